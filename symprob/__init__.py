@@ -1,0 +1,24 @@
+"""Exact answers to probability and estimation questions, with the working.
+
+Names load on first use, so that the command's parent process never imports sympy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from symprob.api import *  # noqa: F403
+
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    from importlib.util import find_spec
+
+    if (name.startswith("_") and name != "__all__") or find_spec(f"symprob.{name}"):
+        raise AttributeError(f"module 'symprob' has no attribute {name!r}")
+    return getattr(import_module("symprob.api"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__getattr__("__all__"))

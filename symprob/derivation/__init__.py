@@ -1,0 +1,1 @@
+"""Answers, their steps, and formulas as they are written."""

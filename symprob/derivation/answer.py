@@ -1,0 +1,177 @@
+"""An exact value with its derivation."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
+
+import sympy as sp
+
+from symprob.derivation.figures import Figure
+from symprob.derivation.formula import Formula, Value, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Invalid, SymprobError, Undefined
+from symprob.exact.digits import decimal
+from symprob.exact.numbers import exact, power
+from symprob.exact.plain import plain
+
+if TYPE_CHECKING:
+    from symprob.checking import Verdict
+
+
+class Bounded(Protocol):
+    """The claim of an answer that facts only bound; arithmetic on it has to be solved as one question."""
+
+    def combined(self, claim: "Combination", head: Formula) -> "Answer": ...
+
+
+@dataclass(frozen=True)
+class Combination:
+    """The claim that a value is `compute` of its operands, which are answers and constants."""
+
+    compute: Callable[..., sp.Basic]
+    operands: tuple[Any, ...]
+
+
+def _arithmetic(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[..., Any]:
+    def method(self: "Answer", other: Any) -> Any:
+        if getattr(other, "is_random", False):
+            return NotImplemented
+        compute = power if operation is operator.pow else operation
+        return combine(compute, operation, *((other, self) if reflected else (self, other)))
+
+    return method
+
+
+def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    def method(self: "Answer", other: Any) -> Any:
+        if getattr(other, "is_random", False):
+            return NotImplemented
+        outcome = operation(self.value, exact(other, data=True))
+        return bool(outcome) if outcome in (sp.true, sp.false) else outcome
+
+    return method
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answer:
+    """The exact value of a question, with the steps that lead to it.
+
+    `head` is the question as written, `claim` is what the checker tests, and `setting` states the model.
+    """
+
+    head: Formula
+    derived: Derived[Any]
+    claim: object = None
+    setting: Callable[[], tuple[Step, ...]] = tuple
+    figure: Figure | None = None
+    bounds: Bounded | None = None
+
+    # Above sympy's own, so that `p * answer` keeps the derivation.
+    _op_priority = 100.0
+
+    @cached_property
+    def value(self) -> Any:
+        """The value as a plain sympy object; None for a figure."""
+        return None if self.derived.value is None else plain(self.derived.value)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """The derivation, starting with the model."""
+        return (*self.setting(), *self.derived.steps)
+
+    @property
+    def written(self) -> Formula:
+        return self.head
+
+    def decimal(self, digits: int = 15) -> Any:
+        """The value to `digits` certified significant digits, as text; a list of them for a tuple."""
+        value = self.derived.value
+        return [decimal(part, digits) for part in value] if isinstance(value, sp.Tuple) else decimal(value, digits)
+
+    def check(self) -> "Verdict":
+        """Test the arithmetic shown and, by another method, the value against the model."""
+        from symprob.checking import check
+
+        return check(self)
+
+    def render(self, format: str = "text", **options: Any) -> str:
+        """The answer and its derivation as `text`, `latex`, `markdown` or `html`."""
+        from symprob.render import render_answer
+
+        return render_answer(self, format, **options)
+
+    def _repr_markdown_(self) -> str:
+        return self.render("markdown")
+
+    def __repr__(self) -> str:
+        return self.render("text", steps="none").strip()
+
+    def _sympy_(self) -> sp.Basic:
+        return self.value
+
+    def __float__(self) -> float:
+        return float(decimal(self.derived.value, 25))
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        if getattr(other, "is_random", False):
+            return NotImplemented
+        if isinstance(other, bool) and self.value in (sp.true, sp.false):
+            return bool(self.value) is other
+        try:
+            if isinstance(other, dict):
+                other = sp.Dict({exact(key): exact(item) for key, item in other.items()})
+            wanted = plain(sp.FiniteSet(*map(exact, other)) if isinstance(other, set) else exact(other, data=True))
+        except SymprobError:
+            return False
+        if self.value == wanted:
+            return True
+        formulas = all(isinstance(side, sp.Expr) and not side.is_Matrix for side in (self.value, wanted))
+        return formulas and (self.value - wanted).equals(0) is True
+
+    def __neg__(self) -> "Answer":
+        return combine(operator.neg, operator.neg, self)
+
+    __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, reflected=True)
+    __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, reflected=True)
+    __mul__, __rmul__ = _arithmetic(operator.mul), _arithmetic(operator.mul, reflected=True)
+    __truediv__, __rtruediv__ = _arithmetic(operator.truediv), _arithmetic(operator.truediv, reflected=True)
+    __pow__, __rpow__ = _arithmetic(operator.pow), _arithmetic(operator.pow, reflected=True)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+
+
+def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *operands: Any) -> Answer:
+    """The answer that `compute` makes of answers and constants; `write` shows the same operation on formulas."""
+    answers = [operand for operand in operands if isinstance(operand, Answer)]
+    head, claim = write(*map(show, operands)), Combination(compute, operands)
+    for answer in answers:
+        if answer.bounds is not None:
+            return answer.bounds.combined(claim, head)
+    values = [plain(o.derived.value, roots=False) if isinstance(o, Answer) else exact(o) for o in operands]
+    for operand, value in zip(operands, values, strict=True):
+        if not isinstance(value, sp.Expr) or value.is_Matrix or not (value.is_number or value.free_symbols):
+            raise Invalid("answer.not_arithmetic", operand=show(operand))
+    result = compute(*values)
+    if result.has(sp.nan, sp.zoo) or (result.is_number and result.is_extended_real is False):
+        raise Undefined("answer.no_value", expression=head)
+    if len(answers) > 1 and result.is_rational_function():
+        result = min(sp.factor(result), sp.expand(result), result, key=sp.count_ops)
+    numbers = [Value(v) if isinstance(o, Answer) else show(o) for o, v in zip(operands, values, strict=True)]
+
+    def working() -> list[Step | Derived[Any]]:
+        premises = [answer.derived for answer in answers]
+        return [*premises, step("answer.combine", chain(head, write(*numbers), result))]
+
+    def setting() -> tuple[Step, ...]:
+        stated = [said for answer in answers for said in answer.setting()]
+        return tuple(said for place, said in enumerate(stated) if said not in stated[:place])
+
+    return Answer(head, Derived(result, working), claim, setting)

@@ -1,0 +1,54 @@
+"""What a figure shows, apart from how it is drawn."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A function of one variable; `discrete` on the integers, and `relative` if only its shape matters."""
+
+    label: Formula
+    height: sp.Expr
+    discrete: bool = False
+    relative: bool = False
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Curves over the part of an interval where they are worth seeing, with some abscissas marked."""
+
+    variable: sp.Symbol
+    domain: sp.Interval
+    curves: tuple[Curve, ...]
+    marks: tuple[sp.Expr, ...] = ()
+
+
+@dataclass(frozen=True)
+class Bars:
+    """The probabilities of finitely many values."""
+
+    label: Formula
+    heights: tuple[tuple[sp.Basic, sp.Expr], ...]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """An outcome, its probability given the path to it, and what may follow."""
+
+    outcome: Formula
+    probability: sp.Expr
+    branches: tuple["Branch", ...] = ()
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A probability tree."""
+
+    branches: tuple[Branch, ...]
+
+
+Figure = Graph | Bars | Tree

@@ -1,0 +1,257 @@
+"""Formulas as written: an inert tree that nothing reorders or simplifies.
+
+Operators build nodes, so `quotient(9, 15) * quotient(2, 6)` stays a product of unreduced fractions. Put a formula on
+the left of an operator, or wrap the left side in `show`. Brackets that precedence needs are the renderer's job.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+import sympy as sp
+
+from symprob.exact.numbers import exact
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A node of a written formula."""
+
+    def __add__(self, other: Any) -> "Formula":
+        return Sum((*(self.terms if isinstance(self, Sum) else (self,)), show(other)))
+
+    def __sub__(self, other: Any) -> "Formula":
+        return self + Negative(show(other))
+
+    def __mul__(self, other: Any) -> "Formula":
+        return Product((*(self.factors if isinstance(self, Product) else (self,)), show(other)))
+
+    def __truediv__(self, other: Any) -> "Formula":
+        return Quotient(self, show(other))
+
+    def __pow__(self, other: Any) -> "Formula":
+        return Power(self, show(other))
+
+    def __neg__(self) -> "Formula":
+        return Negative(self)
+
+    def walk(self) -> Iterator["Formula"]:
+        """This node and every node below it."""
+        yield self
+        pending = [getattr(self, part.name) for part in reversed(fields(self)) if part.compare]
+        while pending:
+            part = pending.pop()
+            if isinstance(part, Formula):
+                yield from part.walk()
+            elif isinstance(part, tuple):
+                pending.extend(reversed(part))
+
+
+@dataclass(frozen=True)
+class Value(Formula):
+    """A computed sympy value, laid out as a book would when it is printed; `names` stand for their subexpressions."""
+
+    value: sp.Basic
+    names: Mapping[sp.Basic, Formula] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class Numeral(Formula):
+    """A number with fixed spelling, such as `0.25`, `20%` or `2.5e-3`; `rounded` if it only approximates."""
+
+    text: str
+    rounded: bool = False
+
+
+@dataclass(frozen=True)
+class Name(Formula):
+    """A symbol; `theta` prints as θ and `X1` with a subscript."""
+
+    name: str
+    index: Formula | None = None
+    accent: Literal["", "hat", "bar", "prime", "double_prime"] = ""
+
+
+@dataclass(frozen=True)
+class Text(Formula):
+    """A user's label, which stays text in every format."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Phrase(Formula):
+    """Catalogue words inside a formula or a sentence."""
+
+    key: str
+    words: tuple[tuple[str, Formula], ...] = ()
+
+
+@dataclass(frozen=True)
+class Dots(Formula):
+    """Terms left out."""
+
+
+@dataclass(frozen=True)
+class Sum(Formula):
+    """Terms added in order; a `Negative` term is subtracted."""
+
+    terms: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Negative(Formula):
+    operand: Formula
+
+
+@dataclass(frozen=True)
+class Product(Formula):
+    factors: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Quotient(Formula):
+    numerator: Formula
+    denominator: Formula
+
+
+@dataclass(frozen=True)
+class Power(Formula):
+    base: Formula
+    exponent: Formula
+
+
+@dataclass(frozen=True)
+class Function(Formula):
+    """A function with a fixed meaning, by its worksheet name: `sqrt`, `abs`, `log`, `binomial`, `factorial`, `mod`."""
+
+    name: str
+    arguments: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Applied(Formula):
+    """A name applied to arguments, perhaps with a condition: P(A | B), L(θ), f_X(x), Binomial(n, p)."""
+
+    name: Formula
+    arguments: tuple[Formula, ...]
+    given: Formula | None = None
+
+
+@dataclass(frozen=True)
+class Relation(Formula):
+    """A statement such as 0 < x ≤ 1; the signs are `= != < <= > >= ~ approx propto in notin subset to implies :`."""
+
+    sides: tuple[Formula, ...]
+    signs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Logic(Formula):
+    """Events joined; `comma` is the "and" of P(A, B)."""
+
+    connective: Literal["and", "or", "not", "comma"]
+    operands: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Listed(Formula):
+    """Items between commas, inside one of `()`, `[]`, `{}`, `(]`, `[)` or no brackets."""
+
+    items: tuple[Formula, ...]
+    brackets: str = ""
+
+
+@dataclass(frozen=True)
+class Cases(Formula):
+    """Values with their conditions; None is "otherwise"."""
+
+    cases: tuple[tuple[Formula, Formula | None], ...]
+
+
+@dataclass(frozen=True)
+class Operator(Formula):
+    """A body under a large operator. `evaluated` is [F] between limits; a limit tends to `lower`."""
+
+    kind: Literal["sum", "product", "integral", "evaluated", "limit", "derivative", "partial", "argmax", "max", "min"]
+    body: Formula
+    variable: Formula | None = None
+    lower: Formula | None = None
+    upper: Formula | None = None
+
+
+@dataclass(frozen=True)
+class Matrix(Formula):
+    rows: tuple[tuple[Formula, ...], ...]
+
+
+@dataclass(frozen=True)
+class Defined(Formula):
+    """The user's own spelling of an expression, which it prints as. A name has a `definition` too."""
+
+    name: Formula
+    value: sp.Basic = field(compare=False, repr=False)
+    definition: Formula | None = field(default=None, compare=False, repr=False)
+
+
+def show(value: Any) -> Formula:
+    """Any value as a formula; text is a label."""
+    if isinstance(value, Formula):
+        return value
+    if isinstance(value, str):
+        return Text(value)
+    if isinstance(value, tuple | list):
+        return listed(value)
+    written = getattr(value, "written", None)
+    return written if isinstance(written, Formula) else Value(value if isinstance(value, sp.Basic) else exact(value))
+
+
+def shown(values: Iterable[Any]) -> tuple[Formula, ...]:
+    return tuple(map(show, values))
+
+
+def total(terms: Iterable[Any]) -> Formula:
+    """The terms added, in order."""
+    parts = shown(terms)
+    return Sum(parts) if len(parts) > 1 else parts[0] if parts else show(0)
+
+
+def product(factors: Iterable[Any]) -> Formula:
+    """The factors multiplied, in order."""
+    parts = shown(factors)
+    return Product(parts) if len(parts) > 1 else parts[0] if parts else show(1)
+
+
+def quotient(numerator: Any, denominator: Any) -> Formula:
+    return Quotient(show(numerator), show(denominator))
+
+
+def function(name: str, *arguments: Any) -> Formula:
+    return Function(name, shown(arguments))
+
+
+def applied(name: str | Formula, *arguments: Any, given: Any = None) -> Formula:
+    """`name(arguments | given)`; a condition that is None or true is left out."""
+    condition = None if given is None else show(given)
+    if condition == Value(sp.true):
+        condition = None
+    return Applied(Name(name) if isinstance(name, str) else name, shown(arguments), condition)
+
+
+def relation(*parts: Any) -> Formula:
+    """Sides and signs in turn: `relation(0, "<", x, "<=", 1)`."""
+    return Relation(shown(parts[::2]), parts[1::2])
+
+
+def listed(items: Iterable[Any], brackets: str = "") -> Formula:
+    return Listed(shown(items), brackets)
+
+
+def phrase(key: str, /, **words: Any) -> Formula:
+    return Phrase(key, tuple((name, show(word)) for name, word in words.items()))
+
+
+def abridged(items: Iterable[Any], most: int = 6) -> tuple[Formula, ...]:
+    """The items or, past `most` of them, the first few, dots and the last."""
+    every = list(items)
+    return shown(every) if len(every) <= most else (*shown(every[: max(most // 2, 1)]), Dots(), show(every[-1]))

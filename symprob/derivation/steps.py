@@ -1,0 +1,82 @@
+"""A derivation: a tree of rule applications, and the steps that it reads as."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from symprob.derivation.figures import Figure
+from symprob.derivation.formula import Formula, show, shown
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+@dataclass(frozen=True)
+class Chain:
+    """`head = link = link ...`, which claims that the links are identically equal; the checker tests that."""
+
+    head: Formula
+    links: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. With `margins`, its last row and column are totals."""
+
+    header: tuple[Formula, ...]
+    rows: tuple[tuple[Formula, ...], ...]
+    margins: bool = False
+
+
+Line = Chain | Grid | Figure | Formula
+
+
+@dataclass(frozen=True)
+class Step:
+    """One reason, as a catalogue key with its words, and the lines that follow from it.
+
+    A `detail` is left out of a brief derivation.
+    """
+
+    rule: str
+    lines: tuple[Line, ...] = ()
+    words: dict[str, Formula] = field(default_factory=dict)
+    detail: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Derived(Generic[T_co]):
+    """A value and how it was reached. `working` runs only when steps are wanted, and yields steps and premises."""
+
+    value: T_co
+    working: Callable[[], Iterable["Step | Derived[Any]"]] = tuple
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """The steps in reading order; one that was already said is not repeated."""
+        steps: dict[object, Step] = {}
+        for found in self._flattened(set()):
+            steps.setdefault((found.rule, found.lines, tuple(found.words.items())), found)
+        return tuple(steps.values())
+
+    def _flattened(self, seen: set["Derived[Any]"]) -> Iterator[Step]:
+        seen.add(self)
+        for part in self.working():
+            if isinstance(part, Step):
+                yield part
+            elif part not in seen:
+                yield from part._flattened(seen)
+
+
+def step(rule: str, /, *lines: Line, detail: bool = False, **words: Any) -> Step:
+    """A step whose sentence is `rule` in the catalogue, filled with `words`."""
+    return Step(rule, lines, {name: show(word) for name, word in words.items()}, detail)
+
+
+def chain(head: Any, *links: Any) -> Chain:
+    """`head = link = link ...`. A link that prints like the one before it is dropped when printed."""
+    return Chain(show(head), shown(links))
+
+
+def grid(header: Iterable[Any], rows: Iterable[Iterable[Any]], *, margins: bool = False) -> Grid:
+    return Grid(shown(header), tuple(map(shown, rows)), margins)

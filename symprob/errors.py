@@ -1,0 +1,61 @@
+"""The three ways in which a question gets no value."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import ClassVar
+
+from symprob.sentences import sentence
+
+
+class SymprobError(Exception):
+    """A failure told by a catalogue sentence and the words that fill it."""
+
+    status: ClassVar[str]
+
+    def __init__(self, key: str, /, **words: object) -> None:
+        super().__init__(key)
+        self.key = key
+        self.words = words
+
+    def message(self, lang: str = "en") -> str:
+        """The cause and what to do about it, in one language."""
+        return sentence(self.key, lang).format_map({name: _spelt(word, lang) for name, word in self.words.items()})
+
+    def __str__(self) -> str:
+        return self.message()
+
+
+class Undefined(SymprobError):
+    """No answer exists: an impossible condition, a mean that does not exist, a likelihood with no maximum."""
+
+    status = "undefined"
+
+
+class Unsolved(SymprobError):
+    """An answer may exist, but it was not found within the limits."""
+
+    status = "unsolved"
+
+
+class Invalid(SymprobError):
+    """The input is wrong."""
+
+    status = "invalid"
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that was most likely meant, whatever its letter case."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.5)
+    return by_folded[matches[0]] if matches else None
+
+
+def _spelt(word: object, lang: str) -> str:
+    if isinstance(word, SymprobError):
+        return word.message(lang)
+    if isinstance(word, str):
+        return word
+    # Late, so that the command's parent process can raise errors without loading sympy.
+    from symprob.render.text import inline
+
+    return inline(word, lang)

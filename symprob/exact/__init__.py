@@ -1,0 +1,1 @@
+"""Exact numbers: reading them, their ranges, and certified signs, roots and digits."""

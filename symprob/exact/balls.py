@@ -1,0 +1,141 @@
+"""Sympy values as balls that certainly contain them."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import sympy as sp
+from flint import arb, ctx, fmpq, fmpz_poly
+
+NO_BALL = arb("nan")
+
+# Each works on real and complex balls alike, except where flint has only the real function.
+FUNCTIONS: dict[type, Callable[..., Any]] = {
+    sp.exp: lambda x: x.exp(),
+    sp.log: lambda x: x.log(),
+    sp.sin: lambda x: x.sin(),
+    sp.cos: lambda x: x.cos(),
+    sp.tan: lambda x: x.tan(),
+    sp.cot: lambda x: x.cot(),
+    sp.asin: lambda x: x.asin(),
+    sp.acos: lambda x: x.acos(),
+    sp.atan: lambda x: x.atan(),
+    sp.sinh: lambda x: x.sinh(),
+    sp.cosh: lambda x: x.cosh(),
+    sp.tanh: lambda x: x.tanh(),
+    sp.asinh: lambda x: x.asinh(),
+    sp.acosh: lambda x: x.acosh(),
+    sp.atanh: lambda x: x.atanh(),
+    sp.erf: lambda x: x.erf(),
+    sp.erfc: lambda x: x.erfc(),
+    sp.erfi: lambda x: x.erfi(),
+    sp.erfinv: lambda x: x.erfinv(),
+    sp.erfcinv: lambda x: x.erfcinv(),
+    sp.gamma: lambda x: x.gamma(),
+    sp.loggamma: lambda x: x.lgamma(),
+    sp.factorial: lambda x: (x + 1).gamma(),
+    sp.binomial: lambda n, k: (n - k + 1).rising(k) * (k + 1).rgamma(),
+    sp.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
+    sp.RisingFactorial: lambda x, n: x.rising(n),
+    sp.FallingFactorial: lambda x, n: (x - n + 1).rising(n),
+    sp.polygamma: lambda n, x: x.digamma() if n == 0 else (-1) ** (n + 1) * (n + 1).gamma() * (n + 1).zeta(x),
+    sp.harmonic: lambda n, m=1: (n + 1).digamma() + arb.const_euler() if m == 1 else m.zeta() - m.zeta(n + 1),
+    sp.zeta: lambda s, a=1: s.zeta(a),
+    sp.polylog: lambda s, x: x.polylog(s),
+    sp.lowergamma: lambda s, x: x.gamma_lower(s),
+    sp.uppergamma: lambda s, x: x.gamma_upper(s),
+    sp.betainc_regularized: lambda a, b, x, y: y.beta_lower(a, b, regularized=1) - x.beta_lower(a, b, regularized=1),
+    sp.betainc: lambda a, b, x, y: y.beta_lower(a, b) - x.beta_lower(a, b),
+    sp.Ei: lambda x: x.ei(),
+    sp.expint: lambda s, x: x.expint(s),
+    sp.Si: lambda x: x.si(),
+    sp.Ci: lambda x: x.ci(),
+    sp.besseli: lambda n, x: x.bessel_i(n),
+    sp.besselj: lambda n, x: x.bessel_j(n),
+    sp.besselk: lambda n, x: x.bessel_k(n),
+    sp.LambertW: lambda x, branch=0: x.lambertw(-1 if branch == -1 else 0),
+    sp.Abs: abs,
+    sp.sign: lambda x: x.sgn(),
+    sp.floor: lambda x: x.floor(),
+    sp.ceiling: lambda x: x.ceil(),
+    sp.Min: lambda *xs: reduce(arb.min, xs),
+    sp.Max: lambda *xs: reduce(arb.max, xs),
+}
+
+_CONSTANTS: dict[sp.Basic, Callable[[], arb]] = {
+    sp.pi: arb.pi,
+    sp.E: arb.const_e,
+    sp.EulerGamma: arb.const_euler,
+    sp.Catalan: arb.const_catalan,
+    sp.oo: arb.pos_inf,
+    -sp.oo: arb.neg_inf,
+}
+
+
+def ball(value: sp.Basic, point: Mapping[sp.Basic, Any] | None = None) -> Any:
+    """A ball around the value at flint's working precision, with symbols at `point`; not a number if none is known."""
+    known = dict(point or {})
+
+    def of(node: sp.Basic) -> Any:
+        if node not in known:
+            known[node] = _evaluated(node, of)
+        return known[node]
+
+    return of(value)
+
+
+def _evaluated(node: sp.Basic, of: Callable[[sp.Basic], Any]) -> Any:
+    if node.is_Rational:
+        return arb(fmpq(node.p, node.q))
+    if node.is_Add:
+        return sum(map(of, node.args))
+    if node.is_Mul:
+        return reduce(lambda a, b: a * b, map(of, node.args))
+    if node.is_Pow:
+        return _power(of(node.base), node.exp, of)
+    if node.func in FUNCTIONS:
+        return FUNCTIONS[node.func](*map(of, node.args))
+    if node in _CONSTANTS:
+        return _CONSTANTS[node]()
+    if isinstance(node, sp.CRootOf):
+        return _polynomial_root(node)
+    return node.enclosure() if hasattr(node, "enclosure") else NO_BALL
+
+
+def _power(base: Any, exponent: sp.Expr, of: Callable[[sp.Basic], Any]) -> Any:
+    if not exponent.is_Integer:
+        return base ** of(exponent)
+    if isinstance(base, arb) and exponent > 0 and base.contains(0) and base.is_finite():
+        # flint gives no ball for a power of one that contains zero.
+        low, high = base.lower() ** int(exponent), base.upper() ** int(exponent)
+        return low.union(high).union(arb(0))
+    return base ** int(exponent)
+
+
+def _polynomial_root(root: sp.CRootOf) -> arb:
+    polynomial = fmpz_poly([int(c) for c in reversed(root.poly.clear_denoms()[1].all_coeffs())])
+    # Both libraries list the real roots first, in increasing order.
+    real = [z.real for z, multiplicity in polynomial.complex_roots() for _ in range(multiplicity) if z.imag.is_zero()]
+    return sorted(real, key=arb.mid)[root.index] if root.index < len(real) else NO_BALL
+
+
+def number_sign(value: sp.Expr) -> int | None:
+    """The certified sign of a real number, or None if it cannot be told."""
+    if value.is_Rational:
+        return int(value.p > 0) - int(value.p < 0)
+    for precision in (64, 512, 4096):
+        with ctx.workprec(precision):
+            enclosure = ball(value)
+        if enclosure > 0 or enclosure < 0:
+            return 1 if enclosure > 0 else -1
+        if precision == 512 and _vanishes(value):
+            return 0
+    return None
+
+
+def _vanishes(value: sp.Expr) -> bool:
+    if sp.expand(sp.expand_log(sp.expand_func(value), factor=True)) == 0:
+        return True
+    if value.is_algebraic:
+        return bool(sp.minimal_polynomial(value).is_Symbol)
+    return not value.has(sp.Integral, sp.Sum) and sp.simplify(value) == 0

@@ -1,0 +1,72 @@
+"""Whether linear inequalities can hold together, by Fourier-Motzkin elimination."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from math import ceil, floor, gcd, lcm
+
+import sympy as sp
+
+_MOST_ROWS = 400
+
+
+@dataclass(frozen=True)
+class Row:
+    """`constant + sum(coefficient * term) >= 0`, or `> 0` if strict; a term that is not linear counts as a symbol."""
+
+    terms: frozenset[tuple[sp.Expr, Fraction]]
+    constant: Fraction
+    strict: bool
+
+
+@lru_cache(maxsize=8192)
+def row(expression: sp.Expr, strict: bool) -> Row:
+    """The inequality `expression > 0`, or `>= 0`."""
+    if any(factor.is_Add for term in sp.Add.make_args(expression) for factor in sp.Mul.make_args(term)):
+        expression = sp.expand_mul(expression, deep=False)
+    terms: dict[sp.Expr, Fraction] = {}
+    for addend in sp.Add.make_args(expression):
+        coefficient, term = addend.as_coeff_Mul(rational=True)
+        terms[term] = terms.get(term, Fraction(0)) + Fraction(coefficient.p, coefficient.q)
+    constant = terms.pop(sp.S.One, Fraction(0))
+    return _normal(terms, constant, strict)
+
+
+def _normal(terms: dict[sp.Expr, Fraction], constant: Fraction, strict: bool) -> Row:
+    terms = {term: coefficient for term, coefficient in terms.items() if coefficient}
+    if not terms:
+        return Row(frozenset(), constant, strict)
+    scale = Fraction(lcm(*(c.denominator for c in terms.values())), gcd(*(c.numerator for c in terms.values())))
+    constant *= scale
+    if all(term.is_integer for term in terms):
+        constant, strict = Fraction(ceil(constant) - 1 if strict else floor(constant)), False
+    return Row(frozenset((term, coefficient * scale) for term, coefficient in terms.items()), constant, strict)
+
+
+def contradictory(inequalities: Iterable[Row]) -> bool:
+    """True only if no values satisfy them all."""
+    rows = set(inequalities)
+    while True:
+        if any(not r.terms and (r.constant < 0 or (r.strict and r.constant == 0)) for r in rows):
+            return True
+        rising: dict[sp.Expr, list[Row]] = {}
+        falling: dict[sp.Expr, list[Row]] = {}
+        for r in rows:
+            for term, coefficient in r.terms:
+                (rising if coefficient > 0 else falling).setdefault(term, []).append(r)
+        if not (rising.keys() & falling.keys()) or len(rows) > _MOST_ROWS:
+            return False
+        term = min(
+            rising.keys() | falling.keys(),
+            key=lambda t: (len(rising.get(t, ())) * len(falling.get(t, ())), t.sort_key()),
+        )
+        lower, upper = rising.get(term, []), falling.get(term, [])
+        rows = (rows - {*lower, *upper}) | {_without(term, a, b) for a in lower for b in upper}
+
+
+def _without(term: sp.Expr, lower: Row, upper: Row) -> Row:
+    a, b = dict(lower.terms), dict(upper.terms)
+    weight = a[term] / -b[term]
+    terms = {t: a.get(t, Fraction(0)) + weight * b.get(t, Fraction(0)) for t in a.keys() | b.keys()}
+    return _normal(terms, lower.constant + weight * upper.constant, lower.strict or upper.strict)

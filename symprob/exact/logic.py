@@ -1,0 +1,166 @@
+"""Conditions and choices that sympy leaves as they were built.
+
+Its own `Piecewise`, `Max` and `And` try to simplify when they are made, which is slow and loses structure.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.exact.balls import number_sign
+from symprob.exact.numbers import Label
+
+SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
+
+
+class Choice(sp.Expr):
+    """`if condition then a else b`; an event's indicator is `Choice(event, 1, 0)`."""
+
+    is_commutative = True
+
+    def __new__(cls, condition: sp.Basic, then: Any, otherwise: Any) -> sp.Expr:
+        then, otherwise = sp.S(then), sp.S(otherwise)
+        if condition is sp.false:
+            return otherwise
+        if condition is sp.true or then == otherwise:
+            return then
+        return super().__new__(cls, condition, then, otherwise)
+
+    condition = property(lambda self: self.args[0])
+    then = property(lambda self: self.args[1])
+    otherwise = property(lambda self: self.args[2])
+    is_number = False
+
+    def _eval_is_extended_real(self) -> bool | None:
+        return True if self.then.is_extended_real and self.otherwise.is_extended_real else None
+
+    def _eval_is_integer(self) -> bool | None:
+        return True if self.then.is_integer and self.otherwise.is_integer else None
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return Choice(self.condition, self.then.diff(symbol), self.otherwise.diff(symbol))
+
+
+class Ranked(sp.Expr):
+    """The total of the terms in places `low` to `high`, from 1, when sorted upward: a minimum, a maximum, the best 3."""
+
+    is_commutative = True
+    is_number = False
+    is_real = True
+
+    def __new__(cls, terms: Iterable[sp.Expr], low: Any, high: Any) -> sp.Expr:
+        terms = terms if isinstance(terms, sp.Tuple) else sp.Tuple(*terms, sympify=False)
+        low, high = int(low), int(high)
+        if high - low + 1 == len(terms):
+            return sp.Add(*terms)
+        if all(term.is_number for term in terms):
+            return sp.Add(*sorted(terms)[low - 1 : high])
+        return super().__new__(cls, terms, sp.Integer(low), sp.Integer(high))
+
+    terms = property(lambda self: self.args[0])
+    low = property(lambda self: int(self.args[1]))
+    high = property(lambda self: int(self.args[2]))
+
+
+class Distinct(sp.Expr):
+    """How many different values the terms take."""
+
+    is_commutative = True
+    is_number = False
+    is_integer = True
+
+    def __new__(cls, terms: Iterable[sp.Expr]) -> sp.Expr:
+        terms = sp.Tuple(*terms, sympify=False)
+        if all(term.is_Rational or isinstance(term, Label) for term in terms):
+            return sp.Integer(len(set(terms)))
+        return super().__new__(cls, terms)
+
+    terms = property(lambda self: self.args[0])
+
+
+def indicator(condition: sp.Basic) -> sp.Expr:
+    return Choice(condition, 1, 0)
+
+
+def compare(left: Any, sign: str, right: Any) -> sp.Basic:
+    """The relation as given, decided only when both sides are constants."""
+    left, right = sp.S(left), sp.S(right)
+    if not (left.free_symbols or right.free_symbols):
+        if isinstance(left, Label) or isinstance(right, Label):
+            return sp.S((left == right) == (sign == "=="))
+        if left.is_infinite or right.is_infinite:
+            return Relational(left, right, sign)
+        if (found := number_sign(left - right)) is not None:
+            return sp.S(found in SIGNS[sign])
+    if right in (sp.oo, -sp.oo):
+        return sp.S((-1 if right > 0 else 1) in SIGNS[sign])
+    if left in (sp.oo, -sp.oo):
+        return sp.S((1 if left > 0 else -1) in SIGNS[sign])
+    return sp.Basic.__new__(Relational.ValidRelationOperator[sign], left, right)
+
+
+def conjuncts(condition: sp.Basic) -> tuple[sp.Basic, ...]:
+    """The conditions that must all hold."""
+    return () if condition is sp.true else condition.args if isinstance(condition, sp.And) else (condition,)
+
+
+def all_of(conditions: Iterable[sp.Basic]) -> sp.Basic:
+    return _joined(sp.And, conditions)
+
+
+def any_of(conditions: Iterable[sp.Basic]) -> sp.Basic:
+    return _joined(sp.Or, conditions)
+
+
+def _joined(kind: Any, conditions: Iterable[sp.Basic]) -> sp.Basic:
+    parts = frozenset(p for c in conditions for p in (c.args if isinstance(c, kind) else (c,))) - {kind.identity}
+    if kind.zero in parts:
+        return kind.zero
+    if len(parts) < 2:
+        return next(iter(parts), kind.identity)
+    joined = sp.Basic.__new__(kind, *sp.ordered(parts))
+    joined._argset = parts
+    return joined
+
+
+def negation(condition: sp.Basic) -> sp.Basic:
+    """The opposite condition, with `not` pushed down to the relations."""
+    if isinstance(condition, Relational):
+        return condition.negated
+    if isinstance(condition, sp.And | sp.Or):
+        return (any_of if isinstance(condition, sp.And) else all_of)(map(negation, condition.args))
+    return sp.Not(condition)
+
+
+def is_condition(value: sp.Basic) -> bool:
+    return isinstance(value, sp.logic.boolalg.Boolean) and not isinstance(value, sp.Expr)
+
+
+def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """`xreplace` that keeps conditions inert, and does not enter the branch of a choice that is not taken."""
+    if expression in values:
+        return values[expression]
+    if not expression.args or isinstance(expression, sp.CRootOf):
+        return expression
+    if isinstance(expression, Choice):
+        condition = substituted(expression.condition, values)
+        if condition in (sp.true, sp.false):
+            return substituted(expression.then if condition else expression.otherwise, values)
+        return Choice(condition, substituted(expression.then, values), substituted(expression.otherwise, values))
+    if isinstance(expression, sp.Piecewise | sp.Sum | sp.Product | sp.Integral | sp.Dict):
+        return expression.xreplace(values)
+    arguments = [substituted(argument, values) for argument in expression.args]
+    if all(new is old for new, old in zip(arguments, expression.args, strict=True)):
+        return expression
+    if isinstance(expression, Relational):
+        return compare(arguments[0], expression.rel_op, arguments[1])
+    if isinstance(expression, sp.And | sp.Or):
+        return _joined(expression.func, arguments)
+    return expression.func(*arguments)
+
+
+def as_pieces(expression: sp.Basic) -> sp.Basic:
+    """The expression with its choices as plain sympy's `Piecewise`."""
+    return expression.replace(Choice, lambda test, then, otherwise: sp.Piecewise((then, test), (otherwise, True)))

@@ -1,0 +1,128 @@
+"""Python values in, exact sympy values out. No float gets past this module."""
+
+import math
+import numbers
+import re
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+from flint import fmpz
+from sympy.core.symbol import Str
+
+from symprob import limits
+from symprob.errors import Invalid
+
+_DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?(%?)", re.ASCII)
+_FLOAT_DIGITS = 15
+_LARGEST_GUESSED_DENOMINATOR = 10_000
+
+
+class Label(sp.AtomicExpr):
+    """A value that is a word: equal to itself, different from every other value, and without order."""
+
+    __slots__ = ("name",)
+    name: str
+    is_commutative = True
+    is_number = False
+
+    def __new__(cls, name: str) -> "Label":
+        label: Label = super().__new__(cls)
+        label.name = name
+        return label
+
+    def __getnewargs__(self) -> tuple[str]:
+        return (self.name,)
+
+    def _hashable_content(self) -> tuple[str]:
+        return (self.name,)
+
+    def _eval_Eq(self, other: sp.Basic) -> sp.Basic | None:
+        return sp.sympify(self == other) if isinstance(other, Label) or other.is_number else None
+
+    def _sympystr(self, printer: object) -> str:
+        return self.name
+
+
+def read_decimal(text: str) -> Fraction | None:
+    """The number that `2.5e-3` or `20%` spells, or None for other text.
+
+    >>> read_decimal("0.5%")
+    Fraction(1, 200)
+    """
+    match = _DECIMAL.fullmatch(text)
+    if not match:
+        return None
+    sign, whole, decimals, exponent, percent = match.groups("")
+    if len(exponent) > 9 or len(text) + abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
+        raise Invalid("exact.too_many_digits", number=text[:30], limit=str(limits.NUMBER_DIGITS))
+    shift = int(exponent or 0) - len(decimals) - 2 * len(percent)
+    # flint reads integers of any length; int() stops at 4,300 digits.
+    digits = int(fmpz(whole + decimals)) * (-1 if sign == "-" else 1)
+    return Fraction(digits * 10**shift) if shift >= 0 else Fraction(digits, 10**-shift)
+
+
+def read_float(number: float, *, data: bool = False) -> Fraction:
+    """The decimal that a float prints as or, past 15 digits, the simple fraction that rounds to it.
+
+    >>> read_float(0.1), read_float(1 / 3)
+    (Fraction(1, 10), Fraction(1, 3))
+    """
+    if not math.isfinite(number):
+        raise Invalid("exact.not_finite", number=str(number))
+    printed = Decimal(str(number))
+    if float(f"{printed:.{_FLOAT_DIGITS}g}") == float(printed):
+        return Fraction(printed)
+    simple = Fraction(printed).limit_denominator(_LARGEST_GUESSED_DENOMINATOR)
+    if float(simple) == number:
+        return simple
+    if data:
+        return Fraction(printed)
+    raise Invalid("exact.inexact_float", number=str(number))
+
+
+def exact(value: Any, *, data: bool = False) -> sp.Basic:
+    """A Python or sympy value as an exact sympy one; text is a label.
+
+    >>> exact(0.1), exact(Fraction(2, 6))
+    (1/10, 1/3)
+    """
+    if isinstance(value, sp.Basic):
+        if isinstance(value, Str):
+            return Label(value.name)
+        floats = () if value.is_Rational or value.is_Symbol else value.atoms(sp.Float)
+        return value.xreplace({f: exact(float(f), data=data) for f in floats}) if floats else value
+    if hasattr(value, "_sympy_"):
+        return exact(value._sympy_(), data=data)
+    if isinstance(value, str):
+        return Label(value)
+    if isinstance(value, numbers.Integral):
+        return sp.Integer(int(value))
+    if isinstance(value, numbers.Rational):
+        return sp.Rational(value.numerator, value.denominator)
+    if isinstance(value, Decimal):
+        return exact(read_decimal(str(value)) if value.is_finite() else float(value), data=data)
+    if isinstance(value, numbers.Real):
+        if math.isinf(value) and not data:
+            return sp.oo if float(value) > 0 else -sp.oo
+        return exact(read_float(value, data=data))  # type: ignore[arg-type]
+    if isinstance(value, tuple | list):
+        return sp.Tuple(*(exact(item, data=data) for item in value))
+    if hasattr(value, "tolist"):
+        return exact(value.tolist(), data=data)
+    raise Invalid("exact.not_a_value", value=repr(value)[:60])
+
+
+def integer_text(number: int) -> str:
+    """The digits of an integer of any length."""
+    return str(fmpz(number))
+
+
+def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """`base ** exponent`, refused where the result would have too many digits to hold."""
+    if exponent.is_Rational:
+        sizes = [max(abs(r.p), r.q) for r in base.atoms(sp.Rational)] if base.is_number or base.is_Mul else []
+        if abs(exponent) * int(1000 * math.log10(max(sizes, default=1))) > 1000 * limits.NUMBER_DIGITS:
+            raise Invalid("exact.power_too_large", limit=str(limits.NUMBER_DIGITS))
+    return base**exponent

@@ -1,0 +1,295 @@
+"""The signs that an expression can take where some inequalities hold. A sign is ruled out only by proof."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, reduce
+from itertools import pairwise, permutations, product
+
+import sympy as sp
+from flint import arb, ctx
+
+from symprob.exact.balls import ball, number_sign
+from symprob.exact.linear import Row, contradictory, row
+
+Signs = frozenset[int]
+Inequality = tuple[sp.Expr, bool]
+"""An expression that is positive or, if the flag is false, at least zero."""
+Known = frozenset[Inequality]
+
+ANY, POSITIVE, NONNEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({0, 1})
+_ODD_AND_RISING = (sp.erf, sp.erfinv, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.sign)
+_POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.uppergamma, sp.lowergamma)
+_LARGEST_EXPANDED = 150
+_BISECTIONS = 200
+
+
+@lru_cache(maxsize=16384)
+def signs(expression: sp.Expr, known: Known) -> Signs:
+    """The signs of the expression, wherever it is defined and the known inequalities hold."""
+    if expression in (sp.oo, -sp.oo):
+        return frozenset({1 if expression is sp.oo else -1})
+    if expression.is_number:
+        found = number_sign(expression)
+        return ANY if found is None else frozenset({found})
+    known = connected(expression.free_symbols, known)
+    possible = _by_structure(expression, known)
+    for method in (_by_linear_bounds, _by_factors, _by_positive_parameters, _in_one_symbol):
+        if len(possible) <= 1:
+            break
+        # Only a linear argument is worth trying just to rule out zero in a power or a function.
+        if method is _by_linear_bounds or (expression.is_Add and sp.count_ops(expression) <= _LARGEST_EXPANDED):
+            possible &= method(expression, known)
+    return possible
+
+
+def connected(symbols: Iterable[sp.Symbol], known: Known) -> Known:
+    """The inequalities that bear on the symbols, directly or through one another."""
+    reached = set(symbols)
+    while True:
+        found = frozenset(inequality for inequality in known if _symbols(inequality[0]) & reached)
+        wider = reached.union(*(_symbols(side) for side, _ in found))
+        if wider == reached:
+            return found
+        reached = wider
+
+
+@lru_cache(maxsize=8192)
+def _symbols(expression: sp.Expr) -> frozenset[sp.Symbol]:
+    return frozenset(expression.free_symbols)
+
+
+def _times(first: Signs, second: Signs) -> Signs:
+    return frozenset(a * b for a, b in product(first, second))
+
+
+def _by_structure(expression: sp.Expr, known: Known) -> Signs:
+    parts = expression.args
+    if expression.is_Symbol:
+        ruled_out = {1: expression.is_positive, 0: expression.is_zero, -1: expression.is_negative}
+        return frozenset(sign for sign, holds in ruled_out.items() if holds is not False)
+    if expression.is_Mul:
+        return reduce(_times, (signs(factor, known) for factor in parts))
+    if expression.is_Add:
+        terms = [signs(term, known) for term in parts]
+        for side in (1, -1):
+            if all(-side not in term for term in terms):
+                return frozenset({side, 0} if all(0 in term for term in terms) else {side})
+    if expression.is_Pow:
+        base, exponent = signs(parts[0], known), parts[1]
+        if signs(exponent, known) == {-1}:
+            base -= {0}
+        if exponent.is_odd:
+            return base
+        if exponent.is_even or (exponent.is_Rational and not exponent.is_Integer):
+            return frozenset(map(abs, base))
+        return base | POSITIVE if -1 not in base else base | {1, -1}
+    if isinstance(expression, sp.exp | sp.cosh | sp.erfc):
+        return POSITIVE
+    if isinstance(expression, sp.log):
+        return signs(parts[0] - 1, known)
+    if isinstance(expression, sp.Abs):
+        return frozenset(map(abs, signs(parts[0], known)))
+    if isinstance(expression, _ODD_AND_RISING):
+        return signs(parts[0], known)
+    if isinstance(expression, _POSITIVE_ON_POSITIVES) and all(signs(part, known) == POSITIVE for part in parts):
+        return POSITIVE
+    if isinstance(expression, sp.factorial) and signs(parts[0] + 1, known) == POSITIVE:
+        return POSITIVE
+    if isinstance(expression, sp.binomial) and all(-1 not in signs(p, known) for p in (parts[1], parts[0] - parts[1])):
+        return POSITIVE
+    if isinstance(expression, sp.sin | sp.cos):
+        angle = parts[0] if isinstance(expression, sp.sin) else parts[0] + sp.pi / 2
+        ends = signs(angle, known) | signs(sp.pi - angle, known)
+        return ANY if -1 in ends else ends | POSITIVE
+    if isinstance(expression, sp.Sum | sp.Product):
+        body = signs(expression.function, frozenset(k for k in known if not k[0].has(*expression.variables)))
+        if -1 not in body and all(signs(high - low + 1, known) == POSITIVE for _, low, high in expression.limits):
+            return body
+    return POSITIVE if expression.is_positive else NONNEGATIVE if expression.is_nonnegative else ANY
+
+
+def _term_rows(term: sp.Expr, known: Known) -> Iterator[Row]:
+    """What is known of a term that the linear argument treats as a symbol."""
+    if term.is_number:
+        with ctx.workprec(64):
+            enclosure = ball(term)
+            if enclosure.is_finite():
+                low, high = (_rational(end) for end in (enclosure.lower(), enclosure.upper()))
+                yield from (row(term - low, False), row(high - term, False))
+        return
+    # Only the structure of the term is used, which keeps this from going round in circles.
+    possible = _by_structure(term, known if term.is_Symbol else frozenset(k for k in known if not k[0].has(term)))
+    for side in (1, -1):
+        if -side not in possible:
+            yield row(side * term, 0 not in possible)
+    if isinstance(term, sp.erf | sp.tanh | sp.sin | sp.cos):
+        yield from (row(1 - side * term, isinstance(term, sp.erf | sp.tanh)) for side in (1, -1))
+    if isinstance(term, sp.floor | sp.ceiling):
+        gap = term.args[0] - term if isinstance(term, sp.floor) else term - term.args[0]
+        yield from (row(gap, False), row(1 - gap, True))
+    if isinstance(term, sp.Abs | sp.Max):
+        yield from (row(term - part, False) for part in (*term.args, *([-term.args[0]] * isinstance(term, sp.Abs))))
+    if isinstance(term, sp.Min):
+        yield from (row(part - term, False) for part in term.args)
+    if isinstance(term, sp.exp) or (term.is_Pow and -1 not in signs(term.base, known)):
+        base, exponent = term.as_base_exp()
+        growth = _times(signs(base - 1, known), signs(exponent, known))
+        yield from (row(side * (term - 1), 0 not in growth) for side in (1, -1) if -side not in growth)
+
+
+def _rational(point: arb) -> sp.Rational:
+    mantissa, exponent = point.man_exp()
+    return sp.Integer(int(mantissa)) * sp.Integer(2) ** int(exponent)
+
+
+def linear_rows(inequalities: Iterable[Inequality], known: Known, *extra: sp.Expr) -> set[Row]:
+    """The inequalities as rows, with the bounds of every term in them and in `extra`."""
+    rows = {row(*inequality) for inequality in inequalities}
+    terms = {term for r in (*rows, *(row(e, False) for e in extra)) for term, _ in r.terms}
+    return rows.union(*(_term_rows(term, known) for term in terms))
+
+
+def _by_linear_bounds(expression: sp.Expr, known: Known) -> Signs:
+    if not (known or expression.is_Add):
+        return ANY
+    rows = linear_rows(known, frozenset(k for k in known if _is_linear(k[0])), expression)
+    trials = {
+        1: [row(expression, True)],
+        -1: [row(-expression, True)],
+        0: [row(expression, False), row(-expression, False)],
+    }
+    return frozenset(sign for sign, trial in trials.items() if not contradictory([*rows, *trial]))
+
+
+def _is_linear(expression: sp.Expr) -> bool:
+    return all(term.is_Symbol or term.is_number for term, _ in row(expression, False).terms)
+
+
+def _by_factors(expression: sp.Expr, known: Known) -> Signs:
+    if _is_linear(expression):
+        return ANY
+    try:
+        factored = sp.factor(expression)
+    except sp.PolynomialError:
+        return ANY
+    if factored.is_number:
+        return signs(factored, known)
+    constant, rest = factored.as_coeff_Mul()
+    if not rest.is_Add:
+        return _by_structure(factored, known)
+    # a + b√c has the sign of its larger term, which squaring reveals.
+    roots = [p for p in rest.atoms(sp.Pow) if p.exp == sp.S.Half and p.free_symbols]
+    if len(roots) == 1 and (polynomial := rest.as_poly(roots[0])) is not None and polynomial.degree() == 1:
+        b, a = polynomial.all_coeffs()
+        difference = sp.expand(a**2 - b**2 * roots[0].base)
+        if not difference.has(roots[0]) and not any(p.exp == sp.S.Half for p in difference.atoms(sp.Pow)):
+            larger = signs(difference, known)
+            found = set(signs(a, known) if 1 in larger else ())
+            found |= signs(b * roots[0], known) if -1 in larger else set()
+            found |= {0} | (signs(a, known) & signs(b * roots[0], known)) if 0 in larger else set()
+            return _times(frozenset(found), signs(constant, known))
+    return ANY
+
+
+def _by_positive_parameters(expression: sp.Expr, known: Known) -> Signs:
+    """Write each bounded symbol through positive ones; then coefficients of one sign settle the matter."""
+    symbols = sorted(expression.free_symbols.union(*(_symbols(side) for side, _ in known)), key=sp.default_sort_key)
+    if _is_linear(expression) or len(symbols) > 6 or not expression.is_rational_function(*symbols):
+        return ANY
+    possible = ANY
+    for order in permutations(symbols) if len(symbols) <= 3 else (symbols, symbols[::-1]):
+        rewritten, pool = expression, set(known)
+        for symbol in order:
+            rewritten = rewritten.xreplace({symbol: _between_bounds(symbol, pool)})
+        numerator, denominator = (sp.expand(part) for part in sp.fraction(sp.together(rewritten)))
+        below = _by_structure(denominator, frozenset()) - {0}
+        above = signs(numerator, frozenset()) if numerator.is_number else _by_structure(numerator, frozenset())
+        possible &= _times(above, below)
+        if len(possible - {0}) <= 1:
+            break
+    return possible
+
+
+def _between_bounds(symbol: sp.Symbol, pool: set[Inequality]) -> sp.Expr:
+    """The symbol as a weighted mean of a lower and an upper bound, which are taken out of the pool."""
+    bounds: dict[bool, list[Inequality]] = {True: [], False: []}
+    for side, strict in sorted((k for k in pool if k[0].has(symbol)), key=lambda k: sp.default_sort_key(k[0])):
+        pool.remove((side, strict))
+        slope = side.diff(symbol)
+        if slope.is_Rational and slope:
+            bounds[bool(slope > 0)].append((sp.expand(symbol - side / slope), strict))
+    for rising, holds in ((True, symbol.is_nonnegative), (False, symbol.is_nonpositive)):
+        if holds:
+            least = (1 if rising else -1) if symbol.is_integer and symbol.is_nonzero else 0
+            bounds[rising].append((sp.Integer(least), bool(symbol.is_nonzero) and not least))
+    pool |= {(high - low, a or b) for (low, a), (high, b) in product(bounds[True], bounds[False])}
+    ends = []
+    for rising, found in bounds.items():
+        if found:
+            toward = 1 if rising else -1
+            end, strict = max(found, key=lambda b: (not b[0].is_number, toward * b[0] if b[0].is_number else 0, b[1]))
+            ends.append((end, toward, sp.Dummy(positive=True) if strict else sp.Dummy(nonnegative=True)))
+    if len(ends) == 2:
+        (low, _, above), (high, _, below) = ends
+        return (low * below + high * above) / (above + below)
+    return ends[0][0] + ends[0][1] * ends[0][2] if ends else symbol
+
+
+def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:
+    """An interval with constant ends that holds the symbol, from the inequalities in it alone."""
+    low = (sp.S.Zero, bool(symbol.is_positive)) if symbol.is_nonnegative else (-sp.oo, True)
+    high = (sp.S.Zero, bool(symbol.is_negative)) if symbol.is_nonpositive else (sp.oo, True)
+    for side, strict in known:
+        if _symbols(side) == {symbol} and (slope := side.diff(symbol)).is_number and slope != 0:
+            end = sp.expand(symbol - side / slope)
+            if slope > 0 and (end > low[0] or (end == low[0] and strict)):
+                low = (end, strict)
+            elif slope < 0 and (end < high[0] or (end == high[0] and strict)):
+                high = (end, strict)
+    return sp.Interval(low[0], high[0], low[1], high[1])
+
+
+def _in_one_symbol(expression: sp.Expr, known: Known) -> Signs:
+    if len(expression.free_symbols) != 1 or _is_linear(expression):
+        return ANY
+    (symbol,) = expression.free_symbols
+    interval = interval_of(symbol, known)
+    if not isinstance(interval, sp.Interval):
+        return ANY
+    polynomial = expression.as_poly(symbol)
+    if polynomial is not None and (polynomial.domain.is_QQ or polynomial.domain.is_ZZ):
+        roots = sorted(set(polynomial.real_roots()))
+        inside = [root for root in roots if interval.start < root < interval.end]
+        edges = [interval.start, *inside, interval.end]
+        found = {number_sign(expression.xreplace({symbol: between(a, b)})) for a, b in pairwise(edges)}
+        found |= {0} if inside or any(interval.contains(root) is not sp.false for root in roots) else set()
+        return ANY if None in found else frozenset(sign for sign in found if sign is not None)
+    return _by_bisection(expression, symbol, interval) if interval.measure.is_finite else ANY
+
+
+def between(low: sp.Expr, high: sp.Expr) -> sp.Rational:
+    """A simple fraction strictly between two constants."""
+    if low is -sp.oo:
+        return sp.S.Zero if high is sp.oo else sp.ceiling(high) - 1
+    if high is sp.oo:
+        return sp.floor(low) + 1
+    scale = 1
+    while not (found := (sp.floor(low * scale) + 1) / sp.Integer(scale)) < high:
+        scale *= 2
+    return found
+
+
+def _by_bisection(expression: sp.Expr, symbol: sp.Symbol, interval: sp.Interval) -> Signs:
+    found: set[int] = set()
+    with ctx.workprec(64):
+        pending = [(ball(interval.start).lower(), ball(interval.end).upper())]
+        for _ in range(_BISECTIONS):
+            if not pending:
+                return frozenset(found)
+            low, high = pending.pop()
+            enclosure = ball(expression, {symbol: low.union(high)})
+            if enclosure > 0 or enclosure < 0:
+                found.add(1 if enclosure > 0 else -1)
+            else:
+                middle = ((low + high) / 2).mid()
+                pending += [(low, middle), (middle, high)]
+    return ANY

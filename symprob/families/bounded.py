@@ -1,0 +1,93 @@
+"""The named densities on an interval."""
+
+from typing import Any
+
+import sympy as sp
+
+from symprob.exact.logic import Choice, all_of, compare, is_condition
+from symprob.exact.special import beta_function
+from symprob.families.custom import UniformOn
+from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter, expression_of
+
+
+class Uniform(Family):
+    """Uniform on an interval or, as `Uniform((x, y), condition)`, on a region."""
+
+    a = Parameter()
+    b = Parameter()
+
+    def __new__(cls, *values: Any, **named: Any) -> Any:
+        on_region = len(values) > 1 and is_condition(expression_of(values[1]))
+        return UniformOn(*values) if on_region else super().__new__(cls)
+
+    def joint_requirement(self) -> sp.Basic:
+        return compare(self.a, "<", self.b)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.a, self.b
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return 1 / (self.b - self.a)
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return (x - self.a) / (self.b - self.a)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return self.a + level * (self.b - self.a)
+
+    def mean(self) -> sp.Expr:
+        return (self.a + self.b) / 2
+
+    def variance(self) -> sp.Expr:
+        return (self.b - self.a) ** 2 / 12
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
+        ends = scale * self.a + shift, scale * self.b + shift
+        return Uniform.of(*ends) if scale.is_positive else Uniform.of(*ends[::-1]) if scale.is_negative else None
+
+
+class Triangular(Family):
+    """A density that rises in a straight line from a to the mode, and falls to b."""
+
+    a = Parameter()
+    mode = Parameter()
+    b = Parameter()
+
+    def joint_requirement(self) -> sp.Basic:
+        return all_of(
+            [compare(self.a, "<=", self.mode), compare(self.mode, "<=", self.b), compare(self.a, "<", self.b)]
+        )
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.a, self.b
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        rising, falling = (x - self.a) / (self.mode - self.a), (self.b - x) / (self.b - self.mode)
+        before = sp.true if self.mode == self.b else sp.false if self.mode == self.a else compare(x, "<", self.mode)
+        return 2 * Choice(before, rising, falling) / (self.b - self.a)
+
+    def mean(self) -> sp.Expr:
+        return (self.a + self.mode + self.b) / 3
+
+    def variance(self) -> sp.Expr:
+        a, c, b = self.parameters
+        return (a**2 + b**2 + c**2 - a * b - a * c - b * c) / 18
+
+
+class Beta(Family):
+    """The beta distribution on the unit interval."""
+
+    a = Parameter(POSITIVE)
+    b = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return sp.S.Zero, sp.S.One
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return x ** (self.a - 1) * (1 - x) ** (self.b - 1) / beta_function(self.a, self.b)
+
+    def mean(self) -> sp.Expr:
+        return self.a / (self.a + self.b)
+
+    def variance(self) -> sp.Expr:
+        return self.a * self.b / ((self.a + self.b) ** 2 * (self.a + self.b + 1))

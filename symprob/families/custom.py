@@ -1,0 +1,86 @@
+"""Distributions that users give by a formula. Whether they total 1 is for `inference.validation` to say."""
+
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, applied
+from symprob.errors import Invalid
+from symprob.exact.logic import all_of, is_condition, substituted
+from symprob.exact.numbers import Label
+from symprob.families.distribution import Distribution, expression_of
+
+
+class ByFormula(Distribution, public=False):
+    """A formula in local variables, and the condition that they satisfy."""
+
+    def __init__(self, variables: Any, formula: Any, *support: Any) -> None:
+        named = expression_of(variables)
+        names = tuple(named) if isinstance(named, sp.Tuple) else (named,)
+        body, conditions = expression_of(formula), [expression_of(part) for part in support]
+        wellformed = isinstance(body, sp.Expr) and not body.has(Label) and all(map(is_condition, conditions))
+        if not wellformed or not all(name.is_Symbol for name in names) or len(set(names)) < len(names):
+            raise Invalid("families.formula_usage", family=type(self).__name__)
+        kind = {"integer" if self.discrete else "real": True}
+        local = {name: sp.Dummy(name.name, **kind) for name in names}
+        self.parameters = (sp.Tuple(*local.values()), substituted(body, local), substituted(all_of(conditions), local))
+        self.written = applied(type(self).__name__, named, formula, *support)
+
+    variables = property(lambda self: self.parameters[0])
+    formula = property(lambda self: self.parameters[1])
+    region = property(lambda self: self.parameters[2])
+
+    def write(self) -> Formula:
+        support = [] if self.region is sp.true else [self.region]
+        point = self.variables if self.dimension > 1 else self.variables[0]
+        return applied(type(self).__name__, point, self.formula, *support)
+
+    @property
+    def dimension(self) -> int:
+        return len(self.variables)
+
+    @cached_property
+    def free_symbols(self) -> frozenset[sp.Symbol]:
+        return frozenset(self.formula.free_symbols | self.region.free_symbols) - set(self.variables)
+
+    def at(self, expression: sp.Basic, x: sp.Basic) -> sp.Basic:
+        """An expression in the local variables, at a point."""
+        return substituted(expression, dict(zip(self.variables, x if isinstance(x, sp.Tuple) else [x], strict=True)))
+
+    def support(self, x: sp.Basic) -> sp.Basic:
+        return self.at(self.region, x)
+
+    def density(self, x: sp.Basic) -> sp.Expr:
+        return self.at(self.formula, x)
+
+
+class Density(ByFormula):
+    """Any density, zero outside its support: `Density(x, 3 * x**2, x > 0, x < 1)`."""
+
+
+class Mass(ByFormula):
+    """Any mass function on the integers: `Mass(k, (1 - q) * q**k, k >= 0)`."""
+
+    discrete = True
+
+
+class CDF(ByFormula):
+    """Any distribution function, jumps allowed. It has no `density`; solvers split it into atoms and a density."""
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return self.at(self.formula, x)
+
+    def density(self, x: sp.Basic) -> sp.Expr:
+        raise NotImplementedError
+
+
+class UniformOn(ByFormula, public=False):
+    """Uniform on a region. Its density is 1 until it is divided by the region's size."""
+
+    def __init__(self, variables: Any, *region: Any) -> None:
+        super().__init__(variables, 1, *region)
+        self.written = applied("Uniform", expression_of(variables), *region)
+
+    def write(self) -> Formula:
+        return applied("Uniform", self.variables, self.region)

@@ -1,0 +1,236 @@
+"""The named distributions on the integers."""
+
+import sympy as sp
+
+from symprob.exact.logic import all_of, compare
+from symprob.families.distribution import NONNEGATIVE, POSITIVE, PROBABILITY, Distribution, Family, Parameter
+
+_ZERO, _ONE = sp.S.Zero, sp.S.One
+
+
+class DiscreteFamily(Family, public=False):
+    discrete = True
+
+
+class Bernoulli(DiscreteFamily):
+    """1 with probability p, else 0."""
+
+    p = Parameter(PROBABILITY)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _ZERO, _ONE
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return self.p**x * (1 - self.p) ** (1 - x)
+
+    def mean(self) -> sp.Expr:
+        return self.p
+
+    def variance(self) -> sp.Expr:
+        return self.p * (1 - self.p)
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        return 1 - self.p + self.p * sp.exp(t)
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        return Binomial.of(1, self.p).plus(other)
+
+
+class Binomial(DiscreteFamily):
+    """Successes in n independent trials."""
+
+    n = Parameter(NONNEGATIVE, whole=True)
+    p = Parameter(PROBABILITY)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _ZERO, self.n
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return sp.binomial(self.n, x) * self.p**x * (1 - self.p) ** (self.n - x)
+
+    def mean(self) -> sp.Expr:
+        return self.n * self.p
+
+    def variance(self) -> sp.Expr:
+        return self.n * self.p * (1 - self.p)
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        return (1 - self.p + self.p * sp.exp(t)) ** self.n
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        if isinstance(other, Bernoulli | Binomial) and other.p == self.p:
+            return Binomial.of(self.n + other.bounds()[1], self.p)
+        return None
+
+
+class EquallyLikely(DiscreteFamily, public=False):
+    """Every integer between the bounds, with one probability."""
+
+    def size(self) -> sp.Expr:
+        low, high = self.bounds()
+        return high - low + 1
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return 1 / self.size()
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return (x - self.bounds()[0] + 1) / self.size()
+
+    def mean(self) -> sp.Expr:
+        return sp.Add(*self.bounds()) / 2
+
+    def variance(self) -> sp.Expr:
+        return (self.size() ** 2 - 1) / 12
+
+
+class Die(EquallyLikely):
+    """A fair die with faces 1 to n."""
+
+    n = Parameter(sp.Interval(1, sp.oo), whole=True)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _ONE, self.n
+
+
+class DiscreteUniform(EquallyLikely):
+    """The integers from a to b, equally likely."""
+
+    a = Parameter(whole=True)
+    b = Parameter(whole=True)
+
+    def joint_requirement(self) -> sp.Basic:
+        return compare(self.a, "<=", self.b)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.a, self.b
+
+
+class Geometric(DiscreteFamily):
+    """Trials up to and including the first success."""
+
+    convention = "families.geometric"
+    p = Parameter(sp.Interval.Lopen(0, 1))
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _ONE, sp.oo
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return (1 - self.p) ** (x - 1) * self.p
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 - (1 - self.p) ** x
+
+    def mean(self) -> sp.Expr:
+        return 1 / self.p
+
+    def variance(self) -> sp.Expr:
+        return (1 - self.p) / self.p**2
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        ratio = (1 - self.p) * sp.exp(t)
+        return sp.Piecewise((self.p * sp.exp(t) / (1 - ratio), ratio < 1), (sp.oo, True))
+
+
+class NegativeBinomial(DiscreteFamily):
+    """Failures before success r."""
+
+    convention = "families.negative_binomial"
+    r = Parameter(POSITIVE)
+    p = Parameter(sp.Interval.Lopen(0, 1))
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _ZERO, sp.oo
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return sp.binomial(x + self.r - 1, x) * self.p**self.r * (1 - self.p) ** x
+
+    def mean(self) -> sp.Expr:
+        return self.r * (1 - self.p) / self.p
+
+    def variance(self) -> sp.Expr:
+        return self.r * (1 - self.p) / self.p**2
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        ratio = (1 - self.p) * sp.exp(t)
+        return sp.Piecewise(((self.p / (1 - ratio)) ** self.r, ratio < 1), (sp.oo, True))
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        alike = isinstance(other, NegativeBinomial) and other.p == self.p
+        return NegativeBinomial.of(self.r + other.parameters[0], self.p) if alike else None
+
+
+class Poisson(DiscreteFamily):
+    """The count of events that occur at a given rate."""
+
+    rate = Parameter(NONNEGATIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _ZERO, sp.oo
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return sp.exp(-self.rate) * self.rate**x / sp.factorial(x)
+
+    def mean(self) -> sp.Expr:
+        return self.rate
+
+    def variance(self) -> sp.Expr:
+        return self.rate
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        return sp.exp(self.rate * (sp.exp(t) - 1))
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        return Poisson.of(self.rate + other.rate) if isinstance(other, Poisson) else None
+
+
+class Hypergeometric(DiscreteFamily):
+    """Successes among draws without replacement."""
+
+    convention = "families.hypergeometric"
+    population = Parameter(sp.Interval(1, sp.oo), whole=True)
+    successes = Parameter(NONNEGATIVE, whole=True)
+    draws = Parameter(NONNEGATIVE, whole=True)
+
+    def joint_requirement(self) -> sp.Basic:
+        return all_of(compare(part, "<=", self.population) for part in (self.successes, self.draws))
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return sp.Max(0, self.draws + self.successes - self.population), sp.Min(self.successes, self.draws)
+
+    def support(self, x: sp.Expr) -> sp.Basic:
+        slack = x, self.successes - x, self.draws - x, self.population - self.successes - self.draws + x
+        return all_of(compare(0, "<=", room) for room in slack)
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        ways = sp.binomial(self.successes, x) * sp.binomial(self.population - self.successes, self.draws - x)
+        return ways / sp.binomial(self.population, self.draws)
+
+    def mean(self) -> sp.Expr:
+        return self.draws * self.successes / self.population
+
+    def variance(self) -> sp.Expr:
+        if self.population == 1:
+            return _ZERO
+        correction = (self.population - self.draws) / (self.population - 1)
+        return self.mean() * (1 - self.successes / self.population) * correction
+
+
+class BetaBinomial(DiscreteFamily):
+    """Successes in n trials whose common chance has a beta distribution."""
+
+    n = Parameter(NONNEGATIVE, whole=True)
+    a = Parameter(POSITIVE)
+    b = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _ZERO, self.n
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return sp.binomial(self.n, x) * sp.rf(self.a, x) * sp.rf(self.b, self.n - x) / sp.rf(self.a + self.b, self.n)
+
+    def mean(self) -> sp.Expr:
+        return self.n * self.a / (self.a + self.b)
+
+    def variance(self) -> sp.Expr:
+        weight = self.a + self.b
+        return self.n * self.a * self.b * (weight + self.n) / (weight**2 * (weight + 1))

@@ -1,0 +1,268 @@
+"""What every distribution states about itself."""
+
+import copy
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, applied, relation, show
+from symprob.errors import Invalid
+from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
+from symprob.exact.numbers import Label, exact
+
+Outcomes = list[tuple[sp.Basic, sp.Expr]]
+FAMILIES: dict[str, type["Distribution"]] = {}
+
+
+def expression_of(value: Any) -> sp.Basic:
+    """The sympy expression of a number, a symbol, an answer or a random quantity, or of a list of them."""
+    if isinstance(value, list | tuple):
+        return sp.Tuple(*map(expression_of, value))
+    return value.expression if hasattr(value, "expression") else exact(value)
+
+
+class Distribution:
+    """The law of one variable, or of several at once; then a point `x` is a `Tuple`.
+
+    Parameters are expressions in symbols and in other random variables. A fact that has no formula is None.
+    """
+
+    discrete: ClassVar[bool] = False
+    convention: ClassVar[str | None] = None
+    """The sentence that says which convention is used, where books disagree."""
+    solver: ClassVar[str | None] = None
+    """A module that is asked first about variables with this law."""
+
+    parameters: tuple[sp.Basic, ...]
+    written: Formula
+
+    def __init_subclass__(cls, *, public: bool = True) -> None:
+        if public:
+            FAMILIES[cls.__name__] = cls
+
+    def __repr__(self) -> str:
+        from symprob.render.text import inline
+
+        return inline(self.written)
+
+    def _repr_latex_(self) -> str:
+        from symprob.render.latex import math
+
+        return f"${math(self.written)}$"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Distribution) and (type(self), self.parameters) == (type(other), other.parameters)
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.parameters))
+
+    @property
+    def dimension(self) -> int:
+        """How many variables it is the joint law of."""
+        return 1
+
+    @cached_property
+    def free_symbols(self) -> frozenset[sp.Symbol]:
+        """The symbols and random variables that it depends on."""
+        return frozenset(symbol for parameter in self.parameters for symbol in parameter.free_symbols)
+
+    def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Distribution":
+        """The law with values for some of its symbols and variables. Whether it is still valid is not checked."""
+        if self.free_symbols.isdisjoint(values):
+            return self
+        return self.with_parameters(tuple(substituted(parameter, values) for parameter in self.parameters))
+
+    def with_parameters(self, parameters: tuple[sp.Basic, ...]) -> Self:
+        law = copy.copy(self)
+        law.__dict__ = {
+            k: v for k, v in vars(self).items() if not isinstance(getattr(type(self), k, 0), cached_property)
+        }
+        law.parameters = parameters
+        law.written = law.write()
+        return law
+
+    def write(self) -> Formula:
+        """The law as a formula in its parameters."""
+        return applied(type(self).__name__, *self.parameters)
+
+    def requirement(self) -> sp.Basic:
+        """The condition on the parameters under which this is a distribution."""
+        return sp.true
+
+    def whole_parameters(self) -> tuple[sp.Expr, ...]:
+        """The parameters that must be integers."""
+        return ()
+
+    def is_integer(self, position: int = 0) -> bool:
+        """Whether a variable with this law takes only integer values."""
+        return self.discrete
+
+    def labels(self, position: int = 0) -> frozenset[Label]:
+        """The labels among a variable's values."""
+        return frozenset()
+
+    def read(self, value: sp.Basic, position: int = 0) -> sp.Basic:
+        """The value that a user means by a constant compared with a variable of this law."""
+        return value
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        """The least and greatest values of a single variable."""
+        return -sp.oo, sp.oo
+
+    def support(self, x: sp.Basic) -> sp.Basic:
+        """The condition that `x` is possible; for a discrete family `x` is taken to be an integer."""
+        low, high = self.bounds()
+        return all_of([compare(low, "<=", x), compare(x, "<=", high)])
+
+    def density(self, x: sp.Basic) -> sp.Expr:
+        """The density, or the mass if discrete, at a point of the support."""
+        raise NotImplementedError
+
+    def outcomes(self) -> Outcomes | None:
+        """Every value with its probability, if there is a definite, finite list of them."""
+        if not self.discrete or self.dimension != 1:
+            return None
+        low, high = self.bounds()
+        if not (low.is_Integer and high.is_Integer):
+            return None
+        return [(k, self.density(k)) for k in map(sp.Integer, range(low, high + 1))]
+
+    def cdf(self, x: sp.Expr) -> sp.Expr | None:
+        """The distribution function at a point of the support."""
+        return None
+
+    def quantile(self, level: sp.Expr) -> sp.Expr | None:
+        """The inverse of the distribution function, strictly between 0 and 1."""
+        return None
+
+    def mean(self) -> sp.Expr | None:
+        """The mean; `oo` where it diverges and `nan` where it does not exist."""
+        return None
+
+    def variance(self) -> sp.Expr | None:
+        """The variance; `oo` where it diverges and `nan` where the mean is not finite."""
+        return None
+
+    def mgf(self, t: sp.Expr) -> sp.Expr | None:
+        """The moment generating function; `oo` where it diverges."""
+        return None
+
+    def plus(self, other: "Distribution") -> "Distribution | None":
+        """The law of the sum of independent variables with these laws, if it is in a family."""
+        return None
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> "Distribution | None":
+        """The law of `scale * X + shift`, if it is in a family; the scale is not zero."""
+        return None
+
+
+class Parameter:
+    """A family's parameter and the values that it may take."""
+
+    def __init__(self, domain: sp.Interval = sp.S.Reals, *, whole: bool = False) -> None:
+        self.domain, self.whole = domain, whole
+
+    def __set_name__(self, family: type["Family"], name: str) -> None:
+        self.name = name
+        self.position = len(family.__dict__.get("declared", ()))
+        family.declared = (*family.__dict__.get("declared", ()), self)
+
+    def __get__(self, law: Distribution, family: type) -> sp.Expr:
+        return self if law is None else law.parameters[self.position]
+
+    def condition(self, value: sp.Expr) -> sp.Basic:
+        domain = self.domain
+        return all_of(
+            [
+                compare(domain.start, "<" if domain.left_open else "<=", value),
+                compare(value, "<" if domain.right_open else "<=", domain.end),
+            ]
+        )
+
+
+PROBABILITY = sp.Interval(0, 1)
+POSITIVE = sp.Interval.open(0, sp.oo)
+NONNEGATIVE = sp.Interval(0, sp.oo)
+
+
+class Family(Distribution, public=False):
+    """A named distribution, which declares its parameters and states its facts."""
+
+    declared: ClassVar[tuple[Parameter, ...]] = ()
+    keywords: ClassVar[Mapping[str, tuple[str, Any]]] = {}
+    """Other ways to give a parameter: the keyword, the parameter that it fixes, and how."""
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        family, names = type(self).__name__, [parameter.name for parameter in self.declared]
+        given = dict(zip(names, map(expression_of, values), strict=False))
+        self.spelt: dict[str, sp.Basic] = {}
+        for keyword, value in named.items():
+            name, convert = self.keywords.get(keyword, (keyword, None))
+            if name not in names or name in given:
+                raise self._usage()
+            given[name] = expression_of(value)
+            if convert:
+                self._check(keyword, Parameter(POSITIVE), given[name])
+                self.spelt[keyword] = given[name]
+                given[name] = convert(given[name])
+        if len(values) > len(names) or len(given) < len(names):
+            raise self._usage()
+        self.parameters = tuple(given[name] for name in names)
+        keyworded = [relation(Name(keyword), "=", value) for keyword, value in named.items()]
+        self.written = applied(family, *values, *keyworded)
+        for parameter, value in zip(self.declared, self.parameters, strict=True):
+            self._check(parameter.name, parameter, value)
+        if self.requirement() is sp.false:
+            general = self.with_parameters(tuple(map(sp.Symbol, names)))
+            raise Invalid("families.broken", law=self.written, condition=general.joint_requirement())
+
+    def _usage(self) -> Invalid:
+        forms = [", ".join(parameter.name for parameter in self.declared)]
+        for keyword, (name, _) in self.keywords.items():
+            forms.append(", ".join(f"{keyword} = ..." if p.name == name else p.name for p in self.declared))
+        return Invalid("families.usage", forms="; ".join(f"{type(self).__name__}({form})" for form in forms))
+
+    def _check(self, name: str, parameter: Parameter, value: sp.Basic) -> None:
+        words = {"family": type(self).__name__, "name": name, "value": show(value)}
+        if not isinstance(value, sp.Expr) or isinstance(value, Label) or is_condition(value):
+            raise Invalid("families.not_a_number", **words)
+        if value.is_number and (value.is_real is False or parameter.condition(value) is sp.false):
+            if parameter.domain.end == 1 and value.is_Rational and 1 < value <= 100:
+                raise Invalid("families.percentage", **words)
+            raise Invalid("families.out_of_range", condition=parameter.condition(sp.Symbol(name)), **words)
+        if parameter.whole and value.is_integer is False:
+            raise Invalid("families.not_whole", **words)
+
+    def with_parameters(self, parameters: tuple[sp.Basic, ...]) -> Self:
+        law = super().with_parameters(parameters)
+        law.spelt = {}
+        return law
+
+    def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> Distribution:
+        law = super().substituted(values)
+        if isinstance(law, Family) and law is not self:
+            law.spelt = {keyword: substituted(value, values) for keyword, value in self.spelt.items()}
+        return law
+
+    def requirement(self) -> sp.Basic:
+        # `variance = v` means v > 0, which is simpler than the same condition on its square root.
+        converted = {self.keywords[keyword][0]: value for keyword, value in self.spelt.items()}
+        own = [p.condition(converted.get(p.name, v)) for p, v in zip(self.declared, self.parameters, strict=True)]
+        return all_of([*own, *conjuncts(self.joint_requirement())])
+
+    def joint_requirement(self) -> sp.Basic:
+        """What the parameters must satisfy together."""
+        return sp.true
+
+    def whole_parameters(self) -> tuple[sp.Expr, ...]:
+        return tuple(v for p, v in zip(self.declared, self.parameters, strict=True) if p.whole)
+
+    @classmethod
+    def of(cls, *parameters: Any) -> Self:
+        """The member with these parameters in their declared order, unchecked."""
+        law = cls.__new__(cls)
+        law.parameters, law.spelt = tuple(map(sp.S, parameters)), {}
+        law.written = law.write()
+        return law

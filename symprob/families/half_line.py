@@ -1,0 +1,269 @@
+"""The named densities on a half-line."""
+
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, applied, relation
+from symprob.errors import Invalid
+from symprob.exact.special import beta_function, finite_if
+from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter
+from symprob.families.whole_line import Normal
+
+_HALF = sp.S.Half
+_HALF_LINE = sp.S.Zero, sp.oo
+
+
+class Exponential(Family):
+    """A waiting time, by its rate or with `mean=`."""
+
+    convention = "families.exponential"
+    keywords = {"mean": ("rate", lambda mean: 1 / mean)}  # noqa: RUF012
+    rate = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _HALF_LINE
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return self.rate * sp.exp(-self.rate * x)
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 - sp.exp(-self.rate * x)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return sp.log(1 / (1 - level)) / self.rate
+
+    def mean(self) -> sp.Expr:
+        return 1 / self.rate
+
+    def variance(self) -> sp.Expr:
+        return 1 / self.rate**2
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        return finite_if(t < self.rate, self.rate / (self.rate - t))
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        return Gamma.of(1, self.rate).plus(other)
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
+        return Exponential.of(self.rate / scale) if shift == 0 and scale.is_positive else None
+
+
+class Gamma(Family):
+    """The gamma distribution, with `rate=` or `scale=`."""
+
+    convention = "families.gamma"
+    keywords = {"scale": ("rate", lambda scale: 1 / scale)}  # noqa: RUF012
+    shape = Parameter(POSITIVE)
+    rate = Parameter(POSITIVE)
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        if len(values) > 1:
+            raise Invalid("families.gamma_keyword")
+        super().__init__(*values, **named)
+
+    def write(self) -> Formula:
+        return applied("Gamma", self.shape, relation(Name("rate"), "=", self.rate))
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _HALF_LINE
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return self.rate**self.shape * x ** (self.shape - 1) * sp.exp(-self.rate * x) / sp.gamma(self.shape)
+
+    def mean(self) -> sp.Expr:
+        return self.shape / self.rate
+
+    def variance(self) -> sp.Expr:
+        return self.shape / self.rate**2
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        return finite_if(t < self.rate, (self.rate / (self.rate - t)) ** self.shape)
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        same = Gamma.of(1, other.rate) if isinstance(other, Exponential) else other
+        same = Gamma.of(same.k / 2, _HALF) if isinstance(same, ChiSquared) else same
+        return (
+            Gamma.of(self.shape + same.shape, self.rate) if isinstance(same, Gamma) and same.rate == self.rate else None
+        )
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
+        return Gamma.of(self.shape, self.rate / scale) if shift == 0 and scale.is_positive else None
+
+
+class ChiSquared(Family):
+    """The sum of the squares of k independent standard normal variables."""
+
+    k = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _HALF_LINE
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return Gamma.of(self.k / 2, _HALF).density(x)
+
+    def mean(self) -> sp.Expr:
+        return self.k
+
+    def variance(self) -> sp.Expr:
+        return 2 * self.k
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        return finite_if(t < _HALF, (1 - 2 * t) ** (-self.k / 2))
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        return (
+            ChiSquared.of(self.k + other.k)
+            if isinstance(other, ChiSquared)
+            else Gamma.of(self.k / 2, _HALF).plus(other)
+        )
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
+        return Gamma.of(self.k / 2, _HALF).affine(scale, shift)
+
+
+class InverseGamma(Family):
+    """The reciprocal of a gamma variable whose rate is this scale."""
+
+    convention = "families.inverse_gamma"
+    shape = Parameter(POSITIVE)
+    scale = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _HALF_LINE
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return self.scale**self.shape * x ** (-self.shape - 1) * sp.exp(-self.scale / x) / sp.gamma(self.shape)
+
+    def mean(self) -> sp.Expr:
+        return finite_if(self.shape > 1, self.scale / (self.shape - 1))
+
+    def variance(self) -> sp.Expr:
+        spread = self.scale**2 / ((self.shape - 1) ** 2 * (self.shape - 2))
+        return sp.Piecewise((spread, self.shape > 2), (sp.oo, self.shape > 1), (sp.nan, True))
+
+
+class LogNormal(Family):
+    """The exponential of a normal variable with mean mu and standard deviation sigma."""
+
+    convention = "families.lognormal"
+    mu = Parameter()
+    sigma = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _HALF_LINE
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return Normal.of(self.mu, self.sigma).density(sp.log(x)) / x
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return Normal.of(self.mu, self.sigma).cdf(sp.log(x))
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return sp.exp(Normal.of(self.mu, self.sigma).quantile(level))
+
+    def mean(self) -> sp.Expr:
+        return sp.exp(self.mu + self.sigma**2 / 2)
+
+    def variance(self) -> sp.Expr:
+        return (sp.exp(self.sigma**2) - 1) * sp.exp(2 * self.mu + self.sigma**2)
+
+
+class FRatio(Family):
+    """The F distribution with d1 and d2 degrees of freedom."""
+
+    d1 = Parameter(POSITIVE)
+    d2 = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _HALF_LINE
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        a, b, ratio = self.d1 / 2, self.d2 / 2, self.d1 / self.d2
+        return ratio**a * x ** (a - 1) * (1 + ratio * x) ** (-a - b) / beta_function(a, b)
+
+    def mean(self) -> sp.Expr:
+        return finite_if(self.d2 > 2, self.d2 / (self.d2 - 2))
+
+    def variance(self) -> sp.Expr:
+        spread = 2 * self.d2**2 * (self.d1 + self.d2 - 2) / (self.d1 * (self.d2 - 2) ** 2 * (self.d2 - 4))
+        return sp.Piecewise((spread, self.d2 > 4), (sp.oo, self.d2 > 2), (sp.nan, True))
+
+
+class Pareto(Family):
+    """The Pareto distribution of type I."""
+
+    convention = "families.pareto"
+    minimum = Parameter(POSITIVE)
+    shape = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.minimum, sp.oo
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return self.shape * self.minimum**self.shape / x ** (self.shape + 1)
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 - (self.minimum / x) ** self.shape
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return self.minimum * (1 / (1 - level)) ** (1 / self.shape)
+
+    def mean(self) -> sp.Expr:
+        return finite_if(self.shape > 1, self.shape * self.minimum / (self.shape - 1))
+
+    def variance(self) -> sp.Expr:
+        spread = self.shape * self.minimum**2 / ((self.shape - 1) ** 2 * (self.shape - 2))
+        return sp.Piecewise((spread, self.shape > 2), (sp.oo, self.shape > 1), (sp.nan, True))
+
+
+class Rayleigh(Family):
+    """The length of a pair of independent centred normal variables."""
+
+    sigma = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _HALF_LINE
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return x * sp.exp(-(x**2) / (2 * self.sigma**2)) / self.sigma**2
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 - sp.exp(-(x**2) / (2 * self.sigma**2))
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return self.sigma * sp.sqrt(2 * sp.log(1 / (1 - level)))
+
+    def mean(self) -> sp.Expr:
+        return self.sigma * sp.sqrt(sp.pi / 2)
+
+    def variance(self) -> sp.Expr:
+        return (4 - sp.pi) * self.sigma**2 / 2
+
+
+class Weibull(Family):
+    """A lifetime whose hazard is a power of its age."""
+
+    convention = "families.weibull"
+    shape = Parameter(POSITIVE)
+    scale = Parameter(POSITIVE)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _HALF_LINE
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return (
+            self.shape / self.scale * (x / self.scale) ** (self.shape - 1) * sp.exp(-((x / self.scale) ** self.shape))
+        )
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 - sp.exp(-((x / self.scale) ** self.shape))
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return self.scale * sp.log(1 / (1 - level)) ** (1 / self.shape)
+
+    def mean(self) -> sp.Expr:
+        return self.scale * sp.gamma(1 + 1 / self.shape)
+
+    def variance(self) -> sp.Expr:
+        return self.scale**2 * (sp.gamma(1 + 2 / self.shape) - sp.gamma(1 + 1 / self.shape) ** 2)

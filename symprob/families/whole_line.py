@@ -1,0 +1,146 @@
+"""The named densities on the whole line."""
+
+import sympy as sp
+
+from symprob.exact.special import beta_function, finite_if, standard_normal_cdf
+from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter
+
+_HALF = sp.S.Half
+
+
+class Normal(Family):
+    """The normal distribution, by its standard deviation or with `variance=`."""
+
+    convention = "families.normal"
+    keywords = {"mean": ("mu", None), "sd": ("sigma", None), "variance": ("sigma", sp.sqrt)}  # noqa: RUF012
+    mu = Parameter()
+    sigma = Parameter(POSITIVE)
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return sp.exp(-((x - self.mu) ** 2) / (2 * self.sigma**2)) / (self.sigma * sp.sqrt(2 * sp.pi))
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return standard_normal_cdf((x - self.mu) / self.sigma)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return self.mu + self.sigma * sp.sqrt(2) * sp.erfinv(2 * level - 1)
+
+    def mean(self) -> sp.Expr:
+        return self.mu
+
+    def variance(self) -> sp.Expr:
+        return self.sigma**2
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        return sp.exp(self.mu * t + self.sigma**2 * t**2 / 2)
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        return (
+            Normal.of(self.mu + other.mu, sp.sqrt(self.sigma**2 + other.sigma**2))
+            if isinstance(other, Normal)
+            else None
+        )
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
+        return Normal.of(scale * self.mu + shift, abs(scale) * self.sigma)
+
+
+class StudentT(Family):
+    """Student's t distribution with k degrees of freedom."""
+
+    k = Parameter(POSITIVE)
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return (1 + x**2 / self.k) ** (-(self.k + 1) / 2) / (sp.sqrt(self.k) * beta_function(_HALF, self.k / 2))
+
+    def mean(self) -> sp.Expr:
+        return sp.Piecewise((0, self.k > 1), (sp.nan, True))
+
+    def variance(self) -> sp.Expr:
+        return sp.Piecewise((self.k / (self.k - 2), self.k > 2), (sp.oo, self.k > 1), (sp.nan, True))
+
+
+class Cauchy(Family):
+    """The Cauchy distribution, which has no mean."""
+
+    location = Parameter()
+    scale = Parameter(POSITIVE)
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return self.scale / (sp.pi * (self.scale**2 + (x - self.location) ** 2))
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return _HALF + sp.atan((x - self.location) / self.scale) / sp.pi
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return self.location + self.scale * sp.tan(sp.pi * (level - _HALF))
+
+    def mean(self) -> sp.Expr:
+        return sp.nan
+
+    def variance(self) -> sp.Expr:
+        return sp.nan
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        return (
+            Cauchy.of(self.location + other.location, self.scale + other.scale) if isinstance(other, Cauchy) else None
+        )
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
+        return Cauchy.of(scale * self.location + shift, abs(scale) * self.scale)
+
+
+class Laplace(Family):
+    """The double exponential distribution."""
+
+    location = Parameter()
+    scale = Parameter(POSITIVE)
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return sp.exp(-abs(x - self.location) / self.scale) / (2 * self.scale)
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        z = (x - self.location) / self.scale
+        return sp.Piecewise((sp.exp(z) / 2, x < self.location), (1 - sp.exp(-z) / 2, True))
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        z = sp.Piecewise((sp.log(2 * level), level < _HALF), (-sp.log(2 - 2 * level), True))
+        return self.location + self.scale * z
+
+    def mean(self) -> sp.Expr:
+        return self.location
+
+    def variance(self) -> sp.Expr:
+        return 2 * self.scale**2
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        return finite_if(abs(t) * self.scale < 1, sp.exp(self.location * t) / (1 - self.scale**2 * t**2))
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
+        return Laplace.of(scale * self.location + shift, abs(scale) * self.scale)
+
+
+class Logistic(Family):
+    """The distribution whose distribution function is the logistic curve."""
+
+    location = Parameter()
+    scale = Parameter(POSITIVE)
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        odds = sp.exp(-(x - self.location) / self.scale)
+        return odds / (self.scale * (1 + odds) ** 2)
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 / (1 + sp.exp(-(x - self.location) / self.scale))
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return self.location + self.scale * sp.log(level / (1 - level))
+
+    def mean(self) -> sp.Expr:
+        return self.location
+
+    def variance(self) -> sp.Expr:
+        return (sp.pi * self.scale) ** 2 / 3
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
+        return Logistic.of(scale * self.location + shift, abs(scale) * self.scale)

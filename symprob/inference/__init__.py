@@ -1,0 +1,1 @@
+"""Probabilities, moments and distributions."""

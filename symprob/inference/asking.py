@@ -1,0 +1,102 @@
+"""From a user's question to a problem for the solvers, and from their value to an `Answer`."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Formula, Logic, applied, phrase
+from symprob.derivation.steps import Derived, step
+from symprob.errors import Invalid
+from symprob.exact.logic import all_of
+from symprob.exact.ranges import Ranges
+from symprob.inference.validation import validated
+from symprob.model.evidence import Evidence, evidence
+from symprob.model.problem import Problem, Question
+from symprob.model.setting import setting, spellings
+from symprob.model.validity import conditions_for, laws_of, whole_symbols
+from symprob.model.variables import Variable, ancestry, is_finite, symbols_in, variables_in
+
+
+def ask(
+    kind: str,
+    targets: Sequence[tuple[sp.Basic, Formula]],
+    given: Any,
+    solve: Callable[[Question], Derived[Any]],
+    points: Sequence[sp.Basic] = (),
+    head: Callable[[Formula | None], Formula] | None = None,
+) -> Answer:
+    """The answer that `solve` gives. `targets` are expressions with their spelling; `head` writes the question."""
+    stated = evidence(given)
+    written = [formula for _, formula in targets]
+    question, preliminaries = pose(kind, targets, stated, points)
+    derived = solve(question)
+    value = derived.value
+    if value is not None and question.symbols:
+        value = value.xreplace(question.symbols)
+    conditions = [*(event.written for event in stated.events), *([phrase("model.data")] if stated.samples else [])]
+    after_bar = Logic("comma", tuple(conditions)) if len(conditions) > 1 else next(iter(conditions), None)
+    variables = question.problem.variables(*question.targets)
+    return Answer(
+        head(after_bar) if head else applied(kind, *written, *points, given=after_bar),
+        Derived(value, lambda: (preliminaries, derived)),
+        question,
+        lambda: setting(question.problem, variables, [*written, *conditions]),
+    )
+
+
+def pose(
+    kind: str, targets: Sequence[tuple[sp.Basic, Formula]], stated: Evidence, points: Sequence[sp.Basic] = ()
+) -> tuple[Question, Derived[None]]:
+    """The question with its constants found, its laws checked and its symbols typed; and the steps that took."""
+    events = [(event.expression, event.written) for event in stated.events]
+    condition = all_of(expression for expression, _ in events)
+    spelt = [*targets, *events]
+    if len(events) > 1:
+        spelt.append((condition, Logic("comma", tuple(written for _, written in events))))
+    names = {node.value: node.name for node in spellings(written for _, written in spelt)[::-1]}
+    names = {e: written for e, written in (names | dict(spelt)).items() if e.args and not e.is_number}
+    problem = Problem(condition, stated.samples, Ranges(), frozenset(stated.known), stated.facts, names)
+    expressions = (*(expression for expression, _ in targets), *points)
+    involved = problem.variables(*expressions)
+    declared = ancestry([*involved, *stated.declared, *variables_in(*(fact.relation for fact in stated.facts))])
+    laws = laws_of(declared)
+    sizes = [data.size for data in stated.samples if data.size is not None]
+    counts = [count for data in stated.samples for _, count in (*data.counts, *data.censored) if not count.is_number]
+    ranges = Ranges().assuming(
+        *stated.assumptions,
+        *(condition for law in laws for condition in conditions_for(law)),
+        *(size >= 1 for size in sizes),
+        *(count >= 0 for count in counts),
+    )
+    integers = {*stated.integers, *(whole for whole in (*sizes, *counts) if whole.is_Symbol)}
+    integers = integers.union(*map(whole_symbols, laws))
+    symbols = symbols_in(condition, *expressions, *ranges.conditions, *(fact.relation for fact in stated.facts))
+    symbols = symbols.union(*(v.law.free_symbols for v in declared), *(data.free_symbols for data in stated.samples))
+    _check_names(symbols_in(*expressions).union(involved, *(variable.law.free_symbols for variable in involved)))
+    symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable)}
+    ready = validated(replace(problem, ranges=ranges), expressions, declared, symbols, integers)
+    problem, expressions, originals = ready.value
+    question = Question(kind, expressions[: len(targets)], expressions[len(targets) :], problem, originals)
+    return question, Derived(None, lambda: [ready])
+
+
+def _check_names(symbols: set[sp.Symbol]) -> None:
+    for name, uses in Counter(symbol.name for symbol in symbols if not symbol.is_Dummy).items():
+        if uses > 1:
+            raise Invalid("inference.same_name", name=name)
+
+
+def restricted(question: Question, solve: Callable[[Problem], Derived[Any]]) -> Derived[Any]:
+    """`solve` on the problem with every prior cut to its parameter's range. Finite solvers do that as they go."""
+    problem = question.problem
+    if all(is_finite(variable.law) for variable in problem.variables(*question.targets)):
+        return solve(problem)
+    restriction = problem.restriction(*question.targets)
+    if restriction is sp.true:
+        return solve(problem)
+    derived = solve(problem.given(restriction))
+    return Derived(derived.value, lambda: [step("inference.restricted", condition=restriction), derived])

@@ -1,0 +1,251 @@
+"""The questions that users ask about random quantities."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Formula, Name, applied, function, listed, quotient, show
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Invalid, Undefined
+from symprob.exact.logic import as_pieces, compare
+from symprob.exact.tidy import tidy
+from symprob.families.custom import CDF, ByFormula
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Table
+from symprob.inference import dispatch
+from symprob.inference.asking import ask, restricted
+from symprob.model.problem import Problem, Question
+from symprob.model.quantities import joined, quantity
+from symprob.model.series import Series
+from symprob.model.variables import variables_in
+
+Target = tuple[sp.Basic, Formula]
+
+
+def _numbers(*values: Any) -> list[Target]:
+    return [(part.number, part.written) for part in map(quantity, values)]
+
+
+def values_of(values: Sequence[Any]) -> list[Target]:
+    """Targets that may take labels; a sequence stands for its terms, and an event for its indicator."""
+    parts = [term for value in values for term in (value if isinstance(value, Series | tuple) else [value])]
+    if not parts:
+        raise Invalid("inference.no_target")
+    return [(q.expression if isinstance(q.expression, sp.Expr) else q.number, q.written) for q in map(quantity, parts)]
+
+
+def _point(value: Any) -> sp.Expr:
+    point = quantity(value).number
+    if variables_in(point):
+        raise Invalid("inference.random_point", point=show(value))
+    return point
+
+
+def _answer(
+    kind: str,
+    targets: list[Target],
+    given: Any,
+    solve: Callable[..., Derived[Any]],
+    points: Sequence[Any] = (),
+    letter: str | None = None,
+) -> Answer:
+    """Ask `solve(problem, *targets, *points)`. With a `letter`, the question is written as f_X(x) is."""
+
+    def solved(question: Question) -> Derived[Any]:
+        found = restricted(question, lambda problem: solve(problem, *question.targets, *question.points))
+        if found.value is sp.nan:
+            raise Undefined("inference.no_value")
+        return found
+
+    def head(after_bar: Formula | None) -> Formula:
+        return applied(Name(letter or kind, listed(written for _, written in targets)), *points, given=after_bar)
+
+    return ask(kind, targets, given, solved, [_point(point) for point in points], head if letter else None)
+
+
+def P(*events: Any, given: Any = None) -> Answer:
+    """The probability that the events all happen or, from facts that do not fix it, the interval that they allow.
+
+    >>> from symprob import Draw, rv
+    >>> X, Y = rv("X Y", Draw({"red": 2, "white": 1}))
+    >>> P(Y == "red", given=X == "red").value
+    1/2
+    """
+    if not events:
+        raise Invalid("inference.no_target")
+    event = joined("comma", events)
+    return _answer("P", [(event.expression, event.written)], given, dispatch.probability)
+
+
+def E(value: Any, given: Any = None) -> Answer:
+    """The mean."""
+    return _answer("E", _numbers(value), given, dispatch.expectation)
+
+
+def Var(value: Any, given: Any = None) -> Answer:
+    """The variance, which is undefined unless the mean is finite."""
+    return _answer("Var", _numbers(value), given, dispatch.variance)
+
+
+def SD(value: Any, given: Any = None) -> Answer:
+    """The standard deviation."""
+    return _answer("SD", _numbers(value), given, deviation)
+
+
+def Cov(first: Any, second: Any, given: Any = None) -> Answer:
+    """The covariance."""
+    return _answer("Cov", _numbers(first, second), given, dispatch.covariance)
+
+
+def Corr(first: Any, second: Any, given: Any = None) -> Answer:
+    """The correlation coefficient."""
+    return _answer("Corr", _numbers(first, second), given, correlation)
+
+
+def _root(value: sp.Expr, problem: Problem) -> sp.Expr:
+    if isinstance(value, sp.Piecewise):
+        return sp.Piecewise(*((_root(piece, problem), condition) for piece, condition in value.args))
+    return problem.ranges.refined(sp.sqrt(sp.factor(value) if value.is_rational_function() else value))
+
+
+def deviation(problem: Problem, value: sp.Expr) -> Derived[sp.Expr]:
+    variance = dispatch.variance(problem, value)
+    root = _root(variance.value, problem)
+    links = function("sqrt", problem.head("Var", value)), function("sqrt", variance.value), root
+    return Derived(root, lambda: [variance, step("inference.deviation", chain(problem.head("SD", value), *links))])
+
+
+def correlation(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
+    variances = [dispatch.variance(problem, value) for value in (first, second)]
+    for value, variance in zip((first, second), variances, strict=True):
+        if variance.value in (0, sp.oo):
+            raise Undefined("inference.no_correlation", quantity=problem.show(value), variance=variance.value)
+    covariance = dispatch.covariance(problem, first, second)
+    spread = variances[0].value * variances[1].value
+    if spread.has(sp.oo):
+        spread = spread.xreplace({sp.oo: sp.nan})
+    result = tidy(covariance.value / _root(spread, problem), problem.ranges)
+    if result.free_symbols and (sign := problem.ranges.sign(covariance.value)) and not result.has(sp.Piecewise):
+        result = min(result, sign * _root(sp.cancel(covariance.value**2 / spread), problem), key=sp.count_ops)
+    formula = problem.head("Cov", first, second) / function(
+        "sqrt", problem.head("Var", first) * problem.head("Var", second)
+    )
+    numbers = quotient(covariance.value, function("sqrt", show(variances[0].value) * variances[1].value))
+    last = step("inference.correlation", chain(problem.head("Corr", first, second), formula, numbers, result))
+    return Derived(result, lambda: [covariance, *variances, last])
+
+
+def mgf(value: Any, point: Any, given: Any = None) -> Answer:
+    """The moment generating function at a point."""
+    return _answer("mgf", _numbers(value), given, dispatch.mgf, [point], "M")
+
+
+def entropy(*values: Any, base: Any = None, given: Any = None) -> Answer:
+    """The joint entropy, in nats unless a base is given; the differential entropy of a density."""
+    targets = values_of(values)
+    if base is not None and (compare(_point(base), ">", 1) is sp.false):
+        raise Invalid("inference.base", base=show(base))
+
+    def solve(problem: Problem, *arguments: sp.Expr) -> Derived[sp.Expr]:
+        nats = dispatch.entropy(problem, arguments[: len(targets)])
+        if base is None:
+            return nats
+        unit = sp.log(arguments[-1])
+        result = sp.expand(sp.expand_log(nats.value, factor=True) / sp.expand_log(unit, factor=True))
+        head = problem.head(Name("H", show(base)), *arguments[:-1])
+        last = step("inference.entropy_base", chain(head, quotient(nats.value, unit), result), base=base)
+        return Derived(result, lambda: [nats, last])
+
+    return _answer("entropy", targets, given, solve, [] if base is None else [base])
+
+
+def _as_dict(table: dict[tuple[sp.Basic, ...], sp.Expr]) -> sp.Dict:
+    return sp.Dict({key[0] if len(key) == 1 else sp.Tuple(*key): chance for key, chance in table.items()})
+
+
+def pmf(*values: Any, given: Any = None) -> Answer:
+    """The table of quantities with finitely many values, without its zeros."""
+
+    def solve(problem: Problem, *targets: sp.Expr) -> Derived[sp.Dict]:
+        table = dispatch.table(problem, targets)
+        return Derived(_as_dict(table.value), lambda: [table])
+
+    return _answer("pmf", values_of(values), given, solve)
+
+
+def pdf(value: Any, point: Any, given: Any = None) -> Answer:
+    """The density at a number, or as a function of a symbol. Tuples ask for a joint density."""
+    values, points = (part if isinstance(part, tuple) else (part,) for part in (value, point))
+    if len(values) != len(points):
+        raise Invalid("model.lengths", first=len(values), second=len(points))
+
+    def solve(problem: Problem, *arguments: sp.Expr) -> Derived[sp.Expr]:
+        if all(variable.law.discrete for variable in variables_in(*arguments)):
+            raise Undefined("inference.no_density", quantity=listed(values))
+        return dispatch.density(problem, arguments[: len(values)], arguments[len(values) :])
+
+    return _answer("pdf", _numbers(*values), given, solve, points, "f")
+
+
+def cdf(value: Any, point: Any, given: Any = None) -> Answer:
+    """The distribution function at a number, or as a function of a symbol."""
+    return _answer("cdf", _numbers(value), given, dispatch.cdf, [point], "F")
+
+
+def quantile(value: Any, level: Any, given: Any = None) -> Answer:
+    """The least x at which the distribution function is at least `level`."""
+    inside = compare(0, "<", _point(level)) & compare(_point(level), "<=", 1)
+    if inside is sp.false:
+        raise Invalid("inference.level", level=show(level))
+    within = [] if inside is sp.true else [compare(0, "<", _point(level)), compare(_point(level), "<", 1)]
+    return _answer("quantile", _numbers(value), [given, *within], dispatch.quantile, [level])
+
+
+def median(value: Any, given: Any = None) -> Answer:
+    """The least x at which the distribution function is at least 1/2."""
+    return _answer("median", _numbers(value), given, lambda problem, x: dispatch.quantile(problem, x, sp.S.Half))
+
+
+def independent(*values: Any, given: Any = None) -> Answer:
+    """Whether quantities or events are mutually independent; the derivation gives a witness if they are not."""
+    parts = [quantity(term) for value in values for term in (value if isinstance(value, Series) else [value])]
+    if len(parts) < 2:
+        raise Invalid("inference.independent_of_what")
+    targets = [(part.expression, part.written) for part in parts]
+    return _answer("independent", targets, given, lambda problem, *parts: dispatch.independence(problem, parts))
+
+
+def law_as_value(law: Distribution) -> sp.Basic:
+    """A named law as `Function("Beta")(9, 5)`, a table as a `Dict`, and any other as its formula on the whole line."""
+    if isinstance(law, Table):
+        return sp.Dict(dict(law.outcomes()))
+    if not isinstance(law, ByFormula):
+        return sp.Function(type(law).__name__)(*law.parameters)
+    named = sp.Tuple(*(sp.Symbol(local.name) for local in law.variables))
+    body = as_pieces(law.at(law.formula, named))
+    return body if isinstance(law, CDF) else sp.piecewise_fold(sp.Piecewise((body, law.support(named)), (0, True)))
+
+
+def distribution(*values: Any, given: Any = None) -> Answer:
+    """The distribution, by name where it has one."""
+    return _law("distribution", values, given)
+
+
+def posterior(*values: Any, given: Any = None) -> Answer:
+    """The distribution of parameters given the evidence, by name where it has one."""
+    return _law("posterior", values, given)
+
+
+def _law(kind: str, values: Sequence[Any], given: Any) -> Answer:
+    targets = values_of(values)
+    for expression, written in targets:
+        if not variables_in(expression) and expression.free_symbols:
+            raise Invalid("inference.no_prior", parameter=written)
+
+    def solve(problem: Problem, *quantities: sp.Expr) -> Derived[sp.Basic]:
+        law = dispatch.distribution(problem, quantities)
+        return Derived(law_as_value(law.value), lambda: [law])
+
+    return _answer(kind, targets, given, solve)

@@ -1,0 +1,117 @@
+"""Making random variables, definitions, bare events and unknown constants."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from symprob import limits
+from symprob.derivation.formula import Defined, Formula, Name, show
+from symprob.errors import Invalid
+from symprob.exact.logic import compare, is_condition
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Determined, Draw, law_of
+from symprob.model.facts import Unknown, Unspecified
+from symprob.model.quantities import Quantity, quantity, spelt
+from symprob.model.series import INDEX, Series
+from symprob.model.variables import draw, is_finite, variables_in
+
+Place = tuple[str, int | None]
+_INDEXED = re.compile(r"(.+)\[(-?\d+)\]")
+
+
+def _places(names: str) -> list[Place]:
+    words = names.replace(",", " ").split()
+    if not words or len(set(words)) < len(words):
+        raise Invalid("model.names", names=repr(names))
+    matches = [(word, _INDEXED.fullmatch(word)) for word in words]
+    return [(match[1], int(match[2])) if match else (word, None) for word, match in matches]
+
+
+def _unpacked(items: Sequence[Any]) -> Any:
+    return items[0] if len(items) == 1 else tuple(items)
+
+
+def declare(places: Sequence[Place], law: Distribution) -> list[Quantity]:
+    """A variable for each stem and index: components of a joint law, successive draws, or independent copies."""
+    if isinstance(law, Draw):
+        law = law.drawn(len(places))
+    if law.dimension == 1:
+        variables = [draw(law, [place])[0] for place in places]
+    elif law.dimension == len(places):
+        variables = list(draw(law, places))
+    else:
+        raise Invalid("model.dimension", law=law.written, wanted=law.dimension, given=len(places))
+    return [Quantity(variable, variable.written) for variable in variables]
+
+
+def check_length(size: Any) -> None:
+    if not hasattr(size, "__index__") or not 1 <= size <= limits.SEQUENCE_TERMS:
+        raise Invalid("model.sequence_size", size=size, limit=limits.SEQUENCE_TERMS)
+
+
+def rv(names: str, law: Any, size: int | None = None) -> Any:
+    """New random variables, one for each name, or a sequence of `size` terms for each. A dict or a set is a table.
+
+    >>> from symprob import Die, P
+    >>> X, Y = rv("X Y", Die(6))
+    >>> P(X + Y == 7).value
+    1/6
+    """
+    places = _places(names)
+    if size is None:
+        return _unpacked(declare(places, law_of(law)))
+    check_length(size)
+    terms = declare([(stem, index) for stem, _ in places for index in range(1, size + 1)], law_of(law))
+    starts = range(0, len(terms), size)
+    return _unpacked(
+        [Series(terms[k : k + size], 1, Name(stem, INDEX)) for k, (stem, _) in zip(starts, places, strict=True)]
+    )
+
+
+def define(name: str, value: Any) -> Any:
+    """The value under a name that derivations use. Name the terms of a recursion `X[1]`, `X[2]` and so on."""
+    return named(_places(name)[0], value)
+
+
+def named(place: Place, value: Any) -> Any:
+    stem, index = place
+    if isinstance(value, Series):
+        terms = (named((stem, number), term) for number, term in enumerate(value, value.first))
+        return Series(terms, value.first, Name(stem, INDEX))
+    defined, name = quantity(value), Name(stem, None if index is None else show(index))
+    if index is not None and _recurs(stem, defined.written):
+        variables = variables_in(defined.expression)
+        if variables and all(is_finite(variable.law) for variable in variables):
+            event = is_condition(defined.expression)
+            (term,) = draw(Determined(defined.number if event else defined.expression, defined.written), [place])
+            expression = compare(term, "==", 1) if event else term
+            return Quantity(expression, Defined(name, expression))
+    return Quantity(defined.expression, Defined(name, defined.expression, defined.written))
+
+
+def _recurs(stem: str, written: Formula) -> bool:
+    return any(isinstance(node, Name) and node.name == stem for node in written.walk())
+
+
+def events(names: str) -> Any:
+    """Events that are known only through facts, such as `Probability(A) == 0.5`."""
+    found = []
+    for stem, index in _places(names):
+        (variable,) = draw(Unspecified([Name(stem)]), [(stem, index)])
+        found.append(spelt(compare(variable, "==", 1), variable.written))
+    return _unpacked(found)
+
+
+def partition(names: str) -> Any:
+    """Events of which exactly one happens, known only through facts."""
+    places = _places(names)
+    if len(places) < 2:
+        raise Invalid("model.partition")
+    law = Unspecified([Name(stem) for stem, _ in places])
+    (variable,) = draw(law, [(names, None)])
+    return tuple(spelt(compare(variable, "==", number), name) for number, name in enumerate(law.names, 1))
+
+
+def unknown(names: str) -> Any:
+    """Constants that total probability and facts will fix."""
+    return _unpacked([Unknown(stem, real=True) for stem, _ in _places(names)])

@@ -1,0 +1,123 @@
+"""Everything that can be given: events, samples, assumptions and facts."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Logic, abridged
+from symprob.errors import Invalid, Unsolved
+from symprob.exact.logic import all_of, conjuncts, is_condition
+from symprob.exact.numbers import exact
+from symprob.families.distribution import expression_of
+from symprob.families.tables import Draw
+from symprob.model.facts import Fact, Query
+from symprob.model.quantities import Quantity, compared, quantity, spelt
+from symprob.model.samples import Censored, GeneralSample, Sample, sample_of
+from symprob.model.series import Series
+from symprob.model.variables import Variable, variables_in
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a question is conditional on. `&` joins evidence; `declared` variables bring their symbols' ranges."""
+
+    events: tuple[Quantity, ...] = ()
+    samples: tuple[Sample, ...] = ()
+    assumptions: tuple[sp.Basic, ...] = ()
+    integers: tuple[sp.Symbol, ...] = ()
+    known: tuple[sp.Symbol, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    declared: tuple[Variable, ...] = ()
+
+    def __and__(self, other: Any) -> "Evidence":
+        more = evidence(other)
+        return Evidence(*(getattr(self, part.name) + getattr(more, part.name) for part in fields(self)))
+
+    def __rand__(self, other: Any) -> "Evidence":
+        return evidence(other) & self
+
+
+def evidence(given: Any) -> Evidence:
+    """Whatever was passed as `given`, sorted by kind."""
+    if isinstance(given, Evidence):
+        return given
+    if given is None:
+        return Evidence()
+    if isinstance(given, Fact):
+        return Evidence(facts=(given,))
+    if isinstance(given, Series) and not is_condition(given.terms[0].expression):
+        return Evidence(declared=tuple(variables_in(*(term.expression for term in given))))
+    if isinstance(given, list | tuple):
+        merged = Evidence()
+        for part in given:
+            merged &= part
+        return merged
+    statement = quantity(given)
+    if isinstance(statement.expression, Variable):
+        return Evidence(declared=(statement.expression,))
+    if statement.event.has(Query):
+        return Evidence(facts=(Fact(statement.event, statement.written),))
+    parts = conjuncts(statement.event)
+    settled = tuple(part for part in parts if part is not sp.false and not variables_in(part))
+    if not settled and parts:
+        return Evidence(events=(statement,))
+    random = all_of(part for part in parts if part not in settled)
+    return Evidence(events=() if random is sp.true else (quantity(random),), assumptions=settled)
+
+
+def observe(what: Any, data: Any = None) -> Evidence:
+    """That an event happened, that a sequence took some values, or that copies of a variable gave a sample.
+
+    A sample is a list, which may hold `Censored` values, a dict of counts, `sample(n)` or `column(...)`.
+    """
+    if data is None:
+        return Evidence(events=(Quantity(quantity(what).event, quantity(what).written),))
+    if isinstance(what, Series):
+        if isinstance(data, Mapping | GeneralSample | str) or not isinstance(data, Iterable):
+            raise Invalid("model.sequence_data", sequence=what.written)
+        return _terms_observed(what, list(data))
+    if isinstance(data, str) or not isinstance(data, Iterable | GeneralSample):
+        return observe(quantity(what) == data)
+    observed = quantity(what)
+    variable = observed.expression[0] if isinstance(observed.expression, sp.Tuple) else observed.expression
+    if not variables_in(observed.expression):
+        raise Invalid("model.not_random", value=observed.written)
+    if not isinstance(variable, Variable) or observed.expression != variable.point or isinstance(variable.law, Draw):
+        raise Unsolved("model.derived_sample", value=observed.written)
+    return Evidence(samples=(sample_of(variable, data, observed.read),))
+
+
+def _terms_observed(series: Series, values: list[Any]) -> Evidence:
+    if len(values) != len(series):
+        raise Invalid("model.lengths", first=len(series), second=len(values))
+    seen = [_observed_as(term, value) for term, value in zip(series, values, strict=True)]
+    return Evidence(events=(spelt(all_of([term.event for term in seen]), Logic("comma", abridged(seen, 4))),))
+
+
+def _observed_as(term: Quantity, value: Any) -> Quantity:
+    if isinstance(value, Censored):
+        return compared([term, value.value], [value.sign])
+    return compared([term, exact(value, data=True) if isinstance(value, float) else value], ["=="])
+
+
+def _symbols(values: Iterable[Any]) -> tuple[sp.Symbol, ...]:
+    symbols = tuple(map(expression_of, values))
+    for symbol in symbols:
+        if not symbol.is_Symbol or isinstance(symbol, Variable):
+            raise Invalid("model.not_a_symbol", value=symbol)
+    return symbols
+
+
+def assume(*conditions: Any, integer: Iterable[Any] = ()) -> Evidence:
+    """Ranges of symbols, which are real, and which of them are integers."""
+    stated = evidence(list(conditions))
+    if stated.events:
+        raise Invalid("model.random_assumption", event=stated.events[0].written)
+    return stated & Evidence(integers=_symbols([integer] if isinstance(integer, sp.Basic) else integer))
+
+
+def known(*symbols: Any) -> Evidence:
+    """That estimates treat these symbols as given."""
+    return Evidence(known=_symbols(symbols))

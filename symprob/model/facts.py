@@ -1,0 +1,115 @@
+"""Facts: statements about probabilities and moments that are taken as given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, applied, listed, phrase
+from symprob.errors import Invalid
+from symprob.exact.logic import all_of, compare, substituted
+from symprob.families.distribution import Distribution
+from symprob.model.quantities import Quantity, joined, quantity
+
+
+class Unknown(sp.Symbol):
+    """A constant that total probability and facts fix."""
+
+
+class Unspecified(Distribution, public=False):
+    """Whether a bare event happens (0 or 1), or which event of a partition does (from 1)."""
+
+    discrete = True
+    solver = "symprob.inference.facts"
+
+    def __init__(self, names: Sequence[Formula]) -> None:
+        self.names, self.parameters = tuple(names), (sp.Integer(len(names)),)
+        self.written = listed(names)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return sp.Integer(len(self.names) > 1), self.parameters[0]
+
+
+class Query(sp.Expr):
+    """A question that is not answered yet: `P`, `E`, `Var`, `SD`, `Cov` or `Corr` of its targets, given a condition."""
+
+    is_commutative = True
+    is_number = False
+    is_real = True
+    kind_name = property(lambda self: self.args[0].name)
+    targets = property(lambda self: self.args[1])
+    condition = property(lambda self: self.args[2])
+
+
+def query(kind: str, targets: Sequence[Any], given: Any = None) -> Quantity:
+    parts = [quantity(target) for target in targets]
+    condition = quantity(True) if given is None else joined("comma", given if isinstance(given, list) else [given])
+    expressions = sp.Tuple(*(part.event if kind == "P" else part.number for part in parts))
+    node = Query(sp.core.symbol.Str(kind), expressions, condition.expression)
+    return Quantity(node, applied(kind, *parts, given=condition))
+
+
+def Probability(event: Any, given: Any = None) -> Quantity:
+    """A probability left unanswered, to state a fact with: `Probability(A) == 0.5`."""
+    return query("P", [event], given)
+
+
+def Expectation(value: Any, given: Any = None) -> Quantity:
+    """A mean left unanswered, to state a fact with."""
+    return query("E", [value], given)
+
+
+def Variance(value: Any, given: Any = None) -> Quantity:
+    """A variance left unanswered, to state a fact with."""
+    return query("Var", [value], given)
+
+
+@dataclass(frozen=True)
+class Fact:
+    """Relations between queries. `independent` and `given` are set where they say that events are independent."""
+
+    relation: sp.Basic
+    written: Formula
+    independent: tuple[sp.Basic, ...] = ()
+    given: sp.Basic = sp.true
+
+    def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Fact":
+        return replace(self, relation=substituted(self.relation, values))
+
+
+def _chance(*events: sp.Basic) -> sp.Expr:
+    return Query(sp.core.symbol.Str("P"), sp.Tuple(all_of(events)), sp.true)
+
+
+def assume_independent(*events: Any, given: Any = None) -> Fact:
+    """The fact that events are mutually independent, perhaps given another."""
+    parts = _several(events)
+    condition = quantity(True if given is None else given)
+    expressions = tuple(part.event for part in parts)
+    whole = sp.S.One if given is None else _chance(condition.event)
+    products = [
+        compare(
+            _chance(*group, condition.event) * whole ** (size - 1),
+            "==",
+            sp.Mul(*(_chance(event, condition.event) for event in group)),
+        )
+        for size in range(2, len(parts) + 1)
+        for group in combinations(expressions, size)
+    ]
+    key = "model.independent" if given is None else "model.independent_given"
+    return Fact(all_of(products), phrase(key, events=listed(parts), given=condition), expressions, condition.event)
+
+
+def assume_disjoint(*events: Any) -> Fact:
+    """The fact that no two of the events happen together."""
+    parts = _several(events)
+    overlaps = all_of(compare(_chance(a.event, b.event), "==", 0) for a, b in combinations(parts, 2))
+    return Fact(overlaps, phrase("model.disjoint", events=listed(parts)))
+
+
+def _several(events: Sequence[Any]) -> list[Quantity]:
+    if not 2 <= len(events) <= 12:
+        raise Invalid("model.several_events")
+    return [quantity(event) for event in events]

@@ -1,0 +1,91 @@
+"""Functions of numbers, quantities, sequences and answers alike."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symprob import limits
+from symprob.derivation.answer import Answer, combine
+from symprob.derivation.formula import Cases, function
+from symprob.errors import Invalid
+from symprob.exact.logic import Choice, Ranked, all_of, any_of, is_condition, negation
+from symprob.exact.special import standard_normal_cdf
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Switch, law_of
+from symprob.model.quantities import Quantity, computed, quantity, spelt
+from symprob.model.series import Series
+from symprob.model.variables import variables_in
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {}
+
+
+def _lifted(name: str, compute: Callable[..., sp.Expr], arity: tuple[int, ...] = (1,)) -> Callable[..., Any]:
+    def apply(*arguments: Any) -> Any:
+        if arity and len(arguments) not in arity:
+            raise Invalid("model.arity", function=name, wanted=arity[0], given=len(arguments))
+        if any(isinstance(argument, Series) for argument in arguments):
+            return Series.termwise(apply, *arguments, write=partial(function, name))
+        if any(isinstance(a, Answer) for a in arguments) and not any(isinstance(a, Quantity) for a in arguments):
+            return combine(compute, partial(function, name), *arguments)
+        return computed(compute, partial(function, name), *map(quantity, arguments))
+
+    apply.__name__, apply.__doc__ = name, f"The function `{name}` of a worksheet."
+    FUNCTIONS[name] = apply
+    return apply
+
+
+def _bounded(compute: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
+    def guarded(*arguments: sp.Expr) -> sp.Expr:
+        size = min(abs(argument) for argument in arguments) if all(a.is_Rational for a in arguments) else 0
+        if size > limits.FACTORIAL:
+            raise Invalid("model.factorial_too_large", limit=limits.FACTORIAL)
+        return compute(*arguments)
+
+    return guarded
+
+
+def _extreme(greatest: bool, *terms: sp.Expr) -> sp.Expr:
+    place = len(terms) if greatest else 1
+    return Ranked(terms, place, place) if variables_in(*terms) else (sp.Max if greatest else sp.Min)(*terms)
+
+
+exp = _lifted("exp", sp.exp)
+log = _lifted("log", sp.log, (1, 2))
+sqrt = _lifted("sqrt", sp.sqrt)
+floor = _lifted("floor", sp.floor)
+ceil = _lifted("ceil", sp.ceiling)
+sin = _lifted("sin", sp.sin)
+cos = _lifted("cos", sp.cos)
+tan = _lifted("tan", sp.tan)
+asin = _lifted("asin", sp.asin)
+acos = _lifted("acos", sp.acos)
+atan = _lifted("atan", sp.atan)
+binomial = _lifted("binomial", _bounded(sp.binomial), (2,))
+factorial = _lifted("factorial", _bounded(sp.factorial))
+gamma = _lifted("gamma", _bounded(sp.gamma))
+Phi = _lifted("Phi", standard_normal_cdf)
+minimum = _lifted("min", partial(_extreme, False), ())
+maximum = _lifted("max", partial(_extreme, True), ())
+FUNCTIONS |= {"ln": log, "abs": _lifted("abs", sp.Abs)}
+
+
+def choice(condition: Any, then: Any, otherwise: Any) -> Any:
+    """`if condition then ... else ...`, between values or between distributions."""
+    if any(isinstance(part, Series) for part in (condition, then, otherwise)):
+        return Series.termwise(choice, condition, then, otherwise, write=lambda c, a, b: Cases(((a, c), (b, None))))
+    test = quantity(condition)
+    if test.event in (sp.true, sp.false):
+        return then if test.event else otherwise
+    if any(isinstance(branch, Distribution | dict | set) for branch in (then, otherwise)):
+        return Switch(test.event, law_of(then), law_of(otherwise), test.written)
+    first, second = quantity(then), quantity(otherwise)
+    inner = getattr(second.written, "name", None)
+    written = Cases(
+        ((first.written, test.written), *(inner.cases if isinstance(inner, Cases) else [(second.written, None)]))
+    )
+    if is_condition(first.expression) and is_condition(second.expression):
+        return spelt(any_of([all_of([test.event, first.event]), all_of([negation(test.event), second.event])]), written)
+    values = (side.expression if isinstance(side.expression, sp.Expr) else side.number for side in (first, second))
+    return spelt(Choice(test.event, *values), written)

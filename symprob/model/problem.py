@@ -1,0 +1,136 @@
+"""What a solver is given: the evidence, and what is known of the symbols."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Logic, Value, applied, phrase, show
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import CDF
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Listing, Switch
+from symprob.model.samples import Sample
+from symprob.model.variables import Variable, ancestry, redrawn, variables_in
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The setting of a question. Its symbols carry the sympy assumptions that `ranges` prove.
+
+    `condition` is the event given, `facts` relate the probabilities of bare events, `known` are the symbols that
+    estimates treat as given, and `names` say how to show an expression that the user named or wrote.
+    """
+
+    condition: sp.Basic = sp.true
+    samples: tuple[Sample, ...] = ()
+    ranges: Ranges = field(default_factory=Ranges)
+    known: frozenset[sp.Symbol] = frozenset()
+    facts: tuple[Any, ...] = ()
+    names: Mapping[sp.Basic, Formula] = field(default_factory=dict, compare=False)
+
+    def given(self, *conditions: sp.Basic) -> "Problem":
+        """The problem with more events given."""
+        return replace(self, condition=all_of([self.condition, *conditions]))
+
+    def assuming(self, *conditions: sp.Basic) -> "Problem":
+        """The problem with its symbols' ranges narrowed."""
+        return replace(self, ranges=self.ranges.assuming(*conditions))
+
+    @property
+    def unconditioned(self) -> "Problem":
+        """The problem before any evidence."""
+        return replace(self, condition=sp.true, samples=())
+
+    def variables(self, *targets: sp.Basic) -> list[Variable]:
+        """Every variable that the targets and the evidence depend on, parents first."""
+        return ancestry([*variables_in(self.condition, *targets), *(sample.variable for sample in self.samples)])
+
+    def substituted(
+        self,
+        values: Mapping[sp.Basic, sp.Basic],
+        *targets: sp.Basic,
+        laws: Mapping[Variable, Distribution] | None = None,
+    ) -> tuple["Problem", tuple[sp.Basic, ...]]:
+        """The problem and its targets with values for some symbols or variables, or new laws for some variables.
+
+        Variables whose laws change are replaced by new ones of the same names. Fixing a variable here is not
+        conditioning on it: its parents and siblings learn nothing.
+        """
+        replaced = redrawn(self.variables(*targets), values, laws)
+        if not replaced:
+            return self, targets
+        renaming = all(new.is_Symbol for new in replaced.values())
+        names = {substituted(e, replaced): name for e, name in self.names.items()} if renaming else self.names
+        problem = Problem(
+            substituted(self.condition, replaced),
+            tuple(sample.substituted(replaced) for sample in self.samples),
+            Ranges().assuming(*(substituted(condition, replaced) for condition in self.ranges.conditions)),
+            frozenset(replaced.get(symbol, symbol) for symbol in self.known),
+            tuple(fact.substituted(replaced) for fact in self.facts),
+            names,
+        )
+        return problem, tuple(substituted(target, replaced) for target in targets)
+
+    def restriction(self, *targets: sp.Basic) -> sp.Basic:
+        """The event that random parameters lie in their ranges, less what holds with probability 1 anyway."""
+        ranges, needed = self.ranges, []
+        for variable in self.variables(*targets):
+            for part in conjuncts(variable.law.requirement()) if variable.parents else ():
+                if variables_in(part):
+                    supports = [_interior(parent) for parent in ancestry(variables_in(part))]
+                    needed.append(ranges.assuming(*supports).reduced(part))
+        return all_of(needed)
+
+    def show(self, expression: Any) -> Formula:
+        """An expression in the user's own names."""
+        if not isinstance(expression, sp.Basic):
+            return show(expression)
+        return self.names.get(expression) or Value(expression, self.names)
+
+    def head(self, question: str | Formula, *targets: Any) -> Formula:
+        """A question with the evidence after its bar: `head("P", event)` is P(event | condition)."""
+        return applied(question, *map(self.show, targets), given=self.evidence)
+
+    @property
+    def evidence(self) -> Formula | None:
+        """What stands after the bar."""
+        from_events = [] if self.condition is sp.true else [self.show(self.condition)]
+        parts = (*from_events, *([phrase("model.data")] if self.samples else []))
+        return Logic("comma", parts) if len(parts) > 1 else parts[0] if parts else None
+
+
+def _interior(variable: Variable) -> sp.Basic:
+    """The variable's support, without the ends of an interval, which a density gives no weight."""
+    law = variable.law
+    support = law.support(variable.point)
+    if law.discrete and law.dimension == 1 and not law.labels() and (outcomes := _listed(law)):
+        return all_of([compare(min(outcomes), "<=", variable), compare(variable, "<=", max(outcomes))])
+    if law.discrete or isinstance(law, CDF | Switch):
+        return support
+    strict = {"<=": "<", ">=": ">"}
+    return all_of(
+        compare(part.lhs, strict[part.rel_op], part.rhs) if getattr(part, "rel_op", "") in strict else part
+        for part in conjuncts(support)
+    )
+
+
+def _listed(law: Distribution) -> list[sp.Expr]:
+    return list(law.values) if isinstance(law, Listing) and all(value.is_number for value in law.values) else []
+
+
+@dataclass(frozen=True)
+class Question:
+    """The claim of an answer: what was asked, of which expressions, and in which problem.
+
+    `kind` is the question's name in a worksheet. `points` are its other arguments: where a density is wanted, a
+    quantile's level, an entropy's base. `symbols` maps the problem's symbols to the user's, which the value has.
+    """
+
+    kind: str
+    targets: tuple[sp.Basic, ...]
+    points: tuple[sp.Basic, ...]
+    problem: Problem
+    symbols: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)

@@ -1,0 +1,219 @@
+"""Random quantities and events, as users combine them: each has an expression and the way it was written."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Defined, Formula, Logic, Relation, Value, function, listed, show
+from symprob.errors import Invalid, nearest
+from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
+from symprob.exact.numbers import Label, power
+from symprob.families.distribution import expression_of
+from symprob.families.tables import labels_of
+from symprob.model.variables import Variable, variables_in
+
+
+def _arithmetic(
+    compute: Callable[[Any, Any], Any], write: Callable[[Any, Any], Any] | None = None, *, reflected: bool = False
+) -> Callable[..., Any]:
+    def method(self: "Quantity", other: Any) -> Any:
+        if hasattr(other, "termwise"):
+            return NotImplemented
+        left, right = (quantity(other), self) if reflected else (self, quantity(other))
+        return computed(compute, write or compute, left, right)
+
+    return method
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    def method(self: "Quantity", other: Any) -> Any:
+        return NotImplemented if hasattr(other, "termwise") else compared([self, other], [sign])
+
+    return method
+
+
+def _remainder(dividend: sp.Expr, divisor: sp.Expr) -> sp.Expr:
+    if divisor == 0:
+        return sp.nan
+    # Evaluating a symbolic remainder is slow and gains nothing.
+    return sp.Mod(dividend, divisor, evaluate=dividend.is_number and divisor.is_number)
+
+
+def _written_remainder(dividend: Formula, divisor: Formula) -> Formula:
+    return function("mod", dividend, divisor)
+
+
+class Quantity:
+    """A number, a label or an event, which may be random. `&`, `|` and `~` join events."""
+
+    __slots__ = ("expression", "written")
+    is_random = True
+    # Above sympy's, numpy's and Answer's, so that mixed arithmetic comes here.
+    _op_priority = 200.0
+    __array_ufunc__ = None
+
+    def __init__(self, expression: sp.Basic, written: Formula) -> None:
+        self.expression, self.written = expression, written
+
+    def __repr__(self) -> str:
+        from symprob.render.text import inline
+
+        return inline(self.written)
+
+    def __hash__(self) -> int:
+        return hash(self.expression)
+
+    def __bool__(self) -> bool:
+        if self.expression in (sp.true, sp.false):
+            return bool(self.expression)
+        raise Invalid("model.event_in_if", event=self.written)
+
+    @property
+    def number(self) -> sp.Expr:
+        """The expression as a term of arithmetic, where an event counts as 0 or 1."""
+        if is_condition(self.expression):
+            return indicator(self.expression)
+        if not isinstance(self.expression, sp.Expr) or labels_of(self.expression):
+            raise Invalid("model.not_a_number", value=self.written)
+        return self.expression
+
+    @property
+    def event(self) -> sp.Basic:
+        """The expression, which must be a condition."""
+        if not is_condition(self.expression):
+            raise Invalid("model.not_an_event", value=self.written)
+        return self.expression
+
+    def read(self, value: sp.Basic) -> sp.Basic:
+        """The value that a constant compared with this quantity means; a label that it cannot take is an error."""
+        if isinstance(self.expression, Variable):
+            value = self.expression.law.read(value, self.expression.position)
+            if self.expression.law.solver:
+                return value
+        if isinstance(value, Label) and value not in (labels := labels_of(self.expression)):
+            names = sorted(label.name for label in labels)
+            words = {"label": value.name, "quantity": self.written, "known": ", ".join(names[:20])}
+            if meant := nearest(value.name, names):
+                raise Invalid("model.misspelt_label", meant=meant, **words)
+            raise Invalid("model.unknown_label" if names else "model.no_labels", **words)
+        return value
+
+    def isin(self, values: Iterable[Any]) -> "Quantity":
+        """The event that the quantity is one of the values."""
+        items = [quantity(value) for value in values]
+        event = any_of((self == item).expression for item in items)
+        return spelt(event, Relation((self.written, listed(items, "{}")), ("in",)))
+
+    def __and__(self, other: Any) -> "Quantity":
+        return joined("and", [self, other]) if _is_operand(other) else NotImplemented
+
+    def __or__(self, other: Any) -> "Quantity":
+        return joined("or", [self, other]) if _is_operand(other) else NotImplemented
+
+    def __rand__(self, other: Any) -> "Quantity":
+        return joined("and", [other, self])
+
+    def __ror__(self, other: Any) -> "Quantity":
+        return joined("or", [other, self])
+
+    def __invert__(self) -> "Quantity":
+        return spelt(negation(self.event), Logic("not", (self.written,)))
+
+    def __neg__(self) -> "Quantity":
+        return Quantity(-self.number, -self.written)
+
+    def __abs__(self) -> "Quantity":
+        return Quantity(sp.Abs(self.number), function("abs", self))
+
+    __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, reflected=True)
+    __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, reflected=True)
+    __mul__, __rmul__ = _arithmetic(operator.mul), _arithmetic(operator.mul, reflected=True)
+    __truediv__, __rtruediv__ = _arithmetic(operator.truediv), _arithmetic(operator.truediv, reflected=True)
+    __pow__, __rpow__ = _arithmetic(power, operator.pow), _arithmetic(power, operator.pow, reflected=True)
+    __mod__ = _arithmetic(_remainder, _written_remainder)
+    __rmod__ = _arithmetic(_remainder, _written_remainder, reflected=True)
+    __eq__, __ne__ = _comparison("=="), _comparison("!=")
+    __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
+
+
+def _is_operand(value: Any) -> bool:
+    return isinstance(value, Quantity | sp.Basic | bool)
+
+
+def quantity(value: Any) -> Quantity:
+    """Any single value as a quantity; text is a label."""
+    if isinstance(value, Quantity):
+        return value
+    if hasattr(value, "termwise"):
+        raise Invalid("model.sequence_as_value", sequence=value.written)
+    if isinstance(value, bool):
+        return Quantity(sp.S(value), Value(sp.S(value)))
+    if hasattr(value, "derived"):
+        if value.bounds is not None:
+            raise Invalid("answer.not_arithmetic", operand=value.written)
+        return Quantity(value.derived.value, value.written)
+    expression = expression_of(value)
+    return Quantity(expression, show(value) if isinstance(value, tuple | list) else Value(expression))
+
+
+def spelt(expression: sp.Basic, written: Formula) -> Quantity:
+    """A quantity that derivations show as it was written, wherever its expression turns up."""
+    return Quantity(expression, Defined(written, expression))
+
+
+def computed(compute: Callable[..., sp.Expr], write: Callable[..., Formula], *operands: Quantity) -> Quantity:
+    """The result of arithmetic, which must have a real value."""
+    value, written = compute(*(o.number for o in operands)), write(*(o.written for o in operands))
+    if not value.is_Rational and (
+        value in (sp.nan, sp.zoo) or sp.zoo in value.args or (value.is_number and value.is_extended_real is False)
+    ):
+        raise Invalid("answer.no_value", expression=written)
+    return Quantity(value, written)
+
+
+def joined(connective: Any, events: Iterable[Any]) -> Quantity:
+    """Events joined by `and`, `or` or `comma`."""
+    parts = [quantity(event) for event in events]
+    if len(parts) == 1:
+        return Quantity(parts[0].event, parts[0].written)
+    operands = [
+        operand
+        for part in parts
+        for operand in (
+            part.written.operands
+            if isinstance(part.written, Logic) and part.written.connective == connective
+            else (part.written,)
+        )
+    ]
+    event = (any_of if connective == "or" else all_of)([part.event for part in parts])
+    return Quantity(event, Logic(connective, tuple(operands)))
+
+
+def compared(sides: Iterable[Any], signs: list[str]) -> Quantity:
+    """The event that a chain of comparisons holds."""
+    parts = [quantity(side) for side in sides]
+    event = all_of([_relation(a, sign, b) for a, sign, b in zip(parts, signs, parts[1:], strict=False)])
+    written = tuple("=" if sign == "==" else sign for sign in signs)
+    return spelt(event, Relation(tuple(part.written for part in parts), written))
+
+
+def _relation(left: Quantity, sign: str, right: Quantity) -> sp.Basic:
+    if isinstance(left.expression, sp.Tuple) and isinstance(right.expression, sp.Tuple) and sign in ("==", "!="):
+        if len(left.expression) != len(right.expression):
+            raise Invalid("model.lengths", first=len(left.expression), second=len(right.expression))
+        pairs = zip(left.expression, right.expression, strict=True)
+        equal = all_of([_relation(quantity(a), "==", quantity(b)) for a, b in pairs])
+        return equal if sign == "==" else negation(equal)
+    if sign not in ("==", "!="):
+        for side in (left, right):
+            if labels_of(side.expression):
+                raise Invalid("model.labels_unordered", value=side.written)
+        return compare(left.number, sign, right.number)
+    a, b = (side.expression if isinstance(side.expression, sp.Expr) else side.number for side in (left, right))
+    if b.is_Atom and not b.is_Symbol and not a.is_number and variables_in(a):
+        b = left.read(b)
+    elif a.is_Atom and not a.is_Symbol and variables_in(b):
+        a, b = b, right.read(a)
+    return compare(a, sign, b)

@@ -1,0 +1,107 @@
+"""Samples: further independent copies of a variable, given its parameters."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Dots, Formula, Name, Relation, abridged, listed, relation, show
+from symprob.errors import Invalid
+from symprob.exact.logic import compare, substituted
+from symprob.exact.numbers import exact
+from symprob.families.distribution import expression_of
+from symprob.model.variables import Variable
+
+
+@dataclass(frozen=True)
+class Censored:
+    """An observation known only to lie beyond a value: `Censored(">", 5)`."""
+
+    sign: str
+    value: Any
+
+    @property
+    def written(self) -> Formula:
+        return Relation((Name(""), show(self.value)), (self.sign,))
+
+
+@dataclass(frozen=True)
+class GeneralSample:
+    """A sample x_1 ... x_n in general position."""
+
+    size: Any
+
+
+def sample(size: Any) -> GeneralSample:
+    """A general sample of this size, to be passed to `observe`."""
+    return GeneralSample(size)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Observed copies of the draw that `variable` belongs to.
+
+    `counts` are values with their frequencies, `censored` are conditions on the variable with theirs, and `size` is
+    set for a general sample instead.
+    """
+
+    variable: Variable
+    written: Formula
+    counts: tuple[tuple[sp.Basic, sp.Expr], ...] = ()
+    censored: tuple[tuple[sp.Basic, sp.Expr], ...] = ()
+    size: sp.Expr | None = None
+
+    @property
+    def observations(self) -> sp.IndexedBase:
+        """The terms of a general sample, from 1."""
+        return sp.IndexedBase(self.variable.stem.lower(), real=True)
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        """The symbols in the data."""
+        parts = [part for pair in (*self.counts, *self.censored) for part in pair if not part.is_Rational]
+        found = set().union(*(part.free_symbols for part in parts), self.size.free_symbols if self.size else ())
+        return found - {self.variable}
+
+    def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Sample":
+        def changed(pairs: tuple[tuple[sp.Basic, sp.Expr], ...]) -> tuple[tuple[sp.Basic, sp.Expr], ...]:
+            return tuple((substituted(what, values), substituted(count, values)) for what, count in pairs)
+
+        return replace(
+            self,
+            variable=values.get(self.variable, self.variable),
+            counts=self.counts if self.free_symbols.isdisjoint(values) else changed(self.counts),
+            censored=changed(self.censored),
+            size=None if self.size is None else substituted(self.size, values),
+        )
+
+
+def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any) -> Sample:
+    """The sample that a list, a dict of counts or a general sample describes; `read` checks each label."""
+    if isinstance(data, GeneralSample):
+        size, stem = expression_of(data.size), variable.stem.lower()
+        if not isinstance(size, sp.Expr) or size.is_integer is False or compare(size, ">=", 1) is sp.false:
+            raise Invalid("model.sample_size", size=size)
+        return Sample(variable, listed([Name(stem, show(1)), Dots(), Name(stem, show(size))]), size=size)
+    if isinstance(data, Mapping):
+        tally = [(value, expression_of(count)) for value, count in data.items()]
+        written = listed(abridged((relation(value, ":", count) for value, count in data.items()), 12), "{}")
+    else:
+        items = data.tolist() if hasattr(data, "tolist") else list(data)
+        tally = [(value, sp.Integer(count)) for value, count in Counter(items).items()]
+        written = listed(abridged(items, 24) if len(items) <= 24 else abridged(items, 12))
+    counts: dict[sp.Basic, sp.Expr] = {}
+    censored = []
+    for item, count in tally:
+        if not isinstance(count, sp.Expr) or count.is_integer is False or count.is_negative:
+            raise Invalid("model.sample_count", value=show(item), count=count)
+        if isinstance(item, Censored):
+            censored.append((compare(variable, item.sign, expression_of(item.value)), count))
+        elif count != 0:
+            value = read(expression_of(item) if hasattr(item, "expression") else exact(item, data=True))
+            counts[value] = counts[value] + count if value in counts else count
+    if not (counts or censored):
+        raise Invalid("model.empty_sample")
+    return Sample(variable, written, tuple(counts.items()), tuple(censored))

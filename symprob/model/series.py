@@ -1,0 +1,201 @@
+"""Sequences of quantities, and their aggregates."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Listed, Logic, Name, Operator, abridged, function, relation, show
+from symprob.errors import Invalid
+from symprob.exact.logic import Distinct, Ranked, all_of, any_of
+from symprob.model.quantities import Quantity, quantity, spelt
+
+INDEX = Name("i")
+
+
+def _termwise(operation: Callable[..., Any], write: Any = None, *, reflected: bool = False) -> Callable[..., "Series"]:
+    def method(self: "Series", *others: Any) -> "Series":
+        operands = (*others, self) if reflected else (self, *others)
+        return Series.termwise(operation, *operands, write=write or operation)
+
+    return method
+
+
+def _comparison(operation: Callable[..., Any], sign: str) -> Any:
+    return _termwise(operation, lambda left, right: relation(left, sign, right))
+
+
+class Series:
+    """Quantities numbered from `first`, which is 1 unless told. Arithmetic and comparisons are termwise.
+
+    `general` is how term i is written, if the terms share a form.
+    """
+
+    is_random = True
+    _op_priority = 300.0
+    __array_ufunc__ = None
+
+    def __init__(self, terms: Iterable[Any], first: int = 1, general: Formula | None = None) -> None:
+        self.terms = tuple(map(quantity, terms))
+        self.first, self.general = first, general
+        if not self.terms:
+            raise Invalid("model.empty_sequence")
+
+    @staticmethod
+    def termwise(operation: Callable[..., Any], *operands: Any, write: Callable[..., Formula]) -> "Series":
+        """The operation on corresponding terms; a single value goes with every term."""
+        parts = [Series(o) if isinstance(o, list) else o if isinstance(o, Series) else quantity(o) for o in operands]
+        lead, *others = (part for part in parts if isinstance(part, Series))
+        for other in others:
+            if len(other) != len(lead):
+                raise Invalid("model.lengths", first=len(lead), second=len(other))
+        columns = [part.terms if isinstance(part, Series) else [part] * len(lead) for part in parts]
+        forms = [part.general if isinstance(part, Series) else part.written for part in parts]
+        shared = None not in forms and all(other.first == lead.first for other in others)
+        return Series(map(operation, *columns), lead.first, write(*forms) if shared else None)
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self) - 1
+
+    @property
+    def written(self) -> Formula:
+        return Listed(abridged(self.terms, 4))
+
+    def __repr__(self) -> str:
+        return repr(Quantity(sp.true, self.written))
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __iter__(self) -> Iterator[Quantity]:
+        return iter(self.terms)
+
+    def __bool__(self) -> bool:
+        raise Invalid("model.event_in_if", event=self.written)
+
+    def __getitem__(self, index: Any) -> Quantity:
+        if not hasattr(index, "__index__") or not self.first <= operator.index(index) <= self.last:
+            raise Invalid("model.index", index=str(index), first=self.first, last=self.last)
+        return self.terms[operator.index(index) - self.first]
+
+    def part(self, first: int, last: int) -> "Series":
+        """Terms `first` to `last`, both included, which keep their numbers."""
+        return Series((self[index] for index in range(first, last + 1)), first, self.general)
+
+    def isin(self, values: Iterable[Any]) -> "Series":
+        """Whether each term is one of the values."""
+        items = list(values)
+        general = self.general and relation(self.general, "in", Listed(abridged(items, 12), "{}"))
+        return Series((term.isin(items) for term in self), self.first, general)
+
+    def _over(self, kind: Any, name: str) -> Formula:
+        if self.general is None:
+            return function(name, *abridged(self.terms))
+        return Operator(kind, self.general, INDEX, show(self.first), show(self.last))
+
+    def _counted(self, name: str) -> Formula:
+        if self.general is None:
+            return function(name, *abridged(self.terms))
+        return function(name, relation(self.general, ":", relation(self.first, "<=", INDEX, "<=", self.last)))
+
+    def sum(self) -> Quantity:
+        """The total of the terms."""
+        return spelt(sp.Add(*(term.number for term in self)), self._over("sum", "sum"))
+
+    def product(self) -> Quantity:
+        """The product of the terms."""
+        return spelt(sp.Mul(*(term.number for term in self)), self._over("product", "product"))
+
+    def mean(self) -> Quantity:
+        """The average of the terms."""
+        average = sp.Add(*(term.number / len(self) for term in self))
+        return spelt(average, show(sp.Rational(1, len(self))) * self._over("sum", "sum"))
+
+    def min(self) -> Quantity:
+        """The least term."""
+        return spelt(self._ranked(1, 1), self._over("min", "min"))
+
+    def max(self) -> Quantity:
+        """The greatest term."""
+        return spelt(self._ranked(len(self), len(self)), self._over("max", "max"))
+
+    def count(self) -> Quantity:
+        """How many of the events happen."""
+        return spelt(sp.Add(*(Quantity(term.event, term.written).number for term in self)), self._counted("count"))
+
+    def any(self) -> Quantity:
+        """The event that at least one of the events happens."""
+        return spelt(any_of([term.event for term in self]), Logic("or", abridged(self.terms, 3)))
+
+    def all(self) -> Quantity:
+        """The event that all the events happen."""
+        return spelt(all_of([term.event for term in self]), Logic("and", abridged(self.terms, 3)))
+
+    def distinct(self) -> Quantity:
+        """How many different values the terms take."""
+        values = (term.expression if isinstance(term.expression, sp.Expr) else term.number for term in self)
+        return spelt(Distinct(values), self._counted("distinct"))
+
+    def _ranked(self, low: int, high: int) -> sp.Expr:
+        return Ranked((term.number for term in self), low, high)
+
+    def sorted(self) -> "Series":
+        """The terms in increasing order."""
+        return _Ordered(self, range(1, len(self) + 1))
+
+    def highest(self, count: int) -> "Series":
+        """The greatest `count` terms, in increasing order."""
+        return _Ordered(self, range(len(self) - self._kept(count) + 1, len(self) + 1))
+
+    def lowest(self, count: int) -> "Series":
+        """The least `count` terms, in increasing order."""
+        return _Ordered(self, range(1, self._kept(count) + 1))
+
+    def _kept(self, count: int) -> int:
+        if not hasattr(count, "__index__") or not 1 <= count <= len(self):
+            raise Invalid("model.kept", count=str(count), size=len(self))
+        return int(count)
+
+    __add__, __radd__ = _termwise(operator.add), _termwise(operator.add, reflected=True)
+    __sub__, __rsub__ = _termwise(operator.sub), _termwise(operator.sub, reflected=True)
+    __mul__, __rmul__ = _termwise(operator.mul), _termwise(operator.mul, reflected=True)
+    __truediv__, __rtruediv__ = _termwise(operator.truediv), _termwise(operator.truediv, reflected=True)
+    __pow__, __rpow__ = _termwise(operator.pow), _termwise(operator.pow, reflected=True)
+    __mod__ = _termwise(operator.mod, lambda a, b: function("mod", a, b))
+    __rmod__ = _termwise(operator.mod, lambda a, b: function("mod", a, b), reflected=True)
+    __neg__, __abs__ = _termwise(operator.neg), _termwise(abs, lambda a: function("abs", a))
+    __and__ = _termwise(operator.and_, lambda *events: Logic("and", events))
+    __or__ = _termwise(operator.or_, lambda *events: Logic("or", events))
+    __invert__ = _termwise(operator.invert, lambda *events: Logic("not", events))
+    __eq__, __ne__ = _comparison(operator.eq, "="), _comparison(operator.ne, "!=")
+    __lt__, __le__ = _comparison(operator.lt, "<"), _comparison(operator.le, "<=")
+    __gt__, __ge__ = _comparison(operator.gt, ">"), _comparison(operator.ge, ">=")
+    __hash__ = object.__hash__
+
+
+class _Ordered(Series):
+    """Consecutive order statistics of a sequence, whose total is one `Ranked`."""
+
+    def __init__(self, source: Series, places: range, first: int = 1) -> None:
+        self.source, self.places = source, places
+        numbers = sp.Tuple(*(term.number for term in source))
+        terms = (spelt(Ranked(numbers, place, place), self._statistic(show(place))) for place in places)
+        super().__init__(terms, first, self._statistic(INDEX) if places[0] == first else None)
+
+    def _statistic(self, place: Formula) -> Formula:
+        general = self.source.general
+        if isinstance(general, Name) and general.index == INDEX:
+            return Name(general.name, Listed((place,), "()"))
+        return function("order_statistic", self.source.written, place)
+
+    def part(self, first: int, last: int) -> Series:
+        super().part(first, last)
+        return _Ordered(self.source, self.places[first - self.first : last - self.first + 1], first)
+
+    def sum(self) -> Quantity:
+        low, high = self.places[0], self.places[-1]
+        return spelt(
+            self.source._ranked(low, high), Operator("sum", self._statistic(INDEX), INDEX, show(low), show(high))
+        )

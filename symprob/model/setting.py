@@ -1,0 +1,62 @@
+"""The opening steps of a derivation, which state the model."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from symprob.derivation.formula import Defined, Dots, Formula, Listed, abridged, listed, relation
+from symprob.derivation.steps import Step, step
+from symprob.families.tables import Determined, Draw
+from symprob.model.facts import Unspecified
+from symprob.model.problem import Problem
+from symprob.model.validity import laws_of
+from symprob.model.variables import Variable
+
+_MOST_LINES = 4
+
+
+def spellings(formulas: Iterable[Formula]) -> list[Defined]:
+    """The user's spellings in the formulas and in the definitions that they use, each after those it uses."""
+    found: dict[int, Defined] = {}
+    pending = list(formulas)
+    while pending:
+        for node in pending.pop().walk():
+            if isinstance(node, Defined) and id(node) not in found:
+                found[id(node)] = node
+                pending += [node.definition] if node.definition else []
+    return list(found.values())[::-1]
+
+
+def setting(problem: Problem, variables: list[Variable], written: Iterable[Formula]) -> tuple[Step, ...]:
+    """The declarations, conventions, definitions, ranges and data that a question depends on."""
+    modelled = [v for v in variables if not isinstance(v.law, Unspecified) and not v.law.solver]
+    laws = laws_of(modelled)
+    steps = []
+    if modelled:
+        free = not any(variable.parents for variable in modelled)
+        draws = {variable.siblings[0] for variable in modelled}
+        rule = "model.variable" if len(draws) == 1 else "model.independent_variables" if free else "model.variables"
+        steps.append(step(rule, *_declarations(modelled)))
+        steps += [step("model.without_replacement")] if any(isinstance(law, Draw) for law in laws) else []
+        steps += [step(key, detail=True) for key in dict.fromkeys(law.convention for law in laws) if key]
+    spelt = spellings([*written, *(variable.law.written for variable in modelled[:200])])
+    definitions = [relation(node.name, "=", node.definition) for node in spelt if node.definition]
+    if definitions:
+        steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES)))
+    if problem.ranges.conditions:
+        steps.append(step("model.ranges", listed(problem.ranges.conditions), detail=True))
+    steps += [step("model.sample", data.written, variable=data.variable.point) for data in problem.samples]
+    return tuple(steps)
+
+
+def _declarations(variables: list[Variable]) -> Iterator[Formula]:
+    by_stem: dict[str, list[Formula]] = {}
+    for _, run in groupby(variables, lambda variable: id(variable.law)):
+        members = list(run)
+        law = members[0].law
+        joint = law.dimension > 1 and not isinstance(law, Draw)
+        names = members[0].siblings if joint else members
+        left = Listed(abridged((variable.written for variable in names), 4), "()" if joint else "")
+        line = relation(left, "=" if isinstance(law, Determined) else "~", law.written)
+        by_stem.setdefault(members[0].stem, []).append(line)
+    for lines in by_stem.values():
+        yield from lines if len(lines) <= _MOST_LINES else (*lines[:2], Dots(), lines[-1])

@@ -1,0 +1,75 @@
+"""The range that a symbol has because the distributions that use it must be valid."""
+
+from collections.abc import Iterable, Iterator
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.exact.logic import SIGNS, compare, conjuncts, substituted
+from symprob.families.distribution import Distribution, Family
+from symprob.families.tables import Listing, Switch
+from symprob.model.variables import Variable, variables_in
+
+
+def laws_of(variables: Iterable[Variable]) -> list[Distribution]:
+    """The different laws of the variables, with each choice between laws opened up."""
+    found: dict[int, Distribution] = {}
+    pending = list({id(variable.law): variable.law for variable in variables}.values())[::-1]
+    while pending:
+        law = pending.pop()
+        if isinstance(law, Switch):
+            pending += [law.otherwise, law.then]
+        else:
+            found[id(law)] = law
+    return list(found.values())
+
+
+def symbols_of(law: Distribution) -> set[sp.Symbol]:
+    return {symbol for symbol in law.free_symbols if not isinstance(symbol, Variable)}
+
+
+def conditions_for(law: Distribution) -> Iterator[sp.Basic]:
+    """Conditions on the law's symbols alone under which it is valid."""
+    for condition in conjuncts(law.requirement()) if symbols_of(law) else ():
+        parents = variables_in(condition)
+        if not parents:
+            yield condition
+        elif isinstance(condition, Relational) and condition.free_symbols - set(parents):
+            yield from _for_all_values(condition, parents)
+
+
+def whole_symbols(law: Distribution) -> set[sp.Symbol]:
+    """The symbols that the law makes integers."""
+    found = set()
+    for parameter in law.whole_parameters():
+        loose = [
+            symbol for symbol in parameter.free_symbols if not symbol.is_integer and not isinstance(symbol, Variable)
+        ]
+        as_integers = {symbol: sp.Dummy(integer=True) for symbol in loose}
+        if loose and substituted(parameter, as_integers).is_integer:
+            found |= set(loose)
+    return found
+
+
+def _for_all_values(condition: Relational, parents: list[Variable]) -> list[sp.Basic]:
+    """What makes an inequality that is linear in its parents hold at all their values; nothing if it cannot."""
+    allowed = SIGNS[condition.rel_op]
+    gaps = [(condition.lhs - condition.rhs) * (1 if 1 in allowed else -1)]
+    sign = ">=" if 0 in allowed else ">"
+    for parent in parents[:4]:
+        if (ends := _ends(parent.law)) is None or any(gap.diff(parent).has(parent) for gap in gaps):
+            return []
+        gaps = [
+            gap.diff(parent) * sp.sign(end) if end.is_infinite else substituted(gap, {parent: end})
+            for gap in gaps
+            for end in ends
+        ]
+    # At an end that has no probability, a strict inequality may be an equality.
+    needed = [compare(gap, sign if gap.free_symbols else ">=", 0) for gap in gaps]
+    return [] if sp.false in needed or variables_in(*needed) else needed
+
+
+def _ends(law: Distribution) -> tuple[sp.Expr, ...] | None:
+    if isinstance(law, Listing) and all(value.is_number for value in law.values):
+        return min(law.values), max(law.values)
+    return law.bounds() if isinstance(law, Family) and all(end.is_number for end in law.bounds()) else None

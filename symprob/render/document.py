@@ -1,0 +1,75 @@
+"""What a rendered document holds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Formula
+from symprob.errors import SymprobError
+
+
+@dataclass(frozen=True)
+class Options:
+    """How much to show, and in which language."""
+
+    lang: str = "en"
+    steps: Literal["none", "brief", "full"] = "full"
+    digits: int = 6
+    questions_only: bool = False
+    fragment: bool = False
+
+
+@dataclass(frozen=True)
+class Heading:
+    """The start of a problem; the title may be empty."""
+
+    title: str
+
+
+@dataclass(frozen=True)
+class Prose:
+    """A paragraph of the user's text."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Premise:
+    """A statement that asks nothing: a declaration, an assumption, a fact or an observation."""
+
+    source: str
+    written: Formula | None
+    kind: Literal["declare", "define", "assume", "fact", "observe", "learn"] = "declare"
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of a question, or of a statement that failed; `column` is the fault's place in `source_line`."""
+
+    question: str
+    file: str = ""
+    line: int = 0
+    answer: Answer | None = None
+    error: SymprobError | None = None
+    written: Formula | None = None
+    source_line: str = ""
+    error_line: int = 0
+    column: int = 0
+
+    @property
+    def status(self) -> str:
+        """One of `ok`, `undefined`, `unsolved` and `invalid`."""
+        return self.error.status if self.error else "ok"
+
+    @property
+    def value(self) -> object:
+        """The answer as a plain sympy object, or None."""
+        return None if self.answer is None else self.answer.value
+
+    @property
+    def message(self) -> str | None:
+        """Why there is no value."""
+        return str(self.error) if self.error else None
+
+
+Block = Heading | Prose | Premise | Result
