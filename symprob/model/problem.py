@@ -22,6 +22,7 @@ class Problem:
 
     `condition` is the event given, `facts` relate the probabilities of bare events, `known` are the symbols that
     estimates treat as given, and `names` say how to show an expression that the user named or wrote.
+    `supposed` are events that were put into the laws by substitution, and are only shown after the bar.
     """
 
     condition: sp.Basic = sp.true
@@ -30,6 +31,7 @@ class Problem:
     known: frozenset[sp.Symbol] = frozenset()
     facts: tuple[Any, ...] = ()
     names: Mapping[sp.Basic, Formula] = field(default_factory=dict, compare=False)
+    supposed: tuple[Formula, ...] = field(default=(), compare=False)
 
     def given(self, *conditions: sp.Basic) -> "Problem":
         """The problem with more events given."""
@@ -71,6 +73,7 @@ class Problem:
             frozenset(replaced.get(symbol, symbol) for symbol in self.known),
             tuple(fact.substituted(replaced) for fact in self.facts),
             names,
+            self.supposed,
         )
         return problem, tuple(substituted(target, replaced) for target in targets)
 
@@ -98,7 +101,7 @@ class Problem:
     def evidence(self) -> Formula | None:
         """What stands after the bar."""
         from_events = [] if self.condition is sp.true else [self.show(self.condition)]
-        parts = (*from_events, *([phrase("model.data")] if self.samples else []))
+        parts = (*self.supposed, *from_events, *([phrase("model.data")] if self.samples else []))
         return Logic("comma", parts) if len(parts) > 1 else parts[0] if parts else None
 
 
