@@ -72,5 +72,6 @@ from symprob.model.functions import (
 )
 from symprob.model.samples import Censored, sample
 from symprob.model.series import Series
+from symprob.worksheet import solve
 
 __all__ = [name for name in dir() if not name.startswith("_")]

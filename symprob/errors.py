@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from symprob.sentences import sentence
 
@@ -11,6 +11,8 @@ class SymprobError(Exception):
     """A failure told by a catalogue sentence and the words that fill it."""
 
     status: ClassVar[str]
+    offset: int | None = None
+    """Where in its worksheet statement the fault is."""
 
     def __init__(self, key: str, /, **words: object) -> None:
         super().__init__(key)
@@ -20,6 +22,11 @@ class SymprobError(Exception):
     def message(self, lang: str = "en") -> str:
         """The cause and what to do about it, in one language."""
         return sentence(self.key, lang).format_map({name: _spelt(word, lang) for name, word in self.words.items()})
+
+    def at(self, offset: int | None) -> Self:
+        """The error with a place, unless it has a more exact one."""
+        self.offset = offset if self.offset is None else self.offset
+        return self
 
     def __str__(self) -> str:
         return self.message()

@@ -148,6 +148,11 @@ class Answer:
     __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
 
 
+def value_of(operand: Any) -> sp.Basic:
+    """The value of an operand of a `Combination`."""
+    return operand.derived.value if isinstance(operand, Answer) else exact(getattr(operand, "expression", operand))
+
+
 def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *operands: Any) -> Answer:
     """The answer that `compute` makes of answers and constants; `write` shows the same operation on formulas."""
     answers = [operand for operand in operands if isinstance(operand, Answer)]
@@ -155,7 +160,7 @@ def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *op
     for answer in answers:
         if answer.bounds is not None:
             return answer.bounds.combined(claim, head)
-    values = [plain(o.derived.value, roots=False) if isinstance(o, Answer) else exact(o) for o in operands]
+    values = list(map(value_of, operands))
     for operand, value in zip(operands, values, strict=True):
         if not isinstance(value, sp.Expr) or value.is_Matrix or not (value.is_number or value.free_symbols):
             raise Invalid("answer.not_arithmetic", operand=show(operand))

@@ -100,3 +100,7 @@ def restricted(question: Question, solve: Callable[[Problem], Derived[Any]]) -> 
         return solve(problem)
     derived = solve(problem.given(restriction))
     return Derived(derived.value, lambda: [step("inference.restricted", condition=restriction), derived])
+
+
+def validate(stated: Evidence, added: Evidence) -> None:
+    pass

@@ -249,3 +249,7 @@ def _law(kind: str, values: Sequence[Any], given: Any) -> Answer:
         return Derived(law_as_value(law.value), lambda: [law])
 
     return _answer(kind, targets, given, solve)
+
+
+def evaluate(value: Any, given: Any = None) -> Answer:
+    raise NotImplementedError

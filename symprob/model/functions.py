@@ -27,7 +27,7 @@ def _lifted(name: str, compute: Callable[..., sp.Expr], arity: tuple[int, ...] =
             raise Invalid("model.arity", function=name, wanted=arity[0], given=len(arguments))
         if any(isinstance(argument, Series) for argument in arguments):
             return Series.termwise(apply, *arguments, write=partial(function, name))
-        if any(isinstance(a, Answer) for a in arguments) and not any(isinstance(a, Quantity) for a in arguments):
+        if any(isinstance(a, Answer) for a in arguments) and not any(getattr(a, "is_random", 0) for a in arguments):
             return combine(compute, partial(function, name), *arguments)
         return computed(compute, partial(function, name), *map(quantity, arguments))
 

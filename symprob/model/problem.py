@@ -83,7 +83,7 @@ class Problem:
         for variable in self.variables(*targets):
             for part in conjuncts(variable.law.requirement()) if variable.parents else ():
                 if variables_in(part):
-                    supports = [_interior(parent) for parent in ancestry(variables_in(part))]
+                    supports = [interior(parent) for parent in ancestry(variables_in(part))]
                     needed.append(ranges.assuming(*supports).reduced(part))
         return all_of(needed)
 
@@ -105,7 +105,7 @@ class Problem:
         return Logic("comma", parts) if len(parts) > 1 else parts[0] if parts else None
 
 
-def _interior(variable: Variable) -> sp.Basic:
+def interior(variable: Variable) -> sp.Basic:
     """The variable's support, without the ends of an interval, which a density gives no weight."""
     law = variable.law
     support = law.support(variable.point)

@@ -19,7 +19,7 @@ def _arithmetic(
     compute: Callable[[Any, Any], Any], write: Callable[[Any, Any], Any] | None = None, *, reflected: bool = False
 ) -> Callable[..., Any]:
     def method(self: "Quantity", other: Any) -> Any:
-        if hasattr(other, "termwise"):
+        if hasattr(other, "termwise") or (hasattr(other, "derived") and not self.is_random):
             return NotImplemented
         left, right = (quantity(other), self) if reflected else (self, quantity(other))
         return computed(compute, write or compute, left, right)
@@ -49,7 +49,6 @@ class Quantity:
     """A number, a label or an event, which may be random. `&`, `|` and `~` join events."""
 
     __slots__ = ("expression", "written")
-    is_random = True
     # Above sympy's, numpy's and Answer's, so that mixed arithmetic comes here.
     _op_priority = 200.0
     __array_ufunc__ = None
@@ -69,6 +68,10 @@ class Quantity:
         if self.expression in (sp.true, sp.false):
             return bool(self.expression)
         raise Invalid("model.event_in_if", event=self.written)
+
+    @property
+    def is_random(self) -> bool:
+        return bool(variables_in(self.expression))
 
     @property
     def number(self) -> sp.Expr:

@@ -1,0 +1,8 @@
+"""`python -m symprob` is the command."""
+
+import sys
+
+from symprob.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,99 @@
+"""The process that solves and renders worksheets for the supervisor."""
+
+import gc
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from symprob import limits
+from symprob.cli.supervisor import Job, Piece
+from symprob.errors import Unsolved
+from symprob.render import render_block
+from symprob.render.document import Block, Heading, Options, Result
+from symprob.sentences import sentence
+
+Send = Callable[[dict[str, Any]], None]
+
+
+def serve() -> None:
+    """Answer each job on standard input."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _limit_memory()
+    # A library that prints must not write among the messages.
+    channel = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    def send(message: dict[str, Any]) -> None:
+        print(json.dumps(message), file=channel, flush=True)
+
+    # Collecting garbage while sympy loads finds none, and takes a fifth of the time.
+    gc.disable()
+    import symprob.worksheet  # noqa: F401
+
+    gc.freeze()
+    gc.enable()
+    for line in sys.stdin:
+        _run(Job(**json.loads(line)), send)
+        send({"done": True})
+
+
+def _limit_memory() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        # A lower limit is already in force if this fails.
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (limits.MEMORY_BYTES, limits.MEMORY_BYTES))
+
+
+def _run(job: Job, send: Send) -> None:
+    from symprob.worksheet import own_error, read
+
+    options = Options(**job.options)
+    stop, key, words = job.stopped or (0, "", {})
+    stopped = (stop, Unsolved(key, **words)) if stop else None
+    earlier: list[Block] = []
+    for source, block in read(job.text, job.file, Path(job.folder), lambda s: send({"starting": s.line}), stopped):
+        earlier = [] if isinstance(block, Heading) else earlier
+        if source.line >= stop:
+            try:
+                piece = _rendered(block, job, options, earlier)
+            except Exception as fault:
+                # Steps and digits are worked out only now, so they can fail now.
+                failure = Result(source.text, job.file, source.line, error=own_error(fault), source_line=source.text)
+                piece = _rendered(failure, job, options, earlier)
+            send(asdict(piece))
+        earlier.append(block)
+
+
+def _rendered(block: Block, job: Job, options: Options, earlier: list[Block]) -> Piece:
+    if not isinstance(block, Result):
+        return Piece("" if job.checking else render_block(block, job.format, options, earlier))
+    if job.checking and block.answer is not None:
+        return _checked(block, job.format, options)
+    complaint = render_block(block, "text", options) if block.status in ("invalid", "unsolved") else ""
+    return Piece(render_block(block, job.format, options, earlier), block.status, complaint)
+
+
+def _checked(result: Result, format: str, options: Options) -> Piece:
+    assert result.answer is not None
+    verdict = result.answer.check()
+    reason = verdict.message(options.lang)
+    if format == "json":
+        fields = json.loads(render_block(result, format, options)) | {"verdict": verdict.status, "reason": reason}
+        return Piece(json.dumps(fields, ensure_ascii=False) + "\n", verdict.status)
+    names = {
+        "proved": "command.proved",
+        "agrees numerically": "command.agrees",
+        "refuted": "command.refuted",
+        "undecided": "command.undecided",
+    }
+    answer = result.answer.render("text", lang=options.lang, steps="none", digits=options.digits).strip()
+    line = f"{result.file}:{result.line}: {sentence(names[verdict.status], options.lang)}: {answer}\n    {reason}\n"
+    return Piece(line, verdict.status)

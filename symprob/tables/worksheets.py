@@ -1,0 +1,20 @@
+"""The text of a worksheet file. It is apart from the interpreter because the command's parent process reads it."""
+
+import sys
+from pathlib import Path
+
+from symprob import limits
+from symprob.errors import Invalid
+from symprob.tables.decoding import decoded
+
+
+def worksheet_text(path: Path | None) -> str:
+    """The text of the file, or of standard input; no more is read than the limit allows."""
+    try:
+        with path.open("rb") if path else sys.stdin.buffer as file:
+            data = file.read(limits.WORKSHEET_BYTES + 1)
+    except OSError as error:
+        raise Invalid("worksheet.unreadable", file=str(path or "-"), reason=error.strerror or str(error)) from None
+    if len(data) > limits.WORKSHEET_BYTES:
+        raise Invalid("worksheet.too_long", limit=str(limits.WORKSHEET_BYTES))
+    return decoded(data) if data else ""

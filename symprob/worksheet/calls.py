@@ -1,0 +1,203 @@
+"""Calls: functions, aggregates, distributions and questions."""
+
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer
+from symprob.errors import Invalid, Unsolved, nearest
+from symprob.families import FAMILIES
+from symprob.families.custom import ByFormula
+from symprob.families.distribution import Family
+from symprob.model.facts import query
+from symprob.model.functions import FUNCTIONS
+from symprob.model.quantities import Quantity, joined, quantity
+from symprob.model.samples import sample
+from symprob.model.series import Series
+from symprob.worksheet.parser import Node, offset_of
+from symprob.worksheet.scope import CONSTANTS, canonical
+from symprob.worksheet.vocabulary import ABBREVIATIONS, AGGREGATES, CALLEES, QUESTIONS
+
+if TYPE_CHECKING:
+    from symprob.worksheet.expressions import Reader
+
+_AT_A_POINT = ("pdf", "cdf", "mgf")
+_IN_FACTS = {"P": 1, "E": 1, "Var": 1, "SD": 1, "Cov": 2, "Corr": 2}
+_OF_NOTHING = {"sum": 0, "count": 0, "product": 1, "any": False, "all": True}
+
+
+def call(read: "Reader", callee: str, arguments: Node) -> Any:
+    name = str(callee)
+    items, loops, *after_bar = (part.children for part in arguments.children)
+    if name in QUESTIONS and not loops:
+        return _question(read, name, items, after_bar[0] if after_bar else [])
+    if after_bar:
+        raise Invalid("worksheet.bar").at(offset_of(after_bar[0][0]))
+    if name in AGGREGATES:
+        return _aggregate(read, name, items, loops)
+    if loops:
+        raise Invalid("worksheet.unexpected", found="for").at(offset_of(loops[0]))
+    if name in FUNCTIONS:
+        values = [read.single(item) for item in items]
+        return FUNCTIONS[name](*(map(read.settled, values) if any(isinstance(v, Answer) for v in values) else values))
+    if name in FAMILIES:
+        return _distribution(replace(read, symbols=True), name, items)
+    if name == "sample":
+        return applied(name, sample, [replace(read, symbols=True).single(item) for item in items], {})
+    if name == "column":
+        return from_file(read, name, items, import_module("symprob.api").column)
+    raise Invalid("worksheet.misplaced", name=name)
+
+
+def keywords(items: list[Node], allowed: Collection[str] | None = None) -> tuple[list[Node], dict[str, Node]]:
+    """The arguments without a name, and those written `name = value`, for the names allowed if there is a list."""
+    plain, named = [], {}
+    for item in items:
+        if item.data == "chain" and len(item.children) == 3 and item.children[1] == "=":
+            left, _, right = item.children
+            if left.data == "word" and (allowed is None or left.children[0] in allowed):
+                if (name := canonical(left.children[0])) in named:
+                    raise Invalid("worksheet.repeated_option", name=name).at(offset_of(item))
+                named[name] = right
+                continue
+        plain.append(item)
+    return plain, named
+
+
+def applied(name: str, function: Callable[..., Any], values: list[Any], named: dict[str, Any]) -> Any:
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*values, **named)
+    except TypeError:
+        wanted = [p for p in signature.parameters.values() if p.name != "given"]
+        forms = (p.name if p.default is p.empty else f"{p.name} = ..." for p in wanted)
+        raise Invalid("families.usage", forms=f"{name}({', '.join(forms)})") from None
+    return function(*values, **named)
+
+
+def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node]) -> Any:
+    inner = replace(read, symbols=False, facts=False)
+    items, named = keywords(items, ["base"] if name == "entropy" else [])
+    if name in _AT_A_POINT and len(items) == 2:
+        inner = inner.having(_locals([word for word in _parts(items[1]) if _is_fresh(inner, word)]))
+    values = [inner(item) if item.data == "group" and name == "pdf" else inner.single(item) for item in items]
+    conditions = [_event(inner, node) for node in after_bar]
+    if read.facts:
+        targets = [joined("comma", values)] if name == "P" else values
+        if _IN_FACTS.get(name) != len(targets):
+            raise Unsolved("worksheet.fact_kind", name=name)
+        return query(name, targets, conditions or None)
+    options = {option: inner.single(node) for option, node in named.items()}
+    function = getattr(import_module(QUESTIONS[name]), name)
+    return applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
+
+
+def _event(read: "Reader", node: Node) -> Quantity:
+    value = read.single(node)
+    try:
+        return joined("comma", [value])
+    except Invalid as error:
+        raise error.at(offset_of(node)) from None
+
+
+def _is_fresh(read: "Reader", node: Node) -> bool:
+    return read.is_new(node) and canonical(node.children[0]) not in CONSTANTS
+
+
+def _parts(node: Node) -> list[Node]:
+    parts: list[Node] = node.children[0].children if node.data == "group" else [node]
+    return parts
+
+
+def _locals(words: list[Node]) -> dict[str, Quantity]:
+    return {(name := canonical(word.children[0])): quantity(sp.Symbol(name)) for word in words}
+
+
+def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) -> Any:
+    if name in ("highest", "lowest"):
+        if len(items) != 2 or loops or not isinstance(sequence := read.single(items[0]), Series):
+            raise Invalid("families.usage", forms=f"{name}(sequence, count)")
+        return getattr(sequence, name)(read.integer(items[1]))
+    if loops and len(items) > 1:
+        raise Invalid("families.usage", forms=f"{name}(term for i in 1..n)")
+    values = read.each(items[0], loops) if loops else [read(item) for item in items]
+    if not loops and len(values) == 1:
+        if isinstance(values[0], Series):
+            return getattr(values[0], name)()
+        if not isinstance(values[0], list | range):
+            raise Invalid("worksheet.aggregate", name=name)
+        values = list(values[0])
+    if not values and name in _OF_NOTHING:
+        return quantity(_OF_NOTHING[name])
+    if name in FUNCTIONS and values and not loops:
+        return FUNCTIONS[name](*values)
+    if name == "sum" and all(isinstance(value, Answer) for value in values):
+        return sum(values[1:], values[0])
+    return getattr(Series(values), name)()
+
+
+def _distribution(read: "Reader", name: str, items: list[Node]) -> Any:
+    family = FAMILIES[name]
+    on_region = name == "Uniform" and len(items) > 1 and items[1].data in ("chain", "both", "either", "opposite")
+    if issubclass(family, ByFormula) or (on_region and not keywords(items)[1]):
+        if len(items) < 2 or any(word.data != "word" for word in _parts(items[0])):
+            raise Invalid("families.formula_usage", family=name)
+        inner = read.having(_locals(_parts(items[0])))
+        return family(inner(items[0]), *(quantity(inner.single(item)) for item in items[1:]))
+    items, named = keywords(items)
+    values = [read(item) for item in items]
+    if issubclass(family, Family):
+        return family(*values, **{keyword: read(node) for keyword, node in named.items()})
+    if name in ("Draw", "Table") and not all(isinstance(value, dict | list | range) for value in values):
+        raise Invalid("families.bad_urn")
+    return applied(name, family, values, {keyword: read(node) for keyword, node in named.items()})
+
+
+def option(read: "Reader", node: Node) -> Any:
+    """An option's value, in which a word is text."""
+    if node.data == "list":
+        return [option(read, item) for item in node.children]
+    if node.data == "word":
+        return str(node.children[0]).strip("`")
+    value = quantity(read.single(node)).expression
+    return value.name if node.data == "text" else int(value) if value.is_Integer else value
+
+
+def from_file(read: "Reader", name: str, items: list[Node], reader: Callable[..., Any]) -> Any:
+    """`reader` of a file whose path is relative to the worksheet."""
+    items, named = keywords(items)
+    values = [option(read, item) for item in items]
+    if not values or not isinstance(values[0], str):
+        raise Invalid("worksheet.path", name=name)
+    options = {keyword: option(read, node) for keyword, node in named.items()}
+    return applied(name, reader, [read.scope.folder / values[0], *values[1:]], options)
+
+
+def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
+    """Refuse two factors side by side that are more likely to be a mistake than a product."""
+    lead = after
+    while lead.data in ("raised", "superscript", "factorial", "index"):
+        lead = lead.children[0]
+    if lead.data in ("number", "text", "table", "members", "list"):
+        raise Invalid("worksheet.missing_operator").at(offset_of(after))
+    if before.data == "raised":
+        base, exponent = before.children
+        if exponent.data == "negative" or (base.children == ["e"] and exponent.data == "number"):
+            raise Invalid("worksheet.ambiguous_power").at(offset_of(after))
+    if before.data != "word" or not _is_fresh(read, before):
+        return
+    word = str(before.children[0])
+    if word in CALLEES and word != "gamma":
+        raise Invalid("worksheet.call_brackets", name=word).at(offset_of(before))
+    if lead.data != "group":
+        return
+    single = len(_parts(lead)) == 1
+    if read.symbols and single and (len(word) == 1 or any(lead.scan_values(lambda token: token == word))):
+        return
+    if meant := ABBREVIATIONS.get(word) or nearest(word, CALLEES):
+        raise Invalid("worksheet.misspelt", name=word, meant=meant).at(offset_of(before))
+    raise Invalid("worksheet.unknown_function", name=word).at(offset_of(before))

@@ -1,0 +1,90 @@
+"""Tables, sets of values, and terms of sequences."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from symprob.errors import Invalid
+from symprob.families.distribution import Distribution, expression_of
+from symprob.families.tables import Table
+from symprob.model.quantities import quantity
+from symprob.model.series import Series
+from symprob.worksheet.parser import Node, offset_of
+from symprob.worksheet.scope import CONSTANTS, Terms, canonical
+
+if TYPE_CHECKING:
+    from symprob.worksheet.expressions import Reader
+
+
+class Members(list[Any]):
+    """The values between braces, which are equally likely where they stand for a distribution."""
+
+
+def _cells(key: Node) -> list[Node]:
+    cells: list[Node] = key.children[0].children if key.data == "group" else [key]
+    return cells
+
+
+def keys(read: "Reader", nodes: Sequence[Node]) -> list[Any]:
+    """Values in which a bare word is a label. A constant or a symbol keeps its meaning among numbers."""
+    rows = [_cells(node) for node in nodes]
+    for place in range(max(map(len, rows))):
+        words = [row[place] for row in rows if place < len(row) and row[place].data == "word"]
+        labelled = any(read.is_new(word) and canonical(word.children[0]) not in CONSTANTS for word in words)
+        for word in words:
+            if not read.is_new(word) and (labelled or getattr(read(word), "is_random", True)):
+                raise Invalid("worksheet.label_and_name", name=str(word.children[0])).at(offset_of(word))
+            if labelled:
+                read.scope.labels.add(str(word.children[0]))
+    read.scope.labels.update(
+        cell.children[0][1:-1] for row in rows for cell in row if cell.data == "text" and _is_free(read, cell)
+    )
+    values = [tuple(quantity(read.single(cell)) for cell in row) for row in rows]
+    return [value if len(value) > 1 else value[0] for value in values]
+
+
+def _is_free(read: "Reader", text: Node) -> bool:
+    word = text.children[0][1:-1]
+    return bool(word) and word not in read.scope.names and word not in CONSTANTS
+
+
+def table(read: "Reader", pairs: Sequence[Node]) -> dict[Any, Any]:
+    values = keys(read, [pair.children[0] for pair in pairs])
+    seen = set()
+    for value, pair in zip(values, pairs, strict=True):
+        if expression_of(value) in seen:
+            raise Invalid("families.repeated_value", value=value).at(offset_of(pair))
+        seen.add(expression_of(value))
+    return {value: quantity(read.single(pair.children[1])) for value, pair in zip(values, pairs, strict=True)}
+
+
+def law_or_value(read: "Reader", node: Node) -> Any:
+    """The node's value, with a table or a set of values as a distribution."""
+    value = read(node)
+    if isinstance(value, dict | Members):
+        return Table(value)
+    if isinstance(value, tuple | list):
+        return read.single(node)
+    if not isinstance(value, Distribution) and not hasattr(value, "written"):
+        raise Invalid("worksheet.not_a_value").at(offset_of(node))
+    return value
+
+
+def indexed(read: "Reader", sequence: Any, arguments: Node) -> Any:
+    """Term `i`, or terms `i..j`, of a sequence or a list."""
+    items, loops, *condition = arguments.children
+    if len(items.children) > 1 or loops.children or condition or not isinstance(sequence, Terms | Series | list):
+        raise Invalid("worksheet.not_a_sequence")
+    (index,) = items.children
+    if index.data == "range":
+        span = read(index)
+        if not span:
+            return []
+        if isinstance(sequence, Terms):
+            return sequence.series(span)
+        return (Series(sequence) if isinstance(sequence, list) else sequence).part(span[0], span[-1])
+    number = read.integer(index)
+    if isinstance(sequence, list):
+        if not 1 <= number <= len(sequence):
+            raise Invalid("model.index", index=str(number), first=1, last=len(sequence))
+        return sequence[number - 1]
+    return sequence.term(number) if isinstance(sequence, Terms) else sequence[number]

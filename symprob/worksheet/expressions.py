@@ -1,0 +1,268 @@
+"""The value of each kind of expression, through the Python API."""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy as sp
+from lark import Token
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Logic, Numeral, Relation, show
+from symprob.errors import Invalid, SymprobError
+from symprob.exact.numbers import exact, read_decimal
+from symprob.families.distribution import Distribution
+from symprob.families.tables import labels_of
+from symprob.inference.questions import evaluate
+from symprob.model.declarations import check_length
+from symprob.model.facts import Unknown
+from symprob.model.functions import choice, factorial
+from symprob.model.quantities import Quantity, compared, joined, quantity
+from symprob.model.samples import Censored
+from symprob.model.series import Series
+from symprob.model.variables import variables_in
+from symprob.worksheet import calls, collections
+from symprob.worksheet.parser import Node, offset_of
+from symprob.worksheet.scope import CONSTANTS, Scope, Terms, canonical, run_together
+
+_SIGNS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="}
+_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "mod": operator.mod}
+_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Evaluates syntax in a scope. With `symbols`, a new name is a symbol; with `facts`, questions stay unanswered."""
+
+    scope: Scope
+    local: Mapping[str, Any] = field(default_factory=dict)
+    symbols: bool = False
+    facts: bool = False
+
+    def __call__(self, node: Node) -> Any:
+        try:
+            return getattr(self, f"_{node.data}")(*node.children)
+        except SymprobError as error:
+            raise error.at(offset_of(node)) from error.__cause__
+
+    def having(self, names: Mapping[str, Any]) -> "Reader":
+        return replace(self, local={**self.local, **names})
+
+    def is_new(self, node: Node) -> bool:
+        """Whether the node is a bare word that the problem has not declared."""
+        return node.data == "word" and not {canonical(node.children[0])} & (self.local.keys() | self.scope.names.keys())
+
+    def single(self, node: Node) -> Any:
+        """The value of a node that must be a quantity, an answer or a sequence."""
+        value = self(node)
+        if type(value) is list and not any(isinstance(item, list | Censored) for item in value):
+            return Series(value)
+        if isinstance(value, tuple) and all(isinstance(item, Quantity) for item in value):
+            return quantity(value)
+        if not isinstance(value, Quantity | Answer | Series):
+            key = "worksheet.law_as_value" if isinstance(value, Distribution | dict) else "worksheet.not_a_value"
+            raise Invalid(key).at(offset_of(node))
+        return value
+
+    def integer(self, node: Node) -> int:
+        value = quantity(self.single(node))
+        if not value.expression.is_Integer:
+            raise Invalid("worksheet.not_an_integer", value=value.written).at(offset_of(node))
+        return int(value.expression)
+
+    def looped(self, loops: list[Node]) -> Iterator["Reader"]:
+        """A reader for each value of the loops' variables."""
+        if not loops:
+            yield self
+            return
+        word, span, *tests = loops[0].children
+        values = self(span)
+        if not isinstance(values, range | list | Series):
+            raise Invalid("worksheet.loop").at(offset_of(span))
+        for value in values:
+            inner = self.having({canonical(word): quantity(value)})
+            if all(quantity(inner.single(test)) for test in tests):
+                yield from inner.looped(loops[1:])
+
+    def each(self, node: Node, loops: list[Node]) -> list[Any]:
+        """The node's value for each turn of the loops."""
+        values = []
+        for inner in self.looped(loops):
+            values.append(inner(node))
+            check_length(len(values))
+        return values
+
+    def _number(self, token: Token) -> Quantity:
+        text = token.replace(" ", "")
+        value = exact(read_decimal(text))
+        return Quantity(value, show(value) if text.isdigit() else Numeral(text))
+
+    def _text(self, token: Token) -> Quantity:
+        return quantity(token[1:-1])
+
+    def _word(self, token: Token) -> Any:
+        name, scope = canonical(token), self.scope
+        if name in self.local:
+            return self.local[name]
+        if token in scope.labels:
+            return quantity(str(token))
+        if (found := name if name in scope.names else scope.column(name)) is not None:
+            return value.series() if isinstance(value := scope.names[found], Terms) else value
+        if name in CONSTANTS:
+            return quantity(CONSTANTS[name])
+        if not self.symbols:
+            raise scope.unknown(name)
+        parts = run_together(token, [*self.local, *scope.names])
+        if parts and (self.local.keys() & parts or not token.isascii()):
+            raise Invalid("worksheet.run_together", name=str(token), meant="*".join(parts))
+        return scope.symbol(name)
+
+    def _group(self, items: Node) -> Any:
+        values = tuple(map(self, items.children))
+        return values if len(values) > 1 else values[0]
+
+    def _range(self, low: Node, high: Node) -> range:
+        first, last = self.integer(low), self.integer(high)
+        check_length(max(last - first + 1, 1))
+        return range(first, last + 1)
+
+    def _censored(self, sign: Token, bound: Node) -> Censored:
+        if (plain := _SIGNS.get(sign, str(sign))) in ("==", "!="):
+            raise Invalid("worksheet.unexpected", found=str(sign))
+        return Censored(plain, quantity(self.single(bound)))
+
+    def _list(self, *entries: Node) -> list[Any]:
+        looped = len(entries) > 1 and entries[1].data == "loop"
+        return self.each(entries[0], list(entries[1:])) if looped else list(map(self, entries))
+
+    def _table(self, *pairs: Node) -> dict[Any, Any]:
+        return collections.table(self, pairs)
+
+    def _members(self, *items: Node) -> list[Any]:
+        return collections.Members(collections.keys(self, items))
+
+    def _index(self, base: Node, arguments: Node) -> Any:
+        name = canonical(base.children[0]) if base.data == "word" else ""
+        stored = self.local.get(name, self.scope.names.get(name))
+        if name in calls.QUESTIONS and not isinstance(stored, Terms | Series | list):
+            return calls.call(self, base.children[0], arguments)
+        return collections.indexed(self, stored if isinstance(stored, Terms) else self(base), arguments)
+
+    def _call(self, callee: Token, arguments: Node) -> Any:
+        return calls.call(self, callee, arguments)
+
+    def _operated(self, operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+        if isinstance(left, Answer) != isinstance(right, Answer):
+            left, right = self.settled(left), self.settled(right)
+        return operation(left, right)
+
+    def settled(self, value: Any) -> Any:
+        """A value that is to meet an answer: an expression in unknown constants is a question too."""
+        constant = isinstance(value, Quantity) and value.expression.has(Unknown) and not value.is_random
+        return evaluate(value, given=self.scope.evidence) if constant else value
+
+    def _addition(self, first: Node, *rest: Any) -> Any:
+        value = self.single(first)
+        for sign, node in zip(rest[::2], rest[1::2], strict=True):
+            if sign in ("/", "mod") and (node.children[1] if node.data == "negative" else node).data == "juxtaposition":
+                raise Invalid("worksheet.ambiguous_quotient").at(sign.start_pos)
+            value = self._operated(_OPERATORS[sign], value, self.single(node))
+        return value
+
+    _multiplication = _addition
+
+    def _juxtaposition(self, *factors: Node) -> Any:
+        for before, after in zip(factors, factors[1:], strict=False):
+            calls.check_juxtaposed(self, before, after)
+        value = self.single(factors[0])
+        for factor in factors[1:]:
+            value = self._operated(operator.mul, value, self.single(factor))
+        return value
+
+    def _negative(self, sign: Token, operand: Node) -> Any:
+        return -self.single(operand)
+
+    def _positive(self, sign: Token, operand: Node) -> Any:
+        return self.single(operand)
+
+    def _raised(self, base: Node, exponent: Node) -> Any:
+        return self._operated(operator.pow, self.single(base), self.single(exponent))
+
+    def _superscript(self, base: Node, digits: Token) -> Any:
+        return self.single(base) ** exact(read_decimal(digits.translate(_SUPERSCRIPTS)))
+
+    def _factorial(self, operand: Node) -> Any:
+        if operand.data == "factorial":
+            raise Invalid("worksheet.unexpected", found="!!")
+        return factorial(self.single(operand))
+
+    def _choice(self, test: Node, then: Node, otherwise: Node) -> Any:
+        condition = self.single(test)
+        if isinstance(condition, Quantity) and condition.event in (sp.true, sp.false):
+            return self(then if condition else otherwise)
+        return choice(condition, *(collections.law_or_value(self, node) for node in (then, otherwise)))
+
+    def _joined(self, connective: str, nodes: tuple[Node, ...]) -> Any:
+        parts = [self.single(node) for node in nodes]
+        if any(isinstance(part, Series) for part in parts):
+            return Series.termwise(lambda *terms: joined(connective, terms), *parts, write=_logic(connective))
+        return joined(connective, parts)
+
+    def _either(self, *nodes: Node) -> Any:
+        return self._joined("or", nodes)
+
+    def _both(self, *nodes: Node) -> Any:
+        return self._joined("and", nodes)
+
+    def _opposite(self, node: Node) -> Any:
+        value = self.single(node)
+        return ~(value if isinstance(value, Series) else quantity(value))
+
+    def beside(self, other: Any, node: Node) -> Any:
+        """The value of a node that is compared with `other`: a new word is a label if `other` takes labels."""
+        expression = getattr(other.terms[0] if isinstance(other, Series) else other, "expression", sp.S.Zero)
+        if node.data == "word" and hasattr(expression, "law") and expression.law.solver:
+            if self.is_new(node) or canonical(node.children[0]) in self.scope.learnt:
+                return quantity(node.children[0].strip("`"))
+        elif self.is_new(node) and labels_of(expression):
+            return quantity(str(node.children[0]))
+        return self.single(node)
+
+    def _chain(self, first: Node, *rest: Any) -> Any:
+        sides = [self.single(first)]
+        signs = [_SIGNS.get(sign, str(sign)) for sign in rest[::2]]
+        for node in rest[1::2]:
+            sides.append(self.beside(sides[-1], node))
+        try:
+            if not any(isinstance(side, Series) for side in sides):
+                return compared(sides, signs)
+            shown = [sign.replace("==", "=") for sign in signs]
+            return Series.termwise(
+                lambda *terms: compared(terms, signs), *sides, write=lambda *forms: Relation(forms, tuple(shown))
+            )
+        except SymprobError as error:
+            raise error.at(offset_of(rest[1])) from None
+
+    def _member(self, element: Node, among: Node) -> Any:
+        value = self.single(element)
+        value = value if isinstance(value, Series) else quantity(value)
+        terms = value.terms if isinstance(value, Series) else (value,)
+        if among.data == "members":
+            return value.isin([self.beside(value, item) for item in among.children])
+        if among.data == "range" and all(term.number.is_integer for term in terms):
+            low, high = (quantity(self.single(end)) for end in among.children)
+            return (value >= low) & (value <= high)
+        values = self(among)
+        interval = among.data == "list" and len(among.children) == 2
+        smooth = any(not v.law.discrete for v in variables_in(*(term.expression for term in terms)))
+        if interval or not isinstance(values, range | list) or (smooth and not terms[0].number.is_integer):
+            raise Invalid("worksheet.membership").at(offset_of(among))
+        return value.isin(values)
+
+    def _stranger(self, element: Node, among: Node) -> Any:
+        return ~self._member(element, among)
+
+
+def _logic(connective: Any) -> Callable[..., Logic]:
+    return lambda *events: Logic(connective, events)

@@ -1,0 +1,98 @@
+"""A statement's code as a syntax tree, or the likely fix."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedInput
+
+from symprob import limits
+from symprob.errors import Invalid, nearest
+from symprob.worksheet.source import unquoted
+from symprob.worksheet.vocabulary import CALLEES
+
+Node = Tree[Any]
+KEYWORDS = ("assume", "known", "unknown", "events", "partition", "observe", "learn")
+_KEYWORD = re.compile(rf"\s*(assume\s+(?:integer|real)(?=\s+[\w`])|{'|'.join(KEYWORDS)})(?:\s+(?![\s~=,\[])|$)")
+_DEFINITION = re.compile(r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[[^\]]*\]\s*)?=(?!=)")
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_HINTS = {"&": "worksheet.ampersand", "%": "worksheet.percent", '"': "worksheet.quote", "'": "worksheet.prime"}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`keyword items`, `items ~ right` or `item = right`, with any `for` loops."""
+
+    keyword: str
+    items: list[Node]
+    right: Node | None
+    defines: bool
+    loops: list[Node]
+
+
+@cache
+def _parser() -> Lark:
+    callees = rf"CALLEE.2: /({'|'.join(sorted(CALLEES, key=len, reverse=True))})(?=\s*[({{])/"
+    return Lark(Path(__file__).with_name("grammar.lark").read_text("utf-8") + callees, parser="lalr", lexer="basic")
+
+
+def parsed(code: str) -> Statement:
+    _check_brackets(unquoted(code))
+    keyword = ""
+    if match := _KEYWORD.match(code):
+        keyword, code = " ".join(match[1].split()), " " * match.end() + code[match.end() :]
+    elif match := _DEFINITION.match(code):
+        code = f"{code[: match.end() - 1]}≔{code[match.end() :]}"
+    try:
+        items, *middle, loops = _parser().parse(code).children
+    except UnexpectedInput as fault:
+        raise _diagnosis(code, fault) from None
+    assert isinstance(items, Tree) and isinstance(loops, Tree)
+    statement = Statement(keyword, items.children, middle[-1] if middle else None, len(middle) == 2, loops.children)  # type: ignore[arg-type]
+    if keyword and statement.right is not None:
+        raise Invalid("worksheet.unexpected", found="~").at(code.find("~"))
+    return statement
+
+
+def offset_of(node: Node | Token) -> int | None:
+    """Where the node's first token is."""
+    while isinstance(node, Tree) and node.children:
+        node = node.children[0]
+    return node.start_pos if isinstance(node, Token) else None
+
+
+def _check_brackets(code: str) -> None:
+    opened: list[re.Match[str]] = []
+    for bracket in re.finditer(r"[()\[\]{}]", code):
+        if bracket[0] in _CLOSERS:
+            opened.append(bracket)
+            if len(opened) > limits.NESTING:
+                raise Invalid("worksheet.too_deep", limit=str(limits.NESTING)).at(bracket.start())
+        elif not opened:
+            raise Invalid("worksheet.unopened", bracket=bracket[0]).at(bracket.start())
+        elif (wanted := _CLOSERS[opened.pop()[0]]) != bracket[0]:
+            raise Invalid("worksheet.mismatched", bracket=bracket[0], wanted=wanted).at(bracket.start())
+    if opened:
+        raise Invalid("worksheet.unclosed", bracket=opened[-1][0], wanted=_CLOSERS[opened[-1][0]]).at(
+            opened[-1].start()
+        )
+
+
+def _diagnosis(code: str, fault: UnexpectedInput) -> Invalid:
+    token = getattr(fault, "token", None)
+    ended = token is not None and token.type == "$END"
+    offset = len(code) if ended else fault.pos_in_stream or 0
+    found, bare = code[offset : offset + 1] if token is None else str(token), unquoted(code)
+    if (first := re.match(r"\s*(\w+)\s+\w", code)) and (meant := nearest(first[1], KEYWORDS)) and len(first[1]) > 3:
+        return Invalid("worksheet.misspelt", name=first[1], meant=meant).at(first.start(1))
+    if "||" in bare:
+        return Invalid("worksheet.ampersand").at(bare.index("||"))
+    if "|" in found or (bare.count("|") > 1 and "|" in bare[max(offset - 2, 0) : offset]):
+        return Invalid("worksheet.bars" if bare.count("|") > 1 else "worksheet.bar").at(offset)
+    if found in _HINTS:
+        return Invalid(_HINTS[found]).at(offset)
+    if len(re.findall(r"\bif\b", bare)) > len(re.findall(r"\belse\b", bare)) and not re.search(r"\bfor\b", bare):
+        return Invalid("worksheet.incomplete_choice").at(offset)
+    return (Invalid("worksheet.unfinished") if ended else Invalid("worksheet.unexpected", found=found)).at(offset)

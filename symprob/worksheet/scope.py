@@ -1,0 +1,109 @@
+"""What the words of one problem mean."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name
+from symprob.errors import Invalid, nearest
+from symprob.exact.logic import is_condition
+from symprob.model.evidence import Evidence
+from symprob.model.quantities import Quantity, quantity
+from symprob.model.series import INDEX, Series
+
+CONSTANTS = {"pi": sp.pi, "e": sp.E, "inf": sp.oo, "∞": sp.oo}
+
+
+def canonical(word: str) -> str:
+    """The name that a word spells: `θ₁` is `theta1`, and backticks are dropped."""
+    if word[0] == "`":
+        return word[1:-1].strip()
+    if word.isascii():
+        return str(word)
+    word = unicodedata.normalize("NFKC", word)
+    letter = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(word[0], ""))
+    if not letter or word[1:2].isalpha():
+        return word
+    spelt = letter[2].lower().replace("lamda", "lambda")
+    return (spelt if letter[1] == "SMALL" else spelt.capitalize()) + word[1:]
+
+
+@dataclass
+class Terms:
+    """A sequence whose terms are declared a few at a time."""
+
+    stem: str
+    by_index: dict[int, Quantity] = field(default_factory=dict)
+
+    def term(self, index: int) -> Quantity:
+        if index not in self.by_index:
+            raise Invalid("model.index", index=str(index), first=min(self.by_index), last=max(self.by_index))
+        return self.by_index[index]
+
+    def series(self, indices: range | None = None) -> Series:
+        span = range(min(self.by_index), max(self.by_index) + 1) if indices is None else indices
+        return Series(map(self.term, span), span.start, Name(self.stem, INDEX))
+
+
+@dataclass
+class Scope:
+    """The names, labels and evidence of a problem so far; `learnt` are the names of a table's columns."""
+
+    folder: Path
+    names: dict[str, Any] = field(default_factory=dict)
+    labels: set[str] = field(default_factory=set)
+    learnt: set[str] = field(default_factory=set)
+    evidence: Evidence = field(default_factory=Evidence)
+
+    def bind(self, name: str, value: Any) -> None:
+        if name in self.labels:
+            raise Invalid("worksheet.label_and_name", name=name)
+        if name in self.names:
+            raise Invalid("worksheet.used_before" if self.is_symbol(name) else "worksheet.redeclared", name=name)
+        self.names[name] = value
+
+    def bind_term(self, stem: str, index: int, value: Quantity) -> None:
+        if not isinstance(self.names.get(stem), Terms):
+            self.bind(stem, Terms(stem))
+        if self.names[stem].by_index.setdefault(index, value) is not value:
+            raise Invalid("worksheet.redeclared", name=f"{stem}[{index}]")
+
+    def symbol(self, name: str) -> Quantity:
+        """The symbol of this name, which is made if the name is new."""
+        if name not in self.names:
+            self.bind(name, quantity(sp.Symbol(name)))
+        found: Quantity = self.names[name]
+        return found
+
+    def is_symbol(self, name: str) -> bool:
+        return type(getattr(self.names.get(name), "expression", None)) is sp.Symbol
+
+    def column(self, name: str) -> str | None:
+        """The one learnt column that has this name in any letter case."""
+        matches = [column for column in self.learnt if column.casefold() == name.casefold()]
+        return matches[0] if len(matches) == 1 else None
+
+    def unknown(self, name: str) -> Invalid:
+        """The error for a name that means nothing."""
+        events = [n for n, value in self.names.items() if is_condition(getattr(value, "expression", None))]
+        if parts := run_together(name, events):
+            return Invalid("worksheet.events_together", name=name, meant=" and ".join(parts))
+        if parts := run_together(name, list(self.names)):
+            return Invalid("worksheet.run_together", name=name, meant="*".join(parts))
+        if meant := nearest(name, [*self.names, *self.labels, *CONSTANTS]):
+            return Invalid("worksheet.misspelt", name=name, meant=meant)
+        return Invalid("worksheet.unknown_name", name=name)
+
+
+def run_together(word: str, names: list[str]) -> list[str]:
+    """The names that the word is made of, in order; none if it is not made of them."""
+    splits: dict[int, list[str]] = {0: []}
+    for start in range(min(len(word), 40)):
+        for end in range(start + 1, min(len(word), 40) + 1) if start in splits else ():
+            if (name := canonical(word[start:end])) in names:
+                splits.setdefault(end, [*splits[start], name])
+    return splits.get(len(word), [])
