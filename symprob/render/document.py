@@ -1,22 +1,33 @@
-"""What a rendered document holds."""
+"""What a rendered document holds. Importing this does not import sympy."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula
-from symprob.errors import SymprobError
+from symprob.errors import Invalid, SymprobError
+from symprob.sentences import languages
+
+if TYPE_CHECKING:
+    from symprob.derivation.answer import Answer
+    from symprob.derivation.formula import Formula
 
 
 @dataclass(frozen=True)
 class Options:
-    """How much to show, and in which language."""
+    """How much to show, and in which language. `width` is a terminal's, in columns."""
 
     lang: str = "en"
     steps: Literal["none", "brief", "full"] = "full"
     digits: int = 6
     questions_only: bool = False
     fragment: bool = False
+    width: int = 100
+
+    def __post_init__(self) -> None:
+        for name, known in (("lang", languages()), ("steps", ["none", "brief", "full"])):
+            if getattr(self, name) not in known:
+                raise Invalid("render.option", name=name, value=str(getattr(self, name)), known=", ".join(known))
 
 
 @dataclass(frozen=True)

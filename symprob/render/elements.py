@@ -1,0 +1,82 @@
+"""What stands on a page, in any format."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from symprob.render.typeset.boxes import Box
+from symprob.render.typeset.breaking import Room
+
+if TYPE_CHECKING:
+    from symprob.render.figures.charts import Chart
+
+Runs = tuple[str | Box, ...]
+"""Text and formulas in turn."""
+
+# Control characters, and those that reverse the direction of writing, could disguise the output around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """A user's text on one line, with a mark for each control character."""
+    return _UNPRINTABLE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", text)
+
+
+@dataclass(frozen=True)
+class Style:
+    """A format's room for a displayed formula, and whether its fractions are `flat`, on one line."""
+
+    room: Room
+    flat: bool = False
+
+
+@dataclass(frozen=True)
+class Title:
+    """The start of a problem."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Display:
+    """Lines of a formula, each in two parts, aligned where the parts meet."""
+
+    rows: tuple[tuple[Box, Box], ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells, the first a header. With `margins`, the last row and column are totals."""
+
+    rows: tuple[tuple[Box, ...], ...]
+    margins: bool = False
+
+
+@dataclass(frozen=True)
+class Picture:
+    chart: Chart
+
+
+@dataclass(frozen=True)
+class Source:
+    """Lines to be shown as they were typed."""
+
+    lines: tuple[str, ...]
+
+
+Exhibit = Display | Table | Picture | Source
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """A label, a sentence and what it introduces; any of them may be empty."""
+
+    role: Literal["prose", "premise", "question", "step", "answer", "fault"]
+    label: str = ""
+    runs: Runs = ()
+    exhibits: tuple[Exhibit, ...] = ()
+
+
+Element = Title | Paragraph

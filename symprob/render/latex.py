@@ -1,0 +1,147 @@
+"""LaTeX, as a whole document or as a fragment of one."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from symprob.render.document import Options
+from symprob.render.elements import Display, Element, Exhibit, Paragraph, Runs, Source, Style, Table, Title, printable
+from symprob.render.latex_math import SYMBOLS, displayed, typed
+from symprob.render.typeset.boxes import Box, ems, is_tall
+from symprob.render.typeset.breaking import Room, broken
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_ROOM = Room(37)
+_ROWS_A_TABLE = 30
+_ESCAPES = {character: rf"\ensuremath{{{command.strip()}}}" for character, command in SYMBOLS.items()}
+_ESCAPES |= {character: "\\" + character for character in "#$%&_{}"}
+_ESCAPES |= {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "`": r"\textasciigrave{}",
+}
+_ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\textquotedbl{}"}
+_ESCAPES |= {mark: rf"\textsuperscript{{{to}}}" for mark, to in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᶜ", "0123456789-c", strict=True)}
+_ESCAPES |= {mark: rf"\textsubscript{{{to}}}" for mark, to in zip("₀₁₂₃₄₅₆₇₈₉₍₎", "0123456789()", strict=True)}
+CHINESE = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]")
+BEYOND_LATIN = re.compile("[^\x00-\u017f‘’“”–—]")
+
+
+def math(word: Any, lang: str = "en", *, whole: bool = False) -> str:
+    r"""A formula, or any value, as the inside of `$...$`.
+
+    >>> import sympy as sp
+    >>> print(math(1 - sp.Symbol("theta") / 2))
+    1 - \frac{\theta}{2}
+    """
+    from symprob.derivation.formula import show
+    from symprob.render.typeset.composer import Composer
+
+    return typed(Composer(lang, whole=whole).box(show(word)))
+
+
+def style(options: Options) -> Style:
+    return Style(_ROOM)
+
+
+def escaped(text: str) -> str:
+    """A user's text, which stays text; a very long word may break anywhere."""
+    text = re.sub(r"[!-~]{24,}", lambda word: "\0".join(re.findall(".{1,8}", word[0])), printable(text))
+    text = re.sub("-(?=-)", "-\0", text)
+    text = re.sub("(.)([\u0302\u0304])", "\1\\2\\1\2", text).translate(str.maketrans(_ESCAPES))
+    for code, command in {
+        "\0": r"\allowbreak{}",
+        "\1\u0302": r"\ensuremath{\hat{",
+        "\1\u0304": r"\ensuremath{\bar{",
+    }.items():
+        text = text.replace(code, command)
+    return text.replace("\2", "}}")
+
+
+def _inline(box: Box) -> str:
+    # Parts short enough to move to the next line, as TeX does not break inside brackets or after a comma.
+    parts = [
+        rf"\displaystyle {typed(part)}" if is_tall(part) else typed(part) for part in broken(box, _ROOM.scaled(0.45))
+    ]
+    return r"\allowbreak".join(f"${'{}' * bool(place)}{part}$" for place, part in enumerate(parts) if part)
+
+
+def _sentence(runs: Runs, *, whole: bool) -> str:
+    if whole and len(runs) == 1 and not isinstance(runs[0], str):
+        return rf"$\displaystyle {typed(runs[0])}$"
+    return "".join(escaped(run) if isinstance(run, str) else _inline(run) for run in runs)
+
+
+def _display(display: Display) -> str:
+    wide = max(ems(left) for left, _ in display.rows) + max(ems(right) for _, right in display.rows) > _ROOM.width
+    return rf"\symprobfit{{$\displaystyle {displayed(display)}$}}" if wide else displayed(display)
+
+
+def _tables(table: Table) -> Iterator[str]:
+    header, *body = (" & ".join(f"${typed(cell) or '{}'}$" for cell in line) + r" \\" for line in table.rows)
+    count = len(table.rows[0])
+    columns = "c|" + "c" * (count - 2) + "|c" if table.margins else "c|" + "c" * (count - 1)
+    if table.margins:
+        body[-1] = r"\hline " + body[-1]
+    for start in range(0, len(body) or 1, _ROWS_A_TABLE):
+        lines = (rf"\begin{{tabular}}{{{columns}}}", header, r"\hline", *body[start : start + _ROWS_A_TABLE])
+        yield "\n".join((*lines, r"\end{tabular}"))
+
+
+def _blocks(exhibit: Exhibit) -> Iterator[str]:
+    match exhibit:
+        case Table():
+            yield from _tables(exhibit)
+        case Source(lines):
+            rows = (escaped(line).replace(" ", "~") for line in lines)
+            yield r"\ttfamily\small\begin{tabular}{@{}l}" + r"\\{}".join(rows) + r"\end{tabular}"
+        case Display():
+            yield _display(exhibit)
+        case _:
+            from symprob.render.figures.tikz import tikz
+
+            yield tikz(exhibit.chart)
+
+
+def _exhibits(exhibits: tuple[Exhibit, ...]) -> Iterator[str]:
+    for is_formula, run in groupby(exhibits, lambda exhibit: isinstance(exhibit, Display)):
+        blocks = [block for exhibit in run for block in _blocks(exhibit)]
+        if is_formula:
+            lines = ("{}" * block.startswith(("[", "*")) + block for block in blocks)
+            yield "\\begin{gather*}\n" + " \\\\\n".join(lines) + "\n\\end{gather*}"
+        else:
+            yield from (f"\\symprobexhibit{{{block}}}" for block in blocks)
+
+
+def paragraph_text(paragraph: Paragraph) -> str:
+    """A paragraph's sentence, and then what it introduces."""
+    text = _sentence(paragraph.runs, whole=paragraph.role != "step")
+    return "\n".join(part for part in (text, *_exhibits(paragraph.exhibits)) if part)
+
+
+def piece(element: Element, options: Options) -> str:
+    """A title or a paragraph, in the environments that `templates/macros.tex` defines."""
+    if isinstance(element, Title):
+        return f"\n\\section*{{{escaped(element.text)}}}\n" if element.text else "\n\\symprobrule\n"
+    body = paragraph_text(element)
+    return (
+        f"\n{body}\n\n"
+        if element.role == "prose"
+        else f"\\symprob{element.role}{{{escaped(element.label)}}}{{{body}}}\n"
+    )
+
+
+def framed(body: str, options: Options) -> str:
+    """The body with the macros that it uses and, unless it is a fragment, a preamble."""
+    drawn, chinese = r"\begin{tikzpicture}" in body, bool(CHINESE.search(body))
+    macros = (_TEMPLATES / "macros.tex").read_text("utf-8")
+    packages = ["amsmath", "amssymb", "graphicx", *["tikz"] * drawn]
+    if options.fragment:
+        return f"% Needs the packages {', '.join([*packages, *['xeCJK'] * chinese])}.\n{macros}{body}"
+    fonts = ["chinese"] * chinese + ["scripts"] * bool(BEYOND_LATIN.search(CHINESE.sub("", body)))
+    preamble = "".join((_TEMPLATES / f"{name}.tex").read_text("utf-8") for name in ("page", *fonts))
+    uses = f"\\usepackage{{{','.join(packages)}}}\n"
+    return f"{preamble}{uses}{macros}\\begin{{document}}\n{body or r'~'}\n\\end{{document}}\n"

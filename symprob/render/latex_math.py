@@ -1,0 +1,117 @@
+"""Boxes in the notation of TeX, kept to what amsmath, MathJax, KaTeX and pandoc all read."""
+
+import re
+
+from symprob.render.elements import Display, printable
+from symprob.render.typeset.boxes import (
+    EMPTY,
+    Accent,
+    Array,
+    Atom,
+    Box,
+    Fenced,
+    Radical,
+    Row,
+    Scripts,
+    Stack,
+    is_tall,
+)
+from symprob.render.typeset.names import GREEK
+
+_NAMED = (
+    "× times · cdot ≠ ne ≤ le ≥ ge ≈ approx ∝ propto ∈ in ∉ notin ⊆ subseteq → to ⇒ Rightarrow ∩ cap ∪ cup ∞ infty "
+    "∑ sum ∏ prod ∫ int ∂ partial … ldots ⋯ cdots ∅ emptyset ⌊ lfloor ⌋ rfloor ⌈ lceil ⌉ rceil ∖ backslash Γ Gamma "
+    "′ prime ± pm ¬ neg ÷ div ← leftarrow ⇔ Leftrightarrow ⊂ subset ⊥ perp √ surd ∼ sim ≡ equiv ∇ nabla ϕ phi"
+).split()
+SYMBOLS = {character: rf"\{name} " for name, character in GREEK.items()}
+SYMBOLS |= {character: rf"\{name} " for character, name in zip(_NAMED[::2], _NAMED[1::2], strict=True)}
+SYMBOLS |= {"−": "-", "″": r"\prime\prime ", "ℝ": r"\mathbb{R}", "ℤ": r"\mathbb{Z}", "ε": r"\varepsilon "}
+_MATH = str.maketrans(
+    SYMBOLS | {"{": r"\lbrace ", "}": r"\rbrace ", "|": r"\vert ", "~": r"\sim ", "#": r"\#", "%": r"\%", " ": r"\,"}
+)
+_SPELT = {Atom("relation", "|"): r" \mid ", Atom("operator", "mod"): r" \bmod ", Atom("comma", ":"): r" \colon "}
+_SPELT[Atom("large", "arg max")] = r"\arg\max "
+_OPERATORS = "ln log exp sin cos tan arcsin arccos arctan sinh cosh tanh max min lim".split()
+# TeX spaces its operators by itself.
+_OPERATOR = rf"\\(?:{'|'.join(_OPERATORS)}|sum|prod|int)(?![a-z])"
+_NEEDLESS_SPACE = re.compile(rf" (?=[}}),])|\\,(?={_OPERATOR})|(?<=\\ln )\\,")
+# Characters of a label that are set as symbols, because not every reader takes them inside \text.
+_OUTSIDE_TEXT = SYMBOLS | {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", "|": r"\vert ", "<": "<", ">": ">"}
+_OUTSIDE_TEXT |= {"{": r"\lbrace ", "}": r"\rbrace "} | {character: "\\" + character for character in "#$%&_"}
+_TEXT = re.compile(f"([{re.escape(''.join(_OUTSIDE_TEXT))}])")
+
+
+def typed(box: Box) -> str:
+    """A box as the inside of a formula."""
+    return _NEEDLESS_SPACE.sub("", re.sub(r" +", " ", _typed(box))).replace("\0", " ").strip()
+
+
+def _typed(box: Box) -> str:
+    match box:
+        case Atom():
+            return _atom(box)
+        case Row(items):
+            return "".join(map(_typed, items))
+        case Fenced(left, body, right):
+            before, after = (r"\left", r"\right") if is_tall(body) else ("", "")
+            return before + left.translate(_MATH) + _typed(body) + after + right.translate(_MATH)
+        case Stack(top, bottom, bar):
+            return rf"\{'frac' if bar else 'binom'}{{{_typed(top)}}}{{{_typed(bottom)}}}"
+        case Scripts(base, lower, upper):
+            core = _typed(base).rstrip() if isinstance(base, Atom | Fenced | Accent) else f"{{{_typed(base)}}}"
+            return core + "".join(f"{mark}{{{_typed(part)}}}" for mark, part in (("_", lower), ("^", upper)) if part)
+        case Radical(body):
+            return rf"\sqrt{{{_typed(body)}}}"
+        case Accent(base, mark):
+            wide = not (isinstance(base, Atom) and len(base.text) == 1)
+            command = {"hat": "widehat", "bar": "overline"}[mark] if wide else mark
+            return rf"\{command}{{{_typed(base)}}}"
+    return _array(box)
+
+
+def _array(array: Array) -> str:
+    name = "pmatrix" if array.kind == "matrix" else "cases"
+    tall = any(is_tall(cell) for line in array.rows for cell in line)
+    rows = [" & ".join(r"\displaystyle " * is_tall(cell) + _typed(cell) for cell in line) for line in array.rows]
+    return rf"\begin{{{name}}} " + (r" \\[2ex] " if tall else r" \\ {}").join(rows) + rf" \end{{{name}}}"
+
+
+def _atom(atom: Atom) -> str:
+    if atom in _SPELT:
+        return _SPELT[atom]
+    if atom.kind == "text" or (atom.kind == "letter" and not atom.text.isascii() and atom.text not in SYMBOLS):
+        return _text(atom.text)
+    text = atom.text.translate(_MATH)
+    match atom.kind:
+        case "word" | "large" if text in _OPERATORS:
+            return rf"\{text} "
+        case "word":
+            return rf"\mathrm{{{text}}}"
+        case "letter" if len(atom.text) > 1:
+            return rf"\mathit{{{text}}}"
+        case "operator" | "relation":
+            return f" {text} "
+        case "comma":
+            return f"{text} "
+        case "fence":
+            return rf"\big{text}"
+    return text
+
+
+def _text(text: str) -> str:
+    if text.isspace():
+        # The empty group makes a sign after an indent binary.
+        return r"\quad " * (len(text) // 2) + "{}" if text[1:] else r"\;"
+    parts = _TEXT.split(printable(text))
+    # A zero stands for a space that `typed` must keep.
+    words = (r"\text{" + part.replace(" ", "\0") + "}" if part else "" for part in parts[::2])
+    symbols = (*(f"{{{_OUTSIDE_TEXT[part]}}}" for part in parts[1::2]), "")
+    return "".join(word + symbol for word, symbol in zip(words, symbols, strict=True))
+
+
+def displayed(display: Display) -> str:
+    """A displayed formula, whose lines are aligned."""
+    if len(display.rows) == 1 and display.rows[0][0] == EMPTY:
+        return typed(display.rows[0][1])
+    lines = [f"{typed(left)} &{typed(right)}".strip() for left, right in display.rows]
+    return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"

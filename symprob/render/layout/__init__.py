@@ -1,0 +1,1 @@
+"""Sympy values as formulas, arranged as a book prints them."""

@@ -1,0 +1,60 @@
+"""Conditions as books state them: 0 < x < 1, and pieces that do not overlap."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.exact.logic import all_of
+from symprob.exact.numbers import Label
+
+
+def comparison(condition: Relational) -> list[Any]:
+    """Its sides and sign in turn, with a constant on the right."""
+    left, right = condition.args
+    if (left.is_number or isinstance(left, Label)) and right.free_symbols:
+        return [right, _sign(Relational.ValidRelationOperator[condition.rel_op], mirrored=True), left]
+    return [left, _sign(type(condition)), right]
+
+
+def _sign(kind: Any, *, mirrored: bool = False) -> str:
+    sign: str = kind.rel_op.replace("==", "=")
+    return sign.translate(str.maketrans("<>", "><")) if mirrored else sign
+
+
+def _is_inequality(condition: sp.Basic) -> bool:
+    return hasattr(condition, "lts")
+
+
+def chained(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | sp.Basic]:
+    """The conditions, with inequalities that share a side joined into lists of sides and signs."""
+    pending = [condition for condition in conditions if _is_inequality(condition)]
+    for condition in conditions:
+        if not _is_inequality(condition):
+            yield condition
+        elif condition in pending:
+            pending.remove(condition)
+            parts = [condition.lts, _rising(condition), condition.gts]
+            while after := [c for c in pending if c.lts == parts[-1] and not c.lts.is_number]:
+                parts += [_rising(after[0]), after[0].gts]
+                pending.remove(after[0])
+            while before := [c for c in pending if c.gts == parts[0] and not c.gts.is_number]:
+                parts[:0] = [before[0].lts, _rising(before[0])]
+                pending.remove(before[0])
+            yield parts if len(parts) > 3 else condition
+
+
+def _rising(inequality: Relational) -> str:
+    return str(inequality.rel_op).replace(">", "<")
+
+
+def separated(conditions: Sequence[sp.Basic]) -> Iterator[sp.Basic]:
+    """Conditions that are tried in order, each with the bound that the one before it leaves."""
+    for previous, condition in zip([sp.true, *conditions], conditions, strict=False):
+        both = _is_inequality(previous) and _is_inequality(condition)
+        shared = both and [side for side in ("lts", "gts") if getattr(previous, side) == getattr(condition, side)]
+        if shared and not getattr(condition, shared[0]).is_number:
+            yield all_of([previous.negated, condition])
+        else:
+            yield condition

@@ -1,0 +1,41 @@
+"""Values that books state in other terms than sympy: Φ for the error function, and roots by their equations."""
+
+from itertools import count
+
+import sympy as sp
+
+from symprob.exact.digits import decimal
+from symprob.exact.roots import Root
+
+ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
+_PHI, _PROBIT = sp.Function("Phi"), sp.Function("probit")
+
+
+def in_normal_terms(value: sp.Expr) -> sp.Expr:
+    """Arithmetic on error functions as arithmetic on Φ and its inverse."""
+    if isinstance(value, sp.erf | sp.erfc):
+        below = _PHI(_shorter(sp.sqrt(2) * value.args[0]))
+        return 2 * below - 1 if isinstance(value, sp.erf) else 2 - 2 * below
+    if isinstance(value, sp.erfinv | sp.erfcinv):
+        level = (1 + value.args[0]) / 2 if isinstance(value, sp.erfinv) else 1 - value.args[0] / 2
+        return _PROBIT(level) / sp.sqrt(2)
+    if not (value.is_Add or value.is_Mul or value.is_Pow):
+        return value
+    parts = tuple(map(in_normal_terms, value.args))
+    return value if parts == value.args else _shorter(value.func(*parts))
+
+
+def _shorter(value: sp.Expr) -> sp.Expr:
+    return min(value, sp.expand_mul(value), key=sp.count_ops)
+
+
+def as_root(root: sp.CRootOf) -> Root:
+    """A polynomial's real root, between the roundest numbers that leave out its other roots."""
+    variable = sp.Symbol(root.poly.gen.name)
+    polynomial = sp.Poly(root.poly.all_coeffs(), variable)
+    for places in count():
+        unit = sp.Rational(1, 10**places)
+        low = sp.floor(sp.Rational(decimal(root, 30 + 2 * places)) / unit) * unit
+        if polynomial.count_roots(low, low + unit) == 1:
+            break
+    return Root([polynomial.as_expr()], [variable], [sp.Interval.open(low, low + unit)])

@@ -1,0 +1,322 @@
+"""A sympy value as a formula."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import singledispatchmethod
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
+from sympy.core.symbol import Str
+from sympy.logic.boolalg import BooleanAtom
+
+from symprob.derivation import formula as f
+from symprob.derivation.formula import Formula
+from symprob.exact.digits import decimal
+from symprob.exact.logic import Choice, Distinct, Ranked
+from symprob.exact.numbers import Label, integer_text
+from symprob.exact.roots import Root
+from symprob.model.facts import Query
+from symprob.render.layout.arithmetic import Factors, Mean, factored, is_negated, ordered_terms
+from symprob.render.layout.conditions import chained, comparison, separated
+from symprob.render.layout.special import ERROR_FUNCTIONS, as_root, in_normal_terms
+
+LONGEST_INTEGER = 36
+_KEPT_DIGITS = 6
+_MOST_VARIABLES = 6
+_MOST_ITEMS = 30
+_CONSTANTS = {
+    sp.pi: "π",
+    sp.E: "e",
+    sp.I: "i",
+    sp.oo: "∞",
+    sp.zoo: "∞",
+    sp.EulerGamma: "γ",
+    sp.S.Reals: "ℝ",
+    sp.S.Integers: "ℤ",
+    sp.S.EmptySet: "∅",
+}
+_FUNCTIONS = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Max": "max", "Min": "min"}
+
+
+def laid_out(value: f.Value, *, whole: bool = False) -> Formula:
+    """The value as a formula; unless `whole`, very long numbers and lists are cut short."""
+    return Layout(value.names, whole).of(value.value)
+
+
+def in_order(values: Iterable[sp.Basic]) -> list[sp.Basic]:
+    """Numbers in increasing order, and tuples as in a dictionary."""
+
+    def key(value: sp.Basic) -> tuple[Any, ...]:
+        if isinstance(value, sp.Tuple):
+            return 2, [key(part) for part in value]
+        if isinstance(value, sp.Expr) and value.is_number:
+            return 0, value if value.is_Number else sp.Rational(decimal(value, 30))
+        return 1, str(value)
+
+    return sorted(values, key=key)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Formulas for values, in which `names` stand for their subexpressions."""
+
+    names: Mapping[sp.Basic, Formula]
+    whole: bool
+
+    def of(self, value: sp.Basic, *, subtracted: bool = False) -> Formula:
+        if self.names and value in self.names:
+            return self.names[value]
+        if value in _CONSTANTS:
+            return f.Name(_CONSTANTS[value])
+        if isinstance(written := getattr(value, "written", None), Formula):
+            return written
+        if isinstance(value, sp.Expr) and value.args and not value.is_Matrix:
+            if value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
+                return self.of(normal, subtracted=subtracted)
+            if not isinstance(value, Root | sp.CRootOf) and (roots := value.atoms(Root, sp.CRootOf) - set(self.names)):
+                return self._in_roots(value, min(roots, key=sp.default_sort_key))
+        if isinstance(value, sp.Mul | sp.Pow | sp.exp):
+            return self._product(*factored(value, subtracted=subtracted))
+        return self._node(value)
+
+    def _all(self, values: Iterable[sp.Basic]) -> tuple[Formula, ...]:
+        return tuple(map(self.of, values))
+
+    def _few(self, values: Iterable[sp.Basic], *, subtracted: bool = False) -> tuple[Formula, ...]:
+        every = list(values)
+        most = _MOST_VARIABLES if all(_has_term(value) for value in every[: _MOST_ITEMS + 1]) else _MOST_ITEMS
+        if self.whole or len(every) <= most:
+            return tuple(self.of(value, subtracted=subtracted) for value in every)
+        first = self._few(every[: 2 if most == _MOST_VARIABLES else 4], subtracted=subtracted)
+        return (*first, f.Dots(), self.of(every[-1], subtracted=subtracted))
+
+    def _in_roots(self, value: sp.Expr, root: sp.Expr) -> Formula:
+        taken = {symbol.name for symbol in value.atoms(sp.Symbol)}
+        name = sp.Symbol(next(n for n in ("r", *(f"r{k}" for k in range(2, len(taken) + 2))) if n not in taken))
+        formula = self.of(value.xreplace({root: name}))
+        return f.phrase("render.where", formula=formula, name=name, meaning=self.of(root))
+
+    def _product(self, number: sp.Expr, factors: Factors) -> Formula:
+        if is_negated(number):
+            return f.Negative(self._product(-number, factors))
+        above, below = ([] if part == 1 else [self.of(part)] for part in number.as_numer_denom())
+        after = []
+        among_fractions = any(base.is_Rational and not base.is_Integer for base, _ in factors)
+        exponentials_divide = any(is_negated(power) and base.has(sp.exp) for base, power in factors)
+        for base, power in factors:
+            if is_negated(power) and base.is_Integer and among_fractions:
+                above.append(self._power(1 / base, -power))
+            elif base == sp.E and not (power.is_number or exponentials_divide):
+                after.append(self._power(base, power))
+            elif is_negated(power) and base != sp.E:
+                below.append(self._power(base, -power))
+            elif isinstance(base, sp.Sum | sp.Product | sp.Integral | sp.Piecewise | Choice):
+                after.append(self._power(base, power))
+            else:
+                above.append(self._power(base, power))
+        return f.product([f.product(above) / f.product(below), *after] if below else above + after)
+
+    def _power(self, base: sp.Expr, power: sp.Expr) -> Formula:
+        if power == 1:
+            return self.of(base)
+        if base == sp.E:
+            return f.function("exp", self.of(power, subtracted=True))
+        return f.function("sqrt", self.of(base)) if power == sp.S.Half else self.of(base) ** self.of(power)
+
+    def _relation(self, parts: list[Any]) -> Formula:
+        return f.Relation(self._all(parts[::2]), tuple(parts[1::2]))
+
+    @singledispatchmethod
+    def _node(self, value: sp.Basic) -> Formula:
+        name = type(value).__name__
+        return f.Function(_FUNCTIONS.get(name, name), self._few(value.args)) if value.args else f.Text(str(value))
+
+    @_node.register
+    def _(self, value: sp.Number) -> Formula:
+        if value is sp.nan:
+            return f.phrase("render.undefined")
+        if is_negated(value):
+            return f.Negative(self.of(-value))
+        if not value.is_Integer:
+            return self._product(value, [])
+        digits = integer_text(value.p)
+        if self.whole or len(digits) <= LONGEST_INTEGER:
+            return f.Numeral(digits)
+        ends = f.Numeral(f"{digits[:_KEPT_DIGITS]}…{digits[-_KEPT_DIGITS:]}")
+        return f.phrase("render.long_integer", ends=ends, count=len(digits))
+
+    @_node.register
+    def _(self, value: sp.Symbol | sp.IndexedBase) -> Formula:
+        return f.Name(value.name)
+
+    @_node.register
+    def _(self, value: Label | Str) -> Formula:
+        return f.Text(value.name)
+
+    @_node.register
+    def _(self, value: BooleanAtom) -> Formula:
+        return f.phrase("render.true" if value else "render.false")
+
+    @_node.register
+    def _(self, value: sp.Indexed) -> Formula:
+        name = value.base.name
+        brackets = "()" if name.endswith("_sorted") else ""
+        return f.Name(name.removesuffix("_sorted"), f.Listed(self._all(value.indices), brackets))
+
+    @_node.register
+    def _(self, value: Mean) -> Formula:
+        return f.Name(value.args[0].name.removesuffix("_sorted"), accent="bar")
+
+    @_node.register
+    def _(self, value: sp.Add) -> Formula:
+        return f.Sum(self._few(ordered_terms(value), subtracted=True))
+
+    @_node.register
+    def _(self, value: AppliedUndef) -> Formula:
+        kind = f.function if value.name in ("Phi", "probit") else f.applied
+        return kind(value.name, *self._all(value.args))
+
+    @_node.register
+    def _(self, value: Query) -> Formula:
+        given = None if value.condition is sp.true else self.of(value.condition)
+        return f.applied(value.kind_name, *self._all(value.targets), given=given)
+
+    @_node.register
+    def _(self, value: Relational) -> Formula:
+        return self._relation(comparison(value))
+
+    @_node.register
+    def _(self, value: sp.And) -> Formula:
+        named = [part for part in value.args if isinstance(self.names.get(part), f.Name)]
+        rest = chained([part for part in value.args if part not in named])
+        parts = [*self._all(named), *(self._relation(p) if isinstance(p, list) else self.of(p) for p in rest)]
+        return (
+            f.Logic("and", f.abridged(parts, _MOST_ITEMS) if not self.whole else tuple(parts))
+            if parts[1:]
+            else parts[0]
+        )
+
+    @_node.register
+    def _(self, value: sp.Or) -> Formula:
+        first = value.args[0]
+        if all(
+            isinstance(p, sp.Eq) and p.lhs == first.lhs and p.rhs.is_Atom and p not in self.names for p in value.args
+        ):
+            members = self._few(in_order(part.rhs for part in value.args))
+            return f.relation(self.of(first.lhs), "in", f.Listed(members, "{}"))
+        return f.Logic("or", self._few(value.args))
+
+    @_node.register
+    def _(self, value: sp.Not) -> Formula:
+        return f.Logic("not", self._all(value.args))
+
+    @_node.register
+    def _(self, value: sp.Contains) -> Formula:
+        return self._relation([value.args[0], "in", value.args[1]])
+
+    @_node.register
+    def _(self, value: sp.Piecewise) -> Formula:
+        return self._cases([piece.args for piece in value.args])
+
+    @_node.register
+    def _(self, value: Choice) -> Formula:
+        if (value.then, value.otherwise) == (1, 0):
+            return f.function("indicator", self.of(value.condition))
+        pieces = []
+        while isinstance(value, Choice):
+            pieces.append((value.then, value.condition))
+            value = value.otherwise
+        return self._cases([*pieces, (value, sp.true)])
+
+    def _cases(self, pieces: list[tuple[sp.Expr, sp.Basic]]) -> Formula:
+        values, conditions = zip(*pieces, strict=True)
+        stated = (None if condition is sp.true else self.of(condition) for condition in separated(conditions))
+        return f.Cases(tuple(zip(self._all(values), stated, strict=True)))
+
+    @_node.register
+    def _(self, value: Ranked) -> Formula:
+        terms = self._few(value.terms)
+        if value.low == value.high and value.low in (1, len(value.terms)):
+            return f.Function("min" if value.low == 1 else "max", terms)
+        if value.low == value.high:
+            return f.function("order_statistic", f.Listed(terms), value.low)
+        term = f.function("order_statistic", f.Listed(terms), f.Name("i"))
+        return f.Operator("sum", term, f.Name("i"), f.show(value.low), f.show(value.high))
+
+    @_node.register
+    def _(self, value: Distinct) -> Formula:
+        return f.Function("distinct", self._few(value.terms))
+
+    @_node.register
+    def _(self, value: sp.Sum | sp.Product | sp.Integral) -> Formula:
+        kind: Any = type(value).__name__.lower()
+        formula = self.of(value.function)
+        for limits in value.limits:
+            formula = f.Operator(kind, formula, *self._all(limits))
+        return formula
+
+    @_node.register
+    def _(self, value: sp.Derivative) -> Formula:
+        formula = self.of(value.expr)
+        for variable in value.variables:
+            formula = f.Operator("partial" if len(value.free_symbols) > 1 else "derivative", formula, self.of(variable))
+        return formula
+
+    @_node.register
+    def _(self, value: sp.CRootOf) -> Formula:
+        return self._node(as_root(value))
+
+    @_node.register
+    def _(self, value: Root) -> Formula:
+        equations = f.listed(f.relation(self.of(side), "=", 0) for side in value.equations)
+        if len(value.variables) == 1:
+            return f.phrase("render.root", equation=equations, interval=self.of(value.box[0]))
+        box = f.listed(self._relation([v, "in", i]) for v, i in zip(value.variables, value.box, strict=True))
+        variable = self.of(value.variables[value.coordinate])
+        return f.phrase("render.solution", variable=variable, equations=equations, box=box)
+
+    @_node.register
+    def _(self, value: sp.Tuple) -> Formula:
+        return f.Listed(self._few(value), "()")
+
+    @_node.register
+    def _(self, value: sp.FiniteSet) -> Formula:
+        return f.Listed(self._few(in_order(value.args)), "{}")
+
+    @_node.register
+    def _(self, value: sp.Range) -> Formula:
+        ends = [f.Dots()] if value.sup is sp.oo else [f.Dots(), self.of(value.sup)]
+        return f.Listed((*self._all(value[:2]), *ends) if value.size > 4 else self._all(value), "{}")
+
+    @_node.register
+    def _(self, value: sp.Interval) -> Formula:
+        brackets = ("(" if value.left_open else "[") + (")" if value.right_open else "]")
+        return f.Listed(self._all([value.start, value.end]), brackets)
+
+    @_node.register
+    def _(self, value: sp.Union | sp.ProductSet) -> Formula:
+        sign = "∪" if isinstance(value, sp.Union) else "×"
+        return f.Relation(self._all(value.args), (sign,) * (len(value.args) - 1))
+
+    @_node.register
+    def _(self, value: sp.ConditionSet) -> Formula:
+        member = self._relation([value.sym, "in", value.base_set])
+        return f.listed([f.relation(member, ":", self.of(value.condition))], "{}")
+
+    @_node.register
+    def _(self, value: sp.Dict) -> Formula:
+        table = dict(value.items())
+        keys = in_order(table)
+        kept = keys if self.whole or len(keys) <= _MOST_ITEMS else [*keys[:4], None, keys[-1]]
+        return f.listed((f.Dots() if k is None else self._relation([k, ":", table[k]]) for k in kept), "{}")
+
+    @_node.register
+    def _(self, value: sp.ImmutableMatrix) -> Formula:
+        return f.Matrix(tuple(map(self._all, value.tolist())))
+
+
+def _has_term(value: sp.Basic) -> bool:
+    """Whether the value mentions a term of a sequence of random variables."""
+    return any(getattr(symbol, "index", None) is not None for symbol in value.free_symbols)

@@ -1,0 +1,81 @@
+"""A worksheet's blocks as elements of a page. Those that hold no formula need no sympy."""
+
+from collections.abc import Iterator, Sequence
+
+from symprob.errors import SymprobError
+from symprob.render.document import Block, Heading, Options, Premise, Prose, Result
+from symprob.render.elements import Element, Paragraph, Source, Style, Title, printable
+from symprob.render.typeset.boxes import cells
+from symprob.sentences import sentence
+
+_FAULTS = {"undefined": "render.is_undefined", "unsolved": "render.is_unsolved", "invalid": "render.is_invalid"}
+_SOURCE_COLUMNS = 72
+
+
+def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[Block] | None) -> Iterator[Element]:
+    """What a block puts on the page, after the `earlier` blocks of its problem."""
+    match block:
+        case Heading(title):
+            yield Title(title)
+        case Prose(text):
+            yield Paragraph("prose", runs=(text,))
+        case Premise(source, None):
+            yield Paragraph("premise", runs=(source,))
+        case Result(error=SymprobError() as error) if block.written is None:
+            yield from _failure(block, error, options, earlier)
+        case _:
+            from symprob.render.solution import Solution
+
+            solution = Solution.styled(options, style)
+            if isinstance(block, Premise):
+                yield solution.premise(block)
+            elif block.answer is not None:
+                yield from solution.answered(block, block.answer, _label(options, earlier), earlier or ())
+            elif block.error is not None and block.written is not None:
+                yield solution.question(block.written, _label(options, earlier))
+                yield from _fault(block, block.error, options)
+
+
+def _label(options: Options, earlier: Sequence[Block] | None) -> str:
+    if earlier is None:
+        return ""
+    number = 1 + sum(isinstance(block, Result) for block in earlier)
+    return sentence("render.question", options.lang).format(number=number)
+
+
+def _failure(
+    result: Result, error: SymprobError, options: Options, earlier: Sequence[Block] | None
+) -> Iterator[Paragraph]:
+    if error.status != "invalid":
+        yield Paragraph("question", _label(options, earlier), (result.question,))
+    yield from _fault(result, error, options)
+
+
+def _fault(result: Result, error: SymprobError, options: Options) -> Iterator[Paragraph]:
+    label, message = sentence(_FAULTS[error.status], options.lang), error.message(options.lang)
+    if error.status != "invalid":
+        yield from [] if options.questions_only else [Paragraph("answer", label, (message,))]
+        return
+    place = ":".join(str(part) for part in (result.file, result.error_line or result.line, result.column) if part)
+    source = Source(_pointed(result.source_line or result.question, result.column if result.source_line else 0))
+    yield Paragraph(
+        "fault", label, (f"{place}: {message}" if place else message,), (source,) if any(source.lines) else ()
+    )
+
+
+def _pointed(line: str, column: int) -> tuple[str, ...]:
+    """The part of a line around a column, with a caret under that column."""
+    before, after = printable(line[: max(column - 1, 0)]), printable(line[max(column - 1, 0) :]).rstrip()
+    if cells(before + after) > _SOURCE_COLUMNS:
+        before = _clipped(before[::-1], _SOURCE_COLUMNS // 2)[::-1]
+        after = _clipped(after, _SOURCE_COLUMNS - cells(before))
+    return (before + after, " " * cells(before) + "^") if column else (after,)
+
+
+def _clipped(text: str, columns: int) -> str:
+    if cells(text) <= columns:
+        return text
+    text = text[:columns]
+    while cells(text) >= columns:
+        text = text[:-1]
+    return text + "…"

@@ -1,0 +1,109 @@
+"""A question, its steps and its answer as paragraphs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Formula
+from symprob.derivation.steps import Chain, Line, Step, step
+from symprob.render.displays import exhibits, linked
+from symprob.render.document import Block, Options, Premise, Result
+from symprob.render.elements import Paragraph, Style
+from symprob.render.typeset.boxes import Array, last, row
+from symprob.render.typeset.composer import Composer
+from symprob.render.wording import asked, concluded
+from symprob.sentences import sentence
+
+_PREMISES = {
+    "declare": "render.declare",
+    "define": "render.define",
+    "assume": "render.assume",
+    "fact": "render.fact",
+    "observe": "render.observe",
+    "learn": "render.learn",
+}
+# Steps that only restate a worksheet's premises.
+_RESTATING = {"model.variable", "model.variables", "model.definitions", "model.ranges", "model.sample"}
+# How many questions back a convention still counts as said.
+_REMEMBERED = 12
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Writes paragraphs with one choice of options."""
+
+    options: Options
+    composer: Composer
+
+    @classmethod
+    def styled(cls, options: Options, style: Style) -> Self:
+        return cls(options, Composer(options.lang, style.room, style.flat))
+
+    def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:
+        return Paragraph(role, label, tuple(self.composer.sentence(said.rule, said.words)), self._exhibits(said.lines))
+
+    def _exhibits(self, lines: Iterable[Line]) -> tuple[Any, ...]:
+        return tuple(shown for line in lines for shown in exhibits(line, self.composer))
+
+    def _stated(self, role: Any, label: str, line: Line) -> Paragraph:
+        """A label with a formula, which stays on its line if it is short."""
+        if isinstance(line, Chain | Formula):
+            box = row(*linked(line, self.composer)) if isinstance(line, Chain) else self.composer.box(line)
+            if self.composer.room.scaled(0.85).holds(box) and not isinstance(last(box), Array):
+                return Paragraph(role, label, (box,))
+        return Paragraph(role, label, (), self._exhibits([line]))
+
+    def premise(self, premise: Premise) -> Paragraph:
+        assert premise.written is not None
+        return self._stated("premise", sentence(_PREMISES[premise.kind], self.options.lang), premise.written)
+
+    def question(self, written: Formula, label: str) -> Paragraph:
+        return self.paragraph("question", label, asked(self.composer.resolved(written)))
+
+    def answered(self, result: Result, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
+        """The question, as many steps as are wanted, and the answer."""
+        options, written = self.options, result.written or answer.head
+        bare = options.steps == "none" and not options.questions_only
+        if not bare:
+            yield self.question(written, label)
+        if options.questions_only:
+            return
+        for number, said in enumerate([] if bare else self.steps(answer, earlier), 1):
+            yield self.paragraph("step", f"{number}.", said)
+        label = "" if bare else sentence("render.answer", options.lang)
+        if answer.derived.value is not None:
+            end = concluded(answer, self.composer.resolved(written), options.digits)
+            yield self.paragraph("answer", label, end) if isinstance(end, Step) else self._stated("answer", label, end)
+        if answer.figure is not None:
+            yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))
+
+    def steps(self, answer: Answer, earlier: Sequence[Block] = ()) -> list[Step]:
+        """The steps to show, without the parts of the model that the earlier blocks have shown."""
+        setting = list(answer.setting())
+        if any(isinstance(block, Premise) for block in earlier):
+            previous = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
+            said = {shown.rule for before in previous[-_REMEMBERED:] for shown in _beyond_premises(before.setting())}
+            setting = [shown for shown in _beyond_premises(setting) if shown.rule not in said or shown.lines]
+        steps = [*setting, *answer.derived.steps]
+        if self.options.steps == "brief":
+            return [_shortened(shown) for shown in steps if not shown.detail or shown is steps[-1]]
+        return steps
+
+
+def _beyond_premises(setting: Sequence[Step]) -> Iterator[Step]:
+    """What the model's steps say that its declarations do not."""
+    for said in setting:
+        if said.rule == "model.independent_variables":
+            yield step("render.independent_parts")
+        elif said.rule not in _RESTATING:
+            yield said
+
+
+def _shortened(said: Step) -> Step:
+    """The step with only the first and last link of each chain."""
+    lines = (
+        Chain(line.head, (*line.links[:1], *line.links[1:][-1:])) if isinstance(line, Chain) else line
+        for line in said.lines
+    )
+    return Step(said.rule, tuple(lines), said.words)

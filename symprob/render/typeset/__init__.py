@@ -1,0 +1,1 @@
+"""Formulas as boxes: every bracket, sign and line break is decided here, once for all formats."""

@@ -1,0 +1,96 @@
+"""How tightly a formula holds together, which says where it needs brackets."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+from itertools import pairwise
+
+from symprob.render.typeset.boxes import Accent, Atom, Box, Fenced, Radical, Scripts, Stack, first, last, row
+
+
+class Binding(IntEnum):
+    """From loosest to tightest. What is `OPEN`, such as ln x, would take in a factor written after it."""
+
+    LOGIC = auto()
+    LIST = auto()
+    RELATION = auto()
+    LOOSE = auto()
+    SUM = auto()
+    OPEN = auto()
+    SLASH = auto()
+    PRODUCT = auto()
+    POWER = auto()
+    ATOM = auto()
+
+
+@dataclass(frozen=True)
+class Term:
+    """A box, and how tightly it holds together."""
+
+    box: Box
+    binding: Binding = Binding.ATOM
+
+    @property
+    def is_signed(self) -> bool:
+        return first(self.box) == Atom("sign", "−")
+
+    def within(self, binding: Binding) -> Box:
+        """The box, in brackets if it is looser than its place allows."""
+        return self.box if self.binding >= binding else Fenced("(", self.box, ")")
+
+    def raised(self, exponent: Box) -> "Term":
+        base = self.within(Binding.ATOM)
+        if isinstance(base, Scripts):
+            raised = Scripts(Fenced("(", base, ")"), None, exponent) if base.upper else replace(base, upper=exponent)
+            return Term(raised, Binding.POWER)
+        return Term(Scripts(base, None, exponent), Binding.POWER)
+
+
+def multiplied(factors: list[Term]) -> Term:
+    """The factors side by side, with a sign between those that would otherwise run together."""
+    places = [Binding.SLASH] * (len(factors) - 1) + [Binding.OPEN]
+    terms = [t if t.binding >= place else Term(t.within(place)) for t, place in zip(factors, places, strict=True)]
+    parts = [terms[0].box]
+    for left, right in pairwise(terms):
+        parts += [_between(left, right), right.box]
+    return Term(row(*parts), min(Binding.PRODUCT, *(term.binding for term in terms)))
+
+
+def _between(left: Term, right: Term) -> Atom:
+    end, start = last(left.box), first(right.box)
+    if (
+        _is_numeric(start)
+        and (_is_numeric(first(left.box)) or isinstance(end, Fenced | Stack))
+        and not _is_choose(start)
+    ):
+        return Atom("operator", "×")
+    is_fraction = isinstance(start, Stack) and start.bar
+    if (
+        _is(start, "number", "text")
+        or _is(end, "text")
+        or is_fraction
+        or Binding.SLASH in (left.binding, right.binding)
+    ):
+        return Atom("operator", "·")
+    closed = isinstance(end, Fenced | Accent) or _is(end, "number") or _is_letter(end) or _has_small_scripts(end)
+    opened = isinstance(start, Fenced | Radical) or _is_letter(start)
+    return Atom("gap", "" if closed and opened else " ")
+
+
+def _is(box: Box | None, *kinds: str) -> bool:
+    return isinstance(box, Atom) and box.kind in kinds
+
+
+def _is_letter(box: Box) -> bool:
+    return isinstance(box, Atom) and box.kind == "letter" and len(box.text) == 1
+
+
+def _is_numeric(box: Box) -> bool:
+    return _is(first(box.top) if isinstance(box, Stack) else box, "number")
+
+
+def _is_choose(box: Box) -> bool:
+    return isinstance(box, Stack) and not box.bar
+
+
+def _has_small_scripts(box: Box) -> bool:
+    return isinstance(box, Scripts) and all(s is None or _is(s, "number") for s in (box.lower, box.upper))

@@ -1,0 +1,146 @@
+"""The pieces that a format has to print, and how wide they are."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Atom:
+    """Characters of one kind.
+
+    A `letter` is italic, a `word` upright, and `text` is prose. A `sign` has no space round it. A `gap` stands between
+    factors, and is empty or a space. A `fence` is a bracket whose partner may be on another line.
+    """
+
+    kind: Literal["number", "letter", "word", "text", "sign", "operator", "relation", "comma", "gap", "fence", "large"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Row:
+    items: tuple["Box", ...]
+
+
+@dataclass(frozen=True)
+class Fenced:
+    left: str
+    body: "Box"
+    right: str
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A fraction or, without its bar, a binomial coefficient."""
+
+    top: "Box"
+    bottom: "Box"
+    bar: bool = True
+
+
+@dataclass(frozen=True)
+class Scripts:
+    base: "Box"
+    lower: "Box | None" = None
+    upper: "Box | None" = None
+
+
+@dataclass(frozen=True)
+class Radical:
+    body: "Box"
+
+
+@dataclass(frozen=True)
+class Accent:
+    base: "Box"
+    mark: Literal["hat", "bar"]
+
+
+@dataclass(frozen=True)
+class Array:
+    """A matrix, or values beside their conditions."""
+
+    kind: Literal["matrix", "cases"]
+    rows: tuple[tuple["Box", ...], ...]
+
+
+Box = Atom | Row | Fenced | Stack | Scripts | Radical | Accent | Array
+
+EMPTY = Row(())
+COMMA = Atom("comma", ",")
+SPACE = Atom("sign", " ")
+"""A thin space that is no place to break a line."""
+_PADDING = {"operator": 0.5, "relation": 0.6, "comma": 0.15, "large": 0.2}
+_SCRIPT_SIZE = 0.75
+
+
+def row(*items: Box) -> Box:
+    return items[0] if len(items) == 1 else Row(items)
+
+
+def joined(separator: Box, items: Iterable[Box]) -> Box:
+    return row(*[part for item in items for part in (separator, item)][1:])
+
+
+def first(box: Box) -> Box:
+    """What the box starts with."""
+    if isinstance(box, Row) and box.items:
+        return first(box.items[0])
+    return first(box.base) if isinstance(box, Scripts | Accent) else box
+
+
+def last(box: Box) -> Box:
+    """What the box ends with."""
+    return last(box.items[-1]) if isinstance(box, Row) and box.items else box
+
+
+def is_tall(box: Box) -> bool:
+    """Whether brackets round the box have to grow."""
+    match box:
+        case Row(items):
+            return any(map(is_tall, items))
+        case Fenced(body=inner) | Scripts(base=inner) | Radical(body=inner):
+            return is_tall(inner)
+    return isinstance(box, Stack | Array) or box in (Atom("large", sign) for sign in "∑∏∫")
+
+
+def cells(text: str) -> int:
+    """How many columns of a terminal the text takes."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def ems(box: Box | None) -> float:
+    """About how wide the box is in print, erring on the wide side."""
+    match box:
+        case Atom(kind, text):
+            return sum(_advance(character, kind) for character in text) + _PADDING.get(kind, 0)
+        case Row(items):
+            return sum(map(ems, items))
+        case Fenced(body=body):
+            return ems(body) + (1.8 if is_tall(body) else 0.8)
+        case Stack(top, bottom, bar):
+            return max(ems(top), ems(bottom)) + (0.3 if bar else 1.5)
+        case Scripts(base, lower, upper):
+            scripts = _SCRIPT_SIZE * max(ems(lower), ems(upper)) + 0.1
+            above = isinstance(base, Atom) and base.kind == "large" and base.text != "∫"
+            return max(ems(base), scripts) if above else ems(base) + scripts
+        case Radical(body):
+            return ems(body) + 1
+        case Accent(base):
+            return ems(base)
+        case Array(rows=rows):
+            return sum(max(map(ems, column)) + 1 for column in zip(*rows, strict=True)) + 0.5
+    return 0
+
+
+def _advance(character: str, kind: str) -> float:
+    if character in " ,.:;!|′()[]":
+        return 0.3
+    if character in "∑∏∫…⋯":
+        return 1.3
+    if kind in ("operator", "relation", "sign") or character.isupper():
+        return 0.8
+    return cells(character) * (0.57 if kind == "letter" else 0.5)

@@ -1,0 +1,69 @@
+"""Breaking a long formula into lines."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from symprob.render.typeset.boxes import Atom, Box, Fenced, Row, Scripts, ems, first, last, row
+
+
+@dataclass(frozen=True)
+class Room:
+    """The width of a line, and how to measure a box in the same unit."""
+
+    width: float = float("inf")
+    measure: Callable[[Box], float] = ems
+
+    def holds(self, box: Box) -> bool:
+        return self.width == float("inf") or self.measure(box) <= self.width
+
+    def scaled(self, share: float) -> "Room":
+        return replace(self, width=self.width * share)
+
+    def less(self, box: Box) -> "Room":
+        return replace(self, width=self.width - self.measure(box))
+
+
+def broken(box: Box, room: Room) -> list[Box]:
+    """The box as lines, which break before a sign or after a comma, and inside brackets only where they must."""
+    if room.holds(box):
+        return [box]
+    words: list[list[Box]] = []
+    for piece in _pieces(box, room.scaled(0.85)):
+        if not words or _may_break(words[-1][-1], piece):
+            words.append([])
+        words[-1].append(piece)
+    lines = [words[0]]
+    for word in words[1:]:
+        if room.holds(row(*lines[-1], *word)):
+            lines[-1] += word
+        else:
+            is_gap = isinstance(word[0], Atom) and word[0].kind == "gap"
+            lines.append([Atom("operator", "×"), *word[1:]] if is_gap else word)
+    return [row(*line) for line in lines]
+
+
+def _pieces(box: Box, room: Room) -> Iterator[Box]:
+    match box:
+        case _ if room.holds(box):
+            yield box
+        case Row(items):
+            for item in items:
+                yield from _pieces(item, room)
+        case Fenced(left, body, right):
+            yield from (Atom("fence", left), *_pieces(body, room), Atom("fence", right))
+        case Scripts(base=Fenced() as base):
+            *start, end = _pieces(base, room)
+            yield from (*start, replace(box, base=end))
+        case Atom("text", text):
+            yield from (Atom("text", word) for word in re.findall(r"[ -~]{1,30}?(?: |$)|.", text))
+        case _:
+            yield box
+
+
+def _may_break(before: Box, after: Box) -> bool:
+    end, start = last(before), first(after)
+    if isinstance(start, Atom) and start.kind in ("operator", "relation", "gap"):
+        return True
+    closing = isinstance(start, Atom) and start.kind in ("comma", "fence")
+    return isinstance(end, Atom) and end.kind in ("comma", "text") and not closing or start == Atom("sign", "/")

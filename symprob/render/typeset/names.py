@@ -1,0 +1,28 @@
+"""How names are spelt: θ for `theta`, and X₁ for `X1`."""
+
+import re
+import unicodedata
+
+from symprob.render.typeset.boxes import Atom, Box, Scripts
+
+_SMALL = "αβγδεζηθικλμνξπρστυφχψω"
+# No Γ: `Gamma` is a distribution.
+_CAPITAL = "ΔΘΛΞΠΣΦΨΩ"
+GREEK = {unicodedata.name(c).split()[-1].lower(): c for c in _SMALL}
+GREEK |= {unicodedata.name(c).split()[-1].title(): c for c in _CAPITAL}
+GREEK |= {"lambda": "λ", "Lambda": "Λ", "ell": "ℓ"}
+
+
+def name_box(name: str, *, upright: bool = False) -> Box:
+    """A name in letters, with its subscript; a longer word is `upright` if it names a function."""
+    parts = re.fullmatch(r"([^\W\d_]+)(?:(\d+)|_([^\W_]+))", name)
+    if parts and len(GREEK.get(parts[1], parts[1])) == 1:
+        return Scripts(name_box(parts[1]), name_box(parts[2] or parts[3], upright=True))
+    name = GREEK.get(name, name)
+    if name.isascii() and name.isdigit():
+        return Atom("number", name)
+    if len(name) == 1 and unicodedata.east_asian_width(name) != "W":
+        return Atom("letter", name)
+    if name.isascii() and name.isalnum():
+        return Atom("word" if upright else "letter", name)
+    return Atom("text", name)

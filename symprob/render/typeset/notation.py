@@ -1,0 +1,112 @@
+"""The notation of named functions and large operators."""
+
+from typing import TYPE_CHECKING
+
+from symprob.derivation import formula as f
+from symprob.render.typeset.binding import Binding, Term
+from symprob.render.typeset.boxes import SPACE, Atom, Box, Fenced, Radical, Scripts, Stack, ems, is_tall, row
+from symprob.render.typeset.names import name_box
+
+if TYPE_CHECKING:
+    from symprob.render.typeset.composer import Composer
+
+_FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
+_BARE = ("log", "ln", "sin", "cos", "tan", "asin", "acos", "atan")
+_SPELLINGS = {
+    "log": "ln",
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
+    "asinh": "arsinh",
+    "acosh": "arcosh",
+    "atanh": "artanh",
+    "gamma": "Γ",
+    "uppergamma": "Γ",
+    "lowergamma": "γ",
+    "beta": "B",
+    "digamma": "ψ",
+    "indicator": "I",
+    "LambertW": "W",
+    "sign": "sgn",
+}
+# Functions whose first argument is a subscript.
+_ORDERED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", "expint": "E", "polylog": "Li"}
+_LARGE = {"sum": "∑", "product": "∏", "integral": "∫", "limit": "lim", "argmax": "arg max"}
+_LONGEST_EXPONENT = 7
+
+
+def function(composer: "Composer", node: f.Function) -> Term:
+    """A function in its usual notation, or else as its name with brackets."""
+    small, arguments = composer.small, [composer.resolved(argument) for argument in node.arguments]
+    match node.name, arguments:
+        case "sqrt", [body]:
+            root = Radical(composer.box(body))
+            fits = composer.room.scaled(0.9).holds(root)
+            return Term(root, Binding.POWER) if fits else composer.term(body ** f.quotient(1, 2))
+        case "exp", [power] if ems(exponent := small.box(power)) <= _LONGEST_EXPONENT and not is_tall(exponent):
+            return Term(Atom("letter", "e")).raised(exponent)
+        case name, [body] if name in _FENCES:
+            return Term(Fenced(_FENCES[name][0], composer.box(body), _FENCES[name][1]))
+        case "factorial", [body]:
+            return Term(row(composer.term(body).within(Binding.ATOM), Atom("sign", "!")), Binding.POWER)
+        case "binomial", [top, bottom]:
+            return Term(Stack(small.box(top), small.box(bottom), bar=False), Binding.POWER)
+        case "mod", [dividend, divisor]:
+            left, right = (composer.term(side).within(Binding.POWER) for side in (dividend, divisor))
+            return Term(row(left, Atom("operator", "mod"), right), Binding.LOOSE)
+        case "log", [body, base]:
+            return _called(composer, Scripts(Atom("word", "log"), small.box(base)), [body], bare=True)
+        case "probit", [_]:
+            return _called(composer, Scripts(name_box("Φ"), None, small.box(f.show(-1))), arguments)
+        case "polygamma", [order, body]:
+            primes = {f.Numeral("0"): None, f.Numeral("1"): Atom("sign", "′")}
+            mark = primes.get(order, Fenced("(", small.box(order), ")"))
+            return _called(composer, Scripts(name_box("ψ"), None, mark) if mark else name_box("ψ"), [body])
+        case "harmonic", [count]:
+            return Term(Scripts(name_box("H"), small.box(count)))
+        case name, [order, body] if name in _ORDERED:
+            return _called(composer, Scripts(name_box(_ORDERED[name], upright=True), small.box(order)), [body])
+        case "order_statistic", [terms, place]:
+            return Term(Scripts(Fenced("(", composer.box(terms), ")"), Fenced("(", small.box(place), ")")))
+        case "count", [f.Relation((event, indices), (":",))]:
+            members = composer.box(f.listed([f.relation(indices, ":", event)], "{}"))
+            return Term(row(Atom("sign", "#"), members), Binding.POWER)
+        case "sum" | "product", [_, _, *_]:
+            return composer.term((f.total if node.name == "sum" else f.product)(arguments))
+    head = name_box(_SPELLINGS.get(node.name, node.name), upright=True)
+    return _called(composer, head, arguments, bare=node.name in _BARE)
+
+
+def _called(composer: "Composer", head: Box, arguments: list[f.Formula], *, bare: bool = False) -> Term:
+    if bare and len(arguments) == 1 and isinstance(arguments[0], f.Name | f.Numeral):
+        return Term(row(head, SPACE, composer.term(arguments[0]).within(Binding.ATOM)), Binding.OPEN)
+    return Term(row(head, Fenced("(", composer.listing(tuple(arguments)), ")")), Binding.POWER)
+
+
+def operator(composer: "Composer", node: f.Operator) -> Term:
+    """A sum, an integral, a limit, a derivative or an extremum."""
+    body = composer.term(node.body)
+    variable, lower, upper = (part and composer.small.box(part) for part in (node.variable, node.lower, node.upper))
+    if node.kind == "evaluated":
+        return Term(Scripts(Fenced("[", body.box, "]"), lower, upper), Binding.POWER)
+    if node.kind in ("derivative", "partial"):
+        d = Atom("letter", "d" if node.kind == "derivative" else "∂")
+        below = row(d, variable) if variable else d
+        sign: Box = Fenced("(", row(d, Atom("sign", "/"), below), ")") if composer.flat else Stack(d, below)
+        return Term(row(sign, SPACE, body.within(Binding.OPEN)), Binding.OPEN)
+    sign = Atom("large", _LARGE.get(node.kind, node.kind))
+    if node.kind == "integral":
+        names = node.variable.items if isinstance(node.variable, f.Listed) else [node.variable] if node.variable else []
+        differentials = (part for name in names for part in (SPACE, Atom("letter", "d"), composer.box(name)))
+        return Term(row(_limited(sign, lower, upper), SPACE, body.within(Binding.OPEN), *differentials), Binding.OPEN)
+    if variable and lower and upper and node.kind not in ("sum", "product"):
+        lower, upper = row(lower, Atom("relation", "≤"), variable, Atom("relation", "≤"), upper), None
+    elif variable and lower:
+        is_statement = isinstance(composer.resolved(node.lower or node.body), f.Relation | f.Logic)
+        link = "→" if node.kind == "limit" else "=" if upper else "∈"
+        lower = row(variable, Atom("comma", ":") if is_statement else Atom("relation", link), lower)
+    return Term(row(_limited(sign, lower or variable, upper), SPACE, body.within(Binding.OPEN)), Binding.OPEN)
+
+
+def _limited(sign: Box, lower: Box | None, upper: Box | None) -> Box:
+    return Scripts(sign, lower, upper) if lower or upper else sign
