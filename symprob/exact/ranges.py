@@ -157,6 +157,7 @@ class Ranges:
                 left = frozenset((side.xreplace(point), strict) for side, strict in self._known if side.has(symbol))
                 point[symbol] = _inside(interval_of(symbol, left), bool(symbol.is_integer), chance)
             fits = all(symbol.is_zero is not False or value != 0 for symbol, value in point.items())
+            fits = fits and all(value.is_Integer for symbol, value in point.items() if symbol.is_integer)
             if fits and point not in found and all(_true_at(c, point) for c in relevant):
                 found.append(point)
                 yield point

@@ -80,7 +80,7 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
         if exponent.is_odd:
             return base
         if exponent.is_even or (exponent.is_Rational and not exponent.is_Integer):
-            return frozenset(map(abs, base))
+            return frozenset(map(abs, base)) | (frozenset() if exponent.is_nonzero else POSITIVE)
         return base | POSITIVE if -1 not in base else base | {1, -1}
     if isinstance(expression, sp.exp | sp.cosh | sp.erfc):
         return POSITIVE
