@@ -29,6 +29,7 @@ from symprob.families.half_line import (
 from symprob.families.tables import Draw, Table
 from symprob.families.vectors import Dirichlet, Multinomial, MultivariateNormal
 from symprob.families.whole_line import Cauchy, Laplace, Logistic, Normal, StudentT
+from symprob.inference.evaluation import evaluate
 from symprob.inference.questions import (
     SD,
     Corr,

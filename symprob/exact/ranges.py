@@ -108,7 +108,7 @@ class Ranges:
         assumptions = {kinds.get(tuple(sorted(self.signs(symbol))), "real"): True}
         if integer or symbol.is_integer:
             assumptions["integer"] = True
-        return (sp.Dummy if isinstance(symbol, sp.Dummy) else sp.Symbol)(symbol.name, **assumptions)
+        return type(symbol)(symbol.name, **assumptions)
 
     def refined(self, expression: sp.Basic) -> sp.Basic:
         """The expression less the moduli, extremes and pieces that the ranges decide."""

@@ -3,21 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, Logic, applied, phrase
+from symprob.derivation.formula import Formula, Logic, applied, listed, phrase, relation
 from symprob.derivation.steps import Derived, step
-from symprob.errors import Invalid
+from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of
 from symprob.exact.ranges import Ranges
 from symprob.inference.validation import validated
+from symprob.inference.validation.constants import Candidate
+from symprob.inference.validation.laws import needs_checking
 from symprob.model.evidence import Evidence, evidence
+from symprob.model.facts import Unknown, Unspecified
 from symprob.model.problem import Problem, Question
 from symprob.model.setting import setting, spellings
-from symprob.model.validity import conditions_for, laws_of, whole_symbols
+from symprob.model.validity import conditions_for, laws_of, symbols_of, whole_symbols
 from symprob.model.variables import Variable, ancestry, is_finite, symbols_in, variables_in
 
 
@@ -32,26 +36,37 @@ def ask(
     """The answer that `solve` gives. `targets` are expressions with their spelling; `head` writes the question."""
     stated = evidence(given)
     written = [formula for _, formula in targets]
-    question, preliminaries = pose(kind, targets, stated, points)
-    derived = solve(question)
-    value = derived.value
-    if value is not None and question.symbols:
-        value = value.xreplace(question.symbols)
+    posed = pose(kind, targets, stated, points)
+    solved = [_solution(question, candidate, solve) for question, candidate in posed]
+    question, values = posed[0][0], list(dict.fromkeys(found.value for found in solved))
+    if len(values) > 1 and kind != "value":
+        roots = (listed((relation(u, "=", v) for u, v in candidate.found), "()") for _, candidate in posed)
+        raise Unsolved("constants.several", roots=listed(roots))
     conditions = [*(event.written for event in stated.events), *([phrase("model.data")] if stated.samples else [])]
     after_bar = Logic("comma", tuple(conditions)) if len(conditions) > 1 else next(iter(conditions), None)
     variables = question.problem.variables(*question.targets)
     return Answer(
         head(after_bar) if head else applied(kind, *written, *points, given=after_bar),
-        Derived(value, lambda: (preliminaries, derived)),
+        Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: solved),
         question,
         lambda: setting(question.problem, variables, [*written, *conditions]),
     )
 
 
+def _solution(question: Question, candidate: Candidate, solve: Callable[[Question], Derived[Any]]) -> Derived[Any]:
+    derived = solve(question)
+    value = derived.value
+    if value is not None and question.symbols:
+        if loose := sorted(value.atoms(Unknown), key=str):
+            raise Unsolved("constants.not_fixed", symbol=loose[0])
+        value = value.xreplace(question.symbols)
+    return Derived(value, lambda: (*candidate.working, derived))
+
+
 def pose(
     kind: str, targets: Sequence[tuple[sp.Basic, Formula]], stated: Evidence, points: Sequence[sp.Basic] = ()
-) -> tuple[Question, Derived[None]]:
-    """The question with its constants found, its laws checked and its symbols typed; and the steps that took."""
+) -> list[tuple[Question, Candidate]]:
+    """The question with its laws checked and its symbols typed, for each way to fix its unknown constants."""
     events = [(event.expression, event.written) for event in stated.events]
     condition = all_of(expression for expression, _ in events)
     spelt = [*targets, *events]
@@ -79,9 +94,8 @@ def pose(
     _check_names(symbols_in(*expressions).union(involved, *(variable.law.free_symbols for variable in involved)))
     symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable)}
     ready = validated(replace(problem, ranges=ranges), expressions, declared, symbols, integers)
-    problem, expressions, originals = ready.value
-    question = Question(kind, expressions[: len(targets)], expressions[len(targets) :], problem, originals)
-    return question, Derived(None, lambda: [ready])
+    size = len(targets)
+    return [(Question(kind, c.targets[:size], c.targets[size:], c.problem, originals), c) for c, originals in ready]
 
 
 def _check_names(symbols: set[sp.Symbol]) -> None:
@@ -103,4 +117,14 @@ def restricted(question: Question, solve: Callable[[Problem], Derived[Any]]) -> 
 
 
 def validate(stated: Evidence, added: Evidence) -> None:
-    pass
+    """Raise `Invalid` if what was last added to the evidence leaves no model."""
+    laws = laws_of(added.declared)
+    if (
+        added.facts
+        or added.assumptions
+        or added.integers
+        or any(symbols_of(law) or needs_checking(law) for law in laws)
+    ):
+        posed = pose("value", [], replace(stated, events=(), samples=()))
+        if posed[0][0].problem.facts:
+            import_module(Unspecified.solver).check_consistent(posed[0][0].problem)

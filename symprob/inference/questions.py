@@ -6,16 +6,18 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, Name, applied, function, listed, quotient, show
+from symprob.derivation.formula import Formula, Name, applied, listed, quotient, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.logic import as_pieces, compare
-from symprob.exact.tidy import tidy
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Table
 from symprob.inference import dispatch
 from symprob.inference.asking import ask, restricted
+from symprob.inference.evaluation import with_bounds
+from symprob.inference.spread import correlation, deviation
+from symprob.model.facts import query
 from symprob.model.problem import Problem, Question
 from symprob.model.quantities import joined, quantity
 from symprob.model.series import Series
@@ -76,12 +78,15 @@ def P(*events: Any, given: Any = None) -> Answer:
     if not events:
         raise Invalid("inference.no_target")
     event = joined("comma", events)
-    return _answer("P", [(event.expression, event.written)], given, dispatch.probability)
+    answer = _answer("P", [(event.expression, event.written)], given, dispatch.probability)
+    return with_bounds(answer, query("P", [event]).expression, given)
 
 
 def E(value: Any, given: Any = None) -> Answer:
     """The mean."""
-    return _answer("E", _numbers(value), given, dispatch.expectation)
+    return with_bounds(
+        _answer("E", _numbers(value), given, dispatch.expectation), query("E", [value]).expression, given
+    )
 
 
 def Var(value: Any, given: Any = None) -> Answer:
@@ -102,39 +107,6 @@ def Cov(first: Any, second: Any, given: Any = None) -> Answer:
 def Corr(first: Any, second: Any, given: Any = None) -> Answer:
     """The correlation coefficient."""
     return _answer("Corr", _numbers(first, second), given, correlation)
-
-
-def _root(value: sp.Expr, problem: Problem) -> sp.Expr:
-    if isinstance(value, sp.Piecewise):
-        return sp.Piecewise(*((_root(piece, problem), condition) for piece, condition in value.args))
-    return problem.ranges.refined(sp.sqrt(sp.factor(value) if value.is_rational_function() else value))
-
-
-def deviation(problem: Problem, value: sp.Expr) -> Derived[sp.Expr]:
-    variance = dispatch.variance(problem, value)
-    root = _root(variance.value, problem)
-    links = function("sqrt", problem.head("Var", value)), function("sqrt", variance.value), root
-    return Derived(root, lambda: [variance, step("inference.deviation", chain(problem.head("SD", value), *links))])
-
-
-def correlation(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
-    variances = [dispatch.variance(problem, value) for value in (first, second)]
-    for value, variance in zip((first, second), variances, strict=True):
-        if variance.value in (0, sp.oo):
-            raise Undefined("inference.no_correlation", quantity=problem.show(value), variance=variance.value)
-    covariance = dispatch.covariance(problem, first, second)
-    spread = variances[0].value * variances[1].value
-    if spread.has(sp.oo):
-        spread = spread.xreplace({sp.oo: sp.nan})
-    result = tidy(covariance.value / _root(spread, problem), problem.ranges)
-    if result.free_symbols and (sign := problem.ranges.sign(covariance.value)) and not result.has(sp.Piecewise):
-        result = min(result, sign * _root(sp.cancel(covariance.value**2 / spread), problem), key=sp.count_ops)
-    formula = problem.head("Cov", first, second) / function(
-        "sqrt", problem.head("Var", first) * problem.head("Var", second)
-    )
-    numbers = quotient(covariance.value, function("sqrt", show(variances[0].value) * variances[1].value))
-    last = step("inference.correlation", chain(problem.head("Corr", first, second), formula, numbers, result))
-    return Derived(result, lambda: [covariance, *variances, last])
 
 
 def mgf(value: Any, point: Any, given: Any = None) -> Answer:
@@ -249,7 +221,3 @@ def _law(kind: str, values: Sequence[Any], given: Any) -> Answer:
         return Derived(law_as_value(law.value), lambda: [law])
 
     return _answer(kind, targets, given, solve)
-
-
-def evaluate(value: Any, given: Any = None) -> Answer:
-    raise NotImplementedError

@@ -12,6 +12,7 @@ from symprob.errors import Invalid
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.families.distribution import Distribution
 from symprob.model.quantities import Quantity, joined, quantity
+from symprob.model.variables import variables_in
 
 
 class Unknown(sp.Symbol):
@@ -41,6 +42,10 @@ class Query(sp.Expr):
     kind_name = property(lambda self: self.args[0].name)
     targets = property(lambda self: self.args[1])
     condition = property(lambda self: self.args[2])
+
+
+def is_about_bare_events(expression: sp.Basic) -> bool:
+    return any(isinstance(variable.law, Unspecified) for variable in variables_in(expression))
 
 
 def query(kind: str, targets: Sequence[Any], given: Any = None) -> Quantity:

@@ -14,7 +14,7 @@ from symprob.errors import Invalid, SymprobError
 from symprob.exact.numbers import exact, read_decimal
 from symprob.families.distribution import Distribution
 from symprob.families.tables import labels_of
-from symprob.inference.questions import evaluate
+from symprob.inference.evaluation import evaluate
 from symprob.model.declarations import check_length
 from symprob.model.facts import Unknown
 from symprob.model.functions import choice, factorial

@@ -10,7 +10,7 @@ from symprob.exact.logic import is_condition
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw
 from symprob.inference.asking import validate
-from symprob.inference.questions import evaluate
+from symprob.inference.evaluation import evaluate
 from symprob.model import declarations
 from symprob.model.evidence import Evidence, assume, evidence, known, observe
 from symprob.model.facts import Unknown, assume_disjoint, assume_independent

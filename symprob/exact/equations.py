@@ -1,0 +1,97 @@
+"""All the real solutions of a system of equations, by elimination."""
+
+from collections.abc import Iterator, Sequence
+
+import sympy as sp
+
+from symprob.errors import Invalid, Unsolved
+from symprob.exact import roots
+from symprob.exact.ranges import Ranges
+
+Solution = dict[sp.Symbol, sp.Expr]
+
+
+def solutions(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], ranges: Ranges) -> list[Solution]:
+    """Every way to make the expressions zero. Each gives some unknowns in terms of the rest, which are the earliest.
+
+    Solutions outside the ranges, or at which a denominator vanishes, may be among them.
+
+    >>> a, b = sp.symbols("a b", real=True)
+    >>> [(found[a], found[b]) for found in solutions([a + b - 3, a * b - 2], [a, b], Ranges())]
+    [(1, 2), (2, 1)]
+    """
+    found: list[Solution] = []
+    for solution in _branches(list(equations), {}, {unknown: rank for rank, unknown in enumerate(unknowns)}, ranges):
+        if solution not in found and not any(value.has(sp.nan, sp.zoo) for value in solution.values()):
+            found.append(solution)
+    return found
+
+
+def normal(expression: sp.Expr) -> sp.Expr:
+    """The expression multiplied out, over one denominator if it has any."""
+    if expression.is_Atom:
+        return expression
+    divides = any(power.exp.is_negative and power.base.free_symbols for power in expression.atoms(sp.Pow))
+    return sp.cancel(expression) if divides else sp.expand(expression)
+
+
+def _extended(solved: Solution, unknown: sp.Symbol, value: sp.Expr) -> Solution:
+    step = {unknown: normal(value)}
+    return {u: v if v.is_Rational or not v.has(unknown) else normal(v.xreplace(step)) for u, v in solved.items()} | step
+
+
+def _branches(
+    pending: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges
+) -> Iterator[Solution]:
+    while pending:
+        hard, before = [], len(solved)
+        for equation in pending:
+            equation = sp.numer(normal(equation.xreplace(solved)))
+            present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
+            if equation.has(sp.nan, sp.zoo) or (not present and not _vanishes(equation, ranges)):
+                return
+            pivot = next((u for u in present if rank.keys().isdisjoint(equation.diff(u).free_symbols)), None)
+            if pivot is not None:
+                solved = _extended(solved, pivot, -equation.xreplace({pivot: 0}) / equation.diff(pivot))
+            elif present:
+                hard.append(equation)
+        pending = hard
+        if hard and len(solved) == before:
+            yield from _split(hard, solved, rank, ranges)
+            return
+    yield solved
+
+
+def _vanishes(constant: sp.Expr, ranges: Ranges) -> bool:
+    possible = ranges.signs(constant)
+    if possible == {0} or 0 not in possible:
+        return 0 in possible
+    if constant.is_number:
+        raise Unsolved("constants.equation", equation=sp.Eq(constant, 0, evaluate=False))
+    raise Invalid("constants.pinned", symbol=min(constant.free_symbols, key=str))
+
+
+def _split(hard: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges) -> Iterator[Solution]:
+    """Branch on the simplest equation: by its factors, its roots, or an unknown in which it is linear."""
+    equation, *rest = sorted(hard, key=lambda e: (len(e.free_symbols & rank.keys()), sp.count_ops(e)))
+    present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
+    factors = [f.base if f.is_Pow and f.exp.is_positive else f for f in sp.Mul.make_args(sp.factor(equation))]
+    factors = [factor for factor in factors if factor.has(*present)]
+    possible = [factor for factor in factors if 0 in ranges.signs(factor)]
+    if len(possible) != 1 or len(factors) > 1 or sp.count_ops(normal(possible[0])) < sp.count_ops(equation) - 2:
+        for factor in possible:
+            yield from _branches([factor, *rest], solved, rank, ranges)
+    elif linear := next((u for u in present if not equation.diff(u).has(u)), None):
+        slope, constant = equation.diff(linear), equation.xreplace({linear: 0})
+        yield from _branches(rest, _extended(solved, linear, -constant / slope), rank, ranges)
+        yield from _branches([slope, constant, *rest], solved, rank, ranges)
+    elif len(present) == 1:
+        (unknown,) = present
+        for root in roots.real_roots(possible[0], unknown, ranges.interval(unknown), ranges):
+            yield from _branches(rest, _extended(solved, unknown, root), rank, ranges)
+    else:
+        polynomial = all(e.is_polynomial(*rank) for e in hard) and len(hard) > 1
+        basis = sp.groebner(hard, *sorted(rank, key=rank.__getitem__, reverse=True)).exprs if polynomial else hard
+        if min(len(e.free_symbols & rank.keys()) for e in basis) > 1:
+            raise Unsolved("constants.equation", equation=sp.Eq(equation, 0, evaluate=False))
+        yield from _branches(list(basis), solved, rank, ranges)

@@ -1,0 +1,64 @@
+"""Expressions in unknown constants and in probabilities, which facts may only bound."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer, Combination, value_of
+from symprob.derivation.formula import Formula
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Invalid, Undefined
+from symprob.exact.logic import all_of
+from symprob.exact.tidy import tidy
+from symprob.inference.asking import ask
+from symprob.inference.queries import answered
+from symprob.model.evidence import Evidence, evidence
+from symprob.model.facts import Query, Unknown, Unspecified, is_about_bare_events
+from symprob.model.problem import Question
+from symprob.model.quantities import Quantity, quantity
+from symprob.model.variables import variables_in
+
+
+def evaluate(value: Any, given: Any = None) -> Answer:
+    """The value of an expression in unknown constants, or in `Probability`, `Expectation` and `Variance`."""
+    asked = quantity(value)
+    if variables_in(asked.number.xreplace(dict.fromkeys(asked.number.atoms(Query), sp.Dummy()))):
+        raise Invalid("inference.random_point", point=asked.written)
+
+    def solve(question: Question) -> Derived[Any]:
+        problem, (target,) = question.problem, question.targets
+        if is_about_bare_events(target) or (problem.facts and target.has(Unknown)):
+            return import_module(Unspecified.solver).value(problem, target, asked.written)  # type: ignore[no-any-return]
+        found = answered(problem, target)
+        result = tidy(found.value, problem.ranges)
+        if result.has(sp.nan, sp.zoo):
+            raise Undefined("answer.no_value", expression=asked.written)
+        return Derived(result, lambda: [found, step("inference.evaluated", chain(asked, result))])
+
+    answer = ask("value", [(asked.number, asked.written)], given, solve, head=lambda after_bar: asked.written)
+    return with_bounds(answer, asked.number, given)
+
+
+@dataclass(frozen=True)
+class _Bounds:
+    """An expression in queries that the facts only bound."""
+
+    expression: sp.Expr
+    stated: Evidence
+
+    def combined(self, claim: Combination, head: Formula) -> Answer:
+        bounds = [getattr(operand, "bounds", None) for operand in claim.operands]
+        parts = [b.expression if b else value_of(o) for b, o in zip(bounds, claim.operands, strict=True)]
+        facts = {id(fact): fact for other in bounds if other for fact in other.stated.facts}
+        return evaluate(Quantity(claim.compute(*parts), head), replace(self.stated, facts=tuple(facts.values())))
+
+
+def with_bounds(answer: Answer, expression: sp.Expr, given: Any) -> Answer:
+    if not isinstance(answer.derived.value, sp.Set) or not is_about_bare_events(expression):
+        return answer
+    stated = evidence(given)
+    observed = [event.expression for event in stated.events]
+    conditional = {q: Query(q.args[0], q.targets, all_of([q.condition, *observed])) for q in expression.atoms(Query)}
+    return replace(answer, bounds=_Bounds(expression.xreplace(conditional), replace(stated, events=())))

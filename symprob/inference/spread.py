@@ -1,0 +1,43 @@
+"""The standard deviation and the correlation, from variances."""
+
+import sympy as sp
+
+from symprob.derivation.formula import function, quotient, show
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Undefined
+from symprob.exact.tidy import tidy
+from symprob.inference import dispatch
+from symprob.model.problem import Problem
+
+
+def _root(value: sp.Expr, problem: Problem) -> sp.Expr:
+    if isinstance(value, sp.Piecewise):
+        return sp.Piecewise(*((_root(piece, problem), condition) for piece, condition in value.args))
+    return problem.ranges.refined(sp.sqrt(sp.factor(value) if value.is_rational_function() else value))
+
+
+def deviation(problem: Problem, value: sp.Expr) -> Derived[sp.Expr]:
+    variance = dispatch.variance(problem, value)
+    root = _root(variance.value, problem)
+    links = function("sqrt", problem.head("Var", value)), function("sqrt", variance.value), root
+    return Derived(root, lambda: [variance, step("inference.deviation", chain(problem.head("SD", value), *links))])
+
+
+def correlation(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
+    variances = [dispatch.variance(problem, value) for value in (first, second)]
+    for value, variance in zip((first, second), variances, strict=True):
+        if variance.value in (0, sp.oo):
+            raise Undefined("inference.no_correlation", quantity=problem.show(value), variance=variance.value)
+    covariance = dispatch.covariance(problem, first, second)
+    spread = variances[0].value * variances[1].value
+    if spread.has(sp.oo):
+        spread = spread.xreplace({sp.oo: sp.nan})
+    result = tidy(covariance.value / _root(spread, problem), problem.ranges)
+    if result.free_symbols and (sign := problem.ranges.sign(covariance.value)) and not result.has(sp.Piecewise):
+        result = min(result, sign * _root(sp.cancel(covariance.value**2 / spread), problem), key=sp.count_ops)
+    formula = problem.head("Cov", first, second) / function(
+        "sqrt", problem.head("Var", first) * problem.head("Var", second)
+    )
+    numbers = quotient(covariance.value, function("sqrt", show(variances[0].value) * variances[1].value))
+    last = step("inference.correlation", chain(problem.head("Corr", first, second), formula, numbers, result))
+    return Derived(result, lambda: [covariance, *variances, last])

@@ -1,0 +1,77 @@
+"""Making a problem ready for the solvers: its symbols typed, its laws checked, its constants found."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, step
+from symprob.errors import Invalid
+from symprob.exact.logic import all_of
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import Density, UniformOn
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Switch
+from symprob.inference.validation.constants import Candidate, fitted, normalised
+from symprob.inference.validation.laws import needs_checking, region_size
+from symprob.model.problem import Problem
+from symprob.model.validity import laws_of, symbols_of
+from symprob.model.variables import Variable
+
+Originals = dict[sp.Symbol, sp.Symbol]
+
+
+def validated(
+    problem: Problem,
+    targets: tuple[sp.Basic, ...],
+    declared: list[Variable],
+    symbols: set[sp.Symbol],
+    integers: set[sp.Symbol],
+) -> list[tuple[Candidate, Originals]]:
+    """The problem for each way to fix its unknown constants, with the user's symbol for each typed one."""
+    doubtful = {id(v.law): v for v in declared}.values()
+    checked = tuple(v for v in doubtful if any(symbols_of(law) or needs_checking(law) for law in laws_of([v])))
+    start, originals = _typed(Candidate(problem, targets, checked), {symbol: symbol for symbol in symbols}, integers)
+    if start.problem.ranges.conditions and start.problem.ranges.empty:
+        raise Invalid("constants.empty_ranges", conditions=all_of(problem.ranges.conditions))
+    ready: list[tuple[Candidate, Originals]] = []
+    complaint = None
+    for candidate in normalised(_with_densities(start)):
+        try:
+            ready += [(found, originals) for found in fitted(candidate)]
+        except Invalid as error:
+            complaint = error
+    if not ready:
+        assert complaint
+        raise complaint
+    unchanged = start.problem.ranges
+    return [pair if pair[0].problem.ranges == unchanged else _typed(*pair, set()) for pair in ready]
+
+
+def _typed(candidate: Candidate, originals: Originals, integers: set[sp.Symbol]) -> tuple[Candidate, Originals]:
+    """The candidate with the sympy assumptions that its ranges prove."""
+    if not originals:
+        return candidate, originals
+    ranges = candidate.problem.ranges
+    typed = {symbol: ranges.typed(symbol, integer=symbol in integers) for symbol in originals}
+    changed = {old: new for old, new in typed.items() if old != new}
+    return candidate.substituted(changed) if changed else candidate, {typed[s]: mine for s, mine in originals.items()}
+
+
+def _with_densities(candidate: Candidate) -> Candidate:
+    """The candidate with each uniform law on a region as the density that it is."""
+    sizes: list[Derived[sp.Expr]] = []
+
+    def as_density(law: Distribution, ranges: Ranges) -> Distribution:
+        if isinstance(law, Switch) and any(isinstance(leaf, UniformOn) for _, leaf in law.branches()):
+            return Switch(law.condition, as_density(law.then, ranges), as_density(law.otherwise, ranges))
+        if not isinstance(law, UniformOn):
+            return law
+        sizes.append(region_size(law, ranges))
+        return Density(law.variables if law.dimension > 1 else law.variables[0], 1 / sizes[-1].value, law.region)
+
+    laws = {variable: as_density(variable.law, candidate.problem.ranges) for variable in candidate.variables}
+    if not sizes:
+        return candidate
+    changed = candidate.substituted({}, {variable: law for variable, law in laws.items() if law is not variable.law})
+    working = Derived(None, lambda: [part for s in sizes for part in (s, step("laws.uniform", density=1 / s.value))])
+    return replace(changed, working=(working,))

@@ -1,0 +1,165 @@
+"""Unknown constants, from total probability and from facts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import listed, relation
+from symprob.derivation.steps import Derived, step
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.exact.cases import cases, regions
+from symprob.exact.equations import Solution, solutions
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import Family
+from symprob.inference.queries import answered
+from symprob.inference.validation.laws import demands, needs_checking, within_supports
+from symprob.inference.validation.totals import is_zero
+from symprob.model.facts import Unknown, is_about_bare_events
+from symprob.model.problem import Problem
+from symprob.model.validity import conditions_for, laws_of
+from symprob.model.variables import Variable, variables_in
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A problem and expressions in it, with the values found so far put in. `variables` are those to be checked."""
+
+    problem: Problem
+    targets: tuple[sp.Basic, ...]
+    variables: tuple[Variable, ...]
+    found: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+    working: tuple[Derived[Any], ...] = ()
+
+    def substituted(self, values: Solution, laws: Any = None) -> "Candidate":
+        relations = [fact.relation for fact in self.problem.facts]
+        problem, parts = self.problem.substituted(values, *self.targets, *self.variables, *relations, laws=laws)
+        size = len(self.targets)
+        found = tuple((unknown, value.xreplace(values)) for unknown, value in self.found)
+        return Candidate(problem, parts[:size], parts[size : size + len(self.variables)], found, self.working)
+
+    def assuming(self, *conditions: sp.Basic) -> "Candidate":
+        return replace(self, problem=self.problem.assuming(*conditions))
+
+
+def _unknowns(*expressions: sp.Basic) -> list[sp.Symbol]:
+    """In the order of keeping: integers, since no formula may stand for one, and then by name."""
+    found = {symbol for part in expressions for symbol in part.free_symbols if isinstance(symbol, Unknown)}
+    return sorted(found, key=lambda unknown: (not unknown.is_integer, unknown.name))
+
+
+def normalised(candidate: Candidate) -> list[Candidate]:
+    """The candidates in which every law totals 1 and is nowhere negative."""
+    for law in filter(needs_checking, laws_of(candidate.variables)):
+        ranges = candidate.problem.ranges
+        needed = demands(law, ranges if law.free_symbols else Ranges())
+        candidate = candidate.assuming(*(c for c in needed.conditions if not variables_in(c)))
+        ranges = within_supports(law, candidate.problem.ranges).assuming(*needed.conditions)
+        pending = [total for total in needed.totals if not is_zero(total.value - total.wanted, ranges)]
+        for total in pending:
+            if not _unknowns(total.value):
+                symbols = sorted(total.value.free_symbols - set(variables_in(total.value)), key=str)
+                if symbols:
+                    raise Invalid("constants.total_pins", total=total.value, wanted=total.wanted, symbol=symbols[0])
+                raise Invalid(total.complaint, total=total.value, wanted=total.wanted)
+        if pending:
+            equations = all_of(compare(total.value, "==", total.wanted) for total in pending)
+            return _solved(candidate, equations, Derived(None, partial(tuple, [total.stated for total in pending])))
+    return [candidate]
+
+
+def fitted(candidate: Candidate) -> list[Candidate]:
+    """The candidates that satisfy the facts about variables, and the equations assumed of the unknowns."""
+    problem = candidate.problem
+    facts = [fact for fact in problem.facts if not is_about_bare_events(fact.relation)]
+    assumed = [c for c in problem.ranges.conditions if isinstance(c, sp.Eq) and _unknowns(c)]
+    if not (facts or assumed):
+        return [candidate]
+    prior = replace(problem.unconditioned, facts=tuple(fact for fact in problem.facts if fact not in facts))
+    try:
+        stated = [answered(prior, fact.relation) for fact in facts]
+    except Undefined as error:
+        raise Invalid("constants.undefined_fact", cause=error) from None
+
+    def working() -> Iterator[Any]:
+        for fact, derived in zip(facts, stated, strict=True):
+            yield from (derived, step("constants.fact", derived.value, fact=fact.written))
+
+    remaining = replace(candidate, problem=replace(problem, facts=prior.facts))
+    return _solved(remaining, all_of([*assumed, *(derived.value for derived in stated)]), Derived(None, working))
+
+
+def _solved(candidate: Candidate, condition: sp.Basic, reasons: Derived[Any]) -> list[Candidate]:
+    """The candidates that make the condition true and leave every law valid."""
+    ranges, unknowns = candidate.problem.ranges, _unknowns(condition)
+    free = Ranges(tuple(c for c in ranges.conditions if not (isinstance(c, sp.Eq) and _unknowns(c))))
+    roots: list[tuple[Solution, sp.Basic]] = []
+    for held, smooth in cases(condition, free):
+        for relations in regions(all_of([*held, smooth]), free):
+            equations = [r.lhs - r.rhs for r in relations if isinstance(r, sp.Eq)]
+            others = all_of(r for r in relations if not isinstance(r, sp.Eq))
+            if not any(equation.has(sp.oo, -sp.oo, sp.nan) for equation in equations):
+                equations = [equation for equation in equations if _unknowns(equation) or not is_zero(equation, free)]
+                roots += [(root, others) for root in solutions(equations, unknowns, free)]
+    kept: list[tuple[Solution, Candidate]] = []
+    rejected: list[Solution] = []
+    complaint = Invalid("constants.no_solution" if unknowns else "constants.false_fact", condition=condition)
+    for root, others in roots:
+        values = {unknown: tidy(value, free) for unknown, value in root.items()}
+        try:
+            kept += [(values, found) for found in _admitted(replace(candidate, working=()), values, others)]
+        except Invalid as error:
+            rejected.append(values)
+            complaint = Invalid("constants.bad_root", root=_written(values), cause=error) if values else complaint
+    if not kept:
+        raise complaint
+    proper = [(values, found) for values, found in kept if not _is_degenerate(found)] or kept
+    degenerate = [values for values, _ in kept if all(values is not chosen for chosen, _ in proper)]
+    return [
+        replace(found, working=(*candidate.working, _solution(reasons, values, rejected, degenerate), *found.working))
+        for values, found in proper
+    ]
+
+
+def _admitted(candidate: Candidate, values: Solution, others: sp.Basic) -> list[Candidate]:
+    for unknown, value in values.items():
+        if unknown.is_integer and value.is_integer is False:
+            raise Invalid("constants.not_whole", symbol=unknown)
+        if unknown.is_integer and not value.is_integer:
+            raise Unsolved("constants.equation", equation=compare(unknown, "==", value))
+    bounds = [*candidate.problem.ranges.conditions, *conjuncts(others)]
+    if broken := next((c for c in bounds if substituted(c, values) is sp.false), None):
+        raise Invalid("constants.out_of_range", condition=broken)
+    found = candidate.assuming(others).substituted(values)
+    found = replace(found, found=(*found.found, *values.items()))
+    found = found.assuming(*(c for law in laws_of(found.variables) for c in conditions_for(law)))
+    if found.problem.ranges.empty:
+        raise Invalid("constants.out_of_range", condition=all_of(bounds))
+    return normalised(found) if values else [found]
+
+
+def _is_degenerate(candidate: Candidate) -> bool:
+    return any(isinstance(law, Family) and law.variance() == 0 for law in laws_of(candidate.variables))
+
+
+def _written(values: Solution) -> Any:
+    return listed(
+        relation(unknown, "=", value) for unknown, value in sorted(values.items(), key=lambda pair: str(pair[0]))
+    )
+
+
+def _solution(
+    reasons: Derived[Any], values: Solution, rejected: list[Solution], degenerate: list[Solution]
+) -> Derived[None]:
+    def working() -> Iterator[Any]:
+        if values:
+            yield reasons
+            yield from (step("constants.rejected", root=_written(root)) for root in rejected if root)
+            yield from (step("constants.degenerate", root=_written(root)) for root in degenerate)
+            yield step("constants.solved", _written(values))
+
+    return Derived(None, working)

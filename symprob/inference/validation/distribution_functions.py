@@ -1,0 +1,87 @@
+"""Whether a formula rises from 0 to 1 and is continuous from the right."""
+
+import sympy as sp
+
+from symprob.derivation.formula import applied, relation
+from symprob.derivation.steps import Derived, step
+from symprob.errors import Invalid, Unsolved
+from symprob.exact.cases import cases, regions
+from symprob.exact.logic import all_of, compare
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import CDF
+from symprob.inference.validation.positivity import nonnegative
+from symprob.inference.validation.totals import Total
+from symprob.model.variables import variables_in
+
+
+def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], list[Total]]:
+    """Conditions on the symbols, once the law is `settled`, and its two limits."""
+    if law.dimension > 1:
+        raise Invalid("families.formula_usage", family="CDF")
+    (x,) = law.variables
+    pieces = [
+        (ranges.assuming(*support, *held), piece)
+        for support in regions(law.region, ranges)
+        for held, piece in cases(law.formula, ranges.assuming(*support), [x])
+    ]
+    conditions: list[sp.Basic] = []
+    if settled:
+        for inside, piece in pieces:
+            conditions += nonnegative(_smooth(piece).diff(x), all_of(inside.about(x)), (x,), ranges, "laws.falls")
+    ranges = ranges.assuming(*conditions)
+    typed = {symbol: ranges.typed(symbol) for symbol in law.free_symbols if not variables_in(symbol)}
+    back = {new: old for old, new in typed.items()}
+
+    def near(end: sp.Expr, side: int) -> sp.Expr | None:
+        """The limit of the function as x comes to `end` from one side; None outside its support."""
+        gap = sp.Dummy(positive=True)
+        place = -side / gap if end.is_infinite else end + side * gap
+        for inside, piece in pieces:
+            if all(_holds_near(c, x, end, side, ranges) for c in inside.about(x)):
+                return sp.limit(
+                    (_smooth(piece) if end.is_infinite else piece).xreplace({x: place}).xreplace(typed), gap, 0, "+"
+                ).xreplace(back)
+        return None
+
+    corners = {_corner(condition, x) for inside, _ in pieces for condition in inside.about(x)}
+    totals = [_limit_total(-sp.oo, near(-sp.oo, 1)), _limit_total(sp.oo, near(sp.oo, -1))]
+    if any(found.value.has(sp.Limit, sp.AccumBounds) for found in totals):
+        raise Unsolved("laws.undecided", value=law.formula)
+    for corner in sorted(corners, key=sp.default_sort_key) if settled else ():
+        left, right = near(corner, -1), near(corner, 1)
+        jump = ranges.reduced(compare(1 if right is None else right, ">=", 0 if left is None else left))
+        if jump is sp.false:
+            raise Invalid("laws.falls", where=relation(x, "=", corner))
+        conditions.append(jump)
+        value = ranges.refined(law.cdf(corner))
+        if None not in (left, right) and ranges.holds(compare(value, "!=", right)):
+            raise Invalid("laws.not_right_continuous", where=relation(x, "=", corner))
+    return conditions, totals
+
+
+def _corner(condition: sp.Basic, x: sp.Symbol) -> sp.Expr:
+    gap = condition.lhs - condition.rhs
+    if gap.diff(x).has(x):
+        raise Unsolved("laws.undecided", value=condition)
+    return sp.expand(x - gap / gap.diff(x))
+
+
+def _holds_near(condition: sp.Basic, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> bool:
+    gap = condition.lhs - condition.rhs
+    slope = ranges.sign(gap.diff(x)) or 0
+    sign = slope * int(sp.sign(end)) if end.is_infinite else ranges.sign(gap.xreplace({x: end}))
+    if sign is None:
+        raise Unsolved("laws.undecided", value=condition)
+    return compare(sign or slope * side, condition.rel_op, 0) is sp.true
+
+
+def _limit_total(end: sp.Expr, value: sp.Expr | None) -> Total:
+    wanted = sp.S.One if end > 0 else sp.S.Zero
+    limit = wanted if value is None else value
+    stated = Derived(None, lambda: [step("laws.limit", relation(applied("F", end), "=", limit, "=", wanted))])
+    return Total(limit, stated, wanted, "laws.wrong_limit")
+
+
+def _smooth(piece: sp.Expr) -> sp.Expr:
+    """A staircase rises, and tends to its limits, as the curve through its corners does."""
+    return piece.replace(sp.floor, lambda argument: argument)

@@ -1,0 +1,101 @@
+"""Whether a user's own table or formula is a distribution, and what that demands of its symbols."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib import import_module
+
+import sympy as sp
+
+from symprob.derivation.formula import relation, total
+from symprob.derivation.steps import Derived, step
+from symprob.errors import Invalid
+from symprob.exact.cases import cases
+from symprob.exact.logic import all_of, any_of, conjuncts
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import CDF, ByFormula, Mass
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Determined, Table
+from symprob.families.vectors import Multinomial
+from symprob.inference.validation.distribution_functions import rising
+from symprob.inference.validation.positivity import nonnegative
+from symprob.inference.validation.totals import Total, is_zero
+from symprob.model.facts import Unknown
+from symprob.model.problem import interior
+from symprob.model.variables import ancestry, variables_in
+
+
+@dataclass(frozen=True)
+class Demands:
+    """Conditions on a law's symbols, and the totals that it must have."""
+
+    conditions: tuple[sp.Basic, ...]
+    totals: tuple[Total, ...]
+
+
+def needs_checking(law: Distribution) -> bool:
+    """Whether making the law did not already show it to be valid."""
+    if isinstance(law, Table | Multinomial):
+        return bool(law.parameters[1].free_symbols) and not isinstance(law, Determined) and not law.solver
+    return isinstance(law, ByFormula)
+
+
+def within_supports(law: Distribution, ranges: Ranges) -> Ranges:
+    """The ranges, with the law's random parameters held to their supports."""
+    return ranges.assuming(*map(interior, ancestry(variables_in(*law.free_symbols))))
+
+
+@lru_cache(maxsize=256)
+def demands(law: Distribution, ranges: Ranges) -> Demands:
+    """What makes the law a distribution; `Invalid` if nothing can. Signs are left until its unknowns are found."""
+    ranges = within_supports(law, ranges)
+    if not isinstance(law, ByFormula):
+        weights = law.parameters[1]
+        sums = dict.fromkeys(part for _, part in cases(weights, ranges))
+        return Demands((), tuple(_table_total(part, ranges) for part in sums))
+    settled = not any(isinstance(symbol, Unknown) for symbol in law.free_symbols)
+    if isinstance(law, CDF):
+        needed, limits = rising(law, ranges, settled)
+        return Demands(tuple(needed), tuple(limits))
+    conditions = (
+        list(nonnegative(law.formula, law.region, tuple(law.variables), ranges, "laws.negative")) if settled else []
+    )
+    ranges = ranges.assuming(*conditions)
+    solver = import_module("symprob.inference.countable" if isinstance(law, Mass) else "symprob.inference.continuous")
+    mass = solver.total_mass(law, ranges)
+    finite = [(all_of(held), value) for held, value in cases(mass.value, ranges, _piece_symbols(mass.value))]
+    finite = [(held, value) for held, value in finite if not value.has(sp.oo, -sp.oo, sp.nan)]
+    if not finite:
+        raise Invalid("laws.diverges")
+    if len({value for _, value in finite}) > 1:
+        right = [(held, value) for held, value in finite if is_zero(value - 1, ranges.assuming(held))]
+        if not (right and settled):
+            return Demands(tuple(conditions), (_mass_total(mass.value, mass),))
+        finite = right
+    conditions += conjuncts(ranges.reduced(any_of(held for held, _ in finite)))
+    return Demands(tuple(conditions), (_mass_total(finite[0][1], mass),))
+
+
+def _piece_symbols(value: sp.Expr) -> set[sp.Symbol]:
+    return set(value.free_symbols) if value.has(sp.Piecewise) else set()
+
+
+def _table_total(weights: sp.Tuple, ranges: Ranges) -> Total:
+    value = sp.S.One if ranges.sign(sp.Add(*weights) - 1) == 0 else sp.expand(sp.Add(*weights))
+    return Total(value, Derived(None, lambda: [step("laws.totals_one", relation(total(weights), "=", 1))]))
+
+
+def _mass_total(value: sp.Expr, mass: Derived[sp.Expr]) -> Total:
+    return Total(value, Derived(None, lambda: [mass, step("laws.totals_one", relation(value, "=", 1))]))
+
+
+@lru_cache(maxsize=64)
+def region_size(law: Distribution, ranges: Ranges) -> Derived[sp.Expr]:
+    """The length, area or volume of a uniform law's region, which must be finite and not zero."""
+    size: Derived[sp.Expr] = import_module("symprob.inference.continuous").total_mass(law, within_supports(law, ranges))
+    if size.value in (0, sp.oo, sp.nan):
+        raise Invalid("laws.region_size", size=size.value)
+    if size.value.has(sp.oo, sp.nan) or any(
+        piece.expr == 0 for p in size.value.atoms(sp.Piecewise) for piece in p.args
+    ):
+        raise Invalid("laws.region_for_some", size=size.value)
+    return size

@@ -1,0 +1,34 @@
+"""Amounts that a distribution must have."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+from flint import ctx
+
+from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
+from symprob.exact.balls import ball
+from symprob.exact.logic import substituted
+from symprob.exact.ranges import Ranges
+
+
+@dataclass(frozen=True)
+class Total:
+    """A value that must equal `wanted`, the steps that state that equation, and the error if it does not."""
+
+    value: sp.Expr
+    stated: Derived[None]
+    wanted: sp.Expr = sp.S.One
+    complaint: str = "laws.total"
+
+
+def is_zero(expression: sp.Expr, ranges: Ranges) -> bool:
+    """Whether the expression is zero, or agrees with zero to 25 digits at several points of the ranges."""
+    if expression == 0 or ranges.sign(expression) == 0:
+        return True
+    points = list(ranges.points(expression.free_symbols, 4))
+    with ctx.workprec(128):
+        values = [ball(substituted(expression, point)) for point in points]
+        if not points or not all(value.is_finite() for value in values):
+            raise Unsolved("laws.undecided", value=expression)
+        return all(abs(value) < 1e-25 for value in values)
