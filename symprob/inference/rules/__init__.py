@@ -1,1 +1,229 @@
-"""Solver."""
+"""The rules that hold for discrete and continuous variables alike, which are tried before any sum or integral."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Logic, Name, abridged, applied, listed, product, relation
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined
+from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import Distribution
+from symprob.inference import dispatch
+from symprob.inference.dispatch import Expressions
+from symprob.inference.rules import closure, compounds, evidence, hierarchies, means, mixtures, spreads
+from symprob.inference.rules.structure import independent_groups
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+T = TypeVar("T")
+Head = Callable[..., Formula]
+_ON_EVIDENCE = (evidence.whole_values, evidence.irrelevant, evidence.observed)
+_ON_LAWS = (compounds.collapsed, compounds.split_poisson, closure.summed)
+
+
+def _reduced(
+    problem: Problem,
+    targets: tuple[sp.Basic, ...],
+    ask: Callable[..., Derived[T]],
+    head: Head | None = None,
+    rules: tuple[Any, ...] = (*_ON_EVIDENCE, *_ON_LAWS),
+) -> Derived[T] | None:
+    """The answer to the first simpler question that has the same one."""
+    reduction = next(filter(None, (rule(problem, targets) for rule in rules)), None)
+    if reduction is None:
+        return None
+    found = ask(reduction.problem, *reduction.targets)
+    value: Any = found.value
+    if back := dict(reduction.back):
+        if isinstance(value, dict):
+            value = {tuple(sp.Tuple(*key).xreplace(back)): chance.xreplace(back) for key, chance in value.items()}
+        else:
+            value = value.substituted(back) if isinstance(value, Distribution) else value.xreplace(back)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from reduction.working()
+        yield found
+        if head and not back and head(problem, *targets) != head(reduction.problem, *reduction.targets):
+            yield step("rules.therefore", chain(head(problem, *targets), value))
+
+    return Derived(value, working)
+
+
+def _named(question: str) -> Head:
+    return lambda problem, *targets: problem.head(question, *targets)
+
+
+def _lettered(letter: str) -> Head:
+    """The head f_X(x), of quantities followed by as many points."""
+
+    def head(problem: Problem, *parts: sp.Basic) -> Formula:
+        quantities, points = parts[: len(parts) // 2], parts[len(parts) // 2 :]
+        return applied(Name(letter, listed(map(problem.show, quantities))), *points, given=problem.evidence)
+
+    return head
+
+
+def _mass_head(problem: Problem, *parts: sp.Basic) -> Formula:
+    half = len(parts) // 2
+    events = tuple(relation(problem.show(q), "=", k) for q, k in zip(parts[:half], parts[half:], strict=True))
+    return problem.head("P", Logic("comma", events) if half > 1 else events[0])
+
+
+def _existing(found: Derived[sp.Expr] | None, problem: Problem, key: str, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    if found is not None and found.value is sp.nan:
+        raise Undefined(key, quantity=problem.show(quantity))
+    return found
+
+
+def _independent_events(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+    events = [all_of(group) for group in independent_groups(conjuncts(event))]
+    if problem.condition is not sp.true or len(events) < 2 or not all(map(variables_in, events)):
+        return None
+    chances = means.each(problem, dispatch.probability, events)
+    value = tidy(sp.Mul(*(chance.value for chance in chances)), problem.ranges)
+
+    def last() -> Step:
+        links = (product(abridged(problem.head("P", e) for e in events)), product(abridged(c.value for c in chances)))
+        return step("rules.independent_events", chain(problem.head("P", event), *links, value))
+
+    return Derived(value, lambda: [*chances, last()])
+
+
+def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+    if problem.samples:
+        return None
+    return (
+        _reduced(problem, (event,), dispatch.probability, _named("P"))
+        or _independent_events(problem, event)
+        or mixtures.mixed(problem, (event,), dispatch.probability, _named("P"), "rules.total_probability")
+    )
+
+
+def _generating(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of e^(tX), where the family of X states it."""
+    variable, *others = variables_in(quantity) or [None]
+    if others or not isinstance(quantity, sp.exp) or variables_in(point := quantity.exp / variable):
+        return None
+    return means.family_fact(
+        problem, variable, lambda law: law.mgf(point), problem.head("E", quantity), "rules.family_mgf"
+    )
+
+
+def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    if problem.samples:
+        return None
+    head, given = _named("E"), problem.condition is not sp.true
+    found = (
+        _reduced(problem, (quantity,), dispatch.expectation, head, (*_ON_EVIDENCE, *_ON_LAWS * given))
+        or means.family_fact(problem, quantity, lambda law: law.mean(), head(problem, quantity), "rules.family_mean")
+        or means.second_moment(problem, quantity)
+        or _generating(problem, quantity)
+        or (None if quantity.is_Add else _reduced(problem, (quantity,), dispatch.expectation, head, (closure.summed,)))
+        or means.linearity(problem, quantity)
+        or means.independent_product(problem, quantity)
+        or means.power_of_sum(problem, quantity)
+        or hierarchies.total_expectation(problem, quantity)
+        or _reduced(problem, (quantity,), dispatch.expectation, head, _ON_LAWS)
+        or mixtures.mixed(problem, (quantity,), means.mean_of, head, "rules.mean_by_cases")
+    )
+    return _existing(found, problem, "rules.no_mean", quantity)
+
+
+def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    if problem.samples:
+        return None
+    head = _named("Var")
+    found = (
+        _reduced(problem, (quantity,), dispatch.variance, head, _ON_EVIDENCE)
+        or means.family_fact(
+            problem, quantity, lambda law: law.variance(), head(problem, quantity), "rules.family_variance"
+        )
+        or spreads.variance_of_sum(problem, quantity)
+        or hierarchies.total_variance(problem, quantity)
+        or _reduced(problem, (quantity,), dispatch.variance, head, _ON_LAWS)
+    )
+    return _existing(found, problem, "inference.infinite_mean", quantity)
+
+
+def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    if problem.samples:
+        return None
+    found = (
+        _reduced(problem, (first, second), dispatch.covariance, _named("Cov"), _ON_EVIDENCE)
+        or spreads.plain_covariance(problem, first, second)
+        or spreads.bilinearity(problem, first, second)
+    )
+    return _existing(found, problem, "rules.no_covariance", sp.Tuple(first, second))
+
+
+def mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
+    if problem.samples:
+        return None
+    head = _lettered("M")
+    return _reduced(problem, (quantity, point), dispatch.mgf, head) or means.family_fact(
+        problem, quantity, lambda law: law.mgf(point), head(problem, quantity, point), "rules.family_mgf"
+    )
+
+
+def _at_points(question: Callable[..., Derived[sp.Expr]], head: Head) -> Callable[..., Derived[sp.Expr] | None]:
+    def ask(problem: Problem, *parts: sp.Expr) -> Derived[sp.Expr]:
+        quantities = parts[: len(parts) // 2]
+        if question is dispatch.density and all(v.law.discrete for v in variables_in(*quantities)):
+            raise Undefined("inference.no_density", quantity=listed(map(problem.show, quantities)))
+        return question(problem, quantities, parts[len(parts) // 2 :])
+
+    def rule(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr] | None:
+        parts = (*quantities, *points)
+        if problem.samples:
+            return None
+        return _reduced(problem, parts, ask, head) or mixtures.mixed(
+            problem, parts, ask, head, "rules.total_probability"
+        )
+
+    return rule
+
+
+mass = _at_points(dispatch.mass, _mass_head)
+density = _at_points(dispatch.density, _lettered("f"))
+
+
+def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
+    if problem.samples:
+        return None
+    parts, head = (quantity, point), _lettered("F")
+    return _reduced(problem, parts, dispatch.cdf, head) or mixtures.mixed(
+        problem, parts, dispatch.cdf, head, "rules.total_probability"
+    )
+
+
+def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
+    return None if problem.samples else _reduced(problem, (quantity, level), dispatch.quantile)
+
+
+def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr] | None:
+    return None if problem.samples else _reduced(problem, quantities, lambda p, *parts: dispatch.entropy(p, parts))
+
+
+def table(problem: Problem, quantities: Expressions) -> Derived[dict[tuple[sp.Basic, ...], sp.Expr]] | None:
+    return None if problem.samples else _reduced(problem, quantities, lambda p, *parts: dispatch.table(p, parts))
+
+
+def distribution(problem: Problem, quantities: Expressions) -> Derived[Distribution] | None:
+    if problem.samples:
+        return None
+    found = _reduced(problem, quantities, lambda simpler, *parts: dispatch.distribution(simpler, parts))
+    alone = len(quantities) == 1 and problem.condition is sp.true
+    return found or (closure.named_law(problem, quantities[0]) if alone else None)
+
+
+def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
+    if problem.samples:
+        return None
+    if problem.condition is sp.true and len(independent_groups(quantities)) == len(quantities):
+        return Derived(
+            sp.true, lambda: [step("rules.by_construction", quantities=listed(abridged(map(problem.show, quantities))))]
+        )
+    return _reduced(problem, quantities, lambda simpler, *parts: dispatch.independence(simpler, parts))

@@ -1,0 +1,191 @@
+"""Sums of independent variables that stay in a family, replaced by one new variable."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain as chained
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import Defined, Formula, Name, abridged, relation, total
+from symprob.derivation.steps import Derived, Step, step
+from symprob.exact.logic import substituted
+from symprob.families.bounded import Beta
+from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
+from symprob.families.distribution import Distribution, Family
+from symprob.families.vectors import Dirichlet, Multinomial
+from symprob.inference.rules.structure import Reduction, own_law, parents_in
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, draw, symbols_in, variables_in
+
+Weights = dict[Variable, sp.Expr]
+
+
+@dataclass(frozen=True)
+class _Total:
+    """The sum of `weight * variable` is `shift` plus a variable with this law."""
+
+    weights: Weights
+    law: Distribution
+    shift: sp.Expr = sp.S.Zero
+
+    @property
+    def expression(self) -> sp.Expr:
+        return sp.Add(*(weight * variable for variable, weight in self.weights.items()), -self.shift)
+
+
+def linear_form(expression: sp.Expr) -> tuple[Weights, list[sp.Expr]]:
+    """The constant weight of each variable that is a term, and the other terms."""
+    weights: Weights = {}
+    others: list[sp.Expr] = []
+    pending = [(sp.S.One, expression)]
+    while pending:
+        scale, node = pending.pop()
+        weight, core = split(node) if node.is_Mul else (sp.S.One, node)
+        if isinstance(core, Variable):
+            weights[core] = weights.get(core, 0) + scale * weight
+        elif core.is_Add:
+            pending += [(scale * weight, term) for term in core.args]
+        else:
+            others.append(scale * node)
+    return weights, others
+
+
+def split(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The constant factor of a product, and the random one."""
+    random, constant = sp.sift(sp.Mul.make_args(term), lambda factor: bool(variables_in(factor)), binary=True)
+    return sp.Mul(*constant), sp.Mul(*random)
+
+
+def _uses(expressions: tuple[sp.Basic, ...]) -> dict[Variable, dict[int, sp.Expr]]:
+    """For each variable, its weight in each of the linear forms where it occurs."""
+    uses: dict[Variable, dict[int, sp.Expr]] = {}
+    pending, seen = list(expressions), set()
+    while pending:
+        node = pending.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        if not isinstance(node, sp.Expr | Relational):
+            pending += node.args
+            continue
+        weights, others = linear_form(node.lhs - node.rhs if isinstance(node, Relational) else node)
+        for variable, weight in weights.items():
+            uses.setdefault(variable, {})[len(seen)] = weight
+        pending += [part for other in others for part in other.args]
+    return uses
+
+
+def _companions(problem: Problem, targets: tuple[sp.Basic, ...]) -> Iterator[Weights]:
+    """Sets of variables that occur only through one weighted sum."""
+    parents = parents_in(problem.variables(*targets))
+    groups: dict[object, Weights] = {}
+    for variable, uses in sorted(_uses((*targets, problem.condition)).items(), key=lambda item: item[0].serial):
+        first = next(iter(uses.values()))
+        if variable not in parents and problem.ranges.sign(first):
+            proportions = frozenset((form, weight / first) for form, weight in uses.items())
+            groups.setdefault(proportions, {})[variable] = first
+    return iter(groups.values())
+
+
+def _summand(variable: Variable, weight: sp.Expr) -> _Total | None:
+    law = variable.law
+    if not isinstance(law, Family):
+        return None
+    if weight != 1:
+        scaled = law.affine(weight, sp.S.Zero)
+        return scaled and _Total({variable: weight}, scaled)
+    if isinstance(law, Geometric):
+        return _Total({variable: weight}, NegativeBinomial.of(1, law.p), sp.S.One)
+    return _Total({variable: weight}, law)
+
+
+def _added(weights: Weights) -> _Total | None:
+    """As many of the terms as can be added to the first within its family."""
+    (lead, unit), *rest = weights.items()
+    if (first := _summand(lead, sp.S.One)) is None:
+        return _components(lead, {v: w / unit for v, w in weights.items() if v in lead.siblings})
+    if unit.is_positive and not lead.law.discrete and (scaled := _summand(lead, unit)):
+        first, unit = scaled, sp.S.One
+    used, law, shift = dict(first.weights), first.law, first.shift
+    for variable, weight in rest:
+        term = _summand(variable, weight / unit)
+        if term and (larger := law.plus(term.law)):
+            used[variable], law, shift = weight / unit, larger, shift + term.shift
+    return _Total(used, law, shift) if len(used) > 1 else None
+
+
+def _components(lead: Variable, weights: Weights) -> _Total | None:
+    """The total of some components of one joint draw."""
+    law, places = lead.law, [variable.position for variable in weights]
+    if len(lead.siblings) == 1 or len(places) == law.dimension or any(weight != 1 for weight in weights.values()):
+        return None
+    if isinstance(law, Multinomial):
+        return _Total(weights, Binomial.of(law.n, sp.Add(*(law.chances[place] for place in places))))
+    if isinstance(law, Dirichlet):
+        share = sp.Add(*(law.weights[place] for place in places))
+        return _Total(weights, Beta.of(share, sp.Add(*law.weights) - share))
+    marginal = own_law(lead) if len(places) == 1 else None
+    return marginal and _Total(weights, marginal)
+
+
+def fresh_stem(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = "STWVZUQ") -> str:
+    """A letter that the question does not use."""
+    variables = problem.variables(*targets)
+    symbols = symbols_in(*targets, problem.condition).union(*(variable.law.free_symbols for variable in variables))
+    taken = {getattr(symbol, "stem", symbol.name) for symbol in (*symbols, *variables)}
+    taken |= {node.name for written in problem.names.values() for node in written.walk() if isinstance(node, Name)}
+    return next(stem for stem in chained(stems, (f"S{n}" for n in range(1, len(taken) + 2))) if stem not in taken)
+
+
+def _written(problem: Problem, expression: sp.Expr) -> Formula:
+    if expression in problem.names or len(expression.args) <= 6:
+        return problem.show(expression)
+    return total(abridged(sorted(expression.args, key=lambda term: [v.serial for v in variables_in(term)] or [sp.oo])))
+
+
+def summed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A sum whose terms occur nowhere else becomes one variable."""
+    involved = set(problem.variables(*targets))
+    for weights in _companions(problem, targets):
+        tried: set[tuple[Distribution, sp.Expr]] = set()
+        terms = list(weights.items())
+        for place, (lead, weight) in enumerate(terms):
+            found = None if (lead.law, weight) in tried else _added(dict(terms[place:]))
+            if found and involved.intersection(lead.siblings) <= set(found.weights):
+                return _replaced(problem, targets, found)
+            tried.add((lead.law, weight))
+    return None
+
+
+def _replaced(problem: Problem, targets: tuple[sp.Basic, ...], found: _Total) -> Reduction:
+    (lead, unit), *rest = found.weights.items()
+    expression, name = found.expression, problem.names.get(found.expression)
+    named = name.name if isinstance(name, Defined) and isinstance(name.name, Name) and not name.name.index else None
+    place = (named.name if named else fresh_stem(problem, targets), None) if rest else (lead.stem, lead.index)
+    (variable,) = draw(found.law, [place])
+    values = {lead: (variable + found.shift) / unit} | {other: sp.S.Zero for other, _ in rest}
+    simpler = replace(problem, condition=substituted(problem.condition, values))
+
+    def working() -> Iterator[Step]:
+        sides = (variable, "=", _written(problem, expression)) if rest and not named else (variable,)
+        line = relation(*sides, "~", found.law)
+        if len(lead.siblings) > 1:
+            yield step("rules.components" if rest else "rules.marginal", line)
+        else:
+            yield step("rules.failures" if found.shift else "rules.closure", line)
+
+    return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
+
+
+def named_law(problem: Problem, quantity: sp.Expr) -> Derived[Distribution] | None:
+    """The law of a variable that has no random parameter, or of an affine function of one."""
+    weights, others = linear_form(quantity)
+    if len(weights) != 1 or variables_in(*others):
+        return None
+    ((variable, scale),), shift = weights.items(), sp.Add(*others)
+    if variable.parents or not isinstance(variable.law, Family) or not problem.ranges.sign(scale):
+        return None
+    law = variable.law if quantity == variable else variable.law.affine(scale, shift)
+    rule = "rules.declared" if quantity == variable else "rules.affine"
+    return law and Derived(law, lambda: [step(rule, relation(problem.show(quantity), "~", law))])

@@ -1,0 +1,99 @@
+"""Hierarchies that collapse: thinning, and mixtures over a conjugate parameter."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.derivation.formula import applied, product, relation, show
+from symprob.derivation.steps import Step, chain, step
+from symprob.families.bounded import Beta, Uniform
+from symprob.families.discrete import Bernoulli, BetaBinomial, Binomial, NegativeBinomial, Poisson
+from symprob.families.distribution import Distribution
+from symprob.families.half_line import Exponential, Gamma
+from symprob.families.vectors import Multinomial
+from symprob.inference.rules.closure import fresh_stem
+from symprob.inference.rules.structure import Reduction
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, draw, variables_in
+
+
+def _free_of(parent: Variable, *expressions: sp.Basic) -> bool:
+    return parent not in ancestry(variables_in(*expressions))
+
+
+def _thinned(count: Distribution, p: sp.Expr) -> Distribution | None:
+    """The law of the number kept, when each of a random number of items is kept with probability p."""
+    if isinstance(count, Poisson):
+        return Poisson.of(count.rate * p)
+    if isinstance(count, Binomial):
+        return Binomial.of(count.n, count.p * p)
+    if isinstance(count, NegativeBinomial):
+        return NegativeBinomial.of(count.r, sp.factor(count.p / (count.p + p - count.p * p)))
+    return None
+
+
+def _marginal(law: Distribution, parent: Variable, problem: Problem) -> tuple[str, Distribution | None]:
+    prior = Beta.of(1, 1) if parent.law == Uniform.of(0, 1) else parent.law
+    prior = Gamma.of(1, prior.rate) if isinstance(prior, Exponential) else prior
+    if isinstance(law, Binomial) and law.n == parent and _free_of(parent, law.p):
+        return "rules.thinning", _thinned(prior, law.p)
+    if isinstance(prior, Beta) and isinstance(law, Bernoulli) and law.p == parent:
+        return "rules.mean_chance", Bernoulli.of(prior.mean())
+    if isinstance(prior, Beta) and isinstance(law, Binomial) and law.p == parent and _free_of(parent, law.n):
+        return "rules.beta_binomial", BetaBinomial.of(law.n, prior.a, prior.b)
+    if isinstance(prior, Gamma) and isinstance(law, Poisson) and not variables_in(time := law.rate / parent):
+        known = problem.ranges.holds(time >= 0)
+        return "rules.gamma_poisson", NegativeBinomial.of(
+            prior.shape, prior.rate / (prior.rate + time)
+        ) if known else None
+    return "", None
+
+
+def collapsed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A parameter that only one variable depends on is summed or integrated out, where a family results."""
+    variables, mentioned = problem.variables(*targets), set(variables_in(problem.condition, *targets))
+    children: dict[Variable, list[Variable]] = {}
+    for variable in variables:
+        for parent in variable.parents:
+            children.setdefault(parent, []).append(variable)
+    for parent, (child, *others) in children.items():
+        if not others and parent not in mentioned and len(parent.siblings) == 1:
+            rule, law = _marginal(child.law, parent, problem)
+            if law:
+                simpler, asked = problem.substituted({}, *targets, laws={child: law})
+                return Reduction(simpler, asked, lambda: [step(rule, relation(child, "~", law), parent=parent)])  # noqa: B023
+    return None
+
+
+def split_poisson(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A Poisson number of items sorted into kinds gives independent Poisson counts."""
+    for child in problem.variables(*targets):
+        law = child.law
+        if isinstance(law, Binomial | Multinomial) and isinstance(law.n, Variable) and isinstance(law.n.law, Poisson):
+            chances = (law.p, 1 - law.p) if isinstance(law, Binomial) else tuple(law.chances)
+            if not variables_in(*chances):
+                return _split(problem, targets, child, chances)
+    return None
+
+
+def _split(problem: Problem, targets: tuple[sp.Basic, ...], child: Variable, chances: tuple[sp.Expr, ...]) -> Reduction:
+    whole = child.law.parameters[0]
+    places = [(v.stem, v.index) for v in child.siblings] + [(fresh_stem(problem, targets, "RMWVZ"), None)]
+    parts = [draw(Poisson.of(whole.law.rate * p), [place])[0] for p, place in zip(chances, places, strict=False)]
+    simpler, asked = problem.substituted(
+        {whole: sp.Add(*parts), **dict(zip(child.siblings, parts, strict=False))}, *targets
+    )
+
+    def working() -> Iterator[Step]:
+        counts = [sp.Symbol(f"k{place}", integer=True, nonnegative=True) for place in range(1, len(parts) + 1)]
+        head = applied("P", *(relation(part, "=", count) for part, count in zip(parts, counts, strict=True)))
+        sorting = sp.factorial(sp.Add(*counts)) * sp.Mul(
+            *(p**k / sp.factorial(k) for p, k in zip(chances, counts, strict=True))
+        )
+        masses = [show(part.law.density(count)) for part, count in zip(parts, counts, strict=True)]
+        joint = chain(head, show(whole.law.density(sp.Add(*counts))) * sorting, product(masses))
+        if len(parts) > len(child.siblings):
+            yield step("rules.remainder", relation(parts[-1], "=", show(whole) - child))
+        yield step("rules.splitting", joint, *(relation(part, "~", part.law) for part in parts), whole=whole)
+
+    return Reduction(simpler, asked, working)

@@ -1,0 +1,95 @@
+"""Evidence that can be dropped, or put straight into the laws."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.steps import step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import all_of, compare, conjuncts
+from symprob.inference import dispatch
+from symprob.inference.rules.structure import Reduction, independent_groups, sources
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, variables_in
+
+
+def _equations(problem: Problem) -> Iterator[tuple[sp.Basic, sp.Expr, sp.Expr]]:
+    """Each given equation between a random quantity and a constant, with those two sides."""
+    for part in conjuncts(problem.condition):
+        if isinstance(part, sp.Eq):
+            yield from (
+                (part, a, b) for a, b in (part.args, part.args[::-1]) if variables_in(a) and not variables_in(b)
+            )
+
+
+def on_density(part: sp.Basic) -> bool:
+    """Whether a condition is an equation in a continuous variable, which may well have probability zero."""
+    return isinstance(part, sp.Eq) and not all(variable.law.discrete for variable in variables_in(part))
+
+
+def _possible(problem: Problem, condition: sp.Basic) -> bool:
+    """True if one can condition on the event, false if that is not known; raises if it is impossible."""
+    before = problem.unconditioned
+    equations = [part for part in conjuncts(condition) if on_density(part)]
+    try:
+        if equations == [condition]:
+            left, right = (
+                condition.args if not variables_in(condition.rhs) else (condition.lhs - condition.rhs, sp.S.Zero)
+            )
+            return bool(dispatch.density(before, (left,), (right,)).value != 0)
+        chance = dispatch.probability(before, condition).value
+    except (Unsolved, Undefined):
+        return False
+    if chance == 0 and not any(map(on_density, condition.atoms(sp.Eq))):
+        raise Undefined("inference.impossible", condition=problem.show(condition))
+    return bool(chance != 0)
+
+
+def whole_values(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A symbol that an integer quantity is given to equal is an integer."""
+    for _, quantity, value in _equations(problem):
+        if quantity.is_integer and value.is_Symbol and not value.is_integer:
+            whole = problem.ranges.typed(value, integer=True)
+            return Reduction(*problem.substituted({value: whole}, *targets), back=((whole, value),))
+    return None
+
+
+def irrelevant(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Evidence that shares no draw with the question is dropped."""
+    if problem.condition is sp.true:
+        return None
+    (_, *kept), *others = independent_groups([sp.Tuple(*targets), *conjuncts(problem.condition)])
+    dropped = [event for event in map(all_of, others) if variables_in(event) and _possible(problem, event)]
+    if not dropped:
+        return None
+    left = [event for event in map(all_of, others) if event not in dropped]
+    simpler = replace(problem, condition=all_of([*kept, *left]))
+    return Reduction(simpler, targets, lambda: [step("rules.irrelevant", evidence=problem.show(all_of(dropped)))])
+
+
+def observed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The observed value of a variable stands in for it, if nothing else depends on that variable's own parents."""
+    for part, variable, value in _equations(problem):
+        if not isinstance(variable, Variable) or len(variable.siblings) > 1:
+            continue
+        if variable.is_integer and not value.is_integer:
+            continue
+        rest = replace(problem, condition=all_of(other for other in conjuncts(problem.condition) if other != part))
+        fixed, asked = rest.substituted({variable: value}, *targets)
+        left = sources(fixed.condition, *asked)
+        unused = variable not in ancestry(variables_in(rest.condition, *targets))
+        if unused or left & sources(variable) or not _possible(problem, part):
+            continue
+        settled = [other for other in conjuncts(fixed.condition) if not variables_in(other)]
+        support = [] if variable.parents or variable.labels else [variable.law.support(value)]
+        # A child's law is valid at any value that can be observed.
+        valid = [v.law.requirement() for v in fixed.variables(*asked) if not v.parents]
+        fixed = fixed.assuming(*(c for c in (*settled, *support, *valid) if c.free_symbols))
+        if sp.false in settled or fixed.ranges.empty:
+            raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+        event = problem.show(compare(variable, "==", value))
+        condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)
+        fixed = replace(fixed, condition=condition, supposed=(*problem.supposed, event))
+        return Reduction(fixed, asked, lambda: [step("rules.observed", variable=variable, value=value)])  # noqa: B023
+    return None

@@ -1,0 +1,104 @@
+"""The laws of total expectation and total variance, where a family's parameters are random."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import applied, listed, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.extended import finite
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import Distribution
+from symprob.inference import dispatch
+from symprob.inference.rules.means import mean_of
+from symprob.inference.rules.structure import own_law, parents_in, stated, supported
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+
+
+def _last_drawn(problem: Problem, quantity: sp.Expr) -> Iterator[Variable]:
+    """The quantity's variables that have random parameters, and that nothing else tells about."""
+    variables = problem.variables(quantity)
+    informed = parents_in(variables).union(variables_in(problem.condition))
+    for variable in reversed(variables_in(quantity)):
+        alone = len(set(variable.siblings).intersection(variables)) == 1
+        if variable.parents and alone and variable not in informed:
+            yield variable
+
+
+def _moment(law: Distribution, factor: sp.Expr, variable: Variable) -> sp.Expr | None:
+    """The mean of the variable, of its square, or of a constant to its power."""
+    base, exponent = factor.as_base_exp()
+    if base == variable and exponent in (1, 2):
+        mean, variance = law.mean(), law.variance()
+        return mean if exponent == 1 else None if mean is None or variance is None else variance + mean**2
+    slope = exponent.diff(variable)
+    if base.is_positive and not base.has(variable) and sp.expand(exponent - slope * variable) == 0:
+        return None if slope.has(variable) else law.mgf(slope * sp.log(base))
+    return None
+
+
+def _given_parents(problem: Problem, variable: Variable, factor: sp.Expr) -> sp.Expr | None:
+    formula = stated(own_law(variable), lambda law: _moment(law, factor, variable))
+    formula = None if formula is None else supported(problem, variable).refined(formula)
+    return formula if formula is not None and finite(formula) else None
+
+
+def _converges(problem: Problem, variable: Variable, factor: sp.Expr, cofactor: sp.Expr, inner: sp.Expr) -> bool:
+    """Whether the mean may be taken in two stages: the quantity keeps one sign, or its modulus has a finite mean."""
+    ranges = supported(problem, variable, cofactor)
+    if not {1, -1} <= ranges.signs(factor * cofactor):
+        return True
+    if -1 not in ranges.signs(factor):
+        return finite(mean_of(problem, sp.expand_mul(cofactor**2 * inner**2)).value)
+    square = _given_parents(problem, variable, factor**2)
+    return square is not None and finite(mean_of(problem, cofactor**2 * square).value)
+
+
+def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of the mean given the parameters."""
+    for variable in _last_drawn(problem, quantity):
+        cofactor, factor = quantity.as_independent(variable, as_Add=False)
+        inner = _given_parents(problem, variable, factor)
+        if inner is not None and _converges(problem, variable, factor, cofactor, inner):
+            break
+    else:
+        return None
+    outer = mean_of(problem, cofactor * inner)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        conditional = applied("E", problem.show(factor), given=listed(variable.parents))
+        yield step("rules.conditional_mean", chain(conditional, problem.show(inner)), law=own_law(variable))
+        yield from [outer] if variables_in(cofactor * inner) else []
+        formula = problem.head("E", conditional if cofactor == 1 else problem.show(cofactor) * conditional)
+        links = formula, problem.head("E", cofactor * inner), outer.value
+        yield step("rules.total_expectation", chain(problem.head("E", quantity), *links))
+
+    return Derived(outer.value, working)
+
+
+def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of the variance given the parameters, plus the variance of the mean given them."""
+    if quantity not in _last_drawn(problem, quantity):
+        return None
+    law, ranges = own_law(quantity), supported(problem, quantity)
+    facts = stated(law, lambda one: one.mean()), stated(law, lambda one: one.variance())
+    mean, variance = (sp.nan if fact is None else ranges.refined(fact) for fact in facts)
+    if not (finite(mean) and finite(variance) and finite((within := mean_of(problem, variance)).value)):
+        return None
+    between = dispatch.variance(problem, mean)
+    if not finite(between.value):
+        return None
+    value = tidy(within.value + between.value, problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        inner = [applied(name, quantity, given=listed(quantity.parents)) for name in ("E", "Var")]
+        lines = chain(inner[0], problem.show(mean)), chain(inner[1], problem.show(variance))
+        yield step("rules.conditional_mean", *lines, law=law)
+        yield from (part for part, of in ((within, variance), (between, mean)) if variables_in(of))
+        formula = problem.head("E", inner[1]) + problem.head("Var", inner[0])
+        numbers = show(within.value) + between.value
+        yield step("rules.total_variance", chain(problem.head("Var", quantity), formula, numbers, value))
+
+    return Derived(value, working)

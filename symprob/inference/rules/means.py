@@ -1,0 +1,235 @@
+"""Means from a family's facts, by linearity, and by independence."""
+
+from collections.abc import Callable, Iterator, Sequence
+from math import comb
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Negative, Value, abridged, product, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.extended import by_pieces, finite, times
+from symprob.exact.logic import Choice, all_of
+from symprob.exact.ranges import Ranges
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import Distribution, Family
+from symprob.inference import dispatch
+from symprob.inference.rules.closure import split
+from symprob.inference.rules.structure import independent_groups, likeness, own_law, supported
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+
+_MOST_TERMS = 60
+_HIGHEST_POWER = 16
+
+
+def or_missing(question: Callable[..., Derived[sp.Expr]], problem: Problem, *quantities: sp.Expr) -> Derived[sp.Expr]:
+    """The answer to a question about moments, with `nan` in place of `Undefined`."""
+    try:
+        return question(problem, *quantities)
+    except Undefined as error:
+        if error.key == "inference.impossible":
+            raise
+        return Derived(sp.nan, lambda: [step("rules.missing", quantity=problem.show(sp.Mul(*quantities)))])
+
+
+def mean_of(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    """The mean, or `nan` if there is none."""
+    return or_missing(dispatch.expectation, problem, quantity)
+
+
+def general_fact(law: Family, fact: Callable[[Distribution], Any], value: sp.Expr) -> list[Formula]:
+    """A family's formula with the numbers in the places of its parameters, if that shows more than the value."""
+    letters = tuple(sp.Dummy(parameter.name, positive=True) for parameter in law.declared)
+    formula = fact(law.with_parameters(letters))
+    if not finite(formula) or not finite(value) or formula.is_Symbol or law.free_symbols:
+        return []
+    return [Value(formula, dict(zip(letters, map(show, law.parameters), strict=True)))]
+
+
+def family_fact(
+    problem: Problem, quantity: sp.Expr, fact: Callable[[Distribution], Any], head: Formula, rule: str
+) -> Derived[sp.Expr] | None:
+    """What the family of a variable states about it."""
+    law = own_law(quantity) if isinstance(quantity, Variable) and not quantity.parents else None
+    if problem.condition is not sp.true or not isinstance(law, Family) or (formula := fact(law)) is None:
+        return None
+    value = tidy(formula, problem.ranges) if formula.is_number else problem.ranges.refined(formula)
+    return Derived(value, lambda: [step(rule, chain(head, *general_fact(law, fact, value), value), law=law)])
+
+
+def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean square of a variable whose family states its mean and variance."""
+    base, exponent = quantity.as_base_exp()
+    law = own_law(base) if exponent == 2 and isinstance(base, Variable) and not base.parents else None
+    if problem.condition is not sp.true or not isinstance(law, Family):
+        return None
+    if any(fact is None or not finite(fact) for fact in (law.mean(), law.variance())):
+        return None
+    mean, variance = dispatch.expectation(problem, base), dispatch.variance(problem, base)
+    value = tidy(variance.value + mean.value**2, problem.ranges)
+
+    def last() -> Step:
+        formula = problem.head("Var", base) + problem.head("E", base) ** 2
+        numbers = show(variance.value) + show(mean.value) ** 2
+        return step("rules.mean_square", chain(problem.head("E", quantity), formula, numbers, value))
+
+    return Derived(value, lambda: [mean, variance, last()])
+
+
+def each(problem: Problem, ask: Callable[..., Derived[sp.Expr]], parts: Sequence[sp.Expr]) -> list[Derived[sp.Expr]]:
+    """One question about each part, asked once for parts that are copies of one another."""
+    found: dict[object, Derived[sp.Expr]] = {}
+    keys = [likeness(part) if problem.condition is sp.true else part for part in parts]
+    for key, part in zip(keys, parts, strict=True):
+        if key not in found:
+            found[key] = ask(problem, part)
+    return [found[key] for key in keys]
+
+
+def _size(expression: sp.Expr) -> int:
+    """At most how many terms it has when multiplied out."""
+    if expression.is_Add:
+        return sum(map(_size, expression.args))
+    if expression.is_Mul:
+        return int(sp.prod(map(_size, expression.args)))
+    if expression.is_Pow and expression.exp.is_Integer and expression.exp > 0:
+        return comb(_size(expression.base) + int(expression.exp) - 1, int(expression.exp))
+    return 1
+
+
+def terms_of(quantity: sp.Expr, *, multiply: bool = False) -> dict[sp.Expr, sp.Expr]:
+    """The constant weight of each random term, in the order of their variables; a constant is the weight of 1."""
+    terms: dict[sp.Expr, sp.Expr] = {}
+    pending = [(sp.S.One, quantity)]
+    while pending:
+        scale, node = pending.pop()
+        weight, core = split(node)
+        factors = sp.Mul.make_args(core)
+        if multiply and not core.is_Add and 1 < _size(core) <= _MOST_TERMS:
+            core = sp.expand_mul(sp.Mul(*(sp.expand_multinomial(f, deep=False) for f in factors)), deep=False)
+        if core.is_Add:
+            pending += [(scale * weight, term) for term in core.args]
+        else:
+            terms[core] = terms.get(core, 0) + scale * weight
+    order = sorted(terms, key=lambda t: (t == 1, [v.serial for v in variables_in(t)], -sp.count_ops(t), t.sort_key()))
+    return {term: terms[term] for term in order if terms[term] != 0}
+
+
+def combination(weights: Sequence[sp.Expr], parts: Sequence[Any]) -> Formula:
+    """The parts, each times its weight, added; a part that is None stands for 1."""
+    terms = []
+    for weight, part in zip(weights, parts, strict=True):
+        negative = weight.could_extract_minus_sign()
+        size = -weight if negative else weight
+        term = show(size) if part is None else show(part) if size == 1 else show(size) * part
+        terms.append(Negative(term) if negative else term)
+    return total(abridged(terms))
+
+
+def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of a sum is the sum of the means, unless infinite ones might cancel."""
+    terms = terms_of(quantity, multiply=len(independent_groups(sp.Mul.make_args(split(quantity)[1]))) == 1)
+    if list(terms.items()) == [(quantity, 1)] or not variables_in(*terms):
+        return None
+    random = [term for term in terms if term != 1]
+    means = each(problem, mean_of, random)
+
+    def added(parts: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+        unbounded = [(term, part) for term, part in zip(random, parts, strict=True) if not finite(part)]
+        if not unbounded:
+            return tidy(sp.Add(*parts, terms.get(sp.S.One, 0)), ranges)
+        result = sp.Add(*(part for _, part in unbounded))
+        apart = problem.condition is sp.true and len(independent_groups(t for t, _ in unbounded)) == len(unbounded)
+        if result is sp.nan and len(unbounded) > 1 and not apart:
+            raise Unsolved("inference.no_method")
+        return result
+
+    scaled = [times(terms[term], mean.value, problem.ranges) for term, mean in zip(random, means, strict=True)]
+    value = by_pieces(added, scaled, problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from means
+        weights, constant = list(terms.values()), [None] * (sp.S.One in terms)
+        formula = combination(weights, [*(problem.head("E", term) for term in random), *constant])
+        numbers = [combination(weights, [*(mean.value for mean in means), *constant])] if finite(value) else []
+        yield step("rules.linearity", chain(problem.head("E", quantity), formula, *numbers, value))
+
+    return Derived(value, working)
+
+
+def _factors(quantity: sp.Expr) -> Iterator[sp.Expr]:
+    for factor in sp.Mul.make_args(quantity):
+        base, exponent = factor.as_base_exp()
+        if not variables_in(base) and (base.is_positive or all(v.is_integer for v in variables_in(exponent))):
+            groups = independent_groups(weight * term for term, weight in terms_of(exponent).items())
+            whole = base.is_positive or all(term.is_integer for group in groups for term in group)
+            yield from (base ** sp.Add(*group) for group in groups) if whole and base.is_nonzero else [factor]
+        elif isinstance(factor, Choice) and isinstance(factor.condition, sp.And) and factor.args[1:] == (1, 0):
+            yield from (Choice(all_of(group), 1, 0) for group in independent_groups(factor.condition.args))
+        else:
+            yield factor
+
+
+def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of a product of independent factors is the product of their means."""
+    factors = [sp.Mul(*group) for group in independent_groups(_factors(quantity))]
+    constant, factors = sp.Mul(*(f for f in factors if not variables_in(f))), [f for f in factors if variables_in(f)]
+    if problem.condition is not sp.true or not factors or (len(factors) < 2 and constant == 1):
+        return None
+    means = each(problem, mean_of, factors)
+
+    def multiplied(parts: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+        if all(map(finite, parts)):
+            return tidy(constant * sp.Mul(*parts), ranges)
+        # The mean of the modulus is infinite, so all turns on whether the product keeps one sign.
+        signs = [supported(problem, factor).signs(factor) for factor in factors]
+        bounded = sp.Mul(constant, *filter(finite, parts))
+        if all(not {1, -1} <= possible for possible in signs):
+            return times(bounded, sp.Mul(*(part for part in parts if not finite(part))), ranges)
+        if sp.nan in parts and ranges.sign(bounded):
+            return sp.nan
+        raise Unsolved("inference.no_method")
+
+    value = by_pieces(multiplied, [mean.value for mean in means], problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from means
+        lead = [] if constant == 1 else [constant]
+        formula = product([*lead, *abridged(problem.head("E", factor) for factor in factors)])
+        numbers = [product([*lead, *abridged(mean.value for mean in means)])] if finite(value) else []
+        rule = "rules.product" if len(factors) > 1 else "rules.linearity"
+        yield step(rule, chain(problem.head("E", quantity), formula, *numbers, value))
+
+    return Derived(value, working)
+
+
+def power_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """A power of a long sum of independent terms, whose moments are built up by the binomial theorem."""
+    base, exponent = quantity.as_base_exp()
+    if problem.condition is not sp.true or not (exponent.is_Integer and 1 < exponent <= _HIGHEST_POWER):
+        return None
+    groups = independent_groups(weight * term for term, weight in terms_of(base).items())
+    if len(groups) < 2 or _size(quantity) <= _MOST_TERMS:
+        return None
+    orders, parts = range(int(exponent) + 1), [sp.Add(*group) for group in groups]
+    constant = sp.Add(*(part for part in parts if not variables_in(part)))
+    columns = [each(problem, mean_of, [part**order for part in parts if variables_in(part)]) for order in orders[1:]]
+    if not all(finite(moment.value) for column in columns for moment in column):
+        return None
+    moments = [constant**order for order in orders]
+    for row in zip(*columns, strict=True):
+        more = [sp.S.One, *(moment.value for moment in row)]
+        moments = [sp.expand(sum(comb(n, k) * moments[k] * more[n - k] for k in range(n + 1))) for n in orders]
+    value = tidy(moments[-1], problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (moment for column in columns for moment in column)
+        yield step(
+            "rules.power_of_sum",
+            *(chain(problem.head("E", base**n), moments[n]) for n in orders[1:-1]),
+            chain(problem.head("E", quantity), value),
+        )
+
+    return Derived(value, working)

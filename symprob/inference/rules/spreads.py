@@ -1,0 +1,97 @@
+"""Variances and covariances of sums."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.extended import added, by_pieces, finite, times
+from symprob.exact.ranges import Ranges
+from symprob.exact.tidy import tidy
+from symprob.inference import dispatch
+from symprob.inference.rules.means import combination, each, mean_of, or_missing, terms_of
+from symprob.inference.rules.structure import independent_groups, sources
+from symprob.model.problem import Problem
+
+_MOST_PAIRS = 400
+
+
+def _random_terms(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    return {term: weight for term, weight in terms_of(quantity).items() if term != 1}
+
+
+def _added(parts: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+    return tidy(added(parts), ranges)
+
+
+def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """A constant term is dropped, a constant factor is squared, and the variances of independent terms add."""
+    terms = _random_terms(quantity)
+    groups = independent_groups(terms) if problem.condition is sp.true else [list(terms)]
+    parts = [group[0] if len(group) == 1 else sp.Add(*(terms[term] * term for term in group)) for group in groups]
+    weights = [terms[group[0]] ** 2 if len(group) == 1 else sp.S.One for group in groups]
+    if not terms or (len(parts) == 1 and sp.expand_mul(parts[0] - quantity, deep=False) == 0):
+        return None
+    variances = each(problem, partial(or_missing, dispatch.variance), parts)
+    scaled = [times(weight, part.value, problem.ranges) for weight, part in zip(weights, variances, strict=True)]
+    value = by_pieces(_added, scaled, problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from variances
+        formula = combination(weights, [problem.head("Var", part) for part in parts])
+        numbers = [combination(weights, [part.value for part in variances])] if finite(value) else []
+        rule = "rules.variance_of_sum" if len(parts) > 1 else "rules.variance_of_affine"
+        yield step(rule, chain(problem.head("Var", quantity), formula, *numbers, value))
+
+    return Derived(value, working)
+
+
+def plain_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    """The covariance of a quantity with itself, or with one that is independent of it."""
+    head = problem.head("Cov", first, second)
+    if first == second:
+        own = dispatch.variance(problem, first)
+        line = chain(head, problem.head("Var", first), own.value)
+        return Derived(own.value, lambda: [own, step("rules.own_covariance", line)])
+    if problem.condition is not sp.true or sources(first) & sources(second):
+        return None
+    means = [mean_of(problem, quantity).value for quantity in (first, second)]
+    value = by_pieces(lambda parts, _: sp.S.Zero if all(map(finite, parts)) else sp.nan, means, problem.ranges)
+    return Derived(value, lambda: [step("rules.uncorrelated", chain(head, value))])
+
+
+def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    """The covariance of two sums, pair by pair; pairs that are independent give nothing."""
+    left, right = _random_terms(first), _random_terms(second)
+    if not left or not right or (left == {first: 1} and right == {second: 1}):
+        return None
+    users: dict[object, list[sp.Expr]] = {}
+    for term in right:
+        for source in sources(term) if problem.condition is sp.true else [None]:
+            users.setdefault(source, []).append(term)
+    partners = {a: [b for source in (*sources(a), None) for b in users.get(source, ())] for a in left}
+    pairs = list(dict.fromkeys((a, b) for a in left for b in partners[a]))
+    if sum(a != b for a, b in pairs) > _MOST_PAIRS:
+        return None
+    if not all(finite(mean.value) for mean in each(problem, mean_of, [*left, *right])):
+        return None
+    own = [a for a, b in pairs if a == b]
+    variances = dict(zip(own, each(problem, dispatch.variance, own), strict=True))
+    parts = [variances[a] if a == b else or_missing(dispatch.covariance, problem, a, b) for a, b in pairs]
+    if not all(finite(part.value) for part in parts):
+        return None
+    weights = [left[a] * right[b] for a, b in pairs]
+    value = tidy(sp.Add(*(weight * part.value for weight, part in zip(weights, parts, strict=True))), problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from parts
+        formula = combination(
+            weights, [problem.head("Var", a) if a == b else problem.head("Cov", a, b) for a, b in pairs]
+        )
+        numbers = combination(weights, [part.value for part in parts])
+        rule = "rules.bilinearity" if len(pairs) == len(left) * len(right) else "rules.bilinearity_independent"
+        yield step(rule, chain(problem.head("Cov", first, second), formula, numbers, value))
+
+    return Derived(value, working)

@@ -1,0 +1,92 @@
+"""What the way a model was built says about its variables, before any arithmetic."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, Step
+from symprob.exact.logic import Choice
+from symprob.exact.ranges import Ranges
+from symprob.families.distribution import Distribution, Family
+from symprob.families.tables import Switch
+from symprob.families.vectors import Vector
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, variables_in
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A simpler question with the same answer, and why. `back` turns its symbols into the original ones."""
+
+    problem: Problem
+    targets: tuple[sp.Basic, ...]
+    working: Callable[[], Iterable[Step | Derived[object]]] = tuple
+    back: tuple[tuple[sp.Symbol, sp.Symbol], ...] = ()
+
+
+def sources(*expressions: sp.Basic) -> set[Variable]:
+    """One variable for each draw that the expressions depend on; those with none in common are independent."""
+    return {variable.siblings[0] for variable in ancestry(variables_in(*expressions))}
+
+
+def independent_groups(items: Iterable[T], origin: Callable[[T], set[Variable]] = sources) -> list[list[T]]:
+    """The items in as many groups as possible that share no draw, in order."""
+    every = list(items)
+    leaders = list(range(len(every)))
+
+    def leader(place: int) -> int:
+        while leaders[place] != place:
+            place = leaders[place]
+        return place
+
+    first_use: dict[Variable, int] = {}
+    for place, item in enumerate(every):
+        for source in origin(item):
+            low, high = sorted((leader(first_use.setdefault(source, place)), leader(place)))
+            leaders[high] = low
+    groups: dict[int, list[T]] = {}
+    for place, item in enumerate(every):
+        groups.setdefault(leader(place), []).append(item)
+    return list(groups.values())
+
+
+def parents_in(variables: Sequence[Variable]) -> set[Variable]:
+    """The variables on which the laws of these depend."""
+    return {parent for variable in variables for parent in variable.parents}
+
+
+def own_law(variable: Variable) -> Distribution | None:
+    """The law of the variable alone, given its parents."""
+    if len(variable.siblings) == 1:
+        return variable.law
+    return variable.law.marginal(variable.position) if isinstance(variable.law, Vector) else None
+
+
+def stated(law: Distribution | None, fact: Callable[[Distribution], sp.Expr | None]) -> sp.Expr | None:
+    """A family's fact, such as its mean; for a choice between laws, the choice between their facts."""
+    if isinstance(law, Switch):
+        then, otherwise = stated(law.then, fact), stated(law.otherwise, fact)
+        return None if then is None or otherwise is None else Choice(law.condition, then, otherwise)
+    return fact(law) if isinstance(law, Family) else None
+
+
+def supported(problem: Problem, *expressions: sp.Basic) -> Ranges:
+    """The ranges of the symbols, and of the variables that the expressions depend on."""
+    variables = [v for v in ancestry(variables_in(*expressions)) if not v.labels]
+    return problem.ranges.assuming(*(variable.law.support(variable.point) for variable in variables))
+
+
+def likeness(expression: sp.Basic) -> object:
+    """A key that is the same for one function of independent copies of a variable."""
+    variables = variables_in(expression)
+    if len(variables) != 1 or len(variables[0].siblings) > 1:
+        return expression
+    (variable,) = variables
+    return variable.law, expression.xreplace({variable: _ANY_COPY})
+
+
+_ANY_COPY = sp.Dummy("copy")
