@@ -22,3 +22,10 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return list(__getattr__("__all__"))
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext symprob` gives a notebook the `%%symprob` cell."""
+    from symprob.notebook import cell
+
+    shell.register_magic_function(cell, "cell", "symprob")

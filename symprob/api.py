@@ -73,6 +73,8 @@ from symprob.model.functions import (
 )
 from symprob.model.samples import Censored, sample
 from symprob.model.series import Series
+from symprob.render import save
+from symprob.render.figures.question import plot
 from symprob.worksheet import solve
 
 __all__ = [name for name in dir() if not name.startswith("_")]

@@ -9,12 +9,17 @@ from symprob.derivation.formula import Formula
 
 @dataclass(frozen=True)
 class Curve:
-    """A function of one variable; `discrete` on the integers, and `relative` if only its shape matters."""
+    """A function of one variable; `discrete` on the integers, and `relative` if only its shape matters.
+
+    It is worth seeing where it is high, unless it is `logarithmic`, or `cumulative` and so worth seeing where it rises.
+    """
 
     label: Formula
     height: sp.Expr
     discrete: bool = False
     relative: bool = False
+    logarithmic: bool = False
+    cumulative: bool = False
 
 
 @dataclass(frozen=True)

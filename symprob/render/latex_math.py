@@ -22,16 +22,16 @@ _NAMED = (
     "× times · cdot ≠ ne ≤ le ≥ ge ≈ approx ∝ propto ∈ in ∉ notin ⊆ subseteq → to ⇒ Rightarrow ∩ cap ∪ cup ∞ infty "
     "∑ sum ∏ prod ∫ int ∂ partial … ldots ⋯ cdots ∅ emptyset ⌊ lfloor ⌋ rfloor ⌈ lceil ⌉ rceil ∖ backslash Γ Gamma "
     "′ prime ± pm ¬ neg ÷ div ← leftarrow ⇔ Leftrightarrow ⊂ subset ⊥ perp √ surd ∼ sim ≡ equiv ∇ nabla ϕ phi"
-).split()
+)
 SYMBOLS = {character: rf"\{name} " for name, character in GREEK.items()}
-SYMBOLS |= {character: rf"\{name} " for character, name in zip(_NAMED[::2], _NAMED[1::2], strict=True)}
+SYMBOLS |= {character: rf"\{name} " for character, name in re.findall(r"(\S) (\w+)", _NAMED)}
 SYMBOLS |= {"−": "-", "″": r"\prime\prime ", "ℝ": r"\mathbb{R}", "ℤ": r"\mathbb{Z}", "ε": r"\varepsilon "}
 _MATH = str.maketrans(
     SYMBOLS | {"{": r"\lbrace ", "}": r"\rbrace ", "|": r"\vert ", "~": r"\sim ", "#": r"\#", "%": r"\%", " ": r"\,"}
 )
 _SPELT = {Atom("relation", "|"): r" \mid ", Atom("operator", "mod"): r" \bmod ", Atom("comma", ":"): r" \colon "}
 _SPELT[Atom("large", "arg max")] = r"\arg\max "
-_OPERATORS = "ln log exp sin cos tan arcsin arccos arctan sinh cosh tanh max min lim".split()
+_OPERATORS = ("ln", "log", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "max", "min", "lim")
 # TeX spaces its operators by itself.
 _OPERATOR = rf"\\(?:{'|'.join(_OPERATORS)}|sum|prod|int)(?![a-z])"
 _NEEDLESS_SPACE = re.compile(rf" (?=[}}),])|\\,(?={_OPERATOR})|(?<=\\ln )\\,")

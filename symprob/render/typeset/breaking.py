@@ -66,4 +66,4 @@ def _may_break(before: Box, after: Box) -> bool:
     if isinstance(start, Atom) and start.kind in ("operator", "relation", "gap"):
         return True
     closing = isinstance(start, Atom) and start.kind in ("comma", "fence")
-    return isinstance(end, Atom) and end.kind in ("comma", "text") and not closing or start == Atom("sign", "/")
+    return (isinstance(end, Atom) and end.kind in ("comma", "text") and not closing) or start == Atom("sign", "/")

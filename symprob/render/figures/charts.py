@@ -1,0 +1,120 @@
+"""A figure reduced to floats and labels."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import sympy as sp
+
+from symprob.derivation.figures import Bars, Branch, Figure, Graph
+from symprob.derivation.formula import Numeral, phrase, show
+from symprob.exact.digits import decimal, is_number
+from symprob.render.figures.sampling import Points, Sampler
+from symprob.render.typeset.boxes import EMPTY, Box
+from symprob.render.typeset.composer import Composer
+
+_POINTS = 120
+_MOST_NAMED_BARS = 12
+
+
+@dataclass(frozen=True)
+class Trace:
+    label: Box
+    points: Points
+    discrete: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Traces over an axis. `marks` are abscissas to point out, and `names` stand in for the axis's numbers."""
+
+    abscissa: Box
+    traces: tuple[Trace, ...]
+    marks: tuple[tuple[float, Box], ...] = ()
+    names: tuple[tuple[float, Box], ...] = ()
+
+    def extent(self, coordinate: int) -> tuple[float, float]:
+        """The least and greatest abscissa or height."""
+        values = [point[coordinate] for trace in self.traces for point in trace.points] or [0]
+        return min(values), max(values)
+
+
+@dataclass(frozen=True)
+class Fork:
+    """A node of a probability tree, with the probability of the branch to it."""
+
+    outcome: Box
+    chance: Box
+    branches: tuple["Fork", ...]
+
+
+Chart = Plot | Fork
+
+
+def chart_of(figure: Figure, composer: Composer) -> Chart:
+    if isinstance(figure, Graph):
+        return _graph(figure, composer)
+    if isinstance(figure, Bars):
+        return _bars(figure, composer)
+    return Fork(EMPTY, EMPTY, _forks(figure.branches, composer))
+
+
+def _forks(branches: tuple[Branch, ...], composer: Composer) -> tuple[Fork, ...]:
+    return tuple(
+        Fork(composer.box(branch.outcome), composer.box(show(branch.probability)), _forks(branch.branches, composer))
+        for branch in branches
+    )
+
+
+def _float(value: sp.Expr) -> float:
+    return float(decimal(value, 17))
+
+
+def _bars(bars: Bars, composer: Composer) -> Plot:
+    numeric = all(is_number(value) for value, _ in bars.heights)
+    places = [_float(value) if numeric else float(place) for place, (value, _) in enumerate(bars.heights)]
+    points = sorted(zip(places, (_float(height) for _, height in bars.heights), strict=True))
+    if len(points) > _POINTS and numeric:
+        least = max(height for _, height in points) / 1000
+        seen = [point for point in points if point[1] >= least]
+        points = seen[:: math.ceil(len(seen) / _POINTS)]
+    named = not numeric or (len(points) <= _MOST_NAMED_BARS and all(value.is_Integer for value, _ in bars.heights))
+    names = ((place, composer.box(show(value))) for place, (value, _) in zip(places, bars.heights, strict=True))
+    return Plot(EMPTY, (Trace(composer.box(bars.label), points, True),), names=tuple(names) if named else ())
+
+
+def _graph(graph: Graph, composer: Composer) -> Plot:
+    marks, samplers = [_float(mark) for mark in graph.marks], [Sampler(c, graph.variable) for c in graph.curves]
+    low, high = _window(samplers, _float(graph.domain.start), _float(graph.domain.end), marks)
+    traces = []
+    for sampler in samplers:
+        curve, points = sampler.curve, sampler.traced(low, high, _POINTS, marks)
+        ceiling = sampler.ceiling(points)
+        # A log-likelihood falls without bound at the ends of its domain.
+        shown = [point for point in points if (point[1] > ceiling - 12 if curve.logarithmic else point[1] <= ceiling)]
+        label = phrase("render.scaled", curve=curve.label) if curve.relative else curve.label
+        traces.append(Trace(composer.box(label), shown, curve.discrete))
+    if not all(curve.relative for curve in graph.curves):
+        traces = [_with_unit_area(t) if c.relative else t for t, c in zip(traces, graph.curves, strict=True)]
+    written = (show(m) if m.is_Rational and m.q < 1000 else Numeral(decimal(m, 4)) for m in graph.marks)
+    labels = tuple(zip(marks, map(composer.box, written), strict=True))
+    return Plot(composer.box(show(graph.variable)), tuple(traces), labels)
+
+
+def _window(samplers: list[Sampler], start: float, end: float, marks: list[float]) -> tuple[float, float]:
+    """Where the last curve is worth seeing, widened towards the others, and to the whole domain if that is near."""
+    windows = [sampler.window(start, end, marks) for sampler in samplers]
+    low, high = windows[-1]
+    if marks:
+        # A likelihood may level off instead of falling.
+        reach = 20 * max(1, *map(abs, marks))
+        low, high = max(low, min(marks) - reach), min(high, max(marks) + reach)
+    width = high - low or 1
+    low = max(min(window[0] for window in windows), low - width / 2 * (len(windows) > 1)) - width / 20
+    high = min(max(window[1] for window in windows), high + width / 2 * (len(windows) > 1)) + width / 20
+    return (start if low - start < width / 2 else low), (end if end - high < width / 2 else high)
+
+
+def _with_unit_area(trace: Trace) -> Trace:
+    area = sum((b[0] - a[0]) * (a[1] + b[1]) / 2 for a, b in pairwise(trace.points))
+    return replace(trace, points=[(x, height / (area or 1)) for x, height in trace.points])

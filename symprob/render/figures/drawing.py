@@ -1,0 +1,124 @@
+"""A chart as strokes and labels on a page, in centimetres."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Literal
+
+from symprob.render.figures.charts import Chart, Fork, Plot
+from symprob.render.figures.sampling import Points
+from symprob.render.typeset.boxes import EMPTY, Atom, Box, ems
+
+_WIDTH, _HEIGHT = 10.0, 4.5
+_EM = 0.35
+_ROW = 0.8
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """A line through points, or a dot at a single one. `series` picks a colour and a dash; None is plain black."""
+
+    points: Points
+    series: int | None = None
+
+
+@dataclass(frozen=True)
+class Label:
+    """A formula whose `anchor` side touches a point."""
+
+    at: tuple[float, float]
+    box: Box
+    anchor: Literal["north", "south", "east", "west"]
+
+
+Drawing = list[Stroke | Label]
+COLOURS = ((31, 97, 169), (199, 84, 23), (42, 127, 72), (110, 110, 110))
+"""Of each series; the last is for guide lines."""
+
+
+def drawn(chart: Chart) -> Drawing:
+    parts = _plot(chart) if isinstance(chart, Plot) else _tree(chart)
+    return [part for part in parts if not (isinstance(part, Label) and part.box == EMPTY)]
+
+
+def ticks(low: float, high: float, *, whole: bool = False) -> list[tuple[float, Box]]:
+    """Round numbers in an interval, with their spelling."""
+    span = (high - low) / 7
+    power = math.floor(math.log10(span))
+    step = next(size * 10.0**power for size in (1, 2, 5, 10) if size * 10.0**power >= span)
+    step = max(step, 1) if whole else step
+    values = [place * step for place in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+    return [(value, Atom("number", f"{value:.12g}".replace("-", "−"))) for value in values]
+
+
+def frame(plot: Plot) -> tuple[float, float, float, float]:
+    """The least and greatest abscissa and height that the axes show."""
+    (left, right), (bottom, top) = plot.extent(0), plot.extent(1)
+    if all(trace.discrete for trace in plot.traces) or left == right:
+        margin = (right - left) / max(2 * len(plot.traces[0].points) - 2, 1) or 1
+        left, right = left - margin, right + margin
+    bottom = min(bottom, 0)
+    return left, right, bottom, top + (0.08 * (top - bottom) or 1)
+
+
+def _plot(plot: Plot) -> Iterator[Stroke | Label]:
+    left, right, bottom, top = frame(plot)
+
+    def placed(x: float, y: float) -> tuple[float, float]:
+        return _WIDTH * (x - left) / (right - left), _HEIGHT * (y - bottom) / (top - bottom)
+
+    yield Stroke([(0, _HEIGHT), (0, 0), (_WIDTH, 0)])
+    yield Label((_WIDTH + 0.1, 0), plot.abscissa, "west")
+    free = -math.inf
+    for value, box in plot.names or ticks(left, right, whole=plot.traces[0].discrete and right - left > 4):
+        x, reach = placed(value, 0)[0], _EM * ems(box) / 2
+        if x - reach >= free:
+            yield from (Stroke([(x, 0), (x, -0.1)]), Label((x, -0.1), box, "north"))
+            free = x + reach + 0.1
+    for value, box in ticks(bottom, top):
+        y = placed(0, value)[1]
+        yield from (Stroke([(0, y), (-0.1, y)]), Label((-0.1, y), box, "east"))
+    for value, box in plot.marks:
+        x, y = placed(value, max((y for x, y in plot.traces[-1].points if x == value), default=top))
+        yield from (Stroke([(x, 0), (x, y)], len(COLOURS) - 1), Stroke([(x, y)], 0), Label((x, y + 0.05), box, "south"))
+    for place, trace in enumerate(plot.traces):
+        # The last trace is the one that matters, so it is the solid one.
+        series, points = (len(plot.traces) - 1 - place) % (len(COLOURS) - 1), [placed(*p) for p in trace.points]
+        if trace.discrete:
+            yield from (
+                stem for x, y in points for stem in (Stroke([(x, 0), (x, y)], series), Stroke([(x, y)], series))
+            )
+        elif points:
+            yield Stroke(points, series)
+        y = _HEIGHT - 0.2 - 0.55 * place
+        yield from (
+            Stroke([(_WIDTH + 0.3, y), (_WIDTH + 0.9, y)], series),
+            Label((_WIDTH + 0.9, y), trace.label, "west"),
+        )
+
+
+def _tree(root: Fork) -> Drawing:
+    levels = [root.branches]
+    while below := tuple(child for fork in levels[-1] for child in fork.branches):
+        levels.append(below)
+    lengths = [max(2.0, 1 + _EM * max(ems(fork.chance) for fork in level)) for level in levels]
+    widths = [0.3 + _EM * max(ems(fork.outcome) for fork in level) for level in levels]
+    rows, drawing = count(), Drawing()
+
+    def grown(fork: Fork, x: float, depth: int) -> float:
+        """Draw what follows a node whose label ends at `x`, and give the node's height."""
+        if not fork.branches:
+            return -_ROW * next(rows)
+        end = x + lengths[depth]
+        heights = [grown(child, end + widths[depth], depth + 1) for child in fork.branches]
+        y = (heights[0] + heights[-1]) / 2
+        for child, height in zip(fork.branches, heights, strict=True):
+            bend = x + 0.7
+            drawing.append(Stroke([(x, y), (bend, height), (end, height)]))
+            drawing.append(Label(((bend + end) / 2, height - 0.05), child.chance, "south"))
+            drawing.append(Label((end, height), child.outcome, "west"))
+        return y
+
+    grown(root, 0, 0)
+    return drawing

@@ -1,0 +1,124 @@
+"""The question `plot`."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.figures import Bars, Curve, Figure, Graph
+from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Invalid
+from symprob.exact.logic import Choice
+from symprob.families.custom import CDF
+from symprob.families.distribution import Distribution
+from symprob.inference import dispatch
+from symprob.inference.asking import restricted
+from symprob.inference.questions import distribution
+from symprob.model.problem import Question
+from symprob.model.variables import Variable
+
+_MOST_BARS = 2000
+
+
+def plot(thing: Any, given: Any = None) -> Answer:
+    """A figure of a quantity's distribution, or of an answer that is a function: a likelihood, a posterior, a density.
+
+    >>> from symprob import Binomial, rv
+    >>> print(plot(rv("X", Binomial(2, 0.5))).render(steps="none"))
+    P(X = x)
+    0 │████████████████████ 0.25
+    1 │████████████████████████████████████████ 0.5
+    2 │████████████████████ 0.25
+    <BLANKLINE>
+    """
+    answer = thing if isinstance(thing, Answer) else distribution(thing, given=given)
+    question = answer.claim
+    if not isinstance(question, Question) or question.kind not in _FIGURES or (answer is thing and given is not None):
+        raise Invalid("render.cannot_plot", thing=answer.head)
+    if len(question.targets) > 1 and not isinstance(answer.derived.value, sp.Dict):
+        raise Invalid("render.plot_dimensions", thing=answer.head)
+    figure, reason = _FIGURES[question.kind](answer, question)
+    heights = [height for _, height in figure.heights] if isinstance(figure, Bars) else [figure.curves[-1].height]
+    symbols = {s.name for height in heights for s in height.free_symbols if s != getattr(figure, "variable", None)}
+    if symbols:
+        raise Invalid("render.plot_symbols", thing=answer.head, symbols=", ".join(sorted(symbols)))
+    head = applied("plot", answer.head if answer is thing else listed(getattr(answer.head, "arguments", ())))
+    return Answer(head, Derived(None, lambda: [answer.derived, reason]), None, answer.setting, figure)
+
+
+def _point(question: Question) -> sp.Symbol:
+    """The letter on the horizontal axis."""
+    name = question.problem.show(question.targets[0])
+    name = getattr(name, "value", name)
+    stem = name.stem if isinstance(name, Variable) else name.name if isinstance(name, Name) else "x"
+    return sp.Dummy(stem.lower() if len(stem) == 1 else stem, real=True)
+
+
+def _bars(question: Question, outcomes: Iterable[tuple[sp.Basic, sp.Expr]]) -> tuple[Figure, Step]:
+    from symprob.render.layout.values import in_order
+
+    table = dict(outcomes)
+    return Bars(_mass(question), tuple((key, table[key]) for key in in_order(table))), step("render.plot_masses")
+
+
+def _mass(question: Question) -> Formula:
+    problem = question.problem
+    event = relation(problem.show(question.targets[0]), "=", _point(question))
+    return problem.head("P", *(question.targets if question.targets[1:] else [event]))
+
+
+def _on_line(law: Distribution, x: sp.Symbol) -> sp.Expr:
+    """The law's density, mass or distribution function everywhere."""
+    return law.cdf(x) if isinstance(law, CDF) else Choice(law.support(x), law.density(x), 0)
+
+
+def _law(answer: Answer, question: Question) -> tuple[Figure, Step]:
+    if isinstance(answer.derived.value, sp.Dict):
+        return _bars(question, answer.derived.value.items())
+    problem, (target,), x = question.problem, question.targets, _point(question)
+    law = restricted(question, lambda problem: dispatch.distribution(problem, question.targets)).value
+    low, high = (end if end.is_number else default for end, default in zip(law.bounds(), (-sp.oo, sp.oo), strict=True))
+    if law.discrete and high - low < _MOST_BARS and (outcomes := law.outcomes()):
+        return _bars(question, outcomes)
+    cumulative = isinstance(law, CDF)
+    label = _mass(question) if law.discrete else problem.head(Name("F" if cumulative else "f"), x)
+    curve = Curve(label, _on_line(law, x), law.discrete, cumulative=cumulative)
+    prior = target.law if isinstance(target, Variable) and target.law.dimension == 1 else None
+    if question.kind != "posterior" or prior is None or prior.free_symbols or law.discrete or isinstance(prior, CDF):
+        return Graph(x, sp.Interval(low, high), (curve,)), step("render.plot_law")
+    curves = (
+        Curve(phrase("render.prior"), _on_line(prior, x)),
+        Curve(phrase("render.likelihood"), Choice(law.support(x), law.density(x) / prior.density(x), 0), relative=True),
+        replace(curve, label=phrase("render.posterior")),
+    )
+    return Graph(x, sp.Interval(low, high), curves), step("render.plot_posterior")
+
+
+def _function(answer: Answer, question: Question) -> tuple[Figure, Step]:
+    point = question.points[0]
+    if not point.is_Symbol:
+        raise Invalid("render.cannot_plot", thing=answer.head)
+    curve = Curve(answer.head, answer.derived.value, cumulative=question.kind == "cdf")
+    return Graph(question.symbols.get(point, point), sp.S.Reals, (curve,)), step("render.plot_function")
+
+
+def _likelihood(answer: Answer, question: Question) -> tuple[Figure, Step]:
+    (parameter,), logarithmic = question.targets, question.kind == "loglikelihood"
+    value = answer.derived.value
+    x = next((symbol for symbol in value.free_symbols if symbol.name == parameter.name), parameter)
+    curve = Curve(answer.head, value, bool(parameter.is_integer), not logarithmic, logarithmic)
+    return Graph(x, question.problem.ranges.interval(parameter), (curve,)), step("render.plot_likelihood")
+
+
+_FIGURES = {
+    "distribution": _law,
+    "posterior": _law,
+    "pmf": _law,
+    "pdf": _function,
+    "cdf": _function,
+    "likelihood": _likelihood,
+    "loglikelihood": _likelihood,
+}

@@ -1,0 +1,74 @@
+"""A web page in one file, which needs no network and runs no script."""
+
+import re
+from html import escape
+from pathlib import Path
+
+from symprob.render import mathml, text
+from symprob.render.document import Options
+from symprob.render.elements import Display, Element, Exhibit, Picture, Runs, Style, Table, Title, printable
+from symprob.render.typeset.breaking import Room, broken
+from symprob.sentences import sentence
+
+_ROOM = Room(40)
+
+
+def style(options: Options) -> Style:
+    return Style(_ROOM)
+
+
+def _escaped(words: str) -> str:
+    return escape(printable(words))
+
+
+def _sentence(runs: Runs, *, large: bool) -> str:
+    return "".join(
+        _escaped(run)
+        if isinstance(run, str)
+        else "<wbr>".join(mathml.inline(part, large=large) for part in broken(run, _ROOM.scaled(0.45)))
+        for run in runs
+    )
+
+
+def _exhibit(exhibit: Exhibit, options: Options) -> str:
+    if isinstance(exhibit, Display):
+        return mathml.displayed(exhibit)
+    if isinstance(exhibit, Table):
+        header, *body = ([mathml.inline(cell) for cell in line] for line in exhibit.rows)
+        rows = ["<th>" + "<th>".join(header), *("<td>" + "<td>".join(line) for line in body)]
+        return f"<table{' class=margins' * exhibit.margins}>" + "".join(f"<tr>{line}" for line in rows) + "</table>"
+    lines = []
+    if isinstance(exhibit, Picture):
+        from symprob.render.figures.painting import can_paint, painted
+
+        if can_paint():
+            svg = painted(exhibit.chart, "svg").decode()
+            # Its style sheet would apply to the whole page.
+            return re.sub("<style.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+        lines = [sentence("render.no_matplotlib", options.lang)]
+    return "<pre>" + "\n".join(map(_escaped, [*text.exhibit_lines(exhibit, options.width), *lines])) + "</pre>"
+
+
+def piece(element: Element, options: Options) -> str:
+    """A title or a paragraph."""
+    if isinstance(element, Title):
+        return f"<h2>{_escaped(element.text)}</h2>\n" if element.text else "<hr>\n"
+    label = f'<span class="label">{_escaped(element.label)}</span> ' if element.label else ""
+    words = label + _sentence(element.runs, large=element.role != "step")
+    shown = "".join(f'\n<div class="exhibit">{_exhibit(exhibit, options)}</div>' for exhibit in element.exhibits)
+    return f'<div class="{element.role}">{f"<p>{words}</p>" * bool(words)}{shown}</div>\n'
+
+
+def framed(body: str, options: Options) -> str:
+    """The body with its style sheet and, unless it is a fragment, the rest of a page."""
+    sheet = f"<style>\n{(Path(__file__).parent / 'templates' / 'sheet.css').read_text('utf-8')}</style>\n"
+    content = f'<div class="symprob">\n{body}</div>\n'
+    if options.fragment:
+        return sheet + content
+    title = re.search("<h2>(.*?)</h2>", body)
+    return (
+        f'<!DOCTYPE html>\n<html lang="{options.lang}">\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<title>{title[1] if title else "symprob"}</title>\n<link rel="icon" href="data:,">\n'
+        f'{sheet}<body style="max-width: 52rem; margin: 2rem auto; padding: 0 1rem">\n{content}</body>\n</html>\n'
+    )

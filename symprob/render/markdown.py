@@ -1,0 +1,85 @@
+"""Markdown that GitHub, pandoc and notebooks all read."""
+
+import base64
+import re
+from itertools import count
+from urllib.parse import quote
+
+from symprob.render import text
+from symprob.render.document import Options
+from symprob.render.elements import Display, Element, Exhibit, Picture, Runs, Style, Table, Title, printable
+from symprob.render.latex_math import displayed, typed
+from symprob.render.typeset.boxes import Box
+from symprob.render.typeset.breaking import Room, broken
+from symprob.sentences import sentence
+
+_ROOM = Room(40)
+_IMAGE = "data:image/png;base64,"
+# Markdown reads a backslash before punctuation as its own, and < as a tag.
+_SAFER = {r"\,": r"\ ", r"\;": r"\ ", "<": r"\lt ", ">": r"\gt ", r"\\[2ex]": r"\\"}
+
+
+def style(options: Options) -> Style:
+    return Style(_ROOM)
+
+
+def _escaped(words: str) -> str:
+    words = re.sub(r"[\\`*_\[\]<>$|#~^&@{}]|^[-+=:]|(?<=-)-", r"\\\g<0>", printable(words))
+    return re.sub(r"^(\w+)([.)])(?= |$)", r"\1\\\2", words)
+
+
+def _safer(formula: str) -> str:
+    return re.sub("|".join(map(re.escape, _SAFER)), lambda found: _SAFER[found[0]], formula)
+
+
+def _inline(box: Box) -> str:
+    # A space before the closing dollar would make it text.
+    return " ".join(f"${formula.rstrip()}$" for part in broken(box, _ROOM) if (formula := _safer(typed(part))))
+
+
+def _sentence(runs: Runs) -> str:
+    parts = [_escaped(run) if isinstance(run, str) else _inline(run) for run in runs]
+    for place, run in enumerate(runs):
+        # GitHub sees a formula only after a space, and pandoc none before a digit.
+        if (place and not isinstance(run, str) and not parts[place - 1].endswith((" ", "("))) or (
+            place and not isinstance(runs[place - 1], str) and parts[place][:1].isalnum()
+        ):
+            parts[place] = " " + parts[place]
+    return "".join(parts).strip()
+
+
+def _exhibit(exhibit: Exhibit, options: Options) -> str:
+    if isinstance(exhibit, Display):
+        return f"$$\n{_safer(displayed(exhibit))}\n$$"
+    if isinstance(exhibit, Table):
+        header, *body = ([_inline(cell) for cell in line] for line in exhibit.rows)
+        return "\n".join(f"| {' | '.join(line)} |" for line in (header, [":-:"] * len(header), *body))
+    lines = []
+    if isinstance(exhibit, Picture):
+        from symprob.render.figures.painting import can_paint, painted
+
+        if can_paint():
+            return f"![]({_IMAGE}{base64.b64encode(painted(exhibit.chart, 'png')).decode()})"
+        lines = [sentence("render.no_matplotlib", options.lang)]
+    return "\n".join(f"    {line}" for line in (*text.exhibit_lines(exhibit, options.width), *lines))
+
+
+def piece(element: Element, options: Options) -> str:
+    """A title or a paragraph. Steps are not a list, inside which GitHub shows no displayed formula."""
+    if isinstance(element, Title):
+        return f"## {_escaped(element.text)}\n\n" if element.text else "* * *\n\n"
+    label = element.label if element.role == "premise" or not element.label else f"**{element.label}**"
+    parts = (f"{label} {_sentence(element.runs)}".strip(), *(_exhibit(shown, options) for shown in element.exhibits))
+    return "".join(f"{part}\n\n" for part in parts if part)
+
+
+def with_side_files(document: str, stem: str) -> tuple[str, dict[str, bytes]]:
+    """The document with its figures as files beside it, which GitHub needs; and those files by name."""
+    files, numbers = dict[str, bytes](), count(1)
+
+    def linked(image: re.Match[str]) -> str:
+        name = f"{stem}-figure-{next(numbers)}.png"
+        files[name] = base64.b64decode(image[1])
+        return f"![]({quote(name)})"
+
+    return re.sub(rf"^!\[\]\({_IMAGE}(.*)\)$", linked, document, flags=re.MULTILINE), files

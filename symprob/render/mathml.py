@@ -1,0 +1,81 @@
+"""Boxes as MathML, kept to the core that browsers draw by themselves."""
+
+from html import escape
+
+from symprob.render.elements import Display, printable
+from symprob.render.typeset.boxes import Accent, Array, Atom, Box, Fenced, Radical, Row, Scripts, Stack, is_tall
+
+_TIGHT = ' lspace="0" rspace="0"'
+
+
+def marked(box: Box) -> str:
+    """A box as one MathML element."""
+    match box:
+        case Atom():
+            return _atom(box)
+        case Row(items):
+            return f"<mrow>{''.join(map(marked, items))}</mrow>"
+        case Fenced(left, body, right):
+            return _fenced(left, marked(body), right, grown=is_tall(body))
+        case Stack(top, bottom, True):
+            return f"<mfrac>{marked(top)}{marked(bottom)}</mfrac>"
+        case Stack(top, bottom):
+            return _fenced("(", f'<mfrac linethickness="0">{marked(top)}{marked(bottom)}</mfrac>', ")")
+        case Scripts(base, lower, upper):
+            limits = isinstance(base, Atom) and base.kind == "large" and base.text != "∫"
+            below, above = ("under", "over") if limits else ("sub", "sup")
+            tag = "m" + below * bool(lower) + above * bool(upper)
+            return f"<{tag}>{''.join(marked(part) for part in (base, lower, upper) if part)}</{tag}>"
+        case Radical(body):
+            return f"<msqrt>{marked(body)}</msqrt>"
+        case Accent(base, mark):
+            return f'<mover accent="true">{marked(base)}<mo>{"ˆ" if mark == "hat" else "¯"}</mo></mover>'
+    return _array(box)
+
+
+def _fenced(left: str, body: str, right: str, *, grown: bool = True) -> str:
+    start, end = (f'<mo stretchy="{str(grown).lower()}"{_TIGHT}>{sign}</mo>' if sign else "" for sign in (left, right))
+    return f"<mrow>{start}{body}{end}</mrow>"
+
+
+def _table(rows: tuple[tuple[Box, ...], ...], kind: str) -> str:
+    lines = ("".join(f"<mtd>{marked(cell)}</mtd>" for cell in line) for line in rows)
+    return f'<mtable class="{kind}" displaystyle="true">{"".join(f"<mtr>{line}</mtr>" for line in lines)}</mtable>'
+
+
+def _array(array: Array) -> str:
+    left, right = ("(", ")") if array.kind == "matrix" else ("{", "")
+    return _fenced(left, _table(array.rows, array.kind), right)
+
+
+def _atom(atom: Atom) -> str:
+    text = escape(printable(atom.text))
+    if not text.strip():
+        return f'<mspace width="{len(text) / 2 if text[1:] else len(text) / 6:.2f}em"></mspace>'
+    match atom.kind:
+        case "number":
+            return f"<mn>{text}</mn>"
+        case "letter":
+            upright = ' mathvariant="normal"' if text in "ΓΔΘΛΞΠΣΦΨΩ" else ' class="name"' if text[1:] else ""
+            return f"<mi{upright}>{text}</mi>"
+        case "word":
+            return f"<mi>{text}</mi>"
+        case "text":
+            return f"<mtext>{text.replace(' ', '&#160;')}</mtext>"
+        case "sign" | "fence":
+            return f'<mo stretchy="false"{_TIGHT}>{text}</mo>'
+        case "comma":
+            return f'<mo lspace="0" rspace="0.17em">{text}</mo>'
+        case "large":
+            return f"<mo{_TIGHT}>{text}</mo>"
+    space = "0.28em" if atom.kind == "relation" else "0.22em"
+    return f'<mo stretchy="false" lspace="{space}" rspace="{space}">{text.replace("~", "∼")}</mo>'
+
+
+def inline(box: Box, *, large: bool = False) -> str:
+    return f"<math{' displaystyle=true' * large}>{marked(box)}</math>"
+
+
+def displayed(display: Display) -> str:
+    """A displayed formula, whose lines are aligned."""
+    return f"<math>{_table(display.rows, 'aligned')}</math>"
