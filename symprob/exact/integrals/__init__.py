@@ -1,5 +1,6 @@
 """Definite integrals in one variable."""
 
-from symprob.exact.integrals.definite import Integration, integral
+from symprob.exact.integrals.definite import integral
+from symprob.exact.integrals.methods import Integration
 
 __all__ = ["Integration", "integral"]

@@ -1,20 +1,126 @@
-"""A definite integral."""
+"""A definite integral: its cases, its convergence, and its value."""
 
-from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy as sp
 
+from symprob.errors import Unsolved
+from symprob.exact.integrals.asymptotics import divergence
+from symprob.exact.integrals.kernel import LARGE_POWER, coefficients, collected, degree, kernel_of
+from symprob.exact.integrals.methods import Integration, by_kernels, evaluated, is_elementary, summed
+from symprob.exact.integrals.poles import singular_point
+from symprob.exact.integrals.span import Span, Undecided
+from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
 
-
-@dataclass(frozen=True)
-class Integration:
-    body: sp.Expr
-    x: sp.Symbol
-    low: sp.Expr
-    high: sp.Expr
-    value: sp.Expr
+_MOST_CASES = 8
+"""How many conditions deep the cases may go."""
 
 
+@lru_cache(maxsize=4096)
 def integral(body: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Integration:
-    return Integration(body, x, low, high, sp.integrate(sp.expand(body), (x, low, high), conds="none"))
+    """The integral from `low` up to `high`; nan if it diverges to both infinities.
+
+    >>> x, a = sp.symbols("x a", positive=True)
+    >>> integral(x**-a, x, 1, sp.oo, Ranges()).value
+    Piecewise((1/(a - 1), a > 1), (oo, True))
+    """
+    span = Span(x, sp.S(low), sp.S(high), ranges.without(x))
+    return _in_cases(sp.S(body), span, _MOST_CASES)
+
+
+def _in_cases(body: sp.Expr, span: Span, allowed: int) -> Integration:
+    try:
+        return _single(body, span)
+    except Undecided as question:
+        if not allowed:
+            raise Unsolved("integrals.cases", body=body) from None
+        condition = question.condition
+    found = [(c, part) for c in (condition, negation(condition)) if (part := _where(c, body, span, allowed - 1))]
+    if not found:
+        return _stated(body, span)
+    if len(found) == 1 or _agree(found[0][1].value, found[1][1].value, found[1][0]):
+        return found[0][1]
+    (first, usual), (_, other) = found[::-1] if isinstance(condition, sp.Ne) else found
+    pieces = [(value, _both(first, test, span.ranges)) for value, test in _pieces(usual.value)] + _pieces(other.value)
+    return Integration(body, span, sp.Piecewise(*pieces), "cases", parts=tuple(part for _, part in found))
+
+
+def _pieces(value: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
+    return [piece.args for piece in value.args] if isinstance(value, sp.Piecewise) else [(value, sp.true)]
+
+
+def _both(first: sp.Basic, second: sp.Basic, ranges: Ranges) -> sp.Basic:
+    return all_of([ranges.assuming(second).reduced(first) if second is not sp.true else first, second])
+
+
+def _agree(usual: sp.Expr, other: sp.Expr, condition: sp.Basic) -> bool:
+    """Whether the first value is right also where the condition holds, and the second was found."""
+    if usual == other or not isinstance(condition, sp.Eq) or (point := _solved(condition)) is None:
+        return bool(usual == other)
+    there = usual.xreplace(point)
+    return bool(there == other or (not there.has(sp.nan, sp.zoo) and sp.expand(there - other) == 0))
+
+
+def _solved(equation: sp.Basic) -> dict[sp.Symbol, sp.Expr] | None:
+    gap = equation.lhs - equation.rhs
+    for symbol in sorted(gap.free_symbols, key=lambda s: (bool(s.is_integer), s.sort_key())):
+        if (line := coefficients(gap, symbol, 1)) and line[1].is_nonzero:
+            return {symbol: -line[0] / line[1]}
+    return None
+
+
+def _where(condition: sp.Basic, body: sp.Expr, span: Span, allowed: int) -> Integration | None:
+    """The integral where the condition holds; None if it never does, or the body has no value there."""
+    ranges = span.ranges.assuming(condition)
+    if isinstance(condition, sp.Eq):
+        if (point := _solved(condition)) is None:
+            return _stated(body, Span(span.x, *span.ends, ranges))
+        ranges = Ranges().assuming(*(substituted(known, point) for known in span.ranges.conditions), *_typed(point))
+        body, span = body.xreplace(point), span.between(*(end.xreplace(point) for end in span.ends))
+        if body.has(sp.nan, sp.zoo):
+            return None
+        ranges = ranges.assuming(condition) if not ranges.empty else ranges
+    return None if ranges.empty else _in_cases(body, Span(span.x, *span.ends, ranges), allowed)
+
+
+def _typed(point: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
+    """What the symbol's own assumptions say of the value that takes its place."""
+    ((symbol, value),) = point.items()
+    kinds = {">": symbol.is_positive, ">=": symbol.is_nonnegative, "<": symbol.is_negative}
+    return [compare(value, sign, 0) for sign, holds in kinds.items() if holds]
+
+
+def _single(body: sp.Expr, span: Span) -> Integration:
+    x, bounded = span.x, not (span.low.is_infinite or span.high.is_infinite)
+    if body == 0 or span.low == span.high:
+        return Integration(body, span, sp.S.Zero, "antiderivative", sp.S.Zero)
+    if bounded and (height := degree(body, x)) is not None and (height <= LARGE_POWER or body.is_Add):
+        constant, rest = body.as_independent(x, as_Add=False)
+        function = sp.Add(*(w * f * x / ((degree(f, x) or 0) + 1) for f, w in collected(rest, x).items()))
+        value = function.xreplace({x: span.high}) - function.xreplace({x: span.low})
+        return Integration(body, span, constant * value, "antiderivative", constant * function)
+    if (point := singular_point(body, span)) is not None:
+        halves = span.between(span.low, point), span.between(point, span.high)
+        return summed(body, span, (_single(body, half) for half in halves)) or _stated(body, span)
+    if not is_elementary(kernel_of(body, span), span) and (found := by_kernels(body, span)):
+        return found
+    return _divergent(body, span) or evaluated(body, span) or _stated(body, span)
+
+
+def _divergent(body: sp.Expr, span: Span) -> Integration | None:
+    ends = [
+        Integration(body, span, found[0] * sp.oo, "diverges", found[1], point=span.ends[upper])
+        for upper in (False, True)
+        if (found := divergence(body, span, upper))
+    ]
+    if len(ends) == 2 and ends[0].value != ends[1].value:
+        return Integration(body, span, sp.nan, "diverges", parts=tuple(ends))
+    return ends[-1] if ends else None
+
+
+def _stated(body: sp.Expr, span: Span) -> Integration:
+    constant, rest = body.as_independent(span.x, as_Add=False)
+    # The variable is bound, so it must not be one that a later substitution would reach.
+    x = sp.Dummy(span.x.name, real=True, dummy_index=0)
+    return Integration(body, span, constant * sp.Integral(rest.xreplace({span.x: x}), (x, *span.ends)), "stated")

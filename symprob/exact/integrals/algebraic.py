@@ -1,0 +1,129 @@
+"""Antiderivatives of a polynomial times powers of linear and quadratic functions."""
+
+import sympy as sp
+
+from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree
+from symprob.exact.integrals.span import Span
+from symprob.exact.special import beta_function
+
+_HALF = sp.S.Half
+_HIGHEST_DEGREE = 60
+_LONGEST_REDUCTION = 40
+
+
+def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
+    """An antiderivative of the kernel, less its constant, if it is algebraic and of a standard kind."""
+    x, core = span.x, dict(kernel.core)
+    if kernel.exponent != 0 or any(degree(base, x) is None or power.has(x) for base, power in core.items()):
+        return None
+    polynomial = kernel.polynomial
+    if (degree(polynomial, x) or 0) > _HIGHEST_DEGREE and (found := _incomplete_beta(kernel.powers, span)) is not None:
+        return found
+    if not core:
+        base, power = max(kernel.powers.items(), key=lambda pair: pair[1], default=(x, sp.S.Zero))
+        alone = power > 4 or (power > 1 and len(kernel.powers) == 1)
+        core = {base: power} if alone and degree(base, x) == 1 else {x: sp.S.Zero}
+        polynomial /= base ** core.get(base, 0)
+    if len(core) == 2 and all(degree(base, x) == 1 and (power + _HALF).is_Integer for base, power in core.items()):
+        least = min(core.values())
+        polynomial *= sp.Mul(*(base ** (power - least) for base, power in core.items()))
+        core = {sp.expand(sp.Mul(*core)): least}
+    if len(core) == 1:
+        ((base, power),) = core.items()
+        if degree(base, x) == 1:
+            return sp.Add(*(w * _power(base, power + k, span) for k, w in in_powers_of(base, polynomial, x).items()))
+        return _quadratic(polynomial, base, power, span) if degree(base, x) == 2 else None
+    return None if all(power.is_Integer for power in core.values()) else _incomplete_beta(kernel.powers, span)
+
+
+def in_powers_of(line: sp.Expr, polynomial: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
+    """The polynomial's coefficient of each power of a linear function."""
+    slope = line.diff(x)
+    shifted = polynomial if line == x else polynomial.xreplace({x: (x - line.xreplace({x: 0})) / slope})
+    return {sp.S.Zero if term == 1 else term.as_base_exp()[1]: w for term, w in collected(shifted, x).items()}
+
+
+def _power(line: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr:
+    return (sp.log(span.size(line)) if n == -1 else line ** (n + 1) / (n + 1)) / line.diff(span.x)
+
+
+def _quadratic(polynomial: sp.Expr, quadratic: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
+    slope, total = quadratic.diff(span.x), sp.S.Zero
+    while polynomial != 0:
+        polynomial, remainder = sp.div(polynomial, quadratic, span.x)
+        multiple, rest = sp.div(remainder, slope, span.x)
+        plain = _power_of_quadratic(quadratic, n, span) if rest != 0 else sp.S.Zero
+        if plain is None:
+            return None
+        total += rest * plain + multiple * (sp.log(span.size(quadratic)) if n == -1 else quadratic ** (n + 1) / (n + 1))
+        n += 1
+    return total
+
+
+def _power_of_quadratic(q: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
+    x = span.x
+    c, b, a = coefficients(q, x, 2) or ()
+    slope, gap = 2 * a * x + b, sp.factor(4 * a * c - b**2)
+    if not (2 * n).is_Integer or abs(n) > _LONGEST_REDUCTION:
+        side = span.side(slope)
+        if not (side and all(span.side(part) == 1 for part in (a, gap, -n - _HALF))):
+            return None
+        share = _regularised(_HALF, -n - _HALF, sp.factor(slope**2 / (4 * a * q)))
+        return side * (gap / (4 * a)) ** n * sp.sqrt(gap) / (4 * a) * share
+    if n == 0:
+        return x
+    if n == -1 and span.positive(gap):
+        return 2 / sp.sqrt(gap) * sp.atan(sp.factor_terms(slope) / sp.sqrt(gap))
+    if n == -1:
+        root = sp.sqrt(-gap)
+        return (sp.log(span.size(slope - root)) - sp.log(span.size(slope + root))) / root
+    if n == -_HALF and span.positive(-a):
+        return -sp.asin(sp.factor_terms(slope) / sp.sqrt(sp.factor_terms(-gap))) / sp.sqrt(-a)
+    if n == -_HALF:
+        argument = x + b / (2 * a) + sp.sqrt(q) / sp.sqrt(a)
+        # The argument can vanish only where the quadratic is a perfect square.
+        return None if span.vanishes(gap) else sp.log(argument if span.positive(gap) else span.size(argument)) / a**_HALF
+    nearer = _power_of_quadratic(q, n - 1 if n > 0 else n + 1, span) if n != -3 * _HALF else sp.S.Zero
+    if nearer is None:
+        return None
+    if n > 0:
+        return (slope * q**n + n * gap * nearer) / (2 * a * (2 * n + 1))
+    return (2 * a * (2 * n + 3) * nearer - slope * q ** (n + 1)) / ((n + 1) * gap)
+
+
+def _regularised(a: sp.Expr, b: sp.Expr, u: sp.Expr) -> sp.Expr:
+    return beta_function(a, b) * sp.betainc_regularized(a, b, 0, u)
+
+
+def _incomplete_beta(powers: dict[sp.Expr, sp.Expr], span: Span) -> sp.Expr | None:
+    x = span.x
+    if len(powers) != 2 or any(degree(base, x) != 1 or span.side(base) != 1 for base in powers):
+        return None
+    for (f, p), (g, q) in (powers.items(), reversed(powers.items())):
+        rise, other = f.diff(x), g.diff(x)
+        cross = sp.expand(rise * g - other * f)
+        if not all(span.side(part) == 1 for part in (rise, cross, p + 1)):
+            continue
+        scale = cross ** (p + q + 1) / rise ** (q + 1)
+        if span.side(other) == -1 and span.side(q + 1) == 1:
+            return scale / (-other) ** (p + 1) * _regularised(p + 1, q + 1, -other * f / cross)
+        if span.side(other) == 1 and span.side(-p - q - 1) == 1:
+            return scale / other ** (p + 1) * _regularised(p + 1, -p - q - 1, other * f / (rise * g))
+    return None
+
+
+def partial_fractions(kernel: Kernel) -> list[sp.Expr]:
+    """The kernel as terms whose rational factor has one base in its denominator; one term if it has that already."""
+    x = kernel.x
+    rational = {base: n for base, n in kernel.powers.items() if n.is_Integer and degree(base, x) is not None}
+    if sum(bool(n < 0) for n in rational.values()) < 2 or sum(map(abs, rational.values())) > _HIGHEST_DEGREE:
+        return [kernel.constant * kernel.function]
+    # The algebra is exact and quick when every constant that is not a fraction is a symbol.
+    fraction = sp.Mul(*(base**n for base, n in rational.items()))
+    polynomials, options = sp.parallel_poly_from_expr(list(rational), expand=True)
+    hidden = {generator: sp.Dummy() for generator in options.gens if not generator.is_Symbol}
+    symbols = [hidden.get(generator, generator) for generator in options.gens]
+    masked = sp.Mul(*(p.as_expr(*symbols) ** n for p, n in zip(polynomials, rational.values(), strict=True)))
+    shown = {symbol: generator for generator, symbol in hidden.items()}
+    rest = kernel.constant * kernel.function / fraction
+    return [rest * term.xreplace(shown) for term in sp.Add.make_args(sp.apart(masked, x))]

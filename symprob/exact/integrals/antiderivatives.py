@@ -1,0 +1,80 @@
+"""Antiderivatives by the rules of a first course. Each is continuous wherever its integrand is."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import sympy as sp
+
+from symprob.exact.integrals.algebraic import of_powers, partial_fractions
+from symprob.exact.integrals.changes import by_parts, substitutions
+from symprob.exact.integrals.exponential import of_exponential, single_waves
+from symprob.exact.integrals.kernel import Kernel, coefficients, kernel_of
+from symprob.exact.integrals.span import Span
+
+_DEPTH = 3
+
+
+@lru_cache(maxsize=2048)
+def antiderivative(body: sp.Expr, span: Span, depth: int = _DEPTH) -> sp.Expr | None:
+    """An antiderivative on the span for all but special values of the parameters, where a denominator vanishes."""
+    kernel = kernel_of(body, span)
+    if kernel.constant == 0:
+        return sp.S.Zero
+    for rule in (of_powers, of_exponential, _dilogarithm):
+        if (found := rule(kernel, span)) is not None:
+            return kernel.constant * found
+    for terms in sums(kernel):
+        if (found := _termwise(terms, span, depth)) is not None:
+            return found
+        break
+    found = next(_transformed(kernel, span, depth), None) if depth else None
+    return None if found is None else kernel.constant * found
+
+
+def sums(kernel: Kernel) -> Iterator[list[sp.Expr]]:
+    """The ways to write the kernel as a sum of simpler terms."""
+    for split in (lambda k: k.terms(polynomials=False), partial_fractions, single_waves):
+        if len(terms := split(kernel)) != 1 or _differs(terms[0], kernel):
+            yield terms
+
+
+def _differs(term: sp.Expr, kernel: Kernel) -> bool:
+    return bool(term.atoms(sp.sin, sp.cos) != (kernel.constant * kernel.function).atoms(sp.sin, sp.cos))
+
+
+def _termwise(terms: list[sp.Expr], span: Span, depth: int) -> sp.Expr | None:
+    found = []
+    for term in terms:
+        if (part := antiderivative(term, span, depth)) is None:
+            return None
+        found.append(part)
+    return sp.Add(*found)
+
+
+def _transformed(kernel: Kernel, span: Span, depth: int) -> Iterator[sp.Expr]:
+    for change in substitutions(kernel, span):
+        if (outer := antiderivative(change.body, change.span, depth - 1)) is not None:
+            yield outer.xreplace({change.span.x: change.inner})
+    if (factors := by_parts(kernel)) and (raised := antiderivative(factors[1], span, depth - 1)) is not None:
+        remainder = raised * factors[0].diff(span.x)
+        # Lowering the power of a logarithm always ends, so it is not counted against the depth.
+        lowered = factors[0].is_Pow and isinstance(factors[0].base, sp.log) and not raised.has(sp.log, sp.Ei, sp.erf)
+        if (rest := antiderivative(remainder, span, depth if lowered else depth - 1)) is not None:
+            yield raised * factors[0] - rest
+    if len(terms := kernel.terms()) > 1 and (found := _termwise(terms, span, depth - 1)) is not None:
+        yield found / kernel.constant
+
+
+def _dilogarithm(kernel: Kernel, span: Span) -> sp.Expr | None:
+    """A logarithm of one linear function over another."""
+    x, bases = span.x, {power: base for base, power in kernel.powers.items()}
+    if kernel.exponent != 0 or len(kernel.powers) != 2 or bases.keys() != {1, -1} or not isinstance(bases[1], sp.log):
+        return None
+    logarithm, below = bases[1], bases[-1]
+    top, bottom = coefficients(logarithm.args[0], x, 1), coefficients(below, x, 1)
+    if not (top and bottom) or (pole := sp.factor(top[0] - top[1] * bottom[0] / bottom[1])) == 0:
+        return None
+    ratio = logarithm.args[0] / pole
+    if span.positive(pole):
+        return (sp.log(pole) * sp.log(span.size(below)) - sp.polylog(2, sp.expand(1 - ratio))) / bottom[1]
+    return (logarithm * sp.log(sp.expand(1 - ratio)) + sp.polylog(2, ratio)) / bottom[1]

@@ -1,0 +1,166 @@
+"""The ways to turn one integrand into another: a change of variable, and integration by parts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.integrals.asymptotics import limit
+from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, is_natural, kernel_of
+from symprob.exact.integrals.shapes import completed_square
+from symprob.exact.integrals.span import Span
+from symprob.exact.logic import compare
+
+_BY_PARTS = (sp.log, sp.atan, sp.asin, sp.erf, sp.Ei, sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.polylog)
+
+
+@dataclass(frozen=True)
+class Change:
+    """With u = inner(x), the integrand times dx is `body` du. The span holds u; `direction` is 0 if it is not tight."""
+
+    inner: sp.Expr
+    body: sp.Expr
+    span: Span
+    direction: int
+
+
+def _image(inner: sp.Expr, span: Span, name: str) -> tuple[Span, int]:
+    slope = kernel_of(inner.diff(span.x), span)
+    sides = [span.side(slope.constant), *(1 if n.is_even else span.side(b) for b, n in slope.powers.items())]
+    direction = reduce(lambda a, b: a * b, (side or 0 for side in sides))
+    ends = [limit(inner, span, upper) for upper in (False, True)][::direction] if direction else [-sp.oo, sp.oo]
+    positive = span.side(inner) == 1 or (not ends[0].is_infinite and -1 not in span.inside.signs(ends[0]))
+    u = sp.Dummy(name, positive=True) if positive else sp.Dummy(name, real=True)
+    low = sp.S.Zero if positive and ends[0].is_infinite else ends[0]
+    ordered = span.ranges.assuming(compare(span.low, "<", span.high))
+    return Span(u, sp.factor_terms(low), sp.factor_terms(ends[1]), ordered), direction
+
+
+def _fresh_name(body: sp.Expr, span: Span) -> str:
+    taken = {symbol.name for part in (body, *span.ends) for symbol in part.free_symbols}
+    return next((name for name in "uvwzst" if name not in taken and (name > span.x.name or span.x.name > "w")), "y")
+
+
+def _inverted(body: sp.Expr, span: Span, inner: sp.Expr, inverse: sp.Expr) -> Iterator[Change]:
+    """The change to u = inner(x), whose inverse is written in x too."""
+    image, direction = _image(inner, span, _fresh_name(body, span))
+    if direction:
+        inverse = inverse.xreplace({span.x: image.x})
+        kernel = kernel_of(body.xreplace({span.x: inverse}) * inverse.diff(image.x), image)
+        yield Change(inner, kernel.constant * kernel.function, image, direction)
+
+
+def standardising(kernel: Kernel, span: Span) -> Iterator[Change]:
+    """The linear change that makes the span the unit interval or the half-line, or centres a bell on the whole line."""
+    x, (low, high), body = span.x, span.ends, kernel.function
+    if low.is_infinite and high.is_infinite:
+        squares = (completed_square(quadratic, x) for quadratic in (kernel.exponent, *kernel.core))
+        if centre := next((square[1] for square in squares if square), 0):
+            yield from _inverted(body, span, x - centre, x + centre)
+    elif low.is_infinite:
+        yield from _inverted(body, span, high - x, high - x)
+    elif span.ends not in ((0, 1), (0, sp.oo)):
+        width = sp.S.One if high.is_infinite else high - low
+        yield from _inverted(body, span, (x - low) / width, low + width * x)
+
+
+def substitutions(kernel: Kernel, span: Span) -> Iterator[Change]:
+    """Changes of variable that may simplify the kernel, less its constant; the likeliest come first."""
+    for found in (_by_derivative, _by_inverse, _by_tangent):
+        try:
+            yield from found(kernel, span)
+        except Unsolved:
+            continue
+
+
+def _by_derivative(kernel: Kernel, span: Span) -> Iterator[Change]:
+    """Where the integrand is a function of something, times the derivative of that."""
+    x, body = span.x, kernel.function
+    nodes = [node for node in sp.preorder_traversal(body) if node.is_Function and node.has(x)]
+    candidates = [*(base for base in kernel.core if base.is_Add), kernel.exponent, *nodes]
+    candidates += [other(*node.args) for node in nodes if isinstance(node, sp.sin | sp.cos) for other in (sp.sin, sp.cos)]
+    u = sp.Dummy(real=True)
+    for inner in dict.fromkeys(candidates):
+        if degree(inner, x) in (0, 1) or isinstance(inner, sp.exp):
+            continue
+        ratio = kernel_of(body / inner.diff(x), span)
+        outer = ratio.function.xreplace({inner: u})
+        if isinstance(inner, sp.sin | sp.cos):
+            partner = (sp.cos if isinstance(inner, sp.sin) else sp.sin)(*inner.args)
+            outer = outer.xreplace({p: (1 - u**2) ** (p.exp / 2) for p in outer.atoms(sp.Pow) if _even(p, partner)})
+        if not outer.has(x):
+            image, direction = _image(inner, span, _fresh_name(body, span))
+            yield Change(inner, ratio.constant * outer.xreplace({u: image.x}), image, direction)
+
+
+def _even(power: sp.Expr, base: sp.Expr) -> bool:
+    return bool(power.base == base and power.exp.is_even)
+
+
+def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
+    """Where something that can be inverted stands inside a function or a power, in the place of x."""
+    x, body = span.x, kernel.function
+    insides = [kernel.exponent, *(b.args[-1] if b.is_Function else b for b in kernel.core if b != x)]
+    inner = {function for inside in insides for function in collected(inside, x)} - {1}
+    rates = [line[1] for f in inner if isinstance(f, sp.exp) and (line := coefficients(f.exp, x, 1))]
+    if rates and (rate := _common(rates)) is not None and (side := span.side(rate)):
+        rate *= -side if span.high.is_infinite else side
+        yield from _inverted(body, span, sp.exp(rate * x), sp.log(x) / rate)
+    for node in body.atoms(sp.log):
+        nested = not is_natural(kernel.powers.get(node, sp.S.Zero)) or any(inside.has(node) for inside in insides)
+        if node.has(x) and nested and (line := coefficients(node.args[0], x, 1)):
+            yield from _inverted(body, span, node, (sp.exp(x) - line[0]) / line[1])
+    if inner and all(function.as_base_exp()[0] == x for function in inner):
+        index = _common([function.as_base_exp()[1] for function in inner])
+        if index not in (None, 1) and (side := span.side(x)):
+            yield from _inverted(body, span, (side * x) ** index, side * x ** (1 / index))
+    for root in sorted(body.atoms(sp.Pow), key=sp.default_sort_key):
+        if root.exp.is_Rational and root.exp.q > 1 and root.has(x) and (line := coefficients(root.base, x, 1)):
+            yield from _inverted(body, span, sp.root(root.base, root.exp.q), (x**root.exp.q - line[0]) / line[1])
+            break
+    poles = [base for base, n in kernel.core.items() if degree(base, x) == 1 and n.is_Integer]
+    if len(poles) == 1 and any(not n.is_Integer for n in kernel.core.values()) and (side := span.side(poles[0])):
+        start, slope = coefficients(poles[0], x, 1) or ()
+        yield from _inverted(body, span, side / poles[0], (side / x - start) / slope)
+    for node in body.atoms(sp.asin, sp.atan):
+        if node.has(x) and (line := coefficients(node.args[0], x, 1)) and kernel.powers.get(node) != 1:
+            inverse = sp.sin(x) if isinstance(node, sp.asin) else sp.tan(x)
+            yield from _inverted(body, span, node, (inverse - line[0]) / line[1])
+
+
+def _common(multiples: list[sp.Expr]) -> sp.Expr | None:
+    """The largest constant of which these are whole multiples, with the sign of the first."""
+    ratios = [sp.cancel(multiple / multiples[0]) for multiple in sorted(multiples, key=sp.default_sort_key)]
+    if not all(ratio.is_Rational for ratio in ratios):
+        return None
+    common = multiples[0] * reduce(sp.gcd, ratios)
+    return -common if any(ratio < 0 for ratio in ratios) and common.could_extract_minus_sign() else common
+
+
+def _by_tangent(kernel: Kernel, span: Span) -> Iterator[Change]:
+    """A function of the sine and cosine of one angle becomes algebraic in its tangent, or in that of half of it."""
+    x, body = span.x, kernel.function
+    angles = {wave.args[0] for wave in body.atoms(sp.sin, sp.cos) if wave.has(x)}
+    if len(angles) != 1 or degree(angle := angles.pop(), x) != 1:
+        return
+    t = sp.Dummy(real=True)
+    norm = 1 + t**2
+    for part, sine, cosine in ((1, t / sp.sqrt(norm), 1 / sp.sqrt(norm)), (2, 2 * t / norm, (1 - t**2) / norm)):
+        outer = body.xreplace({sp.sin(angle): sine, sp.cos(angle): cosine}) * part / (angle.diff(x) * norm)
+        even = body.xreplace({sp.sin(angle): -sp.sin(angle), sp.cos(angle): -sp.cos(angle)}) == body
+        if not outer.has(x) and (even or part == 2) and span.side(sp.cos(angle / part)):
+            image, direction = _image(sp.tan(angle / part), span, _fresh_name(body, span))
+            yield Change(sp.tan(angle / part), outer.xreplace({t: image.x}), image, direction)
+            return
+
+
+def by_parts(kernel: Kernel) -> tuple[sp.Expr, sp.Expr] | None:
+    """The factor to differentiate and the one to integrate, less the constant."""
+    x = kernel.x
+    awkward = sp.Mul(*(b**n for b, n in kernel.core.items() if isinstance(b, _BY_PARTS) and is_natural(n)))
+    if awkward.has(x):
+        return awkward, kernel.function / awkward
+    hidden = any(degree(base, x) is None for base in kernel.core)
+    return (kernel.polynomial, kernel.function / kernel.polynomial) if hidden and kernel.weights else None

@@ -1,0 +1,207 @@
+"""An integrand taken apart: a constant, powers of simple functions, and one exponential."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import sympy as sp
+
+from symprob.exact.integrals.expansions import elementary
+from symprob.exact.integrals.span import Span
+
+LARGE_POWER = 12
+"""A higher power of a linear factor is not multiplied out unless nothing else works."""
+
+
+def is_natural(n: sp.Expr) -> bool:
+    return bool(n.is_Integer and n >= 0)
+
+
+def collected(expression: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
+    """A sum multiplied out, as the constant that goes with each function of x; sums free of x are left whole."""
+    if not expression.has(x):
+        return {sp.S.One: expression} if expression != 0 else {}
+    if expression.is_Add:
+        pairs = [pair for term in expression.args for pair in collected(term, x).items()]
+    elif expression.is_Mul:
+        pairs = [(sp.S.One, sp.S.One)]
+        for factor in expression.args:
+            pairs = [(f * g, a * b) for g, b in collected(factor, x).items() for f, a in pairs]
+    elif expression.is_Pow and expression.base.is_Add and is_natural(expression.exp):
+        terms = list(collected(expression.base, x).items())
+        pairs = [
+            (
+                sp.Mul(*(f**k for (f, _), k in zip(terms, powers, strict=True))),
+                sp.Mul(count, *(a**k for (_, a), k in zip(terms, powers, strict=True))),
+            )
+            for powers, count in sp.multinomial_coefficients(len(terms), int(expression.exp)).items()
+        ]
+    else:
+        return {expression: sp.S.One}
+    found: dict[sp.Expr, list[sp.Expr]] = {}
+    for function, weight in pairs:
+        constant, function = function.as_independent(x, as_Add=False)
+        found.setdefault(function, []).append(constant * weight)
+    return {function: total for function, weights in found.items() if (total := sp.Add(*weights)) != 0}
+
+
+def degree(expression: sp.Expr, x: sp.Symbol) -> int | None:
+    """The degree of a polynomial as it is written, or None for any other function."""
+    if expression == x or not expression.has(x):
+        return int(expression == x)
+    if expression.is_Pow and is_natural(expression.exp):
+        below = degree(expression.base, x)
+        return below and below * int(expression.exp)
+    if not (expression.is_Add or expression.is_Mul):
+        return None
+    degrees = [found for part in expression.args if (found := degree(part, x)) is not None]
+    return None if len(degrees) < len(expression.args) else max(degrees) if expression.is_Add else sum(degrees)
+
+
+def coefficients(expression: sp.Expr, x: sp.Symbol, most: int) -> list[sp.Expr] | None:
+    """Those of 1, x, ..., x^most, if the expression is a polynomial of no higher degree."""
+    if degree(expression, x) is None:
+        return None
+    terms = collected(expression, x)
+    found = [terms.pop(x**k, sp.S.Zero) for k in range(most + 1)]
+    return None if any(sp.expand(weight) != 0 for weight in terms.values()) else found
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """constant × ∏ base^power × exp(exponent). A polynomial base is irreducible, and positive if it has one sign."""
+
+    x: sp.Symbol
+    constant: sp.Expr
+    powers: dict[sp.Expr, sp.Expr]
+    exponent: sp.Expr
+
+    @cached_property
+    def function(self) -> sp.Expr:
+        """Everything but the constant."""
+        return sp.Mul(*(base**power for base, power in self.powers.items()), sp.exp(self.exponent))
+
+    @cached_property
+    def weights(self) -> dict[sp.Expr, sp.Expr]:
+        """The powers that are polynomials."""
+        return {b: p for b, p in self.powers.items() if is_natural(p) and degree(b, self.x) is not None}
+
+    @cached_property
+    def core(self) -> dict[sp.Expr, sp.Expr]:
+        """The powers that are not polynomials."""
+        return {base: power for base, power in self.powers.items() if base not in self.weights}
+
+    @cached_property
+    def polynomial(self) -> sp.Expr:
+        return sp.Mul(*(base**power for base, power in self.weights.items()))
+
+    def terms(self, *, polynomials: bool = True) -> list[sp.Expr]:
+        """The kernel with its sums multiplied out, except high powers of linear ones."""
+        sums = sp.Mul(
+            *(
+                base**power
+                for base, power in self.powers.items()
+                if base.is_Add and is_natural(power) and (power <= LARGE_POWER or degree(base, self.x) != 1)
+                if polynomials or base not in self.weights
+            )
+        )
+        rest = self.constant * self.function / sums
+        return [rest * weight * function for function, weight in collected(sums, self.x).items()]
+
+
+@lru_cache(maxsize=2048)
+def kernel_of(body: sp.Expr, span: Span) -> Kernel:
+    x = span.x
+    constants, exponents, powers = [], [], dict[sp.Expr, sp.Expr]()
+    for base, power in _factors(body, sp.S.One, span):
+        if base.has(x):
+            powers[base] = powers.get(base, sp.S.Zero) + power
+        elif power.has(x):
+            exponents.append(opened(power, span) * sp.log(base))
+        else:
+            constants.append(base**power)
+    exponent = sp.Add(*exponents)
+    terms = collected(exponent, x) if exponent.has(sp.log) else {}
+    for logarithm in [function for function in terms if isinstance(function, sp.log)]:
+        powers[logarithm.args[0]] = powers.get(logarithm.args[0], sp.S.Zero) + terms.pop(logarithm)
+        exponent = sp.Add(*(function * weight for function, weight in terms.items()))
+    if len(exponents) > 1 and (flat := coefficients(exponent, x, 0)):
+        exponent = flat[0]
+    if not exponent.has(x):
+        constants, exponent = [*constants, sp.exp(exponent)], sp.S.Zero
+    powers = {base: total for base, power in powers.items() if (total := sp.expand_mul(power)) != 0}
+    return Kernel(x, sp.Mul(*constants), dict(sorted(powers.items(), key=lambda p: p[0].sort_key())), exponent)
+
+
+def _factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """`base ** power` as powers of simpler bases. Under a fractional power, only positive ones are taken apart."""
+    x = span.x
+    if not base.has(x):
+        yield base, power
+        return
+    if isinstance(base, sp.exp | sp.Pow):
+        inner, times = base.as_base_exp() if base.is_Pow else (sp.E, base.exp)
+        if power.is_integer or not times.is_Integer or span.side(inner) == 1:
+            yield from _factors(inner, times * power, span)
+            return
+    elif not base.is_Mul and (plain := opened(base, span)) != base:
+        yield from _factors(plain, power, span) if plain.is_Mul or plain.is_Pow else _oriented(plain, power, span)
+        return
+    if base.is_Mul and power.is_Integer:
+        for factor in base.args:
+            yield from _factors(factor, power, span)
+    else:
+        yield from _oriented(base, power, span)
+
+
+def _oriented(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    x, constant, found = span.x, sp.S.One, []
+    for factor, times in irreducible(base, x):
+        if not factor.has(x):
+            constant *= factor**times
+            continue
+        side = span.side(factor) if not is_natural(power) or degree(factor, x) is not None else None
+        if not side and not power.is_integer:
+            yield base, power
+            return
+        constant *= sp.Integer(side or 1) ** times
+        simple = factor == base or factor.is_Add or factor == x
+        found += [((side or 1) * factor, times * power)] if simple or side == -1 else _factors(factor, times * power, span)
+    yield from (*found, (constant, power))
+
+
+@lru_cache(maxsize=4096)
+def irreducible(base: sp.Expr, x: sp.Symbol) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
+    """The factors of a product or of a rational function, with their multiplicities."""
+    if base.is_Add and base.is_rational_function(x) and (degree(base, x) or 0) <= 40:
+        base = sp.factor(base)
+    return tuple(
+        (part.base, part.exp) if part.is_Pow and part.exp.is_Integer else (part, sp.S.One)
+        for part in sp.Mul.make_args(base)
+    )
+
+
+def opened(expression: sp.Expr, span: Span) -> sp.Expr:
+    """The expression in basic functions, with powers and logarithms of products taken apart."""
+    x = span.x
+    if expression.is_Atom or not expression.has(x) or isinstance(expression, sp.Integral | sp.Sum):
+        return expression
+    if (plain := elementary(expression)) is not None:
+        return opened(plain, span)
+    if isinstance(expression, sp.log):
+        return sp.Add(*_logarithms(expression.args[0], span))
+    if expression.is_Pow and not expression.exp.is_Integer and not (expression.base.is_Add or expression.base == x):
+        return sp.Mul(*(base**power for base, power in _factors(expression, sp.S.One, span)))
+    parts = tuple(opened(part, span) for part in expression.args)
+    if isinstance(expression, sp.Abs):
+        return span.size(*parts)
+    return expression if parts == expression.args else expression.func(*parts)
+
+
+def _logarithms(argument: sp.Expr, span: Span) -> Iterator[sp.Expr]:
+    kernel = kernel_of(argument, span)
+    if not all(span.side(base) == 1 for base in kernel.powers):
+        yield sp.log(argument)
+        return
+    yield from (sp.log(kernel.constant), kernel.exponent)
+    yield from (power * sp.log(base) for base, power in kernel.powers.items())

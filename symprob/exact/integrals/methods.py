@@ -1,0 +1,166 @@
+"""Evaluating an integral that is known to converge."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.integrals.antiderivatives import antiderivative, sums
+from symprob.exact.integrals.asymptotics import divergence, limit
+from symprob.exact.integrals.changes import Change, by_parts, standardising, substitutions
+from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, degree, kernel_of
+from symprob.exact.integrals.shapes import Shape, completed_square, shape_of
+from symprob.exact.integrals.span import Span
+
+Method = Literal["antiderivative", "kernel", "odd", "substitution", "parts", "sum", "cases", "diverges", "stated"]
+_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Integration:
+    """An integral, its value, and how that was found.
+
+    `form` is the antiderivative, the new variable of a substitution, the integrated term of an integration by parts,
+    or what a divergent body behaves like at `point`. `parts` are the integrals that this one was reduced to.
+    """
+
+    body: sp.Expr
+    span: Span
+    value: sp.Expr
+    method: Method
+    form: sp.Expr | None = None
+    parts: tuple["Integration", ...] = ()
+    shape: Shape | None = None
+    point: sp.Expr | None = None
+
+    x = property(lambda self: self.span.x)
+    low = property(lambda self: self.span.low)
+    high = property(lambda self: self.span.high)
+
+
+def summed(body: sp.Expr, span: Span, parts: Iterable[Integration | None]) -> Integration | None:
+    """The integral as the total of these, if they were all found."""
+    found = []
+    for part in parts:
+        if part is None:
+            return None
+        found.append(part)
+    return Integration(body, span, sp.Add(*(part.value for part in found)), "sum", parts=tuple(found))
+
+
+def by_antiderivative(body: sp.Expr, span: Span) -> Integration | None:
+    function = antiderivative(body, span)
+    if function is None or (value := _between_ends(function, body, span)) is None:
+        return None
+    return Integration(body, span, value, "antiderivative", function)
+
+
+def _between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | None:
+    given = {power.base for power in body.atoms(sp.Pow) if power.exp.is_negative}
+    for power in sorted(function.atoms(sp.Pow), key=sp.default_sort_key):
+        denominator = power.exp.could_extract_minus_sign() and power.base not in given and not power.base.has(span.x)
+        if denominator and span.vanishes(power.base):
+            return None
+    try:
+        start, finish = (limit(function, span, upper) for upper in (False, True))
+    except Unsolved:
+        return None
+    value = finish - start
+    return None if value.has(sp.oo, -sp.oo, sp.nan, sp.zoo, sp.I) else value
+
+
+def by_kernels(body: sp.Expr, span: Span) -> Integration | None:
+    """The integral as standard ones, if it is proved that they converge."""
+    kernel = kernel_of(body, span)
+    if found := _standard(body, span):
+        return found
+    for change in standardising(kernel, span):
+        return _changed(body, span, change, by_kernels(kernel.constant * change.direction * change.body, change.span))
+    terms = kernel.terms()
+    return summed(body, span, (_standard(term, span) for term in terms)) if len(terms) > 1 else None
+
+
+def _standard(body: sp.Expr, span: Span) -> Integration | None:
+    kernel = kernel_of(body, span)
+    shape = shape_of(kernel, span)
+    if shape and all(span.side(need) == 1 for need in shape.needs):
+        return Integration(body, span, shape.value, "kernel", shape=shape)
+    mirrored = kernel.function.xreplace({span.x: -span.x}) if span.low == -span.high else None
+    if mirrored == -kernel.function and converges(body, span):
+        return Integration(body, span, sp.S.Zero, "odd")
+    return None
+
+
+def _changed(body: sp.Expr, span: Span, change: Change, inner: Integration | None) -> Integration | None:
+    return inner and Integration(body, span, inner.value, "substitution", change.inner, (inner,))
+
+
+def converges(body: sp.Expr, span: Span) -> bool:
+    """Whether a body that is smooth inside the span is proved to be integrable at both ends."""
+    try:
+        return not any(divergence(body, span, upper) for upper in (False, True))
+    except Unsolved:
+        return False
+
+
+def is_elementary(kernel: Kernel, span: Span) -> bool:
+    """Whether a book would look for an antiderivative before it looked for a standard integral."""
+    x, powers = span.x, kernel.powers
+    if kernel.exponent == 0:
+        small = all(n.is_Integer and abs(n) <= 4 and degree(base, x) is not None for base, n in powers.items())
+        return small or len(powers) < 2 - any(degree(base, x) != 1 for base in powers)
+    if degree(kernel.exponent, x) == 1 and not kernel.core:
+        return not powers or (span.ends != (0, sp.oo) and max(powers.values()) <= LARGE_POWER)
+    return False
+
+
+def evaluated(body: sp.Expr, span: Span, depth: int = _DEPTH) -> Integration | None:
+    """The integral in closed form, if some method finds one."""
+    return next(filter(None, _attempts(body, span, depth)), None)
+
+
+def _attempts(body: sp.Expr, span: Span, depth: int) -> Iterator[Integration | None]:
+    kernel = kernel_of(body, span)
+    methods = (by_antiderivative, by_kernels)
+    yield from (method(body, span) for method in methods[:: 1 if is_elementary(kernel, span) else -1])
+    if not depth:
+        return
+    for change in (*substitutions(kernel, span), *standardising(kernel, span)):
+        if change.direction:
+            inner = evaluated(kernel.constant * change.direction * change.body, change.span, depth - 1)
+            yield _changed(body, span, change, inner)
+    for terms in (*sums(kernel), kernel.terms()):
+        if len(terms) > 1:
+            parts = (evaluated(term, span, depth - 1) if converges(term, span) else None for term in terms)
+            yield summed(body, span, parts)
+            break
+    yield _by_parts(body, span, depth)
+    if (point := _turning_point(kernel, span)) is not None:
+        halves = span.between(span.low, point), span.between(point, span.high)
+        yield summed(body, span, (evaluated(body, half, depth - 1) for half in halves))
+
+
+def _by_parts(body: sp.Expr, span: Span, depth: int) -> Integration | None:
+    kernel = kernel_of(body, span)
+    if not (factors := by_parts(kernel)) or (raised := antiderivative(kernel.constant * factors[1], span)) is None:
+        return None
+    term, remainder = raised * factors[0], -raised * factors[0].diff(span.x)
+    if (value := _between_ends(term, body, span)) is None or not converges(remainder, span):
+        return None
+    rest = evaluated(remainder, span, depth - 1)
+    return rest and replace(rest, body=body, value=value + rest.value, method="parts", form=term, parts=(rest,))
+
+
+def _turning_point(kernel: Kernel, span: Span) -> sp.Expr | None:
+    """A point inside the span on each side of which more substitutions are monotone."""
+    x = span.x
+    points = [square[1] for base in (*kernel.core, kernel.exponent) if (square := completed_square(base, x))]
+    points += [sp.S.Zero, *([sp.pi, -sp.pi] if kernel.function.has(sp.sin, sp.cos) else [])]
+    inside = (p for p in points if all(e.is_infinite or span.side(s * (p - e)) == 1 for s, e in _outward(span)))
+    return next(inside, None)
+
+
+def _outward(span: Span) -> Iterator[tuple[int, sp.Expr]]:
+    return zip((1, -1), span.ends, strict=True)

@@ -1,0 +1,82 @@
+"""The points inside an interval where an integrand is not smooth."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.integrals.asymptotics import limit
+from symprob.exact.integrals.kernel import coefficients, degree, irreducible, is_natural, opened
+from symprob.exact.integrals.span import Span
+
+
+def singular_point(body: sp.Expr, span: Span) -> sp.Expr | None:
+    """A pole, or a corner such as that of √(x²), strictly inside the span; None if it is proved that there is none."""
+    x = span.x
+    for node in sorted(opened(body, span).atoms(sp.Pow, sp.log, sp.Abs, sp.gamma), key=sp.default_sort_key):
+        base, power = node.args if node.is_Pow else (node.args[0], sp.S.Half if isinstance(node, sp.log) else -sp.S.One)
+        if not base.has(x) or is_natural(power) or span.side(base) == 1:
+            continue
+        if isinstance(node, sp.gamma):
+            raise Unsolved("integrals.zeros", function=1 / node)
+        unbounded = -1 in span.inside.signs(power)
+        for factor, times in irreducible(base, x):
+            # A fractional power is real, so its base does not change sign.
+            harmless = (not unbounded and degree(factor, x) is None) or (times.is_odd and not power.is_integer)
+            if factor.has(x) and not (harmless and (not unbounded or degree(factor, x) is not None)):
+                if (root := next(filter(lambda z: contains(span, z), _zeros(factor, span)), None)) is not None:
+                    return root
+    return None
+
+
+def contains(span: Span, point: sp.Expr) -> bool:
+    above = span.low.is_infinite or span.positive(point - span.low)
+    return bool(above and (span.high.is_infinite or span.positive(span.high - point)))
+
+
+def _zeros(function: sp.Expr, span: Span) -> Iterator[sp.Expr]:
+    """Points among which are all the function's zeros in the span."""
+    x = span.x
+    if span.side(function) or function.is_Pow or isinstance(function, sp.exp):
+        yield from _zeros(function.base, span) if function.is_Pow and not span.side(function) else ()
+    elif found := coefficients(function, x, 2):
+        c, b, a = found
+        if span.vanishes(a):
+            yield from [] if span.vanishes(b) else [-c / b]
+        elif not span.positive(gap := sp.factor(4 * a * c - b**2)):
+            yield from ((side * sp.sqrt(-gap) - b) / (2 * a) for side in (-1, 1))
+    elif (polynomial := function.as_poly(x)) is not None and (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
+        yield from polynomial.real_roots()
+    elif isinstance(function, sp.log | sp.erf | sp.atan | sp.asin):
+        yield from _zeros(function.args[0] - int(isinstance(function, sp.log)), span)
+    elif isinstance(function, sp.sin | sp.cos) and (line := coefficients(function.args[0], x, 1)):
+        offset = sp.S.Half * isinstance(function, sp.cos)
+        turns = [(line[0] + line[1] * end) / sp.pi - offset for end in span.ends]
+        if not all(turn.is_number and turn.is_finite and abs(turn) < 100 for turn in turns):
+            raise Unsolved("integrals.zeros", function=function)
+        whole = range(sp.floor(min(turns)), sp.ceiling(max(turns)) + 1)
+        yield from (((k + offset) * sp.pi - line[0]) / line[1] for k in whole)
+    elif not _keeps_sign(function, span):
+        yield from _zeros_through_inner(function, span)
+
+
+def _keeps_sign(function: sp.Expr, span: Span) -> bool:
+    """Whether the function is monotone and moves away from zero, or does not reach it."""
+    if not (direction := span.side(function.diff(span.x))):
+        return False
+    start, finish = (direction * limit(function, span, upper) for upper in (False, True))
+    return not (span.positive(-start) and span.positive(finish))
+
+
+def _zeros_through_inner(function: sp.Expr, span: Span) -> Iterator[sp.Expr]:
+    constant, varying = function.as_independent(span.x, as_Add=True)
+    scale, inner = varying.as_independent(span.x, as_Add=False)
+    if isinstance(inner, sp.log):
+        yield from _zeros(inner.args[0] - sp.exp(-constant / scale), span)
+    elif isinstance(inner, sp.exp):
+        yield from _zeros(inner.exp - sp.log(-constant / scale), span) if span.positive(-constant / scale) else ()
+    elif inner.is_Pow and not inner.exp.is_integer and not inner.exp.has(span.x):
+        positive = span.positive(-constant / scale)
+        yield from _zeros(inner.base - ((-constant / scale) ** (1 / inner.exp) if positive else 0), span)
+    else:
+        raise Unsolved("integrals.zeros", function=function)

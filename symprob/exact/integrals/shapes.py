@@ -1,0 +1,164 @@
+"""The standard integrals: kernels of the gamma, beta, normal and related densities over their whole support."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import sympy as sp
+
+from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, is_natural
+from symprob.exact.integrals.span import Span
+
+_HALF = sp.S.Half
+a, b, c, d, k, m, n, r = sp.symbols("a b c d k m n r", real=True, cls=sp.Dummy)
+_GAMMA = sp.gamma
+
+TOTALS = {
+    # x^(a - 1) e^(-r x)
+    "gamma": _GAMMA(a) / r**a,
+    # x^(a - 1) e^(-r x^k), where k may be negative and c is its modulus
+    "power_gamma": _GAMMA(a / k) / (c * r ** (a / k)),
+    # x^(a - 1) e^(-r x - c/x)
+    "bessel": 2 * (c / r) ** (a / 2) * sp.besselk(a, 2 * sp.sqrt(r * c)),
+    # x^(a - 1) (1 - x)^(b - 1)
+    "beta": _GAMMA(a) * _GAMMA(b) / _GAMMA(a + b),
+    # x^(a - 1) (c + d x)^(-n)
+    "beta_prime": _GAMMA(a) * _GAMMA(n - a) / (_GAMMA(n) * d**a * c ** (n - a)),
+    # e^(-r (x - m)²)
+    "normal": sp.sqrt(sp.pi / r),
+    # x^n e^(-r x²), for even n
+    "normal_moment": _GAMMA((n + 1) / 2) / r ** ((n + 1) / 2),
+    # e^(-r (x - m)²) cos(a x + b)
+    "normal_wave": sp.sqrt(sp.pi / r) * sp.exp(-(a**2) / (4 * r)) * sp.cos(a * m + b),
+    # e^(-r (x - m)²) erf(a x + b)
+    "normal_erf": sp.sqrt(sp.pi / r) * sp.erf((a * m + b) * sp.sqrt(r) / sp.sqrt(r + a**2)),
+    # e^(-r x²) erf(a x) on the half-line
+    "orthant": sp.atan(a / sp.sqrt(r)) / sp.sqrt(sp.pi * r),
+    # e^(-r x²) erf(a x) erf(b x)
+    "normal_erfs": 2 * sp.asin(a * b / sp.sqrt((r + a**2) * (r + b**2))) / sp.sqrt(sp.pi * r),
+    # (c + d (x - m)²)^(-n)
+    "student": sp.sqrt(sp.pi) * _GAMMA(n - _HALF) / (_GAMMA(n) * sp.sqrt(d) * c ** (n - _HALF)),
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A constant times a standard kernel, whose integral is `TOTALS[name]` if the `needs` are positive.
+
+    A power of a base's logarithm comes of differentiating by the parameter in its exponent; `slopes` lists those.
+    """
+
+    name: str
+    constant: sp.Expr
+    parameters: dict[sp.Symbol, sp.Expr]
+    needs: tuple[sp.Expr, ...]
+    slopes: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> sp.Expr:
+        return next(value for symbol, value in self.parameters.items() if symbol.name == name)
+
+    @cached_property
+    def formula(self) -> sp.Expr:
+        """The integral without the constant, in the parameters' placeholders."""
+        slopes = [(symbol, times) for symbol, times in self.slopes.items() if times]
+        return TOTALS[self.name].diff(*slopes) if slopes else TOTALS[self.name]
+
+    @property
+    def value(self) -> sp.Expr:
+        return self.constant * self.formula.xreplace(self.parameters)
+
+
+def shape_of(kernel: Kernel, span: Span) -> Shape | None:
+    """The standard integral that this is, whether or not it converges."""
+    logs = {base.args[0]: n for base, n in kernel.powers.items() if isinstance(base, sp.log) and is_natural(n)}
+    powers = {base: n for base, n in kernel.powers.items() if not (isinstance(base, sp.log) and is_natural(n))}
+    powers = dict.fromkeys(logs, sp.S.Zero) | powers
+    if any(power.has(span.x) for power in powers.values()):
+        return None
+    match = {(0, 1): _unit_interval, (0, sp.oo): _half_line, (-sp.oo, sp.oo): _whole_line}.get(span.ends)
+    return next(match(kernel, powers, logs, span), None) if match else None
+
+
+Powers = dict[sp.Expr, sp.Expr]
+
+
+def _unit_interval(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iterator[Shape]:
+    x = span.x
+    if kernel.exponent == 0 and powers.keys() <= {x, 1 - x}:
+        first, second = (powers.get(base, sp.S.Zero) + 1 for base in (x, 1 - x))
+        slopes = {a: logs.get(x, 0), b: logs.get(1 - x, 0)}
+        yield Shape("beta", kernel.constant, {a: first, b: second}, (first, second), slopes)
+
+
+def _half_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iterator[Shape]:
+    x = span.x
+    shape, slopes = powers.pop(x, sp.S.Zero) + 1, {a: logs.get(x, 0)}
+    terms = {function: sp.factor(-weight) for function, weight in collected(kernel.exponent, x).items()}
+    constant = kernel.constant * sp.exp(-terms.pop(sp.S.One, 0))
+    if not powers and len(terms) == 1:
+        ((function, rate),) = terms.items()
+        base, index = function.as_base_exp()
+        if function == x:
+            yield Shape("gamma", constant, {a: shape, r: rate}, (shape, rate), slopes)
+        elif base == x and not index.has(x) and (side := span.side(index)):
+            parameters = {a: shape, r: rate, k: index, c: side * index}
+            yield Shape("power_gamma", constant, parameters, (side * shape, rate), slopes)
+    elif not powers and not logs and terms.keys() == {x, 1 / x}:
+        yield Shape("bessel", constant, {a: shape, r: terms[x], c: terms[1 / x]}, (terms[x], terms[1 / x]))
+    elif len(powers) == 1:
+        ((base, power),) = powers.items()
+        if not terms and (line := coefficients(base, x, 1)):
+            times = logs.get(base, 0)
+            parameters = {a: shape, n: -power, c: line[0], d: line[1]}
+            needs = (shape, -power - shape, *line)
+            yield Shape("beta_prime", constant * (-1) ** times, parameters, needs, slopes | {n: times})
+        elif terms.keys() == {x**2} and shape == power == 1 and not logs and (slope := _erf_slope(base, x)):
+            yield Shape("orthant", constant, {r: terms[x**2], a: slope}, (terms[x**2],))
+
+
+def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iterator[Shape]:
+    x = span.x
+    if kernel.exponent == 0 and len(powers) == 1:
+        ((base, power),) = powers.items()
+        if square := completed_square(base, x):
+            (width, centre, least), times = square, logs.get(base, 0)
+            parameters = {n: -power, c: least, d: width, m: centre}
+            needs = (-power - _HALF, least, width)
+            yield Shape("student", kernel.constant * (-1) ** times, parameters, needs, {n: times})
+    if logs or not (square := completed_square(kernel.exponent, x)) or not all(map(_is_count, powers.values())):
+        return
+    rate, centre, constant = -square[0], square[1], kernel.constant * sp.exp(square[2])
+    if not powers:
+        yield Shape("normal", constant, {r: rate, m: centre}, (rate,))
+    elif powers.keys() == {x} and centre == 0 and powers[x].is_even:
+        yield Shape("normal_moment", constant, {r: rate, n: powers[x]}, (rate, powers[x] + 1))
+    elif sum(powers.values()) == 1:
+        (base,) = powers
+        if isinstance(base, sp.erf | sp.cos | sp.sin) and (line := coefficients(base.args[0], x, 1)):
+            parameters = {r: rate, m: centre, a: line[1], b: line[0] - sp.pi / 2 * isinstance(base, sp.sin)}
+            yield Shape("normal_erf" if isinstance(base, sp.erf) else "normal_wave", constant, parameters, (rate,))
+    elif sum(powers.values()) == 2 and centre == 0:
+        first, second = (_erf_slope(base, x) for base, times in powers.items() for _ in range(times))
+        if first and second:
+            yield Shape("normal_erfs", constant, {r: rate, a: first, b: second}, (rate,))
+
+
+def _is_count(power: sp.Expr) -> bool:
+    return bool(power.is_integer and not power.is_negative)
+
+
+def _erf_slope(function: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
+    line = coefficients(function.args[0], x, 1) if isinstance(function, sp.erf) else None
+    return line[1] if line and line[0] == 0 else None
+
+
+def completed_square(quadratic: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+    """The constants of `width * (x - centre)**2 + rest`, if the expression is a quadratic."""
+    found = coefficients(quadratic, x, 2) if (degree(quadratic, x) or 0) >= 2 else None
+    if not found or (width := _neat(found[2])) == 0:
+        return None
+    return width, _neat(-found[1] / (2 * width)), _neat(found[0] - found[1] ** 2 / (4 * width))
+
+
+def _neat(constant: sp.Expr) -> sp.Expr:
+    return sp.factor(constant) if constant.has(sp.Add) else constant

@@ -1,0 +1,102 @@
+"""The interval of an integral, and the questions about its parameters that an evaluation asks."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.logic import compare, negation
+from symprob.exact.ranges import Ranges
+
+
+class Undecided(Exception):
+    """The evaluation depends on a condition that the ranges leave open, so it is to be repeated in each case."""
+
+    def __init__(self, condition: sp.Basic) -> None:
+        self.condition = condition
+
+
+@dataclass(frozen=True)
+class Span:
+    """The open interval from `low` to `high` of `x`; `ranges` are those of the other symbols."""
+
+    x: sp.Symbol
+    low: sp.Expr
+    high: sp.Expr
+    ranges: Ranges
+
+    @cached_property
+    def inside(self) -> Ranges:
+        return self.ranges.assuming(compare(self.low, "<", self.x), compare(self.x, "<", self.high))
+
+    @property
+    def ends(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.low, self.high
+
+    def between(self, low: sp.Expr, high: sp.Expr) -> "Span":
+        return replace(self, low=low, high=high)
+
+    def side(self, function: sp.Expr) -> int | None:
+        """The sign that an expression is proved to have throughout."""
+        if function.is_positive or function in (self.x - self.low, self.high - self.x):
+            return 1
+        return self.inside.sign(function)
+
+    def size(self, function: sp.Expr) -> sp.Expr:
+        """The modulus of an expression."""
+        side = self.side(function)
+        return side * function if side else sp.Abs(function)
+
+    def positive(self, constant: sp.Expr) -> bool:
+        """Whether a constant is positive; raises `Undecided` if that depends on the parameters."""
+        if constant.is_extended_positive is not None and (constant.is_Atom or not constant.is_number):
+            return bool(constant.is_extended_positive)
+        possible = self.inside.signs(constant)
+        if 1 not in possible or len(possible) == 1:
+            return 1 in possible
+        for factor in (factors := self._open_factors(constant))[1:]:
+            self.sign(factor)
+        if len(factors) != 1:
+            return self._decided(constant, ">")
+        return self._decided(factors[0], ">" if self.sign(sp.factor(constant) / factors[0]) > 0 else "<")
+
+    def vanishes(self, constant: sp.Expr) -> bool:
+        """Whether a constant is zero; raises `Undecided` if that depends on the parameters."""
+        if constant.is_Atom and constant.is_zero is not None:
+            return bool(constant.is_zero)
+        possible = self.inside.signs(constant)
+        if 0 not in possible or len(possible) == 1:
+            return 0 in possible
+        factors = [f.as_base_exp() for f in sp.Mul.make_args(sp.factor(constant)) if not isinstance(f, sp.exp)]
+        return any(
+            base.is_zero is not False and not power.is_negative and not self._decided(base, "!=")
+            for base, power in factors
+        )
+
+    def sign(self, constant: sp.Expr) -> int:
+        """The sign of a constant; raises `Undecided` if that depends on the parameters."""
+        return -1 if self.positive(-constant) else 0 if self.vanishes(constant) else 1
+
+    def _open_factors(self, constant: sp.Expr) -> list[sp.Expr]:
+        return [factor for factor in sp.Mul.make_args(sp.factor(constant)) if not self.inside.sign(factor)]
+
+    def _decided(self, constant: sp.Expr, sign: str) -> bool:
+        condition = _balanced(constant, sign)
+        known = False if negation(condition) in self.ranges.conditions else self.inside.holds(condition)
+        if known is not None:
+            return known
+        if not constant.free_symbols:
+            raise Unsolved("integrals.sign", constant=constant)
+        raise Undecided(condition)
+
+
+def _balanced(gap: sp.Expr, sign: str) -> sp.Basic:
+    """`gap > 0` and the like as a book writes them: `a > 1`, `t < rate`."""
+    right = -sp.Add(*(term for term in sp.Add.make_args(gap) if term.could_extract_minus_sign()))
+    left = gap + right
+    if left.is_number or (sign == ">" and not right.is_number):
+        left, right, sign = right, left, {">": "<", "<": ">"}.get(sign, sign)
+    shift, rest = left.as_coeff_Add()
+    scale, rest = rest.as_coeff_Mul() if right.is_number and rest != 0 else (1, rest)
+    return compare(rest, sign, (right - shift) / scale)
