@@ -105,11 +105,12 @@ def _check_names(symbols: set[sp.Symbol]) -> None:
 
 
 def restricted(question: Question, solve: Callable[[Problem], Derived[Any]]) -> Derived[Any]:
-    """`solve` on the problem with every prior cut to its parameter's range. Finite solvers do that as they go."""
+    """`solve` on the problem with every prior cut to its parameter's range."""
     problem = question.problem
     if all(is_finite(variable.law) for variable in problem.variables(*question.targets)):
-        return solve(problem)
-    restriction = problem.restriction(*question.targets)
+        restriction = import_module("symprob.inference.finite.restriction").restriction(problem, *question.targets)
+    else:
+        restriction = problem.restriction(*question.targets)
     if restriction is sp.true:
         return solve(problem)
     derived = solve(problem.given(restriction))

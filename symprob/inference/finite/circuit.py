@@ -1,0 +1,159 @@
+"""A problem's variables and data as the sources of a circuit."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.logic import compare, substituted
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Determined, Draw, Listing, Switch
+from symprob.families.vectors import Multinomial
+from symprob.inference.finite.expressions import Expressions
+from symprob.inference.finite.kernels import EVERYTHING, Window, filled, requirements, rows_of, template
+from symprob.inference.finite.nodes import Kind, Listed, Node, kind_of, listed, widest
+from symprob.inference.finite.pools import Pool
+from symprob.inference.finite.urns import counts_with_replacement
+from symprob.inference.finite.values import RATIONAL, Judge, Value, native, symbolic
+from symprob.inference.finite.weights import Ring, Rows
+from symprob.model.samples import Sample
+from symprob.model.validity import symbols_of
+from symprob.model.variables import Variable, variables_in
+
+_GUESSED_BITS = 2.0
+
+
+def _rank(variable: Variable) -> tuple[float, ...]:
+    return (variable.index or 0, variable.serial)
+
+
+class Circuit(Expressions):
+    """The nodes of some variables, parents first. A variable with a window has no values outside it.
+
+    Where its parameters are not valid a variable is 0; the problem's condition has to rule those cases out.
+    """
+
+    def __init__(
+        self, variables: Iterable[Variable], judge: Judge, ring: Ring, windows: dict[sp.Basic, Window]
+    ) -> None:
+        super().__init__(judge)
+        self.ring = ring
+        self.pools: dict[object, Pool] = {}
+        self._kernels: dict[object, Callable[..., Rows]] = {}
+        for variable in variables:
+            law = variable.law
+            if variable in self.known:
+                continue
+            if isinstance(law, Determined):
+                self.known[variable] = self.node(law.values[0])
+            elif isinstance(law, Draw):
+                self._draw(variable, law)
+            elif isinstance(law, Multinomial) and not variables_in(law.chances):
+                self._multinomial(variable, law)
+            elif law.dimension == 1:
+                self.known[variable] = self._source(variable, windows.get(variable, EVERYTHING))
+            else:
+                point = self._source(variable, EVERYTHING)
+                for place, part in enumerate(variable.siblings):
+                    self.known[part] = self.map(operator.getitem, self._kind(law, place), point, self.value(place))
+
+    def _kind(self, law: Distribution, place: int = 0) -> Kind:
+        if isinstance(law, Switch):
+            return widest(self._kind(law.then, place), self._kind(law.otherwise, place))
+        values = [v[place] if isinstance(v, sp.Tuple) else v for v in law.values] if isinstance(law, Listing) else []
+        return widest("whole", *(self.node(value).kind for value in values))
+
+    def _source(self, variable: Variable, window: Window) -> Node:
+        law = variable.law
+        shape, parameters = template(law)
+        if (kernel := self._kernels.get((shape, window))) is None:
+            kernel = cache(partial(self._rows, law, window)) if parameters else Listed(rows_of(law, self.ring, window))
+            self._kernels[shape, window] = kernel
+        kind = self._kind(law) if law.dimension == 1 else "any"
+        if not isinstance(kernel, Listed):
+            return Node("source", kernel, tuple(map(self.node, parameters)), kind, _GUESSED_BITS, _rank(variable))
+        node = listed(kernel, kind, _rank(variable))
+        if law.dimension == 1 and window is EVERYTHING:
+            if kernel not in self.pools:
+                self.pools[kernel] = Pool(kernel.rows.values, kernel.rows.weights)
+            self.pools[kernel].members.append(node)
+        return node
+
+    def valid(self, law: Distribution, *values: Value) -> Distribution | None:
+        """The law at these values of its random parameters, if it is a distribution there."""
+        found = filled(law, values)
+        if found is None or not all(self.node(part).function is True for part in requirements(found)):
+            return None
+        return found
+
+    def _rows(self, law: Distribution, window: Window, *values: Value) -> Rows:
+        found = self.valid(law, *values)
+        if found is None:
+            return Rows([0 if law.dimension == 1 else (0,) * law.dimension], [1])
+        return rows_of(found, self.ring, window)
+
+    def _draw(self, variable: Variable, law: Draw) -> None:
+        if (pool := self.pools.get(first := variable.siblings[0])) is None:
+            if variables_in(law.values):
+                raise Unsolved("inference.no_method")
+            parameters = [self.node(part) for part in template(law)[1]]
+
+            def counts(*values: Value) -> tuple[Value, ...]:
+                found = self.valid(law, *values) if values else law
+                return native(found.parameters[1]) if found else (law.draws,) * len(law.values)
+
+            urn = self.map(cache(counts), "any", *parameters)
+            pool = self.pools[first] = Pool(native(law.values), (), urn, bool(symbols_of(law)))
+        node = Node("source", None, (), widest("whole", kind_of(pool.values)), 0, _rank(variable))
+        node.bits = math.log2(len(pool.values))
+        pool.members.append(node)
+        self.known[variable] = node
+
+    def _multinomial(self, variable: Variable, law: Multinomial) -> None:
+        trials = self.map(lambda n: max(int(n), 0) if type(n) in RATIONAL else 0, "whole", self.node(law.n))
+        shares = self.ring.rows(range(law.dimension), law.chances)
+        counts = dict(zip(shares.values, counts_with_replacement(trials, shares.weights, _rank(variable)), strict=True))
+        for place, part in enumerate(variable.siblings):
+            self.known[part] = counts.get(place) or self.value(0)
+
+    def likelihood(self, sample: Sample) -> Node:
+        """A source whose one value, true, has the sample's probability as its weight."""
+        if sample.size is not None:
+            raise Unsolved("inference.no_method")
+        law = sample.variable.law
+
+        def kernel(*values: Value) -> Rows:
+            found = self.valid(law, *values)
+            return self.ring.rows([True], [sp.Mul(*self.factors(sample, found)) if found else 1])
+
+        inputs = tuple(map(self.node, template(law)[1]))
+        return Node("source", cache(kernel), inputs, "truth", 0, _rank(sample.variable))
+
+    def factors(self, sample: Sample, law: Distribution) -> list[sp.Expr]:
+        """The factors of the sample's probability under a law with no random parameters."""
+        found = [self.chance(law, value) ** count for value, count in sample.counts]
+        for event, count in sample.censored:
+            rows = rows_of(law, self.ring)
+            fits = (self.node(substituted(event, {sample.variable: symbolic(value)})).function for value in rows.values)
+            weight = sum(weight for weight, fit in zip(rows.weights, fits, strict=True) if fit is True)
+            found.append(self.ring.ratio(weight, rows.denominator) ** count)
+        return found
+
+    def chance(self, law: Distribution, value: sp.Basic) -> sp.Expr:
+        """The probability of one value under a law with no random parameters."""
+        parts = value if isinstance(value, sp.Tuple) else [value]
+        if isinstance(law, Listing):
+            rows = ((key if isinstance(key, sp.Tuple) else [key], chance) for key, chance in law.outcomes())
+            fitting = (
+                p
+                for key, p in rows
+                if all(self.node(compare(a, "==", b)).function for a, b in zip(key, parts, strict=True))
+            )
+            return sp.Add(*fitting)
+        if any(part.is_integer is None for part in parts if part.free_symbols):
+            raise Unsolved("inference.no_method")
+        possible = all(part.is_integer for part in parts) and self.node(law.support(value)).function
+        return law.density(value) if possible else sp.S.Zero

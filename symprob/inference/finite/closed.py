@@ -1,0 +1,110 @@
+"""The rows of one aggregate of independent or exchangeable terms, by a formula."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+from flint import fmpz_poly
+
+from symprob.inference.finite.kernels import check_size
+from symprob.inference.finite.nodes import Listed
+from symprob.inference.finite.weights import Rows
+
+_SPARSEST = 50
+
+
+def dense(values: Sequence[int]) -> bool:
+    """Whether integers are close enough to be the exponents of a polynomial."""
+    return bool(values) and max(values) - min(values) <= _SPARSEST * len(values) + 1000
+
+
+def _polynomial(pairs: Sequence[tuple[int, int]], least: int) -> fmpz_poly:
+    coefficients = [0] * (max((value for value, _ in pairs), default=least) - least + 1)
+    for value, weight in pairs:
+        coefficients[value - least] += weight
+    return fmpz_poly(coefficients)
+
+
+def _rows(polynomial: fmpz_poly, least: int, denominator: int) -> Rows:
+    pairs = [(value, int(weight)) for value, weight in enumerate(polynomial.coeffs(), least) if weight]
+    return Rows([value for value, _ in pairs], [weight for _, weight in pairs], denominator)
+
+
+def sum_rows(terms: Mapping[Listed, int]) -> Rows:
+    """The total of independent terms, so many of each law: the product of their generating functions."""
+    laws = [(term.rows, times) for term, times in terms.items()]
+    check_size(
+        1 + sum(times * (max(rows.values) - min(rows.values)) for rows, times in laws),
+        sum(times * math.log2(rows.denominator) for rows, times in laws),
+    )
+    factors = [_polynomial(list(zip(r.values, r.weights, strict=True)), min(r.values)) ** times for r, times in laws]
+    while len(factors) > 1:
+        factors = [math.prod(factors[k : k + 2]) for k in range(0, len(factors), 2)]
+    least = sum(times * min(rows.values) for rows, times in laws)
+    return _rows(factors[0], least, math.prod(rows.denominator**times for rows, times in laws))
+
+
+def extreme_rows(terms: Mapping[Listed, int], *, greatest: bool) -> Rows:
+    """The greatest or least of independent terms: it is within a bound when they all are."""
+    values = sorted({value for term in terms for value in term.rows.values}, reverse=not greatest)
+    check_size(len(values) * len(terms))
+    check_size(len(values), sum(times * math.log2(term.rows.denominator) for term, times in terms.items()))
+    within = [1] * len(values)
+    for term, times in terms.items():
+        weights = dict(zip(term.rows.values, term.rows.weights, strict=True))
+        running = accumulate(weights.get(value, 0) for value in values)
+        within = [product * weight**times for product, weight in zip(within, running, strict=True)]
+    pairs = [
+        (value, now - before) for value, now, before in zip(values, within, [0, *within], strict=False) if now != before
+    ]
+    denominator = math.prod(term.rows.denominator**times for term, times in terms.items())
+    return Rows([value for value, _ in pairs], [weight for _, weight in pairs], denominator)
+
+
+def kept_rows(weights: Mapping[int, int], size: int, kept: int, sign: int) -> Rows:
+    """The total of the `kept` highest of independent copies; of the lowest if `sign` is -1.
+
+    If the last kept term is v and j terms beat it, the total is `kept` times v plus the excesses of those j.
+    """
+    pairs = sorted((sign * value, weight) for value, weight in weights.items())
+    whole, least = sum(weights.values()), pairs[0][0]
+    check_size(kept * (pairs[-1][0] - least) + 1, size * math.log2(whole) * max(1, len(pairs) * kept / 2000))
+    total, below = fmpz_poly(), 0
+    for place, (value, weight) in enumerate(pairs):
+        excess = _polynomial(pairs[place + 1 :], value)
+        # `ways` counts the other size - j terms: none above v, and at most size - kept below it.
+        too_low = below ** (size - kept + 1)
+        series, ways = fmpz_poly(), (below + weight) ** (size - kept + 1) - too_low
+        for beating in range(kept - 1, -1, -1):
+            series = series * excess + math.comb(size, beating) * ways
+            too_low *= weight
+            ways = (below + weight) * ways - math.comb(size - beating, size - kept) * too_low
+        total += series.left_shift(kept * (value - least))
+        below += weight
+    rows = _rows(total, kept * least, whole**size)
+    return rows._replace(values=[sign * value for value in rows.values])
+
+
+def distinct_rows(weights: Sequence[int], draws: int, *, replaced: bool) -> Rows | None:
+    """How many different values are drawn, by inclusion and exclusion over the sets of values that hold every draw."""
+    sets: dict[tuple[int, int], int] = {(0, 0): 1}
+    most = min(len(weights), draws)
+    for weight, times in Counter(weights).items():
+        if len(sets) * min(times, most) > 200_000:
+            return None
+        grown: dict[tuple[int, int], int] = defaultdict(int)
+        for (size, held), number in sets.items():
+            for more in range(min(times, most - size) + 1):
+                grown[size + more, held + more * weight] += number * math.comb(times, more)
+        sets = grown
+    ways = pow if replaced else math.comb
+    check_size(most + 1, draws * math.log2(sum(weights)) + len(weights))
+    inside = [0] * (most + 1)
+    for (size, held), number in sets.items():
+        inside[size] += number * ways(held, draws)
+    # The ways to show exactly k values are the coefficients of the sum of inside[j] z^j (1 - z)^(values - j).
+    flipped = fmpz_poly(inside[::-1])(fmpz_poly([-1, 1])).coeffs()
+    leading = fmpz_poly([*flipped, *[0] * (most + 1 - len(flipped))][::-1])
+    rest = fmpz_poly([(-1) ** k * math.comb(len(weights) - most, k) for k in range(most + 1)])
+    return _rows(leading.mul_low(rest, most + 1), 0, ways(sum(weights), draws))

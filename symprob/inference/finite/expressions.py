@@ -1,0 +1,166 @@
+"""Expressions as nodes of a circuit. Equal expressions share a node."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice, Distinct, Ranked, is_condition
+from symprob.inference.finite import operations as op
+from symprob.inference.finite.nodes import ALL, ANY, SUM, Aggregate, Kind, Node, constant, folded, mapped, widest
+from symprob.inference.finite.values import Judge, Value, general, native
+from symprob.model.variables import Variable, variables_in
+
+_TURNED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+class Expressions:
+    """The nodes of expressions in variables whose own nodes are in `known`."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge = judge
+        self.known: dict[sp.Basic, Node] = {}
+        self._shared: dict[object, Node] = {}
+        self._judged = {sign: partial(self._holds, sign) for sign in op.COMPARISONS}
+
+    def node(self, expression: sp.Basic) -> Node:
+        if (found := self.known.get(expression)) is None:
+            found = self.known[expression] = self._built(expression)
+        return found
+
+    def value(self, value: Value) -> Node:
+        return self._once((type(value), value), lambda: constant(value))
+
+    def map(self, function: Callable[..., Value], kind: Kind, *inputs: Node) -> Node:
+        return self._once((function, inputs), lambda: mapped(function, kind, *inputs))
+
+    def fold(self, aggregate: Aggregate, kind: Kind, inputs: Sequence[Node]) -> Node:
+        if any(node.kind == "any" for node in inputs):
+            aggregate, kind = op.GENERAL.get(aggregate.name, aggregate), "any"
+        if len(inputs) == 1 and aggregate.finish is None:
+            return inputs[0]
+        return self._once((aggregate, *sorted(map(id, inputs))), lambda: folded(aggregate, kind, inputs))
+
+    def _once(self, key: object, make: Callable[[], Node]) -> Node:
+        if (found := self._shared.get(key)) is None:
+            found = self._shared[key] = make()
+        return found
+
+    def _holds(self, sign: str, left: Value, right: Value) -> Value:
+        return self.judge.holds(left, sign, right)
+
+    def _built(self, expression: sp.Basic) -> Node:
+        if expression.is_Atom and not isinstance(expression, Variable):
+            return self.value(native(expression))
+        if expression.is_Add:
+            return self._sum(expression)
+        if isinstance(expression, Relational):
+            return self.relation(self.node(expression.lhs), expression.rel_op, self.node(expression.rhs))
+        if isinstance(expression, Choice):
+            return self._choice(*map(self.node, expression.args))
+        if isinstance(expression, sp.Piecewise):
+            found = self.value(sp.nan)
+            for piece, condition in reversed(expression.args):
+                found = self._choice(self.node(condition), self.node(piece), found)
+            return found
+        if isinstance(expression, Ranked):
+            return self._ranked(expression.terms, expression.low, expression.high)
+        if isinstance(expression, Distinct):
+            terms = [self.node(term) for term in expression.terms]
+            plain = all(term.kind != "any" for term in terms)
+            return self.fold(op.DISTINCT if plain else op.generally_distinct(self.judge), "whole", terms)
+        if not is_condition(expression) and not expression.has(Choice, sp.Piecewise) and not variables_in(expression):
+            return self.value(native(expression))
+        if isinstance(expression, sp.Min | sp.Max):
+            place = 1 if isinstance(expression, sp.Min) else len(expression.args)
+            return self._ranked(expression.args, place, place)
+        if not (expression.is_Mul or expression.is_Pow or expression.is_Function or is_condition(expression)):
+            raise Unsolved("inference.no_method")
+        return self._applied(expression.func, [self.node(part) for part in expression.args])
+
+    def _applied(self, function: Any, parts: list[Node]) -> Node:
+        kind = widest("whole", *(part.kind for part in parts))
+        fixed = parts[-1].function if parts[-1].role == "constant" and kind != "any" else None
+        if function in (sp.And, sp.Or):
+            return self.fold(ALL if function is sp.And else ANY, "truth", parts)
+        if function is sp.Not:
+            return self.map(op.denied, parts[0].kind, *parts)
+        if function is sp.Mul:
+            return self.fold(op.PRODUCT, kind, parts)
+        if function is sp.Pow:
+            plain = isinstance(fixed, int) and 0 <= fixed < 100
+            return self.map(operator.pow, kind, *parts) if plain else self.map(op.raised, "any", *parts)
+        if function is sp.Mod:
+            return self.map(operator.mod, kind, *parts) if fixed else self.map(op.remainder, "any", *parts)
+        if kind != "any" and function in op.ROUNDINGS:
+            return self.map(op.ROUNDINGS[function], "whole", *parts)
+        if kind != "any" and function is sp.Abs:
+            return self.map(abs, kind, *parts)
+        return self.map(general(function), "any", *parts)
+
+    def _choice(self, test: Node, then: Node, otherwise: Node) -> Node:
+        if test.role == "constant" and test.kind == "truth":
+            return then if test.function else otherwise
+        if test.kind == "truth" and then is self.value(1) and otherwise is self.value(0):
+            return test
+        return self.map(op.chosen, widest("whole", test.kind, then.kind, otherwise.kind), test, then, otherwise)
+
+    def _ranked(self, expressions: Iterable[sp.Expr], low: int, high: int) -> Node:
+        terms = [self.node(term) for term in expressions]
+        kind = widest("whole", *(term.kind for term in terms))
+        plain = kind != "any"
+        return self.fold(
+            op.ranked(len(terms), low, high) if plain else op.generally_ranked(self.judge, low, high), kind, terms
+        )
+
+    def _sum(self, expression: sp.Expr) -> Node:
+        """A multiple of a sum with whole coefficients, plus a constant; so a total and a mean share their terms."""
+        shift, terms = [], []
+        for term in expression.args:
+            times, rest = (sp.S.One, term) if term.is_Symbol else term.as_coeff_Mul(rational=True)
+            if (node := self.node(rest)).role == "constant":
+                shift.append(self.node(term))
+            else:
+                terms.append((times, node))
+        above, below = math.gcd(*(times.p for times, _ in terms)), math.lcm(*(times.q for times, _ in terms))
+        above *= -1 if all(times.p < 0 for times, _ in terms) else 1
+        scaled = [self.times(times.p * below // (times.q * above), node) for times, node in terms]
+        total = self.fold(SUM, widest("whole", *(node.kind for node in scaled)), scaled)
+        total = self.times(above if below == 1 else Fraction(above, below), total)
+        for part in shift:
+            kind = widest("whole", total.kind, part.kind)
+            total = self.map(op.GENERAL["sum"].combine if kind == "any" else operator.add, kind, total, part)
+        return total
+
+    def times(self, factor: Value, node: Node) -> Node:
+        if factor == 1:
+            return node
+        kind = widest("whole", node.kind, self.value(factor).kind)
+        return self.map(
+            op.GENERAL["product"].combine if kind == "any" else operator.mul, kind, self.value(factor), node
+        )
+
+    def relation(self, left: Node, sign: str, right: Node) -> Node:
+        if left.role == "constant" and right.role != "constant":
+            left, sign, right = right, _TURNED[sign], left
+        if "any" in (left.kind, right.kind):
+            return self.map(self._judged[sign], "any", left, right)
+        if right.role == "constant" and left.role == "fold" and not isinstance(right.function, str):
+            # Whether an extreme passes a bound, or any event happens, needs no running total.
+            if left.function in (op.GREATEST, op.LEAST) and sign not in ("==", "!="):
+                some = (left.function is op.GREATEST) == (sign[0] == ">")
+                return self.fold(ANY if some else ALL, "truth", [self.relation(t, sign, right) for t in left.inputs])
+            if left.function is SUM and all(term.kind == "truth" for term in left.inputs):
+                none, *some_ = (op.COMPARISONS[sign](count, right.function) for count in range(len(left.inputs) + 1))
+                if none not in some_:
+                    terms = [self.map(op.denied, "truth", term) for term in left.inputs] if none else left.inputs
+                    return self.fold(ALL if none else ANY, "truth", terms)
+        if left.kind == right.kind == "whole" and right.role == left.role == "fold":
+            return self.relation(self.fold(SUM, "whole", [left, self.times(-1, right)]), sign, self.value(0))
+        return self.map(op.COMPARISONS[sign], "truth", left, right)

@@ -1,0 +1,105 @@
+"""Whether quantities are independent, with a witness if they are not."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import listed, relation
+from symprob.derivation.formula import product as multiplied
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, compare, is_condition, negation
+from symprob.exact.ranges import Ranges
+from symprob.inference.finite.arguments import event_working, law_working
+from symprob.inference.finite.likeness import independent_groups
+from symprob.inference.finite.measures import chance, has_evidence, ordered
+from symprob.inference.finite.pieces import solver
+from symprob.inference.finite.tally import Key, Tally
+from symprob.inference.finite.values import Judge, symbolic
+from symprob.inference.finite.weights import Weight
+from symprob.model.problem import Problem
+
+Working = Iterator[Step | Derived[Any]]
+_MOST_GAPS = 12
+
+
+def _gaps(found: Tally, quantities: tuple[sp.Basic, ...]) -> Iterator[tuple[Key, sp.Expr]]:
+    """The joint values whose probability is not the product of their margins, each with the difference."""
+    margins: list[dict[Any, Weight]] = [{} for _ in quantities]
+    for key, weight in found.weights.items():
+        for margin, value in zip(margins, key, strict=True):
+            margin[value] = margin.get(value, 0) + weight
+    scale = found.total ** (len(quantities) - 1)
+    columns = [sorted(m, reverse=True) if is_condition(q) else m for m, q in zip(margins, quantities, strict=True)]
+    for key in product(*columns):
+        difference = found.weights.get(key, 0) * scale - math.prod(map(dict.__getitem__, margins, key))
+        if difference != 0 and (gap := found.ring.ratio(difference, scale * found.total)) != 0:
+            yield key, gap
+
+
+def _inside(ranges: Ranges) -> Ranges:
+    """The ranges without their ends, at which variables are constant and so independent of anything."""
+    strict = {"<=": "<", ">=": ">"}
+    return Ranges(
+        tuple(
+            compare(c.lhs, strict[c.rel_op], c.rhs) if getattr(c, "rel_op", "") in strict else c
+            for c in ranges.conditions
+        )
+    )
+
+
+@solver()
+def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
+    names = listed(map(problem.show, quantities))
+    if not has_evidence(problem) and len(independent_groups(quantities)) == len(quantities):
+        return Derived(sp.true, lambda: [step("finite.independent_parts", quantities=names)])
+    judge, open_gaps = Judge(_inside(problem.ranges)), dict[sp.Expr, None]()
+    for key, gap in _gaps(ordered(problem, quantities), quantities):
+        if 0 not in (signs := judge.signs(gap)):
+            return Derived(sp.false, lambda: _witness(problem, quantities, key, gap))  # noqa: B023
+        if signs != {0} and -gap not in open_gaps:
+            open_gaps[gap] = None
+        if len(open_gaps) > _MOST_GAPS or (gap in open_gaps and not gap.free_symbols):
+            raise Unsolved("finite.depends_on_sign", gap=gap)
+    verdict = all_of(compare(gap, "==", 0) for gap in open_gaps)
+
+    def working() -> Working:
+        if len(quantities) == 2 and all(map(is_condition, quantities)) and not open_gaps:
+            yield from _compared(problem, list(quantities))
+            yield step("finite.independent_events", quantities=names)
+            return
+        yield from law_working(problem, quantities)
+        yield (
+            step("finite.independent_if", problem.show(verdict), quantities=names)
+            if open_gaps
+            else step("finite.independent", quantities=names)
+        )
+
+    return Derived(verdict, working)
+
+
+def _compared(problem: Problem, events: list[sp.Basic]) -> Working:
+    for event in (all_of(events), *events):
+        yield from event_working(problem, event)
+    margins = [chance(problem, event) for event in events]
+    heads = multiplied(problem.head("P", event) for event in events)
+    yield step("finite.margins_product", chain(heads, multiplied(margins), sp.Mul(*margins)))
+
+
+def _witness(problem: Problem, quantities: tuple[sp.Basic, ...], key: Key, gap: sp.Expr) -> Working:
+    events = [
+        (quantity if value else negation(quantity))
+        if is_condition(quantity)
+        else compare(quantity, "==", symbolic(value))
+        for quantity, value in zip(quantities, key, strict=True)
+    ]
+    yield from _compared(problem, events)
+    unequal = relation(problem.head("P", all_of(events)), "!=", multiplied(problem.head("P", e) for e in events))
+    names = listed(map(problem.show, quantities))
+    if 0 in Judge(problem.ranges).signs(gap):
+        yield step("finite.dependent_unless", unequal, quantities=names, gap=gap)
+    else:
+        yield step("finite.dependent", unequal, quantities=names)

@@ -1,0 +1,142 @@
+"""A law's values and whole weights, once its random parameters have values."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import sympy as sp
+from flint import fmpz
+
+from symprob import limits
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation
+from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
+from symprob.families.distribution import Distribution, Family
+from symprob.families.tables import Switch, Table
+from symprob.families.vectors import Multinomial
+from symprob.inference.finite.values import Value, native, symbolic
+from symprob.inference.finite.weights import Ring, Rows, Weight
+from symprob.model.variables import variables_in
+
+Window = tuple[float, float]
+"""Bounds outside which a source's values are not wanted."""
+EVERYTHING: Window = (-math.inf, math.inf)
+
+
+def check_size(count: int, bits: float = 0) -> None:
+    """Refuse a table that would not fit in memory."""
+    if count > limits.FINITE_ROWS:
+        raise Unsolved("finite.many_cases", count=count, limit=limits.FINITE_ROWS)
+    if count * bits > limits.FINITE_BITS:
+        raise Unsolved("finite.long_numbers", count=count, digits=int(bits * math.log10(2)))
+
+
+def _within(low: int, high: int, window: Window, bits: float = 0) -> range:
+    values = range(int(max(low, window[0])), int(min(high, window[1])) + 1)
+    check_size(max(values.stop - values.start, 1), bits)
+    return values
+
+
+def binomial_rows(trials: int, success: Weight, whole: Weight, window: Window = EVERYTHING) -> Rows:
+    """The number of successes, each of probability `success / whole`."""
+    failure = whole - success
+    if success == 0 or failure == 0:
+        return Rows([0 if success == 0 else trials], [1])
+    if not isinstance(failure, int):
+        values = _within(0, trials, window, trials**2)
+        return Rows(
+            values, [math.comb(trials, k) * success**k * failure ** (trials - k) for k in values], whole**trials
+        )
+    values = _within(0, trials, window, trials * math.log2(whole))
+    weights = []
+    if values:
+        first = values[0]
+        weight = int(fmpz.bin_uiui(trials, first) * fmpz(success) ** first * fmpz(failure) ** (trials - first))
+        for k in values:
+            weights.append(weight)
+            weight = weight * ((trials - k) * success) // ((k + 1) * failure)
+    return Rows(values, weights, int(fmpz(whole) ** trials))
+
+
+def hypergeometric_rows(population: int, successes: int, draws: int, window: Window = EVERYTHING) -> Rows:
+    """The number of successes among the draws."""
+    successes, draws = max(successes, draws), min(successes, draws)
+    others = population - successes
+    values = _within(max(0, draws - others), draws, window, min(population, draws * math.log2(population + 1)))
+    weights = []
+    if values:
+        weight = math.comb(successes, values[0]) * math.comb(others, draws - values[0])
+        for k in values:
+            weights.append(weight)
+            weight = weight * ((successes - k) * (draws - k)) // ((k + 1) * (others - draws + k + 1))
+    return Rows(values, weights, math.comb(population, draws))
+
+
+def rows_of(law: Distribution, ring: Ring, window: Window = EVERYTHING) -> Rows:
+    """The rows of a valid law with no random parameters; a window matters only to the long families."""
+    if isinstance(law, Family):
+        low, high = map(native, law.bounds())
+        if not (isinstance(low, int) and isinstance(high, int)):
+            raise Unsolved("inference.no_method")
+        if isinstance(law, Binomial):
+            return binomial_rows(high, *ring.split(law.p), window)
+        if isinstance(law, Hypergeometric) and all(part.is_Integer for part in law.parameters):
+            return hypergeometric_rows(*map(int, law.parameters), window=window)  # type: ignore[call-arg]
+        values = _within(low, high, window)
+        if isinstance(law, EquallyLikely):
+            return Rows(values, [1] * len(values), high - low + 1)
+        check_size(len(values), (high - low) ** 2)
+        return ring.rows(values, (law.density(sp.Integer(k)) for k in values))
+    if isinstance(law, Multinomial):
+        check_size(100 * math.comb(int(law.n) + law.dimension - 1, law.dimension - 1))
+    outcomes = law.outcomes()
+    if outcomes is None:
+        raise Unsolved("inference.no_method")
+    return ring.rows((native(value) for value, _ in outcomes), (chance for _, chance in outcomes))
+
+
+def requirements(law: Distribution) -> list[sp.Basic]:
+    """Every condition for the law to be a distribution."""
+    if isinstance(law, Switch):
+        return [any_of([negation(case), all_of(requirements(leaf))]) for case, leaf in law.branches()]
+    whole = [compare(sp.floor(size), "==", size) for size in law.whole_parameters() if not size.is_integer]
+    shares = law.weights if isinstance(law, Table) else law.chances if isinstance(law, Multinomial) else [1]
+    return [*conjuncts(all_of([law.requirement(), *whole, compare(sp.expand(sp.Add(*shares)), "==", 1)]))]
+
+
+@lru_cache(maxsize=1024)
+def template(law: Distribution) -> tuple[object, tuple[sp.Basic, ...]]:
+    """What the law has in common with those that differ only in their random parameters; and those parameters."""
+    if isinstance(law, Switch):
+        (then, first), (otherwise, second) = template(law.then), template(law.otherwise)
+        return (then, otherwise), (law.condition, *first, *second)
+    random: list[sp.Basic] = []
+
+    def blanked(part: sp.Basic) -> object:
+        if isinstance(part, sp.Tuple):
+            return tuple(map(blanked, part))
+        if part.is_Rational or not variables_in(part):
+            return part
+        random.append(part)
+        return None
+
+    return (type(law), *map(blanked, law.parameters)), tuple(random)
+
+
+def filled(law: Distribution, values: Sequence[Value]) -> Distribution | None:
+    """The law with values for the random parameters of its template; None if one of them has no value."""
+    if isinstance(law, Switch):
+        split = 1 + len(template(law.then)[1])
+        if values[0] is sp.nan:
+            return None
+        return filled(law.then, values[1:split]) if values[0] else filled(law.otherwise, values[split:])
+    if any(value is sp.nan for value in values):
+        return None
+    supply: Iterator[Value] = iter(values)
+
+    def given(part: sp.Basic) -> sp.Basic:
+        if isinstance(part, sp.Tuple):
+            return sp.Tuple(*map(given, part))
+        return symbolic(next(supply)) if variables_in(part) else part
+
+    return law.with_parameters(tuple(map(given, law.parameters))) if values else law

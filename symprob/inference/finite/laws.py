@@ -1,0 +1,123 @@
+"""Tables, named distributions, entropy and modes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, Operator, abridged, applied, function, listed, relation, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import all_of, compare
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Draw, Table
+from symprob.inference.finite.arguments import law_working, modes_working
+from symprob.inference.finite.measures import Chances, chances, has_evidence, ordered
+from symprob.inference.finite.naming import named
+from symprob.inference.finite.pieces import solver
+from symprob.inference.finite.values import Judge, native, symbolic
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+
+Quantities = tuple[sp.Expr, ...]
+Working = Iterator[Step | Derived[Any]]
+_MOST_ROWS = 100_000
+_MOST_FACTORED = 10**12
+
+
+@solver()
+def table(problem: Problem, quantities: Quantities) -> Derived[Chances]:
+    return Derived(chances(problem, quantities, most=_MOST_ROWS), lambda: law_working(problem, quantities))
+
+
+def _declared(problem: Problem, quantities: Quantities) -> Distribution | None:
+    first = quantities[0]
+    if has_evidence(problem) or not isinstance(first, Variable) or first.parents or isinstance(first.law, Draw):
+        return None
+    return first.law if first.siblings == tuple(quantities) else None
+
+
+@solver()
+def distribution(problem: Problem, quantities: Quantities) -> Derived[Distribution]:
+    subject = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
+    if (law := _declared(problem, quantities)) and not isinstance(law, Table):
+        return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written))])
+    family = named(ordered(problem, quantities), quantities[0]) if len(quantities) == 1 and not law else None
+    if family is None:
+        rows = chances(problem, quantities, most=_MOST_ROWS)
+        values = sp.Tuple(*(sp.Tuple(*key) if len(key) > 1 else key[0] for key in rows))
+        return Derived(
+            Table([0]).with_parameters((values, sp.Tuple(*rows.values()))), lambda: law_working(problem, quantities)
+        )
+
+    def working() -> Working:
+        yield from law_working(problem, quantities)
+        k = sp.Symbol("k", integer=True)
+        formula = relation(problem.head("P", relation(subject, "=", k)), "=", family.density(k))
+        yield step("finite.named", formula, relation(subject, "~", family.written))
+
+    return Derived(family, working)
+
+
+@solver()
+def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]) -> Derived[sp.Expr]:
+    law = distribution(problem, quantities)
+    assert law is not None
+    point = sp.Tuple(*points) if len(points) > 1 else points[0]
+    if isinstance(law.value, Table):
+        keys = ((key if len(points) > 1 else [key], p) for key, p in law.value.outcomes())
+        pieces = [(p, all_of(compare(x, "==", v) for x, v in zip(points, key, strict=True))) for key, p in keys]
+    else:
+        pieces = [(law.value.density(point), law.value.support(point))]
+    value = sp.Piecewise(*pieces, (0, True))
+    event = all_of(compare(quantity, "==", x) for quantity, x in zip(quantities, points, strict=True))
+    return Derived(value, lambda: [law, step("finite.as_function", chain(problem.head("P", event), value))])
+
+
+def _information(chance: sp.Expr) -> sp.Expr:
+    """The term of an entropy; at a probability of zero its limit is meant."""
+    if not chance.is_Rational:
+        return -chance * sp.log(chance)
+    sides = [
+        sp.factorint(n) if n < _MOST_FACTORED else sp.factorint(n, limit=1000) if n.bit_length() < 2000 else {n: 1}
+        for n in (chance.q, chance.p)
+    ]
+    return sp.Add(
+        *(
+            sign * chance * times * sp.log(prime)
+            for sign, side in zip((1, -1), sides, strict=True)
+            for prime, times in side.items()
+        )
+    )
+
+
+@solver()
+def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
+    shares = list(chances(problem, quantities, most=_MOST_ROWS // 10).values())
+    value = sp.Add(*map(_information, shares))
+
+    def working() -> Working:
+        yield from law_working(problem, quantities)
+        p = applied("p", Name("x"))
+        formula = -Operator("sum", p * function("log", p), Name("x"))
+        numbers = -total(abridged((show(share) * function("log", share) for share in shares), 8))
+        yield step("finite.entropy", chain(problem.head("H", *quantities), formula, numbers, value))
+
+    return Derived(value, working)
+
+
+@solver()
+def modes(problem: Problem, quantities: Quantities) -> Derived[list[tuple[sp.Basic, ...]]]:
+    found, judge = ordered(problem, quantities, best=len(quantities) > 3), Judge(problem.ranges)
+    whole = all(isinstance(weight, int) for weight in found.weights.values())
+    heights = {key: weight if whole else native(found.chance(weight)) for key, weight in found.weights.items()}
+    if whole:
+        top = max(heights.values())
+    else:
+        # One value may beat all the others even where those cannot be compared with each other.
+        beats = (
+            (a, all(judge.signs(symbolic(a) - symbolic(b)) <= {0, 1} for b in heights.values()))
+            for a in heights.values()
+        )
+        top = next((height for height, wins in beats if wins), None) or judge.ordered(heights.values())[-1]
+    best = [tuple(map(symbolic, key)) for key, height in heights.items() if judge.holds(height, "==", top)]
+    return Derived(best, lambda: modes_working(problem, quantities, best))

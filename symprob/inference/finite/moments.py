@@ -1,0 +1,154 @@
+"""Means, variances and covariances: term by term where a sum allows it, else from the table."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
+from symprob.families.discrete import Bernoulli, EquallyLikely
+from symprob.families.distribution import Family
+from symprob.families.vectors import Multinomial
+from symprob.inference import definitions, dispatch, rules
+from symprob.inference.finite.arguments import pieces_working
+from symprob.inference.finite.arguments.means import Alike, covariances_working, linearity_working, mean_working
+from symprob.inference.finite.likeness import draws_behind, in_order, likeness
+from symprob.inference.finite.measures import conditional, has_evidence
+from symprob.inference.finite.pieces import solver
+from symprob.inference.finite.weights import neat
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+
+_MOST_KINDS = 30
+_MOST_KINDS_AS_LAST_RESORT = 2_000
+_MOST_PAIRS = 40_000
+_LARGEST_LISTED = 12
+
+
+def _has_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
+    """Whether a book would use the moments of a named family, which the general rules know."""
+    variables = variables_in(*quantities)
+    if has_evidence(problem) or len(variables) > 3 or not all(q.is_polynomial(*variables) for q in quantities):
+        return False
+    return any(
+        isinstance(law, Multinomial | Family)
+        and not isinstance(law, Bernoulli)
+        and not (isinstance(law, EquallyLikely) and law.size().is_Integer and law.size() <= _LARGEST_LISTED)
+        for law in (variable.law for variable in variables)
+    )
+
+
+def _terms(quantity: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The coefficient and the random part of each term that has one."""
+    found = []
+    for term in in_order(sp.Add.make_args(quantity)):
+        if variables := variables_in(term):
+            found.append(term.as_independent(*variables, as_Add=False) if term.is_Mul else (sp.S.One, term))
+    return found
+
+
+def _gathered(entries: Iterator[tuple[sp.Expr, tuple[sp.Expr, ...]]], most: int) -> list[Alike] | None:
+    kinds: dict[object, Alike] = {}
+    for count, (factor, parts) in enumerate(entries):
+        key = factor, likeness(parts)
+        kinds[key] = kinds[key]._replace(times=kinds[key].times + 1) if key in kinds else Alike(1, factor, parts)
+        if len(kinds) > most or (len(parts) > 1 and count > _MOST_PAIRS):
+            return None
+    return list(kinds.values())
+
+
+def _by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived[sp.Expr] | None:
+    terms = _terms(quantity)
+    if has_evidence(problem):
+        kinds = [Alike(1, factor, (part,)) for factor, part in terms] if len(terms) <= most // 10 else None
+    else:
+        kinds = _gathered(((factor, (part,)) for factor, part in terms), most)
+    if not kinds or not quantity.is_Add:
+        return None
+    means = [dispatch.expectation(problem, *kind.parts) for kind in kinds]
+    constant = sp.Add(*(term for term in quantity.args if not variables_in(term)))
+    value = _total(
+        [constant, *(kind.times * kind.factor * mean.value for kind, mean in zip(kinds, means, strict=True))]
+    )
+    return Derived(value, lambda: linearity_working(problem, quantity, kinds, means, constant, value))
+
+
+def _total(terms: list[sp.Expr]) -> sp.Expr:
+    total = sp.Add(*terms)
+    return sp.piecewise_fold(total) if total.has(sp.Piecewise) else neat(total) if total.free_symbols else total
+
+
+def _is_simple_sum(problem: Problem, quantity: sp.Expr) -> bool:
+    """Whether the terms' means are quicker to find one by one than together."""
+    variables = variables_in(quantity)
+    return (
+        quantity.is_Add and not has_evidence(problem) and (len(variables) < 5 or not any(v.parents for v in variables))
+    )
+
+
+@solver(pieces_working("E"))
+def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    if _has_formulas(problem, quantity) and (found := rules.expectation(problem, quantity)):
+        return found
+    if _is_simple_sum(problem, quantity) and (found := _by_linearity(problem, quantity, _MOST_KINDS_AS_LAST_RESORT)):
+        return found
+    try:
+        table = conditional(problem, [quantity])
+    except Unsolved:
+        if found := _by_linearity(problem, quantity, _MOST_KINDS_AS_LAST_RESORT // 10):
+            return found
+        raise
+    value = table.mean(value for (value,) in table.weights)
+    return Derived(value, lambda: mean_working(problem, quantity, value))
+
+
+def _dependent_pairs(first: sp.Expr, second: sp.Expr) -> Iterator[tuple[sp.Expr, tuple[sp.Expr, ...]]]:
+    lefts, rights = _terms(first), _terms(second)
+    sharing: dict[Variable, list[int]] = defaultdict(list)
+    for place, (_, part) in enumerate(rights):
+        for draw in draws_behind(part):
+            sharing[draw].append(place)
+    for place, (factor, part) in enumerate(lefts):
+        for other in sorted({other for draw in draws_behind(part) for other in sharing[draw]}):
+            if first != second or other >= place:
+                twice = 2 if first == second and other > place else 1
+                yield twice * factor * rights[other][0], tuple(dict.fromkeys((part, rights[other][1])))
+
+
+def _by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most: int) -> Derived[sp.Expr] | None:
+    """Covariance is linear in each argument, and independent terms have none."""
+    if has_evidence(problem) or not (first.is_Add or second.is_Add):
+        return None
+    kinds = _gathered(_dependent_pairs(first, second), most)
+    if kinds is None:
+        return None
+    kinds.sort(key=lambda kind: len(kind.parts))
+    parts = [(dispatch.variance if len(k.parts) == 1 else dispatch.covariance)(problem, *k.parts) for k in kinds]
+    value = _total([kind.times * kind.factor * part.value for kind, part in zip(kinds, parts, strict=True)])
+    return Derived(value, lambda: covariances_working(problem, first, second, kinds, parts, value))
+
+
+def _second_moment(problem: Problem, question: str, *quantities: sp.Expr) -> Derived[sp.Expr]:
+    first, second = quantities[0], quantities[-1]
+    found: Derived[sp.Expr] | None = None
+    if _has_formulas(problem, *quantities):
+        found = getattr(rules, question)(problem, *quantities)
+    if not found and all(_is_simple_sum(problem, q) for q in quantities if q.is_Add):
+        found = _by_pairs(problem, first, second, _MOST_KINDS)
+    try:
+        return found or getattr(definitions, question)(problem, *quantities)
+    except Unsolved:
+        if found := _by_pairs(problem, first, second, _MOST_KINDS_AS_LAST_RESORT):
+            return found
+        raise
+
+
+@solver()
+def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    return _second_moment(problem, "variance", quantity)
+
+
+@solver()
+def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
+    return _second_moment(problem, "covariance", first, second)

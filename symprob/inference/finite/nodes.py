@@ -1,0 +1,126 @@
+"""A model as a circuit: sources of chance, functions of other nodes, and aggregates of many."""
+
+import math
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from functools import reduce
+from typing import Any, Literal
+
+from symprob.inference.finite.values import PLAIN, Value
+from symprob.inference.finite.weights import Rows
+
+Kind = Literal["truth", "whole", "plain", "any"]
+"""What a node's values are sure to be: events, integers, fractions or labels, or anything."""
+_KINDS: tuple[Kind, ...] = ("truth", "whole", "plain", "any")
+_USUAL_BITS = 7.0
+
+
+@dataclass(frozen=True, eq=False)
+class Aggregate:
+    """A way to combine terms in any order. Each is `lift`ed to a running state, and `finish` reads the last state."""
+
+    name: str
+    combine: Callable[[Value, Value], Value]
+    empty: Value = None
+    lift: Callable[[Value], Value] | None = None
+    finish: Callable[[Value], Value] | None = None
+    places: tuple[int, int] = (0, 0)
+
+    def of(self, values: Iterable[Value]) -> Value:
+        state = reduce(self.combine, map(self.lift, values) if self.lift else values)
+        return self.finish(state) if self.finish else state
+
+
+SUM = Aggregate("sum", operator.add, 0)
+ALL = Aggregate("all", operator.and_, True)
+ANY = Aggregate("any", operator.or_, False)
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Node:
+    """A source, whose `function` gives the `Rows` for its inputs' values; a map; a fold by an `Aggregate`; a constant.
+
+    `bits` guesses the logarithm of how many values it has, and sources are drawn by `rank` unless that is costly.
+    Rewriting changes nodes in place.
+    """
+
+    role: Literal["source", "map", "fold", "constant"]
+    function: Any
+    inputs: tuple["Node", ...] = ()
+    kind: Kind = "any"
+    bits: float = 0.0
+    rank: tuple[float, ...] = ()
+
+    def become(self, other: "Node") -> None:
+        """Take the definition of a node that nothing else uses."""
+        for part in fields(self):
+            setattr(self, part.name, getattr(other, part.name))
+
+
+@dataclass(frozen=True, eq=False)
+class Listed:
+    """The function of a source that has no inputs. Sources that share one are independent copies."""
+
+    rows: Rows
+
+    def __call__(self) -> Rows:
+        return self.rows
+
+
+def kind_of(values: Iterable[Value]) -> Kind:
+    types = set(map(type, values))
+    return "truth" if types <= {bool} else "whole" if types <= {bool, int} else "plain" if types <= PLAIN else "any"
+
+
+def widest(*kinds: Kind) -> Kind:
+    return max(kinds, key=_KINDS.index)
+
+
+def constant(value: Value) -> Node:
+    return Node("constant", value, (), kind_of([value]))
+
+
+def listed(function: Listed, kind: Kind, rank: tuple[float, ...]) -> Node:
+    return Node("source", function, (), kind, math.log2(len(function.rows.values) or 1), rank)
+
+
+def mapped(function: Callable[..., Value], kind: Kind, *inputs: Node) -> Node:
+    if all(node.role == "constant" for node in inputs):
+        return constant(function(*(node.function for node in inputs)))
+    sizes = [node.bits for node in inputs]
+    return Node("map", function, inputs, kind, 1.0 if kind == "truth" else min(sum(sizes), max(*sizes, _USUAL_BITS)))
+
+
+def folded(aggregate: Aggregate, kind: Kind, inputs: Iterable[Node]) -> Node:
+    terms = tuple(inputs)
+    if all(node.role == "constant" for node in terms):
+        return constant(aggregate.of(node.function for node in terms) if terms else aggregate.empty)
+    bits = min(max(node.bits for node in terms), _USUAL_BITS) + math.log2(len(terms))
+    return Node("fold", aggregate, terms, kind, 1.0 if kind == "truth" else bits)
+
+
+def cone(roots: Iterable[Node]) -> list[Node]:
+    """The roots and the nodes below them that are not constants, each after its inputs."""
+    found: dict[Node, bool] = {}
+    order = []
+    pending = list(roots)[::-1]
+    while pending:
+        node = pending[-1]
+        if node not in found and node.role != "constant":
+            found[node] = False
+            pending += reversed(node.inputs)
+        elif found.get(pending.pop()) is False:
+            found[node] = True
+            order.append(node)
+    return order
+
+
+def consumers(nodes: Iterable[Node]) -> dict[Node, list[Node]]:
+    """For each node, those that use it, once for each use."""
+    found: dict[Node, list[Node]] = defaultdict(list)
+    for node in nodes:
+        for part in node.inputs:
+            found[part].append(node)
+    return found

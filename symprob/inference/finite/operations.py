@@ -1,0 +1,102 @@
+"""The aggregates and operations of the notation, on values that are plain and on those that need sympy."""
+
+import math
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+
+from symprob.exact.numbers import power
+from symprob.inference.finite.nodes import Aggregate
+from symprob.inference.finite.values import Judge, Value, general
+
+COMPARISONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+ROUNDINGS: dict[Any, Callable[[Value], Value]] = {sp.floor: math.floor, sp.ceiling: math.ceil}
+_LARGEST_QUICK_EXPONENT = 5_000
+
+
+def _all(first: Value, second: Value) -> Value:
+    return False if first is False or second is False else first if second is True else second
+
+
+def _any(first: Value, second: Value) -> Value:
+    return True if first is True or second is True else first if second is False else second
+
+
+def _quick_power(base: Value, exponent: Value) -> Value:
+    if exponent.denominator != 1 or abs(exponent) > _LARGEST_QUICK_EXPONENT or (base == 0 and exponent < 0):
+        return None
+    return base ** int(exponent) if exponent >= 0 else Fraction(base) ** int(exponent)
+
+
+PRODUCT = Aggregate("product", operator.mul, 1)
+GREATEST = Aggregate("greatest", max, -math.inf)
+LEAST = Aggregate("least", min, math.inf)
+DISTINCT = Aggregate("distinct", operator.or_, frozenset(), lambda value: frozenset((value,)), len)
+# An event about a quantity with no value has none either, unless the other events settle the matter.
+GENERAL = {
+    "sum": Aggregate("general", general(sp.Add, operator.add), 0),
+    "product": Aggregate("general", general(sp.Mul, operator.mul), 1),
+    "all": Aggregate("general", _all, True),
+    "any": Aggregate("general", _any, False),
+}
+raised = general(power, _quick_power)
+remainder = general(sp.Mod, lambda dividend, divisor: dividend % divisor if divisor else sp.nan)
+
+
+def chosen(test: Value, then: Value, otherwise: Value) -> Value:
+    return test if test is sp.nan else then if test else otherwise
+
+
+def denied(test: Value) -> Value:
+    return test if test is sp.nan else not test
+
+
+def same(value: Value) -> Value:
+    return value
+
+
+@lru_cache(maxsize=256)
+def ranked(size: int, low: int, high: int) -> Aggregate:
+    """The total of places `low` to `high` of plain terms; the state keeps the terms up to them from the nearer end."""
+    if low == high and low in (1, size):
+        return LEAST if low == 1 else GREATEST
+    downward = size - low + 1 < high
+    skipped, kept = (size - high, size - low + 1) if downward else (low - 1, high)
+    return Aggregate(
+        "ranked",
+        lambda first, second: tuple(sorted(first + second, reverse=downward)[:kept]),
+        (),
+        lambda value: (value,),
+        lambda state: sum(state[skipped:]),
+        (low, high),
+    )
+
+
+def gathered(finish: Callable[[tuple[Value, ...]], Value]) -> Aggregate:
+    """Any symmetric function of terms that need sympy; the state is all of them."""
+    return Aggregate(
+        "general",
+        lambda first, second: tuple(sorted(first + second, key=hash)),
+        (),
+        lambda value: (value,),
+        lambda terms: sp.nan if any(term is sp.nan for term in terms) else finish(terms),
+    )
+
+
+def generally_ranked(judge: Judge, low: int, high: int) -> Aggregate:
+    return gathered(lambda terms: GENERAL["sum"].of(judge.ordered(terms)[low - 1 : high]))
+
+
+def generally_distinct(judge: Judge) -> Aggregate:
+    return gathered(lambda terms: len(set(judge.representatives(terms).values())))

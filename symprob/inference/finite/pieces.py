@@ -1,0 +1,142 @@
+"""Questions whose answer depends on where the symbols lie are answered for each region in turn."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import SIGNS, all_of, compare, substituted
+from symprob.exact.ranges import Ranges
+from symprob.inference.finite.restriction import restriction
+from symprob.inference.finite.values import Judge, Undecided, crossing
+from symprob.model.problem import Problem
+
+Solver = Callable[..., Derived[Any] | None]
+Ending = Callable[[Problem, tuple[Any, ...], sp.Expr], Iterator[Step | Derived[Any]]]
+_MOST_REGIONS = 600
+
+
+@dataclass(frozen=True)
+class _Region:
+    conditions: tuple[sp.Basic, ...]
+    problem: Problem
+    arguments: tuple[Any, ...]
+
+
+def solver(ending: Ending | None = None) -> Callable[[Solver], Solver]:
+    """Make a method a solver: priors are restricted and, if `ending` can explain it, the answer may be in pieces."""
+
+    def decorate(method: Solver) -> Solver:
+        @wraps(method)
+        def solve(problem: Problem, *arguments: Any) -> Derived[Any] | None:
+            needed = restriction(problem, sp.Tuple(*arguments))
+            if needed is not sp.true:
+                inner = solve(problem.given(needed), *arguments)
+                return inner and Derived(inner.value, lambda: [step("inference.restricted", condition=needed), inner])
+            try:
+                return method(problem, *arguments)
+            except Undecided as doubt:
+                if ending is None:
+                    raise Unsolved("finite.depends_on_sign", gap=doubt.gap) from None
+            value = _in_pieces(method, problem, arguments)
+            return Derived(value, lambda: ending(problem, arguments, value))
+
+        return solve
+
+    return decorate
+
+
+def _in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> sp.Expr:
+    pending, pieces = [_Region((), problem, arguments)], []
+    failure = Undefined("inference.impossible", condition=problem.evidence)
+    for _ in range(_MOST_REGIONS):
+        if not pending:
+            if all(value is sp.nan for _, value in pieces):
+                raise failure
+            return _joined(pieces)
+        region = pending.pop()
+        try:
+            found = method(region.problem, *region.arguments)
+        except Undecided as doubt:
+            pending += reversed(list(_split(region, doubt.gap)))
+        except Undefined as error:
+            failure = error if error.key != failure.key else failure
+            pieces.append((region.conditions, sp.nan))
+        else:
+            if found is None:
+                raise Unsolved("inference.no_method")
+            pieces.append((region.conditions, found.value))
+    raise Unsolved("finite.many_pieces", limit=_MOST_REGIONS)
+
+
+def _split(region: _Region, gap: sp.Expr) -> Iterator[_Region]:
+    """The parts of the region in which the gap has one sign; in one symbol, from left to right."""
+    problem, line = region.problem, crossing(gap)
+    possible = Judge(problem.ranges).signs(gap)
+    for sign in ("<", "==", ">"):
+        if not {side * (line[2] if line else 1) for side in SIGNS[sign]} <= possible:
+            continue
+        condition = compare(line[0], sign, line[1]) if line else compare(gap, sign, 0)
+        if line and sign == "==":
+            if not line[0].is_integer or line[1].is_integer is not False:
+                fixed, arguments = problem.substituted({line[0]: line[1]}, *region.arguments)
+                if sp.false not in fixed.ranges.conditions:
+                    yield _Region((*region.conditions, condition), fixed, arguments)
+            continue
+        # A bound that the new one replaces would only slow the reasoning.
+        kept = [c for c in problem.ranges.conditions if not (line and _is_bound(c, line[0], sign))]
+        ranges = Ranges(tuple(kept)).assuming(condition)
+        if _has_points(ranges, line[0]) if line else not ranges.empty:
+            conditions = (*(c for c in region.conditions if not (line and _is_bound(c, line[0], sign))), condition)
+            yield _Region(conditions, replace(problem, ranges=ranges), region.arguments)
+
+
+def _is_bound(condition: sp.Basic, symbol: sp.Symbol, sign: str) -> bool:
+    return getattr(condition, "rel_op", None) == sign and condition.lhs == symbol and condition.rhs.is_number
+
+
+def _has_points(ranges: Ranges, symbol: sp.Symbol) -> bool:
+    interval = ranges.interval(symbol)
+    if not isinstance(interval, sp.Interval):
+        return interval is not sp.S.EmptySet
+    if not symbol.is_integer or not interval.measure.is_finite:
+        return True
+    least = sp.floor(interval.start) + 1 if interval.left_open else sp.ceiling(interval.start)
+    return interval.contains(least) is not sp.false
+
+
+def _joined(pieces: list[tuple[tuple[sp.Basic, ...], sp.Expr]]) -> sp.Expr:
+    """The regions cover the ranges, so one value needs no condition."""
+    symbols = {c.lhs if c.rhs.is_number else None for conditions, _ in pieces for c in conditions}
+    if len(symbols) == 1 and getattr(symbol := symbols.pop(), "is_Symbol", False):
+        return _along(symbol, pieces)
+    values = [value for _, value in pieces]
+    usual = sp.nan if sp.nan in values else max(values, key=values.count)
+    return sp.Piecewise(*((v, all_of(conditions)) for conditions, v in pieces if v != usual), (usual, True))
+
+
+def _along(symbol: sp.Symbol, pieces: list[tuple[tuple[sp.Basic, ...], sp.Expr]]) -> sp.Expr:
+    """Pieces that follow one another along a line, with neighbours that agree made one."""
+    spans: list[tuple[sp.Expr, sp.Basic]] = []
+    for conditions, value in pieces:
+        ends = [c for c in conditions if c.rel_op == "=="] or [c for c in conditions if c.rel_op == "<"] or [sp.true]
+        end = ends[-1]
+        before, bound = spans[-1] if spans else (None, sp.false)
+        if before is not None and isinstance(end, sp.Eq) and substituted(before, {symbol: end.rhs}) == value:
+            spans[-1] = (before, compare(symbol, "<=", end.rhs))
+        elif before == value or (
+            isinstance(bound, sp.Eq)
+            and substituted(value, {symbol: bound.rhs}) == before
+            and not isinstance(end, sp.Eq)
+        ):
+            spans[-1] = (value, end)
+        else:
+            spans.append((value, end))
+    between = {value for value, end in spans if not isinstance(end, sp.Eq)}
+    if len(between) == 1:
+        return sp.Piecewise(*(span for span in spans if isinstance(span[1], sp.Eq)), (between.pop(), True))
+    return sp.Piecewise(*spans[:-1], (spans[-1][0], True))

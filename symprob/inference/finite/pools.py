@@ -1,0 +1,174 @@
+"""Dice and draws that a question treats alike are counted by value, since their order does not matter."""
+
+import math
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial, reduce
+
+from symprob.inference.finite import closed, urns
+from symprob.inference.finite.nodes import ANY, SUM, Aggregate, Listed, Node, constant, folded, listed, mapped
+from symprob.inference.finite.operations import GREATEST
+from symprob.inference.finite.uses import Table, Uses
+from symprob.inference.finite.values import RATIONAL, Value
+from symprob.inference.finite.weights import Ring, Rows, Weight
+
+_BY_VALUE = ("ranked", "distinct", "commonest")
+_MOST_SUMS_IN_TURN = 3
+_MOST_EXCEPTIONS = 3
+
+
+@dataclass
+class Pool:
+    """Independent copies of a law with these values and weights, or draws from the urn that a node holds."""
+
+    values: Sequence[Value]
+    weights: Sequence[Weight]
+    urn: Node | None = None
+    symbolic: bool = False
+    members: list[Node] = field(default_factory=list)
+
+
+def count_pool(pool: Pool, uses: Uses, ring: Ring) -> None:
+    """Rewrite the pool's members, and the folds that they feed."""
+    members = [member for member in pool.members if uses.exits[member]]
+    if pool.urn is not None:
+        if members:
+            _count(pool, members, uses, ring)
+        return
+    waiting = dict.fromkeys(members)
+    for member in members:
+        folds = uses.folds(member)
+        if member in waiting and (
+            len(folds) > _MOST_SUMS_IN_TURN + 2 or any(f.function.name in _BY_VALUE for f in folds)
+        ):
+            family, seen = [member], set()
+            del waiting[member]
+            for relative in family:
+                for fold in set(uses.folds(relative)) - seen:
+                    seen.add(fold)
+                    joined = [owner for term in fold.inputs if (owner := uses.owner.get(term)) in waiting]
+                    family += [owner for owner in dict.fromkeys(joined) if owner and waiting.pop(owner) is None]
+            _count(pool, family, uses, ring)
+
+
+def _count(pool: Pool, members: list[Node], uses: Uses, ring: Ring) -> None:
+    alike: dict[object, list[Node]] = defaultdict(list)
+    for member in members:
+        alike[uses.signature(member, pool.values)].append(member)
+    groups = [group for group in alike.values() if len(group) > 1]
+    if pool.urn is None and not any(len(group) > 2 for group in groups):
+        return
+    if len(alike) == len(groups) == 1 and _by_formula(pool, members, uses):
+        return
+    classes = uses.classes([group[0] for group in alike.values()], pool.values)
+    values, rank = [pool.values[kind[0]] for kind in classes], min(member.rank for member in members)
+    if pool.urn is None:
+        weights = [sum(pool.weights[place] for place in kind) for kind in classes]
+        counts = [urns.counts_with_replacement(constant(len(g)), weights, rank, k) for k, g in enumerate(groups)]
+    else:
+        urn = mapped(lambda held: tuple(sum(held[place] for place in kind) for kind in classes), "any", pool.urn)
+        if uses.signed and len(alike) > 4 and _by_exceptions(members, urn, classes, pool, uses):
+            return
+        if pool.symbolic or len(groups) > max(len(classes), 4):
+            groups = []
+        grouped = {member for group in groups for member in group}
+        singles = [member for member in members if member not in grouped]
+        urn = urns.draw_in_turn(singles, urn, values, ring)
+        counts = urns.counts_without_replacement(urn, len(classes), list(map(len, groups)), rank) if groups else []
+    tallies: dict[Node, list[tuple[Value, Node]]] = defaultdict(list)
+    for group, numbers in zip(groups, counts, strict=True):
+        for term, fold in uses.exits[group[0]]:
+            table = uses.table(term, pool.values)
+            tallies[fold] += [(table[kind[0]], number) for kind, number in zip(classes, numbers, strict=True)]
+    grouped, known = {member for group in groups for member in group}, set(members)
+    for fold, tally in tallies.items():
+        others = [term for term in fold.inputs if uses.owner.get(term) not in grouped]
+        if fold.function.name in _BY_VALUE and all(uses.owner.get(term) in known for term in others):
+            for term in others:
+                keys = dict.fromkeys(uses.table(term, pool.values))
+                tally += [(key, mapped(operator.eq, "truth", term, constant(key))) for key in keys]
+            fold.become(_by_value(fold, tally))
+        else:
+            fold.become(_by_repeating(fold, tally, others))
+
+
+def _by_formula(pool: Pool, members: list[Node], uses: Uses) -> bool:
+    """Whether the members feed one fold alone, which has now become a source."""
+    (term, fold), *more = uses.exits[members[0]]
+    weights = pool.weights if pool.urn is None else pool.urn.function if pool.urn.role == "constant" else [None]
+    if more or len(fold.inputs) != len(members) or not all(isinstance(weight, int) for weight in weights):
+        return False
+    merged: Counter[Value] = Counter()
+    for key, weight in zip(uses.table(term, pool.values), weights, strict=True):
+        merged[key] += weight
+    rows: Rows | None = None
+    (low, high), size = fold.function.places, len(members)
+    if fold.function.name == "distinct":
+        rows = closed.distinct_rows(list(merged.values()), size, replaced=pool.urn is None)
+    elif pool.urn is None and (low == 1 or high == size) and fold.kind == "whole" and closed.dense(list(merged)):
+        rows = closed.kept_rows(merged, size, high - low + 1, 1 if high == size else -1)
+    if rows is not None:
+        fold.become(listed(Listed(rows), fold.kind, members[0].rank))
+    return rows is not None
+
+
+def _by_exceptions(members: list[Node], urn: Node, classes: list[list[int]], pool: Pool, uses: Uses) -> bool:
+    """Whether each draw matters only by falling in a few classes of many; then the draws have been rewritten."""
+    if urn.role != "constant" or pool.symbolic or len(classes) < 2 * _MOST_EXCEPTIONS:
+        return False
+    described = []
+    for member in members:
+        tables: list[Table] = [uses.table(term, pool.values) for term, _ in uses.exits[member]]
+        effects = [tuple(table[kind[0]] for table in tables) for kind in classes]
+        ((usual, times),) = Counter(effects).most_common(1)
+        if len(classes) - times > _MOST_EXCEPTIONS:
+            return False
+        described.append((member, effects.index(usual), [k for k, effect in enumerate(effects) if effect != usual]))
+    if all(len(exceptions) <= 1 for *_, exceptions in described):
+        described.sort(key=lambda entry: entry[2])
+    urns.draw_by_exceptions(described, urn.function, [pool.values[kind[0]] for kind in classes], members[0].rank)
+    return True
+
+
+def _share(value: Value, low: int, high: int, before: int, count: int) -> Value:
+    return value * max(0, min(high, before + count) - max(low - 1, before))
+
+
+def _by_value(fold: Node, tally: list[tuple[Value, Node]]) -> Node:
+    """An aggregate that depends on how many terms have each value, as a fold over the values."""
+    counts: dict[Value, list[Node]] = defaultdict(list)
+    for key, number in tally:
+        counts[key].append(number)
+    if fold.function.name == "distinct":
+        seen = (folded(ANY, "truth", [mapped(bool, "truth", n) for n in numbers]) for numbers in counts.values())
+        return folded(SUM, "whole", seen)
+    totals = {
+        key: numbers[0] if len(numbers) == 1 else folded(SUM, "whole", numbers) for key, numbers in counts.items()
+    }
+    if fold.function.name == "commonest":
+        cap = partial(min, fold.function.places[1])
+        return folded(GREATEST, "whole", (mapped(cap, "whole", total) for total in totals.values()))
+    before, shares = constant(0), []
+    for key in sorted(totals):
+        shares.append(mapped(partial(_share, key, *fold.function.places), fold.kind, before, totals[key]))
+        before = mapped(operator.add, "whole", before, totals[key])
+    return folded(SUM, fold.kind, shares)
+
+
+def _repeated(aggregate: Aggregate, state: Value, times: int) -> Value:
+    if aggregate is SUM and type(state) in RATIONAL:
+        return state * times
+    return reduce(aggregate.combine, [state] * times, aggregate.empty)
+
+
+def _by_repeating(fold: Node, tally: list[tuple[Value, Node]], others: list[Node]) -> Node:
+    """Any fold, with each value taken as many times as it was drawn."""
+    aggregate, lift = fold.function, fold.function.lift
+    kind = "any" if lift or aggregate.empty in (math.inf, -math.inf) else fold.kind
+    terms = [mapped(lift, "any", term) for term in others] if lift else others
+    for key, number in tally:
+        if (state := lift(key) if lift else key) != aggregate.empty:
+            terms.append(mapped(cache(partial(_repeated, aggregate, state)), kind, number))
+    return folded(replace(aggregate, lift=None, name="general") if lift else aggregate, fold.kind, terms)

@@ -1,0 +1,63 @@
+"""The values of parents that would give a child invalid parameters are ruled out."""
+
+import math
+from contextlib import suppress
+from itertools import product
+
+import sympy as sp
+
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import Choice, all_of, conjuncts, negation
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Determined
+from symprob.inference.finite.circuit import Circuit
+from symprob.inference.finite.kernels import requirements, template
+from symprob.inference.finite.tally import tally
+from symprob.inference.finite.values import Judge, Undecided, native
+from symprob.inference.finite.weights import Ring
+from symprob.model.problem import Problem
+from symprob.model.validity import laws_of
+from symprob.model.variables import variables_in
+
+_MOST_COMBINATIONS = 200
+_MOST_TESTED_SINGLY = 8
+
+
+def _leaves(parameter: sp.Basic) -> frozenset[sp.Basic]:
+    if isinstance(parameter, Choice):
+        return _leaves(parameter.then) | _leaves(parameter.otherwise)
+    return frozenset([parameter])
+
+
+def _plainly_valid(law: Distribution, circuit: Circuit, verdicts: dict[object, bool]) -> bool:
+    """Whether the random parameters only choose among constants, all of which are valid."""
+    shape, parameters = template(law)
+    options = tuple(map(_leaves, parameters))
+    if options and (shape, options) not in verdicts:
+        verdicts[shape, options] = False
+        if math.prod(map(len, options)) <= _MOST_COMBINATIONS and not variables_in(*frozenset().union(*options)):
+            with suppress(Undecided):
+                verdicts[shape, options] = all(circuit.valid(law, *map(native, row)) for row in product(*options))
+    return verdicts.get((shape, options), True)
+
+
+def restriction(problem: Problem, *targets: sp.Basic) -> sp.Basic:
+    """The event that every law is valid, less what the model and the evidence make certain."""
+    circuit, verdicts = Circuit((), Judge(problem.ranges), Ring(), {}), dict[object, bool]()
+    parts: dict[sp.Basic, None] = {}
+    for variable in {id(variable.law): variable for variable in problem.variables(*targets)}.values():
+        if not isinstance(variable.law, Determined):
+            if not all(_plainly_valid(law, circuit, verdicts) for law in laws_of([variable])):
+                parts |= {part: None for whole in requirements(variable.law) for part in conjuncts(whole)}
+    stated = set(conjuncts(problem.condition))
+    doubtful = [part for part in parts if part not in stated and variables_in(part)]
+    if not doubtful or not _may_fail(problem, all_of(doubtful)):
+        return sp.true
+    return all_of(part for part in doubtful if len(doubtful) > _MOST_TESTED_SINGLY or _may_fail(problem, part))
+
+
+def _may_fail(problem: Problem, condition: sp.Basic) -> bool:
+    try:
+        return bool(tally(problem.given(negation(condition))).weights)
+    except (Undecided, Undefined, Unsolved):
+        return True

@@ -1,0 +1,154 @@
+"""The joint weights of quantities in the cases that fit a problem's evidence."""
+
+import math
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob import limits
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import SIGNS, conjuncts
+from symprob.families.distribution import Family
+from symprob.inference.finite.circuit import Circuit
+from symprob.inference.finite.kernels import EVERYTHING, Window
+from symprob.inference.finite.nodes import ALL, Node
+from symprob.inference.finite.parts import share_terms, solve_parts
+from symprob.inference.finite.pools import count_pool
+from symprob.inference.finite.sweep import Budget, swept
+from symprob.inference.finite.uses import Uses
+from symprob.inference.finite.values import RATIONAL, Judge, Value
+from symprob.inference.finite.weights import Ring, RingFull, Weight, neat
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+
+Key = tuple[Value, ...]
+_LONG_FAMILY = 1_000
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The weight of each joint value; over `denominator` it is the probability of that value and the evidence."""
+
+    weights: dict[Key, Weight]
+    denominator: Weight
+    ring: Ring
+
+    @cached_property
+    def total(self) -> Weight:
+        return sum(self.weights.values())
+
+    @property
+    def evidence(self) -> sp.Expr:
+        """The probability of the evidence."""
+        return self.ring.ratio(self.total, self.denominator)
+
+    def chance(self, weight: Weight) -> sp.Expr:
+        """A weight as a probability given the evidence."""
+        return self.ring.ratio(weight, self.total)
+
+    def mean(self, values: Iterable[Value]) -> sp.Expr:
+        """The mean, given the evidence, of what has these values in the cases in turn."""
+        terms: dict[sp.Expr, list[tuple[Value, Weight]]] = {}
+        for value, weight in zip(values, self.weights.values(), strict=True):
+            parts = [(value, sp.S.One)] if type(value) in RATIONAL else _multiples(value)
+            for times, unit in parts:
+                terms.setdefault(unit, []).append((times, weight))
+        means = []
+        for unit, pairs in terms.items():
+            scale = math.lcm(*(times.denominator for times, _ in pairs))
+            above = sum(times.numerator * (scale // times.denominator) * weight for times, weight in pairs)
+            means.append(self.ring.ratio(above, self.total * scale) * unit)
+        return (
+            neat(sp.Add(*means))
+            if len(means) > 1 and all(u.is_rational_function() and u.free_symbols or u == 1 for u in terms)
+            else sp.Add(*means)
+        )
+
+
+def _multiples(value: sp.Expr) -> list[tuple[Value, sp.Expr]]:
+    expanded = sp.expand(sp.expand_log(value, factor=True), power_exp=False, power_base=False, log=False)
+    return [term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(expanded)]
+
+
+def windows(condition: sp.Basic) -> dict[sp.Basic, Window]:
+    """The bounds that the condition puts directly on variables of families that are, or may be, long."""
+    found: dict[sp.Basic, Window] = {}
+    for part in conjuncts(condition):
+        if not isinstance(part, Relational):
+            continue
+        variable, bound, signs = (part.lhs, part.rhs, SIGNS[part.rel_op])
+        if variable.is_Rational:
+            variable, bound, signs = bound, variable, {-sign for sign in signs}
+        if isinstance(variable, Variable) and bound.is_Rational and isinstance(variable.law, Family):
+            least, greatest = variable.law.bounds()
+            if not (greatest - least).is_Integer or greatest - least > _LONG_FAMILY:
+                low, high = found.get(variable, EVERYTHING)
+                low = low if -1 in signs else max(low, math.ceil(bound) if 0 in signs else math.floor(bound) + 1)
+                high = high if 1 in signs else min(high, math.floor(bound) if 0 in signs else math.ceil(bound) - 1)
+                found[variable] = (
+                    float(low) if abs(low) == math.inf else int(low),
+                    float(high) if abs(high) == math.inf else int(high),
+                )
+    return found
+
+
+def tally(problem: Problem, quantities: Sequence[sp.Basic] = (), *, best: bool = False, effort: float = 1) -> Tally:
+    """With `best`, only the likeliest values are sure to be there. `effort` is the share of the work allowed."""
+    found = _remembered(problem, tuple(quantities), best, effort)
+    if isinstance(found, Unsolved):
+        raise found
+    return found
+
+
+@lru_cache(maxsize=16)
+def _remembered(problem: Problem, quantities: tuple[sp.Basic, ...], best: bool, effort: float) -> Tally | Unsolved:
+    capacity = 4
+    while True:
+        try:
+            return _tally(problem, quantities, Ring(capacity), Budget(int(effort * limits.FINITE_OPERATIONS)), best)
+        except RingFull:
+            capacity *= 4
+        except Unsolved as error:
+            # Without its frames, which hold the tables.
+            return Unsolved(error.key, **error.words)
+
+
+def _conjuncts(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        part = pending.pop()
+        if part.function is ALL:
+            pending += reversed(part.inputs)
+        else:
+            yield part
+
+
+def _tally(problem: Problem, quantities: tuple[sp.Basic, ...], ring: Ring, budget: Budget, best: bool) -> Tally:
+    circuit = Circuit(problem.variables(*quantities), Judge(problem.ranges), ring, windows(problem.condition))
+    tests = [circuit.node(part) for part in conjuncts(problem.condition)]
+    # A test that may have no value is an output too, to see if it has none in a case that the others allow.
+    doubtful = [test for test in tests if test.kind == "any"]
+    tests = [circuit.map(partial(operator.is_not, False), "truth", t) if t.kind == "any" else t for t in tests]
+    outputs = [*map(circuit.node, quantities), circuit.fold(ALL, "truth", doubtful)]
+    data, allowed = list(map(circuit.likelihood, problem.samples)), circuit.fold(ALL, "truth", tests)
+    if pools := [pool for pool in circuit.pools.values() if pool.urn or len(pool.members) > 2]:
+        members = (member for pool in pools for member in pool.members)
+        uses = Uses([allowed, *data, *outputs], members, signed=not best)
+        for pool in pools:
+            count_pool(pool, uses, ring)
+    filters = [*dict.fromkeys(_conjuncts(allowed)), *data]
+    roots = [node for node in dict.fromkeys([*filters, *outputs]) if node.role != "constant"]
+    share_terms(roots)
+    solve_parts(roots, budget)
+    rows = swept(outputs, filters, budget, best=best)
+    if any(key[-1] is not True for key in rows.values):
+        raise Undefined("finite.no_value", quantity=problem.show(problem.condition))
+    weights = {key[:-1]: weight for key, weight in zip(rows.values, rows.weights, strict=True)}
+    for quantity, node, values in zip(quantities, outputs, zip(*weights, strict=True), strict=False):
+        if node.kind == "any" and any(value is sp.nan for value in values):
+            raise Undefined("finite.no_value", quantity=problem.show(quantity))
+    return Tally(weights, rows.denominator, ring)

@@ -1,0 +1,94 @@
+"""How a circuit uses each member of its pools."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import Any
+
+from symprob.inference.finite.nodes import Node, cone
+from symprob.inference.finite.values import Value
+
+Table = tuple[Value, ...]
+"""A node's value at each value of the one member that it depends on."""
+
+
+class Uses:
+    """The `owner` of a node is the member that it alone depends on.
+
+    A member's `exits` are its nodes that something else uses, each with that user if it is a fold, else None.
+    `signed` says whether rewriting may bring in negative weights.
+    """
+
+    def __init__(self, roots: Sequence[Node], members: Iterable[Node], *, signed: bool) -> None:
+        self.signed = signed
+        self.owner = {member: member for member in members}
+        self.exits: dict[Node, list[tuple[Node, Any]]] = defaultdict(list)
+        self._recipes: dict[Node, tuple[Any, ...]] = {}
+        self._tables: dict[object, Table] = {}
+        self._node_tables: dict[Node, Table] = {}
+        self._equal: dict[Table, Table] = {}
+        for node in cone(roots):
+            owners = {self.owner.get(part) for part in node.inputs if part.role != "constant"}
+            if len(owners) == 1 and node.role != "source" and (owner := owners.pop()):
+                self.owner[node] = owner
+                self._recipes[node] = (
+                    node.function.of if node.role == "fold" else node.function,
+                    node.role,
+                    node.inputs,
+                )
+                continue
+            for part in node.inputs:
+                if part in self.owner:
+                    self.exits[self.owner[part]].append((part, node if node.role == "fold" else None))
+        for root in roots:
+            if root in self.owner:
+                self.exits[self.owner[root]].append((root, None))
+
+    def folds(self, member: Node) -> list[Node]:
+        return [fold for _, fold in self.exits[member] if fold and fold.role == "fold"]
+
+    def table(self, node: Node, values: Sequence[Value]) -> Table:
+        """Equal tables are one object."""
+        if node not in self._node_tables:
+            function, role, inputs = self._recipes.get(node, (None, None, ()))
+            columns = [repeat(part.function) if part not in self.owner else self.table(part, values) for part in inputs]
+            key = (
+                function,
+                id(values),
+                *(id(c) if p in self.owner else p for p, c in zip(inputs, columns, strict=True)),
+            )
+            if key not in self._tables:
+                rows = zip(*columns, strict=False)
+                table = tuple(
+                    values if not inputs else map(function, rows) if role == "fold" else map(function, *columns)
+                )
+                self._tables[key] = self._equal.setdefault(table, table)
+            self._node_tables[node] = self._tables[key]
+        return self._node_tables[node]
+
+    def signature(self, member: Node, values: Sequence[Value]) -> object:
+        """The same for members that could change places without changing anything."""
+        exits = self.exits[member]
+        if any(fold is None for _, fold in exits):
+            return member
+        return tuple(sorted((id(fold), id(self.table(term, values))) for term, fold in exits))
+
+    def classes(self, members: Iterable[Node], values: Sequence[Value]) -> list[list[int]]:
+        """The places of the values, gathered where no use tells them apart, and in an order that suits the folds."""
+        tables: dict[int, tuple[tuple[bool, int], Table]] = {}
+        for member in members:
+            for term, fold in self.exits[member]:
+                table = self.table(term, values)
+                by_value = fold is not None and fold.function.lift is not None and term.kind != "any"
+                if id(table) not in tables or by_value:
+                    tables[id(table)] = ((by_value, len(set(table))), table)
+        found: dict[Table, list[int]] = defaultdict(list)
+        for place, effects in enumerate(zip(*(table for _, table in tables.values()), strict=True)):
+            found[effects].append(place)
+        (by_value, _), leading = max(tables.values(), key=lambda entry: entry[0])
+        classes = list(found.values())
+        return (
+            sorted(classes, key=lambda kind: (isinstance(leading[kind[0]], str), leading[kind[0]]))
+            if by_value
+            else classes
+        )

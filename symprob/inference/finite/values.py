@@ -1,0 +1,134 @@
+"""Values as fast Python objects: integers, fractions, text for labels, and sympy for all the rest."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import cached_property, cmp_to_key, lru_cache
+from typing import Any
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.logic import SIGNS, compare
+from symprob.exact.numbers import Label
+from symprob.exact.ranges import Ranges
+
+Value = Any
+RATIONAL = frozenset({int, bool, Fraction})
+PLAIN = RATIONAL | {str}
+
+
+def native(expression: sp.Basic) -> Value:
+    """The Python form of a sympy value; whatever is not a real number becomes `nan`."""
+    if expression.is_Rational:
+        return expression.p if expression.q == 1 else Fraction(expression.p, expression.q)
+    if isinstance(expression, Label):
+        return expression.name
+    if isinstance(expression, sp.Tuple):
+        return tuple(map(native, expression))
+    if expression in (sp.true, sp.false):
+        return bool(expression)
+    if expression.has(sp.nan, sp.zoo) or (expression.is_number and expression.is_extended_real is False):
+        return sp.nan
+    return expression
+
+
+def symbolic(value: Value) -> sp.Basic:
+    """The sympy form of a value; an event that happens is 1."""
+    if type(value) in RATIONAL:
+        return sp.Rational.from_coprime_ints(int(value.numerator), value.denominator)
+    if isinstance(value, tuple):
+        return sp.Tuple(*map(symbolic, value))
+    return Label(value) if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=256)
+def general(slow: Callable[..., sp.Basic], fast: Callable[..., Value] | None = None) -> Callable[..., Value]:
+    """An operation on any values: `fast` for rational ones where it gives a result, else sympy's `slow`."""
+
+    @lru_cache(maxsize=4096)
+    def by_sympy(*values: Value) -> Value:
+        if any(value is sp.nan for value in values):
+            return sp.nan
+        try:
+            return native(slow(*map(symbolic, values)))
+        except (ZeroDivisionError, ValueError):
+            return sp.nan
+
+    def operation(*values: Value) -> Value:
+        found = fast(*values) if fast and RATIONAL.issuperset(map(type, values)) else None
+        return by_sympy(*values) if found is None else found
+
+    return operation
+
+
+class Undecided(Exception):
+    """The answer depends on the sign of `gap`, which the symbols' ranges leave open."""
+
+    def __init__(self, gap: sp.Expr) -> None:
+        self.gap = gap
+
+
+@lru_cache(maxsize=8192)
+def crossing(gap: sp.Expr) -> tuple[sp.Symbol, sp.Expr, int] | None:
+    """For a gap that is linear in its one symbol: the symbol, where the gap is zero, and its sign above that."""
+    if len(gap.free_symbols) != 1:
+        return None
+    (symbol,) = gap.free_symbols
+    constant, rest = gap.as_independent(symbol, as_Add=True)
+    slope, rest = rest.as_independent(symbol, as_Add=False)
+    return (symbol, -constant / slope, 1 if slope > 0 else -1) if rest == symbol else None
+
+
+class Judge:
+    """Decides comparisons within the symbols' ranges, or raises `Undecided`."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        self.ranges = ranges
+
+    @cached_property
+    def _interval(self) -> Callable[[sp.Symbol], sp.Set]:
+        return lru_cache(maxsize=None)(self.ranges.interval)
+
+    def signs(self, gap: sp.Expr) -> set[int]:
+        """The signs that the gap may have."""
+        if (line := crossing(gap)) and isinstance(interval := self._interval(line[0]), sp.Interval):
+            if line[1] < interval.start or (line[1] == interval.start and interval.left_open):
+                return {line[2]}
+            if line[1] > interval.end or (line[1] == interval.end and interval.right_open):
+                return {-line[2]}
+        # A sign that was assumed counts even where the ranges cannot prove it from their conditions.
+        for sign in ("<", "==", ">") if gap.free_symbols else ():
+            if compare(gap, sign, 0) in self.ranges.conditions:
+                return SIGNS[sign]
+        return set(self.ranges.signs(gap))
+
+    def holds(self, left: Value, sign: str, right: Value) -> Value:
+        """Whether the relation holds; `nan` if a side has no value."""
+        if left is sp.nan or right is sp.nan:
+            return sp.nan
+        if type(left) in RATIONAL and type(right) in RATIONAL:
+            return (left > right) - (left < right) in SIGNS[sign]
+        if isinstance(left, str) or isinstance(right, str):
+            if any(getattr(side, "is_Symbol", False) for side in (left, right)):
+                raise Unsolved("finite.symbol_for_label")
+            return (type(left) is type(right) and left == right) == (sign == "==")
+        gap = sp.S.Zero if left == right else symbolic(left) - symbolic(right)
+        possible = self.signs(gap)
+        if possible <= SIGNS[sign] or not possible & SIGNS[sign]:
+            return possible <= SIGNS[sign]
+        if not gap.free_symbols:
+            raise Unsolved("finite.too_close", first=symbolic(left), second=symbolic(right))
+        raise Undecided(gap)
+
+    def ordered(self, values: Iterable[Value]) -> list[Value]:
+        """The numbers in increasing order."""
+        return sorted(values, key=cmp_to_key(lambda a, b: -1 if self.holds(a, "<", b) is True else 1))
+
+    def representatives(self, values: Iterable[Value]) -> dict[Value, Value]:
+        """Each value's first spelling, for equal values may be written differently; numbers come in order."""
+        different = dict.fromkeys(values)
+        found: dict[Value, Value] = {}
+        last = None
+        for value in self.ordered(value for value in different if not isinstance(value, str)):
+            last = found[value] = last if last is not None and self.holds(last, "==", value) is True else value
+        return found | {value: value for value in different if isinstance(value, str)}
