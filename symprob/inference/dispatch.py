@@ -14,6 +14,7 @@ import sympy as sp
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
+from symprob.model.facts import Unspecified
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, is_finite
 
@@ -104,6 +105,8 @@ def _solved(question: str, problem: Problem, targets: Sequence[sp.Basic], *argum
 def _solvers(variables: list[Variable]) -> Iterator[str]:
     laws = {id(variable.law): variable.law for variable in variables}.values()
     yield from dict.fromkeys(law.solver for law in laws if law.solver)
+    if any(isinstance(law, Unspecified) for law in laws):
+        return
     if all(law.discrete for law in laws):
         names: tuple[str, ...] = _FINITE if all(map(is_finite, laws)) else _COUNTABLE
     else:

@@ -15,7 +15,7 @@ from symprob.exact.tidy import tidy
 from symprob.inference.asking import ask
 from symprob.inference.queries import answered
 from symprob.model.evidence import Evidence, evidence
-from symprob.model.facts import Query, Unknown, Unspecified, is_about_bare_events
+from symprob.model.facts import Query, Unknown, Unspecified, conditioned, is_about_bare_events
 from symprob.model.problem import Question
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.variables import variables_in
@@ -59,6 +59,5 @@ def with_bounds(answer: Answer, expression: sp.Expr, given: Any) -> Answer:
     if not isinstance(answer.derived.value, sp.Set) or not is_about_bare_events(expression):
         return answer
     stated = evidence(given)
-    observed = [event.expression for event in stated.events]
-    conditional = {q: Query(q.args[0], q.targets, all_of([q.condition, *observed])) for q in expression.atoms(Query)}
-    return replace(answer, bounds=_Bounds(expression.xreplace(conditional), replace(stated, events=())))
+    observed = all_of(event.expression for event in stated.events)
+    return replace(answer, bounds=_Bounds(conditioned(expression, observed), replace(stated, events=())))

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 import sympy as sp
+from sympy.core.symbol import Str
 
 from symprob.derivation.formula import Formula, applied, listed, phrase
 from symprob.errors import Invalid
@@ -44,6 +45,16 @@ class Query(sp.Expr):
     condition = property(lambda self: self.args[2])
 
 
+def deferred(kind: str, targets: Sequence[sp.Basic], condition: sp.Basic = sp.true) -> Query:
+    return Query(Str(kind), sp.Tuple(*targets), condition)
+
+
+def conditioned(expression: sp.Expr, event: sp.Basic) -> sp.Expr:
+    """The expression with the event given in each of its queries."""
+    queries = expression.atoms(Query)
+    return expression.xreplace({q: deferred(q.kind_name, q.targets, all_of([q.condition, event])) for q in queries})
+
+
 def is_about_bare_events(expression: sp.Basic) -> bool:
     return any(isinstance(variable.law, Unspecified) for variable in variables_in(expression))
 
@@ -52,7 +63,7 @@ def query(kind: str, targets: Sequence[Any], given: Any = None) -> Quantity:
     parts = [quantity(target) for target in targets]
     condition = quantity(True) if given is None else joined("comma", given if isinstance(given, list) else [given])
     expressions = sp.Tuple(*(part.event if kind == "P" else part.number for part in parts))
-    node = Query(sp.core.symbol.Str(kind), expressions, condition.expression)
+    node = deferred(kind, expressions, condition.expression)
     return Quantity(node, applied(kind, *parts, given=condition))
 
 
@@ -85,7 +96,7 @@ class Fact:
 
 
 def _chance(*events: sp.Basic) -> sp.Expr:
-    return Query(sp.core.symbol.Str("P"), sp.Tuple(all_of(events)), sp.true)
+    return deferred("P", [all_of(events)])
 
 
 def assume_independent(*events: Any, given: Any = None) -> Fact:

@@ -44,6 +44,8 @@ def setting(problem: Problem, variables: list[Variable], written: Iterable[Formu
         steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES)))
     if problem.ranges.conditions:
         steps.append(step("model.ranges", listed(problem.ranges.conditions), detail=True))
+    if problem.facts:
+        steps.append(step("facts.given", *abridged((fact.written for fact in problem.facts), 4 * _MOST_LINES)))
     steps += [step("model.sample", data.written, variable=data.variable.point) for data in problem.samples]
     return tuple(steps)
 

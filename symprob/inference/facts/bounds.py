@@ -1,0 +1,206 @@
+"""The values that an expression can take under constraints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+import sympy as sp
+from flint import fmpq
+
+from symprob.errors import Unsolved
+from symprob.exact import roots
+from symprob.exact.balls import number_sign
+from symprob.exact.equations import Solution, normal
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.signs import between
+from symprob.exact.simplex import Row, maximum
+from symprob.inference.facts.possibilities import Constraint
+from symprob.model.facts import Unknown
+
+_MOST_CORNERS = 10
+
+
+@dataclass(frozen=True)
+class End:
+    """A bound, a point that attains or approaches it, and multiples of amounts that make up the distance from it."""
+
+    value: sp.Expr
+    attained: bool = True
+    point: Solution | None = None
+    slack: tuple[tuple[sp.Expr, Constraint], ...] = ()
+
+
+Span = tuple[End, End]
+
+
+def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Constraint], ranges: Ranges) -> list[Span]:
+    """Intervals that together are the target's values; none if the constraints cannot be met."""
+    live = []
+    for constraint in dict.fromkeys(constraints):
+        if not constraint.amount.free_symbols.isdisjoint(free):
+            live.append(constraint)
+        elif ranges.holds(_relation(constraint)) is False:
+            return []
+    free = [x for x in free if target.has(x) or any(x in c.amount.free_symbols for c in live)]
+    if not free:
+        return [(End(target), End(target))]
+    margins = [Constraint(side) for x in free if not isinstance(x, Unknown) for side in (x, 1 - x)]
+    linear = [c for c in live if _row(c.amount, free) is not None]
+    if len(linear) < len(live):
+        simple = ranges.assuming(*map(_relation, linear + margins))
+        hard = [c for c in live if c not in linear and not simple.holds(_relation(c))]
+        linear += margins
+    else:
+        hard = []
+    if all(not isinstance(x, Unknown) or x.is_nonnegative for x in free) or len(free) > 1:
+        program = _Program(free, linear)
+        if not program.is_feasible():
+            return []
+        if not hard and (found := program.span(target)):
+            return [found]
+    if len(free) == 1 and not set().union(target.free_symbols, *(c.amount.free_symbols for c in live)) - set(free):
+        return _of_one_unknown(target, free[0], live)
+    symbolic = any(c.amount.free_symbols - set(free) for c in live)
+    # With symbols, the facts are taken to hold for the values meant; without, a point must show that they can.
+    if target.free_symbols.isdisjoint(free) and (
+        symbolic or any(ranges.assuming(*map(_relation, live + margins)).points(free, 1))
+    ):
+        return [(End(target), End(target))]
+    if len(free) == 1 and not target.diff(free[0]).has(free[0]):
+        return [_between_symbols(target, free[0], live, ranges)]
+    if not symbolic and all(_is_weak_product(c, free) for c in hard):
+        return [_at_corners(target, free, linear, hard)]
+    raise Unsolved("facts.not_linear")
+
+
+def _relation(constraint: Constraint) -> sp.Basic:
+    return compare(constraint.amount, ">" if constraint.strict else ">=", 0)
+
+
+def _row(amount: sp.Expr, free: Sequence[sp.Symbol]) -> Row | None:
+    terms = amount.as_coefficients_dict()
+    if not terms.keys() <= {1, *free} or not all(value.is_Rational for value in terms.values()):
+        return None
+    return [fmpq(terms[x].p, terms[x].q) if x in terms else fmpq(0) for x in (sp.S.One, *free)]
+
+
+def _exact(number: fmpq) -> sp.Rational:
+    return sp.Rational(int(number.p), int(number.q))
+
+
+class _Program:
+    """Linear constraints with rational coefficients. A constant that may be negative is a difference of two."""
+
+    def __init__(self, free: Sequence[sp.Symbol], constraints: list[Constraint]) -> None:
+        self.free, self.constraints = free, constraints
+        self.signed = [i for i, x in enumerate(free, 1) if isinstance(x, Unknown)]
+        self.rows = [self.row(constraint.amount) or [] for constraint in constraints]
+
+    def row(self, amount: sp.Expr) -> Row | None:
+        row = _row(amount, self.free)
+        return row and [*row, *(-row[i] for i in self.signed)]
+
+    def is_feasible(self, *equal: Row, positive: Row | None = None) -> bool:
+        """Whether some point meets the strict constraints strictly, and makes the `equal` rows zero."""
+        rows = [[*row, -fmpq(c.strict)] for row, c in zip(self.rows, self.constraints, strict=True)]
+        rows += [[*(sign * entry for entry in row), fmpq(0)] for row in equal for sign in (1, -1)]
+        rows += [[*positive, fmpq(-1)]] if positive else []
+        zeros = [fmpq(0)] * (len(self.free) + len(self.signed))
+        best = maximum([fmpq(0), *zeros, fmpq(1)], [*rows, [fmpq(1), *zeros, fmpq(-1)]])
+        return best is not None and best.value is not None and best.value > 0
+
+    def span(self, target: sp.Expr) -> Span | None:
+        """The range of a ratio of linear forms whose denominator keeps its sign; None for any other target."""
+        above, below = (
+            self.row(sp.expand(part))
+            for part in (sp.fraction(target) if target.is_Mul or target.is_Pow else (target, sp.S.One))
+        )
+        if above is None or below is None:
+            return None
+        if self.is_feasible(positive=[-entry for entry in below]):
+            if self.is_feasible(positive=below):
+                return None
+            above, below = [-entry for entry in above], [-entry for entry in below]
+        return self._end(-1, above, below), self._end(1, above, below)
+
+    def _end(self, side: int, above: Row, below: Row) -> End:
+        # Scaling every point so that the denominator is 1 makes the ratio linear (Charnes and Cooper).
+        scaled = [[fmpq(0), *row] for row in self.rows] + [[fmpq(-1), *below], [fmpq(1), *(-entry for entry in below)]]
+        best = maximum([fmpq(0), *(side * entry for entry in above)], scaled)
+        if best is None:
+            raise Unsolved("facts.not_linear")
+        if best.value is None:
+            return End(side * sp.oo, False)
+        gap = [side * a - best.value * b for a, b in zip(above, below, strict=True)]
+        proof = maximum(gap, self.rows)
+        assert proof is not None
+        amounts = [*map(Constraint, self.free), *(Constraint(sp.S.Zero) for _ in self.signed), *self.constraints]
+        slack = tuple((_exact(price), amount) for price, amount in zip(proof.prices, amounts, strict=True) if price)
+        point = (
+            {x: _exact(y / best.point[0]) for x, y in zip(self.free, best.point[1:], strict=False)}
+            if best.point[0]
+            else None
+        )
+        attained = self.is_feasible(gap, positive=below)
+        return End(side * _exact(best.value), attained, None if self.signed else point, () if self.signed else slack)
+
+
+def _of_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint]) -> list[Span]:
+    """Between the zeros of the constraints and of the target's slope, each constraint keeps its truth."""
+    slope = normal(target.diff(x))
+    parts = {
+        part for e in (slope, *(c.amount for c in constraints)) for part in sp.fraction(sp.together(e)) if part.has(x)
+    }
+    edges = sorted({root for part in parts for root in roots.real_roots(part, x, sp.Interval(-sp.oo, sp.oo), Ranges())})
+
+    def allowed(point: sp.Expr) -> bool:
+        values = [normal(c.amount.xreplace({x: point})) for c in constraints]
+        if any(value.has(sp.nan, sp.zoo) for value in (*values, target.xreplace({x: point}))):
+            return False
+        signs = list(map(number_sign, values))
+        if None in signs:
+            raise Unsolved("facts.not_linear")
+        return all(sign == 1 or (sign == 0 and not c.strict) for sign, c in zip(signs, constraints, strict=True))
+
+    def end(point: sp.Expr, side: str) -> End:
+        reached = bool(point.is_finite) and allowed(point)
+        value = sp.radsimp(target.xreplace({x: point})) if reached else sp.limit(target, x, point, side)
+        return End(sp.expand(value), reached or slope == 0, {x: point} if reached else None)
+
+    found = [(end(point, "+"),) * 2 for point in edges if allowed(point)]
+    for low, high in pairwise([-sp.oo, *edges, sp.oo]):
+        if allowed(between(low, high)):
+            ends = end(low, "+"), end(high, "-")
+            found.append(ends if ends[0].value <= ends[1].value else ends[::-1])
+    return found
+
+
+def _between_symbols(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint], ranges: Ranges) -> Span:
+    """The range of a linear target when each constraint is a symbolic bound on the one unknown."""
+    rising = ranges.sign(target.diff(x))
+    bounds: dict[int, list[sp.Expr]] = {1: [], -1: []}
+    for constraint in constraints:
+        slope = constraint.amount.diff(x)
+        if not rising or slope.has(x) or not (side := ranges.sign(slope)) or constraint.strict:
+            raise Unsolved("facts.not_linear")
+        bounds[side * rising].append(normal(target.xreplace({x: x - constraint.amount / slope})))
+    return End(ranges.refined(sp.Max(*bounds[1]))), End(ranges.refined(sp.Min(*bounds[-1])))
+
+
+def _is_weak_product(constraint: Constraint, free: Sequence[sp.Symbol]) -> bool:
+    return not constraint.strict and all(not constraint.amount.diff(x).has(x) for x in free)
+
+
+def _at_corners(target: sp.Expr, free: Sequence[sp.Symbol], linear: list[Constraint], hard: list[Constraint]) -> Span:
+    """A function that is linear in each unknown is extreme, on a box, at corners."""
+    box = Ranges().assuming(*map(_relation, linear))
+    sides = [box.interval(x) for x in free]
+    if len(free) > _MOST_CORNERS or not all(isinstance(side, sp.Interval) and side.is_closed for side in sides):
+        raise Unsolved("facts.not_linear")
+    corners = [dict(zip(free, ends, strict=True)) for ends in product(*(side.args[:2] for side in sides))]
+    inside = all(c.amount.xreplace(corner) >= 0 for c in linear + hard for corner in corners)
+    if not inside or not _is_weak_product(Constraint(target), free) or target.free_symbols - set(free):
+        raise Unsolved("facts.not_linear")
+    ends = sorted((End(target.xreplace(corner), True, corner) for corner in corners), key=lambda end: end.value)
+    return ends[0], ends[-1]

@@ -1,0 +1,106 @@
+"""The steps for a value that facts fix, or for the bounds that they allow."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Value, abridged, listed, phrase, relation, show, total
+from symprob.derivation.steps import Step, chain, grid, step
+from symprob.exact.equations import normal
+from symprob.exact.logic import conjuncts
+from symprob.exact.tidy import tidy
+from symprob.inference.facts.bounds import End, Span
+from symprob.inference.facts.possibilities import Possibility, System
+from symprob.inference.facts.reasoning import Chance, Reasoner
+from symprob.model.facts import Query
+
+_MOST_ROWS = 16
+
+
+def fixed(system: System, cases: list[Possibility], target: sp.Expr, head: Formula, value: sp.Expr) -> Iterator[Step]:
+    """A teacher's argument if there is a short one, and otherwise the facts solved as equations."""
+    space, found = system.space, cases[0]
+
+    def value_of(chance: Chance) -> sp.Expr:
+        event, given = chance
+        return tidy(found.of(space.chance(event & given) / space.chance(given)), system.ranges)
+
+    if isinstance(target, Query) and target.kind_name == "P":
+        wanted = space.mask(target.targets[0]), space.mask(target.condition)
+        if (argument := Reasoner(system, value_of).steps(wanted)) is not None:
+            yield from argument or [step("facts.stated", chain(head, value))]
+            return
+    yield from _solved(system, cases)
+    formula, _ = system.in_coordinates(target)
+    if formula.is_Symbol:
+        yield step("inference.evaluated", chain(head, value))
+        return
+    numbers = {x: show(tidy(found.solution[x])) for x in formula.free_symbols & found.solution.keys()}
+    substituted = Value(formula, {**space.names, **numbers})
+    yield step("facts.in_intersections", relation(head, "=", system.shown(formula), "=", substituted, "=", value))
+
+
+def _solved(system: System, cases: list[Possibility]) -> Iterator[Step]:
+    if not (solution := cases[0].solution):
+        return
+    equations = [
+        system.shown(part)
+        for fact in system.facts
+        for part in conjuncts(system.in_coordinates(fact.relation)[0])
+        if isinstance(part, sp.Eq)
+    ]
+    yield step("facts.equations", *abridged(equations, _MOST_ROWS))
+    for other in system.possibilities:
+        if other not in cases and (
+            key := next((x for x in system.space.unknowns if other.solution.get(x) != solution.get(x)), None)
+        ):
+            yield step(
+                "facts.rejected", root=relation(system.shown(key), "=", system.shown(other.solution.get(key, key)))
+            )
+    for case in cases:
+        order = [
+            x
+            for x in (*case.solution.keys() - set(system.space.unknowns), *system.space.unknowns)
+            if x in case.solution
+        ]
+        lines = (relation(system.shown(x), "=", system.shown(tidy(case.solution[x]))) for x in order)
+        yield step("facts.solution", *abridged(lines, _MOST_ROWS))
+
+
+def bounded(
+    system: System, cases: list[tuple[Possibility, list[Span]]], target: sp.Expr, head: Formula, value: sp.Set
+) -> Iterator[Step]:
+    """The regions in terms of what is not fixed, then why each bound holds and how it is attained."""
+    space = system.space
+    for found, spans in cases:
+        formula = found.of(system.in_coordinates(target)[0])
+        regions = [c for c in found.constraints if c.region is not None][::-1]
+        if len(regions) <= _MOST_ROWS:
+            rows = [(space.event(c.region or 0), system.shown(c.amount)) for c in regions]
+            table = grid([phrase("facts.region"), phrase("facts.probability")], rows)
+            yield step("facts.regions", table, free=listed(map(system.shown, found.free)))
+        if not formula.is_Symbol:
+            yield step("facts.target", relation(head, "=", system.shown(formula)))
+        low = min((span[0] for span in spans), key=lambda end: end.value) if len(spans) > 1 else spans[0][0]
+        high = max((span[1] for span in spans), key=lambda end: end.value) if len(spans) > 1 else spans[0][1]
+        for end, side in ((low, -1), (high, 1)):
+            yield from _end(system, formula, head, end, side)
+    yield step("facts.interval", relation(head, "in", value))
+
+
+def _end(system: System, formula: sp.Expr, head: Formula, end: End, side: int) -> Iterator[Step]:
+    bound = relation(head, ("<" if side > 0 else ">") + "=" * end.attained, end.value)
+    if end.slack:
+        above, below = sp.fraction(formula) if formula.is_Mul else (formula, sp.S.One)
+        amounts = [system.space.probability(c.region) if c.region else system.shown(c.amount) for _, c in end.slack]
+        terms = (
+            amount if price == 1 else show(price) * amount
+            for (price, _), amount in zip(end.slack, amounts, strict=True)
+        )
+        gap = system.shown(normal(side * (end.value * below - above)))
+        yield step("facts.not_negative", relation(gap, "=", total(abridged(terms, 8)), ">=", 0), bound)
+    else:
+        yield step("facts.extreme", bound)
+    if end.point is not None and end.attained and end.point.keys() != {formula}:
+        where = abridged((relation(system.shown(x), "=", value) for x, value in end.point.items()), 8)
+        yield step("facts.attained", listed(where))

@@ -1,0 +1,171 @@
+"""The shortest argument, by the rules of a first course, from stated probabilities to a wanted one."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from heapq import heappop, heappush
+from itertools import combinations, count
+from operator import and_, or_
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Negative, product, show, total
+from symprob.derivation.steps import Step, chain, step
+from symprob.inference.facts.possibilities import System
+
+Chance = tuple[int, int]
+"""The probability of an event given a condition."""
+_MOST_KNOWN = 250
+_AWKWARD = 4
+
+
+@dataclass(frozen=True)
+class Inference:
+    """A rule that gives a chance from others; `formula` writes it over their names, and again over their values."""
+
+    rule: str
+    result: Chance
+    premises: tuple[Chance, ...]
+    formula: Callable[..., Formula]
+
+
+def _sum(*terms: Formula) -> Formula:
+    return total(terms)
+
+
+def _sum_of_products(*factors: Formula) -> Formula:
+    return total(a * b for a, b in zip(factors[::2], factors[1::2], strict=True))
+
+
+class Reasoner:
+    """Searches outward from the facts, cheapest argument first. `value` is the true value of a chance."""
+
+    def __init__(self, system: System, value: Callable[[Chance], sp.Expr]) -> None:
+        self.space, self.value, self.whole = system.space, value, system.space.whole
+        self.found: dict[Chance, Inference | None] = {}
+        self.cost: dict[Chance, int] = {}
+        self.queue: list[tuple[int, int, Chance, Inference | None]] = []
+        self.order = count()
+        self.groups = [
+            (frozenset().union(*axes), self.space.mask(fact.given))
+            for fact in system.facts
+            if (axes := [self.space.axes(self.space.mask(event)) for event in fact.independent])
+            and all(len(axis) == 1 for axis in axes)
+        ]
+        for event, given, _ in system.given_values():
+            heappush(self.queue, (0, next(self.order), (event, given), None))
+
+    def steps(self, wanted: Chance) -> list[Step] | None:
+        """The argument for the chance, or None if none is short enough to find."""
+        self.wanted = wanted
+        while wanted not in self.found:
+            if not self.queue or len(self.found) > _MOST_KNOWN:
+                return None
+            cost, _, chance, inference = heappop(self.queue)
+            if chance not in self.found:
+                self.found[chance], self.cost[chance] = inference, cost
+                for further in self._consequences(chance):
+                    self._offer(further)
+        return list(self._told(wanted, set()))
+
+    def _offer(self, inference: Inference) -> None:
+        result = inference.result
+        if (
+            result not in self.found
+            and result[0] not in (0, self.whole)
+            and all(p in self.found for p in inference.premises)
+        ):
+            awkward = 0 if self.space.is_simple(result[0]) or result[0] == self.wanted[0] & self.wanted[1] else _AWKWARD
+            cost = 1 + awkward + sum(self.cost[premise] for premise in set(inference.premises))
+            heappush(self.queue, (cost, next(self.order), result, inference))
+
+    def _told(self, chance: Chance, said: set[Chance]) -> Iterator[Step]:
+        inference = self.found[chance]
+        if inference is not None and chance not in said:
+            said.add(chance)
+            for premise in inference.premises:
+                yield from self._told(premise, said)
+            names = inference.formula(*(self.space.probability(*premise) for premise in inference.premises))
+            numbers = inference.formula(*(show(self.value(premise)) for premise in inference.premises))
+            yield step(inference.rule, chain(self.space.probability(*chance), names, numbers, self.value(chance)))
+
+    def _consequences(self, chance: Chance) -> Iterator[Inference]:
+        (event, given), whole = chance, self.whole
+        yield from self._toward_goal()
+        yield Inference("facts.complement", (whole ^ event, given), (chance,), lambda p: show(1) - p)
+        for other in list(self.found):
+            yield from self._multiplied(chance, other)
+            yield from self._multiplied(other, chance)
+            if other[1] == given and other != chance:
+                yield from self._independent(event, other[0], given)
+                yield from self._added(event, other[0], given)
+        yield from (
+            self._by_cases(event)
+            if given != whole
+            else (i for e in {e for e, g in self.found if g == event} for i in self._by_cases(e))
+        )
+        if given == whole and self.value(chance) == 0:
+            inside = (mask for mask in self.space.intersections.values() if mask & ~event == 0)
+            yield from (Inference("facts.inside_null", (mask, whole), (chance,), lambda p: p) for mask in inside)
+
+    def _toward_goal(self) -> Iterator[Inference]:
+        (event, given), whole = self.wanted, self.whole
+        if given != whole:
+            likelihood = (event, whole), (given, event), (given, whole)
+            yield Inference("facts.bayes", self.wanted, likelihood, lambda prior, fit, seen: prior * fit / seen)
+            parts = (event & given, whole), (given, whole)
+            yield Inference("facts.conditional", self.wanted, parts, lambda both, seen: both / seen)
+        for union in (event, given, whole ^ event):
+            members = [part for slices in self.space.slices for part in slices if part & ~union == 0]
+            if 3 <= len(members) <= 4 and reduce(or_, members) == union:
+                groups = [group for size in range(1, len(members) + 1) for group in combinations(members, size)]
+                yield Inference(
+                    "facts.inclusion_exclusion",
+                    (union, whole),
+                    tuple((reduce(and_, group), whole) for group in groups),
+                    lambda *terms, groups=groups: total(
+                        t if len(g) % 2 else Negative(t) for t, g in zip(terms, groups, strict=True)
+                    ),
+                )
+
+    def _multiplied(self, conditional: Chance, other: Chance) -> Iterator[Inference]:
+        (event, given), whole = conditional, self.whole
+        if given != whole and other == (given, whole):
+            yield Inference("facts.multiplication", (event & given, whole), (other, conditional), lambda a, b: a * b)
+        if given != whole and other == (event & given, whole) and self.value(conditional) != 0:
+            yield Inference("facts.multiplication", (given, whole), (other, conditional), lambda a, b: a / b)
+
+    def _independent(self, first: int, second: int, given: int) -> Iterator[Inference]:
+        for axes, condition in self.groups:
+            a, b = self.space.axes(first), self.space.axes(second)
+            if condition == given and a | b <= axes and a.isdisjoint(b):
+                factors = sorted([(first, given), (second, given)], key=lambda chance: min(self.space.axes(chance[0])))
+                yield Inference("facts.independence", (first & second, given), tuple(factors), lambda *p: product(p))
+                yield Inference(
+                    "facts.independent_union", (first | second, given), tuple(factors), lambda p, q: p + q - p * q
+                )
+
+    def _added(self, first: int, second: int, given: int) -> Iterator[Inference]:
+        a, b = (first, given), (second, given)
+        both, either = (first & second, given), (first | second, given)
+        if not first & second:
+            yield Inference("facts.additivity", either, (b, a), _sum)
+        elif both in (a, b):
+            larger, smaller = (b, a) if both == a else (a, b)
+            yield Inference("facts.difference", (first ^ second, given), (larger, smaller), lambda p, q: p - q)
+            # The new chance may be the last of three that the addition rule needs.
+            for third, condition in list(self.found):
+                if condition == given and third not in (first, second) and first in (second & third, second | third):
+                    yield from self._added(second, third, given)
+        else:
+            a, b = sorted([a, b], key=lambda chance: min(self.space.axes(chance[0])))
+            yield Inference("facts.addition", either, (a, b, both), lambda p, q, r: p + q - r)
+            yield Inference("facts.addition", both, (a, b, either), lambda p, q, r: p + q - r)
+
+    def _by_cases(self, event: int) -> Iterator[Inference]:
+        causes: list[Any] = [given for known, given in self.found if known == event and given != self.whole]
+        if causes and reduce(or_, causes) == self.whole == sum(causes):
+            causes.sort(key=lambda cause: repr(self.space.event(cause)).replace("Logic", "~"))
+            premises = tuple(chance for cause in causes for chance in ((cause, self.whole), (event, cause)))
+            yield Inference("facts.total_probability", (event, self.whole), premises, _sum_of_products)

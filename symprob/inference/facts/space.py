@@ -1,0 +1,172 @@
+"""The regions of a Venn diagram of bare events. An event is a mask, with a bit for each region."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from itertools import product
+from math import prod
+from operator import and_, or_
+from typing import Any
+
+import sympy as sp
+
+from symprob import limits
+from symprob.derivation.formula import Formula, Logic, Name, applied
+from symprob.errors import Unsolved
+from symprob.exact.logic import substituted
+from symprob.model.variables import Variable, variables_in
+
+
+class Space:
+    """The regions, and as `coordinates` the probabilities of the intersections of events, which fix theirs.
+
+    Region and coordinate i share their digits, one for each variable. For a coordinate, 0 means "whatever happens".
+    """
+
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self.variables = tuple(variables)
+        # The level that no coordinate names comes first: "not A", or the last event of a partition.
+        self.levels = [(0, 1) if len(v.law.names) == 1 else (n := len(v.law.names), *range(1, n)) for v in variables]  # type: ignore[attr-defined]
+        if (size := prod(map(len, self.levels))) > limits.VENN_REGIONS:
+            raise Unsolved("facts.too_many", regions=size, limit=limits.VENN_REGIONS)
+        self.digits = list(product(*(range(len(levels)) for levels in self.levels)))
+        self._masks: dict[sp.Basic, int] = {}
+        self.whole = (1 << size) - 1
+        self.slices = [
+            [
+                sum(1 << i for i, digits in enumerate(self.digits) if digits[axis] == digit)
+                for digit in range(len(levels))
+            ]
+            for axis, levels in enumerate(self.levels)
+        ]
+        self.coordinates = [sp.S.One, *(sp.Dummy(f"p{i}", real=True) for i in range(1, size))]
+
+    @cached_property
+    def unknowns(self) -> list[sp.Symbol]:
+        """The coordinates, those of fewer events first."""
+        order = sorted(
+            range(1, len(self.digits)),
+            key=lambda i: (sum(map(bool, self.digits[i])), [-bool(d) for d in self.digits[i]], i),
+        )
+        return [self.coordinates[i] for i in order]
+
+    @cached_property
+    def intersections(self) -> dict[sp.Symbol, int]:
+        """The event that each coordinate is the probability of."""
+        return {
+            coordinate: reduce(and_, (self.slices[axis][digit] for axis, digit in enumerate(digits) if digit))
+            for coordinate, digits in zip(self.coordinates[1:], self.digits[1:], strict=True)
+        }
+
+    def values(self, expression: sp.Basic) -> list[sp.Basic]:
+        """The expression in each region."""
+        axes = [self.variables.index(variable) for variable in variables_in(expression)]
+        known: dict[tuple[int, ...], sp.Basic] = {}
+        for digits in self.digits:
+            if (key := tuple(digits[axis] for axis in axes)) not in known:
+                point = {self.variables[a]: sp.Integer(self.levels[a][d]) for a, d in zip(axes, key, strict=True)}
+                known[key] = substituted(expression, point)
+        return [known[tuple(digits[axis] for axis in axes)] for digits in self.digits]
+
+    def mask(self, event: sp.Basic) -> int:
+        if isinstance(event, sp.And | sp.Or):
+            return reduce(and_ if isinstance(event, sp.And) else or_, map(self.mask, event.args))
+        if event not in self._masks:
+            truths = self.values(event)
+            if not set(truths) <= {sp.true, sp.false}:
+                raise Unsolved("inference.no_method")
+            self._masks[event] = sum(1 << i for i, truth in enumerate(truths) if truth)
+        return self._masks[event]
+
+    def _along_each_axis(self, entries: list[Any], change: Callable[[list[Any]], list[Any]]) -> list[Any]:
+        entries, stride = list(entries), 1
+        for levels in reversed(self.levels):
+            block = stride * len(levels)
+            for start in (b + offset for b in range(0, len(entries), block) for offset in range(stride)):
+                line = slice(start, start - start % block + block, stride)
+                entries[line] = change(entries[line])
+            stride = block
+        return entries
+
+    def mean(self, values: list[Any]) -> sp.Expr:
+        """The mean of a quantity with these values in the regions, in the coordinates."""
+        weights = self._along_each_axis(values, lambda line: [line[0], *(entry - line[0] for entry in line[1:])])
+        return sp.Add(
+            *(weight * coordinate for weight, coordinate in zip(weights, self.coordinates, strict=True) if weight)
+        )
+
+    def chance(self, mask: int) -> sp.Expr:
+        """The probability of an event, in the coordinates."""
+        if mask in self._coordinate_of:
+            return self._coordinate_of[mask]
+        return self.mean([mask >> i & 1 for i in range(len(self.digits))])
+
+    @cached_property
+    def _coordinate_of(self) -> dict[int, sp.Symbol]:
+        return {mask: coordinate for coordinate, mask in self.intersections.items()}
+
+    def regions(self, solution: dict[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
+        """The probability of each region, given values for some coordinates."""
+        values = [solution.get(coordinate, coordinate) for coordinate in self.coordinates]
+        return self._along_each_axis(values, lambda line: [line[0] - sp.Add(*line[1:]), *line[1:]])
+
+    def axes(self, mask: int) -> frozenset[int]:
+        """The variables that the event depends on."""
+        return frozenset(
+            axis
+            for axis, (first, *others) in enumerate(self.slices)
+            if any((mask & other) >> _shift(first, other) != mask & first for other in others)
+        )
+
+    def _box(self, mask: int) -> list[list[int]] | None:
+        """The digits that each variable may have, if the event is an intersection of conditions on one each."""
+        allowed = [[digit for digit, part in enumerate(slices) if mask & part] for slices in self.slices]
+        return allowed if prod(map(len, allowed)) == mask.bit_count() else None
+
+    def is_simple(self, mask: int) -> bool:
+        """Whether the event is an intersection or a union of events and their complements."""
+        return self._box(mask) is not None or self._box(self.whole ^ mask) is not None
+
+    def _literal(self, axis: int, digits: list[int]) -> Formula:
+        names = self.variables[axis].law.names  # type: ignore[attr-defined]
+        levels = sorted(self.levels[axis][digit] for digit in digits)
+        if levels == [0] or 1 < len(levels) == len(names) - 1:
+            return Logic("not", (next(name for level, name in enumerate(names, 1) if level not in levels),))
+        return _joined("or", [names[level - 1] for level in levels])
+
+    def event(self, mask: int) -> Formula:
+        """The event written in the user's names."""
+        if mask in (0, self.whole):
+            return Name("S") if mask else Name("∅")
+        if (box := self._box(mask)) is not None:
+            return _joined("and", [self._literal(a, d) for a, d in enumerate(box) if len(d) < len(self.levels[a])])
+        if (box := self._box(self.whole ^ mask)) is not None:
+            outside = [
+                [d for d in range(len(levels)) if d not in inside]
+                for levels, inside in zip(self.levels, box, strict=True)
+            ]
+            return _joined("or", [self._literal(axis, digits) for axis, digits in enumerate(outside) if digits])
+        parts, left = [], mask
+        while left:
+            # The largest intersection inside the event that holds its first uncovered region.
+            fixed = dict(enumerate(self.digits[left.bit_length() - 1]))
+            for axis in list(fixed):
+                wider = reduce(and_, (self.slices[a][d] for a, d in fixed.items() if a != axis), self.whole)
+                fixed = {a: d for a, d in fixed.items() if a != axis} if wider & ~mask == 0 else fixed
+            parts.append(reduce(and_, (self.slices[axis][digit] for axis, digit in fixed.items())))
+            left &= ~parts[-1]
+        return _joined("or", list(map(self.event, parts)))
+
+    def probability(self, mask: int, given: int | None = None) -> Formula:
+        return applied("P", self.event(mask), given=None if given in (None, self.whole) else self.event(given or 0))
+
+    @cached_property
+    def names(self) -> dict[sp.Basic, Formula]:
+        return {coordinate: self.probability(mask) for coordinate, mask in self.intersections.items()}
+
+
+def _shift(first: int, other: int) -> int:
+    return (other & -other).bit_length() - (first & -first).bit_length()
+
+
+def _joined(connective: Any, parts: list[Formula]) -> Formula:
+    return parts[0] if len(parts) == 1 else Logic(connective, tuple(parts))
