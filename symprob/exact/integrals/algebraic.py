@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree
+from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, kernel_of
 from symprob.exact.integrals.span import Span
 from symprob.exact.special import beta_function
 
@@ -24,6 +24,8 @@ def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
         alone = power > 4 or (power > 1 and len(kernel.powers) == 1)
         core = {base: power} if alone and degree(base, x) == 1 else {x: sp.S.Zero}
         polynomial /= base ** core.get(base, 0)
+    if (degree(polynomial, x) or 0) > _HIGHEST_DEGREE and kernel.is_huge:
+        return None
     if len(core) == 2 and all(degree(base, x) == 1 and (power + _HALF).is_Integer for base, power in core.items()):
         least = min(core.values())
         polynomial *= sp.Mul(*(base ** (power - least) for base, power in core.items()))
@@ -110,6 +112,19 @@ def _incomplete_beta(powers: dict[sp.Expr, sp.Expr], span: Span) -> sp.Expr | No
         if span.side(other) == 1 and span.side(-p - q - 1) == 1:
             return scale / other ** (p + 1) * _regularised(p + 1, -p - q - 1, other * f / (rise * g))
     return None
+
+
+def rationalised(kernel: Kernel, span: Span) -> list[sp.Expr]:
+    """The kernel as terms with no sum such as 1 + √(1 + x²) in a denominator; one term if that cannot be done."""
+    x, body = span.x, kernel.constant * kernel.function
+    for base, n in kernel.core.items():
+        roots = {p.base for p in base.atoms(sp.Pow) if (p.exp + _HALF).is_Integer and degree(p.base, x) == 2}
+        if n.is_Integer and n < 0 and base.is_Add and len(roots) == 1:
+            halves = {p: -p for p in base.atoms(sp.Pow) if p.base in roots and not p.exp.is_Integer}
+            norm = sp.expand(base * (conjugate := base.xreplace(halves)))
+            if norm.is_rational_function(x) and (span.side(norm) or span.side(conjugate)):
+                return kernel_of(body / base**n * conjugate**-n * sp.factor(norm) ** n, span).terms(polynomials=False)
+    return [body]
 
 
 def partial_fractions(kernel: Kernel) -> list[sp.Expr]:

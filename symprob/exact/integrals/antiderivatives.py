@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symprob.exact.integrals.algebraic import of_powers, partial_fractions
+from symprob.exact.integrals.algebraic import of_powers, partial_fractions, rationalised
 from symprob.exact.integrals.changes import by_parts, substitutions
 from symprob.exact.integrals.exponential import of_exponential, single_waves
 from symprob.exact.integrals.kernel import Kernel, coefficients, kernel_of
@@ -23,17 +23,17 @@ def antiderivative(body: sp.Expr, span: Span, depth: int = _DEPTH) -> sp.Expr | 
     for rule in (of_powers, of_exponential, _dilogarithm):
         if (found := rule(kernel, span)) is not None:
             return kernel.constant * found
-    for terms in sums(kernel):
+    for terms in sums(kernel, span):
         if (found := _termwise(terms, span, depth)) is not None:
             return found
         break
-    found = next(_transformed(kernel, span, depth), None) if depth else None
+    found = next(_transformed(kernel, span, depth), None) if depth > 0 and not kernel.is_huge else None
     return None if found is None else kernel.constant * found
 
 
-def sums(kernel: Kernel) -> Iterator[list[sp.Expr]]:
+def sums(kernel: Kernel, span: Span) -> Iterator[list[sp.Expr]]:
     """The ways to write the kernel as a sum of simpler terms."""
-    for split in (lambda k: k.terms(polynomials=False), partial_fractions, single_waves):
+    for split in (lambda k: k.terms(polynomials=False), lambda k: rationalised(k, span), partial_fractions, single_waves):
         if len(terms := split(kernel)) != 1 or _differs(terms[0], kernel):
             yield terms
 

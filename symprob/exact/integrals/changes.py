@@ -90,9 +90,15 @@ def _by_derivative(kernel: Kernel, span: Span) -> Iterator[Change]:
         if isinstance(inner, sp.sin | sp.cos):
             partner = (sp.cos if isinstance(inner, sp.sin) else sp.sin)(*inner.args)
             outer = outer.xreplace({p: (1 - u**2) ** (p.exp / 2) for p in outer.atoms(sp.Pow) if _even(p, partner)})
+            if outer.has(partner) and (side := span.side(partner)) and not _whole_powers(kernel):
+                outer = outer.xreplace({partner: side * sp.sqrt(1 - u**2)})
         if not outer.has(x):
             image, direction = _image(inner, span, _fresh_name(body, span))
             yield Change(inner, ratio.constant * outer.xreplace({u: image.x}), image, direction)
+
+
+def _whole_powers(kernel: Kernel) -> bool:
+    return all(power.is_Integer for power in kernel.powers.values())
 
 
 def _even(power: sp.Expr, base: sp.Expr) -> bool:
@@ -143,14 +149,14 @@ def _by_tangent(kernel: Kernel, span: Span) -> Iterator[Change]:
     """A function of the sine and cosine of one angle becomes algebraic in its tangent, or in that of half of it."""
     x, body = span.x, kernel.function
     angles = {wave.args[0] for wave in body.atoms(sp.sin, sp.cos) if wave.has(x)}
-    if len(angles) != 1 or degree(angle := angles.pop(), x) != 1:
+    if len(angles) != 1 or not _whole_powers(kernel) or degree(angle := angles.pop(), x) != 1:
         return
     t = sp.Dummy(real=True)
     norm = 1 + t**2
     for part, sine, cosine in ((1, t / sp.sqrt(norm), 1 / sp.sqrt(norm)), (2, 2 * t / norm, (1 - t**2) / norm)):
         outer = body.xreplace({sp.sin(angle): sine, sp.cos(angle): cosine}) * part / (angle.diff(x) * norm)
         even = body.xreplace({sp.sin(angle): -sp.sin(angle), sp.cos(angle): -sp.cos(angle)}) == body
-        if not outer.has(x) and (even or part == 2) and span.side(sp.cos(angle / part)):
+        if not outer.has(x, sp.exp, sp.log) and (even or part == 2) and span.side(sp.cos(angle / part)):
             image, direction = _image(sp.tan(angle / part), span, _fresh_name(body, span))
             yield Change(sp.tan(angle / part), outer.xreplace({t: image.x}), image, direction)
             return

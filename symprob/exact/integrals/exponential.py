@@ -14,8 +14,11 @@ _HIGHEST_DEGREE = 60
 def of_exponential(kernel: Kernel, span: Span) -> sp.Expr | None:
     """An antiderivative of the kernel, less its constant, if its exponent is linear or quadratic."""
     x, core, polynomial = span.x, kernel.core, kernel.polynomial
+    if kernel.is_huge or (kernel.exponent == 0 and not core):
+        return None
     if not core and (square := completed_square(kernel.exponent, x)):
-        return _gaussian(polynomial, kernel.exponent, square, span)
+        low = (degree(polynomial, x) or 0) <= _HIGHEST_DEGREE
+        return _gaussian(polynomial, kernel.exponent, square, span) if low else None
     if (line := coefficients(kernel.exponent, x, 1)) is None or len(core) > 1:
         return None
     rate = sp.expand_mul(line[1])

@@ -11,6 +11,7 @@ from symprob.exact.integrals.span import Span
 
 LARGE_POWER = 12
 """A higher power of a linear factor is not multiplied out unless nothing else works."""
+_HUGE_POWER = 150
 
 
 def is_natural(n: sp.Expr) -> bool:
@@ -95,13 +96,19 @@ class Kernel:
     def polynomial(self) -> sp.Expr:
         return sp.Mul(*(base**power for base, power in self.weights.items()))
 
+    @cached_property
+    def is_huge(self) -> bool:
+        """Whether it has a power of a sum that is too high to multiply out."""
+        return sum(power for base, power in self.powers.items() if base.is_Add and is_natural(power)) > _HUGE_POWER
+
     def terms(self, *, polynomials: bool = True) -> list[sp.Expr]:
         """The kernel with its sums multiplied out, except high powers of linear ones."""
         sums = sp.Mul(
             *(
                 base**power
                 for base, power in self.powers.items()
-                if base.is_Add and is_natural(power) and (power <= LARGE_POWER or degree(base, self.x) != 1)
+                if base.is_Add and is_natural(power)
+                if power <= LARGE_POWER or not (self.is_huge or degree(base, self.x) == 1)
                 if polynomials or base not in self.weights
             )
         )

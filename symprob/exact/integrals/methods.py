@@ -125,13 +125,13 @@ def _attempts(body: sp.Expr, span: Span, depth: int) -> Iterator[Integration | N
     kernel = kernel_of(body, span)
     methods = (by_antiderivative, by_kernels)
     yield from (method(body, span) for method in methods[:: 1 if is_elementary(kernel, span) else -1])
-    if not depth:
+    if not depth or kernel.is_huge:
         return
     for change in (*substitutions(kernel, span), *standardising(kernel, span)):
         if change.direction:
             inner = evaluated(kernel.constant * change.direction * change.body, change.span, depth - 1)
             yield _changed(body, span, change, inner)
-    for terms in (*sums(kernel), kernel.terms()):
+    for terms in (*sums(kernel, span), kernel.terms()):
         if len(terms) > 1:
             parts = (evaluated(term, span, depth - 1) if converges(term, span) else None for term in terms)
             yield summed(body, span, parts)
@@ -157,7 +157,7 @@ def _turning_point(kernel: Kernel, span: Span) -> sp.Expr | None:
     """A point inside the span on each side of which more substitutions are monotone."""
     x = span.x
     points = [square[1] for base in (*kernel.core, kernel.exponent) if (square := completed_square(base, x))]
-    points += [sp.S.Zero, *([sp.pi, -sp.pi] if kernel.function.has(sp.sin, sp.cos) else [])]
+    points += [sp.S.Zero, *([sp.pi, -sp.pi, sp.pi / 2] if kernel.function.has(sp.sin, sp.cos) else [])]
     inside = (p for p in points if all(e.is_infinite or span.side(s * (p - e)) == 1 for s, e in _outward(span)))
     return next(inside, None)
 

@@ -50,7 +50,7 @@ def _zeros(function: sp.Expr, span: Span) -> Iterator[sp.Expr]:
     elif isinstance(function, sp.log | sp.erf | sp.atan | sp.asin):
         yield from _zeros(function.args[0] - int(isinstance(function, sp.log)), span)
     elif isinstance(function, sp.sin | sp.cos) and (line := coefficients(function.args[0], x, 1)):
-        offset = sp.S.Half * isinstance(function, sp.cos)
+        offset = sp.S.Half * int(isinstance(function, sp.cos))
         turns = [(line[0] + line[1] * end) / sp.pi - offset for end in span.ends]
         if not all(turn.is_number and turn.is_finite and abs(turn) < 100 for turn in turns):
             raise Unsolved("integrals.zeros", function=function)

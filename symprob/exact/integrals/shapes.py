@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 
@@ -11,7 +12,7 @@ from symprob.exact.integrals.span import Span
 
 _HALF = sp.S.Half
 a, b, c, d, k, m, n, r = sp.symbols("a b c d k m n r", real=True, cls=sp.Dummy)
-_GAMMA = sp.gamma
+_GAMMA, _INCOMPLETE = sp.gamma, (sp.lowergamma, sp.uppergamma)
 
 TOTALS = {
     # x^(a - 1) e^(-r x)
@@ -20,6 +21,10 @@ TOTALS = {
     "power_gamma": _GAMMA(a / k) / (c * r ** (a / k)),
     # x^(a - 1) e^(-r x - c/x)
     "bessel": 2 * (c / r) ** (a / 2) * sp.besselk(a, 2 * sp.sqrt(r * c)),
+    # x^(a - 1) e^(-r x) γ(b, c x)
+    "gamma_race": _GAMMA(a) * _GAMMA(b) * sp.betainc_regularized(b, a, 0, c / (c + r)) / r**a,
+    # x^(a - 1) e^(-r x) Γ(b, c x)
+    "gamma_tail": _GAMMA(a) * _GAMMA(b) * sp.betainc_regularized(a, b, 0, r / (c + r)) / r**a,
     # x^(a - 1) (1 - x)^(b - 1)
     "beta": _GAMMA(a) * _GAMMA(b) / _GAMMA(a + b),
     # x^(a - 1) (c + d x)^(-n)
@@ -38,6 +43,8 @@ TOTALS = {
     "normal_erfs": 2 * sp.asin(a * b / sp.sqrt((r + a**2) * (r + b**2))) / sp.sqrt(sp.pi * r),
     # (c + d (x - m)²)^(-n)
     "student": sp.sqrt(sp.pi) * _GAMMA(n - _HALF) / (_GAMMA(n) * sp.sqrt(d) * c ** (n - _HALF)),
+    # x^(2a - 1) (c + d x²)^(-n), for an even power of x
+    "student_moment": _GAMMA(a) * _GAMMA(n - a) / (_GAMMA(n) * d**a * c ** (n - a)),
 }
 
 
@@ -65,7 +72,8 @@ class Shape:
 
     @property
     def value(self) -> sp.Expr:
-        return self.constant * self.formula.xreplace(self.parameters)
+        total = self.formula.xreplace(self.parameters)
+        return self.constant * (sp.expand(total) if total.is_number and total.has(sp.EulerGamma) else total)
 
 
 def shape_of(kernel: Kernel, span: Span) -> Shape | None:
@@ -112,19 +120,23 @@ def _half_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iter
             parameters = {a: shape, n: -power, c: line[0], d: line[1]}
             needs = (shape, -power - shape, *line)
             yield Shape("beta_prime", constant * (-1) ** times, parameters, needs, slopes | {n: times})
-        elif terms.keys() == {x**2} and shape == power == 1 and not logs and (slope := _erf_slope(base, x)):
+        elif terms.keys() == {x**2} and shape == power == 1 and not logs and (slope := _slope(base, sp.erf, x)):
             yield Shape("orthant", constant, {r: terms[x**2], a: slope}, (terms[x**2],))
+        elif terms.keys() == {x} and power == 1 and not logs and (slope := _slope(base, _INCOMPLETE, x)):
+            name = "gamma_race" if isinstance(base, sp.lowergamma) else "gamma_tail"
+            parameters = {a: shape, r: terms[x], b: base.args[0], c: slope}
+            yield Shape(name, constant, parameters, tuple(parameters.values()))
 
 
 def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iterator[Shape]:
     x = span.x
-    if kernel.exponent == 0 and len(powers) == 1:
-        ((base, power),) = powers.items()
-        if square := completed_square(base, x):
-            (width, centre, least), times = square, logs.get(base, 0)
-            parameters = {n: -power, c: least, d: width, m: centre}
-            needs = (-power - _HALF, least, width)
-            yield Shape("student", kernel.constant * (-1) ** times, parameters, needs, {n: times})
+    if kernel.exponent == 0 and len(bases := powers.keys() - {x}) == 1 and x not in logs:
+        (base,), moment = bases, powers.get(x, sp.S.Zero)
+        if (square := completed_square(base, x)) and (moment == 0 or (moment.is_even and square[1] == 0)):
+            (width, centre, least), times, half = square, logs.get(base, 0), (moment + 1) / 2
+            parameters = {n: -powers[base], c: least, d: width, m: centre, a: half}
+            needs, constant = (half, -powers[base] - half, least, width), kernel.constant * (-1) ** times
+            yield Shape("student" if moment == 0 else "student_moment", constant, parameters, needs, {n: times})
     if logs or not (square := completed_square(kernel.exponent, x)) or not all(map(_is_count, powers.values())):
         return
     rate, centre, constant = -square[0], square[1], kernel.constant * sp.exp(square[2])
@@ -135,10 +147,10 @@ def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Ite
     elif sum(powers.values()) == 1:
         (base,) = powers
         if isinstance(base, sp.erf | sp.cos | sp.sin) and (line := coefficients(base.args[0], x, 1)):
-            parameters = {r: rate, m: centre, a: line[1], b: line[0] - sp.pi / 2 * isinstance(base, sp.sin)}
+            parameters = {r: rate, m: centre, a: line[1], b: line[0] - sp.pi / 2 * int(isinstance(base, sp.sin))}
             yield Shape("normal_erf" if isinstance(base, sp.erf) else "normal_wave", constant, parameters, (rate,))
     elif sum(powers.values()) == 2 and centre == 0:
-        first, second = (_erf_slope(base, x) for base, times in powers.items() for _ in range(times))
+        first, second = (_slope(base, sp.erf, x) for base, times in powers.items() for _ in range(times))
         if first and second:
             yield Shape("normal_erfs", constant, {r: rate, a: first, b: second}, (rate,))
 
@@ -147,8 +159,10 @@ def _is_count(power: sp.Expr) -> bool:
     return bool(power.is_integer and not power.is_negative)
 
 
-def _erf_slope(function: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
-    line = coefficients(function.args[0], x, 1) if isinstance(function, sp.erf) else None
+def _slope(function: sp.Expr, kind: Any, x: sp.Symbol) -> sp.Expr | None:
+    """The c of a function of this kind at c x."""
+    plain = isinstance(function, kind) and not any(part.has(x) for part in function.args[:-1])
+    line = coefficients(function.args[-1], x, 1) if plain else None
     return line[1] if line and line[0] == 0 else None
 
 
