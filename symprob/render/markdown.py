@@ -2,7 +2,7 @@
 
 import base64
 import re
-from itertools import count
+from itertools import count, pairwise
 from urllib.parse import quote
 
 from symprob.render import text
@@ -38,14 +38,13 @@ def _inline(box: Box) -> str:
 
 
 def _sentence(runs: Runs) -> str:
-    parts = [_escaped(run) if isinstance(run, str) else _inline(run) for run in runs]
-    for place, run in enumerate(runs):
+    said = ""
+    for before, run in pairwise(("", *runs)):
+        part = _escaped(run) if isinstance(run, str) else _inline(run)
         # GitHub sees a formula only after a space, and pandoc none before a digit.
-        if (place and not isinstance(run, str) and not parts[place - 1].endswith((" ", "("))) or (
-            place and not isinstance(runs[place - 1], str) and parts[place][:1].isalnum()
-        ):
-            parts[place] = " " + parts[place]
-    return "".join(parts).strip()
+        joins = not isinstance(before, str) and part[:1].isalnum() if isinstance(run, str) else said[-1:] not in " ("
+        said += " " * joins + part
+    return said.strip()
 
 
 def _exhibit(exhibit: Exhibit, options: Options) -> str:

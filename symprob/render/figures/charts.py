@@ -30,13 +30,15 @@ class Plot:
 
     abscissa: Box
     traces: tuple[Trace, ...]
+    window: tuple[float, float]
     marks: tuple[tuple[float, Box], ...] = ()
     names: tuple[tuple[float, Box], ...] = ()
 
-    def extent(self, coordinate: int) -> tuple[float, float]:
-        """The least and greatest abscissa or height."""
-        values = [point[coordinate] for trace in self.traces for point in trace.points] or [0]
-        return min(values), max(values)
+    @property
+    def heights(self) -> tuple[float, float]:
+        """The least and the greatest; a plot that has none below zero starts there."""
+        values = [height for trace in self.traces for _, height in trace.points] or [0]
+        return min(*values, 0), max(values)
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def _bars(bars: Bars, composer: Composer) -> Plot:
         points = seen[:: math.ceil(len(seen) / _POINTS)]
     named = not numeric or (len(points) <= _MOST_NAMED_BARS and all(value.is_Integer for value, _ in bars.heights))
     names = ((place, composer.box(show(value))) for place, (value, _) in zip(places, bars.heights, strict=True))
-    return Plot(EMPTY, (Trace(composer.box(bars.label), points, True),), names=tuple(names) if named else ())
+    trace, window = Trace(composer.box(bars.label), points, True), (points[0][0], points[-1][0])
+    return Plot(EMPTY, (trace,), window, names=tuple(names) if named else ())
 
 
 def _graph(graph: Graph, composer: Composer) -> Plot:
@@ -98,7 +101,7 @@ def _graph(graph: Graph, composer: Composer) -> Plot:
         traces = [_with_unit_area(t) if c.relative else t for t, c in zip(traces, graph.curves, strict=True)]
     written = (show(m) if m.is_Rational and m.q < 1000 else Numeral(decimal(m, 4)) for m in graph.marks)
     labels = tuple(zip(marks, map(composer.box, written), strict=True))
-    return Plot(composer.box(show(graph.variable)), tuple(traces), labels)
+    return Plot(composer.box(show(graph.variable)), tuple(traces), (low, high), labels)
 
 
 def _window(samplers: list[Sampler], start: float, end: float, marks: list[float]) -> tuple[float, float]:

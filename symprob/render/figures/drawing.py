@@ -54,11 +54,10 @@ def ticks(low: float, high: float, *, whole: bool = False) -> list[tuple[float, 
 
 def frame(plot: Plot) -> tuple[float, float, float, float]:
     """The least and greatest abscissa and height that the axes show."""
-    (left, right), (bottom, top) = plot.extent(0), plot.extent(1)
+    (left, right), (bottom, top) = plot.window, plot.heights
     if all(trace.discrete for trace in plot.traces) or left == right:
         margin = (right - left) / max(2 * len(plot.traces[0].points) - 2, 1) or 1
         left, right = left - margin, right + margin
-    bottom = min(bottom, 0)
     return left, right, bottom, top + (0.08 * (top - bottom) or 1)
 
 

@@ -29,7 +29,7 @@ def _branches(fork: Fork, spelt: Callable[[Box], str]) -> Iterator[str]:
 
 def _bars(plot: Plot, width: int, spelt: Callable[[Box], str]) -> list[str]:
     (trace,), names = plot.traces, {place: spelt(name) for place, name in plot.names}
-    indent, top = max(map(cells, names.values())), plot.extent(1)[1]
+    indent, top = max(map(cells, names.values())), plot.heights[1]
     longest = max(min(_BAR, width - indent - 12), 4)
     bars = (
         f"{' ' * (indent - cells(names[x]))}{names[x]} │{'█' * round(longest * height / top)} {height:.3g}"
@@ -40,7 +40,7 @@ def _bars(plot: Plot, width: int, spelt: Callable[[Box], str]) -> list[str]:
 
 def _curves(plot: Plot, columns: int, spelt: Callable[[Box], str]) -> list[str]:
     left, right, bottom, _ = frame(plot)
-    top = plot.extent(1)[1]
+    top = plot.heights[1]
 
     def column_of(x: float) -> int:
         return round((x - left) / (right - left) * (columns - 1))

@@ -9,26 +9,13 @@ from string import Formatter
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.render.layout.values import laid_out
-from symprob.render.typeset import notation
+from symprob.render.typeset import notation, statements
 from symprob.render.typeset.binding import Binding, Term, multiplied
 from symprob.render.typeset.boxes import COMMA, EMPTY, Accent, Array, Atom, Box, Fenced, Scripts, Stack, joined, row
-from symprob.render.typeset.breaking import Room, broken
+from symprob.render.typeset.breaking import Room
 from symprob.render.typeset.names import name_box
 from symprob.sentences import sentence
 
-_SIGNS = {
-    "!=": "≠",
-    "<=": "≤",
-    ">=": "≥",
-    "==": "=",
-    "approx": "≈",
-    "propto": "∝",
-    "in": "∈",
-    "notin": "∉",
-    "subset": "⊆",
-    "to": "→",
-    "implies": "⇒",
-}
 _MINUS = Atom("sign", "−")
 
 
@@ -44,11 +31,17 @@ class Composer:
     flat: bool = False
     whole: bool = False
     inline: bool = False
+    enclosed: bool = False
 
     @property
     def small(self) -> "Composer":
         """The composer for scripts, and for formulas inside a sentence."""
         return replace(self, flat=True, inline=True)
+
+    @property
+    def inner(self) -> "Composer":
+        """The composer for arguments and members, where a simple fraction has a slash."""
+        return replace(self, enclosed=True)
 
     def box(self, formula: Formula) -> Box:
         return self.term(formula).box
@@ -93,9 +86,9 @@ class Composer:
 
     @_node.register
     def _(self, node: f.Name) -> Term:
-        return Term(self._name(node))
+        return Term(self.name(node))
 
-    def _name(self, node: f.Name, *, upright: bool = False) -> Box:
+    def name(self, node: f.Name, *, upright: bool = False) -> Box:
         base = name_box(node.name, upright=upright) if node.name else EMPTY
         base, indices = (base.base, [base.lower or EMPTY]) if isinstance(base, Scripts) else (base, [])
         indices += [self.small.box(node.index)] if node.index else []
@@ -124,9 +117,9 @@ class Composer:
             if parts and isinstance(term, f.Negative):
                 parts += [Atom("operator", "−"), self.term(term.operand).within(Binding.OPEN)]
             else:
-                set_term = Term(Atom("sign", "⋯")) if isinstance(term, f.Dots) else self.term(term)
-                binding = Binding.SUM if not parts or not set_term.is_signed else Binding.OPEN
-                parts += [Atom("operator", "+")] * bool(parts) + [set_term.within(binding)]
+                added = self._operand(term)
+                binding = Binding.OPEN if parts and added.is_signed else Binding.SUM
+                parts += [Atom("operator", "+")] * bool(parts) + [added.within(binding)]
         return Term(row(*parts), Binding.SUM)
 
     @_node.register
@@ -135,13 +128,21 @@ class Composer:
 
     @_node.register
     def _(self, node: f.Product) -> Term:
-        factors = [Term(Atom("sign", "⋯")) if isinstance(part, f.Dots) else self.term(part) for part in node.factors]
-        return multiplied(factors)
+        lead, *rest = map(self.resolved, node.factors)
+        if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function):
+            return self.term(-f.Product((lead.operand, *rest)))
+        return multiplied([self._operand(factor) for factor in (lead, *rest)])
+
+    def _operand(self, node: Formula) -> Term:
+        return Term(Atom("sign", "⋯")) if isinstance(node, f.Dots) else self.term(node)
 
     @_node.register
     def _(self, node: f.Quotient) -> Term:
-        top, bottom = self.term(node.numerator), self.term(node.denominator)
-        if not self.flat and self.room.scaled(0.9).holds(stacked := Stack(top.box, bottom.box)):
+        if isinstance(numerator := self.resolved(node.numerator), f.Negative):
+            return self.term(-(numerator.operand / node.denominator))
+        top, bottom = self.term(numerator), self.term(node.denominator)
+        simple = self.enclosed and isinstance(top.box, Atom) and isinstance(bottom.box, Atom)
+        if not (self.flat or simple) and self.room.scaled(0.9).holds(stacked := Stack(top.box, bottom.box)):
             return Term(stacked, Binding.POWER)
         return Term(row(top.within(Binding.PRODUCT), Atom("sign", "/"), bottom.within(Binding.POWER)), Binding.SLASH)
 
@@ -159,86 +160,27 @@ class Composer:
 
     @_node.register
     def _(self, node: f.Applied) -> Term:
-        name = self.resolved(node.name)
-        if isinstance(name, f.Name):
-            head = self._name(replace(name, name={"entropy": "H"}.get(name.name, name.name)), upright=True)
-        else:
-            head = self.term(name).within(Binding.ATOM)
-        # Several events after a bar, or inside P, are listed.
-        arguments = tuple(map(self._listed, node.arguments)) if len(node.arguments) == 1 else node.arguments
-        given = [Atom("relation", "|"), self.box(self._listed(node.given))] if node.given else []
-        inside = row(self.listing(arguments), *given)
-        return Term(row(head, Fenced("(", inside, ")")) if arguments or given else head, Binding.POWER)
-
-    def _listed(self, event: Formula) -> Formula:
-        event = self.resolved(event)
-        if isinstance(event, f.Logic) and event.connective == "and" and not self._is_named(event):
-            return replace(event, connective="comma")
-        return event
+        return statements.applied(self, node)
 
     @_node.register
     def _(self, node: f.Relation) -> Term:
-        between_statements = {":", "implies"}.intersection(node.signs)
-        sides = [self.term(side).within(Binding.LOGIC if between_statements else Binding.LOOSE) for side in node.sides]
-        parts = [sides[0]]
-        for sign, side in zip(node.signs, sides[1:], strict=True):
-            parts += [Atom("comma" if sign == ":" else "relation", _SIGNS.get(sign, sign)), side]
-        is_set = {"∪", "×"}.issuperset(node.signs)
-        return Term(row(*parts), Binding.LOOSE if is_set else Binding.RELATION)
+        return statements.relation(self, node)
 
     @_node.register
     def _(self, node: f.Logic) -> Term:
-        operands = [self.term(operand) for operand in node.operands]
-        if len(operands) == 1 and node.connective != "not":
-            return operands[0]
-        if node.connective == "comma":
-            parts = (self.term(self._listed(operand)).within(Binding.LIST) for operand in node.operands)
-            return Term(joined(COMMA, parts), Binding.LIST)
-        if self._is_named(node):
-            if node.connective == "not":
-                return operands[0].raised(Atom("sign", "c"))
-            sign = Atom("operator", "∩" if node.connective == "and" else "∪")
-            return Term(joined(sign, (operand.within(Binding.POWER) for operand in operands)), Binding.LOOSE)
-        if node.connective == "not":
-            return Term(row(self.words("render.not"), operands[0].within(Binding.POWER)), Binding.RELATION)
-        word = self.words("render.and" if node.connective == "and" else "render.or")
-        return Term(joined(word, (operand.within(Binding.RELATION) for operand in operands)), Binding.LOGIC)
-
-    def _is_named(self, event: Formula) -> bool:
-        """Whether the event is made of named events only, and so is written as a set."""
-        event = self.resolved(event)
-        if isinstance(event, f.Logic):
-            return event.connective != "comma" and all(map(self._is_named, event.operands))
-        return isinstance(event, f.Name | f.Dots)
+        return statements.logic(self, node)
 
     @_node.register
     def _(self, node: f.Listed) -> Term:
         if node.brackets:
-            return Term(Fenced(node.brackets[0], self.listing(node.items), node.brackets[1]))
+            members = (self.inner if node.brackets == "{}" or node.items[1:] else self).listing(node.items)
+            return Term(Fenced(node.brackets[0], members, node.brackets[1]))
         return self.term(node.items[0]) if len(node.items) == 1 else Term(self.listing(node.items), Binding.LOOSE)
 
     @_node.register
     def _(self, node: f.Cases) -> Term:
-        inner = replace(self, room=self.room.scaled(0.85))
-        rows: list[tuple[Box, ...]] = [
-            (inner.box(value), inner.small.box(f.phrase("render.if", condition=when) if when else _OTHERWISE))
-            for value, when in node.cases
-        ]
-        if self.inline:
-            return Term(Fenced("{", joined(Atom("comma", ";"), (joined(Atom("text", " "), r) for r in rows)), "}"))
-        if not self.room.holds(Array("cases", tuple(rows))):
-            rows = [line for value, when in rows for line in self._case(value, when, inner.room)]
-        return Term(Array("cases", tuple(rows)), Binding.LOOSE)
-
-    def _case(self, value: Box, condition: Box, room: Room) -> list[tuple[Box, ...]]:
-        """A case that is too wide for two columns, as lines of one."""
-        line = row(value, COMMA, Atom("text", "  "), condition)
-        start, *rest = broken(line, room)
-        return [(start, EMPTY), *((row(Atom("text", "    "), part), EMPTY) for part in rest)]
+        return statements.cases(self, node)
 
     @_node.register
     def _(self, node: f.Matrix) -> Term:
         return Term(Array("matrix", tuple(tuple(map(self.box, line)) for line in node.rows)))
-
-
-_OTHERWISE = f.phrase("render.otherwise")

@@ -1,0 +1,115 @@
+"""The notation of relations, events, cases, and names applied to them."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from symprob.derivation import formula as f
+from symprob.derivation.formula import Formula
+from symprob.render.typeset.binding import Binding, Term
+from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Fenced, joined, row
+from symprob.render.typeset.breaking import broken
+
+if TYPE_CHECKING:
+    from symprob.render.typeset.composer import Composer
+
+_SIGNS = {
+    "!=": "≠",
+    "<=": "≤",
+    ">=": "≥",
+    "==": "=",
+    "approx": "≈",
+    "propto": "∝",
+    "in": "∈",
+    "notin": "∉",
+    "subset": "⊆",
+    "to": "→",
+    "implies": "⇒",
+}
+_LETTERS = {"entropy": "H"}
+_FORMULA_LAWS = {"Density": "f", "Mass": "p", "CDF": "F"}
+_BLANK = Atom("text", " ")
+
+
+def applied(composer: "Composer", node: f.Applied) -> Term:
+    """A name with its arguments and its condition."""
+    name = composer.resolved(node.name)
+    if not isinstance(name, f.Name):
+        head = composer.term(name).within(Binding.ATOM)
+    elif name.name in _FORMULA_LAWS and node.arguments[1:]:
+        return _formula_law(composer, _FORMULA_LAWS[name.name], *node.arguments)
+    else:
+        head = composer.name(replace(name, name=_LETTERS.get(name.name, name.name)), upright=True)
+    inner = composer.inner
+    parts = [inner.listing(node.arguments) if node.arguments[1:] else row(*(_events(inner, a) for a in node.arguments))]
+    parts += [Atom("relation", "|"), _events(inner, node.given)] if node.given else []
+    return Term(row(head, Fenced("(", row(*parts), ")")) if node.arguments or node.given else head, Binding.POWER)
+
+
+def _formula_law(composer: "Composer", letter: str, point: Formula, body: Formula, *support: Formula) -> Term:
+    """A law that is given by a formula, as books state it: f(x) = ..."""
+    point = composer.resolved(point)
+    head = f.applied(letter, *(point.items if isinstance(point, f.Listed) else [point]))
+    pieces = f.Cases(((body, f.Logic("comma", support)), (f.show(0), None))) if support else body
+    return Term(composer.box(f.relation(head, "=", pieces)), Binding.LOOSE)
+
+
+def _events(composer: "Composer", event: Formula) -> Box:
+    return composer.box(_with_commas(composer, event))
+
+
+def _with_commas(composer: "Composer", event: Formula) -> Formula:
+    """Events that all happen as a list, as in P(X = 1, Y = 2)."""
+    event = composer.resolved(event)
+    if isinstance(event, f.Logic) and event.connective == "and" and not _is_named(composer, event):
+        return replace(event, connective="comma")
+    return event
+
+
+def _is_named(composer: "Composer", event: Formula) -> bool:
+    """Whether the event is made of named events only, and so is written as a set."""
+    event = composer.resolved(event)
+    if isinstance(event, f.Logic):
+        return event.connective != "comma" and all(_is_named(composer, operand) for operand in event.operands)
+    return isinstance(event, f.Name | f.Dots)
+
+
+def relation(composer: "Composer", node: f.Relation) -> Term:
+    between_statements = {":", "implies", "|"}.intersection(node.signs)
+    sides = [composer.term(side).within(Binding.LOGIC if between_statements else Binding.LOOSE) for side in node.sides]
+    parts = [sides[0]]
+    for sign, side in zip(node.signs, sides[1:], strict=True):
+        parts += [Atom("comma" if sign == ":" else "relation", _SIGNS.get(sign, sign)), side]
+    return Term(row(*parts), Binding.LOOSE if {"∪", "×"}.issuperset(node.signs) else Binding.RELATION)
+
+
+def logic(composer: "Composer", node: f.Logic) -> Term:
+    """Events joined by commas, by the signs of sets, or by words."""
+    if len(node.operands) == 1 and node.connective != "not":
+        return composer.term(node.operands[0])
+    if node.connective == "comma":
+        listed = (composer.term(_with_commas(composer, operand)) for operand in node.operands)
+        return Term(joined(COMMA, (event.within(Binding.LIST) for event in listed)), Binding.LIST)
+    operands = [composer.term(operand) for operand in node.operands]
+    if _is_named(composer, node):
+        if node.connective == "not":
+            return operands[0].raised(Atom("sign", "c"))
+        sign = Atom("operator", "∩" if node.connective == "and" else "∪")
+        return Term(joined(sign, (operand.within(Binding.POWER) for operand in operands)), Binding.LOOSE)
+    if node.connective == "not":
+        return Term(row(composer.words("render.not"), operands[0].within(Binding.POWER)), Binding.RELATION)
+    word = composer.words("render.and" if node.connective == "and" else "render.or")
+    return Term(joined(word, (operand.within(Binding.RELATION) for operand in operands)), Binding.LOGIC)
+
+
+def cases(composer: "Composer", node: f.Cases) -> Term:
+    """Values beside their conditions or, if that is too wide, each followed by its condition."""
+    narrow = replace(composer, room=composer.room.scaled(0.85))
+    conditions = (f.phrase("render.if", condition=c) if c else f.phrase("render.otherwise") for _, c in node.cases)
+    rows = [(narrow.box(value), narrow.box(when)) for (value, _), when in zip(node.cases, conditions, strict=True)]
+    if composer.inline:
+        return Term(Fenced("{", joined(Atom("comma", ";"), (joined(_BLANK, line) for line in rows)), "}"))
+    if not composer.room.holds(Array("cases", tuple(rows))):
+        runs = (broken(row(value, Atom("text", "  "), when), narrow.room.scaled(0.95)) for value, when in rows)
+        indent = Atom("text", "    ")
+        rows = [(row(indent, line) if place else line, EMPTY) for run in runs for place, line in enumerate(run)]
+    return Term(Array("cases", tuple(rows)), Binding.LOOSE)

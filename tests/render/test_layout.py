@@ -1,0 +1,88 @@
+"""Values and formulas print as a book prints them."""
+
+import pytest
+import sympy as sp
+from sympy import Rational, exp, log, sqrt
+
+from symprob import Die, rv
+from symprob.derivation.formula import Logic, Name, Numeral, Operator, applied, function, quotient, relation, show
+from symprob.exact.numbers import Label
+from symprob.exact.roots import Root
+from symprob.render.latex import math
+from symprob.render.text import inline
+
+i, k, n, p, t, x, y, mu, sigma, theta = sp.symbols("i k n p t x y mu sigma theta")
+SAMPLE = sp.IndexedBase("x")
+TOTAL = sp.Sum(SAMPLE[i], (i, 1, n))
+CUBIC_ROOT = sp.CRootOf(100 * theta**3 - 150 * theta**2 + 40 * theta + 7, 1)
+DICE = rv("D", Die(6), size=100)
+A, B, C = map(Name, "ABC")
+
+
+@pytest.mark.parametrize(
+    ("value", "printed"),
+    [
+        (n - k, "n − k"),
+        (1 - x - y, "1 − x − y"),
+        (-(x**2) + 3 * x - 1, "−x² + 3x − 1"),
+        (sp.factor(theta**7 * (1 - theta) ** 3), "θ⁷(1 − θ)³"),
+        (sp.factor(7 / theta - 3 / (1 - theta)), "(7 − 10θ)/(θ(1 − θ))"),
+        (sp.factor(n * p - n * p**2), "np(1 − p)"),
+        (t * log(theta) + (n - t) * log(1 - theta), "t ln θ + (n − t) ln(1 − θ)"),
+        (1 - exp(-2 * x), "1 − e^(−2x)"),
+        (exp(-((x - mu) ** 2) / (2 * sigma**2)) / sqrt(2 * sp.pi) / sigma, "1/(σ√(2π)) · exp(−(x − μ)²/(2σ²))"),
+        (sp.binomial(n, k) * Rational(1, 3) ** k * Rational(2, 3) ** (n - k), "C(n, k) (1/3)^k (2/3)^(n − k)"),
+        ((1 + sp.erf(1 / sqrt(2))) / 2, "Φ(1)"),
+        (sp.erfc(sqrt(2)) / 2, "1 − Φ(2)"),
+        (mu + sigma * sqrt(2) * sp.erfinv(Rational(9, 10)), "μ + σΦ⁻¹(19/20)"),
+        (CUBIC_ROOT, "the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
+        (1 - CUBIC_ROOT, "1 − r, where r is the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
+        (sp.CRootOf(50 * y**2 - 50 * y + 11, 0, radicals=False), "the root of 50y² − 50y + 11 = 0 in (3/10, 2/5)"),
+        (Root([exp(x) - 3 * x], [x], [sp.Interval.open(0, 1)]), "the root of e^x − 3x = 0 in (0, 1)"),
+        (sp.Piecewise((0, x < 0), (x, x < 1), (1, True)), "{0 if x < 0; x if 0 ≤ x < 1; 1 otherwise}"),
+        ((x > 0) & (y < 1) & (x < y), "0 < x < y < 1"),
+        (sp.Eq(x, 10) | sp.Eq(x, 2), "x ∈ {2, 10}"),
+        (n / TOTAL, "1/x̄"),
+        (sp.Sum((SAMPLE[i] - TOTAL / n) ** 2, (i, 1, n)), "∑_{i=1}^n (x_i − x̄)²"),
+        (sp.IndexedBase("x_sorted")[n], "x_(n)"),
+        (DICE.sum().expression, "D₁ + D₂ + ⋯ + D₁₀₀"),
+        (DICE.max().expression, "max(D₁, D₂, …, D₁₀₀)"),
+        (sp.Function("Gamma")(9, 5), "Gamma(9, 5)"),
+        (sp.Dict({10: Rational(1, 4), 2: Rational(3, 4)}), "{2: 3/4, 10: 1/4}"),
+        (sp.Tuple(Label("red"), sp.Interval.Ropen(0, sp.oo)), "(red, [0, ∞))"),
+        (quotient(9, 15) * quotient(2, 6), "9/15 × 2/6"),
+        (show(1) - (show(x) + y), "1 − (x + y)"),
+        (Numeral("2.5e-3") ** 2, "(2.5 × 10⁻³)²"),
+        (applied("P", Logic("and", (A, Logic("not", (B,)))), given=Logic("or", (B, C))), "P(A ∩ Bᶜ | B ∪ C)"),
+        (applied("P", (x > 1) & (y > 2)), "P(x > 1, y > 2)"),
+        (relation(A, "=", x > 3), "A = (x > 3)"),
+        (function("mod", x + 1, 3) + 1, "((x + 1) mod 3) + 1"),
+        (Operator("sum", show(x + k), Name("k"), show(1), show(n)) * y, "(∑_{k=1}^n (k + x))y"),
+    ],
+)
+def test_text(value, printed):
+    assert inline(value) == printed
+
+
+@pytest.mark.parametrize(
+    ("value", "printed"),
+    [
+        (show(2) * quotient(1, 3), r"2 \times \frac{1}{3}"),
+        (Name("theta", Name("n"), "hat"), r"\hat{\theta}_{n}"),
+        (applied("Binomial", 10, Rational(1, 3)), r"\mathrm{Binomial}(10, 1/3)"),
+        (sp.Integral(exp(-(x**3)), (x, 0, 1)), r"\int_{0}^{1}\,e^{-x^{3}}\,dx"),
+        (Label("a_b 5%"), r"\text{a}{\_}\text{b 5}{\%}"),
+    ],
+)
+def test_latex(value, printed):
+    assert math(value) == printed
+
+
+def test_a_huge_integer_is_cut_short_unless_it_is_wanted_whole():
+    huge = sp.Integer(10) ** 5000 + 7
+    assert inline(huge) == "100000…000007 [5001 digits]"
+    assert inline(huge, whole=True) == "1" + "0" * 4999 + "7"
+
+
+def test_words_in_formulas_are_translated():
+    assert inline(CUBIC_ROOT, "zh") == "方程 100θ³ − 150θ² + 40θ + 7 = 0 在 (0, 1) 内的根"
