@@ -6,6 +6,7 @@ from symprob.errors import SymprobError
 from symprob.render.document import Block, Heading, Options, Premise, Prose, Result
 from symprob.render.elements import Element, Paragraph, Source, Style, Title, printable
 from symprob.render.typeset.boxes import cells
+from symprob.render.typeset.source import as_typed
 from symprob.sentences import sentence
 
 _FAULTS = {"undefined": "render.is_undefined", "unsolved": "render.is_unsolved", "invalid": "render.is_invalid"}
@@ -21,7 +22,7 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
             yield Paragraph("prose", runs=(text,))
         case Premise(source, None):
             yield Paragraph("premise", runs=(source,))
-        case Result(error=SymprobError() as error) if block.written is None:
+        case Result(error=SymprobError() as error):
             yield from _failure(block, error, options, earlier)
         case _:
             from symprob.render.solution import Solution
@@ -31,9 +32,6 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
                 yield solution.premise(block)
             elif block.answer is not None:
                 yield from solution.answered(block, block.answer, _label(options, earlier), earlier or ())
-            elif block.error is not None and block.written is not None:
-                yield solution.question(block.written, _label(options, earlier))
-                yield from _fault(block, block.error, options)
 
 
 def _label(options: Options, earlier: Sequence[Block] | None) -> str:
@@ -47,7 +45,8 @@ def _failure(
     result: Result, error: SymprobError, options: Options, earlier: Sequence[Block] | None
 ) -> Iterator[Paragraph]:
     if error.status != "invalid":
-        yield Paragraph("question", _label(options, earlier), (result.question,))
+        before, _, after = sentence("render.ask", options.lang).partition("{subject}")
+        yield Paragraph("question", _label(options, earlier), (before, as_typed(result.question), after))
     yield from _fault(result, error, options)
 
 

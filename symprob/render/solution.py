@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Chain, Line, Step, step
+from symprob.derivation.formula import Formula, Phrase
+from symprob.derivation.steps import Chain, Line, Step
 from symprob.render.displays import exhibits, linked
 from symprob.render.document import Block, Options, Premise, Result
 from symprob.render.elements import Paragraph, Style
 from symprob.render.typeset.boxes import Array, last, row
 from symprob.render.typeset.composer import Composer
-from symprob.render.wording import asked, concluded
+from symprob.render.wording import asked, concluded, independence, tabled
 from symprob.sentences import sentence
 
 _PREMISES = {
@@ -24,7 +24,7 @@ _PREMISES = {
     "learn": "render.learn",
 }
 # Steps that only restate a worksheet's premises.
-_RESTATING = {"model.variable", "model.variables", "model.definitions", "model.ranges", "model.sample"}
+_RESTATING = {"model.variable", "model.variables", "model.definitions", "model.ranges", "model.sample", "facts.given"}
 # How many questions back a convention still counts as said.
 _REMEMBERED = 12
 
@@ -56,7 +56,11 @@ class Solution:
 
     def premise(self, premise: Premise) -> Paragraph:
         assert premise.written is not None
-        return self._stated("premise", sentence(_PREMISES[premise.kind], self.options.lang), premise.written)
+        written, label = self.composer.resolved(premise.written), sentence(_PREMISES[premise.kind], self.options.lang)
+        if isinstance(written, Phrase):
+            return self.paragraph("premise", label, Step(written.key, (), dict(written.words)))
+        table = tabled(written)
+        return self.paragraph("premise", "", table) if table else self._stated("premise", label, written)
 
     def question(self, written: Formula, label: str) -> Paragraph:
         return self.paragraph("question", label, asked(self.composer.resolved(written)))
@@ -80,12 +84,13 @@ class Solution:
 
     def steps(self, answer: Answer, earlier: Sequence[Block] = ()) -> list[Step]:
         """The steps to show, without the parts of the model that the earlier blocks have shown."""
-        setting = list(answer.setting())
+        setting, working = list(answer.setting()), list(answer.derived.steps)
         if any(isinstance(block, Premise) for block in earlier):
             previous = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
-            said = {shown.rule for before in previous[-_REMEMBERED:] for shown in _beyond_premises(before.setting())}
-            setting = [shown for shown in _beyond_premises(setting) if shown.rule not in said or shown.lines]
-        steps = [*setting, *answer.derived.steps]
+            said = [shown for before in previous[-_REMEMBERED:] for shown in _beyond_premises(before.setting())]
+            setting = [shown for shown in _beyond_premises(setting) if shown not in said]
+            working = [shown for shown in working if shown.rule not in _RESTATING] or working
+        steps = [*setting, *working]
         if self.options.steps == "brief":
             return [_shortened(shown) for shown in steps if not shown.detail or shown is steps[-1]]
         return steps
@@ -95,7 +100,7 @@ def _beyond_premises(setting: Sequence[Step]) -> Iterator[Step]:
     """What the model's steps say that its declarations do not."""
     for said in setting:
         if said.rule == "model.independent_variables":
-            yield step("render.independent_parts")
+            yield independence(said.lines, drawn=any(other.rule == "model.without_replacement" for other in setting))
         elif said.rule not in _RESTATING:
             yield said
 

@@ -102,14 +102,14 @@ def _lines(box: Box) -> list[str]:
     braces = ["⎧", *"⎪" * (len(end.rows) - 2), "⎩"] if end.rows[1:] else ["{"]
     if len(braces) > 2:
         braces[len(braces) // 2] = "⎨"
-    lines = [f"{brace} {line}" for brace, line in zip(braces, _columns(end.rows, "<"), strict=True)]
+    lines = [f"{brace} {line}" for brace, line in zip(braces, _columns(end.rows), strict=True)]
     return [start + lines[0], *(" " * cells(start) + line for line in lines[1:])]
 
 
-def _columns(rows: tuple[tuple[Box, ...], ...], side: str) -> list[str]:
+def _columns(rows: tuple[tuple[Box, ...], ...]) -> list[str]:
     texts = [[spelt(cell) for cell in line] for line in rows]
     widths = [max(map(cells, column)) for column in zip(*texts, strict=True)]
-    padded = ([f"{t:{side}{w - cells(t) + len(t)}}" for t, w in zip(line, widths, strict=True)] for line in texts)
+    padded = ([t + " " * (w - cells(t)) for t, w in zip(line, widths, strict=True)] for line in texts)
     return ["   ".join(line).rstrip() for line in padded]
 
 
@@ -125,7 +125,7 @@ def exhibit_lines(exhibit: Exhibit, width: int) -> list[str]:
                 for place, line in enumerate(_lines(right))
             ]
         case Table(rows, margins):
-            header, *body = _columns(rows, ">")
+            header, *body = _columns(rows)
             rule = "─" * max(map(cells, (header, *body)))
             return [header, rule, *body[:-1], *[rule] * margins, *body[-1:]]
         case Source(lines):

@@ -1,6 +1,6 @@
 """How a question is put, and how its answer is stated."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 
 import sympy as sp
@@ -9,11 +9,11 @@ from sympy.core.function import AppliedUndef
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Chain, Grid, Line, Step, grid, step
+from symprob.derivation.steps import Chain, Line, Step, step
 from symprob.errors import Unsolved
 from symprob.exact.digits import decimal, is_number
 from symprob.exact.numbers import read_decimal
-from symprob.render.layout.values import in_order
+from symprob.render.grids import answer_grid, stated_grid
 
 _ASKED = {
     "independent": "render.ask_independent",
@@ -28,7 +28,6 @@ _ASKED = {
     "fisher": "render.ask_fisher",
     "plot": "render.ask_plot",
 }
-_MOST_ROWS = 200
 
 
 def _parts(question: Formula) -> tuple[str, tuple[Formula, ...], Formula | None]:
@@ -39,10 +38,31 @@ def _parts(question: Formula) -> tuple[str, tuple[Formula, ...], Formula | None]
 
 
 def _subject(question: Formula) -> Formula:
-    _, arguments, given = _parts(question)
-    return (
-        f.listed(arguments) if given in (None, f.phrase("model.data")) else f.relation(f.listed(arguments), "|", given)
-    )
+    kind, arguments, given = _parts(question)
+    if given is None or (given == f.phrase("model.data") and kind != "distribution"):
+        return _joined(arguments)
+    return f.phrase("render.given", subject=_joined(arguments), condition=given)
+
+
+def _joined(names: Sequence[Formula]) -> Formula:
+    """Names as a sentence lists them."""
+    return f.phrase("render.list", others=f.listed(names[:-1]), last=names[-1]) if names[1:] else f.listed(names)
+
+
+def tabled(premise: Formula) -> Step | None:
+    """The sentence and the table of a declaration that gives a table."""
+    if isinstance(premise, f.Relation) and premise.signs == ("~",) and (table := stated_grid(*premise.sides)):
+        return step("render.declare_table", table, names=premise.sides[0])
+    return None
+
+
+def independence(declarations: Sequence[Line], *, drawn: bool) -> Step:
+    """The sentence that says what is independent. Variables that are `drawn` from an urn, or joint, are not."""
+    sides = [line.sides[0] for line in declarations if isinstance(line, f.Relation) and line.signs == ("~",)]
+    if drawn or len(sides) < len(declarations) or not all(isinstance(s, f.Listed) and not s.brackets for s in sides):
+        return step("render.independent_parts")
+    names = [name for side in sides if isinstance(side, f.Listed) for name in side.items]
+    return step("render.independent_variables", names=f.listed(names) if f.Dots() in names else _joined(names))
 
 
 def asked(question: Formula) -> Step:
@@ -57,7 +77,7 @@ def concluded(answer: Answer, question: Formula, digits: int) -> Line | Step:
     if kind == "independent" and value in (sp.true, sp.false):
         return step("render.are_independent" if value else "render.are_dependent", subject=_subject(question))
     if isinstance(value, sp.Dict) and kind:
-        return _table(value, arguments, given)
+        return answer_grid(value, arguments)
     if isinstance(value, AppliedUndef):
         subject = f.listed(arguments, "()" if arguments[1:] else "")
         return f.relation(subject, "~", value) if given is None else f.relation(subject, "|", given, "~", value)
@@ -83,33 +103,3 @@ def _numeral(number: sp.Expr, digits: int) -> Formula:
     if number.is_Rational and "e" not in text and read_decimal(text) == number:
         return f.Numeral(text.rstrip("0").rstrip(".") if "." in text else text)
     return f.Numeral(text, rounded=True)
-
-
-def _table(value: sp.Dict, quantities: tuple[Formula, ...], given: Formula | None) -> Grid:
-    table = dict(value.items())
-    keys = in_order(table)
-    if all(isinstance(key, sp.Tuple) and len(key) == 2 for key in keys) and len(quantities) == 2:
-        sides = [in_order({key[place] for key in keys}) for place in (0, 1)]
-        if len(sides[0]) * len(sides[1]) <= 4 * _MOST_ROWS:
-            return _joint(table, *sides, corner=f.relation(quantities[0], "∖", quantities[1]))
-    name = f.listed(quantities, "()" if quantities[1:] else "")
-    kept = keys if len(keys) <= _MOST_ROWS else [*keys[: _MOST_ROWS // 4], None, *keys[-_MOST_ROWS // 4 :]]
-    rows = [(f.Dots(), f.Dots()) if key is None else (key, table[key]) for key in kept]
-    header = name, f.applied("P", f.Name("·"), given=given) if given else f.Name("P")
-    if all(chance.is_Rational and chance.q < 10**8 for chance in table.values()):
-        values, chances = zip(header, *rows, strict=True)
-        return grid(values, [chances])
-    return grid(header, rows)
-
-
-def _joint(table: dict[sp.Basic, sp.Expr], firsts: list[sp.Basic], seconds: list[sp.Basic], corner: Formula) -> Grid:
-    total = f.phrase("render.total")
-    cells = [[table.get(sp.Tuple(first, second), sp.S.Zero) for second in seconds] for first in firsts]
-    cells.append([_added(column) for column in zip(*cells, strict=True)])
-    rows = [(label, *line, _added(line)) for label, line in zip([*firsts, total], cells, strict=True)]
-    return grid([corner, *seconds, total], rows, margins=True)
-
-
-def _added(chances: Iterable[sp.Expr]) -> sp.Expr:
-    total = sp.Add(*chances)
-    return total if total.is_number else min(total, sp.factor(total), key=sp.count_ops)

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 from symprob.render.typeset.boxes import Accent, Atom, Box, Fenced, Radical, Scripts, Stack, first, last, row
 
+_CROSS, _DOT = Atom("operator", "×"), Atom("operator", "·")
+
 
 class Binding(IntEnum):
     """From loosest to tightest. What is `OPEN`, such as ln x, would take in a factor written after it."""
@@ -49,9 +51,10 @@ def multiplied(factors: list[Term]) -> Term:
     """The factors side by side, with a sign between those that would otherwise run together."""
     places = [Binding.SLASH] * (len(factors) - 1) + [Binding.OPEN]
     terms = [t if t.binding >= place else Term(t.within(place)) for t, place in zip(factors, places, strict=True)]
+    signs = [_between(left, right) for left, right in pairwise(terms)]
     parts = [terms[0].box]
-    for left, right in pairwise(terms):
-        parts += [_between(left, right), right.box]
+    for sign, term in zip(signs, terms[1:], strict=True):
+        parts += [_CROSS if sign == _DOT and _CROSS in signs else sign, term.box]
     return Term(row(*parts), min(Binding.PRODUCT, *(term.binding for term in terms)))
 
 
@@ -62,7 +65,7 @@ def _between(left: Term, right: Term) -> Atom:
         and (_is_numeric(first(left.box)) or isinstance(end, Fenced | Stack))
         and not _is_choose(start)
     ):
-        return Atom("operator", "×")
+        return _CROSS
     is_fraction = isinstance(start, Stack) and start.bar
     if (
         _is(start, "number", "text")
@@ -70,7 +73,7 @@ def _between(left: Term, right: Term) -> Atom:
         or is_fraction
         or Binding.SLASH in (left.binding, right.binding)
     ):
-        return Atom("operator", "·")
+        return _DOT
     closed = isinstance(end, Fenced | Accent) or _is(end, "number") or _is_letter(end) or _has_small_scripts(end)
     opened = isinstance(start, Fenced | Radical) or _is_letter(start)
     return Atom("gap", "" if closed and opened else " ")

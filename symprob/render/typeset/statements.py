@@ -76,6 +76,8 @@ def _is_named(composer: "Composer", event: Formula) -> bool:
 def relation(composer: "Composer", node: f.Relation) -> Term:
     between_statements = {":", "implies", "|"}.intersection(node.signs)
     sides = [composer.term(side).within(Binding.LOGIC if between_statements else Binding.LOOSE) for side in node.sides]
+    if node.signs == (":",) and isinstance(key := node.sides[0], f.Listed) and key.items[1:] and not key.brackets:
+        sides[0] = Fenced("(", sides[0], ")")
     parts = [sides[0]]
     for sign, side in zip(node.signs, sides[1:], strict=True):
         parts += [Atom("comma" if sign == ":" else "relation", _SIGNS.get(sign, sign)), side]

@@ -1,0 +1,63 @@
+"""Tables of probabilities, as they are stated in a premise and in an answer."""
+
+from collections.abc import Iterable, Sequence
+
+import sympy as sp
+
+from symprob.derivation import formula as f
+from symprob.derivation.formula import Formula
+from symprob.derivation.steps import Grid, grid
+from symprob.render.layout.values import in_order
+
+_MOST_ROWS = 200
+_LONGEST_ACROSS = 10**8
+
+
+def _corner(quantities: Sequence[Formula]) -> Formula:
+    return f.relation(quantities[0], "∖", quantities[1])
+
+
+def stated_grid(quantities: Formula, law: Formula) -> Grid | None:
+    """A law that is written `{value: probability, ...}` as a table, in the order given; None for any other."""
+    entries = law.items if isinstance(law, f.Listed) else ()
+    pairs = [entry.sides for entry in entries if isinstance(entry, f.Relation) and entry.signs == (":",)]
+    names = quantities.items if isinstance(quantities, f.Listed) and quantities.brackets else (quantities,)
+    if not pairs or len(pairs) < len(entries):
+        return None
+    table = {key.items if isinstance(key, f.Listed) else (key,): chance for key, chance in pairs}
+    if len(names) == 2 and all(len(key) == 2 for key in table):
+        firsts, seconds = (list(dict.fromkeys(side)) for side in zip(*table, strict=True))
+        rows = ([first, *(table.get((first, second), 0) for second in seconds)] for first in firsts)
+        return grid([_corner(names), *seconds], rows)
+    values = (f.listed(key, "()" if key[1:] else "") for key in table)
+    return grid([quantities, *values], [[f.Name("P"), *table.values()]])
+
+
+def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...]) -> Grid:
+    """A mass function as a table: across the page if its numbers are short, and with margins if it is joint."""
+    table = dict(value.items())
+    keys = in_order(table)
+    if all(isinstance(key, sp.Tuple) and len(key) == 2 for key in keys) and len(quantities) == 2:
+        firsts, seconds = (in_order(set(side)) for side in zip(*keys, strict=True))
+        if len(firsts) * len(seconds) <= 4 * _MOST_ROWS:
+            return _joint(table, firsts, seconds, _corner(quantities))
+    kept = keys if len(keys) <= _MOST_ROWS else [*keys[: _MOST_ROWS // 4], None, *keys[-_MOST_ROWS // 4 :]]
+    rows = [(f.Dots(), f.Dots()) if key is None else (key, table[key]) for key in kept]
+    header = f.listed(quantities, "()" if quantities[1:] else ""), f.Name("P")
+    if all(chance.is_Rational and chance.q < _LONGEST_ACROSS for chance in table.values()):
+        values, chances = zip(header, *rows, strict=True)
+        return grid(values, [chances])
+    return grid(header, rows)
+
+
+def _joint(table: dict[sp.Basic, sp.Expr], firsts: list[sp.Basic], seconds: list[sp.Basic], corner: Formula) -> Grid:
+    total = f.phrase("render.total")
+    cells = [[table.get(sp.Tuple(first, second), sp.S.Zero) for second in seconds] for first in firsts]
+    cells.append([_added(column) for column in zip(*cells, strict=True)])
+    rows = [(label, *line, _added(line)) for label, line in zip([*firsts, total], cells, strict=True)]
+    return grid([corner, *seconds, total], rows, margins=True)
+
+
+def _added(chances: Iterable[sp.Expr]) -> sp.Expr:
+    total = sp.Add(*chances)
+    return total if total.is_number else min(total, sp.factor(total), key=sp.count_ops)
