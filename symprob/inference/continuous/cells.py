@@ -1,0 +1,111 @@
+"""A region as disjoint cells, on each of which an iterated integral has plain limits."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.logic import SIGNS, compare
+from symprob.exact.ranges import Ranges
+from symprob.inference.continuous.inequalities import almost_surely, isolated
+from symprob.inference.continuous.inverses import Case
+
+
+class Limits(NamedTuple):
+    """The run of one variable: an interval or, for an integer, the terms of a sum."""
+
+    variable: sp.Symbol
+    low: sp.Expr
+    high: sp.Expr
+
+    @property
+    def relations(self) -> Case:
+        sign = "<=" if self.variable.is_integer else "<"
+        ends = compare(self.low, sign, self.variable), compare(self.variable, sign, self.high)
+        return tuple(end for end in ends if end is not sp.true)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Limits, innermost first, that hold when the symbols satisfy `conditions`."""
+
+    limits: tuple[Limits, ...]
+    conditions: Case
+
+
+def bounding(limits: Iterable[Limits]) -> Case:
+    return tuple(relation for run in limits for relation in run.relations)
+
+
+def cells(relations: Iterable[sp.Basic], order: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[Cell]:
+    """The region where the relations hold, up to a null set, for variables taken innermost first.
+
+    >>> x, y = sp.symbols("x y", real=True)
+    >>> [tuple(map(tuple, cell.limits)) for cell in cells([x > 0, y > 0, x + y < 1], [y, x], Ranges())]
+    [((y, 0, 1 - x), (x, 0, 1))]
+    """
+    if not order:
+        if (conditions := settled(relations, ranges)) is not None:
+            yield Cell((), conditions)
+        return
+    x, outer = order[0], order[1:]
+    continuous = frozenset(variable for variable in order if not variable.is_integer)
+    for case in isolated(relations, x, ranges, continuous):
+        free = [relation for relation in case if not relation.has(x)]
+        bounds = [relation for relation in case if relation.has(x)]
+        if not x.is_integer and any(bound.rel_op == "==" for bound in bounds):
+            continue
+        if x.is_integer and any(bound.free_symbols & continuous for bound in bounds):
+            raise Unsolved("continuous.boundary", relation=bounds[0], variable=x)
+        context = ranges.assuming(*free)
+        for low, above in _tightest(_ends(bounds, x, 1), 1, context, continuous):
+            for high, below in _tightest(_ends(bounds, x, -1), -1, context.assuming(*above), continuous):
+                room = compare(low, "<=" if x.is_integer else "<", high)
+                for cell in cells([*free, *above, *below, room], outer, ranges):
+                    yield Cell((Limits(x, low, high), *cell.limits), cell.conditions)
+
+
+def settled(relations: Iterable[sp.Basic], ranges: Ranges) -> Case | None:
+    """The relations less those that follow from the ones before, or None if they cannot all hold."""
+    kept: list[sp.Basic] = []
+    for given in relations:
+        relation = ranges.reduced(given)
+        if relation is sp.false:
+            return None
+        if relation is not sp.true:
+            kept.append(relation)
+            ranges = ranges.assuming(relation)
+    return tuple(kept)
+
+
+def _ends(bounds: Iterable[sp.Basic], x: sp.Symbol, side: int) -> list[sp.Expr]:
+    """The lower limits, for side 1, or the upper ones."""
+    ends = []
+    for bound in bounds:
+        allowed = SIGNS[bound.rel_op]
+        if -side not in allowed:
+            end = side * bound.rhs
+            if x.is_integer:
+                end = sp.ceiling(end) if 0 in allowed else sp.floor(end) + 1
+            ends.append(side * end)
+    return list(dict.fromkeys(ends))
+
+
+def _tightest(
+    ends: list[sp.Expr], side: int, ranges: Ranges, continuous: frozenset[sp.Symbol]
+) -> Iterator[tuple[sp.Expr, Case]]:
+    """The greatest of the ends, for side 1, or the least, with the case in which it is so."""
+    ends = list(ends)
+    weak, strict = (">=", ">") if side == 1 else ("<=", "<")
+    for end in list(ends):
+        if any(ranges.holds(compare(other, weak, end)) for other in ends if other is not end):
+            ends.remove(end)
+    if not ends:
+        yield -side * sp.oo, ()
+    for place, end in enumerate(ends):
+        beats = (compare(end, strict if i < place else weak, other) for i, other in enumerate(ends) if i != place)
+        case = settled((almost_surely(relation, continuous, ranges) for relation in beats), ranges)
+        if case is not None:
+            yield end, case

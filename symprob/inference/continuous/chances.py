@@ -1,0 +1,131 @@
+"""Probabilities: differences of a distribution function where a family has one, and integrals elsewhere."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Logic, Name, applied, function, quotient, show
+from symprob.derivation.formula import total as added
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined
+from symprob.exact.cases import cases
+from symprob.exact.logic import all_of, compare
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import ByFormula
+from symprob.families.distribution import Distribution, Family
+from symprob.families.whole_line import Normal
+from symprob.inference import dispatch
+from symprob.inference.continuous.cells import Limits, cells
+from symprob.inference.continuous.iterated import Term, integrate
+from symprob.inference.continuous.joint import Part, drawn, joint
+from symprob.inference.continuous.pieces import Piece, total
+from symprob.inference.continuous.weighing import weighed
+from symprob.inference.continuous.working import explained, total_steps
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+
+def total_mass(law: ByFormula, ranges: Ranges) -> Derived[sp.Expr]:
+    """The integral of a user's formula over its support, whether or not that is 1."""
+    parts = drawn(Part(sp.S.One, (), (), sp.Tuple()), law, law.variables, ranges)
+    found = total([term for p in parts for term in integrate(p.weight, p.region, p.variables, ranges)], ranges)
+    return Derived(found.value, lambda: total_steps(found, Name("I"), "continuous.total_mass"))
+
+
+def by_integral(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
+    found = weighed(problem, [event], lambda part, ranges, _: part.within(part.values[0], ranges), points)
+    rule = "continuous.probability" if problem.condition is sp.true else "continuous.conditional_probability"
+    if not found.integral.total.pieces or not any(piece.terms for piece in found.integral.total.pieces):
+        rule = "continuous.null"
+    return Derived(found.value, lambda: explained(found, problem, head, rule, event=problem.show(event)))
+
+
+def by_ratio(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr] | None:
+    """The definition of conditional probability, for evidence with no equation in a continuous variable."""
+    condition, before = problem.condition, problem.unconditioned
+    if condition is sp.true or any(not v.law.discrete for v in variables_in(*condition.atoms(sp.Eq))):
+        return None
+    evidence = dispatch.probability(before, condition)
+    if evidence.value == 0:
+        raise Undefined("inference.impossible", condition=problem.show(condition))
+    both = dispatch.probability(before, all_of([event, condition]))
+    split = [(case, *pair) for case, pair in cases(sp.Tuple(both.value, evidence.value), problem.ranges) if pair[1]]
+    terms = [Term(case, above, divisor=below) for case, above, below in split]
+    value = total(terms, problem.ranges, points, domain=[case for case, _, _ in split]).value
+
+    def last() -> Step:
+        joined = Logic("comma", (problem.show(event), problem.show(condition)))
+        formula = before.head("P", joined) / before.head("P", condition)
+        numbers = [] if len(split) > 1 else [quotient(*split[0][1:])]
+        return step("continuous.ratio", chain(head, formula, *numbers, value))
+
+    return Derived(value, lambda: [evidence, both, last()])
+
+
+def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr] | None:
+    """An event about one variable is some intervals, over which its distribution function rises."""
+    variable, *others = problem.variables(event)
+    law = variable.law
+    if others or problem.condition is not sp.true or not isinstance(law, Family) or law.cdf(variable) is None:
+        return None
+    if event.has(sp.floor, sp.ceiling, sp.Mod):
+        return None
+    terms = []
+    for whole in joint(problem, event, *points).parts:
+        for part in whole.within(whole.values[0], problem.ranges):
+            for cell in cells(part.region, part.variables, problem.ranges):
+                inside = problem.ranges.assuming(*cell.conditions)
+                _, low, high = cell.limits[0]
+                rise = _height(law, high, inside) - _height(law, low, inside)
+                terms += [Term((*cell.conditions, *more), value, cell.limits) for more, value in cases(rise, inside)]
+    if not terms:
+        return None
+    found = total(terms, problem.ranges, points)
+
+    def working() -> Iterator[Step]:
+        x = terms[0].limits[0].variable
+        lines = [(piece, chain(head, *_rises(law, piece))) for piece in found.pieces if piece.terms]
+        if isinstance(law, Normal):
+            rule, words = "continuous.standardise", {"variable": variable, "score": _score(law, variable)}
+        else:
+            inside = problem.ranges.assuming(*Limits(x, *law.bounds()).relations)
+            yield step("continuous.family_cdf", chain(applied("F", x), inside.refined(law.cdf(x))), law=law)
+            rule, words = "continuous.rise", {"variable": variable}
+        if len(found.pieces) == 1:
+            yield step(rule, lines[0][1], **words)
+            return
+        yield step(rule, **words)
+        yield from (step("continuous.case", line, case=all_of(piece.conditions)) for piece, line in lines)
+        yield step("continuous.together", chain(head, found.value))
+
+    return Derived(found.value, working)
+
+
+def _height(law: Distribution, x: sp.Expr, ranges: Ranges) -> sp.Expr:
+    low, high = law.bounds()
+    for end, height in ((low, sp.S.Zero), (high, sp.S.One)):
+        if x == end or (x.is_finite is not False and ranges.holds(compare(x, "==", end))):
+            return height
+    return law.cdf(x)
+
+
+def _score(law: Normal, x: sp.Expr) -> Formula:
+    centred = show(x) if law.mu == 0 else show(x) - law.mu
+    return centred if law.sigma == 1 else centred / law.sigma
+
+
+def _rises(law: Distribution, piece: Piece) -> list[Formula]:
+    """F(b) − F(a) for each interval, with the numbers put in for a normal variable, and the value."""
+
+    def line(height: object) -> Formula:
+        rises = []
+        for term in piece.terms:
+            _, low, high = term.limits[0]
+            top = show(1) if high == law.bounds()[1] else height(high)
+            rises.append(top if low == law.bounds()[0] else top - height(low))
+        return added(rises)
+
+    if not isinstance(law, Normal):
+        return [line(lambda x: applied("F", x)), show(piece.value)]
+    scores = (lambda x: _score(law, x), lambda x: (x - law.mu) / law.sigma)
+    return [*(line(lambda x, score=score: function("Phi", score(x))) for score in scores), show(piece.value)]

@@ -1,0 +1,251 @@
+"""Relations solved for one symbol, in disjoint cases that are exact on their boundaries too."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache, reduce
+from itertools import pairwise
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact import roots
+from symprob.exact.balls import number_sign
+from symprob.exact.cases import cases
+from symprob.exact.logic import SIGNS, compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.signs import between
+from symprob.inference.continuous.inverses import FLIPPED, Case, about_roots, inverted
+
+_DEEPEST = 24
+_STRICT = {"<=": "<", ">=": ">"}
+
+
+def isolated(
+    relations: Iterable[sp.Basic], x: sp.Symbol, ranges: Ranges, continuous: Collection[sp.Symbol] = ()
+) -> Iterator[Case]:
+    """The relations as disjoint cases, in which `x` stands alone on the left of each relation that has it.
+
+    Sets that are null for the `continuous` variables are ignored.
+
+    >>> x = sp.Symbol("x", real=True)
+    >>> list(isolated([x**2 < 4], x, Ranges()))
+    [(x > -2, x < 2)]
+    """
+    # Plain bounds go first: they decide the signs and the branches that the others need.
+    ordered = sorted(relations, key=lambda r: 0 if not r.has(x) else 1 if _is_bound(r, x) else 2 + sp.count_ops(r))
+    return _isolated([(relation, 0) for relation in ordered], (), x, ranges, frozenset(continuous))
+
+
+def _isolated(
+    pending: list[tuple[sp.Basic, int]], done: Case, x: sp.Symbol, ranges: Ranges, continuous: frozenset[sp.Symbol]
+) -> Iterator[Case]:
+    for place, (given, depth) in enumerate(pending):
+        relation = ranges.reduced(almost_surely(given, continuous, ranges))
+        if relation is sp.false:
+            return
+        if relation is sp.true:
+            continue
+        if not relation.has(x) or _is_bound(relation, x):
+            done, ranges = (*done, relation), ranges.assuming(relation)
+            continue
+        alternatives = _simpler(relation, x, ranges) if depth < _DEEPEST else None
+        if alternatives is None:
+            raise Unsolved("continuous.boundary", relation=relation, variable=x)
+        for case in alternatives:
+            rest = [*((part, depth + 1) for part in case), *pending[place + 1 :]]
+            yield from _isolated(rest, done, x, ranges, continuous)
+        return
+    yield done
+
+
+def _is_bound(relation: sp.Basic, x: sp.Symbol) -> bool:
+    return bool(relation.is_Relational and relation.lhs == x and relation.rel_op != "!=" and not relation.rhs.has(x))
+
+
+def almost_surely(relation: sp.Basic, continuous: frozenset[sp.Symbol], ranges: Ranges) -> sp.Basic:
+    """The relation without its boundary, if that is a null set for the continuous variables."""
+    if not relation.is_Relational or relation.rel_op in ("<", ">") or continuous.isdisjoint(relation.free_symbols):
+        return relation
+    if not any(0 not in ranges.signs(size) for size in _variation(relation.lhs - relation.rhs, continuous)):
+        return relation
+    if relation.rel_op in _STRICT:
+        return compare(relation.lhs, _STRICT[relation.rel_op], relation.rhs)
+    return sp.S(relation.rel_op == "!=")
+
+
+@lru_cache(maxsize=4096)
+def _variation(gap: sp.Expr, continuous: frozenset[sp.Symbol]) -> tuple[sp.Expr, ...]:
+    """Coefficients such that, if one is not zero, the expression vanishes only on a null set."""
+    variables = sorted(gap.free_symbols & continuous, key=sp.default_sort_key)
+    slopes = [slope for x in variables if (slope := gap.coeff(x)).is_Rational and not (gap - slope * x).has(x)]
+    if slopes or not variables:
+        return tuple(slopes)
+    polynomial = sp.fraction(sp.together(gap))[0].as_poly(*variables)
+    return () if polynomial is None else tuple(polynomial.coeffs())
+
+
+def _simpler(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """Disjoint cases of the relation, each a step nearer to bounds on `x`."""
+    left, sign, right = relation.lhs, relation.rel_op, relation.rhs
+    if sign == "!=":
+        return [(compare(left, "<", right),), (compare(left, ">", right),)]
+    gap = left - right
+    if not gap.has(x):
+        return [(compare(gap, sign, 0),)]
+    if gap.has(sp.Abs, sp.sign, sp.Min, sp.Max, sp.Piecewise):
+        split = list(cases(gap, ranges, [x]))
+        if [part for _, part in split] != [gap]:
+            return [(*conditions, compare(part, sign, 0)) for conditions, part in split]
+    for method in (_one_occurrence, _by_factors, _polynomial, _one_radical, _one_wave, _by_roots):
+        if (found := method(gap, sign, x, ranges)) is not None:
+            return found
+    return None
+
+
+def _linear(
+    kernel: sp.Expr, slope: sp.Expr, rest: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges
+) -> list[Case] | None:
+    """Cases of `slope * kernel + rest sign 0`, with the kernel undone."""
+    found: list[Case] = []
+    bound = sp.expand_mul(-rest / slope) if slope.is_number else sp.factor_terms(-rest / slope)
+    possible = ranges.signs(slope)
+    for side, direction, turned in ((1, ">", sign), (-1, "<", FLIPPED[sign])):
+        if side in possible:
+            if kernel == x or kernel.is_Add or kernel.is_Mul:
+                inner: list[Case] | None = [(compare(kernel, turned, bound),)]
+            else:
+                inner = inverted(kernel, turned, bound, x, ranges)
+            if inner is None:
+                return None
+            found += [(compare(slope, direction, 0), *case) for case in inner]
+    return [*found, (compare(slope, "==", 0), compare(rest, sign, 0))] if 0 in possible else found
+
+
+def _one_occurrence(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    rest, varying = gap.as_independent(x, as_Add=True)
+    terms = [term.as_independent(x, as_Add=False) for term in sp.Add.make_args(varying)]
+    kernel = terms[0][1]
+    if all(other == kernel for _, other in terms) and not (kernel.is_Add or kernel.is_Mul):
+        return _linear(kernel, sp.Add(*(slope for slope, _ in terms)), rest, sign, x, ranges)
+    if (polynomial := gap.as_poly(x)) is not None and polynomial.degree() <= 1:
+        slope, rest = polynomial.nth(1), polynomial.nth(0)
+        return _linear(x, slope, rest, sign, x, ranges) if slope != 0 else [(compare(rest, sign, 0),)]
+    return None
+
+
+def _by_factors(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    if (polynomial := gap.as_poly(x)) is not None and polynomial.degree() == 2:
+        return None
+    factors = sorted(sp.Mul.make_args(gap if gap.is_Mul else sp.factor(gap)), key=lambda f: (f.has(x), sp.count_ops(f)))
+    if len(factors) == 1 and not factors[0].is_Pow:
+        return None
+    if len(factors) == 1:
+        return inverted(factors[0], sign, sp.S.Zero, x, ranges)
+    first = next((factor for factor in factors if ranges.sign(factor)), factors[0])
+    rest = sp.Mul(*(factor for factor in factors if factor is not first))
+    found: list[Case] = [
+        (compare(first, ">", 0), compare(rest, sign, 0)),
+        (compare(first, "<", 0), compare(rest, FLIPPED[sign], 0)),
+    ]
+    return [*found, (compare(first, "==", 0),)] if 0 in SIGNS[sign] else found
+
+
+def _polynomial(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """A polynomial of degree at most 2 in `x`, or in a power of one function of it."""
+    polynomial = gap.as_poly(x)
+    if polynomial is None:
+        kernels = [kernel for kernel in sp.Poly(gap).gens if kernel.has(x)]
+        if set(kernels) == {x, sp.sqrt(x)}:
+            root = sp.Dummy(positive=True)
+            kernels, gap = [sp.sqrt(x)], gap.xreplace({x: root**2})
+        else:
+            root = kernels[0]
+        polynomial = sp.Poly(gap, root) if len(kernels) == 1 else None
+        if polynomial is None:
+            return None
+    else:
+        kernels = [x]
+    step = reduce(sp.igcd, (power for (power,) in polynomial.monoms()))
+    if not step or polynomial.degree() > 2 * step:
+        return None
+    a, b, c = (polynomial.nth(power * step) for power in (2, 1, 0))
+    kernel = kernels[0] ** step
+    if a == 0:
+        return _linear(kernel, b, c, sign, x, ranges)
+    found: list[Case] = []
+    depth = sp.factor_terms(sp.expand(b**2 - 4 * a * c))
+    for side, direction, turned in ((1, ">", sign), (-1, "<", FLIPPED[sign])):
+        ends = [sp.expand_mul((-b + way * side * _square_root(depth)) / (2 * a)) for way in (-1, 1)]
+        found += [(compare(a, direction, 0), *case) for case in about_roots(kernel, turned, depth, *ends)]
+    return [*found, (compare(a, "==", 0), compare(b * kernel + c, sign, 0))]
+
+
+def _square_root(value: sp.Expr) -> sp.Expr:
+    """The square root, with square factors taken outside."""
+    outside, inside = sp.S.One, sp.S.One
+    for factor in sp.Mul.make_args(sp.factor(value)):
+        base, exponent = factor.as_base_exp()
+        if exponent.is_even:
+            outside *= sp.Abs(base) ** (exponent / 2)
+        else:
+            inside *= factor
+    content, rest = sp.expand(inside).as_content_primitive()
+    return outside * sp.sqrt(content) * sp.sqrt(rest)
+
+
+def _one_radical(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """Undo one root, logarithm or exponential although `x` is on the other side too, if that leaves fewer."""
+    radicals = {sp.sqrt(p.base) for p in gap.atoms(sp.Pow) if p.exp.is_Rational and p.exp.q == 2 and p.has(x)}
+    for kind in (sp.log, sp.exp, sp.asin, sp.acos, sp.atan):
+        alike = {node for node in gap.atoms(kind) if node.has(x)}
+        alone = not gap.xreplace({node: sp.Dummy() for node in alike}).has(x)
+        if alone and (kind is sp.log or len(sp.Add.make_args(gap)) == 2):
+            radicals |= alike
+    for radical in sorted(radicals, key=lambda r: (-sp.count_ops(r), sp.default_sort_key(r))):
+        mark = sp.Dummy()
+        marked = {radical: mark}
+        if radical.is_Pow:
+            halves = (p for p in gap.atoms(sp.Pow) if p.base == radical.base and p.exp.is_Rational and p.exp.q == 2)
+            marked = {p: mark * p.base ** (p.exp - sp.S.Half) for p in halves}
+        polynomial = gap.xreplace(marked).as_poly(mark)
+        if polynomial is not None and polynomial.degree() == 1:
+            return _linear(radical, polynomial.nth(1), polynomial.nth(0), sign, x, ranges)
+    return None
+
+
+def _one_wave(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """A combination of the sine and the cosine of one angle is a single wave."""
+    angles = {node.args[0] for node in gap.atoms(sp.sin, sp.cos) if node.has(x)}
+    if len(angles) != 1:
+        return None
+    (angle,) = angles
+    polynomial = gap.as_poly(sp.cos(angle), sp.sin(angle))
+    if polynomial is None or any(coefficient.has(x) for coefficient in polynomial.coeffs()):
+        return None
+    if polynomial.total_degree() == 2 and set(polynomial.monoms()) <= {(2, 0), (1, 1), (0, 2), (0, 0)}:
+        a, b, c, d = (polynomial.nth(*powers) for powers in ((2, 0), (1, 1), (0, 2), (0, 0)))
+        return [(compare((a - c) * sp.cos(2 * angle) + b * sp.sin(2 * angle) + a + c + 2 * d, sign, 0),)]
+    a, b, c = (polynomial.nth(*powers) for powers in ((1, 0), (0, 1), (0, 0)))
+    if polynomial.total_degree() != 1 or not (side := ranges.sign(a)):
+        return None
+    wave = sp.cos(angle - sp.atan(b / a), evaluate=False)
+    return _linear(wave, side * sp.sqrt(a**2 + b**2), c, sign, x, ranges)
+
+
+def _by_roots(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """With no other symbol, a continuous function keeps its sign between its certified roots."""
+    interval = ranges.interval(x)
+    if gap.free_symbols != {x} or not isinstance(interval, sp.Interval) or gap.has(sp.tan, sp.floor, sp.ceiling):
+        return None
+    if any(power.exp.is_negative and 0 in ranges.signs(power.base) for power in gap.atoms(sp.Pow)):
+        return None
+    zeros = list(roots.real_roots(gap, x, interval, ranges.without(x)))
+    found: list[Case] = [(compare(x, "==", zero),) for zero in zeros if 0 in SIGNS[sign]]
+    for low, high in pairwise([interval.start, *zeros, interval.end]):
+        if low != high:
+            height = number_sign(gap.xreplace({x: between(low, high)}))
+            if height is None:
+                return None
+            if height in SIGNS[sign]:
+                above, below = ">" if low in zeros else ">=", "<" if high in zeros else "<="
+                found.append((compare(x, above, low), compare(x, below, high)))
+    return found

@@ -1,0 +1,147 @@
+"""Undoing one function in a relation `h(u) < r`, branch by branch where it is not monotone."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprob.exact.logic import SIGNS, compare
+from symprob.exact.ranges import Ranges
+
+Case = tuple[sp.Basic, ...]
+"""Relations that all hold. Each has a meaning wherever those before it hold."""
+
+FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_MOST_HALF_TURNS = 8
+_RIGHT_ANGLE = sp.pi / 2
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A stretch on which a function is monotone, with values from `low` to `high`; `closed` if it attains them."""
+
+    domain: Case
+    rising: bool
+    inverse: Callable[[sp.Expr], sp.Expr]
+    low: sp.Expr = -sp.oo
+    high: sp.Expr = sp.oo
+    closed: bool = False
+
+    def solved(self, u: sp.Expr, sign: str, value: sp.Expr) -> Iterator[Case]:
+        within, beyond = ("<=", "<") if self.closed else ("<", "<=")
+        if 1 in SIGNS[sign]:
+            yield (*self.domain, compare(value, beyond, self.low))
+        reached = compare(self.low, within, value), compare(value, within, self.high)
+        if sp.false not in reached:
+            yield (*self.domain, *reached, compare(u, sign if self.rising else FLIPPED[sign], self.inverse(value)))
+        if -1 in SIGNS[sign]:
+            yield (*self.domain, compare(self.high, beyond, value))
+
+
+def inverted(kernel: sp.Expr, sign: str, value: sp.Expr, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """Disjoint cases of `kernel sign value`, in terms of the argument of the kernel that holds `x`."""
+    if kernel.is_Pow and not kernel.base.has(x):
+        u, branches = kernel.exp * sp.log(kernel.base), [Branch((), True, sp.log, sp.S.Zero)]
+    elif kernel.is_Pow and not kernel.exp.has(x):
+        u = kernel.base
+        if kernel.exp.is_even and kernel.exp.is_positive:
+            root = _root(value, kernel.exp)
+            return about_roots(u, sign, value, -root, root)
+        branches = list(_power_branches(u, kernel.exp))
+    elif isinstance(kernel, sp.floor | sp.ceiling):
+        return _rounded(kernel, sign, value)
+    elif isinstance(kernel, sp.sin | sp.cos | sp.tan):
+        u = kernel.args[0]
+        branches = list(_periodic_branches(kernel, ranges))
+    elif kernel.is_Function and len(kernel.args) == 1:
+        u = kernel.args[0]
+        branches = _monotone_branches(kernel.func, u)
+    else:
+        return None
+    return [case for branch in branches for case in branch.solved(u, sign, value)] if branches else None
+
+
+def about_roots(u: sp.Expr, sign: str, depth: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[Case]:
+    """Cases of `q(u) sign 0`, where q falls to `-depth` and rises again, with roots `low` and `high` if it has any."""
+    real = compare(depth, ">" if sign == "<" else ">=", 0)
+    if sign in ("<", "<="):
+        return [(real, compare(u, FLIPPED[sign], low), compare(u, sign, high))]
+    real = compare(depth, ">=" if sign == ">" else ">", 0)
+    sides = [(real, compare(u, FLIPPED[sign], low)), (real, compare(u, sign, high))]
+    if sign == "==":
+        return [*sides, (compare(depth, "==", 0), compare(u, "==", (low + high) / 2))]
+    return [(real.negated if real.is_Relational else ~real,), *sides]
+
+
+def _root(value: sp.Expr, degree: sp.Expr) -> sp.Expr:
+    return value ** (1 / degree)
+
+
+def _power_branches(u: sp.Expr, exponent: sp.Expr) -> Iterator[Branch]:
+    zero = sp.S.Zero
+    for rising, side, start in ((True, ">", ">="), (False, "<", ">")):
+        if (direction := compare(exponent, side, 0)) is sp.false:
+            continue
+        negative = (direction, compare(u, "<", 0))
+        if exponent.is_odd:
+            yield Branch(negative, rising, lambda r: -_root(-r, exponent), high=zero)
+        elif exponent.is_even:
+            yield Branch(negative, not rising, lambda r: -_root(r, exponent), zero)
+        yield Branch((direction, compare(u, start, 0)), rising, lambda r: _root(r, exponent), zero, closed=rising)
+
+
+def _monotone_branches(function: type, u: sp.Expr) -> list[Branch]:
+    zero, one = sp.S.Zero, sp.S.One
+    unit = compare(u, ">=", -1), compare(u, "<=", 1)
+    known = {
+        sp.exp: Branch((), True, sp.log, zero),
+        sp.log: Branch((compare(u, ">", 0),), True, lambda r: sp.powsimp(sp.expand(sp.exp(r)))),
+        sp.atan: Branch((), True, sp.tan, -_RIGHT_ANGLE, _RIGHT_ANGLE),
+        sp.asin: Branch(unit, True, sp.sin, -_RIGHT_ANGLE, _RIGHT_ANGLE, closed=True),
+        sp.acos: Branch(unit, False, sp.cos, zero, sp.pi, closed=True),
+        sp.erf: Branch((), True, sp.erfinv, -one, one),
+        sp.erfc: Branch((), False, lambda r: sp.erfinv(1 - r), zero, 2 * one),
+        sp.erfinv: Branch((compare(u, ">", -1), compare(u, "<", 1)), True, sp.erf),
+    }
+    return [known[function]] if function in known else []
+
+
+def _periodic_branches(kernel: sp.Expr, ranges: Ranges) -> Iterator[Branch]:
+    """A branch for each half turn that the angle meets; none unless the angle is proved to meet only a few."""
+    u = kernel.args[0]
+    start = sp.S.Zero if isinstance(kernel, sp.cos) else -_RIGHT_ANGLE
+    turns = range(_MOST_HALF_TURNS)
+    first = next((-k for k in turns if ranges.holds(compare(u, ">=", start - k * sp.pi))), None)
+    last = next((k for k in turns if ranges.holds(compare(u, "<", start + (k + 1) * sp.pi))), None)
+    if first is None or last is None:
+        return
+    for k in range(first, last + 1):
+        domain = compare(u, ">=", start + k * sp.pi), compare(u, "<", start + (k + 1) * sp.pi)
+        yield _half_turn(kernel.func, k, domain)
+
+
+def _half_turn(function: type, k: int, domain: Case) -> Branch:
+    even, one = k % 2 == 0, sp.S.One
+    if function is sp.tan:
+        return Branch(domain, True, lambda r: k * sp.pi + sp.atan(r))
+    if function is sp.sin:
+        return Branch(domain, even, lambda r: k * sp.pi + (1 if even else -1) * sp.asin(r), -one, one, closed=True)
+    if even:
+        return Branch(domain, False, lambda r: k * sp.pi + sp.acos(r), -one, one, closed=True)
+    return Branch(domain, True, lambda r: (k + 1) * sp.pi - sp.acos(r), -one, one, closed=True)
+
+
+def _rounded(kernel: sp.Expr, sign: str, value: sp.Expr) -> list[Case]:
+    if isinstance(kernel, sp.ceiling):
+        u, sign, value = -kernel.args[0], FLIPPED[sign], -value
+    else:
+        u = kernel.args[0]
+    at_least, above = sp.ceiling(value), sp.floor(value) + 1
+    ends = {
+        ">=": [(">=", at_least)],
+        ">": [(">=", above)],
+        "<": [("<", at_least)],
+        "<=": [("<", above)],
+        "==": [(">=", at_least), ("<", above)],
+    }
+    return [tuple(compare(u, side, end) for side, end in ends[sign])]

@@ -1,0 +1,150 @@
+"""Integrals over regions: an order of the variables, the cells for it, and each cell in stages."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, permutations
+from typing import Any
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.cases import cases
+from symprob.exact.integrals import integral
+from symprob.exact.ranges import Ranges
+from symprob.exact.series import summation
+from symprob.inference.continuous.cells import Cell, Limits, bounding, cells
+from symprob.inference.continuous.inverses import Case
+from symprob.inference.continuous.polar import Change, in_polar
+from symprob.inference.continuous.powers import plainly
+
+_MOST_ORDERS = 6
+_MOST_CELLS = 200
+_UNBOUNDED = (sp.oo, -sp.oo, sp.nan)
+
+
+@dataclass(frozen=True)
+class Term:
+    """The integral over one cell, which counts where `conditions` hold.
+
+    `bodies` are what is left to integrate before each stage, and `last` is the evidence for the last stage.
+    """
+
+    conditions: Case
+    value: sp.Expr
+    limits: tuple[Limits, ...] = ()
+    bodies: tuple[sp.Expr, ...] = ()
+    last: Any = None
+    changes: tuple[Change, ...] = ()
+    divisor: sp.Expr = sp.S.One
+
+
+def integrate(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> list[Term]:
+    """Terms that add up to the integral, summed over the variables that are integers.
+
+    Any order of integration must give the same: the body keeps one sign, or is absolutely integrable.
+    """
+    stated, failure = None, None
+    for attempt in _attempts(body, region, variables, ranges):
+        try:
+            terms = attempt()
+        except Unsolved as error:
+            failure = failure or error
+            continue
+        if terms is not None:
+            if not any(term.value.has(sp.Integral, sp.Sum) for term in terms):
+                return terms
+            stated = stated or terms
+    if stated is None:
+        raise failure or Unsolved("continuous.no_integral", body=body)
+    return stated
+
+
+def _attempts(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[Any]:
+    polar = in_polar(body, region, variables, ranges)
+
+    def changed() -> list[Term] | None:
+        if polar is None:
+            return None
+        terms = integrate(polar.body, polar.region, polar.variables, ranges)
+        return [replace(term, changes=(polar.change, *term.changes)) for term in terms]
+
+    if polar is not None and polar.natural:
+        yield changed
+    try:
+        for found in _decompositions(region, variables, ranges):
+            yield lambda found=found: [term for cell in found for term in _over(body, cell, ranges)]
+    except Unsolved:
+        if polar is None:
+            raise
+    if polar is not None and not polar.natural:
+        yield changed
+
+
+def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[list[Cell]]:
+    """The region's cells for several orders of the variables, the plainest first."""
+
+    def awkwardness(x: sp.Symbol) -> tuple[bool, int]:
+        gaps = [relation.lhs - relation.rhs for relation in region if relation.has(x)]
+        return bool(x.is_integer), sum(not gap.diff(x).is_number for gap in gaps)
+
+    # Children are declared last, and their limits depend on their parents.
+    preferred = sorted(reversed(variables), key=awkwardness)
+    orders = (order[::-1] for order in permutations(preferred[::-1]))
+    if len(preferred) > 3:
+        orders = ((*preferred[turn:], *preferred[:turn]) for turn in range(len(preferred)))
+    waiting: list[list[Cell]] = []
+    failure, found_any = None, False
+    for order in islice(orders, _MOST_ORDERS):
+        try:
+            found = list(islice(cells(region, order, ranges), _MOST_CELLS + 1))
+        except Unsolved as error:
+            failure = failure or error
+            continue
+        if len(found) > _MOST_CELLS:
+            failure = failure or Unsolved("continuous.too_many_cells", limit=_MOST_CELLS)
+            continue
+        found_any = True
+        if len(variables) > 2 or _cost(found) <= 1:
+            yield found
+        else:
+            waiting.append(found)
+    yield from sorted(waiting, key=_cost)
+    if failure and not found_any:
+        raise failure
+
+
+def _cost(found: list[Cell]) -> int:
+    inner = (end for cell in found for run in cell.limits[:-1] for end in run[1:] if end.free_symbols)
+    return len(found) + sum(not end.is_polynomial() for end in inner)
+
+
+def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
+    """The integral over one cell; several terms if it depends on the symbols in pieces."""
+    bodies: list[sp.Expr] = []
+    last = None
+    for stage, (x, low, high) in enumerate(cell.limits):
+        limits = cell.limits[stage:]
+        inside = ranges.assuming(*cell.conditions, *bounding(limits))
+        split = list(cases(body, inside))
+        if len(split) > 1:
+            yield from _in_parts(split, replace(cell, limits=limits), ranges)
+            return
+        body = plainly(split[0][1], inside) if split else sp.S.Zero
+        if body in _UNBOUNDED:
+            break
+        if body.has(*_UNBOUNDED) or any(part.has(x) for part in body.atoms(sp.Integral, sp.Sum)):
+            raise Unsolved("continuous.no_integral", body=body)
+        bodies.append(body)
+        outside = ranges.assuming(*cell.conditions, *bounding(limits[1:]))
+        last = (summation if x.is_integer else integral)(body, x, low, high, outside)
+        body = last.value
+    for more, value in cases(body, ranges.assuming(*cell.conditions)):
+        yield Term((*cell.conditions, *more), value, cell.limits, tuple(bodies), last)
+
+
+def _in_parts(split: list[tuple[Case, sp.Expr]], cell: Cell, ranges: Ranges) -> Iterator[Term]:
+    """An inner integral came out in pieces, which cut the rest of the cell again."""
+    order = [run.variable for run in cell.limits]
+    for more, body in split:
+        for part in cells([*cell.conditions, *bounding(cell.limits), *more], order, ranges):
+            yield from _over(body, part, ranges)

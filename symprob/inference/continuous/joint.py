@@ -1,0 +1,197 @@
+"""The joint law of a question's variables, as parts on which it has one plain density."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.cases import cases, regions
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import CDF
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Draw, Listing, Switch
+from symprob.families.vectors import Dirichlet, Vector
+from symprob.inference.continuous.inverses import Case
+from symprob.inference.continuous.jumps import stretches
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, symbols_in
+
+_MOST_PARTS = 2000
+_MOST_LISTED = 4
+_CLOSED = {"<": "<=", ">": ">="}
+
+
+@dataclass(frozen=True)
+class Part:
+    """A weight on a region of some variables, and what the expressions of the question are there.
+
+    `solved` are the variables that equations have removed, each with its value and the Jacobian that came with it.
+    """
+
+    weight: sp.Expr
+    region: Case
+    variables: tuple[sp.Symbol, ...]
+    values: sp.Tuple
+    solved: tuple[tuple[sp.Symbol, sp.Expr, sp.Expr], ...] = ()
+
+    @property
+    def continuous(self) -> frozenset[sp.Symbol]:
+        return frozenset(variable for variable in self.variables if not variable.is_integer)
+
+    def at(self, values: dict[sp.Symbol, sp.Basic]) -> "Part":
+        """The part with values for some of its variables."""
+        return Part(
+            substituted(self.weight, values),
+            tuple(substituted(relation, values) for relation in self.region),
+            tuple(variable for variable in self.variables if variable not in values),
+            substituted(self.values, values),
+            tuple((x, substituted(root, values), substituted(scale, values)) for x, root, scale in self.solved),
+        )
+
+    def within(self, condition: sp.Basic, ranges: Ranges) -> Iterator["Part"]:
+        """The disjoint parts of this one on which a condition holds."""
+        inside = ranges.assuming(*self.region)
+        for case, plain in cases(condition, inside):
+            for more in regions(plain, inside.assuming(*case)):
+                yield replace(self, region=(*self.region, *case, *more))
+
+    def resolved(self, ranges: Ranges) -> Iterator["Part"]:
+        """The disjoint parts of this one on which the weight and the values have no branches."""
+        for case, (weight, values) in cases(sp.Tuple(self.weight, self.values), ranges.assuming(*self.region)):
+            if weight != 0:
+                yield replace(self, weight=weight, region=(*self.region, *case), values=values)
+
+
+@dataclass(frozen=True)
+class Joint:
+    """The parts of a joint law; `letters` are the variables of integration that stand for the random ones."""
+
+    parts: list[Part]
+    letters: dict[Variable, sp.Symbol]
+    draws: list[tuple[Distribution, list[Variable]]]
+
+
+def joint(problem: Problem, *expressions: sp.Basic) -> Joint:
+    """The law before any evidence, of all that the expressions depend on."""
+    needed = problem.unconditioned.variables(*expressions)
+    draws = list(dict.fromkeys(variable.siblings for variable in needed))
+    taken = symbols_in(*expressions, *problem.ranges.conditions).union(*(v.law.free_symbols for v in needed))
+    names = {symbol.name for symbol in taken if not isinstance(symbol, Variable)}
+    letters: dict[Variable, sp.Symbol] = {}
+    laws = []
+    for siblings in draws:
+        law, used = siblings[0].law, [variable for variable in siblings if variable in needed]
+        if isinstance(law, Vector) and len(used) == 1:
+            law = law.marginal(used[0].position)
+        else:
+            law, used = (law.drawn(len(used)), used) if isinstance(law, Draw) else (law, list(siblings))
+        letters |= {variable: letter(variable.stem, variable.index, names, bool(variable.is_integer)) for variable in used}
+        laws.append((law, used))
+    every = sp.Tuple(*letters.values())
+    parts = [Part(sp.S.One, (), (), sp.Tuple(every, substituted(sp.Tuple(*expressions), letters)))]
+    for law, used in laws:
+        point = [letters[variable] for variable in used]
+        grown = []
+        for part in parts:
+            known = dict(zip(letters, part.values[0], strict=True))
+            grown += drawn(part, law.substituted(known), point, problem.ranges)
+        if len(parts := grown) > _MOST_PARTS:
+            raise Unsolved("continuous.too_many_cells", limit=_MOST_PARTS)
+    parts = [replace(part, values=part.values[1]) for part in parts]
+    return Joint([whole for part in parts for whole in _without_rounding(part, names, problem.ranges)], letters, laws)
+
+
+def letter(stem: str, index: int | None, taken: set[str], integer: bool = False) -> sp.Symbol:
+    """A variable of integration named after a random one if it can be, whose name is then taken."""
+    suffix = "" if index is None else str(index)
+    spare = "kjmn" if integer else "tuvw"
+    names = (name + suffix for name in (stem.lower(), *spare))
+    name = next((n for n in names if n not in taken), None) or next(f"t{i}" for i in count(1) if f"t{i}" not in taken)
+    taken.add(name)
+    return sp.Dummy(name, integer=True) if integer else sp.Dummy(name, real=True)
+
+
+def drawn(part: Part, law: Distribution, point: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[Part]:
+    """The part extended by one more draw."""
+    x = point[0] if len(point) == 1 else sp.Tuple(*point)
+    if isinstance(law, Switch):
+        for condition, branch in law.branches():
+            for inner in part.within(condition, ranges):
+                yield from drawn(inner, branch, point, ranges)
+    elif isinstance(law, CDF):
+        for stretch in stretches(law.cdf(x), x, ranges.assuming(*part.region)):
+            inner = replace(part, region=(*part.region, *stretch.conditions))
+            if stretch.jump != 0:
+                yield replace(inner, weight=part.weight * stretch.jump).at({x: stretch.low})
+            ends = all_of([compare(x, ">=", stretch.low), compare(x, "<", stretch.high)])
+            yield from _weighted(inner, stretch.formula.diff(x), ends, point, ranges)
+    elif (outcomes := _listed(law)) is not None:
+        for value, chance in outcomes:
+            fixed = part.at(dict(zip(point, value if len(point) > 1 else [value], strict=True)))
+            yield from _weighted(fixed, chance, sp.true, (), ranges)
+    elif isinstance(law, Dirichlet):
+        last = 1 - sp.Add(*point[:-1])
+        shares = sp.Tuple(*point[:-1], last)
+        simplex = all_of(compare(share, ">=", 0) for share in shares)
+        yield from _weighted(part.at({point[-1]: last}), law.density(shares), simplex, point[:-1], ranges)
+    else:
+        support = law.support(x) if law.discrete else _closed(law.support(x), point)
+        yield from _weighted(part, law.density(x), support, point, ranges)
+
+
+def _listed(law: Distribution) -> list[tuple[sp.Basic, sp.Expr]] | None:
+    """The outcomes of a law that has no formula for its mass, or very few values."""
+    if isinstance(law, Draw) and law.draws > 1:
+        points = [sp.Tuple(*values) for values in sp.utilities.iterables.cartes(law.values, repeat=law.draws)]
+        return [(point, law.density(point)) for point in points]
+    if isinstance(law, Listing) or (isinstance(law, Vector) and law.discrete):
+        return law.outcomes()
+    low, high = law.bounds()
+    return law.outcomes() if law.discrete and (high - low).is_Integer and high - low < _MOST_LISTED else None
+
+
+def _closed(support: sp.Basic, point: Sequence[sp.Symbol]) -> sp.Basic:
+    """A density's support includes its ends."""
+    strict = [r for r in support.atoms(sp.StrictLessThan, sp.StrictGreaterThan) if r.has(*point)]
+    return substituted(support, {r: compare(r.lhs, _CLOSED[r.rel_op], r.rhs) for r in strict})
+
+
+def _weighted(
+    part: Part, density: sp.Expr, support: sp.Basic, variables: Iterable[sp.Symbol], ranges: Ranges
+) -> Iterator[Part]:
+    grown = replace(part, variables=(*part.variables, *variables))
+    plain = all(r.is_Relational and not r.atoms(sp.Function, sp.Min, sp.Max) and _is_flat(r) for r in conjuncts(support))
+    parts = [replace(grown, region=(*part.region, *conjuncts(support)))] if plain else grown.within(support, ranges)
+    for inner in parts:
+        for case, value in cases(density, ranges.assuming(*inner.region)):
+            if value != 0:
+                yield replace(inner, weight=part.weight * value, region=(*inner.region, *case))
+
+
+def _is_flat(relation: sp.Basic) -> bool:
+    return all(side.is_Atom or side.is_number for side in relation.args)
+
+
+def _without_rounding(part: Part, taken: set[str], ranges: Ranges) -> Iterator[Part]:
+    """The part with each floor, ceiling or remainder of a continuous quantity as one more integer variable."""
+    everything = sp.Tuple(part.weight, sp.Tuple(*part.region), part.values)
+    nodes = (n for n in sp.postorder_traversal(everything) if isinstance(n, sp.floor | sp.ceiling | sp.Mod))
+    node = next((node for node in nodes if node.free_symbols & part.continuous), None)
+    if node is None:
+        if sp.false not in part.region:
+            yield part
+        return
+    names = set(taken)
+    k = letter("k", None, names, integer=True)
+    inside = node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
+    if isinstance(node, sp.ceiling):
+        values, near = {node: k}, [compare(inside, ">", k - 1), compare(inside, "<=", k)]
+    else:
+        values, near = {sp.floor(inside): k}, [compare(inside, ">=", k), compare(inside, "<", k + 1)]
+        values[node] = node.args[0] - node.args[1] * k if isinstance(node, sp.Mod) else k
+    rounded = replace(part.at(values), variables=(k, *part.variables))
+    for inner in rounded.within(all_of(near), ranges):
+        yield from _without_rounding(inner, names, ranges)

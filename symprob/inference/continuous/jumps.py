@@ -1,0 +1,59 @@
+"""A distribution function as the stretches on which it is smooth, and the jumps between them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.cases import cases
+from symprob.exact.ranges import Ranges
+from symprob.inference.continuous.cells import cells
+from symprob.inference.continuous.inverses import Case
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The function is `formula` from `low` to `high`, and jumps at `low`, when the symbols satisfy `conditions`."""
+
+    conditions: Case
+    low: sp.Expr
+    high: sp.Expr
+    formula: sp.Expr
+    jump: sp.Expr
+
+
+def stretches(function: sp.Expr, x: sp.Symbol, ranges: Ranges) -> Iterator[Stretch]:
+    """The stretches of a distribution function, in no particular order."""
+    if any(node.has(x) for node in function.atoms(sp.floor, sp.ceiling, sp.Mod)):
+        raise Unsolved("continuous.endless_jumps")
+    runs = [(cell, formula) for case, formula in cases(function, ranges, [x]) for cell in cells(case, [x], ranges)]
+    for cell, formula in runs:
+        _, low, high = cell.limits[0]
+        if low is -sp.oo:
+            yield Stretch(cell.conditions, low, high, formula, sp.S.Zero)
+            continue
+        inside = ranges.assuming(*cell.conditions)
+        before = [
+            (other, earlier)
+            for other, earlier in runs
+            if other.limits[0].high is not sp.oo and inside.sign(other.limits[0].high - low) == 0
+        ]
+        before = [(other, earlier) for other, earlier in before if not inside.assuming(*other.conditions).empty]
+        if not before:
+            raise Unsolved("continuous.endless_jumps")
+        for other, earlier in before:
+            jump = sp.expand(approached(formula, x, low, "+") - approached(earlier, x, low, "-"))
+            conditions = (*cell.conditions, *other.conditions)
+            yield Stretch(conditions, low, high, formula, sp.S.Zero if inside.sign(jump) == 0 else jump)
+
+
+def approached(formula: sp.Expr, x: sp.Symbol, end: sp.Expr, side: str) -> sp.Expr:
+    """The limit of a formula that is smooth beside a finite point, from the `+` or the `-` side."""
+    value = formula.xreplace({x: end})
+    if not value.has(sp.nan, sp.zoo, sp.AccumBounds):
+        return value
+    value = sp.limit(formula, x, end, side)
+    if value.has(sp.nan, sp.zoo, sp.AccumBounds, sp.Limit):
+        raise Unsolved("continuous.no_limit", formula=formula, point=end)
+    return value

@@ -1,0 +1,95 @@
+"""Means. Unless the integral plainly converges absolutely, the positive and negative parts are taken apart."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.inference.continuous.cells import cells
+from symprob.inference.continuous.joint import Part
+from symprob.inference.continuous.weighing import weighed
+from symprob.inference.continuous.working import explained
+from symprob.model.problem import Problem
+
+_BOUNDED = (sp.sin, sp.cos, sp.atan, sp.erf, sp.asin, sp.acos)
+
+
+def by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    tame = _is_polynomial_bounded(quantity) and all(map(_has_all_moments, problem.variables(quantity)))
+
+    def integrand(whole: Part, ranges: Ranges, _: int) -> Iterator[Part]:
+        for part in whole.resolved(ranges):
+            (value,) = part.values
+            require_real(part, ranges, problem, quantity)
+            for signed in [part] if tame and not part.solved else _of_one_sign(part, value, ranges):
+                yield from [replace(signed, weight=value * part.weight)] if value != 0 else []
+
+    found = weighed(problem, [quantity], integrand)
+    if found.value is sp.nan:
+        raise Undefined("continuous.no_mean", quantity=problem.show(quantity))
+
+    def working() -> Iterator[Step]:
+        rule = "continuous.mean" if problem.condition is sp.true else "continuous.conditional_mean"
+        yield from explained(found, problem, problem.head("E", quantity), rule, quantity=problem.show(quantity))
+        if found.value.has(sp.oo, -sp.oo) and found.value.is_Atom:
+            yield step("continuous.diverges", quantity=problem.show(quantity))
+
+    return Derived(found.value, working)
+
+
+def require_real(part: Part, ranges: Ranges, problem: Problem, quantity: sp.Basic) -> None:
+    """Refuse a quantity that takes a root or a logarithm of something that is negative with positive probability."""
+    inside = ranges.assuming(*part.region)
+    roots = (power.base for power in part.values.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer)
+    for argument in {*roots, *(node.args[0] for node in part.values.atoms(sp.log))}:
+        if argument.has(*part.variables) and -1 in inside.signs(argument):
+            negative = cells([*part.region, compare(argument, "<", 0)], part.variables[::-1], ranges)
+            if any(not cell.conditions for cell in negative):
+                raise Undefined("continuous.not_real", quantity=problem.show(quantity))
+    if part.values.has(sp.nan, sp.zoo):
+        raise Undefined("continuous.not_real", quantity=problem.show(quantity))
+
+
+def _is_polynomial_bounded(value: sp.Basic) -> bool:
+    if value.is_Atom or value.is_number or isinstance(value, _BOUNDED) or not isinstance(value, sp.Expr):
+        return True
+    if value.is_Pow:
+        return bool(value.exp.is_number and value.exp.is_positive) and _is_polynomial_bounded(value.base)
+    slow = not value.is_Function or isinstance(value, sp.Abs | sp.floor | sp.ceiling | sp.Mod)
+    parts = (inner for part in value.args for inner in (part if isinstance(part, sp.Tuple) else [part]))
+    return slow and all(map(_is_polynomial_bounded, parts))
+
+
+def _has_all_moments(variable: sp.Symbol) -> bool:
+    """Whether the law is bounded, or its generating function is finite on both sides of zero."""
+    law = variable.law
+    if variable.parents or len(variable.siblings) > 1 or not hasattr(law, "declared"):
+        return False
+    return all(end.is_finite for end in law.bounds()) or law.mgf(sp.Dummy(real=True)) is not None
+
+
+def _of_one_sign(part: Part, value: sp.Expr, ranges: Ranges) -> list[Part]:
+    """The part, cut where the value changes sign unless that cannot hide a divergence."""
+    # In one variable a divergence shows at the ends and the poles, without the cut.
+    if len(part.variables) < 2:
+        return [part]
+    varying = value.as_independent(*part.variables, as_Add=False)[1]
+    if not {1, -1} <= ranges.assuming(*part.region).signs(varying):
+        return [part]
+    if _is_polynomial_bounded(varying) and _is_bounded(part, ranges):
+        return [part]
+    return [replace(part, region=(*part.region, compare(varying, sign, 0))) for sign in "><"]
+
+
+def _is_bounded(part: Part, ranges: Ranges) -> bool:
+    """Whether every limit of the region is finite, and grows no faster than a polynomial in the outer variables."""
+    try:
+        found = list(cells(part.region, part.variables[::-1], ranges))
+    except Unsolved:
+        return False
+    ends = [end for cell in found for run in cell.limits for end in run[1:]]
+    return all(not end.is_infinite and (not end.has(*part.variables) or _is_polynomial_bounded(end)) for end in ends)

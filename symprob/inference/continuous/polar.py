@@ -1,0 +1,101 @@
+"""Polar coordinates, fitted to an ellipse that the region or the integrand has."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprob.exact.logic import compare, substituted
+from symprob.exact.ranges import Ranges
+from symprob.inference.continuous.inverses import Case
+
+
+@dataclass(frozen=True)
+class Change:
+    """Old variables in terms of new ones, and the modulus of the Jacobian."""
+
+    old: tuple[tuple[sp.Symbol, sp.Expr], ...]
+    jacobian: sp.Expr
+
+
+@dataclass(frozen=True)
+class Polar:
+    """An integral in polar coordinates, which are `natural` if a book would go to them at once."""
+
+    body: sp.Expr
+    region: Case
+    variables: tuple[sp.Symbol, ...]
+    change: Change
+    natural: bool
+
+
+def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> Polar | None:
+    """The integral with two variables changed so that a quadratic form in them is the square of the radius."""
+    continuous = [variable for variable in variables if not variable.is_integer]
+    if len(continuous) < 2:
+        return None
+    for form, in_region in _forms(body, region):
+        pair = [variable for variable in continuous if form.has(variable)][:2]
+        if len(pair) == 2 and (fitted := _fitted(form, *pair, variables, ranges)):
+            change, radius, angle = fitted
+            old = dict(change.old)
+            new_body = _on_circle(substituted(body, old), angle) * change.jacobian
+            sides = [(_on_circle(substituted(r.lhs - r.rhs, old), angle), r.rel_op) for r in region]
+            turn = compare(radius, ">", 0), compare(angle, ">", 0), compare(angle, "<", 2 * sp.pi)
+            rest = [variable for variable in variables if variable not in pair]
+            new_region = (*turn, *(compare(gap, sign, 0) for gap, sign in sides))
+            crossing = [gap for gap, _ in sides if gap.has(radius) and gap.has(angle)]
+            natural = not crossing and (in_region or any(gap.has(angle) for gap, _ in sides) or not _splits(body, pair))
+            return Polar(new_body, new_region, (*rest, angle, radius), change, natural)
+    return None
+
+
+def _splits(body: sp.Expr, pair: list[sp.Symbol]) -> bool:
+    return not any(power.base.has(pair[0]) and power.base.has(pair[1]) for power in body.atoms(sp.Pow))
+
+
+def _forms(body: sp.Expr, region: Case) -> Iterator[tuple[sp.Expr, bool]]:
+    """Expressions that may be quadratic forms, each with whether it bounds the region."""
+    gaps = [relation.lhs - relation.rhs for relation in region]
+    for whole, in_region in (*((gap, True) for gap in gaps), (body, False)):
+        if in_region:
+            yield whole, True
+        inner = {p.base for p in whole.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0)}
+        inner |= {node.args[0] for node in whole.atoms(sp.log)}
+        yield from ((form, in_region) for form in sorted(inner, key=sp.default_sort_key))
+    yield sp.Add(*(factor.args[0] for factor in sp.Mul.make_args(body) if isinstance(factor, sp.exp))), False
+
+
+def _fitted(
+    form: sp.Expr, x: sp.Symbol, y: sp.Symbol, variables: Sequence[sp.Symbol], ranges: Ranges
+) -> tuple[Change, sp.Symbol, sp.Symbol] | None:
+    polynomial = form.as_poly(x, y)
+    if polynomial is None or polynomial.total_degree() != 2:
+        return None
+    a, b, c, d, e = (polynomial.nth(*powers) for powers in ((2, 0), (1, 1), (0, 2), (1, 0), (0, 1)))
+    determinant = 4 * a * c - b**2
+    if sp.Tuple(a, b, c, d, e).has(*variables) or ranges.sign(determinant) != 1:
+        return None
+    taken = {symbol.name for symbol in (*form.free_symbols, *variables)}
+    taken |= {symbol.name for condition in ranges.conditions for symbol in condition.free_symbols}
+    radius = sp.Dummy(next((n for n in ("r", "rho") if n not in taken), f"r{len(variables)}"), real=True)
+    angle = sp.Dummy(next((n for n in ("theta", "phi") if n not in taken), f"theta{len(variables)}"), real=True)
+    stretch = ranges.refined(sp.sqrt(sp.factor(4 * a**2 / determinant)))
+    height = stretch * radius * sp.sin(angle)
+    old = (
+        (x, sp.cancel((b * e - 2 * c * d) / determinant) + radius * sp.cos(angle) - b / (2 * a) * height),
+        (y, sp.cancel((b * d - 2 * a * e) / determinant) + height),
+    )
+    return Change(old, stretch * radius), radius, angle
+
+
+def _on_circle(value: sp.Expr, angle: sp.Symbol) -> sp.Expr:
+    """The value with cos² + sin² = 1 used wherever that rids a sum of the angle."""
+    cosine, sine = sp.cos(angle), sp.sin(angle)
+
+    def reduced(total: sp.Expr) -> sp.Expr:
+        plain = sp.expand(sp.expand(total).xreplace({sine**2: 1 - cosine**2}))
+        return total if plain.has(angle) else plain
+
+    joined = sp.powsimp(value, combine="exp")
+    return joined.replace(lambda node: node.is_Add and node.has(angle), reduced)

@@ -1,0 +1,55 @@
+"""Powers and logarithms put together with what is known of the signs."""
+
+import sympy as sp
+
+from symprob.exact.ranges import Ranges
+
+
+def plainly(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The value with roots and logarithms of products split over their positive factors, and exponentials joined.
+
+    >>> y = sp.Symbol("y", real=True)
+    >>> plainly(sp.sqrt(4 * y**2) / sp.sqrt(1 / y), Ranges().assuming(y > 0))
+    2*y**(3/2)
+    """
+    value = ranges.refined(value)
+    if value.is_number or value.has(sp.Integral, sp.Sum, sp.Piecewise):
+        return value
+
+    def compound(node: sp.Basic) -> bool:
+        inner = node.args[0] if isinstance(node, sp.log) or (node.is_Pow and not node.exp.is_Integer) else None
+        return inner is not None and not inner.is_Atom and not inner.is_number
+
+    return _joined(value.replace(compound, lambda node: _split(node, ranges)))
+
+
+def _split(node: sp.Expr, ranges: Ranges) -> sp.Expr:
+    inner = node.args[0]
+    if inner.is_Add:
+        if inner.is_polynomial() or not inner.is_rational_function():
+            return node
+        inner = sp.factor(inner)
+    positive: list[tuple[sp.Expr, sp.Expr]] = []
+    rest = sp.S.One
+    for factor in sp.Mul.make_args(inner):
+        base, exponent = factor.as_base_exp()
+        possible = ranges.signs(base) - {0}
+        if possible == {1} or (possible == {-1} and exponent.is_Integer and not base.is_number):
+            positive.append((base if possible == {1} else -base, exponent))
+            rest *= 1 if possible == {1} else (-1) ** exponent
+        else:
+            rest *= factor
+    if isinstance(node, sp.log):
+        return sp.Add(sp.log(rest), *(exponent * sp.log(base) for base, exponent in positive))
+    return sp.Mul(rest**node.exp, *(base ** (exponent * node.exp) for base, exponent in positive))
+
+
+def _joined(value: sp.Expr) -> sp.Expr:
+    if value.is_Add:
+        return sp.Add(*map(_joined, value.args))
+    growing = [factor for factor in sp.Mul.make_args(value) if isinstance(factor, sp.exp)]
+    if len(growing) < 2:
+        return value
+    exponent = sp.Add(*(factor.args[0] for factor in growing))
+    exponent = min(exponent, sp.expand(exponent), key=sp.count_ops)
+    return sp.Mul(sp.exp(exponent), *(factor for factor in value.args if factor not in growing))

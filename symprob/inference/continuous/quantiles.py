@@ -1,0 +1,84 @@
+"""Quantiles: a family's formula, or the place where the distribution function first reaches the level."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.derivation.formula import applied, relation
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact import roots
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.tidy import tidy
+from symprob.inference import dispatch
+from symprob.inference.continuous.cells import cells, settled
+from symprob.inference.continuous.densities import points_for
+from symprob.inference.continuous.inverses import Case
+from symprob.inference.continuous.iterated import Term
+from symprob.inference.continuous.jumps import Stretch, approached, stretches
+from symprob.inference.continuous.pieces import equal, total
+from symprob.inference.rules.structure import own_law
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+
+
+def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
+    (x,) = points_for(problem, [quantity])
+    head = problem.head("quantile", quantity, level)
+    alone = isinstance(quantity, Variable) and not quantity.parents and problem.condition is sp.true
+    law = own_law(quantity) if alone else None
+    if law is not None and (formula := law.quantile(level)) is not None:
+        value = law.bounds()[1] if level == 1 else tidy(formula, problem.ranges)
+        equation = relation(applied("F", x), "=", law.cdf(x), "=", level)
+        return Derived(value, lambda: [step("continuous.quantile", equation, chain(head, value), level=level)])
+    function = dispatch.cdf(problem, quantity, x)
+    runs = list(stretches(function.value, x, problem.ranges))
+    terms = [(run, term) for run in runs for term in _reached(run, x, level, problem.ranges)]
+    domain = [term.conditions for _, term in terms]
+    value = total([term for _, term in terms], problem.ranges, sorted(level.free_symbols, key=str), domain=domain).value
+    if value is sp.nan:
+        raise Unsolved("inference.no_method")
+
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        yield function
+        equations = [relation(run.formula, "=", level) for run, term in terms if term.value != run.low]
+        if equations:
+            yield step("continuous.quantile", *equations, chain(head, value), level=level)
+        else:
+            yield step("continuous.quantile_at_jump", chain(head, value), level=level)
+
+    return Derived(value, working)
+
+
+def _reached(run: Stretch, x: sp.Symbol, level: sp.Expr, ranges: Ranges) -> Iterator[Term]:
+    """The quantile, in the cases where it is at the stretch's jump or within its rise."""
+    start = sp.S.Zero if run.low is -sp.oo else approached(run.formula, x, run.low, "+")
+    end = sp.S.One if run.high is sp.oo else approached(run.formula, x, run.high, "-")
+    if run.jump != 0:
+        over = [*run.conditions, compare(start - run.jump, "<", level), compare(level, "<=", start)]
+        if (case := settled(over, ranges)) is not None:
+            yield Term(case, run.low)
+    if not run.formula.has(x):
+        return
+    case = settled([*run.conditions, compare(start, "<", level), compare(level, "<=", end)], ranges)
+    if case is not None and equal(level, end):
+        yield Term(case, run.high)
+    elif case is not None:
+        yield from _solutions(run, x, level, case, ranges)
+
+
+def _solutions(run: Stretch, x: sp.Symbol, level: sp.Expr, case: Case, ranges: Ranges) -> list[Term]:
+    gap, inside = run.formula - level, ranges.assuming(*case)
+    below = [compare(x, ">", run.low), compare(x, "<", run.high), compare(gap, "<", 0)]
+    try:
+        # The function rises strictly, so the quantile is the upper end of the stretch where it is below the level.
+        found = list(cells(below, [x], inside))
+        starts = {cell.limits[0].low for cell in found}
+        tops = [cell for cell in found if cell.limits[0].high not in starts]
+        if tops and all(inside.assuming(*a.conditions, *b.conditions).empty for a in tops for b in tops if a != b):
+            return [Term((*case, *cell.conditions), cell.limits[0].high) for cell in tops]
+    except Unsolved:
+        if gap.free_symbols != {x}:
+            raise
+    return [Term(case, roots.monotone_root(gap, x, sp.Interval.open(run.low, run.high), inside))]

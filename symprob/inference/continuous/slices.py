@@ -1,0 +1,88 @@
+"""The weight that lies on a surface `g = z`: solve for one variable, and multiply by the modulus of its derivative."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.cases import cases
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.inference.continuous.cells import settled
+from symprob.inference.continuous.inequalities import isolated
+from symprob.inference.continuous.joint import Part
+from symprob.inference.continuous.powers import plainly
+
+
+def sliced(part: Part, gaps: Sequence[sp.Expr], ranges: Ranges, choice: int = 0) -> Iterator[Part]:
+    """The part where every gap is zero, with the joint density of the gaps as its weight.
+
+    A gap that no continuous variable moves only narrows the region, so that part has fewer variables `solved`.
+    `choice` says which variable to prefer where an equation can be solved for several.
+    """
+    if not gaps:
+        yield part
+        return
+    gap, *later = sorted(gaps, key=lambda g: len(g.free_symbols & part.continuous))
+    inside = ranges.assuming(*part.region)
+    if not gap.is_Symbol and gap.is_rational_function() and not gap.is_polynomial():
+        gap = min(gap, sp.cancel(gap), key=lambda g: len(g.free_symbols))
+    candidates = [x for x in reversed(part.variables) if x in part.continuous and sp.expand(gap).has(x)]
+    if not candidates:
+        level = settled([compare(sp.expand(gap), "==", 0)], inside)
+        if level is not None:
+            yield from sliced(replace(part, region=(*part.region, *level)), later, ranges, choice)
+        return
+    candidates.sort(key=lambda x: _awkwardness(gap, x))
+    turn = choice % len(candidates)
+    failure = None
+    for x in (*candidates[turn:], *candidates[:turn]):
+        try:
+            found = list(_solved_for(x, gap, replace(part, values=sp.Tuple(part.values, *later)), ranges))
+        except Unsolved as error:
+            failure = failure or error
+            continue
+        for inner in found:
+            yield from sliced(replace(inner, values=inner.values[0]), inner.values[1:], ranges, choice)
+        return
+    assert failure is not None
+    raise failure
+
+
+def _awkwardness(gap: sp.Expr, x: sp.Symbol) -> tuple[bool, bool]:
+    slope = gap.diff(x)
+    return bool(slope.has(x)), not slope.is_number
+
+
+def _solved_for(x: sp.Symbol, gap: sp.Expr, part: Part, ranges: Ranges) -> Iterator[Part]:
+    for case in isolated([compare(gap, "==", 0)], x, ranges.assuming(*part.region)):
+        equations = [relation for relation in case if relation.rel_op == "=="]
+        root = next((equation.rhs for equation in equations if equation.lhs == x), None)
+        if any(equation.lhs != x and equation.free_symbols & part.continuous for equation in equations):
+            continue
+        narrowed = replace(part, region=(*part.region, *case))
+        if root is None:
+            if equations:
+                yield narrowed
+            continue
+        fixed = narrowed.at({x: root})
+        if (region := settled(fixed.region, ranges)) is None:
+            continue
+        inside = ranges.assuming(*region)
+        slope = gap.diff(x).xreplace({x: root})
+        slope = slope if slope.is_Atom else sp.factor(plainly(slope, inside))
+        if slope == 0:
+            if any(equation.lhs != x for equation in equations):
+                continue
+            raise Unsolved("continuous.stationary", variable=x, point=root)
+        for more, scale in cases(1 / _modulus(slope), inside):
+            solved = (*fixed.solved, (x, root, scale))
+            weight = plainly(fixed.weight * scale, inside.assuming(*more))
+            yield replace(fixed, weight=weight, region=(*region, *more), solved=solved)
+
+
+def _modulus(value: sp.Expr) -> sp.Expr:
+    """Sympy would rewrite the modulus of a root through complex parts."""
+    factors = (factor.as_base_exp() for factor in sp.Mul.make_args(value))
+    return sp.Mul(*((sp.Abs(base, evaluate=False) if power.is_odd else base) ** power for base, power in factors))

@@ -1,0 +1,145 @@
+"""Integrals against the joint law, given the evidence: the one computation behind probabilities, means and densities."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.cases import cases
+from symprob.exact.ranges import Ranges
+from symprob.inference.continuous.cells import settled
+from symprob.inference.continuous.inverses import Case
+from symprob.inference.continuous.iterated import Term, integrate
+from symprob.inference.continuous.joint import Joint, Part, joint
+from symprob.inference.continuous.pieces import Total, total
+from symprob.inference.continuous.slices import sliced
+from symprob.model.problem import Problem
+
+Integrand = Callable[[Part, Ranges, int], Iterable[Part]]
+"""The parts to integrate for a part of the law, given the ranges and the `choice` of variable in equations."""
+
+_CHOICES = 2
+
+
+@dataclass(frozen=True)
+class Integrated:
+    """A total, with the law that was integrated and the parts that it came to."""
+
+    total: Total
+    law: Joint
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """An integral divided by the weight of the evidence.
+
+    The evidence is keyed by how many of its equations make it a density; it counts for the fewest with any weight.
+    """
+
+    integral: Integrated
+    evidence: dict[int, Integrated]
+    domain: tuple[Case, ...]
+
+    @property
+    def value(self) -> sp.Expr:
+        return self.integral.total.value
+
+
+def weighed(
+    problem: Problem,
+    targets: Sequence[sp.Basic],
+    integrand: Integrand,
+    points: Sequence[sp.Symbol] = (),
+    *,
+    density: bool = False,
+) -> Weighed:
+    """The conditional integral; each part that `integrand` gets has the targets as its `values`."""
+    law = joint(problem, problem.condition, sp.Tuple(*targets, *points))
+    evidence, shares = _evidence(problem)
+    terms: list[Term] = []
+    parts: list[Part] = []
+    for case, order, weight in shares:
+        ranges = problem.ranges.assuming(*case)
+
+        def wanted(part: Part, ranges: Ranges, choice: int, order: int = order) -> Iterator[Part]:
+            for given in _given(part, ranges, choice):
+                if len(given.solved) == order:
+                    yield from integrand(replace(given, values=given.values[: len(targets)]), ranges, choice)
+
+        for part in law.parts:
+            used, found = integrated(part, wanted, ranges)
+            parts += used
+            terms += [replace(term, conditions=(*case, *term.conditions), divisor=weight) for term in found]
+    domain = tuple(case for case, _, _ in shares)
+    result = total(terms, problem.ranges, points, density=density, domain=domain)
+    return Weighed(Integrated(result, law, tuple(parts)), evidence, domain)
+
+
+def integrated(part: Part, integrand: Integrand, ranges: Ranges) -> tuple[list[Part], list[Term]]:
+    """The parts that the integrand makes of one part, and the terms of their integrals."""
+    stated, failure = None, None
+    for choice in range(_CHOICES):
+        parts: list[Part] = []
+        try:
+            parts = list(integrand(part, ranges, choice))
+            terms = [t for p in parts for t in integrate(p.weight, p.region, p.variables, ranges)]
+        except Unsolved as error:
+            failure = failure or error
+        else:
+            if not any(term.value.has(sp.Integral) for term in terms):
+                return parts, terms
+            stated = stated or (parts, terms)
+        if not any(p.solved and p.continuous for p in parts):
+            break
+    if stated is None:
+        assert failure is not None
+        raise failure
+    return stated
+
+
+def _given(part: Part, ranges: Ranges, choice: int) -> Iterator[Part]:
+    """The parts on which the condition holds, sliced by its equations."""
+    condition, targets = part.values
+    for inner in replace(part, values=targets).within(condition, ranges):
+        new = inner.region[len(part.region) :]
+        equations = [r for r in new if r.rel_op == "==" and r.free_symbols & part.continuous]
+        rest = tuple(relation for relation in inner.region if relation not in equations)
+        yield from sliced(replace(inner, region=rest), [r.lhs - r.rhs for r in equations], ranges, choice)
+
+
+def _evidence(problem: Problem) -> tuple[dict[int, Integrated], list[tuple[Case, int, sp.Expr]]]:
+    """The weights of the evidence, and the cases of the symbols in which it has one, with its order and size."""
+    if problem.condition is sp.true:
+        return {}, [((), 0, sp.S.One)]
+    law = joint(problem, problem.condition, sp.Tuple())
+    orders = {len(given.solved) for part in law.parts for given in _given(part, problem.ranges, 0)}
+    evidence: dict[int, Integrated] = {}
+    shares: list[tuple[Case, int, sp.Expr]] = []
+    remaining: list[Case] = [()]
+    for order in sorted(orders):
+        if not remaining:
+            break
+
+        def of_order(part: Part, ranges: Ranges, choice: int, order: int = order) -> Iterator[Part]:
+            return (given for given in _given(part, ranges, choice) if len(given.solved) == order)
+
+        found = [integrated(part, of_order, problem.ranges) for part in law.parts]
+        weight = total([term for _, terms in found for term in terms], problem.ranges)
+        if weight.value != 0:
+            evidence[order] = Integrated(weight, law, tuple(part for parts, _ in found for part in parts))
+        split = [
+            ((*case, *more), value)
+            for case in remaining
+            for more, value in cases(weight.value, problem.ranges.assuming(*case))
+            if settled((*case, *more), problem.ranges) is not None
+        ]
+        vanishing = [problem.ranges.assuming(*case).sign(value) == 0 for case, value in split]
+        remaining = [case for (case, _), zero in zip(split, vanishing, strict=True) if zero]
+        shares += [(case, order, value) for (case, value), zero in zip(split, vanishing, strict=True) if not zero]
+    if not shares:
+        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+    if any(value.has(sp.oo, sp.zoo, sp.nan) for _, _, value in shares):
+        raise Unsolved("continuous.infinite_evidence", condition=problem.show(problem.condition))
+    return evidence, shares
