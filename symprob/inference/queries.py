@@ -1,12 +1,14 @@
 """The values of the unanswered questions inside a fact or an expression."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.steps import Derived
-from symprob.exact.logic import substituted
+from symprob.exact.logic import all_of, compare, substituted
 from symprob.inference import dispatch
 from symprob.inference.spread import correlation, deviation
 from symprob.model.facts import Query
@@ -24,6 +26,22 @@ _SOLVERS: dict[str, Callable[..., Derived[Any]]] = {
 
 def answered(problem: Problem, expression: sp.Basic) -> Derived[sp.Basic]:
     """The expression with a value for each query."""
+    if isinstance(expression, sp.Eq) and getattr(expression.lhs, "kind_name", "") == "dependence":
+        return _factorises(problem.given(expression.lhs.condition), tuple(expression.lhs.targets))
     queries = sorted(expression.atoms(Query), key=sp.default_sort_key)
     values = {q: _SOLVERS[q.kind_name](problem.given(q.condition), *q.targets) for q in queries}
     return Derived(substituted(expression, {q: found.value for q, found in values.items()}), values.values)
+
+
+def _factorises(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
+    """The condition that every cell of the joint table is the product of its margins."""
+    joint = dispatch.table(problem, quantities)
+    margins: list[dict[sp.Basic, sp.Expr]] = [defaultdict(int) for _ in quantities]
+    for point, chance in joint.value.items():
+        for margin, value in zip(margins, point, strict=True):
+            margin[value] += chance
+    cells = (
+        compare(joint.value.get(point, 0), "==", sp.Mul(*map(dict.__getitem__, margins, point)))
+        for point in product(*margins)
+    )
+    return Derived(all_of(cells), lambda: [joint])

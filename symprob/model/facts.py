@@ -10,7 +10,7 @@ from sympy.core.symbol import Str
 
 from symprob.derivation.formula import Formula, applied, listed, phrase
 from symprob.errors import Invalid
-from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.logic import all_of, compare, is_condition, substituted
 from symprob.families.distribution import Distribution
 from symprob.model.quantities import Quantity, joined, quantity
 from symprob.model.variables import variables_in
@@ -35,7 +35,10 @@ class Unspecified(Distribution, public=False):
 
 
 class Query(sp.Expr):
-    """A question that is not answered yet: `P`, `E`, `Var`, `SD`, `Cov` or `Corr` of its targets, given a condition."""
+    """A question that is not answered yet: `P`, `E`, `Var`, `SD`, `Cov` or `Corr` of its targets, given a condition.
+
+    The `dependence` of variables only ever stands in the fact that it is zero.
+    """
 
     is_commutative = True
     is_number = False
@@ -100,10 +103,14 @@ def _chance(*events: sp.Basic) -> sp.Expr:
 
 
 def assume_independent(*events: Any, given: Any = None) -> Fact:
-    """The fact that events are mutually independent, perhaps given another."""
+    """The fact that events, or variables with finitely many values, are mutually independent, perhaps given another."""
     parts = _several(events)
     condition = quantity(True if given is None else given)
-    expressions = tuple(part.event for part in parts)
+    key = "model.independent" if given is None else "model.independent_given"
+    written = phrase(key, events=listed(parts), given=condition)
+    expressions = tuple(part.expression for part in parts)
+    if not all(map(is_condition, expressions)):
+        return Fact(compare(deferred("dependence", expressions, condition.event), "==", 0), written)
     whole = sp.S.One if given is None else _chance(condition.event)
     products = [
         compare(
@@ -114,8 +121,7 @@ def assume_independent(*events: Any, given: Any = None) -> Fact:
         for size in range(2, len(parts) + 1)
         for group in combinations(expressions, size)
     ]
-    key = "model.independent" if given is None else "model.independent_given"
-    return Fact(all_of(products), phrase(key, events=listed(parts), given=condition), expressions, condition.event)
+    return Fact(all_of(products), written, expressions, condition.event)
 
 
 def assume_disjoint(*events: Any) -> Fact:

@@ -17,6 +17,7 @@ Node = Tree[Any]
 KEYWORDS = ("assume", "known", "unknown", "events", "partition", "observe", "learn")
 _KEYWORD = re.compile(rf"\s*(assume\s+(?:integer|real)(?=\s+[\w`])|{'|'.join(KEYWORDS)})(?:\s+(?![\s~=,\[])|$)")
 _DEFINITION = re.compile(r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[[^\]]*\]\s*)?=(?!=)")
+_TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _HINTS = {"&": "worksheet.ampersand", "%": "worksheet.percent", '"': "worksheet.quote", "'": "worksheet.prime"}
 
@@ -45,6 +46,8 @@ def parsed(code: str) -> Statement:
         keyword, code = " ".join(match[1].split()), " " * match.end() + code[match.end() :]
     elif match := _DEFINITION.match(code):
         code = f"{code[: match.end() - 1]}≔{code[match.end() :]}"
+    elif (match := _TWO_WORDS.match(code)) and (meant := nearest(match[1], KEYWORDS)):
+        raise Invalid("worksheet.misspelt", name=match[1], meant=meant).at(match.start(1))
     try:
         items, *middle, loops = _parser().parse(code).children
     except UnexpectedInput as fault:
@@ -85,8 +88,6 @@ def _diagnosis(code: str, fault: UnexpectedInput) -> Invalid:
     ended = token is not None and token.type == "$END"
     offset = len(code) if ended else fault.pos_in_stream or 0
     found, bare = code[offset : offset + 1] if token is None else str(token), unquoted(code)
-    if (first := re.match(r"\s*(\w+)\s+\w", code)) and (meant := nearest(first[1], KEYWORDS)) and len(first[1]) > 3:
-        return Invalid("worksheet.misspelt", name=first[1], meant=meant).at(first.start(1))
     if "||" in bare:
         return Invalid("worksheet.ampersand").at(bare.index("||"))
     if "|" in found or (bare.count("|") > 1 and "|" in bare[max(offset - 2, 0) : offset]):

@@ -163,8 +163,6 @@ def _assume(statement: Statement, outer: Reader) -> Said:
         if item.data == "call" and item.children[0] in ("independent", "disjoint"):
             items, _, *after_bar = (part.children for part in item.children[1].children)
             events = [quantity(outer.single(node)) for node in items]
-            if not all(is_condition(event.expression) for event in events):
-                raise Invalid("worksheet.independent_variables").at(offset_of(item))
             if item.children[0] == "disjoint" and after_bar:
                 raise Invalid("worksheet.bar").at(offset_of(after_bar[0][0]))
             given = {"given": joined("comma", map(outer.single, after_bar[0]))} if after_bar else {}

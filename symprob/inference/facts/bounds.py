@@ -70,7 +70,7 @@ def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Cons
     if len(free) == 1 and not target.diff(free[0]).has(free[0]):
         return [_between_symbols(target, free[0], live, ranges)]
     if not symbolic and all(_is_weak_product(c, free) for c in hard):
-        return [_at_corners(target, free, linear, hard)]
+        return [_at_corners(target, free, linear + margins, hard)]
     raise Unsolved("facts.not_linear")
 
 
@@ -196,7 +196,7 @@ def _at_corners(target: sp.Expr, free: Sequence[sp.Symbol], linear: list[Constra
     """A function that is linear in each unknown is extreme, on a box, at corners."""
     box = Ranges().assuming(*map(_relation, linear))
     sides = [box.interval(x) for x in free]
-    if len(free) > _MOST_CORNERS or not all(isinstance(side, sp.Interval) and side.is_closed for side in sides):
+    if len(free) > _MOST_CORNERS or not all(isinstance(side, sp.Interval) and side.is_closed and side.measure.is_finite for side in sides):
         raise Unsolved("facts.not_linear")
     corners = [dict(zip(free, ends, strict=True)) for ends in product(*(side.args[:2] for side in sides))]
     inside = all(c.amount.xreplace(corner) >= 0 for c in linear + hard for corner in corners)

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import listed, relation
+from symprob.derivation.formula import listed, relation, show
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.cases import cases, regions
@@ -87,7 +87,7 @@ def fitted(candidate: Candidate) -> list[Candidate]:
 
     def working() -> Iterator[Any]:
         for fact, derived in zip(facts, stated, strict=True):
-            yield from (derived, step("constants.fact", derived.value, fact=fact.written))
+            yield from (derived, step("constants.fact", show(derived.value), fact=fact.written))
 
     remaining = replace(candidate, problem=replace(problem, facts=prior.facts))
     return _solved(remaining, all_of([*assumed, *(derived.value for derived in stated)]), Derived(None, working))

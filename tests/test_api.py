@@ -1,0 +1,73 @@
+"""What the Python interface promises beyond the values themselves."""
+
+from fractions import Fraction
+
+import pytest
+import sympy as sp
+
+import symprob
+from symprob import Answer, Bernoulli, Die, Draw, E, Invalid, P, SymprobError, Undefined, pmf, rv
+from symprob.families import FAMILIES
+from symprob.model.functions import FUNCTIONS
+from symprob.worksheet.vocabulary import AGGREGATES, QUESTIONS
+
+
+def test_an_answer_is_a_number_with_a_derivation():
+    X, Y = rv("X Y", Draw({"red": 2, "white": 1}))
+    answer = P(Y == "red", given=X == "red")
+    assert answer.value == sp.Rational(1, 2)
+    assert (answer == Fraction(1, 2), answer == 0.5, answer != 0.6, answer < 1) == (True, True, True, True)
+    assert (float(answer), answer.decimal(4)) == (0.5, "0.5000")
+    assert isinstance(answer + 1, Answer)
+    assert (1 + answer).value == sp.Rational(3, 2)
+    assert answer.steps
+
+
+def test_sympy_does_not_take_an_answer_as_a_float():
+    p = sp.Symbol("p")
+    answer = P(rv("X", Die(3)) == 1)
+    assert sp.sympify(p * answer) == p / 3
+    assert sp.exp(answer) == sp.exp(sp.Rational(1, 3))
+
+
+def test_values_have_the_users_own_symbols():
+    p = sp.Symbol("p")
+    assert E(rv("X", Bernoulli(p))).value == p
+
+
+def test_a_table_equals_a_dict():
+    assert pmf(rv("C", {"heads": 0.25, "tails": 0.75})) == {"heads": Fraction(1, 4), "tails": 0.75}
+
+
+def test_an_event_in_an_if_says_what_to_write():
+    X = rv("X", Die(6))
+    with pytest.raises(Invalid, match="&"):
+        P(1 < X < 4)
+
+
+def test_two_variables_of_one_name_are_an_error():
+    with pytest.raises(Invalid, match="called X"):
+        P(rv("X", Die(6)) == rv("X", Die(6)))
+
+
+def test_a_float_is_the_decimal_that_it_prints_as():
+    assert [E(rv("X", Bernoulli(p))).value for p in (0.1, 1 / 3)] == [sp.Rational(1, 10), sp.Rational(1, 3)]
+    with pytest.raises(Invalid, match="rounding"):
+        Bernoulli(1 - 0.9)
+
+
+def test_failures_share_one_base_class():
+    X = rv("X", Die(6))
+    with pytest.raises(SymprobError) as caught:
+        E(X, given=X > 6)
+    assert isinstance(caught.value, Undefined)
+
+
+def test_python_has_every_name_that_a_worksheet_has():
+    renamed = {"min": "minimum", "max": "maximum", "ln": "log"}
+    assert [
+        name
+        for name in (*QUESTIONS, *FAMILIES, *FUNCTIONS.keys() - {"abs"})
+        if not hasattr(symprob, renamed.get(name, name))
+    ] == []
+    assert [name for name in AGGREGATES if not hasattr(symprob.Series, name)] == []
