@@ -44,7 +44,7 @@ FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.polylog: lambda s, x: x.polylog(s),
     sp.lowergamma: lambda s, x: x.gamma_lower(s),
     sp.uppergamma: lambda s, x: x.gamma_upper(s),
-    sp.betainc_regularized: lambda a, b, x, y: y.beta_lower(a, b, regularized=1) - x.beta_lower(a, b, regularized=1),
+    sp.betainc_regularized: lambda a, b, x, y: _beta_share(a, b, y) - _beta_share(a, b, x),
     sp.betainc: lambda a, b, x, y: y.beta_lower(a, b) - x.beta_lower(a, b),
     sp.Ei: lambda x: x.ei(),
     sp.expint: lambda s, x: x.expint(s),
@@ -99,6 +99,16 @@ def _evaluated(node: sp.Basic, of: Callable[[sp.Basic], Any]) -> Any:
         return _CONSTANTS[node]()
     if isinstance(node, sp.CRootOf):
         return _polynomial_root(node)
+    if isinstance(node, sp.Sum):
+        # Late, because the bound on a series' tail is itself built from balls.
+        from symprob.exact.series.tails import sum_ball
+
+        return sum_ball(node, {symbol: of(symbol) for symbol in node.free_symbols})
+    if isinstance(node, sp.Integral):
+        # Late, because the quadrature evaluates its integrand here.
+        from symprob.exact.quadrature import integral_ball
+
+        return integral_ball(node, {symbol: of(symbol) for symbol in node.free_symbols})
     return node.enclosure() if hasattr(node, "enclosure") else NO_BALL
 
 
@@ -110,6 +120,16 @@ def _power(base: Any, exponent: sp.Expr, of: Callable[[sp.Basic], Any]) -> Any:
         low, high = base.lower() ** int(exponent), base.upper() ** int(exponent)
         return low.union(high).union(arb(0))
     return base ** int(exponent)
+
+
+def _beta_share(a: Any, b: Any, x: Any) -> Any:
+    """The regularised incomplete beta function, whose series lose about a + b bits."""
+    if not isinstance(x, arb) or not (a > 0 and b > 0 and x.is_finite()):
+        return x.beta_lower(a, b, regularized=1)
+    with ctx.workprec(ctx.prec + 20 + min(2 * int(float((a + b).upper())), 10**6)):
+        ends = [end.max(arb(0)).min(arb(1)) for end in (x.lower(), x.upper())]
+        low, high = (end.beta_lower(a, b, regularized=1) for end in ends)
+    return low.union(high) if x.upper() >= 0 and x.lower() <= 1 else NO_BALL
 
 
 def _polynomial_root(root: sp.CRootOf) -> arb:

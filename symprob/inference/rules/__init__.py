@@ -24,7 +24,12 @@ _ON_EVIDENCE = (evidence.whole_values, evidence.irrelevant, evidence.observed)
 _ON_LAWS = (compounds.collapsed, compounds.split_poisson, closure.summed)
 
 
-def _reduced(
+def without_samples(question: Callable[..., Derived[T] | None]) -> Callable[..., Derived[T] | None]:
+    """The question, declined while the evidence still holds samples."""
+    return lambda problem, *arguments: None if problem.samples else question(problem, *arguments)
+
+
+def reduced(
     problem: Problem,
     targets: tuple[sp.Basic, ...],
     ask: Callable[..., Derived[T]],
@@ -52,11 +57,12 @@ def _reduced(
     return Derived(value, working)
 
 
-def _named(question: str) -> Head:
+def named(question: str) -> Head:
+    """The head E(X), of any targets."""
     return lambda problem, *targets: problem.head(question, *targets)
 
 
-def _lettered(letter: str) -> Head:
+def lettered(letter: str) -> Head:
     """The head f_X(x), of quantities followed by as many points."""
 
     def head(problem: Problem, *parts: sp.Basic) -> Formula:
@@ -92,13 +98,12 @@ def _independent_events(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] |
     return Derived(value, lambda: [*chances, last()])
 
 
+@without_samples
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
-    if problem.samples:
-        return None
     return (
-        _reduced(problem, (event,), dispatch.probability, _named("P"))
+        reduced(problem, (event,), dispatch.probability, named("P"))
         or _independent_events(problem, event)
-        or mixtures.mixed(problem, (event,), dispatch.probability, _named("P"), "rules.total_probability")
+        or mixtures.mixed(problem, (event,), dispatch.probability, named("P"), "rules.total_probability")
     )
 
 
@@ -112,58 +117,54 @@ def _generating(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     )
 
 
+@without_samples
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    if problem.samples:
-        return None
-    head, given = _named("E"), problem.condition is not sp.true
+    head, given = named("E"), problem.condition is not sp.true
     found = (
-        _reduced(problem, (quantity,), dispatch.expectation, head, (*_ON_EVIDENCE, *_ON_LAWS * given))
+        reduced(problem, (quantity,), dispatch.expectation, head, (*_ON_EVIDENCE, *_ON_LAWS * given))
         or means.family_fact(problem, quantity, lambda law: law.mean(), head(problem, quantity), "rules.family_mean")
         or means.second_moment(problem, quantity)
         or _generating(problem, quantity)
-        or (None if quantity.is_Add else _reduced(problem, (quantity,), dispatch.expectation, head, (closure.summed,)))
+        or (None if quantity.is_Add else reduced(problem, (quantity,), dispatch.expectation, head, (closure.summed,)))
         or means.linearity(problem, quantity)
         or means.independent_product(problem, quantity)
         or means.power_of_sum(problem, quantity)
         or hierarchies.total_expectation(problem, quantity)
-        or _reduced(problem, (quantity,), dispatch.expectation, head, _ON_LAWS)
+        or reduced(problem, (quantity,), dispatch.expectation, head, _ON_LAWS)
         or mixtures.mixed(problem, (quantity,), means.mean_of, head, "rules.mean_by_cases")
     )
     return _existing(found, problem, "rules.no_mean", quantity)
 
 
+@without_samples
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    if problem.samples:
-        return None
-    head = _named("Var")
+    head = named("Var")
     found = (
-        _reduced(problem, (quantity,), dispatch.variance, head, _ON_EVIDENCE)
+        reduced(problem, (quantity,), dispatch.variance, head, _ON_EVIDENCE)
         or means.family_fact(
             problem, quantity, lambda law: law.variance(), head(problem, quantity), "rules.family_variance"
         )
         or spreads.variance_of_sum(problem, quantity)
         or hierarchies.total_variance(problem, quantity)
-        or _reduced(problem, (quantity,), dispatch.variance, head, _ON_LAWS)
+        or reduced(problem, (quantity,), dispatch.variance, head, _ON_LAWS)
     )
     return _existing(found, problem, "inference.infinite_mean", quantity)
 
 
+@without_samples
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
-    if problem.samples:
-        return None
     found = (
-        _reduced(problem, (first, second), dispatch.covariance, _named("Cov"), _ON_EVIDENCE)
+        reduced(problem, (first, second), dispatch.covariance, named("Cov"), _ON_EVIDENCE)
         or spreads.plain_covariance(problem, first, second)
         or spreads.bilinearity(problem, first, second)
     )
     return _existing(found, problem, "rules.no_covariance", sp.Tuple(first, second))
 
 
+@without_samples
 def mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
-    if problem.samples:
-        return None
-    head = _lettered("M")
-    return _reduced(problem, (quantity, point), dispatch.mgf, head) or means.family_fact(
+    head = lettered("M")
+    return reduced(problem, (quantity, point), dispatch.mgf, head) or means.family_fact(
         problem, quantity, lambda law: law.mgf(point), head(problem, quantity, point), "rules.family_mgf"
     )
 
@@ -177,53 +178,51 @@ def _at_points(question: Callable[..., Derived[sp.Expr]], head: Head) -> Callabl
 
     def rule(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr] | None:
         parts = (*quantities, *points)
-        if problem.samples:
-            return None
-        return _reduced(problem, parts, ask, head) or mixtures.mixed(
+        return reduced(problem, parts, ask, head) or mixtures.mixed(
             problem, parts, ask, head, "rules.total_probability"
         )
 
-    return rule
+    return without_samples(rule)
 
 
 mass = _at_points(dispatch.mass, _mass_head)
-density = _at_points(dispatch.density, _lettered("f"))
+density = _at_points(dispatch.density, lettered("f"))
 
 
+@without_samples
 def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
-    if problem.samples:
-        return None
-    parts, head = (quantity, point), _lettered("F")
-    return _reduced(problem, parts, dispatch.cdf, head) or mixtures.mixed(
+    parts, head = (quantity, point), lettered("F")
+    return reduced(problem, parts, dispatch.cdf, head) or mixtures.mixed(
         problem, parts, dispatch.cdf, head, "rules.total_probability"
     )
 
 
+@without_samples
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
-    return None if problem.samples else _reduced(problem, (quantity, level), dispatch.quantile)
+    return reduced(problem, (quantity, level), dispatch.quantile)
 
 
+@without_samples
 def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr] | None:
-    return None if problem.samples else _reduced(problem, quantities, lambda p, *parts: dispatch.entropy(p, parts))
+    return reduced(problem, quantities, lambda p, *parts: dispatch.entropy(p, parts))
 
 
+@without_samples
 def table(problem: Problem, quantities: Expressions) -> Derived[dict[tuple[sp.Basic, ...], sp.Expr]] | None:
-    return None if problem.samples else _reduced(problem, quantities, lambda p, *parts: dispatch.table(p, parts))
+    return reduced(problem, quantities, lambda p, *parts: dispatch.table(p, parts))
 
 
+@without_samples
 def distribution(problem: Problem, quantities: Expressions) -> Derived[Distribution] | None:
-    if problem.samples:
-        return None
-    found = _reduced(problem, quantities, lambda simpler, *parts: dispatch.distribution(simpler, parts))
+    found = reduced(problem, quantities, lambda simpler, *parts: dispatch.distribution(simpler, parts))
     alone = len(quantities) == 1 and problem.condition is sp.true
     return found or (closure.named_law(problem, quantities[0]) if alone else None)
 
 
+@without_samples
 def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
-    if problem.samples:
-        return None
     if problem.condition is sp.true and len(independent_groups(quantities)) == len(quantities):
         return Derived(
             sp.true, lambda: [step("rules.by_construction", quantities=listed(abridged(map(problem.show, quantities))))]
         )
-    return _reduced(problem, quantities, lambda simpler, *parts: dispatch.independence(simpler, parts))
+    return reduced(problem, quantities, lambda simpler, *parts: dispatch.independence(simpler, parts))

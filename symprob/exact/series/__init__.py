@@ -1,0 +1,227 @@
+"""Sums over an interval of the integers, in closed form where there is one. Nothing is truncated."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy as sp
+from flint import ctx
+
+from symprob.errors import Unsolved
+from symprob.exact.balls import ball
+from symprob.exact.extended import added, by_pieces, finite, times
+from symprob.exact.logic import compare, negation, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.series import elementary, hypergeometric
+from symprob.exact.series.convergence import Growth, growth_of
+from symprob.exact.series.products import collected, gamma_arguments
+from symprob.exact.series.terms import Part, Term, slope_of, terms_of
+
+_FEW_TERMS = 6
+# These rest on sympy or on a delicate cancellation of poles, so they are compared with the series before use.
+_CHECKED = ("hypergeometric", "vandermonde", "gosper", "residues")
+
+
+@dataclass(frozen=True)
+class Summation:
+    """The sum of `body` over k from `low` to `high`, and the parts that it was found in.
+
+    The value is `nan` where the sum depends on the order of its terms.
+    """
+
+    value: sp.Expr
+    body: sp.Expr
+    k: sp.Symbol
+    low: sp.Expr
+    high: sp.Expr
+    parts: tuple[Part, ...] = ()
+
+    @property
+    def method(self) -> str:
+        """The name of the standard series that was used first."""
+        return self.parts[0].method if self.parts else "constant"
+
+
+@lru_cache(maxsize=2048)
+def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Summation:
+    """The sum over the integers from `low` to `high`, which is at least `low - 1`.
+
+    >>> k = sp.Symbol("k", integer=True)
+    >>> summation(k / 2**k, k, sp.S(1), sp.oo, Ranges()).value
+    2
+    """
+    low, high, ranges = sp.S(low), sp.S(high), ranges.without(k)
+    if low is -sp.oo:
+        pivot = sp.S.NegativeOne if high is sp.oo else high
+        halves = [summation(body.xreplace({k: -k}), k, -pivot, sp.oo, ranges)]
+        halves += [summation(body, k, sp.S.Zero, high, ranges)] if high is sp.oo else []
+        value = by_pieces(lambda values, _: added(values), [half.value for half in halves], ranges)
+        return Summation(value, body, k, low, high, tuple(part for half in halves for part in half.parts))
+    within, count = ranges.assuming(compare(k, ">=", low), compare(k, "<=", high)), high - low + 1
+    if count.is_Integer and count <= _FEW_TERMS:
+        value, parts = _term_by_term(body, k, low, count)
+    elif not _defined(body, k, within):
+        value, parts = _term_by_term(body, k, low, count if count.is_Integer else sp.S.One)
+        if not count.is_Integer and value is not sp.nan:
+            raise Unsolved("series.poles", body=body)
+    else:
+        value, parts = _by_terms(terms_of(body, k, within), low, high, ranges, within)
+        value = _with_exceptions(Summation(value, body, k, low, high), ranges)
+    return Summation(value, body, k, low, high, parts)
+
+
+def _term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> tuple[sp.Expr, tuple[Part, ...]]:
+    addends = tuple(substituted(body, {k: low + step}) for step in range(count))
+    value = sp.Add(*addends)
+    return sp.nan if value.has(sp.zoo, sp.nan, sp.I) else value, (Part("terms", addends),)
+
+
+def _defined(body: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
+    """Whether every term is proved to be a real number."""
+    for power in body.atoms(sp.Pow):
+        if power.base.has(k) and not gamma_arguments(power.base):
+            signs = within.signs(power.base)
+            if (0 in signs and -1 in within.signs(power.exp)) or (-1 in signs and not power.exp.is_integer):
+                return False
+    return all(within.sign(log.args[0]) == 1 for log in body.atoms(sp.log) if log.has(k))
+
+
+def _by_terms(
+    terms: list[Term], low: sp.Expr, high: sp.Expr, ranges: Ranges, within: Ranges
+) -> tuple[sp.Expr, tuple[Part, ...]]:
+    values, parts, growths = [], [], []
+    for term in terms:
+        end = high if high is not sp.oo else _last_term(term, low, ranges)
+        growth = growth_of(term, within) if end is sp.oo else Growth(order=sp.S.NegativeOne)
+        converges = growth.converges(ranges) if growth else sp.false
+        if converges is not sp.true and (growth is None or growth.lead is None):
+            if (
+                term.expression.free_symbols - {term.k}
+                or not ball(sp.Sum(term.expression, (term.k, low, end))).is_finite()
+            ):
+                raise Unsolved("series.convergence", body=term.expression)
+            converges = sp.true
+        pieces = []
+        if converges is not sp.false:
+            parts.append(part := _summed(term, low, end, ranges.assuming(converges)))
+            pieces.append((sp.Add(*part.addends), converges))
+        if converges is not sp.true and growth and growth.lead is not None:
+            parts.append(Part("divergent", (), growth.base))
+            pieces.append((_infinite(growth.lead, growth.base, ranges.assuming(negation(converges))), sp.true))
+        values.append(sp.Piecewise(*pieces))
+        growths.append(growth or Growth(lead=None))
+
+    def total(sums: list[sp.Expr], region: Ranges) -> sp.Expr:
+        endless = [(value, growth) for value, growth in zip(sums, growths, strict=True) if not finite(value)]
+        if len(endless) < 2 or added(sums) is not sp.nan:
+            return added(sums)
+        for value, growth in endless:
+            if all(growth is other or growth.exceeds(other, region) for _, other in endless):
+                return value
+        raise Unsolved("series.convergence", body=sp.Add(*(term.expression for term in terms)))
+
+    return by_pieces(total, values, ranges), tuple(parts)
+
+
+def _last_term(term: Term, low: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """Where a factorial in the denominator ends a series that was to be infinite."""
+    ends = [x + term.k - 1 for x, power in term.gammas if power < 0 and x.is_integer and x.diff(term.k) == -1]
+    return next((end for end in ends if ranges.holds(compare(low, "<=", end + 1))), sp.oo)
+
+
+def _infinite(lead: sp.Expr, base: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The value of a divergent series whose terms have, in the end, the signs of lead * base^k."""
+    return times(lead, sp.Piecewise((sp.nan, ranges.reduced(compare(base, "<", 0))), (sp.oo, True)), ranges)
+
+
+def _candidates(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Iterator[Part | None]:
+    count = high - low + 1
+    yield elementary.geometric(term, low, high, ranges)
+    if count.is_Integer and count <= 10 * _FEW_TERMS:
+        yield _term_by_term(term.expression, term.k, low, count)[1][0]
+    for method in (elementary.rational, elementary.logarithmic, elementary.zeta):
+        yield method(term, low, high, ranges)
+    for method in (hypergeometric.exponential, hypergeometric.complete, hypergeometric.gosper):
+        yield method(term, low, high, ranges)
+    if count.is_Integer and count <= elementary.MOST_TERMS:
+        yield _term_by_term(term.expression, term.k, low, count)[1][0]
+    if term.expression.free_symbols == {term.k} and term.expression.is_rational_function() and low.is_Integer:
+        value = sp.summation(term.expression, (term.k, low, high))
+        yield None if value.has(sp.Sum, sp.I, sp.RootSum) else Part("residues", (value,))
+
+
+def _summed(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
+    """The sum of a term, where it converges."""
+    constant, varying = term.expression.as_independent(term.k, as_Add=False)
+    stated = constant * sp.Sum(varying, (term.k, low, high))
+    for part in filter(None, _candidates(term, low, high, ranges)):
+        if part.method == "terms":
+            return part
+        addends = tuple(collected(addend, ranges) for addend in part.addends if addend != 0)
+        value = sp.Add(*addends)
+        if not value.has(sp.nan, sp.zoo) and (part.method not in _CHECKED or _agree(value, stated, ranges)):
+            return Part(part.method, addends, part.argument)
+    return Part("stated", (stated,))
+
+
+def _agree(value: sp.Expr, stated: sp.Expr, ranges: Ranges) -> bool:
+    """Whether a closed form and its series are the same at some points, and differ at none."""
+    verdicts = []
+    with ctx.workprec(96):
+        for point in ranges.points(stated.free_symbols, 4):
+            closed, direct = ball(substituted(value, point)), ball(stated.xreplace(point))
+            if closed.is_finite() and direct.is_finite():
+                verdicts.append(closed.overlaps(direct))
+    return bool(verdicts) and all(verdicts)
+
+
+def _with_exceptions(found: Summation, ranges: Ranges) -> sp.Expr:
+    """The value, with a piece for each inner value of a symbol at which it divides by zero though the sum does not."""
+    if not found.value.free_symbols:
+        return found.value
+    own = found.body.atoms(sp.Pow)
+    divisors = [p.base for p in found.value.atoms(sp.Pow) if p.exp.is_negative and p.base.free_symbols and p not in own]
+    for divisor in sorted({f for d in divisors for f in sp.Mul.make_args(d)}, key=sp.default_sort_key):
+        if gamma_arguments(divisor) or not divisor.free_symbols <= found.value.free_symbols:
+            continue
+        region = ranges.assuming(*_finite_where(found.value))
+        signs = region.signs(divisor)
+        # At an end of a real symbol's range the formula holds by its limit.
+        if 0 not in signs or not ({1, -1} <= signs or any(symbol.is_integer for symbol in divisor.free_symbols)):
+            continue
+        if (root := _root(divisor)) is None:
+            raise Unsolved("series.poles", body=found.body)
+        there = Ranges().assuming(*(substituted(condition, root) for condition in ranges.conditions))
+        body, low, high = (substituted(part, root) for part in (found.body, found.low, found.high))
+        if not there.empty and not body.has(sp.zoo, sp.nan):
+            special = summation(body, found.k, low, high, there).value
+            ((symbol, place),) = root.items()
+            vanishes = compare(symbol, "==", place)
+            others = _with_exceptions(found, ranges.assuming(negation(vanishes), compare(divisor, "!=", 0)))
+            return sp.piecewise_fold(sp.Piecewise((special, vanishes), (others, True)))
+    return found.value
+
+
+def _finite_where(value: sp.Expr) -> list[sp.Basic]:
+    """The condition for convergence, if the value has just that one finite piece."""
+    pieces = value.args if isinstance(value, sp.Piecewise) else ()
+    return [pieces[0].cond] if pieces and not any(finite(piece) for piece, _ in pieces[1:]) else []
+
+
+def _root(divisor: sp.Expr) -> dict[sp.Symbol, sp.Expr] | None:
+    """The value of one symbol at which the divisor vanishes."""
+    for symbol in sorted(divisor.free_symbols, key=lambda s: (bool(s.is_integer), s.sort_key())):
+        if (slope := slope_of(divisor, symbol)) is not None:
+            root = sp.factor(symbol - divisor / slope)
+            if root.is_integer or not symbol.is_integer:
+                return {symbol: root}
+        for power in divisor.atoms(sp.exp):
+            rate, slope = slope_of(power.exp, symbol), slope_of(divisor.xreplace({power: (u := sp.Dummy())}), u)
+            if (
+                rate
+                and slope
+                and not slope.has(symbol)
+                and not (level := sp.expand(power - divisor / slope)).has(symbol)
+            ):
+                return {symbol: sp.expand(symbol + (sp.log(level) - power.exp) / rate)}
+    return None

@@ -1,0 +1,140 @@
+"""Whether a series converges absolutely, from how fast its terms grow."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import sympy as sp
+
+from symprob.exact.logic import all_of, any_of, compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.series.terms import Term, degree, terms_of
+
+_BOUNDED = (sp.sin, sp.cos, sp.erf, sp.erfc, sp.atan, sp.tanh)
+# Faster than any power of a factorial that a problem will hold.
+_SUPERFACTORIAL = 10**6
+
+
+@dataclass(frozen=True)
+class Growth:
+    """Terms no larger than k!^order |base|^k k^power, but for logarithms.
+
+    With a `lead` they are no smaller either, and in the end have the sign of lead * base^k.
+    """
+
+    order: sp.Expr = sp.S.Zero
+    base: sp.Expr = sp.S.One
+    power: sp.Expr = sp.S.Zero
+    lead: sp.Expr | None = sp.S.One
+
+    def __mul__(self, other: "Growth") -> "Growth":
+        lead = None if self.lead is None or other.lead is None else self.lead * other.lead
+        return Growth(self.order + other.order, self.base * other.base, self.power + other.power, lead)
+
+    def exceeds(self, other: "Growth", ranges: Ranges) -> bool:
+        """Whether it is proved to grow faster."""
+        mine, theirs = (ranges.refined(abs(growth.base)) for growth in (self, other))
+        gaps = self.order - other.order, mine - theirs, self.power - other.power
+        return next((sign for gap in gaps if (sign := ranges.sign(gap)) != 0), 0) == 1
+
+    def converges(self, ranges: Ranges) -> sp.Basic:
+        """The condition on the symbols under which terms of this size have a finite sum."""
+        if self.order < 0:
+            return sp.true
+        if self.order > 0:
+            return ranges.reduced(compare(self.base, "==", 0))
+        size, decays = ranges.refined(abs(self.base)), ranges.reduced(compare(sp.expand(-self.power), ">", 1))
+        if decays in (sp.true, sp.false):
+            return ranges.reduced(compare(size, "<=" if decays else "<", 1))
+        return ranges.reduced(any_of([compare(size, "<", 1), all_of([compare(size, "<=", 1), decays])]))
+
+
+def growth_of(term: Term, within: Ranges) -> Growth | None:
+    """How the term grows, or None if that cannot be told."""
+    k, rest = term.k, term.rest
+    incomplete = {
+        f: sp.gamma(f.args[0]) for f in sp.Mul.make_args(rest) if isinstance(f, sp.uppergamma | sp.lowergamma)
+    }
+    incomplete |= {
+        f: sp.gamma(f.base.args[0]) ** f.exp
+        for f in rest.atoms(sp.Pow)
+        if isinstance(f.base, sp.uppergamma) and f.exp.is_positive
+    }
+    if incomplete:
+        bound = _size(term.expression.xreplace(incomplete), k, within)
+        return bound and bound * Growth(lead=None)
+    z, uppers, lowers = term.ratio
+    top, bottom = (sp.Poly(side, k).LC() for side in (term.numerator, term.denominator))
+    power = degree(term.numerator, k) - degree(term.denominator, k) + sp.Add(*uppers) - sp.Add(*lowers)
+    offsets = sp.Mul(*(base ** exponent.xreplace({k: 0}) for base, exponent in term.powers if -1 in within.signs(base)))
+    sharp = within.sign(top) and all(argument.diff(k) > 0 for argument, _ in term.gammas)
+    if not within.sign(bottom):
+        return None
+    own = Growth(
+        sp.S(len(uppers) - len(lowers)), z, power, term.coefficient * offsets * top / bottom if sharp else None
+    )
+    others = [_factor(factor, k, within) for factor in sp.Mul.make_args(rest) if rest != 1]
+    return None if None in others else reduce(Growth.__mul__, filter(None, others), own)
+
+
+def _size(expression: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+    """The growth of a sum, which is that of its largest term."""
+    sizes = [growth_of(term, within) for term in terms_of(expression, k, within)]
+    known = [size for size in sizes if size]
+    for size in known if len(known) == len(sizes) else ():
+        if all(size is other or size.exceeds(other, within) for other in known):
+            return size if size.lead is not None and within.sign(size.lead) else size * Growth(lead=None)
+    return None
+
+
+def _factor(factor: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+    base, exponent = factor.as_base_exp()
+    if exponent.has(k):
+        return _exponential(exponent * sp.log(base), k, within) if within.sign(base) == 1 else None
+    if exponent != 1:
+        inner = _factor(base, k, within) if base.is_Function else _size(base, k, within)
+        if inner is None or (not exponent.is_number and inner.order != 0):
+            return None
+        positive = inner.lead is not None and within.sign(inner.lead) == within.sign(inner.base) == 1
+        if not positive and within.sign(exponent) != 1:
+            return None
+        # A logarithm in the denominator may be just enough to make a series converge.
+        sharp = positive and not (base.has(sp.log, sp.harmonic) and within.sign(exponent) != 1)
+        size = within.refined(abs(inner.base)) ** exponent
+        return Growth(inner.order * exponent, size, inner.power * exponent, sp.S.One if sharp else None)
+    if isinstance(factor, _BOUNDED):
+        return Growth(lead=None)
+    if (
+        isinstance(factor, sp.log | sp.harmonic)
+        and (inner := _size(factor.args[0], k, within))
+        and inner.lead is not None
+    ):
+        if inner.order == 0 and inner.base == 1:
+            return Growth(lead=sp.S.One if within.sign(inner.power) == 1 else None)
+        return (
+            Growth(power=sp.S.One, lead=sp.S.One if inner.order > 0 else None) if isinstance(factor, sp.log) else None
+        )
+    if isinstance(factor, sp.Sum):
+        return _partial_sum(factor, k, within)
+    return None
+
+
+def _partial_sum(inner: sp.Sum, k: sp.Symbol, within: Ranges) -> Growth | None:
+    """Part of a convergent series that does not itself depend on k is bounded."""
+    j = inner.variables[0]
+    if len(inner.limits) > 1 or inner.function.has(k):
+        return None
+    size = _size(inner.function, j, within.assuming(compare(j, ">=", inner.limits[0][1])))
+    return Growth(lead=None) if size and size.converges(within) is sp.true else None
+
+
+def _exponential(exponent: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+    size = _size(sp.expand(exponent), k, within)
+    if size is None:
+        return None
+    if not size.exceeds(Growth(), within) and size.order == 0 and size.base == 1 and size.power.is_number:
+        return None if exponent.has(sp.log, sp.harmonic) else Growth()
+    if size.lead is not None and within.sign(size.base) == 1 and size.exceeds(Growth(power=sp.S.One), within):
+        return Growth(
+            order=_SUPERFACTORIAL * sp.S(within.sign(size.lead)), lead=None if size.lead.is_positive else sp.S.One
+        )
+    return None if 1 in within.signs(exponent) else Growth(lead=None)

@@ -1,0 +1,139 @@
+"""Series without factorials: powers of k, geometric series, and rational functions."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.exact.ranges import Ranges
+from symprob.exact.series.products import rising
+from symprob.exact.series.terms import Part, Term, slope_of
+
+MOST_TERMS = 5000
+Fraction = tuple[sp.Expr, sp.Expr, int]
+"""c, a and m in c / (k + a)^m."""
+
+
+def geometric(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+    """A polynomial times a power, by Newton's forward differences."""
+    if term.gammas or term.rest != 1 or term.denominator != 1:
+        return None
+    z = term.base
+    if sp.expand(z - 1) == 0:
+        count = high - low + 1
+        newton = (d * rising(count - m, m + 1) / sp.factorial(m + 1) for m, d in enumerate(term.differences(low)))
+        method = "polynomial" if term.numerator != 1 else "constant"
+        return Part(method, (term.scale(low) * sp.factor(sp.Add(*newton)),))
+
+    def tail(start: sp.Expr) -> sp.Expr:
+        newton = (d * z**m / (1 - z) ** (m + 1) for m, d in enumerate(term.differences(start)))
+        return term.scale(start) * sp.factor(sp.Add(*newton))
+
+    method = "geometric" if term.numerator == 1 else "differentiated"
+    if high is sp.oo:
+        return Part(method, (tail(low),), z)
+    return Part(f"finite_{method}", (tail(low), -tail(high + 1)), z)
+
+
+def _fractions(term: Term) -> tuple[sp.Expr, list[Fraction]] | None:
+    """The polynomial part and the partial fractions, if every pole is at a rational function of the symbols."""
+    k, polynomial, fractions = term.k, sp.S.Zero, []
+    for part in sp.Add.make_args(sp.apart(term.numerator / term.denominator, k)):
+        constant, varying = sp.factor(part).as_independent(k, as_Add=False)
+        base, exponent = varying.as_base_exp()
+        if varying.is_polynomial(k):
+            polynomial += part
+        elif (slope := slope_of(base, k)) is None:
+            return None
+        else:
+            fractions.append((constant * slope**exponent, sp.expand(base / slope - k), -int(exponent)))
+    return polynomial, fractions
+
+
+def _beyond(start: sp.Expr, power: int, base: sp.Expr) -> sp.Expr:
+    """The sum of base^j / (start + j)^power over j from 0, for a base of ±1; the harmonic series up to a constant."""
+    if base == -1:
+        return (_beyond(start / 2, power, sp.S.One) - _beyond((start + 1) / 2, power, sp.S.One)) / 2**power
+    if start.is_integer and not (start.is_Integer and start > MOST_TERMS):
+        return (sp.EulerGamma if power == 1 else sp.zeta(power)) - sp.harmonic(start - 1, power)
+    if start.is_Rational and start.q == 2 and power > 1 and abs(start) < MOST_TERMS:
+        steps = range(int(start - sp.S.Half)) if start > 0 else range(int(start - sp.S.Half), 0)
+        passed = sp.Add(*((step + sp.S.Half) ** -power for step in steps))
+        return (2**power - 1) * sp.zeta(power) - sp.sign(start) * passed
+    return -sp.expand_func(sp.digamma(start)) if power == 1 else sp.zeta(power, start)
+
+
+def rational(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+    """A rational function, perhaps with alternating signs, by partial fractions; what does not telescope is zeta."""
+    z = term.base
+    if term.gammas or term.rest != 1 or z not in (1, -1) or (found := _fractions(term)) is None:
+        return None
+    polynomial, fractions = found
+    classes: dict[tuple[sp.Expr, int], list[tuple[sp.Expr, int]]] = defaultdict(list)
+    for constant, shift, power in sorted(fractions, key=lambda fraction: fraction[1].as_coeff_Add()[0]):
+        least = next((a for a, m in classes if m == power and (shift - a).is_Integer and shift - a < 200), shift)
+        classes[least, power].append((constant, int(shift - least)))
+    weights = {key: sp.cancel(sum(c * z**-gap for c, gap in members)) for key, members in classes.items()}
+    if any(weight != 0 and _poles_ahead(low + shift, ranges) for (shift, _), weight in weights.items()):
+        return None
+
+    def tail(start: sp.Expr) -> sp.Expr:
+        passed = [
+            constant * z ** (step - gap) / (start + shift + step) ** power
+            for (shift, power), members in classes.items()
+            for constant, gap in members
+            for step in range(gap)
+        ]
+        endless = (weight * _beyond(start + a, m, z) for (a, m), weight in weights.items() if weight != 0)
+        return term.scale(start) * (sp.expand(sp.Add(*endless)) - sp.factor(sp.Add(*passed)))
+
+    addends = [tail(low), *([] if high is sp.oo else [-tail(high + 1)])]
+    if polynomial != 0:
+        whole = geometric(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
+        addends += whole.addends if whole else ()
+    telescopes = all(weight == 0 for weight in weights.values())
+    method = "telescoping" if telescopes else "zeta" if high is sp.oo else "harmonic"
+    return Part(method, tuple(addends), sp.apart(term.numerator / term.denominator, term.k))
+
+
+def _poles_ahead(start: sp.Expr, ranges: Ranges) -> bool:
+    return start.is_integer is not False and ranges.sign(start) != 1
+
+
+def logarithmic(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+    """A rational function times a power, from the series of -log(1 - z) and its kin."""
+    if term.gammas or term.rest != 1 or high is not sp.oo or (found := _fractions(term)) is None:
+        return None
+    (polynomial, fractions), z = found, term.base
+    whole = geometric(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
+    addends = list(whole.addends) if whole and polynomial != 0 else []
+    for constant, shift, power in fractions:
+        start = low + shift
+        if not (start.is_Rational and 0 < start < MOST_TERMS and (start.q == 1 or (start.q == 2 and power == 1))):
+            return None
+        first = sp.Rational(1, start.q)
+        if start.q == 1:
+            complete = (-sp.log(sp.factor(1 - z)) if power == 1 else sp.polylog(power, z)) / z
+        elif (sign := ranges.signs(z) - {0}) in ({1}, {-1}):
+            root = sp.sqrt(z if sign == {1} else -z)
+            complete = (sp.log((1 + root) / (1 - root)) if sign == {1} else 2 * sp.atan(root)) / root
+        else:
+            return None
+        skipped = int(start - first)
+        scale = constant * term.scale(low - skipped)
+        addends += [scale * complete, -scale * sp.Add(*(z**j / (j + first) ** power for j in range(skipped)))]
+    return Part("logarithmic", tuple(addends), z)
+
+
+def zeta(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+    """Any power of a linear function, times a polynomial or another power of it, to infinity."""
+    k, (linear, exponent) = term.k, term.rest.as_base_exp()
+    if term.gammas or term.base != 1 or high is not sp.oo or exponent.has(k) or not (slope := slope_of(linear, k)):
+        return None
+    start, u = linear.xreplace({k: low}) / slope, sp.Dummy(positive=True)
+    powers = sp.expand((term.numerator / term.denominator).xreplace({k: u + low - start}))
+    parts = [addend.as_coeff_exponent(u) for addend in sp.Add.make_args(powers)]
+    if ranges.sign(slope) != 1 or ranges.sign(start) != 1 or any(constant.has(u) for constant, _ in parts):
+        return None
+    scale = term.scale(low) * slope**exponent
+    return Part("zeta", tuple(scale * c * sp.zeta(-exponent - power, *[start] * (start != 1)) for c, power in parts))

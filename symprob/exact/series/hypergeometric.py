@@ -1,0 +1,173 @@
+"""Series with factorials, recognised by the ratio of successive terms."""
+
+import sympy as sp
+
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.series.elementary import MOST_TERMS
+from symprob.exact.series.products import rising
+from symprob.exact.series.terms import Part, Term, degree
+
+_MOST_SHIFT = 200
+Parameters = list[sp.Expr]
+
+
+def _plain(term: Term) -> Term | None:
+    return term.without_denominator() if term.rest == 1 else None
+
+
+def exponential(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+    """A polynomial times x^j / j!, where j runs through a residue class or through part of the integers."""
+    if (plain := _plain(term)) is None or len(plain.gammas) != 1:
+        return None
+    ((argument, power),), k = plain.gammas, term.k
+    stride, offset = argument.diff(k), argument.xreplace({k: 0}) - 1
+    if power != -1 or stride < 1 or not offset.is_integer or ranges.sign(argument.xreplace({k: low})) != 1:
+        return None
+    if stride > 1:
+        return _every_nth(plain, low, int(stride), offset, ranges) if high is sp.oo and offset.is_Integer else None
+    z, first = plain.base, plain.scale(-offset)
+    weights = [d / sp.factorial(m) for m, d in enumerate(plain.differences(-offset))]
+    mean = sp.factor(sp.Add(*(weight * z**m for m, weight in enumerate(weights))))
+
+    def before(end: sp.Expr) -> list[sp.Expr]:
+        """The sum of the terms from the series' own start, up to but without this one."""
+        count = end + offset
+        if count.is_Integer and count <= MOST_TERMS:
+            return [sp.Add(*(_at(plain, sp.S(j) - offset) for j in range(count)))]
+        # Shifting the index in each falling-factorial moment leaves a polynomial multiple of the term at the end.
+        shifted = (w * z ** (m - i) * rising(count - i + 1, i) for m, w in enumerate(weights) for i in range(1, m + 1))
+        edge, order = -sp.Add(*shifted), count
+        if ranges.sign(count) != 1:
+            edge, order = edge - mean, count + 1
+        partial = first * mean * sp.exp(z) * sp.uppergamma(order, z, evaluate=False) / sp.factorial(order - 1)
+        return [partial, sp.factor(edge) * plain.core(end)]
+
+    upto = [first * mean * sp.exp(z)] if high is sp.oo else before(high + 1)
+    addends = (*upto, *(-addend for addend in before(low)))
+    return Part("incomplete" if sp.Add(*addends).has(sp.uppergamma) else "exponential", addends, z)
+
+
+def _at(term: Term, k: sp.Expr) -> sp.Expr:
+    return term.numerator.xreplace({term.k: k}) * term.core(k)
+
+
+def _every_nth(term: Term, low: sp.Expr, stride: int, offset: sp.Expr, ranges: Ranges) -> Part | None:
+    """Every nth term of the exponential series, picked out by the nth roots of unity."""
+    residue, start = offset % stride, -(offset // stride)
+    if -1 in ranges.signs(term.base) or not (low - start).is_Integer or low - start > MOST_TERMS:
+        return None
+    x, root = sp.Dummy(positive=True), ranges.refined(sp.powdenest(term.base ** sp.Rational(1, stride)))
+    angles = [2 * sp.pi * turn / stride for turn in range(stride)]
+    moment = (
+        sp.Add(*(sp.exp(x * sp.cos(a)) * sp.cos(x * sp.sin(a) - residue * a) for a in angles)) / stride / x**residue
+    )
+    addends = []
+    for coefficient in sp.Poly(term.numerator.xreplace({term.k: term.k + start}), term.k).all_coeffs()[::-1]:
+        addends.append(sp.expand(term.scale(start) * coefficient * moment.xreplace({x: root})))
+        moment = x * moment.diff(x) / stride
+    return Part(
+        "multisection", (sp.Add(*addends), -sp.Add(*(_at(term, j) for j in map(sp.S, range(start, low))))), root
+    )
+
+
+def _pochhammer(x: sp.Expr, count: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """x (x + 1) ... (x + count - 1), through gamma functions with positive arguments where possible."""
+    if ranges.sign(1 - x - count) == 1:
+        return (-1) ** count * sp.gamma(1 - x) / sp.gamma(1 - x - count)
+    return sp.gamma(x + count) / sp.gamma(x) if ranges.sign(x + count) == 1 else sp.rf(x, count)
+
+
+def _moments(
+    uppers: Parameters, lowers: Parameters, z: sp.Expr, length: sp.Expr, orders: range, ranges: Ranges
+) -> tuple[str, sp.Expr, list[sp.Expr]] | None:
+    """For a complete series with first term 1: its name, a common factor, and each falling-factorial moment over it."""
+    if len(uppers) == 1 and not lowers and z != 1:
+        (a,) = uppers
+        name = "binomial" if length is not sp.oo else "negative_binomial"
+        return name, (1 - z) ** -a, [rising(a, m) * (z / (1 - z)) ** m for m in orders]
+    if len(uppers) == 2 and len(lowers) == 1 and z == 1:
+        (a, b), (c,) = sorted(uppers, key=lambda upper: upper != -length), lowers
+        moments = [rising(a, m) * rising(b, m) / rising(c - a - b - m, m) for m in orders]
+        if length is sp.oo:
+            return "gauss", sp.gamma(c) * sp.gamma(c - a - b) / (sp.gamma(c - a) * sp.gamma(c - b)), moments
+        return "vandermonde", _pochhammer(c - b, length, ranges) / _pochhammer(c, length, ranges), moments
+    if not uppers and len(lowers) == 1 and -1 not in ranges.signs(z) and ranges.sign(c := lowers[0]) == 1:
+        return "bessel", sp.gamma(c), [z ** ((1 - c + m) / 2) * sp.besseli(c - 1 + m, 2 * sp.sqrt(z)) for m in orders]
+    if length is sp.oo and all(parameter.is_Rational for parameter in (*uppers, *lowers)):
+        moments = [
+            sp.Mul(z**m, *(rising(a, m) for a in uppers), *(1 / rising(b, m) for b in lowers))
+            * sp.hyperexpand(sp.hyper([a + m for a in uppers], [b + m for b in lowers], z))
+            for m in orders
+        ]
+        if not any(
+            moment.has(sp.hyper, sp.meijerg, sp.I, sp.exp_polar, sp.lerchphi, sp.Piecewise) for moment in moments
+        ):
+            return "hypergeometric", sp.S.One, moments
+    return None
+
+
+def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+    """A series with a known sum, less a definite number of terms at its ends."""
+    if (plain := _plain(term)) is None or not plain.gammas:
+        return None
+    z, uppers, lowers = plain.ratio
+    z = sp.factor(z)
+    # The series starts by itself where a factorial in its denominator does, and ends likewise.
+    starts = [1 - b for b in lowers if (gap := low + b - 1).is_Integer and 0 <= gap <= MOST_TERMS]
+    ends = [-a for a in uppers if (gap := -a - high).is_Integer and 0 <= gap <= MOST_TERMS]
+    if high is not sp.oo and not ends:
+        return None
+    end = min(ends, key=lambda e: e - high, default=sp.oo)
+    for start in dict.fromkeys([*sorted(starts, key=lambda s: low - s)[:1], low]):
+        above, below = [a + start for a in uppers], [b + start for b in lowers]
+        above, below = (above, below) if 1 in below else ([*above, sp.S.One], [*below, sp.S.One])
+        below.remove(1)
+        first, orders = _first(plain, start, low), range(degree(plain.numerator, term.k) + 1)
+        found = (
+            _moments(above, below, z, end - start, orders, ranges)
+            if first != 0 and not first.has(sp.zoo, sp.nan)
+            else None
+        )
+        if found:
+            method, common, moments = found
+            weights = (d / sp.factorial(m) for m, d in enumerate(plain.differences(start)))
+            whole = (
+                first * common * sp.factor(sp.Add(*(w * moment for w, moment in zip(weights, moments, strict=True))))
+            )
+            missing = [
+                plain.numerator.xreplace({term.k: start + j}) * _first(plain, start + j, low)
+                for j in range(low - start)
+            ]
+            missing += [_at(plain, high + j + 1) for j in range(end - high)] if ends else []
+            if ends and not ranges.holds(compare(start, "<=", end)):
+                whole = sp.Piecewise((whole, compare(start, "<=", end)), (0, True))
+            return Part(method, (whole, *(-part for part in missing)), -z if method == "binomial" else z)
+    return None
+
+
+def _first(term: Term, start: sp.Expr, low: sp.Expr) -> sp.Expr:
+    """The core at a place before the range; where poles meet there, it is reached backward by the ratio."""
+    if not (value := term.core(start)).has(sp.zoo, sp.nan) or low - start > _MOST_SHIFT:
+        return value
+    (z, uppers, lowers), gap = term.ratio, int(low - start)
+    ratio = sp.Mul(z**gap, *(rising(a + start, gap) for a in uppers), *(1 / rising(b + start, gap) for b in lowers))
+    return term.core(low) / ratio
+
+
+def gosper(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+    """A term that is the difference of successive values of another like it, between finite limits."""
+    if (plain := _plain(term)) is None or not plain.gammas:
+        return None
+    (z, uppers, lowers), k = plain.ratio, term.k
+    rise, fall = z * sp.Mul(*(k + a for a in uppers)), sp.Mul(*(k + b - 1 for b in lowers))
+    # Gosper's equation: s(k) * fall(k) * core(k) is the antidifference, for a polynomial s.
+    unknowns = sp.symbols(f"s:{degree(plain.numerator, k) + 2}", cls=sp.Dummy)
+    s = sp.Add(*(unknown * k**power for power, unknown in enumerate(unknowns)))
+    equations = sp.Poly(rise * s.xreplace({k: k + 1}) - fall * s - plain.numerator, k).coeffs()
+    solution = next(iter(sp.linsolve(equations, unknowns)), None)
+    if solution is None or (high is sp.oo and len(uppers) == len(lowers) and z == 1):
+        return None
+    s = sp.factor(s.xreplace(dict(zip(unknowns, solution, strict=True))).xreplace(dict.fromkeys(unknowns, sp.S.Zero)))
+    last = [] if high is sp.oo else [(s.xreplace({k: k + 1}) * rise).xreplace({k: high}) * plain.core(high)]
+    return Part("gosper", (*last, -(s * fall).xreplace({k: low}) * plain.core(low)))

@@ -1,0 +1,177 @@
+"""Products of powers and factorials, collected so that like ones cancel."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import permutations
+
+import sympy as sp
+
+from symprob.exact.extended import finite
+from symprob.exact.ranges import Ranges
+from symprob.exact.tidy import tidy
+
+_LONGEST_PRODUCT = 60
+_LARGEST = 200
+
+
+def gamma_arguments(factor: sp.Expr) -> list[tuple[sp.Expr, int]]:
+    """A factorial, a binomial coefficient or their like, as the arguments and exponents of gamma functions."""
+    parts = factor.args
+    if isinstance(factor, sp.gamma | sp.factorial):
+        return [(parts[0] + int(isinstance(factor, sp.factorial)), 1)]
+    if isinstance(factor, sp.binomial):
+        return [(parts[0] + 1, 1), (parts[1] + 1, -1), (parts[0] - parts[1] + 1, -1)]
+    if isinstance(factor, sp.RisingFactorial):
+        return [(parts[0] + parts[1], 1), (parts[0], -1)]
+    if isinstance(factor, sp.beta):
+        return [(parts[0], 1), (parts[1], 1), (parts[0] + parts[1], -1)]
+    return []
+
+
+def rising(start: sp.Expr, count: int) -> sp.Expr:
+    return sp.Mul(*(start + step for step in range(count)))
+
+
+def cancelled(gammas: dict[sp.Expr, int]) -> tuple[dict[sp.Expr, int], sp.Expr]:
+    """Gamma functions less the pairs whose quotient is a polynomial, and the product of those quotients."""
+    left, polynomial = dict(gammas), sp.S.One
+    pairs = [(a - b, a, b) for a, b in permutations(gammas, 2) if gammas[a] > 0 > gammas[b]]
+    for gap, above, below in sorted((p for p in pairs if p[0].is_Integer), key=lambda pair: int(pair[0])):
+        times = min(left[above], -left[below])
+        if times and 0 <= gap <= _LONGEST_PRODUCT:
+            polynomial *= rising(below, int(gap)) ** times
+            left[above] -= times
+            left[below] += times
+    return {argument: power for argument, power in left.items() if power}, polynomial
+
+
+def collected(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """Each product in the value with one power of each base and as few factorials as possible.
+
+    >>> n, p = sp.Symbol("n", integer=True), sp.Symbol("p", positive=True)
+    >>> collected(sp.factorial(n) / sp.factorial(n - 1) * (1 - p) ** n * (1 + p / (1 - p)) ** n, Ranges((p < 1,)))
+    n
+    """
+    if value.is_Add:
+        return sp.Add(*(collected(term, ranges) for term in value.args))
+    if isinstance(value, sp.Piecewise):
+        return sp.Piecewise(*((collected(piece, ranges), condition) for piece, condition in value.args))
+    gammas: dict[sp.Expr, int] = defaultdict(int)
+    powers, plain = [], []
+    for factor in sp.Mul.make_args(value):
+        base, exponent = factor.as_base_exp()
+        arguments = gamma_arguments(base) if exponent.is_Integer and base.free_symbols else []
+        if arguments and ranges.sign(arguments[0][0]) == 1:
+            for argument, power in arguments:
+                gammas[sp.expand(argument)] += power * int(exponent)
+        elif exponent.free_symbols and not isinstance(factor, sp.exp) and base != 0:
+            powers.append((base, exponent))
+        else:
+            plain.append(factor)
+    if not gammas and not powers:
+        return value
+    gammas, above = cancelled(gammas)
+    inverse, below = cancelled({argument: -power for argument, power in gammas.items()})
+    functions = sp.Mul(*_factorials({argument: -power for argument, power in inverse.items()}))
+    return functions * _powers(powers, [*plain, above, 1 / below], ranges)
+
+
+def _factorials(gammas: dict[sp.Expr, int]) -> Iterator[sp.Expr]:
+    for side in (1, -1):
+        for whole, part in permutations(sorted(gammas, key=lambda a: (sp.count_ops(a), a.sort_key())), 2):
+            rest = whole - part + 1
+            while min(side * gammas[whole], -side * gammas[part], -side * gammas.get(rest, 0) - (rest == part)) > 0:
+                if not (part.is_integer or rest.is_integer):
+                    break
+                for argument, power in ((whole, 1), (part, -1), (rest, -1)):
+                    gammas[argument] -= side * power
+                yield sp.binomial(whole - 1, (part if part.is_integer else rest) - 1) ** side
+    for argument, power in gammas.items():
+        yield (sp.factorial(argument - 1) if argument.is_integer else sp.gamma(argument)) ** power
+
+
+def _bases(base: sp.Expr, whole: bool, ranges: Ranges) -> list[tuple[sp.Expr, sp.Expr]]:
+    """A base as powers of factors that are not negative; as it is, if that might change a power of it."""
+    number, factored = (base if base.is_Atom or base.has(sp.Sum) else sp.factor(base)).as_coeff_Mul()
+    found, unsigned = [], []
+    for factor in sp.Mul.make_args(factored) if factored != 1 else ():
+        part, power = factor.as_base_exp() if factor.is_Pow and factor.exp.is_Integer else (factor, sp.S.One)
+        signs = ranges.signs(part)
+        if 1 not in signs and part.is_Add:
+            part, number = -part, number * (-1) ** power
+        (unsigned if {1, -1} <= signs else found).append((part, power))
+    if (unsigned or number < 0) and not whole:
+        return [(base, sp.S.One)]
+    if number < 0 and (odd := next((pair for pair in unsigned if pair[1].is_odd and pair[0].is_Add), None)):
+        unsigned[unsigned.index(odd)], number = (-odd[0], odd[1]), -number
+    return [*found, *unsigned, *([(number, sp.S.One)] if number != 1 else [])]
+
+
+def _powers(powers: list[tuple[sp.Expr, sp.Expr]], plain: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+    exponents: dict[sp.Expr, sp.Expr] = defaultdict(int)
+    numbers: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.One)
+    for base, exponent in powers:
+        for part, power in _bases(base, bool(exponent.is_integer), ranges):
+            if part.is_Rational and (part > 0 or all(t.is_integer for t in sp.Add.make_args(exponent))):
+                for term in sp.Add.make_args(sp.expand(exponent)):
+                    multiple, symbol = term.as_coeff_Mul()
+                    numbers[symbol] *= part ** (multiple * power)
+            else:
+                exponents[part] += power * exponent
+    others = []
+    for factor in (part for product in plain for part in sp.Mul.make_args(product)):
+        base, exponent = factor.as_base_exp()
+        if exponents and exponent.is_Integer and factor.free_symbols and _small(base):
+            for part, power in _bases(base, True, ranges):
+                if part in exponents:
+                    exponents[part] += power * exponent
+                else:
+                    others.append(part ** (power * exponent))
+        else:
+            others.append(factor)
+    return sp.Mul(
+        *others,
+        *(base ** sp.expand(exponent) for base, exponent in exponents.items()),
+        *(base**symbol for symbol, base in numbers.items()),
+    )
+
+
+def _small(base: sp.Expr) -> bool:
+    return bool(base.is_rational_function()) and sp.count_ops(base) < _LARGEST
+
+
+def neat(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The value as a book prints it, with its powers and factorials collected too."""
+    if isinstance(value, sp.Piecewise):
+        return sp.Piecewise(*((neat(piece, ranges), condition) for piece, condition in value.args))
+    if value.has(sp.Sum) or not finite(value):
+        return value
+    symbolic = any(power.exp.free_symbols for power in value.atoms(sp.Pow))
+    if not symbolic and not any(gamma_arguments(call) for call in value.atoms(sp.Function)):
+        return tidy(value, ranges)
+    first = collected(value, ranges)
+    if not first.has(sp.Add) or sp.count_ops(first) > _LARGEST:
+        return first
+    factored = collected(_factored(first), ranges)
+    # A gamma function that is left over may have a pole where the binomial coefficient that it came from had none.
+    regular = all(ranges.sign(gamma_arguments(call)[0][0]) == 1 for call in factored.atoms(sp.gamma, sp.factorial))
+    return min(first, factored, key=sp.count_ops) if regular else first
+
+
+def _factored(value: sp.Expr) -> sp.Expr:
+    """The value factored, with each power and factorial written through the lowest one of its kind."""
+    value = value.replace(
+        lambda node: isinstance(node, sp.binomial | sp.factorial) and node.free_symbols,
+        lambda node: sp.Mul(*(sp.gamma(argument) ** power for argument, power in gamma_arguments(node))),
+    )
+    standing: dict[sp.Basic, sp.Expr] = {}
+    lowest: dict[object, tuple[sp.Expr, sp.Expr, sp.Dummy]] = {}
+    nodes = [(call.args[0], call) for call in value.atoms(sp.gamma)]
+    nodes += [(power.exp, power) for power in value.atoms(sp.Pow) if power.exp.free_symbols]
+    for argument, node in sorted(nodes, key=lambda pair: (pair[0].as_coeff_Add()[0], pair[1].sort_key())):
+        constant, varying = argument.as_coeff_Add()
+        kind = node.base if node.is_Pow else None, varying, constant % 1
+        least, _, symbol = lowest.setdefault(kind, (argument, node, sp.Dummy()))
+        if (gap := int(argument - least)) <= _LONGEST_PRODUCT:
+            standing[node] = symbol * (node.base**gap if node.is_Pow else rising(least, gap))
+    return sp.factor(value.xreplace(standing)).xreplace({symbol: node for _, node, symbol in lowest.values()})

@@ -1,0 +1,120 @@
+"""Probabilities, means and mass functions, each as a sum of the joint mass."""
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import Formula, Logic, Operator, applied, function, listed, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.extended import finite
+from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negation
+from symprob.exact.ranges import Ranges
+from symprob.exact.series.products import neat
+from symprob.families.custom import Mass
+from symprob.families.discrete import DiscreteFamily
+from symprob.inference import dispatch
+from symprob.inference.countable.cells import Cell
+from symprob.inference.countable.lattice import Lattice
+from symprob.inference.countable.totals import Total, conditional, total_of
+from symprob.inference.rules.structure import supported
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, is_finite
+
+
+def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
+    opposite = negation(event)
+    chance = total_of(problem, opposite).derived(problem.head("P", opposite), "countable.probability")
+    value = neat(sp.piecewise_fold(1 - chance.value), problem.ranges)
+
+    def last() -> Step:
+        links = show(1) - problem.head("P", opposite), show(1) - chance.value, value
+        return step("countable.complement", chain(problem.head("P", event), *links))
+
+    return Derived(value, lambda: [chance, last()])
+
+
+def _is_upper_tail(event: sp.Basic) -> bool:
+    """Whether it leaves out only the first few values of a family that has no formula for its tail."""
+    if not (isinstance(event, Relational) and isinstance(event.lhs, Variable) and event.rhs.is_number):
+        return False
+    law = event.lhs.law
+    return isinstance(law, DiscreteFamily) and (
+        event.rel_op == "!=" or (">" in event.rel_op and law.cdf(event.rhs) is None)
+    )
+
+
+def chance(problem: Problem, event: sp.Basic, head: Formula, points: tuple[sp.Symbol, ...] = ()) -> Derived[sp.Expr]:
+    """The probability of the event, in pieces in the order of the points."""
+    if problem.condition is not sp.true:
+
+        def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:
+            both, written = (
+                all_of([event, problem.condition]),
+                Logic("comma", (problem.show(event), problem.show(problem.condition))),
+            )
+            before = replace(possible.unconditioned, names={**problem.names, both: written})
+            name = before.head("P", both)
+            return name, chance(before, both, name, points) if points else dispatch.probability(before, both)
+
+        return conditional(problem, head, joint, "countable.conditional", points)
+    if _is_upper_tail(event):
+        return _by_complement(problem, event)
+    try:
+        return total_of(problem, event).derived(head, "countable.probability", points)
+    except Unsolved:
+        if points:
+            raise
+        return _by_complement(problem, event)
+
+
+def _majorant(quantity: sp.Expr) -> sp.Expr:
+    """An expression that is at least the modulus of the quantity, and simpler to sum than that."""
+    if quantity.is_Add or quantity.is_Mul:
+        return quantity.func(*map(_majorant, quantity.args))
+    if isinstance(quantity, Choice | Ranked):
+        return sp.Add(*map(_majorant, quantity.terms if isinstance(quantity, Ranked) else quantity.args[1:]))
+    if quantity.is_Pow and quantity.exp.is_Integer and quantity.exp > 0:
+        return _majorant(quantity.base) ** quantity.exp
+    if quantity.is_Pow and quantity.base.is_number:
+        return abs(quantity.base) ** quantity.exp
+    return sp.S.One if isinstance(quantity, sp.sin | sp.cos) else abs(quantity)
+
+
+def _weighted_total(problem: Problem, quantity: sp.Expr) -> Total:
+    """The sum of the quantity times the mass. Iterated sums give it only if the order of the terms does not matter."""
+    endless = [v for v in problem.variables(quantity) if not is_finite(v.law)]
+    light = quantity.is_polynomial(*endless) and all(
+        isinstance(v.law, DiscreteFamily) and not v.parents for v in endless
+    )
+    if len(endless) > 1 and not light and {1, -1} <= supported(problem, quantity).signs(quantity):
+        bound = total_of(problem, sp.true, _majorant(quantity))
+        if not all(finite(cell.weight) for cell in bound.after):
+            return total_of(problem, any_of(compare(quantity, sign, 0) for sign in "<>"), quantity)
+    return total_of(problem, sp.true, quantity)
+
+
+def mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    """The mean of the quantity, by the law of the unconscious statistician."""
+    head = problem.head("E", quantity)
+    if problem.condition is sp.true:
+        found = _weighted_total(problem, quantity).derived(head, "countable.expectation")
+    else:
+
+        def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:
+            inside = problem.show(quantity) * function("indicator", problem.show(problem.condition))
+            name = problem.unconditioned.head("E", inside)
+            return name, _weighted_total(possible, quantity).derived(name, "countable.expectation")
+
+        found = conditional(problem, head, joint, "countable.conditional_mean")
+    if found.value is sp.nan:
+        raise Undefined("countable.no_mean", quantity=problem.show(quantity))
+    return found
+
+
+def total_mass(law: Mass, ranges: Ranges) -> Derived[sp.Expr]:
+    """The total of a mass function that may not be normalised yet."""
+    cells = [Cell(law.region, law.formula, sp.Tuple(), tuple(law.variables)[::-1])]
+    head = Operator("sum", applied("p", *law.variables), None, listed(law.variables))
+    return Total(cells, Lattice(ranges).summed(cells), ranges).derived(head, "countable.total_mass")

@@ -1,0 +1,111 @@
+"""A model as weights on regions of integer points."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+
+import sympy as sp
+
+from symprob import limits
+from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, substituted
+from symprob.families.discrete import Bernoulli
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Draw, Listing, Switch
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, symbols_in
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The sum of `weight` over the integer values of `indices` that satisfy `condition`, kept apart by `key`.
+
+    The sums that were already done are `summand` over `done`, innermost first, and `working` tells how.
+    """
+
+    condition: sp.Basic
+    weight: sp.Expr
+    key: sp.Tuple
+    indices: tuple[sp.Symbol, ...] = ()
+    summand: sp.Expr = sp.S.Zero
+    done: sp.Tuple = sp.Tuple()  # noqa: RUF009
+    working: tuple[Derived[object], ...] = ()
+
+    def at(self, values: Mapping[sp.Basic, sp.Basic]) -> "Cell":
+        """The cell with values for some of its indices or parts. An empty one is not evaluated further."""
+        condition = substituted(self.condition, values)
+        if condition is sp.false:
+            return replace(self, condition=condition)
+        weight, key, summand, done = (
+            substituted(part, values) for part in (self.weight, self.key, self.summand, self.done)
+        )
+        indices = tuple(index for index in self.indices if index not in values)
+        return Cell(condition, weight, key, indices, summand, done, self.working)
+
+    def where(self, *conditions: sp.Basic) -> "Cell":
+        return replace(self, condition=all_of([self.condition, *conditions]))
+
+
+def index_named(name: str, taken: set[str]) -> sp.Dummy:
+    """An integer index with this name or, if that is taken, another; its name is then taken too."""
+    names = (name, *"kjimrs", *(f"k{number}" for number in range(1, len(taken) + 2)))
+    taken.add(chosen := next(name for name in names if name not in taken))
+    return sp.Dummy(chosen, integer=True)
+
+
+def names_in(problem: Problem, *targets: sp.Basic) -> set[str]:
+    """The names that an index must not have."""
+    variables = problem.variables(*targets)
+    symbols = symbols_in(problem.condition, *targets).union(variables, *(v.law.free_symbols for v in variables))
+    return {"e", "u", *(symbol.name for symbol in symbols)}
+
+
+def index_for(quantity: sp.Basic, taken: set[str]) -> sp.Dummy:
+    """The index that stands for the values of a quantity: x for X, and k where that would not do."""
+    if not isinstance(quantity, Variable) or len(quantity.stem) > 2:
+        return index_named("k", taken)
+    return index_named(f"{quantity.stem.lower()}{'' if quantity.index is None else quantity.index}", taken)
+
+
+def cells_of(problem: Problem, event: sp.Basic, quantity: sp.Expr, key: tuple[sp.Basic, ...] = ()) -> list[Cell]:
+    """The quantity times the joint mass, on the event. Variables with listed values are taken one value at a time."""
+    variables = problem.unconditioned.variables(event, quantity, *key)
+    taken = names_in(problem, event, quantity, *key)
+    draws: dict[Variable, list[Variable]] = {}
+    for variable in variables:
+        draws.setdefault(variable.siblings[0], []).append(variable)
+    indices = {v: index_for(v, taken) for first in draws for v in first.siblings if not isinstance(v.law, Listing)}
+    cells = [Cell(event, quantity, sp.Tuple(*key))]
+    # Children go first, so that their parents' values reach their masses.
+    for used in reversed(draws.values()):
+        law = used[0].law
+        branches = law.branches() if isinstance(law, Switch) else [(sp.true, law)]
+        cells = [
+            new for cell in cells for test, leaf in branches for new in _drawn(cell.where(test), leaf, used, indices)
+        ]
+        cells = [cell for cell in cells if cell.condition is not sp.false and cell.weight != 0]
+        if len(cells) > limits.LATTICE_CELLS:
+            raise Unsolved("countable.too_many_cells", limit=limits.LATTICE_CELLS)
+    return cells
+
+
+def _drawn(cell: Cell, law: Distribution, used: list[Variable], indices: dict[Variable, sp.Dummy]) -> Iterator[Cell]:
+    siblings = used[0].siblings
+    if isinstance(law, Draw):
+        if len(law.values) ** len(used) > limits.LATTICE_CELLS:
+            raise Unsolved("countable.too_many_cells", limit=limits.LATTICE_CELLS)
+        points = [sp.Tuple(*values) for values in product(law.values, repeat=len(used))]
+        siblings, outcomes = tuple(used), [(point, law.density(point)) for point in points]
+    elif isinstance(law, Listing | Bernoulli):
+        outcomes = law.outcomes() or []
+    else:
+        own = tuple(indices[sibling] for sibling in siblings)
+        point = sp.Tuple(*own) if len(own) > 1 else own[0]
+        placed = cell.at(dict(zip(siblings, own, strict=True))).where(law.support(point))
+        yield replace(placed, weight=placed.weight * law.density(point), indices=(*placed.indices, *own[::-1]))
+        return
+    for value, chance in outcomes:
+        if chance != 0:
+            placed = cell.at(dict(zip(siblings, value if isinstance(value, sp.Tuple) else [value], strict=True)))
+            yield replace(placed, weight=placed.weight * chance)

@@ -1,0 +1,92 @@
+"""Whether the joint mass is the product of the marginal ones."""
+
+from contextlib import suppress
+from itertools import islice, product
+
+import sympy as sp
+
+from symprob.derivation import formula
+from symprob.derivation.formula import relation
+from symprob.derivation.steps import Derived, step
+from symprob.errors import Unsolved
+from symprob.exact.cases import cases
+from symprob.exact.logic import all_of, compare, indicator, is_condition, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.series.products import neat
+from symprob.inference import dispatch
+from symprob.inference.countable.cells import cells_of
+from symprob.inference.countable.laws import mass_function
+from symprob.inference.countable.pieces import arranged
+from symprob.model.problem import Problem
+
+_WITNESSES = 6
+_FIRST_VALUES = (0, 1, 2, 3, -1)
+
+
+def _values(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
+    """Events that the quantity takes one of its first few values."""
+    if is_condition(quantity):
+        return [quantity]
+    found = []
+    for cell in cells_of(problem, problem.condition, sp.S.One, (quantity,))[:_WITNESSES]:
+        for point in islice(product(map(sp.Integer, _FIRST_VALUES), repeat=len(cell.indices)), 200):
+            placed = cell.at(dict(zip(cell.indices, point, strict=True)))
+            if placed.condition is not sp.false and not placed.key.has(sp.zoo, sp.nan):
+                found.append(compare(quantity, "==", placed.key[0]))
+    return list(dict.fromkeys(found))[:3]
+
+
+def _differ(problem: Problem, gap: sp.Expr) -> bool:
+    """Whether the gap is not zero, and for symbols has one sign at every point tried."""
+    signs = {problem.ranges.sign(substituted(gap, point)) for point in problem.ranges.points(gap.free_symbols, 5)}
+    return signs - {0} in ({1}, {-1})
+
+
+def _witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
+    for events in islice(product(*(_values(problem, quantity) for quantity in quantities)), _WITNESSES):
+        joint, *singles = (dispatch.probability(problem, event) for event in (all_of(events), *events))
+        apart = sp.Mul(*(single.value for single in singles))
+        if _differ(problem, joint.value - apart):
+            names = formula.product(problem.head("P", event) for event in events)
+            line = relation(problem.head("P", *events), "=", joint.value, "!=", apart, "=", names)
+            return Derived(sp.false, lambda: [joint, *singles, step("countable.dependent", line)])  # noqa: B023
+    return None
+
+
+def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
+    joint, *singles = (dispatch.table(problem, part) for part in (numbers, *zip(numbers)))
+    for row in product(*(single.value.items() for single in singles)):
+        key, apart = tuple(value for (value,), _ in row), sp.Mul(*(chance for _, chance in row))
+        together = joint.value.get(key, sp.S.Zero)
+        if problem.ranges.sign(gap := sp.expand(together - apart)) != 0:
+            if not _differ(problem, gap):
+                raise Unsolved("countable.condition", condition=compare(together, "==", apart))
+            events = [relation(problem.show(number), "=", value) for number, value in zip(numbers, key, strict=True)]
+            line = relation(problem.head("P", *events), "=", together, "!=", apart)
+            return Derived(sp.false, lambda: [joint, *singles, step("countable.dependent", line)])  # noqa: B023
+    return Derived(sp.true, lambda: [joint, *singles, step("countable.independent")])
+
+
+def _by_masses(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
+    points, joint = mass_function(problem, numbers)
+    singles = [dispatch.mass(problem, (number,), (point,)) for number, point in zip(numbers, points, strict=True)]
+    totals = [[(all_of(r), piece) for r, piece in cases(mass.value, problem.ranges)] for mass in (joint, *singles)]
+    if arranged(totals, _gap, problem.ranges, points) != 0:
+        raise Unsolved("inference.no_method")
+    return Derived(sp.true, lambda: [joint, *singles, step("countable.independent")])
+
+
+def _gap(masses: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+    together, apart = masses[0], sp.Mul(*masses[1:])
+    return together if apart == 0 else sp.cancel(neat(together / apart, ranges) - 1)
+
+
+def verdict(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
+    """False with a witness, or true because the joint table or mass function factorises."""
+    with suppress(Unsolved):
+        if witness := _witness(problem, quantities):
+            return witness
+    numbers = tuple(indicator(quantity) if is_condition(quantity) else quantity for quantity in quantities)
+    with suppress(Unsolved):
+        return _by_tables(problem, numbers)
+    return _by_masses(problem, numbers)

@@ -1,0 +1,173 @@
+"""Sums over the integer points of a region, as iterated sums between limits."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import sympy as sp
+
+from symprob import limits as sizes
+from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
+from symprob.exact.cases import cases, regions
+from symprob.exact.extended import NOT_FINITE
+from symprob.exact.logic import Choice, Distinct, all_of, compare, conjuncts, indicator, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.series.products import gamma_arguments
+from symprob.exact.series.terms import slope_of
+from symprob.inference.countable.cells import Cell
+from symprob.inference.countable.relations import limits, linearised, unrounded, whole
+from symprob.inference.countable.residues import by_residues, periodic_part
+from symprob.inference.summing import summed
+
+_WIDEST = 1024
+_ORDERS_TRIED = 3
+
+
+class Lattice:
+    """Sums cells until only conditions on the symbols are left, within a budget of work."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        self.ranges, self.visited = ranges, 0
+
+    def summed(self, cells: list[Cell]) -> list[Cell]:
+        """Cells without indices that have the same total for each key."""
+        return [done for cell in cells for plain in self._plain(cell) for done in self._summed(plain)]
+
+    def _plain(self, cell: Cell) -> Iterator[Cell]:
+        """The cell in parts whose conditions are conjunctions, and in which nothing branches."""
+        self.visited += 1
+        if self.visited > sizes.LATTICE_CELLS:
+            raise Unsolved("countable.too_many_cells", limit=sizes.LATTICE_CELLS)
+        if cell.condition is sp.false or cell.weight == 0:
+            return
+        parts = sp.Tuple(cell.condition, cell.weight, cell.key)
+        parts = substituted(
+            parts, {node: _as_choices(node) for node in parts.atoms(Distinct, sp.Pow) if _as_choices(node) is not node}
+        )
+        for relations, (condition, weight, key) in cases(parts, self.ranges.assuming(cell.condition)):
+            if weight != 0:
+                for region in regions(all_of(map(unrounded, (*relations, *conjuncts(condition)))), self.ranges):
+                    yield replace(cell, condition=all_of(region), weight=weight, key=key)
+
+    def _summed(self, cell: Cell) -> list[Cell]:
+        if not cell.indices:
+            return [cell]
+        if fixed := self._fixed(cell):
+            return self.summed([fixed])
+        free = [k for k in cell.indices if not cell.key.has(k) or periodic_part(cell, k) is not None]
+        tried = free[: _ORDERS_TRIED if len(cell.indices) <= _ORDERS_TRIED else 1]
+        moves = [
+            *(partial(self._over, cell, k) for k in tried),
+            *(partial(self._listed, cell, k) for k in cell.indices[::-1]),
+        ]
+        stated, failure = None, None
+        for move in moves:
+            try:
+                found = self.summed(move())
+            except Unsolved as error:
+                failure = failure or error
+                continue
+            if len(cell.indices) == 1 or not any(part.weight.has(sp.Sum) for part in found):
+                return found
+            stated = stated or found
+        if stated is None:
+            raise failure or Unsolved("inference.no_method")
+        return stated
+
+    def _fixed(self, cell: Cell) -> Cell | None:
+        """The cell with an index that an equation determines replaced by its value."""
+        solutions = []
+        for equation, k in product(conjuncts(cell.condition), cell.indices):
+            if isinstance(equation, sp.Eq) and equation.has(k):
+                gap = equation.lhs - equation.rhs
+                if (slope := slope_of(gap, k)) and not slope.has(*cell.indices) and self.ranges.sign(slope):
+                    solutions.append((equation, k, sp.expand(k - gap / slope)))
+        if not solutions:
+            return None
+        equation, k, value = min(solutions, key=lambda solution: not solution[2].is_integer)
+        if (integral := whole(value)) is sp.false:
+            return replace(cell, condition=sp.false)
+        others = all_of(part for part in conjuncts(cell.condition) if part != equation)
+        return replace(cell, condition=others).at({k: value}).where(integral)
+
+    def _listed(self, cell: Cell, k: sp.Symbol) -> list[Cell]:
+        """A cell for each value of an index that has few."""
+        within = self.ranges.assuming(cell.condition)
+
+        def reach(side: int) -> int:
+            def beyond(end: int) -> bool:
+                return within.assuming(compare(side * k, ">", end)).empty
+
+            if not beyond(_WIDEST):
+                raise Unsolved("countable.infinitely_many" if cell.key else "inference.no_method")
+            return side * (bisect_left(range(-_WIDEST, _WIDEST), True, key=beyond) - _WIDEST)
+
+        high = reach(1)
+        return [cell.at({k: sp.Integer(value)}) for value in range(reach(-1), high + 1)]
+
+    def _over(self, cell: Cell, k: sp.Symbol) -> list[Cell]:
+        """The cell summed over k or, if its conditions on k are not yet limits, brought nearer to that."""
+        if (node := periodic_part(cell, k)) is not None:
+            return by_residues(cell, k, node)
+        own, others = sp.sift(conjuncts(cell.condition), lambda part: part.has(k), binary=True)
+        for relation in own:
+            rest = [part for part in (*own, *others) if part is not relation]
+            within = self.ranges.assuming(*rest)
+            simpler = within.reduced(relation)
+            simpler = within.reduced(linearised(relation, k, within)) if simpler is relation else simpler
+            if simpler is not relation:
+                return [replace(cell, condition=all_of([*rest, simpler]))]
+            if isinstance(relation, sp.Eq) or slope_of(relation.lhs - relation.rhs, k).has(*cell.indices):
+                raise Unsolved("countable.condition", condition=relation)
+        outer = self.ranges.assuming(*others)
+        lows, highs = limits(own, k, outer)
+        found = []
+        for (low, above), (high, below) in product(_tightest(lows, ">", -sp.oo), _tightest(highs, "<", sp.oo)):
+            tests = [*above, *below]
+            # The formulas for sums of powers also give 0 for an empty sum, which saves a piece.
+            simple = cell.weight not in NOT_FINITE and not any(map(gamma_arguments, cell.weight.atoms(sp.Function)))
+            if not (simple and outer.assuming(*tests).holds(compare(low, "<=", high + 1))):
+                tests.append(compare(low, "<=", high))
+            for region in regions(all_of(map(unrounded, tests)), outer):
+                ranges = outer.assuming(*region, *tests)
+                found.append(_between(replace(cell, condition=all_of([*others, *region])), k, low, high, ranges))
+        return found
+
+
+def _between(cell: Cell, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Cell:
+    total = Derived(cell.weight) if cell.weight in NOT_FINITE else summed(None, cell.weight, k, low, high, ranges)
+    return replace(
+        cell,
+        weight=total.value,
+        indices=tuple(index for index in cell.indices if index != k),
+        summand=cell.summand if cell.done else cell.weight,
+        done=sp.Tuple(*cell.done, (k, low, high)),
+        working=(*cell.working, total),
+    )
+
+
+def _tightest(ends: list[sp.Expr], tighter: str, none: sp.Expr) -> list[tuple[sp.Expr, list[sp.Basic]]]:
+    """Each end with the conditions under which it is the limit; a tie goes to the simpler."""
+    ends = sorted(ends, key=lambda end: (sp.count_ops(end), len(end.free_symbols), end.sort_key())) or [none]
+    return [
+        (
+            end,
+            [
+                compare(end, tighter + "=" * (rival > place), other)
+                for rival, other in enumerate(ends)
+                if rival != place
+            ],
+        )
+        for place, end in enumerate(ends)
+    ]
+
+
+def _as_choices(node: sp.Expr) -> sp.Expr:
+    """A count of different values, or a power of zero, through indicators."""
+    if isinstance(node, Distinct):
+        terms = node.terms
+        return sp.Add(*(indicator(all_of(compare(a, "!=", b) for b in terms[:place])) for place, a in enumerate(terms)))
+    return Choice(compare(node.exp, "==", 0), 1, 0) if node.base == 0 else node

@@ -1,0 +1,103 @@
+"""Terms that count under conditions on the symbols, put together as one formula in pieces."""
+
+from collections.abc import Callable, Sequence
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.exact.extended import added, finite
+from symprob.exact.logic import all_of, compare, conjuncts, negation, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.series.products import neat
+from symprob.exact.series.terms import slope_of
+from symprob.inference.countable.relations import REVERSED
+
+Terms = Sequence[tuple[sp.Basic, sp.Expr]]
+Pieces = list[tuple[sp.Expr, sp.Basic]]
+Finish = Callable[[list[sp.Expr], Ranges], sp.Expr | None]
+
+
+def arranged(
+    totals: Sequence[Terms], finish: Finish, ranges: Ranges, points: Sequence[sp.Basic] = ()
+) -> sp.Expr | None:
+    """`finish` of the totals in each region of the symbols, in the order of the points.
+
+    Where it gives None the question is not defined, and any formula will do; None if that is everywhere.
+    """
+    pieces = _pieces(totals, finish, ranges, points)
+    return sp.Piecewise(*pieces) if pieces else None
+
+
+def _pieces(totals: Sequence[Terms], finish: Finish, ranges: Ranges, points: Sequence[sp.Basic]) -> Pieces:
+    if ranges.empty:
+        return []
+    totals = [[(ranges.reduced(condition), value) for condition, value in terms] for terms in totals]
+    totals = [[term for term in terms if term[0] is not sp.false] for terms in totals]
+    relations = {part for terms in totals for condition, _ in terms for part in conjuncts(condition)}
+    if not relations:
+        value = finish([added([value for _, value in terms]) for terms in totals], ranges)
+        return [] if value is None else [(value, sp.true)]
+    relation, test, holds = _first(sorted(relations, key=sp.default_sort_key), ranges, points)
+    sides = []
+    for condition, truth in ((test, holds), (negation(test), not holds)):
+        decided = [[(substituted(c, {relation: sp.S(truth)}), value) for c, value in terms] for terms in totals]
+        sides.append(_pieces(decided, finish, ranges.assuming(condition), points))
+    yes, no = sides
+    if not no or _covers(yes, no, negation(test), ranges):
+        return yes
+    if not yes or _covers(no, yes, test, ranges):
+        return no
+    return [*((value, _within(test, condition, ranges)) for value, condition in yes), *no]
+
+
+def _within(test: sp.Basic, condition: sp.Basic, ranges: Ranges) -> sp.Basic:
+    return condition if ranges.assuming(condition).holds(test) else all_of([test, condition])
+
+
+def _solved(relation: Relational, points: Sequence[sp.Basic]) -> Relational:
+    """The relation with a point, or else some symbol, alone on its left."""
+    gap = relation.lhs - relation.rhs
+    for symbol in (*(p for p in points if p.is_Symbol), *sorted(gap.free_symbols, key=sp.default_sort_key)):
+        if (slope := slope_of(gap, symbol)) and slope.is_number:
+            return compare(
+                symbol, relation.rel_op if slope > 0 else REVERSED[relation.rel_op], sp.expand(symbol - gap / slope)
+            )
+    return relation
+
+
+def _first(relations: list[Relational], ranges: Ranges, points: Sequence[sp.Basic]) -> tuple[sp.Basic, sp.Basic, bool]:
+    """The relation to decide next, a test that bounds a symbol from above, and whether that is the relation."""
+    tests = []
+    for relation in relations:
+        test = _solved(relation, points)
+        holds = test.rel_op in ("<", "<=", "==")
+        tests.append((relation, test if holds else negation(test), holds))
+    best = min(tests, key=lambda found: (not found[1].lhs.is_Symbol, found[1].lhs not in points))
+    for found in tests:
+        (symbol, end), (chosen, least) = found[1].args, best[1].args
+        if symbol == chosen and ranges.holds(compare(end, "<=" if found[1].rel_op == "<" else "<", least)):
+            best = found
+    return best
+
+
+def _covers(general: Pieces, special: Pieces, where: sp.Basic, ranges: Ranges) -> bool:
+    """Whether one formula is also right where another was found."""
+    there = ranges.assuming(where)
+    if general == special:
+        return True
+    if len(special) > 1 or not general:
+        return False
+    value = next((value for value, condition in general if there.holds(condition) is not False), None)
+    if not any(there.holds(condition) for piece, condition in general if piece is value) or (
+        len(general) > 1 and value is not general[0][0]
+    ):
+        return False
+    if value == special[0][0]:
+        return True
+    if not (where.lhs.is_Symbol and finite(value) and finite(special[0][0])) or value.has(sp.Sum):
+        return False
+    for place in (where.rhs + step for step in (0, -1, 1)):
+        if there.sign(where.lhs - place) == 0:
+            first, second = (substituted(formula, {where.lhs: place}) for formula in (value, special[0][0]))
+            return not first.has(sp.nan, sp.zoo) and neat(first - second, there) == 0
+    return False

@@ -1,0 +1,138 @@
+"""The least value at which the distribution function reaches a level."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Any
+
+import sympy as sp
+from flint import arb, ctx
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import Numeral, relation
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.balls import ball, number_sign
+from symprob.exact.cases import cases
+from symprob.exact.digits import decimal
+from symprob.exact.logic import Choice, Ranked, all_of, compare, substituted
+from symprob.exact.series.terms import slope_of
+from symprob.families.distribution import Family
+from symprob.inference import dispatch
+from symprob.inference.countable.cells import index_named, names_in
+from symprob.inference.countable.laws import is_whole
+from symprob.inference.countable.relations import limits, linearised
+from symprob.inference.rules.means import terms_of
+from symprob.inference.rules.structure import supported
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+_FARTHEST = 2**40
+
+
+def least(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
+    """The quantile of a quantity with integer values, of a rising function of one, or of one with few values."""
+    head = problem.head("quantile", quantity, level)
+    variables = variables_in(quantity)
+    if (
+        len(variables) == 1
+        and variables != [quantity]
+        and not quantity.has(sp.Mod, sp.floor, sp.ceiling, sp.Abs, Choice, Ranked)
+    ):
+        (variable,) = variables
+        if variable.is_integer and _rising(problem, quantity, variable):
+            inner = dispatch.quantile(problem, variable, level)
+            value = substituted(quantity, {variable: inner.value})
+            return Derived(value, lambda: [inner, step("countable.rising", chain(head, value), variable=variable)])
+    scale = sp.ilcm(1, 1, *(weight.q for weight in terms_of(quantity).values() if weight.is_Rational))
+    if level == 1 or not is_whole(whole := sp.expand_mul(scale * quantity, deep=False)):
+        return _from_table(problem, quantity, level)
+    k = index_named("k", names_in(problem, quantity, level))
+    cdf = dispatch.probability(problem, compare(whole, "<=", k))
+    if cdf.value.free_symbols - {k} or level.free_symbols:
+        value = _solved(problem, cdf.value, k, level) / scale
+        return Derived(value, lambda: [cdf, step("countable.inverted", chain(head, value), k=k, level=level)])
+    place = _first(lambda end: _reaches(problem, whole, cdf.value, k, end, level))
+    value = sp.Rational(place, scale)
+
+    def working() -> list[Any]:
+        ends = [compare(quantity, "<=", sp.Rational(end, scale)) for end in (place - 1, place)]
+        heights = [
+            Numeral(decimal(substituted(cdf.value, {k: sp.Integer(end)}), 6), rounded=True)
+            for end in (place - 1, place)
+        ]
+        lines = (
+            relation(problem.head("P", e), "approx", h, sign, level)
+            for e, h, sign in zip(ends, heights, ("<", ">="), strict=True)
+        )
+        return [cdf, step("countable.quantile", *lines, chain(head, value), level=level)]
+
+    return Derived(value, working)
+
+
+def _rising(problem: Problem, quantity: sp.Expr, variable: sp.Symbol) -> bool:
+    """Whether it has no pole and never falls between the variable's least and greatest values."""
+    law = variable.law
+    if not isinstance(law, Family):
+        return False
+    ranges = supported(problem, quantity)
+    return -1 not in ranges.signs(quantity.diff(variable)) and 0 not in ranges.signs(sp.denom(sp.together(quantity)))
+
+
+def _reaches(problem: Problem, quantity: sp.Expr, cdf: sp.Expr, k: sp.Symbol, end: int, level: sp.Expr) -> bool:
+    formula = next(
+        piece
+        for relations, piece in cases(cdf, problem.ranges.assuming(compare(k, "==", end)))
+        if substituted(all_of(relations), {k: sp.Integer(end)}) is sp.true
+    )
+    with ctx.workprec(128):
+        gap = ball(formula - level, {k: arb(end)})
+    if gap > 0 or gap < 0:
+        return bool(gap > 0)
+    if (side := number_sign(dispatch.probability(problem, compare(quantity, "<=", end)).value - level)) is None:
+        raise Unsolved("countable.condition", condition=compare(formula, ">=", level))
+    return side >= 0
+
+
+def _first(reaches: Callable[[int], bool]) -> int:
+    """The least integer that passes a test which, once passed, is always passed."""
+    low, high = -1, 1
+    while reaches(low) or not reaches(high):
+        low, high = (2 * low, low) if reaches(low) else (high, 2 * high)
+        if high - low > _FARTHEST:
+            raise Unsolved("inference.no_method")
+    return low + bisect_left(range(low, high), True, key=reaches)
+
+
+def _solved(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) -> sp.Expr:
+    """The least k with cdf at least the level, where one formula rises from 0 and can be inverted."""
+    parts = [(relations, piece) for relations, piece in cases(cdf, problem.ranges) if piece not in (0, 1)]
+    if len(parts) == 1 and all(part.has(k) for part in parts[0][0]):
+        (relations, formula), within = parts[0], problem.ranges.assuming(*parts[0][0])
+        lows, highs = limits(list(relations), k, within)
+        ends = [(max(lows) - 1, 0)] if len(lows) == 1 else []
+        # At the ends of its range a base may be 0 or 1; the formula holds there by its limit.
+        bases = [power.base for power in formula.atoms(sp.Pow) if power.exp.has(k)]
+        inside = problem.ranges.assuming(*(compare(0, "<", base) for base in bases))
+        test = compare(formula, ">=", level)
+        test = inside.reduced(linearised(test, k, inside))
+        from_zero = ends and 0 in (substituted(formula, {k: ends[0][0]}), substituted(formula, {k: ends[0][0] + 1}))
+        to_one = all(1 in (sp.cancel(substituted(formula, {k: high + step})) for step in (0, 1)) for high in highs)
+        if from_zero and to_one and isinstance(test, Relational) and slope_of(test.lhs - test.rhs, k):
+            found, _ = limits([test], k, inside)
+            if found and all(problem.ranges.sign(base) == 1 for base in bases):
+                return found[0]
+            if found and len(bases) == 1:
+                return sp.Piecewise((found[0], compare(bases[0], ">", 0)), (lows[0], True))
+    raise Unsolved("inference.no_method")
+
+
+def _from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
+    table = dispatch.table(problem, (quantity,))
+    for (value,), height in zip(table.value, accumulate(table.value.values()), strict=True):
+        if (reached := problem.ranges.holds(compare(height, ">=", level))) is None:
+            break
+        if reached:
+            line = chain(problem.head("quantile", quantity, level), value)
+            return Derived(value, lambda: [table, step("countable.quantile", line, level=level)])  # noqa: B023
+    raise Unsolved("inference.no_method")

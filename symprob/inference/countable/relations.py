@@ -1,0 +1,130 @@
+"""Conditions on an integer index, rewritten until they are linear in it."""
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.errors import Unsolved
+from symprob.exact.balls import number_sign
+from symprob.exact.logic import SIGNS, all_of, any_of, compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.series.terms import slope_of
+
+REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+
+
+def floor(value: sp.Expr) -> sp.Expr:
+    """The floor, certified where the value is a number."""
+    if not value.is_number or value.is_Rational:
+        return sp.floor(value)
+    nearest = sp.Integer(value.evalf(30 + len(str(int(value.evalf(5))))).round())
+    if (side := number_sign(value - nearest)) is None:
+        raise Unsolved("countable.condition", condition=compare(value, "==", nearest))
+    return nearest - int(side < 0)
+
+
+def ceiling(value: sp.Expr) -> sp.Expr:
+    return -floor(-value) if value.is_number else sp.ceiling(value)
+
+
+def whole(value: sp.Expr) -> sp.Basic:
+    """The condition that the value is an integer."""
+    if value.is_integer:
+        return sp.true
+    numerator, denominator = sp.fraction(sp.together(value))
+    if numerator.is_integer and denominator.is_Integer and numerator.free_symbols:
+        return compare(sp.Mod(numerator, denominator, evaluate=False), "==", 0)
+    return compare(value, "==", floor(value))
+
+
+def unrounded(relation: sp.Basic) -> sp.Basic:
+    """A comparison of a floor or a ceiling with an integer, as a condition on what is rounded."""
+    if not isinstance(relation, Relational) or not relation.has(sp.floor, sp.ceiling):
+        return relation
+    gap = relation.lhs - relation.rhs
+    for term in sp.Add.make_args(gap):
+        sign, rounded = term.as_coeff_Mul()
+        if isinstance(rounded, sp.floor | sp.ceiling) and abs(sign) == 1 and (level := (term - gap) * sign).is_integer:
+            inside, down = rounded.args[0], isinstance(rounded, sp.floor)
+            starts = (">=", "<", level, level + 1) if down else (">", "<=", level - 1, level)
+            (above, below), (low, high) = starts[:2], starts[2:]
+            at_least, at_most = unrounded(compare(inside, above, low)), unrounded(compare(inside, below, high))
+            less, more = unrounded(compare(inside, below, low)), unrounded(compare(inside, above, high))
+            outcomes = {"<": less, "<=": at_most, ">": more, ">=": at_least}
+            outcomes |= {"==": all_of([at_least, at_most]), "!=": any_of([less, more])}
+            return outcomes[relation.rel_op if sign > 0 else REVERSED[relation.rel_op]]
+    return relation
+
+
+def _by_sign(factor: sp.Expr, positive: sp.Basic, zero: sp.Basic, negative: sp.Basic) -> sp.Basic:
+    signs = ((">", positive), ("==", zero), ("<", negative))
+    return any_of(all_of([compare(factor, sign, 0), then]) for sign, then in signs)
+
+
+def linearised(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
+    """An equivalent condition that is nearer to linear in k; the relation itself if it is linear already."""
+    gap, sign = relation.lhs - relation.rhs, relation.rel_op
+    if (slope := slope_of(gap, k)) is not None:
+        if not within.sign(slope):
+            return _by_sign(slope, relation, compare(sp.expand(gap - slope * k), sign, 0), relation)
+        return any_of([compare(gap, "<", 0), compare(gap, ">", 0)]) if sign == "!=" else relation
+    factors = _factors(gap, k)
+    if len(factors) > 1 or factors[0] != gap:
+        first, rest = factors[0], sp.Mul(*factors[1:])
+        return _by_sign(first, compare(rest, sign, 0), sp.S(0 in SIGNS[sign]), compare(rest, REVERSED[sign], 0))
+    return _inverted(relation, k, within)
+
+
+def _factors(gap: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
+    """Factors whose product has the sign of the gap wherever that is defined."""
+    constant, varying = sp.factor(gap).as_independent(k, as_Add=False)
+    parts = [factor.as_base_exp() for factor in sp.Mul.make_args(varying)]
+    factors = [p for b, e in parts for p in ([b] * (2 - abs(int(e)) % 2) if e.is_Integer else [b**e])]
+    if len(factors) > 1 or (parts[0][1].is_Integer and parts[0][1] != 1):
+        return [*factors, constant]
+    polynomial = gap.as_poly(k)
+    if polynomial is not None and (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
+        # The roots are irrational, so at integers a half-integer beside each will do.
+        return [*(k - floor(root) - sp.S.Half for root in polynomial.real_roots()), sp.sign(polynomial.LC())]
+    return [gap]
+
+
+def _inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
+    """A comparison of one monotone function of k with a constant, with the function undone."""
+    constant, varying = (relation.lhs - relation.rhs).as_independent(k, as_Add=True)
+    scale, function = varying.as_independent(k, as_Add=False)
+    base, exponent = function.as_base_exp()
+    if side := within.sign(scale):
+        level, sign = -constant / scale, relation.rel_op if side > 0 else REVERSED[relation.rel_op]
+        above = sp.S(1 in SIGNS[sign])
+        if isinstance(function, sp.log):
+            return compare(function.args[0], sign, sp.exp(level))
+        if not base.has(k) and within.sign(base) == 1 and (rising := within.sign(base - 1)):
+            undone = (
+                compare(exponent, sign if rising > 0 else REVERSED[sign], sp.log(level) / sp.log(base))
+                if within.signs(level) & {1}
+                else above
+            )
+            return _by_sign(level, undone, above, above)
+        if not exponent.has(k) and exponent != 1 and within.sign(exponent) == 1:
+            if {1, -1} <= within.signs(base):
+                return _by_sign(base, relation, compare(constant, relation.rel_op, 0), relation)
+            size = base if -1 not in within.signs(base) else -base if exponent.is_even else None
+            if size is not None:
+                undone = compare(size, sign, level ** (1 / exponent)) if within.signs(level) & {1} else above
+                return _by_sign(level, undone, compare(size, sign, 0), above)
+    raise Unsolved("countable.condition", condition=relation)
+
+
+def limits(relations: list[Relational], k: sp.Symbol, within: Ranges) -> tuple[list[sp.Expr], list[sp.Expr]]:
+    """The integers that linear inequalities put below k and above it."""
+    lows, highs = [], []
+    for relation in relations:
+        gap = relation.lhs - relation.rhs
+        slope = slope_of(gap, k)
+        value = sp.expand(-gap.xreplace({k: 0}) / slope)
+        sign = relation.rel_op if within.sign(slope) == 1 else REVERSED[relation.rel_op]
+        if sign in (">", ">="):
+            lows.append(floor(value) + 1 if sign == ">" else ceiling(value))
+        else:
+            highs.append(ceiling(value) - 1 if sign == "<" else floor(value))
+    return list(dict.fromkeys(lows)), list(dict.fromkeys(highs))

@@ -1,0 +1,84 @@
+"""Remainders, floors and signs (-1)^k of an index, removed by taking its residue classes one at a time."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import relation
+from symprob.derivation.steps import Derived, step
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.series.products import gamma_arguments
+from symprob.inference.countable.cells import Cell, index_named
+
+_LONGEST_PERIOD = 100
+
+
+def _is_sign(node: sp.Basic) -> bool:
+    return bool(node.is_Pow and node.base.is_number and node.base.is_negative and node.exp.is_integer)
+
+
+def periodic_part(cell: Cell, k: sp.Symbol) -> sp.Expr | None:
+    """An innermost remainder or floor of k. Alternating signs count only outside the weight, which can be summed."""
+    for part in (cell.condition, cell.key, cell.weight):
+        for node in sp.postorder_traversal(part):
+            periodic = isinstance(node, sp.Mod | sp.floor | sp.ceiling) or (part is not cell.weight and _is_sign(node))
+            if periodic and node.has(k):
+                return node
+    return None
+
+
+def _phase(node: sp.Expr) -> sp.Expr:
+    """The expression that the node depends on periodically, with period 1."""
+    return node.exp / 2 if node.is_Pow else node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
+
+
+def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell]:
+    """The cell as one for each residue class of k, on which the node is simple."""
+    if filtered := _by_alternation(cell, k, node):
+        return [filtered]
+    phase = _phase(node)
+    polynomial = phase.as_poly(k)
+    coefficients = [] if polynomial is None else [c.as_content_primitive() for c in polynomial.all_coeffs()[:-1]]
+    period = sp.ilcm(1, 1, *(number.q for number, _ in coefficients))
+    if not coefficients or not all(rest.is_integer for _, rest in coefficients) or period > _LONGEST_PERIOD:
+        raise Unsolved("countable.condition", condition=node)
+    taken = {symbol.name for symbol in sp.Tuple(cell.condition, cell.weight, cell.done).free_symbols}
+    j = index_named("j", taken) if period > 1 else k
+    found = []
+    for residue in map(sp.Integer, range(period)):
+        value = period * j + residue
+        turns, start = (
+            sp.expand(phase.xreplace({k: value}) - phase.xreplace({k: residue})),
+            substituted(node, {k: residue}),
+        )
+        simple = (
+            start * (-node.base) ** (2 * turns) if node.is_Pow else start if isinstance(node, sp.Mod) else start + turns
+        )
+        placed = cell.at({node: simple, k: value})
+        told = Derived(
+            None,
+            lambda value=value: [step("countable.residue", relation(k, "=", value), modulus=period)] * (period > 1),
+        )  # type: ignore[misc]
+        indices = tuple(j if index == k else index for index in cell.indices)
+        found.append(replace(placed, indices=indices, working=(*cell.working, told)))
+    return found
+
+
+def _by_alternation(cell: Cell, k: sp.Symbol, node: sp.Expr) -> Cell | None:
+    """A condition on parity as a factor (1 ± (-1)^k) / 2, which keeps factorials of k whole."""
+    factorials = any(gamma_arguments(call) and call.has(k) for call in cell.weight.atoms(sp.Function))
+    if not (factorials and isinstance(node, sp.Mod) and node.args[1] == 2 and node.args[0].is_integer):
+        return None
+    tests, others = sp.sift(conjuncts(cell.condition), lambda part: part.has(node), binary=True)
+    even, odd = (substituted(all_of(tests), {node: sp.Integer(parity)}) for parity in (0, 1))
+    if cell.key.has(node) or not {even, odd} <= {sp.true, sp.false} or not node.args[0].diff(k).is_Integer:
+        return None
+    sign = sp.S.NegativeOne ** node.args[0]
+    classes = [
+        (1 + side * sign) / 2 * substituted(cell.weight, {node: sp.Integer(int(side < 0))})
+        for side, kept in ((1, even), (-1, odd))
+        if kept
+    ]
+    told = Derived(None, lambda: [step("countable.parity", quantity=node.args[0], factor=(1 + sign) / 2)])
+    return replace(cell, condition=all_of(others), weight=sp.Add(*classes), working=(*cell.working, told))

@@ -1,0 +1,139 @@
+"""Probabilities, means and masses as totals over cells, and the working that shows them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Operator, abridged, function, listed, quotient, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined
+from symprob.exact.cases import cases
+from symprob.exact.extended import finite
+from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.ranges import Ranges
+from symprob.exact.series.products import neat
+from symprob.inference import dispatch
+from symprob.inference.countable.cells import Cell, cells_of
+from symprob.inference.countable.lattice import Lattice
+from symprob.inference.countable.pieces import Terms, arranged
+from symprob.inference.summing import written_sum
+from symprob.model.problem import Problem
+
+_WORKED_CELLS = 4
+
+
+@dataclass(frozen=True)
+class Total:
+    """Cells before and after they were summed, and the ranges of their symbols."""
+
+    before: list[Cell]
+    after: list[Cell]
+    ranges: Ranges
+
+    @property
+    def terms(self) -> Terms:
+        return [(cell.condition, cell.weight) for cell in self.after]
+
+    def derived(self, head: Formula, rule: str, points: Sequence[sp.Basic] = ()) -> Derived[sp.Expr]:
+        """The total as one formula; `rule` says what was summed."""
+        value = arranged([self.terms], lambda sums, ranges: neat(sums[0], ranges), self.ranges, points)
+        return Derived(value, lambda: self._working(head, rule, value))
+
+    def _working(self, head: Formula, rule: str, value: sp.Expr) -> Iterator[Step | Derived[Any]]:
+        cells = self.after
+        if not cells:
+            yield step("countable.nothing", chain(head, value))
+            return
+        general = [_over_region(cell) for cell in self.before] if any(cell.indices for cell in self.before) else []
+        iterated = total(abridged(_under_condition(cell, _iterated(cell)) for cell in cells))
+        links = [
+            *(
+                [total(abridged(general, 4))]
+                if general and not (len(cells) == 1 and len(cells[0].done) == len(self.before[0].indices))
+                else []
+            ),
+            iterated,
+        ]
+        if not any(cell.done for cell in cells):
+            yield step(rule, chain(head, *links, value))
+            return
+        yield step(rule, chain(head, *links))
+        yield from (part for cell in cells[:_WORKED_CELLS] for part in cell.working)
+        if len(cells) > _WORKED_CELLS:
+            yield step("countable.other_sums")
+        sums = (
+            [total(abridged(cell.weight for cell in cells))]
+            if len(cells) > 1 and finite(value) and all(cell.condition is sp.true for cell in cells)
+            else []
+        )
+        yield step("countable.together" if len(cells) > 1 else "rules.therefore", chain(head, *sums, value))
+
+
+def _over_region(cell: Cell) -> Formula:
+    if not cell.indices:
+        return _under_condition(cell, show(cell.weight))
+    region = [listed(conjuncts(cell.condition))] if cell.condition is not sp.true else [listed(cell.indices[::-1])]
+    return Operator("sum", show(cell.weight), None, *region)
+
+
+def _iterated(cell: Cell) -> Formula:
+    formula = show(cell.summand if cell.done else cell.weight)
+    for limits in cell.done:
+        formula = written_sum(formula, *limits)
+    return formula
+
+
+def _under_condition(cell: Cell, formula: Formula) -> Formula:
+    return formula if cell.condition is sp.true else function("indicator", cell.condition) * formula
+
+
+def total_of(problem: Problem, event: sp.Basic, quantity: sp.Expr = sp.S.One, key: tuple[sp.Basic, ...] = ()) -> Total:
+    """The quantity times the joint mass, summed over the points where the event and the evidence hold."""
+    cells = cells_of(problem, all_of([event, problem.condition]), quantity, key)
+    return Total(cells, Lattice(problem.ranges).summed(cells), problem.ranges)
+
+
+def evidence_of(problem: Problem) -> tuple[Derived[sp.Expr], Terms, Problem]:
+    """The probability of the evidence, its terms, and the problem with the symbols kept to where it is possible."""
+    chance = dispatch.probability(problem.unconditioned, problem.condition)
+    terms = [(all_of(relations), piece) for relations, piece in cases(chance.value, problem.ranges) if piece != 0]
+    if not terms:
+        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+    shared = [part for part in conjuncts(terms[0][0]) if all(part in conjuncts(condition) for condition, _ in terms)]
+    return chance, terms, problem.assuming(*shared)
+
+
+def conditional(
+    problem: Problem,
+    head: Formula,
+    joint: Callable[[Problem], tuple[Formula, Derived[sp.Expr]]],
+    rule: str,
+    points: Sequence[sp.Basic] = (),
+) -> Derived[sp.Expr]:
+    """A total over the evidence, which `joint` names and finds, divided by the probability of the evidence."""
+    chance, terms, possible = evidence_of(problem)
+    name, numerator = joint(possible)
+    parts = [(all_of(relations), piece) for relations, piece in cases(numerator.value, possible.ranges)]
+    value = arranged([parts, terms], share, possible.ranges, points)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (chance, numerator)
+        formula = name / problem.unconditioned.head("P", problem.condition)
+        divisor = possible.ranges.refined(chance.value)
+        whole = not (numerator.value.has(sp.Piecewise) or divisor.has(sp.Piecewise))
+        yield step(
+            rule,
+            chain(head, formula, *([quotient(numerator.value, divisor)] if whole and finite(value) else []), value),
+        )
+
+    return Derived(value, working)
+
+
+def share(sums: list[sp.Expr], ranges: Ranges) -> sp.Expr | None:
+    """The first total over the second, which is a probability."""
+    part, whole = sums
+    if whole == 0:
+        return None
+    return neat(part / whole, ranges) if finite(part) else part
