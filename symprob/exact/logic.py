@@ -50,7 +50,7 @@ class Ranked(sp.Expr):
     is_number = False
     is_real = True
 
-    def __new__(cls, terms: Iterable[sp.Expr], low: Any, high: Any) -> sp.Expr:
+    def __new__(cls, terms: Any, low: Any, high: Any) -> sp.Expr:
         terms = terms if isinstance(terms, sp.Tuple) else sp.Tuple(*terms, sympify=False)
         low, high = int(low), int(high)
         if high - low + 1 == len(terms):

@@ -122,7 +122,7 @@ class Draw(Listing):
             self.written = applied("Draw", listed(abridged(items), "{}"))
         values, counts = (sp.Tuple(*(expression_of(pair[side]) for pair in pairs)) for side in (0, 1))
         for value, count in zip(values, counts, strict=True):
-            if isinstance(count, Label | sp.Tuple) or count.is_integer is False or count.is_negative:
+            if not isinstance(count, sp.Expr) or isinstance(count, Label) or count.is_integer is False or count.is_negative:
                 raise Invalid("families.bad_count", value=value, count=count)
         if not values or any(isinstance(value, sp.Tuple) for value in values):
             raise Invalid("families.bad_urn")

@@ -141,9 +141,9 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
 
 
 def _distribution(read: "Reader", name: str, items: list[Node]) -> Any:
-    family = FAMILIES[name]
+    family: Any = FAMILIES[name]
     on_region = name == "Uniform" and len(items) > 1 and items[1].data in ("chain", "both", "either", "opposite")
-    if issubclass(family, ByFormula) or (on_region and not keywords(items)[1]):
+    if ByFormula in family.__mro__ or (on_region and not keywords(items)[1]):
         if len(items) < 2 or any(word.data != "word" for word in _parts(items[0])):
             raise Invalid("families.formula_usage", family=name)
         inner = read.having(_locals(_parts(items[0])))

@@ -25,6 +25,7 @@ from symprob.model.variables import variables_in
 from symprob.worksheet import calls, collections
 from symprob.worksheet.parser import Node, offset_of
 from symprob.worksheet.scope import CONSTANTS, Scope, Terms, canonical, run_together
+from symprob.worksheet.vocabulary import QUESTIONS
 
 _SIGNS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="}
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "mod": operator.mod}
@@ -145,7 +146,7 @@ class Reader:
     def _index(self, base: Node, arguments: Node) -> Any:
         name = canonical(base.children[0]) if base.data == "word" else ""
         stored = self.local.get(name, self.scope.names.get(name))
-        if name in calls.QUESTIONS and not isinstance(stored, Terms | Series | list):
+        if name in QUESTIONS and not isinstance(stored, Terms | Series | list):
             return calls.call(self, base.children[0], arguments)
         return collections.indexed(self, stored if isinstance(stored, Terms) else self(base), arguments)
 

@@ -13,7 +13,8 @@ from symprob.errors import Invalid, nearest
 from symprob.worksheet.source import unquoted
 from symprob.worksheet.vocabulary import CALLEES
 
-Node = Tree[Any]
+Node = Any
+"""A Lark tree, whose children are trees or tokens as the grammar says."""
 KEYWORDS = ("assume", "known", "unknown", "events", "partition", "observe", "learn")
 _KEYWORD = re.compile(rf"\s*(assume\s+(?:integer|real)(?=\s+[\w`])|{'|'.join(KEYWORDS)})(?:\s+(?![\s~=,\[])|$)")
 _DEFINITION = re.compile(r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[[^\]]*\]\s*)?=(?!=)")
@@ -34,7 +35,7 @@ class Statement:
 
 
 @cache
-def _parser() -> Lark:
+def _parser() -> Any:
     callees = rf"CALLEE.2: /({'|'.join(sorted(CALLEES, key=len, reverse=True))})(?=\s*[({{])/"
     return Lark(Path(__file__).with_name("grammar.lark").read_text("utf-8") + callees, parser="lalr", lexer="basic")
 
@@ -52,14 +53,13 @@ def parsed(code: str) -> Statement:
         items, *middle, loops = _parser().parse(code).children
     except UnexpectedInput as fault:
         raise _diagnosis(code, fault) from None
-    assert isinstance(items, Tree) and isinstance(loops, Tree)
-    statement = Statement(keyword, items.children, middle[-1] if middle else None, len(middle) == 2, loops.children)  # type: ignore[arg-type]
+    statement = Statement(keyword, items.children, middle[-1] if middle else None, len(middle) == 2, loops.children)
     if keyword and statement.right is not None:
         raise Invalid("worksheet.unexpected", found="~").at(code.find("~"))
     return statement
 
 
-def offset_of(node: Node | Token) -> int | None:
+def offset_of(node: Node) -> int | None:
     """Where the node's first token is."""
     while isinstance(node, Tree) and node.children:
         node = node.children[0]

@@ -1,7 +1,7 @@
 """What each kind of statement adds to a problem, and the answer to a question."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Dots, Formula, Listed, Name, abridged, listed, phrase, relation, show
@@ -17,13 +17,13 @@ from symprob.model.facts import Unknown, assume_disjoint, assume_independent
 from symprob.model.quantities import Quantity, compared, joined, quantity
 from symprob.model.samples import GeneralSample
 from symprob.model.series import Series
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 from symprob.worksheet import calls, collections
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.parser import Node, Statement, offset_of
 from symprob.worksheet.scope import Scope, canonical
 
-Said = tuple[str, Formula | None]
+Said = tuple[Literal["declare", "define", "assume", "fact", "observe", "learn"], Formula | None]
 """The kind of a premise, and how it is written."""
 _LONGEST_SPELT_SAMPLE = 50
 
@@ -96,7 +96,8 @@ def _lines(lines: list[Formula]) -> Formula | None:
 
 def _declare(statement: Statement, outer: Reader) -> Said:
     assert statement.right is not None
-    lines, made = [], []
+    lines: list[Formula] = []
+    made: list[Variable] = []
     for read in outer.looped(statement.loops):
         places = [place for item in statement.items for place in _places(item, read)]
         declarations.check_length(len(made) + len(places))
@@ -119,7 +120,8 @@ def _declare(statement: Statement, outer: Reader) -> Said:
 
 def _define(statement: Statement, outer: Reader) -> Said:
     assert statement.right is not None
-    (target,), lines = statement.items, []
+    (target,) = statement.items
+    lines: list[Formula] = []
     existing = outer.scope.names.get(_name(target)) if target.data == "word" else None
     if isinstance(getattr(existing, "expression", None), Unknown):
         return _fact(compared([existing, replace(outer, facts=True).single(statement.right)], ["=="]), outer.scope)
@@ -224,8 +226,9 @@ def _data(item: Node, read: Reader) -> Any:
     if item.data != "chain" or len(item.children) != 3 or item.children[1] not in ("=", "=="):
         return None
     subject, _, right = item.children
+    data: Any
     if right.data == "table":
-        labels = [read.beside(read.single(subject), pair.children[0]) for pair in right.children]
+        labels = [quantity(read.beside(read.single(subject), pair.children[0])) for pair in right.children]
         if len({label.expression for label in labels}) < len(labels):
             raise Invalid("worksheet.repeated_count").at(offset_of(right))
         counts = [quantity(replace(read, symbols=True).single(pair.children[1])) for pair in right.children]

@@ -160,8 +160,14 @@ def _as_table(question: Callable[..., Derived[Any]]) -> Callable[..., Derived[An
     return solve
 
 
-variance, covariance, mgf = map(_as_table, (dispatch.variance, dispatch.covariance, dispatch.mgf))
-entropy, table, mass, density = map(_as_table, (dispatch.entropy, dispatch.table, dispatch.mass, dispatch.density))
-cdf, quantile, distribution, modes = map(
-    _as_table, (dispatch.cdf, dispatch.quantile, dispatch.distribution, dispatch.modes)
-)
+variance = _as_table(dispatch.variance)
+covariance = _as_table(dispatch.covariance)
+mgf = _as_table(dispatch.mgf)
+entropy = _as_table(dispatch.entropy)
+table = _as_table(dispatch.table)
+mass = _as_table(dispatch.mass)
+density = _as_table(dispatch.density)
+cdf = _as_table(dispatch.cdf)
+quantile = _as_table(dispatch.quantile)
+distribution = _as_table(dispatch.distribution)
+modes = _as_table(dispatch.modes)

@@ -196,7 +196,9 @@ def _at_corners(target: sp.Expr, free: Sequence[sp.Symbol], linear: list[Constra
     """A function that is linear in each unknown is extreme, on a box, at corners."""
     box = Ranges().assuming(*map(_relation, linear))
     sides = [box.interval(x) for x in free]
-    if len(free) > _MOST_CORNERS or not all(isinstance(side, sp.Interval) and side.is_closed and side.measure.is_finite for side in sides):
+    if len(free) > _MOST_CORNERS or not all(
+        isinstance(side, sp.Interval) and side.is_closed and side.measure.is_finite for side in sides
+    ):
         raise Unsolved("facts.not_linear")
     corners = [dict(zip(free, ends, strict=True)) for ends in product(*(side.args[:2] for side in sides))]
     inside = all(c.amount.xreplace(corner) >= 0 for c in linear + hard for corner in corners)

@@ -13,7 +13,7 @@ from symprob.exact.equations import Solution, normal, solutions
 from symprob.exact.logic import SIGNS, all_of, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.inference.facts.space import Space
-from symprob.model.facts import Fact, Query, Unknown
+from symprob.model.facts import Fact, Query, Unknown, Unspecified
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
@@ -132,6 +132,8 @@ def system_for(problem: Problem, *expressions: sp.Basic) -> System:
     while size < (size := len(reached)):
         reached = reached.union(*(symbols for symbols in linked if symbols & reached))
     facts = tuple(fact for fact, symbols in zip(problem.facts, linked, strict=False) if symbols & reached)
+    if not all(isinstance(variable.law, Unspecified) for variable in variables_in(*reached)):
+        raise Unsolved("facts.mixed")
     return _system(tuple(variables_in(*reached)), facts, problem.ranges)
 
 

@@ -1,0 +1,49 @@
+"""The examples in the README and in docs/ run, and give what they say."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+import symprob
+from tests.answers import assert_answers, exercises
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_python_examples(page, tmp_path, monkeypatch):
+    # Examples read the project's own files, and what they write lands in a scratch folder.
+    for name in ("derivations", "docs", "tests"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    monkeypatch.chdir(tmp_path)
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "python")), {}, page.name, str(page), 0)
+    outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert outcome.attempted
+    assert not outcome.failed
+
+
+@pytest.mark.parametrize(
+    "exercise",
+    [exercise for page in PAGES for text in blocks(page, "prob") for exercise in exercises(text, page.name, ROOT)],
+    ids=lambda exercise: exercise.name,
+)
+def test_worksheet_examples(exercise):
+    assert_answers(exercise)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+\.\w+|[\w/]+/)(?:#[\w-]+)?\)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_has_every_public_name():
+    reference = (ROOT / "docs" / "python.md").read_text("utf-8") + (ROOT / "docs" / "notation.md").read_text("utf-8")
+    assert [name for name in symprob.__all__ if not re.search(rf"\b{name}\b", reference)] == []
