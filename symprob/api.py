@@ -50,7 +50,16 @@ from symprob.inference.questions import (
 )
 from symprob.model.declarations import define, events, partition, rv, unknown
 from symprob.model.evidence import assume, known, observe
-from symprob.model.facts import Expectation, Probability, Variance, assume_disjoint, assume_independent
+from symprob.model.facts import (
+    Correlation,
+    Covariance,
+    Deviation,
+    Expectation,
+    Probability,
+    Variance,
+    assume_disjoint,
+    assume_independent,
+)
 from symprob.model.functions import (
     Phi,
     acos,

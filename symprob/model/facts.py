@@ -85,6 +85,21 @@ def Variance(value: Any, given: Any = None) -> Quantity:
     return query("Var", [value], given)
 
 
+def Deviation(value: Any, given: Any = None) -> Quantity:
+    """A standard deviation left unanswered, to state a fact with."""
+    return query("SD", [value], given)
+
+
+def Covariance(first: Any, second: Any, given: Any = None) -> Quantity:
+    """A covariance left unanswered, to state a fact with."""
+    return query("Cov", [first, second], given)
+
+
+def Correlation(first: Any, second: Any, given: Any = None) -> Quantity:
+    """A correlation left unanswered, to state a fact with."""
+    return query("Corr", [first, second], given)
+
+
 @dataclass(frozen=True)
 class Fact:
     """Relations between queries. `independent` and `given` are set where they say that events are independent."""
