@@ -127,19 +127,19 @@ class Circuit(Expressions):
 
         def kernel(*values: Value) -> Rows:
             found = self.valid(law, *values)
-            return self.ring.rows([True], [sp.Mul(*self.factors(sample, found)) if found else 1])
+            return self.ring.rows([True], [sp.Mul(*(p**n for p, n in self.factors(sample, found))) if found else 1])
 
         inputs = tuple(map(self.node, template(law)[1]))
         return Node("source", cache(kernel), inputs, "truth", 0, _rank(sample.variable))
 
-    def factors(self, sample: Sample, law: Distribution) -> list[sp.Expr]:
-        """The factors of the sample's probability under a law with no random parameters."""
-        found = [self.chance(law, value) ** count for value, count in sample.counts]
+    def factors(self, sample: Sample, law: Distribution) -> list[tuple[sp.Expr, sp.Expr]]:
+        """The probability and the count of each observation, under a law with no random parameters."""
+        found = [(self.chance(law, value), count) for value, count in sample.counts]
         for event, count in sample.censored:
             rows = rows_of(law, self.ring)
             fits = (self.node(substituted(event, {sample.variable: symbolic(value)})).function for value in rows.values)
             weight = sum(weight for weight, fit in zip(rows.weights, fits, strict=True) if fit is True)
-            found.append(self.ring.ratio(weight, rows.denominator) ** count)
+            found.append((self.ring.ratio(weight, rows.denominator), count))
         return found
 
     def chance(self, law: Distribution, value: sp.Basic) -> sp.Expr:

@@ -14,12 +14,12 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare, is_condition, negation
 from symprob.exact.ranges import Ranges
 from symprob.inference.finite.arguments import event_working, law_working
-from symprob.inference.finite.likeness import independent_groups
 from symprob.inference.finite.measures import chance, has_evidence, ordered
 from symprob.inference.finite.pieces import solver
 from symprob.inference.finite.tally import Key, Tally
 from symprob.inference.finite.values import Judge, symbolic
 from symprob.inference.finite.weights import Weight
+from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
 
 Working = Iterator[Step | Derived[Any]]

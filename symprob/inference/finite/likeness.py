@@ -1,34 +1,11 @@
-"""Which quantities are independent, or alike, by the model alone."""
+"""Which quantities the model makes alike, and the order in which it makes them."""
 
 from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
 from symprob.families.tables import Draw
-from symprob.model.variables import Variable, ancestry, variables_in
-
-
-def draws_behind(*expressions: sp.Basic) -> set[Variable]:
-    """The first variable of each draw that the expressions depend on; those with none in common are independent."""
-    return {variable.siblings[0] for variable in ancestry(variables_in(*expressions))}
-
-
-def independent_groups(expressions: Iterable[sp.Basic]) -> list[list[sp.Basic]]:
-    """The expressions in the smallest groups that the model makes independent of one another."""
-    groups: dict[int, tuple[set[Variable], list[sp.Basic]]] = {}
-    owners: dict[Variable, int] = {}
-    for place, expression in enumerate(expressions):
-        draws = draws_behind(expression)
-        home, *others = sorted({owners[draw] for draw in draws if draw in owners}) or [place]
-        known, members = groups.setdefault(home, (set(), []))
-        for other in others:
-            more_draws, more_members = groups.pop(other)
-            draws |= more_draws
-            members += more_members
-        members.append(expression)
-        known |= draws
-        owners |= dict.fromkeys(draws, home)
-    return [members for _, members in groups.values()]
+from symprob.model.variables import Variable, variables_in
 
 
 def likeness(expressions: Sequence[sp.Basic]) -> object:

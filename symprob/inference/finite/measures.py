@@ -37,10 +37,15 @@ def _width(event: sp.Basic) -> sp.Expr:
     return sp.oo
 
 
+def narrower_opposite(event: sp.Basic) -> bool:
+    """Whether the event is the longer tail of a long family."""
+    return bool(event.is_Relational and windows(negation(event)) and _width(negation(event)) < _width(event))
+
+
 def chance(problem: Problem, event: sp.Basic, effort: float = 1) -> sp.Expr:
     """The probability of the event."""
-    if event.is_Relational and windows(opposite := negation(event)) and _width(opposite) < _width(event):
-        return neat(1 - chance(problem, opposite, effort))
+    if narrower_opposite(event):
+        return neat(1 - chance(problem, negation(event), effort))
     if not has_evidence(problem):
         return tally(problem.given(event), effort=effort).evidence
     whole = conditional(problem, (), effort).evidence

@@ -13,10 +13,11 @@ from symprob.families.vectors import Multinomial
 from symprob.inference import definitions, dispatch, rules
 from symprob.inference.finite.arguments import pieces_working
 from symprob.inference.finite.arguments.means import Alike, covariances_working, linearity_working, mean_working
-from symprob.inference.finite.likeness import draws_behind, in_order, likeness
+from symprob.inference.finite.likeness import in_order, likeness
 from symprob.inference.finite.measures import conditional, has_evidence
 from symprob.inference.finite.pieces import solver
 from symprob.inference.finite.weights import neat
+from symprob.inference.rules.structure import sources
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
@@ -107,10 +108,10 @@ def _dependent_pairs(first: sp.Expr, second: sp.Expr) -> Iterator[tuple[sp.Expr,
     lefts, rights = _terms(first), _terms(second)
     sharing: dict[Variable, list[int]] = defaultdict(list)
     for place, (_, part) in enumerate(rights):
-        for draw in draws_behind(part):
+        for draw in sources(part):
             sharing[draw].append(place)
     for place, (factor, part) in enumerate(lefts):
-        for other in sorted({other for draw in draws_behind(part) for other in sharing[draw]}):
+        for other in sorted({other for draw in sources(part) for other in sharing[draw]}):
             if first != second or other >= place:
                 twice = 2 if first == second and other > place else 1
                 yield twice * factor * rights[other][0], tuple(dict.fromkeys((part, rights[other][1])))

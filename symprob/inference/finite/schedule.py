@@ -4,31 +4,51 @@ import heapq
 import random
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from symprob.inference.finite.nodes import Node, consumers
 
-_CHEAP = 20_000.0
-_GREEDY_SOURCES = 600
+_CHEAP = 20_000
+_MOST_SOURCES = 600
 _MOST_CANDIDATES = 60
 _MOST_TRIES = 12
+_FARTHEST = 4
+_WORTHWHILE_GAIN = 3
+
+
+class _Effect(NamedTuple):
+    """What drawing a source computes, supplies and uses; what starts or stops being live; and the bits after it."""
+
+    computed: list[Node]
+    supplied: Counter[Node]
+    used: Counter[Node]
+    flipped: set[Node]
+    loads: dict[Node, float]
+    width: float
 
 
 class _Frontier:
     """What is remembered after some sources are drawn: nodes still to be used, and folds that have begun."""
 
-    def __init__(self, nodes: Sequence[Node], users: dict[Node, list[Node]], bits: dict[Node, float]) -> None:
-        self.users, self.bits = users, bits
-        self.missing = {node: sum(part.role != "constant" for part in node.inputs) for node in nodes}
-        self.wanted = {node: sum(user.role != "fold" for user in users[node]) for node in nodes}
-        self.ready = [(n.rank, place, n) for place, n in enumerate(nodes) if n.role == "source" and not self.missing[n]]
-        heapq.heapify(self.ready)
+    def __init__(self, nodes: Sequence[Node], pinned: set[Node]) -> None:
+        self.users = consumers(nodes)
+        self.missing: dict[Node, int] = {}
+        # Functions of one node, their base, hold no more between them than it does.
+        self.base: dict[Node, Node] = {}
+        for node in nodes:
+            bases = [self.base[part] for part in node.inputs if part.role != "constant"]
+            self.missing[node] = len(bases)
+            self.base[node] = bases[0] if node.role != "source" and len(set(bases)) == 1 else node
+        self.bits = {node: 0.0 if node in pinned else node.bits for node in nodes}
+        self.wanted = {node: sum(user.role != "fold" for user in self.users[node]) for node in nodes}
         self.places = {node: place for place, node in enumerate(nodes)}
+        self.ready = sorted((n.rank, self.places[n], n) for n in nodes if n.role == "source" and not self.missing[n])
+        self.loads: dict[Node, float] = {}
         self.live: set[Node] = set()
         self.order: list[Node] = []
         self.width = self.cost = 0.0
 
-    def after(self, source: Node) -> tuple[list[Node], Counter[Node], Counter[Node], set[Node], float]:
-        """What drawing the source computes, supplies and uses; what becomes or stops being live; the new width."""
+    def effect(self, source: Node) -> _Effect:
         computed, supplied, used = [source], Counter[Node](), Counter[Node]()
         for node in computed:
             if node.role != "fold":
@@ -37,66 +57,68 @@ class _Frontier:
                 supplied[user] += 1
                 if supplied[user] == self.missing[user] and user.role != "source":
                     computed.append(user)
-        flipped, width = set(), self.width
-        for node in {*computed, *used, *(user for user in supplied if user.role == "fold")}:
+        flipped, loads, width = set(), dict[Node, float](), self.width
+        for node in dict.fromkeys((*computed, *used, *(user for user in supplied if user.role == "fold"))):
             live = supplied[node] < self.missing[node] or used[node] < self.wanted[node]
             if live != (node in self.live):
                 flipped.add(node)
-                width += self.bits[node] if live else -self.bits[node]
-        return computed, supplied, used, flipped, width
+                base = self.base[node]
+                before = loads.get(base, self.loads.get(base, 0))
+                loads[base] = before + (self.bits[node] if live else -self.bits[node])
+                width += min(loads[base], self.bits[base]) - min(before, self.bits[base])
+        return _Effect(computed, supplied, used, flipped, loads, width)
 
     def take(self, source: Node) -> None:
-        self.cost += 2 ** min(self.width + self.bits[source], 500)
-        computed, supplied, used, flipped, self.width = self.after(source)
-        self.order += computed
-        self.live ^= flipped
-        for node, times in used.items():
+        self.cost += 2 ** min(self.width + source.bits, 500)
+        effect = self.effect(source)
+        self.order += effect.computed
+        self.live ^= effect.flipped
+        self.loads |= effect.loads
+        self.width = effect.width
+        for node, times in effect.used.items():
             self.wanted[node] -= times
-        for node, times in supplied.items():
+        for node, times in effect.supplied.items():
             self.missing[node] -= times
             if node.role == "source" and not self.missing[node]:
                 heapq.heappush(self.ready, (node.rank, self.places[node], node))
 
     def distance(self, source: Node) -> int:
-        """How few links, up to 4, lead from the source to a node that shares a use with a live one."""
+        """How few links lead from the source to a node that is waiting with a live input."""
         layer = {source}
-        for links in range(4):
-            if any(
-                part in self.live
-                for node in layer
-                if node.role != "fold" or len(node.inputs) < 4
-                for part in node.inputs
-            ):
+        for links in range(_FARTHEST):
+            if any(part in self.live for node in layer if len(node.inputs) < 8 for part in node.inputs):
                 return links
             layer = {user for node in layer for user in self.users[node][:8]}
-        return 4
+        return _FARTHEST
+
+    def take_greedily(self, chance: random.Random | None) -> None:
+        """Draw the source that leaves least to remember; `chance` varies the choice from one try to the next."""
+        near = sorted((self.distance(entry[-1]), entry) for entry in self.ready)[:_MOST_CANDIDATES]
+        scores = [
+            round(self.effect(entry[-1]).width + links / 2 + (chance.random() if chance else 0), 6)
+            for links, entry in near
+        ]
+        _, entry = near[scores.index(min(scores))]
+        self.ready.remove(entry)
+        self.take(entry[-1])
 
 
 def scheduled(nodes: Sequence[Node], pinned: set[Node]) -> list[Node]:
     """The nodes in the order of computing. `pinned` nodes have one value in all the cases that are kept."""
-    if sum(node.role == "source" for node in nodes) == 1:
+    sources = sum(node.role == "source" for node in nodes)
+    if sources == 1:
         return list(nodes)
-    users, bits = consumers(nodes), {node: 0.0 if node in pinned else node.bits for node in nodes}
-    best = _Frontier(nodes, users, bits)
+    best = _Frontier(nodes, pinned)
     while best.ready:
         best.take(heapq.heappop(best.ready)[-1])
-    sources = sum(node.role == "source" for node in nodes)
-    chance = random.Random(0)
-    for attempt in range(_MOST_TRIES if sources <= _GREEDY_SOURCES else 0):
-        if best.cost < max(_CHEAP, 3 * len(nodes) * min(sources, _MOST_CANDIDATES)) * (1 + attempt) ** 2 or (
-            attempt and sources > 100
-        ):
+    bar, chance = best.cost / _WORTHWHILE_GAIN, random.Random(0)
+    one_try = max(_CHEAP, 20 * len(nodes) * min(sources, _MOST_CANDIDATES))
+    for attempt in range(min(_MOST_TRIES, _MOST_SOURCES // max(sources, 1))):
+        if bar < one_try * attempt**2 + one_try / _WORTHWHILE_GAIN:
             break
-        trial = _Frontier(nodes, users, bits)
-        while trial.ready and trial.cost < best.cost:
-            near = sorted(trial.ready, key=lambda entry: (trial.distance(entry[-1]), entry))[:_MOST_CANDIDATES]
-            scores = [
-                round(trial.after(node)[-1] + trial.distance(node) / 2 + (chance.random() if attempt else 0), 6)
-                for *_, node in near
-            ]
-            entry = near[scores.index(min(scores))]
-            trial.ready.remove(entry)
-            trial.take(entry[-1])
-        if trial.cost < best.cost:
-            best = trial
+        trial = _Frontier(nodes, pinned)
+        while trial.ready and trial.cost < bar:
+            trial.take_greedily(chance if attempt else None)
+        if trial.cost < bar:
+            best, bar = trial, trial.cost
     return best.order

@@ -96,25 +96,27 @@ def windows(condition: sp.Basic) -> dict[sp.Basic, Window]:
     return found
 
 
+@lru_cache(maxsize=24)
+def _attempts(problem: Problem, quantities: tuple[sp.Basic, ...], best: bool) -> dict[float, Tally | Unsolved]:
+    """What came of each effort spent on a recent question; the working asks again for what the value needed."""
+    return {}
+
+
 def tally(problem: Problem, quantities: Sequence[sp.Basic] = (), *, best: bool = False, effort: float = 1) -> Tally:
     """With `best`, only the likeliest values are sure to be there. `effort` is the share of the work allowed."""
-    found = _remembered(problem, tuple(quantities), best, effort)
-    if isinstance(found, Unsolved):
-        raise found
-    return found
-
-
-@lru_cache(maxsize=16)
-def _remembered(problem: Problem, quantities: tuple[sp.Basic, ...], best: bool, effort: float) -> Tally | Unsolved:
-    capacity = 4
-    while True:
+    attempts, capacity = _attempts(problem, tuple(quantities), best), 4
+    while not (known := [found for spent, found in attempts.items() if isinstance(found, Tally) or spent >= effort]):
         try:
-            return _tally(problem, quantities, Ring(capacity), Budget(int(effort * limits.FINITE_OPERATIONS)), best)
+            budget = Budget(int(effort * limits.FINITE_OPERATIONS))
+            attempts[effort] = _tally(problem, tuple(quantities), Ring(capacity), budget, best)
         except RingFull:
             capacity *= 4
         except Unsolved as error:
-            # Without its frames, which hold the tables.
-            return Unsolved(error.key, **error.words)
+            # A copy, without the frames that hold the tables.
+            attempts[effort] = Unsolved(error.key, **error.words)
+    if isinstance(known[-1], Unsolved):
+        raise known[-1]
+    return known[-1]
 
 
 def _conjuncts(node: Node) -> Iterator[Node]:

@@ -1,16 +1,165 @@
-from typing import NamedTuple, Any
+"""The working for means and covariances."""
 
-from symprob.derivation.steps import chain, step
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import Choice, Distinct, Ranked, substituted
+from symprob.inference.finite.arguments import event_working, law_working
+from symprob.inference.finite.arguments.aggregates import event_of, urn_of
+from symprob.inference.finite.arguments.asked import FAILURES, added, small_table
+from symprob.inference.finite.arguments.families import choose
+from symprob.inference.finite.likeness import likeness
+from symprob.inference.finite.measures import has_evidence, ordered
+from symprob.inference.finite.values import symbolic
+from symprob.inference.rules.structure import independent_groups
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+Working = Iterator[Step | Derived[Any]]
+_MOST_TERMS = 12
+_MOST_EXPLAINED = 4
 
 
 class Alike(NamedTuple):
+    """So many terms of a sum, each `factor` times a moment of quantities that are like `parts`."""
+
     times: int
-    factor: Any
-    parts: Any
+    factor: sp.Expr
+    parts: tuple[sp.Expr, ...]
 
 
-def mean_working(problem, quantity, *rest):
-    yield step("finite.by_model", chain(problem.head("E", quantity), rest[-1]))
+def _inner(problem: Problem, quantity: sp.Expr) -> list[sp.Basic]:
+    """The quantities whose table the mean is best read from: a few variables, or what the outer functions apply to."""
+    variables = variables_in(quantity)
+    if len(variables) == 1 or (len(variables) == 2 and variables[0].siblings == tuple(variables)):
+        with suppress(*FAILURES):
+            small_table(problem, variables, _MOST_TERMS)
+            return list(variables)
+    while not isinstance(quantity, Choice | Ranked | Distinct):
+        random = [part for part in quantity.args if variables_in(part)]
+        if len(random) != 1:
+            break
+        quantity = random[0]
+    return [quantity]
 
 
-covariances_working = linearity_working = mean_working
+def mean_working(problem: Problem, quantity: sp.Expr, value: sp.Expr) -> Working:
+    head = problem.head("E", quantity)
+    if not variables_in(quantity):
+        yield step("finite.constant_mean", chain(head, value))
+    elif isinstance(quantity, Choice) and (event := event_of(quantity)) is not None:
+        yield from event_working(problem, event, depth=1)
+        yield step("finite.indicator_mean", chain(head, problem.head("P", event), value))
+    elif isinstance(quantity, Distinct) and (steps := _values_seen(problem, quantity, value)):
+        yield from steps
+    else:
+        yield from _from_table(problem, quantity, value)
+
+
+def _from_table(problem: Problem, quantity: sp.Expr, value: sp.Expr) -> Working:
+    inner = _inner(problem, quantity)
+    try:
+        found = ordered(problem, inner)
+    except FAILURES:
+        yield step("finite.mean_of_cases", chain(problem.head("E", quantity), value))
+        return
+    yield from law_working(problem, inner)
+
+    def term(key: tuple[Any, ...]) -> Formula:
+        at = dict(zip(inner, map(symbolic, key), strict=True))
+        power = quantity.is_Pow and quantity.base in at
+        return (show(at[quantity.base]) ** quantity.exp if power else show(substituted(quantity, at))) * found.chance(
+            found.weights[key]
+        )
+
+    line = chain(problem.head("E", quantity), added(list(found.weights), _MOST_TERMS, term), value)
+    yield (
+        step("finite.mean", line)
+        if inner == [quantity]
+        else step("finite.mean_of_function", line, quantity=problem.show(quantity))
+    )
+
+
+def _values_seen(problem: Problem, quantity: Distinct, value: sp.Expr) -> list[Step]:
+    """A number of different values is the sum of one indicator for each value."""
+    terms = list(quantity.terms)
+    if has_evidence(problem) or len({likeness([term]) for term in terms}) > 1:
+        return []
+    urn, size, found = urn_of(terms), len(terms), ordered(problem, terms[:1])
+    if not urn and len(independent_groups(terms)) < size:
+        return []
+
+    def appears(kind: tuple[sp.Expr, int]) -> Formula:
+        missed = choose(urn.size * (1 - kind[0]), size) / choose(urn.size, size) if urn else show(1 - kind[0]) ** size
+        return show(kind[1]) * (show(1) - missed)
+
+    kinds, v = Counter(map(found.chance, found.weights.values())), Name("v")
+    general = Operator("sum", problem.head("P", Name("A", v)), v)
+    return [
+        step(
+            "finite.values_seen",
+            chain(problem.head("E", quantity), general, added(list(kinds.items()), 6, appears), value),
+        )
+    ]
+
+
+def _weighted(kind: Alike, moment: object) -> Formula:
+    factor = kind.times * kind.factor
+    if factor.could_extract_minus_sign():
+        return -_weighted(kind._replace(factor=-kind.factor), moment)
+    return show(moment) if factor == 1 else show(factor) * moment
+
+
+def linearity_working(
+    problem: Problem,
+    quantity: sp.Expr,
+    kinds: Sequence[Alike],
+    means: Sequence[Derived[sp.Expr]],
+    constant: sp.Expr,
+    value: sp.Expr,
+) -> Working:
+    if len({(kind.factor, mean.value) for kind, mean in zip(kinds, means, strict=True)}) == 1:
+        kinds, means = [kinds[0]._replace(times=sum(kind.times for kind in kinds))], means[:1]
+    yield from means if len(means) <= _MOST_EXPLAINED else means[:2]
+    pairs, rest = list(zip(kinds, means, strict=True)), [show(constant)] if constant != 0 else []
+    heads = added(pairs, 6, lambda pair: _weighted(pair[0], problem.head("E", *pair[0].parts)))
+    numbers = added(pairs, 6, lambda pair: _weighted(pair[0], pair[1].value))
+    line = chain(problem.head("E", quantity), sum(rest, heads), sum(rest, numbers), value)
+    yield (
+        step("finite.linearity_alike", line)
+        if any(kind.times > 1 for kind in kinds)
+        else step("finite.linearity", line)
+    )
+
+
+def covariances_working(
+    problem: Problem,
+    first: sp.Expr,
+    second: sp.Expr,
+    kinds: Sequence[Alike],
+    parts: Sequence[Derived[sp.Expr]],
+    value: sp.Expr,
+) -> Working:
+    yield from parts[:_MOST_EXPLAINED]
+    pairs = list(zip(kinds, parts, strict=True))
+    heads = added(
+        pairs,
+        6,
+        lambda pair: _weighted(pair[0], problem.head("Var" if len(pair[0].parts) == 1 else "Cov", *pair[0].parts)),
+    )
+    numbers = added(pairs, 6, lambda pair: _weighted(pair[0], pair[1].value))
+    if first != second:
+        yield step("finite.bilinearity", chain(problem.head("Cov", first, second), heads, numbers, value))
+    else:
+        line = chain(problem.head("Var", first), heads, numbers, value)
+        yield (
+            step("finite.variance_of_sum", line)
+            if any(len(k.parts) > 1 for k in kinds)
+            else step("finite.variances_add", line)
+        )

@@ -1,0 +1,94 @@
+"""An event whose probability is known and is to be explained."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import Formula, Logic, abridged, show, total
+from symprob.derivation.steps import Step, chain, step
+from symprob.errors import SymprobError
+from symprob.exact.logic import all_of, compare, is_condition, negation
+from symprob.inference.finite.likeness import in_order
+from symprob.inference.finite.measures import Chances, chance, chances
+from symprob.inference.finite.values import Undecided
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+EFFORT = 0.1
+"""The share of a question's work that any one number in its working may take."""
+FAILURES = (SymprobError, Undecided)
+"""An argument that meets one of these does not apply."""
+DEEPEST = 3
+
+Steps = list[Step]
+
+
+@dataclass(frozen=True)
+class Asked:
+    """`depth` counts the arguments that this one serves, and `explain` finds the argument for a smaller question."""
+
+    problem: Problem
+    event: sp.Basic
+    value: sp.Expr
+    depth: int
+    explain: Callable[["Asked"], Steps]
+
+    @property
+    def head(self) -> Formula:
+        return self.problem.head("P", self.event)
+
+    def about(self, event: sp.Basic, problem: Problem | None = None) -> "Asked":
+        """A smaller question."""
+        problem = problem or self.problem
+        if isinstance(event, sp.And | sp.Or) and event not in problem.names:
+            parts = abridged(map(problem.show, in_order(event.args)), 4)
+            problem = naming(problem, event, Logic("comma" if isinstance(event, sp.And) else "or", parts))
+        return Asked(problem, event, chance(problem, event, EFFORT), self.depth + 1, self.explain)
+
+    def steps(self) -> Steps:
+        """The argument for this question, unless it is too far from the one that the user asked."""
+        return self.explain(self) if self.depth <= DEEPEST else []
+
+    def ending(self, rule: str, /, *links: object, **words: object) -> Step:
+        """The step that leads through these links to the value."""
+        return step(rule, chain(self.head, *links, self.value), **words)  # type: ignore[arg-type]
+
+
+def naming(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:
+    return replace(problem, names={expression: written, **problem.names})
+
+
+def given(problem: Problem, event: sp.Basic) -> Problem:
+    """The problem with one more event given, which is written before the others."""
+    narrower = problem.given(event)
+    if problem.condition is sp.true or event is sp.true:
+        return narrower
+    return naming(narrower, narrower.condition, Logic("comma", (problem.show(event), problem.show(problem.condition))))
+
+
+def taking(quantities: Sequence[sp.Basic], values: Iterable[sp.Basic]) -> sp.Basic:
+    """The event that the quantities take these values."""
+    return all_of(
+        (quantity if value else negation(quantity)) if is_condition(quantity) else compare(quantity, "==", value)
+        for quantity, value in zip(quantities, values, strict=True)
+    )
+
+
+def small_table(problem: Problem, quantities: Sequence[sp.Basic], most: int) -> Chances:
+    return chances(problem, quantities, EFFORT, most)
+
+
+def subjects(event: sp.Basic) -> list[sp.Basic]:
+    """The random quantities that the event compares."""
+    if isinstance(event, Relational):
+        return [side for side in event.args if variables_in(side)]
+    return list(dict.fromkeys(subject for part in event.args for subject in subjects(part)))
+
+
+def added(terms: Sequence[object], most: int = 8, write: Callable[..., object] = show) -> Formula:
+    """The sum of the terms as `write` shows them, with the middle of a long one left out."""
+    if len(terms) <= most:
+        return total(map(write, terms))
+    return total(abridged([*map(write, terms[:3]), *[0] * most, write(terms[-1])], 6))

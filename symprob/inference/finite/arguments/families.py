@@ -1,0 +1,130 @@
+"""The probability of an event about one quantity, by adding up the terms of its law."""
+
+from collections.abc import Callable, Sequence
+
+import sympy as sp
+
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    abridged,
+    function,
+    listed,
+    product,
+    quotient,
+    relation,
+    show,
+)
+from symprob.derivation.steps import step
+from symprob.exact.logic import negation
+from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Table
+from symprob.families.vectors import Multinomial
+from symprob.inference.finite.arguments.asked import Asked, Steps, added
+from symprob.inference.finite.arguments.grids import point
+from symprob.inference.finite.measures import narrower_opposite, ordered
+from symprob.inference.finite.tally import tally
+from symprob.inference.finite.values import symbolic
+
+K = sp.Symbol("k", integer=True)
+Term = Callable[[sp.Basic], Formula]
+"""The probability of a value, as it is written."""
+
+
+def choose(items: object, chosen: object) -> Formula:
+    return function("binomial", items, chosen)
+
+
+def term_of(law: Distribution) -> Term:
+    """The law's formula, with a value in the place of its variable."""
+
+    def term(k: sp.Basic) -> Formula:
+        if isinstance(law, Binomial):
+            return choose(law.n, k) * show(law.p) ** k * show(1 - law.p) ** (law.n - k)
+        if isinstance(law, Hypergeometric):
+            ways = choose(law.successes, k) * choose(law.population - law.successes, law.draws - k)
+            return ways / choose(law.population, law.draws)
+        if isinstance(law, Multinomial):
+            orders = quotient(function("factorial", law.n), product(function("factorial", count) for count in k))
+            return product([orders, *(show(p) ** count for p, count in zip(law.chances, k, strict=True))])
+        return show(dict(law.outcomes())[k] if isinstance(law, Table) else law.density(k))
+
+    return term
+
+
+def values_in(asked: Asked, quantity: sp.Basic, event: sp.Basic) -> list[sp.Basic]:
+    """The values of the quantity at which the event happens."""
+    parts, problem = list(quantity) if isinstance(quantity, sp.Tuple) else [quantity], asked.problem.given(event)
+    keys = ordered(problem, parts).weights if tally(problem, parts).weights else ()
+    return [symbolic(key if len(parts) > 1 else key[0]) for key in keys]
+
+
+def adding_up(asked: Asked, quantity: sp.Basic, term: Term, *, complement: bool = True) -> Steps:
+    """The sum over the values in the event, or 1 less that over the other values if they are much the fewer."""
+    problem, opposite = asked.problem, negation(asked.event)
+    name = (
+        point([problem.show(part) for part in quantity]) if isinstance(quantity, sp.Tuple) else problem.show(quantity)
+    )
+
+    def summed(values: Sequence[sp.Basic]) -> tuple[Formula, Formula]:
+        if len(values) > 3 and all(v.is_Integer for v in values) and values[-1] - values[0] == len(values) - 1:
+            heads: Formula = Operator(
+                "sum", problem.head("P", relation(name, "=", K)), Name("k"), show(values[0]), show(values[-1])
+            )
+        else:
+            heads = added(
+                values, 4, lambda v: problem.head("P", relation(name, "=", point(v) if isinstance(v, sp.Tuple) else v))
+            )
+        return heads, added(values, 5, term)
+
+    inside = None if narrower_opposite(asked.event) else values_in(asked, quantity, asked.event)
+    if inside is None or (complement and len(inside) > 2 and not narrower_opposite(opposite)):
+        outside = values_in(asked, quantity, opposite)
+        if inside is None or 0 < 2 * len(outside) <= len(inside):
+            return [asked.ending("finite.other_values", *(show(1) - link for link in summed(outside)), quantity=name)]
+    if not inside:
+        return [asked.ending("finite.no_values", quantity=name)]
+    if len(inside) == 1:
+        return [
+            asked.ending(
+                "finite.one_value",
+                term(inside[0]),
+                quantity=name,
+                value=point(inside[0]) if isinstance(inside[0], sp.Tuple) else inside[0],
+            )
+        ]
+    return [asked.ending("finite.some_values", *summed(inside), quantity=name)]
+
+
+def formula_step(asked: Asked, quantity: sp.Basic, law: Distribution, rule: str, **words: object) -> Steps:
+    """The step that names the quantity's law and gives its formula."""
+    problem, name = asked.problem, asked.problem.show(quantity)
+    general = relation(problem.head("P", relation(name, "=", K)), "=", term_of(law)(K))
+    return [step(rule, relation(name, "~", law.written), general, **words)]  # type: ignore[arg-type]
+
+
+def by_law(asked: Asked, quantity: sp.Basic, law: Distribution, *, stated: bool) -> Steps:
+    """The argument from a law that has no random parameters; it is `stated` if the model shows it in this form."""
+    problem = asked.problem
+    if isinstance(law, EquallyLikely):
+        size, favourable = law.size(), asked.value * law.size()
+        if favourable == 0 or (favourable == 1 and asked.depth):
+            return [] if asked.depth else [asked.ending("finite.no_values", quantity=problem.show(quantity))]
+        words = {"quantity": problem.show(quantity), "size": size, "favourable": favourable}
+        if size > 1000:
+            return [asked.ending("finite.uniform_count", quotient(favourable, size), **words)]
+        values = listed(abridged(values_in(asked, quantity, asked.event), 8), "{}")
+        return [asked.ending("finite.uniform", quotient(favourable, size), values=values, **words)]
+    if isinstance(law, Table | Bernoulli):
+        if len(values_in(asked, quantity, asked.event)) == 1:
+            # The model has just been stated, so a larger argument reads such a number from it.
+            return [] if asked.depth else [asked.ending("finite.by_model")]
+        return adding_up(asked, quantity, term_of(law), complement=False)
+    if isinstance(law, Multinomial):
+        return adding_up(asked, quantity, term_of(law))
+    if stated:
+        return [*formula_step(asked, quantity, law, "finite.family_formula"), *adding_up(asked, quantity, term_of(law))]
+    before = formula_step(asked, quantity, law, "finite.family_given", condition=problem.evidence)
+    return [*before, *adding_up(asked, quantity, term_of(law))]
