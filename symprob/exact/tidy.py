@@ -1,10 +1,19 @@
 """Putting a value into the form that a book prints, by targeted rewriting. `simplify` is slow and makes it ugly."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache, reduce
+
 import sympy as sp
 
+from symprob.errors import Unsolved
+from symprob.exact.identities import canonical, merged
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots.factors import Factor, factored
 
-_LARGEST = 400
+_LARGEST = 3000
+_HIGHEST_DEGREE = 64
+_OPENED = (sp.exp, sp.erf, sp.erfc, sp.log, sp.atan, sp.asin, sp.gamma, sp.lowergamma, sp.uppergamma, sp.Abs)
 
 
 def tidy(value: sp.Expr, ranges: Ranges | None = None) -> sp.Expr:
@@ -14,22 +23,108 @@ def tidy(value: sp.Expr, ranges: Ranges | None = None) -> sp.Expr:
     >>> tidy((2 - p) / p**2 - 1 / p**2)
     (1 - p)/p**2
     """
-    if value.is_Atom:
-        return value
-    ranges = ranges or Ranges()
+    return value if value.is_Atom else _tidy(value, ranges or Ranges())
+
+
+@lru_cache(maxsize=4096)
+def _tidy(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     value = ranges.refined(value)
-    if value.has(sp.Piecewise):
-        folded = ranges.refined(sp.piecewise_fold(value))
-        if isinstance(folded, sp.Piecewise):
-            return sp.Piecewise(*((tidy(piece, ranges), condition) for piece, condition in folded.args))
-        value = folded
-    if value.has(sp.oo, -sp.oo, sp.nan, sp.Integral, sp.Sum, sp.CRootOf) or not _small(value):
+    if value.has(sp.Piecewise) and not any(s.has(sp.Piecewise) for s in value.atoms(sp.Sum, sp.Integral)):
+        value = ranges.refined(sp.piecewise_fold(value))
+        if isinstance(value, sp.Piecewise):
+            return sp.Piecewise(*((tidy(piece, ranges.assuming(test)), test) for piece, test in value.args))
+    if not isinstance(value, sp.Expr) or value.is_Atom or _unbounded(value) or size(value) > _LARGEST:
         return value
-    expanded = sp.expand(value, log=False, power_exp=False, power_base=False)
-    forms = [expanded, value] if value.is_number else [sp.factor(value), expanded, value]
-    return min(forms, key=sp.count_ops)
+    inner = _inside(value, ranges)
+    forms = [form for start in dict.fromkeys((canonical(inner, ranges), inner)) for form in _forms(start, ranges)]
+    return min(map(merged, dict.fromkeys(forms)), key=size)
 
 
-def _small(value: sp.Expr) -> bool:
-    high = any(p.exp.is_Integer and abs(p.exp) > 12 and p.base.is_Add for p in value.atoms(sp.Pow))
-    return not high and sp.count_ops(value) <= _LARGEST
+def _unbounded(value: sp.Basic) -> bool:
+    if isinstance(value, sp.Sum | sp.Integral):
+        return False
+    return value in (sp.oo, -sp.oo, sp.nan, sp.zoo) or any(map(_unbounded, value.args))
+
+
+def size(value: sp.Basic) -> float:
+    """About how long the value is in print."""
+    if value.is_Rational:
+        return 0.4 * (value.p < 0) + (abs(value.p) != 1) + (value.q != 1) + (value.p * value.q).bit_length() / 40
+    if value.is_Pow and value.exp.is_Rational:
+        return size(value.base) + (0.3 if value.exp == -1 else 0.6)
+    return sum(map(size, value.args)) + (0 if value.is_Mul else len(value.args) / 2 if value.is_Add else 1)
+
+
+def _inside(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The value with the arguments of its functions tidied, and the bases of its roots."""
+    if isinstance(value, _OPENED):
+        return value.func(*(tidy(part, ranges) for part in value.args))
+    if value.is_Pow and not value.exp.is_Integer:
+        return tidy(value.base, ranges) ** value.exp
+    if not (value.is_Add or value.is_Mul or value.is_Pow):
+        return value
+    parts = tuple(part if part.is_Atom else _inside(part, ranges) for part in value.args)
+    return value if parts == value.args else value.func(*parts)
+
+
+def _forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
+    """Equal forms, the preferred first."""
+    sums = value.atoms(sp.Add)
+    huge = any(p.exp.is_Integer and abs(p.exp) > _HIGHEST_DEGREE and p.base.is_Add for p in value.atoms(sp.Pow))
+    try:
+        constant, factors = factored(value) if sums and not huge else (value, ())
+    except Unsolved:
+        constant, factors = value, ()
+    if factors:
+        product = _product(constant, factors, ranges)
+        terms = _terms(constant, factors, ranges)
+        yield from (*terms, product) if value.is_number else (product, *terms)
+    else:
+        yield constant
+    yield value
+
+
+def _product(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> sp.Expr:
+    """The factors multiplied, each with the sign that a book gives it: 1 - p, and 1 - e^(-x)."""
+    letters = {f.expression: f.power for f in factors if len(f.polynomial) == 1}
+    sums, doubtful = [], []
+    for factor in (f for f in factors if len(f.polynomial) > 1):
+        base = factor.expression
+        for letter, height in zip(factor.letters, factor.polynomial.degrees(), strict=True):
+            share = int(height) * factor.power
+            if share and isinstance(letter.as_base_exp()[0], type(sp.E)) and letters.get(letter, 0) / share <= -1:
+                base = sp.Add(*(term / letter ** int(height) for term in base.args))
+                letters[letter] += share
+        signs = ranges.signs(base) - {0} if any(t.could_extract_minus_sign() for t in base.args) else {1}
+        if signs == {-1}:
+            base, constant = -base, constant * (-1) ** (factor.power % 2)
+        elif signs != {1} and factor.power % 2:
+            doubtful.append(len(sums))
+        sums.append((base, factor.power))
+    if constant < 0 and doubtful:
+        place = max(doubtful, key=lambda place: sums[place][1] > 0)
+        sums[place], constant = (-sums[place][0], sums[place][1]), -constant
+    return sp.Mul(constant, *(base**power for base, power in (*letters.items(), *sums)))
+
+
+def _terms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> list[sp.Expr]:
+    """The value multiplied out; and so again with one factored coefficient for each function in it."""
+    above = [factor for factor in factors if factor.power > 0 and len(factor.polynomial) > 1]
+    if not above or sum(factor.power for factor in above) > 8:
+        return []
+    polynomial = reduce(lambda a, b: a * b, (factor.polynomial**factor.power for factor in above))
+    rest = _product(constant, tuple(factor for factor in factors if factor not in above), ranges)
+    numerator = replace(above[0], polynomial=polynomial).expression
+    terms = [rest * term for term in sp.Add.make_args(numerator)]
+    groups: dict[sp.Expr, list[sp.Expr]] = {}
+    for term in terms:
+        function = sp.Mul(*(part for part in sp.Mul.make_args(term) if _is_function(part)))
+        groups.setdefault(function, []).append(term / function)
+    forms = [sp.Add(*terms), rest * numerator]
+    if 1 < len(groups) < len(terms):
+        forms.append(sp.Add(*(f * min(_forms(sp.Add(*c), ranges), key=size) for f, c in groups.items())))
+    return forms
+
+
+def _is_function(factor: sp.Expr) -> bool:
+    return bool(factor.is_Function or (factor.is_Pow and (factor.base.is_Function or not factor.exp.is_number)))

@@ -1,19 +1,157 @@
 """An integral as a textbook shows it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, show
-from symprob.derivation.steps import Derived
+from symprob.derivation.formula import Formula, Operator, abridged, function, product, relation, show, total
+from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.exact.integrals import Integration, integral
+from symprob.exact.integrals.shapes import Shape
+from symprob.exact.logic import all_of
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 
-
-def links(found: Integration) -> list[Formula]:
-    return [Operator("integral", show(found.body), show(found.x), show(found.low), show(found.high))]
+_REASONS = {
+    "antiderivative": "integrals.antiderivative",
+    "odd": "integrals.odd",
+    "stated": "integrals.stated",
+    "gamma": "integrals.gamma",
+    "power_gamma": "integrals.power_gamma",
+    "beta": "integrals.beta",
+    "beta_prime": "integrals.beta_prime",
+    "normal": "integrals.normal",
+    "normal_moment": "integrals.normal_moment",
+    "student": "integrals.student",
+    "student_moment": "integrals.student",
+}
+_MOST_PARTS = 4
 
 
 def integrated(head: Any, body: sp.Expr, x: sp.Symbol, low: Any, high: Any, ranges: Ranges) -> Derived[sp.Expr]:
-    return Derived(tidy(integral(body, x, low, high, ranges).value, ranges))
+    """The tidied integral, with the steps from `head = ∫` to its value; a head of None starts at the integral."""
+    found = integral(body, x, low, high, ranges)
+    value = tidy(found.value, ranges)
+    return Derived(value, lambda: explained(head, found, value))
+
+
+def links(found: Integration) -> list[Formula]:
+    """The integral, and the forms that lead from it to its value, for a chain that has its own reason."""
+    stated = _integral(found)
+    if found.method == "antiderivative" and found.body != 0:
+        return [stated, _between_limits(found)]
+    if found.shape and (formula := _with_numbers(found.shape, found.span.ranges)):
+        return [stated, formula]
+    if found.method == "substitution":
+        return [stated, *links(found.parts[0])]
+    if found.method == "parts":
+        return [stated, _between_limits(found) + _integral(found.parts[0])]
+    if found.method == "sum" and not found.value.has(sp.nan):
+        parts = [part for part in found.parts if part.method != "odd"]
+        return [stated, *(total(abridged(links(part)[end] for part in parts)) for end in (0, -1))]
+    return [stated]
+
+
+def explained(head: Any, found: Integration, value: sp.Expr, case: sp.Basic = sp.true) -> Iterator[Step]:
+    """The steps that evaluate an integral. Equations that hold only in some case are not shown as identities."""
+
+    def line(*forms: Any) -> Line:
+        sides = [*([] if head is None else [head]), *forms]
+        return chain(*sides) if case is sp.true else relation(*[part for side in sides for part in (side, "=")][:-1])
+
+    def inner(part: Integration, where: sp.Basic = case) -> Iterator[Step]:
+        return explained(None, part, tidy(part.value, part.span.ranges), where)
+
+    if found.method == "cases":
+        for where, part in _cases(found, case):
+            yield step("integrals.case", condition=where)
+            yield from inner(part, where)
+        yield step("integrals.cases_together", line(_integral(found), value))
+    elif found.method == "diverges" and not found.parts:
+        words = {"x": found.x, "point": found.point, "like": tidy(found.form, found.span.inside)}
+        yield step("integrals.diverges", line(_integral(found), value), **words)
+    elif value is sp.nan:
+        for part in found.parts:
+            yield from _divergence(part) if found.method == "diverges" else inner(part)
+        yield step("integrals.both_infinities", _integral(found))
+    elif found.method == "substitution":
+        (part,) = found.parts
+        yield step(
+            "integrals.substitution", line(*map(_integral, (found, part))), change=relation(part.x, "=", found.form)
+        )
+        yield from explained(head, part, value, case)
+    elif found.method == "parts":
+        yield step("integrals.parts", line(*links(found)))
+        yield from inner(found.parts[0])
+        yield step("integrals.together", line(_integral(found), value))
+    elif found.method == "sum" and not all(part.method in ("kernel", "odd", "antiderivative") for part in found.parts):
+        split = found.parts[0].span != found.span
+        yield step("integrals.split" if split else "integrals.terms", line(*links(found)[:2]))
+        for part in found.parts[:_MOST_PARTS]:
+            yield from inner(part)
+        values = total(abridged(tidy(part.value, part.span.ranges) for part in found.parts))
+        yield step("integrals.together", line(_integral(found), values, value))
+    else:
+        yield step(_reason(found), line(*links(found), value))
+
+
+def _cases(found: Integration, case: sp.Basic) -> Iterator[tuple[sp.Basic, Integration]]:
+    for part in found.parts:
+        where = all_of([case, part.case])
+        yield from _cases(part, where) if part.method == "cases" else [(where, part)]
+
+
+def _divergence(end: Integration) -> Iterator[Step]:
+    yield step("integrals.diverges_there", x=end.x, point=end.point, like=end.form, infinity=end.value)
+
+
+def _reason(found: Integration) -> str:
+    if found.method == "sum":
+        odd = any(part.method == "odd" for part in found.parts)
+        return (
+            "integrals.terms_odd"
+            if odd
+            else "integrals.split"
+            if found.parts[0].span != found.span
+            else "integrals.terms"
+        )
+    if found.shape and any(found.shape.slopes.values()):
+        return "integrals.logarithm"
+    return _REASONS.get(found.shape.name if found.shape else found.method, "integrals.standard")
+
+
+def _integral(found: Integration) -> Formula:
+    return Operator("integral", show(found.body), show(found.x), show(found.low), show(found.high))
+
+
+def _between_limits(found: Integration) -> Formula:
+    plain = found.form.is_polynomial(found.x)
+    form = found.form if plain else tidy(found.form, found.span.inside)
+    return Operator("evaluated", show(form), show(found.x), show(found.low), show(found.high))
+
+
+def _with_numbers(shape: Shape, ranges: Ranges) -> Formula | None:
+    """The standard integral's formula with this one's parameters in their places."""
+
+    def written(node: sp.Expr) -> Formula:
+        if not node.has(sp.gamma) and not (node.is_Mul or node.is_Pow):
+            return show(node.xreplace(shape.parameters))
+        above, below = sp.fraction(node, exact=True)
+        if below != 1:
+            return written(above) / written(below)
+        if node.is_Pow:
+            return (
+                function("sqrt", written(node.base)) if node.exp == sp.S.Half else written(node.base) ** plain(node.exp)
+            )
+        if node.is_Mul:
+            return product(map(written, sorted(node.args, key=lambda f: (isinstance(f, sp.gamma), f.sort_key()))))
+        return function("gamma", plain(node.args[0]))
+
+    def plain(node: sp.Expr) -> sp.Expr:
+        return sp.expand_mul(node.xreplace(shape.parameters))
+
+    if shape.name not in _REASONS or any(shape.slopes.values()):
+        return None
+    constant = tidy(shape.constant, ranges)
+    return written(shape.formula) if constant == 1 else show(constant) * written(shape.formula)

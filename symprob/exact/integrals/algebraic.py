@@ -4,6 +4,7 @@ import sympy as sp
 
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, kernel_of
 from symprob.exact.integrals.span import Span
+from symprob.exact.roots.factors import cancelled
 from symprob.exact.special import beta_function
 
 _HALF = sp.S.Half
@@ -65,12 +66,12 @@ def _quadratic(polynomial: sp.Expr, quadratic: sp.Expr, n: sp.Expr, span: Span) 
 def _power_of_quadratic(q: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
     x = span.x
     c, b, a = coefficients(q, x, 2) or ()
-    slope, gap = 2 * a * x + b, sp.factor(4 * a * c - b**2)
+    slope, gap = 2 * a * x + b, cancelled(4 * a * c - b**2)
     if not (2 * n).is_Integer or abs(n) > _LONGEST_REDUCTION:
         side = span.side(slope)
         if not (side and all(span.side(part) == 1 for part in (a, gap, -n - _HALF))):
             return None
-        share = _regularised(_HALF, -n - _HALF, sp.factor(slope**2 / (4 * a * q)))
+        share = _regularised(_HALF, -n - _HALF, cancelled(slope**2 / (4 * a * q)))
         return side * (gap / (4 * a)) ** n * sp.sqrt(gap) / (4 * a) * share
     if n == 0:
         return x
@@ -84,7 +85,9 @@ def _power_of_quadratic(q: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
     if n == -_HALF:
         argument = x + b / (2 * a) + sp.sqrt(q) / sp.sqrt(a)
         # The argument can vanish only where the quadratic is a perfect square.
-        return None if span.vanishes(gap) else sp.log(argument if span.positive(gap) else span.size(argument)) / a**_HALF
+        return (
+            None if span.vanishes(gap) else sp.log(argument if span.positive(gap) else span.size(argument)) / a**_HALF
+        )
     nearer = _power_of_quadratic(q, n - 1 if n > 0 else n + 1, span) if n != -3 * _HALF else sp.S.Zero
     if nearer is None:
         return None
@@ -123,7 +126,7 @@ def rationalised(kernel: Kernel, span: Span) -> list[sp.Expr]:
             halves = {p: -p for p in base.atoms(sp.Pow) if p.base in roots and not p.exp.is_Integer}
             norm = sp.expand(base * (conjugate := base.xreplace(halves)))
             if norm.is_rational_function(x) and (span.side(norm) or span.side(conjugate)):
-                return kernel_of(body / base**n * conjugate**-n * sp.factor(norm) ** n, span).terms(polynomials=False)
+                return kernel_of(body / base**n * conjugate**-n * cancelled(norm) ** n, span).terms(polynomials=False)
     return [body]
 
 

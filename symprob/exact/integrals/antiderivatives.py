@@ -10,6 +10,7 @@ from symprob.exact.integrals.changes import by_parts, substitutions
 from symprob.exact.integrals.exponential import of_exponential, single_waves
 from symprob.exact.integrals.kernel import Kernel, coefficients, kernel_of
 from symprob.exact.integrals.span import Span
+from symprob.exact.roots.factors import cancelled
 
 _DEPTH = 3
 
@@ -33,7 +34,12 @@ def antiderivative(body: sp.Expr, span: Span, depth: int = _DEPTH) -> sp.Expr | 
 
 def sums(kernel: Kernel, span: Span) -> Iterator[list[sp.Expr]]:
     """The ways to write the kernel as a sum of simpler terms."""
-    for split in (lambda k: k.terms(polynomials=False), lambda k: rationalised(k, span), partial_fractions, single_waves):
+    for split in (
+        lambda k: k.terms(polynomials=False),
+        lambda k: rationalised(k, span),
+        partial_fractions,
+        single_waves,
+    ):
         if len(terms := split(kernel)) != 1 or _differs(terms[0], kernel):
             yield terms
 
@@ -72,7 +78,7 @@ def _dilogarithm(kernel: Kernel, span: Span) -> sp.Expr | None:
         return None
     logarithm, below = bases[1], bases[-1]
     top, bottom = coefficients(logarithm.args[0], x, 1), coefficients(below, x, 1)
-    if not (top and bottom) or (pole := sp.factor(top[0] - top[1] * bottom[0] / bottom[1])) == 0:
+    if not (top and bottom) or (pole := cancelled(top[0] - top[1] * bottom[0] / bottom[1])) == 0:
         return None
     ratio = logarithm.args[0] / pole
     if span.positive(pole):

@@ -80,7 +80,9 @@ def _by_derivative(kernel: Kernel, span: Span) -> Iterator[Change]:
     x, body = span.x, kernel.function
     nodes = [node for node in sp.preorder_traversal(body) if node.is_Function and node.has(x)]
     candidates = [*(base for base in kernel.core if base.is_Add), kernel.exponent, *nodes]
-    candidates += [other(*node.args) for node in nodes if isinstance(node, sp.sin | sp.cos) for other in (sp.sin, sp.cos)]
+    candidates += [
+        other(*node.args) for node in nodes if isinstance(node, sp.sin | sp.cos) for other in (sp.sin, sp.cos)
+    ]
     u = sp.Dummy(real=True)
     for inner in dict.fromkeys(candidates):
         if degree(inner, x) in (0, 1) or isinstance(inner, sp.exp):

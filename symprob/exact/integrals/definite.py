@@ -1,5 +1,6 @@
 """A definite integral: its cases, its convergence, and its value."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import sympy as sp
@@ -43,7 +44,7 @@ def _in_cases(body: sp.Expr, span: Span, allowed: int) -> Integration:
         return found[0][1]
     (first, usual), (_, other) = found[::-1] if isinstance(condition, sp.Ne) else found
     pieces = [(value, _both(first, test, span.ranges)) for value, test in _pieces(usual.value)] + _pieces(other.value)
-    return Integration(body, span, sp.Piecewise(*pieces), "cases", parts=tuple(part for _, part in found))
+    return Integration(body, span, sp.Piecewise(*pieces), "cases", parts=tuple(replace(p, case=c) for c, p in found))
 
 
 def _pieces(value: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:

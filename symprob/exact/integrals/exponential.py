@@ -7,6 +7,7 @@ from symprob.exact.integrals.algebraic import in_powers_of
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, is_natural
 from symprob.exact.integrals.shapes import completed_square
 from symprob.exact.integrals.span import Span
+from symprob.exact.roots.factors import cancelled
 
 _HIGHEST_DEGREE = 60
 
@@ -52,7 +53,7 @@ def _waves(polynomial: sp.Expr, rate: sp.Expr, frequency: sp.Expr, x: sp.Symbol)
             u = sp.Add(*(term / rate for term in sp.Add.make_args(u)))
         else:
             norm = rate**2 + frequency**2
-            u, v = sp.factor((u * rate + v * frequency) / norm), sp.factor((v * rate - u * frequency) / norm)
+            u, v = cancelled((u * rate + v * frequency) / norm), cancelled((v * rate - u * frequency) / norm)
         real.append(u * x**k)
         imaginary.append(v * x**k)
     return sp.Add(*real), sp.Add(*imaginary)

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.exact.integrals.expansions import elementary
 from symprob.exact.integrals.span import Span
+from symprob.exact.roots.factors import cancelled
 
 LARGE_POWER = 12
 """A higher power of a linear factor is not multiplied out unless nothing else works."""
@@ -173,7 +174,9 @@ def _oriented(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Ex
             return
         constant *= sp.Integer(side or 1) ** times
         simple = factor == base or factor.is_Add or factor == x
-        found += [((side or 1) * factor, times * power)] if simple or side == -1 else _factors(factor, times * power, span)
+        found += (
+            [((side or 1) * factor, times * power)] if simple or side == -1 else _factors(factor, times * power, span)
+        )
     yield from (*found, (constant, power))
 
 
@@ -181,7 +184,7 @@ def _oriented(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Ex
 def irreducible(base: sp.Expr, x: sp.Symbol) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
     """The factors of a product or of a rational function, with their multiplicities."""
     if base.is_Add and base.is_rational_function(x) and (degree(base, x) or 0) <= 40:
-        base = sp.factor(base)
+        base = cancelled(base)
     return tuple(
         (part.base, part.exp) if part.is_Pow and part.exp.is_Integer else (part, sp.S.One)
         for part in sp.Mul.make_args(base)

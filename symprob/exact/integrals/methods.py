@@ -23,7 +23,8 @@ class Integration:
     """An integral, its value, and how that was found.
 
     `form` is the antiderivative, the new variable of a substitution, the integrated term of an integration by parts,
-    or what a divergent body behaves like at `point`. `parts` are the integrals that this one was reduced to.
+    or what a divergent body behaves like at `point`. `parts` are the integrals that this one was reduced to;
+    where they are alternatives, each has the condition of its `case`.
     """
 
     body: sp.Expr
@@ -34,6 +35,7 @@ class Integration:
     parts: tuple["Integration", ...] = ()
     shape: Shape | None = None
     point: sp.Expr | None = None
+    case: sp.Basic = sp.true
 
     x = property(lambda self: self.span.x)
     low = property(lambda self: self.span.low)

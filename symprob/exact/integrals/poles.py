@@ -8,6 +8,7 @@ from symprob.errors import Unsolved
 from symprob.exact.integrals.asymptotics import limit
 from symprob.exact.integrals.kernel import coefficients, degree, irreducible, is_natural, opened
 from symprob.exact.integrals.span import Span
+from symprob.exact.roots.factors import cancelled
 
 
 def singular_point(body: sp.Expr, span: Span) -> sp.Expr | None:
@@ -43,7 +44,7 @@ def _zeros(function: sp.Expr, span: Span) -> Iterator[sp.Expr]:
         c, b, a = found
         if span.vanishes(a):
             yield from [] if span.vanishes(b) else [-c / b]
-        elif not span.positive(gap := sp.factor(4 * a * c - b**2)):
+        elif not span.positive(gap := cancelled(4 * a * c - b**2)):
             yield from ((side * sp.sqrt(-gap) - b) / (2 * a) for side in (-1, 1))
     elif (polynomial := function.as_poly(x)) is not None and (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
         yield from polynomial.real_roots()

@@ -8,6 +8,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.logic import compare, negation
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots.factors import cancelled
 
 
 class Undecided(Exception):
@@ -55,11 +56,11 @@ class Span:
         possible = self.inside.signs(constant)
         if 1 not in possible or len(possible) == 1:
             return 1 in possible
-        for factor in (factors := self._open_factors(constant))[1:]:
-            self.sign(factor)
-        if len(factors) != 1:
+        factors = [factor for factor in sp.Mul.make_args(cancelled(constant)) if not self.inside.sign(factor)]
+        if not factors:
             return self._decided(constant, ">")
-        return self._decided(factors[0], ">" if self.sign(sp.factor(constant) / factors[0]) > 0 else "<")
+        side = self.sign(cancelled(constant) / factors[0])
+        return bool(side) and self._decided(side * factors[0], ">")
 
     def vanishes(self, constant: sp.Expr) -> bool:
         """Whether a constant is zero; raises `Undecided` if that depends on the parameters."""
@@ -68,7 +69,7 @@ class Span:
         possible = self.inside.signs(constant)
         if 0 not in possible or len(possible) == 1:
             return 0 in possible
-        factors = [f.as_base_exp() for f in sp.Mul.make_args(sp.factor(constant)) if not isinstance(f, sp.exp)]
+        factors = [f.as_base_exp() for f in sp.Mul.make_args(cancelled(constant)) if not isinstance(f, sp.exp)]
         return any(
             base.is_zero is not False and not power.is_negative and not self._decided(base, "!=")
             for base, power in factors
@@ -77,9 +78,6 @@ class Span:
     def sign(self, constant: sp.Expr) -> int:
         """The sign of a constant; raises `Undecided` if that depends on the parameters."""
         return -1 if self.positive(-constant) else 0 if self.vanishes(constant) else 1
-
-    def _open_factors(self, constant: sp.Expr) -> list[sp.Expr]:
-        return [factor for factor in sp.Mul.make_args(sp.factor(constant)) if not self.inside.sign(factor)]
 
     def _decided(self, constant: sp.Expr, sign: str) -> bool:
         condition = _balanced(constant, sign)

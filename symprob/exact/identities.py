@@ -1,0 +1,110 @@
+"""Identities that give related logarithms, gamma functions and surds one spelling, so that they can cancel."""
+
+import sympy as sp
+
+from symprob.exact.ranges import Ranges
+
+_LONGEST_SHIFT = 12
+_LARGEST_PRIME = 10_000
+
+
+def canonical(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The value with every one of these identities applied."""
+    if value.has(sp.Sum, sp.Integral, sp.Product):
+        return value
+    value = value.xreplace({log: _logarithm(log.args[0], ranges) for log in value.atoms(sp.log)})
+    value = value.xreplace(
+        {p: _root(p, ranges) for p in value.atoms(sp.Pow) if not (p.exp.is_Integer or p.base.is_Atom)}
+    )
+    if value.has(sp.gamma, sp.factorial, sp.polygamma):
+        value = value.xreplace(_shifted(value, ranges))
+    surds = [p for p in value.atoms(sp.Pow) if p.exp.is_Integer and p.exp < 0 and _conjugate(p.base) is not None]
+    return value.xreplace({p: (_conjugate(p.base) / sp.expand(p.base * _conjugate(p.base))) ** -p.exp for p in surds})
+
+
+def merged(value: sp.Expr) -> sp.Expr:
+    """The value with one power of each base in each product, and factorials for the gamma function of an integer."""
+    if isinstance(value, sp.gamma) and value.args[0].is_integer:
+        return sp.factorial(value.args[0] - 1)
+    if not (value.is_Add or value.is_Mul or value.is_Pow):
+        return value
+    parts = tuple(map(merged, value.args))
+    if value.is_Mul and any(isinstance(part, sp.exp) or (part.is_Pow and not part.exp.is_Rational) for part in parts):
+        powers: dict[sp.Expr, sp.Expr] = {}
+        constant, rest = sp.Mul(*parts).as_coeff_Mul()
+        for part in sp.Mul.make_args(rest):
+            base, power = part.args if part.is_Pow else part.as_base_exp()
+            powers[base] = sp.expand_mul(powers[base] + power, deep=False) if base in powers else power
+        return sp.Mul(constant, *(base**power for base, power in powers.items()))
+    return value if parts == value.args else value.func(*parts)
+
+
+def _conjugate(number: sp.Expr) -> sp.Expr | None:
+    """a - b√c, for a + b√c."""
+    if not (number.is_Add and len(number.args) == 2 and all((term**2).is_Rational for term in number.args)):
+        return None
+    return number.args[0] - number.args[1]
+
+
+def _logarithm(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
+    if argument.is_Rational and argument > 0 and (argument.p * argument.q).bit_length() < 200:
+        primes = sp.factorrat(argument, limit=_LARGEST_PRIME)
+        return sp.Add(*(times * sp.log(prime) for prime, times in primes.items()))
+    if isinstance(argument, sp.exp | sp.Pow) and ranges.sign(argument.as_base_exp()[0]) == 1:
+        base, power = argument.as_base_exp()
+        return power * _logarithm(base, ranges)
+    if argument.is_Mul and all(ranges.sign(factor) == 1 for factor in argument.args):
+        return sp.Add(*(_logarithm(factor, ranges) for factor in argument.args))
+    if _conjugate(argument) is not None and argument.is_positive:
+        larger = abs(argument.args[0]) + abs(argument.args[1])
+        if larger != argument:
+            return _logarithm(sp.expand(larger * argument), ranges) - _logarithm(larger, ranges)
+        scale = min(argument.args)
+        return _logarithm(scale, ranges) + sp.log(sp.expand(argument / scale))
+    return sp.log(argument)
+
+
+def _root(power: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """A power of a product, taken factor by factor where their signs are known."""
+    base = sp.factor_terms(power.base, fraction=True) if power.base.is_Add and power.exp.is_Rational else power.base
+    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(base)]
+    sides = [ranges.signs(part) - {0} for part, _ in factors]
+    taken = [
+        ((-part if side == {-1} else part), times)
+        for (part, times), side in zip(factors, sides, strict=True)
+        if side == {1} or (side == {-1} and times.is_even)
+    ]
+    rest = base / sp.Mul(
+        *(p**t for (p, t), s in zip(factors, sides, strict=True) if s == {1} or (s == {-1} and t.is_even))
+    )
+    return sp.Mul(rest**power.exp, *(part ** (times * power.exp) for part, times in taken))
+
+
+def _shifted(value: sp.Expr, ranges: Ranges) -> dict[sp.Expr, sp.Expr]:
+    """Gamma and polygamma functions whose arguments differ by whole numbers, through one of them."""
+    classes: dict[tuple[sp.Expr, ...], dict[sp.Expr, sp.Expr]] = {}
+    for node in value.atoms(sp.gamma, sp.factorial, sp.polygamma):
+        argument = sp.expand_mul(node.args[-1]) + int(isinstance(node, sp.factorial))
+        constant, rest = argument.as_coeff_Add(rational=True)
+        classes.setdefault((rest + constant % 1, *node.args[:-1]), {})[node] = argument
+    found = {}
+    for (start, *order), nodes in classes.items():
+        least, *_, most = sorted([*nodes.values()] * 2, key=lambda argument: argument - start)
+        if start.is_Rational and start:
+            least = start
+        # The least argument may be a pole of a gamma function in a denominator.
+        anchor = least if ranges.sign(least) == 1 else most
+        for node, argument in nodes.items():
+            if max(abs(argument - least), most - least) <= _LONGEST_SHIFT:
+                found[node] = _stepped(order, anchor, int(argument - anchor))
+    return found
+
+
+def _stepped(order: list[sp.Expr], anchor: sp.Expr, steps: int) -> sp.Expr:
+    between, side = [anchor + k for k in range(min(steps, 0), max(steps, 0))], 1 if steps > 0 else -1
+    if order:
+        (n,) = order
+        return sp.polygamma(n, anchor) + side * (-1) ** n * sp.factorial(n) * sp.Add(*(u ** (-n - 1) for u in between))
+    reflected = anchor.is_Rational and sp.S.Half < anchor < 1 and anchor.q in (3, 4, 6)
+    start = sp.pi / (sp.sin(sp.pi * anchor) * sp.gamma(1 - anchor)) if reflected else sp.gamma(anchor)
+    return start * sp.Mul(*between) ** side

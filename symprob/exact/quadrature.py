@@ -1,0 +1,159 @@
+"""Balls that certainly contain integrals which have no closed form.
+
+The interval is stretched over the whole line, so that a singular end and an infinite one are both just a tail. Arb
+integrates the middle with proved error, and `majorants` bounds the tails.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import add, mul
+from typing import Any
+
+import sympy as sp
+from flint import acb, arb, ctx
+
+from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
+from symprob.exact.majorants import Tail
+
+Point = Mapping[sp.Basic, Any]
+Analytic = Callable[[acb, bool], acb]
+"""A function of a complex ball, which is not a number if it is asked to be analytic there and may not be."""
+
+_ENTIRE = (sp.exp, sp.sin, sp.cos, sp.tan, sp.cot, sp.sinh, sp.cosh, sp.tanh, sp.erf, sp.erfc, sp.erfi, sp.Si)
+_MEROMORPHIC = (*_ENTIRE, sp.gamma, sp.factorial, sp.beta)
+_ON_THE_RIGHT = (sp.log, sp.loggamma, sp.lowergamma, sp.uppergamma, sp.expint, sp.besselk, sp.besseli, sp.polygamma)
+_SAFE: dict[Any, Callable[[acb], bool]] = {
+    **dict.fromkeys(_ON_THE_RIGHT, lambda z: z.real > 0),
+    **dict.fromkeys((sp.asin, sp.acos, sp.atanh), lambda z: abs(z.real) < 1),
+    **dict.fromkeys((sp.atan, sp.asinh), lambda z: abs(z.imag) < 1 or abs(z.real) > 0),
+    sp.polylog: lambda z: z.real < 1,
+    sp.betainc_regularized: lambda z: 0 < z.real < 1,
+}
+"""Where the last argument is clear of the function's branch cuts."""
+_REACH = 40
+_SCANNED = 40
+_DOUBLINGS = 16
+_FAILED = acb("nan")
+
+
+def integral_ball(integral: sp.Integral, point: Point) -> arb:
+    """A ball around the integral at the working precision, with its symbols at the point."""
+    if len(integral.limits) > 1 or len(integral.limits[0]) < 3 or any(isinstance(v, acb) for v in point.values()):
+        return NO_BALL
+    ((x, low, high),), body = integral.limits, integral.function
+    if low is sp.oo or high is -sp.oo:
+        return -integral_ball(sp.Integral(body, (x, high, low)), point)
+    v, t = sp.Dummy(real=True), sp.Dummy(positive=True)
+    place, slope, ends = _stretched(low, high, v, t)
+    stretched = body.xreplace({x: place}) * slope
+    function = _analytic(stretched, v, point)
+    peak, width = _peak(function)
+    scale = abs(function(acb(peak), False)).upper() * width
+    if not scale.is_finite():
+        return NO_BALL
+    tolerance = (scale * arb(2) ** -ctx.prec).mid()
+    cuts, error = [], arb(0)
+    for side, (near, weight) in zip((-1, 1), ends, strict=True):
+        reach, bound = _cut(Tail(body.xreplace({x: near}) * weight, t, point), side * peak, tolerance)
+        cuts.append(side * reach)
+        error += bound
+    if not error.is_finite():
+        return NO_BALL
+    options = {"rel_tol": arb(2) ** -ctx.prec, "abs_tol": tolerance, "eval_limit": 200 * ctx.prec + ctx.prec**2}
+    # A gap such as 1 - x loses as many bits as the cut is close to its end.
+    lost = max([0, *(abs(cut) for cut, end in zip(cuts, (low, high), strict=True) if not end.is_infinite)])
+    with ctx.workprec(ctx.prec + 20 + int(1.5 * float(lost))):
+        function = _analytic(stretched, v, point)
+        total = sum(acb.integral(function, a, b, **options) for a, b in ((cuts[0], peak), (peak, cuts[1])))
+    return total.real + arb(0, error.upper())
+
+
+def _stretched(low: sp.Expr, high: sp.Expr, v: sp.Symbol, t: sp.Symbol) -> tuple[sp.Expr, sp.Expr, list[Any]]:
+    """x and its derivative as functions of v on the whole line; and as functions of t = e^|v| at each end."""
+    if low.is_infinite and high.is_infinite:
+        slope = 1 + t**-2
+        return sp.exp(v) - sp.exp(-v), sp.exp(v) + sp.exp(-v), [(1 / t - t, slope), (t - 1 / t, slope)]
+    if high.is_infinite:
+        return low + sp.exp(v), sp.exp(v), [(low + 1 / t, t**-2), (low + t, sp.S.One)]
+    if low.is_infinite:
+        return high - sp.exp(-v), sp.exp(-v), [(high - t, sp.S.One), (high - 1 / t, t**-2)]
+    # The tails reach a little further than they need, to 1/t of the length rather than 1/(1 + t).
+    length, share = high - low, 1 / (1 + sp.exp(-v))
+    ends = [(low + length / t, length / t**2), (high - length / t, length / t**2)]
+    return low + length * share, length * share**2 * sp.exp(-v), ends
+
+
+def _peak(function: Analytic) -> tuple[arb, arb]:
+    """About where the function is largest, and the width of that peak. Only the speed depends on these."""
+
+    def height(v: arb) -> arb:
+        value = abs(function(acb(v), False))
+        return value.lower() if value.is_finite() else arb(0)
+
+    centre, gap = arb(0), arb(_REACH) / _SCANNED
+    centre = max((gap * k for k in range(-_SCANNED, _SCANNED + 1)), key=height)
+    for _ in range(ctx.prec // 2):
+        gap /= 2
+        heights = {v: height(arb(v)) for v in (float(centre + k * gap) for k in (0, -1, 1))}
+        centre = arb(max(heights, key=heights.__getitem__))
+        if 2 * min(heights.values()) > max(heights.values()):
+            break
+    return centre, gap
+
+
+def _cut(tail: Tail, peak: arb, tolerance: arb) -> tuple[arb, arb]:
+    """A value of |v| beyond which the integral is negligible if there is one, and a bound on that part."""
+    reach, bound = arb(0), NO_BALL
+    for doubling in range(2 * _DOUBLINGS):
+        reach = (peak.max(arb(0)) + arb(2) ** (arb(doubling) / 2)).mid()
+        if (bound := tail.area(reach.exp())) <= tolerance or reach > 40 * ctx.prec:
+            break
+    return reach, bound
+
+
+def _analytic(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
+    """The expression as a function of v, compiled once because it is evaluated thousands of times."""
+    steps: list[tuple[Callable[..., Any], list[int], Any]] = []
+    values: list[Any] = [None]
+    places = {v: 0}
+
+    def place(part: sp.Expr) -> int:
+        if part not in places:
+            operands = [place(operand) for operand in part.args] if part.has(v) else None
+            places[part] = len(values)
+            values.append(acb(ball(part, point)) if operands is None else None)
+            if operands is not None:
+                steps.append((_operation(part, v), operands, places[part]))
+        return places[part]
+
+    if node.has(sp.Integral, sp.Sum, sp.Piecewise) and any(
+        p.has(v) for p in node.atoms(sp.Integral, sp.Sum, sp.Piecewise)
+    ):
+        return lambda z, analytic: _FAILED
+    last = place(node)
+
+    def function(z: acb, analytic: bool) -> acb:
+        values[0] = z
+        for operation, operands, result in steps:
+            values[result] = operation(analytic, *[values[operand] for operand in operands])
+        return values[last]
+
+    return function
+
+
+def _operation(node: sp.Expr, v: sp.Symbol) -> Callable[..., acb]:
+    if node.is_Add or node.is_Mul:
+        combine = add if node.is_Add else mul
+        return lambda _, *parts: reduce(combine, parts)
+    if node.is_Pow:
+        return lambda analytic, base, power: base.pow(power, analytic=analytic and not node.exp.is_Integer)
+    if isinstance(node, sp.Abs):
+        return lambda analytic, z: z.real_abs(analytic=analytic)
+    if isinstance(node, sp.Ei):
+        return lambda _, z: z.ei() if z.real > 0 else -(-z).expint(1) if z.real < 0 else _FAILED
+    if isinstance(node, _MEROMORPHIC):
+        return lambda _, *parts: FUNCTIONS[node.func](*parts)
+    if node.func not in _SAFE:
+        return lambda *_: _FAILED
+    safe, function = _SAFE[node.func], FUNCTIONS[node.func]
+    return lambda analytic, *parts: function(*parts) if not analytic or safe(parts[-1]) else _FAILED

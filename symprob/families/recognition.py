@@ -1,0 +1,182 @@
+"""Naming a density or a mass function from its kernel and its support.
+
+A kernel suggests candidates, and one is accepted only if the family's own density is a constant multiple of it.
+"""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.cases import cases
+from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, kernel_of
+from symprob.exact.integrals.shapes import completed_square, shape_of
+from symprob.exact.integrals.span import Span, Undecided
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots.factors import cancelled
+from symprob.exact.series.products import gamma_arguments
+from symprob.exact.tidy import tidy
+from symprob.families import bounded, discrete, half_line, whole_line
+from symprob.families.distribution import Distribution, Family
+
+_HALF = sp.S.Half
+
+
+def recognised(
+    kernel: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges, prefer: type | None = None
+) -> Distribution | None:
+    """The named law proportional to the kernel from `low` to `high`: a mass if x is an integer symbol.
+
+    Of several names it is the simplest, unless one is of the family to `prefer`.
+
+    >>> x = sp.Symbol("x", real=True)
+    >>> recognised(x**2 - x**3, x, 0, 1, Ranges())
+    Beta(3, 2)
+    """
+    span = Span(x, sp.S(low), sp.S(high), ranges.without(x))
+    try:
+        candidates = _masses(kernel, span) if x.is_integer else _densities(kernel, span)
+        laws = [_tidied(law, span.ranges) for law in candidates]
+    except (Undecided, Unsolved):
+        return None
+    laws.sort(key=lambda law: type(law) is not prefer)
+    return next((law for law in laws if _fits(law, kernel, span)), None)
+
+
+def _tidied(law: Family, ranges: Ranges) -> Family:
+    return law.with_parameters(tuple(tidy(parameter, ranges) for parameter in law.parameters))
+
+
+def _fits(law: Family, kernel: sp.Expr, span: Span) -> bool:
+    ranges, x = span.ranges, span.x
+    if any(p.has(sp.nan, sp.zoo, sp.I, sp.oo, -sp.oo) for p in law.parameters) or not ranges.holds(law.requirement()):
+        return False
+    ends = (ranges.refined(end) for end in law.bounds())
+    if any(a != b and cancelled(a - b) != 0 for a, b in zip(ends, span.ends, strict=True)):
+        return False
+    if law.discrete:
+        whole = all(part.is_integer for part in law.whole_parameters())
+        return whole and (span.high == span.low or cancelled(_ratio(law.density(x), x) / _ratio(kernel, x)) == 1)
+    quotient = kernel / law.density(x)
+    if not quotient.has(sp.Abs, sp.Piecewise):
+        return _is_constant(quotient, span)
+    # The pieces of a density with a corner must have the same constant, too.
+    levels = [cancelled(sp.expand_power_exp(piece)) for _, piece in cases(quotient, span.inside, [x])]
+    return not levels[0].has(x) and all(cancelled(level - levels[0]) == 0 for level in levels)
+
+
+def _is_constant(function: sp.Expr, span: Span) -> bool:
+    kernel = kernel_of(function, span)
+    if not kernel.powers:
+        return all(term == 1 or cancelled(weight) == 0 for term, weight in collected(kernel.exponent, span.x).items())
+    return not cancelled(kernel.function).has(span.x)
+
+
+def _densities(body: sp.Expr, span: Span) -> Iterator[Family]:
+    x, (low, high) = span.x, span.ends
+    corners = [node for node in body.atoms(sp.Abs) if node.has(x)]
+    if corners:
+        line, rate = coefficients(corners[0].args[0], x, 1), body.xreplace({corners[0]: x}).diff(x)
+        if line and line[1] != 0:
+            rate = cancelled(-rate / body.xreplace({corners[0]: x}))
+            yield from [] if rate.has(x) else [whole_line.Laplace.of(-line[0] / line[1], 1 / (rate * abs(line[1])))]
+        return
+    kernel = kernel_of(body if body.is_rational_function(x) or not body.has(sp.Add) else _product(body, x), span)
+    if not (low.is_infinite or high.is_infinite):
+        yield from [] if kernel.function.has(x) else [bounded.Uniform.of(low, high)]
+        if len(kernel.powers) == 1 and set(kernel.powers.values()) == {1} and span.ends != (0, 1):
+            yield from (bounded.Triangular.of(low, mode, high) for mode in span.ends)
+    elif high.is_infinite and not low.is_infinite and low != 0 and x in kernel.powers:
+        yield half_line.Pareto.of(low, -kernel.powers[x] - 1)
+    yield from _by_shape(kernel, span)
+    yield from _by_logarithm(kernel, span)
+
+
+def _product(body: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """The body with what its terms have in common taken out."""
+    return sp.Mul(*(cancelled(f) if f.is_Add and degree(f, x) is None else f for f in sp.Mul.make_args(body)))
+
+
+def _by_shape(kernel: Kernel, span: Span) -> Iterator[Family]:
+    shape = shape_of(kernel, span)
+    if shape is None or any(shape.slopes.values()):
+        return
+    if shape.name == "beta":
+        yield bounded.Beta.of(shape["a"], shape["b"])
+    elif shape.name == "gamma":
+        yield from [half_line.Exponential.of(shape["r"])] if shape["a"] == 1 else []
+        if shape["r"] == _HALF and (2 * shape["a"]).is_integer:
+            yield half_line.ChiSquared.of(2 * shape["a"])
+        yield half_line.Gamma.of(shape["a"], shape["r"])
+    elif shape.name == "power_gamma":
+        yield from [half_line.InverseGamma.of(-shape["a"], shape["r"])] if shape["k"] == -1 else []
+        yield from [half_line.Rayleigh.of(1 / sp.sqrt(2 * shape["r"]))] if shape["k"] == 2 else []
+        yield half_line.Weibull.of(shape["k"], shape["r"] ** (-1 / shape["k"]))
+    elif shape.name == "beta_prime":
+        yield half_line.FRatio.of(2 * shape["a"], 2 * (shape["n"] - shape["a"]))
+    elif shape.name == "normal":
+        yield whole_line.Normal.of(shape["m"], sp.sqrt(tidy(1 / (2 * shape["r"]), span.ranges)))
+    elif shape.name == "student":
+        yield from [whole_line.Cauchy.of(shape["m"], sp.sqrt(shape["c"] / shape["d"]))] if shape["n"] == 1 else []
+        yield whole_line.StudentT.of(2 * shape["n"] - 1)
+
+
+def _by_logarithm(kernel: Kernel, span: Span) -> Iterator[Family]:
+    """The families that are standard in log x or in an exponential of x."""
+    x, logarithm = span.x, sp.log(span.x)
+    if kernel.exponent.has(logarithm) and x in (powers := {x: sp.S.Zero} | kernel.powers):
+        exponent = kernel.exponent.xreplace({logarithm: x}) + (powers[x] + 1) * x
+        if square := completed_square(exponent, x):
+            yield half_line.LogNormal.of(square[1], sp.sqrt(tidy(-1 / (2 * square[0]), span.ranges)))
+    for base in kernel.powers:
+        terms = collected(base, x)
+        if len(terms) == 2 and all(term == 1 or isinstance(term, sp.exp) for term in terms):
+            (first, a), (second, b) = terms.items()
+            line = coefficients(sp.Add(*(s * t.exp for s, t in ((1, first), (-1, second)) if t != 1)), x, 1)
+            if line and (side := span.side(line[1])):
+                yield whole_line.Logistic.of((sp.expand_log(sp.log(b / a)) - line[0]) / line[1], side / line[1])
+
+
+def _ratio(mass: sp.Expr, k: sp.Symbol) -> sp.Expr:
+    """The quotient of the mass at k + 1 and at k, which is a rational function for every discrete family."""
+    ratio = sp.S.One
+    for factor in sp.Mul.make_args(mass):
+        base, power = factor.as_base_exp()
+        if not base.has(k):
+            ratio *= base ** sp.expand_mul(power.xreplace({k: k + 1}) - power)
+            continue
+        gammas = gamma_arguments(base)
+        if gammas and all(argument.diff(k).is_Integer for argument, _ in gammas):
+            ratio *= sp.Mul(*(sp.rf(argument, argument.diff(k)) ** times for argument, times in gammas)) ** power
+        else:
+            ratio *= factor.xreplace({k: k + 1}) / factor
+    return cancelled(ratio)
+
+
+def _masses(kernel: sp.Expr, span: Span) -> Iterator[Family]:
+    k, (low, high) = span.x, span.ends
+    ratio = _ratio(kernel, k)
+    if ratio == 1:
+        yield from (discrete.Die.of(high), discrete.DiscreteUniform.of(low, high))
+    if not ratio.is_rational_function(k):
+        return
+    # Each family's ratio is a constant times (k + above) ... / ((k + 1) (k + below) ...).
+    constant, above, below = sp.S.One, [], []
+    for factor in sp.Mul.make_args(cancelled(ratio * (k + 1))):
+        base, power = factor.as_base_exp() if factor.has(k) else (factor, sp.S.One)
+        if (line := coefficients(base, k, 1)) is None:
+            return
+        constant *= (line[1] if base.has(k) else base) ** power
+        (above if power > 0 else below).extend([line[0] / line[1]] * abs(int(power)) if base.has(k) else [])
+    if high.is_infinite:
+        yield from [discrete.Geometric.of(1 - constant)] if low == 1 else [discrete.Poisson.of(constant)]
+        yield from (discrete.NegativeBinomial.of(start, 1 - constant) for start in above)
+        return
+    odds = ratio.xreplace({k: 0}) / high
+    yield from (discrete.Bernoulli.of(odds / (1 + odds)), discrete.Binomial.of(high, odds / (1 + odds)))
+    if len(above) == 1 and not below:
+        above, below = [*above, -high], [-high]
+    for first, second in permutations(above, 2) if len(below) == 1 else ():
+        yield discrete.Hypergeometric.of(below[0] - 1 - first - second, -first, -second)
+        yield discrete.BetaBinomial.of(high, first, 1 - high - below[0])
