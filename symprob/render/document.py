@@ -62,7 +62,6 @@ class Result:
     line: int = 0
     answer: Answer | None = None
     error: SymprobError | None = None
-    written: Formula | None = None
     source_line: str = ""
     error_line: int = 0
     column: int = 0

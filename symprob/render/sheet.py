@@ -31,7 +31,7 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
             if isinstance(block, Premise):
                 yield solution.premise(block)
             elif block.answer is not None:
-                yield from solution.answered(block, block.answer, _label(options, earlier), earlier or ())
+                yield from solution.answered(block.answer, _label(options, earlier), earlier or ())
 
 
 def _label(options: Options, earlier: Sequence[Block] | None) -> str:

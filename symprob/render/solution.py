@@ -65,9 +65,9 @@ class Solution:
     def question(self, written: Formula, label: str) -> Paragraph:
         return self.paragraph("question", label, asked(self.composer.resolved(written)))
 
-    def answered(self, result: Result, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
+    def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
-        options, written = self.options, result.written or answer.head
+        options, written = self.options, answer.head
         bare = options.steps == "none" and not options.questions_only
         if not bare:
             yield self.question(written, label)
