@@ -12,8 +12,9 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Logic, applied, listed, phrase, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid, Unsolved
-from symprob.exact.logic import all_of
+from symprob.exact.logic import all_of, conjuncts, negation
 from symprob.exact.ranges import Ranges
+from symprob.inference import dispatch
 from symprob.inference.validation import validated
 from symprob.inference.validation.constants import Candidate
 from symprob.inference.validation.laws import needs_checking
@@ -80,7 +81,7 @@ def pose(
     declared = ancestry([*involved, *stated.declared, *variables_in(*(fact.relation for fact in stated.facts))])
     laws = laws_of(declared)
     sizes = [data.size for data in stated.samples if data.size is not None]
-    counts = [count for data in stated.samples for _, count in (*data.counts, *data.censored) if not count.is_number]
+    counts = [count for data in stated.samples for count in data.symbolic_counts]
     ranges = Ranges().assuming(
         *stated.assumptions,
         *(condition for law in laws for condition in conditions_for(law)),
@@ -110,11 +111,18 @@ def restricted(question: Question, solve: Callable[[Problem], Derived[Any]]) -> 
     if all(is_finite(variable.law) for variable in problem.variables(*question.targets)):
         restriction = import_module("symprob.inference.finite.restriction").restriction(problem, *question.targets)
     else:
-        restriction = problem.restriction(*question.targets)
+        restriction = all_of(p for p in conjuncts(problem.restriction(*question.targets)) if not _certain(problem, p))
     if restriction is sp.true:
         return solve(problem)
     derived = solve(problem.given(restriction))
     return Derived(derived.value, lambda: [step("inference.restricted", condition=restriction), derived])
+
+
+def _certain(problem: Problem, event: sp.Basic) -> bool:
+    """Whether an event about finite variables is found to have probability 1."""
+    if not all(is_finite(variable.law) for variable in ancestry(variables_in(event))):
+        return False
+    return bool(dispatch.probability(problem.unconditioned, negation(event)).value == 0)
 
 
 def validate(stated: Evidence, added: Evidence) -> None:

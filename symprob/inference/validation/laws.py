@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import relation, total
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid
+from symprob.exact import extended
 from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, any_of, conjuncts
 from symprob.exact.ranges import Ranges
@@ -63,7 +64,7 @@ def demands(law: Distribution, ranges: Ranges) -> Demands:
     solver = import_module("symprob.inference.countable" if isinstance(law, Mass) else "symprob.inference.continuous")
     mass = solver.total_mass(law, ranges)
     finite = [(all_of(held), value) for held, value in cases(mass.value, ranges, _piece_symbols(mass.value))]
-    finite = [(held, value) for held, value in finite if not value.has(sp.oo, -sp.oo, sp.nan)]
+    finite = [(held, value) for held, value in finite if extended.finite(value)]
     if not finite:
         raise Invalid("laws.diverges")
     if len({value for _, value in finite}) > 1:
