@@ -78,6 +78,7 @@ def _term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> 
 
 def _defined(body: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
     """Whether every term is proved to be a real number."""
+    body = body.xreplace({inner: sp.Dummy(real=True) for inner in body.atoms(sp.Sum)})
     for power in body.atoms(sp.Pow):
         if power.base.has(k) and not gamma_arguments(power.base):
             signs = within.signs(power.base)
@@ -91,19 +92,19 @@ def _by_terms(
 ) -> tuple[sp.Expr, tuple[Part, ...]]:
     values, parts, growths = [], [], []
     for term in terms:
-        end = high if high is not sp.oo else _last_term(term, low, ranges)
+        start, end = _nonzero_range(term, low, high, ranges)
         growth = growth_of(term, within) if end is sp.oo else Growth(order=sp.S.NegativeOne)
         converges = growth.converges(ranges) if growth else sp.false
         if converges is not sp.true and (growth is None or growth.lead is None):
             if (
                 term.expression.free_symbols - {term.k}
-                or not ball(sp.Sum(term.expression, (term.k, low, end))).is_finite()
+                or not ball(sp.Sum(term.expression, (term.k, start, end))).is_finite()
             ):
                 raise Unsolved("series.convergence", body=term.expression)
             converges = sp.true
         pieces = []
         if converges is not sp.false:
-            parts.append(part := _summed(term, low, end, ranges.assuming(converges)))
+            parts.append(part := _summed(term, start, end, ranges.assuming(converges)))
             pieces.append((sp.Add(*part.addends), converges))
         if converges is not sp.true and growth and growth.lead is not None:
             parts.append(Part("divergent", (), growth.base))
@@ -123,10 +124,15 @@ def _by_terms(
     return by_pieces(total, values, ranges), tuple(parts)
 
 
-def _last_term(term: Term, low: sp.Expr, ranges: Ranges) -> sp.Expr:
-    """Where a factorial in the denominator ends a series that was to be infinite."""
-    ends = [x + term.k - 1 for x, power in term.gammas if power < 0 and x.is_integer and x.diff(term.k) == -1]
-    return next((end for end in ends if ranges.holds(compare(low, "<=", end + 1))), sp.oo)
+def _nonzero_range(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> tuple[sp.Expr, sp.Expr]:
+    """The limits, less the terms that a factorial of a negative integer in the denominator makes zero."""
+    for argument in (x for x, power in term.gammas if power < 0 and x.is_integer):
+        slope, first, last = argument.diff(term.k), term.k + 1 - argument, argument + term.k - 1
+        if slope == 1 and ranges.sign(first - low) == 1 and ranges.holds(compare(first, "<=", high + 1)):
+            low = first
+        elif slope == -1 and high is sp.oo and ranges.holds(compare(low, "<=", last + 1)):
+            high = last
+    return low, high
 
 
 def _infinite(lead: sp.Expr, base: sp.Expr, ranges: Ranges) -> sp.Expr:
@@ -153,7 +159,9 @@ def _candidates(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Iter
 def _summed(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
     """The sum of a term, where it converges."""
     constant, varying = term.expression.as_independent(term.k, as_Add=False)
-    stated = constant * sp.Sum(varying, (term.k, low, high))
+    # The index of a stated sum is its own, so that no later substitution for k reaches it.
+    bound = _bound(term.k)
+    stated = constant * sp.Sum(varying.xreplace({term.k: bound}), (bound, low, high))
     for part in filter(None, _candidates(term, low, high, ranges)):
         if part.method == "terms":
             return part
@@ -162,6 +170,11 @@ def _summed(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
         if not value.has(sp.nan, sp.zoo) and (part.method not in _CHECKED or _agree(value, stated, ranges)):
             return Part(part.method, addends, part.argument)
     return Part("stated", (stated,))
+
+
+@lru_cache(maxsize=256)
+def _bound(k: sp.Symbol) -> sp.Dummy:
+    return sp.Dummy(k.name, integer=True)
 
 
 def _agree(value: sp.Expr, stated: sp.Expr, ranges: Ranges) -> bool:
@@ -193,7 +206,7 @@ def _with_exceptions(found: Summation, ranges: Ranges) -> sp.Expr:
             raise Unsolved("series.poles", body=found.body)
         there = Ranges().assuming(*(substituted(condition, root) for condition in ranges.conditions))
         body, low, high = (substituted(part, root) for part in (found.body, found.low, found.high))
-        if not there.empty and not body.has(sp.zoo, sp.nan):
+        if not (there.empty or body.has(sp.zoo, sp.nan) or substituted(found.value, root) in (sp.oo, -sp.oo)):
             special = summation(body, found.k, low, high, there).value
             ((symbol, place),) = root.items()
             vanishes = compare(symbol, "==", place)

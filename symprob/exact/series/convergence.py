@@ -65,7 +65,9 @@ def growth_of(term: Term, within: Ranges) -> Growth | None:
     z, uppers, lowers = term.ratio
     top, bottom = (sp.Poly(side, k).LC() for side in (term.numerator, term.denominator))
     power = degree(term.numerator, k) - degree(term.denominator, k) + sp.Add(*uppers) - sp.Add(*lowers)
-    offsets = sp.Mul(*(base ** exponent.xreplace({k: 0}) for base, exponent in term.powers if -1 in within.signs(base)))
+    offsets = sp.Mul(
+        *(base ** exponent.xreplace({k: sp.S.Zero}) for base, exponent in term.powers if -1 in within.signs(base))
+    )
     sharp = within.sign(top) and all(argument.diff(k) > 0 for argument, _ in term.gammas)
     if not within.sign(bottom):
         return None

@@ -21,7 +21,7 @@ def exponential(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
     if (plain := _plain(term)) is None or len(plain.gammas) != 1:
         return None
     ((argument, power),), k = plain.gammas, term.k
-    stride, offset = argument.diff(k), argument.xreplace({k: 0}) - 1
+    stride, offset = argument.diff(k), argument.xreplace({k: sp.S.Zero}) - 1
     if power != -1 or stride < 1 or not offset.is_integer or ranges.sign(argument.xreplace({k: low})) != 1:
         return None
     if stride > 1:
@@ -94,7 +94,11 @@ def _moments(
         return "vandermonde", _pochhammer(c - b, length, ranges) / _pochhammer(c, length, ranges), moments
     if not uppers and len(lowers) == 1 and -1 not in ranges.signs(z) and ranges.sign(c := lowers[0]) == 1:
         return "bessel", sp.gamma(c), [z ** ((1 - c + m) / 2) * sp.besseli(c - 1 + m, 2 * sp.sqrt(z)) for m in orders]
-    if length is sp.oo and all(parameter.is_Rational for parameter in (*uppers, *lowers)):
+    if (
+        length is sp.oo
+        and (z != 1 or len(uppers) <= len(lowers))
+        and all(parameter.is_Rational for parameter in (*uppers, *lowers))
+    ):
         moments = [
             sp.Mul(z**m, *(rising(a, m) for a in uppers), *(1 / rising(b, m) for b in lowers))
             * sp.hyperexpand(sp.hyper([a + m for a in uppers], [b + m for b in lowers], z))

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.exact.extended import finite
 from symprob.exact.ranges import Ranges
-from symprob.exact.tidy import tidy
+from symprob.exact.tidy import size, tidy
 
 _LONGEST_PRODUCT = 60
 _LARGEST = 200
@@ -146,32 +146,5 @@ def neat(value: sp.Expr, ranges: Ranges) -> sp.Expr:
         return sp.Piecewise(*((neat(piece, ranges), condition) for piece, condition in value.args))
     if value.has(sp.Sum) or not finite(value):
         return value
-    symbolic = any(power.exp.free_symbols for power in value.atoms(sp.Pow))
-    if not symbolic and not any(gamma_arguments(call) for call in value.atoms(sp.Function)):
-        return tidy(value, ranges)
-    first = collected(value, ranges)
-    if not first.has(sp.Add) or sp.count_ops(first) > _LARGEST:
-        return first
-    factored = collected(_factored(first), ranges)
-    # A gamma function that is left over may have a pole where the binomial coefficient that it came from had none.
-    regular = all(ranges.sign(gamma_arguments(call)[0][0]) == 1 for call in factored.atoms(sp.gamma, sp.factorial))
-    return min(first, factored, key=sp.count_ops) if regular else first
-
-
-def _factored(value: sp.Expr) -> sp.Expr:
-    """The value factored, with each power and factorial written through the lowest one of its kind."""
-    value = value.replace(
-        lambda node: isinstance(node, sp.binomial | sp.factorial) and node.free_symbols,
-        lambda node: sp.Mul(*(sp.gamma(argument) ** power for argument, power in gamma_arguments(node))),
-    )
-    standing: dict[sp.Basic, sp.Expr] = {}
-    lowest: dict[object, tuple[sp.Expr, sp.Expr, sp.Dummy]] = {}
-    nodes = [(call.args[0], call) for call in value.atoms(sp.gamma)]
-    nodes += [(power.exp, power) for power in value.atoms(sp.Pow) if power.exp.free_symbols]
-    for argument, node in sorted(nodes, key=lambda pair: (pair[0].as_coeff_Add()[0], pair[1].sort_key())):
-        constant, varying = argument.as_coeff_Add()
-        kind = node.base if node.is_Pow else None, varying, constant % 1
-        least, _, symbol = lowest.setdefault(kind, (argument, node, sp.Dummy()))
-        if (gap := int(argument - least)) <= _LONGEST_PRODUCT:
-            standing[node] = symbol * (node.base**gap if node.is_Pow else rising(least, gap))
-    return sp.factor(value.xreplace(standing)).xreplace({symbol: node for _, node, symbol in lowest.values()})
+    tidied = tidy(collected(value, ranges), ranges)
+    return min(collected(tidied, ranges), tidied, value, key=size)

@@ -41,7 +41,7 @@ def sum_ball(series: sp.Sum, point: Point) -> Any:
     while length <= _MOST_TERMS and found.is_finite():
         found, start = found + between(start, start + length), start + length
         bounds = [_term_envelope(term, start, point) for term in terms]
-        if not all(ratio.is_finite() for _, ratio in bounds) and length > 2000:
+        if not all(ratio.is_finite() for _, ratio in bounds) and length > 200:
             break
         tail = sum((size / (1 - ratio) if ratio < 1 else NO_BALL for size, ratio in bounds), arb(0))
         if tail.is_finite() and not tail.upper() > found.rad() + abs(found.mid()) * arb(2) ** -ctx.prec:
@@ -79,7 +79,9 @@ def _term_envelope(term: Term, n: int, point: Point) -> Envelope:
         return _term_envelope(larger, n, point)
     z, uppers, lowers = term.ratio
     above, below = (sorted((n + ball(x, point) for x in side), key=arb.mid) for side in (uppers, lowers))
-    if len(above) > len(below) or not all(x > 0 for x in (*above, *below)):
+    if len(above) > len(below) or (len(above) == len(below) and term.rest == 1 and not abs(ball(z, point)) < 1):
+        return _UNKNOWN
+    if not all(x > 0 for x in (*above, *below)):
         return arb(0), arb(2)
     # Each quotient (k + a) / (k + b) moves steadily toward 1.
     quotients = [(a / b).max(arb(1)) for a, b in zip(above, below, strict=False)] + [1 / b for b in below[len(above) :]]

@@ -55,7 +55,7 @@ class Term:
         """z, a and b such that successive values of the core have the ratio z Π(k + a) / Π(k + b)."""
         z, shifts = self.base, Counter[sp.Expr]()
         for argument, power in self.gammas:
-            slope, offset = argument.diff(self.k), argument.xreplace({self.k: 0})
+            slope, offset = argument.diff(self.k), argument.xreplace({self.k: sp.S.Zero})
             z *= slope ** (slope * power)
             for place in range(slope) if slope > 0 else range(slope, 0):
                 shifts[(offset + place) / slope] += power if slope > 0 else -power
@@ -169,5 +169,5 @@ def _term(rational: sp.Expr, others: sp.Expr, k: sp.Symbol, within: Ranges) -> T
 
 def _regular(argument: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
     """Whether the gamma function has no pole there."""
-    offset = argument.xreplace({k: 0})
+    offset = argument.xreplace({k: sp.S.Zero})
     return (offset.is_Rational and not offset.is_Integer) or within.sign(argument) == 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 
 import sympy as sp
@@ -21,7 +22,8 @@ from symprob.model.variables import Variable, symbols_in
 class Cell:
     """The sum of `weight` over the integer values of `indices` that satisfy `condition`, kept apart by `key`.
 
-    The sums that were already done are `summand` over `done`, innermost first, and `working` tells how.
+    The sums already done are `summand` over `done`, innermost first, and `working` tells how. `point` is what
+    became of the first indices.
     """
 
     condition: sp.Basic
@@ -31,6 +33,7 @@ class Cell:
     summand: sp.Expr = sp.S.Zero
     done: sp.Tuple = sp.Tuple()  # noqa: RUF009
     working: tuple[Derived[object], ...] = ()
+    point: sp.Tuple = sp.Tuple()  # noqa: RUF009
 
     def at(self, values: Mapping[sp.Basic, sp.Basic]) -> "Cell":
         """The cell with values for some of its indices or parts. An empty one is not evaluated further."""
@@ -41,7 +44,12 @@ class Cell:
             substituted(part, values) for part in (self.weight, self.key, self.summand, self.done)
         )
         indices = tuple(index for index in self.indices if index not in values)
-        return Cell(condition, weight, key, indices, summand, done, self.working)
+        return Cell(condition, weight, key, indices, summand, done, self.working, substituted(self.point, values))
+
+    def new_index(self, name: str) -> sp.Dummy:
+        """An index that the cell does not use."""
+        parts = sp.Tuple(self.condition, self.weight, self.key, self.done, *self.indices)
+        return index_named(name, {symbol.name for symbol in parts.free_symbols})
 
     def where(self, *conditions: sp.Basic) -> "Cell":
         return replace(self, condition=all_of([self.condition, *conditions]))
@@ -51,7 +59,13 @@ def index_named(name: str, taken: set[str]) -> sp.Dummy:
     """An integer index with this name or, if that is taken, another; its name is then taken too."""
     names = (name, *"kjimrs", *(f"k{number}" for number in range(1, len(taken) + 2)))
     taken.add(chosen := next(name for name in names if name not in taken))
-    return sp.Dummy(chosen, integer=True)
+    return _index(chosen)
+
+
+@cache
+def _index(name: str) -> sp.Dummy:
+    """One symbol for each name, so that a sum that is needed twice is done and shown once."""
+    return sp.Dummy(name, integer=True)
 
 
 def names_in(problem: Problem, *targets: sp.Basic) -> set[str]:
@@ -87,7 +101,9 @@ def cells_of(problem: Problem, event: sp.Basic, quantity: sp.Expr, key: tuple[sp
         cells = [cell for cell in cells if cell.condition is not sp.false and cell.weight != 0]
         if len(cells) > limits.LATTICE_CELLS:
             raise Unsolved("countable.too_many_cells", limit=limits.LATTICE_CELLS)
-    return cells
+    if any(len(cell.indices) > limits.LATTICE_DIMENSIONS for cell in cells):
+        raise Unsolved("countable.too_many_sums", limit=limits.LATTICE_DIMENSIONS)
+    return [replace(cell, point=sp.Tuple(*cell.indices)) for cell in cells]
 
 
 def _drawn(cell: Cell, law: Distribution, used: list[Variable], indices: dict[Variable, sp.Dummy]) -> Iterator[Cell]:

@@ -9,7 +9,7 @@ from itertools import product
 import sympy as sp
 
 from symprob import limits as sizes
-from symprob.derivation.steps import Derived
+from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases, regions
 from symprob.exact.extended import NOT_FINITE
@@ -60,6 +60,7 @@ class Lattice:
         free = [k for k in cell.indices if not cell.key.has(k) or periodic_part(cell, k) is not None]
         tried = free[: _ORDERS_TRIED if len(cell.indices) <= _ORDERS_TRIED else 1]
         moves = [
+            *([partial(_regrouped, cell, total)] if (total := _shared_total(cell)) is not None else []),
             *(partial(self._over, cell, k) for k in tried),
             *(partial(self._listed, cell, k) for k in cell.indices[::-1]),
         ]
@@ -135,6 +136,25 @@ class Lattice:
                 ranges = outer.assuming(*region, *tests)
                 found.append(_between(replace(cell, condition=all_of([*others, *region])), k, low, high, ranges))
         return found
+
+
+def _shared_total(cell: Cell) -> sp.Expr | None:
+    """A sum of indices that the weight divides by, or takes a root of."""
+    for power in sorted(cell.weight.atoms(sp.Pow), key=sp.default_sort_key):
+        slopes = [slope_of(power.base, k) for k in cell.indices if power.base.has(k)]
+        awkward = power.exp.is_number and not (power.exp.is_Integer and power.exp > 0)
+        if awkward and len(slopes) > 1 and set(slopes) <= {1, -1} and power.base.is_integer:
+            return power.base
+    return None
+
+
+def _regrouped(cell: Cell, total: sp.Expr) -> list[Cell]:
+    """The cell with the total as an index in place of one of its terms, to be summed last."""
+    k = next(index for index in cell.indices if total.has(index))
+    s = cell.new_index("s")
+    placed = cell.at({k: (s - total.xreplace({k: sp.S.Zero})) / total.diff(k)})
+    told = Derived(None, lambda: [step("countable.regrouped", total=total, index=s)])
+    return [replace(placed, indices=(*placed.indices, s), working=(*cell.working, told))]
 
 
 def _between(cell: Cell, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Cell:

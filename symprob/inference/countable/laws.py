@@ -13,15 +13,15 @@ from symprob.exact.cases import cases
 from symprob.exact.logic import Ranked, all_of, any_of, compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
-from symprob.exact.series.terms import slope_of
 from symprob.families.custom import Mass
 from symprob.families.distribution import Distribution
+from symprob.families.recognition import recognised
 from symprob.families.tables import Table
 from symprob.inference import dispatch
 from symprob.inference.countable.cells import Cell, index_for, names_in
 from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.pieces import arranged
-from symprob.inference.countable.relations import limits
+from symprob.inference.countable.relations import interval
 from symprob.inference.countable.totals import Total, evidence_of, share, total_of
 from symprob.inference.dispatch import Expressions
 from symprob.model.problem import Problem
@@ -76,18 +76,8 @@ def _support(mass: sp.Expr, ranges: Ranges) -> list[tuple[tuple[sp.Basic, ...], 
 
 
 def _named(relations: tuple[sp.Basic, ...], mass: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Distribution | None:
-    if not all(
-        part.has(k) and part.rel_op not in ("==", "!=") and slope_of(part.lhs - part.rhs, k) in (1, -1)
-        for part in relations
-    ):
-        return None
-    needed = [part for part in relations if not ranges.assuming(*(o for o in relations if o is not part)).holds(part)]
-    lows, highs = limits(needed, k, ranges)
-    if len(lows) != 1 or len(highs) > 1:
-        return None
-    from symprob.families.recognition import recognised
-
-    return recognised(mass, k, lows[0], highs[0] if highs else sp.oo, ranges)
+    ends = interval(relations, k, ranges)
+    return None if ends is None else recognised(mass, k, *ends, ranges)
 
 
 def law(problem: Problem, quantities: Expressions) -> Derived[Distribution]:

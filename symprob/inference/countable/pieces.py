@@ -1,16 +1,18 @@
 """Terms that count under conditions on the symbols, put together as one formula in pieces."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symprob.errors import Unsolved
 from symprob.exact.extended import added, finite
 from symprob.exact.logic import all_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
 from symprob.exact.series.terms import slope_of
-from symprob.inference.countable.relations import REVERSED
+from symprob.inference.countable.relations import REVERSED, ceiling, floor, inverted
 
 Terms = Sequence[tuple[sp.Basic, sp.Expr]]
 Pieces = list[tuple[sp.Expr, sp.Basic]]
@@ -47,6 +49,8 @@ def _pieces(totals: Sequence[Terms], finish: Finish, ranges: Ranges, points: Seq
         return yes
     if not yes or _covers(no, yes, test, ranges):
         return no
+    if len(yes) == len(no) == 1 and finite(no[0][0]) and not finite(yes[0][0]):
+        return [(no[0][0], negation(test)), *yes]
     return [*((value, _within(test, condition, ranges)) for value, condition in yes), *no]
 
 
@@ -56,12 +60,17 @@ def _within(test: sp.Basic, condition: sp.Basic, ranges: Ranges) -> sp.Basic:
 
 def _solved(relation: Relational, points: Sequence[sp.Basic]) -> Relational:
     """The relation with a point, or else some symbol, alone on its left."""
+    if relation.has(sp.exp) and len(relation.free_symbols) == 1:
+        with suppress(Unsolved):
+            undone = inverted(relation, *relation.free_symbols, Ranges())
+            relation = undone if isinstance(undone, Relational) else relation
     gap = relation.lhs - relation.rhs
     for symbol in (*(p for p in points if p.is_Symbol), *sorted(gap.free_symbols, key=sp.default_sort_key)):
         if (slope := slope_of(gap, symbol)) and slope.is_number:
-            return compare(
-                symbol, relation.rel_op if slope > 0 else REVERSED[relation.rel_op], sp.expand(symbol - gap / slope)
-            )
+            sign, end = relation.rel_op if slope > 0 else REVERSED[relation.rel_op], sp.expand(symbol - gap / slope)
+            if symbol.is_integer and end.is_number and sign not in ("==", "!="):
+                end = ceiling(end) if sign in ("<", ">=") else floor(end)
+            return compare(symbol, sign, end)
     return relation
 
 

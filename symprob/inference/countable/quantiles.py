@@ -7,7 +7,6 @@ from typing import Any
 
 import sympy as sp
 from flint import arb, ctx
-from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Numeral, relation
 from symprob.derivation.steps import Derived, chain, step
@@ -15,13 +14,13 @@ from symprob.errors import Unsolved
 from symprob.exact.balls import ball, number_sign
 from symprob.exact.cases import cases
 from symprob.exact.digits import decimal
-from symprob.exact.logic import Choice, Ranked, all_of, compare, substituted
+from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, substituted
 from symprob.exact.series.terms import slope_of
 from symprob.families.distribution import Family
 from symprob.inference import dispatch
 from symprob.inference.countable.cells import index_named, names_in
 from symprob.inference.countable.laws import is_whole
-from symprob.inference.countable.relations import limits, linearised
+from symprob.inference.countable.relations import interval, limits, linearised
 from symprob.inference.rules.means import terms_of
 from symprob.inference.rules.structure import supported
 from symprob.model.problem import Problem
@@ -107,23 +106,19 @@ def _first(reaches: Callable[[int], bool]) -> int:
 def _solved(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) -> sp.Expr:
     """The least k with cdf at least the level, where one formula rises from 0 and can be inverted."""
     parts = [(relations, piece) for relations, piece in cases(cdf, problem.ranges) if piece not in (0, 1)]
-    if len(parts) == 1 and all(part.has(k) for part in parts[0][0]):
-        (relations, formula), within = parts[0], problem.ranges.assuming(*parts[0][0])
-        lows, highs = limits(list(relations), k, within)
-        ends = [(max(lows) - 1, 0)] if len(lows) == 1 else []
-        # At the ends of its range a base may be 0 or 1; the formula holds there by its limit.
-        bases = [power.base for power in formula.atoms(sp.Pow) if power.exp.has(k)]
-        inside = problem.ranges.assuming(*(compare(0, "<", base) for base in bases))
-        test = compare(formula, ">=", level)
-        test = inside.reduced(linearised(test, k, inside))
-        from_zero = ends and 0 in (substituted(formula, {k: ends[0][0]}), substituted(formula, {k: ends[0][0] + 1}))
-        to_one = all(1 in (sp.cancel(substituted(formula, {k: high + step})) for step in (0, 1)) for high in highs)
-        if from_zero and to_one and isinstance(test, Relational) and slope_of(test.lhs - test.rhs, k):
-            found, _ = limits([test], k, inside)
-            if found and all(problem.ranges.sign(base) == 1 for base in bases):
-                return found[0]
-            if found and len(bases) == 1:
-                return sp.Piecewise((found[0], compare(bases[0], ">", 0)), (lows[0], True))
+    ends = interval(parts[0][0], k, problem.ranges) if len(parts) == 1 else None
+    if ends is None:
+        raise Unsolved("inference.no_method")
+    (low, high), formula = ends, parts[0][1]
+    from_zero = any(substituted(formula, {k: low - step}) == 0 for step in (0, 1))
+    to_one = high is sp.oo or any(sp.cancel(substituted(formula, {k: high + step})) == 1 for step in (0, 1))
+    # A power of zero has no logarithm; then the first value has all the probability.
+    positive = all_of(compare(power.base, ">", 0) for power in formula.atoms(sp.Pow) if power.exp.has(k))
+    inside = problem.ranges.assuming(positive)
+    test = inside.reduced(linearised(compare(formula, ">=", level), k, inside))
+    if from_zero and to_one and isinstance(test, sp.GreaterThan | sp.LessThan) and slope_of(test.lhs - test.rhs, k):
+        for found in limits([test], k, inside)[0] if len(conjuncts(positive)) <= 1 else ():
+            return sp.Piecewise((found, problem.ranges.reduced(positive)), (low, True))
     raise Unsolved("inference.no_method")
 
 

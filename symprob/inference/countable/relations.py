@@ -1,5 +1,7 @@
 """Conditions on an integer index, rewritten until they are linear in it."""
 
+from collections.abc import Sequence
+
 import sympy as sp
 from sympy.core.relational import Relational
 
@@ -56,8 +58,9 @@ def unrounded(relation: sp.Basic) -> sp.Basic:
 
 
 def _by_sign(factor: sp.Expr, positive: sp.Basic, zero: sp.Basic, negative: sp.Basic) -> sp.Basic:
-    signs = ((">", positive), ("==", zero), ("<", negative))
-    return any_of(all_of([compare(factor, sign, 0), then]) for sign, then in signs)
+    tests = ((">=", 1), ("==", 0), ("<=", -1)) if factor.is_integer else ((">", 0), ("==", 0), ("<", 0))
+    outcomes = zip(tests, (positive, zero, negative), strict=True)
+    return any_of(all_of([compare(factor, *test), then]) for test, then in outcomes)
 
 
 def linearised(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
@@ -71,7 +74,7 @@ def linearised(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
     if len(factors) > 1 or factors[0] != gap:
         first, rest = factors[0], sp.Mul(*factors[1:])
         return _by_sign(first, compare(rest, sign, 0), sp.S(0 in SIGNS[sign]), compare(rest, REVERSED[sign], 0))
-    return _inverted(relation, k, within)
+    return inverted(relation, k, within)
 
 
 def _factors(gap: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
@@ -88,7 +91,7 @@ def _factors(gap: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
     return [gap]
 
 
-def _inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
+def inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
     """A comparison of one monotone function of k with a constant, with the function undone."""
     constant, varying = (relation.lhs - relation.rhs).as_independent(k, as_Add=True)
     scale, function = varying.as_independent(k, as_Add=False)
@@ -121,10 +124,23 @@ def limits(relations: list[Relational], k: sp.Symbol, within: Ranges) -> tuple[l
     for relation in relations:
         gap = relation.lhs - relation.rhs
         slope = slope_of(gap, k)
-        value = sp.expand(-gap.xreplace({k: 0}) / slope)
+        value = sp.expand(-gap.xreplace({k: sp.S.Zero}) / slope)
         sign = relation.rel_op if within.sign(slope) == 1 else REVERSED[relation.rel_op]
         if sign in (">", ">="):
             lows.append(floor(value) + 1 if sign == ">" else ceiling(value))
         else:
             highs.append(ceiling(value) - 1 if sign == "<" else floor(value))
     return list(dict.fromkeys(lows)), list(dict.fromkeys(highs))
+
+
+def interval(relations: Sequence[sp.Basic], k: sp.Symbol, ranges: Ranges) -> tuple[sp.Expr, sp.Expr] | None:
+    """The least and the greatest k that satisfy the relations, if they say just that and there is a least."""
+    for part in relations:
+        if getattr(part, "rel_op", "==") in ("==", "!=") or slope_of(part.lhs - part.rhs, k) not in (1, -1):
+            return None
+    lows, highs = limits(list(relations), k, ranges)
+    for ends, weaker in ((lows, "<="), (highs, ">=")):
+        for end in list(ends):
+            if any(ranges.without(k).holds(compare(end, weaker, other)) for other in ends if other is not end):
+                ends.remove(end)
+    return (lows[0], highs[0] if highs else sp.oo) if len(lows) == 1 and len(highs) <= 1 else None

@@ -9,7 +9,7 @@ from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.series.products import gamma_arguments
-from symprob.inference.countable.cells import Cell, index_named
+from symprob.inference.countable.cells import Cell
 
 _LONGEST_PERIOD = 100
 
@@ -23,6 +23,7 @@ def periodic_part(cell: Cell, k: sp.Symbol) -> sp.Expr | None:
     for part in (cell.condition, cell.key, cell.weight):
         for node in sp.postorder_traversal(part):
             periodic = isinstance(node, sp.Mod | sp.floor | sp.ceiling) or (part is not cell.weight and _is_sign(node))
+            periodic = periodic or (isinstance(node, sp.sin | sp.cos) and node.has(sp.pi))
             if periodic and node.has(k):
                 return node
     return None
@@ -30,6 +31,8 @@ def periodic_part(cell: Cell, k: sp.Symbol) -> sp.Expr | None:
 
 def _phase(node: sp.Expr) -> sp.Expr:
     """The expression that the node depends on periodically, with period 1."""
+    if isinstance(node, sp.sin | sp.cos):
+        return sp.expand(node.args[0] / (2 * sp.pi))
     return node.exp / 2 if node.is_Pow else node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
 
 
@@ -43,8 +46,7 @@ def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell]:
     period = sp.ilcm(1, 1, *(number.q for number, _ in coefficients))
     if not coefficients or not all(rest.is_integer for _, rest in coefficients) or period > _LONGEST_PERIOD:
         raise Unsolved("countable.condition", condition=node)
-    taken = {symbol.name for symbol in sp.Tuple(cell.condition, cell.weight, cell.done).free_symbols}
-    j = index_named("j", taken) if period > 1 else k
+    j = cell.new_index("j") if period > 1 else k
     found = []
     for residue in map(sp.Integer, range(period)):
         value = period * j + residue
@@ -53,7 +55,9 @@ def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell]:
             substituted(node, {k: residue}),
         )
         simple = (
-            start * (-node.base) ** (2 * turns) if node.is_Pow else start if isinstance(node, sp.Mod) else start + turns
+            start * (-node.base) ** (2 * turns)
+            if node.is_Pow
+            else start + turns * int(isinstance(node, sp.floor | sp.ceiling))
         )
         placed = cell.at({node: simple, k: value})
         told = Derived(

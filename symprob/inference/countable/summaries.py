@@ -9,12 +9,15 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import abridged, applied, function, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import Choice, Ranked, compare, negation, substituted
+from symprob.exact.logic import Choice, Ranked, compare, conjuncts, negation, substituted
+from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
 from symprob.families.custom import Mass
 from symprob.families.discrete import Bernoulli, DiscreteFamily
+from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.countable.cells import index_named, names_in
+from symprob.inference.countable.relations import interval
 from symprob.inference.rules.closure import fresh_stem
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, parents_in
@@ -76,18 +79,30 @@ def order_statistic(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
         if node.low != node.high or len(_private(problem, targets, {node}).intersection(terms)) < len(terms):
             continue
         laws = [term.law for term in terms]
-        if not all(isinstance(law, DiscreteFamily) and law.bounds() == laws[0].bounds() for law in laws):
-            continue
         k = index_named("k", names_in(problem, *targets))
-        below = [law.cdf(k) for law in laws]
-        if None not in below and (node.low in (1, len(terms)) or len(set(laws)) == 1):
-            return _ranked(problem, targets, node, k, below)
+        alike = len(set(laws)) == 1
+        if not all(isinstance(law, DiscreteFamily | Mass) and law.support(k) == laws[0].support(k) for law in laws):
+            continue
+        if alike or node.low in (1, len(terms)):
+            within = problem.unconditioned.assuming(laws[0].support(k))
+            below = each(within, dispatch.probability, [compare(term, "<=", k) for term in terms])
+            if all(_usable(cdf.value, laws[0], k, within.ranges, len(terms)) for cdf in below):
+                return _ranked(problem, targets, node, k, below)
     return None
 
 
+def _usable(cdf: sp.Expr, law: Distribution, k: sp.Symbol, ranges: Ranges, count: int) -> bool:
+    """Whether one formula holds from just below the support, and is simple enough to be better than cases."""
+    if cdf.has(sp.Piecewise, sp.Sum) or (count <= _FEW_VARIABLES and cdf.has(sp.uppergamma)):
+        return False
+    ends = interval(conjuncts(law.support(k)), k, ranges)
+    return ends is not None and substituted(cdf, {k: ends[0] - 1}) == 0
+
+
 def _ranked(
-    problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked, k: sp.Symbol, below: list[sp.Expr]
+    problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked, k: sp.Symbol, singles: list[Derived[sp.Expr]]
 ) -> Reduction:
+    below = [single.value for single in singles]
     count, support = len(below), node.terms[0].law.support(k)
     if node.low == count:
         rule, cdf = "countable.greatest", sp.Mul(*below)
@@ -102,7 +117,8 @@ def _ranked(
     mass = neat(steps[0] - steps[1], problem.ranges.assuming(support))
     (variable,) = draw(Mass(k, mass, support), [(fresh_stem(problem, targets, "MWVZ"), None)])
 
-    def working() -> Iterator[Step]:
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from singles
         at_most = [applied("P", relation(variable, "<=", end)) for end in (k, k - 1)]
         yield step(
             rule, chain(at_most[0], cdf), quantity=relation(variable, "=", problem.show(node)), k=k, rank=node.low

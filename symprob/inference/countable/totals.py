@@ -1,17 +1,17 @@
 """Probabilities, means and masses as totals over cells, and the working that shows them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, abridged, function, listed, quotient, show, total
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.formula import Formula, Value, abridged, function, quotient, show, total
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.exact.cases import cases
 from symprob.exact.extended import finite
-from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.logic import Choice, Ranked, all_of, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
 from symprob.inference import dispatch
@@ -45,37 +45,37 @@ class Total:
         cells = self.after
         if not cells:
             yield step("countable.nothing", chain(head, value))
-            return
-        general = [_over_region(cell) for cell in self.before] if any(cell.indices for cell in self.before) else []
-        iterated = total(abridged(_under_condition(cell, _iterated(cell)) for cell in cells))
-        links = [
-            *(
-                [total(abridged(general, 4))]
-                if general and not (len(cells) == 1 and len(cells[0].done) == len(self.before[0].indices))
-                else []
-            ),
-            iterated,
-        ]
-        if not any(cell.done for cell in cells):
-            yield step(rule, chain(head, *links, value))
-            return
-        yield step(rule, chain(head, *links))
-        yield from (part for cell in cells[:_WORKED_CELLS] for part in cell.working)
-        if len(cells) > _WORKED_CELLS:
-            yield step("countable.other_sums")
-        sums = (
-            [total(abridged(cell.weight for cell in cells))]
-            if len(cells) > 1 and finite(value) and all(cell.condition is sp.true for cell in cells)
-            else []
-        )
-        yield step("countable.together" if len(cells) > 1 else "rules.therefore", chain(head, *sums, value))
+        elif not any(cell.done for cell in cells):
+            terms = total(abridged(_under_condition(cell, self._in_place(cell)) for cell in cells))
+            yield step(
+                "countable.mass" if rule == "countable.probability" and len(cells) == 1 else rule,
+                chain(head, terms, value),
+            )
+        elif len(cells) == len(cells[0].working) == 1 and cells[0].condition is sp.true:
+            # One series is the whole answer, so its line is the last.
+            told, *remarks = cells[0].working[0].steps
+            (line,) = told.lines
+            assert isinstance(line, Chain)
+            if told.rule == "series.terms":
+                yield step(rule, chain(head, line.head, *line.links, value))
+            else:
+                yield from (step(rule, chain(head, line.head)), replace(told, lines=(chain(head, *line.links, value),)))
+                yield from remarks
+        else:
+            yield step(rule, chain(head, total(abridged(_under_condition(cell, _iterated(cell)) for cell in cells))))
+            yield from (part for cell in cells[:_WORKED_CELLS] for part in cell.working)
+            if len(cells) > _WORKED_CELLS:
+                yield step("countable.other_sums")
+            plain = len(cells) > 1 and finite(value) and all(cell.condition is sp.true for cell in cells)
+            sums = [total(abridged(cell.weight for cell in cells))] if plain else []
+            yield step("countable.together" if len(cells) > 1 else "rules.therefore", chain(head, *sums, value))
 
-
-def _over_region(cell: Cell) -> Formula:
-    if not cell.indices:
-        return _under_condition(cell, show(cell.weight))
-    region = [listed(conjuncts(cell.condition))] if cell.condition is not sp.true else [listed(cell.indices[::-1])]
-    return Operator("sum", show(cell.weight), None, *region)
+    def _in_place(self, cell: Cell) -> Formula:
+        """A single term, as the general one with its values in the places of the indices."""
+        general = self.before[0] if len(self.before) == 1 else None
+        if general is None or general.weight.has(Choice, Ranked) or len(cell.point) != len(general.indices):
+            return show(cell.weight)
+        return Value(general.weight, dict(zip(general.indices, map(show, cell.point), strict=True)))
 
 
 def _iterated(cell: Cell) -> Formula:

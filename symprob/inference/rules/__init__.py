@@ -1,19 +1,20 @@
 """The rules that hold for discrete and continuous variables alike, which are tried before any sum or integral."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Name, abridged, applied, listed, product, relation
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.formula import Formula, Logic, Name, abridged, applied, listed, product, relation, show
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.dispatch import Expressions
-from symprob.inference.rules import closure, compounds, evidence, hierarchies, means, mixtures, spreads
+from symprob.inference.rules import closure, compounds, events, evidence, hierarchies, means, mixtures, spreads
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
@@ -50,11 +51,23 @@ def reduced(
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from reduction.working()
-        yield found
         if head and not back and head(problem, *targets) != head(reduction.problem, *reduction.targets):
-            yield step("rules.therefore", chain(head(problem, *targets), value))
+            yield from _ending_in(head(problem, *targets), found)
+        else:
+            yield found
 
     return Derived(value, working)
+
+
+def _ending_in(head: Formula, found: Derived[Any]) -> Iterator[Step]:
+    """The steps, with the last line led by the question that it answers."""
+    *earlier, last = found.steps or [step("rules.therefore", chain(head, found.value))]
+    line = last.lines[-1] if last.lines else None
+    if isinstance(line, Chain) and line.links[-1] == show(found.value):
+        links = line.links if line.head == head else (line.head, *line.links)
+        yield from (*earlier, replace(last, lines=(*last.lines[:-1], chain(head, *links))))
+    else:
+        yield from (*earlier, last, step("rules.therefore", chain(head, found.value)))
 
 
 def named(question: str) -> Head:
@@ -74,8 +87,8 @@ def lettered(letter: str) -> Head:
 
 def _mass_head(problem: Problem, *parts: sp.Basic) -> Formula:
     half = len(parts) // 2
-    events = tuple(relation(problem.show(q), "=", k) for q, k in zip(parts[:half], parts[half:], strict=True))
-    return problem.head("P", Logic("comma", events) if half > 1 else events[0])
+    equations = tuple(relation(problem.show(q), "=", k) for q, k in zip(parts[:half], parts[half:], strict=True))
+    return problem.head("P", Logic("comma", equations) if half > 1 else equations[0])
 
 
 def _existing(found: Derived[sp.Expr] | None, problem: Problem, key: str, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -84,25 +97,12 @@ def _existing(found: Derived[sp.Expr] | None, problem: Problem, key: str, quanti
     return found
 
 
-def _independent_events(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
-    events = [all_of(group) for group in independent_groups(conjuncts(event))]
-    if problem.condition is not sp.true or len(events) < 2 or not all(map(variables_in, events)):
-        return None
-    chances = means.each(problem, dispatch.probability, events)
-    value = tidy(sp.Mul(*(chance.value for chance in chances)), problem.ranges)
-
-    def last() -> Step:
-        links = (product(abridged(problem.head("P", e) for e in events)), product(abridged(c.value for c in chances)))
-        return step("rules.independent_events", chain(problem.head("P", event), *links, value))
-
-    return Derived(value, lambda: [*chances, last()])
-
-
 @without_samples
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     return (
         reduced(problem, (event,), dispatch.probability, named("P"))
-        or _independent_events(problem, event)
+        or events.all_happen(problem, event)
+        or events.any_happens(problem, event)
         or mixtures.mixed(problem, (event,), dispatch.probability, named("P"), "rules.total_probability")
     )
 

@@ -23,7 +23,7 @@ from symprob.model.variables import Variable, is_finite, symbols_in, variables_i
 
 _MOST_CASES = 400
 _MOST_QUANTITIES = 12
-_WORKED_CASES = 4
+_WORKED_CASES = 3
 Ask = Callable[..., Derived[sp.Expr]]
 
 
@@ -97,16 +97,28 @@ def cases_of(problem: Problem, targets: tuple[sp.Basic, ...]) -> list[Case] | No
     table = dispatch.table(problem.unconditioned, quantities).value
     if len(table) > _MOST_CASES:
         return None
-    places = range(len(quantities))
-    telling = next(([p] for p in places if len({row[p] for row in table}) == len(table)), places)
+    # A case is named by as few quantities as tell it from the others, and by the simplest.
+    telling = sorted(
+        range(len(quantities)), key=lambda p: 0 if quantities[p] in problem.names else sp.count_ops(quantities[p])
+    )
+    for place in telling[:0:-1]:
+        if len({tuple(row[p] for p in telling if p != place) for row in table}) == len(table):
+            telling.remove(place)
     found = []
     for row, prior in table.items():
         case, restated = marked.substituted(dict(zip(part.symbols.values(), row, strict=True)), *asked)
-        events = tuple(relation(problem.show(quantities[p]), "=", row[p]) for p in telling)
+        events = tuple(_event(problem, quantities[p], row[p]) for p in telling)
         if case.condition is not sp.false:
             case = replace(case, supposed=(*problem.supposed, *events))
             found.append(Case(Logic("comma", events) if len(events) > 1 else events[0], prior, case, restated))
     return found
+
+
+def _event(problem: Problem, quantity: sp.Expr, value: sp.Basic) -> Formula:
+    if isinstance(quantity, Choice):
+        happens = problem.show(quantity.condition)
+        return happens if value == 1 else Logic("not", (happens,))
+    return relation(problem.show(quantity), "=", value)
 
 
 def _likelihood(case: Problem) -> Derived[sp.Expr]:
@@ -151,19 +163,19 @@ def mixed(
     def working() -> Iterator[Step | Derived[Any]]:
         before, plain = problem.unconditioned.evidence, problem.condition is sp.true
         shown = [(*pair, answer) for pair, answer in zip(weighed, answers, strict=True)]
-        for place, (case, likelihood, answer) in enumerate(shown[:_WORKED_CASES]):
-            if variables_in(case.problem.condition, *case.targets):
-                laws = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*targets)]
-                yield step("rules.case", *(relation(v.point, "~", v.law) for v in laws[:3]), case=case.event)
-                yield from (likelihood, *([answer] if variables_in(*case.targets) else []))
-            if place + 1 == _WORKED_CASES < len(shown):
-                yield step("rules.other_cases")
+        worked = [row for row in shown if variables_in(row[0].problem.condition, *row[0].targets)]
+        for case, likelihood, answer in worked[:_WORKED_CASES]:
+            changed = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*targets)]
+            yield step("rules.case", *(relation(v.point, "~", v.law) for v in changed[:3]), case=case.event)
+            yield from (likelihood, *([answer] if variables_in(*case.targets) else []))
+        if len(worked) > _WORKED_CASES:
+            yield step("rules.other_cases")
         formulas, numbers, chances = [], [], []
         for case, likelihood, answer in shown:
             seen = [] if case.problem.condition is sp.true else [likelihood.value]
             chances.append(product([case.prior, *seen]))
             if answer.value != 0:
-                formulas.append(applied("P", case.event, given=before) * head(case.problem, *case.targets))
+                formulas.append(applied("P", case.event, given=before) * head(case.problem, *targets))
                 numbers.append(
                     product([case.prior, *seen, *([] if answer.value == 1 and not plain else [answer.value])])
                 )

@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.cases import cases, regions
 from symprob.exact.equations import Solution, solutions
+from symprob.exact.extended import finite
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
@@ -102,7 +103,7 @@ def _solved(candidate: Candidate, condition: sp.Basic, reasons: Derived[Any]) ->
         for relations in regions(all_of([*held, smooth]), free):
             equations = [r.lhs - r.rhs for r in relations if isinstance(r, sp.Eq)]
             others = all_of(r for r in relations if not isinstance(r, sp.Eq))
-            if not any(equation.has(sp.oo, -sp.oo, sp.nan) for equation in equations):
+            if all(map(finite, equations)):
                 equations = [equation for equation in equations if _unknowns(equation) or not is_zero(equation, free)]
                 roots += [(root, others) for root in solutions(equations, unknowns, free)]
     kept: list[tuple[Solution, Candidate]] = []
