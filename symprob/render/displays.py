@@ -28,13 +28,16 @@ def exhibits(line: Line, composer: Composer) -> Iterator[Exhibit]:
         yield Picture(chart_of(line, composer.small))
 
 
+def is_rounded(formula: Formula) -> bool:
+    return any(isinstance(node, Numeral) and node.rounded for node in formula.walk())
+
+
 def linked(chain: Chain, composer: Composer) -> list[Box]:
     """The head, then each link after its sign. A link that prints like the one before it is dropped."""
     boxes, previous = [composer.box(chain.head)], composer.box(chain.head)
     for link in chain.links:
         if (box := composer.box(link)) != previous:
-            rounded = any(isinstance(node, Numeral) and node.rounded for node in link.walk())
-            boxes.append(row(Atom("relation", "≈" if rounded else "="), box))
+            boxes.append(row(Atom("relation", "≈" if is_rounded(link) else "="), box))
             previous = box
     return boxes
 

@@ -53,6 +53,11 @@ class Table:
     rows: tuple[tuple[Box, ...], ...]
     margins: bool = False
 
+    @property
+    def has_stub(self) -> bool:
+        """Whether the first column names the rows, and so is ruled off."""
+        return len({line[0] for line in self.rows}) == len(self.rows)
+
 
 @dataclass(frozen=True)
 class Picture:

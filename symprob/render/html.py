@@ -36,7 +36,11 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
     if isinstance(exhibit, Table):
         header, *body = ([mathml.inline(cell) for cell in line] for line in exhibit.rows)
         rows = ["<th>" + "<th>".join(header), *("<td>" + "<td>".join(line) for line in body)]
-        return f"<table{' class=margins' * exhibit.margins}>" + "".join(f"<tr>{line}" for line in rows) + "</table>"
+        return (
+            f'<table class="{"stub" * exhibit.has_stub}{" margins" * exhibit.margins}">'
+            + "".join(f"<tr>{line}" for line in rows)
+            + "</table>"
+        )
     lines = []
     if isinstance(exhibit, Picture):
         from symprob.render.figures.painting import can_paint, painted

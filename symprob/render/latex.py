@@ -13,7 +13,9 @@ from symprob.render.typeset.boxes import Box, ems, is_tall
 from symprob.render.typeset.breaking import Room, broken
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_ROOM = Room(37)
+_ROOM = Room(39)
+# Past this width, which is only an estimate, TeX measures a formula and shrinks it if it must.
+_SURELY_FITS = 35
 _ROWS_A_TABLE = 30
 _ESCAPES = {character: rf"\ensuremath{{{command.strip()}}}" for character, command in SYMBOLS.items()}
 _ESCAPES |= {character: "\\" + character for character in "#$%&_{}"}
@@ -69,21 +71,21 @@ def _inline(box: Box) -> str:
     return r"\allowbreak".join(f"${'{}' * bool(place)}{part}$" for place, part in enumerate(parts) if part)
 
 
-def _sentence(runs: Runs, *, whole: bool) -> str:
-    if whole and len(runs) == 1 and not isinstance(runs[0], str):
-        return rf"$\displaystyle {typed(runs[0])}$"
+def _sentence(runs: Runs) -> str:
     return "".join(escaped(run) if isinstance(run, str) else _inline(run) for run in runs)
 
 
-def _display(display: Display) -> str:
-    wide = max(ems(left) for left, _ in display.rows) + max(ems(right) for _, right in display.rows) > _ROOM.width
-    return rf"\symprobfit{{$\displaystyle {displayed(display)}$}}" if wide else displayed(display)
+def _fitted(display: Display) -> str:
+    if sum(max(map(ems, side)) for side in zip(*display.rows, strict=True)) > _SURELY_FITS:
+        return rf"\symprobfit{{$\displaystyle {displayed(display)}$}}"
+    # After a line break, a bracket would start its option.
+    return re.sub(r"^\[", "{}[", displayed(display))
 
 
 def _tables(table: Table) -> Iterator[str]:
     header, *body = (" & ".join(f"${typed(cell) or '{}'}$" for cell in line) + r" \\" for line in table.rows)
     count = len(table.rows[0])
-    columns = "c|" + "c" * (count - 2) + "|c" if table.margins else "c|" + "c" * (count - 1)
+    columns = "c" + "|" * table.has_stub + "c" * (count - 1 - table.margins) + "|c" * table.margins
     if table.margins:
         body[-1] = r"\hline " + body[-1]
     for start in range(0, len(body) or 1, _ROWS_A_TABLE):
@@ -99,7 +101,7 @@ def _blocks(exhibit: Exhibit) -> Iterator[str]:
             rows = (escaped(line).replace(" ", "~") for line in lines)
             yield r"\ttfamily\small\begin{tabular}{@{}l}" + r"\\{}".join(rows) + r"\end{tabular}"
         case Display():
-            yield _display(exhibit)
+            yield displayed(exhibit)
         case _:
             from symprob.render.figures.tikz import tikz
 
@@ -107,31 +109,28 @@ def _blocks(exhibit: Exhibit) -> Iterator[str]:
 
 
 def _exhibits(exhibits: tuple[Exhibit, ...]) -> Iterator[str]:
-    for is_formula, run in groupby(exhibits, lambda exhibit: isinstance(exhibit, Display)):
-        blocks = [block for exhibit in run for block in _blocks(exhibit)]
-        if is_formula:
-            lines = ("{}" * block.startswith(("[", "*")) + block for block in blocks)
-            yield "\\begin{gather*}\n" + " \\\\\n".join(lines) + "\n\\end{gather*}"
+    for _, group in groupby(exhibits, type):
+        run = list(group)
+        if formulas := [_fitted(exhibit) for exhibit in run if isinstance(exhibit, Display)]:
+            yield "\\begin{gather*}\n" + " \\\\\n".join(formulas) + "\n\\end{gather*}"
         else:
-            yield from (f"\\symprobexhibit{{{block}}}" for block in blocks)
+            yield from (f"\\symprobexhibit{{{block}}}" for exhibit in run for block in _blocks(exhibit))
 
 
 def paragraph_text(paragraph: Paragraph) -> str:
-    """A paragraph's sentence, and then what it introduces."""
-    text = _sentence(paragraph.runs, whole=paragraph.role != "step")
-    return "\n".join(part for part in (text, *_exhibits(paragraph.exhibits)) if part)
+    """A paragraph's sentence, and then what it introduces, with no macro of ours."""
+    shown = (rf"\[ {block} \]" for exhibit in paragraph.exhibits for block in _blocks(exhibit))
+    return "\n".join((_sentence(paragraph.runs), *shown))
 
 
 def piece(element: Element, options: Options) -> str:
-    """A title or a paragraph, in the environments that `templates/macros.tex` defines."""
+    """A title or a paragraph, in the macros of `templates/macros.tex`."""
     if isinstance(element, Title):
         return f"\n\\section*{{{escaped(element.text)}}}\n" if element.text else "\n\\symprobrule\n"
-    body = paragraph_text(element)
-    return (
-        f"\n{body}\n\n"
-        if element.role == "prose"
-        else f"\\symprob{element.role}{{{escaped(element.label)}}}{{{body}}}\n"
-    )
+    body = "\n".join(filter(None, (_sentence(element.runs), *_exhibits(element.exhibits))))
+    if element.role == "prose":
+        return f"\n{body}\n\n"
+    return f"\\symprob{element.role}{{{escaped(element.label)}}}{{{body}}}\n"
 
 
 def framed(body: str, options: Options) -> str:

@@ -5,6 +5,7 @@ import re
 from symprob.render.elements import Display, printable
 from symprob.render.typeset.boxes import (
     EMPTY,
+    PAUSE,
     Accent,
     Array,
     Atom,
@@ -30,7 +31,7 @@ _MATH = str.maketrans(
     SYMBOLS | {"{": r"\lbrace ", "}": r"\rbrace ", "|": r"\vert ", "~": r"\sim ", "#": r"\#", "%": r"\%", " ": r"\,"}
 )
 _SPELT = {Atom("relation", "|"): r" \mid ", Atom("operator", "mod"): r" \bmod ", Atom("comma", ":"): r" \colon "}
-_SPELT[Atom("large", "arg max")] = r"\arg\max "
+_SPELT |= {Atom("large", "arg max"): r"\arg\max ", PAUSE: r",\; "}
 _OPERATORS = ("ln", "log", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "max", "min", "lim")
 # TeX spaces its operators by itself.
 _OPERATOR = rf"\\(?:{'|'.join(_OPERATORS)}|sum|prod|int)(?![a-z])"
@@ -55,8 +56,8 @@ def _typed(box: Box) -> str:
         case Fenced(left, body, right):
             before, after = (r"\left", r"\right") if is_tall(body) else ("", "")
             return before + left.translate(_MATH) + _typed(body) + after + right.translate(_MATH)
-        case Stack(top, bottom, bar):
-            return rf"\{'frac' if bar else 'binom'}{{{_typed(top)}}}{{{_typed(bottom)}}}"
+        case Stack(top, bottom, bar, small):
+            return rf"\{'t' * small}{'frac' if bar else 'binom'}{{{_typed(top)}}}{{{_typed(bottom)}}}"
         case Scripts(base, lower, upper):
             core = _typed(base).rstrip() if isinstance(base, Atom | Fenced | Accent) else f"{{{_typed(base)}}}"
             return core + "".join(f"{mark}{{{_typed(part)}}}" for mark, part in (("_", lower), ("^", upper)) if part)
@@ -93,8 +94,8 @@ def _atom(atom: Atom) -> str:
             return f" {text} "
         case "comma":
             return f"{text} "
-        case "fence":
-            return rf"\big{text}"
+        case "fence" | "tall":
+            return rf"\{'big' if atom.kind == 'fence' else 'bigg'}{text}"
     return text
 
 

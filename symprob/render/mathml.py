@@ -17,8 +17,8 @@ def marked(box: Box) -> str:
             return f"<mrow>{''.join(map(marked, items))}</mrow>"
         case Fenced(left, body, right):
             return _fenced(left, marked(body), right, grown=is_tall(body))
-        case Stack(top, bottom, True):
-            return f"<mfrac>{marked(top)}{marked(bottom)}</mfrac>"
+        case Stack(top, bottom, True, small):
+            return f"<mfrac{' displaystyle=false' * small}>{marked(top)}{marked(bottom)}</mfrac>"
         case Stack(top, bottom):
             return _fenced("(", f'<mfrac linethickness="0">{marked(top)}{marked(bottom)}</mfrac>', ")")
         case Scripts(base, lower, upper):
@@ -64,8 +64,10 @@ def _atom(atom: Atom) -> str:
             return f"<mtext>{text.replace(' ', '&#160;')}</mtext>"
         case "sign" | "fence":
             return f'<mo stretchy="false"{_TIGHT}>{text}</mo>'
+        case "tall":
+            return f'<mo stretchy="false" mathsize="200%"{_TIGHT}>{text}</mo>'
         case "comma":
-            return f'<mo lspace="0" rspace="0.17em">{text}</mo>'
+            return f'<mo lspace="0" rspace="{0.2 * len(text):.1f}em">{text.strip()}</mo>'
         case "large":
             return f"<mo{_TIGHT}>{text}</mo>"
     space = "0.28em" if atom.kind == "relation" else "0.22em"

@@ -14,6 +14,7 @@ from symprob.exact.logic import Choice, as_pieces
 from symprob.exact.numbers import Label, integer_text
 from symprob.render import latex, text
 from symprob.render.document import Options
+from symprob.render.editing import shown_steps
 from symprob.render.solution import Solution
 
 
@@ -81,5 +82,5 @@ def steps_of(answer: Answer, options: Options) -> list[dict[str, str]]:
             "text": text.paragraph_text(plain.paragraph("step", "", said), options),
             "latex": latex.paragraph_text(typeset.paragraph("step", "", said)),
         }
-        for said in ([] if options.steps == "none" else plain.steps(answer))
+        for said in ([] if options.steps == "none" else shown_steps(answer, options))
     ]

@@ -1,18 +1,19 @@
 """A question, its steps and its answer as paragraphs."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Phrase
 from symprob.derivation.steps import Chain, Line, Step
 from symprob.render.displays import exhibits, linked
-from symprob.render.document import Block, Options, Premise, Result
+from symprob.render.document import Block, Options, Premise
+from symprob.render.editing import shown_steps
 from symprob.render.elements import Paragraph, Style
 from symprob.render.typeset.boxes import Array, last, row
 from symprob.render.typeset.composer import Composer
-from symprob.render.wording import asked, concluded, independence, tabled
+from symprob.render.wording import asked, concluded, tabled
 from symprob.sentences import sentence
 
 _PREMISES = {
@@ -23,10 +24,6 @@ _PREMISES = {
     "observe": "render.observe",
     "learn": "render.learn",
 }
-# Steps that only restate a worksheet's premises.
-_RESTATING = {"model.variable", "model.variables", "model.definitions", "model.ranges", "model.sample", "facts.given"}
-# How many questions back a convention still counts as said.
-_REMEMBERED = 12
 
 
 @dataclass(frozen=True)
@@ -58,9 +55,16 @@ class Solution:
         assert premise.written is not None
         written, label = self.composer.resolved(premise.written), sentence(_PREMISES[premise.kind], self.options.lang)
         if isinstance(written, Phrase):
-            return self.paragraph("premise", label, Step(written.key, (), dict(written.words)))
-        table = tabled(written)
-        return self.paragraph("premise", "", table) if table else self._stated("premise", label, written)
+            stated = self.paragraph("premise", label, Step(written.key, (), dict(written.words)))
+        elif table := tabled(written):
+            stated = self.paragraph("premise", "", table)
+        else:
+            stated = self._stated("premise", label, written)
+        return (
+            stated
+            if stated.exhibits
+            else replace(stated, runs=(*stated.runs, sentence("render.stop", self.options.lang)))
+        )
 
     def question(self, written: Formula, label: str) -> Paragraph:
         return self.paragraph("question", label, asked(self.composer.resolved(written)))
@@ -73,7 +77,7 @@ class Solution:
             yield self.question(written, label)
         if options.questions_only:
             return
-        for number, said in enumerate([] if bare else self.steps(answer, earlier), 1):
+        for number, said in enumerate([] if bare else shown_steps(answer, options, earlier), 1):
             yield self.paragraph("step", f"{number}.", said)
         label = "" if bare else sentence("render.answer", options.lang)
         if answer.derived.value is not None:
@@ -81,34 +85,3 @@ class Solution:
             yield self.paragraph("answer", label, end) if isinstance(end, Step) else self._stated("answer", label, end)
         if answer.figure is not None:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))
-
-    def steps(self, answer: Answer, earlier: Sequence[Block] = ()) -> list[Step]:
-        """The steps to show, without the parts of the model that the earlier blocks have shown."""
-        setting, working = list(answer.setting()), list(answer.derived.steps)
-        if any(isinstance(block, Premise) for block in earlier):
-            previous = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
-            said = [shown for before in previous[-_REMEMBERED:] for shown in _beyond_premises(before.setting())]
-            setting = [shown for shown in _beyond_premises(setting) if shown not in said]
-            working = [shown for shown in working if shown.rule not in _RESTATING] or working
-        steps = [*setting, *working]
-        if self.options.steps == "brief":
-            return [_shortened(shown) for shown in steps if not shown.detail or shown is steps[-1]]
-        return steps
-
-
-def _beyond_premises(setting: Sequence[Step]) -> Iterator[Step]:
-    """What the model's steps say that its declarations do not."""
-    for said in setting:
-        if said.rule == "model.independent_variables":
-            yield independence(said.lines, drawn=any(other.rule == "model.without_replacement" for other in setting))
-        elif said.rule not in _RESTATING:
-            yield said
-
-
-def _shortened(said: Step) -> Step:
-    """The step with only the first and last link of each chain."""
-    lines = (
-        Chain(line.head, (*line.links[:1], *line.links[1:][-1:])) if isinstance(line, Chain) else line
-        for line in said.lines
-    )
-    return Step(said.rule, tuple(lines), said.words)

@@ -56,7 +56,7 @@ def spelt(box: Box) -> str:
         case Atom("operator" | "relation", text):
             return f" {text} "
         case Atom("comma", text):
-            return f"{text} "
+            return f"{text.strip()} "
         case Atom(_, text):
             return printable(text)
         case Row(items):

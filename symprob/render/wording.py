@@ -1,7 +1,6 @@
 """How a question is put, and how its answer is stated."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -10,10 +9,8 @@ from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Line, Step, step
-from symprob.errors import Unsolved
-from symprob.exact.digits import decimal, is_number
-from symprob.exact.numbers import read_decimal
 from symprob.render.grids import answer_grid, stated_grid
+from symprob.render.layout.numerals import in_decimals, is_long_fraction
 
 _ASKED = {
     "independent": "render.ask_independent",
@@ -85,21 +82,5 @@ def concluded(answer: Answer, question: Formula, digits: int) -> Line | Step:
         return step("render.law", f.show(value), subject=_subject(question))
     if isinstance(value, sp.Set):
         return f.relation(answer.head, "in", value)
-    return Chain(answer.head, (f.show(value), *in_decimals(value, digits)))
-
-
-def in_decimals(value: sp.Basic, digits: int) -> list[Formula]:
-    """The decimal form of a number or a tuple of them, if that says anything new."""
-    parts = value.args if isinstance(value, sp.Tuple) else (value,)
-    if all(map(is_number, parts)) and not all(part.is_Integer and abs(part) < 10**15 for part in parts):
-        with suppress(Unsolved):
-            numerals = [_numeral(part, digits) for part in parts]
-            return [f.listed(numerals, "()")] if isinstance(value, sp.Tuple) else numerals
-    return []
-
-
-def _numeral(number: sp.Expr, digits: int) -> Formula:
-    text = decimal(number, digits)
-    if number.is_Rational and "e" not in text and read_decimal(text) == number:
-        return f.Numeral(text.rstrip("0").rstrip(".") if "." in text else text)
-    return f.Numeral(text, rounded=True)
+    exact = f.quotient(value.p, value.q) if is_long_fraction(value) else f.show(value)
+    return Chain(answer.head, (exact, *in_decimals(value, digits)))

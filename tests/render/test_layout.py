@@ -84,5 +84,19 @@ def test_a_huge_integer_is_cut_short_unless_it_is_wanted_whole():
     assert inline(huge, whole=True) == "1" + "0" * 4999 + "7"
 
 
+@pytest.mark.parametrize(
+    ("near", "printed"),
+    [
+        ("5", "4.99999…"),
+        ("1234.5", "1234.49…"),
+        ("0.002", "0.00199999…"),
+        ("-0.5", "−0.500000…"),
+        ("3e9", "2.99999… × 10⁹"),
+    ],
+)
+def test_a_huge_fraction_shows_its_first_digits_unrounded(near, printed):
+    assert inline(Rational(near) - Rational(1, 7**90)) == printed
+
+
 def test_words_in_formulas_are_translated():
     assert inline(CUBIC_ROOT, "zh") == "方程 100θ³ − 150θ² + 40θ + 7 = 0 在 (0, 1) 内的根"

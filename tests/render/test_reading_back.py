@@ -39,7 +39,17 @@ def read_text(text):
 
 
 def read_latex(latex):
-    for old, new in {"left": "", "right": "", "big": "", ",": " ", "pi": "π", "Phi": "Φ", "sqrt": "√"}.items():
+    for old, new in {
+        "left": "",
+        "right": "",
+        "bigg": "",
+        "big": "",
+        "tfrac": r"\frac",
+        ",": " ",
+        "pi": "π",
+        "Phi": "Φ",
+        "sqrt": "√",
+    }.items():
         latex = latex.replace("\\" + old, new)
     latex = latex.replace(r"\times", "×").replace(r"\cdot", "·").replace(r"\ln (", "ln(")
     assert not re.search(r"(?<![\d}])\d+ *\\frac\{\d+\}\{\d+\}", latex), "reads as a mixed number"

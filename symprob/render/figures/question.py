@@ -19,6 +19,7 @@ from symprob.inference.asking import restricted
 from symprob.inference.questions import distribution
 from symprob.model.problem import Question
 from symprob.model.variables import Variable
+from symprob.render.layout.numerals import in_order
 
 _MOST_BARS = 2000
 
@@ -58,8 +59,6 @@ def _point(question: Question) -> sp.Symbol:
 
 
 def _bars(question: Question, outcomes: Iterable[tuple[sp.Basic, sp.Expr]]) -> tuple[Figure, Step]:
-    from symprob.render.layout.values import in_order
-
     table = dict(outcomes)
     return Bars(_mass(question), tuple((key, table[key]) for key in in_order(table))), step("render.plot_masses")
 

@@ -13,17 +13,15 @@ from sympy.logic.boolalg import BooleanAtom
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
-from symprob.exact.digits import decimal
 from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import Root
 from symprob.model.facts import Query
 from symprob.render.layout.arithmetic import Factors, Mean, factored, is_negated, ordered_terms
 from symprob.render.layout.conditions import chained, comparison, separated
+from symprob.render.layout.numerals import in_order, is_long_fraction, leading_digits, short_integer
 from symprob.render.layout.special import ERROR_FUNCTIONS, as_root, in_normal_terms
 
-LONGEST_INTEGER = 36
-_KEPT_DIGITS = 6
 _MOST_VARIABLES = 6
 _MOST_ITEMS = 30
 _CONSTANTS = {
@@ -43,19 +41,6 @@ _FUNCTIONS = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Max": "max", "Min"
 def laid_out(value: f.Value, *, whole: bool = False) -> Formula:
     """The value as a formula; unless `whole`, very long numbers and lists are cut short."""
     return Layout(value.names, whole).of(value.value)
-
-
-def in_order(values: Iterable[sp.Basic]) -> list[sp.Basic]:
-    """Numbers in increasing order, and tuples as in a dictionary."""
-
-    def key(value: sp.Basic) -> tuple[Any, ...]:
-        if isinstance(value, sp.Tuple):
-            return 2, [key(part) for part in value]
-        if isinstance(value, sp.Expr) and value.is_number:
-            return 0, value if value.is_Number else sp.Rational(decimal(value, 30))
-        return 1, str(value)
-
-    return sorted(values, key=key)
 
 
 @dataclass(frozen=True)
@@ -102,6 +87,8 @@ class Layout:
         if is_negated(number):
             return f.Negative(self._product(-number, factors))
         above, below = ([] if part == 1 else [self.of(part)] for part in number.as_numer_denom())
+        if is_long_fraction(number) and not self.whole:
+            above, below = [leading_digits(number)], []
         after = []
         among_fractions = any(base.is_Rational and not base.is_Integer for base, _ in factors)
         exponentials_divide = any(is_negated(power) and base.has(sp.exp) for base, power in factors)
@@ -141,11 +128,7 @@ class Layout:
             return f.Negative(self.of(-value))
         if not value.is_Integer:
             return self._product(value, [])
-        digits = integer_text(value.p)
-        if self.whole or len(digits) <= LONGEST_INTEGER:
-            return f.Numeral(digits)
-        ends = f.Numeral(f"{digits[:_KEPT_DIGITS]}…{digits[-_KEPT_DIGITS:]}")
-        return f.phrase("render.long_integer", ends=ends, count=len(digits))
+        return f.Numeral(integer_text(value.p)) if self.whole else short_integer(value)
 
     @_node.register
     def _(self, value: sp.Symbol | sp.IndexedBase) -> Formula:

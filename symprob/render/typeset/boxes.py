@@ -11,10 +11,12 @@ class Atom:
     """Characters of one kind.
 
     A `letter` is italic, a `word` upright, and `text` is prose. A `sign` has no space round it. A `gap` stands between
-    factors, and is empty or a space. A `fence` is a bracket whose partner may be on another line.
+    factors, and is empty or a space. A `fence`, or a `tall` one, is a bracket whose partner may be on another line.
     """
 
-    kind: Literal["number", "letter", "word", "text", "sign", "operator", "relation", "comma", "gap", "fence", "large"]
+    kind: Literal[
+        "number", "letter", "word", "text", "sign", "operator", "relation", "comma", "gap", "fence", "tall", "large"
+    ]
     text: str
 
 
@@ -37,6 +39,7 @@ class Stack:
     top: "Box"
     bottom: "Box"
     bar: bool = True
+    small: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ Box = Atom | Row | Fenced | Stack | Scripts | Radical | Accent | Array
 
 EMPTY = Row(())
 COMMA = Atom("comma", ",")
+PAUSE = Atom("comma", ", ")
+"""The comma between statements."""
 SPACE = Atom("sign", " ")
 """A thin space that is no place to break a line."""
 _PADDING = {"operator": 0.5, "relation": 0.6, "comma": 0.15, "large": 0.2}
@@ -102,7 +107,9 @@ def is_tall(box: Box) -> bool:
             return any(map(is_tall, items))
         case Fenced(body=inner) | Scripts(base=inner) | Radical(body=inner):
             return is_tall(inner)
-    return isinstance(box, Stack | Array) or box in (Atom("large", sign) for sign in "∑∏∫")
+        case Stack(small=small):
+            return not small
+    return isinstance(box, Array) or box in (Atom("large", sign) for sign in "∑∏∫")
 
 
 def cells(text: str) -> int:
@@ -139,8 +146,8 @@ def ems(box: Box | None) -> float:
 def _advance(character: str, kind: str) -> float:
     if character in " ,.:;!|′()[]":
         return 0.3
-    if character in "∑∏∫…⋯":
+    if character in "∑∏…⋯":
         return 1.3
-    if kind in ("operator", "relation", "sign") or character.isupper():
+    if kind in ("operator", "relation", "sign", "tall") or character.isupper():
         return 0.8
     return cells(character) * (0.57 if kind == "letter" else 0.5)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from symprob.render.typeset.boxes import Atom, Box, Fenced, Row, Scripts, ems, first, last, row
+from symprob.render.typeset.boxes import Atom, Box, Fenced, Row, Scripts, ems, first, is_tall, last, row
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ def _pieces(box: Box, room: Room) -> Iterator[Box]:
             for item in items:
                 yield from _pieces(item, room)
         case Fenced(left, body, right):
-            yield from (Atom("fence", left), *_pieces(body, room), Atom("fence", right))
+            kind: Literal["tall", "fence"] = "tall" if is_tall(body) else "fence"
+            yield from (Atom(kind, left), *_pieces(body, room), Atom(kind, right))
         case Scripts(base=Fenced() as base):
             *start, end = _pieces(base, room)
             yield from (*start, replace(box, base=end))
@@ -65,5 +67,5 @@ def _may_break(before: Box, after: Box) -> bool:
     end, start = last(before), first(after)
     if isinstance(start, Atom) and start.kind in ("operator", "relation", "gap"):
         return True
-    closing = isinstance(start, Atom) and start.kind in ("comma", "fence")
+    closing = isinstance(start, Atom) and start.kind in ("comma", "fence", "tall")
     return (isinstance(end, Atom) and end.kind in ("comma", "text") and not closing) or start == Atom("sign", "/")

@@ -5,13 +5,27 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import singledispatchmethod
 from string import Formatter
+from typing import Literal
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.render.layout.values import laid_out
 from symprob.render.typeset import notation, statements
 from symprob.render.typeset.binding import Binding, Term, multiplied
-from symprob.render.typeset.boxes import COMMA, EMPTY, Accent, Array, Atom, Box, Fenced, Scripts, Stack, joined, row
+from symprob.render.typeset.boxes import (
+    COMMA,
+    EMPTY,
+    PAUSE,
+    Accent,
+    Array,
+    Atom,
+    Box,
+    Fenced,
+    Scripts,
+    Stack,
+    joined,
+    row,
+)
 from symprob.render.typeset.breaking import Room
 from symprob.render.typeset.names import name_box
 from symprob.sentences import sentence
@@ -31,7 +45,7 @@ class Composer:
     flat: bool = False
     whole: bool = False
     inline: bool = False
-    enclosed: bool = False
+    simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
 
     @property
     def small(self) -> "Composer":
@@ -40,8 +54,12 @@ class Composer:
 
     @property
     def inner(self) -> "Composer":
-        """The composer for arguments and members, where a simple fraction has a slash."""
-        return replace(self, enclosed=True)
+        """The composer for arguments, members and the parts of a fraction, where a simple fraction has a slash."""
+        return replace(self, simple_fractions="slashed")
+
+    @property
+    def enclosed(self) -> bool:
+        return self.simple_fractions != "stacked"
 
     def box(self, formula: Formula) -> Box:
         return self.term(formula).box
@@ -56,7 +74,9 @@ class Composer:
         return formula
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
-        return joined(COMMA, map(self.box, items))
+        terms = [self.term(item) for item in items]
+        are_statements = not self.enclosed and any(term.binding <= Binding.RELATION for term in terms)
+        return joined(PAUSE if are_statements else COMMA, (term.box for term in terms))
 
     def sentence(self, key: str, words: Mapping[str, Formula]) -> Iterator[str | Box]:
         """A catalogue sentence as its text and its formulas in turn."""
@@ -131,7 +151,8 @@ class Composer:
         lead, *rest = map(self.resolved, node.factors)
         if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function):
             return self.term(-f.Product((lead.operand, *rest)))
-        return multiplied([self._operand(factor) for factor in (lead, *rest)])
+        composer = replace(self, simple_fractions="small") if self.enclosed else self
+        return multiplied([composer._operand(factor) for factor in (lead, *rest)])
 
     def _operand(self, node: Formula) -> Term:
         return Term(Atom("sign", "⋯")) if isinstance(node, f.Dots) else self.term(node)
@@ -140,9 +161,10 @@ class Composer:
     def _(self, node: f.Quotient) -> Term:
         if isinstance(numerator := self.resolved(node.numerator), f.Negative):
             return self.term(-(numerator.operand / node.denominator))
-        top, bottom = self.term(numerator), self.term(node.denominator)
+        top, bottom = self.inner.term(numerator), self.inner.term(node.denominator)
         simple = self.enclosed and isinstance(top.box, Atom) and isinstance(bottom.box, Atom)
-        if not (self.flat or simple) and self.room.scaled(0.9).holds(stacked := Stack(top.box, bottom.box)):
+        slashed = self.flat or (simple and self.simple_fractions == "slashed")
+        if not slashed and self.room.scaled(0.9).holds(stacked := Stack(top.box, bottom.box, small=simple)):
             return Term(stacked, Binding.POWER)
         return Term(row(top.within(Binding.PRODUCT), Atom("sign", "/"), bottom.within(Binding.POWER)), Binding.SLASH)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.render.typeset.binding import Binding, Term
-from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Fenced, joined, row
+from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Array, Atom, Box, Fenced, joined, row
 from symprob.render.typeset.breaking import broken
 
 if TYPE_CHECKING:
@@ -90,7 +90,10 @@ def logic(composer: "Composer", node: f.Logic) -> Term:
         return composer.term(node.operands[0])
     if node.connective == "comma":
         listed = (composer.term(_with_commas(composer, operand)) for operand in node.operands)
-        return Term(joined(COMMA, (event.within(Binding.LIST) for event in listed)), Binding.LIST)
+        return Term(
+            joined(COMMA if composer.enclosed else PAUSE, (event.within(Binding.LIST) for event in listed)),
+            Binding.LIST,
+        )
     operands = [composer.term(operand) for operand in node.operands]
     if _is_named(composer, node):
         if node.connective == "not":
@@ -105,7 +108,7 @@ def logic(composer: "Composer", node: f.Logic) -> Term:
 
 def cases(composer: "Composer", node: f.Cases) -> Term:
     """Values beside their conditions or, if that is too wide, each followed by its condition."""
-    narrow = replace(composer, room=composer.room.scaled(0.85))
+    narrow = replace(composer.inner, room=composer.room.scaled(0.85))
     conditions = (f.phrase("render.if", condition=c) if c else f.phrase("render.otherwise") for _, c in node.cases)
     rows = [(narrow.box(value), narrow.box(when)) for (value, _), when in zip(node.cases, conditions, strict=True)]
     if composer.inline:
