@@ -10,9 +10,20 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import compare
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Table
 from symprob.inference import dispatch
-from symprob.inference.continuous import chances, densities, factorising, means, quantiles, values
+from symprob.inference.continuous import (
+    chances,
+    convolution,
+    densities,
+    factorising,
+    gaussian,
+    means,
+    quadratics,
+    quantiles,
+    ranks,
+    trials,
+    values,
+)
 from symprob.inference.continuous.chances import total_mass
 from symprob.inference.continuous.working import lettered
 from symprob.inference.dispatch import Expressions
@@ -23,8 +34,16 @@ __all__ = ["total_mass"]
 
 T = TypeVar("T")
 Rule = Callable[[Problem, tuple[sp.Basic, ...]], Reduction | None]
-_RESTATEMENTS: tuple[Rule, ...] = ()
-_FOR_INTEGRALS = _RESTATEMENTS
+_RESTATEMENTS: tuple[Rule, ...] = (
+    ranks.shuffled,
+    trials.trials,
+    ranks.extreme,
+    ranks.order_statistics,
+    quadratics.chi_squared,
+    gaussian.fewer_normals,
+    convolution.combined,
+)
+_FOR_INTEGRALS = (*_RESTATEMENTS[:-1], gaussian.residuals, _RESTATEMENTS[-1])
 
 
 def _restated(
@@ -65,7 +84,11 @@ def _chance(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol
 
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     head = problem.head("P", event)
-    return _restated(problem, (event,), dispatch.probability, head, _FOR_INTEGRALS) or _chance(problem, event, head)
+    return (
+        quadratics.wedge(problem, event)
+        or _restated(problem, (event,), dispatch.probability, head, _FOR_INTEGRALS)
+        or _chance(problem, event, head)
+    )
 
 
 def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]:
@@ -93,7 +116,9 @@ def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.
 
 def density(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr]:
     head = lettered("f", problem, quantities, points)
-    restated = _restated(problem, (*quantities, *points), lambda p, *q: dispatch.density(p, q[: len(points)], points), head)
+    restated = _restated(
+        problem, (*quantities, *points), lambda p, *q: dispatch.density(p, q[: len(points)], points), head
+    )
     return restated or densities.by_integral(problem, quantities, points)
 
 
@@ -108,15 +133,19 @@ def table(problem: Problem, quantities: Expressions) -> Derived[dict[tuple[sp.Ba
 def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr] | None:
     if values.is_discrete(problem, quantities):
         return None
-    return _restated(problem, quantities, lambda p, *q: dispatch.entropy(p, q)) or densities.entropy(problem, quantities)
+    return gaussian.entropy(problem, quantities) or densities.entropy(problem, quantities)
 
 
 def distribution(problem: Problem, quantities: Expressions) -> Derived[Distribution] | None:
-    if restated := _restated(problem, quantities, lambda p, *q: dispatch.distribution(p, q)):
-        return restated
+    found = gaussian.distribution(problem, quantities) if len(quantities) > 1 else None
+    if found := found or _restated(problem, quantities, lambda p, *q: dispatch.distribution(p, q)):
+        return found
     return None if values.is_discrete(problem, quantities) else densities.distribution(problem, quantities)
 
 
 def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
-    restated = _restated(problem, quantities, lambda p, *q: dispatch.independence(p, q))
-    return restated or factorising.independence(problem, quantities)
+    return (
+        gaussian.independence(problem, quantities)
+        or _restated(problem, quantities, lambda p, *q: dispatch.independence(p, q))
+        or factorising.independence(problem, quantities)
+    )

@@ -1,7 +1,6 @@
 """Densities of any functions of the variables, their entropy, and the laws that they turn out to be."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import sympy as sp
 
@@ -9,11 +8,12 @@ from symprob.derivation.formula import Formula, Name, listed, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
-from symprob.exact.logic import all_of, any_of, as_pieces, compare, substituted
+from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Distribution
+from symprob.families.recognition import recognised
 from symprob.inference import dispatch
 from symprob.inference.continuous.cells import cells
 from symprob.inference.continuous.inverses import Case
@@ -43,7 +43,9 @@ def points_for(problem: Problem, quantities: Sequence[sp.Expr]) -> tuple[sp.Symb
 
 def by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr]:
     """The density as a function, put at the points if they are not plain new symbols."""
-    used = symbols_in(problem.condition, *quantities).union(*(v.law.free_symbols for v in problem.variables(*quantities)))
+    used = symbols_in(problem.condition, *quantities).union(
+        *(v.law.free_symbols for v in problem.variables(*quantities))
+    )
     if all(point.is_Symbol and point not in used for point in points) and len(set(points)) == len(points):
         return _as_function(problem, quantities, points)
     symbols = points_for(problem, quantities)
@@ -129,8 +131,6 @@ def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]
 
 def as_law(function: sp.Expr, points: Sequence[sp.Symbol], ranges: Ranges) -> Distribution:
     """The law with this density, by name if it has one."""
-    from symprob.families.recognition import recognised
-
     pieces = nonzero_pieces(function, points, ranges)
     point = points[0] if len(points) == 1 else tuple(points)
     if len(points) == 1:

@@ -86,7 +86,9 @@ def _difference(
 
 def _inner(low: sp.Expr, high: sp.Expr, tilt: sp.Expr) -> sp.Expr:
     if low.is_infinite or high.is_infinite:
-        return (low + 1 / tilt - 1) if high is sp.oo and low is not -sp.oo else (0 if high is sp.oo else high) - 2 * tilt
+        return (
+            (low + 1 / tilt - 1) if high is sp.oo and low is not -sp.oo else (0 if high is sp.oo else high) - 2 * tilt
+        )
     middle = low + (high - low) * tilt
     return between(middle, high) if middle.is_number and not middle.is_Rational else middle
 
@@ -128,14 +130,18 @@ def _unequal(
         together = problem.head("P", Logic("comma", tuple(map(problem.show, events))))
         apart = multiplied(problem.head("P", event) for event in events)
         values = [margin.value for margin in margins]
-        return step("continuous.witness", chain(together, both.value), chain(apart, multiplied(values), sp.Mul(*values)))
+        return step(
+            "continuous.witness", chain(together, both.value), chain(apart, multiplied(values), sp.Mul(*values))
+        )
 
     return Derived(sp.false, lambda: [*margins, both, last()])
 
 
 def _by_distribution_functions(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
     points = points_for(problem, quantities)
-    sides = [[q, negation(q)] if is_condition(q) else [compare(q, "<=", x)] for q, x in zip(quantities, points, strict=True)]
+    sides = [
+        [q, negation(q)] if is_condition(q) else [compare(q, "<=", x)] for q, x in zip(quantities, points, strict=True)
+    ]
     worked: list[Derived[sp.Expr]] = []
     for events in product(*sides):
         both, *margins = (dispatch.probability(problem, event) for event in (all_of(events), *events))

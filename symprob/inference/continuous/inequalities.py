@@ -31,8 +31,14 @@ def isolated(
     [(x > -2, x < 2)]
     """
     # Plain bounds go first: they decide the signs and the branches that the others need.
-    ordered = sorted(relations, key=lambda r: 0 if not r.has(x) else 1 if _is_bound(r, x) else 2 + sp.count_ops(r))
+    ordered = sorted(relations, key=lambda relation: _depth(relation, x))
     return _isolated([(relation, 0) for relation in ordered], (), x, ranges, frozenset(continuous))
+
+
+def _depth(node: sp.Basic, x: sp.Symbol) -> int:
+    """How deeply `x` is buried, where a function counts for more than arithmetic; 0 if it is absent."""
+    inner = max((_depth(part, x) for part in node.args), default=int(node == x))
+    return inner and inner + (10 if node.is_Function or node.is_Pow else 1)
 
 
 def _isolated(
@@ -88,6 +94,8 @@ def _simpler(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Case] | N
     left, sign, right = relation.lhs, relation.rel_op, relation.rhs
     if sign == "!=":
         return [(compare(left, "<", right),), (compare(left, ">", right),)]
+    if right == x and not left.has(x):
+        return [(compare(x, FLIPPED[sign], left),)]
     gap = left - right
     if not gap.has(x):
         return [(compare(gap, sign, 0),)]

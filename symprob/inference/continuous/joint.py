@@ -88,7 +88,9 @@ def joint(problem: Problem, *expressions: sp.Basic) -> Joint:
             law = law.marginal(used[0].position)
         else:
             law, used = (law.drawn(len(used)), used) if isinstance(law, Draw) else (law, list(siblings))
-        letters |= {variable: letter(variable.stem, variable.index, names, bool(variable.is_integer)) for variable in used}
+        letters |= {
+            variable: letter(variable.stem, variable.index, names, bool(variable.is_integer)) for variable in used
+        }
         laws.append((law, used))
     every = sp.Tuple(*letters.values())
     parts = [Part(sp.S.One, (), (), sp.Tuple(every, substituted(sp.Tuple(*expressions), letters)))]
@@ -163,7 +165,9 @@ def _weighted(
     part: Part, density: sp.Expr, support: sp.Basic, variables: Iterable[sp.Symbol], ranges: Ranges
 ) -> Iterator[Part]:
     grown = replace(part, variables=(*part.variables, *variables))
-    plain = all(r.is_Relational and not r.atoms(sp.Function, sp.Min, sp.Max) and _is_flat(r) for r in conjuncts(support))
+    plain = all(
+        r.is_Relational and not r.atoms(sp.Function, sp.Min, sp.Max) and _is_flat(r) for r in conjuncts(support)
+    )
     parts = [replace(grown, region=(*part.region, *conjuncts(support)))] if plain else grown.within(support, ranges)
     for inner in parts:
         for case, value in cases(density, ranges.assuming(*inner.region)):

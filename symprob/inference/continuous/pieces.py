@@ -195,7 +195,9 @@ def _agree(rows: Rows, at: Rows, side: sp.Expr, end: sp.Expr) -> bool:
     if len(carried) != len(at) or any(a[0] != b[0] for a, b in zip(carried, at, strict=True)):
         return False
     values = [(value, value.xreplace(there), wanted) for (_, value), (_, wanted) in zip(carried, at, strict=True)]
-    return all(equal(moved, wanted) and (moved == value or not moved.has(*_SINGULAR)) for value, moved, wanted in values)
+    return all(
+        equal(moved, wanted) and (moved == value or not moved.has(*_SINGULAR)) for value, moved, wanted in values
+    )
 
 
 def _same(run: tuple[sp.Basic, Rows], following: tuple[sp.Basic, Rows] | None) -> bool:

@@ -85,7 +85,9 @@ def _densities(
             yield from (chain(applied("P", relation(used[0], "=", r.low)), r.jump) for r in runs if r.jump != 0)
         elif not isinstance(plain, Listing):
             density, support = substituted(plain.density(x), {}), plain.support(x)
-            yield chain(head, density if support is sp.true else Cases(((show(density), show(support)), (show(0), None))))
+            yield chain(
+                head, density if support is sp.true else Cases(((show(density), show(support)), (show(0), None)))
+            )
 
 
 def integral_steps(found: Integrated, head: Formula, rule: str, **words: object) -> Iterator[Step]:

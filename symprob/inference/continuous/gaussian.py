@@ -1,0 +1,209 @@
+"""Jointly normal variables by linear algebra: conditioning, fewer variables, and independent residuals."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, function, listed, quotient, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import all_of, conjuncts
+from symprob.families.distribution import Distribution
+from symprob.families.vectors import MultivariateNormal
+from symprob.families.whole_line import Normal
+from symprob.inference.continuous.naming import stand_ins
+from symprob.inference.continuous.normals import Block, block_of, plain
+from symprob.inference.rules.structure import Reduction
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, draw, variables_in
+
+
+def conditioned(problem: Problem, targets: Sequence[sp.Basic]) -> tuple[Block, Block, list[sp.Basic]] | None:
+    """The normal block before and after the linear equations of the condition, and those equations."""
+    before = block = block_of(problem.variables(*targets))
+    if before is None or block is None:
+        return None
+    equations = []
+    for part in conjuncts(problem.condition):
+        if isinstance(part, sp.Eq) and block.is_linear(gap := part.lhs - part.rhs) and variables_in(gap):
+            if not problem.ranges.sign(block.covariance(gap, gap)):
+                return None
+            block = block.given(gap)
+            equations.append(part)
+    return before, block, equations
+
+
+def _basis(block: Block, forms: Sequence[sp.Expr], problem: Problem) -> list[tuple[sp.Expr, sp.Expr]] | None:
+    """Forms that span the rest, each with its residual after those before it; None if the symbols decide which."""
+    found: list[tuple[sp.Expr, sp.Expr]] = []
+    for form in forms:
+        residual = form - sp.Add(*(_slope(block, form, earlier) * earlier for _, earlier in found))
+        if (sign := problem.ranges.sign(spread := block.covariance(residual, residual))) is None and spread != 0:
+            return None
+        if sign:
+            found.append((form, residual))
+    return found
+
+
+def _slope(block: Block, form: sp.Expr, on: sp.Expr) -> sp.Expr:
+    return plain(block.covariance(form, on) / block.covariance(on, on))
+
+
+def law_of(block: Block, forms: Sequence[sp.Expr]) -> Distribution:
+    means = [block.mean(form) for form in forms]
+    if len(forms) == 1:
+        return Normal(means[0], variance=block.covariance(forms[0], forms[0]))
+    return MultivariateNormal(means, [[block.covariance(a, b) for b in forms] for a in forms])
+
+
+def fewer_normals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The question in terms of one joint draw of just the linear forms that it needs, given the equations."""
+    if (found := conditioned(problem, targets)) is None:
+        return None
+    before, block, equations = found
+    rest = all_of(part for part in conjuncts(problem.condition) if part not in equations)
+    basis = _basis(block, block.forms(rest, *targets), problem)
+    if basis is None:
+        return None
+    forms = [form for form, _ in basis]
+    if not equations and len(forms) == len(block.variables) and not any(v.parents for v in block.variables):
+        return None
+    new = draw(law_of(block, forms), stand_ins(problem, targets, forms)) if forms else ()
+    centred: list[sp.Expr] = []
+    for variable, (form, _) in zip(new, basis, strict=True):
+        explained = (_slope(block, form, r) * earlier for (_, r), earlier in zip(basis, centred, strict=False))
+        centred.append(variable - block.mean(form) - sp.Add(*explained))
+
+    def change(form: sp.Expr) -> sp.Expr:
+        if form in forms:
+            return new[forms.index(form)]
+        moved = block.mean(form) + sp.Add(
+            *(_slope(block, form, r) * c for (_, r), c in zip(basis, centred, strict=True))
+        )
+        return sp.Add(plain(moved.xreplace(dict.fromkeys(new, 0))), *(plain(moved.diff(v)) * v for v in new))
+
+    def working() -> Iterator[Step]:
+        if equations:
+            yield from _conditioning(problem, before, block, equations, forms)
+        else:
+            yield step("continuous.jointly_normal", *_moments(problem.unconditioned, block, forms))
+        if new:
+            named = [relation(v, "=", problem.show(f)) for v, f in zip(new, forms, strict=True) if v.name != str(f)]
+            rule = "continuous.normal_given" if equations else "continuous.normal_law"
+            point = listed(new, "()") if len(new) > 1 else new[0]
+            yield step(rule, *named, relation(point, "~", new[0].law), condition=all_of(equations))
+
+    simpler = replace(problem, condition=block.rewritten(rest, change), supposed=_supposed(problem, equations))
+    return Reduction(simpler, tuple(block.rewritten(target, change) for target in targets), working)
+
+
+def _supposed(problem: Problem, equations: list[sp.Basic]) -> tuple[Formula, ...]:
+    return (*problem.supposed, *map(problem.show, equations))
+
+
+def _moments(problem: Problem, block: Block, forms: Sequence[sp.Expr]) -> Iterator[Formula]:
+    for place, form in enumerate(forms[:4]):
+        yield chain(problem.head("E", form), block.mean(form))
+        yield chain(problem.head("Var", form), block.covariance(form, form))
+        yield from (chain(problem.head("Cov", other, form), block.covariance(other, form)) for other in forms[:place])
+
+
+def _conditioning(
+    problem: Problem, before: Block, after: Block, equations: list[sp.Basic], forms: list[sp.Expr]
+) -> Iterator[Step]:
+    prior, given = problem.unconditioned, problem.unconditioned.given(*equations)
+    sides = [(e.lhs, e.rhs) if not variables_in(e.rhs) else (e.lhs - e.rhs, sp.S.Zero) for e in equations]
+    yield step("continuous.jointly_normal", *_moments(prior, before, [*forms, *(side for side, _ in sides)]))
+    if len(equations) > 1 or len(forms) != 1:
+        yield step("continuous.regression_matrix", *_moments(given, after, forms))
+        return
+    (form,), ((seen, value),) = forms, sides
+    heads = prior.head("E", form), prior.head("Var", form), prior.head("E", seen), prior.head("Var", seen)
+    numbers = before.mean(form), before.covariance(form, form), before.mean(seen), before.covariance(seen, seen)
+    means, spreads = [], []
+    for (mean, variance, centre, spread), shared in (
+        (heads, prior.head("Cov", form, seen)),
+        (numbers, before.covariance(form, seen)),
+    ):
+        means.append(show(mean) + quotient(shared, spread) * (show(value) - centre))
+        spreads.append(show(variance) - quotient(show(shared) ** 2, spread))
+    yield step(
+        "continuous.regression",
+        chain(given.head("E", form), *means, after.mean(form)),
+        chain(given.head("Var", form), *spreads, after.covariance(form, form)),
+    )
+
+
+def residuals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The question in independent normal variables, of which the first marks the edge of its region."""
+    block = block_of(problem.variables(*targets))
+    if block is None or len(block.variables) < 2 or problem.condition.has(sp.Eq):
+        return None
+    basis = _basis(block, block.forms(problem.condition, *targets), problem)
+    edges = block.forms(*sp.Tuple(problem.condition, *targets).atoms(sp.core.relational.Relational, sp.Abs))
+    if not basis or (block.matrix.is_diagonal() and (isinstance(basis[0][0], Variable) or basis[0][0].is_Mul)):
+        return None
+    if block.matrix.is_diagonal() and any(not edge.is_Add for edge in edges):
+        return None
+    parts = [sp.expand(residual) for _, residual in basis]
+    places = stand_ins(problem, targets, parts)
+    new = [draw(law_of(block, [part]), [place])[0] for part, place in zip(parts, places, strict=True)]
+
+    def change(form: sp.Expr) -> sp.Expr:
+        slopes = [_slope(block, form, part) for part in parts]
+        shift = plain(block.mean(form) - sp.Add(*(s * block.mean(part) for s, part in zip(slopes, parts, strict=True))))
+        return sp.Add(shift, *(slope * variable for slope, variable in zip(slopes, new, strict=True)))
+
+    def working() -> Iterator[Step]:
+        sides = ((v,) if v.name == str(part) else (v, "=", part) for v, part in zip(new, parts, strict=True))
+        lines = [relation(*side, "~", v.law) for side, v in zip(sides, new, strict=True)]
+        yield step("continuous.residuals", *lines)
+
+    simpler = replace(problem, condition=block.rewritten(problem.condition, change))
+    return Reduction(simpler, tuple(block.rewritten(target, change) for target in targets), working)
+
+
+def _of_linear(problem: Problem, quantities: Sequence[sp.Basic]) -> Block | None:
+    """The block, if the quantities are linear in it and the condition is only linear equations."""
+    found = conditioned(problem, quantities)
+    if found is None or len(found[2]) < len(conjuncts(problem.condition)):
+        return None
+    return found[1] if all(map(found[1].is_linear, quantities)) else None
+
+
+def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
+    """Jointly normal variables are independent exactly when they are uncorrelated."""
+    if (block := _of_linear(problem, quantities)) is None:
+        return None
+    pairs = [(a, b) for place, b in enumerate(quantities) for a in quantities[:place]]
+    shared = {pair: block.covariance(*pair) for pair in pairs}
+    witness = next((pair for pair in pairs if 0 not in problem.ranges.signs(shared[pair])), None)
+    if witness is None and any(value != 0 for value in shared.values()):
+        return None
+
+    def working() -> Iterator[Step]:
+        lines = [chain(problem.head("Cov", *pair), shared[pair]) for pair in ([witness] if witness else pairs[:6])]
+        yield step("continuous.correlated" if witness else "continuous.uncorrelated", *lines)
+
+    return Derived(sp.S(witness is None), working)
+
+
+def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution] | None:
+    block = _of_linear(problem, quantities)
+    if block is None or len(_basis(block, quantities, problem) or ()) < len(quantities):
+        return None
+    law = law_of(block, quantities)
+    point = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
+    lines = lambda: (*_moments(problem, block, quantities), relation(point, "~", law))  # noqa: E731
+    return Derived(law, lambda: [step("continuous.jointly_normal", *lines())])
+
+
+def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr] | None:
+    found = distribution(problem, quantities) if len(quantities) > 1 else None
+    if found is None or not isinstance(found.value, MultivariateNormal):
+        return None
+    size, determinant = len(quantities), plain(found.value.covariance.det())
+    value = size * (1 + sp.log(2 * sp.pi)) / 2 + sp.log(determinant) / 2
+    formula = quotient(1, 2) * function("log", (show(2) * sp.pi * sp.E) ** size * determinant)
+    last = step("continuous.normal_entropy", chain(problem.head("H", *quantities), formula, value))
+    return Derived(value, lambda: [found, last])

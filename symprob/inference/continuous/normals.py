@@ -1,0 +1,133 @@
+"""The jointly normal variables of a question, and the linear forms in which they occur."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import sympy as sp
+
+from symprob.exact.logic import Ranked, all_of, any_of, compare
+from symprob.families.vectors import MultivariateNormal
+from symprob.families.whole_line import Normal
+from symprob.inference.rules.closure import linear_form
+from symprob.model.variables import Variable, variables_in
+
+_MOST_VARIABLES = 60
+
+
+@dataclass(frozen=True)
+class Block:
+    """Jointly normal variables that are independent of all the others."""
+
+    variables: tuple[Variable, ...]
+    means: sp.Matrix
+    matrix: sp.Matrix
+
+    @cached_property
+    def members(self) -> frozenset[Variable]:
+        return frozenset(self.variables)
+
+    def split(self, expression: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:
+        """The part of an expression that is linear in the block, and its other terms."""
+        weights, others = linear_form(expression)
+        others += [weight * v for v, weight in weights.items() if v not in self.members]
+        return sp.Add(*(weight * v for v, weight in weights.items() if v in self.members)), others
+
+    def is_linear(self, expression: sp.Basic) -> bool:
+        return isinstance(expression, sp.Expr) and not variables_in(*self.split(expression)[1])
+
+    def weights(self, form: sp.Expr) -> sp.Matrix:
+        found = linear_form(form)[0]
+        return sp.Matrix([found.get(variable, 0) for variable in self.variables])
+
+    def mean(self, form: sp.Expr) -> sp.Expr:
+        return plain(form.xreplace(dict(zip(self.variables, self.means, strict=True))))
+
+    def covariance(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
+        return plain(self.weights(first).dot(self.matrix * self.weights(second)))
+
+    def given(self, gap: sp.Expr) -> "Block":
+        """The law when a linear expression whose variance is positive is zero."""
+        pull, spread = self.matrix * self.weights(gap), self.covariance(gap, gap)
+        means, matrix = self.means - pull * self.mean(gap) / spread, self.matrix - pull * pull.T / spread
+        return Block(self.variables, means.applyfunc(plain), matrix.applyfunc(plain))
+
+    def rewritten(self, node: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) -> sp.Basic:
+        """The expression with each greatest linear form in the block changed."""
+        if self.members.isdisjoint(variables_in(node)):
+            return node
+        if node.is_Relational:
+            if self.members.isdisjoint(variables_in(node.rhs)):
+                return compare(self.rewritten(node.lhs, change), node.rel_op, node.rhs)
+            return compare(self.rewritten(node.lhs - node.rhs, change), node.rel_op, 0)
+        if isinstance(node, sp.And | sp.Or):
+            return (all_of if isinstance(node, sp.And) else any_of)(self.rewritten(part, change) for part in node.args)
+        if not isinstance(node, sp.Expr):
+            return node.func(*(self.rewritten(part, change) for part in node.args))
+        form, others = self.split(node)
+        rest = (t.func(*(self.rewritten(part, change) for part in t.args)) if t.args else t for t in others)
+        return sp.Add(change(form) if form != 0 else form, *rest)
+
+    def forms(self, *expressions: sp.Basic) -> list[sp.Expr]:
+        """The linear forms that occur, with first those that mark the edge of a region."""
+        found: list[sp.Expr] = []
+
+        def noted(form: sp.Expr) -> sp.Expr:
+            found.append(form)
+            return form
+
+        for expression in expressions:
+            self.rewritten(expression, noted)
+        edges = (self.split(edge)[0] for expression in expressions for edge in _edges(expression))
+        return list(dict.fromkeys(form for form in (*edges, *found) if form != 0))
+
+
+def _edges(expression: sp.Basic) -> Iterator[sp.Expr]:
+    for node in sp.preorder_traversal(expression):
+        if node.is_Relational:
+            yield node.lhs - node.rhs
+        elif isinstance(node, sp.Abs):
+            yield node.args[0]
+        elif isinstance(node, Ranked) and len(node.terms) <= 3:
+            yield from (first - second for first, second in combinations(node.terms, 2))
+
+
+def plain(value: sp.Expr) -> sp.Expr:
+    return value if value.is_Atom else sp.expand(value) if value.is_number else sp.factor(value)
+
+
+def block_of(variables: Sequence[Variable]) -> Block | None:
+    """The normal variables whose means are linear in one another, and on which nothing else depends."""
+    members = {v for v in variables if isinstance(v.law, Normal | MultivariateNormal) and _is_linear_law(v)}
+    while True:
+        outside = {parent for v in variables if v not in members for parent in v.parents}
+        kept = {v for v in members if members.issuperset(v.parents) and outside.isdisjoint(v.siblings)}
+        if kept == members:
+            break
+        members = kept
+    ordered = tuple(v for v in variables if v in members)
+    if not ordered or len(ordered) > _MOST_VARIABLES:
+        return None
+    block = Block(ordered, sp.zeros(len(ordered), 1), sp.zeros(len(ordered)))
+    centres = [v.law.mu if isinstance(v.law, Normal) else v.law.means[v.position] for v in ordered]
+    for i, v in enumerate(ordered):
+        block.means[i] = block.mean(centres[i])
+        for j, other in enumerate(ordered[: i + 1]):
+            inherited = block.covariance(centres[i], other if j < i else centres[i]) if v.parents else 0
+            block.matrix[i, j] = block.matrix[j, i] = inherited + _noise(v, other)
+    return block
+
+
+def _noise(first: Variable, second: Variable) -> sp.Expr:
+    """The covariance of two variables given their parents."""
+    if second not in first.siblings:
+        return sp.S.Zero
+    law = first.law
+    return law.sigma**2 if isinstance(law, Normal) else law.parameters[1][first.position][second.position]
+
+
+def _is_linear_law(variable: Variable) -> bool:
+    centre, spread = variable.law.parameters
+    centres = centre if isinstance(centre, sp.Tuple) else [centre]
+    return not variables_in(spread, *(term for mean in centres for term in linear_form(mean)[1]))

@@ -1,0 +1,84 @@
+"""Densities that are polynomials in pieces, as sums of truncated powers, which convolve term by term."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import factorial
+
+import sympy as sp
+from flint import fmpq, fmpq_poly
+
+from symprob.exact.cases import cases
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.inference.continuous.cells import cells
+
+
+@dataclass(frozen=True)
+class Spline:
+    """For each knot a, a polynomial whose coefficient of degree k + 1 is the weight of (x − a)₊ᵏ / k!.
+
+    These are Laplace transforms, so convolution is multiplication.
+    """
+
+    knots: dict[fmpq, fmpq_poly]
+
+    @classmethod
+    def unit(cls) -> "Spline":
+        return cls({fmpq(0): fmpq_poly([1])})
+
+    def __mul__(self, other: "Spline") -> "Spline":
+        knots: dict[fmpq, fmpq_poly] = defaultdict(fmpq_poly)
+        for a, first in self.knots.items():
+            for b, second in other.knots.items():
+                knots[a + b] += first * second
+        return Spline({knot: weights for knot, weights in knots.items() if weights})
+
+    def __pow__(self, count: int) -> "Spline":
+        if count == 1:
+            return self
+        half = self ** (count // 2)
+        return half * half * self if count % 2 else half * half
+
+    def _powers(self, knot: fmpq) -> list[fmpq]:
+        return [weight / factorial(k) for k, weight in enumerate(self.knots[knot].coeffs()[1:])]
+
+    def terms(self, x: sp.Symbol) -> Iterator[sp.Expr]:
+        """The truncated powers, from the lowest knot."""
+        for knot in sorted(self.knots):
+            beyond = sp.Max(x - _exact(knot), 0, evaluate=False)
+            yield from (_exact(weight) * beyond**k for k, weight in enumerate(self._powers(knot)) if weight)
+
+    def in_pieces(self, x: sp.Symbol) -> sp.Expr:
+        rows, running = [], fmpq_poly()
+        for knot in sorted(self.knots):
+            rows.append((_as_expression(running, x), compare(x, "<", _exact(knot))))
+            running += fmpq_poly(self._powers(knot))(fmpq_poly([-knot, 1]))
+        return sp.Piecewise(*rows, (_as_expression(running, x), True), evaluate=False)
+
+
+def _exact(number: fmpq) -> sp.Rational:
+    return sp.Rational(int(number.p), int(number.q))
+
+
+def _as_expression(polynomial: fmpq_poly, x: sp.Symbol) -> sp.Expr:
+    return sp.Add(*(_exact(coefficient) * x**k for k, coefficient in enumerate(polynomial.coeffs())))
+
+
+def spline_of(density: sp.Expr, x: sp.Symbol) -> Spline | None:
+    """The density as a spline, if its pieces are polynomials and everything in them is rational."""
+    if density.free_symbols != {x}:
+        return None
+    knots: dict[fmpq, fmpq_poly] = defaultdict(fmpq_poly)
+    for case, formula in cases(density, Ranges()):
+        for cell in cells(case, [x], Ranges()) if formula != 0 else ():
+            polynomial = formula.as_poly(x)
+            for end, side in zip(cell.limits[0][1:], (1, -1), strict=True):
+                if polynomial is None or not end.is_Rational:
+                    return None
+                about = polynomial.shift(end).all_coeffs()[::-1]
+                if not all(coefficient.is_Rational for coefficient in about):
+                    return None
+                weights = (side * factorial(k) * fmpq(c.p, c.q) for k, c in enumerate(about))
+                knots[fmpq(end.p, end.q)] += fmpq_poly([0, *weights])
+    return Spline(dict(knots))

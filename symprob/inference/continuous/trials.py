@@ -1,0 +1,83 @@
+"""Many independent events about continuous variables, as trials that succeed or fail."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import abridged, listed, relation
+from symprob.derivation.steps import Derived, Step, step
+from symprob.exact.logic import all_of, compare, indicator, is_condition, negation
+from symprob.families.discrete import Bernoulli
+from symprob.families.tables import Table
+from symprob.inference import dispatch
+from symprob.inference.continuous.naming import stand_ins
+from symprob.inference.continuous.privacy import continuous_count, without
+from symprob.inference.rules.means import each
+from symprob.inference.rules.structure import Reduction, independent_groups
+from symprob.model.problem import Problem
+from symprob.model.variables import draw, variables_in
+
+_FEWEST_TRIALS = 3
+_MOST_EVENTS_IN_ONE = 3
+
+
+def _events(node: sp.Basic) -> Iterator[sp.Basic]:
+    """The greatest conditions that do not fall apart into independent ones."""
+    if not variables_in(node):
+        return
+    joined = isinstance(node, sp.And | sp.Or) and len(independent_groups(node.args)) > 1
+    if is_condition(node) and not joined and not _has_counts(node):
+        yield node
+    else:
+        yield from (event for part in node.args for event in _events(part))
+
+
+def _has_counts(node: sp.Basic) -> bool:
+    return any(side.atoms(Relational) for part in node.atoms(Relational) for side in part.args)
+
+
+def trials(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Each group of events that shares no variable with the rest becomes a draw of indicators."""
+    if continuous_count(problem, targets) < _FEWEST_TRIALS:
+        return None
+    events = sorted(
+        set(_events(sp.Tuple(problem.condition, *targets))), key=lambda e: (variables_in(e)[0].serial, str(e))
+    )
+    groups = independent_groups(events)
+    if len(groups) < _FEWEST_TRIALS or any(len(group) > _MOST_EVENTS_IN_ONE for group in groups):
+        return None
+    masks = {event: compare(sp.Dummy(), "==", 1) for event in events}
+    if any(event.has(sp.Eq) for event in events) or not without(problem, targets, masks, *events):
+        return None
+    outcomes = [[row for row in product((1, 0), repeat=len(group)) if any(row)] for group in groups]
+    patterns = [
+        all_of(event if bit else negation(event) for event, bit in zip(group, row, strict=True))
+        for group, rows in zip(groups, outcomes, strict=True)
+        for row in rows
+    ]
+    chances = each(problem.unconditioned, dispatch.probability, patterns)
+    if any(chance.value.has(sp.Piecewise) for chance in chances):
+        return None
+    ((stem, _),) = stand_ins(problem, targets, [sp.Tuple()], "IJB")
+    values: dict[sp.Basic, sp.Basic] = {}
+    remaining = iter(chances)
+    for group, rows in zip(groups, outcomes, strict=True):
+        weights = {row: next(remaining).value for row in rows}
+        rest = {(0,) * len(group): 1 - sp.Add(*weights.values())}
+        law = Bernoulli.of(weights[1,]) if len(group) == 1 else Table(weights | rest)
+        bits = draw(law, [(stem, events.index(event) + 1) for event in group])
+        for event, bit in zip(group, bits, strict=True):
+            values |= {indicator(event): bit, event: compare(bit, "==", 1)}
+    restated = without(problem, targets, values)
+
+    def working() -> Iterator[Step | Derived[object]]:
+        yield from list(dict.fromkeys(chances))[:4]
+        bits = [values[indicator(event)] for event in events]
+        lines = dict.fromkeys(relation(bit.point, "~", bit.law) for bit in bits)
+        yield step(
+            "continuous.trials", *list(lines)[:3], bits=listed(abridged(bits, 3)), events=listed(abridged(events, 3))
+        )
+
+    return restated and Reduction(*restated, working)
