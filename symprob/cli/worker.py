@@ -66,8 +66,8 @@ def _run(job: Job, send: Send) -> None:
                 piece = _rendered(block, job, options, earlier)
             except Exception as fault:
                 # Steps and digits are worked out only now, so they can fail now.
-                failure = Result(source.text, job.file, source.line, error=own_error(fault), source_line=source.text)
-                piece = _rendered(failure, job, options, earlier)
+                block = Result(source.text, job.file, source.line, error=own_error(fault), source_line=source.text)
+                piece = _rendered(block, job, options, earlier)
             send(asdict(piece))
         earlier.append(block)
 

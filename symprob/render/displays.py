@@ -3,23 +3,27 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symprob.derivation.formula import Formula, Numeral
+from symprob.derivation.formula import Cases, Formula, Numeral, Relation
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Display, Exhibit, Picture, Table
-from symprob.render.typeset.boxes import EMPTY, Atom, Box, row
+from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, last, row
 from symprob.render.typeset.breaking import Room, broken
 from symprob.render.typeset.composer import Composer
+from symprob.render.typeset.statements import case_words
 
 _INDENT = Atom("text", "    ")
+_MOST_CASE_LINES = 10
 _CELL_PADDING = Atom("text", "   ")
 
 
 def exhibits(line: Line, composer: Composer) -> Iterator[Exhibit]:
     """What shows one line of a step; a wide table takes several."""
     if isinstance(line, Chain):
-        yield chain_display(line, composer)
+        yield from _displays(line, composer)
+    elif isinstance(line, Relation) and line.signs == ("=",) and isinstance(composer.resolved(line.sides[1]), Cases):
+        yield from _displays(Chain(line.sides[0], line.sides[1:]), composer)
     elif isinstance(line, Formula):
-        yield chain_display(Chain(line, ()), composer)
+        yield from _displays(Chain(line, ()), composer)
     elif isinstance(line, Grid):
         yield from _tables(line, composer)
     else:
@@ -42,19 +46,29 @@ def linked(chain: Chain, composer: Composer) -> list[Box]:
     return boxes
 
 
-def chain_display(chain: Chain, composer: Composer) -> Display:
-    """A chain on one line if it fits, and else aligned on its signs."""
-    room = composer.room
-    head, *links = linked(chain, replace(composer, room=room.scaled(0.85)))
+def _displays(chain: Chain, composer: Composer) -> Iterator[Display]:
+    """A chain or, if it ends in cases that might not fit on a page, a display for each of them."""
+    room, composer = composer.room, replace(composer, room=composer.room.scaled(0.85))
+    head, *links = linked(chain, composer)
+    end, cases = last(links[-1] if links else head), composer.resolved(chain.links[-1] if chain.links else chain.head)
+    if not (links and isinstance(cases, Cases) and isinstance(end, Array) and len(end.rows) > _MOST_CASE_LINES):
+        yield _aligned(head, links, room)
+        return
+    yield from [_aligned(head, links[:-1], room)] if links[:-1] else []
+    for value, condition in cases.cases:
+        when = row(COMMA, _INDENT, composer.small.box(case_words(condition)))
+        yield _aligned(head, [row(Atom("relation", "="), composer.box(value), when)], room)
+
+
+def _aligned(head: Box, links: Sequence[Box], room: Room) -> Display:
+    """Links on one line if they fit, and else aligned on their signs: beside a short head, or under a long one."""
     if room.holds(row(head, *links)):
         return Display(((EMPTY, row(head, *links)),))
-    if (
-        links
-        and room.scaled(0.4).holds(head)
-        and all(room.less(head).holds(line) for line in _lines(links, room.less(head)))
-    ):
-        start, *rest = _lines(links, room.less(head))
-        return Display(((head, start), *((EMPTY, line) for line in rest)))
+    beside = room.less(head)
+    if links and room.scaled(0.4 if all(map(beside.holds, links)) else 0.25).holds(head):
+        start, *rest = lines = _lines(links, beside)
+        if all(map(beside.holds, lines)):
+            return Display(((head, start), *((EMPTY, line) for line in rest)))
     lines = [*_lines([head], room), *(row(_INDENT, line) for line in _lines(links, room.less(_INDENT)))]
     return Display(tuple((EMPTY, line) for line in lines))
 

@@ -36,11 +36,8 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
     if isinstance(exhibit, Table):
         header, *body = ([mathml.inline(cell) for cell in line] for line in exhibit.rows)
         rows = ["<th>" + "<th>".join(header), *("<td>" + "<td>".join(line) for line in body)]
-        return (
-            f'<table class="{"stub" * exhibit.has_stub}{" margins" * exhibit.margins}">'
-            + "".join(f"<tr>{line}" for line in rows)
-            + "</table>"
-        )
+        rules = "stub" * exhibit.has_stub + " margins" * exhibit.margins
+        return f'<table class="{rules}"><tr>{"<tr>".join(rows)}</table>'
     lines = []
     if isinstance(exhibit, Picture):
         from symprob.render.figures.painting import can_paint, painted

@@ -17,6 +17,7 @@ _ROOM = Room(39)
 # Past this width, which is only an estimate, TeX measures a formula and shrinks it if it must.
 _SURELY_FITS = 35
 _ROWS_A_TABLE = 30
+_ROWS_A_DISPLAY = 12
 _ESCAPES = {character: rf"\ensuremath{{{command.strip()}}}" for character, command in SYMBOLS.items()}
 _ESCAPES |= {character: "\\" + character for character in "#$%&_{}"}
 _ESCAPES |= {
@@ -75,6 +76,13 @@ def _sentence(runs: Runs) -> str:
     return "".join(escaped(run) if isinstance(run, str) else _inline(run) for run in runs)
 
 
+def _paged(display: Display) -> Iterator[Display]:
+    """A long display in parts, between which a page may end."""
+    return (
+        Display(display.rows[start : start + _ROWS_A_DISPLAY]) for start in range(0, len(display.rows), _ROWS_A_DISPLAY)
+    )
+
+
 def _fitted(display: Display) -> str:
     if sum(max(map(ems, side)) for side in zip(*display.rows, strict=True)) > _SURELY_FITS:
         return rf"\symprobfit{{$\displaystyle {displayed(display)}$}}"
@@ -111,7 +119,7 @@ def _blocks(exhibit: Exhibit) -> Iterator[str]:
 def _exhibits(exhibits: tuple[Exhibit, ...]) -> Iterator[str]:
     for _, group in groupby(exhibits, type):
         run = list(group)
-        if formulas := [_fitted(exhibit) for exhibit in run if isinstance(exhibit, Display)]:
+        if formulas := [_fitted(part) for exhibit in run if isinstance(exhibit, Display) for part in _paged(exhibit)]:
             yield "\\begin{gather*}\n" + " \\\\\n".join(formulas) + "\n\\end{gather*}"
         else:
             yield from (f"\\symprobexhibit{{{block}}}" for exhibit in run for block in _blocks(exhibit))

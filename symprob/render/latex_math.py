@@ -35,7 +35,7 @@ _SPELT |= {Atom("large", "arg max"): r"\arg\max ", PAUSE: r",\; "}
 _OPERATORS = ("ln", "log", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "max", "min", "lim")
 # TeX spaces its operators by itself.
 _OPERATOR = rf"\\(?:{'|'.join(_OPERATORS)}|sum|prod|int)(?![a-z])"
-_NEEDLESS_SPACE = re.compile(rf" (?=[}}),])|\\,(?={_OPERATOR})|(?<=\\ln )\\,")
+_NEEDLESS_SPACE = re.compile(rf" (?=[}}),])|\\,(?={_OPERATOR})|({_OPERATOR} )\\,")
 # Characters of a label that are set as symbols, because not every reader takes them inside \text.
 _OUTSIDE_TEXT = SYMBOLS | {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", "|": r"\vert ", "<": "<", ">": ">"}
 _OUTSIDE_TEXT |= {"{": r"\lbrace ", "}": r"\rbrace "} | {character: "\\" + character for character in "#$%&_"}
@@ -44,7 +44,7 @@ _TEXT = re.compile(f"([{re.escape(''.join(_OUTSIDE_TEXT))}])")
 
 def typed(box: Box) -> str:
     """A box as the inside of a formula."""
-    return _NEEDLESS_SPACE.sub("", re.sub(r" +", " ", _typed(box))).replace("\0", " ").strip()
+    return _NEEDLESS_SPACE.sub(r"\1", re.sub(r" +", " ", _typed(box))).replace("\0", " ").strip()
 
 
 def _typed(box: Box) -> str:
@@ -52,7 +52,8 @@ def _typed(box: Box) -> str:
         case Atom():
             return _atom(box)
         case Row(items):
-            return "".join(map(_typed, items))
+            # After words, TeX would take a minus sign for a subtraction.
+            return re.sub(r"(\0}|\\;)-", r"\1{-}", "".join(map(_typed, items)))
         case Fenced(left, body, right):
             before, after = (r"\left", r"\right") if is_tall(body) else ("", "")
             return before + left.translate(_MATH) + _typed(body) + after + right.translate(_MATH)
@@ -106,6 +107,8 @@ def _text(text: str) -> str:
     parts = _TEXT.split(printable(text))
     # A zero stands for a space that `typed` must keep.
     words = (r"\text{" + part.replace(" ", "\0") + "}" if part else "" for part in parts[::2])
+    # xeCJK drops a space that follows a Chinese character there.
+    words = (re.sub("(?<=[^\x00-\x7f])\0}$", r"}\\;", word) for word in words)
     symbols = (*(f"{{{_OUTSIDE_TEXT[part]}}}" for part in parts[1::2]), "")
     return "".join(word + symbol for word, symbol in zip(words, symbols, strict=True))
 

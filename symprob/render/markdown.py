@@ -34,7 +34,8 @@ def _safer(formula: str) -> str:
 
 def _inline(box: Box) -> str:
     # A space before the closing dollar would make it text.
-    return " ".join(f"${formula.rstrip()}$" for part in broken(box, _ROOM) if (formula := _safer(typed(part))))
+    formulas = (re.sub(" $", " {}", _safer(typed(part))) for part in broken(box, _ROOM))
+    return " ".join(f"${formula}$" for formula in formulas if formula)
 
 
 def _sentence(runs: Runs) -> str:

@@ -14,7 +14,6 @@ from symprob.exact.logic import Choice, as_pieces
 from symprob.exact.numbers import Label, integer_text
 from symprob.render import latex, text
 from symprob.render.document import Options
-from symprob.render.editing import shown_steps
 from symprob.render.solution import Solution
 
 
@@ -79,8 +78,8 @@ def steps_of(answer: Answer, options: Options) -> list[dict[str, str]]:
     return [
         {
             "rule": said.rule,
-            "text": text.paragraph_text(plain.paragraph("step", "", said), options),
+            "text": text.paragraph_text(paragraph, options),
             "latex": latex.paragraph_text(typeset.paragraph("step", "", said)),
         }
-        for said in ([] if options.steps == "none" else shown_steps(answer, options))
+        for said, paragraph in plain.steps(answer)
     ]

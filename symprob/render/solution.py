@@ -69,6 +69,14 @@ class Solution:
     def question(self, written: Formula, label: str) -> Paragraph:
         return self.paragraph("question", label, asked(self.composer.resolved(written)))
 
+    def steps(self, answer: Answer, earlier: Sequence[Block] = ()) -> Iterator[tuple[Step, Paragraph]]:
+        """The steps that are wanted, each with its paragraph, but for one that reads just like an earlier one."""
+        seen: list[Paragraph] = []
+        for said in [] if self.options.steps == "none" else shown_steps(answer, self.options, earlier):
+            if (paragraph := self.paragraph("step", "", said)) not in seen:
+                seen.append(paragraph)
+                yield said, paragraph
+
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
         options, written = self.options, answer.head
@@ -77,8 +85,8 @@ class Solution:
             yield self.question(written, label)
         if options.questions_only:
             return
-        for number, said in enumerate([] if bare else shown_steps(answer, options, earlier), 1):
-            yield self.paragraph("step", f"{number}.", said)
+        for number, (_, paragraph) in enumerate(self.steps(answer, earlier), 1):
+            yield replace(paragraph, label=f"{number}.")
         label = "" if bare else sentence("render.answer", options.lang)
         if answer.derived.value is not None:
             end = concluded(answer, self.composer.resolved(written), options.digits)

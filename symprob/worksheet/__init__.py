@@ -59,13 +59,12 @@ def read(
             block, asked = _run(source, file, scope, source.line < stop, reason if source.line == stop else None)
             if isinstance(block, Result) and not asked:
                 scope = None
-            if block is not None:
-                yield source, block
+            yield source, block
 
 
 def _run(
     source: Source, file: str, scope: Scope, answered: bool, reason: SymprobError | None
-) -> tuple[Block | None, bool]:
+) -> tuple[Block, bool]:
     """The statement's block, and whether it was a question, whose failure harms nothing after it."""
     asked, text = False, " ".join(part.strip() for part in source.text.split("\n"))
     try:
@@ -77,7 +76,7 @@ def _run(
         if not asked:
             kind, written = state(statement, scope)
             return Premise(text, written, kind), False
-        return (None if answered else Result(text, file, source.line, answer(statement, scope))), True
+        return Result(text, file, source.line, None if answered else answer(statement, scope)), True
     except Exception as fault:
         error = own_error(fault)
     line, column, typed = source.place(error.offset or len(source.text) - len(source.text.lstrip()))

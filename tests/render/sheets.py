@@ -35,9 +35,12 @@ def output(*command, given=None):
 
 
 def faults(log):
-    """What a TeX log says of missing glyphs, and of lines that are over 5 pt too wide."""
+    """What a TeX log says of missing glyphs, of overfull pages, and of lines that are over 5 pt too wide."""
     wide = re.finditer(r"Overfull \\hbox \(([\d.]+)pt.*", log)
-    return [*re.findall("Missing character.*", log), *(line[0] for line in wide if float(line[1]) > 5)]
+    return [
+        *re.findall(r"Missing character.*|Overfull \\vbox.*", log),
+        *(line[0] for line in wide if float(line[1]) > 5),
+    ]
 
 
 def in_chromium(page, *options):

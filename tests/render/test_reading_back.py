@@ -28,7 +28,7 @@ def read_text(text):
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda power: f"^({power[0].translate(SUPERSCRIPTS)})", text)
     text = re.sub(r"√(\d+|\w)", r"√(\1)", text)
     # A logarithm without brackets takes in all the factors that are written against it.
-    text = re.sub(r"ln ([\dxpeπ][\dxpeπ ^]*)", r"ln(\1)", text)
+    text = re.sub(r"ln ([\dxpeπ](?:(?!exp)[\dxpeπ ^])*)", r"ln(\1)", text)
     text = " ".join(re.findall(r"exp|ln|\d+|\S", text)).translate(str.maketrans({"−": "-", "×": "*", "·": "*"}))
     # So does a slash.
     assert not re.search(r"/ (\d+|\w) [\w(√]", re.sub("Φ|ln|exp", "", text))

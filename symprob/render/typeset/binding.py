@@ -49,7 +49,9 @@ class Term:
 
 def multiplied(factors: list[Term]) -> Term:
     """The factors side by side, with a sign between those that would otherwise run together."""
-    places = [Binding.SLASH] * (len(factors) - 1) + [Binding.OPEN]
+    # The name of a function ends the argument of the one before it, as in sin x cos x.
+    named = (_is(first(left.box), "word") and _is(first(right.box), "word") for left, right in pairwise(factors))
+    places = [*(Binding.OPEN if both else Binding.SLASH for both in named), Binding.OPEN]
     terms = [t if t.binding >= place else Term(t.within(place)) for t, place in zip(factors, places, strict=True)]
     signs = [_between(left, right) for left, right in pairwise(terms)]
     parts = [terms[0].box]

@@ -65,7 +65,12 @@ class Composer:
         return self.term(formula).box
 
     def term(self, formula: Formula) -> Term:
-        return self._node(self.resolved(formula))
+        node = self.resolved(formula)
+        term = self._node(node)
+        if self.enclosed and not self.flat and isinstance(node, f.Sum | f.Product) and is_tall(term.box):
+            # Beside a full-sized fraction, a simple one is full-sized too.
+            return replace(self, simple_fractions="stacked")._node(node)
+        return term
 
     def resolved(self, formula: Formula) -> Formula:
         """The node that is printed for this one."""

@@ -106,11 +106,14 @@ def logic(composer: "Composer", node: f.Logic) -> Term:
     return Term(joined(word, (operand.within(Binding.RELATION) for operand in operands)), Binding.LOGIC)
 
 
+def case_words(condition: Formula | None) -> Formula:
+    return f.phrase("render.if", condition=condition) if condition else f.phrase("render.otherwise")
+
+
 def cases(composer: "Composer", node: f.Cases) -> Term:
     """Values beside their conditions or, if that is too wide, each followed by its condition."""
     narrow = replace(composer.inner, room=composer.room.scaled(0.85))
-    conditions = (f.phrase("render.if", condition=c) if c else f.phrase("render.otherwise") for _, c in node.cases)
-    rows = [(narrow.box(value), narrow.box(when)) for (value, _), when in zip(node.cases, conditions, strict=True)]
+    rows = [(narrow.box(value), narrow.box(case_words(condition))) for value, condition in node.cases]
     if composer.inline:
         return Term(Fenced("{", joined(Atom("comma", ";"), (joined(_BLANK, line) for line in rows)), "}"))
     if not composer.room.holds(Array("cases", tuple(rows))):
