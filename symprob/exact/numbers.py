@@ -15,8 +15,8 @@ from symprob import limits
 from symprob.errors import Invalid
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?(%?)", re.ASCII)
-_FLOAT_DIGITS = 15
-_LARGEST_GUESSED_DENOMINATOR = 10_000
+FLOAT_DIGITS = 15
+LARGEST_GUESSED_DENOMINATOR = 10_000
 
 
 class Label(sp.AtomicExpr):
@@ -72,9 +72,9 @@ def read_float(number: float, *, data: bool = False) -> Fraction:
     if not math.isfinite(number):
         raise Invalid("exact.not_finite", number=str(number))
     printed = Decimal(str(number))
-    if float(f"{printed:.{_FLOAT_DIGITS}g}") == float(printed):
+    if float(f"{printed:.{FLOAT_DIGITS}g}") == float(printed):
         return Fraction(printed)
-    simple = Fraction(printed).limit_denominator(_LARGEST_GUESSED_DENOMINATOR)
+    simple = Fraction(printed).limit_denominator(LARGEST_GUESSED_DENOMINATOR)
     if float(simple) == number:
         return simple
     if data:

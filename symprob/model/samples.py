@@ -1,8 +1,9 @@
 """Samples: further independent copies of a variable, given its parameters."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -12,7 +13,10 @@ from symprob.errors import Invalid
 from symprob.exact.logic import compare, substituted
 from symprob.exact.numbers import exact
 from symprob.families.distribution import expression_of
+from symprob.model.tally import Tally, tally_of
 from symprob.model.variables import Variable
+
+Counts = Sequence[tuple[sp.Basic, sp.Expr]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Sample:
 
     variable: Variable
     written: Formula
-    counts: tuple[tuple[sp.Basic, sp.Expr], ...] = ()
+    counts: Counts = ()
     censored: tuple[tuple[sp.Basic, sp.Expr], ...] = ()
     size: sp.Expr | None = None
 
@@ -59,20 +63,37 @@ class Sample:
         return sp.IndexedBase(self.variable.stem.lower(), real=True)
 
     @property
+    def _listed(self) -> Counts:
+        """The entries that may hold symbols."""
+        return self.censored if isinstance(self.counts, Tally) else (*self.counts, *self.censored)
+
+    @cached_property
+    def total(self) -> sp.Expr:
+        """How many observations there are."""
+        tallied = self.counts.size if isinstance(self.counts, Tally) else 0
+        return sp.Add(tallied, *(count for _, count in self._listed)) if self.size is None else self.size
+
+    @property
+    def symbolic_counts(self) -> list[sp.Expr]:
+        """The frequencies that are not numbers."""
+        return [count for _, count in self._listed if not count.is_number]
+
+    @cached_property
     def free_symbols(self) -> set[sp.Symbol]:
         """The symbols in the data."""
-        parts = [part for pair in (*self.counts, *self.censored) for part in pair if not part.is_Rational]
+        parts = [part for pair in self._listed for part in pair if not part.is_Rational]
         found = set().union(*(part.free_symbols for part in parts), self.size.free_symbols if self.size else ())
         return found - {self.variable}
 
     def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Sample":
-        def changed(pairs: tuple[tuple[sp.Basic, sp.Expr], ...]) -> tuple[tuple[sp.Basic, sp.Expr], ...]:
+        def changed(pairs: Counts) -> tuple[tuple[sp.Basic, sp.Expr], ...]:
             return tuple((substituted(what, values), substituted(count, values)) for what, count in pairs)
 
+        kept = isinstance(self.counts, Tally) or self.free_symbols.isdisjoint(values)
         return replace(
             self,
             variable=values.get(self.variable, self.variable),
-            counts=self.counts if self.free_symbols.isdisjoint(values) else changed(self.counts),
+            counts=self.counts if kept else changed(self.counts),
             censored=changed(self.censored),
             size=None if self.size is None else substituted(self.size, values),
         )
@@ -90,8 +111,11 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
         written = listed(abridged((relation(value, ":", count) for value, count in data.items()), 12), "{}")
     else:
         items = data.tolist() if hasattr(data, "tolist") else list(data)
-        tally = [(value, sp.Integer(count)) for value, count in Counter(items).items()]
-        written = listed(abridged(items, 24) if len(items) <= 24 else abridged(items, 12))
+        seen = items if len(items) <= 24 else [*items[:6], Dots(), items[-1]]
+        written = listed(exact(item, data=True) if isinstance(item, float) else item for item in seen)
+        if not variable.law.solver and (numbers := tally_of(items)) is not None:
+            return Sample(variable, written, numbers)
+        tally = [(value, sp.Integer(count)) for value, count in Counter(map(_hashable, items)).items()]
     counts: dict[sp.Basic, sp.Expr] = {}
     censored = []
     for item, count in tally:
@@ -105,3 +129,8 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
     if not (counts or censored):
         raise Invalid("model.empty_sample")
     return Sample(variable, written, tuple(counts.items()), tuple(censored))
+
+
+def _hashable(item: Any) -> Any:
+    """A row of a vector's observations as a tuple."""
+    return tuple(item) if isinstance(item, list) else item

@@ -1,0 +1,1 @@
+"""Estimates of parameters: likelihoods, their maxima, moments and information."""

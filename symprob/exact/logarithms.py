@@ -1,0 +1,100 @@
+"""A product that is never negative, as powers of bases that are never negative, and so its logarithm as a sum."""
+
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots.factors import factored
+
+Power = tuple[sp.Expr, sp.Expr]
+"""A base and its exponent."""
+
+
+def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
+    """The bases and exponents of an expression that is not negative in the ranges.
+
+    >>> p = sp.Symbol("p")
+    >>> powers(p**2 * (2 - 2 * p), Ranges().assuming(p >= 0, p <= 1))
+    [(p, 2), (2, 1), (1 - p, 1)]
+    """
+    if isinstance(product, sp.exp):
+        return [(sp.E, product.exp)]
+    if product.is_Pow:
+        base, exponent = product.args
+        if exponent.is_even and -1 in (signs := ranges.signs(base)):
+            if 1 in signs:
+                return [(base**2, exponent / 2)]
+            base = -base
+        return [(inner, power * exponent) for inner, power in powers(base, ranges)]
+    factors = _factors(product)
+    if len(factors) == 1:
+        return [] if product == 1 else [(product, sp.S.One)]
+    found, unsure = [], []
+    for factor in factors:
+        signs = ranges.signs(factor) - {0}
+        if len(signs) == 2:
+            unsure.append(factor)
+        elif signs == {-1}:
+            found += powers(_negated(factor), ranges)
+            unsure.append(sp.S.NegativeOne)
+        else:
+            found += powers(factor, ranges)
+    rest = sp.Mul(*unsure)
+    if sum(factor is not sp.S.NegativeOne for factor in unsure) == 1 and rest != product:
+        return found + powers(rest, ranges)
+    return found + ([] if rest.is_number else [(rest, sp.S.One)])
+
+
+def _negated(factor: sp.Expr) -> sp.Expr:
+    return (-factor.base) ** factor.exp if factor.is_Pow and factor.exp.is_odd else -factor
+
+
+def _factors(product: sp.Expr) -> list[sp.Expr]:
+    """The factors of a product, or those that a sum hides."""
+    if not product.is_Add or product.is_number:
+        return list(sp.Mul.make_args(product))
+    if any(power.exp.is_negative and power.exp.is_Integer for term in product.args for power in _powers_in(term)):
+        joined = sp.together(product)
+        if not joined.is_Add:
+            return list(sp.Mul.make_args(joined))
+    if any(term.as_coeff_Mul()[1].args for term in product.args) and sp.count_ops(product) < 60:
+        constant, pieces = factored(product)
+        if sum(abs(piece.power) for piece in pieces) > 1 and all(piece.power > 0 for piece in pieces):
+            return [constant, *(piece.expression**piece.power for piece in pieces)]
+    content, primitive = product.primitive()
+    return [product] if content == 1 else [content, primitive]
+
+
+def _powers_in(term: sp.Expr) -> list[sp.Expr]:
+    return [factor for factor in sp.Mul.make_args(term) if factor.is_Pow]
+
+
+def gathered(factors: Iterable[Power]) -> tuple[Power, ...]:
+    """The powers with each base once, in order of first appearance."""
+    exponents: dict[sp.Expr, list[sp.Expr]] = {}
+    for base, exponent in factors:
+        exponents.setdefault(base, []).append(exponent)
+    totals = ((base, sp.Add(*parts)) for base, parts in exponents.items())
+    return tuple((base, total) for base, total in totals if total != 0 and base != 1)
+
+
+def log_terms(factors: Iterable[Power]) -> tuple[sp.Expr, ...]:
+    """The terms of the logarithm of a product of powers."""
+    return tuple(
+        term
+        for base, exponent in factors
+        for term in (sp.Add.make_args(exponent) if base is sp.E else [exponent * sp.log(base)])
+    )
+
+
+def split_logarithms(total: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """A sum with the logarithm in each of its terms split as far as the ranges allow."""
+    terms = []
+    for term in sp.Add.make_args(total):
+        logs = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.log) and f.free_symbols and f.args[0].args]
+        if len(logs) == 1:
+            terms += [term / logs[0] * part for part in log_terms(powers(logs[0].args[0], ranges))]
+        else:
+            terms.append(term)
+    return sp.Add(*terms)

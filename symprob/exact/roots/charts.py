@@ -1,0 +1,266 @@
+"""Sign charts: where in an interval an expression is zero, and its sign between those points."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cmp_to_key
+from itertools import pairwise
+from math import gcd, lcm
+
+import sympy as sp
+from flint import arb, fmpz_poly
+
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots.deciding import Undecided, exceeds, sign_of
+from symprob.exact.roots.factors import Factor, cancelled, factored
+from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_pieces, monotone_roots, sign_at
+from symprob.exact.roots.stated import polynomial_root
+
+_ROLLE_DEPTH = 3
+_MOST_LETTERS = 12
+_NOT_SMOOTH = (Choice, sp.Piecewise, sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod)
+
+# Rising functions, each with its inverse and the ends of its range.
+_RISING = {
+    sp.log: (sp.exp, -sp.oo, sp.oo),
+    sp.erf: (sp.erfinv, -sp.S.One, sp.S.One),
+    sp.atan: (sp.tan, -sp.pi / 2, sp.pi / 2),
+    sp.asin: (sp.sin, -sp.pi / 2, sp.pi / 2),
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The zeros and poles inside an interval, in increasing order, and the sign before, between and after them."""
+
+    points: tuple[sp.Expr, ...] = ()
+    signs: tuple[int, ...] = (1,)
+    poles: frozenset[sp.Expr] = frozenset()
+
+    def sign_after(self, passed: Iterable[sp.Expr]) -> int:
+        """The sign just past those of its points that are among `passed`."""
+        return self.signs[len(set(passed).intersection(self.points))]
+
+
+def in_order(points: Iterable[sp.Expr], ranges: Ranges) -> list[list[sp.Expr]]:
+    """The points in increasing order, with equal ones together."""
+    groups: list[list[sp.Expr]] = []
+    for point in sorted(dict.fromkeys(points), key=cmp_to_key(lambda a, b: sign_of(a - b, ranges))):
+        if groups and sign_of(point - groups[-1][0], ranges) == 0:
+            groups[-1].append(point)
+        else:
+            groups.append([point])
+    return groups
+
+
+def _product(sign: int, charts: list[tuple[Chart, int]], ranges: Ranges) -> Chart:
+    """The chart of a product of powers."""
+    varying = [chart.points for chart, _ in charts if chart.points]
+    every = [point for points in varying for point in points]
+    groups = in_order(every, ranges) if len(varying) > 1 else [[point] for point in every]
+    signs, passed = [], set()
+    for group in ([], *groups):
+        passed.update(group)
+        signs.append(sign)
+        for chart, power in charts:
+            signs[-1] *= chart.sign_after(passed) ** abs(power)
+    poles = {point for chart, power in charts for point in (chart.points if power < 0 else chart.poles)}
+    return Chart(tuple(g[0] for g in groups), tuple(signs), frozenset(g[0] for g in groups if poles.intersection(g)))
+
+
+@dataclass(frozen=True)
+class _Span:
+    """An open interval of a variable. `depth` is how many more derivatives a search may take; below 0, none is made."""
+
+    x: sp.Symbol
+    low: sp.Expr
+    high: sp.Expr
+    ranges: Ranges
+    depth: int
+
+    def chart(self, expression: sp.Expr) -> Chart:
+        if self.x not in expression.free_symbols:
+            return Chart(signs=(sign_of(expression, self.ranges),))
+        functions = [node for node in expression.atoms(sp.Function) if self.x in node.free_symbols]
+        if any(isinstance(node, _NOT_SMOOTH) for node in functions):
+            raise Unsolved("roots.not_isolated", expression=expression)
+        constant, factors = factored(expression)
+        moving = [factor for factor in factors if factor.letters_with(self.x)]
+        fixed = sp.Mul(constant, *(factor.expression**factor.power for factor in factors if factor not in moving))
+        sign = sign_of(fixed, self.ranges)
+        return _product(sign, [(self._factor(f), f.power) for f in moving] if sign else [], self.ranges)
+
+    def _factor(self, factor: Factor) -> Chart:
+        letter, *others = factor.letters_with(self.x)
+        try:
+            if not others:
+                return self._polynomial(factor.coefficients(letter), letter)
+            failure: Unsolved = Unsolved("roots.not_isolated", expression=factor.expression)
+        except Unsolved as error:
+            failure = error
+        if len(others) < _MOST_LETTERS and (sign := self._constant(factor.expression)):
+            return Chart(signs=(sign,))
+        if isinstance(failure, Undecided):
+            raise failure
+        return self.searched(factor.expression)
+
+    def _constant(self, expression: sp.Expr) -> int | None:
+        return constant_sign(expression, self.x, self.low, self.high, self.ranges)
+
+    def _polynomial(self, coefficients: list[sp.Expr], letter: sp.Expr) -> Chart:
+        while coefficients and not (sign := sign_of(coefficients[-1], self.ranges)):
+            coefficients = coefficients[:-1]
+        if len(coefficients) < 2:
+            return Chart(signs=(sign,))
+        stride = gcd(*(degree for degree, coefficient in enumerate(coefficients) if coefficient != 0))
+        if stride > 1 and len(coefficients) <= 2 * stride + 1 and self._constant(letter) == 1:
+            coefficients, letter = coefficients[::stride], letter**stride
+        roots = self._roots(coefficients)
+        if letter != self.x:
+            return _product(sign, [(self._beyond(letter, root), 1) for root in roots], self.ranges)
+        inside = []
+        for root in roots:
+            if not exceeds(self.high, root, self.ranges):
+                sign = -sign
+            elif exceeds(root, self.low, self.ranges):
+                inside.append(root)
+        return Chart(tuple(inside), tuple(sign * (-1) ** left for left in range(len(inside), -1, -1)))
+
+    def _roots(self, coefficients: list[sp.Expr]) -> list[sp.Expr]:
+        """The real points at which a polynomial changes sign, in increasing order; it has no other real root."""
+        if len(coefficients) == 2:
+            return [cancelled(-coefficients[0] / coefficients[1])]
+        if len(coefficients) == 3:
+            c, b, a = coefficients
+            centre = cancelled(-b / (2 * a))
+            square = cancelled(centre**2 - c / a)
+            if (sign := sign_of(square, self.ranges)) == 0:
+                raise Unsolved("roots.double", root=centre)
+            radius = self.ranges.refined(sp.sqrt(square))
+            return [centre - radius, centre + radius] if sign > 0 else []
+        if not all(coefficient.is_Rational for coefficient in coefficients):
+            raise Unsolved("roots.high_degree", degree=len(coefficients) - 1)
+        scale = lcm(*(c.q for c in coefficients)) * sp.sign(coefficients[-1])
+        whole = [int(c * scale) for c in coefficients]
+        if len(pieces := fmpz_poly(whole).factor()[1]) > 1 or pieces[0][1] > 1:
+            raise Unsolved("roots.high_degree", degree=len(coefficients) - 1)
+        real = sum(root.imag == arb(0) for root, _ in pieces[0][0].complex_roots())
+        return [polynomial_root([int(c) for c in pieces[0][0].coeffs()], k, self.x.name) for k in range(real)]
+
+    def _beyond(self, letter: sp.Expr, level: sp.Expr) -> Chart:
+        """The chart of `letter - level`, by undoing the letter's outermost function."""
+        base, exponent = letter.as_base_exp()
+        if letter.func in _RISING:
+            inverse, least, greatest = _RISING[letter.func]
+            inner, direction = letter.args[0], 1
+        elif exponent != 1 and self.x not in exponent.free_symbols:
+            inverse, least, greatest = (lambda value: value ** (1 / exponent)), sp.S.Zero, sp.oo
+            inner, direction = base, sign_of(exponent, self.ranges)
+            if self._constant(base) != 1:
+                raise Unsolved("roots.not_isolated", expression=letter - level)
+        elif exponent != 1 and self.x not in base.free_symbols:
+            inverse, least, greatest = (lambda value: sp.log(value) / sp.log(base)), sp.S.Zero, sp.oo
+            inner, direction = exponent, sign_of(base - 1, self.ranges)
+        else:
+            raise Unsolved("roots.not_isolated", expression=letter - level)
+        if not direction:
+            return self.chart(1 - level)
+        if not exceeds(level, least, self.ranges):
+            return Chart()
+        if not exceeds(greatest, level, self.ranges):
+            return Chart(signs=(-1,))
+        target, letter = inverse(level), sp.Dummy()
+        if (inner - target).xreplace({self.x: letter}).diff(letter) == 1:
+            return _product(
+                direction, [(self._polynomial([inner - self.x - target, sp.S.One], self.x), 1)], self.ranges
+            )
+        return self.chart(direction * (inner - target))
+
+    def searched(self, expression: sp.Expr) -> Chart:
+        """The chart of a continuous expression with no closed form for its roots, which its turning points separate."""
+        if self.depth < 0 or sp.Tuple(expression, self.low, self.high).free_symbols != {self.x}:
+            raise Unsolved("roots.not_isolated", expression=expression)
+        pieces = self._between_turns(expression) or monotone_pieces(expression, self.x, self.low, self.high)
+        roots = [root for piece in pieces for root in monotone_roots(expression, self.x, *piece)]
+        for cut in {end for piece in pieces for end in piece[:2]} - {self.low, self.high}:
+            if (sign := sign_at(expression, self.x, cut)) is None:
+                raise Unsolved("roots.not_isolated", expression=expression)
+            roots += [] if sign else [cut]
+        return self.tested(expression, [group[0] for group in in_order(roots, self.ranges)])
+
+    def _between_turns(self, expression: sp.Expr) -> list[tuple[sp.Expr, sp.Expr, int]]:
+        slope = expression.diff(self.x)
+        if direction := self._constant(slope):
+            return [(self.low, self.high, direction)]
+        # Only a derivative with fewer functions in it is on the way to a closed form.
+        simpler = len(_functions(slope, self.x)) < len(_functions(expression, self.x))
+        try:
+            depth = self.depth - 1 if simpler or len(_functions(slope, self.x)) < 2 else -1
+            turns = _Span(self.x, self.low, self.high, self.ranges, depth).chart(slope)
+        except Unsolved:
+            return []
+        edges = pairwise((self.low, *turns.points, self.high))
+        return [(*edge, sign) for edge, sign in zip(edges, turns.signs, strict=True)] if all(turns.signs) else []
+
+    def tested(self, expression: sp.Expr, roots: list[sp.Expr]) -> Chart:
+        """The chart of a continuous expression whose roots are known."""
+        signs = [sign_at(expression, self.x, inner_point(*edge)) for edge in pairwise((self.low, *roots, self.high))]
+        if not all(signs):
+            raise Unsolved("roots.not_isolated", expression=expression)
+        return Chart(tuple(roots), tuple(sign or 0 for sign in signs))
+
+
+def _functions(expression: sp.Expr, x: sp.Symbol) -> set[sp.Expr]:
+    powers = {power for power in expression.atoms(sp.Pow) if not power.exp.is_Integer}
+    return {node for node in expression.atoms(sp.Function) | powers if x in node.free_symbols}
+
+
+def sign_chart(
+    expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges, *, search: bool = True
+) -> Chart:
+    """The chart of an expression that is smooth between `low` and `high`, but for poles.
+
+    Unless `search` is set, only roots in closed form and roots of polynomials are found.
+    """
+    return _Span(x, low, high, ranges.without(x), _ROLLE_DEPTH if search else -1).chart(expression)
+
+
+def continuous_chart(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, direction: int = 0) -> Chart:
+    """The chart of an expression with no poles, left unfactored; `direction` is set if it is strictly monotone."""
+    span = _Span(x, low, high, Ranges(), _ROLLE_DEPTH)
+    if not direction:
+        return span.searched(expression)
+    return span.tested(expression, monotone_roots(expression, x, low, high, direction))
+
+
+def real_roots(expression: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) -> list[sp.Expr]:
+    """Every root in the interval, in increasing order; `Unsolved` unless they are certainly all.
+
+    >>> x = sp.Symbol("x", real=True)
+    >>> real_roots(x**2 - 2, x, sp.Interval(0, 2), Ranges())
+    [sqrt(2)]
+    """
+    chart = sign_chart(expression, x, interval.start, interval.end, ranges)
+    if not all(chart.signs):
+        raise Unsolved("roots.not_isolated", expression=expression)
+
+    def at(end: sp.Expr, excluded: bool) -> list[sp.Expr]:
+        value = sp.nan if excluded else expression.xreplace({x: end})
+        return [] if value.has(sp.nan, sp.zoo) or sign_of(value, ranges.without(x)) else [end]
+
+    inside = [point for point in chart.points if point not in chart.poles]
+    return [*at(interval.start, interval.left_open), *inside, *at(interval.end, interval.right_open)]
+
+
+def monotone_root(expression: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges | None = None) -> sp.Expr:
+    """The root of an expression that is continuous and strictly monotone in the interval, and has one inside it."""
+    try:
+        roots = list(sign_chart(expression, x, interval.start, interval.end, ranges or Ranges(), search=False).points)
+    except Unsolved:
+        if sp.Tuple(expression, interval).free_symbols != {x}:
+            raise
+        roots = monotone_roots(expression, x, interval.start, interval.end, None)
+    if len(roots) != 1:
+        raise Unsolved("roots.not_isolated", expression=expression)
+    return roots[0]

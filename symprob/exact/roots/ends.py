@@ -1,0 +1,44 @@
+"""What a function does at the end of an interval."""
+
+import sympy as sp
+from flint import arb, ctx
+
+from symprob.errors import Unsolved
+from symprob.exact.balls import ball
+from symprob.exact.ranges import Ranges
+
+_NEAR, _NEARER = 2**20, 2**60
+
+
+def is_singular(value: sp.Expr) -> bool:
+    return bool(value.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.AccumBounds))
+
+
+def limit_at(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
+    """The limit as `x` tends to `end` from above (`side` 1) or from below (-1); it may be infinite."""
+    if not end.is_infinite and not is_singular(value := expression.xreplace({x: end})):
+        return value
+    t = sp.Dummy(positive=True)
+    moved = expression.xreplace({x: -side * t if end.is_infinite else end + side / t})
+    typed = {symbol: ranges.typed(symbol) for symbol in moved.free_symbols - {t}}
+    try:
+        found = sp.limit(moved.xreplace(typed), t, sp.oo).xreplace({new: old for old, new in typed.items()})
+    except (NotImplementedError, ValueError, TypeError, sp.PoleError, RecursionError):
+        found = sp.nan
+    found = ranges.refined(found)
+    if found.is_Mul and found.has(sp.oo, -sp.oo):
+        found = (ranges.sign(found.xreplace({sp.oo: 1, -sp.oo: -1})) or sp.nan) * sp.oo
+    points = list(ranges.points(typed, 2))
+    if not (points and all(_approaches(moved.xreplace(point), t, found.xreplace(point)) for point in points)):
+        raise Unsolved("roots.no_limit", expression=expression, variable=x, end=end)
+    return found
+
+
+def _approaches(expression: sp.Expr, t: sp.Symbol, limit: sp.Expr) -> bool:
+    """Whether the values for large `t` bear out a limit that sympy found."""
+    with ctx.workprec(512):
+        near, nearer = (ball(expression, {t: arb(size)}) for size in (_NEAR, _NEARER))
+        if limit in (sp.oo, -sp.oo):
+            return bool(nearer > near + 0.1 if limit is sp.oo else nearer < near - 0.1)
+        target = ball(limit)
+        return bool(abs(nearer - target) < abs(near - target) / 2 + arb(2) ** -100)

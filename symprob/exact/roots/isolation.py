@@ -1,0 +1,173 @@
+"""The roots of a function of one variable whose constants are numbers, isolated with ball arithmetic."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import sympy as sp
+from flint import arb, ctx, fmpz
+
+from symprob.errors import Unsolved
+from symprob.exact.balls import ball, number_sign
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots.ends import limit_at
+from symprob.exact.roots.newton import ball_sign
+from symprob.exact.roots.stated import stated_roots
+
+_PRECISION = 128
+_APPROACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 28, 40, 64)
+_TAIL_TRIES = 9
+_MOST_PIECES = 3000
+_SIMPLE_DENOMINATOR = 10_000
+
+
+def as_fraction(point: arb) -> Fraction:
+    """The centre of a ball."""
+    mantissa, exponent = point.mid().man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def inner_point(low: sp.Expr, high: sp.Expr) -> sp.Rational:
+    """A short decimal near the middle of an interval whose ends are numbers or infinite."""
+    if low is -sp.oo and high is sp.oo:
+        return sp.S.Zero
+    for precision in (64, 512, 4096):
+        with ctx.workprec(precision):
+            left = ball(high) - 3 if low is -sp.oo else ball(low)
+            right = left + 3 if high is sp.oo else ball(high)
+            if left < right:
+                start, width = as_fraction(left.upper()), as_fraction(right.lower()) - as_fraction(left.upper())
+                scale = Fraction(10) ** int(
+                    (ball(sp.Rational(width)).log() / arb(10).log()).mid().floor().unique_fmpz()
+                )
+                choices = (round((start + width / 2) / unit) * unit for unit in (10 * scale, scale, scale / 10))
+                return sp.Rational(next(c for c in choices if width / 4 <= c - start <= 3 * width / 4))
+    raise Unsolved("roots.no_sign", expression=high - low)
+
+
+def sign_at(expression: sp.Expr, x: sp.Symbol, point: sp.Expr) -> int | None:
+    """The certified sign at a number; None where there is no value or it cannot be told."""
+    for precision in (64, 512):
+        with ctx.workprec(precision):
+            value = ball(expression, {x: ball(point)})
+        if not value.is_finite() and precision > 64:
+            return None
+        if ball_sign(value) or value.is_zero():
+            return ball_sign(value)
+    return number_sign(expression.xreplace({x: point})) if _is_modest(point) else None
+
+
+def _is_modest(point: sp.Expr) -> bool:
+    return not point.is_Rational or fmpz(point.p * point.q).bit_length() < 30
+
+
+def _approach(start: sp.Rational, end: sp.Expr) -> Iterator[sp.Rational]:
+    """Fractions that move from a point toward an end, ever faster."""
+    for halvings in _APPROACHES:
+        if end.is_infinite:
+            yield start + sp.sign(end) * max(abs(start), 1) * (2**halvings - 1)
+        else:
+            far = end + (start - end) / 2 ** (halvings - 1)
+            yield inner_point(*((end, far) if number_sign(start - end) == 1 else (far, end)))
+
+
+def _root_between(expression: sp.Expr, x: sp.Symbol, low: sp.Rational, high: sp.Rational) -> sp.Expr:
+    (root,) = stated_roots([expression], [x], [sp.Interval.open(low, high)])
+    with ctx.workprec(80):
+        enclosure = root.enclosure()
+        simple = sp.Rational(as_fraction(enclosure).limit_denominator(_SIMPLE_DENOMINATOR))
+        near = low < simple < high and enclosure.overlaps(ball(simple))
+    return simple if near and sign_at(expression, x, simple) == 0 else root
+
+
+def monotone_roots(
+    expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, direction: int | None
+) -> list[sp.Expr]:
+    """The root, if any, strictly inside an interval where the sign changes at most once, and then to `direction`."""
+    middle = inner_point(low, high)
+    sign = sign_at(expression, x, middle)
+    if sign is None:
+        raise Unsolved("roots.not_isolated", expression=expression)
+    if sign == 0:
+        return [middle]
+    ends = {side: end for side, end in ((1, low), (-1, high)) if direction in (None, sign * side)}
+    ends = {side: end for side, end in ends.items() if end.is_infinite or sign_at(expression, x, end) not in (0, sign)}
+    latest = dict.fromkeys(ends, middle)
+    for points in zip(*(_approach(middle, end) for end in ends.values()), strict=True):
+        for side, point in zip(ends, points, strict=True):
+            found = sign_at(expression, x, point)
+            if found == 0:
+                return [point]
+            if found == -sign:
+                return [_root_between(expression, x, *sorted((latest[side], point)))]
+            latest[side] = point if found else latest[side]
+    for side, end in ends.items():
+        limit = limit_at(expression, x, end, side, Ranges())
+        # A limit of zero rules out a root only for a monotone function, which the caller may not have.
+        if Ranges().sign(limit) not in (0, sign):
+            raise Unsolved("roots.not_isolated", expression=expression)
+    return []
+
+
+def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> int | None:
+    """The strict sign that the expression is proved to keep inside an interval, or None."""
+    inside = ranges.assuming(compare(low, "<", x), compare(x, "<", high))
+    trigammas = [node for node in expression.atoms(sp.polygamma) if node.args[0] == 1]
+    for sign in (1, -1):
+        bound = expression
+        for node in trigammas:
+            bound = _trigamma_bounded(bound, node, sign, inside)
+        if inside.sign(bound) == sign:
+            return sign
+    return None
+
+
+def _trigamma_bounded(expression: sp.Expr, node: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
+    """A lower (`side` 1) or upper bound with no trigamma, from its recurrence and its enveloping series."""
+    letter, z = sp.Dummy(), node.args[1]
+    slope = expression.xreplace({node: letter}).diff(letter)
+    if slope.has(letter) or not (sign := ranges.sign(slope)) or ranges.sign(z) != 1:
+        return expression
+    w = z + 1
+    upper = 1 / z**2 + 1 / w + 1 / (2 * w**2) + 1 / (6 * w**3)
+    return expression.xreplace({node: upper - 1 / (30 * w**5) if sign == side else upper})
+
+
+def monotone_pieces(
+    expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr
+) -> list[tuple[sp.Expr, sp.Expr, int]]:
+    """Intervals on which the function is monotone, each with its direction; it has no root outside their closures."""
+    slope, middle = expression.diff(x), inner_point(low, high)
+    pieces, core = [], []
+    for end in (low, high):
+        if not end.is_infinite and sign_at(expression, x, end) and sign_at(slope, x, end) is not None:
+            core.append(end)
+            continue
+        for cut, _ in zip(_approach(middle, end), range(_TAIL_TRIES), strict=False):
+            tail = (end, cut) if end is low else (cut, end)
+            if constant_sign(expression, x, *tail, Ranges()):
+                break
+            if direction := constant_sign(slope, x, *tail, Ranges()):
+                pieces.append((*tail, direction))
+                break
+        else:
+            raise Unsolved("roots.not_isolated", expression=expression)
+        core.append(cut)
+    pending, inner = [(core[0], core[1])], []
+    for _ in range(_MOST_PIECES):
+        if not pending:
+            return pieces + inner
+        left, right = pending.pop()
+        with ctx.workprec(_PRECISION):
+            whole = ball(left).union(ball(right))
+            steepness = ball(slope, {x: whole})
+            value = ball(expression, {x: whole.mid()}) + steepness * (whole - whole.mid())
+            if ball_sign(value) or ball_sign(ball(expression, {x: whole})):
+                continue
+        if direction := ball_sign(steepness):
+            joins = inner and inner[-1][1] == left
+            inner.append((inner.pop()[0] if joins else left, right, direction))
+        else:
+            cut = inner_point(left, right)
+            pending += [(cut, right), (left, cut)]
+    raise Unsolved("roots.not_isolated", expression=expression)

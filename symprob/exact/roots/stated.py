@@ -1,0 +1,96 @@
+"""Roots that have no closed form, stated by their equations and enclosed to any precision."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+import mpmath
+import sympy as sp
+from flint import arb, ctx
+
+from symprob.exact.balls import NO_BALL, ball
+from symprob.exact.logic import all_of, compare
+from symprob.exact.roots.newton import System, narrowed
+
+
+class Root(sp.Expr):
+    """One coordinate of the only solution of `equations = 0` for `variables` in a box of bounded intervals.
+
+    Whoever makes one has proved that the solution exists and is the only one there. One equation changes sign in its
+    interval; the box of a system is small enough for Newton's method to start from its centre.
+    """
+
+    is_commutative = True
+    is_number = True
+    is_real = True
+
+    def __new__(cls, equations: sp.Tuple, variables: sp.Tuple, box: sp.Tuple, coordinate: int = 0) -> "Root":
+        root: Root = super().__new__(cls, sp.Tuple(*equations), sp.Tuple(*variables), sp.Tuple(*box), sp.S(coordinate))
+        return root
+
+    equations = property(lambda self: self.args[0])
+    variables = property(lambda self: self.args[1])
+    box = property(lambda self: self.args[2])
+    coordinate = property(lambda self: int(self.args[3]))
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set(self.equations.free_symbols) - set(self.variables)
+
+    def enclosure(self) -> arb:
+        """A ball around the root at the working precision."""
+        return _enclosures(self.equations, self.variables, self.box, ctx.prec)[self.coordinate]
+
+    def _eval_evalf(self, precision: int) -> sp.Expr | None:
+        # Sympy asks for this when it compares numbers.
+        with ctx.workprec(precision + 30):
+            enclosure = self.enclosure()
+        if not enclosure.is_finite() or enclosure.rel_accuracy_bits() < precision:
+            return None
+        return sp.Float._new(mpmath.libmp.from_man_exp(*map(int, enclosure.mid().man_exp()), precision), precision)
+
+
+def stated_roots(
+    equations: Iterable[sp.Expr], variables: Iterable[sp.Symbol], box: Iterable[sp.Interval]
+) -> list[Root]:
+    """Each coordinate of the solution, in variables of its own so that no substitution reaches them."""
+    own = {variable: _bound(variable.name) for variable in variables}
+    sides, intervals = [equation.xreplace(own) for equation in equations], list(box)
+    return [Root(sides, own.values(), intervals, place) for place in range(len(own))]
+
+
+@cache
+def _bound(name: str) -> sp.Dummy:
+    return sp.Dummy(name, real=True)
+
+
+def polynomial_root(coefficients: list[int], index: int, name: str) -> sp.Expr:
+    """Real root `index`, from 0, of an irreducible polynomial whose constant comes first."""
+    # The public constructor would factor the polynomial and isolate its roots again, slowly.
+    return sp.CRootOf._new(sp.PurePoly(coefficients[::-1], _bound(name), domain=sp.ZZ), index)
+
+
+@lru_cache(maxsize=256)
+def _enclosures(equations: sp.Tuple, variables: sp.Tuple, box: sp.Tuple, precision: int) -> list[arb]:
+    ends = [(ball(interval.start), ball(interval.end)) for interval in box]
+    if len(variables) == 1:
+        return [narrowed(lambda point: ball(equations[0], {variables[0]: point}), *ends[0])]
+    found = System(tuple(equations), tuple(variables)).solution([((low + high) / 2).mid() for low, high in ends])
+    if found and all(low < side < high for side, (low, high) in zip(found, ends, strict=True)):
+        return found
+    return [NO_BALL] * len(variables)
+
+
+def as_set(value: sp.Expr) -> sp.Set:
+    """An expression in roots as the one-point set that plain sympy can state."""
+    roots = list(sp.ordered(value.atoms(Root)))
+    systems = {root.args[:3]: {v: sp.Dummy(v.name, real=True) for v in root.variables} for root in roots}
+    variables = [variable for own in systems.values() for variable in own.values()]
+    sides = [side.xreplace(own) for system, own in systems.items() for side in system[0]]
+    equations = all_of(compare(side, "==", 0) for side in sides)
+    intervals = [interval for _, _, box in systems for interval in box]
+    image = value.xreplace({root: systems[root.args[:3]][root.variables[root.coordinate]] for root in roots})
+    if len(variables) == 1:
+        solutions = sp.ConditionSet(variables[0], equations, intervals[0])
+        return solutions if image == variables[0] else sp.ImageSet(sp.Lambda(variables[0], image), solutions)
+    solutions = sp.ConditionSet(sp.Tuple(*variables), equations, sp.ProductSet(*intervals))
+    return sp.ImageSet(sp.Lambda((tuple(variables),), image), solutions)

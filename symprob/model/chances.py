@@ -1,0 +1,122 @@
+"""What one observation contributes to a likelihood: a formula, and the condition under which it is not zero."""
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice, all_of, compare, conjuncts, negation, substituted
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import CDF
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Switch, Table
+
+Chance = tuple[sp.Expr, sp.Basic]
+_MOST_MASSES = 500
+
+
+def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges) -> Chance:
+    """The density or mass at a point, and the support, which for a density includes its ends."""
+    if isinstance(law, Switch) and len({leaf.discrete for _, leaf in law.branches()}) > 1:
+        raise Unsolved("likelihood.atoms", law=law.written)
+    support = law.support(point) if law.discrete else _closed_support(law, point)
+    if support is sp.false:
+        return sp.S.Zero, support
+    density = _slope(law, point, ranges) if isinstance(law, CDF) else law.density(point)
+    return _without_zeros(density, support, closed=not law.discrete)
+
+
+def _closed_support(law: Distribution, point: sp.Basic) -> sp.Basic:
+    stand_ins = [sp.Dummy(real=True) for _ in range(law.dimension)]
+    general = closure(law.support(sp.Tuple(*stand_ins) if law.dimension > 1 else stand_ins[0]), stand_ins)
+    return substituted(general, dict(zip(stand_ins, point if law.dimension > 1 else [point], strict=True)))
+
+
+def closure(condition: sp.Basic, symbols: list[sp.Symbol] | None = None) -> sp.Basic:
+    """The condition with its strict inequalities, or those in the `symbols`, made weak."""
+    if isinstance(condition, sp.And | sp.Or):
+        return condition.func(*(closure(part, symbols) for part in condition.args), evaluate=False)
+    weakened = getattr(condition, "rel_op", "") in ("<", ">") and (symbols is None or condition.has(*symbols))
+    return compare(condition.lts, "<=", condition.gts) if weakened else condition
+
+
+def _without_zeros(formula: sp.Expr, support: sp.Basic, *, closed: bool) -> Chance:
+    """A formula that chooses zero somewhere, as one that does not on a smaller support."""
+    factors = []
+    for factor in sp.Mul.make_args(formula):
+        if isinstance(factor, Choice) and 0 in factor.args[1:]:
+            kept = negation(factor.condition) if factor.then == 0 else factor.condition
+            support = all_of([support, closure(kept) if closed else kept])
+            factor, support = _without_zeros(factor.then + factor.otherwise, support, closed=closed)
+        factors.append(factor)
+    return sp.Mul(*factors), support
+
+
+def _slope(law: CDF, point: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The derivative of a distribution function that has no jumps."""
+    (x,) = law.variables
+    for choice in law.formula.atoms(Choice):
+        for relation in choice.condition.atoms(sp.core.relational.Relational):
+            gap = relation.lhs - relation.rhs
+            if not (slope := gap.diff(x)) or slope.has(x):
+                raise Unsolved("likelihood.atoms", law=law.written)
+            jump = ranges.refined(substituted(choice.then - choice.otherwise, {x: sp.expand(x - gap / slope)}))
+            if not relation.has(x) or ranges.sign(sp.expand(jump)) != 0:
+                raise Unsolved("likelihood.atoms", law=law.written)
+    return law.at(law.formula.diff(x), point)
+
+
+def tail_chance(law: Distribution, sign: str, level: sp.Expr, ranges: Ranges) -> Chance:
+    """The probability of a value beyond `level`, on the side that `sign` says."""
+    if isinstance(law, Table):
+        return sp.Add(*(Choice(compare(v, sign, level), p, 0) for v, p in law.outcomes())), sp.true
+    if law.discrete:
+        level = sp.floor(level) if sign in (">", "<=") else sp.ceiling(level) - 1
+    below = _cumulative(law, level, ranges)
+    if isinstance(law, CDF):
+        _slope(law, level, ranges)
+    chance = below if sign in ("<", "<=") else _complement(below)
+    return _without_zeros(ranges.refined(chance), sp.true, closed=not law.discrete)
+
+
+def _complement(chance: sp.Expr) -> sp.Expr:
+    if isinstance(chance, Choice):
+        return Choice(chance.condition, _complement(chance.then), _complement(chance.otherwise))
+    return 1 - chance
+
+
+def _cumulative(law: Distribution, level: sp.Expr, ranges: Ranges) -> sp.Expr:
+    if isinstance(law, CDF):
+        return law.cdf(level)
+    x = sp.Dummy(real=True, integer=law.discrete or None)
+    density, support = density_on_support(law, x, ranges)
+    low, high = _bounds(law, support, x, ranges)
+    before, after = (ranges.reduced(c) for c in (compare(level, "<", low), compare(level, ">=", high)))
+    if sp.true in (before, after):
+        return sp.S(int(after is sp.true))
+    inside = ranges.assuming(negation(before), negation(after))
+    if (value := law.cdf(level)) is None:
+        if density.has(Choice, sp.Piecewise, sp.Abs):
+            raise Unsolved("likelihood.no_tail", law=law.written)
+        value = _mass_up_to(law, low, level) if law.discrete else _area(density, x, low, level, inside)
+    return Choice(before, 0, Choice(after, 1, value))
+
+
+def _bounds(law: Distribution, support: sp.Basic, x: sp.Symbol, ranges: Ranges) -> tuple[sp.Expr, sp.Expr]:
+    ends: dict[int, list[sp.Expr]] = {1: [-sp.oo], -1: [sp.oo]}
+    for part in conjuncts(support):
+        room = part.gts - part.lts if getattr(part, "rel_op", "==") not in ("==", "!=") else sp.S.Zero
+        if (slope := room.diff(x)) not in (1, -1):
+            raise Unsolved("likelihood.no_tail", law=law.written)
+        ends[int(slope)].append(x - room / slope + (slope if law.discrete and "=" not in part.rel_op else 0))
+    return ranges.refined(sp.Max(*ends[1])), ranges.refined(sp.Min(*ends[-1]))
+
+
+def _mass_up_to(law: Distribution, low: sp.Expr, level: sp.Expr) -> sp.Expr:
+    if not (level - low).is_Integer or level - low > _MOST_MASSES:
+        raise Unsolved("likelihood.no_tail", law=law.written)
+    return sp.Add(*(law.density(low + step) for step in range(level - low + 1)))
+
+
+def _area(density: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> sp.Expr:
+    from symprob.exact.integrals import integral
+
+    return integral(density, x, low, high, ranges).value

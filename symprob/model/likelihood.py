@@ -1,0 +1,193 @@
+"""The probability or density of what was observed, as a function of the parameters."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.cases import cases
+from symprob.exact.logarithms import Power, gathered, log_terms, powers
+from symprob.exact.logic import Choice, all_of, compare, conjuncts
+from symprob.exact.ranges import Ranges
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Switch, Table
+from symprob.model.chances import density_on_support, tail_chance
+from symprob.model.samples import Sample
+from symprob.model.statistics import General, Listing, Observations, Statistic, stated
+from symprob.model.tally import Tally
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """A product of powers where `supports` hold, and zero elsewhere.
+
+    `varying` are the powers that hold symbols. The others are `constants`, which are found only if they are wanted.
+    """
+
+    varying: tuple[Power, ...] = ()
+    supports: tuple[sp.Basic, ...] = ()
+    constants: tuple[Callable[[], Iterable[Power]], ...] = ()
+    statistics: tuple[Statistic, ...] = ()
+
+    def __mul__(self, other: "Likelihood") -> "Likelihood":
+        return joint([self, other])
+
+    @cached_property
+    def factors(self) -> tuple[Power, ...]:
+        """The bases and exponents of the kernel."""
+        return gathered(self.varying)
+
+    @cached_property
+    def constant_factors(self) -> tuple[Power, ...]:
+        return gathered(power for constant in self.constants for power in constant())
+
+    @cached_property
+    def support(self) -> sp.Basic:
+        """The condition that the data put on the parameters."""
+        return all_of(self.supports)
+
+    @property
+    def kernel(self) -> sp.Expr:
+        return sp.Mul(*(base**exponent for base, exponent in self.factors))
+
+    @property
+    def constant(self) -> sp.Expr:
+        return sp.Mul(*(base**exponent for base, exponent in self.constant_factors))
+
+    @property
+    def value(self) -> sp.Expr:
+        return self.constant * self.kernel
+
+    @property
+    def log_terms(self) -> tuple[sp.Expr, ...]:
+        """The terms of the kernel's logarithm."""
+        return log_terms(self.factors)
+
+    @property
+    def facts(self) -> tuple[sp.Basic, ...]:
+        """What is known of the statistics of general samples."""
+        return tuple(fact for statistic in self.statistics for fact in statistic.facts)
+
+    @property
+    def names(self) -> Mapping[sp.Basic, Formula]:
+        return {statistic.symbol: statistic.written for statistic in self.statistics}
+
+    def stated(self, expression: sp.Basic) -> sp.Basic:
+        """An expression with its statistics written out in the observations."""
+        return stated(expression, self.statistics)
+
+
+def joint(likelihoods: Iterable[Likelihood]) -> Likelihood:
+    """The likelihood of independent observations together."""
+    parts = list(likelihoods)
+    return Likelihood(*(tuple(item for part in parts for item in getattr(part, f.name)) for f in fields(Likelihood)))
+
+
+def of_formula(chance: sp.Expr, support: sp.Basic, ranges: Ranges, count: sp.Expr = sp.S.One) -> Likelihood:
+    """The likelihood of `count` observations, each with this probability or density where `support` holds."""
+    if support is sp.false or chance == 0:
+        return Likelihood(supports=(compare(count, "==", 0),))
+    if chance.has(sp.zoo, sp.nan, sp.oo):
+        raise Undefined("likelihood.infinite_density")
+    factors = [(base, count * exponent) for base, exponent in powers(chance, ranges.assuming(support))]
+    fixed = [power for power in factors if not sp.Tuple(*power).free_symbols]
+    needed = support if ranges.holds(count > 0) else support | compare(count, "==", 0)
+    return Likelihood(tuple(power for power in factors if power not in fixed), (needed,), (lambda: fixed,))
+
+
+def observed(law: Distribution, point: sp.Basic, ranges: Ranges, count: sp.Expr = sp.S.One) -> Likelihood:
+    """The likelihood of draws from a law that all fell at one point."""
+    parts = enumerate(point if isinstance(point, sp.Tuple) else [point])
+    if any(law.is_integer(place) and part.is_integer is False for place, part in parts):
+        return of_formula(sp.S.Zero, sp.false, ranges, count)
+    return of_formula(*density_on_support(law, point, ranges), ranges, count)
+
+
+def likelihood_of(sample: Sample, ranges: Ranges, parameters: Iterable[sp.Symbol] | None = None) -> Likelihood:
+    """The likelihood of a sample, through sufficient statistics where there are any.
+
+    The statistics of a general sample may hold any symbols but the `parameters`, which are all of them unless told.
+    """
+    law = sample.variable.law
+    x = sp.Dummy(sample.variable.stem.lower(), real=True, integer=law.is_integer() or None)
+    if sample.size is not None:
+        return _general(sample, x, ranges, frozenset(law.free_symbols if parameters is None else parameters))
+    censored = [
+        of_formula(*tail_chance(law, condition.rel_op, condition.rhs, ranges), ranges, count)
+        for condition, count in sample.censored
+    ]
+    return joint([*([_listed(sample, x, ranges)] if sample.counts else []), *censored])
+
+
+def _listed(sample: Sample, x: sp.Symbol, ranges: Ranges) -> Likelihood:
+    law, counts = sample.variable.law, sample.counts
+    whole = counts.is_whole if isinstance(counts, Tally) else all(value.is_integer for value, _ in counts)
+    one_formula = law.dimension == 1 and not isinstance(law, Table | Switch) and (whole or not law.discrete)
+    if one_formula and not sample.symbolic_counts and (isinstance(counts, Tally) or sample.total > 1):
+        density, support = density_on_support(law, x, ranges)
+        if not density.has(Choice, sp.Piecewise):
+            size = sample.total - sp.Add(*(count for _, count in sample.censored))
+            return _by_statistics(density, support, Listing(x, size, ranges.assuming(support), counts))
+    ordered = sorted(counts, key=lambda entry: law.values.index(entry[0]) if _lists(law, entry[0]) else 0)
+    return joint(observed(law, value, ranges, count) for value, count in ordered)
+
+
+def _lists(law: Distribution, value: sp.Basic) -> bool:
+    return isinstance(law, Table) and value in law.values
+
+
+def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> Likelihood:
+    needed = data.everywhere(support)
+    if needed is sp.false:
+        return Likelihood(supports=(needed,))
+    varying, constants = [], []
+    for base, exponent in powers(density, data.ranges):
+        factors = partial(_over_observations, base, exponent, data)
+        certain = isinstance(data, Listing) and data.is_statistic(sp.Tuple(base, exponent))
+        if certain and data.ranges.sign(base) == 1:
+            constants.append(factors)
+            continue
+        found = factors()
+        zeros = [power for value, power in found if value == 0 and power != 0]
+        if any(not power.is_positive for power in zeros) or sp.Tuple(*found).has(sp.nan, sp.zoo):
+            raise Undefined("likelihood.infinite_density")
+        if zeros:
+            return Likelihood(supports=(sp.false,))
+        if certain:
+            constants.append(partial(list, found))
+        else:
+            varying += found
+    return Likelihood(tuple(varying), (needed,), tuple(constants))
+
+
+def _over_observations(base: sp.Expr, exponent: sp.Expr, data: Observations) -> list[Power]:
+    return data.product(base, exponent) if base.has(data.x) else [(base, data.summed(exponent))]
+
+
+def _general(sample: Sample, x: sp.Symbol, ranges: Ranges, parameters: frozenset[sp.Symbol]) -> Likelihood:
+    law = sample.variable.law
+    if law.dimension > 1 or law.labels():
+        raise Unsolved("likelihood.general_sample", law=law.written)
+    if isinstance(law, Table):
+        support, branches = sp.true, [(compare(x, "==", value), chance) for value, chance in law.outcomes()]
+    else:
+        density, support = density_on_support(law, x, ranges)
+        split = cases(density, ranges.assuming(support), [x]) if density.has(Choice, sp.Piecewise) else [((), density)]
+        branches = [(all_of(relations), body) for relations, body in split if body != 0]
+    whole = General(x, sample.size, ranges.assuming(support), sample, parameters)
+    if not all(whole.is_statistic(condition) for condition, _ in branches):
+        raise Unsolved("likelihood.general_sample", law=law.written)
+    parts, left = [Likelihood(supports=(whole.everywhere(support),))], sample.size
+    for place, (condition, body) in enumerate(branches, 1):
+        data = replace(whole, selection=condition, size=left, ranges=whole.ranges.assuming(condition))
+        if place < len(branches):
+            data.size = data.total(sp.S.One)
+            left -= data.size
+        elif place > 1:
+            whole.know(next(iter(whole.statistics)), left > 0)
+        parts.append(_by_statistics(body, sp.true, data))
+    likelihood = joint(parts)
+    return replace(likelihood, supports=conjuncts(likelihood.support), statistics=whole.finished())
