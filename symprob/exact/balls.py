@@ -128,7 +128,7 @@ def _beta_share(a: Any, b: Any, x: Any) -> Any:
         return x.beta_lower(a, b, regularized=1)
     with ctx.workprec(ctx.prec + 20 + min(2 * int(float((a + b).upper())), 10**6)):
         ends = [end.max(arb(0)).min(arb(1)) for end in (x.lower(), x.upper())]
-        low, high = (end.beta_lower(a, b, regularized=1) for end in ends)
+        low, high = (end if end in (0, 1) else end.beta_lower(a, b, regularized=1) for end in ends)
     return low.union(high) if x.upper() >= 0 and x.lower() <= 1 else NO_BALL
 
 
@@ -148,7 +148,7 @@ def number_sign(value: sp.Expr) -> int | None:
             enclosure = ball(value)
         if enclosure > 0 or enclosure < 0:
             return 1 if enclosure > 0 else -1
-        if precision == 512 and _vanishes(value):
+        if enclosure.is_zero() or (precision == 512 and _vanishes(value)):
             return 0
     return None
 
@@ -156,6 +156,6 @@ def number_sign(value: sp.Expr) -> int | None:
 def _vanishes(value: sp.Expr) -> bool:
     if sp.expand(sp.expand_log(sp.expand_func(value), factor=True)) == 0:
         return True
-    if value.is_algebraic:
+    if not value.atoms(sp.Function) and value.is_algebraic:
         return bool(sp.minimal_polynomial(value).is_Symbol)
     return not value.has(sp.Integral, sp.Sum) and sp.simplify(value) == 0

@@ -26,6 +26,8 @@ def merged(value: sp.Expr) -> sp.Expr:
     """The value with one power of each base in each product, and factorials for the gamma function of an integer."""
     if isinstance(value, sp.gamma) and value.args[0].is_integer:
         return sp.factorial(value.args[0] - 1)
+    if isinstance(value, sp.betainc_regularized) and {*value.args[2:]} <= {0, 1}:
+        return value.args[3] - value.args[2]
     if not (value.is_Add or value.is_Mul or value.is_Pow):
         return value
     parts = tuple(map(merged, value.args))

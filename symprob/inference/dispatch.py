@@ -90,7 +90,7 @@ def modes(problem: Problem, quantities: Expressions) -> Derived[list[tuple[sp.Ba
 
 def _solved(question: str, problem: Problem, targets: Sequence[sp.Basic], *arguments: Any) -> Derived[Any]:
     failure = None
-    for solver in _solvers(problem.variables(*targets)):
+    for solver in _solvers(problem.variables(*targets), bool(problem.samples)):
         method = getattr(import_module(solver), question, None)
         try:
             found: Derived[Any] | None = method(problem, *arguments) if method else None
@@ -102,7 +102,7 @@ def _solved(question: str, problem: Problem, targets: Sequence[sp.Basic], *argum
     raise failure or Unsolved("inference.no_method")
 
 
-def _solvers(variables: list[Variable]) -> Iterator[str]:
+def _solvers(variables: list[Variable], sampled: bool) -> Iterator[str]:
     laws = {id(variable.law): variable.law for variable in variables}.values()
     yield from dict.fromkeys(law.solver for law in laws if law.solver)
     if any(isinstance(law, Unspecified) for law in laws):
@@ -111,4 +111,6 @@ def _solvers(variables: list[Variable]) -> Iterator[str]:
         names: tuple[str, ...] = _FINITE if all(map(is_finite, laws)) else _COUNTABLE
     else:
         names = _CONTINUOUS
+    # Only Bayes' rule takes samples out of a model that is not finite; the others would ignore them.
+    names = ("bayes",) if sampled and names is not _FINITE else names
     yield from (f"symprob.inference.{name}" for name in names)

@@ -1,0 +1,76 @@
+"""What Bayes' rule starts from and what it gives."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Logic, Name, applied, show
+from symprob.derivation.steps import Derived
+from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.families.distribution import Distribution, Family
+from symprob.families.vectors import Vector
+from symprob.model.problem import interior
+from symprob.model.variables import Variable
+
+Block = tuple[Variable, ...]
+"""Variables that are drawn together."""
+
+
+@dataclass(frozen=True)
+class Belief:
+    """Priors, parents first, and a likelihood that is zero outside its support. `given` writes the evidence."""
+
+    priors: dict[Block, Distribution]
+    likelihood: sp.Expr
+    support: sp.Basic
+    ranges: Ranges
+    given: Formula
+    named_only: bool = False
+
+    @cached_property
+    def variables(self) -> list[Variable]:
+        return [variable for block in self.priors for variable in block]
+
+    def at(self, block: Block, point: sp.Basic, chance: sp.Expr, event: Formula) -> "Belief":
+        """The belief about the other variables in the case that a block is at a point, weighted by its chance."""
+        values = dict(zip(block, point if len(block) > 1 else [point], strict=True))
+        support = substituted(self.support, values)
+        return replace(
+            self,
+            priors={other: law.substituted(values) for other, law in self.priors.items() if other != block},
+            likelihood=sp.S.Zero if support is sp.false else chance * substituted(self.likelihood, values),
+            support=support,
+            given=Logic("comma", (event, self.given)),
+        )
+
+    def unsettled(self, condition: sp.Basic) -> sp.Basic:
+        """The condition less what the priors make certain."""
+        supports = [interior(block[0]) for block in self.priors if isinstance(block[0].law, Family | Vector)]
+        return all_of(map(self.ranges.assuming(*supports).reduced, conjuncts(condition)))
+
+    def head(self, *variables: Variable, others: tuple[Variable, ...] = ()) -> Formula:
+        """The posterior density's name."""
+        return applied(
+            Name("pi"), *variables, given=Logic("comma", (*map(show, others), self.given)) if others else self.given
+        )
+
+    @staticmethod
+    def where(statement: Formula, condition: Any) -> Formula:
+        return statement if condition is sp.true else Logic("comma", (statement, show(condition)))
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Laws, parents first, and the variables that the others determine.
+
+    `weight` is the integral of prior times likelihood, if it was asked for. It is positive given the `provisos`.
+    """
+
+    laws: dict[Block, Distribution]
+    weight: sp.Expr
+    working: Derived[None]
+    provisos: tuple[sp.Basic, ...] = ()
+    determined: dict[Variable, sp.Expr] = field(default_factory=dict)

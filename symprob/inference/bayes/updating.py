@@ -1,0 +1,69 @@
+"""From a problem with data to the same problem with posterior laws in place of the data."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Logic, applied, phrase, relation
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined
+from symprob.exact.logic import substituted
+from symprob.inference.bayes.belief import Belief
+from symprob.inference.bayes.data import Data, data_in
+from symprob.inference.bayes.posteriors import posterior
+from symprob.model.problem import Problem
+from symprob.model.statistics import definitions
+from symprob.model.variables import Variable, draw
+
+
+@dataclass(frozen=True)
+class Update:
+    """The question after Bayes' rule. `statistics` are what its symbols for a general sample stand for."""
+
+    problem: Problem
+    targets: tuple[sp.Basic, ...]
+    statistics: dict[sp.Basic, sp.Basic]
+    working: Derived[None]
+
+
+def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Update | None:
+    """The question with its data absorbed; None if it has none."""
+    if (data := data_in(problem, targets)) is None:
+        return None
+    given = _given(problem, data)
+    priors = {variable.siblings: variable.law for variable in data.parameters}
+    # Where an observed value is a symbol, the other solvers are better at the cases that an unnamed law falls into.
+    named_only = not problem.samples and not all(isinstance(s, Variable) for s in data.events.free_symbols)
+    belief = Belief(priors, data.kernel, data.support, data.problem.ranges, given, named_only)
+    if data.problem.ranges.empty or (found := posterior(belief)) is None:
+        raise Undefined("bayes.impossible")
+    replaced: dict[sp.Basic, sp.Basic] = {}
+    for variables, law in found.laws.items():
+        replaced |= zip(variables, draw(law.substituted(replaced), [(v.stem, v.index) for v in variables]), strict=True)
+    replaced |= {variable: substituted(value, replaced) for variable, value in found.determined.items()}
+    after = replace(data.problem.assuming(*found.provisos), supposed=(given,))
+    after, asked = after.substituted(replaced, *data.targets)
+    meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
+    return Update(after, asked, meanings, Derived(None, lambda: [*_likelihood_steps(data, belief), found.working]))
+
+
+def _given(problem: Problem, data: Data) -> Formula:
+    """The evidence that the posterior accounts for, as it stands after a bar."""
+    if data.problem.condition is sp.true and problem.evidence is not None:
+        return problem.evidence
+    events = [] if data.events is sp.true else [problem.show(data.events)]
+    parts = (*problem.supposed, *events, *([phrase("model.data")] if problem.samples else []))
+    return Logic("comma", parts) if len(parts) > 1 else parts[0]
+
+
+def _likelihood_steps(data: Data, belief: Belief) -> Iterator[Step | Derived[Any]]:
+    if not data.parameters:
+        yield step("bayes.no_parameters")
+        return
+    if names := definitions(data.statistics.values()):
+        yield step("bayes.statistics", *names)
+    parameters = belief.variables
+    line = belief.where(relation(applied("L", *parameters), "propto", data.kernel), belief.unsettled(data.support))
+    yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)
