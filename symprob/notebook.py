@@ -24,4 +24,5 @@ def _options(line: str) -> Options:
     chosen: dict[str, Any] = dict(zip((word.removeprefix("--") for word in words[::2]), words[1::2], strict=False))
     if len(words) % 2 or set(chosen) - {"lang", "steps", "digits"} or not chosen.get("digits", "1").isdecimal():
         raise Invalid("render.cell_usage", usage=_USAGE)
-    return Options(**chosen | {"digits": int(chosen.get("digits", Options.digits))})
+    chosen["digits"] = int(chosen.get("digits", Options.digits))
+    return Options(**chosen)

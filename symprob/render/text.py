@@ -85,10 +85,10 @@ def _grouped(box: Box, brackets: str) -> str:
 def _scripts(lower: Box | None, upper: Box | None, *, small: bool) -> str:
     below, above = (spelt(part) if part else "" for part in (lower, upper))
     if lower:
-        numeric = small and re.fullmatch(r"[0-9]+|\([0-9]+\)", below)
+        numeric = small and bool(re.fullmatch(r"[0-9]+|\([0-9]+\)", below))
         below = below.translate(_LOWERED) if numeric else "_" + _grouped(lower, "{}").replace(" = ", "=")
     if upper and above not in ("′", "″"):
-        numeric = small and (re.fullmatch("−?[0-9]+", above) or upper == Atom("sign", "c"))
+        numeric = small and bool(re.fullmatch("−?[0-9]+", above) or upper == Atom("sign", "c"))
         above = above.translate(_RAISED) if numeric else "^" + _grouped(upper, "()")
     return above + below if above in ("′", "″") else below + above
 

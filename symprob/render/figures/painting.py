@@ -32,7 +32,7 @@ def painted(chart: Chart, format: Literal["svg", "png"]) -> bytes:
     from matplotlib.font_manager import fontManager
 
     chinese = sorted({font.name for font in fontManager.ttflist if font.name.startswith(_CHINESE_FONTS)}, reverse=True)
-    look = {
+    look: Any = {
         "svg.fonttype": "none",
         "svg.hashsalt": "symprob",
         "font.family": ["DejaVu Sans", *chinese[:1], "sans-serif"],

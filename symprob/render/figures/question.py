@@ -7,8 +7,8 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.figures import Bars, Curve, Figure, Graph
-from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation
+from symprob.derivation.figures import Bars, Curve, Graph
+from symprob.derivation.formula import Applied, Formula, Name, applied, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid
 from symprob.exact.logic import Choice
@@ -20,6 +20,8 @@ from symprob.inference.questions import distribution
 from symprob.model.problem import Question
 from symprob.model.variables import Variable
 from symprob.render.layout.numerals import in_order
+
+Drawn = tuple[Graph | Bars, Step]
 
 _MOST_BARS = 2000
 
@@ -42,12 +44,21 @@ def plot(thing: Any, given: Any = None) -> Answer:
     if len(question.targets) > 1 and not isinstance(answer.derived.value, sp.Dict):
         raise Invalid("render.plot_dimensions", thing=answer.head)
     figure, reason = _FIGURES[question.kind](answer, question)
-    heights = [height for _, height in figure.heights] if isinstance(figure, Bars) else [figure.curves[-1].height]
-    symbols = {s.name for height in heights for s in height.free_symbols if s != getattr(figure, "variable", None)}
-    if symbols:
-        raise Invalid("render.plot_symbols", thing=answer.head, symbols=", ".join(sorted(symbols)))
-    head = applied("plot", answer.head if answer is thing else listed(getattr(answer.head, "arguments", ())))
+    subject = answer.head
+    if answer is not thing and isinstance(subject, Applied):
+        subject = (
+            relation(listed(subject.arguments), "|", subject.given) if subject.given else listed(subject.arguments)
+        )
+    if symbols := _symbols(figure):
+        raise Invalid("render.plot_symbols", thing=subject, symbols=listed(sorted(symbols, key=str)))
+    head = applied("plot", subject)
     return Answer(head, Derived(None, lambda: [answer.derived, reason]), None, answer.setting, figure)
+
+
+def _symbols(figure: Graph | Bars) -> set[sp.Symbol]:
+    if isinstance(figure, Bars):
+        return set(sp.Tuple(*figure.heights).free_symbols)
+    return set(figure.curves[-1].height.free_symbols) - {figure.variable}
 
 
 def _point(question: Question) -> sp.Symbol:
@@ -58,7 +69,7 @@ def _point(question: Question) -> sp.Symbol:
     return sp.Dummy(stem.lower() if len(stem) == 1 else stem, real=True)
 
 
-def _bars(question: Question, outcomes: Iterable[tuple[sp.Basic, sp.Expr]]) -> tuple[Figure, Step]:
+def _bars(question: Question, outcomes: Iterable[tuple[sp.Basic, sp.Expr]]) -> Drawn:
     table = dict(outcomes)
     return Bars(_mass(question), tuple((key, table[key]) for key in in_order(table))), step("render.plot_masses")
 
@@ -74,7 +85,7 @@ def _on_line(law: Distribution, x: sp.Symbol) -> sp.Expr:
     return law.cdf(x) if isinstance(law, CDF) else Choice(law.support(x), law.density(x), 0)
 
 
-def _law(answer: Answer, question: Question) -> tuple[Figure, Step]:
+def _law(answer: Answer, question: Question) -> Drawn:
     if isinstance(answer.derived.value, sp.Dict):
         return _bars(question, answer.derived.value.items())
     problem, (target,), x = question.problem, question.targets, _point(question)
@@ -96,7 +107,7 @@ def _law(answer: Answer, question: Question) -> tuple[Figure, Step]:
     return Graph(x, sp.Interval(low, high), curves), step("render.plot_posterior")
 
 
-def _function(answer: Answer, question: Question) -> tuple[Figure, Step]:
+def _function(answer: Answer, question: Question) -> Drawn:
     point = question.points[0]
     if not point.is_Symbol:
         raise Invalid("render.cannot_plot", thing=answer.head)
@@ -104,7 +115,7 @@ def _function(answer: Answer, question: Question) -> tuple[Figure, Step]:
     return Graph(question.symbols.get(point, point), sp.S.Reals, (curve,)), step("render.plot_function")
 
 
-def _likelihood(answer: Answer, question: Question) -> tuple[Figure, Step]:
+def _likelihood(answer: Answer, question: Question) -> Drawn:
     (parameter,), logarithmic = question.targets, question.kind == "loglikelihood"
     value = answer.derived.value
     x = next((symbol for symbol in value.free_symbols if symbol.name == parameter.name), parameter)

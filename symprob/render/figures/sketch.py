@@ -52,8 +52,8 @@ def _curves(plot: Plot, columns: int, spelt: Callable[[Box], str]) -> list[str]:
         for column in set(places):
             height = trace.points[(bisect_left(places, column) + bisect_left(places, column + 1) - 1) // 2][1]
             level = round((height - bottom) / (top - bottom or 1) * (_ROWS - 1))
-            for below in range(level if trace.discrete else 0):
-                canvas[below][column] = "│"
+            for lower in range(level if trace.discrete else 0):
+                canvas[lower][column] = "│"
             canvas[level][column] = pen
     scale, axis = "", ["─"] * columns
     for value, box in ticks(left, right, whole=plot.traces[0].discrete):

@@ -130,6 +130,7 @@ def _place(factor: tuple[sp.Expr, sp.Expr]) -> tuple[Any, ...]:
     return (
         [bool(kind) for kind in kinds].index(True),
         hasattr(base, "law"),
-        power.is_Add and base.is_number,
+        not power.is_number,
+        power.is_Add,
         base.sort_key(),
     )

@@ -109,7 +109,7 @@ def is_tall(box: Box) -> bool:
             return is_tall(inner)
         case Stack(small=small):
             return not small
-    return isinstance(box, Array) or box in (Atom("large", sign) for sign in "∑∏∫")
+    return isinstance(box, Array) or (isinstance(box, Atom) and box.kind == "large" and len(box.text) == 1)
 
 
 def cells(text: str) -> int:

@@ -23,6 +23,7 @@ from symprob.render.typeset.boxes import (
     Fenced,
     Scripts,
     Stack,
+    is_tall,
     joined,
     row,
 )

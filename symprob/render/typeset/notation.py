@@ -59,7 +59,7 @@ def function(composer: "Composer", node: f.Function) -> Term:
         case "probit", [_]:
             return _called(composer, Scripts(name_box("Φ"), None, small.box(f.show(-1))), arguments)
         case "polygamma", [order, body]:
-            primes = {f.Numeral("0"): None, f.Numeral("1"): Atom("sign", "′")}
+            primes: dict[f.Formula, Box | None] = {f.Numeral("0"): None, f.Numeral("1"): Atom("sign", "′")}
             mark = primes.get(order, Fenced("(", small.box(order), ")"))
             return _called(composer, Scripts(name_box("ψ"), None, mark) if mark else name_box("ψ"), [body])
         case "harmonic", [count]:
@@ -86,7 +86,7 @@ def _called(composer: "Composer", head: Box, arguments: list[f.Formula], *, bare
 def operator(composer: "Composer", node: f.Operator) -> Term:
     """A sum, an integral, a limit, a derivative or an extremum."""
     body = composer.term(node.body)
-    variable, lower, upper = (part and composer.small.box(part) for part in (node.variable, node.lower, node.upper))
+    variable, lower, upper = (composer.small.box(p) if p else None for p in (node.variable, node.lower, node.upper))
     if node.kind == "evaluated":
         return Term(Scripts(Fenced("[", body.box, "]"), lower, upper), Binding.POWER)
     if node.kind in ("derivative", "partial"):
