@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.extended import finite
 from symprob.exact.integrals import integral
 from symprob.exact.ranges import Ranges
 from symprob.exact.series import summation
@@ -132,7 +133,7 @@ def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
         body = plainly(split[0][1], inside) if split else sp.S.Zero
         if body in _UNBOUNDED:
             break
-        if body.has(*_UNBOUNDED) or any(part.has(x) for part in body.atoms(sp.Integral, sp.Sum)):
+        if not finite(body) or any(part.has(x) for part in body.atoms(sp.Integral, sp.Sum)):
             raise Unsolved("continuous.no_integral", body=body)
         bodies.append(body)
         outside = ranges.assuming(*cell.conditions, *bounding(limits[1:]))
