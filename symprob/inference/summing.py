@@ -33,6 +33,7 @@ _RULES = {
     "negative_binomial": "series.negative_binomial",
     "vandermonde": "series.vandermonde",
     "gauss": "series.gauss",
+    "half": "series.half",
     "bessel": "series.bessel",
     "hypergeometric": "series.hypergeometric",
     "gosper": "series.gosper",
@@ -72,8 +73,9 @@ def explained(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
     """The steps that sum a series. With no head, the line starts at the series."""
     series = [*([] if head is None else [head]), written_sum(found.body, found.k, found.low, found.high)]
     parts = [part for part in found.parts if part.method != "divergent"]
-    if not parts and not finite(value):
-        yield step("series.not_absolute" if value is sp.nan else "series.divergent", chain(*series, value))
+    if found.parts and not parts:
+        rule = "series.not_absolute" if value is sp.nan else "series.divergent"
+        yield step(rule, chain(*series, value), size=found.parts[0].argument)
         return
     method = parts[0].method if parts else "constant"
     arguments = dict.fromkeys(part.argument for part in parts if part.method == method and part.argument is not None)
@@ -81,7 +83,7 @@ def explained(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
     middle = _middle(found, parts) if finite(value) and not value.has(sp.Piecewise) else []
     yield step(_RULES[method], chain(*series, *middle, value), **{name: word for name, word in words.items() if word})
     if not finite(value):
-        yield step("series.elsewhere_divergent", detail=True)
+        yield from (step("series.elsewhere_divergent", size=p.argument) for p in found.parts if p.method == "divergent")
 
 
 def summed(head: Any, body: sp.Expr, k: sp.Symbol, low: Any, high: Any, ranges: Ranges) -> Derived[sp.Expr]:

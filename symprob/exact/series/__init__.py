@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import sympy as sp
 from flint import ctx
+from sympy.concrete.summations import eval_sum_residue
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
@@ -19,7 +20,7 @@ from symprob.exact.series.terms import Part, Term, slope_of, terms_of
 
 _FEW_TERMS = 6
 # These rest on sympy or on a delicate cancellation of poles, so they are compared with the series before use.
-_CHECKED = ("hypergeometric", "vandermonde", "gosper", "residues")
+_CHECKED = ("hypergeometric", "vandermonde", "gosper", "half", "residues")
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def _by_terms(
             parts.append(part := _summed(term, start, end, ranges.assuming(converges)))
             pieces.append((sp.Add(*part.addends), converges))
         if converges is not sp.true and growth and growth.lead is not None:
-            parts.append(Part("divergent", (), growth.base))
+            parts.append(Part("divergent", (), growth.typical(term.k)))
             pieces.append((_infinite(growth.lead, growth.base, ranges.assuming(negation(converges))), sp.true))
         values.append(sp.Piecewise(*pieces))
         growths.append(growth or Growth(lead=None))
@@ -147,13 +148,14 @@ def _candidates(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Iter
         yield _term_by_term(term.expression, term.k, low, count)[1][0]
     for method in (elementary.rational, elementary.logarithmic, elementary.zeta):
         yield method(term, low, high, ranges)
-    for method in (hypergeometric.exponential, hypergeometric.complete, hypergeometric.gosper):
+    for method in (hypergeometric.exponential, hypergeometric.complete, hypergeometric.gosper, hypergeometric.half):
         yield method(term, low, high, ranges)
     if count.is_Integer and count <= elementary.MOST_TERMS:
         yield _term_by_term(term.expression, term.k, low, count)[1][0]
     if term.expression.free_symbols == {term.k} and term.expression.is_rational_function() and low.is_Integer:
-        value = sp.summation(term.expression, (term.k, low, high))
-        yield None if value.has(sp.Sum, sp.I, sp.RootSum) else Part("residues", (value,))
+        # This part of sympy's summation is quick; the whole of it can take minutes.
+        value = eval_sum_residue(term.expression, (term.k, low, high))
+        yield None if value is None or value.has(sp.I) else Part("residues", (value,))
 
 
 def _summed(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:

@@ -32,9 +32,15 @@ class Growth:
 
     def exceeds(self, other: "Growth", ranges: Ranges) -> bool:
         """Whether it is proved to grow faster."""
+        if min(abs(self.order), abs(other.order)) > sp.sqrt(_SUPERFACTORIAL):
+            return bool(self.order > 0 > other.order)
         mine, theirs = (ranges.refined(abs(growth.base)) for growth in (self, other))
         gaps = self.order - other.order, mine - theirs, self.power - other.power
         return next((sign for gap in gaps if (sign := ranges.sign(gap)) != 0), 0) == 1
+
+    def typical(self, k: sp.Symbol) -> sp.Expr:
+        """A simple term of this size."""
+        return sp.factorial(k) if self.order > 0 else abs(self.base) ** k * k**self.power
 
     def converges(self, ranges: Ranges) -> sp.Basic:
         """The condition on the symbols under which terms of this size have a finite sum."""
@@ -74,8 +80,17 @@ def growth_of(term: Term, within: Ranges) -> Growth | None:
     own = Growth(
         sp.S(len(uppers) - len(lowers)), z, power, term.coefficient * offsets * top / bottom if sharp else None
     )
-    others = [_factor(factor, k, within) for factor in sp.Mul.make_args(rest) if rest != 1]
-    return None if None in others else reduce(Growth.__mul__, filter(None, others), own)
+    exponentials, factors = sp.sift(sp.Mul.make_args(rest), lambda f: f.as_base_exp()[1].has(k), binary=True)
+    pairs = [factor.as_base_exp() for factor in exponentials]
+    others = [_factor(factor, k, within) for factor in factors if factor != 1]
+    if pairs:
+        positive = all(within.sign(base) == 1 for base, _ in pairs)
+        others.append(_exponential(sp.Add(*(e * sp.log(b) for b, e in pairs)), k, within) if positive else None)
+    known = [other for other in others if other]
+    # Two factors beyond every factorial cannot be compared by their orders.
+    if len(known) < len(others) or sum(bool(abs(other.order) > sp.sqrt(_SUPERFACTORIAL)) for other in known) > 1:
+        return None
+    return reduce(Growth.__mul__, known, own)
 
 
 def _size(expression: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
@@ -90,8 +105,6 @@ def _size(expression: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
 
 def _factor(factor: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
     base, exponent = factor.as_base_exp()
-    if exponent.has(k):
-        return _exponential(exponent * sp.log(base), k, within) if within.sign(base) == 1 else None
     if exponent != 1:
         inner = _factor(base, k, within) if base.is_Function else _size(base, k, within)
         if inner is None or (not exponent.is_number and inner.order != 0):
@@ -136,7 +149,5 @@ def _exponential(exponent: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | No
     if not size.exceeds(Growth(), within) and size.order == 0 and size.base == 1 and size.power.is_number:
         return None if exponent.has(sp.log, sp.harmonic) else Growth()
     if size.lead is not None and within.sign(size.base) == 1 and size.exceeds(Growth(power=sp.S.One), within):
-        return Growth(
-            order=_SUPERFACTORIAL * sp.S(within.sign(size.lead)), lead=None if size.lead.is_positive else sp.S.One
-        )
+        return Growth(order=_SUPERFACTORIAL * sp.S(within.sign(size.lead)))
     return None if 1 in within.signs(exponent) else Growth(lead=None)

@@ -175,3 +175,19 @@ def gosper(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | No
     s = sp.factor(s.xreplace(dict(zip(unknowns, solution, strict=True))).xreplace(dict.fromkeys(unknowns, sp.S.Zero)))
     last = [] if high is sp.oo else [(s.xreplace({k: k + 1}) * rise).xreplace({k: high}) * plain.core(high)]
     return Part("gosper", (*last, -(s * fall).xreplace({k: low}) * plain.core(low)))
+
+
+def half(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+    """Binomial coefficients from one end of their row to near its middle, by the row's symmetry."""
+    if (plain := _plain(term)) is None or plain.numerator != 1:
+        return None
+    z, uppers, lowers = plain.ratio
+    if z != -1 or len(uppers) != 1 or len(lowers) != 1:
+        return None
+    start, end = 1 - lowers[0], -uppers[0]
+    last = high if low == start else start + end - low if high == end else sp.nan
+    mirror = start + end - last
+    if not (overlap := last - mirror + 1).is_Integer or abs(overlap) > _MOST_SHIFT:
+        return None
+    middle = [plain.core(mirror + j) for j in range(overlap)] + [-plain.core(last + 1 + j) for j in range(-overlap)]
+    return Part("half", (plain.core(start) * 2 ** (end - start) / 2, sp.Add(*middle) / 2))

@@ -12,6 +12,7 @@ from symprob.exact.tidy import size, tidy
 
 _LONGEST_PRODUCT = 60
 _LARGEST = 200
+_HIGH_POWER = 4
 
 
 def gamma_arguments(factor: sp.Expr) -> list[tuple[sp.Expr, int]]:
@@ -98,8 +99,8 @@ def _bases(base: sp.Expr, whole: bool, ranges: Ranges) -> list[tuple[sp.Expr, sp
         part, power = factor.as_base_exp() if factor.is_Pow and factor.exp.is_Integer else (factor, sp.S.One)
         signs = ranges.signs(part)
         if 1 not in signs and part.is_Add:
-            part, number = -part, number * (-1) ** power
-        (unsigned if {1, -1} <= signs else found).append((part, power))
+            part, number, signs = -part, number * (-1) ** power, frozenset({1})
+        (unsigned if -1 in signs else found).append((part, power))
     if (unsigned or number < 0) and not whole:
         return [(base, sp.S.One)]
     if number < 0 and (odd := next((pair for pair in unsigned if pair[1].is_odd and pair[0].is_Add), None)):
@@ -147,4 +148,12 @@ def neat(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     if value.has(sp.Sum) or not finite(value):
         return value
     tidied = tidy(collected(value, ranges), ranges)
-    return min(collected(tidied, ranges), tidied, value, key=size)
+    return min(collected(tidied, ranges), tidied, _around_powers(value, ranges), value, key=size)
+
+
+def _around_powers(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The value tidied with its high powers left closed, as in (1 - (1 - p)^20) / p."""
+    high = [p for p in value.atoms(sp.Pow) if p.base.is_Add and p.exp.is_Integer and p.exp >= _HIGH_POWER]
+    lowest = {p.base: (p, sp.Dummy()) for p in sorted(high, key=lambda p: -p.exp)}
+    closed = {p: lowest[p.base][1] * p.base ** (p.exp - lowest[p.base][0].exp) for p in high}
+    return tidy(value.xreplace(closed), ranges).xreplace({name: p for p, name in lowest.values()}) if high else value

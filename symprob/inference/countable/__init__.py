@@ -12,12 +12,12 @@ from symprob.inference.rules import lettered, named, reduced, without_samples
 from symprob.model.problem import Problem
 
 __all__ = ["total_mass"]
-_SUMMARIES = (summaries.trials, summaries.order_statistic)
+_SUMMARIES = (summaries.trials, summaries.order_statistic, summaries.occupancy)
 
 
 @without_samples
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
-    found = reduced(problem, (event,), dispatch.probability, named("P"), _SUMMARIES)
+    found = reduced(problem, (event,), dispatch.probability, named("P"), (summaries.thresholds, *_SUMMARIES))
     return found or averages.chance(problem, event, problem.head("P", event))
 
 

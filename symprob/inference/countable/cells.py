@@ -8,7 +8,7 @@ from itertools import product
 import sympy as sp
 
 from symprob import limits
-from symprob.derivation.steps import Derived
+from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, substituted
 from symprob.families.discrete import Bernoulli
@@ -22,8 +22,8 @@ from symprob.model.variables import Variable, symbols_in
 class Cell:
     """The sum of `weight` over the integer values of `indices` that satisfy `condition`, kept apart by `key`.
 
-    The sums already done are `summand` over `done`, innermost first, and `working` tells how. `point` is what
-    became of the first indices.
+    The sums already done are `summand` over `done`, innermost first, and `working` tells how. `remarks` tell of
+    changes of index, and `point` is what became of the first indices.
     """
 
     condition: sp.Basic
@@ -33,6 +33,7 @@ class Cell:
     summand: sp.Expr = sp.S.Zero
     done: sp.Tuple = sp.Tuple()  # noqa: RUF009
     working: tuple[Derived[object], ...] = ()
+    remarks: tuple[Derived[None], ...] = ()
     point: sp.Tuple = sp.Tuple()  # noqa: RUF009
 
     def at(self, values: Mapping[sp.Basic, sp.Basic]) -> "Cell":
@@ -44,12 +45,17 @@ class Cell:
             substituted(part, values) for part in (self.weight, self.key, self.summand, self.done)
         )
         indices = tuple(index for index in self.indices if index not in values)
-        return Cell(condition, weight, key, indices, summand, done, self.working, substituted(self.point, values))
+        return Cell(
+            condition, weight, key, indices, summand, done, self.working, self.remarks, substituted(self.point, values)
+        )
 
     def new_index(self, name: str) -> sp.Dummy:
         """An index that the cell does not use."""
         parts = sp.Tuple(self.condition, self.weight, self.key, self.done, *self.indices)
         return index_named(name, {symbol.name for symbol in parts.free_symbols})
+
+    def noting(self, rule: str, **words: object) -> "Cell":
+        return replace(self, remarks=(*self.remarks, Derived(None, lambda: [step(rule, **words)])))
 
     def where(self, *conditions: sp.Basic) -> "Cell":
         return replace(self, condition=all_of([self.condition, *conditions]))

@@ -9,7 +9,6 @@ from symprob.derivation import formula
 from symprob.derivation.formula import relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
-from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, compare, indicator, is_condition, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
@@ -17,6 +16,7 @@ from symprob.inference import dispatch
 from symprob.inference.countable.cells import cells_of
 from symprob.inference.countable.laws import mass_function
 from symprob.inference.countable.pieces import arranged
+from symprob.inference.countable.totals import terms_of
 from symprob.model.problem import Problem
 
 _WITNESSES = 6
@@ -70,7 +70,7 @@ def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Bas
 def _by_masses(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
     points, joint = mass_function(problem, numbers)
     singles = [dispatch.mass(problem, (number,), (point,)) for number, point in zip(numbers, points, strict=True)]
-    totals = [[(all_of(r), piece) for r, piece in cases(mass.value, problem.ranges)] for mass in (joint, *singles)]
+    totals = [terms_of(mass.value, problem.ranges) for mass in (joint, *singles)]
     if arranged(totals, _gap, problem.ranges, points) != 0:
         raise Unsolved("inference.no_method")
     return Derived(sp.true, lambda: [joint, *singles, step("countable.independent")])

@@ -9,7 +9,7 @@ from itertools import product
 import sympy as sp
 
 from symprob import limits as sizes
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases, regions
 from symprob.exact.extended import NOT_FINITE
@@ -42,6 +42,9 @@ class Lattice:
         if self.visited > sizes.LATTICE_CELLS:
             raise Unsolved("countable.too_many_cells", limit=sizes.LATTICE_CELLS)
         if cell.condition is sp.false or cell.weight == 0:
+            return
+        if cell.done and not cell.indices:
+            yield cell
             return
         parts = sp.Tuple(cell.condition, cell.weight, cell.key)
         parts = substituted(
@@ -153,8 +156,7 @@ def _regrouped(cell: Cell, total: sp.Expr) -> list[Cell]:
     k = next(index for index in cell.indices if total.has(index))
     s = cell.new_index("s")
     placed = cell.at({k: (s - total.xreplace({k: sp.S.Zero})) / total.diff(k)})
-    told = Derived(None, lambda: [step("countable.regrouped", total=total, index=s)])
-    return [replace(placed, indices=(*placed.indices, s), working=(*cell.working, told))]
+    return [replace(placed, indices=(*placed.indices, s)).noting("countable.regrouped", total=total, index=s)]
 
 
 def _between(cell: Cell, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Cell:

@@ -9,8 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import abridged, function, listed, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.errors import Unsolved
-from symprob.exact.cases import cases
-from symprob.exact.logic import Ranked, all_of, any_of, compare
+from symprob.exact.logic import Ranked, any_of, compare, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
 from symprob.families.custom import Mass
@@ -22,7 +21,7 @@ from symprob.inference.countable.cells import Cell, index_for, names_in
 from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.pieces import arranged
 from symprob.inference.countable.relations import interval
-from symprob.inference.countable.totals import Total, evidence_of, share, total_of
+from symprob.inference.countable.totals import Total, evidence_of, share, terms_of, total_of
 from symprob.inference.dispatch import Expressions
 from symprob.model.problem import Problem
 
@@ -71,12 +70,8 @@ def mass_function(problem: Problem, quantities: Expressions) -> tuple[tuple[sp.S
     return points, dispatch.mass(problem, quantities, points)
 
 
-def _support(mass: sp.Expr, ranges: Ranges) -> list[tuple[tuple[sp.Basic, ...], sp.Expr]]:
-    return [(relations, piece) for relations, piece in cases(mass, ranges) if piece != 0]
-
-
-def _named(relations: tuple[sp.Basic, ...], mass: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Distribution | None:
-    ends = interval(relations, k, ranges)
+def _named(support: sp.Basic, mass: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Distribution | None:
+    ends = interval(conjuncts(support), k, ranges)
     return None if ends is None else recognised(mass, k, *ends, ranges)
 
 
@@ -88,13 +83,14 @@ def law(problem: Problem, quantities: Expressions) -> Derived[Distribution]:
     except Unsolved:
         return _tabled(problem, quantities)
     ranges = evidence_of(problem)[2].ranges if problem.condition is not sp.true else problem.ranges
-    parts = _support(mass.value, ranges)
+    parts = terms_of(mass.value, ranges)
     if len(parts) == len(points) == 1 and (family := _named(*parts[0], points[0], ranges)):
-        return Derived(family, lambda: [mass, step("countable.recognised", relation(name, "~", family))])
+        rule = "countable.recognised" if problem.evidence is None else "countable.recognised_given"
+        return Derived(family, lambda: [mass, step(rule, relation(name, "~", family))])
     with suppress(Unsolved):
         return _tabled(problem, quantities)
     formula = parts[0][1] if len(parts) == 1 else mass.value
-    found = Mass(points if len(points) > 1 else points[0], formula, any_of(all_of(relations) for relations, _ in parts))
+    found = Mass(points if len(points) > 1 else points[0], formula, any_of(support for support, _ in parts))
     return Derived(found, lambda: [mass])
 
 
@@ -125,12 +121,10 @@ def uncertainty(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
         return Derived(value, lambda: [table, step("countable.entropy", line)])
     points, mass = mass_function(problem, quantities)
     cells = []
-    for relations, piece in _support(mass.value, problem.ranges):
-        within = problem.ranges.assuming(*relations)
+    for support, piece in terms_of(mass.value, problem.ranges):
+        within = problem.ranges.assuming(support)
         positive = all(-1 not in within.signs(factor.as_base_exp()[0]) for factor in sp.Mul.make_args(piece))
-        cells.append(
-            Cell(all_of(relations), -piece * (_logarithm(piece) if positive else sp.log(piece)), sp.Tuple(), points)
-        )
+        cells.append(Cell(support, -piece * (_logarithm(piece) if positive else sp.log(piece)), sp.Tuple(), points))
     found = Total(cells, Lattice(problem.ranges).summed(cells), problem.ranges).derived(head, "countable.entropy")
     return Derived(found.value, lambda: [mass, found])
 

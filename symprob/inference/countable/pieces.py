@@ -14,6 +14,7 @@ from symprob.exact.series.products import neat
 from symprob.exact.series.terms import slope_of
 from symprob.inference.countable.relations import REVERSED, ceiling, floor, inverted
 
+_NEAR = 3
 Terms = Sequence[tuple[sp.Basic, sp.Expr]]
 Pieces = list[tuple[sp.Expr, sp.Basic]]
 Finish = Callable[[list[sp.Expr], Ranges], sp.Expr | None]
@@ -94,19 +95,27 @@ def _covers(general: Pieces, special: Pieces, where: sp.Basic, ranges: Ranges) -
     there = ranges.assuming(where)
     if general == special:
         return True
-    if len(special) > 1 or not general:
+    if len(special) > 1 or not general or not there.holds(general[0][1]):
         return False
-    value = next((value for value, condition in general if there.holds(condition) is not False), None)
-    if not any(there.holds(condition) for piece, condition in general if piece is value) or (
-        len(general) > 1 and value is not general[0][0]
-    ):
-        return False
-    if value == special[0][0]:
+    (value, _), (found, _), symbol = general[0], special[0], where.lhs
+    if value == found:
         return True
-    if not (where.lhs.is_Symbol and finite(value) and finite(special[0][0])) or value.has(sp.Sum):
+    if not (symbol.is_Symbol and finite(value) and finite(found)) or value.has(sp.Sum):
         return False
-    for place in (where.rhs + step for step in (0, -1, 1)):
-        if there.sign(where.lhs - place) == 0:
-            first, second = (substituted(formula, {where.lhs: place}) for formula in (value, special[0][0]))
-            return not first.has(sp.nan, sp.zoo) and neat(first - second, there) == 0
-    return False
+    gaps = [substituted(value - found, {symbol: place}) for place in _few_values(where, there)]
+    return bool(gaps) and all(not gap.has(sp.nan, sp.zoo) and neat(gap, there.without(symbol)) == 0 for gap in gaps)
+
+
+def _few_values(where: Relational, there: Ranges) -> list[sp.Expr]:
+    """The values that the symbol on the left can take, if they are all close to the right side."""
+    symbol, end = where.args
+    if there.sign(symbol - end) == 0:
+        return [end]
+    if not (
+        symbol.is_integer
+        and end.is_integer
+        and there.holds(all_of(compare(s * (symbol - end), "<=", _NEAR) for s in (1, -1)))
+    ):
+        return []
+    places = (end + step for step in range(-_NEAR, _NEAR + 1))
+    return [place for place in places if there.holds(compare(symbol, "==", place)) is not False]

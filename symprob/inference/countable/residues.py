@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import relation
-from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.series.products import gamma_arguments
@@ -60,12 +58,8 @@ def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell]:
             else start + turns * int(isinstance(node, sp.floor | sp.ceiling))
         )
         placed = cell.at({node: simple, k: value})
-        told = Derived(
-            None,
-            lambda value=value: [step("countable.residue", relation(k, "=", value), modulus=period)] * (period > 1),
-        )  # type: ignore[misc]
-        indices = tuple(j if index == k else index for index in cell.indices)
-        found.append(replace(placed, indices=indices, working=(*cell.working, told)))
+        placed = replace(placed, indices=tuple(j if index == k else index for index in cell.indices))
+        found.append(placed.noting("countable.residue", k=k, modulus=period, j=j) if period > 1 else placed)
     return found
 
 
@@ -84,5 +78,5 @@ def _by_alternation(cell: Cell, k: sp.Symbol, node: sp.Expr) -> Cell | None:
         for side, kept in ((1, even), (-1, odd))
         if kept
     ]
-    told = Derived(None, lambda: [step("countable.parity", quantity=node.args[0], factor=(1 + sign) / 2)])
-    return replace(cell, condition=all_of(others), weight=sp.Add(*classes), working=(*cell.working, told))
+    filtered = replace(cell, condition=all_of(others), weight=sp.Add(*classes))
+    return filtered.noting("countable.parity", quantity=node.args[0], even=(1 + sign) / 2, odd=(1 - sign) / 2)

@@ -6,15 +6,17 @@ from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
+from sympy.functions.combinatorial.numbers import stirling
 
 from symprob.derivation.formula import abridged, applied, function, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import Choice, Ranked, compare, conjuncts, negation, substituted
+from symprob.exact.logic import Choice, Distinct, Ranked, all_of, any_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.products import neat
+from symprob.exact.series.products import neat, rising
 from symprob.families.custom import Mass
-from symprob.families.discrete import Bernoulli, DiscreteFamily
+from symprob.families.discrete import Bernoulli, DiscreteFamily, EquallyLikely
 from symprob.families.distribution import Distribution
+from symprob.families.tables import Table
 from symprob.inference import dispatch
 from symprob.inference.countable.cells import index_named, names_in
 from symprob.inference.countable.relations import interval
@@ -72,6 +74,17 @@ def trials(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     return _restated(problem, targets, values, working)
 
 
+def thresholds(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A bound on the greatest or the least of some terms becomes the same bound on every term, or on any."""
+    values = {}
+    for event in sp.Tuple(*targets).atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge):
+        for node, other in (event.args, event.args[::-1]):
+            if isinstance(node, Ranked) and node.low == node.high in (1, len(node.terms)) and not variables_in(other):
+                every = (node is event.gts) == (node.low == 1)
+                values[event] = (all_of if every else any_of)(substituted(event, {node: term}) for term in node.terms)
+    return _restated(problem, targets, values, lambda: [step("countable.thresholds")]) if values else None
+
+
 def order_statistic(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """One order statistic of independent variables becomes a variable, whose mass is the step in its cdf."""
     for node in sorted(sp.Tuple(problem.condition, *targets).atoms(Ranked), key=sp.default_sort_key):
@@ -99,22 +112,27 @@ def _usable(cdf: sp.Expr, law: Distribution, k: sp.Symbol, ranges: Ranges, count
     return ends is not None and substituted(cdf, {k: ends[0] - 1}) == 0
 
 
+def _rank_cdf(below: list[sp.Expr], rank: int) -> sp.Expr:
+    """The probability that at least `rank` of some independent events happen; alike, unless it is one or all."""
+    count, chance = len(below), below[0]
+    if rank in (1, count):
+        return sp.Mul(*below) if rank == count else 1 - sp.Mul(*(1 - part for part in below))
+    return sp.Add(*(sp.binomial(count, j) * chance**j * (1 - chance) ** (count - j) for j in range(rank, count + 1)))
+
+
 def _ranked(
     problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked, k: sp.Symbol, singles: list[Derived[sp.Expr]]
 ) -> Reduction:
-    below = [single.value for single in singles]
-    count, support = len(below), node.terms[0].law.support(k)
-    if node.low == count:
-        rule, cdf = "countable.greatest", sp.Mul(*below)
-    elif node.low == 1:
-        rule, cdf = "countable.least", 1 - sp.Mul(*(1 - chance for chance in below))
+    count, support = len(singles), node.terms[0].law.support(k)
+    rule = "countable.greatest" if node.low == count else "countable.least" if node.low == 1 else "countable.ranked"
+    cdf = _rank_cdf([single.value for single in singles], node.low)
+    if cdf.has(sp.uppergamma) and len(set(singles)) == 1:
+        # With the mass as a factor of every term, the series that use this are seen to converge.
+        height, rise = sp.Dummy(), sp.Dummy()
+        gap = sp.expand(_rank_cdf([height] * count, node.low) - _rank_cdf([height - rise] * count, node.low))
+        mass = gap.xreplace({height: singles[0].value, rise: node.terms[0].law.density(k)})
     else:
-        ways = (
-            sp.binomial(count, j) * below[0] ** j * (1 - below[0]) ** (count - j) for j in range(node.low, count + 1)
-        )
-        rule, cdf = "countable.ranked", sp.Add(*ways)
-    steps = [cdf, cdf.xreplace({k: k - 1})]
-    mass = neat(steps[0] - steps[1], problem.ranges.assuming(support))
+        mass = neat(cdf - cdf.xreplace({k: k - 1}), problem.ranges.assuming(support))
     (variable,) = draw(Mass(k, mass, support), [(fresh_stem(problem, targets, "MWVZ"), None)])
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -128,5 +146,27 @@ def _ranked(
             chain(applied("P", relation(variable, "=", k)), at_most[0] - at_most[1], mass),
             support=support,
         )
+
+    return _restated(problem, targets, {node: variable}, working)
+
+
+def occupancy(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """How many different values some throws of one die show becomes a variable, as in the birthday problem."""
+    for node in sorted(sp.Tuple(problem.condition, *targets).atoms(Distinct), key=sp.default_sort_key):
+        private = _private(problem, targets, {node}).intersection(node.terms)
+        law, *others = {variable.law for variable in private} or [None]
+        if len(private) == len(node.terms) and not others and isinstance(law, EquallyLikely):
+            return _occupied(problem, targets, node, law.size())
+    return None
+
+
+def _occupied(problem: Problem, targets: tuple[sp.Basic, ...], node: Distinct, faces: sp.Expr) -> Reduction:
+    throws, stem = len(node.terms), fresh_stem(problem, targets, "KMWV")
+    chances = {j: stirling(throws, j) * rising(faces - j + 1, j) / faces**throws for j in range(1, throws + 1)}
+    (variable,) = draw(Table(chances), [(stem, None)])
+
+    def working() -> Iterator[Step]:
+        lines = (chain(applied("P", relation(variable, "=", j)), chance) for j, chance in list(chances.items())[-3:])
+        yield step("countable.occupancy", *lines, quantity=relation(variable, "=", problem.show(node)), faces=faces)
 
     return _restated(problem, targets, {node: variable}, working)

@@ -34,7 +34,7 @@ class Total:
 
     @property
     def terms(self) -> Terms:
-        return [(cell.condition, cell.weight) for cell in self.after]
+        return [term for cell in self.after for term in terms_of(cell.weight, self.ranges, cell.condition)]
 
     def derived(self, head: Formula, rule: str, points: Sequence[sp.Basic] = ()) -> Derived[sp.Expr]:
         """The total as one formula; `rule` says what was summed."""
@@ -43,6 +43,15 @@ class Total:
 
     def _working(self, head: Formula, rule: str, value: sp.Expr) -> Iterator[Step | Derived[Any]]:
         cells = self.after
+        if len({cell.condition for cell in cells}) == 1 and cells[0].condition is not sp.true:
+            condition = cells[0].condition
+            inside = Total(
+                self.before, [replace(cell, condition=sp.true) for cell in cells], self.ranges.assuming(condition)
+            )
+            yield from (step("countable.only_where", condition=condition), inside.derived(head, rule))
+            yield step("countable.everywhere", chain(head, value))
+            return
+        yield from (remark for cell in cells for remark in cell.remarks)
         if not cells:
             yield step("countable.nothing", chain(head, value))
         elif not any(cell.done for cell in cells):
@@ -89,6 +98,12 @@ def _under_condition(cell: Cell, formula: Formula) -> Formula:
     return formula if cell.condition is sp.true else function("indicator", cell.condition) * formula
 
 
+def terms_of(value: sp.Expr, ranges: Ranges, condition: sp.Basic = sp.true) -> Terms:
+    """The pieces of a value that are not zero, each with the relations under which it holds."""
+    pieces = cases(value, ranges.assuming(condition))
+    return [(all_of([condition, *relations]), piece) for relations, piece in pieces if piece != 0]
+
+
 def total_of(problem: Problem, event: sp.Basic, quantity: sp.Expr = sp.S.One, key: tuple[sp.Basic, ...] = ()) -> Total:
     """The quantity times the joint mass, summed over the points where the event and the evidence hold."""
     cells = cells_of(problem, all_of([event, problem.condition]), quantity, key)
@@ -98,7 +113,7 @@ def total_of(problem: Problem, event: sp.Basic, quantity: sp.Expr = sp.S.One, ke
 def evidence_of(problem: Problem) -> tuple[Derived[sp.Expr], Terms, Problem]:
     """The probability of the evidence, its terms, and the problem with the symbols kept to where it is possible."""
     chance = dispatch.probability(problem.unconditioned, problem.condition)
-    terms = [(all_of(relations), piece) for relations, piece in cases(chance.value, problem.ranges) if piece != 0]
+    terms = terms_of(chance.value, problem.ranges)
     if not terms:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))
     shared = [part for part in conjuncts(terms[0][0]) if all(part in conjuncts(condition) for condition, _ in terms)]
@@ -115,8 +130,7 @@ def conditional(
     """A total over the evidence, which `joint` names and finds, divided by the probability of the evidence."""
     chance, terms, possible = evidence_of(problem)
     name, numerator = joint(possible)
-    parts = [(all_of(relations), piece) for relations, piece in cases(numerator.value, possible.ranges)]
-    value = arranged([parts, terms], share, possible.ranges, points)
+    value = arranged([terms_of(numerator.value, possible.ranges), terms], share, possible.ranges, points)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (chance, numerator)

@@ -6,11 +6,9 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Name, abridged, applied, listed, product, relation, show
+from symprob.derivation.formula import Formula, Logic, Name, abridged, applied, listed, relation, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Undefined
-from symprob.exact.logic import all_of, conjuncts
-from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.dispatch import Expressions

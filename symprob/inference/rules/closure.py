@@ -92,6 +92,8 @@ def _summand(variable: Variable, weight: sp.Expr) -> _Total | None:
     law = variable.law
     if not isinstance(law, Family):
         return None
+    if weight == -1 and isinstance(law, Binomial):
+        return _Total({variable: weight}, Binomial.of(law.n, 1 - law.p), -law.n)
     if weight != 1:
         scaled = law.affine(weight, sp.S.Zero)
         return scaled and _Total({variable: weight}, scaled)
@@ -110,7 +112,7 @@ def _added(weights: Weights) -> _Total | None:
     used, law, shift = dict(first.weights), first.law, first.shift
     for variable, weight in rest:
         term = _summand(variable, weight / unit)
-        if term and (larger := law.plus(term.law)):
+        if term and not variables_in(term.shift) and (larger := law.plus(term.law)):
             used[variable], law, shift = weight / unit, larger, shift + term.shift
     return _Total(used, law, shift) if len(used) > 1 else None
 
@@ -173,7 +175,8 @@ def _replaced(problem: Problem, targets: tuple[sp.Basic, ...], found: _Total) ->
         if len(lead.siblings) > 1:
             yield step("rules.components" if rest else "rules.marginal", line)
         else:
-            yield step("rules.failures" if found.shift else "rules.closure", line)
+            shifted = "rules.reflected" if isinstance(found.law, Binomial) else "rules.failures"
+            yield step(shifted if found.shift else "rules.closure", line)
 
     return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
 

@@ -38,11 +38,12 @@ def any_happens(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     if not _apart(problem, events):
         return None
     chances = each(problem, dispatch.probability, events)
-    value = tidy(1 - sp.Mul(*(tidy(1 - chance.value, problem.ranges) for chance in chances)), problem.ranges)
+    failures = [tidy(1 - chance.value, problem.ranges) for chance in chances]
+    value = tidy(1 - sp.Mul(*failures), problem.ranges)
 
     def last() -> Step:
-        sides = [problem.head("P", e) for e in events], [chance.value for chance in chances]
-        links = (show(1) - product(abridged((show(1) - part for part in side), 4)) for side in sides)
+        sides = [show(1) - problem.head("P", e) for e in events], failures
+        links = (show(1) - product(abridged(side, 4)) for side in sides)
         return step("rules.any_independent", chain(problem.head("P", event), *links, value))
 
     return Derived(value, lambda: [*chances, last()])

@@ -8,13 +8,14 @@ import sympy as sp
 from symprob.derivation.formula import applied, listed, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.extended import finite
+from symprob.exact.logic import Choice
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.rules.means import mean_of
 from symprob.inference.rules.structure import own_law, parents_in, stated, supported
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, ancestry, is_finite, variables_in
 
 
 def _last_drawn(problem: Problem, quantity: sp.Expr) -> Iterator[Variable]:
@@ -61,11 +62,14 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
     for variable in _last_drawn(problem, quantity):
         cofactor, factor = quantity.as_independent(variable, as_Add=False)
         inner = _given_parents(problem, variable, factor)
-        if inner is not None and _converges(problem, variable, factor, cofactor, inner):
+        # A choice between a few cases reads better case by case.
+        by_cases = inner is not None and inner.has(Choice) and all(is_finite(v.law) for v in ancestry(variable.parents))
+        if inner is not None and not by_cases and _converges(problem, variable, factor, cofactor, inner):
             break
     else:
         return None
-    outer = mean_of(problem, cofactor * inner)
+    if (outer := mean_of(problem, cofactor * inner)).value is sp.nan:
+        return None
 
     def working() -> Iterator[Step | Derived[Any]]:
         conditional = applied("E", problem.show(factor), given=listed(variable.parents))
