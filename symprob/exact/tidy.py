@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.identities import canonical, merged
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots.factors import Factor, factored
+from symprob.exact.roots.factors import Factor, cancelled, factored
 
 _LARGEST = 3000
 _HIGHEST_DEGREE = 64
@@ -121,9 +121,26 @@ def _terms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> li
         function = sp.Mul(*(part for part in sp.Mul.make_args(term) if _is_function(part)))
         groups.setdefault(function, []).append(term / function)
     forms = [sp.Add(*terms), rest * numerator]
+    if not rest.is_number and len(terms) > 2:
+        forms += _peeled(rest, numerator, ranges)
     if 1 < len(groups) < len(terms):
         forms.append(sp.Add(*(f * min(_forms(sp.Add(*c), ranges), key=size) for f, c in groups.items())))
     return forms
+
+
+def _peeled(scale: sp.Expr, numerator: sp.Expr, ranges: Ranges) -> list[sp.Expr]:
+    """A product as a multiple of one symbol plus the rest, where that multiple is short: b + n(x - m)²/(n + 1)."""
+    for symbol in sorted(numerator.free_symbols - scale.free_symbols, key=sp.default_sort_key):
+        rest, terms = numerator.as_independent(symbol, as_Add=True)
+        slope = sp.Add(*(term / symbol for term in sp.Add.make_args(terms)))
+        if (
+            rest != 0
+            and slope.is_Add
+            and not slope.has(symbol)
+            and not (weight := cancelled(scale * slope)).has(sp.Add)
+        ):
+            return [weight * symbol + min(_forms(scale * rest, ranges), key=size)]
+    return []
 
 
 def _is_function(factor: sp.Expr) -> bool:

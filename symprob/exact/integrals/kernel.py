@@ -1,14 +1,16 @@
 """An integrand taken apart: a constant, powers of simple functions, and one exponential."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import sympy as sp
 
+from symprob.errors import Unsolved
 from symprob.exact.integrals.expansions import elementary
 from symprob.exact.integrals.span import Span
-from symprob.exact.roots.factors import cancelled
+from symprob.exact.roots.factors import factored
 
 LARGE_POWER = 12
 """A higher power of a linear factor is not multiplied out unless nothing else works."""
@@ -184,7 +186,9 @@ def _oriented(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Ex
 def irreducible(base: sp.Expr, x: sp.Symbol) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
     """The factors of a product or of a rational function, with their multiplicities."""
     if base.is_Add and base.is_rational_function(x) and (degree(base, x) or 0) <= 40:
-        base = cancelled(base)
+        with suppress(Unsolved):
+            constant, factors = factored(base)
+            return ((constant, sp.S.One), *((factor.expression, sp.Integer(factor.power)) for factor in factors))
     return tuple(
         (part.base, part.exp) if part.is_Pow and part.exp.is_Integer else (part, sp.S.One)
         for part in sp.Mul.make_args(base)

@@ -7,6 +7,7 @@ from typing import Literal
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.extended import finite
 from symprob.exact.integrals.antiderivatives import antiderivative, sums
 from symprob.exact.integrals.asymptotics import divergence, limit
 from symprob.exact.integrals.changes import Change, by_parts, standardising, substitutions
@@ -70,7 +71,7 @@ def _between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | Non
     except Unsolved:
         return None
     value = finish - start
-    return None if value.has(sp.oo, -sp.oo, sp.nan, sp.zoo, sp.I) else value
+    return value if finite(value) and not value.has(sp.zoo, sp.I) else None
 
 
 def by_kernels(body: sp.Expr, span: Span) -> Integration | None:

@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, is_natural
 from symprob.exact.integrals.span import Span
 from symprob.exact.roots.factors import cancelled
+from symprob.exact.tidy import tidy
 
 _HALF = sp.S.Half
 a, b, c, d, k, m, n, r = sp.symbols("a b c d k m n r", real=True, cls=sp.Dummy)
@@ -102,7 +103,7 @@ def _unit_interval(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> 
 def _half_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iterator[Shape]:
     x = span.x
     shape, slopes = powers.pop(x, sp.S.Zero) + 1, {a: logs.get(x, 0)}
-    terms = {function: cancelled(-weight) for function, weight in collected(kernel.exponent, x).items()}
+    terms = {function: tidy(-weight, span.ranges) for function, weight in collected(kernel.exponent, x).items()}
     constant = kernel.constant * sp.exp(-terms.pop(sp.S.One, 0))
     if not powers and len(terms) == 1:
         ((function, rate),) = terms.items()
