@@ -206,6 +206,8 @@ def _introduce(statement: Statement, read: Reader) -> Said:
         read.scope.bind(name, value)
     read.scope.evidence &= Evidence(declared=tuple(variables_in(*(value.expression for value in values))))
     keys = {"events": "worksheet.events", "partition": "worksheet.partition", "unknown": "worksheet.unknown"}
+    if len(values) == 1:
+        keys = {"events": "worksheet.event", "unknown": "worksheet.one_unknown"}
     return "declare", phrase(keys[statement.keyword], names=listed(values))
 
 

@@ -133,8 +133,9 @@ def _admitted(candidate: Candidate, values: Solution, others: sp.Basic) -> list[
         if unknown.is_integer and not value.is_integer:
             raise Unsolved("constants.equation", equation=compare(unknown, "==", value))
     bounds = [*candidate.problem.ranges.conditions, *conjuncts(others)]
-    if broken := next((c for c in bounds if substituted(c, values) is sp.false), None):
-        raise Invalid("constants.out_of_range", condition=broken)
+    for bound in bounds:
+        if substituted(bound, values) is sp.false:
+            raise Invalid("constants.out_of_range", condition=bound)
     found = candidate.assuming(others).substituted(values)
     found = replace(found, found=(*found.found, *values.items()))
     found = found.assuming(*(c for law in laws_of(found.variables) for c in conditions_for(law)))
