@@ -9,7 +9,8 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import compare
-from symprob.inference.finite.arguments import event_working, law_working, pieces_working
+from symprob.inference.finite.arguments.events import event_working
+from symprob.inference.finite.arguments.laws import law_working, pieces_working
 from symprob.inference.finite.measures import chance, ordered
 from symprob.inference.finite.pieces import solver
 from symprob.inference.finite.values import Judge, native, symbolic

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-from flint import fmpz_poly
+from flint import fmpq, fmpq_poly, fmpz_poly
 
 from symprob.inference.finite.kernels import check_size
 from symprob.inference.finite.nodes import Listed
@@ -108,3 +108,16 @@ def distinct_rows(weights: Sequence[int], draws: int, *, replaced: bool) -> Rows
     leading = fmpz_poly([*flipped, *[0] * (most + 1 - len(flipped))][::-1])
     rest = fmpz_poly([(-1) ** k * math.comb(len(weights) - most, k) for k in range(most + 1)])
     return _rows(leading.mul_low(rest, most + 1), 0, ways(sum(weights), draws))
+
+
+def crowded_rows(weights: Sequence[int], draws: int, most: int, *, replaced: bool) -> Rows:
+    """Whether some value is drawn more than `most` times, from the product of the values' generating functions."""
+    check_size(draws, draws * math.log2(draws * sum(weights)))
+    counts = fmpq_poly([1])
+    for weight, times in Counter(weights).items():
+        ways = [fmpq(weight**k, math.factorial(k)) if replaced else math.comb(weight, k) for k in range(most + 1)]
+        counts = counts.mul_low(fmpq_poly(ways).pow_trunc(times, draws + 1), draws + 1)
+    whole = sum(weights) ** draws if replaced else math.comb(sum(weights), draws)
+    spread = int((counts[draws] * (math.factorial(draws) if replaced else 1)).p)
+    pairs = [(value, weight) for value, weight in ((False, spread), (True, whole - spread)) if weight]
+    return Rows([value for value, _ in pairs], [weight for _, weight in pairs], whole)

@@ -80,9 +80,28 @@ class Expressions:
         if isinstance(expression, sp.Min | sp.Max):
             place = 1 if isinstance(expression, sp.Min) else len(expression.args)
             return self._ranked(expression.args, place, place)
+        if isinstance(expression, sp.And | sp.Or) and (found := self._repeats(expression)):
+            return found
         if not (expression.is_Mul or expression.is_Pow or expression.is_Function or is_condition(expression)):
             raise Unsolved("inference.no_method")
         return self._applied(expression.func, [self.node(part) for part in expression.args])
+
+    def _repeats(self, event: sp.Basic) -> Node | None:
+        """That some sorted term equals the one d places on says that some value occurs more than d times."""
+        sign = sp.Eq if isinstance(event, sp.Or) else sp.Ne
+        spans: dict[tuple[sp.Tuple, int], dict[int, sp.Basic]] = {}
+        for part in event.args:
+            if isinstance(part, sign) and all(isinstance(side, Ranked) and side.low == side.high for side in part.args):
+                low, high = sorted(side.low for side in part.args)
+                if part.lhs.terms == part.rhs.terms and low < high:
+                    spans.setdefault((part.lhs.terms, high - low), {})[low] = part
+        for (expressions, most), parts in spans.items():
+            terms = [self.node(term) for term in expressions]
+            if len(parts) == len(terms) - most and all(term.kind != "any" for term in terms):
+                some = self.fold(op.crowded(most), "truth", terms)
+                rest = [self.node(part) for part in event.args if part not in parts.values()]
+                return self._applied(event.func, [some if sign is sp.Eq else self.map(op.denied, "truth", some), *rest])
+        return None
 
     def _applied(self, function: Any, parts: list[Node]) -> Node:
         kind = widest("whole", *(part.kind for part in parts))
@@ -161,6 +180,4 @@ class Expressions:
                 if none not in some_:
                     terms = [self.map(op.denied, "truth", term) for term in left.inputs] if none else left.inputs
                     return self.fold(ALL if none else ANY, "truth", terms)
-        if left.kind == right.kind == "whole" and right.role == left.role == "fold":
-            return self.relation(self.fold(SUM, "whole", [left, self.times(-1, right)]), sign, self.value(0))
         return self.map(op.COMPARISONS[sign], "truth", left, right)

@@ -11,14 +11,16 @@ from symprob.derivation.formula import listed, relation
 from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.logic import all_of, compare, is_condition, negation
+from symprob.exact.logic import all_of, compare, is_condition
 from symprob.exact.ranges import Ranges
-from symprob.inference.finite.arguments import event_working, law_working
+from symprob.inference.finite.arguments.asked import taking
+from symprob.inference.finite.arguments.events import event_working
+from symprob.inference.finite.arguments.laws import law_working
 from symprob.inference.finite.measures import chance, has_evidence, ordered
 from symprob.inference.finite.pieces import solver
 from symprob.inference.finite.tally import Key, Tally
 from symprob.inference.finite.values import Judge, symbolic
-from symprob.inference.finite.weights import Weight
+from symprob.inference.finite.weights import Weight, neat
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
 
@@ -68,7 +70,7 @@ def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[
 
     def working() -> Working:
         if len(quantities) == 2 and all(map(is_condition, quantities)) and not open_gaps:
-            yield from _compared(problem, list(quantities))
+            yield from _compared(problem, quantities, list(quantities))
             yield step("finite.independent_events", quantities=names)
             return
         yield from law_working(problem, quantities)
@@ -81,22 +83,21 @@ def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[
     return Derived(verdict, working)
 
 
-def _compared(problem: Problem, events: list[sp.Basic]) -> Working:
-    for event in (all_of(events), *events):
-        yield from event_working(problem, event)
+def _compared(problem: Problem, quantities: tuple[sp.Basic, ...], events: list[sp.Basic]) -> Working:
+    if len(events) == 2 and not all(map(is_condition, quantities)):
+        yield from law_working(problem, quantities)
+    else:
+        for event in (all_of(events), *events):
+            yield from event_working(problem, event, aside=True)
     margins = [chance(problem, event) for event in events]
     heads = multiplied(problem.head("P", event) for event in events)
-    yield step("finite.margins_product", chain(heads, multiplied(margins), sp.Mul(*margins)))
+    joint = chain(problem.head("P", all_of(events)), chance(problem, all_of(events)))
+    yield step("finite.margins_product", joint, chain(heads, multiplied(margins), neat(sp.Mul(*margins))))
 
 
 def _witness(problem: Problem, quantities: tuple[sp.Basic, ...], key: Key, gap: sp.Expr) -> Working:
-    events = [
-        (quantity if value else negation(quantity))
-        if is_condition(quantity)
-        else compare(quantity, "==", symbolic(value))
-        for quantity, value in zip(quantities, key, strict=True)
-    ]
-    yield from _compared(problem, events)
+    events = [taking([quantity], [symbolic(value)]) for quantity, value in zip(quantities, key, strict=True)]
+    yield from _compared(problem, quantities, events)
     unequal = relation(problem.head("P", all_of(events)), "!=", multiplied(problem.head("P", e) for e in events))
     names = listed(map(problem.show, quantities))
     if 0 in Judge(problem.ranges).signs(gap):

@@ -10,7 +10,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import all_of, compare
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Table
-from symprob.inference.finite.arguments import law_working, modes_working
+from symprob.inference.finite.arguments.laws import law_working, modes_working
 from symprob.inference.finite.measures import Chances, chances, has_evidence, ordered
 from symprob.inference.finite.naming import named
 from symprob.inference.finite.pieces import solver

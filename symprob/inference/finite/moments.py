@@ -11,7 +11,7 @@ from symprob.families.discrete import Bernoulli, EquallyLikely
 from symprob.families.distribution import Family
 from symprob.families.vectors import Multinomial
 from symprob.inference import definitions, dispatch, rules
-from symprob.inference.finite.arguments import pieces_working
+from symprob.inference.finite.arguments.laws import pieces_working
 from symprob.inference.finite.arguments.means import Alike, covariances_working, linearity_working, mean_working
 from symprob.inference.finite.likeness import in_order, likeness
 from symprob.inference.finite.measures import conditional, has_evidence

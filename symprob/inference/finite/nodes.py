@@ -59,6 +59,9 @@ class Node:
             setattr(self, part.name, getattr(other, part.name))
 
 
+OUTSIDE = Node("constant", None)
+
+
 @dataclass(frozen=True, eq=False)
 class Listed:
     """The function of a source that has no inputs. Sources that share one are independent copies."""
@@ -117,10 +120,12 @@ def cone(roots: Iterable[Node]) -> list[Node]:
     return order
 
 
-def consumers(nodes: Iterable[Node]) -> dict[Node, list[Node]]:
-    """For each node, those that use it, once for each use."""
+def consumers(nodes: Iterable[Node], roots: Iterable[Node] = ()) -> dict[Node, list[Node]]:
+    """For each node, those that use it, once for each use. Each root is used by `OUTSIDE`."""
     found: dict[Node, list[Node]] = defaultdict(list)
     for node in nodes:
         for part in node.inputs:
             found[part].append(node)
+    for root in roots:
+        found[root].append(OUTSIDE)
     return found

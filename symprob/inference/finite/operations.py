@@ -83,6 +83,19 @@ def ranked(size: int, low: int, high: int) -> Aggregate:
     )
 
 
+@lru_cache(maxsize=64)
+def crowded(most: int) -> Aggregate:
+    """Whether some value is taken by more than `most` of the plain terms."""
+    return Aggregate(
+        "crowded",
+        lambda first, second: tuple(sorted(first + second)),
+        (),
+        lambda value: (value,),
+        lambda state: any(map(operator.eq, state, state[most:])),
+        (0, most),
+    )
+
+
 def gathered(finish: Callable[[tuple[Value, ...]], Value]) -> Aggregate:
     """Any symmetric function of terms that need sympy; the state is all of them."""
     return Aggregate(

@@ -4,11 +4,25 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from symprob.inference.finite import closed
-from symprob.inference.finite.nodes import ALL, ANY, SUM, Listed, Node, cone, consumers, folded, listed
-from symprob.inference.finite.operations import GREATEST, LEAST
+from symprob.inference.finite.nodes import (
+    ALL,
+    ANY,
+    OUTSIDE,
+    SUM,
+    Listed,
+    Node,
+    cone,
+    constant,
+    consumers,
+    folded,
+    kind_of,
+    listed,
+)
+from symprob.inference.finite.operations import COMPARISONS, GREATEST, LEAST
 from symprob.inference.finite.sweep import Budget, swept
 
 _REGROUPED = (SUM, ALL, ANY, GREATEST, LEAST)
+_MOST_PAIRED_BITS = 12
 
 
 def share_terms(roots: Sequence[Node]) -> None:
@@ -69,13 +83,13 @@ def _self_contained(roots: Sequence[Node]) -> list[Node]:
 def solve_parts(roots: Sequence[Node], budget: Budget) -> None:
     """Replace each part that shares nothing by a source with its rows, and independent terms by their total."""
     nodes = cone(roots)
-    users, contained = consumers(nodes), set(_self_contained(roots))
-    for root in roots:
-        users[root].append(root)
+    users, contained = consumers(nodes, roots), set(_self_contained(roots))
     solved: dict[object, Listed] = {}
     for node in nodes:
         if node.role == "fold":
             _combine_independent(node, users)
+        elif node.function in COMPARISONS.values():
+            _compare_by_difference(node, users)
         if node in contained and not isinstance(node.function, Listed) and not _passed_on(node, users[node], roots):
             part = cone([node])
             places = {member: place for place, member in enumerate(part)}
@@ -88,26 +102,39 @@ def solve_parts(roots: Sequence[Node], budget: Budget) -> None:
 
 def _passed_on(node: Node, users: list[Node], roots: Sequence[Node]) -> bool:
     """Whether the node is the whole circuit, or goes to a single user that has no other random input."""
-    if users == [node]:
+    if users == [OUTSIDE]:
         return len(roots) == 1
     return len(users) == 1 and sum(part.role != "constant" for part in users[0].inputs) == 1
 
 
-def _combine_independent(fold: Node, users: dict[Node, list[Node]]) -> None:
-    if fold.function not in _REGROUPED:
-        return
-    private = [t for t in fold.inputs if isinstance(t.function, Listed) and len(users[t]) == 1 and t.kind != "any"]
+def _private(terms: Sequence[Node], users: dict[Node, list[Node]], *, summed: bool) -> list[Node]:
+    """The terms that are sources with numeric weights and no other use; if `summed`, of integers close together."""
+    sources = [t for t in terms if isinstance(t.function, Listed) and len(users[t]) == 1 and t.kind != "any"]
     usable = {
         law
-        for law in {term.function for term in private}
-        if law.rows.values
-        and all(isinstance(weight, int) for weight in (*law.rows.weights, law.rows.denominator))
-        and (
-            fold.function is not SUM
-            or (all(isinstance(v, int) for v in law.rows.values) and closed.dense(law.rows.values))
-        )
+        for law in {term.function for term in sources}
+        if kind_of([*law.rows.weights, law.rows.denominator]) == "whole"
+        and (kind_of(law.rows.values) != "plain" and closed.dense(law.rows.values) if summed else law.rows.values)
     }
-    private = [term for term in private if term.function in usable]
+    return [term for term in sources if term.function in usable]
+
+
+def _compare_by_difference(test: Node, users: dict[Node, list[Node]]) -> None:
+    """Two long independent sides have far fewer differences than pairs."""
+    if (
+        len(_private(test.inputs, users, summed=True)) == 2
+        and sum(side.bits for side in test.inputs) > _MOST_PAIRED_BITS
+    ):
+        left, right = (side.function for side in test.inputs)
+        negated = Listed(right.rows._replace(values=[-value for value in right.rows.values]))
+        test.inputs = (
+            listed(Listed(closed.sum_rows({left: 1, negated: 1})), "whole", test.inputs[0].rank),
+            constant(0),
+        )
+
+
+def _combine_independent(fold: Node, users: dict[Node, list[Node]]) -> None:
+    private = _private(fold.inputs, users, summed=fold.function is SUM) if fold.function in _REGROUPED else []
     if len(private) < 2:
         return
     laws = Counter(term.function for term in private)

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial, reduce
 
-from symprob.inference.finite import closed, urns
-from symprob.inference.finite.nodes import ANY, SUM, Aggregate, Listed, Node, constant, folded, listed, mapped
-from symprob.inference.finite.operations import GREATEST
+from symprob.inference.finite import closed, symmetry, urns
+from symprob.inference.finite.nodes import ANY, SUM, Aggregate, Listed, Node, constant, folded, kind_of, listed, mapped
 from symprob.inference.finite.uses import Table, Uses
 from symprob.inference.finite.values import RATIONAL, Value
 from symprob.inference.finite.weights import Ring, Rows, Weight
 
-_BY_VALUE = ("ranked", "distinct", "commonest")
-_MOST_SUMS_IN_TURN = 3
+_BY_VALUE = ("ranked", "distinct", "crowded")
+_MOST_SUMS_IN_TURN = 4
 _MOST_EXCEPTIONS = 3
+_MOST_PLAIN_VALUES = 6
 
 
 @dataclass
@@ -34,15 +34,18 @@ def count_pool(pool: Pool, uses: Uses, ring: Ring) -> None:
     """Rewrite the pool's members, and the folds that they feed."""
     members = [member for member in pool.members if uses.exits[member]]
     if pool.urn is not None:
-        if members:
+        different = pool.urn.role == "constant" and set(pool.urn.function) == {1} and len(members) > 1
+        if members and not (different and kind_of(pool.values) != "any" and symmetry.by_order(members, uses.users)):
             _count(pool, members, uses, ring)
+        return
+    uniform = all(weight == pool.weights[0] for weight in pool.weights) and len(pool.values) > _MOST_PLAIN_VALUES
+    lopsided = uniform and len({tuple(uses.users[member]) for member in members}) > 1
+    if lopsided and symmetry.by_pattern(members, uses.users, len(pool.values)):
         return
     waiting = dict.fromkeys(members)
     for member in members:
         folds = uses.folds(member)
-        if member in waiting and (
-            len(folds) > _MOST_SUMS_IN_TURN + 2 or any(f.function.name in _BY_VALUE for f in folds)
-        ):
+        if member in waiting and (len(folds) > _MOST_SUMS_IN_TURN or any(f.function.name in _BY_VALUE for f in folds)):
             family, seen = [member], set()
             del waiting[member]
             for relative in family:
@@ -54,15 +57,13 @@ def count_pool(pool: Pool, uses: Uses, ring: Ring) -> None:
 
 
 def _count(pool: Pool, members: list[Node], uses: Uses, ring: Ring) -> None:
-    alike: dict[object, list[Node]] = defaultdict(list)
-    for member in members:
-        alike[uses.signature(member, pool.values)].append(member)
-    groups = [group for group in alike.values() if len(group) > 1]
+    alike = uses.alike(members, pool.values)
+    groups = [group for group in alike if len(group) > 1]
     if pool.urn is None and not any(len(group) > 2 for group in groups):
         return
     if len(alike) == len(groups) == 1 and _by_formula(pool, members, uses):
         return
-    classes = uses.classes([group[0] for group in alike.values()], pool.values)
+    classes = uses.classes([group[0] for group in alike], pool.values)
     values, rank = [pool.values[kind[0]] for kind in classes], min(member.rank for member in members)
     if pool.urn is None:
         weights = [sum(pool.weights[place] for place in kind) for kind in classes]
@@ -107,6 +108,8 @@ def _by_formula(pool: Pool, members: list[Node], uses: Uses) -> bool:
     (low, high), size = fold.function.places, len(members)
     if fold.function.name == "distinct":
         rows = closed.distinct_rows(list(merged.values()), size, replaced=pool.urn is None)
+    elif fold.function.name == "crowded":
+        rows = closed.crowded_rows(list(merged.values()), size, high, replaced=pool.urn is None)
     elif pool.urn is None and (low == 1 or high == size) and fold.kind == "whole" and closed.dense(list(merged)):
         rows = closed.kept_rows(merged, size, high - low + 1, 1 if high == size else -1)
     if rows is not None:
@@ -147,9 +150,9 @@ def _by_value(fold: Node, tally: list[tuple[Value, Node]]) -> Node:
     totals = {
         key: numbers[0] if len(numbers) == 1 else folded(SUM, "whole", numbers) for key, numbers in counts.items()
     }
-    if fold.function.name == "commonest":
-        cap = partial(min, fold.function.places[1])
-        return folded(GREATEST, "whole", (mapped(cap, "whole", total) for total in totals.values()))
+    if fold.function.name == "crowded":
+        most = constant(fold.function.places[1])
+        return folded(ANY, "truth", (mapped(operator.gt, "truth", total, most) for total in totals.values()))
     before, shares = constant(0), []
     for key in sorted(totals):
         shares.append(mapped(partial(_share, key, *fold.function.places), fold.kind, before, totals[key]))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import chain, compress, repeat
 from operator import add, mul
 
-from flint import fmpz_poly
+from flint import fmpz_mpoly, fmpz_poly
 
 from symprob.errors import Unsolved
 from symprob.inference.finite.kernels import check_size
@@ -46,7 +46,7 @@ class _Cases:
         self.shifts: list[int] | None = None
         self.denominator: Weight = 1
         self.least_total = 0
-        self.uneven = False
+        self.carrying = self.uneven = False
 
     def column(self, key: Hashable) -> Iterable[Value]:
         return self.columns[key] if key in self.columns else repeat(key.function, len(self.weights))  # type: ignore[attr-defined]
@@ -96,7 +96,7 @@ class _Cases:
         least = min(terms, default=0)
         if max(terms, default=0) - least > _WIDEST_CARRIED_TERM:
             raise _CannotCarry
-        self.least_total += least
+        self.carrying, self.least_total = True, self.least_total + least
         self.shifts = list(map(add, self.shifts or repeat(0), (term - least for term in terms)))
 
     def unfold(self, order: Instruction) -> None:
@@ -105,6 +105,7 @@ class _Cases:
             [(k, int(c)) for k, c in enumerate(fmpz_poly(weight).coeffs(), self.least_total) if c]
             for weight in self.weights
         ]
+        self.carrying = False
         self._branch(list(map(len, totals)))
         self.columns[order.result] = [total for pairs in totals for total, _ in pairs]
         self.weights = [weight for pairs in totals for _, weight in pairs]
@@ -112,10 +113,10 @@ class _Cases:
     def merge(self) -> None:
         if not self.weights:
             return
+        if self.carrying and fmpz_mpoly in map(type, chain(self.factors, self.weights, [self.denominator])):
+            raise _CannotCarry
         weights: Iterable[Weight] = map(mul, self.weights, self.factors)
         if self.shifts is not None:
-            if not all(isinstance(w, int | fmpz_poly) for w in chain(self.factors, self.weights, [self.denominator])):
-                raise _CannotCarry
             weights = map(fmpz_poly.left_shift, map(fmpz_poly, weights), self.shifts)
         middle = len(self.weights) // 2
         size, factor = _cost(self.weights[middle]), _cost(self.factors[middle])

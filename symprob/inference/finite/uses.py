@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
-from symprob.inference.finite.nodes import Node, cone
+from symprob.inference.finite.nodes import Node, cone, consumers
 from symprob.inference.finite.values import Value
 
 Table = tuple[Value, ...]
@@ -27,7 +27,9 @@ class Uses:
         self._tables: dict[object, Table] = {}
         self._node_tables: dict[Node, Table] = {}
         self._equal: dict[Table, Table] = {}
-        for node in cone(roots):
+        nodes = cone(roots)
+        self.users = consumers(nodes, roots)
+        for node in nodes:
             owners = {self.owner.get(part) for part in node.inputs if part.role != "constant"}
             if len(owners) == 1 and node.role != "source" and (owner := owners.pop()):
                 self.owner[node] = owner
@@ -66,12 +68,16 @@ class Uses:
             self._node_tables[node] = self._tables[key]
         return self._node_tables[node]
 
-    def signature(self, member: Node, values: Sequence[Value]) -> object:
-        """The same for members that could change places without changing anything."""
-        exits = self.exits[member]
-        if any(fold is None for _, fold in exits):
-            return member
-        return tuple(sorted((id(fold), id(self.table(term, values))) for term, fold in exits))
+    def alike(self, members: Iterable[Node], values: Sequence[Value]) -> list[list[Node]]:
+        """The members in groups within which they could change places without changing anything."""
+        groups: dict[object, list[Node]] = defaultdict(list)
+        for member in members:
+            exits = self.exits[member]
+            if any(fold is None for _, fold in exits):
+                groups[member].append(member)
+            else:
+                groups[*sorted((id(fold), id(self.table(term, values))) for term, fold in exits)].append(member)
+        return list(groups.values())
 
     def classes(self, members: Iterable[Node], values: Sequence[Value]) -> list[list[int]]:
         """The places of the values, gathered where no use tells them apart, and in an order that suits the folds."""

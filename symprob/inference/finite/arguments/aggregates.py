@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import sympy as sp
@@ -21,7 +22,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, compare
-from symprob.families.discrete import Bernoulli, Binomial, Hypergeometric
+from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.tables import Draw
 from symprob.inference.finite.arguments.asked import Asked, Steps, added, small_table, subjects
 from symprob.inference.finite.arguments.families import K, Term, adding_up, choose, formula_step, term_of
@@ -116,13 +117,15 @@ def _coincidences(asked: Asked, quantity: sp.Basic, events: list[sp.Basic]) -> L
     return Law([step("finite.joint_sums", *lines, Dots(), size=size), step("finite.exactly_k", general)], term)
 
 
-def _polynomial(table: list[tuple[sp.Basic, sp.Expr]]) -> Formula:
-    def monomial(row: tuple[sp.Basic, sp.Expr]) -> Formula:
-        return show(row[1]) if row[0] == 0 else show(row[1]) * (Z if row[0] == 1 else Z ** row[0])
+def _monomial(power: sp.Basic, coefficient: object = 1) -> Formula:
+    term = Z if power == 1 else Z**power
+    return show(coefficient) if power == 0 else term if coefficient == 1 else show(coefficient) * term
 
+
+def _polynomial(table: list[tuple[sp.Basic, sp.Expr]]) -> Formula:
     if len({chance for _, chance in table}) == 1 and table[0][1].is_Rational:
-        return added([k for k, _ in table], 6, lambda k: show(1) if k == 0 else Z if k == 1 else Z**k) / len(table)
-    return added(table, 5, monomial)
+        return added([k for k, _ in table], 6, _monomial) / len(table)
+    return added(table, 5, lambda row: _monomial(*row))
 
 
 def _total(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
@@ -137,11 +140,26 @@ def _total(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | Non
         factor = _polynomial([(k, p) for (k,), p in small_table(problem, [part], _MOST_VALUES).items()])
         factors.append(factor ** kinds[kind] if kinds[kind] > 1 else factor)
     factors[-1:-1] = [Dots()] if len(examples) > _MOST_KINDS else []
-    keys = list(found.weights)
-    leading = [show(found.chance(found.weights[key])) * Z ** symbolic(key[0]) for key in keys[:3]]
-    expansion = total([*leading, *([Dots()] if len(keys) > 3 else [])])
-    line = relation(applied("G", Z), "=", product(factors), "=", expansion)
-    return Law([step("finite.generating", line, quantity=problem.show(quantity))], _read_off(asked, quantity))
+    keys, whole = list(found.weights), isinstance(found.total, int)
+    leading = [
+        (found.weights[key] if whole else found.chance(found.weights[key]), symbolic(key[0])) for key in keys[:3]
+    ]
+    expansion = total([*(_monomial(k, weight) for weight, k in leading), *[Dots()] * (len(keys) > 3)])
+    line = relation(applied("G", Z), "=", product(factors), "=", expansion / found.total if whole else expansion)
+    steps = [step("finite.generating", line, quantity=problem.show(quantity))]
+    law = parts[0].law if isinstance(parts[0], Variable) and len(kinds) == 1 else None
+    if not isinstance(law, EquallyLikely) or parts[0].parents:
+        return Law(steps, _read_off(asked, quantity))
+    size, faces, least = len(parts), law.size(), len(parts) * law.bounds()[0]
+
+    def term(k: sp.Basic) -> Formula:
+        body = show(-1) ** J * choose(size, J) * choose(k - least - faces * J + size - 1, size - 1)
+        return quotient(1, show(faces) ** size) * Operator(
+            "sum", body, show(J), show(0), show(sp.floor((k - least) / faces))
+        )
+
+    general = relation(problem.head("P", relation(problem.show(quantity), "=", K)), "=", term(K))
+    return Law([*steps, step("finite.dice_coefficient", general)], term)
 
 
 def _extreme(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
@@ -227,15 +245,37 @@ def aggregate_law(asked: Asked, quantity: sp.Basic) -> Law | None:
     return next(filter(None, (law(asked, quantity, in_order(terms)) for law in _LAWS)), None)
 
 
+def lettered(asked: Asked, quantity: sp.Basic) -> tuple[Asked, Steps]:
+    """The question with a letter for an aggregate that the user did not name, and the step that says so."""
+    problem = asked.problem
+    written = problem.show(quantity)
+    nodes = [node for formula in (written, *problem.names.values()) for node in formula.walk()]
+    if isinstance(getattr(written, "name", written), Name) or len(variables_in(quantity)) < 3:
+        return asked, []
+    taken = {node.name for node in nodes if isinstance(node, Name)} | {v.stem for v in problem.variables(quantity)}
+    letter = next((Name(name) for name in "TNMWUV" if name not in taken), None)
+    if letter is None:
+        return asked, []
+    names = {**problem.names, asked.event: problem.show(asked.event), quantity: letter}
+    return replace(asked, problem=replace(problem, names=names)), [step("finite.write", relation(letter, "=", written))]
+
+
 def of_aggregate(asked: Asked) -> Steps | None:
     quantity, *others = subjects(asked.event)
     if others and asked.event.is_Relational and (quantity.is_Add or others[0].is_Add):
         quantity, others = quantity - others[0], []
-    law = None if others else aggregate_law(asked, quantity)
-    return law and [*law.steps, *adding_up(asked, quantity, law.term)]
+    if others:
+        return None
+    asked, opening = lettered(asked, quantity) if not asked.depth else (asked, [])
+    law = aggregate_law(asked, quantity)
+    return law and [*opening, *law.steps, *adding_up(asked, quantity, law.term)]
+
+
+def is_count(quantity: sp.Basic) -> bool:
+    return bool(quantity.is_Add) and None not in map(event_of, quantity.args)
 
 
 def of_count(asked: Asked) -> Steps | None:
     """A count has a formula, which a book uses however few the trials are."""
     quantity, *others = subjects(asked.event)
-    return None if others or None in map(event_of, quantity.args) else of_aggregate(asked)
+    return of_aggregate(asked) if not others and is_count(quantity) else None

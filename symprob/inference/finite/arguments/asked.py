@@ -20,7 +20,7 @@ EFFORT = 0.1
 """The share of a question's work that any one number in its working may take."""
 FAILURES = (SymprobError, Undecided)
 """An argument that meets one of these does not apply."""
-DEEPEST = 3
+_MOST_STEPS = (0, 8, 4, 2)
 
 Steps = list[Step]
 
@@ -48,8 +48,11 @@ class Asked:
         return Asked(problem, event, chance(problem, event, EFFORT), self.depth + 1, self.explain)
 
     def steps(self) -> Steps:
-        """The argument for this question, unless it is too far from the one that the user asked."""
-        return self.explain(self) if self.depth <= DEEPEST else []
+        """The argument for a smaller question: the further it is from the user's, the shorter it has to be."""
+        if self.depth >= len(_MOST_STEPS):
+            return []
+        steps = self.explain(self)
+        return steps if len(steps) <= _MOST_STEPS[self.depth] else self.explain(replace(self, depth=len(_MOST_STEPS)))
 
     def ending(self, rule: str, /, *links: object, **words: object) -> Step:
         """The step that leads through these links to the value."""
@@ -63,7 +66,7 @@ def naming(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:
 def given(problem: Problem, event: sp.Basic) -> Problem:
     """The problem with one more event given, which is written before the others."""
     narrower = problem.given(event)
-    if problem.condition is sp.true or event is sp.true:
+    if problem.condition is sp.true or narrower.condition in (problem.condition, event):
         return narrower
     return naming(narrower, narrower.condition, Logic("comma", (problem.show(event), problem.show(problem.condition))))
 

@@ -68,7 +68,7 @@ def adding_up(asked: Asked, quantity: sp.Basic, term: Term, *, complement: bool 
         point([problem.show(part) for part in quantity]) if isinstance(quantity, sp.Tuple) else problem.show(quantity)
     )
 
-    def summed(values: Sequence[sp.Basic]) -> tuple[Formula, Formula]:
+    def summed(values: Sequence[sp.Basic]) -> tuple[Formula, ...]:
         if len(values) > 3 and all(v.is_Integer for v in values) and values[-1] - values[0] == len(values) - 1:
             heads: Formula = Operator(
                 "sum", problem.head("P", relation(name, "=", K)), Name("k"), show(values[0]), show(values[-1])
@@ -77,7 +77,8 @@ def adding_up(asked: Asked, quantity: sp.Basic, term: Term, *, complement: bool 
             heads = added(
                 values, 4, lambda v: problem.head("P", relation(name, "=", point(v) if isinstance(v, sp.Tuple) else v))
             )
-        return heads, added(values, 5, term)
+        long = len(values) > 5 and any(isinstance(node, Operator) for node in term(values[0]).walk())
+        return (heads,) if long else (heads, added(values, 5, term))
 
     inside = None if narrower_opposite(asked.event) else values_in(asked, quantity, asked.event)
     if inside is None or (complement and len(inside) > 2 and not narrower_opposite(opposite)):

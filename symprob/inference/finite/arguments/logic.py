@@ -5,7 +5,8 @@ import sympy as sp
 from symprob.derivation.formula import Dots, Formula, Logic, abridged, product, quotient, show, total
 from symprob.exact.logic import all_of, conjuncts, negation
 from symprob.inference.finite.arguments.asked import Asked, Steps, given, naming, subjects
-from symprob.inference.finite.arguments.causes import stated_by_model
+from symprob.inference.finite.arguments.cases import is_long
+from symprob.inference.finite.arguments.stated import law_given, stated_by_model
 from symprob.inference.finite.likeness import in_order, likeness
 from symprob.inference.finite.weights import neat
 from symprob.inference.rules.structure import independent_groups, sources
@@ -34,7 +35,8 @@ def definition(asked: Asked) -> Steps | None:
     if problem.samples:
         return None
     joint = all_of([asked.event, problem.condition])
-    free = naming(free, joint, Logic("comma", (problem.show(asked.event), problem.show(problem.condition))))
+    if joint not in (asked.event, problem.condition):
+        free = naming(free, joint, Logic("comma", (problem.show(asked.event), problem.show(problem.condition))))
     below, above = asked.about(problem.condition, free), asked.about(joint, free)
     links = quotient(above.head, below.head), quotient(above.value, below.value)
     return [*below.steps(), *above.steps(), asked.ending("finite.conditional", *links)]
@@ -86,6 +88,21 @@ def independent_parts(asked: Asked) -> Steps | None:
     return [*_explained(parts), asked.ending("finite.independent_product", heads, numbers)]
 
 
+def conditionally_independent(asked: Asked) -> Steps | None:
+    """Events about different variables, each of whose laws the evidence fixes."""
+    events = in_order(conjuncts(asked.event))
+    variables = [variables_in(event) for event in events]
+    if not 1 < len(events) <= _MOST_WRITTEN or any(len(named) != 1 or named[0].siblings[1:] for named in variables):
+        return None
+    if len({named[0] for named in variables}) < len(events) or not all(
+        law_given(asked.problem, v) for (v,) in variables
+    ):
+        return None
+    parts = [asked.about(event) for event in events]
+    links = product(part.head for part in parts), product(part.value for part in parts)
+    return [*_explained(parts), asked.ending("finite.conditionally_independent", *links)]
+
+
 def _factors(asked: Asked) -> tuple[list[Asked], bool]:
     """Each event given those before it, or the first few and the last; and whether any are left out."""
     events = in_order(conjuncts(asked.event))
@@ -119,6 +136,8 @@ def stage_by_stage(asked: Asked) -> Steps | None:
 
 
 def multiplication(asked: Asked) -> Steps | None:
-    if not isinstance(asked.event, sp.And) or len(asked.event.args) > _MOST_WRITTEN or len(subjects(asked.event)) < 2:
+    if not isinstance(asked.event, sp.And) or len(asked.event.args) > 4 or len(subjects(asked.event)) < 2:
+        return None
+    if asked.depth > 1 or is_long(asked.problem.variables(asked.event)):
         return None
     return _multiplied(asked, *_factors(asked))

@@ -9,11 +9,12 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import Choice, Distinct, Ranked, substituted
-from symprob.inference.finite.arguments import event_working, law_working
+from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
 from symprob.inference.finite.arguments.aggregates import event_of, urn_of
 from symprob.inference.finite.arguments.asked import FAILURES, added, small_table
+from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.families import choose
+from symprob.inference.finite.arguments.laws import law_working
 from symprob.inference.finite.likeness import likeness
 from symprob.inference.finite.measures import has_evidence, ordered
 from symprob.inference.finite.values import symbolic
@@ -32,6 +33,13 @@ class Alike(NamedTuple):
     times: int
     factor: sp.Expr
     parts: tuple[sp.Expr, ...]
+
+
+def indicated(quantity: sp.Expr) -> sp.Basic | None:
+    """The event whose indicator the quantity is: a product of indicators is that of their intersection."""
+    factors = [f.base if f.is_Pow and f.exp.is_Integer and f.exp > 0 else f for f in sp.Mul.make_args(quantity)]
+    events = [event_of(factor) for factor in factors]
+    return None if None in events else all_of(events)
 
 
 def _inner(problem: Problem, quantity: sp.Expr) -> list[sp.Basic]:
@@ -53,8 +61,8 @@ def mean_working(problem: Problem, quantity: sp.Expr, value: sp.Expr) -> Working
     head = problem.head("E", quantity)
     if not variables_in(quantity):
         yield step("finite.constant_mean", chain(head, value))
-    elif isinstance(quantity, Choice) and (event := event_of(quantity)) is not None:
-        yield from event_working(problem, event, depth=1)
+    elif (event := indicated(quantity)) is not None:
+        yield from event_working(problem, event, aside=True)
         yield step("finite.indicator_mean", chain(head, problem.head("P", event), value))
     elif isinstance(quantity, Distinct) and (steps := _values_seen(problem, quantity, value)):
         yield from steps

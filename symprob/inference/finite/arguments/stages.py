@@ -25,6 +25,11 @@ _MOST_STATES = 10
 S, R, T = Name("s"), Name("r"), sp.Symbol("t", integer=True)
 
 
+def _bare(expression: sp.Basic) -> sp.Basic:
+    """A sum without its constant term and common factor, which tell nothing more."""
+    return expression.as_coeff_Add()[1].primitive()[1] if expression.is_Add else expression
+
+
 class Stages:
     """The variables behind some expressions, numbered by stage: a sequence's terms by index, others in turn."""
 
@@ -47,7 +52,7 @@ class Stages:
         """The largest parts of the expression that the first stages settle."""
         variables = variables_in(expression)
         if self._done(expression, stage):
-            yield from variables if len(variables) < 2 else [expression]
+            yield from variables if len(variables) < 2 else [_bare(expression)]
         elif any(self.stage[variable] <= stage for variable in variables):
             extreme = isinstance(expression, Ranked) and expression.low == expression.high in (1, len(expression.terms))
             parts = expression.terms if isinstance(expression, Ranked) else expression.args
@@ -87,8 +92,8 @@ class Stages:
         return long_grid(header, [[*map(cell, state, key), p] for key, p in row.items()], _MOST_STATES)
 
 
-def _forward(stage: object, state: object) -> Formula:
-    return applied(Name("alpha", show(stage)), state)
+def _forward(stage: object, *state: object) -> Formula:
+    return applied(Name("alpha", show(stage)), *state)
 
 
 def _example(stages: Stages, stage: int) -> Steps:
@@ -102,9 +107,7 @@ def _example(stages: Stages, stage: int) -> Steps:
     if not ways or not after:
         return []
     key = max(ways, key=lambda state: len(ways[state]))
-    line = chain(
-        _forward(stage, point(list(map(cell, after, key)))), added(ways[key], 6), stages.row(stage, after)[key]
-    )
+    line = chain(_forward(stage, *map(cell, after, key)), added(ways[key], 6), stages.row(stage, after)[key])
     return [step("finite.for_instance", line)]
 
 
