@@ -11,14 +11,15 @@ from symprob.errors import Undefined
 from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, compare
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.cells import Limits, cells
+from symprob.exact.regions.iterated import Term, integrate
+from symprob.exact.regions.pieces import Piece, total
 from symprob.families.custom import ByFormula
 from symprob.families.distribution import Distribution, Family
 from symprob.families.whole_line import Normal
 from symprob.inference import dispatch
-from symprob.inference.continuous.cells import Limits, cells
-from symprob.inference.continuous.iterated import Term, integrate
-from symprob.inference.continuous.joint import Part, drawn, joint
-from symprob.inference.continuous.pieces import Piece, total
+from symprob.inference.continuous.joint import drawn, joint
+from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import explained, total_steps
 from symprob.model.problem import Problem

@@ -11,9 +11,8 @@ from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.inference import dispatch
-from symprob.inference.continuous.densities import as_law
-from symprob.inference.continuous.joint import letter
-from symprob.inference.continuous.naming import defining, stand_ins
+from symprob.inference.continuous.laws import as_law
+from symprob.inference.continuous.naming import defining, letter, stand_ins
 from symprob.inference.continuous.privacy import continuous_count, without
 from symprob.inference.continuous.splines import Spline, spline_of
 from symprob.inference.rules.means import each

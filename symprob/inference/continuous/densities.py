@@ -1,44 +1,28 @@
-"""Densities of any functions of the variables, their entropy, and the laws that they turn out to be."""
+"""Densities of any functions of the variables."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, listed, relation
+from symprob.derivation.formula import listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.cases import cases
-from symprob.exact.logic import substituted
+from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.iterated import integrate
+from symprob.exact.regions.jumps import approached
+from symprob.exact.regions.pieces import total
 from symprob.exact.tidy import tidy
-from symprob.families.custom import CDF, Density
-from symprob.families.distribution import Distribution
-from symprob.families.recognition import recognised
 from symprob.inference import dispatch
-from symprob.inference.continuous.cells import cells
-from symprob.inference.continuous.inverses import Case
-from symprob.inference.continuous.iterated import integrate
-from symprob.inference.continuous.joint import Part, letter
-from symprob.inference.continuous.jumps import approached
 from symprob.inference.continuous.means import require_real
-from symprob.inference.continuous.pieces import total
-from symprob.inference.continuous.powers import plainly
+from symprob.inference.continuous.naming import points_for
+from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.slices import sliced
 from symprob.inference.continuous.weighing import weighed
-from symprob.inference.continuous.working import explained, lettered, total_steps
+from symprob.inference.continuous.working import explained, lettered
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
-
-
-def points_for(problem: Problem, quantities: Sequence[sp.Expr]) -> tuple[sp.Symbol, ...]:
-    """New symbols for the values of the quantities, named after them where they have names."""
-    variables = problem.variables(*quantities)
-    symbols = symbols_in(problem.condition, *quantities).union(*(v.law.free_symbols for v in variables))
-    taken = {symbol.name for symbol in symbols if not isinstance(symbol, Variable)}
-    taken |= {variable.stem.lower() for variable in variables if variable not in quantities}
-    written = [getattr(problem.show(q), "name", None) if not isinstance(q, Variable) else q.written for q in quantities]
-    stems = [name.name if isinstance(name, Name) else "z" for name in written]
-    return tuple(letter(stem, None, taken) for stem in stems)
 
 
 def by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr]:
@@ -50,7 +34,7 @@ def by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequenc
         return _as_function(problem, quantities, points)
     symbols = points_for(problem, quantities)
     try:
-        general = _as_function(problem, quantities, symbols)
+        general = dispatch.density(problem, tuple(quantities), symbols)
     except Unsolved:
         return _as_function(problem, quantities, points)
     value = _at(general.value, dict(zip(symbols, points, strict=True)), problem.ranges)
@@ -84,7 +68,8 @@ def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequen
                     raise Undefined("inference.no_density" if len(gaps) == 1 else "continuous.singular", quantity=shown)
                 continue
             found = sliced(part, gaps, ranges, choice)
-            yield from (inner for inner in found if len(inner.solved) == len(part.solved) + len(gaps))
+            whole_slices = (inner for inner in found if len(inner.solved) == len(part.solved) + len(gaps))
+            yield from (_from_the_right(inner, points[0]) for inner in whole_slices)
 
     found = weighed(problem, quantities, integrand, [point for point in points if point.is_Symbol], density=True)
 
@@ -101,6 +86,18 @@ def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequen
     return Derived(found.value, working)
 
 
+def _from_the_right(part: Part, point: sp.Expr) -> Part:
+    """The part with its edges half open, so that neighbouring terms of a sum do not both count at the point."""
+    if not point.is_Symbol or not any(variable.is_integer for variable in part.variables):
+        return part
+    region = []
+    for edge in part.region:
+        gap = edge.gts - edge.lts if edge.rel_op not in ("==", "!=") else sp.S.Zero
+        slope = gap.diff(point)
+        region.append(compare(gap, ">=" if slope > 0 else ">", 0) if slope.is_Rational and slope else edge)
+    return replace(part, region=tuple(region))
+
+
 def _is_singular(part: Part) -> bool:
     """Whether the values stay on a set of no volume as the continuous variables move."""
     variables = sorted(part.continuous, key=sp.default_sort_key)
@@ -110,59 +107,3 @@ def _is_singular(part: Part) -> bool:
     if len(part.values) == 1:
         return all(slope == 0 or (not slope.is_Atom and sp.cancel(slope) == 0) for slope in slopes)
     return bool(slopes.rank(simplify=False, iszerofunc=lambda entry: sp.cancel(entry) == 0) < len(part.values))
-
-
-def nonzero_pieces(function: sp.Expr, points: Sequence[sp.Symbol], ranges: Ranges) -> list[tuple[Case, sp.Expr]]:
-    return [(case, value) for case, value in cases(function, ranges, points) if value != 0]
-
-
-def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]:
-    points = points_for(problem, quantities)
-    density = dispatch.density(problem, tuple(quantities), points)
-    terms = []
-    for case, height in cases(density.value, problem.ranges):
-        if height != 0:
-            logarithm = sp.expand(plainly(sp.log(sp.factor(height)), problem.ranges.assuming(*case)), power_exp=False)
-            terms += integrate(-height * logarithm, case, points, problem.ranges)
-    found = total(terms, problem.ranges)
-    head = problem.head("H", *quantities)
-    return Derived(found.value, lambda: [density, *total_steps(found, head, "continuous.entropy")])
-
-
-def as_law(function: sp.Expr, points: Sequence[sp.Symbol], ranges: Ranges) -> Distribution:
-    """The law with this density, by name if it has one."""
-    pieces = nonzero_pieces(function, points, ranges)
-    point = points[0] if len(points) == 1 else tuple(points)
-    if len(points) == 1:
-        runs = [(cell, value) for case, value in pieces for cell in cells(case, points, ranges)]
-        if len(runs) == 1 and not runs[0][0].conditions:
-            (cell, value), (x, low, high) = runs[0], runs[0][0].limits[0]
-            if named := recognised(value, x, low, high, ranges):
-                return named
-        if len(runs) == 2 and not any(cell.conditions for cell, _ in runs):
-            (left, falling), (right, rising) = runs
-            x, middle = left.limits[0].variable, left.limits[0].high
-            mirrored = sp.expand(falling.xreplace({x: 2 * middle - x}) - rising) == 0
-            if mirrored and (left.limits[0].low, right.limits[0].high) == (-sp.oo, sp.oo):
-                kernel = rising.xreplace({x: middle + sp.Abs(x - middle)})
-                if named := recognised(kernel, x, -sp.oo, sp.oo, ranges):
-                    return named
-    if len(pieces) == 1:
-        return Density(point, pieces[0][1], *pieces[0][0])
-    return Density(point, function)
-
-
-def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution]:
-    points = points_for(problem, quantities)
-    shown: Formula = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
-    try:
-        found = dispatch.density(problem, tuple(quantities), points)
-        law = as_law(found.value, points, problem.ranges)
-    except Undefined as error:
-        if error.key != "inference.no_density" or len(quantities) > 1:
-            raise
-        found = dispatch.cdf(problem, quantities[0], points[0])
-        law = CDF(points[0], found.value)
-    if isinstance(law, Density | CDF):
-        return Derived(law, lambda: [found])
-    return Derived(law, lambda: [found, step("continuous.recognised", relation(shown, "~", law))])

@@ -7,22 +7,24 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.formula import product as multiplied
-from symprob.derivation.steps import Derived, chain, step
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, compare, indicator, is_condition, negation, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.cells import Cell, cells
+from symprob.exact.regions.pieces import equal
+from symprob.exact.regions.powers import plainly
 from symprob.exact.signs import between
 from symprob.inference import dispatch
-from symprob.inference.continuous.cells import cells
-from symprob.inference.continuous.densities import points_for
 from symprob.inference.continuous.joint import joint
-from symprob.inference.continuous.pieces import equal
-from symprob.inference.continuous.powers import plainly
+from symprob.inference.continuous.naming import points_for
+from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.working import lettered
 from symprob.model.problem import Problem
 
 _WITNESSES = 6
+_TILTS = (sp.S.Half, sp.Rational(1, 4), sp.Rational(3, 4), sp.Rational(1, 7))
 
 
 def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
@@ -72,10 +74,7 @@ def _difference(
             continue
         for cell in cells(case, points[::-1], ranges):
             undecided = True
-            for tilt in () if cell.conditions else (sp.S.Half, sp.Rational(1, 3)):
-                place: dict[sp.Symbol, sp.Expr] = {}
-                for x, low, high in reversed(cell.limits):
-                    place[x] = _inner(low.xreplace(place), high.xreplace(place), tilt)
+            for place in () if cell.conditions else (_inside(cell, tilt) for tilt in _TILTS):
                 heights = left.xreplace(place), right.xreplace(place)
                 if 0 not in ranges.signs(heights[0] - heights[1]):
                     return [place[x] for x in points], *heights
@@ -84,34 +83,41 @@ def _difference(
     return None
 
 
-def _inner(low: sp.Expr, high: sp.Expr, tilt: sp.Expr) -> sp.Expr:
-    if low.is_infinite or high.is_infinite:
-        return (
-            (low + 1 / tilt - 1) if high is sp.oo and low is not -sp.oo else (0 if high is sp.oo else high) - 2 * tilt
-        )
-    middle = low + (high - low) * tilt
-    return between(middle, high) if middle.is_number and not middle.is_Rational else middle
+def _inside(cell: Cell, tilt: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
+    """A point of the cell, about `tilt` of the way along each of its runs."""
+    place: dict[sp.Symbol, sp.Expr] = {}
+    for x, *ends in reversed(cell.limits):
+        low, high = (end.xreplace(place) for end in ends)
+        if low.is_infinite or high.is_infinite:
+            middle = high - 2 * tilt if not high.is_infinite else 2 * tilt + (0 if low.is_infinite else low)
+        else:
+            middle = low + (high - low) * tilt
+            middle = between(middle, high) if middle.is_number and not middle.is_Rational else middle
+        place[x] = sp.floor(middle) if x.is_integer else middle
+    return place
 
 
 def _events(problem: Problem, quantities: Sequence[sp.Basic]) -> Iterator[tuple[sp.Basic, ...]]:
-    """Events about each quantity, cut near values that the quantities really take."""
-    numbers = [indicator(q) if is_condition(q) else q for q in quantities]
-    cuts: list[list[sp.Basic]] = [[q] if is_condition(q) else [] for q in quantities]
-    for part in joint(problem, *numbers).parts[:_WITNESSES]:
-        inside = problem.ranges.assuming(*part.region)
-        for place in inside.points({*part.variables, *part.values.free_symbols}, 3):
-            for found, quantity, value in zip(cuts, quantities, substituted(part.values, place), strict=True):
-                if not is_condition(quantity) and value.is_number and value.is_real:
-                    simple = (sp.floor(value), sp.floor(4 * value) / 4, sp.floor(64 * value) / 64)
-                    found += [compare(quantity, "<=", cut) for cut in simple]
-    distinct = [sorted(dict.fromkeys(found), key=lambda event: len(str(event))) for found in cuts]
-    ranks = sorted(islice(product(*(range(len(found)) for found in distinct)), 1000), key=sum)
-    return (tuple(found[rank] for found, rank in zip(distinct, chosen, strict=True)) for chosen in ranks)
+    """Events about each quantity, cut at simple fractions near values that the quantities take together."""
+    parts = joint(problem, *(indicator(q) if is_condition(q) else q for q in quantities)).parts[:_WITNESSES]
+    rows = [row for tilt in _TILTS for part in parts for row in _values_inside(part, tilt, problem.ranges)]
+    for grain in (2, 10, 1000):
+        for row in rows:
+            cuts = zip(quantities, (sp.floor(grain * value) / grain for value in row), strict=True)
+            yield tuple(q if is_condition(q) else compare(q, "<=", cut) for q, cut in cuts)
+
+
+def _values_inside(part: Part, tilt: sp.Expr, ranges: Ranges) -> Iterator[sp.Tuple]:
+    for cell in islice(cells(part.region, part.variables[::-1], ranges), _WITNESSES):
+        values = substituted(part.values, _inside(cell, tilt))
+        for place in ranges.assuming(*cell.conditions).points(values.free_symbols, 1):
+            row = substituted(values, place)
+            yield from [row] if all(value.is_number and value.is_finite and value.is_real for value in row) else []
 
 
 def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
     tried = 0
-    for events in islice(_events(problem, quantities), 10 * _WITNESSES):
+    for events in dict.fromkeys(_events(problem, quantities)):
         margins = [dispatch.probability(problem, event) for event in events]
         if any(margin.value in (0, 1) for margin in margins):
             continue
@@ -126,7 +132,7 @@ def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.
 def _unequal(
     problem: Problem, events: Sequence[sp.Basic], both: Derived[sp.Expr], margins: list[Derived[sp.Expr]]
 ) -> Derived[sp.Basic]:
-    def last() -> object:
+    def last() -> Step:
         together = problem.head("P", Logic("comma", tuple(map(problem.show, events))))
         apart = multiplied(problem.head("P", event) for event in events)
         values = [margin.value for margin in margins]
@@ -138,10 +144,13 @@ def _unequal(
 
 
 def _by_distribution_functions(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
-    points = points_for(problem, quantities)
-    sides = [
-        [q, negation(q)] if is_condition(q) else [compare(q, "<=", x)] for q, x in zip(quantities, points, strict=True)
-    ]
+    sides = []
+    for quantity, x in zip(quantities, points_for(problem, quantities), strict=True):
+        if is_condition(quantity):
+            sides.append([quantity, negation(quantity)])
+        else:
+            whole = sp.Dummy(x.name, integer=True)
+            sides.append([compare(quantity, "==", whole) if quantity.is_integer else compare(quantity, "<=", x)])
     worked: list[Derived[sp.Expr]] = []
     for events in product(*sides):
         both, *margins = (dispatch.probability(problem, event) for event in (all_of(events), *events))

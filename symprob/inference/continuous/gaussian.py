@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, function, listed, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
@@ -140,7 +141,7 @@ def residuals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
     if block is None or len(block.variables) < 2 or problem.condition.has(sp.Eq):
         return None
     basis = _basis(block, block.forms(problem.condition, *targets), problem)
-    edges = block.forms(*sp.Tuple(problem.condition, *targets).atoms(sp.core.relational.Relational, sp.Abs))
+    edges = block.forms(*sp.Tuple(problem.condition, *targets).atoms(Relational, sp.Abs))
     if not basis or (block.matrix.is_diagonal() and (isinstance(basis[0][0], Variable) or basis[0][0].is_Mul)):
         return None
     if block.matrix.is_diagonal() and any(not edge.is_Add for edge in edges):
@@ -189,17 +190,16 @@ def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp
 
 
 def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution] | None:
-    block = _of_linear(problem, quantities)
+    block = _of_linear(problem, quantities) if len(quantities) > 1 else None
     if block is None or len(_basis(block, quantities, problem) or ()) < len(quantities):
         return None
     law = law_of(block, quantities)
-    point = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
-    lines = lambda: (*_moments(problem, block, quantities), relation(point, "~", law))  # noqa: E731
-    return Derived(law, lambda: [step("continuous.jointly_normal", *lines())])
+    line = relation(listed(map(problem.show, quantities), "()"), "~", law)
+    return Derived(law, lambda: [step("continuous.jointly_normal", *_moments(problem, block, quantities), line)])
 
 
 def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr] | None:
-    found = distribution(problem, quantities) if len(quantities) > 1 else None
+    found = distribution(problem, quantities)
     if found is None or not isinstance(found.value, MultivariateNormal):
         return None
     size, determinant = len(quantities), plain(found.value.covariance.det())

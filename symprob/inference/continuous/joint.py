@@ -2,67 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.cases import cases, regions
+from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.jumps import stretches
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Listing, Switch
 from symprob.families.vectors import Dirichlet, Vector
-from symprob.inference.continuous.inverses import Case
-from symprob.inference.continuous.jumps import stretches
+from symprob.inference.continuous.naming import letter
+from symprob.inference.continuous.parts import Part
+from symprob.inference.continuous.rounding import without_rounding
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
 
 _MOST_PARTS = 2000
 _MOST_LISTED = 4
 _CLOSED = {"<": "<=", ">": ">="}
-
-
-@dataclass(frozen=True)
-class Part:
-    """A weight on a region of some variables, and what the expressions of the question are there.
-
-    `solved` are the variables that equations have removed, each with its value and the Jacobian that came with it.
-    """
-
-    weight: sp.Expr
-    region: Case
-    variables: tuple[sp.Symbol, ...]
-    values: sp.Tuple
-    solved: tuple[tuple[sp.Symbol, sp.Expr, sp.Expr], ...] = ()
-
-    @property
-    def continuous(self) -> frozenset[sp.Symbol]:
-        return frozenset(variable for variable in self.variables if not variable.is_integer)
-
-    def at(self, values: dict[sp.Symbol, sp.Basic]) -> "Part":
-        """The part with values for some of its variables."""
-        return Part(
-            substituted(self.weight, values),
-            tuple(substituted(relation, values) for relation in self.region),
-            tuple(variable for variable in self.variables if variable not in values),
-            substituted(self.values, values),
-            tuple((x, substituted(root, values), substituted(scale, values)) for x, root, scale in self.solved),
-        )
-
-    def within(self, condition: sp.Basic, ranges: Ranges) -> Iterator["Part"]:
-        """The disjoint parts of this one on which a condition holds."""
-        inside = ranges.assuming(*self.region)
-        for case, plain in cases(condition, inside):
-            for more in regions(plain, inside.assuming(*case)):
-                yield replace(self, region=(*self.region, *case, *more))
-
-    def resolved(self, ranges: Ranges) -> Iterator["Part"]:
-        """The disjoint parts of this one on which the weight and the values have no branches."""
-        for case, (weight, values) in cases(sp.Tuple(self.weight, self.values), ranges.assuming(*self.region)):
-            if weight != 0:
-                yield replace(self, weight=weight, region=(*self.region, *case), values=values)
 
 
 @dataclass(frozen=True)
@@ -103,17 +63,7 @@ def joint(problem: Problem, *expressions: sp.Basic) -> Joint:
         if len(parts := grown) > _MOST_PARTS:
             raise Unsolved("continuous.too_many_cells", limit=_MOST_PARTS)
     parts = [replace(part, values=part.values[1]) for part in parts]
-    return Joint([whole for part in parts for whole in _without_rounding(part, names, problem.ranges)], letters, laws)
-
-
-def letter(stem: str, index: int | None, taken: set[str], integer: bool = False) -> sp.Symbol:
-    """A variable of integration named after a random one if it can be, whose name is then taken."""
-    suffix = "" if index is None else str(index)
-    spare = "kjmn" if integer else "tuvw"
-    names = (name + suffix for name in (stem.lower(), *spare))
-    name = next((n for n in names if n not in taken), None) or next(f"t{i}" for i in count(1) if f"t{i}" not in taken)
-    taken.add(name)
-    return sp.Dummy(name, integer=True) if integer else sp.Dummy(name, real=True)
+    return Joint([whole for part in parts for whole in without_rounding(part, names, problem.ranges)], letters, laws)
 
 
 def drawn(part: Part, law: Distribution, point: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[Part]:
@@ -177,25 +127,3 @@ def _weighted(
 
 def _is_flat(relation: sp.Basic) -> bool:
     return all(side.is_Atom or side.is_number for side in relation.args)
-
-
-def _without_rounding(part: Part, taken: set[str], ranges: Ranges) -> Iterator[Part]:
-    """The part with each floor, ceiling or remainder of a continuous quantity as one more integer variable."""
-    everything = sp.Tuple(part.weight, sp.Tuple(*part.region), part.values)
-    nodes = (n for n in sp.postorder_traversal(everything) if isinstance(n, sp.floor | sp.ceiling | sp.Mod))
-    node = next((node for node in nodes if node.free_symbols & part.continuous), None)
-    if node is None:
-        if sp.false not in part.region:
-            yield part
-        return
-    names = set(taken)
-    k = letter("k", None, names, integer=True)
-    inside = node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
-    if isinstance(node, sp.ceiling):
-        values, near = {node: k}, [compare(inside, ">", k - 1), compare(inside, "<=", k)]
-    else:
-        values, near = {sp.floor(inside): k}, [compare(inside, ">=", k), compare(inside, "<", k + 1)]
-        values[node] = node.args[0] - node.args[1] * k if isinstance(node, sp.Mod) else k
-    rounded = replace(part.at(values), variables=(k, *part.variables))
-    for inner in rounded.within(all_of(near), ranges):
-        yield from _without_rounding(inner, names, ranges)

@@ -9,8 +9,8 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
-from symprob.inference.continuous.cells import cells
-from symprob.inference.continuous.joint import Part
+from symprob.exact.regions.cells import cells
+from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import explained
 from symprob.model.problem import Problem

@@ -1,13 +1,14 @@
-"""Names for the variables that stand for parts of a question."""
+"""Names for variables of integration, and for random variables that stand for parts of a question."""
 
 from collections.abc import Sequence
+from itertools import count
 
 import sympy as sp
 
 from symprob.derivation.formula import Defined, Formula, Name, relation, show
 from symprob.inference.rules.closure import fresh_stem
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, symbols_in
 
 
 def stand_ins(
@@ -30,3 +31,24 @@ def _own_name(problem: Problem, part: sp.Basic) -> tuple[str, int | None] | None
 def defining(problem: Problem, variable: Variable, part: sp.Basic) -> Formula:
     """`T = part`, or just `T` if that is what the part was called already."""
     return show(variable) if _own_name(problem, part) else relation(variable, "=", problem.show(part))
+
+
+def letter(stem: str, index: int | None, taken: set[str], integer: bool = False) -> sp.Symbol:
+    """A variable of integration named after a random one if it can be, whose name is then taken."""
+    suffix = "" if index is None else str(index)
+    spare = "kjmn" if integer else "tuvw"
+    names = (name + suffix for name in (stem.lower(), *spare))
+    name = next((n for n in names if n not in taken), None) or next(f"t{i}" for i in count(1) if f"t{i}" not in taken)
+    taken.add(name)
+    return sp.Dummy(name, integer=True) if integer else sp.Dummy(name, real=True)
+
+
+def points_for(
+    problem: Problem, quantities: Sequence[sp.Basic], stem: str = "z", *, integer: bool = False
+) -> tuple[sp.Symbol, ...]:
+    """New symbols for the values of the quantities, named after them where they have names."""
+    variables = problem.variables(*quantities)
+    symbols = symbols_in(problem.condition, *quantities).union(*(v.law.free_symbols for v in variables))
+    taken = {symbol.name for symbol in symbols if not isinstance(symbol, Variable)}
+    taken |= {variable.name.lower() for variable in variables if variable not in quantities}
+    return tuple(letter(*(_own_name(problem, q) or (stem, None)), taken, integer) for q in quantities)

@@ -10,14 +10,14 @@ from symprob.errors import Unsolved
 from symprob.exact import roots
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.cells import cells, settled
+from symprob.exact.regions.inverses import Case
+from symprob.exact.regions.iterated import Term
+from symprob.exact.regions.jumps import Stretch, approached, stretches
+from symprob.exact.regions.pieces import equal, total
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
-from symprob.inference.continuous.cells import cells, settled
-from symprob.inference.continuous.densities import points_for
-from symprob.inference.continuous.inverses import Case
-from symprob.inference.continuous.iterated import Term
-from symprob.inference.continuous.jumps import Stretch, approached, stretches
-from symprob.inference.continuous.pieces import equal, total
+from symprob.inference.continuous.naming import points_for
 from symprob.inference.rules.structure import own_law
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable

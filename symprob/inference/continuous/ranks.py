@@ -12,14 +12,13 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.exact.cases import cases
 from symprob.exact.logic import Ranked, all_of, compare, substituted
+from symprob.exact.regions.iterated import Term
+from symprob.exact.regions.pieces import total
 from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Family
 from symprob.families.tables import Draw
 from symprob.inference import dispatch
-from symprob.inference.continuous.iterated import Term
-from symprob.inference.continuous.joint import letter
-from symprob.inference.continuous.naming import defining, stand_ins
-from symprob.inference.continuous.pieces import total
+from symprob.inference.continuous.naming import defining, letter, stand_ins
 from symprob.inference.continuous.privacy import without
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, independent_groups, likeness, parents_in, sources
@@ -92,9 +91,10 @@ def order_statistics(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reducti
     for terms in dict.fromkeys(node.terms for node in nodes):
         variables = variables_in(terms)
         alike = len({likeness(term) for term in terms}) == 1 and len(variables) == len(terms) > 2
-        if alike and parents_in(problem.variables(*targets)).isdisjoint(variables) and not variables[0].law.discrete:
-            if reduction := _in_order(problem, targets, terms, [node for node in nodes if node.terms == terms]):
-                return reduction
+        own = [node for node in nodes if node.terms == terms]
+        leaves = alike and parents_in(problem.variables(*targets)).isdisjoint(variables)
+        if leaves and not variables[0].law.discrete and (reduction := _in_order(problem, targets, terms, own)):
+            return reduction
     return None
 
 

@@ -9,10 +9,10 @@ from symprob.errors import Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
-from symprob.inference.continuous.cells import settled
-from symprob.inference.continuous.inequalities import isolated
-from symprob.inference.continuous.joint import Part
-from symprob.inference.continuous.powers import plainly
+from symprob.exact.regions.cells import settled
+from symprob.exact.regions.inequalities import isolated
+from symprob.exact.regions.powers import plainly
+from symprob.inference.continuous.parts import Part
 
 
 def sliced(part: Part, gaps: Sequence[sp.Expr], ranges: Ranges, choice: int = 0) -> Iterator[Part]:

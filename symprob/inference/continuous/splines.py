@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_poly
 from symprob.exact.cases import cases
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
-from symprob.inference.continuous.cells import cells
+from symprob.exact.regions.cells import cells
 
 
 @dataclass(frozen=True)

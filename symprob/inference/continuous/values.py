@@ -1,6 +1,7 @@
 """Discrete quantities of continuous variables, such as a floor or an indicator."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 import sympy as sp
@@ -8,11 +9,19 @@ import sympy as sp
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, all_of, compare, substituted
+from symprob.families.custom import Mass
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Table
 from symprob.inference import dispatch
-from symprob.inference.continuous.cells import cells
-from symprob.inference.continuous.joint import Part, joint
+from symprob.inference.continuous.joint import joint
+from symprob.inference.continuous.naming import points_for, stand_ins
+from symprob.inference.continuous.parts import Part
+from symprob.inference.continuous.rounding import integer_run
+from symprob.inference.rules.structure import Reduction
 from symprob.model.problem import Problem
+from symprob.model.variables import draw, variables_in
 
+Rows = dict[tuple[sp.Basic, ...], sp.Expr]
 _MOST_VALUES = 500
 
 
@@ -20,12 +29,10 @@ def all_equal(quantities: Sequence[sp.Expr], values: Sequence[sp.Basic]) -> sp.B
     return all_of(compare(quantity, "==", value) for quantity, value in zip(quantities, values, strict=True))
 
 
-def is_discrete(problem: Problem, quantities: Sequence[sp.Expr]) -> bool:
+def _is_discrete(problem: Problem, quantities: Sequence[sp.Expr]) -> bool:
     """Whether the quantities stay constant as the continuous variables move."""
-    if all(quantity.is_integer for quantity in quantities):
-        return True
-    if not sp.Tuple(*quantities).has(sp.floor, sp.ceiling, Choice):
-        return all(v.law.discrete for q in quantities for v in q.free_symbols if hasattr(v, "law"))
+    if not sp.Tuple(*quantities).has(sp.floor, sp.ceiling, sp.sign, Choice):
+        return all(variable.law.discrete for variable in variables_in(*quantities))
     return not any(part.values.free_symbols & part.continuous for part in _parts(problem, quantities))
 
 
@@ -33,7 +40,7 @@ def _parts(problem: Problem, quantities: Sequence[sp.Expr]) -> Iterator[Part]:
     return (part for whole in joint(problem, *quantities).parts for part in whole.resolved(problem.ranges))
 
 
-def table(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[dict[tuple[sp.Basic, ...], sp.Expr]]:
+def table(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Rows]:
     rows = dict.fromkeys(row for part in _parts(problem, quantities) for row in _rows(part, problem))
     order = sorted(rows, key=lambda row: [(0, value) if value.is_number else (1, 0) for value in row])
     chances = {row: dispatch.probability(problem, all_equal(quantities, row)) for row in order}
@@ -43,15 +50,27 @@ def table(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[dict[tuple
 
 def _rows(part: Part, problem: Problem) -> Iterator[tuple[sp.Basic, ...]]:
     """The values on a part, and perhaps some that it does not take."""
-    counters = [variable for variable in part.variables if part.values.has(variable)]
-    if part.continuous.intersection(counters) or part.values.free_symbols - set(counters):
+    counters = [variable for variable in part.variables if part.values.has(variable) and variable.is_integer]
+    runs = [run for k in counters if (run := integer_run(part, k, problem.ranges)) is not None]
+    if part.values.free_symbols - set(counters) or len(runs) < len(counters) or sp.prod(map(len, runs)) > _MOST_VALUES:
         raise Unsolved("continuous.not_finite")
-    runs = []
-    for k in counters:
-        order = [*sorted((x for x in reversed(part.variables) if x != k), key=lambda x: bool(x.is_integer)), k]
-        ends = [end for cell in cells(part.region, order, problem.ranges) for end in cell.limits[-1][1:]]
-        if not all(end.is_Integer for end in ends) or (ends and max(ends) - min(ends) > _MOST_VALUES):
-            raise Unsolved("continuous.not_finite")
-        runs.append(range(min(ends), max(ends) + 1) if ends else range(0))
     for values in product(*runs):
         yield tuple(substituted(part.values, dict(zip(counters, map(sp.Integer, values), strict=True))))
+
+
+def as_discrete(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Reduction | None:
+    """Discrete quantities become variables with their own mass function or table."""
+    if not _is_discrete(problem, quantities):
+        return None
+    points = points_for(problem, quantities, "k", integer=True)
+    law: Distribution
+    found: Derived[object]
+    if all(quantity.is_integer and not quantity.has(Choice) for quantity in quantities):
+        found = mass = dispatch.mass(problem, quantities, points)
+        law = Mass(points if len(points) > 1 else points[0], mass.value)
+    else:
+        found = rows = dispatch.table(problem, quantities)
+        law = Table({key if len(key) > 1 else key[0]: chance for key, chance in rows.value.items()})
+    new = draw(law, stand_ins(problem, quantities, quantities, "KNJ"))
+    names = {**problem.names, **{v: problem.show(quantity) for v, quantity in zip(new, quantities, strict=True)}}
+    return Reduction(replace(problem.unconditioned, names=names), new, lambda: [found])

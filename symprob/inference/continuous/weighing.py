@@ -8,11 +8,12 @@ import sympy as sp
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.ranges import Ranges
-from symprob.inference.continuous.cells import settled
-from symprob.inference.continuous.inverses import Case
-from symprob.inference.continuous.iterated import Term, integrate
-from symprob.inference.continuous.joint import Joint, Part, joint
-from symprob.inference.continuous.pieces import Total, total
+from symprob.exact.regions.cells import settled
+from symprob.exact.regions.inverses import Case
+from symprob.exact.regions.iterated import Term, integrate
+from symprob.exact.regions.pieces import Total, total
+from symprob.inference.continuous.joint import Joint, joint
+from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.slices import sliced
 from symprob.model.problem import Problem
 

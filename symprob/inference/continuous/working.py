@@ -22,14 +22,15 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, substituted
+from symprob.exact.regions.cells import Limits
+from symprob.exact.regions.iterated import Term
+from symprob.exact.regions.jumps import stretches
+from symprob.exact.regions.pieces import Piece, Total
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Listing, Switch
-from symprob.inference.continuous.cells import Limits
-from symprob.inference.continuous.iterated import Term
-from symprob.inference.continuous.joint import Joint, Part
-from symprob.inference.continuous.jumps import stretches
-from symprob.inference.continuous.pieces import Piece, Total
+from symprob.inference.continuous.joint import Joint
+from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.weighing import Integrated, Weighed
 from symprob.inference.integration import links
 from symprob.model.problem import Problem

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots import cancelled
 
 
 def plainly(value: sp.Expr, ranges: Ranges) -> sp.Expr:
@@ -26,9 +27,8 @@ def plainly(value: sp.Expr, ranges: Ranges) -> sp.Expr:
 def _split(node: sp.Expr, ranges: Ranges) -> sp.Expr:
     inner = node.args[0]
     if inner.is_Add:
-        if inner.is_polynomial() or not inner.is_rational_function():
-            return node
-        inner = sp.factor(inner)
+        fraction = inner.is_rational_function() and not inner.is_polynomial()
+        inner = cancelled(inner) if fraction else sp.Mul(*inner.primitive(), evaluate=False)
     positive: list[tuple[sp.Expr, sp.Expr]] = []
     rest = sp.S.One
     for factor in sp.Mul.make_args(inner):

@@ -12,8 +12,8 @@ from symprob.exact.balls import number_sign
 from symprob.exact.cases import cases
 from symprob.exact.logic import SIGNS, compare
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.inverses import FLIPPED, Case, about_roots, inverted
 from symprob.exact.signs import between
-from symprob.inference.continuous.inverses import FLIPPED, Case, about_roots, inverted
 
 _DEEPEST = 24
 _STRICT = {"<=": "<", ">=": ">"}

@@ -1,6 +1,7 @@
 """A region as disjoint cells, on each of which an iterated integral has plain limits."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.logic import SIGNS, compare
 from symprob.exact.ranges import Ranges
-from symprob.inference.continuous.inequalities import almost_surely, isolated
-from symprob.inference.continuous.inverses import Case
+from symprob.exact.regions.inequalities import almost_surely, isolated
+from symprob.exact.regions.inverses import Case
 
 
 class Limits(NamedTuple):
@@ -48,7 +49,7 @@ def cells(relations: Iterable[sp.Basic], order: Sequence[sp.Symbol], ranges: Ran
     """
     if not order:
         if (conditions := settled(relations, ranges)) is not None:
-            yield Cell((), conditions)
+            yield from (Cell((), case) for case in _as_intervals(conditions, ranges))
         return
     x, outer = order[0], order[1:]
     continuous = frozenset(variable for variable in order if not variable.is_integer)
@@ -78,6 +79,15 @@ def settled(relations: Iterable[sp.Basic], ranges: Ranges) -> Case | None:
             kept.append(relation)
             ranges = ranges.assuming(relation)
     return tuple(kept)
+
+
+def _as_intervals(conditions: Case, ranges: Ranges) -> list[Case]:
+    """Conditions on a single symbol as bounds on it, from which more signs can be told."""
+    symbols = sp.Tuple(*conditions).free_symbols
+    if len(symbols) == 1 and not all((r.lhs - r.rhs).diff(*symbols).is_number for r in conditions):
+        with suppress(Unsolved):
+            return list(isolated(conditions, symbols.pop(), ranges))
+    return [conditions]
 
 
 def _ends(bounds: Iterable[sp.Basic], x: sp.Symbol, side: int) -> list[sp.Expr]:

@@ -7,14 +7,16 @@ from functools import cmp_to_key
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.cells import settled
+from symprob.exact.regions.inequalities import isolated
+from symprob.exact.regions.inverses import Case
+from symprob.exact.regions.iterated import Term
+from symprob.exact.regions.powers import plainly
+from symprob.exact.roots import cancelled
 from symprob.exact.tidy import tidy
-from symprob.inference.continuous.cells import settled
-from symprob.inference.continuous.inequalities import isolated
-from symprob.inference.continuous.inverses import Case
-from symprob.inference.continuous.iterated import Term
-from symprob.inference.continuous.powers import plainly
 
 Rows = list[tuple[Case, sp.Expr]]
 """Values with their conditions, of which the first that holds counts; no rows where the function has no meaning."""
@@ -54,10 +56,16 @@ def total(
     adder = _Adder(tuple(points), density, [])
     marks = [(case, _IN_DOMAIN) for case in domain]
     rows = adder.rows([*marks, *((term.conditions, term) for term in terms)], ranges, ())
-    return Total(as_function(rows), tuple(adder.pieces))
+    return Total(_as_function(rows), tuple(adder.pieces))
 
 
-def as_function(rows: Rows) -> sp.Expr:
+def in_order(parts: Sequence[sp.Expr], ranges: Ranges, points: Sequence[sp.Symbol], *, density: bool) -> sp.Expr:
+    """The sum of functions in pieces, as one function in ordered pieces."""
+    terms = [Term(case, value) for part in parts for case, value in cases(part, ranges) if value != 0]
+    return total(terms, ranges, points, density=density).value
+
+
+def _as_function(rows: Rows) -> sp.Expr:
     if not rows:
         return sp.nan
     while len(rows) > 1 and rows[-2][1] == rows[-1][1]:
@@ -215,4 +223,4 @@ def equal(first: sp.Expr, second: sp.Expr) -> bool:
     gap = first - second
     if gap.is_number:
         return compare(gap, "==", 0) is sp.true
-    return bool(sp.expand(gap if gap.is_polynomial() else sp.fraction(sp.together(gap))[0]) == 0)
+    return bool(cancelled(gap) == 0)

@@ -12,11 +12,11 @@ from symprob.exact.cases import cases
 from symprob.exact.extended import finite
 from symprob.exact.integrals import integral
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.cells import Cell, Limits, bounding, cells
+from symprob.exact.regions.inverses import Case
+from symprob.exact.regions.polar import Change, in_polar
+from symprob.exact.regions.powers import plainly
 from symprob.exact.series import summation
-from symprob.inference.continuous.cells import Cell, Limits, bounding, cells
-from symprob.inference.continuous.inverses import Case
-from symprob.inference.continuous.polar import Change, in_polar
-from symprob.inference.continuous.powers import plainly
 
 _MOST_ORDERS = 6
 _MOST_CELLS = 200
@@ -89,8 +89,8 @@ def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges
         return bool(x.is_integer), sum(not gap.diff(x).is_number for gap in gaps)
 
     # Children are declared last, and their limits depend on their parents.
-    preferred = sorted(reversed(variables), key=awkwardness)
-    orders = (order[::-1] for order in permutations(preferred[::-1]))
+    preferred = sorted(variables[::-1], key=awkwardness)
+    orders: Iterator[tuple[sp.Symbol, ...]] = (order[::-1] for order in permutations(preferred[::-1]))
     if len(preferred) > 3:
         orders = ((*preferred[turn:], *preferred[:turn]) for turn in range(len(preferred)))
     waiting: list[list[Cell]] = []

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
-from symprob.inference.continuous.inverses import Case
+from symprob.exact.regions.inverses import Case
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges
             old = dict(change.old)
             new_body = _on_circle(substituted(body, old), angle) * change.jacobian
             sides = [(_on_circle(substituted(r.lhs - r.rhs, old), angle), r.rel_op) for r in region]
+            sides = [(_without_radius(gap, radius), sign) for gap, sign in sides]
             turn = compare(radius, ">", 0), compare(angle, ">", 0), compare(angle, "<", 2 * sp.pi)
             rest = [variable for variable in variables if variable not in pair]
             new_region = (*turn, *(compare(gap, sign, 0) for gap, sign in sides))
@@ -48,6 +49,12 @@ def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges
             natural = not crossing and (in_region or any(gap.has(angle) for gap, _ in sides) or not _splits(body, pair))
             return Polar(new_body, new_region, (*rest, angle, radius), change, natural)
     return None
+
+
+def _without_radius(gap: sp.Expr, radius: sp.Symbol) -> sp.Expr:
+    """An edge through the centre bounds only the angle."""
+    polynomial = gap.as_poly(radius)
+    return polynomial.LC() if polynomial is not None and polynomial.is_monomial else gap
 
 
 def _splits(body: sp.Expr, pair: list[sp.Symbol]) -> bool:

@@ -8,8 +8,8 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.ranges import Ranges
-from symprob.inference.continuous.cells import cells
-from symprob.inference.continuous.inverses import Case
+from symprob.exact.regions.cells import cells
+from symprob.exact.regions.inverses import Case
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,79 @@
+"""The law of continuous quantities as a whole: its name and its entropy."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, listed, relation
+from symprob.derivation.steps import Derived, step
+from symprob.errors import Undefined
+from symprob.exact.cases import cases
+from symprob.exact.ranges import Ranges
+from symprob.exact.regions.cells import cells
+from symprob.exact.regions.inverses import Case
+from symprob.exact.regions.iterated import integrate
+from symprob.exact.regions.pieces import total
+from symprob.exact.regions.powers import plainly
+from symprob.families.custom import CDF, Density
+from symprob.families.distribution import Distribution
+from symprob.families.recognition import recognised
+from symprob.inference import dispatch
+from symprob.inference.continuous.naming import points_for
+from symprob.inference.continuous.working import total_steps
+from symprob.model.problem import Problem
+
+
+def _nonzero_pieces(function: sp.Expr, points: Sequence[sp.Symbol], ranges: Ranges) -> list[tuple[Case, sp.Expr]]:
+    return [(case, value) for case, value in cases(function, ranges, points) if value != 0]
+
+
+def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]:
+    points = points_for(problem, quantities)
+    density = dispatch.density(problem, tuple(quantities), points)
+    terms = []
+    for case, height in cases(density.value, problem.ranges):
+        if height != 0:
+            logarithm = sp.expand(plainly(sp.log(sp.factor(height)), problem.ranges.assuming(*case)), power_exp=False)
+            terms += integrate(-height * logarithm, case, points, problem.ranges)
+    found = total(terms, problem.ranges)
+    head = problem.head("H", *quantities)
+    return Derived(found.value, lambda: [density, *total_steps(found, head, "continuous.entropy")])
+
+
+def as_law(function: sp.Expr, points: Sequence[sp.Symbol], ranges: Ranges) -> Distribution:
+    """The law with this density, by name if it has one."""
+    pieces = _nonzero_pieces(function, points, ranges)
+    point = points[0] if len(points) == 1 else tuple(points)
+    if len(points) == 1:
+        runs = [(cell, value) for case, value in pieces for cell in cells(case, points, ranges)]
+        if len(runs) == 1 and not runs[0][0].conditions:
+            value, (x, low, high) = runs[0][1], runs[0][0].limits[0]
+            if named := recognised(value, x, low, high, ranges):
+                return named
+        if len(runs) == 2 and not any(cell.conditions for cell, _ in runs):
+            (left, falling), (right, rising) = runs
+            x, middle = left.limits[0].variable, left.limits[0].high
+            mirrored = sp.expand(falling.xreplace({x: 2 * middle - x}) - rising) == 0
+            if mirrored and (left.limits[0].low, right.limits[0].high) == (-sp.oo, sp.oo):
+                kernel = rising.xreplace({x: middle + sp.Abs(x - middle)})
+                if named := recognised(kernel, x, -sp.oo, sp.oo, ranges):
+                    return named
+    if len(pieces) == 1:
+        return Density(point, pieces[0][1], *pieces[0][0])
+    return Density(point, function)
+
+
+def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution]:
+    points = points_for(problem, quantities)
+    shown: Formula = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
+    try:
+        found = dispatch.density(problem, tuple(quantities), points)
+        law = as_law(found.value, points, problem.ranges)
+    except Undefined as error:
+        if error.key != "inference.no_density" or len(quantities) > 1:
+            raise
+        found = dispatch.cdf(problem, quantities[0], points[0])
+        law = CDF(points[0], found.value)
+    if isinstance(law, Density | CDF):
+        return Derived(law, lambda: [found])
+    return Derived(law, lambda: [found, step("continuous.recognised", relation(shown, "~", law))])

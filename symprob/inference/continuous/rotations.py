@@ -1,0 +1,71 @@
+"""A point at a random distance in a uniformly random direction, in Cartesian coordinates."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, applied, function, listed, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined
+from symprob.exact.cases import cases
+from symprob.exact.logic import compare
+from symprob.families.bounded import Uniform
+from symprob.families.custom import Density
+from symprob.inference import dispatch
+from symprob.inference.continuous.naming import defining, points_for, stand_ins
+from symprob.inference.continuous.privacy import without
+from symprob.inference.rules.structure import Reduction, sources
+from symprob.model.problem import Problem
+from symprob.model.variables import draw, variables_in
+
+
+def _is_direction(angle: sp.Expr) -> bool:
+    """Whether the angle is uniform over whole turns."""
+    variable, *others = variables_in(angle)
+    if others or variable.parents or not isinstance(law := variable.law, Uniform):
+        return False
+    return bool((angle.diff(variable) * (law.b - law.a) / (2 * sp.pi)).is_Integer)
+
+
+def cartesian(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A radius and an angle that occur only as R cos T and R sin T become a pair with a joint density."""
+    for term in sorted(sp.Tuple(problem.condition, *targets).atoms(sp.Mul), key=sp.default_sort_key):
+        random = [factor for factor in term.args if variables_in(factor)]
+        wave = next((f for f in random if isinstance(f, sp.sin | sp.cos) and _is_direction(f.args[0])), None)
+        if wave is not None and len(random) > 1:
+            radius = sp.Mul(*(factor for factor in random if factor is not wave))
+            if sources(radius).isdisjoint(sources(wave)):
+                return _in_plane(problem, targets, radius, wave.args[0])
+    return None
+
+
+def _in_plane(problem: Problem, targets: tuple[sp.Basic, ...], radius: sp.Expr, angle: sp.Expr) -> Reduction | None:
+    waves, marks = (sp.cos(angle), sp.sin(angle)), (sp.Dummy(real=True), sp.Dummy(real=True))
+    restated = without(problem, targets, {w: m / radius for w, m in zip(waves, marks, strict=True)}, radius, angle)
+    if restated is None:
+        return None
+    (r,) = points_for(problem, [radius], "r")
+    try:
+        density = dispatch.density(problem.unconditioned, (radius,), (r,))
+    except Undefined:
+        return None
+    if any(height != 0 for _, height in cases(density.value, problem.ranges.assuming(compare(r, "<", 0)))):
+        return None
+    parts = [radius * wave for wave in waves]
+    places = stand_ins(problem, targets, parts)
+    x, y = (sp.Dummy(f"{stem.lower()}{index or ''}", real=True) for stem, index in places)
+    distance = sp.sqrt(x**2 + y**2)
+    height = problem.ranges.assuming(compare(r, ">", 0)).refined(density.value)
+    formula = height.xreplace({r: distance}) / (2 * sp.pi * distance)
+    new = draw(Density((x, y), formula), places)
+    final = without(*restated, dict(zip(marks, new, strict=True)))
+
+    def working() -> Iterator[Step | Derived[object]]:
+        yield density
+        root = function("sqrt", x**2 + y**2)
+        general = applied(Name("f", problem.show(radius)), root) / (show(2) * sp.pi * root)
+        first, second = (defining(problem, variable, part) for variable, part in zip(new, parts, strict=True))
+        line = chain(applied(Name("f", listed(new)), x, y), general, formula)
+        yield step("continuous.cartesian", line, first=first, second=second)
+
+    return final and Reduction(*final, working)

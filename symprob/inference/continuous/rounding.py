@@ -1,0 +1,77 @@
+"""Floors, ceilings and remainders, each removed by one more integer variable or by listing its few values."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.regions.cells import cells
+from symprob.inference.continuous.naming import letter
+from symprob.inference.continuous.parts import Part
+
+_MOST_LISTED = 12
+
+
+def without_rounding(part: Part, taken: set[str], ranges: Ranges) -> Iterator[Part]:
+    """Parts that make up this one, in which no variable is rounded."""
+    everything = sp.Tuple(part.weight, sp.Tuple(*part.region), part.values)
+    nodes = (n for n in sp.postorder_traversal(everything) if isinstance(n, sp.floor | sp.ceiling | sp.Mod))
+    node = next((node for node in nodes if node.has(*part.variables)), None)
+    if sp.false in part.region or node is None:
+        yield from [] if sp.false in part.region else [part]
+        return
+    names = set(taken)
+    split = _by_steps if node.free_symbols & part.continuous else _by_residues
+    for inner in split(part, node, letter("k", None, names, integer=True), ranges):
+        yield from without_rounding(inner, names, ranges)
+
+
+def _argument(node: sp.Expr) -> sp.Expr:
+    return node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
+
+
+def _by_steps(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Iterator[Part]:
+    inside = _argument(node)
+    if isinstance(node, sp.ceiling):
+        values, near = {node: k}, [compare(inside, ">", k - 1), compare(inside, "<=", k)]
+    else:
+        values, near = {sp.floor(inside): k}, [compare(inside, ">=", k), compare(inside, "<", k + 1)]
+        values[node] = node.args[0] - node.args[1] * k if isinstance(node, sp.Mod) else k
+    for inner in replace(part.at(values), variables=(k, *part.variables)).within(all_of(near), ranges):
+        run = integer_run(inner, k, ranges)
+        # A value on the edge of the run has probability zero, but a condition may still pick it.
+        wider = () if run is None or len(run) > _MOST_LISTED else range(run.start - 1, run.stop + 1)
+        listed = (inner.at({k: sp.Integer(value)}) for value in wider)
+        yield from (each for each in listed if not ranges.assuming(*each.region).empty) if wider and run else [inner]
+
+
+def _by_residues(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Iterator[Part]:
+    """The rounding of a polynomial in an integer is a polynomial on each of its residue classes."""
+    counter = next(variable for variable in part.variables if node.has(variable))
+    polynomial = _argument(node).as_poly(*(variable for variable in part.variables if node.has(variable)))
+    if polynomial is None or not polynomial.domain.is_QQ or (period := polynomial.clear_denoms()[0]) > _MOST_LISTED:
+        raise Unsolved("continuous.boundary", relation=node, variable=counter)
+    whole = sp.ceiling if isinstance(node, sp.ceiling) else sp.floor
+    for residue in range(period):
+        shifted = sp.expand(polynomial.as_expr().xreplace({counter: period * k + residue}))
+        steady = shifted.xreplace({k: 0})
+        rounded = shifted - steady + whole(steady)
+        if isinstance(node, sp.Mod):
+            rounded = sp.expand(node.args[1] * (shifted - rounded))
+        inner = part.at({node: rounded}).at({counter: period * k + residue})
+        yield replace(inner, variables=(k, *inner.variables))
+
+
+def integer_run(part: Part, k: sp.Symbol, ranges: Ranges) -> range | None:
+    """Integers that hold all the values of `k` that have any weight on the part, if they are finitely many."""
+    order = [*sorted((x for x in part.variables[::-1] if x != k), key=lambda x: bool(x.is_integer)), k]
+    try:
+        ends = [end for cell in cells(part.region, order, ranges) for end in cell.limits[-1][1:]]
+    except Unsolved:
+        return None
+    if not all(end.is_Integer for end in ends):
+        return None
+    return range(min(ends), max(ends) + 1) if ends else range(0)
