@@ -176,9 +176,11 @@ def _at_points(question: Callable[..., Derived[sp.Expr]], head: Head) -> Callabl
 
     def rule(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr] | None:
         parts = (*quantities, *points)
-        return reduced(problem, parts, ask, head) or mixtures.mixed(
-            problem, parts, ask, head, "rules.total_probability"
-        )
+        found, is_density = reduced(problem, parts, ask, head), question is dispatch.density
+        # Where two cases' supports meet, both would count; so a density is mixed only as a function.
+        if found or (is_density and not all(point.is_Symbol for point in points)):
+            return found
+        return mixtures.mixed(problem, parts, ask, head, "rules.total_probability", density=is_density)
 
     return without_samples(rule)
 

@@ -13,6 +13,7 @@ from symprob.errors import Undefined
 from symprob.exact.extended import added, by_pieces, finite, times
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, indicator, is_condition, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.pieces import in_order
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch
@@ -139,7 +140,13 @@ def _weighted(weight: sp.Expr, value: sp.Expr, problem: Problem) -> sp.Expr:
 
 
 def mixed(
-    problem: Problem, targets: tuple[sp.Basic, ...], ask: Ask, head: Callable[..., Formula], rule: str
+    problem: Problem,
+    targets: tuple[sp.Basic, ...],
+    ask: Ask,
+    head: Callable[..., Formula],
+    rule: str,
+    *,
+    density: bool = False,
 ) -> Derived[sp.Expr] | None:
     """A probability, a mean, a mass or a density, as the average of its values in the cases of the finite part."""
     # Evidence that may have probability zero is weighed by densities, which is the continuous solver's work.
@@ -158,7 +165,12 @@ def mixed(
         whole = added(parts)
         return tidy(tidy(whole, ranges) / evidence, ranges) if finite(whole) else whole
 
-    value = by_pieces(average, terms, problem.ranges)
+    points = [target for target in targets if target.is_Symbol and not variables_in(target)]
+    smooth = not all(variable.law.discrete for variable in problem.variables(*targets))
+    if smooth and sp.Tuple(*terms).has(sp.Piecewise) and all(map(finite, terms)) and not evidence.has(sp.Piecewise):
+        value = in_order([term / evidence for term in terms], problem.ranges, points, density=density)
+    else:
+        value = by_pieces(average, terms, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
         before, plain = problem.unconditioned.evidence, problem.condition is sp.true
