@@ -32,7 +32,7 @@ def signs(expression: sp.Expr, known: Known) -> Signs:
         return ANY if found is None else frozenset({found})
     known = connected(expression.free_symbols, known)
     possible = _by_structure(expression, known)
-    for method in (_by_linear_bounds, _by_factors, _by_positive_parameters, _in_one_symbol):
+    for method in (_by_linear_bounds, _by_factors, _by_positive_parameters, _by_linear_symbol, _in_one_symbol):
         if len(possible) <= 1:
             break
         # Only a linear argument is worth trying just to rule out zero in a power or a function.
@@ -207,6 +207,20 @@ def _by_positive_parameters(expression: sp.Expr, known: Known) -> Signs:
         if len(possible - {0}) <= 1:
             break
     return possible
+
+
+def _by_linear_symbol(expression: sp.Expr, known: Known) -> Signs:
+    """Split off the multiple of one symbol, which may leave a square that factoring reveals."""
+    if len(expression.args) < 4 or _is_linear(expression):
+        return ANY
+    for symbol in sorted(expression.free_symbols, key=sp.default_sort_key):
+        rest, terms = expression.as_independent(symbol, as_Add=True)
+        slope = sp.Add(*(term / symbol for term in sp.Add.make_args(terms)))
+        if rest != 0 and not slope.has(symbol) and len(own := signs(symbol, known)) == 1:
+            parts = _times(own, signs(slope, known)), signs(rest, known)
+            either = parts[0] | parts[1]
+            return ANY if {1, -1} <= either else either if 0 in parts[0] & parts[1] else either - {0}
+    return ANY
 
 
 def _between_bounds(symbol: sp.Symbol, pool: set[Inequality]) -> sp.Expr:

@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Value, applied, phrase, show
+from symprob.exact.cases import regions
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF
@@ -84,7 +85,10 @@ class Problem:
             for part in conjuncts(variable.law.requirement()) if variable.parents else ():
                 if variables_in(part):
                     supports = [interior(parent) for parent in ancestry(variables_in(part))]
-                    needed.append(ranges.assuming(*supports).reduced(part))
+                    mixed = any(isinstance(parent.law, Switch) for parent in variables_in(part))
+                    branches = regions(all_of(supports), ranges) if mixed else [supports]
+                    left = {ranges.assuming(*branch).reduced(part) for branch in branches}
+                    needed.append(left.pop() if len(left) == 1 else part)
         return all_of(needed)
 
     def show(self, expression: Any) -> Formula:
