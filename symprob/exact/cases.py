@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 
-_BRANCHING = (Choice, Ranked, sp.Piecewise, sp.Abs, sp.Min, sp.Max, sp.sign)
+BRANCHING = (Choice, Ranked, sp.Piecewise, sp.Abs, sp.Min, sp.Max, sp.sign)
 
 
 def cases(
@@ -23,7 +23,7 @@ def cases(
         (
             part
             for part in sp.postorder_traversal(expression)
-            if isinstance(part, _BRANCHING) and (wanted is None or part.free_symbols & wanted)
+            if isinstance(part, BRANCHING) and (wanted is None or part.free_symbols & wanted)
         ),
         None,
     )

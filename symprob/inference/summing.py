@@ -37,7 +37,7 @@ _RULES = {
     "bessel": "series.bessel",
     "hypergeometric": "series.hypergeometric",
     "gosper": "series.gosper",
-    "residues": "series.residues",
+    "cotangent": "series.cotangent",
     "stated": "series.stated",
 }
 

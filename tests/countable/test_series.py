@@ -65,7 +65,7 @@ FINITE_CORES = st.sampled_from(
 
 
 def added(body, low, high):
-    term = sp.lambdify(k, body, "mpmath")
+    term = sp.lambdify(k, body.replace(sp.binomial, sp.Function("choose")), [{"choose": mpmath.binomial}, "mpmath"])
     with mpmath.workdps(40):
         return mpmath.fsum(term(mpmath.mpf(j)) for j in range(low, high + 1))
 
@@ -89,7 +89,7 @@ def test_a_sum_with_a_symbolic_limit_is_right_at_every_size(factor, core, low, s
     for size, other, ratio in ((least, 0, THIRD), (least + 1, 1, sp.S.One), (5, 3, sp.S(-2)), (4, 0, sp.S.NegativeOne)):
         point = {n: size, m: other, z: ratio}
         wanted = sp.Add(*(body.subs(point).subs(k, j) for j in range(low, size - short + 1)))
-        assert abs((value.subs(point).doit() - wanted).evalf(30)) < 1e-20
+        assert close(value.subs(point) + sp.pi, (wanted + sp.pi).evalf(30))
 
 
 @SETTINGS
@@ -143,5 +143,5 @@ def test_what_cannot_be_decided_is_unsolved(body):
 
 def test_a_slow_series_has_certified_digits():
     with mpmath.workdps(50):
-        wanted = mpmath.nstr(mpmath.nsum(lambda j: 1 / (j**3 + 2), [1, mpmath.inf]), 35)
+        wanted = mpmath.nstr(mpmath.nsum(lambda j: 1 / (j**3 + 2), [1, mpmath.inf]), 35, strip_zeros=False)
     assert decimal(summation(1 / (k**3 + 2), k, 1, sp.oo, Ranges()).value, 35) == wanted

@@ -1,12 +1,11 @@
 """Sums over an interval of the integers, in closed form where there is one. Nothing is truncated."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import sympy as sp
 from flint import ctx
-from sympy.concrete.summations import eval_sum_residue
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
@@ -20,7 +19,7 @@ from symprob.exact.series.terms import Part, Term, slope_of, terms_of
 
 _FEW_TERMS = 6
 # These rest on sympy or on a delicate cancellation of poles, so they are compared with the series before use.
-_CHECKED = ("hypergeometric", "vandermonde", "gosper", "half", "residues")
+_CHECKED = ("hypergeometric", "vandermonde", "gosper", "half")
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
             raise Unsolved("series.poles", body=body)
     else:
         value, parts = _by_terms(terms_of(body, k, within), low, high, ranges, within)
-        value = _with_exceptions(Summation(value, body, k, low, high), ranges)
+        value = _with_exceptions(Summation(value, body, k, low, high, parts), ranges)
     return Summation(value, body, k, low, high, parts)
 
 
@@ -146,16 +145,12 @@ def _candidates(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Iter
     yield elementary.geometric(term, low, high, ranges)
     if count.is_Integer and count <= 10 * _FEW_TERMS:
         yield _term_by_term(term.expression, term.k, low, count)[1][0]
-    for method in (elementary.rational, elementary.logarithmic, elementary.zeta):
+    for method in (elementary.rational, elementary.logarithmic, elementary.zeta, elementary.cotangent):
         yield method(term, low, high, ranges)
     for method in (hypergeometric.exponential, hypergeometric.complete, hypergeometric.gosper, hypergeometric.half):
         yield method(term, low, high, ranges)
     if count.is_Integer and count <= elementary.MOST_TERMS:
         yield _term_by_term(term.expression, term.k, low, count)[1][0]
-    if term.expression.free_symbols == {term.k} and term.expression.is_rational_function() and low.is_Integer:
-        # This part of sympy's summation is quick; the whole of it can take minutes.
-        value = eval_sum_residue(term.expression, (term.k, low, high))
-        yield None if value is None or value.has(sp.I) else Part("residues", (value,))
 
 
 def _summed(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
@@ -170,7 +165,7 @@ def _summed(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
         addends = tuple(collected(addend, ranges) for addend in part.addends if addend != 0)
         value = sp.Add(*addends)
         if not value.has(sp.nan, sp.zoo) and (part.method not in _CHECKED or _agree(value, stated, ranges)):
-            return Part(part.method, addends, part.argument)
+            return replace(part, addends=addends)
     return Part("stated", (stated,))
 
 
@@ -196,8 +191,15 @@ def _with_exceptions(found: Summation, ranges: Ranges) -> sp.Expr:
         return found.value
     own = found.body.atoms(sp.Pow)
     divisors = [p.base for p in found.value.atoms(sp.Pow) if p.exp.is_negative and p.base.free_symbols and p not in own]
-    for divisor in sorted({f for d in divisors for f in sp.Mul.make_args(d)}, key=sp.default_sort_key):
-        if gamma_arguments(divisor) or not divisor.free_symbols <= found.value.free_symbols:
+    divisors += [divisor for part in found.parts for divisor in part.divisors if divisor.free_symbols]
+    for divisor in sorted(
+        {f.as_base_exp()[0] if f.is_Pow else f for d in divisors for f in sp.Mul.make_args(d)}, key=sp.default_sort_key
+    ):
+        if (
+            gamma_arguments(divisor)
+            or not divisor.free_symbols
+            or not divisor.free_symbols <= sp.Tuple(found.body, found.low, found.high).free_symbols - {found.k}
+        ):
             continue
         region = ranges.assuming(*_finite_where(found.value))
         signs = region.signs(divisor)

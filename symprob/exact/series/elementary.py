@@ -137,3 +137,15 @@ def zeta(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None
         return None
     scale = term.scale(low) * slope**exponent
     return Part("zeta", tuple(scale * c * sp.zeta(-exponent - power, *[start] * (start != 1)) for c, power in parts))
+
+
+def cotangent(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+    """The reciprocal of k^2 + a^2, to infinity."""
+    k, a = term.k, sp.sqrt(term.denominator - term.k**2)
+    if term.gammas or (term.rest, term.base, term.numerator, high) != (1, 1, 1, sp.oo) or a.has(k):
+        return None
+    if ranges.sign(a**2) != 1 or not (low.is_Integer and 0 <= low <= MOST_TERMS):
+        return None
+    growth = sp.exp(2 * sp.pi * a)
+    whole = (1 + sp.pi * a * (growth + 1) / (growth - 1)) / (2 * a**2)
+    return Part("cotangent", (term.scale(low) * whole, *(-term.expression.xreplace({k: sp.S(j)}) for j in range(low))))

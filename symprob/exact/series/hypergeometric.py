@@ -94,11 +94,11 @@ def _moments(
         return "vandermonde", _pochhammer(c - b, length, ranges) / _pochhammer(c, length, ranges), moments
     if not uppers and len(lowers) == 1 and -1 not in ranges.signs(z) and ranges.sign(c := lowers[0]) == 1:
         return "bessel", sp.gamma(c), [z ** ((1 - c + m) / 2) * sp.besseli(c - 1 + m, 2 * sp.sqrt(z)) for m in orders]
-    if (
-        length is sp.oo
-        and (z != 1 or len(uppers) <= len(lowers))
-        and all(parameter.is_Rational for parameter in (*uppers, *lowers))
-    ):
+    # Past these sizes sympy takes seconds, and seldom finds anything.
+    small = (
+        len(uppers) <= 2 and len(lowers) <= 2 and all((2 * x).is_Integer and abs(x) <= 3 for x in (*uppers, *lowers))
+    )
+    if length is sp.oo and small and len(orders) <= 2 and (z != 1 or len(uppers) <= len(lowers)):
         moments = [
             sp.Mul(z**m, *(rising(a, m) for a in uppers), *(1 / rising(b, m) for b in lowers))
             * sp.hyperexpand(sp.hyper([a + m for a in uppers], [b + m for b in lowers], z))
@@ -146,7 +146,11 @@ def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
             missing += [_at(plain, high + j + 1) for j in range(end - high)] if ends else []
             if ends and not ranges.holds(compare(start, "<=", end)):
                 whole = sp.Piecewise((whole, compare(start, "<=", end)), (0, True))
-            return Part(method, (whole, *(-part for part in missing)), -z if method == "binomial" else z)
+            # A step back before the range, and each moment of Gauss's sum, divide by a factor of their own.
+            divisors = [a + j for a in above for j in range(low - start)] if plain is not term else []
+            divisors += [below[0] - sum(above) - m for m in orders[1:]] if method == "vandermonde" else []
+            argument = -z if method == "binomial" else z
+            return Part(method, (whole, *(-part for part in missing)), argument, tuple(map(sp.expand, divisors)))
     return None
 
 
@@ -174,7 +178,7 @@ def gosper(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | No
         return None
     s = sp.factor(s.xreplace(dict(zip(unknowns, solution, strict=True))).xreplace(dict.fromkeys(unknowns, sp.S.Zero)))
     last = [] if high is sp.oo else [(s.xreplace({k: k + 1}) * rise).xreplace({k: high}) * plain.core(high)]
-    return Part("gosper", (*last, -(s * fall).xreplace({k: low}) * plain.core(low)))
+    return Part("gosper", (*last, -(s * fall).xreplace({k: low}) * plain.core(low)), None, (sp.denom(s),))
 
 
 def half(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:

@@ -37,16 +37,16 @@ def sum_ball(series: sp.Sum, point: Point) -> Any:
     if body.is_rational_function(k):
         return _rational(body, k, start, point)
     terms = terms_of(body, k, Ranges((compare(k, ">=", start),)))
-    found, length = arb(0), 16
-    while length <= _MOST_TERMS and found.is_finite():
-        found, start = found + between(start, start + length), start + length
-        bounds = [_term_envelope(term, start, point) for term in terms]
-        if not all(ratio.is_finite() for _, ratio in bounds) and length > 200:
-            break
+    found, end = arb(0), max(start, 0) + 16
+    while end - int(first) <= _MOST_TERMS and found.is_finite():
+        bounds = [_term_envelope(term, end, point) for term in terms]
         tail = sum((size / (1 - ratio) if ratio < 1 else NO_BALL for size, ratio in bounds), arb(0))
-        if tail.is_finite() and not tail.upper() > found.rad() + abs(found.mid()) * arb(2) ** -ctx.prec:
-            return found + arb(0, tail.upper())
-        length *= 2
+        # No term is added until the rest can be bounded.
+        if tail.is_finite():
+            found, start = found + between(start, end), end
+            if not tail.upper() > found.rad() + abs(found.mid()) * arb(2) ** -ctx.prec:
+                return found + arb(0, tail.upper())
+        end *= 2
     return NO_BALL
 
 
@@ -79,10 +79,8 @@ def _term_envelope(term: Term, n: int, point: Point) -> Envelope:
         return _term_envelope(larger, n, point)
     z, uppers, lowers = term.ratio
     above, below = (sorted((n + ball(x, point) for x in side), key=arb.mid) for side in (uppers, lowers))
-    if len(above) > len(below) or (len(above) == len(below) and term.rest == 1 and not abs(ball(z, point)) < 1):
+    if len(above) > len(below) or not all(x > 0 for x in (*above, *below)):
         return _UNKNOWN
-    if not all(x > 0 for x in (*above, *below)):
-        return arb(0), arb(2)
     # Each quotient (k + a) / (k + b) moves steadily toward 1.
     quotients = [(a / b).max(arb(1)) for a, b in zip(above, below, strict=False)] + [1 / b for b in below[len(above) :]]
     scale = term.coefficient * sp.Mul(*(b**e for b, e in term.powers), *(sp.gamma(x) ** e for x, e in term.gammas))

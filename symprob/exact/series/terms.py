@@ -13,11 +13,15 @@ from symprob.exact.series.products import cancelled, gamma_arguments
 
 @dataclass(frozen=True)
 class Part:
-    """The sum of one term as a few addends, with the standard series that gave it and that series' argument."""
+    """The sum of one term as a few addends, with the standard series that gave it and that series' argument.
+
+    The method fails where one of its `divisors` vanishes, even if that has cancelled from the addends.
+    """
 
     method: str
     addends: tuple[sp.Expr, ...]
     argument: sp.Expr | None = None
+    divisors: tuple[sp.Expr, ...] = ()
 
 
 @dataclass(frozen=True)

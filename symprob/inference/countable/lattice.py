@@ -11,7 +11,7 @@ import sympy as sp
 from symprob import limits as sizes
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
-from symprob.exact.cases import cases, regions
+from symprob.exact.cases import BRANCHING, cases, regions
 from symprob.exact.extended import NOT_FINITE
 from symprob.exact.logic import Choice, Distinct, all_of, compare, conjuncts, indicator, substituted
 from symprob.exact.ranges import Ranges
@@ -50,7 +50,9 @@ class Lattice:
         parts = substituted(
             parts, {node: _as_choices(node) for node in parts.atoms(Distinct, sp.Pow) if _as_choices(node) is not node}
         )
-        for relations, (condition, weight, key) in cases(parts, self.ranges.assuming(cell.condition)):
+        # Only conditions that will stay as they are may rule a branch out.
+        known = self.ranges.assuming(*(part for part in conjuncts(parts[0]) if not part.has(*BRANCHING)))
+        for relations, (condition, weight, key) in cases(parts, known):
             if weight != 0:
                 for region in regions(all_of(map(unrounded, (*relations, *conjuncts(condition)))), self.ranges):
                     yield replace(cell, condition=all_of(region), weight=weight, key=key)

@@ -48,8 +48,14 @@ class Total:
             inside = Total(
                 self.before, [replace(cell, condition=sp.true) for cell in cells], self.ranges.assuming(condition)
             )
-            yield from (step("countable.only_where", condition=condition), inside.derived(head, rule))
-            yield step("countable.everywhere", chain(head, value))
+            if (found := inside.derived(head, rule)).value == value:
+                yield found
+            else:
+                yield from (
+                    step("countable.only_where", condition=condition),
+                    found,
+                    step("countable.everywhere", chain(head, value)),
+                )
             return
         yield from (remark for cell in cells for remark in cell.remarks)
         if not cells:
