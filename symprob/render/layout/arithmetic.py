@@ -27,7 +27,7 @@ def ordered_terms(value: sp.Add) -> list[sp.Expr]:
     """Terms in falling powers, except that a positive one comes first: n − k, 1 − θ."""
     ranks = {term: _rank(term) for term in value.args}
     terms = sorted(value.args, key=ranks.__getitem__)
-    if terms[-1].is_Rational and ranks[terms[0]][1] >= 0 and not terms[0].has(sp.log, sp.Sum):
+    if terms[-1].is_Rational and terms[-1] > 0 and ranks[terms[0]][1] >= 0 and not terms[0].has(sp.log, sp.Sum):
         terms.insert(0, terms.pop())
     positive = [term for term in terms if not is_negated(term)]
     if not positive or terms[0] is positive[0]:
@@ -45,6 +45,7 @@ def _rank(term: sp.Expr) -> tuple[Any, ...]:
         bool(term.is_number) + bool(term.is_Rational),
         -sum(max(power, 0) for _, power in monomial),
         sum(_size(base) + _size(power) for base, power in others),
+        -sum(power.as_coeff_Mul()[0] for base, power in others if base == sp.E),
         sorted((base.sort_key(), -power) for base, power in monomial),
         term.as_coeff_Mul()[1].sort_key(),
     )

@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpz
 
+from symprob import limits
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.errors import Unsolved
@@ -65,7 +66,8 @@ def in_decimals(value: sp.Basic, digits: int) -> list[Formula]:
 
 
 def _numeral(number: sp.Expr, digits: int) -> Formula:
-    text = decimal(number, digits)
-    if number.is_Rational and "e" not in text and read_decimal(text) == number:
+    # A few more digits are worth it if they make the decimal exact.
+    text = decimal(number, min(digits + 4, limits.DECIMAL_DIGITS)) if number.is_Rational else "e"
+    if "e" not in text and read_decimal(text) == number:
         return f.Numeral(text.rstrip("0").rstrip(".") if "." in text else text)
-    return f.Numeral(text, rounded=True)
+    return f.Numeral(decimal(number, digits), rounded=True)
