@@ -97,7 +97,10 @@ def pose(
     symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable)}
     ready = validated(replace(problem, ranges=ranges), expressions, declared, symbols, integers)
     size = len(targets)
-    return [(Question(kind, c.targets[:size], c.targets[size:], c.problem, originals), c) for c, originals in ready]
+    return [
+        (Question(kind, c.targets[:size], c.targets[size:], c.problem, originals, c.variables, c.met), c)
+        for c, originals in ready
+    ]
 
 
 def _check_names(symbols: set[sp.Symbol]) -> None:

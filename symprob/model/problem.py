@@ -134,6 +134,7 @@ class Question:
 
     `kind` is the question's name in a worksheet. `points` are its other arguments: where a density is wanted, a
     quantile's level, an entropy's base. `symbols` maps the problem's symbols to the user's, which the value has.
+    Unknown constants were chosen so that the laws of the `checked` variables total 1 and the relations in `met` hold.
     """
 
     kind: str
@@ -141,3 +142,5 @@ class Question:
     points: tuple[sp.Basic, ...]
     problem: Problem
     symbols: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)
+    checked: tuple[Variable, ...] = ()
+    met: tuple[sp.Basic, ...] = ()

@@ -35,13 +35,15 @@ class Candidate:
     variables: tuple[Variable, ...]
     found: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
     working: tuple[Derived[Any], ...] = ()
+    met: tuple[sp.Basic, ...] = ()
 
     def substituted(self, values: Solution, laws: Any = None) -> "Candidate":
-        relations = [fact.relation for fact in self.problem.facts]
+        relations = [*self.met, *(fact.relation for fact in self.problem.facts)]
         problem, parts = self.problem.substituted(values, *self.targets, *self.variables, *relations, laws=laws)
-        size = len(self.targets)
+        size, count = len(self.targets), len(self.targets) + len(self.variables)
         found = tuple((unknown, value.xreplace(values)) for unknown, value in self.found)
-        return Candidate(problem, parts[:size], parts[size : size + len(self.variables)], found, self.working)
+        met = parts[count : count + len(self.met)]
+        return Candidate(problem, parts[:size], parts[size:count], found, self.working, met)
 
     def assuming(self, *conditions: sp.Basic) -> "Candidate":
         return replace(self, problem=self.problem.assuming(*conditions))
@@ -90,7 +92,7 @@ def fitted(candidate: Candidate) -> list[Candidate]:
         for fact, derived in zip(facts, stated, strict=True):
             yield from (derived, step("constants.fact", show(derived.value), fact=fact.written))
 
-    remaining = replace(candidate, problem=replace(problem, facts=prior.facts))
+    remaining = replace(candidate, problem=replace(problem, facts=prior.facts), met=tuple(f.relation for f in facts))
     return _solved(remaining, all_of([*assumed, *(derived.value for derived in stated)]), Derived(None, working))
 
 
