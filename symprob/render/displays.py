@@ -9,7 +9,7 @@ from symprob.render.elements import Display, Exhibit, Picture, Table
 from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, last, row
 from symprob.render.typeset.breaking import Room, broken
 from symprob.render.typeset.composer import Composer
-from symprob.render.typeset.statements import case_words
+from symprob.render.typeset.statements import case_words, flattened
 
 _INDENT = Atom("text", "    ")
 _MOST_CASE_LINES = 10
@@ -55,7 +55,7 @@ def _displays(chain: Chain, composer: Composer) -> Iterator[Display]:
         yield _aligned(head, links, room)
         return
     yield from [_aligned(head, links[:-1], room)] if links[:-1] else []
-    for value, condition in cases.cases:
+    for value, condition in flattened(composer, cases):
         when = row(COMMA, _INDENT, composer.small.box(case_words(condition)))
         yield _aligned(head, [row(Atom("relation", "="), composer.box(value), when)], room)
 
@@ -89,7 +89,11 @@ def _tables(grid: Grid, composer: Composer) -> Iterator[Table]:
     lines = [line for line in (grid.header, *grid.rows) if line]
     size, room = max(map(len, lines)), composer.room
     cells = [[*map(composer.small.box, line), *[EMPTY] * (size - len(line))] for line in lines]
-    stub, *columns = zip(*cells, strict=True)
+    # Books set a list of short pairs across the page.
+    across = (
+        size == 2 and not grid.margins and all(room.scaled(0.15).holds(cell) for line in cells[1:] for cell in line)
+    )
+    stub, *columns = map(tuple, cells) if across and grid.header else zip(*cells, strict=True)
     runs: list[list[tuple[Box, ...]]] = [[stub]]
     for column in columns:
         widest = (max(part, key=room.measure) for part in (*runs[-1], column))

@@ -10,7 +10,6 @@ from symprob.derivation.steps import Grid, grid
 from symprob.render.layout.numerals import in_order
 
 _MOST_ROWS = 200
-_LONGEST_ACROSS = 10**8
 
 
 def _corner(quantities: Sequence[Formula]) -> Formula:
@@ -30,11 +29,11 @@ def stated_grid(quantities: Formula, law: Formula) -> Grid | None:
         rows = ([first, *(table.get((first, second), 0) for second in seconds)] for first in firsts)
         return grid([_corner(names), *seconds], rows)
     values = (f.listed(key, "()" if key[1:] else "") for key in table)
-    return grid([quantities, *values], [[f.Name("P"), *table.values()]])
+    return grid([quantities, f.Name("P")], zip(values, table.values(), strict=True))
 
 
 def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...]) -> Grid:
-    """A mass function as a table: across the page if its numbers are short, and with margins if it is joint."""
+    """A mass function as a table, with margins if it is joint."""
     table = dict(value.items())
     keys = in_order(table)
     if all(isinstance(key, sp.Tuple) and len(key) == 2 for key in keys) and len(quantities) == 2:
@@ -43,11 +42,7 @@ def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...]) -> Grid:
             return _joint(table, firsts, seconds, _corner(quantities))
     kept = keys if len(keys) <= _MOST_ROWS else [*keys[: _MOST_ROWS // 4], None, *keys[-_MOST_ROWS // 4 :]]
     rows = [(f.Dots(), f.Dots()) if key is None else (key, table[key]) for key in kept]
-    header = f.listed(quantities, "()" if quantities[1:] else ""), f.Name("P")
-    if all(chance.is_Rational and chance.q < _LONGEST_ACROSS for chance in table.values()):
-        values, chances = zip(header, *rows, strict=True)
-        return grid(values, [chances])
-    return grid(header, rows)
+    return grid([f.listed(quantities, "()" if quantities[1:] else ""), f.Name("P")], rows)
 
 
 def _joint(table: dict[sp.Basic, sp.Expr], firsts: list[sp.Basic], seconds: list[sp.Basic], corner: Formula) -> Grid:

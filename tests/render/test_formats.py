@@ -54,7 +54,7 @@ def test_a_huge_fraction_is_whole_in_json_and_short_on_a_page():
     tiny, digits = sp.Rational(1, 10**5000), "1" + "0" * 5000
     record = record_of(tiny)
     assert (record["exact"], record["sympy"]) == (f"1/{digits}", f"Rational(1, {digits})")
-    assert repr(answer_of(tiny)) == "a = 1/(100000…000000 [5001 digits]) ≈ 1.00000 × 10⁻⁵⁰⁰⁰"
+    assert repr(answer_of(tiny)) == "a = 1/10⁵⁰⁰⁰ ≈ 1.00000 × 10⁻⁵⁰⁰⁰"
 
 
 @pytest.mark.parametrize(("value", "line"), [("3/4", "a = 3/4 = 0.75"), ("2/3", "a = 2/3 ≈ 0.666667"), ("5", "a = 5")])

@@ -5,7 +5,18 @@ import sympy as sp
 from sympy import Rational, exp, log, sqrt
 
 from symprob import Die, rv
-from symprob.derivation.formula import Logic, Name, Numeral, Operator, applied, function, quotient, relation, show
+from symprob.derivation.formula import (
+    Cases,
+    Logic,
+    Name,
+    Numeral,
+    Operator,
+    applied,
+    function,
+    quotient,
+    relation,
+    show,
+)
 from symprob.exact.numbers import Label
 from symprob.exact.roots import Root
 from symprob.render.latex import math
@@ -42,6 +53,11 @@ A, B, C = map(Name, "ABC")
         (sp.CRootOf(50 * y**2 - 50 * y + 11, 0, radicals=False), "the root of 50y² − 50y + 11 = 0 in (3/10, 2/5)"),
         (Root([exp(x) - 3 * x], [x], [sp.Interval.open(0, 1)]), "the root of e^x − 3x = 0 in (0, 1)"),
         (sp.Piecewise((0, x < 0), (x, x < 1), (1, True)), "{0 if x < 0; x if 0 ≤ x < 1; 1 otherwise}"),
+        (
+            Cases(((Cases(((show(1), B), (show(2), None))), A), (show(3), None))),
+            "{1 if A ∩ B; 2 if A; 3 otherwise}",
+        ),
+        ((mu - log(y)) ** 2, "(ln y − μ)²"),
         ((x > 0) & (y < 1) & (x < y), "0 < x < y < 1"),
         (sp.Eq(x, 10) | sp.Eq(x, 2), "x ∈ {2, 10}"),
         (n / TOTAL, "1/x̄"),

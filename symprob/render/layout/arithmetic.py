@@ -69,7 +69,7 @@ def _with_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp
     for place, (base, power) in enumerate(factors):
         if not (base.is_Add and power.is_Integer):
             continue
-        if all(map(is_negated, base.args)) or _is_complement(-base):
+        if all(map(is_negated, base.args)) or _is_complement(-base) or (power.is_even and _is_deviation(-base)):
             turned[place], number = (-base, power), number * (-1) ** power
         elif power.is_odd and any(map(is_negated, base.args)) and not (_is_complement(base) or base.is_integer):
             free.append(place)
@@ -77,6 +77,12 @@ def _with_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp
         place = max(free, key=lambda place: factors[place][1])
         turned[place], number = (-factors[place][0], factors[place][1]), -number
     return number, turned
+
+
+def _is_deviation(value: sp.Expr) -> bool:
+    """Whether the value is something less a mean."""
+    subtracted = [-term for term in value.args if is_negated(term)]
+    return len(subtracted) == 1 and subtracted[0].is_Symbol and subtracted[0].name == "mu"
 
 
 def _is_complement(value: sp.Expr) -> bool:

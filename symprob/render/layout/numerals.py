@@ -36,6 +36,9 @@ def short_integer(number: sp.Integer) -> Formula:
     digits = integer_text(number.p)
     if len(digits) <= _LONGEST:
         return f.Numeral(digits)
+    if len(start := digits.rstrip("0")) <= _KEPT:
+        power = f.Numeral("10") ** (len(digits) - len(start))
+        return power if start == "1" else f.Numeral(start) * power
     return f.phrase("render.long_integer", ends=f.Numeral(f"{digits[:_KEPT]}…{digits[-_KEPT:]}"), count=len(digits))
 
 

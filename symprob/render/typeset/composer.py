@@ -56,7 +56,7 @@ class Composer:
     @property
     def inner(self) -> "Composer":
         """The composer for arguments, members and the parts of a fraction, where a simple fraction has a slash."""
-        return replace(self, simple_fractions="slashed")
+        return replace(self, simple_fractions="slashed", inline=self.inline or self.flat)
 
     @property
     def enclosed(self) -> bool:

@@ -1,5 +1,6 @@
 """The notation of relations, events, cases, and names applied to them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -74,6 +75,8 @@ def _is_named(composer: "Composer", event: Formula) -> bool:
 
 
 def relation(composer: "Composer", node: f.Relation) -> Term:
+    if node.signs == ("~",):
+        node = replace(node, sides=(node.sides[0], _law_by_cases(composer, node.sides[1])))
     between_statements = {":", "implies", "|"}.intersection(node.signs)
     sides = [composer.term(side).within(Binding.LOGIC if between_statements else Binding.LOOSE) for side in node.sides]
     if node.signs == (":",) and isinstance(key := node.sides[0], f.Listed) and key.items[1:] and not key.brackets:
@@ -82,6 +85,17 @@ def relation(composer: "Composer", node: f.Relation) -> Term:
     for sign, side in zip(node.signs, sides[1:], strict=True):
         parts += [Atom("comma" if sign == ":" else "relation", _SIGNS.get(sign, sign)), side]
     return Term(row(*parts), Binding.LOOSE if {"∪", "×"}.issuperset(node.signs) else Binding.RELATION)
+
+
+def _law_by_cases(composer: "Composer", law: Formula) -> Formula:
+    """A law with a parameter that goes by cases, as a law for each case."""
+    if isinstance(law, f.Applied) and not (isinstance(law.name, f.Name) and law.name.name in _FORMULA_LAWS):
+        for place, argument in enumerate(map(composer.resolved, law.arguments)):
+            if isinstance(argument, f.Cases):
+                before, after = law.arguments[:place], law.arguments[place + 1 :]
+                laws = ((f.Applied(law.name, (*before, v, *after)), when) for v, when in flattened(composer, argument))
+                return f.Cases(tuple(laws))
+    return law
 
 
 def logic(composer: "Composer", node: f.Logic) -> Term:
@@ -110,10 +124,21 @@ def case_words(condition: Formula | None) -> Formula:
     return f.phrase("render.if", condition=condition) if condition else f.phrase("render.otherwise")
 
 
+def flattened(composer: "Composer", node: f.Cases) -> Iterator[tuple[Formula, Formula | None]]:
+    """The cases, with those of a value that always has one of its own in its place."""
+    for value, condition in node.cases:
+        inner = composer.resolved(value)
+        if isinstance(inner, f.Cases) and inner.cases[-1][1] is None:
+            for part, when in flattened(composer, inner):
+                yield part, f.Logic("and", (condition, when)) if condition and when else condition or when
+        else:
+            yield value, condition
+
+
 def cases(composer: "Composer", node: f.Cases) -> Term:
     """Values beside their conditions or, if that is too wide, each followed by its condition."""
     narrow = replace(composer.inner, room=composer.room.scaled(0.85))
-    rows = [(narrow.box(value), narrow.box(case_words(condition))) for value, condition in node.cases]
+    rows = [(narrow.box(value), narrow.box(case_words(when))) for value, when in flattened(composer, node)]
     if composer.inline:
         return Term(Fenced("{", joined(Atom("comma", ";"), (joined(_BLANK, line) for line in rows)), "}"))
     if not composer.room.holds(Array("cases", tuple(rows))):
