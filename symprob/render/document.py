@@ -24,6 +24,10 @@ class Options:
     fragment: bool = False
     width: int = 100
 
+    @property
+    def only_answers(self) -> bool:
+        return self.steps == "none" and not self.questions_only
+
     def __post_init__(self) -> None:
         for name, known in (("lang", languages()), ("steps", ["none", "brief", "full"])):
             if getattr(self, name) not in known:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from symprob.errors import SymprobError
+from symprob.errors import Invalid, SymprobError
 from symprob.render.document import Block, Heading, Options, Premise, Prose, Result
 from symprob.render.elements import Element, Paragraph, Source, Style, Title, printable
 from symprob.render.typeset.boxes import cells
@@ -22,8 +22,10 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
             yield Paragraph("prose", runs=(text,))
         case Premise(source, None):
             yield Paragraph("premise", runs=(source,))
-        case Result(error=SymprobError() as error):
-            yield from _failure(block, error, options, earlier)
+        case Result(error=Invalid() as error):
+            yield _fault(block, error, options.lang)
+        case Result(question, error=SymprobError() as error):
+            yield from _unanswered(question, error, _label(options, earlier), options)
         case _:
             from symprob.render.solution import Solution
 
@@ -41,25 +43,22 @@ def _label(options: Options, earlier: Sequence[Block] | None) -> str:
     return sentence("render.question", options.lang).format(number=number)
 
 
-def _failure(
-    result: Result, error: SymprobError, options: Options, earlier: Sequence[Block] | None
-) -> Iterator[Paragraph]:
-    if error.status != "invalid":
-        before, _, after = sentence("render.ask", options.lang).partition("{subject}")
-        yield Paragraph("question", _label(options, earlier), (before, as_typed(result.question), after))
-    yield from _fault(result, error, options)
-
-
-def _fault(result: Result, error: SymprobError, options: Options) -> Iterator[Paragraph]:
-    label, message = sentence(_FAULTS[error.status], options.lang), error.message(options.lang)
-    if error.status != "invalid":
-        yield from [] if options.questions_only else [Paragraph("answer", label, (message,))]
+def _unanswered(question: str, error: SymprobError, label: str, options: Options) -> Iterator[Paragraph]:
+    verdict, reason = sentence(_FAULTS[error.status], options.lang), error.message(options.lang)
+    if options.only_answers:
+        yield Paragraph("answer", runs=(as_typed(question), f": {verdict} {reason}"))
         return
+    before, _, after = sentence("render.ask", options.lang).partition("{subject}")
+    yield Paragraph("question", label, (before, as_typed(question), after))
+    if not options.questions_only:
+        yield Paragraph("answer", verdict, (reason,))
+
+
+def _fault(result: Result, error: SymprobError, lang: str) -> Paragraph:
     place = ":".join(str(part) for part in (result.file, result.error_line or result.line, result.column) if part)
-    source = Source(_pointed(result.source_line or result.question, result.column if result.source_line else 0))
-    yield Paragraph(
-        "fault", label, (f"{place}: {message}" if place else message,), (source,) if any(source.lines) else ()
-    )
+    lines = _pointed(result.source_line or result.question, result.column if result.source_line else 0)
+    message = f"{place}: {error.message(lang)}" if place else error.message(lang)
+    return Paragraph("fault", sentence(_FAULTS[error.status], lang), (message,), (Source(lines),) if any(lines) else ())
 
 
 def _pointed(line: str, column: int) -> tuple[str, ...]:

@@ -80,14 +80,13 @@ class Solution:
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
         options, written = self.options, answer.head
-        bare = options.steps == "none" and not options.questions_only
-        if not bare:
+        if not options.only_answers:
             yield self.question(written, label)
         if options.questions_only:
             return
         for number, (_, paragraph) in enumerate(self.steps(answer, earlier), 1):
             yield replace(paragraph, label=f"{number}.")
-        label = "" if bare else sentence("render.answer", options.lang)
+        label = "" if options.only_answers else sentence("render.answer", options.lang)
         if answer.derived.value is not None:
             end = concluded(answer, self.composer.resolved(written), options.digits)
             yield self.paragraph("answer", label, end) if isinstance(end, Step) else self._stated("answer", label, end)

@@ -127,7 +127,7 @@ def exhibit_lines(exhibit: Exhibit, width: int) -> list[str]:
         case Table(rows, margins):
             header, *body = _columns(rows)
             rule = "─" * max(map(cells, (header, *body)))
-            return [header, rule, *body[:-1], *[rule] * margins, *body[-1:]]
+            return [header, rule, *body[:-1], *[rule] * margins, *body[-1:], ""]
         case Source(lines):
             return list(lines)
     from symprob.render.figures.sketch import sketched
@@ -144,7 +144,7 @@ def _words(runs: Runs, room: Room) -> Iterator[str]:
 def paragraph_text(paragraph: Paragraph, options: Options) -> str:
     """A paragraph's sentence on one line, and then what it introduces."""
     shown = (line for exhibit in paragraph.exhibits for line in exhibit_lines(exhibit, options.width))
-    return "\n".join(("".join(_words(paragraph.runs, Room())), *shown))
+    return "\n".join(("".join(_words(paragraph.runs, Room())), *shown)).rstrip()
 
 
 def piece(element: Element, options: Options) -> str:
@@ -153,8 +153,7 @@ def piece(element: Element, options: Options) -> str:
     if isinstance(element, Title):
         title = printable(element.text)
         return f"\n{title}\n{'═' * min(cells(title), width)}\n" if title else f"\n{'═' * _NARROWEST}\n"
-    bare = element.role == "answer" and options.steps == "none"
-    indent = " " * (0 if bare else _INDENTS.get(element.role, 0))
+    indent = " " * (0 if options.only_answers else _INDENTS.get(element.role, 0))
     lines = [indent + (element.label + " " if element.label else "")]
     hanging = " " * cells(lines[0]) if element.role == "step" else indent + "  " * bool(element.label)
     for word in _words(element.runs, style(options).room):

@@ -2,10 +2,11 @@
 
 import re
 
+from symprob.render.typeset.binding import Term
 from symprob.render.typeset.boxes import COMMA, Atom, Box, Scripts, row
 from symprob.render.typeset.names import name_box
 
-_TOKEN = re.compile(r"""\^\w+|\d+(?:\.\d+)?|\w+|"[^"]*"|[<>!]=|\S""")
+_TOKEN = re.compile(r"""\^\w+|\d+(?:\.\d+)?|\w+(?:\[\w+\])?|"[^"]*"|[<>!]=|\S""")
 _WORDS = ("and", "or", "not", "in", "if", "then", "else", "for", "mod")
 _RELATIONS = {"<=": "≤", ">=": "≥", "!=": "≠"} | {sign: sign for sign in "=<>|~≤≥≠∈"}
 _OPERATORS = {"+": "+", "-": "−", "*": "·"}
@@ -16,8 +17,10 @@ def as_typed(source: str) -> Box:
     parts: list[Box] = []
     for token in _TOKEN.finditer(source):
         text = token[0]
-        if text[0] == "^" and text[1:] and parts and isinstance(parts[-1], Atom):
-            parts[-1] = Scripts(parts[-1], None, name_box(text[1:]))
+        if text[0] == "^" and text[1:] and parts:
+            parts[-1] = Term(parts[-1]).raised(name_box(text[1:])).box
+        elif term := re.fullmatch(r"(\w+)\[(\w+)\]", text):
+            parts.append(Scripts(name_box(term[1]), name_box(term[2])))
         elif text in _RELATIONS:
             parts.append(Atom("relation", _RELATIONS[text]))
         elif text in _OPERATORS:
