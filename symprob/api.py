@@ -2,6 +2,7 @@
 
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
+from symprob.estimation.questions import MAP, MLE, MOM, fisher, likelihood, loglikelihood
 from symprob.families.bounded import Beta, Triangular, Uniform
 from symprob.families.custom import CDF, Density, Mass
 from symprob.families.discrete import (

@@ -19,7 +19,7 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
     [(p, 2), (2, 1), (1 - p, 1)]
     """
     if isinstance(product, sp.exp):
-        return [(sp.E, product.exp)]
+        return [(sp.E, sp.Add(*(_opened(term, ranges) for term in sp.Add.make_args(product.exp))))]
     if product.is_Pow:
         base, exponent = product.args
         if exponent.is_even and -1 in (signs := ranges.signs(base)):
@@ -44,6 +44,12 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
     if sum(factor is not sp.S.NegativeOne for factor in unsure) == 1 and rest != product:
         return found + powers(rest, ranges)
     return found + ([] if rest.is_number else [(rest, sp.S.One)])
+
+
+def _opened(term: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """A term with each power of a product, such as (x/s)^k, as a product of powers."""
+    closed = [power for power in _powers_in(term) if power.base.is_Mul]
+    return term.xreplace({power: sp.Mul(*(b**e for b, e in powers(power, ranges))) for power in closed})
 
 
 def _negated(factor: sp.Expr) -> sp.Expr:

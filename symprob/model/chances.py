@@ -21,7 +21,7 @@ def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges) -> Ch
     if support is sp.false:
         return sp.S.Zero, support
     density = _slope(law, point, ranges) if isinstance(law, CDF) else law.density(point)
-    return _without_zeros(density, support, closed=not law.discrete)
+    return without_zeros(density, support, closed=not law.discrete)
 
 
 def _closed_support(law: Distribution, point: sp.Basic) -> sp.Basic:
@@ -38,14 +38,16 @@ def closure(condition: sp.Basic, symbols: list[sp.Symbol] | None = None) -> sp.B
     return compare(condition.lts, "<=", condition.gts) if weakened else condition
 
 
-def _without_zeros(formula: sp.Expr, support: sp.Basic, *, closed: bool) -> Chance:
+def without_zeros(formula: sp.Expr, support: sp.Basic, *, closed: bool) -> Chance:
     """A formula that chooses zero somewhere, as one that does not on a smaller support."""
     factors = []
     for factor in sp.Mul.make_args(formula):
+        if isinstance(factor, sp.Piecewise) and len(factor.args) == 2 and factor.args[1].cond is sp.true:
+            factor = Choice(factor.args[0].cond, factor.args[0].expr, factor.args[1].expr)
         if isinstance(factor, Choice) and 0 in factor.args[1:]:
             kept = negation(factor.condition) if factor.then == 0 else factor.condition
             support = all_of([support, closure(kept) if closed else kept])
-            factor, support = _without_zeros(factor.then + factor.otherwise, support, closed=closed)
+            factor, support = without_zeros(factor.then + factor.otherwise, support, closed=closed)
         factors.append(factor)
     return sp.Mul(*factors), support
 
@@ -74,7 +76,7 @@ def tail_chance(law: Distribution, sign: str, level: sp.Expr, ranges: Ranges) ->
     if isinstance(law, CDF):
         _slope(law, level, ranges)
     chance = below if sign in ("<", "<=") else _complement(below)
-    return _without_zeros(ranges.refined(chance), sp.true, closed=not law.discrete)
+    return without_zeros(ranges.refined(chance), sp.true, closed=not law.discrete)
 
 
 def _complement(chance: sp.Expr) -> sp.Expr:

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, relation, show
 from symprob.errors import Unsolved
-from symprob.exact.logarithms import Power, powers
+from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.model.samples import Counts, Sample
@@ -81,9 +81,6 @@ class Observations:
         opened = sp.expand(inside, log=False, power_exp=False, power_base=False, deep=inside.is_Mul)
         if opened.is_Add and all(self.is_statistic(t.as_independent(self.x, as_Add=False)[1]) for t in opened.args):
             return outside * self.summed(opened)
-        if inside.is_Pow and not inside.exp.is_Integer:
-            more, inside = sp.Mul(*(b**e for b, e in powers(inside, self.ranges))).as_independent(self.x, as_Add=False)
-            outside *= more
         return outside * self.total(inside)
 
     def _at_extremes(self, condition: sp.Basic) -> list[int] | None:

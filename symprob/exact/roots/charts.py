@@ -19,6 +19,7 @@ from symprob.exact.roots.stated import polynomial_root
 
 _ROLLE_DEPTH = 3
 _MOST_LETTERS = 12
+_LONGEST_FACTOR = 600
 _NOT_SMOOTH = (Choice, sp.Piecewise, sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod)
 
 # Rising functions, each with its inverse and the ends of its range.
@@ -93,6 +94,8 @@ class _Span:
 
     def _factor(self, factor: Factor) -> Chart:
         letter, *others = factor.letters_with(self.x)
+        if len(factor.letters) > 1 and len(factor.polynomial) > _LONGEST_FACTOR:
+            raise Unsolved("roots.too_large")
         try:
             if not others:
                 return self._polynomial(factor.coefficients(letter), letter)

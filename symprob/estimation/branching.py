@@ -1,0 +1,127 @@
+"""Carrying an argument through every case that the symbols' ranges leave open, and joining the results."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Generic, TypeVar
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import cancelled
+from symprob.exact.roots.deciding import Undecided
+
+T = TypeVar("T")
+Values = Mapping[sp.Basic, sp.Expr]
+_MOST_ATTEMPTS = 60
+
+
+@dataclass(frozen=True)
+class Case(Generic[T]):
+    """What an argument gave where `conditions` hold. Those that are equations were used to put `values` for symbols."""
+
+    conditions: tuple[sp.Basic, ...]
+    values: Values
+    ranges: Ranges
+    result: T
+
+
+def explored(
+    argue: Callable[[Ranges, Values], T],
+    ranges: Ranges,
+    *,
+    on: Callable[[sp.Basic], bool] = lambda _: True,
+    generic: frozenset[sp.Symbol] = frozenset(),
+) -> list[Case[T]]:
+    """The argument's result in each case. Only conditions that `on` accepts are split; `generic` symbols never tie."""
+    attempts = count()
+
+    def within(conditions: tuple[sp.Basic, ...], values: Values, ranges: Ranges) -> Iterator[Case[T]]:
+        try:
+            result = argue(ranges, values)
+        except Undecided as undecided:
+            if not on(undecided.cases[0]):
+                raise
+            if next(attempts) > _MOST_ATTEMPTS or set(undecided.cases) & set(conditions):
+                raise Unsolved(undecided.key, **undecided.words) from None
+            alternatives = undecided.cases
+        else:
+            yield Case(conditions, values, ranges, result)
+            return
+        for condition in alternatives:
+            tie = isinstance(condition, sp.Eq)
+            narrower = ranges.assuming(condition)
+            if not (tie and condition.free_symbols & generic) and not narrower.empty:
+                fixed = pinned(condition, sorted(condition.free_symbols, key=str)) if tie else {}
+                merged = {symbol: value.xreplace(fixed) for symbol, value in values.items()} | fixed
+                rest = Ranges().assuming(*(substituted(c, fixed) for c in (*narrower.conditions, *own_range(*fixed))))
+                yield from within((*conditions, condition), merged, rest) if not rest.empty else ()
+
+    return list(within((), {}, ranges))
+
+
+def own_range(*symbols: sp.Symbol) -> list[sp.Basic]:
+    """The conditions that the symbols carry as sympy assumptions."""
+    kinds = {"is_positive": ">", "is_nonnegative": ">=", "is_negative": "<", "is_nonpositive": "<="}
+    signs = {symbol: [sign for kind, sign in kinds.items() if getattr(symbol, kind)] for symbol in symbols}
+    return [compare(symbol, found[0], 0) for symbol, found in signs.items() if found]
+
+
+def pinned(equation: sp.Eq, symbols: Sequence[sp.Symbol]) -> dict[sp.Basic, sp.Expr]:
+    """The last of the symbols in which an equation is linear, with its value; nothing if there is none."""
+    gap = sp.expand_mul(equation.lhs - equation.rhs)
+    for symbol in reversed(symbols):
+        slope, rest = gap.coeff(symbol), gap.xreplace({symbol: sp.S.Zero})
+        if slope.is_Rational and slope and sp.expand(gap - rest - slope * symbol) == 0:
+            return {symbol: -rest / slope}
+    return {}
+
+
+def _agrees(formula: sp.Basic, case: Case[sp.Basic]) -> bool:
+    """Whether a formula gives the result of a case too."""
+    value = formula.xreplace(case.values)
+    if isinstance(value, sp.Tuple) and isinstance(case.result, sp.Tuple):
+        return all(_equal(*pair, case.ranges) for pair in zip(value, case.result, strict=True))
+    return _equal(value, case.result, case.ranges)
+
+
+def _equal(first: sp.Basic, second: sp.Basic, ranges: Ranges) -> bool:
+    numbers = isinstance(first, sp.Expr) and isinstance(second, sp.Expr) and not first.has(sp.nan, sp.zoo)
+    return first == second or (numbers and ranges.sign(cancelled(first - second)) == 0)
+
+
+def joined(cases: Sequence[Case[sp.Basic]]) -> sp.Basic:
+    """One formula that is right in every case: a shared one, the greatest or least of several, or pieces."""
+    formulas: list[sp.Basic] = []
+    owners = []
+    for case in sorted(cases, key=lambda case: (len(case.values), -len(case.result.free_symbols))):
+        owner = next((formula for formula in formulas if _agrees(formula, case)), case.result)
+        formulas += [] if owner in formulas else [owner]
+        owners.append((case, owner))
+    if len(formulas) == 1:
+        return formulas[0]
+    if all(isinstance(formula, sp.Tuple) for formula in formulas):
+        columns = (
+            [Case(c.conditions, c.values, c.ranges, c.result[k]) for c in cases] for k in range(len(formulas[0]))
+        )
+        return sp.Tuple(*map(joined, columns))
+    if all(isinstance(formula, sp.Expr) for formula in formulas):
+        for extreme, sign in ((sp.Max, ">="), (sp.Min, "<=")):
+            gaps = ((c, cancelled(c.result - formula.xreplace(c.values))) for c in cases for formula in formulas)
+            if all(not gap.has(sp.nan, sp.zoo) and c.ranges.holds(compare(gap, sign, 0)) for c, gap in gaps):
+                return extreme(*formulas)
+    pieces = [(owner, all_of(essential(case.conditions, case.ranges))) for case, owner in owners[::-1]]
+    return sp.Piecewise(*pieces[:-1], (pieces[-1][0], True))
+
+
+def essential(conditions: Sequence[sp.Basic], ranges: Ranges) -> list[sp.Basic]:
+    """The conditions of a case, less those that follow from the others and from the rest of its ranges."""
+    kept = list(conditions)
+    if not any(isinstance(condition, sp.Eq) for condition in kept):
+        given = Ranges(tuple(condition for condition in ranges.conditions if condition not in conditions))
+        for condition in conditions:
+            if given.assuming(*(other for other in kept if other is not condition)).holds(condition):
+                kept.remove(condition)
+    return kept

@@ -1,0 +1,84 @@
+"""Likelihoods, and the estimates that maximise them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, applied, function
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.estimation.evidence import Fit, likelihood_problem
+from symprob.estimation.images import estimated
+from symprob.estimation.maxima import maximum
+from symprob.estimation.maxima.objective import Notation, Objective
+from symprob.estimation.writing import is_short, likelihood_steps, logarithm_step
+from symprob.exact.logarithms import log_terms
+from symprob.exact.logic import as_pieces, conjuncts
+from symprob.exact.ranges import Ranges
+from symprob.model.likelihood import Likelihood
+from symprob.model.problem import Problem
+
+
+def maximised(
+    likelihood: Likelihood, targets: Sequence[sp.Expr], ranges: Ranges, notation: Notation
+) -> Derived[sp.Basic]:
+    """The targets where a product of densities is greatest, as a function of the notation's arguments."""
+    unknowns = notation.arguments
+    known = ranges.assuming(*likelihood.facts, likelihood.support)
+    domain = (*known.about(*unknowns), *([sp.false] if sp.false in known.conditions else []))
+    given = known.without(*unknowns)
+    objective = Objective(tuple(t for t in likelihood.log_terms if t.has(*unknowns)), unknowns, domain, given, notation)
+    found = estimated(lambda *case: maximum(objective.within(*case)), targets, given, notation, "estimation.invariance")
+    return Derived(likelihood.stated(found.value), lambda: [found])
+
+
+def _notation(fit: Fit) -> Notation:
+    return Notation(Name("L"), Name("ell"), fit.unknowns, fit.likelihood.names)
+
+
+def _stating(fit: Fit) -> Iterator[Step | Derived[Any]]:
+    yield from fit.preamble()
+    yield from likelihood_steps(fit.problem, fit.joint, _notation(fit), fit.ranges)
+
+
+def with_observations(problem: Problem) -> Problem:
+    """The problem with the knowledge that no sample is empty."""
+    return problem.assuming(*(sample.total >= 1 for sample in problem.samples if sample.symbolic_counts))
+
+
+def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
+    fit = likelihood_problem(with_observations(problem), targets)
+    notation = _notation(fit)
+    found = maximised(fit.likelihood, fit.targets, fit.ranges, notation)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from _stating(fit)
+        inside = fit.ranges.assuming(fit.likelihood.support)
+        yield logarithm_step(fit.likelihood, notation, inside, short=is_short(problem))
+        yield found
+
+    return Derived(found.value, working)
+
+
+def likelihood_function(problem: Problem, targets: Sequence[sp.Basic], *, logarithm: bool = False) -> Derived[sp.Expr]:
+    """The likelihood or its logarithm, which is right throughout the range of the parameters."""
+    fit = likelihood_problem(problem, targets)
+    likelihood, notation = fit.likelihood, _notation(fit)
+    terms = (*likelihood.log_terms, *log_terms(likelihood.constant_factors)) if logarithm else ()
+    body, zero = (sp.Add(*terms), -sp.oo) if logarithm else (likelihood.value, sp.S.Zero)
+    support = fit.ranges.assuming(*likelihood.facts).reduced(likelihood.support)
+    value = as_pieces(body if support is sp.true else sp.Piecewise((body, support), (zero, True)))
+    head = applied("L", *fit.unknowns)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from _stating(fit)
+        if logarithm:
+            whole = notation.sum(terms) if support is sp.true else notation.show(value)
+            yield step("estimation.logarithm", chain(notation.head, function("log", head), whole))
+        elif conjuncts(support):
+            yield step("estimation.together", chain(head, notation.show(value)))
+
+    plain = {
+        symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols if symbol.name in {v.stem for v in fit.freed}
+    }
+    return Derived(likelihood.stated(value).xreplace(plain), working)

@@ -1,0 +1,98 @@
+"""Which symbols a likelihood is a function of, and the likelihood itself."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import listed
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Invalid, Unsolved
+from symprob.estimation.joint import Joint, joint_of, validity_of, values_seen
+from symprob.estimation.maxima.cells import as_bounds
+from symprob.exact.ranges import Ranges
+from symprob.model.likelihood import Likelihood
+from symprob.model.problem import Problem
+from symprob.model.validity import laws_of, symbols_of, whole_symbols
+from symprob.model.variables import Variable, ancestry, variables_in
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A problem in which every parameter is a symbol. `unknowns` are those to be estimated, the targets' first."""
+
+    problem: Problem
+    targets: tuple[sp.Basic, ...]
+    unknowns: tuple[sp.Symbol, ...]
+    freed: tuple[Variable, ...]
+    observed: tuple[sp.Basic, ...] = ()
+
+    @property
+    def ranges(self) -> Ranges:
+        return self.problem.ranges
+
+    @cached_property
+    def joint(self) -> Joint:
+        if self.problem.condition is sp.true and not self.problem.samples:
+            raise Invalid("estimation.no_data")
+        return joint_of(self.problem, {}, self.unknowns)
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return self.joint.likelihood
+
+    def preamble(self) -> Iterator[Step | Derived[Any]]:
+        if self.freed:
+            yield step("estimation.prior_ignored", parameters=listed(self.freed))
+
+
+def stand_in(variable: Variable, ranges: Ranges | None = None, *, integer: bool = False) -> sp.Symbol:
+    """A symbol for a variable, with the assumptions that the ranges prove of the plain one."""
+    name = variable.stem if variable.index is None else f"{variable.stem}{variable.index}"
+    plain = sp.Symbol(name, real=True)
+    return plain if ranges is None else ranges.typed(plain, integer=integer)
+
+
+def _parameters(problem: Problem, targets: Sequence[sp.Basic], observed: Sequence[sp.Basic]) -> list[Variable]:
+    """The random variables that are parameters with priors, as opposed to hidden parts of the model."""
+    asked = {sibling for variable in variables_in(*targets) for sibling in variable.siblings}
+    symbols = set().union(*(target.free_symbols for target in targets))
+    seen = set(variables_in(problem.condition, *observed)) | {sample.variable for sample in problem.samples}
+    direct = {*values_seen(problem.condition)[0], *(sample.variable for sample in problem.samples), *observed}
+    found = set(asked)
+    for variable in {parent for child in direct for parent in child.parents} - seen - asked:
+        governed = any(symbols & ancestor.law.free_symbols for ancestor in ancestry([variable]))
+        beside = any(variable in sibling.parents for sibling in asked)
+        hidden = variable.index is not None or variable.law.discrete
+        if beside or (asked and not variable.law.labels() and not hidden) or not (governed or hidden):
+            found |= set(variable.siblings)
+    if labelled := [variable for variable in found if variable.labels]:
+        raise Unsolved("estimation.labelled", parameter=labelled[0].written)
+    if clash := [variable for variable in found if variable in seen]:
+        raise Invalid("estimation.observed_target", parameter=clash[0].written)
+    return sorted(found, key=lambda variable: variable.serial)
+
+
+def likelihood_problem(problem: Problem, targets: Sequence[sp.Basic], observed: Sequence[sp.Basic] = ()) -> Fit:
+    """The problem with its priors dropped. `observed` are variables that count as data though they have no values."""
+    freed = _parameters(problem, targets, observed)
+    expressions = (*targets, *observed)
+    if freed:
+        plain, rewritten = problem.substituted({v: stand_in(v) for v in freed}, *expressions)
+        laws = laws_of(plain.variables(*rewritten))
+        ranges, whole = plain.ranges.assuming(*validity_of(laws)), set().union(*map(whole_symbols, laws))
+        symbols = {v: stand_in(v, ranges, integer=stand_in(v) in whole) for v in freed}
+        problem, expressions = problem.substituted(symbols, *expressions)
+    targets, observed = expressions[: len(targets)], expressions[len(targets) :]
+    laws = laws_of(problem.variables(*observed))
+    problem = replace(problem, ranges=as_bounds(problem.ranges.assuming(*validity_of(laws))))
+    given = problem.known.union(problem.condition.free_symbols, *(sample.free_symbols for sample in problem.samples))
+    free = [s for law in laws for part in law.parameters for s in sp.ordered(part.free_symbols) if s in symbols_of(law)]
+    asked = [symbol for target in targets for symbol in sp.ordered(target.free_symbols)]
+    unknowns = tuple(symbol for symbol in dict.fromkeys((*asked, *free)) if symbol in free and symbol not in given)
+    for target in targets if laws else ():
+        if target.free_symbols.isdisjoint(unknowns):
+            raise Invalid("estimation.not_a_parameter", target=target)
+    return Fit(problem, tuple(targets), unknowns, tuple(freed), tuple(observed))

@@ -1,0 +1,113 @@
+"""From the values found for the unknowns to the value of what was asked, across all cases."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, listed, relation
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined, Unsolved
+from symprob.estimation.branching import Case, Values, essential, explored, joined
+from symprob.estimation.maxima.objective import Maximum, Notation, Peak
+from symprob.exact.logic import all_of, any_of
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import Root, cancelled, sign_chart
+from symprob.exact.roots.ends import is_singular, limit_at
+from symprob.exact.tidy import tidy
+
+
+def _at(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
+    value = target.xreplace(peak.values)
+    if is_singular(value) and not value.has(Root, sp.Piecewise):
+        raise Undefined("estimation.no_value", target=target)
+    return value if value.is_Atom or value.has(Root, sp.CRootOf) else tidy(value, ranges)
+
+
+def _range(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) -> sp.Set:
+    """The values that a monotone function takes on an interval."""
+    if value == x:
+        return interval
+    chart = sign_chart(value.diff(x), x, interval.start, interval.end, ranges)
+    if chart.points:
+        return sp.ImageSet(sp.Lambda(x, value), interval)
+    ends = [
+        (limit_at(value, x, interval.start, 1, ranges), interval.left_open),
+        (limit_at(value, x, interval.end, -1, ranges), interval.right_open),
+    ][:: chart.signs[0] or 1]
+    return sp.Interval(ends[0][0], ends[1][0], ends[0][1], ends[1][1])
+
+
+def _image(targets: Sequence[sp.Expr], peak: Peak, ranges: Ranges) -> sp.Basic:
+    values = [cancelled(target.xreplace(peak.values)) if peak.free else _at(target, peak, ranges) for target in targets]
+    point = sp.Tuple(*values) if len(values) > 1 else values[0]
+    free = [x for x in peak.free if point.has(x)]
+    if not free:
+        return point
+    if any(peak.free[x].has(*peak.free) for x in free):
+        raise Unsolved("estimation.region")
+    if len(values) == len(free) == 1:
+        return _range(point, free[0], peak.free[free[0]], ranges)
+    if len(values) == 1 and any(peak.free[x] == sp.S.Reals and point.diff(x).is_number for x in free):
+        return sp.S.Reals
+    if all(value in free or not value.has(*free) for value in values) and sum(v in free for v in values) == len(free):
+        return sp.ProductSet(*(peak.free[value] if value in free else sp.FiniteSet(value) for value in values))
+    return sp.ImageSet(sp.Lambda(tuple(free), point), *(peak.free[x] for x in free))
+
+
+def image(targets: Sequence[sp.Expr], peaks: Sequence[Peak], ranges: Ranges) -> sp.Basic:
+    """The value of the targets at the peaks, or the set of their values."""
+    parts = list(dict.fromkeys(_image(targets, peak, ranges) for peak in peaks))
+    if len(parts) == 1:
+        return sp.Interval(-sp.oo, sp.oo) if parts[0] == sp.S.Reals else parts[0]
+    sets = [part for part in parts if isinstance(part, sp.Set)]
+    points = sp.FiniteSet(*(part for part in parts if part not in sets))
+    return sp.Union(*sets, points) if sets else points
+
+
+def estimated(
+    find: Callable[[Ranges, Values], Maximum],
+    targets: Sequence[sp.Expr],
+    ranges: Ranges,
+    notation: Notation,
+    rule: str,
+) -> Derived[sp.Basic]:
+    """The targets at the values that `find` gives in each case of the other symbols; `rule` carries those over."""
+
+    def argue(ranges: Ranges, values: Values) -> tuple[Maximum, sp.Basic | None]:
+        found = find(ranges, values)
+        try:
+            return found, image([t.xreplace(values) for t in targets], found.peaks, ranges) if found.peaks else None
+        except Undefined as failure:
+            return replace(found, peaks=(), failure=failure), None
+
+    cases = explored(argue, ranges, generic=frozenset(notation.names))
+    if not cases:
+        raise Unsolved("maximum.no_method", function=notation.function)
+    solved = [case for case in cases if case.result[0].peaks]
+    if not solved:
+        raise cases[0].result[0].failure or Unsolved("maximum.no_method", function=notation.function)
+    value = joined([Case(case.conditions, case.values, case.ranges, case.result[1]) for case in solved])
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        for case in solved:
+            if conditions := essential(case.conditions, case.ranges):
+                yield step("maximum.case", condition=notation.show(all_of(conditions)))
+            yield Derived(None, case.result[0].working)
+        if failed := [all_of(essential(case.conditions, case.ranges)) for case in cases if case not in solved]:
+            yield step("estimation.proviso", condition=notation.show(any_of(failed)))
+        plain = all(target.is_Symbol for target in targets)
+        if not plain or len(solved) > 1 or len(notation.arguments) > 1:
+            yield step("estimation.together" if plain else rule, _conclusion(targets, value, notation))
+
+    return Derived(value, working)
+
+
+def _conclusion(targets: Sequence[sp.Expr], value: sp.Basic, notation: Notation) -> Formula:
+    hats = {x: Name(x.name, accent="hat") for x in notation.arguments}
+    heads = [replace(notation, names=hats).show(target) for target in targets]
+    if isinstance(value, sp.Tuple):
+        return listed(relation(head, "=", notation.show(part)) for head, part in zip(heads, value, strict=True))
+    head = heads[0] if len(heads) == 1 else listed(heads, "()")
+    return relation(head, "in" if isinstance(value, sp.Set) else "=", notation.show(value))

@@ -1,0 +1,176 @@
+"""The Fisher information."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, function, listed, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.estimation.evidence import likelihood_problem
+from symprob.estimation.joint import values_seen
+from symprob.estimation.maxima.runs import slope_of
+from symprob.exact.logarithms import log_terms, powers
+from symprob.exact.logic import Choice, compare, conjuncts
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import cancelled
+from symprob.exact.tidy import tidy
+from symprob.families.tables import Table
+from symprob.inference import dispatch
+from symprob.model.chances import density_on_support
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, variables_in
+
+Entries = dict[tuple[sp.Symbol, sp.Symbol], sp.Expr]
+_MOST_SHOWN = 2
+
+
+def observed_variables(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> list[Variable]:
+    """One observation: a copy of each sampled variable and all that were seen or, with no data, all that are declared."""
+    symbols = set().union(*(target.free_symbols for target in targets))
+    seen = [*(sample.variable for sample in problem.samples), *values_seen(problem.condition)[0]]
+
+    def informative(variables: Sequence[Variable]) -> list[Variable]:
+        leads = dict.fromkeys(variable.siblings[0] for variable in variables if variable not in symbols)
+        return [v for v in leads if any(symbols & ancestor.law.free_symbols for ancestor in ancestry([v]))]
+
+    if not (found := informative(seen) or informative(declared)):
+        raise Invalid("estimation.no_observation", parameters=listed(targets))
+    return found
+
+
+def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> Derived[sp.Basic]:
+    """The information about the targets in one observation; a matrix if there are several."""
+    for target in targets:
+        if not target.is_Symbol:
+            raise Invalid("model.not_a_symbol", value=target)
+    observed = observed_variables(problem, targets, declared)
+    fit = likelihood_problem(Problem(ranges=problem.ranges), targets, observed)
+    symbols, ranges = fit.targets, fit.ranges
+    if any(parent.siblings[0] not in fit.observed for variable in fit.observed for parent in variable.parents):
+        raise Unsolved("estimation.hidden_information")
+    # Each symbol is taken inside its range, where the derivatives exist.
+    ranges = Ranges(tuple(_strict(c) if c.has(*symbols) else c for c in ranges.conditions))
+    by_law = {variable.law: variable for variable in fit.observed[::-1]}
+    parts = {law: _of_variable(variable, symbols, ranges) for law, variable in by_law.items()}
+    shares = [parts[variable.law] for variable in fit.observed]
+    entries = {pair: tidy(sp.Add(*(share.value[pair] for share in shares)), ranges) for pair in shares[0].value}
+    matrix = sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
+    value = matrix if len(symbols) > 1 else matrix[0]
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (*fit.preamble(), *shares[:_MOST_SHOWN])
+        head = applied("I", *symbols)
+        if len(shares) > 1:
+            terms = [total(abridged(next(iter(share.value.values())) for share in shares))] if len(symbols) == 1 else []
+            yield step("estimation.information_adds", chain(head, *terms, value))
+        elif len(symbols) > 1:
+            yield step("estimation.information_matrix", chain(head, value))
+
+    plain = {s: sp.Symbol(s.name) for s in value.free_symbols if s.name in {variable.stem for variable in fit.freed}}
+    return Derived(value.xreplace(plain), working)
+
+
+def _strict(condition: sp.Basic) -> sp.Basic:
+    return compare(condition.lts, "<", condition.gts) if getattr(condition, "rel_op", "") in ("<=", ">=") else condition
+
+
+def _head(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol]) -> Formula:
+    return applied("I", pair[0]) if len(symbols) == 1 else Name("I", listed(pair))
+
+
+def _of_variable(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Ranges) -> Derived[Entries]:
+    law, pairs = variable.law, list(combinations_with_replacement(symbols, 2))
+    if isinstance(law, Table) and not variable.parents and not law.values.has(*symbols):
+        return _of_table(law, symbols, ranges)
+    density, support = density_on_support(law, variable.point, ranges)
+    if any(part.has(*symbols) for part in conjuncts(support)) or any(symbol.is_integer for symbol in symbols):
+        raise Undefined("estimation.moving_support", parameters=listed(symbols))
+    inside = ranges.assuming(support)
+    log = sp.Add(*log_terms(powers(density, inside)))
+    if any(choice.condition.has(*symbols) for choice in log.atoms(Choice)):
+        raise Unsolved("estimation.hidden_information")
+    scores = {x: slope_of(log, x) for x in symbols}
+    smooth = not any(node.has(*symbols) for node in log.atoms(sp.Abs))
+    problem = Problem(ranges=ranges)
+    if smooth:
+        bodies = {(a, b): -slope_of(scores[a], b) for a, b in pairs}
+    else:
+        squares = {node**2: 1 for score in scores.values() for node in score.atoms(sp.sign)}
+        bodies = {(a, b): sp.expand(scores[a] * scores[b]).xreplace(squares) for a, b in pairs}
+    means = {pair: _mean(body, list(scores.values()), problem) for pair, body in bodies.items()}
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        logarithm = function("log", applied("f", variable.point))
+        yield step("estimation.log_density", chain(logarithm, log))
+        slopes = {x: Operator("partial", logarithm, show(x)) for x in symbols}
+        yield step("estimation.score", *(chain(slopes[x], scores[x]) for x in symbols))
+        lines = []
+        for (a, b), body in bodies.items():
+            yield means[a, b]
+            general = (
+                -applied("E", Operator("partial", slopes[a], show(b)))
+                if smooth
+                else applied("E", slopes[a] * slopes[b])
+            )
+            lines.append(
+                chain(
+                    _head((a, b), symbols),
+                    general,
+                    *([applied("E", body)] if variables_in(body) else []),
+                    means[a, b].value,
+                )
+            )
+        yield step("estimation.curvature" if smooth else "estimation.score_variance", *lines)
+
+    return Derived({pair: mean.value for pair, mean in means.items()}, working)
+
+
+def _of_table(law: Table, symbols: Sequence[sp.Symbol], ranges: Ranges) -> Derived[Entries]:
+    chances = [chance for chance in law.weights if chance.has(*symbols)]
+    pairs = list(combinations_with_replacement(symbols, 2))
+    entries = {(a, b): tidy(sp.Add(*(p.diff(a) * p.diff(b) / p for p in chances)), ranges) for a, b in pairs}
+
+    def working() -> Iterator[Step]:
+        def term(p: sp.Expr, a: sp.Symbol, b: sp.Symbol) -> Formula:
+            return (show(p.diff(a)) ** 2 if a == b else show(p.diff(a)) * p.diff(b)) / p
+
+        sums = {pair: total(abridged(term(p, *pair) for p in chances)) for pair in pairs}
+        yield step(
+            "estimation.table_information", *(chain(_head(pair, symbols), sums[pair], entries[pair]) for pair in pairs)
+        )
+
+    return Derived(entries, working)
+
+
+def _by_statistic(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    """The coefficient of each function of the observation in a sum."""
+    random, found = variables_in(expression), {}
+    for term in sp.Add.make_args(sp.expand_mul(expression, deep=False) if expression.is_Mul else expression):
+        outside, inside = term.as_independent(*random, as_Add=False) if random else (term, sp.S.One)
+        parts = _by_statistic(inside) if inside.is_Add else {inside: sp.S.One}
+        for statistic, weight in parts.items():
+            found[statistic] = found.get(statistic, 0) + outside * weight
+    return found
+
+
+def _mean(body: sp.Expr, scores: Sequence[sp.Expr], problem: Problem) -> Derived[sp.Expr]:
+    """The mean of a second derivative. A score has mean zero, which gives the mean of its statistic if it has one."""
+    known: dict[sp.Expr, Derived[sp.Expr]] = {sp.S.One: Derived(sp.S.One)}
+    for parts in map(_by_statistic, scores):
+        if len(statistics := parts.keys() - {1}) == 1 and not (statistic := statistics.pop()).is_polynomial(
+            *variables_in(statistic)
+        ):
+            mean = cancelled(-parts.get(sp.S.One, sp.S.Zero) / parts[statistic])
+            known[statistic] = Derived(
+                mean, lambda s=statistic, m=mean: [step("estimation.score_mean", chain(applied("E", s), m))]
+            )  # type: ignore[misc]
+    parts = _by_statistic(body)
+    if not all(s in known or s.is_polynomial(*variables_in(s)) for s in parts):
+        whole = dispatch.expectation(problem, cancelled(body) if body.is_rational_function() else body)
+        return Derived(tidy(whole.value, problem.ranges), lambda: [whole])
+    means = {statistic: known.get(statistic) or dispatch.expectation(problem, statistic) for statistic in parts}
+    value = tidy(sp.Add(*(weight * means[statistic].value for statistic, weight in parts.items())), problem.ranges)
+    return Derived(value, means.values)

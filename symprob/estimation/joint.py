@@ -1,0 +1,186 @@
+"""The joint probability or density of all that was seen, with every other variable summed or integrated out."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
+from symprob.estimation.maxima.cells import as_bounds
+from symprob.exact.logic import Choice, all_of, compare, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Draw, Switch, Table
+from symprob.families.vectors import Multinomial, Vector
+from symprob.inference import dispatch
+from symprob.model.chances import density_on_support, without_zeros
+from symprob.model.likelihood import Likelihood, joint, likelihood_of, observed, of_formula
+from symprob.model.problem import Problem
+from symprob.model.validity import conditions_for, laws_of
+from symprob.model.variables import Variable, ancestry, draw, redrawn, variables_in
+
+_MOST_OUTCOMES = 64
+
+
+@dataclass(frozen=True)
+class Joint:
+    """The densities of the chosen variables (`prior`) and of the evidence (`likelihood`), and where both make sense.
+
+    `hidden` are the variables that were summed or integrated out, and `working` is how.
+    """
+
+    prior: Likelihood
+    likelihood: Likelihood
+    validity: tuple[sp.Basic, ...]
+    hidden: tuple[Variable, ...]
+    working: tuple[Derived[Any], ...]
+
+
+def values_seen(condition: sp.Basic) -> tuple[dict[Variable, sp.Basic], list[sp.Basic]]:
+    """The variables that a condition gives values to, and its other parts."""
+    seen: dict[Variable, sp.Basic] = {}
+    rest = []
+    for part in conjuncts(condition):
+        sides = sorted(part.args, key=lambda side: not isinstance(side, Variable)) if isinstance(part, sp.Eq) else None
+        if sides and isinstance(sides[0], Variable) and sides[0] not in seen and not variables_in(sides[1]):
+            seen[sides[0]] = sides[1]
+        else:
+            rest.append(part)
+    for variable in list(seen):
+        missing = [sibling for sibling in variable.siblings if sibling not in seen]
+        if isinstance(variable.law, Multinomial) and len(missing) == 1 and variable.law.n.is_number:
+            seen[missing[0]] = variable.law.n - sp.Add(*(seen.get(sibling, 0) for sibling in variable.siblings))
+    return seen, rest
+
+
+def validity_of(laws: Iterable[Distribution]) -> Iterator[sp.Basic]:
+    """The conditions on their symbols under which the laws are distributions."""
+    for law in laws:
+        yield from conditions_for(law)
+        if isinstance(law, Table | Multinomial) and law.free_symbols and not variables_in(law.parameters[1]):
+            if (total := sp.expand(sp.Add(*law.parameters[1]))).free_symbols and total.is_polynomial():
+                yield compare(total, "==", 1)
+
+
+def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Symbol], parameters: Iterable[sp.Symbol]) -> Joint:
+    """The joint law of the evidence and of the `chosen` variables, at their symbols."""
+    seen, events = values_seen(problem.condition)
+    events += [compare(variable, "==", seen[variable]) for variable in chosen if variable in seen]
+    values: dict[Variable, sp.Basic] = {**seen, **chosen}
+    for variable in [v for v in values if any(sibling not in values for sibling in v.siblings)]:
+        if not isinstance(variable.law, Vector) or sum(s in problem.variables(*chosen) for s in variable.siblings) > 1:
+            events.append(compare(variable, "==", values.pop(variable)))
+    replaced = redrawn(problem.variables(*chosen), values)
+    draws = [_draw_of(v, values, replaced) for v in sorted(values, key=lambda v: v.serial) if _leads(v, values)]
+    samples = [
+        replace(s, variable=draw(s.variable.law.substituted(replaced), _places(s.variable))[0]) for s in problem.samples
+    ]
+    events = [substituted(event, replaced) for event in events]
+    laws = [law for _, law, _ in draws] + [sample.variable.law for sample in samples]
+    hidden = ancestry(variables_in(*events, *(symbol for law in laws for symbol in law.free_symbols)))
+    leaves = [leaf for law in laws for _, leaf in (law.branches() if isinstance(law, Switch) else [(sp.true, law)])]
+    validity = tuple(dict.fromkeys(validity_of([*laws_of(hidden), *leaves])))
+    ranges = problem.ranges.assuming(*validity)
+    supports = [density_on_support(law, point, ranges)[1] for variable, law, point in draws if variable in chosen]
+    ranges = as_bounds(ranges.assuming(*(support for support in supports if not variables_in(support))))
+    parts = [
+        _Part(observed(law, point, ranges), variable in chosen, (law, point) if law.discrete else None)
+        for variable, law, point in draws
+    ]
+    parts += [_Part(likelihood_of(sample, ranges, {*parameters, *hidden})) for sample in samples]
+    parts += [_Part(Likelihood(supports=(event,)), event=event) for event in events]
+    sides: dict[bool, list[Likelihood]] = {True: [], False: []}
+    working = []
+    for group in _linked(parts):
+        found = _averaged(group, Problem(ranges=ranges)) if group[0].hidden else Derived(group[0].likelihood)
+        sides[all(part.is_prior for part in group)].append(found.value)
+        working.append(found)
+    return Joint(joint(sides[True]), joint(sides[False]), validity, tuple(hidden), tuple(working) if hidden else ())
+
+
+def _places(variable: Variable) -> list[tuple[str, int | None]]:
+    return [(sibling.stem, sibling.index) for sibling in variable.siblings]
+
+
+def _leads(variable: Variable, values: Mapping[Variable, sp.Basic]) -> bool:
+    return variable is next(sibling for sibling in variable.siblings if sibling in values)
+
+
+def _draw_of(
+    variable: Variable, values: Mapping[Variable, sp.Basic], replaced: Mapping[sp.Basic, sp.Basic]
+) -> tuple[Variable, Distribution, sp.Basic]:
+    law = variable.law.substituted(replaced)
+    if isinstance(law, Vector) and any(sibling not in values for sibling in variable.siblings):
+        return variable, law.marginal(variable.position), values[variable]
+    return variable, law, substituted(variable.point, values)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One factor of the joint law. It is an `event`, or perhaps a discrete law with the `outcome` that it had."""
+
+    likelihood: Likelihood
+    is_prior: bool = False
+    outcome: tuple[Distribution, sp.Basic] | None = None
+    event: sp.Basic | None = None
+
+    @property
+    def hidden(self) -> set[Variable]:
+        factors = (side for power in self.likelihood.varying for side in power)
+        return {v.siblings[0] for v in ancestry(variables_in(self.likelihood.support, *factors))}
+
+
+def _linked(parts: Sequence[_Part]) -> list[list[_Part]]:
+    """The parts in groups that share no hidden variable."""
+    groups: list[tuple[set[Variable], list[_Part]]] = []
+    for part in parts:
+        hidden, members = part.hidden, [part]
+        for group in [group for group in groups if group[0] & hidden] if hidden else ():
+            groups.remove(group)
+            hidden, members = hidden | group[0], group[1] + members
+        groups.append((hidden, members))
+    return [members for _, members in groups]
+
+
+def _averaged(group: Sequence[_Part], problem: Problem) -> Derived[Likelihood]:
+    """The mean of a product of parts over its hidden variables."""
+    whole, ranges = joint(part.likelihood for part in group), problem.ranges
+    problem = problem.assuming(*whole.facts)
+    events = [part.event for part in group if part.event is not None]
+    exact = [e for e in events if isinstance(e, sp.Eq) and not all(v.law.discrete for v in variables_in(e))]
+    if exact:
+        if len(exact) < len(group):
+            raise Unsolved("estimation.mixed_evidence")
+        found = dispatch.density(problem, tuple(e.lhs - e.rhs for e in exact), (sp.S.Zero,) * len(exact))
+    elif all(part.event is not None or (part.outcome and not part.is_prior) for part in group):
+        outcomes = [part.outcome for part in group if part.outcome]
+        copies = [(draw(law, [("Y", k) for k in range(law.dimension)]), point) for law, point in outcomes]
+        events += [
+            compare(v, "==", point[k] if len(ys) > 1 else point) for ys, point in copies for k, v in enumerate(ys)
+        ]
+        found = dispatch.probability(problem, all_of(events))
+    else:
+        weight = Choice(whole.support, whole.value, 0)
+        total = _enumerated(weight, ancestry(variables_in(weight)), ranges, _MOST_OUTCOMES)
+        found = dispatch.expectation(problem, weight) if total is None else Derived(total)
+    likelihood = of_formula(*without_zeros(ranges.refined(found.value), sp.true, closed=False), ranges)
+    return Derived(replace(likelihood, statistics=whole.statistics), lambda: [found])
+
+
+def _enumerated(weight: sp.Expr, hidden: Sequence[Variable], ranges: Ranges, most: int) -> sp.Expr | None:
+    """The mean over a few finite variables, as a sum that is not multiplied out."""
+    if not hidden:
+        return weight
+    variable, law = hidden[0], hidden[0].law
+    outcomes = None if isinstance(law, Draw) or law.dimension > 1 else law.outcomes()
+    if outcomes is None or len(outcomes) > most:
+        return None
+    terms = []
+    for value, chance in outcomes:
+        rest = substituted(weight, redrawn(hidden, {variable: value}))
+        if (term := _enumerated(rest, ancestry(variables_in(rest)), ranges, most // len(outcomes))) is None:
+            return None
+        terms.append(chance * term)
+    return sp.Add(*terms)

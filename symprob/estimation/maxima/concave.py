@@ -1,0 +1,127 @@
+"""The maximum of a smooth concave function of several unknowns: its one stationary point, if it has one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import sympy as sp
+from flint import arb, ctx
+
+from symprob.derivation.formula import listed, relation
+from symprob.derivation.steps import Step, step
+from symprob.estimation.maxima.concavity import concave_coordinates
+from symprob.estimation.maxima.line_steps import slope_terms
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
+from symprob.estimation.maxima.runs import slope_of
+from symprob.exact.balls import ball, number_sign
+from symprob.exact.logic import Choice, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots.ends import limit_at
+from symprob.exact.roots.isolation import as_fraction
+from symprob.exact.roots.newton import System
+from symprob.exact.roots.stated import stated_roots
+
+_STEPS = 60
+_HALVINGS = 60
+_PRECISION = 192
+
+
+def concave_maximum(objective: Objective) -> Maximum | None:
+    """The maximum, if concavity is proved and the stationary point is in the domain or the function rises for ever."""
+    unknowns, log = objective.unknowns, objective.log
+    if not objective.is_numeric or log.has(sp.Abs, Choice, sp.Piecewise) or any(x.is_integer for x in unknowns):
+        return None
+    linear = [c for c in objective.domain if all(not side.diff(x).free_symbols for side in c.args for x in unknowns)]
+    bounds = Ranges(tuple(linear))
+    if not all(bounds.holds(condition) for condition in objective.domain):
+        return None
+    if (change := concave_coordinates(log, unknowns, bounds)) is None:
+        return None
+    with ctx.workprec(_PRECISION):
+        point, heading = _climbed(log.xreplace(change), unknowns, bounds)
+        start = [ball(change[x], dict(zip(unknowns, point, strict=True))).mid() for x in unknowns]
+        system = System(tuple(slope_of(log, x) for x in unknowns), unknowns)
+        roots = _certified(system, start)
+    if roots is not None:
+        values = dict(zip(unknowns, roots, strict=True))
+        if all(substituted(condition, values) is sp.true for condition in linear):
+            return Maximum((Peak(values),), lambda: log.xreplace(values), lambda: _steps(objective, change, values))
+    elif not linear and _rises_forever(log, unknowns, direction := _direction(heading)):
+        words = {"unknowns": sp.Tuple(*unknowns), "direction": sp.Tuple(*direction)}
+        return no_maximum(sp.nan, "maximum.ray", function=objective.notation.function, **words)
+    return None
+
+
+def _climbed(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> tuple[list[arb], list[arb]]:
+    """Where damped Newton steps lead, and the last of them. Nothing is trusted that is not certified afterwards."""
+    system = System(tuple(slope_of(log, x) for x in unknowns), unknowns)
+    moving = sp.Add(*(term for term in sp.Add.make_args(log) if term.has(*unknowns)))
+
+    def height(place: Sequence[arb]) -> arb:
+        return ball(moving, dict(zip(unknowns, place, strict=True)))
+
+    starts = ([arb(size if bounds.sign(x) == 1 else 0) for x in unknowns] for size in (1, 2**-10, 2**-30))
+    point = max(starts, key=lambda place: float(value.mid()) if (value := height(place)).is_finite() else -float("inf"))
+    heading = point
+    for _ in range(_STEPS):
+        change, level = system.newton_step(point), height(point)
+        for halving in range(_HALVINGS):
+            trial = [(value + shift / 2**halving).mid() for value, shift in zip(point, change, strict=True)]
+            if height(trial) > level:
+                break
+        else:
+            break
+        point, heading = trial, change
+        if all(abs(shift) < 2**-40 * abs(value).max(arb(2**-20)) for value, shift in zip(point, change, strict=True)):
+            break
+    return point, heading
+
+
+def _certified(system: System, start: Sequence[arb]) -> list[sp.Expr] | None:
+    """The solution near a point, as fractions if it is, else stated in as wide a decimal box as can be proved."""
+    if (tight := system.solution(start)) is None:
+        return None
+    simple = [sp.Rational(as_fraction(side).limit_denominator(10_000)) for side in tight]
+    values = dict(zip(system.variables, simple, strict=True))
+    near = all(side.overlaps(ball(value)) for side, value in zip(tight, simple, strict=True))
+    if near and all(number_sign(equation.xreplace(values)) == 0 for equation in system.equations):
+        return simple
+    for digits in range(2, 40):
+        box = []
+        for side in tight:
+            size = abs(side).max(arb(2**-20)).log_base(10).mid().floor().unique_fmpz()
+            unit = sp.Integer(10) ** (int(size) - digits)
+            centre = unit * round(as_fraction(side) / as_fraction(ball(unit)))
+            box.append(sp.Interval.open(centre - unit, centre + unit))
+        if system.holds_one([ball(side.start).union(ball(side.end)) for side in box]):
+            return list(stated_roots(system.equations, system.variables, box))
+    return None
+
+
+def _direction(heading: Sequence[arb]) -> list[sp.Rational]:
+    largest = max(abs(as_fraction(part)) for part in heading) or 1
+    return [sp.Rational((as_fraction(part) / largest).limit_denominator(10_000)) for part in heading]
+
+
+def _rises_forever(log: sp.Expr, unknowns: Sequence[sp.Symbol], direction: Sequence[sp.Rational]) -> bool:
+    """Whether a concave function increases along every line in a direction, as it does if it does along one."""
+    t = sp.Dummy(positive=True)
+    along = log.xreplace({x: t * step for x, step in zip(unknowns, direction, strict=True)})
+    slopes = [slope_of(term, t) for term in sp.Add.make_args(along)]
+    if number_sign(sp.Add(*slopes).xreplace({t: sp.S.Zero})) != 1:
+        return False
+    return Ranges().sign(sp.Add(*(limit_at(slope, t, sp.oo, -1, Ranges()) for slope in slopes))) in (0, 1)
+
+
+def _steps(
+    objective: Objective, change: Mapping[sp.Symbol, sp.Expr], values: Mapping[sp.Symbol, sp.Expr]
+) -> Iterator[Step]:
+    notation = objective.notation
+    sides = [(notation.slope(x), slope_terms(objective.terms, x, notation)) for x in objective.unknowns]
+    yield step("maximum.equations", *(relation(slope, "=", terms, "=", 0) for slope, terms in sides))
+    if all(x == image for x, image in change.items()):
+        yield step("maximum.concave", function=notation.head)
+    else:
+        scale = next(x for x, image in change.items() if image.is_Pow)
+        unit = scale ** (-1 / change[scale].exp)
+        coordinates = listed((1 if x == scale else x) / unit for x in change)
+        yield step("maximum.concave_in", function=notation.head, coordinates=coordinates)
+    yield step("maximum.certified", *(notation.estimates({x: value}) for x, value in values.items()))

@@ -1,0 +1,121 @@
+"""Proofs that a log-likelihood is concave, term by term."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprob.exact.logarithms import split_logarithms
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import cancelled
+from symprob.exact.roots.isolation import constant_sign
+
+
+@dataclass(frozen=True)
+class _Prover:
+    unknowns: tuple[sp.Symbol, ...]
+    ranges: Ranges
+
+    def is_affine(self, expression: sp.Expr) -> bool:
+        if expression.is_Add:
+            return all(map(self.is_affine, expression.args))
+        moving = [factor for factor in sp.Mul.make_args(expression) if factor.has(*self.unknowns)]
+        if len(moving) == 1 and (moving[0].is_Symbol or moving[0].is_Add):
+            return moving[0].is_Symbol or self.is_affine(moving[0])
+        opened = sp.expand_mul(expression) if len(moving) > 1 else expression
+        return not moving or (opened != expression and self.is_affine(opened))
+
+    def bends(self, expression: sp.Expr, way: int) -> bool:
+        """Whether the expression is finite, and convex (`way` 1) or concave (-1)."""
+        if self.is_affine(expression):
+            return True
+        if expression.is_Add:
+            return all(self.bends(term, way) for term in expression.args)
+        scale, rest = expression.as_independent(*self.unknowns, as_Add=False)
+        if scale != 1:
+            return bool(sign := self.ranges.sign(scale)) and self.bends(rest, way * (sign or 0))
+        if isinstance(rest, sp.log):
+            return self.is_log_convex(rest.args[0]) if way > 0 else self.is_log_concave(rest.args[0])
+        if way > 0 and self.is_log_convex(rest):
+            return True
+        if rest.is_Pow and rest.exp.is_Rational and self.is_affine(rest.base):
+            curvature = 1 if rest.exp * (rest.exp - 1) > 0 else -1
+            return curvature == way and (bool(rest.exp.is_even and rest.exp > 0) or self.ranges.sign(rest.base) == 1)
+        if rest.is_Mul and self._is_affine_square(rest):
+            return way > 0
+        opened = sp.expand_mul(rest, deep=False)
+        return opened.is_Add and self.bends(opened, way)
+
+    def _is_affine_square(self, product: sp.Expr) -> bool:
+        powers = [factor.as_base_exp() for factor in product.args]
+        return all(e.is_even for _, e in powers) and self.is_affine(sp.Mul(*(b ** (e / 2) for b, e in powers)))
+
+    def is_log_convex(self, positive: sp.Expr) -> bool:
+        """Sums and products of exponentials of convex functions are log-convex, and so is the gamma function."""
+        if not positive.has(*self.unknowns):
+            return self.ranges.sign(positive) == 1
+        if positive.is_Add or positive.is_Mul:
+            return all(map(self.is_log_convex, positive.args))
+        if isinstance(positive, sp.gamma):
+            return self.is_affine(positive.args[0]) and self.ranges.sign(positive.args[0]) == 1
+        base, exponent = positive.as_base_exp()
+        fixed = not base.has(*self.unknowns) and self.ranges.sign(base) == 1
+        return fixed and self.bends(sp.log(base) * exponent, 1)
+
+    def is_log_concave(self, positive: sp.Expr) -> bool:
+        """A positive concave function is log-concave, and so is the normal probability of a half-line."""
+        normal = [node for node in positive.atoms(sp.erf) if node.has(*self.unknowns)]
+        if len(normal) == 1 and self.is_affine(normal[0].args[0]):
+            return any(not cancelled(positive / (1 + side * normal[0])).has(*self.unknowns) for side in (1, -1))
+        return self.bends(positive, -1) and self.ranges.sign(positive) == 1
+
+    def is_concave(self, total: sp.Expr) -> bool:
+        terms = _without_beta_functions(sp.Add.make_args(total))
+        rest = sp.Add(*(term for term in terms if not self.bends(term, -1)))
+        if len(moving := rest.free_symbols & set(self.unknowns)) != 1:
+            return not moving
+        # What is left may need the help of the other terms in its one unknown, as a ln a needs that of -ln Γ(a).
+        (x,) = moving
+        alone = sp.Add(*(term for term in terms if term.free_symbols & set(self.unknowns) == {x}))
+        interval = self.ranges.interval(x)
+        return (
+            alone.count_ops() < 60 and constant_sign(alone.diff(x, 2), x, interval.inf, interval.sup, self.ranges) == -1
+        )
+
+
+def _without_beta_functions(terms: Sequence[sp.Expr]) -> list[sp.Expr]:
+    """The terms less any multiple of ln Γ(a + b + ...) - ln Γ(a) - ln Γ(b) - ..., which is concave."""
+    weights, rest = {}, []
+    for term in terms:
+        weight, function = term.as_coeff_Mul()
+        if isinstance(function, sp.log) and isinstance(function.args[0], sp.gamma):
+            weights[function.args[0].args[0]] = weight
+        else:
+            rest.append(term)
+    for whole, weight in list(weights.items()):
+        parts = [part for part, other in weights.items() if other <= -weight < 0]
+        if parts and (extra := whole - sp.Add(*parts)).is_number and extra >= 0:
+            weights |= {whole: 0} | {part: weights[part] + weight for part in parts}
+    return rest + [weight * sp.log(sp.gamma(argument)) for argument, weight in weights.items()]
+
+
+def concave_coordinates(
+    total: sp.Expr, unknowns: tuple[sp.Symbol, ...], ranges: Ranges
+) -> Mapping[sp.Symbol, sp.Expr] | None:
+    """Coordinates in which a sum is concave, as each unknown in terms of them; they keep the unknowns' symbols.
+
+    Besides the unknowns themselves, a scale's reciprocal is tried, with the other unknowns measured in that scale.
+    """
+    if _Prover(unknowns, ranges).is_concave(total):
+        return {x: x for x in unknowns}
+    for scale in (x for x in unknowns if ranges.sign(x) == 1):
+        if any(ranges.about(x) for x in unknowns if x != scale):
+            continue
+        for power in (1, 2):
+            change = {x: 1 / scale**power if x == scale else x / scale for x in unknowns}
+            positive = ranges.without(scale).assuming(compare(scale, ">", 0))
+            changed = split_logarithms(total.xreplace(change), positive)
+            if _Prover(unknowns, positive).is_concave(changed):
+                return change
+    return None

@@ -1,0 +1,165 @@
+"""The global maximum in one real unknown: the highest of the places where the function stops rising."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+from flint import ctx
+
+from symprob.estimation.maxima.cells import span
+from symprob.estimation.maxima.line_steps import line_steps
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
+from symprob.estimation.maxima.runs import Run, runs
+from symprob.exact.balls import ball
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import cancelled
+from symprob.exact.roots.deciding import sign_of
+from symprob.exact.roots.ends import limit_at
+from symprob.exact.roots.isolation import as_fraction
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A point or a flat stretch, or an end of a run that is only approached: from above if `side` is 1."""
+
+    run: Run
+    x: sp.Symbol
+    ranges: Ranges
+    side: int = 0
+    attained: bool = True
+
+    @property
+    def point(self) -> sp.Expr:
+        return self.run.high if self.side < 0 else self.run.low
+
+    @cached_property
+    def height(self) -> sp.Expr:
+        formula = self.run.formula
+        if not self.run.is_point and not self.side:
+            flat = cancelled(formula)
+            return flat if not flat.has(self.x) else limit_at(formula, self.x, self.run.low, 1, self.ranges)
+        if self.side:
+            return limit_at(formula, self.x, self.point, self.side, self.ranges)
+        return formula.xreplace({self.x: self.point})
+
+    def above(self, other: "Candidate") -> int:
+        """The sign of the difference in height."""
+        if not (self.side or other.side) and self.run.is_point and other.run.is_point:
+            with ctx.workprec(128):
+                mine, theirs = (ball(c.run.formula, {c.x: ball(c.point)}) for c in (self, other))
+                if mine > theirs or mine < theirs:
+                    return 1 if mine > theirs else -1
+                if mine.is_finite() and self._mirrors(other):
+                    return 0
+        if self.height.is_infinite or other.height.is_infinite:
+            rank = {sp.oo: 1, -sp.oo: -1}
+            return rank.get(self.height, 0) - rank.get(other.height, 0)
+        return sign_of(cancelled(self.height - other.height), self.ranges)
+
+    def _mirrors(self, other: "Candidate") -> bool:
+        """Whether two stationary points are images of each other in a line about which the function is symmetric."""
+        twice = sp.Rational(as_fraction(ball(self.point + other.point)).limit_denominator(10**9))
+        formula, mirrored = self.run.formula, self.run.formula.xreplace({self.x: twice - self.x})
+        near = ball(twice - self.point).overlaps(ball(other.point))
+        return near and formula == other.run.formula and sp.expand(formula - mirrored, log=False) == 0
+
+
+def value_at(formula: sp.Expr, x: sp.Symbol, point: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """A logarithm at one point, where a base may be zero: 0 to the power 0 is 1."""
+    value = sp.S.Zero
+    for term in sp.Add.make_args(formula):
+        letter = sp.Dummy()
+        zeros = {log: letter for log in term.atoms(sp.log) if cancelled(log.args[0].xreplace({x: point})) == 0}
+        part = term.xreplace(zeros).xreplace({x: point})
+        value += (-sp.oo * sign if (sign := sign_of(part.diff(letter), ranges)) else 0) if zeros else part
+    return -sp.oo if value.has(sp.nan, sp.zoo, -sp.oo) else sp.oo if value.has(sp.oo) else value
+
+
+def _meets(point: Run, run: Run, x: sp.Symbol, side: int, ranges: Ranges) -> bool:
+    """Whether the function is continuous from a run to the point at its end, where it may be infinite."""
+    if point.formula == run.formula:
+        return True
+    gap = Candidate(run, x, ranges, side).height - value_at(point.formula, x, point.low, ranges)
+    return not gap.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and ranges.sign(cancelled(gap)) == 0
+
+
+def candidates(found: Sequence[Run], x: sp.Symbol, ranges: Ranges) -> Iterator[Candidate]:
+    """Every place where the supremum could be."""
+    joins = [
+        a.high == b.low
+        and a.is_point != b.is_point
+        and (_meets(a, b, x, 1, ranges) if a.is_point else _meets(b, a, x, -1, ranges))
+        for a, b in zip(found, found[1:], strict=False)
+    ]
+    for place, (run, left, right) in enumerate(zip(found, [False, *joins], [*joins, False], strict=False)):
+        if run.is_point:
+            if not (left or right):
+                if (height := value_at(run.formula, x, run.low, ranges)) is not -sp.oo:
+                    yield Candidate(Run(run.low, run.low, height), x, ranges)
+            elif not (left and found[place - 1].sign < 0) and not (right and found[place + 1].sign > 0):
+                # At the end of a range the formula may have only a limit.
+                at_end = left != right
+                neighbour = found[place - 1 if left else place + 1] if at_end else run
+                yield Candidate(neighbour, x, ranges, (-1 if left else 1) if at_end else 0)
+        elif run.sign == 0:
+            yield Candidate(run, x, ranges)
+        elif not (right if run.sign > 0 else left):
+            yield Candidate(run, x, ranges, -run.sign, attained=False)
+
+
+def highest(contenders: Sequence[Candidate]) -> list[Candidate]:
+    """Those of the candidates that no other is above, in their order."""
+    best = [contenders[0]]
+    for candidate in contenders[1:]:
+        gap = candidate.above(best[0])
+        best = [candidate] if gap > 0 else best if gap < 0 else [*best, candidate]
+    return best
+
+
+def verdict(best: Sequence[Candidate], objective: Objective) -> Maximum | None:
+    """Why the highest candidates give no maximum, if they do not."""
+    first, show = best[0], objective.notation.show
+    words = {"function": objective.notation.function, "unknown": first.x, "end": show(first.point)}
+    if not any(candidate.attained for candidate in best):
+        key = "maximum.rises_forever" if first.point.is_infinite else "maximum.excluded_end"
+        return no_maximum(lambda: first.height, key, **words)
+    if first.run.formula.has(sp.oo) or (first.side and first.height is sp.oo):
+        return no_maximum(sp.oo, "maximum.unbounded", **words)
+    return None
+
+
+def impossible(objective: Objective) -> Maximum:
+    return no_maximum(-sp.oo, "maximum.impossible", function=objective.notation.function)
+
+
+def along_line(objective: Objective, *, search: bool = True) -> Maximum:
+    """The maximum over the one unknown. Unless `search` is set, every stationary point needs a formula."""
+    (x,), found = objective.unknowns, runs(objective, search=search)
+    contenders = list(candidates(found, x, objective.ranges))
+    if not contenders:
+        return impossible(objective)
+    best = highest(contenders)
+    if (failure := verdict(best, objective)) is not None:
+        return failure
+    peaks = tuple(_peaks([candidate for candidate in best if candidate.attained], x))
+    return Maximum(peaks, lambda: best[0].height, lambda: line_steps(objective, found, _heights(contenders), peaks))
+
+
+def _heights(contenders: Sequence[Candidate]) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The heights that were compared; a flat stretch speaks through its ends."""
+    points = [c for c in contenders if c.side or c.run.is_point]
+    return [(c.point, c.height) for c in points] if len(points) > 1 else []
+
+
+def _peaks(best: Sequence[Candidate], x: sp.Symbol) -> Iterator[Peak]:
+    """The winners, with a flat stretch and its ends as one interval."""
+    groups: list[list[Run]] = []
+    for candidate in best:
+        run = Run(candidate.point, candidate.point, sp.S.Zero) if candidate.side else candidate.run
+        if groups and groups[-1][-1].high == run.low:
+            groups[-1].append(run)
+        else:
+            groups.append([run])
+    for group in groups:
+        yield Peak({x: group[0].low}) if len(group) == 1 and group[0].is_point else Peak({x: x}, {x: span(group)})

@@ -1,0 +1,169 @@
+"""The working for a maximum in one unknown: the derivative, its zeros, and why the winner is global."""
+
+from collections.abc import Iterator, Sequence
+
+import sympy as sp
+
+from symprob.derivation.formula import (
+    Formula,
+    Listed,
+    Numeral,
+    applied,
+    listed,
+    phrase,
+    product,
+    quotient,
+    relation,
+    show,
+)
+from symprob.derivation.steps import Grid, Step, chain, grid, step
+from symprob.errors import Unsolved
+from symprob.estimation.maxima.objective import Notation, Objective, Peak
+from symprob.estimation.maxima.runs import Run, slope_of
+from symprob.exact.digits import decimal, is_number
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import Root
+from symprob.exact.roots.factors import factored
+
+_MOST_ROWS = 12
+_LONGEST_FRACTION = 60
+_TRENDS = {1: "maximum.increasing", -1: "maximum.decreasing", 0: "maximum.constant"}
+
+
+def slope_terms(terms: Sequence[sp.Expr], x: sp.Symbol, notation: Notation) -> Formula:
+    """The derivative term by term, with the bracket of a square left closed."""
+    written: list[Formula | sp.Expr] = []
+    for term in (term for term in terms if term.has(x)):
+        outside, inside = term.as_independent(x, as_Add=False)
+        if inside.is_Pow and inside.exp == 2 and inside.base.is_Add and outside.is_Rational:
+            scale = 2 * outside * slope_of(inside.base, x)
+            written.append(
+                sp.Mul(scale, inside.base, evaluate=False) if scale.is_Rational and scale != 1 else scale * inside.base
+            )
+        else:
+            written.append(slope_of(term, x))
+    return notation.sum(written)
+
+
+def _as_fraction(slope: sp.Expr, x: sp.Symbol, inside: Ranges, notation: Notation) -> tuple[list[Formula], sp.Expr]:
+    """The derivative over a positive denominator, if that is short, and the part of its numerator that can vanish."""
+    try:
+        constant, factors = factored(slope)
+    except Unsolved:
+        return [], slope
+    if sum(len(factor.polynomial) for factor in factors) > _LONGEST_FRACTION:
+        return [], slope
+    above, below, vanishing = [], [], []
+    for factor in sorted(factors, key=lambda factor: len(factor.polynomial)):
+        base, sign = factor.expression, inside.sign(factor.expression)
+        if sign == -1:
+            base, constant = -base, constant * (-1) ** factor.power
+        (below if factor.power < 0 else vanishing if sign is None and base.has(x) else above).append(
+            base ** abs(factor.power)
+        )
+    core = sp.Mul(*vanishing)
+    if constant < 0 and vanishing and vanishing[-1].is_Add:
+        constant, vanishing[-1] = -constant, -vanishing[-1]
+    top, bottom = (
+        [whole] * (whole != 1) + rest for whole, rest in ((abs(constant.p), above + vanishing), (constant.q, below))
+    )
+    fraction = product(map(notation.show, top))
+    fraction = quotient(fraction, product(map(notation.show, bottom))) if bottom else fraction
+    return [-fraction if constant < 0 else fraction] if sp.count_ops(sp.Tuple(*top)) < _LONGEST_FRACTION else [], core
+
+
+def _interval(low: sp.Expr, high: sp.Expr, notation: Notation) -> Formula:
+    return Listed((brief(low, notation), brief(high, notation)), "()")
+
+
+def brief(value: sp.Expr, notation: Notation, digits: int = 6) -> Formula:
+    """A value that is too long for a sentence or a table, as a decimal."""
+    long = is_number(value) and (value.has(sp.CRootOf, Root) or sp.count_ops(value) > 8)
+    return Numeral(decimal(value, digits), rounded=True) if long else notation.show(value)
+
+
+def _derivative(objective: Objective, stretch: Sequence[Run], *, whole: bool) -> Iterator[Step]:
+    """The derivative on runs that share a formula, and its zeros."""
+    (x,), notation, formula = objective.unknowns, objective.notation, stretch[0].formula
+    low, high = stretch[0].low, stretch[-1].high
+    inside = objective.ranges.assuming(compare(low, "<", x), compare(x, "<", high))
+    slope = slope_of(formula, x)
+    termwise = slope_terms(objective.terms if formula == objective.log else sp.Add.make_args(formula), x, notation)
+    fraction, core = ([], slope) if stretch[0].concave else _as_fraction(slope, x, inside, notation)
+    line, interval = chain(notation.slope(x), termwise, *fraction), _interval(low, high, notation)
+    if not whole:
+        yield step("maximum.derivative_on", line, interval=interval)
+    else:
+        yield step("maximum.derivative" if len(notation.arguments) == 1 else "maximum.partial", line, unknown=x)
+    roots = [run.low for run in stretch[1:-1] if run.is_point]
+    if not roots:
+        return
+    found = listed(relation(x, "=", notation.show(root)) for root in roots)
+    if core.is_polynomial(x) and sp.degree(core, x) == 1:
+        yield step("maximum.stationary_point", found, equation=relation(notation.slope(x), "=", 0))
+        return
+    yield step("maximum.stationary_equation", relation(termwise, "=", 0))
+    if fraction and core.is_polynomial(x) and not slope.is_polynomial(x):
+        yield step("maximum.cleared", relation(notation.show(core), "=", 0))
+    if stretch[0].concave:
+        yield step("maximum.concave_root", found, function=notation.head, interval=interval)
+    else:
+        yield step("maximum.one_root" if len(roots) == 1 else "maximum.roots", found, interval=interval)
+
+
+def derivative_steps(objective: Objective, found: Sequence[Run]) -> Iterator[Step]:
+    """The derivative of each formula that the function has, unless there are many."""
+    formulas = list(dict.fromkeys(run.formula for run in found if not run.is_point))
+    for formula in formulas if len(formulas) <= 3 else ():
+        yield from _derivative(objective, [run for run in found if run.formula == formula], whole=len(formulas) == 1)
+
+
+def _vanishes(run: Run, x: sp.Symbol) -> bool:
+    """Whether the function is zero at an end, which the sign of the derivative shows not to be a pole."""
+    return run.is_point and any(log.args[0].xreplace({x: run.low}) == 0 for log in run.formula.atoms(sp.log))
+
+
+def line_steps(
+    objective: Objective, found: Sequence[Run], heights: Sequence[tuple[sp.Expr, sp.Expr]], peaks: Sequence[Peak]
+) -> Iterator[Step]:
+    (x,), notation = objective.unknowns, objective.notation
+    stretches = [run for run in found if not run.is_point]
+    formulas = list(dict.fromkeys(run.formula for run in stretches))
+    yield from derivative_steps(objective, found)
+    places = [peak.free.get(x, peak.values[x]) for peak in peaks]
+    result = listed(notation.estimates({x: place}) for place in places)
+    words = {"slope": notation.slope(x), "function": notation.function, "unknown": x}
+    signs, plain = [run.sign for run in stretches], len(formulas) == 1 and not heights
+    if plain and signs == [1, -1]:
+        ends = found[0], found[-1]
+        if len(notation.arguments) == 1 and all(_vanishes(end, x) for end in ends):
+            zeros = relation(
+                applied(notation.function, ends[0].low), "=", applied(notation.function, ends[1].low), "=", 0
+            )
+            yield step("maximum.peak_between_zeros", result, ends=zeros, **words)
+        else:
+            yield step("maximum.peak", result, **words)
+    elif len(formulas) == 1 and len(set(signs)) == 1:
+        rule = {1: "maximum.rising", -1: "maximum.falling", 0: "maximum.flat"}[signs[0]]
+        yield step(rule, result, interval=_interval(found[0].low, found[-1].high, notation), **words)
+    else:
+        if stretches:
+            yield step("maximum.trends", trends(stretches, x, notation), **words)
+        if heights:
+            rows = [(brief(point, notation), brief(height, notation)) for point, height in heights[:_MOST_ROWS]]
+            yield step("maximum.compare", grid((x, notation.head), rows), **words)
+        yield step("maximum.highest" if len(peaks) == 1 else "maximum.tie", result, **words)
+
+
+def trends(stretches: Sequence[Run], x: sp.Symbol, notation: Notation) -> Grid:
+    """The table of signs, with neighbours of one sign together."""
+    rows: list[list[sp.Expr]] = []
+    for run in stretches:
+        if rows and rows[-1][1:] == [run.low, run.sign]:
+            rows[-1][1] = run.high
+        else:
+            rows.append([run.low, run.high, run.sign])
+    signs = {1: phrase("maximum.positive"), -1: phrase("maximum.negative"), 0: show(0)}
+    table = [(_interval(low, high, notation), signs[sign], phrase(_TRENDS[sign])) for low, high, sign in rows]
+    return grid((x, notation.slope(x), notation.function), table)

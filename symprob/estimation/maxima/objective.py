@@ -1,0 +1,109 @@
+"""A logarithm to be maximised, and what maximising it finds."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, Value, abridged, applied, listed, relation, show, total
+from symprob.derivation.steps import Derived, Step
+from symprob.errors import Undefined
+from symprob.estimation.branching import Values
+from symprob.exact.logic import substituted
+from symprob.exact.ranges import Ranges
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a derivation writes the function, its logarithm and the statistics in them."""
+
+    function: Formula
+    logarithm: Name
+    arguments: tuple[sp.Symbol, ...]
+    names: Mapping[sp.Basic, Formula] = field(default_factory=dict)
+
+    def show(self, value: Any) -> Formula:
+        return Value(value, self.names) if isinstance(value, sp.Basic) else show(value)
+
+    def sum(self, terms: Iterable[Any]) -> Formula:
+        """Terms added in their order; the middle of a long sum is left out."""
+        return total(abridged(map(self.show, terms), 8))
+
+    @property
+    def head(self) -> Formula:
+        return applied(self.logarithm, *self.arguments)
+
+    def slope(self, x: sp.Symbol) -> Formula:
+        """The derivative of the logarithm."""
+        if len(self.arguments) == 1:
+            return applied(replace(self.logarithm, accent="prime"), x)
+        return Operator("partial", self.logarithm, show(x))
+
+    def estimates(self, values: Mapping[sp.Symbol, Any]) -> Formula:
+        """Each unknown, with a hat, and its value or the set of them."""
+        return listed(
+            relation(Name(x.name, accent="hat"), "in" if isinstance(value, sp.Set) else "=", self.show(value))
+            for x, value in values.items()
+        )
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The sum of `terms`, as a function of `unknowns` that satisfy `domain`. `ranges` are about the other symbols."""
+
+    terms: tuple[sp.Expr, ...]
+    unknowns: tuple[sp.Symbol, ...]
+    domain: tuple[sp.Basic, ...]
+    ranges: Ranges
+    notation: Notation
+
+    @cached_property
+    def log(self) -> sp.Expr:
+        return sp.Add(*self.terms)
+
+    @cached_property
+    def inside(self) -> Ranges:
+        """All that is known of the symbols within the domain."""
+        return self.ranges.assuming(*self.domain)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the unknowns are the only symbols that matter."""
+        moving = [term for term in self.terms if term.has(*self.unknowns)]
+        return bool(sp.Tuple(*moving, *self.domain).free_symbols <= set(self.unknowns))
+
+    def within(self, ranges: Ranges, values: Values) -> "Objective":
+        """The objective in other ranges, with values for some symbols."""
+        terms = tuple(substituted(term, values) for term in self.terms) if values else self.terms
+        return replace(self, terms=terms, domain=tuple(substituted(c, values) for c in self.domain), ranges=ranges)
+
+    def over(self, block: Iterable[sp.Symbol]) -> "Objective":
+        """The objective in some of its unknowns, with the others held fixed."""
+        unknowns = tuple(block)
+        domain = tuple(condition for condition in self.domain if condition.has(*unknowns))
+        fixed = [condition for condition in self.domain if condition not in domain]
+        return replace(self, unknowns=unknowns, domain=domain, ranges=self.ranges.assuming(*fixed))
+
+
+@dataclass(frozen=True)
+class Peak:
+    """Where the maximum is reached. Unknowns that are `free` take every value in a set, and `values` may use them."""
+
+    values: Mapping[sp.Symbol, sp.Expr]
+    free: Mapping[sp.Symbol, sp.Set] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """Every global maximiser, or the reason that there is none; `height` finds the supremum, which may be infinite."""
+
+    peaks: tuple[Peak, ...]
+    height: Callable[[], sp.Expr]
+    working: Callable[[], Iterable[Step | Derived[Any]]] = tuple
+    failure: Undefined | None = None
+
+
+def no_maximum(height: sp.Expr | Callable[[], sp.Expr], key: str, /, **words: object) -> Maximum:
+    return Maximum((), (lambda: height) if isinstance(height, sp.Basic) else height, failure=Undefined(key, **words))

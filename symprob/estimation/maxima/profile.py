@@ -1,0 +1,129 @@
+"""Maximising in stages: over some unknowns with the others fixed, and then over the others."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, listed
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.estimation.branching import Case, Values, essential, explored
+from symprob.estimation.maxima.cells import held
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.logarithms import split_logarithms
+from symprob.exact.logic import SIGNS, Choice, all_of, any_of, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import cancelled
+from symprob.exact.roots.deciding import exceeds, sign_of
+
+Method = Callable[[Objective], Maximum | None]
+
+
+def inner_cases(objective: Objective, block: Sequence[sp.Symbol], method: Method) -> list[Case[Maximum]]:
+    """The maximum over the block, in each case of the other unknowns."""
+    inner = objective.over(block)
+    others = [x for x in objective.unknowns if x not in block]
+
+    def argue(ranges: Ranges, values: Values) -> Maximum:
+        if (found := method(inner.within(ranges, values))) is None:
+            raise Unsolved("maximum.no_method", function=objective.notation.function)
+        return found
+
+    return explored(argue, inner.ranges, on=lambda condition: condition.has(*others))
+
+
+def _neat(height: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """A height with its logarithms split, and all else as few terms as cancelling leaves."""
+    if height.has(sp.nan, sp.zoo):
+        raise Unsolved("roots.no_sign", expression=height)
+    if height.is_infinite:
+        return height
+    logs = {log: sp.log(cancelled(log.args[0])) for log in height.atoms(sp.log) if log.free_symbols}
+    terms = sp.Add.make_args(split_logarithms(height.xreplace(logs), ranges))
+    plain = sp.Add(*(term for term in terms if not term.has(sp.log, sp.Abs)))
+    rest = [
+        term if term.has(sp.Abs) else min(term, cancelled(term), key=sp.count_ops)
+        for term in terms
+        if term.has(sp.log, sp.Abs)
+    ]
+    return split_logarithms(sp.Add(*rest), ranges) + min(cancelled(plain), plain, key=sp.count_ops)
+
+
+def _holds(condition: sp.Basic, ranges: Ranges) -> bool:
+    if condition in (sp.true, sp.false):
+        return bool(condition)
+    if condition.rel_op in ("==", "!="):
+        return sign_of(condition.lhs - condition.rhs, ranges) in SIGNS[condition.rel_op]
+    strict = "=" not in condition.rel_op
+    return (
+        exceeds(condition.gts, condition.lts, ranges) if strict else not exceeds(condition.lts, condition.gts, ranges)
+    )
+
+
+def profiled(
+    objective: Objective,
+    block: Sequence[sp.Symbol],
+    cases: list[Case[Maximum]],
+    maximum: Callable[[Objective], Maximum],
+) -> Maximum:
+    """The maximum of the profile that the inner cases make."""
+    others = tuple(x for x in objective.unknowns if x not in block)
+    if not any(case.result.peaks for case in cases):
+        reasons = [case.result for case in cases if case.result.failure.key != "maximum.impossible"]  # type: ignore[union-attr]
+        return replace(
+            (reasons or [cases[0].result])[0], height=lambda: _profile(objective, others, cases, maximum)[1].height()
+        )
+    outer, best = _profile(objective, others, cases, maximum)
+    peaks, failure = [], best.failure
+    for peak in best.peaks:
+        ranges = objective.ranges.assuming(*(bound for x, values in peak.free.items() for bound in held(x, values)))
+        case = next(c for c in cases if all(_holds(substituted(test, peak.values), ranges) for test in c.conditions))
+        failure = failure or case.result.failure
+        for inner in case.result.peaks:
+            values = {x: cancelled(value.xreplace(peak.values)) for x, value in inner.values.items()}
+            free = {x: interval.xreplace(peak.values) for x, interval in inner.free.items()}
+            peaks.append(Peak({**values, **peak.values}, {**free, **peak.free}))
+    if not peaks:
+        unbounded = [case.result.failure for case in cases if not case.result.peaks and case.result.height() is sp.oo]
+        infinite = unbounded and failure is not None and failure.key == "maximum.unbounded"
+        return Maximum((), best.height, failure=unbounded[0] if infinite else failure)
+    return Maximum(tuple(peaks), best.height, lambda: _steps(objective, outer, cases, best, peaks))
+
+
+def _profile(
+    objective: Objective,
+    others: tuple[sp.Symbol, ...],
+    cases: list[Case[Maximum]],
+    maximum: Callable[[Objective], Maximum],
+) -> tuple[Objective, Maximum]:
+    pieces = [(all_of(case.conditions), _neat(case.result.height(), case.ranges)) for case in cases]
+    pieces = [(condition, height) for condition, height in pieces if height is not -sp.oo]
+    block = [x for x in objective.unknowns if x not in others]
+    domain = [condition for condition in objective.domain if not condition.has(*block)]
+    domain += conjuncts(any_of(condition for condition, _ in pieces)) if len(pieces) < len(cases) else ()
+    log = reduce(lambda rest, piece: Choice(*piece, rest), pieces[-2::-1], pieces[-1][1] if pieces else sp.S.Zero)
+    notation = objective.notation
+    arguments = tuple(x for x in notation.arguments if x not in block)
+    notation = replace(notation, logarithm=replace(notation.logarithm, index=Name("p")), arguments=arguments)
+    outer = Objective(sp.Add.make_args(log), others, tuple(domain), objective.ranges, notation)
+    return outer, maximum(outer)
+
+
+def _steps(
+    objective: Objective, outer: Objective, cases: Sequence[Case[Maximum]], best: Maximum, peaks: Sequence[Peak]
+) -> Iterator[Step | Derived[None]]:
+    notation = objective.notation
+    block = [x for x in objective.unknowns if x not in outer.unknowns]
+    words = {"inner": listed(block), "outer": listed(outer.unknowns)}
+    yield step("maximum.hold_fixed", **words)
+    for case in (case for case in cases if case.result.peaks):
+        if conditions := essential(case.conditions, case.ranges):
+            yield step("maximum.case", condition=notation.show(all_of(conditions)))
+        yield Derived(None, case.result.working)
+    yield step("maximum.profile", chain(outer.notation.head, notation.show(outer.log)), **words)
+    yield Derived(None, best.working)
+    inner = [peak.values for case in cases for peak in case.result.peaks]
+    if any(value.has(*outer.unknowns) for values in inner for value in values.values()):
+        yield step("maximum.back", *(notation.estimates({x: p.free.get(x, p.values[x]) for x in block}) for p in peaks))

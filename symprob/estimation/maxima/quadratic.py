@@ -1,0 +1,180 @@
+"""The maximum of a concave quadratic, perhaps with moduli and linear bounds: least squares and the lasso."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprob.derivation.formula import listed, phrase, relation
+from symprob.derivation.steps import Step, grid, step
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.estimation.maxima.runs import slope_of
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import cancelled
+
+_SWEEPS = 20_000
+
+
+@dataclass(frozen=True)
+class _Corner:
+    """A linear form whose multiplier lies between two bounds: ∓c for a term -c|form|, 0 and ∞ for form ≥ 0."""
+
+    form: sp.Expr
+    least: sp.Expr
+    greatest: sp.Expr
+
+
+def _degree(term: sp.Expr, unknowns: Sequence[sp.Symbol]) -> float:
+    """A bound on the total degree; infinite for what is not a polynomial."""
+    if term.is_Atom or not term.has(*unknowns):
+        return int(term in unknowns)
+    if term.is_Add or term.is_Mul:
+        degrees = [_degree(part, unknowns) for part in term.args]
+        return max(degrees) if term.is_Add else sum(degrees)
+    whole = term.is_Pow and term.exp.is_Integer and term.exp > 0
+    return int(term.exp) * _degree(term.base, unknowns) if whole else float("inf")
+
+
+def quadratic_block(objective: Objective) -> list[sp.Symbol]:
+    """Unknowns in which the function is a quadratic, but for moduli of linear forms."""
+    block: list[sp.Symbol] = []
+    plain = objective.log.replace(sp.Abs, lambda form: form**2) if objective.log.has(sp.Abs) else objective.log
+    for x in objective.unknowns:
+        if not x.is_integer and plain.has(x) and _degree(plain, [*block, x]) <= 2:
+            block.append(x)
+    return block
+
+
+def _solved(rows: list[list[sp.Expr]], ranges: Ranges) -> list[sp.Expr] | None:
+    """The solution of an augmented system, if its matrix is proved negative definite."""
+    for place in range(len(rows)):
+        if ranges.sign(pivot := rows[place][place]) != -1:
+            return None
+        rows[place] = [cancelled(entry / pivot) for entry in rows[place]]
+        for other, row in enumerate(rows):
+            if other != place:
+                rows[other] = [cancelled(a - row[place] * b) for a, b in zip(row, rows[place], strict=True)]
+    return [-row[-1] for row in rows]
+
+
+def _row(form: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.Expr]:
+    """The coefficients of a linear form, and then its constant."""
+    constant = form.xreplace(dict.fromkeys(unknowns, sp.S.Zero))
+    return [cancelled(part) for part in (*(slope_of(form, x) for x in unknowns), constant)]
+
+
+def _corners(objective: Objective) -> tuple[sp.Expr, list[_Corner]] | None:
+    """The smooth part of the function, and its corners; None if any is not of the kinds known."""
+    smooth, corners, unknowns = [], [], objective.unknowns
+    for term in sp.Add.make_args(objective.log):
+        scale, function = term.as_independent(*unknowns, as_Add=False)
+        if isinstance(function, sp.Abs) and scale.is_Rational and scale < 0:
+            corners.append(_Corner(function.args[0], scale, -scale))
+        elif function.has(sp.Abs):
+            return None
+        else:
+            smooth.append(term)
+    for condition in objective.domain:
+        if getattr(condition, "rel_op", "") not in ("<=", ">="):
+            return None
+        corners.append(_Corner(condition.gts - condition.lts, sp.S.Zero, sp.oo))
+    return (sp.Add(*smooth), corners) if all(_degree(c.form, unknowns) == 1 for c in corners) else None
+
+
+def quadratic_maximum(objective: Objective) -> Maximum | None:
+    unknowns = objective.unknowns
+    if (split := _corners(objective)) is None:
+        return None
+    smooth, corners = split
+    rows = [_row(slope_of(smooth, x), unknowns) for x in unknowns]
+    if (solution := _solved([list(row) for row in rows], objective.ranges)) is None:
+        return None
+    multipliers: list[sp.Expr] = []
+    if corners:
+        forms = [_row(corner.form, unknowns) for corner in corners]
+        if not all(entry.is_Rational for row in (*rows, *forms) for entry in row):
+            return None
+        if (found := _at_corners(sp.Matrix(rows), sp.Matrix(forms), corners)) is None:
+            return None
+        solution, multipliers = found
+    values = dict(zip(unknowns, solution, strict=True))
+    return Maximum(
+        (Peak(values),),
+        lambda: objective.log.xreplace(values),
+        lambda: _steps(objective, rows, corners, multipliers, values),
+    )
+
+
+def _at_corners(
+    rows: sp.Matrix, forms: sp.Matrix, corners: Sequence[_Corner]
+) -> tuple[list[sp.Expr], list[sp.Expr]] | None:
+    """The point and multipliers that meet the optimality conditions. Floats only guess which corners are touched."""
+    inverse, normals = -rows[:, :-1].inv(), forms[:, :-1]
+    free, pull = inverse * rows[:, -1], inverse * normals.T
+    coupling, offsets = normals * pull, normals * free + forms[:, -1]
+    guess = _guessed(coupling, offsets, corners)
+    touched = [j for j, corner in enumerate(corners) if float(corner.least) < guess[j] < float(corner.greatest)]
+    multipliers = sp.Matrix(
+        [c.least if g <= float(c.least) else c.greatest for c, g in zip(corners, guess, strict=True)]
+    )
+    for j in touched:
+        multipliers[j] = 0
+    if touched:
+        block = coupling.extract(touched, touched)
+        if block.det() == 0:
+            return None
+        for j, value in zip(
+            touched, -block.solve((coupling * multipliers + offsets).extract(touched, [0])), strict=True
+        ):
+            multipliers[j] = value
+    for corner, multiplier, level in zip(corners, multipliers, coupling * multipliers + offsets, strict=True):
+        wanted = multiplier if level == 0 else corner.least if level > 0 else corner.greatest
+        if multiplier != wanted or not corner.least <= multiplier <= corner.greatest:
+            return None
+    return list(free + pull * multipliers), list(multipliers)
+
+
+def _guessed(coupling: sp.Matrix, offsets: sp.Matrix, corners: Sequence[_Corner]) -> list[float]:
+    """The multipliers, roughly, by coordinate descent on the dual problem."""
+    matrix, shifts = [[float(entry) for entry in row] for row in coupling.tolist()], [float(entry) for entry in offsets]
+    bounds, guess = [(float(c.least), float(c.greatest)) for c in corners], [0.0] * len(corners)
+    for _ in range(_SWEEPS):
+        before = list(guess)
+        for j, row in enumerate(matrix):
+            level = sum(a * u for a, u in zip(row, guess, strict=True)) + shifts[j]
+            guess[j] = min(max(guess[j] - level / row[j], bounds[j][0]), bounds[j][1])
+        if all(abs(a - b) <= 1e-13 * abs(a) for a, b in zip(guess, before, strict=True)):
+            break
+    return guess
+
+
+def _steps(
+    objective: Objective,
+    rows: Sequence[Sequence[sp.Expr]],
+    corners: Sequence[_Corner],
+    multipliers: Sequence[sp.Expr],
+    values: dict[sp.Symbol, sp.Expr],
+) -> Iterator[Step]:
+    notation, unknowns = objective.notation, objective.unknowns
+    words = {"function": notation.head, "unknowns": listed(unknowns)}
+    letters = [sp.Symbol(f"u{j}") for j in range(1, len(corners) + 1)]
+    equations = []
+    for place, (x, row) in enumerate(zip(unknowns, rows, strict=True)):
+        # Dividing out the variance leaves the normal equations as books write them.
+        common = row[place].as_coeff_Mul()[1]
+        scale = -common if common.is_Pow or common.is_Symbol else -1
+        left = notation.sum(cancelled(a / scale) * y for a, y in zip(row, unknowns, strict=False) if a != 0)
+        pulls = sp.Add(*(u * slope_of(c.form, x) for u, c in zip(letters, corners, strict=True)))
+        equations.append(relation(left, "=", notation.show(cancelled(-row[-1] / scale) + pulls)))
+    if not corners:
+        yield step("maximum.normal_equations", *equations, **words)
+        yield step("maximum.definite", notation.estimates(values), **words)
+        return
+    yield step("maximum.multipliers", *equations, **words)
+    limits = [
+        ([relation(c.least, "<=", u, *(("<=", c.greatest) if c.greatest.is_finite else ())), notation.show(c.form)])
+        for u, c in zip(letters, corners, strict=True)
+    ]
+    yield step("maximum.multiplier_rules", grid((phrase("maximum.multiplier"), phrase("maximum.form")), limits))
+    found = listed(relation(u, "=", value) for u, value in zip(letters, multipliers, strict=True))
+    yield step("maximum.multipliers_found", notation.estimates(values), found, **words)

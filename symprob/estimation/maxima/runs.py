@@ -1,0 +1,109 @@
+"""Where a function of one unknown rises and where it falls."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.estimation.maxima.cells import Cell, cells
+from symprob.estimation.maxima.concavity import concave_coordinates
+from symprob.estimation.maxima.objective import Objective
+from symprob.exact.logarithms import split_logarithms
+from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import Chart, sign_chart
+from symprob.exact.roots.charts import continuous_chart
+from symprob.exact.roots.deciding import Undecided
+
+_MOST_EXPONENTIALS = 2
+_LONGEST_PRODUCT = 2000
+
+
+@dataclass(frozen=True)
+class Run(Cell):
+    """A point, or an open interval on which the derivative keeps one sign. `concave` is set if that was the proof."""
+
+    sign: int = 0
+    concave: bool = False
+
+
+def smoothed(formula: sp.Expr) -> sp.Expr:
+    """The formula with its binomial coefficients and factorials as functions of real numbers."""
+
+    def rising(start: sp.Expr, count: sp.Expr) -> sp.Expr:
+        if count.is_Integer and 0 <= count <= _LONGEST_PRODUCT:
+            return sp.Mul(*(start + k for k in range(count)))
+        return sp.gamma(start + count) / sp.gamma(start)
+
+    def choose(n: sp.Expr, k: sp.Expr) -> sp.Expr:
+        k = k if k.is_number else n - k
+        return rising(n - k + 1, k) / sp.gamma(k + 1)
+
+    if not formula.has(sp.binomial, sp.RisingFactorial, sp.factorial):
+        return formula
+    formula = formula.replace(sp.binomial, choose).replace(sp.RisingFactorial, rising)
+    return formula.replace(sp.factorial, lambda n: sp.gamma(n + 1))
+
+
+def slope_of(term: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """The derivative, by a short way for the commonest term: a multiple of a logarithm."""
+    if term.is_Add:
+        return sp.Add(*(slope_of(part, x) for part in term.args))
+    if x not in term.free_symbols:
+        return sp.S.Zero
+    if term.is_Mul:
+        factors = term.args
+        return sp.Add(
+            *(sp.Mul(*factors[:k], slope_of(f, x), *factors[k + 1 :]) for k, f in enumerate(factors) if f.has(x))
+        )
+    if isinstance(term, sp.log):
+        return slope_of(term.args[0], x) / term.args[0]
+    if term.is_Pow and not term.exp.has(x):
+        return sp.Mul(term.exp, term.base ** (term.exp - 1), slope_of(term.base, x))
+    return sp.S.One if term == x else term.diff(x)
+
+
+def runs(objective: Objective, *, search: bool) -> list[Run]:
+    """The domain from left to right, cut at every corner, pole and stationary point."""
+    (x,), found = objective.unknowns, []
+    for cell in cells(objective.log, x, objective.domain, objective.ranges):
+        inside = objective.ranges.assuming(compare(cell.low, "<", x), compare(x, "<", cell.high))
+        formula = smoothed(cell.formula)
+        if formula != objective.log and not cell.is_point:
+            formula = split_logarithms(formula, inside)
+        if formula.has(sp.zoo, sp.nan, -sp.oo):
+            continue
+        if cell.is_point or formula.has(sp.oo):
+            found.append(Run(cell.low, cell.high, formula))
+            continue
+        chart, concave = _chart(Cell(cell.low, cell.high, formula), x, inside, search)
+        for (low, high), sign in zip(pairwise((cell.low, *chart.points, cell.high)), chart.signs, strict=True):
+            found.append(Run(low, high, formula, sign, concave))
+            if high is not cell.high and high not in chart.poles:
+                found.append(Run(high, high, formula))
+    return found
+
+
+def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Chart, bool]:
+    """The derivative's chart, and whether concavity gave it."""
+    slope, ranges = slope_of(cell.formula, x), inside.without(x)
+    failure = Unsolved("maximum.no_formula", equation=compare(slope, "==", 0), unknown=x)
+    if slope.has(sp.Sum, sp.Integral, sp.Derivative):
+        raise failure
+    if sum(node.has(x) for node in slope.atoms(sp.exp)) <= _MOST_EXPONENTIALS or not search:
+        try:
+            return sign_chart(slope, x, cell.low, cell.high, ranges, search=False), False
+        except Undecided:
+            raise
+        except Unsolved:
+            pass
+    if not search or sp.Tuple(slope, cell.low, cell.high).free_symbols != {x}:
+        if sign := inside.sign(slope):
+            return Chart(signs=(sign,)), False
+        raise failure
+    if concave_coordinates(cell.formula, (x,), inside) is not None:
+        return continuous_chart(slope, x, cell.low, cell.high, -1), True
+    if all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if power.exp.is_negative):
+        return continuous_chart(slope, x, cell.low, cell.high), False
+    return sign_chart(slope, x, cell.low, cell.high, ranges), False

@@ -1,0 +1,56 @@
+"""A path along which a likelihood grows without bound, as a mixture's does when a component collapses on a point."""
+
+from itertools import islice, product
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.estimation.maxima.objective import Maximum, Objective, no_maximum
+from symprob.exact.logic import Choice, compare, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots.ends import limit_at
+
+_MOST_PATHS = 4
+
+
+def unbounded_path(objective: Objective) -> Maximum | None:
+    """The reason that there is no maximum, if one scale shrinking to zero, with the rest fixed, gives one."""
+    log, unknowns = objective.log, objective.unknowns
+    if not objective.is_numeric or log.has(Choice):
+        return None
+    start = next(objective.inside.points(unknowns, 1), None)
+    for scale in (x for x in unknowns if start and objective.inside.interval(x) == sp.Interval.open(0, sp.oo)):
+        others = [x for x in unknowns if x != scale]
+        choices = product(*(_centres(log, x, scale) or [start[x]] for x in others))  # type: ignore[index]
+        for choice in islice(choices, _MOST_PATHS):
+            point = dict(zip(others, choice, strict=True))
+            positive = Ranges((compare(scale, ">", 0),))
+            if all(positive.holds(substituted(c, point)) for c in objective.domain) and _explodes(
+                log.xreplace(point), scale
+            ):
+                words = {"function": objective.notation.function, "unknown": scale, "end": 0}
+                return no_maximum(
+                    sp.oo,
+                    "maximum.unbounded_at",
+                    point=sp.Eq(sp.Tuple(*others), sp.Tuple(*choice), evaluate=False)
+                    if others[1:]
+                    else compare(others[0], "==", choice[0]),
+                    **words,
+                )
+    return None
+
+
+def _centres(log: sp.Expr, x: sp.Symbol, scale: sp.Symbol) -> list[sp.Expr]:
+    """The values of `x` at which a difference that is measured in the scale vanishes."""
+    scaled = [node for node in log.atoms(sp.Mul) if node.has(x) and node.has(scale)]
+    forms = {
+        form for node in scaled for form in node.atoms(sp.Add) if form.free_symbols == {x} and form.diff(x).is_number
+    }
+    return sorted(x - form / form.diff(x) for form in forms)
+
+
+def _explodes(log: sp.Expr, scale: sp.Symbol) -> bool:
+    try:
+        return sp.Add(*(limit_at(term, scale, sp.S.Zero, 1, Ranges()) for term in sp.Add.make_args(log))) is sp.oo
+    except Unsolved:
+        return False

@@ -1,0 +1,157 @@
+"""The global maximum over an unknown that is an integer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import applied, listed, quotient
+from symprob.derivation.steps import Step, chain, grid, step
+from symprob.errors import Unsolved
+from symprob.estimation.branching import own_range
+from symprob.estimation.maxima.cells import Cell, cells
+from symprob.estimation.maxima.line import Candidate, highest, impossible, value_at, verdict
+from symprob.estimation.maxima.line_steps import brief, derivative_steps, trends
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
+from symprob.estimation.maxima.runs import Run, runs
+from symprob.exact.logarithms import split_logarithms
+from symprob.exact.logic import substituted
+from symprob.exact.roots import cancelled, sign_chart
+from symprob.exact.roots.deciding import Undecided, exceeds
+
+_MOST_LISTED = 400
+_HIGHEST_POWER = 200
+_COUNTING = (sp.binomial, sp.factorial, sp.gamma, sp.RisingFactorial)
+
+
+def over_integers(objective: Objective, *, search: bool = True) -> Maximum:
+    """By the ratio of neighbouring values if it crosses 1 once, else from the function of a real unknown."""
+    (k,) = objective.unknowns
+    x = sp.Symbol(k.name, real=True)
+    arguments = tuple(x if symbol == k else symbol for symbol in objective.notation.arguments)
+    real = replace(objective, domain=(*objective.domain, *own_range(k))).within(objective.ranges, {k: x})
+    real = replace(real, unknowns=(x,), notation=replace(objective.notation, arguments=arguments))
+    found = cells(real.log, x, real.domain, real.ranges)
+    if not found:
+        return impossible(objective)
+    low = sp.ceiling(found[0].low) if found[0].is_point else sp.floor(found[0].low) + 1
+    high = sp.floor(found[-1].high) if found[-1].is_point else sp.ceiling(found[-1].high) - 1
+    plain = len({cell.formula for cell in found}) == 1 and sum(not cell.is_point for cell in found) == 1
+    if plain and real.log.has(*_COUNTING) and exceeds(high, low, real.ranges):
+        if (maximum := _by_ratio(real, found[0].formula, low, high)) is not None:
+            return _renamed(maximum, x, k)
+    try:
+        return _renamed(_among(real, runs(real, search=search)), x, k)
+    except Undecided:
+        raise
+    except Unsolved:
+        if not (high - low).is_Integer or high - low > _MOST_LISTED:
+            raise
+    points = [(cell, low + offset) for offset in range(high - low + 1) for cell in found]
+    listing = [Run(n, n, cell.formula) for cell, n in points if _holds(cell, n, real)]
+    return _renamed(_among(real, listing), x, k)
+
+
+def _renamed(maximum: Maximum, x: sp.Symbol, k: sp.Symbol) -> Maximum:
+    return replace(maximum, peaks=tuple(Peak({k: peak.values[x]}) for peak in maximum.peaks))
+
+
+def _holds(cell: Cell, point: sp.Expr, objective: Objective) -> bool:
+    if cell.is_point:
+        return bool(cell.low == point)
+    return exceeds(point, cell.low, objective.ranges) and exceeds(cell.high, point, objective.ranges)
+
+
+def _ratio(formula: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
+    """The function at x over the function at x - 1, if that is rational."""
+    ratio, linear = sp.S.One, sp.S.Zero
+    for term in sp.Add.make_args(formula):
+        times, function = term.as_independent(x, as_Add=False)
+        if not isinstance(function, sp.log):
+            linear += term
+            continue
+        if not (times.is_Integer and abs(times) <= _HIGHEST_POWER):
+            return None
+        base = function.args[0]
+        ratio *= sp.gammasimp((base / base.xreplace({x: x - 1})).rewrite(sp.gamma)) ** times
+    slope = sp.expand_mul(linear.diff(x))
+    ratio *= sp.Mul(*map(sp.exp, sp.Add.make_args(slope)))
+    return cancelled(ratio) if not slope.has(x) and ratio.is_rational_function(x) else None
+
+
+def _by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high: sp.Expr) -> Maximum | None:
+    (x,), ranges, notation = objective.unknowns, objective.ranges, objective.notation
+    formula = split_logarithms(formula, objective.inside)
+    # A base that can be zero, as the chance of a binomial law can, leaves no ratio.
+    for log in sorted(formula.atoms(sp.log), key=sp.default_sort_key):
+        if not log.has(x) and not exceeds(log.args[0], sp.S.Zero, ranges):
+            return None
+    if (ratio := _ratio(formula, x)) is None:
+        return None
+    chart = sign_chart(ratio - 1, x, low, high + 1, ranges)
+    if chart.poles or chart.signs not in ((1, -1), (1,), (-1,)):
+        return None
+    crossing = chart.points[0] if chart.points else high if chart.signs == (1,) else low
+    if crossing.is_infinite:
+        return no_maximum(sp.nan, "maximum.rises_forever", function=notation.function, unknown=x, end=crossing)
+    tie = bool(chart.points) and not exceeds(crossing, sp.floor(crossing), ranges)
+    best = [crossing - 1, crossing] if tie else [sp.floor(crossing)]
+
+    def working() -> Iterator[Step]:
+        now, before = (
+            applied(notation.function, *(n if a == x else a for a in notation.arguments)) for n in (x, x - 1)
+        )
+        yield step("maximum.ratio", chain(quotient(now, before), notation.show(ratio)), unknown=x)
+        rules = {(1, -1): "maximum.ratio_tie" if tie else "maximum.ratio_crosses", (1,): "maximum.ratio_above"}
+        result = listed(notation.estimates({x: n}) for n in best)
+        words = {"function": notation.function, "unknown": x, "crossing": notation.show(crossing)}
+        yield step(rules.get(chart.signs, "maximum.ratio_below"), result, **words)
+
+    return Maximum(tuple(Peak({x: n}) for n in best), lambda: substituted(formula, {x: best[0]}), working)
+
+
+def _among(objective: Objective, found: Sequence[Run]) -> Maximum:
+    """The best of the integers at the higher end of each run."""
+    (x,), ranges, notation = objective.unknowns, objective.ranges, objective.notation
+    contenders = []
+    for place, run in enumerate(found):
+        if not run.is_point and run.sign == 0:
+            raise Unsolved("maximum.no_method", function=notation.function)
+        end = run.high if run.sign > 0 else run.low
+        if end.is_infinite:
+            contenders.append(Candidate(run, x, ranges, -run.sign, attained=False))
+            continue
+        whole = not exceeds(end, sp.floor(end), ranges)
+        beside = found[place + run.sign] if 0 <= place + run.sign < len(found) else run
+        if run.is_point:
+            neighbours = [(side, found[place + side]) for side in (-1, 1) if 0 <= place + side < len(found)]
+            lower = any(
+                r.sign == side and r.formula == run.formula and _holds(r, end + side, objective)
+                for side, r in neighbours
+            )
+            point = end if whole and not lower else None
+        elif whole and beside.is_point and beside.low == end and beside.formula == run.formula:
+            point = None
+        else:
+            point = sp.ceiling(end) - 1 if run.sign > 0 else sp.floor(end) + 1
+        if point is not None and _holds(run, point, objective):
+            if (height := value_at(run.formula, x, point, ranges)) is not -sp.oo:
+                contenders.append(Candidate(Run(point, point, height), x, ranges))
+    if not contenders:
+        return impossible(objective)
+    best = highest(contenders)
+    if (failure := verdict(best, objective)) is not None:
+        return failure
+    peaks = tuple(Peak({x: candidate.point}) for candidate in best if candidate.attained)
+
+    def working() -> Iterator[Step]:
+        if stretches := [run for run in found if not run.is_point]:
+            yield from derivative_steps(objective, found)
+            yield step("maximum.as_real", trends(stretches, x, notation), unknown=x)
+        if len(contenders) > 1:
+            rows = [(c.point, brief(c.height, notation, 12)) for c in (contenders if len(contenders) <= 12 else best)]
+            yield step("maximum.compare_integers", grid((x, notation.head), rows), function=notation.function)
+        result = listed(notation.estimates(peak.values) for peak in peaks)
+        yield step("maximum.highest" if len(peaks) == 1 else "maximum.tie", result, function=notation.function)
+
+    return Maximum(peaks, lambda: best[0].height, working)

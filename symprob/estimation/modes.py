@@ -1,0 +1,137 @@
+"""The mode of a posterior distribution."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, applied, listed, product, quotient, relation
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Invalid, Unsolved
+from symprob.estimation.estimates import maximised, with_observations
+from symprob.estimation.evidence import stand_in
+from symprob.estimation.joint import Joint, joint_of
+from symprob.estimation.maxima.cells import as_bounds
+from symprob.estimation.maxima.objective import Notation
+from symprob.estimation.writing import bounds, is_short, likelihood_steps, logarithm_step, written
+from symprob.exact.logic import conjuncts
+from symprob.exact.ranges import Ranges
+from symprob.families.tables import Switch
+from symprob.inference import dispatch
+from symprob.model.chances import closure, density_on_support
+from symprob.model.likelihood import observed
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, is_finite, variables_in
+
+Targets = Sequence[sp.Basic]
+Restrict = Callable[[Callable[[Problem], Derived[Any]]], Derived[Any]]
+_PRIOR = Name("pi")
+
+
+def posterior_mode(problem: Problem, targets: Targets, restrict: Restrict | None = None) -> Derived[sp.Basic]:
+    """The most probable values of the targets together. `restrict` runs a solver with the priors cut to their ranges."""
+    solve = restrict or (lambda solver: solver(problem.given(problem.restriction(*targets))))
+    for target in targets:
+        if not variables_in(target):
+            raise Invalid("inference.no_prior", parameter=problem.show(target))
+    problem = with_observations(problem)
+    seen = {*targets, *variables_in(problem.condition)}
+    unseen = [
+        v for v in problem.variables(*targets) if v not in seen and all(v is not s.variable for s in problem.samples)
+    ]
+    plain = len(set(targets)) == len(targets) and all(isinstance(t, Variable) and not t.labels for t in targets)
+    methods = [lambda: _of_product(problem, targets)] if plain else []
+    marginal = lambda: solve(lambda restricted: _of_law(restricted, targets))  # noqa: E731
+    methods.insert(len(methods) if all(is_finite(v.law) for v in unseen) else 0, marginal)
+    if all(is_finite(variable.law) for variable in variables_in(*targets)):
+        methods.insert(0, lambda: solve(lambda restricted: _of_table(restricted, targets)))
+    failure = None
+    for method in methods:
+        try:
+            return method()
+        except Unsolved as error:
+            failure = error if failure is None or failure.key == "inference.no_method" else failure
+    raise failure or Unsolved("inference.no_method")
+
+
+def _of_table(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
+    found = dispatch.modes(problem, tuple(targets))
+    points = [sp.Tuple(*point) if len(point) > 1 else point[0] for point in found.value]
+    return Derived(points[0] if len(points) == 1 else sp.FiniteSet(*points), lambda: [found])
+
+
+def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
+    """The mode of the targets' own distribution, for when other variables have to be integrated out."""
+    found = dispatch.distribution(problem, tuple(targets))
+    law = found.value
+    names = [getattr(getattr(problem.show(t), "name", None), "name", None) for t in targets]
+    names = [
+        stand_in(t).name if isinstance(t, Variable) else name or f"z{k or ''}"
+        for k, (t, name) in enumerate(zip(targets, names, strict=True))
+    ]
+    symbols = tuple(sp.Symbol(name, real=True, integer=law.discrete or None) for name in names)
+    if law.discrete and not all(law.is_integer(place) for place in range(len(targets))):
+        raise Unsolved("inference.no_method")
+    density = observed(law, sp.Tuple(*symbols) if symbols[1:] else symbols[0], problem.ranges)
+    notation = Notation(Name("f"), Name("g"), symbols)
+    best = maximised(density, symbols, problem.ranges, notation)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        domain = bounds(conjuncts(density.support), symbols, notation)
+        line = chain(applied("f", *symbols), written(density, notation))
+        yield from (found, step("estimation.mode", line, *([listed(domain)] if domain else [])))
+        yield from (logarithm_step(density, notation, problem.ranges.assuming(density.support), short=True), best)
+
+    return Derived(best.value, working)
+
+
+def _of_product(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
+    """The maximum of prior times likelihood."""
+    plain = {variable: stand_in(variable) for variable in targets}
+    laws = {variable: variable.law.substituted(plain) for variable in targets}
+    single = [v for v, law in laws.items() if law.dimension == 1 and not isinstance(law, Switch)]
+    own = problem.ranges.assuming(*(density_on_support(laws[v], plain[v], problem.ranges)[1] for v in single))
+    chosen = {variable: stand_in(variable, own, integer=bool(variable.is_integer)) for variable in targets}
+    if any(variable.law.discrete and not variable.is_integer for variable in targets):
+        raise Unsolved("inference.no_method")
+    symbols = tuple(chosen.values())
+    joint = joint_of(problem, chosen, symbols)
+    both, ranges = joint.likelihood * joint.prior, as_bounds(problem.ranges.assuming(*joint.validity))
+    notation = Notation(Name("h"), Name("g"), symbols, both.names)
+    best = maximised(both, symbols, ranges, notation)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from _product_steps(problem, joint, notation, ranges)
+        yield from (logarithm_step(both, notation, ranges.assuming(both.support), short=is_short(problem)), best)
+
+    return Derived(best.value, working)
+
+
+def _product_steps(problem: Problem, joint: Joint, notation: Notation, ranges: Ranges) -> Iterator[Step | Derived[Any]]:
+    symbols, data = notation.arguments, Name("x")
+    head, prior = applied(notation.function, *symbols), written(joint.prior, notation)
+    domain = bounds([*ranges.about(*symbols), joint.prior.support, joint.likelihood.support], symbols, notation)
+    where = [listed(domain)] if domain else []
+    if problem.condition is sp.true and not problem.samples:
+        yield from (*joint.working, step("estimation.mode", chain(head, prior), *where))
+        return
+    numerator = applied("P", data, given=listed(symbols)) * applied(_PRIOR, *symbols)
+    bayes = relation(applied(_PRIOR, *symbols, given=data), "=", quotient(numerator, applied("P", data)))
+    yield step("estimation.bayes", bayes, data=data)
+    likelihood_head = applied("L", *symbols)
+    simple = relation(head, "=", likelihood_head * applied(_PRIOR, *symbols))
+    named = relation(likelihood_head, "=", applied("P", data, given=listed(symbols)))
+    yield step(
+        "estimation.evidence_drops", simple, evidence=applied("P", data), unknowns=listed(symbols), likelihood=named
+    )
+    yield from likelihood_steps(
+        problem, joint, replace(notation, function=Name("L")), ranges.assuming(joint.prior.support)
+    )
+    yield step("estimation.prior", chain(applied(_PRIOR, *symbols), prior))
+    inside = problem.ranges.assuming(joint.prior.support)
+    if outside := [c for c in joint.validity if c.has(*symbols) and not inside.holds(closure(c))]:
+        yield step("estimation.restricted", condition=listed(bounds(outside, symbols, notation)))
+    factors = [written(joint.likelihood, notation, short=is_short(problem)), prior]
+    flat = [part for factor in factors for part in getattr(factor, "factors", [factor])]
+    yield step("estimation.posterior_product", chain(head, product(flat)), *where)

@@ -1,0 +1,64 @@
+"""Every solution of a few equations in a domain, by eliminating one unknown at a time."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.estimation.branching import Values, explored, own_range
+from symprob.estimation.maxima.cells import cells
+from symprob.exact.logic import compare, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots import cancelled
+from symprob.exact.roots.deciding import Undecided
+
+Solution = dict[sp.Symbol, sp.Expr]
+
+
+def _roots(gap: sp.Expr, x: sp.Symbol, domain: Sequence[sp.Basic], ranges: Ranges) -> list[sp.Expr]:
+    found = cells(sp.S.Zero, x, [*domain, compare(gap, "==", 0)], ranges)
+    if not all(cell.is_point for cell in found):
+        raise Unsolved("estimation.region")
+    return [cell.low for cell in found]
+
+
+def solutions(
+    gaps: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: Sequence[sp.Basic], ranges: Ranges
+) -> list[Solution]:
+    """The real points of the domain at which every gap is zero, whether or not the unknowns are meant to be integers."""
+    real = {x: sp.Symbol(x.name, real=True, positive=x.is_positive) for x in unknowns}
+    conditions = [substituted(condition, real) for condition in (*domain, *own_range(*unknowns))]
+    found = _solved([gap.xreplace(real) for gap in gaps], list(real.values()), conditions, ranges)
+    return [{x: solution[real[x]] for x in unknowns} for solution in found]
+
+
+def _solved(gaps: list[sp.Expr], unknowns: list[sp.Symbol], domain: list[sp.Basic], ranges: Ranges) -> list[Solution]:
+    if len(unknowns) == 1:
+        return [{unknowns[0]: root} for root in _roots(gaps[0], unknowns[0], domain, ranges)]
+    failure = Unsolved("estimation.no_moments")
+    choices = [(gap, x) for gap, x in product(gaps, unknowns) if gap.has(x)]
+    for gap, x in sorted(choices, key=lambda choice: cancelled(choice[0].diff(choice[1])).has(choice[1])):
+        try:
+            return list(_eliminating(gap, x, gaps, unknowns, domain, ranges))
+        except Undecided:
+            raise
+        except Unsolved as error:
+            failure = error
+    raise failure
+
+
+def _eliminating(
+    gap: sp.Expr, x: sp.Symbol, gaps: list[sp.Expr], unknowns: list[sp.Symbol], domain: list[sp.Basic], ranges: Ranges
+) -> Iterator[Solution]:
+    others = [y for y in unknowns if y != x]
+    own, rest = [c for c in domain if c.has(x)], [c for c in domain if not c.has(x)]
+
+    def argue(inside: Ranges, values: Values) -> list[sp.Expr]:
+        return _roots(gap.xreplace(values), x, [substituted(c, values) for c in own], inside)
+
+    for case in explored(argue, ranges.assuming(*rest), on=lambda condition: condition.has(*others)):
+        for root in case.result:
+            left = [cancelled(other.xreplace({x: root})) for other in gaps if other is not gap]
+            for solution in _solved(left, others, [*rest, *case.conditions], ranges):
+                yield {x: cancelled(root.xreplace(solution)), **solution}

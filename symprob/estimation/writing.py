@@ -1,0 +1,171 @@
+"""The steps that state a likelihood and its logarithm."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    abridged,
+    applied,
+    function,
+    listed,
+    product,
+    quotient,
+    relation,
+    show,
+)
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.estimation.joint import Joint
+from symprob.estimation.maxima.objective import Notation
+from symprob.exact.logarithms import Power
+from symprob.exact.logic import compare, conjuncts
+from symprob.exact.ranges import Ranges
+from symprob.families.distribution import Family
+from symprob.model.likelihood import Likelihood
+from symprob.model.problem import Problem
+from symprob.model.statistics import definitions
+from symprob.model.tally import Tally
+
+_LONGEST_CONSTANT = 40
+_ROOT_TWO_PI = function("sqrt", 2 * sp.pi)
+CONSTANT = Name("C")
+
+
+def constant_of(likelihood: Likelihood) -> sp.Expr | None:
+    """The factor that is free of the parameters, unless it is too long to be worth writing."""
+    factors = likelihood.constant_factors
+    sizes = (abs(e) * (abs(b.p * b.q).bit_length() if b.is_Rational else 1) for b, e in factors if e.is_Rational)
+    if len(factors) > 12 or sum(sizes) > 10 * _LONGEST_CONSTANT:
+        return None
+    return likelihood.constant if len(str(likelihood.constant)) <= _LONGEST_CONSTANT else None
+
+
+def _written_constant(constant: sp.Expr) -> Formula:
+    scaled = constant * sp.sqrt(2 * sp.pi)
+    return quotient(scaled, _ROOT_TWO_PI) if scaled.is_Integer else show(constant)
+
+
+def product_of(factors: Sequence[Power], notation: Notation, constant: Formula | None = None) -> Formula:
+    """Powers multiplied in their order, with the exponential last."""
+    fixed = sp.Mul(
+        *(base**exponent for base, exponent in factors if base.is_number and not exponent.has(*notation.arguments))
+    )
+    rest = [(b, e) for b, e in factors if not b.is_number or e.has(*notation.arguments)]
+    parts = [] if constant is None else [constant]
+    parts += [] if fixed == 1 else [notation.show(fixed)]
+    for base, exponent in sorted(rest, key=lambda power: power[0] is sp.E):
+        if base is sp.E:
+            parts.append(function("exp", notation.sum(sp.Add.make_args(exponent))))
+        else:
+            parts.append(notation.show(base) if exponent == 1 else notation.show(base) ** notation.show(exponent))
+    return product(abridged(parts, 8))
+
+
+def written(likelihood: Likelihood, notation: Notation, *, short: bool = True) -> Formula:
+    """The likelihood where it is not zero; C stands for a constant that is long, or is not `short` to find."""
+    constant = constant_of(likelihood) if short else None
+    leading = CONSTANT if constant is None else None if constant == 1 else _written_constant(constant)
+    return product_of(likelihood.factors, notation, leading)
+
+
+def bounds(conditions: Sequence[sp.Basic], unknowns: Sequence[sp.Symbol], notation: Notation) -> list[Formula]:
+    """Conditions as a book lists them, with those that only bound one unknown joined as 0 ≤ θ ≤ 1."""
+    ranges, lines = Ranges().assuming(*conditions), []
+    simple = [
+        c
+        for c in ranges.conditions
+        if c.is_Relational
+        and c.rel_op not in ("==", "!=")
+        and len(c.free_symbols) == 1
+        and (c.lhs - c.rhs).diff(*c.free_symbols).is_number
+        and c.has(*unknowns)
+    ]
+    for x in (x for x in unknowns if any(c.has(x) for c in simple)):
+        interval = ranges.interval(x)
+        if not isinstance(interval, sp.Interval):
+            lines.append(relation(x, "in", interval))
+            continue
+        low, high = ("<" if is_open else "<=" for is_open in (interval.left_open, interval.right_open))
+        if interval.end is sp.oo:
+            lines.append(relation(x, low.replace("<", ">"), interval.start))
+        else:
+            lines.append(relation(*((interval.start, low) if interval.start.is_finite else ()), x, high, interval.end))
+    plain = Ranges(tuple(simple))
+    return [
+        *lines,
+        *abridged((notation.show(c) for c in ranges.conditions if c not in simple and not plain.holds(c)), 4),
+    ]
+
+
+def is_short(problem: Problem) -> bool:
+    return not any(isinstance(sample.counts, Tally) for sample in problem.samples)
+
+
+def likelihood_steps(
+    problem: Problem, joint: Joint, notation: Notation, ranges: Ranges
+) -> Iterator[Step | Derived[Any]]:
+    """The likelihood as a product, with the range of the parameters and what the support adds to it."""
+    likelihood, unknowns = joint.likelihood, notation.arguments
+    yield from joint.working
+    if named := definitions(likelihood.statistics):
+        yield step("estimation.statistics", listed(named))
+    needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
+    if needed:
+        yield step("estimation.support", listed(bounds(needed, unknowns, notation)))
+    general = [
+        _general_product(sample.variable.law, sample.variable.stem.lower(), sample.size, notation)
+        for sample in problem.samples
+        if sample.size is not None
+    ]
+    alone = len(general) == len(problem.samples) == 1 and problem.condition is sp.true and not joint.hidden
+    formula = written(likelihood, notation, short=is_short(problem))
+    line = chain(applied("L", *unknowns), *(link for link in general if alone and link), formula)
+    if joint.hidden:
+        rule = "estimation.averaged"
+    elif any(sample.censored for sample in problem.samples):
+        rule = "estimation.censored"
+    else:
+        rule = "estimation.product" if problem.samples or len(conjuncts(problem.condition)) > 1 else "estimation.single"
+    domain = bounds([*ranges.about(*unknowns), *needed], unknowns, notation)
+    yield step(rule, line, *([listed(domain)] if domain else []), hidden=listed(abridged(joint.hidden, 4)))
+    if CONSTANT in formula.walk():
+        yield step("estimation.constant", constant=CONSTANT, detail=True)
+
+
+def _general_product(law: Any, stem: str, size: sp.Expr, notation: Notation) -> Formula | None:
+    if not isinstance(law, Family) and not hasattr(law, "region"):
+        return None
+    try:
+        term = law.density(sp.IndexedBase(stem, real=True)[sp.Symbol("i", integer=True)])
+    except NotImplementedError:
+        return None
+    return Operator("product", notation.show(term), Name("i"), show(1), show(size))
+
+
+def logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, *, short: bool) -> Step:
+    """The logarithm, with the terms that hold no unknown as a constant."""
+    unknowns = notation.arguments
+    terms = [term for term in likelihood.log_terms if term.has(*unknowns)]
+    whole = short and len(terms) == len(likelihood.log_terms) and constant_of(likelihood) == 1
+    line = chain(
+        notation.head,
+        *([function("log", applied(notation.function, *unknowns))]),
+        notation.sum([*terms, *([] if whole else [Name("c")])]),
+    )
+    zeros = [
+        base
+        for base, _ in likelihood.factors
+        if base.has(*unknowns) and base.is_polynomial(*unknowns) and ranges.sign(base) != 1
+    ]
+    if zeros and len(unknowns) == 1:
+        where = bounds([*ranges.about(*unknowns), *(compare(base, ">", 0) for base in zeros)], unknowns, notation)
+        return step(
+            "estimation.logarithm_where" if whole else "estimation.logarithm_where_constant",
+            line,
+            condition=listed(where),
+        )
+    return step("estimation.logarithm" if whole else "estimation.logarithm_constant", line)
