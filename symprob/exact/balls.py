@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any
 
+import mpmath
 import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
 
@@ -137,6 +138,15 @@ def _polynomial_root(root: sp.CRootOf) -> arb:
     # Both libraries list the real roots first, in increasing order.
     real = [z.real for z, multiplicity in polynomial.complex_roots() for _ in range(multiplicity) if z.imag.is_zero()]
     return sorted(real, key=arb.mid)[root.index] if root.index < len(real) else NO_BALL
+
+
+def as_float(enclosure: Callable[[], arb], precision: int) -> sp.Expr | None:
+    """What sympy asks of a number when it compares two; it never enters a value."""
+    with ctx.workprec(precision + 30):
+        found = enclosure()
+    if not found.is_finite() or found.rel_accuracy_bits() < precision:
+        return None
+    return sp.Float._new(mpmath.libmp.from_man_exp(*map(int, found.mid().man_exp()), precision), precision)
 
 
 def number_sign(value: sp.Expr) -> int | None:

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
-import mpmath
 import sympy as sp
 from flint import arb, ctx
 
-from symprob.exact.balls import NO_BALL, ball
+from symprob.exact.balls import NO_BALL, as_float, ball
 from symprob.exact.logic import all_of, compare
 from symprob.exact.roots.newton import System, narrowed
 
@@ -41,12 +40,7 @@ class Root(sp.Expr):
         return _enclosures(self.equations, self.variables, self.box, ctx.prec)[self.coordinate]
 
     def _eval_evalf(self, precision: int) -> sp.Expr | None:
-        # Sympy asks for this when it compares numbers.
-        with ctx.workprec(precision + 30):
-            enclosure = self.enclosure()
-        if not enclosure.is_finite() or enclosure.rel_accuracy_bits() < precision:
-            return None
-        return sp.Float._new(mpmath.libmp.from_man_exp(*map(int, enclosure.mid().man_exp()), precision), precision)
+        return as_float(self.enclosure, precision)
 
 
 def stated_roots(
