@@ -30,6 +30,8 @@ _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"
 _ESCAPES |= {mark: rf"\textsuperscript{{{to}}}" for mark, to in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᶜ", "0123456789-c", strict=True)}
 _ESCAPES |= {mark: rf"\textsubscript{{{to}}}" for mark, to in zip("₀₁₂₃₄₅₆₇₈₉₍₎", "0123456789()", strict=True)}
 CHINESE = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]")
+# Roman and circled numbers and shapes, which `templates/chinese.tex` takes from the Chinese font.
+_IN_CHINESE_FONTS = re.compile(f"{CHINESE.pattern}|[\u2103\u2160-\u217f\u2460-\u24ff\u25a0-\u25cf]")
 BEYOND_LATIN = re.compile("[^\x00-\u017f‘’“”–—]")
 
 
@@ -53,7 +55,7 @@ def style(options: Options) -> Style:
 def escaped(text: str) -> str:
     """A user's text, which stays text; a very long word may break anywhere."""
     text = re.sub(r"[!-~]{24,}", lambda word: "\0".join(re.findall(".{1,8}", word[0])), printable(text))
-    text = re.sub("-(?=-)", "-\0", text)
+    text = re.sub(r"([-,'])(?=\1)", "\\1\0", text)
     text = re.sub("(.)([\u0302\u0304])", "\1\\2\\1\2", text).translate(str.maketrans(_ESCAPES))
     for code, command in {
         "\0": r"\allowbreak{}",
@@ -148,7 +150,8 @@ def framed(body: str, options: Options) -> str:
     packages = ["amsmath", "amssymb", "graphicx", *["tikz"] * drawn]
     if options.fragment:
         return f"% Needs the packages {', '.join([*packages, *['xeCJK'] * chinese])}.\n{macros}{body}"
-    fonts = ["chinese"] * chinese + ["scripts"] * bool(BEYOND_LATIN.search(CHINESE.sub("", body)))
+    others = BEYOND_LATIN.search(_IN_CHINESE_FONTS.sub("", body) if chinese else body)
+    fonts = ["chinese"] * chinese + ["scripts"] * bool(others)
     preamble = "".join((_TEMPLATES / f"{name}.tex").read_text("utf-8") for name in ("page", *fonts))
     uses = f"\\usepackage{{{','.join(packages)}}}\n"
     return f"{preamble}{uses}{macros}\\begin{{document}}\n{body or r'~'}\n\\end{{document}}\n"

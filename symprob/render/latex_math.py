@@ -22,7 +22,8 @@ from symprob.render.typeset.names import GREEK
 _NAMED = (
     "× times · cdot ≠ ne ≤ le ≥ ge ≈ approx ∝ propto ∈ in ∉ notin ⊆ subseteq → to ⇒ Rightarrow ∩ cap ∪ cup ∞ infty "
     "∑ sum ∏ prod ∫ int ∂ partial … ldots ⋯ cdots ∅ emptyset ⌊ lfloor ⌋ rfloor ⌈ lceil ⌉ rceil ∖ backslash Γ Gamma "
-    "′ prime ± pm ¬ neg ÷ div ← leftarrow ⇔ Leftrightarrow ⊂ subset ⊥ perp √ surd ∼ sim ≡ equiv ∇ nabla ϕ phi"
+    "′ prime ± pm ¬ neg ÷ div ← leftarrow ⇔ Leftrightarrow ⊂ subset ⊥ perp √ surd ∼ sim ≡ equiv ∇ nabla ϕ phi "
+    "♠ spadesuit ♥ heartsuit ♦ diamondsuit ♣ clubsuit"
 )
 SYMBOLS = {character: rf"\{name} " for name, character in GREEK.items()}
 SYMBOLS |= {character: rf"\{name} " for character, name in re.findall(r"(\S) (\w+)", _NAMED)}

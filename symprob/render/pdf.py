@@ -22,10 +22,12 @@ def compiled(tex: str) -> bytes:
 
 
 def engines_for(tex: str) -> list[str]:
-    """The engines that can set a document, quickest first."""
+    """The engines that can set a document, best first."""
     if CHINESE.search(tex):
         return ["xelatex"]
-    return ["xelatex", "lualatex"] if BEYOND_LATIN.search(tex) else ["pdflatex", "xelatex", "lualatex"]
+    if BEYOND_LATIN.search(tex):
+        return ["xelatex", "lualatex"]
+    return ["pdflatex", "xelatex", "lualatex"] if tex.isascii() else ["xelatex", "lualatex", "pdflatex"]
 
 
 def typeset(tex: str, engine: str | None = None) -> tuple[bytes, str]:

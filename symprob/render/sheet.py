@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from symprob.errors import Invalid, SymprobError
+from symprob.errors import SymprobError, Undefined
 from symprob.render.document import Block, Heading, Options, Premise, Prose, Result
 from symprob.render.elements import Element, Paragraph, Source, Style, Title, printable
 from symprob.render.typeset.boxes import cells
@@ -22,10 +22,10 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
             yield Paragraph("prose", runs=(text,))
         case Premise(source, None):
             yield Paragraph("premise", runs=(source,))
-        case Result(error=Invalid() as error):
+        case Result(question, error=Undefined() as error):
+            yield from _undefined(question, error, _label(options, earlier), options)
+        case Result(error=SymprobError() as error):
             yield _fault(block, error, options.lang)
-        case Result(question, error=SymprobError() as error):
-            yield from _unanswered(question, error, _label(options, earlier), options)
         case _:
             from symprob.render.solution import Solution
 
@@ -43,7 +43,7 @@ def _label(options: Options, earlier: Sequence[Block] | None) -> str:
     return sentence("render.question", options.lang).format(number=number)
 
 
-def _unanswered(question: str, error: SymprobError, label: str, options: Options) -> Iterator[Paragraph]:
+def _undefined(question: str, error: Undefined, label: str, options: Options) -> Iterator[Paragraph]:
     verdict, reason = sentence(_FAULTS[error.status], options.lang), error.message(options.lang)
     if options.only_answers:
         yield Paragraph("answer", runs=(as_typed(question), f": {verdict} {reason}"))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from symprob.render.typeset.boxes import Atom, Box, Fenced, Row, Scripts, ems, first, is_tall, last, row
 
@@ -52,20 +51,22 @@ def _pieces(box: Box, room: Room) -> Iterator[Box]:
             for item in items:
                 yield from _pieces(item, room)
         case Fenced(left, body, right):
-            kind: Literal["tall", "fence"] = "tall" if is_tall(body) else "fence"
-            yield from (Atom(kind, left), *_pieces(body, room), Atom(kind, right))
+            start, end = (Atom("tall" if is_tall(body) else "fence", sign) for sign in (left, right))
+            yield from (start, *_pieces(body, room), end)
         case Scripts(base=Fenced() as base):
-            *start, end = _pieces(base, room)
-            yield from (*start, replace(box, base=end))
+            *inside, closing = _pieces(base, room)
+            yield from (*inside, replace(box, base=closing))
         case Atom("text", text):
             yield from (Atom("text", word) for word in re.findall(r"[ -~]{1,30}?(?: |$)|.", text))
+        case Atom("number", text):
+            yield from (Atom("number", text[at : at + 10]) for at in range(0, len(text), 10))
         case _:
             yield box
 
 
 def _may_break(before: Box, after: Box) -> bool:
-    end, start = last(before), first(after)
-    if isinstance(start, Atom) and start.kind in ("operator", "relation", "gap"):
+    end, start = (part.kind if isinstance(part, Atom) else "" for part in (last(before), first(after)))
+    if start in ("operator", "relation", "gap") or after == Atom("sign", "/"):
         return True
-    closing = isinstance(start, Atom) and start.kind in ("comma", "fence", "tall")
-    return (isinstance(end, Atom) and end.kind in ("comma", "text") and not closing) or start == Atom("sign", "/")
+    # Two numbers meet only where a long one was cut.
+    return start not in ("comma", "fence", "tall") if end in ("comma", "text") else start == end == "number"

@@ -125,7 +125,7 @@ class Composer:
 
     @_node.register
     def _(self, node: f.Text) -> Term:
-        return Term(Atom("text", node.text))
+        return Term(Atom("text", node.text if node.text.strip() else f'"{node.text}"'))
 
     @_node.register
     def _(self, node: f.Phrase) -> Term:
