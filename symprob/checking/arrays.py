@@ -1,0 +1,206 @@
+"""Expressions evaluated in floating point, at many points at once. What has no real value is `nan`."""
+
+import math
+import zlib
+from collections.abc import Callable, Mapping
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import arb, ctx
+from sympy.core.relational import Relational
+
+from symprob.checking.quadrature import accumulated
+from symprob.errors import Unsolved
+from symprob.exact.balls import FUNCTIONS, ball
+from symprob.exact.logic import Choice, Distinct, Ranked
+from symprob.exact.numbers import Label
+
+Array = Any
+"""A numpy array of floats or truth values, or a scalar that stands for one."""
+
+_MOST_SLOW_POINTS = 40_000
+
+
+def _each(function: Callable[..., float], *arguments: Array) -> Array:
+    return np.asarray(np.frompyfunc(function, len(arguments), 1)(*arguments), float)
+
+
+def _stacked(terms: tuple[Array, ...]) -> Array:
+    return np.sort(np.stack(np.broadcast_arrays(*terms), -1), -1)
+
+
+_ELEMENTWISE: dict[type, Callable[..., Array]] = {
+    **{getattr(sp, name): getattr(np, name) for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign")},
+    **{getattr(sp, f"a{name}"): getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    sp.Abs: np.abs,
+    sp.erf: lambda x: _each(math.erf, x),
+    sp.erfc: lambda x: _each(math.erfc, x),
+    sp.Min: lambda *terms: reduce(np.minimum, terms),
+    sp.Max: lambda *terms: reduce(np.maximum, terms),
+    sp.And: lambda *events: reduce(np.logical_and, events),
+    sp.Or: lambda *events: reduce(np.logical_or, events),
+    sp.Not: np.logical_not,
+    sp.ITE: np.where,
+    Choice: np.where,
+    sp.Tuple: lambda *terms: terms,
+    Ranked: lambda terms, low, high: _stacked(terms)[..., int(low) - 1 : int(high)].sum(-1),
+    Distinct: lambda terms: 1.0 + np.count_nonzero(np.diff(_stacked(terms)), -1),
+}
+
+# The arguments of the gamma functions above and below the line.
+_GAMMA_RATIOS: dict[type, Callable[..., tuple[list[Array], list[Array]]]] = {
+    sp.gamma: lambda x: ([x], []),
+    sp.factorial: lambda n: ([n + 1], []),
+    sp.binomial: lambda n, k: ([n + 1], [k + 1, n - k + 1]),
+    sp.beta: lambda a, b: ([a, b], [a + b]),
+    sp.RisingFactorial: lambda x, n: ([x + n], [x]),
+    sp.FallingFactorial: lambda x, n: ([x + 1], [x - n + 1]),
+}
+
+
+@lru_cache(maxsize=4096)
+def _constant(number: sp.Expr) -> tuple[float, float, float]:
+    """A number, the logarithm of its size, and its sign."""
+    for precision in (70, 400, 4000):
+        with ctx.workprec(precision):
+            enclosure = ball(number)
+            if isinstance(enclosure, arb) and (enclosure.rel_accuracy_bits() > 55 or enclosure.is_zero()):
+                size = -math.inf if enclosure.is_zero() else float(abs(enclosure).log())
+                return float(enclosure), size, float(enclosure.sgn())
+            if not enclosure.is_finite():
+                return math.nan, math.nan, math.nan
+    return (0.0, -math.inf, 0.0) if enclosure.contains(0) else (math.nan, math.nan, math.nan)
+
+
+def as_float(value: sp.Expr) -> float:
+    """A constant as a float; a label is a number that no model is likely to use."""
+    if isinstance(value, Label):
+        return zlib.crc32(value.name.encode()) + 1 / math.pi
+    if value.is_Rational and max(abs(value.p), value.q) < 2**1000:
+        return float(value.p / value.q)
+    return float(value) if value in (sp.oo, -sp.oo) else _constant(value)[0]
+
+
+def _log_gamma(x: Array) -> tuple[Array, Array]:
+    pole = ((x <= 0) & (x == np.floor(x))) | (x > 1e300)
+    size = np.where(pole, np.inf, _each(math.lgamma, np.where(pole, 1.0, x)))
+    return size, np.where((x > 0) | (np.floor(x) % 2 == 0), 1.0, -1.0)
+
+
+class Columns:
+    """Expressions at the points where symbols have the `known` values, which may be expressions themselves.
+
+    Numbers that differ by less than `tolerance`, relatively, count as equal, so that 0.1 + 0.2 is 0.3.
+    """
+
+    def __init__(self, known: Mapping[sp.Basic, Any], tolerance: float = 1e-13) -> None:
+        self.known, self.tolerance = dict(known), tolerance
+        self._values: dict[sp.Basic, Array] = {}
+
+    def having(self, more: Mapping[sp.Basic, Any]) -> "Columns":
+        return Columns({**self.known, **more}, self.tolerance)
+
+    def __call__(self, node: sp.Basic) -> Array:
+        if node in self.known:
+            found = self.known[node]
+            return self(found) if isinstance(found, sp.Basic) else found
+        if node not in self._values:
+            self._values[node] = self._evaluated(node)
+        return self._values[node]
+
+    def equal(self, left: Array, right: Array) -> Array:
+        return (left == right) | (np.abs(left - right) <= self.tolerance * np.minimum(np.abs(left), np.abs(right)))
+
+    def whole(self, x: Array) -> Array:
+        """The numbers, with those that rounding has moved off an integer put back."""
+        return np.where(self.equal(x, np.round(x)), np.round(x), x)
+
+    def _evaluated(self, node: sp.Basic) -> Array:
+        if node in (sp.true, sp.false):
+            return np.bool_(bool(node))
+        if isinstance(node, Label) or (isinstance(node, sp.Expr) and node.is_number):
+            return np.float64(as_float(node))
+        if isinstance(node, sp.Piecewise):
+            pieces = [(self(condition), self(value)) for value, condition in reversed(node.args)]
+            return reduce(lambda later, piece: np.where(*piece, later), pieces, np.nan)
+        if isinstance(node, sp.log):
+            size, sign = self.logs(node.args[0])
+            return np.where(sign < 0, np.nan, size)
+        if node.func in _GAMMA_RATIOS:
+            return self.whole(self._from_logs(node))
+        if not (node.is_Add or node.is_Mul or node.is_Pow or isinstance(node, Relational)):
+            return self._function(node)
+        parts = [self(part) for part in node.args]
+        if isinstance(node, Relational):
+            return self._compared(parts[0], node.rel_op, parts[1])
+        if node.is_Add:
+            total = sum(parts)
+            return total if node.is_integer else np.where(abs(total) < self.tolerance * abs(parts[0]), 0.0, total)
+        found = reduce(np.multiply, parts) if node.is_Mul else np.power(*parts)
+        return found if np.isfinite(found).all() else np.where(np.isfinite(found), found, self._from_logs(node))
+
+    def _compared(self, left: Array, sign: str, right: Array) -> Array:
+        equal = self.equal(left, right)
+        if sign in ("==", "!="):
+            return equal if sign == "==" else ~equal
+        strictly = left < right if "<" in sign else left > right
+        return strictly | equal if "=" in sign else strictly & ~equal
+
+    def _function(self, node: sp.Basic) -> Array:
+        if node.func in (sp.floor, sp.ceiling):
+            return (np.floor if node.func is sp.floor else np.ceil)(self.whole(self(node.args[0])))
+        if node.func is sp.Mod:
+            ratio = self.whole(self(node.args[0]) / self(node.args[1]))
+            return np.where(ratio == np.floor(ratio), 0.0, np.mod(*map(self, node.args)))
+        if node.func in _ELEMENTWISE:
+            return _ELEMENTWISE[node.func](*map(self, node.args))
+        if isinstance(node, sp.Integral | sp.Sum):
+            return accumulated(node, self)
+        if node.func not in FUNCTIONS or np.broadcast(*map(self, node.args)).size > _MOST_SLOW_POINTS:
+            raise Unsolved("checking.no_evaluation", expression=node)
+        return _each(lambda *numbers: float(FUNCTIONS[node.func](*map(arb, numbers))), *map(self, node.args))
+
+    def _from_logs(self, node: sp.Expr) -> Array:
+        size, sign = self.logs(node)
+        return sign * np.exp(size)
+
+    def logs(self, node: sp.Basic) -> tuple[Array, Array]:
+        """The logarithm of the expression's size, and its sign. They survive where the value would overflow."""
+        if isinstance(self.known.get(node), sp.Basic):
+            return self.logs(self.known[node])
+        if node.is_number and node.is_finite:
+            return tuple(map(np.float64, _constant(node)[1:]))  # type: ignore[return-value]
+        if node.is_Mul:
+            sizes, signs = zip(*map(self.logs, node.args), strict=True)
+            return sum(sizes), reduce(np.multiply, signs)
+        if node.is_Pow:
+            (size, sign), exponent = self.logs(node.base), self(node.exp)
+            return np.where(exponent == 0, 0.0, size * exponent), np.where(sign < 0, (-1.0) ** exponent, 1.0)
+        if isinstance(node, sp.exp):
+            return self(node.args[0]), np.float64(1)
+        if isinstance(node, sp.Abs):
+            return self.logs(node.args[0])[0], np.float64(1)
+        if isinstance(node, Choice):
+            branches = zip(self.logs(node.then), self.logs(node.otherwise), strict=True)
+            return tuple(np.where(self(node.condition), *pair) for pair in branches)  # type: ignore[return-value]
+        if node.func in _GAMMA_RATIOS:
+            above, below = (list(map(_log_gamma, side)) for side in _GAMMA_RATIOS[node.func](*map(self, node.args)))
+            size = sum(part for part, _ in above) - sum(part for part, _ in below)
+            return size, reduce(np.multiply, [sign for _, sign in (*above, *below)])
+        value = self(node)
+        size, sign = np.log(np.abs(value)), np.sign(value)
+        return self._log_of_sum(node, size, sign) if node.is_Add and not np.isfinite(size).all() else (size, sign)
+
+    def _log_of_sum(self, node: sp.Add, size: Array, sign: Array) -> tuple[Array, Array]:
+        terms = [self.logs(term) for term in node.args]
+        top = reduce(np.maximum, [term_size for term_size, _ in terms])
+        total = sum(term_sign * np.exp(term_size - top) for term_size, term_sign in terms)
+        extreme = np.isfinite(top) & (np.abs(top) > 700)
+        return np.where(extreme, top + np.log(np.abs(total)), size), np.where(extreme, np.sign(total), sign)
+
+    def log(self, node: sp.Expr) -> Array:
+        """The logarithm of a density or a probability, which counts as zero where it has no value."""
+        size, sign = self.logs(node)
+        return np.where(np.isnan(size) | ~(sign >= 0), -np.inf, size)

@@ -1,0 +1,125 @@
+"""Any law as a source for each of its variables, given those before it."""
+
+from collections.abc import Iterator, Sequence
+from functools import singledispatch
+
+import sympy as sp
+
+from symprob.checking.sources import Either, Inverted, Listed, Ranged, Source, Urn
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice, all_of, compare, conjuncts
+from symprob.families.bounded import Beta
+from symprob.families.custom import CDF, ByFormula
+from symprob.families.discrete import Binomial
+from symprob.families.distribution import Distribution, Family
+from symprob.families.tables import Draw, Switch, Table
+from symprob.families.vectors import Dirichlet, Multinomial, MultivariateNormal
+from symprob.families.whole_line import Normal
+from symprob.model.variables import Variable
+
+
+@singledispatch
+def sources(law: Distribution, variables: Sequence[Variable]) -> Iterator[Source]:
+    """The sources of these components of one draw; a law given by a formula needs them all."""
+    raise Unsolved("checking.no_method")
+
+
+def _named(law: Family, variable: Variable) -> Ranged:
+    density = Choice(law.support(variable), law.density(variable), 0)
+    mean, variance = law.mean(), law.variance()
+    if hasattr(law, "location"):
+        mean, variance = law.parameters[0], law.parameters[1] ** 2
+    return Ranged(variable, density, *law.bounds(), law.discrete, mean, variance, law)
+
+
+@sources.register
+def _(law: Family, variables: Sequence[Variable]) -> Iterator[Source]:
+    yield _named(law, variables[0])
+
+
+@sources.register
+def _(law: Switch, variables: Sequence[Variable]) -> Iterator[Source]:
+    for branches in zip(sources(law.then, variables), sources(law.otherwise, variables), strict=True):
+        yield Either(law.condition, *branches)
+
+
+@sources.register
+def _(law: Draw, variables: Sequence[Variable]) -> Iterator[Source]:
+    for place in range(len(variables)):
+        yield Urn(tuple(law.values), tuple(law.weights), tuple(variables[:place]))
+
+
+@sources.register
+def _(law: Table, variables: Sequence[Variable]) -> Iterator[Source]:
+    if law.dimension == 1:
+        yield Listed(tuple(law.values), tuple(law.weights))
+        return
+    for place, variable in enumerate(variables):
+        weights: dict[sp.Expr, sp.Expr] = {}
+        for row, weight in law.outcomes():
+            so_far = all_of(compare(earlier, "==", row[earlier.position]) for earlier in variables[:place])
+            weights[row[variable.position]] = weights.get(row[variable.position], 0) + Choice(so_far, weight, 0)
+        total = sp.Add(*weights.values()) if place else 1
+        yield Listed(tuple(weights), tuple(weight / total for weight in weights.values()))
+
+
+@sources.register
+def _(law: Multinomial, variables: Sequence[Variable]) -> Iterator[Source]:
+    trials, chance = law.n, sp.S.One
+    for place, variable in enumerate(variables, 1):
+        own = law.chances[variable.position]
+        if place == law.dimension:
+            yield Listed((trials,), (sp.S.One,))
+        else:
+            yield _named(Binomial.of(trials, Choice(compare(own, "<", chance), own / chance, 1)), variable)
+        trials, chance = trials - variable, chance - own
+
+
+@sources.register
+def _(law: Dirichlet, variables: Sequence[Variable]) -> Iterator[Source]:
+    room, weight = sp.S.One, sp.Add(*law.weights)
+    for place, variable in enumerate(variables, 1):
+        weight -= law.weights[variable.position]
+        if place == law.dimension:
+            yield Listed((room,), (sp.S.One,))
+        else:
+            share = Beta.of(law.weights[variable.position], weight)
+            density = Choice(share.support(variable / room), share.density(variable / room) / room, 0)
+            yield Ranged(variable, density, sp.S.Zero, room, False)
+        room -= variable
+
+
+@sources.register
+def _(law: MultivariateNormal, variables: Sequence[Variable]) -> Iterator[Source]:
+    means, covariance = law.means, law.covariance
+    for variable in variables:
+        k = variable.position
+        yield _named(Normal.of(means[k], sp.sqrt(covariance[k, k])), variable)
+        slopes = covariance[:, k] / covariance[k, k]
+        means, covariance = means + slopes * (variable - means[k]), covariance - slopes * covariance[k, :]
+
+
+@sources.register
+def _(law: CDF, variables: Sequence[Variable]) -> Iterator[Source]:
+    yield Inverted(variables[0], law.cdf(variables[0]))
+
+
+@sources.register
+def _(law: ByFormula, variables: Sequence[Variable]) -> Iterator[Source]:
+    # The last variable bears the whole density; the others only have to range widely enough.
+    point = sp.Tuple(*variables)
+    region = law.support(point)
+    for place, variable in enumerate(variables, 1):
+        density = Choice(region, law.density(point), 0) if place == len(variables) else sp.S.One
+        yield Ranged(variable, density, *_bounds(variable, region, variables[place:]), law.discrete)
+
+
+def _bounds(variable: Variable, region: sp.Basic, later: Sequence[Variable]) -> tuple[sp.Expr, sp.Expr]:
+    ends: dict[bool, list[sp.Expr]] = {True: [], False: []}
+    for relation in conjuncts(region):
+        if getattr(relation, "rel_op", "") in ("<", "<=", ">", ">=") and not relation.has(*later):
+            gap = relation.gts - relation.lts
+            if (slope := gap.diff(variable)).is_number and slope != 0:
+                end = sp.expand_mul(variable - gap / slope)
+                ends[bool(slope > 0)] += [] if end.has(variable) else [end]
+    return sp.Max(*ends[True], -sp.oo), sp.Min(*ends[False], sp.oo)

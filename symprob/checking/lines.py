@@ -1,0 +1,100 @@
+"""The arithmetic that a derivation shows, worked again."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import sympy as sp
+from flint import arb, ctx, fmpq
+
+from symprob.checking.arrays import Columns
+from symprob.checking.instances import by_name
+from symprob.checking.quadrature import accumulated
+from symprob.checking.reading import read
+from symprob.checking.verdict import Verdict, refuted
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Formula, total
+from symprob.derivation.steps import Chain, Grid, Line
+from symprob.errors import Unsolved
+from symprob.exact.balls import ball
+from symprob.exact.logic import Choice, substituted
+from symprob.exact.ranges import Ranges
+
+_BRANCHING = (sp.Piecewise, Choice, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod, sp.sign)
+_POINTS = 6
+
+
+def _enclosure(expression: sp.Expr, point: dict[sp.Symbol, sp.Rational]) -> arb:
+    if not expression.has(sp.Integral, sp.Sum):
+        if expression.has(sp.Piecewise, Choice, sp.Mod, sp.floor, sp.ceiling):
+            expression = substituted(expression, point)
+        found = ball(expression, {symbol: arb(fmpq(number.p, number.q)) for symbol, number in point.items()})
+        return found if isinstance(found, arb) else arb("nan")
+    # Each is taken apart from the rest, so that a difference of two loses no more than their margins.
+    expression = substituted(expression, {s: number for s, number in point.items() if s in expression.free_symbols})
+    stated = [node for node in expression.atoms(sp.Integral, sp.Sum) if not node.free_symbols]
+    try:
+        numbers = {node: float(accumulated(node, Columns({}))) for node in stated}
+    except Unsolved:
+        return arb("nan")
+    return ball(
+        expression, {node: arb(x, 1e-5 * abs(x)) if np.isfinite(x) else arb("nan") for node, x in numbers.items()}
+    )
+
+
+def _differ(first: sp.Expr, second: sp.Expr, ranges: Ranges) -> bool:
+    """True only if the two differ at every point where both have values."""
+    if first == second or first.has(sp.Indexed) or second.has(sp.Indexed):
+        return False
+    if first.is_Rational and second.is_Rational:
+        return True
+    symbols = first.free_symbols | second.free_symbols
+    # A step may hold only in a case that its sentence names, where a modulus or a choice has one form.
+    if symbols and (first.has(*_BRANCHING) or second.has(*_BRANCHING)):
+        return False
+    differences = 0
+    for point in ranges.points(symbols, _POINTS):
+        with ctx.workprec(200):
+            sides = [_enclosure(side, point) for side in (first, second)]
+        if all(side.is_finite() for side in sides):
+            if sides[0].overlaps(sides[1]):
+                return False
+            differences += 1
+    return differences >= (3 if symbols else 1)
+
+
+def _equalities(line: Line) -> Iterator[list[Formula]]:
+    if isinstance(line, Chain):
+        head = read(line.head)
+        yield [*([line.head] if head is not None and head.is_number else []), *line.links]
+    if isinstance(line, Grid) and line.margins:
+        cells = [row[1:] for row in line.rows]
+        for *parts, margin in (*cells, *zip(*cells, strict=True)):
+            yield [total(parts), margin]
+
+
+def _fault(links: list[Formula], ranges: Ranges, own: set[sp.Symbol]) -> Verdict | None:
+    readable = [(link, value) for link in links if (value := read(link)) is not None]
+    for (first, left), (second, right) in combinations(readable, 2):
+        # A general formula has letters of its own, which the next link replaces by numbers.
+        if left.free_symbols - own == right.free_symbols - own and _differ(left, right, ranges):
+            return refuted("checking.unequal", first=first, second=second)
+    return None
+
+
+def fault_in_steps(answer: Answer, ranges: Ranges, own: set[sp.Symbol]) -> Verdict | None:
+    """The refutation of the first line that is false, or of a last line that is not the answer."""
+    steps = answer.steps
+    for step in steps:
+        for links in (links for line in step.lines for links in _equalities(line)):
+            if (fault := _fault(links, ranges, own)) is not None:
+                return replace(fault, step=step)
+    last, value = steps[-1].lines[-1] if steps and steps[-1].lines else None, answer.derived.value
+    if isinstance(last, Chain) and last.links and isinstance(value, sp.Expr) and not value.is_Matrix:
+        shown = read(last.links[-1])
+        if shown is not None and shown.free_symbols <= own:
+            claimed = by_name(value, {symbol: symbol for symbol in own})
+            if claimed.free_symbols <= own and _differ(shown, claimed, ranges):
+                return replace(refuted("checking.last_line", shown=last.links[-1], claimed=value), step=steps[-1])
+    return None

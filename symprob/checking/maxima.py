@@ -1,0 +1,88 @@
+"""The test of a claimed maximiser: a search for anything higher."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.arrays import Array, Columns, as_float
+from symprob.checking.comparing import rounded
+from symprob.checking.search import summits
+from symprob.checking.verdict import Verdict, agrees, assignments, refuted, undecided
+from symprob.errors import Unsolved
+
+
+def points_of(value: sp.Basic) -> list[tuple[sp.Expr, ...]]:
+    """The points of an estimate, or a few of them if they fill an interval or a box."""
+    if isinstance(value, sp.FiniteSet | sp.Union):
+        return [point for part in value.args for point in points_of(part)]
+    if isinstance(value, sp.Interval):
+        low = value.start if value.start.is_finite else sp.Min(value.end, 0) - 5
+        high = value.end if value.end.is_finite else sp.Max(low, 0) + 5
+        return [(low + (high - low) * sp.Rational(share, 1000),) for share in (1, 377, 999)]
+    if isinstance(value, sp.Set):
+        raise Unsolved("checking.no_method")
+    return [tuple(value) if isinstance(value, sp.Tuple) else (value,)]
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """A logarithm's `height` over rows of `parameters`, of which the `targets` are functions."""
+
+    height: Callable[[Array], Array]
+    parameters: Sequence[sp.Symbol]
+    targets: Sequence[sp.Expr]
+    cheap: bool
+
+    def images(self, points: Array) -> Array:
+        columns = Columns(dict(zip(self.parameters, points.T, strict=True)))
+        return np.stack([np.broadcast_to(columns(target), len(points)) for target in self.targets], -1)
+
+    def hint(self, claimed: Array, otherwise: Array) -> Array:
+        given = dict(zip(self.targets, claimed, strict=True))
+        return np.array([given.get(parameter, otherwise[k]) for k, parameter in enumerate(self.parameters)])
+
+    def best(self, hint: Array, height: Callable[[Array], Array] | None = None) -> tuple[Array, Array]:
+        whole = np.array([bool(parameter.is_integer) for parameter in self.parameters])
+        return summits(height or self.height, whole, hint, cheap=self.cheap)
+
+    def profile(self, claimed: Array, summit: Array) -> float:
+        """The greatest height where the targets have the claimed values, or nan if that is in doubt."""
+        hint = self.hint(claimed, summit)
+        fixed = np.array([parameter in self.targets for parameter in self.parameters])
+        if any(p.is_integer and x != round(x) for p, x in zip(self.parameters, hint, strict=True)):
+            return -np.inf
+
+        def penalised(points: Array) -> Array:
+            points = np.where(fixed, hint, points)
+            misses = (self.images(points) - claimed) / (np.abs(claimed) + 1e-3)
+            return self.height(points) - 1e7 * (misses**2).sum(-1)
+
+        if fixed.all():
+            return float(penalised(hint[None])[0])
+        _, peaks = self.best(hint, penalised)
+        return float(peaks[0]) if len(peaks) > 1 and peaks[0] - peaks[1] < 1e-7 else np.nan
+
+
+def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
+    """The verdict that the value is the targets at the highest point, or the set of them at all the highest."""
+    claimed = np.array([[*map(as_float, point)] for point in points_of(value)])
+    if not np.isfinite(claimed).all():
+        raise Unsolved("checking.no_evaluation", expression=value)
+    tops, peaks = landscape.best(landscape.hint(claimed[0], np.full(len(landscape.parameters), np.nan)))
+    if not np.isfinite(peaks[0]):
+        raise Unsolved("checking.evidence_missed")
+    images, noise = landscape.images(tops[peaks > peaks[0] - 1e-9]), 1e-8 + 1e-11 * abs(peaks[0])
+    near = np.isclose(images[:, None], claimed, rtol=1e-3, atol=1e-5).all(-1)
+    for point, found in zip(claimed, near.any(0), strict=True):
+        pinned = set(landscape.parameters) <= set(landscape.targets)
+        gain = 0.0 if found and not pinned else peaks[0] - landscape.profile(point, tops[0])
+        if gain > noise * (1 if pinned else 100):
+            where = assignments(dict(zip(landscape.parameters, map(rounded, tops[0]), strict=True)))
+            return refuted("checking.not_maximum", gain=rounded(gain) if gain < np.inf else sp.oo, point=where)
+        if np.isnan(gain):
+            return undecided("checking.flat")
+    filled = isinstance(value, sp.Set) and not isinstance(value, sp.FiniteSet)
+    held = [value.contains(sp.Rational(x)) is sp.true for x in images[:, 0]] if filled else np.zeros(len(images), bool)
+    return agrees("checking.by_search") if (near.any(1) | held).all() else undecided("checking.flat")

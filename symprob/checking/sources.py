@@ -1,0 +1,194 @@
+"""Where one variable's values come from, given the variables before it.
+
+A source can list its values (`options`), turn uniform numbers into weighted values (`placed`), and weigh a value that
+was observed (`height`). Weights are logarithms.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.arrays import Array, Columns
+from symprob.checking.stretching import stretched, stretched_whole
+from symprob.errors import Unsolved
+from symprob.families.distribution import Distribution
+
+_FEW, _MOST_OPTIONS, _MOST_CELLS = 24, 20_000, 3_000_000
+
+
+class Weighted(NamedTuple):
+    """Values, their weights, and which lie on the fringe beyond which nothing was looked at."""
+
+    values: Array
+    log_weights: Array
+    fringe: Array = np.False_
+
+
+def _rows(parts: list[Array]) -> Array:
+    return np.stack(np.broadcast_arrays(*map(np.atleast_1d, parts)))
+
+
+def _picked(options: Weighted, u: Array, share: float) -> Weighted:
+    """One option for each uniform number. A `share` of the picks ignores the weights, to meet rare values."""
+    chances = np.exp(options.log_weights)
+    odds = chances if not share else (1 - share) * chances + share * (chances > 0) / (chances > 0).sum(0)
+    running = np.cumsum(odds, 0)
+    if running.shape[1] == 1:
+        index = np.searchsorted(running[:-1, 0], u * running[-1], "right")
+    else:
+        index = (running[:-1] <= u * running[-1]).sum(0)
+
+    def at(table: Array) -> Array:
+        return table[index, 0] if table.shape[1] == 1 else table[index, np.arange(len(u))]
+
+    return Weighted(at(options.values), np.log(at(chances / odds) * running[-1]) if share else 0.0)
+
+
+class Source:
+    discrete = True
+
+    def options(self, columns: Columns) -> Weighted:
+        """Every value, a row for each."""
+        raise Unsolved("checking.too_large")
+
+    def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
+        return _picked(self.options(columns), u, share)
+
+    def height(self, columns: Columns, x: Array) -> Array:
+        """The logarithm of the mass or the density."""
+        values, log_weights, _ = self.options(columns)
+        return np.log(sum(columns.equal(v, x) * np.exp(w) for v, w in zip(values, log_weights, strict=True)))
+
+
+@dataclass(frozen=True)
+class Listed(Source):
+    values: tuple[sp.Expr, ...]
+    weights: tuple[sp.Expr, ...]
+
+    def options(self, columns: Columns) -> Weighted:
+        return Weighted(_rows([*map(columns, self.values)]), _rows([*map(columns.log, self.weights)]))
+
+
+@dataclass(frozen=True)
+class Urn(Source):
+    """A draw from what the `earlier` draws have left."""
+
+    values: tuple[sp.Expr, ...]
+    counts: tuple[sp.Expr, ...]
+    earlier: tuple[sp.Symbol, ...]
+
+    def options(self, columns: Columns) -> Weighted:
+        values = _rows([*map(columns, self.values)])
+        left = _rows([*map(columns, self.counts)]) - sum(values == columns(drawn) for drawn in self.earlier)
+        return Weighted(values, np.log(np.maximum(left, 0) / left.sum(0)))
+
+
+@dataclass(frozen=True)
+class Ranged(Source):
+    """A density, or a mass on the integers, as a formula in `variable` that is zero off the support."""
+
+    variable: sp.Symbol
+    density: sp.Expr
+    low: sp.Expr
+    high: sp.Expr
+    discrete: bool
+    mean: sp.Expr = sp.nan
+    variance: sp.Expr = sp.nan
+    family: Distribution | None = None
+
+    def _frame(self, columns: Columns) -> tuple[Array, Array, Array, Array]:
+        """The bounds, and a guess at the centre and the scale."""
+        low, high, mean = columns(self.low), columns(self.high), columns(self.mean)
+        spread = np.sqrt(columns(self.variance))
+        if self.discrete:
+            low, high, spread = np.ceil(columns.whole(low)), np.floor(columns.whole(high)), spread + 1
+        centre = np.where(np.isfinite(mean), mean, np.clip(0.0, low, high))
+        return low, high, centre, np.where(np.isfinite(spread) & (spread > 0), spread, 1.0)
+
+    def options(self, columns: Columns) -> Weighted:
+        low, high, centre, scale = self._frame(columns)
+        reach = 40 * scale + 30 if self.family else 300
+        first, last = np.maximum(low, np.floor(centre - reach)), np.minimum(high, np.ceil(centre + reach))
+        count = np.nanmax(last - first, initial=0) + 1
+        if not self.discrete or count > _MOST_OPTIONS or count * np.size(last - first + centre) > _MOST_CELLS:
+            return super().options(columns)
+        values = first + np.arange(count)[:, None]
+        fringe = ((last < high) & (values > centre + 0.8 * reach)) | ((first > low) & (values < centre - 0.8 * reach))
+        return Weighted(values, np.where(values <= last, self.height(columns, values), -np.inf), fringe)
+
+    def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
+        low, high, centre, scale = self._frame(columns)
+        if self.discrete and np.max(high - low) < (_FEW if np.size(centre) > 1 else 40 * np.min(scale)):
+            return super().placed(columns, u, share)
+        x, log_slope, fringe = (stretched_whole if self.discrete else stretched)(u, low, high, centre, scale)
+        return Weighted(x, log_slope + self.height(columns, x), fringe)
+
+    def height(self, columns: Columns, x: Array) -> Array:
+        if not self.discrete:
+            return columns.having({self.variable: x}).log(self.density)
+        x = columns.whole(x)
+        return np.where(x == np.floor(x), columns.having({self.variable: x}).log(self.density), -np.inf)
+
+
+@dataclass(frozen=True)
+class Inverted(Source):
+    """A distribution function in `variable`, which may jump."""
+
+    variable: sp.Symbol
+    cdf: sp.Expr
+    discrete = False
+
+    def _level(self, columns: Columns, x: Array) -> Array:
+        return Columns({**columns.known, self.variable: x}, tolerance=0)(self.cdf)
+
+    def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
+        # Bisection on the floats in their own order ends exactly on a jump.
+        def number(rank: Array) -> Array:
+            return np.sign(rank) * np.abs(rank).view(float)
+
+        level, log_slope, _ = stretched(u, np.float64(0), np.float64(1))
+        kept = np.clip(level, 1e-14, 1 - 1e-14)
+        high = np.full(len(u), np.float64(1e60).view(np.int64))
+        low = -high
+        for _ in range(64):
+            middle = (low >> 1) + (high >> 1) + (low & high & 1)
+            found = self._level(columns, number(middle))
+            reached = np.where(np.isnan(found), middle > 0, found >= kept)
+            low, high = np.where(reached, low, middle), np.where(reached, middle, high)
+        x = np.where(np.abs(number(high)) < 1e-300, 0.0, number(high))
+        return Weighted(x, np.where(kept == level, log_slope, -np.inf), np.abs(level - 0.5) > 0.5 - 1e-9)
+
+    def height(self, columns: Columns, x: Array) -> Array:
+        nudge = 1e-13 * np.abs(x) + 1e-200
+        jump = self._level(columns, x + nudge) - self._level(columns, x - nudge)
+        slope = columns.having({self.variable: x}).log(self.cdf.diff(self.variable))
+        return np.where(jump > 1e-9, np.log(jump), slope)
+
+
+@dataclass(frozen=True)
+class Either(Source):
+    condition: sp.Basic
+    then: Source
+    otherwise: Source
+
+    @property
+    def discrete(self) -> bool:  # type: ignore[override]
+        return self.then.discrete and self.otherwise.discrete
+
+    def options(self, columns: Columns) -> Weighted:
+        chosen, rows = np.atleast_1d(columns(self.condition)), []
+        for taken, source in ((chosen, self.then), (~chosen, self.otherwise)):
+            values, log_weights, fringe = source.options(columns)
+            rows += zip(*np.broadcast_arrays(values, np.where(taken, log_weights, -np.inf), fringe), strict=True)
+        return Weighted(*(_rows(list(part)) for part in zip(*rows, strict=True)))
+
+    def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
+        branches = zip(self.then.placed(columns, u, share), self.otherwise.placed(columns, u, share), strict=True)
+        return Weighted(*(np.where(columns(self.condition), *pair) for pair in branches))
+
+    def height(self, columns: Columns, x: Array) -> Array:
+        if self.then.discrete != self.otherwise.discrete:
+            raise Unsolved("checking.no_method")
+        return np.where(columns(self.condition), self.then.height(columns, x), self.otherwise.height(columns, x))
