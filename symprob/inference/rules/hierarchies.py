@@ -53,6 +53,10 @@ def _converges(problem: Problem, variable: Variable, factor: sp.Expr, cofactor: 
         return True
     if -1 not in ranges.signs(factor):
         return finite(mean_of(problem, sp.expand_mul(cofactor**2 * inner**2)).value)
+    spread = stated(own_law(variable), lambda law: law.variance()) if cofactor == 1 and factor == variable else None
+    # A variable is on average within one standard deviation of its mean.
+    if spread is not None and finite(spread) and not variables_in(inner):
+        return finite(mean_of(problem, sp.sqrt(spread)).value)
     square = _given_parents(problem, variable, factor**2)
     return square is not None and finite(mean_of(problem, cofactor**2 * square).value)
 
