@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, listed, relation
+from symprob.derivation.formula import Formula, Name, listed
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.branching import Case, Values, essential, explored, joined
@@ -108,6 +108,6 @@ def _conclusion(targets: Sequence[sp.Expr], value: sp.Basic, notation: Notation)
     hats = {x: Name(x.name, accent="hat") for x in notation.arguments}
     heads = [replace(notation, names=hats).show(target) for target in targets]
     if isinstance(value, sp.Tuple):
-        return listed(relation(head, "=", notation.show(part)) for head, part in zip(heads, value, strict=True))
+        return listed(notation.valued(head, part) for head, part in zip(heads, value, strict=True))
     head = heads[0] if len(heads) == 1 else listed(heads, "()")
-    return relation(head, "in" if isinstance(value, sp.Set) else "=", notation.show(value))
+    return notation.valued(head, value)

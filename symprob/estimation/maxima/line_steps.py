@@ -36,11 +36,10 @@ def slope_terms(terms: Sequence[sp.Expr], x: sp.Symbol, notation: Notation) -> F
     written: list[Formula | sp.Expr] = []
     for term in (term for term in terms if term.has(x)):
         outside, inside = term.as_independent(x, as_Add=False)
-        if inside.is_Pow and inside.exp == 2 and inside.base.is_Add and outside.is_Rational:
+        if inside.is_Pow and inside.exp == 2 and inside.base.is_Add and term.diff(x, 2).is_Rational:
             scale = 2 * outside * slope_of(inside.base, x)
-            written.append(
-                sp.Mul(scale, inside.base, evaluate=False) if scale.is_Rational and scale != 1 else scale * inside.base
-            )
+            size = notation.show(abs(scale)) * notation.show(inside.base)
+            written.append(size if scale > 0 else -size)
         else:
             written.append(slope_of(term, x))
     return notation.sum(written)
@@ -58,7 +57,7 @@ def _as_fraction(slope: sp.Expr, x: sp.Symbol, inside: Ranges, notation: Notatio
     for factor in sorted(factors, key=lambda factor: len(factor.polynomial)):
         base, sign = factor.expression, inside.sign(factor.expression)
         if sign == -1:
-            base, constant = -base, constant * (-1) ** factor.power
+            base, constant = -base, constant * (-1) ** abs(factor.power)
         (below if factor.power < 0 else vanishing if sign is None and base.has(x) else above).append(
             base ** abs(factor.power)
         )

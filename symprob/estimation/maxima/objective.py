@@ -7,12 +7,26 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, Value, abridged, applied, listed, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Numeral,
+    Operator,
+    Value,
+    abridged,
+    applied,
+    listed,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Undefined
 from symprob.estimation.branching import Values
+from symprob.exact.digits import decimal, is_number
 from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots import Root
 
 
 @dataclass(frozen=True)
@@ -43,10 +57,13 @@ class Notation:
 
     def estimates(self, values: Mapping[sp.Symbol, Any]) -> Formula:
         """Each unknown, with a hat, and its value or the set of them."""
-        return listed(
-            relation(Name(x.name, accent="hat"), "in" if isinstance(value, sp.Set) else "=", self.show(value))
-            for x, value in values.items()
-        )
+        return listed(self.valued(Name(x.name, accent="hat"), value) for x, value in values.items())
+
+    def valued(self, head: Formula, value: sp.Basic) -> Formula:
+        """That something has a value or lies in a set. A root that was already stated is given by its digits."""
+        if is_number(value) and value.has(Root, sp.CRootOf):
+            return relation(head, "approx", Numeral(decimal(value, 6), rounded=True))
+        return relation(head, "in" if isinstance(value, sp.Set) else "=", self.show(value))
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Chart, sign_chart
 from symprob.exact.roots.charts import continuous_chart
 from symprob.exact.roots.deciding import Undecided
+from symprob.exact.roots.isolation import constant_sign
 
 _MOST_EXPONENTIALS = 2
 _LONGEST_PRODUCT = 2000
@@ -99,7 +100,7 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
         except Unsolved:
             pass
     if not search or sp.Tuple(slope, cell.low, cell.high).free_symbols != {x}:
-        if sign := inside.sign(slope):
+        if sign := constant_sign(slope, x, cell.low, cell.high, ranges):
             return Chart(signs=(sign,)), False
         raise failure
     if concave_coordinates(cell.formula, (x,), inside) is not None:

@@ -194,7 +194,7 @@ class _Span:
 
     def _between_turns(self, expression: sp.Expr) -> list[tuple[sp.Expr, sp.Expr, int]]:
         slope = expression.diff(self.x)
-        if direction := self._constant(slope):
+        if _functions(slope, self.x) and (direction := self._constant(slope)):
             return [(self.low, self.high, direction)]
         # Only a derivative with fewer functions in it is on the way to a closed form.
         simpler = len(_functions(slope, self.x)) < len(_functions(expression, self.x))

@@ -17,6 +17,7 @@ from symprob.exact.roots.stated import stated_roots
 _PRECISION = 128
 _APPROACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 28, 40, 64)
 _TAIL_TRIES = 9
+_LARGEST_WHOLE = 50
 _MOST_PIECES = 3000
 _SIMPLE_DENOMINATOR = 10_000
 
@@ -112,6 +113,9 @@ def monotone_roots(
 def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> int | None:
     """The strict sign that the expression is proved to keep inside an interval, or None."""
     inside = ranges.assuming(compare(low, "<", x), compare(x, "<", high))
+    if expression.is_Add and sp.count_ops(expression) > _LARGEST_WHOLE:
+        signs = {inside.sign(term) for term in expression.args}
+        return signs.pop() if len(signs) == 1 else None
     trigammas = [node for node in expression.atoms(sp.polygamma) if node.args[0] == 1]
     for sign in (1, -1):
         bound = expression
