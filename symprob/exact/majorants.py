@@ -45,12 +45,13 @@ class Tail:
         """A bound on the integral of the function's modulus from `start`, which is at least e, to infinity."""
         self.start = start
         size = self._size(self.function)
-        spare = (-1 - size.power) / 2 if size.logs > 0 else -1 - size.power
-        if not spare > 0:
+        excess = arb(-1 - size.power)
+        if not excess > 0:
             return NO_BALL
-        return (
-            abs(self._range(Size(size.ball, size.power + 1 + spare, size.logs))) * start ** -arb(spare) / spare
-        ).upper()
+        # A logarithm is paid for with half of the decay.
+        spare = excess / 2 if size.logs > 0 else excess
+        height = self._range(Size(size.ball, -spare if size.logs > 0 else fmpq(0), size.logs))
+        return (abs(height) * start**-spare / spare).upper()
 
     def _prepared(self, node: sp.Expr) -> sp.Expr:
         """The node with everything that grows or falls exponentially gathered into one exponential a product."""

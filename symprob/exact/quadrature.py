@@ -5,7 +5,7 @@ integrates the middle with proved error, and `majorants` bounds the tails.
 """
 
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import add, mul
 from typing import Any
 
@@ -34,38 +34,48 @@ _REACH = 40
 _SCANNED = 40
 _DOUBLINGS = 16
 _FAILED = acb("nan")
+_V, _T = sp.Dummy(real=True), sp.Dummy(positive=True)
 
 
 def integral_ball(integral: sp.Integral, point: Point) -> arb:
     """A ball around the integral at the working precision, with its symbols at the point."""
     if len(integral.limits) > 1 or len(integral.limits[0]) < 3 or any(isinstance(v, acb) for v in point.values()):
         return NO_BALL
+    # A root's search asks for the same constant many times, at precisions that differ by a few bits.
+    return _integral(integral, point) if point else _constant(integral, -(-ctx.prec // 32) * 32)
+
+
+@lru_cache(maxsize=256)
+def _constant(integral: sp.Integral, precision: int) -> arb:
+    with ctx.workprec(precision):
+        return _integral(integral, {})
+
+
+def _integral(integral: sp.Integral, point: Point) -> arb:
     ((x, low, high),), body = integral.limits, integral.function
     if low is sp.oo or high is -sp.oo:
-        return -integral_ball(sp.Integral(body, (x, high, low)), point)
-    v, t = sp.Dummy(real=True), sp.Dummy(positive=True)
-    place, slope, ends = _stretched(low, high, v, t)
+        return -_integral(sp.Integral(body, (x, high, low)), point)
+    place, slope, ends = _stretched(low, high, _V, _T)
     stretched = body.xreplace({x: place}) * slope
-    function = _analytic(stretched, v, point)
+    function, plain = _analytic(stretched, _V, point), _analytic(body, x, point)
     peak, width = _peak(function)
-    scale = abs(function(acb(peak), False)).upper() * width
-    if not scale.is_finite():
-        return NO_BALL
-    tolerance = (scale * arb(2) ** -ctx.prec).mid()
-    cuts, error = [], arb(0)
-    for side, (near, weight) in zip((-1, 1), ends, strict=True):
-        reach, bound = _cut(Tail(body.xreplace({x: near}) * weight, t, point), side * peak, tolerance)
-        cuts.append(side * reach)
-        error += bound
-    if not error.is_finite():
+    tolerance = (abs(function(acb(peak), False)).upper() * width * arb(2) ** -ctx.prec).mid()
+    if not tolerance.is_finite():
         return NO_BALL
     options = {"rel_tol": arb(2) ** -ctx.prec, "abs_tol": tolerance, "eval_limit": 200 * ctx.prec + ctx.prec**2}
-    # A gap such as 1 - x loses as many bits as the cut is close to its end.
-    lost = max([0, *(abs(cut) for cut, end in zip(cuts, (low, high), strict=True) if not end.is_infinite)])
-    with ctx.workprec(ctx.prec + 20 + int(1.5 * float(lost))):
-        function = _analytic(stretched, v, point)
-        total = sum(acb.integral(function, a, b, **options) for a, b in ((cuts[0], peak), (peak, cuts[1])))
-    return total.real + arb(0, error.upper())
+    total, middle = arb(0), ball(place, {**point, _V: peak})
+    for side, end, (near, weight) in zip((-1, 1), (low, high), ends, strict=True):
+        if not end.is_infinite and plain(acb(edge := ball(end, point)), True).is_finite():
+            total += side * acb.integral(plain, middle, edge, **options).real
+            continue
+        reach, bound = _cut(Tail(body.xreplace({x: near}) * weight, _T, point), side * peak, tolerance)
+        if not bound.is_finite():
+            return NO_BALL
+        # A gap such as 1 - x loses as many bits as the cut is close to its end.
+        with ctx.workprec(ctx.prec + 20 + (0 if end.is_infinite or end == 0 else int(1.5 * float(reach)))):
+            half = acb.integral(_analytic(stretched, _V, point), peak, side * reach, **options)
+        total += side * half.real + arb(0, bound.upper())
+    return total
 
 
 def _stretched(low: sp.Expr, high: sp.Expr, v: sp.Symbol, t: sp.Symbol) -> tuple[sp.Expr, sp.Expr, list[Any]]:

@@ -27,16 +27,20 @@ def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
         polynomial /= base ** core.get(base, 0)
     if (degree(polynomial, x) or 0) > _HIGHEST_DEGREE and kernel.is_huge:
         return None
-    if len(core) == 2 and all(degree(base, x) == 1 and (power + _HALF).is_Integer for base, power in core.items()):
-        least = min(core.values())
-        polynomial *= sp.Mul(*(base ** (power - least) for base, power in core.items()))
-        core = {sp.expand(sp.Mul(*core)): least}
     if len(core) == 1:
         ((base, power),) = core.items()
         if degree(base, x) == 1:
             return sp.Add(*(w * _power(base, power + k, span) for k, w in in_powers_of(base, polynomial, x).items()))
         return _quadratic(polynomial, base, power, span) if degree(base, x) == 2 else None
-    return None if all(power.is_Integer for power in core.values()) else _incomplete_beta(kernel.powers, span)
+    if len(core) > 2 or all(power.is_Integer for power in core.values()):
+        return None
+    first, second = core.values()
+    if (first - second).is_Integer and all(degree(base, x) == 1 for base in core):
+        least = second if first - second > 0 else first
+        polynomial *= sp.Mul(*(base ** (power - least) for base, power in core.items()))
+        if (found := _quadratic(polynomial, sp.expand(sp.Mul(*core)), least, span)) is not None:
+            return found
+    return _incomplete_beta(kernel.powers, span)
 
 
 def in_powers_of(line: sp.Expr, polynomial: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
@@ -134,7 +138,11 @@ def partial_fractions(kernel: Kernel) -> list[sp.Expr]:
     """The kernel as terms whose rational factor has one base in its denominator; one term if it has that already."""
     x = kernel.x
     rational = {base: n for base, n in kernel.powers.items() if n.is_Integer and degree(base, x) is not None}
-    if sum(bool(n < 0) for n in rational.values()) < 2 or sum(map(abs, rational.values())) > _HIGHEST_DEGREE:
+    if (
+        degree(kernel.exponent, x) not in (0, 1)
+        or sum(bool(n < 0) for n in rational.values()) < 2
+        or sum(map(abs, rational.values())) > _HIGHEST_DEGREE
+    ):
         return [kernel.constant * kernel.function]
     # The algebra is exact and quick when every constant that is not a fraction is a symbol.
     fraction = sp.Mul(*(base**n for base, n in rational.items()))

@@ -12,11 +12,9 @@ from symprob.exact.integrals.kernel import Kernel, coefficients, kernel_of
 from symprob.exact.integrals.span import Span
 from symprob.exact.roots.factors import cancelled
 
-_DEPTH = 3
-
 
 @lru_cache(maxsize=2048)
-def antiderivative(body: sp.Expr, span: Span, depth: int = _DEPTH) -> sp.Expr | None:
+def antiderivative(body: sp.Expr, span: Span, depth: int) -> sp.Expr | None:
     """An antiderivative on the span for all but special values of the parameters, where a denominator vanishes."""
     kernel = kernel_of(body, span)
     if kernel.constant == 0:
@@ -24,7 +22,7 @@ def antiderivative(body: sp.Expr, span: Span, depth: int = _DEPTH) -> sp.Expr | 
     for rule in (of_powers, of_exponential, _dilogarithm):
         if (found := rule(kernel, span)) is not None:
             return kernel.constant * found
-    for terms in sums(kernel, span):
+    for terms in splittings(kernel, span):
         if (found := _termwise(terms, span, depth)) is not None:
             return found
         break
@@ -32,7 +30,7 @@ def antiderivative(body: sp.Expr, span: Span, depth: int = _DEPTH) -> sp.Expr | 
     return None if found is None else kernel.constant * found
 
 
-def sums(kernel: Kernel, span: Span) -> Iterator[list[sp.Expr]]:
+def splittings(kernel: Kernel, span: Span) -> Iterator[list[sp.Expr]]:
     """The ways to write the kernel as a sum of simpler terms."""
     for split in (
         lambda k: k.terms(polynomials=False),
@@ -59,12 +57,15 @@ def _termwise(terms: list[sp.Expr], span: Span, depth: int) -> sp.Expr | None:
 
 def _transformed(kernel: Kernel, span: Span, depth: int) -> Iterator[sp.Expr]:
     for change in substitutions(kernel, span):
+        span.effort.spend()
         if (outer := antiderivative(change.body, change.span, depth - 1)) is not None:
             yield outer.xreplace({change.span.x: change.inner})
     if (factors := by_parts(kernel)) and (raised := antiderivative(factors[1], span, depth - 1)) is not None:
         remainder = raised * factors[0].diff(span.x)
         # Lowering the power of a logarithm always ends, so it is not counted against the depth.
         lowered = factors[0].is_Pow and isinstance(factors[0].base, sp.log) and not raised.has(sp.log, sp.Ei, sp.erf)
+        if not lowered:
+            span.effort.spend()
         if (rest := antiderivative(remainder, span, depth if lowered else depth - 1)) is not None:
             yield raised * factors[0] - rest
     if len(terms := kernel.terms()) > 1 and (found := _termwise(terms, span, depth - 1)) is not None:

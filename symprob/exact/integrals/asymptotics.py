@@ -106,9 +106,9 @@ class End:
 
     def _logarithm(self, argument: Series) -> Series:
         order, weight, rest = self._factored(argument)
-        if order.logs != 0:
-            raise _Shallow
-        large = Series(_collected([(CONSTANT, sp.log(weight)), (LOG, order.power), *order.growth]))
+        # log log T is not among the orders, but it is less than any power of log T.
+        slower = frozenset([LOG ** sp.Rational(1, 64)] if order.logs != 0 else [])
+        large = Series(_collected([(CONSTANT, sp.log(weight)), (LOG, order.power), *order.growth]), slower)
         return large + self._taylor(lambda k: -sp.Rational((-1) ** k, k) if k else _ZERO, rest)
 
     def _exponential(self, argument: Series) -> Series:

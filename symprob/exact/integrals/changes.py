@@ -35,7 +35,7 @@ def _image(inner: sp.Expr, span: Span, name: str) -> tuple[Span, int]:
     u = sp.Dummy(name, positive=True) if positive else sp.Dummy(name, real=True)
     low = sp.S.Zero if positive and ends[0].is_infinite else ends[0]
     ordered = span.ranges.assuming(compare(span.low, "<", span.high))
-    return Span(u, sp.factor_terms(low), sp.factor_terms(ends[1]), ordered), direction
+    return Span(u, sp.factor_terms(low), sp.factor_terms(ends[1]), ordered, span.effort), direction
 
 
 def _fresh_name(body: sp.Expr, span: Span) -> str:
@@ -110,10 +110,15 @@ def _even(power: sp.Expr, base: sp.Expr) -> bool:
 def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
     """Where something that can be inverted stands inside a function or a power, in the place of x."""
     x, body = span.x, kernel.function
-    insides = [kernel.exponent, *(b.args[-1] if b.is_Function else b for b in kernel.core if b != x)]
+    insides = [kernel.exponent, *(b.args[-1] if b.is_Function else b for b in kernel.core if b not in (x, sp.log(x)))]
     inner = {function for inside in insides for function in collected(inside, x)} - {1}
     rates = [line[1] for f in inner if isinstance(f, sp.exp) and (line := coefficients(f.exp, x, 1))]
-    if rates and (rate := _common(rates)) is not None and (side := span.side(rate)):
+    if (
+        rates
+        and (degree(kernel.exponent, x) or 0) < 2
+        and (rate := _common(rates)) is not None
+        and (side := span.side(rate))
+    ):
         rate *= -side if span.high.is_infinite else side
         yield from _inverted(body, span, sp.exp(rate * x), sp.log(x) / rate)
     for node in body.atoms(sp.log):

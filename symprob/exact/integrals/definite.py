@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.integrals.asymptotics import divergence
 from symprob.exact.integrals.kernel import LARGE_POWER, coefficients, collected, degree, kernel_of
-from symprob.exact.integrals.methods import Integration, by_kernels, evaluated, is_elementary, summed
+from symprob.exact.integrals.methods import Integration, by_kernels, closed_form, is_elementary, summed
 from symprob.exact.integrals.poles import singular_point
 from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.logic import all_of, compare, negation, substituted
@@ -81,6 +81,7 @@ def _where(condition: sp.Basic, body: sp.Expr, span: Span, allowed: int) -> Inte
         body, span = body.xreplace(point), span.between(*(end.xreplace(point) for end in span.ends))
         if body.has(sp.nan, sp.zoo):
             return None
+        body = body.replace(sp.exp, lambda power: sp.exp(sp.expand_mul(power)))
         ranges = ranges.assuming(condition) if not ranges.empty else ranges
     return None if ranges.empty else _in_cases(body, Span(span.x, *span.ends, ranges), allowed)
 
@@ -98,6 +99,8 @@ def _single(body: sp.Expr, span: Span) -> Integration:
         return Integration(body, span, sp.S.Zero, "antiderivative", sp.S.Zero)
     if bounded and (height := degree(body, x)) is not None and (height <= LARGE_POWER or body.is_Add):
         constant, rest = body.as_independent(x, as_Add=False)
+        if height > 3 and rest.is_Mul and _falls_to_zero(rest, span) and (found := by_kernels(body, span, sums=False)):
+            return found
         function = sp.Add(*(w * f * x / ((degree(f, x) or 0) + 1) for f, w in collected(rest, x).items()))
         value = function.xreplace({x: span.high}) - function.xreplace({x: span.low})
         return Integration(body, span, constant * value, "antiderivative", constant * function)
@@ -106,7 +109,12 @@ def _single(body: sp.Expr, span: Span) -> Integration:
         return summed(body, span, (_single(body, half) for half in halves)) or _stated(body, span)
     if not is_elementary(kernel_of(body, span), span) and (found := by_kernels(body, span)):
         return found
-    return _divergent(body, span) or evaluated(body, span) or _stated(body, span)
+    return _divergent(body, span) or closed_form(body, span) or _stated(body, span)
+
+
+def _falls_to_zero(product: sp.Expr, span: Span) -> bool:
+    """Whether a factor is a power such as (1 - x)², which marks a beta integral."""
+    return any(factor.is_Pow and factor.base.xreplace({span.x: span.high}) == 0 for factor in product.args)
 
 
 def _divergent(body: sp.Expr, span: Span) -> Integration | None:

@@ -11,10 +11,11 @@ from symprob.errors import Unsolved
 from symprob.exact.integrals.expansions import elementary
 from symprob.exact.integrals.span import Span
 from symprob.exact.roots.factors import factored
+from symprob.exact.tidy import size
 
 LARGE_POWER = 12
 """A higher power of a linear factor is not multiplied out unless nothing else works."""
-_HUGE_POWER = 150
+_HUGE = 150
 
 
 def is_natural(n: sp.Expr) -> bool:
@@ -101,8 +102,11 @@ class Kernel:
 
     @cached_property
     def is_huge(self) -> bool:
-        """Whether it has a power of a sum that is too high to multiply out."""
-        return sum(power for base, power in self.powers.items() if base.is_Add and is_natural(power)) > _HUGE_POWER
+        """Whether it is too long to search for a method, or has a power of a sum too high to multiply out."""
+        return (
+            size(self.function) > _HUGE
+            or sum(power for base, power in self.powers.items() if base.is_Add and is_natural(power)) > _HUGE
+        )
 
     def terms(self, *, polynomials: bool = True) -> list[sp.Expr]:
         """The kernel with its sums multiplied out, except high powers of linear ones."""

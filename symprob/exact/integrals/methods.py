@@ -1,22 +1,25 @@
 """Evaluating an integral that is known to converge."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.extended import finite
-from symprob.exact.integrals.antiderivatives import antiderivative, sums
+from symprob.exact.integrals.antiderivatives import antiderivative, splittings
 from symprob.exact.integrals.asymptotics import divergence, limit
 from symprob.exact.integrals.changes import Change, by_parts, standardising, substitutions
 from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, degree, kernel_of
 from symprob.exact.integrals.shapes import Shape, completed_square, shape_of
-from symprob.exact.integrals.span import Span
+from symprob.exact.integrals.span import Effort, Exhausted, Span
 
 Method = Literal["antiderivative", "kernel", "odd", "substitution", "parts", "sum", "cases", "diverges", "stated"]
 _DEPTH = 3
+_EFFORT = 30
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,8 @@ def summed(body: sp.Expr, span: Span, parts: Iterable[Integration | None]) -> In
     return Integration(body, span, sp.Add(*(part.value for part in found)), "sum", parts=tuple(found))
 
 
-def by_antiderivative(body: sp.Expr, span: Span) -> Integration | None:
-    function = antiderivative(body, span)
+def _by_antiderivative(body: sp.Expr, span: Span, depth: int) -> Integration | None:
+    function = antiderivative(body, span, depth)
     if function is None or (value := _between_ends(function, body, span)) is None:
         return None
     return Integration(body, span, value, "antiderivative", function)
@@ -74,14 +77,15 @@ def _between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | Non
     return value if finite(value) and not value.has(sp.zoo, sp.I) else None
 
 
-def by_kernels(body: sp.Expr, span: Span) -> Integration | None:
-    """The integral as standard ones, if it is proved that they converge."""
+def by_kernels(body: sp.Expr, span: Span, *, sums: bool = True) -> Integration | None:
+    """The integral as a standard one, or with `sums` as several, if it is proved that they converge."""
     kernel = kernel_of(body, span)
     if found := _standard(body, span):
         return found
     for change in standardising(kernel, span):
-        return _changed(body, span, change, by_kernels(kernel.constant * change.direction * change.body, change.span))
-    terms = kernel.terms()
+        inner = by_kernels(kernel.constant * change.direction * change.body, change.span, sums=sums)
+        return _changed(body, span, change, inner)
+    terms = kernel.terms() if sums else []
     return summed(body, span, (_standard(term, span) for term in terms)) if len(terms) > 1 else None
 
 
@@ -112,47 +116,64 @@ def is_elementary(kernel: Kernel, span: Span) -> bool:
     """Whether a book would look for an antiderivative before it looked for a standard integral."""
     x, powers = span.x, kernel.powers
     if kernel.exponent == 0:
+        bases = [base for base in powers if not isinstance(base, sp.log)]
         small = all(n.is_Integer and abs(n) <= 4 and degree(base, x) is not None for base, n in powers.items())
-        return small or len(powers) < 2 - any(degree(base, x) != 1 for base in powers)
+        alone = all(degree(base, x) == 1 for base in bases) and len(bases) < 2 and len(powers) < 3
+        # Away from its whole support, a power times a short polynomial is no beta kernel.
+        cut = len(kernel.core) < 2 and sum(kernel.weights.values()) <= 2 and span.high not in (1, sp.oo)
+        return small or alone or cut
     if degree(kernel.exponent, x) == 1 and not kernel.core:
         return not powers or (span.ends != (0, sp.oo) and max(powers.values()) <= LARGE_POWER)
     return False
 
 
-def evaluated(body: sp.Expr, span: Span, depth: int = _DEPTH) -> Integration | None:
-    """The integral in closed form, if some method finds one."""
+def closed_form(body: sp.Expr, span: Span) -> Integration | None:
+    """The integral by as few transformations as will do, if some method finds it."""
+    sums = len(kernel_of(body, span).terms(polynomials=False))
+    span = replace(span, effort=Effort(_EFFORT + 3 * sums))
+    with suppress(Exhausted):
+        return next(filter(None, (_evaluated(body, span, depth) for depth in range(1, _DEPTH + 1))), None)
+    return None
+
+
+def _evaluated(body: sp.Expr, span: Span, depth: int) -> Integration | None:
     return next(filter(None, _attempts(body, span, depth)), None)
 
 
 def _attempts(body: sp.Expr, span: Span, depth: int) -> Iterator[Integration | None]:
     kernel = kernel_of(body, span)
-    methods = (by_antiderivative, by_kernels)
+    methods = (partial(_by_antiderivative, depth=depth), by_kernels)
     yield from (method(body, span) for method in methods[:: 1 if is_elementary(kernel, span) else -1])
     if not depth or kernel.is_huge:
         return
     for change in (*substitutions(kernel, span), *standardising(kernel, span)):
         if change.direction:
-            inner = evaluated(kernel.constant * change.direction * change.body, change.span, depth - 1)
+            span.effort.spend()
+            inner = _evaluated(kernel.constant * change.direction * change.body, change.span, depth - 1)
             yield _changed(body, span, change, inner)
-    for terms in (*sums(kernel, span), kernel.terms()):
+    for terms in (*splittings(kernel, span), kernel.terms()):
         if len(terms) > 1:
-            parts = (evaluated(term, span, depth - 1) if converges(term, span) else None for term in terms)
+            parts = (_evaluated(term, span, depth - 1) if converges(term, span) else None for term in terms)
             yield summed(body, span, parts)
             break
     yield _by_parts(body, span, depth)
     if (point := _turning_point(kernel, span)) is not None:
         halves = span.between(span.low, point), span.between(point, span.high)
-        yield summed(body, span, (evaluated(body, half, depth - 1) for half in halves))
+        yield summed(body, span, (_evaluated(body, half, depth - 1) for half in halves))
 
 
 def _by_parts(body: sp.Expr, span: Span, depth: int) -> Integration | None:
     kernel = kernel_of(body, span)
-    if not (factors := by_parts(kernel)) or (raised := antiderivative(kernel.constant * factors[1], span)) is None:
+    if (
+        not (factors := by_parts(kernel))
+        or (raised := antiderivative(kernel.constant * factors[1], span, depth)) is None
+    ):
         return None
     term, remainder = raised * factors[0], -raised * factors[0].diff(span.x)
     if (value := _between_ends(term, body, span)) is None or not converges(remainder, span):
         return None
-    rest = evaluated(remainder, span, depth - 1)
+    span.effort.spend()
+    rest = _evaluated(remainder, span, depth - 1)
     return rest and replace(rest, body=body, value=value + rest.value, method="parts", form=term, parts=(rest,))
 
 

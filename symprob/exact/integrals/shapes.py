@@ -75,6 +75,7 @@ class Shape:
     @property
     def value(self) -> sp.Expr:
         total = self.formula.xreplace(self.parameters)
+        total = sp.expand_func(total) if total.has(sp.besselk) else total
         return self.constant * (sp.expand(total) if total.is_number and total.has(sp.EulerGamma) else total)
 
 

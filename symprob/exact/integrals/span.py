@@ -1,6 +1,6 @@
 """The interval of an integral, and the questions about its parameters that an evaluation asks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import sympy as sp
@@ -18,6 +18,22 @@ class Undecided(Exception):
         self.condition = condition
 
 
+class Exhausted(Exception):
+    """The search for a closed form has tried as many transformations as it may."""
+
+
+@dataclass
+class Effort:
+    """What is left of the search for one integral's closed form."""
+
+    left: int = 0
+
+    def spend(self) -> None:
+        self.left -= 1
+        if self.left < 0:
+            raise Exhausted
+
+
 @dataclass(frozen=True)
 class Span:
     """The open interval from `low` to `high` of `x`; `ranges` are those of the other symbols."""
@@ -26,6 +42,7 @@ class Span:
     low: sp.Expr
     high: sp.Expr
     ranges: Ranges
+    effort: Effort = field(default_factory=Effort, compare=False)
 
     @cached_property
     def inside(self) -> Ranges:

@@ -15,11 +15,13 @@ from symprob.model.variables import Variable
 
 
 def _concluded(update: Update, found: Derived[Any]) -> Derived[Any]:
-    value, statistics = found.value, update.statistics
+    value, meanings = found.value, update.meanings
     if isinstance(value, dict):
-        value = {key: chance.xreplace(statistics) for key, chance in value.items()}
+        value = {key: chance.xreplace(meanings) for key, chance in value.items()}
+    elif isinstance(value, Distribution):
+        value = value.with_parameters(tuple(part.xreplace(meanings) for part in value.parameters))
     elif not isinstance(value, list):
-        value = value.substituted(statistics) if isinstance(value, Distribution) else value.xreplace(statistics)
+        value = value.xreplace(meanings)
     return Derived(value, lambda: [update.working, found])
 
 

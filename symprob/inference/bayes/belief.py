@@ -10,8 +10,7 @@ from symprob.derivation.formula import Formula, Logic, Name, applied, show
 from symprob.derivation.steps import Derived
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.ranges import Ranges
-from symprob.families.distribution import Distribution, Family
-from symprob.families.vectors import Vector
+from symprob.families.distribution import Distribution
 from symprob.model.problem import interior
 from symprob.model.variables import Variable
 
@@ -21,14 +20,18 @@ Block = tuple[Variable, ...]
 
 @dataclass(frozen=True)
 class Belief:
-    """Priors, parents first, and a likelihood that is zero outside its support. `given` writes the evidence."""
+    """Priors, parents first, and a likelihood that is zero outside its support.
+
+    `given` writes the evidence, and `letter` is free to name a normalising constant.
+    """
 
     priors: dict[Block, Distribution]
     likelihood: sp.Expr
     support: sp.Basic
     ranges: Ranges
     given: Formula
-    named_only: bool = False
+    letter: Name
+    named_only: bool
 
     @cached_property
     def variables(self) -> list[Variable]:
@@ -48,7 +51,7 @@ class Belief:
 
     def unsettled(self, condition: sp.Basic) -> sp.Basic:
         """The condition less what the priors make certain."""
-        supports = [interior(block[0]) for block in self.priors if isinstance(block[0].law, Family | Vector)]
+        supports = [interior(block[0]) for block in self.priors if not block[0].labels]
         return all_of(map(self.ranges.assuming(*supports).reduced, conjuncts(condition)))
 
     def head(self, *variables: Variable, others: tuple[Variable, ...] = ()) -> Formula:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Draw, Listing, Switch
 from symprob.families.vectors import Multinomial, Vector
+from symprob.inference.bayes.names import Named
 from symprob.model.likelihood import joint, likelihood_of, observed
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
@@ -36,13 +36,6 @@ class Data:
     problem: Problem
     targets: tuple[sp.Basic, ...]
     single: bool
-
-
-class _Named(sp.Dummy):
-    """A statistic's symbol, which prints as its name in every solver's steps."""
-
-    __slots__ = ("written",)
-    written: Formula
 
 
 def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> Data | None:
@@ -93,7 +86,7 @@ def _apart(sample: Sample) -> Sample:
 
 
 def _named(statistic: Statistic, ranges: Ranges) -> sp.Symbol:
-    symbol = _Named(statistic.symbol.name, **ranges.typed(statistic.symbol).assumptions0)
+    symbol = Named(statistic.symbol.name, **ranges.typed(statistic.symbol).assumptions0)
     symbol.written = statistic.written
     return symbol
 

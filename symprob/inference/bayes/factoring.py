@@ -5,73 +5,98 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, product, relation
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.formula import Name, applied, listed, product, quotient, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.identities import merged
 from symprob.exact.logic import all_of, conjuncts
-from symprob.families.vectors import Dirichlet
+from symprob.exact.tidy import tidy
+from symprob.families.custom import ByFormula
+from symprob.families.vectors import MultivariateNormal
+from symprob.families.whole_line import Normal
 from symprob.inference.bayes.belief import Belief, Block, Posterior
-from symprob.inference.bayes.conditionals import Conditional, Kernel, by_name, normalised
+from symprob.inference.bayes.conditionals import Conditional, by_name, normalised, proportions
+from symprob.inference.bayes.kernels import Kernel, split
+from symprob.inference.bayes.names import Constant
 from symprob.model.chances import density_on_support
-from symprob.model.variables import variables_in
 
 
 def factored(belief: Belief, weighed: bool) -> Posterior | None:
     """The posterior of parameters that have densities or infinitely many values; None if the data are impossible."""
     densities = [density_on_support(law, _point(block), belief.ranges) for block, law in belief.priors.items()]
     prior = sp.Mul(*(density for density, _ in densities))
-    region = all_of([belief.support, *(support for _, support in densities)])
-    kernel = Kernel(prior * belief.likelihood, conjuncts(region), tuple(belief.variables), belief.ranges)
-    provisos, determined = [part for part in kernel.region if not variables_in(part)], {}
+    region = conjuncts(all_of([belief.support, *(support for _, support in densities)]))
+    start = kernel = Kernel(prior * belief.likelihood, region, tuple(belief.variables), belief.ranges, belief.letter)
     found: list[Conditional] = []
-    start = kernel
+    determined = {}
     while kernel.variables:
         conditional = by_name(kernel, belief.priors)
-        if conditional is None and (simplex := _simplex(kernel, belief)):
-            determined[simplex[-1]] = 1 - sp.Add(*simplex[:-1])
-            kernel = kernel.at(simplex[-1], determined[simplex[-1]])
+        if conditional is None and (shares := proportions(kernel, belief.priors)):
+            determined[shares[-1]] = 1 - sp.Add(*shares[:-1])
+            kernel = kernel.at(shares[-1], determined[shares[-1]])
             continue
         if conditional is None and belief.named_only:
             raise Unsolved("inference.no_method")
-        conditional = conditional or normalised(kernel)
-        if conditional is None:
+        if (conditional := conditional or normalised(kernel)) is None:
             return None
         found.append(conditional)
-        provisos += conditional.provisos
-        kernel = kernel.without(conditional, weighed)
-    ranges = belief.ranges.assuming(*provisos)
-    if ranges.empty:
+        rest = split(kernel.body, conditional.block)[0]
+        if weighed or conditional.others:
+            rest = tidy(rest * conditional.total.value, kernel.outside(conditional.block))
+        kernel = kernel.without(conditional.block, rest)
+    provisos = [*kernel.region, *(proviso for conditional in found for proviso in conditional.provisos)]
+    if belief.ranges.assuming(*provisos).empty:
         return None
 
     def working() -> Iterator[Step | Derived[Any]]:
-        if found:
-            yield _bayes_rule(belief, prior, start)
+        yield from [_bayes_rule(belief, prior, start)] if found else []
         for place, conditional in enumerate(found):
-            yield from conditional.steps(belief, first=len(found) == 1, integrated=place > 0)
+            if len(found) > 1:
+                yield _factors(belief, conditional, any(earlier.others for earlier in found[:place]))
+            yield from _conclusion(belief, conditional)
         if weighed and found:
-            yield step("bayes.weight", relation(Name("w"), "=", kernel.body))
+            links = []
+            if len(found) == 1 and not isinstance(found[0].law, ByFormula):
+                yield found[0].total
+                links = [product([tidy(split(start.body, start.variables)[0], belief.ranges), found[0].total.value])]
+            yield step("bayes.weight", chain(Name("w"), *links, kernel.body))
 
     laws = {conditional.block: conditional.law for conditional in reversed(found)}
-    open_provisos = tuple(part for part in provisos if not belief.ranges.holds(part))
-    return Posterior(laws, kernel.body, Derived(None, working), open_provisos, determined)
+    unproved = tuple(proviso for proviso in provisos if not belief.ranges.holds(proviso))
+    return Posterior(laws, kernel.body, Derived(None, working), unproved, determined)
 
 
 def _point(block: Block) -> sp.Basic:
     return sp.Tuple(*block) if len(block) > 1 else block[0]
 
 
-def _simplex(kernel: Kernel, belief: Belief) -> Block:
-    """Proportions that are all still free, though they total 1."""
-    blocks = (block for block, law in belief.priors.items() if isinstance(law, Dirichlet))
-    return next((block for block in blocks if block[-1] in kernel.variables), ())
-
-
 def _bayes_rule(belief: Belief, prior: sp.Expr, kernel: Kernel) -> Step:
-    variables = belief.variables
-    parts = [part.as_independent(*variables, as_Add=False)[1] for part in (prior, belief.likelihood, kernel.body)]
-    general = applied(Name("pi"), *variables) * applied("L", *variables)
-    apart = product(part for part in parts[:2] if part != 1)
-    sides = [belief.head(*variables), general, *([apart] if 1 not in parts else []), merged(parts[2])]
-    line = relation(*[piece for side in sides for piece in (side, "propto")][:-1])
-    return step("bayes.rule", belief.where(line, kernel.written_region))
+    variables = kernel.variables
+    before, likelihood, after = (split(part, variables)[1] for part in (prior, belief.likelihood, kernel.body))
+    sides = [belief.head(*variables), "propto", applied(Name("pi"), *variables) * applied("L", *variables)]
+    if set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
+        sides += ["propto", product(part for part in (before, likelihood) if part != 1)]
+    return step("bayes.rule", belief.where(relation(*sides, "propto", after), kernel.written_region))
+
+
+def _factors(belief: Belief, conditional: Conditional, integrated: bool) -> Step:
+    block = conditional.block
+    rule = "bayes.marginal" if integrated else "bayes.given" if conditional.others else "bayes.separate"
+    line = relation(belief.head(*block, others=conditional.others), "propto", conditional.kernel.part(block))
+    return step(rule, line, parameter=listed(block))
+
+
+def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Derived[Any]]:
+    block, law, point = conditional.block, conditional.law, _point(conditional.block)
+    head, named = belief.head(*block, others=conditional.others), relation(point, "~", law)
+    if isinstance(law, ByFormula):
+        yield from (step("bayes.unnamed"), conditional.total)
+        constant = next(iter(law.formula.atoms(Constant)), conditional.total.value)
+        body = conditional.kernel.part(block)
+        density = quotient(body, constant) if sp.fraction(body)[1] == 1 else show(body / constant)
+        yield step("bayes.normalised", belief.where(relation(head, "=", density), law.support(point)))
+    elif isinstance(law, MultivariateNormal):
+        yield step("bayes.jointly_normal", named)
+    elif isinstance(law, Normal):
+        yield step("bayes.normal", relation(head, "propto", split(law.density(point), block)[1]), named)
+    else:
+        yield step("bayes.named", named, family=Name(type(law).__name__))

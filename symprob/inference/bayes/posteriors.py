@@ -20,6 +20,7 @@ from symprob.model.variables import variables_in
 _MOST_VALUES = 5000
 _MOST_MIXED = 60
 _WORKED_CASES = 3
+_LISTED_CASES = 12
 Case = tuple[sp.Basic, Formula, Posterior]
 
 
@@ -65,18 +66,33 @@ def _by_cases(belief: Belief, block: Block, outcomes: Outcomes) -> Posterior | N
     def working() -> Iterator[Step | Derived[Any]]:
         for _, event, found in cases[:_WORKED_CASES] if first.laws else ():
             yield from (step("bayes.case", case=event), found.working)
-        weights = [found.weight for *_, found in cases]
-        rows = [(point, found.weight, chance) for (point, _, found), chance in zip(cases, chances, strict=True)]
-        header = (name, Name("w"), applied("P", name, given=belief.given))
-        yield step("bayes.weights", chain(Name("W"), total(abridged(weights)), weight), parameter=name)
-        if len(rows) <= 12:
-            yield step("bayes.table", grid(header, rows))
-        else:
-            yield step(
-                "bayes.table", chain(applied("P", cases[0][1], given=belief.given), quotient(weights[0], weight))
-            )
+        if len(outcomes) > 1 or belief.priors.keys() != {block}:
+            yield from _weighing(belief, name, dict(outcomes), cases, chances, weight)
 
     return Posterior(laws, weight, Derived(None, working), (), first.determined)
+
+
+def _weighing(
+    belief: Belief,
+    name: Formula,
+    priors: dict[sp.Basic, sp.Expr],
+    cases: list[Case],
+    chances: list[sp.Expr],
+    whole: sp.Expr,
+) -> Iterator[Step]:
+    weights = [found.weight for *_, found in cases]
+    yield step("bayes.weights", chain(Name("W"), total(abridged(weights)), whole), parameter=name)
+    if len(cases) > _LISTED_CASES:
+        first = applied("P", cases[0][1], given=belief.given)
+        yield step("bayes.table", chain(first, quotient(weights[0], whole), chances[0]))
+        return
+    plain = not variables_in(*priors.values())
+    rows = [
+        (point, *([priors[point], tidy(weight / priors[point], belief.ranges)] if plain else []), weight, chance)
+        for (point, *_), weight, chance in zip(cases, weights, chances, strict=True)
+    ]
+    factors = [applied("P", name), applied("L", name)] if plain else []
+    yield step("bayes.table", grid([name, *factors, Name("w"), applied("P", name, given=belief.given)], rows))
 
 
 def _switch(block: Block, other: Block, cases: list[Case]) -> Distribution:

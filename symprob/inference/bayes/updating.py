@@ -6,12 +6,14 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, applied, phrase, relation
+from symprob.derivation.formula import Formula, Logic, Name, applied, phrase, relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined
 from symprob.exact.logic import substituted
 from symprob.inference.bayes.belief import Belief
 from symprob.inference.bayes.data import Data, data_in
+from symprob.inference.bayes.kernels import split
+from symprob.inference.bayes.names import Constant
 from symprob.inference.bayes.posteriors import posterior
 from symprob.model.problem import Problem
 from symprob.model.statistics import definitions
@@ -20,11 +22,11 @@ from symprob.model.variables import Variable, draw
 
 @dataclass(frozen=True)
 class Update:
-    """The question after Bayes' rule. `statistics` are what its symbols for a general sample stand for."""
+    """The question after Bayes' rule. `meanings` are what its statistics and named constants stand for."""
 
     problem: Problem
     targets: tuple[sp.Basic, ...]
-    statistics: dict[sp.Basic, sp.Basic]
+    meanings: dict[sp.Basic, sp.Basic]
     working: Derived[None]
 
 
@@ -36,7 +38,9 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Update | None:
     priors = {variable.siblings: variable.law for variable in data.parameters}
     # Where an observed value is a symbol, the other solvers are better at the cases that an unnamed law falls into.
     named_only = not problem.samples and not all(isinstance(s, Variable) for s in data.events.free_symbols)
-    belief = Belief(priors, data.kernel, data.support, data.problem.ranges, given, named_only)
+    taken = {symbol.name for v in problem.variables(*targets) for symbol in (v, *v.law.free_symbols)}
+    letter = Name(next((name for name in "ZCKM" if name not in taken), "Z0"))
+    belief = Belief(priors, data.kernel, data.support, data.problem.ranges, given, letter, named_only)
     if data.problem.ranges.empty or (found := posterior(belief)) is None:
         raise Undefined("bayes.impossible")
     replaced: dict[sp.Basic, sp.Basic] = {}
@@ -46,6 +50,7 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Update | None:
     after = replace(data.problem.assuming(*found.provisos), supposed=(given,))
     after, asked = after.substituted(replaced, *data.targets)
     meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
+    meanings |= {c: c.value for law in found.laws.values() for c in sp.Tuple(*law.parameters).atoms(Constant)}
     return Update(after, asked, meanings, Derived(None, lambda: [*_likelihood_steps(data, belief), found.working]))
 
 
@@ -65,5 +70,8 @@ def _likelihood_steps(data: Data, belief: Belief) -> Iterator[Step | Derived[Any
     if names := definitions(data.statistics.values()):
         yield step("bayes.statistics", *names)
     parameters = belief.variables
-    line = belief.where(relation(applied("L", *parameters), "propto", data.kernel), belief.unsettled(data.support))
+    line = belief.where(
+        relation(applied("L", *parameters), "propto", split(data.kernel, tuple(parameters))[1]),
+        belief.unsettled(data.support),
+    )
     yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)

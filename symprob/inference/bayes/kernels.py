@@ -1,0 +1,145 @@
+"""A joint density up to a constant, and the totals of its factors."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, relation
+from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
+from symprob.exact.identities import merged
+from symprob.exact.integrals.kernel import coefficients
+from symprob.exact.logic import Choice, all_of, compare, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import Density, Mass
+from symprob.inference.bayes.belief import Block
+from symprob.inference.integration import integrated
+from symprob.model.variables import Variable, variables_in
+
+_BRANCHING = (Choice, sp.Piecewise, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.sign)
+Interval = tuple[sp.Expr, sp.Expr]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A joint density or mass, up to a constant, where the relations of `region` hold. `letter` names its total."""
+
+    body: sp.Expr
+    region: tuple[sp.Basic, ...]
+    variables: Block
+    ranges: Ranges
+    letter: Name
+
+    def part(self, block: Block) -> sp.Expr:
+        """The factors that hold any of these variables."""
+        return split(self.body, block)[1]
+
+    def relations(self, block: Block) -> list[sp.Basic]:
+        return [part for part in self.region if part.has(*block)]
+
+    def outside(self, block: Block) -> Ranges:
+        """What is known of the symbols and of the other variables, whose ends have no weight."""
+        return self.ranges.assuming(*(opened(part) for part in self.region if not part.has(*block)))
+
+    def ends(self, variable: Variable) -> Interval | None:
+        """The ends of a variable's range given the others, if its relations are linear."""
+        ranges, ends = self.outside((variable,)), {1: [-sp.oo], -1: [sp.oo]}
+        inside = ranges
+        for part in sorted(self.relations((variable,)), key=sp.count_ops):
+            if inside.holds(part):
+                continue
+            inequality = getattr(part, "rel_op", "==") not in ("==", "!=")
+            line = coefficients(part.gts - part.lts, variable, 1) if inequality else None
+            if not line or not (side := ranges.sign(line[1])):
+                return None
+            end = sp.expand_mul(-line[0] / line[1])
+            if variable.is_integer:
+                end = side * (sp.floor(side * end) + 1 if part.rel_op in ("<", ">") else sp.ceiling(side * end))
+            ends[side].append(end)
+            inside = inside.assuming(opened(part))
+        return ranges.refined(sp.Max(*ends[1])), ranges.refined(sp.Min(*ends[-1]))
+
+    def interval(self, variable: Variable) -> tuple[Interval, tuple[sp.Basic, ...]] | None:
+        """The ends, if the other variables never make the range empty; and what that needs of the symbols."""
+        if (ends := self.ends(variable)) is None:
+            return None
+        room = self.outside((variable,)).reduced(compare(ends[0], "<=" if variable.is_integer else "<", ends[1]))
+        return None if variables_in(room) or room is sp.false else (ends, conjuncts(room))
+
+    def at(self, variable: Variable, value: sp.Expr) -> "Kernel":
+        """The kernel with a variable that the others determine put in terms of them."""
+        region = conjuncts(self.ranges.reduced(substituted(all_of(self.region), {variable: value})))
+        variables = tuple(other for other in self.variables if other != variable)
+        return replace(self, body=substituted(self.body, {variable: value}), region=region, variables=variables)
+
+    def without(self, block: Block, body: sp.Expr) -> "Kernel":
+        """The kernel of the other variables, which has this body."""
+        region = tuple(part for part in self.region if not part.has(*block))
+        return replace(self, body=body, region=region, variables=tuple(v for v in self.variables if v not in block))
+
+    def law(self, block: Block, constant: sp.Expr) -> Density | Mass:
+        """The block's factors over a constant, as a distribution."""
+        kinds = {bool(variable.is_integer) for variable in block}
+        if len(kinds) > 1:
+            raise Unsolved("bayes.not_normalised")
+        region = self.relations(block)
+        if len(block) == 1 and (ends := self.ends(block[0])) and not sp.Tuple(*ends).has(sp.Max, sp.Min):
+            region = [compare(ends[0], "<=", block[0]), compare(block[0], "<=", ends[1])]
+        point = list(block) if len(block) > 1 else block[0]
+        return (Mass if kinds.pop() else Density)(point, self.part(block) / constant, all_of(region))
+
+    def total(self, block: Block, *provisos: sp.Basic) -> Derived[sp.Expr]:
+        """The integral or sum of the block's factors."""
+        body, ranges = self.part(block), self.outside(block).assuming(*provisos)
+        found = self.interval(block[0]) if len(block) == 1 else None
+        smooth = not any(node.has(*block) for node in body.atoms(*_BRANCHING))
+        if found and smooth and ranges.holds(all_of(found[1])):
+            evaluate: Any = import_module("symprob.inference.summing").summed if block[0].is_integer else integrated
+            total: Derived[sp.Expr] = evaluate(self.letter, body, block[0], *found[0], ranges)
+            return total
+        law = self.law(block, sp.S.One)
+        solver = import_module("symprob.inference.countable" if law.discrete else "symprob.inference.continuous")
+        total = solver.total_mass(law, ranges)
+        return total
+
+    @property
+    def written_region(self) -> Any:
+        """The range of a single variable, as a book writes it after a density."""
+        if len(self.variables) > 1:
+            return sp.true
+        (variable,) = self.variables
+        if (ends := self.ends(variable)) is None:
+            return all_of(self.region)
+        sign = "<=" if variable.is_integer else "<"
+        below = [] if ends[0].is_infinite else [ends[0], sign]
+        if ends[1].is_infinite:
+            return relation(variable, sign.replace("<", ">"), ends[0]) if below else sp.true
+        return relation(*below, variable, sign, ends[1])
+
+
+def split(body: sp.Expr, variables: Block) -> tuple[sp.Expr, sp.Expr]:
+    """A product's factors that are free of the variables, and the others; exponentials and sums give up theirs."""
+    free, bound = [], []
+    for factor in sp.Mul.make_args(body):
+        base, power = factor.as_base_exp()
+        if not factor.has(*variables):
+            free.append(factor)
+        elif not base.has(*variables):
+            constant, varying = power.as_independent(*variables, as_Add=True)
+            free.append(base**constant)
+            bound.append(base**varying)
+        else:
+            content, primitive = base.primitive() if base.is_Add and not power.has(*variables) else (sp.S.One, base)
+            whole = content.is_Integer or power.is_Integer
+            free.append(content**power if whole and content > 1 else sp.S.One)
+            bound.append(primitive**power if whole and content > 1 else factor)
+    return sp.Mul(*free), merged(sp.Mul(*bound))
+
+
+def opened(condition: sp.Basic) -> sp.Basic:
+    """The relation without its boundary, if that has no weight."""
+    weak = getattr(condition, "rel_op", "") in ("<=", ">=")
+    continuous = any(not variable.is_integer for variable in variables_in(condition))
+    return compare(condition.lts, "<", condition.gts) if weak and continuous else condition
