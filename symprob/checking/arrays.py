@@ -154,6 +154,10 @@ class Columns:
         if node.func is sp.Mod:
             ratio = self.whole(self(node.args[0]) / self(node.args[1]))
             return np.where(ratio == np.floor(ratio), 0.0, np.mod(*map(self, node.args)))
+        if node.func in (sp.sin, sp.cos):
+            angle = self(node.args[0])
+            found = _ELEMENTWISE[node.func](angle)
+            return np.where(np.abs(found) < self.tolerance * np.minimum(np.abs(angle), 1e4), 0.0, found)
         if node.func in _ELEMENTWISE:
             return _ELEMENTWISE[node.func](*map(self, node.args))
         if isinstance(node, sp.Integral | sp.Sum):

@@ -14,8 +14,8 @@ from symprob.checking.quadrature import accumulated
 from symprob.checking.reading import read
 from symprob.checking.verdict import Verdict, refuted
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, total
-from symprob.derivation.steps import Chain, Grid, Line
+from symprob.derivation.formula import Formula, Value, total
+from symprob.derivation.steps import Chain, Grid, Line, Step
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.logic import Choice, substituted
@@ -74,12 +74,20 @@ def _equalities(line: Line) -> Iterator[list[Formula]]:
             yield [total(parts), margin]
 
 
-def _fault(links: list[Formula], ranges: Ranges, own: set[sp.Symbol]) -> Verdict | None:
+def _is_special_case(step: Step) -> bool:
+    """Whether the step's sentence has an equation in it, under which its lines need only hold."""
+    nodes = [node for word in step.words.values() for node in word.walk()]
+    return any("=" in getattr(n, "signs", ()) or (isinstance(n, Value) and n.value.has(sp.Eq)) for n in nodes)
+
+
+def _fault(links: list[Formula], step: Step, ranges: Ranges, own: set[sp.Symbol]) -> Verdict | None:
     readable = [(link, value) for link in links if (value := read(link)) is not None]
+    if _is_special_case(step):
+        readable = [(link, value) for link, value in readable if not value.free_symbols]
     for (first, left), (second, right) in combinations(readable, 2):
         # A general formula has letters of its own, which the next link replaces by numbers.
         if left.free_symbols - own == right.free_symbols - own and _differ(left, right, ranges):
-            return refuted("checking.unequal", first=first, second=second)
+            return replace(refuted("checking.unequal", first=first, second=second), step=step)
     return None
 
 
@@ -88,9 +96,12 @@ def fault_in_steps(answer: Answer, ranges: Ranges, own: set[sp.Symbol]) -> Verdi
     steps = answer.steps
     for step in steps:
         for links in (links for line in step.lines for links in _equalities(line)):
-            if (fault := _fault(links, ranges, own)) is not None:
-                return replace(fault, step=step)
+            if (fault := _fault(links, step, ranges, own)) is not None:
+                return fault
     last, value = steps[-1].lines[-1] if steps and steps[-1].lines else None, answer.derived.value
+    # These end by comparing probabilities, or in one of several cases.
+    if getattr(answer.claim, "kind", "") in ("MAP", "quantile", "median") or (last and _is_special_case(steps[-1])):
+        return None
     if isinstance(last, Chain) and last.links and isinstance(value, sp.Expr) and not value.is_Matrix:
         shown = read(last.links[-1])
         if shown is not None and shown.free_symbols <= own:
