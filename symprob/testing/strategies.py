@@ -1,0 +1,104 @@
+"""Hypothesis strategies for exact models and data. They shrink toward small whole numbers and few values."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+from hypothesis import strategies as st
+
+from symprob.errors import Invalid
+from symprob.families import FAMILIES
+from symprob.families.distribution import Distribution, Family, Parameter
+from symprob.families.tables import law_of
+
+Event = frozenset[Hashable]
+"""A set of outcomes."""
+
+_LARGEST = 12
+
+
+def probabilities(max_denominator: int = 20, *, ends: bool = True) -> st.SearchStrategy[Fraction]:
+    """Fractions from 0 to 1, or strictly between them without `ends`."""
+    gap = int(not ends)
+    denominators = st.integers(1 + gap, max_denominator)
+    return denominators.flatmap(lambda d: st.integers(gap, d - gap).map(lambda n: Fraction(n, d)))
+
+
+@st.composite
+def _weighted(draw: st.DrawFn, outcomes: Sequence[Hashable]) -> dict[Any, Fraction]:
+    weights = [draw(st.integers(0 if place else 1, 9)) for place in range(len(outcomes))]
+    turn = draw(st.integers(0, len(outcomes) - 1))
+    return {outcome: Fraction(weights[place - turn], sum(weights)) for place, outcome in enumerate(outcomes)}
+
+
+def tables(max_size: int = 6) -> st.SearchStrategy[dict[int, Fraction]]:
+    """Probabilities of 0, 1, 2 and so on, which total exactly 1; some may be zero. `rv` takes one as it is."""
+    return st.integers(1, max_size).flatmap(lambda size: _weighted(range(size)))
+
+
+@st.composite
+def joint_models(draw: st.DrawFn, variables: int = 2, max_values: int = 3) -> dict[tuple[int, ...], Fraction]:
+    """Joint tables of several variables, keyed by tuples: `rv("X Y", table)`."""
+    outcomes: list[tuple[int, ...]] = [()]
+    for _ in range(variables):
+        size = draw(st.integers(1, max_values))
+        outcomes = [(*outcome, value) for outcome in outcomes for value in range(size)]
+    return draw(_weighted(outcomes))
+
+
+def events(outcomes: Iterable[Hashable]) -> st.SearchStrategy[Event]:
+    """Sets of a table's outcomes, from the empty set to all of them: `X.isin(event)`."""
+    return st.frozensets(st.sampled_from(list(outcomes)))
+
+
+def _values(parameter: Parameter) -> st.SearchStrategy[sp.Rational]:
+    low, high = int(max(parameter.domain.start, -_LARGEST)), int(min(parameter.domain.end, _LARGEST))
+    finest = 1 if parameter.whole else 10 if high == 1 else 4
+    fractions = st.integers(1, finest).flatmap(
+        lambda d: st.integers(low * d, high * d).map(lambda n: sp.Rational(n, d))
+    )
+    return fractions.filter(parameter.domain.contains)
+
+
+def distributions(*families: type[Family], discrete: bool | None = None) -> st.SearchStrategy[Family]:
+    """Valid members of these families, or of any named one; only discrete or only continuous ones if asked."""
+    named = families or [family for family in FAMILIES.values() if issubclass(family, Family)]
+    members = [
+        st.builds(family.of, *map(_values, family.declared)) for family in named if discrete in (None, family.discrete)
+    ]
+    return st.one_of(members).filter(lambda law: law.requirement() is sp.true)
+
+
+def samples(
+    law: Distribution | Mapping[Any, Any], min_size: int = 1, max_size: int = 10
+) -> st.SearchStrategy[list[Any]]:
+    """Lists of values to which a named law or a table gives positive mass or density: `observe(X, sample)`."""
+    if isinstance(law, Mapping):
+        values: st.SearchStrategy[Any] = st.sampled_from([value for value, chance in law.items() if chance])
+    else:
+        values = _possible(law_of(law))
+    return st.lists(values, min_size=min_size, max_size=max_size)
+
+
+def _possible(law: Distribution) -> st.SearchStrategy[Any]:
+    if not isinstance(law, Family) or law.free_symbols:
+        raise Invalid("testing.no_samples", law=law.written)
+    start, end = law.bounds()
+    low = start if start.is_finite else sp.Min(end, _LARGEST) - 2 * _LARGEST
+    high = end if end.is_finite else low + 2 * _LARGEST
+    if law.discrete:
+        return st.sampled_from([k for k in range(low, high + 1) if law.density(sp.S(k)) != 0])
+    return probabilities(100, ends=False).map(lambda share: Fraction(str(low + (high - low) * sp.Rational(share))))
+
+
+@st.composite
+def labelled_tables(
+    draw: st.DrawFn, max_features: int = 3, max_values: int = 3, max_classes: int = 3, max_rows: int = 20
+) -> list[dict[str, str]]:
+    """Rows for `NaiveBayes.fit(rows, target="y")`: labels in columns x1, x2 and so on, and at least two classes."""
+    features = [f"x{number}" for number in range(1, draw(st.integers(1, max_features)) + 1)]
+    cells = {name: st.sampled_from([f"v{k}" for k in range(max_values)]) for name in features}
+    classes = [f"c{k}" for k in range(max_classes)]
+    labels = [*classes[:2], *draw(st.lists(st.sampled_from(classes), max_size=max_rows - 2))]
+    return [draw(st.fixed_dictionaries(cells)) | {"y": label} for label in labels]
