@@ -31,9 +31,9 @@ def _without_priors(question: Question) -> Question:
     observed = {*variables_in(problem.condition), *(data.variable for data in problem.samples)}
     hidden = {parent for variable in observed for parent in variable.parents if not parent.law.discrete} - observed
     priors = sorted({*variables_in(*question.targets), *hidden}, key=str)
-    symbols = {v: sp.Symbol(v.name, **{"integer" if v.is_integer else "real": True}) for v in priors}
+    symbols = {v: sp.Symbol(f"{v.stem}{v.index or ''}", integer=v.is_integer or None, real=True) for v in priors}
     plain = instance(question, symbols)
-    validity = [part for law in laws_of(plain.problem.variables()) for part in conjuncts(law.requirement())]
+    validity = [part for law in laws_of(plain.problem.variables(*plain.points)) for part in conjuncts(law.requirement())]
     return replace(plain, problem=plain.problem.assuming(*(part for part in validity if not variables_in(part))))
 
 
@@ -116,7 +116,7 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
 def _information(question: Question, value: sp.Basic) -> Verdict:
     """The information is the mean product of the scores."""
     problem = question.problem
-    observed = variables_in(problem.condition, *question.points) or [data.variable for data in problem.samples[:1]]
+    observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or question.points
     draws = {variable.siblings[0]: variable for variable in observed}.values()
     parameters = question.targets
     scores = [sp.Add(*(_score(v.law.density(v.point), parameter) for v in draws)) for parameter in parameters]

@@ -55,7 +55,9 @@ def _read(formula: Formula | None, bound: Mapping[Formula, sp.Symbol]) -> Any:
             return _FUNCTIONS[name](*map(part, arguments))
         case Operator(_, body, Name() | Value(sp.Symbol()) as variable):
             symbol = variable.value if isinstance(variable, Value) else sp.Dummy(variable.name, real=True)
-            return _operated(formula, _read(body, {**bound, variable: symbol}), symbol, part)
+            inside = _read(body, {**bound, variable: symbol})
+            namesakes = {other: symbol for other in inside.free_symbols if getattr(other, "name", "") == symbol.name}
+            return _operated(formula, inside.xreplace(namesakes), symbol, part)
     raise _Opaque
 
 
