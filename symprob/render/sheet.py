@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from symprob.errors import SymprobError, Undefined
 from symprob.render.document import Block, Heading, Options, Premise, Prose, Result
-from symprob.render.elements import Element, Paragraph, Source, Style, Title, printable
+from symprob.render.elements import Element, Paragraph, Runs, Source, Style, Title, printable
 from symprob.render.typeset.boxes import cells
 from symprob.render.typeset.source import as_typed
 from symprob.sentences import sentence
 
-_FAULTS = {"undefined": "render.is_undefined", "unsolved": "render.is_unsolved", "invalid": "render.is_invalid"}
+_FAULTS = {"unsolved": "render.is_unsolved", "invalid": "render.is_invalid"}
 _SOURCE_COLUMNS = 72
 
 
@@ -23,9 +23,9 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
         case Premise(source, None):
             yield Paragraph("premise", runs=(source,))
         case Result(question, error=Undefined() as error):
-            yield from _undefined(question, error, _label(options, earlier), options)
+            yield from _undefined(question, _reason(error, options, style), _label(options, earlier), options)
         case Result(error=SymprobError() as error):
-            yield _fault(block, error, options.lang)
+            yield _fault(block, _reason(error, options, style), options.lang)
         case _:
             from symprob.render.solution import Solution
 
@@ -43,22 +43,30 @@ def _label(options: Options, earlier: Sequence[Block] | None) -> str:
     return sentence("render.question", options.lang).format(number=number)
 
 
-def _undefined(question: str, error: Undefined, label: str, options: Options) -> Iterator[Paragraph]:
-    verdict, reason = sentence(_FAULTS[error.status], options.lang), error.message(options.lang)
+def _reason(error: SymprobError, options: Options, style: Style) -> Runs:
+    if all(isinstance(word, str) for word in error.words.values()):
+        return (error.message(options.lang),)
+    from symprob.render.solution import Solution
+
+    return Solution.styled(options, style).reason(error)
+
+
+def _undefined(question: str, reason: Runs, label: str, options: Options) -> Iterator[Paragraph]:
+    verdict = sentence("render.is_undefined", options.lang)
     if options.only_answers:
-        yield Paragraph("answer", runs=(as_typed(question), f": {verdict} {reason}"))
+        yield Paragraph("answer", runs=(as_typed(question), f": {verdict} ", *reason))
         return
     before, _, after = sentence("render.ask", options.lang).partition("{subject}")
     yield Paragraph("question", label, (before, as_typed(question), after))
     if not options.questions_only:
-        yield Paragraph("answer", verdict, (reason,))
+        yield Paragraph("answer", verdict, reason)
 
 
-def _fault(result: Result, error: SymprobError, lang: str) -> Paragraph:
+def _fault(result: Result, reason: Runs, lang: str) -> Paragraph:
     place = ":".join(str(part) for part in (result.file, result.error_line or result.line, result.column) if part)
     lines = _pointed(result.source_line or result.question, result.column if result.source_line else 0)
-    message = f"{place}: {error.message(lang)}" if place else error.message(lang)
-    return Paragraph("fault", sentence(_FAULTS[error.status], lang), (message,), (Source(lines),) if any(lines) else ())
+    runs = (f"{place}: ", *reason) if place else reason
+    return Paragraph("fault", sentence(_FAULTS[result.status], lang), runs, (Source(lines),) if any(lines) else ())
 
 
 def _pointed(line: str, column: int) -> tuple[str, ...]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, Phrase
+from symprob.derivation.formula import Formula, Phrase, show
 from symprob.derivation.steps import Chain, Line, Step
+from symprob.errors import SymprobError
 from symprob.render.displays import exhibits, linked
 from symprob.render.document import Block, Options, Premise
 from symprob.render.editing import shown_steps
-from symprob.render.elements import Paragraph, Style
+from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.typeset.boxes import Array, last, row
 from symprob.render.typeset.composer import Composer
 from symprob.render.wording import asked, concluded, tabled
@@ -76,6 +77,14 @@ class Solution:
             if (paragraph := self.paragraph("step", "", said)) not in seen:
                 seen.append(paragraph)
                 yield said, paragraph
+
+    def reason(self, error: SymprobError) -> Runs:
+        """An error's message, with its formulas set as formulas."""
+        words = {
+            name: show(w.message(self.options.lang) if isinstance(w, SymprobError) else w)
+            for name, w in error.words.items()
+        }
+        return tuple(self.composer.sentence(error.key, words))
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""

@@ -11,32 +11,34 @@ from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Line, Step, step
 from symprob.render.grids import answer_grid, stated_grid
 from symprob.render.layout.numerals import in_decimals, is_long_fraction
+from symprob.render.layout.values import laid_out
 
-_ASKED = {
-    "independent": "render.ask_independent",
-    "pmf": "render.ask_pmf",
-    "distribution": "render.ask_distribution",
-    "posterior": "render.ask_posterior",
-    "likelihood": "render.ask_likelihood",
-    "loglikelihood": "render.ask_loglikelihood",
-    "MLE": "render.ask_MLE",
-    "MAP": "render.ask_MAP",
-    "MOM": "render.ask_MOM",
-    "fisher": "render.ask_fisher",
-    "plot": "render.ask_plot",
+_NOUNS = {
+    "pmf": "render.the_pmf",
+    "distribution": "render.the_distribution",
+    "posterior": "render.the_posterior",
+    "likelihood": "render.the_likelihood",
+    "loglikelihood": "render.the_loglikelihood",
+    "MLE": "render.the_MLE",
+    "MAP": "render.the_MAP",
+    "MOM": "render.the_MOM",
+    "fisher": "render.the_fisher",
 }
+_LETTERS = {"likelihood": "L", "loglikelihood": "ell", "fisher": "I"}
+_ESTIMATES = ("MLE", "MAP", "MOM")
+_DATA = f.phrase("model.data")
 
 
 def _parts(question: Formula) -> tuple[str, tuple[Formula, ...], Formula | None]:
     """A question's name, its arguments and its condition."""
-    if isinstance(question, f.Applied) and isinstance(question.name, f.Name):
+    if isinstance(question, f.Applied) and isinstance(question.name, f.Name) and question.arguments:
         return question.name.name, question.arguments, question.given
     return "", (question,), None
 
 
 def _subject(question: Formula) -> Formula:
     kind, arguments, given = _parts(question)
-    if given is None or (given == f.phrase("model.data") and kind != "distribution"):
+    if given is None or (given == _DATA and kind != "distribution"):
         return _joined(arguments)
     return f.phrase("render.given", subject=_joined(arguments), condition=given)
 
@@ -62,10 +64,31 @@ def independence(declarations: Sequence[Line], *, drawn: bool) -> Step:
     return step("render.independent_variables", names=f.listed(names) if f.Dots() in names else _joined(names))
 
 
+def _noun(question: Formula) -> Formula:
+    kind, _, _ = _parts(question)
+    return f.phrase(_NOUNS[kind], subject=_subject(question)) if kind in _NOUNS else question
+
+
 def asked(question: Formula) -> Step:
     """The sentence that asks a question."""
-    kind, _, _ = _parts(question)
-    return step(_ASKED[kind], subject=_subject(question)) if kind in _ASKED else step("render.ask", subject=question)
+    kind, (first, *_), _ = _parts(question)
+    if kind == "independent":
+        return step("render.ask_independent", subject=_subject(question))
+    return (
+        step("render.ask_plot", subject=_noun(first)) if kind == "plot" else step("render.ask", subject=_noun(question))
+    )
+
+
+def _head(question: Formula) -> Formula:
+    """The left side of an answer, in a book's letters: L(θ), and a hat for an estimate."""
+    kind, arguments, given = _parts(question)
+    if kind in _LETTERS:
+        return f.applied(_LETTERS[kind], *arguments)
+    if kind not in _ESTIMATES or given not in (None, _DATA):
+        return question
+    names = [laid_out(argument) if isinstance(argument, f.Value) else argument for argument in arguments]
+    hats = [f.Name(name.name, f.Text(kind), "hat") for name in names if isinstance(name, f.Name) and not name.index]
+    return f.listed(hats, "()" if hats[1:] else "") if len(hats) == len(names) else f.applied(kind, *arguments)
 
 
 def concluded(answer: Answer, question: Formula, digits: int) -> Line | Step:
@@ -81,6 +104,6 @@ def concluded(answer: Answer, question: Formula, digits: int) -> Line | Step:
     if kind in ("distribution", "posterior"):
         return step("render.law", f.show(value), subject=_subject(question))
     if isinstance(value, sp.Set):
-        return f.relation(answer.head, "in", value)
+        return f.relation(_head(question), "in", value)
     exact = f.quotient(value.p, value.q) if is_long_fraction(value) else f.show(value)
-    return Chain(answer.head, (exact, *in_decimals(value, digits)))
+    return Chain(_head(question), (exact, *in_decimals(value, digits)))

@@ -7,9 +7,10 @@ from itertools import pairwise
 import sympy as sp
 
 from symprob.derivation.figures import Bars, Branch, Figure, Graph
-from symprob.derivation.formula import Numeral, phrase, show
+from symprob.derivation.formula import phrase, show
 from symprob.exact.digits import decimal, is_number
 from symprob.render.figures.sampling import Points, Sampler
+from symprob.render.layout.numerals import in_decimals
 from symprob.render.typeset.boxes import EMPTY, Box
 from symprob.render.typeset.composer import Composer
 
@@ -99,7 +100,7 @@ def _graph(graph: Graph, composer: Composer) -> Plot:
         traces.append(Trace(composer.box(label), shown, curve.discrete))
     if not all(curve.relative for curve in graph.curves):
         traces = [_with_unit_area(t) if c.relative else t for t, c in zip(traces, graph.curves, strict=True)]
-    written = (show(m) if m.is_Rational and m.q < 1000 else Numeral(decimal(m, 4)) for m in graph.marks)
+    written = ([show(mark), *in_decimals(mark, 4)][-1] for mark in graph.marks)
     labels = tuple(zip(marks, map(composer.box, written), strict=True))
     return Plot(composer.box(show(graph.variable)), tuple(traces), (low, high), labels)
 

@@ -79,7 +79,7 @@ def _plot(plot: Plot) -> Iterator[Stroke | Label]:
         y = placed(0, value)[1]
         yield from (Stroke([(0, y), (-0.1, y)]), Label((-0.1, y), box, "east"))
     for value, box in plot.marks:
-        x, y = placed(value, max((y for x, y in plot.traces[-1].points if x == value), default=top))
+        x, y = placed(value, max((y for x, y in plot.traces[-1].points if math.isclose(x, value)), default=top))
         yield from (Stroke([(x, 0), (x, y)], len(COLOURS) - 1), Stroke([(x, y)], 0), Label((x, y + 0.05), box, "south"))
     for place, trace in enumerate(plot.traces):
         # The last trace is the one that matters, so it is the solid one.

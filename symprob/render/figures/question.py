@@ -1,6 +1,7 @@
 """The question `plot`."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,15 +9,17 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.figures import Bars, Curve, Graph
-from symprob.derivation.formula import Applied, Formula, Name, applied, listed, phrase, relation
+from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step, step
-from symprob.errors import Invalid
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.exact.digits import is_number
 from symprob.exact.logic import Choice
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.asking import restricted
 from symprob.inference.questions import distribution
+from symprob.model.evidence import evidence
 from symprob.model.problem import Question
 from symprob.model.variables import Variable
 from symprob.render.layout.numerals import in_order
@@ -39,20 +42,16 @@ def plot(thing: Any, given: Any = None) -> Answer:
     """
     answer = thing if isinstance(thing, Answer) else distribution(thing, given=given)
     question = answer.claim
-    if not isinstance(question, Question) or question.kind not in _FIGURES or (answer is thing and given is not None):
+    stated = all(event.written in answer.head.walk() for event in evidence(given).events)
+    if not (isinstance(question, Question) and question.kind in _FIGURES and stated):
         raise Invalid("render.cannot_plot", thing=answer.head)
     if len(question.targets) > 1 and not isinstance(answer.derived.value, sp.Dict):
         raise Invalid("render.plot_dimensions", thing=answer.head)
     figure, reason = _FIGURES[question.kind](answer, question)
-    subject = answer.head
-    if answer is not thing and isinstance(subject, Applied):
-        subject = (
-            relation(listed(subject.arguments), "|", subject.given) if subject.given else listed(subject.arguments)
-        )
     if symbols := _symbols(figure):
-        raise Invalid("render.plot_symbols", thing=subject, symbols=listed(sorted(symbols, key=str)))
-    head = applied("plot", subject)
-    return Answer(head, Derived(None, lambda: [answer.derived, reason]), None, answer.setting, figure)
+        raise Invalid("render.plot_symbols", thing=answer.head, symbols=listed(sorted(symbols, key=str)))
+    derived = Derived(None, lambda: [answer.derived, reason])
+    return Answer(applied("plot", answer.head), derived, None, answer.setting, figure)
 
 
 def _symbols(figure: Graph | Bars) -> set[sp.Symbol]:
@@ -116,11 +115,22 @@ def _function(answer: Answer, question: Question) -> Drawn:
 
 
 def _likelihood(answer: Answer, question: Question) -> Drawn:
-    (parameter,), logarithmic = question.targets, question.kind == "loglikelihood"
-    value = answer.derived.value
+    from symprob.estimation.estimates import maximum_likelihood
+    from symprob.estimation.evidence import likelihood_problem
+
+    fit, value = likelihood_problem(question.problem, question.targets), answer.derived.value
+    parameter, logarithmic = fit.unknowns[0], question.kind == "loglikelihood"
     x = next((symbol for symbol in value.free_symbols if symbol.name == parameter.name), parameter)
-    curve = Curve(answer.head, value, bool(parameter.is_integer), not logarithmic, logarithmic)
-    return Graph(x, question.problem.ranges.interval(parameter), (curve,)), step("render.plot_likelihood")
+    label = applied("ell" if logarithmic else "L", x)
+    curve = Curve(label, value, bool(parameter.is_integer), relative=not logarithmic, logarithmic=logarithmic)
+    graph = Graph(x, fit.ranges.interval(parameter), (curve,))
+    if not _symbols(graph) and fit.targets == (parameter,):
+        with suppress(Undefined, Unsolved):
+            best = maximum_likelihood(question.problem, question.targets).value
+            if all(map(is_number, marks := best.args if isinstance(best, sp.FiniteSet) else (best,))):
+                estimate = relation(Name(x.name, accent="hat"), "in" if marks[1:] else "=", best)
+                return replace(graph, marks=marks), step("render.plot_likelihood", estimate)
+    return graph, step("render.plot_function")
 
 
 _FIGURES = {

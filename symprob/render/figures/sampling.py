@@ -102,7 +102,9 @@ class Sampler:
 
     def traced(self, low: float, high: float, count: int, marks: list[float]) -> Points:
         """Points on the curve, which come closer where it jumps or is steep."""
-        abscissas = sorted({*self.abscissas(low, high, count), *marks})
+        # A mark may be at a jump, and have been rounded to the wrong side of it.
+        beside = (math.nextafter(mark, side) for mark in marks for side in (-math.inf, math.inf))
+        abscissas = sorted({*self.abscissas(low, high, count), *marks, *(() if self.curve.discrete else beside)})
         for _ in range(0 if self.curve.discrete else 5):
             steep = (a[0] / 2 + b[0] / 2 for a, b in pairwise(self.relative(abscissas)) if abs(a[1] - b[1]) > 0.08)
             abscissas = sorted({*abscissas, *steep})

@@ -82,7 +82,9 @@ def _with_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp
 def _is_deviation(value: sp.Expr) -> bool:
     """Whether the value is something less a mean."""
     subtracted = [-term for term in value.args if is_negated(term)]
-    return len(subtracted) == 1 and subtracted[0].is_Symbol and subtracted[0].name == "mu"
+    return (
+        len(subtracted) == 1 and subtracted[0].is_Symbol and subtracted[0].name == "mu" and len(value.free_symbols) > 1
+    )
 
 
 def _is_complement(value: sp.Expr) -> bool:

@@ -81,8 +81,8 @@ class Composer:
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
         terms = [self.term(item) for item in items]
-        are_statements = not self.enclosed and any(term.binding <= Binding.RELATION for term in terms)
-        return joined(PAUSE if are_statements else COMMA, (term.box for term in terms))
+        spaced = any(t.binding <= Binding.RELATION or "." in getattr(t.box, "text", "") for t in terms)
+        return joined(PAUSE if spaced and not self.enclosed else COMMA, (term.box for term in terms))
 
     def sentence(self, key: str, words: Mapping[str, Formula]) -> Iterator[str | Box]:
         """A catalogue sentence as its text and its formulas in turn."""
@@ -157,8 +157,8 @@ class Composer:
         lead, *rest = map(self.resolved, node.factors)
         if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function):
             return self.term(-f.Product((lead.operand, *rest)))
-        composer = replace(self, simple_fractions="small") if self.enclosed else self
-        return multiplied([composer._operand(factor) for factor in (lead, *rest)])
+        fractions = replace(self, simple_fractions="small") if self.enclosed else self
+        return multiplied([(fractions if isinstance(x, f.Quotient) else self)._operand(x) for x in (lead, *rest)])
 
     def _operand(self, node: Formula) -> Term:
         return Term(Atom("sign", "⋯")) if isinstance(node, f.Dots) else self.term(node)

@@ -78,8 +78,8 @@ def function(composer: "Composer", node: f.Function) -> Term:
 
 
 def _called(composer: "Composer", head: Box, arguments: list[f.Formula], *, bare: bool = False) -> Term:
-    if bare and len(arguments) == 1 and isinstance(arguments[0], f.Name | f.Numeral):
-        return Term(row(head, SPACE, composer.term(arguments[0]).within(Binding.ATOM)), Binding.OPEN)
+    if bare and len(arguments) == 1 and isinstance(arguments[0], f.Name | f.Numeral | f.Applied):
+        return Term(row(head, SPACE, composer.term(arguments[0]).within(Binding.POWER)), Binding.OPEN)
     return Term(row(head, Fenced("(", composer.listing(tuple(arguments)), ")")), Binding.POWER)
 
 
