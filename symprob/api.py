@@ -1,5 +1,6 @@
 """The public names, which `symprob` itself offers."""
 
+from symprob.classifier import NaiveBayes
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.estimation.questions import MAP, MLE, MOM, fisher, likelihood, loglikelihood
@@ -85,6 +86,7 @@ from symprob.model.samples import Censored, sample
 from symprob.model.series import Series
 from symprob.render import save
 from symprob.render.figures.question import plot
+from symprob.tables.observations import column
 from symprob.worksheet import solve
 
 __all__ = [name for name in dir() if not name.startswith("_")]

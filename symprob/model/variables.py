@@ -130,7 +130,7 @@ def is_finite(law: Distribution) -> bool:
         return is_finite(law.then) and is_finite(law.otherwise)
     if not law.discrete or isinstance(law, Mass):
         return False
-    if isinstance(law, Listing):
+    if isinstance(law, Listing) or law.solver:
         return True
     ends = (law.n,) if isinstance(law, Multinomial) else law.bounds()
     return all(end.is_Integer or (end.is_finite is not False and _only_random(end)) for end in ends)

@@ -1,0 +1,210 @@
+"""Classifying many rows. Floating point settles only what its error bound proves, and exact arithmetic the rest."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import fmpz
+
+from symprob.classifier.features import Categorical, Feature, Words
+from symprob.classifier.fitted import Fitted, Score, posterior, winners
+from symprob.classifier.logs import Scorer
+from symprob.errors import Invalid, SymprobError
+from symprob.exact.digits import decimal
+from symprob.tables.cells import Value, quick_values, simplest
+from symprob.tables.table import Array, Batch, Coded, Table
+
+# How near a float is to the probability that it stands for, in proportion.
+_FLOAT_ERROR = 1e-9
+
+
+@dataclass
+class Rows:
+    """A batch, with what each of its rows observes of each feature, and why some rows cannot be classified."""
+
+    fitted: Fitted
+    scorer: Scorer
+    batch: Batch
+    columns: list[tuple[Feature, Coded]] = field(default_factory=list)
+    faults: dict[int, SymprobError] = field(default_factory=dict)
+
+    def add(self, feature: Feature, values: list[Any], codes: Array) -> None:
+        """Read the values of one feature's cells."""
+        observed, errors = [], {}
+        for place, value in enumerate(values):
+            try:
+                observed.append(feature.read(value))
+            except Invalid as error:
+                observed.append(None)
+                errors[place] = error
+        for row in np.flatnonzero(np.isin(codes, list(errors))).tolist() if errors else ():
+            self.faults.setdefault(row, errors[codes[row]])
+        self.columns.append((feature, Coded(observed, codes)))
+
+    @cached_property
+    def _logs(self) -> tuple[Array, float]:
+        self.fitted.numeric_smoothing()
+        return self.scorer.scores(len(self.batch.rows), self.columns)
+
+    def _exactly(self, rows: Array, conclude: Callable[[dict[Value, Score]], Any]) -> Iterator[tuple[int, Any]]:
+        """What follows from the exact scores of each marked row that has any. Equal rows are scored once."""
+        known: dict[tuple[Any, ...], Any] = {}
+        for row in np.flatnonzero(rows).tolist():
+            if row not in self.faults:
+                cells = tuple(column.cells[column.codes[row]] for _, column in self.columns)
+                if cells not in known:
+                    pairs = zip(self.columns, cells, strict=True)
+                    case = {
+                        f.name: simplest(c) if isinstance(c, Decimal) else c for (f, _), c in pairs if c is not None
+                    }
+                    try:
+                        known[cells] = conclude(self.fitted.possible_scores(case))
+                    except SymprobError as error:
+                        known[cells] = error
+                if isinstance(known[cells], SymprobError):
+                    self.faults[row] = known[cells]
+                else:
+                    yield row, known[cells]
+
+    def winners(self) -> Coded:
+        """Each row's most probable class, the frozenset of those that tie, or None if it has a fault."""
+        logs, error = self._logs
+        classes = self.fitted.classes
+        best, top = logs.argmax(axis=1), logs[:, 0].copy()
+        for scores in logs.T[1:]:
+            np.maximum(top, scores, out=top)
+        rivals = sum(scores >= top - 2 * error for scores in logs.T)
+        outcomes: dict[Any, int] = {outcome: place for place, outcome in enumerate([*classes, None])}
+        for row, found in self._exactly((rivals != 1) | ~np.isfinite(top), winners):
+            best[row] = outcomes.setdefault(found[0] if len(found) == 1 else frozenset(found), len(outcomes))
+        best[list(self.faults)] = outcomes[None]
+        return Coded(list(outcomes), best)
+
+    def _shares(self, scores: dict[Value, Score]) -> list[sp.Expr]:
+        return [posterior(scores, label) for label in scores]
+
+    def posteriors(self) -> list[Any]:
+        """The exact probability of each class, for each row that has no fault."""
+        found: list[Any] = [None] * len(self.batch.rows)
+        numbers = all(added.is_Rational for added in self.fitted.smoothing)
+        if numbers and all(isinstance(f, Categorical) and all(f.totals.values()) for f, _ in self.columns):
+            found = [_normalised(scores) for scores in zip(*self._whole_scores(), strict=True)]
+        for row, shares in self._exactly(np.array([each is None for each in found], bool), self._shares):
+            found[row] = list(shares)
+        return found
+
+    def _whole_scores(self) -> list[list[fmpz]]:
+        """For each class, integers in proportion to the rows' scores."""
+        fitted, size = self.fitted, len(self.batch.rows)
+        added, prior_added = (Fraction(part.p, part.q) for part in fitted.smoothing)
+        products, constants = [], []
+        for label in fitted.classes:
+            constant = Fraction(*fitted.prior(label).terms(prior_added))
+            product, word, room = np.full(size, fmpz(1), object), np.ones(size, np.int64), 1
+            for feature, column in self.columns:
+                assert isinstance(feature, Categorical)
+                bottom = feature.totals[label] + len(feature.values) * added
+                tops = [bottom if c is None else feature.tallies[label][c] + added for c in column.cells]
+                scale = math.lcm(*(Fraction(top).denominator for top in tops))
+                whole = [int(top * scale) for top in tops]
+                constant, most = constant / (bottom * scale), max(whole, default=1) + 1
+                # Factors are multiplied as machine words for as long as they fit.
+                if most >= 2**63:
+                    product = product * column.spread(whole)
+                    continue
+                if room * most >= 2**63:
+                    product, word, room = product * word.astype(object), np.ones(size, np.int64), 1
+                word, room = word * column.spread(whole, np.int64), room * most
+            products.append(product * word.astype(object))
+            constants.append(constant)
+        common = Fraction(math.lcm(*(c.denominator for c in constants)), math.gcd(*(c.numerator for c in constants)))
+        return [(p * fmpz(int(c * common))).tolist() for p, c in zip(products, constants, strict=True)]
+
+    def _log_shares(self) -> tuple[Array, float]:
+        logs, error = self._logs
+        with np.errstate(all="ignore"):
+            gaps = logs - logs.max(axis=1, keepdims=True)
+            # The bound allows for the few further operations here, beside the errors of two scores.
+            return gaps - np.log(np.exp(gaps).sum(axis=1, keepdims=True)), 4 * error + logs.shape[1] * 1e-15
+
+    def floats(self) -> Array:
+        """The probabilities as floats."""
+        logs, error = self._log_shares()
+        shares = np.exp(logs)
+        for row, exact in self._exactly(np.isnan(shares).any(axis=1) | (error > _FLOAT_ERROR), self._shares):
+            shares[row] = [float(decimal(share, 17)) for share in exact]
+        return shares
+
+    def decimals(self, digits: int) -> list[list[str]]:
+        """For each class, the probabilities to certified significant digits."""
+        logs, error = self._log_shares()
+        zero, quick = np.isneginf(logs), min(digits, 15)
+        with np.errstate(all="ignore"):
+            tens = np.where(zero, 0, logs) / math.log(10)
+            shifts = np.floor(tens) - quick + 1
+            scaled = 10 ** (tens - shifts)
+            safe = (abs(scaled % 1 - 0.5) > 2 * error * scaled) & (error * 10.0**quick < 0.01)
+        leading = np.where(safe & ~zero, np.rint(scaled), 0).astype(np.int64)
+        shifts = np.where(safe, shifts, 0).astype(np.int64)
+        texts = [list(map(_decimal_text, a.tolist(), b.tolist())) for a, b in zip(leading.T, shifts.T, strict=True)]
+        for row, shares in self._exactly(~safe.all(axis=1), lambda s: [decimal(p, digits) for p in self._shares(s)]):
+            for column, text in zip(texts, shares, strict=True):
+                mantissa, _, exponent = text.partition("e")
+                whole, _, places = mantissa.partition(".")
+                column[row] = _decimal_text(fmpz(whole + places), int(exponent or 0) - len(places))
+        return texts
+
+
+def _decimal_text(leading: Any, shift: int) -> str:
+    """`leading` times ten to the `shift`, which is at most 1, without trailing zeros."""
+    text = str(leading)
+    magnitude, digits = len(text) + shift - 1, text.rstrip("0")
+    if not digits or not magnitude:
+        return digits or "0"
+    return f"0.{'0' * (-magnitude - 1)}{digits}" if magnitude >= -5 else f"{digits[0]}.{digits[1:] or 0}e{magnitude}"
+
+
+def _normalised(scores: tuple[fmpz, ...]) -> list[sp.Rational] | None:
+    total = sum(scores[1:], scores[0])
+    if not total:
+        return None
+    shares = []
+    for score in scores:
+        common = score.gcd(total)
+        shares.append(sp.Rational.from_coprime_ints(int(score // common), int(total // common)))
+    return shares
+
+
+def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Rows]:
+    """The table's rows, a batch at a time; `whole` batches have the other columns too."""
+    places = {name: table.find(name) for name in fitted.ready.features}
+    others = {fitted.target, fitted.options.weight, *fitted.counts.left_out}
+    strange = len(set(table.names) - others) > sum(place is not None for place in places.values())
+    for name, place in places.items():
+        if place is None and (strange or not table.sparse):
+            table.place(name)
+    used, scorer = {name: place for name, place in places.items() if place is not None}, Scorer(fitted)
+    for batch in table.batches(range(len(table.names)) if whole else list(used.values())):
+        rows = Rows(fitted, scorer, batch)
+        for name, place in used.items():
+            feature, column = fitted.features[name], batch.columns[place]
+            rows.add(feature, cell_values(feature, table, place, column.cells), column.codes)
+        yield rows
+
+
+def cell_values(feature: Feature, table: Table, place: int, cells: list[Any]) -> list[Any]:
+    """The values of cells, read as the feature's own were."""
+    if isinstance(feature, Words):
+        return cells
+    values = quick_values(cells, table.mark(place, cells, feature.options.missing, labels=feature.kind != "numeric"))
+    if not isinstance(feature, Categorical):
+        return values
+    # A label such as 1,2 must not become a number in a table that happens to hold nothing else.
+    labels = {value for value in feature.values if isinstance(value, str)}
+    return [plain if plain in labels else value for plain, value in zip(quick_values(cells, None), values, strict=True)]

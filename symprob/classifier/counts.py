@@ -1,0 +1,115 @@
+"""All that is learnt from rows: counts and exact sums, which add when rows are added."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from symprob.classifier.options import Options
+from symprob.errors import Invalid
+from symprob.tables.cells import Number, Value, mostly_numbers, text_of
+
+Tallies = dict[Value, Counter[Any]]
+
+# The keys of a numeric column's tally. ROWS is also the number of texts in a presence column, as no word is empty.
+ROWS, SUM, SQUARES = "", "sum", "squares"
+
+
+@dataclass(frozen=True)
+class Column:
+    """For each class, how often each value or word occurs or, in a numeric column, the sums of powers."""
+
+    kind: str
+    tallies: Tallies = field(default_factory=dict)
+    skipped: Number = 0
+
+    @property
+    def keys(self) -> set[Any]:
+        """The values or words that occur in any class."""
+        return set().union(*self.tallies.values()) - {ROWS}
+
+    def as_numeric(self, name: str, options: Options) -> "Column":
+        """The sums that the counts of a categorical column's values give."""
+        tallies: Tallies = {}
+        skipped = self.skipped
+        for label, counts in self.tallies.items():
+            for value, count in counts.items():
+                if options.is_missing_number(value):
+                    skipped += count
+                elif isinstance(value, str):
+                    raise NotANumber(name, value)
+                else:
+                    sums = {ROWS: count, SUM: count * value, SQUARES: count * value**2}
+                    tallies.setdefault(label, Counter()).update(sums)
+        return Column("numeric", tallies, skipped)
+
+    def __add__(self, other: "Column") -> "Column":
+        tallies = {label: counts.copy() for label, counts in self.tallies.items()}
+        for label, counts in other.tallies.items():
+            tallies.setdefault(label, Counter()).update(counts)
+        return Column(self.kind, tallies, self.skipped + other.skipped)
+
+
+class NotANumber(Invalid):
+    """A label in a numeric column."""
+
+    def __init__(self, column: str, cell: str) -> None:
+        super().__init__("classifier.not_a_number", column=column, cell=cell)
+        self.cell = cell
+
+
+def are_measurements(values: Collection[Any], options: Options) -> bool:
+    """Whether these different values are numbers that are not all whole, but for a few mistakes."""
+    numbers = [value for value in values if not isinstance(value, str | None) and not options.is_missing(value)]
+    labels = sum(isinstance(value, str) and not options.is_missing_number(value) for value in values)
+    return mostly_numbers(len(numbers), labels) and any(number != int(number) for number in numbers)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that was learnt from, and the encoding or sheet in which it was read."""
+
+    file: str
+    reading: str
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The rows of each class, and each column's tallies, with labels as they were spelt.
+
+    `unlabelled` rows had no class, and `left_out` names the columns that are not features.
+    """
+
+    target: str
+    classes: Mapping[Value, Number]
+    columns: Mapping[str, Column]
+    unlabelled: Number = 0
+    left_out: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+    def merged(self, other: "Counts", options: Options) -> "Counts":
+        """The counts of both sets of rows; the new ones may not change the kind of a column."""
+        if different := sorted({self.target, *self.columns} ^ {other.target, *other.columns}):
+            raise Invalid("classifier.other_columns", column=different[0])
+        if self.target != other.target:
+            raise Invalid("classifier.other_target", first=self.target, second=other.target)
+        classes: Counter[Any] = Counter(self.classes)
+        classes.update(other.classes)
+        return Counts(
+            self.target,
+            dict(classes),
+            {name: _added(name, column, other.columns[name], options) for name, column in self.columns.items()},
+            self.unlabelled + other.unlabelled,
+            tuple(dict.fromkeys(self.left_out + other.left_out)),
+            tuple(dict.fromkeys(self.sources + other.sources)),
+        )
+
+
+def _added(name: str, old: Column, new: Column, options: Options) -> Column:
+    if old.kind == new.kind:
+        return old + new
+    if old.kind == "numeric" and new.kind == "categorical":
+        return old + new.as_numeric(name, options)
+    if new.kind == "numeric" and all(map(options.is_missing_number, old.keys)):
+        return old.as_numeric(name, options) + new
+    raise Invalid("classifier.kind_changed", column=text_of(name))

@@ -1,0 +1,119 @@
+"""Estimates as a textbook writes them: counts that are not reduced, and the steps that give them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symprob.classifier.counts import ROWS, SQUARES, SUM
+from symprob.classifier.features import Discrete, Estimate, Numeric, Presence, Words
+from symprob.classifier.setting import figure
+from symprob.derivation.formula import (
+    Dots,
+    Formula,
+    Name,
+    Numeral,
+    abridged,
+    applied,
+    function,
+    listed,
+    quotient,
+    relation,
+    show,
+)
+from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.exact.digits import decimal
+from symprob.exact.numbers import exact
+from symprob.tables.cells import Value
+
+MOST_LINES = 16
+
+Classes = Sequence[tuple[Value, Formula]]
+"""Classes, each with the event that it is the class."""
+
+
+def fraction(estimate: Estimate, smoothing: sp.Expr) -> Formula:
+    """The estimate with its smoothing added in, but not reduced."""
+    if not smoothing.is_Rational:
+        return _spelt_out(estimate, smoothing)
+    return quotient(*estimate.terms(smoothing))
+
+
+def _spelt_out(estimate: Estimate, smoothing: sp.Expr) -> Formula:
+    if smoothing == 0:
+        return quotient(estimate.part, estimate.whole)
+    return quotient(show(estimate.part) + smoothing, show(estimate.whole) + show(estimate.size) * smoothing)
+
+
+def estimate_line(head: Formula, estimate: Estimate, smoothing: sp.Expr) -> Chain:
+    return chain(head, _spelt_out(estimate, smoothing), fraction(estimate, smoothing))
+
+
+def shortened(lines: list[Any], classes: int) -> list[Any]:
+    """The lines or, if they are many, those of the first few values in every class."""
+    kept = max(MOST_LINES // 2 // classes, 1) * classes
+    return lines if len(lines) <= MOST_LINES else [*lines[: min(kept, MOST_LINES)], Dots()]
+
+
+def _known(feature: Words, words: Sequence[str]) -> Counter[str]:
+    return Counter(word for word in words if word in feature.vocabulary)
+
+
+def text_steps(feature: Words, words: Sequence[str], classes: Classes, smoothing: sp.Expr) -> Iterator[Step]:
+    """The estimates for the words of a text."""
+    known, name = _known(feature, words), Name(feature.name)
+    if unknown := [word for word in dict.fromkeys(words) if word not in known]:
+        yield step("classifier.unknown_words", column=name, words=listed(abridged(unknown, 40)))
+    by_presence = isinstance(feature, Presence)
+    lines = [
+        estimate_line(applied("P", word, given=event), feature.estimate(word, label), smoothing)
+        for word in [*known, *(w for w in feature.values[:MOST_LINES] if by_presence and w not in known)]
+        for label, event in classes
+    ]
+    rule = "classifier.presence" if by_presence else "classifier.words"
+    yield step(rule, *shortened(lines, len(classes)), column=name, size=len(feature.values), smoothing=smoothing)
+
+
+def normal_steps(feature: Numeric, point: Any, classes: Classes) -> Iterator[Step]:
+    """The mean and the variance of a normal column in each class, and the density at a point."""
+    name, lost = Name(feature.name), feature.options.ddof
+    moments, densities = [], []
+    for label, event in classes:
+        sums, (mean, variance) = feature.tallies[label], feature.moments[label]
+        rows, total = figure(sums[ROWS]), figure(sums[SUM])
+        spread = (figure(sums[SQUARES]) - total**2 / rows) / (rows - lost if lost else rows)
+        moments.append(chain(Name("mu", show(label)), total / rows, figure(mean)))
+        moments.append(chain(Name("sigma", show(label)) ** 2, spread, figure(variance)))
+        exponent = -((figure(point) - figure(mean)) ** 2 / (show(2) * figure(variance)))
+        formula = function("exp", exponent) / function("sqrt", show(2) * sp.pi * figure(variance))
+        head = applied("f", relation(name, "=", figure(point)), given=event)
+        densities.append(chain(head, formula, *rounded(density(feature, point, label))))
+    divisor = Name("n") - lost if lost else Name("n")
+    yield step("classifier.moments", *shortened(moments, 2), column=name, divisor=divisor)
+    yield step("classifier.densities", *shortened(densities, 1), column=name)
+
+
+def density(feature: Numeric, point: Any, label: Value) -> sp.Expr:
+    """The exact normal density at a point."""
+    mean, variance = map(exact, feature.moments[label])
+    return sp.exp(-((exact(point) - mean) ** 2) / (2 * variance)) / sp.sqrt(2 * sp.pi * variance)
+
+
+def rounded(value: sp.Expr) -> list[Formula]:
+    """A number's leading digits, as the last link of a chain; nothing for a formula."""
+    return [Numeral(decimal(value, 6), rounded=True)] if value.is_number and value != 0 else []
+
+
+def factors(feature: Discrete, observed: Any, label: Value, smoothing: sp.Expr) -> list[Formula]:
+    """The factors of a discrete column's likelihood, in the order of the words."""
+    if not isinstance(feature, Words):
+        return [fraction(feature.estimate(observed, label), smoothing)]
+    known = _known(feature, observed)
+    if not isinstance(feature, Presence):
+        powers = [(fraction(feature.estimate(word, label), smoothing), times) for word, times in known.items()]
+    else:
+        absent = Counter(feature.estimate(word, label) for word in feature.values if word not in known)
+        powers = [(fraction(feature.estimate(word, label), smoothing), 1) for word in known]
+        powers += [(show(1) - fraction(estimate, smoothing), times) for estimate, times in absent.items()]
+    return [factor**times if times > 1 else factor for factor, times in powers]

@@ -1,0 +1,41 @@
+"""One case as a question about the class."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from symprob.classifier.features import Words
+from symprob.classifier.fitted import Fitted
+from symprob.classifier.laws import variables_of
+from symprob.derivation.answer import Answer
+from symprob.errors import Invalid
+from symprob.inference.questions import pmf
+from symprob.tables.cells import decimal_mark, matching, text_of, tidied, value_of
+from symprob.tables.table import no_column
+
+
+def explained(fitted: Fitted, case: Mapping[Any, Any]) -> Answer:
+    """The table of the class given the case. Its own class, its weight and ignored columns are passed over."""
+    if not hasattr(case, "items"):
+        raise Invalid("classifier.not_a_case")
+    variables, given = variables_of(fitted), {}
+    columns = [*variables, *fitted.counts.left_out, *([fitted.options.weight] if fitted.options.weight else [])]
+    for written, cell in case.items():
+        name = matching(tidied(text_of(written)), columns)
+        if name is None:
+            raise no_column(text_of(written), list(fitted.features))
+        if name in given:
+            raise Invalid("classifier.given_twice", column=name)
+        if name in fitted.features and (value := _value(fitted, name, cell)) is not None:
+            given[name] = variables[name] == value
+    return pmf(variables[fitted.target], given=list(given.values()))
+
+
+def _value(fitted: Fitted, name: str, cell: Any) -> Any:
+    feature = fitted.features[name]
+    if isinstance(cell, sp.Expr) and feature.kind == "numeric":
+        return cell
+    if isinstance(cell, str) and isinstance(feature, Words):
+        return cell
+    return value_of(cell, decimal_mark([cell], (), commas_nearby=False) if feature.kind == "numeric" else None)

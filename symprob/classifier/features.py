@@ -1,0 +1,190 @@
+"""What each kind of column estimates, and so what an observation of it contributes to a class's score."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from symprob.classifier.counts import ROWS, SQUARES, SUM, Column, NotANumber
+from symprob.classifier.options import Options
+from symprob.classifier.words import words_of
+from symprob.errors import Invalid, nearest
+from symprob.tables.cells import Number, Value, in_order, likeness, listing, matching, simplest, text_of
+
+
+class Estimate(NamedTuple):
+    """A relative frequency, `part` of `whole`, of one of `size` possible values; smoothing is added to each."""
+
+    part: Number
+    whole: Number
+    size: int
+
+    def terms(self, smoothing: Any) -> tuple[Any, Any]:
+        """The numerator and the denominator."""
+        return self.part + smoothing, self.whole + self.size * smoothing
+
+
+def spellings(name: str, counts: Mapping[Value, Any], case: str | None) -> dict[Value, Value]:
+    """The label that each value stands for: under `fold`, the commonest of those that differ only in letter case."""
+    alike: dict[Value, list[Value]] = {}
+    for value in sorted(in_order(counts), key=lambda value: -counts[value]):
+        alike.setdefault(likeness(value) if isinstance(value, str) and case != "keep" else value, []).append(value)
+    for group in alike.values():
+        if len(group) > 1 and case is None:
+            raise Invalid("classifier.letter_case", column=name, labels=listing(group))
+    return {value: group[0] for group in alike.values() for value in group}
+
+
+class Feature:
+    """A column, with its tally in each class."""
+
+    def __init__(self, name: str, column: Column, classes: Mapping[Value, Value], options: Options) -> None:
+        self.name, self.kind, self.skipped, self.options = name, column.kind, column.skipped, options
+        self.tallies: dict[Value, Counter[Any]] = {label: Counter() for label in classes.values()}
+        for label, tally in column.tallies.items():
+            self.tallies[classes[label]].update(tally)
+
+    def read(self, value: Any) -> Any:
+        """The observation that a cell's value is, or None if it is skipped."""
+        raise NotImplementedError
+
+
+class Discrete(Feature):
+    """A column whose likelihood is a product of relative frequencies. `values` are its labels or its vocabulary."""
+
+    values: list[Value]
+
+    @cached_property
+    def totals(self) -> dict[Value, Any]:
+        """What each class's counts are out of."""
+        return {label: tally.total() for label, tally in self.tallies.items()}
+
+    def estimate(self, value: Value, label: Value) -> Estimate:
+        """The estimate for one value or word in one class."""
+        return Estimate(self.tallies[label][value], self.totals[label], len(self.values))
+
+    def factors(self, observed: Any, label: Value) -> Counter[Estimate]:
+        """The estimates whose product is the likelihood of an observation, with their powers."""
+        raise NotImplementedError
+
+
+class Categorical(Discrete):
+    """One of finitely many values."""
+
+    def __init__(self, name: str, column: Column, classes: Mapping[Value, Value], options: Options) -> None:
+        super().__init__(name, column, classes, options)
+        overall: Counter[Any] = Counter()
+        for tally in self.tallies.values():
+            overall.update(tally)
+        self._spelt = spellings(name, overall, options.case)
+        self.values = in_order(set(self._spelt.values()))
+        for tally in self.tallies.values():
+            for value in [value for value in tally if self._spelt[value] != value]:
+                tally[self._spelt[value]] += tally.pop(value)
+
+    @cached_property
+    def _alike(self) -> dict[str, Value | None]:
+        labels = [value for value in self.values if isinstance(value, str)]
+        shared = Counter(map(likeness, labels))
+        return {likeness(label): label if shared[likeness(label)] == 1 else None for label in labels}
+
+    def read(self, value: Any) -> Value | None:
+        if self.options.is_missing(value) or not self.values:
+            return None
+        found = self._spelt.get(value, self._alike.get(likeness(value)) if isinstance(value, str) else None)
+        if found is None and self.options.unseen == "error":
+            raise unseen(self.name, value, self.values)
+        return found
+
+    def factors(self, observed: Value, label: Value) -> Counter[Estimate]:
+        return Counter([self.estimate(observed, label)])
+
+
+class Words(Discrete):
+    """A text as the number of times that it has each word."""
+
+    @cached_property
+    def values(self) -> list[Value]:  # type: ignore[override]
+        return sorted(self.vocabulary)
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        return set().union(*self.tallies.values()) - {ROWS}
+
+    def read(self, value: Any) -> tuple[str, ...] | None:
+        words = words_of(value, self.options)
+        return None if words is None else tuple(words)
+
+    def factors(self, observed: Iterable[str], label: Value) -> Counter[Estimate]:
+        return Counter(self.estimate(word, label) for word in observed if word in self.vocabulary)
+
+
+class Presence(Words):
+    """A text as whether it has each word of the vocabulary."""
+
+    @cached_property
+    def totals(self) -> dict[Value, Any]:
+        return {label: tally[ROWS] for label, tally in self.tallies.items()}
+
+    def estimate(self, value: Value, label: Value) -> Estimate:
+        return Estimate(self.tallies[label][value], self.totals[label], 2)
+
+    def absence(self, value: Value, label: Value) -> Estimate:
+        """The estimate for a word's being absent."""
+        return Estimate(self.totals[label] - self.tallies[label][value], self.totals[label], 2)
+
+    @cached_property
+    def _of_no_words(self) -> dict[Value, Counter[Estimate]]:
+        return {label: Counter(self.absence(word, label) for word in self.values) for label in self.tallies}
+
+    def factors(self, observed: Iterable[str], label: Value) -> Counter[Estimate]:
+        present = self.vocabulary.intersection(observed)
+        absent = self._of_no_words[label] - Counter(self.absence(word, label) for word in present)
+        return super().factors(present, label) + absent
+
+
+class Numeric(Feature):
+    """A number that is normal within each class."""
+
+    def read(self, value: Any) -> Any:
+        if self.options.is_missing_number(value):
+            return None
+        if isinstance(value, str):
+            raise NotANumber(self.name, value)
+        return value
+
+    @cached_property
+    def moments(self) -> dict[Value, tuple[Number, Number]]:
+        """The mean and the variance in each class; there must be some spread."""
+        found = {}
+        for label, sums in self.tallies.items():
+            rows: Any = sums[ROWS]
+            scatter = sums[SQUARES] - Fraction(sums[SUM] ** 2) / rows if rows else 0
+            if not scatter or rows <= self.options.ddof:
+                key = "classifier.too_few" if scatter or not rows else "classifier.no_spread"
+                raise Invalid(key, column=self.name, label=text_of(label))
+            found[label] = simplest(Fraction(sums[SUM]) / rows), simplest(scatter / (rows - self.options.ddof))
+        return found
+
+
+FEATURES: dict[str, type[Feature]] = {
+    "categorical": Categorical,
+    "numeric": Numeric,
+    "words": Words,
+    "presence": Presence,
+}
+
+
+def unseen(name: str, value: Any, known: list[Value], key: str = "classifier.unseen") -> Invalid:
+    """The error for a value that no training row has."""
+    words = {"column": name, "value": text_of(value), "known": listing(known)}
+    meant = nearest(value, map(text_of, known[:1000])) if isinstance(value, str) else None
+    return Invalid("classifier.misspelt", meant=meant, **words) if meant else Invalid(key, **words)
+
+
+def known_label(value: Any, labels: list[Value]) -> Value | None:
+    """The label that a value means, in any letter case that matches just one."""
+    if isinstance(value, str):
+        return matching(value, (label for label in labels if isinstance(label, str)))
+    return labels[labels.index(value)] if value in labels else None

@@ -1,0 +1,176 @@
+"""A learnt model, and the exact score that it gives each class for one case."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+from flint import arb, ctx, fmpq
+
+from symprob.classifier.counts import Counts
+from symprob.classifier.features import FEATURES, Discrete, Estimate, Feature, Numeric, Words, spellings
+from symprob.classifier.options import Options
+from symprob.errors import Invalid, Undefined
+from symprob.exact.numbers import exact
+from symprob.tables.cells import Value, in_order, listing, text_of
+
+Case = Mapping[str, Any]
+"""What is observed of each feature, as `Feature.read` gives it."""
+Smoothing = tuple[sp.Expr, sp.Expr]
+"""What is added to the counts of features, and of classes."""
+
+
+def rational(number: Any) -> fmpq:
+    """An exact number in flint's type, whose arithmetic is quick at any size."""
+    return fmpq(*(number.as_integer_ratio() if hasattr(number, "as_integer_ratio") else (number.p, number.q)))
+
+
+def from_flint(number: Any) -> sp.Expr:
+    return sp.Rational.from_coprime_ints(int(number.p), int(number.q)) if isinstance(number, fmpq) else number
+
+
+@dataclass(frozen=True)
+class Score:
+    """A class's prior times its likelihood: `weight` times normal densities that multiply to e^exponent / √variance.
+
+    The factors of 2π, which all classes share, are left out. The parts are flint's rationals, or all sympy values.
+    """
+
+    weight: Any
+    variance: Any
+    exponent: Any
+
+    def over(self, other: "Score") -> sp.Expr:
+        """The ratio of two scores."""
+        root = sp.sqrt(from_flint(other.variance / self.variance))
+        exponent = from_flint(self.exponent - other.exponent)
+        return from_flint(self.weight / other.weight) * root * sp.exp(sp.expand(exponent))
+
+    def compared(self, other: "Score") -> int:
+        """The certified sign of the difference of two scores that are numbers."""
+        if not (self.weight and other.weight):
+            return bool(self.weight) - bool(other.weight)
+        square = (self.weight / other.weight) ** 2 * other.variance / self.variance
+        gap, precision = self.exponent - other.exponent, 64
+        if not gap:
+            return int(square > 1) - int(square < 1)
+        # The logarithm of a rational is never a rational other than 0, so this ends.
+        while True:
+            with ctx.workprec(precision := 2 * precision):
+                difference = arb(square).log() + 2 * arb(gap)
+            if not difference.contains(0):
+                return 1 if difference > 0 else -1
+
+
+class Fitted:
+    """Counts read under the options: the classes in order, and a feature for each column."""
+
+    def __init__(self, counts: Counts, options: Options) -> None:
+        self.counts, self.options, self.target = counts, options, counts.target
+        spelt = spellings(counts.target, counts.classes, options.case)
+        self.classes = in_order(set(spelt.values()))
+        self.rows: Counter[Any] = Counter()
+        for label, rows in counts.classes.items():
+            self.rows.update({spelt[label]: rows})
+        self.features: dict[str, Feature] = {
+            name: FEATURES[column.kind](name, column, spelt, options) for name, column in counts.columns.items()
+        }
+
+    @cached_property
+    def ready(self) -> "Fitted":
+        """The model, once it is known that every normal column has some spread in every class."""
+        for feature in self.features.values():
+            if isinstance(feature, Numeric):
+                _ = feature.moments
+        return self
+
+    @property
+    def smoothing(self) -> Smoothing:
+        return self.options.smoothing, self.options.prior_smoothing
+
+    def prior(self, label: Value) -> Estimate:
+        return Estimate(self.rows[label], self.rows.total(), len(self.classes))
+
+    def scores(self, case: Case, smoothing: Smoothing | None = None) -> dict[Value, Score]:
+        """The score of each class."""
+        return {label: self.score(case, label, smoothing or self.smoothing) for label in self.classes}
+
+    def score(self, case: Case, label: Value, added: Smoothing) -> Score:
+        """The score of one class."""
+        symbolic = any(isinstance(part, sp.Expr) and not part.is_Rational for part in (*added, *case.values()))
+        number: Any = exact if symbolic else rational
+        smoothing, prior_smoothing = map(number, added)
+
+        def value(estimate: Estimate, amount: Any) -> Any:
+            top, bottom = Estimate(number(estimate.part), number(estimate.whole), estimate.size).terms(amount)
+            return top / bottom
+
+        factors, variance, exponent = [value(self.prior(label), prior_smoothing)], number(1), number(0)
+        for name, observed in case.items():
+            feature = self.features[name]
+            if isinstance(feature, Numeric):
+                mean, spread = map(number, feature.moments[label])
+                variance, exponent = variance * spread, exponent - (number(observed) - mean) ** 2 / (2 * spread)
+            elif isinstance(feature, Discrete):
+                powers = feature.factors(observed, label)
+                if powers and not (feature.totals[label] or smoothing):
+                    raise Undefined("classifier.no_cells", column=name, label=text_of(label))
+                factors += [value(estimate, smoothing) ** power for estimate, power in powers.items()]
+        return Score(_product(factors), variance, exponent)
+
+    def possible_scores(self, case: Case, smoothing: Smoothing | None = None) -> dict[Value, Score]:
+        """The scores, of which one at least must be above zero."""
+        scores = self.scores(case, smoothing)
+        if not any(score.weight for score in scores.values()):
+            raise Undefined("classifier.all_zero", factors=listing(self._zero_factor(case, c) for c in self.classes))
+        return scores
+
+    def _zero_factor(self, case: Case, label: Value) -> str:
+        name, feature = next(
+            (name, feature)
+            for name in case
+            if isinstance(feature := self.features[name], Discrete)
+            and any(not estimate.part for estimate in feature.factors(case[name], label))
+        )
+        event = f"{name} = {text_of(case[name])}"
+        if isinstance(feature, Words):
+            unmet = [f"{w} ∈" for w in case[name] if w in feature.vocabulary and not feature.tallies[label][w]]
+            always = (
+                w for w in feature.values if w not in case[name] and feature.tallies[label][w] == feature.totals[label]
+            )
+            event = f"{unmet[0] if unmet else f'{next(always)} ∉'} {name}"
+        return f"P({event} | {self.target} = {text_of(label)}) = 0/{text_of(feature.totals[label])}"
+
+    def numeric_smoothing(self) -> None:
+        """Refuse a model whose scores are formulas, which have no one order."""
+        for added in self.smoothing:
+            if not added.is_Rational:
+                raise Invalid("classifier.symbolic", symbol=str(added))
+
+
+def _product(factors: list[Any]) -> Any:
+    """Halving keeps the operands of equal size, which is far quicker for a large vocabulary."""
+    half = len(factors) // 2
+    return _product(factors[:half]) * _product(factors[half:]) if half else factors[0]
+
+
+def winners(scores: Mapping[Value, Score]) -> list[Value]:
+    """The classes with the greatest score, when the scores are numbers."""
+    best: list[Value] = []
+    for label, score in scores.items():
+        order = score.compared(scores[best[0]]) if best else 1
+        best = [label] if order > 0 else [*best, label] if order == 0 else best
+    return best
+
+
+def posterior(scores: Mapping[Value, Score], label: Value) -> sp.Expr:
+    """A class's share of the total score."""
+    own = scores[label]
+    if not own.weight:
+        return sp.S.Zero
+    if all((score.variance, score.exponent) == (own.variance, own.exponent) for score in scores.values()):
+        share = own.weight / sum(score.weight for score in scores.values())
+        return from_flint(share) if isinstance(share, fmpq) else sp.factor(share)
+    return 1 / sp.Add(*(score.over(own) for score in scores.values()))

@@ -1,0 +1,137 @@
+"""The columns of a learnt table as random variables."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from symprob.classifier.features import Categorical, Estimate, Feature, Numeric, Words, known_label, unseen
+from symprob.classifier.fitted import Fitted, Smoothing
+from symprob.derivation.formula import Formula, Name, Text, applied
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.exact.logic import all_of, compare
+from symprob.exact.numbers import Label, exact
+from symprob.families.distribution import Distribution, Outcomes
+from symprob.families.tables import Switch, Table
+from symprob.families.whole_line import Normal
+from symprob.model.quantities import Quantity
+from symprob.model.variables import draw
+from symprob.tables.cells import Value, simplest, text_of, value_of
+
+# A choice between laws is as deep as there are classes.
+_MOST_CLASSES = 100
+
+
+def as_value(constant: sp.Basic) -> Any:
+    """A label or a rational as a cell's value; any other expression stays as it is."""
+    if isinstance(constant, Label):
+        return constant.name
+    return simplest(Fraction(constant.p, constant.q)) if constant.is_Rational else constant
+
+
+class Learnt(Distribution, public=False):
+    """The law of the class or, given the class, of a feature. The parameters are the smoothings, then the class."""
+
+    solver = "symprob.classifier.solver"
+
+    def __init__(self, fitted: Fitted, feature: Feature | None, *label: sp.Basic) -> None:
+        self.fitted, self.feature = fitted, feature
+        self.parameters = (*fitted.smoothing, *label)
+        self.written = self.write()
+
+    def __eq__(self, other: object) -> bool:
+        same = isinstance(other, Learnt) and other.fitted is self.fitted and other.feature is self.feature
+        return same and super().__eq__(other)
+
+    def __hash__(self) -> int:
+        return hash((id(self.feature), self.parameters))
+
+    def write(self) -> Formula:
+        return applied("NaiveBayes", Text(self.feature.name if self.feature else self.fitted.target))
+
+    @property
+    def smoothing(self) -> Smoothing:
+        return self.parameters[0], self.parameters[1]
+
+    @property
+    def discrete(self) -> bool:  # type: ignore[override]
+        return not isinstance(self.feature, Numeric)
+
+    @property
+    def listed(self) -> list[Value] | None:
+        """The values of the class or of a categorical feature."""
+        if self.feature is None:
+            return self.fitted.classes
+        return self.feature.values if isinstance(self.feature, Categorical) else None
+
+    def is_integer(self, position: int = 0) -> bool:
+        return self.listed is not None and all(isinstance(value, int) for value in self.listed)
+
+    def labels(self, position: int = 0) -> frozenset[Label]:
+        return frozenset(Label(value) for value in self.listed or () if isinstance(value, str))
+
+    def requirement(self) -> sp.Basic:
+        return all_of(compare(added, ">=", 0) for added in self.smoothing)
+
+    def read(self, value: sp.Basic, position: int = 0) -> sp.Basic:
+        if isinstance(self.feature, Words) or not (isinstance(value, Label) or value.is_Rational):
+            return value
+        meant = value_of(as_value(value))
+        if self.feature is not None:
+            observed = self.feature.read(meant)
+            return value if observed is None else exact(observed)
+        if (label := known_label(meant, self.fitted.classes)) is None:
+            raise unseen(self.fitted.target, meant, self.fitted.classes, "classifier.no_class")
+        return exact(label)
+
+    @cached_property
+    def ordinary(self) -> Distribution:
+        """The same law as a table, or as a choice between tables or normal laws."""
+        fitted, feature = self.fitted, self.feature
+        if feature is None:
+            return _table(fitted.classes, fitted.prior, self.smoothing[1])
+        if len(fitted.classes) > _MOST_CLASSES:
+            raise Unsolved("classifier.many_classes", limit=str(_MOST_CLASSES))
+        *others, last = fitted.classes
+        law = self._within(feature, last)
+        for label in reversed(others):
+            law = Switch(compare(self.parameters[2], "==", exact(label)), self._within(feature, label), law)
+        return law
+
+    def _within(self, feature: Feature, label: Value) -> Distribution:
+        if isinstance(feature, Numeric):
+            mean, variance = feature.moments[label]
+            return Normal(mean, variance=variance)
+        if not isinstance(feature, Categorical):
+            raise Invalid("classifier.text_only_given", column=feature.name)
+        if not (feature.values and (feature.totals[label] or self.smoothing[0])):
+            raise Undefined("classifier.no_cells", column=feature.name, label=text_of(label))
+        return _table(feature.values, lambda value: feature.estimate(value, label), self.smoothing[0])
+
+    def support(self, x: sp.Basic) -> sp.Basic:
+        return self.ordinary.support(x)
+
+    def density(self, x: sp.Basic) -> sp.Expr:
+        return self.ordinary.density(x)
+
+    def outcomes(self) -> Outcomes | None:
+        return self.ordinary.outcomes()
+
+
+def chance(estimate: Estimate, smoothing: sp.Expr) -> sp.Expr:
+    """The value of an estimate."""
+    top, bottom = estimate.terms(smoothing)
+    return top / bottom
+
+
+def _table(values: list[Value], estimate: Callable[[Value], Estimate], smoothing: sp.Expr) -> Table:
+    return Table({value: chance(estimate(value), smoothing) for value in values})
+
+
+def variables_of(fitted: Fitted) -> dict[str, Quantity]:
+    """A new variable for each column, the class first."""
+    (label,) = draw(Learnt(fitted, None), [(fitted.target, None)])
+    features = [draw(Learnt(fitted, f, label), [(name, None)])[0] for name, f in fitted.features.items()]
+    return {variable.stem: Quantity(variable, Name(variable.stem)) for variable in (label, *features)}

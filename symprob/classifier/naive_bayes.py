@@ -1,0 +1,199 @@
+"""The classifier that users hold."""
+
+import copy
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import sympy as sp
+
+from symprob.classifier.fitted import Fitted
+from symprob.classifier.options import Tokenizer, checked
+from symprob.derivation.answer import Answer
+from symprob.errors import Invalid
+from symprob.model.quantities import Quantity
+from symprob.tables.cells import text_of
+
+if TYPE_CHECKING:
+    from symprob.classifier.bulk import Rows
+    from symprob.tables.table import Table
+
+_TRUTH: dict[Any, bool] = {"FALSE": False, "TRUE": True}
+
+
+class NaiveBayes:
+    """Naive Bayes over categorical, normal and text columns, with exact probabilities.
+
+    A table is a path, a data frame, a list of dicts, a dict of columns, or rows without names.
+
+    >>> rows = {"sky": ["sun", "sun", "rain", "rain"], "walk": ["yes", "yes", "yes", "no"]}
+    >>> model = NaiveBayes(smoothing=1).fit(rows, target="walk")
+    >>> model.classes, model.predict([{"sky": "sun"}]), model.predict_proba([{"sky": "sun"}])
+    (['no', 'yes'], ['yes'], [[5/23, 18/23]])
+    """
+
+    def __init__(
+        self,
+        smoothing: Any = 0,
+        *,
+        target: Any = None,
+        prior_smoothing: Any = None,
+        ignore: Any = None,
+        weight: Any = None,
+        numeric: Any = None,
+        categorical: Any = None,
+        words: Any = None,
+        presence: Any = None,
+        ddof: Any = 0,
+        missing: Any = None,
+        unseen: str = "error",
+        case: str | None = None,
+        tokenizer: Tokenizer | None = None,
+        encoding: str | None = None,
+        sheet: str | int | None = None,
+        decimal: str | None = None,
+    ) -> None:
+        kinds = {"ignore": ignore, "numeric": numeric, "categorical": categorical, "words": words, "presence": presence}
+        self.options = checked(smoothing, prior_smoothing, kinds, weight, ddof, missing, unseen, case, tokenizer)
+        self.target = None if target is None else text_of(target)
+        self._written = encoding, sheet, decimal
+        self._fitted: Fitted | None = None
+
+    @property
+    def fitted(self) -> Fitted:
+        """The counts, and the estimates that they give."""
+        if self._fitted is None:
+            raise Invalid("classifier.not_fitted")
+        return self._fitted
+
+    @property
+    def classes(self) -> list[Any]:
+        """The classes, in the order of the columns of `predict_proba`. TRUE and FALSE are Python's own."""
+        return [self._returned(label) for label in self.fitted.classes]
+
+    def _returned(self, outcome: Any) -> Any:
+        if isinstance(outcome, frozenset):
+            return frozenset(map(self._returned, outcome))
+        return _TRUTH.get(outcome) if _TRUTH.keys() >= set(self.fitted.classes) else outcome
+
+    def table(self, data: Any) -> "Table":
+        """Rows to classify, opened with this model's options."""
+        names = list(self.fitted.features)
+        return self._table(data, names or [self.fitted.target], names)
+
+    def training_table(self, data: Any, target: str | None = None) -> "Table":
+        """Rows to learn from, opened with this model's options."""
+        if (name := target or self.target) is None:
+            raise Invalid("classifier.no_target")
+        return self._table(data, [name], [])
+
+    def _table(self, data: Any, wanted: list[str], order: list[str]) -> "Table":
+        from symprob.tables.sources import table_of
+        from symprob.tables.table import Format
+
+        return table_of(data, wanted, Format(*self._written), order)
+
+    def fit(self, data: Any, y: Any = None, *, target: Any = None) -> Self:
+        """Learn from a table whose column `target` is the class, or whose rows have the classes `y`."""
+        return self._learnt(data, y, target, None)
+
+    def partial_fit(self, data: Any, y: Any = None, *, target: Any = None) -> Self:
+        """Learn from more rows. The model is exactly that of one fit on them all, or else stays as it was."""
+        return self._learnt(data, y, target, self._fitted)
+
+    def _learnt(self, data: Any, y: Any, target: Any, earlier: Fitted | None) -> Self:
+        from symprob.classifier.learning import counted
+        from symprob.tables.sources import Extended
+
+        if isinstance(y, str):
+            y, target = None, y
+        name = self.target if target is None else text_of(target)
+        if earlier and target is not None and name and name.casefold() != earlier.target.casefold():
+            raise Invalid("classifier.other_target", first=earlier.target, second=name)
+        if y is not None:
+            table = self._table(data, [], [])
+            name = name if earlier or target is not None else text_of(getattr(y, "name", None)) or name
+            table = Extended(table, name := name or "Y", y)
+        else:
+            table = self.training_table(data, name)
+        counts = counted(table, str(name), self.options, earlier.counts if earlier else None)
+        self._fitted = Fitted(counts, self.options)
+        self.target = self._fitted.target
+        return self
+
+    def merge(self, other: "NaiveBayes") -> Self:
+        """A new model, exactly that of one fit on the rows of both."""
+        for option, value in vars(self.options).items():
+            if value != getattr(other.options, option):
+                raise Invalid("classifier.other_options", option=option)
+        merged = copy.copy(self)
+        merged._fitted = Fitted(self.fitted.counts.merged(other.fitted.counts, self.options), self.options)
+        return merged
+
+    def each_batch(self, data: Any, conclude: Callable[["Rows"], Any]) -> Iterator[Any]:
+        """What `conclude` makes of each batch of rows; the first row that cannot be classified is an error."""
+        from symprob.classifier.bulk import rows_of
+
+        table = self.table(data)
+        for rows in rows_of(self.fitted, table):
+            found = conclude(rows)
+            if rows.faults:
+                raise table.fault(rows.faults[min(rows.faults)], row=rows.batch.rows[min(rows.faults)])
+            yield found
+
+    def predict(self, data: Any) -> list[Any]:
+        """The most probable class of each row; for a tie, the frozenset of the classes that tie."""
+        labels: list[Any] = []
+        for best in self.each_batch(data, lambda rows: rows.winners()):
+            labels += best.spread(list(map(self._returned, best.cells))).tolist()
+        return labels
+
+    def predict_proba(self, data: Any) -> list[list[sp.Expr]]:
+        """For each row, the exact probability of each class."""
+        return [row for rows in self.each_batch(data, lambda rows: rows.posteriors()) for row in rows]
+
+    def variables(self) -> dict[str, Quantity]:
+        """A random variable for the class and for each feature, to ask any question about."""
+        from symprob.classifier.laws import variables_of
+
+        return variables_of(self.fitted.ready)
+
+    def explain(self, case: Mapping[Any, Any]) -> Answer:
+        """The probability of each class for one case, with the working."""
+        from symprob.classifier.explaining import explained
+
+        return explained(self.fitted.ready, case)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON."""
+        from symprob.classifier.storage import dumped
+        from symprob.files import write_atomically
+
+        write_atomically(path, dumped(self.fitted))
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        tokenizer: Tokenizer | None = None,
+        unseen: str | None = None,
+        **written: Any,
+    ) -> Self:
+        """The model that `save` wrote. `encoding`, `sheet` and `decimal` are for the files that it will read."""
+        from symprob.classifier.storage import loaded
+
+        try:
+            fitted = loaded(Path(path).expanduser().read_bytes(), os.fspath(path), tokenizer)
+        except OSError as error:
+            raise Invalid("tables.cannot_read", file=os.fspath(path), cause=error.strerror or str(error)) from None
+        model = cls(target=fitted.target, unseen=unseen or fitted.options.unseen, **written)
+        model.options = replace(fitted.options, unseen=model.options.unseen)
+        model._fitted = Fitted(fitted.counts, model.options)
+        return model
+
+    def __repr__(self) -> str:
+        learnt = self._fitted and f", classes={self.classes}, features={len(self._fitted.features)}"
+        return f"<NaiveBayes smoothing={self.options.smoothing}, target={self.target!r}{learnt or ''}>"

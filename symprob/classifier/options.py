@@ -1,0 +1,101 @@
+"""The classifier's options, checked and in one form."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+
+from symprob.errors import Invalid
+from symprob.exact.numbers import exact
+from symprob.tables.cells import MISSING, Value, text_of, value_of
+
+KINDS = ("categorical", "numeric", "words", "presence")
+Tokenizer = Callable[[str], Iterable[str]]
+
+
+@dataclass(frozen=True)
+class Options:
+    """`kinds` are the columns whose kind is declared, `ignore` being one; a smoothing is a rational or a symbol."""
+
+    smoothing: sp.Expr
+    prior_smoothing: sp.Expr
+    kinds: Mapping[str, str]
+    weight: str | None
+    ddof: int
+    missing: frozenset[Value]
+    unseen: str
+    case: str | None
+    tokenizer: Tokenizer | None
+
+    def is_missing(self, value: Any) -> bool:
+        """Whether a cell with this value is skipped."""
+        return value is None or value in self.missing
+
+    def is_missing_number(self, value: Any) -> bool:
+        """The same among numbers, where a marker in another letter case cannot be a label."""
+        marker = isinstance(value, str) and any(value.casefold() == text_of(m).casefold() for m in self.missing)
+        return marker or self.is_missing(value)
+
+
+def checked(
+    smoothing: Any,
+    prior_smoothing: Any,
+    columns: Mapping[str, Any],
+    weight: Any,
+    ddof: Any,
+    missing: Any,
+    unseen: Any,
+    case: Any,
+    tokenizer: Any,
+) -> Options:
+    """The options as a user gives them; `columns` holds the names listed under each kind."""
+    kinds: dict[str, str] = {}
+    for kind, names in columns.items():
+        for name in map(text_of, _listed(names)):
+            if kinds.setdefault(name, kind) != kind:
+                raise Invalid("classifier.two_roles", column=name, first=kinds[name], second=kind)
+    if tokenizer is not None and not callable(tokenizer):
+        raise Invalid("classifier.bad_tokenizer")
+    lost = _amount("ddof", ddof)
+    if not lost.is_Integer:
+        raise Invalid("classifier.bad_ddof", value=str(ddof))
+    markers = map(value_of, _listed(MISSING if missing is None else missing))
+    return Options(
+        _amount("smoothing", smoothing),
+        _amount("prior_smoothing", smoothing if prior_smoothing is None else prior_smoothing),
+        kinds,
+        None if weight is None else text_of(weight),
+        int(lost),
+        frozenset(marker for marker in markers if marker is not None),
+        _one_of("unseen", unseen, ("error", "ignore")),
+        None if case in (None, "ask") else _one_of("case", case, ("fold", "keep")),
+        tokenizer,
+    )
+
+
+def _listed(items: Any) -> list[Any]:
+    return (
+        [] if items is None else list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+    )
+
+
+def _one_of(option: str, value: Any, allowed: tuple[str, str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise Invalid("classifier.bad_choice", option=option, value=str(value), first=allowed[0], second=allowed[1])
+    return value
+
+
+def _amount(option: str, given: Any) -> sp.Expr:
+    if not isinstance(given, str):
+        value = None if given is None or hasattr(given, "is_random") else exact(given)
+    elif given.isidentifier():
+        value = sp.Symbol(given)
+    else:
+        top, slash, bottom = (value_of(part) for part in given.partition("/"))
+        numbers = isinstance(top, int | Fraction) and (not slash or (isinstance(bottom, int) and bottom))
+        value = exact(top) / (bottom or 1) if numbers else None
+    if not (type(value) is sp.Symbol or (isinstance(value, sp.Rational) and value >= 0)):
+        raise Invalid("classifier.bad_amount", option=option, value=str(getattr(given, "expression", given)))
+    return value

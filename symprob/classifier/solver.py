@@ -1,0 +1,190 @@
+"""Questions about learnt variables.
+
+Those in which columns only take single values are answered by naive Bayes. For the others, each learnt law is
+replaced by the ordinary law that it equals, and the general solvers are asked.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symprob.classifier.features import Categorical, known_label
+from symprob.classifier.fitted import Score, from_flint, posterior, winners
+from symprob.classifier.laws import Learnt, as_value
+from symprob.classifier.setting import estimated
+from symprob.classifier.working import Working
+from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.numbers import Label, exact
+from symprob.families.tables import Table
+from symprob.inference import dispatch
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+from symprob.tables.cells import Value, value_of
+
+Points = dict[Variable, sp.Basic]
+# With more columns observed than this, the general solvers are given the class's posterior instead.
+_FEW_COLUMNS = 3
+
+
+def _is_learnt(expression: sp.Basic) -> bool:
+    return isinstance(expression, Variable) and isinstance(expression.law, Learnt)
+
+
+def _class_of(variable: Variable) -> Any:
+    return variable.law.parameters[2] if len(variable.law.parameters) > 2 else variable
+
+
+def _points(event: sp.Basic, target: Variable) -> tuple[Points, list[sp.Basic]]:
+    """The columns of the target's table that the event sets to constants, and the rest of the event."""
+    points: Points = {}
+    rest = []
+    for part in conjuncts(event):
+        left, right = sorted(part.args, key=_is_learnt, reverse=True) if isinstance(part, sp.Eq) else (part, part)
+        if _is_learnt(left) and _class_of(left) == target and left not in points and _is_point(left.law, right):
+            points[left] = right
+        else:
+            rest.append(part)
+    return dict(sorted(points.items(), key=lambda point: point[0].serial)), rest
+
+
+def _is_point(law: Learnt, value: sp.Basic) -> bool:
+    return isinstance(value, Label) or bool(value.is_Rational) or not (law.discrete or variables_in(value))
+
+
+def _working(problem: Problem, target: Any, points: Points) -> Working:
+    case, skipped = {}, []
+    for variable, constant in points.items():
+        law: Any = variable.law
+        if law.feature is not None:
+            value = as_value(constant)
+            observed = law.feature.read(value_of(value) if isinstance(value, str) and law.listed else value)
+            if observed is None:
+                skipped.append(variable)
+            else:
+                case[law.feature.name] = observed
+    return Working(problem, target, case, points, skipped)
+
+
+def _given_features(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Working | None:
+    """The working for a question about the class alone, given only the values of features."""
+    target = quantities[0]
+    if len(quantities) > 1 or problem.samples or not _is_learnt(target) or _class_of(target) != target:
+        return None
+    points, rest = _points(problem.condition, target)
+    return None if rest or target in points else _working(problem, target, points)
+
+
+def _label(target: Any, constant: sp.Basic) -> Value | None:
+    return known_label(as_value(constant), target.law.fitted.classes)
+
+
+def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
+    target = _class_of(next(filter(_is_learnt, problem.variables(event))))
+    (asked, more), (given, rest) = _points(event, target), _points(problem.condition, target)
+    if asked and not (more or rest or problem.samples or asked.keys() & given.keys()):
+        label = _label(target, (asked | given)[target]) if target in asked | given else None
+        if list(asked) == [target] and label is not None:
+            working = _working(problem, target, given)
+            value = posterior(working.scores, label)
+            return Derived(value, partial(working.posterior, label, value))
+        working = _working(problem, target, asked | given)
+        listed = all(isinstance(working.fitted.features[name], Categorical) for name in working.case)
+        if listed and not working.skipped and set(given) <= {target} and (label is None) != (target in asked | given):
+            return _chance_of_case(working, label, conditional=bool(given))
+    return _by_general_solvers("probability", problem, event)
+
+
+def _chance_of_case(working: Working, label: Value | None, *, conditional: bool) -> Derived[sp.Expr]:
+    """The probability of categorical values: in all, together with a class, or given it."""
+    if label is None:
+        value = sp.factor(
+            from_flint(sum(score.weight for score in working.fitted.scores(working.case, working.smoothing).values()))
+        )
+        return Derived(value, partial(working.evidence, value))
+    value = from_flint(working.fitted.score(working.case, label, working.smoothing).weight)
+    if conditional:
+        value /= from_flint(working.fitted.score({}, label, working.smoothing).weight)
+    return Derived(value, partial(working.likelihood if conditional else working.joint, label, value))
+
+
+def table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[tuple[sp.Basic, ...], sp.Expr]]:
+    working = _given_features(problem, quantities)
+    if working is None:
+        return _by_general_solvers("table", problem, quantities)
+    shares = {label: posterior(working.scores, label) for label in working.scores}
+    best = _best(problem, working.scores)
+    found = {(exact(label),): share for label, share in shares.items() if share != 0}
+    return Derived(found, partial(working.table, shares, best))
+
+
+def modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[tuple[sp.Basic, ...]]]:
+    working = _given_features(problem, quantities)
+    if working is None:
+        return _by_general_solvers("modes", problem, quantities)
+    best = _best(problem, working.scores)
+    if best is None:
+        raise Unsolved("classifier.no_one_winner")
+    return Derived([(exact(label),) for label in best], partial(working.decision, best))
+
+
+def _best(problem: Problem, scores: dict[Value, Score]) -> list[Value] | None:
+    """The classes with the greatest score, if they are the same for all values of the symbols."""
+    if not any(isinstance(score.weight, sp.Expr) for score in scores.values()):
+        return winners(scores)
+    for own in (score for score in scores.values() if score.weight):
+        signs = {label: problem.ranges.sign(sp.factor(score.over(own) - 1)) for label, score in scores.items()}
+        if set(signs.values()) <= {-1, 0}:
+            return [label for label, sign in signs.items() if sign == 0]
+    return None
+
+
+def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Derived[Any]:
+    targets = [part for argument in arguments for part in (argument if type(argument) is tuple else [argument])]
+    before: list[Callable[[], Any]] = []
+    laws: dict[Variable, Any] = {}
+    for target in dict.fromkeys(map(_class_of, filter(_is_learnt, problem.variables(*targets)))):
+        points, rest = _points(problem.condition, target)
+        others = replace(problem, condition=all_of(rest)).variables(*targets)
+        working = _working(problem, target, {v: x for v, x in points.items() if v != target and v not in others})
+        features = [working.fitted.features[name] for name in working.case]
+        absorb = len(features) > _FEW_COLUMNS or not all(isinstance(feature, Categorical) for feature in features)
+        gone = working.points if absorb else {variable: points[variable] for variable in working.skipped}
+        if absorb:
+            shares = {label: posterior(working.scores, label) for label in working.scores}
+            laws[target] = Table(shares)
+            before.append(partial(working.absorbed, shares))
+        else:
+            working.fitted.possible_scores(working.case, working.smoothing)
+            before.append(working.stated)
+        kept = [part for part in conjuncts(problem.condition) if not any(_sets(part, *point) for point in gone.items())]
+        problem = replace(problem, condition=all_of(kept))
+    variables = problem.variables(*targets)
+    ordinary = {variable: variable.law.ordinary for variable in variables if isinstance(variable.law, Learnt)} | laws
+    general, moved = problem.substituted({}, *targets, laws=ordinary)
+    remaining = iter(moved)
+    arguments = tuple(tuple(next(remaining) for _ in a) if type(a) is tuple else next(remaining) for a in arguments)
+    derived: Derived[Any] = getattr(dispatch, question)(general, *arguments)
+
+    def working_shown() -> Any:
+        for part in before:
+            yield from part()
+        yield from estimated({v: law for v, law in ordinary.items() if v in variables})
+        yield derived
+
+    return Derived(derived.value, working_shown)
+
+
+def _sets(part: sp.Basic, variable: Variable, value: sp.Basic) -> bool:
+    return isinstance(part, sp.Eq) and set(part.args) == {variable, value}
+
+
+def __getattr__(question: str) -> Callable[..., Derived[Any]]:
+    """Every other question of `dispatch` goes to the general solvers."""
+    if question.startswith("_") or not hasattr(dispatch, question):
+        raise AttributeError(question)
+    return partial(_by_general_solvers, question)

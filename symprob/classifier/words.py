@@ -1,0 +1,35 @@
+"""The words of a text."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Any
+
+from symprob.classifier.options import Options
+from symprob.tables.cells import text_of, tidied, value_of
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_ASCII_WORDS = str.maketrans({code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)})
+_LONGEST_MARKER = 40
+
+
+@cache
+def _word(spaced: bool) -> re.Pattern[str]:
+    # The vowel signs of Indian scripts are marks, which \w leaves out.
+    marks = "".join(chr(code) for code in range(0x300, 0x2000) if unicodedata.category(chr(code))[0] == "M")
+    letter = r"[^\W_]" if spaced else rf"[^\W_{_HAN}]"
+    return re.compile(rf"{letter}+(?:[{marks}]+{letter}*)*|[{_HAN}]")
+
+
+def words_of(cell: Any, options: Options) -> list[str] | None:
+    """The words of a cell, in order, or None if it is missing."""
+    is_text = isinstance(cell, str)
+    if not (is_text and len(cell) > _LONGEST_MARKER and not cell.isspace()) and options.is_missing(value_of(cell)):
+        return None
+    text: str = cell if is_text else text_of(value_of(cell))
+    if options.tokenizer:
+        return [word for word in map(str, options.tokenizer(text)) if word]
+    if text.isascii():
+        return text.translate(_ASCII_WORDS).split()
+    text = tidied(text).casefold()
+    return _word(" " in text).findall(text)

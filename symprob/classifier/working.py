@@ -1,0 +1,256 @@
+"""The naive Bayes derivation of a question about one case."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from symprob.classifier import estimates
+from symprob.classifier.estimates import estimate_line, fraction, rounded, shortened
+from symprob.classifier.features import Categorical, Discrete, Numeric, Words
+from symprob.classifier.fitted import Case, Fitted, Score, Smoothing, from_flint
+from symprob.classifier.laws import as_value
+from symprob.classifier.setting import figure, setting
+from symprob.derivation.formula import (
+    Formula,
+    Logic,
+    Name,
+    Operator,
+    abridged,
+    applied,
+    listed,
+    product,
+    relation,
+    total,
+)
+from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.exact.numbers import exact
+from symprob.model.problem import Problem
+from symprob.tables.cells import Value
+
+_MOST_FACTORS = 10
+_X, _C = Name("x"), Name("c")
+
+
+@dataclass(frozen=True)
+class Working:
+    """The class variable `target`, and the `points` that columns are set to: those of the `case`, and `skipped` ones."""
+
+    problem: Problem
+    target: Any
+    case: Case
+    points: Mapping[Any, sp.Basic]
+    skipped: Sequence[Any]
+
+    @property
+    def fitted(self) -> Fitted:
+        return self.target.law.fitted  # type: ignore[no-any-return]
+
+    @property
+    def smoothing(self) -> Smoothing:
+        return self.target.law.smoothing  # type: ignore[no-any-return]
+
+    @cached_property
+    def scores(self) -> dict[Value, Score]:
+        """The scores, which are not all zero."""
+        return self.fitted.possible_scores(self.case, self.smoothing)
+
+    def _is(self, label: Any) -> Formula:
+        return relation(self.target.written, "=", label)
+
+    @cached_property
+    def _events(self) -> dict[str, Formula]:
+        named = {v.stem: relation(v.written, "=", figure(as_value(x))) for v, x in self.points.items()}
+        return {name: named[name] for name in self.case}
+
+    @property
+    def _observed(self) -> Formula:
+        return Logic("comma", abridged(self._events.values(), 2 * _MOST_FACTORS))
+
+    @property
+    def _letter(self) -> str:
+        """A score with a normal column in it is a density."""
+        return "f" if any(isinstance(self.fitted.features[name], Numeric) for name in self.case) else "P"
+
+    @cached_property
+    def _x(self) -> Formula:
+        """The case: itself if it is one short event, else a letter that no column has."""
+        if len(self.case) == 1 and not isinstance(self.fitted.features[next(iter(self.case))], Words):
+            return self._observed
+        return next(Name(name) for name in ("x", "z", "w", "xi") if name not in self.fitted.features or name == "xi")
+
+    def _score_head(self, label: Any) -> Formula:
+        return applied(self._letter, Logic("comma", (self._is(label), self._x)))
+
+    def _posterior_head(self, label: Value) -> Formula:
+        return applied("P", self._is(label), given=self._x)
+
+    def _value(self, label: Value) -> sp.Expr:
+        score = self.fitted.score(self.case, label, self.smoothing)
+        normals = sum(isinstance(self.fitted.features[name], Numeric) for name in self.case)
+        weight, variance, exponent = map(from_flint, (score.weight, score.variance, score.exponent))
+        return weight * sp.exp(exponent) / sp.sqrt(variance * (2 * sp.pi) ** normals)
+
+    def _shown(self, value: sp.Expr) -> list[Any]:
+        """A value, or only its digits where it is too long to be of use."""
+        return [value] if value.is_Rational and value.q < 10**40 else rounded(value) or [value]
+
+    def stated(self) -> Iterator[Step]:
+        """The table, the values that are skipped, and the conventions of a question that others answer."""
+        yield from self._opening()
+        yield step("classifier.conventions", smoothing=self.smoothing[0], prior_smoothing=self.smoothing[1])
+
+    def _opening(self) -> Iterator[Step]:
+        yield from setting(self.fitted, self.case)
+        for variable in self.skipped:
+            yield step("classifier.skipped", event=relation(variable.written, "=", self.points[variable]))
+
+    def _independence(self) -> Iterator[Step]:
+        if isinstance(self._x, Name):
+            yield step("classifier.case", self._observed, x=self._x)
+        if len(self.case) > 1:
+            given = self._is(_C)
+            letters = {name: "f" if self.fitted.features[name].kind == "numeric" else "P" for name in self.case}
+            parts = [applied(letters[name], event, given=given) for name, event in self._events.items()]
+            line = relation(applied(self._letter, self._x, given=given), "=", product(abridged(parts, 4)))
+            yield step("classifier.independence", line)
+
+    def _priors(self, labels: Sequence[Value]) -> Step:
+        added = self.smoothing[1]
+        lines = [estimate_line(applied("P", self._is(c)), self.fitted.prior(c), added) for c in labels]
+        if added == 0:
+            return step("classifier.priors", *shortened(lines, 1))
+        return step("classifier.priors_smoothed", *shortened(lines, 1), smoothing=added, size=len(self.fitted.classes))
+
+    def _estimates(self, labels: Sequence[Value]) -> Iterator[Step]:
+        added, classes = self.smoothing[0], [(label, self._is(label)) for label in labels]
+        features = [self.fitted.features[name] for name in self.case]
+        lines = [
+            estimate_line(applied("P", self._events[f.name], given=event), f.estimate(self.case[f.name], label), added)
+            for f in features
+            if isinstance(f, Categorical)
+            for label, event in classes
+        ]
+        if lines and added == 0:
+            yield step("classifier.frequencies", *shortened(lines, len(labels)))
+        elif lines:
+            yield step("classifier.frequencies_smoothed", *shortened(lines, len(labels)), smoothing=added)
+        for feature in features:
+            if isinstance(feature, Words):
+                yield from estimates.text_steps(feature, self.case[feature.name], classes, added)
+        numeric = [feature for feature in features if isinstance(feature, Numeric)]
+        for feature in numeric[:4]:
+            yield from estimates.normal_steps(feature, self.case[feature.name], classes)
+        if numeric[4:]:
+            yield step("classifier.likewise", columns=listed(abridged(Name(f.name) for f in numeric[4:])))
+
+    def _factors(self, label: Value) -> list[Formula]:
+        found = []
+        for name, observed in self.case.items():
+            feature = self.fitted.features[name]
+            if isinstance(feature, Discrete):
+                found += estimates.factors(feature, observed, label, self.smoothing[0])
+            elif isinstance(feature, Numeric):
+                found += self._shown(estimates.density(feature, observed, label))
+        return found
+
+    def _score_line(self, label: Value) -> Chain:
+        rule = applied("P", self._is(label)) * applied(self._letter, self._x, given=self._is(label))
+        numbers = [fraction(self.fitted.prior(label), self.smoothing[1]), *self._factors(label)]
+        return chain(
+            self._score_head(label), rule, product(abridged(numbers, _MOST_FACTORS)), *self._shown(self._value(label))
+        )
+
+    def _scored(self, labels: Sequence[Value]) -> Iterator[Step]:
+        yield from self._opening()
+        yield from self._independence()
+        yield self._priors(labels)
+        if self.case:
+            yield from self._estimates(labels)
+            yield step("classifier.scores", *shortened(list(map(self._score_line, labels)), 1))
+
+    @cached_property
+    def _total(self) -> sp.Expr:
+        return sp.Add(*map(self._value, self.fitted.classes))
+
+    def _total_probability(self, *value: sp.Expr) -> Step:
+        terms = abridged(self._shown(self._value(label))[0] for label in self.fitted.classes)
+        rule = Operator("sum", self._score_head(_C), lower=_C)
+        result = value or (self._shown(self._total) if self._total.is_number else [])
+        return step("classifier.total", chain(applied(self._letter, self._x), rule, total(terms), *result))
+
+    def _bayes(self, shares: Mapping[Value, sp.Expr]) -> Iterator[Step]:
+        yield from self._scored(self.fitted.classes)
+        if self.case:
+            yield self._total_probability()
+            lines = []
+            for label, share in shares.items():
+                rule = self._score_head(label) / applied(self._letter, self._x)
+                numbers = figure(self._shown(self._value(label))[0]) / self._shown(self._total)[0]
+                exactly = [] if share.is_Rational or not share.is_number else rounded(share)
+                lines.append(
+                    chain(
+                        self._posterior_head(label),
+                        rule,
+                        *([numbers] if share.is_number else []),
+                        *(exactly or [share]),
+                    )
+                )
+            yield step("classifier.bayes", *shortened(lines, 1))
+
+    def posterior(self, label: Value, value: sp.Expr) -> Iterator[Step]:
+        """The probability of one class given the case."""
+        if self.case:
+            yield from self._bayes({label: value})
+        else:
+            yield from self._opening()
+            prior = self._priors([label])
+            line: Any = prior.lines[0]
+            yield step(prior.rule, chain(line.head, *line.links, value), **prior.words)
+
+    def table(self, shares: Mapping[Value, sp.Expr], best: Sequence[Value] | None) -> Iterator[Step]:
+        """The probability of every class, and the most probable."""
+        yield from self._bayes(shares)
+        if best and self.case:
+            yield self._verdict(best)
+
+    def absorbed(self, shares: Mapping[Value, sp.Expr]) -> Iterator[Step]:
+        """The class's posterior, which takes the place of its prior."""
+        yield from self._bayes(shares)
+        yield step("classifier.absorbed", x=self._x, target=self.target.written)
+
+    def decision(self, best: Sequence[Value]) -> Iterator[Step]:
+        """The most probable classes."""
+        yield from self._scored(self.fitted.classes)
+        if self.case:
+            yield step("classifier.same_denominator", evidence=applied(self._letter, self._x))
+        yield self._verdict(best)
+
+    def _verdict(self, best: Sequence[Value]) -> Step:
+        if len(best) > 1:
+            return step("classifier.tie", classes=listed(map(exact, best)))
+        return step("classifier.winner", event=self._is(best[0]))
+
+    def joint(self, label: Value, value: sp.Expr) -> Iterator[Step]:
+        """The probability of a class together with the case."""
+        yield from self._scored([label])
+
+    def evidence(self, value: sp.Expr) -> Iterator[Step]:
+        """The probability of the case."""
+        yield from self._scored(self.fitted.classes)
+        yield self._total_probability(value)
+
+    def likelihood(self, label: Value, value: sp.Expr) -> Iterator[Step]:
+        """The probability of the case in one class."""
+        yield from self._opening()
+        yield from self._independence()
+        *_, estimated = self._estimates([label])
+        if len(self.case) == 1:
+            line: Any = estimated.lines[0]
+            yield step(estimated.rule, chain(line.head, *line.links, value), **estimated.words)
+        else:
+            numbers = product(abridged(self._factors(label), _MOST_FACTORS))
+            yield estimated
+            yield step("classifier.product", chain(applied("P", self._x, given=self._is(label)), numbers, value))

@@ -1,0 +1,149 @@
+"""`symprob classify`: learn naive Bayes from a table, then explain one case or classify many."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from symprob.cli import output
+from symprob.errors import Invalid, Undefined
+from symprob.files import replacing
+from symprob.sentences import sentence
+
+if TYPE_CHECKING:
+    from symprob.classifier import NaiveBayes
+    from symprob.tables.table import Table
+
+_LISTS = {
+    "ignore": "columns to leave out",
+    "numeric": "columns that are normal within each class (default: those of numbers that are not all whole)",
+    "categorical": "columns whose numbers are labels",
+    "words": "text columns, by word counts",
+    "presence": "text columns, by word presence",
+    "missing": "cells to skip, beside empty ones (default: ?,NA,N/A,NaN)",
+}
+_LEARNT = ("target", "smoothing", "prior_smoothing", "weight", "ddof", "case", *_LISTS)
+_READING = ("unseen", "encoding", "sheet", "decimal")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The command's own options."""
+    add = parser.add_argument
+    add("given", nargs="*", metavar="[TRAIN] COLUMN=VALUE", help="the training table, then a case to explain")
+    add("--target", metavar="COLUMN", help="the class column")
+    add("--input", metavar="FILE", help="a table to classify")
+    add("--exact", action="store_true", help="write a classified table's probabilities exactly, not as decimals")
+    add("--save", metavar="FILE", help="write the model as JSON")
+    add("--model", metavar="FILE", help="a saved model, instead of a training table")
+    add("--smoothing", metavar="A", help="added to every count: a number or a symbol (default: 0)")
+    add("--prior-smoothing", metavar="A", help="added to every class count (default: as --smoothing)")
+    add("--weight", metavar="COLUMN", help="a column of frequencies")
+    for name, meaning in _LISTS.items():
+        add(f"--{name}", action="extend", type=_names, metavar="A,B", help=meaning)
+    add("--ddof", metavar="N", help="a variance divides by n - N (default: 0)")
+    add("--unseen", choices=("error", "ignore"), help="for a value that no training row has (default: error)")
+    add("--case", choices=("fold", "keep"), help="for labels that differ only in letter case")
+    add("--encoding", help="of text files (default: detected)")
+    add("--sheet", help="of workbooks (default: the first that has the columns)")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, where the numbers leave it in doubt")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Do what the options ask. The status is 1 if some row could not be classified."""
+    from symprob.classifier import NaiveBayes
+
+    words = list(arguments.given)
+    train = None if arguments.model or not words else words.pop(0)
+    case = _case(words)
+    if not (arguments.model or (train and arguments.target)):
+        raise Invalid("classifier.train_or_model")
+    if case and arguments.input:
+        raise Invalid("classifier.case_or_input")
+    _check_files([train, arguments.model, arguments.input], [arguments.save, arguments.output])
+    options = {name: value for name in (*_LEARNT, *_READING) if (value := getattr(arguments, name)) is not None}
+    if train:
+        model = NaiveBayes(**options)
+        with _progress(model.training_table(train), "classifier.reading", arguments.lang) as table:
+            model.fit(table)
+    elif fixed := [name for name in _LEARNT if name in options]:
+        raise Invalid("classifier.fixed_option", option=fixed[0].replace("_", "-"))
+    else:
+        model = NaiveBayes.load(arguments.model, **options)
+    if arguments.save:
+        model.save(arguments.save)
+    if arguments.input:
+        return _classify(model, arguments)
+    if case or arguments.output or not arguments.save:
+        _explain(model, case, arguments)
+    return 0
+
+
+def _case(words: list[str]) -> dict[str, str]:
+    case: dict[str, str] = {}
+    for word in words:
+        name, sign, value = word.partition("=")
+        if not sign:
+            raise Invalid("classifier.bad_pair", word=word)
+        if name in case:
+            raise Invalid("classifier.given_twice", column=name)
+        case[name] = value
+    return case
+
+
+def _check_files(read: list[str | None], written: list[str | None]) -> None:
+    """Nothing that is written may take the place of the user's data, or of the other output."""
+    taken = [Path(name).expanduser().resolve() for name in read if name]
+    for name in filter(None, written):
+        path = Path(name).expanduser().resolve()
+        if path in taken:
+            raise Invalid("classifier.same_file", file=name)
+        taken.append(path)
+
+
+@contextmanager
+def _progress(table: "Table", key: str, lang: str) -> Iterator["Table"]:
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
+    with tqdm(total=1, desc=sentence(key, lang), bar_format=layout, delay=0.5, leave=False, disable=None) as bar:
+        table.watch = lambda share: bar.update(share - bar.n)
+        yield table
+
+
+def _explain(model: "NaiveBayes", case: dict[str, str], arguments: argparse.Namespace) -> None:
+    from symprob.render import render_block
+    from symprob.render.document import Result
+
+    given = ", ".join(f"{name} = {value}" for name, value in case.items())
+    question = f"pmf({model.target} | {given})" if case else f"pmf({model.target})"
+    try:
+        result = Result(question, answer=model.explain(case))
+    except Undefined as error:
+        result = Result(question, error=error)
+    output.write([render_block(result, output.format_of(arguments), output.options_of(arguments))], arguments)
+
+
+def _classify(model: "NaiveBayes", arguments: argparse.Namespace) -> int:
+    from symprob.classifier.report import Report
+
+    suffix = Path(arguments.output or "").suffix.lower()
+    if suffix not in ("", ".csv", ".tsv", ".txt") or arguments.format not in (None, "text"):
+        raise Invalid("classifier.table_format", file=arguments.format or arguments.output)
+    report = Report(model.fitted, arguments.lang, arguments.digits)
+    destination: Any = replacing(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
+    with (
+        _progress(model.table(arguments.input), "classifier.classifying", arguments.lang) as table,
+        destination as file,
+    ):
+        kept = table.separator if table.separator in (";" if suffix == ".csv" else ";\t|") else ","
+        separator = "\t" if suffix == ".tsv" else kept
+        report.classify(table, file, separator, exactly=arguments.exact, for_excel=bool(suffix))
+        file.flush()
+    print(*report.lines(), sep="\n", file=sys.stdout if suffix else sys.stderr)
+    return 1 if report.faults else 0

@@ -1,0 +1,155 @@
+"""What a cell means: an exact number, a label, or nothing."""
+
+import datetime
+import math
+import numbers
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from symprob.errors import Invalid
+from symprob.exact.numbers import integer_text, read_decimal, read_float
+
+Number = int | Fraction
+Value = Number | str
+
+MISSING = ("?", "NA", "N/A", "NaN")
+SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#{3,})")
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+ACTIVE = re.compile(
+    rf"\s*(?:[=@]|[+-](?![\d.,]*(?:e[+-]?\d+)?%?\s*$)|(?:\d{{1,4}} ?[-/] ?\d{{1,4}}|\d\d?([-/])\d\d?\1\d\d?"
+    rf"|{_MONTH}[ /-]?\d{{1,4}}|\d\d?[ /-]?{_MONTH})\s*$)",
+    re.IGNORECASE,
+)
+"""Text that a spreadsheet would run as a formula or turn into a date. It is written after an apostrophe."""
+
+_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-"), ord("’"): ord("'")}
+_EXPONENT = r"(?:[eE][+-]?\d{1,3})?"
+_GROUPING = {None: " ", ".": ", '", ",": ". '"}
+
+
+def _spelling(mark: str | None) -> re.Pattern[str]:
+    point = re.escape(mark or ".")
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_GROUPING[mark]}]\d{{3}})+|" if mark else ""
+    return re.compile(rf"[+-]?(?={point}?\d)(?:{grouped}0|[1-9]\d*)?(?:{point}\d*)?{_EXPONENT}(?: ?%)?", re.ASCII)
+
+
+_NUMBER = {mark: _spelling(mark) for mark in _GROUPING}
+_PLAIN = {m: re.compile(rf"-?(?:0|[1-9]\d*)(?:{re.escape(m)}\d+)?{_EXPONENT}", re.ASCII).fullmatch for m in ".,"}
+_SEPARATED = re.compile(r"\d[,，\s'’]\d")
+
+
+def tidied(text: str) -> str:
+    """The text without stray spaces or invisible characters, and with its accents composed."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def likeness(label: str) -> str:
+    """What labels share if they differ only in letter case, character width or a final full stop."""
+    return label.translate(_NARROW).casefold().rstrip(".。") or label
+
+
+def matching(name: str, known: Iterable[str]) -> str | None:
+    """The name itself if it is known, else the only known one that is like it."""
+    names, wanted = set(known), likeness(name)
+    alike = [name] if name in names else [other for other in names if likeness(other) == wanted]
+    return alike[0] if len(alike) == 1 else None
+
+
+def value_of(cell: Any, mark: str | None = None) -> Value | None:
+    """The value of a cell, or None if it is empty. Given a decimal `mark`, digits may be grouped in thousands.
+
+    >>> value_of(" 2.0 "), value_of("007"), value_of("1.234,5", ",")
+    (2, '007', Fraction(2469, 2))
+    """
+    if isinstance(cell, str):
+        text = tidied(cell)
+        narrow = text if text.isascii() else text.translate(_NARROW)
+        if not _NUMBER[mark].fullmatch(narrow):
+            return (text[1:] if text.startswith("'") and ACTIVE.match(text, 1) else text) or None
+        digits = narrow.translate(dict.fromkeys(map(ord, _GROUPING[mark]))).replace(",", ".")
+        return simplest(read_decimal(digits))
+    if cell is None or isinstance(cell, bool):
+        return None if cell is None else str(cell).upper()
+    if isinstance(cell, numbers.Rational):
+        return simplest(Fraction(int(cell.numerator), int(cell.denominator)))
+    if isinstance(cell, numbers.Real):
+        number: Any = cell
+        return simplest(read_float(number, data=True)) if math.isfinite(cell) else str(cell) if cell == cell else None
+    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta | Decimal):
+        return value_of(str(cell).removesuffix(" 00:00:00")) if cell == cell else None
+    if getattr(cell, "ndim", None) == 0:
+        return value_of(cell.item(), mark)
+    if type(cell).__name__ in ("Str", "Label", "NAType"):
+        return value_of(getattr(cell, "name", None), mark)
+    raise Invalid("tables.not_a_cell", cell=repr(cell)[:60])
+
+
+def quick_values(cells: Sequence[Any], mark: str | None) -> list[Any]:
+    """`value_of` each cell, except that a plainly written number is a `Decimal`, which is ten times as quick to make."""
+    plain = _PLAIN[mark or "."]
+    return [Decimal(c.replace(",", ".")) if type(c) is str and plain(c) else value_of(c, mark) for c in cells]
+
+
+def simplest(number: Any) -> Number:
+    """An exact number as an int if it is whole, else as a fraction."""
+    fraction = number if isinstance(number, int | Fraction) else Fraction(number)
+    return fraction.numerator if fraction.denominator == 1 else fraction
+
+
+def mostly_numbers(numeric: int, others: int) -> bool:
+    """Whether a column with so many different numbers and other values is one of numbers, with mistakes in it."""
+    return numeric >= max(3 * others, 1)
+
+
+def decimal_mark(cells: Sequence[Any], missing: Collection[Value], commas_nearby: bool) -> str | None:
+    """The decimal mark that a column's numbers show; None if they are plain, or the column is not one of numbers."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if not commas_nearby and not _SEPARATED.search("|".join(texts)):
+        return None
+    narrow = [text.translate(_NARROW) for text in map(tidied, texts) if text and text not in missing]
+    point, comma = ({text for text in narrow if _NUMBER[mark].fullmatch(text)} for mark in ".,")
+    either = point | comma
+    if not mostly_numbers(len(either) + len(cells) - len(texts), len(set(narrow) - either)):
+        return None
+    if point - comma and comma - point:
+        raise Invalid("tables.mixed_marks", point=min(point - comma), comma=min(comma - point))
+    if point != comma:
+        return "." if point > comma else ","
+    if doubtful := [text for text in either if "," in text or (commas_nearby and "." in text)]:
+        raise Invalid("tables.doubtful_mark", cell=min(doubtful))
+    return "."
+
+
+def text_of(value: Any) -> str:
+    """A value as a cell would spell it.
+
+    >>> text_of(Fraction(-1, 8)), text_of(Fraction(1, 3))
+    ('-0.125', '1/3')
+    """
+    if not isinstance(value, int | Fraction):
+        return "" if value is None else str(value)
+    places = value.denominator.bit_length()
+    scaled = value * 10**places
+    if scaled.denominator != 1:
+        return f"{integer_text(value.numerator)}/{integer_text(value.denominator)}"
+    digits = integer_text(abs(scaled.numerator)).zfill(places + 1)
+    return f"{'-' * (value < 0)}{digits[:-places]}.{digits[-places:]}".rstrip("0").rstrip(".")
+
+
+def in_order(values: Iterable[Value]) -> list[Value]:
+    """Numbers by size, then labels by their spelling."""
+    return sorted(values, key=lambda value: (isinstance(value, str), value))
+
+
+def listing(values: Iterable[Any], most: int = 20) -> str:
+    """Values between commas, for a message."""
+    every = list(values)
+    return ", ".join(map(text_of, every[:most])) + ", …" * (len(every) > most)

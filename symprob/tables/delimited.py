@@ -1,0 +1,165 @@
+"""CSV and its relatives, a block at a time.
+
+Polars parses a block only where it is sure to agree with the `csv` module: it pads short rows and drops stray quotes.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import BinaryIO
+
+import numpy as np
+
+from symprob.errors import Invalid
+from symprob.tables.cells import tidied
+from symprob.tables.decoding import decoded, encoding_of
+from symprob.tables.layout import TOP_ROWS, LaidOut, extent, header_of, no_header
+from symprob.tables.table import Batch
+
+_SEPARATORS = ("\t", ",", ";", "|", "，")
+_HEAD_BYTES = 2**15
+_SAMPLE_BYTES = 2**20
+_BLOCK_BYTES = 2**24
+# Below this, importing Polars takes longer than parsing without it.
+_POLARS_BYTES = 2**20
+_LONGEST_CELL_LINES = 1000
+
+
+class Delimited(LaidOut):
+    """A text file, whose separator is the one that makes the widest header with a wanted name in it."""
+
+    def __init__(self, file: str, opened: Callable[[], BinaryIO], wanted: Sequence[str], encoding: str | None) -> None:
+        self.file, self._opened = file, opened
+        with opened() as source:
+            try:
+                self.reading = encoding_of(source.read(_SAMPLE_BYTES), encoding).removesuffix("-sig")
+                if self.reading != "utf-8":
+                    source.seek(0)
+                    recoded = decoded(source.read(), self.reading).encode()
+                    self._opened = lambda: io.BytesIO(recoded)
+            except Invalid as error:
+                raise self.fault(error) from None
+        with self._opened() as source:
+            self._size = source.seek(0, io.SEEK_END)
+            source.seek(0)
+            head = self._text(_block(source, _HEAD_BYTES), 0).removeprefix("\ufeff")
+        separators = [separator for separator in _SEPARATORS if separator in head]
+        tops = {each: _top(head, each) for each in ["\t", *(separators or [" "])]}
+        headers = {each: index for each, rows in tops.items() if (index := header_of(rows, wanted)) is not None}
+        if not headers:
+            raise self.fault(no_header(max(tops.values(), key=lambda rows: sum(map(len, rows))), wanted))
+        self.separator = max(headers, key=lambda each: len(tops[each][headers[each]]))
+        self._header = headers[self.separator]
+        self.start_at(self._header, tops[self.separator])
+
+    def blocks(self) -> Iterator[Batch]:
+        done, unfinished = 0, ""
+        with self._opened() as source:
+            while block := _block(source, _BLOCK_BYTES if done else _HEAD_BYTES):
+                batch = self._parsed_at_once(block, done) if done and not unfinished else None
+                if batch is None:
+                    text = unfinished + self._text(block, done).removeprefix("\ufeff")
+                    rows, unfinished = self._rows(text, done, last=source.tell() == self._size)
+                    above = max(self._header + 1 - done, 0)
+                    batch, done = self.batch_of(rows[above:], done + above + 1), done + len(rows)
+                else:
+                    done += len(batch.rows)
+                self._refuse_unnamed(batch)
+                yield batch
+                if self.watch:
+                    self.watch(source.tell() / self._size)
+
+    def _text(self, block: bytes, done: int) -> str:
+        try:
+            return block.decode()
+        except UnicodeDecodeError as error:
+            line = done + block.count(b"\n", 0, error.start) + 1
+            raise self.fault(Invalid("tables.wrong_encoding", encoding="utf-8", line=str(line))) from None
+
+    def _rows(self, text: str, done: int, *, last: bool) -> tuple[list[list[str]], str]:
+        """The whole rows of the text, and the start of one that the next block ends."""
+        if '" ' in text and self.separator != " ":
+            text = re.sub(rf'" +(?=[{self.separator}\r\n]|$)', '"', text)
+        lines = list(io.StringIO(text, newline=""))
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+        rows, used = [], 0
+        try:
+            for row in reader:
+                rows.append(row)
+                used = reader.line_num
+        except csv.Error as error:
+            if reader.line_num == len(lines) and not last:
+                return rows, "".join(lines[used:])
+            # Text between tabs is often written with its quotation marks as they are.
+            if self.separator == "\t" and len(self.names) > 1:
+                return [line.rstrip("\r\n").split("\t") for line in lines], ""
+            raise self.fault(Invalid("tables.quotes", cause=str(error)), row=done + len(rows) + 1) from None
+        return rows, ""
+
+    def _parsed_at_once(self, block: bytes, done: int) -> Batch | None:
+        width, separator = len(self.names), self.separator
+        if self._size < _POLARS_BYTES or width == 1 or separator not in "\t,;|":
+            return None
+        import polars as pl
+
+        from symprob.tables.frames import categorical, coded
+
+        quoted = b'"' in block
+        cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
+        try:
+            if (
+                quoted
+                and not pl.Series([block])
+                .cast(pl.String)
+                .str.contains(rf"^{cell}(?:(?:[{separator}]|\r?\n){cell})*$")[0]
+            ):
+                return None
+            schema = {str(place): categorical() for place in range(width)}
+            frame = pl.read_csv(
+                block, has_header=False, separator=separator, schema=schema, quote_char='"' if quoted else None
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        columns = dict(enumerate(map(coded, frame.iter_columns())))
+        if None in columns[width - 1].cells:
+            # A short row shows only in the number of separators. An empty line has none.
+            inside = sum(
+                c.spread([(x or "").count(separator) for x in c.cells], int).sum() for c in columns.values() if quoted
+            )
+            empty = (
+                0 if quoted else len(re.findall(rb"(?m)^\r?\n", block)) if b"\n\n" in block or b"\n\r\n" in block else 0
+            )
+            if block.count(separator.encode()) - inside != (frame.height - empty) * (width - 1):
+                return None
+        return Batch(np.arange(done + 1, done + 1 + frame.height), columns)
+
+    def _refuse_unnamed(self, batch: Batch) -> None:
+        """A cell past the last name means that the row's cells have shifted."""
+        for place in range(extent(self.names), len(self.names)):
+            filled = batch.columns[place].where(lambda cell: tidied(cell or ""))
+            if filled.any():
+                raise self.fault(Invalid("tables.unnamed", place=str(place + 1)), row=batch.rows[filled.argmax()])
+
+
+def _block(source: BinaryIO, size: int) -> bytes:
+    """Whole lines, ending outside quotation marks if that is near."""
+    parts = [source.read(size), source.readline()]
+    quotes = sum(part.count(b'"') for part in parts if b'"' in part)
+    while quotes % 2 and parts[-1] and len(parts) < _LONGEST_CELL_LINES:
+        parts.append(source.readline())
+        quotes += parts[-1].count(b'"')
+    return b"".join(parts)
+
+
+def _top(head: str, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    try:
+        for row in csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True):
+            rows.append(row)
+            if len(rows) == 2 * TOP_ROWS:
+                break
+    except csv.Error:
+        # Reading the rows in earnest says what is wrong, and where.
+        pass
+    return rows

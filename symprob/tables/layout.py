@@ -1,0 +1,153 @@
+"""A table as people lay it out: titles above the header, empty rows, units and totals."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from symprob.errors import Invalid
+from symprob.tables.cells import MISSING, likeness, listing, text_of, tidied, value_of
+from symprob.tables.table import Array, Batch, Coded, Table, no_column
+
+Row = Sequence[Any]
+
+TOP_ROWS = 100
+"""How far down a header is looked for."""
+
+_SUMMARY = re.compile(
+    r"(?:(?:grand |sub)?totals?|totale|sum|summe|somme|gesamt|mean|average|[合总小共] ?计|合計|總計|总和|平均[值分]?|均值):?"
+)
+_DECIMAL_COMMA = re.compile(r"\s*[+-]?\d+,\d+\s*")
+_FEWEST_NUMBERS = 5
+
+
+def _blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell[:1].isalnum() and not tidied(cell))
+
+
+def extent(row: Row) -> int:
+    """How many cells there are up to the last that is not empty."""
+    return next((place for place in range(len(row), 0, -1) if not _blank(row[place - 1])), 0)
+
+
+def name_of(cell: Any) -> str:
+    """A cell as the name of a column."""
+    return tidied(cell) if isinstance(cell, str) and not cell.startswith("'") else text_of(value_of(cell))
+
+
+def _usual_extent(rows: Sequence[Row]) -> int:
+    extents = Counter(filter(None, map(extent, rows)))
+    return max(extents, key=lambda size: (extents[size], size), default=0)
+
+
+def header_of(rows: Sequence[Row], wanted: Collection[str]) -> int | None:
+    """The index of the first row that holds a wanted name, and is neither a title nor data."""
+    names = {likeness(tidied(name)) for name in wanted}
+    title, widest = None, None
+    for index, row in enumerate(rows[:TOP_ROWS]):
+        cells = [likeness(name_of(cell)) for cell in row[: extent(row)]]
+        if held := [place for place, cell in enumerate(cells) if cell in names]:
+            below = rows[index + 1 : index + TOP_ROWS]
+            if len(cells) <= 2 and len(cells) < _usual_extent(below):
+                title = index if title is None else title
+                continue
+            # Below another full row, a word that recurs in its column is a label, not a name.
+            recurs = any(other[held[0] : held[0] + 1] == row[held[0] : held[0] + 1] for other in below)
+            return title if recurs and widest == len(cells) else index
+        widest = max(widest or 0, len(cells))
+    return title
+
+
+def no_header(rows: Sequence[Row], wanted: Sequence[str]) -> Invalid:
+    """The error for rows that do not hold the wanted names, with the columns that they seem to have."""
+    usual = _usual_extent(rows[:TOP_ROWS])
+    if not usual:
+        return Invalid("tables.empty")
+    return no_column(wanted[0], [name_of(cell) for cell in next(row for row in rows if extent(row) >= usual)])
+
+
+class LaidOut(Table):
+    """A table in a text file or a workbook, whose rows are numbered as a spreadsheet numbers them."""
+
+    def start_at(self, header: int, rows: Sequence[Row]) -> None:
+        """Take the names from a row, and see what the first rows below it show."""
+        self.names = [name_of(cell) for cell in rows[header]]
+        top = [(n, row) for n, row in enumerate(rows[header + 1 : header + TOP_ROWS], header + 2) if extent(row)]
+        texts = {cell for _, row in top for cell in row if isinstance(cell, str)}
+        self.decimal_commas = self.separator != "," and any(map(_DECIMAL_COMMA.fullmatch, texts))
+        if top and _are_units(top[0][1], [row for _, row in top[1:]]):
+            raise self.fault(Invalid("tables.units", cells=_quoted(top[0][1])), row=top[0][0])
+
+    def blocks(self) -> Iterator[Batch]:
+        """Every row below the header, with every column."""
+        raise NotImplementedError
+
+    def batch_of(self, rows: Sequence[Row], first: int) -> Batch:
+        """Rows that start at number `first`; each must have as many cells as the header, unless the rest are empty."""
+        width, needed = len(self.names), extent(self.names)
+        even = list(rows)
+        for index, row in enumerate(even):
+            if len(row) != width:
+                if extent(row) > width or (extent(row) and len(row) < needed):
+                    words = {"found": str(len(row)), "wanted": str(needed), "cells": _quoted(row)}
+                    raise self.fault(Invalid("tables.ragged", **words), row=first + index)
+                even[index] = [*row, *[""] * width][:width]
+        columns = {place: Coded.of([row[place] for row in even]) for place in range(width)}
+        return Batch(np.arange(first, first + len(even)), columns)
+
+    def batches(self, places: Collection[int]) -> Iterator[Batch]:
+        last = None
+        for block in self.blocks():
+            batch = block.kept(~_empty_rows(block))
+            if len(batch.rows):
+                self._refuse_second_header(batch)
+                yield (last := batch)
+        if last is not None:
+            self._refuse_summary(last)
+
+    def _refuse_second_header(self, batch: Batch) -> None:
+        # The first name is left out, as it may follow a byte-order mark.
+        named = [(name, batch.columns[place]) for place, name in enumerate(self.names) if name][1:]
+        if named and all(name in column.cells for name, column in named):
+            start = next(place for place, name in enumerate(self.names) if name)
+            again = batch.columns[start].where(lambda cell: name_of(cell) == self.names[start])
+            if all((again == (column.codes == column.cells.index(name))).all() for name, column in named):
+                raise self.fault(Invalid("tables.second_header"), row=batch.rows[again.argmax()])
+
+    def _refuse_summary(self, batch: Batch) -> None:
+        filled = [(c, c.cells[c.codes[-1]]) for c in batch.columns.values() if not _blank(c.cells[c.codes[-1]])]
+        (column, label), *rest = filled
+        alone = len(batch.rows) > 2 and np.count_nonzero(column.codes == column.codes[-1]) == 1
+        if alone and _SUMMARY.fullmatch(likeness(name_of(label))) and all(_is_number(cell) for _, cell in rest):
+            raise self.fault(Invalid("tables.summary", label=name_of(label)), row=batch.rows[-1])
+
+
+def _empty_rows(batch: Batch) -> Array:
+    empty = np.ones(len(batch.rows), bool)
+    for column in batch.columns.values():
+        empty &= column.where(_blank)
+        if not empty.any():
+            break
+    return empty
+
+
+def _is_number(cell: Any) -> bool:
+    return any(not isinstance(value_of(cell, mark), str | None) for mark in ".,")
+
+
+def _are_units(first: Row, rows: Sequence[Row]) -> bool:
+    """Whether the first row has words above columns of numbers, and no number above any."""
+    found = False
+    for place, cell in enumerate(first):
+        if _is_number(cell):
+            return False
+        below = {row[place] for row in rows if place < len(row) and not _blank(row[place])}
+        if len(below) >= _FEWEST_NUMBERS and not _blank(cell) and name_of(cell) not in MISSING:
+            found = found or all(map(_is_number, below))
+    return found
+
+
+def _quoted(row: Row) -> str:
+    return listing((name_of(cell)[:30] for cell in row), 8)

@@ -1,0 +1,52 @@
+"""One column of a table, as data to observe."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from symprob.errors import Invalid
+from symprob.tables.cells import MISSING, SPREADSHEET_ERROR, Value, mostly_numbers, quick_values, simplest, text_of
+
+
+class Observations(list[Value]):
+    """The values of a column. `gaps` are the rows, above its last value, whose cells are missing."""
+
+    gaps: tuple[int, ...] = ()
+
+
+def column(
+    path: Any, name: str, encoding: str | None = None, sheet: str | int | None = None, decimal: str | None = None
+) -> Observations:
+    """The exact values in one column of a file or a data frame, without its missing cells.
+
+    >>> column({"height": ["1.72", "", 2]}, "Height")
+    [Fraction(43, 25), 2]
+    """
+    # Late, so that numpy is loaded only by those who read tables.
+    from symprob.tables.sources import table_of
+    from symprob.tables.table import Format
+
+    table = table_of(path, [text_of(name)], Format(encoding, sheet, decimal))
+    place = table.place(text_of(name))
+    found, gaps, numbers, last = Observations(), [], 0, 0
+    labels: dict[str, None] = {}
+    for batch in table.batches([place]):
+        coded = batch.columns[place]
+        read = quick_values(coded.cells, table.mark(place, coded.cells, MISSING))
+        values = [None if v is None or v in MISSING else v if isinstance(v, str) else simplest(v) for v in read]
+        there = coded.spread([value is not None for value in values], bool)
+        found += coded.spread(values)[there].tolist()
+        gaps += batch.rows[~there].tolist()
+        last = batch.rows[there].max(initial=last)
+        labels |= dict.fromkeys((value for value in values if isinstance(value, str)))
+        numbers += sum(not isinstance(value, str | None) for value in values)
+    if (wrong := _mistake(labels, numbers)) is not None:
+        raise table.fault_at(Invalid("tables.not_a_number", cell=wrong), place, wrong)
+    if not found:
+        raise table.fault(Invalid("tables.no_values"), place)
+    found.gaps = tuple(row for row in gaps if row < last)
+    return found
+
+
+def _mistake(labels: Iterable[str], numbers: int) -> str | None:
+    every = list(labels)
+    return next((x for x in every if mostly_numbers(numbers, len(every)) or SPREADSHEET_ERROR.fullmatch(x)), None)

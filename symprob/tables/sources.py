@@ -1,0 +1,131 @@
+"""Whatever holds a table, as a `Table`: a file, a data frame, an array or Python rows."""
+
+import io
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from symprob.errors import Invalid
+from symprob.tables.cells import tidied
+from symprob.tables.delimited import Delimited
+from symprob.tables.table import Batch, Coded, Format, Table
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET = b"PAR1\x15"
+
+
+class Columns(Table):
+    """Columns held in memory, whose rows are numbered from 1."""
+
+    def __init__(self, names: Iterable[Any], columns: Sequence[Any], size: int) -> None:
+        self.names, self._columns, self._size = [tidied(str(name)) for name in names], columns, size
+        for place, column in enumerate(columns):
+            if len(column) != size:
+                raise self.fault(Invalid("tables.lengths", found=str(len(column)), wanted=str(size)), place)
+
+    def batches(self, places: Collection[int]) -> Iterator[Batch]:
+        yield Batch(np.arange(1, self._size + 1), {place: Coded.of(self._columns[place]) for place in places})
+
+
+class Extended(Table):
+    """A table with one more column, whose cells are given in the order of the rows."""
+
+    def __init__(self, table: Table, name: str, cells: Any) -> None:
+        vars(self).update(file=table.file, reading=table.reading, decimal=table.decimal)
+        self.decimal_commas, self.names, self._table = table.decimal_commas, [*table.names, name], table
+        given = table_of(cells)
+        if len(given.names) != 1:
+            raise Invalid("tables.not_a_column", name=name)
+        self._column = next(given.batches([0])).columns[0]
+
+    def batches(self, places: Collection[int]) -> Iterator[Batch]:
+        last, done, size = len(self.names) - 1, 0, len(self._column.codes)
+        for batch in self._table.batches([place for place in places if place != last]):
+            start, done = done, done + len(batch.rows)
+            if done <= size:
+                yield Batch(batch.rows, batch.columns | {last: self._column.kept(slice(start, done))})
+        if done != size:
+            raise self.fault(Invalid("tables.lengths", found=str(size), wanted=str(done)), last)
+
+
+def table_of(data: Any, wanted: Sequence[str] = (), written: Format | None = None, order: Sequence[str] = ()) -> Table:
+    """The table in a file or in memory.
+
+    A file's header is the row that holds one of the `wanted` names. Columns that have no names are those of `order`,
+    or else X1, X2 and so on.
+    """
+    written = written or Format()
+    if isinstance(data, Table):
+        return data
+    table = _in_file(data, wanted, written) if isinstance(data, str | os.PathLike) else _in_memory(data, order)
+    table.decimal = written.decimal
+    return table
+
+
+def _in_file(file: str | os.PathLike[str], wanted: Sequence[str], written: Format) -> Table:
+    path = Path(file).expanduser()
+    if not wanted:
+        raise Invalid("tables.not_a_table", value=repr(os.fspath(file))[:60])
+    try:
+        # A pipe can be read only once.
+        opened: Any = partial(path.open, "rb") if path.is_file() else partial(io.BytesIO, path.read_bytes())
+        source: BinaryIO
+        with opened() as source:
+            start = source.read(len(_PARQUET))
+            source.seek(0)
+            if start == _PARQUET:
+                from symprob.tables.frames import parquet
+
+                return parquet(path.name, source)
+            if start.startswith(_WORKBOOK):
+                from symprob.tables.workbooks import Sheet
+
+                return Sheet(path.name, source, wanted, written.sheet)
+        return Delimited(path.name, opened, wanted, written.encoding)
+    except OSError as error:
+        raise Invalid("tables.cannot_read", file=os.fspath(file), cause=error.strerror or str(error)) from None
+
+
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping)
+
+
+def _in_memory(data: Any, order: Sequence[str]) -> Table:
+    if isinstance(data, Mapping):
+        if data and all(map(_is_sequence, data.values())):
+            columns = [each if isinstance(each, np.ndarray) else list(each) for each in data.values()]
+            return Columns(data, columns, len(columns[0]))
+        data = [data]
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        return Columns(_numbered(data.shape[1], order), list(np.asarray(data).T), len(data))
+    if not isinstance(data, list | tuple | np.ndarray):
+        from symprob.tables.frames import frame_of
+
+        if frame := frame_of(data):
+            return frame
+    if not isinstance(data, Iterable) or isinstance(data, bytes | io.IOBase):
+        raise Invalid("tables.not_a_table", value=repr(data)[:60])
+    rows = data if isinstance(data, np.ndarray) else list(data)
+    if not len(rows):
+        return Columns(order or ["X1"], [[]] * (len(order) or 1), 0)
+    if not isinstance(rows[0], Mapping) and not _is_sequence(rows[0]):
+        return Columns(_numbered(1, order), [rows], len(rows))
+    if all(isinstance(row, Mapping) for row in rows):
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        table = Columns(names, [[row.get(name) for row in rows] for name in names], len(rows))
+        table.sparse = True
+        return table
+    for number, row in enumerate(rows, 1):
+        if not _is_sequence(row) or len(row) != len(rows[0]):
+            raise Invalid("tables.in_row", row=str(number), cause=Invalid("tables.uneven_rows"))
+    return Columns(_numbered(len(rows[0]), order), list(zip(*rows, strict=True)), len(rows))
+
+
+def _numbered(width: int, order: Sequence[str]) -> Sequence[str]:
+    if order and len(order) != width:
+        raise Invalid("tables.width", found=str(width), wanted=str(len(order)))
+    return order or [f"X{number}" for number in range(1, width + 1)]

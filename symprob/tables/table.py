@@ -1,0 +1,157 @@
+"""A table as batches of rows, in which each column lists its different cells once."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symprob.errors import Invalid, SymprobError, Undefined, nearest
+from symprob.tables.cells import Value, decimal_mark, listing, matching, quick_values, tidied
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column: row i holds `cells[codes[i]]`, and every cell is in some row."""
+
+    cells: list[Any]
+    codes: Array
+
+    @classmethod
+    def of(cls, column: Any) -> "Coded":
+        """The column that a sequence or a numpy array makes."""
+        if isinstance(column, np.ndarray):
+            if column.dtype.kind in "biuf":
+                cells, codes = np.unique(column, return_inverse=True)
+                # A short float means what it prints as, which it would not once widened.
+                short = column.dtype.kind == "f" and column.itemsize < 8
+                return cls((cells.astype(str).astype(float) if short else cells).tolist(), codes)
+            column = (column.astype("datetime64[us]") if column.dtype.kind == "M" else column).tolist()
+        try:
+            places = {cell: place for place, cell in enumerate(dict.fromkeys(column))}
+        except TypeError:
+            nested = next(cell for cell in column if type(cell).__hash__ is None or isinstance(cell, tuple))
+            raise Invalid("tables.not_a_cell", cell=repr(nested)[:60]) from None
+        return cls(list(places), np.fromiter(map(places.__getitem__, column), np.intp, len(column)))
+
+    def kept(self, rows: Any) -> "Coded":
+        """The column of some of the rows."""
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.cells)) > 0
+        return Coded([self.cells[place] for place in np.flatnonzero(used)], (np.cumsum(used) - 1)[codes])
+
+    def spread(self, items: Sequence[Any], dtype: Any = object) -> Array:
+        """One item for each cell, as one for each row."""
+        return np.fromiter(items, dtype, len(items))[self.codes]
+
+    def where(self, test: Callable[[Any], object]) -> Array:
+        """Whether each row's cell passes the test."""
+        return self.spread([bool(test(cell)) for cell in self.cells], bool)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows with their numbers, and columns by their places. A row stands for `repeats` equal ones, if that is given."""
+
+    rows: Array
+    columns: dict[int, Coded]
+    repeats: Array | None = None
+
+    def kept(self, rows: Array) -> "Batch":
+        """The rows that are marked."""
+        if rows.all():
+            return self
+        columns = {place: column.kept(rows) for place, column in self.columns.items()}
+        return Batch(self.rows[rows], columns, None if self.repeats is None else self.repeats[rows])
+
+
+@dataclass(frozen=True)
+class Format:
+    """What the user says about how a file is written."""
+
+    encoding: str | None = None
+    sheet: str | int | None = None
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise Invalid("tables.bad_decimal", decimal=str(self.decimal))
+
+
+class Table:
+    """Named columns of cells. A column with no name is kept in its place, and holds no data.
+
+    `file` is empty for data in memory, `reading` is the encoding or sheet that was used, and `watch` is told what
+    share of the table has been read. In a `sparse` table, a row names only the cells that it has.
+    """
+
+    names: list[str]
+    file = reading = ""
+    separator = ","
+    decimal: str | None = None
+    decimal_commas = sparse = False
+    watch: Callable[[float], object] | None = None
+
+    def batches(self, places: Collection[int]) -> Iterator[Batch]:
+        """The rows in order, with at least the columns in these places."""
+        raise NotImplementedError
+
+    def summaries(self, places: Collection[int], by: Collection[int]) -> Iterator[Batch]:
+        """Batches in which each of the columns is seen once for each row, always beside the columns `by`."""
+        return self.batches({*places, *by})
+
+    def find(self, name: str) -> int | None:
+        """The place of the column that the name means, in any letter case that matches just one."""
+        found = name if name in self.names else matching(tidied(name), self.names)
+        if found and self.names.count(found) > 1:
+            raise self.fault(Invalid("tables.repeated_name", name=found))
+        return self.names.index(found) if found else None
+
+    def place(self, name: str) -> int:
+        """The place of a column that must be there."""
+        found = self.find(name)
+        if found is None:
+            raise self.fault(no_column(name, self.names))
+        return found
+
+    def mark(self, place: int, cells: Sequence[Any], missing: Collection[Value], *, labels: bool = False) -> str | None:
+        """The decimal mark of some cells of a column. Where it is in doubt, `labels` stay as they are written."""
+        try:
+            return self.decimal or decimal_mark(cells, missing, self.decimal_commas)
+        except Invalid as error:
+            if labels:
+                return None
+            raise self.fault(error, place) from None
+
+    def fault(self, cause: SymprobError, place: int | None = None, row: object = None) -> SymprobError:
+        """The error with the file, row and column that it is about."""
+        kind = Undefined if isinstance(cause, Undefined) else Invalid
+        if place is not None:
+            cause = kind("tables.in_column", column=self.names[place], cause=cause)
+        if row is not None:
+            cause = kind("tables.in_row", row=str(row), cause=cause)
+        return kind("tables.in_file", file=self.file, cause=cause) if self.file else cause
+
+    def fault_at(self, cause: SymprobError, place: int, value: Value | None, mark: str | None = None) -> SymprobError:
+        """The error, placed at the first row in which the column has the value."""
+        return self.fault(cause, place, self.row_of(place, value, mark))
+
+    def row_of(self, place: int, value: Value | None, mark: str | None = None) -> int | None:
+        """The number of the first row in which the column has the value."""
+        for batch in self.batches([place]):
+            column = batch.columns[place]
+            found = column.spread([other == value for other in quick_values(column.cells, mark)], bool)
+            if found.any():
+                return int(batch.rows[found.argmax()])
+        return None
+
+
+def no_column(name: str, names: Sequence[str]) -> Invalid:
+    """The error for a name that is not among the columns."""
+    known = [other for other in names if other]
+    if meant := nearest(name, known):
+        return Invalid("tables.misspelt_column", name=name, meant=meant, known=listing(known))
+    return Invalid("tables.no_column", name=name, known=listing(known))
