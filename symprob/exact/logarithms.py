@@ -36,7 +36,7 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
         if len(signs) == 2:
             unsure.append(factor)
         elif signs == {-1}:
-            found += powers(_negated(factor), ranges)
+            found += _negated(factor, ranges)
             unsure.append(sp.S.NegativeOne)
         else:
             found += powers(factor, ranges)
@@ -52,8 +52,10 @@ def _opened(term: sp.Expr, ranges: Ranges) -> sp.Expr:
     return term.xreplace({power: sp.Mul(*(b**e for b, e in powers(power, ranges))) for power in closed})
 
 
-def _negated(factor: sp.Expr) -> sp.Expr:
-    return (-factor.base) ** factor.exp if factor.is_Pow and factor.exp.is_odd else -factor
+def _negated(factor: sp.Expr, ranges: Ranges) -> list[Power]:
+    base, exponent = factor.args if factor.is_Pow and factor.exp.is_odd else (factor, sp.S.One)
+    found = powers(-base, ranges) if base.is_Add or base.is_number else [(-base, sp.S.One)]
+    return [(inner, power * exponent) for inner, power in found]
 
 
 def _factors(product: sp.Expr) -> list[sp.Expr]:

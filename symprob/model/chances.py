@@ -1,5 +1,7 @@
 """What one observation contributes to a likelihood: a formula, and the condition under which it is not zero."""
 
+from itertools import permutations
+
 import sympy as sp
 
 from symprob.errors import Unsolved
@@ -21,7 +23,15 @@ def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges) -> Ch
     if support is sp.false:
         return sp.S.Zero, support
     density = _slope(law, point, ranges) if isinstance(law, CDF) else law.density(point)
-    return without_zeros(density, support, closed=not law.discrete)
+    return without_zeros(_gammas_cancelled(density), support, closed=not law.discrete)
+
+
+def _gammas_cancelled(density: sp.Expr) -> sp.Expr:
+    """The density with Γ(a + 2)/Γ(a) as a(a + 1)."""
+    for low, high in permutations(sp.ordered(density.atoms(sp.gamma)), 2):
+        if (gap := high.args[0] - low.args[0]).is_Integer and 0 < gap <= _MOST_MASSES:
+            density = density.xreplace({high: low * sp.Mul(*(low.args[0] + k for k in range(gap)))})
+    return density
 
 
 def _closed_support(law: Distribution, point: sp.Basic) -> sp.Basic:

@@ -112,7 +112,7 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
     else:
         items = data.tolist() if hasattr(data, "tolist") else list(data)
         seen = items if len(items) <= 24 else [*items[:6], Dots(), items[-1]]
-        written = listed(exact(item, data=True) if isinstance(item, float) else item for item in seen)
+        written = listed(_value(_hashable(item)) if isinstance(item, float | tuple | list) else item for item in seen)
         if not variable.law.solver and (numbers := tally_of(items)) is not None:
             return Sample(variable, written, numbers)
         tally = [(value, sp.Integer(count)) for value, count in Counter(map(_hashable, items)).items()]
@@ -124,11 +124,17 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
         if isinstance(item, Censored):
             censored.append((compare(variable, item.sign, expression_of(item.value)), count))
         elif count != 0:
-            value = read(expression_of(item) if hasattr(item, "expression") else exact(item, data=True))
+            value = read(_value(item))
             counts[value] = counts[value] + count if value in counts else count
     if not (counts or censored):
         raise Invalid("model.empty_sample")
     return Sample(variable, written, tuple(counts.items()), tuple(censored))
+
+
+def _value(item: Any) -> sp.Basic:
+    if isinstance(item, tuple):
+        return sp.Tuple(*map(_value, item))
+    return expression_of(item) if hasattr(item, "expression") else exact(item, data=True)
 
 
 def _hashable(item: Any) -> Any:

@@ -12,6 +12,7 @@ from symprob.errors import Unsolved
 from symprob.estimation.branching import Case, own_range, pinned
 from symprob.estimation.maxima.concave import concave_maximum
 from symprob.estimation.maxima.line import along_line, impossible
+from symprob.estimation.maxima.median import median_maximum
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.estimation.maxima.profile import inner_cases, profiled
 from symprob.estimation.maxima.quadratic import quadratic_block, quadratic_maximum
@@ -32,9 +33,11 @@ def maximum(objective: Objective) -> Maximum:
     if (found := _on_constraint(objective) or shares_maximum(objective)) is not None:
         return found
     # Many exponentials of linear forms, as in logistic regression, leave no formula for any one unknown.
-    if len(objective.log.atoms(sp.exp)) > len(objective.unknowns) + 1:
-        if (found := concave_maximum(objective) or unbounded_path(objective)) is not None:
-            return found
+    hopeless = sum(node.has(*objective.unknowns) for node in objective.log.atoms(sp.exp, sp.erf)) > len(
+        objective.unknowns
+    )
+    if hopeless and (found := concave_maximum(objective) or unbounded_path(objective)) is not None:
+        return found
     block = quadratic_block(objective)
     if len(block) == len(objective.unknowns) and (found := quadratic_maximum(objective)) is not None:
         return found
@@ -46,13 +49,15 @@ def maximum(objective: Objective) -> Maximum:
             if isinstance(error, Undecided) and not error.cases[0].has(*objective.unknowns):
                 raise
             failure = failure or Unsolved(error.key, **error.words)
-    if (found := concave_maximum(objective) or unbounded_path(objective)) is not None:
+    if not hopeless and (found := concave_maximum(objective) or unbounded_path(objective)) is not None:
         return found
     raise failure or Unsolved("maximum.no_method", function=objective.notation.function)
 
 
 def _in_one(objective: Objective, *, search: bool = True) -> Maximum:
-    return (over_integers if objective.unknowns[0].is_integer else along_line)(objective, search=search)
+    if objective.unknowns[0].is_integer:
+        return over_integers(objective, search=search)
+    return median_maximum(objective) or along_line(objective, search=search)
 
 
 def _stages(objective: Objective, block: list[sp.Symbol]) -> Iterator[tuple[list[sp.Symbol], list[Case[Maximum]]]]:

@@ -7,7 +7,7 @@ from flint import arb, ctx
 
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Step, step
-from symprob.estimation.maxima.concavity import concave_coordinates
+from symprob.estimation.maxima.concavity import concave_coordinates, is_hyperbolic_concave
 from symprob.estimation.maxima.line_steps import slope_terms
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
 from symprob.estimation.maxima.runs import slope_of
@@ -33,8 +33,9 @@ def concave_maximum(objective: Objective) -> Maximum | None:
     bounds = Ranges(tuple(linear))
     if not all(bounds.holds(condition) for condition in objective.domain):
         return None
-    if (change := concave_coordinates(log, unknowns, bounds)) is None:
+    if (proof := _concavity(objective, bounds)) is None:
         return None
+    change, reason = proof
     with ctx.workprec(_PRECISION):
         point, heading = _climbed(log.xreplace(change), unknowns, bounds)
         start = [ball(change[x], dict(zip(unknowns, point, strict=True))).mid() for x in unknowns]
@@ -43,10 +44,27 @@ def concave_maximum(objective: Objective) -> Maximum | None:
     if roots is not None:
         values = dict(zip(unknowns, roots, strict=True))
         if all(substituted(condition, values) is sp.true for condition in linear):
-            return Maximum((Peak(values),), lambda: log.xreplace(values), lambda: _steps(objective, change, values))
+            return Maximum((Peak(values),), lambda: log.xreplace(values), lambda: _steps(objective, reason, values))
     elif not linear and _rises_forever(log, unknowns, direction := _direction(heading)):
         words = {"unknowns": sp.Tuple(*unknowns), "direction": sp.Tuple(*direction)}
         return no_maximum(sp.nan, "maximum.ray", function=objective.notation.function, **words)
+    return None
+
+
+def _concavity(objective: Objective, bounds: Ranges) -> tuple[Mapping[sp.Symbol, sp.Expr], Step] | None:
+    """Coordinates to climb in, and the reason that a stationary point is the global maximum."""
+    unknowns, function = objective.unknowns, objective.notation.head
+    same = {x: x for x in unknowns}
+    if (change := concave_coordinates(objective.log, unknowns, bounds)) == same:
+        return same, step("maximum.concave", function=function)
+    if change is not None:
+        scale = next(x for x, image in change.items() if image.is_Pow)
+        unit = scale ** (-1 / change[scale].exp)
+        coordinates = listed((1 if x == scale else x) / unit for x in change)
+        return change, step("maximum.concave_in", function=function, coordinates=coordinates)
+    pair = sorted(unknowns, key=lambda x: bounds.sign(x) == 1)
+    if len(pair) == 2 and bounds.sign(pair[1]) == 1 and is_hyperbolic_concave(objective.log, *pair):
+        return same, step("maximum.hyperbolic", function=function, coordinates=listed(pair, "()"))
     return None
 
 
@@ -63,11 +81,12 @@ def _climbed(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> t
     heading = point
     for _ in range(_STEPS):
         change, level = system.newton_step(point), height(point)
-        for halving in range(_HALVINGS):
-            trial = [(value + shift / 2**halving).mid() for value, shift in zip(point, change, strict=True)]
-            if height(trial) > level:
-                break
-        else:
+        gradient = [ball(slope, dict(zip(unknowns, point, strict=True))) for slope in system.equations]
+        # Where the function is not concave, Newton's step may lead downhill.
+        if not sum(slope * shift for slope, shift in zip(gradient, change, strict=True)) > 0:
+            change = [slope * abs(value).max(arb(1)) ** 2 for slope, value in zip(gradient, point, strict=True)]
+        trials = ([(v + shift / 2**k).mid() for v, shift in zip(point, change, strict=True)] for k in range(_HALVINGS))
+        if (trial := next((trial for trial in trials if height(trial) > level), None)) is None:
             break
         point, heading = trial, change
         if all(abs(shift) < 2**-40 * abs(value).max(arb(2**-20)) for value, shift in zip(point, change, strict=True)):
@@ -111,17 +130,9 @@ def _rises_forever(log: sp.Expr, unknowns: Sequence[sp.Symbol], direction: Seque
     return Ranges().sign(sp.Add(*(limit_at(slope, t, sp.oo, -1, Ranges()) for slope in slopes))) in (0, 1)
 
 
-def _steps(
-    objective: Objective, change: Mapping[sp.Symbol, sp.Expr], values: Mapping[sp.Symbol, sp.Expr]
-) -> Iterator[Step]:
+def _steps(objective: Objective, reason: Step, values: Mapping[sp.Symbol, sp.Expr]) -> Iterator[Step]:
     notation = objective.notation
     sides = [(notation.slope(x), slope_terms(objective.terms, x, notation)) for x in objective.unknowns]
     yield step("maximum.equations", *(relation(slope, "=", terms, "=", 0) for slope, terms in sides))
-    if all(x == image for x, image in change.items()):
-        yield step("maximum.concave", function=notation.head)
-    else:
-        scale = next(x for x, image in change.items() if image.is_Pow)
-        unit = scale ** (-1 / change[scale].exp)
-        coordinates = listed((1 if x == scale else x) / unit for x in change)
-        yield step("maximum.concave_in", function=notation.head, coordinates=coordinates)
-    yield step("maximum.certified", *(notation.estimates({x: value}) for x, value in values.items()))
+    yield reason
+    yield step("maximum.certified", notation.estimates(values))

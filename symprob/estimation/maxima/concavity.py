@@ -119,3 +119,24 @@ def concave_coordinates(
             if _Prover(unknowns, positive).is_concave(changed):
                 return change
     return None
+
+
+def is_hyperbolic_concave(total: sp.Expr, location: sp.Symbol, scale: sp.Symbol) -> bool:
+    """Whether a sum is concave along the geodesics of the hyperbolic half-plane, as a Cauchy log-likelihood is.
+
+    Both ln(scale) and ln(scale) - ln(ratio·scale² + (location - x)²) are, being minus Busemann functions.
+    """
+    spare, ratios = sp.S.Zero, set()
+    for term in (term for term in sp.Add.make_args(total) if term.has(location, scale)):
+        weight, function = term.as_coeff_Mul()
+        if function == sp.log(scale):
+            spare += weight
+            continue
+        quadratic = function.args[0].as_poly(location, scale) if isinstance(function, sp.log) else None
+        if quadratic is None or weight > 0 or not set(quadratic.monoms()) <= {(2, 0), (1, 0), (0, 0), (0, 2)}:
+            return False
+        a, b, c, d = map(quadratic.coeff_monomial, (location**2, location, 1, scale**2))
+        if not (a > 0 and d > 0 and b**2 == 4 * a * c):
+            return False
+        spare, ratios = spare + weight, ratios | {d / a}
+    return len(ratios) == 1 and bool(spare >= 0)

@@ -18,6 +18,7 @@ from symprob.exact.roots.deciding import Undecided
 from symprob.exact.roots.isolation import constant_sign
 
 _MOST_EXPONENTIALS = 2
+_MOST_TERMS_JOINED = 3
 _LONGEST_PRODUCT = 2000
 
 
@@ -105,6 +106,8 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
         raise failure
     if concave_coordinates(cell.formula, (x,), inside) is not None:
         return continuous_chart(slope, x, cell.low, cell.high, -1), True
-    if all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if power.exp.is_negative):
+    # Many terms over one denominator make a numerator too long to work with.
+    long = len(sp.Add.make_args(slope)) > _MOST_TERMS_JOINED
+    if long and all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if power.exp.is_negative):
         return continuous_chart(slope, x, cell.low, cell.high), False
     return sign_chart(slope, x, cell.low, cell.high, ranges), False
