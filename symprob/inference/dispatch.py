@@ -19,7 +19,7 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable, is_finite
 
 Expressions = tuple[sp.Expr, ...]
-_FINITE = ("finite", "rules", "definitions")
+_FINITE = ("finite", "rules", "countable", "definitions")
 _COUNTABLE = ("bayes", "rules", "countable", "definitions")
 _CONTINUOUS = ("bayes", "rules", "continuous", "definitions")
 

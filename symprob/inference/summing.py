@@ -79,7 +79,7 @@ def explained(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
         return
     method = parts[0].method if parts else "constant"
     arguments = dict.fromkeys(part.argument for part in parts if part.method == method and part.argument is not None)
-    words = {"identity": _identity(method), "argument": listed(arguments) if arguments else None}
+    words: dict[str, Any] = {"identity": _identity(method), "argument": listed(arguments) if arguments else None}
     middle = _middle(found, parts) if finite(value) and not value.has(sp.Piecewise) else []
     yield step(_RULES[method], chain(*series, *middle, value), **{name: word for name, word in words.items() if word})
     if not finite(value):

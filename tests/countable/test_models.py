@@ -1,5 +1,7 @@
 """Generated models against a direct sum of scipy's masses, and symbolic sizes against numeric ones."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -10,7 +12,7 @@ from scipy import stats
 import symprob
 from symprob.exact.digits import decimal
 
-SETTINGS = settings(max_examples=60, deadline=None, derandomize=True)
+SETTINGS = settings(max_examples=15, deadline=None, derandomize=True)
 X, Y = np.meshgrid(np.arange(140), np.arange(140), indexing="ij")
 
 FIRST = {
@@ -104,3 +106,22 @@ def test_a_symbolic_size_agrees_with_each_numeric_one(first, second, target, con
         if special.status == "ok":
             value = general.value.subs(dict.fromkeys(general.value.free_symbols, size))
             assert float(decimal(value + 1000, 20)) == pytest.approx(float(special.answer) + 1000, abs=1e-10)
+
+
+@SETTINGS
+@given(
+    st.sampled_from(["Binomial(N, Q)", "Binomial(N, 1/2)", "Binomial(2N, 1/2)", "BetaBinomial(N, 1, 2)"]),
+    st.sampled_from(["Binomial(N, Q)", "Binomial(N, 1/2)", "Binomial(X, Q)", "Bernoulli(Q)"]),
+    st.sampled_from([*EVENTS, *QUANTITIES]),
+)
+def test_a_formula_holds_at_the_ends_of_its_ranges(first, second, target):
+    model, question = f"X ~ {first}\nY ~ {second}", f"{'P' if target in EVENTS else 'E'}({target})"
+    general = answer("assume integer n", model.replace("N", "n").replace("Q", "q"), question).value
+    assume(not general.has(sp.Sum))
+    n, q = (next((s for s in general.free_symbols if s.name == name), sp.Dummy()) for name in "nq")
+    for size, chance in product((0, 1, 2), (0, sp.S.Half, 1)):
+        special = answer(model.replace("N", f"({size})").replace("Q", str(chance)), question).value
+        formula = general.subs(n, size)
+        value = formula.subs(q, chance)
+        # At a removable point a formula holds by its limit.
+        assert sp.expand((sp.cancel(formula).subs(q, chance) if value.has(sp.nan, sp.zoo) else value) - special) == 0

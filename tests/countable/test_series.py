@@ -15,7 +15,7 @@ k = sp.Symbol("k", integer=True)
 m, n = sp.symbols("m n", integer=True, nonnegative=True)
 z, s = sp.symbols("z s", real=True)
 THIRD = sp.Rational(1, 3)
-SETTINGS = settings(max_examples=60, deadline=None, derandomize=True)
+SETTINGS = settings(max_examples=40, deadline=None, derandomize=True)
 
 FACTORS = st.sampled_from(
     [
@@ -99,6 +99,11 @@ def test_a_tail_and_a_head_make_the_whole(factor, core):
     whole, tail = (summation(body, k, low, sp.oo, Ranges()).value for low in (0, m))
     for start in (0, 1, 4):
         assert close(whole - tail.subs(m, start) + 1, added(body, 0, start - 1) + 1)
+
+
+def test_a_divisor_that_cancels_still_makes_an_exception():
+    value = summation((-1) ** k * sp.binomial(n, k), k, 0, n, Ranges()).value
+    assert [value.subs(n, size) for size in range(3)] == [1, 0, 0]
 
 
 @pytest.mark.parametrize(

@@ -187,8 +187,6 @@ def _agree(value: sp.Expr, stated: sp.Expr, ranges: Ranges) -> bool:
 
 def _with_exceptions(found: Summation, ranges: Ranges) -> sp.Expr:
     """The value, with a piece for each inner value of a symbol at which it divides by zero though the sum does not."""
-    if not found.value.free_symbols:
-        return found.value
     own = found.body.atoms(sp.Pow)
     divisors = [p.base for p in found.value.atoms(sp.Pow) if p.exp.is_negative and p.base.free_symbols and p not in own]
     divisors += [divisor for part in found.parts for divisor in part.divisors if divisor.free_symbols]

@@ -57,7 +57,7 @@ def _every_nth(term: Term, low: sp.Expr, stride: int, offset: sp.Expr, ranges: R
     residue, start = offset % stride, -(offset // stride)
     if -1 in ranges.signs(term.base) or not (low - start).is_Integer or low - start > MOST_TERMS:
         return None
-    x, root = sp.Dummy(positive=True), ranges.refined(sp.powdenest(term.base ** sp.Rational(1, stride)))
+    x, root = sp.Dummy(positive=True), ranges.refined(sp.powdenest(sp.factor(term.base) ** sp.Rational(1, stride)))
     angles = [2 * sp.pi * turn / stride for turn in range(stride)]
     moment = (
         sp.Add(*(sp.exp(x * sp.cos(a)) * sp.cos(x * sp.sin(a) - residue * a) for a in angles)) / stride / x**residue

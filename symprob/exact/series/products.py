@@ -49,7 +49,7 @@ def cancelled(gammas: dict[sp.Expr, int]) -> tuple[dict[sp.Expr, int], sp.Expr]:
 def collected(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     """Each product in the value with one power of each base and as few factorials as possible.
 
-    >>> n, p = sp.Symbol("n", integer=True), sp.Symbol("p", positive=True)
+    >>> n, p = sp.Symbol("n", integer=True, positive=True), sp.Symbol("p", positive=True)
     >>> collected(sp.factorial(n) / sp.factorial(n - 1) * (1 - p) ** n * (1 + p / (1 - p)) ** n, Ranges((p < 1,)))
     n
     """
@@ -94,7 +94,8 @@ def _factorials(gammas: dict[sp.Expr, int]) -> Iterator[sp.Expr]:
 def _bases(base: sp.Expr, whole: bool, ranges: Ranges) -> list[tuple[sp.Expr, sp.Expr]]:
     """A base as powers of factors that are not negative; as it is, if that might change a power of it."""
     number, factored = (base if base.is_Atom or base.has(sp.Sum) else sp.factor(base)).as_coeff_Mul()
-    found, unsigned = [], []
+    found: list[tuple[sp.Expr, sp.Expr]] = []
+    unsigned: list[tuple[sp.Expr, sp.Expr]] = []
     for factor in sp.Mul.make_args(factored) if factored != 1 else ():
         part, power = factor.as_base_exp() if factor.is_Pow and factor.exp.is_Integer else (factor, sp.S.One)
         signs = ranges.signs(part)

@@ -46,7 +46,7 @@ def sum_ball(series: sp.Sum, point: Point) -> Any:
             found, start = found + between(start, end), end
             if not tail.upper() > found.rad() + abs(found.mid()) * arb(2) ** -ctx.prec:
                 return found + arb(0, tail.upper())
-        end *= 2
+        end += end - int(first)
     return NO_BALL
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
+from typing import Any
 
 import sympy as sp
 
@@ -15,7 +16,10 @@ from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Listing, Switch
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, symbols_in
+from symprob.model.variables import Variable, is_finite, symbols_in
+
+# A finite model comes here only if it was too large to list; sums help when a few vast variables made it so.
+_FEW = 3
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Cell:
         parts = sp.Tuple(self.condition, self.weight, self.key, self.done, *self.indices)
         return index_named(name, {symbol.name for symbol in parts.free_symbols})
 
-    def noting(self, rule: str, **words: object) -> "Cell":
+    def noting(self, rule: str, **words: Any) -> "Cell":
         return replace(self, remarks=(*self.remarks, Derived(None, lambda: [step(rule, **words)])))
 
     def where(self, *conditions: sp.Basic) -> "Cell":
@@ -91,6 +95,8 @@ def index_for(quantity: sp.Basic, taken: set[str]) -> sp.Dummy:
 def cells_of(problem: Problem, event: sp.Basic, quantity: sp.Expr, key: tuple[sp.Basic, ...] = ()) -> list[Cell]:
     """The quantity times the joint mass, on the event. Variables with listed values are taken one value at a time."""
     variables = problem.unconditioned.variables(event, quantity, *key)
+    if len(variables) > (_FEW if all(is_finite(v.law) for v in variables) else limits.LATTICE_DIMENSIONS):
+        raise Unsolved("countable.too_many_sums", limit=limits.LATTICE_DIMENSIONS)
     taken = names_in(problem, event, quantity, *key)
     draws: dict[Variable, list[Variable]] = {}
     for variable in variables:
@@ -107,8 +113,6 @@ def cells_of(problem: Problem, event: sp.Basic, quantity: sp.Expr, key: tuple[sp
         cells = [cell for cell in cells if cell.condition is not sp.false and cell.weight != 0]
         if len(cells) > limits.LATTICE_CELLS:
             raise Unsolved("countable.too_many_cells", limit=limits.LATTICE_CELLS)
-    if any(len(cell.indices) > limits.LATTICE_DIMENSIONS for cell in cells):
-        raise Unsolved("countable.too_many_sums", limit=limits.LATTICE_DIMENSIONS)
     return [replace(cell, point=sp.Tuple(*cell.indices)) for cell in cells]
 
 
@@ -125,7 +129,11 @@ def _drawn(cell: Cell, law: Distribution, used: list[Variable], indices: dict[Va
         own = tuple(indices[sibling] for sibling in siblings)
         point = sp.Tuple(*own) if len(own) > 1 else own[0]
         placed = cell.at(dict(zip(siblings, own, strict=True))).where(law.support(point))
-        yield replace(placed, weight=placed.weight * law.density(point), indices=(*placed.indices, *own[::-1]))
+        yield replace(
+            placed,
+            weight=placed.weight * sp.powsimp(law.density(point), combine="exp"),
+            indices=(*placed.indices, *own[::-1]),
+        )
         return
     for value, chance in outcomes:
         if chance != 0:

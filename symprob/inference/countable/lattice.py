@@ -101,11 +101,13 @@ class Lattice:
 
     def _listed(self, cell: Cell, k: sp.Symbol) -> list[Cell]:
         """A cell for each value of an index that has few."""
-        within = self.ranges.assuming(cell.condition)
+        # A product of indices is bounded more easily with the links between them left out.
+        apart = [part for part in conjuncts(cell.condition) if len(part.free_symbols) == 1 or _curved(part)]
+        known = dict.fromkeys([self.ranges.assuming(cell.condition), Ranges(tuple(apart))])
 
         def reach(side: int) -> int:
             def beyond(end: int) -> bool:
-                return within.assuming(compare(side * k, ">", end)).empty
+                return any(within.assuming(compare(side * k, ">=", end + 1)).empty for within in known)
 
             if not beyond(_WIDEST):
                 raise Unsolved("countable.infinitely_many" if cell.key else "inference.no_method")
@@ -117,7 +119,7 @@ class Lattice:
     def _over(self, cell: Cell, k: sp.Symbol) -> list[Cell]:
         """The cell summed over k or, if its conditions on k are not yet limits, brought nearer to that."""
         if (node := periodic_part(cell, k)) is not None:
-            return by_residues(cell, k, node)
+            return by_residues(cell, k, node, self.ranges)
         own, others = sp.sift(conjuncts(cell.condition), lambda part: part.has(k), binary=True)
         for relation in own:
             rest = [part for part in (*own, *others) if part is not relation]
@@ -126,7 +128,7 @@ class Lattice:
             simpler = within.reduced(linearised(relation, k, within)) if simpler is relation else simpler
             if simpler is not relation:
                 return [replace(cell, condition=all_of([*rest, simpler]))]
-            if isinstance(relation, sp.Eq) or slope_of(relation.lhs - relation.rhs, k).has(*cell.indices):
+            if isinstance(relation, sp.Eq) or (relation.lhs - relation.rhs).diff(k).has(*cell.indices):
                 raise Unsolved("countable.condition", condition=relation)
         outer = self.ranges.assuming(*others)
         lows, highs = limits(own, k, outer)
@@ -141,6 +143,10 @@ class Lattice:
                 ranges = outer.assuming(*region, *tests)
                 found.append(_between(replace(cell, condition=all_of([*others, *region])), k, low, high, ranges))
         return found
+
+
+def _curved(relation: sp.Basic) -> bool:
+    return any(term.as_coeff_Mul()[1].args for term in sp.Add.make_args(relation.lhs - relation.rhs))
 
 
 def _shared_total(cell: Cell) -> sp.Expr | None:

@@ -23,6 +23,7 @@ from symprob.inference.countable.pieces import arranged
 from symprob.inference.countable.relations import interval
 from symprob.inference.countable.totals import Total, evidence_of, share, terms_of, total_of
 from symprob.inference.dispatch import Expressions
+from symprob.inference.rules.structure import row_order
 from symprob.model.problem import Problem
 
 Rows = dict[tuple[sp.Basic, ...], sp.Expr]
@@ -38,8 +39,7 @@ def rows(problem: Problem, quantities: Expressions) -> Derived[Rows]:
         groups.setdefault(cell.key, []).append(cell)
     if len(groups) > 1 and any(key.free_symbols for key in groups):
         raise Unsolved("countable.infinitely_many")
-    order = sorted(groups, key=lambda key: [(0, v, "") if v.is_comparable else (1, 0, str(v)) for v in key])
-    totals = {tuple(key): Total([], groups[key], possible.ranges) for key in order}
+    totals = {tuple(key): Total([], groups[key], possible.ranges) for key in sorted(groups, key=row_order)}
     chances = {key: arranged([found.terms, terms], share, possible.ranges) for key, found in totals.items()}
     table = {key: chance for key, chance in chances.items() if chance}
 

@@ -63,7 +63,7 @@ def _solved(relation: Relational, points: Sequence[sp.Basic]) -> Relational:
     """The relation with a point, or else some symbol, alone on its left."""
     if relation.has(sp.exp) and len(relation.free_symbols) == 1:
         with suppress(Unsolved):
-            undone = inverted(relation, *relation.free_symbols, Ranges())
+            undone = inverted(relation, next(iter(relation.free_symbols)), Ranges())
             relation = undone if isinstance(undone, Relational) else relation
     gap = relation.lhs - relation.rhs
     for symbol in (*(p for p in points if p.is_Symbol), *sorted(gap.free_symbols, key=sp.default_sort_key)):

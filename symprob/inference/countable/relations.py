@@ -130,7 +130,19 @@ def limits(relations: list[Relational], k: sp.Symbol, within: Ranges) -> tuple[l
             lows.append(floor(value) + 1 if sign == ">" else ceiling(value))
         else:
             highs.append(ceiling(value) - 1 if sign == "<" else floor(value))
-    return list(dict.fromkeys(lows)), list(dict.fromkeys(highs))
+    below, above = (list(dict.fromkeys(_settled(end, within) for end in ends)) for ends in (lows, highs))
+    return below, above
+
+
+def _settled(end: sp.Expr, within: Ranges) -> sp.Expr:
+    """The limit with a number for each floor or ceiling that the ranges keep to one small value."""
+    values = {
+        node: sp.Integer(value)
+        for node in end.atoms(sp.floor, sp.ceiling)
+        for value in (-1, 0, 1)
+        if within.holds(unrounded(compare(node, "==", value)))
+    }
+    return end.xreplace(values)
 
 
 def interval(relations: Sequence[sp.Basic], k: sp.Symbol, ranges: Ranges) -> tuple[sp.Expr, sp.Expr] | None:

@@ -5,7 +5,8 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
 from symprob.inference.countable.cells import Cell
 
@@ -21,7 +22,7 @@ def periodic_part(cell: Cell, k: sp.Symbol) -> sp.Expr | None:
     for part in (cell.condition, cell.key, cell.weight):
         for node in sp.postorder_traversal(part):
             periodic = isinstance(node, sp.Mod | sp.floor | sp.ceiling) or (part is not cell.weight and _is_sign(node))
-            periodic = periodic or (isinstance(node, sp.sin | sp.cos) and node.has(sp.pi))
+            periodic = periodic or (isinstance(node, sp.sin | sp.cos) and node.args[0].diff(k).has(sp.pi))
             if periodic and node.has(k):
                 return node
     return None
@@ -34,7 +35,7 @@ def _phase(node: sp.Expr) -> sp.Expr:
     return node.exp / 2 if node.is_Pow else node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
 
 
-def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell]:
+def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> list[Cell]:
     """The cell as one for each residue class of k, on which the node is simple."""
     if filtered := _by_alternation(cell, k, node):
         return [filtered]
@@ -43,7 +44,7 @@ def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell]:
     coefficients = [] if polynomial is None else [c.as_content_primitive() for c in polynomial.all_coeffs()[:-1]]
     period = sp.ilcm(1, 1, *(number.q for number, _ in coefficients))
     if not coefficients or not all(rest.is_integer for _, rest in coefficients) or period > _LONGEST_PERIOD:
-        raise Unsolved("countable.condition", condition=node)
+        return [_by_division(cell, k, node, ranges)]
     j = cell.new_index("j") if period > 1 else k
     found = []
     for residue in map(sp.Integer, range(period)):
@@ -61,6 +62,24 @@ def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell]:
         placed = replace(placed, indices=tuple(j if index == k else index for index in cell.indices))
         found.append(placed.noting("countable.residue", k=k, modulus=period, j=j) if period > 1 else placed)
     return found
+
+
+def _by_division(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> Cell:
+    """The cell with a quotient and a remainder as indices in place of k, for a modulus that is large or a symbol."""
+    modulus = k / _phase(node)
+    if (
+        not isinstance(node, sp.Mod | sp.floor)
+        or modulus.has(*cell.indices)
+        or not modulus.is_integer
+        or ranges.sign(modulus) != 1
+    ):
+        raise Unsolved("countable.condition", condition=node)
+    j, r = cell.new_index("j"), cell.new_index("r")
+    placed = cell.at({node: r * node.args[0] / k if isinstance(node, sp.Mod) else j, k: modulus * j + r})
+    placed = replace(placed, indices=(*placed.indices, r, j)).where(compare(r, ">=", 0), compare(r, "<", modulus))
+    if ranges.assuming(cell.condition).holds(compare(k, ">=", 0)):
+        placed = placed.where(compare(j, ">=", 0))
+    return placed.noting("countable.residue", k=k, modulus=modulus, j=j)
 
 
 def _by_alternation(cell: Cell, k: sp.Symbol, node: sp.Expr) -> Cell | None:

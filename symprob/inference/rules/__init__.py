@@ -107,11 +107,11 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
 
 def _generating(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """The mean of e^(tX), where the family of X states it."""
-    variable, *others = variables_in(quantity) or [None]
-    if others or not isinstance(quantity, sp.exp) or variables_in(point := quantity.exp / variable):
+    variables = variables_in(quantity)
+    if len(variables) != 1 or not isinstance(quantity, sp.exp) or variables_in(point := quantity.exp / variables[0]):
         return None
     return means.family_fact(
-        problem, variable, lambda law: law.mgf(point), problem.head("E", quantity), "rules.family_mgf"
+        problem, variables[0], lambda law: law.mgf(point), problem.head("E", quantity), "rules.family_mgf"
     )
 
 

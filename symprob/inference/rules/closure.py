@@ -96,7 +96,7 @@ def _summand(variable: Variable, weight: sp.Expr) -> _Total | None:
         return _Total({variable: weight}, Binomial.of(law.n, 1 - law.p), -law.n)
     if weight != 1:
         scaled = law.affine(weight, sp.S.Zero)
-        return scaled and _Total({variable: weight}, scaled)
+        return _Total({variable: weight}, scaled) if scaled else None
     if isinstance(law, Geometric):
         return _Total({variable: weight}, NegativeBinomial.of(1, law.p), sp.S.One)
     return _Total({variable: weight}, law)
@@ -128,7 +128,7 @@ def _components(lead: Variable, weights: Weights) -> _Total | None:
         share = sp.Add(*(law.weights[place] for place in places))
         return _Total(weights, Beta.of(share, sp.Add(*law.weights) - share))
     marginal = own_law(lead) if len(places) == 1 else None
-    return marginal and _Total(weights, marginal)
+    return _Total(weights, marginal) if marginal else None
 
 
 def fresh_stem(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = "STWVZUQ") -> str:
@@ -191,4 +191,4 @@ def named_law(problem: Problem, quantity: sp.Expr) -> Derived[Distribution] | No
         return None
     law = variable.law if quantity == variable else variable.law.affine(scale, shift)
     rule = "rules.declared" if quantity == variable else "rules.affine"
-    return law and Derived(law, lambda: [step(rule, relation(problem.show(quantity), "~", law))])
+    return Derived(law, lambda: [step(rule, relation(problem.show(quantity), "~", law))]) if law else None

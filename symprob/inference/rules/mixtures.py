@@ -19,6 +19,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch
 from symprob.inference import dispatch
 from symprob.inference.rules.evidence import on_density
+from symprob.inference.rules.structure import row_order
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, is_finite, symbols_in, variables_in
 
@@ -106,11 +107,11 @@ def cases_of(problem: Problem, targets: tuple[sp.Basic, ...]) -> list[Case] | No
         if len({tuple(row[p] for p in telling if p != place) for row in table}) == len(table):
             telling.remove(place)
     found = []
-    for row, prior in table.items():
+    for row, prior in sorted(table.items(), key=lambda item: row_order(item[0][p] for p in telling)):
         case, restated = marked.substituted(dict(zip(part.symbols.values(), row, strict=True)), *asked)
         events = tuple(_event(problem, quantities[p], row[p]) for p in telling)
         if case.condition is not sp.false:
-            case = replace(case, supposed=(*problem.supposed, *events))
+            case = replace(case, supposed=(*problem.supposed, *events), names={**problem.names, **case.names})
             found.append(Case(Logic("comma", events) if len(events) > 1 else events[0], prior, case, restated))
     return found
 
@@ -166,7 +167,7 @@ def mixed(
         return tidy(tidy(whole, ranges) / evidence, ranges) if finite(whole) else whole
 
     points = [target for target in targets if target.is_Symbol and not variables_in(target)]
-    smooth = not all(variable.law.discrete for variable in problem.variables(*targets))
+    smooth = not all(v.law.discrete for v in problem.variables(*targets)) or any(not p.is_integer for p in points)
     if smooth and sp.Tuple(*terms).has(sp.Piecewise) and all(map(finite, terms)) and not evidence.has(sp.Piecewise):
         value = in_order([term / evidence for term in terms], problem.ranges, points, density=density)
     else:

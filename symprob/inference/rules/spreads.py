@@ -71,7 +71,10 @@ def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
     for term in right:
         for source in sources(term) if problem.condition is sp.true else [None]:
             users.setdefault(source, []).append(term)
-    partners = {a: [b for source in (*sources(a), None) for b in users.get(source, ())] for a in left}
+    partners = {
+        a: [b for source in (*sorted(sources(a), key=sp.default_sort_key), None) for b in users.get(source, ())]
+        for a in left
+    }
     pairs = list(dict.fromkeys((a, b) for a in left for b in partners[a]))
     if sum(a != b for a, b in pairs) > _MOST_PAIRS:
         return None

@@ -90,3 +90,8 @@ def likeness(expression: sp.Basic) -> object:
 
 
 _ANY_COPY = sp.Dummy("copy")
+
+
+def row_order(values: Iterable[sp.Basic]) -> list[sp.Expr]:
+    """A key that sorts rows of a table by their numbers, and leaves labels in the order they came."""
+    return [value if value.is_comparable else sp.S.Zero for value in values]
