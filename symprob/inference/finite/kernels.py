@@ -23,9 +23,9 @@ Window = tuple[float, float]
 EVERYTHING: Window = (-math.inf, math.inf)
 
 
-def check_size(count: int, bits: float = 0) -> None:
-    """Refuse a table that would not fit in memory."""
-    if count > limits.FINITE_ROWS:
+def check_size(count: int, bits: float = 0, share: float = 1) -> None:
+    """Refuse a table that would not fit in memory, or in a share of it."""
+    if count > share * limits.FINITE_ROWS:
         raise Unsolved("finite.many_cases", count=count, limit=limits.FINITE_ROWS)
     if count * bits > limits.FINITE_BITS:
         raise Unsolved("finite.long_numbers", count=count, digits=int(bits * math.log10(2)))
@@ -47,6 +47,8 @@ def binomial_rows(trials: int, success: Weight, whole: Weight, window: Window = 
         return Rows(
             values, [math.comb(trials, k) * success**k * failure ** (trials - k) for k in values], whole**trials
         )
+    if (digits := int(trials * math.log10(whole))) > limits.NUMBER_DIGITS:
+        raise Unsolved("finite.long_answer", digits=digits, limit=limits.NUMBER_DIGITS)
     values = _within(0, trials, window, trials * math.log2(whole))
     weights = []
     if values:

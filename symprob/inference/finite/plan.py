@@ -50,9 +50,10 @@ def planned(outputs: Sequence[Node], filters: Sequence[Node], *, carry: bool) ->
         if fold is carried:
             plan.append(Instruction("carry", None, same, (term,)))
             return
-        aggregate, state, column = fold.function, (fold, "state"), term
+        aggregate, state = fold.function, (fold, "state")
+        column = (fold, absorbed[fold]) if aggregate.lift else term
         if aggregate.lift:
-            plan.append(Instruction("apply", column := (fold, "term"), aggregate.lift, (term,)))  # type: ignore[assignment]
+            plan.append(Instruction("apply", column, aggregate.lift, (term,)))
         inputs = (state, column) if absorbed[fold] else (column,)
         plan.append(Instruction("apply", state, aggregate.combine if absorbed[fold] else same, inputs))
         absorbed[fold] += 1

@@ -16,6 +16,7 @@ from symprob.inference.finite.weights import Ring, Rows, Weight
 _BY_VALUE = ("ranked", "distinct", "crowded")
 _MOST_SUMS_IN_TURN = 4
 _MOST_EXCEPTIONS = 3
+_FEWEST_SORTED = 3
 _MOST_PLAIN_VALUES = 6
 
 
@@ -28,6 +29,12 @@ class Pool:
     urn: Node | None = None
     symbolic: bool = False
     members: list[Node] = field(default_factory=list)
+
+    @property
+    def sizes(self) -> Sequence[int] | None:
+        """How many equally likely items have each value, if those are fixed numbers."""
+        sizes = self.weights if self.urn is None else self.urn.function
+        return None if callable(sizes) or kind_of(sizes) != "whole" else sizes
 
 
 def count_pool(pool: Pool, uses: Uses, ring: Ring) -> None:
@@ -65,6 +72,8 @@ def _count(pool: Pool, members: list[Node], uses: Uses, ring: Ring) -> None:
         return
     classes = uses.classes([group[0] for group in alike], pool.values)
     values, rank = [pool.values[kind[0]] for kind in classes], min(member.rank for member in members)
+    if len(alike) == len(groups) == 1 and _in_order(pool, members, classes, uses):
+        return
     if pool.urn is None:
         weights = [sum(pool.weights[place] for place in kind) for kind in classes]
         counts = [urns.counts_with_replacement(constant(len(g)), weights, rank, k) for k, g in enumerate(groups)]
@@ -98,8 +107,7 @@ def _count(pool: Pool, members: list[Node], uses: Uses, ring: Ring) -> None:
 def _by_formula(pool: Pool, members: list[Node], uses: Uses) -> bool:
     """Whether the members feed one fold alone, which has now become a source."""
     (term, fold), *more = uses.exits[members[0]]
-    weights = pool.weights if pool.urn is None else pool.urn.function if pool.urn.role == "constant" else [None]
-    if more or len(fold.inputs) != len(members) or not all(isinstance(weight, int) for weight in weights):
+    if more or len(fold.inputs) != len(members) or (weights := pool.sizes) is None:
         return False
     merged: Counter[Value] = Counter()
     for key, weight in zip(uses.table(term, pool.values), weights, strict=True):
@@ -117,9 +125,26 @@ def _by_formula(pool: Pool, members: list[Node], uses: Uses) -> bool:
     return rows is not None
 
 
+def _in_order(pool: Pool, members: list[Node], classes: list[list[int]], uses: Uses) -> bool:
+    """Whether many order statistics are wanted; then the members have become the draws in increasing order."""
+    ranked = [(term, fold) for term, fold in uses.exits[members[0]] if fold.function.name == "ranked"]
+    keys = ([table[kind[0]] for kind in classes] for table in {uses.table(term, pool.values) for term, _ in ranked})
+    if len(ranked) < _FEWEST_SORTED or (sizes := pool.sizes) is None or any(key != sorted(key) for key in keys):
+        return False
+    if any(len(fold.inputs) != len(members) for _, fold in ranked):
+        return False
+    places = {member: place for place, member in enumerate(members)}
+    for _, fold in ranked:
+        (low, high), terms = fold.function.places, sorted(fold.inputs, key=lambda term: places[uses.owner[term]])
+        fold.become(folded(SUM, fold.kind, terms[low - 1 : high]))
+    held, values = [sum(sizes[place] for place in kind) for kind in classes], [pool.values[kind[0]] for kind in classes]
+    urns.draw_in_order(members, held, values, replaced=pool.urn is None)
+    return True
+
+
 def _by_exceptions(members: list[Node], urn: Node, classes: list[list[int]], pool: Pool, uses: Uses) -> bool:
     """Whether each draw matters only by falling in a few classes of many; then the draws have been rewritten."""
-    if urn.role != "constant" or pool.symbolic or len(classes) < 2 * _MOST_EXCEPTIONS:
+    if pool.sizes is None or len(classes) < 2 * _MOST_EXCEPTIONS:
         return False
     described = []
     for member in members:

@@ -1,13 +1,14 @@
 """Running a circuit: the cases branch at each source, and merge when they agree in all that still matters."""
 
-import math
+import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import chain, compress, repeat
+from itertools import chain, compress, islice, repeat
 from operator import add, mul
 
 from flint import fmpz_mpoly, fmpz_poly
 
+from symprob import limits
 from symprob.errors import Unsolved
 from symprob.inference.finite.kernels import check_size
 from symprob.inference.finite.nodes import Node
@@ -17,18 +18,20 @@ from symprob.inference.finite.values import Value
 from symprob.inference.finite.weights import Rows, Weight, common_factor, common_multiple, divided
 
 _WIDEST_CARRIED_TERM = 2_000
+_BATCH = 256
 
 
 class Budget:
-    """The work that one question may take, counted in operations on a cell of a table."""
+    """A share of the processor time and of the rows that one table may take."""
 
-    def __init__(self, operations: int) -> None:
-        self.limit = self.left = operations
+    def __init__(self, share: float) -> None:
+        self.share, self.deadline = share, time.process_time() + share * limits.FINITE_SECONDS
 
-    def spend(self, operations: float) -> None:
-        self.left -= int(operations)
-        if self.left < 0:
-            raise Unsolved("finite.much_work", limit=self.limit)
+    def check(self, rows: int, bits: float = 0) -> None:
+        """Refuse to go on to a table of this size, or once the time is up."""
+        check_size(rows, bits, self.share)
+        if time.process_time() > self.deadline:
+            raise Unsolved("finite.much_work", count=rows, limit=limits.FINITE_SECONDS)
 
 
 class _CannotCarry(Exception):
@@ -54,7 +57,7 @@ class _Cases:
     def apply(self, order: Instruction) -> None:
         columns = [self.column(key) for key in order.inputs]
         self.columns[order.result] = list(columns[0] if order.function is same else map(order.function, *columns))
-        self.budget.spend(len(self.weights))
+        self.budget.check(len(self.weights))
 
     def keep(self, order: Instruction) -> None:
         kept = self.columns[order.inputs[0]]
@@ -65,22 +68,22 @@ class _Cases:
         self.columns = {key: list(change(column)) for key, column in self.columns.items()}
         self.weights, self.factors = list(change(self.weights)), list(change(self.factors))
         self.shifts = self.shifts and list(change(self.shifts))
-        self.budget.spend(len(self.weights) * len(self.columns) / 2)
 
     def _branch(self, counts: list[int]) -> None:
-        check_size(sum(counts) * max(len(self.columns), 12) // 12)
+        self.budget.check(sum(counts) * max(len(self.columns), 12) // 12)
         self._reshape(lambda column: chain.from_iterable(map(repeat, column, counts)))
 
     def draw(self, order: Instruction) -> None:
         self.merge()
         keys = list(zip(*map(self.column, order.inputs), strict=True)) if order.inputs else [()] * len(self.weights)
         laws: dict[tuple[Value, ...], Rows] = {}
-        count = 0
+        count = listed = 0
         for key, uses in Counter(keys).items():
             laws[key] = order.function(*key)
-            check_size(count := count + uses * len(laws[key].values))
-            self.budget.spend(20 + len(laws[key].values) * _cost(laws[key].denominator))
+            self.budget.check(count := count + uses * len(laws[key].values))
+            self.budget.check(listed := listed + len(laws[key].values), _bits(laws[key].denominator))
         common = common_multiple(rows.denominator for rows in laws.values())
+        self.budget.check(listed, _bits(common))
         scaled = {}
         for key, rows in laws.items():
             scale = divided(common, rows.denominator)
@@ -118,18 +121,12 @@ class _Cases:
         weights: Iterable[Weight] = map(mul, self.weights, self.factors)
         if self.shifts is not None:
             weights = map(fmpz_poly.left_shift, map(fmpz_poly, weights), self.shifts)
-        middle = len(self.weights) // 2
-        size, factor = _cost(self.weights[middle]), _cost(self.factors[middle])
-        self.budget.spend(len(self.weights) * (3 + len(self.columns) / 2 + size + factor + size * factor))
         merged: dict[tuple[Value, ...], Weight] = {}
-        bits = 500 * (size + factor)
-        for key, weight in zip(zip(*self.columns.values(), strict=True), weights, strict=True):
-            if key in merged:
-                merged[key] += weight
-            else:
-                merged[key] = weight
-                if not len(merged) & 1023:
-                    check_size(len(merged), bits)
+        rows = zip(zip(*self.columns.values(), strict=True), weights, strict=True)
+        while batch := list(islice(rows, _BATCH)):
+            for key, weight in batch:
+                merged[key] = merged[key] + weight if key in merged else weight
+            self.budget.check(len(merged), _bits(weight))
         merged = {key: weight for key, weight in merged.items() if weight != 0}
         if self.best:
             merged = _undominated(merged)
@@ -151,13 +148,11 @@ class _Cases:
         self.denominator = divided(self.denominator, shared)
 
 
-def _cost(weight: Weight) -> float:
-    """The time of an addition of such weights, in operations on a cell."""
+def _bits(weight: Weight) -> int:
+    """About how much memory a weight takes."""
     if isinstance(weight, int):
-        return weight.bit_length() / 1000
-    if isinstance(weight, fmpz_poly):
-        return 15 + len(weight) * (0.2 + weight.height_bits() / 2000)
-    return 1 + math.sqrt(len(weight)) + len(weight) / 4
+        return weight.bit_length()
+    return len(weight) * (64 + weight.height_bits() if isinstance(weight, fmpz_poly) else 256)
 
 
 def _undominated(merged: dict[tuple[Value, ...], Weight]) -> dict[tuple[Value, ...], Weight]:

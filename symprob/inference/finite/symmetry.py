@@ -24,7 +24,8 @@ def by_pattern(members: Sequence[Node], users: dict[Node, list[Node]], values: i
         return Rows(range(len(weights)), weights, values)
 
     seen = constant(0)
-    for member in sorted(members, key=lambda node: node.rank):
+    # One that is compared with most of the others goes first, or they would all have to wait for it.
+    for member in sorted(members, key=lambda node: (2 * len(users[node]) < len(members), node.rank)):
         member.become(Node("source", kernel, (seen,), "whole", member.bits / 2, member.rank))
         seen = mapped(lambda before, value: max(before, value + 1), "whole", seen, member)
     return True

@@ -9,7 +9,6 @@ from functools import cached_property, lru_cache, partial
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob import limits
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import SIGNS, conjuncts
 from symprob.families.distribution import Family
@@ -107,7 +106,7 @@ def tally(problem: Problem, quantities: Sequence[sp.Basic] = (), *, best: bool =
     attempts, capacity = _attempts(problem, tuple(quantities), best), 4
     while not (known := [found for spent, found in attempts.items() if isinstance(found, Tally) or spent >= effort]):
         try:
-            budget = Budget(int(effort * limits.FINITE_OPERATIONS))
+            budget = Budget(effort)
             attempts[effort] = _tally(problem, tuple(quantities), Ring(capacity), budget, best)
         except RingFull:
             capacity *= 4

@@ -97,3 +97,27 @@ def draw_by_exceptions(
         outcome = Node("source", partial(kernel, usual, exceptions), (pins,), "any", 1.5, (*rank, place))
         member.become(mapped(lambda drawn: values[drawn[0]], member.kind, outcome))
         pins = mapped(cache(partial(pinned, place)), "any", pins, outcome)
+
+
+def draw_in_order(members: Sequence[Node], sizes: Sequence[int], values: Sequence[Value], *, replaced: bool) -> None:
+    """Make the members the draws sorted by class. The state is the last draw's class and the number more in it."""
+    ways = pow if replaced else math.comb
+    beyond = [*accumulate(reversed(sizes), initial=0)][::-1]
+
+    def kernel(left: int, state: tuple[int, int]) -> Rows:
+        if state[1]:
+            return Rows([(state[0], state[1] - 1)], [1])
+        weights = {
+            (kind, count - 1): ways(sizes[kind], count)
+            * ways(beyond[kind + 1], left - count)
+            * (math.comb(left, count) if replaced else 1)
+            for kind in range(state[0] + 1, len(sizes))
+            for count in range(1, left + 1)
+        }
+        possible = {after: weight for after, weight in weights.items() if weight}
+        return Rows(list(possible), list(possible.values()), ways(beyond[state[0] + 1], left))
+
+    state = constant((-1, 0))
+    for place, member in enumerate(members):
+        state = Node("source", partial(kernel, len(members) - place), (state,), "any", member.bits, member.rank)
+        member.become(mapped(lambda drawn: values[drawn[0]], member.kind, state))

@@ -20,7 +20,8 @@ class Mean(sp.Expr):
 def is_negated(term: sp.Expr) -> bool:
     """Whether the term starts with a minus sign."""
     coefficient = term.args[0] if term.is_Mul else term
-    return bool(coefficient.is_Number and coefficient.is_extended_negative)
+    # Sympy finds the sign of a fraction by evaluating it, which is slow for a long one.
+    return bool(coefficient.p < 0 if coefficient.is_Rational else coefficient is -sp.oo)
 
 
 def ordered_terms(value: sp.Add) -> list[sp.Expr]:
@@ -80,11 +81,9 @@ def _with_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp
 
 
 def _is_deviation(value: sp.Expr) -> bool:
-    """Whether the value is something less a mean."""
-    subtracted = [-term for term in value.args if is_negated(term)]
-    return (
-        len(subtracted) == 1 and subtracted[0].is_Symbol and subtracted[0].name == "mu" and len(value.free_symbols) > 1
-    )
+    """Whether the value is an observation less a mean."""
+    subtracted = [getattr(-term, "name", "") for term in value.args if is_negated(term)]
+    return subtracted == ["mu"] and any(symbol.name[0] in "xyzXYZ" for symbol in value.free_symbols)
 
 
 def _is_complement(value: sp.Expr) -> bool:

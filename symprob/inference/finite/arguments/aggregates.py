@@ -114,7 +114,9 @@ def _coincidences(asked: Asked, quantity: sp.Basic, events: list[sp.Basic]) -> L
         signed = show(-1) ** (J - k) * choose(J, k) if k else show(-1) ** J
         return Operator("sum", signed * Name("S", show(J)), show(J), show(k), show(size))
 
-    return Law([step("finite.joint_sums", *lines, Dots(), size=size), step("finite.exactly_k", general)], term)
+    return Law(
+        [step("finite.joint_sums", *lines, Dots(), size=size, j=J), step("finite.exactly_k", general, k=K)], term
+    )
 
 
 def _monomial(power: sp.Basic, coefficient: object = 1) -> Formula:
@@ -146,7 +148,7 @@ def _total(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | Non
     ]
     expansion = total([*(_monomial(k, weight) for weight, k in leading), *[Dots()] * (len(keys) > 3)])
     line = relation(applied("G", Z), "=", product(factors), "=", expansion / found.total if whole else expansion)
-    steps = [step("finite.generating", line, quantity=problem.show(quantity))]
+    steps = [step("finite.generating", line, k=K, power=Z**K, quantity=problem.show(quantity))]
     law = parts[0].law if isinstance(parts[0], Variable) and len(kinds) == 1 else None
     if not isinstance(law, EquallyLikely) or parts[0].parents:
         return Law(steps, _read_off(asked, quantity))
@@ -182,8 +184,8 @@ def _extreme(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | N
         return show(now) ** size - show(before) ** size if before else show(now) ** size
 
     if place in (1, size):
-        return Law([step("finite.least", line) if place == 1 else step("finite.greatest", line)], term)
-    return Law([step("finite.order_statistic", line, place=place)], _read_off(asked, quantity))
+        return Law([step("finite.least" if place == 1 else "finite.greatest", line, k=K)], term)
+    return Law([step("finite.order_statistic", line, place=place, k=K)], _read_off(asked, quantity))
 
 
 def _kept(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law:
@@ -206,7 +208,7 @@ def _kept(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law:
         relation(applied(Name("B", show(v)), Z), "=", beating),
         relation(Name("w", show((v, J))), "=", Operator("sum", ties, show(m), show(kept - J), show(size - J))),
     )
-    said = step("finite.kept", *lines, size=size, kept=kept, quantity=problem.show(quantity))
+    said = step("finite.kept", *lines, size=size, kept=kept, v=v, j=J, m=m, quantity=problem.show(quantity))
     return Law([said], _read_off(asked, quantity))
 
 
@@ -232,7 +234,7 @@ def _different(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law |
         if sum(key[1] == next(reversed(inside))[1] for key in inside) == 1:
             line = relation(problem.head("P", relation(problem.show(quantity), "=", size)), "=", term(sp.Integer(size)))
             return Law([step("finite.all_different", line, size=size, values=values)], term)
-    return Law([step("finite.occupancy", general, size=size, values=values)], term)
+    return Law([step("finite.occupancy", general, k=K, size=size, values=values)], term)
 
 
 _LAWS: tuple[Callable[[Asked, sp.Basic, list[sp.Basic]], Law | None], ...] = (_count, _total, _extreme, _different)

@@ -16,7 +16,7 @@ from symprob.inference.finite.values import Undecided
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
-EFFORT = 0.1
+EFFORT = 0.04
 """The share of a question's work that any one number in its working may take."""
 FAILURES = (SymprobError, Undecided)
 """An argument that meets one of these does not apply."""

@@ -8,7 +8,7 @@ from itertools import product
 import sympy as sp
 
 from symprob.inference.finite.circuit import Circuit
-from symprob.inference.finite.nodes import Node, cone, kind_of
+from symprob.inference.finite.nodes import Node, cone
 from symprob.inference.finite.uses import Uses
 from symprob.inference.finite.values import Judge, Value
 from symprob.inference.finite.weights import Ring
@@ -95,13 +95,7 @@ def hands_of(problem: Problem, event: sp.Basic) -> Hands | None:
     (pool,), nodes = circuit.pools.values(), cone([root])
     uses = Uses([root], pool.members, signed=False)
     members = [member for member in pool.members if uses.exits[member]]
-    held = pool.weights if pool.urn is None else pool.urn.function
-    if (
-        not members
-        or len(members) != sum(n.role == "source" for n in nodes)
-        or callable(held)
-        or kind_of(held) != "whole"
-    ):
+    if not members or len(members) != sum(node.role == "source" for node in nodes) or (held := pool.sizes) is None:
         return None
     classes = uses.classes(members, pool.values)
     kinds = [[pool.values[place] for place in kind] for kind in classes]

@@ -93,7 +93,7 @@ def modes_working(problem: Problem, quantities: Sequence[sp.Basic], best: list[t
         if path := stages.viterbi(problem, quantities):
             return [*path, step("finite.trace_back", *peaks)]
     with suppress(*FAILURES):
-        tally(problem, quantities, effort=EFFORT / 10)
+        tally(problem, quantities, effort=EFFORT)
         return [*law_working(problem, quantities), step("finite.greatest_entry", *peaks)]
     return [step("finite.best_histories", *peaks)]
 

@@ -140,4 +140,6 @@ def multiplication(asked: Asked) -> Steps | None:
         return None
     if asked.depth > 1 or is_long(asked.problem.variables(asked.event)):
         return None
-    return _multiplied(asked, *_factors(asked))
+    steps = _multiplied(asked, *_factors(asked))
+    # A factor that is found from the definition of conditional probability would make the argument circular.
+    return None if not steps or any(said.rule == "finite.conditional" for said in steps) else steps

@@ -109,12 +109,8 @@ def _values_seen(problem: Problem, quantity: Distinct, value: sp.Expr) -> list[S
 
     kinds, v = Counter(map(found.chance, found.weights.values())), Name("v")
     general = Operator("sum", problem.head("P", Name("A", v)), v)
-    return [
-        step(
-            "finite.values_seen",
-            chain(problem.head("E", quantity), general, added(list(kinds.items()), 6, appears), value),
-        )
-    ]
+    line = chain(problem.head("E", quantity), general, added(list(kinds.items()), 6, appears), value)
+    return [step("finite.values_seen", line, v=v, A=Name("A", v))]
 
 
 def _weighted(kind: Alike, moment: object) -> Formula:

@@ -115,7 +115,14 @@ def recurrence(problem: Problem, event: sp.Basic, quantities: Sequence[sp.Basic]
     """The steps up to the last stage, and its number."""
     stages = Stages(problem, event, quantities)
     rule = relation(_forward(T, S), "=", Operator("sum", _forward(T - 1, R) * applied(Name("p", show(T)), R, S), R))
-    steps = [step("finite.recurrence_event" if event is not sp.true else "finite.recurrence", rule, count=stages.count)]
+    words = {
+        "count": stages.count,
+        "alpha": Name("alpha", show(T)),
+        "p": applied(Name("p", show(T)), R, S),
+        "r": R,
+        "s": S,
+    }
+    steps = [step("finite.recurrence" if event is sp.true else "finite.recurrence_event", rule, **words)]
     shown = 0
     for stage in range(1, min(stages.count, 2 * _ROWS_SHOWN)):
         state = stages.state(stage)
@@ -154,7 +161,8 @@ def viterbi(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps | None:
         return None
     best = applied(Name("delta", show(T - 1)), R) * applied(Name("p", show(T)), R, S)
     rule = relation(applied(Name("delta", show(T)), S), "=", Operator("max", best, R))
-    steps = [step("finite.viterbi", rule, quantities=point([problem.show(q) for q in quantities]))]
+    words = {"delta": Name("delta", show(T)), "p": applied(Name("p", show(T)), R, S), "r": R, "s": S}
+    steps = [step("finite.viterbi", rule, quantities=point([problem.show(q) for q in quantities]), **words)]
     for stage in range(1, _ROWS_SHOWN + 1):
         row: Chances = {}
         for path, joint in stages.row(stage, quantities[:stage]).items():
