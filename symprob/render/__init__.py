@@ -12,6 +12,7 @@ from symprob.render.sheet import elements_of
 
 if TYPE_CHECKING:
     from symprob.derivation.answer import Answer
+    from symprob.derivation.steps import Step
 
 
 def render_block(block: Block, format: str, options: Options, earlier: Sequence[Block] | None = ()) -> str:
@@ -35,6 +36,15 @@ def render_answer(answer: Answer, format: str = "text", **options: Any) -> str:
     """One answer with its derivation, as a whole document."""
     chosen = Options(**options)
     return frames.assembled([render_block(Result("", answer=answer), format, chosen, None)], format, chosen)
+
+
+def render_steps(steps: Iterable[Step], format: str) -> str:
+    """Steps that answer no question, such as those that describe a model."""
+    from symprob.render.solution import Solution
+
+    options, writer = Options(), frames.writer(format)
+    solution = Solution.styled(options, writer.style(options))
+    return "".join(writer.piece(solution.paragraph("premise", "", said), options) for said in steps)
 
 
 def save(blocks: Iterable[Block | Answer], path: str | Path, **options: Any) -> None:

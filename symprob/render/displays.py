@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symprob.derivation.formula import Cases, Formula, Numeral, Relation
+from symprob.derivation.formula import Cases, Formula, Name, Numeral, Phrase, Relation, phrase
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Display, Exhibit, Picture, Table
 from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, last, row
@@ -38,12 +38,25 @@ def is_rounded(formula: Formula) -> bool:
 
 def linked(chain: Chain, composer: Composer) -> list[Box]:
     """The head, then each link after its sign. A link that prints like the one before it is dropped."""
-    boxes, previous = [composer.box(chain.head)], composer.box(chain.head)
-    for link in chain.links:
+    links, clauses = zip(*(_without_where(composer.resolved(link)) for link in (chain.head, *chain.links)), strict=True)
+    # One "where" that serves the whole chain goes at its end, lest the next link seem to continue it.
+    shared = set(clauses) - {None}
+    links = links if len(shared) == 1 else (chain.head, *chain.links)
+    previous = composer.box(links[0])
+    boxes = [previous]
+    for link in links[1:]:
         if (box := composer.box(link)) != previous:
             boxes.append(row(Atom("relation", "≈" if is_rounded(link) else "="), box))
             previous = box
+    if len(shared) == 1:
+        boxes[-1] = row(boxes[-1], composer.box(phrase("render.where", formula=Name(""), clauses=shared.pop())))
     return boxes
+
+
+def _without_where(link: Formula) -> tuple[Formula, Formula | None]:
+    if isinstance(link, Phrase) and link.key == "render.where":
+        return dict(link.words)["formula"], dict(link.words)["clauses"]
+    return link, None
 
 
 def _displays(chain: Chain, composer: Composer) -> Iterator[Display]:

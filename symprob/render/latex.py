@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from symprob.render.document import Options
-from symprob.render.elements import Display, Element, Exhibit, Paragraph, Runs, Source, Style, Table, Title, printable
+from symprob.render.elements import Display, Element, Exhibit, Paragraph, Source, Style, Table, Title, printable
 from symprob.render.latex_math import SYMBOLS, displayed, typed
 from symprob.render.typeset.boxes import Box, ems, is_tall
 from symprob.render.typeset.breaking import Room, broken
@@ -66,16 +66,18 @@ def escaped(text: str) -> str:
     return text.replace("\2", "}}")
 
 
-def _inline(box: Box) -> str:
+def _inline(box: Box, large: bool) -> str:
     # Parts short enough to move to the next line, as TeX does not break inside brackets or after a comma.
     parts = [
-        rf"\displaystyle {typed(part)}" if is_tall(part) else typed(part) for part in broken(box, _ROOM.scaled(0.45))
+        rf"\displaystyle {typed(part)}" if large and is_tall(part) else typed(part)
+        for part in broken(box, _ROOM.scaled(0.45))
     ]
     return r"\allowbreak".join(f"${'{}' * bool(place)}{part}$" for place, part in enumerate(parts) if part)
 
 
-def _sentence(runs: Runs) -> str:
-    return "".join(escaped(run) if isinstance(run, str) else _inline(run) for run in runs)
+def _sentence(paragraph: Paragraph) -> str:
+    large = paragraph.role != "step"
+    return "".join(escaped(run) if isinstance(run, str) else _inline(run, large) for run in paragraph.runs)
 
 
 def _paged(display: Display) -> Iterator[Display]:
@@ -130,14 +132,14 @@ def _exhibits(exhibits: tuple[Exhibit, ...]) -> Iterator[str]:
 def paragraph_text(paragraph: Paragraph) -> str:
     """A paragraph's sentence, and then what it introduces, with no macro of ours."""
     shown = (rf"\[ {block} \]" for exhibit in paragraph.exhibits for block in _blocks(exhibit))
-    return "\n".join((_sentence(paragraph.runs), *shown))
+    return "\n".join((_sentence(paragraph), *shown))
 
 
 def piece(element: Element, options: Options) -> str:
     """A title or a paragraph, in the macros of `templates/macros.tex`."""
     if isinstance(element, Title):
         return f"\n\\section*{{{escaped(element.text)}}}\n" if element.text else "\n\\symprobrule\n"
-    body = "\n".join(filter(None, (_sentence(element.runs), *_exhibits(element.exhibits))))
+    body = "\n".join(filter(None, (_sentence(element), *_exhibits(element.exhibits))))
     if element.role == "prose":
         return f"\n{body}\n\n"
     return f"\\symprob{element.role}{{{escaped(element.label)}}}{{{body}}}\n"

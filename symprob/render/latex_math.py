@@ -37,6 +37,8 @@ _OPERATORS = ("ln", "log", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arct
 # TeX spaces its operators by itself.
 _OPERATOR = rf"\\(?:{'|'.join(_OPERATORS)}|sum|prod|int)(?![a-z])"
 _NEEDLESS_SPACE = re.compile(rf" (?=[}}),])|\\,(?={_OPERATOR})|({_OPERATOR} )\\,")
+# After these, TeX would space a minus sign as a subtraction.
+_FALSE_SUBTRACTION = re.compile(r"(\0}|\\; ?|\\colon |\\vert |\\bigg?[(\[])-(?! )")
 # Characters of a label that are set as symbols, because not every reader takes them inside \text.
 _OUTSIDE_TEXT = SYMBOLS | {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", "|": r"\vert ", "<": "<", ">": ">"}
 _OUTSIDE_TEXT |= {"{": r"\lbrace ", "}": r"\rbrace "} | {character: "\\" + character for character in "#$%&_"}
@@ -45,7 +47,8 @@ _TEXT = re.compile(f"([{re.escape(''.join(_OUTSIDE_TEXT))}])")
 
 def typed(box: Box) -> str:
     """A box as the inside of a formula."""
-    return _NEEDLESS_SPACE.sub(r"\1", re.sub(r" +", " ", _typed(box))).replace("\0", " ").strip()
+    spaced = _FALSE_SUBTRACTION.sub(r"\1{-}", re.sub(r" +", " ", _typed(box)))
+    return _NEEDLESS_SPACE.sub(r"\1", spaced).replace("\0", " ").strip()
 
 
 def _typed(box: Box) -> str:
@@ -53,8 +56,7 @@ def _typed(box: Box) -> str:
         case Atom():
             return _atom(box)
         case Row(items):
-            # After words, TeX would take a minus sign for a subtraction.
-            return re.sub(r"(\0}|\\;)-", r"\1{-}", "".join(map(_typed, items)))
+            return "".join(map(_typed, items))
         case Fenced(left, body, right):
             before, after = (r"\left", r"\right") if is_tall(body) else ("", "")
             return before + left.translate(_MATH) + _typed(body) + after + right.translate(_MATH)

@@ -97,7 +97,7 @@ class Solution:
             yield replace(paragraph, label=f"{number}.")
         label = "" if options.only_answers else sentence("render.answer", options.lang)
         if answer.derived.value is not None:
-            end = concluded(answer, self.composer.resolved(written), options.digits)
+            end = concluded(answer, self.composer.resolved(written), options)
             yield self.paragraph("answer", label, end) if isinstance(end, Step) else self._stated("answer", label, end)
         if answer.figure is not None:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))

@@ -9,8 +9,10 @@ from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Line, Step, step
+from symprob.exact.roots import Root
+from symprob.render.document import Options
 from symprob.render.grids import answer_grid, stated_grid
-from symprob.render.layout.numerals import in_decimals, is_long_fraction
+from symprob.render.layout.numerals import by_its_ends, in_decimals, is_long
 from symprob.render.layout.values import laid_out
 
 _NOUNS = {
@@ -26,6 +28,7 @@ _NOUNS = {
 }
 _LETTERS = {"likelihood": "L", "loglikelihood": "ell", "fisher": "I"}
 _ESTIMATES = ("MLE", "MAP", "MOM")
+_LONGEST_EQUATION = 40
 _DATA = f.phrase("model.data")
 
 
@@ -84,14 +87,14 @@ def _head(question: Formula) -> Formula:
     kind, arguments, given = _parts(question)
     if kind in _LETTERS:
         return f.applied(_LETTERS[kind], *arguments)
-    if kind not in _ESTIMATES or given not in (None, _DATA):
+    if kind not in _ESTIMATES or (kind == "MAP" and given not in (None, _DATA)):
         return question
     names = [laid_out(argument) if isinstance(argument, f.Value) else argument for argument in arguments]
     hats = [f.Name(name.name, f.Text(kind), "hat") for name in names if isinstance(name, f.Name) and not name.index]
     return f.listed(hats, "()" if hats[1:] else "") if len(hats) == len(names) else f.applied(kind, *arguments)
 
 
-def concluded(answer: Answer, question: Formula, digits: int) -> Line | Step:
+def concluded(answer: Answer, question: Formula, options: Options) -> Line | Step:
     """The line, or the sentence, that states an answer."""
     value, (kind, arguments, given) = answer.derived.value, _parts(question)
     if kind == "independent" and value in (sp.true, sp.false):
@@ -105,5 +108,10 @@ def concluded(answer: Answer, question: Formula, digits: int) -> Line | Step:
         return step("render.law", f.show(value), subject=_subject(question))
     if isinstance(value, sp.Set):
         return f.relation(_head(question), "in", value)
-    exact = f.quotient(value.p, value.q) if is_long_fraction(value) else f.show(value)
-    return Chain(_head(question), (exact, *in_decimals(value, digits)))
+    exact = by_its_ends(value) if is_long(value) else f.show(value)
+    decimals = in_decimals(value, options.digits)
+    # The steps have just stated these equations.
+    too_long = options.steps != "none" and any(
+        sp.count_ops(root.equations) > _LONGEST_EQUATION for root in value.atoms(Root)
+    )
+    return Chain(_head(question), tuple(decimals) if decimals and too_long else (exact, *decimals))

@@ -54,12 +54,17 @@ def test_a_huge_fraction_is_whole_in_json_and_short_on_a_page():
     tiny, digits = sp.Rational(1, 10**5000), "1" + "0" * 5000
     record = record_of(tiny)
     assert (record["exact"], record["sympy"]) == (f"1/{digits}", f"Rational(1, {digits})")
-    assert repr(answer_of(tiny)) == "a = 1/10⁵⁰⁰⁰ ≈ 1.00000 × 10⁻⁵⁰⁰⁰"
+    assert repr(answer_of(7 * tiny + 2)) == "a = (200000…000007 [5001 digits])/10⁵⁰⁰⁰ ≈ 2.00000"
 
 
 @pytest.mark.parametrize(("value", "line"), [("3/4", "a = 3/4 = 0.75"), ("2/3", "a = 2/3 ≈ 0.666667"), ("5", "a = 5")])
 def test_a_decimal_is_equal_only_when_it_is_exact(value, line):
     assert repr(answer_of(sp.Rational(value))) == line
+
+
+def test_a_decimal_comes_before_the_root_that_its_formula_is_in():
+    line = "a = x₀ + 1 ≈ 2.32472, where x₀ is the root of x³ − x − 1 = 0 in (1, 2)"
+    assert repr(answer_of(1 + sp.CRootOf(x**3 - x - 1, 0))) == line
 
 
 def test_a_link_that_prints_like_the_one_before_is_dropped():

@@ -49,7 +49,7 @@ A, B, C = map(Name, "ABC")
         (sp.erfc(sqrt(2)) / 2, "1 − Φ(2)"),
         (mu + sigma * sqrt(2) * sp.erfinv(Rational(9, 10)), "μ + σΦ⁻¹(19/20)"),
         (CUBIC_ROOT, "the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
-        (1 - CUBIC_ROOT, "1 − r, where r is the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
+        (1 - CUBIC_ROOT, "1 − θ₀, where θ₀ is the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
         (sp.CRootOf(50 * y**2 - 50 * y + 11, 0, radicals=False), "the root of 50y² − 50y + 11 = 0 in (3/10, 2/5)"),
         (Root([exp(x) - 3 * x], [x], [sp.Interval.open(0, 1)]), "the root of e^x − 3x = 0 in (0, 1)"),
         (sp.Piecewise((0, x < 0), (x, x < 1), (1, True)), "{0 if x < 0; x if 0 ≤ x < 1; 1 otherwise}"),
@@ -73,6 +73,8 @@ A, B, C = map(Name, "ABC")
         (Numeral("2.5e-3") ** 2, "(2.5 × 10⁻³)²"),
         (applied("P", Logic("and", (A, Logic("not", (B,)))), given=Logic("or", (B, C))), "P(A ∩ Bᶜ | B ∪ C)"),
         (applied("P", (x > 1) & (y > 2)), "P(x > 1, y > 2)"),
+        (sp.betainc_regularized(2, 3, 0, x), "I_x(2, 3)"),
+        (Operator("partial", Operator("partial", Name("ell"), show(mu)), show(mu)), "∂²ℓ/∂μ²"),
         (relation(A, "=", x > 3), "A = (x > 3)"),
         (function("mod", x + 1, 3) + 1, "((x + 1) mod 3) + 1"),
         (Operator("sum", show(x + k), Name("k"), show(1), show(n)) * y, "(∑_{k=1}^n (k + x))y"),
@@ -98,7 +100,7 @@ def test_latex(value, printed):
 
 def test_a_huge_integer_is_cut_short_unless_it_is_wanted_whole():
     huge = sp.Integer(10) ** 5000 + 7
-    assert inline(huge) == "100000…000007 [5001 digits]"
+    assert (inline(huge), inline(huge - 7)) == ("1.00000… × 10⁵⁰⁰⁰", "10⁵⁰⁰⁰")
     assert inline(huge, whole=True) == "1" + "0" * 4999 + "7"
 
 

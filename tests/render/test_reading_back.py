@@ -39,6 +39,7 @@ def read_text(text):
 
 
 def read_latex(latex):
+    latex = latex.replace("{-}", "-")
     for old, new in {
         "left": "",
         "right": "",

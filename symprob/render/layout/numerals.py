@@ -31,31 +31,34 @@ def in_order(values: Iterable[sp.Basic]) -> list[sp.Basic]:
     return sorted(values, key=key)
 
 
-def short_integer(number: sp.Integer) -> Formula:
-    """A natural number or, if it is very long, its ends and its length."""
+def is_long(value: sp.Basic) -> bool:
+    """Whether the value is a fraction, or an integer, with too many digits to read."""
+    return bool(value.is_Rational and max(abs(value.p), value.q) >= 10**_LONGEST)
+
+
+def by_its_ends(number: sp.Rational) -> Formula:
+    """A number with each long integer in it as its ends and its length."""
+    if number < 0:
+        return -by_its_ends(-number)
+    if number.q > 1:
+        return by_its_ends(sp.Integer(number.p)) / by_its_ends(sp.Integer(number.q))
     digits = integer_text(number.p)
-    if len(digits) <= _LONGEST:
-        return f.Numeral(digits)
-    if len(start := digits.rstrip("0")) <= _KEPT:
-        power = f.Numeral("10") ** (len(digits) - len(start))
-        return power if start == "1" else f.Numeral(start) * power
+    if len(digits) <= _LONGEST or len(digits.rstrip("0")) <= _KEPT:
+        return f.show(number)
     return f.phrase("render.long_integer", ends=f.Numeral(f"{digits[:_KEPT]}…{digits[-_KEPT:]}"), count=len(digits))
 
 
-def is_long_fraction(value: sp.Basic) -> bool:
-    return bool(value.is_Rational and value.q > 1 and max(abs(value.p), value.q) >= 10**_LONGEST)
-
-
-def leading_digits(fraction: sp.Rational) -> Formula:
-    """The start of a positive fraction's decimal expansion, which is cut off and not rounded."""
-    shift = _KEPT + 1 + len(integer_text(fraction.q)) - len(integer_text(fraction.p))
-    scale = fmpz(10) ** abs(shift)
-    digits = str(fraction.p * scale // fraction.q if shift >= 0 else fraction.p // (fraction.q * scale))
-    magnitude, digits = len(digits) - 1 - shift, digits[:_KEPT]
+def leading_digits(number: sp.Rational) -> Formula:
+    """The start of a positive number's decimal expansion, which is cut off and not rounded."""
+    shift = _KEPT + 1 + len(integer_text(number.q)) - len(integer_text(number.p))
+    scaled, remainder = divmod(number.p * fmpz(10) ** max(shift, 0), number.q * fmpz(10) ** max(-shift, 0))
+    magnitude, digits = len(str(scaled)) - 1 - shift, str(scaled).rstrip("0")
+    digits = digits if remainder == 0 and len(digits) <= _KEPT else str(scaled)[:_KEPT] + "…"
     if not -5 <= magnitude < _KEPT - 1:
-        return f.Numeral(f"{digits[0]}.{digits[1:]}…") * f.Numeral("10") ** magnitude
+        power = f.Numeral("10") ** magnitude
+        return power if digits == "1" else f.Numeral(f"{digits[0]}.{digits[1:]}".rstrip(".")) * power
     padded = "0" * -magnitude + digits
-    return f.Numeral(f"{padded[: max(magnitude, 0) + 1]}.{padded[max(magnitude, 0) + 1 :]}…")
+    return f.Numeral(f"{padded[: max(magnitude, 0) + 1]}.{padded[max(magnitude, 0) + 1 :]}")
 
 
 def in_decimals(value: sp.Basic, digits: int) -> list[Formula]:

@@ -19,8 +19,9 @@ from symprob.exact.roots import Root
 from symprob.model.facts import Query
 from symprob.render.layout.arithmetic import Factors, Mean, factored, is_negated, ordered_terms
 from symprob.render.layout.conditions import chained, comparison, separated
-from symprob.render.layout.numerals import in_order, is_long_fraction, leading_digits, short_integer
-from symprob.render.layout.special import ERROR_FUNCTIONS, as_root, in_normal_terms
+from symprob.render.layout.normal import ERROR_FUNCTIONS, in_normal_terms
+from symprob.render.layout.numerals import in_order, is_long, leading_digits
+from symprob.render.layout.roots import stated
 
 _MOST_VARIABLES = 6
 _MOST_ITEMS = 30
@@ -57,11 +58,11 @@ class Layout:
             return f.Name(_CONSTANTS[value])
         if isinstance(written := getattr(value, "written", None), Formula):
             return written
-        if isinstance(value, sp.Expr) and value.args and not value.is_Matrix:
-            if value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
-                return self.of(normal, subtracted=subtracted)
-            if not isinstance(value, Root | sp.CRootOf) and (roots := value.atoms(Root, sp.CRootOf) - set(self.names)):
-                return self._in_roots(value, min(roots, key=sp.default_sort_key))
+        is_formula = isinstance(value, sp.Expr) and not value.is_Atom and not value.is_Matrix
+        if (is_formula or isinstance(value, sp.Tuple)) and (roots := value.atoms(Root, sp.CRootOf) - set(self.names)):
+            return stated(value, roots, self.of, whole=self.whole)
+        if is_formula and value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
+            return self.of(normal, subtracted=subtracted)
         if isinstance(value, sp.Mul | sp.Pow | sp.exp):
             return self._product(*factored(value, subtracted=subtracted))
         return self._node(value)
@@ -77,18 +78,13 @@ class Layout:
         first = self._few(every[: 2 if most == _MOST_VARIABLES else 4], subtracted=subtracted)
         return (*first, f.Dots(), self.of(every[-1], subtracted=subtracted))
 
-    def _in_roots(self, value: sp.Expr, root: sp.Expr) -> Formula:
-        taken = {symbol.name for symbol in value.atoms(sp.Symbol)}
-        name = sp.Symbol(next(n for n in ("r", *(f"r{k}" for k in range(2, len(taken) + 2))) if n not in taken))
-        formula = self.of(value.xreplace({root: name}))
-        return f.phrase("render.where", formula=formula, name=name, meaning=self.of(root))
-
     def _product(self, number: sp.Expr, factors: Factors) -> Formula:
         if is_negated(number):
             return f.Negative(self._product(-number, factors))
-        above, below = ([] if part == 1 else [self.of(part)] for part in number.as_numer_denom())
-        if is_long_fraction(number) and not self.whole:
-            above, below = [leading_digits(number)], []
+        if is_long(number) and not self.whole:
+            above, below = [leading_digits(number)], list[Formula]()
+        else:
+            above, below = ([] if part == 1 else [self.of(part)] for part in number.as_numer_denom())
         after = []
         among_fractions = any(base.is_Rational and not base.is_Integer for base, _ in factors)
         exponentials_divide = any(is_negated(power) and base.has(sp.exp) for base, power in factors)
@@ -103,6 +99,10 @@ class Layout:
                 after.append(self._power(base, power))
             else:
                 above.append(self._power(base, power))
+        if any(isinstance(part, f.Sum) for part in below):
+            above, after = above + after, []
+        # A name may stand for a sum, which takes in whatever follows it, or for a mean.
+        above, below = (sorted(side, key=_lateness) for side in (above, below))
         return f.product([f.product(above) / f.product(below), *after] if below else above + after)
 
     def _power(self, base: sp.Expr, power: sp.Expr) -> Formula:
@@ -126,9 +126,8 @@ class Layout:
             return f.phrase("render.undefined")
         if is_negated(value):
             return f.Negative(self.of(-value))
-        if not value.is_Integer:
-            return self._product(value, [])
-        return f.Numeral(integer_text(value.p)) if self.whole else short_integer(value)
+        is_plain = value.is_Integer and (self.whole or not is_long(value))
+        return f.Numeral(integer_text(value.p)) if is_plain else self._product(value, [])
 
     @_node.register
     def _(self, value: sp.Symbol | sp.IndexedBase) -> Formula:
@@ -215,8 +214,8 @@ class Layout:
 
     def _cases(self, pieces: list[tuple[sp.Expr, sp.Basic]]) -> Formula:
         values, conditions = zip(*pieces, strict=True)
-        stated = (None if condition is sp.true else self.of(condition) for condition in separated(conditions))
-        return f.Cases(tuple(zip(self._all(values), stated, strict=True)))
+        shown = (None if condition is sp.true else self.of(condition) for condition in separated(conditions))
+        return f.Cases(tuple(zip(self._all(values), shown, strict=True)))
 
     @_node.register
     def _(self, value: Ranked) -> Formula:
@@ -246,19 +245,6 @@ class Layout:
         for variable in value.variables:
             formula = f.Operator("partial" if len(value.free_symbols) > 1 else "derivative", formula, self.of(variable))
         return formula
-
-    @_node.register
-    def _(self, value: sp.CRootOf) -> Formula:
-        return self._node(as_root(value))
-
-    @_node.register
-    def _(self, value: Root) -> Formula:
-        equations = f.listed(f.relation(self.of(side), "=", 0) for side in value.equations)
-        if len(value.variables) == 1:
-            return f.phrase("render.root", equation=equations, interval=self.of(value.box[0]))
-        box = f.listed(self._relation([v, "in", i]) for v, i in zip(value.variables, value.box, strict=True))
-        variable = self.of(value.variables[value.coordinate])
-        return f.phrase("render.solution", variable=variable, equations=equations, box=box)
 
     @_node.register
     def _(self, value: sp.Tuple) -> Formula:
@@ -298,6 +284,10 @@ class Layout:
     @_node.register
     def _(self, value: sp.ImmutableMatrix) -> Formula:
         return f.Matrix(tuple(map(self._all, value.tolist())))
+
+
+def _lateness(factor: Formula) -> int:
+    return 2 if isinstance(factor, f.Operator) else int(isinstance(factor, f.Name) and factor.accent == "bar")
 
 
 def _has_term(value: sp.Basic) -> bool:

@@ -47,6 +47,7 @@ class Composer:
     whole: bool = False
     inline: bool = False
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
+    storey: int = 0
 
     @property
     def small(self) -> "Composer":
@@ -167,7 +168,9 @@ class Composer:
     def _(self, node: f.Quotient) -> Term:
         if isinstance(numerator := self.resolved(node.numerator), f.Negative):
             return self.term(-(numerator.operand / node.denominator))
-        top, bottom = self.inner.term(numerator), self.inner.term(node.denominator)
+        # A third storey would be too small to read.
+        parts = replace(self, storey=self.storey + 1, flat=self.flat or self.storey > 0).inner
+        top, bottom = parts.term(numerator), parts.term(node.denominator)
         simple = self.enclosed and isinstance(top.box, Atom) and isinstance(bottom.box, Atom)
         slashed = self.flat or (simple and self.simple_fractions == "slashed")
         if not slashed and self.room.scaled(0.9).holds(stacked := Stack(top.box, bottom.box, small=simple)):

@@ -1,5 +1,6 @@
 """The notation of named functions and large operators."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
@@ -33,6 +34,7 @@ _SPELLINGS = {
 _ORDERED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", "expint": "E", "polylog": "Li"}
 _LARGE = {"sum": "∑", "product": "∏", "integral": "∫", "limit": "lim", "argmax": "arg max"}
 _LONGEST_EXPONENT = 7
+_SLASH = Atom("sign", "/")
 
 
 def function(composer: "Composer", node: f.Function) -> Term:
@@ -62,6 +64,8 @@ def function(composer: "Composer", node: f.Function) -> Term:
             primes: dict[f.Formula, Box | None] = {f.Numeral("0"): None, f.Numeral("1"): Atom("sign", "′")}
             mark = primes.get(order, Fenced("(", small.box(order), ")"))
             return _called(composer, Scripts(name_box("ψ"), None, mark) if mark else name_box("ψ"), [body])
+        case "betainc_regularized" | "betainc", [a, b, f.Numeral("0"), end]:
+            return _called(composer, Scripts(name_box("B" if node.name == "betainc" else "I"), small.box(end)), [a, b])
         case "harmonic", [count]:
             return Term(Scripts(name_box("H"), small.box(count)))
         case name, [order, body] if name in _ORDERED:
@@ -85,15 +89,12 @@ def _called(composer: "Composer", head: Box, arguments: list[f.Formula], *, bare
 
 def operator(composer: "Composer", node: f.Operator) -> Term:
     """A sum, an integral, a limit, a derivative or an extremum."""
+    if node.kind in ("derivative", "partial"):
+        return _derivative(composer, node)
     body = composer.term(node.body)
     variable, lower, upper = (composer.small.box(p) if p else None for p in (node.variable, node.lower, node.upper))
     if node.kind == "evaluated":
         return Term(Scripts(Fenced("[", body.box, "]"), lower, upper), Binding.POWER)
-    if node.kind in ("derivative", "partial"):
-        d = Atom("letter", "d" if node.kind == "derivative" else "∂")
-        below = row(d, variable) if variable else d
-        sign: Box = Fenced("(", row(d, Atom("sign", "/"), below), ")") if composer.flat else Stack(d, below)
-        return Term(row(sign, SPACE, body.within(Binding.OPEN)), Binding.OPEN)
     sign = Atom("large", _LARGE.get(node.kind, node.kind))
     if node.kind == "integral":
         names = node.variable.items if isinstance(node.variable, f.Listed) else [node.variable] if node.variable else []
@@ -106,6 +107,26 @@ def operator(composer: "Composer", node: f.Operator) -> Term:
         link = "→" if node.kind == "limit" else "=" if upper else "∈"
         lower = row(variable, Atom("comma", ":") if is_statement else Atom("relation", link), lower)
     return Term(row(_limited(sign, lower or variable, upper), SPACE, body.within(Binding.OPEN)), Binding.OPEN)
+
+
+def _derivative(composer: "Composer", node: f.Operator) -> Term:
+    """A derivative of any order, with a function's name above the bar."""
+    body: f.Formula = node
+    variables = []
+    while isinstance(body, f.Operator) and body.kind == node.kind and body.variable:
+        variables.append(body.variable)
+        body = composer.resolved(body.body)
+    d = f.Name("d" if node.kind == "derivative" else "∂")
+    above = d ** len(variables) if variables[1:] else d
+    below = f.product(part for v, order in Counter(variables).items() for part in (d, v**order if order > 1 else v))
+    if isinstance(body, f.Name):
+        top, bottom = composer.box(above * body), composer.box(below)
+        return (
+            Term(row(top, _SLASH, bottom), Binding.OPEN) if composer.flat else Term(Stack(top, bottom), Binding.POWER)
+        )
+    top, bottom = composer.box(above), composer.box(below)
+    sign = Fenced("(", row(top, _SLASH, bottom), ")") if composer.flat else Stack(top, bottom)
+    return Term(row(sign, SPACE, composer.term(body).within(Binding.OPEN)), Binding.OPEN)
 
 
 def _limited(sign: Box, lower: Box | None, upper: Box | None) -> Box:

@@ -1,11 +1,6 @@
-"""Values that books state in other terms than sympy: Φ for the error function, and roots by their equations."""
-
-from itertools import count
+"""Φ and its inverse, which books write where sympy has error functions."""
 
 import sympy as sp
-
-from symprob.exact.digits import decimal
-from symprob.exact.roots import Root
 
 ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
 _PHI, _PROBIT = sp.Function("Phi"), sp.Function("probit")
@@ -27,15 +22,3 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
 
 def _shorter(value: sp.Expr) -> sp.Expr:
     return min(value, sp.expand_mul(value), key=sp.count_ops)
-
-
-def as_root(root: sp.CRootOf) -> Root:
-    """A polynomial's real root, between the roundest numbers that leave out its other roots."""
-    variable = sp.Symbol(root.poly.gen.name)
-    polynomial = sp.Poly(root.poly.all_coeffs(), variable)
-    for places in count():
-        unit = sp.Rational(1, 10**places)
-        low = sp.floor(sp.Rational(decimal(root, 30 + 2 * places)) / unit) * unit
-        if polynomial.count_roots(low, low + unit) == 1:
-            break
-    return Root([polynomial.as_expr()], [variable], [sp.Interval.open(low, low + unit)])

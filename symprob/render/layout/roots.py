@@ -1,0 +1,62 @@
+"""Numbers that are stated as roots of equations."""
+
+from collections.abc import Callable, Iterable
+from itertools import count
+
+import sympy as sp
+
+from symprob.derivation import formula as f
+from symprob.derivation.formula import Formula
+from symprob.exact.digits import decimal
+from symprob.exact.roots import Root
+
+Writer = Callable[[sp.Basic], Formula]
+
+
+def stated(value: sp.Basic, roots: Iterable[sp.Expr], write: Writer, *, whole: bool) -> Formula:
+    """A root by its equation or, for anything made of roots, a formula in letters and then what they stand for."""
+    known = {root: root if isinstance(root, Root) else _isolated(root) for root in sp.ordered(roots)}
+    if value in known and len(known[value].variables) == 1:
+        return _meaning(known[value], write, whole)
+    taken, letters, clauses = {symbol.name for symbol in value.atoms(sp.Symbol)}, {}, []
+    for system, root in {root.args[:3]: root for root in known.values()}.items():
+        letters[system] = [_fresh(variable.name, taken) for variable in root.variables]
+        names = f.listed(letters[system], "()" if root.variables[1:] else "")
+        clauses.append(f.phrase("render.is", name=names, meaning=_meaning(root, write, whole)))
+    named = value.xreplace({old: letters[root.args[:3]][root.coordinate] for old, root in known.items()})
+    return f.phrase("render.where", formula=write(named), clauses=f.listed(clauses))
+
+
+def _fresh(stem: str, taken: set[str]) -> sp.Symbol:
+    name = next(name for place in count() if (name := f"{stem if stem.isalpha() else 'r'}{place}") not in taken)
+    taken.add(name)
+    return sp.Symbol(name)
+
+
+def _meaning(root: Root, write: Writer, whole: bool) -> Formula:
+    equations = f.listed(f.relation(write(left), "=", write(right)) for left, right in map(_sides, root.equations))
+    if len(root.variables) == 1:
+        return f.phrase("render.root", equation=equations, interval=write(root.box[0]))
+    if whole:
+        return f.phrase("render.solution_in", equations=equations, box=write(sp.ProductSet(*root.box)))
+    centre = (f.Numeral(decimal(Root(*root.args[:3], place), 4)) for place in range(len(root.variables)))
+    return f.phrase("render.solution_near", equations=equations, point=f.listed(centre, "()"))
+
+
+def _sides(vanishing: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The sides of an equation; a single function is set equal to its value."""
+    constant, rest = vanishing.as_coeff_Add()
+    coefficient, term = rest.as_coeff_Mul()
+    return (term, -constant / coefficient) if term.is_Function else (vanishing, sp.S.Zero)
+
+
+def _isolated(root: sp.CRootOf) -> Root:
+    """A polynomial's real root, between the roundest numbers that leave out its other roots."""
+    variable = sp.Symbol(root.poly.gen.name)
+    polynomial = sp.Poly(root.poly.all_coeffs(), variable)
+    for places in count():
+        unit = sp.Rational(1, 10**places)
+        low = sp.floor(sp.Rational(decimal(root, 30 + 2 * places)) / unit) * unit
+        if polynomial.count_roots(low, low + unit) == 1:
+            break
+    return Root([polynomial.as_expr()], [variable], [sp.Interval.open(low, low + unit)])
