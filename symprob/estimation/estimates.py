@@ -5,18 +5,22 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, function
+from symprob.derivation.formula import Name, applied, function, listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.estimation.evidence import Fit, likelihood_problem
 from symprob.estimation.images import estimated
 from symprob.estimation.maxima import maximum
+from symprob.estimation.maxima.median import Distance
 from symprob.estimation.maxima.objective import Notation, Objective
-from symprob.estimation.writing import is_short, likelihood_steps, logarithm_step
+from symprob.estimation.writing import is_short, likelihood_steps, maximising_steps
 from symprob.exact.logarithms import log_terms
 from symprob.exact.logic import as_pieces, conjuncts
 from symprob.exact.ranges import Ranges
+from symprob.families.tables import Table
+from symprob.inference import dispatch
 from symprob.model.likelihood import Likelihood
 from symprob.model.problem import Problem
+from symprob.model.variables import Variable
 
 
 def maximised(
@@ -29,7 +33,8 @@ def maximised(
     given = known.without(*unknowns)
     objective = Objective(tuple(t for t in likelihood.log_terms if t.has(*unknowns)), unknowns, domain, given, notation)
     found = estimated(lambda *case: maximum(objective.within(*case)), targets, given, notation, "estimation.invariance")
-    return Derived(likelihood.stated(found.value), lambda: [found])
+    distances = {letter: letter.stated for letter in found.value.atoms(Distance)}
+    return Derived(likelihood.stated(found.value.xreplace(distances)), lambda: [found])
 
 
 def _notation(fit: Fit) -> Notation:
@@ -46,7 +51,22 @@ def with_observations(problem: Problem) -> Problem:
     return problem.assuming(*(sample.total >= 1 for sample in problem.samples if sample.symbolic_counts))
 
 
+def most_probable(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
+    """The mode of quantities with finitely many values, or the set of their modes."""
+    found = dispatch.modes(problem, tuple(targets))
+    points = [sp.Tuple(*point) if len(point) > 1 else point[0] for point in found.value]
+    return Derived(points[0] if len(points) == 1 else sp.FiniteSet(*points), lambda: [found])
+
+
+def _among_labels(problem: Problem, targets: Sequence[Variable]) -> Derived[sp.Basic]:
+    level, renamed = problem.substituted({}, *targets, laws={v: Table(sorted(v.labels, key=str)) for v in targets})
+    found = most_probable(level, renamed)
+    return Derived(found.value, lambda: [step("estimation.equal_priors", parameters=listed(targets)), found])
+
+
 def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
+    if all(isinstance(target, Variable) and target.labels and target.law.dimension == 1 for target in targets):
+        return _among_labels(problem, targets)
     fit = likelihood_problem(with_observations(problem), targets)
     notation = _notation(fit)
     found = maximised(fit.likelihood, fit.targets, fit.ranges, notation)
@@ -54,8 +74,7 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _stating(fit)
         inside = fit.ranges.assuming(fit.likelihood.support)
-        yield logarithm_step(fit.likelihood, notation, inside, short=is_short(problem))
-        yield found
+        yield from maximising_steps(fit.likelihood, found, notation, inside, short=is_short(problem))
 
     return Derived(found.value, working)
 

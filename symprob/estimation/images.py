@@ -22,7 +22,9 @@ def _at(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
     value = target.xreplace(peak.values)
     if is_singular(value) and not value.has(Root, sp.Piecewise):
         raise Undefined("estimation.no_value", target=target)
-    return value if value.is_Atom or value.has(Root, sp.CRootOf) else tidy(value, ranges)
+    if value.is_Atom or value.has(Root, sp.CRootOf):
+        return value
+    return min(value, tidy(value, ranges), key=sp.count_ops)
 
 
 def _range(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) -> sp.Set:
@@ -91,15 +93,17 @@ def estimated(
     value = joined([Case(case.conditions, case.values, case.ranges, case.result[1]) for case in solved])
 
     def working() -> Iterator[Step | Derived[Any]]:
-        for case in solved:
+        parts = [Derived(None, case.result[0].working) for case in solved]
+        for case, part in zip(solved, parts, strict=True):
             if conditions := essential(case.conditions, case.ranges):
                 yield step("maximum.case", condition=notation.show(all_of(conditions)))
-            yield Derived(None, case.result[0].working)
+            yield part
         if failed := [all_of(essential(case.conditions, case.ranges)) for case in cases if case not in solved]:
             yield step("estimation.proviso", condition=notation.show(any_of(failed)))
         plain = all(target.is_Symbol for target in targets)
-        if not plain or len(solved) > 1 or len(notation.arguments) > 1:
-            yield step("estimation.together" if plain else rule, _conclusion(targets, value, notation))
+        conclusion, said = _conclusion(targets, value, notation), parts[-1].steps
+        if not plain or len(cases) > 1 or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
+            yield step("estimation.together" if plain else rule, conclusion)
 
     return Derived(value, working)
 

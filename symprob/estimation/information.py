@@ -6,7 +6,18 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, function, listed, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    abridged,
+    applied,
+    function,
+    listed,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.evidence import likelihood_problem
@@ -21,14 +32,14 @@ from symprob.families.tables import Table
 from symprob.inference import dispatch
 from symprob.model.chances import density_on_support
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, ancestry, variables_in
+from symprob.model.variables import Variable, ancestry, draw, variables_in
 
 Entries = dict[tuple[sp.Symbol, sp.Symbol], sp.Expr]
 _MOST_SHOWN = 2
 
 
 def observed_variables(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> list[Variable]:
-    """One observation: a copy of each sampled variable and all that were seen or, with no data, all that are declared."""
+    """One observation: a copy of each variable sampled or seen or, with no data, of each that is declared."""
     symbols = set().union(*(target.free_symbols for target in targets))
     seen = [*(sample.variable for sample in problem.samples), *values_seen(problem.condition)[0]]
 
@@ -169,8 +180,21 @@ def _mean(body: sp.Expr, scores: Sequence[sp.Expr], problem: Problem) -> Derived
             )  # type: ignore[misc]
     parts = _by_statistic(body)
     if not all(s in known or s.is_polynomial(*variables_in(s)) for s in parts):
-        whole = dispatch.expectation(problem, cancelled(body) if body.is_rational_function() else body)
-        return Derived(tidy(whole.value, problem.ranges), lambda: [whole])
+        return _standardised_mean(body, problem)
     means = {statistic: known.get(statistic) or dispatch.expectation(problem, statistic) for statistic in parts}
     value = tidy(sp.Add(*(weight * means[statistic].value for statistic, weight in parts.items())), problem.ranges)
     return Derived(value, means.values)
+
+
+def _standardised_mean(body: sp.Expr, problem: Problem) -> Derived[sp.Expr]:
+    """A mean by integration, through the standard member if the law has a location and a scale."""
+    variable, *others = variables_in(body)
+    law, change = variable.law, []
+    if not others and hasattr(law, "location"):
+        (z,) = draw(type(law).of(0, 1), [("Z", None)])
+        body = body.xreplace({variable: law.location + law.scale * z})
+        standard = relation(z, "=", (show(variable) - law.location) / law.scale, "~", z.law.written)
+        change = [step("estimation.standardised", standard)]
+    scale, rest = cancelled(body).as_independent(*variables_in(body), as_Add=False)
+    mean = dispatch.expectation(problem, rest)
+    return Derived(tidy(scale * mean.value, problem.ranges), lambda: [*change, mean])

@@ -9,12 +9,12 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, listed, product, quotient, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
-from symprob.estimation.estimates import maximised, with_observations
+from symprob.estimation.estimates import maximised, most_probable, with_observations
 from symprob.estimation.evidence import stand_in
 from symprob.estimation.joint import Joint, joint_of
 from symprob.estimation.maxima.cells import as_bounds
 from symprob.estimation.maxima.objective import Notation
-from symprob.estimation.writing import bounds, is_short, likelihood_steps, logarithm_step, written
+from symprob.estimation.writing import bounds, is_short, likelihood_steps, maximising_steps, written
 from symprob.exact.logic import conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.families.tables import Switch
@@ -45,7 +45,7 @@ def posterior_mode(problem: Problem, targets: Targets, restrict: Restrict | None
     marginal = lambda: solve(lambda restricted: _of_law(restricted, targets))  # noqa: E731
     methods.insert(len(methods) if all(is_finite(v.law) for v in unseen) else 0, marginal)
     if all(is_finite(variable.law) for variable in variables_in(*targets)):
-        methods.insert(0, lambda: solve(lambda restricted: _of_table(restricted, targets)))
+        methods.insert(0, lambda: solve(lambda restricted: most_probable(restricted, targets)))
     failure = None
     for method in methods:
         try:
@@ -53,12 +53,6 @@ def posterior_mode(problem: Problem, targets: Targets, restrict: Restrict | None
         except Unsolved as error:
             failure = error if failure is None or failure.key == "inference.no_method" else failure
     raise failure or Unsolved("inference.no_method")
-
-
-def _of_table(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
-    found = dispatch.modes(problem, tuple(targets))
-    points = [sp.Tuple(*point) if len(point) > 1 else point[0] for point in found.value]
-    return Derived(points[0] if len(points) == 1 else sp.FiniteSet(*points), lambda: [found])
 
 
 def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
@@ -81,7 +75,7 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
         domain = bounds(conjuncts(density.support), symbols, notation)
         line = chain(applied("f", *symbols), written(density, notation))
         yield from (found, step("estimation.mode", line, *([listed(domain)] if domain else [])))
-        yield from (logarithm_step(density, notation, problem.ranges.assuming(density.support), short=True), best)
+        yield from maximising_steps(density, best, notation, problem.ranges.assuming(density.support), short=True)
 
     return Derived(best.value, working)
 
@@ -103,7 +97,7 @@ def _of_product(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _product_steps(problem, joint, notation, ranges)
-        yield from (logarithm_step(both, notation, ranges.assuming(both.support), short=is_short(problem)), best)
+        yield from maximising_steps(both, best, notation, ranges.assuming(both.support), short=is_short(problem))
 
     return Derived(best.value, working)
 

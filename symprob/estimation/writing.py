@@ -55,14 +55,20 @@ def product_of(factors: Sequence[Power], notation: Notation, constant: Formula |
         *(base**exponent for base, exponent in factors if base.is_number and not exponent.has(*notation.arguments))
     )
     rest = [(b, e) for b, e in factors if not b.is_number or e.has(*notation.arguments)]
-    parts = [] if constant is None else [constant]
-    parts += [] if fixed == 1 else [notation.show(fixed)]
+    above = ([] if constant is None else [constant]) + ([] if fixed == 1 else [notation.show(fixed)])
+    below = []
     for base, exponent in sorted(rest, key=lambda power: power[0] is sp.E):
         if base is sp.E:
-            parts.append(function("exp", notation.sum(sp.Add.make_args(exponent))))
-        else:
-            parts.append(notation.show(base) if exponent == 1 else notation.show(base) ** notation.show(exponent))
-    return product(abridged(parts, 8))
+            above.append(function("exp", notation.sum(sp.Add.make_args(exponent))))
+            continue
+        side, exponent = (below, -exponent) if exponent.is_Integer and exponent < 0 else (above, exponent)
+        side.append(notation.show(base) if exponent == 1 else notation.show(base) ** notation.show(exponent))
+    if not below:
+        return product(abridged(above, 8))
+    if len(below) == 1 and any(base is sp.E for base, _ in rest):
+        return product(abridged([*above[:-1], quotient(1, below[0]), above[-1]], 8))
+    leading = above[:1] if constant is not None else []
+    return product([*leading, quotient(product(abridged(above[len(leading) :], 8)), product(abridged(below, 4)))])
 
 
 def written(likelihood: Likelihood, notation: Notation, *, short: bool = True) -> Formula:
@@ -146,7 +152,16 @@ def _general_product(law: Any, stem: str, size: sp.Expr, notation: Notation) -> 
     return Operator("product", notation.show(term), Name("i"), show(1), show(size))
 
 
-def logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, *, short: bool) -> Step:
+def maximising_steps(
+    likelihood: Likelihood, found: Derived[Any], notation: Notation, ranges: Ranges, *, short: bool
+) -> Iterator[Step | Derived[Any]]:
+    """The logarithm, unless the argument has no use for it, and then the argument."""
+    if all(said.rule != "maximum.ratio" for said in found.steps):
+        yield _logarithm_step(likelihood, notation, ranges, short=short)
+    yield found
+
+
+def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, *, short: bool) -> Step:
     """The logarithm, with the terms that hold no unknown as a constant."""
     unknowns = notation.arguments
     terms = [term for term in likelihood.log_terms if term.has(*unknowns)]

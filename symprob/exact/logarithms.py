@@ -28,6 +28,8 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
             base = -base
         return [(inner, power * exponent) for inner, power in powers(base, ranges)]
     factors = _factors(product)
+    if len(factors) == 1 and factors[0] != product:
+        return powers(factors[0], ranges)
     if len(factors) == 1:
         return [] if product == 1 else [(product, sp.S.One)]
     found, unsure = [], []
@@ -62,11 +64,15 @@ def _factors(product: sp.Expr) -> list[sp.Expr]:
     """The factors of a product, or those that a sum hides."""
     if not product.is_Add or product.is_number:
         return list(sp.Mul.make_args(product))
-    if any(power.exp.is_negative and power.exp.is_Integer for term in product.args for power in _powers_in(term)):
-        joined = sp.together(product)
-        if not joined.is_Add:
-            return list(sp.Mul.make_args(joined))
-    if any(term.as_coeff_Mul()[1].args for term in product.args) and sp.count_ops(product) < 60:
+    below = [p.base for term in product.args for p in _powers_in(term) if p.exp.is_Integer and p.exp < 0]
+    exponential = product.has(sp.exp)
+    if (
+        below
+        and (not exponential or any(base.is_Add for base in below))
+        and not (joined := sp.together(product)).is_Add
+    ):
+        return list(sp.Mul.make_args(joined))
+    if not exponential and any(term.as_coeff_Mul()[1].args for term in product.args) and sp.count_ops(product) < 60:
         constant, pieces = factored(product)
         if sum(abs(piece.power) for piece in pieces) > 1 and all(piece.power > 0 for piece in pieces):
             return [constant, *(piece.expression**piece.power for piece in pieces)]
@@ -91,7 +97,7 @@ def log_terms(factors: Iterable[Power]) -> tuple[sp.Expr, ...]:
     """The terms of the logarithm of a product of powers."""
     return tuple(
         term
-        for base, exponent in factors
+        for base, exponent in sorted(factors, key=lambda power: power[0] is sp.E)
         for term in (sp.Add.make_args(exponent) if base is sp.E else [exponent * sp.log(base)])
     )
 

@@ -16,7 +16,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch, Table
 from symprob.model.chances import density_on_support, tail_chance
 from symprob.model.samples import Sample
-from symprob.model.statistics import General, Listing, Observations, Statistic, stated
+from symprob.model.statistics import General, Listing, Observations, Statistic, names_of, stated
 from symprob.model.tally import Tally
 
 
@@ -73,7 +73,7 @@ class Likelihood:
 
     @property
     def names(self) -> Mapping[sp.Basic, Formula]:
-        return {statistic.symbol: statistic.written for statistic in self.statistics}
+        return names_of(self.statistics)
 
     def stated(self, expression: sp.Basic) -> sp.Basic:
         """An expression with its statistics written out in the observations."""

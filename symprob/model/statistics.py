@@ -1,7 +1,7 @@
 """Sums over a sample: numbers for data that are given, and named symbols for a general sample."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 
 import sympy as sp
@@ -27,12 +27,20 @@ class Statistic:
     written: Formula
     facts: tuple[sp.Basic, ...] = ()
     definition: Formula | None = None
+    product: Formula | None = None
+    """How its exponential is written, if it is a sum of logarithms."""
 
 
 def stated(expression: sp.Basic, statistics: Iterable[Statistic]) -> sp.Basic:
     """The expression with its statistics written out in the observations."""
     meanings = {statistic.symbol: statistic.stated for statistic in statistics}
     return expression.xreplace(meanings) if meanings else expression
+
+
+def names_of(statistics: Iterable[Statistic]) -> dict[sp.Basic, Formula]:
+    """How the statistics are shown."""
+    pairs = (pair for s in statistics for pair in ((s.symbol, s.written), (sp.exp(s.symbol), s.product)))
+    return {expression: written for expression, written in pairs if written is not None}
 
 
 class Observations:
@@ -174,12 +182,12 @@ class General(Observations):
 
     @property
     def names(self) -> Mapping[sp.Basic, Formula]:
-        return {statistic.symbol: statistic.written for statistic in self.statistics.values()}
+        return names_of(self.statistics.values())
 
     def is_statistic(self, function: sp.Expr) -> bool:
         return self.parameters.isdisjoint(function.free_symbols)
 
-    def _sum(self, function: sp.Expr, letter: str = "i") -> tuple[sp.Expr, Formula]:
+    def _sum(self, function: sp.Expr, letter: str = "i") -> tuple[sp.Expr, Operator]:
         """The sum in plain sympy, and as it is written."""
         index, size = sp.Symbol(letter, integer=True), self.sample.size
         body = function if self.selection is sp.true else sp.Piecewise((function, self.selection), (0, True))
@@ -194,7 +202,7 @@ class General(Observations):
 
     def know(self, key: object, *facts: sp.Basic) -> None:
         old = self.statistics[key]
-        self.statistics[key] = Statistic(old.symbol, old.stated, old.written, (*old.facts, *facts), old.definition)
+        self.statistics[key] = replace(old, facts=(*old.facts, *facts))
 
     def total(self, function: sp.Expr) -> sp.Expr:
         plain, written = self._sum(function)
@@ -215,15 +223,21 @@ class General(Observations):
         return symbol
 
     def spread(self, function: sp.Expr) -> sp.Expr:
-        key = ("spread", function, self.selection)
-        symbol = self._named(key, "Q", *self._sum((function - self.total(function) / self.size) ** 2))
+        key, squares = ("spread", function, self.selection), (function - self.total(function) / self.size) ** 2
+        # With the division inside the sum, sympy leaves the square root of the variance whole.
+        plain, definition = self._sum(squares / self.size)[0], show(1 / self.size) * self._sum(squares)[1]
+        name = Name("s", Name(self._stem) if function == self.x else show(len(self.statistics))) ** 2
+        symbol = self._named(key, "V", plain, name, definition=definition)
         self.know(key, symbol > 0)
-        return symbol
+        return self.size * symbol
 
     def product(self, base: sp.Expr, exponent: sp.Expr) -> list[Power]:
         if exponent.has(self.x) or not self.is_statistic(base):
             return [(sp.E, self.summed(exponent * sp.log(base)))]
-        return [(sp.exp(self.total(sp.log(base))), exponent)]
+        total, key = self.total(sp.log(base)), (sp.log(base), self.selection)
+        if key in self.statistics and self.selection is sp.true:
+            self.statistics[key] = replace(self.statistics[key], product=replace(self._sum(base)[1], kind="product"))
+        return [(sp.exp(total), exponent)]
 
     def extreme(self, end: int) -> sp.Symbol:
         """The least (0) or the greatest (1) observation."""

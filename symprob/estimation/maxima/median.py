@@ -1,11 +1,28 @@
 """The point with the least total distance from a general sample: its median."""
 
+from functools import cache
+
 import sympy as sp
 
+from symprob.derivation.formula import show
 from symprob.derivation.steps import step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.exact.logic import compare
 from symprob.exact.roots.deciding import Undecided
+
+
+class Distance(sp.Dummy):
+    """A positive letter for the total distance of a sample from its median, which is `stated`."""
+
+    __slots__ = ("stated",)
+    written = property(lambda self: show(self.stated))
+
+
+@cache
+def _letter(total: sp.Expr) -> Distance:
+    letter = Distance("D", positive=True)
+    letter.stated = total
+    return letter
 
 
 def median_maximum(objective: Objective) -> Maximum | None:
@@ -28,7 +45,7 @@ def median_maximum(objective: Objective) -> Maximum | None:
     else:
         peak = Peak({x: x}, {x: sp.Interval(ordered[size / 2], ordered[size / 2 + 1])})
     # Every median is at the same total distance, so one formula serves both parities.
-    height = objective.log.xreplace({x: ordered[sp.ceiling(size / 2)]})
+    height = objective.log.xreplace({distances: _letter(distances.xreplace({x: ordered[sp.ceiling(size / 2)]}))})
     result = objective.notation.estimates({x: peak.free.get(x, peak.values[x])})
     words = {"unknown": x, "function": objective.notation.function}
     return Maximum((peak,), lambda: height, lambda: [step("maximum.median", result, **words)])

@@ -91,7 +91,7 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
     """The derivative's chart, and whether concavity gave it."""
     slope, ranges = slope_of(cell.formula, x), inside.without(x)
     failure = Unsolved("maximum.no_formula", equation=compare(slope, "==", 0), unknown=x)
-    if slope.has(sp.Sum, sp.Integral, sp.Derivative):
+    if any(x in node.free_symbols for node in slope.atoms(sp.Sum, sp.Integral, sp.Derivative)):
         raise failure
     if sum(node.has(x) for node in slope.atoms(sp.exp)) <= _MOST_EXPONENTIALS or not search:
         try:

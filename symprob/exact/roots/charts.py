@@ -13,7 +13,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import Choice
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided, exceeds, sign_of
-from symprob.exact.roots.factors import Factor, cancelled, factored
+from symprob.exact.roots.factors import Factor, cancelled, factored, logarithms_joined
 from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_pieces, monotone_roots, sign_at
 from symprob.exact.roots.stated import polynomial_root
 
@@ -133,7 +133,7 @@ class _Span:
     def _roots(self, coefficients: list[sp.Expr]) -> list[sp.Expr]:
         """The real points at which a polynomial changes sign, in increasing order; it has no other real root."""
         if len(coefficients) == 2:
-            return [cancelled(-coefficients[0] / coefficients[1])]
+            return [cancelled(-logarithms_joined(coefficients[0]) / logarithms_joined(coefficients[1]))]
         if len(coefficients) == 3:
             c, b, a = coefficients
             centre = cancelled(-b / (2 * a))

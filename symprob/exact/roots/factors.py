@@ -84,7 +84,24 @@ def cancelled(expression: sp.Expr) -> sp.Expr:
         constant, factors = factored(expression)
     except Unsolved:
         return expression
-    return sp.Mul(constant, *(factor.expression**factor.power for factor in factors))
+    bases = [factor.expression for factor in factors]
+    differences = [k for k, f in enumerate(factors) if f.power % 2 and min(f.polynomial.coeffs()) < 0]
+    if constant < 0 and differences:
+        constant, bases[differences[0]] = -constant, -bases[differences[0]]
+    return sp.Mul(constant, *(base**factor.power for base, factor in zip(bases, factors, strict=True)))
+
+
+def logarithms_joined(total: sp.Expr) -> sp.Expr:
+    """A sum with its whole multiples of logarithms of fractions as one logarithm, if that is short."""
+    pairs = [term.as_coeff_Mul() for term in sp.Add.make_args(total)]
+    logs = {
+        log: times for times, log in pairs if isinstance(log, sp.log) and log.args[0].is_Rational and times.is_Integer
+    }
+    if len(logs) < 2 or sum(abs(k) * (log.args[0].p * log.args[0].q).bit_length() for log, k in logs.items()) > 100:
+        return total
+    argument = sp.Mul(*(log.args[0] ** times for log, times in logs.items()))
+    joined = sp.log(argument) if argument > 1 else -sp.log(1 / argument)
+    return total.xreplace(dict.fromkeys(logs, sp.S.Zero)) + joined if total.is_number else total
 
 
 def _operands(node: sp.Expr) -> list[sp.Expr] | None:
