@@ -194,6 +194,12 @@ class NaiveBayes:
         model._fitted = Fitted(fitted.counts, model.options)
         return model
 
+    def _repr_markdown_(self) -> str | None:
+        from symprob.classifier.setting import setting
+        from symprob.render import render_steps
+
+        return render_steps(setting(self._fitted, ()), "markdown") if self._fitted else None
+
     def __repr__(self) -> str:
         learnt = self._fitted and f", classes={self.classes}, features={len(self._fitted.features)}"
         return f"<NaiveBayes smoothing={self.options.smoothing}, target={self.target!r}{learnt or ''}>"

@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 import numpy as np
-import sympy as sp
 
 from symprob.classifier.bulk import Rows, rows_of
 from symprob.classifier.features import known_label
 from symprob.classifier.fitted import Fitted
 from symprob.classifier.learning import class_labels, frequencies, groups
-from symprob.errors import Invalid
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 from symprob.render.text import inline
+from symprob.render.typeset.boxes import cells
 from symprob.sentences import sentence
 from symprob.tables.cells import in_order, listing, text_of
 from symprob.tables.table import Coded, Table
@@ -49,7 +48,7 @@ class Report:
         for rows in rows_of(fitted, table, whole=True):
             if exactly:
                 found = rows.posteriors()
-                shares = [[inline(row[k]) if row else "" for row in found] for k in range(len(fitted.classes))]
+                shares = [[inline(row[k], whole=True) if row else "" for row in found] for k in range(len(fitted.classes))]
             else:
                 shares = [[text.replace(".", mark) for text in column] for column in rows.decimals(self.digits)]
             best = rows.winners()
@@ -97,9 +96,9 @@ class Report:
         share = decimal(exact(right) / rows, self.digits)
         yield self._say("classifier.accuracy", right=text_of(right), rows=text_of(rows), share=share)
         columns = [*self.fitted.classes, *{None} & {predicted for _, predicted in self.confusion}]
-        cells = [[self.fitted.target, *(text_of(c) or self._say("classifier.undecided") for c in columns)]]
+        table = [[self.fitted.target, *(text_of(c) or self._say("classifier.undecided") for c in columns)]]
         for label in in_order({label for label, _ in self.confusion}):
-            cells.append([text_of(label), *(text_of(self.confusion[label, c]) for c in columns)])
-        widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-        for row in cells:
-            yield "  ".join(" " * (size - width(cell)) + cell for cell, size in zip(row, widths, strict=True))
+            table.append([text_of(label), *(text_of(self.confusion[label, c]) for c in columns)])
+        widths = [max(map(cells, column)) for column in zip(*table, strict=True)]
+        for row in table:
+            yield "  ".join(" " * (size - cells(cell)) + cell for cell, size in zip(row, widths, strict=True))

@@ -10,6 +10,7 @@ from symprob.derivation.steps import Step, grid, step
 from symprob.tables.cells import in_order, text_of
 
 _MOST_COLUMNS = 24
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _READ_AS = {
     "categorical": "classifier.read_categorical",
     "numeric": "classifier.read_numeric",
@@ -38,7 +39,8 @@ def setting(fitted: Fitted, used: Collection[str]) -> Iterator[Step]:
     yield step("classifier.learnt", *([grid(header, rows)] if rows else []), **words)
     for source in counts.sources:
         if source.reading not in ("", "utf-8"):
-            yield step("classifier.source", detail=True, file=source.file, reading=source.reading)
+            rule = "classifier.sheet" if source.file.lower().endswith(_WORKBOOKS) else "classifier.source"
+            yield step(rule, detail=True, file=source.file, reading=source.reading)
     if options.weight:
         yield step("classifier.weighted", detail=True, column=Name(options.weight))
     if counts.left_out:

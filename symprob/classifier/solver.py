@@ -20,6 +20,7 @@ from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.numbers import Label, exact
+from symprob.families.distribution import Distribution
 from symprob.families.tables import Table
 from symprob.inference import dispatch
 from symprob.model.problem import Problem
@@ -122,6 +123,18 @@ def table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[tup
     return Derived(found, partial(working.table, shares, best))
 
 
+def distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution]:
+    if _given_features(problem, quantities) is None:
+        return _by_general_solvers("distribution", problem, quantities)
+    found = table(problem, quantities)
+    return Derived(_law({label: share for (label,), share in found.value.items()}), lambda: [found])
+
+
+def _law(shares: dict[Any, sp.Expr]) -> Table:
+    """The table of shares that total 1 by construction, which sympy would be slow to confirm."""
+    return Table(list(shares)).with_parameters((sp.Tuple(*map(exact, shares)), sp.Tuple(*shares.values())))
+
+
 def modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[tuple[sp.Basic, ...]]]:
     working = _given_features(problem, quantities)
     if working is None:
@@ -156,7 +169,10 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
         gone = working.points if absorb else {variable: points[variable] for variable in working.skipped}
         if absorb:
             shares = {label: posterior(working.scores, label) for label in working.scores}
-            laws[target] = Table(shares)
+            # Over one denominator, sums of these stay short.
+            first = next(score for score in working.scores.values() if score.weight)
+            odds = {label: score.over(first) for label, score in working.scores.items()}
+            laws[target] = _law({label: part / sp.Add(*odds.values()) for label, part in odds.items()})
             before.append(partial(working.absorbed, shares))
         else:
             working.fitted.possible_scores(working.case, working.smoothing)

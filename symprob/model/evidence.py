@@ -17,6 +17,7 @@ from symprob.model.quantities import Quantity, compared, quantity, spelt
 from symprob.model.samples import Censored, GeneralSample, Sample, sample_of
 from symprob.model.series import Series
 from symprob.model.variables import Variable, variables_in
+from symprob.tables.observations import aligned
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ def observe(what: Any, data: Any = None) -> Evidence:
     if isinstance(what, Series):
         if isinstance(data, Mapping | GeneralSample | str) or not isinstance(data, Iterable):
             raise Invalid("model.sequence_data", sequence=what.written)
-        return _terms_observed(what, list(data))
+        return _terms_observed(what, list(aligned(data)))
     if isinstance(data, str) or not isinstance(data, Iterable | GeneralSample):
         return observe(quantity(what) == data)
     observed = quantity(what)

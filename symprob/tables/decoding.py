@@ -7,7 +7,7 @@ import chardet
 from symprob.errors import Invalid
 
 # What Excel and Notepad write in Chinese and Western locales. More candidates make small files misread.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 
 
 def encoding_of(data: bytes, encoding: str | None = None) -> str:
@@ -21,7 +21,8 @@ def encoding_of(data: bytes, encoding: str | None = None) -> str:
         "".encode(name)
     except (LookupError, ValueError):
         raise Invalid("tables.unknown_encoding", encoding=name) from None
-    return codecs.lookup(name).name
+    # What is ASCII as far as it was examined may go on as UTF-8.
+    return codecs.lookup(name).name.replace("ascii", "utf-8")
 
 
 def decoded(data: bytes, encoding: str | None = None) -> str:

@@ -36,7 +36,8 @@ class Delimited(LaidOut):
                 self.reading = encoding_of(source.read(_SAMPLE_BYTES), encoding).removesuffix("-sig")
                 if self.reading != "utf-8":
                     source.seek(0)
-                    recoded = decoded(source.read(), self.reading).encode()
+                    self.reading = encoding_of(data := source.read(), encoding)
+                    recoded = decoded(data, self.reading).encode()
                     self._opened = lambda: io.BytesIO(recoded)
             except Invalid as error:
                 raise self.fault(error) from None

@@ -138,13 +138,13 @@ def _is_number(cell: Any) -> bool:
 
 
 def _are_units(first: Row, rows: Sequence[Row]) -> bool:
-    """Whether the first row has words above columns of numbers, and no number above any."""
+    """Whether the first row has words above columns of numbers, and nothing that looks like data."""
     found = False
     for place, cell in enumerate(first):
-        if _is_number(cell):
-            return False
         below = {row[place] for row in rows if place < len(row) and not _blank(row[place])}
-        if len(below) >= _FEWEST_NUMBERS and not _blank(cell) and name_of(cell) not in MISSING:
+        if _is_number(cell) or cell in below:
+            return False
+        if len(below) >= _FEWEST_NUMBERS and not _blank(cell) and name_of(cell).upper() not in map(str.upper, MISSING):
             found = found or all(map(_is_number, below))
     return found
 

@@ -13,6 +13,15 @@ class Observations(list[Value]):
     gaps: tuple[int, ...] = ()
 
 
+def aligned(values: Any) -> Any:
+    """Values whose positions matter: a column must then have no gaps, or it would slip against the others."""
+    if not isinstance(values, Observations):
+        return values
+    if values.gaps:
+        raise Invalid("tables.gaps", row=str(values.gaps[0]))
+    return list(values)
+
+
 def column(
     path: Any, name: str, encoding: str | None = None, sheet: str | int | None = None, decimal: str | None = None
 ) -> Observations:

@@ -224,7 +224,9 @@ class Reader:
         """The value of a node that is compared with `other`: a new word is a label if `other` takes labels."""
         expression = getattr(other.terms[0] if isinstance(other, Series) else other, "expression", sp.S.Zero)
         if node.data == "word" and hasattr(expression, "law") and expression.law.solver:
-            if self.is_new(node) or canonical(node.children[0]) in self.scope.learnt:
+            # A cell may be spelt like the name of a column.
+            cell = any(label.name.casefold() == node.children[0].casefold() for label in labels_of(expression))
+            if self.is_new(node) or cell:
                 return quantity(node.children[0].strip("`"))
         elif self.is_new(node) and labels_of(expression):
             return quantity(str(node.children[0]))

@@ -18,6 +18,7 @@ from symprob.model.quantities import Quantity, compared, joined, quantity
 from symprob.model.samples import GeneralSample
 from symprob.model.series import Series
 from symprob.model.variables import Variable, variables_in
+from symprob.tables.observations import Observations, aligned
 from symprob.worksheet import calls, collections
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.parser import Node, Statement, offset_of
@@ -129,7 +130,7 @@ def _define(statement: Statement, outer: Reader) -> Said:
         raise Invalid("worksheet.assigned", name=_name(target))
     for read in outer.looped(statement.loops):
         declarations.check_length(len(lines) + 1)
-        places, value = _places(target, read), read(statement.right)
+        places, value = _places(target, read), aligned(read(statement.right))
         if isinstance(value, Distribution):
             raise Invalid("worksheet.law_as_value").at(offset_of(statement.right))
         if len(places) > 1 and not (isinstance(value, Series | list) and len(value) == len(places)):
@@ -242,6 +243,8 @@ def _data(item: Node, read: Reader) -> Any:
         data = None if read.is_new(right) else read(right)
     if isinstance(data, collections.Members):
         raise Invalid("worksheet.sample_braces").at(offset_of(right))
+    if isinstance(data, Observations):
+        return data
     if isinstance(data, list):
         return [_datum(value, len(data) <= _LONGEST_SPELT_SAMPLE) for value in data]
     return data if isinstance(data, dict | range | GeneralSample) else None

@@ -1,0 +1,150 @@
+"""Naive Bayes against scikit-learn at its best, and exact posteriors against a plain loop."""
+
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
+
+from benchmarks.timing import Comparison, seconds
+from symprob import NaiveBayes
+
+ROWS = 1_000_000
+_COLOURS = pl.Series(["red", "green", "blue", "amber", "violet", "grey"])
+_EXACT_ROWS = 20_000
+
+
+def _categories(rows: int) -> pl.DataFrame:
+    """Twenty text columns that depend on one of three classes."""
+    chance = np.random.default_rng(0)
+    classes = chance.integers(3, size=rows)
+    columns = {
+        f"x{place}": _COLOURS.gather((chance.integers(4, size=rows) + classes * (chance.random(rows) < 0.3)) % 6)
+        for place in range(20)
+    }
+    return pl.DataFrame(columns | {"y": pl.Series(["a", "b", "c"]).gather(classes)})
+
+
+def _model(**options: Any) -> NaiveBayes:
+    return NaiveBayes(1, prior_smoothing=0, target="y", **options)
+
+
+def _codes(path: Path) -> tuple[Any, Any]:
+    frame = pd.read_csv(path, dtype="category", engine="pyarrow")
+    classes = frame.pop("y").cat
+    return np.column_stack([frame[name].cat.codes for name in frame]), classes
+
+
+def _peer(path: Path) -> Any:
+    codes, classes = _codes(path)
+    return CategoricalNB().fit(codes, classes.codes)
+
+
+def _peer_labels(model: Any, path: Path) -> Any:
+    codes, classes = _codes(path)
+    return classes.categories.to_numpy()[model.predict(codes)]
+
+
+def _plain_posteriors(table: pl.DataFrame, cases: pl.DataFrame) -> Any:
+    """The loop that one would write, with its estimates made beforehand."""
+    classes, names = Counter(dict(sorted(table["y"].value_counts().rows()))), cases.columns
+    estimates = {
+        (name, value, label): Fraction(count + 1, classes[label] + len(_COLOURS))
+        for name in names
+        for value, label, count in table.group_by(name, "y").len().rows()
+    }
+    rows = cases.rows()
+
+    def loop() -> list[list[Fraction]]:
+        found = []
+        for row in rows:
+            scores = []
+            for label, count in classes.items():
+                score = Fraction(count, len(table))
+                for name, value in zip(names, row, strict=True):
+                    score *= estimates.get((name, value, label)) or Fraction(1, count + len(_COLOURS))
+                scores.append(score)
+            total = sum(scores)
+            found.append([score / total for score in scores])
+        return found
+
+    return loop
+
+
+def _tall(folder: Path) -> Iterator[Comparison]:
+    table, path = _categories(ROWS), folder / "tall.csv"
+    table.write_csv(path)
+    size = f"{ROWS:,} rows of 20 text columns"
+    ours, theirs = _model().fit(path), _peer(path)
+    fitting = seconds(lambda: _model().fit(path))
+    yield Comparison(f"File to model, {size}", "pandas + CategoricalNB", fitting, seconds(lambda: _peer(path)), 3)
+    assert ours.predict(path) == _peer_labels(theirs, path).tolist()
+    times = seconds(lambda: ours.predict(path)), seconds(lambda: _peer_labels(theirs, path))
+    yield Comparison(f"File to labels, {size}", "pandas + CategoricalNB", *times, 2)
+
+    cases = table.drop("y").head(_EXACT_ROWS)
+    loop = _plain_posteriors(table, cases)
+    assert ours.predict_proba(cases) == loop()
+    times = seconds(lambda: ours.predict_proba(cases)), seconds(loop, 2)
+    yield Comparison(f"Exact posteriors, {len(cases):,} rows", "a loop over Fractions", *times, 5)
+
+    taller = folder / "taller.csv"
+    with taller.open("wb") as file:
+        for copy in range(10):
+            table.write_csv(file, include_header=not copy)
+    longer = seconds(lambda: _model().fit(taller), 2)
+    workload = f"File to model, {10 * ROWS:,} rows, in {_peak_megabytes(taller)} MB (target 1,000)"
+    yield Comparison(workload, "12 times our time for a tenth", longer, 12 * fitting, 1)
+
+
+def _peak_megabytes(path: Path) -> int:
+    """The most memory that a new process holds while it learns from the file, as Linux reports it."""
+    program = (
+        "import sys, symprob; symprob.NaiveBayes().fit(sys.argv[1], target='y');"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    return int(subprocess.run([sys.executable, "-c", program, path], capture_output=True, check=True).stdout) // 1000
+
+
+def _wide(folder: Path) -> Comparison:
+    chance, rows, path = np.random.default_rng(0), ROWS * 6 // 100, folder / "wide.csv"
+    classes = chance.integers(10, size=rows)
+    pixels = chance.random((rows, 784), np.float32) < chance.random((10, 784), np.float32)[classes] / 2
+    pl.from_numpy(pixels.astype(np.int8)).with_columns(y=classes).write_csv(path)
+
+    def peer() -> None:
+        frame = pd.read_csv(path, engine="pyarrow")
+        BernoulliNB().fit(frame.drop(columns="y").to_numpy(), frame["y"])
+
+    times = seconds(lambda: _model().fit(path), 2), seconds(peer, 2)
+    return Comparison(f"File to model, {rows:,} rows of 784 binary columns", "pandas + BernoulliNB", *times)
+
+
+def _corpus(folder: Path) -> Comparison:
+    chance, texts, path = np.random.default_rng(0), ROWS // 50, folder / "corpus.csv"
+    classes = chance.integers(4, size=texts)
+    words = (chance.zipf(1.2, (texts, 100)) + classes[:, None]) % 30_000
+    pl.DataFrame({"text": [" ".join(f"w{word}" for word in text) for text in words.tolist()], "y": classes}).write_csv(path)
+
+    def peer() -> None:
+        frame = pd.read_csv(path, engine="pyarrow")
+        MultinomialNB().fit(CountVectorizer().fit_transform(frame["text"]), frame["y"])
+
+    times = seconds(lambda: _model(words="text").fit(path), 2), seconds(peer, 2)
+    return Comparison(f"File to model, {texts:,} texts of 100 words", "CountVectorizer + MultinomialNB", *times)
+
+
+def comparisons() -> Iterator[Comparison]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield from _tall(Path(folder))
+        yield _wide(Path(folder))
+        yield _corpus(Path(folder))
