@@ -72,7 +72,7 @@ def _integral(integral: sp.Integral, point: Point) -> arb:
         if not bound.is_finite():
             return NO_BALL
         # A gap such as 1 - x loses as many bits as the cut is close to its end.
-        with ctx.workprec(ctx.prec + 20 + (0 if end.is_infinite or end == 0 else int(1.5 * float(reach)))):
+        with ctx.workprec(ctx.prec + 20 + (0 if end.is_infinite else int(1.5 * float(reach)))):
             half = acb.integral(_analytic(stretched, _V, point), peak, side * reach, **options)
         total += side * half.real + arb(0, bound.upper())
     return total

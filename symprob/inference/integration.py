@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, abridged, function, product, relation, show, total
+from symprob.derivation.formula import Formula, Operator, abridged, function, product, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.exact.integrals import Integration, integral
 from symprob.exact.integrals.shapes import Shape
@@ -133,25 +133,24 @@ def _between_limits(found: Integration) -> Formula:
 
 def _with_numbers(shape: Shape, ranges: Ranges) -> Formula | None:
     """The standard integral's formula with this one's parameters in their places."""
-
-    def written(node: sp.Expr) -> Formula:
-        if not node.has(sp.gamma) and not (node.is_Mul or node.is_Pow):
-            return show(node.xreplace(shape.parameters))
-        above, below = sp.fraction(node, exact=True)
-        if below != 1:
-            return written(above) / written(below)
-        if node.is_Pow:
-            return (
-                function("sqrt", written(node.base)) if node.exp == sp.S.Half else written(node.base) ** plain(node.exp)
-            )
-        if node.is_Mul:
-            return product(map(written, sorted(node.args, key=lambda f: (isinstance(f, sp.gamma), f.sort_key()))))
-        return function("gamma", plain(node.args[0]))
-
-    def plain(node: sp.Expr) -> sp.Expr:
-        return sp.expand_mul(node.xreplace(shape.parameters))
-
     if shape.name not in _REASONS or any(shape.slopes.values()):
         return None
+    sides: dict[int, list[Formula]] = {1: [], -1: []}
+    for factor in sorted(sp.Mul.make_args(shape.formula), key=lambda f: (not f.has(sp.gamma), f.sort_key())):
+        base, power = (sp.expand_mul(part.xreplace(shape.parameters)) for part in factor.as_base_exp())
+        side = -1 if factor.as_base_exp()[1].could_extract_minus_sign() else 1
+        power *= side
+        if factor.has(sp.gamma):
+            sides[side].append(
+                function("gamma", sp.expand_mul(factor.as_base_exp()[0].args[0].xreplace(shape.parameters)))
+            )
+        elif base != 1:
+            base = tidy(base, ranges)
+            # A rate that is the reciprocal of a scale is shown as that scale.
+            base, side = (1 / base, -side) if sp.numer(base) == 1 else (base, side)
+            sides[side].append(
+                function("sqrt", base) if power == sp.S.Half else show(base) ** power if power != 1 else show(base)
+            )
+    formula = quotient(product(sides[1]), product(sides[-1])) if sides[-1] else product(sides[1])
     constant = tidy(shape.constant, ranges)
-    return written(shape.formula) if constant == 1 else show(constant) * written(shape.formula)
+    return formula if constant == 1 else product([constant, formula])

@@ -47,6 +47,7 @@ def _differs(term: sp.Expr, kernel: Kernel) -> bool:
 
 
 def _termwise(terms: list[sp.Expr], span: Span, depth: int) -> sp.Expr | None:
+    span.effort.spend()
     found = []
     for term in terms:
         if (part := antiderivative(term, span, depth)) is None:
@@ -64,8 +65,7 @@ def _transformed(kernel: Kernel, span: Span, depth: int) -> Iterator[sp.Expr]:
         remainder = raised * factors[0].diff(span.x)
         # Lowering the power of a logarithm always ends, so it is not counted against the depth.
         lowered = factors[0].is_Pow and isinstance(factors[0].base, sp.log) and not raised.has(sp.log, sp.Ei, sp.erf)
-        if not lowered:
-            span.effort.spend()
+        span.effort.spend()
         if (rest := antiderivative(remainder, span, depth if lowered else depth - 1)) is not None:
             yield raised * factors[0] - rest
     if len(terms := kernel.terms()) > 1 and (found := _termwise(terms, span, depth - 1)) is not None:

@@ -14,6 +14,7 @@ from symprob.exact.integrals.span import Span
 from symprob.exact.logic import compare
 
 _BY_PARTS = (sp.log, sp.atan, sp.asin, sp.erf, sp.Ei, sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.polylog)
+_HALF_LINE = sp.S.Zero, sp.oo
 
 
 @dataclass(frozen=True)
@@ -47,23 +48,30 @@ def _inverted(body: sp.Expr, span: Span, inner: sp.Expr, inverse: sp.Expr) -> It
     """The change to u = inner(x), whose inverse is written in x too."""
     image, direction = _image(inner, span, _fresh_name(body, span))
     if direction:
-        inverse = inverse.xreplace({span.x: image.x})
-        kernel = kernel_of(body.xreplace({span.x: inverse}) * inverse.diff(image.x), image)
-        yield Change(inner, kernel.constant * kernel.function, image, direction)
+        yield Change(inner, _in_terms(body, span.x, inverse, image), image, direction)
+
+
+def _in_terms(body: sp.Expr, x: sp.Symbol, inverse: sp.Expr, image: Span) -> sp.Expr:
+    inverse = inverse.xreplace({x: image.x})
+    kernel = kernel_of(body.xreplace({x: inverse}) * inverse.diff(image.x), image)
+    return kernel.constant * kernel.function
 
 
 def standardising(kernel: Kernel, span: Span) -> Iterator[Change]:
     """The linear change that makes the span the unit interval or the half-line, or centres a bell on the whole line."""
-    x, (low, high), body = span.x, span.ends, kernel.function
+    x, (low, high) = span.x, span.ends
     if low.is_infinite and high.is_infinite:
         squares = (completed_square(quadratic, x) for quadratic in (kernel.exponent, *kernel.core))
-        if centre := next((square[1] for square in squares if square), 0):
-            yield from _inverted(body, span, x - centre, x + centre)
-    elif low.is_infinite:
-        yield from _inverted(body, span, high - x, high - x)
-    elif span.ends not in ((0, 1), (0, sp.oo)):
-        width = sp.S.One if high.is_infinite else high - low
-        yield from _inverted(body, span, (x - low) / width, low + width * x)
+        start, width, ends = next((square[1] for square in squares if square), 0), 1, span.ends
+    elif low.is_infinite or high.is_infinite:
+        start, width, ends = (high, -1, _HALF_LINE) if low.is_infinite else (low, 1, _HALF_LINE)
+    else:
+        start, width, ends = low, high - low, (sp.S.Zero, sp.S.One)
+    if (start, width) != (0, 1):
+        u = sp.Dummy(_fresh_name(kernel.function, span), real=True, positive=ends[0] == 0 or None)
+        image = Span(u, *ends, span.ranges.assuming(compare(low, "<", high)), span.effort)
+        body = _in_terms(kernel.function, x, start + width * x, image)
+        yield Change((x - start) / width, body, image, -1 if width == -1 else 1)
 
 
 def substitutions(kernel: Kernel, span: Span) -> Iterator[Change]:
@@ -111,7 +119,7 @@ def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
     """Where something that can be inverted stands inside a function or a power, in the place of x."""
     x, body = span.x, kernel.function
     insides = [kernel.exponent, *(b.args[-1] if b.is_Function else b for b in kernel.core if b not in (x, sp.log(x)))]
-    inner = {function for inside in insides for function in collected(inside, x)} - {1}
+    inner = [function for inside in insides for function in collected(inside, x) if function != 1]
     rates = [line[1] for f in inner if isinstance(f, sp.exp) and (line := coefficients(f.exp, x, 1))]
     if (
         rates
@@ -121,7 +129,7 @@ def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
     ):
         rate *= -side if span.high.is_infinite else side
         yield from _inverted(body, span, sp.exp(rate * x), sp.log(x) / rate)
-    for node in body.atoms(sp.log):
+    for node in sp.ordered(body.atoms(sp.log)):
         nested = not is_natural(kernel.powers.get(node, sp.S.Zero)) or any(inside.has(node) for inside in insides)
         if node.has(x) and nested and (line := coefficients(node.args[0], x, 1)):
             yield from _inverted(body, span, node, (sp.exp(x) - line[0]) / line[1])
@@ -129,7 +137,7 @@ def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
         index = _common([function.as_base_exp()[1] for function in inner])
         if index not in (None, 1) and (side := span.side(x)):
             yield from _inverted(body, span, (side * x) ** index, side * x ** (1 / index))
-    for root in sorted(body.atoms(sp.Pow), key=sp.default_sort_key):
+    for root in sorted(body.atoms(sp.Pow), key=sp.default_sort_key) if (degree(kernel.exponent, x) or 0) < 2 else ():
         if root.exp.is_Rational and root.exp.q > 1 and root.has(x) and (line := coefficients(root.base, x, 1)):
             yield from _inverted(body, span, sp.root(root.base, root.exp.q), (x**root.exp.q - line[0]) / line[1])
             break
@@ -137,7 +145,7 @@ def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
     if len(poles) == 1 and any(not n.is_Integer for n in kernel.core.values()) and (side := span.side(poles[0])):
         start, slope = coefficients(poles[0], x, 1) or ()
         yield from _inverted(body, span, side / poles[0], (side / x - start) / slope)
-    for node in body.atoms(sp.asin, sp.atan):
+    for node in sp.ordered(body.atoms(sp.asin, sp.atan)):
         if node.has(x) and (line := coefficients(node.args[0], x, 1)) and kernel.powers.get(node) != 1:
             inverse = sp.sin(x) if isinstance(node, sp.asin) else sp.tan(x)
             yield from _inverted(body, span, node, (inverse - line[0]) / line[1])

@@ -24,7 +24,7 @@ def integral(body: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: R
 
     >>> x, a = sp.symbols("x a", positive=True)
     >>> integral(x**-a, x, 1, sp.oo, Ranges()).value
-    Piecewise((1/(a - 1), a > 1), (oo, True))
+    Piecewise((-1/(1 - a), a > 1), (oo, True))
     """
     span = Span(x, sp.S(low), sp.S(high), ranges.without(x))
     return _in_cases(sp.S(body), span, _MOST_CASES)

@@ -174,7 +174,7 @@ def _oriented(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Ex
         if not factor.has(x):
             constant *= factor**times
             continue
-        side = span.side(factor) if not is_natural(power) or degree(factor, x) is not None else None
+        side = span.side(factor) if not power.is_Integer or degree(factor, x) is not None else None
         if not side and not power.is_integer:
             yield base, power
             return

@@ -13,7 +13,7 @@ from symprob.exact.extended import finite
 from symprob.exact.integrals.antiderivatives import antiderivative, splittings
 from symprob.exact.integrals.asymptotics import divergence, limit
 from symprob.exact.integrals.changes import Change, by_parts, standardising, substitutions
-from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, degree, kernel_of
+from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, degree, is_natural, kernel_of
 from symprob.exact.integrals.shapes import Shape, completed_square, shape_of
 from symprob.exact.integrals.span import Effort, Exhausted, Span
 
@@ -129,8 +129,11 @@ def is_elementary(kernel: Kernel, span: Span) -> bool:
 
 def closed_form(body: sp.Expr, span: Span) -> Integration | None:
     """The integral by as few transformations as will do, if some method finds it."""
-    sums = len(kernel_of(body, span).terms(polynomials=False))
-    span = replace(span, effort=Effort(_EFFORT + 3 * sums))
+    kernel = kernel_of(body, span)
+    # Three unrelated functions multiplied rarely have a closed form; each term of a sum, and each power, needs work.
+    functions = len(kernel.core) + (kernel.exponent != 0)
+    parts = len(kernel.terms(polynomials=False)) + sum(int(n) for n in kernel.powers.values() if is_natural(n))
+    span = replace(span, effort=Effort((_EFFORT if functions < 3 else _EFFORT // 3) + 4 * min(parts, _EFFORT)))
     with suppress(Exhausted):
         return next(filter(None, (_evaluated(body, span, depth) for depth in range(1, _DEPTH + 1))), None)
     return None

@@ -75,8 +75,16 @@ class Shape:
     @property
     def value(self) -> sp.Expr:
         total = self.formula.xreplace(self.parameters)
-        total = sp.expand_func(total) if total.has(sp.besselk) else total
+        total = total.replace(sp.besselk, _bessel)
         return self.constant * (sp.expand(total) if total.is_number and total.has(sp.EulerGamma) else total)
+
+
+def _bessel(order: sp.Expr, z: sp.Expr) -> sp.Expr:
+    """The modified Bessel function, which is elementary at half-integer orders."""
+    if not (whole := abs(order) - _HALF).is_Integer:
+        return sp.besselk(order, z)
+    terms = (sp.rf(whole - j + 1, 2 * j) / (sp.factorial(j) * (2 * z) ** j) for j in range(whole + 1))
+    return sp.sqrt(sp.pi / (2 * z)) * sp.exp(-z) * sp.Add(*terms)
 
 
 def shape_of(kernel: Kernel, span: Span) -> Shape | None:

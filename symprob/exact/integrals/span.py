@@ -57,7 +57,7 @@ class Span:
 
     def side(self, function: sp.Expr) -> int | None:
         """The sign that an expression is proved to have throughout."""
-        if function.is_positive or function in (self.x - self.low, self.high - self.x):
+        if (function.is_Atom and function.is_positive) or function in (self.x - self.low, self.high - self.x):
             return 1
         return self.inside.sign(function)
 
@@ -68,7 +68,7 @@ class Span:
 
     def positive(self, constant: sp.Expr) -> bool:
         """Whether a constant is positive; raises `Undecided` if that depends on the parameters."""
-        if constant.is_extended_positive is not None and (constant.is_Atom or not constant.is_number):
+        if constant.is_Atom and constant.is_extended_positive is not None:
             return bool(constant.is_extended_positive)
         possible = self.inside.signs(constant)
         if 1 not in possible or len(possible) == 1:
