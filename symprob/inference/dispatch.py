@@ -112,5 +112,6 @@ def _solvers(variables: list[Variable], sampled: bool) -> Iterator[str]:
     else:
         names = _CONTINUOUS
     # Only Bayes' rule takes samples out of a model that is not finite; the others would ignore them.
-    names = ("bayes",) if sampled and names is not _FINITE else names
+    if sampled:
+        names = ("finite", "definitions") if names is _FINITE else ("bayes",)
     yield from (f"symprob.inference.{name}" for name in names)

@@ -123,14 +123,14 @@ def _powers(powers: list[tuple[sp.Expr, sp.Expr]], plain: list[sp.Expr], ranges:
     others = []
     for factor in (part for product in plain for part in sp.Mul.make_args(product)):
         base, exponent = factor.as_base_exp()
-        if exponents and exponent.is_Integer and factor.free_symbols and _small(base):
-            for part, power in _bases(base, True, ranges):
-                if part in exponents:
-                    exponents[part] += power * exponent
-                else:
-                    others.append(part ** (power * exponent))
-        else:
-            others.append(factor)
+        for piece in sp.Mul.make_args(
+            sp.factor(factor) if exponents and exponent.is_Integer and _small(base) else factor
+        ):
+            part, power = piece.as_base_exp()
+            if power.is_Integer and (side := next((s for s in (1, -1) if s * part in exponents), None)):
+                exponents[side * part] += power
+                piece = sp.Integer(side) ** power
+            others.append(piece)
     return sp.Mul(
         *others,
         *(base ** sp.expand(exponent) for base, exponent in exponents.items()),

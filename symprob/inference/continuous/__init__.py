@@ -24,13 +24,13 @@ from symprob.inference.continuous import (
     quantiles,
     ranks,
     rotations,
-    trials,
     values,
 )
 from symprob.inference.continuous.chances import total_mass
 from symprob.inference.dispatch import Expressions
 from symprob.inference.rules import Head, lettered, named, reduced
 from symprob.inference.rules.structure import Reduction
+from symprob.inference.rules.trials import trials
 from symprob.model.problem import Problem
 
 __all__ = ["total_mass"]
@@ -39,7 +39,7 @@ T = TypeVar("T")
 Rules = tuple[Callable[[Problem, tuple[sp.Basic, ...]], Reduction | None], ...]
 _STRUCTURAL: Rules = (
     ranks.shuffled,
-    trials.trials,
+    trials,
     ranks.extreme,
     ranks.order_statistics,
     quadratics.chi_squared,

@@ -2,21 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations, islice
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, abridged, applied, show
+from symprob.derivation.formula import Formula, Name, abridged, applied
 from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
+from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.continuous.laws import as_law
 from symprob.inference.continuous.naming import defining, letter, stand_ins
-from symprob.inference.continuous.privacy import continuous_count, without
-from symprob.inference.continuous.splines import Spline, spline_of
+from symprob.inference.continuous.splines import Convolved, Spline, spline_of
 from symprob.inference.rules.means import each
-from symprob.inference.rules.structure import Reduction, independent_groups
+from symprob.inference.rules.structure import Reduction, independent_groups, without
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
 
@@ -33,18 +34,18 @@ def _candidates(whole: sp.Basic) -> Iterator[tuple[type, Sequence[sp.Expr]]]:
         if node.is_Add or node.is_Mul:
             alone = [group[0] for group in independent_groups(node.args) if len(group) == 1]
             terms = [term for term in alone if any(not v.law.discrete for v in variables_in(term))]
-            terms.sort(key=lambda term: -variables_in(term)[-1].serial)
+            terms.sort(key=lambda term: variables_in(term)[-1].serial)
             if node.is_Add and len(terms) >= _FEWEST_FOR_SPLINES:
                 yield from ((sp.Add, part) for part in (terms, terms[:-1], terms[1:]) if len(part) > 2)
             yield from ((node.func, pair) for pair in islice(combinations(terms, 2), _MOST_PAIRS))
 
 
 def combined(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    if (size := continuous_count(problem, targets)) < _FEWEST_VARIABLES:
+    if (size := sum(not variable.law.discrete for variable in problem.variables(*targets))) < _FEWEST_VARIABLES:
         return None
     for operation, terms in _candidates(sp.Tuple(problem.condition, *targets)):
         part, mark = operation(*terms), sp.Dummy(real=True)
-        if len(terms) == 2 and continuous_count(problem.unconditioned, [part]) == size:
+        if len(terms) == 2 and sum(not v.law.discrete for v in problem.unconditioned.variables(part)) == size:
             continue
         scale, core = terms[0].as_coeff_Mul()
         values = {core: (mark - (part - terms[0])) / scale if operation is sp.Add else mark / (part / core)}
@@ -52,40 +53,42 @@ def combined(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
             continue
         (place,) = stand_ins(problem, targets, [part], "STWVZUQ")
         x = letter(place[0], None, {s.name for v in problem.variables(*targets) for s in v.law.free_symbols})
-        try:
-            found = _density(problem.unconditioned, part, terms, x, place[0])
-        except Undefined:
+        if (found := _law(problem.unconditioned, part, terms, x, place[0])) is None:
             continue
-        if found is None or found.value.has(sp.Integral, sp.Sum):
-            continue
-        (variable,) = draw(as_law(found.value, [x], problem.ranges), [place])
+        (variable,) = draw(found.value, [place])
         final = without(*restated, {mark: variable})
-
-        def working(found: Derived[sp.Expr] = found, named: object = defining(problem, variable, part)) -> list[object]:
-            return [step("continuous.combined", quantity=named), found]
-
-        return final and Reduction(*final, working)
+        return final and Reduction(*final, partial(_working, defining(problem, variable, part), found))
     return None
 
 
-def _density(
+def _working(quantity: Formula, law: Derived[Distribution]) -> list[Step | Derived[object]]:
+    return [step("continuous.combined", quantity=quantity), law]
+
+
+def _law(
     problem: Problem, part: sp.Expr, terms: Sequence[sp.Expr], x: sp.Symbol, stem: str
-) -> Derived[sp.Expr] | None:
-    if len(terms) == 2:
-        return dispatch.density(problem, (part,), (x,))
-    densities = each(problem, lambda p, term: dispatch.density(p, (term,), (x,)), terms)
-    counts = Counter(densities)
-    splines = [spline_of(density.value, x) for density in counts]
-    whole = Spline.unit()
-    for spline, count in zip(splines, counts.values(), strict=True):
-        if spline is None:
+) -> Derived[Distribution] | None:
+    """The law of the part, if it has a density in closed form."""
+    try:
+        densities = each(problem, lambda p, term: dispatch.density(p, (term,), (x,)), terms if terms[2:] else [part])
+    except Undefined:
+        return None
+    if not terms[2:]:
+        (found,) = densities
+        closed = not found.value.has(sp.Integral, sp.Sum)
+        return Derived(as_law(found.value, [x], problem.ranges), lambda: [found]) if closed else None
+    counts, whole = Counter(densities), Spline.unit()
+    for density, count in counts.items():
+        if (spline := spline_of(density.value, x)) is None:
             return None
         whole *= spline**count
-    value = whole.in_pieces(x)
 
     def working() -> Iterator[Step | Derived[object]]:
         yield from list(counts)[:3]
-        head = applied(Name("f", Name(stem)), x)
-        yield step("continuous.splines", chain(head, added(abridged(map(show, whole.terms(x)), 6))), count=len(terms))
+        lines = (
+            chain(applied(name, x), added(abridged(spline.terms(x), 6)))
+            for name, spline in ((Name("f", Name(stem)), whole), (Name("F"), whole.integral()))
+        )
+        yield step("continuous.splines", *lines, count=len(terms))
 
-    return Derived(value, working)
+    return Derived(Convolved(x, whole), working)

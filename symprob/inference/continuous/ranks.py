@@ -7,7 +7,7 @@ from itertools import pairwise
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Cases, Name, abridged, applied, listed, product, show
+from symprob.derivation.formula import Name, abridged, applied, listed, product, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.exact.cases import cases
@@ -19,9 +19,9 @@ from symprob.families.distribution import Family
 from symprob.families.tables import Draw
 from symprob.inference import dispatch
 from symprob.inference.continuous.naming import defining, letter, stand_ins
-from symprob.inference.continuous.privacy import without
+from symprob.inference.continuous.working import zero_elsewhere
 from symprob.inference.rules.means import each
-from symprob.inference.rules.structure import Reduction, independent_groups, likeness, parents_in, sources
+from symprob.inference.rules.structure import Reduction, independent_groups, likeness, parents_in, sources, without
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, symbols_in, variables_in
 
@@ -139,8 +139,8 @@ def _in_order(
         powers = (span if gap == 1 else span**gap for span, gap in zip(spans, gaps, strict=True) if gap)
         general = product([count, *powers, *abridged(applied("f", point) for point in points)])
         yield step(
-            "continuous.order_statistics",
-            chain(applied(Name("f", listed(new)), *points), general if order is sp.true else _on(general, order)),
+            "continuous.order_statistics" if len(places) > 1 else "continuous.order_statistic",
+            chain(applied(Name("f", listed(new)), *points), zero_elsewhere((general, order)), zero_elsewhere((formula, region))),
             statistics=listed(abridged(new)),
             places=listed(abridged(places)),
             size=size,
@@ -148,10 +148,6 @@ def _in_order(
 
     simpler = replace(problem, condition=substituted(problem.condition, values))
     return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
-
-
-def _on(formula: object, region: sp.Basic) -> Cases:
-    return Cases(((show(formula), show(region)), (show(0), None)))
 
 
 def _density_and_function(

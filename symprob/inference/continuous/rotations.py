@@ -13,8 +13,7 @@ from symprob.families.bounded import Uniform
 from symprob.families.custom import Density
 from symprob.inference import dispatch
 from symprob.inference.continuous.naming import defining, points_for, stand_ins
-from symprob.inference.continuous.privacy import without
-from symprob.inference.rules.structure import Reduction, sources
+from symprob.inference.rules.structure import Reduction, sources, without
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
 

@@ -8,26 +8,24 @@ from symprob.inference import dispatch
 from symprob.inference.countable import averages, dependence, laws, quantiles, summaries
 from symprob.inference.countable.averages import total_mass
 from symprob.inference.dispatch import Expressions
-from symprob.inference.rules import lettered, named, reduced, without_samples
+from symprob.inference.rules import lettered, named, reduced
+from symprob.inference.rules.trials import trials
 from symprob.model.problem import Problem
 
 __all__ = ["total_mass"]
-_SUMMARIES = (summaries.trials, summaries.order_statistic, summaries.occupancy)
+_SUMMARIES = (trials, summaries.order_statistic, summaries.occupancy)
 
 
-@without_samples
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     found = reduced(problem, (event,), dispatch.probability, named("P"), (summaries.thresholds, *_SUMMARIES))
     return found or averages.chance(problem, event, problem.head("P", event))
 
 
-@without_samples
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     found = reduced(problem, (quantity,), dispatch.expectation, named("E"), _SUMMARIES)
     return found or averages.mean(problem, quantity)
 
 
-@without_samples
 def mass(problem: Problem, quantities: Expressions, points: tuple[sp.Symbol, ...]) -> Derived[sp.Expr]:
     event = all_of(compare(quantity, "==", point) for quantity, point in zip(quantities, points, strict=True))
     found = reduced(
@@ -36,7 +34,6 @@ def mass(problem: Problem, quantities: Expressions, points: tuple[sp.Symbol, ...
     return found or averages.chance(problem, event, problem.head("P", event), points)
 
 
-@without_samples
 def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     if not point.is_Symbol:
         return None
@@ -46,14 +43,13 @@ def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]
     )
 
 
-@without_samples
 def table(problem: Problem, quantities: Expressions) -> Derived[laws.Rows]:
     found = reduced(problem, quantities, lambda simpler, *parts: dispatch.table(simpler, parts), None, _SUMMARIES)
     return found or laws.rows(problem, quantities)
 
 
-distribution = without_samples(laws.law)
-entropy = without_samples(laws.uncertainty)
-modes = without_samples(laws.most_probable)
-quantile = without_samples(quantiles.least)
-independence = without_samples(dependence.verdict)
+distribution = laws.law
+entropy = laws.uncertainty
+modes = laws.most_probable
+quantile = quantiles.least
+independence = dependence.verdict

@@ -1,20 +1,18 @@
 """Many variables that matter only through a summary, replaced by that summary."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import sympy as sp
-from sympy.core.relational import Relational
 from sympy.functions.combinatorial.numbers import stirling
 
-from symprob.derivation.formula import abridged, applied, function, relation
+from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import Choice, Distinct, Ranked, all_of, any_of, compare, conjuncts, negation, substituted
+from symprob.exact.logic import Distinct, Ranked, all_of, any_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat, rising
 from symprob.families.custom import Mass
-from symprob.families.discrete import Bernoulli, DiscreteFamily, EquallyLikely
+from symprob.families.discrete import DiscreteFamily, EquallyLikely
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Table
 from symprob.inference import dispatch
@@ -22,56 +20,25 @@ from symprob.inference.countable.cells import index_named, names_in
 from symprob.inference.countable.relations import interval
 from symprob.inference.rules.closure import fresh_stem
 from symprob.inference.rules.means import each
-from symprob.inference.rules.structure import Reduction, parents_in
+from symprob.inference.rules.structure import Reduction, without
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, draw, is_finite, variables_in
+from symprob.model.variables import Variable, draw, variables_in
 
 _FEW_VARIABLES = 2
 
 
-def _private(problem: Problem, targets: tuple[sp.Basic, ...], nodes: set[sp.Basic]) -> set[Variable]:
-    """The variables that depend on none, and that the question sees only through these nodes."""
-    hidden = substituted(
-        sp.Tuple(problem.condition, *targets),
-        {n: sp.Dummy() > 0 if isinstance(n, Relational) else sp.Dummy() for n in nodes},
-    )
-    seen = parents_in(problem.variables(*targets)).union(variables_in(hidden))
-    return {v for v in variables_in(*nodes) if v not in seen and not v.parents and len(v.siblings) == 1}
+def _private(problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked | Distinct) -> bool:
+    """Whether the terms are separate variables that depend on none, and that the question sees only through this."""
+    alone = all(isinstance(term, Variable) and not term.parents and len(term.siblings) == 1 for term in node.terms)
+    distinct = len(set(node.terms)) == len(node.terms)
+    return alone and distinct and without(problem, targets, {node: sp.Dummy()}, node) is not None
 
 
 def _restated(
     problem: Problem, targets: tuple[sp.Basic, ...], values: dict[sp.Basic, sp.Basic], working: Any
-) -> Reduction:
-    simpler = replace(problem, condition=substituted(problem.condition, values))
-    return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
-
-
-def trials(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """Variables that are each seen through one event become trials that succeed or fail."""
-    events: dict[Variable, list[sp.Basic]] = {}
-    for event in sorted(sp.Tuple(problem.condition, *targets).atoms(Relational), key=sp.default_sort_key):
-        if len(own := variables_in(event)) == 1 and not is_finite(own[0].law):
-            events.setdefault(own[0], []).append(event)
-    single = {v: found[0] for v, found in events.items() if set(found) <= {found[0], negation(found[0])}}
-    private = _private(problem, targets, {event for variable in single for event in events[variable]})
-    if len(private) <= _FEW_VARIABLES:
-        return None
-    tests = [single[variable] for variable in sorted(private, key=lambda variable: variable.serial)]
-    chances, stem = each(problem.unconditioned, dispatch.probability, tests), fresh_stem(problem, targets, "IJB")
-    laws = {chance: Bernoulli.of(chance.value) for chance in chances}
-    indicators = [draw(laws[chance], [(stem, place)])[0] for place, chance in enumerate(chances, 1)]
-    values: dict[sp.Basic, sp.Basic] = {}
-    for test, trial in zip(tests, indicators, strict=True):
-        values |= {test: compare(trial, "==", 1), negation(test): compare(trial, "==", 0), Choice(test, 1, 0): trial}
-
-    def working() -> Iterator[Step | Derived[Any]]:
-        yield from chances
-        lines = (
-            relation(i, "=", function("indicator", test), "~", i.law) for i, test in zip(indicators, tests, strict=True)
-        )
-        yield step("countable.trials", *abridged(lines, 3))
-
-    return _restated(problem, targets, values, working)
+) -> Reduction | None:
+    restated = without(problem, targets, values)
+    return restated and Reduction(*restated, working)
 
 
 def thresholds(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -89,7 +56,7 @@ def order_statistic(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
     """One order statistic of independent variables becomes a variable, whose mass is the step in its cdf."""
     for node in sorted(sp.Tuple(problem.condition, *targets).atoms(Ranked), key=sp.default_sort_key):
         terms = list(node.terms)
-        if node.low != node.high or len(_private(problem, targets, {node}).intersection(terms)) < len(terms):
+        if node.low != node.high or not _private(problem, targets, node):
             continue
         laws = [term.law for term in terms]
         k = index_named("k", names_in(problem, *targets))
@@ -122,7 +89,7 @@ def _rank_cdf(below: list[sp.Expr], rank: int) -> sp.Expr:
 
 def _ranked(
     problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked, k: sp.Symbol, singles: list[Derived[sp.Expr]]
-) -> Reduction:
+) -> Reduction | None:
     count, support = len(singles), node.terms[0].law.support(k)
     rule = "countable.greatest" if node.low == count else "countable.least" if node.low == 1 else "countable.ranked"
     cdf = _rank_cdf([single.value for single in singles], node.low)
@@ -153,14 +120,13 @@ def _ranked(
 def occupancy(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """How many different values some throws of one die show becomes a variable, as in the birthday problem."""
     for node in sorted(sp.Tuple(problem.condition, *targets).atoms(Distinct), key=sp.default_sort_key):
-        private = _private(problem, targets, {node}).intersection(node.terms)
-        law, *others = {variable.law for variable in private} or [None]
-        if len(private) == len(node.terms) and not others and isinstance(law, EquallyLikely):
+        laws = {term.law for term in node.terms} if _private(problem, targets, node) else set()
+        if len(laws) == 1 and isinstance(law := laws.pop(), EquallyLikely):
             return _occupied(problem, targets, node, law.size())
     return None
 
 
-def _occupied(problem: Problem, targets: tuple[sp.Basic, ...], node: Distinct, faces: sp.Expr) -> Reduction:
+def _occupied(problem: Problem, targets: tuple[sp.Basic, ...], node: Distinct, faces: sp.Expr) -> Reduction | None:
     throws, stem = len(node.terms), fresh_stem(problem, targets, "KMWV")
     chances = {j: stirling(throws, j) * rising(faces - j + 1, j) / faces**throws for j in range(1, throws + 1)}
     (variable,) = draw(Table(chances), [(stem, None)])

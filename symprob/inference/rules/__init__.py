@@ -23,11 +23,6 @@ _ON_EVIDENCE = (evidence.whole_values, evidence.irrelevant, evidence.observed)
 _ON_LAWS = (compounds.collapsed, compounds.split_poisson, closure.summed)
 
 
-def without_samples(question: Callable[..., Derived[T] | None]) -> Callable[..., Derived[T] | None]:
-    """The question, declined while the evidence still holds samples."""
-    return lambda problem, *arguments: None if problem.samples else question(problem, *arguments)
-
-
 def reduced(
     problem: Problem,
     targets: tuple[sp.Basic, ...],
@@ -95,7 +90,6 @@ def _existing(found: Derived[sp.Expr] | None, problem: Problem, key: str, quanti
     return found
 
 
-@without_samples
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     return (
         reduced(problem, (event,), dispatch.probability, named("P"))
@@ -115,7 +109,6 @@ def _generating(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     )
 
 
-@without_samples
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     head, given = named("E"), problem.condition is not sp.true
     found = (
@@ -134,7 +127,6 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     return _existing(found, problem, "rules.no_mean", quantity)
 
 
-@without_samples
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     head = named("Var")
     found = (
@@ -149,7 +141,6 @@ def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     return _existing(found, problem, "inference.infinite_mean", quantity)
 
 
-@without_samples
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
     found = (
         reduced(problem, (first, second), dispatch.covariance, named("Cov"), _ON_EVIDENCE)
@@ -159,7 +150,6 @@ def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.
     return _existing(found, problem, "rules.no_covariance", sp.Tuple(first, second))
 
 
-@without_samples
 def mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     head = lettered("M")
     return reduced(problem, (quantity, point), dispatch.mgf, head) or means.family_fact(
@@ -182,14 +172,13 @@ def _at_points(question: Callable[..., Derived[sp.Expr]], head: Head) -> Callabl
             return found
         return mixtures.mixed(problem, parts, ask, head, "rules.total_probability", density=is_density)
 
-    return without_samples(rule)
+    return rule
 
 
 mass = _at_points(dispatch.mass, _mass_head)
 density = _at_points(dispatch.density, lettered("f"))
 
 
-@without_samples
 def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     parts, head = (quantity, point), lettered("F")
     return reduced(problem, parts, dispatch.cdf, head) or mixtures.mixed(
@@ -197,29 +186,24 @@ def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]
     )
 
 
-@without_samples
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
     return reduced(problem, (quantity, level), dispatch.quantile)
 
 
-@without_samples
 def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr] | None:
     return reduced(problem, quantities, lambda p, *parts: dispatch.entropy(p, parts))
 
 
-@without_samples
 def table(problem: Problem, quantities: Expressions) -> Derived[dict[tuple[sp.Basic, ...], sp.Expr]] | None:
     return reduced(problem, quantities, lambda p, *parts: dispatch.table(p, parts))
 
 
-@without_samples
 def distribution(problem: Problem, quantities: Expressions) -> Derived[Distribution] | None:
     found = reduced(problem, quantities, lambda simpler, *parts: dispatch.distribution(simpler, parts))
     alone = len(quantities) == 1 and problem.condition is sp.true
     return found or (closure.named_law(problem, quantities[0]) if alone else None)
 
 
-@without_samples
 def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
     if problem.condition is sp.true and len(independent_groups(quantities)) == len(quantities):
         return Derived(

@@ -1,13 +1,13 @@
 """What the way a model was built says about its variables, before any arithmetic."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import sympy as sp
 
 from symprob.derivation.steps import Derived, Step
-from symprob.exact.logic import Choice
+from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Switch
@@ -95,3 +95,13 @@ _ANY_COPY = sp.Dummy("copy")
 def row_order(values: Iterable[sp.Basic]) -> list[sp.Expr]:
     """A key that sorts rows of a table by their numbers, and leaves labels in the order they came."""
     return [value if value.is_comparable else sp.S.Zero for value in values]
+
+
+def without(
+    problem: Problem, targets: Sequence[sp.Basic], values: Mapping[sp.Basic, sp.Basic], *parts: sp.Basic
+) -> tuple[Problem, tuple[sp.Basic, ...]] | None:
+    """The question with the values put in, if nothing that the parts depend on is left in it."""
+    condition, *asked = (substituted(expression, values) for expression in (problem.condition, *targets))
+    if sources(condition, *asked) & sources(*parts):
+        return None
+    return replace(problem, condition=condition), tuple(asked)

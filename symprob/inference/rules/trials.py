@@ -1,4 +1,4 @@
-"""Many independent events about continuous variables, as trials that succeed or fail."""
+"""Many independent events about variables that are not finite, as trials that succeed or fail."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -12,12 +12,12 @@ from symprob.exact.logic import all_of, compare, indicator, is_condition, negati
 from symprob.families.discrete import Bernoulli
 from symprob.families.tables import Table
 from symprob.inference import dispatch
-from symprob.inference.continuous.naming import stand_ins
-from symprob.inference.continuous.privacy import continuous_count, without
+from symprob.inference.rules.closure import fresh_stem
+from symprob.inference.rules.evidence import on_density
 from symprob.inference.rules.means import each
-from symprob.inference.rules.structure import Reduction, independent_groups
+from symprob.inference.rules.structure import Reduction, independent_groups, without
 from symprob.model.problem import Problem
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import draw, is_finite, variables_in
 
 _FEWEST_TRIALS = 3
 _MOST_EVENTS_IN_ONE = 3
@@ -40,7 +40,7 @@ def _has_counts(node: sp.Basic) -> bool:
 
 def trials(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """Each group of events that shares no variable with the rest becomes a draw of indicators."""
-    if continuous_count(problem, targets) < _FEWEST_TRIALS:
+    if sum(not is_finite(variable.law) for variable in problem.variables(*targets)) < _FEWEST_TRIALS:
         return None
     events = sorted(
         set(_events(sp.Tuple(problem.condition, *targets))), key=lambda e: (variables_in(e)[0].serial, str(e))
@@ -49,7 +49,7 @@ def trials(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     if len(groups) < _FEWEST_TRIALS or any(len(group) > _MOST_EVENTS_IN_ONE for group in groups):
         return None
     masks = {event: compare(sp.Dummy(), "==", 1) for event in events}
-    if any(event.has(sp.Eq) for event in events) or not without(problem, targets, masks, *events):
+    if any(map(on_density, sp.Tuple(*events).atoms(sp.Eq))) or not without(problem, targets, masks, *events):
         return None
     outcomes = [[row for row in product((1, 0), repeat=len(group)) if any(row)] for group in groups]
     patterns = [
@@ -60,7 +60,7 @@ def trials(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     chances = each(problem.unconditioned, dispatch.probability, patterns)
     if any(chance.value.has(sp.Piecewise) for chance in chances):
         return None
-    ((stem, _),) = stand_ins(problem, targets, [sp.Tuple()], "IJB")
+    stem = fresh_stem(problem, targets, "IJB")
     values: dict[sp.Basic, sp.Basic] = {}
     remaining = iter(chances)
     for group, rows in zip(groups, outcomes, strict=True):
@@ -76,8 +76,6 @@ def trials(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
         yield from list(dict.fromkeys(chances))[:4]
         bits = [values[indicator(event)] for event in events]
         lines = dict.fromkeys(relation(bit.point, "~", bit.law) for bit in bits)
-        yield step(
-            "continuous.trials", *list(lines)[:3], bits=listed(abridged(bits, 3)), events=listed(abridged(events, 3))
-        )
+        yield step("rules.trials", *list(lines)[:3], bits=listed(abridged(bits, 3)), events=listed(abridged(events, 3)))
 
     return restated and Reduction(*restated, working)
