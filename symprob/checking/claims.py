@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.checking import estimates, moments, queries, shapes
 from symprob.checking.comparing import consulted
 from symprob.checking.instances import at_points, symbols_of
+from symprob.checking.learnt import with_ordinary_laws
 from symprob.checking.oracle import Oracle
 from symprob.checking.verdict import Verdict
 from symprob.model.facts import Unknown, Unspecified
@@ -31,7 +32,7 @@ _TESTS: dict[str, Callable[[Oracle, sp.Basic, Points], Verdict]] = {
 
 
 def _by_oracles(question: Question, value: sp.Basic) -> Verdict:
-    test = _TESTS[question.kind]
+    test, question = _TESTS[question.kind], with_ordinary_laws(question)
     return consulted(question.problem, question.targets, lambda oracle: test(oracle, value, question.points))
 
 

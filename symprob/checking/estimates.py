@@ -11,6 +11,7 @@ from symprob.checking import shapes
 from symprob.checking.arrays import Columns, as_float
 from symprob.checking.comparing import compared, consulted, rounded
 from symprob.checking.instances import at_points, by_name, instance, symbols_of
+from symprob.checking.learnt import with_ordinary_laws
 from symprob.checking.likelihood import is_determined, log_joint, log_likelihood, on_rows
 from symprob.checking.maxima import Landscape, maximum, points_of
 from symprob.checking.oracle import Mean, Oracle
@@ -33,7 +34,9 @@ def _without_priors(question: Question) -> Question:
     priors = sorted({*variables_in(*question.targets), *hidden}, key=str)
     symbols = {v: sp.Symbol(f"{v.stem}{v.index or ''}", integer=v.is_integer or None, real=True) for v in priors}
     plain = instance(question, symbols)
-    validity = [part for law in laws_of(plain.problem.variables(*plain.points)) for part in conjuncts(law.requirement())]
+    validity = [
+        part for law in laws_of(plain.problem.variables(*plain.points)) for part in conjuncts(law.requirement())
+    ]
     return replace(plain, problem=plain.problem.assuming(*(part for part in validity if not variables_in(part))))
 
 
@@ -68,6 +71,7 @@ def _maximum_likelihood(question: Question, value: sp.Basic) -> Verdict:
 
 
 def _posterior_mode(question: Question, value: sp.Basic) -> Verdict:
+    question = with_ordinary_laws(question)
     problem, targets = question.problem, question.targets
     plan = plan_of(problem, targets)
     free = [stage for stage in plan.stages if stage.pin is None and not is_determined(stage.source)]

@@ -119,7 +119,7 @@ class Listing(Oracle):
     def __init__(self, problem: Problem, targets: Sequence[sp.Basic]) -> None:
         super().__init__(targets)
         plan = plan_of(problem, targets)
-        if not all(stage.source.discrete for stage in plan.stages):
+        if not all(stage.source.discrete or stage.pin is not None for stage in plan.stages):
             raise Unsolved("checking.no_method")
         running = _Running(_needed_first(plan.stages))
         event, *wanted = map(running.rewritten, (plan.event, *self.targets))
