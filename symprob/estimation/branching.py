@@ -64,8 +64,8 @@ def explored(
 
 def own_range(*symbols: sp.Symbol) -> list[sp.Basic]:
     """The conditions that the symbols carry as sympy assumptions."""
-    kinds = {"is_positive": ">", "is_nonnegative": ">=", "is_negative": "<", "is_nonpositive": "<="}
-    signs = {symbol: [sign for kind, sign in kinds.items() if getattr(symbol, kind)] for symbol in symbols}
+    kinds = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<="}
+    signs = {symbol: [sign for kind, sign in kinds.items() if symbol.assumptions0.get(kind)] for symbol in symbols}
     return [compare(symbol, found[0], 0) for symbol, found in signs.items() if found]
 
 

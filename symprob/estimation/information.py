@@ -22,11 +22,11 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.evidence import likelihood_problem
 from symprob.estimation.joint import values_seen
-from symprob.estimation.maxima.runs import slope_of
 from symprob.exact.logarithms import log_terms, powers
 from symprob.exact.logic import Choice, compare, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import cancelled
+from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
 from symprob.families.tables import Table
 from symprob.inference import dispatch

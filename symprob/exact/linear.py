@@ -39,7 +39,7 @@ def _normal(terms: dict[sp.Expr, Fraction], constant: Fraction, strict: bool) ->
         return Row(frozenset(), constant, strict)
     scale = Fraction(lcm(*(c.denominator for c in terms.values())), gcd(*(c.numerator for c in terms.values())))
     constant *= scale
-    if all(term.is_integer for term in terms):
+    if all(term.assumptions0.get("integer") if term.is_Symbol else term.is_integer for term in terms):
         constant, strict = Fraction(ceil(constant) - 1 if strict else floor(constant)), False
     return Row(frozenset((term, coefficient * scale) for term, coefficient in terms.items()), constant, strict)
 

@@ -34,7 +34,7 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
         return [] if product == 1 else [(product, sp.S.One)]
     found, unsure = [], []
     for factor in factors:
-        signs = ranges.signs(factor) - {0}
+        signs = factor_signs(factor, ranges) - {0}
         if len(signs) == 2:
             unsure.append(factor)
         elif signs == {-1}:
@@ -46,6 +46,15 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
     if sum(factor is not sp.S.NegativeOne for factor in unsure) == 1 and rest != product:
         return found + powers(rest, ranges)
     return found + ([] if rest.is_number else [(rest, sp.S.One)])
+
+
+def factor_signs(factor: sp.Expr, ranges: Ranges) -> frozenset[int]:
+    """The signs of a factor of a density or a mass on its support, where what counts arrangements is positive."""
+    if isinstance(factor, sp.exp | sp.factorial | sp.binomial) or factor is sp.E:
+        return frozenset({1})
+    if factor.is_Pow and -1 not in (signs := factor_signs(factor.base, ranges)):
+        return signs | {1}
+    return ranges.signs(factor)
 
 
 def _opened(term: sp.Expr, ranges: Ranges) -> sp.Expr:

@@ -19,6 +19,7 @@ ANY, POSITIVE, NONNEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({0
 _ODD_AND_RISING = (sp.erf, sp.erfinv, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.sign)
 _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.uppergamma, sp.lowergamma)
 _LARGEST_EXPANDED = 150
+_HIGHEST_RATE = 8
 _BISECTIONS = 200
 
 
@@ -64,7 +65,9 @@ def _times(first: Signs, second: Signs) -> Signs:
 def _by_structure(expression: sp.Expr, known: Known) -> Signs:
     parts = expression.args
     if expression.is_Symbol:
-        ruled_out = {1: expression.is_positive, 0: expression.is_zero, -1: expression.is_negative}
+        # Asking a symbol what it was not told sets off a slow search that finds nothing.
+        told = expression.assumptions0
+        ruled_out = {1: told.get("positive"), 0: told.get("zero"), -1: told.get("negative")}
         return frozenset(sign for sign, holds in ruled_out.items() if holds is not False)
     if expression.is_Mul:
         return reduce(_times, (signs(factor, known) for factor in parts))
@@ -165,7 +168,9 @@ def _is_linear(expression: sp.Expr) -> bool:
 
 
 def _by_factors(expression: sp.Expr, known: Known) -> Signs:
-    if _is_linear(expression):
+    # sympy factors exp(65a/64) as a polynomial of degree 65 in exp(a/64), which takes seconds.
+    rates = (term.as_coeff_Mul(rational=True)[0] for e in expression.atoms(sp.exp) for term in sp.Add.make_args(e.exp))
+    if _is_linear(expression) or any(abs(rate.p) > _HIGHEST_RATE for rate in rates):
         return ANY
     try:
         factored = sp.factor(expression)

@@ -8,7 +8,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, all_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Switch, Table
 
 Chance = tuple[sp.Expr, sp.Basic]
@@ -19,7 +19,7 @@ def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges) -> Ch
     """The density or mass at a point, and the support, which for a density includes its ends."""
     if isinstance(law, Switch) and len({leaf.discrete for _, leaf in law.branches()}) > 1:
         raise Unsolved("likelihood.atoms", law=law.written)
-    support = law.support(point) if law.discrete else _closed_support(law, point)
+    support = law.support(point) if law.discrete or isinstance(law, Family) else _closed_support(law, point)
     if support is sp.false:
         return sp.S.Zero, support
     density = _slope(law, point, ranges) if isinstance(law, CDF) else law.density(point)

@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
-from symprob.exact.logarithms import Power, gathered, log_terms, powers
+from symprob.exact.logarithms import Power, factor_signs, gathered, log_terms, powers
 from symprob.exact.logic import Choice, all_of, compare, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
@@ -147,7 +147,7 @@ def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> L
     for base, exponent in powers(density, data.ranges):
         factors = partial(_over_observations, base, exponent, data)
         certain = isinstance(data, Listing) and data.is_statistic(sp.Tuple(base, exponent))
-        if certain and data.ranges.sign(base) == 1:
+        if certain and factor_signs(base, data.ranges) == {1}:
             constants.append(factors)
             continue
         found = factors()

@@ -12,6 +12,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.slopes import slope_of
 from symprob.model.samples import Counts, Sample
 from symprob.model.tally import Tally
 
@@ -96,7 +97,7 @@ class Observations:
         if getattr(condition, "rel_op", "==") in ("==", "!="):
             return None
         room = condition.gts - condition.lts
-        slope = room.diff(self.x)
+        slope = slope_of(room, self.x)
         if not slope.has(self.x):
             return {1: [0], -1: [1]}.get(self.ranges.sign(slope) or 0, [0, 1])
         moving = room.as_independent(self.x, as_Add=True)[1]

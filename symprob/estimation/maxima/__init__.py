@@ -63,9 +63,10 @@ def _in_one(objective: Objective, *, search: bool = True) -> Maximum:
 def _stages(objective: Objective, block: list[sp.Symbol]) -> Iterator[tuple[list[sp.Symbol], list[Case[Maximum]]]]:
     """Unknowns that a formula maximises over, with its cases; those that need no cases come first."""
     attempts = [(block, quadratic_maximum)] if 1 < len(block) < len(objective.unknowns) else []
-    bounded = [c for c in objective.domain if c not in own_range(*objective.unknowns) and 0 not in c.args]
+    # A location is easier to find with the scale fixed than the other way round.
+    locating = [*objective.log.atoms(sp.Abs), *(c for c in objective.domain if 0 not in c.args)]
     order = sorted(
-        objective.unknowns, key=lambda x: (bool(x.is_integer), x not in block, not any(c.has(x) for c in bounded))
+        objective.unknowns, key=lambda x: (bool(x.is_integer), x not in block, not any(c.has(x) for c in locating))
     )
     attempts += [([x], partial(_in_one, search=False)) for x in order]
     later = []

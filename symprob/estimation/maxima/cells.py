@@ -13,6 +13,7 @@ from symprob.exact.logic import SIGNS, Choice, all_of, compare, conjuncts, subst
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import cancelled, sign_chart
 from symprob.exact.roots.deciding import exceeds, sign_of
+from symprob.exact.slopes import slope_of
 
 Bound = tuple[sp.Expr, bool]
 """An end of an interval, and whether it is excluded."""
@@ -61,7 +62,7 @@ def _bounds(x: sp.Symbol, domain: list[sp.Basic], ranges: Ranges) -> tuple[Bound
     for condition in dict.fromkeys(part for whole in domain for part in conjuncts(whole)):
         ordering = getattr(condition, "rel_op", "==") not in ("==", "!=")
         room = condition.gts - condition.lts if ordering else sp.S.Zero
-        slope = sp.S.Zero if room.has(sp.Abs, Choice, sp.Min, sp.Max) else room.diff(x)
+        slope = sp.S.Zero if room.has(sp.Abs, Choice, sp.Min, sp.Max) else slope_of(room, x)
         if slope.has(x) or not (side := sign_of(slope, ranges)):
             rest.append(condition)
             continue
@@ -70,7 +71,13 @@ def _bounds(x: sp.Symbol, domain: list[sp.Basic], ranges: Ranges) -> tuple[Bound
         weak, strong = sorted((ends[side], new), key=lambda bound: bound[1])
         ends[side] = weak if exceeds(side * weak[0], side * strong[0], ranges) else strong
     inside = ranges.assuming(compare(ends[1][0], "<=", x), compare(x, "<=", ends[-1][0])) if rest else ranges
-    return ends[1], ends[-1], [inside.reduced(condition) for condition in rest]
+    # A chart settles a rational condition in the unknown alone sooner than the ranges do.
+    return ends[1], ends[-1], [c if _is_rational(c, x) else inside.reduced(c) for c in rest]
+
+
+def _is_rational(condition: sp.Basic, x: sp.Symbol) -> bool:
+    alone = isinstance(condition, Relational) and condition.free_symbols == {x}
+    return alone and all(side.is_rational_function(x) for side in condition.args)
 
 
 def _as_choices(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:
@@ -131,7 +138,7 @@ def as_bounds(ranges: Ranges) -> Ranges:
             by_symbol.setdefault(next(iter(condition.free_symbols)), []).append(condition)
     for x, conditions in by_symbol.items():
         gaps = [condition.lhs - condition.rhs for condition in conditions]
-        if any(gap.diff(x).has(x) for gap in gaps) and all(gap.is_rational_function(x) for gap in gaps):
+        if any(slope_of(gap, x).has(x) for gap in gaps) and all(_is_rational(c, x) for c in conditions):
             interval = span(cells(sp.S.Zero, x, conditions, Ranges()))
             if isinstance(interval, sp.Interval):
                 ranges = Ranges(tuple(c for c in ranges.conditions if c not in conditions)).assuming(*held(x, interval))

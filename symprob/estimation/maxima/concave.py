@@ -10,7 +10,6 @@ from symprob.derivation.steps import Step, step
 from symprob.estimation.maxima.concavity import concave_coordinates, is_hyperbolic_concave
 from symprob.estimation.maxima.line_steps import slope_terms
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
-from symprob.estimation.maxima.runs import slope_of
 from symprob.exact.balls import ball, number_sign
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
@@ -18,6 +17,7 @@ from symprob.exact.roots.ends import limit_at
 from symprob.exact.roots.isolation import as_fraction
 from symprob.exact.roots.newton import System
 from symprob.exact.roots.stated import stated_roots
+from symprob.exact.slopes import slope_of
 
 _STEPS = 60
 _HALVINGS = 60

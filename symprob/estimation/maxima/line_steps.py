@@ -19,12 +19,13 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Grid, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.objective import Notation, Objective, Peak
-from symprob.estimation.maxima.runs import Run, slope_of
+from symprob.estimation.maxima.runs import Run
 from symprob.exact.digits import decimal, is_number
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Root
 from symprob.exact.roots.factors import factored
+from symprob.exact.slopes import slope_of
 
 _MOST_ROWS = 12
 _LONGEST_FRACTION = 60

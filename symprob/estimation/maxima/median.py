@@ -45,7 +45,7 @@ def median_maximum(objective: Objective) -> Maximum | None:
     else:
         peak = Peak({x: x}, {x: sp.Interval(ordered[size / 2], ordered[size / 2 + 1])})
     # Every median is at the same total distance, so one formula serves both parities.
-    height = objective.log.xreplace({distances: _letter(distances.xreplace({x: ordered[sp.ceiling(size / 2)]}))})
+    height = objective.log - moving + scale * _letter(distances.xreplace({x: ordered[sp.ceiling(size / 2)]}))
     result = objective.notation.estimates({x: peak.free.get(x, peak.values[x])})
     words = {"unknown": x, "function": objective.notation.function}
     return Maximum((peak,), lambda: height, lambda: [step("maximum.median", result, **words)])

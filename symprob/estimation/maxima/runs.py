@@ -16,6 +16,7 @@ from symprob.exact.roots import Chart, sign_chart
 from symprob.exact.roots.charts import continuous_chart
 from symprob.exact.roots.deciding import Undecided
 from symprob.exact.roots.isolation import constant_sign
+from symprob.exact.slopes import slope_of
 
 _MOST_EXPONENTIALS = 2
 _MOST_TERMS_JOINED = 3
@@ -46,24 +47,6 @@ def smoothed(formula: sp.Expr) -> sp.Expr:
         return formula
     formula = formula.replace(sp.binomial, choose).replace(sp.RisingFactorial, rising)
     return formula.replace(sp.factorial, lambda n: sp.gamma(n + 1))
-
-
-def slope_of(term: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    """The derivative, by a short way for the commonest term: a multiple of a logarithm."""
-    if term.is_Add:
-        return sp.Add(*(slope_of(part, x) for part in term.args))
-    if x not in term.free_symbols:
-        return sp.S.Zero
-    if term.is_Mul:
-        factors = term.args
-        return sp.Add(
-            *(sp.Mul(*factors[:k], slope_of(f, x), *factors[k + 1 :]) for k, f in enumerate(factors) if f.has(x))
-        )
-    if isinstance(term, sp.log):
-        return slope_of(term.args[0], x) / term.args[0]
-    if term.is_Pow and not term.exp.has(x):
-        return sp.Mul(term.exp, term.base ** (term.exp - 1), slope_of(term.base, x))
-    return sp.S.One if term == x else term.diff(x)
 
 
 def runs(objective: Objective, *, search: bool) -> list[Run]:

@@ -18,6 +18,9 @@ def limit_at(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges:
     """The limit as `x` tends to `end` from above (`side` 1) or from below (-1); it may be infinite."""
     if not end.is_infinite and not is_singular(value := expression.xreplace({x: end})):
         return value
+    failure = Unsolved("roots.no_limit", expression=expression, variable=x, end=end)
+    if expression.has(sp.Indexed):
+        raise failure
     t = sp.Dummy(positive=True)
     moved = expression.xreplace({x: -side * t if end.is_infinite else end + side / t})
     typed = {symbol: ranges.typed(symbol) for symbol in moved.free_symbols - {t}}
@@ -30,7 +33,7 @@ def limit_at(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges:
         found = (ranges.sign(found.xreplace({sp.oo: 1, -sp.oo: -1})) or sp.nan) * sp.oo
     points = list(ranges.points(typed, 2))
     if not (points and all(_approaches(moved.xreplace(point), t, found.xreplace(point)) for point in points)):
-        raise Unsolved("roots.no_limit", expression=expression, variable=x, end=end)
+        raise failure
     return found
 
 

@@ -81,7 +81,8 @@ def _piece_symbols(value: sp.Expr) -> set[sp.Symbol]:
 
 
 def _table_total(weights: sp.Tuple, ranges: Ranges) -> Total:
-    value = sp.S.One if ranges.sign(sp.Add(*weights) - 1) == 0 else sp.expand(sp.Add(*weights))
+    value = sp.expand(sp.Add(*weights))
+    value = sp.S.One if ranges.sign(value - 1) == 0 else value
     return Total(value, Derived(None, lambda: [step("laws.totals_one", relation(total(weights), "=", 1))]))
 
 
