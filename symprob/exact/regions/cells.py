@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import permutations
 from typing import NamedTuple
 
 import sympy as sp
@@ -10,7 +11,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.logic import SIGNS, compare
 from symprob.exact.ranges import Ranges
-from symprob.exact.regions.inequalities import almost_surely, isolated
+from symprob.exact.regions.inequalities import almost_surely, isolated, provisos
 from symprob.exact.regions.inverses import Case
 
 
@@ -68,16 +69,30 @@ def cells(relations: Iterable[sp.Basic], order: Sequence[sp.Symbol], ranges: Ran
                     yield Cell((Limits(x, low, high), *cell.limits), cell.conditions)
 
 
-def settled(relations: Iterable[sp.Basic], ranges: Ranges) -> Case | None:
+def merged(found: list[Cell]) -> list[Cell]:
+    """The cells, with any two that lie side by side along one variable as one."""
+    for first, second in permutations(found, 2):
+        apart = [(a, b) for a, b in zip(first.limits, second.limits, strict=True) if a != b]
+        if len(apart) == 1 and first.conditions == second.conditions:
+            ((a, b),) = apart
+            if a.high + int(bool(a.variable.is_integer)) == b.low:
+                limits = tuple(Limits(a.variable, a.low, b.high) if run == a else run for run in first.limits)
+                return merged([Cell(limits, c.conditions) if c is first else c for c in found if c is not second])
+    return found
+
+
+def settled(
+    relations: Iterable[sp.Basic], ranges: Ranges, continuous: frozenset[sp.Symbol] = frozenset()
+) -> Case | None:
     """The relations less those that follow from the ones before, or None if they cannot all hold."""
     kept: list[sp.Basic] = []
     for given in relations:
-        relation = ranges.reduced(given)
+        relation = ranges.reduced(almost_surely(given, continuous, ranges))
         if relation is sp.false:
             return None
-        if relation is not sp.true:
-            kept.append(relation)
-            ranges = ranges.assuming(relation)
+        if needed := provisos(given, continuous, ranges) if relation is sp.true else (relation,):
+            kept += needed
+            ranges = ranges.assuming(*needed)
     return tuple(kept)
 
 
@@ -107,15 +122,14 @@ def _tightest(
     ends: list[sp.Expr], side: int, ranges: Ranges, continuous: frozenset[sp.Symbol]
 ) -> Iterator[tuple[sp.Expr, Case]]:
     """The greatest of the ends, for side 1, or the least, with the case in which it is so."""
-    ends = list(ends)
+    ends = sorted(ends, key=lambda end: bool(end.is_number))
     weak, strict = (">=", ">") if side == 1 else ("<=", "<")
-    for end in list(ends):
+    for end in ends[::-1]:
         if any(ranges.holds(compare(other, weak, end)) for other in ends if other is not end):
             ends.remove(end)
     if not ends:
         yield -side * sp.oo, ()
     for place, end in enumerate(ends):
         beats = (compare(end, strict if i < place else weak, other) for i, other in enumerate(ends) if i != place)
-        case = settled((almost_surely(relation, continuous, ranges) for relation in beats), ranges)
-        if case is not None:
+        if (case := settled(beats, ranges, continuous)) is not None:
             yield end, case

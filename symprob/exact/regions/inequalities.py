@@ -49,6 +49,11 @@ def _isolated(
         if relation is sp.false:
             return
         if relation is sp.true:
+            if needed := provisos(given, continuous, ranges):
+                yield from _isolated(
+                    [*((part, depth) for part in needed), *pending[place + 1 :]], done, x, ranges, continuous
+                )
+                return
             continue
         if not relation.has(x) or _is_bound(relation, x):
             done, ranges = (*done, relation), ranges.assuming(relation)
@@ -61,6 +66,13 @@ def _isolated(
             yield from _isolated(rest, done, x, ranges, continuous)
         return
     yield done
+
+
+def provisos(relation: sp.Basic, continuous: Collection[sp.Symbol], ranges: Ranges) -> Case:
+    """What a relation that holds wherever it is defined still demands: that it divides by nothing that is zero."""
+    divisors = (power.base for power in sp.ordered(relation.atoms(sp.Pow)) if power.exp.is_negative)
+    plain = (divisor for divisor in divisors if divisor.free_symbols.isdisjoint(continuous))
+    return tuple(compare(divisor, "!=", 0) for divisor in plain if 0 in ranges.signs(divisor))
 
 
 def _is_bound(relation: sp.Basic, x: sp.Symbol) -> bool:

@@ -12,7 +12,7 @@ from symprob.exact.cases import cases
 from symprob.exact.extended import finite
 from symprob.exact.integrals import integral
 from symprob.exact.ranges import Ranges
-from symprob.exact.regions.cells import Cell, Limits, bounding, cells
+from symprob.exact.regions.cells import Cell, Limits, bounding, cells, merged
 from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.polar import Change, in_polar
 from symprob.exact.regions.powers import plainly
@@ -89,7 +89,7 @@ def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges
         return bool(x.is_integer), sum(not gap.diff(x).is_number for gap in gaps)
 
     # Children are declared last, and their limits depend on their parents.
-    preferred = sorted(variables[::-1], key=awkwardness)
+    preferred = sorted(variables, key=lambda x: (*awkwardness(x), -variables.index(x)))
     orders: Iterator[tuple[sp.Symbol, ...]] = (order[::-1] for order in permutations(preferred[::-1]))
     if len(preferred) > 3:
         orders = ((*preferred[turn:], *preferred[:turn]) for turn in range(len(preferred)))
@@ -104,7 +104,7 @@ def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges
         if len(found) > _MOST_CELLS:
             failure = failure or Unsolved("continuous.too_many_cells", limit=_MOST_CELLS)
             continue
-        found_any = True
+        found, found_any = merged(found), True
         if len(variables) > 2 or _cost(found) <= 1:
             yield found
         else:
@@ -121,6 +121,14 @@ def _cost(found: list[Cell]) -> int:
 
 def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
     """The integral over one cell; several terms if it depends on the symbols in pieces."""
+    single = next((run for run in cell.limits[::-1] if run.low == run.high), None)
+    if single is not None:
+        at = {single.variable: single.low}
+        runs = (
+            Limits(run.variable, run.low.xreplace(at), run.high.xreplace(at)) for run in cell.limits if run != single
+        )
+        yield from _over(body.xreplace(at), replace(cell, limits=tuple(runs)), ranges)
+        return
     bodies: list[sp.Expr] = []
     last = None
     for stage, (x, low, high) in enumerate(cell.limits):
@@ -139,7 +147,7 @@ def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
         outside = ranges.assuming(*cell.conditions, *bounding(limits[1:]))
         last = (summation if x.is_integer else integral)(body, x, low, high, outside)
         body = last.value
-    for more, value in cases(body, ranges.assuming(*cell.conditions)):
+    for more, value in cases(body, ranges.assuming(*cell.conditions)) if not body.is_Atom else [((), body)]:
         yield Term((*cell.conditions, *more), value, cell.limits, tuple(bodies), last)
 
 

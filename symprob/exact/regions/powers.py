@@ -48,8 +48,10 @@ def _joined(value: sp.Expr) -> sp.Expr:
     if value.is_Add:
         return sp.Add(*map(_joined, value.args))
     growing = [factor for factor in sp.Mul.make_args(value) if isinstance(factor, sp.exp)]
-    if len(growing) < 2:
+    if not growing:
         return value
     exponent = sp.Add(*(factor.args[0] for factor in growing))
+    if len(growing) == 1 and not exponent.is_Add:
+        return value
     exponent = min(exponent, sp.expand(exponent), key=sp.count_ops)
-    return sp.Mul(sp.exp(exponent), *(factor for factor in value.args if factor not in growing))
+    return sp.Mul(sp.exp(exponent), *(factor for factor in sp.Mul.make_args(value) if factor not in growing))

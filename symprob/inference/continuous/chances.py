@@ -1,6 +1,6 @@
 """Probabilities: differences of a distribution function where a family has one, and integrals elsewhere."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import sympy as sp
 
@@ -9,19 +9,21 @@ from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.exact.cases import cases
-from symprob.exact.logic import all_of, compare
+from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.regions.cells import Limits, cells
+from symprob.exact.regions.cells import Limits, cells, merged
 from symprob.exact.regions.iterated import Term, integrate
 from symprob.exact.regions.pieces import Piece, total
 from symprob.families.custom import ByFormula
 from symprob.families.distribution import Distribution, Family
 from symprob.families.whole_line import Normal
 from symprob.inference import dispatch
-from symprob.inference.continuous.joint import drawn, joint
+from symprob.inference.continuous.joint import drawn
+from symprob.inference.continuous.naming import letter
 from symprob.inference.continuous.parts import Part
+from symprob.inference.continuous.splines import Convolved
 from symprob.inference.continuous.weighing import weighed
-from symprob.inference.continuous.working import explained, total_steps
+from symprob.inference.continuous.working import case_by_case, explained, total_steps
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -38,7 +40,8 @@ def by_integral(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Sy
     rule = "continuous.probability" if problem.condition is sp.true else "continuous.conditional_probability"
     if not found.integral.total.pieces or not any(piece.terms for piece in found.integral.total.pieces):
         rule = "continuous.null"
-    return Derived(found.value, lambda: explained(found, problem, head, rule, event=problem.show(event)))
+    general = [problem.head("P", event)] if points else []
+    return Derived(found.value, lambda: explained(found, problem, head, rule, *general, event=problem.show(event)))
 
 
 def by_ratio(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr] | None:
@@ -67,37 +70,40 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
     """An event about one variable is some intervals, over which its distribution function rises."""
     variable, *others = problem.variables(event)
     law = variable.law
-    if others or problem.condition is not sp.true or not isinstance(law, Family) or law.cdf(variable) is None:
+    smooth = isinstance(law, Convolved) or (isinstance(law, Family) and law.cdf(variable) is not None)
+    if others or problem.condition is not sp.true or not smooth:
         return None
     if event.has(sp.floor, sp.ceiling, sp.Mod):
         return None
     terms = []
-    for whole in joint(problem, event, *points).parts:
-        for part in whole.within(whole.values[0], problem.ranges):
-            for cell in cells(part.region, part.variables, problem.ranges):
-                inside = problem.ranges.assuming(*cell.conditions)
-                _, low, high = cell.limits[0]
-                rise = _height(law, high, inside) - _height(law, low, inside)
-                terms += [Term((*cell.conditions, *more), value, cell.limits) for more, value in cases(rise, inside)]
+    x = letter(
+        variable.stem, variable.index, {s.name for s in (*event.free_symbols, *law.free_symbols) if s != variable}
+    )
+    whole = Part(sp.S.One, Limits(x, *law.bounds()).relations, (x,), sp.Tuple())
+    for part in whole.within(substituted(event, {variable: x}), problem.ranges):
+        for cell in merged(list(cells(part.region, [x], problem.ranges))):
+            inside = problem.ranges.assuming(*cell.conditions)
+            _, low, high = cell.limits[0]
+            rise = _height(law, high, inside) - _height(law, low, inside)
+            terms += [Term((*cell.conditions, *more), value, cell.limits) for more, value in cases(rise, inside)]
     if not terms:
         return None
     found = total(terms, problem.ranges, points)
 
     def working() -> Iterator[Step]:
-        x = terms[0].limits[0].variable
         lines = [(piece, chain(head, *_rises(law, piece))) for piece in found.pieces if piece.terms]
         if isinstance(law, Normal):
             rule, words = "continuous.standardise", {"variable": variable, "score": _score(law, variable)}
         else:
-            inside = problem.ranges.assuming(*Limits(x, *law.bounds()).relations)
-            yield step("continuous.family_cdf", chain(applied("F", x), inside.refined(law.cdf(x))), law=law)
+            if isinstance(law, Family):
+                formula = problem.ranges.assuming(*whole.region).refined(law.cdf(x))
+                yield step("continuous.family_cdf", chain(applied("F", x), formula), law=law)
             rule, words = "continuous.rise", {"variable": variable}
         if len(found.pieces) == 1:
             yield step(rule, lines[0][1], **words)
             return
-        yield step(rule, **words)
-        yield from (step("continuous.case", line, case=all_of(piece.conditions)) for piece, line in lines)
-        yield step("continuous.together", chain(head, found.value))
+        yield step(rule, chain(head, problem.head("P", event)), **words)
+        yield from case_by_case(found, head, lines)
 
     return Derived(found.value, working)
 
@@ -118,7 +124,7 @@ def _score(law: Normal, x: sp.Expr) -> Formula:
 def _rises(law: Distribution, piece: Piece) -> list[Formula]:
     """F(b) − F(a) for each interval, with the numbers put in for a normal variable, and the value."""
 
-    def line(height: object) -> Formula:
+    def line(height: Callable[[sp.Expr], Formula]) -> Formula:
         rises = []
         for term in piece.terms:
             _, low, high = term.limits[0]
@@ -128,5 +134,5 @@ def _rises(law: Distribution, piece: Piece) -> list[Formula]:
 
     if not isinstance(law, Normal):
         return [line(lambda x: applied("F", x)), show(piece.value)]
-    scores = (lambda x: _score(law, x), lambda x: (x - law.mu) / law.sigma)
-    return [*(line(lambda x, score=score: function("Phi", score(x))) for score in scores), show(piece.value)]
+    scores = line(lambda x: function("Phi", _score(law, x))), line(lambda x: function("Phi", (x - law.mu) / law.sigma))
+    return [*scores, show(piece.value)]

@@ -14,13 +14,15 @@ from symprob.exact.regions.iterated import integrate
 from symprob.exact.regions.jumps import approached
 from symprob.exact.regions.pieces import total
 from symprob.exact.tidy import tidy
+from symprob.families.custom import CDF
 from symprob.inference import dispatch
 from symprob.inference.continuous.means import require_real
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.slices import sliced
 from symprob.inference.continuous.weighing import weighed
-from symprob.inference.continuous.working import explained, lettered
+from symprob.inference.continuous.working import change_of_variables, explained
+from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
 
@@ -38,7 +40,7 @@ def by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequenc
     except Unsolved:
         return _as_function(problem, quantities, points)
     value = _at(general.value, dict(zip(symbols, points, strict=True)), problem.ranges)
-    head = lettered("f", problem, quantities, points)
+    head = lettered("f")(problem, *quantities, *points)
     return Derived(value, lambda: [general, step("continuous.at_point", chain(head, value), point=listed(points))])
 
 
@@ -74,14 +76,20 @@ def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequen
     found = weighed(problem, quantities, integrand, [point for point in points if point.is_Symbol], density=True)
 
     def working() -> Iterator[Step]:
+        head = lettered("f")(problem, *quantities, *points)
         integrated = any(part.variables for part in found.integral.parts)
+        own = all(isinstance(quantity, Variable) for quantity in quantities)
         if problem.condition is not sp.true:
-            rule = "continuous.conditional_density"
-        elif all(isinstance(quantity, Variable) for quantity in quantities):
-            rule = "continuous.marginal" if integrated else "continuous.own_density"
+            yield from explained(found, problem, head, "continuous.conditional_density", quantity=shown)
+        elif own and not integrated and len(draws := found.integral.law.draws) == 1:
+            rule = "continuous.derivative" if isinstance(draws[0][0], CDF) else "continuous.density"
+            yield step(rule, chain(head, found.value), variables=shown)
         else:
-            rule = "continuous.convolution" if integrated else "continuous.transformation"
-        return explained(found, problem, lettered("f", problem, quantities, points), rule, quantity=shown)
+            if own:
+                rule = "continuous.marginal" if integrated else "continuous.own_density"
+            else:
+                rule = "continuous.convolution" if integrated else "continuous.transformation"
+            yield from explained(found, problem, head, rule, *change_of_variables(found.integral), quantity=shown)
 
     return Derived(found.value, working)
 

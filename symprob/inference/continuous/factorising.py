@@ -13,14 +13,14 @@ from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, compare, indicator, is_condition, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Cell, cells
-from symprob.exact.regions.pieces import equal
 from symprob.exact.regions.powers import plainly
+from symprob.exact.regions.rows import equal
 from symprob.exact.signs import between
 from symprob.inference import dispatch
 from symprob.inference.continuous.joint import joint
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
-from symprob.inference.continuous.working import lettered
+from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
 
 _WITNESSES = 6
@@ -51,8 +51,8 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
     place = _difference(both.value, [margin.value for margin in margins], points, problem.ranges)
 
     def heads(at: Sequence[sp.Expr]) -> tuple[Formula, Formula]:
-        each = (lettered("f", problem, [q], [point]) for q, point in zip(quantities, at, strict=True))
-        return lettered("f", problem, quantities, at), multiplied(each)
+        each = (lettered("f")(problem, q, point) for q, point in zip(quantities, at, strict=True))
+        return lettered("f")(problem, *quantities, *at), multiplied(each)
 
     if place is None:
         line = relation(heads(points)[0], "=", heads(points)[1])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symprob.exact.cases import cases, regions
-from symprob.exact.logic import substituted
+from symprob.exact.logic import Ranked, all_of, any_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.inverses import Case
 
@@ -41,7 +41,7 @@ class Part:
     def within(self, condition: sp.Basic, ranges: Ranges) -> Iterator["Part"]:
         """The disjoint parts of this one on which a condition holds."""
         inside = ranges.assuming(*self.region)
-        for case, plain in cases(condition, inside):
+        for case, plain in cases(_unfolded(condition), inside):
             for more in regions(plain, inside.assuming(*case)):
                 yield replace(self, region=(*self.region, *case, *more))
 
@@ -50,3 +50,18 @@ class Part:
         for case, (weight, values) in cases(sp.Tuple(self.weight, self.values), ranges.assuming(*self.region)):
             if weight != 0:
                 yield replace(self, weight=weight, region=(*self.region, *case), values=values)
+
+
+def _unfolded(condition: sp.Basic) -> sp.Basic:
+    """The condition with a bound on a modulus or an extreme put on its terms, which saves cutting the region."""
+    if isinstance(condition, sp.And | sp.Or):
+        return (all_of if isinstance(condition, sp.And) else any_of)(map(_unfolded, condition.args))
+    if not condition.is_Relational or condition.rel_op in ("==", "!="):
+        return condition
+    less, sign, more = condition.lts, "<=" if "=" in condition.rel_op else "<", condition.gts
+    if isinstance(less, sp.Abs) or (isinstance(less, Ranked) and less.low == len(less.terms)):
+        terms = less.terms if isinstance(less, Ranked) else (less.args[0], -less.args[0])
+        return all_of(_unfolded(compare(term, sign, more)) for term in terms)
+    if isinstance(more, Ranked) and more.high == 1:
+        return all_of(_unfolded(compare(less, sign, term)) for term in more.terms)
+    return condition

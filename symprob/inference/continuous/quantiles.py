@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, relation
+from symprob.derivation.formula import Formula, applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact import roots
@@ -14,13 +14,16 @@ from symprob.exact.regions.cells import cells, settled
 from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.jumps import Stretch, approached, stretches
-from symprob.exact.regions.pieces import equal, total
+from symprob.exact.regions.pieces import total
+from symprob.exact.regions.rows import equal
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.rules.structure import own_law
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+
+_LONGEST_REPEATED = 12
 
 
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
@@ -30,7 +33,7 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
     law = own_law(quantity) if alone else None
     if law is not None and (formula := law.quantile(level)) is not None:
         value = law.bounds()[1] if level == 1 else tidy(formula, problem.ranges)
-        equation = relation(applied("F", x), "=", law.cdf(x), "=", level)
+        equation = relation(applied("F", x), "=", problem.ranges.refined(law.cdf(x)), "=", level)
         return Derived(value, lambda: [step("continuous.quantile", equation, chain(head, value), level=level)])
     function = dispatch.cdf(problem, quantity, x)
     runs = list(stretches(function.value, x, problem.ranges))
@@ -42,13 +45,18 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield function
-        equations = [relation(run.formula, "=", level) for run, term in terms if term.value != run.low]
+        equations = [_equation(run.formula, x, level) for run, term in terms if term.value != run.low]
         if equations:
             yield step("continuous.quantile", *equations, chain(head, value), level=level)
         else:
             yield step("continuous.quantile_at_jump", chain(head, value), level=level)
 
     return Derived(value, working)
+
+
+def _equation(formula: sp.Expr, x: sp.Symbol, level: sp.Expr) -> Formula:
+    """The formula stands in the step before, so a long one is not written out again."""
+    return relation(formula if sp.count_ops(formula) <= _LONGEST_REPEATED else applied("F", x), "=", level)
 
 
 def _reached(run: Stretch, x: sp.Symbol, level: sp.Expr, ranges: Ranges) -> Iterator[Term]:

@@ -140,7 +140,11 @@ def _in_order(
         general = product([count, *powers, *abridged(applied("f", point) for point in points)])
         yield step(
             "continuous.order_statistics" if len(places) > 1 else "continuous.order_statistic",
-            chain(applied(Name("f", listed(new)), *points), zero_elsewhere((general, order)), zero_elsewhere((formula, region))),
+            chain(
+                applied(Name("f", listed(new)), *points),
+                zero_elsewhere((general, order)),
+                zero_elsewhere((formula, region)),
+            ),
             statistics=listed(abridged(new)),
             places=listed(abridged(places)),
             size=size,

@@ -12,6 +12,7 @@ from symprob.exact.cases import cases
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
+from symprob.families.custom import Density
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,33 @@ class Spline:
             beyond = sp.Max(x - _exact(knot), 0, evaluate=False)
             yield from (_exact(weight) * beyond**k for k, weight in enumerate(self._powers(knot)) if weight)
 
+    def at(self, x: sp.Rational) -> sp.Rational:
+        point = fmpq(x.p, x.q)
+        return _exact(sum((fmpq_poly(self._powers(a))(point - a) for a in self.knots if a < point), fmpq(0)))
+
+    def integral(self) -> "Spline":
+        return self * Spline({fmpq(0): fmpq_poly([0, 1])})
+
     def in_pieces(self, x: sp.Symbol) -> sp.Expr:
         rows, running = [], fmpq_poly()
         for knot in sorted(self.knots):
             rows.append((_as_expression(running, x), compare(x, "<", _exact(knot))))
             running += fmpq_poly(self._powers(knot))(fmpq_poly([-knot, 1]))
         return sp.Piecewise(*rows, (_as_expression(running, x), True), evaluate=False)
+
+
+class Convolved(Density, public=False):
+    """A density that is a continuous spline, and so has a distribution function to hand."""
+
+    def __init__(self, x: sp.Symbol, spline: Spline) -> None:
+        super().__init__(x, spline.in_pieces(x))
+        self.spline = spline
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _exact(min(self.spline.knots)), _exact(max(self.spline.knots))
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return self.spline.integral().at(x) if x.is_Rational else self.spline.integral().in_pieces(x)
 
 
 def _exact(number: fmpq) -> sp.Rational:

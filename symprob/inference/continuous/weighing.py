@@ -57,7 +57,9 @@ def weighed(
     density: bool = False,
 ) -> Weighed:
     """The conditional integral; each part that `integrand` gets has the targets as its `values`."""
-    law = joint(problem, problem.condition, sp.Tuple(*targets, *points))
+    # A variable whose own density is asked for may share its letter with the point.
+    apart = [point for target, point in zip(targets, points, strict=False) if not (density and target.is_Symbol)]
+    law = joint(problem, problem.condition, sp.Tuple(*targets, *apart))
     evidence, shares = _evidence(problem)
     terms: list[Term] = []
     parts: list[Part] = []

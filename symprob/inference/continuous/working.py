@@ -1,6 +1,8 @@
 """The steps that show an integral against a joint law: the density, the change of variable, the limits, the stages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
@@ -21,45 +23,51 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.exact.integrals import Integration
-from symprob.exact.logic import all_of, substituted
+from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.regions.cells import Limits
 from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.jumps import stretches
 from symprob.exact.regions.pieces import Piece, Total
-from symprob.families.custom import CDF
+from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Listing, Switch
 from symprob.inference.continuous.joint import Joint
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.weighing import Integrated, Weighed
 from symprob.inference.integration import links
+from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, variables_in
 
 _MOST_SHOWN = 4
 
 
-def lettered(letter: str, problem: Problem, quantities: Sequence[sp.Basic], points: Sequence[sp.Basic]) -> Formula:
-    """A head such as f_X(x | evidence)."""
-    return applied(Name(letter, listed(map(problem.show, quantities))), *points, given=problem.evidence)
-
-
-def explained(found: Weighed, problem: Problem, head: Formula, rule: str, **words: object) -> Iterator[Step]:
-    """The law, the weight of the evidence, and the integral that `rule` says is the answer."""
+def explained(
+    found: Weighed, problem: Problem, head: Formula, rule: str, *general: Formula, **words: object
+) -> Iterator[Step]:
+    """The law, the weight of the evidence, and the integral that `rule` and the `general` formula give."""
     yield from _law(found.integral.law, problem)
+    before, condition = problem.unconditioned, problem.condition
     for order, evidence in found.evidence.items():
-        condition = problem.show(problem.condition)
-        if order:
-            yield from integral_steps(evidence, applied("f", condition), "continuous.evidence_density")
-        else:
-            yield from integral_steps(evidence, problem.unconditioned.head("P", condition), "continuous.evidence")
-    yield from integral_steps(found.integral, head, rule, **words)
+        yield from _solved(evidence)
+        equations = [part.args for part in conjuncts(condition) if isinstance(part, sp.Eq)]
+        if not order:
+            yield from total_steps(evidence.total, before.head("P", problem.show(condition)), "continuous.evidence")
+            continue
+        named = len(equations) == len(conjuncts(condition)) == order and not variables_in(*(b for _, b in equations))
+        sides = (*(a for a, _ in equations), *(b for _, b in equations))
+        weight = lettered("f")(before, *sides) if named else applied("f", problem.show(condition))
+        yield from total_steps(evidence.total, weight, "continuous.evidence_density")
+    yield from _solved(found.integral)
+    yield from total_steps(found.integral.total, head, rule, *general, **words)
 
 
 def _law(law: Joint, problem: Problem) -> Iterator[Step]:
     lines = [line for drawn, used in law.draws for line in _densities(drawn, used, law.letters, problem)]
     if len(law.draws) == 1:
         given, used = law.draws[0]
+        if isinstance(given, Density):
+            return
         rule = "continuous.joint_density" if len(used) > 1 else "continuous.density"
         rule = "continuous.derivative" if isinstance(given, CDF) else rule
     else:
@@ -81,21 +89,40 @@ def _densities(
         if isinstance(plain, CDF):
             runs = list(stretches(plain.cdf(x), x, problem.ranges))
             slopes = [(run.formula.diff(x), [*run.conditions, *Limits(x, run.low, run.high).relations]) for run in runs]
-            rows = tuple((show(slope), show(all_of(where))) for slope, where in slopes if slope != 0)
-            yield from [chain(head, Cases((*rows, (show(0), None))))] if rows else []
+            rows = [(slope, all_of(where)) for slope, where in slopes if slope != 0]
+            yield from [chain(head, zero_elsewhere(*rows))] if rows else []
             yield from (chain(applied("P", relation(used[0], "=", r.low)), r.jump) for r in runs if r.jump != 0)
         elif not isinstance(plain, Listing):
-            density, support = substituted(plain.density(x), {}), plain.support(x)
-            yield chain(
-                head, density if support is sp.true else Cases(((show(density), show(support)), (show(0), None)))
-            )
+            yield chain(head, zero_elsewhere((plain.density(x), plain.support(x))))
 
 
-def integral_steps(found: Integrated, head: Formula, rule: str, **words: object) -> Iterator[Step]:
-    """The equations solved, and then the integral in each case of the symbols."""
+def zero_elsewhere(*rows: tuple[Any, sp.Basic]) -> Formula:
+    """Formulas on their regions."""
+    if rows[0][1] is sp.true:
+        return show(rows[0][0])
+    return Cases((*((show(formula), show(region)) for formula, region in rows), (show(0), None)))
+
+
+def _solved(found: Integrated) -> Iterator[Step]:
     if lines := list(dict.fromkeys(line for part in found.parts for line in _solutions(part))):
         yield step("continuous.solved", *lines[:_MOST_SHOWN])
-    yield from total_steps(found.total, head, rule, **words)
+
+
+def change_of_variables(found: Integrated) -> list[Formula]:
+    """The joint density at each solution, times its Jacobian, integrated over the other variables."""
+    letters, terms = found.law.letters, []
+    for part in found.parts:
+        roots = {x: root for x, root, _ in part.solved}
+        if {*roots, *part.variables} != set(letters.values()):
+            return []
+        point = (roots.get(x, x) for x in letters.values())
+        term = applied(Name("f", listed(letters)), *point)
+        term = term if (scale := sp.Mul(*(scale for _, _, scale in part.solved))) == 1 else term * scale
+        for x in part.variables:
+            term = Operator("sum" if x.is_integer else "integral", term, show(x), show(-sp.oo), show(sp.oo))
+        terms.append(term)
+    distinct = list(dict.fromkeys(terms))
+    return distinct if len(distinct) == 1 else []
 
 
 def _solutions(part: Part) -> Iterator[Formula]:
@@ -104,28 +131,45 @@ def _solutions(part: Part) -> Iterator[Formula]:
         yield Logic("comma", (*(relation(x, "=", root) for x, root, _ in part.solved), jacobian))
 
 
-def total_steps(found: Total, head: Formula, rule: str, **words: object) -> Iterator[Step]:
+def total_steps(found: Total, head: Formula, rule: str, *general: Formula, **words: object) -> Iterator[Step]:
+    """The integral in each case of the symbols."""
     changes = dict.fromkeys(change for piece in found.pieces for term in piece.terms for change in term.changes)
     for change in changes:
         jacobian = relation(function("abs", Name("J")), "=", change.jacobian)
         yield step("continuous.polar", Logic("comma", (*(relation(x, "=", new) for x, new in change.old), jacobian)))
-    worked = [piece for piece in found.pieces if piece.terms]
+    worked = [replace(p, terms=tuple(sorted(p.terms, key=_place))) for p in found.pieces if p.terms]
     if len(found.pieces) == 1 or not worked:
         piece = worked[0] if worked else Piece((), (), found.value)
         if len(piece.terms) > 1 and len(piece.terms[0].limits) > 1:
             regions = dict.fromkeys(_region(term) for term in piece.terms)
-            yield step("continuous.split", *list(regions)[: 2 * _MOST_SHOWN], count=len(regions), detail=True)
-        yield step(rule, chain(head, *_stages(piece)), **words)
+            if len(regions) > 1:
+                yield step("continuous.split", *list(regions)[: 2 * _MOST_SHOWN], count=len(regions), detail=True)
+        yield step(rule, chain(head, *general, *_stages(piece)), **words)
         return
-    for place, piece in enumerate(worked[: 2 * _MOST_SHOWN]):
-        if not place:
-            yield step(rule, **words)
-        yield step("continuous.case", chain(head, *_stages(piece)), case=all_of(piece.conditions))
-    yield step("continuous.likewise" if worked[2 * _MOST_SHOWN :] else "continuous.together", chain(head, found.value))
+    yield step(rule, *([chain(head, *general)] if general else []), **words)
+    lines = [(piece, chain(head, *_stages(piece))) for piece in worked[: 2 * _MOST_SHOWN]]
+    yield from case_by_case(found, head, lines)
+
+
+def case_by_case(found: Total, head: Formula, lines: list[tuple[Piece, Line]]) -> Iterator[Step]:
+    yield from (step("continuous.case", line, case=all_of(piece.conditions)) for piece, line in lines)
+    rule = "continuous.zero_elsewhere" if len(lines) < len(found.pieces) else "continuous.together"
+    unshown = len(lines) < sum(bool(piece.terms) for piece in found.pieces)
+    yield step("continuous.likewise" if unshown else rule, chain(head, found.value))
+
+
+def _place(term: Term) -> tuple[sp.Expr, ...]:
+    """Cells are listed from left to right, where their outer limits are numbers."""
+    return tuple(run.low if run.low.is_comparable else sp.S.Zero for run in term.limits[:-2:-1])
 
 
 def _region(term: Term) -> Formula:
-    return Logic("comma", tuple(relation(low, "<", x, "<", high) for x, low, high in reversed(term.limits)))
+    signs = {True: "<=", False: "<"}
+    runs = (
+        (low, signs[bool(x.is_integer)], x, signs[bool(x.is_integer) and high.is_finite is not False], high)
+        for x, low, high in term.limits[::-1]
+    )
+    return Logic("comma", tuple(relation(*run) for run in runs))
 
 
 def _stages(piece: Piece) -> list[Formula]:
