@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import pairwise
 from math import comb, prod
 
 from hypothesis import strategies as st
@@ -108,6 +109,12 @@ def _children(draw, model, name, chance):
     model.extend(name, size, lambda terms, outcome: {1: 1, 2: 1} if outcome[parent][len(terms)] > 1 else binomial)
 
 
+def _refilled(draw, model, name, chance):
+    """An urn whose contents depend on an earlier term."""
+    model.lines.append(f"{name}[1..2] ~ Draw({{1: 1 + (A[1] > 1), 2: 2}})")
+    model.extend(name, 2, lambda terms, outcome: {1: 1 + (outcome["A"][0] > 1) - terms.count(1), 2: 2 - terms.count(2)})
+
+
 def _walk(draw, model, name, chance):
     steps = draw(st.sampled_from(sorted(model.lengths)))
     size = model.lengths[steps]
@@ -127,7 +134,7 @@ def models(draw, symbolic=False):
     model, chance = Model(["assume 0 < p < 1"] * symbolic), ("p", P) if symbolic else ("(2/5)", Fraction(2, 5))
     draw(st.sampled_from([_loaded, _chain] if symbolic else [_urn, _dice, _loaded, _chain]))(draw, model, "A", chance)
     if draw(st.booleans()):
-        draw(st.sampled_from([_dice, _urn, _children, _walk]))(draw, model, "B", chance)
+        draw(st.sampled_from([_dice, _urn, _children, _walk, _refilled]))(draw, model, "B", chance)
     return model
 
 
@@ -175,7 +182,11 @@ def _by_place(name, size, k):
             f"any(sorted({name})[i] = sorted({name})[i+1] for i in 1..{size - 1})", lambda o: len(set(o[name])) < size
         ),
     ]
-    return found + neighbours * (size > 1)
+    gaps = Term(
+        f"max(sorted({name})[i+1] - sorted({name})[i] for i in 1..{size - 1})",
+        lambda o: max(b - a for a, b in pairwise(sorted(o[name]))),
+    )
+    return found + [*neighbours, gaps] * (size > 1)
 
 
 @st.composite
@@ -191,6 +202,10 @@ def quantities(draw, model):
         return [FUNCTIONS[form](x) for x in outcome[name][low - 1 : high]]
 
     k, c = draw(st.integers(1, size)), draw(st.integers(0, 3))
+    if draw(st.integers(0, 7)) == 7:
+        every = [(name, i) for name, length in model.lengths.items() for i in range(length)]
+        text = f"[{', '.join(f'{name}[{i + 1}]' for name, i in every)}]"
+        return draw(st.sampled_from(_aggregates(text, lambda o: [o[n][i] for n, i in every], len(every), k, c)))
     return draw(st.sampled_from(_aggregates(text, terms, size, k, c) + _by_place(name, length, k)))
 
 

@@ -11,9 +11,9 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import compare
 from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.laws import law_working, pieces_working
+from symprob.inference.finite.engine.values import Judge, native, symbolic
 from symprob.inference.finite.measures import chance, ordered
 from symprob.inference.finite.pieces import solver
-from symprob.inference.finite.values import Judge, native, symbolic
 from symprob.model.problem import Problem
 from symprob.model.variables import symbols_in
 

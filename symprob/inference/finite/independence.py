@@ -16,11 +16,11 @@ from symprob.exact.ranges import Ranges
 from symprob.inference.finite.arguments.asked import taking
 from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.laws import law_working
+from symprob.inference.finite.engine.tally import Key, Tally
+from symprob.inference.finite.engine.values import Judge, symbolic
+from symprob.inference.finite.engine.weights import Weight, neat
 from symprob.inference.finite.measures import chance, has_evidence, ordered
 from symprob.inference.finite.pieces import solver
-from symprob.inference.finite.tally import Key, Tally
-from symprob.inference.finite.values import Judge, symbolic
-from symprob.inference.finite.weights import Weight, neat
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
 

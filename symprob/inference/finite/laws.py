@@ -11,10 +11,10 @@ from symprob.exact.logic import all_of, compare
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Table
 from symprob.inference.finite.arguments.laws import law_working, modes_working
+from symprob.inference.finite.engine.values import Judge, native, symbolic
 from symprob.inference.finite.measures import Chances, chances, has_evidence, ordered
 from symprob.inference.finite.naming import named
 from symprob.inference.finite.pieces import solver
-from symprob.inference.finite.values import Judge, native, symbolic
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 

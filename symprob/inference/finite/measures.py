@@ -6,9 +6,9 @@ import sympy as sp
 
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import negation
-from symprob.inference.finite.tally import Key, Tally, tally, windows
-from symprob.inference.finite.values import PLAIN, Judge, Value, symbolic
-from symprob.inference.finite.weights import Weight, neat
+from symprob.inference.finite.engine.tally import Key, Tally, tally, windows
+from symprob.inference.finite.engine.values import PLAIN, Judge, Value, symbolic
+from symprob.inference.finite.engine.weights import Weight, neat
 from symprob.model.problem import Problem
 
 Chances = dict[tuple[sp.Basic, ...], sp.Expr]

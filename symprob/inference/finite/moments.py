@@ -13,13 +13,13 @@ from symprob.families.vectors import Multinomial
 from symprob.inference import definitions, dispatch, rules
 from symprob.inference.finite.arguments.laws import pieces_working
 from symprob.inference.finite.arguments.means import Alike, covariances_working, linearity_working, mean_working
+from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.likeness import in_order, likeness
 from symprob.inference.finite.measures import conditional, has_evidence
 from symprob.inference.finite.pieces import solver
-from symprob.inference.finite.weights import neat
 from symprob.inference.rules.structure import sources
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, ancestry, variables_in
 
 _MOST_KINDS = 30
 _MOST_KINDS_AS_LAST_RESORT = 2_000
@@ -30,7 +30,11 @@ _LARGEST_LISTED = 12
 def _has_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
     """Whether a book would use the moments of a named family, which the general rules know."""
     variables = variables_in(*quantities)
-    if has_evidence(problem) or len(variables) > 3 or not all(q.is_polynomial(*variables) for q in quantities):
+    if (
+        has_evidence(problem)
+        or len(ancestry(variables)) > 5
+        or not all(q.is_polynomial(*variables) for q in quantities)
+    ):
         return False
     return any(
         isinstance(law, Multinomial | Family)

@@ -6,9 +6,9 @@ import sympy as sp
 
 from symprob.families.discrete import Bernoulli, Binomial, DiscreteUniform, Hypergeometric
 from symprob.families.distribution import Distribution, Family
-from symprob.inference.finite.kernels import rows_of
-from symprob.inference.finite.tally import Tally
-from symprob.inference.finite.weights import RingFull, neat
+from symprob.inference.finite.engine.kernels import rows_of
+from symprob.inference.finite.engine.tally import Tally
+from symprob.inference.finite.engine.weights import RingFull, neat
 from symprob.model.variables import Variable
 
 

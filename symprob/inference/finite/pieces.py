@@ -13,8 +13,8 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import SIGNS, all_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.discrete import EquallyLikely
+from symprob.inference.finite.engine.values import Judge, Undecided, crossing
 from symprob.inference.finite.restriction import restriction
-from symprob.inference.finite.values import Judge, Undecided, crossing
 from symprob.model.problem import Problem
 
 Solver = Callable[..., Derived[Any] | None]

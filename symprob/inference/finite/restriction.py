@@ -10,11 +10,11 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import Choice, all_of, conjuncts, negation
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Determined
-from symprob.inference.finite.circuit import Circuit
-from symprob.inference.finite.kernels import requirements, template
-from symprob.inference.finite.tally import tally
-from symprob.inference.finite.values import Judge, Undecided, native
-from symprob.inference.finite.weights import Ring
+from symprob.inference.finite.engine.circuit import Circuit
+from symprob.inference.finite.engine.kernels import requirements, template
+from symprob.inference.finite.engine.tally import tally
+from symprob.inference.finite.engine.values import Judge, Undecided, native
+from symprob.inference.finite.engine.weights import Ring
 from symprob.model.problem import Problem
 from symprob.model.validity import laws_of
 from symprob.model.variables import variables_in

@@ -26,9 +26,9 @@ from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hyperg
 from symprob.families.tables import Draw
 from symprob.inference.finite.arguments.asked import Asked, Steps, added, small_table, subjects
 from symprob.inference.finite.arguments.families import K, Term, adding_up, choose, formula_step, term_of
+from symprob.inference.finite.engine.values import native, symbolic
 from symprob.inference.finite.likeness import in_order, likeness
 from symprob.inference.finite.measures import ordered
-from symprob.inference.finite.values import native, symbolic
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.variables import Variable, variables_in
 

@@ -10,9 +10,9 @@ from symprob.derivation.formula import Formula, Logic, abridged, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.errors import SymprobError
 from symprob.exact.logic import all_of, compare, is_condition, negation
+from symprob.inference.finite.engine.values import Undecided
 from symprob.inference.finite.likeness import in_order
 from symprob.inference.finite.measures import Chances, chance, chances
-from symprob.inference.finite.values import Undecided
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 

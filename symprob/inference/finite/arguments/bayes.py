@@ -13,10 +13,10 @@ from symprob.inference.finite.arguments import cases
 from symprob.inference.finite.arguments.asked import EFFORT, Asked, Steps, added, given, small_table, taking
 from symprob.inference.finite.arguments.grids import cell, law_grid, long_grid
 from symprob.inference.finite.arguments.stated import law_given
-from symprob.inference.finite.circuit import Circuit
-from symprob.inference.finite.tally import tally
-from symprob.inference.finite.values import Judge
-from symprob.inference.finite.weights import Ring, neat
+from symprob.inference.finite.engine.circuit import Circuit
+from symprob.inference.finite.engine.tally import tally
+from symprob.inference.finite.engine.values import Judge
+from symprob.inference.finite.engine.weights import Ring, neat
 from symprob.inference.rules.structure import parents_in
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in

@@ -13,9 +13,9 @@ from symprob.exact.logic import negation, substituted
 from symprob.families.tables import Determined, Draw
 from symprob.inference.finite.arguments.asked import EFFORT, Asked, Steps, added, given, small_table, taking
 from symprob.inference.finite.arguments.grids import point
+from symprob.inference.finite.engine.tally import tally
+from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.measures import has_evidence
-from symprob.inference.finite.tally import tally
-from symprob.inference.finite.weights import neat
 from symprob.inference.rules.structure import independent_groups, parents_in, sources
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in

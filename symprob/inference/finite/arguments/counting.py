@@ -24,7 +24,7 @@ from symprob.inference.finite.arguments.asked import Asked, Steps, added
 from symprob.inference.finite.arguments.families import choose
 from symprob.inference.finite.arguments.grids import long_grid, point
 from symprob.inference.finite.arguments.hands import Hands, Pattern, hands_of
-from symprob.inference.finite.values import symbolic
+from symprob.inference.finite.engine.values import symbolic
 from symprob.model.variables import variables_in
 
 _MOST_PATTERNS = 10_000

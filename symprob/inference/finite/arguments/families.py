@@ -24,9 +24,9 @@ from symprob.families.tables import Table
 from symprob.families.vectors import Multinomial
 from symprob.inference.finite.arguments.asked import Asked, Steps, added
 from symprob.inference.finite.arguments.grids import point
+from symprob.inference.finite.engine.tally import tally
+from symprob.inference.finite.engine.values import symbolic
 from symprob.inference.finite.measures import narrower_opposite, ordered
-from symprob.inference.finite.tally import tally
-from symprob.inference.finite.values import symbolic
 
 K = sp.Symbol("k", integer=True)
 Term = Callable[[sp.Basic], Formula]
@@ -82,7 +82,7 @@ def adding_up(asked: Asked, quantity: sp.Basic, term: Term, *, complement: bool 
 
     inside = None if narrower_opposite(asked.event) else values_in(asked, quantity, asked.event)
     if inside is None or (complement and len(inside) > 2 and not narrower_opposite(opposite)):
-        outside = values_in(asked, quantity, opposite)
+        outside = values_in(asked, quantity, opposite) if inside is None or not isinstance(quantity, sp.Tuple) else []
         if inside is None or 0 < 2 * len(outside) <= len(inside):
             return [asked.ending("finite.other_values", *(show(1) - link for link in summed(outside)), quantity=name)]
     if not inside:

@@ -7,9 +7,9 @@ import sympy as sp
 from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, phrase, show
 from symprob.derivation.steps import Grid, grid
 from symprob.exact.logic import is_condition
+from symprob.inference.finite.engine.values import symbolic
+from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.measures import Chances, ordered
-from symprob.inference.finite.values import symbolic
-from symprob.inference.finite.weights import neat
 from symprob.model.problem import Problem
 
 _WIDEST = 8

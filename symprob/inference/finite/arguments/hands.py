@@ -7,11 +7,11 @@ from itertools import product
 
 import sympy as sp
 
-from symprob.inference.finite.circuit import Circuit
-from symprob.inference.finite.nodes import Node, cone
-from symprob.inference.finite.uses import Uses
-from symprob.inference.finite.values import Judge, Value
-from symprob.inference.finite.weights import Ring
+from symprob.inference.finite.engine.circuit import Circuit
+from symprob.inference.finite.engine.nodes import Node, cone
+from symprob.inference.finite.engine.uses import Uses
+from symprob.inference.finite.engine.values import Judge, Value
+from symprob.inference.finite.engine.weights import Ring
 from symprob.model.problem import Problem
 
 Pattern = tuple[tuple[int, ...], ...]
@@ -38,8 +38,7 @@ class Hands:
             values |= zip(group, drawn, strict=True)
         for node in self.nodes:
             if node.role != "source":
-                inputs = [values.get(part, part.function) for part in node.inputs]
-                values[node] = node.function.of(inputs) if node.role == "fold" else node.function(*inputs)
+                values[node] = node.of([values.get(part, part.function) for part in node.inputs])
         return values[self.nodes[-1]] is True
 
     @property

@@ -19,9 +19,9 @@ from symprob.inference.finite.arguments.events import explain
 from symprob.inference.finite.arguments.families import formula_step
 from symprob.inference.finite.arguments.grids import law_grid, point
 from symprob.inference.finite.arguments.stated import law_given
+from symprob.inference.finite.engine.tally import tally
+from symprob.inference.finite.engine.values import symbolic
 from symprob.inference.finite.measures import chance, has_evidence, ordered
-from symprob.inference.finite.tally import tally
-from symprob.inference.finite.values import symbolic
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 

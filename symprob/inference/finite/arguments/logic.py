@@ -7,8 +7,8 @@ from symprob.exact.logic import all_of, conjuncts, negation
 from symprob.inference.finite.arguments.asked import Asked, Steps, given, naming, subjects
 from symprob.inference.finite.arguments.cases import is_long
 from symprob.inference.finite.arguments.stated import law_given, stated_by_model
+from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.likeness import in_order, likeness
-from symprob.inference.finite.weights import neat
 from symprob.inference.rules.structure import independent_groups, sources
 from symprob.model.variables import variables_in
 

@@ -15,9 +15,9 @@ from symprob.inference.finite.arguments.asked import FAILURES, added, small_tabl
 from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.families import choose
 from symprob.inference.finite.arguments.laws import law_working
+from symprob.inference.finite.engine.values import symbolic
 from symprob.inference.finite.likeness import likeness
 from symprob.inference.finite.measures import has_evidence, ordered
-from symprob.inference.finite.values import symbolic
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in

@@ -9,8 +9,8 @@ from symprob.derivation.steps import Grid, grid, step
 from symprob.families.tables import Determined, Draw
 from symprob.inference.finite.arguments.asked import Asked, Steps, added, small_table, taking
 from symprob.inference.finite.arguments.grids import cell, law_grid, point
+from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.measures import Chances
-from symprob.inference.finite.weights import neat
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 

@@ -11,11 +11,11 @@ from symprob.exact.logic import Ranked, all_of, any_of, conjuncts
 from symprob.families.tables import Draw
 from symprob.inference.finite.arguments.asked import EFFORT, FAILURES, Asked, Steps, added
 from symprob.inference.finite.arguments.grids import cell, long_grid, point
-from symprob.inference.finite.kernels import template
+from symprob.inference.finite.engine.kernels import template
+from symprob.inference.finite.engine.tally import tally
+from symprob.inference.finite.engine.values import symbolic
+from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.measures import Chances, ordered
-from symprob.inference.finite.tally import tally
-from symprob.inference.finite.values import symbolic
-from symprob.inference.finite.weights import neat
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 

@@ -8,9 +8,9 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Determined, Draw
 from symprob.inference.finite.arguments.asked import EFFORT, Asked, Steps
 from symprob.inference.finite.arguments.families import by_law
-from symprob.inference.finite.kernels import filled, template
-from symprob.inference.finite.tally import tally
-from symprob.inference.finite.weights import neat
+from symprob.inference.finite.engine.kernels import filled, template
+from symprob.inference.finite.engine.tally import tally
+from symprob.inference.finite.engine.weights import neat
 from symprob.inference.rules.structure import sources
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in

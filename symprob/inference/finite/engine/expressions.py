@@ -12,9 +12,9 @@ from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, Distinct, Ranked, is_condition
-from symprob.inference.finite import operations as op
-from symprob.inference.finite.nodes import ALL, ANY, SUM, Aggregate, Kind, Node, constant, folded, mapped, widest
-from symprob.inference.finite.values import Judge, Value, general, native
+from symprob.inference.finite.engine import operations as op
+from symprob.inference.finite.engine.nodes import ALL, ANY, SUM, Aggregate, Kind, Node, constant, folded, mapped, widest
+from symprob.inference.finite.engine.values import Judge, Value, general, native
 from symprob.model.variables import Variable, variables_in
 
 _TURNED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}

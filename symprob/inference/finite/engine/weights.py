@@ -10,7 +10,7 @@ from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
 
 from symprob.errors import Unsolved
 from symprob.exact.tidy import tidy
-from symprob.inference.finite.values import RATIONAL, Value, symbolic
+from symprob.inference.finite.engine.values import RATIONAL, Value, symbolic
 
 Weight = Any
 _MOST_TERMS = 20_000

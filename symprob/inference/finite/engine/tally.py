@@ -12,15 +12,15 @@ from sympy.core.relational import Relational
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import SIGNS, conjuncts
 from symprob.families.distribution import Family
-from symprob.inference.finite.circuit import Circuit
-from symprob.inference.finite.kernels import EVERYTHING, Window
-from symprob.inference.finite.nodes import ALL, Node
-from symprob.inference.finite.parts import share_terms, solve_parts
-from symprob.inference.finite.pools import count_pool
-from symprob.inference.finite.sweep import Budget, swept
-from symprob.inference.finite.uses import Uses
-from symprob.inference.finite.values import RATIONAL, Judge, Value
-from symprob.inference.finite.weights import Ring, RingFull, Weight, neat
+from symprob.inference.finite.engine.circuit import Circuit
+from symprob.inference.finite.engine.kernels import EVERYTHING, Window
+from symprob.inference.finite.engine.nodes import ALL, Node, cone
+from symprob.inference.finite.engine.parts import share_terms, solve_parts
+from symprob.inference.finite.engine.pools import count_pool
+from symprob.inference.finite.engine.sweep import Budget, swept
+from symprob.inference.finite.engine.uses import Uses
+from symprob.inference.finite.engine.values import RATIONAL, Judge, Value
+from symprob.inference.finite.engine.weights import Ring, RingFull, Weight, neat
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 
@@ -136,11 +136,11 @@ def _tally(problem: Problem, quantities: tuple[sp.Basic, ...], ring: Ring, budge
     tests = [circuit.map(partial(operator.is_not, False), "truth", t) if t.kind == "any" else t for t in tests]
     outputs = [*map(circuit.node, quantities), circuit.fold(ALL, "truth", doubtful)]
     data, allowed = list(map(circuit.likelihood, problem.samples)), circuit.fold(ALL, "truth", tests)
-    if pools := [pool for pool in circuit.pools.values() if pool.urn or len(pool.members) > 2]:
-        members = (member for pool in pools for member in pool.members)
-        uses = Uses([allowed, *data, *outputs], members, signed=not best)
-        for pool in pools:
-            count_pool(pool, uses, ring)
+    for pool in circuit.pools.values():
+        if pool.urn or len(pool.members) > 2:
+            count_pool(pool, Uses([allowed, *data, *outputs], pool.members, signed=not best), ring)
+    for node in cone([allowed, *data, *outputs]):
+        node.settle()
     filters = [*dict.fromkeys(_conjuncts(allowed)), *data]
     roots = [node for node in dict.fromkeys([*filters, *outputs]) if node.role != "constant"]
     share_terms(roots)

@@ -14,8 +14,8 @@ from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Switch, Table
 from symprob.families.vectors import Multinomial
-from symprob.inference.finite.values import Value, native, symbolic
-from symprob.inference.finite.weights import Ring, Rows, Weight
+from symprob.inference.finite.engine.values import Value, native, symbolic
+from symprob.inference.finite.engine.weights import Ring, Rows, Weight
 from symprob.model.variables import variables_in
 
 Window = tuple[float, float]

@@ -10,8 +10,8 @@ from typing import Any
 import sympy as sp
 
 from symprob.exact.numbers import power
-from symprob.inference.finite.nodes import Aggregate
-from symprob.inference.finite.values import Judge, Value, general
+from symprob.inference.finite.engine.nodes import Aggregate
+from symprob.inference.finite.engine.values import Judge, Value, general
 
 COMPARISONS = {
     "==": operator.eq,

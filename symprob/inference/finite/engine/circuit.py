@@ -12,13 +12,13 @@ from symprob.exact.logic import compare, substituted
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Determined, Draw, Listing, Switch
 from symprob.families.vectors import Multinomial
-from symprob.inference.finite.expressions import Expressions
-from symprob.inference.finite.kernels import EVERYTHING, Window, filled, requirements, rows_of, template
-from symprob.inference.finite.nodes import Kind, Listed, Node, kind_of, listed, widest
-from symprob.inference.finite.pools import Pool
-from symprob.inference.finite.urns import counts_with_replacement
-from symprob.inference.finite.values import RATIONAL, Judge, Value, native, symbolic
-from symprob.inference.finite.weights import Ring, Rows
+from symprob.inference.finite.engine.expressions import Expressions
+from symprob.inference.finite.engine.kernels import EVERYTHING, Window, filled, requirements, rows_of, template
+from symprob.inference.finite.engine.nodes import Kind, Listed, Node, kind_of, listed, widest
+from symprob.inference.finite.engine.pools import Pool
+from symprob.inference.finite.engine.urns import counts_with_replacement
+from symprob.inference.finite.engine.values import RATIONAL, Judge, Value, native, symbolic
+from symprob.inference.finite.engine.weights import Ring, Rows
 from symprob.model.samples import Sample
 from symprob.model.validity import symbols_of
 from symprob.model.variables import Variable, variables_in
@@ -107,7 +107,7 @@ class Circuit(Expressions):
 
             urn = self.map(cache(counts), "any", *parameters)
             pool = self.pools[first] = Pool(native(law.values), (), urn, bool(symbols_of(law)))
-        node = Node("source", None, (), widest("whole", kind_of(pool.values)), 0, _rank(variable))
+        node = Node("source", None, (pool.urn,), widest("whole", kind_of(pool.values)), 0, _rank(variable))
         node.bits = math.log2(len(pool.values))
         pool.members.append(node)
         self.known[variable] = node

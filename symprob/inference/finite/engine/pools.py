@@ -7,11 +7,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial, reduce
 
-from symprob.inference.finite import closed, symmetry, urns
-from symprob.inference.finite.nodes import ANY, SUM, Aggregate, Listed, Node, constant, folded, kind_of, listed, mapped
-from symprob.inference.finite.uses import Table, Uses
-from symprob.inference.finite.values import RATIONAL, Value
-from symprob.inference.finite.weights import Ring, Rows, Weight
+from symprob.inference.finite.engine import closed, symmetry, urns
+from symprob.inference.finite.engine.nodes import (
+    ANY,
+    SUM,
+    Aggregate,
+    Listed,
+    Node,
+    constant,
+    folded,
+    kind_of,
+    listed,
+    mapped,
+)
+from symprob.inference.finite.engine.uses import Table, Uses
+from symprob.inference.finite.engine.values import RATIONAL, Value
+from symprob.inference.finite.engine.weights import Ring, Rows, Weight
 
 _BY_VALUE = ("ranked", "distinct", "crowded")
 _MOST_SUMS_IN_TURN = 4

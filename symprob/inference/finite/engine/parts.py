@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from symprob.inference.finite import closed
-from symprob.inference.finite.nodes import (
+from symprob.inference.finite.engine import closed
+from symprob.inference.finite.engine.nodes import (
     ALL,
     ANY,
     OUTSIDE,
@@ -18,8 +18,8 @@ from symprob.inference.finite.nodes import (
     kind_of,
     listed,
 )
-from symprob.inference.finite.operations import COMPARISONS, GREATEST, LEAST
-from symprob.inference.finite.sweep import Budget, swept
+from symprob.inference.finite.engine.operations import COMPARISONS, GREATEST, LEAST
+from symprob.inference.finite.engine.sweep import Budget, swept
 
 _REGROUPED = (SUM, ALL, ANY, GREATEST, LEAST)
 _MOST_PAIRED_BITS = 12

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symprob.inference.finite.nodes import Node, consumers
+from symprob.inference.finite.engine.nodes import Node, consumers
 
 _CHEAP = 20_000
 _MOST_SOURCES = 600
@@ -16,13 +16,17 @@ _FARTHEST = 4
 _WORTHWHILE_GAIN = 3
 
 
+Load = tuple[Node, float]
+"""The node that a remembered value is a function of, and the bits that it takes."""
+
+
 class _Effect(NamedTuple):
-    """What drawing a source computes, supplies and uses; what starts or stops being live; and the bits after it."""
+    """What drawing a source computes, supplies and uses; the loads that change; each base's bits, and their total."""
 
     computed: list[Node]
     supplied: Counter[Node]
     used: Counter[Node]
-    flipped: set[Node]
+    changes: dict[Node, Load | None]
     loads: dict[Node, float]
     width: float
 
@@ -44,35 +48,38 @@ class _Frontier:
         self.places = {node: place for place, node in enumerate(nodes)}
         self.ready = sorted((n.rank, self.places[n], n) for n in nodes if n.role == "source" and not self.missing[n])
         self.loads: dict[Node, float] = {}
-        self.live: set[Node] = set()
+        self.live: dict[Node, Load | None] = {}
         self.order: list[Node] = []
         self.width = self.cost = 0.0
 
     def effect(self, source: Node) -> _Effect:
         computed, supplied, used = [source], Counter[Node](), Counter[Node]()
+        changes: dict[Node, Load | None] = {}
         for node in computed:
+            changes[node] = own = (self.base[node], self.bits[node])
             if node.role != "fold":
                 used.update(part for part in node.inputs if part.role != "constant")
             for user in self.users[node]:
                 supplied[user] += 1
                 if supplied[user] == self.missing[user] and user.role != "source":
                     computed.append(user)
-        flipped, loads, width = set(), dict[Node, float](), self.width
-        for node in dict.fromkeys((*computed, *used, *(user for user in supplied if user.role == "fold"))):
-            live = supplied[node] < self.missing[node] or used[node] < self.wanted[node]
-            if live != (node in self.live):
-                flipped.add(node)
-                base = self.base[node]
+                elif user.role == "fold":
+                    base, bits = changes.get(user) or self.live.get(user) or (own[0], 0)
+                    changes[user] = (base if base is own[0] else user, min(bits + own[1], user.bits))
+        changes |= {node: None for node in (*computed, *used) if used[node] == self.wanted[node]}
+        loads, width = dict[Node, float](), self.width
+        for node, load in changes.items():
+            for side, (base, bits) in ((-1, self.live.get(node) or (node, 0)), (1, load or (node, 0))):
                 before = loads.get(base, self.loads.get(base, 0))
-                loads[base] = before + (self.bits[node] if live else -self.bits[node])
+                loads[base] = before + side * bits
                 width += min(loads[base], self.bits[base]) - min(before, self.bits[base])
-        return _Effect(computed, supplied, used, flipped, loads, width)
+        return _Effect(computed, supplied, used, changes, loads, width)
 
     def take(self, source: Node) -> None:
         self.cost += 2 ** min(self.width + source.bits, 500)
         effect = self.effect(source)
         self.order += effect.computed
-        self.live ^= effect.flipped
+        self.live |= effect.changes
         self.loads |= effect.loads
         self.width = effect.width
         for node, times in effect.used.items():
@@ -86,7 +93,7 @@ class _Frontier:
         """How few links lead from the source to a node that is waiting with a live input."""
         layer = {source}
         for links in range(_FARTHEST):
-            if any(part in self.live for node in layer if len(node.inputs) < 8 for part in node.inputs):
+            if any(self.live.get(part) for node in layer if len(node.inputs) < 8 for part in node.inputs):
                 return links
             layer = {user for node in layer for user in self.users[node][:8]}
         return _FARTHEST

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from symprob.inference.finite.nodes import SUM, Node, cone, consumers
-from symprob.inference.finite.operations import COMPARISONS, same
-from symprob.inference.finite.schedule import scheduled
-from symprob.inference.finite.values import Value
+from symprob.inference.finite.engine.nodes import SUM, Node, cone, consumers
+from symprob.inference.finite.engine.operations import COMPARISONS, same
+from symprob.inference.finite.engine.schedule import scheduled
+from symprob.inference.finite.engine.values import Value
 
 HISTORY = "history"
 """The column that holds the outputs computed so far."""

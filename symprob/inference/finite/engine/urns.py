@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import cache, partial
 from itertools import accumulate
 
-from symprob.inference.finite.kernels import binomial_rows, hypergeometric_rows
-from symprob.inference.finite.nodes import Node, constant, mapped
-from symprob.inference.finite.values import Value, symbolic
-from symprob.inference.finite.weights import Ring, Rows, Weight, common_factor, divided
+from symprob.inference.finite.engine.kernels import binomial_rows, hypergeometric_rows
+from symprob.inference.finite.engine.nodes import Node, constant, mapped
+from symprob.inference.finite.engine.values import Value, symbolic
+from symprob.inference.finite.engine.weights import Ring, Rows, Weight, common_factor, divided
 
 Rank = tuple[float, ...]
 Pins = tuple[int, tuple[int, ...]]

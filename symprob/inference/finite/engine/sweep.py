@@ -10,12 +10,12 @@ from flint import fmpz_mpoly, fmpz_poly
 
 from symprob import limits
 from symprob.errors import Unsolved
-from symprob.inference.finite.kernels import check_size
-from symprob.inference.finite.nodes import Node
-from symprob.inference.finite.operations import same
-from symprob.inference.finite.plan import HISTORY, Instruction, planned
-from symprob.inference.finite.values import Value
-from symprob.inference.finite.weights import Rows, Weight, common_factor, common_multiple, divided
+from symprob.inference.finite.engine.kernels import check_size
+from symprob.inference.finite.engine.nodes import Node
+from symprob.inference.finite.engine.operations import same
+from symprob.inference.finite.engine.plan import HISTORY, Instruction, planned
+from symprob.inference.finite.engine.values import Value
+from symprob.inference.finite.engine.weights import Rows, Weight, common_factor, common_multiple, divided
 
 _WIDEST_CARRIED_TERM = 2_000
 _BATCH = 256

@@ -7,9 +7,9 @@ from itertools import accumulate
 
 from flint import fmpq, fmpq_poly, fmpz_poly
 
-from symprob.inference.finite.kernels import check_size
-from symprob.inference.finite.nodes import Listed
-from symprob.inference.finite.weights import Rows
+from symprob.inference.finite.engine.kernels import check_size
+from symprob.inference.finite.engine.nodes import Listed
+from symprob.inference.finite.engine.weights import Rows
 
 _SPARSEST = 50
 

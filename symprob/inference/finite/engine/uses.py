@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
-from symprob.inference.finite.nodes import Node, cone, consumers
-from symprob.inference.finite.values import Value
+from symprob.inference.finite.engine.nodes import Node, cone, consumers
+from symprob.inference.finite.engine.values import Value
 
 Table = tuple[Value, ...]
 """A node's value at each value of the one member that it depends on."""
@@ -23,7 +23,6 @@ class Uses:
         self.signed = signed
         self.owner = {member: member for member in members}
         self.exits: dict[Node, list[tuple[Node, Any]]] = defaultdict(list)
-        self._recipes: dict[Node, tuple[Any, ...]] = {}
         self._tables: dict[object, Table] = {}
         self._node_tables: dict[Node, Table] = {}
         self._equal: dict[Table, Table] = {}
@@ -33,11 +32,6 @@ class Uses:
             owners = {self.owner.get(part) for part in node.inputs if part.role != "constant"}
             if len(owners) == 1 and node.role != "source" and (owner := owners.pop()):
                 self.owner[node] = owner
-                self._recipes[node] = (
-                    node.function.of if node.role == "fold" else node.function,
-                    node.role,
-                    node.inputs,
-                )
                 continue
             for part in node.inputs:
                 if part in self.owner:
@@ -52,18 +46,11 @@ class Uses:
     def table(self, node: Node, values: Sequence[Value]) -> Table:
         """Equal tables are one object."""
         if node not in self._node_tables:
-            function, role, inputs = self._recipes.get(node, (None, None, ()))
-            columns = [repeat(part.function) if part not in self.owner else self.table(part, values) for part in inputs]
-            key = (
-                function,
-                id(values),
-                *(id(c) if p in self.owner else p for p, c in zip(inputs, columns, strict=True)),
-            )
+            inputs = () if self.owner[node] is node else node.inputs
+            columns = [self.table(part, values) if part in self.owner else repeat(part.function) for part in inputs]
+            key = (node.function, *(id(c) if p in self.owner else p for p, c in zip(inputs, columns, strict=True)))
             if key not in self._tables:
-                rows = zip(*columns, strict=False)
-                table = tuple(
-                    values if not inputs else map(function, rows) if role == "fold" else map(function, *columns)
-                )
+                table = tuple(map(node.of, zip(*columns, strict=False)) if inputs else values)
                 self._tables[key] = self._equal.setdefault(table, table)
             self._node_tables[node] = self._tables[key]
         return self._node_tables[node]

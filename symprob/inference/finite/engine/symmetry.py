@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from operator import itemgetter
 
-from symprob.inference.finite.nodes import Listed, Node, constant, listed, mapped
-from symprob.inference.finite.operations import COMPARISONS, DISTINCT, GREATEST, LEAST
-from symprob.inference.finite.weights import Rows
+from symprob.inference.finite.engine.nodes import Listed, Node, constant, listed, mapped
+from symprob.inference.finite.engine.operations import COMPARISONS, DISTINCT, GREATEST, LEAST
+from symprob.inference.finite.engine.weights import Rows
 
 Ranks = tuple[int | None, ...]
 _EQUALITIES = (COMPARISONS["=="], COMPARISONS["!="])
@@ -56,7 +56,9 @@ def by_order(members: Sequence[Node], users: dict[Node, list[Node]]) -> bool:
     extremes = dict.fromkeys(user for member in members for user in users[member] if user.function in (GREATEST, LEAST))
     if not all(term in times for extreme in extremes for term in extreme.inputs):
         return False
-    terms = {node: {times[term] for term in node.inputs or [node]} for node in (*members, *extremes)}
+    terms = {
+        node: {times[term] for term in (node.inputs if node in extremes else [node])} for node in (*members, *extremes)
+    }
     tests = dict.fromkeys(user for node in terms for user in users[node] if user not in extremes)
     if not all(test.function in COMPARISONS.values() and all(side in terms for side in test.inputs) for test in tests):
         return False

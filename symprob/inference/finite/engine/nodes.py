@@ -3,13 +3,13 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import reduce
 from typing import Any, Literal
 
-from symprob.inference.finite.values import PLAIN, Value
-from symprob.inference.finite.weights import Rows
+from symprob.inference.finite.engine.values import PLAIN, Value
+from symprob.inference.finite.engine.weights import Rows
 
 Kind = Literal["truth", "whole", "plain", "any"]
 """What a node's values are sure to be: events, integers, fractions or labels, or anything."""
@@ -58,6 +58,16 @@ class Node:
         for part in fields(self):
             setattr(self, part.name, getattr(other, part.name))
 
+    def settle(self) -> "Node":
+        """The node, which has become a constant if it is a function of constants alone."""
+        if self.role in ("map", "fold") and all(node.role == "constant" for node in self.inputs):
+            self.become(constant(self.of([node.function for node in self.inputs])))
+        return self
+
+    def of(self, values: Sequence[Value]) -> Value:
+        """The value of a map or a fold at these values of its inputs."""
+        return self.function.of(values) if self.role == "fold" else self.function(*values)
+
 
 OUTSIDE = Node("constant", None)
 
@@ -90,18 +100,16 @@ def listed(function: Listed, kind: Kind, rank: tuple[float, ...]) -> Node:
 
 
 def mapped(function: Callable[..., Value], kind: Kind, *inputs: Node) -> Node:
-    if all(node.role == "constant" for node in inputs):
-        return constant(function(*(node.function for node in inputs)))
     sizes = [node.bits for node in inputs]
-    return Node("map", function, inputs, kind, 1.0 if kind == "truth" else min(sum(sizes), max(*sizes, _USUAL_BITS)))
+    bits = 1.0 if kind == "truth" else min(sum(sizes), max([*sizes, _USUAL_BITS]))
+    return Node("map", function, inputs, kind, bits).settle()
 
 
 def folded(aggregate: Aggregate, kind: Kind, inputs: Iterable[Node]) -> Node:
-    terms = tuple(inputs)
-    if all(node.role == "constant" for node in terms):
-        return constant(aggregate.of(node.function for node in terms) if terms else aggregate.empty)
+    if not (terms := tuple(inputs)):
+        return constant(aggregate.finish(aggregate.empty) if aggregate.finish else aggregate.empty)
     bits = min(max(node.bits for node in terms), _USUAL_BITS) + math.log2(len(terms))
-    return Node("fold", aggregate, terms, kind, 1.0 if kind == "truth" else bits)
+    return Node("fold", aggregate, terms, kind, 1.0 if kind == "truth" and not aggregate.lift else bits).settle()
 
 
 def cone(roots: Iterable[Node]) -> list[Node]:
