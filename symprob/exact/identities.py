@@ -13,13 +13,18 @@ def canonical(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     if value.has(sp.Sum, sp.Integral, sp.Product):
         return value
     value = value.xreplace({log: _logarithm(log.args[0], ranges) for log in value.atoms(sp.log)})
-    value = value.xreplace(
-        {p: _root(p, ranges) for p in value.atoms(sp.Pow) if not (p.exp.is_Integer or p.base.is_Atom)}
-    )
+    value = roots_apart(value, ranges)
     if value.has(sp.gamma, sp.factorial, sp.polygamma):
         value = value.xreplace(_shifted(value, ranges))
     surds = [p for p in value.atoms(sp.Pow) if p.exp.is_Integer and p.exp < 0 and _conjugate(p.base) is not None]
     return value.xreplace({p: (_conjugate(p.base) / sp.expand(p.base * _conjugate(p.base))) ** -p.exp for p in surds})
+
+
+def roots_apart(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The value with each fractional power of a product taken factor by factor, where their signs are known."""
+    return value.xreplace(
+        {p: _root(p, ranges) for p in value.atoms(sp.Pow) if not (p.exp.is_Integer or p.base.is_Atom)}
+    )
 
 
 def merged(value: sp.Expr) -> sp.Expr:
@@ -67,19 +72,16 @@ def _logarithm(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
 
 
 def _root(power: sp.Expr, ranges: Ranges) -> sp.Expr:
-    """A power of a product, taken factor by factor where their signs are known."""
     base = sp.factor_terms(power.base, fraction=True) if power.base.is_Add and power.exp.is_Rational else power.base
-    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(base)]
-    sides = [ranges.signs(part) - {0} for part, _ in factors]
-    taken = [
-        ((-part if side == {-1} else part), times)
-        for (part, times), side in zip(factors, sides, strict=True)
-        if side == {1} or (side == {-1} and times.is_even)
-    ]
-    rest = base / sp.Mul(
-        *(p**t for (p, t), s in zip(factors, sides, strict=True) if s == {1} or (s == {-1} and t.is_even))
-    )
-    return sp.Mul(rest**power.exp, *(part ** (times * power.exp) for part, times in taken))
+    taken, left = [], []
+    for factor in sp.Mul.make_args(base):
+        part, times = factor.as_base_exp()
+        sides = ranges.signs(part) - {0}
+        if sides == {1} or (sides == {-1} and times.is_even):
+            taken.append((min(sides) * part) ** (times * power.exp))
+        else:
+            left.append(factor)
+    return sp.Mul(sp.Mul(*left) ** power.exp, *taken)
 
 
 def _shifted(value: sp.Expr, ranges: Ranges) -> dict[sp.Expr, sp.Expr]:

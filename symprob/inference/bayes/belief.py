@@ -8,10 +8,9 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Name, applied, show
 from symprob.derivation.steps import Derived
-from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
-from symprob.model.problem import interior
 from symprob.model.variables import Variable
 
 Block = tuple[Variable, ...]
@@ -49,20 +48,11 @@ class Belief:
             given=Logic("comma", (event, self.given)),
         )
 
-    def unsettled(self, condition: sp.Basic) -> sp.Basic:
-        """The condition less what the priors make certain."""
-        supports = [interior(block[0]) for block in self.priors if not block[0].labels]
-        return all_of(map(self.ranges.assuming(*supports).reduced, conjuncts(condition)))
-
     def head(self, *variables: Variable, others: tuple[Variable, ...] = ()) -> Formula:
         """The posterior density's name."""
         return applied(
             Name("pi"), *variables, given=Logic("comma", (*map(show, others), self.given)) if others else self.given
         )
-
-    @staticmethod
-    def where(statement: Formula, condition: Any) -> Formula:
-        return statement if condition is sp.true else Logic("comma", (statement, show(condition)))
 
 
 @dataclass(frozen=True)
@@ -77,3 +67,8 @@ class Posterior:
     working: Derived[None]
     provisos: tuple[sp.Basic, ...] = ()
     determined: dict[Variable, sp.Expr] = field(default_factory=dict)
+
+
+def where(statement: Formula, condition: Any) -> Formula:
+    """A formula followed by the range in which it holds."""
+    return statement if condition is sp.true else Logic("comma", (statement, show(condition)))

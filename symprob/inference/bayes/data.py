@@ -25,10 +25,12 @@ Observation = tuple[Distribution, sp.Basic]
 class Data:
     """A likelihood in some parameters, less its constant factors, and the question that is left without it.
 
-    The likelihood is zero outside `support`. `events` are those of the given events that it accounts for.
+    The data allow the parameters only within `reach`, and `support` adds their ranges and what else is given of them.
+    `events` are those of the given events that are accounted for; `single` says that there is one observation.
     """
 
     kernel: sp.Expr
+    reach: sp.Basic
     support: sp.Basic
     parameters: list[Variable]
     statistics: dict[sp.Symbol, Statistic]
@@ -68,6 +70,9 @@ def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> Data | None:
     left = replace(fixed, condition=all_of(rest), samples=())
     return Data(
         sp.Mul(*(b**e for b, e in likelihood.factors if variables_in(b, e))).xreplace(symbols),
+        all_of(
+            part for part in conjuncts(substituted(ranges.reduced(likelihood.support), symbols)) if variables_in(part)
+        ),
         all_of(needed),
         parameters,
         {symbols[each.symbol]: each for each in likelihood.statistics},

@@ -8,14 +8,15 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, listed, product, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.identities import roots_apart
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.families.custom import ByFormula
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
-from symprob.inference.bayes.belief import Belief, Block, Posterior
+from symprob.inference.bayes.belief import Belief, Block, Posterior, where
 from symprob.inference.bayes.conditionals import Conditional, by_name, normalised, proportions
-from symprob.inference.bayes.kernels import Kernel, split
+from symprob.inference.bayes.kernels import Kernel, opened, split
 from symprob.inference.bayes.names import Constant
 from symprob.model.chances import density_on_support
 
@@ -25,6 +26,7 @@ def factored(belief: Belief, weighed: bool) -> Posterior | None:
     densities = [density_on_support(law, _point(block), belief.ranges) for block, law in belief.priors.items()]
     prior = sp.Mul(*(density for density, _ in densities))
     region = conjuncts(all_of([belief.support, *(support for _, support in densities)]))
+    prior = roots_apart(prior, belief.ranges.assuming(*map(opened, region)))
     start = kernel = Kernel(prior * belief.likelihood, region, tuple(belief.variables), belief.ranges, belief.letter)
     found: list[Conditional] = []
     determined = {}
@@ -75,7 +77,7 @@ def _bayes_rule(belief: Belief, prior: sp.Expr, kernel: Kernel) -> Step:
     sides = [belief.head(*variables), "propto", applied(Name("pi"), *variables) * applied("L", *variables)]
     if set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
         sides += ["propto", product(part for part in (before, likelihood) if part != 1)]
-    return step("bayes.rule", belief.where(relation(*sides, "propto", after), kernel.written_region))
+    return step("bayes.rule", where(relation(*sides, "propto", after), kernel.written_region))
 
 
 def _factors(belief: Belief, conditional: Conditional, integrated: bool) -> Step:
@@ -93,10 +95,12 @@ def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Der
         constant = next(iter(law.formula.atoms(Constant)), conditional.total.value)
         body = conditional.kernel.part(block)
         density = quotient(body, constant) if sp.fraction(body)[1] == 1 else show(body / constant)
-        yield step("bayes.normalised", belief.where(relation(head, "=", density), law.support(point)))
+        yield step("bayes.normalised", where(relation(head, "=", density), law.support(point)))
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
     elif isinstance(law, Normal):
+        spread = relation(Name("variance"), "=", tidy(law.sigma**2, conditional.kernel.outside(block)))
+        named = relation(point, "~", applied("Normal", law.mu, spread))
         yield step("bayes.normal", relation(head, "propto", split(law.density(point), block)[1]), named)
     else:
         yield step("bayes.named", named, family=Name(type(law).__name__))

@@ -122,20 +122,32 @@ class Kernel:
 def split(body: sp.Expr, variables: Block) -> tuple[sp.Expr, sp.Expr]:
     """A product's factors that are free of the variables, and the others; exponentials and sums give up theirs."""
     free, bound = [], []
+    exponents: dict[sp.Expr, list[sp.Expr]] = {}
     for factor in sp.Mul.make_args(body):
         base, power = factor.as_base_exp()
         if not factor.has(*variables):
             free.append(factor)
         elif not base.has(*variables):
-            constant, varying = power.as_independent(*variables, as_Add=True)
-            free.append(base**constant)
-            bound.append(base**varying)
+            exponents.setdefault(base, []).extend(_terms(power, variables))
         else:
             content, primitive = base.primitive() if base.is_Add and not power.has(*variables) else (sp.S.One, base)
             whole = content.is_Integer or power.is_Integer
             free.append(content**power if whole and content > 1 else sp.S.One)
             bound.append(primitive**power if whole and content > 1 else factor)
+    for base, terms in exponents.items():
+        weights = sp.sift((term.as_independent(*variables, as_Add=False) for term in terms), lambda pair: pair[1])
+        totals = {function: sp.Add(*(weight for weight, _ in pairs)) for function, pairs in weights.items()}
+        free.append(base ** totals.pop(sp.S.One, 0))
+        bound.append(base ** sp.Add(*(sp.factor_terms(total) * function for function, total in totals.items())))
     return sp.Mul(*free), merged(sp.Mul(*bound))
+
+
+def _terms(exponent: sp.Expr, variables: Block) -> list[sp.Expr]:
+    """The terms of an exponent, with squares left whole."""
+    if exponent.is_Add:
+        return [term for part in exponent.args for term in _terms(part, variables)]
+    sums = [factor for factor in sp.Mul.make_args(exponent) if factor.is_Add and factor.has(*variables)]
+    return [exponent / sums[0] * term for term in _terms(sums[0], variables)] if len(sums) == 1 else [exponent]
 
 
 def opened(condition: sp.Basic) -> sp.Basic:

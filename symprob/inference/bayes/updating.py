@@ -10,14 +10,14 @@ from symprob.derivation.formula import Formula, Logic, Name, applied, phrase, re
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined
 from symprob.exact.logic import substituted
-from symprob.inference.bayes.belief import Belief
+from symprob.inference.bayes.belief import Belief, where
 from symprob.inference.bayes.data import Data, data_in
 from symprob.inference.bayes.kernels import split
 from symprob.inference.bayes.names import Constant
 from symprob.inference.bayes.posteriors import posterior
 from symprob.model.problem import Problem
 from symprob.model.statistics import definitions
-from symprob.model.variables import Variable, draw
+from symprob.model.variables import Variable, draw, variables_in
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Update | None:
     after, asked = after.substituted(replaced, *data.targets)
     meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
     meanings |= {c: c.value for law in found.laws.values() for c in sp.Tuple(*law.parameters).atoms(Constant)}
-    return Update(after, asked, meanings, Derived(None, lambda: [*_likelihood_steps(data, belief), found.working]))
+    return Update(after, asked, meanings, Derived(None, lambda: [*_likelihood_steps(data), found.working]))
 
 
 def _given(problem: Problem, data: Data) -> Formula:
@@ -63,15 +63,12 @@ def _given(problem: Problem, data: Data) -> Formula:
     return Logic("comma", parts) if len(parts) > 1 else parts[0]
 
 
-def _likelihood_steps(data: Data, belief: Belief) -> Iterator[Step | Derived[Any]]:
+def _likelihood_steps(data: Data) -> Iterator[Step | Derived[Any]]:
     if not data.parameters:
         yield step("bayes.no_parameters")
         return
     if names := definitions(data.statistics.values()):
         yield step("bayes.statistics", *names)
-    parameters = belief.variables
-    line = belief.where(
-        relation(applied("L", *parameters), "propto", split(data.kernel, tuple(parameters))[1]),
-        belief.unsettled(data.support),
-    )
+    parameters = tuple(variables_in(data.kernel, data.reach) or data.parameters)
+    line = where(relation(applied("L", *parameters), "propto", split(data.kernel, parameters)[1]), data.reach)
     yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)
