@@ -60,7 +60,7 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
     within, count = ranges.assuming(compare(k, ">=", low), compare(k, "<=", high)), high - low + 1
     if count.is_Integer and count <= _FEW_TERMS:
         value, parts = _term_by_term(body, k, low, count)
-    elif not _defined(body, k, within):
+    elif not defined(body, k, within):
         value, parts = _term_by_term(body, k, low, count if count.is_Integer else sp.S.One)
         if not count.is_Integer and value is not sp.nan:
             raise Unsolved("series.poles", body=body)
@@ -76,7 +76,7 @@ def _term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> 
     return sp.nan if value.has(sp.zoo, sp.nan, sp.I) else value, (Part("terms", addends),)
 
 
-def _defined(body: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
+def defined(body: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
     """Whether every term is proved to be a real number."""
     body = body.xreplace({inner: sp.Dummy(real=True) for inner in body.atoms(sp.Sum)})
     for power in body.atoms(sp.Pow):

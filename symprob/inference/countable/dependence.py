@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation import formula
 from symprob.derivation.formula import relation
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare, indicator, is_condition, substituted
 from symprob.exact.ranges import Ranges
@@ -42,6 +42,10 @@ def _differ(problem: Problem, gap: sp.Expr) -> bool:
     return signs - {0} in ({1}, {-1})
 
 
+def _dependent(line: formula.Formula, apart: sp.Expr) -> Step:
+    return step("countable.dependent_in_general" if apart.free_symbols else "countable.dependent", line)
+
+
 def _witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
     for events in islice(product(*(_values(problem, quantity) for quantity in quantities)), _WITNESSES):
         joint, *singles = (dispatch.probability(problem, event) for event in (all_of(events), *events))
@@ -49,7 +53,7 @@ def _witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.B
         if _differ(problem, joint.value - apart):
             names = formula.product(problem.head("P", event) for event in events)
             line = relation(problem.head("P", *events), "=", joint.value, "!=", apart, "=", names)
-            return Derived(sp.false, lambda: [joint, *singles, step("countable.dependent", line)])  # noqa: B023
+            return Derived(sp.false, lambda: [joint, *singles, _dependent(line, apart)])  # noqa: B023
     return None
 
 
@@ -63,7 +67,7 @@ def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Bas
                 raise Unsolved("countable.condition", condition=compare(together, "==", apart))
             events = [relation(problem.show(number), "=", value) for number, value in zip(numbers, key, strict=True)]
             line = relation(problem.head("P", *events), "=", together, "!=", apart)
-            return Derived(sp.false, lambda: [joint, *singles, step("countable.dependent", line)])  # noqa: B023
+            return Derived(sp.false, lambda: [joint, *singles, _dependent(line, apart)])  # noqa: B023
     return Derived(sp.true, lambda: [joint, *singles, step("countable.independent")])
 
 

@@ -15,6 +15,7 @@ from symprob.exact.cases import BRANCHING, cases, regions
 from symprob.exact.extended import NOT_FINITE
 from symprob.exact.logic import Choice, Distinct, all_of, compare, conjuncts, indicator, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.series import defined
 from symprob.exact.series.products import gamma_arguments
 from symprob.exact.series.terms import slope_of
 from symprob.inference.countable.cells import Cell
@@ -54,8 +55,16 @@ class Lattice:
         known = self.ranges.assuming(*(part for part in conjuncts(parts[0]) if not part.has(*BRANCHING)))
         for relations, (condition, weight, key) in cases(parts, known):
             if weight != 0:
+                self._check_meaning((*relations, *conjuncts(condition)), cell.indices)
                 for region in regions(all_of(map(unrounded, (*relations, *conjuncts(condition)))), self.ranges):
                     yield replace(cell, condition=all_of(region), weight=weight, key=key)
+
+    def _check_meaning(self, parts: tuple[sp.Basic, ...], indices: tuple[sp.Symbol, ...]) -> None:
+        """Refuse a condition that may divide by zero, or the like, at a point that the other conditions allow."""
+        for part in (part for part in parts if part.has(sp.Pow, sp.log)):
+            within = self.ranges.assuming(*(other for other in parts if other is not part))
+            if not all(defined(part, k, within) for k in indices) and not within.empty:
+                raise Unsolved("countable.meaningless", condition=part)
 
     def _summed(self, cell: Cell) -> list[Cell]:
         if not cell.indices:

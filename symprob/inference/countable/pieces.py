@@ -59,11 +59,11 @@ def _within(test: sp.Basic, condition: sp.Basic, ranges: Ranges) -> sp.Basic:
     return condition if ranges.assuming(condition).holds(test) else all_of([test, condition])
 
 
-def _solved(relation: Relational, points: Sequence[sp.Basic]) -> Relational:
+def _solved(relation: Relational, ranges: Ranges, points: Sequence[sp.Basic]) -> Relational:
     """The relation with a point, or else some symbol, alone on its left."""
-    if relation.has(sp.exp) and len(relation.free_symbols) == 1:
+    if len(relation.free_symbols) == 1 and not (relation.lhs - relation.rhs).is_polynomial():
         with suppress(Unsolved):
-            undone = inverted(relation, next(iter(relation.free_symbols)), Ranges())
+            undone = ranges.reduced(inverted(relation, next(iter(relation.free_symbols)), ranges))
             relation = undone if isinstance(undone, Relational) else relation
     gap = relation.lhs - relation.rhs
     for symbol in (*(p for p in points if p.is_Symbol), *sorted(gap.free_symbols, key=sp.default_sort_key)):
@@ -79,7 +79,7 @@ def _first(relations: list[Relational], ranges: Ranges, points: Sequence[sp.Basi
     """The relation to decide next, a test that bounds a symbol from above, and whether that is the relation."""
     tests = []
     for relation in relations:
-        test = _solved(relation, points)
+        test = _solved(relation, ranges, points)
         holds = test.rel_op in ("<", "<=", "==")
         tests.append((relation, test if holds else negation(test), holds))
     best = min(tests, key=lambda found: (not found[1].lhs.is_Symbol, found[1].lhs not in points))
@@ -95,7 +95,8 @@ def _covers(general: Pieces, special: Pieces, where: sp.Basic, ranges: Ranges) -
     there = ranges.assuming(where)
     if general == special:
         return True
-    if len(special) > 1 or not general or not there.holds(general[0][1]):
+    # A test that takes a root or a logarithm may have no meaning there.
+    if len(special) > 1 or not general or general[0][1].has(sp.log, sp.Pow) or not there.holds(general[0][1]):
         return False
     (value, _), (found, _), symbol = general[0], special[0], where.lhs
     if value == found:

@@ -24,7 +24,7 @@ from symprob.inference.countable.relations import interval, limits, linearised
 from symprob.inference.rules.means import terms_of
 from symprob.inference.rules.structure import supported
 from symprob.model.problem import Problem
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 
 _FARTHEST = 2**40
 
@@ -43,6 +43,9 @@ def least(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Exp
             inner = dispatch.quantile(problem, variable, level)
             value = substituted(quantity, {variable: inner.value})
             return Derived(value, lambda: [inner, step("countable.rising", chain(head, value), variable=variable)])
+    law = quantity.law if isinstance(quantity, Variable) and problem.condition is sp.true else None
+    if level == 1 and isinstance(law, Family) and not law.free_symbols and law.variance():
+        return Derived(law.bounds()[1], lambda: [step("countable.greatest_value", chain(head, law.bounds()[1]))])
     scale = sp.ilcm(1, 1, *(weight.q for weight in terms_of(quantity).values() if weight.is_Rational))
     if level == 1 or not is_whole(whole := sp.expand_mul(scale * quantity, deep=False)):
         return _from_table(problem, quantity, level)

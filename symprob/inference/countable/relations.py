@@ -7,7 +7,7 @@ from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import number_sign
-from symprob.exact.logic import SIGNS, all_of, any_of, compare
+from symprob.exact.logic import SIGNS, all_of, any_of, compare, negation
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.terms import slope_of
 
@@ -108,13 +108,17 @@ def inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
                 else above
             )
             return _by_sign(level, undone, above, above)
-        if not exponent.has(k) and exponent != 1 and within.sign(exponent) == 1:
+        if not exponent.has(k) and exponent != 1 and (rising := within.sign(exponent)):
             if {1, -1} <= within.signs(base):
-                return _by_sign(base, relation, compare(constant, relation.rel_op, 0), relation)
+                at_zero = compare(constant, relation.rel_op, 0) if rising > 0 else sp.false
+                return _by_sign(base, relation, at_zero, relation)
             size = base if -1 not in within.signs(base) else -base if exponent.is_even else None
+            reached = within.reduced(compare(level, ">=" if rising > 0 else ">", 0))
+            if size is not None and reached is sp.false:
+                return above
             if size is not None:
-                undone = compare(size, sign, level ** (1 / exponent)) if within.signs(level) & {1} else above
-                return _by_sign(level, undone, compare(size, sign, 0), above)
+                undone = compare(size, sign if rising > 0 else REVERSED[sign], level ** (1 / exponent))
+                return any_of([all_of([reached, undone]), all_of([negation(reached), above])])
     raise Unsolved("countable.condition", condition=relation)
 
 

@@ -38,7 +38,7 @@ def _phase(node: sp.Expr) -> sp.Expr:
 def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> list[Cell]:
     """The cell as one for each residue class of k, on which the node is simple."""
     if filtered := _by_alternation(cell, k, node):
-        return [filtered]
+        return filtered
     phase = _phase(node)
     polynomial = phase.as_poly(k)
     coefficients = [] if polynomial is None else [c.as_content_primitive() for c in polynomial.all_coeffs()[:-1]]
@@ -82,14 +82,17 @@ def _by_division(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> Cel
     return placed.noting("countable.residue", k=k, modulus=modulus, j=j)
 
 
-def _by_alternation(cell: Cell, k: sp.Symbol, node: sp.Expr) -> Cell | None:
+def _by_alternation(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell] | None:
     """A condition on parity as a factor (1 ± (-1)^k) / 2, which keeps factorials of k whole."""
     factorials = any(gamma_arguments(call) and call.has(k) for call in cell.weight.atoms(sp.Function))
     if not (factorials and isinstance(node, sp.Mod) and node.args[1] == 2 and node.args[0].is_integer):
         return None
+    if cell.key.has(node):
+        parities = map(sp.Integer, range(2))
+        return [replace(cell, key=substituted(cell.key, {node: r})).where(compare(node, "==", r)) for r in parities]
     tests, others = sp.sift(conjuncts(cell.condition), lambda part: part.has(node), binary=True)
     even, odd = (substituted(all_of(tests), {node: sp.Integer(parity)}) for parity in (0, 1))
-    if cell.key.has(node) or not {even, odd} <= {sp.true, sp.false} or not node.args[0].diff(k).is_Integer:
+    if not {even, odd} <= {sp.true, sp.false} or not node.args[0].diff(k).is_Integer:
         return None
     sign = sp.S.NegativeOne ** node.args[0]
     classes = [
@@ -98,4 +101,4 @@ def _by_alternation(cell: Cell, k: sp.Symbol, node: sp.Expr) -> Cell | None:
         if kept
     ]
     filtered = replace(cell, condition=all_of(others), weight=sp.Add(*classes))
-    return filtered.noting("countable.parity", quantity=node.args[0], even=(1 + sign) / 2, odd=(1 - sign) / 2)
+    return [filtered.noting("countable.parity", quantity=node.args[0], even=(1 + sign) / 2, odd=(1 - sign) / 2)]

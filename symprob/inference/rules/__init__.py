@@ -12,7 +12,17 @@ from symprob.errors import Undefined
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.dispatch import Expressions
-from symprob.inference.rules import closure, compounds, events, evidence, hierarchies, means, mixtures, spreads
+from symprob.inference.rules import (
+    closure,
+    compounds,
+    events,
+    evidence,
+    hierarchies,
+    means,
+    mixtures,
+    proportions,
+    spreads,
+)
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
@@ -20,7 +30,7 @@ from symprob.model.variables import variables_in
 T = TypeVar("T")
 Head = Callable[..., Formula]
 _ON_EVIDENCE = (evidence.whole_values, evidence.irrelevant, evidence.observed)
-_ON_LAWS = (compounds.collapsed, compounds.split_poisson, closure.summed)
+_ON_LAWS = (compounds.collapsed, compounds.split_poisson, proportions.averaged, proportions.pooled, closure.summed)
 
 
 def reduced(
