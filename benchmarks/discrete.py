@@ -63,13 +63,13 @@ def _icepool_two_hands() -> Fraction:
     deal = icepool.Deck({0: 36, 1: 4, 2: 4, 3: 4, 4: 4}).deal((13, 13))
 
     @icepool.multiset_function
-    def points(hands):  # type: ignore[no-untyped-def]
+    def points(hands):
         return hands[0].sum(), hands[1].sum()
 
     return points(deal).map(lambda ours, theirs: ours > theirs, star=True).probability(True)
 
 
-WORKLOADS: list[tuple[str, str, str, Callable[[], Fraction], float]] = [
+WORKLOADS: list[tuple[str, str, str, Callable[[], Fraction], float | None]] = [
     (
         "the total of 500 dice",
         "D[1..500] ~ Die(6)\nP(sum(D) >= 1800)",
@@ -125,7 +125,7 @@ WORKLOADS: list[tuple[str, str, str, Callable[[], Fraction], float]] = [
         "X[1..200] ~ Bernoulli(1/2)\nP(any(sum(X[i..(i + 6)]) = 7 for i in 1..194))",
         "icepool",
         _icepool_run,
-        1,
+        None,
     ),
     (
         "ruin within 500 bets",

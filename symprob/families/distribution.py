@@ -214,7 +214,7 @@ class Family(Distribution, public=False):
         self.written = applied(family, *values, *keyworded)
         for parameter, value in zip(self.declared, self.parameters, strict=True):
             self._check(parameter.name, parameter, value)
-        if self.requirement() is sp.false:
+        if self.joint_requirement() is sp.false:
             general = self.with_parameters(tuple(map(sp.Symbol, names)))
             raise Invalid("families.broken", law=self.written, condition=general.joint_requirement())
 
