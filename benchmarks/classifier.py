@@ -133,7 +133,9 @@ def _corpus(folder: Path) -> Comparison:
     chance, texts, path = np.random.default_rng(0), ROWS // 50, folder / "corpus.csv"
     classes = chance.integers(4, size=texts)
     words = (chance.zipf(1.2, (texts, 100)) + classes[:, None]) % 30_000
-    pl.DataFrame({"text": [" ".join(f"w{word}" for word in text) for text in words.tolist()], "y": classes}).write_csv(path)
+    pl.DataFrame({"text": [" ".join(f"w{word}" for word in text) for text in words.tolist()], "y": classes}).write_csv(
+        path
+    )
 
     def peer() -> None:
         frame = pd.read_csv(path, engine="pyarrow")

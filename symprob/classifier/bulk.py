@@ -22,6 +22,7 @@ from symprob.tables.table import Array, Batch, Coded, Table
 
 # How near a float is to the probability that it stands for, in proportion.
 _FLOAT_ERROR = 1e-9
+_FEW_CLASSES = 12
 
 
 @dataclass
@@ -99,14 +100,14 @@ class Rows:
             found[row] = list(shares)
         return found
 
-    def _whole_scores(self) -> list[list[fmpz]]:
+    def _whole_scores(self) -> list[list[int]]:
         """For each class, integers in proportion to the rows' scores."""
         fitted, size = self.fitted, len(self.batch.rows)
         added, prior_added = (Fraction(part.p, part.q) for part in fitted.smoothing)
         products, constants = [], []
         for label in fitted.classes:
             constant = Fraction(*fitted.prior(label).terms(prior_added))
-            product, word, room = np.full(size, fmpz(1), object), np.ones(size, np.int64), 1
+            product, word, room = np.ones(size, object), np.ones(size, np.int64), 1
             for feature, column in self.columns:
                 assert isinstance(feature, Categorical)
                 bottom = feature.totals[label] + len(feature.values) * added
@@ -124,7 +125,7 @@ class Rows:
             products.append(product * word.astype(object))
             constants.append(constant)
         common = Fraction(math.lcm(*(c.denominator for c in constants)), math.gcd(*(c.numerator for c in constants)))
-        return [(p * fmpz(int(c * common))).tolist() for p, c in zip(products, constants, strict=True)]
+        return [(p * int(c * common)).tolist() for p, c in zip(products, constants, strict=True)]
 
     def _log_shares(self) -> tuple[Array, float]:
         logs, error = self._logs
@@ -170,15 +171,14 @@ def _decimal_text(leading: Any, shift: int) -> str:
     return f"0.{'0' * (-magnitude - 1)}{digits}" if magnitude >= -5 else f"{digits[0]}.{digits[1:] or 0}e{magnitude}"
 
 
-def _normalised(scores: tuple[fmpz, ...]) -> list[sp.Rational] | None:
-    total = sum(scores[1:], scores[0])
+def _normalised(scores: tuple[int, ...]) -> list[sp.Rational] | None:
+    total = sum(scores)
     if not total:
         return None
-    shares = []
-    for score in scores:
-        common = score.gcd(total)
-        shares.append(sp.Rational.from_coprime_ints(int(score // common), int(total // common)))
-    return shares
+    # One greatest common divisor of long numbers holds every factor that cancels in any of the fractions.
+    shared = total if len(scores) > _FEW_CLASSES else math.gcd(total, math.prod(scores))
+    reduced = sp.Rational.from_coprime_ints
+    return [reduced(score // (common := math.gcd(shared, score)), total // common) for score in scores]
 
 
 def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Rows]:

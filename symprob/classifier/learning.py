@@ -145,9 +145,10 @@ class _Learner:
         values = self._values(cells)
         for label, places, counts in groups:
             present = [(values[p], count) for p, count in zip(places, counts, strict=True) if values[p] is not None]
-            self.skipped += sum(counts) - sum(count for _, count in present)
+            if len(present) < len(places):
+                self.skipped += sum(counts) - sum(count for _, count in present)
             if present:
-                _TALLY[self.kind](self.tallies.setdefault(label, Counter()), present)
+                _TALLY[self.kind](self.tallies.get(label) or self.tallies.setdefault(label, Counter()), present)
 
     def _values(self, cells: list[Any]) -> list[Any]:
         options = self.options

@@ -48,7 +48,9 @@ class Report:
         for rows in rows_of(fitted, table, whole=True):
             if exactly:
                 found = rows.posteriors()
-                shares = [[inline(row[k], whole=True) if row else "" for row in found] for k in range(len(fitted.classes))]
+                shares = [
+                    [inline(row[k], whole=True) if row else "" for row in found] for k in range(len(fitted.classes))
+                ]
             else:
                 shares = [[text.replace(".", mark) for text in column] for column in rows.decimals(self.digits)]
             best = rows.winners()

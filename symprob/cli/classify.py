@@ -141,7 +141,7 @@ def _classify(model: "NaiveBayes", arguments: argparse.Namespace) -> int:
         _progress(model.table(arguments.input), "classifier.classifying", arguments.lang) as table,
         destination as file,
     ):
-        kept = table.separator if table.separator in (";" if suffix == ".csv" else ";\t|") else ","
+        kept = table.separator if table.names[1:] and table.separator in (";" if suffix == ".csv" else ";\t|") else ","
         separator = "\t" if suffix == ".tsv" else kept
         report.classify(table, file, separator, exactly=arguments.exact, for_excel=bool(suffix))
         file.flush()

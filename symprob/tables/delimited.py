@@ -1,12 +1,11 @@
-"""CSV and its relatives, a block at a time.
-
-Polars parses a block only where it is sure to agree with the `csv` module: it pads short rows and drops stray quotes.
-"""
+"""CSV and its relatives, a block at a time: by Polars where that is safe, else by the `csv` module."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import BinaryIO
 
 import numpy as np
@@ -55,6 +54,14 @@ class Delimited(LaidOut):
         self.start_at(self._header, tops[self.separator])
 
     def blocks(self) -> Iterator[Batch]:
+        # Parsing releases the interpreter lock, so the next block is parsed while this one is used.
+        with closing(self._blocks()) as blocks, ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(next, blocks, None)
+            while batch := coming.result():
+                coming = pool.submit(next, blocks, None)
+                yield batch
+
+    def _blocks(self) -> Generator[Batch, None, None]:
         done, unfinished = 0, ""
         with self._opened() as source:
             while block := _block(source, _BLOCK_BYTES if done else _HEAD_BYTES):
@@ -99,41 +106,12 @@ class Delimited(LaidOut):
         return rows, ""
 
     def _parsed_at_once(self, block: bytes, done: int) -> Batch | None:
-        width, separator = len(self.names), self.separator
-        if self._size < _POLARS_BYTES or width == 1 or separator not in "\t,;|":
+        if self._size < _POLARS_BYTES or len(self.names) == 1 or self.separator not in "\t,;|":
             return None
-        import polars as pl
+        from symprob.tables.frames import regular_block
 
-        from symprob.tables.frames import categorical, coded
-
-        quoted = b'"' in block
-        cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
-        try:
-            if (
-                quoted
-                and not pl.Series([block])
-                .cast(pl.String)
-                .str.contains(rf"^{cell}(?:(?:[{separator}]|\r?\n){cell})*$")[0]
-            ):
-                return None
-            schema = {str(place): categorical() for place in range(width)}
-            frame = pl.read_csv(
-                block, has_header=False, separator=separator, schema=schema, quote_char='"' if quoted else None
-            )
-        except pl.exceptions.PolarsError:
-            return None
-        columns = dict(enumerate(map(coded, frame.iter_columns())))
-        if None in columns[width - 1].cells:
-            # A short row shows only in the number of separators. An empty line has none.
-            inside = sum(
-                c.spread([(x or "").count(separator) for x in c.cells], int).sum() for c in columns.values() if quoted
-            )
-            empty = (
-                0 if quoted else len(re.findall(rb"(?m)^\r?\n", block)) if b"\n\n" in block or b"\n\r\n" in block else 0
-            )
-            if block.count(separator.encode()) - inside != (frame.height - empty) * (width - 1):
-                return None
-        return Batch(np.arange(done + 1, done + 1 + frame.height), columns)
+        columns = regular_block(block, self.separator, len(self.names))
+        return Batch(np.arange(len(columns[0].codes)) + done + 1, dict(enumerate(columns))) if columns else None
 
     def _refuse_unnamed(self, batch: Batch) -> None:
         """A cell past the last name means that the row's cells have shifted."""
@@ -145,8 +123,11 @@ class Delimited(LaidOut):
 
 def _block(source: BinaryIO, size: int) -> bytes:
     """Whole lines, ending outside quotation marks if that is near."""
-    parts = [source.read(size), source.readline()]
-    quotes = sum(part.count(b'"') for part in parts if b'"' in part)
+    start = source.tell()
+    end = source.seek(size, io.SEEK_CUR) + len(source.readline())
+    source.seek(start)
+    parts = [source.read(end - start)]
+    quotes = b'"' in parts[0] and parts[0].count(b'"')
     while quotes % 2 and parts[-1] and len(parts) < _LONGEST_CELL_LINES:
         parts.append(source.readline())
         quotes += parts[-1].count(b'"')

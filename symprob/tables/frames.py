@@ -1,5 +1,6 @@
 """Data frames of any library that narwhals knows. Rows are counted where the data lives."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -74,21 +75,46 @@ def series_coded(series: Any) -> Coded:
         codes, cells = series.to_native().factorize()
         return Coded([*cells.tolist(), None], codes % (len(cells) + 1)).kept(slice(None))
     if series.dtype in (nw.String, nw.Categorical, nw.Enum):
-        return coded(series.to_polars().cast(pl.String).cast(categorical()))
+        return _texts_coded(series.to_polars().cast(pl.String).to_frame())[0]
     plain = (series.dtype.is_integer() or series.dtype == nw.Boolean) and not series.null_count()
     return Coded.of(series.to_numpy() if plain else series.to_list())
 
 
-def categorical() -> pl.Categorical:
-    """A type for one column of text, whose codes no other column shares."""
-    return pl.Categorical(pl.Categories.random())
+def _texts_coded(frame: pl.DataFrame) -> list[Coded]:
+    # Each column has categories of its own, so its codes count from 0.
+    kinds = [pl.Categories.random() for _ in frame.columns]
+    frame = frame.select(pl.nth(place).cast(pl.Categorical(kind)) for place, kind in enumerate(kinds))
+    columns = []
+    for kind, series in zip(kinds, frame.iter_columns(), strict=True):
+        codes, cells = series.to_physical(), kind.to_series().to_list()
+        if codes.null_count():
+            codes, cells = codes.fill_null(len(cells)), [*cells, None]
+        columns.append(Coded(cells, codes.to_numpy()))
+    return columns
 
 
-def coded(series: pl.Series) -> Coded:
-    """The column that a series of a `categorical()` type makes."""
-    kind: Any = series.dtype
-    cells = kind.categories.to_series().to_list()
-    codes = series.to_physical()
-    if series.null_count():
-        codes, cells = codes.fill_null(len(cells)), [*cells, None]
-    return Coded(cells, codes.to_numpy())
+def regular_block(block: bytes, separator: str, width: int) -> list[Coded] | None:
+    """The columns of delimited lines, or None unless Polars is sure to read them as the `csv` module does.
+
+    Left to itself, it pads short rows and drops stray quotation marks.
+    """
+    quote = '"' if b'"' in block else None
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
+    well_quoted = rf"^{cell}(?:(?:[{separator}]|\r?\n){cell})*$"
+    schema = {str(place): pl.String for place in range(width)}
+    try:
+        if quote and not pl.Series([block]).cast(pl.String).str.contains(well_quoted).item():
+            return None
+        frame = pl.read_csv(block, has_header=False, separator=separator, schema=schema, quote_char=quote)
+    except pl.exceptions.PolarsError:
+        return None
+    if frame[:, -1].null_count():
+        # A short row shows only in the number of separators. An empty line has none, and is no fault.
+        inside = frame.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0) if quote else ()
+        empty = 0 if quote else block.startswith((b"\n", b"\r\n")) + len(re.findall(rb"\n(?=\r?\n)", block))
+        if block.count(separator.encode()) - sum(inside) != (frame.height - empty) * (width - 1):
+            return None
+    columns = _texts_coded(frame)
+    # A carriage return alone ends a line too.
+    split = not quote and b"\r" in block and any("\r" in cell for column in columns for cell in column.cells if cell)
+    return None if split else columns

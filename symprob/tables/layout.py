@@ -119,7 +119,7 @@ class LaidOut(Table):
     def _refuse_summary(self, batch: Batch) -> None:
         filled = [(c, c.cells[c.codes[-1]]) for c in batch.columns.values() if not _blank(c.cells[c.codes[-1]])]
         (column, label), *rest = filled
-        alone = len(batch.rows) > 2 and np.count_nonzero(column.codes == column.codes[-1]) == 1
+        alone = batch.rows[-1] > 3 and np.count_nonzero(column.codes == column.codes[-1]) == 1
         if alone and _SUMMARY.fullmatch(likeness(name_of(label))) and all(_is_number(cell) for _, cell in rest):
             raise self.fault(Invalid("tables.summary", label=name_of(label)), row=batch.rows[-1])
 

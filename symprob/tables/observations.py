@@ -46,7 +46,7 @@ def column(
         found += coded.spread(values)[there].tolist()
         gaps += batch.rows[~there].tolist()
         last = batch.rows[there].max(initial=last)
-        labels |= dict.fromkeys((value for value in values if isinstance(value, str)))
+        labels |= dict.fromkeys(value for value in values if isinstance(value, str))
         numbers += sum(not isinstance(value, str | None) for value in values)
     if (wrong := _mistake(labels, numbers)) is not None:
         raise table.fault_at(Invalid("tables.not_a_number", cell=wrong), place, wrong)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, MergedCellsNotSupported, SheetVisibleEnum
 
 from symprob.errors import Invalid
 from symprob.tables.cells import listing, matching
@@ -20,7 +20,7 @@ class Sheet(LaidOut):
         try:
             book = CalamineWorkbook.from_filelike(source)
             for name in self._candidates(book, sheet):
-                rows = _rows(book.get_sheet_by_name(name))
+                rows = _rows(book, name)
                 header = header_of(rows, wanted)
                 if header is not None:
                     self.reading, self._header, self._rows = name, header, rows
@@ -43,7 +43,11 @@ class Sheet(LaidOut):
         yield self.batch_of(self._rows[self._header + 1 :], self._header + 2)
 
 
-def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows = [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
     # A cell merged down a column is the value of each row that it spans.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():

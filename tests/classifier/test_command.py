@@ -1,0 +1,77 @@
+"""`symprob classify`."""
+
+import csv
+import json
+from fractions import Fraction
+
+import pytest
+
+from symprob import column
+from symprob.cli import main
+
+TRAIN = "u,v,y\na,c,A\na,c,A\na,d,A\na,c,=B\nb,d,=B\nb,e,=B\n"
+
+
+@pytest.fixture
+def classify(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "train.csv").write_text(TRAIN)
+
+    def run(line, **files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.csv").write_text(text, "utf-8")
+        return main(["classify", *line.split()]), *capsys.readouterr()
+
+    return run
+
+
+def test_one_case_from_a_table_or_a_saved_model(classify):
+    status, out, _ = classify("train.csv --target y u=a v=c --save model.json")
+    assert status == 0
+    assert "3/6 × 3/3 × 2/3 = 1/3" in out
+    assert classify("--model model.json u=a v=c")[1] == out
+    assert "6/7" in json.loads(classify("--model model.json u=a v=c --format json")[1])["exact"]
+
+
+def test_a_table_keeps_its_rows_and_says_why_one_fails(classify):
+    new = "id,u,v,y\n3/4,a,c,A\n@x,b,d,A\n-5,z,c,A\n天,?,d,=B\n"
+    status, out, _ = classify("train.csv --target y --input new.csv -o out.csv", new=new)
+    with open("out.csv", encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    assert header == ["id", "u", "v", "y", "predicted", "P(=B)", "P(A)", "note"]
+    assert rows[0] == ["'3/4", "a", "c", "A", "A", "0.142857", "0.857143", ""]
+    assert rows[1] == ["'@x", "b", "d", "A", "'=B", "1", "0", ""]
+    assert rows[2][:7] == ["-5", "z", "c", "A", "", "", ""]
+    assert rows[2][7].startswith("No training row has u = z")
+    assert rows[3][4:] == ["", "0.5", "0.5", "A tie between =B, A."]
+    assert (status, "Accuracy: 1/4" in out) == (1, True)
+    assert column("out.csv", "id") == ["3/4", "@x", -5, "天"]
+
+
+def test_probabilities_exactly_and_to_many_digits(classify):
+    line = "train.csv --target y --input new.csv"
+    assert classify(f"{line} --exact", new="u,v\na,c\n")[1].splitlines()[1] == "a,c,A,'1/7,'6/7,"
+    assert classify(f"{line} --digits 24")[1].splitlines()[1].split(",")[3] == "0." + "142857" * 4
+
+
+def test_probabilities_too_small_for_a_float(classify):
+    files = {"spam": "t,y\nbuy buy buy,S\nhi hi hi,H\n", "new": "t\n" + "buy " * 1000 + "\n"}
+    out = classify("spam.csv --target y --words t --smoothing 1 --input new.csv", **files)[1]
+    assert abs(Fraction(out.splitlines()[1].split(",")[2]) * (4**1000 + 1) - 1) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train.csv u=a", "--target"),
+        ("train.csv --target y u", "COLUMN=VALUE"),
+        ("train.csv --target y --input train.csv -o train.csv", "Choose another name"),
+        ("train.csv --target y --input train.csv -o out.xlsx", "written as .csv"),
+        ("--model model.json --smoothing 1", "--smoothing cannot be used"),
+        ("train.csv --target y --input new.csv", "no column v"),
+        ("none.csv --target y", "cannot be read"),
+    ],
+)
+def test_refusals(classify, line, message):
+    status, _, err = classify(line, new="u\na\n")
+    assert (status, message in err) == (1, True)

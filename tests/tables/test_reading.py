@@ -1,0 +1,162 @@
+"""Files as people save them read like clean ones, or are refused with the cause and the place."""
+
+import csv
+import io
+import random
+from fractions import Fraction
+
+import openpyxl
+import polars as pl
+import pytest
+
+from symprob import Invalid, Normal, column, observe, rv
+from symprob.tables import delimited
+from symprob.tables.cells import value_of
+from symprob.tables.sources import table_of
+
+CLEAN = "région,poids,achat\nÎle,12.5,non\nRhône,7,oui\nNord,0.25,non\nÎle,31,oui\nRhône,4.75,non\nNord,18,oui\n"
+WEIGHTS = [Fraction(25, 2), 7, Fraction(1, 4), 31, Fraction(19, 4), 18]
+REGIONS = ["Île", "Rhône", "Nord"] * 2
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="table.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+FORMS = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("12.5", '"12,5"').replace("0.25", '"0,25"').replace("4.75", '"4,75"'),
+    "spaces": CLEAN.replace(",", " ,\u00a0 "),
+    "spaces around quotes": CLEAN.replace(",non", ', "non" ').replace("Nord", '"Nord" '),
+    "only spaces": CLEAN.replace(",", "  "),
+    "full-width": CLEAN.replace(",", "，").replace("31", "３１"),
+    "decomposed accents": CLEAN.replace("ô", "o\u0302", 1).replace("é", "e\u0301"),
+    "title": f"poids\nExported,today\n\n{CLEAN}",
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": CLEAN.replace("\nNord", "\n,,\n \n\nNord") + ",,\n\n",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "capitals": CLEAN.replace("poids", "POIDS"),
+    "exponents": CLEAN.replace("12.5", "1.25E+01").replace("0.25", "25%"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_of_one_table(saved, form):
+    path = saved(FORMS[form])
+    assert (column(path, "poids"), column(path, "région")) == (WEIGHTS, REGIONS)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("7,oui", "7,oui,x"), "Row 3: The header has 3 cells, but this row has 4"),
+        (CLEAN.replace("7,oui", "oui"), "Row 3: The header has 3 cells, but this row has 2"),
+        (CLEAN.replace("\n", ",\n").replace("7,oui,", "7,5,oui"), "Row 3: Cell 4 is under no column name"),
+        (CLEAN.replace("7,oui", '7,"oui'), "Row 3: A quoted cell"),
+        (CLEAN.replace("31", "about 31"), "Row 5: Column poids: about 31 is not a number"),
+        (CLEAN.replace("31", "#DIV/0!"), "Row 5: Column poids: #DIV/0!"),
+        (CLEAN.replace("12.5", '"12,5"'), "0.25 has a decimal point, but 12,5 has a decimal comma"),
+        (CLEAN + "Total,73.5,\n", "Row 8: This last row, Total"),
+        (CLEAN.replace("achat\n", "achat\n,kg,\n"), "Row 2: This row looks like units"),
+        (CLEAN + CLEAN, "Row 8: This row repeats the header"),
+        (CLEAN.replace("achat", "poids"), "Several columns are called poids"),
+        (CLEAN.replace("poids", "poid"), "Did you mean poid"),
+        ("poids;x\n1,234;a\n2,500;b\n", "may separate decimals or thousands"),
+        ("", "holds no table"),
+        ("poids\n", "holds no values"),
+        (b"PK\x03\x04 broken", "not a workbook"),
+        (bytes(range(32)) * 9, "not text"),
+    ],
+)
+def test_refusals_name_the_cause(saved, content, message):
+    with pytest.raises(Invalid, match=message):
+        column(saved(content), "poids")
+
+
+def test_marks(saved):
+    assert column(saved("x;y\n1,234;a\n"), "x", decimal=",") == [Fraction(617, 500)]
+    assert column(saved("x;y\n1,234;a\n"), "x", decimal=".") == [1234]
+    assert column(saved("x\n1,72\n1,8\n"), "x") == [Fraction(43, 25), Fraction(9, 5)]
+    assert column(saved('x,y\n"1,234.5",a\n7,b\n'), "x") == [Fraction(2469, 2), 7]
+    assert column(saved("x;y\n1.234,5;a\n2 000;b\n"), "x") == [Fraction(2469, 2), 2000]
+
+
+def test_encodings(saved):
+    assert column(saved("天气,迟到\n晴,是\n雨,否\n".encode("gbk")), "天气") == ["晴", "雨"]
+    assert column(saved("город,x\nМосква,1\n".encode("cp1251")), "город", encoding="cp1251") == ["Москва"]
+    assert column(saved("x\n" + "plain\n" * 200_000 + "é\n"), "x")[-1] == "é"
+    with pytest.raises(Invalid, match="not the name of an encoding"):
+        column(saved(CLEAN), "poids", encoding="hex")
+
+
+def test_cells():
+    cells = ["2.0", "007", "-.5", "1e2", "1/2", "12e345678", "10²", " a  b ", 0.1, 1 / 3, float("nan"), True, "'=1"]
+    values = [2, "007", Fraction(-1, 2), 100, "1/2", "12e345678", "10²", "a b", Fraction(1, 10), Fraction(1, 3)]
+    assert list(map(value_of, cells)) == [*values, None, "TRUE", "=1"]
+
+
+def test_gaps_are_skipped_in_a_sample_but_not_in_a_sequence(saved):
+    path = saved("x,y\n1,5\n,6\n3,\nNA,\n")
+    assert (column(path, "x"), column(path, "y")) == ([1, 3], [5, 6])
+    terms = rv("T", Normal(0, 1), size=2)
+    assert observe(terms, column(path, "y")).events
+    with pytest.raises(Invalid, match="no value in row 3"):
+        observe(terms, column(path, "x"))
+
+
+def test_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet("Data")
+    for row in [["Survey"], [], [None, "group", "x"], [None, "a", 0.123456789012], [None, None, "2"], [None, True, 3]]:
+        sheet.append(row)
+    sheet.merge_cells("B4:B5")
+    book.save(path := tmp_path / "book.xlsx")
+    assert column(path, "x") == column(path, "x", sheet="data") == [Fraction("0.123456789012"), 2, 3]
+    assert column(path, "group", sheet=2) == ["a", "a", "TRUE"]
+    with pytest.raises(Invalid, match="The sheets are Sheet, Data"):
+        column(path, "x", sheet="Other")
+
+
+def test_parquet(tmp_path):
+    frame = pl.DataFrame({"x": pl.Series([0.1, None, 2.5], dtype=pl.Float32), "n": [2**60 + 1, None, 3]})
+    frame.write_parquet(path := tmp_path / "table.parquet")
+    assert (column(path, "x"), column(path, "n")) == ([Fraction(1, 10), Fraction(5, 2)], [2**60 + 1, 3])
+
+
+def _rows(path):
+    try:
+        return [
+            (row, *map(value_of, cells))
+            for batch in table_of(path, ["y"]).batches(range(3))
+            for row, *cells in zip(batch.rows, *(c.spread(c.cells) for c in batch.columns.values()), strict=True)
+        ]
+    except Invalid as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_large_file_reads_as_a_small_one_does(saved, monkeypatch, seed):
+    chance, text = random.Random(seed), io.StringIO()
+    cells = ["a", "b c", "", "1.5", *(["x,y", 'say "hi"', "two\nlines"] if seed % 2 else [])]
+    writer = csv.writer(text, lineterminator=chance.choice(["\n", "\r\n"]))
+    writer.writerows([["u", "v", "y"], *([chance.choice(cells) for _ in range(3)] for _ in range(40))])
+    text.write(
+        chance.choice(["", "\n", "a,b\n", "a,b,c,d\n", '5" x,b,c\n', 'a, "b",c\n', '"a "b" c",d,e\n', "a,b\rc,d\n"])
+    )
+    writer.writerows([chance.choice(cells) for _ in range(3)] for _ in range(10))
+    path = saved(text.getvalue())
+    whole = _rows(path)
+    for name, size in {"_HEAD_BYTES": 20, "_BLOCK_BYTES": 70, "_POLARS_BYTES": 0}.items():
+        monkeypatch.setattr(delimited, name, size)
+    assert _rows(path) == whole
