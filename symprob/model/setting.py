@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from symprob.derivation.formula import Defined, Dots, Formula, Listed, abridged, listed, relation
+import sympy as sp
+
+from symprob.derivation.formula import Defined, Dots, Formula, Listed, abridged, relation, show
 from symprob.derivation.steps import Step, step
+from symprob.exact.logic import all_of, substituted
+from symprob.exact.ranges import Ranges
 from symprob.families.tables import Determined, Draw
 from symprob.model.facts import Unspecified
 from symprob.model.problem import Problem
 from symprob.model.validity import laws_of
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, symbols_in
 
 _MOST_LINES = 4
 
@@ -42,12 +46,23 @@ def setting(problem: Problem, variables: list[Variable], written: Iterable[Formu
     definitions = [relation(node.name, "=", node.definition) for node in spelt if node.definition]
     if definitions:
         steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES)))
-    if problem.ranges.conditions:
-        steps.append(step("model.ranges", listed(problem.ranges.conditions), detail=True))
+    if conditions := _needed(problem.ranges):
+        steps.append(step("model.ranges", show(all_of(conditions)), detail=True))
     if problem.facts:
         steps.append(step("facts.given", *abridged((fact.written for fact in problem.facts), 4 * _MOST_LINES)))
     steps += [step("model.sample", data.written, variable=data.variable.point) for data in problem.samples]
     return tuple(steps)
+
+
+def _needed(ranges: Ranges) -> list[sp.Basic]:
+    """The conditions that the others do not imply."""
+    # The symbols' own assumptions came from these very conditions.
+    bare = {s: sp.Symbol(s.name, real=True) for s in symbols_in(*ranges.conditions)}
+    needed = [substituted(condition, bare) for condition in ranges.conditions]
+    for condition in needed[::-1]:
+        if Ranges(tuple(other for other in needed if other is not condition)).holds(condition):
+            needed.remove(condition)
+    return needed
 
 
 def _declarations(variables: list[Variable]) -> Iterator[Formula]:
