@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.identities import canonical, merged
+from symprob.exact.logic import negation
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.factors import Factor, cancelled, factored
 
@@ -32,12 +33,18 @@ def _tidy(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     if value.has(sp.Piecewise) and not any(s.has(sp.Piecewise) for s in value.atoms(sp.Sum, sp.Integral)):
         value = ranges.refined(sp.piecewise_fold(value))
         if isinstance(value, sp.Piecewise):
-            return sp.Piecewise(*((tidy(piece, ranges.assuming(test)), test) for piece, test in value.args))
+            return sp.Piecewise(*_pieces(value, ranges))
     if not isinstance(value, sp.Expr) or value.is_Atom or _unbounded(value) or size(value) > _LARGEST:
         return value
     inner = _inside(value, ranges)
     forms = [form for start in dict.fromkeys((canonical(inner, ranges), inner)) for form in _forms(start, ranges)]
     return min(map(merged, dict.fromkeys(forms)), key=size)
+
+
+def _pieces(value: sp.Piecewise, ranges: Ranges) -> Iterator[tuple[sp.Expr, sp.Basic]]:
+    for piece, condition in value.args:
+        yield tidy(piece, ranges.assuming(condition)), condition
+        ranges = ranges.assuming(negation(condition))
 
 
 def _unbounded(value: sp.Basic) -> bool:

@@ -18,7 +18,8 @@ def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
     if kernel.exponent != 0 or any(degree(base, x) is None or power.has(x) for base, power in core.items()):
         return None
     polynomial = kernel.polynomial
-    if (degree(polynomial, x) or 0) > _HIGHEST_DEGREE and (found := _incomplete_beta(kernel.powers, span)) is not None:
+    lengthy = (degree(polynomial, x) or 0) > _HIGHEST_DEGREE and (kernel.is_huge or polynomial.free_symbols == {x})
+    if lengthy and (found := _incomplete_beta(kernel.powers, span)) is not None:
         return found
     if not core:
         base, power = max(kernel.powers.items(), key=lambda pair: pair[1], default=(x, sp.S.Zero))

@@ -12,6 +12,7 @@ from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degr
 from symprob.exact.integrals.shapes import completed_square
 from symprob.exact.integrals.span import Span
 from symprob.exact.logic import compare
+from symprob.exact.roots.factors import cancelled
 
 _BY_PARTS = (sp.log, sp.atan, sp.asin, sp.erf, sp.Ei, sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.polylog)
 _HALF_LINE = sp.S.Zero, sp.oo
@@ -120,15 +121,11 @@ def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
     x, body = span.x, kernel.function
     insides = [kernel.exponent, *(b.args[-1] if b.is_Function else b for b in kernel.core if b not in (x, sp.log(x)))]
     inner = [function for inside in insides for function in collected(inside, x) if function != 1]
-    rates = [line[1] for f in inner if isinstance(f, sp.exp) and (line := coefficients(f.exp, x, 1))]
-    if (
-        rates
-        and (degree(kernel.exponent, x) or 0) < 2
-        and (rate := _common(rates)) is not None
-        and (side := span.side(rate))
-    ):
-        rate *= -side if span.high.is_infinite else side
-        yield from _inverted(body, span, sp.exp(rate * x), sp.log(x) / rate)
+    lines = [line for f in inner if isinstance(f, sp.exp) and (line := coefficients(f.exp, x, 1))]
+    rate = _common([line[1] for line in lines]) if lines and (degree(kernel.exponent, x) or 0) < 2 else None
+    if rate is not None and (side := span.side(rate)):
+        rate, centre = rate * (-side if span.high.is_infinite else side), cancelled(-lines[0][0] / lines[0][1])
+        yield from _inverted(body, span, sp.exp(rate * (x - centre)), centre + sp.log(x) / rate)
     for node in sp.ordered(body.atoms(sp.log)):
         nested = not is_natural(kernel.powers.get(node, sp.S.Zero)) or any(inside.has(node) for inside in insides)
         if node.has(x) and nested and (line := coefficients(node.args[0], x, 1)):

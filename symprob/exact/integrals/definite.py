@@ -16,6 +16,7 @@ from symprob.exact.ranges import Ranges
 
 _MOST_CASES = 8
 """How many conditions deep the cases may go."""
+_HIGHEST_DEGREE = 300
 
 
 @lru_cache(maxsize=4096)
@@ -64,7 +65,9 @@ def _agree(usual: sp.Expr, other: sp.Expr, condition: sp.Basic) -> bool:
 
 
 def _solved(equation: sp.Basic) -> dict[sp.Symbol, sp.Expr] | None:
-    gap = equation.lhs - equation.rhs
+    gap, (base, power) = equation.lhs - equation.rhs, equation.lhs.as_base_exp()
+    if equation.rhs == 1 and not power.is_integer and (base.is_number or power.is_nonzero):
+        gap = power if base.is_number else base - 1
     for symbol in sorted(gap.free_symbols, key=lambda s: (bool(s.is_integer), s.sort_key())):
         if (line := coefficients(gap, symbol, 1)) and line[1].is_nonzero:
             return {symbol: -line[0] / line[1]}
@@ -97,7 +100,7 @@ def _single(body: sp.Expr, span: Span) -> Integration:
     x, bounded = span.x, not (span.low.is_infinite or span.high.is_infinite)
     if body == 0 or span.low == span.high:
         return Integration(body, span, sp.S.Zero, "antiderivative", sp.S.Zero)
-    if bounded and (height := degree(body, x)) is not None and (height <= LARGE_POWER or body.is_Add):
+    if bounded and (height := degree(body, x)) is not None and _is_multiplied_out(body, x, height):
         constant, rest = body.as_independent(x, as_Add=False)
         if height > 3 and rest.is_Mul and _falls_to_zero(rest, span) and (found := by_kernels(body, span, sums=False)):
             return found
@@ -110,6 +113,12 @@ def _single(body: sp.Expr, span: Span) -> Integration:
     if not is_elementary(kernel_of(body, span), span) and (found := by_kernels(body, span)):
         return found
     return _divergent(body, span) or closed_form(body, span) or _stated(body, span)
+
+
+def _is_multiplied_out(polynomial: sp.Expr, x: sp.Symbol, height: int) -> bool:
+    """Whether it is short, or has no form as a product of powers that would be worth keeping."""
+    long_sum = any(factor.is_Add and (degree(factor, x) or 0) > LARGE_POWER for factor in sp.Mul.make_args(polynomial))
+    return height <= LARGE_POWER or (long_sum and height <= _HIGHEST_DEGREE)
 
 
 def _falls_to_zero(product: sp.Expr, span: Span) -> bool:

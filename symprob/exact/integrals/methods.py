@@ -14,6 +14,7 @@ from symprob.exact.integrals.antiderivatives import antiderivative, splittings
 from symprob.exact.integrals.asymptotics import divergence, limit
 from symprob.exact.integrals.changes import Change, by_parts, standardising, substitutions
 from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, degree, is_natural, kernel_of
+from symprob.exact.integrals.poles import contains
 from symprob.exact.integrals.shapes import Shape, completed_square, shape_of
 from symprob.exact.integrals.span import Effort, Exhausted, Span
 
@@ -86,7 +87,8 @@ def by_kernels(body: sp.Expr, span: Span, *, sums: bool = True) -> Integration |
         inner = by_kernels(kernel.constant * change.direction * change.body, change.span, sums=sums)
         return _changed(body, span, change, inner)
     terms = kernel.terms() if sums else []
-    return summed(body, span, (_standard(term, span) for term in terms)) if len(terms) > 1 else None
+    parts = ((by_kernels if term.has(sp.betainc_regularized) else _standard)(term, span) for term in terms)
+    return summed(body, span, parts) if len(terms) > 1 else None
 
 
 def _standard(body: sp.Expr, span: Span) -> Integration | None:
@@ -185,6 +187,8 @@ def _turning_point(kernel: Kernel, span: Span) -> sp.Expr | None:
     x = span.x
     points = [square[1] for base in (*kernel.core, kernel.exponent) if (square := completed_square(base, x))]
     points += [sp.S.Zero, *([sp.pi, -sp.pi, sp.pi / 2] if kernel.function.has(sp.sin, sp.cos) else [])]
+    if points[1:] and kernel.exponent == 0 and len(kernel.core) == 1 and not kernel.function.has(sp.sin, sp.cos):
+        return points[0] if contains(span, points[0]) else None
     inside = (p for p in points if all(e.is_infinite or span.side(s * (p - e)) == 1 for s, e in _outward(span)))
     return next(inside, None)
 

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Name, applied, phrase, relation
 from symprob.derivation.steps import Derived, Step, step
-from symprob.errors import Undefined
+from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import substituted
 from symprob.inference.bayes.belief import Belief, where
 from symprob.inference.bayes.data import Data, data_in
@@ -34,6 +34,8 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Update | None:
     """The question with its data absorbed; None if it has none."""
     if (data := data_in(problem, targets)) is None:
         return None
+    if variables_in(*data.kernel.atoms(sp.Sum, sp.Product)):
+        raise Unsolved("bayes.no_statistics")
     given = _given(problem, data)
     priors = {variable.siblings: variable.law for variable in data.parameters}
     # Where an observed value is a symbol, the other solvers are better at the cases that an unnamed law falls into.
