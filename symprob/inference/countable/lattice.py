@@ -44,7 +44,7 @@ class Lattice:
             raise Unsolved("countable.too_many_cells", limit=sizes.LATTICE_CELLS)
         if cell.condition is sp.false or cell.weight == 0:
             return
-        if cell.done and not cell.indices:
+        if cell.done and not cell.indices and not cell.weight.has(sp.zoo, sp.I):
             yield cell
             return
         parts = sp.Tuple(cell.condition, cell.weight, cell.key)
@@ -57,7 +57,9 @@ class Lattice:
             if weight != 0:
                 self._check_meaning((*relations, *conjuncts(condition)), cell.indices)
                 for region in regions(all_of(map(unrounded, (*relations, *conjuncts(condition)))), self.ranges):
-                    yield replace(cell, condition=all_of(region), weight=weight, key=key)
+                    yield replace(
+                        cell, condition=all_of(region), weight=sp.nan if weight.has(sp.zoo, sp.I) else weight, key=key
+                    )
 
     def _check_meaning(self, parts: tuple[sp.Basic, ...], indices: tuple[sp.Symbol, ...]) -> None:
         """Refuse a condition that may divide by zero, or the like, at a point that the other conditions allow."""
