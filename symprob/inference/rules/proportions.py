@@ -21,7 +21,7 @@ def averaged(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
             others = {parent for v in variables if v not in child.siblings for parent in v.parents}.union(mentioned)
             if set(shares) == set(shares[0].siblings) and others.isdisjoint(shares):
                 means = sp.Tuple(*(prior.marginal(share.position).mean() for share in shares))
-                table = law.with_parameters((law.values, means))
+                table = law.with_parameters((law.parameters[0], means))
                 said = step("rules.mean_proportions", relation(child.point, "~", table))
                 return Reduction(*problem.substituted({}, *targets, laws={child: table}), lambda: [said])  # noqa: B023
     return None
