@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from symprob.render.document import Options
-from symprob.render.elements import Display, Element, Exhibit, Paragraph, Source, Style, Table, Title, printable
-from symprob.render.latex_math import SYMBOLS, displayed, typed
+from symprob.render.elements import Display, Element, Exhibit, Paragraph, Source, Style, Table, Title
+from symprob.render.latex_math import displayed, typed
+from symprob.render.latex_text import escaped
 from symprob.render.typeset.boxes import Box, ems, is_tall
 from symprob.render.typeset.breaking import Room, broken
 
@@ -18,17 +19,6 @@ _ROOM = Room(39)
 _SURELY_FITS = 35
 _ROWS_A_TABLE = 30
 _ROWS_A_DISPLAY = 12
-_ESCAPES = {character: rf"\ensuremath{{{command.strip()}}}" for character, command in SYMBOLS.items()}
-_ESCAPES |= {character: "\\" + character for character in "#$%&_{}"}
-_ESCAPES |= {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "`": r"\textasciigrave{}",
-}
-_ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\textquotedbl{}"}
-_ESCAPES |= {mark: rf"\textsuperscript{{{to}}}" for mark, to in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᶜ", "0123456789-c", strict=True)}
-_ESCAPES |= {mark: rf"\textsubscript{{{to}}}" for mark, to in zip("₀₁₂₃₄₅₆₇₈₉₍₎", "0123456789()", strict=True)}
 CHINESE = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]")
 # Roman and circled numbers and shapes, which `templates/chinese.tex` takes from the Chinese font.
 _IN_CHINESE_FONTS = re.compile(f"{CHINESE.pattern}|[\u2103\u2160-\u217f\u2460-\u24ff\u25a0-\u25cf]")
@@ -50,20 +40,6 @@ def math(word: Any, lang: str = "en", *, whole: bool = False) -> str:
 
 def style(options: Options) -> Style:
     return Style(_ROOM)
-
-
-def escaped(text: str) -> str:
-    """A user's text, which stays text; a very long word may break anywhere."""
-    text = re.sub(r"[!-~]{24,}", lambda word: "\0".join(re.findall(".{1,8}", word[0])), printable(text))
-    text = re.sub(r"([-,'])(?=\1)", "\\1\0", text)
-    text = re.sub("(.)([\u0302\u0304])", "\1\\2\\1\2", text).translate(str.maketrans(_ESCAPES))
-    for code, command in {
-        "\0": r"\allowbreak{}",
-        "\1\u0302": r"\ensuremath{\hat{",
-        "\1\u0304": r"\ensuremath{\bar{",
-    }.items():
-        text = text.replace(code, command)
-    return text.replace("\2", "}}")
 
 
 def _inline(box: Box, large: bool) -> str:

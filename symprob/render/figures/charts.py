@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.figures import Bars, Branch, Figure, Graph
 from symprob.derivation.formula import phrase, show
+from symprob.errors import Unsolved
 from symprob.exact.digits import decimal, is_number
 from symprob.render.figures.sampling import Points, Sampler
 from symprob.render.layout.numerals import in_decimals
@@ -93,6 +94,8 @@ def _graph(graph: Graph, composer: Composer) -> Plot:
     traces = []
     for sampler in samplers:
         curve, points = sampler.curve, sampler.traced(low, high, _POINTS, marks)
+        if not points:
+            raise Unsolved("render.no_heights", curve=curve.label)
         ceiling = sampler.ceiling(points)
         # A log-likelihood falls without bound at the ends of its domain.
         shown = [point for point in points if (point[1] > ceiling - 12 if curve.logarithmic else point[1] <= ceiling)]

@@ -4,7 +4,20 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from itertools import pairwise
 
-from symprob.render.typeset.boxes import Accent, Atom, Box, Fenced, Radical, Scripts, Stack, first, last, row
+from symprob.render.typeset.boxes import (
+    SPACE,
+    Accent,
+    Atom,
+    Box,
+    Fenced,
+    Radical,
+    Row,
+    Scripts,
+    Stack,
+    first,
+    last,
+    row,
+)
 
 _CROSS, _DOT = Atom("operator", "×"), Atom("operator", "·")
 
@@ -50,7 +63,7 @@ class Term:
 def multiplied(factors: list[Term]) -> Term:
     """The factors side by side, with a sign between those that would otherwise run together."""
     # The name of a function ends the argument of the one before it, as in sin x cos x.
-    named = (_is(first(left.box), "word") and _is(first(right.box), "word") for left, right in pairwise(factors))
+    named = (_is_bare_call(left.box) and _is_bare_call(right.box) for left, right in pairwise(factors))
     places = [*(Binding.OPEN if both else Binding.SLASH for both in named), Binding.OPEN]
     terms = [t if t.binding >= place else Term(t.within(place)) for t, place in zip(factors, places, strict=True)]
     signs = [_between(left, right) for left, right in pairwise(terms)]
@@ -83,6 +96,10 @@ def _between(left: Term, right: Term) -> Atom:
 
 def _is(box: Box | None, *kinds: str) -> bool:
     return isinstance(box, Atom) and box.kind in kinds
+
+
+def _is_bare_call(box: Box) -> bool:
+    return isinstance(box, Row) and box.items[1:2] == (SPACE,) and _is(box.items[0], "word")
 
 
 def _is_letter(box: Box) -> bool:
