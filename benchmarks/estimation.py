@@ -12,6 +12,7 @@ from benchmarks.timing import Comparison, fresh_seconds, seconds
 from symprob import MLE, Normal, Poisson, observe, rv
 
 NORMAL = "sp.exp(-({} - {})**2 / (2 * {}**2)) / ({} * sp.sqrt(2 * sp.pi))"
+GROUPS = "[(a, [4.1, 5.3, 4.7]), (b, [7, 6.2])]"
 LINE = "list(zip([10, 8, 13, 9, 11, 14, 6, 4], [8.04, 6.95, 7.58, 8.81, 8.33, 9.96, 7.24, 4.26]))"
 
 
@@ -47,8 +48,8 @@ PROBLEMS = {
         "recipe([a**b, (1 - a)**(c - b)], a)",
     ),
     "two samples": (
-        "MLE(a, b, c, given=[observe(rv('X', Normal(a, c)), [4.1, 5.3, 4.7]), observe(rv('Y', Normal(b, c)), [7, 6.2])])",
-        f"recipe([{_normal('x', 'm', 'c')} for m, xs in [(a, [4.1, 5.3, 4.7]), (b, [7, 6.2])] for x in exactly(xs)], a, b, c)",
+        f"MLE(a, b, c, given=[observe(rv(str(m).upper(), Normal(m, c)), xs) for m, xs in {GROUPS}])",
+        f"recipe([{_normal('x', 'm', 'c')} for m, xs in {GROUPS} for x in exactly(xs)], a, b, c)",
     ),
     "regression": (
         f"MLE(a, b, c, given=[observe(rv(f'Y{{x}}', Normal(a + b * x, c)), y) for x, y in {LINE}])",

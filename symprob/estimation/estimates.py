@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Name, applied, function, listed
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.estimation.branching import own_range
 from symprob.estimation.evidence import Fit, likelihood_problem
 from symprob.estimation.images import estimated
 from symprob.estimation.maxima import maximum
@@ -14,7 +15,7 @@ from symprob.estimation.maxima.median import Distance
 from symprob.estimation.maxima.objective import Notation, Objective
 from symprob.estimation.writing import is_short, likelihood_steps, maximising_steps
 from symprob.exact.logarithms import log_terms
-from symprob.exact.logic import as_pieces, conjuncts
+from symprob.exact.logic import as_pieces, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.tables import Table
 from symprob.inference import dispatch
@@ -31,6 +32,10 @@ def maximised(
     known = ranges.assuming(*likelihood.facts, likelihood.support)
     domain = (*known.about(*unknowns), *([sp.false] if sp.false in known.conditions else []))
     given = known.without(*unknowns)
+    if len(unknowns) > 1:
+        plain = {x: sp.Dummy(real=True) for x in unknowns}
+        stated = Ranges(tuple(substituted(condition, plain) for condition in known.conditions))
+        domain += tuple(c for c in own_range(*unknowns) if not stated.holds(substituted(c, plain)))
     objective = Objective(tuple(t for t in likelihood.log_terms if t.has(*unknowns)), unknowns, domain, given, notation)
     found = estimated(lambda *case: maximum(objective.within(*case)), targets, given, notation, "estimation.invariance")
     distances = {letter: letter.stated for letter in found.value.atoms(Distance)}
@@ -48,7 +53,7 @@ def _stating(fit: Fit) -> Iterator[Step | Derived[Any]]:
 
 def with_observations(problem: Problem) -> Problem:
     """The problem with the knowledge that no sample is empty."""
-    return problem.assuming(*(sample.total >= 1 for sample in problem.samples if sample.symbolic_counts))
+    return problem.assuming(*(compare(sample.total, ">=", 1) for sample in problem.samples if sample.symbolic_counts))
 
 
 def most_probable(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:

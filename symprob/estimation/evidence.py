@@ -1,5 +1,6 @@
 """Which symbols a likelihood is a function of, and the likelihood itself."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -61,13 +62,18 @@ def _parameters(problem: Problem, targets: Sequence[sp.Basic], observed: Sequenc
     symbols = set().union(*(target.free_symbols for target in targets))
     seen = set(variables_in(problem.condition, *observed)) | {sample.variable for sample in problem.samples}
     direct = {*values_seen(problem.condition)[0], *(sample.variable for sample in problem.samples), *observed}
-    found = set(asked)
-    for variable in {parent for child in direct for parent in child.parents} - seen - asked:
-        governed = any(symbols & ancestor.law.free_symbols for ancestor in ancestry([variable]))
-        beside = any(variable in sibling.parents for sibling in asked)
-        hidden = variable.index is not None or variable.law.discrete
-        if beside or (asked and not variable.law.labels() and not hidden) or not (governed or hidden):
+    found, sampled = set(asked), {parent for sample in problem.samples for parent in sample.variable.parents}
+    uses = Counter(parent for child in direct for parent in child.parents)
+    for variable in uses.keys() - seen - asked:
+        # In a prior such as the normal-gamma, one parameter's law has another in it.
+        if any(variable in p.parents or (p in variable.parents and p in uses) for p in asked):
             found |= set(variable.siblings)
+        elif variable.index is None and not variable.law.discrete:
+            # With no prior in the question, only what several observations share can be meant as a parameter.
+            governed = any(symbols & ancestor.law.free_symbols for ancestor in ancestry([variable]))
+            shared = variable in sampled or uses[variable] > 1
+            found |= set(variable.siblings) if not governed and (asked or shared) else set()
+    found |= {v for v in uses.keys() - seen if v.stem in {parameter.stem for parameter in asked}}
     if labelled := [variable for variable in found if variable.labels]:
         raise Unsolved("estimation.labelled", parameter=labelled[0].written)
     if clash := [variable for variable in found if variable in seen]:
@@ -86,8 +92,9 @@ def likelihood_problem(problem: Problem, targets: Sequence[sp.Basic], observed: 
         symbols = {v: stand_in(v, ranges, integer=stand_in(v) in whole) for v in freed}
         problem, expressions = problem.substituted(symbols, *expressions)
     targets, observed = expressions[: len(targets)], expressions[len(targets) :]
-    laws = laws_of(problem.variables(*observed))
-    problem = replace(problem, ranges=as_bounds(problem.ranges.assuming(*validity_of(laws))))
+    variables = problem.variables(*observed)
+    problem = replace(problem, ranges=as_bounds(problem.ranges.assuming(*validity_of(laws_of(variables)))))
+    laws = [variable.law for variable in variables]
     given = problem.known.union(problem.condition.free_symbols, *(sample.free_symbols for sample in problem.samples))
     free = [s for law in laws for part in law.parameters for s in sp.ordered(part.free_symbols) if s in symbols_of(law)]
     asked = [symbol for target in targets for symbol in sp.ordered(target.free_symbols)]

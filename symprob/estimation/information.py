@@ -23,14 +23,14 @@ from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.evidence import likelihood_problem
 from symprob.estimation.joint import values_seen
 from symprob.exact.logarithms import log_terms, powers
-from symprob.exact.logic import Choice, compare, conjuncts
+from symprob.exact.logic import Choice, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import cancelled
 from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
 from symprob.families.tables import Table
 from symprob.inference import dispatch
-from symprob.model.chances import density_on_support
+from symprob.model.chances import density_on_support, strictly
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
@@ -63,7 +63,7 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
     if any(parent.siblings[0] not in fit.observed for variable in fit.observed for parent in variable.parents):
         raise Unsolved("estimation.hidden_information")
     # Each symbol is taken inside its range, where the derivatives exist.
-    ranges = Ranges(tuple(_strict(c) if c.has(*symbols) else c for c in ranges.conditions))
+    ranges = Ranges(tuple(strictly(c) if c.has(*symbols) else c for c in ranges.conditions))
     by_law = {variable.law: variable for variable in fit.observed[::-1]}
     parts = {law: _of_variable(variable, symbols, ranges) for law, variable in by_law.items()}
     shares = [parts[variable.law] for variable in fit.observed]
@@ -82,10 +82,6 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
 
     plain = {s: sp.Symbol(s.name) for s in value.free_symbols if s.name in {variable.stem for variable in fit.freed}}
     return Derived(value.xreplace(plain), working)
-
-
-def _strict(condition: sp.Basic) -> sp.Basic:
-    return compare(condition.lts, "<", condition.gts) if getattr(condition, "rel_op", "") in ("<=", ">=") else condition
 
 
 def _head(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol]) -> Formula:

@@ -15,7 +15,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Switch, Table
 from symprob.families.vectors import Multinomial, Vector
 from symprob.inference import dispatch
-from symprob.model.chances import density_on_support, without_zeros
+from symprob.model.chances import closure, density_on_support, without_zeros
 from symprob.model.likelihood import Likelihood, joint, likelihood_of, observed, of_formula
 from symprob.model.problem import Problem
 from symprob.model.validity import conditions_for, laws_of
@@ -59,9 +59,10 @@ def validity_of(laws: Iterable[Distribution]) -> Iterator[sp.Basic]:
     """The conditions on their symbols under which the laws are distributions."""
     for law in laws:
         yield from conditions_for(law)
-        if isinstance(law, Table | Multinomial) and law.free_symbols and not variables_in(law.parameters[1]):
-            if (total := sp.expand(sp.Add(*law.parameters[1]))).free_symbols and total.is_polynomial():
-                yield compare(total, "==", 1)
+        # Shares that had a Dirichlet prior still total 1 without it.
+        total = sp.Add(*law.parameters[1]) if isinstance(law, Table | Multinomial) else sp.S.One
+        if not variables_in(total) and total.is_polynomial() and sp.expand(total).free_symbols:
+            yield compare(total, "==", 1)
 
 
 def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Symbol], parameters: Iterable[sp.Symbol]) -> Joint:
@@ -69,15 +70,20 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Symbol], parameters:
     seen, events = values_seen(problem.condition)
     events += [compare(variable, "==", seen[variable]) for variable in chosen if variable in seen]
     values: dict[Variable, sp.Basic] = {**seen, **chosen}
+    involved = problem.variables(*chosen)
     for variable in [v for v in values if any(sibling not in values for sibling in v.siblings)]:
-        if not isinstance(variable.law, Vector) or sum(s in problem.variables(*chosen) for s in variable.siblings) > 1:
+        if not isinstance(variable.law, Vector) or sum(s in involved for s in variable.siblings) > 1:
             events.append(compare(variable, "==", values.pop(variable)))
-    replaced = redrawn(problem.variables(*chosen), values)
+    replaced = redrawn(involved, values)
     draws = [_draw_of(v, values, replaced) for v in sorted(values, key=lambda v: v.serial) if _leads(v, values)]
     samples = [
         replace(s, variable=draw(s.variable.law.substituted(replaced), _places(s.variable))[0]) for s in problem.samples
     ]
-    events = [substituted(event, replaced) for event in events]
+    restriction = problem.restriction(*chosen) if any(set(v.parents) - values.keys() for v in involved) else sp.true
+    restrictions = (substituted(part, replaced) for part in conjuncts(restriction))
+    smooth = [symbol for symbol in chosen.values() if not symbol.is_integer]
+    events = [substituted(event, replaced) for event in events] + [r for r in restrictions if variables_in(r)]
+    events = [event if variables_in(event) else closure(event, smooth) for event in events]
     laws = [law for _, law, _ in draws] + [sample.variable.law for sample in samples]
     hidden = ancestry(variables_in(*events, *(symbol for law in laws for symbol in law.free_symbols)))
     leaves = [leaf for law in laws for _, leaf in (law.branches() if isinstance(law, Switch) else [(sp.true, law)])]

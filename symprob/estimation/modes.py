@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, listed, product, quotient, relation
+from symprob.derivation.formula import Name, applied, listed, product, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.estimates import maximised, most_probable, with_observations
@@ -22,6 +22,7 @@ from symprob.inference import dispatch
 from symprob.model.chances import closure, density_on_support
 from symprob.model.likelihood import observed
 from symprob.model.problem import Problem
+from symprob.model.statistics import Statistic
 from symprob.model.variables import Variable, is_finite, variables_in
 
 Targets = Sequence[sp.Basic]
@@ -30,7 +31,7 @@ _PRIOR = Name("pi")
 
 
 def posterior_mode(problem: Problem, targets: Targets, restrict: Restrict | None = None) -> Derived[sp.Basic]:
-    """The most probable values of the targets together. `restrict` runs a solver with the priors cut to their ranges."""
+    """The most probable values of the targets together. `restrict` runs a solver on the restricted priors."""
     solve = restrict or (lambda solver: solver(problem.given(problem.restriction(*targets))))
     for target in targets:
         if not variables_in(target):
@@ -67,15 +68,22 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     symbols = tuple(sp.Symbol(name, real=True, integer=law.discrete or None) for name in names)
     if law.discrete and not all(law.is_integer(place) for place in range(len(targets))):
         raise Unsolved("inference.no_method")
-    density = observed(law, sp.Tuple(*symbols) if symbols[1:] else symbols[0], problem.ranges)
-    notation = Notation(Name("f"), Name("g"), symbols)
-    best = maximised(density, symbols, problem.ranges, notation)
+    sums = {node for part in law.parameters for node in part.atoms(sp.Sum, sp.Indexed) if node.has(sp.Indexed)}
+    letters = {node: sp.Dummy("S", real=True) for node in sums}
+    law = law.with_parameters(tuple(part.xreplace(letters) for part in law.parameters)) if letters else law
+    ranges = problem.ranges.assuming(law.requirement())
+    density = observed(law, sp.Tuple(*symbols) if symbols[1:] else symbols[0], ranges)
+    density = replace(
+        density, statistics=tuple(Statistic(letter, node, show(node)) for node, letter in letters.items())
+    )
+    notation = Notation(Name("f"), Name("g"), symbols, density.names)
+    best = maximised(density, symbols, ranges, notation)
 
     def working() -> Iterator[Step | Derived[Any]]:
         domain = bounds(conjuncts(density.support), symbols, notation)
         line = chain(applied("f", *symbols), written(density, notation))
         yield from (found, step("estimation.mode", line, *([listed(domain)] if domain else [])))
-        yield from maximising_steps(density, best, notation, problem.ranges.assuming(density.support), short=True)
+        yield from maximising_steps(density, best, notation, ranges.assuming(density.support), short=True)
 
     return Derived(best.value, working)
 

@@ -26,7 +26,7 @@ def _roots(gap: sp.Expr, x: sp.Symbol, domain: Sequence[sp.Basic], ranges: Range
 def solutions(
     gaps: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: Sequence[sp.Basic], ranges: Ranges
 ) -> list[Solution]:
-    """The real points of the domain at which every gap is zero, whether or not the unknowns are meant to be integers."""
+    """The real points of the domain at which every gap is zero, even if the unknowns are meant to be integers."""
     real = {x: sp.Symbol(x.name, real=True, positive=x.is_positive) for x in unknowns}
     conditions = [substituted(condition, real) for condition in (*domain, *own_range(*unknowns))]
     found = _solved([gap.xreplace(real) for gap in gaps], list(real.values()), conditions, ranges)

@@ -102,12 +102,17 @@ def gathered(factors: Iterable[Power]) -> tuple[Power, ...]:
     return tuple((base, total) for base, total in totals if total != 0 and base != 1)
 
 
+def _log(base: sp.Expr) -> sp.Expr:
+    # Sympy has nothing to simplify in the logarithm of a sum, and is slow to find that out.
+    return sp.log(base, evaluate=not (base.is_Add and base.free_symbols))
+
+
 def log_terms(factors: Iterable[Power]) -> tuple[sp.Expr, ...]:
     """The terms of the logarithm of a product of powers."""
     return tuple(
         term
         for base, exponent in sorted(factors, key=lambda power: power[0] is sp.E)
-        for term in (sp.Add.make_args(exponent) if base is sp.E else [exponent * sp.log(base)])
+        for term in (sp.Add.make_args(exponent) if base is sp.E else [exponent * _log(base)])
     )
 
 

@@ -9,6 +9,7 @@ from flint import arb, ctx
 
 from symprob.exact.balls import ball, number_sign
 from symprob.exact.linear import Row, contradictory, row
+from symprob.exact.slopes import slope_of
 
 Signs = frozenset[int]
 Inequality = tuple[sp.Expr, bool]
@@ -235,7 +236,7 @@ def _between_bounds(symbol: sp.Symbol, pool: set[Inequality]) -> sp.Expr:
     bounds: dict[bool, list[Inequality]] = {True: [], False: []}
     for side, strict in sorted((k for k in pool if k[0].has(symbol)), key=lambda k: sp.default_sort_key(k[0])):
         pool.remove((side, strict))
-        slope = side.diff(symbol)
+        slope = slope_of(side, symbol)
         if slope.is_Rational and slope:
             bounds[bool(slope > 0)].append((sp.expand(symbol - side / slope), strict))
     for rising, holds in ((True, symbol.is_nonnegative), (False, symbol.is_nonpositive)):
@@ -260,7 +261,7 @@ def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:
     low = (sp.S.Zero, bool(symbol.is_positive)) if symbol.is_nonnegative else (-sp.oo, True)
     high = (sp.S.Zero, bool(symbol.is_negative)) if symbol.is_nonpositive else (sp.oo, True)
     for side, strict in known:
-        if _symbols(side) == {symbol} and (slope := side.diff(symbol)).is_number and slope != 0:
+        if _symbols(side) == {symbol} and (slope := slope_of(side, symbol)).is_number and slope != 0:
             end = sp.expand(symbol - side / slope)
             if slope > 0 and (end > low[0] or (end == low[0] and strict)):
                 low = (end, strict)

@@ -48,6 +48,11 @@ def closure(condition: sp.Basic, symbols: list[sp.Symbol] | None = None) -> sp.B
     return compare(condition.lts, "<=", condition.gts) if weakened else condition
 
 
+def strictly(condition: sp.Basic) -> sp.Basic:
+    """A weak inequality made strict; any other condition as it is."""
+    return compare(condition.lts, "<", condition.gts) if getattr(condition, "rel_op", "") in ("<=", ">=") else condition
+
+
 def without_zeros(formula: sp.Expr, support: sp.Basic, *, closed: bool) -> Chance:
     """A formula that chooses zero somewhere, as one that does not on a smaller support."""
     factors = []

@@ -10,7 +10,7 @@ from symprob.derivation.formula import Formula
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.logarithms import Power, factor_signs, gathered, log_terms, powers
-from symprob.exact.logic import Choice, all_of, compare, conjuncts
+from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch, Table
@@ -94,7 +94,7 @@ def of_formula(chance: sp.Expr, support: sp.Basic, ranges: Ranges, count: sp.Exp
         raise Undefined("likelihood.infinite_density")
     factors = [(base, count * exponent) for base, exponent in powers(chance, ranges.assuming(support))]
     fixed = [power for power in factors if not sp.Tuple(*power).free_symbols]
-    needed = support if ranges.holds(count > 0) else support | compare(count, "==", 0)
+    needed = support if support is sp.true or ranges.sign(count) == 1 else any_of([support, compare(count, "==", 0)])
     return Likelihood(tuple(power for power in factors if power not in fixed), (needed,), (lambda: fixed,))
 
 

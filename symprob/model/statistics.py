@@ -196,9 +196,12 @@ class General(Observations):
         written = Operator("sum", Value(term, self.names), Name(letter), show(1), show(size))
         return sp.Sum(stated(term, self.statistics.values()), (index, 1, size)), written
 
-    def _named(self, key: object, name: str, plain: sp.Expr, written: Formula, **known: object) -> sp.Symbol:
+    def _named(
+        self, key: object, name: str, plain: sp.Expr, written: Formula, definition: Formula | None = None
+    ) -> sp.Symbol:
         if key not in self.statistics:
-            self.statistics[key] = Statistic(sp.Dummy(name, real=True), plain, written, **known)  # type: ignore[arg-type]
+            symbol = sp.Dummy(name, real=True, integer=self.x.is_integer if key in (0, 1) else None)
+            self.statistics[key] = Statistic(symbol, plain, written, definition=definition)
         return self.statistics[key].symbol
 
     def know(self, key: object, *facts: sp.Basic) -> None:

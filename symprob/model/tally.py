@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from symprob.exact.numbers import FLOAT_DIGITS, LARGEST_GUESSED_DENOMINATOR, read_float
+from symprob.exact.numbers import FLOAT_DIGITS, may_be_simple, read_float
 
 _SHORTEST = 200
 
@@ -77,26 +77,10 @@ def tally_of(items: list[Any]) -> Tally | None:
 def _as_printed(floats: list[float]) -> Iterator[tuple[int, int]]:
     """What `read_float` makes of each, which is called only where the printed digits may not be the answer."""
     tens = [10**places for places in range(25)]
-    for number, simple in zip(floats, _may_be_simple(floats), strict=True):
+    for number, simple in zip(floats, may_be_simple(floats), strict=True):
         text = repr(number)
         if "e" in text or (simple and len(text) > FLOAT_DIGITS):
             yield read_float(number, data=True).as_integer_ratio()
         else:
             whole, _, decimals = text.partition(".")
             yield int(whole + decimals), tens[len(decimals)]
-
-
-def _may_be_simple(floats: list[float]) -> list[bool]:
-    """Whether each may be a rounded fraction with a small denominator, by its continued fraction."""
-    import numpy as np
-
-    values = np.array(floats)
-    # Past this size the rounding of the float itself could hide the fraction.
-    found = np.abs(values) > 1e6
-    rest, before, denominators = values - np.rint(values), np.zeros_like(values), np.ones_like(values)
-    with np.errstate(all="ignore"):
-        while (small := np.abs(denominators) <= LARGEST_GUESSED_DENOMINATOR).any():
-            found |= small & (np.rint(values * denominators) / denominators == values)
-            quotients = np.rint(1 / rest)
-            rest, before, denominators = 1 / rest - quotients, denominators, quotients * denominators + before
-    return list(found.tolist())

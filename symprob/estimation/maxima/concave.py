@@ -14,10 +14,11 @@ from symprob.exact.balls import ball, number_sign
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.ends import limit_at
-from symprob.exact.roots.isolation import as_fraction
+from symprob.exact.roots.isolation import as_fraction, simple_value
 from symprob.exact.roots.newton import System
 from symprob.exact.roots.stated import stated_roots
 from symprob.exact.slopes import slope_of
+from symprob.model.chances import strictly
 
 _STEPS = 60
 _HALVINGS = 60
@@ -29,9 +30,10 @@ def concave_maximum(objective: Objective) -> Maximum | None:
     unknowns, log = objective.unknowns, objective.log
     if not objective.is_numeric or log.has(sp.Abs, Choice, sp.Piecewise) or any(x.is_integer for x in unknowns):
         return None
-    linear = [c for c in objective.domain if all(not side.diff(x).free_symbols for side in c.args for x in unknowns)]
-    bounds = Ranges(tuple(linear))
-    if not all(bounds.holds(condition) for condition in objective.domain):
+    relations = [c for c in objective.domain if c.is_Relational]
+    linear = [c for c in relations if all(slope_of(c.lhs - c.rhs, x).is_number for x in unknowns)]
+    bounds = Ranges(tuple(map(strictly, linear)))
+    if bounds.empty or any(getattr(condition, "rel_op", "==") in ("==", "!=") for condition in objective.domain):
         return None
     if (proof := _concavity(objective, bounds)) is None:
         return None
@@ -43,9 +45,9 @@ def concave_maximum(objective: Objective) -> Maximum | None:
         roots = _certified(system, start)
     if roots is not None:
         values = dict(zip(unknowns, roots, strict=True))
-        if all(substituted(condition, values) is sp.true for condition in linear):
+        if all(substituted(condition, values) is sp.true for condition in objective.domain):
             return Maximum((Peak(values),), lambda: log.xreplace(values), lambda: _steps(objective, reason, values))
-    elif not linear and _rises_forever(log, unknowns, direction := _direction(heading)):
+    elif all(map(Ranges().holds, objective.domain)) and _rises_forever(log, unknowns, direction := _direction(heading)):
         words = {"unknowns": sp.Tuple(*unknowns), "direction": sp.Tuple(*direction)}
         return no_maximum(sp.nan, "maximum.ray", function=objective.notation.function, **words)
     return None
@@ -76,7 +78,8 @@ def _climbed(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> t
     def height(place: Sequence[arb]) -> arb:
         return ball(moving, dict(zip(unknowns, place, strict=True)))
 
-    starts = ([arb(size if bounds.sign(x) == 1 else 0) for x in unknowns] for size in (1, 2**-10, 2**-30))
+    starts = [[arb(size if bounds.sign(x) == 1 else 0) for x in unknowns] for size in (1, 2**-10, 2**-30)]
+    starts += [[ball(point[x]).mid() for x in unknowns] for point in bounds.points(unknowns, 1)]
     point = max(starts, key=lambda place: float(value.mid()) if (value := height(place)).is_finite() else -float("inf"))
     heading = point
     for _ in range(_STEPS):
@@ -95,13 +98,12 @@ def _climbed(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> t
 
 
 def _certified(system: System, start: Sequence[arb]) -> list[sp.Expr] | None:
-    """The solution near a point, as fractions if it is, else stated in as wide a decimal box as can be proved."""
+    """The solution near a point, in simple values if it has them, else stated in as wide a decimal box as can be proved."""
     if (tight := system.solution(start)) is None:
         return None
-    simple = [sp.Rational(as_fraction(side).limit_denominator(10_000)) for side in tight]
-    values = dict(zip(system.variables, simple, strict=True))
-    near = all(side.overlaps(ball(value)) for side, value in zip(tight, simple, strict=True))
-    if near and all(number_sign(equation.xreplace(values)) == 0 for equation in system.equations):
+    simple = [value for side in tight if (value := simple_value(side)) is not None]
+    values = dict(zip(system.variables, simple, strict=False))
+    if len(simple) == len(tight) and all(number_sign(equation.xreplace(values)) == 0 for equation in system.equations):
         return simple
     for digits in range(2, 40):
         box = []

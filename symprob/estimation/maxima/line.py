@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import sympy as sp
 from flint import ctx
@@ -90,7 +91,7 @@ def candidates(found: Sequence[Run], x: sp.Symbol, ranges: Ranges) -> Iterator[C
         a.high == b.low
         and a.is_point != b.is_point
         and (_meets(a, b, x, 1, ranges) if a.is_point else _meets(b, a, x, -1, ranges))
-        for a, b in zip(found, found[1:], strict=False)
+        for a, b in pairwise(found)
     ]
     for place, (run, left, right) in enumerate(zip(found, [False, *joins], [*joins, False], strict=False)):
         if run.is_point:

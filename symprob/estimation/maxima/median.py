@@ -27,6 +27,8 @@ def _letter(total: sp.Expr) -> Distance:
 
 def median_maximum(objective: Objective) -> Maximum | None:
     """The maximum of a negative multiple of the sum of |x_i - θ|, over the whole line."""
+    if not objective.log.has(sp.Sum):
+        return None
     (x,) = objective.unknowns
     moving = objective.log.as_independent(x, as_Add=True)[1]
     scale, distances = moving.as_independent(x, as_Add=False)

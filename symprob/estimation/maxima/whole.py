@@ -37,9 +37,9 @@ def over_integers(objective: Objective, *, search: bool = True) -> Maximum:
     low = sp.ceiling(found[0].low) if found[0].is_point else sp.floor(found[0].low) + 1
     high = sp.floor(found[-1].high) if found[-1].is_point else sp.ceiling(found[-1].high) - 1
     plain = len({cell.formula for cell in found}) == 1 and sum(not cell.is_point for cell in found) == 1
-    if plain and real.log.has(*_COUNTING) and exceeds(high, low, real.ranges):
-        if (maximum := _by_ratio(real, found[0].formula, low, high)) is not None:
-            return _renamed(maximum, x, k)
+    counting = plain and real.log.has(*_COUNTING) and exceeds(high, low, real.ranges)
+    if counting and (maximum := _by_ratio(real, found[0].formula, low, high)) is not None:
+        return _renamed(maximum, x, k)
     try:
         return _renamed(_among(real, runs(real, search=search)), x, k)
     except Undecided:
@@ -134,9 +134,9 @@ def _among(objective: Objective, found: Sequence[Run]) -> Maximum:
             point = None
         else:
             point = sp.ceiling(end) - 1 if run.sign > 0 else sp.floor(end) + 1
-        if point is not None and _holds(run, point, objective):
-            if (height := value_at(run.formula, x, point, ranges)) is not -sp.oo:
-                contenders.append(Candidate(Run(point, point, height), x, ranges))
+        held = point is not None and _holds(run, point, objective)
+        if held and (height := value_at(run.formula, x, point, ranges)) is not -sp.oo:
+            contenders.append(Candidate(Run(point, point, height), x, ranges))
     if not contenders:
         return impossible(objective)
     best = highest(contenders)

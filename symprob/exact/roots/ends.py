@@ -6,6 +6,7 @@ from flint import arb, ctx
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots.deciding import sign_of
 
 _NEAR, _NEARER = 2**20, 2**60
 
@@ -21,6 +22,11 @@ def limit_at(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges:
     failure = Unsolved("roots.no_limit", expression=expression, variable=x, end=end)
     if expression.has(sp.Indexed):
         raise failure
+    # Which way a logarithm pulls depends on the sign of its coefficient.
+    for term in sp.Add.make_args(expression):
+        coefficient, function = term.as_independent(x, as_Add=False)
+        if isinstance(function, sp.log) and is_singular(function.xreplace({x: end})):
+            sign_of(coefficient, ranges)
     t = sp.Dummy(positive=True)
     moved = expression.xreplace({x: -side * t if end.is_infinite else end + side / t})
     typed = {symbol: ranges.typed(symbol) for symbol in moved.free_symbols - {t}}

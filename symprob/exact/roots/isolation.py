@@ -15,7 +15,7 @@ from symprob.exact.roots.newton import ball_sign
 from symprob.exact.roots.stated import stated_roots
 
 _PRECISION = 128
-_APPROACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 28, 40, 64)
+_APPROACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 28, 40, 64, 128, 512)
 _TAIL_TRIES = 9
 _LARGEST_WHOLE = 50
 _MOST_PIECES = 3000
@@ -72,13 +72,20 @@ def _approach(start: sp.Rational, end: sp.Expr) -> Iterator[sp.Rational]:
             yield inner_point(*((end, far) if number_sign(start - end) == 1 else (far, end)))
 
 
+def simple_value(enclosure: arb) -> sp.Expr | None:
+    """A simple fraction, or the logarithm of one, that lies in a tight ball; it may yet not be the root."""
+    for image, back in [(enclosure, sp.S), *([(enclosure.exp(), sp.log)] if abs(enclosure) < 9 else [])]:
+        fraction = sp.Rational(as_fraction(image).limit_denominator(_SIMPLE_DENOMINATOR))
+        if image.overlaps(ball(fraction)):
+            return back(fraction)
+    return None
+
+
 def _root_between(expression: sp.Expr, x: sp.Symbol, low: sp.Rational, high: sp.Rational) -> sp.Expr:
     (root,) = stated_roots([expression], [x], [sp.Interval.open(low, high)])
     with ctx.workprec(80):
-        enclosure = root.enclosure()
-        simple = sp.Rational(as_fraction(enclosure).limit_denominator(_SIMPLE_DENOMINATOR))
-        near = low < simple < high and enclosure.overlaps(ball(simple))
-    return simple if near and sign_at(expression, x, simple) == 0 else root
+        simple = simple_value(root.enclosure())
+    return simple if simple is not None and low < simple < high and sign_at(expression, x, simple) == 0 else root
 
 
 def monotone_roots(
@@ -104,7 +111,6 @@ def monotone_roots(
             latest[side] = point if found else latest[side]
     for side, end in ends.items():
         limit = limit_at(expression, x, end, side, Ranges())
-        # A limit of zero rules out a root only for a monotone function, which the caller may not have.
         if Ranges().sign(limit) not in (0, sign):
             raise Unsolved("roots.not_isolated", expression=expression)
     return []

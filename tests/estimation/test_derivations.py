@@ -1,0 +1,64 @@
+"""The working says what a lecturer would, and a missing maximum is explained."""
+
+import pytest
+import sympy as sp
+
+import symprob
+from symprob import MAP, MLE, Bernoulli, Normal, Unsolved, observe, rv
+
+TOSSES = [1, 1, 1, 0, 0, 1, 1, 1, 0, 1]
+
+
+def assert_in_order(answer, *pieces):
+    text = " ".join(answer.render().split())
+    for piece in pieces:
+        assert piece in text
+        text = text[text.index(piece) :]
+
+
+def test_the_coin():
+    theta = sp.Symbol("theta")
+    assert_in_order(
+        MLE(theta, given=observe(rv("X", Bernoulli(theta)), TOSSES)),
+        "θ⁷(1 − θ)³",
+        "7 ln θ + 3 ln(1 − θ)",
+        "7/θ − 3/(1 − θ) = (7 − 10θ)/(θ(1 − θ))",
+        "θ = 7/10",
+        "L(0) = L(1) = 0",
+    )
+
+
+def test_the_coin_with_a_normal_prior():
+    theta = rv("theta", Normal(0.5, 0.1))
+    answer = MAP(theta, given=observe(rv("X", Bernoulli(theta)), TOSSES))
+    assert_in_order(
+        answer,
+        "Bayes' rule",
+        "drops out",
+        "θ⁷(1 − θ)³ · 10/√(2π) · e^(−50(θ − 1/2)²)",
+        "7/θ − 3/(1 − θ) − 100(θ − 1/2) = 0",
+        "100θ³ − 150θ² + 40θ + 7 = 0",
+        "in (0, 1)",
+    )
+    assert answer.decimal(16) == "0.5576914710266109" and "CRootOf" not in answer.render()
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "reason"),
+    [
+        ("assume 0 < p < 1/2\nX ~ Bernoulli(p)\nobserve X = [1, 1, 0]\nMLE(p)", "not in its range"),
+        ("X ~ Uniform(t, t + 1)\nobserve X = [0, 2]\nMLE(t)", "impossible"),
+        ("p ~ Beta(1/2, 1/2)\nX ~ Bernoulli(p)\nobserve X = [0]\nMAP(p)", "without bound"),
+        ("Y[i] ~ Bernoulli(1/(1 + exp(-a - b*i))) for i in 1..4\nobserve Y = [0, 0, 1, 1]\nMLE(a, b)", "separated"),
+    ],
+)
+def test_no_maximum_comes_with_its_reason(worksheet, reason):
+    (result,) = symprob.solve(worksheet)
+    assert result.status == "undefined" and reason in result.message
+
+
+def test_a_local_maximum_is_not_passed_off_as_the_answer():
+    a, b = sp.symbols("a b")
+    evidence = [observe(rv("X", symprob.Cauchy(a, 1)), [0, 7]), observe(rv("Y", symprob.Cauchy(a * b, 1)), [1, 4, 9])]
+    with pytest.raises(Unsolved):
+        MLE(a, b, given=[*evidence, observe(rv("Z", symprob.Logistic(b, 1)), [2, 3])])
