@@ -110,7 +110,7 @@ def estimated(
 
 def _conclusion(targets: Sequence[sp.Expr], value: sp.Basic, notation: Notation) -> Formula:
     hats = {x: Name(x.name, accent="hat") for x in notation.arguments}
-    heads = [replace(notation, names=hats).show(target) for target in targets]
+    heads = [hats.get(target) or replace(notation, names=hats).show(target) for target in targets]
     if isinstance(value, sp.Tuple):
         return listed(notation.valued(head, part) for head, part in zip(heads, value, strict=True))
     head = heads[0] if len(heads) == 1 else listed(heads, "()")

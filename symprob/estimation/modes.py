@@ -14,7 +14,7 @@ from symprob.estimation.evidence import stand_in
 from symprob.estimation.joint import Joint, joint_of
 from symprob.estimation.maxima.cells import as_bounds
 from symprob.estimation.maxima.objective import Notation
-from symprob.estimation.writing import bounds, is_short, likelihood_steps, maximising_steps, written
+from symprob.estimation.writing import bounds, is_short, likelihood_steps, maximising_steps, where, written
 from symprob.exact.logic import conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.families.tables import Switch
@@ -82,7 +82,7 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     def working() -> Iterator[Step | Derived[Any]]:
         domain = bounds(conjuncts(density.support), symbols, notation)
         line = chain(applied("f", *symbols), written(density, notation))
-        yield from (found, step("estimation.mode", line, *([listed(domain)] if domain else [])))
+        yield from (found, step("estimation.mode", line, domain=where(domain, symbols)))
         yield from maximising_steps(density, best, notation, ranges.assuming(density.support), short=True)
 
     return Derived(best.value, working)
@@ -114,9 +114,8 @@ def _product_steps(problem: Problem, joint: Joint, notation: Notation, ranges: R
     symbols, data = notation.arguments, Name("x")
     head, prior = applied(notation.function, *symbols), written(joint.prior, notation)
     domain = bounds([*ranges.about(*symbols), joint.prior.support, joint.likelihood.support], symbols, notation)
-    where = [listed(domain)] if domain else []
     if problem.condition is sp.true and not problem.samples:
-        yield from (*joint.working, step("estimation.mode", chain(head, prior), *where))
+        yield from (*joint.working, step("estimation.mode", chain(head, prior), domain=where(domain, symbols)))
         return
     numerator = applied("P", data, given=listed(symbols)) * applied(_PRIOR, *symbols)
     bayes = relation(applied(_PRIOR, *symbols, given=data), "=", quotient(numerator, applied("P", data)))
@@ -136,4 +135,4 @@ def _product_steps(problem: Problem, joint: Joint, notation: Notation, ranges: R
         yield step("estimation.restricted", condition=listed(bounds(outside, symbols, notation)))
     factors = [written(joint.likelihood, notation, short=is_short(problem)), prior]
     flat = [part for factor in factors for part in getattr(factor, "factors", [factor])]
-    yield step("estimation.posterior_product", chain(head, product(flat)), *where)
+    yield step("estimation.posterior_product", chain(head, product(flat)), domain=where(domain, symbols))

@@ -132,10 +132,9 @@ def method_of_moments(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[
         yield from (equation.moment for equation in equations)
         if named := definitions(statistics):
             yield step("estimation.statistics", listed(named))
-        yield step(
-            "estimation.sample_moments",
-            *(chain(_average(e), notation.show(level)) for e, level in zip(equations, levels, strict=True)),
-        )
+        pairs = [(e, level) for e, level in zip(equations, levels, strict=True) if level not in notation.names]
+        if pairs:
+            yield step("estimation.sample_moments", *(chain(_average(e), notation.show(level)) for e, level in pairs))
         yield from (step("estimation.equate", *lines), found)
 
     return Derived(stated(found.value, statistics), working)

@@ -13,6 +13,7 @@ from symprob.derivation.formula import (
     applied,
     function,
     listed,
+    phrase,
     product,
     quotient,
     relation,
@@ -32,7 +33,7 @@ from symprob.model.tally import Tally
 
 _LONGEST_CONSTANT = 40
 _ROOT_TWO_PI = function("sqrt", 2 * sp.pi)
-CONSTANT = Name("C")
+_CONSTANT, _LOG_CONSTANT = Name("C"), Name("c")
 
 
 def constant_of(likelihood: Likelihood) -> sp.Expr | None:
@@ -51,11 +52,12 @@ def _written_constant(constant: sp.Expr) -> Formula:
 
 def product_of(factors: Sequence[Power], notation: Notation, constant: Formula | None = None) -> Formula:
     """Powers multiplied in their order, with the exponential last."""
-    fixed = sp.Mul(
-        *(base**exponent for base, exponent in factors if base.is_number and not exponent.has(*notation.arguments))
-    )
-    rest = [(b, e) for b, e in factors if not b.is_number or e.has(*notation.arguments)]
-    above = ([] if constant is None else [constant]) + ([] if fixed == 1 else [notation.show(fixed)])
+    fixed = [(b, e) for b, e in factors if b.is_number and b is not sp.E and not e.has(*notation.arguments)]
+    rest = [power for power in factors if power not in fixed]
+    above = [] if constant is None else [constant]
+    for size in dict.fromkeys(exponent.as_coeff_Mul()[1] for _, exponent in fixed):
+        unit = sp.Mul(*(b ** (e / size) for b, e in fixed if e.as_coeff_Mul()[1] == size))
+        above += [] if unit == 1 else [_written_constant(unit) ** notation.show(size)]
     below = []
     for base, exponent in sorted(rest, key=lambda power: power[0] is sp.E):
         if base is sp.E:
@@ -74,7 +76,7 @@ def product_of(factors: Sequence[Power], notation: Notation, constant: Formula |
 def written(likelihood: Likelihood, notation: Notation, *, short: bool = True) -> Formula:
     """The likelihood where it is not zero; C stands for a constant that is long, or is not `short` to find."""
     constant = constant_of(likelihood) if short else None
-    leading = CONSTANT if constant is None else None if constant == 1 else _written_constant(constant)
+    leading = _CONSTANT if constant is None else None if constant == 1 else _written_constant(constant)
     return product_of(likelihood.factors, notation, leading)
 
 
@@ -107,6 +109,11 @@ def bounds(conditions: Sequence[sp.Basic], unknowns: Sequence[sp.Symbol], notati
     ]
 
 
+def where(conditions: Sequence[Formula], unknowns: Sequence[sp.Symbol]) -> Formula:
+    """The range of the unknowns, for a sentence."""
+    return listed(conditions) if conditions else phrase("estimation.everywhere", unknowns=listed(unknowns))
+
+
 def is_short(problem: Problem) -> bool:
     return not any(isinstance(sample.counts, Tally) for sample in problem.samples)
 
@@ -137,9 +144,9 @@ def likelihood_steps(
     else:
         rule = "estimation.product" if problem.samples or len(conjuncts(problem.condition)) > 1 else "estimation.single"
     domain = bounds([*ranges.about(*unknowns), *needed], unknowns, notation)
-    yield step(rule, line, *([listed(domain)] if domain else []), hidden=listed(abridged(joint.hidden, 4)))
-    if CONSTANT in formula.walk():
-        yield step("estimation.constant", constant=CONSTANT, detail=True)
+    yield step(rule, line, domain=where(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
+    if _CONSTANT in formula.walk():
+        yield step("estimation.constant", constant=_CONSTANT, detail=True)
 
 
 def _general_product(law: Any, stem: str, size: sp.Expr, notation: Notation) -> Formula | None:
@@ -169,7 +176,7 @@ def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, 
     line = chain(
         notation.head,
         *([function("log", applied(notation.function, *unknowns))]),
-        notation.sum([*terms, *([] if whole else [Name("c")])]),
+        notation.sum([*terms, *([] if whole else [_LOG_CONSTANT])]),
     )
     zeros = [
         base
@@ -177,10 +184,11 @@ def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, 
         if base.has(*unknowns) and base.is_polynomial(*unknowns) and ranges.sign(base) != 1
     ]
     if zeros and len(unknowns) == 1:
-        where = bounds([*ranges.about(*unknowns), *(compare(base, ">", 0) for base in zeros)], unknowns, notation)
+        positive = bounds([*ranges.about(*unknowns), *(compare(base, ">", 0) for base in zeros)], unknowns, notation)
         return step(
             "estimation.logarithm_where" if whole else "estimation.logarithm_where_constant",
             line,
-            condition=listed(where),
+            condition=listed(positive),
+            constant=_LOG_CONSTANT,
         )
-    return step("estimation.logarithm" if whole else "estimation.logarithm_constant", line)
+    return step("estimation.logarithm" if whole else "estimation.logarithm_constant", line, constant=_LOG_CONSTANT)

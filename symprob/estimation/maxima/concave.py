@@ -13,6 +13,7 @@ from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_max
 from symprob.exact.balls import ball, number_sign
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots import cancelled, monotone_root
 from symprob.exact.roots.ends import limit_at
 from symprob.exact.roots.isolation import as_fraction, simple_value
 from symprob.exact.roots.newton import System
@@ -98,13 +99,18 @@ def _climbed(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> t
 
 
 def _certified(system: System, start: Sequence[arb]) -> list[sp.Expr] | None:
-    """The solution near a point, in simple values if it has them, else stated in as wide a decimal box as can be proved."""
+    """The solution near a point: simple values where it has them, and the rest stated in a short decimal box."""
     if (tight := system.solution(start)) is None:
         return None
-    simple = [value for side in tight if (value := simple_value(side)) is not None]
-    values = dict(zip(system.variables, simple, strict=False))
-    if len(simple) == len(tight) and all(number_sign(equation.xreplace(values)) == 0 for equation in system.equations):
-        return simple
+    balls = dict(zip(system.variables, tight, strict=True))
+    simple = {x: value for x, side in balls.items() if (value := simple_value(side)) is not None}
+    equations = {x: equation.xreplace(simple) for x, equation in zip(system.variables, system.equations, strict=True)}
+    rest = tuple(x for x in system.variables if x not in simple)
+    if simple and all(_vanishes(equations[x]) for x in simple):
+        others = _certified(System(tuple(equations[x] for x in rest), rest), [balls[x] for x in rest]) if rest else []
+        if others is not None:
+            values = simple | dict(zip(rest, others, strict=True))
+            return [values[x] for x in system.variables]
     for digits in range(2, 40):
         box = []
         for side in tight:
@@ -113,8 +119,14 @@ def _certified(system: System, start: Sequence[arb]) -> list[sp.Expr] | None:
             centre = unit * round(as_fraction(side) / as_fraction(ball(unit)))
             box.append(sp.Interval.open(centre - unit, centre + unit))
         if system.holds_one([ball(side.start).union(ball(side.end)) for side in box]):
+            if len(box) == 1:
+                return [monotone_root(system.equations[0], system.variables[0], box[0])]
             return list(stated_roots(system.equations, system.variables, box))
     return None
+
+
+def _vanishes(expression: sp.Expr) -> bool:
+    return number_sign(expression) == 0 if expression.is_number else bool(cancelled(expression) == 0)
 
 
 def _direction(heading: Sequence[arb]) -> list[sp.Rational]:

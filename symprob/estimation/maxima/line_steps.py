@@ -37,12 +37,20 @@ def slope_terms(terms: Sequence[sp.Expr], x: sp.Symbol, notation: Notation) -> F
     written: list[Formula | sp.Expr] = []
     for term in (term for term in terms if term.has(x)):
         outside, inside = term.as_independent(x, as_Add=False)
-        if inside.is_Pow and inside.exp == 2 and inside.base.is_Add and term.diff(x, 2).is_Rational:
+        slope = slope_of(term, x)
+        if inside.is_Pow and inside.exp == 2 and inside.base.is_Add and slope_of(slope, x).is_Rational:
             scale = 2 * outside * slope_of(inside.base, x)
-            size = notation.show(abs(scale)) * notation.show(inside.base)
+            size = (
+                notation.show(inside.base)
+                if abs(scale) == 1
+                else notation.show(abs(scale)) * notation.show(inside.base)
+            )
             written.append(size if scale > 0 else -size)
+        elif slope.is_Add and term.has(sp.log):
+            # The product rule leaves terms that cancel against others.
+            return notation.show(slope_of(sp.Add(*terms), x))
         else:
-            written.append(slope_of(term, x))
+            written.append(slope if term.has(sp.log, sp.exp) else sp.factor_terms(slope))
     return notation.sum(written)
 
 
@@ -90,7 +98,8 @@ def _derivative(objective: Objective, stretch: Sequence[Run], *, whole: bool) ->
     inside = objective.ranges.assuming(compare(low, "<", x), compare(x, "<", high))
     slope = slope_of(formula, x)
     termwise = slope_terms(objective.terms if formula == objective.log else sp.Add.make_args(formula), x, notation)
-    fraction, core = ([], slope) if stretch[0].concave else _as_fraction(slope, x, inside, notation)
+    fraction, core = ([], slope) if stretch[0].concave_in else _as_fraction(slope, x, inside, notation)
+    fraction = [] if slope.is_polynomial(x) and not whole else fraction
     line, interval = chain(notation.slope(x), termwise, *fraction), _interval(low, high, notation)
     if not whole:
         yield step("maximum.derivative_on", line, interval=interval)
@@ -106,8 +115,8 @@ def _derivative(objective: Objective, stretch: Sequence[Run], *, whole: bool) ->
     yield step("maximum.stationary_equation", relation(termwise, "=", 0))
     if fraction and core.is_polynomial(x) and not slope.is_polynomial(x):
         yield step("maximum.cleared", relation(notation.show(core), "=", 0))
-    if stretch[0].concave:
-        yield step("maximum.concave_root", found, function=notation.head, interval=interval)
+    if coordinate := stretch[0].concave_in:
+        yield step("maximum.concave_root", found, function=notation.head, coordinate=coordinate, interval=interval)
     else:
         yield step("maximum.one_root" if len(roots) == 1 else "maximum.roots", found, interval=interval)
 

@@ -8,12 +8,12 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Dots,
     Formula,
     Name,
     Numeral,
     Operator,
     Value,
-    abridged,
     applied,
     listed,
     relation,
@@ -27,6 +27,12 @@ from symprob.exact.digits import decimal, is_number
 from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Root
+
+_MOST_TERMS = 8
+
+
+def _ends_of(terms: list[Any]) -> list[Any]:
+    return terms if len(terms) <= _MOST_TERMS else [*terms[: _MOST_TERMS // 2], Dots(), terms[-1]]
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,17 @@ class Notation:
 
     def sum(self, terms: Iterable[Any]) -> Formula:
         """Terms added in their order; the middle of a long sum is left out."""
-        return total(abridged(map(self.show, terms), 8))
+        return total(map(self._term, _ends_of(list(terms))))
+
+    def _term(self, term: Any) -> Formula:
+        """A term with its logarithm last, as in t ln θ."""
+        logs = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.log)] if isinstance(term, sp.Expr) else []
+        if len(logs) != 1 or not logs[0].has(*self.arguments) or (coefficient := term / logs[0]).is_Integer:
+            return self.show(term)
+        negative = coefficient.as_coeff_Mul()[0] < 0
+        return (
+            -(self.show(-coefficient) * self.show(logs[0])) if negative else self.show(coefficient) * self.show(logs[0])
+        )
 
     @property
     def head(self) -> Formula:

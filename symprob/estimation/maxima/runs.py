@@ -25,10 +25,10 @@ _LONGEST_PRODUCT = 2000
 
 @dataclass(frozen=True)
 class Run(Cell):
-    """A point, or an open interval on which the derivative keeps one sign. `concave` is set if that was the proof."""
+    """A point, or an open interval on which the derivative keeps one sign. Concavity in a coordinate may be the proof."""
 
     sign: int = 0
-    concave: bool = False
+    concave_in: sp.Expr | None = None
 
 
 def smoothed(formula: sp.Expr) -> sp.Expr:
@@ -70,27 +70,27 @@ def runs(objective: Objective, *, search: bool) -> list[Run]:
     return found
 
 
-def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Chart, bool]:
-    """The derivative's chart, and whether concavity gave it."""
+def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Chart, sp.Expr | None]:
+    """The derivative's chart, and the coordinate in which the function is concave if that gave it."""
     slope, ranges = slope_of(cell.formula, x), inside.without(x)
     failure = Unsolved("maximum.no_formula", equation=compare(slope, "==", 0), unknown=x)
     if any(x in node.free_symbols for node in slope.atoms(sp.Sum, sp.Integral, sp.Derivative)):
         raise failure
     if sum(node.has(x) for node in slope.atoms(sp.exp)) <= _MOST_EXPONENTIALS or not search:
         try:
-            return sign_chart(slope, x, cell.low, cell.high, ranges, search=False), False
+            return sign_chart(slope, x, cell.low, cell.high, ranges, search=False), None
         except Undecided:
             raise
         except Unsolved:
             pass
     if not search or sp.Tuple(slope, cell.low, cell.high).free_symbols != {x}:
         if sign := constant_sign(slope, x, cell.low, cell.high, ranges):
-            return Chart(signs=(sign,)), False
+            return Chart(signs=(sign,)), None
         raise failure
-    if concave_coordinates(cell.formula, (x,), inside) is not None:
-        return continuous_chart(slope, x, cell.low, cell.high, -1), True
+    if (change := concave_coordinates(cell.formula, (x,), inside)) is not None:
+        return continuous_chart(slope, x, cell.low, cell.high, -1), x ** (1 / change[x].as_base_exp()[1])
     # Many terms over one denominator make a numerator too long to work with.
     long = len(sp.Add.make_args(slope)) > _MOST_TERMS_JOINED
     if long and all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if power.exp.is_negative):
-        return continuous_chart(slope, x, cell.low, cell.high), False
-    return sign_chart(slope, x, cell.low, cell.high, ranges), False
+        return continuous_chart(slope, x, cell.low, cell.high), None
+    return sign_chart(slope, x, cell.low, cell.high, ranges), None
