@@ -18,7 +18,7 @@ _CLASS, _WEIGHT = "(class)", "(weight)"
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
     """`NaiveBayes` with scikit-learn's interface. Columns are named or numbered from 0, or `"all"` of them.
 
-    `model_` is the exact model, whose classes are the places in `classes_`. Of classes that tie, the first is predicted.
+    `model_` is the exact model, whose classes are the places in `classes_`. A tie goes to the first class.
 
     >>> X, y = [["sun"], ["sun"], ["rain"], ["rain"]], ["yes", "yes", "yes", "no"]
     >>> NaiveBayesClassifier().fit(X, y).predict_proba([["rain"]]).round(6).tolist()

@@ -154,7 +154,9 @@ class Rows:
         leading = np.where(safe & ~zero, np.rint(scaled), 0).astype(np.int64)
         shifts = np.where(safe, shifts, 0).astype(np.int64)
         texts = [list(map(_decimal_text, a.tolist(), b.tolist())) for a, b in zip(leading.T, shifts.T, strict=True)]
-        for row, shares in self._exactly(~safe.all(axis=1), lambda s: [decimal(p, digits) for p in self._shares(s)]):
+        for row, shares in self._exactly(
+            ~np.asarray(safe.all(axis=1)), lambda s: [decimal(p, digits) for p in self._shares(s)]
+        ):
             for column, text in zip(texts, shares, strict=True):
                 mantissa, _, exponent = text.partition("e")
                 whole, _, places = mantissa.partition(".")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from symprob.classifier.counts import ROWS, SQUARES, SUM, Column, Counts, NotANumber, Source, Tallies, are_measurements
-from symprob.classifier.options import Options
+from symprob.classifier.options import KINDS, Options
 from symprob.classifier.words import words_of
 from symprob.errors import Invalid
 from symprob.tables.cells import SPREADSHEET_ERROR, Value, matching, quick_values, simplest, text_of, value_of
@@ -48,10 +48,13 @@ def counted(table: Table, target: str, options: Options, earlier: Counts | None 
             weights = None if weights is None else weights[labelled]
         for place in learners.keys() & batch.columns.keys():
             learners[place].add(batch.columns[place].cells, groups(labels, batch.columns[place], weights))
+    columns = {learner.name: learner.finished() for learner in learners.values()}
+    rows = classes.total() - classes[None]
+    unmentioned = {name: Column(old.kind, {}, rows) for name, old in known.items() if table.sparse}
     counts = Counts(
         earlier.target if earlier else table.names[by["target"]],
         {label: rows for label, rows in classes.items() if label is not None},
-        {learner.name: learner.finished() for learner in learners.values()},
+        unmentioned | columns,
         classes[None],
         tuple(table.names[place] for place, role in sorted(roles.items()) if role == "ignore"),
         (Source(table.file, table.reading),) if table.file else (),
@@ -65,7 +68,8 @@ def _roles(table: Table, target: str, options: Options, earlier: Counts | None) 
     named = [(target, "target"), *([(options.weight, "weight")] if options.weight else []), *options.kinds.items()]
     roles: dict[int, str] = {}
     for name, role in named:
-        if role == "ignore" and (table.names.count(name) > 1 or (earlier and table.find(name) is None)):
+        optional = earlier and (role == "ignore" or (table.sparse and role in KINDS))
+        if (role == "ignore" and table.names.count(name) > 1) or (optional and table.find(name) is None):
             roles |= {place: role for place, other in enumerate(table.names) if other == name}
         elif roles.setdefault(place := table.place(name), role) != role:
             raise Invalid("classifier.two_roles", column=name, first=roles[place], second=role)

@@ -66,10 +66,8 @@ class Report:
         return sentence(key, self.lang).format_map(words)
 
     def _notes(self, rows: Rows, best: Coded) -> Coded:
-        ties = [
-            isinstance(c, frozenset) and self._say("classifier.tied", classes=listing(in_order(c))) for c in best.cells
-        ]
-        notes = best.spread([tie or "" for tie in ties])
+        ties = [listing(in_order(c)) if isinstance(c, frozenset) else "" for c in best.cells]
+        notes = best.spread([tie and self._say("classifier.tied", classes=tie) for tie in ties])
         messages = {error: error.message(self.lang) for error in set(rows.faults.values())}
         notes[list(rows.faults)] = [messages[error] for error in rows.faults.values()]
         return Coded.of(notes)

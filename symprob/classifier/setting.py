@@ -35,8 +35,10 @@ def setting(fitted: Fitted, used: Collection[str]) -> Iterator[Step]:
     rows += [(Dots(),) * 3] * (len(features) > _MOST_COLUMNS)
     header = phrase("classifier.column"), phrase("classifier.read_as"), phrase("classifier.cells_skipped")
     classes = listed(abridged(fitted.classes, 12), "{}")
-    words = {"rows": figure(fitted.rows.total()), "target": Name(fitted.target), "classes": classes}
-    yield step("classifier.learnt", *([grid(header, rows)] if rows else []), **words)
+    lines = [grid(header, rows)] if rows else []
+    yield step(
+        "classifier.learnt", *lines, rows=figure(fitted.rows.total()), target=Name(fitted.target), classes=classes
+    )
     for source in counts.sources:
         if source.reading not in ("", "utf-8"):
             rule = "classifier.sheet" if source.file.lower().endswith(_WORKBOOKS) else "classifier.source"

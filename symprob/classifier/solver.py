@@ -108,9 +108,10 @@ def _chance_of_case(working: Working, label: Value | None, *, conditional: bool)
         )
         return Derived(value, partial(working.evidence, value))
     value = from_flint(working.fitted.score(working.case, label, working.smoothing).weight)
-    if conditional:
-        value /= from_flint(working.fitted.score({}, label, working.smoothing).weight)
-    return Derived(value, partial(working.likelihood if conditional else working.joint, label, value))
+    if not conditional:
+        return Derived(sp.factor(value), partial(working.joint, label))
+    value = sp.factor(value / from_flint(working.fitted.score({}, label, working.smoothing).weight))
+    return Derived(value, partial(working.likelihood, label, value))
 
 
 def table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[tuple[sp.Basic, ...], sp.Expr]]:

@@ -1,7 +1,7 @@
 """The naive Bayes derivation of a question about one case."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -36,7 +36,7 @@ _X, _C = Name("x"), Name("c")
 
 @dataclass(frozen=True)
 class Working:
-    """The class variable `target`, and the `points` that columns are set to: those of the `case`, and `skipped` ones."""
+    """The class variable, and the `points` that columns are set to: those of the `case`, and `skipped` ones."""
 
     problem: Problem
     target: Any
@@ -91,7 +91,7 @@ class Working:
         score = self.fitted.score(self.case, label, self.smoothing)
         normals = sum(isinstance(self.fitted.features[name], Numeric) for name in self.case)
         weight, variance, exponent = map(from_flint, (score.weight, score.variance, score.exponent))
-        return weight * sp.exp(exponent) / sp.sqrt(variance * (2 * sp.pi) ** normals)
+        return sp.factor(weight) * sp.exp(exponent) / sp.sqrt(variance * (2 * sp.pi) ** normals)
 
     def _shown(self, value: sp.Expr) -> list[Any]:
         """A value, or only its digits where it is too long to be of use."""
@@ -173,12 +173,13 @@ class Working:
 
     @cached_property
     def _total(self) -> sp.Expr:
-        return sp.Add(*map(self._value, self.fitted.classes))
+        whole = sp.Add(*map(self._value, self.fitted.classes))
+        return sp.factor(whole) if self._letter == "P" else whole
 
     def _total_probability(self, *value: sp.Expr) -> Step:
         terms = abridged(self._shown(self._value(label))[0] for label in self.fitted.classes)
         rule = Operator("sum", self._score_head(_C), lower=_C)
-        result = value or (self._shown(self._total) if self._total.is_number else [])
+        result = value or self._shown(self._total)
         return step("classifier.total", chain(applied(self._letter, self._x), rule, total(terms), *result))
 
     def _bayes(self, shares: Mapping[Value, sp.Expr]) -> Iterator[Step]:
@@ -206,9 +207,7 @@ class Working:
             yield from self._bayes({label: value})
         else:
             yield from self._opening()
-            prior = self._priors([label])
-            line: Any = prior.lines[0]
-            yield step(prior.rule, chain(line.head, *line.links, value), **prior.words)
+            yield _ending_in(self._priors([label]), value)
 
     def table(self, shares: Mapping[Value, sp.Expr], best: Sequence[Value] | None) -> Iterator[Step]:
         """The probability of every class, and the most probable."""
@@ -233,7 +232,7 @@ class Working:
             return step("classifier.tie", classes=listed(map(exact, best)))
         return step("classifier.winner", event=self._is(best[0]))
 
-    def joint(self, label: Value, value: sp.Expr) -> Iterator[Step]:
+    def joint(self, label: Value) -> Iterator[Step]:
         """The probability of a class together with the case."""
         yield from self._scored([label])
 
@@ -248,9 +247,14 @@ class Working:
         yield from self._independence()
         *_, estimated = self._estimates([label])
         if len(self.case) == 1:
-            line: Any = estimated.lines[0]
-            yield step(estimated.rule, chain(line.head, *line.links, value), **estimated.words)
+            yield _ending_in(estimated, value)
         else:
             numbers = product(abridged(self._factors(label), _MOST_FACTORS))
             yield estimated
             yield step("classifier.product", chain(applied("P", self._x, given=self._is(label)), numbers, value))
+
+
+def _ending_in(estimated: Step, value: sp.Expr) -> Step:
+    """A step of one estimate, carried on to its lowest terms."""
+    line: Any = estimated.lines[0]
+    return replace(estimated, lines=(chain(line.head, *line.links, value),))

@@ -82,6 +82,22 @@ def read_float(number: float, *, data: bool = False) -> Fraction:
     raise Invalid("exact.inexact_float", number=str(number))
 
 
+def may_be_simple(floats: list[float]) -> list[bool]:
+    """Whether each may be a rounded fraction with a small denominator, by its continued fraction."""
+    import numpy as np
+
+    values = np.array(floats)
+    # Past this size the rounding of the float itself could hide the fraction.
+    found = np.abs(values) > 1e6
+    rest, before, denominators = values - np.rint(values), np.zeros_like(values), np.ones_like(values)
+    with np.errstate(all="ignore"):
+        while (small := np.abs(denominators) <= LARGEST_GUESSED_DENOMINATOR).any():
+            found |= small & (np.rint(values * denominators) / denominators == values)
+            quotients = np.rint(1 / rest)
+            rest, before, denominators = 1 / rest - quotients, denominators, quotients * denominators + before
+    return list(found.tolist())
+
+
 def exact(value: Any, *, data: bool = False) -> sp.Basic:
     """A Python or sympy value as an exact sympy one; text is a label.
 

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 from symprob.errors import Invalid
-from symprob.exact.numbers import integer_text, read_decimal, read_float
+from symprob.exact.numbers import integer_text, may_be_simple, read_decimal, read_float
 
 Number = int | Fraction
 Value = Number | str
@@ -93,9 +93,17 @@ def value_of(cell: Any, mark: str | None = None) -> Value | None:
 
 
 def quick_values(cells: Sequence[Any], mark: str | None) -> list[Any]:
-    """`value_of` each cell, except that a plainly written number is a `Decimal`, which is ten times as quick to make."""
+    """`value_of` each cell, except that a plain number is a `Decimal`, which is far quicker to make."""
     plain = _PLAIN[mark or "."]
-    return [Decimal(c.replace(",", ".")) if type(c) is str and plain(c) else value_of(c, mark) for c in cells]
+    floats = [cell for cell in cells if type(cell) is float and math.isfinite(cell)]
+    as_printed = {cell for cell, simple in zip(floats, floats and may_be_simple(floats), strict=True) if not simple}
+
+    def value(cell: Any) -> Any:
+        if type(cell) is str and plain(cell):
+            return Decimal(cell.replace(",", "."))
+        return Decimal(repr(cell)) if type(cell) is float and cell in as_printed else value_of(cell, mark)
+
+    return list(map(value, cells))
 
 
 def simplest(number: Any) -> Number:

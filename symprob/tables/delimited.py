@@ -90,20 +90,24 @@ class Delimited(LaidOut):
         if '" ' in text and self.separator != " ":
             text = re.sub(rf'" +(?=[{self.separator}\r\n]|$)', '"', text)
         lines = list(io.StringIO(text, newline=""))
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
-        rows, used = [], 0
-        try:
-            for row in reader:
-                rows.append(row)
-                used = reader.line_num
-        except csv.Error as error:
-            if reader.line_num == len(lines) and not last:
-                return rows, "".join(lines[used:])
-            # Text between tabs is often written with its quotation marks as they are.
-            if self.separator == "\t" and len(self.names) > 1:
-                return [line.rstrip("\r\n").split("\t") for line in lines], ""
-            raise self.fault(Invalid("tables.quotes", cause=str(error)), row=done + len(rows) + 1) from None
-        return rows, ""
+        rows: list[list[str]] = []
+        used = 0
+        while used < len(lines):
+            start, rest = used, map(lines.__getitem__, range(used, len(lines)))
+            reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
+            try:
+                for row in reader:
+                    rows.append(row)
+                    used = start + reader.line_num
+            except csv.Error as error:
+                if start + reader.line_num == len(lines) and not last:
+                    break
+                if self.separator != "\t" or len(self.names) == 1:
+                    raise self.fault(Invalid("tables.quotes", cause=str(error)), row=done + len(rows) + 1) from None
+                # Text between tabs is often written with its quotation marks as they are.
+                rows.append(lines[used].rstrip("\r\n").split("\t"))
+                used += 1
+        return rows, "".join(lines[used:])
 
     def _parsed_at_once(self, block: bytes, done: int) -> Batch | None:
         if self._size < _POLARS_BYTES or len(self.names) == 1 or self.separator not in "\t,;|":

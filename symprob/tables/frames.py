@@ -31,9 +31,10 @@ class Frame(Table):
         for done, place in enumerate(places, 1):
             keys = {place, *by}
             chosen = self._chosen(keys)
-            for key, kind in chosen.collect_schema().items():
-                if kind.is_nested():
-                    raise self.fault(Invalid("tables.not_a_cell", cell=str(kind)), int(key))
+            if any(kind.is_nested() or kind == nw.Object for kind in chosen.collect_schema().dtypes()):
+                # Cells of any type may not be fit to group by.
+                yield from self.batches(keys)
+                continue
             counts = _collected(chosen.group_by(*map(str, keys)).agg(nw.len().alias("rows")))
             columns = {key: series_coded(counts[str(key)]) for key in keys}
             yield Batch(np.arange(len(counts)), columns, counts["rows"].to_numpy().astype(np.int64))
@@ -71,7 +72,7 @@ def series_coded(series: Any) -> Coded:
     """The column that a narwhals series makes."""
     if series.dtype.is_float():
         return Coded.of(series.to_numpy())
-    if series.implementation.is_pandas_like():
+    if series.implementation.is_pandas_like() and series.dtype != nw.Object:
         codes, cells = series.to_native().factorize()
         return Coded([*cells.tolist(), None], codes % (len(cells) + 1)).kept(slice(None))
     if series.dtype in (nw.String, nw.Categorical, nw.Enum):

@@ -17,7 +17,8 @@ TOP_ROWS = 100
 """How far down a header is looked for."""
 
 _SUMMARY = re.compile(
-    r"(?:(?:grand |sub)?totals?|totale|sum|summe|somme|gesamt|mean|average|[合总小共] ?计|合計|總計|总和|平均[值分]?|均值):?"
+    r"(?:(?:grand |sub)?totals?|totale|sum|summe|somme|gesamt|mean|average"
+    r"|[合总總小共] ?[计計]|总和|平均[值分]?|均值):?"
 )
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?\d+,\d+\s*")
 _FEWEST_NUMBERS = 5
@@ -53,9 +54,12 @@ def header_of(rows: Sequence[Row], wanted: Collection[str]) -> int | None:
             if len(cells) <= 2 and len(cells) < _usual_extent(below):
                 title = index if title is None else title
                 continue
+            again = [other[held[0] : held[0] + 1] == row[held[0] : held[0] + 1] for other in below]
             # Below another full row, a word that recurs in its column is a label, not a name.
-            recurs = any(other[held[0] : held[0] + 1] == row[held[0] : held[0] + 1] for other in below)
-            return title if recurs and widest == len(cells) else index
+            if any(again) and widest == len(cells):
+                return title
+            # A name merged down a header of two rows is in both, and the upper one has gaps.
+            return index + (again[:1] == [True] and again.count(True) == 1 and "" in cells)
         widest = max(widest or 0, len(cells))
     return title
 

@@ -21,7 +21,8 @@ _PARQUET = b"PAR1\x15"
 class Columns(Table):
     """Columns held in memory, whose rows are numbered from 1."""
 
-    def __init__(self, names: Iterable[Any], columns: Sequence[Any], size: int) -> None:
+    def __init__(self, names: Iterable[Any], columns: Sequence[Any], size: int, *, sparse: bool = False) -> None:
+        self.sparse = sparse
         self.names, self._columns, self._size = [tidied(str(name)) for name in names], columns, size
         for place, column in enumerate(columns):
             if len(column) != size:
@@ -61,7 +62,7 @@ def table_of(data: Any, wanted: Sequence[str] = (), written: Format | None = Non
     written = written or Format()
     if isinstance(data, Table):
         return data
-    table = _in_file(data, wanted, written) if isinstance(data, str | os.PathLike) else _in_memory(data, order)
+    table = _in_file(data, wanted, written) if isinstance(data, str | os.PathLike) else _in_memory(data, wanted, order)
     table.decimal = written.decimal
     return table
 
@@ -94,7 +95,7 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping)
 
 
-def _in_memory(data: Any, order: Sequence[str]) -> Table:
+def _in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> Table:
     if isinstance(data, Mapping):
         if data and all(map(_is_sequence, data.values())):
             columns = [each if isinstance(each, np.ndarray) else list(each) for each in data.values()]
@@ -111,14 +112,12 @@ def _in_memory(data: Any, order: Sequence[str]) -> Table:
         raise Invalid("tables.not_a_table", value=repr(data)[:60])
     rows = data if isinstance(data, np.ndarray) else list(data)
     if not len(rows):
-        return Columns(order or ["X1"], [[]] * (len(order) or 1), 0)
+        return Columns(names := order or wanted or ["X1"], [[]] * len(names), 0, sparse=True)
     if not isinstance(rows[0], Mapping) and not _is_sequence(rows[0]):
         return Columns(_numbered(1, order), [rows], len(rows))
     if all(isinstance(row, Mapping) for row in rows):
         names = list(dict.fromkeys(name for row in rows for name in row))
-        table = Columns(names, [[row.get(name) for row in rows] for name in names], len(rows))
-        table.sparse = True
-        return table
+        return Columns(names, [[row.get(name) for row in rows] for name in names], len(rows), sparse=True)
     for number, row in enumerate(rows, 1):
         if not _is_sequence(row) or len(row) != len(rows[0]):
             raise Invalid("tables.in_row", row=str(number), cause=Invalid("tables.uneven_rows"))

@@ -8,6 +8,7 @@ from symprob.families.distribution import Distribution, expression_of
 from symprob.families.tables import Table
 from symprob.model.quantities import quantity
 from symprob.model.series import Series
+from symprob.tables.cells import Value
 from symprob.worksheet.parser import Node, offset_of
 from symprob.worksheet.scope import CONSTANTS, Terms, canonical
 
@@ -86,5 +87,6 @@ def indexed(read: "Reader", sequence: Any, arguments: Node) -> Any:
     if isinstance(sequence, list):
         if not 1 <= number <= len(sequence):
             raise Invalid("model.index", index=str(number), first=1, last=len(sequence))
-        return sequence[number - 1]
+        item = sequence[number - 1]
+        return quantity(item) if isinstance(item, Value) else item
     return sequence.term(number) if isinstance(sequence, Terms) else sequence[number]

@@ -89,6 +89,12 @@ def test_batches_and_merging_give_the_model_of_one_fit():
     assert learnt(mixed_model().fit(rows[40:]).merge(mixed_model().fit(rows[:40]))) == whole
 
 
+def test_a_batch_of_dicts_may_leave_cells_out():
+    rows = [{"u": "a", "x": 1.5, "y": "A"}, {"y": "B"}]
+    batched = NaiveBayes(target="y", numeric="x").partial_fit(rows[:1]).partial_fit([]).partial_fit(rows[1:])
+    assert learnt(batched) == learnt(NaiveBayes(target="y").fit(rows))
+
+
 def test_a_weight_is_a_repetition():
     rows = mixed(60)
     repeated = [row | {"n": 1} for row in rows for _ in range(row["n"])]

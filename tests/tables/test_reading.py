@@ -128,6 +128,19 @@ def test_workbook(tmp_path):
         column(path, "x", sheet="Other")
 
 
+def test_a_header_of_two_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Marks", None, "grade"], ["first", "second"], [1, 2, "A"], [3, 4, "B"]]:
+        book.active.append(row)
+    book.active.merge_cells("C1:C2")
+    book.save(path := tmp_path / "book.xlsx")
+    assert (column(path, "grade"), column(path, "second")) == (["A", "B"], [2, 4])
+
+
+def test_quotation_marks_between_tabs(saved):
+    assert column(saved('y\tt\na\t"Hi" he said\nb\t"x, y"\nc\t"open\n'), "t") == ['"Hi" he said', "x, y", '"open']
+
+
 def test_parquet(tmp_path):
     frame = pl.DataFrame({"x": pl.Series([0.1, None, 2.5], dtype=pl.Float32), "n": [2**60 + 1, None, 3]})
     frame.write_parquet(path := tmp_path / "table.parquet")
