@@ -84,7 +84,7 @@ def consulted(
         except Unsolved as reason:
             if reason.key == "checking.impossible":
                 return Verdict("undecided", reason)
-            verdict = verdict if verdict.reason.key != "checking.no_method" else Verdict("undecided", reason)
+            verdict = Verdict("undecided", reason)
         else:
             if found or (found.status == "refuted" and oracle.final):
                 return found

@@ -33,7 +33,11 @@ def symbols_of(question: Question) -> set[sp.Symbol]:
 def by_name(value: sp.Basic, values: Mapping[sp.Symbol, sp.Basic]) -> sp.Basic:
     """The value with others for its symbols, whatever assumptions they carry."""
     named = {symbol.name: other for symbol, other in values.items()}
-    return substituted(value, {s: named[s.name] for s in value.free_symbols if s.is_Symbol and s.name in named})
+    try:
+        return substituted(value, {s: named[s.name] for s in value.free_symbols if s.is_Symbol and s.name in named})
+    except TypeError:
+        # sympy refuses a comparison that is not real, even in a piece that is not reached.
+        return sp.nan
 
 
 def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic) -> list[Point]:

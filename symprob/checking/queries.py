@@ -26,6 +26,8 @@ def _in_means(expression: sp.Basic, given: sp.Basic = sp.true) -> sp.Basic:
     """The expression with each query as a function of unconditional means."""
 
     def statistic(query: Query) -> sp.Expr:
+        if query.kind_name not in STATISTICS:
+            raise Unsolved("checking.no_method")
         condition = all_of([query.condition, given])
         found = STATISTICS[query.kind_name](*(indicator(t) if is_condition(t) else t for t in query.targets))
         whole = sp.S.One if condition is sp.true else Mean(indicator(condition))

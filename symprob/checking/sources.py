@@ -120,7 +120,9 @@ class Ranged(Source):
 
     def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
         low, high, centre, scale = self._frame(columns)
-        if self.discrete and np.max(high - low) < (_FEW if np.size(centre) > 1 else 40 * np.min(scale)):
+        if self.discrete and np.max(high - low) < (
+            _FEW if np.size(centre) > 1 else min(40 * np.min(scale), _MOST_OPTIONS)
+        ):
             return super().placed(columns, u, share)
         x, log_slope, fringe = (stretched_whole if self.discrete else stretched)(u, low, high, centre, scale)
         return Weighted(x, log_slope + self.height(columns, x), fringe)
