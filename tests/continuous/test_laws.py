@@ -123,9 +123,9 @@ def test_quantiles_and_entropy(law, level):
 
 
 def test_an_integral_with_no_closed_form_is_stated():
-    (result,) = symprob.solve("X, Y ~ Uniform(0, 1)\nE(X^X * (Y < X))")
+    (result,) = symprob.solve("X, Y ~ Uniform(0, 1)\nE(exp(sin(X)) * (Y < X))")
     assert result.value.has(sp.Integral)
-    assert float(result.answer) == pytest.approx(integrate.quad(lambda x: x ** (x + 1), 0, 1)[0])
+    assert float(result.answer) == pytest.approx(integrate.quad(lambda x: x * math.exp(math.sin(x)), 0, 1)[0])
 
 
 def test_the_total_mass_of_a_formula():

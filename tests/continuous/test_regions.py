@@ -108,7 +108,7 @@ def test_a_solved_relation_is_exact_on_its_boundary(side, sign):
 @pytest.mark.parametrize("wave", [sp.sin(x), sp.cos(2 * x), sp.tan(x), sp.sin(x) - 2 * sp.cos(x)])
 def test_a_wave_is_undone_on_every_half_turn(wave):
     found = list(cells([x > -4, x < 7, compare(wave, ">", sp.Rational(1, 3))], [x], Ranges()))
-    for step in range(-39, 70, 3):
+    for step in range(-38, 70, 3):
         height = float(wave.xreplace({x: sp.Rational(step, 10)}))
         assert covering(found, {x: sp.Rational(step, 10)}) == (height > 1 / 3)
 

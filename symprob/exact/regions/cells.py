@@ -110,11 +110,11 @@ def _ends(bounds: Iterable[sp.Basic], x: sp.Symbol, side: int) -> list[sp.Expr]:
     ends = []
     for bound in bounds:
         allowed = SIGNS[bound.rel_op]
-        if -side not in allowed:
-            end = side * bound.rhs
-            if x.is_integer:
-                end = sp.ceiling(end) if 0 in allowed else sp.floor(end) + 1
-            ends.append(side * end)
+        if -side not in allowed and x.is_integer:
+            inward, outward = (sp.ceiling, sp.floor)[::side]
+            ends.append(inward(bound.rhs) if 0 in allowed else outward(bound.rhs) + side)
+        elif -side not in allowed:
+            ends.append(bound.rhs)
     return list(dict.fromkeys(ends))
 
 

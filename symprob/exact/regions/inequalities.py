@@ -115,7 +115,7 @@ def _simpler(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Case] | N
         split = list(cases(gap, ranges, [x]))
         if [part for _, part in split] != [gap]:
             return [(*conditions, compare(part, sign, 0)) for conditions, part in split]
-    for method in (_one_occurrence, _by_factors, _polynomial, _one_radical, _one_wave, _by_roots):
+    for method in (_one_occurrence, _one_power, _by_factors, _polynomial, _one_radical, _one_wave, _by_roots):
         if (found := method(gap, sign, x, ranges)) is not None:
             return found
     return None
@@ -150,6 +150,18 @@ def _one_occurrence(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> li
         slope, rest = polynomial.nth(1), polynomial.nth(0)
         return _linear(x, slope, rest, sign, x, ranges) if slope != 0 else [(compare(rest, sign, 0),)]
     return None
+
+
+def _one_power(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """A product of powers whose exponents have a common factor is one power."""
+    rest, varying = gap.as_independent(x, as_Add=True)
+    slope, kernel = varying.as_independent(x, as_Add=False)
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(kernel)]
+    sizes = [exponent.as_coeff_Mul()[0] if base is sp.E else exponent for base, exponent in powers]
+    if rest == 0 or len(powers) < 2 or not all(size.is_Integer for size in sizes) or (common := sp.igcd(*sizes)) < 2:
+        return None
+    root = sp.expand(sp.Mul(*(base ** (exponent / common) for base, exponent in powers)))
+    return _linear(sp.Pow(root, common, evaluate=False), slope, rest, sign, x, ranges)
 
 
 def _by_factors(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:

@@ -1,7 +1,8 @@
 """Integrals over regions: an order of the variables, the cells for it, and each cell in stages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice, permutations
 from typing import Any
 
@@ -14,7 +15,7 @@ from symprob.exact.integrals import integral
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Cell, Limits, bounding, cells, merged
 from symprob.exact.regions.inverses import Case
-from symprob.exact.regions.polar import Change, in_polar
+from symprob.exact.regions.polar import Change, Polar, in_polar
 from symprob.exact.regions.powers import plainly
 from symprob.exact.series import summation
 
@@ -44,41 +45,44 @@ def integrate(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], range
 
     Any order of integration must give the same: the body keeps one sign, or is absolutely integrable.
     """
-    stated, failure = None, None
+    stated: list[list[Term]] = []
+    failure = None
     for attempt in _attempts(body, region, variables, ranges):
         try:
             terms = attempt()
         except Unsolved as error:
             failure = failure or error
             continue
-        if terms is not None:
-            if not any(term.value.has(sp.Integral, sp.Sum) for term in terms):
-                return terms
-            stated = stated or terms
-    if stated is None:
+        if not any(term.value.has(sp.Integral, sp.Sum) for term in terms):
+            return terms
+        stated.append(terms)
+    if not stated:
         raise failure or Unsolved("continuous.no_integral", body=body)
-    return stated
+    return min(stated, key=lambda terms: sum(sp.count_ops(term.value) for term in terms))
 
 
-def _attempts(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[Any]:
-    polar = in_polar(body, region, variables, ranges)
+def _attempts(
+    body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges: Ranges
+) -> Iterator[Callable[[], list[Term]]]:
+    """Ways to do the integral, in the order in which a book would try them."""
 
-    def changed() -> list[Term] | None:
-        if polar is None:
-            return None
+    def changed(polar: Polar) -> list[Term]:
         terms = integrate(polar.body, polar.region, polar.variables, ranges)
         return [replace(term, changes=(polar.change, *term.changes)) for term in terms]
 
+    def by_cells(found: list[Cell]) -> list[Term]:
+        return [term for cell in found for term in _over(body, cell, ranges)]
+
+    polar = in_polar(body, region, variables, ranges)
     if polar is not None and polar.natural:
-        yield changed
+        yield partial(changed, polar)
     try:
-        for found in _decompositions(region, variables, ranges):
-            yield lambda found=found: [term for cell in found for term in _over(body, cell, ranges)]
+        yield from (partial(by_cells, found) for found in _decompositions(region, variables, ranges))
     except Unsolved:
         if polar is None:
             raise
     if polar is not None and not polar.natural:
-        yield changed
+        yield partial(changed, polar)
 
 
 def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[list[Cell]]:

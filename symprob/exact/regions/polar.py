@@ -36,18 +36,24 @@ def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges
         return None
     for form, in_region in _forms(body, region):
         pair = [variable for variable in continuous if form.has(variable)][:2]
-        if len(pair) == 2 and (fitted := _fitted(form, *pair, variables, ranges)):
-            change, radius, angle = fitted
-            old = dict(change.old)
-            new_body = _on_circle(substituted(body, old), angle) * change.jacobian
-            sides = [(_on_circle(substituted(r.lhs - r.rhs, old), angle), r.rel_op) for r in region]
-            sides = [(_without_radius(gap, radius), sign) for gap, sign in sides]
-            turn = compare(radius, ">", 0), compare(angle, ">", 0), compare(angle, "<", 2 * sp.pi)
-            rest = [variable for variable in variables if variable not in pair]
-            new_region = (*turn, *(compare(gap, sign, 0) for gap, sign in sides))
-            crossing = [gap for gap, _ in sides if gap.has(radius) and gap.has(angle)]
-            natural = not crossing and (in_region or any(gap.has(angle) for gap, _ in sides) or not _splits(body, pair))
-            return Polar(new_body, new_region, (*rest, angle, radius), change, natural)
+        if len(pair) < 2 or (fitted := _fitted(form, pair[0], pair[1], variables, ranges)) is None:
+            continue
+        change, radius, angle = fitted
+        old = dict(change.old)
+        new_body = _on_circle(substituted(body, old), angle) * change.jacobian
+        gaps = [_without_radius(_on_circle(substituted(r.lhs - r.rhs, old), angle), radius) for r in region]
+        crossing = [gap for gap in gaps if gap.has(radius) and gap.has(angle)]
+        # Polar coordinates only do harm if they put the angle into an exponent, or bend an edge that was curved already.
+        if any(power.has(angle) for power in new_body.atoms(sp.exp)) or any(
+            gap.diff(radius).has(radius) for gap in crossing
+        ):
+            continue
+        turn = compare(radius, ">", 0), compare(angle, ">", 0), compare(angle, "<", 2 * sp.pi)
+        edges = (compare(gap, relation.rel_op, 0) for gap, relation in zip(gaps, region, strict=True))
+        rest = [variable for variable in variables if variable not in pair]
+        natural = not crossing and (in_region or any(gap.has(angle) for gap in gaps) or not _splits(body, pair))
+        if natural or in_region or not _splits(body, pair):
+            return Polar(new_body, (*turn, *edges), (*rest, angle, radius), change, natural)
     return None
 
 

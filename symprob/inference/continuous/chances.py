@@ -13,8 +13,9 @@ from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Limits, cells, merged
 from symprob.exact.regions.iterated import Term, integrate
+from symprob.exact.regions.jumps import stretches
 from symprob.exact.regions.pieces import Piece, total
-from symprob.families.custom import ByFormula
+from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution, Family
 from symprob.families.whole_line import Normal
 from symprob.inference import dispatch
@@ -70,8 +71,7 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
     """An event about one variable is some intervals, over which its distribution function rises."""
     variable, *others = problem.variables(event)
     law = variable.law
-    smooth = isinstance(law, Convolved) or (isinstance(law, Family) and law.cdf(variable) is not None)
-    if others or problem.condition is not sp.true or not smooth:
+    if others or problem.condition is not sp.true or not _has_smooth_cdf(law, problem.ranges):
         return None
     if event.has(sp.floor, sp.ceiling, sp.Mod):
         return None
@@ -106,6 +106,13 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
         yield from case_by_case(found, head, lines)
 
     return Derived(found.value, working)
+
+
+def _has_smooth_cdf(law: Distribution, ranges: Ranges) -> bool:
+    x = sp.Dummy(real=True)
+    if isinstance(law, CDF):
+        return all(stretch.jump == 0 for stretch in stretches(law.cdf(x), x, ranges))
+    return isinstance(law, Convolved) or (isinstance(law, Family) and law.cdf(x) is not None)
 
 
 def _height(law: Distribution, x: sp.Expr, ranges: Ranges) -> sp.Expr:

@@ -16,7 +16,7 @@ from symprob.inference.continuous.naming import stand_ins
 from symprob.inference.continuous.normals import Block, block_of, plain
 from symprob.inference.rules.structure import Reduction
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, draw, variables_in
+from symprob.model.variables import draw, variables_in
 
 
 def conditioned(problem: Problem, targets: Sequence[sp.Basic]) -> tuple[Block, Block, list[sp.Basic]] | None:
@@ -63,8 +63,9 @@ def fewer_normals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction 
         return None
     before, block, equations = found
     rest = all_of(part for part in conjuncts(problem.condition) if part not in equations)
-    basis = _basis(block, block.forms(rest, *targets), problem)
-    if basis is None:
+    occurring = block.forms(rest, *targets)
+    separate = not any(form.is_Add for form in occurring) and not any(v.parents for v in block.variables)
+    if (separate and not equations) or (basis := _basis(block, occurring, problem)) is None:
         return None
     forms = [form for form, _ in basis]
     if not equations and len(forms) == len(block.variables) and not any(v.parents for v in block.variables):
@@ -140,11 +141,11 @@ def residuals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
     block = block_of(problem.variables(*targets))
     if block is None or len(block.variables) < 2 or problem.condition.has(sp.Eq):
         return None
-    basis = _basis(block, block.forms(problem.condition, *targets), problem)
+    forms = block.forms(problem.condition, *targets)
     edges = block.forms(*sp.Tuple(problem.condition, *targets).atoms(Relational, sp.Abs))
-    if not basis or (block.matrix.is_diagonal() and (isinstance(basis[0][0], Variable) or basis[0][0].is_Mul)):
+    if block.matrix.is_diagonal() and not all(form.is_Add for form in (*forms[:1], *edges)):
         return None
-    if block.matrix.is_diagonal() and any(not edge.is_Add for edge in edges):
+    if not (basis := _basis(block, forms, problem)):
         return None
     parts = [sp.expand(residual) for _, residual in basis]
     places = stand_ins(problem, targets, parts)

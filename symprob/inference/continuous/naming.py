@@ -50,5 +50,5 @@ def points_for(
     variables = problem.variables(*quantities)
     symbols = symbols_in(problem.condition, *quantities).union(*(v.law.free_symbols for v in variables))
     taken = {symbol.name for symbol in symbols if not isinstance(symbol, Variable)}
-    taken |= {variable.name.lower() for variable in variables if variable not in quantities}
+    taken |= {v.name.lower() for v in variables if v not in quantities or v.name == v.name.lower()}
     return tuple(letter(*(_own_name(problem, q) or (stem, None)), taken, integer) for q in quantities)

@@ -13,7 +13,7 @@ from symprob.families.whole_line import Normal
 from symprob.inference.rules.closure import linear_form
 from symprob.model.variables import Variable, variables_in
 
-_MOST_VARIABLES = 60
+_MOST_VARIABLES = 200
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,8 @@ def block_of(variables: Sequence[Variable]) -> Block | None:
     for i, v in enumerate(ordered):
         block.means[i] = block.mean(centres[i])
         for j, other in enumerate(ordered[: i + 1]):
+            if not v.parents and other not in v.siblings:
+                continue
             inherited = block.covariance(centres[i], other if j < i else centres[i]) if v.parents else 0
             block.matrix[i, j] = block.matrix[j, i] = inherited + _noise(v, other)
     return block

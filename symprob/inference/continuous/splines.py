@@ -98,7 +98,7 @@ def spline_of(density: sp.Expr, x: sp.Symbol) -> Spline | None:
             for end, side in zip(cell.limits[0][1:], (1, -1), strict=True):
                 if polynomial is None or not end.is_Rational:
                     return None
-                about = polynomial.shift(end).all_coeffs()[::-1]
+                about = polynomial.to_field().shift(end).all_coeffs()[::-1]
                 if not all(coefficient.is_Rational for coefficient in about):
                     return None
                 weights = (side * factorial(k) * fmpq(c.p, c.q) for k, c in enumerate(about))
