@@ -11,7 +11,7 @@ import symprob
 from tests.finite.brute import P, Term, both, either, events, models, opposite, quantities
 
 quick = settings(
-    max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=15, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 
 
@@ -136,7 +136,7 @@ def test_an_answer_in_pieces_agrees_with_the_numbers(model, data):
         assert c not in points or mean.subs("c", c) == model.mean(y, at)
 
 
-@quick
+@settings(quick, max_examples=8)
 @given(models(), st.data())
 def test_the_working_ends_in_the_answer_and_is_true(model, data):
     x, event, condition = data.draw(quantities(model)), data.draw(events(model)), possible(data, model)

@@ -1,6 +1,7 @@
 """Probabilities, distribution functions and quantiles."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
@@ -8,30 +9,48 @@ import sympy as sp
 
 from symprob.derivation.formula import Name, applied, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
 from symprob.exact.logic import compare
+from symprob.families.tables import labels_of
 from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.laws import law_working, pieces_working
-from symprob.inference.finite.engine.values import Judge, native, symbolic
+from symprob.inference.finite.engine.values import Judge, Undecided, native, symbolic
+from symprob.inference.finite.laws import mass
 from symprob.inference.finite.measures import chance, ordered
 from symprob.inference.finite.pieces import solver
 from symprob.model.problem import Problem
-from symprob.model.variables import symbols_in
+from symprob.model.variables import Variable, symbols_in
 
 Working = Iterator[Step | Derived[Any]]
 
 
 @solver(pieces_working("P"))
-def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
+def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+    if isinstance(event, sp.Eq | sp.Le) and _is_point(problem, event.rhs, event.lhs):
+        with suppress(Unsolved, Undecided):
+            if isinstance(event, sp.Le):
+                return _step_function(problem, event.lhs, event.rhs)
+            if event.rhs.is_integer and not labels_of(event.lhs):
+                return mass(problem, (event.lhs,), (event.rhs,))
     return Derived(chance(problem, event), lambda: event_working(problem, event))
 
 
 @solver()
 def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     """The whole step function; its value at one point is a probability like any other."""
-    laws = (variable.law for variable in problem.variables(quantity))
-    used = symbols_in(quantity, problem.condition).union(*(law.free_symbols for law in laws))
-    if not point.is_Symbol or point in used:
-        return None
+    return _step_function(problem, quantity, point) if _is_point(problem, point, quantity) else None
+
+
+def _is_point(problem: Problem, point: sp.Expr, quantity: sp.Expr) -> bool:
+    """Whether the point is a symbol that the law of a quantity with no symbols does not depend on."""
+    if not point.is_Symbol or isinstance(point, Variable):
+        return False
+    laws = [variable.law for variable in problem.variables(quantity)]
+    loose = {symbol for symbol in symbols_in(quantity, problem.condition) if not isinstance(symbol, Variable)}
+    return bool(laws) and not loose and not any(point in part.free_symbols for part in (*laws, *problem.samples))
+
+
+def _step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]:
     found = ordered(problem, [quantity])
     heights = map(found.chance, accumulate(found.weights.values(), initial=0))
     ends = [*(compare(point, "<", symbolic(value)) for (value,) in found.weights), sp.true]

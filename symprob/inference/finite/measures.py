@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from symprob.derivation.formula import listed, relation
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import negation
 from symprob.inference.finite.engine.tally import Key, Tally, tally, windows
@@ -24,7 +25,9 @@ def conditional(
     """The tally, if the evidence is possible."""
     found = tally(problem, quantities, best=best, effort=effort)
     if not found.weights:
-        raise Undefined("inference.impossible", condition=problem.evidence)
+        data = [relation(sample.variable, "=", sample.written) for sample in problem.samples]
+        stated = [problem.show(problem.condition)] * (problem.condition is not sp.true)
+        raise Undefined("inference.impossible", condition=listed([*problem.supposed, *stated, *data]))
     return found
 
 
@@ -49,7 +52,8 @@ def chance(problem: Problem, event: sp.Basic, effort: float = 1) -> sp.Expr:
     if not has_evidence(problem):
         return tally(problem.given(event), effort=effort).evidence
     whole = conditional(problem, (), effort).evidence
-    return neat(tally(problem.given(event), effort=effort).evidence / whole)
+    quotient = tally(problem.given(event), effort=effort).evidence / whole
+    return min(neat(quotient), quotient, key=sp.count_ops) if quotient.free_symbols else neat(quotient)
 
 
 def _position(value: Value, labels: dict[str, int]) -> tuple[int, Value]:

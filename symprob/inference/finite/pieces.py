@@ -1,5 +1,6 @@
 """Questions whose answer depends on where the symbols lie are answered for each region in turn."""
 
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -8,9 +9,10 @@ from typing import Any
 
 import sympy as sp
 
+from symprob import limits
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.logic import SIGNS, all_of, compare, substituted
+from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.discrete import EquallyLikely
 from symprob.inference.finite.engine.values import Judge, Undecided, crossing
@@ -19,11 +21,14 @@ from symprob.model.problem import Problem
 
 Solver = Callable[..., Derived[Any] | None]
 Ending = Callable[[Problem, tuple[Any, ...], sp.Expr], Iterator[Step | Derived[Any]]]
+Piece = tuple[tuple[sp.Basic, ...], sp.Expr]
 _MOST_REGIONS = 600
 
 
 @dataclass(frozen=True)
 class _Region:
+    """A range of the symbols: where the `conditions` hold, and those of no earlier region do."""
+
     conditions: tuple[sp.Basic, ...]
     problem: Problem
     arguments: tuple[Any, ...]
@@ -66,9 +71,10 @@ def _by_summing(question: str, problem: Problem, arguments: tuple[Any, ...]) -> 
 
 
 def _in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> sp.Expr:
-    pending, pieces = [_Region((), problem, arguments)], []
+    pending, pieces = [_Region((), problem, arguments)], list[Piece]()
     failure = Undefined("inference.impossible", condition=problem.evidence)
-    for _ in range(_MOST_REGIONS):
+    deadline = time.process_time() + limits.FINITE_SECONDS
+    while len(pieces) < _MOST_REGIONS and time.process_time() < deadline:
         if not pending:
             if all(value is sp.nan for _, value in pieces):
                 raise failure
@@ -77,7 +83,7 @@ def _in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> 
         try:
             found = method(region.problem, *region.arguments)
         except Undecided as doubt:
-            pending += reversed(list(_split(region, doubt.gap)))
+            pending += reversed(list(_split(region, doubt)))
         except Undefined as error:
             failure = error if error.key != failure.key else failure
             pieces.append((region.conditions, sp.nan))
@@ -85,29 +91,30 @@ def _in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> 
             if found is None:
                 raise Unsolved("inference.no_method")
             pieces.append((region.conditions, found.value))
-    raise Unsolved("finite.many_pieces", limit=_MOST_REGIONS)
+    raise Unsolved("finite.many_pieces", count=len(pieces) + len(pending))
 
 
-def _split(region: _Region, gap: sp.Expr) -> Iterator[_Region]:
-    """The parts of the region in which the gap has one sign; in one symbol, from left to right."""
-    problem, line = region.problem, crossing(gap)
-    possible = Judge(problem.ranges).signs(gap)
-    for sign in ("<", "==", ">"):
-        if not {side * (line[2] if line else 1) for side in SIGNS[sign]} <= possible:
-            continue
-        condition = compare(line[0], sign, line[1]) if line else compare(gap, sign, 0)
-        if line and sign == "==":
-            if not line[0].is_integer or line[1].is_integer is not False:
-                fixed, arguments = problem.substituted({line[0]: line[1]}, *region.arguments)
-                if sp.false not in fixed.ranges.conditions:
-                    yield _Region((*region.conditions, condition), fixed, arguments)
-            continue
-        # A bound that the new one replaces would only slow the reasoning.
-        kept = [c for c in problem.ranges.conditions if not (line and _is_bound(c, line[0], sign))]
-        ranges = Ranges(tuple(kept)).assuming(condition)
-        if _has_points(ranges, line[0]) if line else not ranges.empty:
-            conditions = (*(c for c in region.conditions if not (line and _is_bound(c, line[0], sign))), condition)
-            yield _Region(conditions, replace(problem, ranges=ranges), region.arguments)
+def _split(region: _Region, doubt: Undecided) -> Iterator[_Region]:
+    """The parts of the region in which the doubt is settled; for a line in one symbol, from left to right."""
+    problem = region.problem
+    if (line := crossing(doubt.gap)) is None:
+        test = compare(doubt.gap, doubt.sign, 0)
+        yield _Region((*region.conditions, test), problem.assuming(test), region.arguments)
+        yield replace(region, problem=problem.assuming(negation(test)))
+        return
+    (symbol, root, rising), possible = line, Judge(problem.ranges).signs(doubt.gap)
+    for sign, side in (("<", -rising), ("==", 0), (">", rising)):
+        condition = compare(symbol, sign, root)
+        if side == 0 and side in possible and (not symbol.is_integer or root.is_integer is not False):
+            fixed, arguments = problem.substituted({symbol: root}, *region.arguments)
+            if sp.false not in fixed.ranges.conditions:
+                yield _Region((*region.conditions, condition), fixed, arguments)
+        elif side and side in possible:
+            # A bound that the new one replaces would only slow the reasoning.
+            ranges = Ranges(tuple(c for c in problem.ranges.conditions if not _is_bound(c, symbol, sign)))
+            kept = [c for c in region.conditions if not _is_bound(c, symbol, sign)] + [condition] * (sign == "<")
+            if _has_points(ranges := ranges.assuming(condition), symbol):
+                yield _Region(tuple(kept), replace(problem, ranges=ranges), region.arguments)
 
 
 def _is_bound(condition: sp.Basic, symbol: sp.Symbol, sign: str) -> bool:
@@ -124,17 +131,15 @@ def _has_points(ranges: Ranges, symbol: sp.Symbol) -> bool:
     return interval.contains(least) is not sp.false
 
 
-def _joined(pieces: list[tuple[tuple[sp.Basic, ...], sp.Expr]]) -> sp.Expr:
-    """The regions cover the ranges, so one value needs no condition."""
+def _joined(pieces: list[Piece]) -> sp.Expr:
+    """The regions cover the ranges, so the last needs no condition."""
     symbols = {c.lhs if c.rhs.is_number else None for conditions, _ in pieces for c in conditions}
     if len(symbols) == 1 and getattr(symbol := symbols.pop(), "is_Symbol", False):
         return _along(symbol, pieces)
-    values = [value for _, value in pieces]
-    usual = sp.nan if sp.nan in values else max(values, key=values.count)
-    return sp.Piecewise(*((v, all_of(conditions)) for conditions, v in pieces if v != usual), (usual, True))
+    return sp.Piecewise(*((value, all_of(conditions)) for conditions, value in pieces[:-1]), (pieces[-1][1], True))
 
 
-def _along(symbol: sp.Symbol, pieces: list[tuple[tuple[sp.Basic, ...], sp.Expr]]) -> sp.Expr:
+def _along(symbol: sp.Symbol, pieces: list[Piece]) -> sp.Expr:
     """Pieces that follow one another along a line, with neighbours that agree made one."""
     spans: list[tuple[sp.Expr, sp.Basic]] = []
     for conditions, value in pieces:

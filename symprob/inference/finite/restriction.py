@@ -46,9 +46,9 @@ def restriction(problem: Problem, *targets: sp.Basic) -> sp.Basic:
     circuit, verdicts = Circuit((), Judge(problem.ranges), Ring(), {}), dict[object, bool]()
     parts: dict[sp.Basic, None] = {}
     for variable in {id(variable.law): variable for variable in problem.variables(*targets)}.values():
-        if not isinstance(variable.law, Determined):
-            if not all(_plainly_valid(law, circuit, verdicts) for law in laws_of([variable])):
-                parts |= {part: None for whole in requirements(variable.law) for part in conjuncts(whole)}
+        laws = [] if isinstance(variable.law, Determined) else laws_of([variable])
+        if not all(_plainly_valid(law, circuit, verdicts) for law in laws):
+            parts |= {part: None for whole in requirements(variable.law) for part in conjuncts(whole)}
     stated = set(conjuncts(problem.condition))
     doubtful = [part for part in parts if part not in stated and variables_in(part)]
     if not doubtful or not _may_fail(problem, all_of(doubtful)):

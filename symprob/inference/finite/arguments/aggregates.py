@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Defined,
     Dots,
     Formula,
     Name,
@@ -252,7 +253,7 @@ def lettered(asked: Asked, quantity: sp.Basic) -> tuple[Asked, Steps]:
     problem = asked.problem
     written = problem.show(quantity)
     nodes = [node for formula in (written, *problem.names.values()) for node in formula.walk()]
-    if isinstance(getattr(written, "name", written), Name) or len(variables_in(quantity)) < 3:
+    if isinstance(written.name if isinstance(written, Defined) else written, Name) or len(variables_in(quantity)) < 3:
         return asked, []
     taken = {node.name for node in nodes if isinstance(node, Name)} | {v.stem for v in problem.variables(quantity)}
     letter = next((Name(name) for name in "TNMWUV" if name not in taken), None)

@@ -39,7 +39,7 @@ def _follows(effects: Sequence[Variable], causes: Sequence[Variable]) -> bool:
     if set(causes) & set(effects):
         return False
     drawn = effects[0].siblings[: effects[0].position] if len(effects) == 1 and isinstance(effects[0].law, Draw) else ()
-    early = [cause for cause in causes if cause in drawn and len(cause.law.values) <= cases.MOST_BRANCHES]
+    early = [cause for cause in causes if cause in drawn and len(cause.law.outcomes() or ()) <= cases.MOST_BRANCHES]
     return bool(early or set(causes) & set(ancestry(effects)))
 
 
@@ -118,10 +118,9 @@ def bayes(asked: Asked) -> Steps | None:
 def posterior(asked: Asked, quantities: Sequence[sp.Basic]) -> Steps | None:
     """The conditional table of variables that the evidence depends on."""
     update = _update(asked.problem, quantities) if all(isinstance(q, Variable) for q in quantities) else None
-    return update and [
-        *_table(asked, quantities, update),
-        step("finite.normalise", law_grid(asked.problem, quantities)),
-    ]
+    if update is None:
+        return None
+    return [*_table(asked, quantities, update), step("finite.normalise", law_grid(asked.problem, quantities))]
 
 
 def prediction(asked: Asked) -> Steps | None:

@@ -110,6 +110,11 @@ def of_draws(asked: Asked) -> Steps | None:
     return by_patterns(asked) if isinstance(variables_in(asked.event)[0].law, Draw) else None
 
 
+def of_three(asked: Asked) -> Steps | None:
+    """Three dice have too many outcomes to list, but too few to need a generating function."""
+    return by_patterns(asked) if len(variables_in(asked.event)) == 3 else None
+
+
 def kind_by_kind(asked: Asked) -> Steps | None:
     """The same count where the patterns are too many to show."""
     hands = hands_of(asked.problem, asked.event)

@@ -30,6 +30,7 @@ _WITHOUT_EVIDENCE = (
     cases.by_parents,
     counting.of_draws,
     spaces.sample_space,
+    counting.of_three,
     aggregates.of_aggregate,
     counting.by_patterns,
     logic.multiplication,

@@ -42,7 +42,7 @@ def term_of(law: Distribution) -> Term:
 
     def term(k: sp.Basic) -> Formula:
         if isinstance(law, Binomial):
-            return choose(law.n, k) * show(law.p) ** k * show(1 - law.p) ** (law.n - k)
+            return product([choose(law.n, k), show(law.p) ** k, show(1 - law.p) ** (law.n - k)])
         if isinstance(law, Hypergeometric):
             ways = choose(law.successes, k) * choose(law.population - law.successes, law.draws - k)
             return ways / choose(law.population, law.draws)

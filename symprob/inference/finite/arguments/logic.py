@@ -27,7 +27,8 @@ def irrelevant(asked: Asked) -> Steps | None:
     if problem.samples or sources(asked.event) & sources(problem.condition):
         return None
     alone = asked.about(asked.event, problem.unconditioned)
-    return [*alone.steps(), asked.ending("finite.irrelevant", alone.head)]
+    before = alone.steps()
+    return [*before, asked.ending("finite.irrelevant", alone.head)] if before or not asked.depth else []
 
 
 def definition(asked: Asked) -> Steps | None:
@@ -107,7 +108,7 @@ def _factors(asked: Asked) -> tuple[list[Asked], bool]:
     """Each event given those before it, or the first few and the last; and whether any are left out."""
     events = in_order(conjuncts(asked.event))
     places = range(len(events)) if len(events) <= _MOST_WRITTEN else (0, 1, 2, len(events) - 1)
-    factors = []
+    factors: list[Asked] = []
     for place in places:
         earlier = asked.about(all_of(events[:place]))
         if earlier.value == 0:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, show
+from symprob.derivation.formula import Formula, Name, Operator, product, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
 from symprob.inference.finite.arguments.aggregates import event_of, urn_of
@@ -82,9 +82,8 @@ def _from_table(problem: Problem, quantity: sp.Expr, value: sp.Expr) -> Working:
     def term(key: tuple[Any, ...]) -> Formula:
         at = dict(zip(inner, map(symbolic, key), strict=True))
         power = quantity.is_Pow and quantity.base in at
-        return (show(at[quantity.base]) ** quantity.exp if power else show(substituted(quantity, at))) * found.chance(
-            found.weights[key]
-        )
+        written = show(at[quantity.base]) ** quantity.exp if power else show(substituted(quantity, at))
+        return product([written, found.chance(found.weights[key])])
 
     line = chain(problem.head("E", quantity), added(list(found.weights), _MOST_TERMS, term), value)
     yield (

@@ -1,6 +1,7 @@
 """Arguments that list a small sample space."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sympy as sp
 
@@ -43,12 +44,12 @@ def sample_space(asked: Asked) -> Steps | None:
 
 def _equally_likely(asked: Asked, variables: Sequence[Variable], space: Chances, favourable: Chances) -> Steps | None:
     names, others = point(variables), [key for key in space if key not in favourable]
-    words = {"names": names, "size": len(space), "event": asked.problem.show(asked.event)}
+    words: dict[str, Any] = {"names": names, "size": len(space), "event": asked.problem.show(asked.event)}
     if len(favourable) > _WHOLE_SPACE and 0 < 2 * len(others) <= len(favourable):
         rule, keys = "finite.unfavourable", others
     else:
         rule, keys = "finite.favourable", list(favourable)
-    if len(keys) > 2 * _MOST_LISTED and len(variables) > 2:
+    if len(keys) > _MOST_LISTED and len(variables) > 2:
         return None
     whole = step("finite.space", listed(map(point, space), "{}"), names=names, detail=True)
     counted = step(rule, listed(abridged(map(point, keys), _MOST_LISTED), "{}"), count=len(keys), **words)

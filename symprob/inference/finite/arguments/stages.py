@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
@@ -115,7 +116,7 @@ def recurrence(problem: Problem, event: sp.Basic, quantities: Sequence[sp.Basic]
     """The steps up to the last stage, and its number."""
     stages = Stages(problem, event, quantities)
     rule = relation(_forward(T, S), "=", Operator("sum", _forward(T - 1, R) * applied(Name("p", show(T)), R, S), R))
-    words = {
+    words: dict[str, Any] = {
         "count": stages.count,
         "alpha": Name("alpha", show(T)),
         "p": applied(Name("p", show(T)), R, S),
@@ -150,7 +151,7 @@ def by_stages(asked: Asked) -> Steps:
 
 def viterbi(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps | None:
     """The recurrence for the likeliest path, if each stage has one of the quantities and they are a Markov chain."""
-    stages = Stages(problem.unconditioned, problem.condition)
+    stages = Stages(problem.unconditioned, problem.condition, quantities[-1:])
     if (
         problem.samples
         or len(quantities) < 3
@@ -161,7 +162,7 @@ def viterbi(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps | None:
         return None
     best = applied(Name("delta", show(T - 1)), R) * applied(Name("p", show(T)), R, S)
     rule = relation(applied(Name("delta", show(T)), S), "=", Operator("max", best, R))
-    words = {"delta": Name("delta", show(T)), "p": applied(Name("p", show(T)), R, S), "r": R, "s": S}
+    words: dict[str, Any] = {"delta": Name("delta", show(T)), "p": applied(Name("p", show(T)), R, S), "r": R, "s": S}
     steps = [step("finite.viterbi", rule, quantities=point([problem.show(q) for q in quantities]), **words)]
     for stage in range(1, _ROWS_SHOWN + 1):
         row: Chances = {}

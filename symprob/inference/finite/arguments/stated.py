@@ -32,16 +32,18 @@ def stated_by_model(asked: Asked) -> Steps | None:
     if isinstance(variable.law, Draw):
         return None if others or asked.problem.samples else _from_urn(asked, variable)
     law = law_given(asked.problem, variable) if set(others) <= set(variable.siblings) else None
-    return law and by_law(asked, variable.point, law, stated=not variable.parents)
+    return by_law(asked, variable.point, law, stated=not variable.parents) if law else None
 
 
 def _from_urn(asked: Asked, variable: Variable) -> Steps | None:
     """Whichever draw it is, it is equally likely to be any item that the condition has not placed."""
     placed = [part for part in conjuncts(asked.problem.condition) if set(variables_in(part)) & set(variable.siblings)]
     draws = [variables_in(part) for part in placed]
-    urn = variable.law
+    urn: Distribution | None = variable.law
     if variable.parents:
-        laws = {filled(urn, key) for key in tally(asked.problem, template(urn)[1], effort=EFFORT).weights}
+        laws = {
+            filled(variable.law, key) for key in tally(asked.problem, template(variable.law)[1], effort=EFFORT).weights
+        }
         urn = laws.pop() if len(laws) == 1 else None
     if not isinstance(urn, Draw) or any(len(drawn) != 1 or variable in drawn for drawn in draws):
         return None

@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.logic import compare, substituted
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Determined, Draw, Listing, Switch
+from symprob.families.tables import Determined, Draw, Listing, Switch, Table
 from symprob.families.vectors import Multinomial
 from symprob.inference.finite.engine.expressions import Expressions
 from symprob.inference.finite.engine.kernels import EVERYTHING, Window, filled, requirements, rows_of, template
@@ -107,7 +107,9 @@ class Circuit(Expressions):
 
             urn = self.map(cache(counts), "any", *parameters)
             pool = self.pools[first] = Pool(native(law.values), (), urn, bool(symbols_of(law)))
-        node = Node("source", None, (pool.urn,), widest("whole", kind_of(pool.values)), 0, _rank(variable))
+        node = Node(
+            "source", None, (pool.urn,) if pool.urn else (), widest("whole", kind_of(pool.values)), 0, _rank(variable)
+        )
         node.bits = math.log2(len(pool.values))
         pool.members.append(node)
         self.known[variable] = node
@@ -145,7 +147,7 @@ class Circuit(Expressions):
     def chance(self, law: Distribution, value: sp.Basic) -> sp.Expr:
         """The probability of one value under a law with no random parameters."""
         parts = value if isinstance(value, sp.Tuple) else [value]
-        if isinstance(law, Listing):
+        if isinstance(law, Table):
             rows = ((key if isinstance(key, sp.Tuple) else [key], chance) for key, chance in law.outcomes())
             fitting = (
                 p

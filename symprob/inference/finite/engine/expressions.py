@@ -80,8 +80,8 @@ class Expressions:
         if isinstance(expression, sp.Min | sp.Max):
             place = 1 if isinstance(expression, sp.Min) else len(expression.args)
             return self._ranked(expression.args, place, place)
-        if isinstance(expression, sp.And | sp.Or) and (found := self._repeats(expression)):
-            return found
+        if isinstance(expression, sp.And | sp.Or) and (repeats := self._repeats(expression)):
+            return repeats
         if not (expression.is_Mul or expression.is_Pow or expression.is_Function or is_condition(expression)):
             raise Unsolved("inference.no_method")
         return self._applied(expression.func, [self.node(part) for part in expression.args])

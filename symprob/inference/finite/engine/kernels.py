@@ -83,7 +83,7 @@ def rows_of(law: Distribution, ring: Ring, window: Window = EVERYTHING) -> Rows:
         if isinstance(law, Binomial):
             return binomial_rows(high, *ring.split(law.p), window)
         if isinstance(law, Hypergeometric) and all(part.is_Integer for part in law.parameters):
-            return hypergeometric_rows(*map(int, law.parameters), window=window)  # type: ignore[call-arg]
+            return hypergeometric_rows(int(law.population), int(law.successes), int(law.draws), window)
         values = _within(low, high, window)
         if isinstance(law, EquallyLikely):
             return Rows(values, [1] * len(values), high - low + 1)

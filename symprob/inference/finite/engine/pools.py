@@ -64,7 +64,7 @@ def count_pool(pool: Pool, uses: Uses, ring: Ring) -> None:
     for member in members:
         folds = uses.folds(member)
         if member in waiting and (len(folds) > _MOST_SUMS_IN_TURN or any(f.function.name in _BY_VALUE for f in folds)):
-            family, seen = [member], set()
+            family, seen = [member], set[Node]()
             del waiting[member]
             for relative in family:
                 for fold in set(uses.folds(relative)) - seen:

@@ -167,7 +167,7 @@ def _undominated(merged: dict[tuple[Value, ...], Weight]) -> dict[tuple[Value, .
 
 
 def swept(outputs: Sequence[Node], filters: Sequence[Node], budget: Budget, *, best: bool = False) -> Rows:
-    """The joint rows of the outputs where the filters all hold. With `best`, only the likeliest are sure to be there."""
+    """The joint rows of the outputs where the filters all hold. `best` may leave out all but the likeliest."""
     if any(node.role == "constant" and not node.function for node in filters):
         return Rows([], [])
     try:

@@ -40,14 +40,21 @@ class Tally:
     def total(self) -> Weight:
         return sum(self.weights.values())
 
-    @property
+    @cached_property
     def evidence(self) -> sp.Expr:
         """The probability of the evidence."""
         return self.ring.ratio(self.total, self.denominator)
 
     def chance(self, weight: Weight) -> sp.Expr:
         """A weight as a probability given the evidence."""
-        return self.ring.ratio(weight, self.total)
+        return self._share(weight, 1)
+
+    def _share(self, weight: Weight, scale: int) -> sp.Expr:
+        reduced = self.ring.ratio(weight, self.total * scale)
+        if not reduced.free_symbols or self.total == self.denominator:
+            return reduced
+        # Cancelling may spoil a short divisor such as 1 - (1 - p)^n.
+        return min(reduced, self.ring.ratio(weight, self.denominator * scale) / self.evidence, key=sp.count_ops)
 
     def mean(self, values: Iterable[Value]) -> sp.Expr:
         """The mean, given the evidence, of what has these values in the cases in turn."""
@@ -60,12 +67,9 @@ class Tally:
         for unit, pairs in terms.items():
             scale = math.lcm(*(times.denominator for times, _ in pairs))
             above = sum(times.numerator * (scale // times.denominator) * weight for times, weight in pairs)
-            means.append(self.ring.ratio(above, self.total * scale) * unit)
-        return (
-            neat(sp.Add(*means))
-            if len(means) > 1 and all(u.is_rational_function() and u.free_symbols or u == 1 for u in terms)
-            else sp.Add(*means)
-        )
+            means.append(self._share(above, scale) * unit)
+        rational = all(unit.is_rational_function() and not unit.is_number for unit in terms if unit != 1)
+        return neat(sp.Add(*means)) if rational and len(means) > 1 else sp.Add(*means)
 
 
 def _multiples(value: sp.Expr) -> list[tuple[Value, sp.Expr]]:

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.logic import SIGNS, compare
+from symprob.exact.logic import SIGNS
 from symprob.exact.numbers import Label
 from symprob.exact.ranges import Ranges
 
@@ -62,10 +62,10 @@ def general(slow: Callable[..., sp.Basic], fast: Callable[..., Value] | None = N
 
 
 class Undecided(Exception):
-    """The answer depends on the sign of `gap`, which the symbols' ranges leave open."""
+    """The answer depends on whether `gap` has this relation to 0, which the symbols' ranges leave open."""
 
-    def __init__(self, gap: sp.Expr) -> None:
-        self.gap = gap
+    def __init__(self, gap: sp.Expr, sign: str) -> None:
+        self.gap, self.sign = gap, sign
 
 
 @lru_cache(maxsize=8192)
@@ -97,10 +97,8 @@ class Judge:
             if line[1] > interval.end or (line[1] == interval.end and interval.right_open):
                 return {-line[2]}
         # A sign that was assumed counts even where the ranges cannot prove it from their conditions.
-        for sign in ("<", "==", ">") if gap.free_symbols else ():
-            if compare(gap, sign, 0) in self.ranges.conditions:
-                return SIGNS[sign]
-        return set(self.ranges.signs(gap))
+        assumed = [SIGNS[c.rel_op] for c in self.ranges.conditions if c.is_Relational and c.args == (gap, 0)]
+        return set(self.ranges.signs(gap)).intersection(*assumed)
 
     def holds(self, left: Value, sign: str, right: Value) -> Value:
         """Whether the relation holds; `nan` if a side has no value."""
@@ -118,7 +116,7 @@ class Judge:
             return possible <= SIGNS[sign]
         if not gap.free_symbols:
             raise Unsolved("finite.too_close", first=symbolic(left), second=symbolic(right))
-        raise Undecided(gap)
+        raise Undecided(gap, sign)
 
     def ordered(self, values: Iterable[Value]) -> list[Value]:
         """The numbers in increasing order."""
