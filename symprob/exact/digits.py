@@ -44,6 +44,9 @@ def decimal(value: sp.Basic, digits: int = 15) -> str:
                 # A value exactly halfway between two decimals never settles, and either of them is right.
                 if low == high or enclosure.rel_accuracy_bits() > 4 * precision:
                     return _spelt(*high, digits)
+        # Quadrature that fails does so for want of a bound, and more precision only makes it slower.
+        if attempt and not enclosure.is_finite() and value.has(sp.Integral):
+            break
         if attempt == 2 and enclosure.is_finite() and enclosure.contains(0) and number_sign(value) == 0:
             return "0"
     raise Unsolved("exact.no_digits", value=value)

@@ -72,7 +72,7 @@ class Tail:
                     return sp.exp(exponent) * sp.Add(*(self._prepared(term * sp.exp(-exponent)) for term in node.args))
         if isinstance(node, sp.log) and (split := self._exponent(node.args[0]))[0] != 0:
             return split[0] + sp.log(split[1])
-        return self._expanded(node) if isinstance(node, sp.erf | sp.erfc | sp.gamma) else node
+        return self._expanded(node) if isinstance(node, sp.erf | sp.erfc | sp.gamma | sp.atan) else node
 
     def _exponent(self, node: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         exponentials, rest = sp.sift(sp.Mul.make_args(node), lambda f: isinstance(f, sp.exp), binary=True)
@@ -86,6 +86,8 @@ class Tail:
         if not size.grows or size.ball.contains(0):
             return node
         side = 1 if size.ball > 0 else -1
+        if isinstance(node, sp.atan):
+            return side * sp.pi / 2 - sp.atan(1 / u)
         erf = side * (1 - _Share(1, side * u) * sp.exp(-(u**2)))
         return erf if isinstance(node, sp.erf) else 1 - erf
 

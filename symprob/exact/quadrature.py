@@ -33,6 +33,7 @@ _SAFE: dict[Any, Callable[[acb], bool]] = {
 _REACH = 40
 _SCANNED = 40
 _DOUBLINGS = 16
+_NEAR = arb(0, 2.0**-40)
 _FAILED = acb("nan")
 _V, _T = sp.Dummy(real=True), sp.Dummy(positive=True)
 
@@ -65,7 +66,7 @@ def _integral(integral: sp.Integral, point: Point) -> arb:
     options = {"rel_tol": arb(2) ** -ctx.prec, "abs_tol": tolerance, "eval_limit": 200 * ctx.prec + ctx.prec**2}
     total, middle = arb(0), ball(place, {**point, _V: peak})
     for side, end, (near, weight) in zip((-1, 1), (low, high), ends, strict=True):
-        if not end.is_infinite and plain(acb(edge := ball(end, point)), True).is_finite():
+        if not end.is_infinite and plain((edge := ball(end, point)) + acb(_NEAR, _NEAR), True).is_finite():
             total += side * acb.integral(plain, middle, edge, **options).real
             continue
         reach, bound = _cut(Tail(body.xreplace({x: near}) * weight, _T, point), side * peak, tolerance)

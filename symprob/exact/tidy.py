@@ -79,7 +79,7 @@ def _forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
     sums = value.atoms(sp.Add)
     huge = any(p.exp.is_Integer and abs(p.exp) > _HIGHEST_DEGREE and p.base.is_Add for p in value.atoms(sp.Pow))
     try:
-        constant, factors = factored(value) if sums and not huge else (value, ())
+        constant, factors = _factored(value) if sums and not huge else (value, ())
     except Unsolved:
         constant, factors = value, ()
     if factors:
@@ -89,6 +89,25 @@ def _forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
     else:
         yield constant
     yield value
+
+
+def _factored(value: sp.Expr) -> tuple[sp.Expr, tuple[Factor, ...]]:
+    """The factors, with a root of a symbol as a letter of its own, so that k - 1 does not become (√k - 1)(√k + 1)."""
+    roots = [p for p in value.atoms(sp.Pow) if p.base.is_Symbol and p.exp.is_Rational and not p.exp.is_Integer]
+    masks = {root: root.base ** sp.floor(root.exp) * _Mask(root.base ** (root.exp % 1)) for root in roots}
+    constant, factors = factored(_masked(value, masks) if masks else value)
+    bare = tuple(letter.replace(_Mask, lambda root: root) for letter in factors[0].letters) if masks and factors else ()
+    return constant, tuple(replace(factor, letters=bare) for factor in factors) if bare else factors
+
+
+class _Mask(sp.Function):
+    """Hides its argument from the factoriser."""
+
+
+def _masked(value: sp.Expr, masks: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    if value in masks or not (value.is_Add or value.is_Mul or (value.is_Pow and value.exp.is_Integer)):
+        return masks.get(value, value)
+    return value.func(*(_masked(part, masks) for part in value.args))
 
 
 def _product(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> sp.Expr:

@@ -23,6 +23,8 @@ x, c = sp.symbols("x c", real=True)
         (1 / (1 + x**2), -oo, 1, 3 * pi / 4),
         (log(x) ** 2 / x**2, 1, oo, 2),
         (exp(-(log(x) ** 2) / 2) / x, 0, oo, sqrt(2 * pi)),
+        (x * (pi / 2 - sp.atan(x)) / (1 + x**2), 0, oo, pi * log(2) / 2),
+        (x**x * (1 + log(x)) + 1, 0, 1, 1),
         (1 - erf(x), 0, oo, 1 / sqrt(pi)),
         (x / (exp(x) - 1), 0, oo, pi**2 / 6),
         (sqrt(sin(x)), 0, pi, sqrt(pi) * gamma(sp.Rational(3, 4)) / gamma(sp.Rational(5, 4))),

@@ -16,7 +16,6 @@ from symprob.exact.tidy import size
 LARGE_POWER = 12
 """A higher power of a linear factor is not multiplied out unless nothing else works."""
 _HUGE = 150
-_LONGEST_TAIL = 1000
 
 
 def is_natural(n: sp.Expr) -> bool:
@@ -111,13 +110,6 @@ class Kernel:
 
     def terms(self, *, polynomials: bool = True) -> list[sp.Expr]:
         """The kernel with its sums multiplied out, except high powers of linear ones."""
-        for base in self.core:
-            if (
-                isinstance(base, sp.betainc_regularized)
-                and self.core[base] == 1
-                and (tail := _binomial_tail(*base.args))
-            ):
-                return [self.constant * self.function / base * term for term in tail]
         sums = sp.Mul(
             *(
                 base**power
@@ -129,15 +121,6 @@ class Kernel:
         )
         rest = self.constant * self.function / sums
         return [rest * weight * function for function, weight in collected(sums, self.x).items()]
-
-
-def _binomial_tail(a: sp.Expr, b: sp.Expr, start: sp.Expr, u: sp.Expr) -> list[sp.Expr]:
-    """The terms of an incomplete beta function with whole parameters; none for any other."""
-    if not (a.is_Integer and b.is_Integer and start == 0 and min(a, b) <= _LONGEST_TAIL):
-        return []
-    n = a + b - 1
-    terms = [sp.binomial(n, j) * u**j * (1 - u) ** (n - j) for j in (range(a, n + 1) if b <= a else range(a))]
-    return terms if b <= a else [sp.S.One, *(-term for term in terms)]
 
 
 @lru_cache(maxsize=2048)

@@ -87,8 +87,7 @@ def by_kernels(body: sp.Expr, span: Span, *, sums: bool = True) -> Integration |
         inner = by_kernels(kernel.constant * change.direction * change.body, change.span, sums=sums)
         return _changed(body, span, change, inner)
     terms = kernel.terms() if sums else []
-    parts = ((by_kernels if term.has(sp.betainc_regularized) else _standard)(term, span) for term in terms)
-    return summed(body, span, parts) if len(terms) > 1 else None
+    return summed(body, span, (_standard(term, span) for term in terms)) if len(terms) > 1 else None
 
 
 def _standard(body: sp.Expr, span: Span) -> Integration | None:

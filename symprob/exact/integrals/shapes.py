@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
+from operator import mul
 from typing import Any
 
 import sympy as sp
@@ -13,6 +15,7 @@ from symprob.exact.roots.factors import cancelled
 from symprob.exact.tidy import tidy
 
 _HALF = sp.S.Half
+_LONGEST_SUM = 1000
 a, b, c, d, k, m, n, r = sp.symbols("a b c d k m n r", real=True, cls=sp.Dummy)
 _GAMMA, _INCOMPLETE = sp.gamma, (sp.lowergamma, sp.uppergamma)
 
@@ -29,6 +32,8 @@ TOTALS = {
     "gamma_tail": _GAMMA(a) * _GAMMA(b) * sp.betainc_regularized(a, b, 0, r / (c + r)) / r**a,
     # x^(a - 1) (1 - x)^(b - 1)
     "beta": _GAMMA(a) * _GAMMA(b) / _GAMMA(a + b),
+    # x^(a - 1) (1 - x)^(b - 1) I_x(c, n + 1 - c), for whole c and n
+    "beta_race": sp.Sum(sp.binomial(n, k) * _GAMMA(a + k) * _GAMMA(b + n - k) / _GAMMA(a + b + n), (k, c, n)),
     # x^(a - 1) (c + d x)^(-n)
     "beta_prime": _GAMMA(a) * _GAMMA(n - a) / (_GAMMA(n) * d**a * c ** (n - a)),
     # e^(-r (x - m)²)
@@ -76,6 +81,12 @@ class Shape:
     def value(self) -> sp.Expr:
         total = self.formula.xreplace(self.parameters)
         total = total.replace(sp.besselk, _bessel)
+        if isinstance(self.formula, sp.Sum):
+            # Each term comes from the one before, which is far quicker than its own factorials.
+            term, (_, first, last) = total.args
+            ratio = ((n - k) * (a + k) / ((k + 1) * (b + n - k - 1))).xreplace(self.parameters)
+            ratios = (ratio.xreplace({k: sp.Integer(j)}) for j in range(first, last))
+            total = sp.Add(*accumulate(ratios, mul, initial=term.xreplace({k: first})))
         return self.constant * (sp.expand(total) if total.is_number and total.has(sp.EulerGamma) else total)
 
 
@@ -103,8 +114,14 @@ Powers = dict[sp.Expr, sp.Expr]
 
 def _unit_interval(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iterator[Shape]:
     x = span.x
-    if kernel.exponent == 0 and powers.keys() <= {x, 1 - x}:
-        first, second = (powers.get(base, sp.S.Zero) + 1 for base in (x, 1 - x))
+    first, second = (powers.pop(base, sp.S.Zero) + 1 for base in (x, 1 - x))
+    if kernel.exponent == 0 and not logs and list(powers.values()) == [1]:
+        (share,) = powers
+        if isinstance(share, sp.betainc_regularized) and share.args[2:] in ((0, x), (0, 1 - x)):
+            p, q, ends = *share.args[:2], (first, second) if share.args[3] == x else (second, first)
+            if p.is_Integer and q.is_Integer and q <= _LONGEST_SUM:
+                yield Shape("beta_race", kernel.constant, {a: ends[0], b: ends[1], c: p, n: p + q - 1}, ends)
+    elif kernel.exponent == 0 and not powers:
         slopes = {a: logs.get(x, 0), b: logs.get(1 - x, 0)}
         yield Shape("beta", kernel.constant, {a: first, b: second}, (first, second), slopes)
 
