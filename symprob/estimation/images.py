@@ -11,9 +11,11 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.branching import Case, Values, essential, explored, joined
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak
+from symprob.exact.digits import is_number
 from symprob.exact.logic import all_of, any_of
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Root, cancelled, sign_chart
+from symprob.exact.roots.deciding import sign_of
 from symprob.exact.roots.ends import is_singular, limit_at
 from symprob.exact.tidy import tidy
 
@@ -58,9 +60,19 @@ def _image(targets: Sequence[sp.Expr], peak: Peak, ranges: Ranges) -> sp.Basic:
     return sp.ImageSet(sp.Lambda(tuple(free), point), *(peak.free[x] for x in free))
 
 
+def _same(first: sp.Basic, second: sp.Basic) -> bool:
+    """Whether two values are one, as the squares of opposite roots are."""
+    if isinstance(first, sp.Tuple) and isinstance(second, sp.Tuple):
+        return all(map(_same, first, second))
+    numbers = is_number(first) and is_number(second)
+    return bool(first == second) or (numbers and sign_of(first - second, Ranges()) == 0)
+
+
 def image(targets: Sequence[sp.Expr], peaks: Sequence[Peak], ranges: Ranges) -> sp.Basic:
     """The value of the targets at the peaks, or the set of their values."""
-    parts = list(dict.fromkeys(_image(targets, peak, ranges) for peak in peaks))
+    parts: list[sp.Basic] = []
+    for part in (_image(targets, peak, ranges) for peak in peaks):
+        parts += [] if any(_same(part, other) for other in parts) else [part]
     if len(parts) == 1:
         return sp.Interval(-sp.oo, sp.oo) if parts[0] == sp.S.Reals else parts[0]
     sets = [part for part in parts if isinstance(part, sp.Set)]

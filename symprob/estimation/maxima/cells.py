@@ -130,8 +130,19 @@ def span(found: list[Cell]) -> sp.Set | None:
     return sp.Interval(found[0].low, found[-1].high, not found[0].is_point, not found[-1].is_point)
 
 
+def _divided(condition: sp.Basic, ranges: Ranges) -> sp.Basic:
+    """A condition on the sign of a product in several symbols, less the factors whose signs the others fix."""
+    if not (isinstance(condition, Relational) and condition.lhs.is_Mul and condition.rhs == 0):
+        return condition
+    if len(condition.free_symbols) < 2 or not condition.lhs.is_polynomial():
+        return condition
+    others = Ranges(tuple(other for other in ranges.conditions if other is not condition))
+    return compare(sp.Mul(*(others.sign(factor) or factor for factor in condition.lhs.args)), condition.rel_op, 0)
+
+
 def as_bounds(ranges: Ranges) -> Ranges:
     """The ranges with the conditions in one symbol alone, such as p(1 - p) ≥ 0, as the interval that they leave."""
+    ranges = Ranges().assuming(*(_divided(condition, ranges) for condition in ranges.conditions))
     by_symbol: dict[sp.Symbol, list[sp.Basic]] = {}
     for condition in ranges.conditions:
         if len(condition.free_symbols) == 1 and isinstance(condition, Relational):

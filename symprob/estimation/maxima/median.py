@@ -1,6 +1,8 @@
-"""The point with the least total distance from a general sample: its median."""
+"""The point with the least total distance from a sample: its median."""
 
+from bisect import bisect_left, bisect_right
 from functools import cache
+from itertools import accumulate
 
 import sympy as sp
 
@@ -8,7 +10,12 @@ from symprob.derivation.formula import show
 from symprob.derivation.steps import step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.exact.logic import compare
+from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided
+from symprob.exact.slopes import slope_of
+
+Medians = tuple[sp.Expr, sp.Expr, sp.Expr]
+"""The least median, the greatest, and the total distance from either."""
 
 
 class Distance(sp.Dummy):
@@ -27,27 +34,50 @@ def _letter(total: sp.Expr) -> Distance:
 
 def median_maximum(objective: Objective) -> Maximum | None:
     """The maximum of a negative multiple of the sum of |x_i - θ|, over the whole line."""
-    if not objective.log.has(sp.Sum):
+    if objective.domain or not objective.log.has(sp.Abs):
         return None
     (x,) = objective.unknowns
-    moving = objective.log.as_independent(x, as_Add=True)[1]
+    rest, moving = objective.log.as_independent(x, as_Add=True)
     scale, distances = moving.as_independent(x, as_Add=False)
-    if objective.domain or not isinstance(distances, sp.Sum) or not isinstance(distances.function, sp.Abs):
+    scale, distances = (-scale, -distances) if moving.is_Add else (scale, distances)
+    if objective.ranges.sign(scale) != -1:
         return None
-    form, size = distances.function.args[0], distances.limits[0][2]
-    observation = sp.expand(x - form * form.diff(x))
-    if not isinstance(observation, sp.Indexed) or objective.ranges.sign(scale) != -1:
+    found = _of_general(distances, x, objective.ranges) if isinstance(distances, sp.Sum) else _of_listed(distances, x)
+    if found is None:
+        return None
+    low, high, least = found
+    peak = Peak({x: low}) if low == high else Peak({x: x}, {x: sp.Interval(low, high)})
+    result = objective.notation.estimates({x: peak.free.get(x, low)})
+    words = {"unknown": x, "function": objective.notation.function}
+    return Maximum((peak,), lambda: rest + scale * least, lambda: [step("maximum.median", result, **words)])
+
+
+def _centre(distance: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
+    """The point that a term is the distance from."""
+    if not isinstance(distance, sp.Abs) or (slope := slope_of(distance.args[0], x)) not in (1, -1):
+        return None
+    return x - slope * distance.args[0]
+
+
+def _of_listed(distances: sp.Expr, x: sp.Symbol) -> Medians | None:
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(distances)]
+    counted = [(_centre(distance, x), count) for count, distance in terms]
+    if not all(point is not None and point.is_Rational and count.is_Integer and count > 0 for point, count in counted):
+        return None
+    points, counts = zip(*sorted(counted), strict=True)
+    running = list(accumulate(counts))
+    low, high = (points[find(running, running[-1] / 2)] for find in (bisect_left, bisect_right))
+    return low, high, sp.Add(*(count * abs(point - low) for point, count in zip(points, counts, strict=True)))
+
+
+def _of_general(distances: sp.Sum, x: sp.Symbol, ranges: Ranges) -> Medians | None:
+    observation, size = _centre(distances.function, x), distances.limits[0][2]
+    if not isinstance(observation, sp.Indexed):
         return None
     ordered = sp.IndexedBase(f"{observation.base}_sorted", real=True)
-    parities = [compare(sp.Mod(size, 2), "==", rest) for rest in (1, 0)]
-    if not any(map(objective.ranges.holds, parities)):
-        raise Undecided(sp.Mod(size, 2), parities)
-    if objective.ranges.holds(parities[0]):
-        peak = Peak({x: ordered[(size + 1) / 2]})
-    else:
-        peak = Peak({x: x}, {x: sp.Interval(ordered[size / 2], ordered[size / 2 + 1])})
+    odd, even = (compare(sp.Mod(size, 2), "==", rest) for rest in (1, 0))
+    if not (ranges.holds(odd) or ranges.holds(even)):
+        raise Undecided(sp.Mod(size, 2), [odd, even])
+    low, high = [(size + 1) / 2] * 2 if ranges.holds(odd) else (size / 2, size / 2 + 1)
     # Every median is at the same total distance, so one formula serves both parities.
-    height = objective.log - moving + scale * _letter(distances.xreplace({x: ordered[sp.ceiling(size / 2)]}))
-    result = objective.notation.estimates({x: peak.free.get(x, peak.values[x])})
-    words = {"unknown": x, "function": objective.notation.function}
-    return Maximum((peak,), lambda: height, lambda: [step("maximum.median", result, **words)])
+    return ordered[low], ordered[high], _letter(distances.xreplace({x: ordered[sp.ceiling(size / 2)]}))

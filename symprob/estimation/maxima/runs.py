@@ -1,6 +1,6 @@
 """Where a function of one unknown rises and where it falls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import sympy as sp
@@ -15,17 +15,19 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Chart, sign_chart
 from symprob.exact.roots.charts import continuous_chart
 from symprob.exact.roots.deciding import Undecided
-from symprob.exact.roots.isolation import constant_sign
+from symprob.exact.roots.isolation import constant_sign, inner_point
+from symprob.exact.roots.stated import stated_roots
 from symprob.exact.slopes import slope_of
 
 _MOST_EXPONENTIALS = 2
 _MOST_TERMS_JOINED = 3
+_HIGHEST_DEGREE = 12
 _LONGEST_PRODUCT = 2000
 
 
 @dataclass(frozen=True)
 class Run(Cell):
-    """A point, or an open interval on which the derivative keeps one sign. Concavity in a coordinate may be the proof."""
+    """A point, or an open interval on which the derivative keeps one sign. Concavity may be the proof."""
 
     sign: int = 0
     concave_in: sp.Expr | None = None
@@ -78,7 +80,7 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
         raise failure
     if sum(node.has(x) for node in slope.atoms(sp.exp)) <= _MOST_EXPONENTIALS or not search:
         try:
-            return sign_chart(slope, x, cell.low, cell.high, ranges, search=False), None
+            return _restated(sign_chart(slope, x, cell.low, cell.high, ranges, search=False), slope, x, cell), None
         except Undecided:
             raise
         except Unsolved:
@@ -94,3 +96,14 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
     if long and all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if power.exp.is_negative):
         return continuous_chart(slope, x, cell.low, cell.high), None
     return sign_chart(slope, x, cell.low, cell.high, ranges), None
+
+
+def _restated(chart: Chart, slope: sp.Expr, x: sp.Symbol, cell: Cell) -> Chart:
+    """The chart with roots of a long polynomial as roots of the derivative itself, which is shorter to write."""
+    edges, points = (cell.low, *chart.points, cell.high), list(chart.points)
+    for k, point in enumerate(chart.points if not sp.Tuple(slope, *edges).free_symbols - {x} else ()):
+        long = isinstance(point, sp.CRootOf) and point.poly.degree() > _HIGHEST_DEGREE
+        if long and point not in chart.poles and chart.signs[k] != chart.signs[k + 1]:
+            box = sp.Interval.open(inner_point(edges[k], point), inner_point(point, edges[k + 2]))
+            (points[k],) = stated_roots([slope], [x], [box])
+    return replace(chart, points=tuple(points))
