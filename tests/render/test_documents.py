@@ -14,6 +14,8 @@ from symprob.worksheet import blocks, read
 from tests.render.sheets import faults, in_chromium, needs, output, rendered
 
 PROBLEMS = Path(__file__).parents[1] / "problems"
+# The scripts from Hebrew to those of India and South-East Asia, which a PDF is not promised to show.
+NO_FONT = re.compile("[\u0590-\u1cff]")
 SIGNS = "a & b _ c % d $ e \\ f < g > h { i } j ~ k ^ l * m"
 AWKWARD = f"""--- {SIGNS}
 > 1. {SIGNS} <b>n</b> \\input{{o}} [p](q) θ ≤ x²
@@ -33,7 +35,8 @@ def sampled():
     for file in sorted(PROBLEMS.glob("*.prob")):
         problems = re.split(r"(?m)^(?=---)", file.read_text("utf-8"))
         chosen = problems if every else [] if "-more" in file.name else problems[2:3]
-        yield from (block for _, block in read("".join(chosen), file.name, PROBLEMS))
+        worksheet = "".join(problem for problem in chosen if not NO_FONT.search(problem))
+        yield from (block for _, block in read(worksheet, file.name, PROBLEMS))
 
 
 @pytest.fixture(scope="module")

@@ -69,6 +69,7 @@ A, B, C = map(Name, "ABC")
         (sp.Dict({10: Rational(1, 4), 2: Rational(3, 4)}), "{2: 3/4, 10: 1/4}"),
         (sp.Tuple(Label("red"), sp.Interval.Ropen(0, sp.oo)), "(red, [0, ∞))"),
         (quotient(9, 15) * quotient(2, 6), "9/15 × 2/6"),
+        (show(n * p) * (n * p), "np · np"),
         (show(1) - (show(x) + y), "1 − (x + y)"),
         (Numeral("2.5e-3") ** 2, "(2.5 × 10⁻³)²"),
         (applied("P", Logic("and", (A, Logic("not", (B,)))), given=Logic("or", (B, C))), "P(A ∩ Bᶜ | B ∪ C)"),

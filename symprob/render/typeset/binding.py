@@ -67,6 +67,9 @@ def multiplied(factors: list[Term]) -> Term:
     places = [*(Binding.OPEN if both else Binding.SLASH for both in named), Binding.OPEN]
     terms = [t if t.binding >= place else Term(t.within(place)) for t, place in zip(factors, places, strict=True)]
     signs = [_between(left, right) for left, right in pairwise(terms)]
+    # p · p · q and np · np, not ppq and npnp.
+    if len({term.box for term in terms}) < len(terms) or sum(term.binding == Binding.PRODUCT for term in terms) > 1:
+        signs = [_DOT if sign.kind == "gap" else sign for sign in signs]
     parts = [terms[0].box]
     for sign, term in zip(signs, terms[1:], strict=True):
         parts += [_CROSS if sign == _DOT and _CROSS in signs else sign, term.box]

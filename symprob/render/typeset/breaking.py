@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from symprob.render.typeset.boxes import Atom, Box, Fenced, Row, Scripts, ems, first, is_tall, last, row
+from symprob.render.typeset.boxes import SPACE, Atom, Box, Fenced, Row, Scripts, ems, first, is_tall, last, row
 
 
 @dataclass(frozen=True)
@@ -68,5 +68,7 @@ def _may_break(before: Box, after: Box) -> bool:
     end, start = (part.kind if isinstance(part, Atom) else "" for part in (last(before), first(after)))
     if start in ("operator", "relation", "gap") or after == Atom("sign", "/"):
         return True
+    if after == SPACE and isinstance(sign := first(before), Atom) and sign.kind == "large":
+        return isinstance(before, Scripts) and sign.text != "∫"
     # Two numbers meet only where a long one was cut.
     return start not in ("comma", "fence", "tall") if end in ("comma", "text") else start == end == "number"

@@ -66,6 +66,8 @@ def function(composer: "Composer", node: f.Function) -> Term:
             return _called(composer, Scripts(name_box("ψ"), None, mark) if mark else name_box("ψ"), [body])
         case "betainc_regularized" | "betainc", [a, b, f.Numeral("0"), end]:
             return _called(composer, Scripts(name_box("B" if node.name == "betainc" else "I"), small.box(end)), [a, b])
+        case "RisingFactorial", [start, length]:
+            return Term(Scripts(Fenced("(", composer.box(start), ")"), small.box(length)))
         case "harmonic", [count]:
             return Term(Scripts(name_box("H"), small.box(count)))
         case name, [order, body] if name in _ORDERED:
@@ -75,6 +77,8 @@ def function(composer: "Composer", node: f.Function) -> Term:
         case "count", [f.Relation((event, indices), (":",))]:
             members = composer.box(f.listed([f.relation(indices, ":", event)], "{}"))
             return Term(row(Atom("sign", "#"), members), Binding.POWER)
+        case "count", [_, _, *_]:
+            return composer.term(f.total(e if e == f.Dots() else f.function("indicator", e) for e in arguments))
         case "sum" | "product", [_, _, *_]:
             return composer.term((f.total if node.name == "sum" else f.product)(arguments))
     head = name_box(_SPELLINGS.get(node.name, node.name), upright=True)
