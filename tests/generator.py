@@ -29,7 +29,10 @@ class OutOfTime(BaseException):
 def limited(seconds):
     """Interrupt after so much processor time, where the system can."""
 
+    expired = []
+
     def expire(number, frame):
+        expired.append(number)
         raise OutOfTime
 
     if not hasattr(signal, "setitimer"):
@@ -42,6 +45,9 @@ def limited(seconds):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+        # flint turns an interruption of its callbacks into an error of its own.
+        if expired:
+            raise OutOfTime
 
 
 def worksheet(seed, folder, topics=tuple(TOPICS)):
@@ -59,7 +65,7 @@ def judged(result):
         verdict = result.answer.check()
         return verdict.status, f"{result.answer!r}\n{verdict.message()} {verdict.step.rule if verdict.step else ''}"
     if result.error.key == "worksheet.internal":
-        return "crashed", "".join(traceback.format_exception(result.error.__cause__)[-4:])
+        return "crashed", "".join(traceback.format_exception(result.error.__cause__))
     return result.status, result.message
 
 
@@ -72,7 +78,7 @@ def outcome(text, folder, seconds):
     except OutOfTime:
         return "out of time", ""
     except Exception:
-        return "crashed", traceback.format_exc(-4)
+        return "crashed", traceback.format_exc()
 
 
 def run(seeds, seconds=10, topics=tuple(TOPICS)):

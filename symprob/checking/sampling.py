@@ -59,7 +59,8 @@ class Sampling(Oracle):
         self.few = len(self.axes) <= _FEW_AXES and not dealt
         self.resolution = min(0.003 * max(len(self.axes), 1) ** 1.5, 0.04)
         cost = len(self.plan.stages) * (8 if self.few else 1) + sum(len(data.counts) for data in self.plan.samples)
-        self.size = int(min(2**16 if self.few else 2**18, 2_500_000 / (cost + 1)) / (1 if thorough else 16))
+        most = 2 ** (12 + min(len(self.axes), 4)) if self.few else 2**18
+        self.size = int(min(most, 2_500_000 / (cost + 1)) / (1 if thorough else 8 if self.few else 16))
         if self.size < 64:
             raise Unsolved("checking.too_large")
         self.edges = {axis: np.linspace(0, 1, _BINS + 1) for axis in self.axes}

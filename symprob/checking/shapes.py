@@ -142,6 +142,8 @@ def law(oracle: Oracle, value: sp.Basic) -> Verdict:
         raise Unsolved("checking.no_method")
     if len(symbols) == 1 and abs(Columns({symbols[0]: np.float64(1e12)})(value) - 1) < 0.01:
         return cdf(oracle, value, tuple(symbols))
+    if is_atomic(oracle):
+        value = Choice(all_of(compare(k, "==", sp.floor(k)) for k in symbols), value, 0)
     by_name = {symbol.name.lower(): symbol for symbol in symbols}
     matched = [by_name.get(str(target).lower()) for target in oracle.targets]
     return density(oracle, value, tuple(symbols if None in matched else matched))

@@ -98,7 +98,7 @@ def labelled_tables(
 ) -> list[dict[str, str]]:
     """Rows for `NaiveBayes.fit(rows, target="y")`: labels in columns x1, x2 and so on, and at least two classes."""
     features = [f"x{number}" for number in range(1, draw(st.integers(1, max_features)) + 1)]
-    cells = {name: st.sampled_from([f"v{k}" for k in range(max_values)]) for name in features}
+    cells = st.sampled_from([f"v{k}" for k in range(max_values)])
     classes = [f"c{k}" for k in range(max_classes)]
     labels = [*classes[:2], *draw(st.lists(st.sampled_from(classes), max_size=max_rows - 2))]
-    return [draw(st.fixed_dictionaries(cells)) | {"y": label} for label in labels]
+    return [{name: draw(cells) for name in features} | {"y": label} for label in labels]
