@@ -106,16 +106,19 @@ class Tail:
         if not node.has(self.t):
             return Size(ball(node, self.point))
         size = self._combined(node, [self._size(part) for part in node.args])
-        if flatness and size.ball.contains(0) and size.power == 0 and not (node.is_Mul or node.is_Pow):
-            # Where the function vanishes at 1/t = 0, the mean value theorem gives its order.
-            s = sp.Dummy(positive=True)
-            near = node.xreplace({self.t: 1 / s})
-            if near.is_polynomial(s) or not any(p.exp.is_negative for p in near.atoms(sp.Pow) if p.base == s):
-                if not near.has(_Share) and sp.expand(near.xreplace({s: 0})) == 0:
-                    slope = self._size(near.diff(s).xreplace({s: 1 / self.t}), flatness - 1)
-                    if slope.logs == 0 and slope.power < 1 and slope.ball.is_finite():
-                        return Size(slope.ball / (1 - slope.power), slope.power - 1)
-        return size
+        vanishing = size.ball.contains(0) and size.power == 0 and not (node.is_Mul or node.is_Pow)
+        return (vanishing and flatness and self._by_slope(node, flatness)) or size
+
+    def _by_slope(self, node: sp.Expr, flatness: int) -> Size | None:
+        """The size of a function that vanishes at 1/t = 0, as the integral of its slope from there."""
+        s = sp.Dummy(positive=True)
+        near = node.xreplace({self.t: 1 / s})
+        singular = near.has(_Share) or any(p.exp.is_negative for p in near.atoms(sp.Pow) if p.base == s)
+        if singular or sp.expand(near.xreplace({s: 0})) != 0:
+            return None
+        slope = self._size(near.diff(s).xreplace({s: 1 / self.t}), flatness - 1)
+        integrable = slope.logs == 0 and slope.power < 1 and slope.ball.is_finite()
+        return Size(slope.ball / (1 - slope.power), slope.power - 1) if integrable else None
 
     def _combined(self, node: sp.Expr, parts: list[Size]) -> Size:
         if node.is_Mul:

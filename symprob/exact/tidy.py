@@ -56,7 +56,8 @@ def _unbounded(value: sp.Basic) -> bool:
 def size(value: sp.Basic) -> float:
     """About how long the value is in print."""
     if value.is_Rational:
-        return 0.4 * (value.p < 0) + (abs(value.p) != 1) + (value.q != 1) + (value.p * value.q).bit_length() / 40
+        top, bottom = int(value.p), int(value.q)
+        return 0.4 * (top < 0) + (abs(top) != 1) + (bottom != 1) + (top * bottom).bit_length() / 40
     if value.is_Pow and value.exp.is_Rational:
         return size(value.base) + (0.3 if value.exp == -1 else 0.6)
     return sum(map(size, value.args)) + (0 if value.is_Mul else len(value.args) / 2 if value.is_Add else 1)
@@ -113,12 +114,13 @@ def _masked(value: sp.Expr, masks: dict[sp.Expr, sp.Expr]) -> sp.Expr:
 def _product(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> sp.Expr:
     """The factors multiplied, each with the sign that a book gives it: 1 - p, and 1 - e^(-x)."""
     letters = {f.expression: f.power for f in factors if len(f.polynomial) == 1}
-    sums, doubtful = [], []
+    sums: list[tuple[sp.Expr, int]] = []
+    doubtful = []
     for factor in (f for f in factors if len(f.polynomial) > 1):
         base = factor.expression
         for letter, height in zip(factor.letters, factor.polynomial.degrees(), strict=True):
             share = int(height) * factor.power
-            if share and isinstance(letter.as_base_exp()[0], type(sp.E)) and letters.get(letter, 0) / share <= -1:
+            if share and letter.as_base_exp()[0] is sp.E and letters.get(letter, 0) / share <= -1:
                 base = sp.Add(*(term / letter ** int(height) for term in base.args))
                 letters[letter] += share
         signs = ranges.signs(base) - {0} if any(t.could_extract_minus_sign() for t in base.args) else {1}

@@ -162,7 +162,7 @@ def _masses(kernel: sp.Expr, span: Span) -> Iterator[Family]:
     if not ratio.is_rational_function(k):
         return
     # Each family's ratio is a constant times (k + above) ... / ((k + 1) (k + below) ...).
-    constant, above, below = sp.S.One, [], []
+    constant, above, below = sp.S.One, list[sp.Expr](), list[sp.Expr]()
     for factor in sp.Mul.make_args(cancelled(ratio * (k + 1))):
         base, power = factor.as_base_exp() if factor.has(k) else (factor, sp.S.One)
         if (line := coefficients(base, k, 1)) is None:

@@ -21,10 +21,7 @@ m, n = sp.Symbol("m", real=True), sp.Symbol("n", integer=True, positive=True)
         (gamma(a + 1) * gamma(a + b) / (gamma(a) * gamma(a + b + 1)), a / (a + b)),
         (gamma(n + 1) / a**n, sp.factorial(n) / a**n),
         (gamma(sp.Rational(1, 4)) * gamma(sp.Rational(3, 4)), sqrt(2) * pi),
-        (
-            -sqrt(a) / (sqrt(pi) * (1 - a)) / s + sqrt(a) / (sqrt(pi) * (a - 1) * s),
-            2 * sqrt(a) / (sqrt(pi) * s * (a - 1)),
-        ),
+        (sqrt(a) / (a - 1) - sqrt(a) / (a + 1), 2 * sqrt(a) / ((a - 1) * (a + 1))),
         (log(6) - log(2), log(3)),
         (log(sqrt(2) + 1) - log(sqrt(2) - 1), 2 * log(1 + sqrt(2))),
         (1 / (sqrt(2) - 1), 1 + sqrt(2)),

@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, kernel_of
+from symprob.exact.integrals.kernel import Kernel, collected, degree, kernel_of
 from symprob.exact.integrals.span import Span
 from symprob.exact.roots.factors import cancelled
 from symprob.exact.special import beta_function
@@ -70,7 +70,7 @@ def _quadratic(polynomial: sp.Expr, quadratic: sp.Expr, n: sp.Expr, span: Span) 
 
 def _power_of_quadratic(q: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
     x = span.x
-    c, b, a = coefficients(q, x, 2) or ()
+    c, b, a = (in_powers_of(x, q, x).get(k, sp.S.Zero) for k in range(3))
     slope, gap = 2 * a * x + b, cancelled(4 * a * c - b**2)
     if not (2 * n).is_Integer or abs(n) > _LONGEST_REDUCTION:
         side = span.side(slope)

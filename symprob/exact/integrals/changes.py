@@ -140,7 +140,7 @@ def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
             break
     poles = [base for base, n in kernel.core.items() if degree(base, x) == 1 and n.is_Integer]
     if len(poles) == 1 and any(not n.is_Integer for n in kernel.core.values()) and (side := span.side(poles[0])):
-        start, slope = coefficients(poles[0], x, 1) or ()
+        start, slope = poles[0].xreplace({x: 0}), poles[0].diff(x)
         yield from _inverted(body, span, side / poles[0], (side / x - start) / slope)
     for node in sp.ordered(body.atoms(sp.asin, sp.atan)):
         if node.has(x) and (line := coefficients(node.args[0], x, 1)) and kernel.powers.get(node) != 1:

@@ -169,7 +169,8 @@ def _factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Exp
 
 
 def _oriented(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Expr, sp.Expr]]:
-    x, constant, found = span.x, sp.S.One, []
+    x, constant = span.x, sp.S.One
+    found: list[tuple[sp.Expr, sp.Expr]] = []
     for factor, times in irreducible(base, x):
         if not factor.has(x):
             constant *= factor**times
@@ -179,10 +180,10 @@ def _oriented(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Ex
             yield base, power
             return
         constant *= sp.Integer(side or 1) ** times
-        simple = factor == base or factor.is_Add or factor == x
-        found += (
-            [((side or 1) * factor, times * power)] if simple or side == -1 else _factors(factor, times * power, span)
-        )
+        if factor in (base, x) or factor.is_Add or side == -1:
+            found.append(((side or 1) * factor, times * power))
+        else:
+            found += _factors(factor, times * power, span)
     yield from (*found, (constant, power))
 
 

@@ -36,10 +36,10 @@ class Integration:
     span: Span
     value: sp.Expr
     method: Method
-    form: sp.Expr | None = None
+    form: sp.Expr = sp.S.Zero
     parts: tuple["Integration", ...] = ()
     shape: Shape | None = None
-    point: sp.Expr | None = None
+    point: sp.Expr = sp.S.Zero
     case: sp.Basic = sp.true
 
     x = property(lambda self: self.span.x)

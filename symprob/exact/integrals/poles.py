@@ -20,14 +20,19 @@ def singular_point(body: sp.Expr, span: Span) -> sp.Expr | None:
             continue
         if isinstance(node, sp.gamma):
             raise Unsolved("integrals.zeros", function=1 / node)
-        unbounded = -1 in span.inside.signs(power)
-        for factor, times in irreducible(base, x):
-            # A fractional power is real, so its base does not change sign.
-            harmless = (not unbounded and degree(factor, x) is None) or (times.is_odd and not power.is_integer)
-            if factor.has(x) and not (harmless and (not unbounded or degree(factor, x) is not None)):
-                if (root := next(filter(lambda z: contains(span, z), _zeros(factor, span)), None)) is not None:
-                    return root
+        factors = (factor for factor, times in irreducible(base, x) if _may_matter(factor, times, power, span))
+        for root in (zero for factor in factors for zero in _zeros(factor, span)):
+            if contains(span, root):
+                return root
     return None
+
+
+def _may_matter(factor: sp.Expr, times: sp.Expr, power: sp.Expr, span: Span) -> bool:
+    """Whether a zero of this factor of a power's base could lie inside the span, and make a difference there."""
+    if degree(factor, span.x) is None:
+        return -1 in span.inside.signs(power)
+    # A fractional power is real, so its base does not change sign.
+    return bool(factor.has(span.x) and (times.is_even or power.is_integer))
 
 
 def contains(span: Span, point: sp.Expr) -> bool:

@@ -118,7 +118,8 @@ def _unit_interval(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> 
     if kernel.exponent == 0 and not logs and list(powers.values()) == [1]:
         (share,) = powers
         if isinstance(share, sp.betainc_regularized) and share.args[2:] in ((0, x), (0, 1 - x)):
-            p, q, ends = *share.args[:2], (first, second) if share.args[3] == x else (second, first)
+            p, q = share.args[:2]
+            ends = (first, second) if share.args[3] == x else (second, first)
             if p.is_Integer and q.is_Integer and q <= _LONGEST_SUM:
                 yield Shape("beta_race", kernel.constant, {a: ends[0], b: ends[1], c: p, n: p + q - 1}, ends)
     elif kernel.exponent == 0 and not powers:

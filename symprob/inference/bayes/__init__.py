@@ -1,4 +1,4 @@
-"""Questions given data: Bayes' rule replaces the parameters' prior by their posterior, and the question is put again."""
+"""Questions given data: Bayes' rule replaces the prior by the posterior, and the question is put again."""
 
 from collections.abc import Callable
 from typing import Any

@@ -103,7 +103,8 @@ def _observed(condition: sp.Basic, variables: list[Variable]) -> tuple[dict[Vari
         for variable, value in (part.args, part.args[::-1]) if isinstance(part, sp.Eq) else ():
             if isinstance(variable, Variable) and not variables_in(value):
                 given.setdefault(variable, value)
-    values, observations = {}, []
+    values: dict[Variable, sp.Basic] = {}
+    observations = []
     for siblings in sorted({variable.siblings for variable in given}, key=lambda siblings: siblings[0].serial):
         law, missing = siblings[0].law, [v for v in siblings if v not in given]
         seen = {v: given[v] for v in siblings if v in given}

@@ -1,7 +1,6 @@
 """A joint density up to a constant, and the totals of its factors."""
 
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any
 
 import sympy as sp
@@ -16,6 +15,7 @@ from symprob.exact.ranges import Ranges
 from symprob.families.custom import Density, Mass
 from symprob.inference.bayes.belief import Block
 from symprob.inference.integration import integrated
+from symprob.inference.summing import summed
 from symprob.model.variables import Variable, variables_in
 
 _BRANCHING = (Choice, sp.Piecewise, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.sign)
@@ -96,13 +96,12 @@ class Kernel:
         found = self.interval(block[0]) if len(block) == 1 else None
         smooth = not any(node.has(*block) for node in body.atoms(*_BRANCHING))
         if found and smooth and ranges.holds(all_of(found[1])):
-            evaluate: Any = import_module("symprob.inference.summing").summed if block[0].is_integer else integrated
-            total: Derived[sp.Expr] = evaluate(self.letter, body, block[0], *found[0], ranges)
-            return total
+            return (summed if block[0].is_integer else integrated)(self.letter, body, block[0], *found[0], ranges)
+        # Late, because most posteriors have a name and need neither of these solvers.
+        from symprob.inference import continuous, countable
+
         law = self.law(block, sp.S.One)
-        solver = import_module("symprob.inference.countable" if law.discrete else "symprob.inference.continuous")
-        total = solver.total_mass(law, ranges)
-        return total
+        return countable.total_mass(law, ranges) if isinstance(law, Mass) else continuous.total_mass(law, ranges)
 
     @property
     def written_region(self) -> Any:
