@@ -24,7 +24,7 @@ def _at(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
     value = target.xreplace(peak.values)
     if is_singular(value) and not value.has(Root, sp.Piecewise):
         raise Undefined("estimation.no_value", target=target)
-    if value.is_Atom or value.has(Root, sp.CRootOf):
+    if value.has(Root, sp.CRootOf) or not value.has(sp.Add):
         return value
     return min(value, tidy(value, ranges), key=sp.count_ops)
 

@@ -29,6 +29,7 @@ from symprob.exact.roots import cancelled
 from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
 from symprob.families.tables import Table
+from symprob.families.whole_line import Cauchy, Laplace, Logistic
 from symprob.inference import dispatch
 from symprob.model.chances import density_on_support, strictly
 from symprob.model.problem import Problem
@@ -142,7 +143,7 @@ def _of_table(law: Table, symbols: Sequence[sp.Symbol], ranges: Ranges) -> Deriv
 
     def working() -> Iterator[Step]:
         def term(p: sp.Expr, a: sp.Symbol, b: sp.Symbol) -> Formula:
-            return (show(p.diff(a)) ** 2 if a == b else show(p.diff(a)) * p.diff(b)) / p
+            return (show(p.diff(a)) ** 2 if a == b else show(p.diff(a)) * show(p.diff(b))) / show(p)
 
         sums = {pair: total(abridged(term(p, *pair) for p in chances)) for pair in pairs}
         yield step(
@@ -154,7 +155,8 @@ def _of_table(law: Table, symbols: Sequence[sp.Symbol], ranges: Ranges) -> Deriv
 
 def _by_statistic(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     """The coefficient of each function of the observation in a sum."""
-    random, found = variables_in(expression), {}
+    random = variables_in(expression)
+    found: dict[sp.Expr, sp.Expr] = {}
     for term in sp.Add.make_args(sp.expand_mul(expression, deep=False) if expression.is_Mul else expression):
         outside, inside = term.as_independent(*random, as_Add=False) if random else (term, sp.S.One)
         parts = _by_statistic(inside) if inside.is_Add else {inside: sp.S.One}
@@ -167,13 +169,9 @@ def _mean(body: sp.Expr, scores: Sequence[sp.Expr], problem: Problem) -> Derived
     """The mean of a second derivative. A score has mean zero, which gives the mean of its statistic if it has one."""
     known: dict[sp.Expr, Derived[sp.Expr]] = {sp.S.One: Derived(sp.S.One)}
     for parts in map(_by_statistic, scores):
-        if len(statistics := parts.keys() - {1}) == 1 and not (statistic := statistics.pop()).is_polynomial(
-            *variables_in(statistic)
-        ):
-            mean = cancelled(-parts.get(sp.S.One, sp.S.Zero) / parts[statistic])
-            known[statistic] = Derived(
-                mean, lambda s=statistic, m=mean: [step("estimation.score_mean", chain(applied("E", s), m))]
-            )  # type: ignore[misc]
+        statistics = [statistic for statistic in parts if statistic != 1]
+        if len(statistics) == 1 and not statistics[0].is_polynomial(*variables_in(*statistics)):
+            known[statistics[0]] = _from_score(statistics[0], parts)
     parts = _by_statistic(body)
     if not all(s in known or s.is_polynomial(*variables_in(s)) for s in parts):
         return _standardised_mean(body, problem)
@@ -182,11 +180,16 @@ def _mean(body: sp.Expr, scores: Sequence[sp.Expr], problem: Problem) -> Derived
     return Derived(value, means.values)
 
 
+def _from_score(statistic: sp.Expr, parts: dict[sp.Expr, sp.Expr]) -> Derived[sp.Expr]:
+    mean = cancelled(-parts.get(sp.S.One, sp.S.Zero) / parts[statistic])
+    return Derived(mean, lambda: [step("estimation.score_mean", chain(applied("E", statistic), mean))])
+
+
 def _standardised_mean(body: sp.Expr, problem: Problem) -> Derived[sp.Expr]:
     """A mean by integration, through the standard member if the law has a location and a scale."""
     variable, *others = variables_in(body)
     law, change = variable.law, []
-    if not others and hasattr(law, "location"):
+    if not others and isinstance(law, Cauchy | Laplace | Logistic):
         (z,) = draw(type(law).of(0, 1), [("Z", None)])
         body = body.xreplace({variable: law.location + law.scale * z})
         standard = relation(z, "=", (show(variable) - law.location) / law.scale, "~", z.law.written)

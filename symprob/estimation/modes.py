@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, listed, product, quotient, relation, show
+from symprob.derivation.formula import Defined, Name, applied, listed, product, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.estimates import maximised, most_probable, with_observations
@@ -37,34 +38,42 @@ def posterior_mode(problem: Problem, targets: Targets, restrict: Restrict | None
         if not variables_in(target):
             raise Invalid("inference.no_prior", parameter=problem.show(target))
     problem = with_observations(problem)
-    seen = {*targets, *variables_in(problem.condition)}
-    unseen = [
-        v for v in problem.variables(*targets) if v not in seen and all(v is not s.variable for s in problem.samples)
-    ]
-    plain = len(set(targets)) == len(targets) and all(isinstance(t, Variable) and not t.labels for t in targets)
-    methods = [lambda: _of_product(problem, targets)] if plain else []
-    marginal = lambda: solve(lambda restricted: _of_law(restricted, targets))  # noqa: E731
-    methods.insert(len(methods) if all(is_finite(v.law) for v in unseen) else 0, marginal)
-    if all(is_finite(variable.law) for variable in variables_in(*targets)):
-        methods.insert(0, lambda: solve(lambda restricted: most_probable(restricted, targets)))
     failure = None
-    for method in methods:
+    for method in _methods(problem, targets):
         try:
-            return method()
+            return _of_product(problem, targets) if method is _of_product else solve(partial(method, targets=targets))
         except Unsolved as error:
             failure = error if failure is None or failure.key == "inference.no_method" else failure
     raise failure or Unsolved("inference.no_method")
+
+
+def _methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., Derived[sp.Basic]]]:
+    """The ways to a mode. The product is the one to show, unless a variable has to be integrated out of it."""
+    seen = {*targets, *variables_in(problem.condition), *(sample.variable for sample in problem.samples)}
+    if all(is_finite(variable.law) for variable in variables_in(*targets)):
+        yield most_probable
+    if len(set(targets)) < len(targets) or not all(isinstance(t, Variable) and not t.labels for t in targets):
+        yield _of_law
+    elif all(variable in seen or is_finite(variable.law) for variable in problem.variables(*targets)):
+        yield from (_of_product, _of_law)
+    else:
+        yield from (_of_law, _of_product)
+
+
+def _name(problem: Problem, target: sp.Basic, place: int) -> str:
+    """The name of a variable or of a definition, or else a letter."""
+    if isinstance(target, Variable):
+        return str(stand_in(target).name)
+    shown = problem.show(target)
+    shown = shown.name if isinstance(shown, Defined) else shown
+    return shown.name if isinstance(shown, Name) else f"z{place or ''}"
 
 
 def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     """The mode of the targets' own distribution, for when other variables have to be integrated out."""
     found = dispatch.distribution(problem, tuple(targets))
     law = found.value
-    names = [getattr(getattr(problem.show(t), "name", None), "name", None) for t in targets]
-    names = [
-        stand_in(t).name if isinstance(t, Variable) else name or f"z{k or ''}"
-        for k, (t, name) in enumerate(zip(targets, names, strict=True))
-    ]
+    names = [_name(problem, target, place) for place, target in enumerate(targets)]
     symbols = tuple(sp.Symbol(name, real=True, integer=law.discrete or None) for name in names)
     if law.discrete and not all(law.is_integer(place) for place in range(len(targets))):
         raise Unsolved("inference.no_method")
@@ -115,7 +124,8 @@ def _product_steps(problem: Problem, joint: Joint, notation: Notation, ranges: R
     head, prior = applied(notation.function, *symbols), written(joint.prior, notation)
     domain = bounds([*ranges.about(*symbols), joint.prior.support, joint.likelihood.support], symbols, notation)
     if problem.condition is sp.true and not problem.samples:
-        yield from (*joint.working, step("estimation.mode", chain(head, prior), domain=where(domain, symbols)))
+        yield from joint.working
+        yield step("estimation.mode", chain(head, prior), domain=where(domain, symbols))
         return
     numerator = applied("P", data, given=listed(symbols)) * applied(_PRIOR, *symbols)
     bayes = relation(applied(_PRIOR, *symbols, given=data), "=", quotient(numerator, applied("P", data)))

@@ -61,7 +61,8 @@ def _samples(fit: Fit) -> list[Sample]:
 
 def _equations(fit: Fit, samples: Sequence[Sample]) -> list[_Equation]:
     """The lowest moments that say something new about the unknowns, one for each."""
-    problem, found = Problem(ranges=fit.ranges), []
+    problem = Problem(ranges=fit.ranges)
+    found: list[_Equation] = []
     for order in range(1, _HIGHEST_ORDER + 1):
         for sample in samples:
             moment = dispatch.expectation(problem, sample.variable**order)

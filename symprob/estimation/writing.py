@@ -58,7 +58,7 @@ def product_of(factors: Sequence[Power], notation: Notation, constant: Formula |
     for size in dict.fromkeys(exponent.as_coeff_Mul()[1] for _, exponent in fixed):
         unit = sp.Mul(*(b ** (e / size) for b, e in fixed if e.as_coeff_Mul()[1] == size))
         above += [] if unit == 1 else [_written_constant(unit) ** notation.show(size)]
-    below = []
+    below: list[Formula] = []
     for base, exponent in sorted(rest, key=lambda power: power[0] is sp.E):
         if base is sp.E:
             above.append(function("exp", notation.sum(sp.Add.make_args(exponent))))

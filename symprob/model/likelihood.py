@@ -126,7 +126,7 @@ def _listed(sample: Sample, x: sp.Symbol, ranges: Ranges) -> Likelihood:
     law, counts = sample.variable.law, sample.counts
     whole = counts.is_whole if isinstance(counts, Tally) else all(value.is_integer for value, _ in counts)
     one_formula = law.dimension == 1 and not isinstance(law, Table | Switch) and (whole or not law.discrete)
-    if one_formula and not sample.symbolic_counts and (isinstance(counts, Tally) or sample.total > 1):
+    if one_formula and not sample.symbolic_counts and sample.total != 1:
         density, support = density_on_support(law, x, ranges)
         if not density.has(Choice, sp.Piecewise):
             size = sample.total - sp.Add(*(count for _, count in sample.censored))

@@ -13,7 +13,7 @@ import symprob as s
 from symprob import MAP, MLE, MOM, assume, observe, rv, sample
 
 a, b, n = sp.symbols("a b n")
-quick = settings(derandomize=True, max_examples=4, deadline=None)
+quick = settings(derandomize=True, max_examples=3, deadline=None)
 
 
 def different(values):

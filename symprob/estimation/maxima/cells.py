@@ -1,6 +1,6 @@
 """The values of one unknown that a domain allows, as points and open intervals with one formula on each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
@@ -123,7 +123,7 @@ def _resolved(state: sp.Tuple, node: sp.Basic, sign: int) -> sp.Tuple:
     return substituted(state, {node: sign * node.args[0] if isinstance(node, sp.Abs) else sp.Integer(sign)})
 
 
-def span(found: list[Cell]) -> sp.Set | None:
+def span(found: Sequence[Cell]) -> sp.Set | None:
     """The interval that the cells fill, if they leave no gap."""
     if not found or any(a.is_point == b.is_point or a.high != b.low for a, b in pairwise(found)):
         return None

@@ -126,7 +126,8 @@ def is_hyperbolic_concave(total: sp.Expr, location: sp.Symbol, scale: sp.Symbol)
 
     Both ln(scale) and ln(scale) - ln(ratio·scale² + (location - x)²) are, being minus Busemann functions.
     """
-    spare, ratios = sp.S.Zero, set()
+    spare = sp.S.Zero
+    ratios: set[sp.Expr] = set()
     for term in (term for term in sp.Add.make_args(total) if term.has(location, scale)):
         weight, function = term.as_coeff_Mul()
         if function == sp.log(scale):

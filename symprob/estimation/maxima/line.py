@@ -63,7 +63,7 @@ class Candidate:
         twice = sp.Rational(as_fraction(ball(self.point + other.point)).limit_denominator(10**9))
         formula, mirrored = self.run.formula, self.run.formula.xreplace({self.x: twice - self.x})
         near = ball(twice - self.point).overlaps(ball(other.point))
-        return near and formula == other.run.formula and sp.expand(formula - mirrored, log=False) == 0
+        return bool(near and formula == other.run.formula and sp.expand(formula - mirrored, log=False) == 0)
 
 
 def value_at(formula: sp.Expr, x: sp.Symbol, point: sp.Expr, ranges: Ranges) -> sp.Expr:

@@ -62,7 +62,9 @@ def _as_fraction(slope: sp.Expr, x: sp.Symbol, inside: Ranges, notation: Notatio
         return [], slope
     if sum(len(factor.polynomial) for factor in factors) > _LONGEST_FRACTION:
         return [], slope
-    above, below, vanishing = [], [], []
+    above: list[sp.Expr] = []
+    below: list[sp.Expr] = []
+    vanishing: list[sp.Expr] = []
     for factor in sorted(factors, key=lambda factor: len(factor.polynomial)):
         base, sign = factor.expression, inside.sign(factor.expression)
         if sign == -1:

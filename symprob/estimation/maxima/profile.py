@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
+from typing import Any
 
 import sympy as sp
 
@@ -71,7 +72,7 @@ def profiled(
     """The maximum of the profile that the inner cases make."""
     others = tuple(x for x in objective.unknowns if x not in block)
     if not any(case.result.peaks for case in cases):
-        reasons = [case.result for case in cases if case.result.failure.key != "maximum.impossible"]  # type: ignore[union-attr]
+        reasons = [c.result for c in cases if c.result.failure and c.result.failure.key != "maximum.impossible"]
         return replace(
             (reasons or [cases[0].result])[0], height=lambda: _profile(objective, others, cases, maximum)[1].height()
         )
@@ -103,7 +104,9 @@ def _profile(
     block = [x for x in objective.unknowns if x not in others]
     domain = [condition for condition in objective.domain if not condition.has(*block)]
     domain += conjuncts(any_of(condition for condition, _ in pieces)) if len(pieces) < len(cases) else ()
-    log = reduce(lambda rest, piece: Choice(*piece, rest), pieces[-2::-1], pieces[-1][1] if pieces else sp.S.Zero)
+    log = reduce(
+        lambda rest, piece: Choice(piece[0], piece[1], rest), pieces[-2::-1], pieces[-1][1] if pieces else sp.S.Zero
+    )
     notation = objective.notation
     arguments = tuple(x for x in notation.arguments if x not in block)
     notation = replace(notation, logarithm=replace(notation.logarithm, index=Name("p")), arguments=arguments)
@@ -116,7 +119,7 @@ def _steps(
 ) -> Iterator[Step | Derived[None]]:
     notation = objective.notation
     block = [x for x in objective.unknowns if x not in outer.unknowns]
-    words = {"inner": listed(block), "outer": listed(outer.unknowns)}
+    words: dict[str, Any] = {"inner": listed(block), "outer": listed(outer.unknowns)}
     yield step("maximum.hold_fixed", **words)
     for case in (case for case in cases if case.result.peaks):
         if conditions := essential(case.conditions, case.ranges):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sympy as sp
 
@@ -156,7 +157,7 @@ def _steps(
     values: dict[sp.Symbol, sp.Expr],
 ) -> Iterator[Step]:
     notation, unknowns = objective.notation, objective.unknowns
-    words = {"function": notation.head, "unknowns": listed(unknowns)}
+    words: dict[str, Any] = {"function": notation.head, "unknowns": listed(unknowns)}
     letters = [sp.Symbol(f"u{j}") for j in range(1, len(corners) + 1)]
     equations = []
     for place, (x, row) in enumerate(zip(unknowns, rows, strict=True)):

@@ -14,7 +14,8 @@ from symprob.exact.roots import cancelled
 
 def _counts(objective: Objective) -> dict[sp.Expr, sp.Expr] | None:
     """The exponent of each linear form, with 0 for one that only the domain mentions."""
-    unknowns, counts = objective.unknowns, {}
+    unknowns = objective.unknowns
+    counts: dict[sp.Expr, sp.Expr] = {}
     for term in (term for term in objective.terms if term.has(*unknowns)):
         count, function = term.as_independent(*unknowns, as_Add=False)
         if not isinstance(function, sp.log):

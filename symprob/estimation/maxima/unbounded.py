@@ -18,10 +18,10 @@ def unbounded_path(objective: Objective) -> Maximum | None:
     log, unknowns = objective.log, objective.unknowns
     if not objective.is_numeric or log.has(Choice):
         return None
-    start = next(objective.inside.points(unknowns, 1), None)
+    start = next(objective.inside.points(unknowns, 1), {})
     for scale in (x for x in unknowns if start and objective.inside.interval(x) == sp.Interval.open(0, sp.oo)):
         others = [x for x in unknowns if x != scale]
-        choices = product(*(_centres(log, x, scale) or [start[x]] for x in others))  # type: ignore[index]
+        choices = product(*(_centres(log, x, scale) or [start[x]] for x in others))
         for choice in islice(choices, _MOST_PATHS):
             point = dict(zip(others, choice, strict=True))
             positive = Ranges((compare(scale, ">", 0),))
