@@ -149,8 +149,11 @@ def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
             raise Unsolved("continuous.no_integral", body=body)
         bodies.append(body)
         outside = ranges.assuming(*cell.conditions, *bounding(limits[1:]))
-        last = (summation if x.is_integer else integral)(body, x, low, high, outside)
-        body = last.value
+        over = summation if x.is_integer else integral
+        # Factors of the outer variables stay outside, where the next stage can still see them.
+        outer, inner = body.as_independent(x, as_Add=False) if limits[1:] else (sp.S.One, body)
+        last = over(inner, x, low, high, outside)
+        body = outer * last.value if finite(last.value) else over(body, x, low, high, outside).value
     for more, value in cases(body, ranges.assuming(*cell.conditions)) if not body.is_Atom else [((), body)]:
         yield Term((*cell.conditions, *more), value, cell.limits, tuple(bodies), last)
 

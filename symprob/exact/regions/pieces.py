@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.extended import added, finite
 from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import settled
@@ -81,7 +82,7 @@ class _Adder:
             return []
         if not any(case for case, _ in pending):
             terms = tuple(term for _, term in pending if term is not _IN_DOMAIN)
-            value = sp.Add(*(term.value if term.value.is_infinite else term.value / term.divisor for term in terms))
+            value = added([term.value / term.divisor if finite(term.value) else term.value for term in terms])
             value = value if value.is_Atom else tidy(plainly(value, ranges), ranges)
             self.pieces.append(Piece(path, terms, value))
             return [((), value)]

@@ -16,6 +16,7 @@ from symprob.inference.continuous import (
     chances,
     convolution,
     densities,
+    domains,
     factorising,
     gaussian,
     laws,
@@ -68,11 +69,10 @@ def _jointly(question: Callable[..., Derived[T]]) -> Callable[..., Derived[T]]:
 
 
 def _chance(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
-    return (
-        chances.by_ratio(problem, event, head, *points)
-        or chances.by_family(problem, event, head, *points)
-        or chances.by_integral(problem, event, head, *points)
-    )
+    if found := chances.by_ratio(problem, event, head, *points):
+        return found
+    domains.require_meaning(problem, event)
+    return chances.by_family(problem, event, head, *points) or chances.by_integral(problem, event, head, *points)
 
 
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:

@@ -9,7 +9,7 @@ from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.exact.cases import cases
-from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.logic import all_of, compare, indicator, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Limits, cells, merged
 from symprob.exact.regions.iterated import Term, integrate
@@ -24,7 +24,7 @@ from symprob.inference.continuous.naming import letter
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.splines import Convolved
 from symprob.inference.continuous.weighing import weighed
-from symprob.inference.continuous.working import case_by_case, explained, total_steps
+from symprob.inference.continuous.working import against_density, case_by_case, explained, total_steps
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -41,8 +41,12 @@ def by_integral(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Sy
     rule = "continuous.probability" if problem.condition is sp.true else "continuous.conditional_probability"
     if not found.integral.total.pieces or not any(piece.terms for piece in found.integral.total.pieces):
         rule = "continuous.null"
-    general = [problem.head("P", event)] if points else []
-    return Derived(found.value, lambda: explained(found, problem, head, rule, *general, event=problem.show(event)))
+
+    def working() -> Iterator[Step]:
+        general = [problem.head("P", event)] if points else against_density(found, problem, indicator(event))
+        return explained(found, problem, head, rule, *general, event=problem.show(event))
+
+    return Derived(found.value, working)
 
 
 def by_ratio(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr] | None:
@@ -91,6 +95,9 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
     found = total(terms, problem.ranges, points)
 
     def working() -> Iterator[Step]:
+        if points and event == compare(variable, "<=", points[0]) and not isinstance(law, Normal):
+            yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
+            return
         lines = [(piece, chain(head, *_rises(law, piece))) for piece in found.pieces if piece.terms]
         if isinstance(law, Normal):
             rule, words = "continuous.standardise", {"variable": variable, "score": _score(law, variable)}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import listed
+from symprob.derivation.formula import applied, listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import compare, substituted
@@ -16,12 +16,12 @@ from symprob.exact.regions.pieces import total
 from symprob.exact.tidy import tidy
 from symprob.families.custom import CDF
 from symprob.inference import dispatch
-from symprob.inference.continuous.means import require_real
+from symprob.inference.continuous.domains import require_real
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.slices import sliced
 from symprob.inference.continuous.weighing import weighed
-from symprob.inference.continuous.working import change_of_variables, explained
+from symprob.inference.continuous.working import change_of_variables, explained, weight_head
 from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
@@ -80,16 +80,19 @@ def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequen
         integrated = any(part.variables for part in found.integral.parts)
         own = all(isinstance(quantity, Variable) for quantity in quantities)
         if problem.condition is not sp.true:
-            yield from explained(found, problem, head, "continuous.conditional_density", quantity=shown)
+            condition = problem.show(problem.condition)
+            general = applied("f", *points, condition) / weight_head(problem, max(found.evidence))
+            yield from explained(found, problem, head, "continuous.conditional_density", general, quantity=shown)
         elif own and not integrated and len(draws := found.integral.law.draws) == 1:
-            rule = "continuous.derivative" if isinstance(draws[0][0], CDF) else "continuous.density"
+            rule = "continuous.joint_density" if len(points) > 1 else "continuous.density"
+            rule = "continuous.derivative" if isinstance(draws[0][0], CDF) else rule
             yield step(rule, chain(head, found.value), variables=shown)
         else:
             if own:
                 rule = "continuous.marginal" if integrated else "continuous.own_density"
             else:
                 rule = "continuous.convolution" if integrated else "continuous.transformation"
-            yield from explained(found, problem, head, rule, *change_of_variables(found.integral), quantity=shown)
+            yield from explained(found, problem, head, rule, change_of_variables(found.integral), quantity=shown)
 
     return Derived(found.value, working)
 

@@ -10,9 +10,10 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
+from symprob.inference.continuous.domains import require_real
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.weighing import weighed
-from symprob.inference.continuous.working import explained
+from symprob.inference.continuous.working import against_density, explained
 from symprob.model.problem import Problem
 
 _BOUNDED = (sp.sin, sp.cos, sp.atan, sp.erf, sp.asin, sp.acos)
@@ -34,24 +35,14 @@ def by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
 
     def working() -> Iterator[Step]:
         rule = "continuous.mean" if problem.condition is sp.true else "continuous.conditional_mean"
-        yield from explained(found, problem, problem.head("E", quantity), rule, quantity=problem.show(quantity))
+        general = against_density(found, problem, quantity)
+        yield from explained(
+            found, problem, problem.head("E", quantity), rule, *general, quantity=problem.show(quantity)
+        )
         if found.value.has(sp.oo, -sp.oo) and found.value.is_Atom:
             yield step("continuous.diverges", quantity=problem.show(quantity))
 
     return Derived(found.value, working)
-
-
-def require_real(part: Part, ranges: Ranges, problem: Problem, quantity: sp.Basic) -> None:
-    """Refuse a quantity that takes a root or a logarithm of something that is negative with positive probability."""
-    inside = ranges.assuming(*part.region)
-    roots = (power.base for power in part.values.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer)
-    for argument in {*roots, *(node.args[0] for node in part.values.atoms(sp.log))}:
-        if argument.has(*part.variables) and -1 in inside.signs(argument):
-            negative = cells([*part.region, compare(argument, "<", 0)], part.variables[::-1], ranges)
-            if any(not cell.conditions for cell in negative):
-                raise Undefined("continuous.not_real", quantity=problem.show(quantity))
-    if part.values.has(sp.nan, sp.zoo):
-        raise Undefined("continuous.not_real", quantity=problem.show(quantity))
 
 
 def _is_polynomial_bounded(value: sp.Basic) -> bool:

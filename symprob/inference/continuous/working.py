@@ -1,6 +1,6 @@
 """The steps that show an integral against a joint law: the density, the change of variable, the limits, the stages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.exact.integrals import Integration
-from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.regions.cells import Limits
 from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.jumps import stretches
@@ -47,19 +47,23 @@ def explained(
 ) -> Iterator[Step]:
     """The law, the weight of the evidence, and the integral that `rule` and the `general` formula give."""
     yield from _law(found.integral.law, problem)
-    before, condition = problem.unconditioned, problem.condition
     for order, evidence in found.evidence.items():
         yield from _solved(evidence)
-        equations = [part.args for part in conjuncts(condition) if isinstance(part, sp.Eq)]
-        if not order:
-            yield from total_steps(evidence.total, before.head("P", problem.show(condition)), "continuous.evidence")
-            continue
-        named = len(equations) == len(conjuncts(condition)) == order and not variables_in(*(b for _, b in equations))
-        sides = (*(a for a, _ in equations), *(b for _, b in equations))
-        weight = lettered("f")(before, *sides) if named else applied("f", problem.show(condition))
-        yield from total_steps(evidence.total, weight, "continuous.evidence_density")
+        rule_of_weight = "continuous.evidence_density" if order else "continuous.evidence"
+        yield from total_steps(evidence.total, weight_head(problem, order), rule_of_weight)
     yield from _solved(found.integral)
     yield from total_steps(found.integral.total, head, rule, *general, **words)
+
+
+def weight_head(problem: Problem, order: int) -> Formula:
+    """The probability of the condition or, if `order` of its equations make that zero, its density."""
+    before, parts = problem.unconditioned, conjuncts(problem.condition)
+    if not order:
+        return before.head("P", problem.show(problem.condition))
+    equations = [part for part in parts if isinstance(part, sp.Eq) and not variables_in(part.rhs)]
+    if len(equations) == len(parts) == order:
+        return lettered("f")(before, *(part.lhs for part in parts), *(part.rhs for part in parts))
+    return applied("f", problem.show(problem.condition))
 
 
 def _law(law: Joint, problem: Problem) -> Iterator[Step]:
@@ -108,21 +112,31 @@ def _solved(found: Integrated) -> Iterator[Step]:
         yield step("continuous.solved", *lines[:_MOST_SHOWN])
 
 
-def change_of_variables(found: Integrated) -> list[Formula]:
+def _over_all(formula: Formula, variables: Iterable[sp.Symbol]) -> Formula:
+    for x in variables:
+        formula = Operator("sum" if x.is_integer else "integral", formula, show(x), show(-sp.oo), show(sp.oo))
+    return formula
+
+
+def against_density(found: Weighed, problem: Problem, quantity: sp.Expr) -> list[Formula]:
+    """The general integral of the quantity, which heads a calculation that goes case by case."""
+    letters = found.integral.law.letters
+    density = applied(Name("f", listed(letters)), *letters.values(), given=problem.evidence)
+    body = show(substituted(quantity, letters)) * density
+    return [_over_all(body, reversed(letters.values()))] if len(found.integral.total.pieces) > 1 else []
+
+
+def change_of_variables(found: Integrated) -> Formula:
     """The joint density at each solution, times its Jacobian, integrated over the other variables."""
-    letters, terms = found.law.letters, []
-    for part in found.parts:
-        roots = {x: root for x, root, _ in part.solved}
-        if {*roots, *part.variables} != set(letters.values()):
-            return []
-        point = (roots.get(x, x) for x in letters.values())
-        term = applied(Name("f", listed(letters)), *point)
-        term = term if (scale := sp.Mul(*(scale for _, _, scale in part.solved))) == 1 else term * scale
-        for x in part.variables:
-            term = Operator("sum" if x.is_integer else "integral", term, show(x), show(-sp.oo), show(sp.oo))
-        terms.append(term)
-    distinct = list(dict.fromkeys(terms))
-    return distinct if len(distinct) == 1 else []
+    letters, name = found.law.letters.values(), Name("f", listed(found.law.letters))
+    solutions = list(dict.fromkeys((part.solved, part.variables) for part in found.parts))
+    solved, rest = solutions[0] if solutions else ((), ())
+    roots, scale = {x: root for x, root, _ in solved}, sp.Mul(*(scale for _, _, scale in solved))
+    if len(solutions) == 1 and {*roots, *rest} == set(letters):
+        density = applied(name, *(roots.get(x, x) for x in letters))
+        return _over_all(density if scale == 1 else density * scale, rest)
+    summed = listed(x for x in letters if x not in rest)
+    return _over_all(Operator("sum", applied(name, *letters) * function("abs", Name("J")), summed), rest)
 
 
 def _solutions(part: Part) -> Iterator[Formula]:
