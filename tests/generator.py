@@ -57,6 +57,20 @@ def worksheet(seed, folder, topics=tuple(TOPICS)):
     return "\n".join(TOPICS[topic][0](chance, folder))
 
 
+def solved(text, folder):
+    return next(block for _, block in read(text, "generated", folder) if isinstance(block, Result))
+
+
+def undefined(result, text, folder):
+    """There is no answer to check, but a condition that is called impossible must have no probability."""
+    model, _, question = text.rpartition("\n")
+    if "impossible" in result.error.key and " | " in question:
+        chance = solved(f"{model}\nP({question.partition(' | ')[2]}", folder).answer
+        if chance is not None and (chance != 0 or chance.check().status == "refuted"):
+            return "refuted", f"{result.message}\n{chance!r}"
+    return "undefined", result.message
+
+
 def judged(result):
     """What became of a question, and why."""
     if result.error is None:
@@ -72,9 +86,9 @@ def judged(result):
 def outcome(text, folder, seconds):
     try:
         with limited(seconds):
-            result = next(block for _, block in read(text, "generated", folder) if isinstance(block, Result))
+            result = solved(text, folder)
         with limited(2 * seconds):
-            return judged(result)
+            return judged(result) if result.status != "undefined" else undefined(result, text, folder)
     except OutOfTime:
         return "out of time", ""
     except Exception:

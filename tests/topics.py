@@ -168,14 +168,14 @@ def chains(chance, folder):
     yield chance.choice([f"P(W[<1..3>] = 1{given})", f"E(sum(W){given})", f"MAP(W[1], W[2]{given})"])
 
 
-@topic(10)
+@topic(6)
 def countable(chance, folder):
     children = ["Binomial(X, <p>)", "Poisson(X + 1)", "<countable>", "<countable>", "<finite>"]
     yield f"X ~ <countable>\nY ~ {chance.choice(children)}"
     yield "<discrete_question>"
 
 
-@topic(8)
+@topic(6)
 def facts(chance, folder):
     """Facts that hold of a hidden table, so that they are consistent."""
     weights = {atom: chance.randint(1, 5) for atom in product([False, True], repeat=3)}

@@ -80,7 +80,13 @@ def as_float(value: sp.Expr) -> float:
         return zlib.crc32(value.name.encode()) + 1 / math.pi
     if value.is_Rational and max(abs(value.p), value.q) < 2**1000:
         return float(value.p / value.q)
-    return float(value) if value in (sp.oo, -sp.oo) else _constant(value)[0]
+    if value in (sp.oo, -sp.oo):
+        return float(value)
+    if math.isnan(found := _constant(value)[0]):
+        stated = {node: accumulated(node, Columns({})) for node in value.atoms(sp.Integral, sp.Sum) if node.is_number}
+        if stated and np.isfinite(list(stated.values())).all():
+            return as_float(value.xreplace({node: sp.Rational(float(x)) for node, x in stated.items()}))
+    return found
 
 
 def _log_gamma(x: Array) -> tuple[Array, Array]:

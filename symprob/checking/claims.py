@@ -55,5 +55,6 @@ def against_model(question: Question, value: sp.Basic) -> Verdict:
     if question.kind == "value":
         return at_points(question, value, queries.constant)
     if question.kind in _TESTS:
-        return at_points(question, value, _by_oracles, _arguments(question))
+        # Quantities that are not independent in general may well be so at an end of a range.
+        return at_points(question, value, _by_oracles, _arguments(question), ends=value is not sp.false)
     return estimates.estimate(question, value)

@@ -49,6 +49,8 @@ def compared(claimed: sp.Expr, found: Estimate, oracle: Oracle, yardstick: float
         return undecided("checking.no_evaluation", expression=claimed)
     if not found.margin < math.inf or math.isnan(found.value):
         return undecided("checking.unsettled")
+    if claimed.has(sp.Integral, sp.Sum):
+        found = found.widened(1e-6 * abs(number))
     gap = abs(number - found.value)
     if gap > 2 * found.margin + 1e-12 * abs(found.value) + 1e-290 or math.isinf(number):
         return refuted("checking.differs", **words)

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import sympy as sp
 
 from symprob.checking import shapes
 from symprob.checking.arrays import Columns, as_float
-from symprob.checking.comparing import compared, consulted, rounded
+from symprob.checking.comparing import compared, confirmed, consulted, rounded
 from symprob.checking.instances import at_points, by_name, instance, symbols_of
 from symprob.checking.learnt import with_ordinary_laws
 from symprob.checking.likelihood import is_determined, log_joint, log_likelihood, on_rows
 from symprob.checking.maxima import Landscape, maximum, points_of
-from symprob.checking.oracle import Mean, Oracle
+from symprob.checking.oracle import Estimate, Mean, Oracle
 from symprob.checking.plan import plan_of
 from symprob.checking.verdict import Verdict, agrees, refuted, undecided, weakest
 from symprob.errors import Unsolved
@@ -98,23 +98,26 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
     size = sp.Add(*(count for _, count in data.counts))
     others = [point | {p: x for p, x in other.items() if p in point} for other in problem.ranges.points(parameters, 2)]
 
-    def moment(at: dict[sp.Symbol, sp.Expr], order: int, claimed: sp.Expr) -> Verdict:
-        there, targets = problem.unconditioned.substituted(at, data.variable)
+    def varies(order: int) -> bool:
+        found: list[Estimate] = []
 
-        def test(oracle: Oracle) -> Verdict:
-            found, scale = oracle.estimates([Mean(oracle.names[0] ** order), Mean(abs(oracle.names[0]) ** order)])
-            return compared(claimed, found, oracle, scale.value / 5)
+        def note(oracle: Oracle) -> Verdict:
+            found.extend(oracle.estimates([Mean(oracle.names[0] ** order)]))
+            return confirmed(oracle)
 
-        return consulted(there, targets, test)
+        for other in others:
+            consulted(*problem.unconditioned.substituted(other, data.variable), note)
+        return len(found) < 2 or not abs(found[0].value - found[1].value) <= found[0].margin + found[1].margin < np.inf
 
-    verdicts = []
-    for order in range(1, len(parameters) + 3):
-        # A moment that vanishes whatever the parameters is passed over.
-        if len(verdicts) < len(parameters) and not (order % 2 and all(moment(at, order, sp.S.Zero) for at in others)):
-            verdicts.append(moment(point, order, sp.Add(*(count * x**order for x, count in data.counts)) / size))
-            if not verdicts[-1]:
-                break
-    return weakest(verdicts).unproved()
+    def matches(oracle: Oracle) -> Verdict:
+        powers = [oracle.names[0] ** order for order in orders]
+        found = oracle.estimates([Mean(part) for power in powers for part in (power, abs(power))])
+        observed = [sp.Add(*(count * x**order for x, count in data.counts)) / size for order in orders]
+        rows = zip(observed, found[::2], found[1::2], strict=True)
+        return weakest(compared(mean, estimate, oracle, scale.value / 5) for mean, estimate, scale in rows)
+
+    orders = list(islice(filter(varies, range(1, len(parameters) + 4)), len(parameters)))
+    return consulted(*problem.unconditioned.substituted(point, data.variable), matches).unproved()
 
 
 def _information(question: Question, value: sp.Basic) -> Verdict:
