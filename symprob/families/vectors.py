@@ -1,7 +1,7 @@
 """The named joint distributions."""
 
 from itertools import combinations, pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy as sp
 
@@ -23,13 +23,16 @@ def _is_vector(value: sp.Basic) -> bool:
 class Vector(Distribution, public=False):
     """A joint law whose single components have named laws."""
 
+    complaint: ClassVar[str]
+    """The sentence that says what its parameters must be."""
+
     def _declare(self, wellformed: bool, usage: str, *parameters: sp.Basic) -> None:
         if not wellformed:
             raise Invalid("families.usage", forms=usage)
         self.parameters = parameters
         self.written = self.write()
         if self.requirement() is sp.false or any(n.is_integer is False for n in self.whole_parameters()):
-            raise Invalid(f"families.broken_{type(self).__name__.lower()}", law=self.written)
+            raise Invalid(self.complaint, law=self.written)
 
     def marginal(self, position: int) -> Distribution:
         raise NotImplementedError
@@ -38,6 +41,7 @@ class Vector(Distribution, public=False):
 class Multinomial(Vector):
     """How often each outcome occurs in n independent trials."""
 
+    complaint = "families.broken_multinomial"
     discrete = True
     n = property(lambda self: self.parameters[0])
     chances = property(lambda self: self.parameters[1])
@@ -82,6 +86,7 @@ class Multinomial(Vector):
 class Dirichlet(Vector):
     """Random proportions that total 1. The density is that of all but the last, which the others fix."""
 
+    complaint = "families.broken_dirichlet"
     weights = property(lambda self: self.parameters[0])
 
     def __init__(self, weights: Any) -> None:
@@ -112,6 +117,7 @@ class Dirichlet(Vector):
 class MultivariateNormal(Vector):
     """Jointly normal variables, by their means and covariance matrix."""
 
+    complaint = "families.broken_multivariatenormal"
     means = property(lambda self: sp.ImmutableMatrix(self.parameters[0]))
     covariance = property(lambda self: sp.ImmutableMatrix([list(row) for row in self.parameters[1]]))
 

@@ -88,8 +88,9 @@ def _aligned(head: Box, links: Sequence[Box], room: Room) -> Display:
 
 def _lines(links: Sequence[Box], room: Room) -> list[Box]:
     lines: list[Box] = []
+    rest: list[Box] = []
     for link in links:
-        if lines and room.scaled(0.3).holds(link) and room.holds(row(lines[-1], link)):
+        if lines and not rest and room.scaled(0.3).holds(link) and room.holds(row(lines[-1], link)):
             lines[-1] = row(lines[-1], link)
         else:
             start, *rest = [link] if room.holds(link) else broken(link, room.less(_INDENT))

@@ -21,6 +21,9 @@ def marked(box: Box) -> str:
             return f"<mfrac{' displaystyle=false' * small}>{marked(top)}{marked(bottom)}</mfrac>"
         case Stack(top, bottom):
             return _fenced("(", f'<mfrac linethickness="0">{marked(top)}{marked(bottom)}</mfrac>', ")")
+        case Scripts(base, lower, Atom("sign", "′" | "″") as prime):
+            # The character is raised already.
+            return marked(Row((Scripts(base, lower) if lower else base, prime)))
         case Scripts(base, lower, upper):
             limits = isinstance(base, Atom) and base.kind == "large" and base.text != "∫"
             below, above = ("under", "over") if limits else ("sub", "sup")

@@ -39,7 +39,10 @@ def _meaning(root: Root, write: Writer, whole: bool) -> Formula:
         return f.phrase("render.root", equation=equations, interval=write(root.box[0]))
     if whole:
         return f.phrase("render.solution_in", equations=equations, box=write(sp.ProductSet(*root.box)))
-    centre = (f.Numeral(decimal(Root(*root.args[:3], place), 4)) for place in range(len(root.variables)))
+    centre = (
+        f.Numeral(decimal(Root(root.equations, root.variables, root.box, place), 4))
+        for place in range(len(root.variables))
+    )
     return f.phrase("render.solution_near", equations=equations, point=f.listed(centre, "()"))
 
 

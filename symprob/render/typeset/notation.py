@@ -86,9 +86,14 @@ def function(composer: "Composer", node: f.Function) -> Term:
 
 
 def _called(composer: "Composer", head: Box, arguments: list[f.Formula], *, bare: bool = False) -> Term:
-    if bare and len(arguments) == 1 and isinstance(arguments[0], f.Name | f.Numeral | f.Applied):
+    if bare and len(arguments) == 1 and _is_single(arguments[0]):
         return Term(row(head, SPACE, composer.term(arguments[0]).within(Binding.POWER)), Binding.OPEN)
     return Term(row(head, Fenced("(", composer.listing(tuple(arguments)), ")")), Binding.POWER)
+
+
+def _is_single(argument: f.Formula) -> bool:
+    is_binomial = isinstance(argument, f.Function) and argument.name == "binomial"
+    return is_binomial or isinstance(argument, f.Name | f.Numeral | f.Applied)
 
 
 def operator(composer: "Composer", node: f.Operator) -> Term:
