@@ -138,7 +138,7 @@ class Rows:
         """The probabilities as floats."""
         logs, error = self._log_shares()
         shares = np.exp(logs)
-        for row, exact in self._exactly(np.isnan(shares).any(axis=1) | (error > _FLOAT_ERROR), self._shares):
+        for row, exact in self._exactly(np.isnan(shares.sum(axis=1)) | (error > _FLOAT_ERROR), self._shares):
             shares[row] = [float(decimal(share, 17)) for share in exact]
         return shares
 

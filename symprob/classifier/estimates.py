@@ -22,12 +22,13 @@ from symprob.derivation.formula import (
     relation,
     show,
 )
-from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.derivation.steps import Chain, Step, chain, grid, step
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 from symprob.tables.cells import Value
 
-MOST_LINES = 16
+_MOST_LINES = 16
+_MOST_ROWS, _MOST_COLUMNS = 24, 3
 
 Classes = Sequence[tuple[Value, Formula]]
 """Classes, each with the event that it is the class."""
@@ -52,8 +53,29 @@ def estimate_line(head: Formula, estimate: Estimate, smoothing: sp.Expr) -> Chai
 
 def shortened(lines: list[Any], classes: int) -> list[Any]:
     """The lines or, if they are many, those of the first few values in every class."""
-    kept = max(MOST_LINES // 2 // classes, 1) * classes
-    return lines if len(lines) <= MOST_LINES else [*lines[: min(kept, MOST_LINES)], Dots()]
+    kept = max(_MOST_LINES // 2 // classes, 1) * classes
+    return lines if len(lines) <= _MOST_LINES else [*lines[: min(kept, _MOST_LINES)], Dots()]
+
+
+def frequencies(observed: Sequence[tuple[Discrete, Value, Formula]], classes: Classes, smoothing: sp.Expr) -> Step:
+    """The estimates for values of categorical columns, each with its event: a line for each, or a table of many."""
+    lines: list[Any]
+    if len(observed) * len(classes) > _MOST_LINES // 2 and len(classes) <= _MOST_COLUMNS:
+        rows = [
+            [event, *(_spelt_out(feature.estimate(value, label), smoothing) for label, _ in classes)]
+            for feature, value, event in observed[:_MOST_ROWS]
+        ]
+        rows += [[Dots()] * (len(classes) + 1)] * (len(observed) > _MOST_ROWS)
+        lines = [grid([Name("A"), *(applied("P", Name("A"), given=event) for _, event in classes)], rows)]
+    else:
+        lines = [
+            estimate_line(applied("P", event, given=given), feature.estimate(value, label), smoothing)
+            for feature, value, event in observed
+            for label, given in classes
+        ]
+    if smoothing == 0:
+        return step("classifier.frequencies", *shortened(lines, len(classes)))
+    return step("classifier.frequencies_smoothed", *shortened(lines, len(classes)), smoothing=smoothing)
 
 
 def _known(feature: Words, words: Sequence[str]) -> Counter[str]:
@@ -68,7 +90,7 @@ def text_steps(feature: Words, words: Sequence[str], classes: Classes, smoothing
     by_presence = isinstance(feature, Presence)
     lines = [
         estimate_line(applied("P", word, given=event), feature.estimate(word, label), smoothing)
-        for word in [*known, *(w for w in feature.values[:MOST_LINES] if by_presence and w not in known)]
+        for word in [*known, *(w for w in feature.values[:_MOST_LINES] if by_presence and w not in known)]
         for label, event in classes
     ]
     rule = "classifier.presence" if by_presence else "classifier.words"
@@ -90,7 +112,7 @@ def normal_steps(feature: Numeric, point: Any, classes: Classes) -> Iterator[Ste
         head = applied("f", relation(name, "=", figure(point)), given=event)
         densities.append(chain(head, formula, *rounded(density(feature, point, label))))
     divisor = Name("n") - lost if lost else Name("n")
-    yield step("classifier.moments", *shortened(moments, 2), column=name, divisor=divisor)
+    yield step("classifier.moments", *shortened(moments, 2), column=name, n=Name("n"), divisor=divisor)
     yield step("classifier.densities", *shortened(densities, 1), column=name)
 
 

@@ -8,9 +8,12 @@ import sympy as sp
 from symprob.classifier.features import Words
 from symprob.classifier.fitted import Fitted
 from symprob.classifier.laws import variables_of
+from symprob.classifier.setting import figure
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid
+from symprob.exact.numbers import exact
 from symprob.inference.questions import pmf
+from symprob.model.quantities import Quantity
 from symprob.tables.cells import decimal_mark, matching, text_of, tidied, value_of
 from symprob.tables.table import no_column
 
@@ -28,7 +31,7 @@ def explained(fitted: Fitted, case: Mapping[Any, Any]) -> Answer:
         if name in given:
             raise Invalid("classifier.given_twice", column=name)
         if name in fitted.features and (value := _value(fitted, name, cell)) is not None:
-            given[name] = variables[name] == value
+            given[name] = variables[name] == Quantity(exact(value), figure(value))
     return pmf(variables[fitted.target], given=list(given.values()))
 
 

@@ -127,16 +127,9 @@ class Working:
     def _estimates(self, labels: Sequence[Value]) -> Iterator[Step]:
         added, classes = self.smoothing[0], [(label, self._is(label)) for label in labels]
         features = [self.fitted.features[name] for name in self.case]
-        lines = [
-            estimate_line(applied("P", self._events[f.name], given=event), f.estimate(self.case[f.name], label), added)
-            for f in features
-            if isinstance(f, Categorical)
-            for label, event in classes
-        ]
-        if lines and added == 0:
-            yield step("classifier.frequencies", *shortened(lines, len(labels)))
-        elif lines:
-            yield step("classifier.frequencies_smoothed", *shortened(lines, len(labels)), smoothing=added)
+        observed = [(f, self.case[f.name], self._events[f.name]) for f in features if isinstance(f, Categorical)]
+        if observed:
+            yield estimates.frequencies(observed, classes, added)
         for feature in features:
             if isinstance(feature, Words):
                 yield from estimates.text_steps(feature, self.case[feature.name], classes, added)

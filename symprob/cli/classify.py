@@ -111,7 +111,9 @@ def _progress(table: "Table", key: str, lang: str) -> Iterator["Table"]:
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1, desc=sentence(key, lang), bar_format=layout, delay=0.5, leave=False, disable=None) as bar:
+    with tqdm(
+        total=1, desc=sentence(key, lang), bar_format=layout, delay=0.5, miniters=0, leave=False, disable=None
+    ) as bar:
         table.watch = lambda share: bar.update(share - bar.n)
         yield table
 
@@ -130,7 +132,7 @@ def _explain(model: "NaiveBayes", case: dict[str, str], arguments: argparse.Name
 
 
 def _classify(model: "NaiveBayes", arguments: argparse.Namespace) -> int:
-    from symprob.classifier.report import Report
+    from symprob.cli.classified import Report
 
     suffix = Path(arguments.output or "").suffix.lower()
     if suffix not in ("", ".csv", ".tsv", ".txt") or arguments.format not in (None, "text"):
