@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import wraps
-from importlib import import_module
 from typing import Any
 
 import sympy as sp
@@ -14,7 +13,6 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
-from symprob.families.discrete import EquallyLikely
 from symprob.inference.finite.engine.values import Judge, Undecided, crossing
 from symprob.inference.finite.restriction import restriction
 from symprob.model.problem import Problem
@@ -46,10 +44,6 @@ def solver(ending: Ending | None = None) -> Callable[[Solver], Solver]:
                 return inner and Derived(inner.value, lambda: [step("inference.restricted", condition=needed), inner])
             try:
                 return method(problem, *arguments)
-            except Unsolved:
-                if found := _by_summing(method.__name__, problem, arguments):
-                    return found
-                raise
             except Undecided as doubt:
                 if ending is None:
                     raise Unsolved("finite.depends_on_sign", gap=doubt.gap) from None
@@ -59,15 +53,6 @@ def solver(ending: Ending | None = None) -> Callable[[Solver], Solver]:
         return solve
 
     return decorate
-
-
-def _by_summing(question: str, problem: Problem, arguments: tuple[Any, ...]) -> Derived[Any] | None:
-    """A few dice, with too many values to list, may have sums in closed form."""
-    variables = problem.variables(sp.Tuple(*arguments))
-    if problem.samples or len(variables) > 3 or not all(isinstance(v.law, EquallyLikely) for v in variables):
-        return None
-    method: Solver | None = getattr(import_module("symprob.inference.countable"), question, None)
-    return method and method(problem, *arguments)
 
 
 def _in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> sp.Expr:

@@ -59,6 +59,11 @@ class Asked:
         return step(rule, chain(self.head, *links, self.value), **words)  # type: ignore[arg-type]
 
 
+def circular(steps: Steps) -> bool:
+    """Whether the steps get a conditional probability from a joint one, and so cannot be used to find a joint one."""
+    return any(said.rule == "finite.conditional" for said in steps)
+
+
 def naming(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:
     return replace(problem, names={expression: written, **problem.names})
 

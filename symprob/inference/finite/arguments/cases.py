@@ -11,8 +11,19 @@ from symprob.derivation.formula import Formula, Name, Operator, listed, phrase, 
 from symprob.derivation.steps import step
 from symprob.exact.logic import negation, substituted
 from symprob.families.tables import Determined, Draw
-from symprob.inference.finite.arguments.asked import EFFORT, Asked, Steps, added, given, small_table, taking
+from symprob.inference.finite.arguments.asked import (
+    EFFORT,
+    Asked,
+    Steps,
+    added,
+    circular,
+    given,
+    small_table,
+    subjects,
+    taking,
+)
 from symprob.inference.finite.arguments.grids import point
+from symprob.inference.finite.engine.kernels import template
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.measures import has_evidence
@@ -73,7 +84,7 @@ def by_cases(asked: Asked, causes: Sequence[sp.Basic], before: Steps | None = No
     explained = [then for then in thens if then.value not in (0, 1)][: 3 if few else 1]
     return [
         *(cases[0].steps() if before is None else before),
-        *(said for then in explained for said in then.steps()),
+        *(said for steps in map(Asked.steps, explained) if not circular(steps) for said in steps),
         *tree(asked, asked.event, [(case.event, case.value, then.value) for case, then in pairs]),
         asked.ending("finite.total_probability", heads, numbers, causes=listed(map(problem.show, causes))),
     ]
@@ -83,12 +94,24 @@ def by_parents(asked: Asked) -> Steps | None:
     """A case for each value of the parents of the event's variables, where the evidence is not about those."""
     problem, variables = asked.problem, variables_in(asked.event)
     parents = sorted(parents_in(variables), key=lambda variable: variable.serial)
-    if set(parents) & set(variables) or set(variables) & sources(problem.condition) or problem.samples:
+    if set(variables) & sources(problem.condition) or problem.samples:
         return None
     if any(isinstance(v.law, Determined) for v in variables) or is_long(problem.variables(asked.event)):
         return None
+    if set(parents) & set(variables):
+        return _by_summary(asked, parents)
     causes = [parent for parent in parents if len(tally(problem, [parent], effort=EFFORT).weights) > 1]
     return by_cases(asked, causes) if causes else None
+
+
+def _by_summary(asked: Asked, parents: Sequence[Variable]) -> Steps | None:
+    """Where the event mentions the parents through one quantity that fixes the children's laws, its values."""
+    summaries = [part for part in subjects(asked.event) if set(variables_in(part)) & set(parents)]
+    if len(summaries) != 1 or not set(variables_in(*summaries)) <= set(parents) or summaries[0].is_Symbol:
+        return None
+    parameters = [part for variable in variables_in(asked.event) for part in template(variable.law)[1]]
+    sizes = {len(small_table(asked.problem, parts, MOST_CASES)) for parts in (summaries, [*summaries, *parameters])}
+    return by_cases(asked, summaries) if len(sizes) == 1 else None
 
 
 def by_first_draw(asked: Asked) -> Steps | None:
@@ -112,15 +135,28 @@ def by_shared_variable(asked: Asked) -> Steps | None:
         or any(v.parents for v in problem.variables(*parts))
     ):
         return None
-    values = [value for (value,) in sampled(list(small_table(problem, [hub], MOST_HYPOTHESES)))]
-    fixed = substituted(asked.event, {hub: values[0]})
-    if len(independent_groups(fixed.args)) < len(parts):
-        return None
-    first = asked.about(fixed)
-    opening = step("finite.fix_variable", variable=hub, value=values[0], event=first.problem.show(fixed))
-    cases = [
-        (asked.about(taking([hub], [v])).value, asked.about(substituted(asked.event, {hub: v})).value) for v in values
+    fixed = substituted(asked.event, {hub: next(iter(small_table(problem, [hub], MOST_HYPOTHESES)))[0]})
+    apart = len(independent_groups(fixed.args)) == len(parts)
+    return _by_substituting(asked, hub, "finite.fix_variable") if apart else None
+
+
+def by_one_side(asked: Asked) -> Steps | None:
+    """A comparison of two independent quantities."""
+    sides = asked.event.args if asked.event.is_Relational else ()
+    apart = len(sides) == 2 and all(map(variables_in, sides)) and len(independent_groups(sides)) == 2
+    return _by_substituting(asked, sides[1], "finite.fix_side") if apart else None
+
+
+def _by_substituting(asked: Asked, quantity: sp.Basic, rule: str) -> Steps:
+    """A case for each value of a quantity that is independent of the rest of the event."""
+    problem, name = asked.problem, asked.problem.show(quantity)
+    values = [value for (value,) in sampled(list(small_table(problem, [quantity], MOST_HYPOTHESES)))]
+    pairs = [
+        (asked.about(taking([quantity], [v])), asked.about(substituted(asked.event, {quantity: v}))) for v in values
     ]
-    numbers = added(cases, MOST_CASES, lambda pair: show(pair[0]) * pair[1])
-    last = asked.ending("finite.total_probability", over_cases(problem, [hub], asked.event), numbers, causes=hub)
-    return [opening, *first.steps(), last]
+    place = next((place for place, (_, then) in enumerate(pairs) if then.value not in (0, 1)), 0)
+    case, then = pairs[place]
+    opening = step(rule, quantity=name, value=values[place], event=then.problem.show(then.event))
+    numbers = added(pairs, MOST_CASES, lambda pair: show(pair[0].value) * pair[1].value)
+    last = asked.ending("finite.total_probability", over_cases(problem, [quantity], asked.event), numbers, causes=name)
+    return [opening, *case.steps(), *then.steps(), last]

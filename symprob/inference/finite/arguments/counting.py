@@ -31,6 +31,7 @@ _MOST_PATTERNS = 10_000
 _MOST_HANDS = 4
 _MOST_DRAWS = 60
 _MOST_KINDS = 60
+_MOST_SPELT = 6
 _MOST_ROWS = 10
 
 
@@ -67,6 +68,9 @@ def _kinds(hands: Hands) -> tuple[list[Formula], Steps]:
 
 
 def _written(names: Sequence[Formula], counts: Sequence[int]) -> Formula:
+    """A short hand item by item, and a long one by its counts."""
+    if sum(counts) <= _MOST_SPELT:
+        return listed((name for name, count in zip(names, counts, strict=True) for _ in range(count)), "{}")
     return listed(relation(name, ":", count) for name, count in zip(names, counts, strict=True) if count)
 
 

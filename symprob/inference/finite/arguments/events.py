@@ -32,6 +32,7 @@ _WITHOUT_EVIDENCE = (
     spaces.sample_space,
     counting.of_three,
     aggregates.of_aggregate,
+    cases.by_one_side,
     counting.by_patterns,
     logic.multiplication,
     counting.kind_by_kind,

@@ -4,7 +4,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, Logic, abridged, product, quotient, show, total
 from symprob.exact.logic import all_of, conjuncts, negation
-from symprob.inference.finite.arguments.asked import Asked, Steps, given, naming, subjects
+from symprob.inference.finite.arguments.asked import Asked, Steps, circular, given, naming, subjects
 from symprob.inference.finite.arguments.cases import is_long
 from symprob.inference.finite.arguments.stated import law_given, stated_by_model
 from symprob.inference.finite.engine.weights import neat
@@ -142,5 +142,4 @@ def multiplication(asked: Asked) -> Steps | None:
     if asked.depth > 1 or is_long(asked.problem.variables(asked.event)):
         return None
     steps = _multiplied(asked, *_factors(asked))
-    # A factor that is found from the definition of conditional probability would make the argument circular.
-    return None if not steps or any(said.rule == "finite.conditional" for said in steps) else steps
+    return None if not steps or circular(steps) else steps

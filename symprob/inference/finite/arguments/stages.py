@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, applied, relation, show
 from symprob.derivation.steps import Grid, chain, step
-from symprob.exact.logic import Ranked, all_of, any_of, conjuncts
+from symprob.exact.logic import Ranked, all_of, any_of, compare, conjuncts, indicator
 from symprob.families.tables import Draw
 from symprob.inference.finite.arguments.asked import EFFORT, FAILURES, Asked, Steps, added
 from symprob.inference.finite.arguments.grids import cell, long_grid, point
@@ -22,6 +22,7 @@ from symprob.model.variables import Variable, variables_in
 
 _ROWS_SHOWN = 3
 _WIDEST_STATE = 5
+_MOST_KINDS_COUNTED = 3
 _MOST_STATES = 10
 S, R, T = Name("s"), Name("r"), sp.Symbol("t", integer=True)
 
@@ -29,6 +30,14 @@ S, R, T = Name("s"), Name("r"), sp.Symbol("t", integer=True)
 def _bare(expression: sp.Basic) -> sp.Basic:
     """A sum without its constant term and common factor, which tell nothing more."""
     return expression.as_coeff_Add()[1].primitive()[1] if expression.is_Add else expression
+
+
+def _urn_contents(drawn: list[Variable]) -> list[sp.Basic]:
+    """What says what is left in the urns: the counts of all kinds but one, if one urn has few, or else the draws."""
+    law = drawn[0].law if len(drawn) > 1 and set(drawn) <= set(drawn[0].siblings) else None
+    if not isinstance(law, Draw) or len(law.values) > _MOST_KINDS_COUNTED:
+        return list(drawn)
+    return [sp.Add(*(indicator(compare(draw, "==", value)) for draw in drawn)) for value in law.values[:-1]]
 
 
 class Stages:
@@ -72,7 +81,7 @@ class Stages:
         urns = {v.siblings[0] for v in later}
         drawn = [v for v in self.variables if self.stage[v] <= stage and v.siblings[0] in urns]
         parts = (part for whole in (*self.quantities, *needed) for part in self._known_parts(whole, stage))
-        state = dict.fromkeys((*drawn, *parts))
+        state = dict.fromkeys((*_urn_contents(drawn), *parts))
         return [part for part in state if part.is_Symbol or not all(v in state for v in variables_in(part))]
 
     def so_far(self, stage: int) -> Problem:

@@ -22,10 +22,10 @@ _BATCH = 256
 
 
 class Budget:
-    """A share of the processor time and of the rows that one table may take."""
+    """A share of the rows that one table may have. Time is more generous, so that a slow machine seldom differs."""
 
     def __init__(self, share: float) -> None:
-        self.share, self.deadline = share, time.process_time() + share * limits.FINITE_SECONDS
+        self.share, self.deadline = share, time.process_time() + limits.FINITE_SECONDS * share**0.5
 
     def check(self, rows: int, bits: float = 0) -> None:
         """Refuse to go on to a table of this size, or once the time is up."""
