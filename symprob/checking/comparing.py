@@ -47,6 +47,9 @@ def compared(claimed: sp.Expr, found: Estimate, oracle: Oracle, yardstick: float
         return agrees("checking.diverges") if claimed == sp.S(found.value) else undecided("checking.unsettled")
     if math.isnan(number) or (math.isinf(number) and claimed.is_finite):
         return undecided("checking.no_evaluation", expression=claimed)
+    if claimed == 0 and oracle.resolution and 0 < abs(found.value) < 1e-6 and abs(found.value) > found.margin:
+        # Rounding may have carried points near an end of the support across it.
+        return undecided("checking.unsettled")
     if not found.margin < math.inf or math.isnan(found.value):
         return undecided("checking.unsettled")
     if claimed.has(sp.Integral, sp.Sum):

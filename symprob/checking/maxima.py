@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import sympy as sp
@@ -21,9 +22,21 @@ def points_of(value: sp.Basic) -> list[tuple[sp.Expr, ...]]:
         low = value.start if value.start.is_finite else sp.Min(value.end, 0) - 5
         high = value.end if value.end.is_finite else sp.Max(low, 0) + 5
         return [(low + (high - low) * sp.Rational(share, 1000),) for share in (1, 377, 999)]
+    if isinstance(value, sp.ProductSet):
+        return [sum(parts, ()) for parts in product(*map(points_of, value.sets))]
     if isinstance(value, sp.Set):
         raise Unsolved("checking.no_method")
     return [tuple(value) if isinstance(value, sp.Tuple) else (value,)]
+
+
+def _holds(value: sp.Basic, point: Array) -> bool:
+    """Whether an estimate includes a point, as nearly as a search can find one."""
+    if isinstance(value, sp.FiniteSet | sp.Union):
+        return any(_holds(part, point) for part in value.args)
+    if isinstance(value, sp.ProductSet | sp.Tuple):
+        return all(_holds(part, x[None]) for part, x in zip(value.args, point, strict=True))
+    low, high = map(as_float, value.args[:2] if isinstance(value, sp.Interval) else (value, value))
+    return bool(np.isclose(point[0], np.clip(point[0], low, high), rtol=1e-3, atol=1e-5))
 
 
 @dataclass(frozen=True)
@@ -83,6 +96,4 @@ def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
             return refuted("checking.not_maximum", gain=rounded(gain) if gain < np.inf else sp.oo, point=where)
         if np.isnan(gain):
             return undecided("checking.flat")
-    filled = isinstance(value, sp.Set) and not isinstance(value, sp.FiniteSet)
-    held = [value.contains(sp.Rational(x)) is sp.true for x in images[:, 0]] if filled else np.zeros(len(images), bool)
-    return agrees("checking.by_search") if (near.any(1) | held).all() else undecided("checking.flat")
+    return agrees("checking.by_search") if all(_holds(value, image) for image in images) else undecided("checking.flat")
