@@ -106,7 +106,7 @@ def _of_variable(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Range
     if smooth:
         bodies = {(a, b): -slope_of(scores[a], b) for a, b in pairs}
     else:
-        squares = {node**2: 1 for score in scores.values() for node in score.atoms(sp.sign)}
+        squares = {node**2: sp.S.One for score in scores.values() for node in score.atoms(sp.sign)}
         bodies = {(a, b): sp.expand(scores[a] * scores[b]).xreplace(squares) for a, b in pairs}
     means = {pair: _mean(body, list(scores.values()), problem) for pair, body in bodies.items()}
 
