@@ -1,5 +1,7 @@
 """Antiderivatives of a polynomial times powers of linear and quadratic functions."""
 
+from functools import lru_cache
+
 import sympy as sp
 
 from symprob.exact.integrals.kernel import Kernel, collected, degree, kernel_of
@@ -153,4 +155,9 @@ def partial_fractions(kernel: Kernel) -> list[sp.Expr]:
     masked = sp.Mul(*(p.as_expr(*symbols) ** n for p, n in zip(polynomials, rational.values(), strict=True)))
     shown = {symbol: generator for generator, symbol in hidden.items()}
     rest = kernel.constant * kernel.function / fraction
-    return [rest * term.xreplace(shown) for term in sp.Add.make_args(sp.apart(masked, x))]
+    return [rest * term.xreplace(shown) for term in _apart(masked, x)]
+
+
+@lru_cache(maxsize=256)
+def _apart(fraction: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, ...]:
+    return tuple(sp.Add.make_args(sp.apart(fraction, x)))

@@ -139,6 +139,6 @@ def _divergent(body: sp.Expr, span: Span) -> Integration | None:
 
 def _stated(body: sp.Expr, span: Span) -> Integration:
     constant, rest = body.as_independent(span.x, as_Add=False)
-    # The variable is bound, so it must not be one that a later substitution would reach.
-    x = sp.Dummy(span.x.name, real=True, dummy_index=0)
+    # The variable is bound, so it must not be one that a later substitution, or an integral around it, would reach.
+    x = sp.Dummy(span.x.name, real=True, dummy_index=len(rest.atoms(sp.Integral)))
     return Integration(body, span, constant * sp.Integral(rest.xreplace({span.x: x}), (x, *span.ends)), "stated")

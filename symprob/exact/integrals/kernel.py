@@ -153,6 +153,9 @@ def _factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Exp
     if not base.has(x):
         yield base, power
         return
+    if base.is_Add and power.is_Integer and base.has(sp.exp):
+        weights, functions = zip(*(term.as_independent(x, as_Add=False) for term in base.args), strict=True)
+        base = sp.Add(*weights) * functions[0] if len(set(functions)) == 1 else base
     if isinstance(base, sp.exp | sp.Pow):
         inner, times = base.as_base_exp() if base.is_Pow else (sp.E, base.exp)
         if power.is_integer or not times.is_Integer or span.side(inner) == 1:

@@ -131,6 +131,10 @@ def is_elementary(kernel: Kernel, span: Span) -> bool:
 def closed_form(body: sp.Expr, span: Span) -> Integration | None:
     """The integral by as few transformations as will do, if some method finds it."""
     kernel = kernel_of(body, span)
+    poles = [base for base, n in kernel.core.items() if n.is_Integer and (degree(base, span.x) or 0) > 1]
+    if poles and degree(kernel.exponent, span.x) == 1:
+        # An exponential over a polynomial with complex roots leads only to exponential integrals of complex numbers.
+        return None
     # Three unrelated functions multiplied rarely have a closed form; each term of a sum, and each power, needs work.
     functions = len(kernel.core) + (kernel.exponent != 0)
     parts = len(kernel.terms(polynomials=False)) + sum(int(n) for n in kernel.powers.values() if is_natural(n))

@@ -95,7 +95,14 @@ def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Der
         constant = next(iter(law.formula.atoms(Constant)), conditional.total.value)
         body = conditional.kernel.part(block)
         density = quotient(body, constant) if sp.fraction(body)[1] == 1 else show(body / constant)
-        yield step("bayes.normalised", where(relation(head, "=", density), law.support(point)))
+        # Another solver's steps call the total by a letter of their own.
+        heads = [getattr(line, "head", None) for said in conditional.total.steps for line in said.lines]
+        naming = (
+            [relation(constant, "=", constant.value)]
+            if isinstance(constant, Constant) and belief.letter not in heads
+            else []
+        )
+        yield step("bayes.normalised", *naming, where(relation(head, "=", density), law.support(point)))
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
     elif isinstance(law, Normal):
