@@ -6,9 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, listed, relation, show
+from symprob.derivation.formula import Formula, Name, Operator, applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Invalid, Unsolved
+from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.branching import Values
 from symprob.estimation.estimates import with_observations
 from symprob.estimation.evidence import Fit, likelihood_problem
@@ -69,7 +69,9 @@ def _equations(fit: Fit, samples: Sequence[Sample]) -> list[_Equation]:
             pieces = [
                 (all_of(held), value) for held, value in cases(moment.value, fit.ranges) if not is_singular(value)
             ]
-            if len({value for _, value in pieces}) != 1:
+            if not pieces:
+                raise Undefined("estimation.infinite_moment", moment=applied("E", sample.variable**order))
+            if len({value for _, value in pieces}) > 1:
                 raise Unsolved("estimation.no_moments")
             equation = _Equation(sample, order, moment, pieces[0][1], any_of(held for held, _ in pieces))
             if _independent([e.formula for e in (*found, equation)], fit.unknowns):
