@@ -129,8 +129,10 @@ class Columns:
         if isinstance(node, Label) or (isinstance(node, sp.Expr) and node.is_number):
             return np.float64(as_float(node))
         if isinstance(node, sp.Piecewise):
-            pieces = [(self(condition), self(value)) for value, condition in reversed(node.args)]
-            return reduce(lambda later, piece: np.where(*piece, later), pieces, np.nan)
+            found: Array = np.nan
+            for value, condition in reversed(node.args):
+                found = np.where(self(condition), self(value), found)
+            return found
         if isinstance(node, sp.log):
             size, sign = self.logs(node.args[0])
             return np.where(sign < 0, np.nan, size)
@@ -181,7 +183,7 @@ class Columns:
         if isinstance(self.known.get(node), sp.Basic):
             return self.logs(self.known[node])
         if node.is_number and node.is_finite:
-            return tuple(map(np.float64, _constant(node)[1:]))  # type: ignore[return-value]
+            return np.float64(_constant(node)[1]), np.float64(_constant(node)[2])
         if node.is_Mul:
             sizes, signs = zip(*map(self.logs, node.args), strict=True)
             return sum(sizes), reduce(np.multiply, signs)
@@ -194,7 +196,7 @@ class Columns:
             return self.logs(node.args[0])[0], np.float64(1)
         if isinstance(node, Choice):
             branches = zip(self.logs(node.then), self.logs(node.otherwise), strict=True)
-            return tuple(np.where(self(node.condition), *pair) for pair in branches)  # type: ignore[return-value]
+            return tuple(np.where(self(node.condition), *pair) for pair in branches)
         if node.func in _GAMMA_RATIOS:
             above, below = (list(map(_log_gamma, side)) for side in _GAMMA_RATIOS[node.func](*map(self, node.args)))
             size = sum(part for part, _ in above) - sum(part for part, _ in below)

@@ -137,7 +137,8 @@ def at_points(
             return Verdict("undecided", reason)
         return verdict.at({symbol: number for symbol, number in point.items() if symbol not in free})
 
-    agreed, doubts = [], []
+    agreed: list[Verdict] = []
+    doubts: list[Verdict] = []
     for seed, point in enumerate(points):
         if (verdict := tried(point, seed)).status == "refuted":
             return verdict

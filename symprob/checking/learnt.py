@@ -57,7 +57,8 @@ def with_ordinary_laws(question: Question) -> Question:
     learnt: list[Any] = [v for v in problem.variables(*question.targets) if hasattr(v.law, "fitted")]
     if not learnt:
         return question
-    events, laws = conjuncts(problem.condition), {}
+    events = conjuncts(problem.condition)
+    laws: dict[Any, Distribution] = {}
     given = [
         e for e in events if isinstance(e, sp.Eq) and e.lhs in learnt and e.lhs.parents and not variables_in(e.rhs)
     ]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 import sympy as sp
@@ -65,10 +64,11 @@ class _Running:
         return max((self.place[symbol] for symbol in symbols_in(term)), default=0)
 
     def _folded(self, node: sp.Basic, terms: list[sp.Basic]) -> sp.Basic:
-        if isinstance(node, Ranked):
-            join = partial(Ranked, low=min(node.low, 2), high=min(node.low, 2))
-        else:
-            join = {sp.And: all_of, sp.Or: any_of}.get(node.func, lambda pair: node.func(*pair))
+        def join(pair: list[sp.Basic]) -> sp.Basic:
+            if isinstance(node, Ranked):
+                return Ranked(pair, min(node.low, 2), min(node.low, 2))
+            return all_of(pair) if node.func is sp.And else any_of(pair) if node.func is sp.Or else node.func(*pair)
+
         so_far, *later = sorted(terms, key=self._ready)
         for term in later:
             value, name = join([so_far, term]), sp.Dummy(real=True)

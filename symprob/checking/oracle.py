@@ -79,7 +79,7 @@ class Oracle:
         """A value from the cloud, to be used in an expression."""
         return sp.Rational(number)
 
-    def quantiles(self, place: int, levels: Sequence[float]) -> Array:
+    def quantiles(self, place: int, levels: Array) -> Array:
         order = np.argsort(self.cloud[place])
         running = np.cumsum(self.weights[order])
         return self.cloud[place][order][np.searchsorted(running[:-1], np.asarray(levels) * running[-1])]

@@ -129,16 +129,16 @@ def plan_of(problem: Problem, targets: Sequence[sp.Basic]) -> Plan:
 
 def _pinning(stages: dict[Variable, Stage], events: Iterable[sp.Basic]) -> list[sp.Basic]:
     """Pin a variable for each equation that can be solved for one, and return the other events."""
-    left, solved = [], {}
+    left = []
+    solved: dict[Variable, sp.Expr] = {}
     for event in sorted(events, key=lambda event: len(event.free_symbols)):
         stage = _solved(event, stages, solved) if isinstance(event, sp.Eq) else None
         if stage is None:
             left.append(event)
         else:
             stages[stage.variable] = stage
-            solved = {v: substituted(pin, {stage.variable: stage.pin}) for v, pin in solved.items()} | {
-                stage.variable: stage.pin
-            }
+            solved = {v: substituted(pin, {stage.variable: stage.pin}) for v, pin in solved.items()}
+            solved[stage.variable] = stage.pin
     return left
 
 

@@ -141,9 +141,9 @@ class Sampling(Oracle):
             raise Unsolved("checking.evidence_missed")
         return cloud.reshape(-1, len(weights))[:, usable], weights[usable] / weights.sum(), top + np.log(weights.mean())
 
-    cloud = property(lambda self: self._typical[0])  # type: ignore[assignment]
-    weights = property(lambda self: self._typical[1])  # type: ignore[assignment]
-    log_total = property(lambda self: self._typical[2])  # type: ignore[assignment]
+    cloud = property(lambda self: self._typical[0])
+    weights = property(lambda self: self._typical[1])
+    log_total = property(lambda self: self._typical[2])
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
         means = means_in(statistics)

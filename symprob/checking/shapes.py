@@ -17,6 +17,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, all_of, compare, indicator, substituted
 from symprob.families import FAMILIES
 from symprob.families.distribution import Family
+from symprob.families.vectors import MultivariateNormal, Vector
 
 Point = tuple[sp.Expr, ...]
 _LEVELS = (0.031, 0.23, 0.47, 0.71, 0.953)
@@ -129,10 +130,10 @@ def law(oracle: Oracle, value: sp.Basic) -> Verdict:
         return table(oracle, value)
     if isinstance(value, AppliedUndef):
         family = FAMILIES[value.name]
-        named = family.of(*value.args) if issubclass(family, Family) else family(*value.args)  # type: ignore[call-arg]
+        named = family.of(*value.args) if issubclass(family, Family) else family(*value.args)
         if named.discrete != is_atomic(oracle):
             return undecided("checking.no_method")
-        if named.dimension > 1:
+        if isinstance(named, Vector):
             return _marginals(oracle, named)
         x = sp.Dummy(real=True)
         whole = compare(x, "==", sp.floor(x)) if named.discrete else sp.true
@@ -149,16 +150,16 @@ def law(oracle: Oracle, value: sp.Basic) -> Verdict:
     return density(oracle, value, tuple(symbols if None in matched else matched))
 
 
-def _marginals(oracle: Oracle, joint: object) -> Verdict:
-    """The verdict on the means and variances of a named joint law, which fix it but for a normal one's covariances."""
+def _marginals(oracle: Oracle, joint: Vector) -> Verdict:
+    """The verdict on the first two moments of a named joint law, which fix its parameters."""
     claims = []
     for (i, x), (j, y) in product(enumerate(oracle.names), repeat=2):
-        own = joint.marginal(i)  # type: ignore[attr-defined]
+        own = joint.marginal(i)
         if i == j:
-            claims += [(own.mean(), Mean(x), own), (own.variance(), Mean((x - own.mean()) ** 2), None)]
-        elif i < j and hasattr(joint, "covariance"):
-            claims.append((joint.covariance[i, j], Mean((x - own.mean()) * y), None))
-    found = oracle.estimates([statistic for _, statistic, _ in claims])
+            claims += [(own.mean(), Mean(x)), (own.variance(), Mean((x - own.mean()) ** 2))]
+        elif i < j and isinstance(joint, MultivariateNormal):
+            claims.append((joint.covariance[i, j], Mean((x - own.mean()) * y)))
+    found = oracle.estimates([statistic for _, statistic in claims])
     return weakest(compared(claim[0], estimate, oracle) for claim, estimate in zip(claims, found, strict=True))
 
 

@@ -180,7 +180,8 @@ class Either(Source):
         return self.then.discrete and self.otherwise.discrete
 
     def options(self, columns: Columns) -> Weighted:
-        chosen, rows = np.atleast_1d(columns(self.condition)), []
+        chosen = np.atleast_1d(columns(self.condition))
+        rows: list[tuple[Array, ...]] = []
         for taken, source in ((chosen, self.then), (~chosen, self.otherwise)):
             values, log_weights, fringe = source.options(columns)
             rows += zip(*np.broadcast_arrays(values, np.where(taken, log_weights, -np.inf), fringe), strict=True)

@@ -54,7 +54,7 @@ def _complaint(number: Any, truth: sp.Expr, ulps: float | None, rel: float | Non
 
 
 def _ratio(number: Any) -> tuple[int, int]:
-    return (number if hasattr(number, "as_integer_ratio") else float(number)).as_integer_ratio()  # type: ignore[no-any-return]
+    return (number if hasattr(number, "as_integer_ratio") else float(number)).as_integer_ratio()
 
 
 def _precision(number: Any) -> int:

@@ -12,7 +12,7 @@ from symprob.families import FAMILIES
 from symprob.families.distribution import Distribution, Family, Parameter
 from symprob.families.tables import law_of
 
-Event = frozenset[Hashable]
+Event = frozenset[Any]
 """A set of outcomes."""
 
 _LARGEST = 12
