@@ -66,6 +66,9 @@ def standardising(kernel: Kernel, span: Span) -> Iterator[Change]:
         start, width, ends = next((square[1] for square in squares if square), 0), 1, span.ends
     elif low.is_infinite or high.is_infinite:
         start, width, ends = (high, -1, _HALF_LINE) if low.is_infinite else (low, 1, _HALF_LINE)
+    elif kernel.exponent != 0 or not all(degree(b.args[-1] if b.is_Function else b, x) == 1 for b in kernel.powers):
+        # The only standard integrals over a bounded span are beta integrals.
+        return
     else:
         start, width, ends = low, high - low, (sp.S.Zero, sp.S.One)
     if (start, width) != (0, 1):

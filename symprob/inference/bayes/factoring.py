@@ -97,11 +97,8 @@ def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Der
         density = quotient(body, constant) if sp.fraction(body)[1] == 1 else show(body / constant)
         # Another solver's steps call the total by a letter of their own.
         heads = [getattr(line, "head", None) for said in conditional.total.steps for line in said.lines]
-        naming = (
-            [relation(constant, "=", constant.value)]
-            if isinstance(constant, Constant) and belief.letter not in heads
-            else []
-        )
+        unnamed = isinstance(constant, Constant) and belief.letter not in heads
+        naming = [relation(constant, "=", constant.value)] if unnamed else []
         yield step("bayes.normalised", *naming, where(relation(head, "=", density), law.support(point)))
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
