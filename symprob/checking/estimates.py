@@ -89,8 +89,10 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
     problem, parameters = question.problem, _parameters(question)
     if len(problem.samples) != 1 or not isinstance(value, sp.Expr | sp.Tuple):
         raise Unsolved("checking.no_method")
-    equations = [t - x for t, x in zip(question.targets, points_of(value)[0], strict=True)]
-    roots = sp.solve(equations, parameters, dict=True) if len(equations) == len(parameters) else []
+    claimed = dict(zip(question.targets, points_of(value)[0], strict=True))
+    roots = [claimed] if set(claimed) == set(parameters) else []
+    if not roots and len(claimed) == len(parameters):
+        roots = sp.solve([target - sp.Rational(as_float(x)) for target, x in claimed.items()], parameters, dict=True)
     point = next((r for r in roots if substituted(all_of(problem.ranges.conditions), r) is not sp.false), None)
     if point is None:
         raise Unsolved("checking.no_method")

@@ -91,6 +91,9 @@ def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
     for point, found in zip(claimed, near.any(0), strict=True):
         pinned = set(landscape.parameters) <= set(landscape.targets)
         gain = 0.0 if found and not pinned else peaks[0] - landscape.profile(point, tops[0])
+        if found and gain == np.inf:
+            # The highest points tend to an end that is excluded, so these data have no estimate.
+            return undecided("checking.impossible")
         if gain > noise * (1 if pinned else 100):
             where = assignments(dict(zip(landscape.parameters, map(rounded, tops[0]), strict=True)))
             return refuted("checking.not_maximum", gain=rounded(gain) if gain < np.inf else sp.oo, point=where)

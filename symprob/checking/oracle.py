@@ -77,7 +77,8 @@ class Oracle:
 
     def constant(self, number: float) -> sp.Expr:
         """A value from the cloud, to be used in an expression."""
-        return sp.Rational(number)
+        simple = sp.Rational(number).limit_denominator(10**6)
+        return simple if abs(as_float(simple) - number) <= 1e-14 * abs(number) else sp.Rational(number)
 
     def quantiles(self, place: int, levels: Array) -> Array:
         order = np.argsort(self.cloud[place])

@@ -38,6 +38,8 @@ def _abscissas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     """Typical values of a single target, and a point in each piece of the formula that has none of them."""
     spread, typical = _spread(oracle, 0), oracle.quantiles(0, _LEVELS)
     found = [*map(oracle.constant, np.unique(typical))] if is_atomic(oracle) else [_short(t, spread) for t in typical]
+    # A float may lie on either side of the irrational atom that it stands for.
+    found = [x if oracle.exact or x.q <= 10**6 else x + abs(x) / 10**9 for x in found]
     trials = typical[2] + spread * np.sinh(np.linspace(-4, 4, 801))
     grid = Columns({x: np.r_[[*map(as_float, found)], trials]})
     sides = np.array([grid(r) for r in formula.atoms(Relational) if r.free_symbols == {x}], bool)

@@ -165,7 +165,9 @@ class Inverted(Source):
     def height(self, columns: Columns, x: Array) -> Array:
         nudge = 1e-13 * np.abs(x) + 1e-200
         jump = self._level(columns, x + nudge) - self._level(columns, x - nudge)
-        slope = columns.having({self.variable: x}).log(self.cdf.diff(self.variable))
+        # The support includes its ends, whichever side the formula gives them to.
+        density = self.cdf.diff(self.variable)
+        slope = np.maximum(*(columns.having({self.variable: x + side * nudge}).log(density) for side in (-9, 9)))
         return np.where(jump > 1e-9, np.log(jump), slope)
 
 
