@@ -45,9 +45,10 @@ def _is_point(problem: Problem, point: sp.Expr, quantity: sp.Expr) -> bool:
     """Whether the point is a symbol that the law of a quantity with no symbols does not depend on."""
     if not point.is_Symbol or isinstance(point, Variable):
         return False
-    laws = [variable.law for variable in problem.variables(quantity)]
+    used = [variable.law.free_symbols for variable in problem.variables(quantity)]
+    used += [frozenset(sample.free_symbols) for sample in problem.samples]
     loose = {symbol for symbol in symbols_in(quantity, problem.condition) if not isinstance(symbol, Variable)}
-    return bool(laws) and not loose and not any(point in part.free_symbols for part in (*laws, *problem.samples))
+    return bool(used) and not loose and not any(point in symbols for symbols in used)
 
 
 def _step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]:

@@ -25,7 +25,7 @@ from symprob.derivation.steps import chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, compare
 from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.tables import Draw
-from symprob.inference.finite.arguments.asked import Asked, Steps, added, small_table, subjects
+from symprob.inference.finite.arguments.asked import EFFORT, Asked, Steps, added, small_table, subjects
 from symprob.inference.finite.arguments.families import K, Term, adding_up, choose, formula_step, term_of
 from symprob.inference.finite.engine.values import native, symbolic
 from symprob.inference.finite.likeness import in_order, likeness
@@ -135,7 +135,7 @@ def _total(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | Non
     problem = asked.problem
     parts = [sp.Add(*group) for group in independent_groups(terms)] if quantity.is_Add else []
     kinds = Counter(likeness([part]) for part in parts)
-    if len(parts) < 2 or not (found := ordered(problem, [quantity])).weights:
+    if len(parts) < 2 or not (found := ordered(problem, [quantity], EFFORT)).weights:
         return None
     examples = list({likeness([part]): part for part in parts}.items())
     factors: list[Formula] = []

@@ -142,7 +142,7 @@ def by_shared_variable(asked: Asked) -> Steps | None:
 
 def by_one_side(asked: Asked) -> Steps | None:
     """A comparison of two independent quantities."""
-    sides = asked.event.args if asked.event.is_Relational else ()
+    sides = list(asked.event.args) if asked.event.is_Relational else []
     apart = len(sides) == 2 and all(map(variables_in, sides)) and len(independent_groups(sides)) == 2
     return _by_substituting(asked, sides[1], "finite.fix_side") if apart else None
 

@@ -22,6 +22,7 @@ from symprob.inference.finite.engine.operations import COMPARISONS, GREATEST, LE
 from symprob.inference.finite.engine.sweep import Budget, swept
 
 _REGROUPED = (SUM, ALL, ANY, GREATEST, LEAST)
+_SHORT_POLYNOMIAL = 1_000_000
 _MOST_PAIRED_BITS = 12
 
 
@@ -110,13 +111,15 @@ def _passed_on(node: Node, users: list[Node], roots: Sequence[Node]) -> bool:
 def _private(terms: Sequence[Node], users: dict[Node, list[Node]], *, summed: bool) -> list[Node]:
     """The terms that are sources with numeric weights and no other use; if `summed`, of integers close together."""
     sources = [t for t in terms if isinstance(t.function, Listed) and len(users[t]) == 1 and t.kind != "any"]
-    usable = {
-        law
-        for law in {term.function for term in sources}
-        if kind_of([*law.rows.weights, law.rows.denominator]) == "whole"
-        and (kind_of(law.rows.values) != "plain" and closed.dense(law.rows.values) if summed else law.rows.values)
+    laws = {
+        law: times
+        for law, times in Counter(term.function for term in sources).items()
+        if law.rows.values and kind_of([*law.rows.weights, law.rows.denominator]) == "whole"
+        if not summed or kind_of(law.rows.values) != "plain"
     }
-    return [term for term in sources if term.function in usable]
+    if summed and sum(n * (max(law.rows.values) - min(law.rows.values)) for law, n in laws.items()) > _SHORT_POLYNOMIAL:
+        laws = {law: times for law, times in laws.items() if closed.dense(law.rows.values)}
+    return [term for term in sources if term.function in laws]
 
 
 def _compare_by_difference(test: Node, users: dict[Node, list[Node]]) -> None:
