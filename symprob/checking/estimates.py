@@ -19,6 +19,7 @@ from symprob.checking.plan import plan_of
 from symprob.checking.verdict import Verdict, agrees, refuted, undecided, weakest
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, all_of, conjuncts, substituted
+from symprob.families.vectors import Dirichlet
 from symprob.model.problem import Problem, Question
 from symprob.model.validity import laws_of
 from symprob.model.variables import Variable, symbols_in, variables_in
@@ -30,9 +31,12 @@ def _without_priors(question: Question) -> Question:
     """The question with a symbol in place of each parameter that has a prior."""
     problem = question.problem
     observed = {*variables_in(problem.condition), *(data.variable for data in problem.samples)}
-    hidden = {parent for variable in observed for parent in variable.parents if not parent.law.discrete} - observed
-    priors = sorted({*variables_in(*question.targets), *hidden}, key=str)
+    priors = {sibling for variable in variables_in(*question.targets) for sibling in variable.siblings}
+    if priors:
+        priors |= {parent for variable in observed for parent in variable.parents if not parent.law.discrete} - observed
     symbols = {v: sp.Symbol(f"{v.stem}{v.index or ''}", integer=v.is_integer or None, real=True) for v in priors}
+    for *shares, last in {variable.siblings for variable in priors if isinstance(variable.law, Dirichlet)}:
+        symbols[last] = 1 - sp.Add(*(symbols[share] for share in shares))
     plain = instance(question, symbols)
     validity = [
         part for law in laws_of(plain.problem.variables(*plain.points)) for part in conjuncts(law.requirement())
@@ -97,6 +101,9 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
     if point is None:
         raise Unsolved("checking.no_method")
     (data,) = problem.samples
+    # sympy takes very long over a fraction to the power of a long fraction.
+    rounding = 0.0 if data.variable.law.discrete else 1e-3
+    point = {p: sp.Rational(f"{as_float(x):.5g}") if rounding else x for p, x in point.items()}
     size = sp.Add(*(count for _, count in data.counts))
     others = [point | {p: x for p, x in other.items() if p in point} for other in problem.ranges.points(parameters, 2)]
 
@@ -116,7 +123,7 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
         found = oracle.estimates([Mean(part) for power in powers for part in (power, abs(power))])
         observed = [sp.Add(*(count * x**order for x, count in data.counts)) / size for order in orders]
         rows = zip(observed, found[::2], found[1::2], strict=True)
-        return weakest(compared(mean, estimate, oracle, scale.value / 5) for mean, estimate, scale in rows)
+        return weakest(compared(x, m.widened(rounding * size.value), oracle, size.value / 2) for x, m, size in rows)
 
     orders = list(islice(filter(varies, range(1, len(parameters) + 4)), len(parameters)))
     return consulted(*problem.unconditioned.substituted(point, data.variable), matches).unproved()

@@ -67,6 +67,10 @@ class Observed:
 
     def _log_chance(self, event: sp.Basic, columns: Columns) -> Array:
         variable, source = self.sample.variable, self.stages[0].source
+        if isinstance(source, Ranged) and source.discrete and source.low.is_finite:
+            below = event if "<" in event.rel_op else event.negated
+            head = sp.Sum(Choice(below, source.density, 0), (variable, source.low, sp.ceiling(event.rhs)))
+            return np.log(np.nan_to_num(columns(head)) if below is event else 1 - np.nan_to_num(columns(head)))
         if source.discrete:
             values, log_weights, _ = source.options(columns)
             return np.log((np.exp(log_weights) * columns.having({variable: values})(event)).sum(0))
