@@ -66,8 +66,7 @@ def standardising(kernel: Kernel, span: Span) -> Iterator[Change]:
         start, width, ends = next((square[1] for square in squares if square), 0), 1, span.ends
     elif low.is_infinite or high.is_infinite:
         start, width, ends = (high, -1, _HALF_LINE) if low.is_infinite else (low, 1, _HALF_LINE)
-    elif kernel.exponent != 0 or not all(degree(b.args[-1] if b.is_Function else b, x) == 1 for b in kernel.powers):
-        # The only standard integrals over a bounded span are beta integrals.
+    elif not _gains_from_unit_interval(kernel):
         return
     else:
         start, width, ends = low, high - low, (sp.S.Zero, sp.S.One)
@@ -76,6 +75,12 @@ def standardising(kernel: Kernel, span: Span) -> Iterator[Change]:
         image = Span(u, *ends, span.ranges.assuming(compare(low, "<", high)), span.effort)
         body = _in_terms(kernel.function, x, start + width * x, image)
         yield Change((x - start) / width, body, image, -1 if width == -1 else 1)
+
+
+def _gains_from_unit_interval(kernel: Kernel) -> bool:
+    """Whether it may be a beta integral, or has a wave whose tangent may be monotone once the span is moved."""
+    linear = all(degree(base.args[-1] if base.is_Function else base, kernel.x) == 1 for base in kernel.powers)
+    return bool(kernel.exponent == 0 and (linear or kernel.function.has(sp.sin, sp.cos)))
 
 
 def substitutions(kernel: Kernel, span: Span) -> Iterator[Change]:
