@@ -9,7 +9,10 @@ from symprob.derivation.formula import Defined, Dots, Formula, Listed, abridged,
 from symprob.derivation.steps import Step, step
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.ranges import Ranges
+from symprob.families.distribution import Distribution
+from symprob.families.half_line import Exponential
 from symprob.families.tables import Determined, Draw
+from symprob.families.whole_line import Normal
 from symprob.model.facts import Unspecified
 from symprob.model.problem import Problem
 from symprob.model.validity import laws_of
@@ -41,7 +44,7 @@ def setting(problem: Problem, variables: list[Variable], written: Iterable[Formu
         rule = "model.variable" if len(draws) == 1 else "model.independent_variables" if free else "model.variables"
         steps.append(step(rule, *_declarations(modelled)))
         steps += [step("model.without_replacement")] if any(isinstance(law, Draw) for law in laws) else []
-        steps += [step(key, detail=True) for key in dict.fromkeys(law.convention for law in laws) if key]
+        steps += [step(key, detail=True) for key in dict.fromkeys(map(_convention, laws)) if key]
     spelt = spellings([*written, *(variable.law.written for variable in modelled[:200])])
     definitions = [relation(node.name, "=", node.definition) for node in spelt if node.definition]
     if definitions:
@@ -52,6 +55,13 @@ def setting(problem: Problem, variables: list[Variable], written: Iterable[Formu
         steps.append(step("facts.given", *abridged((fact.written for fact in problem.facts), 4 * _MOST_LINES)))
     steps += [step("model.sample", data.written, variable=data.variable.point) for data in problem.samples]
     return tuple(steps)
+
+
+def _convention(law: Distribution) -> str | None:
+    """The sentence that says how a law's parameters are meant, unless a keyword says so or it makes no difference."""
+    if isinstance(law, Normal | Exponential) and (law.spelt or law.parameters[-1] == 1):
+        return None
+    return law.convention
 
 
 def _needed(ranges: Ranges) -> list[sp.Basic]:

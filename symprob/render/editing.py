@@ -5,17 +5,23 @@ from dataclasses import replace
 from itertools import takewhile
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula
+from symprob.derivation.formula import Listed, Relation
 from symprob.derivation.steps import Chain, Line, Step, step
 from symprob.render.displays import is_rounded
 from symprob.render.document import Block, Options, Premise, Result
+from symprob.render.elements import Paragraph
 from symprob.render.wording import independence
 
 # Steps that only restate a worksheet's premises.
 _RESTATING = {"model.variable", "model.variables", "model.definitions", "model.ranges", "model.sample", "facts.given"}
 # How many questions back a reader is taken to remember.
 _REMEMBERED = 12
-_FEWEST_RECALLED = 3
+_FEWEST_RECALLED = 2
+# Words that name the case in which a step's lines hold.
+_CASE_WORDS = {"case", "condition", "domain", "interval", "support"}
+_STATING = ("=", "~", "approx", "|")
+# Steps that only bring earlier results together, and so are idle if there is just one.
+_SUMMING_UP = {"inference.evaluated", "estimation.together", "rules.therefore"}
 
 
 def shown_steps(answer: Answer, options: Options, earlier: Sequence[Block] = ()) -> list[Step]:
@@ -27,10 +33,34 @@ def shown_steps(answer: Answer, options: Options, earlier: Sequence[Block] = ())
         said = [shown for _, before in previous for shown in _beyond_premises(before.setting())]
         setting = [shown for shown in _beyond_premises(answer.setting()) if shown not in said]
         steps = [*setting, *_recalling(_working(answer), [(number, _working(before)) for number, before in previous])]
+    steps = _merged(steps)
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(_shortened(line, 1) for line in shown.lines)) for shown in kept]
     return steps
+
+
+def _merged(steps: Sequence[Step]) -> list[Step]:
+    """The steps, with neighbours that give the same reason as one."""
+    merged: list[Step] = []
+    for said in steps:
+        last = merged[-1] if merged else Step("")
+        if (
+            (last.rule, last.words) == (said.rule, said.words)
+            and _are_formulas(last.lines)
+            and _are_formulas(said.lines)
+        ):
+            merged[-1] = replace(last, lines=last.lines + said.lines)
+        else:
+            merged.append(said)
+    return merged
+
+
+def is_idle(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> bool:
+    """Whether a step reads just like an earlier one, or only shows again what the last one showed."""
+    return shown in before or (
+        said.rule in _SUMMING_UP and any(last.exhibits == shown.exhibits for last in before[-1:])
+    )
 
 
 def _working(answer: Answer) -> list[Step]:
@@ -61,8 +91,18 @@ def _recalling(steps: list[Step], previous: list[tuple[int, list[Step]]]) -> lis
 
 
 def _has_result(said: Step) -> bool:
-    """Whether the step's lines stand without its sentence, which may name the case that they hold in."""
-    return bool(said.lines) and not said.words and all(isinstance(line, Chain | Formula) for line in said.lines)
+    """Whether the step's lines stand without its sentence."""
+    return _CASE_WORDS.isdisjoint(said.words) and _are_equations(said.lines)
+
+
+def _are_formulas(lines: Sequence[Line]) -> bool:
+    return bool(lines) and all(isinstance(line, Chain | Relation) for line in lines)
+
+
+def _are_equations(lines: Sequence[Line]) -> bool:
+    parts = [part for line in lines for part in (line.items if isinstance(line, Listed) else [line])]
+    stated = (isinstance(p, Chain) or (isinstance(p, Relation) and p.signs[0] in _STATING) for p in parts)
+    return bool(parts) and all(stated)
 
 
 def _shortened(line: Line, opening: int) -> Line:

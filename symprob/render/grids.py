@@ -16,8 +16,8 @@ def _corner(quantities: Sequence[Formula]) -> Formula:
     return f.relation(quantities[0], "∖", quantities[1])
 
 
-def stated_grid(quantities: Formula, law: Formula) -> Grid | None:
-    """A law that is written `{value: probability, ...}` as a table, in the order given; None for any other."""
+def stated_grid(quantities: Formula, law: Formula, measure: Formula) -> Grid | None:
+    """What is written `{value: measure, ...}` as a table, in the order given; None for anything else."""
     entries = law.items if isinstance(law, f.Listed) else ()
     pairs = [entry.sides for entry in entries if isinstance(entry, f.Relation) and entry.signs == (":",)]
     names = quantities.items if isinstance(quantities, f.Listed) and quantities.brackets else (quantities,)
@@ -29,7 +29,7 @@ def stated_grid(quantities: Formula, law: Formula) -> Grid | None:
         rows = ([first, *(table.get((first, second), 0) for second in seconds)] for first in firsts)
         return grid([_corner(names), *seconds], rows)
     values = (f.listed(key, "()" if key[1:] else "") for key in table)
-    return grid([quantities, f.Name("P")], zip(values, table.values(), strict=True))
+    return grid([quantities, measure], zip(values, table.values(), strict=True))
 
 
 def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...]) -> Grid:

@@ -114,7 +114,7 @@ def paragraph_text(paragraph: Paragraph) -> str:
 def piece(element: Element, options: Options) -> str:
     """A title or a paragraph, in the macros of `templates/macros.tex`."""
     if isinstance(element, Title):
-        return f"\n\\section*{{{escaped(element.text)}}}\n" if element.text else "\n\\symprobrule\n"
+        return f"\n\\symprobtitle{{{escaped(element.text)}}}\n" if element.text else "\n\\symprobrule\n"
     body = "\n".join(filter(None, (_sentence(element), *_exhibits(element.exhibits))))
     if element.role == "prose":
         return f"\n{body}\n\n"

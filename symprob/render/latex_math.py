@@ -38,7 +38,7 @@ _OPERATORS = ("ln", "log", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arct
 _OPERATOR = rf"\\(?:{'|'.join(_OPERATORS)}|sum|prod|int)(?![a-z])"
 _NEEDLESS_SPACE = re.compile(rf" (?=[}}),])|\\,(?={_OPERATOR})|({_OPERATOR} )\\,")
 # After these, TeX would space a minus sign as a subtraction.
-_FALSE_SUBTRACTION = re.compile(r"(\0}|\\; ?|\\colon |\\vert |\\bigg?[(\[])-(?! )")
+_FALSE_SUBTRACTION = re.compile(r"(\0}|\\; ?|\\colon |\\\\ {}|\\vert |\\bigg?[(\[])-(?! )")
 # Characters of a label that are set as symbols, because not every reader takes them inside \text.
 _OUTSIDE_TEXT = SYMBOLS | {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", "|": r"\vert ", "<": "<", ">": ">"}
 _OUTSIDE_TEXT |= {"{": r"\lbrace ", "}": r"\rbrace "} | {character: "\\" + character for character in "#$%&_"}

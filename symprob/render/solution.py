@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, Phrase, show
-from symprob.derivation.steps import Chain, Line, Step
+from symprob.derivation.formula import Formula, show
+from symprob.derivation.steps import Chain, Grid, Line, Step
 from symprob.errors import SymprobError
 from symprob.render.displays import exhibits, linked
 from symprob.render.document import Block, Options, Premise
-from symprob.render.editing import shown_steps
-from symprob.render.elements import Paragraph, Runs, Style
+from symprob.render.editing import is_idle, shown_steps
+from symprob.render.elements import Paragraph, Runs, Style, Table
+from symprob.render.layout.numerals import is_posed_in_decimals, suits_decimals
 from symprob.render.typeset.boxes import Array, last, row
 from symprob.render.typeset.composer import Composer
-from symprob.render.wording import asked, concluded, tabled
+from symprob.render.wording import asked, concluded, in_words, referred
 from symprob.sentences import sentence
 
 _PREMISES = {
@@ -23,7 +24,6 @@ _PREMISES = {
     "assume": "render.assume",
     "fact": "render.fact",
     "observe": "render.observe",
-    "learn": "render.learn",
 }
 
 
@@ -54,29 +54,34 @@ class Solution:
 
     def premise(self, premise: Premise) -> Paragraph:
         assert premise.written is not None
-        written, label = self.composer.resolved(premise.written), sentence(_PREMISES[premise.kind], self.options.lang)
-        if isinstance(written, Phrase):
-            stated = self.paragraph("premise", label, Step(written.key, (), dict(written.words)))
-        elif table := tabled(written):
-            stated = self.paragraph("premise", "", table)
-        else:
-            stated = self._stated("premise", label, written)
-        return (
-            stated
-            if stated.exhibits
-            else replace(stated, runs=(*stated.runs, sentence("render.stop", self.options.lang)))
-        )
+        written, lang = self.composer.resolved(premise.written), self.options.lang
+        if said := in_words(written, observed=premise.kind == "observe"):
+            return self.paragraph("premise", "", said)
+        stated = self._stated("premise", sentence(_PREMISES[premise.kind], lang), written)
+        return stated if stated.exhibits else replace(stated, runs=(*stated.runs, sentence("render.stop", lang)))
 
     def question(self, written: Formula, label: str) -> Paragraph:
         return self.paragraph("question", label, asked(self.composer.resolved(written)))
 
     def steps(self, answer: Answer, earlier: Sequence[Block] = ()) -> Iterator[tuple[Step, Paragraph]]:
-        """The steps that are wanted, each with its paragraph, but for one that reads just like an earlier one."""
+        """The steps that are wanted, each with its paragraph."""
+        if self.options.steps == "none":
+            return
         seen: list[Paragraph] = []
-        for said in [] if self.options.steps == "none" else shown_steps(answer, self.options, earlier):
-            if (paragraph := self.paragraph("step", "", said)) not in seen:
+        decimal = replace(self, composer=replace(self.composer, decimals=is_posed_in_decimals(answer.setting())))
+        for said in shown_steps(answer, self.options, earlier):
+            paragraph = (decimal if suits_decimals(said) else self).paragraph("step", "", said)
+            if not is_idle(said, paragraph, seen):
                 seen.append(paragraph)
                 yield said, paragraph
+
+    def _ends_in(self, said: Step, table: Grid) -> bool:
+        """Whether the step's last line is this table, but for the names of its rows."""
+        shown, wanted = (
+            [cells[1:] for part in self._exhibits(lines) if isinstance(part, Table) for cells in part.rows]
+            for lines in (said.lines[-1:], [table])
+        )
+        return shown == wanted
 
     def reason(self, error: SymprobError) -> Runs:
         """An error's message, with its formulas set as formulas."""
@@ -93,11 +98,13 @@ class Solution:
             yield self.question(written, label)
         if options.questions_only:
             return
-        for number, (_, paragraph) in enumerate(self.steps(answer, earlier), 1):
-            yield replace(paragraph, label=f"{number}.")
+        steps = list(self.steps(answer, earlier))
+        yield from (replace(paragraph, label=f"{number}.") for number, (_, paragraph) in enumerate(steps, 1))
         label = "" if options.only_answers else sentence("render.answer", options.lang)
         if answer.derived.value is not None:
             end = concluded(answer, self.composer.resolved(written), options)
+            if isinstance(end, Grid) and steps and self._ends_in(steps[-1][0], end):
+                end = referred(self.composer.resolved(written), len(steps))
             yield self.paragraph("answer", label, end) if isinstance(end, Step) else self._stated("answer", label, end)
         if answer.figure is not None:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))

@@ -17,6 +17,7 @@ from symprob.render.layout.values import laid_out
 
 _NOUNS = {
     "pmf": "render.the_pmf",
+    "median": "render.the_median",
     "distribution": "render.the_distribution",
     "posterior": "render.the_posterior",
     "likelihood": "render.the_likelihood",
@@ -26,6 +27,7 @@ _NOUNS = {
     "MOM": "render.the_MOM",
     "fisher": "render.the_fisher",
 }
+_FORMULA_LAWS = {"Density": "render.declare_density", "Mass": "render.declare_mass", "CDF": "render.declare_cdf"}
 _LETTERS = {"likelihood": "L", "loglikelihood": "ell", "fisher": "I"}
 _ESTIMATES = ("MLE", "MAP", "MOM")
 _LONGEST_EQUATION = 40
@@ -41,21 +43,45 @@ def _parts(question: Formula) -> tuple[str, tuple[Formula, ...], Formula | None]
 
 def _subject(question: Formula) -> Formula:
     kind, arguments, given = _parts(question)
-    if given is None or (given == _DATA and kind != "distribution"):
+    if given is None or (given == _DATA and kind not in ("distribution", "pmf", "quantile", "median")):
         return _joined(arguments)
     return f.phrase("render.given", subject=_joined(arguments), condition=given)
 
 
 def _joined(names: Sequence[Formula]) -> Formula:
     """Names as a sentence lists them."""
-    return f.phrase("render.list", others=f.listed(names[:-1]), last=names[-1]) if names[1:] else f.listed(names)
+    # The inner list is wrapped so that it keeps its commas.
+    others = f.listed([f.listed(names[:-1])])
+    return f.phrase("render.list", others=others, last=names[-1]) if names[1:] else f.listed(names)
 
 
-def tabled(premise: Formula) -> Step | None:
-    """The sentence and the table of a declaration that gives a table."""
-    if isinstance(premise, f.Relation) and premise.signs == ("~",) and (table := stated_grid(*premise.sides)):
-        return step("render.declare_table", table, names=premise.sides[0])
-    return None
+def in_words(premise: Formula, *, observed: bool) -> Step | None:
+    """A premise as a sentence, unless it is best left as a formula."""
+    premise = premise.items[0] if isinstance(premise, f.Listed) and len(premise.items) == 1 else premise
+    if isinstance(premise, f.Phrase) and premise.key.startswith("worksheet."):
+        return Step(premise.key, (), dict(premise.words))
+    if isinstance(premise, f.Relation) and premise.signs == (":",) and observed:
+        variable, data = premise.sides
+        if table := stated_grid(variable, data, f.phrase("render.frequency")):
+            return step("render.sample_counts", table, variable=variable)
+        return step("render.sample", variable=variable, data=data)
+    return _declared(*premise.sides) if isinstance(premise, f.Relation) and premise.signs == ("~",) else None
+
+
+def _declared(names: Formula, law: Formula) -> Step | None:
+    copies = isinstance(names, f.Listed) and not names.brackets and len(names.items) > 1
+    subject = f.phrase("render.each", names=names) if copies else names
+    if table := stated_grid(f.phrase("render.value") if copies else names, law, f.Name("P")):
+        return step("render.declare_table", table, names=subject)
+    if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
+        return step("render.declare_uniform", names=subject, values=law)
+    kind, arguments, _ = _parts(law)
+    return step(_FORMULA_LAWS[kind], law, names=subject) if kind in _FORMULA_LAWS and arguments[1:] else None
+
+
+def referred(question: Formula, number: int) -> Step:
+    """The answer that is the table in a step."""
+    return step("render.table_above", subject=_noun(question), number=number)
 
 
 def independence(declarations: Sequence[Line], *, drawn: bool) -> Step:
@@ -68,7 +94,12 @@ def independence(declarations: Sequence[Line], *, drawn: bool) -> Step:
 
 
 def _noun(question: Formula) -> Formula:
-    kind, _, _ = _parts(question)
+    kind, arguments, given = _parts(question)
+    if kind == "quantile" and arguments[1:]:
+        subject = _subject(f.applied(kind, arguments[0], given=given))
+        return f.phrase("render.the_quantile", subject=subject, level=arguments[1])
+    if kind == "pmf" and arguments[1:]:
+        return f.phrase("render.the_joint_pmf", subject=_subject(question))
     return f.phrase(_NOUNS[kind], subject=_subject(question)) if kind in _NOUNS else question
 
 

@@ -193,8 +193,11 @@ def _symbols(statement: Statement, read: Reader) -> Said:
     integer = statement.keyword == "assume integer"
     conditions = [quantity(replace(read, symbols=True).single(item)) for item in ranged]
     _add(read.scope, assume(*conditions, integer=symbols if integer else ()))
-    kind = phrase("worksheet.integers" if integer else "worksheet.reals", symbols=listed(symbols))
-    return "assume", listed([kind, *conditions])
+    if conditions:
+        key = "worksheet.integers_with" if integer else "worksheet.reals_with"
+        return "assume", phrase(key, symbols=listed(symbols), conditions=listed(conditions))
+    whole = "worksheet.integers" if symbols[1:] else "worksheet.integer"
+    return "assume", phrase(whole if integer else "worksheet.reals", symbols=listed(symbols))
 
 
 def _introduce(statement: Statement, read: Reader) -> Said:

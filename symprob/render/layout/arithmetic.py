@@ -117,8 +117,9 @@ def _with_root_of_pi(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factor
     if not (surds and halves):
         return number, factors
     (whole, _), (_, power) = surds[0], halves[0]
-    rest = [factor for factor in factors if factor not in (surds[0], halves[0])]
-    return number * (whole if power < 0 else 1), [*rest, (sp.Mul(whole, sp.pi, evaluate=False), power)]
+    letters = [base for base, exponent in factors if base.is_Symbol and exponent == power]
+    rest = [factor for factor in factors if factor not in (surds[0], halves[0]) and factor[0] not in letters]
+    return number * (whole if power < 0 else 1), [*rest, (sp.Mul(whole, sp.pi, *letters, evaluate=False), power)]
 
 
 def _place(factor: tuple[sp.Expr, sp.Expr]) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 """Conditions as books state them: 0 < x < 1, and pieces that do not overlap."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -8,6 +9,8 @@ from sympy.core.relational import Relational
 
 from symprob.exact.logic import all_of
 from symprob.exact.numbers import Label
+
+Piece = tuple[sp.Expr, sp.Basic]
 
 
 def comparison(condition: Relational) -> list[Any]:
@@ -49,7 +52,21 @@ def _rising(inequality: Relational) -> str:
     return str(inequality.rel_op).replace(">", "<")
 
 
-def separated(conditions: Sequence[sp.Basic]) -> Iterator[sp.Basic]:
+def arranged(pieces: Sequence[Piece]) -> list[Piece]:
+    """Pieces that are tried in order, as books list them: with both bounds, and with 0 last, as "otherwise"."""
+    values, conditions = zip(*pieces, strict=True)
+    apart = list(zip(values, _separated(conditions), strict=True))
+    if values[0] != 0 or conditions[-1] is not sp.true or not all(map(_is_inequality, conditions[:-1])):
+        return apart
+    if len(pieces) == 2:
+        return [(values[1], conditions[0].negated), (values[0], sp.true)]
+    ends = [condition.gts for condition in conditions[:-1]]
+    rising = len(ends) == 2 or (all(end.is_Rational for end in ends) and all(a < b for a, b in pairwise(ends)))
+    one_variable = len({condition.lts for condition in conditions[:-1]}) == 1 and conditions[0].lts.is_Symbol
+    return apart[1:] if values[-1] == 0 and rising and one_variable else apart
+
+
+def _separated(conditions: Sequence[sp.Basic]) -> Iterator[sp.Basic]:
     """Conditions that are tried in order, each with the bound that the one before it leaves."""
     for previous, condition in zip([sp.true, *conditions], conditions, strict=False):
         both = _is_inequality(previous) and _is_inequality(condition)

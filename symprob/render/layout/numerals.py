@@ -10,6 +10,7 @@ from flint import fmpz
 from symprob import limits
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
+from symprob.derivation.steps import Chain, Grid, Step
 from symprob.errors import Unsolved
 from symprob.exact.digits import decimal, is_number
 from symprob.exact.numbers import integer_text, read_decimal
@@ -69,6 +70,34 @@ def in_decimals(value: sp.Basic, digits: int) -> list[Formula]:
             numerals = [_numeral(part, digits) for part in parts]
             return [f.listed(numerals, "()")] if isinstance(value, sp.Tuple) else numerals
     return []
+
+
+def short_decimal(value: sp.Basic) -> Formula | None:
+    """A fraction as its decimal, if that ends within a few places."""
+    if not value.is_Rational or value.q == 1 or 10**_KEPT % value.q or abs(value) >= 10**_KEPT:
+        return None
+    numeral = _numeral(abs(value), 2 * _KEPT)
+    return -numeral if value.p < 0 else numeral
+
+
+def is_posed_in_decimals(setting: Iterable[Step]) -> bool:
+    """Whether the model's numbers were given as decimals or percentages, so that a book would work in decimals."""
+    nodes = [node for said in setting for line in said.lines if isinstance(line, Formula) for node in line.walk()]
+    return any(isinstance(node, f.Numeral) and not node.text.isdigit() for node in nodes)
+
+
+def suits_decimals(said: Step) -> bool:
+    """Whether every fraction that the step works with has a short decimal. Its results need not."""
+    formulas: list[Formula] = []
+    for line in said.lines:
+        if isinstance(line, Chain):
+            formulas += line.links[:-1]
+        elif isinstance(line, Grid):
+            formulas += [cell for cells in line.rows for cell in cells]
+        elif isinstance(line, Formula):
+            formulas.append(line)
+    values = [node.value for formula in formulas for node in formula.walk() if isinstance(node, f.Value)]
+    return all(not value.is_Rational or value.q == 1 or short_decimal(value) for value in values)
 
 
 def _numeral(number: sp.Expr, digits: int) -> Formula:

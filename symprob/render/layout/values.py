@@ -18,7 +18,7 @@ from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import Root
 from symprob.model.facts import Query
 from symprob.render.layout.arithmetic import Factors, Mean, factored, is_negated, ordered_terms
-from symprob.render.layout.conditions import chained, comparison, separated
+from symprob.render.layout.conditions import arranged, chained, comparison
 from symprob.render.layout.normal import ERROR_FUNCTIONS, in_normal_terms
 from symprob.render.layout.numerals import in_order, is_long, leading_digits
 from symprob.render.layout.roots import stated
@@ -213,8 +213,8 @@ class Layout:
         return self._cases([*pieces, (value, sp.true)])
 
     def _cases(self, pieces: list[tuple[sp.Expr, sp.Basic]]) -> Formula:
-        values, conditions = zip(*pieces, strict=True)
-        shown = (None if condition is sp.true else self.of(condition) for condition in separated(conditions))
+        values, conditions = zip(*arranged(pieces), strict=True)
+        shown = (None if condition is sp.true else self.of(condition) for condition in conditions)
         return f.Cases(tuple(zip(self._all(values), shown, strict=True)))
 
     @_node.register

@@ -68,7 +68,9 @@ def multiplied(factors: list[Term]) -> Term:
     terms = [t if t.binding >= place else Term(t.within(place)) for t, place in zip(factors, places, strict=True)]
     signs = [_between(left, right) for left, right in pairwise(terms)]
     # p · p · q and np · np, not ppq and npnp.
-    if len({term.box for term in terms}) < len(terms) or sum(term.binding == Binding.PRODUCT for term in terms) > 1:
+    repeated = any(last(left.box) == first(right.box) and _is_letter(last(left.box)) for left, right in pairwise(terms))
+    repeated |= len({term.box for term in terms}) < len(terms)
+    if repeated or sum(term.binding == Binding.PRODUCT for term in terms) > 1:
         signs = [_DOT if sign.kind == "gap" else sign for sign in signs]
     parts = [terms[0].box]
     for sign, term in zip(signs, terms[1:], strict=True):
@@ -94,7 +96,9 @@ def _between(left: Term, right: Term) -> Atom:
         return _DOT
     closed = isinstance(end, Fenced | Accent) or _is(end, "number") or _is_letter(end) or _has_small_scripts(end)
     opened = isinstance(start, Fenced | Radical) or _is_letter(start)
-    return Atom("gap", "" if closed and opened else " ")
+    # X I(A) and N E(X), not XI(A) and NE(X).
+    capitals = isinstance(end, Atom) and end.text.isupper() and isinstance(right.box, Row) and _is_letter(start)
+    return Atom("gap", "" if closed and opened and not capitals else " ")
 
 
 def _is(box: Box | None, *kinds: str) -> bool:

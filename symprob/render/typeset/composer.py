@@ -9,6 +9,7 @@ from typing import Literal
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
+from symprob.render.layout.numerals import short_decimal
 from symprob.render.layout.values import laid_out
 from symprob.render.typeset import notation, statements
 from symprob.render.typeset.binding import Binding, Term, multiplied
@@ -32,6 +33,8 @@ from symprob.render.typeset.names import name_box
 from symprob.sentences import sentence
 
 _MINUS = Atom("sign", "−")
+# A catalogue leaves a space beside each placeholder, for a formula; Chinese words in its place need none.
+_SPACE_IN_CHINESE = re.compile("(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Composer:
     """Sets formulas in a language.
 
     `flat` ones have slashes for fractions, `inline` ones keep to one line, and `whole` ones leave nothing out.
+    With `decimals`, a fraction that stands by itself is a decimal if that is short.
     """
 
     lang: str = "en"
@@ -46,6 +50,7 @@ class Composer:
     flat: bool = False
     whole: bool = False
     inline: bool = False
+    decimals: bool = False
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
     storey: int = 0
 
@@ -77,7 +82,10 @@ class Composer:
     def resolved(self, formula: Formula) -> Formula:
         """The node that is printed for this one."""
         while isinstance(formula, f.Value | f.Defined):
-            formula = laid_out(formula, whole=self.whole) if isinstance(formula, f.Value) else formula.name
+            if isinstance(formula, f.Defined):
+                formula = formula.name
+            else:
+                formula = (self.decimals and short_decimal(formula.value)) or laid_out(formula, whole=self.whole)
         return formula
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
@@ -85,16 +93,30 @@ class Composer:
         spaced = any(t.binding <= Binding.RELATION or "." in getattr(t.box, "text", "") for t in terms)
         return joined(PAUSE if spaced and not self.enclosed else COMMA, (term.box for term in terms))
 
-    def sentence(self, key: str, words: Mapping[str, Formula]) -> Iterator[str | Box]:
+    def sentence(self, key: str, words: Mapping[str, Formula]) -> list[str | Box]:
         """A catalogue sentence as its text and its formulas in turn."""
+        runs: list[str | f.Text | Box] = []
+        for run in self._runs(key, words):
+            if runs and isinstance(run, str) and isinstance(runs[-1], str):
+                runs[-1] = _SPACE_IN_CHINESE.sub("", runs[-1] + run)
+            elif run:
+                runs.append(run)
+        return [run.text if isinstance(run, f.Text) else run for run in runs]
+
+    def _runs(self, key: str, words: Mapping[str, Formula]) -> Iterator[str | f.Text | Box]:
         for text, name, _, _ in Formatter().parse(sentence(key, self.lang)):
-            yield from [text] if text else []
+            yield text
             if name:
                 word = self.resolved(words[name])
+                if isinstance(word, f.Listed) and not word.brackets and self._are_names(word.items):
+                    word = f.phrase("render.list", others=f.Listed((f.Listed(word.items[:-1]),)), last=word.items[-1])
                 if isinstance(word, f.Phrase):
-                    yield from self.sentence(word.key, dict(word.words))
+                    yield from self._runs(word.key, dict(word.words))
                 else:
-                    yield word.text if isinstance(word, f.Text) else self.small.box(word)
+                    yield word if isinstance(word, f.Text) else self.small.box(word)
+
+    def _are_names(self, items: tuple[Formula, ...]) -> bool:
+        return len(items) > 1 and all(isinstance(self.resolved(item), f.Name) for item in items)
 
     def words(self, key: str) -> Atom:
         return Atom("text", sentence(key, self.lang))

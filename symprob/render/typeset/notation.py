@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
 from symprob.render.typeset.binding import Binding, Term
-from symprob.render.typeset.boxes import SPACE, Atom, Box, Fenced, Radical, Scripts, Stack, ems, is_tall, row
+from symprob.render.typeset.boxes import SPACE, Atom, Box, Fenced, Radical, Scripts, Stack, ems, is_tall, joined, row
 from symprob.render.typeset.names import name_box
 
 if TYPE_CHECKING:
@@ -127,13 +127,14 @@ def _derivative(composer: "Composer", node: f.Operator) -> Term:
         body = composer.resolved(body.body)
     d = f.Name("d" if node.kind == "derivative" else "∂")
     above = d ** len(variables) if variables[1:] else d
-    below = f.product(part for v, order in Counter(variables).items() for part in (d, v**order if order > 1 else v))
+    differentials = (d * (v**order if order > 1 else v) for v, order in Counter(variables).items())
+    bottom = joined(SPACE, map(composer.box, differentials))
     if isinstance(body, f.Name):
-        top, bottom = composer.box(above * body), composer.box(below)
+        top = composer.box(above * body)
         return (
             Term(row(top, _SLASH, bottom), Binding.OPEN) if composer.flat else Term(Stack(top, bottom), Binding.POWER)
         )
-    top, bottom = composer.box(above), composer.box(below)
+    top = composer.box(above)
     sign = Fenced("(", row(top, _SLASH, bottom), ")") if composer.flat else Stack(top, bottom)
     return Term(row(sign, SPACE, composer.term(body).within(Binding.OPEN)), Binding.OPEN)
 

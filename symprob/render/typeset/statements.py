@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
+from symprob.families.distribution import FAMILIES
 from symprob.render.typeset.binding import Binding, Term
 from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Array, Atom, Box, Fenced, joined, row
 from symprob.render.typeset.breaking import broken
@@ -28,6 +29,14 @@ _SIGNS = {
 }
 _LETTERS = {"entropy": "H"}
 _FORMULA_LAWS = {"Density": "f", "Mass": "p", "CDF": "F"}
+_KEYWORDS = {
+    "mean": "render.mean",
+    "variance": "render.variance",
+    "sd": "render.sd",
+    "rate": "render.rate",
+    "scale": "render.scale",
+    "shape": "render.shape",
+}
 _BLANK = Atom("text", " ")
 
 
@@ -40,10 +49,19 @@ def applied(composer: "Composer", node: f.Applied) -> Term:
         return _formula_law(composer, _FORMULA_LAWS[name.name], *node.arguments)
     else:
         head = composer.name(replace(name, name=_LETTERS.get(name.name, name.name)), upright=True)
+        node = replace(node, arguments=tuple(map(_in_words, node.arguments))) if name.name in FAMILIES else node
     inner = composer.inner
     parts = [inner.listing(node.arguments) if node.arguments[1:] else row(*(_events(inner, a) for a in node.arguments))]
     parts += [Atom("relation", "|"), _events(inner, node.given)] if node.given else []
     return Term(row(head, Fenced("(", row(*parts), ")")) if node.arguments or node.given else head, Binding.POWER)
+
+
+def _in_words(argument: Formula) -> Formula:
+    """A distribution's argument with its keyword as a word of the language."""
+    match argument:
+        case f.Relation((f.Name(keyword), value), ("=",)) if keyword in _KEYWORDS:
+            return f.relation(f.phrase(_KEYWORDS[keyword]), "=", value)
+    return argument
 
 
 def _formula_law(composer: "Composer", letter: str, point: Formula, body: Formula, *support: Formula) -> Term:
