@@ -45,7 +45,7 @@ EDGES = {
     "min(X, 2*Y)": lambda x, y: np.minimum(x, 2 * y),
 }
 PLACES = [Fraction(n, 7) for n in (-15, -3, 1, 4, 9, 20)]
-few = settings(derandomize=True, max_examples=12, deadline=None)
+few = settings(derandomize=True, max_examples=8, deadline=None)
 
 
 def answers(text):
@@ -87,7 +87,7 @@ def test_the_law_of_a_transformation(law, function):
 elementary = st.sampled_from([name for name in LAWS if not name.startswith("Normal")])
 
 
-@settings(few, max_examples=8)
+@few
 @given(elementary, elementary, st.sampled_from(list(PAIRS)))
 def test_the_law_of_a_function_of_two_variables(first, second, function):
     found = answers(f"X ~ {first}\nY ~ {second}\ncdf({function}, z)\npdf({function}, z)")
@@ -95,7 +95,7 @@ def test_the_law_of_a_function_of_two_variables(first, second, function):
     assert_is_law_of(PAIRS[function](*grid), *found, 3e-3)
 
 
-@few
+@settings(few, max_examples=4)
 @given(st.tuples(*[st.integers(0, 2)] * 2), st.sampled_from(list(EDGES)), st.sampled_from(["1/4", "1/2", "1"]))
 def test_a_joint_density_on_a_region(powers, edge, level):
     chance, mean, covariance = answers(

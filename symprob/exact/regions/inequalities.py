@@ -45,7 +45,10 @@ def _isolated(
     pending: list[tuple[sp.Basic, int]], done: Case, x: sp.Symbol, ranges: Ranges, continuous: frozenset[sp.Symbol]
 ) -> Iterator[Case]:
     for place, (given, depth) in enumerate(pending):
-        relation = ranges.reduced(almost_surely(given, continuous, ranges))
+        relation = almost_surely(given, continuous, ranges)
+        # An equation that can be solved is quicker solved than refuted.
+        if not (isinstance(relation, sp.Eq) and not depth and _is_quadratic(relation, x)):
+            relation = ranges.reduced(relation)
         if relation is sp.false:
             return
         if relation is sp.true:
@@ -73,6 +76,11 @@ def provisos(relation: sp.Basic, continuous: Collection[sp.Symbol], ranges: Rang
     divisors = (power.base for power in sp.ordered(relation.atoms(sp.Pow)) if power.exp.is_negative)
     plain = (divisor for divisor in divisors if divisor.free_symbols.isdisjoint(continuous))
     return tuple(compare(divisor, "!=", 0) for divisor in plain if 0 in ranges.signs(divisor))
+
+
+def _is_quadratic(relation: sp.Basic, x: sp.Symbol) -> bool:
+    polynomial = (relation.lhs - relation.rhs).as_poly(x)
+    return polynomial is not None and polynomial.degree() == 2
 
 
 def _is_bound(relation: sp.Basic, x: sp.Symbol) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from itertools import pairwise
 
 import sympy as sp
@@ -96,18 +96,20 @@ class _Adder:
         stretches: list[Rows] = []
         for low, high in pairwise([-sp.oo, *ends, sp.oo]):
             case = settled([compare(side, ">", low), compare(side, "<", high)], ranges)
-            possible = case is not None and not (side.is_integer and ranges.assuming(*case).empty)
-            stretches.append(self.rows(pending, ranges.assuming(*case), (*path, *case)) if possible else [])
-        runs = [((), stretches[0])]
+            if case is None or (side.is_integer and ranges.assuming(*case).empty):
+                stretches.append([])
+            else:
+                stretches.append(self.rows(pending, ranges.assuming(*case), (*path, *case)))
+        runs = [(sp.false, stretches[0])]
         for end, above in zip(ends, stretches[1:], strict=True):
             below = runs[-1][1]
             closed, at = self._at_end(pending, side, end, (below, above), ranges)
             if at:
                 self._at(pending, side, end, ranges, (*path, compare(side, "==", end)))
-                runs += [(("<", end), at), (("<=", end), above)]
+                runs += [(compare(side, "<", end), at), (compare(side, "<=", end), above)]
             elif above and not same(above, below):
-                runs.append((("<=" if closed else "<", end), above))
-        return _bounded([(start, rows) for start, rows in runs if rows], side)
+                runs.append((compare(side, "<=" if closed else "<", end), above))
+        return _bounded([run for run in runs if run[1]])
 
     def _at_end(
         self, pending: _Pending, side: sp.Expr, end: sp.Expr, beside: tuple[Rows, Rows], ranges: Ranges
@@ -151,15 +153,13 @@ def _closure(relation: sp.Basic) -> sp.Basic:
     return compare(relation.lhs, {"<": "<=", ">": ">="}.get(relation.rel_op, relation.rel_op), relation.rhs)
 
 
-def _bounded(runs: list[tuple[tuple[object, ...], Rows]], side: sp.Expr) -> Rows:
-    """Each run's rows with the bounds of the run, which starts where `side` stops being below its `start`."""
+def _bounded(runs: list[tuple[sp.Basic, Rows]]) -> Rows:
+    """Each run's rows with the bounds of the run; a run comes with the relation that holds before it starts."""
     rows: Rows = []
-    for place, (start, inner) in enumerate(runs):
-        stop = runs[place + 1][0] if place + 1 < len(runs) else ()
-        bounds = [compare(side, *start).negated] if place else []
-        bounds += [compare(side, *stop)] if stop else []
-        if len(bounds) == 2 and start[1] == stop[1]:
-            bounds = [compare(side, "==", stop[1])]
+    for place, (before, inner) in enumerate(runs):
+        bounds = [*([before.negated] if place else []), *(after for after, _ in runs[place + 1 : place + 2])]
+        if len(bounds) == 2 and bounds[0].rhs == bounds[1].rhs:
+            bounds = [compare(before.lhs, "==", before.rhs)]
         rows += [((*bounds, *case), value) for case, value in inner]
     return rows
 
@@ -177,8 +177,7 @@ def _next_cut(pending: _Pending, ranked: list[sp.Symbol], ranges: Ranges) -> tup
         undecided = others if not ends or not all(end.is_number for end in ends) else []
         first = next(iter(undecided), None) if undecided else next(_unordered(ends, ranges), None)
         if first is None:
-            order = cmp_to_key(lambda a, b: ranges.sign(a - b) or 0)
-            ends = sorted(ends, key=order)
+            ends = sorted(ends, key=cmp_to_key(partial(_precedence, ranges)))
             return solved, x, ends[:1] + [b for a, b in pairwise(ends) if ranges.sign(b - a)]
         _, side, ends = _next_cut([((first,), _IN_DOMAIN)], [s for s in ranked if first.has(s)], ranges)
         return (solved, side, ends) if ends else (solved, first.lhs - first.rhs, [sp.S.Zero])
@@ -186,6 +185,10 @@ def _next_cut(pending: _Pending, ranked: list[sp.Symbol], ranges: Ranges) -> tup
     if not first.free_symbols:
         raise Unsolved("continuous.undecided", relation=first)
     return pending, first.lhs - first.rhs, [sp.S.Zero]
+
+
+def _precedence(ranges: Ranges, first: sp.Expr, second: sp.Expr) -> int:
+    return ranges.sign(first - second) or 0
 
 
 def _unordered(ends: list[sp.Expr], ranges: Ranges) -> Iterator[sp.Basic]:

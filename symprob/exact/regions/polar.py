@@ -43,7 +43,7 @@ def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges
         new_body = _on_circle(substituted(body, old), angle) * change.jacobian
         gaps = [_without_radius(_on_circle(substituted(r.lhs - r.rhs, old), angle), radius) for r in region]
         crossing = [gap for gap in gaps if gap.has(radius) and gap.has(angle)]
-        # Polar coordinates only do harm if they put the angle into an exponent, or bend an edge that was curved already.
+        # Polar coordinates do harm if they put the angle into an exponent, or into an edge that is curved in r.
         if any(power.has(angle) for power in new_body.atoms(sp.exp)) or any(
             gap.diff(radius).has(radius) for gap in crossing
         ):

@@ -51,7 +51,8 @@ def as_function(rows: Rows, ranges: Ranges) -> sp.Expr:
         points = [row for row in rows if any(relation.rel_op == "==" for relation in row[0])]
         runs = [(tuple(r for r in row[0] if r.rel_op[0] == "<"), row[1]) for row in rows if row not in points]
         runs = [run for run, after in zip(runs, [*runs[1:], None], strict=False) if not after or after[1] != run[1]]
-        *first, (_, last) = [*points, *runs]
+        ordered = [*points, *runs]
+        first, last = ordered[:-1], ordered[-1][1]
     else:
         values = [value for _, value in rows]
         last = next((plain for plain in (sp.S.Zero, sp.oo) if plain in values), max(values[::-1], key=values.count))

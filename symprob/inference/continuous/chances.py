@@ -1,6 +1,7 @@
 """Probabilities: differences of a distribution function where a family has one, and integrals elsewhere."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import sympy as sp
 
@@ -22,7 +23,6 @@ from symprob.inference import dispatch
 from symprob.inference.continuous.joint import drawn
 from symprob.inference.continuous.naming import letter
 from symprob.inference.continuous.parts import Part
-from symprob.inference.continuous.splines import Convolved
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import against_density, case_by_case, explained, total_steps
 from symprob.model.problem import Problem
@@ -99,27 +99,26 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
             yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
             return
         lines = [(piece, chain(head, *_rises(law, piece))) for piece in found.pieces if piece.terms]
+        reason = partial(step, "continuous.rise", variable=variable)
         if isinstance(law, Normal):
-            rule, words = "continuous.standardise", {"variable": variable, "score": _score(law, variable)}
-        else:
-            if isinstance(law, Family):
-                formula = problem.ranges.assuming(*whole.region).refined(law.cdf(x))
-                yield step("continuous.family_cdf", chain(applied("F", x), formula), law=law)
-            rule, words = "continuous.rise", {"variable": variable}
+            reason = partial(step, "continuous.standardise", variable=variable, score=_score(law, variable))
+        elif isinstance(law, Family):
+            formula = problem.ranges.assuming(*whole.region).refined(law.cdf(x))
+            yield step("continuous.family_cdf", chain(applied("F", x), formula), law=law)
         if len(found.pieces) == 1:
-            yield step(rule, lines[0][1], **words)
+            yield reason(lines[0][1])
             return
-        yield step(rule, chain(head, problem.head("P", event)), **words)
+        yield reason(*([chain(head, problem.head("P", event))] if points else []))
         yield from case_by_case(found, head, lines)
 
     return Derived(found.value, working)
 
 
 def _has_smooth_cdf(law: Distribution, ranges: Ranges) -> bool:
-    x = sp.Dummy(real=True)
     if isinstance(law, CDF):
+        x = sp.Dummy(real=True)
         return all(stretch.jump == 0 for stretch in stretches(law.cdf(x), x, ranges))
-    return isinstance(law, Convolved) or (isinstance(law, Family) and law.cdf(x) is not None)
+    return not law.discrete and type(law).cdf is not Distribution.cdf
 
 
 def _height(law: Distribution, x: sp.Expr, ranges: Ranges) -> sp.Expr:

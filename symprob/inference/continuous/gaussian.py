@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, function, listed, quotient, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.exact.logic import all_of, conjuncts
 from symprob.families.distribution import Distribution
 from symprob.families.vectors import MultivariateNormal
@@ -103,7 +103,7 @@ def _supposed(problem: Problem, equations: list[sp.Basic]) -> tuple[Formula, ...
     return (*problem.supposed, *map(problem.show, equations))
 
 
-def _moments(problem: Problem, block: Block, forms: Sequence[sp.Expr]) -> Iterator[Formula]:
+def _moments(problem: Problem, block: Block, forms: Sequence[sp.Expr]) -> Iterator[Chain]:
     for place, form in enumerate(forms[:4]):
         yield chain(problem.head("E", form), block.mean(form))
         yield chain(problem.head("Var", form), block.covariance(form, form))

@@ -56,7 +56,7 @@ def joint(problem: Problem, *expressions: sp.Basic) -> Joint:
     parts = [Part(sp.S.One, (), (), sp.Tuple(every, substituted(sp.Tuple(*expressions), letters)))]
     for law, used in laws:
         point = [letters[variable] for variable in used]
-        grown = []
+        grown: list[Part] = []
         for part in parts:
             known = dict(zip(letters, part.values[0], strict=True))
             grown += drawn(part, law.substituted(known), point, problem.ranges)

@@ -10,6 +10,7 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
+from symprob.families.distribution import Distribution, Family
 from symprob.inference.continuous.domains import require_real
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.weighing import weighed
@@ -58,9 +59,9 @@ def _is_polynomial_bounded(value: sp.Basic) -> bool:
 def _has_all_moments(variable: sp.Symbol) -> bool:
     """Whether the law is bounded, or its generating function is finite on both sides of zero."""
     law = variable.law
-    if variable.parents or len(variable.siblings) > 1 or not hasattr(law, "declared"):
+    if variable.parents or len(variable.siblings) > 1 or not isinstance(law, Family):
         return False
-    return all(end.is_finite for end in law.bounds()) or law.mgf(sp.Dummy(real=True)) is not None
+    return all(end.is_finite for end in law.bounds()) or type(law).mgf is not Distribution.mgf
 
 
 def _of_one_sign(part: Part, value: sp.Expr, ranges: Ranges) -> list[Part]:

@@ -24,8 +24,9 @@ def _own_name(problem: Problem, part: sp.Basic) -> tuple[str, int | None] | None
     if isinstance(part, Variable):
         return part.stem, part.index
     written = problem.names.get(part)
-    named = isinstance(written, Defined) and isinstance(written.name, Name) and written.name.index is None
-    return (written.name.name, None) if named else None
+    if isinstance(written, Defined) and isinstance(written.name, Name) and written.name.index is None:
+        return written.name.name, None
+    return None
 
 
 def defining(problem: Problem, variable: Variable, part: sp.Basic) -> Formula:

@@ -110,7 +110,7 @@ def block_of(variables: Sequence[Variable]) -> Block | None:
     if not ordered or len(ordered) > _MOST_VARIABLES:
         return None
     block = Block(ordered, sp.zeros(len(ordered), 1), sp.zeros(len(ordered)))
-    centres = [v.law.mu if isinstance(v.law, Normal) else v.law.means[v.position] for v in ordered]
+    centres = [v.law.mu if isinstance(v.law, Normal) else v.law.parameters[0][v.position] for v in ordered]
     for i, v in enumerate(ordered):
         block.means[i] = block.mean(centres[i])
         for j, other in enumerate(ordered[: i + 1]):

@@ -191,10 +191,8 @@ def shuffled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
         [(f"R_{v.stem}" if v.index is None else "R", v.index) for v in variables],
     )
     condition, *asked = substituted(whole, dict(zip(variables, ranks, strict=True)))
-    words = {"variables": listed(abridged(variables)), "ranks": listed(abridged(ranks))}
-    return Reduction(
-        replace(problem, condition=condition), tuple(asked), lambda: [step("continuous.shuffled", **words)]
-    )
+    reason = step("continuous.shuffled", variables=listed(abridged(variables)), ranks=listed(abridged(ranks)))
+    return Reduction(replace(problem, condition=condition), tuple(asked), lambda: [reason])
 
 
 def _is_a_term(side: sp.Basic) -> bool:

@@ -1,4 +1,4 @@
-"""Integrals against the joint law, given the evidence: the one computation behind probabilities, means and densities."""
+"""Integrals against the joint law, given the evidence: the work behind probabilities, means and densities."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,6 +1,6 @@
 """The steps that show an integral against a joint law: the density, the change of variable, the limits, the stages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -43,7 +43,7 @@ _MOST_SHOWN = 4
 
 
 def explained(
-    found: Weighed, problem: Problem, head: Formula, rule: str, *general: Formula, **words: object
+    found: Weighed, problem: Problem, head: Formula, rule: str, *general: Formula, **words: Any
 ) -> Iterator[Step]:
     """The law, the weight of the evidence, and the integral that `rule` and the `general` formula give."""
     yield from _law(found.integral.law, problem)
@@ -145,7 +145,7 @@ def _solutions(part: Part) -> Iterator[Formula]:
         yield Logic("comma", (*(relation(x, "=", root) for x, root, _ in part.solved), jacobian))
 
 
-def total_steps(found: Total, head: Formula, rule: str, *general: Formula, **words: object) -> Iterator[Step]:
+def total_steps(found: Total, head: Formula, rule: str, *general: Formula, **words: Any) -> Iterator[Step]:
     """The integral in each case of the symbols."""
     changes = dict.fromkeys(change for piece in found.pieces for term in piece.terms for change in term.changes)
     for change in changes:
@@ -165,7 +165,7 @@ def total_steps(found: Total, head: Formula, rule: str, *general: Formula, **wor
     yield from case_by_case(found, head, lines)
 
 
-def case_by_case(found: Total, head: Formula, lines: list[tuple[Piece, Line]]) -> Iterator[Step]:
+def case_by_case(found: Total, head: Formula, lines: Sequence[tuple[Piece, Line]]) -> Iterator[Step]:
     yield from (step("continuous.case", line, case=all_of(piece.conditions)) for piece, line in lines)
     rule = "continuous.zero_elsewhere" if len(lines) < len(found.pieces) else "continuous.together"
     unshown = len(lines) < sum(bool(piece.terms) for piece in found.pieces)
