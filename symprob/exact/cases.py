@@ -47,6 +47,12 @@ def regions(condition: sp.Basic, ranges: Ranges) -> Iterator[tuple[sp.Basic, ...
         if not parts or not ranges.assuming(*parts).empty:
             yield parts
         return
+    # The plain relations go into the ranges first, where they rule out most alternatives of the unions.
+    if plain := [part for part in parts if not isinstance(part, sp.Or)]:
+        if not (narrowed := ranges.assuming(*plain)).empty:
+            unions = all_of(part for part in parts if isinstance(part, sp.Or))
+            yield from ((*plain, *more) for more in regions(unions, narrowed))
+        return
     rest = [part for part in parts if part is not union]
     for place, alternative in enumerate(union.args):
         yield from regions(all_of([*rest, alternative, *map(negation, union.args[:place])]), ranges)
