@@ -122,10 +122,17 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
         powers = [oracle.names[0] ** order for order in orders]
         found = oracle.estimates([Mean(part) for power in powers for part in (power, abs(power))])
         observed = [sp.Add(*(count * x**order for x, count in data.counts)) / size for order in orders]
-        rows = zip(observed, found[::2], found[1::2], strict=True)
-        return weakest(compared(x, m.widened(rounding * size.value), oracle, size.value / 2) for x, m, size in rows)
+        for order, wanted, mean, scale in zip(orders, observed, found[::2], found[1::2], strict=True):
+            verdict = compared(wanted, mean.widened(rounding * scale.value), oracle, scale.value / 2)
+            if verdict.status == "refuted":
+                return refuted("checking.moment", order=order, found=rounded(mean.value), observed=wanted)
+            if not verdict:
+                return verdict
+        return confirmed(oracle)
 
     orders = list(islice(filter(varies, range(1, len(parameters) + 4)), len(parameters)))
+    if len(orders) < len(parameters):
+        raise Unsolved("checking.no_method")
     return consulted(*problem.unconditioned.substituted(point, data.variable), matches).unproved()
 
 

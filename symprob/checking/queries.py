@@ -117,6 +117,10 @@ def _misfit(relation: sp.Basic, columns: Columns) -> Array:
     if isinstance(relation, sp.And | sp.Or):
         parts = np.abs(np.broadcast_arrays(*(_misfit(part, columns) for part in relation.args)))
         return parts.sum(0) if isinstance(relation, sp.And) else parts.min(0)
+    if isinstance(relation, sp.Eq) and relation.lhs.is_Mul and relation.rhs.is_Mul and relation.rhs.has(Mean):
+        # Products of probabilities agree all too well where they all vanish.
+        left, right = columns(relation.lhs), columns(relation.rhs)
+        return (left - right) / (np.abs(left) + np.abs(right) + 1e-9) ** 0.75
     if isinstance(relation, sp.Eq):
         return columns(relation.lhs) - columns(relation.rhs)
     if isinstance(relation, Relational) and not isinstance(relation, sp.Ne):

@@ -105,10 +105,11 @@ def _pointwise(
     ]
     estimates = measure(oracle, points)
     typical = float(np.median([estimate.value for estimate in estimates[: len(_LEVELS)]]))
-    verdicts = [
-        compared(substituted(formula, dict(zip(arguments, point, strict=True))), found, oracle, found.value + typical)
-        for point, found in zip(points, estimates, strict=True)
-    ]
+    verdicts = []
+    for point, found in zip(points, estimates, strict=True):
+        place = dict(zip(arguments, point, strict=True))
+        verdict = compared(substituted(formula, place), found, oracle, found.value + typical)
+        verdicts.append(verdict or verdict.at(place))
     # A window that straddles a corner or a jump decides nothing, which the other points make up for.
     decided = [verdict for verdict in verdicts if verdict.status != "undecided"]
     verdict = weakest(decided if 3 * len(decided) >= 2 * len(verdicts) else verdicts)
