@@ -10,7 +10,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
-from symprob.exact.extended import finite
+from symprob.exact.extended import NOT_FINITE, finite
 from symprob.exact.integrals import integral
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Cell, Limits, bounding, cells, merged
@@ -21,7 +21,6 @@ from symprob.exact.series import summation
 
 _MOST_ORDERS = 6
 _MOST_CELLS = 200
-_UNBOUNDED = (sp.oo, -sp.oo, sp.nan)
 
 
 @dataclass(frozen=True)
@@ -143,7 +142,7 @@ def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
             yield from _in_parts(split, replace(cell, limits=limits), ranges)
             return
         body = plainly(split[0][1], inside) if split else sp.S.Zero
-        if body in _UNBOUNDED:
+        if body in NOT_FINITE:
             break
         if not finite(body) or any(part.has(x) for part in body.atoms(sp.Integral, sp.Sum)):
             raise Unsolved("continuous.no_integral", body=body)

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.extended import finite
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import settled
 from symprob.exact.regions.inverses import Case
@@ -143,6 +144,6 @@ def _evidence(problem: Problem) -> tuple[dict[int, Integrated], list[tuple[Case,
         shares += [(case, order, value) for (case, value), zero in zip(split, vanishing, strict=True) if not zero]
     if not shares:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))
-    if any(value.has(sp.oo, sp.zoo, sp.nan) for _, _, value in shares):
+    if any(value.has(sp.zoo) or not finite(value) for _, _, value in shares):
         raise Unsolved("continuous.infinite_evidence", condition=problem.show(problem.condition))
     return evidence, shares
