@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import sympy as sp
 
+from symprob.exact.factors import factored
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots.factors import factored
 
 Power = tuple[sp.Expr, sp.Expr]
 """A base and its exponent."""

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, reduce
-from itertools import pairwise, permutations, product
+from itertools import pairwise, product
 
 import sympy as sp
 from flint import arb, ctx
 
 from symprob.exact.balls import ball, number_sign
+from symprob.exact.factors import cancelled
 from symprob.exact.linear import Row, contradictory, row
+from symprob.exact.orthants import polynomial_signs
 from symprob.exact.slopes import slope_of
 
 Signs = frozenset[int]
@@ -20,7 +22,7 @@ ANY, POSITIVE, NONNEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({0
 _ODD_AND_RISING = (sp.erf, sp.erfinv, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.sign)
 _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.uppergamma, sp.lowergamma)
 _LARGEST_EXPANDED = 150
-_HIGHEST_RATE = 8
+_MOST_SYMBOLS = 6
 _BISECTIONS = 200
 
 
@@ -171,14 +173,9 @@ def _is_linear(expression: sp.Expr) -> bool:
 
 
 def _by_factors(expression: sp.Expr, known: Known) -> Signs:
-    # sympy factors exp(65a/64) as a polynomial of degree 65 in exp(a/64), which takes seconds.
-    rates = (term.as_coeff_Mul(rational=True)[0] for e in expression.atoms(sp.exp) for term in sp.Add.make_args(e.exp))
-    if _is_linear(expression) or any(abs(rate.p) > _HIGHEST_RATE for rate in rates):
+    if _is_linear(expression):
         return ANY
-    try:
-        factored = sp.factor(expression)
-    except sp.PolynomialError:
-        return ANY
+    factored = cancelled(expression)
     if factored.is_number:
         return signs(factored, known)
     constant, rest = factored.as_coeff_Mul()
@@ -199,22 +196,16 @@ def _by_factors(expression: sp.Expr, known: Known) -> Signs:
 
 
 def _by_positive_parameters(expression: sp.Expr, known: Known) -> Signs:
-    """Write each bounded symbol through positive ones; then coefficients of one sign settle the matter."""
-    symbols = sorted(expression.free_symbols.union(*(_symbols(side) for side, _ in known)), key=sp.default_sort_key)
-    if _is_linear(expression) or len(symbols) > 6 or not expression.is_rational_function(*symbols):
+    if _is_linear(expression):
         return ANY
-    possible = ANY
-    for order in permutations(symbols) if len(symbols) <= 3 else (symbols, symbols[::-1]):
-        rewritten, pool = expression, set(known)
-        for symbol in order:
-            rewritten = rewritten.xreplace({symbol: _between_bounds(symbol, pool)})
-        numerator, denominator = (sp.expand(part) for part in sp.fraction(sp.together(rewritten)))
-        below = _by_structure(denominator, frozenset()) - {0}
-        above = signs(numerator, frozenset()) if numerator.is_number else _by_structure(numerator, frozenset())
-        possible &= _times(above, below)
-        if len(possible - {0}) <= 1:
-            break
-    return possible
+    symbols = expression.free_symbols.union(*(_symbols(side) for side, _ in known))
+    constants = expression.atoms(sp.NumberSymbol).union(*(side.atoms(sp.NumberSymbol) for side, _ in known))
+    if len(symbols) > _MOST_SYMBOLS:
+        return ANY
+    letters = sorted(symbols | constants, key=sp.default_sort_key)
+    own = [r for letter in letters for r in _term_rows(letter, frozenset())]
+    bounds = [*known, *((sp.Add(*(t * c for t, c in r.terms), r.constant), r.strict) for r in own)]
+    return polynomial_signs(expression, letters, bounds)
 
 
 def _by_linear_symbol(expression: sp.Expr, known: Known) -> Signs:
@@ -229,31 +220,6 @@ def _by_linear_symbol(expression: sp.Expr, known: Known) -> Signs:
             either = parts[0] | parts[1]
             return ANY if {1, -1} <= either else either if 0 in parts[0] & parts[1] else either - {0}
     return ANY
-
-
-def _between_bounds(symbol: sp.Symbol, pool: set[Inequality]) -> sp.Expr:
-    """The symbol as a weighted mean of a lower and an upper bound, which are taken out of the pool."""
-    bounds: dict[bool, list[Inequality]] = {True: [], False: []}
-    for side, strict in sorted((k for k in pool if k[0].has(symbol)), key=lambda k: sp.default_sort_key(k[0])):
-        pool.remove((side, strict))
-        slope = slope_of(side, symbol)
-        if slope.is_Rational and slope:
-            bounds[bool(slope > 0)].append((sp.expand(symbol - side / slope), strict))
-    for rising, holds in ((True, symbol.is_nonnegative), (False, symbol.is_nonpositive)):
-        if holds:
-            least = (1 if rising else -1) if symbol.is_integer and symbol.is_nonzero else 0
-            bounds[rising].append((sp.Integer(least), bool(symbol.is_nonzero) and not least))
-    pool |= {(high - low, a or b) for (low, a), (high, b) in product(bounds[True], bounds[False])}
-    ends = []
-    for rising, found in bounds.items():
-        if found:
-            toward = 1 if rising else -1
-            end, strict = max(found, key=lambda b: (not b[0].is_number, toward * b[0] if b[0].is_number else 0, b[1]))
-            ends.append((end, toward, sp.Dummy(positive=True) if strict else sp.Dummy(nonnegative=True)))
-    if len(ends) == 2:
-        (low, _, above), (high, _, below) = ends
-        return (low * below + high * above) / (above + below)
-    return ends[0][0] + ends[0][1] * ends[0][2] if ends else symbol
 
 
 def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:

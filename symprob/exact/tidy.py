@@ -7,10 +7,10 @@ from functools import lru_cache, reduce
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.factors import Factor, cancelled, factored
 from symprob.exact.identities import canonical, merged
 from symprob.exact.logic import negation
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots.factors import Factor, cancelled, factored
 
 _LARGEST = 3000
 _HIGHEST_DEGREE = 64

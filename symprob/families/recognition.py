@@ -10,11 +10,11 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.factors import cancelled
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, kernel_of
 from symprob.exact.integrals.shapes import completed_square, shape_of
 from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots.factors import cancelled
 from symprob.exact.series.products import gamma_arguments
 from symprob.exact.tidy import tidy
 from symprob.families import bounded, discrete, half_line, whole_line

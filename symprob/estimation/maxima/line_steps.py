@@ -21,10 +21,10 @@ from symprob.errors import Unsolved
 from symprob.estimation.maxima.objective import Notation, Objective, Peak
 from symprob.estimation.maxima.runs import Run
 from symprob.exact.digits import decimal, is_number
+from symprob.exact.factors import factored
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Root
-from symprob.exact.roots.factors import factored
 from symprob.exact.slopes import slope_of
 
 _MOST_ROWS = 12
@@ -110,7 +110,7 @@ def _derivative(objective: Objective, stretch: Sequence[Run], *, whole: bool) ->
     roots = [run.low for run in stretch[1:-1] if run.is_point]
     if not roots:
         return
-    found = listed(relation(x, "=", notation.show(root)) for root in roots)
+    found = listed(notation.valued(show(x), root) for root in roots)
     if core.is_polynomial(x) and sp.degree(core, x) == 1:
         yield step("maximum.stationary_point", found, equation=relation(notation.slope(x), "=", 0))
         return

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import sympy as sp
 
+from symprob.exact.factors import cancelled
 from symprob.exact.integrals.algebraic import of_powers, partial_fractions, rationalised
 from symprob.exact.integrals.changes import by_parts, substitutions
 from symprob.exact.integrals.exponential import of_exponential, single_waves
 from symprob.exact.integrals.kernel import Kernel, coefficients, kernel_of
 from symprob.exact.integrals.span import Span
-from symprob.exact.roots.factors import cancelled
 
 
 @lru_cache(maxsize=2048)

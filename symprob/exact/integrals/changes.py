@@ -7,12 +7,12 @@ from functools import reduce
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.factors import cancelled
 from symprob.exact.integrals.asymptotics import limit
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, is_natural, kernel_of
 from symprob.exact.integrals.shapes import completed_square
 from symprob.exact.integrals.span import Span
 from symprob.exact.logic import compare
-from symprob.exact.roots.factors import cancelled
 
 _BY_PARTS = (sp.log, sp.atan, sp.asin, sp.erf, sp.Ei, sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.polylog)
 _HALF_LINE = sp.S.Zero, sp.oo

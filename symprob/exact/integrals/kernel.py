@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.factors import factored
 from symprob.exact.integrals.expansions import elementary
 from symprob.exact.integrals.span import Span
-from symprob.exact.roots.factors import factored
 from symprob.exact.tidy import size
 
 LARGE_POWER = 12

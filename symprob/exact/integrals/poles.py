@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.factors import cancelled
 from symprob.exact.integrals.asymptotics import limit
 from symprob.exact.integrals.kernel import coefficients, degree, irreducible, is_natural, opened
 from symprob.exact.integrals.span import Span
-from symprob.exact.roots.factors import cancelled
 
 
 def singular_point(body: sp.Expr, span: Span) -> sp.Expr | None:

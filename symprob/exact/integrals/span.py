@@ -6,9 +6,9 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import compare, negation
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots.factors import cancelled
 
 
 class Undecided(Exception):

@@ -10,10 +10,10 @@ import sympy as sp
 from flint import arb, fmpz_poly
 
 from symprob.errors import Unsolved
+from symprob.exact.factors import Factor, cancelled, factored, logarithms_joined
 from symprob.exact.logic import Choice
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided, exceeds, sign_of
-from symprob.exact.roots.factors import Factor, cancelled, factored, logarithms_joined
 from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_pieces, monotone_roots, sign_at
 from symprob.exact.roots.stated import polynomial_root
 

@@ -3,9 +3,9 @@
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots.factors import cancelled
 
 _RELATIONS = {1: ">", -1: "<", 0: "=="}
 
