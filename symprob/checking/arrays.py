@@ -27,10 +27,6 @@ def _each(function: Callable[..., float], *arguments: Array) -> Array:
     return np.asarray(np.frompyfunc(function, len(arguments), 1)(*arguments), float)
 
 
-def _stacked(terms: tuple[Array, ...]) -> Array:
-    return np.sort(np.stack(np.broadcast_arrays(*terms), -1), -1)
-
-
 _ELEMENTWISE: dict[type, Callable[..., Array]] = {
     **{getattr(sp, name): getattr(np, name) for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign")},
     **{getattr(sp, f"a{name}"): getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
@@ -44,9 +40,10 @@ _ELEMENTWISE: dict[type, Callable[..., Array]] = {
     sp.Not: np.logical_not,
     sp.ITE: np.where,
     Choice: np.where,
-    sp.Tuple: lambda *terms: terms,
-    Ranked: lambda terms, low, high: _stacked(terms)[..., int(low) - 1 : int(high)].sum(-1),
-    Distinct: lambda terms: 1.0 + np.count_nonzero(np.diff(_stacked(terms)), -1),
+    # A tuple is only ever ranked or counted, so it is sorted once.
+    sp.Tuple: lambda *terms: np.sort(np.stack(np.broadcast_arrays(*terms), -1), -1),
+    Ranked: lambda terms, low, high: terms[..., int(low) - 1 : int(high)].sum(-1),
+    Distinct: lambda terms: 1.0 + np.count_nonzero(np.diff(terms), -1),
 }
 
 # The arguments of the gamma functions above and below the line.
