@@ -95,7 +95,7 @@ def outcome(text, folder, seconds):
         return "crashed", traceback.format_exc()
 
 
-def run(seeds, seconds=10, topics=tuple(TOPICS)):
+def run(seeds, seconds=5, topics=tuple(TOPICS)):
     """Each seed with its worksheet, its status and the reason."""
     with tempfile.TemporaryDirectory() as name:
         for seed in seeds:
@@ -107,7 +107,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("count", type=int)
     parser.add_argument("seed", type=int)
-    parser.add_argument("--timeout", type=float, default=10, help="processor seconds for one question")
+    parser.add_argument("--timeout", type=float, default=5, help="processor seconds for one question")
     parser.add_argument("--topics", nargs="+", choices=TOPICS, default=list(TOPICS))
     parser.add_argument("--show", nargs="+", default=[], help="statuses to print besides the faults")
     options, tally = parser.parse_args(), Counter()

@@ -146,13 +146,13 @@ def topic(weight):
     return register
 
 
-@topic(30)
+@topic(40)
 def finite(chance, folder):
     yield chance.choice(["X ~ <finite>\nY ~ <child>"] * 5 + ["X, Y ~ Draw({0: <1..3>, 1: <1..3>, <2..4>: <1..2>})"])
     yield "<finite_question>"
 
 
-@topic(8)
+@topic(12)
 def sequences(chance, folder):
     laws = ["Die(<2..6>)", "Draw(1..<6..8>)", "Draw({1: <2..4>, 2: <2..4>, 3: <2..3>})", "Binomial(2, <p>)"]
     yield f"D[1..<2..5>] ~ {chance.choice(laws)}"
@@ -168,7 +168,7 @@ def chains(chance, folder):
     yield chance.choice([f"P(W[<1..3>] = 1{given})", f"E(sum(W){given})", f"MAP(W[1], W[2]{given})"])
 
 
-@topic(6)
+@topic(5)
 def countable(chance, folder):
     children = ["Binomial(X, <p>)", "Poisson(X + 1)", "<countable>", "<countable>", "<finite>"]
     yield f"X ~ <countable>\nY ~ {chance.choice(children)}"
@@ -191,7 +191,7 @@ def facts(chance, folder):
     yield chance.choice(["P(<bare>)", "P(<bare>)", "P(<bare> | <bare>)", "P(<bare>) + P(<bare>)"])
 
 
-@topic(12)
+@topic(10)
 def single(chance, folder):
     yield from ("X ~ <continuous>", "<single_question>")
 
