@@ -113,7 +113,10 @@ def _masked(value: sp.Expr, masks: dict[sp.Expr, sp.Expr]) -> sp.Expr:
 
 def _product(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> sp.Expr:
     """The factors multiplied, each with the sign that a book gives it: 1 - p, and 1 - e^(-x)."""
-    letters = {f.expression: f.power for f in factors if len(f.polynomial) == 1}
+    # A root that was masked may be a letter twice.
+    letters: dict[sp.Expr, int] = {}
+    for factor in (f for f in factors if len(f.polynomial) == 1):
+        letters[factor.expression] = letters.get(factor.expression, 0) + factor.power
     sums: list[tuple[sp.Expr, int]] = []
     doubtful = []
     for factor in (f for f in factors if len(f.polynomial) > 1):
