@@ -3,6 +3,8 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -95,9 +97,7 @@ class Reader:
         return values
 
     def _number(self, token: Token) -> Quantity:
-        text = token.replace(" ", "")
-        value = exact(read_decimal(text))
-        return Quantity(value, show(value) if text.isdigit() else Numeral(text))
+        return _numeral(token.replace(" ", ""))
 
     def _text(self, token: Token) -> Quantity:
         return quantity(token[1:-1])
@@ -174,7 +174,7 @@ class Reader:
     _multiplication = _addition
 
     def _juxtaposition(self, *factors: Node) -> Any:
-        for before, after in zip(factors, factors[1:], strict=False):
+        for before, after in pairwise(factors):
             calls.check_juxtaposed(self, before, after)
         value = self.single(factors[0])
         for factor in factors[1:]:
@@ -265,6 +265,12 @@ class Reader:
 
     def _stranger(self, element: Node, among: Node) -> Any:
         return ~self._member(element, among)
+
+
+@lru_cache(maxsize=1024)
+def _numeral(text: str) -> Quantity:
+    value = exact(read_decimal(text))
+    return Quantity(value, show(value) if text.isdigit() else Numeral(text))
 
 
 def _logic(connective: Any) -> Callable[..., Logic]:
