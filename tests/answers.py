@@ -94,7 +94,9 @@ def _at(value, point):
     if not given:
         return value
     samples = {name: list(terms) for name, terms in given.items() if isinstance(terms, list | sp.Tuple)}
-    numbers = {"n": len(terms) for terms in samples.values()} | {k: v for k, v in given.items() if k not in samples}
+    numbers = {name: value for name, value in given.items() if name not in samples}
+    for terms in samples.values():
+        numbers.setdefault("n", len(terms))
     samples |= {f"{name}_sorted": sorted(terms) for name, terms in samples.items()}
     names = {symbol: symbol.name.replace("lamda", "lambda") for symbol in value.atoms(sp.Symbol)}
     numbers = {name.replace("lamda", "lambda"): number for name, number in numbers.items()}

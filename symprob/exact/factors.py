@@ -57,7 +57,8 @@ class Factor:
 def factored(expression: sp.Expr) -> tuple[sp.Rational, tuple[Factor, ...]]:
     """A fraction, and the factors whose product with it is the expression."""
     field = _Field(expression)
-    constant, found = fmpq(1), {}
+    constant = fmpq(1)
+    found: dict[str, list[Any]] = {}
     for part in sp.Mul.make_args(expression):
         base, power = (part.base, int(part.exp)) if part.is_Pow and part.exp.is_Integer else (part, 1)
         for polynomial, exponent in zip(field.fraction(base), (power, -power), strict=True):

@@ -44,7 +44,7 @@ class Choice(sp.Expr):
 
 
 class Ranked(sp.Expr):
-    """The total of the terms in places `low` to `high`, from 1, when sorted upward: a minimum, a maximum, the best 3."""
+    """The total of the terms in places `low` to `high`, from 1, when sorted upward: a minimum, or the best three."""
 
     is_commutative = True
     is_number = False

@@ -109,7 +109,7 @@ class Table(Listing):
 class Draw(Listing):
     """Successive draws without replacement, from values with their counts or from a list of values.
 
-    It is the joint law of however many variables are declared with it; `outcomes` are those of any one draw.
+    It is the joint law of the variables declared with it; `outcomes` are those of any one draw.
     """
 
     def __init__(self, urn: Mapping[Any, Any] | Iterable[Any]) -> None:
@@ -122,7 +122,12 @@ class Draw(Listing):
             self.written = applied("Draw", listed(abridged(items), "{}"))
         values, counts = (sp.Tuple(*(expression_of(pair[side]) for pair in pairs)) for side in (0, 1))
         for value, count in zip(values, counts, strict=True):
-            if not isinstance(count, sp.Expr) or isinstance(count, Label) or count.is_integer is False or count.is_negative:
+            if (
+                not isinstance(count, sp.Expr)
+                or isinstance(count, Label)
+                or count.is_integer is False
+                or count.is_negative
+            ):
                 raise Invalid("families.bad_count", value=value, count=count)
         if not values or any(isinstance(value, sp.Tuple) for value in values):
             raise Invalid("families.bad_urn")

@@ -14,7 +14,7 @@ from symprob.exact.logic import Choice, Ranked, all_of, any_of, is_condition, ne
 from symprob.exact.special import standard_normal_cdf
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch, law_of
-from symprob.model.quantities import Quantity, computed, quantity, spelt
+from symprob.model.quantities import computed, quantity, spelt
 from symprob.model.series import Series
 from symprob.model.variables import variables_in
 

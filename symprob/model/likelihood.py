@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula
 from symprob.errors import Undefined, Unsolved
@@ -12,6 +13,7 @@ from symprob.exact.cases import cases
 from symprob.exact.logarithms import Power, factor_signs, gathered, log_terms, powers
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts
 from symprob.exact.ranges import Ranges
+from symprob.families.custom import ByFormula
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch, Table
 from symprob.model.chances import density_on_support, tail_chance
@@ -25,12 +27,14 @@ class Likelihood:
     """A product of powers where `supports` hold, and zero elsewhere.
 
     `varying` are the powers that hold symbols. The others are `constants`, which are found only if they are wanted.
+    Where one of the `edges` is zero, a point lies between two pieces of its density, which takes the higher of them.
     """
 
     varying: tuple[Power, ...] = ()
     supports: tuple[sp.Basic, ...] = ()
     constants: tuple[Callable[[], Iterable[Power]], ...] = ()
     statistics: tuple[Statistic, ...] = ()
+    edges: tuple[sp.Expr, ...] = ()
 
     def __mul__(self, other: "Likelihood") -> "Likelihood":
         return joint([self, other])
@@ -90,7 +94,7 @@ def of_formula(chance: sp.Expr, support: sp.Basic, ranges: Ranges, count: sp.Exp
     """The likelihood of `count` observations, each with this probability or density where `support` holds."""
     if support is sp.false or chance == 0:
         return Likelihood(supports=(compare(count, "==", 0),))
-    if chance.has(sp.zoo, sp.nan, sp.oo):
+    if chance.has(sp.zoo, sp.nan) or (chance.has(sp.oo) and not chance.has(sp.Integral, sp.Sum)):
         raise Undefined("likelihood.infinite_density")
     factors = [(base, count * exponent) for base, exponent in powers(chance, ranges.assuming(support))]
     fixed = [power for power in factors if not sp.Tuple(*power).free_symbols]
@@ -103,7 +107,11 @@ def observed(law: Distribution, point: sp.Basic, ranges: Ranges, count: sp.Expr 
     parts = enumerate(point if isinstance(point, sp.Tuple) else [point])
     if any(law.is_integer(place) and part.is_integer is False for place, part in parts):
         return of_formula(sp.S.Zero, sp.false, ranges, count)
-    return of_formula(*density_on_support(law, point, ranges), ranges, count)
+    likelihood = of_formula(*density_on_support(law, point, ranges), ranges, count)
+    if law.discrete or not isinstance(law, ByFormula):
+        return likelihood
+    gaps = (test.lhs - test.rhs for test in law.formula.atoms(Relational) if test.has(*law.variables))
+    return replace(likelihood, edges=tuple(law.at(gap, point) for gap in gaps))
 
 
 def likelihood_of(sample: Sample, ranges: Ranges, parameters: Iterable[sp.Symbol] | None = None) -> Likelihood:
@@ -131,12 +139,12 @@ def _listed(sample: Sample, x: sp.Symbol, ranges: Ranges) -> Likelihood:
         if not density.has(Choice, sp.Piecewise):
             size = sample.total - sp.Add(*(count for _, count in sample.censored))
             return _by_statistics(density, support, Listing(x, size, ranges.assuming(support), counts))
-    ordered = sorted(counts, key=lambda entry: law.values.index(entry[0]) if _lists(law, entry[0]) else 0)
+    ordered = sorted(counts, key=lambda entry: _place(law, entry[0]))
     return joint(observed(law, value, ranges, count) for value, count in ordered)
 
 
-def _lists(law: Distribution, value: sp.Basic) -> bool:
-    return isinstance(law, Table) and value in law.values
+def _place(law: Distribution, value: sp.Basic) -> int:
+    return law.values.index(value) if isinstance(law, Table) and value in law.values else 0
 
 
 def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> Likelihood:
@@ -180,7 +188,7 @@ def _general(sample: Sample, x: sp.Symbol, ranges: Ranges, parameters: frozenset
     whole = General(x, sample.size, ranges.assuming(support), sample, parameters)
     if not all(whole.is_statistic(condition) for condition, _ in branches):
         raise Unsolved("likelihood.general_sample", law=law.written)
-    parts, left = [Likelihood(supports=(whole.everywhere(support),))], sample.size
+    parts, left = [Likelihood(supports=(whole.everywhere(support),))], whole.size
     for place, (condition, body) in enumerate(branches, 1):
         data = replace(whole, selection=condition, size=left, ranges=whole.ranges.assuming(condition))
         if place < len(branches):

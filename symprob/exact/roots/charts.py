@@ -11,7 +11,8 @@ from flint import arb, fmpz_poly
 
 from symprob.errors import Unsolved
 from symprob.exact.factors import Factor, cancelled, factored, logarithms_joined
-from symprob.exact.logic import Choice
+from symprob.exact.logarithms import split_logarithms
+from symprob.exact.logic import Choice, compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided, exceeds, sign_of
 from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_pieces, monotone_roots, sign_at
@@ -46,8 +47,12 @@ class Chart:
 
 def in_order(points: Iterable[sp.Expr], ranges: Ranges) -> list[list[sp.Expr]]:
     """The points in increasing order, with equal ones together."""
+
+    def order(first: sp.Expr, second: sp.Expr) -> int:
+        return sign_of(first - second, ranges)
+
     groups: list[list[sp.Expr]] = []
-    for point in sorted(dict.fromkeys(points), key=cmp_to_key(lambda a, b: sign_of(a - b, ranges))):
+    for point in sorted(dict.fromkeys(points), key=cmp_to_key(order)):
         if groups and sign_of(point - groups[-1][0], ranges) == 0:
             groups[-1].append(point)
         else:
@@ -106,7 +111,17 @@ class _Span:
             return Chart(signs=(sign,))
         if isinstance(failure, Undecided):
             raise failure
-        return self.searched(factor.expression)
+        return self.searched(self._logarithmic(factor.expression))
+
+    def _logarithmic(self, expression: sp.Expr) -> sp.Expr:
+        """A difference of two products of gamma functions as that of their logarithms, which has the same sign."""
+        if not expression.has(sp.gamma) or len(terms := sp.Add.make_args(expression)) != 2:
+            return expression
+        signs = [self._constant(term) for term in terms]
+        if set(signs) != {1, -1}:
+            return expression
+        inside = self.ranges.assuming(compare(self.low, "<", self.x), compare(self.x, "<", self.high))
+        return split_logarithms(sp.Add(*(s * sp.log(s * term) for s, term in zip(signs, terms, strict=True))), inside)
 
     def _constant(self, expression: sp.Expr) -> int | None:
         return constant_sign(expression, self.x, self.low, self.high, self.ranges)

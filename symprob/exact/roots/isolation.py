@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import sympy as sp
-from flint import arb, ctx, fmpz
+from flint import arb, ctx, fmpq, fmpq_poly, fmpz
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball, number_sign
+from symprob.exact.factors import cancelled, factored
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.ends import limit_at
@@ -18,6 +19,7 @@ _PRECISION = 128
 _APPROACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 28, 40, 64, 128, 512)
 _TAIL_TRIES = 9
 _LARGEST_WHOLE = 50
+_LARGEST_EXPONENT = 100
 _MOST_PIECES = 3000
 _SIMPLE_DENOMINATOR = 10_000
 
@@ -55,10 +57,13 @@ def sign_at(expression: sp.Expr, x: sp.Symbol, point: sp.Expr) -> int | None:
             return None
         if ball_sign(value) or value.is_zero():
             return ball_sign(value)
-    return number_sign(expression.xreplace({x: point})) if _is_modest(point) else None
+    return number_sign(expression.xreplace({x: point})) if _is_modest(expression, x, point) else None
 
 
-def _is_modest(point: sp.Expr) -> bool:
+def _is_modest(expression: sp.Expr, x: sp.Symbol, point: sp.Expr) -> bool:
+    """Whether exact arithmetic at the point is affordable."""
+    if any(abs(ball(node.exp, {x: ball(point)})) > _LARGEST_EXPONENT for node in expression.atoms(sp.exp)):
+        return False
     return not point.is_Rational or fmpz(point.p * point.q).bit_length() < 30
 
 
@@ -119,17 +124,37 @@ def monotone_roots(
 def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> int | None:
     """The strict sign that the expression is proved to keep inside an interval, or None."""
     inside = ranges.assuming(compare(low, "<", x), compare(x, "<", high))
-    if expression.is_Add and sp.count_ops(expression) > _LARGEST_WHOLE:
+    digammas, trigammas = ([node for node in expression.atoms(sp.polygamma) if node.args[0] == k] for k in (0, 1))
+    if not trigammas and expression.is_Add and sp.count_ops(expression) > _LARGEST_WHOLE:
         signs = {inside.sign(term) for term in expression.args}
         return signs.pop() if len(signs) == 1 else None
-    trigammas = [node for node in expression.atoms(sp.polygamma) if node.args[0] == 1]
+    if len(digammas) == 2 and all(inside.sign(node.args[1]) == 1 for node in digammas):
+        first, second = digammas
+        # The digamma function rises.
+        if order := inside.sign(second.args[1] - first.args[1]):
+            expression = cancelled(expression.xreplace({second: first + order * sp.Dummy(positive=True)}))
     for sign in (1, -1):
         bound = expression
         for node in trigammas:
             bound = _trigamma_bounded(bound, node, sign, inside)
-        if inside.sign(bound) == sign:
+        if (_rational_sign(bound, x, low, high) or inside.sign(bound)) == sign:
             return sign
     return None
+
+
+def _rational_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> int | None:
+    """The sign of a long rational function that has no zero or pole in the interval."""
+    if sp.Tuple(expression, low, high).free_symbols != {x} or sp.count_ops(expression) <= _LARGEST_WHOLE:
+        return None
+    factors = factored(expression)[1] if expression.is_rational_function(x) else ()
+    if not factors or factors[0].letters != (x,):
+        return None
+    for factor in factors:
+        polynomial = fmpq_poly([fmpq(c.p, c.q) for c in factor.coefficients(x)])
+        for root, _ in polynomial.complex_roots():
+            if root.imag.contains(0) and not (root.real <= ball(low) or root.real >= ball(high)):
+                return None
+    return sign_at(expression, x, inner_point(low, high))
 
 
 def _trigamma_bounded(expression: sp.Expr, node: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
@@ -163,7 +188,8 @@ def monotone_pieces(
         else:
             raise Unsolved("roots.not_isolated", expression=expression)
         core.append(cut)
-    pending, inner = [(core[0], core[1])], []
+    pending = [(core[0], core[1])]
+    inner: list[arb] = []
     for _ in range(_MOST_PIECES):
         if not pending:
             return pieces + inner
