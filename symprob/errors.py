@@ -6,6 +6,12 @@ from typing import ClassVar, Self
 
 from symprob.sentences import sentence
 
+_FILE_FAULTS = {
+    FileNotFoundError: "tables.not_found",
+    PermissionError: "tables.not_permitted",
+    IsADirectoryError: "tables.is_folder",
+}
+
 
 class SymprobError(Exception):
     """A failure told by a catalogue sentence and the words that fill it."""
@@ -48,6 +54,12 @@ class Invalid(SymprobError):
     """The input is wrong."""
 
     status = "invalid"
+
+
+def cause_of(error: OSError) -> SymprobError | str:
+    """Why a file could not be used, in the reader's language if the cause is a common one."""
+    key = _FILE_FAULTS.get(type(error))
+    return Invalid(key) if key else error.strerror or str(error)
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:

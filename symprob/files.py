@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from symprob.errors import Invalid
+from symprob.errors import Invalid, cause_of
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise Invalid("tables.cannot_write", file=str(path), cause=error.strerror or str(error)) from None
+        raise Invalid("tables.cannot_write", file=str(path), cause=cause_of(error)) from None
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:

@@ -12,7 +12,7 @@ import sympy as sp
 from symprob.classifier.fitted import Fitted
 from symprob.classifier.options import Tokenizer, checked
 from symprob.derivation.answer import Answer
-from symprob.errors import Invalid
+from symprob.errors import Invalid, cause_of
 from symprob.model.quantities import Quantity
 from symprob.tables.cells import text_of
 
@@ -188,7 +188,7 @@ class NaiveBayes:
         try:
             fitted = loaded(Path(path).expanduser().read_bytes(), os.fspath(path), tokenizer)
         except OSError as error:
-            raise Invalid("tables.cannot_read", file=os.fspath(path), cause=error.strerror or str(error)) from None
+            raise Invalid("tables.cannot_read", file=os.fspath(path), cause=cause_of(error)) from None
         model = cls(target=fitted.target, unseen=unseen or fitted.options.unseen, **written)
         model.options = replace(fitted.options, unseen=model.options.unseen)
         model._fitted = Fitted(fitted.counts, model.options)

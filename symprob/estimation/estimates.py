@@ -5,8 +5,9 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, function, listed
+from symprob.derivation.formula import Name, applied, function, listed, phrase
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
 from symprob.estimation.branching import own_range
 from symprob.estimation.evidence import Fit, likelihood_problem
 from symprob.estimation.images import estimated
@@ -36,7 +37,10 @@ def maximised(
         plain = {x: sp.Dummy(real=True) for x in unknowns}
         stated = Ranges(tuple(substituted(condition, plain) for condition in known.conditions))
         domain += tuple(c for c in own_range(*unknowns) if not stated.holds(substituted(c, plain)))
-    objective = Objective(tuple(t for t in likelihood.log_terms if t.has(*unknowns)), unknowns, domain, given, notation)
+    terms = tuple(term for term in likelihood.log_terms if term.has(*unknowns))
+    if any(term.has(sp.oo) for term in terms):
+        raise Unsolved("maximum.no_method", function=notation.function)
+    objective = Objective(terms, unknowns, domain, given, notation, likelihood.edges)
     found = estimated(lambda *case: maximum(objective.within(*case)), targets, given, notation, "estimation.invariance")
     distances = {letter: letter.stated for letter in found.value.atoms(Distance)}
     return Derived(likelihood.stated(found.value.xreplace(distances)), lambda: [found])
@@ -98,7 +102,8 @@ def likelihood_function(problem: Problem, targets: Sequence[sp.Basic], *, logari
         yield from _stating(fit)
         if logarithm:
             whole = notation.sum(terms) if support is sp.true else notation.show(value)
-            yield step("estimation.logarithm", chain(notation.head, function("log", head), whole))
+            line = chain(notation.head, function("log", head), whole)
+            yield step("estimation.logarithm", line, name=phrase("estimation.loglikelihood"))
         elif conjuncts(support):
             yield step("estimation.together", chain(head, notation.show(value)))
 

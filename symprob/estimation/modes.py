@@ -144,5 +144,5 @@ def _product_steps(problem: Problem, joint: Joint, notation: Notation, ranges: R
     if outside := [c for c in joint.validity if c.has(*symbols) and not inside.holds(closure(c))]:
         yield step("estimation.restricted", condition=listed(bounds(outside, symbols, notation)))
     factors = [written(joint.likelihood, notation, short=is_short(problem)), prior]
-    flat = [part for factor in factors for part in getattr(factor, "factors", [factor])]
+    flat = [part for factor in factors for part in getattr(factor, "factors", [factor]) if part != show(1)]
     yield step("estimation.posterior_product", chain(head, product(flat)), domain=where(domain, symbols))

@@ -27,7 +27,9 @@ from symprob.exact.logic import compare, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Family
 from symprob.model.likelihood import Likelihood
+from symprob.model.observations import factor_by_factor, law_of_each
 from symprob.model.problem import Problem
+from symprob.model.samples import Sample
 from symprob.model.statistics import definitions
 from symprob.model.tally import Tally
 
@@ -129,14 +131,14 @@ def likelihood_steps(
     needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
     if needed:
         yield step("estimation.support", listed(bounds(needed, unknowns, notation)))
-    general = [
-        _general_product(sample.variable.law, sample.variable.stem.lower(), sample.size, notation)
-        for sample in problem.samples
-        if sample.size is not None
-    ]
-    alone = len(general) == len(problem.samples) == 1 and problem.condition is sp.true and not joint.hidden
+    first = []
+    if len(problem.samples) == 1 and problem.condition is sp.true and not joint.hidden:
+        (sample,) = problem.samples
+        general = _general_product(sample, notation)
+        yield from [] if general else law_of_each(sample)
+        first = [general or factor_by_factor(sample)]
     formula = written(likelihood, notation, short=is_short(problem))
-    line = chain(applied("L", *unknowns), *(link for link in general if alone and link), formula)
+    line = chain(applied("L", *unknowns), *first, formula)
     if joint.hidden:
         rule = "estimation.averaged"
     elif any(sample.censored for sample in problem.samples):
@@ -149,14 +151,15 @@ def likelihood_steps(
         yield step("estimation.constant", constant=_CONSTANT, detail=True)
 
 
-def _general_product(law: Any, stem: str, size: sp.Expr, notation: Notation) -> Formula | None:
-    if not isinstance(law, Family) and not hasattr(law, "region"):
+def _general_product(sample: Sample, notation: Notation) -> Formula | None:
+    law = sample.variable.law
+    if sample.size is None or not (isinstance(law, Family) or hasattr(law, "region")):
         return None
     try:
-        term = law.density(sp.IndexedBase(stem, real=True)[sp.Symbol("i", integer=True)])
+        term = law.density(sample.observations[sp.Symbol("i", integer=True)])
     except NotImplementedError:
         return None
-    return Operator("product", notation.show(term), Name("i"), show(1), show(size))
+    return Operator("product", notation.show(term), Name("i"), show(1), show(sample.size))
 
 
 def maximising_steps(
@@ -178,6 +181,7 @@ def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, 
         *([function("log", applied(notation.function, *unknowns))]),
         notation.sum([*terms, *([] if whole else [_LOG_CONSTANT])]),
     )
+    name = phrase("estimation.loglikelihood" if notation.function == Name("L") else "estimation.objective")
     zeros = [
         base
         for base, _ in likelihood.factors
@@ -190,5 +194,7 @@ def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, 
             line,
             condition=listed(positive),
             constant=_LOG_CONSTANT,
+            name=name,
         )
-    return step("estimation.logarithm" if whole else "estimation.logarithm_constant", line, constant=_LOG_CONSTANT)
+    rule = "estimation.logarithm" if whole else "estimation.logarithm_constant"
+    return step(rule, line, constant=_LOG_CONSTANT, name=name)

@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.exact.special import beta_function, finite_if, standard_normal_cdf
 from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter
 
@@ -15,6 +16,10 @@ class Normal(Family):
     keywords = {"mean": ("mu", None), "sd": ("sigma", None), "variance": ("sigma", sp.sqrt)}  # noqa: RUF012
     mu = Parameter()
     sigma = Parameter(POSITIVE)
+
+    def write(self) -> Formula:
+        variance = sp.together(square) if (square := self.sigma**2).is_Pow else square
+        return applied("Normal", self.mu, 1 if variance == 1 else relation(Name("variance"), "=", variance))
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return sp.exp(-((x - self.mu) ** 2) / (2 * self.sigma**2)) / (self.sigma * sp.sqrt(2 * sp.pi))

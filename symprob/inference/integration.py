@@ -27,6 +27,7 @@ _REASONS = {
     "student_moment": "integrals.student",
 }
 _MOST_PARTS = 4
+_LONGEST_ANTIDERIVATIVE = 32
 
 
 def integrated(head: Any, body: sp.Expr, x: sp.Symbol, low: Any, high: Any, ranges: Ranges) -> Derived[sp.Expr]:
@@ -40,7 +41,7 @@ def links(found: Integration) -> list[Formula]:
     """The integral, and the forms that lead from it to its value, for a chain that has its own reason."""
     stated = _integral(found)
     if found.method == "antiderivative" and found.body != 0:
-        return [stated, _between_limits(found)]
+        return [stated] if _is_unwieldy(found) else [stated, _between_limits(found)]
     if found.shape and (formula := _with_numbers(found.shape, found.span.ranges)):
         return [stated, formula]
     if found.method == "substitution":
@@ -106,7 +107,14 @@ def _divergence(end: Integration) -> Iterator[Step]:
     yield step("integrals.diverges_there", x=end.x, point=end.point, like=end.form, infinity=end.value)
 
 
+def _is_unwieldy(found: Integration) -> bool:
+    """Whether an antiderivative would fill lines and tell the reader nothing."""
+    return found.method == "antiderivative" and sp.count_ops(found.form) > _LONGEST_ANTIDERIVATIVE
+
+
 def _reason(found: Integration) -> str:
+    if _is_unwieldy(found):
+        return "integrals.long_antiderivative"
     if found.method == "sum":
         odd = any(part.method == "odd" for part in found.parts)
         return (

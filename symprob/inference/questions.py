@@ -62,9 +62,12 @@ def _answer(
         return found
 
     def head(after_bar: Formula | None) -> Formula:
-        return applied(Name(letter or kind, listed(written for _, written in targets)), *points, given=after_bar)
+        written = [formula for _, formula in targets]
+        if letter:
+            return applied(Name(letter, listed(written)), *points, given=after_bar)
+        return applied(kind, *written, *points, given=after_bar)
 
-    return ask(kind, targets, given, solved, [_point(point) for point in points], head if letter else None)
+    return ask(kind, targets, given, solved, [_point(point) for point in points], head)
 
 
 def P(*events: Any, given: Any = None) -> Answer:

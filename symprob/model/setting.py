@@ -10,7 +10,6 @@ from symprob.derivation.steps import Step, step
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
-from symprob.families.half_line import Exponential
 from symprob.families.tables import Determined, Draw
 from symprob.families.whole_line import Normal
 from symprob.model.facts import Unspecified
@@ -53,15 +52,18 @@ def setting(problem: Problem, variables: list[Variable], written: Iterable[Formu
         steps.append(step("model.ranges", show(all_of(conditions)), detail=True))
     if problem.facts:
         steps.append(step("facts.given", *abridged((fact.written for fact in problem.facts), 4 * _MOST_LINES)))
-    steps += [step("model.sample", data.written, variable=data.variable.point) for data in problem.samples]
+    for data in problem.samples:
+        steps.append(step("model.sample", data.written, variable=data.variable.point))
+        if data.gaps:
+            steps.append(
+                step("model.gaps", count=len(data.gaps), rows=Listed(tuple(map(show, abridged(data.gaps, 8)))))
+            )
     return tuple(steps)
 
 
 def _convention(law: Distribution) -> str | None:
     """The sentence that says how a law's parameters are meant, unless a keyword says so or it makes no difference."""
-    if isinstance(law, Normal | Exponential) and (law.spelt or law.parameters[-1] == 1):
-        return None
-    return law.convention
+    return None if isinstance(law, Normal) and (law.spelt or law.sigma == 1) else law.convention
 
 
 def _needed(ranges: Ranges) -> list[sp.Basic]:

@@ -10,6 +10,7 @@ from symprob.derivation.steps import Chain, Line, Step, step
 from symprob.render.displays import is_rounded
 from symprob.render.document import Block, Options, Premise, Result
 from symprob.render.elements import Paragraph
+from symprob.render.text import paragraph_text
 from symprob.render.wording import independence
 
 # Steps that only restate a worksheet's premises.
@@ -51,16 +52,17 @@ def _merged(steps: Sequence[Step]) -> list[Step]:
             and _are_formulas(said.lines)
         ):
             merged[-1] = replace(last, lines=last.lines + said.lines)
-        else:
+        elif (last.rule, said.rule) != ("rules.closure", "rules.declared"):
             merged.append(said)
     return merged
 
 
 def is_idle(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> bool:
     """Whether a step reads just like an earlier one, or only shows again what the last one showed."""
-    return shown in before or (
-        said.rule in _SUMMING_UP and any(last.exhibits == shown.exhibits for last in before[-1:])
-    )
+    if said.rule in _SUMMING_UP and before:
+        this, last = (paragraph_text(replace(paragraph, runs=()), Options()) for paragraph in (shown, before[-1]))
+        return this == last or shown in before
+    return shown in before
 
 
 def _working(answer: Answer) -> list[Step]:
@@ -86,23 +88,23 @@ def _recalling(steps: list[Step], previous: list[tuple[int, list[Step]]]) -> lis
     count, number = max(((shared(others), -number) for number, others in previous), default=(0, 0))
     if count < _FEWEST_RECALLED:
         return steps
-    results = (_shortened(line, 0) for line in steps[count - 1].lines)
+    results = (_shortened(line, 0) for line in steps[count - 1].lines if _is_equation(line))
     return [step("render.as_before", *results, number=-number), *steps[count:]]
 
 
 def _has_result(said: Step) -> bool:
     """Whether the step's lines stand without its sentence."""
-    return _CASE_WORDS.isdisjoint(said.words) and _are_equations(said.lines)
+    return _CASE_WORDS.isdisjoint(said.words) and any(map(_is_equation, said.lines[-1:]))
 
 
 def _are_formulas(lines: Sequence[Line]) -> bool:
     return bool(lines) and all(isinstance(line, Chain | Relation) for line in lines)
 
 
-def _are_equations(lines: Sequence[Line]) -> bool:
-    parts = [part for line in lines for part in (line.items if isinstance(line, Listed) else [line])]
-    stated = (isinstance(p, Chain) or (isinstance(p, Relation) and p.signs[0] in _STATING) for p in parts)
-    return bool(parts) and all(stated)
+def _is_equation(line: Line) -> bool:
+    if isinstance(line, Listed):
+        return all(map(_is_equation, line.items))
+    return isinstance(line, Chain) or (isinstance(line, Relation) and line.signs[0] in _STATING)
 
 
 def _shortened(line: Line, opening: int) -> Line:

@@ -44,7 +44,7 @@ def _label(options: Options, earlier: Sequence[Block] | None) -> str:
 
 
 def _reason(error: SymprobError, options: Options, style: Style) -> Runs:
-    if all(isinstance(word, str) for word in error.words.values()):
+    if all(isinstance(word, str | SymprobError) for word in error.words.values()):
         return (error.message(options.lang),)
     from symprob.render.solution import Solution
 
@@ -64,6 +64,8 @@ def _undefined(question: str, reason: Runs, label: str, options: Options) -> Ite
 
 def _fault(result: Result, reason: Runs, lang: str) -> Paragraph:
     place = ":".join(str(part) for part in (result.file, result.error_line or result.line, result.column) if part)
+    # An error about a whole file may name it itself.
+    place = "" if not result.line and result.error and "file" in result.error.words else place
     lines = _pointed(result.source_line or result.question, result.column if result.source_line else 0)
     runs = (f"{place}: ", *reason) if place else reason
     return Paragraph("fault", sentence(_FAULTS[result.status], lang), runs, (Source(lines),) if any(lines) else ())

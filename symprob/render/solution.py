@@ -1,7 +1,9 @@
 """A question, its steps and its answer as paragraphs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Self
 
 from symprob.derivation.answer import Answer
@@ -11,7 +13,7 @@ from symprob.errors import SymprobError
 from symprob.render.displays import exhibits, linked
 from symprob.render.document import Block, Options, Premise
 from symprob.render.editing import is_idle, shown_steps
-from symprob.render.elements import Paragraph, Runs, Style, Table
+from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.layout.numerals import is_posed_in_decimals, suits_decimals
 from symprob.render.typeset.boxes import Array, last, row
 from symprob.render.typeset.composer import Composer
@@ -68,7 +70,7 @@ class Solution:
         if self.options.steps == "none":
             return
         seen: list[Paragraph] = []
-        decimal = replace(self, composer=replace(self.composer, decimals=is_posed_in_decimals(answer.setting())))
+        decimal = replace(self, composer=replace(self.composer, decimals=is_posed_in_decimals(answer)))
         for said in shown_steps(answer, self.options, earlier):
             paragraph = (decimal if suits_decimals(said) else self).paragraph("step", "", said)
             if not is_idle(said, paragraph, seen):
@@ -76,12 +78,10 @@ class Solution:
                 yield said, paragraph
 
     def _ends_in(self, said: Step, table: Grid) -> bool:
-        """Whether the step's last line is this table, but for the names of its rows."""
-        shown, wanted = (
-            [cells[1:] for part in self._exhibits(lines) if isinstance(part, Table) for cells in part.rows]
-            for lines in (said.lines[-1:], [table])
-        )
-        return shown == wanted
+        """Whether the step's last line is this table, in whatever order and whatever stands in its corner."""
+        grids = [line for line in (*said.lines[-1:], table) if isinstance(line, Grid)]
+        cells = [Counter(map(self.composer.small.box, chain(line.header[1:], *line.rows))) for line in grids]
+        return len(cells) == 2 and cells[0] == cells[1]
 
     def reason(self, error: SymprobError) -> Runs:
         """An error's message, with its formulas set as formulas."""

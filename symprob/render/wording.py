@@ -10,6 +10,7 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Line, Step, step
 from symprob.exact.roots import Root
+from symprob.families.distribution import FAMILIES, Family
 from symprob.render.document import Options
 from symprob.render.grids import answer_grid, stated_grid
 from symprob.render.layout.numerals import by_its_ends, in_decimals, is_long
@@ -134,9 +135,11 @@ def concluded(answer: Answer, question: Formula, options: Options) -> Line | Ste
         return answer_grid(value, arguments)
     if isinstance(value, AppliedUndef):
         subject = f.listed(arguments, "()" if arguments[1:] else "")
-        return f.relation(subject, "~", value) if given is None else f.relation(subject, "|", given, "~", value)
+        family: type = FAMILIES.get(value.name, object)
+        law = family.of(*value.args) if issubclass(family, Family) else value
+        return f.relation(subject, "~", law) if given is None else f.relation(subject, "|", given, "~", law)
     if kind in ("distribution", "posterior"):
-        return step("render.law", f.show(value), subject=_subject(question))
+        return step("render.law", f.show(value), subject=_noun(question))
     if isinstance(value, sp.Set):
         return f.relation(_head(question), "in", value)
     exact = by_its_ends(value) if is_long(value) else f.show(value)

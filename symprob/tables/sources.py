@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from symprob.errors import Invalid
+from symprob.errors import Invalid, cause_of
 from symprob.tables.cells import tidied
 from symprob.tables.delimited import Delimited
 from symprob.tables.table import Batch, Coded, Format, Table
@@ -88,7 +88,7 @@ def _in_file(file: str | os.PathLike[str], wanted: Sequence[str], written: Forma
                 return Sheet(path.name, source, wanted, written.sheet)
         return Delimited(path.name, opened, wanted, written.encoding)
     except OSError as error:
-        raise Invalid("tables.cannot_read", file=os.fspath(file), cause=error.strerror or str(error)) from None
+        raise Invalid("tables.cannot_read", file=os.fspath(file), cause=cause_of(error)) from None
 
 
 def _is_sequence(value: Any) -> bool:
@@ -101,6 +101,8 @@ def _in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> Table:
             columns = [each if isinstance(each, np.ndarray) else list(each) for each in data.values()]
             return Columns(data, columns, len(columns[0]))
         data = [data]
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return Columns(data.dtype.names, [data[name] for name in data.dtype.names], len(data))
     if isinstance(data, np.ndarray) and data.ndim == 2:
         return Columns(_numbered(data.shape[1], order), list(np.asarray(data).T), len(data))
     if not isinstance(data, list | tuple | np.ndarray):
@@ -121,7 +123,8 @@ def _in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> Table:
     for number, row in enumerate(rows, 1):
         if not _is_sequence(row) or len(row) != len(rows[0]):
             raise Invalid("tables.in_row", row=str(number), cause=Invalid("tables.uneven_rows"))
-    return Columns(_numbered(len(rows[0]), order), list(zip(*rows, strict=True)), len(rows))
+    fields = getattr(rows[0], "_fields", None) or _numbered(len(rows[0]), order)
+    return Columns(fields, list(zip(*rows, strict=True)), len(rows))
 
 
 def _numbered(width: int, order: Sequence[str]) -> Sequence[str]:

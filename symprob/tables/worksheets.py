@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from symprob import limits
-from symprob.errors import Invalid
+from symprob.errors import Invalid, cause_of
 from symprob.tables.decoding import decoded
 
 
@@ -14,7 +14,7 @@ def worksheet_text(path: Path | None) -> str:
         with path.open("rb") if path else sys.stdin.buffer as file:
             data = file.read(limits.WORKSHEET_BYTES + 1)
     except OSError as error:
-        raise Invalid("worksheet.unreadable", reason=error.strerror or str(error)) from None
+        raise Invalid("tables.cannot_read", file=str(path or "-"), cause=cause_of(error)) from None
     if len(data) > limits.WORKSHEET_BYTES:
         raise Invalid("worksheet.too_long", limit=str(limits.WORKSHEET_BYTES))
     return decoded(data) if data else ""

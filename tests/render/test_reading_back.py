@@ -6,7 +6,13 @@ import re
 import sympy as sp
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from sympy.parsing.sympy_parser import convert_xor, implicit_multiplication, parse_expr, standard_transformations
+from sympy.parsing.sympy_parser import (
+    convert_xor,
+    implicit_multiplication,
+    parse_expr,
+    rationalize,
+    standard_transformations,
+)
 
 from symprob.derivation.formula import function, show
 from symprob.exact.special import standard_normal_cdf
@@ -29,10 +35,10 @@ def read_text(text):
     text = re.sub(r"√(\d+|\w)", r"√(\1)", text)
     # A logarithm without brackets takes in all the factors that are written against it.
     text = re.sub(r"ln ([\dxpeπ](?:(?!exp)[\dxpeπ ^])*)", r"ln(\1)", text)
-    text = " ".join(re.findall(r"exp|ln|\d+|\S", text)).translate(str.maketrans({"−": "-", "×": "*", "·": "*"}))
+    text = " ".join(re.findall(r"exp|ln|[\d.]+|\S", text)).translate(str.maketrans({"−": "-", "×": "*", "·": "*"}))
     # So does a slash.
     assert not re.search(r"/ (\d+|\w) [\w(√]", re.sub("Φ|ln|exp", "", text))
-    rules = (*standard_transformations, implicit_multiplication, convert_xor)
+    rules = (*standard_transformations, implicit_multiplication, convert_xor, rationalize)
     return parse_expr(
         text.replace("√", "sqrt").replace("Φ", "Phi"), NAMES | {"Phi": sp.Lambda(x, NAMES["Φ"](x))}, rules
     )

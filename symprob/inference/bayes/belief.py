@@ -50,9 +50,11 @@ class Belief:
 
     def head(self, *variables: Variable, others: tuple[Variable, ...] = ()) -> Formula:
         """The posterior density's name."""
-        return applied(
-            Name("pi"), *variables, given=Logic("comma", (*map(show, others), self.given)) if others else self.given
-        )
+        return applied(Name("pi"), *variables, given=self.given_also(others))
+
+    def given_also(self, others: tuple[Variable, ...]) -> Formula:
+        """The evidence after some variables that are held fixed."""
+        return Logic("comma", (*map(show, others), self.given)) if others else self.given
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, listed, product, quotient, relation, show
+from symprob.derivation.formula import Name, Numeral, applied, listed, product, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.digits import decimal
 from symprob.exact.identities import roots_apart
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.tidy import tidy
@@ -19,6 +20,8 @@ from symprob.inference.bayes.conditionals import Conditional, by_name, normalise
 from symprob.inference.bayes.kernels import Kernel, opened, split
 from symprob.inference.bayes.names import Constant
 from symprob.model.chances import density_on_support
+
+_LONGEST_CONSTANT = 8
 
 
 def factored(belief: Belief, weighed: bool) -> Posterior | None:
@@ -89,7 +92,8 @@ def _factors(belief: Belief, conditional: Conditional, integrated: bool) -> Step
 
 def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Derived[Any]]:
     block, law, point = conditional.block, conditional.law, _point(conditional.block)
-    head, named = belief.head(*block, others=conditional.others), relation(point, "~", law)
+    head = belief.head(*block, others=conditional.others)
+    named = relation(point, "|", belief.given_also(conditional.others), "~", law)
     if isinstance(law, ByFormula):
         yield from (step("bayes.unnamed"), conditional.total)
         constant = next(iter(law.formula.atoms(Constant)), conditional.total.value)
@@ -99,12 +103,13 @@ def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Der
         heads = [getattr(line, "head", None) for said in conditional.total.steps for line in said.lines]
         unnamed = isinstance(constant, Constant) and belief.letter not in heads
         naming = [relation(constant, "=", constant.value)] if unnamed else []
+        if belief.letter in heads and constant.is_number and sp.count_ops(constant) > _LONGEST_CONSTANT:
+            density = quotient(body, belief.letter)
+            naming = [relation(belief.letter, "approx", Numeral(decimal(constant, 6), rounded=True))]
         yield step("bayes.normalised", *naming, where(relation(head, "=", density), law.support(point)))
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
     elif isinstance(law, Normal):
-        spread = relation(Name("variance"), "=", tidy(law.sigma**2, conditional.kernel.outside(block)))
-        named = relation(point, "~", applied("Normal", law.mu, spread))
         yield step("bayes.normal", relation(head, "propto", split(law.density(point), block)[1]), named)
     else:
-        yield step("bayes.named", named, family=Name(type(law).__name__))
+        yield step("bayes.named", named)

@@ -9,12 +9,13 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Logic, Name, applied, phrase, relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.logic import substituted
+from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.inference.bayes.belief import Belief, where
 from symprob.inference.bayes.data import Data, data_in
 from symprob.inference.bayes.kernels import split
 from symprob.inference.bayes.names import Constant
 from symprob.inference.bayes.posteriors import posterior
+from symprob.model.observations import factor_by_factor, law_of_each
 from symprob.model.problem import Problem
 from symprob.model.statistics import definitions
 from symprob.model.variables import Variable, draw, variables_in
@@ -53,24 +54,30 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Update | None:
     after, asked = after.substituted(replaced, *data.targets)
     meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
     meanings |= {c: c.value for law in found.laws.values() for c in sp.Tuple(*law.parameters).atoms(Constant)}
-    return Update(after, asked, meanings, Derived(None, lambda: [*_likelihood_steps(data), found.working]))
+    return Update(after, asked, meanings, Derived(None, lambda: [*_likelihood_steps(problem, data), found.working]))
 
 
 def _given(problem: Problem, data: Data) -> Formula:
     """The evidence that the posterior accounts for, as it stands after a bar."""
-    if data.problem.condition is sp.true and problem.evidence is not None:
-        return problem.evidence
-    events = [] if data.events is sp.true else [problem.show(data.events)]
+    # That a parameter is in its range has been said of the prior.
+    valid = {part for sample in problem.samples for part in conjuncts(sample.variable.law.requirement())}
+    accounted = problem.condition if data.problem.condition is sp.true else data.events
+    accounted = all_of(part for part in conjuncts(accounted) if part not in valid)
+    events = [] if accounted is sp.true else [problem.show(accounted)]
     parts = (*problem.supposed, *events, *([phrase("model.data")] if problem.samples else []))
     return Logic("comma", parts) if len(parts) > 1 else parts[0]
 
 
-def _likelihood_steps(data: Data) -> Iterator[Step | Derived[Any]]:
+def _likelihood_steps(problem: Problem, data: Data) -> Iterator[Step | Derived[Any]]:
     if not data.parameters:
         yield step("bayes.no_parameters")
         return
+    parameters = tuple(variables_in(data.kernel, data.reach) or data.parameters)
+    kernel, factors = split(data.kernel, parameters)[1], []
+    if len(problem.samples) == 1 and not problem.condition.has(sp.Eq):
+        yield from law_of_each(problem.samples[0])
+        factors = ["=", factor_by_factor(problem.samples[0])]
     if names := definitions(data.statistics.values()):
         yield step("bayes.statistics", *names)
-    parameters = tuple(variables_in(data.kernel, data.reach) or data.parameters)
-    line = where(relation(applied("L", *parameters), "propto", split(data.kernel, parameters)[1]), data.reach)
+    line = where(relation(applied("L", *parameters), *factors, "propto", kernel), data.reach)
     yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)

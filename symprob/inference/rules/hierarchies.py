@@ -1,11 +1,12 @@
 """The laws of total expectation and total variance, where a family's parameters are random."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, listed, show
+from symprob.derivation.formula import Formula, applied, listed, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.extended import finite
 from symprob.exact.logic import Choice
@@ -93,15 +94,22 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
     law, ranges = own_law(quantity), supported(problem, quantity)
     facts = stated(law, lambda one: one.mean()), stated(law, lambda one: one.variance())
     mean, variance = (sp.nan if fact is None else ranges.refined(fact) for fact in facts)
-    if not (finite(mean) and finite(variance) and finite((within := mean_of(problem, variance)).value)):
+    inner = [applied(name, quantity, given=listed(quantity.parents)) for name in ("E", "Var")]
+
+    def naming(fact: sp.Expr, name: Formula) -> Problem:
+        """A choice between values goes by its name in the steps."""
+        return replace(problem, names={**problem.names, fact: name}) if fact.has(Choice) else problem
+
+    if not (finite(mean) and finite(variance)):
         return None
-    between = dispatch.variance(problem, mean)
+    if not finite((within := mean_of(naming(variance, inner[1]), variance)).value):
+        return None
+    between = dispatch.variance(naming(mean, inner[0]), mean)
     if not finite(between.value):
         return None
     value = tidy(within.value + between.value, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        inner = [applied(name, quantity, given=listed(quantity.parents)) for name in ("E", "Var")]
         lines = chain(inner[0], problem.show(mean)), chain(inner[1], problem.show(variance))
         yield step("rules.conditional_mean", *lines, law=law)
         yield from (part for part, of in ((within, variance), (between, mean)) if variables_in(of))

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Negative, Value, abridged, product, show, total
+from symprob.derivation.formula import Formula, Negative, Value, abridged, product, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.extended import by_pieces, finite, times
@@ -56,7 +56,12 @@ def family_fact(
     if problem.condition is not sp.true or not isinstance(law, Family) or (formula := fact(law)) is None:
         return None
     value = tidy(formula, problem.ranges) if formula.is_number else problem.ranges.refined(formula)
-    return Derived(value, lambda: [step(rule, chain(head, *general_fact(law, fact, value), value), law=law)])
+
+    def working() -> Iterator[Step]:
+        yield from [step("rules.marginal", relation(quantity, "~", law))] if quantity.siblings[1:] else []
+        yield step(rule, chain(head, *general_fact(law, fact, value), value), law=law)
+
+    return Derived(value, working)
 
 
 def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

@@ -179,24 +179,27 @@ def mixed(
         worked = [row for row in shown if variables_in(row[0].problem.condition, *row[0].targets)]
         for case, likelihood, answer in worked[:_WORKED_CASES]:
             changed = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*targets)]
-            yield step("rules.case", *(relation(v.point, "~", v.law) for v in changed[:3]), case=case.event)
+            laws = [relation(v.point, "~", v.law) for v in changed[:3]]
+            yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
             yield from (likelihood, *([answer] if variables_in(*case.targets) else []))
         if len(worked) > _WORKED_CASES:
             yield step("rules.other_cases")
-        formulas, numbers, chances = [], [], []
+        formulas, numbers, chances, causes = [], [], [], []
         for case, likelihood, answer in shown:
             seen = [] if case.problem.condition is sp.true else [likelihood.value]
             chances.append(product([case.prior, *seen]))
+            cause = applied("P", case.event, given=before)
+            causes.append(cause * case.problem.unconditioned.head("P", problem.condition) if seen else cause)
             if answer.value != 0:
-                formulas.append(applied("P", case.event, given=before) * head(case.problem, *targets))
-                numbers.append(
-                    product([case.prior, *seen, *([] if answer.value == 1 and not plain else [answer.value])])
-                )
+                certain = answer.value == 1 and not plain
+                formulas.append(causes[-1] if certain else causes[-1] * head(case.problem, *targets))
+                numbers.append(product([case.prior, *seen, *([] if certain else [answer.value])]))
         if plain:
             links = [total(abridged(formulas, 4)), *([total(abridged(numbers, 12))] if finite(value) else [])]
             yield step(rule, chain(head(problem, *targets), *links, value))
         else:
             links = [quotient(total(abridged(numbers, 12)), total(abridged(chances, 12)))] if finite(value) else []
-            yield step("rules.bayes", chain(head(problem, *targets), *links, value))
+            general = [quotient(total(formulas), total(causes))] if len(causes) <= _WORKED_CASES else []
+            yield step("rules.bayes", chain(head(problem, *targets), *general, *links, value))
 
     return Derived(value, working)

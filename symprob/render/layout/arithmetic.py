@@ -141,5 +141,6 @@ def _place(factor: tuple[sp.Expr, sp.Expr]) -> tuple[Any, ...]:
         hasattr(base, "law"),
         not power.is_number,
         power.is_Add,
+        base.name if base.is_Symbol else "",
         base.sort_key(),
     )

@@ -55,6 +55,9 @@ def _rising(inequality: Relational) -> str:
 def arranged(pieces: Sequence[Piece]) -> list[Piece]:
     """Pieces that are tried in order, as books list them: with both bounds, and with 0 last, as "otherwise"."""
     values, conditions = zip(*pieces, strict=True)
+    if conditions[1:] and all(map(_is_inequality, conditions[:2])) and conditions[0].lts == conditions[1].lts:
+        first = conditions[0]
+        conditions = (first if first.lhs == first.lts else first.reversed, *conditions[1:])
     apart = list(zip(values, _separated(conditions), strict=True))
     if values[0] != 0 or conditions[-1] is not sp.true or not all(map(_is_inequality, conditions[:-1])):
         return apart

@@ -9,6 +9,7 @@ from flint import fmpz
 
 from symprob import limits
 from symprob.derivation import formula as f
+from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Grid, Step
 from symprob.errors import Unsolved
@@ -80,9 +81,10 @@ def short_decimal(value: sp.Basic) -> Formula | None:
     return -numeral if value.p < 0 else numeral
 
 
-def is_posed_in_decimals(setting: Iterable[Step]) -> bool:
-    """Whether the model's numbers were given as decimals or percentages, so that a book would work in decimals."""
-    nodes = [node for said in setting for line in said.lines if isinstance(line, Formula) for node in line.walk()]
+def is_posed_in_decimals(answer: Answer) -> bool:
+    """Whether a problem's numbers were given as decimals or percentages, so that a book would work in decimals."""
+    lines = [answer.head, *(line for said in answer.setting() for line in said.lines)]
+    nodes = (node for line in lines if isinstance(line, Formula) for node in line.walk())
     return any(isinstance(node, f.Numeral) and not node.text.isdigit() for node in nodes)
 
 

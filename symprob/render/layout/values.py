@@ -157,8 +157,9 @@ class Layout:
 
     @_node.register
     def _(self, value: AppliedUndef) -> Formula:
-        kind = f.function if value.name in ("Phi", "probit") else f.applied
-        return kind(value.name, *self._all(value.args))
+        if value.name in ("Phi", "probit"):
+            return f.function(value.name, *(part if part.is_Rational else self.of(part) for part in value.args))
+        return f.applied(value.name, *self._all(value.args))
 
     @_node.register
     def _(self, value: Query) -> Formula:

@@ -1,6 +1,7 @@
 """The notation of named functions and large operators."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
@@ -39,6 +40,9 @@ _SLASH = Atom("sign", "/")
 
 def function(composer: "Composer", node: f.Function) -> Term:
     """A function in its usual notation, or else as its name with brackets."""
+    if node.name in ("Phi", "probit") and not composer.whole:
+        # Tables of the normal distribution are read in decimals.
+        composer = replace(composer, decimals=True)
     small, arguments = composer.small, [composer.resolved(argument) for argument in node.arguments]
     match node.name, arguments:
         case "sqrt", [body]:

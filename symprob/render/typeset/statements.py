@@ -37,7 +37,6 @@ _KEYWORDS = {
     "scale": "render.scale",
     "shape": "render.shape",
 }
-_BLANK = Atom("text", " ")
 
 
 def applied(composer: "Composer", node: f.Applied) -> Term:
@@ -158,7 +157,7 @@ def cases(composer: "Composer", node: f.Cases) -> Term:
     narrow = replace(composer.inner, room=composer.room.scaled(0.85))
     rows = [(narrow.box(value), narrow.box(case_words(when))) for value, when in flattened(composer, node)]
     if composer.inline:
-        return Term(Fenced("{", joined(Atom("comma", ";"), (joined(_BLANK, line) for line in rows)), "}"))
+        return Term(Fenced("{", joined(Atom("comma", ";"), (joined(COMMA, line) for line in rows)), "}"))
     if not composer.room.holds(Array("cases", tuple(rows))):
         runs = (broken(row(value, Atom("text", "  "), when), narrow.room.scaled(0.95)) for value, when in rows)
         indent = Atom("text", "    ")

@@ -84,8 +84,10 @@ def by_patterns(asked: Asked) -> Steps | None:
         return None
     shapes: Counter[object] = Counter()
     examples: dict[object, Pattern] = {}
-    for pattern in filter(hands.happens, hands.patterns()):
-        shape = tuple(sorted(column for column in zip(hands.sizes, *pattern, strict=True) if any(column[1:])))
+    patterns = list(filter(hands.happens, hands.patterns()))
+    for pattern in patterns:
+        columns = (column for column in zip(hands.sizes, *pattern, strict=True) if any(column[1:]))
+        shape = pattern if len(patterns) <= _MOST_SPELT else tuple(sorted(columns))
         shapes[shape] += 1
         examples.setdefault(shape, pattern)
     if not shapes:

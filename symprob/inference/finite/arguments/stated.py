@@ -58,4 +58,5 @@ def _from_urn(asked: Asked, variable: Variable) -> Steps | None:
     if left == 0 or neat(favourable / left - asked.value) != 0:
         return None
     rule = "finite.urn_after" if placed else "finite.urn_any_draw" if variable.position else "finite.urn"
+    rule = "finite.urn_before" if any(drawn.position > variable.position for (drawn,) in draws) else rule
     return [asked.ending(rule, quotient(favourable, left), left=left, favourable=favourable)]

@@ -1,0 +1,39 @@
+"""A sample's likelihood as it is first written down, with a factor for each observation."""
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, listed, product, relation, show
+from symprob.derivation.steps import Step, chain, step
+from symprob.families.discrete import Bernoulli
+from symprob.families.distribution import Family
+from symprob.model.samples import Sample
+from symprob.model.tally import Tally
+
+
+def law_of_each(sample: Sample) -> list[Step]:
+    """The step that states one observation's density or mass, if the model only names it."""
+    law, x = sample.variable.law, sp.Symbol(sample.variable.stem.lower(), real=True)
+    if not isinstance(law, Family) or isinstance(law, Bernoulli) or any(s.name == x.name for s in law.free_symbols):
+        return []
+    rule = "likelihood.mass_of_each" if law.discrete else "likelihood.density_of_each"
+    return [step(rule, chain(_factor(sample, x), law.density(x)))]
+
+
+def factor_by_factor(sample: Sample) -> Formula:
+    """The product of the observations' densities or probabilities, by name."""
+    if sample.size is not None or isinstance(sample.counts, Tally):
+        term = Name(sample.variable.stem.lower(), Name("i"))
+        return Operator("product", _factor(sample, term), Name("i"), show(1), show(sample.total))
+    factors = [(_factor(sample, value), count) for value, count in sample.counts]
+    factors += [(applied("P", event, given=_parameters(sample)), count) for event, count in sample.censored]
+    return product(abridged(factor if count == 1 else factor**count for factor, count in factors))
+
+
+def _factor(sample: Sample, value: sp.Basic | Formula) -> Formula:
+    if sample.variable.law.discrete:
+        return applied("P", relation(sample.variable.point, "=", value), given=_parameters(sample))
+    return applied("f", *(value if isinstance(value, sp.Tuple) else [value]), given=_parameters(sample))
+
+
+def _parameters(sample: Sample) -> Formula | None:
+    return listed(sample.variable.parents) if sample.variable.parents else None
