@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
+from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 
 from benchmarks.timing import Comparison, seconds
 from symprob import NaiveBayes
@@ -129,6 +129,21 @@ def _wide(folder: Path) -> Comparison:
     return Comparison(f"File to model, {rows:,} rows of 784 binary columns", "pandas + BernoulliNB", *times)
 
 
+def _measurements(folder: Path) -> Comparison:
+    chance, rows, path = np.random.default_rng(0), ROWS // 2, folder / "measurements.csv"
+    classes = chance.integers(3, size=rows)
+    pl.from_numpy((chance.normal(50, 10, (rows, 5)) + classes[:, None]).round(4)).with_columns(y=classes).write_csv(
+        path
+    )
+
+    def peer() -> None:
+        frame = pd.read_csv(path, engine="pyarrow")
+        GaussianNB().fit(frame.drop(columns="y").to_numpy(), frame["y"])
+
+    times = seconds(lambda: _model().fit(path), 2), seconds(peer, 2)
+    return Comparison(f"File to model, {rows:,} rows of 5 normal columns", "pandas + GaussianNB, in floats", *times)
+
+
 def _corpus(folder: Path) -> Comparison:
     chance, texts, path = np.random.default_rng(0), ROWS // 50, folder / "corpus.csv"
     classes = chance.integers(4, size=texts)
@@ -149,4 +164,5 @@ def comparisons() -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
         yield from _tall(Path(folder))
         yield _wide(Path(folder))
+        yield _measurements(Path(folder))
         yield _corpus(Path(folder))

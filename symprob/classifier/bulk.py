@@ -192,11 +192,17 @@ def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Ro
         if place is None and (strange or not table.sparse):
             table.place(name)
     used, scorer = {name: place for name, place in places.items() if place is not None}, Scorer(fitted)
+    missing, is_missing = fitted.options.missing, fitted.options.is_missing_number
     for batch in table.batches(range(len(table.names)) if whole else list(used.values())):
         rows = Rows(fitted, scorer, batch)
+        rows.faults.update((int(batch.rows.searchsorted(row)), fault) for row, fault in batch.faults.items())
         for name, place in used.items():
             feature, column = fitted.features[name], batch.columns[place]
-            rows.add(feature, cell_values(feature, table, place, column.cells), column.codes)
+            numbers: Any = feature.kind == "numeric" and table.measured(column, missing, is_missing)
+            if numbers:
+                rows.columns.append((feature, Coded(numbers, np.arange(len(batch.rows)))))
+            else:
+                rows.add(feature, cell_values(feature, table, place, column.cells), column.codes)
         yield rows
 
 

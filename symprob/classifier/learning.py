@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from decimal import MAX_PREC, Decimal, localcontext
 from fractions import Fraction
-from itertools import groupby
-from operator import itemgetter, mul
-from typing import Any
+from itertools import pairwise
+from operator import mul
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,8 +17,12 @@ from symprob.errors import Invalid
 from symprob.tables.cells import SPREADSHEET_ERROR, Value, matching, quick_values, simplest, text_of, value_of
 from symprob.tables.table import Array, Batch, Coded, Table
 
+if TYPE_CHECKING:
+    from symprob.tables.series import Measured
+
 # With more different cells than this in one batch, a column's kind is settled at once, to save time and memory.
 _MANY = 1000
+_FEW = 50
 
 Group = tuple[Value, list[int], list[Any]]
 """A class, the cells that occur in it, and their frequencies."""
@@ -47,7 +51,7 @@ def counted(table: Table, target: str, options: Options, earlier: Counts | None 
             batch, labels = batch.kept(labelled), labels.kept(labelled)
             weights = None if weights is None else weights[labelled]
         for place in learners.keys() & batch.columns.keys():
-            learners[place].add(batch.columns[place].cells, groups(labels, batch.columns[place], weights))
+            learners[place].add(batch.columns[place], labels, weights)
     columns = {learner.name: learner.finished() for learner in learners.values()}
     rows = classes.total() - classes[None]
     unmentioned = {name: Column(old.kind, {}, rows) for name, old in known.items() if table.sparse}
@@ -126,10 +130,10 @@ def groups(labels: Coded, column: Coded, weights: Array | None) -> Iterator[Grou
         found, places = np.unique(pairs, return_inverse=True)
         totals = np.zeros(len(found), np.int64 if weights is None else weights.dtype)
         np.add.at(totals, places, 1 if weights is None else weights)
-    triples = zip((found // max(size, 1)).tolist(), (found % max(size, 1)).tolist(), totals.tolist(), strict=True)
-    for label, run in groupby(triples, itemgetter(0)):
-        _, cells, counts = map(list, zip(*run, strict=True))
-        yield labels.cells[label], cells, counts
+    ends = found.searchsorted(np.arange(len(labels.cells) + 1) * size).tolist()
+    for place, (start, end) in enumerate(pairwise(ends)):
+        if start < end:
+            yield labels.cells[place], (found[start:end] - place * size).tolist(), totals[start:end].tolist()
 
 
 class _Learner:
@@ -145,14 +149,38 @@ class _Learner:
         self.tallies: Tallies = {}
         self.skipped: Any = 0
 
-    def add(self, cells: list[Any], groups: Iterator[Group]) -> None:
-        values = self._values(cells)
-        for label, places, counts in groups:
+    def add(self, column: Coded, labels: Coded, weights: Array | None) -> None:
+        options, numeric = self.options, self.open or self.kind == "numeric"
+        numbers = self.table.measured(column, options.missing, options.is_missing_number) if numeric else None
+        if numbers and self.open:
+            self._settle(list({numbers[row] for row in range(min(len(numbers.plain), _FEW))}))
+        if numbers and self.kind == "numeric":
+            self._add_plain(numbers, labels, np.ones(len(numbers.plain), np.int64) if weights is None else weights)
+            rest = ~numbers.plain
+            column, labels, weights = numbers.rest, labels.kept(rest), None if weights is None else weights[rest]
+            values = column.cells
+        else:
+            values = self._values(column.cells)
+        for label, places, counts in groups(labels, column, weights):
             present = [(values[p], count) for p, count in zip(places, counts, strict=True) if values[p] is not None]
             if len(present) < len(places):
                 self.skipped += sum(counts) - sum(count for _, count in present)
             if present:
                 _TALLY[self.kind](self.tallies.get(label) or self.tallies.setdefault(label, Counter()), present)
+
+    def _add_plain(self, numbers: "Measured", labels: Coded, weights: Array) -> None:
+        """Sum as integers the rows of each class that have equally many decimal places."""
+        digits, weights, places = (part[numbers.plain] for part in (numbers.digits, weights, numbers.places))
+        if weights.dtype == object or float(abs(digits.astype(float)).max(initial=0)) ** 2 * weights.sum() > 2**62:
+            digits, weights = digits.astype(object), weights.astype(object)
+        span = int(places.max(initial=0)) + 1
+        keys, weighted = labels.codes[numbers.plain] * span + places, weights * digits
+        for power, (name, terms) in enumerate({ROWS: weights, SUM: weighted, SQUARES: weighted * digits}.items()):
+            totals = np.zeros(span * len(labels.cells), terms.dtype)
+            np.add.at(totals, keys, terms)
+            for key in np.flatnonzero(np.bincount(keys)).tolist():
+                tally = self.tallies.setdefault(labels.cells[key // span], Counter())
+                tally[name] = simplest(tally[name] + Fraction(totals.item(key), 10 ** (key % span * power)))
 
     def _values(self, cells: list[Any]) -> list[Any]:
         options = self.options

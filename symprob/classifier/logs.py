@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, repeat
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from symprob.classifier.features import Categorical, Estimate, Feature, Numeric,
 from symprob.classifier.fitted import Fitted
 from symprob.tables.cells import simplest
 from symprob.tables.table import Array, Coded
+
+if TYPE_CHECKING:
+    from symprob.tables.series import Measured
 
 _UNIT = 2.0**-51
 _OPERATIONS = 32
@@ -69,35 +72,40 @@ class Scorer:
         logs, total, count = np.repeat(prior.logs, size, axis=0), prior.size, 1
         with np.errstate(all="ignore"):
             for feature, column in columns:
-                there = [place for place, cell in enumerate(column.cells) if cell is not None]
-                terms = self._terms(feature, [column.cells[place] for place in there])
-                table = np.zeros((len(column.cells), len(self._classes)))
+                there, terms = self._terms(feature, column.cells)
+                table = np.zeros((len(there), len(self._classes)))
                 table[there] = terms.logs
                 logs += table.take(column.codes, axis=0)
                 total, count = total + terms.size, count + terms.count
         return logs, (count + _OPERATIONS) * _UNIT * total
 
-    def _terms(self, feature: Feature, observed: Sequence[Any]) -> Terms:
-        if isinstance(feature, Numeric):
-            return self._normal(feature, observed)
-        if isinstance(feature, Words):
-            return self._text(feature, observed)
-        assert isinstance(feature, Categorical)
-        return self._table(feature.estimate, observed)
+    def _terms(self, feature: Feature, cells: "list[Any] | Measured") -> tuple[Array, Terms]:
+        """Which cells are observations, and their terms."""
+        if isinstance(cells, list):
+            there = np.array([cell is not None for cell in cells], bool)
+            observed: Any = [cell for cell in cells if cell is not None]
+            if isinstance(feature, Words):
+                return there, self._text(feature, observed)
+            if isinstance(feature, Categorical):
+                return there, self._table(feature.estimate, observed)
+            points = np.array(list(map(_float, observed)), float)
+        else:
+            there, points = cells.floats(_float)
+        assert isinstance(feature, Numeric)
+        return there, self._normal(feature, points[:, None])
 
     def _table(self, estimate: Any, values: Iterable[Any]) -> Terms:
         rows = ([estimate(value, label) for label in self._classes] for value in values)
         return _estimates(rows, self._fitted.options.smoothing, len(self._classes))
 
-    def _normal(self, feature: Numeric, observed: Sequence[Any]) -> Terms:
-        points = np.array([_float(number) for number in observed], float)[:, None]
+    def _normal(self, feature: Numeric, points: Array) -> Terms:
         means, variances = (np.array([_float(feature.moments[c][part]) for c in self._classes]) for part in (0, 1))
         variances[variances < _LEAST] = np.nan
         gaps, reach = points - means, abs(points) + abs(means)
         logs = -(gaps**2 / variances + np.log(variances)) / 2
         # A gap errs by a unit of `reach`, however small the gap is.
         sizes = (abs(gaps) + _UNIT * reach) * reach / variances + abs(np.log(variances)) + 1
-        return Terms(logs, float(np.nan_to_num(sizes, nan=0).max(initial=0)))
+        return Terms(logs, float(np.fmax.reduce(sizes, axis=None, initial=0)))
 
     def _text(self, feature: Words, texts: Sequence[Any]) -> Terms:
         if feature.name not in self._vocabularies:

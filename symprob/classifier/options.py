@@ -12,6 +12,7 @@ from symprob.exact.numbers import exact
 from symprob.tables.cells import MISSING, Value, text_of, value_of
 
 KINDS = ("categorical", "numeric", "words", "presence")
+_LONGEST_AMOUNT = 1000
 Tokenizer = Callable[[str], Iterable[str]]
 
 
@@ -90,6 +91,8 @@ def _one_of(option: str, value: Any, allowed: tuple[str, str]) -> str:
 def _amount(option: str, given: Any) -> sp.Expr:
     if not isinstance(given, str):
         value = None if given is None or hasattr(given, "is_random") else exact(given)
+    elif len(given) > _LONGEST_AMOUNT:
+        value = None
     elif given.isidentifier():
         value = sp.Symbol(given)
     else:
@@ -97,5 +100,5 @@ def _amount(option: str, given: Any) -> sp.Expr:
         numbers = isinstance(top, int | Fraction) and (not slash or (isinstance(bottom, int) and bottom))
         value = exact(top) / (bottom or 1) if numbers else None
     if not (type(value) is sp.Symbol or (isinstance(value, sp.Rational) and value >= 0)):
-        raise Invalid("classifier.bad_amount", option=option, value=str(getattr(given, "expression", given)))
+        raise Invalid("classifier.bad_amount", option=option, value=str(getattr(given, "expression", given))[:60])
     return value

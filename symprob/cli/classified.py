@@ -45,6 +45,7 @@ class Report:
             added = [f"{name}_" for name in added]
         writer = Writer(file, separator, [*table.names, *added], for_excel=for_excel)
         mark = "," if separator != "," and (table.decimal_commas or table.decimal == ",") else "."
+        table.lenient = True
         for rows in rows_of(fitted, table, whole=True):
             if exactly:
                 found = rows.posteriors()
@@ -78,8 +79,11 @@ class Report:
         self.ties += int(np.count_nonzero(best.where(lambda outcome: isinstance(outcome, frozenset))))
         if (target := table.find(fitted.target)) is not None:
             weight = table.find(options.weight) if options.weight else None
-            weights = None if weight is None else frequencies(table, rows.batch, weight, options)
-            for label, places, counts in groups(class_labels(table, rows.batch, target, options), decided, weights):
+            # The true class of a row whose cells have shifted is not known.
+            even = ~np.isin(rows.batch.rows, list(rows.batch.faults))
+            batch, decided = rows.batch.kept(even), decided.kept(even)
+            weights = None if weight is None else frequencies(table, batch, weight, options)
+            for label, places, counts in groups(class_labels(table, batch, target, options), decided, weights):
                 known = known_label(label, fitted.classes)
                 for place, count in zip(places, counts, strict=True):
                     if label is not None and count:

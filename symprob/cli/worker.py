@@ -6,12 +6,11 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from symprob import limits
+from symprob.cli.caps import cap_memory, cap_numbers
 from symprob.cli.supervisor import Job, Piece
 from symprob.errors import Unsolved
 from symprob.render import render_block
@@ -24,7 +23,7 @@ Send = Callable[[dict[str, Any]], None]
 def serve() -> None:
     """Answer each job on standard input."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _limit_memory()
+    cap_memory()
     # A library that prints must not write among the messages.
     channel = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
@@ -36,20 +35,12 @@ def serve() -> None:
     gc.disable()
     import symprob.worksheet  # noqa: F401
 
+    cap_numbers()
     gc.freeze()
     gc.enable()
     for line in sys.stdin:
         _run(Job(**json.loads(line)), send)
         send({"done": True})
-
-
-def _limit_memory() -> None:
-    if sys.platform != "win32":
-        import resource
-
-        # A lower limit is already in force if this fails.
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_DATA, (limits.MEMORY_BYTES, limits.MEMORY_BYTES))
 
 
 def _run(job: Job, send: Send) -> None:

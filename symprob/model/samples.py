@@ -56,6 +56,8 @@ class Sample:
     counts: Counts = ()
     censored: tuple[tuple[sp.Basic, sp.Expr], ...] = ()
     size: sp.Expr | None = None
+    gaps: tuple[int, ...] = ()
+    """The rows of a table's column whose missing cells were skipped."""
 
     @property
     def observations(self) -> sp.IndexedBase:
@@ -106,6 +108,7 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
         if not isinstance(size, sp.Expr) or size.is_integer is False or compare(size, ">=", 1) is sp.false:
             raise Invalid("model.sample_size", size=size)
         return Sample(variable, listed([Name(stem, show(1)), Dots(), Name(stem, show(size))]), size=size)
+    gaps = getattr(data, "gaps", ())
     if isinstance(data, Mapping):
         tally = [(value, expression_of(count)) for value, count in data.items()]
         written = listed(abridged((relation(value, ":", count) for value, count in data.items()), 12), "{}")
@@ -114,7 +117,7 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
         seen = items if len(items) <= 24 else [*items[:6], Dots(), items[-1]]
         written = listed(_value(_hashable(item)) if isinstance(item, float | tuple | list) else item for item in seen)
         if not variable.law.solver and (numbers := tally_of(items)) is not None:
-            return Sample(variable, written, numbers)
+            return Sample(variable, written, numbers, gaps=gaps)
         tally = [(value, sp.Integer(count)) for value, count in Counter(map(_hashable, items)).items()]
     counts: dict[sp.Basic, sp.Expr] = {}
     censored = []
@@ -128,7 +131,7 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
             counts[value] = counts[value] + count if value in counts else count
     if not (counts or censored):
         raise Invalid("model.empty_sample")
-    return Sample(variable, written, tuple(counts.items()), tuple(censored))
+    return Sample(variable, written, tuple(counts.items()), tuple(censored), gaps=gaps)
 
 
 def _value(item: Any) -> sp.Basic:

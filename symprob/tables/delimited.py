@@ -8,8 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import BinaryIO
 
-import numpy as np
-
 from symprob.errors import Invalid
 from symprob.tables.cells import tidied
 from symprob.tables.decoding import decoded, encoding_of
@@ -30,6 +28,8 @@ class Delimited(LaidOut):
 
     def __init__(self, file: str, opened: Callable[[], BinaryIO], wanted: Sequence[str], encoding: str | None) -> None:
         self.file, self._opened = file, opened
+        # A cell may hold a whole document.
+        csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
         with opened() as source:
             try:
                 self.reading = encoding_of(source.read(_SAMPLE_BYTES), encoding).removesuffix("-sig")
@@ -73,7 +73,7 @@ class Delimited(LaidOut):
                     batch, done = self.batch_of(rows[above:], done + above + 1), done + len(rows)
                 else:
                     done += len(batch.rows)
-                self._refuse_unnamed(batch)
+                self._find_unnamed(batch)
                 yield batch
                 if self.watch:
                     self.watch(source.tell() / self._size)
@@ -114,15 +114,15 @@ class Delimited(LaidOut):
             return None
         from symprob.tables.frames import regular_block
 
-        columns = regular_block(block, self.separator, len(self.names))
-        return Batch(np.arange(len(columns[0].codes)) + done + 1, dict(enumerate(columns))) if columns else None
+        regular = regular_block(block, self.separator, len(self.names))
+        return regular and Batch(regular.rows + done, regular.columns)
 
-    def _refuse_unnamed(self, batch: Batch) -> None:
+    def _find_unnamed(self, batch: Batch) -> None:
         """A cell past the last name means that the row's cells have shifted."""
         for place in range(extent(self.names), len(self.names)):
-            filled = batch.columns[place].where(lambda cell: tidied(cell or ""))
-            if filled.any():
-                raise self.fault(Invalid("tables.unnamed", place=str(place + 1)), row=batch.rows[filled.argmax()])
+            fault = Invalid("tables.unnamed", place=str(place + 1))
+            for row in batch.rows[batch.columns[place].where(lambda cell: tidied(cell or ""))].tolist():
+                batch.faults.setdefault(row, fault)
 
 
 def _block(source: BinaryIO, size: int) -> bytes:

@@ -10,6 +10,7 @@ import polars as pl
 
 from symprob.errors import Invalid
 from symprob.tables.cells import tidied
+from symprob.tables.series import texts_coded
 from symprob.tables.table import Batch, Coded, Table
 
 
@@ -31,8 +32,10 @@ class Frame(Table):
         for done, place in enumerate(places, 1):
             keys = {place, *by}
             chosen = self._chosen(keys)
-            if any(kind.is_nested() or kind == nw.Object for kind in chosen.collect_schema().dtypes()):
-                # Cells of any type may not be fit to group by.
+            kinds = chosen.collect_schema()
+            measured = kinds[str(place)].is_float() and isinstance(chosen, nw.DataFrame)
+            if measured or any(kind.is_nested() or kind == nw.Object for kind in kinds.dtypes()):
+                # Measurements seldom repeat, and cells of any type may not be fit to group by.
                 yield from self.batches(keys)
                 continue
             counts = _collected(chosen.group_by(*map(str, keys)).agg(nw.len().alias("rows")))
@@ -57,7 +60,8 @@ def frame_of(data: Any) -> Frame | None:
 def parquet(file: str, source: Any) -> Frame:
     """A Parquet file as a table."""
     try:
-        table = Frame(nw.from_native(pl.read_parquet(source)))
+        # pandas saves the row numbers of a shuffled or filtered frame as a column, which holds no data.
+        table = Frame(nw.from_native(pl.read_parquet(source).drop("__index_level_0__", strict=False)))
     except pl.exceptions.PolarsError as error:
         raise Invalid("tables.in_file", file=file, cause=Invalid("tables.damaged", cause=str(error))) from None
     table.file = file
@@ -76,26 +80,13 @@ def series_coded(series: Any) -> Coded:
         codes, cells = series.to_native().factorize()
         return Coded([*cells.tolist(), None], codes % (len(cells) + 1)).kept(slice(None))
     if series.dtype in (nw.String, nw.Categorical, nw.Enum):
-        return _texts_coded(series.to_polars().cast(pl.String).to_frame())[0]
+        return texts_coded(series.to_polars().cast(pl.String).to_frame())[0]
     plain = (series.dtype.is_integer() or series.dtype == nw.Boolean) and not series.null_count()
     return Coded.of(series.to_numpy() if plain else series.to_list())
 
 
-def _texts_coded(frame: pl.DataFrame) -> list[Coded]:
-    # Each column has categories of its own, so its codes count from 0.
-    kinds = [pl.Categories.random() for _ in frame.columns]
-    frame = frame.select(pl.nth(place).cast(pl.Categorical(kind)) for place, kind in enumerate(kinds))
-    columns = []
-    for kind, series in zip(kinds, frame.iter_columns(), strict=True):
-        codes, cells = series.to_physical(), kind.to_series().to_list()
-        if codes.null_count():
-            codes, cells = codes.fill_null(len(cells)), [*cells, None]
-        columns.append(Coded(cells, codes.to_numpy()))
-    return columns
-
-
-def regular_block(block: bytes, separator: str, width: int) -> list[Coded] | None:
-    """The columns of delimited lines, or None unless Polars is sure to read them as the `csv` module does.
+def regular_block(block: bytes, separator: str, width: int) -> Batch | None:
+    """The rows of delimited lines, or None unless Polars is sure to read them as the `csv` module does.
 
     Left to itself, it pads short rows and drops stray quotation marks.
     """
@@ -115,7 +106,6 @@ def regular_block(block: bytes, separator: str, width: int) -> list[Coded] | Non
         empty = 0 if quote else block.startswith((b"\n", b"\r\n")) + len(re.findall(rb"\n(?=\r?\n)", block))
         if block.count(separator.encode()) - sum(inside) != (frame.height - empty) * (width - 1):
             return None
-    columns = _texts_coded(frame)
     # A carriage return alone ends a line too.
-    split = not quote and b"\r" in block and any("\r" in cell for column in columns for cell in column.cells if cell)
-    return None if split else columns
+    split = not quote and b"\r" in block and re.search(rb"\r(?!\n)", block)
+    return None if split else Batch(np.arange(1, frame.height + 1), dict(enumerate(texts_coded(frame))))

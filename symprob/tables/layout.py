@@ -91,29 +91,35 @@ class LaidOut(Table):
     def batch_of(self, rows: Sequence[Row], first: int) -> Batch:
         """Rows that start at number `first`; each must have as many cells as the header, unless the rest are empty."""
         width, needed = len(self.names), extent(self.names)
-        even = list(rows)
+        even, faults = list(rows), {}
         for index, row in enumerate(even):
             if len(row) != width:
                 if extent(row) > width or (extent(row) and len(row) < needed):
                     words = {"found": str(len(row)), "wanted": str(needed), "cells": _quoted(row)}
-                    raise self.fault(Invalid("tables.ragged", **words), row=first + index)
-                even[index] = [*row, *[""] * width][:width]
+                    faults[first + index] = Invalid("tables.ragged", **words)
+                # No cell is lost: those past the last column stay in it.
+                last = self.separator.join(map(str, row[width - 1 : extent(row)]))
+                even[index] = [*[*row, *[""] * width][: width - 1], last]
         columns = {place: Coded.of([row[place] for row in even]) for place in range(width)}
-        return Batch(np.arange(first, first + len(even)), columns)
+        return Batch(np.arange(first, first + len(even)), columns, faults=faults)
 
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
         last = None
         for block in self.blocks():
             batch = block.kept(~_empty_rows(block))
+            if batch.faults and not self.lenient:
+                raise self.fault(batch.faults[min(batch.faults)], row=min(batch.faults))
             if len(batch.rows):
                 self._refuse_second_header(batch)
                 yield (last := batch)
-        if last is not None:
+        # Among rows to classify, a summary is one more row, and harms no other.
+        if last is not None and not self.lenient:
             self._refuse_summary(last)
 
     def _refuse_second_header(self, batch: Batch) -> None:
         # The first name is left out, as it may follow a byte-order mark.
         named = [(name, batch.columns[place]) for place, name in enumerate(self.names) if name][1:]
+        named.sort(key=lambda pair: pair[1].varied)
         if named and all(name in column.cells for name, column in named):
             start = next(place for place, name in enumerate(self.names) if name)
             again = batch.columns[start].where(lambda cell: name_of(cell) == self.names[start])
@@ -121,16 +127,16 @@ class LaidOut(Table):
                 raise self.fault(Invalid("tables.second_header"), row=batch.rows[again.argmax()])
 
     def _refuse_summary(self, batch: Batch) -> None:
-        filled = [(c, c.cells[c.codes[-1]]) for c in batch.columns.values() if not _blank(c.cells[c.codes[-1]])]
-        (column, label), *rest = filled
-        alone = batch.rows[-1] > 3 and np.count_nonzero(column.codes == column.codes[-1]) == 1
-        if alone and _SUMMARY.fullmatch(likeness(name_of(label))) and all(_is_number(cell) for _, cell in rest):
+        ends = [(column, column.kept(slice(-1, None)).cells[0]) for column in batch.columns.values()]
+        (column, label), *rest = [(column, cell) for column, cell in ends if not _blank(cell)]
+        totals = _SUMMARY.fullmatch(likeness(name_of(label))) and all(_is_number(cell) for _, cell in rest)
+        if totals and batch.rows[-1] > 3 and np.count_nonzero(column.codes == column.codes[-1]) == 1:
             raise self.fault(Invalid("tables.summary", label=name_of(label)), row=batch.rows[-1])
 
 
 def _empty_rows(batch: Batch) -> Array:
     empty = np.ones(len(batch.rows), bool)
-    for column in batch.columns.values():
+    for column in sorted(batch.columns.values(), key=lambda column: column.varied):
         empty &= column.where(_blank)
         if not empty.any():
             break

@@ -1,16 +1,24 @@
 """A table as batches of rows, in which each column lists its different cells once."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symprob.errors import Invalid, SymprobError, Undefined, nearest
-from symprob.tables.cells import Value, decimal_mark, listing, matching, quick_values, tidied
+from symprob.tables.cells import Value, decimal_mark, listing, matching, quick_values, tidied, value_of
+
+if TYPE_CHECKING:
+    from symprob.tables.series import Measured
 
 Array = NDArray[Any]
+
+SAMPLE_ROWS = 1000
+"""How many rows show whether a column's cells are mostly different."""
+# Below this, importing Polars takes longer than reading floats without it.
+_MANY_FLOATS = 5000
 
 
 @dataclass(frozen=True)
@@ -19,17 +27,26 @@ class Coded:
 
     cells: list[Any]
     codes: Array
+    varied: ClassVar[bool] = False
+    """Whether listing the cells is slow."""
 
     @classmethod
-    def of(cls, column: Any) -> "Coded":
+    def of(cls, column: Any, *, lazily: bool = True) -> "Coded":
         """The column that a sequence or a numpy array makes."""
         if isinstance(column, np.ndarray):
+            if lazily and column.dtype == float and len(column) > _MANY_FLOATS and (np.floor(column) < column).any():
+                from symprob.tables.series import Varied
+
+                return Varied(column)
             if column.dtype.kind in "biuf":
                 cells, codes = np.unique(column, return_inverse=True)
                 # A short float means what it prints as, which it would not once widened.
                 short = column.dtype.kind == "f" and column.itemsize < 8
                 return cls((cells.astype(str).astype(float) if short else cells).tolist(), codes)
             column = (column.astype("datetime64[us]") if column.dtype.kind == "M" else column).tolist()
+        if bool in (types := set(map(type, column))) and len(types) > 1:
+            # As keys, True and 1 would be one cell.
+            column = [value_of(cell) if type(cell) is bool else cell for cell in column]
         try:
             places = {cell: place for place, cell in enumerate(dict.fromkeys(column))}
         except TypeError:
@@ -43,6 +60,10 @@ class Coded:
         used = np.bincount(codes, minlength=len(self.cells)) > 0
         return Coded([self.cells[place] for place in np.flatnonzero(used)], (np.cumsum(used) - 1)[codes])
 
+    def measured(self, is_missing: Callable[[Any], bool]) -> "Measured | None":
+        """The column as numbers with decimal points, if it holds no others and they can be read all at once."""
+        return None
+
     def spread(self, items: Sequence[Any], dtype: Any = object) -> Array:
         """One item for each cell, as one for each row."""
         return np.fromiter(items, dtype, len(items))[self.codes]
@@ -54,18 +75,22 @@ class Coded:
 
 @dataclass(frozen=True)
 class Batch:
-    """Rows with their numbers, and columns by their places. A row stands for `repeats` equal ones, if that is given."""
+    """Rows with their numbers, and columns by their places. A row stands for `repeats` equal ones, if that is given.
+
+    `faults` says, by their numbers, why some rows' cells cannot be matched with the columns.
+    """
 
     rows: Array
     columns: dict[int, Coded]
     repeats: Array | None = None
+    faults: dict[int, Invalid] = field(default_factory=dict)
 
     def kept(self, rows: Array) -> "Batch":
         """The rows that are marked."""
         if rows.all():
             return self
         columns = {place: column.kept(rows) for place, column in self.columns.items()}
-        return Batch(self.rows[rows], columns, None if self.repeats is None else self.repeats[rows])
+        return Batch(self.rows[rows], columns, None if self.repeats is None else self.repeats[rows], self.faults)
 
 
 @dataclass(frozen=True)
@@ -85,14 +110,15 @@ class Table:
     """Named columns of cells. A column with no name is kept in its place, and holds no data.
 
     `file` is empty for data in memory, `reading` is the encoding or sheet that was used, and `watch` is told what
-    share of the table has been read. In a `sparse` table, a row names only the cells that it has.
+    share of the table has been read. In a `sparse` table, a row names only the cells that it has. A `lenient`
+    one gives a faulty row with its fault, where another stops.
     """
 
     names: list[str]
     file = reading = ""
     separator = ","
     decimal: str | None = None
-    decimal_commas = sparse = False
+    decimal_commas = sparse = lenient = False
     watch: Callable[[float], object] | None = None
 
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
@@ -125,6 +151,11 @@ class Table:
             if labels:
                 return None
             raise self.fault(error, place) from None
+
+    def measured(self, column: Coded, missing: Collection[Value], skipped: Callable[[Any], bool]) -> "Measured | None":
+        """`column.measured`, unless a plain number may mean something else in this table."""
+        points = self.decimal == "." or not (self.decimal or self.decimal_commas)
+        return column.measured(skipped) if points and all(isinstance(each, str) for each in missing) else None
 
     def fault(self, cause: SymprobError, place: int | None = None, row: object = None) -> SymprobError:
         """The error with the file, row and column that it is about."""

@@ -75,3 +75,12 @@ def test_probabilities_too_small_for_a_float(classify):
 def test_refusals(classify, line, message):
     status, _, err = classify(line, new="u\na\n")
     assert (status, message in err) == (1, True)
+
+
+def test_a_ragged_row_says_why_and_the_rest_go_on(classify):
+    status, out, err = classify("train.csv --target y --input new.csv", new="u,v,y\na,c,A,x\n\na,c\na,c,A\n")
+    _, long, short, whole = csv.reader(out.splitlines())
+    assert (long[:4], short[:4], whole[:4]) == (["a", "c", "A,x", ""], ["a", "c", "", ""], ["a", "c", "A", "A"])
+    assert "this row has 4" in long[-1]
+    assert "this row has 2" in short[-1]
+    assert (status, "Accuracy: 1/1" in err) == (1, True)

@@ -102,7 +102,7 @@ def test_a_weight_is_a_repetition():
 
 
 def _in_duckdb(rows):
-    return duckdb.connect().from_arrow(pa.Table.from_pylist(rows))
+    return duckdb.from_arrow(pa.Table.from_pylist(rows))
 
 
 FRAMES = {

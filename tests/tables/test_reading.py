@@ -3,13 +3,14 @@
 import csv
 import io
 import random
+from collections import namedtuple
 from fractions import Fraction
 
 import openpyxl
 import polars as pl
 import pytest
 
-from symprob import Invalid, Normal, column, observe, rv
+from symprob import Invalid, Normal, column, observe, rv, solve
 from symprob.tables import delimited
 from symprob.tables.cells import value_of
 from symprob.tables.sources import table_of
@@ -112,6 +113,17 @@ def test_gaps_are_skipped_in_a_sample_but_not_in_a_sequence(saved):
     assert observe(terms, column(path, "y")).events
     with pytest.raises(Invalid, match="no value in row 3"):
         observe(terms, column(path, "x"))
+
+
+def test_the_derivation_names_the_skipped_rows(saved):
+    path = saved("x,y\n1,a\n,b\n3,c\n").as_posix()
+    (result,) = solve(f'X ~ Poisson(r)\nobserve X = column("{path}", "x")\nMLE(r)')
+    assert "skipped, 1 in all. They are in these rows: 3." in " ".join(result.answer.render("text").split())
+
+
+def test_python_rows_keep_their_names_and_their_truth_values():
+    row = namedtuple("row", "x y")
+    assert column([row(True, 0), row(1, 0), row(0, 0)], "x") == ["TRUE", 1, 0]
 
 
 def test_workbook(tmp_path):
