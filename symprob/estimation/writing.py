@@ -126,17 +126,17 @@ def likelihood_steps(
     """The likelihood as a product, with the range of the parameters and what the support adds to it."""
     likelihood, unknowns = joint.likelihood, notation.arguments
     yield from joint.working
-    if named := definitions(likelihood.statistics):
-        yield step("estimation.statistics", listed(named))
-    needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
-    if needed:
-        yield step("estimation.support", listed(bounds(needed, unknowns, notation)))
     first = []
     if len(problem.samples) == 1 and problem.condition is sp.true and not joint.hidden:
         (sample,) = problem.samples
         general = _general_product(sample, notation)
         yield from [] if general else law_of_each(sample)
         first = [general or factor_by_factor(sample)]
+    if named := definitions(likelihood.statistics):
+        yield step("estimation.statistics", listed(named))
+    needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
+    if needed:
+        yield step("estimation.support", listed(bounds(needed, unknowns, notation)))
     formula = written(likelihood, notation, short=is_short(problem))
     line = chain(applied("L", *unknowns), *first, formula)
     if joint.hidden:

@@ -18,6 +18,8 @@ class Normal(Family):
     sigma = Parameter(POSITIVE)
 
     def write(self) -> Formula:
+        if self.sigma.is_Symbol:
+            return applied("Normal", self.mu, relation(Name("sd"), "=", self.sigma))
         variance = sp.together(square) if (square := self.sigma**2).is_Pow else square
         return applied("Normal", self.mu, 1 if variance == 1 else relation(Name("variance"), "=", variance))
 

@@ -2,8 +2,20 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, listed, product, relation, show
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.formula import (
+    Formula,
+    Logic,
+    Name,
+    Operator,
+    Value,
+    abridged,
+    applied,
+    listed,
+    product,
+    relation,
+    show,
+)
+from symprob.derivation.steps import Step, step
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Family
 from symprob.model.samples import Sample
@@ -16,7 +28,15 @@ def law_of_each(sample: Sample) -> list[Step]:
     if not isinstance(law, Family) or isinstance(law, Bernoulli) or any(s.name == x.name for s in law.free_symbols):
         return []
     rule = "likelihood.mass_of_each" if law.discrete else "likelihood.density_of_each"
-    return [step(rule, chain(_factor(sample, x), law.density(x)))]
+    formula, support = relation(_factor(sample, x), "=", _density(law, x)), law.support(x)
+    return [step(rule, formula if support is sp.true else Logic("comma", (formula, show(support))))]
+
+
+def _density(law: Family, x: sp.Symbol) -> Formula:
+    """The formula, with any fraction among a discrete law's parameters kept whole, as in (1/2)^x (1 − 1/2)^(n − x)."""
+    fractions = {p: sp.Dummy("p", positive=True) for p in law.parameters if law.discrete and p.is_Rational and p.q > 1}
+    general = law.with_parameters(tuple(fractions.get(p, p) for p in law.parameters))
+    return Value(general.density(x), {letter: show(p) for p, letter in fractions.items()})
 
 
 def factor_by_factor(sample: Sample) -> Formula:

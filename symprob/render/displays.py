@@ -6,6 +6,7 @@ from dataclasses import replace
 from symprob.derivation.formula import Cases, Formula, Name, Numeral, Phrase, Relation, phrase
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Display, Exhibit, Picture, Table
+from symprob.render.text import spelt
 from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, last, row
 from symprob.render.typeset.breaking import Room, broken
 from symprob.render.typeset.composer import Composer
@@ -45,7 +46,7 @@ def linked(chain: Chain, composer: Composer) -> list[Box]:
     previous = composer.box(links[0])
     boxes = [previous]
     for link in links[1:]:
-        if (box := composer.box(link)) != previous:
+        if spelt(box := composer.box(link)) != spelt(previous):
             boxes.append(row(Atom("relation", "≈" if is_rounded(link) else "="), box))
             previous = box
     if len(shared) == 1:

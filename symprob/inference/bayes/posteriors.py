@@ -65,7 +65,7 @@ def _by_cases(belief: Belief, block: Block, outcomes: Outcomes) -> Posterior | N
 
     def working() -> Iterator[Step | Derived[Any]]:
         for _, event, found in cases[:_WORKED_CASES] if first.laws else ():
-            yield from (step("bayes.case", case=event), found.working)
+            yield from (step("bayes.case", case=event), found.working) if found.working.steps else ()
         if len(outcomes) > 1 or belief.priors.keys() != {block}:
             yield from _weighing(belief, name, dict(outcomes), cases, chances, weight)
 

@@ -158,6 +158,9 @@ def total_steps(found: Total, head: Formula, rule: str, *general: Formula, **wor
             regions = dict.fromkeys(_region(term) for term in piece.terms)
             if len(regions) > 1:
                 yield step("continuous.split", *list(regions)[: 2 * _MOST_SHOWN], count=len(regions), detail=True)
+        last = piece.terms[0].last if len(piece.terms) == 1 else None
+        if isinstance(last, Integration) and last.method == "substitution":
+            yield step("continuous.substitute", relation(last.parts[0].x, "=", last.form))
         yield step(rule, chain(head, *general, *_stages(piece)), **words)
         return
     yield step(rule, *([chain(head, *general)] if general else []), **words)

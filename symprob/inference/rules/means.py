@@ -65,14 +65,19 @@ def family_fact(
 
 
 def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean square of a variable whose family states its mean and variance."""
+    """The mean square of a variable whose family states its mean and variance, about zero or about that mean."""
     base, exponent = quantity.as_base_exp()
+    centre, base = base.as_independent(*variables_in(base), as_Add=True) if exponent == 2 else (0, base)
     law = own_law(base) if exponent == 2 and isinstance(base, Variable) and not base.parents else None
     if problem.condition is not sp.true or not isinstance(law, Family):
         return None
     if any(fact is None or not finite(fact) for fact in (law.mean(), law.variance())):
         return None
     mean, variance = dispatch.expectation(problem, base), dispatch.variance(problem, base)
+    if centre != 0:
+        line = chain(problem.head("E", quantity), problem.head("Var", base), variance.value)
+        found = Derived(variance.value, lambda: [mean, variance, step("rules.centred_square", line)])
+        return found if centre + mean.value == 0 else None
     value = tidy(variance.value + mean.value**2, problem.ranges)
 
     def last() -> Step:

@@ -68,7 +68,7 @@ def multiplied(factors: list[Term]) -> Term:
     terms = [t if t.binding >= place else Term(t.within(place)) for t, place in zip(factors, places, strict=True)]
     signs = [_between(left, right) for left, right in pairwise(terms)]
     # p · p · q and np · np, not ppq and npnp.
-    repeated = any(last(left.box) == first(right.box) and _is_letter(last(left.box)) for left, right in pairwise(terms))
+    repeated = any(last(left.box) == first(right.box) for left, right in pairwise(terms))
     repeated |= len({term.box for term in terms}) < len(terms)
     if repeated or sum(term.binding == Binding.PRODUCT for term in terms) > 1:
         signs = [_DOT if sign.kind == "gap" else sign for sign in signs]

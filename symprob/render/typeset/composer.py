@@ -178,7 +178,10 @@ class Composer:
     @_node.register
     def _(self, node: f.Product) -> Term:
         lead, *rest = map(self.resolved, node.factors)
-        if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function):
+        if self.decimals and any(isinstance(part, f.Name) or _has_symbols(part) for part in node.walk()):
+            # A coefficient, such as the 1/n of a mean, stays a fraction.
+            lead = replace(self, decimals=False).resolved(node.factors[0])
+        if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function | f.Sum):
             return self.term(-f.Product((lead.operand, *rest)))
         fractions = replace(self, simple_fractions="small") if self.enclosed else self
         return multiplied([(fractions if isinstance(x, f.Quotient) else self)._operand(x) for x in (lead, *rest)])
@@ -237,3 +240,7 @@ class Composer:
     @_node.register
     def _(self, node: f.Matrix) -> Term:
         return Term(Array("matrix", tuple(tuple(map(self.box, line)) for line in node.rows)))
+
+
+def _has_symbols(node: Formula) -> bool:
+    return isinstance(node, f.Value) and bool(node.value.free_symbols)
