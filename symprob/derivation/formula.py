@@ -187,11 +187,15 @@ class Matrix(Formula):
 
 @dataclass(frozen=True)
 class Defined(Formula):
-    """The user's own spelling of an expression, which it prints as. A name has a `definition` too."""
+    """The user's own spelling of an expression, which it prints as. A name has a `definition` too.
+
+    An aggregate keeps the named `terms` that its spelling leaves out, so that steps can call them by name.
+    """
 
     name: Formula
     value: sp.Basic = field(compare=False, repr=False)
     definition: Formula | None = field(default=None, compare=False, repr=False)
+    terms: tuple["Defined", ...] = field(default=(), compare=False, repr=False)
 
 
 def show(value: Any) -> Formula:

@@ -74,6 +74,7 @@ def pose(
     if len(events) > 1:
         spelt.append((condition, Logic("comma", tuple(written for _, written in events))))
     used = spellings(written for _, written in spelt)[::-1]
+    used += [term for node in used for term in node.terms]
     names = {node.value: node.name for node in sorted(used, key=lambda node: node.definition is not None)}
     names = {e: written for e, written in (names | dict(spelt)).items() if e.args and not e.is_number}
     problem = Problem(condition, stated.samples, Ranges(), frozenset(stated.known), stated.facts, names)

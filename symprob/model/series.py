@@ -6,11 +6,23 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Listed, Logic, Name, Operator, abridged, function, relation, show
+from symprob.derivation.formula import (
+    Defined,
+    Formula,
+    Listed,
+    Logic,
+    Name,
+    Operator,
+    abridged,
+    function,
+    relation,
+    show,
+)
 from symprob.errors import Invalid
 from symprob.exact.logic import Distinct, Ranked, all_of, any_of
 from symprob.model.quantities import Quantity, quantity, spelt
 
+_MOST_NAMED = 20
 INDEX = Name("i")
 
 
@@ -100,43 +112,51 @@ class Series:
             return function(name, *abridged(self.terms))
         return function(name, relation(self.general, ":", relation(self.first, "<=", INDEX, "<=", self.last)))
 
+    def _whole(self, value: sp.Basic, written: Formula) -> Quantity:
+        """An aggregate of the terms."""
+        nodes = (node for term in self.terms[:_MOST_NAMED] for node in term.written.walk())
+        named = tuple(node for node in nodes if isinstance(node, Defined) and node.definition)
+        return Quantity(value, Defined(written, value, terms=named))
+
     def sum(self) -> Quantity:
         """The total of the terms."""
-        return spelt(sp.Add(*(term.number for term in self)), self._over("sum", "sum"))
+        return self._whole(sp.Add(*(term.number for term in self)), self._over("sum", "sum"))
 
     def product(self) -> Quantity:
         """The product of the terms."""
-        return spelt(sp.Mul(*(term.number for term in self)), self._over("product", "product"))
+        return self._whole(sp.Mul(*(term.number for term in self)), self._over("product", "product"))
 
     def mean(self) -> Quantity:
         """The average of the terms."""
         average = sp.Add(*(term.number / len(self) for term in self))
-        return spelt(average, show(sp.Rational(1, len(self))) * self._over("sum", "sum"))
+        return self._whole(average, show(sp.Rational(1, len(self))) * self._over("sum", "sum"))
 
     def min(self) -> Quantity:
         """The least term."""
-        return spelt(self._ranked(1, 1), self._over("min", "min"))
+        return self._whole(self._ranked(1, 1), self._over("min", "min"))
 
     def max(self) -> Quantity:
         """The greatest term."""
-        return spelt(self._ranked(len(self), len(self)), self._over("max", "max"))
+        return self._whole(self._ranked(len(self), len(self)), self._over("max", "max"))
 
     def count(self) -> Quantity:
         """How many of the events happen."""
-        return spelt(sp.Add(*(Quantity(term.event, term.written).number for term in self)), self._counted("count"))
+        return self._whole(
+            sp.Add(*(Quantity(term.event, term.written).number for term in self)), self._counted("count")
+        )
 
     def any(self) -> Quantity:
         """The event that at least one of the events happens."""
-        return spelt(any_of([term.event for term in self]), Logic("or", abridged(self.terms, 3)))
+        return self._whole(any_of([term.event for term in self]), Logic("or", abridged(self.terms, 3)))
 
     def all(self) -> Quantity:
         """The event that all the events happen."""
-        return spelt(all_of([term.event for term in self]), Logic("and", abridged(self.terms, 3)))
+        return self._whole(all_of([term.event for term in self]), Logic("and", abridged(self.terms, 3)))
 
     def distinct(self) -> Quantity:
         """How many different values the terms take."""
         values = (term.expression if isinstance(term.expression, sp.Expr) else term.number for term in self)
-        return spelt(Distinct(values), self._counted("distinct"))
+        return self._whole(Distinct(values), self._counted("distinct"))
 
     def _ranked(self, low: int, high: int) -> sp.Expr:
         return Ranked((term.number for term in self), low, high)

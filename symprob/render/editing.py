@@ -20,6 +20,8 @@ _REMEMBERED = 12
 _FEWEST_RECALLED = 2
 # Words that name the case in which a step's lines hold.
 _CASE_WORDS = {"case", "condition", "domain", "interval", "support"}
+# Steps that total a table, which the next step needs to have in view.
+_TOTALLING = {"finite.evidence", "bayes.weights"}
 _STATING = ("=", "~", "approx", "|")
 # Steps that only bring earlier results together, and so are idle if there is just one.
 _SUMMING_UP = {"inference.evaluated", "estimation.together", "rules.therefore"}
@@ -94,7 +96,8 @@ def _recalling(steps: list[Step], previous: list[tuple[int, list[Step]]]) -> lis
 
 def _has_result(said: Step) -> bool:
     """Whether the step's lines stand without its sentence."""
-    return _CASE_WORDS.isdisjoint(said.words) and any(map(_is_equation, said.lines[-1:]))
+    leans = said.rule in _TOTALLING or not _CASE_WORDS.isdisjoint(said.words)
+    return not leans and any(map(_is_equation, said.lines[-1:]))
 
 
 def _are_formulas(lines: Sequence[Line]) -> bool:

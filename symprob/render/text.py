@@ -94,15 +94,18 @@ def _scripts(lower: Box | None, upper: Box | None, *, small: bool) -> str:
 
 
 def _lines(box: Box) -> list[str]:
-    """A displayed box, which takes several lines if it ends in cases."""
+    """A displayed box, which takes several lines if it ends in cases or in a matrix."""
     end = last(box)
-    if not (isinstance(end, Array) and end.kind == "cases"):
+    if not isinstance(end, Array):
         return [spelt(box)]
     start = spelt(box).removesuffix(spelt(end))
     braces = ["⎧", *"⎪" * (len(end.rows) - 2), "⎩"] if end.rows[1:] else ["{"]
     if len(braces) > 2:
         braces[len(braces) // 2] = "⎨"
     lines = [f"{brace} {line}" for brace, line in zip(braces, _columns(end.rows), strict=True)]
+    if end.kind == "matrix":
+        rows = _columns(end.rows)
+        lines = [f"[ {line}{' ' * (max(map(cells, rows)) - cells(line))} ]" for line in rows]
     return [start + lines[0], *(" " * cells(start) + line for line in lines[1:])]
 
 
@@ -156,9 +159,11 @@ def piece(element: Element, options: Options) -> str:
     indent = " " * (0 if options.only_answers else _INDENTS.get(element.role, 0))
     lines = [indent + (element.label + " " if element.label else "")]
     hanging = " " * cells(lines[0]) if element.role == "step" else indent + "  " * bool(element.label)
+    words = [""]
     for word in _words(element.runs, style(options).room):
-        closing = word[:1] in ".,;:?，。；：、？）"
-        if cells(lines[-1] + word.rstrip()) > width and lines[-1].strip() != element.label and not closing:
+        words += [words.pop() + word if word[:1] in ".,;:?，。；：、？）" else word]
+    for word in words:
+        if cells(lines[-1] + word.rstrip()) > width and lines[-1].strip() != element.label:
             lines.append(hanging + word.lstrip())
         else:
             lines[-1] += word

@@ -37,6 +37,7 @@ def test_premises_and_questions_are_sentences(worksheet, english, chinese):
         ("X, Y ~ Normal(0, 1)\ndistribution(X + Y)", "Answer. X + Y ~ Normal(0, variance = 2)"),
         (COIN + "MLE(theta)", "(P(X = 1))²P(X = 0) = θ²(1 − θ)"),
         (COIN + "MLE(theta)\nMLE(theta^2)", "1. As in Question 1, θ̂ = 2/3 2. By the invariance"),
+        ("D[1..5] ~ Die(6)\nR = D mod 4\nE(sum(R))", "E(R₁)"),
         ("X ~ Uniform(0, 1)\npdf(2X, y)", "⎧ 1/2 if 0 ≤ y ≤ 2 ⎩ 0 otherwise"),
     ],
 )

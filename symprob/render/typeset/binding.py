@@ -20,6 +20,7 @@ from symprob.render.typeset.boxes import (
 )
 
 _CROSS, _DOT = Atom("operator", "×"), Atom("operator", "·")
+_DOTS = Atom("sign", "⋯")
 
 
 class Binding(IntEnum):
@@ -74,7 +75,7 @@ def multiplied(factors: list[Term]) -> Term:
         signs = [_DOT if sign.kind == "gap" else sign for sign in signs]
     parts = [terms[0].box]
     for sign, term in zip(signs, terms[1:], strict=True):
-        parts += [_CROSS if sign == _DOT and _CROSS in signs else sign, term.box]
+        parts += [_CROSS if _CROSS in signs and (sign == _DOT or term.box == _DOTS) else sign, term.box]
     return Term(row(*parts), min(Binding.PRODUCT, *(term.binding for term in terms)))
 
 

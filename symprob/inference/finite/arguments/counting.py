@@ -87,7 +87,7 @@ def by_patterns(asked: Asked) -> Steps | None:
     patterns = list(filter(hands.happens, hands.patterns()))
     for pattern in patterns:
         columns = (column for column in zip(hands.sizes, *pattern, strict=True) if any(column[1:]))
-        shape = pattern if len(patterns) <= _MOST_SPELT else tuple(sorted(columns))
+        shape = pattern if len(patterns) <= _MOST_SPELT and not defined else tuple(sorted(columns))
         shapes[shape] += 1
         examples.setdefault(shape, pattern)
     if not shapes:
