@@ -102,6 +102,8 @@ def fault_in_steps(answer: Answer, ranges: Ranges, own: set[sp.Symbol]) -> Verdi
     # These end by comparing probabilities, or in one of several cases.
     if getattr(answer.claim, "kind", "") in ("MAP", "quantile", "median") or (last and _is_special_case(steps[-1])):
         return None
+    if any(step.rule == "estimation.equal_priors" for step in steps):
+        return None
     if isinstance(last, Chain) and last.links and isinstance(value, sp.Expr) and not value.is_Matrix:
         shown = read(last.links[-1])
         if shown is not None and shown.free_symbols <= own:

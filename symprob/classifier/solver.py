@@ -6,6 +6,7 @@ replaced by the ordinary law that it equals, and the general solvers are asked.
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from symprob.classifier.setting import estimated
 from symprob.classifier.working import Working
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
+from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.numbers import Label, exact
 from symprob.families.distribution import Distribution
@@ -87,7 +89,7 @@ def _label(target: Any, constant: sp.Basic) -> Value | None:
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     target = _class_of(next(filter(_is_learnt, problem.variables(event))))
     (asked, more), (given, rest) = _points(event, target), _points(problem.condition, target)
-    if asked and not (more or rest or problem.samples or asked.keys() & given.keys()):
+    if asked and _is_learnt(target) and not (more or rest or problem.samples or asked.keys() & given.keys()):
         label = _label(target, (asked | given)[target]) if target in asked | given else None
         if list(asked) == [target] and label is not None:
             working = _working(problem, target, given)
@@ -151,10 +153,21 @@ def _best(problem: Problem, scores: dict[Value, Score]) -> list[Value] | None:
     if not any(isinstance(score.weight, sp.Expr) for score in scores.values()):
         return winners(scores)
     for own in (score for score in scores.values() if score.weight):
-        signs = {label: problem.ranges.sign(sp.factor(score.over(own) - 1)) for label, score in scores.items()}
+        signs = {label: _order(problem, score, own) for label, score in scores.items()}
         if set(signs.values()) <= {-1, 0}:
             return [label for label, sign in signs.items() if sign == 0]
     return None
+
+
+def _order(problem: Problem, score: Score, own: Score) -> int | None:
+    """-1 if the score is below `own` for all values of the symbols, and 0 if it is the same."""
+    densities = replace(score, weight=own.weight).over(own)
+    if densities.is_Rational or not densities.is_number:
+        return problem.ranges.sign(sp.factor(score.over(own) - 1))
+    # A rational bound on the ratio of the normal densities keeps exponentials out of the factoring.
+    bound = max(float(decimal(densities, 17)), 1e-100) * (1 + 1e-9)
+    below = bound < 1e100 and problem.ranges.sign(sp.factor(exact(Fraction(bound)) * score.weight / own.weight - 1))
+    return -1 if below == -1 else None
 
 
 def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Derived[Any]:
@@ -163,6 +176,11 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
     laws: dict[Variable, Any] = {}
     for target in dict.fromkeys(map(_class_of, filter(_is_learnt, problem.variables(*targets)))):
         points, rest = _points(problem.condition, target)
+        if not _is_learnt(target):
+            # A likelihood gives the class a law of its own.
+            unread = [(v, x) for v, x in points.items() if v.law.feature.read(as_value(x)) is None]
+            problem = _without(problem, dict(unread))
+            continue
         others = replace(problem, condition=all_of(rest)).variables(*targets)
         working = _working(problem, target, {v: x for v, x in points.items() if v != target and v not in others})
         features = [working.fitted.features[name] for name in working.case]
@@ -178,8 +196,7 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
         else:
             working.fitted.possible_scores(working.case, working.smoothing)
             before.append(working.stated)
-        kept = [part for part in conjuncts(problem.condition) if not any(_sets(part, *point) for point in gone.items())]
-        problem = replace(problem, condition=all_of(kept))
+        problem = _without(problem, gone)
     variables = problem.variables(*targets)
     ordinary = {variable: variable.law.ordinary for variable in variables if isinstance(variable.law, Learnt)} | laws
     general, moved = problem.substituted({}, *targets, laws=ordinary)
@@ -196,8 +213,11 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
     return Derived(derived.value, working_shown)
 
 
-def _sets(part: sp.Basic, variable: Variable, value: sp.Basic) -> bool:
-    return isinstance(part, sp.Eq) and set(part.args) == {variable, value}
+def _without(problem: Problem, points: Points) -> Problem:
+    """The problem in which these values are not given."""
+    pairs = list(map(set, points.items()))
+    kept = [part for part in conjuncts(problem.condition) if not (isinstance(part, sp.Eq) and set(part.args) in pairs)]
+    return replace(problem, condition=all_of(kept))
 
 
 def __getattr__(question: str) -> Callable[..., Derived[Any]]:

@@ -68,13 +68,18 @@ def most_probable(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.B
 
 
 def _among_labels(problem: Problem, targets: Sequence[Variable]) -> Derived[sp.Basic]:
-    level, renamed = problem.substituted({}, *targets, laws={v: Table(sorted(v.labels, key=str)) for v in targets})
+    laws = {v: Table(getattr(v.law, "listed", None) or sorted(v.labels, key=str)) for v in targets}
+    level, renamed = problem.substituted({}, *targets, laws=laws)
     found = most_probable(level, renamed)
     return Derived(found.value, lambda: [step("estimation.equal_priors", parameters=listed(targets)), found])
 
 
 def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
-    if all(isinstance(target, Variable) and target.labels and target.law.dimension == 1 for target in targets):
+    # A learnt class is a label even where it is written as a number.
+    if all(
+        isinstance(v, Variable) and (v.labels or getattr(v.law, "listed", None)) and v.law.dimension == 1
+        for v in targets
+    ):
         return _among_labels(problem, targets)
     fit = likelihood_problem(with_observations(problem), targets)
     notation = _notation(fit)

@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, show
+from symprob.derivation.formula import Name, applied, listed, relation, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Undefined
 from symprob.exact.extended import NOT_FINITE, by_pieces, finite
@@ -72,3 +72,18 @@ def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]
     return Derived(
         chance.value, lambda: [chance, step("inference.cdf", chain(head, problem.head("P", event), chance.value))]
     )
+
+
+def modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[tuple[sp.Basic, ...]]] | None:
+    found = dispatch.table(problem, quantities)
+    chances = found.value
+    for greatest in chances.values():
+        signs = {key: problem.ranges.sign(chance - greatest) for key, chance in chances.items()}
+        if set(signs.values()) <= {-1, 0}:
+            break
+    else:
+        return None
+    best = [key for key, sign in signs.items() if sign == 0]
+    events = [listed(relation(problem.show(q), "=", x) for q, x in zip(quantities, key, strict=True)) for key in best]
+    lines = [chain(problem.head("P", event), greatest) for event in events]
+    return Derived(best, lambda: [found, step("finite.greatest_entry", *lines)])

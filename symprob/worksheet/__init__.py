@@ -62,9 +62,7 @@ def read(
             yield source, block
 
 
-def _run(
-    source: Source, file: str, scope: Scope, answered: bool, reason: SymprobError | None
-) -> tuple[Block, bool]:
+def _run(source: Source, file: str, scope: Scope, answered: bool, reason: SymprobError | None) -> tuple[Block, bool]:
     """The statement's block, and whether it was a question, whose failure harms nothing after it."""
     asked, text = False, " ".join(part.strip() for part in source.text.split("\n"))
     try:

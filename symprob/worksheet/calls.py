@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.errors import Invalid, Unsolved, nearest
+from symprob.errors import Invalid, Unsolved
 from symprob.families import FAMILIES
 from symprob.families.custom import ByFormula
 from symprob.families.distribution import Family
@@ -20,7 +20,7 @@ from symprob.model.samples import sample
 from symprob.model.series import Series
 from symprob.worksheet.parser import Node, offset_of
 from symprob.worksheet.scope import CONSTANTS, canonical
-from symprob.worksheet.vocabulary import ABBREVIATIONS, AGGREGATES, CALLEES, QUESTIONS
+from symprob.worksheet.vocabulary import AGGREGATES, CALLEES, QUESTIONS, unknown_function
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -198,6 +198,4 @@ def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
     single = len(_parts(lead)) == 1
     if read.symbols and single and (len(word) == 1 or any(lead.scan_values(lambda token: token == word))):
         return
-    if meant := ABBREVIATIONS.get(word) or nearest(word, CALLEES):
-        raise Invalid("worksheet.misspelt", name=word, meant=meant).at(offset_of(before))
-    raise Invalid("worksheet.unknown_function", name=word).at(offset_of(before))
+    raise unknown_function(word).at(offset_of(before))

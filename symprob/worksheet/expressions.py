@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 from lark import Token
 
+from symprob import limits
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Logic, Numeral, Relation, show
 from symprob.errors import Invalid, SymprobError
@@ -74,7 +75,7 @@ class Reader:
             raise Invalid("worksheet.not_an_integer", value=value.written).at(offset_of(node))
         return int(value.expression)
 
-    def looped(self, loops: list[Node]) -> Iterator["Reader"]:
+    def looped(self, loops: list[Node], turns: int = 1) -> Iterator["Reader"]:
         """A reader for each value of the loops' variables."""
         if not loops:
             yield self
@@ -83,10 +84,13 @@ class Reader:
         values = self(span)
         if not isinstance(values, range | list | Series):
             raise Invalid("worksheet.loop").at(offset_of(span))
+        # Inner loops vary in length and tests pass over turns, so only a far larger number is sure to be too many.
+        if (turns := turns * len(values)) > 10 * limits.SEQUENCE_TERMS:
+            check_length(turns)
         for value in values:
             inner = self.having({canonical(word): quantity(value)})
             if all(quantity(inner.single(test)) for test in tests):
-                yield from inner.looped(loops[1:])
+                yield from inner.looped(loops[1:], turns)
 
     def each(self, node: Node, loops: list[Node]) -> list[Any]:
         """The node's value for each turn of the loops."""

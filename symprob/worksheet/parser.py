@@ -11,7 +11,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from symprob import limits
 from symprob.errors import Invalid, nearest
 from symprob.worksheet.source import unquoted
-from symprob.worksheet.vocabulary import CALLEES
+from symprob.worksheet.vocabulary import CALLEES, unknown_function
 
 Node = Any
 """A Lark tree, whose children are trees or tokens as the grammar says."""
@@ -19,6 +19,7 @@ KEYWORDS = ("assume", "known", "unknown", "events", "partition", "observe", "lea
 _KEYWORD = re.compile(rf"\s*(assume\s+(?:integer|real)(?=\s+[\w`])|{'|'.join(KEYWORDS)})(?:\s+(?![\s~=,\[])|$)")
 _DEFINITION = re.compile(r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[[^\]]*\]\s*)?=(?!=)")
 _TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
+_OPEN_CALL = re.compile(r"\b([^\W\d]\w*)\((?:[^()]|\([^()]*\))*[\w)]\s*$")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _HINTS = {"&": "worksheet.ampersand", "%": "worksheet.percent", '"': "worksheet.quote", "'": "worksheet.prime"}
 
@@ -41,6 +42,8 @@ def _parser() -> Any:
 
 
 def parsed(code: str) -> Statement:
+    if len(code) > limits.STATEMENT_CHARACTERS:
+        raise Invalid("worksheet.long_statement", limit=str(limits.STATEMENT_CHARACTERS))
     _check_brackets(unquoted(code))
     keyword = ""
     if match := _KEYWORD.match(code):
@@ -90,6 +93,8 @@ def _diagnosis(code: str, fault: UnexpectedInput) -> Invalid:
     found, bare = code[offset : offset + 1] if token is None else str(token), unquoted(code)
     if "||" in bare:
         return Invalid("worksheet.ampersand").at(bare.index("||"))
+    if found == "|" and (call := _OPEN_CALL.search(bare, max(offset - 200, 0), offset)) and call[1] not in CALLEES:
+        return unknown_function(call[1]).at(call.start())
     if "|" in found or (bare.count("|") > 1 and "|" in bare[max(offset - 2, 0) : offset]):
         return Invalid("worksheet.bars" if bare.count("|") > 1 else "worksheet.bar").at(offset)
     if found in _HINTS:

@@ -1,5 +1,6 @@
 """The names that a worksheet can call, and what each is in Python."""
 
+from symprob.errors import Invalid, nearest
 from symprob.families import FAMILIES
 from symprob.model.functions import FUNCTIONS
 
@@ -27,5 +28,14 @@ ABBREVIATIONS = {
     "D": "Var(X)",
     "V": "Var(X)",
     "Pr": "P(event)",
+    "Prob": "P(event)",
+    "mode": "MAP(X)",
 }
 """What to write for the short names of books, which disagree on their parameters."""
+
+
+def unknown_function(word: str) -> Invalid:
+    """The error for a word that is called, and is no function."""
+    if meant := ABBREVIATIONS.get(word) or nearest(word, CALLEES):
+        return Invalid("worksheet.misspelt", name=word, meant=meant)
+    return Invalid("worksheet.unknown_function", name=word)

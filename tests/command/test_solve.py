@@ -163,3 +163,16 @@ def test_watch_solves_again_on_save(tmp_path):
             assert json.loads(process.stdout.readline())["exact"] == "9/2"
         finally:
             process.terminate()
+
+
+def test_a_number_too_large_to_work_out_is_refused_at_once():
+    problems = ["Binomial(10^12, 1/2)", "Geometric(1/3)", "Poisson(10^12)", "Hypergeometric(10^12, 10^11, 10^10)"]
+    found = results("-e", "".join(f"---\nX ~ {law}\nP(X = 10^9)\nE(X)\n" for law in problems))
+    assert [result["status"] for result in found] == ["unsolved", "ok"] * len(problems)
+    assert all("digits" in result["message"] for result in found[::2])
+
+
+def test_endless_loops_and_statements_are_refused():
+    loops = "sum(i for i in 1..10^5 for j in 1..10^5 if i < 0)"
+    found = results("-", input=f"{loops}\nx = [{'1,' * limits.STATEMENT_CHARACTERS}1]")
+    assert [result["status"] for result in found] == ["invalid", "invalid"]
