@@ -61,19 +61,18 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
     observed = observed_variables(problem, targets, declared)
     fit = likelihood_problem(Problem(ranges=problem.ranges), targets, observed)
     symbols, ranges = fit.targets, fit.ranges
-    if any(parent.siblings[0] not in fit.observed for variable in fit.observed for parent in variable.parents):
-        raise Unsolved("estimation.hidden_information")
     # Each symbol is taken inside its range, where the derivatives exist.
     ranges = Ranges(tuple(strictly(c) if c.has(*symbols) else c for c in ranges.conditions))
-    by_law = {variable.law: variable for variable in fit.observed[::-1]}
+    seen = _without_hidden(fit.observed, ranges)
+    by_law = {variable.law: variable for variable in seen.value[::-1]}
     parts = {law: _of_variable(variable, symbols, ranges) for law, variable in by_law.items()}
-    shares = [parts[variable.law] for variable in fit.observed]
+    shares = [parts[variable.law] for variable in seen.value]
     entries = {pair: tidy(sp.Add(*(share.value[pair] for share in shares)), ranges) for pair in shares[0].value}
     matrix = sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
     value = matrix if len(symbols) > 1 else matrix[0]
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (*fit.preamble(), *shares[:_MOST_SHOWN])
+        yield from (*fit.preamble(), seen, *shares[:_MOST_SHOWN])
         head = applied("I", *symbols)
         if len(shares) > 1:
             terms = [total(abridged(next(iter(share.value.values())) for share in shares))] if len(symbols) == 1 else []
@@ -83,6 +82,15 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
 
     plain = {s: sp.Symbol(s.name) for s in value.free_symbols if s.name in {variable.stem for variable in fit.freed}}
     return Derived(value.xreplace(plain), working)
+
+
+def _without_hidden(observed: Sequence[Variable], ranges: Ranges) -> Derived[Sequence[Variable]]:
+    """The observation with its own law, if it depends on variables that are not observed."""
+    if all(parent.siblings[0] in observed for variable in observed for parent in variable.parents):
+        return Derived(observed)
+    together = tuple(sibling for variable in observed for sibling in variable.siblings)
+    found = dispatch.distribution(Problem(ranges=ranges), together)
+    return Derived(draw(found.value, [(v.stem, v.index) for v in together])[:1], lambda: [found])
 
 
 def _head(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol]) -> Formula:
@@ -99,7 +107,7 @@ def _of_variable(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Range
     inside = ranges.assuming(support)
     log = sp.Add(*log_terms(powers(density, inside)))
     if any(choice.condition.has(*symbols) for choice in log.atoms(Choice)):
-        raise Unsolved("estimation.hidden_information")
+        raise Unsolved("estimation.moving_pieces")
     scores = {x: slope_of(log, x) for x in symbols}
     smooth = not any(node.has(*symbols) for node in log.atoms(sp.Abs))
     problem = Problem(ranges=ranges)

@@ -17,7 +17,7 @@ from symprob.families.custom import ByFormula
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch, Table
 from symprob.model.chances import density_on_support, tail_chance
-from symprob.model.samples import Sample
+from symprob.model.samples import Sample, is_positive
 from symprob.model.statistics import General, Listing, Observations, Statistic, names_of, stated
 from symprob.model.tally import Tally
 
@@ -120,7 +120,9 @@ def likelihood_of(sample: Sample, ranges: Ranges, parameters: Iterable[sp.Symbol
     The statistics of a general sample may hold any symbols but the `parameters`, which are all of them unless told.
     """
     law = sample.variable.law
-    x = sp.Dummy(sample.variable.stem.lower(), real=True, integer=law.is_integer() or None)
+    # Sympy builds a density much sooner in a symbol that it knows not to be zero.
+    positive = is_positive(sample.counts) or None
+    x = sp.Dummy(sample.variable.stem.lower(), real=True, integer=law.is_integer() or None, positive=positive)
     if sample.size is not None:
         return _general(sample, x, ranges, frozenset(law.free_symbols if parameters is None else parameters))
     censored = [

@@ -14,10 +14,11 @@ from symprob.estimation.maxima.concave import concave_maximum
 from symprob.estimation.maxima.line import along_line, impossible
 from symprob.estimation.maxima.median import median_maximum
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
-from symprob.estimation.maxima.profile import inner_cases, profiled
+from symprob.estimation.maxima.profile import Method, inner_cases, profiled
 from symprob.estimation.maxima.quadratic import quadratic_block, quadratic_maximum
 from symprob.estimation.maxima.shares import shares_maximum
 from symprob.estimation.maxima.unbounded import unbounded_path
+from symprob.estimation.maxima.vertices import vertex_maximum
 from symprob.estimation.maxima.whole import over_integers
 from symprob.exact.logic import Choice
 from symprob.exact.roots import cancelled
@@ -30,7 +31,7 @@ def maximum(objective: Objective) -> Maximum:
         return impossible(objective)
     if len(objective.unknowns) == 1:
         return _in_one(objective)
-    if (found := _on_constraint(objective) or shares_maximum(objective)) is not None:
+    if (found := _on_constraint(objective) or shares_maximum(objective) or vertex_maximum(objective)) is not None:
         return found
     # Many exponentials of linear forms, as in logistic regression, leave no formula for any one unknown.
     hopeless = sum(node.has(*objective.unknowns) for node in objective.log.atoms(sp.exp, sp.erf)) > len(
@@ -62,7 +63,8 @@ def _in_one(objective: Objective, *, search: bool = True) -> Maximum:
 
 def _stages(objective: Objective, block: list[sp.Symbol]) -> Iterator[tuple[list[sp.Symbol], list[Case[Maximum]]]]:
     """Unknowns that a formula maximises over, with its cases; those that need no cases come first."""
-    attempts = [(block, quadratic_maximum)] if 1 < len(block) < len(objective.unknowns) else []
+    methods = (vertex_maximum, quadratic_maximum) if 1 < len(block) < len(objective.unknowns) else ()
+    attempts: list[tuple[list[sp.Symbol], Method]] = [(block, method) for method in methods]
     # A location is easier to find with the scale fixed than the other way round.
     locating = [*objective.log.atoms(sp.Abs), *(c for c in objective.domain if 0 not in c.args)]
     order = sorted(

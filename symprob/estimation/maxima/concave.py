@@ -7,7 +7,7 @@ from flint import arb, ctx
 
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Step, step
-from symprob.estimation.maxima.concavity import concave_coordinates, is_hyperbolic_concave
+from symprob.estimation.maxima.concavity import concave_coordinates, is_concave_in_logarithms, is_hyperbolic_concave
 from symprob.estimation.maxima.line_steps import slope_terms
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
 from symprob.exact.balls import ball, number_sign
@@ -65,6 +65,8 @@ def _concavity(objective: Objective, bounds: Ranges) -> tuple[Mapping[sp.Symbol,
         unit = scale ** (-1 / change[scale].exp)
         coordinates = listed((1 if x == scale else x) / unit for x in change)
         return change, step("maximum.concave_in", function=function, coordinates=coordinates)
+    if all(bounds.sign(x) == 1 for x in unknowns) and is_concave_in_logarithms(objective.log, unknowns):
+        return same, step("maximum.concave_in", function=function, coordinates=listed(map(sp.log, unknowns)))
     pair = sorted(unknowns, key=lambda x: bounds.sign(x) == 1)
     if len(pair) == 2 and bounds.sign(pair[1]) == 1 and is_hyperbolic_concave(objective.log, *pair):
         return same, step("maximum.hyperbolic", function=function, coordinates=listed(pair, "()"))

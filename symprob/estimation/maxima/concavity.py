@@ -121,6 +121,12 @@ def concave_coordinates(
     return None
 
 
+def is_concave_in_logarithms(total: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:
+    """Whether a sum is concave in the logarithms of its unknowns, as that of paired comparisons is."""
+    letters = tuple(sp.Dummy(real=True) for _ in unknowns)
+    return _Prover(letters, Ranges()).is_concave(total.xreplace(dict(zip(unknowns, map(sp.exp, letters), strict=True))))
+
+
 def is_hyperbolic_concave(total: sp.Expr, location: sp.Symbol, scale: sp.Symbol) -> bool:
     """Whether a sum is concave along the geodesics of the hyperbolic half-plane, as a Cauchy log-likelihood is.
 

@@ -1,13 +1,14 @@
 """The global maximum in one real unknown: the highest of the places where the function stops rising."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 import sympy as sp
 from flint import ctx
 
+from symprob.derivation.steps import Step, step
 from symprob.estimation.maxima.cells import span
 from symprob.estimation.maxima.line_steps import line_steps
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
@@ -141,10 +142,23 @@ def along_line(objective: Objective, *, search: bool = True) -> Maximum:
     if not contenders:
         return impossible(objective)
     best = highest(contenders)
+    jumps = [c for c in best if not c.attained and _is_edge(c.point, objective, found)]
+    best = [replace(c, attained=True) if c in jumps else c for c in best]
     if (failure := verdict(best, objective)) is not None:
         return failure
     peaks = tuple(_peaks([candidate for candidate in best if candidate.attained], x))
-    return Maximum(peaks, lambda: best[0].height, lambda: line_steps(objective, found, _heights(contenders), peaks))
+
+    def working() -> Iterator[Step]:
+        yield from [step("maximum.jump")] if jumps else []
+        yield from line_steps(objective, found, _heights(contenders), peaks)
+
+    return Maximum(peaks, lambda: best[0].height, working)
+
+
+def _is_edge(point: sp.Expr, objective: Objective, found: Sequence[Run]) -> bool:
+    """Whether a density changes from one piece to another at a point of the domain."""
+    allowed = any(run.is_point and run.low == point for run in found)
+    return allowed and any(cancelled(edge.xreplace({objective.unknowns[0]: point})) == 0 for edge in objective.edges)
 
 
 def _heights(contenders: Sequence[Candidate]) -> list[tuple[sp.Expr, sp.Expr]]:

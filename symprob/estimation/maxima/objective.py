@@ -91,6 +91,8 @@ class Objective:
     domain: tuple[sp.Basic, ...]
     ranges: Ranges
     notation: Notation
+    edges: tuple[sp.Expr, ...] = ()
+    """Where one of these is zero, the function has the higher of its limits."""
 
     @cached_property
     def log(self) -> sp.Expr:

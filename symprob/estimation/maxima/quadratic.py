@@ -58,7 +58,7 @@ def _solved(rows: list[list[sp.Expr]], ranges: Ranges) -> list[sp.Expr] | None:
     return [-row[-1] for row in rows]
 
 
-def _row(form: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.Expr]:
+def linear_row(form: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.Expr]:
     """The coefficients of a linear form, and then its constant."""
     constant = form.xreplace(dict.fromkeys(unknowns, sp.S.Zero))
     return [cancelled(part) for part in (*(slope_of(form, x) for x in unknowns), constant)]
@@ -87,12 +87,12 @@ def quadratic_maximum(objective: Objective) -> Maximum | None:
     if (split := _corners(objective)) is None:
         return None
     smooth, corners = split
-    rows = [_row(slope_of(smooth, x), unknowns) for x in unknowns]
+    rows = [linear_row(slope_of(smooth, x), unknowns) for x in unknowns]
     if (solution := _solved([list(row) for row in rows], objective.ranges)) is None:
         return None
     multipliers: list[sp.Expr] = []
     if corners:
-        forms = [_row(corner.form, unknowns) for corner in corners]
+        forms = [linear_row(corner.form, unknowns) for corner in corners]
         if not all(entry.is_Rational for row in (*rows, *forms) for entry in row):
             return None
         if (found := _at_corners(sp.Matrix(rows), sp.Matrix(forms), corners)) is None:

@@ -134,6 +134,8 @@ class _Span:
         stride = gcd(*(degree for degree, coefficient in enumerate(coefficients) if coefficient != 0))
         if stride > 1 and len(coefficients) <= 2 * stride + 1 and self._constant(letter) == 1:
             coefficients, letter = coefficients[::stride], letter**stride
+        if letter == self.x and len(coefficients) == 3 and (chart := self._crossing(coefficients, sign)):
+            return chart
         roots = self._roots(coefficients)
         if letter != self.x:
             return _product(sign, [(self._beyond(letter, root), 1) for root in roots], self.ranges)
@@ -144,6 +146,20 @@ class _Span:
             elif exceeds(root, self.low, self.ranges):
                 inside.append(root)
         return Chart(tuple(inside), tuple(sign * (-1) ** left for left in range(len(inside), -1, -1)))
+
+    def _crossing(self, coefficients: list[sp.Expr], leading: int) -> Chart | None:
+        """The chart of a quadratic in other symbols too, if its opposite signs at the ends place one root inside."""
+        if not sp.Tuple(*coefficients).free_symbols:
+            return None
+        c, b, a = coefficients
+        first, last = (
+            leading if end.is_infinite else self.ranges.sign(cancelled(c + b * end + a * end**2))
+            for end in (self.low, self.high)
+        )
+        if not first or last != -first:
+            return None
+        radical = self.ranges.refined(sp.sqrt(cancelled(b**2 - 4 * a * c)))
+        return Chart((cancelled((-first * radical - b) / (2 * a)),), (first, -first))
 
     def _roots(self, coefficients: list[sp.Expr]) -> list[sp.Expr]:
         """The real points at which a polynomial changes sign, in increasing order; it has no other real root."""

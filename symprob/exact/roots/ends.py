@@ -23,10 +23,14 @@ def limit_at(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges:
     if expression.has(sp.Indexed):
         raise failure
     # Which way a logarithm pulls depends on the sign of its coefficient.
+    pulls: set[int | None] = set()
     for term in sp.Add.make_args(expression):
         coefficient, function = term.as_independent(x, as_Add=False)
-        if isinstance(function, sp.log) and is_singular(function.xreplace({x: end})):
-            sign_of(coefficient, ranges)
+        if is_singular(function.xreplace({x: end})):
+            sign = sign_of(coefficient, ranges) if isinstance(function, sp.log) else None
+            pulls.add(-sign if sign and function.args[0].xreplace({x: end}) == 0 else None)
+    if pulls in ({1}, {-1}) and not end.is_infinite:
+        return sp.oo if pulls == {1} else -sp.oo
     t = sp.Dummy(positive=True)
     moved = expression.xreplace({x: -side * t if end.is_infinite else end + side / t})
     typed = {symbol: ranges.typed(symbol) for symbol in moved.free_symbols - {t}}

@@ -125,11 +125,13 @@ def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr
     """The strict sign that the expression is proved to keep inside an interval, or None."""
     inside = ranges.assuming(compare(low, "<", x), compare(x, "<", high))
     digammas, trigammas = ([node for node in expression.atoms(sp.polygamma) if node.args[0] == k] for k in (0, 1))
-    if not trigammas and expression.is_Add and sp.count_ops(expression) > _LARGEST_WHOLE:
-        signs = {inside.sign(term) for term in expression.args}
-        return signs.pop() if len(signs) == 1 else None
-    if len(digammas) == 2 and all(inside.sign(node.args[1]) == 1 for node in digammas):
-        first, second = digammas
+    long = sp.count_ops(expression) > _LARGEST_WHOLE
+    if long and expression.is_Add and not trigammas:
+        first, *others = expression.args
+        sign = inside.sign(first)
+        return sign if sign and all(inside.sign(term) == sign for term in others) else None
+    if not long and len(digammas) == 2 and all(inside.sign(node.args[1]) == 1 for node in digammas):
+        first, second = sp.ordered(digammas)
         # The digamma function rises.
         if order := inside.sign(second.args[1] - first.args[1]):
             expression = cancelled(expression.xreplace({second: first + order * sp.Dummy(positive=True)}))
@@ -137,14 +139,14 @@ def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr
         bound = expression
         for node in trigammas:
             bound = _trigamma_bounded(bound, node, sign, inside)
-        if (_rational_sign(bound, x, low, high) or inside.sign(bound)) == sign:
+        if (_rational_sign(bound, x, low, high) if long and trigammas else inside.sign(bound)) == sign:
             return sign
     return None
 
 
 def _rational_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> int | None:
-    """The sign of a long rational function that has no zero or pole in the interval."""
-    if sp.Tuple(expression, low, high).free_symbols != {x} or sp.count_ops(expression) <= _LARGEST_WHOLE:
+    """The sign of a rational function that has no zero or pole in the interval."""
+    if sp.Tuple(expression, low, high).free_symbols != {x}:
         return None
     factors = factored(expression)[1] if expression.is_rational_function(x) else ()
     if not factors or factors[0].letters != (x,):

@@ -8,10 +8,10 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact.cases import cases, regions
 from symprob.exact.logic import all_of, compare
 from symprob.exact.ranges import Ranges
+from symprob.exact.regions.jumps import approached
 from symprob.families.custom import CDF
 from symprob.inference.validation.positivity import nonnegative
 from symprob.inference.validation.totals import Total
-from symprob.model.variables import variables_in
 
 
 def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], list[Total]]:
@@ -29,18 +29,16 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
         for inside, piece in pieces:
             conditions += nonnegative(_smooth(piece).diff(x), all_of(inside.about(x)), (x,), ranges, "laws.falls")
     ranges = ranges.assuming(*conditions)
-    typed = {symbol: ranges.typed(symbol) for symbol in law.free_symbols if not variables_in(symbol)}
-    back = {new: old for old, new in typed.items()}
 
     def near(end: sp.Expr, side: int) -> sp.Expr | None:
         """The limit of the function as x comes to `end` from one side; None outside its support."""
-        gap = sp.Dummy(positive=True)
-        place = -side / gap if end.is_infinite else end + side * gap
         for inside, piece in pieces:
             if all(_holds_near(c, x, end, side, ranges) for c in inside.about(x)):
-                return sp.limit(
-                    (_smooth(piece) if end.is_infinite else piece).xreplace({x: place}).xreplace(typed), gap, 0, "+"
-                ).xreplace(back)
+                curve = _smooth(piece) if end.is_infinite else piece
+                if curve.has(sp.floor, sp.ceiling, sp.Mod):
+                    gap = sp.Dummy(positive=True)
+                    return sp.limit(curve.xreplace({x: end + side * gap}), gap, 0, "+")
+                return approached(curve, x, end, side, ranges)
         return None
 
     corners = {_corner(condition, x) for inside, _ in pieces for condition in inside.about(x)}
