@@ -55,7 +55,7 @@ def compared(claimed: sp.Expr, found: Estimate, oracle: Oracle, yardstick: float
     if claimed.has(sp.Integral, sp.Sum):
         found = found.widened(1e-6 * abs(number))
     gap = abs(number - found.value)
-    if gap > 2 * found.margin + 1e-12 * abs(found.value) + 1e-290 or math.isinf(number):
+    if gap > 2 * found.margin + oracle.grain * abs(found.value) + 1e-290 or math.isinf(number):
         return refuted("checking.differs", **words)
     if gap <= found.margin + 1e-290 and found.margin <= oracle.demand * (yardstick or abs(number) or 0.05):
         return agrees(oracle.method, found=words["found"], margin=Numeral(f"{found.margin:.1g}"))

@@ -54,6 +54,8 @@ class Oracle:
     """
 
     method: ClassVar[str]
+    grain: float = 1e-12
+    """The relative error that the margin may miss: every batch can put a jump on the same side of a lattice point."""
     demand: float = 0.05
     """The largest relative margin at which this oracle's agreement is accepted."""
     final: bool = True

@@ -63,6 +63,7 @@ class Sampling(Oracle):
         self.size = int(min(most, 2_500_000 / (cost + 1)) / (1 if thorough else 8 if self.few else 16))
         if self.size < 64:
             raise Unsolved("checking.too_large")
+        self.grain = 1 / self.size
         self.edges = {axis: np.linspace(0, 1, _BINS + 1) for axis in self.axes}
         self._adapt([], 7 if thorough else 5)
 

@@ -9,7 +9,6 @@ from typing import Literal
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
-from symprob.render.layout.numerals import short_decimal
 from symprob.render.layout.values import laid_out
 from symprob.render.typeset import notation, statements
 from symprob.render.typeset.binding import Binding, Term, multiplied
@@ -42,7 +41,7 @@ class Composer:
     """Sets formulas in a language.
 
     `flat` ones have slashes for fractions, `inline` ones keep to one line, and `whole` ones leave nothing out.
-    With `decimals`, a fraction that stands by itself is a decimal if that is short.
+    With `decimals`, a fraction that is no coefficient or exponent is a decimal if that is short.
     """
 
     lang: str = "en"
@@ -85,7 +84,7 @@ class Composer:
             if isinstance(formula, f.Defined):
                 formula = formula.name
             else:
-                formula = (self.decimals and short_decimal(formula.value)) or laid_out(formula, whole=self.whole)
+                formula = laid_out(formula, whole=self.whole, decimals=self.decimals)
         return formula
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
@@ -129,8 +128,8 @@ class Composer:
     def _(self, node: f.Numeral) -> Term:
         if node.text.startswith("-"):
             return self.term(f.Negative(f.Numeral(node.text[1:])))
-        if parts := re.fullmatch(r"([\d.]+)[eE]\+?(-?\d+)", node.text):
-            return self.term(f.Numeral(parts[1]) * f.Numeral("10") ** f.Numeral(parts[2]))
+        if parts := re.fullmatch(r"([\d.]+)[eE]\+?(-?)0*(\d+)", node.text):
+            return self.term(f.Numeral(parts[1]) * f.Numeral("10") ** f.Numeral(parts[2] + parts[3]))
         return Term(Atom("number", node.text), Binding.POWER if node.text.endswith("%") else Binding.ATOM)
 
     @_node.register
