@@ -116,6 +116,8 @@ def _products(body: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
     if body.is_Add:
         rational, others = sp.sift(body.args, lambda term: bool(term.is_rational_function(k)), binary=True)
         return [sp.Add(*rational), *(part for term in others for part in _products(term, k))]
+    if isinstance(body, sp.log) and (expanded := sp.expand_log(body, deep=False)) != body:
+        return _products(expanded, k)
     if body.is_Mul:
         return [sp.Mul(*parts) for parts in product(*(_products(factor, k) for factor in body.args))]
     if body.is_Pow and body.exp.is_Integer and body.exp > 1 and body.base.is_Add:

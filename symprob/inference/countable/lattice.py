@@ -143,6 +143,8 @@ class Lattice:
                 raise Unsolved("countable.condition", condition=relation)
         outer = self.ranges.assuming(*others)
         lows, highs = limits(own, k, outer)
+        if any(end.is_Integer for end in highs):
+            highs = [end for end in highs if not _vanishes_beyond(cell.weight, k, end)]
         found = []
         for (low, above), (high, below) in product(_tightest(lows, ">", -sp.oo), _tightest(highs, "<", sp.oo)):
             tests = [*above, *below]
@@ -154,6 +156,13 @@ class Lattice:
                 ranges = outer.assuming(*region, *tests)
                 found.append(_between(replace(cell, condition=all_of([*others, *region])), k, low, high, ranges))
         return found
+
+
+def _vanishes_beyond(weight: sp.Expr, k: sp.Symbol, end: sp.Expr) -> bool:
+    """Whether the weight is a binomial coefficient times powers, so that a symbolic limit need not be compared."""
+    others = [factor for factor in sp.Mul.make_args(weight) if factor != sp.binomial(end, k)]
+    plain = all(not factor.as_base_exp()[0].has(k) for factor in others)
+    return bool(plain and end.is_nonnegative and not end.is_number and sp.binomial(end, k) in weight.args)
 
 
 def _curved(relation: sp.Basic) -> bool:

@@ -1,6 +1,7 @@
 """Conditions on an integer index, rewritten until they are linear in it."""
 
 from collections.abc import Sequence
+from itertools import count
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -101,6 +102,9 @@ def inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
         above = sp.S(1 in SIGNS[sign])
         if isinstance(function, sp.log):
             return compare(function.args[0], sign, sp.exp(level))
+        if isinstance(function, sp.factorial) and level.is_Rational and level > 1:
+            first = next(j for j in count() if sp.factorial(j) >= level)
+            return compare(function.args[0], sign, first if sp.factorial(first) == level else first - sp.S.Half)
         if not base.has(k) and within.sign(base) == 1 and (rising := within.sign(base - 1)):
             undone = (
                 compare(exponent, sign if rising > 0 else REVERSED[sign], sp.log(level) / sp.log(base))

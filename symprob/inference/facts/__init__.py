@@ -1,6 +1,7 @@
 """The solver for events that are known only through facts: the value where they fix it, else the exact bounds."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
@@ -124,11 +125,14 @@ def _product_rule(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[boo
     holds = None if isinstance(gap.value, sp.Set) and gap.value.contains(0) is not sp.false else gap.value == 0
 
     def working() -> Iterator[Any]:
-        joint, *single = (probability(problem, event) for event in (all_of(events), *events))
         rule, sign = ("facts.product_holds", "=") if holds else ("facts.dependent", "!=")
-        if any(isinstance(part.value, sp.Set) for part in (joint, *single)):
+        parts = []
+        with suppress(Unsolved):
+            parts = [probability(problem, event) for event in (all_of(events), *events)]
+        if not parts or any(isinstance(part.value, sp.Set) for part in parts):
             yield from (gap, step(rule, relation(both, sign, apart)))
         else:
+            joint, *single = parts
             numbers = written_product(part.value for part in single)
             yield from (part for part in (*single, joint) if part.steps[-1].rule != "facts.stated")
             yield (step(rule, relation(both, "=", joint.value, sign, numbers, "=", apart)))

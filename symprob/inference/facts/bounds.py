@@ -1,8 +1,8 @@
 """The values that an expression can take under constraints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
 import sympy as sp
 from flint import fmpq
@@ -69,9 +69,9 @@ def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Cons
         return [(End(target), End(target))]
     if len(free) == 1 and not target.diff(free[0]).has(free[0]):
         return [_between_symbols(target, free[0], live, ranges)]
-    if not symbolic and all(_is_weak_product(c, free) for c in hard):
-        return [_at_corners(target, free, linear + margins, hard)]
-    raise Unsolved("facts.not_linear")
+    if symbolic or target.free_symbols - set(free) or len(free) > _MOST_CORNERS:
+        raise Unsolved("facts.not_linear")
+    return [_at_corners(target, free, linear + margins, hard)]
 
 
 def _relation(constraint: Constraint) -> sp.Basic:
@@ -188,21 +188,26 @@ def _between_symbols(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint
     return End(ranges.refined(sp.Max(*bounds[1]))), End(ranges.refined(sp.Min(*bounds[-1])))
 
 
-def _is_weak_product(constraint: Constraint, free: Sequence[sp.Symbol]) -> bool:
-    return not constraint.strict and all(not constraint.amount.diff(x).has(x) for x in free)
-
-
 def _at_corners(target: sp.Expr, free: Sequence[sp.Symbol], linear: list[Constraint], hard: list[Constraint]) -> Span:
-    """A function that is linear in each unknown is extreme, on a box, at corners."""
-    box = Ranges().assuming(*map(_relation, linear))
+    """A function that is linear in each unknown is extreme, on a box, at corners or on whole faces."""
+    box, constraints = Ranges().assuming(*map(_relation, linear)), linear + hard
     sides = [box.interval(x) for x in free]
-    if len(free) > _MOST_CORNERS or not all(
-        isinstance(side, sp.Interval) and side.is_closed and side.measure.is_finite for side in sides
-    ):
+    curved = any(amount.diff(x).has(x) for amount in (target, *(c.amount for c in hard)) for x in free)
+    if curved or not all(isinstance(side, sp.Interval) and side.measure.is_finite for side in sides):
         raise Unsolved("facts.not_linear")
-    corners = [dict(zip(free, ends, strict=True)) for ends in product(*(side.args[:2] for side in sides))]
-    inside = all(c.amount.xreplace(corner) >= 0 for c in linear + hard for corner in corners)
-    if not inside or not _is_weak_product(Constraint(target), free) or target.free_symbols - set(free):
+
+    def points(*choices: Sequence[sp.Expr]) -> Iterator[Solution]:
+        return (dict(zip(free, values, strict=True)) for values in product(*choices))
+
+    corners = list(points(*(side.args[:2] for side in sides)))
+    if not all(c.amount.xreplace(corner) >= 0 for c in constraints for corner in corners):
         raise Unsolved("facts.not_linear")
-    ends = sorted((End(target.xreplace(corner), True, corner) for corner in corners), key=lambda end: end.value)
-    return ends[0], ends[-1]
+
+    def end(value: sp.Expr) -> End:
+        centres = points(*((side.start, side.end, (side.start + side.end) / 2) for side in sides))
+        reaching = (point for point in chain(corners, centres) if target.xreplace(point) == value)
+        point = next((p for p in reaching if all(c.amount.xreplace(p) > 0 for c in constraints if c.strict)), None)
+        return End(value, point is not None, point)
+
+    values = sorted(target.xreplace(corner) for corner in corners)
+    return end(values[0]), end(values[-1])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -22,6 +23,7 @@ from symprob.inference.finite.engine.weights import Weight, neat
 from symprob.inference.finite.measures import chance, has_evidence, ordered
 from symprob.inference.finite.pieces import solver
 from symprob.inference.rules.structure import independent_groups
+from symprob.inference.validation.totals import is_zero
 from symprob.model.problem import Problem
 
 Working = Iterator[Step | Derived[Any]]
@@ -58,29 +60,28 @@ def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[
     names = listed(map(problem.show, quantities))
     if not has_evidence(problem) and len(independent_groups(quantities)) == len(quantities):
         return Derived(sp.true, lambda: [step("finite.independent_parts", quantities=names)])
-    judge, open_gaps = Judge(_inside(problem.ranges)), dict[sp.Expr, None]()
+    judge, doubtful = Judge(_inside(problem.ranges)), list[tuple[Key, sp.Expr]]()
     for key, gap in _gaps(ordered(problem, quantities), quantities):
         if 0 not in (signs := judge.signs(gap)):
-            return Derived(sp.false, lambda: _witness(problem, quantities, key, gap))  # noqa: B023
-        if signs != {0} and -gap not in open_gaps:
-            open_gaps[gap] = None
-        if len(open_gaps) > _MOST_GAPS or (gap in open_gaps and not gap.free_symbols):
-            raise Unsolved("finite.depends_on_sign", gap=gap)
-    verdict = all_of(compare(gap, "==", 0) for gap in open_gaps)
+            return Derived(sp.false, partial(_witness, problem, quantities, key, gap))
+        doubtful += [(key, gap)] * (signs != {0})
+        if len(doubtful) > _MOST_GAPS:
+            break
+    for key, gap in doubtful:
+        if not is_zero(gap, problem.ranges):
+            return Derived(sp.false, partial(_witness, problem, quantities, key, gap))
+    if doubtful:
+        raise Unsolved("finite.depends_on_sign", gap=doubtful[0][1])
 
     def working() -> Working:
-        if len(quantities) == 2 and all(map(is_condition, quantities)) and not open_gaps:
+        if len(quantities) == 2 and all(map(is_condition, quantities)):
             yield from _compared(problem, quantities, list(quantities))
             yield step("finite.independent_events", quantities=names)
-            return
-        yield from law_working(problem, quantities)
-        yield (
-            step("finite.independent_if", problem.show(verdict), quantities=names)
-            if open_gaps
-            else step("finite.independent", quantities=names)
-        )
+        else:
+            yield from law_working(problem, quantities)
+            yield step("finite.independent", quantities=names)
 
-    return Derived(verdict, working)
+    return Derived(sp.true, working)
 
 
 def _compared(problem: Problem, quantities: tuple[sp.Basic, ...], events: list[sp.Basic]) -> Working:

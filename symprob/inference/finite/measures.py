@@ -10,6 +10,7 @@ from symprob.exact.logic import negation
 from symprob.inference.finite.engine.tally import Key, Tally, tally, windows
 from symprob.inference.finite.engine.values import PLAIN, Judge, Value, symbolic
 from symprob.inference.finite.engine.weights import Weight, neat
+from symprob.inference.finite.tails import span_chance, span_of
 from symprob.model.problem import Problem
 
 Chances = dict[tuple[sp.Basic, ...], sp.Expr]
@@ -45,14 +46,22 @@ def narrower_opposite(event: sp.Basic) -> bool:
     return bool(event.is_Relational and windows(negation(event)) and _width(negation(event)) < _width(event))
 
 
+def _evidence(problem: Problem, effort: float) -> sp.Expr:
+    span = None if problem.samples else span_of(problem.condition)
+    if span and 2 * len(span[1]) > span[0].n:
+        law, values = span
+        return 1 - span_chance(law, range(values.start)) - span_chance(law, range(values.stop, law.n + 1))
+    return span_chance(*span) if span else tally(problem, effort=effort).evidence
+
+
 def chance(problem: Problem, event: sp.Basic, effort: float = 1) -> sp.Expr:
     """The probability of the event."""
     if narrower_opposite(event):
         return neat(1 - chance(problem, negation(event), effort))
     if not has_evidence(problem):
-        return tally(problem.given(event), effort=effort).evidence
-    whole = conditional(problem, (), effort).evidence
-    quotient = tally(problem.given(event), effort=effort).evidence / whole
+        return _evidence(problem.given(event), effort)
+    whole = _evidence(problem, effort) or conditional(problem, (), effort).evidence
+    quotient = _evidence(problem.given(event), effort) / whole
     return min(neat(quotient), quotient, key=sp.count_ops) if quotient.free_symbols else neat(quotient)
 
 

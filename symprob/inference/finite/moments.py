@@ -5,18 +5,22 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived
+from symprob.derivation.formula import quotient, show
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.logic import substituted
 from symprob.families.discrete import Bernoulli, EquallyLikely
 from symprob.families.distribution import Family
 from symprob.families.vectors import Multinomial
 from symprob.inference import definitions, dispatch, rules
+from symprob.inference.finite.arguments.aggregates import urn_of
 from symprob.inference.finite.arguments.laws import pieces_working
 from symprob.inference.finite.arguments.means import Alike, covariances_working, linearity_working, mean_working
 from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.likeness import in_order, likeness
 from symprob.inference.finite.measures import conditional, has_evidence
 from symprob.inference.finite.pieces import solver
+from symprob.inference.rules.means import independent_product
 from symprob.inference.rules.structure import sources
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
@@ -25,6 +29,7 @@ _MOST_KINDS = 30
 _MOST_KINDS_AS_LAST_RESORT = 2_000
 _MOST_PAIRS = 40_000
 _LARGEST_LISTED = 12
+_FEW_FACTORS = 3
 
 
 def _has_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
@@ -98,6 +103,12 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
         return found
     if _is_simple_sum(problem, quantity) and (found := _by_linearity(problem, quantity, _MOST_KINDS_AS_LAST_RESORT)):
         return found
+    if (
+        len(quantity.args) > _FEW_FACTORS
+        and not has_evidence(problem)
+        and (found := independent_product(problem, quantity))
+    ):
+        return found
     try:
         table = conditional(problem, [quantity])
     except Unsolved:
@@ -134,6 +145,26 @@ def _by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most: int) -> D
     return Derived(value, lambda: covariances_working(problem, first, second, kinds, parts, value))
 
 
+def _of_two_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    """A function of one draw has no covariance with the total over the whole urn, whose other draws are all alike."""
+    urn = None if has_evidence(problem) else urn_of([first, second])
+    if urn is None or len(urn.values) <= _LARGEST_LISTED:
+        return None
+    same = substituted(second, {variables_in(second)[0]: variables_in(first)[0]})
+    own = dispatch.variance(problem, first) if same == first else dispatch.covariance(problem, first, same)
+    value = neat(-own.value / (urn.size - 1))
+
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        head = problem.head("Var", first) if same == first else problem.head("Cov", first, same)
+        links = (-quotient(part, show(urn.size) - 1) for part in (head, own.value))
+        yield from (
+            own,
+            step("finite.two_draws", chain(problem.head("Cov", first, second), *links, value), size=urn.size),
+        )
+
+    return Derived(value, working)
+
+
 def _second_moment(problem: Problem, question: str, *quantities: sp.Expr) -> Derived[sp.Expr]:
     first, second = quantities[0], quantities[-1]
     found: Derived[sp.Expr] | None = None
@@ -156,4 +187,4 @@ def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
 
 @solver()
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
-    return _second_moment(problem, "covariance", first, second)
+    return _of_two_draws(problem, first, second) or _second_moment(problem, "covariance", first, second)

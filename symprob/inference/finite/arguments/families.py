@@ -27,6 +27,7 @@ from symprob.inference.finite.arguments.grids import point
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.values import symbolic
 from symprob.inference.finite.measures import narrower_opposite, ordered
+from symprob.inference.finite.tails import long_binomial, span_of
 
 K = sp.Symbol("k", integer=True)
 Term = Callable[[sp.Basic], Formula]
@@ -57,6 +58,8 @@ def term_of(law: Distribution) -> Term:
 def values_in(asked: Asked, quantity: sp.Basic, event: sp.Basic) -> list[sp.Basic]:
     """The values of the quantity at which the event happens."""
     parts, problem = list(quantity) if isinstance(quantity, sp.Tuple) else [quantity], asked.problem.given(event)
+    if long_binomial(quantity) and event.has(quantity) and not problem.samples and (span := span_of(problem.condition)):
+        return list(map(sp.Integer, span[1]))
     keys = ordered(problem, parts).weights if tally(problem, parts).weights else ()
     return [symbolic(key if len(parts) > 1 else key[0]) for key in keys]
 

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, applied, relation, show
 from symprob.derivation.steps import Grid, chain, step
+from symprob.errors import Unsolved
 from symprob.exact.logic import Ranked, all_of, any_of, compare, conjuncts, indicator
 from symprob.families.tables import Draw
 from symprob.inference.finite.arguments.asked import EFFORT, FAILURES, Asked, Steps, added
@@ -24,6 +25,7 @@ _ROWS_SHOWN = 3
 _WIDEST_STATE = 5
 _MOST_KINDS_COUNTED = 3
 _MOST_STATES = 10
+_LONGEST_ROW = 1_500
 S, R, T = Name("s"), Name("r"), sp.Symbol("t", integer=True)
 
 
@@ -95,6 +97,8 @@ class Stages:
         if not tally(self.so_far(stage), quantities, effort=EFFORT).weights:
             return {}
         found = ordered(self.so_far(stage), quantities, EFFORT)
+        if len(found.weights) > _LONGEST_ROW:
+            raise Unsolved("finite.many_cases", count=len(found.weights), limit=_LONGEST_ROW)
         return {tuple(map(symbolic, key)): found.ring.ratio(w, found.denominator) for key, w in found.weights.items()}
 
     def table(self, letter: str, stage: int, state: Sequence[sp.Basic], row: Chances) -> Grid:

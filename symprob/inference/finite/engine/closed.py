@@ -3,12 +3,13 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from flint import fmpq, fmpq_poly, fmpz_poly
 
 from symprob.inference.finite.engine.kernels import check_size
 from symprob.inference.finite.engine.nodes import Listed
+from symprob.inference.finite.engine.values import Value
 from symprob.inference.finite.engine.weights import Rows
 
 _SPARSEST = 50
@@ -60,6 +61,21 @@ def extreme_rows(terms: Mapping[Listed, int], *, greatest: bool) -> Rows:
     ]
     denominator = math.prod(term.rows.denominator**times for term, times in terms.items())
     return Rows([value for value, _ in pairs], [weight for _, weight in pairs], denominator)
+
+
+def place_rows(weights: Mapping[Value, int], size: int, place: int, *, replaced: bool) -> Rows:
+    """The term at one place in increasing order: it is within a bound when at least so many terms are."""
+    values, whole = sorted(weights), sum(weights.values())
+    ways = pow if replaced else math.comb
+    numbers = range(place, size + 1) if 2 * place > size else range(place)
+    check_size(len(values) * len(numbers), size * math.log2(whole))
+    orders = [math.comb(size, j) if replaced else 1 for j in numbers]
+    within, every = [0], ways(whole, size)
+    for held in accumulate(map(weights.__getitem__, values)):
+        part = sum(n * ways(held, j) * ways(whole - held, size - j) for j, n in zip(numbers, orders, strict=True))
+        within.append(part if numbers.start else every - part)
+    steps = {value: now - before for value, (before, now) in zip(values, pairwise(within), strict=True) if now > before}
+    return Rows(list(steps), list(steps.values()), every)
 
 
 def kept_rows(weights: Mapping[int, int], size: int, kept: int, sign: int) -> Rows:

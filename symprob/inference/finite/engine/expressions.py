@@ -17,6 +17,7 @@ from symprob.inference.finite.engine.nodes import ALL, ANY, SUM, Aggregate, Kind
 from symprob.inference.finite.engine.values import Judge, Value, general, native
 from symprob.model.variables import Variable, variables_in
 
+_LONG_SUM = 20
 _TURNED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -61,6 +62,9 @@ class Expressions:
         if expression.is_Add:
             return self._sum(expression)
         if isinstance(expression, Relational):
+            if all(side.is_Add and len(side.args) > _LONG_SUM for side in expression.args):
+                # One running difference has far fewer values than two running totals.
+                return self.relation(self.node(expression.lhs - expression.rhs), expression.rel_op, self.value(0))
             return self.relation(self.node(expression.lhs), expression.rel_op, self.node(expression.rhs))
         if isinstance(expression, Choice):
             return self._choice(*map(self.node, expression.args))
@@ -115,6 +119,9 @@ class Expressions:
         if function is sp.Pow:
             plain = isinstance(fixed, int) and 0 <= fixed < 100
             return self.map(operator.pow, kind, *parts) if plain else self.map(op.raised, "any", *parts)
+        if function is sp.Mod and fixed and kind == "whole" and parts[0].function is op.PRODUCT:
+            residues = [self.map(operator.mod, kind, factor, parts[1]) for factor in parts[0].inputs]
+            return self.fold(op.product_modulo(fixed), kind, residues)
         if function is sp.Mod:
             return self.map(operator.mod, kind, *parts) if fixed else self.map(op.remainder, "any", *parts)
         if kind != "any" and function in op.ROUNDINGS:

@@ -96,6 +96,11 @@ def crowded(most: int) -> Aggregate:
     )
 
 
+@lru_cache(maxsize=64)
+def product_modulo(divisor: int) -> Aggregate:
+    return Aggregate("general", lambda first, second: first * second % divisor, 1)
+
+
 def gathered(finish: Callable[[tuple[Value, ...]], Value]) -> Aggregate:
     """Any symmetric function of terms that need sympy; the state is all of them."""
     return Aggregate(

@@ -124,8 +124,11 @@ def _by_formula(pool: Pool, members: list[Node], uses: Uses) -> bool:
     for key, weight in zip(uses.table(term, pool.values), weights, strict=True):
         merged[key] += weight
     rows: Rows | None = None
-    (low, high), size = fold.function.places, len(members)
-    if fold.function.name == "distinct":
+    size = len(members)
+    low, high = {"least": (1, 1), "greatest": (size, size)}.get(fold.function.name, fold.function.places)
+    if 0 < low == high:
+        rows = closed.place_rows(merged, size, low, replaced=pool.urn is None)
+    elif fold.function.name == "distinct":
         rows = closed.distinct_rows(list(merged.values()), size, replaced=pool.urn is None)
     elif fold.function.name == "crowded":
         rows = closed.crowded_rows(list(merged.values()), size, high, replaced=pool.urn is None)

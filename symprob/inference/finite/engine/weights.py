@@ -53,6 +53,11 @@ def divided(weight: Weight, factor: Weight) -> Weight:
     return (weight + factor * 0) / factor
 
 
+def _factors(weight: fmpz_mpoly) -> Any:
+    """The content and the factors with their powers; of a long polynomial, only the repeated ones are sought."""
+    return weight.factor() if len(weight) <= _MOST_FACTORED else weight.factor_squarefree()
+
+
 class Ring:
     """Polynomials whose generators stand for the symbols and irrational numbers met so far."""
 
@@ -111,11 +116,19 @@ class Ring:
         above, below = divided(numerator, shared), divided(denominator, shared)
         if max(len(above), len(below)) > _MOST_TERMS:
             raise Unsolved("finite.long_formula", limit=_MOST_TERMS)
-        forms = [self._factored(above, below)]
-        if below.is_constant() and len(above) <= _MOST_FACTORED:
-            forms.append(self._expanded(above) / self._expanded(below))
+        ways: list[tuple[int, Any, Any]] = [(0, _factors(above), _factors(below))]
+        if below.is_constant():
+            ways.append((0, None, None))
         if above != below and len(above) > 2:
-            forms.append(sp.Add(1, self._factored(above - below, below)))
+            ways.append((1, _factors(above - below), ways[0][2]))
+        sizes = [sum(len(factor) for factor, _ in top[1]) if top else len(above) for _, top, _ in ways]
+        forms = [
+            self._expanded(above) / self._expanded(below)
+            if top is None
+            else sp.Add(*[1] * whole, self._factored(top, bottom))
+            for (whole, top, bottom), size in zip(ways, sizes, strict=True)
+            if size <= 3 * min(sizes) + 20
+        ]
         best = min(forms, key=sp.count_ops)
         return tidy(best) if best.is_number else best
 
@@ -127,10 +140,9 @@ class Ring:
             )
         )
 
-    def _factored(self, above: fmpz_mpoly, below: fmpz_mpoly) -> sp.Expr:
+    def _factored(self, above: Any, below: Any) -> sp.Expr:
         constant, parts = sp.S.One, []
-        for side, weight in ((1, above), (-1, below)):
-            content, factors = weight.factor() if len(weight) <= _MOST_FACTORED else (1, [(weight, 1)])
+        for side, (content, factors) in ((1, above), (-1, below)):
             constant *= sp.Integer(int(content)) ** side
             for factor, times in factors:
                 # Books write 1 - p, so a factor is turned to be positive where its symbols are small.
