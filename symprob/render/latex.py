@@ -100,7 +100,7 @@ def _exhibits(exhibits: tuple[Exhibit, ...]) -> Iterator[str]:
     for _, group in groupby(exhibits, type):
         run = list(group)
         if formulas := [_fitted(part) for exhibit in run if isinstance(exhibit, Display) for part in _paged(exhibit)]:
-            yield "\\begin{gather*}\n" + " \\\\\n".join(formulas) + "\n\\end{gather*}"
+            yield "\\begin{gather*}\n" + " \\displaybreak[0]\\\\\n".join(formulas) + "\n\\end{gather*}"
         else:
             yield from (f"\\symprobexhibit{{{block}}}" for exhibit in run for block in _blocks(exhibit))
 

@@ -106,7 +106,7 @@ def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Der
         if belief.letter in heads and constant.is_number and sp.count_ops(constant) > _LONGEST_CONSTANT:
             density = quotient(body, belief.letter)
             naming = [relation(belief.letter, "approx", Numeral(decimal(constant, 6), rounded=True))]
-        yield step("bayes.normalised", *naming, where(relation(head, "=", density), law.support(point)))
+        yield step("bayes.normalised", where(relation(head, "=", density), law.support(point)), *naming)
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
     elif isinstance(law, Normal):

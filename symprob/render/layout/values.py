@@ -1,7 +1,7 @@
 """A sympy value as a formula."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatchmethod
 from typing import Any
 
@@ -20,7 +20,7 @@ from symprob.model.facts import Query
 from symprob.render.layout.arithmetic import Factors, Mean, factored, is_negated, ordered_terms
 from symprob.render.layout.conditions import arranged, chained, comparison
 from symprob.render.layout.normal import ERROR_FUNCTIONS, in_normal_terms
-from symprob.render.layout.numerals import in_order, is_long, leading_digits
+from symprob.render.layout.numerals import in_order, is_long, leading_digits, short_decimal
 from symprob.render.layout.roots import stated
 
 _MOST_VARIABLES = 6
@@ -39,9 +39,9 @@ _CONSTANTS = {
 _FUNCTIONS = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Max": "max", "Min": "min"}
 
 
-def laid_out(value: f.Value, *, whole: bool = False) -> Formula:
+def laid_out(value: f.Value, *, whole: bool = False, decimals: bool = False) -> Formula:
     """The value as a formula; unless `whole`, very long numbers and lists are cut short."""
-    return Layout(value.names, whole).of(value.value)
+    return Layout(value.names, whole, decimals).of(value.value)
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,13 @@ class Layout:
 
     names: Mapping[sp.Basic, Formula]
     whole: bool
+    decimals: bool
 
     def of(self, value: sp.Basic, *, subtracted: bool = False) -> Formula:
         if self.names and value in self.names:
             return self.names[value]
+        if self.decimals and (numeral := short_decimal(value)):
+            return numeral
         if value in _CONSTANTS:
             return f.Name(_CONSTANTS[value])
         if isinstance(written := getattr(value, "written", None), Formula):
@@ -110,7 +113,8 @@ class Layout:
             return self.of(base)
         if base == sp.E:
             return f.function("exp", self.of(power, subtracted=True))
-        return f.function("sqrt", self.of(base)) if power == sp.S.Half else self.of(base) ** self.of(power)
+        exponent = replace(self, decimals=False).of(power)
+        return f.function("sqrt", self.of(base)) if power == sp.S.Half else self.of(base) ** exponent
 
     def _relation(self, parts: list[Any]) -> Formula:
         return f.Relation(self._all(parts[::2]), tuple(parts[1::2]))
