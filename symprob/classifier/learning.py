@@ -179,7 +179,7 @@ class _Learner:
             totals = np.zeros(span * len(labels.cells), terms.dtype)
             np.add.at(totals, keys, terms)
             for key in np.flatnonzero(np.bincount(keys)).tolist():
-                tally = self.tallies.setdefault(labels.cells[key // span], Counter())
+                tally: Any = self.tallies.setdefault(labels.cells[key // span], Counter())
                 tally[name] = simplest(tally[name] + Fraction(totals.item(key), 10 ** (key % span * power)))
 
     def _values(self, cells: list[Any]) -> list[Any]:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _UNIT = 2.0**-51
 _OPERATIONS = 32
+_JOINT_ROWS = 2000
 # Between these, no product or quotient below loses digits to underflow or overflow.
 _LEAST, _MOST = 1e-90, 1e90
 
@@ -69,14 +70,23 @@ class Scorer:
         """The logarithm of each row's score in each class, and the bound. The cells are observations, or None."""
         fitted = self._fitted
         prior = _estimates([map(fitted.prior, self._classes)], fitted.options.prior_smoothing, len(self._classes))
-        logs, total, count = np.repeat(prior.logs, size, axis=0), prior.size, 1
+        logs, total, count = np.zeros((size, len(self._classes))), prior.size, 1
+        joint = prior.logs
+        codes: Array = np.zeros(size, np.int16)
         with np.errstate(all="ignore"):
             for feature, column in columns:
                 there, terms = self._terms(feature, column.cells)
                 table = np.zeros((len(there), len(self._classes)))
                 table[there] = terms.logs
-                logs += table.take(column.codes, axis=0)
+                # Small tables are added to one another first, so that each row looks up several columns at once.
+                if len(joint) * len(table) > _JOINT_ROWS:
+                    logs += joint.take(codes, axis=0)
+                    joint, codes = table, column.codes
+                else:
+                    joint = (joint[:, None] + table).reshape(-1, len(self._classes))
+                    codes = codes.astype(np.int16) * len(table) + column.codes
                 total, count = total + terms.size, count + terms.count
+            logs += joint.take(codes, axis=0)
         return logs, (count + _OPERATIONS) * _UNIT * total
 
     def _terms(self, feature: Feature, cells: "list[Any] | Measured") -> tuple[Array, Terms]:

@@ -4,7 +4,7 @@ Those in which columns only take single values are answered by naive Bayes. For 
 replaced by the ordinary law that it equals, and the general solvers are asked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -178,8 +178,7 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
         points, rest = _points(problem.condition, target)
         if not _is_learnt(target):
             # A likelihood gives the class a law of its own.
-            unread = [(v, x) for v, x in points.items() if v.law.feature.read(as_value(x)) is None]
-            problem = _without(problem, dict(unread))
+            problem = _without(problem, {v: points[v] for v in _working(problem, target, points).skipped})
             continue
         others = replace(problem, condition=all_of(rest)).variables(*targets)
         working = _working(problem, target, {v: x for v, x in points.items() if v != target and v not in others})
@@ -213,7 +212,7 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
     return Derived(derived.value, working_shown)
 
 
-def _without(problem: Problem, points: Points) -> Problem:
+def _without(problem: Problem, points: Mapping[Variable, sp.Basic]) -> Problem:
     """The problem in which these values are not given."""
     pairs = list(map(set, points.items()))
     kept = [part for part in conjuncts(problem.condition) if not (isinstance(part, sp.Eq) and set(part.args) in pairs)]

@@ -31,7 +31,7 @@ class Measured:
 
     @cached_property
     def _ranks(self) -> Array:
-        return np.cumsum(~self.plain) - 1
+        return np.asarray(np.cumsum(~self.plain) - 1)
 
     def floats(self, nearest: Callable[[Any], float]) -> tuple[Array, Array]:
         """Whether each row has a number, and the floats nearest to those numbers."""
