@@ -35,6 +35,19 @@ def normal(expression: sp.Expr) -> sp.Expr:
     return sp.cancel(expression) if divides else sp.expand(expression)
 
 
+def _unwrapped(equation: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """An equation that gives one value to Φ or to an exponential, as one for its argument."""
+    if not equation.has(sp.erf, sp.exp) or not equation.free_symbols:
+        return equation
+    constant, rest = sp.expand_mul(equation).as_independent(*equation.free_symbols, as_Add=True)
+    scale, function = rest.as_independent(*equation.free_symbols, as_Add=False)
+    if isinstance(function, sp.erf) and ranges.sign(scale**2 - constant**2) == 1:
+        return function.args[0] - sp.erfinv(-constant / scale)
+    if isinstance(function, sp.exp) and ranges.sign(scale * constant) == -1:
+        return function.exp - sp.log(-constant / scale)
+    return equation
+
+
 def _extended(solved: Solution, unknown: sp.Symbol, value: sp.Expr) -> Solution:
     step = {unknown: normal(value)}
     return {u: v if v.is_Rational or not v.has(unknown) else normal(v.xreplace(step)) for u, v in solved.items()} | step
@@ -46,7 +59,7 @@ def _branches(
     while pending:
         hard, before = [], len(solved)
         for equation in pending:
-            equation = sp.numer(normal(equation.xreplace(solved)))
+            equation = sp.numer(normal(_unwrapped(equation.xreplace(solved), ranges)))
             present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
             if equation.has(sp.nan, sp.zoo) or (not present and not _vanishes(equation, ranges)):
                 return

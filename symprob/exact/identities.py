@@ -13,11 +13,18 @@ def canonical(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     if value.has(sp.Sum, sp.Integral, sp.Product):
         return value
     value = value.xreplace({log: _logarithm(log.args[0], ranges) for log in value.atoms(sp.log)})
+    value = value.xreplace({wave: sp.expand_trig(wave) for wave in value.atoms(sp.sin, sp.cos) if _of_arc(wave)})
     value = roots_apart(value, ranges)
     if value.has(sp.gamma, sp.factorial, sp.polygamma):
         value = value.xreplace(_shifted(value, ranges))
     surds = [p for p in value.atoms(sp.Pow) if p.exp.is_Integer and p.exp < 0 and _conjugate(p.base) is not None]
     return value.xreplace({p: (_conjugate(p.base) / sp.expand(p.base * _conjugate(p.base))) ** -p.exp for p in surds})
+
+
+def _of_arc(wave: sp.Expr) -> bool:
+    """Whether it is the sine or cosine of a small multiple of an inverse function, and so algebraic."""
+    times, angle = wave.args[0].as_coeff_Mul()
+    return isinstance(angle, sp.atan | sp.asin | sp.acos) and times.is_Integer and abs(times) <= _LONGEST_SHIFT
 
 
 def roots_apart(value: sp.Expr, ranges: Ranges) -> sp.Expr:

@@ -13,6 +13,7 @@ from symprob.exact.integrals.poles import singular_point
 from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.tidy import tidy
 
 _MOST_CASES = 8
 """How many conditions deep the cases may go."""
@@ -28,6 +29,10 @@ def integral(body: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: R
     Piecewise((-1/(1 - a), a > 1), (oo, True))
     """
     span = Span(x, sp.S(low), sp.S(high), ranges.without(x))
+    for known in span.ranges.conditions:
+        # A formula for general symbols may have no meaning where they are tied, so the tie is used first.
+        if isinstance(known, sp.Eq) and sp.S(body).has(*_solved(known) or ()):
+            return _where(known, body, span, _MOST_CASES) or _in_cases(body, span, _MOST_CASES)
     return _in_cases(sp.S(body), span, _MOST_CASES)
 
 
@@ -138,7 +143,7 @@ def _divergent(body: sp.Expr, span: Span) -> Integration | None:
 
 
 def _stated(body: sp.Expr, span: Span) -> Integration:
-    constant, rest = body.as_independent(span.x, as_Add=False)
+    constant, rest = sp.factor_terms(tidy(body, span.inside)).as_independent(span.x, as_Add=False)
     # The variable is bound, so it must not be one that a later substitution, or an integral around it, would reach.
     x = sp.Dummy(span.x.name, real=True, dummy_index=len(rest.atoms(sp.Integral)))
     return Integration(body, span, constant * sp.Integral(rest.xreplace({span.x: x}), (x, *span.ends)), "stated")

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.factors import factored
+from symprob.exact.factors import cancelled, factored
 from symprob.exact.integrals.expansions import elementary
 from symprob.exact.integrals.span import Span
 from symprob.exact.tidy import size
@@ -139,6 +139,8 @@ def kernel_of(body: sp.Expr, span: Span) -> Kernel:
     for logarithm in [function for function in terms if isinstance(function, sp.log)]:
         powers[logarithm.args[0]] = powers.get(logarithm.args[0], sp.S.Zero) + terms.pop(logarithm)
         exponent = sp.Add(*(function * weight for function, weight in terms.items()))
+    if degree(exponent, x) is None and exponent.is_rational_function(x) and degree(cancelled(exponent), x) is not None:
+        exponent = cancelled(exponent)
     if len(exponents) > 1 and (flat := coefficients(exponent, x, 0)):
         exponent = flat[0]
     if not exponent.has(x):
@@ -153,9 +155,9 @@ def _factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Exp
     if not base.has(x):
         yield base, power
         return
-    if base.is_Add and power.is_Integer and base.has(sp.exp):
-        weights, functions = zip(*(term.as_independent(x, as_Add=False) for term in base.args), strict=True)
-        base = sp.Add(*weights) * functions[0] if len(set(functions)) == 1 else base
+    if base.is_Add and power.is_Integer and base.has(sp.exp) and size(base) < _HUGE:
+        terms = [function * weight for function, weight in collected(base, x).items()]
+        base = terms[0] if len(terms) == 1 else base
     if isinstance(base, sp.exp | sp.Pow):
         inner, times = base.as_base_exp() if base.is_Pow else (sp.E, base.exp)
         if power.is_integer or not times.is_Integer or span.side(inner) == 1:

@@ -213,8 +213,9 @@ def _polynomial(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[C
         return _linear(kernel, b, c, sign, x, ranges)
     found: list[Case] = []
     depth = sp.factor_terms(sp.expand(b**2 - 4 * a * c))
+    width = ranges.refined(_square_root(depth))
     for side, direction, turned in ((1, ">", sign), (-1, "<", FLIPPED[sign])):
-        ends = [sp.expand_mul((-b + way * side * _square_root(depth)) / (2 * a)) for way in (-1, 1)]
+        ends = [sp.expand_mul((-b + way * side * width) / (2 * a)) for way in (-1, 1)]
         found += [(compare(a, direction, 0), *case) for case in about_roots(kernel, turned, depth, *ends)]
     return [*found, (compare(a, "==", 0), compare(b * kernel + c, sign, 0))]
 

@@ -1,15 +1,19 @@
 """A distribution function as the stretches on which it is smooth, and the jumps between them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.integrals.asymptotics import limit
+from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
 from symprob.exact.regions.inverses import Case
+from symprob.exact.roots.ends import limit_at
 
 
 @dataclass(frozen=True)
@@ -43,17 +47,17 @@ def stretches(function: sp.Expr, x: sp.Symbol, ranges: Ranges) -> Iterator[Stret
         if not before:
             raise Unsolved("continuous.endless_jumps")
         for other, earlier in before:
-            jump = sp.expand(approached(formula, x, low, "+") - approached(earlier, x, low, "-"))
+            jump = sp.expand(approached(formula, x, low, 1, inside) - approached(earlier, x, low, -1, inside))
             conditions = (*cell.conditions, *other.conditions)
             yield Stretch(conditions, low, high, formula, sp.S.Zero if inside.sign(jump) == 0 else jump)
 
 
-def approached(formula: sp.Expr, x: sp.Symbol, end: sp.Expr, side: str) -> sp.Expr:
-    """The limit of a formula that is smooth beside a finite point, from the `+` or the `-` side."""
-    value = formula.xreplace({x: end})
-    if not value.has(sp.nan, sp.zoo, sp.AccumBounds):
+def approached(formula: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
+    """The limit of a formula that is smooth beside `end`, from above (`side` 1) or from below (-1)."""
+    if not end.is_infinite and not (value := formula.xreplace({x: end})).has(sp.nan, sp.zoo, sp.AccumBounds):
         return value
-    value = sp.limit(formula, x, end, side)
-    if value.has(sp.nan, sp.zoo, sp.AccumBounds, sp.Limit):
-        raise Unsolved("continuous.no_limit", formula=formula, point=end)
-    return value
+    gap = sp.Dummy(positive=True)
+    near = formula.xreplace({x: -side * gap if end.is_infinite else end + side * gap})
+    with suppress(Unsolved, Undecided):
+        return limit(near, Span(gap, sp.S.Zero, sp.oo, ranges.without(x)), bool(end.is_infinite))
+    return limit_at(formula, x, end, side, ranges.without(x))

@@ -106,7 +106,10 @@ class _Adder:
             closed, at = self._at_end(pending, side, end, (below, above), ranges)
             if at:
                 self._at(pending, side, end, ranges, (*path, compare(side, "==", end)))
-                runs += [(compare(side, "<", end), at), (compare(side, "<=", end), above)]
+                runs += [
+                    (compare(side, "<", end), at),
+                    (compare(side, "<=", end), below if same(above, below) else above),
+                ]
             elif above and not same(above, below):
                 runs.append((compare(side, "<=" if closed else "<", end), above))
         return _bounded([run for run in runs if run[1]])

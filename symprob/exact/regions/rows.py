@@ -13,6 +13,7 @@ Rows = list[tuple[Case, sp.Expr]]
 """Disjoint cases with their values; there are none where the function has no meaning."""
 
 SINGULAR = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds)
+_COVERING = ({"<", ">="}, {"<=", ">"}, {"==", "!="}, {"<", ">"})
 
 
 def equal(first: sp.Expr, second: sp.Expr) -> bool:
@@ -61,10 +62,12 @@ def as_function(rows: Rows, ranges: Ranges) -> sp.Expr:
 
 
 def _joined(rows: Rows) -> Rows:
-    """The rows, with any two that differ only in one relation and its opposite as one."""
+    """The rows, with any two that differ only in one relation and its opposite, or its reverse, as one."""
     for (place, (case, value)), (_, other) in combinations(enumerate(rows), 2):
         apart = set(case) ^ set(other[0])
-        if value == other[1] and len(apart) == 2 and apart == {relation.negated for relation in apart}:
-            rows[place] = tuple(relation for relation in case if relation not in apart), value
+        sides, signs = {relation.args for relation in apart}, {relation.rel_op for relation in apart}
+        if len(apart) == 2 and len(sides) == 1 and signs in _COVERING and equal(value, other[1]):
+            unequal = [compare(left, "!=", right) for left, right in sides if signs == {"<", ">"}]
+            rows[place] = (*(relation for relation in case if relation not in apart), *unequal), value
             return _joined([row for row in rows if row is not other])
     return rows

@@ -95,7 +95,12 @@ def mass(problem: Problem, quantities: Expressions, points: tuple[sp.Symbol, ...
 
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     restated = _restated(problem, (quantity,), dispatch.expectation, named("E"), _FOR_INTEGRALS)
-    return restated or means.by_integral(problem, quantity)
+    try:
+        return restated or means.by_integral(problem, quantity)
+    except Unsolved:
+        if found := _restated(problem, (quantity,), dispatch.expectation, named("E"), (convolution.as_one,)):
+            return found
+        raise
 
 
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

@@ -61,6 +61,19 @@ def combined(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
     return None
 
 
+def as_one(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The least expression that holds all of several variables, as one variable with its distribution."""
+    whole, mark = sp.Tuple(*targets), sp.Dummy(real=True)
+    nodes = (node for node in sp.postorder_traversal(whole) if isinstance(node, sp.Expr) and variables_in(node)[1:])
+    part = next((node for node in nodes if not variables_in(whole.xreplace({node: mark}))), None)
+    if part is None:
+        return None
+    found = dispatch.distribution(problem, (part,))
+    (variable,) = draw(found.value, stand_ins(problem, targets, [part], "STWVZUQ"))
+    working = partial(_working, defining(problem, variable, part), found)
+    return Reduction(problem.unconditioned, tuple(whole.xreplace({part: variable})), working)
+
+
 def _working(quantity: Formula, law: Derived[Distribution]) -> list[Step | Derived[object]]:
     return [step("continuous.combined", quantity=quantity), law]
 

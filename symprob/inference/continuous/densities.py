@@ -50,7 +50,7 @@ def _at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Ranges) -> s
         if (holds := ranges.reduced(substituted(condition, place))) is sp.false:
             continue
         for symbol, point in place.items():
-            formula = approached(formula, symbol, point, "+")
+            formula = approached(formula, symbol, point, 1, ranges)
         rows.append((formula, holds))
         if holds is sp.true:
             break

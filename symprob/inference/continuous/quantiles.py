@@ -16,6 +16,7 @@ from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.jumps import Stretch, approached, stretches
 from symprob.exact.regions.pieces import total
 from symprob.exact.regions.rows import equal
+from symprob.exact.roots.isolation import monotone_roots
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
 from symprob.inference.continuous.naming import points_for
@@ -24,6 +25,7 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 
 _LONGEST_REPEATED = 12
+_HIGHEST_DEGREE = 6
 
 
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
@@ -61,8 +63,8 @@ def _equation(formula: sp.Expr, x: sp.Symbol, level: sp.Expr) -> Formula:
 
 def _reached(run: Stretch, x: sp.Symbol, level: sp.Expr, ranges: Ranges) -> Iterator[Term]:
     """The quantile, in the cases where it is at the stretch's jump or within its rise."""
-    start = sp.S.Zero if run.low is -sp.oo else approached(run.formula, x, run.low, "+")
-    end = sp.S.One if run.high is sp.oo else approached(run.formula, x, run.high, "-")
+    start = sp.S.Zero if run.low is -sp.oo else approached(run.formula, x, run.low, 1, ranges)
+    end = sp.S.One if run.high is sp.oo else approached(run.formula, x, run.high, -1, ranges)
     if run.jump != 0:
         over = [*run.conditions, compare(start - run.jump, "<", level), compare(level, "<=", start)]
         if (case := settled(over, ranges)) is not None:
@@ -87,8 +89,15 @@ def _solutions(run: Stretch, x: sp.Symbol, level: sp.Expr, case: Case, ranges: R
         starts = {cell.limits[0].low for cell in found}
         tops = [cell for cell in found if cell.limits[0].high not in starts]
         if tops and all(inside.assuming(*a.conditions, *b.conditions).empty for a in tops for b in tops if a != b):
-            return [Term((*case, *cell.conditions), cell.limits[0].high) for cell in tops]
+            return [Term((*case, *cell.conditions), _plainly(cell.limits[0].high, gap, x, run)) for cell in tops]
     except Unsolved:
         if gap.free_symbols != {x}:
             raise
     return [Term(case, roots.monotone_root(gap, x, sp.Interval.open(run.low, run.high), inside))]
+
+
+def _plainly(value: sp.Expr, gap: sp.Expr, x: sp.Symbol, run: Stretch) -> sp.Expr:
+    """A stated root as that of F(x) = level itself, rather than of what the search made of that equation."""
+    long = isinstance(value, roots.Root) or (isinstance(value, sp.CRootOf) and value.poly.degree() > _HIGHEST_DEGREE)
+    plain = long and gap.free_symbols == {x} and run.low.is_number and run.high.is_number
+    return next(iter(monotone_roots(gap, x, run.low, run.high, 1)), value) if plain else value

@@ -39,7 +39,9 @@ def _by_steps(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Iterat
         values, near = {node: k}, [compare(inside, ">", k - 1), compare(inside, "<=", k)]
     else:
         values, near = {sp.floor(inside): k}, [compare(inside, ">=", k), compare(inside, "<", k + 1)]
-        values[node] = node.args[0] - node.args[1] * k if isinstance(node, sp.Mod) else k
+        remainders = sp.Tuple(part.weight, *part.region, part.values).atoms(sp.Mod)
+        values |= {rest: rest.args[0] - rest.args[1] * k for rest in remainders if _argument(rest) == inside}
+        values.setdefault(node, k)
     for inner in replace(part.at(values), variables=(k, *part.variables)).within(all_of(near), ranges):
         run = integer_run(inner, k, ranges)
         # A value on the edge of the run has probability zero, but a condition may still pick it.

@@ -1,5 +1,7 @@
 """Whether a formula rises from 0 to 1 and is continuous from the right."""
 
+from itertools import pairwise
+
 import sympy as sp
 
 from symprob.derivation.formula import applied, relation
@@ -9,7 +11,8 @@ from symprob.exact.cases import cases, regions
 from symprob.exact.logic import all_of, compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.jumps import approached
-from symprob.families.custom import CDF
+from symprob.families.custom import CDF, Mass
+from symprob.families.tables import Table
 from symprob.inference.validation.positivity import nonnegative
 from symprob.inference.validation.totals import Total
 
@@ -55,6 +58,23 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
         if None not in (left, right) and ranges.holds(compare(value, "!=", right)):
             raise Invalid("laws.not_right_continuous", where=relation(x, "=", corner))
     return conditions, totals
+
+
+def staircase(law: CDF, ranges: Ranges) -> Table | Mass | None:
+    """The law of the jumps, if the function is level between some numbers or between the integers."""
+    (x,) = law.variables
+    pieces = list(cases(law.formula, ranges, [x])) if law.region is sp.true else []
+    if not pieces or any(piece.xreplace({sp.floor(x): sp.Dummy()}).has(x) for _, piece in pieces):
+        return None
+    corners = {_corner(condition, x) for held, _ in pieces for condition in held if condition.has(x)}
+    if not corners or not all(corner.is_number for corner in corners):
+        return None
+    if not any(piece.has(x) for _, piece in pieces):
+        heights = pairwise([sp.S.Zero, *map(law.cdf, sorted(corners))])
+        return Table({corner: now - before for corner, (before, now) in zip(sorted(corners), heights, strict=True)})
+    k, least = sp.Dummy("k", integer=True), min(corners)
+    whole = all(corner.is_Integer for corner in corners) and law.cdf(least - 1) == 0
+    return Mass(k, law.cdf(k) - law.cdf(k - 1), k >= least) if whole else None
 
 
 def _corner(condition: sp.Basic, x: sp.Symbol) -> sp.Expr:
