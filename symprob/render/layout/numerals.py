@@ -75,7 +75,7 @@ def in_decimals(value: sp.Basic, digits: int) -> list[Formula]:
 
 def short_decimal(value: sp.Basic) -> Formula | None:
     """A fraction as its decimal, if that ends within a few places."""
-    if not value.is_Rational or value.q == 1 or 10**_KEPT % value.q or abs(value) >= 10**_KEPT:
+    if not value.is_Rational or value.q == 1 or 10**_KEPT % value.q or not 1 <= abs(value) * 10**5 < 10**11:
         return None
     numeral = _numeral(abs(value), 2 * _KEPT)
     return -numeral if value.p < 0 else numeral
