@@ -39,9 +39,16 @@ def _normal(terms: dict[sp.Expr, Fraction], constant: Fraction, strict: bool) ->
         return Row(frozenset(), constant, strict)
     scale = Fraction(lcm(*(c.denominator for c in terms.values())), gcd(*(c.numerator for c in terms.values())))
     constant *= scale
-    if all(term.assumptions0.get("integer") if term.is_Symbol else term.is_integer for term in terms):
+    if all(map(_is_whole, terms)):
         constant, strict = Fraction(ceil(constant) - 1 if strict else floor(constant)), False
     return Row(frozenset((term, coefficient * scale) for term, coefficient in terms.items()), constant, strict)
+
+
+def _is_whole(term: sp.Expr) -> bool:
+    if term.is_Symbol:
+        return bool(term.assumptions0.get("integer"))
+    # Sympy is slow to find that it cannot tell of a product or a power of real symbols.
+    return (term.is_Function or all(map(_is_whole, term.free_symbols))) and bool(term.is_integer)
 
 
 def contradictory(inequalities: Iterable[Row]) -> bool:

@@ -103,8 +103,8 @@ def gathered(factors: Iterable[Power]) -> tuple[Power, ...]:
 
 
 def _log(base: sp.Expr) -> sp.Expr:
-    # Sympy has nothing to simplify in the logarithm of a sum, and is slow to find that out.
-    return sp.log(base, evaluate=not (base.is_Add and base.free_symbols))
+    # Sympy has nothing to simplify in the logarithm of a symbol or a sum, and is slow to find that out.
+    return sp.log(base, evaluate=not (base.is_Symbol or (base.is_Add and base.free_symbols)))
 
 
 def log_terms(factors: Iterable[Power]) -> tuple[sp.Expr, ...]:

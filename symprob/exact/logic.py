@@ -87,16 +87,16 @@ def indicator(condition: sp.Basic) -> sp.Expr:
 def compare(left: Any, sign: str, right: Any) -> sp.Basic:
     """The relation as given, decided only when both sides are constants."""
     left, right = sp.S(left), sp.S(right)
-    if not (left.free_symbols or right.free_symbols):
+    if not (left.is_Symbol or right.is_Symbol or left.free_symbols or right.free_symbols):
         if isinstance(left, Label) or isinstance(right, Label):
             return sp.S((left == right) == (sign == "=="))
         if left.is_infinite or right.is_infinite:
             return Relational(left, right, sign)
         if (found := number_sign(left - right)) is not None:
             return sp.S(found in SIGNS[sign])
-    if right in (sp.oo, -sp.oo):
+    if right is sp.oo or right is sp.S.NegativeInfinity:
         return sp.S((-1 if right > 0 else 1) in SIGNS[sign])
-    if left in (sp.oo, -sp.oo):
+    if left is sp.oo or left is sp.S.NegativeInfinity:
         return sp.S((1 if left > 0 else -1) in SIGNS[sign])
     return sp.Basic.__new__(Relational.ValidRelationOperator[sign], left, right)
 

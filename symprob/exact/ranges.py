@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
@@ -17,11 +17,12 @@ from symprob.exact.signs import ANY, Inequality, Known, Signs, connected, interv
 _TRIES = 400
 
 
+@lru_cache(maxsize=4096)
 def _inequalities(condition: sp.Basic) -> list[Inequality]:
     if not isinstance(condition, Relational) or condition.rel_op == "!=" or condition.has(Label, sp.oo, -sp.oo):
         return []
     gap, allowed = condition.lhs - condition.rhs, SIGNS[condition.rel_op]
-    return [(side * gap, 0 not in allowed) for side in (1, -1) if -side not in allowed]
+    return [(gap if side > 0 else -gap, 0 not in allowed) for side in (1, -1) if -side not in allowed]
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ class Bernoulli(DiscreteFamily):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ZERO, _ONE
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return self.p**x * (1 - self.p) ** (1 - x)
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return self.p**x, (1 - self.p) ** (1 - x)
 
     def mean(self) -> sp.Expr:
         return self.p
@@ -45,8 +45,8 @@ class Binomial(DiscreteFamily):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ZERO, self.n
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return sp.binomial(self.n, x) * self.p**x * (1 - self.p) ** (self.n - x)
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return sp.binomial(self.n, x, evaluate=not x.is_Dummy), self.p**x, (1 - self.p) ** (self.n - x)
 
     def mean(self) -> sp.Expr:
         return self.n * self.p
@@ -114,8 +114,8 @@ class Geometric(DiscreteFamily):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ONE, sp.oo
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return (1 - self.p) ** (x - 1) * self.p
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return self.p, (1 - self.p) ** (x - 1)
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return 1 - (1 - self.p) ** x
@@ -167,8 +167,8 @@ class Poisson(DiscreteFamily):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ZERO, sp.oo
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return sp.exp(-self.rate) * self.rate**x / sp.factorial(x)
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return self.rate**x, sp.exp(-self.rate), 1 / sp.factorial(x)
 
     def mean(self) -> sp.Expr:
         return self.rate

@@ -118,7 +118,13 @@ class Distribution:
 
     def density(self, x: sp.Basic) -> sp.Expr:
         """The density, or the mass if discrete, at a point of the support."""
-        raise NotImplementedError
+        return sp.Mul(*self.factors(x))
+
+    def factors(self, x: sp.Basic) -> tuple[sp.Expr, ...]:
+        """The density as a product. A law defines either this or `density`."""
+        if type(self).density is Distribution.density:
+            raise NotImplementedError
+        return (self.density(x),)
 
     def outcomes(self) -> Outcomes | None:
         """Every value with its probability, if there is a definite, finite list of them."""

@@ -24,8 +24,8 @@ class Exponential(Family):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _HALF_LINE
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return self.rate * sp.exp(-self.rate * x)
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return self.rate, sp.exp(-self.rate * x)
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return 1 - sp.exp(-self.rate * x)
@@ -68,8 +68,8 @@ class Gamma(Family):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _HALF_LINE
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return self.rate**self.shape * x ** (self.shape - 1) * sp.exp(-self.rate * x) / sp.gamma(self.shape)
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return self.rate**self.shape, 1 / sp.gamma(self.shape), x ** (self.shape - 1), sp.exp(-self.rate * x)
 
     def mean(self) -> sp.Expr:
         return self.shape / self.rate
@@ -153,8 +153,8 @@ class LogNormal(Family):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _HALF_LINE
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return Normal.of(self.mu, self.sigma).density(sp.log(x)) / x
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return 1 / x, *Normal.of(self.mu, self.sigma).factors(sp.log(x))
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return Normal.of(self.mu, self.sigma).cdf(sp.log(x))
@@ -200,8 +200,8 @@ class Pareto(Family):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return self.minimum, sp.oo
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return self.shape * self.minimum**self.shape / x ** (self.shape + 1)
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return self.shape, self.minimum**self.shape, x ** (-self.shape - 1)
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return 1 - (self.minimum / x) ** self.shape
@@ -225,8 +225,8 @@ class Rayleigh(Family):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _HALF_LINE
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return x * sp.exp(-(x**2) / (2 * self.sigma**2)) / self.sigma**2
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return x, 1 / self.sigma**2, sp.exp(-(x**2) / (2 * self.sigma**2))
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return 1 - sp.exp(-(x**2) / (2 * self.sigma**2))

@@ -23,8 +23,8 @@ class Normal(Family):
         variance = sp.together(square) if (square := self.sigma**2).is_Pow else square
         return applied("Normal", self.mu, 1 if variance == 1 else relation(Name("variance"), "=", variance))
 
-    def density(self, x: sp.Expr) -> sp.Expr:
-        return sp.exp(-((x - self.mu) ** 2) / (2 * self.sigma**2)) / (self.sigma * sp.sqrt(2 * sp.pi))
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return 1 / (self.sigma * sp.sqrt(2 * sp.pi)), sp.exp(-((x - self.mu) ** 2) / (2 * self.sigma**2))
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return standard_normal_cdf((x - self.mu) / self.sigma)

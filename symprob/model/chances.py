@@ -15,14 +15,17 @@ Chance = tuple[sp.Expr, sp.Basic]
 _MOST_MASSES = 500
 
 
-def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges) -> Chance:
-    """The density or mass at a point, and the support, which for a density includes its ends."""
+def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges, *, merged: bool = True) -> Chance:
+    """The density or mass at a point, and the support, which for a density includes its ends.
+
+    Sympy is slow to multiply powers, so those who will only take the product apart can have it not `merged`.
+    """
     if isinstance(law, Switch) and len({leaf.discrete for _, leaf in law.branches()}) > 1:
         raise Unsolved("likelihood.atoms", law=law.written)
     support = law.support(point) if law.discrete or isinstance(law, Family) else _closed_support(law, point)
     if support is sp.false:
         return sp.S.Zero, support
-    density = _slope(law, point, ranges) if isinstance(law, CDF) else law.density(point)
+    density = _slope(law, point, ranges) if isinstance(law, CDF) else sp.Mul(*law.factors(point), evaluate=merged)
     return without_zeros(_gammas_cancelled(density), support, closed=not law.discrete)
 
 
@@ -55,6 +58,8 @@ def strictly(condition: sp.Basic) -> sp.Basic:
 
 def without_zeros(formula: sp.Expr, support: sp.Basic, *, closed: bool) -> Chance:
     """A formula that chooses zero somewhere, as one that does not on a smaller support."""
+    if not formula.has(Choice, sp.Piecewise):
+        return formula, support
     factors = []
     for factor in sp.Mul.make_args(formula):
         if isinstance(factor, sp.Piecewise) and len(factor.args) == 2 and factor.args[1].cond is sp.true:

@@ -17,7 +17,7 @@ from symprob.families.custom import ByFormula
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch, Table
 from symprob.model.chances import density_on_support, tail_chance
-from symprob.model.samples import Sample, is_positive
+from symprob.model.samples import Sample
 from symprob.model.statistics import General, Listing, Observations, Statistic, names_of, stated
 from symprob.model.tally import Tally
 
@@ -120,9 +120,7 @@ def likelihood_of(sample: Sample, ranges: Ranges, parameters: Iterable[sp.Symbol
     The statistics of a general sample may hold any symbols but the `parameters`, which are all of them unless told.
     """
     law = sample.variable.law
-    # Sympy builds a density much sooner in a symbol that it knows not to be zero.
-    positive = is_positive(sample.counts) or None
-    x = sp.Dummy(sample.variable.stem.lower(), real=True, integer=law.is_integer() or None, positive=positive)
+    x = sp.Dummy(sample.variable.stem.lower(), real=True, integer=law.is_integer() or None)
     if sample.size is not None:
         return _general(sample, x, ranges, frozenset(law.free_symbols if parameters is None else parameters))
     censored = [
@@ -137,7 +135,7 @@ def _listed(sample: Sample, x: sp.Symbol, ranges: Ranges) -> Likelihood:
     whole = counts.is_whole if isinstance(counts, Tally) else all(value.is_integer for value, _ in counts)
     one_formula = law.dimension == 1 and not isinstance(law, Table | Switch) and (whole or not law.discrete)
     if one_formula and not sample.symbolic_counts and sample.total != 1:
-        density, support = density_on_support(law, x, ranges)
+        density, support = density_on_support(law, x, ranges, merged=False)
         if not density.has(Choice, sp.Piecewise):
             size = sample.total - sp.Add(*(count for _, count in sample.censored))
             return _by_statistics(density, support, Listing(x, size, ranges.assuming(support), counts))

@@ -19,12 +19,6 @@ from symprob.model.variables import Variable
 Counts = Sequence[tuple[sp.Basic, sp.Expr]]
 
 
-def is_positive(counts: Counts) -> bool:
-    """Whether there are values, and all are positive fractions."""
-    values = counts.extremes if isinstance(counts, Tally) else [value for value, _ in counts]
-    return bool(values) and all(value.is_Rational and value.p > 0 for value in values)
-
-
 @dataclass(frozen=True)
 class Censored:
     """An observation known only to lie beyond a value: `Censored(">", 5)`."""
