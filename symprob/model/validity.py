@@ -6,8 +6,10 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.exact.logic import SIGNS, compare, conjuncts, substituted
+from symprob.families.custom import Mass
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Listing, Switch
+from symprob.model.facts import Unknown
 from symprob.model.variables import Variable, variables_in
 
 
@@ -41,7 +43,7 @@ def conditions_for(law: Distribution) -> Iterator[sp.Basic]:
 def whole_symbols(law: Distribution) -> set[sp.Symbol]:
     """The symbols that the law makes integers."""
     found = set()
-    for parameter in law.whole_parameters():
+    for parameter in (*law.whole_parameters(), *_counting_ends(law)):
         loose = [
             symbol for symbol in parameter.free_symbols if not symbol.is_integer and not isinstance(symbol, Variable)
         ]
@@ -49,6 +51,15 @@ def whole_symbols(law: Distribution) -> set[sp.Symbol]:
         if loose and substituted(parameter, as_integers).is_integer:
             found |= set(loose)
     return found
+
+
+def _counting_ends(law: Distribution) -> list[sp.Expr]:
+    """The ends of a mass function's support that its formula uses too; it totals 1 only where they are whole."""
+    if not isinstance(law, Mass) or law.formula.has(Unknown, sp.floor, sp.ceiling):
+        return []
+    sides = [side for part in conjuncts(law.region) if part.is_Relational for side in part.args]
+    ends = [side for side in sides if not side.has(*law.variables)]
+    return [end for end in ends if end.free_symbols <= law.formula.free_symbols]
 
 
 def _for_all_values(condition: Relational, parents: list[Variable]) -> list[sp.Basic]:

@@ -12,6 +12,9 @@ from symprob.worksheet.scope import Scope
 from symprob.worksheet.source import Source, sources
 from symprob.worksheet.statements import answer, is_question, state
 
+# A longer statement that was stopped may have been stopped in the parser.
+_QUICK_TO_PARSE = 10_000
+
 
 def solve(worksheet: str | Path) -> list[Result]:
     """The result of each question, and of each statement that fails, in a worksheet's text or in the file at a Path.
@@ -66,11 +69,11 @@ def _run(source: Source, file: str, scope: Scope, answered: bool, reason: Sympro
     """The statement's block, and whether it was a question, whose failure harms nothing after it."""
     asked, text = False, " ".join(part.strip() for part in source.text.split("\n"))
     try:
-        # A statement that was stopped may have been stopped in the parser.
-        statement = None if reason and len(source.code) > 10_000 else parsed(source.code)
-        asked = statement is not None and is_question(statement)
-        if reason or statement is None:
-            raise reason or AssertionError
+        if reason and len(source.code) > _QUICK_TO_PARSE:
+            raise reason
+        asked = is_question(statement := parsed(source.code))
+        if reason:
+            raise reason
         if not asked:
             kind, written = state(statement, scope)
             return Premise(text, written, kind), False
