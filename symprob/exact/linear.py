@@ -48,7 +48,8 @@ def _is_whole(term: sp.Expr) -> bool:
     if term.is_Symbol:
         return bool(term.assumptions0.get("integer"))
     # Sympy is slow to find that it cannot tell of a product or a power of real symbols.
-    return (term.is_Function or all(map(_is_whole, term.free_symbols))) and bool(term.is_integer)
+    possible = term.is_Function or all(symbol.assumptions0.get("integer") for symbol in term.free_symbols)
+    return bool(possible and term.is_integer)
 
 
 def contradictory(inequalities: Iterable[Row]) -> bool:
