@@ -1,5 +1,7 @@
 """Identities that give related logarithms, gamma functions and surds one spelling, so that they can cancel."""
 
+from itertools import combinations
+
 import sympy as sp
 
 from symprob.exact.ranges import Ranges
@@ -15,10 +17,21 @@ def canonical(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     value = value.xreplace({log: _logarithm(log.args[0], ranges) for log in value.atoms(sp.log)})
     value = value.xreplace({wave: sp.expand_trig(wave) for wave in value.atoms(sp.sin, sp.cos) if _of_arc(wave)})
     value = roots_apart(value, ranges)
+    value = value.replace(lambda node: node.is_Mul, lambda product: _conjugates_joined(product, ranges))
     if value.has(sp.gamma, sp.factorial, sp.polygamma):
         value = value.xreplace(_shifted(value, ranges))
     surds = [p for p in value.atoms(sp.Pow) if p.exp.is_Integer and p.exp < 0 and _conjugate(p.base) is not None]
     return value.xreplace({p: (_conjugate(p.base) / sp.expand(p.base * _conjugate(p.base))) ** -p.exp for p in surds})
+
+
+def _conjugates_joined(product: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The product with √(a - b) √(a + b) as one root."""
+    roots = [f for f in product.args if f.is_Pow and f.base.is_Add and f.exp.is_Rational and not f.exp.is_Integer]
+    for first, second in combinations(roots, 2):
+        base = sp.expand_mul(first.base * second.base) if first.exp == second.exp else sp.S.One
+        if len(base.args) == 2 and base.is_Add and -1 not in ranges.signs(first.base) | ranges.signs(second.base):
+            return sp.Mul(base**first.exp, *(f for f in product.args if f not in (first, second)))
+    return product
 
 
 def _of_arc(wave: sp.Expr) -> bool:

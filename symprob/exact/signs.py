@@ -229,9 +229,9 @@ def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:
     for side, strict in known:
         if _symbols(side) == {symbol} and (slope := slope_of(side, symbol)).is_number and slope != 0:
             end = sp.expand(symbol - side / slope)
-            if slope > 0 and (end > low[0] or (end == low[0] and strict)):
+            if slope > 0 and ((end > low[0]) is sp.true or (end == low[0] and strict)):
                 low = (end, strict)
-            elif slope < 0 and (end < high[0] or (end == high[0] and strict)):
+            elif slope < 0 and ((end < high[0]) is sp.true or (end == high[0] and strict)):
                 high = (end, strict)
     return sp.Interval(low[0], high[0], low[1], high[1])
 

@@ -69,7 +69,8 @@ def _fits(law: Family, kernel: sp.Expr, span: Span) -> bool:
 def _is_constant(function: sp.Expr, span: Span) -> bool:
     kernel = kernel_of(function, span)
     if not kernel.powers:
-        return all(term == 1 or cancelled(weight) == 0 for term, weight in collected(kernel.exponent, span.x).items())
+        weights = (weight for term, weight in collected(kernel.exponent, span.x).items() if term != 1)
+        return all(cancelled(weight) == 0 or tidy(weight, span.ranges) == 0 for weight in weights)
     return not cancelled(kernel.function).has(span.x)
 
 

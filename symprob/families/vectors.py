@@ -140,7 +140,12 @@ class MultivariateNormal(Vector):
         matrix = self.covariance
         if not matrix.is_symmetric():
             return sp.false
-        return all_of(compare(sp.factor(matrix[:k, :k].det()), ">", 0) for k in range(1, self.dimension + 1))
+        minors = [compare(sp.factor(matrix[:k, :k].det()), ">", 0) for k in range(1, self.dimension + 1)]
+        # The minors imply that a correlation lies between -1 and 1, but signs are proved from plain bounds.
+        pairs = ((i, j) for i in range(self.dimension) for j in range(i) if matrix[i, i] * matrix[j, j] != 0)
+        squares = ((matrix[i, j] ** 2 / (matrix[i, i] * matrix[j, j])).as_coeff_Mul() for i, j in pairs)
+        bounds = [(rest.base, 1 / sp.sqrt(scale)) for scale, rest in squares if scale > 0 and _is_square(rest)]
+        return all_of([*(compare(r, *end) for r, most in bounds for end in ((">", -most), ("<", most))), *minors])
 
     def support(self, x: sp.Basic) -> sp.Basic:
         return sp.true
@@ -152,3 +157,7 @@ class MultivariateNormal(Vector):
 
     def marginal(self, position: int) -> Distribution:
         return Normal.of(self.means[position], sp.sqrt(self.covariance[position, position]))
+
+
+def _is_square(value: sp.Expr) -> bool:
+    return bool(value.is_Pow and value.exp == 2)

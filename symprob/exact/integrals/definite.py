@@ -85,6 +85,8 @@ def _where(condition: sp.Basic, body: sp.Expr, span: Span, allowed: int) -> Inte
     if isinstance(condition, sp.Eq):
         if (point := _solved(condition)) is None:
             return _stated(body, Span(span.x, *span.ends, ranges))
+        if any(side.xreplace(point).has(sp.zoo, sp.nan) for known in span.ranges.conditions for side in known.args):
+            return None
         ranges = Ranges().assuming(*(substituted(known, point) for known in span.ranges.conditions), *_typed(point))
         body, span = body.xreplace(point), span.between(*(end.xreplace(point) for end in span.ends))
         if body.has(sp.nan, sp.zoo):
@@ -123,7 +125,9 @@ def _single(body: sp.Expr, span: Span) -> Integration:
 def _is_multiplied_out(polynomial: sp.Expr, x: sp.Symbol, height: int) -> bool:
     """Whether it is short, or has no form as a product of powers that would be worth keeping."""
     long_sum = any(factor.is_Add and (degree(factor, x) or 0) > LARGE_POWER for factor in sp.Mul.make_args(polynomial))
-    return height <= LARGE_POWER or (long_sum and height <= _HIGHEST_DEGREE)
+    # A product of three different powers is no beta kernel.
+    mixed = polynomial.free_symbols == {x} and sum(factor.has(x) for factor in sp.Mul.make_args(polynomial)) > 2
+    return height <= LARGE_POWER or ((long_sum or mixed) and height <= _HIGHEST_DEGREE)
 
 
 def _falls_to_zero(product: sp.Expr, span: Span) -> bool:

@@ -44,6 +44,8 @@ TOTALS = {
     "normal_wave": sp.sqrt(sp.pi / r) * sp.exp(-(a**2) / (4 * r)) * sp.cos(a * m + b),
     # e^(-r (x - m)²) erf(a x + b)
     "normal_erf": sp.sqrt(sp.pi / r) * sp.erf((a * m + b) * sp.sqrt(r) / sp.sqrt(r + a**2)),
+    # e^(-r x²) / (c + d x²)
+    "normal_pole": sp.pi * sp.exp(r * c / d) * (1 - sp.erf(sp.sqrt(r * c / d))) / sp.sqrt(c * d),
     # e^(-r x²) erf(a x) on the half-line
     "orthant": sp.atan(a / sp.sqrt(r)) / sp.sqrt(sp.pi * r),
     # e^(-r x²) erf(a x) erf(b x)
@@ -166,9 +168,14 @@ def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Ite
             parameters = {n: -powers[base], c: least, d: width, m: centre, a: half}
             needs, constant = (half, -powers[base] - half, least, width), kernel.constant * (-1) ** times
             yield Shape("student" if moment == 0 else "student_moment", constant, parameters, needs, {n: times})
-    if logs or not (square := completed_square(kernel.exponent, x)) or not all(map(_is_count, powers.values())):
+    if logs or not (square := completed_square(kernel.exponent, x)):
         return
     rate, centre, constant = -square[0], square[1], kernel.constant * sp.exp(square[2])
+    below = completed_square(*powers, x) if list(powers.values()) == [-1] else None
+    if below and below[1] == centre:
+        yield Shape("normal_pole", constant, {r: rate, c: below[2], d: below[0]}, (rate, below[2], below[0]))
+    if not all(map(_is_count, powers.values())):
+        return
     if not powers:
         yield Shape("normal", constant, {r: rate, m: centre}, (rate,))
     elif powers.keys() == {x} and centre == 0 and powers[x].is_even:

@@ -78,8 +78,9 @@ def _approach(start: sp.Rational, end: sp.Expr) -> Iterator[sp.Rational]:
 
 
 def simple_value(enclosure: arb) -> sp.Expr | None:
-    """A simple fraction, or the logarithm of one, that lies in a tight ball; it may yet not be the root."""
-    for image, back in [(enclosure, sp.S), *([(enclosure.exp(), sp.log)] if abs(enclosure) < 9 else [])]:
+    """A simple fraction, or its logarithm or square root, that lies in a tight ball; it may yet not be the root."""
+    images = [(enclosure, sp.S), *([(enclosure.exp(), sp.log)] if abs(enclosure) < 9 else [])]
+    for image, back in [*images, *([(enclosure**2, sp.sqrt)] if enclosure > 0 else [])]:
         fraction = sp.Rational(as_fraction(image).limit_denominator(_SIMPLE_DENOMINATOR))
         if image.overlaps(ball(fraction)):
             return back(fraction)

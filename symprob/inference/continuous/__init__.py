@@ -108,7 +108,8 @@ def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
 
 
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
-    return _restated(problem, (first, second), dispatch.covariance, named("Cov"), _STRUCTURAL)
+    read = gaussian.covariance(problem, first, second)
+    return read or _restated(problem, (first, second), dispatch.covariance, named("Cov"), _STRUCTURAL)
 
 
 def density(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr]:

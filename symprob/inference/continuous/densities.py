@@ -51,10 +51,19 @@ def _at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Ranges) -> s
             continue
         for symbol, point in place.items():
             formula = approached(formula, symbol, point, 1, ranges)
-        rows.append((formula, holds))
+        rows.append((_at_edge(formula), holds))
         if holds is sp.true:
             break
     return tidy(sp.Piecewise(*rows), ranges)
+
+
+def _at_edge(height: sp.Expr) -> sp.Expr:
+    """A density's value where a power with a symbolic exponent has the base 0."""
+    power = next((factor for factor in sp.Mul.make_args(height) if factor.is_Pow and factor.base == 0), None)
+    if power is None:
+        return height
+    level = height.xreplace({power: 1})
+    return sp.Piecewise((0, compare(power.exp, ">", 0)), (level, compare(power.exp, "==", 0)), (sp.oo, True))
 
 
 def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr]:

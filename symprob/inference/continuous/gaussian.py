@@ -8,7 +8,8 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, function, listed, quotient, relation, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
-from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.logic import all_of, compare, conjuncts
+from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
@@ -16,7 +17,7 @@ from symprob.inference.continuous.naming import stand_ins
 from symprob.inference.continuous.normals import Block, block_of, plain
 from symprob.inference.rules.structure import Reduction
 from symprob.model.problem import Problem
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import Variable, draw, variables_in
 
 
 def conditioned(problem: Problem, targets: Sequence[sp.Basic]) -> tuple[Block, Block, list[sp.Basic]] | None:
@@ -51,14 +52,26 @@ def _slope(block: Block, form: sp.Expr, on: sp.Expr) -> sp.Expr:
 
 
 def law_of(block: Block, forms: Sequence[sp.Expr]) -> Distribution:
-    means = [block.mean(form) for form in forms]
+    means = [tidy(block.mean(form)) for form in forms]
     if len(forms) == 1:
-        return Normal(means[0], variance=block.covariance(forms[0], forms[0]))
+        return Normal(means[0], variance=tidy(block.covariance(forms[0], forms[0])))
     return MultivariateNormal(means, [[block.covariance(a, b) for b in forms] for a in forms])
+
+
+def _with_spreads(problem: Problem, targets: Sequence[sp.Basic]) -> Problem:
+    """The problem, knowing that a combination of variables with a joint density has a positive variance."""
+    if (block := block_of(problem.variables(*targets))) is None or not block.matrix.free_symbols:
+        return problem
+    forms = block.forms(problem.condition, *targets)
+    moving = (form for form in forms if any(form.diff(variable).is_nonzero for variable in block.variables))
+    spreads = (block.covariance(form, form) for form in moving)
+    facts = [compare(spread, ">", 0) for spread in spreads if not problem.ranges.sign(spread)]
+    return replace(problem, ranges=problem.ranges.assuming(*facts))
 
 
 def fewer_normals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """The question in terms of one joint draw of just the linear forms that it needs, given the equations."""
+    problem = _with_spreads(problem, targets)
     if (found := conditioned(problem, targets)) is None:
         return None
     before, block, equations = found
@@ -171,6 +184,16 @@ def _of_linear(problem: Problem, quantities: Sequence[sp.Basic]) -> Block | None
     if found is None or len(found[2]) < len(conjuncts(problem.condition)):
         return None
     return found[1] if all(map(found[1].is_linear, quantities)) else None
+
+
+def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    """An entry of the covariance matrix, for two components of one draw of which nothing more is known."""
+    if problem.condition is not sp.true or not isinstance(first, Variable) or first.parents:
+        return None
+    if not isinstance(first.law, MultivariateNormal) or second not in first.siblings:
+        return None
+    entry = first.law.covariance[first.position, second.position]
+    return Derived(entry, lambda: [step("continuous.entry", chain(problem.head("Cov", first, second), entry))])
 
 
 def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:

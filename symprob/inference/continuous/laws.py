@@ -9,11 +9,13 @@ from symprob.derivation.steps import Derived, step
 from symprob.errors import Undefined
 from symprob.exact.cases import cases
 from symprob.exact.ranges import Ranges
-from symprob.exact.regions.cells import cells
+from symprob.exact.regions.cells import Cell, cells
 from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.iterated import integrate
 from symprob.exact.regions.pieces import total
 from symprob.exact.regions.powers import plainly
+from symprob.exact.regions.rows import equal
+from symprob.families.bounded import Triangular
 from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Distribution
 from symprob.families.recognition import recognised
@@ -50,17 +52,27 @@ def as_law(function: sp.Expr, points: Sequence[sp.Symbol], ranges: Ranges) -> Di
             value, (x, low, high) = runs[0][1], runs[0][0].limits[0]
             if named := recognised(value, x, low, high, ranges):
                 return named
-        if len(runs) == 2 and not any(cell.conditions for cell, _ in runs):
-            (left, falling), (right, rising) = runs
-            x, middle = left.limits[0].variable, left.limits[0].high
-            mirrored = sp.expand(falling.xreplace({x: 2 * middle - x}) - rising) == 0
-            if mirrored and (left.limits[0].low, right.limits[0].high) == (-sp.oo, sp.oo):
-                kernel = rising.xreplace({x: middle + sp.Abs(x - middle)})
-                if named := recognised(kernel, x, -sp.oo, sp.oo, ranges):
-                    return named
+        if len(runs) == 2 and not any(cell.conditions for cell, _ in runs) and (named := _peaked(runs, ranges)):
+            return named
     if len(pieces) == 1:
         return Density(point, pieces[0][1], *pieces[0][0])
     return Density(point, function)
+
+
+def _peaked(runs: list[tuple[Cell, sp.Expr]], ranges: Ranges) -> Distribution | None:
+    """The name of a density that rises by one formula and falls by another."""
+    (left, rising), (right, falling) = runs
+    (x, low, mode), (_, start, high) = left.limits[0], right.limits[0]
+    if not equal(mode, start):
+        return None
+    if (low, high) == (-sp.oo, sp.oo) and sp.expand(rising.xreplace({x: 2 * mode - x}) - falling) == 0:
+        return recognised(falling.xreplace({x: mode + sp.Abs(x - mode)}), x, low, high, ranges)
+    if low.is_infinite or high.is_infinite:
+        return None
+    sides = (
+        (formula, 2 * (x - end) / ((mode - end) * (high - low))) for formula, end in ((rising, low), (falling, high))
+    )
+    return Triangular.of(low, mode, high) if all(equal(*pair) for pair in sides) else None
 
 
 def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution]:

@@ -80,7 +80,7 @@ def _reached(run: Stretch, x: sp.Symbol, level: sp.Expr, ranges: Ranges) -> Iter
 
 def _solutions(run: Stretch, x: sp.Symbol, level: sp.Expr, case: Case, ranges: Ranges) -> list[Term]:
     gap, inside = run.formula - level, ranges.assuming(*case)
-    if gap.free_symbols == {x} and any(part.has(x) for part in gap.atoms(sp.Integral)):
+    if gap.free_symbols == {x} and (roots.is_long(gap, x) or any(part.has(x) for part in gap.atoms(sp.Integral))):
         return [Term(case, roots.monotone_root(gap, x, sp.Interval.open(run.low, run.high), inside))]
     below = [compare(x, ">", run.low), compare(x, "<", run.high), compare(gap, "<", 0)]
     try:

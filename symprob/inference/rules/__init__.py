@@ -180,7 +180,12 @@ def _at_points(question: Callable[..., Derived[sp.Expr]], head: Head) -> Callabl
         # Where two cases' supports meet, both would count; so a density is mixed only as a function.
         if found or (is_density and not all(point.is_Symbol for point in points)):
             return found
-        return mixtures.mixed(problem, parts, ask, head, "rules.total_probability", density=is_density)
+        try:
+            return mixtures.mixed(problem, parts, ask, head, "rules.total_probability", density=is_density)
+        except Undefined as error:
+            # The atom was met in one case, where the quantity no longer looks as it was asked.
+            shown = listed(map(problem.show, quantities))
+            raise Undefined(error.key, quantity=shown) if error.key == "inference.no_density" else error from None
 
     return rule
 
