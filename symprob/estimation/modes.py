@@ -58,6 +58,8 @@ def _methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., Deriv
         yield from (_of_product, _of_law)
     else:
         yield from (_of_law, _of_product)
+    if all(variable.law.discrete for variable in problem.variables(*targets)) and not problem.samples:
+        yield most_probable
 
 
 def _name(problem: Problem, target: sp.Basic, place: int) -> str:

@@ -15,7 +15,7 @@ from symprob.estimation.evidence import Fit, likelihood_problem
 from symprob.estimation.images import estimated
 from symprob.estimation.joint import values_seen
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_maximum
-from symprob.estimation.systems import solutions
+from symprob.estimation.systems import Solution, solutions
 from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, any_of
 from symprob.exact.ranges import Ranges
@@ -125,8 +125,7 @@ def method_of_moments(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[
         roots = solutions(gaps, fit.unknowns, [c.xreplace(values) for c in known.about(*fit.unknowns)], ranges)
         if not roots:
             return no_maximum(sp.nan, "estimation.no_root", equations=listed(lines))
-        solved = (notation.estimates({x: root[x] for x in fit.unknowns}) for root in roots)
-        return Maximum(tuple(map(Peak, roots)), lambda: sp.nan, lambda: [step("estimation.solved", *solved)])
+        return Maximum(tuple(Peak(root.values) for root in roots), lambda: sp.nan, lambda: _solving(roots, notation))
 
     found = estimated(find, fit.targets, known.without(*fit.unknowns), notation, "estimation.substituted")
 
@@ -141,6 +140,13 @@ def method_of_moments(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[
         yield from (step("estimation.equate", *lines), found)
 
     return Derived(stated(found.value, statistics), working)
+
+
+def _solving(roots: Sequence[Solution], notation: Notation) -> Iterator[Step]:
+    for x, formula, gaps in (stage for root in roots for stage in root.stages):
+        left = (relation(notation.show(gap), "=", 0) for gap in gaps)
+        yield step("estimation.eliminated", *left, equation=relation(x, "=", notation.show(formula)))
+    yield step("estimation.solved", *(notation.estimates(root.values) for root in roots))
 
 
 def _average(equation: _Equation) -> Formula:

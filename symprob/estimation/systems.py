@@ -1,6 +1,7 @@
 """Every solution of a few equations in a domain, by eliminating one unknown at a time."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import product
 
 import sympy as sp
@@ -13,7 +14,13 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.roots import cancelled
 from symprob.exact.roots.deciding import Undecided
 
-Solution = dict[sp.Symbol, sp.Expr]
+
+@dataclass(frozen=True)
+class Solution:
+    """A value for each unknown. `stages` are the unknowns eliminated, each with its formula and the gaps left."""
+
+    values: dict[sp.Symbol, sp.Expr]
+    stages: tuple[tuple[sp.Symbol, sp.Expr, list[sp.Expr]], ...] = ()
 
 
 def _roots(gap: sp.Expr, x: sp.Symbol, domain: Sequence[sp.Basic], ranges: Ranges) -> list[sp.Expr]:
@@ -30,12 +37,12 @@ def solutions(
     real = {x: sp.Symbol(x.name, real=True, positive=x.is_positive) for x in unknowns}
     conditions = [substituted(condition, real) for condition in (*domain, *own_range(*unknowns))]
     found = _solved([gap.xreplace(real) for gap in gaps], list(real.values()), conditions, ranges)
-    return [{x: solution[real[x]] for x in unknowns} for solution in found]
+    return [Solution({x: solution.values[real[x]] for x in unknowns}, solution.stages) for solution in found]
 
 
 def _solved(gaps: list[sp.Expr], unknowns: list[sp.Symbol], domain: list[sp.Basic], ranges: Ranges) -> list[Solution]:
     if len(unknowns) == 1:
-        return [{unknowns[0]: root} for root in _roots(gaps[0], unknowns[0], domain, ranges)]
+        return [Solution({unknowns[0]: root}) for root in _roots(gaps[0], unknowns[0], domain, ranges)]
     failure = Unsolved("estimation.no_moments")
     choices = [(gap, x) for gap, x in product(gaps, unknowns) if gap.has(x)]
     for gap, x in sorted(choices, key=lambda choice: cancelled(choice[0].diff(choice[1])).has(choice[1])):
@@ -61,4 +68,5 @@ def _eliminating(
         for root in case.result:
             left = [cancelled(other.xreplace({x: root})) for other in gaps if other is not gap]
             for solution in _solved(left, others, [*rest, *case.conditions], ranges):
-                yield {x: cancelled(root.xreplace(solution)), **solution}
+                values = {x: cancelled(root.xreplace(solution.values)), **solution.values}
+                yield Solution(values, ((x, root, left), *solution.stages))

@@ -147,6 +147,8 @@ def likelihood_steps(
         rule = "estimation.product" if problem.samples or len(conjuncts(problem.condition)) > 1 else "estimation.single"
     domain = bounds([*ranges.about(*unknowns), *needed], unknowns, notation)
     yield step(rule, line, domain=where(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
+    if shared := [v for v in joint.hidden if any(v in sample.variable.parents for sample in problem.samples)]:
+        yield step("estimation.shared", hidden=listed(shared))
     if _CONSTANT in formula.walk():
         yield step("estimation.constant", constant=_CONSTANT, detail=True)
 

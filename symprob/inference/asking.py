@@ -15,6 +15,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, conjuncts, negation
 from symprob.exact.ranges import Ranges
 from symprob.inference import dispatch
+from symprob.inference.sampling import with_own_laws
 from symprob.inference.validation import validated
 from symprob.inference.validation.constants import Candidate
 from symprob.inference.validation.laws import needs_checking
@@ -97,6 +98,7 @@ def pose(
     _check_names(symbols_in(*expressions).union(involved, *(variable.law.free_symbols for variable in involved)))
     symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable)}
     ready = validated(replace(problem, ranges=ranges), expressions, declared, symbols, integers)
+    ready = [(with_own_laws(candidate), originals) for candidate, originals in ready]
     size = len(targets)
     return [
         (Question(kind, c.targets[:size], c.targets[size:], c.problem, originals, c.variables, c.met), c)

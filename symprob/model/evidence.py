@@ -1,12 +1,12 @@
 """Everything that can be given: events, samples, assumptions and facts."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Logic, abridged
+from symprob.derivation.formula import Defined, Logic, Name, abridged
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, conjuncts, is_condition
 from symprob.exact.numbers import exact
@@ -16,7 +16,7 @@ from symprob.model.facts import Fact, Query
 from symprob.model.quantities import Quantity, compared, quantity, spelt
 from symprob.model.samples import Censored, GeneralSample, Sample, sample_of
 from symprob.model.series import Series
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.tables.observations import aligned
 
 
@@ -86,8 +86,19 @@ def observe(what: Any, data: Any = None) -> Evidence:
     if not variables_in(observed.expression):
         raise Invalid("model.not_random", value=observed.written)
     if not isinstance(variable, Variable) or observed.expression != variable.point or isinstance(variable.law, Draw):
-        raise Unsolved("model.derived_sample", value=observed.written)
+        return Evidence(samples=(_derived_sample(observed, data),))
     return Evidence(samples=(sample_of(variable, data, observed.read),))
+
+
+def _derived_sample(observed: Quantity, data: Iterable[Any] | GeneralSample) -> Sample:
+    """A sample of a function of one variable. With more, it would be unclear which are drawn afresh each time."""
+    source, *others = ancestry(variables_in(observed.expression))
+    if others or len(source.siblings) > 1 or isinstance(source.law, Draw) or isinstance(observed.expression, sp.Tuple):
+        raise Unsolved("model.derived_sample", value=observed.written)
+    name = observed.written.name if isinstance(observed.written, Defined) else None
+    (named,) = draw(source.law, [(name.name if isinstance(name, Name) else f"{source.stem}0", None)])
+    sample = sample_of(named, data, observed.read).substituted({named: source})
+    return replace(sample, function=observed.number, name=named.stem)
 
 
 def _terms_observed(series: Series, values: list[Any]) -> Evidence:

@@ -48,7 +48,7 @@ class Sample:
     """Observed copies of the draw that `variable` belongs to.
 
     `counts` are values with their frequencies, `censored` are conditions on the variable with theirs, and `size` is
-    set for a general sample instead.
+    set for a general sample instead. Given a `function` of the variable, the values are of that, called `name`.
     """
 
     variable: Variable
@@ -56,8 +56,15 @@ class Sample:
     counts: Counts = ()
     censored: tuple[tuple[sp.Basic, sp.Expr], ...] = ()
     size: sp.Expr | None = None
+    function: sp.Expr | None = None
+    name: str = ""
     gaps: tuple[int, ...] = ()
     """The rows of a table's column whose missing cells were skipped."""
+
+    @property
+    def subject(self) -> Formula:
+        """What the values are of."""
+        return show(self.variable.point if self.function is None else self.function)
 
     @property
     def observations(self) -> sp.IndexedBase:
@@ -84,6 +91,7 @@ class Sample:
     def free_symbols(self) -> set[sp.Symbol]:
         """The symbols in the data."""
         parts = [part for pair in self._listed for part in pair if not part.is_Rational]
+        parts += [] if self.function is None else [self.function]
         found = set().union(*(part.free_symbols for part in parts), self.size.free_symbols if self.size else ())
         return found - {self.variable}
 
@@ -97,6 +105,7 @@ class Sample:
             variable=values.get(self.variable, self.variable),
             counts=self.counts if kept else changed(self.counts),
             censored=changed(self.censored),
+            function=None if self.function is None else substituted(self.function, values),
             size=None if self.size is None else substituted(self.size, values),
         )
 

@@ -223,7 +223,7 @@ def _observe(statement: Statement, outer: Reader) -> Said:
             seen = observe(read.single(item)) if data is None else observe(read.single(item.children[0]), data)
             _add(read.scope, seen)
             written += [event.written for event in seen.events]
-            written += [relation(sample.variable.point, ":", sample.written) for sample in seen.samples]
+            written += [relation(sample.subject, ":", sample.written) for sample in seen.samples]
     return "observe", listed(abridged(written, 8))
 
 

@@ -14,6 +14,7 @@ from symprob.estimation.maxima.line_steps import line_steps
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
 from symprob.estimation.maxima.runs import Run, runs
 from symprob.exact.balls import ball
+from symprob.exact.logarithms import split_logarithms
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import cancelled
 from symprob.exact.roots.deciding import sign_of
@@ -57,7 +58,7 @@ class Candidate:
         if self.height.is_infinite or other.height.is_infinite:
             rank = {sp.oo: 1, -sp.oo: -1}
             return rank.get(self.height, 0) - rank.get(other.height, 0)
-        return sign_of(cancelled(self.height - other.height), self.ranges)
+        return sign_of(cancelled(split_logarithms(self.height - other.height, self.ranges)), self.ranges)
 
     def _mirrors(self, other: "Candidate") -> bool:
         """Whether two stationary points are images of each other in a line about which the function is symmetric."""
@@ -83,7 +84,7 @@ def _meets(point: Run, run: Run, x: sp.Symbol, side: int, ranges: Ranges) -> boo
     if point.formula == run.formula:
         return True
     gap = Candidate(run, x, ranges, side).height - value_at(point.formula, x, point.low, ranges)
-    return not gap.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and ranges.sign(cancelled(gap)) == 0
+    return not gap.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and ranges.sign(cancelled(split_logarithms(gap, ranges))) == 0
 
 
 def candidates(found: Sequence[Run], x: sp.Symbol, ranges: Ranges) -> Iterator[Candidate]:

@@ -6,6 +6,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.objective import Maximum, Objective, no_maximum
+from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import Choice, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.ends import limit_at
@@ -42,15 +43,15 @@ def unbounded_path(objective: Objective) -> Maximum | None:
 
 def _centres(log: sp.Expr, x: sp.Symbol, scale: sp.Symbol) -> list[sp.Expr]:
     """The values of `x` at which a difference that is measured in the scale vanishes."""
-    scaled = [node for node in log.atoms(sp.Mul) if node.has(x) and node.has(scale)]
-    forms = {
-        form for node in scaled for form in node.atoms(sp.Add) if form.free_symbols == {x} and form.diff(x).is_number
-    }
+    scaled = [node for node in log.atoms(sp.Mul, sp.log) if node.has(x) and node.has(scale)]
+    parts = {part for node in scaled for part in (*node.atoms(sp.Add), *(power.base for power in node.atoms(sp.Pow)))}
+    forms = {form for form in parts if form.free_symbols == {x} and form.diff(x).is_number}
     return sorted(x - form / form.diff(x) for form in forms)
 
 
 def _explodes(log: sp.Expr, scale: sp.Symbol) -> bool:
+    terms = sp.Add.make_args(split_logarithms(log, Ranges((compare(scale, ">", 0),))))
     try:
-        return sp.Add(*(limit_at(term, scale, sp.S.Zero, 1, Ranges()) for term in sp.Add.make_args(log))) is sp.oo
+        return sp.Add(*(limit_at(term, scale, sp.S.Zero, 1, Ranges()) for term in terms)) is sp.oo
     except Unsolved:
         return False

@@ -19,6 +19,7 @@ from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_p
 from symprob.exact.roots.stated import polynomial_root
 
 _ROLLE_DEPTH = 3
+_MOST_POWERS = 40
 _MOST_LETTERS = 12
 _LONGEST_FACTOR = 600
 _NOT_SMOOTH = (Choice, sp.Piecewise, sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod)
@@ -287,12 +288,20 @@ def real_roots(expression: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges:
     return [*at(interval.start, interval.left_open), *inside, *at(interval.end, interval.right_open)]
 
 
+def is_long(expression: sp.Expr, x: sp.Symbol) -> bool:
+    """Whether it has so many powers of `x` that isolating every root would be slow, and give no closed form."""
+    return sum(power.base == x for power in expression.atoms(sp.Pow)) > _MOST_POWERS
+
+
 def monotone_root(expression: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges | None = None) -> sp.Expr:
     """The root of an expression that is continuous and strictly monotone in the interval, and has one inside it."""
+    numeric = sp.Tuple(expression, interval).free_symbols == {x}
     try:
+        if numeric and is_long(expression, x):
+            raise Unsolved("roots.too_large")
         roots = list(sign_chart(expression, x, interval.start, interval.end, ranges or Ranges(), search=False).points)
     except Unsolved:
-        if sp.Tuple(expression, interval).free_symbols != {x}:
+        if not numeric:
             raise
         roots = monotone_roots(expression, x, interval.start, interval.end, None)
     if len(roots) != 1:
