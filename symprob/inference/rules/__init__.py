@@ -176,14 +176,15 @@ def _at_points(question: Callable[..., Derived[sp.Expr]], head: Head) -> Callabl
 
     def rule(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr] | None:
         parts = (*quantities, *points)
-        found, is_density = reduced(problem, parts, ask, head), question is dispatch.density
-        # Where two cases' supports meet, both would count; so a density is mixed only as a function.
-        if found or (is_density and not all(point.is_Symbol for point in points)):
-            return found
+        is_density = question is dispatch.density
         try:
+            found = reduced(problem, parts, ask, head)
+            # Where two cases' supports meet, both would count; so a density is mixed only as a function.
+            if found or (is_density and not all(point.is_Symbol for point in points)):
+                return found
             return mixtures.mixed(problem, parts, ask, head, "rules.total_probability", density=is_density)
         except Undefined as error:
-            # The atom was met in one case, where the quantity no longer looks as it was asked.
+            # The atom was met in a simpler question, where the quantity no longer looks as it was asked.
             shown = listed(map(problem.show, quantities))
             raise Undefined(error.key, quantity=shown) if error.key == "inference.no_density" else error from None
 
