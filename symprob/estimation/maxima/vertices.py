@@ -54,7 +54,7 @@ def _totals(rows: list[list[fmpq]], size: int) -> dict[tuple[sp.Rational, ...], 
     for chosen in combinations(rows, size):
         if (matrix := fmpq_mat([row[:-1] for row in chosen])).det():
             point = matrix.solve(fmpq_mat([[-row[-1]] for row in chosen])).entries()
-            total = sum(map(abs, (forms * fmpq_mat(size + 1, 1, [*point, 1])).entries()))
+            total = sum(map(abs, (forms * fmpq_mat(size + 1, 1, [*point, 1])).entries()), fmpq(0))
             *place, height = (sp.Rational(int(value.p), int(value.q)) for value in (*point, total))
             totals[tuple(place)] = height
     return totals
