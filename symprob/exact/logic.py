@@ -149,6 +149,12 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
         if condition in (sp.true, sp.false):
             return substituted(expression.then if condition else expression.otherwise, values)
         return Choice(condition, substituted(expression.then, values), substituted(expression.otherwise, values))
+    if isinstance(expression, sp.Piecewise):
+        for piece, condition in expression.args:
+            if (condition := substituted(condition, values)) is sp.true:
+                return substituted(piece, values)
+            if condition is not sp.false:
+                break
     if isinstance(expression, sp.Piecewise | sp.Sum | sp.Product | sp.Integral | sp.Dict):
         return expression.xreplace(values)
     arguments = [substituted(argument, values) for argument in expression.args]

@@ -7,10 +7,12 @@ from functools import lru_cache, reduce
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.balls import ball
 from symprob.exact.factors import Factor, cancelled, factored
 from symprob.exact.identities import canonical, merged
 from symprob.exact.logic import negation
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots.stated import Root
 
 _LARGEST = 3000
 _HIGHEST_DEGREE = 64
@@ -38,7 +40,17 @@ def _tidy(value: sp.Expr, ranges: Ranges) -> sp.Expr:
         return value
     inner = _inside(value, ranges)
     forms = [form for start in dict.fromkeys((canonical(inner, ranges), inner)) for form in _forms(start, ranges)]
-    return min(map(merged, dict.fromkeys(forms)), key=size)
+    shortest = min(map(merged, dict.fromkeys(forms)), key=size)
+    return value if shortest != value and _differ(value, shortest, ranges) else shortest
+
+
+def _differ(value: sp.Expr, form: sp.Expr, ranges: Ranges) -> bool:
+    """Whether a trial point shows the forms to differ. Identities of roots and gamma functions have conditions."""
+    delicate = value.has(sp.gamma, sp.factorial) or any(not power.exp.is_Integer for power in value.atoms(sp.Pow))
+    if not delicate or value.has(sp.Sum, sp.Integral, sp.Product, sp.Indexed, Root):
+        return False
+    points = ({symbol: ball(x) for symbol, x in point.items()} for point in ranges.points(value.free_symbols, 1))
+    return any(abs(ball(value, point) - ball(form, point)) > 0 for point in points)
 
 
 def _pieces(value: sp.Piecewise, ranges: Ranges) -> Iterator[tuple[sp.Expr, sp.Basic]]:

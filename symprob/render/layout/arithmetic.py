@@ -48,7 +48,8 @@ def _rank(term: sp.Expr) -> tuple[Any, ...]:
         sum(_size(base) + _size(power) for base, power in others),
         -sum(power.as_coeff_Mul()[0] for base, power in others if base == sp.E),
         sorted((base.sort_key(), -power) for base, power in monomial),
-        term.as_coeff_Mul()[1].sort_key(),
+        # Sorting works out the value of every constant, which for a stated sum or integral may never end.
+        term.as_coeff_Mul()[1].xreplace(dict.fromkeys(term.atoms(sp.Sum, sp.Integral), sp.Symbol("~"))).sort_key(),
     )
 
 
