@@ -47,11 +47,16 @@ def _dependent(line: formula.Formula, apart: sp.Expr) -> Step:
 
 
 def _witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
+    """A product that fails; for two events, the one product settles the matter either way."""
     for events in islice(product(*(_values(problem, quantity) for quantity in quantities)), _WITNESSES):
         joint, *singles = (dispatch.probability(problem, event) for event in (all_of(events), *events))
         apart = sp.Mul(*(single.value for single in singles))
+        names = formula.product(problem.head("P", event) for event in events)
+        if events == quantities and len(events) == 2 and sp.expand(joint.value - apart) == 0:
+            line = relation(problem.head("P", *events), "=", joint.value, "=", names)
+            last = step("finite.independent_events", line, quantities=formula.listed(map(problem.show, events)))
+            return Derived(sp.true, lambda: [joint, *singles, last])  # noqa: B023
         if _differ(problem, joint.value - apart):
-            names = formula.product(problem.head("P", event) for event in events)
             line = relation(problem.head("P", *events), "=", joint.value, "!=", apart, "=", names)
             return Derived(sp.false, lambda: [joint, *singles, _dependent(line, apart)])  # noqa: B023
     return None

@@ -9,7 +9,8 @@ import sympy as sp
 from symprob.derivation.formula import abridged, function, listed, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.errors import Unsolved
-from symprob.exact.logic import Ranked, any_of, compare, conjuncts
+from symprob.exact.balls import number_sign
+from symprob.exact.logic import Ranked, any_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
 from symprob.families.custom import Mass
@@ -28,6 +29,7 @@ from symprob.model.problem import Problem
 
 Rows = dict[tuple[sp.Basic, ...], sp.Expr]
 _WORKED_ROWS = 3
+_WIDEST_SCAN = 40
 
 
 def rows(problem: Problem, quantities: Expressions) -> Derived[Rows]:
@@ -129,9 +131,31 @@ def uncertainty(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
     return Derived(found.value, lambda: [mass, found])
 
 
+def _central_rows(problem: Problem, quantities: Expressions) -> Derived[Rows]:
+    """Rows from the median outward, until all the others together are less likely than one of them."""
+    (k, *more), mass = mass_function(problem, quantities)
+    if more or mass.value.free_symbols != {k}:
+        raise Unsolved("inference.no_method")
+    centre, found = dispatch.quantile(problem, quantities[0], sp.S.Half).value, Rows()
+    left, top = sp.S.One, sp.S.Zero
+    for reach in range(_WIDEST_SCAN):
+        for value in {centre - reach, centre + reach}:
+            found[value,] = chance = substituted(mass.value, {k: value})
+            left, top = left - chance, chance if number_sign(chance - top) == 1 else top
+        if number_sign(top - left) == 1:
+            table = {key: found[key] for key in sorted(found) if found[key] != 0}
+            header = [problem.show(quantities[0]), problem.head("P", *quantities)]
+            lines = grid(header, ((*key, chance) for key, chance in table.items()))
+            return Derived(table, lambda: [mass, step("countable.central_table", lines, left=left)])  # noqa: B023
+    raise Unsolved("inference.no_method")
+
+
 def most_probable(problem: Problem, quantities: Expressions) -> Derived[list[tuple[sp.Basic, ...]]]:
     """The rows of the table that no other row exceeds."""
-    table = dispatch.table(problem, quantities)
+    try:
+        table = dispatch.table(problem, quantities)
+    except Unsolved:
+        table = _central_rows(problem, quantities)
     best: list[tuple[sp.Basic, ...]] = []
     for key, chance in table.value.items():
         side = problem.ranges.sign(chance - table.value[best[0]]) if best else 1

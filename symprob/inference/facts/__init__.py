@@ -17,7 +17,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.tables import Table
 from symprob.inference import dispatch
 from symprob.inference.facts import explanation
-from symprob.inference.facts.bounds import Span, spans
+from symprob.inference.facts.bounds import End, Span, spans
 from symprob.inference.facts.possibilities import Constraint, Possibility, System, system_for
 from symprob.model.facts import Unspecified, conditioned, deferred
 from symprob.model.problem import Problem
@@ -48,7 +48,10 @@ def check_consistent(problem: Problem) -> None:
 
 
 def _is_possible(system: System) -> bool:
-    return any(spans(sp.S.Zero, found.free, found.constraints, system.ranges) for found in system.possibilities)
+    return any(
+        system.has_example(found) or spans(sp.S.Zero, found.free, found.constraints, system.ranges)
+        for found in system.possibilities
+    )
 
 
 def value(problem: Problem, target: sp.Expr, head: Formula) -> Derived[sp.Basic]:
@@ -82,7 +85,9 @@ def _cases(system: System, target: sp.Expr) -> Iterator[tuple[Possibility, list[
     for found in system.possibilities:
         positive = [Constraint(found.of(condition), True) for condition in conditions]
         result = found.of(formula)
-        if not result.has(sp.nan, sp.zoo) and (
+        if result.is_Rational and system.has_example(found, *positive):
+            yield found, [(End(result), End(result))]
+        elif not result.has(sp.nan, sp.zoo) and (
             allowed := spans(result, found.free, (*found.constraints, *positive), system.ranges)
         ):
             yield found, allowed

@@ -89,6 +89,17 @@ class System:
                 found.append(Possibility(solution, free, tuple(constraints)))
         return found
 
+    def has_example(self, found: Possibility, *more: Constraint) -> bool:
+        """Whether the constraints are met when the free events are even chances, and independent of the rest."""
+        space, point = self.space, Solution()
+        for unknown in (unknown for unknown in space.unknowns if unknown in found.free):
+            event = space.intersections[unknown]
+            parts = [space.chance(part) for slices in space.slices for part in slices if event & ~part == 0]
+            even = sp.Rational(event.bit_count(), len(space.digits))
+            point[unknown] = sp.Mul(*parts).xreplace(found.solution).xreplace(point) if len(parts) > 1 else even
+        amounts = ((c.amount.xreplace(point), c.strict) for c in (*found.constraints, *more))
+        return all(amount.is_Rational and (amount > 0 if strict else amount >= 0) for amount, strict in amounts)
+
     def given_values(self) -> Iterator[tuple[int, int, sp.Expr]]:
         """The event, the condition and the value of each fact that simply states a probability."""
         for part in conjuncts(all_of(fact.relation for fact in self.facts)):

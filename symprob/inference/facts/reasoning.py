@@ -18,6 +18,7 @@ Chance = tuple[int, int]
 """The probability of an event given a condition."""
 _MOST_KNOWN = 250
 _AWKWARD = 4
+_FEW_INDEPENDENT = 3
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,18 @@ class Reasoner:
             result not in self.found
             and result[0] not in (0, self.whole)
             and all(p in self.found for p in inference.premises)
+            and self._may_help(result[0])
         ):
             awkward = 0 if self.space.is_simple(result[0]) or result[0] == self.wanted[0] & self.wanted[1] else _AWKWARD
             cost = 1 + awkward + sum(self.cost[premise] for premise in set(inference.premises))
             heappush(self.queue, (cost, next(self.order), result, inference))
+
+    def _may_help(self, event: int) -> bool:
+        """Of the many ways to combine independent events, only the blocks of the wanted one are worth finding."""
+        wanted, given = self.wanted
+        if not any(len(axes) > _FEW_INDEPENDENT and self.space.axes(event) <= axes for axes, _ in self.groups):
+            return True
+        return any(self.space.is_block(event, goal) for goal in {wanted & given, given} - {self.whole})
 
     def _told(self, chance: Chance, said: set[Chance]) -> Iterator[Step]:
         inference = self.found[chance]

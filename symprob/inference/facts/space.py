@@ -1,8 +1,8 @@
 """The regions of a Venn diagram of bare events. An event is a mask, with a bit for each region."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
-from itertools import product
+from itertools import combinations, product
 from math import prod
 from operator import and_, or_
 from typing import Any
@@ -117,14 +117,34 @@ class Space:
             if any((mask & other) >> _shift(first, other) != mask & first for other in others)
         )
 
-    def _box(self, mask: int) -> list[list[int]] | None:
-        """The digits that each variable may have, if the event is an intersection of conditions on one each."""
-        allowed = [[digit for digit, part in enumerate(slices) if mask & part] for slices in self.slices]
-        return allowed if prod(map(len, allowed)) == mask.bit_count() else None
+    def _freed(self, mask: int, axes: Iterable[int]) -> int:
+        """The least event that holds this one and does not depend on these variables."""
+        for first, *others in (self.slices[axis] for axis in axes):
+            seen = reduce(or_, ((mask & other) >> _shift(first, other) for other in others), mask & first)
+            mask = seen + sum(seen << _shift(first, other) for other in others)
+        return mask
+
+    def is_block(self, part: int, whole: int) -> bool:
+        """Whether an event depends on the variables of `part` only through whether that happens."""
+        axes = self.axes(part)
+        return all(self._freed(whole & side, axes) & side == whole & side for side in (part, self.whole ^ part))
+
+    def _factors(self, mask: int) -> list[int]:
+        """Events about separate variables, as many as possible, whose intersection is this one."""
+        first, *others = sorted(self.axes(mask))
+        for size in range(len(others)):
+            for group in combinations(others, size):
+                own, rest = self._freed(mask, set(others) - set(group)), self._freed(mask, (first, *group))
+                if own & rest == mask:
+                    return [own, *self._factors(rest)]
+        return [mask]
 
     def is_simple(self, mask: int) -> bool:
         """Whether the event is an intersection or a union of events and their complements."""
-        return self._box(mask) is not None or self._box(self.whole ^ mask) is not None
+        return any(
+            prod(sum(bool(side & part) for part in slices) for slices in self.slices) == side.bit_count()
+            for side in (mask, self.whole ^ mask)
+        )
 
     def _literal(self, axis: int, digits: list[int]) -> Formula:
         names = self.variables[axis].law.names  # type: ignore[attr-defined]
@@ -137,14 +157,13 @@ class Space:
         """The event written in the user's names."""
         if mask in (0, self.whole):
             return Name("S") if mask else Name("∅")
-        if (box := self._box(mask)) is not None:
-            return _joined("and", [self._literal(a, d) for a, d in enumerate(box) if len(d) < len(self.levels[a])])
-        if (box := self._box(self.whole ^ mask)) is not None:
-            outside = [
-                [d for d in range(len(levels)) if d not in inside]
-                for levels, inside in zip(self.levels, box, strict=True)
-            ]
-            return _joined("or", [self._literal(axis, digits) for axis, digits in enumerate(outside) if digits])
+        if len(axes := self.axes(mask)) == 1:
+            (axis,) = axes
+            return self._literal(axis, [digit for digit, part in enumerate(self.slices[axis]) if mask & part])
+        if len(factors := self._factors(mask)) > 1:
+            return _joined("and", list(map(self.event, factors)))
+        if len(factors := self._factors(self.whole ^ mask)) > 1:
+            return _joined("or", [self.event(self.whole ^ factor) for factor in factors])
         parts, left = [], mask
         while left:
             # The largest intersection inside the event that holds its first uncovered region.

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symprob.derivation.formula import abridged, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of
 from symprob.exact.ranges import Ranges
-from symprob.families.custom import Density, UniformOn
+from symprob.families.custom import CDF, Density, UniformOn
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch
 from symprob.inference.validation.constants import Candidate, fitted, normalised
+from symprob.inference.validation.distribution_functions import staircase
 from symprob.inference.validation.laws import needs_checking, region_size
 from symprob.model.problem import Problem
 from symprob.model.validity import laws_of, symbols_of
@@ -37,7 +39,7 @@ def validated(
     complaint = None
     for candidate in normalised(_with_densities(start)):
         try:
-            ready += [(found, originals) for found in fitted(candidate)]
+            ready += [(_with_masses(found), originals) for found in fitted(candidate)]
         except Invalid as error:
             complaint = error
     if not ready:
@@ -55,6 +57,17 @@ def _typed(candidate: Candidate, originals: Originals, integers: set[sp.Symbol])
     typed = {symbol: ranges.typed(symbol, integer=symbol in integers) for symbol in originals}
     changed = {old: new for old, new in typed.items() if old != new}
     return candidate.substituted(changed) if changed else candidate, {typed[s]: mine for s, mine in originals.items()}
+
+
+def _with_masses(candidate: Candidate) -> Candidate:
+    """The candidate with each distribution function that rises only by jumps as the discrete law that it is."""
+    variables = candidate.problem.variables(*candidate.targets)
+    steps = {v: staircase(v.law, candidate.problem.ranges) for v in variables if isinstance(v.law, CDF)}
+    if not (laws := {variable: law for variable, law in steps.items() if law is not None}):
+        return candidate
+    lines = (relation(variable, "~", law.written) for variable, law in laws.items())
+    told = Derived(None, lambda: [step("laws.staircase", *abridged(lines))])
+    return replace(candidate.substituted({}, laws), working=(*candidate.working, told))
 
 
 def _with_densities(candidate: Candidate) -> Candidate:

@@ -1,5 +1,6 @@
 """Whether a formula rises from 0 to 1 and is continuous from the right."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 import sympy as sp
@@ -8,7 +9,7 @@ from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.cases import cases, regions
-from symprob.exact.logic import all_of, compare
+from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.jumps import approached
 from symprob.families.custom import CDF, Mass
@@ -60,6 +61,7 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
     return conditions, totals
 
 
+@lru_cache(maxsize=16)
 def staircase(law: CDF, ranges: Ranges) -> Table | Mass | None:
     """The law of the jumps, if the function is level between some numbers or between the integers."""
     (x,) = law.variables
@@ -73,8 +75,12 @@ def staircase(law: CDF, ranges: Ranges) -> Table | Mass | None:
         heights = pairwise([sp.S.Zero, *map(law.cdf, sorted(corners))])
         return Table({corner: now - before for corner, (before, now) in zip(sorted(corners), heights, strict=True)})
     k, least = sp.Dummy("k", integer=True), min(corners)
-    whole = all(corner.is_Integer for corner in corners) and law.cdf(least - 1) == 0
-    return Mass(k, law.cdf(k) - law.cdf(k - 1), k >= least) if whole else None
+    if not all(corner.is_Integer for corner in corners) or law.cdf(least - 1) != 0:
+        return None
+    climbing = [piece for _, piece in pieces if piece != 0]
+    alone = len(climbing) == 1 and substituted(climbing[0], {x: least - 1}) == 0
+    now, before = (substituted(climbing[0], {x: end}) if alone else law.cdf(end) for end in (k, k - 1))
+    return Mass(k, now - before, k >= least)
 
 
 def _corner(condition: sp.Basic, x: sp.Symbol) -> sp.Expr:

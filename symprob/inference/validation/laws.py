@@ -67,6 +67,7 @@ def demands(law: Distribution, ranges: Ranges) -> Demands:
     finite = [(held, value) for held, value in finite if extended.finite(value)]
     if not finite:
         raise Invalid("laws.diverges")
+    finite = [(held, value) for held, value in finite if value != 0] or finite
     if len({value for _, value in finite}) > 1:
         right = [(held, value) for held, value in finite if is_zero(value - 1, ranges.assuming(held))]
         if not (right and settled):

@@ -189,6 +189,23 @@ def _extreme(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | N
     return Law([step("finite.order_statistic", line, place=place, k=K)], _read_off(asked, quantity))
 
 
+def _extreme_draw(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
+    size, urn = len(terms), urn_of(terms)
+    if not (isinstance(quantity, Ranked) and quantity.low == quantity.high in (1, size) and urn and _alike(terms)):
+        return None
+    (within, beyond), problem = (">=", ">") if quantity.low == 1 else ("<=", "<"), asked.problem
+    held, hands = Name("m", show(K)), choose(urn.size, size)
+    bounded = relation(problem.show(quantity), within, K)
+
+    def term(k: sp.Basic) -> Formula:
+        now, before = (urn.size * asked.about(compare(terms[0], sign, k)).value for sign in (within, beyond))
+        return (choose(now, size) - choose(before, size)) / hands
+
+    line = relation(problem.head("P", bounded), "=", choose(held, size) / hands)
+    one = relation(problem.show(terms[0]), within, K)
+    return Law([step("finite.extreme_draw", line, event=bounded, size=size, held=held, one=one)], term)
+
+
 def _kept(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law:
     """The generating function of the total of the highest or lowest terms."""
     problem, size, kept = asked.problem, len(terms), quantity.high - quantity.low + 1
@@ -238,7 +255,13 @@ def _different(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law |
     return Law([step("finite.occupancy", general, k=K, size=size, values=values)], term)
 
 
-_LAWS: tuple[Callable[[Asked, sp.Basic, list[sp.Basic]], Law | None], ...] = (_count, _total, _extreme, _different)
+_LAWS: tuple[Callable[[Asked, sp.Basic, list[sp.Basic]], Law | None], ...] = (
+    _count,
+    _total,
+    _extreme,
+    _extreme_draw,
+    _different,
+)
 
 
 def aggregate_law(asked: Asked, quantity: sp.Basic) -> Law | None:
