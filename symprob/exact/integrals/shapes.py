@@ -171,7 +171,7 @@ def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Ite
     if logs or not (square := completed_square(kernel.exponent, x)):
         return
     rate, centre, constant = -square[0], square[1], kernel.constant * sp.exp(square[2])
-    below = completed_square(*powers, x) if list(powers.values()) == [-1] else None
+    below = completed_square(next(iter(powers)), x) if list(powers.values()) == [-1] else None
     if below and below[1] == centre:
         yield Shape("normal_pole", constant, {r: rate, c: below[2], d: below[0]}, (rate, below[2], below[0]))
     if not all(map(_is_count, powers.values())):
