@@ -58,9 +58,6 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         value = by_pieces(lambda values, _: added(values), [half.value for half in halves], ranges)
         return Summation(value, body, k, low, high, tuple(part for half in halves for part in half.parts))
     within, count = ranges.assuming(compare(k, ">=", low), compare(k, "<=", high)), high - low + 1
-    if count.is_infinite and any(k in integral.free_symbols for integral in body.atoms(sp.Integral)):
-        # No bound on its tail could be found, so it would have no digits.
-        raise Unsolved("series.convergence", body=body)
     if count.is_Integer and count <= _FEW_TERMS:
         value, parts = _term_by_term(body, k, low, count)
     elif not defined(body, k, within):
