@@ -13,6 +13,7 @@ from symprob.exact.tidy import size, tidy
 _LONGEST_PRODUCT = 60
 _LARGEST = 200
 _HIGH_POWER = 4
+_MOST_COEFFICIENTS = 8
 
 
 def gamma_arguments(factor: sp.Expr) -> list[tuple[sp.Expr, int]]:
@@ -146,7 +147,8 @@ def neat(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The value as a book prints it, with its powers and factorials collected too."""
     if isinstance(value, sp.Piecewise):
         return sp.Piecewise(*((neat(piece, ranges), condition) for piece, condition in value.args))
-    if value.has(sp.Sum) or not finite(value):
+    coefficients = [node for node in value.atoms(sp.binomial) if node.free_symbols]
+    if value.has(sp.Sum) or not finite(value) or len(coefficients) > _MOST_COEFFICIENTS:
         return value
     tidied = tidy(collected(value, ranges), ranges)
     return min(collected(tidied, ranges), tidied, _around_powers(value, ranges), value, key=size)

@@ -35,7 +35,7 @@ def span_of(event: sp.Basic) -> tuple[Binomial, range] | None:
         return None
     ((variable, (low, high)),) = bounded
     law = long_binomial(variable)
-    return law and (law, range(int(max(low, 0)), int(min(high, int(law.n))) + 1))
+    return (law, range(int(max(low, 0)), int(min(high, int(law.n))) + 1)) if law else None
 
 
 @lru_cache(maxsize=8)
