@@ -2,7 +2,7 @@
 
 import sys
 
-from symprob.cli import main
+from symprob.cli.command import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +38,10 @@ class Statement:
 
 @cache
 def _parser() -> Any:
-    callees = rf"CALLEE.2: /({'|'.join(sorted(CALLEES, key=len, reverse=True))})(?=\s*[({{])/"
-    return Lark(Path(__file__).with_name("grammar.lark").read_text("utf-8") + callees, parser="lalr", lexer="basic")
+    callees = rf"CALLEE.2: /({'|'.join(sorted(CALLEES))})(?=\s*[({{])/"
+    grammar = Path(__file__).with_name("grammar.lark").read_text("utf-8") + callees
+    # The tables take a tenth of a cold start to build. They are kept beside the bytecode, and trusted as far as it is.
+    return Lark(grammar, parser="lalr", lexer="basic", cache=f"{cache_from_source(__file__)}.lark")
 
 
 def parsed(code: str) -> Statement:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 
 from symprob import column
-from symprob.cli import main
+from symprob.cli.command import main
 
 TRAIN = "u,v,y\na,c,A\na,c,A\na,d,A\na,c,=B\nb,d,=B\nb,e,=B\n"
 

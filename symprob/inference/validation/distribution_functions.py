@@ -11,7 +11,6 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact.cases import cases, regions
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.regions.jumps import approached
 from symprob.families.custom import CDF, Mass
 from symprob.families.tables import Table
 from symprob.inference.validation.positivity import nonnegative
@@ -20,6 +19,9 @@ from symprob.inference.validation.totals import Total
 
 def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], list[Total]]:
     """Conditions on the symbols, once the law is `settled`, and its two limits."""
+    # Late, because it loads the integrator, which most worksheets never need.
+    from symprob.exact.regions.jumps import approached
+
     if law.dimension > 1:
         raise Invalid("families.formula_usage", family="CDF")
     (x,) = law.variables

@@ -1,0 +1,104 @@
+"""The command's options, and its last line of defence against tracebacks."""
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+
+from symprob import __version__, limits
+from symprob.cli import classify, solve
+from symprob.errors import SymprobError
+from symprob.sentences import languages
+
+_INTERRUPTED = 130
+
+
+def _bounded(kind: Callable[[str], float], most: int) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < (value := kind(text)) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not above 0 and at most {most}")
+        return value
+
+    return number
+
+
+def _add_worksheets(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="a worksheet, or - for standard input")
+    parser.add_argument(
+        "-e", dest="lines", action="append", metavar="TEXT", help="worksheet text; repeat for more lines"
+    )
+    parser.add_argument(
+        "--timeout", type=_bounded(float, 10**6), default=30, metavar="SECONDS", help="for each statement (default: 30)"
+    )
+
+
+def _add_output(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
+    parser.add_argument("--format", choices=formats, help="default: by the suffix of the output file, else text")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here instead of to standard output")
+    parser.add_argument("--lang", choices=languages(), default="en", help="language of the sentences (default: en)")
+    digits = _bounded(int, limits.DECIMAL_DIGITS)
+    parser.add_argument("--digits", type=digits, default=6, help="significant digits of decimals (default: 6)")
+
+
+def _add_steps(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--steps", choices=("none", "brief", "full"), default="full", help="default: full")
+    parser.add_argument("--no-steps", dest="steps", action="store_const", const="none", help="answers only")
+    parser.add_argument("--fragment", action="store_true", help="LaTeX or HTML to paste into your own document")
+
+
+def parser() -> argparse.ArgumentParser:
+    """The command's options."""
+    top = argparse.ArgumentParser(prog="symprob", description="Exact probability and estimation, with the working.")
+    top.add_argument("--version", action="version", version=f"symprob {__version__}")
+    commands = top.add_subparsers(dest="command", required=True)
+    formats = ("text", "latex", "markdown", "html", "json")
+
+    solving = commands.add_parser("solve", help="answer the questions in worksheets")
+    _add_worksheets(solving)
+    _add_output(solving, formats)
+    _add_steps(solving)
+    solving.add_argument("--questions-only", action="store_true", help="the sheet without its solutions")
+    solving.add_argument("--watch", action="store_true", help="solve again whenever a worksheet is saved")
+    solving.set_defaults(run=solve.run)
+
+    checking = commands.add_parser("check", help="test each answer and its steps by another method")
+    _add_worksheets(checking)
+    _add_output(checking, ("text", "json"))
+    checking.set_defaults(run=solve.run, steps="none", watch=False)
+
+    classifying = commands.add_parser("classify", help="classify with naive Bayes, exactly")
+    classify.add_arguments(classifying)
+    _add_output(classifying, formats)
+    _add_steps(classifying)
+    classifying.set_defaults(run=classify.run)
+
+    for command in (solving, checking, classifying):
+        command.set_defaults(parser=command)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    command = parser().parse_known_args(words)[0]
+    # Only a parser without subcommands lets files and options come in any order.
+    arguments = command.parser.parse_intermixed_args(words[1:], argparse.Namespace(command=command.command))
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except SymprobError as error:
+        print(f"symprob: {error.message(arguments.lang)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python would complain at exit of the output that it could not flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return status
