@@ -98,7 +98,7 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
     if not roots and len(claimed) == len(parameters):
         roots = sp.solve([target - sp.Rational(as_float(x)) for target, x in claimed.items()], parameters, dict=True)
     point = next((r for r in roots if substituted(all_of(problem.ranges.conditions), r) is not sp.false), None)
-    if point is None:
+    if point is None or any(p.is_integer and not x.is_integer for p, x in point.items()):
         raise Unsolved("checking.no_method")
     (data,) = problem.samples
     # sympy takes very long over a fraction to the power of a long fraction.
@@ -106,6 +106,9 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
     point = {p: sp.Rational(f"{as_float(x):.5g}") if rounding else x for p, x in point.items()}
     size = sp.Add(*(count for _, count in data.counts))
     others = [point | {p: x for p, x in other.items() if p in point} for other in problem.ranges.points(parameters, 2)]
+
+    # The orders that may not depend on the parameters after all.
+    doubtful: set[int] = set()
 
     def varies(order: int) -> bool:
         found: list[Estimate] = []
@@ -116,7 +119,9 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
 
         for other in others:
             consulted(*problem.unconditioned.substituted(other, data.variable), note)
-        return len(found) < 2 or not abs(found[0].value - found[1].value) <= found[0].margin + found[1].margin < np.inf
+        if len(found) < 2 or not found[0].margin + found[1].margin < np.inf:
+            doubtful.add(order)
+        return order in doubtful or not abs(found[0].value - found[1].value) <= found[0].margin + found[1].margin
 
     def matches(oracle: Oracle) -> Verdict:
         powers = [oracle.names[0] ** order for order in orders]
@@ -124,6 +129,8 @@ def _moments(question: Question, value: sp.Basic) -> Verdict:
         observed = [sp.Add(*(count * x**order for x, count in data.counts)) / size for order in orders]
         for order, wanted, mean, scale in zip(orders, observed, found[::2], found[1::2], strict=True):
             verdict = compared(wanted, mean.widened(rounding * scale.value), oracle, scale.value / 2)
+            if verdict.status == "refuted" and order in doubtful:
+                return undecided("checking.unsettled")
             if verdict.status == "refuted":
                 return refuted("checking.moment", order=order, found=rounded(mean.value), observed=wanted)
             if not verdict:
@@ -140,6 +147,8 @@ def _information(question: Question, value: sp.Basic) -> Verdict:
     """The information is the mean product of the scores."""
     problem = question.problem
     observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or question.points
+    if any(parent not in observed for variable in observed for parent in variable.parents):
+        raise Unsolved("checking.no_method")
     draws = {variable.siblings[0]: variable for variable in observed}.values()
     parameters = question.targets
     scores = [sp.Add(*(_score(v.law.density(v.point), parameter) for v in draws)) for parameter in parameters]

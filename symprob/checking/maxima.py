@@ -94,6 +94,9 @@ def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
         if found and gain == np.inf:
             # The highest points tend to an end that is excluded, so these data have no estimate.
             return undecided("checking.impossible")
+        if gain > 1e-3 and np.allclose(images[0], point, rtol=1e-7, atol=0):
+            # The height jumps here, and the point counts as an end of the higher piece.
+            return undecided("checking.flat")
         if gain > noise * (1 if pinned else 100):
             where = assignments(dict(zip(landscape.parameters, map(rounded, tops[0]), strict=True)))
             return refuted("checking.not_maximum", gain=rounded(gain) if gain < np.inf else sp.oo, point=where)

@@ -59,6 +59,9 @@ class Sampling(Oracle):
         self.few = len(self.axes) <= _FEW_AXES and not dealt
         self.resolution = min(0.003 * max(len(self.axes), 1) ** 1.5, 0.04)
         cost = len(self.plan.stages) * (8 if self.few else 1) + sum(len(data.counts) for data in self.plan.samples)
+        # An urn that is too large to shuffle has each of its values weighed at every draw.
+        urns = [len(stage.source.values) for stage in self.plan.stages if isinstance(stage.source, Urn)]
+        cost += sum(size * len(urns) // 4 for size in urns if size > _LARGEST_DECK)
         most = 2 ** (12 + min(len(self.axes), 4)) if self.few else 2**18
         self.size = int(min(most, 2_500_000 / (cost + 1)) / (1 if thorough else 8 if self.few else 16))
         if self.size < 64:

@@ -117,6 +117,9 @@ def _pointwise(
 
 
 def density(oracle: Oracle, value: sp.Expr, points: Point) -> Verdict:
+    if value is sp.oo:
+        # No window is narrow enough to tell a pole from a high peak.
+        return undecided("checking.unsettled")
     return _pointwise(oracle, value, points, densities)
 
 
