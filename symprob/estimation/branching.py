@@ -53,8 +53,14 @@ def explored(
         for condition in alternatives:
             tie = isinstance(condition, sp.Eq)
             narrower = ranges.assuming(condition)
-            if not (tie and condition.free_symbols & generic) and not narrower.empty:
+            # The mean of counts is often whole, and the formula for other means need not hold then.
+            ignored = tie and condition.free_symbols & generic and not condition.has(sp.floor, sp.ceiling)
+            if not ignored and not narrower.empty:
                 fixed = pinned(condition, sorted(condition.free_symbols, key=str)) if tie else {}
+                # Between 0 and n, a count is 0 when n is.
+                squeezed = [s for c in narrower.conditions for s in c.free_symbols - fixed.keys()] if fixed else []
+                zeros = {s: sp.S.Zero for s in squeezed if narrower.sign(s) == 0}
+                fixed = {symbol: value.xreplace(zeros) for symbol, value in fixed.items()} | zeros
                 merged = {symbol: value.xreplace(fixed) for symbol, value in values.items()} | fixed
                 rest = Ranges().assuming(*(substituted(c, fixed) for c in (*narrower.conditions, *own_range(*fixed))))
                 yield from within((*conditions, condition), merged, rest) if not rest.empty else ()

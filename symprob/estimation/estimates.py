@@ -1,6 +1,7 @@
 """Likelihoods, and the estimates that maximise them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
 import sympy as sp
@@ -38,12 +39,22 @@ def maximised(
         stated = Ranges(tuple(substituted(condition, plain) for condition in known.conditions))
         domain += tuple(c for c in own_range(*unknowns) if not stated.holds(substituted(c, plain)))
     terms = tuple(term for term in likelihood.log_terms if term.has(*unknowns))
-    if any(term.has(sp.oo) for term in terms):
+    if any(term.has(sp.oo) or _parts_touch(term, unknowns) for term in terms):
         raise Unsolved("maximum.no_method", function=notation.function)
     objective = Objective(terms, unknowns, domain, given, notation, likelihood.edges)
     found = estimated(lambda *case: maximum(objective.within(*case)), targets, given, notation, "estimation.invariance")
     distances = {letter: letter.stated for letter in found.value.atoms(Distance)}
     return Derived(likelihood.stated(found.value.xreplace(distances)), lambda: [found])
+
+
+def _parts_touch(term: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:
+    """Whether one density of a mixture ends where another starts, so that their sum counts that point twice."""
+    smooth = [x for x in unknowns if not x.is_integer]
+    for total in term.atoms(sp.Add) if term.has(sp.Le, sp.Ge) else ():
+        rooms = [{sp.expand(c.gts - c.lts) for c in part.atoms(sp.Le, sp.Ge) if c.has(*smooth)} for part in total.args]
+        if any(-room in second for first, second in combinations(rooms, 2) for room in first):
+            return True
+    return False
 
 
 def _notation(fit: Fit) -> Notation:

@@ -12,12 +12,14 @@ from symprob.errors import Undefined, Unsolved
 from symprob.estimation.branching import Case, Values, essential, explored, joined
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak
 from symprob.exact.digits import is_number
-from symprob.exact.logic import all_of, any_of
+from symprob.exact.logic import Choice, all_of, any_of
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Root, cancelled, sign_chart
 from symprob.exact.roots.deciding import sign_of
 from symprob.exact.roots.ends import is_singular, limit_at
 from symprob.exact.tidy import tidy
+
+_CONTINUOUS = (sp.exp, sp.log, sp.erf, sp.sin, sp.cos, sp.atan, sp.Abs)
 
 
 def _at(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
@@ -30,10 +32,15 @@ def _at(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
 
 
 def _range(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) -> sp.Set:
-    """The values that a monotone function takes on an interval."""
+    """The values that a function takes on an interval."""
     if value == x:
         return interval
+    if any(node.has(x) and not isinstance(node, _CONTINUOUS) for node in value.atoms(sp.Function, Choice)):
+        raise Unsolved("estimation.region")
     chart = sign_chart(value.diff(x), x, interval.start, interval.end, ranges)
+    if chart.points and not chart.poles and not interval.free_symbols and value.free_symbols == {x}:
+        halves = (sp.Interval(-sp.oo, chart.points[0]), sp.Interval(chart.points[0], sp.oo))
+        return sp.Union(*(_range(value, x, interval & half, ranges) for half in halves))
     if chart.points:
         return sp.ImageSet(sp.Lambda(x, value), interval)
     ends = [

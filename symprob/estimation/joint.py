@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.steps import Derived
-from symprob.errors import Unsolved
+from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.cells import as_bounds
 from symprob.exact.logic import Choice, all_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
@@ -159,7 +159,12 @@ def _averaged(group: Sequence[_Part], problem: Problem) -> Derived[Likelihood]:
     if exact:
         if len(exact) < len(group):
             raise Unsolved("estimation.mixed_evidence")
-        found = dispatch.density(problem, tuple(e.lhs - e.rhs for e in exact), (sp.S.Zero,) * len(exact))
+        try:
+            found = dispatch.density(problem, tuple(e.lhs - e.rhs for e in exact), (sp.S.Zero,) * len(exact))
+        except Undefined as failure:
+            if failure.key != "inference.no_density":
+                raise
+            raise Unsolved("likelihood.atoms", law=exact[0].lhs) from None
     elif all(part.event is not None or (part.outcome and not part.is_prior) for part in group):
         outcomes = [part.outcome for part in group if part.outcome]
         copies = [(draw(law, [("Y", k) for k in range(law.dimension)]), point) for law, point in outcomes]

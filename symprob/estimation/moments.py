@@ -55,7 +55,7 @@ def _samples(fit: Fit) -> list[Sample]:
                 raise Unsolved("estimation.no_moments")
             merged[law] = Sample(earlier.variable, earlier.written, (*earlier.counts, *sample.counts))
     if not merged:
-        raise Invalid("estimation.no_data")
+        raise Unsolved("estimation.no_moments") if rest else Invalid("estimation.no_data")
     return list(merged.values())
 
 

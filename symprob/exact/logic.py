@@ -4,6 +4,7 @@ Its own `Piecewise`, `Max` and `And` try to simplify when they are made, which i
 """
 
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from typing import Any
 
 import sympy as sp
@@ -165,6 +166,19 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
     if isinstance(expression, sp.And | sp.Or):
         return _joined(expression.func, arguments)
     return expression.func(*arguments)
+
+
+def as_choices(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """The formula with its pieces, maxima and minima in x as choices."""
+
+    def choice(node: sp.Expr) -> sp.Expr:
+        if isinstance(node, sp.Piecewise):
+            return reduce(lambda rest, piece: Choice(piece.cond, piece.expr, rest), node.args[::-1], sp.S.Zero)
+        sign = "<" if isinstance(node, sp.Min) else ">"
+        return reduce(lambda a, b: Choice(compare(a, sign, b), a, b), node.args)
+
+    kinds = sp.Piecewise, sp.Min, sp.Max
+    return formula.replace(lambda n: isinstance(n, kinds) and n.has(x), choice) if formula.has(*kinds) else formula
 
 
 def as_pieces(expression: sp.Basic) -> sp.Basic:

@@ -5,7 +5,7 @@ from itertools import permutations
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, all_of, compare, conjuncts, negation, substituted
+from symprob.exact.logic import Choice, all_of, as_choices, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution, Family
@@ -75,7 +75,8 @@ def without_zeros(formula: sp.Expr, support: sp.Basic, *, closed: bool) -> Chanc
 def _slope(law: CDF, point: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The derivative of a distribution function that has no jumps."""
     (x,) = law.variables
-    for choice in law.formula.atoms(Choice):
+    formula = as_choices(law.formula, x) if law.formula.has(sp.Piecewise) else law.formula
+    for choice in formula.atoms(Choice):
         for relation in choice.condition.atoms(sp.core.relational.Relational):
             gap = relation.lhs - relation.rhs
             if not (slope := gap.diff(x)) or slope.has(x):

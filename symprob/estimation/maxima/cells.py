@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import pairwise
 
 import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.estimation.branching import own_range
-from symprob.exact.logic import SIGNS, Choice, all_of, compare, conjuncts, substituted
+from symprob.exact.logic import SIGNS, Choice, all_of, as_choices, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import cancelled, sign_chart
 from symprob.exact.roots.deciding import exceeds, sign_of
@@ -35,7 +34,7 @@ class Cell:
 def cells(formula: sp.Expr, x: sp.Symbol, domain: Iterable[sp.Basic], ranges: Ranges) -> list[Cell]:
     """The domain from left to right, cut wherever the formula changes."""
     (low, left_open), (high, right_open), rest = _bounds(x, [*domain, *own_range(x)], ranges)
-    state = sp.Tuple(all_of(rest), _as_choices(formula, x))
+    state = sp.Tuple(all_of(rest), as_choices(formula, x))
     if exceeds(high, low, ranges):
         pending = (
             [(high, high, state)] * (not right_open) + [(low, high, state)] + [(low, low, state)] * (not left_open)
@@ -78,17 +77,6 @@ def _bounds(x: sp.Symbol, domain: list[sp.Basic], ranges: Ranges) -> tuple[Bound
 def _is_rational(condition: sp.Basic, x: sp.Symbol) -> bool:
     alone = isinstance(condition, Relational) and condition.free_symbols == {x}
     return alone and all(side.is_rational_function(x) for side in condition.args)
-
-
-def _as_choices(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    def choice(node: sp.Expr) -> sp.Expr:
-        if isinstance(node, sp.Piecewise):
-            return reduce(lambda rest, piece: Choice(piece.cond, piece.expr, rest), node.args[::-1], sp.S.Zero)
-        sign = "<" if isinstance(node, sp.Min) else ">"
-        return reduce(lambda a, b: Choice(compare(a, sign, b), a, b), node.args)
-
-    kinds = sp.Piecewise, sp.Min, sp.Max
-    return formula.replace(lambda n: isinstance(n, kinds) and n.has(x), choice) if formula.has(*kinds) else formula
 
 
 def _branching(state: sp.Basic, x: sp.Symbol, *, deciding: bool = True) -> sp.Basic | None:

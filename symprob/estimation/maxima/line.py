@@ -173,7 +173,7 @@ def _peaks(best: Sequence[Candidate], x: sp.Symbol) -> Iterator[Peak]:
     groups: list[list[Run]] = []
     for candidate in best:
         run = Run(candidate.point, candidate.point, sp.S.Zero) if candidate.side else candidate.run
-        if groups and groups[-1][-1].high == run.low:
+        if groups and groups[-1][-1].high == run.low and groups[-1][-1].is_point != run.is_point:
             groups[-1].append(run)
         else:
             groups.append([run])

@@ -24,9 +24,9 @@ from symprob.derivation.steps import Derived, Step
 from symprob.errors import Undefined
 from symprob.estimation.branching import Values
 from symprob.exact.digits import decimal, is_number
-from symprob.exact.logic import substituted
+from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import Root
+from symprob.exact.roots import Root, cancelled
 
 _MOST_TERMS = 8
 
@@ -111,8 +111,16 @@ class Objective:
 
     def within(self, ranges: Ranges, values: Values) -> "Objective":
         """The objective in other ranges, with values for some symbols."""
-        terms = tuple(substituted(term, values) for term in self.terms) if values else self.terms
-        return replace(self, terms=terms, domain=tuple(substituted(c, values) for c in self.domain), ranges=ranges)
+        terms, domain = [], list(self.domain)
+        for term in self.terms:
+            power, log = term.as_independent(sp.log, as_Add=False)
+            fixed = values and isinstance(log, sp.log) and not log.has(*self.unknowns)
+            if fixed and cancelled(log.args[0].xreplace(values)) == 0 and self.inside.holds(compare(power, ">=", 0)):
+                # A power of zero vanishes unless its exponent does.
+                domain.append(compare(power, "==", 0))
+            else:
+                terms.append(substituted(term, values) if values else term)
+        return replace(self, terms=tuple(terms), domain=tuple(substituted(c, values) for c in domain), ranges=ranges)
 
     def over(self, block: Iterable[sp.Symbol]) -> "Objective":
         """The objective in some of its unknowns, with the others held fixed."""
