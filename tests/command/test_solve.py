@@ -132,7 +132,8 @@ def test_check_gives_a_verdict():
 
 
 def test_the_parent_process_never_imports_sympy():
-    program = f"import sys; from symprob.cli.command import main; main(['solve', '-e', {DIE!r}]); print('sympy' in sys.modules)"
+    solving = f"from symprob.cli.command import main; main(['solve', '-e', {DIE!r}])"
+    program = f"{solving}; import sys; print('sympy' in sys.modules)"
     printed = subprocess.run([sys.executable, "-c", program], capture_output=True, encoding="utf-8").stdout
     assert "7/2" in printed
     assert printed.endswith("False\n")
