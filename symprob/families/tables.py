@@ -240,7 +240,9 @@ class Switch(Distribution, public=False):
         return self.then.labels(position) | self.otherwise.labels(position)
 
     def support(self, x: sp.Basic) -> sp.Basic:
-        return any_of(all_of([condition, law.support(x)]) for condition, law in self.branches())
+        # The support of a law on the integers takes it for granted that the point is one.
+        possible = ((c, law) for c, law in self.branches() if x.is_integer is not False or not law.is_integer())
+        return any_of(all_of([condition, law.support(x)]) for condition, law in possible)
 
     def density(self, x: sp.Basic) -> sp.Expr:
         return Choice(self.condition, self.then.density(x), self.otherwise.density(x))

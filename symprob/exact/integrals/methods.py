@@ -9,7 +9,7 @@ from typing import Literal
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.extended import finite
+from symprob.exact.extended import added, finite
 from symprob.exact.integrals.antiderivatives import antiderivative, splittings
 from symprob.exact.integrals.asymptotics import divergence, limit
 from symprob.exact.integrals.changes import Change, by_parts, standardising, substitutions
@@ -54,7 +54,7 @@ def summed(body: sp.Expr, span: Span, parts: Iterable[Integration | None]) -> In
         if part is None:
             return None
         found.append(part)
-    return Integration(body, span, sp.Add(*(part.value for part in found)), "sum", parts=tuple(found))
+    return Integration(body, span, added([part.value for part in found]), "sum", parts=tuple(found))
 
 
 def _by_antiderivative(body: sp.Expr, span: Span, depth: int) -> Integration | None:

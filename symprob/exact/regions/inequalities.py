@@ -119,6 +119,9 @@ def _simpler(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Case] | N
     gap = left - right
     if not gap.has(x):
         return [(compare(gap, sign, 0),)]
+    # A power of a negative number changes sign between whole exponents without having a root there.
+    if any(p.exp.has(x) and p.exp.is_integer and -1 in ranges.signs(p.base) for p in gap.atoms(sp.Pow)):
+        return None
     if gap.has(sp.Abs, sp.sign, sp.Min, sp.Max, sp.Piecewise):
         split = list(cases(gap, ranges, [x]))
         if [part for _, part in split] != [gap]:

@@ -40,14 +40,22 @@ class Branch:
 
 def inverted(kernel: sp.Expr, sign: str, value: sp.Expr, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
     """Disjoint cases of `kernel sign value`, in terms of the argument of the kernel that holds `x`."""
+    flat: list[Case] = []  # where a power is constant, because its base or its exponent is 0
     if kernel.is_Pow and not kernel.base.has(x):
-        u, branches = kernel.exp * sp.log(kernel.base), [Branch((), True, sp.log, sp.S.Zero)]
+        base = kernel.base
+        if 0 in ranges.signs(base):
+            heights = ((">", sp.S.Zero), ("==", sp.S.One))
+            flat = [(compare(base, "==", 0), compare(kernel.exp, s, 0), compare(h, sign, value)) for s, h in heights]
+        domain = (compare(base, ">", 0),) if flat else ()
+        u, branches = kernel.exp * sp.log(base), [Branch(domain, True, sp.log, sp.S.Zero)]
     elif kernel.is_Pow and not kernel.exp.has(x):
         u = kernel.base
         if kernel.exp.is_even and kernel.exp.is_positive:
             root = _root(value, kernel.exp)
             return about_roots(u, sign, value, -root, root)
         branches = list(_power_branches(u, kernel.exp))
+        if 0 in ranges.signs(kernel.exp):
+            flat = [(compare(kernel.exp, "==", 0), compare(sp.S.One, sign, value))]
     elif isinstance(kernel, sp.floor | sp.ceiling):
         return _rounded(kernel, sign, value)
     elif isinstance(kernel, sp.sin | sp.cos | sp.tan):
@@ -58,7 +66,7 @@ def inverted(kernel: sp.Expr, sign: str, value: sp.Expr, x: sp.Symbol, ranges: R
         branches = _monotone_branches(kernel.func, u)
     else:
         return None
-    return [case for branch in branches for case in branch.solved(u, sign, value)] if branches else None
+    return [*(case for branch in branches for case in branch.solved(u, sign, value)), *flat] if branches else None
 
 
 def about_roots(u: sp.Expr, sign: str, depth: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[Case]:
@@ -82,11 +90,13 @@ def _power_branches(u: sp.Expr, exponent: sp.Expr) -> Iterator[Branch]:
     for rising, side, start in ((True, ">", ">="), (False, "<", ">")):
         if (direction := compare(exponent, side, 0)) is sp.false:
             continue
-        negative = (direction, compare(u, "<", 0))
-        if exponent.is_odd:
-            yield Branch(negative, rising, lambda r: -_root(-r, exponent), high=zero)
-        elif exponent.is_even:
-            yield Branch(negative, not rising, lambda r: -_root(r, exponent), zero)
+        negative, parity = (direction, compare(u, "<", 0)), sp.Mod(exponent, 2)
+        if exponent.is_integer and not exponent.is_even:
+            odd = (*negative, compare(parity, "!=", 0))
+            yield Branch(odd, rising, lambda r: -_root(-r, exponent), high=zero)
+        if exponent.is_integer and not exponent.is_odd:
+            even = (*negative, compare(parity, "==", 0))
+            yield Branch(even, not rising, lambda r: -_root(r, exponent), zero)
         yield Branch((direction, compare(u, start, 0)), rising, lambda r: _root(r, exponent), zero, closed=rising)
 
 

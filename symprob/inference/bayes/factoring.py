@@ -26,6 +26,9 @@ _LONGEST_CONSTANT = 8
 
 def factored(belief: Belief, weighed: bool) -> Posterior | None:
     """The posterior of parameters that have densities or infinitely many values; None if the data are impossible."""
+    # One branch of a choice between laws may count while the variable, and so its kernel, is continuous.
+    if any(law.discrete and not block[0].is_integer for block, law in belief.priors.items()):
+        raise Unsolved("inference.no_method")
     densities = [density_on_support(law, _point(block), belief.ranges) for block, law in belief.priors.items()]
     prior = sp.Mul(*(density for density, _ in densities))
     region = conjuncts(all_of([belief.support, *(support for _, support in densities)]))

@@ -84,6 +84,10 @@ def drawn(part: Part, law: Distribution, point: Sequence[sp.Symbol], ranges: Ran
         for value, chance in outcomes:
             fixed = part.at(dict(zip(point, value if len(point) > 1 else [value], strict=True)))
             yield from _weighted(fixed, chance, sp.true, (), ranges)
+    elif law.discrete and not x.is_integer:
+        # In a choice between laws, a branch that counts is summed even where another is integrated.
+        whole = sp.Dummy(x.name, integer=True)
+        yield from drawn(part.at({x: whole}), law, [whole], ranges)
     elif isinstance(law, Dirichlet):
         last = 1 - sp.Add(*point[:-1])
         shares = sp.Tuple(*point[:-1], last)

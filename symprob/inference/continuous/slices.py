@@ -55,11 +55,19 @@ def _awkwardness(gap: sp.Expr, x: sp.Symbol) -> tuple[bool, bool]:
     return bool(slope.has(x)), not slope.is_number
 
 
-def _solved_for(x: sp.Symbol, gap: sp.Expr, part: Part, ranges: Ranges) -> Iterator[Part]:
-    for case in isolated([compare(gap, "==", 0)], x, ranges.assuming(*part.region)):
+def _solved_for(
+    x: sp.Symbol, gap: sp.Expr, part: Part, ranges: Ranges, sheet: sp.Basic | None = None
+) -> Iterator[Part]:
+    """The slices on the surface `gap = 0`, or only on that `sheet` of it."""
+    for case in isolated([compare(gap, "==", 0) if sheet is None else sheet], x, ranges.assuming(*part.region)):
         equations = [relation for relation in case if relation.rel_op == "=="]
         root = next((equation.rhs for equation in equations if equation.lhs == x), None)
         if any(equation.lhs != x and equation.free_symbols & part.continuous for equation in equations):
+            # A sheet along which x is free, as y = 0 is of xy = 0, is solved for another variable.
+            if len(equations) == 1:
+                other = next(y for y in reversed(part.variables) if y in part.continuous and equations[0].has(y))
+                beside = replace(part, region=(*part.region, *(r for r in case if r not in equations)))
+                yield from _solved_for(other, gap, beside, ranges, equations[0])
             continue
         narrowed = replace(part, region=(*part.region, *case))
         if root is None:
@@ -85,4 +93,4 @@ def _solved_for(x: sp.Symbol, gap: sp.Expr, part: Part, ranges: Ranges) -> Itera
 def _modulus(value: sp.Expr) -> sp.Expr:
     """Sympy would rewrite the modulus of a root through complex parts."""
     factors = (factor.as_base_exp() for factor in sp.Mul.make_args(value))
-    return sp.Mul(*((sp.Abs(base, evaluate=False) if power.is_odd else base) ** power for base, power in factors))
+    return sp.Mul(*((sp.Abs(b, evaluate=False) if p.is_integer and not p.is_even else b) ** p for b, p in factors))
