@@ -118,8 +118,19 @@ def joined(cases: Sequence[Case[sp.Basic]]) -> sp.Basic:
             gaps = ((c, cancelled(c.result - formula.xreplace(c.values))) for c in cases for formula in formulas)
             if all(not gap.has(sp.nan, sp.zoo) and c.ranges.holds(compare(gap, sign, 0)) for c, gap in gaps):
                 return extreme(*formulas)
-    pieces = [(owner, all_of(essential(case.conditions, case.ranges))) for case, owner in owners[::-1]]
+    pieces = [(owner, all_of(map(_unlogged, essential(c.conditions, c.ranges)))) for c, owner in owners[::-1]]
     return sp.Piecewise(*pieces[:-1], (pieces[-1][0], True))
+
+
+def _unlogged(condition: sp.Basic) -> sp.Basic:
+    """A comparison of logarithms as one of their arguments, which has a meaning where one of them is zero."""
+    if not condition.is_Relational:
+        return condition
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(condition.lhs - condition.rhs)]
+    if not all(times.is_Integer and abs(times) < 10 and isinstance(term, sp.log) for times, term in terms):
+        return condition
+    left, right = (sp.Mul(*(term.args[0] ** abs(k) for k, term in terms if k * side > 0)) for side in (1, -1))
+    return compare(left, condition.rel_op, right)
 
 
 def essential(conditions: Sequence[sp.Basic], ranges: Ranges) -> list[sp.Basic]:

@@ -34,6 +34,11 @@ class Fit:
     def ranges(self) -> Ranges:
         return self.problem.ranges
 
+    @property
+    def ties(self) -> list[sp.Basic]:
+        """The equations that the unknowns must satisfy."""
+        return [c for c in self.ranges.conditions if isinstance(c, sp.Eq) and c.has(*self.unknowns)]
+
     @cached_property
     def joint(self) -> Joint:
         if self.problem.condition is sp.true and not self.problem.samples:

@@ -23,7 +23,7 @@ from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.evidence import likelihood_problem
 from symprob.estimation.joint import values_seen
 from symprob.exact.logarithms import log_terms, powers
-from symprob.exact.logic import Choice, conjuncts
+from symprob.exact.logic import Choice, as_choices, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import cancelled
 from symprob.exact.slopes import slope_of
@@ -31,7 +31,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.tables import Table
 from symprob.families.whole_line import Cauchy, Laplace, Logistic
 from symprob.inference import dispatch
-from symprob.model.chances import density_on_support, strictly
+from symprob.model.chances import density_on_support, strictly, without_zeros
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
@@ -61,6 +61,8 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
     observed = observed_variables(problem, targets, declared)
     fit = likelihood_problem(Problem(ranges=problem.ranges), targets, observed)
     symbols, ranges = fit.targets, fit.ranges
+    if ties := [tie for tie in fit.ties if tie.has(*symbols) and len(tie.free_symbols) > 1]:
+        raise Unsolved("estimation.tied", equation=ties[0])
     # Each symbol is taken inside its range, where the derivatives exist.
     ranges = Ranges(tuple(strictly(c) if c.has(*symbols) else c for c in ranges.conditions))
     seen = _without_hidden(fit.observed, ranges)
@@ -102,6 +104,8 @@ def _of_variable(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Range
     if isinstance(law, Table) and not variable.parents and not law.values.has(*symbols):
         return _of_table(law, symbols, ranges)
     density, support = density_on_support(law, variable.point, ranges)
+    if density.has(sp.Min, sp.Max):
+        density, support = without_zeros(as_choices(density, variable), support, closed=not law.discrete)
     if any(part.has(*symbols) for part in conjuncts(support)) or any(symbol.is_integer for symbol in symbols):
         raise Undefined("estimation.moving_support", parameters=listed(symbols))
     inside = ranges.assuming(support)

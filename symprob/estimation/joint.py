@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations, product
 from typing import Any
 
 import sympy as sp
@@ -155,16 +156,10 @@ def _averaged(group: Sequence[_Part], problem: Problem) -> Derived[Likelihood]:
     whole, ranges = joint(part.likelihood for part in group), problem.ranges
     problem = problem.assuming(*whole.facts)
     events = [part.event for part in group if part.event is not None]
-    exact = [e for e in events if isinstance(e, sp.Eq) and not all(v.law.discrete for v in variables_in(e))]
-    if exact:
+    if exact := [choices for event in events if (choices := _exact_values(event))]:
         if len(exact) < len(group):
             raise Unsolved("estimation.mixed_evidence")
-        try:
-            found = dispatch.density(problem, tuple(e.lhs - e.rhs for e in exact), (sp.S.Zero,) * len(exact))
-        except Undefined as failure:
-            if failure.key != "inference.no_density":
-                raise
-            raise Unsolved("likelihood.atoms", law=exact[0].lhs) from None
+        found = _density_at(exact, problem)
     elif all(part.event is not None or (part.outcome and not part.is_prior) for part in group):
         outcomes = [part.outcome for part in group if part.outcome]
         copies = [(draw(law, [("Y", k) for k in range(law.dimension)]), point) for law, point in outcomes]
@@ -177,7 +172,42 @@ def _averaged(group: Sequence[_Part], problem: Problem) -> Derived[Likelihood]:
         total = _enumerated(weight, ancestry(variables_in(weight)), ranges, _MOST_OUTCOMES)
         found = dispatch.expectation(problem, weight) if total is None else Derived(total)
     likelihood = of_formula(*without_zeros(ranges.refined(found.value), sp.true, closed=False), ranges)
+    if likelihood.support is sp.false and not exact and _may_be_thin(events):
+        raise Unsolved("estimation.thin_event")
     return Derived(replace(likelihood, statistics=whole.statistics), lambda: [found])
+
+
+def _has_continuous(expression: sp.Basic) -> bool:
+    return not all(variable.law.discrete for variable in variables_in(expression))
+
+
+def _exact_values(event: sp.Basic) -> list[sp.Expr]:
+    """The differences of which one is zero, if an event gives a continuous quantity a value or one of several."""
+    tests = event.args if isinstance(event, sp.Or) else (event,)
+    if not all(isinstance(test, sp.Eq) and _has_continuous(test) for test in tests):
+        return []
+    gaps = [test.lhs - test.rhs for test in tests]
+    if any(gap.is_integer for gap in gaps):
+        return []
+    steps = [first - second for first, second in combinations(gaps, 2)]
+    return gaps if all(step.is_number and step.is_nonzero for step in steps) else []
+
+
+def _density_at(exact: Sequence[Sequence[sp.Expr]], problem: Problem) -> Derived[sp.Expr]:
+    """The joint density of some quantities, summed over the values that each may have had."""
+    try:
+        terms = [dispatch.density(problem, gaps, (sp.S.Zero,) * len(gaps)) for gaps in product(*exact)]
+    except Undefined as failure:
+        if failure.key != "inference.no_density":
+            raise Unsolved("estimation.thin_event") from None
+        raise Unsolved("likelihood.atoms", law=exact[0][0]) from None
+    return Derived(sp.Add(*(term.value for term in terms)), lambda: terms)
+
+
+def _may_be_thin(events: Sequence[sp.Basic]) -> bool:
+    """Whether events of probability zero may still be possible, by giving a continuous quantity an exact value."""
+    tests = [test for test in sp.Tuple(*events).atoms(sp.Eq, sp.Le, sp.Ge) if _has_continuous(test)]
+    return len(tests) > 1 or any(isinstance(test, sp.Eq) for test in tests)
 
 
 def _enumerated(weight: sp.Expr, hidden: Sequence[Variable], ranges: Ranges, most: int) -> sp.Expr | None:

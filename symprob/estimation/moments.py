@@ -108,6 +108,8 @@ def _observed_moment(equation: _Equation, equations: Sequence[_Equation], data: 
 
 def method_of_moments(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
     fit = likelihood_problem(with_observations(problem), targets)
+    if fit.ties:
+        raise Unsolved("estimation.tied", equation=fit.ties[0])
     samples = _samples(fit)
     equations = _equations(fit, samples)
     data = {id(sample): _data(sample, fit) for sample in samples}

@@ -7,7 +7,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, all_of, as_choices, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
-from symprob.families.custom import CDF
+from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Switch, Table
 
@@ -26,7 +26,17 @@ def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges, *, me
     if support is sp.false:
         return sp.S.Zero, support
     density = _slope(law, point, ranges) if isinstance(law, CDF) else sp.Mul(*law.factors(point), evaluate=merged)
+    if density == 0 and isinstance(law, ByFormula) and not law.discrete and point.is_number:
+        density = _across_edge(law, point, ranges)
     return without_zeros(_gammas_cancelled(density), support, closed=not law.discrete)
+
+
+def _across_edge(law: ByFormula, point: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The density at a point by the neighbouring piece, if one ends there."""
+    x = sp.Dummy(real=True)
+    general = _slope(law, x, ranges) if isinstance(law, CDF) else sp.Mul(*law.factors(x))
+    edges = [test for test in general.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge) if (test.lhs - test.rhs).subs(x, point) == 0]
+    return substituted(substituted(general, {test: sp.S("=" not in test.rel_op) for test in edges}), {x: point})
 
 
 def _gammas_cancelled(density: sp.Expr) -> sp.Expr:
@@ -84,7 +94,7 @@ def _slope(law: CDF, point: sp.Expr, ranges: Ranges) -> sp.Expr:
             jump = ranges.refined(substituted(choice.then - choice.otherwise, {x: sp.expand(x - gap / slope)}))
             if not relation.has(x) or ranges.sign(sp.expand(jump)) != 0:
                 raise Unsolved("likelihood.atoms", law=law.written)
-    return law.at(law.formula.diff(x), point)
+    return law.at((as_choices(law.formula, x) if law.formula.has(sp.Min, sp.Max) else law.formula).diff(x), point)
 
 
 def tail_chance(law: Distribution, sign: str, level: sp.Expr, ranges: Ranges) -> Chance:

@@ -14,6 +14,11 @@ import symprob
         "C ~ Bernoulli(1/2)\nX ~ if C = 1 then Uniform(0, t) else Uniform(t, 3t)\nobserve X = 2\nMLE(t)",
         "X ~ Uniform(t - 1, t + 1)\nobserve X = [-0.5, 0.2]\nMLE(if t > 0 then t + 1 else t)",
         "X, Y ~ Poisson(r)\nobserve X + Y = 3\nMOM(r)",
+        "D[1..3] ~ Exponential(r)\nobserve any(D = 2)\nMLE(r)",
+        "X ~ Exponential(r)\nobserve X^2 = 4, X^3 = 8\nMLE(r)",
+        "assume p + q = 1\nX ~ {1: p, 2: q}\nfisher(p)",
+        "assume a = 2b\nX ~ Poisson(a)\nY ~ Poisson(b)\nfisher(b)",
+        "assume a = 2\nX ~ Normal(a*m, a)\nobserve X = [4]\nMOM(m)",
     ],
 )
 def test_is_unsolved(worksheet: str) -> None:
