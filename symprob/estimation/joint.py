@@ -196,12 +196,18 @@ def _exact_values(event: sp.Basic) -> list[sp.Expr]:
 def _density_at(exact: Sequence[Sequence[sp.Expr]], problem: Problem) -> Derived[sp.Expr]:
     """The joint density of some quantities, summed over the values that each may have had."""
     try:
-        terms = [dispatch.density(problem, gaps, (sp.S.Zero,) * len(gaps)) for gaps in product(*exact)]
+        terms = [dispatch.density(problem, *zip(*map(_sides, gaps), strict=True)) for gaps in product(*exact)]
     except Undefined as failure:
         if failure.key != "inference.no_density":
             raise Unsolved("estimation.thin_event") from None
-        raise Unsolved("likelihood.atoms", law=exact[0][0]) from None
+        raise Unsolved("likelihood.atoms", law=_sides(exact[0][0])[0]) from None
     return Derived(sp.Add(*(term.value for term in terms)), lambda: terms)
+
+
+def _sides(gap: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The random part of a difference, and the value at which the difference is zero."""
+    fixed, random = gap.as_independent(*variables_in(gap), as_Add=True)
+    return random, -fixed
 
 
 def _may_be_thin(events: Sequence[sp.Basic]) -> bool:
