@@ -48,6 +48,11 @@ def _unwrapped(equation: sp.Expr, ranges: Ranges) -> sp.Expr:
     return equation
 
 
+def _multiplied_out(equation: sp.Expr) -> sp.Expr:
+    """The equation with each binomial coefficient C(n, 2), C(n, 3), ... as a polynomial."""
+    return equation.xreplace({c: sp.expand_func(c) for c in equation.atoms(sp.binomial) if c.args[1].is_Integer})
+
+
 def _extended(solved: Solution, unknown: sp.Symbol, value: sp.Expr) -> Solution:
     step = {unknown: normal(value)}
     return {u: v if v.is_Rational or not v.has(unknown) else normal(v.xreplace(step)) for u, v in solved.items()} | step
@@ -59,7 +64,7 @@ def _branches(
     while pending:
         hard, before = [], len(solved)
         for equation in pending:
-            equation = sp.numer(normal(_unwrapped(equation.xreplace(solved), ranges)))
+            equation = sp.numer(normal(_unwrapped(_multiplied_out(equation.xreplace(solved)), ranges)))
             present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
             if equation.has(sp.nan, sp.zoo) or (not present and not _vanishes(equation, ranges)):
                 return

@@ -32,6 +32,15 @@ def labels_of(expression: sp.Basic) -> frozenset[Label]:
     return frozenset([expression] if isinstance(expression, Label) else [])
 
 
+def takes_only_labels(expression: sp.Basic) -> bool:
+    """Whether it is plain that an expression is never a number."""
+    if isinstance(expression, Choice):
+        return takes_only_labels(expression.then) and takes_only_labels(expression.otherwise)
+    if isinstance(law := getattr(expression, "law", None), Listing):
+        return all(isinstance(value, Label) for value in law.column(expression.position))
+    return isinstance(expression, Label)
+
+
 class Listing(Distribution, public=False):
     """Values, each with a weight."""
 
@@ -45,14 +54,14 @@ class Listing(Distribution, public=False):
     def weights(self) -> sp.Tuple:
         return self.parameters[1]
 
-    def _column(self, position: int) -> list[sp.Basic]:
+    def column(self, position: int) -> list[sp.Basic]:
         return [value[position] if isinstance(value, sp.Tuple) else value for value in self.values]
 
     def is_integer(self, position: int = 0) -> bool:
-        return all(value.is_integer for value in self._column(position))
+        return all(value.is_integer for value in self.column(position))
 
     def labels(self, position: int = 0) -> frozenset[Label]:
-        return frozenset().union(*map(labels_of, self._column(position)))
+        return frozenset().union(*map(labels_of, self.column(position)))
 
 
 class Table(Listing):
@@ -112,6 +121,8 @@ class Draw(Listing):
     It is the joint law of the variables declared with it; `outcomes` are those of any one draw.
     """
 
+    _urns: tuple["Draw", ...] = ()
+
     def __init__(self, urn: Mapping[Any, Any] | Iterable[Any]) -> None:
         if isinstance(urn, Mapping):
             pairs = list(urn.items())
@@ -142,8 +153,18 @@ class Draw(Listing):
         """How many items the urn holds."""
         return sp.Add(*self.weights)
 
+    def unless(self, condition: sp.Basic, other: "Draw") -> "Draw":
+        """Draws from the other urn if the condition holds, and from this one if not."""
+        then, otherwise = (dict(zip(urn.values, urn.weights, strict=True)) for urn in (other, self))
+        counts = {value: (then.get(value, sp.S.Zero), otherwise.get(value, sp.S.Zero)) for value in then | otherwise}
+        law = Draw({value: a if a == b else Choice(condition, a, b) for value, (a, b) in counts.items()})
+        law._urns = (other, self)
+        return law
+
     def drawn(self, times: int) -> "Draw":
         """The law of this many draws."""
+        for urn in self._urns:
+            urn.drawn(times)
         if compare(times, "<=", self.size) is sp.false:
             raise Invalid("families.too_many_draws", draws=times, size=self.size)
         law = self.with_parameters((self.values, self.weights, sp.Integer(times)))

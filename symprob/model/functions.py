@@ -13,7 +13,7 @@ from symprob.errors import Invalid
 from symprob.exact.logic import Choice, Ranked, all_of, any_of, is_condition, negation
 from symprob.exact.special import standard_normal_cdf
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Switch, law_of
+from symprob.families.tables import Draw, Switch, law_of
 from symprob.model.quantities import computed, quantity, spelt
 from symprob.model.series import Series
 from symprob.model.variables import variables_in
@@ -78,6 +78,11 @@ def choice(condition: Any, then: Any, otherwise: Any) -> Any:
     test = quantity(condition)
     if test.event in (sp.true, sp.false):
         return then if test.event else otherwise
+    if isinstance(then, Draw) and isinstance(otherwise, Draw):
+        urn = otherwise.unless(test.event, then)
+        rest = otherwise.written.cases if isinstance(otherwise.written, Cases) else ((otherwise.written, None),)
+        urn.written = Cases(((then.written, test.written), *rest))
+        return urn
     if any(isinstance(branch, Distribution | dict | set) for branch in (then, otherwise)):
         return Switch(test.event, law_of(then), law_of(otherwise), test.written)
     first, second = quantity(then), quantity(otherwise)

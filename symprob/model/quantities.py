@@ -11,7 +11,7 @@ from symprob.errors import Invalid, nearest
 from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
 from symprob.exact.numbers import Label, power
 from symprob.families.distribution import expression_of
-from symprob.families.tables import labels_of
+from symprob.families.tables import labels_of, takes_only_labels
 from symprob.model.variables import Variable, variables_in
 
 
@@ -101,6 +101,9 @@ class Quantity:
             if meant := nearest(value.name, names):
                 raise Invalid("model.misspelt_label", meant=meant, **words)
             raise Invalid("model.unknown_label" if names else "model.no_labels", **words)
+        if value.is_Number and takes_only_labels(self.expression):
+            known = ", ".join(sorted(f'"{label.name}"' for label in labels_of(self.expression))[:20])
+            raise Invalid("model.unknown_label", label=value, quantity=self.written, known=known)
         return value
 
     def isin(self, values: Iterable[Any]) -> "Quantity":

@@ -170,7 +170,10 @@ class Reader:
     def _addition(self, first: Node, *rest: Any) -> Any:
         value = self.single(first)
         for sign, node in zip(rest[::2], rest[1::2], strict=True):
-            if sign in ("/", "mod") and (node.children[1] if node.data == "negative" else node).data == "juxtaposition":
+            unsigned = node
+            while unsigned.data in ("negative", "positive"):
+                unsigned = unsigned.children[1]
+            if sign in ("/", "mod") and unsigned.data == "juxtaposition":
                 raise Invalid("worksheet.ambiguous_quotient").at(sign.start_pos)
             value = self._operated(_OPERATORS[sign], value, self.single(node))
         return value
@@ -257,7 +260,7 @@ class Reader:
         terms = value.terms if isinstance(value, Series) else (value,)
         if among.data == "members":
             return value.isin([self.beside(value, item) for item in among.children])
-        if among.data == "range" and all(term.number.is_integer for term in terms):
+        if among.data == "range" and all(not labels_of(t.expression) and t.number.is_integer for t in terms):
             low, high = (quantity(self.single(end)) for end in among.children)
             return (value >= low) & (value <= high)
         values = self(among)
