@@ -62,6 +62,18 @@ def cause_of(error: OSError) -> SymprobError | str:
     return Invalid(key) if key else error.strerror or str(error)
 
 
+def own_error(fault: Exception) -> SymprobError:
+    """Any failure as one of ours, so that one question cannot take the others with it."""
+    if isinstance(fault, SymprobError):
+        return fault
+    if isinstance(fault, RecursionError | MemoryError):
+        error = Unsolved("worksheet.too_nested" if isinstance(fault, RecursionError) else "worksheet.memory")
+    else:
+        error = Unsolved("worksheet.internal", fault=f"{type(fault).__name__}: {fault}"[:200])
+    error.__cause__ = fault
+    return error
+
+
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that was most likely meant, whatever its letter case."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

@@ -12,7 +12,7 @@ from typing import Any
 
 from symprob.cli.caps import cap_memory, cap_numbers
 from symprob.cli.supervisor import Job, Piece
-from symprob.errors import Unsolved
+from symprob.errors import Unsolved, own_error
 from symprob.render import render_block
 from symprob.render.document import Block, Heading, Options, Result
 from symprob.sentences import sentence
@@ -44,7 +44,7 @@ def serve() -> None:
 
 
 def _run(job: Job, send: Send) -> None:
-    from symprob.worksheet import own_error, read
+    from symprob.worksheet import read
 
     options = Options(**job.options)
     stop, key, words = job.stopped or (0, "", {})

@@ -241,7 +241,8 @@ def _in_one_symbol(expression: sp.Expr, known: Known) -> Signs:
         return ANY
     (symbol,) = expression.free_symbols
     interval = interval_of(symbol, known)
-    if not isinstance(interval, sp.Interval):
+    # sympy cannot compare a number with an end that only we can evaluate.
+    if not isinstance(interval, sp.Interval) or not all(end.is_comparable for end in interval.args[:2]):
         return ANY
     polynomial = expression.as_poly(symbol)
     if polynomial is not None and (polynomial.domain.is_QQ or polynomial.domain.is_ZZ):

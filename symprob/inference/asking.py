@@ -11,7 +11,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Logic, applied, listed, phrase, relation
 from symprob.derivation.steps import Derived, step
-from symprob.errors import Invalid, Unsolved
+from symprob.errors import Invalid, SymprobError, Unsolved, own_error
 from symprob.exact.logic import all_of, conjuncts, negation
 from symprob.exact.ranges import Ranges
 from symprob.inference import dispatch
@@ -56,7 +56,12 @@ def ask(
 
 
 def _solution(question: Question, candidate: Candidate, solve: Callable[[Question], Derived[Any]]) -> Derived[Any]:
-    derived = solve(question)
+    try:
+        derived = solve(question)
+    except SymprobError:
+        raise
+    except Exception as fault:
+        raise own_error(fault) from fault
     value = derived.value
     if value is not None and question.symbols:
         if loose := sorted(value.atoms(Unknown), key=str):

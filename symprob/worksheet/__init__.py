@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from symprob import limits
-from symprob.errors import Invalid, SymprobError, Unsolved
+from symprob.errors import Invalid, SymprobError, own_error
 from symprob.render.document import Block, Heading, Premise, Prose, Result
 from symprob.tables.worksheets import worksheet_text
 from symprob.worksheet.parser import parsed
@@ -82,15 +82,3 @@ def _run(source: Source, file: str, scope: Scope, answered: bool, reason: Sympro
         error = own_error(fault)
     line, column, typed = source.place(error.offset or len(source.text) - len(source.text.lstrip()))
     return Result(text, file, source.line, error=error, source_line=typed, error_line=line, column=column), asked
-
-
-def own_error(fault: Exception) -> SymprobError:
-    """Any failure as one of ours, so that one question cannot take the others with it."""
-    if isinstance(fault, SymprobError):
-        return fault
-    if isinstance(fault, RecursionError | MemoryError):
-        error = Unsolved("worksheet.too_nested" if isinstance(fault, RecursionError) else "worksheet.memory")
-    else:
-        error = Unsolved("worksheet.internal", fault=f"{type(fault).__name__}: {fault}"[:200])
-    error.__cause__ = fault
-    return error

@@ -28,6 +28,9 @@ def _cells(key: Node) -> list[Node]:
 def keys(read: "Reader", nodes: Sequence[Node]) -> list[Any]:
     """Values in which a bare word is a label. A constant or a symbol keeps its meaning among numbers."""
     rows = [_cells(node) for node in nodes]
+    for cell in (cell for row in rows for cell in row if cell.data == "addition"):
+        if set(cell.children[1::2]) == {"-"} and all(map(read.is_new, cell.children[::2])):
+            raise Invalid("worksheet.hyphen").at(offset_of(cell))
     for place in range(max(map(len, rows))):
         words = [row[place] for row in rows if place < len(row) and row[place].data == "word"]
         labelled = any(read.is_new(word) and canonical(word.children[0]) not in CONSTANTS for word in words)
