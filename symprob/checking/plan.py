@@ -159,6 +159,9 @@ def _solved(equation: sp.Eq, stages: dict[Variable, Stage], solved: dict[Variabl
         line = numerator.as_poly(variable)
         # A slope with a discrete variable in it may vanish, and then the equation has a probability of its own.
         if line and line.degree() == 1 and not _mixed(stages[variable]) and set(variables_in(line.LC())) <= set(spread):
+            if variables_in(sp.gcd(line.LC(), line.TC())):
+                # The equation also holds where the common factor vanishes, which one root would miss.
+                raise Unsolved("checking.no_method")
             stage, root = stages[variable], -line.TC() / line.LC()
             needs = stage.needs | set(variables_in(gap)) - {variable}
             return replace(stage, needs=needs, pin=root, slope=gap.diff(variable))
