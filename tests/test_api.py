@@ -71,3 +71,15 @@ def test_python_has_every_name_that_a_worksheet_has():
         if not hasattr(symprob, renamed.get(name, name))
     ] == []
     assert [name for name in AGGREGATES if not hasattr(symprob.Series, name)] == []
+
+
+def test_facts_about_spread_fix_unknown_constants():
+    s = symprob.unknown("s")
+    X, Y = rv("X", symprob.Normal(0, s)), rv("Y", symprob.Normal(0, 4))
+    facts = [
+        symprob.Variance(X) == 9,
+        symprob.Deviation(symprob.define("S", X + Y)) == 5,
+        symprob.Covariance(X, X + Y) == 9,
+        symprob.Correlation(X, X + Y) == 0.6,
+    ]
+    assert [symprob.evaluate(s, given=fact).value for fact in facts] == [3, 3, 3, 3]
