@@ -10,6 +10,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
 
 from symprob.errors import Unsolved
+from symprob.exact.numbers import from_flint
 
 _MOST_TERMS = 5000
 _HIGHEST_ROOT_POWER = 24
@@ -29,9 +30,7 @@ class Factor:
     def _sum(self, terms: Any) -> sp.Expr:
         return sp.Add(
             *(
-                sp.Mul(
-                    sp.Rational(int(c.p), int(c.q)), *(u ** int(k) for u, k in zip(self.letters, ks, strict=True) if k)
-                )
+                sp.Mul(from_flint(c), *(u ** int(k) for u, k in zip(self.letters, ks, strict=True) if k))
                 for ks, c in terms
             )
         )
@@ -69,7 +68,7 @@ def factored(expression: sp.Expr) -> tuple[sp.Rational, tuple[Factor, ...]]:
             for piece, multiplicity in pieces:
                 found.setdefault(str(piece), [piece, 0])[1] += int(multiplicity) * exponent
     factors = tuple(Factor(piece, field.letters, power) for piece, power in found.values() if power)
-    return sp.Rational(int(constant.p), int(constant.q)), factors
+    return from_flint(constant), factors
 
 
 def cancelled(expression: sp.Expr) -> sp.Expr:

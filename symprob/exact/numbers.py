@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 import sympy as sp
-from flint import fmpz
+from flint import fmpq, fmpz
 from sympy.core.symbol import Str
 
 from symprob import limits
@@ -128,6 +128,11 @@ def exact(value: Any, *, data: bool = False) -> sp.Basic:
     if hasattr(value, "tolist"):
         return exact(value.tolist(), data=data)
     raise Invalid("exact.not_a_value", value=repr(value)[:60])
+
+
+def from_flint(number: fmpq) -> sp.Rational:
+    """A fraction of flint's as one of sympy's."""
+    return sp.Rational(int(number.p), int(number.q))
 
 
 def integer_text(number: int) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from symprob.exact.numbers import FLOAT_DIGITS, may_be_simple, read_float
+from symprob.exact.numbers import FLOAT_DIGITS, from_flint, may_be_simple, read_float
 
 _SHORTEST = 200
 
@@ -45,7 +45,7 @@ class Tally(Sequence[tuple[sp.Basic, sp.Expr]]):
         """The total of the values' powers."""
         groups = self._numerators.items()
         total = sum((fmpq(sum(top**power for top in tops), bottom**power) for bottom, tops in groups), fmpq(0))
-        return sp.Rational(int(total.p), int(total.q))
+        return from_flint(total)
 
     @cached_property
     def extremes(self) -> list[sp.Rational]:

@@ -18,7 +18,7 @@ from symprob.model.functions import FUNCTIONS
 from symprob.model.quantities import Quantity, joined, quantity
 from symprob.model.samples import sample
 from symprob.model.series import Series
-from symprob.worksheet.parser import Node, offset_of
+from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.scope import CONSTANTS, canonical
 from symprob.worksheet.vocabulary import AGGREGATES, CALLEES, QUESTIONS, unknown_function
 
@@ -83,7 +83,7 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     inner = replace(read, symbols=False, facts=False)
     items, named = keywords(items, ["base"] if name == "entropy" else [])
     if name in _AT_A_POINT and len(items) == 2:
-        inner = inner.having(_locals([word for word in _parts(items[1]) if _is_fresh(inner, word)]))
+        inner = inner.having(_locals([word for word in members_of(items[1]) if _is_fresh(inner, word)]))
     values = [inner(item) if item.data == "group" and name == "pdf" else inner.single(item) for item in items]
     conditions = [_event(inner, node) for node in after_bar]
     if read.facts:
@@ -106,11 +106,6 @@ def _event(read: "Reader", node: Node) -> Quantity:
 
 def _is_fresh(read: "Reader", node: Node) -> bool:
     return read.is_new(node) and canonical(node.children[0]) not in CONSTANTS
-
-
-def _parts(node: Node) -> list[Node]:
-    parts: list[Node] = node.children[0].children if node.data == "group" else [node]
-    return parts
 
 
 def _locals(words: list[Node]) -> dict[str, Quantity]:
@@ -144,9 +139,9 @@ def _distribution(read: "Reader", name: str, items: list[Node]) -> Any:
     family: Any = FAMILIES[name]
     on_region = name == "Uniform" and len(items) > 1 and items[1].data in ("chain", "both", "either", "opposite")
     if ByFormula in family.__mro__ or (on_region and not keywords(items)[1]):
-        if len(items) < 2 or any(word.data != "word" for word in _parts(items[0])):
+        if len(items) < 2 or any(word.data != "word" for word in members_of(items[0])):
             raise Invalid("families.formula_usage", family=name)
-        inner = read.having(_locals(_parts(items[0])))
+        inner = read.having(_locals(members_of(items[0])))
         return family(inner(items[0]), *(quantity(inner.single(item)) for item in items[1:]))
     items, named = keywords(items)
     values = [read(item) for item in items]
@@ -195,7 +190,7 @@ def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
         raise Invalid("worksheet.call_brackets", name=word).at(offset_of(before))
     if lead.data != "group":
         return
-    single = len(_parts(lead)) == 1
+    single = len(members_of(lead)) == 1
     if read.symbols and single and (len(word) == 1 or any(lead.scan_values(lambda token: token == word))):
         return
     raise unknown_function(word).at(offset_of(before))

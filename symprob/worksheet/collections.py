@@ -9,7 +9,7 @@ from symprob.families.tables import Table
 from symprob.model.quantities import quantity
 from symprob.model.series import Series
 from symprob.tables.cells import Value
-from symprob.worksheet.parser import Node, offset_of
+from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.scope import CONSTANTS, Terms, canonical
 
 if TYPE_CHECKING:
@@ -20,14 +20,9 @@ class Members(list[Any]):
     """The values between braces, which are equally likely where they stand for a distribution."""
 
 
-def _cells(key: Node) -> list[Node]:
-    cells: list[Node] = key.children[0].children if key.data == "group" else [key]
-    return cells
-
-
 def keys(read: "Reader", nodes: Sequence[Node]) -> list[Any]:
     """Values in which a bare word is a label. A constant or a symbol keeps its meaning among numbers."""
-    rows = [_cells(node) for node in nodes]
+    rows = [members_of(node) for node in nodes]
     for cell in (cell for row in rows for cell in row if cell.data == "addition"):
         if set(cell.children[1::2]) == {"-"} and all(map(read.is_new, cell.children[::2])):
             raise Invalid("worksheet.hyphen").at(offset_of(cell))

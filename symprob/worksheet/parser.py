@@ -65,6 +65,12 @@ def parsed(code: str) -> Statement:
     return statement
 
 
+def members_of(node: Node) -> list[Node]:
+    """What stands between the node's round brackets, or the node itself if it has none."""
+    members: list[Node] = node.children[0].children if node.data == "group" else [node]
+    return members
+
+
 def offset_of(node: Node) -> int | None:
     """Where the node's first token is."""
     while isinstance(node, Tree) and node.children:

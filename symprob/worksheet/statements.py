@@ -277,8 +277,9 @@ def _learn(statement: Statement, read: Reader) -> Said:
     model = calls.applied("NaiveBayes", NaiveBayes, [], options).fit(read.scope.folder / path, target=target)
     variables = model.variables()
     for name, variable in variables.items():
-        read.scope.bind(canonical(name) if name.isidentifier() else name, variable)
-    read.scope.learnt |= {canonical(name) if name.isidentifier() else name for name in variables}
+        column = canonical(name) if name.isidentifier() else name
+        read.scope.bind(column, variable)
+        read.scope.learnt.add(column)
     _add(read.scope, list(variables.values()))
     return "learn", phrase("worksheet.learnt", file=path, target=target)
 

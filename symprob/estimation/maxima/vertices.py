@@ -10,6 +10,7 @@ from symprob.derivation.formula import listed
 from symprob.derivation.steps import step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.estimation.maxima.quadratic import linear_row
+from symprob.exact.numbers import from_flint
 
 _MOST_VERTICES = 5000
 
@@ -55,6 +56,6 @@ def _totals(rows: list[list[fmpq]], size: int) -> dict[tuple[sp.Rational, ...], 
         if (matrix := fmpq_mat([row[:-1] for row in chosen])).det():
             point = matrix.solve(fmpq_mat([[-row[-1]] for row in chosen])).entries()
             total = sum(map(abs, (forms * fmpq_mat(size + 1, 1, [*point, 1])).entries()), fmpq(0))
-            *place, height = (sp.Rational(int(value.p), int(value.q)) for value in (*point, total))
+            *place, height = (from_flint(value) for value in (*point, total))
             totals[tuple(place)] = height
     return totals

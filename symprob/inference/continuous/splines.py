@@ -10,6 +10,7 @@ from flint import fmpq, fmpq_poly
 
 from symprob.exact.cases import cases
 from symprob.exact.logic import compare
+from symprob.exact.numbers import from_flint
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
 from symprob.families.custom import Density
@@ -47,12 +48,12 @@ class Spline:
     def terms(self, x: sp.Symbol) -> Iterator[sp.Expr]:
         """The truncated powers, from the lowest knot."""
         for knot in sorted(self.knots):
-            beyond = sp.Max(x - _exact(knot), 0, evaluate=False)
-            yield from (_exact(weight) * beyond**k for k, weight in enumerate(self._powers(knot)) if weight)
+            beyond = sp.Max(x - from_flint(knot), 0, evaluate=False)
+            yield from (from_flint(weight) * beyond**k for k, weight in enumerate(self._powers(knot)) if weight)
 
     def at(self, x: sp.Rational) -> sp.Rational:
         point = fmpq(x.p, x.q)
-        return _exact(sum((fmpq_poly(self._powers(a))(point - a) for a in self.knots if a < point), fmpq(0)))
+        return from_flint(sum((fmpq_poly(self._powers(a))(point - a) for a in self.knots if a < point), fmpq(0)))
 
     def integral(self) -> "Spline":
         return self * Spline({fmpq(0): fmpq_poly([0, 1])})
@@ -60,7 +61,7 @@ class Spline:
     def in_pieces(self, x: sp.Symbol) -> sp.Expr:
         rows, running = [], fmpq_poly()
         for knot in sorted(self.knots):
-            rows.append((_as_expression(running, x), compare(x, "<", _exact(knot))))
+            rows.append((_as_expression(running, x), compare(x, "<", from_flint(knot))))
             running += fmpq_poly(self._powers(knot))(fmpq_poly([-knot, 1]))
         return sp.Piecewise(*rows, (_as_expression(running, x), True), evaluate=False)
 
@@ -73,18 +74,14 @@ class Convolved(Density, public=False):
         self.spline = spline
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _exact(min(self.spline.knots)), _exact(max(self.spline.knots))
+        return from_flint(min(self.spline.knots)), from_flint(max(self.spline.knots))
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return self.spline.integral().at(x) if x.is_Rational else self.spline.integral().in_pieces(x)
 
 
-def _exact(number: fmpq) -> sp.Rational:
-    return sp.Rational(int(number.p), int(number.q))
-
-
 def _as_expression(polynomial: fmpq_poly, x: sp.Symbol) -> sp.Expr:
-    return sp.Add(*(_exact(coefficient) * x**k for k, coefficient in enumerate(polynomial.coeffs())))
+    return sp.Add(*(from_flint(coefficient) * x**k for k, coefficient in enumerate(polynomial.coeffs())))
 
 
 def spline_of(density: sp.Expr, x: sp.Symbol) -> Spline | None:

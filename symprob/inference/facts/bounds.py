@@ -12,6 +12,7 @@ from symprob.exact import roots
 from symprob.exact.balls import number_sign
 from symprob.exact.equations import Solution, normal
 from symprob.exact.logic import compare
+from symprob.exact.numbers import from_flint
 from symprob.exact.ranges import Ranges
 from symprob.exact.signs import between
 from symprob.exact.simplex import Row, maximum
@@ -85,10 +86,6 @@ def _row(amount: sp.Expr, free: Sequence[sp.Symbol]) -> Row | None:
     return [fmpq(terms[x].p, terms[x].q) if x in terms else fmpq(0) for x in (sp.S.One, *free)]
 
 
-def _exact(number: fmpq) -> sp.Rational:
-    return sp.Rational(int(number.p), int(number.q))
-
-
 class _Program:
     """Linear constraints with rational coefficients. A constant that may be negative is a difference of two."""
 
@@ -136,14 +133,16 @@ class _Program:
         proof = maximum(gap, self.rows)
         assert proof is not None
         amounts = [*map(Constraint, self.free), *(Constraint(sp.S.Zero) for _ in self.signed), *self.constraints]
-        slack = tuple((_exact(price), amount) for price, amount in zip(proof.prices, amounts, strict=True) if price)
+        slack = tuple((from_flint(price), amount) for price, amount in zip(proof.prices, amounts, strict=True) if price)
         point = (
-            {x: _exact(y / best.point[0]) for x, y in zip(self.free, best.point[1:], strict=False)}
+            {x: from_flint(y / best.point[0]) for x, y in zip(self.free, best.point[1:], strict=False)}
             if best.point[0]
             else None
         )
         attained = self.is_feasible(gap, positive=below)
-        return End(side * _exact(best.value), attained, None if self.signed else point, () if self.signed else slack)
+        return End(
+            side * from_flint(best.value), attained, None if self.signed else point, () if self.signed else slack
+        )
 
 
 def _of_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint]) -> list[Span]:
