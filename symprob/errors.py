@@ -42,6 +42,8 @@ class Undefined(SymprobError):
     """No answer exists: an impossible condition, a mean that does not exist, a likelihood with no maximum."""
 
     status = "undefined"
+    claim: object = None
+    """The question that has no answer, which is what the checker tests."""
 
 
 class Unsolved(SymprobError):

@@ -7,8 +7,9 @@ from typing import Any
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import applied
 from symprob.derivation.steps import Derived
-from symprob.inference.asking import ask, restricted
+from symprob.inference.asking import ask
 from symprob.inference.questions import values_of
+from symprob.inference.restriction import restricted
 from symprob.model.evidence import evidence
 from symprob.model.problem import Question
 from symprob.model.variables import ancestry

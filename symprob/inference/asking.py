@@ -3,28 +3,26 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Logic, applied, listed, phrase, relation
-from symprob.derivation.steps import Derived, step
-from symprob.errors import Invalid, SymprobError, Unsolved, own_error
-from symprob.exact.logic import all_of, conjuncts, negation
+from symprob.derivation.steps import Derived
+from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
+from symprob.exact.logic import all_of
 from symprob.exact.ranges import Ranges
-from symprob.inference import dispatch
 from symprob.inference.sampling import with_own_laws
 from symprob.inference.validation import validated
 from symprob.inference.validation.constants import Candidate
 from symprob.inference.validation.laws import needs_checking
 from symprob.model.evidence import Evidence, evidence
-from symprob.model.facts import Unknown, Unspecified
+from symprob.model.facts import Unknown
 from symprob.model.problem import Problem, Question
 from symprob.model.setting import setting, spellings
-from symprob.model.validity import conditions_for, laws_of, symbols_of, whole_symbols
-from symprob.model.variables import Variable, ancestry, is_finite, symbols_in, variables_in
+from symprob.model.validity import conditions_for, laws_of, may_be_invalid, symbols_of, whole_symbols
+from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
 
 
 def ask(
@@ -46,7 +44,7 @@ def ask(
         raise Unsolved("constants.several", roots=listed(roots))
     conditions = [*(event.written for event in stated.events), *([phrase("model.data")] if stated.samples else [])]
     after_bar = Logic("comma", tuple(conditions)) if len(conditions) > 1 else next(iter(conditions), None)
-    variables = question.problem.variables(*question.targets)
+    variables = question.problem.variables(*question.targets, *question.children)
     return Answer(
         head(after_bar) if head else applied(kind, *written, *points, given=after_bar),
         Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: solved),
@@ -58,6 +56,9 @@ def ask(
 def _solution(question: Question, candidate: Candidate, solve: Callable[[Question], Derived[Any]]) -> Derived[Any]:
     try:
         derived = solve(question)
+    except Undefined as error:
+        error.claim = question
+        raise
     except SymprobError:
         raise
     except Exception as fault:
@@ -102,39 +103,34 @@ def pose(
     symbols = symbols.union(*(v.law.free_symbols for v in declared), *(data.free_symbols for data in stated.samples))
     _check_names(symbols_in(*expressions).union(involved, *(variable.law.free_symbols for variable in involved)))
     symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable)}
-    ready = validated(replace(problem, ranges=ranges), expressions, declared, symbols, integers)
-    ready = [(with_own_laws(candidate), originals) for candidate, originals in ready]
-    size = len(targets)
-    return [
-        (Question(kind, c.targets[:size], c.targets[size:], c.problem, originals, c.variables, c.met), c)
-        for c, originals in ready
-    ]
+    parts = (*expressions, *_children(involved, declared))
+    posed, size, count = [], len(targets), len(expressions)
+    for ready, originals in validated(replace(problem, ranges=ranges), parts, declared, symbols, integers):
+        c = with_own_laws(ready)
+        asked, at, children = c.targets[:size], c.targets[size:count], c.targets[count:]
+        posed.append((Question(kind, asked, at, c.problem, originals, c.variables, c.met, children), c))
+    return posed
+
+
+def _children(involved: list[Variable], declared: list[Variable]) -> list[Variable]:
+    """The other variables whose parameters may restrict the involved ones."""
+    reached = set(involved)
+    others = [v for v in declared if v not in reached and v.parents and may_be_invalid(v.law)]
+    found: list[Variable] = []
+    while others:
+        touched = {sibling for variable in reached for sibling in variable.siblings}
+        linked = descendants(touched, declared)
+        if not (near := [variable for variable in others if variable in linked]):
+            break
+        found, others = found + near, [variable for variable in others if variable not in linked]
+        reached.update(ancestry(near))
+    return found
 
 
 def _check_names(symbols: set[sp.Symbol]) -> None:
     for name, uses in Counter(symbol.name for symbol in symbols if not symbol.is_Dummy).items():
         if uses > 1:
             raise Invalid("inference.same_name", name=name)
-
-
-def restricted(question: Question, solve: Callable[[Problem], Derived[Any]]) -> Derived[Any]:
-    """`solve` on the problem with every prior cut to its parameter's range."""
-    problem = question.problem
-    if all(is_finite(variable.law) for variable in problem.variables(*question.targets)):
-        restriction = import_module("symprob.inference.finite.restriction").restriction(problem, *question.targets)
-    else:
-        restriction = all_of(p for p in conjuncts(problem.restriction(*question.targets)) if not _certain(problem, p))
-    if restriction is sp.true:
-        return solve(problem)
-    derived = solve(problem.given(restriction))
-    return Derived(derived.value, lambda: [step("inference.restricted", condition=restriction), derived])
-
-
-def _certain(problem: Problem, event: sp.Basic) -> bool:
-    """Whether an event about finite variables is found to have probability 1."""
-    if not all(is_finite(variable.law) for variable in ancestry(variables_in(event))):
-        return False
-    return bool(dispatch.probability(problem.unconditioned, negation(event)).value == 0)
 
 
 def validate(stated: Evidence, added: Evidence) -> None:
@@ -148,4 +144,6 @@ def validate(stated: Evidence, added: Evidence) -> None:
     ):
         posed = pose("value", [], replace(stated, events=(), samples=()))
         if posed[0][0].problem.facts:
-            import_module(Unspecified.solver).check_consistent(posed[0][0].problem)
+            from symprob.inference.facts import check_consistent
+
+            check_consistent(posed[0][0].problem)

@@ -1,7 +1,6 @@
 """Expressions in unknown constants and in probabilities, which facts may only bound."""
 
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any
 
 import sympy as sp
@@ -15,7 +14,7 @@ from symprob.exact.tidy import tidy
 from symprob.inference.asking import ask
 from symprob.inference.queries import answered
 from symprob.model.evidence import Evidence, evidence
-from symprob.model.facts import Query, Unknown, Unspecified, conditioned, is_about_bare_events
+from symprob.model.facts import Query, Unknown, conditioned, is_about_bare_events
 from symprob.model.problem import Question
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.variables import variables_in
@@ -30,7 +29,9 @@ def evaluate(value: Any, given: Any = None) -> Answer:
     def solve(question: Question) -> Derived[Any]:
         problem, (target,) = question.problem, question.targets
         if is_about_bare_events(target) or (problem.facts and target.has(Unknown)):
-            return import_module(Unspecified.solver).value(problem, target, asked.written)  # type: ignore[no-any-return]
+            from symprob.inference import facts
+
+            return facts.value(problem, target, asked.written)
         found = answered(problem, target)
         result = tidy(found.value, problem.ranges)
         if result.has(sp.nan, sp.zoo):

@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.derivation.steps import Derived
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.inference import dispatch
+from symprob.inference.restriction import given_valid
 from symprob.inference.spread import correlation, deviation
 from symprob.model.facts import Query
 from symprob.model.problem import Problem
@@ -29,8 +30,13 @@ def answered(problem: Problem, expression: sp.Basic) -> Derived[sp.Basic]:
     if isinstance(expression, sp.Eq) and getattr(expression.lhs, "kind_name", "") == "dependence":
         return _factorises(problem.given(expression.lhs.condition), tuple(expression.lhs.targets))
     queries = sorted(expression.atoms(Query), key=sp.default_sort_key)
-    values = {q: _SOLVERS[q.kind_name](problem.given(q.condition), *q.targets) for q in queries}
+    values = {query: _value(problem, query) for query in queries}
     return Derived(substituted(expression, {q: found.value for q, found in values.items()}), values.values)
+
+
+def _value(problem: Problem, query: Query) -> Derived[Any]:
+    solve = _SOLVERS[query.kind_name]
+    return given_valid(problem.given(query.condition), query.targets, lambda valid: solve(valid, *query.targets))
 
 
 def _factorises(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:

@@ -14,8 +14,9 @@ from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Table
 from symprob.inference import dispatch
-from symprob.inference.asking import ask, restricted
+from symprob.inference.asking import ask
 from symprob.inference.evaluation import with_bounds
+from symprob.inference.restriction import restricted
 from symprob.inference.spread import correlation, deviation
 from symprob.model.facts import query
 from symprob.model.problem import Problem, Question

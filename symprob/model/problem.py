@@ -135,6 +135,7 @@ class Question:
     `kind` is the question's name in a worksheet. `points` are its other arguments: where a density is wanted, a
     quantile's level, an entropy's base. `symbols` maps the problem's symbols to the user's, which the value has.
     Unknown constants were chosen so that the laws of the `checked` variables total 1 and the relations in `met` hold.
+    `children` are declared variables that are not asked about, but whose laws must be valid too.
     """
 
     kind: str
@@ -144,3 +145,4 @@ class Question:
     symbols: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)
     checked: tuple[Variable, ...] = ()
     met: tuple[sp.Basic, ...] = ()
+    children: tuple[Variable, ...] = ()

@@ -40,6 +40,11 @@ def conditions_for(law: Distribution) -> Iterator[sp.Basic]:
             yield from _for_all_values(condition, parents)
 
 
+def may_be_invalid(law: Distribution) -> bool:
+    """Whether the law's validity depends on the values of its parents."""
+    return bool(variables_in(law.requirement(), *(size for size in law.whole_parameters() if not size.is_integer)))
+
+
 def whole_symbols(law: Distribution) -> set[sp.Symbol]:
     """The symbols that the law makes integers."""
     found = set()

@@ -105,6 +105,15 @@ def ancestry(variables: Iterable[Variable]) -> list[Variable]:
     return sorted(found, key=lambda variable: variable.serial)
 
 
+def descendants(roots: Iterable[Variable], among: Iterable[Variable]) -> set[Variable]:
+    """The roots, and the variables that depend on them; `among` lists parents first."""
+    found = set(roots)
+    for variable in among:
+        if not found.isdisjoint(variable.law.free_symbols):
+            found.add(variable)
+    return found
+
+
 def redrawn(
     variables: Iterable[Variable],
     values: Mapping[sp.Basic, sp.Basic],

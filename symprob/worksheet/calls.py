@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -18,6 +17,7 @@ from symprob.model.functions import FUNCTIONS
 from symprob.model.quantities import Quantity, joined, quantity
 from symprob.model.samples import sample
 from symprob.model.series import Series
+from symprob.tables.observations import column
 from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.scope import CONSTANTS, canonical
 from symprob.worksheet.vocabulary import AGGREGATES, CALLEES, QUESTIONS, unknown_function
@@ -49,7 +49,7 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     if name == "sample":
         return applied(name, sample, [replace(read, symbols=True).single(item) for item in items], {})
     if name == "column":
-        return from_file(read, name, items, import_module("symprob.api").column)
+        return from_file(read, name, items, column)
     raise Invalid("worksheet.misplaced", name=name)
 
 
@@ -92,8 +92,7 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
             raise Unsolved("worksheet.fact_kind", name=name)
         return query(name, targets, conditions or None)
     options = {option: inner.single(node) for option, node in named.items()}
-    function = getattr(import_module(QUESTIONS[name]), name)
-    return applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
+    return applied(name, QUESTIONS[name], values, {**options, "given": [read.scope.evidence, *conditions]})
 
 
 def _event(read: "Reader", node: Node) -> Quantity:

@@ -1,18 +1,40 @@
 """The names that a worksheet can call, and what each is in Python."""
 
+from collections.abc import Callable
+
+from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, nearest
+from symprob.estimation.questions import MAP, MLE, MOM, fisher, likelihood, loglikelihood
 from symprob.families import FAMILIES
+from symprob.inference.questions import (
+    SD,
+    Corr,
+    Cov,
+    E,
+    P,
+    Var,
+    cdf,
+    distribution,
+    entropy,
+    independent,
+    median,
+    mgf,
+    pdf,
+    pmf,
+    posterior,
+    quantile,
+)
 from symprob.model.functions import FUNCTIONS
+from symprob.render.figures.question import plot
 
-QUESTIONS = {
-    **dict.fromkeys(("P", "E", "Var", "SD", "Cov", "Corr", "entropy", "mgf"), "symprob.inference.questions"),
-    **dict.fromkeys(("pmf", "pdf", "cdf", "quantile", "median", "independent"), "symprob.inference.questions"),
-    **dict.fromkeys(("posterior", "distribution"), "symprob.inference.questions"),
-    **dict.fromkeys(("likelihood", "loglikelihood", "MLE", "MAP", "MOM", "fisher"), "symprob.api"),
-    "plot": "symprob.api",
+QUESTIONS: dict[str, Callable[..., Answer]] = {
+    question.__name__: question
+    for questions in (
+        (P, E, Var, SD, Cov, Corr, entropy, mgf, pmf, pdf, cdf, quantile, median, independent, posterior, distribution),
+        (likelihood, loglikelihood, MLE, MAP, MOM, fisher, plot),
+    )
+    for question in questions
 }
-"""Each question with its module, which is loaded when it is first asked."""
-
 AGGREGATES = ("sum", "product", "mean", "min", "max", "count", "any", "all", "distinct", "sorted", "highest", "lowest")
 CALLEES = frozenset({*QUESTIONS, *AGGREGATES, *FUNCTIONS, *FAMILIES, "disjoint", "sample", "column", "NaiveBayes"})
 

@@ -17,8 +17,8 @@ from symprob.exact.logic import Choice
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
-from symprob.inference.asking import restricted
 from symprob.inference.questions import distribution
+from symprob.inference.restriction import restricted
 from symprob.model.evidence import evidence
 from symprob.model.problem import Question
 from symprob.model.variables import Variable

@@ -1,0 +1,40 @@
+"""A prior that reaches outside its parameter's range is restricted to that range."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, step
+from symprob.exact.logic import all_of, conjuncts, negation
+from symprob.inference import dispatch
+from symprob.model.problem import Problem, Question
+from symprob.model.variables import ancestry, is_finite, variables_in
+
+Solver = Callable[[Problem], Derived[Any]]
+
+
+def restricted(question: Question, solve: Solver) -> Derived[Any]:
+    """`solve` on the question's problem, with every prior cut to its parameter's range."""
+    return given_valid(question.problem, (*question.targets, *question.children), solve)
+
+
+def given_valid(problem: Problem, targets: Sequence[sp.Basic], solve: Solver) -> Derived[Any]:
+    """`solve` given that the laws which the targets and the evidence depend on are valid."""
+    if all(is_finite(variable.law) for variable in problem.variables(*targets)):
+        from symprob.inference.finite.restriction import restriction
+
+        valid = restriction(problem, *targets)
+    else:
+        valid = all_of(part for part in conjuncts(problem.restriction(*targets)) if not _certain(problem, part))
+    if valid is sp.true:
+        return solve(problem)
+    derived = solve(problem.given(valid))
+    return Derived(derived.value, lambda: [step("inference.restricted", condition=valid), derived])
+
+
+def _certain(problem: Problem, event: sp.Basic) -> bool:
+    """Whether an event about finite variables is found to have probability 1."""
+    if not all(is_finite(variable.law) for variable in ancestry(variables_in(event))):
+        return False
+    return bool(dispatch.probability(problem.unconditioned, negation(event)).value == 0)
