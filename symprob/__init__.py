@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from symprob.api import *  # noqa: F403
+    from symprob.api import *
 
 __version__ = "0.1.0"
 
@@ -15,13 +15,15 @@ __version__ = "0.1.0"
 def __getattr__(name: str) -> Any:
     from importlib.util import find_spec
 
-    if (name.startswith("_") and name != "__all__") or find_spec(f"symprob.{name}"):
+    if name == "__all__":
+        return __dir__()
+    if name.startswith("_") or find_spec(f"symprob.{name}"):
         raise AttributeError(f"module 'symprob' has no attribute {name!r}")
     return getattr(import_module("symprob.api"), name)
 
 
 def __dir__() -> list[str]:
-    return list(__getattr__("__all__"))
+    return [name for name in dir(import_module("symprob.api")) if not name.startswith("_")]
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -1,6 +1,16 @@
 """Every distribution, each declared once. A family joins `FAMILIES` by being defined in one of these modules."""
 
-from symprob.families import bounded, custom, discrete, half_line, tables, vectors, whole_line
-from symprob.families.distribution import FAMILIES, Distribution
+from typing import TYPE_CHECKING
 
-__all__ = ["FAMILIES", "Distribution", "bounded", "custom", "discrete", "half_line", "tables", "vectors", "whole_line"]
+from symprob.families.bounded import *
+from symprob.families.custom import *
+from symprob.families.discrete import *
+from symprob.families.distribution import FAMILIES as FAMILIES
+from symprob.families.half_line import *
+from symprob.families.tables import *
+from symprob.families.vectors import *
+from symprob.families.whole_line import *
+
+# A type checker cannot read a computed list, and would take it for an empty one.
+if not TYPE_CHECKING:
+    __all__ = list(FAMILIES)

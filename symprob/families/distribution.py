@@ -1,7 +1,7 @@
 """What every distribution states about itself."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -9,10 +9,12 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, relation, show
 from symprob.errors import Invalid
-from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.numbers import Label, exact
 
 Outcomes = list[tuple[sp.Basic, sp.Expr]]
+Keywords = Mapping[str, tuple[str, Callable[[sp.Expr], sp.Expr] | None]]
+
 FAMILIES: dict[str, type["Distribution"]] = {}
 
 
@@ -21,6 +23,11 @@ def expression_of(value: Any) -> sp.Basic:
     if isinstance(value, list | tuple):
         return sp.Tuple(*map(expression_of, value))
     return value.expression if hasattr(value, "expression") else exact(value)
+
+
+def is_real_term(value: sp.Basic) -> bool:
+    """Whether a parameter can be a real number: it is no label, event or list."""
+    return isinstance(value, sp.Expr) and not isinstance(value, Label) and value.is_extended_real is not False
 
 
 class Distribution:
@@ -197,7 +204,7 @@ class Family(Distribution, public=False):
     """A named distribution, which declares its parameters and states its facts."""
 
     declared: ClassVar[tuple[Parameter, ...]] = ()
-    keywords: ClassVar[Mapping[str, tuple[str, Any]]] = {}
+    keywords: ClassVar[Keywords] = {}
     """Other ways to give a parameter: the keyword, the parameter that it fixes, and how."""
 
     def __init__(self, *values: Any, **named: Any) -> None:
@@ -232,7 +239,7 @@ class Family(Distribution, public=False):
 
     def _check(self, name: str, parameter: Parameter, value: sp.Basic) -> None:
         words = {"family": type(self).__name__, "name": name, "value": show(value)}
-        if not isinstance(value, sp.Expr) or isinstance(value, Label) or is_condition(value):
+        if not is_real_term(value):
             raise Invalid("families.not_a_number", **words)
         if value.is_number and (value.is_real is False or parameter.condition(value) is sp.false):
             if parameter.domain.end == 1 and value.is_Rational and 1 < value <= 100:

@@ -1,13 +1,13 @@
 """The named densities on a half-line."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.errors import Invalid
 from symprob.exact.special import beta_function, finite_if
-from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter
+from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter
 from symprob.families.whole_line import Normal
 
 _HALF = sp.S.Half
@@ -18,7 +18,7 @@ class Exponential(Family):
     """A waiting time, by its rate or with `mean=`."""
 
     convention = "families.exponential"
-    keywords = {"mean": ("rate", lambda mean: 1 / mean)}  # noqa: RUF012
+    keywords: ClassVar[Keywords] = {"mean": ("rate", lambda mean: 1 / mean)}
     rate = Parameter(POSITIVE)
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
@@ -53,7 +53,7 @@ class Gamma(Family):
     """The gamma distribution, with `rate=` or `scale=`."""
 
     convention = "families.gamma"
-    keywords = {"scale": ("rate", lambda scale: 1 / scale)}  # noqa: RUF012
+    keywords: ClassVar[Keywords] = {"scale": ("rate", lambda scale: 1 / scale)}
     shape = Parameter(POSITIVE)
     rate = Parameter(POSITIVE)
 

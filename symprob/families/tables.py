@@ -11,7 +11,7 @@ from symprob.derivation.formula import Cases, Formula, Value, abridged, applied,
 from symprob.errors import Invalid
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, substituted
 from symprob.exact.numbers import Label
-from symprob.families.distribution import Distribution, Outcomes, expression_of
+from symprob.families.distribution import Distribution, Outcomes, expression_of, is_real_term
 
 
 def _equal(x: sp.Basic, value: sp.Basic) -> sp.Basic:
@@ -84,9 +84,7 @@ class Table(Listing):
             value, weight = expression_of(key), expression_of(chance)
             if isinstance(entries, Mapping) and value in merged:
                 raise Invalid("families.repeated_value", value=show(key))
-            if not isinstance(weight, sp.Expr) or isinstance(weight, Label) or weight.is_extended_real is False:
-                raise Invalid("families.bad_probability", value=show(key), probability=show(chance))
-            if compare(weight, ">=", 0) is sp.false:
+            if not is_real_term(weight) or compare(weight, ">=", 0) is sp.false:
                 raise Invalid("families.bad_probability", value=show(key), probability=show(chance))
             merged[value] = merged.get(value, 0) + weight
         if len({len(value) if isinstance(value, sp.Tuple) else 0 for value in merged}) != 1:
@@ -133,12 +131,7 @@ class Draw(Listing):
             self.written = applied("Draw", listed(abridged(items), "{}"))
         values, counts = (sp.Tuple(*(expression_of(pair[side]) for pair in pairs)) for side in (0, 1))
         for value, count in zip(values, counts, strict=True):
-            if (
-                not isinstance(count, sp.Expr)
-                or isinstance(count, Label)
-                or count.is_integer is False
-                or count.is_negative
-            ):
+            if not is_real_term(count) or count.is_integer is False or count.is_negative:
                 raise Invalid("families.bad_count", value=value, count=count)
         if not values or any(isinstance(value, sp.Tuple) for value in values):
             raise Invalid("families.bad_urn")

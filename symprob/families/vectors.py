@@ -8,16 +8,14 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Matrix, applied, listed, shown
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of, compare
-from symprob.exact.numbers import Label
 from symprob.families.bounded import Beta
 from symprob.families.discrete import Binomial
-from symprob.families.distribution import Distribution, Outcomes, expression_of
+from symprob.families.distribution import Distribution, Outcomes, expression_of, is_real_term
 from symprob.families.whole_line import Normal
 
 
 def _is_vector(value: sp.Basic) -> bool:
-    numeric = isinstance(value, sp.Tuple) and all(isinstance(v, sp.Expr) and not isinstance(v, Label) for v in value)
-    return numeric and len(value) > 1
+    return isinstance(value, sp.Tuple) and len(value) > 1 and all(map(is_real_term, value))
 
 
 class Vector(Distribution, public=False):
@@ -48,7 +46,7 @@ class Multinomial(Vector):
 
     def __init__(self, n: Any, chances: Any) -> None:
         n, chances = expression_of(n), expression_of(chances)
-        self._declare(_is_vector(chances) and _is_vector(sp.Tuple(n, n)), "Multinomial(n, [p, q, ...])", n, chances)
+        self._declare(_is_vector(chances) and is_real_term(n), "Multinomial(n, [p, q, ...])", n, chances)
         if compare(total := sp.Add(*chances), "==", 1) is sp.false:
             raise Invalid("families.total", total=total)
 

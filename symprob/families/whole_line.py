@@ -1,10 +1,12 @@
 """The named densities on the whole line."""
 
+from typing import ClassVar
+
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.exact.special import beta_function, finite_if, standard_normal_cdf
-from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter
+from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter
 
 _HALF = sp.S.Half
 
@@ -13,7 +15,7 @@ class Normal(Family):
     """The normal distribution, by its standard deviation or with `variance=`."""
 
     convention = "families.normal"
-    keywords = {"mean": ("mu", None), "sd": ("sigma", None), "variance": ("sigma", sp.sqrt)}  # noqa: RUF012
+    keywords: ClassVar[Keywords] = {"mean": ("mu", None), "sd": ("sigma", None), "variance": ("sigma", sp.sqrt)}
     mu = Parameter()
     sigma = Parameter(POSITIVE)
 

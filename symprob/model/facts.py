@@ -35,7 +35,7 @@ class Unspecified(Distribution, public=False):
 
 
 class Query(sp.Expr):
-    """A question that is not answered yet: `P`, `E`, `Var`, `SD`, `Cov` or `Corr` of its targets, given a condition.
+    """A question that is not answered yet: `P`, `E`, `Var` or the like, of its targets, given a condition.
 
     The `dependence` of variables only ever stands in the fact that it is zero.
     """
@@ -62,10 +62,18 @@ def is_about_bare_events(expression: sp.Basic) -> bool:
     return any(isinstance(variable.law, Unspecified) for variable in variables_in(expression))
 
 
+def check_level(level: Quantity) -> None:
+    """Refuse what cannot be the level of a quantile."""
+    if level.is_random or all_of([compare(0, "<", level.number), compare(level.number, "<=", 1)]) is sp.false:
+        raise Invalid("inference.level", level=level.written)
+
+
 def query(kind: str, targets: Sequence[Any], given: Any = None) -> Quantity:
     parts = [quantity(target) for target in targets]
     condition = quantity(True) if given is None else joined("comma", given if isinstance(given, list) else [given])
     expressions = sp.Tuple(*(part.event if kind == "P" else part.number for part in parts))
+    if kind == "quantile":
+        check_level(parts[1])
     node = deferred(kind, expressions, condition.expression)
     return Quantity(node, applied(kind, *parts, given=condition))
 
@@ -98,6 +106,11 @@ def Covariance(first: Any, second: Any, given: Any = None) -> Quantity:
 def Correlation(first: Any, second: Any, given: Any = None) -> Quantity:
     """A correlation left unanswered, to state a fact with."""
     return query("Corr", [first, second], given)
+
+
+def Quantile(value: Any, level: Any, given: Any = None) -> Quantity:
+    """A quantile left unanswered, to state a fact with."""
+    return query("quantile", [value, level], given)
 
 
 @dataclass(frozen=True)
