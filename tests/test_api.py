@@ -1,6 +1,8 @@
 """What the Python interface promises beyond the values themselves."""
 
+import re
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 import sympy as sp
@@ -83,3 +85,44 @@ def test_facts_about_spread_fix_unknown_constants():
         symprob.Correlation(X, X + Y) == 0.6,
     ]
     assert [symprob.evaluate(s, given=fact).value for fact in facts] == [3, 3, 3, 3]
+
+
+def test_a_bare_variable_is_not_taken_for_a_condition():
+    X, Z = rv("X Z", Die(6))
+    Y = rv("Y", symprob.Binomial(X, 0.5))
+    with pytest.raises(Invalid, match="give it a value"):
+        E(Y, given=X)
+    with pytest.raises(Invalid, match="give it a value"):
+        E(X, given=[Z, X + Z > 10])
+    assert E(Y, given=Z) == Fraction(7, 4)
+
+
+def test_an_assumed_child_restricts_its_prior():
+    p = rv("p", symprob.Uniform(0, 2))
+    X = rv("X", Bernoulli(p))
+    assert [E(p).value, E(p, given=symprob.assume(X)).value] == [1, Fraction(1, 2)]
+    assert symprob.evaluate(symprob.Expectation(X)).value == Fraction(1, 2)
+
+
+def test_the_difference_of_infinite_means_has_no_value():
+    a = sp.Symbol("a")
+    mean = E(rv("X", symprob.Pareto(1, a)))
+    assert [(mean - mean).value.subs(a, shape) for shape in (1, 2)] == [sp.nan, 0]
+
+
+def test_answers_are_ordered_by_proof():
+    p = sp.Symbol("p")
+    root = symprob.median(rv("X", symprob.Gamma(2, rate=1)))
+    assert (root > 1.678, root < 1.679) == (True, True)
+    assert (E(rv("X", Bernoulli(p))) <= 1) is True
+
+
+def test_a_fraction_rounds_to_the_float_that_python_gives():
+    halfway = Fraction(2**53 + 3, 2**54)
+    for value in (halfway, halfway - Fraction(1, 10**60)):
+        assert float(E(rv("X", Bernoulli(value)))) == float(value)
+
+
+def test_the_reference_has_every_public_name():
+    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+    assert set(symprob.__all__) - set(FAMILIES) - set(re.findall(r"\w+", page)) == set()

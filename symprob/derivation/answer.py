@@ -1,20 +1,28 @@
 """An exact value with its derivation."""
 
+import math
 import operator
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symprob.derivation.figures import Figure
 from symprob.derivation.formula import Formula, Value, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Invalid, SymprobError, Undefined
+from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
+from symprob.exact.balls import number_sign
 from symprob.exact.digits import decimal
-from symprob.exact.numbers import exact, power
+from symprob.exact.extended import operated
+from symprob.exact.logic import compare
+from symprob.exact.numbers import Label, exact, power
 from symprob.exact.plain import plain
+from symprob.exact.ranges import Ranges
+from symprob.exact.tidy import tidy
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict
@@ -44,12 +52,14 @@ def _arithmetic(operation: Callable[[Any, Any], Any], *, reflected: bool = False
     return method
 
 
-def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+def _comparison(sign: str) -> Callable[..., Any]:
     def method(self: "Answer", other: Any) -> Any:
         if getattr(other, "is_random", False):
             return NotImplemented
-        outcome = operation(self.value, exact(other, data=True))
-        return bool(outcome) if outcome in (sp.true, sp.false) else outcome
+        outcome = compare(_number(self), sign, _number(other, data=True))
+        if (decided := self.ranges.holds(outcome)) is None and not outcome.free_symbols:
+            raise Unsolved("answer.no_order", first=outcome.lhs, second=outcome.rhs)
+        return outcome if decided is None else decided
 
     return method
 
@@ -58,7 +68,8 @@ def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[..., Any]:
 class Answer:
     """The exact value of a question, with the steps that lead to it.
 
-    `head` is the question as written, `claim` is what the checker tests, and `setting` states the model.
+    `head` is the question as written, `claim` is what the checker tests, `setting` states the model, and `ranges` are
+    those of the value's symbols.
     """
 
     head: Formula
@@ -67,6 +78,7 @@ class Answer:
     setting: Callable[[], tuple[Step, ...]] = tuple
     figure: Figure | None = None
     bounds: Bounded | None = None
+    ranges: Ranges = field(default_factory=Ranges)
 
     # Above sympy's own, so that `p * answer` keeps the derivation.
     _op_priority = 100.0
@@ -112,7 +124,11 @@ class Answer:
         return self.value
 
     def __float__(self) -> float:
-        return float(decimal(self.derived.value, 25))
+        value = self.derived.value
+        # A fraction may lie exactly halfway between two floats, which no number of digits shows.
+        if isinstance(value, sp.Rational) and abs(value) < sys.float_info.max:
+            return int(value.p) / int(value.q)
+        return float(decimal(value, 40))
 
     def __bool__(self) -> bool:
         return bool(self.value)
@@ -133,8 +149,10 @@ class Answer:
             return False
         if self.value == wanted:
             return True
-        formulas = all(isinstance(side, sp.Expr) and not side.is_Matrix for side in (self.value, wanted))
-        return formulas and (self.value - wanted).equals(0) is True
+        if not all(isinstance(side, sp.Expr) and not side.is_Matrix for side in (self.value, wanted)):
+            return False
+        gap = self.value - wanted
+        return number_sign(gap) == 0 if gap.is_number else gap.equals(0) is True
 
     def __neg__(self) -> "Answer":
         return combine(operator.neg, operator.neg, self)
@@ -144,13 +162,20 @@ class Answer:
     __mul__, __rmul__ = _arithmetic(operator.mul), _arithmetic(operator.mul, reflected=True)
     __truediv__, __rtruediv__ = _arithmetic(operator.truediv), _arithmetic(operator.truediv, reflected=True)
     __pow__, __rpow__ = _arithmetic(operator.pow), _arithmetic(operator.pow, reflected=True)
-    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
-    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+    __lt__, __le__ = _comparison("<"), _comparison("<=")
+    __gt__, __ge__ = _comparison(">"), _comparison(">=")
 
 
 def value_of(operand: Any) -> sp.Basic:
     """The value of an operand of a `Combination`."""
     return operand.derived.value if isinstance(operand, Answer) else exact(getattr(operand, "expression", operand))
+
+
+def _number(operand: Any, *, data: bool = False) -> sp.Expr:
+    value = exact(operand, data=data) if isinstance(operand, float) and math.isfinite(operand) else value_of(operand)
+    if not isinstance(value, sp.Expr) or value.is_Matrix or isinstance(value, Label | AppliedUndef):
+        raise Invalid("answer.not_arithmetic", operand=show(operand))
+    return value
 
 
 def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *operands: Any) -> Answer:
@@ -160,15 +185,11 @@ def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *op
     for answer in answers:
         if answer.bounds is not None:
             return answer.bounds.combined(claim, head)
-    values = list(map(value_of, operands))
-    for operand, value in zip(operands, values, strict=True):
-        if not isinstance(value, sp.Expr) or value.is_Matrix or not (value.is_number or value.free_symbols):
-            raise Invalid("answer.not_arithmetic", operand=show(operand))
-    result = compute(*values)
-    if result.has(sp.nan, sp.zoo) or (result.is_number and result.is_extended_real is False):
+    values = list(map(_number, operands))
+    ranges = Ranges().assuming(*(condition for answer in answers for condition in answer.ranges.conditions))
+    if (result := operated(compute, values, ranges)) is sp.nan:
         raise Undefined("answer.no_value", expression=head)
-    if len(answers) > 1 and result.is_rational_function():
-        result = min(sp.factor(result), sp.expand(result), result, key=sp.count_ops)
+    result = tidy(result, ranges)
     numbers = [Value(v) if isinstance(o, Answer) else show(o) for o, v in zip(operands, values, strict=True)]
 
     def working() -> list[Step | Derived[Any]]:
@@ -179,4 +200,4 @@ def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *op
         stated = [said for answer in answers for said in answer.setting()]
         return tuple(said for place, said in enumerate(stated) if said not in stated[:place])
 
-    return Answer(head, Derived(result, working), claim, setting)
+    return Answer(head, Derived(result, working), claim, setting, ranges=ranges)

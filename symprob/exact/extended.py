@@ -1,9 +1,10 @@
-"""Arithmetic on sums and means, which may be infinite or missing (`nan`) for some values of the symbols."""
+"""Arithmetic on values that may be infinite or missing (`nan`) for some values of the symbols."""
 
 from collections.abc import Callable, Sequence
 
 import sympy as sp
 
+from symprob.errors import Unsolved
 from symprob.exact.logic import compare, negation
 from symprob.exact.ranges import Ranges
 
@@ -18,21 +19,61 @@ def finite(value: sp.Expr) -> bool:
 
 
 def by_pieces(
-    compute: Callable[[list[sp.Expr], Ranges], sp.Expr], values: Sequence[sp.Expr], ranges: Ranges
+    compute: Callable[[list[sp.Expr], Ranges], sp.Expr],
+    values: Sequence[sp.Expr],
+    ranges: Ranges,
+    whole: Callable[[sp.Expr], bool] = finite,
 ) -> sp.Expr:
-    """`compute` on each region of the symbols where every value is finite throughout, infinite or missing."""
+    """`compute` on each region of the symbols where every value is infinite, missing, or may be taken `whole`."""
     for place, value in enumerate(values):
-        if finite(value) or value in NOT_FINITE:
+        if whole(value) or value in NOT_FINITE:
             continue
         folded = ranges.refined(sp.piecewise_fold(value))
         pieces = []
         for piece, condition in folded.args if isinstance(folded, sp.Piecewise) else [(folded, sp.true)]:
             plain = piece if finite(piece) or piece in NOT_FINITE else _infinity(piece, ranges.assuming(condition))
             others = [*values[:place], plain, *values[place + 1 :]]
-            pieces.append((by_pieces(compute, others, ranges.assuming(condition)), condition))
+            pieces.append((by_pieces(compute, others, ranges.assuming(condition), whole), condition))
             ranges = ranges.assuming(negation(condition))
         return sp.piecewise_fold(sp.Piecewise(*pieces))
     return compute(list(values), ranges)
+
+
+def operated(operation: Callable[..., sp.Expr], values: Sequence[sp.Expr], ranges: Ranges) -> sp.Expr:
+    """The result of an operation, which is `nan` wherever it has no real value."""
+
+    def on_piece(parts: list[sp.Expr], within: Ranges) -> sp.Expr:
+        if sp.nan in parts:
+            return sp.nan
+        if all(map(finite, parts)) or all(part.is_number for part in parts):
+            result = operation(*parts)
+        else:
+            # Only the signs of the others decide what an infinity makes of them.
+            result = operation(*(part if part.is_number else _like(part, within) for part in parts))
+            if result.free_symbols:
+                raise Unsolved("answer.infinite_operand")
+        return result if is_real(result) else sp.nan
+
+    return by_pieces(on_piece, values, ranges, lambda value: finite(value) and not _in_pieces(value))
+
+
+def is_real(value: sp.Expr) -> bool:
+    """Whether nothing shows the result of an operation to have left the extended real line."""
+    if value.is_Rational:
+        return True
+    lost = value in (sp.nan, sp.zoo) or sp.zoo in value.args or isinstance(value, sp.AccumBounds)
+    return not lost and not (value.is_number and value.is_extended_real is False)
+
+
+def _in_pieces(value: sp.Expr) -> bool:
+    if isinstance(value, sp.Sum | sp.Integral | sp.Product):
+        return False
+    return isinstance(value, sp.Piecewise) or any(map(_in_pieces, value.args))
+
+
+def _like(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+    sign = ranges.sign(value)
+    return sp.Dummy(real=True) if sign is None else sign * sp.Dummy(positive=True)
 
 
 def _infinity(multiple: sp.Expr, ranges: Ranges) -> sp.Expr:

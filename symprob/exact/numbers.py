@@ -140,10 +140,22 @@ def integer_text(number: int) -> str:
     return str(fmpz(number))
 
 
+def check_digits(value: sp.Expr) -> None:
+    """Refuse a fraction that has more digits than the limit."""
+    if value.is_Rational and _digits(value) > limits.NUMBER_DIGITS:
+        raise Invalid("exact.result_too_large", limit=str(limits.NUMBER_DIGITS))
+
+
+def _digits(fraction: sp.Rational) -> float:
+    return math.log10(max(abs(fraction.p), fraction.q))
+
+
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-    """`base ** exponent`, refused where the result would have too many digits to hold."""
-    if exponent.is_Rational:
-        sizes = [max(abs(r.p), r.q) for r in base.atoms(sp.Rational)] if base.is_number or base.is_Mul else []
-        if abs(exponent) * int(1000 * math.log10(max(sizes, default=1))) > 1000 * limits.NUMBER_DIGITS:
-            raise Invalid("exact.power_too_large", limit=str(limits.NUMBER_DIGITS))
+    """`base ** exponent`, refused where sympy would not finish multiplying it out, or looking for factors."""
+    if exponent.is_Rational and (base.is_number or base.is_Mul):
+        digits = max(map(_digits, base.atoms(sp.Rational)), default=0)
+        if abs(exponent) * int(1000 * digits) > 1000 * limits.NUMBER_DIGITS:
+            raise Invalid("exact.result_too_large", limit=str(limits.NUMBER_DIGITS))
+        if not exponent.is_Integer and digits > limits.ROOT_DIGITS:
+            raise Invalid("exact.root_too_large", limit=str(limits.ROOT_DIGITS))
     return base**exponent

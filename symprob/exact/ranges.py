@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from symprob.exact.linear import contradictory
 from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, substituted
 from symprob.exact.numbers import Label
-from symprob.exact.signs import ANY, Inequality, Known, Signs, connected, interval_of, linear_rows, signs
+from symprob.exact.signs import ANY, Inequality, Known, Signs, connected, interval_of, is_linear, linear_rows, signs
 
 _TRIES = 400
 
@@ -96,7 +96,7 @@ class Ranges:
         return any(
             Ranges(tuple(c for c in self.conditions if c is not condition)).holds(condition) is False
             for condition in self.conditions
-            if not isinstance(condition, Relational) or condition.rel_op == "!=" or not _linear(condition)
+            if not (sides := _inequalities(condition)) or not is_linear(sides[0][0])
         )
 
     def interval(self, symbol: sp.Symbol) -> sp.Set:
@@ -159,20 +159,11 @@ class Ranges:
                 point[symbol] = _inside(interval_of(symbol, left), bool(symbol.is_integer), chance)
             fits = all(symbol.is_zero is not False or value != 0 for symbol, value in point.items())
             fits = fits and all(value.is_Integer for symbol, value in point.items() if symbol.is_integer)
-            if fits and point not in found and all(_true_at(c, point) for c in relevant):
+            if fits and point not in found and all(substituted(c, point) is sp.true for c in relevant):
                 found.append(point)
                 yield point
                 if len(found) == count:
                     return
-
-
-def _linear(condition: Relational) -> bool:
-    gap = condition.lhs - condition.rhs if not condition.has(Label) else sp.S.Zero
-    return all(term.as_coeff_Mul()[1].is_Symbol or term.is_number for term in sp.Add.make_args(gap))
-
-
-def _true_at(condition: sp.Basic, point: dict[sp.Symbol, sp.Rational]) -> bool:
-    return substituted(condition, point) is sp.true
 
 
 def _inside(interval: sp.Set, integer: bool, chance: random.Random) -> sp.Rational:

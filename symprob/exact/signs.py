@@ -110,7 +110,7 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
         body = signs(expression.function, frozenset(k for k in known if not k[0].has(*expression.variables)))
         if -1 not in body and all(signs(high - low + 1, known) == POSITIVE for _, low, high in expression.limits):
             return body
-    if expression.is_Add and _is_linear(expression):
+    if expression.is_Add and is_linear(expression):
         return ANY
     return POSITIVE if expression.is_positive else NONNEGATIVE if expression.is_nonnegative else ANY
 
@@ -159,7 +159,7 @@ def linear_rows(inequalities: Iterable[Inequality], known: Known, *extra: sp.Exp
 def _by_linear_bounds(expression: sp.Expr, known: Known) -> Signs:
     if not (known or expression.is_Add):
         return ANY
-    rows = linear_rows(known, frozenset(k for k in known if _is_linear(k[0])), expression)
+    rows = linear_rows(known, frozenset(k for k in known if is_linear(k[0])), expression)
     trials = {
         1: [row(expression, True)],
         -1: [row(-expression, True)],
@@ -168,12 +168,13 @@ def _by_linear_bounds(expression: sp.Expr, known: Known) -> Signs:
     return frozenset(sign for sign, trial in trials.items() if not contradictory([*rows, *trial]))
 
 
-def _is_linear(expression: sp.Expr) -> bool:
+def is_linear(expression: sp.Expr) -> bool:
+    """Whether the expression is a sum of constants and rational multiples of symbols."""
     return all(term.is_Symbol or term.is_number for term, _ in row(expression, False).terms)
 
 
 def _by_factors(expression: sp.Expr, known: Known) -> Signs:
-    if _is_linear(expression):
+    if is_linear(expression):
         return ANY
     factored = cancelled(expression)
     if factored.is_number:
@@ -196,7 +197,7 @@ def _by_factors(expression: sp.Expr, known: Known) -> Signs:
 
 
 def _by_positive_parameters(expression: sp.Expr, known: Known) -> Signs:
-    if _is_linear(expression):
+    if is_linear(expression):
         return ANY
     symbols = expression.free_symbols.union(*(_symbols(side) for side, _ in known))
     constants = expression.atoms(sp.NumberSymbol).union(*(side.atoms(sp.NumberSymbol) for side, _ in known))
@@ -210,7 +211,7 @@ def _by_positive_parameters(expression: sp.Expr, known: Known) -> Signs:
 
 def _by_linear_symbol(expression: sp.Expr, known: Known) -> Signs:
     """Split off the multiple of one symbol, which may leave a square that factoring reveals."""
-    if len(expression.args) < 4 or _is_linear(expression):
+    if len(expression.args) < 4 or is_linear(expression):
         return ANY
     for symbol in sorted(expression.free_symbols, key=sp.default_sort_key):
         rest, terms = expression.as_independent(symbol, as_Add=True)
@@ -237,7 +238,7 @@ def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:
 
 
 def _in_one_symbol(expression: sp.Expr, known: Known) -> Signs:
-    if len(expression.free_symbols) != 1 or _is_linear(expression):
+    if len(expression.free_symbols) != 1 or is_linear(expression):
         return ANY
     (symbol,) = expression.free_symbols
     interval = interval_of(symbol, known)

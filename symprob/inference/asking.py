@@ -11,7 +11,7 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Logic, applied, listed, phrase, relation
 from symprob.derivation.steps import Derived
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
-from symprob.exact.logic import all_of
+from symprob.exact.logic import all_of, substituted
 from symprob.exact.ranges import Ranges
 from symprob.inference.sampling import with_own_laws
 from symprob.inference.validation import validated
@@ -50,6 +50,7 @@ def ask(
         Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: solved),
         question,
         lambda: setting(question.problem, variables, [*written, *conditions]),
+        ranges=Ranges().assuming(*(substituted(c, question.symbols) for c in question.problem.ranges.conditions)),
     )
 
 

@@ -11,7 +11,7 @@ from symprob.derivation.steps import Derived
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.inference import dispatch
 from symprob.inference.restriction import given_valid
-from symprob.inference.spread import correlation, deviation
+from symprob.inference.spread import correlation, deviation, median
 from symprob.model.facts import Query
 from symprob.model.problem import Problem
 
@@ -22,6 +22,8 @@ _SOLVERS: dict[str, Callable[..., Derived[Any]]] = {
     "Cov": dispatch.covariance,
     "SD": deviation,
     "Corr": correlation,
+    "median": median,
+    "quantile": dispatch.quantile,
 }
 
 

@@ -13,16 +13,16 @@ from symprob.exact.logic import as_pieces, compare
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Table
-from symprob.inference import dispatch
+from symprob.inference import definitions, dispatch, spread
 from symprob.inference.asking import ask
 from symprob.inference.evaluation import with_bounds
 from symprob.inference.restriction import restricted
-from symprob.inference.spread import correlation, deviation
-from symprob.model.facts import query
+from symprob.model.evidence import bare_variables, evidence
+from symprob.model.facts import check_level, query
 from symprob.model.problem import Problem, Question
 from symprob.model.quantities import joined, quantity
 from symprob.model.series import Series
-from symprob.model.variables import variables_in
+from symprob.model.variables import ancestry, variables_in
 
 Target = tuple[sp.Basic, Formula]
 
@@ -44,6 +44,16 @@ def _point(value: Any) -> sp.Expr:
     if variables_in(point):
         raise Invalid("inference.random_point", point=show(value))
     return point
+
+
+def check_not_conditioned_on_variable(given: Any, targets: Sequence[Target]) -> None:
+    """Refuse `E(Y, given=X)` where its reading as E(Y | X) would differ from the declaration that it is."""
+    for variable in bare_variables(given):
+        stated = evidence(given)
+        involved = variables_in(*(e for e, _ in targets), *(event.expression for event in stated.events))
+        draws = {other.siblings for other in ancestry(involved)}
+        if any(other.siblings in draws for other in ancestry([variable])):
+            raise Invalid("inference.given_variable", variable=variable)
 
 
 def _answer(
@@ -68,7 +78,13 @@ def _answer(
             return applied(Name(letter, listed(written)), *points, given=after_bar)
         return applied(kind, *written, *points, given=after_bar)
 
+    check_not_conditioned_on_variable(given, targets)
     return ask(kind, targets, given, solved, [_point(point) for point in points], head)
+
+
+def _moment(kind: str, values: Sequence[Any], given: Any, solve: Callable[..., Derived[Any]]) -> Answer:
+    """A question that facts may only bound."""
+    return with_bounds(_answer(kind, _numbers(*values), given, solve), query(kind, values).expression, given)
 
 
 def P(*events: Any, given: Any = None) -> Answer:
@@ -88,29 +104,27 @@ def P(*events: Any, given: Any = None) -> Answer:
 
 def E(value: Any, given: Any = None) -> Answer:
     """The mean."""
-    return with_bounds(
-        _answer("E", _numbers(value), given, dispatch.expectation), query("E", [value]).expression, given
-    )
+    return _moment("E", [value], given, dispatch.expectation)
 
 
 def Var(value: Any, given: Any = None) -> Answer:
     """The variance, which is undefined unless the mean is finite."""
-    return _answer("Var", _numbers(value), given, dispatch.variance)
+    return _moment("Var", [value], given, dispatch.variance)
 
 
 def SD(value: Any, given: Any = None) -> Answer:
     """The standard deviation."""
-    return _answer("SD", _numbers(value), given, deviation)
+    return _answer("SD", _numbers(value), given, spread.deviation)
 
 
 def Cov(first: Any, second: Any, given: Any = None) -> Answer:
     """The covariance."""
-    return _answer("Cov", _numbers(first, second), given, dispatch.covariance)
+    return _moment("Cov", [first, second], given, dispatch.covariance)
 
 
 def Corr(first: Any, second: Any, given: Any = None) -> Answer:
     """The correlation coefficient."""
-    return _answer("Corr", _numbers(first, second), given, correlation)
+    return _answer("Corr", _numbers(first, second), given, spread.correlation)
 
 
 def mgf(value: Any, point: Any, given: Any = None) -> Answer:
@@ -167,21 +181,20 @@ def pdf(value: Any, point: Any, given: Any = None) -> Answer:
 
 def cdf(value: Any, point: Any, given: Any = None) -> Answer:
     """The distribution function at a number, or as a function of a symbol."""
-    return _answer("cdf", _numbers(value), given, dispatch.cdf, [point], "F")
+    solve = definitions.cdf if _point(point).is_infinite else dispatch.cdf
+    return _answer("cdf", _numbers(value), given, solve, [point], "F")
 
 
 def quantile(value: Any, level: Any, given: Any = None) -> Answer:
     """The least x at which the distribution function is at least `level`."""
-    inside = compare(0, "<", _point(level)) & compare(_point(level), "<=", 1)
-    if inside is sp.false:
-        raise Invalid("inference.level", level=show(level))
-    within = [] if inside is sp.true else [compare(0, "<", _point(level)), compare(_point(level), "<", 1)]
+    check_level(quantity(level))
+    within = [] if _point(level).is_number else [compare(0, "<", _point(level)), compare(_point(level), "<", 1)]
     return _answer("quantile", _numbers(value), [given, *within], dispatch.quantile, [level])
 
 
 def median(value: Any, given: Any = None) -> Answer:
     """The least x at which the distribution function is at least 1/2."""
-    return _answer("median", _numbers(value), given, lambda problem, x: dispatch.quantile(problem, x, sp.S.Half))
+    return _answer("median", _numbers(value), given, spread.median)
 
 
 def independent(*values: Any, given: Any = None) -> Answer:

@@ -1,10 +1,10 @@
-"""The standard deviation and the correlation, from variances."""
+"""The standard deviation and the correlation, from variances; the median, from quantiles."""
 
 import sympy as sp
 
 from symprob.derivation.formula import function, quotient, show
 from symprob.derivation.steps import Derived, chain, step
-from symprob.errors import Undefined
+from symprob.errors import Undefined, Unsolved
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
 from symprob.model.problem import Problem
@@ -16,19 +16,25 @@ def _root(value: sp.Expr, problem: Problem) -> sp.Expr:
     return problem.ranges.refined(sp.sqrt(sp.factor(value) if value.is_rational_function() else value))
 
 
+def _fixed(found: Derived[sp.Expr]) -> Derived[sp.Expr]:
+    if isinstance(found.value, sp.Set):
+        raise Unsolved("inference.only_bounded")
+    return found
+
+
 def deviation(problem: Problem, value: sp.Expr) -> Derived[sp.Expr]:
-    variance = dispatch.variance(problem, value)
+    variance = _fixed(dispatch.variance(problem, value))
     root = _root(variance.value, problem)
     links = function("sqrt", problem.head("Var", value)), function("sqrt", variance.value), root
     return Derived(root, lambda: [variance, step("inference.deviation", chain(problem.head("SD", value), *links))])
 
 
 def correlation(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
-    variances = [dispatch.variance(problem, value) for value in (first, second)]
+    variances = [_fixed(dispatch.variance(problem, value)) for value in (first, second)]
     for value, variance in zip((first, second), variances, strict=True):
         if variance.value in (0, sp.oo):
             raise Undefined("inference.no_correlation", quantity=problem.show(value), variance=variance.value)
-    covariance = dispatch.covariance(problem, first, second)
+    covariance = _fixed(dispatch.covariance(problem, first, second))
     spread = variances[0].value * variances[1].value
     if spread.has(sp.oo):
         spread = spread.xreplace({sp.oo: sp.nan})
@@ -41,3 +47,7 @@ def correlation(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
     numbers = quotient(covariance.value, function("sqrt", show(variances[0].value) * variances[1].value))
     last = step("inference.correlation", chain(problem.head("Corr", first, second), formula, numbers, result))
     return Derived(result, lambda: [covariance, *variances, last])
+
+
+def median(problem: Problem, value: sp.Expr) -> Derived[sp.Expr]:
+    return dispatch.quantile(problem, value, sp.S.Half)

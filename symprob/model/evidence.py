@@ -68,6 +68,13 @@ def evidence(given: Any) -> Evidence:
     return Evidence(events=() if random is sp.true else (quantity(random),), assumptions=settled)
 
 
+def bare_variables(given: Any) -> list[Variable]:
+    """The variables that were passed as `given` with nothing said of them."""
+    if isinstance(given, list | tuple):
+        return [variable for part in given for variable in bare_variables(part)]
+    return list(evidence(given).declared) if isinstance(given, Quantity | Series) else []
+
+
 def observe(what: Any, data: Any = None) -> Evidence:
     """That an event happened, that a sequence took some values, or that copies of a variable gave a sample.
 
@@ -123,7 +130,7 @@ def _symbols(values: Iterable[Any]) -> tuple[sp.Symbol, ...]:
 
 
 def assume(*conditions: Any, integer: Iterable[Any] = ()) -> Evidence:
-    """Ranges of symbols, which are real, and which of them are integers."""
+    """Ranges of symbols, which are real, and which of them are integers. A variable brings its declaration."""
     stated = evidence(list(conditions))
     if stated.events:
         raise Invalid("model.random_assumption", event=stated.events[0].written)

@@ -10,7 +10,9 @@ from symprob import limits
 from symprob.derivation.answer import Answer, combine
 from symprob.derivation.formula import Cases, function
 from symprob.errors import Invalid
+from symprob.exact.digits import whole_part
 from symprob.exact.logic import Choice, Ranked, all_of, any_of, is_condition, negation
+from symprob.exact.numbers import power
 from symprob.exact.special import standard_normal_cdf
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Switch, law_of
@@ -53,9 +55,9 @@ def _extreme(greatest: bool, *terms: sp.Expr) -> sp.Expr:
 
 exp = _lifted("exp", sp.exp)
 log = _lifted("log", sp.log, (1, 2))
-sqrt = _lifted("sqrt", sp.sqrt)
-floor = _lifted("floor", sp.floor)
-ceil = _lifted("ceil", sp.ceiling)
+sqrt = _lifted("sqrt", lambda x: power(x, sp.S.Half))
+floor = _lifted("floor", whole_part)
+ceil = _lifted("ceil", lambda x: -whole_part(-x) if x.is_number else sp.ceiling(x))
 sin = _lifted("sin", sp.sin)
 cos = _lifted("cos", sp.cos)
 tan = _lifted("tan", sp.tan)

@@ -8,8 +8,10 @@ import sympy as sp
 
 from symprob.derivation.formula import Defined, Formula, Logic, Relation, Value, function, listed, show
 from symprob.errors import Invalid, nearest
+from symprob.exact.digits import whole_part
+from symprob.exact.extended import is_real
 from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
-from symprob.exact.numbers import Label, power
+from symprob.exact.numbers import Label, check_digits, power
 from symprob.families.distribution import expression_of
 from symprob.families.tables import labels_of, takes_only_labels
 from symprob.model.variables import Variable, variables_in
@@ -37,8 +39,10 @@ def _comparison(sign: str) -> Callable[..., Any]:
 def _remainder(dividend: sp.Expr, divisor: sp.Expr) -> sp.Expr:
     if divisor == 0:
         return sp.nan
+    if dividend.is_number and divisor.is_number:
+        return dividend - divisor * whole_part(dividend / divisor)
     # Evaluating a symbolic remainder is slow and gains nothing.
-    return sp.Mod(dividend, divisor, evaluate=dividend.is_number and divisor.is_number)
+    return sp.Mod(dividend, divisor, evaluate=False)
 
 
 def _written_remainder(dividend: Formula, divisor: Formula) -> Formula:
@@ -172,10 +176,11 @@ def spelt(expression: sp.Basic, written: Formula) -> Quantity:
 def computed(compute: Callable[..., sp.Expr], write: Callable[..., Formula], *operands: Quantity) -> Quantity:
     """The result of arithmetic, which must have a real value."""
     value, written = compute(*(o.number for o in operands)), write(*(o.written for o in operands))
-    if not value.is_Rational and (
-        value in (sp.nan, sp.zoo) or sp.zoo in value.args or (value.is_number and value.is_extended_real is False)
-    ):
+    if not is_real(value):
         raise Invalid("answer.no_value", expression=written)
+    if value.is_Mul and value.args[0] in (sp.oo, -sp.oo):
+        raise Invalid("model.infinite_term", expression=written)
+    check_digits(value)
     return Quantity(value, written)
 
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
 
 _AT_A_POINT = ("pdf", "cdf", "mgf")
-_IN_FACTS = {"P": 1, "E": 1, "Var": 1, "SD": 1, "Cov": 2, "Corr": 2}
+_IN_FACTS = {"P": 1, "E": 1, "Var": 1, "SD": 1, "median": 1, "Cov": 2, "Corr": 2, "quantile": 2}
 _OF_NOTHING = {"sum": 0, "count": 0, "product": 1, "any": False, "all": True}
 
 
