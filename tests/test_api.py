@@ -4,6 +4,7 @@ import re
 from fractions import Fraction
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import sympy as sp
 
@@ -126,3 +127,35 @@ def test_a_fraction_rounds_to_the_float_that_python_gives():
 def test_the_reference_has_every_public_name():
     page = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
     assert set(symprob.__all__) - set(FAMILIES) - set(re.findall(r"\w+", page)) == set()
+
+
+def test_membership_of_a_python_set_is_refused():
+    X = rv("X", Die(6))
+    with pytest.raises(Invalid, match="isin"):
+        P(X in {1, 2})
+    assert P(X.isin({1, 2})) == Fraction(1, 3)
+    assert symprob.Var(rv("Y", symprob.Table([X + 1, X - 1], [0.5, 0.5]))) == Fraction(35, 12) + 1
+
+
+def test_input_that_has_lost_its_meaning_is_refused():
+    p = sp.Symbol("p")
+    X = rv("X", Bernoulli(p))
+    with pytest.raises(Invalid, match="repeats"):
+        symprob.observe(X, {0, 1})
+    with pytest.raises(Invalid, match="Eq"):
+        E(X, given=p == 0.5)
+    with pytest.raises(Invalid, match="two ways"):
+        symprob.Table(pd.Series({1: 0.25, 3: 0.75}))
+    assert E(X, given=sp.Eq(p, 0.5)).value == Fraction(1, 2)
+
+
+def test_a_density_may_use_any_logic_of_sympy():
+    x = sp.Symbol("x")
+    supports = [sp.Contains(x, sp.Interval(0, 1)), ~((x < 0) | (x > 1)), (x > 0) ^ (x > 1)]
+    assert [E(rv("X", symprob.Density(x, 2 * x, support))).value for support in supports] == [Fraction(2, 3)] * 3
+    assert E(rv("X", symprob.Density(x, sp.exp(-x) * sp.Heaviside(x)))) == 1
+
+
+def test_answers_take_every_operator_of_a_worksheet():
+    mean = E(rv("X", Die(6)))
+    assert [abs(-mean).value, (mean % 2).value, (5 % mean).value] == [Fraction(7, 2), Fraction(3, 2), Fraction(3, 2)]

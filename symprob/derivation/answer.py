@@ -5,14 +5,14 @@ import operator
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprob.derivation.figures import Figure
-from symprob.derivation.formula import Formula, Value, show
+from symprob.derivation.formula import Formula, Value, function, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.exact.balls import number_sign
@@ -23,6 +23,7 @@ from symprob.exact.numbers import Label, exact, power
 from symprob.exact.plain import plain
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
+from symprob.exact.whole import remainder
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict
@@ -46,7 +47,7 @@ def _arithmetic(operation: Callable[[Any, Any], Any], *, reflected: bool = False
     def method(self: "Answer", other: Any) -> Any:
         if getattr(other, "is_random", False):
             return NotImplemented
-        compute = power if operation is operator.pow else operation
+        compute = {operator.pow: power, operator.mod: remainder}.get(operation, operation)
         return combine(compute, operation, *((other, self) if reflected else (self, other)))
 
     return method
@@ -157,11 +158,15 @@ class Answer:
     def __neg__(self) -> "Answer":
         return combine(operator.neg, operator.neg, self)
 
+    def __abs__(self) -> "Answer":
+        return combine(sp.Abs, partial(function, "abs"), self)
+
     __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, reflected=True)
     __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, reflected=True)
     __mul__, __rmul__ = _arithmetic(operator.mul), _arithmetic(operator.mul, reflected=True)
     __truediv__, __rtruediv__ = _arithmetic(operator.truediv), _arithmetic(operator.truediv, reflected=True)
     __pow__, __rpow__ = _arithmetic(operator.pow), _arithmetic(operator.pow, reflected=True)
+    __mod__, __rmod__ = _arithmetic(operator.mod), _arithmetic(operator.mod, reflected=True)
     __lt__, __le__ = _comparison("<"), _comparison("<=")
     __gt__, __ge__ = _comparison(">"), _comparison(">=")
 

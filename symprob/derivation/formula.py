@@ -32,6 +32,9 @@ class Formula:
     def __pow__(self, other: Any) -> "Formula":
         return Power(self, show(other))
 
+    def __mod__(self, other: Any) -> "Formula":
+        return Function("mod", (self, show(other)))
+
     def __neg__(self) -> "Formula":
         return Negative(self)
 

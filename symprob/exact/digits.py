@@ -52,24 +52,6 @@ def decimal(value: sp.Basic, digits: int = 15) -> str:
     raise Unsolved("exact.no_digits", value=value)
 
 
-def whole_part(value: sp.Expr) -> sp.Expr:
-    """The floor. Sympy's own gives up on an irrational number past a hundred digits, or runs on without end."""
-    if value.is_Rational or not is_number(value):
-        return sp.floor(value)
-    with ctx.workprec(64):
-        size = abs(ball(value))
-        if not size.is_nan() and not size < arb(10) ** limits.DECIMAL_DIGITS:
-            raise Invalid("exact.whole_part_too_large", limit=str(limits.DECIMAL_DIGITS))
-    if size.is_finite():
-        mantissa, exponent = size.mid().man_exp()
-        with ctx.workprec(64 + max(int(exponent) + mantissa.bit_length(), 0)):
-            nearest = int((ball(value) + 0.5).mid().floor().unique_fmpz())
-            close = abs(ball(value) - nearest) < 1
-        if close and (side := number_sign(value - nearest)) is not None:
-            return sp.Integer(nearest - (side < 0))
-    return sp.floor(value)
-
-
 def _rounded_end(enclosure: arb, end: arb, digits: int) -> tuple[fmpz, int]:
     # Scaling first keeps the integers small for a value such as exp(-10^9).
     scale = int((abs(enclosure).log() / arb(10).log()).mid().floor().unique_fmpz())

@@ -15,6 +15,8 @@ from symprob import limits
 from symprob.errors import Invalid
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?(%?)", re.ASCII)
+_CONNECTIVES = (sp.Not, sp.Xor, sp.Implies, sp.Equivalent, sp.ITE)
+_FOREIGN = (sp.Float, sp.Contains, sp.Heaviside, *_CONNECTIVES)
 FLOAT_DIGITS = 15
 LARGEST_GUESSED_DENOMINATOR = 10_000
 
@@ -107,8 +109,7 @@ def exact(value: Any, *, data: bool = False) -> sp.Basic:
     if isinstance(value, sp.Basic):
         if isinstance(value, Str):
             return Label(value.name)
-        floats = () if value.is_Rational or value.is_Symbol else value.atoms(sp.Float)
-        return value.xreplace({f: exact(float(f), data=data) for f in floats}) if floats else value
+        return value if value.is_Rational or value.is_Symbol or not value.has(*_FOREIGN) else _native(value, data)
     if hasattr(value, "_sympy_"):
         return exact(value._sympy_(), data=data)
     if isinstance(value, str):
@@ -128,6 +129,14 @@ def exact(value: Any, *, data: bool = False) -> sp.Basic:
     if hasattr(value, "tolist"):
         return exact(value.tolist(), data=data)
     raise Invalid("exact.not_a_value", value=repr(value)[:60])
+
+
+def _native(value: sp.Basic, data: bool) -> sp.Basic:
+    """The value with no floats, and with no logic but `And` and `Or` of relations."""
+    value = value.xreplace({number: exact(float(number), data=data) for number in value.atoms(sp.Float)})
+    value = value.replace(sp.Contains, lambda element, among: among.as_relational(element))
+    value = value.replace(sp.Heaviside, lambda *arguments: sp.Heaviside(*arguments).rewrite(sp.Piecewise))
+    return value.replace(lambda node: isinstance(node, _CONNECTIVES), lambda node: node.to_nnf(simplify=False))
 
 
 def from_flint(number: fmpq) -> sp.Rational:

@@ -233,8 +233,9 @@ class Family(Distribution, public=False):
 
     def _usage(self) -> Invalid:
         forms = [", ".join(parameter.name for parameter in self.declared)]
-        for keyword, (name, _) in self.keywords.items():
-            forms.append(", ".join(f"{keyword} = ..." if p.name == name else p.name for p in self.declared))
+        for keyword, (name, convert) in self.keywords.items():
+            if convert:
+                forms.append(", ".join(f"{keyword} = ..." if p.name == name else p.name for p in self.declared))
         return Invalid("families.usage", forms="; ".join(f"{type(self).__name__}({form})" for form in forms))
 
     def _check(self, name: str, parameter: Parameter, value: sp.Basic) -> None:

@@ -23,6 +23,21 @@ def _entries(pairs: Iterable[tuple[Any, Any]]) -> Formula:
     return listed(abridged((relation(value, ":", weight) for value, weight in pairs), 12), "{}")
 
 
+def _weighted(entries: Any) -> list[tuple[Any, Any]] | None:
+    """The values with their weights; None if only values are given."""
+    if isinstance(entries, Mapping):
+        return list(entries.items())
+    if hasattr(entries, "keys"):
+        raise Invalid("families.keyed_column")
+    return None
+
+
+def _paired(values: list[Any], weights: list[Any]) -> list[tuple[Any, Any]]:
+    if len(values) != len(weights):
+        raise Invalid("model.lengths", first=len(values), second=len(weights))
+    return list(zip(values, weights, strict=True))
+
+
 def labels_of(expression: sp.Basic) -> frozenset[Label]:
     """The labels among the values that an expression can take."""
     if isinstance(expression, Choice):
@@ -65,15 +80,16 @@ class Listing(Distribution, public=False):
 
 
 class Table(Listing):
-    """Values with their probabilities, or equally likely values. Tuples as values make a joint table.
+    """Values with their probabilities, as a dict or two lists, or equally likely values. Tuples make a joint table.
 
     >>> Table({"heads": 0.4, "tails": 0.6}).outcomes()
     [(heads, 2/5), (tails, 3/5)]
     """
 
-    def __init__(self, entries: Mapping[Any, Any] | Iterable[Any]) -> None:
-        if isinstance(entries, Mapping):
-            pairs = list(entries.items())
+    def __init__(self, entries: Mapping[Any, Any] | Iterable[Any], probabilities: Iterable[Any] | None = None) -> None:
+        pairs = _weighted(entries) if probabilities is None else _paired(list(entries), list(probabilities))
+        weighted = pairs is not None
+        if pairs is not None:
             self.written = _entries(pairs)
         else:
             items = sorted(entries, key=str) if isinstance(entries, set | frozenset) else list(entries)
@@ -82,7 +98,7 @@ class Table(Listing):
         merged: dict[sp.Basic, sp.Expr] = {}
         for key, chance in pairs:
             value, weight = expression_of(key), expression_of(chance)
-            if isinstance(entries, Mapping) and value in merged:
+            if weighted and value in merged:
                 raise Invalid("families.repeated_value", value=show(key))
             if not is_real_term(weight) or compare(weight, ">=", 0) is sp.false:
                 raise Invalid("families.bad_probability", value=show(key), probability=show(chance))
@@ -122,8 +138,7 @@ class Draw(Listing):
     _urns: tuple["Draw", ...] = ()
 
     def __init__(self, urn: Mapping[Any, Any] | Iterable[Any]) -> None:
-        if isinstance(urn, Mapping):
-            pairs = list(urn.items())
+        if (pairs := _weighted(urn)) is not None:
             self.written = applied("Draw", _entries(pairs))
         else:
             items = list(urn)

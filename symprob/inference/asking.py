@@ -107,10 +107,17 @@ def pose(
     parts = (*expressions, *_children(involved, declared))
     posed, size, count = [], len(targets), len(expressions)
     for ready, originals in validated(replace(problem, ranges=ranges), parts, declared, symbols, integers):
-        c = with_own_laws(ready)
+        c = with_own_laws(_with_stated_values(ready))
         asked, at, children = c.targets[:size], c.targets[size:count], c.targets[count:]
         posed.append((Question(kind, asked, at, c.problem, originals, c.variables, c.met, children), c))
     return posed
+
+
+def _with_stated_values(candidate: Candidate) -> Candidate:
+    """The candidate with a number for each symbol that is assumed equal to one."""
+    equations = [condition for condition in candidate.problem.ranges.conditions if isinstance(condition, sp.Eq)]
+    values = {equation.lhs: equation.rhs for equation in equations if equation.lhs.is_Symbol and equation.rhs.is_number}
+    return candidate.substituted(values) if values else candidate
 
 
 def _children(involved: list[Variable], declared: list[Variable]) -> list[Variable]:

@@ -46,6 +46,8 @@ def evidence(given: Any) -> Evidence:
         return given
     if given is None:
         return Evidence()
+    if given is False:
+        raise Invalid("model.given_false")
     if isinstance(given, Fact):
         return Evidence(facts=(given,))
     if isinstance(given, Series) and not is_condition(given.terms[0].expression):
@@ -82,6 +84,8 @@ def observe(what: Any, data: Any = None) -> Evidence:
     """
     if data is None:
         return Evidence(events=(Quantity(quantity(what).event, quantity(what).written),))
+    if isinstance(data, set | frozenset):
+        raise Invalid("model.sample_set")
     if isinstance(what, Series):
         if isinstance(data, Mapping | GeneralSample | str) or not isinstance(data, Iterable):
             raise Invalid("model.sequence_data", sequence=what.written)

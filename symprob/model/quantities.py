@@ -8,10 +8,10 @@ import sympy as sp
 
 from symprob.derivation.formula import Defined, Formula, Logic, Relation, Value, function, listed, show
 from symprob.errors import Invalid, nearest
-from symprob.exact.digits import whole_part
 from symprob.exact.extended import is_real
 from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
 from symprob.exact.numbers import Label, check_digits, power
+from symprob.exact.whole import remainder
 from symprob.families.distribution import expression_of
 from symprob.families.tables import labels_of, takes_only_labels
 from symprob.model.variables import Variable, variables_in
@@ -36,19 +36,6 @@ def _comparison(sign: str) -> Callable[..., Any]:
     return method
 
 
-def _remainder(dividend: sp.Expr, divisor: sp.Expr) -> sp.Expr:
-    if divisor == 0:
-        return sp.nan
-    if dividend.is_number and divisor.is_number:
-        return dividend - divisor * whole_part(dividend / divisor)
-    # Evaluating a symbolic remainder is slow and gains nothing.
-    return sp.Mod(dividend, divisor, evaluate=False)
-
-
-def _written_remainder(dividend: Formula, divisor: Formula) -> Formula:
-    return function("mod", dividend, divisor)
-
-
 class Quantity:
     """A number, a label or an event, which may be random. `&`, `|` and `~` join events."""
 
@@ -66,6 +53,9 @@ class Quantity:
         return inline(self.written)
 
     def __hash__(self) -> int:
+        # Python answers `X in {1, 2}` from the hash alone, and so would call it false.
+        if self.is_random:
+            raise Invalid("model.random_key", value=self.written)
         return hash(self.expression)
 
     def __bool__(self) -> bool:
@@ -142,8 +132,7 @@ class Quantity:
     __mul__, __rmul__ = _arithmetic(operator.mul), _arithmetic(operator.mul, reflected=True)
     __truediv__, __rtruediv__ = _arithmetic(operator.truediv), _arithmetic(operator.truediv, reflected=True)
     __pow__, __rpow__ = _arithmetic(power, operator.pow), _arithmetic(power, operator.pow, reflected=True)
-    __mod__ = _arithmetic(_remainder, _written_remainder)
-    __rmod__ = _arithmetic(_remainder, _written_remainder, reflected=True)
+    __mod__, __rmod__ = _arithmetic(remainder, operator.mod), _arithmetic(remainder, operator.mod, reflected=True)
     __eq__, __ne__ = _comparison("=="), _comparison("!=")
     __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
 

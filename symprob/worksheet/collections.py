@@ -53,7 +53,12 @@ def table(read: "Reader", pairs: Sequence[Node]) -> dict[Any, Any]:
         if expression_of(value) in seen:
             raise Invalid("families.repeated_value", value=value).at(offset_of(pair))
         seen.add(expression_of(value))
-    return {value: quantity(read.single(pair.children[1])) for value, pair in zip(values, pairs, strict=True)}
+    return {_key(value): quantity(read.single(pair.children[1])) for value, pair in zip(values, pairs, strict=True)}
+
+
+def _key(value: Any) -> Any:
+    """The value, less its spelling if it is random: a random quantity has no hash."""
+    return tuple(map(_key, value)) if isinstance(value, tuple) else value.expression if value.is_random else value
 
 
 def law_or_value(read: "Reader", node: Node) -> Any:
