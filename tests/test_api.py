@@ -159,3 +159,11 @@ def test_a_density_may_use_any_logic_of_sympy():
 def test_answers_take_every_operator_of_a_worksheet():
     mean = E(rv("X", Die(6)))
     assert [abs(-mean).value, (mean % 2).value, (5 % mean).value] == [Fraction(7, 2), Fraction(3, 2), Fraction(3, 2)]
+
+
+def test_a_quantity_that_may_be_infinite_is_not_taken_as_finite():
+    X = rv("X", Die(6))
+    wait = symprob.choice(X == 6, sp.oo, X)
+    assert P(wait > 100) == Fraction(1, 6)
+    with pytest.raises(symprob.Unsolved):
+        P(wait < sp.oo)

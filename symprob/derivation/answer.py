@@ -27,6 +27,7 @@ from symprob.exact.whole import remainder
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict
+    from symprob.families.distribution import Distribution
 
 
 class Bounded(Protocol):
@@ -70,7 +71,7 @@ class Answer:
     """The exact value of a question, with the steps that lead to it.
 
     `head` is the question as written, `claim` is what the checker tests, `setting` states the model, and `ranges` are
-    those of the value's symbols.
+    those of the value's symbols. `law` is the distribution that was asked for, in the symbols of the claim.
     """
 
     head: Formula
@@ -79,6 +80,7 @@ class Answer:
     setting: Callable[[], tuple[Step, ...]] = tuple
     figure: Figure | None = None
     bounds: Bounded | None = None
+    law: "Distribution | None" = None
     ranges: Ranges = field(default_factory=Ranges)
 
     # Above sympy's own, so that `p * answer` keeps the derivation.

@@ -242,7 +242,9 @@ class Family(Distribution, public=False):
         words = {"family": type(self).__name__, "name": name, "value": show(value)}
         if not is_real_term(value):
             raise Invalid("families.not_a_number", **words)
-        if value.is_number and (value.is_real is False or parameter.condition(value) is sp.false):
+        if value in (sp.oo, -sp.oo):
+            raise Invalid("exact.not_finite", number=value)
+        if value.is_number and parameter.condition(value) is sp.false:
             if parameter.domain.end == 1 and value.is_Rational and 1 < value <= 100:
                 raise Invalid("families.percentage", **words)
             raise Invalid("families.out_of_range", condition=parameter.condition(sp.Symbol(name)), **words)

@@ -1,6 +1,7 @@
 """The questions that users ask about random quantities."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -233,8 +234,11 @@ def _law(kind: str, values: Sequence[Any], given: Any) -> Answer:
         if not variables_in(expression) and expression.free_symbols:
             raise Invalid("inference.no_prior", parameter=written)
 
+    laws: list[Distribution] = []
+
     def solve(problem: Problem, *quantities: sp.Expr) -> Derived[sp.Basic]:
         law = dispatch.distribution(problem, quantities)
+        laws.append(law.value)
         return Derived(law_as_value(law.value), lambda: [law])
 
-    return _answer(kind, targets, given, solve)
+    return replace(_answer(kind, targets, given, solve), law=laws[0])

@@ -7,14 +7,16 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Defined, Formula, Logic, Relation, Value, function, listed, show
-from symprob.errors import Invalid, nearest
+from symprob.errors import Invalid, Unsolved, nearest
 from symprob.exact.extended import is_real
 from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
 from symprob.exact.numbers import Label, check_digits, power
 from symprob.exact.whole import remainder
 from symprob.families.distribution import expression_of
 from symprob.families.tables import labels_of, takes_only_labels
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, ancestry, variables_in
+
+_INFINITIES = (sp.oo, -sp.oo)
 
 
 def _arithmetic(
@@ -167,7 +169,7 @@ def computed(compute: Callable[..., sp.Expr], write: Callable[..., Formula], *op
     value, written = compute(*(o.number for o in operands)), write(*(o.written for o in operands))
     if not is_real(value):
         raise Invalid("answer.no_value", expression=written)
-    if value.is_Mul and value.args[0] in (sp.oo, -sp.oo):
+    if value.is_Mul and value.args[0] in _INFINITIES:
         raise Invalid("model.infinite_term", expression=written)
     check_digits(value)
     return Quantity(value, written)
@@ -206,6 +208,9 @@ def _relation(left: Quantity, sign: str, right: Quantity) -> sp.Basic:
         pairs = zip(left.expression, right.expression, strict=True)
         equal = all_of([_relation(quantity(a), "==", quantity(b)) for a, b in pairs])
         return equal if sign == "==" else negation(equal)
+    for end, other in ((left, right), (right, left)):
+        if end.expression in _INFINITIES and _may_be_infinite(other.expression):
+            raise Unsolved("model.infinite_value", value=other.written)
     if sign not in ("==", "!="):
         for side in (left, right):
             if labels_of(side.expression):
@@ -217,3 +222,9 @@ def _relation(left: Quantity, sign: str, right: Quantity) -> sp.Basic:
     elif a.is_Atom and not a.is_Symbol and variables_in(b):
         a, b = b, right.read(a)
     return compare(a, sign, b)
+
+
+def _may_be_infinite(expression: sp.Basic) -> bool:
+    """Whether infinity is among its values. Comparisons take every variable to be finite."""
+    parameters = (part for variable in ancestry(variables_in(expression)) for part in variable.law.parameters)
+    return not expression.is_number and any(part.has(*_INFINITIES) for part in (expression, *parameters))

@@ -1,14 +1,16 @@
 """The range that a symbol has because the distributions that use it must be valid."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.exact.logic import SIGNS, compare, conjuncts, substituted
+from symprob.exact.ranges import Ranges
 from symprob.families.custom import Mass
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Listing, Switch
+from symprob.model.chances import strictly
 from symprob.model.facts import Unknown
 from symprob.model.variables import Variable, variables_in
 
@@ -30,14 +32,19 @@ def symbols_of(law: Distribution) -> set[sp.Symbol]:
     return {symbol for symbol in law.free_symbols if not isinstance(symbol, Variable)}
 
 
-def conditions_for(law: Distribution) -> Iterator[sp.Basic]:
+def conditions_for(law: Distribution) -> list[sp.Basic]:
     """Conditions on the law's symbols alone under which it is valid."""
+    own, inherited = [], []
     for condition in conjuncts(law.requirement()) if symbols_of(law) else ():
         parents = variables_in(condition)
         if not parents:
-            yield condition
+            own.append(condition)
         elif isinstance(condition, Relational) and condition.free_symbols - set(parents):
-            yield from _for_all_values(condition, parents)
+            inherited += _for_all_values(condition, parents)
+    # Nobody who writes Poisson(a*X) for a normal X means that a is 0: it is the prior that has to give way.
+    if inherited and Ranges().assuming(*(strictly(c) for c in inherited if c.free_symbols)).empty:
+        return own
+    return own + inherited
 
 
 def may_be_invalid(law: Distribution) -> bool:
