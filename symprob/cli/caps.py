@@ -24,13 +24,14 @@ def cap_numbers() -> None:
     """Refuse at once a number that could not be worked out in any time limit.
 
     sympy multiplies out every power and factorial of numbers, in whichever method one arises, and has no such option.
+    So the hooks by which it evaluates them are wrapped.
     """
     import sympy as sp
 
     for kind in (sp.Integer, sp.Rational):
         kind._eval_power = _capped(kind._eval_power, _power_digits)
     sp.factorial.eval = staticmethod(_capped(sp.factorial.eval, lambda n: _product_digits(n, n)))
-    sp.binomial._eval = staticmethod(_capped(sp.binomial._eval, lambda n, k: _product_digits(n, k, n - k)))
+    sp.binomial.eval = staticmethod(_capped(sp.binomial.eval, lambda n, k: _product_digits(n, k, n - k)))
 
 
 def _capped(compute: Callable[..., Any], digits: Callable[..., int]) -> Callable[..., Any]:
