@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symprob.render import frames
+from symprob.render import frames, json
 from symprob.render.document import Block, Heading, Options, Result
 from symprob.render.sheet import elements_of
 
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 def render_block(block: Block, format: str, options: Options, earlier: Sequence[Block] | None = ()) -> str:
     """One block as a piece of a document. `earlier` are its problem's blocks before it; None if it stands alone."""
-    writer = frames.writer(format)
     if format == "json":
-        return str(writer.line(block, options))
+        return json.line(block, options)
+    writer = frames.writer(format)
     return "".join(writer.piece(part, options) for part in elements_of(block, options, writer.style(options), earlier))
 
 

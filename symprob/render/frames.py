@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
+from typing import Protocol
 
 from symprob.errors import Invalid
 from symprob.files import write_atomically
 from symprob.render.document import Options
+from symprob.render.elements import Element, Style
 
 SUFFIXES = {
     ".txt": "text",
@@ -22,11 +23,22 @@ SUFFIXES = {
 FORMATS = tuple(dict.fromkeys(SUFFIXES.values()))
 
 
-def writer(format: str) -> ModuleType:
-    """The module that writes a format."""
+class Writer(Protocol):
+    """The module of a format that is set on pages."""
+
+    def style(self, options: Options) -> Style: ...
+
+    def piece(self, element: Element, options: Options) -> str: ...
+
+    def framed(self, body: str, options: Options) -> str: ...
+
+
+def writer(format: str) -> Writer:
+    """The module that writes a format, which is loaded only now."""
     if format not in FORMATS:
         raise Invalid("render.option", name="format", value=str(format), known=", ".join(FORMATS))
-    return import_module(f"symprob.render.{format}")
+    module: Writer = import_module(f"symprob.render.{format}")
+    return module
 
 
 def format_of(path: str | Path) -> str:
@@ -40,8 +52,7 @@ def format_of(path: str | Path) -> str:
 def assembled(pieces: Iterable[str], format: str, options: Options) -> str:
     """The pieces as one document."""
     body = "".join(pieces)
-    frame = getattr(writer(format), "framed", None)
-    return str(frame(body, options)) if frame else body.lstrip("\n")
+    return body if format == "json" else writer(format).framed(body, options)
 
 
 def write(pieces: Iterable[str], path: str | Path, format: str, options: Options) -> None:
@@ -54,7 +65,9 @@ def write(pieces: Iterable[str], path: str | Path, format: str, options: Options
         return
     document = assembled(pieces, format, options)
     if format == "markdown":
-        document, figures = writer(format).with_side_files(document, path.stem)
+        from symprob.render.markdown import with_side_files
+
+        document, figures = with_side_files(document, path.stem)
         for name, content in figures.items():
             write_atomically(path.with_name(name), content)
     write_atomically(path, document.encode())

@@ -7,7 +7,7 @@ import sympy as sp
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Grid, grid
-from symprob.render.layout.numerals import in_order
+from symprob.render.layout.order import in_order
 
 _MOST_ROWS = 200
 

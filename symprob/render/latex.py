@@ -1,6 +1,7 @@
 """LaTeX, as a whole document or as a fragment of one."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -22,6 +23,9 @@ _ROWS_A_DISPLAY = 12
 CHINESE = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]")
 # Roman and circled numbers and shapes, which `templates/chinese.tex` takes from the Chinese font.
 _IN_CHINESE_FONTS = re.compile(f"{CHINESE.pattern}|[\u2103\u2160-\u217f\u2460-\u24ff\u25a0-\u25cf]")
+# The scripts of India, Thai and Lao, for each of which `templates/scripts.tex` looks for a font of its own.
+_BLOCKS = [f"{chr(start)}-{chr(start + 127)}" for start in range(0x900, 0xF00, 128)]
+_IN_OWN_FONT = re.compile("|".join(f"[{block}][{block}\u200c\u200d]*" for block in _BLOCKS))
 BEYOND_LATIN = re.compile("[^\x00-\u017f‘’“”–—]")
 
 
@@ -132,4 +136,10 @@ def framed(body: str, options: Options) -> str:
     fonts = ["chinese"] * chinese + ["scripts"] * bool(others)
     preamble = "".join((_TEMPLATES / f"{name}.tex").read_text("utf-8") for name in ("page", *fonts))
     uses = f"\\usepackage{{{','.join(packages)}}}\n"
+    body = _IN_OWN_FONT.sub(_in_own_font, body)
     return f"{preamble}{uses}{macros}\\begin{{document}}\n{body or r'~'}\n\\end{{document}}\n"
+
+
+def _in_own_font(word: re.Match[str]) -> str:
+    name = unicodedata.name(word[0][0], "")
+    return rf"\symprobscript{{{name.split()[0].title()}}}{{{word[0]}}}" if name else word[0]

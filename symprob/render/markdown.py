@@ -15,8 +15,9 @@ from symprob.sentences import sentence
 
 _ROOM = Room(40)
 _IMAGE = "data:image/png;base64,"
-# Markdown reads a backslash before punctuation as its own, and < as a tag.
-_SAFER = {r"\,": r"\ ", r"\;": r"\ ", "<": r"\lt ", ">": r"\gt ", r"\\[2ex]": r"\\"}
+# GitHub reads a formula as Markdown first: a backslash before punctuation as its own, < as a tag, and * and ` as marks.
+_SAFER = {r"\,": r"\ ", r"\;": r"\ ", "<": r"\lt ", ">": r"\gt ", r"\_": r"\underline{\ }", "*": "＊", "`": "‘"}
+_SAFER |= {"\\" + sign: rf"\text{{{wide}}}" for sign, wide in zip("#$%&", "＃＄％＆", strict=True)}
 
 
 def style(options: Options) -> Style:
@@ -25,11 +26,13 @@ def style(options: Options) -> Style:
 
 def _escaped(words: str) -> str:
     words = re.sub(r"[\\`*_\[\]<>$|#~^&@{}]|^[-+=:]|(?<=-)-", r"\\\g<0>", printable(words))
-    return re.sub(r"^(\w+)([.)])(?= |$)", r"\1\\\2", words)
+    return re.sub(r"^(\(?\w+)([.)])(?= |$)", r"\1\\\2", words)
 
 
 def _safer(formula: str) -> str:
-    return re.sub("|".join(map(re.escape, _SAFER)), lambda found: _SAFER[found[0]], formula)
+    formula = re.sub("|".join(map(re.escape, _SAFER)), lambda found: _SAFER[found[0]], formula)
+    # An underscore after a bracket or a brace would start emphasis.
+    return re.sub(r"(?<![A-Za-z0-9])_", " _ ", formula.replace(r"\\[2ex]", r"\\"))
 
 
 def _inline(box: Box) -> str:
@@ -50,7 +53,8 @@ def _sentence(runs: Runs) -> str:
 
 def _exhibit(exhibit: Exhibit, options: Options) -> str:
     if isinstance(exhibit, Display):
-        return f"$$\n{_safer(displayed(exhibit))}\n$$"
+        # Only at the end of a line does GitHub keep a double backslash.
+        return "$$\n" + re.sub(r"\\\\ (?:{})?", "\\\\\\\\\n{}", _safer(displayed(exhibit))) + "\n$$"
     if isinstance(exhibit, Table):
         header, *body = ([_inline(cell) for cell in line] for line in exhibit.rows)
         return "\n".join(f"| {' | '.join(line)} |" for line in (header, [":-:"] * len(header), *body))
@@ -71,6 +75,10 @@ def piece(element: Element, options: Options) -> str:
     label = element.label if element.role == "premise" or not element.label else f"**{element.label}**"
     parts = (f"{label} {_sentence(element.runs)}".strip(), *(_exhibit(shown, options) for shown in element.exhibits))
     return "".join(f"{part}\n\n" for part in parts if part)
+
+
+def framed(body: str, options: Options) -> str:
+    return body
 
 
 def with_side_files(document: str, stem: str) -> tuple[str, dict[str, bytes]]:

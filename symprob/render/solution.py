@@ -38,7 +38,7 @@ class Solution:
 
     @classmethod
     def styled(cls, options: Options, style: Style) -> Self:
-        return cls(options, Composer(options.lang, style.room, style.flat))
+        return cls(options, Composer(options.lang, style.room, style.flat, translated=True))
 
     def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:
         return Paragraph(role, label, tuple(self.composer.sentence(said.rule, said.words)), self._exhibits(said.lines))
@@ -89,7 +89,7 @@ class Solution:
             name: show(w.message(self.options.lang) if isinstance(w, SymprobError) else w)
             for name, w in error.words.items()
         }
-        return tuple(self.composer.sentence(error.key, words))
+        return tuple(replace(self.composer, translated=False).sentence(error.key, words))
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""

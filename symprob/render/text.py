@@ -63,8 +63,8 @@ def spelt(box: Box) -> str:
             return "".join(map(spelt, items))
         case Fenced(left, body, right):
             return left + spelt(body).strip() + right
-        case Stack(top, bottom):
-            return f"C({spelt(top)}, {spelt(bottom)})"
+        case Stack(top, bottom, bar):
+            return f"{_grouped(top, '()')}/{_grouped(bottom, '()')}" if bar else f"C({spelt(top)}, {spelt(bottom)})"
         case Scripts(base, lower, upper):
             return spelt(base) + _scripts(lower, upper, small=not (isinstance(base, Atom) and base.kind == "large"))
         case Radical(body):
@@ -171,3 +171,7 @@ def piece(element: Element, options: Options) -> str:
     shown = [margin + line for exhibit in element.exhibits for line in exhibit_lines(exhibit, width - len(margin))]
     lines = [*(lines if lines[0].strip() else []), *shown]
     return "\n" * (element.role in ("question", "fault")) + "".join(line.rstrip() + "\n" for line in lines)
+
+
+def framed(body: str, options: Options) -> str:
+    return body.lstrip("\n")

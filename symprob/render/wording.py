@@ -8,13 +8,15 @@ from sympy.core.function import AppliedUndef
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Chain, Line, Step, step
+from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.exact.roots import Root
+from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import FAMILIES, Family
 from symprob.render.document import Options
 from symprob.render.grids import answer_grid, stated_grid
 from symprob.render.layout.numerals import by_its_ends, in_decimals, is_long
 from symprob.render.layout.values import laid_out
+from symprob.render.typeset.laws import FORMULA_LAWS
 
 _NOUNS = {
     "pmf": "render.the_pmf",
@@ -29,6 +31,7 @@ _NOUNS = {
     "fisher": "render.the_fisher",
 }
 _FORMULA_LAWS = {"Density": "render.declare_density", "Mass": "render.declare_mass", "CDF": "render.declare_cdf"}
+_FOUND_LAWS = {"Density": "render.has_density", "Mass": "render.has_mass", "CDF": "render.has_cdf"}
 _LETTERS = {"likelihood": "L", "loglikelihood": "ell", "fisher": "I"}
 _ESTIMATES = ("MLE", "MAP", "MOM")
 _LONGEST_EQUATION = 40
@@ -77,6 +80,11 @@ def _declared(names: Formula, law: Formula) -> Step | None:
     if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
         return step("render.declare_uniform", names=subject, values=law)
     kind, arguments, _ = _parts(law)
+    if kind == "Draw" and isinstance(arguments[0], f.Listed):
+        return step("render.declare_drawn", names=names, urn=arguments[0])
+    if kind == "Uniform" and isinstance(names, f.Listed) and names.brackets:
+        region = f.listed([f.relation(arguments[0], ":", f.Logic("comma", arguments[1:]))], "{}")
+        return step("render.declare_region", names=names, region=region)
     return step(_FORMULA_LAWS[kind], law, names=subject) if kind in _FORMULA_LAWS and arguments[1:] else None
 
 
@@ -138,8 +146,12 @@ def concluded(answer: Answer, question: Formula, options: Options) -> Line | Ste
         family: type = FAMILIES.get(value.name, object)
         law = family.of(*value.args) if issubclass(family, Family) else value
         return f.relation(subject, "~", law) if given is None else f.relation(subject, "|", given, "~", law)
-    if kind in ("distribution", "posterior"):
-        return step("render.law", f.show(value), subject=_noun(question))
+    if isinstance(answer.law, ByFormula):
+        form = "CDF" if isinstance(answer.law, CDF) else "Mass" if answer.law.discrete else "Density"
+        subject = _subject(f.applied("distribution", *arguments, given=given))
+        return step(
+            _FOUND_LAWS[form], chain(f.applied(FORMULA_LAWS[form], *answer.law.variables), value), subject=subject
+        )
     if isinstance(value, sp.Set):
         return f.relation(_head(question), "in", value)
     exact = by_its_ends(value) if is_long(value) else f.show(value)

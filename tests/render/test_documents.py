@@ -14,8 +14,6 @@ from symprob.worksheet import blocks, read
 from tests.render.sheets import faults, in_chromium, needs, output, rendered
 
 PROBLEMS = Path(__file__).parents[1] / "problems"
-# The scripts from Hebrew to those of India and South-East Asia, which a PDF is not promised to show.
-NO_FONT = re.compile("[\u0590-\u1cff]")
 SIGNS = "a & b _ c % d $ e \\ f < g > h { i } j ~ k ^ l * m"
 AWKWARD = f"""--- {SIGNS}
 > 1. {SIGNS} <b>n</b> \\input{{o}} [p](q) θ ≤ x²
@@ -26,6 +24,7 @@ D[1..60] ~ Die(6)
 P(sum(D) = 200)
 plot(D[1] + D[2])
 P(Y = 1)
+P(X = "[x]" | D[1]^(1/2) > 9, X = "{SIGNS}")
 """
 
 
@@ -35,8 +34,7 @@ def sampled():
     for file in sorted(PROBLEMS.glob("*.prob")):
         problems = re.split(r"(?m)^(?=---)", file.read_text("utf-8"))
         chosen = problems if every else [] if "-more" in file.name else problems[2:3]
-        worksheet = "".join(problem for problem in chosen if not NO_FONT.search(problem))
-        yield from (block for _, block in read(worksheet, file.name, PROBLEMS))
+        yield from (block for _, block in read("".join(chosen), file.name, PROBLEMS))
 
 
 @pytest.fixture(scope="module")
@@ -68,10 +66,10 @@ def test_a_fragment_compiles_with_the_packages_that_it_names():
 
 
 @needs("xelatex", "pdftotext")
-def test_chinese_labels_show_in_an_english_pdf(tmp_path):
-    save(blocks("--- 硬币\nC ~ {正面: 1/3, 反面: 2/3}\nP(C = 正面)\nplot(C)"), tmp_path / "sheet.pdf")
+def test_labels_in_other_scripts_show_in_an_english_pdf(tmp_path):
+    save(blocks("--- 硬币\nC ~ {正面: 1/3, पट: 2/3}\nP(C = 正面)\nplot(C)"), tmp_path / "sheet.pdf")
     words = output("pdftotext", tmp_path / "sheet.pdf", "-")
-    assert all(word in words for word in ("硬币", "正面", "反面", "Question"))
+    assert all(word in words for word in ("硬币", "正面", "पट", "Question"))
 
 
 @needs("xelatex")
@@ -100,6 +98,17 @@ def test_a_browser_shows_the_page_without_a_network(sheet, tmp_path):
     run = in_chromium(tmp_path / "sheet.html", "--window-size=1000,800", "--dump-dom")
     assert "fractions true, malformed 0, wide 0" in run.stdout
     assert "CONSOLE" not in run.stderr
+
+
+@needs("pandoc")
+def test_formulas_survive_being_read_as_markdown_first():
+    """GitHub looks for formulas only in what its Markdown parser leaves."""
+    worksheet = f"{AWKWARD}---\nB ~ Bernoulli(20%)\nX ~ Normal(m, 1)\nobserve X = sample(n)\nMLE(m)"
+    markdown = rendered(worksheet, "markdown")
+    left = output("pandoc", "-f", "commonmark", "-t", "plain", "--wrap=none", given=markdown.encode())
+    formulas = re.findall(r"(?<!\\)\$(?=\S)([^$\n]+)\$", re.sub(r"(?m)^    .*", "", markdown))
+    assert len(formulas) > 30
+    assert [formula for formula in formulas if "".join(formula.split()) not in "".join(left.split())] == []
 
 
 @needs("pandoc")

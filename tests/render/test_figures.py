@@ -13,6 +13,7 @@ from symprob.derivation.figures import Branch, Tree
 from symprob.derivation.formula import Name, Text
 from symprob.derivation.steps import Derived
 from symprob.render.figures.charts import chart_of
+from symprob.render.figures.drawing import Stroke, drawn
 from symprob.render.text import spelt
 from symprob.render.typeset.composer import Composer
 
@@ -44,31 +45,52 @@ def chart(worksheet):
     ],
 )
 def test_a_law_is_drawn_where_its_probability_lies(law, reference):
-    drawn = chart(f"X ~ {law}\nplot(X)")
-    (trace,), (low, high) = drawn.traces, drawn.window
+    plot = chart(f"X ~ {law}\nplot(X)")
+    (trace,), (low, high) = plot.traces, plot.window
     height = reference.pmf if trace.discrete else reference.pdf
     assert [y for _, y in trace.points] == pytest.approx([height(x) for x, _ in trace.points])
     assert reference.cdf(high) - reference.cdf(low - trace.discrete) > 0.95
     assert high - low < 3 * (reference.ppf(0.99) - reference.ppf(0.01))
 
 
+def test_a_law_on_multiples_of_three_has_nothing_between_them():
+    (trace,) = chart("K ~ Poisson(2)\nplot(3*K)").traces
+    assert [y for _, y in trace.points] == pytest.approx([stats.poisson(2).pmf(x / 3) for x, _ in trace.points])
+
+
+def test_a_tall_stem_among_many_is_kept():
+    plot = chart("B ~ Bernoulli(0.1)\nD ~ Die(500)\nplot(if B = 1 then 252 else D)")
+    assert max(plot.traces[0].points, key=lambda point: point[1]) == pytest.approx((252, 0.1018))
+
+
+def test_a_narrow_bell_far_from_the_other_is_drawn():
+    (trace,) = chart("B ~ Bernoulli(0.1)\nX ~ Normal(1234*B, 1)\nplot(X)").traces
+    assert max(y for x, y in trace.points if x > 1000) == pytest.approx(0.1 * stats.norm.pdf(0))
+
+
+def test_a_curve_that_leaves_the_frame_is_not_joined_across_the_gap():
+    plot = chart("X ~ Cauchy(t, 1)\nobserve X = [-3000, 3000]\nplot(loglikelihood(t))")
+    curves = [part for part in drawn(plot) if isinstance(part, Stroke) and len(part.points) > 3]
+    assert len(curves) == len(plot.marks) == 2
+
+
 @pytest.mark.parametrize("question", ["likelihood", "loglikelihood"])
 def test_the_likelihood_of_a_large_sample_does_not_underflow(question):
-    drawn = chart(f"X ~ Bernoulli(theta)\nobserve X = {{1: 70000, 0: 30000}}\nplot({question}(theta))")
+    plot = chart(f"X ~ Bernoulli(theta)\nobserve X = {{1: 70000, 0: 30000}}\nplot({question}(theta))")
     top = 1 if question == "likelihood" else 70000 * math.log(0.7) + 30000 * math.log(0.3)
-    assert max(drawn.traces[0].points, key=lambda point: point[1]) == pytest.approx((0.7, top))
-    assert [(place, spelt(label)) for place, label in drawn.marks] == [(0.7, "0.7")]
-    assert 0.68 < drawn.window[0] < drawn.window[1] < 0.72
+    assert max(plot.traces[0].points, key=lambda point: point[1]) == pytest.approx((0.7, top))
+    assert [(place, spelt(label)) for place, label in plot.marks] == [(0.7, "0.7")]
+    assert 0.68 < plot.window[0] < plot.window[1] < 0.72
 
 
 def test_a_maximum_at_a_jump_is_marked_at_its_top():
-    drawn = chart("X ~ Uniform(0, b)\nobserve X = [1.2, 3.4, 2]\nplot(likelihood(b))")
-    assert max(y for x, y in drawn.traces[0].points if math.isclose(x, drawn.marks[0][0])) == 1
+    plot = chart("X ~ Uniform(0, b)\nobserve X = [1.2, 3.4, 2]\nplot(likelihood(b))")
+    assert max(y for x, y in plot.traces[0].points if math.isclose(x, plot.marks[0][0])) == 1
 
 
 def test_prior_likelihood_and_posterior_are_drawn_together():
-    drawn = chart("theta ~ Beta(2, 2)\nX ~ Bernoulli(theta)\nobserve X = {1: 7, 0: 3}\nplot(posterior(theta))")
-    for trace, shape in zip(drawn.traces, [(2, 2), (8, 4), (9, 5)], strict=True):
+    plot = chart("theta ~ Beta(2, 2)\nX ~ Bernoulli(theta)\nobserve X = {1: 7, 0: 3}\nplot(posterior(theta))")
+    for trace, shape in zip(plot.traces, [(2, 2), (8, 4), (9, 5)], strict=True):
         wanted = [stats.beta(*shape).pdf(x) for x, _ in trace.points]
         assert [y for _, y in trace.points] == pytest.approx(wanted, abs=0.01)
 

@@ -57,7 +57,15 @@ def test_a_huge_fraction_is_whole_in_json_and_short_on_a_page():
     assert repr(answer_of(7 * tiny + 2)) == "a = (200000…000007 [5001 digits])/10⁵⁰⁰⁰ ≈ 2.00000"
 
 
-@pytest.mark.parametrize(("value", "line"), [("3/4", "a = 3/4 = 0.75"), ("2/3", "a = 2/3 ≈ 0.666667"), ("5", "a = 5")])
+@pytest.mark.parametrize(
+    ("value", "line"),
+    [
+        ("3/4", "a = 3/4 = 0.75"),
+        ("2/3", "a = 2/3 ≈ 0.666667"),
+        ("5", "a = 5"),
+        ("3/20000000", "a = 3/20000000 = 1.5 × 10⁻⁷"),
+    ],
+)
 def test_a_decimal_is_equal_only_when_it_is_exact(value, line):
     assert repr(answer_of(sp.Rational(value))) == line
 
@@ -89,9 +97,9 @@ def test_how_much_is_shown():
     assert "1/2" not in questions
 
 
-def test_a_sheet_states_its_model_and_each_convention_once():
+def test_a_sheet_states_its_model_once():
     page = rendered(URN, "text")
-    assert (page.count("Draw("), page.count("without replacement")) == (1, 1)
+    assert page.count("{red: 2, white: 1}") == 1
 
 
 def test_the_caret_counts_wide_characters():

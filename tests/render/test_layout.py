@@ -27,6 +27,7 @@ SAMPLE = sp.IndexedBase("x")
 TOTAL = sp.Sum(SAMPLE[i], (i, 1, n))
 CUBIC_ROOT = sp.CRootOf(100 * theta**3 - 150 * theta**2 + 40 * theta + 7, 1)
 DICE = rv("D", Die(6), size=100)
+OTHER_K = sp.Dummy("k")
 A, B, C = map(Name, "ABC")
 
 
@@ -47,6 +48,7 @@ A, B, C = map(Name, "ABC")
         (sp.binomial(n, k) * Rational(1, 3) ** k * Rational(2, 3) ** (n - k), "C(n, k) (1/3)^k (2/3)^(n − k)"),
         ((1 + sp.erf(1 / sqrt(2))) / 2, "Φ(1)"),
         (sp.erfc(sqrt(2)) / 2, "1 − Φ(2)"),
+        (2 * x / sp.erfc(sqrt(2)), "x/(1 − Φ(2))"),
         (mu + sigma * sqrt(2) * sp.erfinv(Rational(9, 10)), "μ + σΦ⁻¹(0.95)"),
         (CUBIC_ROOT, "the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
         (1 - CUBIC_ROOT, "1 − θ₀, where θ₀ is the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
@@ -76,6 +78,11 @@ A, B, C = map(Name, "ABC")
         (applied("P", (x > 1) & (y > 2)), "P(x > 1, y > 2)"),
         (sp.betainc_regularized(2, 3, 0, x), "I_x(2, 3)"),
         (Operator("partial", Operator("partial", Name("ell"), show(mu)), show(mu)), "∂²ℓ/∂μ²"),
+        (show(x) ** Numeral("2.5") * y, "x^2.5 y"),
+        (sp.Symbol("e") * exp(-x) + sp.E, "e exp(−x) + exp(1)"),
+        (sp.Symbol("pi") * sp.pi, "arccos(−1)π"),
+        (sp.Sum(x**OTHER_K, (OTHER_K, 0, k)), "∑_{k′=0}^k x^(k′)"),
+        (sp.Integral(x * y, (x, 0, y), (y, 0, 1)), "∫_0^1 ∫_0^y xy dx dy"),
         (relation(A, "=", x > 3), "A = (x > 3)"),
         (function("mod", x + 1, 3) + 1, "((x + 1) mod 3) + 1"),
         (Operator("sum", show(x + k), Name("k"), show(1), show(n)) * y, "(∑_{k=1}^n (k + x))y"),
@@ -97,6 +104,22 @@ def test_text(value, printed):
 )
 def test_latex(value, printed):
     assert math(value) == printed
+
+
+def test_no_stated_number_is_evaluated_to_lay_it_out(monkeypatch):
+    series = sp.Sum(sp.lowergamma(k + 3, 3 * k) / sp.factorial(k), (k, 1, sp.oo))
+    area = sp.Integral(exp(-(x**3)), (x, 0, 1))
+    root = Root([exp(t) - 3 * t], [t], [sp.Interval.open(0, 1)])
+    value = (series - area) ** 2 * (n - area) + log(series + 2 * area) * (sp.erf(y) - area) ** 2 + root * area
+    sp.core.cache.clear_cache()
+    evalf = sp.Expr.evalf
+
+    def watched(number, *arguments, **options):
+        assert not number.has(sp.Sum, sp.Integral, Root)
+        return evalf(number, *arguments, **options)
+
+    monkeypatch.setattr(sp.Expr, "evalf", watched)
+    assert inline(value).count("∫") == 5
 
 
 def test_a_huge_integer_is_cut_short_unless_it_is_wanted_whole():

@@ -1,7 +1,7 @@
 """A figure reduced to floats and labels."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import sympy as sp
@@ -16,6 +16,7 @@ from symprob.render.typeset.boxes import EMPTY, Box
 from symprob.render.typeset.composer import Composer
 
 _POINTS = 120
+_DEPTH = 12
 _MOST_NAMED_BARS = 12
 
 
@@ -28,19 +29,17 @@ class Trace:
 
 @dataclass(frozen=True)
 class Plot:
-    """Traces over an axis. `marks` are abscissas to point out, and `names` stand in for the axis's numbers."""
+    """Traces, shown over a `window` of abscissas and between two `heights`.
+
+    `marks` are abscissas to point out, and `names` stand in for the axis's numbers.
+    """
 
     abscissa: Box
     traces: tuple[Trace, ...]
     window: tuple[float, float]
+    heights: tuple[float, float]
     marks: tuple[tuple[float, Box], ...] = ()
     names: tuple[tuple[float, Box], ...] = ()
-
-    @property
-    def heights(self) -> tuple[float, float]:
-        """The least and the greatest; a plot that has none below zero starts there."""
-        values = [height for trace in self.traces for _, height in trace.points] or [0]
-        return min(*values, 0), max(values)
 
 
 @dataclass(frozen=True)
@@ -78,50 +77,51 @@ def _bars(bars: Bars, composer: Composer) -> Plot:
     numeric = all(is_number(value) for value, _ in bars.heights)
     places = [_float(value) if numeric else float(place) for place, (value, _) in enumerate(bars.heights)]
     points = sorted(zip(places, (_float(height) for _, height in bars.heights), strict=True))
+    top = max(height for _, height in points)
     if len(points) > _POINTS and numeric:
-        least = max(height for _, height in points) / 1000
-        seen = [point for point in points if point[1] >= least]
-        points = seen[:: math.ceil(len(seen) / _POINTS)]
+        seen = [point for point in points if point[1] >= top / 1000]
+        # Of stems that stand too close to tell apart, the tallest is drawn.
+        run = math.ceil(len(seen) / _POINTS)
+        points = [max(seen[start : start + run], key=lambda point: point[1]) for start in range(0, len(seen), run)]
     named = not numeric or (len(points) <= _MOST_NAMED_BARS and all(value.is_Integer for value, _ in bars.heights))
     names = ((place, composer.box(show(value))) for place, (value, _) in zip(places, bars.heights, strict=True))
     trace, window = Trace(composer.box(bars.label), points, True), (points[0][0], points[-1][0])
-    return Plot(EMPTY, (trace,), window, names=tuple(names) if named else ())
+    return Plot(EMPTY, (trace,), window, (0, top), names=tuple(names) if named else ())
 
 
 def _graph(graph: Graph, composer: Composer) -> Plot:
-    marks, samplers = [_float(mark) for mark in graph.marks], [Sampler(c, graph.variable) for c in graph.curves]
+    marks = [_float(mark) for mark in graph.marks]
+    samplers = [Sampler(curve, graph.variable, marks) for curve in graph.curves]
     low, high = _window(samplers, _float(graph.domain.start), _float(graph.domain.end), marks)
-    traces = []
+    traces, bottom, top = [], 0.0, -math.inf
     for sampler in samplers:
-        curve, points = sampler.curve, sampler.traced(low, high, _POINTS, marks)
+        curve, points = sampler.curve, sampler.traced(low, high, _POINTS)
         if not points:
             raise Unsolved("render.no_heights", curve=curve.label)
-        ceiling = sampler.ceiling(points)
+        points = _with_unit_area(points) if curve.relative and samplers[1:] else points
+        top = max(top, sampler.ceiling(points))
         # A log-likelihood falls without bound at the ends of its domain.
-        shown = [point for point in points if (point[1] > ceiling - 12 if curve.logarithmic else point[1] <= ceiling)]
+        bottom = max(min(height for _, height in points), top - _DEPTH) if curve.logarithmic else bottom
         label = phrase("render.scaled", curve=curve.label) if curve.relative else curve.label
-        traces.append(Trace(composer.box(label), shown, curve.discrete))
-    if not all(curve.relative for curve in graph.curves):
-        traces = [_with_unit_area(t) if c.relative else t for t, c in zip(traces, graph.curves, strict=True)]
+        traces.append(Trace(composer.box(label), points, curve.discrete))
     written = ([show(mark), *in_decimals(mark, 4)][-1] for mark in graph.marks)
     labels = tuple(zip(marks, map(composer.box, written), strict=True))
-    return Plot(composer.box(show(graph.variable)), tuple(traces), (low, high), labels)
+    return Plot(composer.box(show(graph.variable)), tuple(traces), (low, high), (bottom, top), labels)
 
 
 def _window(samplers: list[Sampler], start: float, end: float, marks: list[float]) -> tuple[float, float]:
     """Where the last curve is worth seeing, widened towards the others, and to the whole domain if that is near."""
-    windows = [sampler.window(start, end, marks) for sampler in samplers]
-    low, high = windows[-1]
+    *others, (low, high) = (sampler.window(start, end) for sampler in samplers)
     if marks:
         # A likelihood may level off instead of falling.
         reach = 20 * max(1, *map(abs, marks))
-        low, high = max(low, min(marks) - reach), min(high, max(marks) + reach)
+        low, high = max(min(low, *marks), min(marks) - reach), min(max(high, *marks), max(marks) + reach)
     width = high - low or 1
-    low = max(min(window[0] for window in windows), low - width / 2 * (len(windows) > 1)) - width / 20
-    high = min(max(window[1] for window in windows), high + width / 2 * (len(windows) > 1)) + width / 20
+    low = max(min([low, *(window[0] for window in others)]), low - width / 2) - width / 20
+    high = min(max([high, *(window[1] for window in others)]), high + width / 2) + width / 20
     return (start if low - start < width / 2 else low), (end if end - high < width / 2 else high)
 
 
-def _with_unit_area(trace: Trace) -> Trace:
-    area = sum((b[0] - a[0]) * (a[1] + b[1]) / 2 for a, b in pairwise(trace.points))
-    return replace(trace, points=[(x, height / (area or 1)) for x, height in trace.points])
+def _with_unit_area(points: Points) -> Points:
+    area = sum((b[0] - a[0]) * (a[1] + b[1]) / 2 for a, b in pairwise(points))
+    return [(x, height / (area or 1)) for x, height in points]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 from typing import Literal
 
 from symprob.render.figures.charts import Chart, Fork, Plot
@@ -85,16 +85,32 @@ def _plot(plot: Plot) -> Iterator[Stroke | Label]:
         # The last trace is the one that matters, so it is the solid one.
         series, points = (len(plot.traces) - 1 - place) % (len(COLOURS) - 1), [placed(*p) for p in trace.points]
         if trace.discrete:
-            yield from (
-                stem for x, y in points for stem in (Stroke([(x, 0), (x, y)], series), Stroke([(x, y)], series))
-            )
-        elif points:
-            yield Stroke(points, series)
+            stems = (stem for x, y in points if y >= 0 for stem in ([(x, 0), (x, y)], [(x, y)]))
+            yield from (Stroke(stem, series) for stem in stems)
+        else:
+            yield from (Stroke(part, series) for part in _in_frame(points))
         y = _HEIGHT - 0.2 - 0.55 * place
         yield from (
             Stroke([(_WIDTH + 0.3, y), (_WIDTH + 0.9, y)], series),
             Label((_WIDTH + 0.9, y), trace.label, "west"),
         )
+
+
+def _in_frame(points: Points) -> list[Points]:
+    """The parts of a line that are neither above the frame nor below it."""
+    parts: list[Points] = []
+    for start, end in pairwise(points):
+        if max(start[1], end[1]) >= 0 and min(start[1], end[1]) <= _HEIGHT:
+            if not parts or parts[-1][-1] != start:
+                parts.append([_cut(start, end)])
+            parts[-1].append(_cut(end, start))
+    return parts
+
+
+def _cut(point: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
+    """A point or, if it is outside the frame, where the line from it to the other comes in."""
+    (x, y), edge = point, min(max(point[1], 0), _HEIGHT)
+    return point if y == edge else (x + (other[0] - x) * (edge - y) / (other[1] - y), edge)
 
 
 def _tree(root: Fork) -> Drawing:

@@ -16,13 +16,11 @@ from symprob.exact.digits import is_number
 from symprob.exact.logic import Choice
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution
-from symprob.inference import dispatch
 from symprob.inference.questions import distribution
-from symprob.inference.restriction import restricted
 from symprob.model.evidence import evidence
 from symprob.model.problem import Question
 from symprob.model.variables import Variable
-from symprob.render.layout.numerals import in_order
+from symprob.render.layout.order import in_order
 
 Drawn = tuple[Graph | Bars, Step]
 
@@ -85,10 +83,10 @@ def _on_line(law: Distribution, x: sp.Symbol) -> sp.Expr:
 
 
 def _law(answer: Answer, question: Question) -> Drawn:
-    if isinstance(answer.derived.value, sp.Dict):
+    law = answer.law
+    if law is None or isinstance(answer.derived.value, sp.Dict):
         return _bars(question, answer.derived.value.items())
     problem, (target,), x = question.problem, question.targets, _point(question)
-    law = restricted(question, lambda problem: dispatch.distribution(problem, question.targets)).value
     low, high = (end if end.is_number else default for end, default in zip(law.bounds(), (-sp.oo, sp.oo), strict=True))
     if law.discrete and high - low < _MOST_BARS and (outcomes := law.outcomes()):
         return _bars(question, outcomes)

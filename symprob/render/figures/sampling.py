@@ -12,12 +12,13 @@ from flint import arb, ctx
 from sympy.core.relational import Relational
 
 from symprob.derivation.figures import Curve
-from symprob.exact.balls import ball
-from symprob.exact.logic import SIGNS, as_pieces
+from symprob.exact.balls import NO_BALL, ball
+from symprob.exact.logic import SIGNS, as_pieces, substituted
 
 Points = list[tuple[float, float]]
 
 _PRECISION = 128
+_FINE_PRECISION = 2048
 _SEARCH_POINTS = 48
 _ZOOMS = 14
 _VISIBLE = 0.003
@@ -28,26 +29,40 @@ _POLE = 5
 class Sampler:
     """A curve as a function of floats."""
 
-    def __init__(self, curve: Curve, variable: sp.Symbol) -> None:
+    def __init__(self, curve: Curve, variable: sp.Symbol, marks: list[float]) -> None:
         self.curve, self.variable = curve, variable
         height = sp.piecewise_fold(as_pieces(curve.height))
         self.pieces = [piece.args for piece in height.args] if isinstance(height, sp.Piecewise) else [(height, sp.true)]
+        self.steps = [part for part in height.atoms(sp.floor, sp.ceiling, sp.Mod) if part.free_symbols == {variable}]
+        self.landmarks = _landmarks(height, variable, marks)
+        costly = height.atoms(sp.Integral, sp.Sum, sp.CRootOf)
         with ctx.workprec(_PRECISION):
-            costly = height.atoms(sp.Integral, sp.Sum, sp.CRootOf)
             self.constants = {part: ball(part) for part in costly if not part.free_symbols}
+        self.precisions = [_PRECISION] if costly else [_PRECISION, _FINE_PRECISION]
         self.known: dict[float, arb] = {}
 
     def height(self, x: float) -> arb:
+        """The curve at a point; not a number where that is not known well enough to draw."""
         if x not in self.known:
-            point = {**self.constants, self.variable: arb(x)}
-            with ctx.workprec(_PRECISION):
-                value = next((value for value, condition in self.pieces if _holds(condition, point)), sp.S.Zero)
-                self.known[x] = ball(value, point).mid()
+            self.known[x] = self._height(x)
         return self.known[x]
+
+    def _height(self, x: float) -> arb:
+        # A ball cannot tell on which side of a step its end lies.
+        steps = {part: substituted(part, {self.variable: sp.Rational(x)}) for part in self.steps}
+        for precision in self.precisions:
+            with ctx.workprec(precision):
+                point = {**self.constants, self.variable: arb(x), **{part: ball(at) for part, at in steps.items()}}
+                tried = ((value, _holds(condition, point)) for value, condition in self.pieces)
+                value, holds = next((piece for piece in tried if piece[1] is not False), (sp.S.Zero, True))
+                found = ball(value, point) if holds else NO_BALL
+                if found.rel_accuracy_bits() > 30 or (precision == self.precisions[-1] and found.rad() < 1e-9):
+                    return found.mid()
+        return NO_BALL
 
     def abscissas(self, low: float, high: float, count: int) -> list[float]:
         """Evenly spaced points; whole numbers if the curve is discrete."""
-        places = (low + (high - low) * place / count for place in range(count + 1))
+        places = (*(low + (high - low) * place / count for place in range(count)), high)
         return sorted({float(round(x)) for x in places}) if self.curve.discrete else list(places)
 
     def relative(self, abscissas: Iterable[float]) -> Points:
@@ -57,31 +72,32 @@ class Sampler:
         top = max((abs(height) for _, height in finite), default=0) or 1
         return [(x, float(height / top)) for x, height in finite]
 
-    def window(self, low: float, high: float, marks: list[float]) -> tuple[float, float]:
+    def window(self, low: float, high: float) -> tuple[float, float]:
         """The interval outside which the curve is too low, or too flat, to see."""
-        abscissas = self._search(low, high, marks)
-        for _ in range(_ZOOMS):
+        abscissas = self._search(low, high)
+        for zoom in range(_ZOOMS):
             points = self.relative(abscissas)
             seen = self._seen(points)
             if not seen:
                 return (low, high) if math.isfinite(high - low) else (max(low, -1), max(low, -1) + 2)
             start, end = points[max(seen[0] - 1, 0)][0], points[min(seen[-1] + 1, len(points) - 1)][0]
-            settled = end - start > 0.8 * (abscissas[-1] - abscissas[0]) and len(abscissas) <= 2 * _SEARCH_POINTS
-            if settled:
+            if zoom and end - start > 0.8 * (abscissas[-1] - abscissas[0]):
                 break
             peak = max(points, key=lambda point: point[1])[0]
-            abscissas = sorted({*self.abscissas(start, end, _SEARCH_POINTS), peak})
+            abscissas = self._among(start, end, [*self.abscissas(start, end, _SEARCH_POINTS), peak])
         return start, end
 
-    def _search(self, low: float, high: float, marks: list[float]) -> list[float]:
+    def _search(self, low: float, high: float) -> list[float]:
         if math.isfinite(high - low):
-            return sorted({*self.abscissas(low, high, 2 * _SEARCH_POINTS), *marks})
-        edges = (float(side) for _, condition in self.pieces for side in condition.atoms(sp.Number) if side.is_finite)
+            return self._among(low, high, self.abscissas(low, high, 2 * _SEARCH_POINTS))
         anchor = next(filter(math.isfinite, (low, high, 0)))
         steps = [10 ** (power / 6) for power in range(-6 * _FARTHEST_POWER, 6 * _FARTHEST_POWER)]
-        places = {anchor, *marks, *edges, *(anchor + sign * step for step in steps for sign in (-1, 1))}
-        places |= {(a + b) / 2 for a, b in pairwise(sorted(places))} if self.pieces[1:] else set()
-        return sorted({float(round(x)) if self.curve.discrete else x for x in places if low <= x <= high})
+        return self._among(low, high, [anchor, *(anchor + sign * step for step in steps for sign in (-1, 1))])
+
+    def _among(self, low: float, high: float, places: list[float]) -> list[float]:
+        """These places and the landmarks, where they are in an interval."""
+        every = {float(round(x)) if self.curve.discrete else x for x in (*places, *self.landmarks)}
+        return sorted(x for x in every if low <= x <= high)
 
     def _seen(self, points: Points) -> list[int]:
         if self.curve.cumulative:
@@ -98,13 +114,12 @@ class Sampler:
             return top
         masses = list(accumulate((b[0] - a[0]) * min(a[1], b[1]) for a, b in pairwise(points)))
         middle = next(place for place, mass in enumerate(masses) if mass >= masses[-1] / 2 or place == len(masses) - 1)
-        return min(top, _POLE * max(points[middle][1], points[middle + 1][1])) or top
+        usual = _POLE * max(points[middle][1], points[middle + 1][1])
+        return usual if 0 < 3 * usual < top else top
 
-    def traced(self, low: float, high: float, count: int, marks: list[float]) -> Points:
+    def traced(self, low: float, high: float, count: int) -> Points:
         """Points on the curve, which come closer where it jumps or is steep."""
-        # A mark may be at a jump, and have been rounded to the wrong side of it.
-        beside = (math.nextafter(mark, side) for mark in marks for side in (-math.inf, math.inf))
-        abscissas = sorted({*self.abscissas(low, high, count), *marks, *(() if self.curve.discrete else beside)})
+        abscissas = self._among(low, high, self.abscissas(low, high, count))
         for _ in range(0 if self.curve.discrete else 5):
             steep = (a[0] / 2 + b[0] / 2 for a, b in pairwise(self.relative(abscissas)) if abs(a[1] - b[1]) > 0.08)
             abscissas = sorted({*abscissas, *steep})
@@ -113,10 +128,27 @@ class Sampler:
         return [(x, float(self.height(x))) for x in abscissas if math.isfinite(float(self.height(x)))]
 
 
-def _holds(condition: sp.Basic, point: dict[sp.Basic, arb]) -> bool:
+def _landmarks(height: sp.Expr, x: sp.Symbol, marks: list[float]) -> set[float]:
+    """The marks, and points in each piece and on each bell, which may be too narrow for evenly spaced ones to meet."""
+    sides = (side for condition in height.atoms(Relational) for side in condition.args)
+    edges = sorted({*marks, *(float(side) for side in sides if side.is_Rational)})
+    places = {*edges, *((a + b) / 2 for a, b in pairwise(edges))}
+    # An edge may be at a jump, and have been rounded to the wrong side of it.
+    places |= {math.nextafter(edge, side) for edge in edges for side in (-math.inf, math.inf)}
+    for bell in height.atoms(sp.exp):
+        exponent = bell.exp.as_poly(x)
+        if exponent is not None and exponent.degree() == 2:
+            a, b, _ = (float(ball(coefficient)) for coefficient in exponent.all_coeffs())
+            places |= {-b / (2 * a) + place / (3 * math.sqrt(-a)) for place in range(-9, 10)} if a < 0 else set()
+    return places
+
+
+def _holds(condition: sp.Basic, point: dict[sp.Basic, arb]) -> bool | None:
+    """Whether the condition holds at the point; None if that cannot be told."""
     if isinstance(condition, Relational):
-        gap = (ball(condition.lhs, point) - ball(condition.rhs, point)).mid()
-        return (int(gap > 0) - int(gap < 0)) in SIGNS[condition.rel_op]
+        gap = ball(condition.lhs, point) - ball(condition.rhs, point)
+        return None if gap.is_nan() else (int(gap > 0) - int(gap < 0)) in SIGNS[condition.rel_op]
     if isinstance(condition, sp.And | sp.Or):
-        return (all if isinstance(condition, sp.And) else any)(_holds(part, point) for part in condition.args)
-    return condition is sp.true
+        parts, decisive = {_holds(part, point) for part in condition.args}, isinstance(condition, sp.Or)
+        return decisive if decisive in parts else None if None in parts else not decisive
+    return True if condition is sp.true else None

@@ -1,6 +1,5 @@
 """A chart in characters, for a terminal."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
 
 from symprob.render.figures.charts import Chart, Fork, Plot
@@ -48,9 +47,10 @@ def _curves(plot: Plot, columns: int, spelt: Callable[[Box], str]) -> list[str]:
     canvas = [[" "] * columns for _ in range(_ROWS)]
     pens = [_PENS[place % len(_PENS)] for place in reversed(range(len(plot.traces)))]
     for trace, pen in zip(plot.traces, pens, strict=True):
-        places = [column_of(x) for x, _ in trace.points]
-        for column in set(places):
-            height = trace.points[(bisect_left(places, column) + bisect_left(places, column + 1) - 1) // 2][1]
+        tallest = {column_of(x): height for x, height in sorted(trace.points, key=lambda point: point[1])}
+        for column, height in tallest.items():
+            if not bottom <= height <= top:
+                continue
             level = round((height - bottom) / (top - bottom or 1) * (_ROWS - 1))
             for lower in range(level if trace.discrete else 0):
                 canvas[lower][column] = "│"

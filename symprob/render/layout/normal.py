@@ -2,6 +2,8 @@
 
 import sympy as sp
 
+from symprob.render.layout.order import has_stated
+
 ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
 _PHI, _PROBIT = sp.Function("Phi"), sp.Function("probit")
 
@@ -14,11 +16,13 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
     if isinstance(value, sp.erfinv | sp.erfcinv):
         level = (1 + value.args[0]) / 2 if isinstance(value, sp.erfinv) else 1 - value.args[0] / 2
         return _PROBIT(level) / sp.sqrt(2)
-    if not (value.is_Add or value.is_Mul or value.is_Pow):
+    if not (value.is_Add or value.is_Mul or value.is_Pow) or has_stated(value):
         return value
     parts = tuple(map(in_normal_terms, value.args))
     return value if parts == value.args else _shorter(value.func(*parts))
 
 
 def _shorter(value: sp.Expr) -> sp.Expr:
-    return min(value, sp.expand_mul(value), key=sp.count_ops)
+    if has_stated(value):
+        return value
+    return min(value, sp.expand_mul(value), sp.Mul(*value.as_content_primitive(clear=False)), key=sp.count_ops)

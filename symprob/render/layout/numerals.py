@@ -1,8 +1,6 @@
-"""Numbers: their order, their decimals, and the short forms of very long ones."""
+"""Numbers: their decimals and the short forms of very long ones."""
 
-from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
 import sympy as sp
 from flint import fmpz
@@ -18,19 +16,6 @@ from symprob.exact.numbers import integer_text, read_decimal
 
 _LONGEST = 30
 _KEPT = 6
-
-
-def in_order(values: Iterable[sp.Basic]) -> list[sp.Basic]:
-    """Numbers in increasing order, and tuples as in a dictionary."""
-
-    def key(value: sp.Basic) -> tuple[Any, ...]:
-        if isinstance(value, sp.Tuple):
-            return 2, [key(part) for part in value]
-        if isinstance(value, sp.Expr) and value.is_number:
-            return 0, value if value.is_Number else sp.Rational(decimal(value, 30))
-        return 1, str(value)
-
-    return sorted(values, key=key)
 
 
 def is_long(value: sp.Basic) -> bool:
@@ -104,7 +89,9 @@ def suits_decimals(said: Step) -> bool:
 
 def _numeral(number: sp.Expr, digits: int) -> Formula:
     # A few more digits are worth it if they make the decimal exact.
-    text = decimal(number, min(digits + 4, limits.DECIMAL_DIGITS)) if number.is_Rational else "e"
-    if "e" not in text and read_decimal(text) == number:
-        return f.Numeral(text.rstrip("0").rstrip(".") if "." in text else text)
+    if number.is_Rational and not is_long(number):
+        text = decimal(number, min(digits + 4, limits.DECIMAL_DIGITS))
+        if read_decimal(text) == number:
+            mantissa, *exponent = text.partition("e")
+            return f.Numeral("".join([mantissa.rstrip("0").rstrip(".") if "." in text else mantissa, *exponent]))
     return f.Numeral(decimal(number, digits), rounded=True)

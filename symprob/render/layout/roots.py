@@ -9,13 +9,14 @@ from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.exact.digits import decimal
 from symprob.exact.roots import Root
+from symprob.render.layout.order import by_form
 
 Writer = Callable[[sp.Basic], Formula]
 
 
 def stated(value: sp.Basic, roots: Iterable[sp.Expr], write: Writer, *, whole: bool) -> Formula:
     """A root by its equation or, for anything made of roots, a formula in letters and then what they stand for."""
-    known = {root: root if isinstance(root, Root) else _isolated(root) for root in sp.ordered(roots)}
+    known = {root: root if isinstance(root, Root) else _isolated(root) for root in sorted(roots, key=by_form)}
     if value in known and len(known[value].variables) == 1:
         return _meaning(known[value], write, whole)
     taken, letters, clauses = {symbol.name for symbol in value.atoms(sp.Symbol)}, {}, []

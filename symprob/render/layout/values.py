@@ -17,10 +17,11 @@ from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import Root
 from symprob.model.facts import Query
-from symprob.render.layout.arithmetic import Factors, Mean, factored, is_negated, ordered_terms
 from symprob.render.layout.conditions import arranged, chained, comparison
 from symprob.render.layout.normal import ERROR_FUNCTIONS, in_normal_terms
-from symprob.render.layout.numerals import in_order, is_long, leading_digits, short_decimal
+from symprob.render.layout.numerals import is_long, leading_digits, short_decimal
+from symprob.render.layout.order import Mean, in_order, is_negated, ordered_terms
+from symprob.render.layout.products import Factors, factored
 from symprob.render.layout.roots import stated
 
 _MOST_VARIABLES = 6
@@ -37,11 +38,19 @@ _CONSTANTS = {
     sp.S.EmptySet: "∅",
 }
 _FUNCTIONS = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Max": "max", "Min": "min"}
+# How a constant is written beside a symbol that has its letter.
+_WITHOUT_LETTER = {
+    "e": (sp.E, f.applied("exp", 1)),
+    "pi": (sp.pi, f.function("acos", -1)),
+    "gamma": (sp.EulerGamma, f.listed([-f.function("digamma", 1)], "()")),
+}
 
 
 def laid_out(value: f.Value, *, whole: bool = False, decimals: bool = False) -> Formula:
     """The value as a formula; unless `whole`, very long numbers and lists are cut short."""
-    return Layout(value.names, whole, decimals).of(value.value)
+    letters = (symbol.name for symbol in value.value.atoms(sp.Symbol))
+    renamed = dict(_WITHOUT_LETTER[letter] for letter in letters if letter in _WITHOUT_LETTER)
+    return Layout({**renamed, **value.names} if renamed else value.names, whole, decimals).of(value.value)
 
 
 @dataclass(frozen=True)
@@ -112,7 +121,7 @@ class Layout:
         if power == 1:
             return self.of(base)
         if base == sp.E:
-            return f.function("exp", self.of(power, subtracted=True))
+            return (f.applied if base in self.names else f.function)("exp", self.of(power, subtracted=True))
         exponent = replace(self, decimals=False).of(power)
         return f.function("sqrt", self.of(base)) if power == sp.S.Half else self.of(base) ** exponent
 
@@ -239,10 +248,19 @@ class Layout:
     @_node.register
     def _(self, value: sp.Sum | sp.Product | sp.Integral) -> Formula:
         kind: Any = type(value).__name__.lower()
-        formula = self.of(value.function)
-        for limits in value.limits:
-            formula = f.Operator(kind, formula, *self._all(limits))
-        return formula
+        *inside, (variable, *ends) = value.limits
+        body = value.func(value.function, *inside) if inside else value.function
+        bound = self._binding(variable, (value.free_symbols | body.free_symbols) - {variable})
+        return f.Operator(kind, bound.of(body), bound.of(variable), *self._all(ends))
+
+    def _binding(self, variable: sp.Symbol, others: set[sp.Basic]) -> "Layout":
+        """The layout in which a bound variable has primes, if one of the others is spelt like it."""
+        name, taken = self.of(variable), set(self._all(others))
+        if name not in taken or not isinstance(name, f.Name):
+            return self
+        primed = replace(name, accent="prime")
+        primed = replace(name, accent="double_prime") if primed in taken else primed
+        return replace(self, names={**self.names, variable: primed})
 
     @_node.register
     def _(self, value: sp.Derivative) -> Formula:

@@ -123,4 +123,5 @@ def _is_choose(box: Box) -> bool:
 
 
 def _has_small_scripts(box: Box) -> bool:
-    return isinstance(box, Scripts) and all(s is None or _is(s, "number") for s in (box.lower, box.upper))
+    scripts = filter(None, (box.lower, box.upper)) if isinstance(box, Scripts) else [box]
+    return all(isinstance(script, Atom) and script.text.isdecimal() for script in scripts)

@@ -42,6 +42,7 @@ class Composer:
 
     `flat` ones have slashes for fractions, `inline` ones keep to one line, and `whole` ones leave nothing out.
     With `decimals`, a fraction that is no coefficient or exponent is a decimal if that is short.
+    Families are `translated` in a solution, but keep a worksheet's spelling in errors and in data.
     """
 
     lang: str = "en"
@@ -50,6 +51,7 @@ class Composer:
     whole: bool = False
     inline: bool = False
     decimals: bool = False
+    translated: bool = False
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
     storey: int = 0
 
@@ -138,7 +140,7 @@ class Composer:
 
     def name(self, node: f.Name, *, upright: bool = False) -> Box:
         base = name_box(node.name, upright=upright) if node.name else EMPTY
-        base, indices = (base.base, [base.lower or EMPTY]) if isinstance(base, Scripts) else (base, [])
+        base, indices = (base.base, [base.lower]) if isinstance(base, Scripts) and base.lower else (base, [])
         indices += [self.small.box(node.index)] if node.index else []
         if node.accent in ("hat", "bar"):
             base = Accent(base, node.accent)

@@ -18,10 +18,12 @@ def name_box(name: str, *, upright: bool = False) -> Box:
     parts = re.fullmatch(r"([^\W\d_]+)(?:(\d+)|_([^\W_]+))", name)
     if parts and len(GREEK.get(parts[1], parts[1])) == 1:
         return Scripts(name_box(parts[1]), name_box(parts[2] or parts[3], upright=True))
+    if name[1:] == "²":
+        return Scripts(name_box(name[0]), None, name_box("2"))
     name = GREEK.get(name, name)
     if name.isascii() and name.isdigit():
         return Atom("number", name)
-    if len(name) == 1 and unicodedata.east_asian_width(name) != "W":
+    if len(name) == 1 and unicodedata.east_asian_width(name) != "W" and (name.isalpha() or not name.isascii()):
         return Atom("letter", name)
     if name.isascii() and name.isalnum():
         return Atom("word" if upright else "letter", name)

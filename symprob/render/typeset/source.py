@@ -1,33 +1,41 @@
-"""A statement that has no formula, because it failed, set from its text."""
+"""A question that has no formula, because it has no answer, set from its text."""
 
 import re
 
 from symprob.render.typeset.binding import Term
-from symprob.render.typeset.boxes import COMMA, Atom, Box, Scripts, row
+from symprob.render.typeset.boxes import COMMA, SPACE, Atom, Box, Scripts, row
 from symprob.render.typeset.names import name_box
 
-_TOKEN = re.compile(r"""\^\w+|\d+(?:\.\d+)?|\w+(?:\[\w+\])?|"[^"]*"|[<>!]=|\S""")
+_NUMBER, _NAME = r"\d+(?:\.\d+)?(?:[eE][-+]?\d+)?", r"[^\W\d]\w*"
+_TOKEN = re.compile(
+    # Only an exponent that surely ends here is raised.
+    rf"(?:\^|\*\*) *(?P<exponent>(?>{_NUMBER}|{_NAME}(?! *[(\[])))(?! *(?:[\^!%]|\*\*))"
+    rf"|(?P<sequence>{_NAME})\[(?P<index>\w+)\]|(?P<number>{_NUMBER})|(?P<name>{_NAME})"
+    r"""|"[^"]*"|`[^`]*`|[<>!=]=|\*\*|\S"""
+)
 _WORDS = ("and", "or", "not", "in", "if", "then", "else", "for", "mod")
-_RELATIONS = {"<=": "≤", ">=": "≥", "!=": "≠"} | {sign: sign for sign in "=<>|~≤≥≠∈"}
+_RELATIONS = {"<=": "≤", ">=": "≥", "!=": "≠", "==": "="} | {sign: sign for sign in "=<>|~≤≥≠∈"}
 _OPERATORS = {"+": "+", "-": "−", "*": "·"}
 
 
 def as_typed(source: str) -> Box:
-    """The text's names, numbers and signs, each in its usual type."""
+    """The text's names, numbers and signs, each in its usual type. Anything else stays text."""
     parts: list[Box] = []
     for token in _TOKEN.finditer(source):
-        text = token[0]
-        if text[0] == "^" and text[1:] and parts:
-            parts[-1] = Term(parts[-1]).raised(name_box(text[1:])).box
-        elif term := re.fullmatch(r"(\w+)\[(\w+)\]", text):
-            parts.append(Scripts(name_box(term[1]), name_box(term[2])))
+        text, before = token[0], source[: token.start()].rstrip()[-1:]
+        if token["exponent"] and parts and before.isascii():
+            parts[-1] = Term(parts[-1]).raised(name_box(token["exponent"])).box
+        elif text in _WORDS:
+            parts.append(Atom("text", "not " if text == "not" else f" {text} "))
         elif text in _RELATIONS:
             parts.append(Atom("relation", _RELATIONS[text]))
         elif text in _OPERATORS:
-            is_binary = source[: token.start()].rstrip()[-1:] not in "(,=<>|^"
-            parts.append(Atom("operator" if is_binary else "sign", _OPERATORS[text]))
-        elif text in _WORDS:
-            parts.append(Atom("text", f" {text} "))
+            parts.append(Atom("sign" if before in "(,=<>|^*" else "operator", _OPERATORS[text]))
+        elif text in "()[]{}/!,":
+            parts.append(COMMA if text == "," else Atom("sign", text))
         else:
-            parts.append(COMMA if text == "," else name_box(text, upright=source.startswith("(", token.end())))
+            is_call = source.startswith("(", token.end())
+            name = name_box(token["sequence"] or text, upright=is_call)
+            parts += [SPACE] if token.lastgroup and before.isalnum() else []
+            parts.append(Scripts(name, name_box(token["index"])) if token["index"] else name)
     return row(*parts)

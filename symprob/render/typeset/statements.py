@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
-from symprob.families.distribution import FAMILIES
 from symprob.render.typeset.binding import Binding, Term
 from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Array, Atom, Box, Fenced, joined, row
 from symprob.render.typeset.breaking import broken
+from symprob.render.typeset.laws import FORMULA_LAWS, as_in_books
 
 if TYPE_CHECKING:
     from symprob.render.typeset.composer import Composer
@@ -28,47 +28,24 @@ _SIGNS = {
     "implies": "⇒",
 }
 _LETTERS = {"entropy": "H"}
-_FORMULA_LAWS = {"Density": "f", "Mass": "p", "CDF": "F"}
-_KEYWORDS = {
-    "mean": "render.mean",
-    "variance": "render.variance",
-    "sd": "render.sd",
-    "rate": "render.rate",
-    "scale": "render.scale",
-    "shape": "render.shape",
-}
 
 
 def applied(composer: "Composer", node: f.Applied) -> Term:
     """A name with its arguments and its condition."""
     name = composer.resolved(node.name)
-    if not isinstance(name, f.Name):
-        head = composer.term(name).within(Binding.ATOM)
-    elif name.name in _FORMULA_LAWS and node.arguments[1:]:
-        return _formula_law(composer, _FORMULA_LAWS[name.name], *node.arguments)
-    else:
+    if isinstance(name, f.Name):
+        written = as_in_books(composer, node, name.name)
+        if not isinstance(written, f.Applied):
+            return Term(composer.box(written), Binding.LOOSE)
+        node, name = written, composer.resolved(written.name)
+    if isinstance(name, f.Name):
         head = composer.name(replace(name, name=_LETTERS.get(name.name, name.name)), upright=True)
-        node = replace(node, arguments=tuple(map(_in_words, node.arguments))) if name.name in FAMILIES else node
+    else:
+        head = composer.term(name).within(Binding.ATOM)
     inner = composer.inner
     parts = [inner.listing(node.arguments) if node.arguments[1:] else row(*(_events(inner, a) for a in node.arguments))]
     parts += [Atom("relation", "|"), _events(inner, node.given)] if node.given else []
     return Term(row(head, Fenced("(", row(*parts), ")")) if node.arguments or node.given else head, Binding.POWER)
-
-
-def _in_words(argument: Formula) -> Formula:
-    """A distribution's argument with its keyword as a word of the language."""
-    match argument:
-        case f.Relation((f.Name(keyword), value), ("=",)) if keyword in _KEYWORDS:
-            return f.relation(f.phrase(_KEYWORDS[keyword]), "=", value)
-    return argument
-
-
-def _formula_law(composer: "Composer", letter: str, point: Formula, body: Formula, *support: Formula) -> Term:
-    """A law that is given by a formula, as books state it: f(x) = ..."""
-    point = composer.resolved(point)
-    head = f.applied(letter, *(point.items if isinstance(point, f.Listed) else [point]))
-    pieces = f.Cases(((body, f.Logic("comma", support)), (f.show(0), None))) if support else body
-    return Term(composer.box(f.relation(head, "=", pieces)), Binding.LOOSE)
 
 
 def _events(composer: "Composer", event: Formula) -> Box:
@@ -105,14 +82,22 @@ def relation(composer: "Composer", node: f.Relation) -> Term:
 
 
 def _law_by_cases(composer: "Composer", law: Formula) -> Formula:
-    """A law with a parameter that goes by cases, as a law for each case."""
-    if isinstance(law, f.Applied) and not (isinstance(law.name, f.Name) and law.name.name in _FORMULA_LAWS):
-        for place, argument in enumerate(map(composer.resolved, law.arguments)):
-            if isinstance(argument, f.Cases):
-                before, after = law.arguments[:place], law.arguments[place + 1 :]
-                laws = ((f.Applied(law.name, (*before, v, *after)), when) for v, when in flattened(composer, argument))
-                return f.Cases(tuple(laws))
-    return law
+    """A law whose parameters go by the same cases, as a law for each case."""
+    if not isinstance(law, f.Applied) or (isinstance(law.name, f.Name) and law.name.name in FORMULA_LAWS):
+        return law
+    arguments = tuple(map(composer.resolved, law.arguments))
+    split: dict[Formula, tuple[tuple[Formula, Formula | None], ...]] = {
+        part: tuple(flattened(composer, part)) for part in arguments if isinstance(part, f.Cases)
+    }
+    conditions = {tuple(when for _, when in cases) for cases in split.values()}
+    if len(conditions) != 1:
+        return law
+    return f.Cases(
+        tuple(
+            (f.applied(law.name, *(split[part][place][0] if part in split else part for part in arguments)), when)
+            for place, when in enumerate(conditions.pop())
+        )
+    )
 
 
 def logic(composer: "Composer", node: f.Logic) -> Term:
