@@ -14,6 +14,8 @@ from symprob.exact.balls import number_sign
 from symprob.exact.numbers import Label
 
 SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
+FLIPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+"""The sign that says the same with the sides exchanged."""
 
 
 class Choice(sp.Expr):
@@ -133,6 +135,20 @@ def negation(condition: sp.Basic) -> sp.Basic:
     if isinstance(condition, sp.And | sp.Or):
         return (any_of if isinstance(condition, sp.And) else all_of)(map(negation, condition.args))
     return sp.Not(condition)
+
+
+def closure(condition: sp.Basic, symbols: list[sp.Symbol] | None = None) -> sp.Basic:
+    """The condition with its strict inequalities, or those in the `symbols`, made weak."""
+    if isinstance(condition, sp.And | sp.Or):
+        return _joined(condition.func, (closure(part, symbols) for part in condition.args))
+    weakened = getattr(condition, "rel_op", "") in ("<", ">") and (symbols is None or condition.has(*symbols))
+    return compare(condition.lhs, condition.rel_op + "=", condition.rhs) if weakened else condition
+
+
+def strictly(condition: sp.Basic) -> sp.Basic:
+    """A weak inequality made strict; any other condition as it is."""
+    weak = getattr(condition, "rel_op", "") in ("<=", ">=")
+    return compare(condition.lhs, condition.rel_op[0], condition.rhs) if weak else condition
 
 
 def is_condition(value: sp.Basic) -> bool:

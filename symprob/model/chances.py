@@ -5,7 +5,7 @@ from itertools import permutations
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, all_of, as_choices, compare, conjuncts, negation, substituted
+from symprob.exact.logic import Choice, all_of, as_choices, closure, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution, Family
@@ -51,19 +51,6 @@ def _closed_support(law: Distribution, point: sp.Basic) -> sp.Basic:
     stand_ins = [sp.Dummy(real=True) for _ in range(law.dimension)]
     general = closure(law.support(sp.Tuple(*stand_ins) if law.dimension > 1 else stand_ins[0]), stand_ins)
     return substituted(general, dict(zip(stand_ins, point if law.dimension > 1 else [point], strict=True)))
-
-
-def closure(condition: sp.Basic, symbols: list[sp.Symbol] | None = None) -> sp.Basic:
-    """The condition with its strict inequalities, or those in the `symbols`, made weak."""
-    if isinstance(condition, sp.And | sp.Or):
-        return condition.func(*(closure(part, symbols) for part in condition.args), evaluate=False)
-    weakened = getattr(condition, "rel_op", "") in ("<", ">") and (symbols is None or condition.has(*symbols))
-    return compare(condition.lts, "<=", condition.gts) if weakened else condition
-
-
-def strictly(condition: sp.Basic) -> sp.Basic:
-    """A weak inequality made strict; any other condition as it is."""
-    return compare(condition.lts, "<", condition.gts) if getattr(condition, "rel_op", "") in ("<=", ">=") else condition
 
 
 def without_zeros(formula: sp.Expr, support: sp.Basic, *, closed: bool) -> Chance:

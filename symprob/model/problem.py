@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Value, applied, phrase, show
 from symprob.exact.cases import regions
-from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution
@@ -117,11 +117,7 @@ def interior(variable: Variable) -> sp.Basic:
         return all_of([compare(min(outcomes), "<=", variable), compare(variable, "<=", max(outcomes))])
     if law.discrete or isinstance(law, CDF | Switch):
         return support
-    strict = {"<=": "<", ">=": ">"}
-    return all_of(
-        compare(part.lhs, strict[part.rel_op], part.rhs) if getattr(part, "rel_op", "") in strict else part
-        for part in conjuncts(support)
-    )
+    return all_of(map(strictly, conjuncts(support)))
 
 
 def _listed(law: Distribution) -> list[sp.Expr]:

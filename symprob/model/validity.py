@@ -5,12 +5,11 @@ from collections.abc import Iterable
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.exact.logic import SIGNS, compare, conjuncts, substituted
+from symprob.exact.logic import SIGNS, compare, conjuncts, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import Mass
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Listing, Switch
-from symprob.model.chances import strictly
 from symprob.model.facts import Unknown
 from symprob.model.variables import Variable, variables_in
 
