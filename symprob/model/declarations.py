@@ -20,7 +20,7 @@ _INDEXED = re.compile(r"(.+)\[(-?\d+)\]")
 
 
 def _places(names: str) -> list[Place]:
-    words = names.replace(",", " ").split()
+    words = names.replace(",", " ").split() if isinstance(names, str) else []
     if not words or len(set(words)) < len(words):
         raise Invalid("model.names", names=repr(names))
     matches = [(word, _INDEXED.fullmatch(word)) for word in words]

@@ -20,6 +20,7 @@ from symprob.derivation.formula import (
 )
 from symprob.errors import Invalid
 from symprob.exact.logic import Distinct, Ranked, all_of, any_of
+from symprob.exact.numbers import check_digits
 from symprob.model.quantities import Quantity, quantity, spelt
 
 _MOST_NAMED = 20
@@ -32,6 +33,12 @@ def _termwise(operation: Callable[..., Any], write: Any = None, *, reflected: bo
         return Series.termwise(operation, *operands, write=write or operation)
 
     return method
+
+
+def _operand(value: Any) -> "Series | Quantity":
+    if isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1:
+        return Series(value)
+    return value if isinstance(value, Series) else quantity(value)
 
 
 def _comparison(operation: Callable[..., Any], sign: str) -> Any:
@@ -57,7 +64,7 @@ class Series:
     @staticmethod
     def termwise(operation: Callable[..., Any], *operands: Any, write: Callable[..., Formula]) -> "Series":
         """The operation on corresponding terms; a single value goes with every term."""
-        parts = [Series(o) if isinstance(o, list) else o if isinstance(o, Series) else quantity(o) for o in operands]
+        parts = list(map(_operand, operands))
         lead, *others = (part for part in parts if isinstance(part, Series))
         for other in others:
             if len(other) != len(lead):
@@ -124,7 +131,11 @@ class Series:
 
     def product(self) -> Quantity:
         """The product of the terms."""
-        return self._whole(sp.Mul(*(term.number for term in self)), self._over("product", "product"))
+        coefficient, factors = sp.S.One, []
+        for times, factor in (term.number.as_coeff_Mul() for term in self):
+            check_digits(coefficient := coefficient * times)
+            factors.append(factor)
+        return self._whole(sp.Mul(coefficient, *factors), self._over("product", "product"))
 
     def mean(self) -> Quantity:
         """The average of the terms."""
@@ -183,8 +194,7 @@ class Series:
     __mul__, __rmul__ = _termwise(operator.mul), _termwise(operator.mul, reflected=True)
     __truediv__, __rtruediv__ = _termwise(operator.truediv), _termwise(operator.truediv, reflected=True)
     __pow__, __rpow__ = _termwise(operator.pow), _termwise(operator.pow, reflected=True)
-    __mod__ = _termwise(operator.mod, lambda a, b: function("mod", a, b))
-    __rmod__ = _termwise(operator.mod, lambda a, b: function("mod", a, b), reflected=True)
+    __mod__, __rmod__ = _termwise(operator.mod), _termwise(operator.mod, reflected=True)
     __neg__, __abs__ = _termwise(operator.neg), _termwise(abs, lambda a: function("abs", a))
     __and__ = _termwise(operator.and_, lambda *events: Logic("and", events))
     __or__ = _termwise(operator.or_, lambda *events: Logic("or", events))

@@ -43,6 +43,7 @@ class Reader:
     local: Mapping[str, Any] = field(default_factory=dict)
     symbols: bool = False
     facts: bool = False
+    steady: dict[int, Any] = field(default_factory=dict)
 
     def __call__(self, node: Node) -> Any:
         try:
@@ -70,10 +71,24 @@ class Reader:
         return value
 
     def integer(self, node: Node) -> int:
+        if (index := self._counted(node)) is not None:
+            return index
         value = quantity(self.single(node))
         if not value.expression.is_Integer:
             raise Invalid("worksheet.not_an_integer", value=value.written).at(offset_of(node))
         return int(value.expression)
+
+    def _counted(self, node: Node) -> int | None:
+        """The value of an index such as `i - 1`, which every turn of a loop reads, without writing it down."""
+        if node.data == "number" and node.children[0].isdigit() and len(node.children[0]) < 10:
+            return int(node.children[0])
+        if node.data == "word":
+            value = getattr(self.local.get(node.children[0]), "expression", None)
+            return int(value) if isinstance(value, sp.Integer) else None
+        if node.data == "addition" and len(node.children) == 3:
+            left, right = self._counted(node.children[0]), self._counted(node.children[2])
+            return None if left is None or right is None else _OPERATORS[node.children[1]](left, right)
+        return None
 
     def looped(self, loops: list[Node], turns: int = 1) -> Iterator["Reader"]:
         """A reader for each value of the loops' variables."""
@@ -209,7 +224,17 @@ class Reader:
         condition = self.single(test)
         if isinstance(condition, Quantity) and condition.event in (sp.true, sp.false):
             return self(then if condition else otherwise)
-        return choice(condition, *(collections.law_or_value(self, node) for node in (then, otherwise)))
+        return choice(condition, self._branch(then), self._branch(otherwise))
+
+    def _branch(self, node: Node) -> Any:
+        """A law or a value, which a loop reads only once if its turns cannot change it."""
+        if (value := self.steady.get(id(node))) is None:
+            value = collections.law_or_value(self, node)
+        if self.local and id(node) not in self.steady:
+            names = map(canonical, node.scan_values(bool))
+            varies = any(n in self.local or n in QUESTIONS or isinstance(self.scope.names.get(n), Terms) for n in names)
+            self.steady[id(node)] = None if varies else value
+        return value
 
     def _joined(self, connective: str, nodes: tuple[Node, ...]) -> Any:
         parts = [self.single(node) for node in nodes]

@@ -84,7 +84,7 @@ def by_patterns(asked: Asked) -> Steps | None:
         return None
     shapes: Counter[object] = Counter()
     examples: dict[object, Pattern] = {}
-    patterns = list(filter(hands.happens, hands.patterns()))
+    patterns = hands.favourable()
     for pattern in patterns:
         columns = (column for column in zip(hands.sizes, *pattern, strict=True) if any(column[1:]))
         shape = pattern if len(patterns) <= _MOST_SPELT and not defined else tuple(sorted(columns))

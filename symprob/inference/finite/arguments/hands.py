@@ -8,7 +8,7 @@ from itertools import product
 import sympy as sp
 
 from symprob.inference.finite.engine.circuit import Circuit
-from symprob.inference.finite.engine.nodes import Node, cone
+from symprob.inference.finite.engine.nodes import Node, cone, evaluated
 from symprob.inference.finite.engine.uses import Uses
 from symprob.inference.finite.engine.values import Judge, Value
 from symprob.inference.finite.engine.weights import Ring
@@ -31,15 +31,16 @@ class Hands:
     sizes: list[int]
     replaced: bool
 
-    def happens(self, pattern: Pattern) -> bool:
-        values: dict[Node, Value] = {}
-        for group, counts in zip(self.groups, pattern, strict=True):
-            drawn = (kind[0] for kind, count in zip(self.kinds, counts, strict=True) for _ in range(count))
-            values |= zip(group, drawn, strict=True)
-        for node in self.nodes:
-            if node.role != "source":
-                values[node] = node.of([values.get(part, part.function) for part in node.inputs])
-        return values[self.nodes[-1]] is True
+    def favourable(self) -> list[Pattern]:
+        """The patterns for which the event holds."""
+        patterns = list(self._patterns())
+        columns: dict[Node, Sequence[Value]] = {}
+        for place, group in enumerate(self.groups):
+            hands = (
+                [kind[0] for kind, n in zip(self.kinds, p[place], strict=True) for _ in range(n)] for p in patterns
+            )
+            columns |= zip(group, zip(*hands, strict=True), strict=True)
+        return [p for p, holds in zip(patterns, evaluated(self.nodes, columns), strict=True) if holds is True]
 
     @property
     def limits(self) -> list[int]:
@@ -54,7 +55,7 @@ class Hands:
             number *= ways[-1]
         return number
 
-    def patterns(self) -> Iterator[Pattern]:
+    def _patterns(self) -> Iterator[Pattern]:
         limits = self.limits
         for pattern in product(*(_splits(len(group), limits) for group in self.groups)):
             if all(sum(column) <= limit for limit, *column in zip(limits, *pattern, strict=True)):

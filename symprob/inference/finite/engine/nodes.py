@@ -3,9 +3,10 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import reduce
+from itertools import repeat
 from typing import Any, Literal
 
 from symprob.inference.finite.engine.values import PLAIN, Value
@@ -61,12 +62,15 @@ class Node:
     def settle(self) -> "Node":
         """The node, which has become a constant if it is a function of constants alone."""
         if self.role in ("map", "fold") and all(node.role == "constant" for node in self.inputs):
-            self.become(constant(self.of([node.function for node in self.inputs])))
+            values = [node.function for node in self.inputs]
+            self.become(constant(self.function.of(values) if self.role == "fold" else self.function(*values)))
         return self
 
-    def of(self, values: Sequence[Value]) -> Value:
-        """The value of a map or a fold at these values of its inputs."""
-        return self.function.of(values) if self.role == "fold" else self.function(*values)
+    def at(self, columns: Iterable[Iterable[Value]]) -> Iterator[Value]:
+        """The values of a map or a fold, for its inputs' values in these columns."""
+        if self.role == "fold":
+            return map(self.function.of, zip(*columns, strict=False))
+        return map(self.function, *columns)
 
 
 OUTSIDE = Node("constant", None)
@@ -126,6 +130,15 @@ def cone(roots: Iterable[Node]) -> list[Node]:
             found[node] = True
             order.append(node)
     return order
+
+
+def evaluated(nodes: Sequence[Node], drawn: Mapping[Node, Sequence[Value]]) -> Sequence[Value]:
+    """The last node of a cone, in each of the cases in which its sources have the values in these columns."""
+    columns = dict(drawn)
+    for node in nodes:
+        if node.role != "source":
+            columns[node] = list(node.at(columns[n] if n in columns else repeat(n.function) for n in node.inputs))
+    return columns[nodes[-1]]
 
 
 def consumers(nodes: Iterable[Node], roots: Iterable[Node] = ()) -> dict[Node, list[Node]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from symprob.inference.finite.engine import closed
 from symprob.inference.finite.engine.nodes import (
@@ -14,16 +15,22 @@ from symprob.inference.finite.engine.nodes import (
     cone,
     constant,
     consumers,
+    evaluated,
     folded,
     kind_of,
     listed,
 )
 from symprob.inference.finite.engine.operations import COMPARISONS, GREATEST, LEAST
-from symprob.inference.finite.engine.sweep import Budget, swept
+from symprob.inference.finite.engine.sweep import swept
+from symprob.inference.finite.engine.table import Budget, bits_in
+from symprob.inference.finite.engine.values import Value
+from symprob.inference.finite.engine.weights import Rows, Weight
 
 _REGROUPED = (SUM, ALL, ANY, GREATEST, LEAST)
 _SHORT_POLYNOMIAL = 1_000_000
 _MOST_PAIRED_BITS = 12
+_MOST_PAIRS = 2_000
+Pair = tuple[Value, Value]
 
 
 def share_terms(roots: Sequence[Node]) -> None:
@@ -86,6 +93,7 @@ def solve_parts(roots: Sequence[Node], budget: Budget) -> None:
     nodes = cone(roots)
     users, contained = consumers(nodes, roots), set(_self_contained(roots))
     solved: dict[object, Listed] = {}
+    results: dict[object, dict[Pair, Value]] = defaultdict(dict)
     for node in nodes:
         if node.role == "fold":
             _combine_independent(node, users)
@@ -93,12 +101,32 @@ def solve_parts(roots: Sequence[Node], budget: Budget) -> None:
             _compare_by_difference(node, users)
         if node in contained and not isinstance(node.function, Listed) and not _passed_on(node, users[node], roots):
             part = cone([node])
+            sources = [member for member in part if member.role == "source"]
+            laws = tuple(source.function for source in sources)
             places = {member: place for place, member in enumerate(part)}
-            shape = tuple((n.function, *(places.get(i, i) for i in n.inputs)) for n in part)
-            if shape not in solved:
-                rows = swept([node], [], budget)
-                solved[shape] = Listed(rows._replace(values=[value for (value,) in rows.values]))
-            node.become(listed(solved[shape], node.kind, min(n.rank for n in part if n.role == "source")))
+            shape = tuple((n.role != "source" and n.function, *(places.get(i, i) for i in n.inputs)) for n in part)
+            if (shape, laws) not in solved:
+                rows = _by_pairs(part, sources, results[shape], budget) or swept([node], [], budget)
+                solved[shape, laws] = Listed(rows._replace(values=[value for (value,) in rows.values]))
+            node.become(listed(solved[shape, laws], node.kind, min(source.rank for source in sources)))
+
+
+def _by_pairs(part: list[Node], sources: list[Node], results: dict[Pair, Value], budget: Budget) -> Rows | None:
+    """The rows of a function of two short lists. The steps of a chain have one shape, and share their `results`."""
+    if len(sources) != 2 or any(source.inputs for source in sources):
+        return None
+    first, second = (source.function() for source in sources)
+    if not 0 < len(first.values) * len(second.values) <= _MOST_PAIRS:
+        return None
+    pairs = list(product(first.values, second.values))
+    if new := [pair for pair in pairs if pair not in results]:
+        columns = dict(zip(sources, zip(*new, strict=True), strict=True))
+        results |= zip(new, zip(evaluated(part, columns)), strict=True)
+    weights: dict[Value, Weight] = defaultdict(int)
+    for pair, (one, other) in zip(pairs, product(first.weights, second.weights), strict=True):
+        weights[results[pair]] += one * other
+    budget.check(len(pairs), bits_in(one))
+    return Rows(list(weights), list(weights.values()), first.denominator * second.denominator)
 
 
 def _passed_on(node: Node, users: list[Node], roots: Sequence[Node]) -> bool:

@@ -1,9 +1,10 @@
 """The order in which to draw a circuit's sources, so that few values have to be remembered at once."""
 
 import heapq
+import operator
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from symprob.inference.finite.engine.nodes import Node, consumers
@@ -32,7 +33,10 @@ class _Effect(NamedTuple):
 
 
 class _Frontier:
-    """What is remembered after some sources are drawn: nodes still to be used, and folds that have begun."""
+    """What is remembered after some sources are drawn: nodes still to be used, and folds that have begun.
+
+    `pinned` nodes have one value in all the cases that are kept.
+    """
 
     def __init__(self, nodes: Sequence[Node], pinned: set[Node]) -> None:
         self.users = consumers(nodes)
@@ -46,7 +50,7 @@ class _Frontier:
         self.bits = {node: 0.0 if node in pinned else node.bits for node in nodes}
         self.wanted = {node: sum(user.role != "fold" for user in self.users[node]) for node in nodes}
         self.places = {node: place for place, node in enumerate(nodes)}
-        self.ready = sorted((n.rank, self.places[n], n) for n in nodes if n.role == "source" and not self.missing[n])
+        self.ready = [(n.rank, self.places[n], n) for n in nodes if not self.missing[n]]
         self.loads: dict[Node, float] = {}
         self.live: dict[Node, Load | None] = {}
         self.order: list[Node] = []
@@ -87,7 +91,7 @@ class _Frontier:
         for node, times in effect.supplied.items():
             self.missing[node] -= times
             if node.role == "source" and not self.missing[node]:
-                heapq.heappush(self.ready, (node.rank, self.places[node], node))
+                self.ready.append((node.rank, self.places[node], node))
 
     def distance(self, source: Node) -> int:
         """How few links lead from the source to a node that is waiting with a live input."""
@@ -110,22 +114,39 @@ class _Frontier:
         self.take(entry[-1])
 
 
-def scheduled(nodes: Sequence[Node], pinned: set[Node]) -> list[Node]:
-    """The nodes in the order of computing. `pinned` nodes have one value in all the cases that are kept."""
-    sources = sum(node.role == "source" for node in nodes)
-    if sources == 1:
-        return list(nodes)
-    best = _Frontier(nodes, pinned)
-    while best.ready:
-        best.take(heapq.heappop(best.ready)[-1])
-    bar, chance = best.cost / _WORTHWHILE_GAIN, random.Random(0)
-    one_try = max(_CHEAP, 20 * len(nodes) * min(sources, _MOST_CANDIDATES))
-    for attempt in range(min(_MOST_TRIES, _MOST_SOURCES // max(sources, 1))):
+def by_rank(nodes: Sequence[Node], users: dict[Node, list[Node]]) -> Iterator[Node]:
+    """Each source in the order of declaration, and after it whatever can then be computed."""
+    missing = {node: sum(part.role != "constant" for part in node.inputs) for node in nodes}
+    places = {node: place for place, node in enumerate(nodes)}
+    ready = sorted((node.rank, places[node], node) for node in nodes if not missing[node])
+    while ready:
+        computed = [heapq.heappop(ready)[-1]]
+        for node in computed:
+            yield node
+            for user in users[node]:
+                missing[user] -= 1
+                if not missing[user] and user.role == "source":
+                    heapq.heappush(ready, (user.rank, places[user], user))
+                elif not missing[user]:
+                    computed.append(user)
+
+
+def better_order(nodes: Sequence[Node], filters: Sequence[Node]) -> list[Node] | None:
+    """An order of computing that is likely to be much quicker than that by rank, if one is found."""
+    equalities = (node.inputs for node in filters if node.function is operator.eq)
+    pinned = {left for left, right in equalities if right.role == "constant"}
+    declared = _Frontier(nodes, pinned)
+    sources = [node for node in by_rank(nodes, declared.users) if node.role == "source"]
+    for source in sources:
+        declared.take(source)
+    best, bar, chance = None, declared.cost / _WORTHWHILE_GAIN, random.Random(0)
+    one_try = max(_CHEAP, 20 * len(nodes) * min(len(sources), _MOST_CANDIDATES))
+    for attempt in range(min(_MOST_TRIES, _MOST_SOURCES // len(sources))):
         if bar < one_try * attempt**2 + one_try / _WORTHWHILE_GAIN:
             break
         trial = _Frontier(nodes, pinned)
         while trial.ready and trial.cost < bar:
             trial.take_greedily(chance if attempt else None)
         if trial.cost < bar:
-            best, bar = trial, trial.cost
-    return best.order
+            best, bar = trial.order, trial.cost
+    return best

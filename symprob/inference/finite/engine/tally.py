@@ -17,7 +17,8 @@ from symprob.inference.finite.engine.kernels import EVERYTHING, Window
 from symprob.inference.finite.engine.nodes import ALL, Node, cone
 from symprob.inference.finite.engine.parts import share_terms, solve_parts
 from symprob.inference.finite.engine.pools import count_pool
-from symprob.inference.finite.engine.sweep import Budget, swept
+from symprob.inference.finite.engine.sweep import swept
+from symprob.inference.finite.engine.table import Budget
 from symprob.inference.finite.engine.uses import Uses
 from symprob.inference.finite.engine.values import RATIONAL, Judge, Value
 from symprob.inference.finite.engine.weights import Ring, RingFull, Weight, neat

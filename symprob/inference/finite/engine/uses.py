@@ -50,7 +50,7 @@ class Uses:
             columns = [self.table(part, values) if part in self.owner else repeat(part.function) for part in inputs]
             key = (node.function, *(id(c) if p in self.owner else p for p, c in zip(inputs, columns, strict=True)))
             if key not in self._tables:
-                table = tuple(map(node.of, zip(*columns, strict=False)) if inputs else values)
+                table = tuple(node.at(columns) if inputs else values)
                 self._tables[key] = self._equal.setdefault(table, table)
             self._node_tables[node] = self._tables[key]
         return self._node_tables[node]
