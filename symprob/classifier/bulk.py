@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy as sp
@@ -15,28 +14,33 @@ from flint import fmpz
 from symprob.classifier.features import Categorical, Feature, Words
 from symprob.classifier.fitted import Fitted, Score, posterior, winners
 from symprob.classifier.logs import Scorer
+from symprob.classifier.products import posteriors
 from symprob.errors import Invalid, SymprobError
 from symprob.exact.digits import decimal
 from symprob.tables.cells import Value, quick_values, simplest
 from symprob.tables.table import Array, Batch, Coded, Table
 
+if TYPE_CHECKING:
+    from symprob.tables.series import Measured
+
 # How near a float is to the probability that it stands for, in proportion.
 _FLOAT_ERROR = 1e-9
-_FEW_CLASSES = 12
+# A probability whose logarithm is below this is 0 as a float.
+_UNDERFLOW = -750
 
 
 @dataclass
 class Rows:
-    """A batch, with what each of its rows observes of each feature, and why some rows cannot be classified."""
+    """A batch, with the values that its rows have for each feature, and why some rows cannot be classified."""
 
     fitted: Fitted
     scorer: Scorer
     batch: Batch
-    columns: list[tuple[Feature, Coded]] = field(default_factory=list)
+    columns: "list[tuple[Feature, Coded | Measured]]" = field(default_factory=list)
     faults: dict[int, SymprobError] = field(default_factory=dict)
 
     def add(self, feature: Feature, values: list[Any], codes: Array) -> None:
-        """Read the values of one feature's cells."""
+        """Read the values of the cells of a categorical or numeric feature."""
         observed, errors = [], {}
         for place, value in enumerate(values):
             try:
@@ -49,8 +53,7 @@ class Rows:
         self.columns.append((feature, Coded(observed, codes)))
 
     @cached_property
-    def _logs(self) -> tuple[Array, float]:
-        self.fitted.numeric_smoothing()
+    def _logs(self) -> tuple[Array, Any]:
         return self.scorer.scores(len(self.batch.rows), self.columns)
 
     def _exactly(self, rows: Array, conclude: Callable[[dict[Value, Score]], Any]) -> Iterator[tuple[int, Any]]:
@@ -58,7 +61,7 @@ class Rows:
         known: dict[tuple[Any, ...], Any] = {}
         for row in np.flatnonzero(rows).tolist():
             if row not in self.faults:
-                cells = tuple(column.cells[column.codes[row]] for _, column in self.columns)
+                cells = tuple(feature.read(column[row]) for feature, column in self.columns)
                 if cells not in known:
                     pairs = zip(self.columns, cells, strict=True)
                     case = {
@@ -77,12 +80,15 @@ class Rows:
         """Each row's most probable class, the frozenset of those that tie, or None if it has a fault."""
         logs, error = self._logs
         classes = self.fitted.classes
-        best, top = logs.argmax(axis=1), logs[:, 0].copy()
-        for scores in logs.T[1:]:
-            np.maximum(top, scores, out=top)
-        rivals = sum(scores >= top - 2 * error for scores in logs.T)
+        with np.errstate(all="ignore"):
+            least = (logs - error).max(axis=0)
+            rivals = ~(logs + error < least)
+        best, count = np.zeros((2, len(least)), np.intp)
+        for place, rival in enumerate(rivals):
+            best[rival] = place
+            count += rival
         outcomes: dict[Any, int] = {outcome: place for place, outcome in enumerate([*classes, None])}
-        for row, found in self._exactly((rivals != 1) | ~np.isfinite(top), winners):
+        for row, found in self._exactly((count != 1) | ~np.isfinite(least), winners):
             best[row] = outcomes.setdefault(found[0] if len(found) == 1 else frozenset(found), len(outcomes))
         best[list(self.faults)] = outcomes[None]
         return Coded(list(outcomes), best)
@@ -92,53 +98,28 @@ class Rows:
 
     def posteriors(self) -> list[Any]:
         """The exact probability of each class, for each row that has no fault."""
-        found: list[Any] = [None] * len(self.batch.rows)
-        numbers = all(added.is_Rational for added in self.fitted.smoothing)
-        if numbers and all(isinstance(f, Categorical) and all(f.totals.values()) for f, _ in self.columns):
-            found = [_normalised(scores) for scores in zip(*self._whole_scores(), strict=True)]
+        found = posteriors(self.fitted, len(self.batch.rows), self.columns)
         for row, shares in self._exactly(np.array([each is None for each in found], bool), self._shares):
             found[row] = list(shares)
         return found
 
-    def _whole_scores(self) -> list[list[int]]:
-        """For each class, integers in proportion to the rows' scores."""
-        fitted, size = self.fitted, len(self.batch.rows)
-        added, prior_added = (Fraction(part.p, part.q) for part in fitted.smoothing)
-        products, constants = [], []
-        for label in fitted.classes:
-            constant = Fraction(*fitted.prior(label).terms(prior_added))
-            product, word, room = np.ones(size, object), np.ones(size, np.int64), 1
-            for feature, column in self.columns:
-                assert isinstance(feature, Categorical)
-                bottom = feature.totals[label] + len(feature.values) * added
-                tops = [bottom if c is None else feature.tallies[label][c] + added for c in column.cells]
-                scale = math.lcm(*(Fraction(top).denominator for top in tops))
-                whole = [int(top * scale) for top in tops]
-                constant, most = constant / (bottom * scale), max(whole, default=1) + 1
-                # Factors are multiplied as machine words for as long as they fit.
-                if most >= 2**63:
-                    product = product * column.spread(whole)
-                    continue
-                if room * most >= 2**63:
-                    product, word, room = product * word.astype(object), np.ones(size, np.int64), 1
-                word, room = word * column.spread(whole, np.int64), room * most
-            products.append(product * word.astype(object))
-            constants.append(constant)
-        common = Fraction(math.lcm(*(c.denominator for c in constants)), math.gcd(*(c.numerator for c in constants)))
-        return [(p * int(c * common)).tolist() for p, c in zip(products, constants, strict=True)]
-
-    def _log_shares(self) -> tuple[Array, float]:
+    def _log_shares(self) -> tuple[Array, Array]:
+        """The logarithms of the probabilities, and the bounds on their errors."""
         logs, error = self._logs
         with np.errstate(all="ignore"):
-            gaps = logs - logs.max(axis=1, keepdims=True)
-            # The bound allows for the few further operations here, beside the errors of two scores.
-            return gaps - np.log(np.exp(gaps).sum(axis=1, keepdims=True)), 4 * error + logs.shape[1] * 1e-15
+            gaps = logs - logs.max(axis=0)
+            # The total is at least 1, and each score's error counts in it only as much as that score can weigh.
+            of_total = (np.exp(np.minimum(gaps + error, 700)) * error).sum(axis=0)
+            of_total[of_total > 0.1] = np.inf
+            return gaps - np.log(np.exp(gaps).sum(axis=0)), 2 * (error + of_total) + len(logs) * 1e-15
 
     def floats(self) -> Array:
-        """The probabilities as floats."""
+        """The probabilities as floats, with a row for each row."""
         logs, error = self._log_shares()
-        shares = np.exp(logs)
-        for row, exact in self._exactly(np.isnan(shares.sum(axis=1)) | (error > _FLOAT_ERROR), self._shares):
+        with np.errstate(all="ignore"):
+            safe = ~np.isnan(logs) & ((error < _FLOAT_ERROR) | (logs + error < _UNDERFLOW))
+        shares = np.exp(logs).T
+        for row, exact in self._exactly(~safe.all(axis=0), self._shares):
             shares[row] = [float(decimal(share, 17)) for share in exact]
         return shares
 
@@ -153,9 +134,9 @@ class Rows:
             safe = (abs(scaled % 1 - 0.5) > 2 * error * scaled) & (error * 10.0**quick < 0.01)
         leading = np.where(safe & ~zero, np.rint(scaled), 0).astype(np.int64)
         shifts = np.where(safe, shifts, 0).astype(np.int64)
-        texts = [list(map(_decimal_text, a.tolist(), b.tolist())) for a, b in zip(leading.T, shifts.T, strict=True)]
+        texts = [list(map(_decimal_text, a.tolist(), b.tolist())) for a, b in zip(leading, shifts, strict=True)]
         for row, shares in self._exactly(
-            ~np.asarray(safe.all(axis=1)), lambda s: [decimal(p, digits) for p in self._shares(s)]
+            ~np.asarray(safe.all(axis=0)), lambda s: [decimal(p, digits) for p in self._shares(s)]
         ):
             for column, text in zip(texts, shares, strict=True):
                 mantissa, _, exponent = text.partition("e")
@@ -173,16 +154,6 @@ def _decimal_text(leading: Any, shift: int) -> str:
     return f"0.{'0' * (-magnitude - 1)}{digits}" if magnitude >= -5 else f"{digits[0]}.{digits[1:] or 0}e{magnitude}"
 
 
-def _normalised(scores: tuple[int, ...]) -> list[sp.Rational] | None:
-    total = sum(scores)
-    if not total:
-        return None
-    # One greatest common divisor of long numbers holds every factor that cancels in any of the fractions.
-    shared = total if len(scores) > _FEW_CLASSES else math.gcd(total, math.prod(scores))
-    reduced = sp.Rational.from_coprime_ints
-    return [reduced(score // (common := math.gcd(shared, score)), total // common) for score in scores]
-
-
 def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Rows]:
     """The table's rows, a batch at a time; `whole` batches have the other columns too."""
     places = {name: table.find(name) for name in fitted.ready.features}
@@ -198,20 +169,20 @@ def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Ro
         rows.faults.update((int(batch.rows.searchsorted(row)), fault) for row, fault in batch.faults.items())
         for name, place in used.items():
             feature, column = fitted.features[name], batch.columns[place]
-            numbers: Any = feature.kind == "numeric" and table.measured(column, missing, is_missing)
-            if numbers:
-                rows.columns.append((feature, Coded(numbers, np.arange(len(batch.rows)))))
+            if isinstance(feature, Words):
+                rows.columns.append((feature, column))
+            elif feature.kind == "numeric" and (numbers := table.measured(column, missing, is_missing)):
+                rows.columns.append((feature, numbers))
             else:
-                rows.add(feature, cell_values(feature, table, place, column.cells), column.codes)
+                rows.add(feature, _values(feature, table, place, column.cells), column.codes)
         yield rows
 
 
-def cell_values(feature: Feature, table: Table, place: int, cells: list[Any]) -> list[Any]:
+def _values(feature: Feature, table: Table, place: int, cells: list[Any]) -> list[Any]:
     """The values of cells, read as the feature's own were."""
-    if isinstance(feature, Words):
-        return cells
-    values = quick_values(cells, table.mark(place, cells, feature.options.missing, labels=feature.kind != "numeric"))
-    if not isinstance(feature, Categorical):
+    mark = table.mark(place, cells, feature.options.missing, labels=feature.kind != "numeric")
+    values = quick_values(cells, mark)
+    if not (mark and isinstance(feature, Categorical)):
         return values
     # A label such as 1,2 must not become a number in a table that happens to hold nothing else.
     labels = {value for value in feature.values if isinstance(value, str)}

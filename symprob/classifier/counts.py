@@ -1,13 +1,16 @@
 """All that is learnt from rows: counts and exact sums, which add when rows are added."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import MAX_PREC, Decimal, localcontext
+from fractions import Fraction
+from operator import mul
 from typing import Any
 
 from symprob.classifier.options import Options
 from symprob.errors import Invalid
-from symprob.tables.cells import Number, Value, mostly_numbers, text_of
+from symprob.tables.cells import Number, Value, simplest, text_of
 
 Tallies = dict[Value, Counter[Any]]
 
@@ -33,14 +36,12 @@ class Column:
         tallies: Tallies = {}
         skipped = self.skipped
         for label, counts in self.tallies.items():
-            for value, count in counts.items():
-                if options.is_missing_number(value):
-                    skipped += count
-                elif isinstance(value, str):
-                    raise NotANumber(name, value)
-                else:
-                    sums = {ROWS: count, SUM: count * value, SQUARES: count * value**2}
-                    tallies.setdefault(label, Counter()).update(sums)
+            numbers = {value: count for value, count in counts.items() if not options.is_missing_number(value)}
+            if labels := [value for value in numbers if isinstance(value, str)]:
+                raise NotANumber(name, labels[0])
+            skipped += counts.total() - sum(numbers.values())
+            if numbers:
+                tallies[label] = sums_of_powers(list(numbers), list(numbers.values()))
         return Column("numeric", tallies, skipped)
 
     def __add__(self, other: "Column") -> "Column":
@@ -50,19 +51,22 @@ class Column:
         return Column(self.kind, tallies, self.skipped + other.skipped)
 
 
+def sums_of_powers(numbers: list[Any], counts: list[Number]) -> Counter[Any]:
+    """The tally of a numeric column in which the numbers, exact or `Decimal`, occur so many times."""
+    if {Decimal, Fraction} <= {*map(type, numbers), *map(type, counts)}:
+        numbers = list(map(Fraction, numbers))
+    with localcontext(prec=MAX_PREC):
+        weighted = list(map(mul, numbers, counts))
+        sums = {ROWS: sum(counts), SUM: sum(weighted), SQUARES: sum(map(mul, weighted, numbers))}
+    return Counter({key: simplest(total) for key, total in sums.items()})
+
+
 class NotANumber(Invalid):
     """A label in a numeric column."""
 
     def __init__(self, column: str, cell: str) -> None:
         super().__init__("classifier.not_a_number", column=column, cell=cell)
         self.cell = cell
-
-
-def are_measurements(values: Collection[Any], options: Options) -> bool:
-    """Whether these different values are numbers that are not all whole, but for a few mistakes."""
-    numbers = [value for value in values if not isinstance(value, str | None) and not options.is_missing(value)]
-    labels = sum(isinstance(value, str) and not options.is_missing_number(value) for value in values)
-    return mostly_numbers(len(numbers), labels) and any(number != int(number) for number in numbers)
 
 
 @dataclass(frozen=True)

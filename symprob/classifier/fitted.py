@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,7 @@ from symprob.classifier.features import FEATURES, Discrete, Estimate, Feature, N
 from symprob.classifier.options import Options
 from symprob.errors import Invalid, Undefined
 from symprob.exact.numbers import exact
-from symprob.tables.cells import Value, in_order, listing, text_of
+from symprob.tables.cells import Number, Value, in_order, listing, simplest, text_of
 
 Case = Mapping[str, Any]
 """What is observed of each feature, as `Feature.read` gives it."""
@@ -143,11 +144,13 @@ class Fitted:
             event = f"{unmet[0] if unmet else f'{next(always)} ∉'} {name}"
         return f"P({event} | {self.target} = {text_of(label)}) = 0/{text_of(feature.totals[label])}"
 
-    def numeric_smoothing(self) -> None:
-        """Refuse a model whose scores are formulas, which have no one order."""
+    @cached_property
+    def amounts(self) -> list[Number]:
+        """The two smoothings as numbers. With a symbol for one, scores are formulas, which have no one order."""
         for added in self.smoothing:
             if not added.is_Rational:
                 raise Invalid("classifier.symbolic", symbol=str(added))
+        return [simplest(Fraction(added.p, added.q)) for added in self.smoothing]
 
 
 def _product(factors: list[Any]) -> Any:

@@ -1,22 +1,22 @@
-"""Floating-point logarithms of the scores of many rows, with a bound on their error.
+"""Floating-point logarithms of the scores of many rows, with bounds on their errors.
 
 Each term is computed by a few operations whose errors are a few units in the last place of numbers no larger than
-its `size`, and adding n terms errs by at most n such units of the total size. So the error of a row's score is below
+its `size`, and adding n terms errs by at most n such units of the total size. So the error of a score is below
 (n + _OPERATIONS) * _UNIT * the total size. A score of zero is exactly -inf; what cannot be bounded is not a number.
+Arrays have a row for each class.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import chain, repeat
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from symprob.classifier.features import Categorical, Estimate, Feature, Numeric, Presence, Words
 from symprob.classifier.fitted import Fitted
-from symprob.tables.cells import simplest
+from symprob.tables.cells import Value, nearest_float
 from symprob.tables.table import Array, Coded
 
 if TYPE_CHECKING:
@@ -25,21 +25,17 @@ if TYPE_CHECKING:
 _UNIT = 2.0**-51
 _OPERATIONS = 32
 _JOINT_ROWS = 2000
-# Between these, no product or quotient below loses digits to underflow or overflow.
-_LEAST, _MOST = 1e-90, 1e90
+# Above this, the root of a variance and its reciprocal lose no digits to underflow.
+_LEAST = 1e-200
 
 
 @dataclass(frozen=True)
 class Terms:
-    """For each observation and class, a sum of up to `count` logarithms whose sizes total at most `size`."""
+    """For each class and observation, a sum of up to `count` logarithms whose sizes total at most `size`."""
 
     logs: Array
     size: float
     count: int = 1
-
-
-def _float(number: Any) -> float:
-    return float(number) if abs(number) < _MOST else math.nan
 
 
 def _log(number: Any) -> tuple[float, float]:
@@ -50,13 +46,10 @@ def _log(number: Any) -> tuple[float, float]:
     return top - bottom, top + bottom + 1
 
 
-def _estimates(rows: Iterable[Iterable[Estimate]], smoothing: Any, classes: int) -> Terms:
-    added, estimates = simplest(Fraction(smoothing.p, smoothing.q)), list(chain.from_iterable(rows))
-    logs, size = {}, 0.0
-    for estimate in set(estimates):
-        (top, above), (bottom, below) = map(_log, estimate.terms(added))
-        logs[estimate], size = top - bottom, max(size, above + below)
-    return Terms(np.array([logs[estimate] for estimate in estimates], float).reshape(-1, classes), size)
+def _estimated(estimate: Estimate, smoothing: Any) -> tuple[float, float]:
+    """The logarithm of an estimate, and the size of its parts."""
+    (top, above), (bottom, below) = map(_log, estimate.terms(smoothing))
+    return top - bottom, above + below
 
 
 class Scorer:
@@ -66,77 +59,109 @@ class Scorer:
         self._fitted, self._classes = fitted, fitted.classes
         self._vocabularies: dict[str, tuple[dict[Any, int], Terms, Terms | None]] = {}
 
-    def scores(self, size: int, columns: Iterable[tuple[Feature, Coded]]) -> tuple[Array, float]:
-        """The logarithm of each row's score in each class, and the bound. The cells are observations, or None."""
-        fitted = self._fitted
-        prior = _estimates([map(fitted.prior, self._classes)], fitted.options.prior_smoothing, len(self._classes))
-        logs, total, count = np.zeros((size, len(self._classes))), prior.size, 1
-        joint = prior.logs
-        codes: Array = np.zeros(size, np.int16)
+    def scores(self, size: int, columns: "Sequence[tuple[Feature, Coded | Measured]]") -> tuple[Array, Any]:
+        """The logarithm of each class's score in each row, and the bound on each error, or one for all."""
         with np.errstate(all="ignore"):
-            for feature, column in columns:
-                there, terms = self._terms(feature, column.cells)
-                table = np.zeros((len(there), len(self._classes)))
-                table[there] = terms.logs
-                # Small tables are added to one another first, so that each row looks up several columns at once.
-                if len(joint) * len(table) > _JOINT_ROWS:
-                    logs += joint.take(codes, axis=0)
-                    joint, codes = table, column.codes
-                else:
-                    joint = (joint[:, None] + table).reshape(-1, len(self._classes))
-                    codes = codes.astype(np.int16) * len(table) + column.codes
-                total, count = total + terms.size, count + terms.count
-            logs += joint.take(codes, axis=0)
-        return logs, (count + _OPERATIONS) * _UNIT * total
+            terms = self._discrete(size, [(f, c) for f, c in columns if isinstance(c, Coded) and f.kind != "numeric"])
+            normals = [(f, _points(c)) for f, c in columns if isinstance(f, Numeric)]
+            units = (terms.count + 2 * len(normals) + _OPERATIONS) * _UNIT
+            if not normals:
+                return terms.logs, units * terms.size
+            squares, reach, roots = self._add_normals(terms.logs, normals)
+            # Rounding a point and a mean moves their gap by a unit of the mean, however small the gap is. In standard
+            # deviations the means have the length `reach`, and the inequality of Cauchy and Schwarz does the rest.
+            moved = _UNIT * reach * (np.sqrt(squares) + _UNIT * reach)
+            return terms.logs, units * (squares + (terms.size + roots)) + moved
 
-    def _terms(self, feature: Feature, cells: "list[Any] | Measured") -> tuple[Array, Terms]:
-        """Which cells are observations, and their terms."""
-        if isinstance(cells, list):
-            there = np.array([cell is not None for cell in cells], bool)
-            observed: Any = [cell for cell in cells if cell is not None]
-            if isinstance(feature, Words):
-                return there, self._text(feature, observed)
-            if isinstance(feature, Categorical):
-                return there, self._table(feature.estimate, observed)
-            points = np.array(list(map(_float, observed)), float)
-        else:
-            there, points = cells.floats(_float)
-        assert isinstance(feature, Numeric)
-        return there, self._normal(feature, points[:, None])
+    def _discrete(self, size: int, columns: Iterable[tuple[Feature, Coded]]) -> Terms:
+        """The terms of the prior and of the columns that are not normal, for each row."""
+        fitted, classes = self._fitted, len(self._classes)
+        priors, sizes = zip(*(_estimated(fitted.prior(c), fitted.amounts[1]) for c in self._classes), strict=True)
+        logs, joint, total, count = np.zeros((size, classes)), np.array([priors]), max(sizes), 1
+        codes: Array = np.zeros(size, np.int16)
+        for feature, column in columns:
+            terms = self._of_cells(feature, column.cells)
+            # Small tables are added to one another first, so that each row looks up several columns at once.
+            if len(joint) * len(column.cells) > _JOINT_ROWS:
+                logs += joint.take(codes, axis=0)
+                joint, codes = np.ascontiguousarray(terms.logs.T), column.codes
+            else:
+                joint = (joint[:, None] + terms.logs.T).reshape(-1, classes)
+                codes = codes.astype(np.int16) * len(column.cells) + column.codes.astype(np.int16)
+            total, count = total + terms.size, count + terms.count
+        logs += joint.take(codes, axis=0)
+        return Terms(np.ascontiguousarray(logs.T), total, count)
 
-    def _table(self, estimate: Any, values: Iterable[Any]) -> Terms:
-        rows = ([estimate(value, label) for label in self._classes] for value in values)
-        return _estimates(rows, self._fitted.options.smoothing, len(self._classes))
+    def _of_cells(self, feature: Feature, cells: list[Any]) -> Terms:
+        if isinstance(feature, Words):
+            return self._text(feature, cells)
+        assert isinstance(feature, Categorical)
+        terms = self._table(feature, feature.estimate, cells)
+        terms.logs[:, [cell is None for cell in cells]] = 0
+        return terms
 
-    def _normal(self, feature: Numeric, points: Array) -> Terms:
-        means, variances = (np.array([_float(feature.moments[c][part]) for c in self._classes]) for part in (0, 1))
-        variances[variances < _LEAST] = np.nan
-        gaps, reach = points - means, abs(points) + abs(means)
-        logs = -(gaps**2 / variances + np.log(variances)) / 2
-        # A gap errs by a unit of `reach`, however small the gap is.
-        sizes = (abs(gaps) + _UNIT * reach) * reach / variances + abs(np.log(variances)) + 1
-        return Terms(logs, float(np.fmax.reduce(sizes, axis=None, initial=0)))
+    def _add_normals(self, logs: Array, columns: Iterable[tuple[Numeric, Array]]) -> tuple[Array, Array, Array]:
+        """Add the densities. For each class: the squared standard scores, `reach`, and the size of the constants."""
+        squares, gaps = np.zeros_like(logs), np.empty(logs.shape[1])
+        reach, roots, constants = np.zeros((3, len(logs), 1))
+        for feature, points in columns:
+            absent = np.flatnonzero(np.isnan(points))
+            for k, label in enumerate(self._classes):
+                mean, variance = map(nearest_float, feature.moments[label])
+                deviation = math.sqrt(variance) if _LEAST < variance < 1 / _LEAST else math.nan
+                np.multiply(np.subtract(points, mean, out=gaps), 1 / deviation, out=gaps)
+                gaps[absent] = 0
+                squares[k] += np.square(gaps, out=gaps)
+                # The constant factor of the density is taken for every row, and given back where the cell is missing.
+                constants[k] += (root := math.log(deviation))
+                logs[k, absent] += root
+                reach[k], roots[k] = np.hypot(reach[k], mean / deviation), roots[k] + 2 * abs(root) + 1
+        logs -= squares / 2 + constants
+        return squares, reach, roots
 
-    def _text(self, feature: Words, texts: Sequence[Any]) -> Terms:
+    def _table(self, feature: Feature, estimate: Callable[[Value, Value], Estimate], values: list[Value]) -> Terms:
+        """The terms of the values' estimates. Within a class, values with the same count have the same one."""
+        logs, size, added = np.empty((len(self._classes), len(values))), 0.0, self._fitted.amounts[0]
+        for row, label in zip(logs, self._classes, strict=True):
+            counts, by_count = list(map(feature.tallies[label].get, values)), {}
+            for count, value in dict(zip(counts, values, strict=True)).items():
+                by_count[count], own = _estimated(estimate(value, label), added)
+                size = max(size, own)
+            row[:] = list(map(by_count.get, counts))
+        return Terms(logs, size)
+
+    def _text(self, feature: Words, cells: Sequence[Any]) -> Terms:
         if feature.name not in self._vocabularies:
-            absence = self._table(feature.absence, feature.values) if isinstance(feature, Presence) else None
-            numbered = {word: place for place, word in enumerate(feature.values)}
-            self._vocabularies[feature.name] = numbered, self._table(feature.estimate, feature.values), absence
+            words = feature.values
+            absence = self._table(feature, feature.absence, words) if isinstance(feature, Presence) else None
+            numbered = {word: place for place, word in enumerate(words)}
+            self._vocabularies[feature.name] = numbered, self._table(feature, feature.estimate, words), absence
         places, present, absent = self._vocabularies[feature.name]
-        texts = texts if absent is None else list(map(set, texts))
-        lengths = list(map(len, texts))
-        words = np.fromiter(map(places.get, chain.from_iterable(texts), repeat(-1)), np.intp)
-        owners, words = np.repeat(np.arange(len(texts)), lengths)[words >= 0], words[words >= 0]
+        found: list[int] = []
+        lengths = np.zeros(len(cells), np.intp)
+        there = np.zeros(len(cells), bool)
+        for index, text in enumerate(map(feature.read, cells)):
+            if text is not None:
+                distinct = text if absent is None else set(text)
+                found.extend(map(places.get, distinct, repeat(-1)))
+                there[index], lengths[index] = True, len(distinct)
+        numbers = np.array(found, np.intp)
+        owners, known = np.repeat(np.arange(len(cells)), lengths)[numbers >= 0], numbers[numbers >= 0]
 
         def totals(table: Array) -> Array:
-            return np.stack([np.bincount(owners, part[words], len(texts)) for part in table.T], axis=1).astype(float)
+            return np.array([np.bincount(owners, part.take(known), len(cells)) for part in table], float)
 
-        longest = max(lengths, default=0)
+        longest = int(lengths.max(initial=0))
         if absent is None:
             return Terms(totals(present.logs), longest * present.size, longest)
         # Every word is first taken as absent. Zeros are counted apart, as -inf cannot be taken away again.
         zero = np.isneginf(absent.logs)
         finite = np.where(zero, 0, absent.logs)
-        logs = np.array(list(map(math.fsum, finite.T))) + totals(present.logs - finite)
-        logs[totals(zero) < zero.sum(axis=0)] = -np.inf
-        return Terms(logs, (len(places) + longest) * absent.size + longest * present.size, longest + 2)
+        logs = np.array([[math.fsum(part)] for part in finite]) + totals(present.logs - finite)
+        logs[totals(zero) < zero.sum(axis=1, keepdims=True)] = -np.inf
+        size = (len(places) + longest) * absent.size + longest * present.size
+        return Terms(np.where(there, logs, 0), size, longest + 2)
+
+
+def _points(column: "Coded | Measured") -> Array:
+    return column.spread(list(map(nearest_float, column.cells)), float) if isinstance(column, Coded) else column.floats

@@ -10,7 +10,8 @@ import numpy as np
 from symprob.classifier.bulk import Rows, rows_of
 from symprob.classifier.features import known_label
 from symprob.classifier.fitted import Fitted
-from symprob.classifier.learning import class_labels, frequencies, groups
+from symprob.classifier.learning import class_labels, frequencies
+from symprob.classifier.tallying import groups
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 from symprob.render.text import inline

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 from symprob.errors import Invalid
-from symprob.exact.numbers import integer_text, may_be_simple, read_decimal, read_float
+from symprob.exact.numbers import FLOAT_DIGITS, integer_text, may_be_simple, read_decimal, read_float
 
 Number = int | Fraction
 Value = Number | str
@@ -87,29 +87,43 @@ def value_of(cell: Any, mark: str | None = None) -> Value | None:
         return value_of(str(cell).removesuffix(" 00:00:00")) if cell == cell else None
     if getattr(cell, "ndim", None) == 0:
         return value_of(cell.item(), mark)
+    if type(cell).__name__ in ("Interval", "Period"):
+        # What pandas makes of numbers and dates that it sorts into bins.
+        return str(cell)
     if type(cell).__name__ in ("Str", "Label", "NAType"):
         return value_of(getattr(cell, "name", None), mark)
     raise Invalid("tables.not_a_cell", cell=repr(cell)[:60])
 
 
 def quick_values(cells: Sequence[Any], mark: str | None) -> list[Any]:
-    """`value_of` each cell, except that a plain number is a `Decimal`, which is far quicker to make."""
+    """`value_of` each cell, except that a plain number may be a `Decimal`, which is far quicker to make."""
     plain = _PLAIN[mark or "."]
-    floats = [cell for cell in cells if type(cell) is float and math.isfinite(cell)]
-    as_printed = {cell for cell, simple in zip(floats, floats and may_be_simple(floats), strict=True) if not simple}
 
     def value(cell: Any) -> Any:
+        if type(cell) is int:
+            return cell
         if type(cell) is str and plain(cell):
-            return Decimal(cell.replace(",", "."))
+            return int(cell) if len(cell) < 10 and cell.isdigit() else Decimal(cell.replace(",", "."))
         return Decimal(repr(cell)) if type(cell) is float and cell in as_printed else value_of(cell, mark)
 
+    floats = [cell for cell in cells if type(cell) is float and math.isfinite(cell)]
+    guesses = zip(floats, may_be_simple(floats), strict=True) if floats else ()
+    as_printed = {cell for cell, simple in guesses if not simple or len(repr(cell)) <= FLOAT_DIGITS}
     return list(map(value, cells))
+
+
+def nearest_float(number: Any) -> float:
+    """The float nearest to an exact number, which is infinite past the largest; NaN for None."""
+    try:
+        return math.nan if number is None else float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
 
 
 def simplest(number: Any) -> Number:
     """An exact number as an int if it is whole, else as a fraction."""
-    fraction = number if isinstance(number, int | Fraction) else Fraction(number)
-    return fraction.numerator if fraction.denominator == 1 else fraction
+    top, bottom = number.as_integer_ratio()
+    return int(top) if bottom == 1 else number if type(number) is Fraction else Fraction(top, bottom)
 
 
 def mostly_numbers(numeric: int, others: int) -> bool:

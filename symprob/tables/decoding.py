@@ -22,7 +22,7 @@ def encoding_of(data: bytes, encoding: str | None = None) -> str:
     except (LookupError, ValueError):
         raise Invalid("tables.unknown_encoding", encoding=name) from None
     # What is ASCII as far as it was examined may go on as UTF-8.
-    return codecs.lookup(name).name.replace("ascii", "utf-8")
+    return codecs.lookup(name).name.replace("ascii", "utf-8").removesuffix("-sig")
 
 
 def decoded(data: bytes, encoding: str | None = None) -> str:

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import BinaryIO
 
+import numpy as np
+
 from symprob.errors import Invalid
 from symprob.tables.cells import tidied
 from symprob.tables.decoding import decoded, encoding_of
@@ -32,11 +34,10 @@ class Delimited(LaidOut):
         csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
         with opened() as source:
             try:
-                self.reading = encoding_of(source.read(_SAMPLE_BYTES), encoding).removesuffix("-sig")
+                self.reading = encoding_of(source.read(_SAMPLE_BYTES), encoding)
                 if self.reading != "utf-8":
                     source.seek(0)
-                    self.reading = encoding_of(data := source.read(), encoding)
-                    recoded = decoded(data, self.reading).encode()
+                    recoded = decoded(source.read(), self.reading).encode()
                     self._opened = lambda: io.BytesIO(recoded)
             except Invalid as error:
                 raise self.fault(error) from None
@@ -62,19 +63,19 @@ class Delimited(LaidOut):
                 yield batch
 
     def _blocks(self) -> Generator[Batch, None, None]:
-        done, unfinished = 0, ""
+        done, unfinished, above = 0, "", None
         with self._opened() as source:
             while block := _block(source, _BLOCK_BYTES if done else _HEAD_BYTES):
-                batch = self._parsed_at_once(block, done) if done and not unfinished else None
+                batch = self._parsed_at_once(block, done, above) if above and not unfinished else None
                 if batch is None:
                     text = unfinished + self._text(block, done).removeprefix("\ufeff")
                     rows, unfinished = self._rows(text, done, last=source.tell() == self._size)
-                    above = max(self._header + 1 - done, 0)
-                    batch, done = self.batch_of(rows[above:], done + above + 1), done + len(rows)
+                    titles = max(self._header + 1 - done, 0)
+                    batch, done = self.batch_of(rows[titles:], done + titles + 1), done + len(rows)
                 else:
                     done += len(batch.rows)
                 self._find_unnamed(batch)
-                yield batch
+                yield (above := batch)
                 if self.watch:
                     self.watch(source.tell() / self._size)
 
@@ -109,13 +110,15 @@ class Delimited(LaidOut):
                 used += 1
         return rows, "".join(lines[used:])
 
-    def _parsed_at_once(self, block: bytes, done: int) -> Batch | None:
+    def _parsed_at_once(self, block: bytes, done: int, above: Batch) -> Batch | None:
         if self._size < _POLARS_BYTES or len(self.names) == 1 or self.separator not in "\t,;|":
             return None
-        from symprob.tables.frames import regular_block
+        from symprob.tables.blocks import regular_columns
 
-        regular = regular_block(block, self.separator, len(self.names))
-        return regular and Batch(regular.rows + done, regular.columns)
+        if (found := regular_columns(block, self.separator, list(above.columns.values()))) is None:
+            return None
+        size, columns = found
+        return Batch(np.arange(done + 1, done + size + 1), dict(enumerate(columns)))
 
     def _find_unnamed(self, batch: Batch) -> None:
         """A cell past the last name means that the row's cells have shifted."""

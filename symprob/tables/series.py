@@ -1,6 +1,7 @@
 """Long Polars series as columns. Measurements are read all at once, as Python would take microseconds for each."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,36 +10,62 @@ import numpy as np
 import polars as pl
 
 from symprob.exact.numbers import FLOAT_DIGITS, may_be_simple
-from symprob.tables.cells import value_of
+from symprob.tables.cells import nearest_float, value_of
 from symprob.tables.table import SAMPLE_ROWS, Array, Coded
 
-_FEW_CELLS = 250
-_PLAIN = r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?$"
+FEW_CELLS = 250
+"""A column with more different cells than this in its first rows is `Varied`."""
+# Ten to this power is the last that a float holds exactly.
+_MOST_PLACES = 22
 
 
 @dataclass(frozen=True)
 class Measured:
-    """A column of numbers. A `plain` row is exactly `digits` / 10^`places`; `rest` has the other rows' values."""
+    """A column of numbers, with the float nearest to each, which is NaN only for a missing cell."""
 
-    plain: Array
-    digits: Array
-    places: Array
-    rest: Coded
     raw: pl.Series
+    floats: Array
 
     def __getitem__(self, row: int) -> Any:
-        return value_of(self.raw[int(row)]) if self.plain[row] else self.rest.cells[self.rest.codes[self._ranks[row]]]
+        return None if math.isnan(self.floats[row]) else value_of(self.raw[row])
 
-    @cached_property
-    def _ranks(self) -> Array:
-        return np.asarray(np.cumsum(~self.plain) - 1)
+    def decimals(self) -> tuple[Array, Array, Array]:
+        """Which rows are known to be exactly `digits` / 10^`places`, and those two for every row.
 
-    def floats(self, nearest: Callable[[Any], float]) -> tuple[Array, Array]:
-        """Whether each row has a number, and the floats nearest to those numbers."""
-        there, found = self.plain.copy(), self.raw.cast(pl.Float64, strict=False).to_numpy(writable=True)
-        there[~self.plain] = self.rest.where(lambda value: value is not None)
-        found[~self.plain] = self.rest.spread([nearest(value or 0) for value in self.rest.cells], float)
-        return there, found[there]
+        No two short decimals round to the same float, so one that gives the float back is the row's number.
+        """
+        texts = not self.raw.dtype.is_float()
+        usual = max(range(_MOST_PLACES + 1), key=lambda places: _scaled(self.floats[:FEW_CELLS], places)[0].sum())
+        known, digits = _scaled(self.floats, usual)
+        if texts:
+            # A text may be longer than its float shows, or too small for one.
+            known &= (self.raw.str.len_bytes().fill_null(0) <= FLOAT_DIGITS).to_numpy() & (digits != 0)
+        places = np.broadcast_to(usual, len(known))
+        if not known.all():
+            rows, places = np.flatnonzero(~known), places.copy()
+            known[rows], digits[rows], places[rows] = _spelt(self.raw[rows].cast(pl.String))
+            if not texts:
+                # A float of full length may stand for a simple fraction.
+                long = rows[abs(digits[rows]) >= 10**FLOAT_DIGITS]
+                known[long] = np.logical_not(may_be_simple(self.floats[long].tolist()))
+        return known & ~np.isnan(self.floats), digits, places
+
+
+def _scaled(floats: Array, places: int) -> tuple[Array, Array]:
+    """Whether each float is a short decimal with so many places, and its digits if it is."""
+    with np.errstate(all="ignore"):
+        digits = np.rint(floats * float(10**places))
+        return (digits / float(10**places) == floats) & (abs(digits) < 10**FLOAT_DIGITS), digits.astype(np.int64)
+
+
+def _spelt(texts: pl.Series) -> tuple[Array, Array, Array]:
+    """Whether each number is written as digits that fit a machine word, those digits, and its decimal places."""
+    text = pl.first()
+    digits, places = texts.to_frame().select(
+        digits=text.str.replace(".", "", literal=True).cast(pl.Int64, strict=False),
+        places=text.str.len_bytes() - text.str.find(".", literal=True) - 1,
+    )
+    return digits.is_not_null().to_numpy(), digits.fill_null(0).to_numpy(), places.fill_null(0).to_numpy()
 
 
 class Varied(Coded):
@@ -51,7 +78,7 @@ class Varied(Coded):
 
     @cached_property
     def _coded(self) -> Coded:
-        return Coded.of(raw.to_numpy(), lazily=False) if (raw := self._raw).dtype.is_float() else _categorised(raw)
+        return Coded.of(raw.to_numpy(), lazily=False) if (raw := self._raw).dtype.is_float() else _listed(raw)
 
     @property
     def cells(self) -> list[Any]:
@@ -62,57 +89,46 @@ class Varied(Coded):
         return self._coded.codes
 
     def kept(self, rows: Any) -> Coded:
-        return Varied(self._raw[rows] if isinstance(rows, slice) else self._raw.filter(rows))
+        return Varied(self._raw[rows if isinstance(rows, slice) or rows.dtype != bool else np.flatnonzero(rows)])
 
     def measured(self, is_missing: Callable[[Any], bool]) -> Measured | None:
-        texts = self._raw.cast(pl.String)
-        if not texts.head(SAMPLE_ROWS).str.contains(_PLAIN).any():
-            return None
         text = pl.first()
-        parts = texts.to_frame().select(
-            digits=pl.when(text.str.contains(_PLAIN)).then(
-                text.str.replace(".", "", literal=True).cast(pl.Int64, strict=False)
-            ),
-            places=text.str.len_bytes() - text.str.find(".", literal=True) - 1,
-        )
-        plain = parts["digits"].is_not_null().to_numpy(writable=True)
-        digits, places = (part.fill_null(0).to_numpy() for part in parts.iter_columns())
         if self._raw.dtype.is_float():
-            # A float of full length may stand for a simple fraction.
-            long = np.flatnonzero(abs(digits) >= 10**FLOAT_DIGITS)
-            plain[long] = np.logical_not(may_be_simple(self._raw.to_numpy()[long].tolist()))
-        rest = self.kept(~plain)
-        values = [None if is_missing(value) else value for value in map(value_of, rest.cells)]
-        if any(isinstance(value, str) for value in values):
-            return None
-        return Measured(plain, digits, places, Coded(values, rest.codes), self._raw)
-
-
-def texts_coded(frame: pl.DataFrame) -> list[Coded]:
-    """The columns of a frame of texts. Looking cells up among those of the first rows is far quicker than listing."""
-    first = frame.head(SAMPLE_ROWS).select(pl.all().drop_nulls().unique(maintain_order=True).implode()).row(0)
-    few = {name: cells for name, cells in zip(frame.columns, first, strict=True) if len(cells) <= _FEW_CELLS}
-    found = frame.select(pl.col(name).cast(pl.Enum(cells), strict=False) for name, cells in few.items()).to_dict()
-    columns: list[Coded] = []
-    for series in frame.iter_columns():
-        if series.name not in few:
-            columns.append(Varied(series))
-        elif found[series.name].null_count() > series.null_count():
-            columns.append(_categorised(series))
+            floats = self._raw.to_numpy(writable=True)
         else:
-            columns.append(_coded(found[series.name], few[series.name]))
-    return columns
+            # Polars reads no more than `value_of` does, but for infinities and labels such as 007.
+            numbers, zeros = self._raw.to_frame().select(
+                numbers=text.cast(pl.Float64, strict=False),
+                zeros=text.filter(text < "1").str.contains("^[+-]?0[0-9]").any(),
+            )
+            if zeros.any():
+                return None
+            floats = numbers.to_numpy(writable=True)
+        if (odd := ~np.isfinite(floats)).any():
+            rest = self.kept(odd)
+            values = [None if is_missing(value) else value for value in map(value_of, rest.cells)]
+            if any(isinstance(value, str) for value in values):
+                return None
+            floats[odd] = rest.spread(list(map(nearest_float, values)), float)
+        return Measured(self._raw, floats)
 
 
-def _categorised(texts: pl.Series) -> Coded:
-    # The column has categories of its own, so its codes count from 0.
-    kind = pl.Categories.random()
-    categorical = texts.cast(pl.Categorical(kind))
-    return _coded(categorical, kind.to_series().to_list())
+def texts_coded(texts: pl.Series) -> Coded:
+    """The column of texts. Looking cells up among those of the first rows is far quicker than listing them all."""
+    first = texts.head(SAMPLE_ROWS).drop_nulls().unique(maintain_order=True)
+    if len(first) > FEW_CELLS:
+        return Varied(texts)
+    found = texts.cast(pl.Enum(first), strict=False).to_physical()
+    return _listed(texts) if found.null_count() > texts.null_count() else enum_coded(found, first.to_list())
 
 
-def _coded(categorical: pl.Series, cells: list[Any]) -> Coded:
-    codes = categorical.to_physical()
+def _listed(texts: pl.Series) -> Coded:
+    cells = texts.drop_nulls().unique(maintain_order=True)
+    return enum_coded(texts.cast(pl.Enum(cells)).to_physical(), cells.to_list())
+
+
+def enum_coded(codes: pl.Series, categories: Sequence[str]) -> Coded:
+    """The column whose cells have these places among the categories, or are null."""
     if codes.null_count():
-        codes, cells = codes.fill_null(len(cells)), [*cells, None]
-    return Coded(cells, codes.to_numpy())
+        codes = codes.cast(pl.Int64).fill_null(len(categories))
+    return Coded.among([*categories, None], codes.to_numpy())

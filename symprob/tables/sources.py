@@ -92,25 +92,33 @@ def _in_file(file: str | os.PathLike[str], wanted: Sequence[str], written: Forma
 
 
 def _is_sequence(value: Any) -> bool:
-    return isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping)
+    return isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping | set)
+
+
+def _in_order(cells: Any) -> Any:
+    """A column that keeps the type of its numbers, if it has one."""
+    kind = getattr(cells, "dtype", None)
+    return np.asanyarray(cells) if isinstance(kind, np.dtype) else list(cells)
 
 
 def _in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> Table:
     if isinstance(data, Mapping):
         if data and all(map(_is_sequence, data.values())):
-            columns = [each if isinstance(each, np.ndarray) else list(each) for each in data.values()]
+            columns = list(map(_in_order, data.values()))
             return Columns(data, columns, len(columns[0]))
         data = [data]
     if isinstance(data, np.ndarray) and data.dtype.names:
         return Columns(data.dtype.names, [data[name] for name in data.dtype.names], len(data))
     if isinstance(data, np.ndarray) and data.ndim == 2:
-        return Columns(_numbered(data.shape[1], order), list(np.asarray(data).T), len(data))
+        # The columns of a matrix would be matrices, and a mask marks missing cells.
+        plain = data if np.ma.isMaskedArray(data) else np.asarray(data)
+        return Columns(_numbered(data.shape[1], order), list(plain.T), len(data))
     if not isinstance(data, list | tuple | np.ndarray):
         from symprob.tables.frames import frame_of
 
         if frame := frame_of(data):
             return frame
-    if not isinstance(data, Iterable) or isinstance(data, bytes | io.IOBase):
+    if not isinstance(data, Iterable) or isinstance(data, bytes | io.IOBase | set):
         raise Invalid("tables.not_a_table", value=repr(data)[:60])
     rows = data if isinstance(data, np.ndarray) else list(data)
     if not len(rows):

@@ -1,0 +1,188 @@
+"""Counting one column within each class."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+from itertools import combinations_with_replacement, pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symprob.classifier.counts import ROWS, SQUARES, SUM, Column, NotANumber, Tallies, sums_of_powers
+from symprob.classifier.options import Options
+from symprob.classifier.words import words_of
+from symprob.errors import Invalid
+from symprob.tables.cells import SPREADSHEET_ERROR, Value, mostly_numbers, quick_values, simplest
+from symprob.tables.table import Array, Coded, Table
+
+if TYPE_CHECKING:
+    from symprob.tables.series import Measured
+
+# More different numbers than this, not all whole, are measurements, however many words are among them.
+_MANY_NUMBERS = 100
+
+
+def label_of(table: Table, place: int, value: Any, options: Options) -> Value | None:
+    """A value as a class or a category; None if it is missing."""
+    if options.is_missing(value):
+        return None
+    if isinstance(value, str) and SPREADSHEET_ERROR.fullmatch(value):
+        raise table.fault_at(Invalid("classifier.error_cell", cell=value), place, value)
+    return value if isinstance(value, str) else simplest(value)
+
+
+def groups(labels: Coded, column: Coded, weights: Array | None) -> Iterator[tuple[Value, list[int], list[Any]]]:
+    """Each class, the places of the cells that occur in it, and their total weights."""
+    size = len(column.cells)
+    pairs = labels.codes * size + column.codes
+    if weights is None and size * len(labels.cells) <= 8 * len(pairs):
+        totals = np.bincount(pairs)
+        found = np.flatnonzero(totals)
+        totals = totals[found]
+    else:
+        found, ranks = np.unique(pairs, return_inverse=True)
+        totals = _totals(ranks, np.ones_like(ranks) if weights is None else weights, len(found))
+    ends = found.searchsorted(np.arange(len(labels.cells) + 1) * size).tolist()
+    places, counts = (found % size).tolist(), totals.tolist()
+    for label, (start, end) in zip(labels.cells, pairwise(ends), strict=True):
+        if start < end:
+            yield label, places[start:end], counts[start:end]
+
+
+def _totals(keys: Array, terms: Array, size: int) -> Array:
+    totals = np.zeros(size, terms.dtype)
+    np.add.at(totals, keys, terms)
+    return totals
+
+
+def _sums_by_key(keys: Array, digits: Array, weights: Array, size: int) -> list[Array]:
+    """For each key, the exact weighted sums of the powers 0, 1 and 2 of machine words.
+
+    The digits are cut into limbs so short that no sum of products of two can overflow.
+    """
+    if weights.dtype == object:
+        limbs = {0: digits.astype(object)}
+    else:
+        bits = (62 - int(weights.sum()).bit_length()) // 2
+        length = max(int(digits.max(initial=1)), -int(digits.min(initial=0))).bit_length()
+        *low, high = range(0, length, bits)
+        limbs = {shift: (digits >> shift) & (2**bits - 1) for shift in low} | {high: digits >> high}
+    weighted = {shift: weights * limb for shift, limb in limbs.items()}
+
+    def total(terms: Array) -> Any:
+        return _totals(keys, terms, size).astype(object)
+
+    pairs = combinations_with_replacement(limbs, 2)
+    return [
+        total(weights),
+        sum(total(terms) * 2**shift for shift, terms in weighted.items()),
+        sum(total(weighted[one] * limbs[other]) * 2 ** (one + other + (one != other)) for one, other in pairs),
+    ]
+
+
+class Learner:
+    """One column's tallies so far. A column whose kind is open is counted as categorical until it proves numeric."""
+
+    def __init__(
+        self, table: Table, place: int, name: str, kind: str | None, old: Column | None, options: Options
+    ) -> None:
+        self.table, self.place, self.name, self.options = table, place, name, options
+        kind = "numeric" if old and old.kind == "numeric" else kind
+        self.open, self.kind = kind is None, kind or "categorical"
+        self.seen = old.keys if old and self.open else set()
+        self.tallies: Tallies = defaultdict(Counter)
+        self.skipped: Any = 0
+
+    def add(self, column: Coded, labels: Coded, weights: Array | None) -> None:
+        """Count more rows."""
+        if self.kind in ("words", "presence"):
+            self._add_texts(column, labels, weights)
+            return
+        # The first rows usually settle the kind, and then the others need not be listed.
+        if self.open and column.varied and self._measured(first := column.kept(slice(4 * _MANY_NUMBERS))):
+            self._settle(quick_values(first.cells, None), early=True)
+        if self.kind == "numeric" and (numbers := self._measured(column)):
+            rest = np.flatnonzero(~self._add_decimals(numbers, labels, weights))
+            column, labels, weights = column.kept(rest), labels.kept(rest), None if weights is None else weights[rest]
+        self._add_cells(column, labels, weights)
+
+    def _measured(self, column: Coded) -> "Measured | None":
+        return self.table.measured(column, self.options.missing, self.options.is_missing_number)
+
+    def _add_texts(self, column: Coded, labels: Coded, weights: Array | None) -> None:
+        texts = column.cells
+        for label, places, counts in groups(labels, column, weights):
+            for place, count in zip(places, counts, strict=True):
+                words: Any = words_of(texts[place], self.options)
+                if words is None:
+                    self.skipped += count
+                    continue
+                words = {*words, ROWS} if self.kind == "presence" else words
+                self.tallies[label].update(words if count == 1 else {w: n * count for w, n in Counter(words).items()})
+
+    def _add_decimals(self, numbers: "Measured", labels: Coded, weights: Array | None) -> Array:
+        """Sum as integers the rows of each class that have equally many decimal places, and mark those rows."""
+        known, digits, places = numbers.decimals()
+        span = int(places.max(initial=0)) + 1
+        # The other rows weigh nothing here.
+        weights = known.astype(np.int64) if weights is None else weights * known
+        sums = _sums_by_key(labels.codes * span + places, digits * known, weights, span * len(labels.cells))
+        for key in np.flatnonzero(sums[0]).tolist():
+            (label, scale), (rows, total, squares) = divmod(key, span), (part[key] for part in sums)
+            tally = {ROWS: rows, SUM: Fraction(total, 10**scale), SQUARES: Fraction(squares, 100**scale)}
+            self.tallies[labels.cells[label]].update(tally)
+        return known
+
+    def _add_cells(self, column: Coded, labels: Coded, weights: Array | None) -> None:
+        values = self._values(column.cells)
+        gaps = any(value is None for value in values)
+        for label, places, counts in groups(labels, column, weights):
+            if gaps:
+                kept = [count for place, count in zip(places, counts, strict=True) if values[place] is not None]
+                self.skipped += sum(counts) - sum(kept)
+                places, counts = [place for place in places if values[place] is not None], kept
+            tally = self.tallies[label]
+            if self.kind == "categorical":
+                for place, count in zip(places, counts, strict=True):
+                    tally[values[place]] += count
+            elif places:
+                tally.update(sums_of_powers([values[place] for place in places], counts))
+
+    def _values(self, cells: list[Any]) -> list[Any]:
+        options = self.options
+        declared_labels = self.kind == "categorical" and not self.open
+        values = quick_values(cells, self.table.mark(self.place, cells, options.missing, labels=declared_labels))
+        if self.open and len(values) > _MANY_NUMBERS:
+            self._settle(values, early=True)
+        if self.kind == "categorical":
+            return [label_of(self.table, self.place, value, options) for value in values]
+        numbers = [None if options.is_missing_number(value) else value for value in values]
+        if labels := [value for value in numbers if isinstance(value, str)]:
+            raise self._placed(NotANumber(self.name, labels[0]))
+        return numbers
+
+    def _settle(self, values: Collection[Any], *, early: bool) -> None:
+        """Make the column numeric if its values are measurements; `early`, only if no others could change that."""
+        numbers = {value for value in values if not (isinstance(value, str) or self.options.is_missing(value))}
+        if all(number == int(number) for number in numbers):
+            return
+        labels = sum(isinstance(value, str) and not self.options.is_missing_number(value) for value in values)
+        if len(numbers) > _MANY_NUMBERS or (not early and mostly_numbers(len(numbers), labels)):
+            try:
+                column = self._column().as_numeric(self.name, self.options)
+            except NotANumber as error:
+                raise self._placed(error) from None
+            self.open, self.kind, self.skipped = False, column.kind, column.skipped
+            self.tallies = defaultdict(Counter, column.tallies)
+
+    def _placed(self, error: NotANumber) -> Exception:
+        return self.table.fault(error, row=self.table.row_of(self.place, error.cell))
+
+    def _column(self) -> Column:
+        return Column(self.kind, {label: tally for label, tally in self.tallies.items() if tally}, self.skipped)
+
+    def finished(self) -> Column:
+        """The column, once every row is counted."""
+        if self.open:
+            self._settle(self._column().keys | self.seen, early=False)
+        return self._column()
