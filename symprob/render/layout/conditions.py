@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.exact.logic import all_of
+from symprob.exact.logic import FLIPPED, Choice, all_of
 from symprob.exact.numbers import Label
 
 Piece = tuple[sp.Expr, sp.Basic]
@@ -17,13 +17,8 @@ def comparison(condition: Relational) -> list[Any]:
     """Its sides and sign in turn, with a constant on the right."""
     left, right = condition.args
     if (left.is_number or isinstance(left, Label)) and right.free_symbols:
-        return [right, _sign(Relational.ValidRelationOperator[condition.rel_op], mirrored=True), left]
-    return [left, _sign(type(condition)), right]
-
-
-def _sign(kind: Any, *, mirrored: bool = False) -> str:
-    sign: str = kind.rel_op.replace("==", "=")
-    return sign.translate(str.maketrans("<>", "><")) if mirrored else sign
+        return [right, FLIPPED[condition.rel_op].replace("==", "="), left]
+    return [left, condition.rel_op.replace("==", "="), right]
 
 
 def _is_inequality(condition: sp.Basic) -> bool:
@@ -50,6 +45,20 @@ def chained(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | sp.Basic]:
 
 def _rising(inequality: Relational) -> str:
     return str(inequality.rel_op).replace(">", "<")
+
+
+def is_membership(condition: sp.Or) -> bool:
+    """Whether the alternatives only say that one quantity is one of several simple values."""
+    first = condition.args[0]
+    return all(isinstance(part, sp.Eq) and part.lhs == first.lhs and part.rhs.is_Atom for part in condition.args)
+
+
+def pieces_of(value: sp.Piecewise | Choice) -> list[Piece]:
+    """Each value with its condition, in the order in which they are tried."""
+    if isinstance(value, sp.Piecewise):
+        return [piece.args for piece in value.args]
+    rest = pieces_of(value.otherwise) if isinstance(value.otherwise, Choice) else [(value.otherwise, sp.true)]
+    return [(value.then, value.condition), *rest]
 
 
 def arranged(pieces: Sequence[Piece]) -> list[Piece]:

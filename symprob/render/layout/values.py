@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import singledispatchmethod
 from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.core.symbol import Str
-from sympy.logic.boolalg import BooleanAtom
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
@@ -17,7 +16,7 @@ from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import Root
 from symprob.model.facts import Query
-from symprob.render.layout.conditions import arranged, chained, comparison
+from symprob.render.layout.conditions import arranged, chained, comparison, is_membership, pieces_of
 from symprob.render.layout.normal import ERROR_FUNCTIONS, in_normal_terms
 from symprob.render.layout.numerals import is_long, leading_digits, short_decimal
 from symprob.render.layout.order import Mean, in_order, is_negated, ordered_terms
@@ -128,13 +127,47 @@ class Layout:
     def _relation(self, parts: list[Any]) -> Formula:
         return f.Relation(self._all(parts[::2]), tuple(parts[1::2]))
 
-    @singledispatchmethod
     def _node(self, value: sp.Basic) -> Formula:
+        match value:
+            case sp.Number():
+                return self._number(value)
+            case sp.Symbol() | sp.IndexedBase():
+                return f.Name(value.name)
+            case Label() | Str():
+                return f.Text(value.name)
+            case sp.Indexed():
+                name = value.base.name.removesuffix("_sorted")
+                return f.Name(name, f.Listed(self._all(value.indices), "" if name == value.base.name else "()"))
+            case Mean():
+                return f.Name(value.args[0].name.removesuffix("_sorted"), accent="bar")
+            case sp.Add():
+                return f.Sum(self._few(ordered_terms(value), subtracted=True))
+            case AppliedUndef(name="Phi" | "probit"):
+                return f.function(value.name, *(part if part.is_Rational else self.of(part) for part in value.args))
+            case AppliedUndef():
+                return f.applied(value.name, *self._all(value.args))
+            case Query():
+                given = None if value.condition is sp.true else self.of(value.condition)
+                return f.applied(value.kind_name, *self._all(value.targets), given=given)
+            case sp.Piecewise() | Choice():
+                return self._cases(value)
+            case Ranked():
+                return self._ranked(value)
+            case Distinct():
+                return f.Function("distinct", self._few(value.terms))
+            case sp.Sum() | sp.Product() | sp.Integral():
+                return self._operator(value)
+            case sp.Tuple() | sp.Set() | sp.Dict() | sp.ImmutableMatrix():
+                return self._collection(value)
+            case Boolean():
+                return self._condition(value)
+        return self._call(value)
+
+    def _call(self, value: sp.Basic) -> Formula:
         name = type(value).__name__
         return f.Function(_FUNCTIONS.get(name, name), self._few(value.args)) if value.args else f.Text(str(value))
 
-    @_node.register
-    def _(self, value: sp.Number) -> Formula:
+    def _number(self, value: sp.Number) -> Formula:
         if value is sp.nan:
             return f.phrase("render.undefined")
         if is_negated(value):
@@ -142,97 +175,60 @@ class Layout:
         is_plain = value.is_Integer and (self.whole or not is_long(value))
         return f.Numeral(integer_text(value.p)) if is_plain else self._product(value, [])
 
-    @_node.register
-    def _(self, value: sp.Symbol | sp.IndexedBase) -> Formula:
-        return f.Name(value.name)
+    def _condition(self, value: Boolean) -> Formula:
+        match value:
+            case BooleanAtom():
+                return f.phrase("render.true" if value else "render.false")
+            case Relational():
+                return self._relation(comparison(value))
+            case sp.Contains():
+                return self._relation([value.args[0], "in", value.args[1]])
+            case sp.And():
+                named = [part for part in value.args if isinstance(self.names.get(part), f.Name)]
+                rest = chained([part for part in value.args if part not in named])
+                parts = (*self._all(named), *(self._relation(p) if isinstance(p, list) else self.of(p) for p in rest))
+                return (
+                    f.Logic("and", parts if self.whole else f.abridged(parts, _MOST_ITEMS)) if parts[1:] else parts[0]
+                )
+            case sp.Or() if is_membership(value) and self.names.keys().isdisjoint(value.args):
+                members = self._few(in_order(part.rhs for part in value.args))
+                return f.relation(self.of(value.args[0].lhs), "in", f.Listed(members, "{}"))
+            case sp.Or() | sp.Not():
+                return f.Logic("or" if isinstance(value, sp.Or) else "not", self._few(value.args))
+        return self._call(value)
 
-    @_node.register
-    def _(self, value: Label | Str) -> Formula:
-        return f.Text(value.name)
+    def _collection(self, value: sp.Basic) -> Formula:
+        match value:
+            case sp.Tuple():
+                return f.Listed(self._few(value), "()")
+            case sp.FiniteSet():
+                return f.Listed(self._few(in_order(value.args)), "{}")
+            case sp.Interval():
+                brackets = ("(" if value.left_open else "[") + (")" if value.right_open else "]")
+                return f.Listed(self._all([value.start, value.end]), brackets)
+            case sp.Union() | sp.ProductSet():
+                sign = "∪" if isinstance(value, sp.Union) else "×"
+                return f.Relation(self._all(value.args), (sign,) * (len(value.args) - 1))
+            case sp.ConditionSet():
+                member = self._relation([value.sym, "in", value.base_set])
+                return f.listed([f.relation(member, ":", self.of(value.condition))], "{}")
+            case sp.Dict():
+                table = dict(value.items())
+                keys = in_order(table)
+                kept = keys if self.whole or len(keys) <= _MOST_ITEMS else [*keys[:4], None, keys[-1]]
+                return f.listed((f.Dots() if k is None else self._relation([k, ":", table[k]]) for k in kept), "{}")
+            case sp.ImmutableMatrix():
+                return f.Matrix(tuple(map(self._all, value.tolist())))
+        return self._call(value)
 
-    @_node.register
-    def _(self, value: BooleanAtom) -> Formula:
-        return f.phrase("render.true" if value else "render.false")
-
-    @_node.register
-    def _(self, value: sp.Indexed) -> Formula:
-        name = value.base.name
-        brackets = "()" if name.endswith("_sorted") else ""
-        return f.Name(name.removesuffix("_sorted"), f.Listed(self._all(value.indices), brackets))
-
-    @_node.register
-    def _(self, value: Mean) -> Formula:
-        return f.Name(value.args[0].name.removesuffix("_sorted"), accent="bar")
-
-    @_node.register
-    def _(self, value: sp.Add) -> Formula:
-        return f.Sum(self._few(ordered_terms(value), subtracted=True))
-
-    @_node.register
-    def _(self, value: AppliedUndef) -> Formula:
-        if value.name in ("Phi", "probit"):
-            return f.function(value.name, *(part if part.is_Rational else self.of(part) for part in value.args))
-        return f.applied(value.name, *self._all(value.args))
-
-    @_node.register
-    def _(self, value: Query) -> Formula:
-        given = None if value.condition is sp.true else self.of(value.condition)
-        return f.applied(value.kind_name, *self._all(value.targets), given=given)
-
-    @_node.register
-    def _(self, value: Relational) -> Formula:
-        return self._relation(comparison(value))
-
-    @_node.register
-    def _(self, value: sp.And) -> Formula:
-        named = [part for part in value.args if isinstance(self.names.get(part), f.Name)]
-        rest = chained([part for part in value.args if part not in named])
-        parts = [*self._all(named), *(self._relation(p) if isinstance(p, list) else self.of(p) for p in rest)]
-        return (
-            f.Logic("and", f.abridged(parts, _MOST_ITEMS) if not self.whole else tuple(parts))
-            if parts[1:]
-            else parts[0]
-        )
-
-    @_node.register
-    def _(self, value: sp.Or) -> Formula:
-        first = value.args[0]
-        if all(
-            isinstance(p, sp.Eq) and p.lhs == first.lhs and p.rhs.is_Atom and p not in self.names for p in value.args
-        ):
-            members = self._few(in_order(part.rhs for part in value.args))
-            return f.relation(self.of(first.lhs), "in", f.Listed(members, "{}"))
-        return f.Logic("or", self._few(value.args))
-
-    @_node.register
-    def _(self, value: sp.Not) -> Formula:
-        return f.Logic("not", self._all(value.args))
-
-    @_node.register
-    def _(self, value: sp.Contains) -> Formula:
-        return self._relation([value.args[0], "in", value.args[1]])
-
-    @_node.register
-    def _(self, value: sp.Piecewise) -> Formula:
-        return self._cases([piece.args for piece in value.args])
-
-    @_node.register
-    def _(self, value: Choice) -> Formula:
-        if (value.then, value.otherwise) == (1, 0):
+    def _cases(self, value: sp.Piecewise | Choice) -> Formula:
+        if isinstance(value, Choice) and (value.then, value.otherwise) == (1, 0):
             return f.function("indicator", self.of(value.condition))
-        pieces = []
-        while isinstance(value, Choice):
-            pieces.append((value.then, value.condition))
-            value = value.otherwise
-        return self._cases([*pieces, (value, sp.true)])
-
-    def _cases(self, pieces: list[tuple[sp.Expr, sp.Basic]]) -> Formula:
-        values, conditions = zip(*arranged(pieces), strict=True)
+        values, conditions = zip(*arranged(pieces_of(value)), strict=True)
         shown = (None if condition is sp.true else self.of(condition) for condition in conditions)
         return f.Cases(tuple(zip(self._all(values), shown, strict=True)))
 
-    @_node.register
-    def _(self, value: Ranked) -> Formula:
+    def _ranked(self, value: Ranked) -> Formula:
         terms = self._few(value.terms)
         if value.low == value.high and value.low in (1, len(value.terms)):
             return f.Function("min" if value.low == 1 else "max", terms)
@@ -241,12 +237,7 @@ class Layout:
         term = f.function("order_statistic", f.Listed(terms), f.Name("i"))
         return f.Operator("sum", term, f.Name("i"), f.show(value.low), f.show(value.high))
 
-    @_node.register
-    def _(self, value: Distinct) -> Formula:
-        return f.Function("distinct", self._few(value.terms))
-
-    @_node.register
-    def _(self, value: sp.Sum | sp.Product | sp.Integral) -> Formula:
+    def _operator(self, value: sp.Sum | sp.Product | sp.Integral) -> Formula:
         kind: Any = type(value).__name__.lower()
         *inside, (variable, *ends) = value.limits
         body = value.func(value.function, *inside) if inside else value.function
@@ -261,52 +252,6 @@ class Layout:
         primed = replace(name, accent="prime")
         primed = replace(name, accent="double_prime") if primed in taken else primed
         return replace(self, names={**self.names, variable: primed})
-
-    @_node.register
-    def _(self, value: sp.Derivative) -> Formula:
-        formula = self.of(value.expr)
-        for variable in value.variables:
-            formula = f.Operator("partial" if len(value.free_symbols) > 1 else "derivative", formula, self.of(variable))
-        return formula
-
-    @_node.register
-    def _(self, value: sp.Tuple) -> Formula:
-        return f.Listed(self._few(value), "()")
-
-    @_node.register
-    def _(self, value: sp.FiniteSet) -> Formula:
-        return f.Listed(self._few(in_order(value.args)), "{}")
-
-    @_node.register
-    def _(self, value: sp.Range) -> Formula:
-        ends = [f.Dots()] if value.sup is sp.oo else [f.Dots(), self.of(value.sup)]
-        return f.Listed((*self._all(value[:2]), *ends) if value.size > 4 else self._all(value), "{}")
-
-    @_node.register
-    def _(self, value: sp.Interval) -> Formula:
-        brackets = ("(" if value.left_open else "[") + (")" if value.right_open else "]")
-        return f.Listed(self._all([value.start, value.end]), brackets)
-
-    @_node.register
-    def _(self, value: sp.Union | sp.ProductSet) -> Formula:
-        sign = "∪" if isinstance(value, sp.Union) else "×"
-        return f.Relation(self._all(value.args), (sign,) * (len(value.args) - 1))
-
-    @_node.register
-    def _(self, value: sp.ConditionSet) -> Formula:
-        member = self._relation([value.sym, "in", value.base_set])
-        return f.listed([f.relation(member, ":", self.of(value.condition))], "{}")
-
-    @_node.register
-    def _(self, value: sp.Dict) -> Formula:
-        table = dict(value.items())
-        keys = in_order(table)
-        kept = keys if self.whole or len(keys) <= _MOST_ITEMS else [*keys[:4], None, keys[-1]]
-        return f.listed((f.Dots() if k is None else self._relation([k, ":", table[k]]) for k in kept), "{}")
-
-    @_node.register
-    def _(self, value: sp.ImmutableMatrix) -> Formula:
-        return f.Matrix(tuple(map(self._all, value.tolist())))
 
 
 def _lateness(factor: Formula) -> int:

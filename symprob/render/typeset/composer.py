@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import singledispatchmethod
 from string import Formatter
 from typing import Literal
 
@@ -122,21 +121,58 @@ class Composer:
     def words(self, key: str) -> Atom:
         return Atom("text", sentence(key, self.lang))
 
-    @singledispatchmethod
     def _node(self, node: Formula) -> Term:
+        match node:
+            case f.Numeral():
+                return self._numeral(node)
+            case f.Name():
+                return Term(self.name(node))
+            case f.Text(text):
+                return Term(Atom("text", text if text.strip() else f'"{text}"'))
+            case f.Sum():
+                return self._sum(node)
+            case f.Negative(operand):
+                return Term(row(_MINUS, self.term(operand).within(Binding.OPEN)), Binding.SUM)
+            case f.Product():
+                return self._product(node)
+            case f.Quotient():
+                return self._quotient(node)
+            case f.Power(base, exponent):
+                return self.term(base).raised(self.small.box(exponent))
+            case f.Function():
+                return notation.function(self, node)
+            case f.Operator():
+                return notation.operator(self, node)
+            case f.Applied():
+                return statements.applied(self, node)
+            case f.Relation():
+                return statements.relation(self, node)
+            case f.Logic():
+                return statements.logic(self, node)
+            case f.Cases():
+                return statements.cases(self, node)
+            case f.Listed(items, ""):
+                return self.term(items[0]) if len(items) == 1 else Term(self.listing(items), Binding.LOOSE)
+            case f.Listed(items, brackets):
+                members = (self.inner if brackets == "{}" or items[1:] else self).listing(items)
+                return Term(Fenced(brackets[0], members, brackets[1]))
+            case f.Matrix(rows):
+                return Term(Array("matrix", tuple(tuple(map(self.box, line)) for line in rows)))
+            case f.Phrase(key, words):
+                parts = [
+                    Atom("text", part) if isinstance(part, str) else part for part in self.sentence(key, dict(words))
+                ]
+                return Term(row(*parts), Binding.LOOSE if words else Binding.ATOM)
+            case f.Dots():
+                return Term(Atom("sign", "…"))
         raise NotImplementedError(type(node))
 
-    @_node.register
-    def _(self, node: f.Numeral) -> Term:
+    def _numeral(self, node: f.Numeral) -> Term:
         if node.text.startswith("-"):
             return self.term(f.Negative(f.Numeral(node.text[1:])))
         if parts := re.fullmatch(r"([\d.]+)[eE]\+?(-?)0*(\d+)", node.text):
             return self.term(f.Numeral(parts[1]) * f.Numeral("10") ** f.Numeral(parts[2] + parts[3]))
         return Term(Atom("number", node.text), Binding.POWER if node.text.endswith("%") else Binding.ATOM)
-
-    @_node.register
-    def _(self, node: f.Name) -> Term:
-        return Term(self.name(node))
 
     def name(self, node: f.Name, *, upright: bool = False) -> Box:
         base = name_box(node.name, upright=upright) if node.name else EMPTY
@@ -147,21 +183,7 @@ class Composer:
         prime = {"prime": Atom("sign", "′"), "double_prime": Atom("sign", "″")}.get(node.accent)
         return Scripts(base, joined(COMMA, indices) if indices else None, prime) if indices or prime else base
 
-    @_node.register
-    def _(self, node: f.Text) -> Term:
-        return Term(Atom("text", node.text if node.text.strip() else f'"{node.text}"'))
-
-    @_node.register
-    def _(self, node: f.Phrase) -> Term:
-        parts = [Atom("text", p) if isinstance(p, str) else p for p in self.sentence(node.key, dict(node.words))]
-        return Term(row(*parts), Binding.LOOSE if node.words else Binding.ATOM)
-
-    @_node.register
-    def _(self, node: f.Dots) -> Term:
-        return Term(Atom("sign", "…"))
-
-    @_node.register
-    def _(self, node: f.Sum) -> Term:
+    def _sum(self, node: f.Sum) -> Term:
         parts: list[Box] = []
         for term in map(self.resolved, node.terms):
             if parts and isinstance(term, f.Negative):
@@ -172,12 +194,7 @@ class Composer:
                 parts += [Atom("operator", "+")] * bool(parts) + [added.within(binding)]
         return Term(row(*parts), Binding.SUM)
 
-    @_node.register
-    def _(self, node: f.Negative) -> Term:
-        return Term(row(_MINUS, self.term(node.operand).within(Binding.OPEN)), Binding.SUM)
-
-    @_node.register
-    def _(self, node: f.Product) -> Term:
+    def _product(self, node: f.Product) -> Term:
         lead, *rest = map(self.resolved, node.factors)
         if self.decimals and any(isinstance(part, f.Name) or _has_symbols(part) for part in node.walk()):
             # A coefficient, such as the 1/n of a mean, stays a fraction.
@@ -190,8 +207,7 @@ class Composer:
     def _operand(self, node: Formula) -> Term:
         return Term(Atom("sign", "⋯")) if isinstance(node, f.Dots) else self.term(node)
 
-    @_node.register
-    def _(self, node: f.Quotient) -> Term:
+    def _quotient(self, node: f.Quotient) -> Term:
         if isinstance(numerator := self.resolved(node.numerator), f.Negative):
             return self.term(-(numerator.operand / node.denominator))
         # A third storey would be too small to read.
@@ -202,45 +218,6 @@ class Composer:
         if not slashed and self.room.scaled(0.9).holds(stacked := Stack(top.box, bottom.box, small=simple)):
             return Term(stacked, Binding.POWER)
         return Term(row(top.within(Binding.PRODUCT), Atom("sign", "/"), bottom.within(Binding.POWER)), Binding.SLASH)
-
-    @_node.register
-    def _(self, node: f.Power) -> Term:
-        return self.term(node.base).raised(self.small.box(node.exponent))
-
-    @_node.register
-    def _(self, node: f.Function) -> Term:
-        return notation.function(self, node)
-
-    @_node.register
-    def _(self, node: f.Operator) -> Term:
-        return notation.operator(self, node)
-
-    @_node.register
-    def _(self, node: f.Applied) -> Term:
-        return statements.applied(self, node)
-
-    @_node.register
-    def _(self, node: f.Relation) -> Term:
-        return statements.relation(self, node)
-
-    @_node.register
-    def _(self, node: f.Logic) -> Term:
-        return statements.logic(self, node)
-
-    @_node.register
-    def _(self, node: f.Listed) -> Term:
-        if node.brackets:
-            members = (self.inner if node.brackets == "{}" or node.items[1:] else self).listing(node.items)
-            return Term(Fenced(node.brackets[0], members, node.brackets[1]))
-        return self.term(node.items[0]) if len(node.items) == 1 else Term(self.listing(node.items), Binding.LOOSE)
-
-    @_node.register
-    def _(self, node: f.Cases) -> Term:
-        return statements.cases(self, node)
-
-    @_node.register
-    def _(self, node: f.Matrix) -> Term:
-        return Term(Array("matrix", tuple(tuple(map(self.box, line)) for line in node.rows)))
 
 
 def _has_symbols(node: Formula) -> bool:

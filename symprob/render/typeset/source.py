@@ -21,8 +21,9 @@ _OPERATORS = {"+": "+", "-": "−", "*": "·"}
 def as_typed(source: str) -> Box:
     """The text's names, numbers and signs, each in its usual type. Anything else stays text."""
     parts: list[Box] = []
+    text = ""
     for token in _TOKEN.finditer(source):
-        text, before = token[0], source[: token.start()].rstrip()[-1:]
+        before, text = "" if text in _WORDS else text[-1:], token[0]
         if token["exponent"] and parts and before.isascii():
             parts[-1] = Term(parts[-1]).raised(name_box(token["exponent"])).box
         elif text in _WORDS:
