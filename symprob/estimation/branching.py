@@ -8,9 +8,10 @@ from typing import Generic, TypeVar
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.numbers import Label
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled
 from symprob.exact.roots.deciding import Undecided
 
 T = TypeVar("T")
@@ -52,10 +53,9 @@ def explored(
             return
         for condition in alternatives:
             tie = isinstance(condition, sp.Eq)
-            narrower = ranges.assuming(condition)
-            # The mean of counts is often whole, and the formula for other means need not hold then.
+            # A formula with a floor in it need not hold where the argument of that is whole.
             ignored = tie and condition.free_symbols & generic and not condition.has(sp.floor, sp.ceiling)
-            if not ignored and not narrower.empty:
+            if not ignored and not (narrower := ranges.assuming(condition)).empty:
                 fixed = pinned(condition, sorted(condition.free_symbols, key=str)) if tie else {}
                 # Between 0 and n, a count is 0 when n is.
                 squeezed = [s for c in narrower.conditions for s in c.free_symbols - fixed.keys()] if fixed else []
@@ -95,7 +95,9 @@ def _agrees(formula: sp.Basic, case: Case[sp.Basic]) -> bool:
 
 def _equal(first: sp.Basic, second: sp.Basic, ranges: Ranges) -> bool:
     numbers = isinstance(first, sp.Expr) and isinstance(second, sp.Expr) and not first.has(sp.nan, sp.zoo)
-    return first == second or (numbers and ranges.sign(cancelled(first - second)) == 0)
+    return first == second or (
+        numbers and not (first.has(Label) or second.has(Label)) and ranges.sign(cancelled(first - second)) == 0
+    )
 
 
 def joined(cases: Sequence[Case[sp.Basic]]) -> sp.Basic:
@@ -113,13 +115,14 @@ def joined(cases: Sequence[Case[sp.Basic]]) -> sp.Basic:
             [Case(c.conditions, c.values, c.ranges, c.result[k]) for c in cases] for k in range(len(formulas[0]))
         )
         return sp.Tuple(*map(joined, columns))
-    if all(isinstance(formula, sp.Expr) for formula in formulas):
+    if all(isinstance(formula, sp.Expr) and not formula.has(Label) for formula in formulas):
         for extreme, sign in ((sp.Max, ">="), (sp.Min, "<=")):
             gaps = ((c, cancelled(c.result - formula.xreplace(c.values))) for c in cases for formula in formulas)
             if all(not gap.has(sp.nan, sp.zoo) and c.ranges.holds(compare(gap, sign, 0)) for c, gap in gaps):
                 return extreme(*formulas)
-    pieces = [(owner, all_of(map(_unlogged, essential(c.conditions, c.ranges)))) for c, owner in owners[::-1]]
-    return sp.Piecewise(*pieces[:-1], (pieces[-1][0], True))
+    usual = max(formulas, key=[owner for _, owner in owners].count)
+    rest = ((owner, essential(case.conditions, case.ranges)) for case, owner in owners[::-1] if owner != usual)
+    return sp.Piecewise(*((owner, all_of(map(_unlogged, tests))) for owner, tests in rest), (usual, True))
 
 
 def _unlogged(condition: sp.Basic) -> sp.Basic:

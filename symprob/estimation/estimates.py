@@ -1,7 +1,9 @@
 """Likelihoods, and the estimates that maximise them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import combinations
+from math import comb
 from typing import Any
 
 import sympy as sp
@@ -10,24 +12,26 @@ from symprob.derivation.formula import Name, applied, function, listed, phrase
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.branching import own_range
-from symprob.estimation.evidence import Fit, likelihood_problem
+from symprob.estimation.evidence import Fit, likelihood_problem, with_observations
+from symprob.estimation.finite import most_probable
 from symprob.estimation.images import estimated
 from symprob.estimation.maxima import maximum
 from symprob.estimation.maxima.median import Distance
 from symprob.estimation.maxima.objective import Notation, Objective
+from symprob.estimation.moments import matching_moments
 from symprob.estimation.writing import is_short, likelihood_steps, maximising_steps
 from symprob.exact.logarithms import log_terms
-from symprob.exact.logic import as_pieces, compare, conjuncts, substituted
+from symprob.exact.logic import as_pieces, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.tables import Table
-from symprob.inference import dispatch
+from symprob.families.vectors import MultivariateNormal
 from symprob.model.likelihood import Likelihood
-from symprob.model.problem import Problem
+from symprob.model.problem import Problem, Question
 from symprob.model.variables import Variable
 
 
 def maximised(
-    likelihood: Likelihood, targets: Sequence[sp.Expr], ranges: Ranges, notation: Notation
+    likelihood: Likelihood, targets: Sequence[sp.Expr], ranges: Ranges, notation: Notation, *, is_density: bool = False
 ) -> Derived[sp.Basic]:
     """The targets where a product of densities is greatest, as a function of the notation's arguments."""
     unknowns = notation.arguments
@@ -41,7 +45,7 @@ def maximised(
     terms = tuple(term for term in likelihood.log_terms if term.has(*unknowns))
     if any(term.has(sp.oo) or _parts_touch(term, unknowns) for term in terms):
         raise Unsolved("maximum.no_method", function=notation.function)
-    objective = Objective(terms, unknowns, domain, given, notation, likelihood.edges)
+    objective = Objective(terms, unknowns, domain, given, notation, likelihood.edges, is_density)
     found = estimated(lambda *case: maximum(objective.within(*case)), targets, given, notation, "estimation.invariance")
     distances = {letter: letter.stated for letter in found.value.atoms(Distance)}
     return Derived(likelihood.stated(found.value.xreplace(distances)), lambda: [found])
@@ -66,23 +70,20 @@ def _stating(fit: Fit) -> Iterator[Step | Derived[Any]]:
     yield from likelihood_steps(fit.problem, fit.joint, _notation(fit), fit.ranges)
 
 
-def with_observations(problem: Problem) -> Problem:
-    """The problem with the knowledge that no sample is empty."""
-    return problem.assuming(*(compare(sample.total, ">=", 1) for sample in problem.samples if sample.symbolic_counts))
-
-
-def most_probable(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
-    """The mode of quantities with finitely many values, or the set of their modes."""
-    found = dispatch.modes(problem, tuple(targets))
-    points = [sp.Tuple(*point) if len(point) > 1 else point[0] for point in found.value]
-    return Derived(points[0] if len(points) == 1 else sp.FiniteSet(*points), lambda: [found])
-
-
 def _among_labels(problem: Problem, targets: Sequence[Variable]) -> Derived[sp.Basic]:
     laws = {v: Table(getattr(v.law, "listed", None) or sorted(v.labels, key=str)) for v in targets}
-    level, renamed = problem.substituted({}, *targets, laws=laws)
+    level, renamed = with_observations(problem).substituted({}, *targets, laws=laws)
     found = most_probable(level, renamed)
     return Derived(found.value, lambda: [step("estimation.equal_priors", parameters=listed(targets)), found])
+
+
+def _is_any_normal(fit: Fit) -> bool:
+    """Whether the data are a sample of a normal vector with an unknown for each covariance, and each mean but zero."""
+    law, *others = [variable.law for variable in fit.problem.variables()] or [None]
+    if not isinstance(law, MultivariateNormal) or any(other != law for other in others):
+        return False
+    free = comb(law.dimension + 1, 2) + (0 if law.means.is_zero_matrix else law.dimension)
+    return len(fit.unknowns) == free and not any(x.is_integer for x in fit.unknowns)
 
 
 def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
@@ -93,6 +94,10 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
     ):
         return _among_labels(problem, targets)
     fit = likelihood_problem(with_observations(problem), targets)
+    if _is_any_normal(fit):
+        with suppress(Unsolved):
+            matched = matching_moments(fit, always=True)
+            return Derived(matched.value, lambda: [*fit.preamble(), step("estimation.normal_moments"), matched])
     notation = _notation(fit)
     found = maximised(fit.likelihood, fit.targets, fit.ranges, notation)
 
@@ -104,9 +109,9 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
     return Derived(found.value, working)
 
 
-def likelihood_function(problem: Problem, targets: Sequence[sp.Basic], *, logarithm: bool = False) -> Derived[sp.Expr]:
+def likelihood_function(question: Question, *, logarithm: bool = False) -> Derived[sp.Expr]:
     """The likelihood or its logarithm, which is right throughout the range of the parameters."""
-    fit = likelihood_problem(problem, targets)
+    fit = likelihood_problem(question.problem, question.targets)
     likelihood, notation = fit.likelihood, _notation(fit)
     terms = (*likelihood.log_terms, *log_terms(likelihood.constant_factors)) if logarithm else ()
     body, zero = (sp.Add(*terms), -sp.oo) if logarithm else (likelihood.value, sp.S.Zero)
@@ -123,7 +128,4 @@ def likelihood_function(problem: Problem, targets: Sequence[sp.Basic], *, logari
         elif conjuncts(support):
             yield step("estimation.together", chain(head, notation.show(value)))
 
-    plain = {
-        symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols if symbol.name in {v.stem for v in fit.freed}
-    }
-    return Derived(likelihood.stated(value).xreplace(plain), working)
+    return Derived(fit.plainly(likelihood.stated(value)), working)

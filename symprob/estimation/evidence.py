@@ -12,8 +12,10 @@ from symprob.derivation.formula import listed
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.joint import Joint, joint_of, validity_of, values_seen
-from symprob.estimation.maxima.cells import as_bounds
+from symprob.estimation.maxima.cells import as_bounds, real_where
+from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
+from symprob.families.distribution import Family
 from symprob.model.likelihood import Likelihood
 from symprob.model.problem import Problem
 from symprob.model.validity import laws_of, symbols_of, whole_symbols
@@ -49,9 +51,19 @@ class Fit:
     def likelihood(self) -> Likelihood:
         return self.joint.likelihood
 
+    def plainly(self, value: sp.Basic) -> sp.Basic:
+        """A value in the symbols that a user would write for the parameters that had priors."""
+        stems = {variable.stem for variable in self.freed}
+        return value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols if symbol.name in stems})
+
     def preamble(self) -> Iterator[Step | Derived[Any]]:
         if self.freed:
             yield step("estimation.prior_ignored", parameters=listed(self.freed))
+
+
+def with_observations(problem: Problem) -> Problem:
+    """The problem with the knowledge that no sample is empty."""
+    return problem.assuming(*(compare(sample.total, ">=", 1) for sample in problem.samples if sample.symbolic_counts))
 
 
 def stand_in(variable: Variable, ranges: Ranges | None = None, *, integer: bool = False) -> sp.Symbol:
@@ -66,7 +78,7 @@ def _parameters(problem: Problem, targets: Sequence[sp.Basic], observed: Sequenc
     asked = {sibling for variable in variables_in(*targets) for sibling in variable.siblings}
     symbols = set().union(*(target.free_symbols for target in targets))
     seen = set(variables_in(problem.condition, *observed)) | {sample.variable for sample in problem.samples}
-    direct = {*values_seen(problem.condition)[0], *(sample.variable for sample in problem.samples), *observed}
+    direct = {*values_seen(problem.condition)[0], *(s.variable for s in problem.samples), *variables_in(*observed)}
     found, sampled = set(asked), {parent for sample in problem.samples for parent in sample.variable.parents}
     uses = Counter(parent for child in direct for parent in child.parents)
     for variable in uses.keys() - seen - asked:
@@ -98,8 +110,11 @@ def likelihood_problem(problem: Problem, targets: Sequence[sp.Basic], observed: 
         problem, expressions = problem.substituted(symbols, *expressions)
     targets, observed = expressions[: len(targets)], expressions[len(targets) :]
     variables = problem.variables(*observed)
-    problem = replace(problem, ranges=as_bounds(problem.ranges.assuming(*validity_of(laws_of(variables)))))
     laws = [variable.law for variable in variables]
+    ranges = problem.ranges.assuming(*validity_of(laws_of(variables)))
+    real = (c for law in laws if isinstance(law, Family) for part in law.parameters for c in real_where(part))
+    ranges = ranges.assuming(*(c for c in real if not (variables_in(c) or ranges.holds(c))))
+    problem = replace(problem, ranges=as_bounds(ranges))
     given = problem.known.union(problem.condition.free_symbols, *(sample.free_symbols for sample in problem.samples))
     free = [s for law in laws for part in law.parameters for s in sp.ordered(part.free_symbols) if s in symbols_of(law)]
     asked = [symbol for target in targets for symbol in sp.ordered(target.free_symbols)]

@@ -10,21 +10,27 @@ from symprob.derivation.formula import Formula, Name, listed
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.branching import Case, Values, essential, explored, joined
+from symprob.estimation.maxima.cells import held, real_where
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak
 from symprob.exact.digits import is_number
-from symprob.exact.logic import Choice, all_of, any_of
+from symprob.exact.factors import cancelled
+from symprob.exact.logic import Choice, all_of, any_of, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import Root, cancelled, sign_chart
-from symprob.exact.roots.deciding import sign_of
+from symprob.exact.roots import Root, sign_chart
+from symprob.exact.roots.deciding import holds, sign_of
 from symprob.exact.roots.ends import is_singular, limit_at
 from symprob.exact.tidy import tidy
 
 _CONTINUOUS = (sp.exp, sp.log, sp.erf, sp.sin, sp.cos, sp.atan, sp.Abs)
 
 
+def _is_real(target: sp.Expr, peak: Peak) -> sp.Basic:
+    return substituted(all_of(real_where(target)), peak.values)
+
+
 def _at(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
     value = target.xreplace(peak.values)
-    if is_singular(value) and not value.has(Root, sp.Piecewise):
+    if (is_singular(value) and not value.has(Root, sp.Piecewise)) or not holds(_is_real(target, peak), ranges):
         raise Undefined("estimation.no_value", target=target)
     if value.has(Root, sp.CRootOf) or not value.has(sp.Add):
         return value
@@ -38,7 +44,9 @@ def _range(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) 
     if any(node.has(x) and not isinstance(node, _CONTINUOUS) for node in value.atoms(sp.Function, Choice)):
         raise Unsolved("estimation.region")
     chart = sign_chart(value.diff(x), x, interval.start, interval.end, ranges)
-    if chart.points and not chart.poles and not interval.free_symbols and value.free_symbols == {x}:
+    if chart.poles:
+        raise Unsolved("estimation.region")
+    if chart.points and not interval.free_symbols and value.free_symbols == {x}:
         halves = (sp.Interval(-sp.oo, chart.points[0]), sp.Interval(chart.points[0], sp.oo))
         return sp.Union(*(_range(value, x, interval & half, ranges) for half in halves))
     if chart.points:
@@ -56,7 +64,8 @@ def _image(targets: Sequence[sp.Expr], peak: Peak, ranges: Ranges) -> sp.Basic:
     free = [x for x in peak.free if point.has(x)]
     if not free:
         return point
-    if any(peak.free[x].has(*peak.free) for x in free):
+    inside = ranges.assuming(*(bound for x in free for bound in held(x, peak.free[x])))
+    if any(peak.free[x].has(*peak.free) for x in free) or not all(inside.holds(_is_real(t, peak)) for t in targets):
         raise Unsolved("estimation.region")
     if len(values) == len(free) == 1:
         return _range(point, free[0], peak.free[free[0]], ranges)
@@ -103,7 +112,8 @@ def estimated(
         except Undefined as failure:
             return replace(found, peaks=(), failure=failure), None
 
-    cases = explored(argue, ranges, generic=frozenset(notation.names))
+    # The statistics of counts are fractions, which do tie.
+    cases = explored(argue, ranges, generic=frozenset(name for name in notation.names if not name.is_rational))
     if not cases:
         raise Unsolved("maximum.no_method", function=notation.function)
     solved = [case for case in cases if case.result[0].peaks]

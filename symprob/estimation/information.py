@@ -22,16 +22,16 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.evidence import likelihood_problem
 from symprob.estimation.joint import values_seen
+from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import log_terms, powers
-from symprob.exact.logic import Choice, as_choices, conjuncts
+from symprob.exact.logic import Choice, as_choices, conjuncts, strictly
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled
 from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
 from symprob.families.tables import Table
 from symprob.families.whole_line import Cauchy, Laplace, Logistic
 from symprob.inference import dispatch
-from symprob.model.chances import density_on_support, strictly, without_zeros
+from symprob.model.chances import density_on_support, without_zeros
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
@@ -39,18 +39,19 @@ Entries = dict[tuple[sp.Symbol, sp.Symbol], sp.Expr]
 _MOST_SHOWN = 2
 
 
-def observed_variables(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> list[Variable]:
-    """One observation: a copy of each variable sampled or seen or, with no data, of each that is declared."""
+def _observation(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> list[sp.Expr]:
+    """A copy of each quantity that was sampled or given a value or, with no data, of each variable declared."""
     symbols = set().union(*(target.free_symbols for target in targets))
-    seen = [*(sample.variable for sample in problem.samples), *values_seen(problem.condition)[0]]
-
-    def informative(variables: Sequence[Variable]) -> list[Variable]:
-        leads = dict.fromkeys(variable.siblings[0] for variable in variables if variable not in symbols)
-        return [v for v in leads if any(symbols & ancestor.law.free_symbols for ancestor in ancestry([v]))]
-
-    if not (found := informative(seen) or informative(declared)):
-        raise Invalid("estimation.no_observation", parameters=listed(targets))
-    return found
+    values, events = values_seen(problem.condition)
+    sides = ([side for side in event.args if variables_in(side)] for event in events if isinstance(event, sp.Eq))
+    seen = [*(v for sample in problem.samples for v in sample.variable.siblings), *values]
+    seen += [random[0] for random in sides if len(random) == 1]
+    for quantities in (seen, [sibling for variable in declared for sibling in variable.siblings]):
+        sources = {q: {v.siblings[0] for v in ancestry(variables_in(q))} for q in quantities if q not in symbols}
+        informative = [draws for draws in sources.values() if any(symbols & v.law.free_symbols for v in draws)]
+        if linked := set().union(*informative):
+            return [quantity for quantity, draws in sources.items() if draws & linked]
+    raise Invalid("estimation.no_observation", parameters=listed(targets))
 
 
 def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> Derived[sp.Basic]:
@@ -58,7 +59,7 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
     for target in targets:
         if not target.is_Symbol:
             raise Invalid("model.not_a_symbol", value=target)
-    observed = observed_variables(problem, targets, declared)
+    observed = _observation(problem, targets, declared)
     fit = likelihood_problem(Problem(ranges=problem.ranges), targets, observed)
     symbols, ranges = fit.targets, fit.ranges
     if ties := [tie for tie in fit.ties if tie.has(*symbols) and len(tie.free_symbols) > 1]:
@@ -66,9 +67,10 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
     # Each symbol is taken inside its range, where the derivatives exist.
     ranges = Ranges(tuple(strictly(c) if c.has(*symbols) else c for c in ranges.conditions))
     seen = _without_hidden(fit.observed, ranges)
-    by_law = {variable.law: variable for variable in seen.value[::-1]}
+    draws = [variable for variable in seen.value if variable.law.free_symbols.intersection(symbols)] or seen.value
+    by_law = {variable.law: variable for variable in draws[::-1]}
     parts = {law: _of_variable(variable, symbols, ranges) for law, variable in by_law.items()}
-    shares = [parts[variable.law] for variable in seen.value]
+    shares = [parts[variable.law] for variable in draws]
     entries = {pair: tidy(sp.Add(*(share.value[pair] for share in shares)), ranges) for pair in shares[0].value}
     matrix = sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
     value = matrix if len(symbols) > 1 else matrix[0]
@@ -82,17 +84,16 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
         elif len(symbols) > 1:
             yield step("estimation.information_matrix", chain(head, value))
 
-    plain = {s: sp.Symbol(s.name) for s in value.free_symbols if s.name in {variable.stem for variable in fit.freed}}
-    return Derived(value.xreplace(plain), working)
+    return Derived(fit.plainly(value), working)
 
 
-def _without_hidden(observed: Sequence[Variable], ranges: Ranges) -> Derived[Sequence[Variable]]:
-    """The observation with its own law, if it depends on variables that are not observed."""
-    if all(parent.siblings[0] in observed for variable in observed for parent in variable.parents):
-        return Derived(observed)
-    together = tuple(sibling for variable in observed for sibling in variable.siblings)
-    found = dispatch.distribution(Problem(ranges=ranges), together)
-    return Derived(draw(found.value, [(v.stem, v.index) for v in together])[:1], lambda: [found])
+def _without_hidden(observed: Sequence[sp.Expr], ranges: Ranges) -> Derived[Sequence[Variable]]:
+    """The draws that make up the observation; one with a law of its own, if it depends on what is not observed."""
+    if set(observed) == {sibling for v in ancestry(variables_in(*observed)) for sibling in v.siblings}:
+        return Derived([variable for variable in observed if variable.position == 0])
+    found = dispatch.distribution(Problem(ranges=ranges), tuple(observed))
+    names = [(q.stem, q.index) if isinstance(q, Variable) else ("T", k or None) for k, q in enumerate(observed)]
+    return Derived(draw(found.value, names)[:1], lambda: [found])
 
 
 def _head(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol]) -> Formula:

@@ -7,16 +7,16 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived
+from symprob.derivation.steps import Derived, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.cells import as_bounds
-from symprob.exact.logic import Choice, all_of, compare, conjuncts, substituted
+from symprob.exact.logic import Choice, all_of, closure, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Switch, Table
 from symprob.families.vectors import Multinomial, Vector
 from symprob.inference import dispatch
-from symprob.model.chances import closure, density_on_support, without_zeros
+from symprob.model.chances import density_on_support, without_zeros
 from symprob.model.likelihood import Likelihood, joint, likelihood_of, observed, of_formula
 from symprob.model.problem import Problem
 from symprob.model.validity import conditions_for, laws_of
@@ -66,8 +66,8 @@ def validity_of(laws: Iterable[Distribution]) -> Iterator[sp.Basic]:
             yield compare(total, "==", 1)
 
 
-def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Symbol], parameters: Iterable[sp.Symbol]) -> Joint:
-    """The joint law of the evidence and of the `chosen` variables, at their symbols."""
+def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Expr], parameters: Iterable[sp.Symbol]) -> Joint:
+    """The joint law of the evidence and of the `chosen` variables, at their symbols or values."""
     seen, events = values_seen(problem.condition)
     events += [compare(variable, "==", seen[variable]) for variable in chosen if variable in seen]
     values: dict[Variable, sp.Basic] = {**seen, **chosen}
@@ -82,7 +82,7 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Symbol], parameters:
     ]
     restriction = problem.restriction(*chosen) if any(set(v.parents) - values.keys() for v in involved) else sp.true
     restrictions = (substituted(part, replaced) for part in conjuncts(restriction))
-    smooth = [symbol for symbol in chosen.values() if not symbol.is_integer]
+    smooth = [symbol for symbol in chosen.values() if symbol.is_Symbol and not symbol.is_integer]
     events = [substituted(event, replaced) for event in events] + [r for r in restrictions if variables_in(r)]
     events = [event if variables_in(event) else closure(event, smooth) for event in events]
     laws = [law for _, law, _ in draws] + [sample.variable.law for sample in samples]
@@ -104,6 +104,11 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Symbol], parameters:
         found = _averaged(group, Problem(ranges=ranges)) if group[0].hidden else Derived(group[0].likelihood)
         sides[all(part.is_prior for part in group)].append(found.value)
         working.append(found)
+    if not chosen and restriction is not sp.true:
+        kept = dispatch.probability(Problem(ranges=ranges), restriction)
+        sides[False].append(of_formula(1 / kept.value, sp.true, ranges))
+        if kept.value != 1:
+            working.append(Derived(None, lambda: [step("estimation.rescaled", condition=restriction), kept]))
     return Joint(joint(sides[True]), joint(sides[False]), validity, tuple(hidden), tuple(working) if hidden else ())
 
 
@@ -156,23 +161,21 @@ def _averaged(group: Sequence[_Part], problem: Problem) -> Derived[Likelihood]:
     whole, ranges = joint(part.likelihood for part in group), problem.ranges
     problem = problem.assuming(*whole.facts)
     events = [part.event for part in group if part.event is not None]
-    if exact := [choices for event in events if (choices := _exact_values(event))]:
-        if len(exact) < len(group):
-            raise Unsolved("estimation.mixed_evidence")
-        found = _density_at(exact, problem)
-    elif all(part.event is not None or (part.outcome and not part.is_prior) for part in group):
-        outcomes = [part.outcome for part in group if part.outcome]
-        copies = [(draw(law, [("Y", k) for k in range(law.dimension)]), point) for law, point in outcomes]
-        events += [
-            compare(v, "==", point[k] if len(ys) > 1 else point) for ys, point in copies for k, v in enumerate(ys)
-        ]
-        found = dispatch.probability(problem, all_of(events))
+    exact = {event: gaps for event in events if (gaps := _exact_values(event))}
+    if all(part.event is not None or (part.outcome and not part.is_prior) for part in group):
+        for law, point in (part.outcome for part in group if part.outcome):
+            copies = draw(law, [("Y", k) for k in range(law.dimension)])
+            events += [compare(v, "==", point[k] if copies[1:] else point) for k, v in enumerate(copies)]
+        others = all_of(event for event in events if event not in exact)
+        found = _density_at([*exact.values()], others, problem) if exact else dispatch.probability(problem, others)
+    elif exact:
+        raise Unsolved("estimation.mixed_evidence")
     else:
         weight = Choice(whole.support, whole.value, 0)
         total = _enumerated(weight, ancestry(variables_in(weight)), ranges, _MOST_OUTCOMES)
         found = dispatch.expectation(problem, weight) if total is None else Derived(total)
     likelihood = of_formula(*without_zeros(ranges.refined(found.value), sp.true, closed=False), ranges)
-    if likelihood.support is sp.false and not exact and _may_be_thin(events):
+    if likelihood.support is sp.false and len(exact) < len(events) and _may_be_thin(events):
         raise Unsolved("estimation.thin_event")
     return Derived(replace(likelihood, statistics=whole.statistics), lambda: [found])
 
@@ -193,15 +196,18 @@ def _exact_values(event: sp.Basic) -> list[sp.Expr]:
     return gaps if all(step.is_number and step.is_nonzero for step in steps) else []
 
 
-def _density_at(exact: Sequence[Sequence[sp.Expr]], problem: Problem) -> Derived[sp.Expr]:
-    """The joint density of some quantities, summed over the values that each may have had."""
+def _density_at(exact: Sequence[Sequence[sp.Expr]], event: sp.Basic, problem: Problem) -> Derived[sp.Expr]:
+    """The joint density of some quantities and an event, summed over the values that each may have had."""
+    chance = Derived(sp.S.One) if event is sp.true else dispatch.probability(problem, event)
+    given = problem.given(event)
     try:
-        terms = [dispatch.density(problem, *zip(*map(_sides, gaps), strict=True)) for gaps in product(*exact)]
+        terms = [dispatch.density(given, *zip(*map(_sides, gaps), strict=True)) for gaps in product(*exact)]
     except Undefined as failure:
         if failure.key != "inference.no_density":
             raise Unsolved("estimation.thin_event") from None
         raise Unsolved("likelihood.atoms", law=_sides(exact[0][0])[0]) from None
-    return Derived(sp.Add(*(term.value for term in terms)), lambda: terms)
+    said = [] if event is sp.true else [step("estimation.density_and_event", event=event), chance]
+    return Derived(chance.value * sp.Add(*(term.value for term in terms)), lambda: [*said, *terms])
 
 
 def _sides(gap: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

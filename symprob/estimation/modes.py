@@ -10,38 +10,40 @@ import sympy as sp
 from symprob.derivation.formula import Defined, Name, applied, listed, product, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
-from symprob.estimation.estimates import maximised, most_probable, with_observations
-from symprob.estimation.evidence import stand_in
+from symprob.estimation.estimates import maximised
+from symprob.estimation.evidence import stand_in, with_observations
+from symprob.estimation.finite import most_probable
 from symprob.estimation.joint import Joint, joint_of
 from symprob.estimation.maxima.cells import as_bounds
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.writing import bounds, is_short, likelihood_steps, maximising_steps, where, written
-from symprob.exact.logic import conjuncts
+from symprob.exact.logic import all_of, any_of, closure, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.families.tables import Switch
 from symprob.inference import dispatch
-from symprob.model.chances import closure, density_on_support
-from symprob.model.likelihood import observed
-from symprob.model.problem import Problem
+from symprob.inference.restriction import restricted
+from symprob.model.chances import density_on_support
+from symprob.model.likelihood import Likelihood, observed
+from symprob.model.problem import Problem, Question
 from symprob.model.statistics import Statistic
 from symprob.model.variables import Variable, is_finite, variables_in
 
 Targets = Sequence[sp.Basic]
-Restrict = Callable[[Callable[[Problem], Derived[Any]]], Derived[Any]]
 _PRIOR = Name("pi")
 
 
-def posterior_mode(problem: Problem, targets: Targets, restrict: Restrict | None = None) -> Derived[sp.Basic]:
-    """The most probable values of the targets together. `restrict` runs a solver on the restricted priors."""
-    solve = restrict or (lambda solver: solver(problem.given(problem.restriction(*targets))))
+def posterior_mode(question: Question) -> Derived[sp.Basic]:
+    """The most probable values of the targets together."""
+    question = replace(question, problem=with_observations(question.problem))
+    problem, targets, failure = question.problem, question.targets, None
     for target in targets:
         if not variables_in(target):
             raise Invalid("inference.no_prior", parameter=problem.show(target))
-    problem = with_observations(problem)
-    failure = None
     for method in _methods(problem, targets):
         try:
-            return _of_product(problem, targets) if method is _of_product else solve(partial(method, targets=targets))
+            if method is _of_product:
+                return _of_product(problem, targets, question.children)
+            return restricted(question, partial(method, targets=targets))
         except Unsolved as error:
             failure = error if failure is None or failure.key == "inference.no_method" else failure
     raise failure or Unsolved("inference.no_method")
@@ -62,6 +64,23 @@ def _methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., Deriv
         yield most_probable
 
 
+def _highest(density: Likelihood, ranges: Ranges, notation: Notation) -> Derived[sp.Basic]:
+    """The mode of a density or a mass. Points of probability zero count only if nothing else is left."""
+    smooth = [x for x in notation.arguments if not x.is_integer]
+
+    def without_holes(condition: sp.Basic) -> sp.Basic:
+        if isinstance(condition, sp.And | sp.Or):
+            return (all_of if isinstance(condition, sp.And) else any_of)(map(without_holes, condition.args))
+        return sp.true if isinstance(condition, sp.Ne) and condition.has(*smooth) and not given else condition
+
+    choices = (part.args if isinstance(part, sp.Or) else [part] for part in conjuncts(density.support))
+    given = any(all(isinstance(test, sp.Eq) and test.has(*smooth) for test in tests) for tests in choices)
+    density = replace(density, supports=(without_holes(density.support),))
+    return maximised(
+        density, notation.arguments, ranges, notation, is_density=len(notation.arguments) == 1 and not given
+    )
+
+
 def _name(problem: Problem, target: sp.Basic, place: int) -> str:
     """The name of a variable or of a definition, or else a letter."""
     if isinstance(target, Variable):
@@ -80,7 +99,9 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     if law.discrete and not all(law.is_integer(place) for place in range(len(targets))):
         raise Unsolved("inference.no_method")
     sums = {node for part in law.parameters for node in part.atoms(sp.Sum, sp.Indexed) if node.has(sp.Indexed)}
-    letters = {node: sp.Dummy("S", real=True) for node in sums}
+    letters = {
+        node: sp.Dummy("S", real=True, nonnegative=-1 not in problem.ranges.signs(node) or None) for node in sums
+    }
     law = law.with_parameters(tuple(part.xreplace(letters) for part in law.parameters)) if letters else law
     ranges = problem.ranges.assuming(law.requirement())
     density = observed(law, sp.Tuple(*symbols) if symbols[1:] else symbols[0], ranges)
@@ -88,7 +109,7 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
         density, statistics=tuple(Statistic(letter, node, show(node)) for node, letter in letters.items())
     )
     notation = Notation(Name("f"), Name("g"), symbols, density.names)
-    best = maximised(density, symbols, ranges, notation)
+    best = _highest(density, ranges, notation)
 
     def working() -> Iterator[Step | Derived[Any]]:
         domain = bounds(conjuncts(density.support), symbols, notation)
@@ -99,8 +120,8 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     return Derived(best.value, working)
 
 
-def _of_product(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
-    """The maximum of prior times likelihood."""
+def _of_product(problem: Problem, targets: Targets, children: Targets) -> Derived[sp.Basic]:
+    """The maximum of prior times likelihood, where the laws of the `children` are valid too."""
     plain = {variable: stand_in(variable) for variable in targets}
     laws = {variable: variable.law.substituted(plain) for variable in targets}
     single = [v for v, law in laws.items() if law.dimension == 1 and not isinstance(law, Switch)]
@@ -109,12 +130,15 @@ def _of_product(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     if any(variable.law.discrete and not variable.is_integer for variable in targets):
         raise Unsolved("inference.no_method")
     symbols = tuple(chosen.values())
-    joint = joint_of(problem, chosen, symbols)
+    own_limits = conjuncts(problem.restriction(*targets)) if children else ()
+    limits = [part for part in conjuncts(problem.restriction(*children)) if part not in own_limits] if children else []
+    joint = joint_of(problem.given(*limits), chosen, symbols)
     both, ranges = joint.likelihood * joint.prior, as_bounds(problem.ranges.assuming(*joint.validity))
     notation = Notation(Name("h"), Name("g"), symbols, both.names)
-    best = maximised(both, symbols, ranges, notation)
+    best = _highest(both, ranges, notation)
 
     def working() -> Iterator[Step | Derived[Any]]:
+        yield from [step("inference.restricted", condition=all_of(limits))] if limits else []
         yield from _product_steps(problem, joint, notation, ranges)
         yield from maximising_steps(both, best, notation, ranges.assuming(both.support), short=is_short(problem))
 

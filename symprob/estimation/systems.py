@@ -9,9 +9,9 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.estimation.branching import Values, explored, own_range
 from symprob.estimation.maxima.cells import cells
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled
 from symprob.exact.roots.deciding import Undecided
 
 

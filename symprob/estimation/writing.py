@@ -157,8 +157,9 @@ def _general_product(sample: Sample, notation: Notation) -> Formula | None:
     law = sample.variable.law
     if sample.size is None or not (isinstance(law, Family) or hasattr(law, "region")):
         return None
+    point = [terms[sp.Symbol("i", integer=True)] for terms in sample.observations]
     try:
-        term = law.density(sample.observations[sp.Symbol("i", integer=True)])
+        term = law.density(sp.Tuple(*point) if point[1:] else point[0])
     except NotImplementedError:
         return None
     return Operator("product", notation.show(term), Name("i"), show(1), show(sample.size))

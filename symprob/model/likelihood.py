@@ -18,7 +18,8 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch, Table
 from symprob.model.chances import density_on_support, tail_chance
 from symprob.model.samples import Sample
-from symprob.model.statistics import General, Listing, Observations, Statistic, names_of, stated
+from symprob.model.statistics import General, Statistic, names_of, stated
+from symprob.model.sums import Given, Observations
 from symprob.model.tally import Tally
 
 
@@ -120,25 +121,25 @@ def likelihood_of(sample: Sample, ranges: Ranges, parameters: Iterable[sp.Symbol
     The statistics of a general sample may hold any symbols but the `parameters`, which are all of them unless told.
     """
     law = sample.variable.law
-    x = sp.Dummy(sample.variable.stem.lower(), real=True, integer=law.is_integer() or None)
     if sample.size is not None:
-        return _general(sample, x, ranges, frozenset(law.free_symbols if parameters is None else parameters))
+        return _general(sample, ranges, frozenset(law.free_symbols if parameters is None else parameters))
     censored = [
         of_formula(*tail_chance(law, condition.rel_op, condition.rhs, ranges), ranges, count)
         for condition, count in sample.censored
     ]
-    return joint([*([_listed(sample, x, ranges)] if sample.counts else []), *censored])
+    return joint([*([_listed(sample, ranges)] if sample.counts else []), *censored])
 
 
-def _listed(sample: Sample, x: sp.Symbol, ranges: Ranges) -> Likelihood:
+def _listed(sample: Sample, ranges: Ranges) -> Likelihood:
     law, counts = sample.variable.law, sample.counts
     whole = counts.is_whole if isinstance(counts, Tally) else all(value.is_integer for value, _ in counts)
     one_formula = law.dimension == 1 and not isinstance(law, Table | Switch) and (whole or not law.discrete)
     if one_formula and not sample.symbolic_counts and sample.total != 1:
-        density, support = density_on_support(law, x, ranges, merged=False)
+        xs = sample.components()
+        density, support = density_on_support(law, xs[0], ranges, merged=False)
         if not density.has(Choice, sp.Piecewise):
             size = sample.total - sp.Add(*(count for _, count in sample.censored))
-            return _by_statistics(density, support, Listing(x, size, ranges.assuming(support), counts))
+            return _by_statistics(density, support, Given(xs, size, ranges.assuming(support), counts))
     ordered = sorted(counts, key=lambda entry: _place(law, entry[0]))
     return joint(observed(law, value, ranges, count) for value, count in ordered)
 
@@ -154,7 +155,7 @@ def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> L
     varying, constants = [], []
     for base, exponent in powers(density, data.ranges):
         factors = partial(_over_observations, base, exponent, data)
-        certain = isinstance(data, Listing) and data.is_statistic(sp.Tuple(base, exponent))
+        certain = isinstance(data, Given) and data.is_statistic(sp.Tuple(base, exponent))
         if certain and factor_signs(base, data.ranges) == {1}:
             constants.append(factors)
             continue
@@ -172,20 +173,21 @@ def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> L
 
 
 def _over_observations(base: sp.Expr, exponent: sp.Expr, data: Observations) -> list[Power]:
-    return data.product(base, exponent) if base.has(data.x) else [(base, data.summed(exponent))]
+    return data.product(base, exponent) if base.has(*data.xs) else [(base, data.summed(exponent))]
 
 
-def _general(sample: Sample, x: sp.Symbol, ranges: Ranges, parameters: frozenset[sp.Symbol]) -> Likelihood:
-    law = sample.variable.law
-    if law.dimension > 1 or law.labels():
+def _general(sample: Sample, ranges: Ranges, parameters: frozenset[sp.Symbol]) -> Likelihood:
+    law, xs = sample.variable.law, sample.components()
+    x = sp.Tuple(*xs) if xs[1:] else xs[0]
+    if any(law.labels(place) for place in range(law.dimension)):
         raise Unsolved("likelihood.general_sample", law=law.written)
     if isinstance(law, Table):
-        support, branches = sp.true, [(compare(x, "==", value), chance) for value, chance in law.outcomes()]
+        support, branches = sp.true, [(Table([value]).support(x), chance) for value, chance in law.outcomes()]
     else:
         density, support = density_on_support(law, x, ranges)
-        split = cases(density, ranges.assuming(support), [x]) if density.has(Choice, sp.Piecewise) else [((), density)]
+        split = cases(density, ranges.assuming(support), xs) if density.has(Choice, sp.Piecewise) else [((), density)]
         branches = [(all_of(relations), body) for relations, body in split if body != 0]
-    whole = General(x, sample.size, ranges.assuming(support), sample, parameters)
+    whole = General(xs, sample.size, ranges.assuming(support), sample, parameters)
     if not all(whole.is_statistic(condition) for condition, _ in branches):
         raise Unsolved("likelihood.general_sample", law=law.written)
     parts, left = [Likelihood(supports=(whole.everywhere(support),))], whole.size
@@ -195,7 +197,7 @@ def _general(sample: Sample, x: sp.Symbol, ranges: Ranges, parameters: frozenset
             data.size = data.total(sp.S.One)
             left -= data.size
         elif place > 1:
-            whole.know(next(iter(whole.statistics)), left > 0)
+            whole.know(left > 0)
         parts.append(_by_statistics(body, sp.true, data))
     likelihood = joint(parts)
     return replace(likelihood, supports=conjuncts(likelihood.support), statistics=whole.finished())

@@ -42,7 +42,8 @@ def _density(law: Family, x: sp.Symbol) -> Formula:
 def factor_by_factor(sample: Sample) -> Formula:
     """The product of the observations' densities or probabilities, by name."""
     if sample.size is not None or isinstance(sample.counts, Tally):
-        term = Name(sample.variable.stem.lower(), Name("i"))
+        terms = [Name(letter, Name("i")) for letter in sample.letters]
+        term = listed(terms, "()" if sample.variable.law.discrete else "") if terms[1:] else terms[0]
         return Operator("product", _factor(sample, term), Name("i"), show(1), show(sample.total))
     factors = [(_factor(sample, value), count) for value, count in sample.counts]
     factors += [(applied("P", event, given=_parameters(sample)), count) for event, count in sample.censored]

@@ -67,9 +67,21 @@ class Sample:
         return show(self.variable.point if self.function is None else self.function)
 
     @property
-    def observations(self) -> sp.IndexedBase:
-        """The terms of a general sample, from 1."""
-        return sp.IndexedBase(self.variable.stem.lower(), real=True)
+    def letters(self) -> list[str]:
+        """What the observations of each component are called."""
+        return _letters(self.variable)
+
+    @property
+    def observations(self) -> tuple[sp.IndexedBase, ...]:
+        """The terms of a general sample, from 1, for each component."""
+        return tuple(sp.IndexedBase(letter, real=True) for letter in self.letters)
+
+    def components(self) -> tuple[sp.Symbol, ...]:
+        """New symbols for one observation."""
+        kinds = [self.variable.law.is_integer(place) or None for place in range(len(self.letters))]
+        return tuple(
+            sp.Dummy(letter, real=True, integer=kind) for letter, kind in zip(self.letters, kinds, strict=True)
+        )
 
     @property
     def _listed(self) -> Counts:
@@ -110,13 +122,20 @@ class Sample:
         )
 
 
+def _letters(variable: Variable) -> list[str]:
+    numbered = len({sibling.stem for sibling in variable.siblings}) < len(variable.siblings)
+    return [f"{sibling.stem.lower()}{sibling.index if numbered else ''}" for sibling in variable.siblings]
+
+
 def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any) -> Sample:
     """The sample that a list, a dict of counts or a general sample describes; `read` checks each label."""
     if isinstance(data, GeneralSample):
-        size, stem = expression_of(data.size), variable.stem.lower()
+        size = expression_of(data.size)
         if not isinstance(size, sp.Expr) or size.is_integer is False or compare(size, ">=", 1) is sp.false:
             raise Invalid("model.sample_size", size=size)
-        return Sample(variable, listed([Name(stem, show(1)), Dots(), Name(stem, show(size))]), size=size)
+        rows = ([Name(letter, show(place)) for letter in _letters(variable)] for place in (1, size))
+        first, last = (listed(row, "()") if row[1:] else row[0] for row in rows)
+        return Sample(variable, listed([first, Dots(), last]), size=size)
     gaps = getattr(data, "gaps", ())
     if isinstance(data, Mapping):
         tally = [(value, expression_of(count)) for value, count in data.items()]

@@ -11,24 +11,24 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.branching import Case, own_range, pinned
 from symprob.estimation.maxima.concave import concave_maximum
-from symprob.estimation.maxima.line import along_line, impossible
+from symprob.estimation.maxima.line import along_line
 from symprob.estimation.maxima.median import median_maximum
-from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible
 from symprob.estimation.maxima.profile import Method, inner_cases, profiled
 from symprob.estimation.maxima.quadratic import quadratic_block, quadratic_maximum
 from symprob.estimation.maxima.shares import shares_maximum
 from symprob.estimation.maxima.unbounded import unbounded_path
 from symprob.estimation.maxima.vertices import vertex_maximum
 from symprob.estimation.maxima.whole import over_integers
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import Choice
-from symprob.exact.roots import cancelled
 from symprob.exact.roots.deciding import Undecided
 
 
 def maximum(objective: Objective) -> Maximum:
     """Every global maximiser. `Undecided` names the cases of the other symbols on which they depend."""
     if sp.false in objective.domain:
-        return impossible(objective)
+        return impossible(objective.notation)
     if len(objective.unknowns) == 1:
         return _in_one(objective)
     if (found := _on_constraint(objective) or shares_maximum(objective) or vertex_maximum(objective)) is not None:

@@ -8,9 +8,10 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.estimation.branching import own_range
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import SIGNS, Choice, all_of, as_choices, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled, sign_chart
+from symprob.exact.roots import sign_chart
 from symprob.exact.roots.deciding import exceeds, sign_of
 from symprob.exact.slopes import slope_of
 
@@ -142,6 +143,17 @@ def as_bounds(ranges: Ranges) -> Ranges:
             if isinstance(interval, sp.Interval):
                 ranges = Ranges(tuple(c for c in ranges.conditions if c not in conditions)).assuming(*held(x, interval))
     return ranges
+
+
+def real_where(expression: sp.Basic) -> Iterator[sp.Basic]:
+    """The conditions under which the logarithms and roots in an expression are real, but for those in its pieces."""
+    if isinstance(expression, sp.log):
+        yield compare(expression.args[0], ">", 0)
+    elif expression.is_Pow and expression.exp.is_Rational and not expression.exp.is_Integer:
+        yield compare(expression.base, ">=", 0)
+    if not (expression.is_number or isinstance(expression, Choice | sp.Piecewise | sp.Sum | sp.Integral)):
+        for part in expression.args:
+            yield from real_where(part)
 
 
 def held(x: sp.Symbol, interval: sp.Interval) -> list[sp.Basic]:

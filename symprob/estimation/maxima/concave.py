@@ -7,19 +7,20 @@ from flint import arb, ctx
 
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Step, step
+from symprob.estimation.branching import own_range
 from symprob.estimation.maxima.concavity import concave_coordinates, is_concave_in_logarithms, is_hyperbolic_concave
 from symprob.estimation.maxima.line_steps import slope_terms
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
 from symprob.exact.balls import ball, number_sign
-from symprob.exact.logic import Choice, substituted
+from symprob.exact.factors import cancelled
+from symprob.exact.logic import Choice, strictly, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled, monotone_root
+from symprob.exact.roots import monotone_root
 from symprob.exact.roots.ends import limit_at
 from symprob.exact.roots.isolation import as_fraction, simple_value
 from symprob.exact.roots.newton import System
 from symprob.exact.roots.stated import stated_roots
 from symprob.exact.slopes import slope_of
-from symprob.model.chances import strictly
 
 _STEPS = 60
 _HALVINGS = 60
@@ -44,11 +45,12 @@ def concave_maximum(objective: Objective) -> Maximum | None:
         start = [ball(change[x], dict(zip(unknowns, point, strict=True))).mid() for x in unknowns]
         system = System(tuple(slope_of(log, x) for x in unknowns), unknowns)
         roots = _certified(system, start)
+    everywhere = not own_range(*unknowns) and all(map(Ranges().holds, objective.domain))
     if roots is not None:
         values = dict(zip(unknowns, roots, strict=True))
         if all(substituted(condition, values) is sp.true for condition in objective.domain):
             return Maximum((Peak(values),), lambda: log.xreplace(values), lambda: _steps(objective, reason, values))
-    elif all(map(Ranges().holds, objective.domain)) and _rises_forever(log, unknowns, direction := _direction(heading)):
+    elif everywhere and _rises_forever(log, unknowns, direction := _direction(heading)):
         words = {"unknowns": sp.Tuple(*unknowns), "direction": sp.Tuple(*direction)}
         return no_maximum(sp.nan, "maximum.ray", function=objective.notation.function, **words)
     return None

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled
 from symprob.exact.roots.isolation import constant_sign
 
 
@@ -71,7 +71,7 @@ class _Prover:
         return self.bends(positive, -1) and self.ranges.sign(positive) == 1
 
     def is_concave(self, total: sp.Expr) -> bool:
-        terms = _without_beta_functions(sp.Add.make_args(total))
+        terms = self._without_beta_functions(sp.Add.make_args(total))
         rest = sp.Add(*(term for term in terms if not self.bends(term, -1)))
         if len(moving := rest.free_symbols & set(self.unknowns)) != 1:
             return not moving
@@ -83,21 +83,21 @@ class _Prover:
             alone.count_ops() < 60 and constant_sign(alone.diff(x, 2), x, interval.inf, interval.sup, self.ranges) == -1
         )
 
-
-def _without_beta_functions(terms: Sequence[sp.Expr]) -> list[sp.Expr]:
-    """The terms less any multiple of ln Γ(a + b + ...) - ln Γ(a) - ln Γ(b) - ..., which is concave."""
-    weights, rest = {}, []
-    for term in terms:
-        weight, function = term.as_coeff_Mul()
-        if isinstance(function, sp.log) and isinstance(function.args[0], sp.gamma):
-            weights[function.args[0].args[0]] = weight
-        else:
-            rest.append(term)
-    for whole, weight in list(weights.items()):
-        parts = [part for part, other in weights.items() if other <= -weight < 0]
-        if parts and (extra := whole - sp.Add(*parts)).is_number and extra >= 0:
-            weights |= {whole: 0} | {part: weights[part] + weight for part in parts}
-    return rest + [weight * sp.log(sp.gamma(argument)) for argument, weight in weights.items()]
+    def _without_beta_functions(self, terms: Sequence[sp.Expr]) -> list[sp.Expr]:
+        """The terms less any multiple of ln Γ(a + b + ...) - ln Γ(a) - ln Γ(b) - ..., which is concave."""
+        weights, rest = {}, []
+        for term in terms:
+            weight, function = term.as_coeff_Mul()
+            gamma = function.args[0] if isinstance(function, sp.log) else None
+            if isinstance(gamma, sp.gamma) and self.is_log_convex(gamma):
+                weights[gamma.args[0]] = weight
+            else:
+                rest.append(term)
+        for whole, weight in list(weights.items()):
+            parts = [part for part, other in weights.items() if other <= -weight < 0]
+            if parts and (extra := whole - sp.Add(*parts)).is_number and extra >= 0:
+                weights |= {whole: 0} | {part: weights[part] + weight for part in parts}
+        return rest + [weight * sp.log(sp.gamma(argument)) for argument, weight in weights.items()]
 
 
 def concave_coordinates(

@@ -11,12 +11,12 @@ from flint import ctx
 from symprob.derivation.steps import Step, step
 from symprob.estimation.maxima.cells import span
 from symprob.estimation.maxima.line_steps import line_steps
-from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible, no_maximum
 from symprob.estimation.maxima.runs import Run, runs
 from symprob.exact.balls import ball
+from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled
 from symprob.exact.roots.deciding import sign_of
 from symprob.exact.roots.ends import limit_at
 from symprob.exact.roots.isolation import as_fraction
@@ -132,16 +132,12 @@ def verdict(best: Sequence[Candidate], objective: Objective) -> Maximum | None:
     return None
 
 
-def impossible(objective: Objective) -> Maximum:
-    return no_maximum(-sp.oo, "maximum.impossible", function=objective.notation.function)
-
-
 def along_line(objective: Objective, *, search: bool = True) -> Maximum:
     """The maximum over the one unknown. Unless `search` is set, every stationary point needs a formula."""
     (x,), found = objective.unknowns, runs(objective, search=search)
     contenders = list(candidates(found, x, objective.ranges))
     if not contenders:
-        return impossible(objective)
+        return impossible(objective.notation)
     best = highest(contenders)
     jumps = [c for c in best if not c.attained and _is_edge(c.point, objective, found)]
     best = [replace(c, attained=True) if c in jumps else c for c in best]

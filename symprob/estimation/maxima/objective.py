@@ -8,12 +8,12 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import (
-    Dots,
     Formula,
     Name,
     Numeral,
     Operator,
     Value,
+    abridged,
     applied,
     listed,
     relation,
@@ -24,15 +24,12 @@ from symprob.derivation.steps import Derived, Step
 from symprob.errors import Undefined
 from symprob.estimation.branching import Values
 from symprob.exact.digits import decimal, is_number
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import Root, cancelled
+from symprob.exact.roots import Root
 
 _MOST_TERMS = 8
-
-
-def _ends_of(terms: list[Any]) -> list[Any]:
-    return terms if len(terms) <= _MOST_TERMS else [*terms[: _MOST_TERMS // 2], Dots(), terms[-1]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Notation:
 
     def sum(self, terms: Iterable[Any]) -> Formula:
         """Terms added in their order; the middle of a long sum is left out."""
-        return total(map(self._term, _ends_of(list(terms))))
+        return total(abridged(map(self._term, terms), _MOST_TERMS))
 
     def _term(self, term: Any) -> Formula:
         """A term with its logarithm last, as in t ln θ."""
@@ -93,6 +90,8 @@ class Objective:
     notation: Notation
     edges: tuple[sp.Expr, ...] = ()
     """Where one of these is zero, the function has the higher of its limits."""
+    is_density: bool = False
+    """Whether it is a density in one unknown, in which an isolated point of the domain has no probability."""
 
     @cached_property
     def log(self) -> sp.Expr:
@@ -143,9 +142,13 @@ class Maximum:
     """Every global maximiser, or the reason that there is none; `height` finds the supremum, which may be infinite."""
 
     peaks: tuple[Peak, ...]
-    height: Callable[[], sp.Expr]
+    height: Callable[[], sp.Expr] = lambda: sp.nan
     working: Callable[[], Iterable[Step | Derived[Any]]] = tuple
     failure: Undefined | None = None
+
+
+def impossible(notation: Notation) -> Maximum:
+    return no_maximum(-sp.oo, "maximum.impossible", function=notation.function)
 
 
 def no_maximum(height: sp.Expr | Callable[[], sp.Expr], key: str, /, **words: object) -> Maximum:

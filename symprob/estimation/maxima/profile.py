@@ -13,11 +13,12 @@ from symprob.errors import Unsolved
 from symprob.estimation.branching import Case, Values, essential, explored
 from symprob.estimation.maxima.cells import held
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
-from symprob.exact.logic import SIGNS, Choice, all_of, any_of, conjuncts, substituted
+from symprob.exact.logic import Choice, all_of, any_of, conjuncts, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled
-from symprob.exact.roots.deciding import exceeds, sign_of
+from symprob.exact.roots.deciding import holds, sign_of
+from symprob.model.chances import closure
 
 Method = Callable[[Objective], Maximum | None]
 
@@ -52,17 +53,6 @@ def _neat(height: sp.Expr, ranges: Ranges) -> sp.Expr:
     return split_logarithms(sp.Add(*rest), ranges) + min(cancelled(plain), plain, key=sp.count_ops)
 
 
-def _holds(condition: sp.Basic, ranges: Ranges) -> bool:
-    if condition in (sp.true, sp.false):
-        return bool(condition)
-    if condition.rel_op in ("==", "!="):
-        return sign_of(condition.lhs - condition.rhs, ranges) in SIGNS[condition.rel_op]
-    strict = "=" not in condition.rel_op
-    return (
-        exceeds(condition.gts, condition.lts, ranges) if strict else not exceeds(condition.lts, condition.gts, ranges)
-    )
-
-
 def profiled(
     objective: Objective,
     block: Sequence[sp.Symbol],
@@ -80,17 +70,26 @@ def profiled(
     peaks, failure = [], best.failure
     for peak in best.peaks:
         ranges = objective.ranges.assuming(*(bound for x, values in peak.free.items() for bound in held(x, values)))
-        case = next(c for c in cases if all(_holds(substituted(test, peak.values), ranges) for test in c.conditions))
-        failure = failure or case.result.failure
-        for inner in case.result.peaks:
-            values = {x: cancelled(value.xreplace(peak.values)) for x, value in inner.values.items()}
-            free = {x: interval.xreplace(peak.values) for x, interval in inner.free.items()}
-            peaks.append(Peak({**values, **peak.values}, {**free, **peak.free}))
+        for case in _cases_at(peak, cases, ranges, best if outer.edges else None):
+            failure = failure or case.result.failure
+            for inner in case.result.peaks:
+                values = {x: cancelled(value.xreplace(peak.values)) for x, value in inner.values.items()}
+                free = {x: interval.xreplace(peak.values) for x, interval in inner.free.items()}
+                peaks.append(Peak({**values, **peak.values}, {**free, **peak.free}))
     if not peaks:
         unbounded = [case.result.failure for case in cases if not case.result.peaks and case.result.height() is sp.oo]
         infinite = unbounded and failure is not None and failure.key == "maximum.unbounded"
         return Maximum((), best.height, failure=unbounded[0] if infinite else failure)
     return Maximum(tuple(peaks), best.height, lambda: _steps(objective, outer, cases, best, peaks))
+
+
+def _cases_at(peak: Peak, cases: list[Case[Maximum]], ranges: Ranges, jumping: Maximum | None) -> list[Case[Maximum]]:
+    """The case at a peak of the profile or, if that may be at a jump, those beside it that reach its height."""
+    if jumping is None:
+        return [next(case for case in cases if holds(substituted(all_of(case.conditions), peak.values), ranges))]
+    near = [case for case in cases if holds(substituted(closure(all_of(case.conditions)), peak.values), ranges)]
+    heights = [(case, _neat(case.result.height(), case.ranges).xreplace(peak.values)) for case in near]
+    return [case for case, height in heights if not near[1:] or sign_of(height - jumping.height(), ranges) == 0]
 
 
 def _profile(
@@ -110,7 +109,8 @@ def _profile(
     notation = objective.notation
     arguments = tuple(x for x in notation.arguments if x not in block)
     notation = replace(notation, logarithm=replace(notation.logarithm, index=Name("p")), arguments=arguments)
-    outer = Objective(sp.Add.make_args(log), others, tuple(domain), objective.ranges, notation)
+    edges = tuple(edge for edge in objective.edges if not edge.has(*block))
+    outer = Objective(sp.Add.make_args(log), others, tuple(domain), objective.ranges, notation, edges)
     return outer, maximum(outer)
 
 

@@ -9,8 +9,8 @@ import sympy as sp
 from symprob.derivation.formula import listed, phrase, relation
 from symprob.derivation.steps import Step, grid, step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.factors import cancelled
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled
 from symprob.exact.slopes import slope_of
 
 _SWEEPS = 20_000

@@ -69,7 +69,8 @@ def runs(objective: Objective, *, search: bool) -> list[Run]:
             found.append(Run(low, high, formula, sign, concave))
             if high is not cell.high and high not in chart.poles:
                 found.append(Run(high, high, formula))
-    return found
+    ends = {end for run in found if not run.is_point or run.formula.has(sp.oo) for end in (run.low, run.high)}
+    return [run for run in found if run.low in ends] if objective.is_density else found
 
 
 def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Chart, sp.Expr | None]:

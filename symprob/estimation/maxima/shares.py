@@ -7,9 +7,9 @@ import sympy as sp
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Step, step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled
 
 
 def _counts(objective: Objective) -> dict[sp.Expr, sp.Expr] | None:

@@ -4,6 +4,7 @@ from itertools import islice, product
 
 import sympy as sp
 
+from symprob.derivation.formula import listed, relation
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.objective import Maximum, Objective, no_maximum
 from symprob.exact.logarithms import split_logarithms
@@ -17,27 +18,19 @@ _MOST_PATHS = 4
 def unbounded_path(objective: Objective) -> Maximum | None:
     """The reason that there is no maximum, if one scale shrinking to zero, with the rest fixed, gives one."""
     log, unknowns = objective.log, objective.unknowns
-    if not objective.is_numeric or log.has(Choice):
+    if not objective.is_numeric or log.has(Choice) or any(x.is_integer for x in unknowns):
         return None
     start = next(objective.inside.points(unknowns, 1), {})
     for scale in (x for x in unknowns if start and objective.inside.interval(x) == sp.Interval.open(0, sp.oo)):
-        others = [x for x in unknowns if x != scale]
+        others, positive = [x for x in unknowns if x != scale], Ranges((compare(scale, ">", 0),))
         choices = product(*(_centres(log, x, scale) or [start[x]] for x in others))
         for choice in islice(choices, _MOST_PATHS):
             point = dict(zip(others, choice, strict=True))
-            positive = Ranges((compare(scale, ">", 0),))
-            if all(positive.holds(substituted(c, point)) for c in objective.domain) and _explodes(
-                log.xreplace(point), scale
-            ):
+            allowed = all(positive.holds(substituted(condition, point)) for condition in objective.domain)
+            if allowed and _explodes(log.xreplace(point), scale, positive):
+                where = listed(relation(x, "=", value) for x, value in point.items())
                 words = {"function": objective.notation.function, "unknown": scale, "end": 0}
-                return no_maximum(
-                    sp.oo,
-                    "maximum.unbounded_at",
-                    point=sp.Eq(sp.Tuple(*others), sp.Tuple(*choice), evaluate=False)
-                    if others[1:]
-                    else compare(others[0], "==", choice[0]),
-                    **words,
-                )
+                return no_maximum(sp.oo, "maximum.unbounded_at", point=where, **words)
     return None
 
 
@@ -49,8 +42,8 @@ def _centres(log: sp.Expr, x: sp.Symbol, scale: sp.Symbol) -> list[sp.Expr]:
     return sorted(x - form / form.diff(x) for form in forms)
 
 
-def _explodes(log: sp.Expr, scale: sp.Symbol) -> bool:
-    terms = sp.Add.make_args(split_logarithms(log, Ranges((compare(scale, ">", 0),))))
+def _explodes(log: sp.Expr, scale: sp.Symbol, positive: Ranges) -> bool:
+    terms = sp.Add.make_args(split_logarithms(log, positive))
     try:
         return sp.Add(*(limit_at(term, scale, sp.S.Zero, 1, Ranges()) for term in terms)) is sp.oo
     except Unsolved:

@@ -9,14 +9,15 @@ from symprob.derivation.formula import applied, listed, quotient
 from symprob.derivation.steps import Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.branching import own_range
-from symprob.estimation.maxima.cells import Cell, cells
-from symprob.estimation.maxima.line import Candidate, highest, impossible, value_at, verdict
+from symprob.estimation.maxima.cells import Cell, cells, span
+from symprob.estimation.maxima.line import Candidate, highest, value_at, verdict
 from symprob.estimation.maxima.line_steps import brief, derivative_steps, trends
-from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible, no_maximum
 from symprob.estimation.maxima.runs import Run, runs
+from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import substituted
-from symprob.exact.roots import cancelled, sign_chart
+from symprob.exact.roots import sign_chart
 from symprob.exact.roots.deciding import Undecided, exceeds
 
 _MOST_LISTED = 400
@@ -30,13 +31,13 @@ def over_integers(objective: Objective, *, search: bool = True) -> Maximum:
     x = sp.Symbol(k.name, real=True)
     arguments = tuple(x if symbol == k else symbol for symbol in objective.notation.arguments)
     real = replace(objective, domain=(*objective.domain, *own_range(k))).within(objective.ranges, {k: x})
-    real = replace(real, unknowns=(x,), notation=replace(objective.notation, arguments=arguments))
+    real = replace(real, unknowns=(x,), is_density=False, notation=replace(objective.notation, arguments=arguments))
     found = cells(real.log, x, real.domain, real.ranges)
     if not found:
-        return impossible(objective)
+        return impossible(objective.notation)
     low = sp.ceiling(found[0].low) if found[0].is_point else sp.floor(found[0].low) + 1
     high = sp.floor(found[-1].high) if found[-1].is_point else sp.ceiling(found[-1].high) - 1
-    plain = len({cell.formula for cell in found}) == 1 and sum(not cell.is_point for cell in found) == 1
+    plain = len({cell.formula for cell in found}) == 1 and span(found) is not None
     counting = plain and real.log.has(*_COUNTING) and exceeds(high, low, real.ranges)
     if counting and (maximum := _by_ratio(real, found[0].formula, low, high)) is not None:
         return _renamed(maximum, x, k)
@@ -138,7 +139,7 @@ def _among(objective: Objective, found: Sequence[Run]) -> Maximum:
         if held and (height := value_at(run.formula, x, point, ranges)) is not -sp.oo:
             contenders.append(Candidate(Run(point, point, height), x, ranges))
     if not contenders:
-        return impossible(objective)
+        return impossible(objective.notation)
     best = highest(contenders)
     if (failure := verdict(best, objective)) is not None:
         return failure

@@ -2,8 +2,8 @@
 
 import sympy as sp
 
+from symprob.exact.factors import cancelled
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import cancelled
 
 
 def plainly(value: sp.Expr, ranges: Ranges) -> sp.Expr:

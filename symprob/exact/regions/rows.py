@@ -1,13 +1,13 @@
 """Values on disjoint cases, written as the piecewise function that a book would print."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import sympy as sp
 
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import all_of, compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.inverses import Case
-from symprob.exact.roots import cancelled
 
 Rows = list[tuple[Case, sp.Expr]]
 """Disjoint cases with their values; there are none where the function has no meaning."""
@@ -23,7 +23,9 @@ def equal(first: sp.Expr, second: sp.Expr) -> bool:
     if first.has(*SINGULAR) or second.has(*SINGULAR):
         return False
     gap = first - second
-    return compare(gap, "==", 0) is sp.true if gap.is_number else bool(cancelled(gap) == 0)
+    if gap.is_number:
+        return compare(gap, "==", 0) is sp.true
+    return bool(cancelled(gap.replace(sp.exp, lambda power: sp.exp(sp.expand_mul(power)))) == 0)
 
 
 def same(first: Rows, second: Rows) -> bool:
@@ -36,9 +38,7 @@ def fewest(case: Case, ranges: Ranges) -> Case:
     kept = list(case)
     for relation in case if len(case) > 2 or len({r.rel_op[0] for r in case}) < len(case) else ():
         others = [other for other in kept if other is not relation]
-        # Only plain bounds may vouch for another, since a root or a logarithm takes its own domain for granted.
-        plain = [other for other in others if (other.lhs - other.rhs).is_polynomial()]
-        if ranges.assuming(*plain).holds(relation):
+        if ranges.assuming(*filter(_is_plain, others)).holds(relation):
             kept = others
     return tuple(kept)
 
@@ -57,17 +57,30 @@ def as_function(rows: Rows, ranges: Ranges) -> sp.Expr:
     else:
         values = [value for _, value in rows]
         last = next((plain for plain in (sp.S.Zero, sp.oo) if plain in values), max(values[::-1], key=values.count))
-        first = _joined([(fewest(case, ranges), value) for case, value in rows if value != last])
+        first = _joined([(fewest(case, ranges), value) for case, value in rows if value != last], ranges)
     return sp.Piecewise(*((value, all_of(case)) for case, value in first), (last, True)) if first else last
 
 
-def _joined(rows: Rows) -> Rows:
-    """The rows, with any two that differ only in one relation and its opposite, or its reverse, as one."""
+def _joined(rows: Rows, ranges: Ranges) -> Rows:
+    """The rows, with any two of one value whose cases make up a single case as one."""
     for (place, (case, value)), (_, other) in combinations(enumerate(rows), 2):
-        apart = set(case) ^ set(other[0])
-        sides, signs = {relation.args for relation in apart}, {relation.rel_op for relation in apart}
-        if len(apart) == 2 and len(sides) == 1 and signs in _COVERING and equal(value, other[1]):
-            unequal = [compare(left, "!=", right) for left, right in sides if signs == {"<", ">"}]
-            rows[place] = (*(relation for relation in case if relation not in apart), *unequal), value
-            return _joined([row for row in rows if row is not other])
+        if (union := _union(case, other[0], ranges)) is not None and equal(value, other[1]):
+            rows[place] = union, value
+            return _joined([row for row in rows if row is not other], ranges)
     return rows
+
+
+def _union(first: Case, second: Case, ranges: Ranges) -> Case | None:
+    """One case for two that lie on the two sides of a relation, and each keep the other's remaining bounds."""
+    for a, b in product(first, second):
+        if a.args == b.args and (signs := {a.rel_op, b.rel_op}) in _COVERING:
+            rest = tuple(dict.fromkeys(relation for relation in (*first, *second) if relation not in (a, b)))
+            bounds = [(case, relation) for case in (first, second) for relation in rest if relation not in case]
+            if all(_is_plain(relation) and ranges.assuming(*case).holds(relation) for case, relation in bounds):
+                return (*rest, compare(a.lhs, "!=", a.rhs)) if signs == {"<", ">"} else rest
+    return None
+
+
+def _is_plain(relation: sp.Basic) -> bool:
+    """Whether it has a meaning everywhere; a root or a logarithm takes its own domain for granted."""
+    return bool((relation.lhs - relation.rhs).is_polynomial())

@@ -1,7 +1,6 @@
 """The real roots of equations: all of them, certified, and in closed form where there is one."""
 
-from symprob.exact.factors import cancelled
 from symprob.exact.roots.charts import Chart, is_long, monotone_root, real_roots, sign_chart
 from symprob.exact.roots.stated import Root, as_set
 
-__all__ = ["Chart", "Root", "as_set", "cancelled", "is_long", "monotone_root", "real_roots", "sign_chart"]
+__all__ = ["Chart", "Root", "as_set", "is_long", "monotone_root", "real_roots", "sign_chart"]

@@ -216,6 +216,8 @@ class _Span:
         """The chart of a continuous expression with no closed form for its roots, which its turning points separate."""
         if self.depth < 0 or sp.Tuple(expression, self.low, self.high).free_symbols != {self.x}:
             raise Unsolved("roots.not_isolated", expression=expression)
+        if any(self._constant(sp.cos(node.args[0])) is None for node in expression.atoms(sp.tan)):
+            raise Unsolved("roots.not_isolated", expression=expression)
         pieces = self._between_turns(expression) or monotone_pieces(expression, self.x, self.low, self.high)
         roots = [root for piece in pieces for root in monotone_roots(expression, self.x, *piece)]
         for cut in {end for piece in pieces for end in piece[:2]} - {self.low, self.high}:

@@ -4,7 +4,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.factors import cancelled
-from symprob.exact.logic import compare
+from symprob.exact.logic import SIGNS, compare
 from symprob.exact.ranges import Ranges
 
 _RELATIONS = {1: ">", -1: "<", 0: "=="}
@@ -57,3 +57,16 @@ def exceeds(first: sp.Expr, second: sp.Expr, ranges: Ranges) -> bool:
     if 1 in possible and len(possible) > 1:
         raise Undecided(gap, [_stated(gap, ">"), _stated(gap, "<=" if -1 in possible else "==")])
     return 1 in possible
+
+
+def holds(condition: sp.Basic, ranges: Ranges) -> bool:
+    """Whether a condition is true throughout the ranges, or nowhere in them."""
+    if condition in (sp.true, sp.false):
+        return bool(condition)
+    if isinstance(condition, sp.And | sp.Or):
+        return (all if isinstance(condition, sp.And) else any)(holds(part, ranges) for part in condition.args)
+    if condition.rel_op in ("==", "!="):
+        return sign_of(condition.lhs - condition.rhs, ranges) in SIGNS[condition.rel_op]
+    if "=" in condition.rel_op:
+        return not exceeds(condition.lts, condition.gts, ranges)
+    return exceeds(condition.gts, condition.lts, ranges)

@@ -1,0 +1,99 @@
+"""The most probable of finitely many values."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, applied, listed, product
+from symprob.derivation.steps import Derived, Step, grid, step
+from symprob.errors import Unsolved
+from symprob.estimation.branching import Values
+from symprob.estimation.images import estimated
+from symprob.estimation.joint import joint_of
+from symprob.estimation.maxima.objective import Maximum, Notation, Peak, impossible
+from symprob.estimation.writing import written
+from symprob.exact.logarithms import gathered, log_terms
+from symprob.exact.logic import substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.roots.deciding import holds, sign_of
+from symprob.inference import dispatch
+from symprob.model.likelihood import Likelihood
+from symprob.model.problem import Problem
+from symprob.model.statistics import definitions
+from symprob.model.variables import Variable
+
+_MOST_COMPARED = 8
+
+
+def most_probable(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
+    """The mode of quantities with finitely many values, or the set of their modes."""
+    try:
+        found = dispatch.modes(problem, tuple(targets))
+    except Unsolved:
+        if not all(isinstance(target, Variable) for target in targets):
+            raise
+        if len(points := dispatch.table(problem.unconditioned, tuple(targets)).value) > _MOST_COMPARED:
+            raise
+        return _in_cases(problem, targets, list(points))
+    modes = [sp.Tuple(*point) if len(point) > 1 else point[0] for point in found.value]
+    return Derived(modes[0] if len(modes) == 1 else sp.FiniteSet(*modes), lambda: [found])
+
+
+def _in_cases(problem: Problem, targets: Sequence[Variable], points: list[tuple[sp.Expr, ...]]) -> Derived[sp.Basic]:
+    """The mode as it depends on the symbols, by comparing prior times likelihood at each point."""
+    joints = {point: joint_of(problem, dict(zip(targets, point, strict=True)), ()) for point in points}
+    joints = {point: joint for point, joint in joints.items() if sp.false not in joint.validity}
+    weights = {point: joint.prior * joint.likelihood for point, joint in joints.items()}
+    sums = {each.stated: each for weight in weights.values() for each in weight.statistics}
+    same = {each.symbol: sums[each.stated].symbol for weight in weights.values() for each in weight.statistics}
+    shared = Likelihood(statistics=tuple(sums.values()))
+    notation = Notation(Name("h"), Name("g"), tuple(targets), {s: shared.names[same[s]] for s in same})
+
+    def find(ranges: Ranges, values: Values) -> Maximum:
+        fixed = {symbol: values.get(letter, letter) for symbol, letter in same.items()} | dict(values)
+        best: list[tuple[sp.Expr, ...]] = []
+        for point in (point for point in weights if holds(substituted(weights[point].support, fixed), ranges)):
+            lead = _lead(weights[point], weights[best[0]], fixed, ranges) if best else 1
+            best = [point] if lead > 0 else best if lead < 0 else [*best, point]
+        peaks = tuple(Peak(dict(zip(targets, point, strict=True))) for point in best)
+        result, rule = (
+            [notation.estimates(peak.values) for peak in peaks],
+            "maximum.tie" if best[1:] else "maximum.highest",
+        )
+        return (
+            Maximum(peaks, working=lambda: [step(rule, *result, function=notation.function)])
+            if best
+            else impossible(notation)
+        )
+
+    ranges = problem.ranges.assuming(*(substituted(fact, same) for fact in shared.facts))
+    found = estimated(find, targets, ranges, notation, "estimation.together")
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (part for joint in joints.values() for part in joint.working)
+        yield from [step("estimation.statistics", listed(named))] if (named := definitions(sums.values())) else []
+        plain = replace(notation, arguments=())
+        rows = [
+            (listed(point), product([written(joint.prior, plain), written(joint.likelihood, plain)]))
+            if (support := ranges.reduced(substituted(weights[point].support, same))) is sp.true
+            else (listed(point), notation.show(sp.Piecewise((weights[point].value, support), (0, True))))
+            for point, joint in joints.items()
+        ]
+        head = applied(notation.function, *targets)
+        yield from (step("estimation.weights", grid((listed(targets), head), rows), function=head), found)
+
+    return Derived(shared.stated(found.value), working)
+
+
+def _lead(first: Likelihood, second: Likelihood, values: Values, ranges: Ranges) -> int:
+    """The sign of a difference of products, through their logarithms if it has powers in symbols."""
+    sides = [
+        [(base.xreplace(values), power.xreplace(values)) for base, power in (*side.constant_factors, *side.factors)]
+        for side in (first, second)
+    ]
+    ratio = gathered([*sides[0], *((base, -power) for base, power in sides[1])])
+    if any(power.free_symbols for _, power in ratio) and all(ranges.sign(base) == 1 for base, _ in sides[0] + sides[1]):
+        return sign_of(sp.expand(sp.expand_log(sp.Add(*log_terms(ratio)), factor=True)), ranges)
+    return sign_of((first.value - second.value).xreplace(values), ranges)

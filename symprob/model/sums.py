@@ -1,0 +1,140 @@
+"""Sums and products over a sample, with the parameters taken outside them wherever they can be."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import prod
+
+import sympy as sp
+from flint import fmpq
+
+from symprob.exact.logarithms import Power
+from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.slopes import slope_of
+from symprob.model.samples import Counts
+from symprob.model.tally import Tally
+
+_MOST_LOGARITHMS = 30
+LEAST, GREATEST = 0, 1
+
+
+@dataclass
+class Observations(ABC):
+    """The values that the components `xs` of one draw took. Subclasses say what is known of them."""
+
+    xs: tuple[sp.Symbol, ...]
+    size: sp.Expr
+    ranges: Ranges
+
+    @abstractmethod
+    def is_statistic(self, function: sp.Expr) -> bool:
+        """Whether a function of the draw involves no parameter."""
+
+    @abstractmethod
+    def total(self, function: sp.Expr) -> sp.Expr:
+        """The sum of a function over the observations."""
+
+    @abstractmethod
+    def spread(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
+        """The sum of the products of two functions' deviations from their means."""
+
+    @abstractmethod
+    def product(self, base: sp.Expr, exponent: sp.Expr) -> list[Power]:
+        """The product of a power over the observations."""
+
+    @abstractmethod
+    def everywhere(self, condition: sp.Basic) -> sp.Basic:
+        """The condition on the parameters under which every observation satisfies `condition`."""
+
+    def summed(self, expression: sp.Expr) -> sp.Expr:
+        """The sum over the observations, with the parameters outside the sums wherever they can be."""
+        return sp.Add(*map(self._summed_term, sp.Add.make_args(expression)))
+
+    def _parted(self, term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        outside, inside = term.as_independent(*self.xs, as_Add=False)
+        return outside, inside
+
+    def _summed_term(self, term: sp.Expr) -> sp.Expr:
+        outside, inside = self._parted(term)
+        if inside == 1 or outside == 0:
+            return self.size * outside
+        if self.is_statistic(inside):
+            return outside * self.total(inside)
+        if inside.is_Pow and inside.exp == 2 and inside.base.is_Add:
+            shift, moving = sp.expand_mul(inside.base).as_independent(*self.xs, as_Add=True)
+            scale, function = self._parted(moving)
+            if self.is_statistic(function):
+                centre = scale * self.total(function) / self.size + shift
+                return outside * (scale**2 * self.spread(function, function) + self.size * centre**2)
+        opened = sp.expand(inside, log=False, power_exp=False, power_base=False, deep=inside.is_Mul)
+        if opened.is_Add and all(self.is_statistic(self._parted(part)[1]) for part in opened.args):
+            return outside * self.summed(opened)
+        return outside * self.total(inside)
+
+    def _deciding(self, condition: sp.Basic) -> list[tuple[sp.Symbol, int]]:
+        """The extremes of one component that settle a condition for all the observations, if any do."""
+        components = [x for x in self.xs if condition.has(x)] or self.xs[:1]
+        if getattr(condition, "rel_op", "==") in ("==", "!=") or len(components) > 1:
+            return []
+        (x,), room = components, condition.gts - condition.lts
+        both = [(x, LEAST), (x, GREATEST)]
+        if not (slope := slope_of(room, x)).has(x):
+            return {1: both[:1], -1: both[1:]}.get(self.ranges.sign(slope) or 0, both)
+        scale, inner = self._parted(room.as_independent(x, as_Add=True)[1])
+        convex = isinstance(inner, sp.Abs) or (inner.is_Pow and inner.exp == 2)
+        return both if convex and not inner.args[0].diff(x).has(x) and self.ranges.sign(scale) == -1 else []
+
+
+@dataclass
+class Given(Observations):
+    """Observations whose values are given."""
+
+    counts: Counts
+
+    def _at(self, expression: sp.Basic, value: sp.Basic) -> sp.Basic:
+        return substituted(expression, dict(zip(self.xs, value if self.xs[1:] else [value], strict=True)))
+
+    def is_statistic(self, function: sp.Expr) -> bool:
+        return bool(function.free_symbols.issubset(self.xs))
+
+    def total(self, function: sp.Expr) -> sp.Expr:
+        base, power = function.as_base_exp()
+        if base in self.xs and power.is_Integer and power > 0 and isinstance(self.counts, Tally):
+            return self.counts.power_sum(int(power))
+        if isinstance(function, sp.log) and self.is_statistic(function):
+            return sp.Add(*(times * sp.log(value) for value, times in self.product(function.args[0], sp.S.One)))
+        return sp.Add(*(count * self._at(function, value) for value, count in self.counts))
+
+    def spread(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
+        mean = self.total(first) / self.size
+        plain = self.total(first * second) - mean * (mean * self.size if first == second else self.total(second))
+        if not plain.is_number or plain.is_Rational or len(self.counts) > _MOST_LOGARITHMS:
+            return plain
+        return min(plain, sp.expand(sp.expand_log(plain, factor=True)), key=sp.count_ops)
+
+    def product(self, base: sp.Expr, exponent: sp.Expr) -> list[Power]:
+        bases = [(self._at(base, value), count) for value, count in self.counts]
+        if exponent.has(*self.xs) or not all(value.is_Rational and count.is_Integer for value, count in bases):
+            return [(self._at(base, value), count * self._at(exponent, value)) for value, count in self.counts]
+        whole = _balanced_product([fmpq(value.p, value.q) ** int(count) for value, count in bases])
+        return [(sp.Rational.from_coprime_ints(int(whole.p), int(whole.q)), exponent)]
+
+    def everywhere(self, condition: sp.Basic) -> sp.Basic:
+        needed, extremes = [], self._extremes()
+        for part in conjuncts(condition):
+            deciding = [extremes[end] for _, end in self._deciding(part)] if extremes else []
+            needed += [self._at(part, value) for value in deciding or (value for value, _ in self.counts)]
+        return all_of(needed)
+
+    def _extremes(self) -> list[sp.Expr]:
+        if isinstance(self.counts, Tally):
+            return self.counts.extremes
+        values = [value for value, _ in self.counts]
+        return [min(values), max(values)] if all(value.is_Rational for value in values) else []
+
+
+def _balanced_product(factors: list[fmpq]) -> fmpq:
+    half = len(factors) // 2
+    if half < 8:
+        return prod(factors, start=fmpq(1))
+    return _balanced_product(factors[:half]) * _balanced_product(factors[half:])
