@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Listed, Relation
+from symprob.derivation.formula import Listed, Name, Relation
 from symprob.derivation.steps import Chain, Line, Step, step
 from symprob.render.displays import is_rounded
 from symprob.render.document import Block, Options, Premise, Result
@@ -14,7 +14,15 @@ from symprob.render.text import paragraph_text
 from symprob.render.wording import independence
 
 # Steps that only restate a worksheet's premises.
-_RESTATING = {"model.variable", "model.variables", "model.definitions", "model.ranges", "model.sample", "facts.given"}
+_RESTATING = {
+    "model.without_replacement",
+    "model.variable",
+    "model.variables",
+    "model.definitions",
+    "model.ranges",
+    "model.sample",
+    "facts.given",
+}
 # How many questions back a reader is taken to remember.
 _REMEMBERED = 12
 _FEWEST_RECALLED = 2
@@ -24,7 +32,7 @@ _CASE_WORDS = {"case", "condition", "domain", "interval", "support"}
 _TOTALLING = {"finite.evidence", "bayes.weights"}
 _STATING = ("=", "~", "approx", "|")
 # Steps that only bring earlier results together, and so are idle if there is just one.
-_SUMMING_UP = {"inference.evaluated", "estimation.together", "rules.therefore"}
+_SUMMING_UP = {"inference.evaluated", "estimation.together", "rules.therefore", "rules.declared"}
 
 
 def shown_steps(answer: Answer, options: Options, earlier: Sequence[Block] = ()) -> list[Step]:
@@ -54,7 +62,7 @@ def _merged(steps: Sequence[Step]) -> list[Step]:
             and _are_formulas(said.lines)
         ):
             merged[-1] = replace(last, lines=last.lines + said.lines)
-        elif (last.rule, said.rule) != ("rules.closure", "rules.declared"):
+        else:
             merged.append(said)
     return merged
 
@@ -90,7 +98,9 @@ def _recalling(steps: list[Step], previous: list[tuple[int, list[Step]]]) -> lis
     count, number = max(((shared(others), -number) for number, others in previous), default=(0, 0))
     if count < _FEWEST_RECALLED:
         return steps
-    results = (_shortened(line, 0) for line in steps[count - 1].lines if _is_equation(line))
+    # A bare letter may have been defined by its chain's first link.
+    lines = filter(_is_equation, steps[count - 1].lines)
+    results = (_shortened(line, int(isinstance(line, Chain) and isinstance(line.head, Name))) for line in lines)
     return [step("render.as_before", *results, number=-number), *steps[count:]]
 
 

@@ -43,6 +43,8 @@ A, B, C = map(Name, "ABC")
         (t * log(theta) + (n - t) * log(1 - theta), "t ln θ + (n − t) ln(1 − θ)"),
         (7 * exp(3) - 1 - 12 * exp(2), "7e³ − 12e² − 1"),
         ((sp.erf(sqrt(2)) + sp.erf(1 / sqrt(2))) / 2, "Φ(1) + Φ(2) − 1"),
+        ((7 - sqrt(13)) / 12, "(7 − √13)/12"),
+        (x / (2 * sp.factorial(n)), "x/(2 · n!)"),
         (1 - exp(-2 * x), "1 − e^(−2x)"),
         (exp(-((x - mu) ** 2) / (2 * sigma**2)) / sqrt(2 * sp.pi) / sigma, "1/(σ√(2π)) · exp(−(x − μ)²/(2σ²))"),
         (sp.binomial(n, k) * Rational(1, 3) ** k * Rational(2, 3) ** (n - k), "C(n, k) (1/3)^k (2/3)^(n − k)"),

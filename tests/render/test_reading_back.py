@@ -86,7 +86,16 @@ def joined(parts):
     )
 
 
-LEAVES = [x, p, 1 - p, p - 1, x - 1, sp.pi, sp.sqrt(2 * sp.pi), *map(sp.S, ["1", "2", "12", "-3", "1/2", "-2/3"])]
+LEAVES = [
+    x,
+    p,
+    1 - p,
+    p - 1,
+    x - 1,
+    sp.pi,
+    sp.sqrt(2 * sp.pi),
+    *map(sp.S, ["1", "2", "12", "-3", "1/2", "-2/3", "3/4-sqrt(5)/2"]),
+]
 FORMULAS = st.recursive(st.sampled_from([(show(leaf), leaf) for leaf in LEAVES]), joined, max_leaves=7)
 
 

@@ -1,5 +1,6 @@
 """Numbers: their decimals and the short forms of very long ones."""
 
+import math
 from contextlib import suppress
 
 import sympy as sp
@@ -21,6 +22,14 @@ _KEPT = 6
 def is_long(value: sp.Basic) -> bool:
     """Whether the value is a fraction, or an integer, with too many digits to read."""
     return bool(value.is_Rational and max(abs(value.p), value.q) >= 10**_LONGEST)
+
+
+def surd_denominator(value: sp.Add) -> int:
+    """The denominator that books put under the whole of a number such as (7 − √13)/12; 1 for any other sum."""
+    whole, rest = value.as_coeff_Add()
+    coefficient, surd = rest.as_coeff_Mul()
+    is_surd = surd.is_Pow and surd.base.is_Integer and surd.exp is sp.S.Half and whole.is_Rational
+    return math.lcm(whole.q, coefficient.q) if is_surd and min(whole.q, coefficient.q) > 1 else 1
 
 
 def by_its_ends(number: sp.Rational) -> Formula:

@@ -113,7 +113,7 @@ def factor_place(factor: tuple[sp.Expr, sp.Expr]) -> Key:
     )
     return (
         [bool(kind) for kind in kinds].index(True),
-        hasattr(base, "law"),
+        hasattr(base, "written"),
         not power.is_number,
         power.is_Add,
         base.name if base.is_Symbol else "",

@@ -18,7 +18,7 @@ from symprob.exact.roots import Root
 from symprob.model.facts import Query
 from symprob.render.layout.conditions import arranged, chained, comparison, is_membership, pieces_of
 from symprob.render.layout.normal import ERROR_FUNCTIONS, in_normal_terms
-from symprob.render.layout.numerals import is_long, leading_digits, short_decimal
+from symprob.render.layout.numerals import is_long, leading_digits, short_decimal, surd_denominator
 from symprob.render.layout.order import Mean, in_order, is_negated, ordered_terms
 from symprob.render.layout.products import Factors, factored
 from symprob.render.layout.roots import stated
@@ -140,6 +140,8 @@ class Layout:
                 return f.Name(name, f.Listed(self._all(value.indices), "" if name == value.base.name else "()"))
             case Mean():
                 return f.Name(value.args[0].name.removesuffix("_sorted"), accent="bar")
+            case sp.Add() if (below := surd_denominator(value)) > 1:
+                return self.of(below * value) / below
             case sp.Add():
                 return f.Sum(self._few(ordered_terms(value), subtracted=True))
             case AppliedUndef(name="Phi" | "probit"):

@@ -81,17 +81,15 @@ def multiplied(factors: list[Term]) -> Term:
 
 def _between(left: Term, right: Term) -> Atom:
     end, start = last(left.box), first(right.box)
-    if (
-        _is_numeric(start)
-        and (_is_numeric(first(left.box)) or isinstance(end, Fenced | Stack))
-        and not _is_choose(start)
-    ):
+    bracketed = isinstance(end.base if isinstance(end, Scripts) else end, Fenced | Stack)
+    if _is_numeric(start) and (_is_numeric(first(left.box)) or bracketed) and not _is_choose(start):
         return _CROSS
     is_fraction = isinstance(start, Stack) and start.bar
     if (
         _is(start, "number", "text")
         or _is(end, "text")
         or is_fraction
+        or (_is(end, "number") and last(right.box) == Atom("sign", "!"))
         or Binding.SLASH in (left.binding, right.binding)
     ):
         return _DOT
