@@ -14,6 +14,7 @@ from symprob.exact.factors import cancelled
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, kernel_of
 from symprob.exact.integrals.shapes import completed_square, shape_of
 from symprob.exact.integrals.span import Span, Undecided
+from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
 from symprob.exact.tidy import tidy
@@ -34,7 +35,7 @@ def recognised(
     >>> recognised(x**2 - x**3, x, 0, 1, Ranges())
     Beta(3, 2)
     """
-    span = Span(x, sp.S(low), sp.S(high), ranges.without(x))
+    span = Span(x, sp.S(low), sp.S(high), ranges.without(x).assuming(compare(low, "<=", high)))
     try:
         candidates = _masses(kernel, span) if x.is_integer else _densities(kernel, span)
         laws = [_tidied(law, span.ranges) for law in candidates]

@@ -14,80 +14,56 @@ from symprob.exact.series.products import neat
 from symprob.exact.series.terms import Part
 
 _J, _U, _A, _B, _M = sp.symbols("j u a b m")
-_RULES = {
-    "constant": "series.constant",
-    "terms": "series.terms",
-    "polynomial": "series.polynomial",
-    "geometric": "series.geometric",
-    "finite_geometric": "series.geometric",
-    "differentiated": "series.differentiated",
-    "finite_differentiated": "series.differentiated",
-    "telescoping": "series.telescoping",
-    "harmonic": "series.harmonic",
-    "zeta": "series.zeta",
-    "logarithmic": "series.logarithmic",
-    "exponential": "series.exponential",
-    "incomplete": "series.incomplete",
-    "multisection": "series.multisection",
-    "binomial": "series.binomial",
-    "negative_binomial": "series.negative_binomial",
-    "vandermonde": "series.vandermonde",
-    "gauss": "series.gauss",
-    "half": "series.half",
-    "bessel": "series.bessel",
-    "hypergeometric": "series.hypergeometric",
-    "gosper": "series.gosper",
-    "cotangent": "series.cotangent",
-    "stated": "series.stated",
-}
 
 
 def written_sum(body: Any, k: Any, low: Any, high: Any) -> Formula:
     return Operator("sum", show(body), show(k), show(low), show(high))
 
 
-def _identity(method: str) -> Formula | None:
-    """The standard series of that name."""
+def _identity(rule: str, endless: bool) -> Formula | None:
+    """The standard series that a sentence names."""
     power = show(_U) ** _J
+    last, top = (sp.oo, 1) if endless else (_M - 1, show(1) - _U**_M)
+    geometric = power, 0, last, quotient(top, show(1) - _U)
     body, low, high, value = {
-        "geometric": (power, 0, sp.oo, quotient(1, show(1) - _U)),
-        "finite_geometric": (power, 0, _M - 1, quotient(show(1) - _U**_M, show(1) - _U)),
-        "logarithmic": (power / _J, 1, sp.oo, -sp.log(1 - _U)),
-        "exponential": (power / sp.factorial(_J), 0, sp.oo, sp.exp(_U)),
-        "binomial": (show(sp.binomial(_M, _J)) * power, 0, _M, (1 + _U) ** _M),
-        "negative_binomial": (show(sp.binomial(_J + _A - 1, _J)) * power, 0, sp.oo, (show(1) - _U) ** -_A),
-        "vandermonde": (show(sp.binomial(_A, _J)) * sp.binomial(_B, _M - _J), 0, _M, sp.binomial(_A + _B, _M)),
-    }.get(method.replace("differentiated", "geometric"), (None,) * 4)
+        "series.geometric": geometric,
+        "series.differentiated": geometric,
+        "series.logarithmic": (power / _J, 1, sp.oo, -sp.log(1 - _U)),
+        "series.exponential": (power / sp.factorial(_J), 0, sp.oo, sp.exp(_U)),
+        "series.binomial": (show(sp.binomial(_M, _J)) * power, 0, _M, (1 + _U) ** _M),
+        "series.negative_binomial": (show(sp.binomial(_J + _A - 1, _J)) * power, 0, sp.oo, (show(1) - _U) ** -_A),
+        "series.vandermonde": (show(sp.binomial(_A, _J)) * sp.binomial(_B, _M - _J), 0, _M, sp.binomial(_A + _B, _M)),
+    }.get(rule, (None,) * 4)
     return None if body is None else relation(written_sum(body, _J, low, high), "=", value)
 
 
 def _middle(found: Summation, parts: list[Part]) -> list[Formula]:
     """The sum in the form that the method first gives it."""
-    if len(parts) == 1 and found.method == "geometric" and found.low.is_finite:
+    if len(parts) == 1 and parts[0].rule == "series.geometric" and found.low.is_finite and found.high is sp.oo:
         return [quotient(found.body.xreplace({found.k: found.low}), show(1) - parts[0].argument)]
     addends = [addend for part in parts for addend in part.addends]
     return [total(abridged(addends))] if len(addends) > 1 else []
 
 
-def explained(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
-    """The steps that sum a series. With no head, the line starts at the series."""
+def _explained(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
     series = [*([] if head is None else [head]), written_sum(found.body, found.k, found.low, found.high)]
-    parts = [part for part in found.parts if part.method != "divergent"]
-    if found.parts and not parts:
+    divergent, parts = sp.sift(found.parts, lambda part: part.rule == "series.divergent", binary=True)
+    if divergent and not parts:
         rule = "series.not_absolute" if value is sp.nan else "series.divergent"
-        yield step(rule, chain(*series, value), size=found.parts[0].argument)
+        yield step(rule, chain(*series, value), size=divergent[0].argument)
         return
-    method = parts[0].method if parts else "constant"
-    arguments = dict.fromkeys(part.argument for part in parts if part.method == method and part.argument is not None)
-    words: dict[str, Any] = {"identity": _identity(method), "argument": listed(arguments) if arguments else None}
+    rule = parts[0].rule if parts else "series.constant"
+    arguments = dict.fromkeys(part.argument for part in parts if part.rule == rule and part.argument is not None)
+    identity = _identity(rule, found.low.is_infinite or found.high.is_infinite)
+    words: dict[str, Any] = {"identity": identity, "argument": listed(arguments) if arguments else None}
     middle = _middle(found, parts) if finite(value) and not value.has(sp.Piecewise) else []
-    yield step(_RULES[method], chain(*series, *middle, value), **{name: word for name, word in words.items() if word})
+    yield step(rule, chain(*series, *middle, value), **{name: word for name, word in words.items() if word})
     if not finite(value):
-        yield from (step("series.elsewhere_divergent", size=p.argument) for p in found.parts if p.method == "divergent")
+        yield from (step("series.elsewhere_divergent", size=part.argument) for part in divergent)
 
 
 def summed(head: Any, body: sp.Expr, k: sp.Symbol, low: Any, high: Any, ranges: Ranges) -> Derived[sp.Expr]:
-    """The sum from `low` to `high`, with its step."""
+    """The sum from `low` to `high`, with its steps. With no head, their line starts at the series."""
     found = summation(body, k, low, high, ranges)
     value = neat(found.value, ranges.without(k))
-    return Derived(value, lambda: explained(head, found, value))
+    return Derived(value, lambda: _explained(head, found, value))

@@ -1,25 +1,21 @@
 """Sums over an interval of the integers, in closed form where there is one. Nothing is truncated."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import sympy as sp
-from flint import ctx
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.extended import added, by_pieces, finite, times
 from symprob.exact.logic import compare, negation, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.series import elementary, hypergeometric
 from symprob.exact.series.convergence import Growth, growth_of
-from symprob.exact.series.products import collected, gamma_arguments
-from symprob.exact.series.terms import Part, Term, slope_of, terms_of
+from symprob.exact.series.methods import sum_of, term_by_term
+from symprob.exact.series.products import gamma_arguments
+from symprob.exact.series.terms import Part, Term, linear_slope, terms_of
 
 _FEW_TERMS = 6
-# These rest on sympy or on a delicate cancellation of poles, so they are compared with the series before use.
-_CHECKED = ("hypergeometric", "vandermonde", "gosper", "half")
 
 
 @dataclass(frozen=True)
@@ -35,11 +31,6 @@ class Summation:
     low: sp.Expr
     high: sp.Expr
     parts: tuple[Part, ...] = ()
-
-    @property
-    def method(self) -> str:
-        """The name of the standard series that was used first."""
-        return self.parts[0].method if self.parts else "constant"
 
 
 @lru_cache(maxsize=2048)
@@ -58,22 +49,17 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         value = by_pieces(lambda values, _: added(values), [half.value for half in halves], ranges)
         return Summation(value, body, k, low, high, tuple(part for half in halves for part in half.parts))
     within, count = ranges.assuming(compare(k, ">=", low), compare(k, "<=", high)), high - low + 1
-    if count.is_Integer and count <= _FEW_TERMS:
-        value, parts = _term_by_term(body, k, low, count)
-    elif not defined(body, k, within):
-        value, parts = _term_by_term(body, k, low, count if count.is_Integer else sp.S.One)
-        if not count.is_Integer and value is not sp.nan:
-            raise Unsolved("series.poles", body=body)
-    else:
+    if not (count.is_Integer and count <= _FEW_TERMS) and defined(body, k, within):
         value, parts = _by_terms(terms_of(body, k, within), low, high, ranges, within)
-        value = _with_exceptions(Summation(value, body, k, low, high, parts), ranges)
-    return Summation(value, body, k, low, high, parts)
-
-
-def _term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> tuple[sp.Expr, tuple[Part, ...]]:
-    addends = tuple(substituted(body, {k: low + step}) for step in range(count))
-    value = sp.Add(*addends)
-    return sp.nan if value.has(sp.zoo, sp.nan, sp.I) else value, (Part("terms", addends),)
+        found = Summation(value, body, k, low, high, parts)
+        return replace(found, value=_with_exceptions(found, ranges))
+    # Of a long sum that may not be defined, only a first term with no value tells anything.
+    part = term_by_term(body, k, low, count if count.is_Integer else sp.S.One)
+    if (value := sp.Add(*part.addends)).has(sp.zoo, sp.nan, sp.I):
+        value = sp.nan
+    elif not count.is_Integer:
+        raise Unsolved("series.poles", body=body)
+    return Summation(value, body, k, low, high, (part,))
 
 
 def defined(body: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
@@ -104,10 +90,10 @@ def _by_terms(
             converges = sp.true
         pieces = []
         if converges is not sp.false:
-            parts.append(part := _summed(term, start, end, ranges.assuming(converges)))
+            parts.append(part := sum_of(term, start, end, ranges.assuming(converges)))
             pieces.append((sp.Add(*part.addends), converges))
         if converges is not sp.true and growth and growth.lead is not None:
-            parts.append(Part("divergent", (), growth.typical(term.k)))
+            parts.append(Part("series.divergent", (), growth.typical(term.k)))
             pieces.append((_infinite(growth.lead, growth.base, ranges.assuming(negation(converges))), sp.true))
         values.append(sp.Piecewise(*pieces))
         growths.append(growth or Growth(lead=None))
@@ -138,51 +124,6 @@ def _nonzero_range(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> t
 def _infinite(lead: sp.Expr, base: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The value of a divergent series whose terms have, in the end, the signs of lead * base^k."""
     return times(lead, sp.Piecewise((sp.nan, ranges.reduced(compare(base, "<", 0))), (sp.oo, True)), ranges)
-
-
-def _candidates(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Iterator[Part | None]:
-    count = high - low + 1
-    yield elementary.geometric(term, low, high, ranges)
-    if count.is_Integer and count <= 10 * _FEW_TERMS:
-        yield _term_by_term(term.expression, term.k, low, count)[1][0]
-    for method in (elementary.rational, elementary.logarithmic, elementary.zeta, elementary.cotangent):
-        yield method(term, low, high, ranges)
-    for method in (hypergeometric.exponential, hypergeometric.complete, hypergeometric.gosper, hypergeometric.half):
-        yield method(term, low, high, ranges)
-    if count.is_Integer and count <= elementary.MOST_TERMS:
-        yield _term_by_term(term.expression, term.k, low, count)[1][0]
-
-
-def _summed(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
-    """The sum of a term, where it converges."""
-    constant, varying = term.expression.as_independent(term.k, as_Add=False)
-    # The index of a stated sum is its own, so that no later substitution for k reaches it.
-    bound = _bound(term.k)
-    stated = constant * sp.Sum(varying.xreplace({term.k: bound}), (bound, low, high))
-    for part in filter(None, _candidates(term, low, high, ranges)):
-        if part.method == "terms":
-            return part
-        addends = tuple(collected(addend, ranges) for addend in part.addends if addend != 0)
-        value = sp.Add(*addends)
-        if not value.has(sp.nan, sp.zoo) and (part.method not in _CHECKED or _agree(value, stated, ranges)):
-            return replace(part, addends=addends)
-    return Part("stated", (stated,))
-
-
-@lru_cache(maxsize=256)
-def _bound(k: sp.Symbol) -> sp.Dummy:
-    return sp.Dummy(k.name, integer=True)
-
-
-def _agree(value: sp.Expr, stated: sp.Expr, ranges: Ranges) -> bool:
-    """Whether a closed form and its series are the same at some points, and differ at none."""
-    verdicts = []
-    with ctx.workprec(96):
-        for point in ranges.points(stated.free_symbols, 4):
-            closed, direct = ball(substituted(value, point)), ball(stated.xreplace(point))
-            if closed.is_finite() and direct.is_finite():
-                verdicts.append(closed.overlaps(direct))
-    return bool(verdicts) and all(verdicts)
 
 
 def _with_exceptions(found: Summation, ranges: Ranges) -> sp.Expr:
@@ -226,12 +167,12 @@ def _finite_where(value: sp.Expr) -> list[sp.Basic]:
 def _root(divisor: sp.Expr) -> dict[sp.Symbol, sp.Expr] | None:
     """The value of one symbol at which the divisor vanishes."""
     for symbol in sorted(divisor.free_symbols, key=lambda s: (bool(s.is_integer), s.sort_key())):
-        if (slope := slope_of(divisor, symbol)) is not None:
+        if (slope := linear_slope(divisor, symbol)) is not None:
             root = sp.factor(symbol - divisor / slope)
             if root.is_integer or not symbol.is_integer:
                 return {symbol: root}
         for power in divisor.atoms(sp.exp):
-            rate, slope = slope_of(power.exp, symbol), slope_of(divisor.xreplace({power: (u := sp.Dummy())}), u)
+            rate, slope = linear_slope(power.exp, symbol), linear_slope(divisor.xreplace({power: (u := sp.Dummy())}), u)
             if (
                 rate
                 and slope

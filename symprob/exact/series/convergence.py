@@ -7,9 +7,8 @@ import sympy as sp
 
 from symprob.exact.logic import all_of, any_of, compare
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.terms import Term, degree, terms_of
+from symprob.exact.series.terms import BOUNDED, Term, degree, terms_of
 
-_BOUNDED = (sp.sin, sp.cos, sp.erf, sp.erfc, sp.atan, sp.tanh)
 # Faster than any power of a factorial that a problem will hold.
 _SUPERFACTORIAL = 10**6
 
@@ -116,7 +115,7 @@ def _factor(factor: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
         sharp = positive and not (base.has(sp.log, sp.harmonic) and within.sign(exponent) != 1)
         size = within.refined(abs(inner.base)) ** exponent
         return Growth(inner.order * exponent, size, inner.power * exponent, sp.S.One if sharp else None)
-    if isinstance(factor, _BOUNDED):
+    if isinstance(factor, BOUNDED):
         return Growth(lead=None)
     if (
         isinstance(factor, sp.log | sp.harmonic)

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import rising
-from symprob.exact.series.terms import Part, Term, slope_of
+from symprob.exact.series.terms import Part, Term, linear_slope
 
 MOST_TERMS = 5000
 Fraction = tuple[sp.Expr, sp.Expr, int]
@@ -22,17 +22,15 @@ def geometric(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part |
     if sp.expand(z - 1) == 0:
         count = high - low + 1
         newton = (d * rising(count - m, m + 1) / sp.factorial(m + 1) for m, d in enumerate(term.differences(low)))
-        method = "polynomial" if term.numerator != 1 else "constant"
-        return Part(method, (term.scale(low) * sp.factor(sp.Add(*newton)),))
+        rule = "series.polynomial" if term.numerator != 1 else "series.constant"
+        return Part(rule, (term.scale(low) * sp.factor(sp.Add(*newton)),))
 
     def tail(start: sp.Expr) -> sp.Expr:
         newton = (d * z**m / (1 - z) ** (m + 1) for m, d in enumerate(term.differences(start)))
         return term.scale(start) * sp.factor(sp.Add(*newton))
 
-    method = "geometric" if term.numerator == 1 else "differentiated"
-    if high is sp.oo:
-        return Part(method, (tail(low),), z)
-    return Part(f"finite_{method}", (tail(low), -tail(high + 1)), z)
+    rule = "series.geometric" if term.numerator == 1 else "series.differentiated"
+    return Part(rule, (tail(low), *([] if high is sp.oo else [-tail(high + 1)])), z)
 
 
 def _fractions(term: Term) -> tuple[sp.Expr, list[Fraction]] | None:
@@ -43,7 +41,7 @@ def _fractions(term: Term) -> tuple[sp.Expr, list[Fraction]] | None:
         base, exponent = varying.as_base_exp()
         if varying.is_polynomial(k):
             polynomial += part
-        elif (slope := slope_of(base, k)) is None:
+        elif (slope := linear_slope(base, k)) is None:
             return None
         else:
             fractions.append((constant * slope**exponent, sp.expand(base / slope - k), -int(exponent)))
@@ -92,8 +90,8 @@ def rational(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
         whole = geometric(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
         addends += whole.addends if whole else ()
     telescopes = all(weight == 0 for weight in weights.values())
-    method = "telescoping" if telescopes else "zeta" if high is sp.oo else "harmonic"
-    return Part(method, tuple(addends), sp.apart(term.numerator / term.denominator, term.k))
+    rule = "series.telescoping" if telescopes else "series.zeta" if high is sp.oo else "series.harmonic"
+    return Part(rule, tuple(addends), sp.apart(term.numerator / term.denominator, term.k))
 
 
 def _poles_ahead(start: sp.Expr, ranges: Ranges) -> bool:
@@ -122,13 +120,13 @@ def logarithmic(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
         skipped = int(start - first)
         scale = constant * term.scale(low - skipped)
         addends += [scale * complete, -scale * sp.Add(*(z**j / (j + first) ** power for j in range(skipped)))]
-    return Part("logarithmic", tuple(addends), z)
+    return Part("series.logarithmic", tuple(addends), z)
 
 
 def zeta(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
     """Any power of a linear function, times a polynomial or another power of it, to infinity."""
     k, (linear, exponent) = term.k, term.rest.as_base_exp()
-    if term.gammas or term.base != 1 or high is not sp.oo or exponent.has(k) or not (slope := slope_of(linear, k)):
+    if term.gammas or term.base != 1 or high is not sp.oo or exponent.has(k) or not (slope := linear_slope(linear, k)):
         return None
     start, u = linear.xreplace({k: low}) / slope, sp.Dummy(positive=True)
     powers = sp.expand((term.numerator / term.denominator).xreplace({k: u + low - start}))
@@ -136,7 +134,9 @@ def zeta(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None
     if ranges.sign(slope) != 1 or ranges.sign(start) != 1 or any(constant.has(u) for constant, _ in parts):
         return None
     scale = term.scale(low) * slope**exponent
-    return Part("zeta", tuple(scale * c * sp.zeta(-exponent - power, *[start] * (start != 1)) for c, power in parts))
+    return Part(
+        "series.zeta", tuple(scale * c * sp.zeta(-exponent - power, *[start] * (start != 1)) for c, power in parts)
+    )
 
 
 def cotangent(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
@@ -148,4 +148,6 @@ def cotangent(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part |
         return None
     growth = sp.exp(2 * sp.pi * a)
     whole = (1 + sp.pi * a * (growth + 1) / (growth - 1)) / (2 * a**2)
-    return Part("cotangent", (term.scale(low) * whole, *(-term.expression.xreplace({k: sp.S(j)}) for j in range(low))))
+    return Part(
+        "series.cotangent", (term.scale(low) * whole, *(-term.expression.xreplace({k: sp.S(j)}) for j in range(low)))
+    )

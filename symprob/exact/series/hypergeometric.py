@@ -9,6 +9,7 @@ from symprob.exact.series.products import rising
 from symprob.exact.series.terms import Part, Term, degree
 
 _MOST_SHIFT = 200
+_DELICATE = ("series.hypergeometric", "series.vandermonde")
 Parameters = list[sp.Expr]
 
 
@@ -45,7 +46,7 @@ def exponential(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
 
     upto = [first * mean * sp.exp(z)] if high is sp.oo else before(high + 1)
     addends = (*upto, *(-addend for addend in before(low)))
-    return Part("incomplete" if sp.Add(*addends).has(sp.uppergamma) else "exponential", addends, z)
+    return Part("series.incomplete" if sp.Add(*addends).has(sp.uppergamma) else "series.exponential", addends, z)
 
 
 def _at(term: Term, k: sp.Expr) -> sp.Expr:
@@ -67,7 +68,7 @@ def _every_nth(term: Term, low: sp.Expr, stride: int, offset: sp.Expr, ranges: R
         addends.append(sp.expand(term.scale(start) * coefficient * moment.xreplace({x: root})))
         moment = x * moment.diff(x) / stride
     return Part(
-        "multisection", (sp.Add(*addends), -sp.Add(*(_at(term, j) for j in map(sp.S, range(start, low))))), root
+        "series.multisection", (sp.Add(*addends), -sp.Add(*(_at(term, j) for j in map(sp.S, range(start, low))))), root
     )
 
 
@@ -84,16 +85,20 @@ def _moments(
     """For a complete series with first term 1: its name, a common factor, and each falling-factorial moment over it."""
     if len(uppers) == 1 and not lowers and z != 1:
         (a,) = uppers
-        name = "binomial" if length is not sp.oo else "negative_binomial"
+        name = "series.binomial" if length is not sp.oo else "series.negative_binomial"
         return name, (1 - z) ** -a, [rising(a, m) * (z / (1 - z)) ** m for m in orders]
     if len(uppers) == 2 and len(lowers) == 1 and z == 1:
         (a, b), (c,) = sorted(uppers, key=lambda upper: upper != -length), lowers
         moments = [rising(a, m) * rising(b, m) / rising(c - a - b - m, m) for m in orders]
         if length is sp.oo:
-            return "gauss", sp.gamma(c) * sp.gamma(c - a - b) / (sp.gamma(c - a) * sp.gamma(c - b)), moments
-        return "vandermonde", _pochhammer(c - b, length, ranges) / _pochhammer(c, length, ranges), moments
+            return "series.gauss", sp.gamma(c) * sp.gamma(c - a - b) / (sp.gamma(c - a) * sp.gamma(c - b)), moments
+        return "series.vandermonde", _pochhammer(c - b, length, ranges) / _pochhammer(c, length, ranges), moments
     if not uppers and len(lowers) == 1 and -1 not in ranges.signs(z) and ranges.sign(c := lowers[0]) == 1:
-        return "bessel", sp.gamma(c), [z ** ((1 - c + m) / 2) * sp.besseli(c - 1 + m, 2 * sp.sqrt(z)) for m in orders]
+        return (
+            "series.bessel",
+            sp.gamma(c),
+            [z ** ((1 - c + m) / 2) * sp.besseli(c - 1 + m, 2 * sp.sqrt(z)) for m in orders],
+        )
     # Past these sizes sympy takes seconds, and seldom finds anything.
     small = (
         len(uppers) <= 2 and len(lowers) <= 2 and all((2 * x).is_Integer and abs(x) <= 3 for x in (*uppers, *lowers))
@@ -107,7 +112,7 @@ def _moments(
         if not any(
             moment.has(sp.hyper, sp.meijerg, sp.I, sp.exp_polar, sp.lerchphi, sp.Piecewise) for moment in moments
         ):
-            return "hypergeometric", sp.S.One, moments
+            return "series.hypergeometric", sp.S.One, moments
     return None
 
 
@@ -134,7 +139,7 @@ def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
             else None
         )
         if found:
-            method, common, moments = found
+            rule, common, moments = found
             weights = (d / sp.factorial(m) for m, d in enumerate(plain.differences(start)))
             whole = (
                 first * common * sp.factor(sp.Add(*(w * moment for w, moment in zip(weights, moments, strict=True))))
@@ -148,9 +153,10 @@ def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
                 whole = sp.Piecewise((whole, compare(start, "<=", end)), (0, True))
             # A step back before the range, and each moment of Gauss's sum, divide by a factor of their own.
             divisors = [a + j for a in above for j in range(low - start)] if plain is not term else []
-            divisors += [below[0] - sum(above) - m for m in orders[1:]] if method == "vandermonde" else []
-            argument = -z if method == "binomial" else z
-            return Part(method, (whole, *(-part for part in missing)), argument, tuple(map(sp.expand, divisors)))
+            divisors += [below[0] - sum(above) - m for m in orders[1:]] if rule == "series.vandermonde" else []
+            argument = -z if rule == "series.binomial" else z
+            addends, delicate = (whole, *(-part for part in missing)), rule in _DELICATE
+            return Part(rule, addends, argument, tuple(map(sp.expand, divisors)), delicate)
     return None
 
 
@@ -178,7 +184,9 @@ def gosper(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | No
         return None
     s = sp.factor(s.xreplace(dict(zip(unknowns, solution, strict=True))).xreplace(dict.fromkeys(unknowns, sp.S.Zero)))
     last = [] if high is sp.oo else [(s.xreplace({k: k + 1}) * rise).xreplace({k: high}) * plain.core(high)]
-    return Part("gosper", (*last, -(s * fall).xreplace({k: low}) * plain.core(low)), None, (sp.denom(s),))
+    return Part(
+        "series.gosper", (*last, -(s * fall).xreplace({k: low}) * plain.core(low)), None, (sp.denom(s),), delicate=True
+    )
 
 
 def half(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
@@ -194,4 +202,4 @@ def half(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None
     if not (overlap := last - mirror + 1).is_Integer or abs(overlap) > _MOST_SHIFT:
         return None
     middle = [plain.core(mirror + j) for j in range(overlap)] + [-plain.core(last + 1 + j) for j in range(-overlap)]
-    return Part("half", (plain.core(start) * 2 ** (end - start) / 2, sp.Add(*middle) / 2))
+    return Part("series.half", (plain.core(start) * 2 ** (end - start) / 2, sp.Add(*middle) / 2), delicate=True)

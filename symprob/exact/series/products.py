@@ -34,7 +34,7 @@ def rising(start: sp.Expr, count: int) -> sp.Expr:
     return sp.Mul(*(start + step for step in range(count)))
 
 
-def cancelled(gammas: dict[sp.Expr, int]) -> tuple[dict[sp.Expr, int], sp.Expr]:
+def gammas_cancelled(gammas: dict[sp.Expr, int]) -> tuple[dict[sp.Expr, int], sp.Expr]:
     """Gamma functions less the pairs whose quotient is a polynomial, and the product of those quotients."""
     left, polynomial = dict(gammas), sp.S.One
     pairs = [(a - b, a, b) for a, b in permutations(gammas, 2) if gammas[a] > 0 > gammas[b]]
@@ -72,8 +72,8 @@ def collected(value: sp.Expr, ranges: Ranges) -> sp.Expr:
             plain.append(factor)
     if not gammas and not powers:
         return value
-    gammas, above = cancelled(gammas)
-    inverse, below = cancelled({argument: -power for argument, power in gammas.items()})
+    gammas, above = gammas_cancelled(gammas)
+    inverse, below = gammas_cancelled({argument: -power for argument, power in gammas.items()})
     functions = sp.Mul(*_factorials({argument: -power for argument, power in inverse.items()}))
     return functions * _powers(powers, [*plain, above, 1 / below], ranges)
 

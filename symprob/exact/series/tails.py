@@ -10,14 +10,13 @@ from flint import acb, acb_poly, arb, ctx
 from symprob.exact.balls import NO_BALL, ball
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.terms import Term, terms_of
+from symprob.exact.series.terms import BOUNDED, Term, terms_of
 
 _MOST_TERMS = 200_000
 Point = Mapping[sp.Basic, Any]
 Envelope = tuple[arb, arb]
 """M and r such that the modulus at k = n + j is at most, or at least, M r^j for every j from 0."""
 _UNKNOWN = NO_BALL, NO_BALL
-_BOUNDED = (sp.sin, sp.cos, sp.erf, sp.erfc, sp.atan, sp.tanh)
 
 
 def sum_ball(series: sp.Sum, point: Point) -> Any:
@@ -150,7 +149,7 @@ def _exponential(exponent: sp.Expr, k: sp.Symbol, n: int, point: Point, upper: b
 def _slow(node: sp.Expr, k: sp.Symbol, n: int, point: Point) -> Envelope:
     """An upper envelope for a function that grows no faster than a polynomial."""
     argument = node.args[0]
-    if isinstance(node, _BOUNDED):
+    if isinstance(node, BOUNDED):
         return arb(2), arb(1)
     if isinstance(node, sp.Sum) and len(node.limits) == 1 and not node.function.has(k):
         j, low, _ = node.limits[0]

@@ -8,20 +8,24 @@ from itertools import pairwise, product
 import sympy as sp
 
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.products import cancelled, gamma_arguments
+from symprob.exact.series.products import gamma_arguments, gammas_cancelled
+
+BOUNDED = (sp.sin, sp.cos, sp.erf, sp.erfc, sp.atan, sp.tanh)
 
 
 @dataclass(frozen=True)
 class Part:
-    """The sum of one term as a few addends, with the standard series that gave it and that series' argument.
+    """The sum of one term as a few addends, the sentence of the standard series that gave it, and its argument.
 
     The method fails where one of its `divisors` vanishes, even if that has cancelled from the addends.
+    A `delicate` one rests on sympy or on a cancellation of poles, so it is compared with the series before use.
     """
 
-    method: str
+    rule: str
     addends: tuple[sp.Expr, ...]
     argument: sp.Expr | None = None
     divisors: tuple[sp.Expr, ...] = ()
+    delicate: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ class Term:
             constant *= (side * slope) ** power
             gammas[side * monic] += power
             gammas[side * monic + 1] -= power
-        left, polynomial = cancelled(gammas)
+        left, polynomial = gammas_cancelled(gammas)
         return replace(
             self,
             coefficient=self.coefficient / constant,
@@ -102,7 +106,7 @@ def degree(polynomial: sp.Expr, k: sp.Symbol) -> int:
     return max(sp.degree(polynomial, k), sp.S.Zero).p if polynomial.has(k) else 0
 
 
-def slope_of(expression: sp.Expr, k: sp.Symbol) -> sp.Expr | None:
+def linear_slope(expression: sp.Expr, k: sp.Symbol) -> sp.Expr | None:
     """The coefficient of k in an expression that is linear in it."""
     if not expression.is_polynomial(k) or (slope := sp.expand(expression.diff(k))).has(k):
         return None
@@ -145,8 +149,8 @@ def _term(rational: sp.Expr, others: sp.Expr, k: sp.Symbol, within: Ranges) -> T
     for factor in sp.Mul.make_args(others) if others != 1 else ():
         base, exponent = (factor.base, factor.exp) if factor.is_Pow else factor.as_base_exp()
         arguments = [(sp.expand(x), power * exponent) for x, power in gamma_arguments(base)]
-        slopes = [slope_of(x, k) for x, _ in arguments]
-        if not base.has(k) and slope_of(exponent, k) is not None:
+        slopes = [linear_slope(x, k) for x, _ in arguments]
+        if not base.has(k) and linear_slope(exponent, k) is not None:
             powers.append((base, sp.expand(exponent)))
         elif arguments and exponent.is_Integer and all(slope is not None and slope.is_Integer for slope in slopes):
             functions.append(factor)
@@ -154,8 +158,8 @@ def _term(rational: sp.Expr, others: sp.Expr, k: sp.Symbol, within: Ranges) -> T
                 gammas[argument] += int(power)
         else:
             rest.append(factor)
-    left, above = cancelled(gammas)
-    inverse, below = cancelled({x: -power for x, power in left.items()})
+    left, above = gammas_cancelled(gammas)
+    inverse, below = gammas_cancelled({x: -power for x, power in left.items()})
     left = {x: -power for x, power in inverse.items()}
     if all(_regular(x, k, within) for x, power in left.items() if power > 0) and 0 not in within.signs(below):
         constant, varying = (above / below).as_independent(k, as_Add=False)

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Name, applied, show
 from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
@@ -43,10 +44,20 @@ class Belief:
         return replace(
             self,
             priors={other: law.substituted(values) for other, law in self.priors.items() if other != block},
-            likelihood=sp.S.Zero if support is sp.false else chance * substituted(self.likelihood, values),
+            likelihood=sp.S.Zero if support is sp.false else chance * self._likelihood_at(values),
             support=support,
             given=Logic("comma", (event, self.given)),
         )
+
+    def _likelihood_at(self, values: dict[sp.Basic, sp.Basic]) -> sp.Expr:
+        """Sympy takes 0^(a - b) for 0^a / 0^b, so a power of zero is settled by the ranges or not at all."""
+        powers = (factor.as_base_exp() for factor in sp.Mul.make_args(self.likelihood))
+        exponents = [substituted(power, values) for base, power in powers if substituted(base, values) == 0]
+        if any(self.ranges.sign(exponent) == 1 for exponent in exponents):
+            return sp.S.Zero
+        if any(exponent.is_Add for exponent in exponents):
+            raise Unsolved("inference.no_method")
+        return substituted(self.likelihood, values)
 
     def head(self, *variables: Variable, others: tuple[Variable, ...] = ()) -> Formula:
         """The posterior density's name."""

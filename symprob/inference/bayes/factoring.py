@@ -17,7 +17,7 @@ from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
 from symprob.inference.bayes.belief import Belief, Block, Posterior, where
 from symprob.inference.bayes.conditionals import Conditional, by_name, normalised, proportions
-from symprob.inference.bayes.kernels import Kernel, opened, split
+from symprob.inference.bayes.kernels import Kernel, opened, separated
 from symprob.inference.bayes.names import Constant
 from symprob.model.chances import density_on_support
 
@@ -47,7 +47,7 @@ def factored(belief: Belief, weighed: bool) -> Posterior | None:
         if (conditional := conditional or normalised(kernel)) is None:
             return None
         found.append(conditional)
-        rest = split(kernel.body, conditional.block)[0]
+        rest = separated(kernel.body, conditional.block)[0]
         if weighed or conditional.others:
             rest = tidy(rest * conditional.total.value, kernel.outside(conditional.block))
         kernel = kernel.without(conditional.block, rest)
@@ -65,7 +65,9 @@ def factored(belief: Belief, weighed: bool) -> Posterior | None:
             links = []
             if len(found) == 1 and not isinstance(found[0].law, ByFormula):
                 yield found[0].total
-                links = [product([tidy(split(start.body, start.variables)[0], belief.ranges), found[0].total.value])]
+                links = [
+                    product([tidy(separated(start.body, start.variables)[0], belief.ranges), found[0].total.value])
+                ]
             yield step("bayes.weight", chain(Name("w"), *links, kernel.body))
 
     laws = {conditional.block: conditional.law for conditional in reversed(found)}
@@ -79,7 +81,7 @@ def _point(block: Block) -> sp.Basic:
 
 def _bayes_rule(belief: Belief, prior: sp.Expr, kernel: Kernel) -> Step:
     variables = kernel.variables
-    before, likelihood, after = (split(part, variables)[1] for part in (prior, belief.likelihood, kernel.body))
+    before, likelihood, after = (separated(part, variables)[1] for part in (prior, belief.likelihood, kernel.body))
     sides = [belief.head(*variables), "propto", applied(Name("pi"), *variables) * applied("L", *variables)]
     if set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
         sides += ["propto", product(part for part in (before, likelihood) if part != 1)]
@@ -113,6 +115,6 @@ def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Der
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
     elif isinstance(law, Normal):
-        yield step("bayes.normal", relation(head, "propto", split(law.density(point), block)[1]), named)
+        yield step("bayes.normal", relation(head, "propto", separated(law.density(point), block)[1]), named)
     else:
         yield step("bayes.named", named)

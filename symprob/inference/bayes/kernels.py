@@ -10,7 +10,7 @@ from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.identities import merged
 from symprob.exact.integrals.kernel import coefficients
-from symprob.exact.logic import Choice, all_of, compare, conjuncts, substituted
+from symprob.exact.logic import Choice, all_of, compare, conjuncts, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import Density, Mass
 from symprob.inference.bayes.belief import Block
@@ -34,7 +34,7 @@ class Kernel:
 
     def part(self, block: Block) -> sp.Expr:
         """The factors that hold any of these variables."""
-        return split(self.body, block)[1]
+        return separated(self.body, block)[1]
 
     def relations(self, block: Block) -> list[sp.Basic]:
         return [part for part in self.region if part.has(*block)]
@@ -118,7 +118,7 @@ class Kernel:
         return relation(*below, variable, sign, ends[1])
 
 
-def split(body: sp.Expr, variables: Block) -> tuple[sp.Expr, sp.Expr]:
+def separated(body: sp.Expr, variables: Block) -> tuple[sp.Expr, sp.Expr]:
     """A product's factors that are free of the variables, and the others; exponentials and sums give up theirs."""
     free, bound = [], []
     exponents: dict[sp.Expr, list[sp.Expr]] = {}
@@ -151,6 +151,4 @@ def _terms(exponent: sp.Expr, variables: Block) -> list[sp.Expr]:
 
 def opened(condition: sp.Basic) -> sp.Basic:
     """The relation without its boundary, if that has no weight."""
-    weak = getattr(condition, "rel_op", "") in ("<=", ">=")
-    continuous = any(not variable.is_integer for variable in variables_in(condition))
-    return compare(condition.lts, "<", condition.gts) if weak and continuous else condition
+    return condition if all(variable.is_integer for variable in variables_in(condition)) else strictly(condition)

@@ -1,7 +1,7 @@
 """From a problem with data to the same problem with posterior laws in place of the data."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -12,26 +12,17 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.inference.bayes.belief import Belief, where
 from symprob.inference.bayes.data import Data, data_in
-from symprob.inference.bayes.kernels import split
+from symprob.inference.bayes.kernels import separated
 from symprob.inference.bayes.names import Constant
 from symprob.inference.bayes.posteriors import posterior
+from symprob.inference.rules.structure import Reduction
 from symprob.model.observations import factor_by_factor, law_of_each
 from symprob.model.problem import Problem
 from symprob.model.statistics import definitions
 from symprob.model.variables import Variable, draw, variables_in
 
 
-@dataclass(frozen=True)
-class Update:
-    """The question after Bayes' rule. `meanings` are what its statistics and named constants stand for."""
-
-    problem: Problem
-    targets: tuple[sp.Basic, ...]
-    meanings: dict[sp.Basic, sp.Basic]
-    working: Derived[None]
-
-
-def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Update | None:
+def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
     """The question with its data absorbed; None if it has none."""
     if (data := data_in(problem, targets)) is None:
         return None
@@ -54,7 +45,7 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Update | None:
     after, asked = after.substituted(replaced, *data.targets)
     meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
     meanings |= {c: c.value for law in found.laws.values() for c in sp.Tuple(*law.parameters).atoms(Constant)}
-    return Update(after, asked, meanings, Derived(None, lambda: [*_likelihood_steps(problem, data), found.working]))
+    return Reduction(after, asked, lambda: [*_likelihood_steps(problem, data), found.working], meanings)
 
 
 def _given(problem: Problem, data: Data) -> Formula:
@@ -73,7 +64,7 @@ def _likelihood_steps(problem: Problem, data: Data) -> Iterator[Step | Derived[A
         yield step("bayes.no_parameters")
         return
     parameters = tuple(variables_in(data.kernel, data.reach) or data.parameters)
-    kernel, factors = split(data.kernel, parameters)[1], []
+    kernel, factors = separated(data.kernel, parameters)[1], []
     if len(problem.samples) == 1 and not problem.condition.has(sp.Eq):
         yield from law_of_each(problem.samples[0])
         factors = ["=", factor_by_factor(problem.samples[0])]

@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.exact.logic import Ranked, all_of, any_of, compare
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
-from symprob.inference.rules.closure import linear_form
+from symprob.inference.rules.sums import linear_form
 from symprob.model.variables import Variable, variables_in
 
 _MOST_VARIABLES = 200

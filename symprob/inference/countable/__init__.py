@@ -28,9 +28,7 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
 
 def mass(problem: Problem, quantities: Expressions, points: tuple[sp.Symbol, ...]) -> Derived[sp.Expr]:
     event = all_of(compare(quantity, "==", point) for quantity, point in zip(quantities, points, strict=True))
-    found = reduced(
-        problem, quantities, lambda simpler, *parts: dispatch.mass(simpler, parts, points), None, _SUMMARIES
-    )
+    found = reduced(problem, (quantities, points), dispatch.mass, None, _SUMMARIES)
     return found or averages.chance(problem, event, problem.head("P", event), points)
 
 
@@ -44,7 +42,7 @@ def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]
 
 
 def table(problem: Problem, quantities: Expressions) -> Derived[laws.Rows]:
-    found = reduced(problem, quantities, lambda simpler, *parts: dispatch.table(simpler, parts), None, _SUMMARIES)
+    found = reduced(problem, (quantities,), dispatch.table, None, _SUMMARIES)
     return found or laws.rows(problem, quantities)
 
 

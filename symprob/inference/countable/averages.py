@@ -20,7 +20,7 @@ from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.totals import Total, conditional, total_of
 from symprob.inference.rules.structure import supported
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, is_finite
+from symprob.model.variables import Variable, ancestry, is_finite
 
 
 def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
@@ -84,11 +84,12 @@ def _majorant(quantity: sp.Expr) -> sp.Expr:
 
 def _weighted_total(problem: Problem, quantity: sp.Expr) -> Total:
     """The sum of the quantity times the mass. Iterated sums give it only if the order of the terms does not matter."""
-    endless = [v for v in problem.variables(quantity) if not is_finite(v.law)]
+    variables = problem.variables(quantity)
+    endless = [v for v in variables if not all(is_finite(source.law) for source in ancestry([v]))]
     light = quantity.is_polynomial(*endless) and all(
         isinstance(v.law, DiscreteFamily) and not v.parents for v in endless
     )
-    if len(endless) > 1 and not light and {1, -1} <= supported(problem, quantity).signs(quantity):
+    if len(variables) > 1 and endless and not light and {1, -1} <= supported(problem, quantity).signs(quantity):
         bound = total_of(problem, sp.true, _majorant(quantity))
         if not all(finite(cell.weight) for cell in bound.after):
             return total_of(problem, any_of(compare(quantity, sign, 0) for sign in "<>"), quantity)

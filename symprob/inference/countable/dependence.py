@@ -16,7 +16,8 @@ from symprob.inference import dispatch
 from symprob.inference.countable.cells import cells_of
 from symprob.inference.countable.laws import mass_function
 from symprob.inference.countable.pieces import arranged
-from symprob.inference.countable.totals import terms_of
+from symprob.inference.countable.totals import nonzero_pieces
+from symprob.inference.rules.structure import saying
 from symprob.model.problem import Problem
 
 _WITNESSES = 6
@@ -55,10 +56,10 @@ def _witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.B
         if events == quantities and len(events) == 2 and sp.expand(joint.value - apart) == 0:
             line = relation(problem.head("P", *events), "=", joint.value, "=", names)
             last = step("finite.independent_events", line, quantities=formula.listed(map(problem.show, events)))
-            return Derived(sp.true, lambda: [joint, *singles, last])  # noqa: B023
+            return Derived(sp.true, saying(joint, *singles, last))
         if _differ(problem, joint.value - apart):
             line = relation(problem.head("P", *events), "=", joint.value, "!=", apart, "=", names)
-            return Derived(sp.false, lambda: [joint, *singles, _dependent(line, apart)])  # noqa: B023
+            return Derived(sp.false, saying(joint, *singles, _dependent(line, apart)))
     return None
 
 
@@ -72,14 +73,14 @@ def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Bas
                 raise Unsolved("countable.condition", condition=compare(together, "==", apart))
             events = [relation(problem.show(number), "=", value) for number, value in zip(numbers, key, strict=True)]
             line = relation(problem.head("P", *events), "=", together, "!=", apart)
-            return Derived(sp.false, lambda: [joint, *singles, _dependent(line, apart)])  # noqa: B023
+            return Derived(sp.false, saying(joint, *singles, _dependent(line, apart)))
     return Derived(sp.true, lambda: [joint, *singles, step("countable.independent")])
 
 
 def _by_masses(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
     points, joint = mass_function(problem, numbers)
     singles = [dispatch.mass(problem, (number,), (point,)) for number, point in zip(numbers, points, strict=True)]
-    totals = [terms_of(mass.value, problem.ranges) for mass in (joint, *singles)]
+    totals = [nonzero_pieces(mass.value, problem.ranges) for mass in (joint, *singles)]
     if arranged(totals, _gap, problem.ranges, points) != 0:
         raise Unsolved("inference.no_method")
     return Derived(sp.true, lambda: [joint, *singles, step("countable.independent")])

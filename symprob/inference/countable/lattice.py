@@ -17,7 +17,7 @@ from symprob.exact.logic import Choice, Distinct, all_of, compare, conjuncts, in
 from symprob.exact.ranges import Ranges
 from symprob.exact.series import defined
 from symprob.exact.series.products import gamma_arguments
-from symprob.exact.series.terms import slope_of
+from symprob.exact.series.terms import linear_slope
 from symprob.inference.countable.cells import Cell
 from symprob.inference.countable.relations import limits, linearised, unrounded, whole
 from symprob.inference.countable.residues import by_residues, periodic_part
@@ -25,6 +25,7 @@ from symprob.inference.summing import summed
 
 _WIDEST = 1024
 _ORDERS_TRIED = 3
+_FEW_VALUES = 3
 
 
 class Lattice:
@@ -100,7 +101,7 @@ class Lattice:
         for equation, k in product(conjuncts(cell.condition), cell.indices):
             if isinstance(equation, sp.Eq) and equation.has(k):
                 gap = equation.lhs - equation.rhs
-                if (slope := slope_of(gap, k)) and not slope.has(*cell.indices) and self.ranges.sign(slope):
+                if (slope := linear_slope(gap, k)) and not slope.has(*cell.indices) and self.ranges.sign(slope):
                     solutions.append((equation, k, sp.expand(k - gap / slope)))
         if not solutions:
             return None
@@ -153,9 +154,19 @@ class Lattice:
             if not (simple and outer.assuming(*tests).holds(compare(low, "<=", high + 1))):
                 tests.append(compare(low, "<=", high))
             for region in regions(all_of(map(unrounded, tests)), outer):
-                ranges = outer.assuming(*region, *tests)
-                found.append(_between(replace(cell, condition=all_of([*others, *region])), k, low, high, ranges))
+                ranges, placed = outer.assuming(*region, *tests), replace(cell, condition=all_of([*others, *region]))
+                done = _between(placed, k, low, high, ranges)
+                found += (_by_few_values(placed.where(*own), ranges) if done.weight.has(sp.Sum) else []) or [done]
         return found
+
+
+def _by_few_values(cell: Cell, ranges: Ranges) -> list[Cell]:
+    """A cell for each value of an integer symbol that has hardly any; a series that defeats a symbol may not then."""
+    for symbol in sorted(cell.weight.free_symbols - set(cell.indices), key=sp.default_sort_key):
+        if symbol.is_integer and (span := ranges.interval(symbol)).measure <= _FEW_VALUES:
+            values = span.intersect(sp.S.Integers)
+            return [cell.at({symbol: v}).where(compare(v, "<=", symbol), compare(symbol, "<=", v)) for v in values]
+    return []
 
 
 def _vanishes_beyond(weight: sp.Expr, k: sp.Symbol, end: sp.Expr) -> bool:
@@ -172,7 +183,7 @@ def _curved(relation: sp.Basic) -> bool:
 def _shared_total(cell: Cell) -> sp.Expr | None:
     """A sum of indices that the weight divides by, or takes a root of."""
     for power in sorted(cell.weight.atoms(sp.Pow), key=sp.default_sort_key):
-        slopes = [slope_of(power.base, k) for k in cell.indices if power.base.has(k)]
+        slopes = [linear_slope(power.base, k) for k in cell.indices if power.base.has(k)]
         awkward = power.exp.is_number and not (power.exp.is_Integer and power.exp > 0)
         if awkward and len(slopes) > 1 and set(slopes) <= {1, -1} and power.base.is_integer:
             return power.base

@@ -10,7 +10,7 @@ from symprob.derivation.formula import abridged, function, listed, relation, sho
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.balls import number_sign
-from symprob.exact.logic import Ranked, any_of, compare, conjuncts, substituted
+from symprob.exact.logic import Ranked, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
 from symprob.families.custom import Mass
@@ -22,7 +22,7 @@ from symprob.inference.countable.cells import Cell, index_for, names_in
 from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.pieces import arranged
 from symprob.inference.countable.relations import interval
-from symprob.inference.countable.totals import Total, evidence_of, share, terms_of, total_of
+from symprob.inference.countable.totals import Total, evidence_of, nonzero_pieces, share, total_of
 from symprob.inference.dispatch import Expressions
 from symprob.inference.rules.structure import row_order
 from symprob.model.problem import Problem
@@ -85,14 +85,14 @@ def law(problem: Problem, quantities: Expressions) -> Derived[Distribution]:
     except Unsolved:
         return _tabled(problem, quantities)
     ranges = evidence_of(problem)[2].ranges if problem.condition is not sp.true else problem.ranges
-    parts = terms_of(mass.value, ranges)
+    parts = nonzero_pieces(mass.value, ranges)
     if len(parts) == len(points) == 1 and (family := _named(*parts[0], points[0], ranges)):
         rule = "countable.recognised" if problem.evidence is None else "countable.recognised_given"
         return Derived(family, lambda: [mass, step(rule, relation(name, "~", family))])
     with suppress(Unsolved):
         return _tabled(problem, quantities)
-    formula = parts[0][1] if len(parts) == 1 else mass.value
-    found = Mass(points if len(points) > 1 else points[0], formula, any_of(support for support, _ in parts))
+    support, formula = parts[0] if len(parts) == 1 else (sp.true, mass.value)
+    found = Mass(points if len(points) > 1 else points[0], formula, support)
     return Derived(found, lambda: [mass])
 
 
@@ -123,7 +123,7 @@ def uncertainty(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
         return Derived(value, lambda: [table, step("countable.entropy", line)])
     points, mass = mass_function(problem, quantities)
     cells = []
-    for support, piece in terms_of(mass.value, problem.ranges):
+    for support, piece in nonzero_pieces(mass.value, problem.ranges):
         within = problem.ranges.assuming(support)
         positive = all(-1 not in within.signs(factor.as_base_exp()[0]) for factor in sp.Mul.make_args(piece))
         cells.append(Cell(support, -piece * (_logarithm(piece) if positive else sp.log(piece)), sp.Tuple(), points))
@@ -131,36 +131,33 @@ def uncertainty(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
     return Derived(found.value, lambda: [mass, found])
 
 
-def _central_rows(problem: Problem, quantities: Expressions) -> Derived[Rows]:
-    """Rows from the median outward, until all the others together are less likely than one of them."""
+def most_probable(problem: Problem, quantities: Expressions) -> Derived[list[tuple[sp.Basic, ...]]] | None:
+    """The modes of a quantity with no table: rows from the median outward, until one outweighs all that are left."""
+    with suppress(Unsolved):
+        dispatch.table(problem, quantities)
+        return None
     (k, *more), mass = mass_function(problem, quantities)
     if more or mass.value.free_symbols != {k}:
-        raise Unsolved("inference.no_method")
-    centre, found = dispatch.quantile(problem, quantities[0], sp.S.Half).value, Rows()
+        return None
+    centre, chances = dispatch.quantile(problem, quantities[0], sp.S.Half).value, dict[sp.Expr, sp.Expr]()
     left, top = sp.S.One, sp.S.Zero
     for reach in range(_WIDEST_SCAN):
         for value in {centre - reach, centre + reach}:
-            found[value,] = chance = substituted(mass.value, {k: value})
+            chances[value] = chance = substituted(mass.value, {k: value})
             left, top = left - chance, chance if number_sign(chance - top) == 1 else top
         if number_sign(top - left) == 1:
-            table = {key: found[key] for key in sorted(found) if found[key] != 0}
-            header = [problem.show(quantities[0]), problem.head("P", *quantities)]
-            lines = grid(header, ((*key, chance) for key, chance in table.items()))
-            return Derived(table, lambda: [mass, step("countable.central_table", lines, left=left)])  # noqa: B023
-    raise Unsolved("inference.no_method")
+            break
+    else:
+        return None
+    sides = {value: number_sign(chances[value] - top) for value in sorted(chances)}
+    if None in sides.values():
+        return None
+    best = [value for value, side in sides.items() if side == 0]
 
+    def working() -> Iterator[Step | Derived[Any]]:
+        header = [problem.show(quantities[0]), problem.head("P", *quantities)]
+        lines = grid(header, ((value, chances[value]) for value in sides if chances[value] != 0))
+        yield from (mass, step("countable.central_table", lines, left=left))
+        yield step("countable.modes", values=listed(best), probability=top)
 
-def most_probable(problem: Problem, quantities: Expressions) -> Derived[list[tuple[sp.Basic, ...]]]:
-    """The rows of the table that no other row exceeds."""
-    try:
-        table = dispatch.table(problem, quantities)
-    except Unsolved:
-        table = _central_rows(problem, quantities)
-    best: list[tuple[sp.Basic, ...]] = []
-    for key, chance in table.value.items():
-        side = problem.ranges.sign(chance - table.value[best[0]]) if best else 1
-        if side is None:
-            raise Unsolved("countable.condition", condition=compare(chance, ">", table.value[best[0]]))
-        best = [key] if side > 0 else [*best, key] if side == 0 else best
-    values = listed(key if len(key) > 1 else key[0] for key in best)
-    return Derived(best, lambda: [table, step("countable.modes", values=values, probability=table.value[best[0]])])
+    return Derived([(value,) for value in best], working)

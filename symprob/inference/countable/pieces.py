@@ -8,11 +8,11 @@ from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
 from symprob.exact.extended import added, finite
-from symprob.exact.logic import all_of, compare, conjuncts, negation, substituted
+from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
-from symprob.exact.series.terms import slope_of
-from symprob.inference.countable.relations import REVERSED, ceiling, floor, inverted
+from symprob.exact.series.terms import linear_slope
+from symprob.inference.countable.relations import ceiling, floor, inverted
 
 _NEAR = 3
 Terms = Sequence[tuple[sp.Basic, sp.Expr]]
@@ -67,8 +67,8 @@ def _solved(relation: Relational, ranges: Ranges, points: Sequence[sp.Basic]) ->
             relation = undone if isinstance(undone, Relational) else relation
     gap = relation.lhs - relation.rhs
     for symbol in (*(p for p in points if p.is_Symbol), *sorted(gap.free_symbols, key=sp.default_sort_key)):
-        if (slope := slope_of(gap, symbol)) and slope.is_number:
-            sign, end = relation.rel_op if slope > 0 else REVERSED[relation.rel_op], sp.expand(symbol - gap / slope)
+        if (slope := linear_slope(gap, symbol)) and slope.is_number:
+            sign, end = relation.rel_op if slope > 0 else FLIPPED[relation.rel_op], sp.expand(symbol - gap / slope)
             if symbol.is_integer and end.is_number and sign not in ("==", "!="):
                 end = ceiling(end) if sign in ("<", ">=") else floor(end)
             return compare(symbol, sign, end)

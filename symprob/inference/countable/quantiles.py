@@ -15,38 +15,33 @@ from symprob.exact.balls import ball, number_sign
 from symprob.exact.cases import cases
 from symprob.exact.digits import decimal
 from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, substituted
-from symprob.exact.series.terms import slope_of
+from symprob.exact.series.terms import linear_slope
 from symprob.families.distribution import Family
 from symprob.inference import dispatch
 from symprob.inference.countable.cells import index_named, names_in
 from symprob.inference.countable.laws import is_whole
 from symprob.inference.countable.relations import interval, limits, linearised
-from symprob.inference.rules.means import terms_of
-from symprob.inference.rules.structure import supported
+from symprob.inference.rules.structure import saying, supported
+from symprob.inference.rules.sums import weighted_terms
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
 _FARTHEST = 2**40
+_CONTINUOUS = (sp.exp, sp.log, sp.atan, sp.erf)
 
 
 def least(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
     """The quantile of a quantity with integer values, of a rising function of one, or of one with few values."""
     head = problem.head("quantile", quantity, level)
-    variables = variables_in(quantity)
-    if (
-        len(variables) == 1
-        and variables != [quantity]
-        and not quantity.has(sp.Mod, sp.floor, sp.ceiling, sp.Abs, Choice, Ranked)
-    ):
-        (variable,) = variables
-        if variable.is_integer and _rising(problem, quantity, variable):
-            inner = dispatch.quantile(problem, variable, level)
-            value = substituted(quantity, {variable: inner.value})
-            return Derived(value, lambda: [inner, step("countable.rising", chain(head, value), variable=variable)])
+    variable, *others = variables_in(quantity) or [quantity]
+    if not others and variable != quantity and _rises(problem, quantity, variable):
+        inner = dispatch.quantile(problem, variable, level)
+        value = substituted(quantity, {variable: inner.value})
+        return Derived(value, lambda: [inner, step("countable.rising", chain(head, value), variable=variable)])
     law = quantity.law if isinstance(quantity, Variable) and problem.condition is sp.true else None
     if level == 1 and isinstance(law, Family) and not law.free_symbols and law.variance():
         return Derived(law.bounds()[1], lambda: [step("countable.greatest_value", chain(head, law.bounds()[1]))])
-    scale = sp.ilcm(1, 1, *(weight.q for weight in terms_of(quantity).values() if weight.is_Rational))
+    scale = sp.ilcm(1, 1, *(weight.q for weight in weighted_terms(quantity).values() if weight.is_Rational))
     if level == 1 or not is_whole(whole := sp.expand_mul(scale * quantity, deep=False)):
         return _from_table(problem, quantity, level)
     k = index_named("k", names_in(problem, quantity, level))
@@ -72,10 +67,12 @@ def least(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Exp
     return Derived(value, working)
 
 
-def _rising(problem: Problem, quantity: sp.Expr, variable: sp.Symbol) -> bool:
-    """Whether it has no pole and never falls between the variable's least and greatest values."""
-    law = variable.law
-    if not isinstance(law, Family):
+def _rises(problem: Problem, quantity: sp.Expr, variable: Variable) -> bool:
+    """Whether it has no break and never falls between the variable's least and greatest values."""
+    unbroken = all(
+        isinstance(call, _CONTINUOUS) for call in quantity.atoms(sp.Function, sp.Min, sp.Max, Choice, Ranked)
+    )
+    if not (unbroken and isinstance(variable.law, Family)):
         return False
     ranges = supported(problem, quantity)
     return -1 not in ranges.signs(quantity.diff(variable)) and 0 not in ranges.signs(sp.denom(sp.together(quantity)))
@@ -119,7 +116,7 @@ def _solved(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) -> sp.
     positive = all_of(compare(power.base, ">", 0) for power in formula.atoms(sp.Pow) if power.exp.has(k))
     inside = problem.ranges.assuming(positive)
     test = inside.reduced(linearised(compare(formula, ">=", level), k, inside))
-    if from_zero and to_one and isinstance(test, sp.GreaterThan | sp.LessThan) and slope_of(test.lhs - test.rhs, k):
+    if from_zero and to_one and isinstance(test, sp.GreaterThan | sp.LessThan) and linear_slope(test.lhs - test.rhs, k):
         for found in limits([test], k, inside)[0] if len(conjuncts(positive)) <= 1 else ():
             return sp.Piecewise((found, problem.ranges.reduced(positive)), (low, True))
     raise Unsolved("inference.no_method")
@@ -132,5 +129,5 @@ def _from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[
             break
         if reached:
             line = chain(problem.head("quantile", quantity, level), value)
-            return Derived(value, lambda: [table, step("countable.quantile", line, level=level)])  # noqa: B023
+            return Derived(value, saying(table, step("countable.quantile", line, level=level)))
     raise Unsolved("inference.no_method")

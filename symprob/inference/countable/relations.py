@@ -8,11 +8,9 @@ from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import number_sign
-from symprob.exact.logic import SIGNS, all_of, any_of, compare, negation
+from symprob.exact.logic import FLIPPED, SIGNS, all_of, any_of, compare, negation
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.terms import slope_of
-
-REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+from symprob.exact.series.terms import linear_slope
 
 
 def floor(value: sp.Expr) -> sp.Expr:
@@ -54,7 +52,7 @@ def unrounded(relation: sp.Basic) -> sp.Basic:
             less, more = unrounded(compare(inside, below, low)), unrounded(compare(inside, above, high))
             outcomes = {"<": less, "<=": at_most, ">": more, ">=": at_least}
             outcomes |= {"==": all_of([at_least, at_most]), "!=": any_of([less, more])}
-            return outcomes[relation.rel_op if sign > 0 else REVERSED[relation.rel_op]]
+            return outcomes[relation.rel_op if sign > 0 else FLIPPED[relation.rel_op]]
     return relation
 
 
@@ -67,14 +65,14 @@ def _by_sign(factor: sp.Expr, positive: sp.Basic, zero: sp.Basic, negative: sp.B
 def linearised(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
     """An equivalent condition that is nearer to linear in k; the relation itself if it is linear already."""
     gap, sign = relation.lhs - relation.rhs, relation.rel_op
-    if (slope := slope_of(gap, k)) is not None:
+    if (slope := linear_slope(gap, k)) is not None:
         if not within.sign(slope):
             return _by_sign(slope, relation, compare(sp.expand(gap - slope * k), sign, 0), relation)
         return any_of([compare(gap, "<", 0), compare(gap, ">", 0)]) if sign == "!=" else relation
     factors = _factors(gap, k)
     if len(factors) > 1 or factors[0] != gap:
         first, rest = factors[0], sp.Mul(*factors[1:])
-        return _by_sign(first, compare(rest, sign, 0), sp.S(0 in SIGNS[sign]), compare(rest, REVERSED[sign], 0))
+        return _by_sign(first, compare(rest, sign, 0), sp.S(0 in SIGNS[sign]), compare(rest, FLIPPED[sign], 0))
     return inverted(relation, k, within)
 
 
@@ -98,7 +96,7 @@ def inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
     scale, function = varying.as_independent(k, as_Add=False)
     base, exponent = function.as_base_exp()
     if side := within.sign(scale):
-        level, sign = -constant / scale, relation.rel_op if side > 0 else REVERSED[relation.rel_op]
+        level, sign = -constant / scale, relation.rel_op if side > 0 else FLIPPED[relation.rel_op]
         above = sp.S(1 in SIGNS[sign])
         if isinstance(function, sp.log):
             return compare(function.args[0], sign, sp.exp(level))
@@ -107,7 +105,7 @@ def inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
             return compare(function.args[0], sign, first if sp.factorial(first) == level else first - sp.S.Half)
         if not base.has(k) and within.sign(base) == 1 and (rising := within.sign(base - 1)):
             undone = (
-                compare(exponent, sign if rising > 0 else REVERSED[sign], sp.log(level) / sp.log(base))
+                compare(exponent, sign if rising > 0 else FLIPPED[sign], sp.log(level) / sp.log(base))
                 if within.signs(level) & {1}
                 else above
             )
@@ -121,7 +119,7 @@ def inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
             if size is not None and reached is sp.false:
                 return above
             if size is not None:
-                undone = compare(size, sign if rising > 0 else REVERSED[sign], level ** (1 / exponent))
+                undone = compare(size, sign if rising > 0 else FLIPPED[sign], level ** (1 / exponent))
                 return any_of([all_of([reached, undone]), all_of([negation(reached), above])])
     raise Unsolved("countable.condition", condition=relation)
 
@@ -131,9 +129,9 @@ def limits(relations: list[Relational], k: sp.Symbol, within: Ranges) -> tuple[l
     lows, highs = [], []
     for relation in relations:
         gap = relation.lhs - relation.rhs
-        slope = slope_of(gap, k)
+        slope = linear_slope(gap, k)
         value = sp.expand(-gap.xreplace({k: sp.S.Zero}) / slope)
-        sign = relation.rel_op if within.sign(slope) == 1 else REVERSED[relation.rel_op]
+        sign = relation.rel_op if within.sign(slope) == 1 else FLIPPED[relation.rel_op]
         if sign in (">", ">="):
             lows.append(floor(value) + 1 if sign == ">" else ceiling(value))
         else:
@@ -156,7 +154,7 @@ def _settled(end: sp.Expr, within: Ranges) -> sp.Expr:
 def interval(relations: Sequence[sp.Basic], k: sp.Symbol, ranges: Ranges) -> tuple[sp.Expr, sp.Expr] | None:
     """The least and the greatest k that satisfy the relations, if they say just that and there is a least."""
     for part in relations:
-        if getattr(part, "rel_op", "==") in ("==", "!=") or slope_of(part.lhs - part.rhs, k) not in (1, -1):
+        if getattr(part, "rel_op", "==") in ("==", "!=") or linear_slope(part.lhs - part.rhs, k) not in (1, -1):
             return None
     lows, highs = limits(list(relations), k, ranges)
     for ends, weaker in ((lows, "<="), (highs, ">=")):

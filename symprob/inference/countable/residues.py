@@ -5,7 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
 from symprob.inference.countable.cells import Cell
@@ -39,12 +39,15 @@ def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> list
     """The cell as one for each residue class of k, on which the node is simple."""
     if filtered := _by_alternation(cell, k, node):
         return filtered
+    within = ranges.assuming(cell.condition)
+    if isinstance(node, sp.Mod) and not node.args[0].has(*cell.indices):
+        return _by_size(cell, node, within)
     phase = _phase(node)
     polynomial = phase.as_poly(k)
     coefficients = [] if polynomial is None else [c.as_content_primitive() for c in polynomial.all_coeffs()[:-1]]
     period = sp.ilcm(1, 1, *(number.q for number, _ in coefficients))
     if not coefficients or not all(rest.is_integer for _, rest in coefficients) or period > _LONGEST_PERIOD:
-        return [_by_division(cell, k, node, ranges)]
+        return _by_division(cell, k, node, within)
     j = cell.new_index("j") if period > 1 else k
     found = []
     for residue in map(sp.Integer, range(period)):
@@ -64,22 +67,30 @@ def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> list
     return found
 
 
-def _by_division(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> Cell:
-    """The cell with a quotient and a remainder as indices in place of k, for a modulus that is large or a symbol."""
+def _by_size(cell: Cell, node: sp.Mod, within: Ranges) -> list[Cell]:
+    """The cell split where the modulus exceeds the constant that it divides, which is then the remainder."""
+    exceeds = compare(node.args[1], ">", node.args[0])
+    if within.holds(exceeds) is False or -1 in within.signs(node.args[0]):
+        raise Unsolved("countable.condition", condition=node)
+    return [cell.at({node: node.args[0]}).where(exceeds), cell.where(negation(exceeds))]
+
+
+def _by_division(cell: Cell, k: sp.Symbol, node: sp.Expr, within: Ranges) -> list[Cell]:
+    """The cell with a quotient and a remainder as indices in place of k, for a modulus that is not a small number."""
     modulus = k / _phase(node)
-    if (
-        not isinstance(node, sp.Mod | sp.floor)
-        or modulus.has(*cell.indices)
-        or not modulus.is_integer
-        or ranges.sign(modulus) != 1
-    ):
+    # A modulus that is an index brings floors of its own into the limits, and those must not be divided again.
+    varying = modulus.has(*cell.indices)
+    kinds = sp.Mod if varying else sp.Mod | sp.floor
+    if not isinstance(node, kinds) or modulus.has(k) or not modulus.is_integer or within.sign(modulus) != 1:
         raise Unsolved("countable.condition", condition=node)
     j, r = cell.new_index("j"), cell.new_index("r")
     placed = cell.at({node: r * node.args[0] / k if isinstance(node, sp.Mod) else j, k: modulus * j + r})
-    placed = replace(placed, indices=(*placed.indices, r, j)).where(compare(r, ">=", 0), compare(r, "<", modulus))
-    if ranges.assuming(cell.condition).holds(compare(k, ">=", 0)):
-        placed = placed.where(compare(j, ">=", 0))
-    return placed.noting("countable.residue", k=k, modulus=modulus, j=j)
+    placed = replace(placed, indices=(r, j, *placed.indices) if varying else (*placed.indices, r, j))
+    placed = placed.where(compare(r, ">=", 0), compare(r, "<", modulus))
+    placed = placed.noting("countable.residue", k=k, modulus=modulus, j=j)
+    if not within.holds(compare(k, ">=", 0)):
+        return [placed]
+    return [placed.at({j: sp.S.Zero}), placed.where(j >= 1)] if varying else [placed.where(j >= 0)]
 
 
 def _by_alternation(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell] | None:

@@ -34,7 +34,7 @@ class Total:
 
     @property
     def terms(self) -> Terms:
-        return [term for cell in self.after for term in terms_of(cell.weight, self.ranges, cell.condition)]
+        return [term for cell in self.after for term in nonzero_pieces(cell.weight, self.ranges, cell.condition)]
 
     def derived(self, head: Formula, rule: str, points: Sequence[sp.Basic] = ()) -> Derived[sp.Expr]:
         """The total as one formula; `rule` says what was summed."""
@@ -104,7 +104,7 @@ def _under_condition(cell: Cell, formula: Formula) -> Formula:
     return formula if cell.condition is sp.true else function("indicator", cell.condition) * formula
 
 
-def terms_of(value: sp.Expr, ranges: Ranges, condition: sp.Basic = sp.true) -> Terms:
+def nonzero_pieces(value: sp.Expr, ranges: Ranges, condition: sp.Basic = sp.true) -> Terms:
     """The pieces of a value that are not zero, each with the relations under which it holds."""
     pieces = cases(value, ranges.assuming(condition))
     return [(all_of([condition, *relations]), piece) for relations, piece in pieces if piece != 0]
@@ -119,7 +119,7 @@ def total_of(problem: Problem, event: sp.Basic, quantity: sp.Expr = sp.S.One, ke
 def evidence_of(problem: Problem) -> tuple[Derived[sp.Expr], Terms, Problem]:
     """The probability of the evidence, its terms, and the problem with the symbols kept to where it is possible."""
     chance = dispatch.probability(problem.unconditioned, problem.condition)
-    terms = terms_of(chance.value, problem.ranges)
+    terms = nonzero_pieces(chance.value, problem.ranges)
     if not terms:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))
     shared = [part for part in conjuncts(terms[0][0]) if all(part in conjuncts(condition) for condition, _ in terms)]
@@ -136,7 +136,7 @@ def conditional(
     """A total over the evidence, which `joint` names and finds, divided by the probability of the evidence."""
     chance, terms, possible = evidence_of(problem)
     name, numerator = joint(possible)
-    value = arranged([terms_of(numerator.value, possible.ranges), terms], share, possible.ranges, points)
+    value = arranged([nonzero_pieces(numerator.value, possible.ranges), terms], share, possible.ranges, points)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (chance, numerator)

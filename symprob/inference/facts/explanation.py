@@ -31,7 +31,7 @@ def fixed(system: System, cases: list[Possibility], target: sp.Expr, head: Formu
             yield from argument or [step("facts.stated", chain(head, value))]
             return
     yield from _solved(system, cases)
-    formula, _ = system.in_coordinates(target)
+    formula = system.in_coordinates(target)
     if formula.is_Symbol:
         yield step("inference.evaluated", chain(head, value))
         return
@@ -46,7 +46,7 @@ def _solved(system: System, cases: list[Possibility]) -> Iterator[Step]:
     equations = [
         system.shown(part)
         for fact in system.facts
-        for part in conjuncts(system.in_coordinates(fact.relation)[0])
+        for part in conjuncts(system.in_coordinates(fact.relation))
         if isinstance(part, sp.Eq)
     ]
     yield step("facts.equations", *abridged(equations, _MOST_ROWS))
@@ -73,7 +73,7 @@ def bounded(
     """The regions in terms of what is not fixed, then why each bound holds and how it is attained."""
     space = system.space
     for found, spans in cases:
-        formula = found.of(system.in_coordinates(target)[0])
+        formula = found.of(system.in_coordinates(target))
         regions = [c for c in found.constraints if c.region is not None][::-1]
         if len(regions) <= _MOST_ROWS:
             rows = [(space.event(c.region or 0), system.shown(c.amount)) for c in regions]

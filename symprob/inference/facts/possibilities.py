@@ -10,10 +10,10 @@ from symprob.derivation.formula import Formula, Value
 from symprob.errors import Unsolved
 from symprob.exact.cases import regions
 from symprob.exact.equations import Solution, normal, solutions
-from symprob.exact.logic import SIGNS, all_of, conjuncts, substituted
+from symprob.exact.logic import SIGNS, all_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.inference.facts.space import Space
-from symprob.model.facts import Fact, Query, Unknown, Unspecified
+from symprob.model.facts import Fact, Query, Unknown, Unspecified, deferred
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
@@ -51,20 +51,47 @@ class System:
     def space(self) -> Space:
         return Space(self.variables)
 
-    def ratio(self, query: Query) -> tuple[sp.Expr, sp.Expr]:
-        """The numerator and denominator of a probability or a mean, in the coordinates."""
-        space, given, target = self.space, self.space.mask(query.condition), query.targets[0]
-        if query.kind_name == "P":
-            return space.chance(space.mask(target) & given), space.chance(given)
-        if query.kind_name != "E":
-            raise Unsolved("inference.no_method")
-        return space.mean([v * (given >> i & 1) for i, v in enumerate(space.values(target))]), space.chance(given)
+    def _in_coordinates(self, query: Query) -> sp.Expr:
+        space, given = self.space, self.space.mask(query.condition)
 
-    def in_coordinates(self, expression: sp.Basic) -> tuple[sp.Basic, list[sp.Expr]]:
-        """The expression, and the probabilities of its conditions, which must be positive."""
-        ratios = {query: self.ratio(query) for query in expression.atoms(Query)}
-        values = {query: above / below for query, (above, below) in ratios.items()}
-        return substituted(expression, values), [below for _, below in ratios.values() if below != 1]
+        def mean(quantity: sp.Expr) -> sp.Expr:
+            return space.mean([v * (given >> i & 1) for i, v in enumerate(space.values(quantity))]) / space.chance(
+                given
+            )
+
+        def covariance(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+            return mean(first * second) - mean(first) * mean(second)
+
+        match query.kind_name, *query.targets:
+            case "P", event:
+                return space.chance(space.mask(event) & given) / space.chance(given)
+            case "E", x:
+                return mean(x)
+            case "Var", x:
+                return covariance(x, x)
+            case "SD", x:
+                return sp.sqrt(covariance(x, x))
+            case "Cov", x, y:
+                return covariance(x, y)
+            case "Corr", x, y:
+                return covariance(x, y) / sp.sqrt(covariance(x, x) * covariance(y, y))
+        raise Unsolved("inference.no_method")
+
+    def in_coordinates(self, expression: sp.Basic) -> sp.Basic:
+        """The expression in the probabilities of the events and of their intersections."""
+        return substituted(expression, {query: self._in_coordinates(query) for query in expression.atoms(Query)})
+
+    def divisors(self, expression: sp.Basic) -> list[sp.Expr]:
+        """Amounts in the coordinates that must be positive for the expression to have a value."""
+        queries = sorted(expression.atoms(Query), key=sp.default_sort_key)
+        found = [deferred("P", [query.condition]) for query in queries if query.condition is not sp.true]
+        found += [deferred("Var", [x], q.condition) for q in queries if q.kind_name == "Corr" for x in q.targets]
+        chances = {query: sp.Dummy(nonnegative=True) for query in queries if query.kind_name == "P"}
+        unit = self.ranges.assuming(*(compare(chance, "<=", 1) for chance in chances.values()))
+        for power in sp.ordered(expression.atoms(sp.Pow)):
+            if power.exp.is_negative and power.base.has(Query):
+                found.append(power.base ** (2 if -1 in unit.signs(power.base.xreplace(chances)) else 1))
+        return [self.in_coordinates(amount) for amount in found]
 
     def shown(self, expression: sp.Basic) -> Formula:
         return Value(expression, self.space.names)
@@ -74,8 +101,9 @@ class System:
         """Every solution of the equations among the facts, whether or not it meets the constraints."""
         constants = {s for fact in self.facts for s in fact.relation.atoms(Unknown)}
         unknowns = [*sorted(constants, key=str), *self.space.unknowns]
-        stated, positive = self.in_coordinates(all_of(fact.relation for fact in self.facts))
-        stated = all_of([stated, *(self.ranges.about(*constants) if constants else ())])
+        facts = all_of(fact.relation for fact in self.facts)
+        positive = self.divisors(facts)
+        stated = all_of([self.in_coordinates(facts), *(self.ranges.about(*constants) if constants else ())])
         ranges = self.ranges.assuming(*(bound for u in self.space.unknowns[:64] for bound in (u >= 0, u <= 1)))
         found = []
         for relations in _alternatives(stated):

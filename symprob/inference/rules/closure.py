@@ -15,10 +15,9 @@ from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.inference.rules.structure import Reduction, own_law, parents_in
+from symprob.inference.rules.sums import Weights, linear_form
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, symbols_in, variables_in
-
-Weights = dict[Variable, sp.Expr]
 
 
 @dataclass(frozen=True)
@@ -32,29 +31,6 @@ class _Total:
     @property
     def expression(self) -> sp.Expr:
         return sp.Add(*(weight * variable for variable, weight in self.weights.items()), -self.shift)
-
-
-def linear_form(expression: sp.Expr) -> tuple[Weights, list[sp.Expr]]:
-    """The constant weight of each variable that is a term, and the other terms."""
-    weights: Weights = {}
-    others: list[sp.Expr] = []
-    pending = [(sp.S.One, expression)]
-    while pending:
-        scale, node = pending.pop()
-        weight, core = split(node) if node.is_Mul else (sp.S.One, node)
-        if isinstance(core, Variable):
-            weights[core] = weights.get(core, 0) + scale * weight
-        elif core.is_Add:
-            pending += [(scale * weight, term) for term in core.args]
-        else:
-            others.append(scale * node)
-    return weights, others
-
-
-def split(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    """The constant factor of a product, and the random one."""
-    random, constant = sp.sift(sp.Mul.make_args(term), lambda factor: bool(variables_in(factor)), binary=True)
-    return sp.Mul(*constant), sp.Mul(*random)
 
 
 def _uses(expressions: tuple[sp.Basic, ...]) -> dict[Variable, dict[int, sp.Expr]]:

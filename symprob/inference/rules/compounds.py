@@ -12,7 +12,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.half_line import Exponential, Gamma
 from symprob.families.vectors import Multinomial
 from symprob.inference.rules.closure import fresh_stem
-from symprob.inference.rules.structure import Reduction
+from symprob.inference.rules.structure import Reduction, saying
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
@@ -42,10 +42,8 @@ def _marginal(law: Distribution, parent: Variable, problem: Problem) -> tuple[st
     if isinstance(prior, Beta) and isinstance(law, Binomial) and law.p == parent and _free_of(parent, law.n):
         return "rules.beta_binomial", BetaBinomial.of(law.n, prior.a, prior.b)
     if isinstance(prior, Gamma) and isinstance(law, Poisson) and not variables_in(time := law.rate / parent):
-        known = problem.ranges.holds(time >= 0)
-        return "rules.gamma_poisson", NegativeBinomial.of(
-            prior.shape, prior.rate / (prior.rate + time)
-        ) if known else None
+        law = NegativeBinomial.of(prior.shape, prior.rate / (prior.rate + time))
+        return "rules.gamma_poisson", law if problem.ranges.holds(time >= 0) else None
     return "", None
 
 
@@ -61,7 +59,7 @@ def collapsed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
             rule, law = _marginal(child.law, parent, problem)
             if law:
                 simpler, asked = problem.substituted({}, *targets, laws={child: law})
-                return Reduction(simpler, asked, lambda: [step(rule, relation(child, "~", law), parent=parent)])  # noqa: B023
+                return Reduction(simpler, asked, saying(step(rule, relation(child, "~", law), parent=parent)))
     return None
 
 

@@ -9,7 +9,7 @@ from symprob.derivation.steps import step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.inference import dispatch
-from symprob.inference.rules.structure import Reduction, independent_groups, sources
+from symprob.inference.rules.structure import Reduction, independent_groups, saying, sources
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
 
@@ -51,7 +51,7 @@ def whole_values(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction |
     for _, quantity, value in _equations(problem):
         if quantity.is_integer and value.is_Symbol and not value.is_integer:
             whole = problem.ranges.typed(value, integer=True)
-            return Reduction(*problem.substituted({value: whole}, *targets), back=((whole, value),))
+            return Reduction(*problem.substituted({value: whole}, *targets), back={whole: value})
     return None
 
 
@@ -91,5 +91,5 @@ def observed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
         event = problem.show(compare(variable, "==", value))
         condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)
         fixed = replace(fixed, condition=condition, supposed=(*problem.supposed, event))
-        return Reduction(fixed, asked, lambda: [step("rules.observed", variable=variable, value=value)])  # noqa: B023
+        return Reduction(fixed, asked, saying(step("rules.observed", variable=variable, value=value)))
     return None

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Negative, Value, abridged, product, relation, show, total
+from symprob.derivation.formula import Formula, Value, abridged, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.extended import by_pieces, finite, times
@@ -15,12 +15,11 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family
 from symprob.inference import dispatch
-from symprob.inference.rules.closure import split
 from symprob.inference.rules.structure import independent_groups, likeness, own_law, supported
+from symprob.inference.rules.sums import MOST_TERMS, combination, constant_and_random, expanded_size, weighted_terms
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
-_MOST_TERMS = 60
 _HIGHEST_POWER = 16
 
 
@@ -98,49 +97,10 @@ def each(problem: Problem, ask: Callable[..., Derived[sp.Expr]], parts: Sequence
     return [found[key] for key in keys]
 
 
-def _size(expression: sp.Expr) -> int:
-    """At most how many terms it has when multiplied out."""
-    if expression.is_Add:
-        return sum(map(_size, expression.args))
-    if expression.is_Mul:
-        return int(sp.prod(map(_size, expression.args)))
-    if expression.is_Pow and expression.exp.is_Integer and expression.exp > 0:
-        return comb(_size(expression.base) + int(expression.exp) - 1, int(expression.exp))
-    return 1
-
-
-def terms_of(quantity: sp.Expr, *, multiply: bool = False) -> dict[sp.Expr, sp.Expr]:
-    """The constant weight of each random term, in the order of their variables; a constant is the weight of 1."""
-    terms: dict[sp.Expr, sp.Expr] = {}
-    pending = [(sp.S.One, quantity)]
-    while pending:
-        scale, node = pending.pop()
-        weight, core = split(node)
-        factors = sp.Mul.make_args(core)
-        if multiply and not core.is_Add and 1 < _size(core) <= _MOST_TERMS:
-            core = sp.expand_mul(sp.Mul(*(sp.expand_multinomial(f, deep=False) for f in factors)), deep=False)
-        if core.is_Add:
-            pending += [(scale * weight, term) for term in core.args]
-        else:
-            terms[core] = terms.get(core, 0) + scale * weight
-    order = sorted(terms, key=lambda t: (t == 1, [v.serial for v in variables_in(t)], -sp.count_ops(t), t.sort_key()))
-    return {term: terms[term] for term in order if terms[term] != 0}
-
-
-def combination(weights: Sequence[sp.Expr], parts: Sequence[Any]) -> Formula:
-    """The parts, each times its weight, added; a part that is None stands for 1."""
-    terms = []
-    for weight, part in zip(weights, parts, strict=True):
-        negative = weight.could_extract_minus_sign()
-        size = -weight if negative else weight
-        term = show(size) if part is None else show(part) if size == 1 else show(size) * part
-        terms.append(Negative(term) if negative else term)
-    return total(abridged(terms))
-
-
 def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """The mean of a sum is the sum of the means, unless infinite ones might cancel."""
-    terms = terms_of(quantity, multiply=len(independent_groups(sp.Mul.make_args(split(quantity)[1]))) == 1)
+    factors = sp.Mul.make_args(constant_and_random(quantity)[1])
+    terms = weighted_terms(quantity, multiply=len(independent_groups(factors)) == 1)
     if list(terms.items()) == [(quantity, 1)] or not variables_in(*terms):
         return None
     random = [term for term in terms if term != 1]
@@ -173,7 +133,7 @@ def _factors(quantity: sp.Expr) -> Iterator[sp.Expr]:
     for factor in sp.Mul.make_args(quantity):
         base, exponent = factor.as_base_exp()
         if not variables_in(base) and (base.is_positive or all(v.is_integer for v in variables_in(exponent))):
-            groups = independent_groups(weight * term for term, weight in terms_of(exponent).items())
+            groups = independent_groups(weight * term for term, weight in weighted_terms(exponent).items())
             whole = base.is_positive or all(term.is_integer for group in groups for term in group)
             yield from (base ** sp.Add(*group) for group in groups) if whole and base.is_nonzero else [factor]
         elif isinstance(factor, Choice) and isinstance(factor.condition, sp.And) and factor.args[1:] == (1, 0):
@@ -198,8 +158,10 @@ def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
         bounded = sp.Mul(constant, *filter(finite, parts))
         if all(not {1, -1} <= possible for possible in signs):
             return times(bounded, sp.Mul(*(part for part in parts if not finite(part))), ranges)
-        if sp.nan in parts and ranges.sign(bounded):
-            return sp.nan
+        # A mean of zero shows that a factor is zero only if that factor keeps one sign.
+        telling = (ranges.sign(m) or not {1, -1} <= s for m, s in zip(parts, signs, strict=True) if finite(m))
+        if sp.nan in parts and all(telling):
+            return times(bounded, sp.nan, ranges)
         raise Unsolved("inference.no_method")
 
     value = by_pieces(multiplied, [mean.value for mean in means], problem.ranges)
@@ -220,8 +182,8 @@ def power_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None
     base, exponent = quantity.as_base_exp()
     if problem.condition is not sp.true or not (exponent.is_Integer and 1 < exponent <= _HIGHEST_POWER):
         return None
-    groups = independent_groups(weight * term for term, weight in terms_of(base).items())
-    if len(groups) < 2 or _size(quantity) <= _MOST_TERMS:
+    groups = independent_groups(weight * term for term, weight in weighted_terms(base).items())
+    if len(groups) < 2 or expanded_size(quantity) <= MOST_TERMS:
         return None
     orders, parts = range(int(exponent) + 1), [sp.Add(*group) for group in groups]
     constant = sp.Add(*(part for part in parts if not variables_in(part)))

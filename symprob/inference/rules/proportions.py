@@ -6,7 +6,7 @@ from symprob.derivation.formula import relation
 from symprob.derivation.steps import step
 from symprob.families.tables import Table
 from symprob.families.vectors import Dirichlet
-from symprob.inference.rules.structure import Reduction
+from symprob.inference.rules.structure import Reduction, saying
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
 
@@ -23,7 +23,7 @@ def averaged(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
                 means = sp.Tuple(*(prior.marginal(share.position).mean() for share in shares))
                 table = law.with_parameters((law.parameters[0], means))
                 said = step("rules.mean_proportions", relation(child.point, "~", table))
-                return Reduction(*problem.substituted({}, *targets, laws={child: table}), lambda: [said])  # noqa: B023
+                return Reduction(*problem.substituted({}, *targets, laws={child: table}), saying(said))
     return None
 
 
@@ -37,5 +37,5 @@ def pooled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
             law = Dirichlet([*(weights[v.position] for v in used), sp.Add(*(weights[v.position] for v in unused))])
             fresh = draw(law, [*((v.stem, v.index) for v in used), (f"{unused[0].stem}_rest", None)])
             said = step("rules.pooled", relation(sp.Tuple(*used, sp.Add(*unused)), "~", law))
-            return Reduction(*problem.substituted(dict(zip(used, fresh, strict=False)), *targets), lambda: [said])  # noqa: B023
+            return Reduction(*problem.substituted(dict(zip(used, fresh, strict=False)), *targets), saying(said))
     return None

@@ -11,15 +11,16 @@ from symprob.exact.extended import added, by_pieces, finite, times
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
-from symprob.inference.rules.means import combination, each, mean_of, or_missing, terms_of
+from symprob.inference.rules.means import each, mean_of, or_missing
 from symprob.inference.rules.structure import independent_groups, sources
+from symprob.inference.rules.sums import combination, weighted_terms
 from symprob.model.problem import Problem
 
 _MOST_PAIRS = 400
 
 
 def _random_terms(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
-    return {term: weight for term, weight in terms_of(quantity).items() if term != 1}
+    return {term: weight for term, weight in weighted_terms(quantity).items() if term != 1}
 
 
 def _added(parts: list[sp.Expr], ranges: Ranges) -> sp.Expr:

@@ -1,7 +1,7 @@
 """What the way a model was built says about its variables, before any arithmetic."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import sympy as sp
@@ -16,6 +16,7 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
 
 T = TypeVar("T")
+_ANY_COPY = sp.Dummy("copy")
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,12 @@ class Reduction:
     problem: Problem
     targets: tuple[sp.Basic, ...]
     working: Callable[[], Iterable[Step | Derived[object]]] = tuple
-    back: tuple[tuple[sp.Symbol, sp.Symbol], ...] = ()
+    back: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
+
+
+def saying(*parts: Step | Derived[object]) -> Callable[[], Iterable[Step | Derived[object]]]:
+    """The working that consists of these steps, for those that cost nothing to make."""
+    return lambda: parts
 
 
 def sources(*expressions: sp.Basic) -> set[Variable]:
@@ -87,9 +93,6 @@ def likeness(expression: sp.Basic) -> object:
         return expression
     (variable,) = variables
     return variable.law, expression.xreplace({variable: _ANY_COPY})
-
-
-_ANY_COPY = sp.Dummy("copy")
 
 
 def row_order(values: Iterable[sp.Basic]) -> list[sp.Expr]:

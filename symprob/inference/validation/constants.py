@@ -1,6 +1,6 @@
 """Unknown constants, from total probability and from facts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -83,10 +83,7 @@ def fitted(candidate: Candidate) -> list[Candidate]:
     if not (facts or assumed):
         return [candidate]
     prior = replace(problem.unconditioned, facts=tuple(fact for fact in problem.facts if fact not in facts))
-    try:
-        stated = [answered(prior, fact.relation) for fact in facts]
-    except Undefined as error:
-        raise Invalid("constants.undefined_fact", cause=error) from None
+    stated = _answered(prior, [fact.relation for fact in facts])
 
     def working() -> Iterator[Any]:
         for fact, derived in zip(facts, stated, strict=True):
@@ -94,6 +91,13 @@ def fitted(candidate: Candidate) -> list[Candidate]:
 
     remaining = replace(candidate, problem=replace(problem, facts=prior.facts), met=tuple(f.relation for f in facts))
     return _solved(remaining, all_of([*assumed, *(derived.value for derived in stated)]), Derived(None, working))
+
+
+def _answered(problem: Problem, facts: Iterable[sp.Basic]) -> list[Derived[sp.Basic]]:
+    try:
+        return [answered(problem, fact) for fact in facts]
+    except Undefined as error:
+        raise Invalid("constants.undefined_fact", cause=error) from None
 
 
 def _solved(candidate: Candidate, condition: sp.Basic, reasons: Derived[Any]) -> list[Candidate]:
@@ -143,6 +147,9 @@ def _admitted(candidate: Candidate, values: Solution, others: sp.Basic) -> list[
     found = found.assuming(*(c for law in laws_of(found.variables) for c in conditions_for(law)))
     if found.problem.ranges.empty:
         raise Invalid("constants.out_of_range", condition=all_of(bounds))
+    # A fact's formula may hold only as a limit where a variable is constant: its condition may be impossible there.
+    if values and _is_degenerate(found):
+        _answered(found.problem.unconditioned, found.met)
     return normalised(found) if values else [found]
 
 

@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid, Unsolved
-from symprob.exact.cases import cases, regions
+from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF, Mass
@@ -22,30 +22,30 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
     # Late, because it loads the integrator, which most worksheets never need.
     from symprob.exact.regions.jumps import approached
 
-    if law.dimension > 1:
-        raise Invalid("families.formula_usage", family="CDF")
+    if law.dimension > 1 or law.region is not sp.true:
+        raise Invalid("laws.cdf_usage")
     (x,) = law.variables
-    pieces = [
-        (ranges.assuming(*support, *held), piece)
-        for support in regions(law.region, ranges)
-        for held, piece in cases(law.formula, ranges.assuming(*support), [x])
-    ]
+    pieces = [(ranges.assuming(*held), piece) for held, piece in cases(law.formula, ranges, [x])]
+    if law.formula.has(sp.ceiling, sp.Mod):
+        raise Unsolved("laws.undecided", value=law.formula)
     conditions: list[sp.Basic] = []
     if settled:
         for inside, piece in pieces:
             conditions += nonnegative(_smooth(piece).diff(x), all_of(inside.about(x)), (x,), ranges, "laws.falls")
     ranges = ranges.assuming(*conditions)
+    # A function that rises on each side of a pole still falls across it.
+    for inside, piece in pieces if settled else ():
+        divisors = (power.base for power in piece.atoms(sp.Pow) if power.exp.is_negative and power.base.has(x))
+        if any({1, -1} <= inside.assuming(*conditions).signs(divisor) for divisor in divisors):
+            raise Unsolved("laws.undecided", value=piece)
 
-    def near(end: sp.Expr, side: int) -> sp.Expr | None:
-        """The limit of the function as x comes to `end` from one side; None outside its support."""
-        for inside, piece in pieces:
-            if all(_holds_near(c, x, end, side, ranges) for c in inside.about(x)):
-                curve = _smooth(piece) if end.is_infinite else piece
-                if curve.has(sp.floor, sp.ceiling, sp.Mod):
-                    gap = sp.Dummy(positive=True)
-                    return sp.limit(curve.xreplace({x: end + side * gap}), gap, 0, "+")
-                return approached(curve, x, end, side, ranges)
-        return None
+    def near(end: sp.Expr, side: int) -> sp.Expr:
+        """The limit of the function as x comes to `end` from one side."""
+        piece = next(p for inside, p in pieces if all(_holds_near(c, x, end, side, ranges) for c in inside.about(x)))
+        if end.is_infinite:
+            return approached(_smooth(piece), x, end, side, ranges)
+        levels = {floor: _level_near(floor, x, end, side, ranges) for floor in piece.atoms(sp.floor) if floor.has(x)}
+        return approached(piece.xreplace(levels), x, end, side, ranges)
 
     corners = {_corner(condition, x) for inside, _ in pieces for condition in inside.about(x)}
     totals = [_limit_total(-sp.oo, near(-sp.oo, 1)), _limit_total(sp.oo, near(sp.oo, -1))]
@@ -53,12 +53,12 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
         raise Unsolved("laws.undecided", value=law.formula)
     for corner in sorted(corners, key=sp.default_sort_key) if settled else ():
         left, right = near(corner, -1), near(corner, 1)
-        jump = ranges.reduced(compare(1 if right is None else right, ">=", 0 if left is None else left))
+        jump = ranges.reduced(compare(right, ">=", left))
         if jump is sp.false:
             raise Invalid("laws.falls", where=relation(x, "=", corner))
         conditions.append(jump)
         value = ranges.refined(law.cdf(corner))
-        if None not in (left, right) and ranges.holds(compare(value, "!=", right)):
+        if ranges.holds(compare(value, "!=", right)):
             raise Invalid("laws.not_right_continuous", where=relation(x, "=", corner))
     return conditions, totals
 
@@ -67,8 +67,8 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
 def staircase(law: CDF, ranges: Ranges) -> Table | Mass | None:
     """The law of the jumps, if the function is level between some numbers or between the integers."""
     (x,) = law.variables
-    pieces = list(cases(law.formula, ranges, [x])) if law.region is sp.true else []
-    if not pieces or any(piece.xreplace({sp.floor(x): sp.Dummy()}).has(x) for _, piece in pieces):
+    pieces = list(cases(law.formula, ranges, [x]))
+    if any(piece.xreplace({sp.floor(x): sp.Dummy()}).has(x) for _, piece in pieces):
         return None
     corners = {_corner(condition, x) for held, _ in pieces for condition in held if condition.has(x)}
     if not corners or not all(corner.is_number for corner in corners):
@@ -101,9 +101,15 @@ def _holds_near(condition: sp.Basic, x: sp.Symbol, end: sp.Expr, side: int, rang
     return compare(sign or slope * side, condition.rel_op, 0) is sp.true
 
 
-def _limit_total(end: sp.Expr, value: sp.Expr | None) -> Total:
+def _level_near(floor: sp.floor, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
+    (inside,) = floor.args
+    if not (slope := ranges.sign(inside.diff(x).xreplace({x: end}))):
+        raise Unsolved("laws.undecided", value=floor)
+    return sp.floor(inside.xreplace({x: end})) if slope == side else sp.ceiling(inside.xreplace({x: end})) - 1
+
+
+def _limit_total(end: sp.Expr, limit: sp.Expr) -> Total:
     wanted = sp.S.One if end > 0 else sp.S.Zero
-    limit = wanted if value is None else value
     stated = Derived(None, lambda: [step("laws.limit", relation(applied("F", end), "=", limit, "=", wanted))])
     return Total(limit, stated, wanted, "laws.wrong_limit")
 

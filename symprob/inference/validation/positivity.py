@@ -1,6 +1,6 @@
 """Whether a formula is nowhere negative on its support."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise, product
 
 import sympy as sp
@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import listed, relation
 from symprob.errors import Invalid, Unsolved
 from symprob.exact import roots
-from symprob.exact.balls import number_sign
+from symprob.exact.balls import ball, number_sign
 from symprob.exact.cases import cases, regions
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
@@ -16,48 +16,73 @@ from symprob.exact.signs import between
 from symprob.model.variables import variables_in
 
 _SAMPLED_POINTS = 60
+_LISTED_POINTS = 12
+_MOST_CORNERED = 2
+_NEAR, _FAR = sp.Rational(1, 10_000), 1000
+Point = tuple[sp.Symbol, ...]
 
 
-def nonnegative(
-    formula: sp.Expr, region: sp.Basic, point: tuple[sp.Symbol, ...], ranges: Ranges, complaint: str
-) -> Iterator[sp.Basic]:
+def nonnegative(formula: sp.Expr, region: sp.Basic, point: Point, ranges: Ranges, complaint: str) -> Iterator[sp.Basic]:
     """Conditions on the symbols under which the formula is nowhere negative on the region."""
     for support in regions(region, ranges):
         for held, piece in cases(formula, ranges.assuming(*support), point):
             inside = ranges.assuming(*support, *held)
-            if -1 in inside.signs(piece):
-                needed = _demanded(piece, point, inside)
-                if needed is None or ranges.assuming(*needed).empty:
-                    _search(piece, point, inside, complaint)
-                else:
-                    yield from needed
+            if -1 not in inside.signs(piece):
+                continue
+            natural = _natural(piece, point, inside)
+            needed = _demanded(piece, point, inside.assuming(*natural))
+            if needed is None or ranges.assuming(*natural, *needed).empty:
+                natural, needed = [], []
+                _search(piece, point, inside, complaint)
+            yield from (*natural, *needed)
 
 
-def _demanded(piece: sp.Expr, point: tuple[sp.Symbol, ...], inside: Ranges) -> list[sp.Basic] | None:
-    """The conditions, if the sign lies in a constant factor or in a factor that is linear in each coordinate."""
-    constant, rest = sp.factor(piece).as_independent(*point, as_Add=False)
-    constant = sp.Mul(*(factor for factor in sp.Mul.make_args(constant) if inside.sign(factor) != 1))
-    doubtful = sp.Mul(*(factor for factor in sp.Mul.make_args(rest) if -1 in inside.signs(factor)))
+def _natural(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic]:
+    """What q^k and log(q) ask of a symbol q, so as not to alternate in sign or leave the real numbers."""
+    powers = [p for p in piece.atoms(sp.Pow) if not p.exp.is_integer or (p.exp.has(*point) and not p.exp.is_even)]
+    needed = [compare(power.base, ">" if -1 in inside.signs(power.exp) else ">=", 0) for power in powers]
+    needed += [compare(logarithm.args[0], ">", 0) for logarithm in piece.atoms(sp.log)]
+    return [c for c in sp.ordered(needed) if c.free_symbols and not c.has(*point) and not variables_in(c)]
+
+
+def _demanded(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic] | None:
+    """The conditions, if the sign lies in a constant factor or in a factor that is least at a corner."""
+    if -1 not in inside.signs(piece):
+        return []
+    factors = [factor for factor in sp.Mul.make_args(sp.factor(piece)) if -1 in inside.signs(factor)]
+    doubtful, constant = (sp.Mul(*part) for part in sp.sift(factors, lambda f: f.has(*point), binary=True))
     if variables_in(constant * doubtful) or not (constant * doubtful).free_symbols - set(point):
         return None
     if 1 not in inside.signs(doubtful) or doubtful == 1:
         scale = constant if doubtful == 1 else -constant
-        # A power such as theta^3 or 1/theta has the sign of its base.
-        odd = [f.base if f.is_Pow and f.exp.is_odd else f for f in sp.Mul.make_args(scale) if -1 in inside.signs(f)]
-        return [compare(sp.Mul(*odd), ">", 0)]
+        return [compare(sp.Mul(*map(_same_sign, sp.Mul.make_args(scale))), ">", 0)]
     boxed = all(len(c.free_symbols) == 1 for c in inside.about(*point))
-    ends = [inside.interval(x).args[:2] for x in point]
-    if (
-        not boxed
-        or any(doubtful.diff(x).has(x) for x in point)
-        or any(end.is_infinite for pair in ends for end in pair)
-    ):
+    places = [_extremes(doubtful, x, inside) for x in point]
+    if not (boxed and all(places)):
         return None
-    corners = (dict(zip(point, corner, strict=True)) for corner in product(*ends))
-    return [compare(sp.expand(constant * doubtful.xreplace(corner)), ">=", 0) for corner in corners]
+    heights = [constant * doubtful.xreplace(dict(zip(point, corner, strict=True))) for corner in product(*places)]
+    return None if sp.Tuple(*heights).has(sp.nan, sp.zoo) else [compare(sp.expand(h), ">=", 0) for h in heights]
 
 
-def _search(piece: sp.Expr, point: tuple[sp.Symbol, ...], inside: Ranges, complaint: str) -> None:
+def _same_sign(factor: sp.Expr) -> sp.Expr:
+    """Something simpler with the same sign: theta for theta^3 or 1/theta, and theta - 1 for its logarithm."""
+    base = factor.base if factor.is_Pow and factor.exp.is_odd else factor
+    return base.args[0] - 1 if isinstance(base, sp.log) else base
+
+
+def _extremes(function: sp.Expr, x: sp.Symbol, inside: Ranges) -> list[sp.Expr]:
+    """Values of a bounded coordinate among which the function is least; none if they are not known."""
+    span = inside.interval(x)
+    if not span.measure.is_finite:
+        return []
+    values = span.intersect(sp.S.Integers) if x.is_integer else span
+    if x.is_integer and len(values) <= _LISTED_POINTS:
+        return list(values)
+    varying = sp.factor(function.diff(x)).as_independent(x, as_Add=False)[1]
+    return [] if {1, -1} <= inside.signs(varying) else [values.inf, values.sup]
+
+
+def _search(piece: sp.Expr, point: Point, inside: Ranges, complaint: str) -> None:
     """Refuse the formula if a point is found where it is negative, or is not real."""
     symbols = piece.free_symbols - set(point)
     for place in _trial_points(piece, point, inside):
@@ -65,24 +90,40 @@ def _search(piece: sp.Expr, point: tuple[sp.Symbol, ...], inside: Ranges, compla
         if height.is_number and height.is_finite and (height.is_real is False or number_sign(height) == -1):
             where = listed(relation(symbol, "=", value) for symbol, value in place.items())
             if symbols and not variables_in(*symbols):
-                raise Invalid("laws.negative_for_some", where=where)
+                raise Unsolved("laws.negative_for_some", where=where)
             raise Invalid(complaint, where=where)
 
 
-def _trial_points(piece: sp.Expr, point: tuple[sp.Symbol, ...], inside: Ranges) -> Iterator[dict[sp.Basic, sp.Basic]]:
-    if (
-        piece.free_symbols <= set(point)
-        and len(point) == 1
-        and isinstance(span := inside.interval(point[0]), sp.Interval)
-    ):
-        (x,) = point
-        real = sp.Dummy(real=True)
-        try:
-            edges = [span.start, *roots.real_roots(piece.xreplace({x: real}), real, span.interior, Ranges()), span.end]
-        except Unsolved:
-            edges = []
-        trials = [between(low, high) for low, high in pairwise(edges) if low != high]
-        if x.is_integer:
-            trials = [sp.floor(edge) + shift for edge in edges if edge.is_finite for shift in (-1, 0, 1, 2)]
-        yield from ({x: t} for t in trials if substituted(all_of(inside.about(x)), {x: t}) is sp.true)
+def _trial_points(piece: sp.Expr, point: Point, inside: Ranges) -> Iterator[dict[sp.Basic, sp.Basic]]:
+    """Points between the roots, at random, and last near the corners and far out, where a sign is easily missed."""
+    region, spans = all_of(inside.about(*point)), [inside.interval(x) for x in point]
+    plain = piece.free_symbols <= set(point) and all(isinstance(span, sp.Interval) for span in spans)
+
+    def within(places: Iterable[Iterable[sp.Expr]]) -> Iterator[dict[sp.Basic, sp.Basic]]:
+        trials = (dict(zip(point, place, strict=True)) for place in places)
+        return (trial for trial in trials if substituted(region, trial) is sp.true)
+
+    if plain and len(point) == 1:
+        yield from within(zip(_between_roots(piece, point[0], spans[0])))
     yield from inside.points({*point, *piece.free_symbols}, _SAMPLED_POINTS)
+    if plain and len(point) <= _MOST_CORNERED:
+        ends = {end for span in spans for end in (span.inf, span.sup)}
+        step = 1 if point[0].is_integer else _NEAR
+        near = {end + side * step for end in ends if end.is_Rational for side in (-2, -1, 0, 1, 2)}
+        near |= {sp.sign(end) * _FAR for end in ends if end.is_infinite}
+        yield from (p for p in within(product(sorted(near), repeat=len(point))) if _is_negative(piece, p))
+
+
+def _is_negative(piece: sp.Expr, place: dict[sp.Basic, sp.Basic]) -> bool:
+    return bool(ball(piece, {x: ball(value) for x, value in place.items()}) < 0)
+
+
+def _between_roots(piece: sp.Expr, x: sp.Symbol, span: sp.Interval) -> list[sp.Expr]:
+    real = sp.Dummy(real=True)
+    try:
+        edges = [span.start, *roots.real_roots(piece.xreplace({x: real}), real, span.interior, Ranges()), span.end]
+    except Unsolved:
+        return []
+    if x.is_integer:
+        return [sp.floor(edge) + shift for edge in edges if edge.is_finite for shift in (-1, 0, 1, 2)]
+    return [between(low, high) for low, high in pairwise(edges) if low != high]

@@ -1,0 +1,67 @@
+"""The sum of one convergent term, by the first standard series that it is a case of."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy as sp
+from flint import ctx
+
+from symprob.exact.balls import ball
+from symprob.exact.logic import substituted
+from symprob.exact.ranges import Ranges
+from symprob.exact.series import elementary, hypergeometric
+from symprob.exact.series.products import collected
+from symprob.exact.series.terms import Part, Term
+
+# So few terms are added one by one before any formula with factorials or harmonic numbers is tried.
+_SHORT = 60
+
+
+def term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> Part:
+    return Part("series.terms", tuple(substituted(body, {k: low + step}) for step in range(count)))
+
+
+def _candidates(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Iterator[Part | None]:
+    count = high - low + 1
+    yield elementary.geometric(term, low, high, ranges)
+    if count.is_Integer and count <= _SHORT:
+        yield term_by_term(term.expression, term.k, low, count)
+    for method in (elementary.rational, elementary.logarithmic, elementary.zeta, elementary.cotangent):
+        yield method(term, low, high, ranges)
+    for method in (hypergeometric.exponential, hypergeometric.complete, hypergeometric.gosper, hypergeometric.half):
+        yield method(term, low, high, ranges)
+    if count.is_Integer and count <= elementary.MOST_TERMS:
+        yield term_by_term(term.expression, term.k, low, count)
+
+
+def sum_of(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
+    """The sum of a term, where it converges."""
+    constant, varying = term.expression.as_independent(term.k, as_Add=False)
+    # The index of a stated sum is its own, so that no later substitution for k reaches it.
+    bound = _bound(term.k)
+    stated = constant * sp.Sum(varying.xreplace({term.k: bound}), (bound, low, high))
+    for part in filter(None, _candidates(term, low, high, ranges)):
+        if part.rule == "series.terms":
+            return part
+        addends = tuple(collected(addend, ranges) for addend in part.addends if addend != 0)
+        value = sp.Add(*addends)
+        if not value.has(sp.nan, sp.zoo) and (not part.delicate or _agree(value, stated, ranges)):
+            return replace(part, addends=addends)
+    return Part("series.stated", (stated,))
+
+
+@lru_cache(maxsize=256)
+def _bound(k: sp.Symbol) -> sp.Dummy:
+    return sp.Dummy(k.name, integer=True)
+
+
+def _agree(value: sp.Expr, stated: sp.Expr, ranges: Ranges) -> bool:
+    """Whether a closed form and its series are the same at some points, and differ at none."""
+    verdicts = []
+    with ctx.workprec(96):
+        for point in ranges.points(stated.free_symbols, 4):
+            closed, direct = ball(substituted(value, point)), ball(stated.xreplace(point))
+            if closed.is_finite() and direct.is_finite():
+                verdicts.append(closed.overlaps(direct))
+    return bool(verdicts) and all(verdicts)

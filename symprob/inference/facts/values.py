@@ -1,0 +1,86 @@
+"""What facts say of an expression in probabilities: its value, its bounds, or that they conflict."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, relation
+from symprob.derivation.steps import Derived, Step
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.exact.tidy import tidy
+from symprob.inference.facts import explanation
+from symprob.inference.facts.bounds import End, Span, spans
+from symprob.inference.facts.possibilities import Constraint, Possibility, System, system_for
+from symprob.model.facts import conditioned
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+
+def check_consistent(problem: Problem) -> None:
+    """Raise `Invalid` if the last fact leaves no way to give the events probabilities."""
+    fact = problem.facts[-1]
+    system = system_for(problem, fact.relation)
+    try:
+        if _is_possible(system):
+            return
+    except Unsolved:
+        # Later facts may make the system simple enough, and every question tests it again.
+        return
+    earlier = replace(problem, facts=problem.facts[:-1])
+    if fact.relation.is_Relational and not fact.independent and variables_in(fact.relation.lhs):
+        subject = getattr(getattr(fact.written, "name", None), "sides", [fact.relation.lhs])[0]
+        try:
+            allowed = value(earlier, fact.relation.lhs, subject).value
+        except (Undefined, Unsolved):
+            pass
+        else:
+            claim = relation(subject, "in" if isinstance(allowed, sp.Set) else "=", allowed)
+            raise Invalid("facts.conflict_with", fact=fact.written, allowed=claim)
+    raise Invalid("facts.conflict", fact=fact.written)
+
+
+def _is_possible(system: System) -> bool:
+    return any(
+        system.has_example(found) or spans(sp.S.Zero, found.free, found.constraints, system.ranges)
+        for found in system.possibilities
+    )
+
+
+def value(problem: Problem, target: sp.Expr, head: Formula) -> Derived[sp.Basic]:
+    """The value of an expression in queries, or the set of the values that the facts allow."""
+    target = conditioned(target, problem.condition)
+    system = system_for(problem, target)
+    cases = list(_cases(system, target))
+    if not cases:
+        if not _is_possible(system):
+            raise Invalid("facts.conflict", fact=system.facts[-1].written)
+        raise Undefined("facts.impossible", question=head)
+    ends = [
+        (tidy(low.value, system.ranges), tidy(high.value, system.ranges), not low.attained, not high.attained)
+        for _, found in cases
+        for low, high in found
+    ]
+    allowed = sp.Union(*(sp.FiniteSet(end[0]) if end[0] == end[1] else sp.Interval(*end) for end in ends))
+    result = allowed.args[0] if isinstance(allowed, sp.FiniteSet) and len(allowed) == 1 else allowed
+
+    def working() -> Iterator[Step]:
+        if isinstance(result, sp.Set) or cases[0][0].of(system.in_coordinates(target)).has(*cases[0][0].free):
+            yield from explanation.bounded(system, cases, target, head, allowed)
+        else:
+            yield from explanation.fixed(system, [found for found, _ in cases], target, head, result)
+
+    return Derived(result, working)
+
+
+def _cases(system: System, target: sp.Expr) -> Iterator[tuple[Possibility, list[Span]]]:
+    formula, divisors = system.in_coordinates(target), system.divisors(target)
+    for found in system.possibilities:
+        positive = [Constraint(found.of(divisor), True) for divisor in divisors]
+        result = found.of(formula)
+        if result.is_Rational and system.has_example(found, *positive):
+            yield found, [(End(result), End(result))]
+        elif not result.has(sp.nan, sp.zoo) and (
+            allowed := spans(result, found.free, (*found.constraints, *positive), system.ranges)
+        ):
+            yield found, allowed

@@ -1,0 +1,81 @@
+"""Answering a question by putting a simpler one that has the same answer."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, show
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.families.distribution import Distribution
+from symprob.inference.rules.structure import Reduction
+from symprob.model.problem import Problem
+
+T = TypeVar("T")
+Head = Callable[..., Formula]
+Rule = Callable[[Problem, tuple[sp.Basic, ...]], Reduction | None]
+
+
+def flat(arguments: tuple[Any, ...]) -> tuple[sp.Basic, ...]:
+    """The expressions in a question's arguments, each of which is one or a tuple of several."""
+    return tuple(part for argument in arguments for part in (argument if isinstance(argument, tuple) else [argument]))
+
+
+def regrouped(targets: Iterable[sp.Basic], like: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Expressions as arguments of the same shape as some others."""
+    parts = iter(targets)
+    return tuple(tuple(islice(parts, len(each))) if isinstance(each, tuple) else next(parts) for each in like)
+
+
+def reduced(
+    problem: Problem,
+    arguments: tuple[Any, ...],
+    ask: Callable[..., Derived[T]],
+    head: Head | None,
+    rules: Iterable[Rule],
+) -> Derived[T] | None:
+    """`ask(problem, *arguments)` as the first rule that applies restates it. `head` writes it, from flat arguments."""
+    targets = flat(arguments)
+    reduction = next(filter(None, (rule(problem, targets) for rule in rules)), None)
+    if reduction is None:
+        return None
+    found = ask(reduction.problem, *regrouped(reduction.targets, arguments))
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from reduction.working()
+        if head and not reduction.back and head(problem, *targets) != head(reduction.problem, *reduction.targets):
+            yield from _ending_in(head(problem, *targets), found)
+        else:
+            yield found
+
+    return Derived(_restored(found.value, reduction.back) if reduction.back else found.value, working)
+
+
+def restating(
+    ask: Callable[..., Derived[T]], *rules: Rule, head: Head | None = None
+) -> Callable[..., Derived[T] | None]:
+    """The solver of a question that only ever restates it."""
+    return lambda problem, *arguments: reduced(problem, arguments, ask, head, rules)
+
+
+def _restored(value: Any, back: dict[sp.Basic, sp.Basic]) -> Any:
+    if isinstance(value, dict):
+        return {_restored(key, back): _restored(chance, back) for key, chance in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_restored(part, back) for part in value)
+    if isinstance(value, Distribution):
+        return value.with_parameters(_restored(value.parameters, back))
+    return value.xreplace(back)
+
+
+def _ending_in(head: Formula, found: Derived[Any]) -> Iterator[Step]:
+    """The steps, with the last line led by the question that it answers."""
+    *earlier, last = found.steps or [step("rules.therefore", chain(head, found.value))]
+    line = last.lines[-1] if last.lines else None
+    if isinstance(line, Chain) and line.links[-1] == show(found.value):
+        links = line.links if line.head == head else (line.head, *line.links)
+        yield from (*earlier, replace(last, lines=(*last.lines[:-1], chain(head, *links))))
+    else:
+        yield from (*earlier, last, step("rules.therefore", chain(head, found.value)))
