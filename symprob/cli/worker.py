@@ -37,6 +37,8 @@ def serve() -> None:
 
     cap_numbers()
     gc.freeze()
+    # Models make many objects and few cycles, so collecting as often as usual takes a third of a long chain's time.
+    gc.set_threshold(50_000)
     gc.enable()
     for line in sys.stdin:
         _run(Job(**json.loads(line)), send)

@@ -5,7 +5,7 @@ import numbers
 import re
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 from flint import fmpq, fmpz
@@ -13,6 +13,9 @@ from sympy.core.symbol import Str
 
 from symprob import limits
 from symprob.errors import Invalid
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?(%?)", re.ASCII)
 _CONNECTIVES = (sp.Not, sp.Xor, sp.Implies, sp.Equivalent, sp.ITE)
@@ -84,11 +87,11 @@ def read_float(number: float, *, data: bool = False) -> Fraction:
     raise Invalid("exact.inexact_float", number=str(number))
 
 
-def may_be_simple(floats: list[float]) -> list[bool]:
+def may_be_simple(floats: "ArrayLike") -> "NDArray[Any]":
     """Whether each may be a rounded fraction with a small denominator, by its continued fraction."""
     import numpy as np
 
-    values = np.array(floats)
+    values = np.asarray(floats, dtype=float)
     # Past this size the rounding of the float itself could hide the fraction.
     found = np.abs(values) > 1e6
     rest, before, denominators = values - np.rint(values), np.zeros_like(values), np.ones_like(values)
@@ -97,7 +100,7 @@ def may_be_simple(floats: list[float]) -> list[bool]:
             found |= small & (np.rint(values * denominators) / denominators == values)
             quotients = np.rint(1 / rest)
             rest, before, denominators = 1 / rest - quotients, denominators, quotients * denominators + before
-    return list(found.tolist())
+    return found
 
 
 def exact(value: Any, *, data: bool = False) -> sp.Basic:
@@ -141,7 +144,7 @@ def _native(value: sp.Basic, data: bool) -> sp.Basic:
 
 def from_flint(number: fmpq) -> sp.Rational:
     """A fraction of flint's as one of sympy's."""
-    return sp.Rational(int(number.p), int(number.q))
+    return sp.Rational.from_coprime_ints(int(number.p), int(number.q))
 
 
 def integer_text(number: int) -> str:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Logic, applied, listed, phrase, relation
-from symprob.derivation.steps import Derived
+from symprob.derivation.steps import Derived, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.ranges import Ranges
@@ -21,7 +21,7 @@ from symprob.model.evidence import Evidence, evidence
 from symprob.model.facts import Unknown
 from symprob.model.problem import Problem, Question
 from symprob.model.setting import setting, spellings
-from symprob.model.validity import conditions_for, laws_of, may_be_invalid, symbols_of, whole_symbols
+from symprob.model.validity import laws_of, may_be_invalid, symbols_of, valid_where, whole_symbols
 from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
 
 
@@ -44,12 +44,17 @@ def ask(
         raise Unsolved("constants.several", roots=listed(roots))
     conditions = [*(event.written for event in stated.events), *([phrase("model.data")] if stated.samples else [])]
     after_bar = Logic("comma", tuple(conditions)) if len(conditions) > 1 else next(iter(conditions), None)
-    variables = question.problem.variables(*question.targets, *question.children)
+
+    def model() -> tuple[Step, ...]:
+        cut = question.children and any(said.rule == "inference.restricted" for said in solved[0].steps)
+        variables = question.problem.variables(*question.targets, *(question.children if cut else ()))
+        return setting(question.problem, variables, [*written, *conditions])
+
     return Answer(
         head(after_bar) if head else applied(kind, *written, *points, given=after_bar),
         Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: solved),
         question,
-        lambda: setting(question.problem, variables, [*written, *conditions]),
+        model,
         ranges=Ranges().assuming(*(substituted(c, question.symbols) for c in question.problem.ranges.conditions)),
     )
 
@@ -91,10 +96,13 @@ def pose(
     declared = ancestry([*involved, *stated.declared, *variables_in(*(fact.relation for fact in stated.facts))])
     laws = laws_of(declared)
     sizes = [data.size for data in stated.samples if data.size is not None]
+    letters = [letter for data in stated.samples if data.size is not None for letter in data.letters]
+    if repeated := [letter for letter in letters if letters.count(letter) > 1]:
+        raise Unsolved("inference.same_letter", letter=repeated[0])
     counts = [count for data in stated.samples for count in data.symbolic_counts]
     ranges = Ranges().assuming(
         *stated.assumptions,
-        *(condition for law in laws for condition in conditions_for(law)),
+        *valid_where(declared),
         *(size >= 1 for size in sizes),
         *(count >= 0 for count in counts),
     )

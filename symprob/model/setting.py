@@ -10,6 +10,7 @@ from symprob.derivation.steps import Step, step
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
+from symprob.families.half_line import Exponential
 from symprob.families.tables import Determined, Draw
 from symprob.families.whole_line import Normal
 from symprob.model.facts import Unspecified
@@ -63,7 +64,8 @@ def setting(problem: Problem, variables: list[Variable], written: Iterable[Formu
 
 def _convention(law: Distribution) -> str | None:
     """The sentence that says how a law's parameters are meant, unless a keyword says so or it makes no difference."""
-    return None if isinstance(law, Normal) and (law.spelt or law.sigma == 1) else law.convention
+    plain = isinstance(law, Normal | Exponential) and law.spelt
+    return None if plain or (isinstance(law, Normal) and law.sigma == 1) else law.convention
 
 
 def _needed(ranges: Ranges) -> list[sp.Basic]:

@@ -1,17 +1,19 @@
 """The range that a symbol has because the distributions that use it must be valid."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.exact.logic import SIGNS, compare, conjuncts, strictly, substituted
+from symprob.exact.logic import SIGNS, Choice, all_of, compare, conjuncts, negation, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import Mass
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Listing, Switch
 from symprob.model.facts import Unknown
 from symprob.model.variables import Variable, variables_in
+
+_MOST_COUNTED = 6
 
 
 def laws_of(variables: Iterable[Variable]) -> list[Distribution]:
@@ -31,19 +33,49 @@ def symbols_of(law: Distribution) -> set[sp.Symbol]:
     return {symbol for symbol in law.free_symbols if not isinstance(symbol, Variable)}
 
 
+def valid_where(variables: Iterable[Variable]) -> list[sp.Basic]:
+    """Conditions on symbols alone under which the variables' laws are valid."""
+    laws = {id(variable.law): variable.law for variable in variables}.values()
+    return [condition for law in laws for condition in conditions_for(law)]
+
+
 def conditions_for(law: Distribution) -> list[sp.Basic]:
     """Conditions on the law's symbols alone under which it is valid."""
     own, inherited = [], []
-    for condition in conjuncts(law.requirement()) if symbols_of(law) else ():
+    for case, condition in _requirements(law) if symbols_of(law) else ():
         parents = variables_in(condition)
-        if not parents:
+        if not parents and (condition.free_symbols or case is sp.true):
             own.append(condition)
         elif isinstance(condition, Relational) and condition.free_symbols - set(parents):
-            inherited += _for_all_values(condition, parents)
+            inherited += _for_all_values(condition, parents, case)
     # Nobody who writes Poisson(a*X) for a normal X means that a is 0: it is the prior that has to give way.
     if inherited and Ranges().assuming(*(strictly(c) for c in inherited if c.free_symbols)).empty:
         return own
     return own + inherited
+
+
+def _requirements(law: Distribution) -> Iterator[tuple[sp.Basic, sp.Basic]]:
+    """Each condition on the parameters, with the case of the law's choices in which it applies."""
+    for branch, leaf in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
+        for condition in conjuncts(leaf.requirement()):
+            yield from _opened(condition, branch)
+
+
+def _opened(expression: sp.Basic, case: sp.Basic) -> Iterator[tuple[sp.Basic, sp.Basic]]:
+    """The expression in each case of its random choices."""
+    nodes = sp.preorder_traversal(expression)
+    choice = next((node for node in nodes if isinstance(node, Choice) and variables_in(node.condition)), None)
+    if choice is None or _is_wide_sum(expression):
+        yield case, expression
+        return
+    for holds, test in ((sp.true, choice.condition), (sp.false, negation(choice.condition))):
+        if negation(test) not in conjuncts(case):
+            yield from _opened(substituted(expression, {choice.condition: holds}), all_of([case, test]))
+
+
+def _is_wide_sum(expression: sp.Basic) -> bool:
+    """Whether it counts so many events that their cases cannot be gone through."""
+    return any(sum(term.has(Choice) for term in total.args) > _MOST_COUNTED for total in expression.atoms(sp.Add))
 
 
 def may_be_invalid(law: Distribution) -> bool:
@@ -73,13 +105,13 @@ def _counting_ends(law: Distribution) -> list[sp.Expr]:
     return [end for end in ends if end.free_symbols <= law.formula.free_symbols]
 
 
-def _for_all_values(condition: Relational, parents: list[Variable]) -> list[sp.Basic]:
-    """What makes an inequality that is linear in its parents hold at all their values; nothing if it cannot."""
+def _for_all_values(condition: Relational, parents: list[Variable], case: sp.Basic) -> list[sp.Basic]:
+    """What makes an inequality that is linear in its parents hold throughout a case; nothing if it cannot."""
     allowed = SIGNS[condition.rel_op]
     gaps = [(condition.lhs - condition.rhs) * (1 if 1 in allowed else -1)]
     sign = ">=" if 0 in allowed else ">"
     for parent in parents[:4]:
-        if (ends := _ends(parent.law)) is None or any(gap.diff(parent).has(parent) for gap in gaps):
+        if (ends := _ends(parent, case)) is None or any(gap.diff(parent).has(parent) for gap in gaps):
             return []
         gaps = [
             gap.diff(parent) * sp.sign(end) if end.is_infinite else substituted(gap, {parent: end})
@@ -91,7 +123,17 @@ def _for_all_values(condition: Relational, parents: list[Variable]) -> list[sp.B
     return [] if sp.false in needed or variables_in(*needed) else needed
 
 
-def _ends(law: Distribution) -> tuple[sp.Expr, ...] | None:
+def _ends(parent: Variable, case: sp.Basic) -> tuple[sp.Expr, ...] | None:
+    law = parent.law
     if isinstance(law, Listing) and all(value.is_number for value in law.values):
-        return min(law.values), max(law.values)
-    return law.bounds() if isinstance(law, Family) and all(end.is_number for end in law.bounds()) else None
+        values = [value for value in law.values if substituted(case, {parent: value}) is not sp.false]
+        return (min(values), max(values)) if values else None
+    if not isinstance(law, Family) or not all(end.is_number for end in law.bounds()):
+        return None
+    inside = Ranges().assuming(case, law.support(parent)).interval(parent)
+    if not isinstance(inside, sp.Interval):
+        return tuple(inside) or None
+    if not law.discrete:
+        return inside.start, inside.end
+    low = sp.floor(inside.start) + 1 if inside.left_open else sp.ceiling(inside.start)
+    return low, sp.ceiling(inside.end) - 1 if inside.right_open else sp.floor(inside.end)

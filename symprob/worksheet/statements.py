@@ -171,15 +171,20 @@ def _assume(statement: Statement, outer: Reader) -> Said:
             given = {"given": joined("comma", map(outer.single, after_bar[0]))} if after_bar else {}
             stated: Any = (assume_disjoint if item.children[0] == "disjoint" else assume_independent)(*events, **given)
         else:
-            for word in item.find_data("word"):
-                if read.is_new(word) and word.children[0] == "e" and item.data == "chain" and word in item.children:
-                    read.scope.symbol("e")
+            _declare_constant(item, read)
             stated = quantity(read.single(item))
             if not is_condition(stated.expression):
                 raise Invalid("worksheet.assumption").at(offset_of(item))
         _add(read.scope, assume(stated))
         written.append(stated.written)
     return "assume", listed(written)
+
+
+def _declare_constant(item: Node, read: Reader) -> None:
+    """Make `pi` or `e` a symbol in a range that could otherwise say nothing, as in `0 < pi < 1`."""
+    words = list(item.find_data("word"))
+    if item.data == "chain" and len(words) == 1 and read.is_new(words[0]) and _name(words[0]) in ("pi", "e"):
+        read.scope.symbol(_name(words[0]))
 
 
 def _symbols(statement: Statement, read: Reader) -> Said:
@@ -238,7 +243,7 @@ def _data(item: Node, read: Reader) -> Any:
         if len({label.expression for label in labels}) < len(labels):
             raise Invalid("worksheet.repeated_count").at(offset_of(right))
         counts = [quantity(replace(read, symbols=True).single(pair.children[1])) for pair in right.children]
-        return dict(zip(labels, counts, strict=True))
+        return dict(zip((_datum(label, spelt=True) for label in labels), counts, strict=True))
     if right.data == "list" and not any(entry.data == "loop" for entry in right.children):
         observed = read.single(subject)
         data = [read.beside(observed, e) if e.data == "word" else read(e) for e in right.children]
