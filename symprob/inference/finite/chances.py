@@ -1,17 +1,16 @@
 """Probabilities, distribution functions and quantiles."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import accumulate
-from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Name, applied, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import compare
 from symprob.families.tables import labels_of
+from symprob.inference.finite.arguments.asked import Working
 from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.laws import law_working, pieces_working
 from symprob.inference.finite.engine.values import Judge, Undecided, native, symbolic
@@ -22,11 +21,9 @@ from symprob.inference.finite.tails import long_binomial, span_quantile
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
 
-Working = Iterator[Step | Derived[Any]]
-
 
 @solver(pieces_working("P"))
-def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     if isinstance(event, sp.Eq | sp.Le) and _is_point(problem, event.rhs, event.lhs):
         with suppress(Unsolved, Undecided):
             if isinstance(event, sp.Le):
@@ -36,7 +33,6 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     return Derived(chance(problem, event), lambda: event_working(problem, event))
 
 
-@solver()
 def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     """The whole step function; its value at one point is a probability like any other."""
     return _step_function(problem, quantity, point) if _is_point(problem, point, quantity) else None
@@ -52,6 +48,7 @@ def _is_point(problem: Problem, point: sp.Expr, quantity: sp.Expr) -> bool:
     return bool(used) and not loose and not any(point in symbols for symbols in used)
 
 
+@solver()
 def _step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]:
     found = ordered(problem, [quantity])
     heights = map(found.chance, accumulate(found.weights.values(), initial=0))
@@ -72,6 +69,9 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
         return span_quantile(problem, quantity, law, level)
     found, judge = ordered(problem, [quantity]), Judge(problem.ranges)
     values, totals = [symbolic(value) for (value,) in found.weights], list(accumulate(found.weights.values()))
+    if not all(value.is_number for value in values):
+        # The table leaves its values as they came where their order depends on the symbols; this raises then.
+        judge.ordered(values)
     low, high = 0, len(values) - 1
     while low < high:
         middle = (low + high) // 2

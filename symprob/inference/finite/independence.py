@@ -10,11 +10,12 @@ import sympy as sp
 
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.formula import product as multiplied
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.logic import all_of, compare, is_condition
+from symprob.exact.balls import number_sign
+from symprob.exact.logic import all_of, is_condition, strictly
 from symprob.exact.ranges import Ranges
-from symprob.inference.finite.arguments.asked import taking
+from symprob.inference.finite.arguments.asked import Working, taking
 from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.laws import law_working
 from symprob.inference.finite.engine.tally import Key, Tally
@@ -26,8 +27,8 @@ from symprob.inference.rules.structure import independent_groups
 from symprob.inference.validation.totals import is_zero
 from symprob.model.problem import Problem
 
-Working = Iterator[Step | Derived[Any]]
 _MOST_GAPS = 12
+_POINTS = 24
 
 
 def _gaps(found: Tally, quantities: tuple[sp.Basic, ...]) -> Iterator[tuple[Key, sp.Expr]]:
@@ -44,15 +45,35 @@ def _gaps(found: Tally, quantities: tuple[sp.Basic, ...]) -> Iterator[tuple[Key,
             yield key, gap
 
 
-def _inside(ranges: Ranges) -> Ranges:
-    """The ranges without their ends, at which variables are constant and so independent of anything."""
-    strict = {"<=": "<", ">=": ">"}
-    return Ranges(
-        tuple(
-            compare(c.lhs, strict[c.rel_op], c.rhs) if getattr(c, "rel_op", "") in strict else c
-            for c in ranges.conditions
-        )
-    )
+def _dependence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> tuple[Key, sp.Expr] | None:
+    """A joint value whose probability is not the product of its margins, with the difference.
+
+    At the ends of the symbols' ranges variables are constant, and so independent of anything; those are left aside.
+    """
+    inside, doubtful = Ranges(tuple(map(strictly, problem.ranges.conditions))), []
+    judge = Judge(inside)
+    for key, gap in _gaps(ordered(problem, quantities), quantities):
+        if 0 not in (signs := judge.signs(gap)):
+            return key, gap
+        doubtful += [(key, gap)] * (signs != {0})
+        if len(doubtful) > _MOST_GAPS:
+            break
+    if not doubtful:
+        return None
+    if not (unequal := [(key, gap) for key, gap in doubtful if not is_zero(gap, problem.ranges)]):
+        raise Unsolved("finite.depends_on_zero", gap=doubtful[0][1])
+    for factor in set.intersection(*(_factors(gap) for _, gap in unequal)):
+        sides = {number_sign(factor.xreplace(point)) for point in inside.points(factor.free_symbols, _POINTS)}
+        if sides >= {-1, 1} and 0 in judge.signs(factor):
+            raise Unsolved("finite.depends_on_zero", gap=factor)
+    return unequal[0]
+
+
+def _factors(gap: sp.Expr) -> set[sp.Expr]:
+    """The factors of a rational function's numerator, scaled as `assume p != 1/2` would have them."""
+    if not gap.free_symbols or not gap.is_rational_function():
+        return set()
+    return {sp.monic(factor) for factor, _ in sp.factor_list(sp.numer(sp.together(gap)))[1] if factor.free_symbols}
 
 
 @solver()
@@ -60,18 +81,8 @@ def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[
     names = listed(map(problem.show, quantities))
     if not has_evidence(problem) and len(independent_groups(quantities)) == len(quantities):
         return Derived(sp.true, lambda: [step("finite.independent_parts", quantities=names)])
-    judge, doubtful = Judge(_inside(problem.ranges)), list[tuple[Key, sp.Expr]]()
-    for key, gap in _gaps(ordered(problem, quantities), quantities):
-        if 0 not in (signs := judge.signs(gap)):
-            return Derived(sp.false, partial(_witness, problem, quantities, key, gap))
-        doubtful += [(key, gap)] * (signs != {0})
-        if len(doubtful) > _MOST_GAPS:
-            break
-    for key, gap in doubtful:
-        if not is_zero(gap, problem.ranges):
-            return Derived(sp.false, partial(_witness, problem, quantities, key, gap))
-    if doubtful:
-        raise Unsolved("finite.depends_on_sign", gap=doubtful[0][1])
+    if found := _dependence(problem, quantities):
+        return Derived(sp.false, partial(_witness, problem, quantities, *found))
 
     def working() -> Working:
         if len(quantities) == 2 and all(map(is_condition, quantities)):

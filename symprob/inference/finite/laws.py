@@ -1,15 +1,15 @@
 """Tables, named distributions, entropy and modes."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import sympy as sp
 
 from symprob.derivation.formula import Name, Operator, abridged, applied, function, listed, relation, show, total
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, chain, step
 from symprob.exact.logic import all_of, compare
+from symprob.families.discrete import Binomial
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Table
+from symprob.inference import rules
+from symprob.inference.finite.arguments.asked import Working
 from symprob.inference.finite.arguments.laws import law_working, modes_working
 from symprob.inference.finite.engine.values import Judge, native, symbolic
 from symprob.inference.finite.measures import Chances, chances, has_evidence, ordered
@@ -19,7 +19,6 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 
 Quantities = tuple[sp.Expr, ...]
-Working = Iterator[Step | Derived[Any]]
 _MOST_ROWS = 100_000
 _MOST_FACTORED = 10**12
 
@@ -41,6 +40,10 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
     subject = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
     if (law := _declared(problem, quantities)) and not isinstance(law, Table):
         return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written))])
+    terms = quantities[0].args if len(quantities) == 1 and quantities[0].is_Add and not has_evidence(problem) else ()
+    binomials = terms and all(isinstance(term, Variable) and isinstance(term.law, Binomial) for term in terms)
+    if binomials and (closed := rules.distribution(problem, quantities)):
+        return closed
     family = named(ordered(problem, quantities), quantities[0]) if len(quantities) == 1 and not law else None
     if family is None:
         rows = chances(problem, quantities, most=_MOST_ROWS)
@@ -61,7 +64,6 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
 @solver()
 def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]) -> Derived[sp.Expr]:
     law = distribution(problem, quantities)
-    assert law is not None
     point = sp.Tuple(*points) if len(points) > 1 else points[0]
     if isinstance(law.value, Table):
         keys = ((key if len(points) > 1 else [key], p) for key, p in law.value.outcomes())

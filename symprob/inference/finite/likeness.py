@@ -1,10 +1,13 @@
-"""Which quantities the model makes alike, and the order in which it makes them."""
+"""What the terms of an aggregate are: alike, independent, draws from one urn, indicators."""
 
 from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
+from symprob.exact.logic import Choice, Distinct, Ranked, compare
+from symprob.families.discrete import Bernoulli
 from symprob.families.tables import Draw
+from symprob.inference.rules.structure import independent_groups
 from symprob.model.variables import Variable, variables_in
 
 
@@ -23,6 +26,56 @@ def likeness(expressions: Sequence[sp.Basic]) -> object:
 
     shapes = tuple(map(shape, expressions))
     return tuple(expressions) if None in numbers else shapes
+
+
+def are_alike(terms: Sequence[sp.Basic]) -> bool:
+    return len({likeness([term]) for term in terms}) == 1
+
+
+def are_independent(terms: Sequence[sp.Basic]) -> bool:
+    return len(independent_groups(terms)) == len(terms)
+
+
+def urn_of(terms: Sequence[sp.Basic]) -> Draw | None:
+    """The urn, if the terms are functions of one draw each, all different and all from it."""
+    draws = [variables_in(term) for term in terms]
+    if any(len(drawn) != 1 for drawn in draws):
+        return None
+    (first,) = draws[0]
+    different = len({draw for (draw,) in draws} & set(first.siblings)) == len(terms)
+    return first.law if isinstance(first.law, Draw) and different and not first.parents else None
+
+
+def event_of(term: sp.Basic) -> sp.Basic | None:
+    """The event that a term of a count counts."""
+    if isinstance(term, Choice) and (term.then, term.otherwise) == (1, 0):
+        return term.condition
+    return compare(term, "==", 1) if isinstance(term, Variable) and isinstance(term.law, Bernoulli) else None
+
+
+def is_count(quantity: sp.Basic) -> bool:
+    return bool(quantity.is_Add) and None not in map(event_of, quantity.args)
+
+
+def bare(expression: sp.Basic) -> sp.Basic:
+    """A sum without its constant term and common factor, which tell nothing more."""
+    return expression.as_coeff_Add()[1].primitive()[1] if expression.is_Add else expression
+
+
+def summary(*expressions: sp.Basic) -> sp.Basic | None:
+    """The total or the order statistic of several variables through which alone the expressions depend on them."""
+    found, pending = set(), list(expressions)
+    while pending:
+        part = pending.pop()
+        random = [term for term in part.args if variables_in(term)]
+        if isinstance(part, Variable | Ranked | Distinct) or (part.is_Add and len(random) > 1):
+            found.add(bare(part))
+        else:
+            pending += random
+    if len(found) != 1 or len(variables_in(only := found.pop())) < 2:
+        return None
+    # A sum with weights has about as many values as its variables have together.
+    return None if any(term.is_Mul for term in only.args) else only
 
 
 def in_order(expressions: Iterable[sp.Basic]) -> list[sp.Basic]:

@@ -1,30 +1,33 @@
 """Means, variances and covariances: term by term where a sum allows it, else from the table."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import quotient, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.formula import quotient, relation, show
+from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.logic import substituted
-from symprob.families.discrete import Bernoulli, EquallyLikely
+from symprob.exact.logic import conjuncts, substituted
+from symprob.families.discrete import Bernoulli, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Family
 from symprob.families.vectors import Multinomial
 from symprob.inference import definitions, dispatch, rules
-from symprob.inference.finite.arguments.aggregates import urn_of
+from symprob.inference.finite.arguments.asked import Working, naming
 from symprob.inference.finite.arguments.laws import pieces_working
 from symprob.inference.finite.arguments.means import Alike, covariances_working, linearity_working, mean_working
+from symprob.inference.finite.arguments.stated import law_given
 from symprob.inference.finite.engine.weights import neat
-from symprob.inference.finite.likeness import in_order, likeness
-from symprob.inference.finite.measures import conditional, has_evidence
+from symprob.inference.finite.likeness import are_alike, event_of, in_order, is_count, likeness, urn_of
+from symprob.inference.finite.measures import chance, conditional, has_evidence
 from symprob.inference.finite.pieces import solver
 from symprob.inference.rules.means import independent_product
 from symprob.inference.rules.structure import sources
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, ancestry, variables_in
+from symprob.model.variables import Variable, ancestry, draw, variables_in
 
+Method = Callable[..., Any]
 _MOST_KINDS = 30
 _MOST_KINDS_AS_LAST_RESORT = 2_000
 _MOST_PAIRS = 40_000
@@ -35,11 +38,9 @@ _FEW_FACTORS = 3
 def _has_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
     """Whether a book would use the moments of a named family, which the general rules know."""
     variables = variables_in(*quantities)
-    if (
-        has_evidence(problem)
-        or len(ancestry(variables)) > 5
-        or not all(q.is_polynomial(*variables) for q in quantities)
-    ):
+    if len(ancestry(variables)) > 5 or not all(q.is_polynomial(*variables) for q in quantities):
+        return False
+    if has_evidence(problem) and not all(_is_fixed_child(problem, variable) for variable in variables):
         return False
     return any(
         isinstance(law, Multinomial | Family)
@@ -47,6 +48,14 @@ def _has_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
         and not (isinstance(law, EquallyLikely) and law.size().is_Integer and law.size() <= _LARGEST_LISTED)
         for law in (variable.law for variable in variables)
     )
+
+
+def _is_fixed_child(problem: Problem, variable: Variable) -> bool:
+    """Whether the evidence gives values to the variable's parents and says nothing else."""
+    given = [
+        part.lhs if isinstance(part, sp.Eq) and part.rhs.is_Atom else None for part in conjuncts(problem.condition)
+    ]
+    return not problem.samples and set(given) == set(variable.parents) and law_given(problem, variable) is not None
 
 
 def _terms(quantity: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
@@ -123,10 +132,10 @@ def _dependent_pairs(first: sp.Expr, second: sp.Expr) -> Iterator[tuple[sp.Expr,
     lefts, rights = _terms(first), _terms(second)
     sharing: dict[Variable, list[int]] = defaultdict(list)
     for place, (_, part) in enumerate(rights):
-        for draw in sources(part):
-            sharing[draw].append(place)
+        for source in sources(part):
+            sharing[source].append(place)
     for place, (factor, part) in enumerate(lefts):
-        for other in sorted({other for draw in sources(part) for other in sharing[draw]}):
+        for other in sorted({other for source in sources(part) for other in sharing[source]}):
             if first != second or other >= place:
                 twice = 2 if first == second and other > place else 1
                 yield twice * factor * rights[other][0], tuple(dict.fromkeys((part, rights[other][1])))
@@ -154,26 +163,39 @@ def _of_two_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[
     own = dispatch.variance(problem, first) if same == first else dispatch.covariance(problem, first, same)
     value = neat(-own.value / (urn.size - 1))
 
-    def working() -> Iterator[Step | Derived[sp.Expr]]:
+    def working() -> Working:
         head = problem.head("Var", first) if same == first else problem.head("Cov", first, same)
         links = (-quotient(part, show(urn.size) - 1) for part in (head, own.value))
-        yield from (
-            own,
-            step("finite.two_draws", chain(problem.head("Cov", first, second), *links, value), size=urn.size),
-        )
+        yield own
+        yield step("finite.two_draws", chain(problem.head("Cov", first, second), *links, value), size=urn.size)
 
     return Derived(value, working)
 
 
-def _second_moment(problem: Problem, question: str, *quantities: sp.Expr) -> Derived[sp.Expr]:
+def _of_successes(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The variance of a count among draws, which is hypergeometric."""
+    terms = quantity.args
+    urn = urn_of(terms) if is_count(quantity) and not has_evidence(problem) else None
+    if urn is None or urn.free_symbols or not are_alike(terms):
+        return None
+    words = {"size": urn.size, "successes": urn.size * chance(problem, event_of(terms[0])), "draws": len(terms)}
+    law, name = Hypergeometric.of(*words.values()), problem.show(quantity)
+    (count,) = draw(law, [("T", None)])
+    own = dispatch.variance(naming(problem, count, name), count)
+    return Derived(own.value, lambda: [step("finite.hypergeometric", relation(name, "~", law.written), **words), own])
+
+
+def _second_moment(problem: Problem, by_rules: Method, by_definition: Method, *quantities: sp.Expr) -> Derived[sp.Expr]:
     first, second = quantities[0], quantities[-1]
-    found: Derived[sp.Expr] | None = None
-    if _has_formulas(problem, *quantities):
-        found = getattr(rules, question)(problem, *quantities)
-    if not found and all(_is_simple_sum(problem, q) for q in quantities if q.is_Add):
-        found = _by_pairs(problem, first, second, _MOST_KINDS)
+    terms = _terms(first)
+    rescaled = len(quantities) == len(terms) == 1 and terms[0][1] != first
+    if (rescaled or _has_formulas(problem, *quantities)) and (found := by_rules(problem, *quantities)):
+        return found
+    simple = all(_is_simple_sum(problem, q) for q in quantities if q.is_Add)
+    if simple and (found := _by_pairs(problem, first, second, _MOST_KINDS)):
+        return found
     try:
-        return found or getattr(definitions, question)(problem, *quantities)
+        return by_definition(problem, *quantities)
     except Unsolved:
         if found := _by_pairs(problem, first, second, _MOST_KINDS_AS_LAST_RESORT):
             return found
@@ -182,9 +204,10 @@ def _second_moment(problem: Problem, question: str, *quantities: sp.Expr) -> Der
 
 @solver()
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    return _second_moment(problem, "variance", quantity)
+    return _of_successes(problem, quantity) or _second_moment(problem, rules.variance, definitions.variance, quantity)
 
 
 @solver()
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
-    return _of_two_draws(problem, first, second) or _second_moment(problem, "covariance", first, second)
+    drawn = _of_two_draws(problem, first, second)
+    return drawn or _second_moment(problem, rules.covariance, definitions.covariance, first, second)

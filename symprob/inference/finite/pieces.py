@@ -1,24 +1,24 @@
 """Questions whose answer depends on where the symbols lie are answered for each region in turn."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import sympy as sp
 
 from symprob import limits
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.inference.finite.engine.values import Judge, Undecided, crossing
-from symprob.inference.finite.restriction import restriction
+from symprob.inference.restriction import given_valid
 from symprob.model.problem import Problem
 
-Solver = Callable[..., Derived[Any] | None]
-Ending = Callable[[Problem, tuple[Any, ...], sp.Expr], Iterator[Step | Derived[Any]]]
+Solver = Callable[..., Derived[Any]]
+Ending = Callable[[Problem, tuple[Any, ...], sp.Expr], Iterable[Step]]
 Piece = tuple[tuple[sp.Basic, ...], sp.Expr]
 _MOST_REGIONS = 600
 
@@ -36,19 +36,19 @@ def solver(ending: Ending | None = None) -> Callable[[Solver], Solver]:
     """Make a method a solver: priors are restricted and, if `ending` can explain it, the answer may be in pieces."""
 
     def decorate(method: Solver) -> Solver:
-        @wraps(method)
-        def solve(problem: Problem, *arguments: Any) -> Derived[Any] | None:
-            needed = restriction(problem, sp.Tuple(*arguments))
-            if needed is not sp.true:
-                inner = solve(problem.given(needed), *arguments)
-                return inner and Derived(inner.value, lambda: [step("inference.restricted", condition=needed), inner])
+        def answer(arguments: tuple[Any, ...], problem: Problem) -> Derived[Any]:
             try:
                 return method(problem, *arguments)
             except Undecided as doubt:
                 if ending is None:
-                    raise Unsolved("finite.depends_on_sign", gap=doubt.gap) from None
+                    key = "finite.depends_on_zero" if doubt.sign in ("==", "!=") else "finite.depends_on_sign"
+                    raise Unsolved(key, gap=-doubt.gap if doubt.gap.could_extract_minus_sign() else doubt.gap) from None
             value = _in_pieces(method, problem, arguments)
             return Derived(value, lambda: ending(problem, arguments, value))
+
+        @wraps(method)
+        def solve(problem: Problem, *arguments: Any) -> Derived[Any]:
+            return given_valid(problem, [sp.Tuple(*arguments)], partial(answer, arguments))
 
         return solve
 
@@ -66,16 +66,12 @@ def _in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> 
             return _joined(pieces)
         region = pending.pop()
         try:
-            found = method(region.problem, *region.arguments)
+            pieces.append((region.conditions, method(region.problem, *region.arguments).value))
         except Undecided as doubt:
             pending += reversed(list(_split(region, doubt)))
         except Undefined as error:
             failure = error if error.key != failure.key else failure
             pieces.append((region.conditions, sp.nan))
-        else:
-            if found is None:
-                raise Unsolved("inference.no_method")
-            pieces.append((region.conditions, found.value))
     raise Unsolved("finite.many_pieces", count=len(pieces) + len(pending))
 
 

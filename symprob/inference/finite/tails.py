@@ -86,7 +86,7 @@ def span_quantile(problem: Problem, quantity: sp.Expr, law: Binomial, level: sp.
         ]
         term_of_law = product([function("binomial", law.n, k), show(law.p) ** k, show(1 - law.p) ** (law.n - k)])
         formula = relation(problem.head("P", relation(name, "=", k)), "=", term_of_law)
-        yield step("finite.family_formula", relation(name, "~", law.written), formula)
+        yield step("finite.family_formula", formula, variable=name)
         yield step("finite.quantile", *lines, chain(Name("x", show(level)), place), level=level)
 
     return Derived(sp.Integer(place), working)

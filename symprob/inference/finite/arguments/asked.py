@@ -1,13 +1,14 @@
 """An event whose probability is known and is to be explained."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Logic, abridged, show, total
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.formula import Formula, Logic, Name, abridged, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import SymprobError
 from symprob.exact.logic import all_of, compare, is_condition, negation
 from symprob.inference.finite.engine.values import Undecided
@@ -23,6 +24,7 @@ FAILURES = (SymprobError, Undecided)
 _MOST_STEPS = (0, 8, 4, 2)
 
 Steps = list[Step]
+Working = Iterator[Step | Derived[Any]]
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,9 @@ class Asked:
         steps = self.explain(self)
         return steps if len(steps) <= _MOST_STEPS[self.depth] else self.explain(replace(self, depth=len(_MOST_STEPS)))
 
-    def ending(self, rule: str, /, *links: object, **words: object) -> Step:
+    def ending(self, rule: str, /, *links: object, **words: Any) -> Step:
         """The step that leads through these links to the value."""
-        return step(rule, chain(self.head, *links, self.value), **words)  # type: ignore[arg-type]
+        return step(rule, chain(self.head, *links, self.value), **words)
 
 
 def circular(steps: Steps) -> bool:
@@ -66,6 +68,15 @@ def circular(steps: Steps) -> bool:
 
 def naming(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:
     return replace(problem, names={expression: written, **problem.names})
+
+
+def free_letter(problem: Problem, letters: str, *expressions: sp.Basic) -> Name:
+    """The first letter that is not a name or a label in the model of the expressions; failing that, it has a prime."""
+    variables = problem.variables(*expressions)
+    nodes = (node for formula in problem.names.values() for node in formula.walk())
+    taken = {node.name for node in nodes if isinstance(node, Name)} | {variable.stem for variable in variables}
+    taken |= {word.name for variable in variables for word in (*variable.labels, *variable.law.free_symbols)}
+    return next((Name(letter) for letter in letters if letter not in taken), Name(letters[0], accent="prime"))
 
 
 def given(problem: Problem, event: sp.Basic) -> Problem:

@@ -17,6 +17,7 @@ from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.values import Judge
 from symprob.inference.finite.engine.weights import Ring, neat
+from symprob.inference.finite.likeness import summary
 from symprob.inference.rules.structure import parents_in
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
@@ -68,7 +69,7 @@ def _of_samples(problem: Problem, within: Problem, value: sp.Expr) -> Formula:
     return product(show(base) ** count if count != 1 else base for base, count in factors)
 
 
-def _table(asked: Asked, causes: Sequence[Variable], update: _Update) -> Steps:
+def _table(asked: Asked, causes: Sequence[sp.Basic], update: _Update) -> Steps:
     problem, background = asked.problem, update.background
     priors = small_table(background, causes, cases.MOST_HYPOTHESES)
     rows, branches, before = [], [], list[Steps]()
@@ -85,7 +86,8 @@ def _table(asked: Asked, causes: Sequence[Variable], update: _Update) -> Steps:
                 before.append(then.steps())
         rows.append([*map(cell, causes, key), priors[key], written, neat(priors[key] * likelihood)])
         branches.append((case, priors[key], likelihood))
-    header = [*causes, phrase("finite.prior"), phrase("finite.likelihood"), phrase("finite.product")]
+    names = list(map(problem.show, causes))
+    header = [*names, phrase("finite.prior"), phrase("finite.likelihood"), phrase("finite.product")]
     numbers = added(branches, cases.MOST_CASES, lambda case: show(case[1]) * case[2])
     links = cases.over_cases(background, causes, update.seen), numbers, update.whole
     return [
@@ -93,15 +95,15 @@ def _table(asked: Asked, causes: Sequence[Variable], update: _Update) -> Steps:
         *(said for steps in before for said in steps),
         *([] if problem.samples else cases.tree(asked, update.effect, branches)),
         step(
-            "finite.bayes_table", long_grid(header, rows, cases.MOST_CASES), causes=listed(causes), evidence=update.seen
+            "finite.bayes_table", long_grid(header, rows, cases.MOST_CASES), causes=listed(names), evidence=update.seen
         ),
         step("finite.evidence", chain(background.head("P", update.seen), *links)),
     ]
 
 
 def bayes(asked: Asked) -> Steps | None:
-    causes = variables_in(asked.event)
-    if (update := _update(asked.problem, causes)) is None:
+    causes = variables_in(asked.event) if (total := summary(asked.event)) is None else [total]
+    if (update := _update(asked.problem, variables_in(asked.event))) is None:
         return None
     background, joint = update.background, neat(asked.value * update.whole)
     prior = asked.about(asked.event, background)

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.figures import Branch, Tree
-from symprob.derivation.formula import Formula, Name, Operator, listed, phrase, relation, show
+from symprob.derivation.formula import Formula, Operator, listed, phrase, relation, show
 from symprob.derivation.steps import step
 from symprob.exact.logic import negation, substituted
 from symprob.families.tables import Determined, Draw
@@ -17,6 +17,7 @@ from symprob.inference.finite.arguments.asked import (
     Steps,
     added,
     circular,
+    free_letter,
     given,
     small_table,
     subjects,
@@ -26,9 +27,11 @@ from symprob.inference.finite.arguments.grids import point
 from symprob.inference.finite.engine.kernels import template
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.weights import neat
+from symprob.inference.finite.likeness import summary
 from symprob.inference.finite.measures import has_evidence
 from symprob.inference.rules.structure import independent_groups, parents_in, sources
 from symprob.model.problem import Problem
+from symprob.model.setting import spellings
 from symprob.model.variables import Variable, variables_in
 
 MOST_CASES = 12
@@ -64,10 +67,11 @@ def tree(asked: Asked, event: sp.Basic, cases: Sequence[Case]) -> Steps:
 
 
 def over_cases(problem: Problem, causes: Sequence[sp.Basic], event: sp.Basic | Formula) -> Formula:
-    """The general formula, as a sum over the values c of the causes."""
-    case = relation(point([problem.show(cause) for cause in causes]), "=", Name("c"))
+    """The general formula, as a sum over the values of the causes."""
+    index = free_letter(problem, "cuvwabs", *causes, *([event] if isinstance(event, sp.Basic) else []))
+    case = relation(point([problem.show(cause) for cause in causes]), "=", index)
     within = replace(problem, supposed=(case, *problem.supposed))
-    return Operator("sum", problem.head("P", case) * within.head("P", event), Name("c"))
+    return Operator("sum", problem.head("P", case) * within.head("P", event), index)
 
 
 def by_cases(asked: Asked, causes: Sequence[sp.Basic], before: Steps | None = None) -> Steps:
@@ -101,6 +105,10 @@ def by_parents(asked: Asked) -> Steps | None:
     if set(parents) & set(variables):
         return _by_summary(asked, parents)
     causes = [parent for parent in parents if len(tally(problem, [parent], effort=EFFORT).weights) > 1]
+    total = summary(*(part for variable in variables for part in template(variable.law)[1]))
+    if causes and total is not None:
+        named = {node.value: node.name for node in spellings(v.law.written for v in variables) if node.definition}
+        return by_cases(replace(asked, problem=replace(problem, names={**named, **problem.names})), [total])
     return by_cases(asked, causes) if causes else None
 
 

@@ -3,7 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, permutations
+from itertools import product as cartesian
+
+import sympy as sp
 
 from symprob.derivation.formula import (
     Dots,
@@ -17,15 +20,17 @@ from symprob.derivation.formula import (
     quotient,
     relation,
     show,
+    total,
 )
 from symprob.derivation.steps import Step, step
+from symprob.exact.logic import Ranked, substituted
 from symprob.families.tables import Draw
 from symprob.inference.finite.arguments.asked import Asked, Steps, added
-from symprob.inference.finite.arguments.families import choose
+from symprob.inference.finite.arguments.families import K, choose
 from symprob.inference.finite.arguments.grids import long_grid, point
 from symprob.inference.finite.arguments.hands import Hands, Pattern, hands_of
 from symprob.inference.finite.engine.values import symbolic
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 
 _MOST_PATTERNS = 10_000
 _MOST_HANDS = 4
@@ -33,6 +38,7 @@ _MOST_DRAWS = 60
 _MOST_KINDS = 60
 _MOST_SPELT = 6
 _MOST_ROWS = 10
+_MOST_ORDERED = 5
 
 
 def _outcomes(hands: Hands) -> tuple[Step, int]:
@@ -119,6 +125,39 @@ def of_draws(asked: Asked) -> Steps | None:
 def of_three(asked: Asked) -> Steps | None:
     """Three dice have too many outcomes to list, but too few to need a generating function."""
     return by_patterns(asked) if len(variables_in(asked.event)) == 3 else None
+
+
+def by_orders(asked: Asked) -> Steps | None:
+    """An event that only compares a few dice, or draws of different values, with each other."""
+    draws = variables_in(asked.event)
+    if not 2 < len(draws) <= _MOST_ORDERED or not _only_compares(asked.event):
+        return None
+    if (hands := hands_of(asked.problem, asked.event)) is None or not hands.all_different:
+        return None
+    size, values = len(draws), sum(hands.sizes)
+    tuples = cartesian(range(1, size + 1), repeat=size) if hands.replaced else permutations(range(1, size + 1))
+    orders = [ranks for ranks in tuples if len(set(ranks)) == max(ranks) <= values]
+    fitting = [r for r in orders if substituted(asked.event, dict(zip(draws, sp.Tuple(*r), strict=True))) is sp.true]
+    if not fitting:
+        return None
+    listing, names = listed(abridged(map(point, fitting), _MOST_ROWS), "{}"), point(draws)
+    if not hands.replaced:
+        said = step("finite.orders", listing, names=names, size=len(orders), count=len(fitting))
+        return [said, asked.ending("finite.classical", quotient(len(fitting), len(orders)))]
+    levels = sorted(Counter(map(max, fitting)).items())
+    ways = total(show(times) * choose(values, k) if times > 1 else choose(values, k) for k, times in levels)
+    (opening, outcomes), said = (
+        _outcomes(hands),
+        step("finite.ranks", listing, names=names, ways=choose(values, K), k=K),
+    )
+    return [opening, said, asked.ending("finite.classical", ways / outcomes)]
+
+
+def _only_compares(event: sp.Basic) -> bool:
+    if isinstance(event, Ranked):
+        return event.low == event.high and all(map(_only_compares, event.terms))
+    compound = isinstance(event, sp.And | sp.Or) or event.is_Relational
+    return all(map(_only_compares, event.args)) if compound else isinstance(event, Variable)
 
 
 def kind_by_kind(asked: Asked) -> Steps | None:

@@ -1,6 +1,7 @@
 """The probability of an event about one quantity, by adding up the terms of its law."""
 
 from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -25,13 +26,26 @@ from symprob.families.vectors import Multinomial
 from symprob.inference.finite.arguments.asked import Asked, Steps, added
 from symprob.inference.finite.arguments.grids import point
 from symprob.inference.finite.engine.tally import tally
-from symprob.inference.finite.engine.values import symbolic
+from symprob.inference.finite.engine.values import native, symbolic
 from symprob.inference.finite.measures import narrower_opposite, ordered
 from symprob.inference.finite.tails import long_binomial, span_of
+from symprob.model.variables import Variable
 
-K = sp.Symbol("k", integer=True)
+J, K, Z = sp.Symbol("j", integer=True), sp.Symbol("k", integer=True), Name("z")
 Term = Callable[[sp.Basic], Formula]
 """The probability of a value, as it is written."""
+
+
+class Law(NamedTuple):
+    """The steps that give a quantity's law, and how they write the probability of one value."""
+
+    steps: Steps
+    term: Term
+
+
+def read_off(asked: Asked, quantity: sp.Basic) -> Term:
+    found = ordered(asked.problem, [quantity])
+    return lambda value: show(found.chance(found.weights[native(value),]))
 
 
 def choose(items: object, chosen: object) -> Formula:
@@ -64,12 +78,14 @@ def values_in(asked: Asked, quantity: sp.Basic, event: sp.Basic) -> list[sp.Basi
     return [symbolic(key if len(parts) > 1 else key[0]) for key in keys]
 
 
+def _written(value: sp.Basic) -> Formula:
+    return point(value) if isinstance(value, sp.Tuple) else show(value)
+
+
 def adding_up(asked: Asked, quantity: sp.Basic, term: Term, *, complement: bool = True) -> Steps:
     """The sum over the values in the event, or 1 less that over the other values if they are much the fewer."""
     problem, opposite = asked.problem, negation(asked.event)
-    name = (
-        point([problem.show(part) for part in quantity]) if isinstance(quantity, sp.Tuple) else problem.show(quantity)
-    )
+    name = _written(quantity) if isinstance(quantity, sp.Tuple) else problem.show(quantity)
 
     def summed(values: Sequence[sp.Basic]) -> tuple[Formula, ...]:
         if len(values) > 3 and all(v.is_Integer for v in values) and values[-1] - values[0] == len(values) - 1:
@@ -77,9 +93,7 @@ def adding_up(asked: Asked, quantity: sp.Basic, term: Term, *, complement: bool 
                 "sum", problem.head("P", relation(name, "=", K)), Name("k"), show(values[0]), show(values[-1])
             )
         else:
-            heads = added(
-                values, 4, lambda v: problem.head("P", relation(name, "=", point(v) if isinstance(v, sp.Tuple) else v))
-            )
+            heads = added(values, 4, lambda value: problem.head("P", relation(name, "=", _written(value))))
         long = len(values) > 5 and any(isinstance(node, Operator) for node in term(values[0]).walk())
         return (heads,) if long else (heads, added(values, 5, term))
 
@@ -91,26 +105,29 @@ def adding_up(asked: Asked, quantity: sp.Basic, term: Term, *, complement: bool 
     if not inside:
         return [asked.ending("finite.no_values", quantity=name)]
     if len(inside) == 1:
-        return [
-            asked.ending(
-                "finite.one_value",
-                term(inside[0]),
-                quantity=name,
-                value=point(inside[0]) if isinstance(inside[0], sp.Tuple) else inside[0],
-            )
-        ]
+        return [asked.ending("finite.one_value", term(inside[0]), quantity=name, value=_written(inside[0]))]
     return [asked.ending("finite.some_values", *summed(inside), quantity=name)]
 
 
-def formula_step(asked: Asked, quantity: sp.Basic, law: Distribution, rule: str, **words: object) -> Steps:
+def formula_step(asked: Asked, quantity: sp.Basic, law: Distribution, rule: str, **words: Any) -> Steps:
     """The step that names the quantity's law and gives its formula."""
-    problem, name = asked.problem, asked.problem.show(quantity)
-    general = relation(problem.head("P", relation(name, "=", K)), "=", term_of(law)(K))
-    return [step(rule, relation(name, "~", law.written), general, **words)]  # type: ignore[arg-type]
+    name = asked.problem.show(quantity)
+    return [step(rule, relation(name, "~", law.written), _general(asked, name, law), **words)]
 
 
-def by_law(asked: Asked, quantity: sp.Basic, law: Distribution, *, stated: bool) -> Steps:
-    """The argument from a law that has no random parameters; it is `stated` if the model shows it in this form."""
+def family_step(asked: Asked, variable: Variable, law: Distribution) -> Steps:
+    """The formula of a variable's own law, whose parameters the evidence may have fixed."""
+    if variable.parents:
+        return formula_step(asked, variable, law, "finite.family_given", condition=asked.problem.evidence)
+    return [step("finite.family_formula", _general(asked, variable.written, law), variable=variable)]
+
+
+def _general(asked: Asked, name: Formula, law: Distribution) -> Formula:
+    return relation(asked.problem.head("P", relation(name, "=", K)), "=", term_of(law)(K))
+
+
+def by_law(asked: Asked, quantity: sp.Basic, law: Distribution) -> Steps:
+    """The argument from a law that has no random parameters."""
     problem = asked.problem
     if isinstance(law, EquallyLikely):
         size, favourable = law.size(), asked.value * law.size()
@@ -126,9 +143,5 @@ def by_law(asked: Asked, quantity: sp.Basic, law: Distribution, *, stated: bool)
             # The model has just been stated, so a larger argument reads such a number from it.
             return [] if asked.depth else [asked.ending("finite.by_model")]
         return adding_up(asked, quantity, term_of(law), complement=False)
-    if isinstance(law, Multinomial):
-        return adding_up(asked, quantity, term_of(law))
-    if stated:
-        return [*formula_step(asked, quantity, law, "finite.family_formula"), *adding_up(asked, quantity, term_of(law))]
-    before = formula_step(asked, quantity, law, "finite.family_given", condition=problem.evidence)
+    before = [] if isinstance(law, Multinomial) else family_step(asked, quantity, law)
     return [*before, *adding_up(asked, quantity, term_of(law))]

@@ -22,7 +22,8 @@ Pattern = tuple[tuple[int, ...], ...]
 class Hands:
     """`groups` of draws that the event treats alike, and `kinds` of values that it does not tell apart.
 
-    `sizes` count the equally likely items of each kind, which are `replaced` after each draw or not.
+    `sizes` count the equally likely items of each kind, which are `replaced` after each draw or not, and whose
+    values may be `all_different`.
     """
 
     nodes: list[Node]
@@ -30,6 +31,7 @@ class Hands:
     kinds: list[list[Value]]
     sizes: list[int]
     replaced: bool
+    all_different: bool
 
     def favourable(self) -> list[Pattern]:
         """The patterns for which the event holds."""
@@ -100,4 +102,4 @@ def hands_of(problem: Problem, event: sp.Basic) -> Hands | None:
     classes = uses.classes(members, pool.values)
     kinds = [[pool.values[place] for place in kind] for kind in classes]
     sizes = [sum(held[place] for place in kind) for kind in classes]
-    return Hands(nodes, uses.alike(members, pool.values), kinds, sizes, pool.urn is None)
+    return Hands(nodes, uses.alike(members, pool.values), kinds, sizes, pool.urn is None, pool.all_different)

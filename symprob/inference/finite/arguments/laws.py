@@ -16,7 +16,7 @@ from symprob.families.tables import Draw
 from symprob.inference.finite.arguments import aggregates, bayes, cases, spaces, stages
 from symprob.inference.finite.arguments.asked import EFFORT, FAILURES, Asked, Steps, taking
 from symprob.inference.finite.arguments.events import explain
-from symprob.inference.finite.arguments.families import formula_step
+from symprob.inference.finite.arguments.families import family_step
 from symprob.inference.finite.arguments.grids import law_grid, point
 from symprob.inference.finite.arguments.stated import law_given
 from symprob.inference.finite.engine.tally import tally
@@ -37,21 +37,9 @@ def _declared(asked: Asked, quantities: Sequence[sp.Basic]) -> Steps | None:
     if len(quantities) < len(first.siblings):
         return [step("finite.margins", law_grid(problem, quantities))]
     if isinstance(law, Family) and not isinstance(law, Bernoulli | EquallyLikely):
-        before = formula_step(asked, first, law, "finite.family_formula")
+        before = family_step(asked, first, law)
         return [*before, step("finite.formula_table", law_grid(problem, quantities))]
     return [step("finite.model_table", law_grid(problem, quantities))]
-
-
-def _of_aggregate(asked: Asked, quantities: Sequence[sp.Basic]) -> Steps | None:
-    if has_evidence(asked.problem) or len(quantities) > 1:
-        return None
-    asked, opening = aggregates.lettered(asked, quantities[0])
-    law = aggregates.aggregate_law(asked, quantities[0])
-    return law and [*opening, *law.steps, step("finite.formula_table", law_grid(asked.problem, quantities))]
-
-
-def _of_count(asked: Asked, quantities: Sequence[sp.Basic]) -> Steps | None:
-    return _of_aggregate(asked, quantities) if aggregates.is_count(quantities[0]) else None
 
 
 def _of_chain(asked: Asked, quantities: Sequence[sp.Basic]) -> Steps | None:
@@ -74,10 +62,20 @@ def _by_example(asked: Asked, quantities: Sequence[sp.Basic]) -> Steps:
     return [*example, step(rule, law_grid(asked.problem, quantities))]
 
 
+_ARGUMENTS = (
+    _declared,
+    bayes.posterior,
+    aggregates.table_of_count,
+    spaces.collected,
+    aggregates.table_of_aggregate,
+    _of_chain,
+)
+
+
 def law_working(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps:
     """The steps that lead to the joint table of some quantities."""
     asked = Asked(problem, sp.true, sp.S.One, 0, explain)
-    for argument in (_declared, bayes.posterior, _of_count, spaces.collected, _of_aggregate, _of_chain):
+    for argument in _ARGUMENTS:
         with suppress(*FAILURES):
             if steps := argument(asked, quantities):
                 return steps

@@ -9,6 +9,7 @@ from symprob.inference.finite.arguments.cases import is_long
 from symprob.inference.finite.arguments.stated import law_given, stated_by_model
 from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.likeness import in_order, likeness
+from symprob.inference.finite.measures import has_evidence
 from symprob.inference.rules.structure import independent_groups, sources
 from symprob.model.variables import variables_in
 
@@ -132,7 +133,8 @@ def stage_by_stage(asked: Asked) -> Steps | None:
     if any(len(variables_in(part)) > 1 for part in asked.event.args):
         return None
     factors, gap = _factors(asked)
-    direct = all(factor.value == 0 or stated_by_model(factor) is not None for factor in factors[1:])
+    first = 0 if has_evidence(asked.problem) else 1
+    direct = all(factor.value == 0 or stated_by_model(factor) is not None for factor in factors[first:])
     return _multiplied(asked, factors, gap) if direct else None
 
 

@@ -1,8 +1,9 @@
 """The working for means and covariances."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -10,19 +11,17 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Operator, product, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
-from symprob.inference.finite.arguments.aggregates import event_of, urn_of
-from symprob.inference.finite.arguments.asked import FAILURES, added, small_table
+from symprob.inference.finite.arguments.asked import FAILURES, Working, added, small_table
 from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.families import choose
 from symprob.inference.finite.arguments.laws import law_working
 from symprob.inference.finite.engine.values import symbolic
-from symprob.inference.finite.likeness import likeness
+from symprob.inference.finite.likeness import are_alike, are_independent, event_of, likeness, urn_of
 from symprob.inference.finite.measures import has_evidence, ordered
-from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
-Working = Iterator[Step | Derived[Any]]
+Moments = Sequence[Derived[sp.Expr]]
 _MOST_TERMS = 12
 _MOST_EXPLAINED = 4
 
@@ -86,20 +85,19 @@ def _from_table(problem: Problem, quantity: sp.Expr, value: sp.Expr) -> Working:
         return product([written, found.chance(found.weights[key])])
 
     line = chain(problem.head("E", quantity), added(list(found.weights), _MOST_TERMS, term), value)
-    yield (
-        step("finite.mean", line)
-        if inner == [quantity]
-        else step("finite.mean_of_function", line, quantity=problem.show(quantity))
-    )
+    if inner == [quantity]:
+        yield step("finite.mean", line)
+    else:
+        yield step("finite.mean_of_function", line, quantity=problem.show(quantity))
 
 
 def _values_seen(problem: Problem, quantity: Distinct, value: sp.Expr) -> list[Step]:
     """A number of different values is the sum of one indicator for each value."""
     terms = list(quantity.terms)
-    if has_evidence(problem) or len({likeness([term]) for term in terms}) > 1:
+    if has_evidence(problem) or not are_alike(terms):
         return []
     urn, size, found = urn_of(terms), len(terms), ordered(problem, terms[:1])
-    if not urn and len(independent_groups(terms)) < size:
+    if not urn and not are_independent(terms):
         return []
 
     def appears(kind: tuple[sp.Expr, int]) -> Formula:
@@ -119,50 +117,42 @@ def _weighted(kind: Alike, moment: object) -> Formula:
     return show(moment) if factor == 1 else show(factor) * moment
 
 
+def _each_kind(problem: Problem, questions: Sequence[str], kinds: Sequence[Alike], moments: Moments) -> Working:
+    """The working for the first few moments, of which those that are like an earlier one are only stated."""
+    seen = set()
+    for question, kind, moment in list(zip(questions, kinds, moments, strict=True))[:_MOST_EXPLAINED]:
+        alike = not has_evidence(problem) and likeness(kind.parts) in seen
+        yield step("finite.same_way", chain(problem.head(question, *kind.parts), moment.value)) if alike else moment
+        seen.add(likeness(kind.parts))
+
+
+def _combined(problem: Problem, questions: Sequence[str], kinds: Sequence[Alike], moments: Moments) -> list[Formula]:
+    """The weighted sum of the moments, by their names and then by their values."""
+    heads = [problem.head(question, *kind.parts) for question, kind in zip(questions, kinds, strict=True)]
+    sides = heads, [moment.value for moment in moments]
+    return [added(list(zip(kinds, side, strict=True)), 6, lambda pair: _weighted(*pair)) for side in sides]
+
+
 def linearity_working(
-    problem: Problem,
-    quantity: sp.Expr,
-    kinds: Sequence[Alike],
-    means: Sequence[Derived[sp.Expr]],
-    constant: sp.Expr,
-    value: sp.Expr,
+    problem: Problem, quantity: sp.Expr, kinds: Sequence[Alike], means: Moments, constant: sp.Expr, value: sp.Expr
 ) -> Working:
     if len({(kind.factor, mean.value) for kind, mean in zip(kinds, means, strict=True)}) == 1:
         kinds, means = [kinds[0]._replace(times=sum(kind.times for kind in kinds))], means[:1]
-    yield from means if len(means) <= _MOST_EXPLAINED else means[:2]
-    pairs, rest = list(zip(kinds, means, strict=True)), [show(constant)] if constant != 0 else []
-    heads = added(pairs, 6, lambda pair: _weighted(pair[0], problem.head("E", *pair[0].parts)))
-    numbers = added(pairs, 6, lambda pair: _weighted(pair[0], pair[1].value))
-    line = chain(problem.head("E", quantity), sum(rest, heads), sum(rest, numbers), value)
-    yield (
-        step("finite.linearity_alike", line)
-        if any(kind.times > 1 for kind in kinds)
-        else step("finite.linearity", line)
-    )
+    explained, questions = len(kinds) if len(kinds) <= _MOST_EXPLAINED else 2, ["E"] * len(kinds)
+    yield from islice(_each_kind(problem, questions, kinds, means), explained)
+    links = [link + constant if constant != 0 else link for link in _combined(problem, questions, kinds, means)]
+    rule = "finite.linearity_alike" if any(kind.times > 1 for kind in kinds) else "finite.linearity"
+    yield step(rule, chain(problem.head("E", quantity), *links, value))
 
 
 def covariances_working(
-    problem: Problem,
-    first: sp.Expr,
-    second: sp.Expr,
-    kinds: Sequence[Alike],
-    parts: Sequence[Derived[sp.Expr]],
-    value: sp.Expr,
+    problem: Problem, first: sp.Expr, second: sp.Expr, kinds: Sequence[Alike], parts: Moments, value: sp.Expr
 ) -> Working:
-    yield from parts[:_MOST_EXPLAINED]
-    pairs = list(zip(kinds, parts, strict=True))
-    heads = added(
-        pairs,
-        6,
-        lambda pair: _weighted(pair[0], problem.head("Var" if len(pair[0].parts) == 1 else "Cov", *pair[0].parts)),
-    )
-    numbers = added(pairs, 6, lambda pair: _weighted(pair[0], pair[1].value))
+    questions = ["Var" if len(kind.parts) == 1 else "Cov" for kind in kinds]
+    yield from _each_kind(problem, questions, kinds, parts)
+    links = _combined(problem, questions, kinds, parts)
     if first != second:
-        yield step("finite.bilinearity", chain(problem.head("Cov", first, second), heads, numbers, value))
+        yield step("finite.bilinearity", chain(problem.head("Cov", first, second), *links, value))
     else:
-        line = chain(problem.head("Var", first), heads, numbers, value)
-        yield (
-            step("finite.variance_of_sum", line)
-            if any(len(k.parts) > 1 for k in kinds)
-            else step("finite.variances_add", line)
-        )
+        rule = "finite.variance_of_sum" if "Cov" in questions else "finite.variances_add"
+        yield step(rule, chain(problem.head("Var", first), *links, value))

@@ -17,6 +17,7 @@ from symprob.inference.finite.engine.kernels import template
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.values import symbolic
 from symprob.inference.finite.engine.weights import neat
+from symprob.inference.finite.likeness import bare
 from symprob.inference.finite.measures import Chances, ordered
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -27,11 +28,6 @@ _MOST_KINDS_COUNTED = 3
 _MOST_STATES = 10
 _LONGEST_ROW = 1_500
 S, R, T = Name("s"), Name("r"), sp.Symbol("t", integer=True)
-
-
-def _bare(expression: sp.Basic) -> sp.Basic:
-    """A sum without its constant term and common factor, which tell nothing more."""
-    return expression.as_coeff_Add()[1].primitive()[1] if expression.is_Add else expression
 
 
 def _urn_contents(drawn: list[Variable]) -> list[sp.Basic]:
@@ -64,7 +60,7 @@ class Stages:
         """The largest parts of the expression that the first stages settle."""
         variables = variables_in(expression)
         if self._done(expression, stage):
-            yield from variables if len(variables) < 2 else [_bare(expression)]
+            yield from variables if len(variables) < 2 else [bare(expression)]
         elif any(self.stage[variable] <= stage for variable in variables):
             extreme = isinstance(expression, Ranked) and expression.low == expression.high in (1, len(expression.terms))
             parts = expression.terms if isinstance(expression, Ranked) else expression.args

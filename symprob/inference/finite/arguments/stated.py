@@ -21,6 +21,10 @@ def law_given(problem: Problem, variable: Variable) -> Distribution | None:
     seen = sources(problem.condition, *(parent for sample in problem.samples for parent in sample.variable.parents))
     if isinstance(variable.law, Determined) or variable.siblings[0] in seen:
         return None
+    return _fixed_law(problem, variable)
+
+
+def _fixed_law(problem: Problem, variable: Variable) -> Distribution | None:
     if not (parameters := template(variable.law)[1]):
         return variable.law
     laws = {filled(variable.law, key) for key in tally(problem, parameters, effort=EFFORT).weights}
@@ -32,19 +36,14 @@ def stated_by_model(asked: Asked) -> Steps | None:
     if isinstance(variable.law, Draw):
         return None if others or asked.problem.samples else _from_urn(asked, variable)
     law = law_given(asked.problem, variable) if set(others) <= set(variable.siblings) else None
-    return by_law(asked, variable.point, law, stated=not variable.parents) if law else None
+    return by_law(asked, variable.point, law) if law else None
 
 
 def _from_urn(asked: Asked, variable: Variable) -> Steps | None:
     """Whichever draw it is, it is equally likely to be any item that the condition has not placed."""
     placed = [part for part in conjuncts(asked.problem.condition) if set(variables_in(part)) & set(variable.siblings)]
     draws = [variables_in(part) for part in placed]
-    urn: Distribution | None = variable.law
-    if variable.parents:
-        laws = {
-            filled(variable.law, key) for key in tally(asked.problem, template(variable.law)[1], effort=EFFORT).weights
-        }
-        urn = laws.pop() if len(laws) == 1 else None
+    urn = _fixed_law(asked.problem, variable)
     if not isinstance(urn, Draw) or any(len(drawn) != 1 or variable in drawn for drawn in draws):
         return None
     fits = {value: substituted(asked.event, {variable: value}) is sp.true for value in urn.values}

@@ -11,14 +11,13 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, Distinct, Ranked, is_condition
+from symprob.exact.logic import FLIPPED, Choice, Distinct, Ranked, is_condition
 from symprob.inference.finite.engine import operations as op
 from symprob.inference.finite.engine.nodes import ALL, ANY, SUM, Aggregate, Kind, Node, constant, folded, mapped, widest
 from symprob.inference.finite.engine.values import Judge, Value, general, native
 from symprob.model.variables import Variable, variables_in
 
 _LONG_SUM = 20
-_TURNED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 class Expressions:
@@ -43,7 +42,7 @@ class Expressions:
 
     def fold(self, aggregate: Aggregate, kind: Kind, inputs: Sequence[Node]) -> Node:
         if any(node.kind == "any" for node in inputs):
-            aggregate, kind = op.GENERAL.get(aggregate.name, aggregate), "any"
+            aggregate, kind = op.GENERAL.get(aggregate, aggregate), "any"
         if len(inputs) == 1 and aggregate.finish is None:
             return inputs[0]
         return self._once((aggregate, *sorted(map(id, inputs))), lambda: folded(aggregate, kind, inputs))
@@ -161,7 +160,7 @@ class Expressions:
         total = self.times(above if below == 1 else Fraction(above, below), total)
         for part in shift:
             kind = widest("whole", total.kind, part.kind)
-            total = self.map(op.GENERAL["sum"].combine if kind == "any" else operator.add, kind, total, part)
+            total = self.map(op.GENERAL[SUM].combine if kind == "any" else operator.add, kind, total, part)
         return total
 
     def times(self, factor: Value, node: Node) -> Node:
@@ -169,12 +168,12 @@ class Expressions:
             return node
         kind = widest("whole", node.kind, self.value(factor).kind)
         return self.map(
-            op.GENERAL["product"].combine if kind == "any" else operator.mul, kind, self.value(factor), node
+            op.GENERAL[op.PRODUCT].combine if kind == "any" else operator.mul, kind, self.value(factor), node
         )
 
     def relation(self, left: Node, sign: str, right: Node) -> Node:
         if left.role == "constant" and right.role != "constant":
-            left, sign, right = right, _TURNED[sign], left
+            left, sign, right = right, FLIPPED[sign], left
         if "any" in (left.kind, right.kind):
             return self.map(self._judged[sign], "any", left, right)
         if right.role == "constant" and left.role == "fold" and not isinstance(right.function, str):

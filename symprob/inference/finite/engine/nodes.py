@@ -20,13 +20,16 @@ _USUAL_BITS = 7.0
 
 @dataclass(frozen=True, eq=False)
 class Aggregate:
-    """A way to combine terms in any order. Each is `lift`ed to a running state, and `finish` reads the last state."""
+    """A way to combine terms in any order. Each is `lift`ed to a running state, and `finish` reads the last state.
 
-    name: str
+    One that only asks how many terms have each value is `counting`, and may be about some `places` in their order.
+    """
+
     combine: Callable[[Value, Value], Value]
-    empty: Value = None
+    empty: Value
     lift: Callable[[Value], Value] | None = None
     finish: Callable[[Value], Value] | None = None
+    counting: Literal["ranked", "distinct", "crowded"] | None = None
     places: tuple[int, int] = (0, 0)
 
     def of(self, values: Iterable[Value]) -> Value:
@@ -34,9 +37,9 @@ class Aggregate:
         return self.finish(state) if self.finish else state
 
 
-SUM = Aggregate("sum", operator.add, 0)
-ALL = Aggregate("all", operator.and_, True)
-ANY = Aggregate("any", operator.or_, False)
+SUM = Aggregate(operator.add, 0)
+ALL = Aggregate(operator.and_, True)
+ANY = Aggregate(operator.or_, False)
 
 
 @dataclass(eq=False, slots=True, repr=False)

@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.exact.numbers import power
-from symprob.inference.finite.engine.nodes import Aggregate
+from symprob.inference.finite.engine.nodes import ALL, ANY, SUM, Aggregate
 from symprob.inference.finite.engine.values import Judge, Value, general
 
 COMPARISONS = {
@@ -39,16 +39,16 @@ def _quick_power(base: Value, exponent: Value) -> Value:
     return base ** int(exponent) if exponent >= 0 else Fraction(base) ** int(exponent)
 
 
-PRODUCT = Aggregate("product", operator.mul, 1)
-GREATEST = Aggregate("greatest", max, -math.inf)
-LEAST = Aggregate("least", min, math.inf)
-DISTINCT = Aggregate("distinct", operator.or_, frozenset(), lambda value: frozenset((value,)), len)
+PRODUCT = Aggregate(operator.mul, 1)
+GREATEST = Aggregate(max, -math.inf)
+LEAST = Aggregate(min, math.inf)
+DISTINCT = Aggregate(operator.or_, frozenset(), lambda value: frozenset((value,)), len, "distinct")
 # An event about a quantity with no value has none either, unless the other events settle the matter.
 GENERAL = {
-    "sum": Aggregate("general", general(sp.Add, operator.add), 0),
-    "product": Aggregate("general", general(sp.Mul, operator.mul), 1),
-    "all": Aggregate("general", _all, True),
-    "any": Aggregate("general", _any, False),
+    SUM: Aggregate(general(sp.Add, operator.add), 0),
+    PRODUCT: Aggregate(general(sp.Mul, operator.mul), 1),
+    ALL: Aggregate(_all, True),
+    ANY: Aggregate(_any, False),
 }
 raised = general(power, _quick_power)
 remainder = general(sp.Mod, lambda dividend, divisor: dividend % divisor if divisor else sp.nan)
@@ -74,11 +74,11 @@ def ranked(size: int, low: int, high: int) -> Aggregate:
     downward = size - low + 1 < high
     skipped, kept = (size - high, size - low + 1) if downward else (low - 1, high)
     return Aggregate(
-        "ranked",
         lambda first, second: tuple(sorted(first + second, reverse=downward)[:kept]),
         (),
         lambda value: (value,),
         lambda state: sum(state[skipped:]),
+        "ranked",
         (low, high),
     )
 
@@ -87,24 +87,23 @@ def ranked(size: int, low: int, high: int) -> Aggregate:
 def crowded(most: int) -> Aggregate:
     """Whether some value is taken by more than `most` of the plain terms."""
     return Aggregate(
-        "crowded",
         lambda first, second: tuple(sorted(first + second)),
         (),
         lambda value: (value,),
         lambda state: any(map(operator.eq, state, state[most:])),
+        "crowded",
         (0, most),
     )
 
 
 @lru_cache(maxsize=64)
 def product_modulo(divisor: int) -> Aggregate:
-    return Aggregate("general", lambda first, second: first * second % divisor, 1)
+    return Aggregate(lambda first, second: first * second % divisor, 1)
 
 
 def gathered(finish: Callable[[tuple[Value, ...]], Value]) -> Aggregate:
     """Any symmetric function of terms that need sympy; the state is all of them."""
     return Aggregate(
-        "general",
         lambda first, second: tuple(sorted(first + second, key=hash)),
         (),
         lambda value: (value,),
@@ -113,7 +112,7 @@ def gathered(finish: Callable[[tuple[Value, ...]], Value]) -> Aggregate:
 
 
 def generally_ranked(judge: Judge, low: int, high: int) -> Aggregate:
-    return gathered(lambda terms: GENERAL["sum"].of(judge.ordered(terms)[low - 1 : high]))
+    return gathered(lambda terms: GENERAL[SUM].of(judge.ordered(terms)[low - 1 : high]))
 
 
 def generally_distinct(judge: Judge) -> Aggregate:

@@ -20,11 +20,11 @@ from symprob.inference.finite.engine.nodes import (
     listed,
     mapped,
 )
+from symprob.inference.finite.engine.operations import GREATEST, LEAST
 from symprob.inference.finite.engine.uses import Table, Uses
 from symprob.inference.finite.engine.values import RATIONAL, Value
 from symprob.inference.finite.engine.weights import Ring, Rows, Weight
 
-_BY_VALUE = ("ranked", "distinct", "crowded")
 _MOST_SUMS_IN_TURN = 4
 _MOST_EXCEPTIONS = 3
 _FEWEST_SORTED = 3
@@ -47,23 +47,28 @@ class Pool:
         sizes = self.weights if self.urn is None else self.urn.function
         return None if callable(sizes) or kind_of(sizes) != "whole" else sizes
 
+    @property
+    def all_different(self) -> bool:
+        """Whether it has one item of each value. A symbol may make two of the values listed the same."""
+        plain = kind_of(self.values) != "any" and len(set(self.values)) == len(self.values)
+        return plain and set(self.sizes or ()) == {1}
+
 
 def count_pool(pool: Pool, uses: Uses, ring: Ring) -> None:
     """Rewrite the pool's members, and the folds that they feed."""
     members = [member for member in pool.members if uses.exits[member]]
     if pool.urn is not None:
-        different = pool.urn.role == "constant" and set(pool.urn.function) == {1} and len(members) > 1
-        if members and not (different and kind_of(pool.values) != "any" and symmetry.by_order(members, uses.users)):
+        if members and not (len(members) > 1 and pool.all_different and symmetry.by_order(members, uses.users)):
             _count(pool, members, uses, ring)
         return
-    uniform = all(weight == pool.weights[0] for weight in pool.weights) and len(pool.values) > _MOST_PLAIN_VALUES
+    uniform = len(pool.values) > _MOST_PLAIN_VALUES and pool.all_different
     lopsided = uniform and len({tuple(uses.users[member]) for member in members}) > 1
     if lopsided and symmetry.by_pattern(members, uses.users, len(pool.values)):
         return
     waiting = dict.fromkeys(members)
     for member in members:
         folds = uses.folds(member)
-        if member in waiting and (len(folds) > _MOST_SUMS_IN_TURN or any(f.function.name in _BY_VALUE for f in folds)):
+        if member in waiting and (len(folds) > _MOST_SUMS_IN_TURN or any(f.function.counting for f in folds)):
             family, seen = [member], set[Node]()
             del waiting[member]
             for relative in family:
@@ -106,7 +111,7 @@ def _count(pool: Pool, members: list[Node], uses: Uses, ring: Ring) -> None:
     grouped, known = {member for group in groups for member in group}, set(members)
     for fold, tally in tallies.items():
         others = [term for term in fold.inputs if uses.owner.get(term) not in grouped]
-        if fold.function.name in _BY_VALUE and all(uses.owner.get(term) in known for term in others):
+        if fold.function.counting and all(uses.owner.get(term) in known for term in others):
             for term in others:
                 keys = dict.fromkeys(uses.table(term, pool.values))
                 tally += [(key, mapped(operator.eq, "truth", term, constant(key))) for key in keys]
@@ -125,12 +130,12 @@ def _by_formula(pool: Pool, members: list[Node], uses: Uses) -> bool:
         merged[key] += weight
     rows: Rows | None = None
     size = len(members)
-    low, high = {"least": (1, 1), "greatest": (size, size)}.get(fold.function.name, fold.function.places)
+    low, high = {LEAST: (1, 1), GREATEST: (size, size)}.get(fold.function, fold.function.places)
     if 0 < low == high:
         rows = closed.place_rows(merged, size, low, replaced=pool.urn is None)
-    elif fold.function.name == "distinct":
+    elif fold.function.counting == "distinct":
         rows = closed.distinct_rows(list(merged.values()), size, replaced=pool.urn is None)
-    elif fold.function.name == "crowded":
+    elif fold.function.counting == "crowded":
         rows = closed.crowded_rows(list(merged.values()), size, high, replaced=pool.urn is None)
     elif pool.urn is None and (low == 1 or high == size) and fold.kind == "whole" and closed.dense(list(merged)):
         rows = closed.kept_rows(merged, size, high - low + 1, 1 if high == size else -1)
@@ -141,7 +146,7 @@ def _by_formula(pool: Pool, members: list[Node], uses: Uses) -> bool:
 
 def _in_order(pool: Pool, members: list[Node], classes: list[list[int]], uses: Uses) -> bool:
     """Whether many order statistics are wanted; then the members have become the draws in increasing order."""
-    ranked = [(term, fold) for term, fold in uses.exits[members[0]] if fold.function.name == "ranked"]
+    ranked = [(term, fold) for term, fold in uses.exits[members[0]] if fold.function.counting == "ranked"]
     keys = ([table[kind[0]] for kind in classes] for table in {uses.table(term, pool.values) for term, _ in ranked})
     if len(ranked) < _FEWEST_SORTED or (sizes := pool.sizes) is None or any(key != sorted(key) for key in keys):
         return False
@@ -183,13 +188,13 @@ def _by_value(fold: Node, tally: list[tuple[Value, Node]]) -> Node:
     counts: dict[Value, list[Node]] = defaultdict(list)
     for key, number in tally:
         counts[key].append(number)
-    if fold.function.name == "distinct":
+    if fold.function.counting == "distinct":
         seen = (folded(ANY, "truth", [mapped(bool, "truth", n) for n in numbers]) for numbers in counts.values())
         return folded(SUM, "whole", seen)
     totals = {
         key: numbers[0] if len(numbers) == 1 else folded(SUM, "whole", numbers) for key, numbers in counts.items()
     }
-    if fold.function.name == "crowded":
+    if fold.function.counting == "crowded":
         most = constant(fold.function.places[1])
         return folded(ANY, "truth", (mapped(operator.gt, "truth", total, most) for total in totals.values()))
     before, shares = constant(0), []
@@ -213,4 +218,4 @@ def _by_repeating(fold: Node, tally: list[tuple[Value, Node]], others: list[Node
     for key, number in tally:
         if (state := lift(key) if lift else key) != aggregate.empty:
             terms.append(mapped(cache(partial(_repeated, aggregate, state)), kind, number))
-    return folded(replace(aggregate, lift=None, name="general") if lift else aggregate, fold.kind, terms)
+    return folded(replace(aggregate, lift=None, counting=None) if lift else aggregate, fold.kind, terms)

@@ -20,7 +20,7 @@ from symprob.inference.finite.engine.pools import count_pool
 from symprob.inference.finite.engine.sweep import swept
 from symprob.inference.finite.engine.table import Budget
 from symprob.inference.finite.engine.uses import Uses
-from symprob.inference.finite.engine.values import RATIONAL, Judge, Value
+from symprob.inference.finite.engine.values import RATIONAL, Judge, Value, native
 from symprob.inference.finite.engine.weights import Ring, RingFull, Weight, neat
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -84,19 +84,16 @@ def windows(condition: sp.Basic) -> dict[sp.Basic, Window]:
     for part in conjuncts(condition):
         if not isinstance(part, Relational):
             continue
-        variable, bound, signs = (part.lhs, part.rhs, SIGNS[part.rel_op])
+        variable, bound, signs = part.lhs, part.rhs, SIGNS[part.rel_op]
         if variable.is_Rational:
             variable, bound, signs = bound, variable, {-sign for sign in signs}
         if isinstance(variable, Variable) and bound.is_Rational and isinstance(variable.law, Family):
             least, greatest = variable.law.bounds()
             if not (greatest - least).is_Integer or greatest - least > _LONG_FAMILY:
-                low, high = found.get(variable, EVERYTHING)
+                (low, high), bound = found.get(variable, EVERYTHING), native(bound)
                 low = low if -1 in signs else max(low, math.ceil(bound) if 0 in signs else math.floor(bound) + 1)
                 high = high if 1 in signs else min(high, math.floor(bound) if 0 in signs else math.ceil(bound) - 1)
-                found[variable] = (
-                    float(low) if abs(low) == math.inf else int(low),
-                    float(high) if abs(high) == math.inf else int(high),
-                )
+                found[variable] = low, high
     return found
 
 
@@ -111,8 +108,7 @@ def tally(problem: Problem, quantities: Sequence[sp.Basic] = (), *, best: bool =
     attempts, capacity = _attempts(problem, tuple(quantities), best), 4
     while not (known := [found for spent, found in attempts.items() if isinstance(found, Tally) or spent >= effort]):
         try:
-            budget = Budget(effort)
-            attempts[effort] = _tally(problem, tuple(quantities), Ring(capacity), budget, best)
+            attempts[effort] = _tally(problem, tuple(quantities), Ring(capacity), Budget(effort), best)
         except RingFull:
             capacity *= 4
         except Unsolved as error:

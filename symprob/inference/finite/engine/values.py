@@ -98,7 +98,8 @@ class Judge:
                 return {-line[2]}
         # A sign that was assumed counts even where the ranges cannot prove it from their conditions.
         assumed = [SIGNS[c.rel_op] for c in self.ranges.conditions if c.is_Relational and c.args == (gap, 0)]
-        return set(self.ranges.signs(gap)).intersection(*assumed)
+        nonzero = gap.is_Mul and 0 not in self.ranges.signs(gap.as_coeff_Mul()[1])
+        return set(self.ranges.signs(gap)).intersection(*assumed) - ({0} if nonzero else set())
 
     def holds(self, left: Value, sign: str, right: Value) -> Value:
         """Whether the relation holds; `nan` if a side has no value."""
@@ -123,10 +124,15 @@ class Judge:
         return sorted(values, key=cmp_to_key(lambda a, b: -1 if self.holds(a, "<", b) is True else 1))
 
     def representatives(self, values: Iterable[Value]) -> dict[Value, Value]:
-        """Each value's first spelling, for equal values may be written differently; numbers come in order."""
+        """The first spelling of each value, which may have several. Numbers are in order if the ranges fix one."""
         different = dict.fromkeys(values)
+        numbers = [value for value in different if not isinstance(value, str)]
+        try:
+            numbers, reach = self.ordered(numbers), 1
+        except Undecided:
+            reach = len(numbers)
         found: dict[Value, Value] = {}
-        last = None
-        for value in self.ordered(value for value in different if not isinstance(value, str)):
-            last = found[value] = last if last is not None and self.holds(last, "==", value) is True else value
+        for place, value in enumerate(numbers):
+            earlier = (found[other] for other in numbers[max(place - reach, 0) : place])
+            found[value] = next((other for other in earlier if self.holds(other, "==", value) is True), value)
         return found | {value: value for value in different if isinstance(value, str)}

@@ -119,7 +119,7 @@ class Ring:
         ways: list[tuple[int, Any, Any]] = [(0, _factors(above), _factors(below))]
         if below.is_constant():
             ways.append((0, None, None))
-        if above != below and len(above) > 2:
+        if above != below and any(len(factor) > 2 or factor.total_degree() > 1 for factor, _ in ways[0][1][1]):
             ways.append((1, _factors(above - below), ways[0][2]))
         sizes = [sum(len(factor) for factor, _ in top[1]) if top else len(above) for _, top, _ in ways]
         forms = [
@@ -140,13 +140,18 @@ class Ring:
             )
         )
 
+    def _dominance(self, powers: Sequence[int]) -> list[int]:
+        pairs = list(zip(self.atoms, powers, strict=False))
+        return [sum(k for atom, k in pairs if atom.is_integer), *(-k for k in powers)]
+
     def _factored(self, above: Any, below: Any) -> sp.Expr:
         constant, parts = sp.S.One, []
         for side, (content, factors) in ((1, above), (-1, below)):
             constant *= sp.Integer(int(content)) ** side
             for factor, times in factors:
-                # Books write 1 - p, so a factor is turned to be positive where its symbols are small.
-                turn = -1 if factor.coeffs()[-1] < 0 and factor.total_degree() and len(factor) > 1 else 1
+                # Books write 1 - p and n - 1: a factor is positive where its counts are large and other symbols small.
+                _, leading = max(factor.terms(), key=lambda term: self._dominance(term[0]))
+                turn = -1 if leading < 0 else 1
                 constant *= turn ** int(times)
                 parts.append(self._expanded(factor * turn) ** (side * int(times)))
         body = sp.Mul(*parts)
