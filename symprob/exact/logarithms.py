@@ -22,7 +22,7 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
         return [(sp.E, sp.Add(*(_opened(term, ranges) for term in sp.Add.make_args(product.exp))))]
     if product.is_Pow:
         base, exponent = product.args
-        if exponent.is_even and -1 in (signs := ranges.signs(base)):
+        if -1 in (signs := ranges.signs(base)) and exponent.is_even:
             if 1 in signs:
                 return [(base**2, exponent / 2)]
             base = -base

@@ -91,8 +91,12 @@ def compare(left: Any, sign: str, right: Any) -> sp.Basic:
     """The relation as given, decided only when both sides are constants."""
     left, right = sp.S(left), sp.S(right)
     if not (left.is_Symbol or right.is_Symbol or left.free_symbols or right.free_symbols):
+        if left.is_Rational and right.is_Rational:
+            return sp.S(number_sign(left - right) in SIGNS[sign])
         if isinstance(left, Label) or isinstance(right, Label):
             return sp.S((left == right) == (sign == "=="))
+        if left.has(sp.zoo, sp.nan) or right.has(sp.zoo, sp.nan):
+            return _inert(left, sign, right)
         if left.is_infinite or right.is_infinite:
             return Relational(left, right, sign)
         if (found := number_sign(left - right)) is not None:
@@ -101,6 +105,10 @@ def compare(left: Any, sign: str, right: Any) -> sp.Basic:
         return sp.S((-1 if right > 0 else 1) in SIGNS[sign])
     if left is sp.oo or left is sp.S.NegativeInfinity:
         return sp.S((1 if left > 0 else -1) in SIGNS[sign])
+    return _inert(left, sign, right)
+
+
+def _inert(left: sp.Basic, sign: str, right: sp.Basic) -> sp.Basic:
     return sp.Basic.__new__(Relational.ValidRelationOperator[sign], left, right)
 
 

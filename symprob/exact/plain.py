@@ -15,6 +15,8 @@ def plain(value: sp.Basic, *, roots: bool = True) -> sp.Basic:
         return sp.Dict({plain(key): plain(item, roots=roots) for key, item in value.items()})
     if isinstance(value, sp.Tuple | sp.FiniteSet):
         return value.func(*(plain(item, roots=roots) for item in value.args))
+    if isinstance(value, sp.Piecewise) and value.has(Label):
+        return sp.Piecewise(*((plain(piece, roots=roots), case) for piece, case in value.args), evaluate=False)
     if isinstance(value, Label):
         return Str(value.name)
     return as_set(value) if roots and value.has(Root) else value

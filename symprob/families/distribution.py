@@ -27,7 +27,9 @@ def expression_of(value: Any) -> sp.Basic:
 
 def is_real_term(value: sp.Basic) -> bool:
     """Whether a parameter can be a real number: it is no label, event or list."""
-    return isinstance(value, sp.Expr) and not isinstance(value, Label) and value.is_extended_real is not False
+    if not isinstance(value, sp.Expr) or isinstance(value, Label):
+        return False
+    return not value.is_number or value.is_extended_real is not False
 
 
 class Distribution:

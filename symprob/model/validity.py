@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.exact.logic import SIGNS, Choice, all_of, compare, conjuncts, negation, strictly, substituted
+from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import Mass
 from symprob.families.distribution import Distribution, Family
@@ -44,14 +44,22 @@ def conditions_for(law: Distribution) -> list[sp.Basic]:
     own, inherited = [], []
     for case, condition in _requirements(law) if symbols_of(law) else ():
         parents = variables_in(condition)
+        fixed = all_of(part for part in conjuncts(case) if not variables_in(part))
         if not parents and (condition.free_symbols or case is sp.true):
-            own.append(condition)
+            own += _unless_outside(fixed, [condition])
         elif isinstance(condition, Relational) and condition.free_symbols - set(parents):
-            inherited += _for_all_values(condition, parents, case)
+            inherited += _unless_outside(fixed, _for_all_values(condition, parents, case))
     # Nobody who writes Poisson(a*X) for a normal X means that a is 0: it is the prior that has to give way.
     if inherited and Ranges().assuming(*(strictly(c) for c in inherited if c.free_symbols)).empty:
         return own
     return own + inherited
+
+
+def _unless_outside(case: sp.Basic, conditions: list[sp.Basic]) -> list[sp.Basic]:
+    """That the conditions hold wherever the symbols are in a case."""
+    if case is sp.true:
+        return conditions
+    return [any_of([negation(case), c]) for c in conditions if not Ranges().assuming(case).holds(c)]
 
 
 def _requirements(law: Distribution) -> Iterator[tuple[sp.Basic, sp.Basic]]:
