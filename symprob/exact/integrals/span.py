@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.factors import cancelled
-from symprob.exact.logic import compare, negation
+from symprob.exact.logic import FLIPPED, compare, negation
 from symprob.exact.ranges import Ranges
 
 
@@ -111,7 +111,7 @@ def _balanced(gap: sp.Expr, sign: str) -> sp.Basic:
     right = -sp.Add(*(term for term in sp.Add.make_args(gap) if term.could_extract_minus_sign()))
     left = gap + right
     if left.is_number or (sign == ">" and not right.is_number):
-        left, right, sign = right, left, {">": "<", "<": ">"}.get(sign, sign)
+        left, right, sign = right, left, FLIPPED[sign]
     shift, rest = left.as_coeff_Add()
     scale, rest = rest.as_coeff_Mul() if right.is_number and rest != 0 else (1, rest)
     return compare(rest, sign, (right - shift) / scale)

@@ -10,13 +10,12 @@ from symprob.errors import Unsolved
 from symprob.exact import roots
 from symprob.exact.balls import number_sign
 from symprob.exact.cases import cases
-from symprob.exact.logic import SIGNS, compare
+from symprob.exact.logic import FLIPPED, SIGNS, compare, strictly
 from symprob.exact.ranges import Ranges
-from symprob.exact.regions.inverses import FLIPPED, Case, about_roots, inverted
+from symprob.exact.regions.inverses import Case, about_roots, inverted
 from symprob.exact.signs import between
 
 _DEEPEST = 24
-_STRICT = {"<=": "<", ">=": ">"}
 
 
 def isolated(
@@ -93,9 +92,7 @@ def almost_surely(relation: sp.Basic, continuous: frozenset[sp.Symbol], ranges: 
         return relation
     if not any(0 not in ranges.signs(size) for size in _variation(relation.lhs - relation.rhs, continuous)):
         return relation
-    if relation.rel_op in _STRICT:
-        return compare(relation.lhs, _STRICT[relation.rel_op], relation.rhs)
-    return sp.S(relation.rel_op == "!=")
+    return sp.S(relation.rel_op == "!=") if relation.rel_op in ("==", "!=") else strictly(relation)
 
 
 @lru_cache(maxsize=4096)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symprob.exact.logic import SIGNS, compare
+from symprob.exact.logic import FLIPPED, SIGNS, compare, negation
 from symprob.exact.ranges import Ranges
 
 Case = tuple[sp.Basic, ...]
 """Relations that all hold. Each has a meaning wherever those before it hold."""
 
-FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _MOST_HALF_TURNS = 8
 _RIGHT_ANGLE = sp.pi / 2
 
@@ -51,7 +50,7 @@ def inverted(kernel: sp.Expr, sign: str, value: sp.Expr, x: sp.Symbol, ranges: R
     elif kernel.is_Pow and not kernel.exp.has(x):
         u = kernel.base
         if kernel.exp.is_even and kernel.exp.is_positive:
-            root = _root(value, kernel.exp)
+            root = value ** (1 / kernel.exp)
             return about_roots(u, sign, value, -root, root)
         branches = list(_power_branches(u, kernel.exp))
         if 0 in ranges.signs(kernel.exp):
@@ -78,11 +77,7 @@ def about_roots(u: sp.Expr, sign: str, depth: sp.Expr, low: sp.Expr, high: sp.Ex
     sides = [(real, compare(u, FLIPPED[sign], low)), (real, compare(u, sign, high))]
     if sign == "==":
         return [*sides, (compare(depth, "==", 0), compare(u, "==", (low + high) / 2))]
-    return [(real.negated if real.is_Relational else ~real,), *sides]
-
-
-def _root(value: sp.Expr, degree: sp.Expr) -> sp.Expr:
-    return value ** (1 / degree)
+    return [(negation(real),), *sides]
 
 
 def _power_branches(u: sp.Expr, exponent: sp.Expr) -> Iterator[Branch]:
@@ -93,11 +88,11 @@ def _power_branches(u: sp.Expr, exponent: sp.Expr) -> Iterator[Branch]:
         negative, parity = (direction, compare(u, "<", 0)), sp.Mod(exponent, 2)
         if exponent.is_integer and not exponent.is_even:
             odd = (*negative, compare(parity, "!=", 0))
-            yield Branch(odd, rising, lambda r: -_root(-r, exponent), high=zero)
+            yield Branch(odd, rising, lambda r: -((-r) ** (1 / exponent)), high=zero)
         if exponent.is_integer and not exponent.is_odd:
             even = (*negative, compare(parity, "==", 0))
-            yield Branch(even, not rising, lambda r: -_root(r, exponent), zero)
-        yield Branch((direction, compare(u, start, 0)), rising, lambda r: _root(r, exponent), zero, closed=rising)
+            yield Branch(even, not rising, lambda r: -(r ** (1 / exponent)), zero)
+        yield Branch((direction, compare(u, start, 0)), rising, lambda r: r ** (1 / exponent), zero, closed=rising)
 
 
 def _monotone_branches(function: type, u: sp.Expr) -> list[Branch]:

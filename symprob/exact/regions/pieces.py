@@ -10,18 +10,24 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.extended import added, finite
-from symprob.exact.logic import compare, substituted
+from symprob.exact.logic import closure, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import settled
 from symprob.exact.regions.inequalities import isolated
 from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.powers import plainly
-from symprob.exact.regions.rows import SINGULAR, Rows, as_function, fewest, same
+from symprob.exact.regions.rows import SINGULAR, Rows, as_function, equal, fewest, same
 from symprob.exact.tidy import tidy
 
 _Pending = list[tuple[Case, Term]]
-_IN_DOMAIN = Term((), sp.S.Zero)
+
+
+class _Domain(Term):
+    """Adds nothing, but says that the sum has a meaning where its conditions hold and its divisor is not zero."""
+
+
+_IN_DOMAIN = _Domain((), sp.S.Zero)
 
 
 @dataclass(frozen=True)
@@ -47,18 +53,20 @@ def total(
     points: Sequence[sp.Symbol] = (),
     *,
     density: bool = False,
-    domain: Sequence[Case] = ((),),
+    domain: Sequence[tuple[Case, sp.Expr]] = (((), sp.S.One),),
 ) -> Total:
-    """The sum of the terms, in increasing order of the `points`, right wherever a case of the `domain` holds.
+    """The sum of the terms, in increasing order of the `points`, right throughout the `domain`.
 
-    A `density` may take either value where two pieces meet, so it is given the one that closes its support.
+    That is some cases, each with an expression that is not to be zero.
+    A `density` may take either value where two pieces meet, so it is given the one that closes its support,
+    unless that is not finite.
 
     >>> z = sp.Symbol("z", real=True)
     >>> total([Term((z > 1,), z), Term((z > 0, z <= 1), z**2)], Ranges(), [z]).value
     Piecewise((0, z < 0), (z**2, z < 1), (z, True))
     """
     adder = _Adder(tuple(reversed(points)), density, [])
-    marks = [(case, _IN_DOMAIN) for case in domain]
+    marks = [(case, _Domain((), sp.S.Zero, divisor=divisor)) for case, divisor in domain]
     rows = adder.rows([*marks, *((term.conditions, term) for term in terms)], ranges, ())
     pieces = (replace(piece, conditions=fewest(piece.conditions, ranges)) for piece in adder.pieces)
     return Total(as_function(rows, ranges), tuple(pieces))
@@ -78,10 +86,10 @@ class _Adder:
 
     def rows(self, pending: _Pending, ranges: Ranges, path: Case) -> Rows:
         pending = [(case, term) for given, term in pending if (case := settled(given, ranges)) is not None]
-        if not any(term is _IN_DOMAIN for _, term in pending):
+        if not any(isinstance(term, _Domain) for _, term in pending):
             return []
         if not any(case for case, _ in pending):
-            terms = tuple(term for _, term in pending if term is not _IN_DOMAIN)
+            terms = tuple(term for _, term in pending if not isinstance(term, _Domain))
             value = added([term.value / term.divisor if finite(term.value) else term.value for term in terms])
             value = value if value.is_Atom else tidy(plainly(value, ranges), ranges)
             self.pieces.append(Piece(path, terms, value))
@@ -120,10 +128,11 @@ class _Adder:
         """Whether the end belongs with the rows below it, and its own rows if it belongs with neither side."""
         below, above = beside
         if self.density and side in self.points:
-            return _regular(below, side, end) and not _regular(above, side, end), []
+            vanishes = all(value == 0 for _, value in above)
+            return _is_finite(below, side, end) and (vanishes or not _is_finite(above, side, end)), []
         at = self._at(pending, side, end, ranges)
         for closed, rows in ((False, above), (True, below)):
-            weak = [(tuple(map(_closure, case)) if self.density else case, value) for case, value in rows]
+            weak = [(tuple(map(closure, case)) if self.density else case, value) for case, value in rows]
             carried = [(case, term) for case, value in weak for term in (_IN_DOMAIN, Term((), value))]
             if not at or same(self._at(carried, side, end, ranges), at):
                 return closed, []
@@ -141,19 +150,14 @@ class _Adder:
         for case, term in pending:
             if (kept := settled(case, ranges.assuming(here))) is None:
                 continue
-            if term is not _IN_DOMAIN:
-                value, divisor = (part.xreplace({side: end}) for part in (term.value, term.divisor))
-                if divisor == 0 or (value.has(*SINGULAR) and not term.value.has(*SINGULAR)):
-                    return []
-                term = replace(term, value=value, divisor=divisor)
+            value, divisor = (part.xreplace({side: end}) for part in (term.value, term.divisor))
+            if equal(divisor, sp.S.Zero) or (value.has(*SINGULAR) and not term.value.has(*SINGULAR)):
+                return []
+            term = replace(term, value=value, divisor=divisor)
             fixed.append((tuple(substituted(relation, {side: end}) for relation in kept), term))
         rest = Ranges().assuming(*(substituted(condition, {side: end}) for condition in ranges.conditions))
         sound = sp.false not in rest.conditions and not any(sp.Tuple(*case).has(sp.zoo, sp.nan) for case, _ in fixed)
         return adder.rows(fixed, rest, path) if sound else []
-
-
-def _closure(relation: sp.Basic) -> sp.Basic:
-    return compare(relation.lhs, {"<": "<=", ">": ">="}.get(relation.rel_op, relation.rel_op), relation.rhs)
 
 
 def _bounded(runs: list[tuple[sp.Basic, Rows]]) -> Rows:
@@ -200,7 +204,5 @@ def _unordered(ends: list[sp.Expr], ranges: Ranges) -> Iterator[sp.Basic]:
         yield from (compare(end, "<", other) for other in others if ranges.sign(end - other) is None)
 
 
-def _regular(rows: Rows, side: sp.Expr, end: sp.Expr) -> bool:
-    """Whether the rows are not all zero, and stay finite at the end."""
-    finite = not any(value.xreplace({side: end}).has(*SINGULAR) for _, value in rows)
-    return finite and any(value != 0 for _, value in rows)
+def _is_finite(rows: Rows, side: sp.Expr, end: sp.Expr) -> bool:
+    return not any(value.xreplace({side: end}).has(*SINGULAR) for _, value in rows if value is not sp.nan)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import sympy as sp
@@ -45,6 +46,7 @@ _STRUCTURAL: Rules = (
     ranks.order_statistics,
     quadratics.chi_squared,
     gaussian.fewer_normals,
+    rotations.unshifted,
     rotations.cartesian,
 )
 _FOR_LAWS: Rules = (*_STRUCTURAL, convolution.combined)
@@ -121,8 +123,11 @@ def density(problem: Problem, quantities: Expressions, points: Expressions) -> D
 
 
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
-    restated = _restated(problem, (quantity, level), dispatch.quantile, named("quantile"))
-    return restated or quantiles.quantile(problem, quantity, level)
+    return (
+        _restated(problem, (quantity, level), dispatch.quantile, named("quantile"))
+        or _restated(problem, (quantity,), partial(dispatch.quantile, level=level), None, (values.as_discrete,))
+        or quantiles.quantile(problem, quantity, level)
+    )
 
 
 def table(problem: Problem, quantities: Expressions) -> Derived[values.Rows]:

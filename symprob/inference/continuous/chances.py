@@ -60,7 +60,7 @@ def by_ratio(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbo
     both = dispatch.probability(before, all_of([event, condition]))
     split = [(case, *pair) for case, pair in cases(sp.Tuple(both.value, evidence.value), problem.ranges) if pair[1]]
     terms = [Term(case, above, divisor=below) for case, above, below in split]
-    value = total(terms, problem.ranges, points, domain=[case for case, _, _ in split]).value
+    value = total(terms, problem.ranges, points, domain=[(case, below) for case, _, below in split]).value
 
     def last() -> Step:
         joined = Logic("comma", (problem.show(event), problem.show(condition)))

@@ -13,8 +13,9 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
+from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.laws import as_law
-from symprob.inference.continuous.naming import defining, letter, stand_ins
+from symprob.inference.continuous.naming import defining, letter_for, stand_ins
 from symprob.inference.continuous.splines import Convolved, Spline, spline_of
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, independent_groups, without
@@ -52,7 +53,7 @@ def combined(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
         if (restated := without(problem, targets, values, part)) is None:
             continue
         (place,) = stand_ins(problem, targets, [part], "STWVZUQ")
-        x = letter(place[0], None, {s.name for v in problem.variables(*targets) for s in v.law.free_symbols})
+        x = letter_for(problem, targets, place[0])
         if (found := _law(problem.unconditioned, part, terms, x, place[0])) is None:
             continue
         (variable,) = draw(found.value, [place])
@@ -82,15 +83,16 @@ def _law(
     problem: Problem, part: sp.Expr, terms: Sequence[sp.Expr], x: sp.Symbol, stem: str
 ) -> Derived[Distribution] | None:
     """The law of the part, if it has a density in closed form."""
+    if len(terms) == 2:
+        found = throughout(problem, [part], [x])
+        if found is None or found.value.has(sp.Integral, sp.Sum):
+            return None
+        return Derived(as_law(found.value, [x], problem.ranges), lambda: [found])
     try:
-        densities = each(problem, lambda p, term: dispatch.density(p, (term,), (x,)), terms if terms[2:] else [part])
+        counts = Counter(each(problem, lambda p, term: dispatch.density(p, (term,), (x,)), terms))
     except Undefined:
         return None
-    if not terms[2:]:
-        (found,) = densities
-        closed = not found.value.has(sp.Integral, sp.Sum)
-        return Derived(as_law(found.value, [x], problem.ranges), lambda: [found]) if closed else None
-    counts, whole = Counter(densities), Spline.unit()
+    whole = Spline.unit()
     for density, count in counts.items():
         if (spline := spline_of(density.value, x)) is None:
             return None

@@ -1,37 +1,51 @@
-"""Densities of any functions of the variables."""
+"""Densities of any functions of the variables; nan for values of the symbols that give them an atom."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import sympy as sp
 
 from symprob.derivation.formula import applied, listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.logic import compare, substituted
+from symprob.exact.cases import cases
+from symprob.exact.factors import cancelled
+from symprob.exact.logic import closure, compare, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.regions.iterated import integrate
+from symprob.exact.regions.cells import settled
+from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.jumps import approached
-from symprob.exact.regions.pieces import total
+from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
 from symprob.families.custom import CDF
 from symprob.inference import dispatch
 from symprob.inference.continuous.domains import require_real
-from symprob.inference.continuous.naming import points_for
+from symprob.inference.continuous.naming import points_for, symbols_used
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.slices import sliced
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import change_of_variables, explained, weight_head
 from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, symbols_in
+from symprob.model.variables import Variable
+
+
+def throughout(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr] | None:
+    """The density, if there is one for every value of the symbols."""
+    try:
+        found = dispatch.density(problem, tuple(quantities), tuple(points))
+    except Undefined as error:
+        if error.key not in ("inference.no_density", "continuous.singular"):
+            raise
+        return None
+    return None if found.value.has(sp.nan) else found
 
 
 def by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr]:
     """The density as a function, put at the points if they are not plain new symbols."""
-    used = symbols_in(problem.condition, *quantities).union(
-        *(v.law.free_symbols for v in problem.variables(*quantities))
-    )
+    used = symbols_used(problem, quantities)
     if all(point.is_Symbol and point not in used for point in points) and len(set(points)) == len(points):
         return _as_function(problem, quantities, points)
     symbols = points_for(problem, quantities)
@@ -40,6 +54,10 @@ def by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequenc
     except Unsolved:
         return _as_function(problem, quantities, points)
     value = _at(general.value, dict(zip(symbols, points, strict=True)), problem.ranges)
+    if value == 0 and len(points) == 1:
+        value = _at_open_end(general.value, symbols[0], points[0], problem.ranges)
+    if value is sp.nan:
+        raise Undefined("inference.no_density", quantity=listed(map(problem.show, quantities)))
     head = lettered("f")(problem, *quantities, *points)
     return Derived(value, lambda: [general, step("continuous.at_point", chain(head, value), point=listed(points))])
 
@@ -57,6 +75,15 @@ def _at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Ranges) -> s
     return tidy(sp.Piecewise(*rows), ranges)
 
 
+def _at_open_end(function: sp.Expr, x: sp.Symbol, point: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The limit of the density if the point is an end that its support leaves out; otherwise 0."""
+    for case, formula in cases(function, ranges, [x]):
+        side = ranges.assuming(*case).sign(x - point) if formula != 0 else None
+        if side and all(ranges.holds(substituted(closure(edge), {x: point})) for edge in case):
+            return _at_edge(approached(formula, x, point, side, ranges))
+    return sp.S.Zero
+
+
 def _at_edge(height: sp.Expr) -> sp.Expr:
     """A density's value where a power with a symbolic exponent has the base 0."""
     power = next((factor for factor in sp.Mul.make_args(height) if factor.is_Pow and factor.base == 0), None)
@@ -68,21 +95,24 @@ def _at_edge(height: sp.Expr) -> sp.Expr:
 
 def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr]:
     shown = listed(map(problem.show, quantities))
+    no_density = Undefined("inference.no_density" if len(points) == 1 else "continuous.singular", quantity=shown)
 
     def integrand(whole: Part, ranges: Ranges, choice: int) -> Iterator[Part]:
         for part in whole.resolved(ranges):
             require_real(part, ranges, problem, sp.Tuple(*quantities))
+            flat = _flat(part, ranges)
+            for case in () if flat is None else part.weighs(flat, ranges):
+                if not case and ranges == problem.ranges:
+                    raise no_density
+                yield Part(sp.nan, case, (), part.values)
             gaps = [value - point for value, point in zip(part.values, points, strict=True)]
-            if _is_singular(part):
-                mass = total(integrate(part.weight, part.region, part.variables, ranges), ranges).value
-                if mass != 0 and not (mass.is_Piecewise and any(piece.expr == 0 for piece in mass.args)):
-                    raise Undefined("inference.no_density" if len(gaps) == 1 else "continuous.singular", quantity=shown)
-                continue
-            found = sliced(part, gaps, ranges, choice)
+            found = () if flat == () else sliced(part, gaps, ranges, choice)
             whole_slices = (inner for inner in found if len(inner.solved) == len(part.solved) + len(gaps))
             yield from (_from_the_right(inner, points[0]) for inner in whole_slices)
 
     found = weighed(problem, quantities, integrand, [point for point in points if point.is_Symbol], density=True)
+    if found.value is sp.nan:
+        raise no_density
 
     def working() -> Iterator[Step]:
         head = lettered("f")(problem, *quantities, *points)
@@ -118,12 +148,18 @@ def _from_the_right(part: Part, point: sp.Expr) -> Part:
     return replace(part, region=tuple(region))
 
 
-def _is_singular(part: Part) -> bool:
-    """Whether the values stay on a set of no volume as the continuous variables move."""
-    variables = sorted(part.continuous, key=sp.default_sort_key)
-    if len(variables) < len(part.values):
-        return True
-    slopes = sp.Matrix([[value.diff(x) for x in variables] for value in part.values])
-    if len(part.values) == 1:
-        return all(slope == 0 or (not slope.is_Atom and sp.cancel(slope) == 0) for slope in slopes)
-    return bool(slopes.rank(simplify=False, iszerofunc=lambda entry: sp.cancel(entry) == 0) < len(part.values))
+def _flat(part: Part, ranges: Ranges) -> Case | None:
+    """The equations under which the values stay on a set of no volume as the continuous variables move, if any."""
+    variables, size = sorted(part.continuous, key=sp.default_sort_key), len(part.values)
+    slopes = [[slope_of(value, x) for value in part.values] for x in variables]
+    equations = []
+    for rows in combinations(slopes, size):
+        minor = cancelled(sp.Matrix(rows).det(method="berkowitz") if size > 1 else rows[0][0])
+        weights: dict[sp.Expr, sp.Expr] = defaultdict(int)
+        for term in sp.Add.make_args(sp.expand_mul(sp.numer(minor))):
+            weight, function = term.as_independent(*variables, as_Add=False)
+            weights[function] += weight
+        if any(weight.is_Rational and weight for weight in weights.values()):
+            return None
+        equations += [compare(weight, "==", 0) for weight in weights.values()]
+    return settled(equations, ranges.assuming(*part.region))

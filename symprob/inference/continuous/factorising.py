@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, compare, indicator, is_condition, negation, substituted
 from symprob.exact.ranges import Ranges
@@ -17,6 +17,7 @@ from symprob.exact.regions.powers import plainly
 from symprob.exact.regions.rows import equal
 from symprob.exact.signs import between
 from symprob.inference import dispatch
+from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.joint import joint
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
@@ -41,11 +42,7 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
     if any(is_condition(quantity) or quantity.is_integer for quantity in quantities):
         return None
     points = points_for(problem, quantities)
-    try:
-        both = dispatch.density(problem, tuple(quantities), points)
-    except Undefined as error:
-        if error.key == "inference.impossible":
-            raise
+    if (both := throughout(problem, quantities, points)) is None:
         return None
     margins = [dispatch.density(problem, (q,), (point,)) for q, point in zip(quantities, points, strict=True)]
     place = _difference(both.value, [margin.value for margin in margins], points, problem.ranges)

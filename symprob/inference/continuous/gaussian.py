@@ -6,8 +6,9 @@ from dataclasses import replace
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, function, listed, quotient, relation, show
+from symprob.derivation.formula import function, listed, quotient, relation, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
@@ -108,12 +109,10 @@ def fewer_normals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction 
             point = listed(new, "()") if len(new) > 1 else new[0]
             yield step(rule, *named, relation(point, "~", new[0].law), condition=all_of(equations))
 
-    simpler = replace(problem, condition=block.rewritten(rest, change), supposed=_supposed(problem, equations))
+    if (condition := block.rewritten(rest, change)) is sp.false:
+        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+    simpler = replace(problem, condition=condition, supposed=(*problem.supposed, *map(problem.show, equations)))
     return Reduction(simpler, tuple(block.rewritten(target, change) for target in targets), working)
-
-
-def _supposed(problem: Problem, equations: list[sp.Basic]) -> tuple[Formula, ...]:
-    return (*problem.supposed, *map(problem.show, equations))
 
 
 def _moments(problem: Problem, block: Block, forms: Sequence[sp.Expr]) -> Iterator[Chain]:
@@ -203,8 +202,8 @@ def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp
     pairs = [(a, b) for place, b in enumerate(quantities) for a in quantities[:place]]
     shared = {pair: block.covariance(*pair) for pair in pairs}
     witness = next((pair for pair in pairs if 0 not in problem.ranges.signs(shared[pair])), None)
-    if witness is None and any(value != 0 for value in shared.values()):
-        return None
+    if witness is None and (needed := [compare(value, "==", 0) for value in shared.values() if value != 0]):
+        raise Unsolved("continuous.independent_when", condition=all_of(needed))
 
     def working() -> Iterator[Step]:
         lines = [chain(problem.head("Cov", *pair), shared[pair]) for pair in ([witness] if witness else pairs[:6])]

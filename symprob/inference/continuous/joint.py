@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
-from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.logic import all_of, closure, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.jumps import stretches
 from symprob.families.custom import CDF
@@ -22,7 +22,6 @@ from symprob.model.variables import Variable, symbols_in
 
 _MOST_PARTS = 2000
 _MOST_LISTED = 4
-_CLOSED = {"<": "<=", ">": ">="}
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Joint:
     parts: list[Part]
     letters: dict[Variable, sp.Symbol]
     draws: list[tuple[Distribution, list[Variable]]]
+    rounded: bool
 
 
 def joint(problem: Problem, *expressions: sp.Basic) -> Joint:
@@ -63,7 +63,8 @@ def joint(problem: Problem, *expressions: sp.Basic) -> Joint:
         if len(parts := grown) > _MOST_PARTS:
             raise Unsolved("continuous.too_many_cells", limit=_MOST_PARTS)
     parts = [replace(part, values=part.values[1]) for part in parts]
-    return Joint([whole for part in parts for whole in without_rounding(part, names, problem.ranges)], letters, laws)
+    plain = [whole for part in parts for whole in without_rounding(part, names, problem.ranges)]
+    return Joint(plain, letters, laws, rounded=plain != [part for part in parts if sp.false not in part.region])
 
 
 def drawn(part: Part, law: Distribution, point: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[Part]:
@@ -94,7 +95,7 @@ def drawn(part: Part, law: Distribution, point: Sequence[sp.Symbol], ranges: Ran
         simplex = all_of(compare(share, ">=", 0) for share in shares)
         yield from _weighted(part.at({point[-1]: last}), law.density(shares), simplex, point[:-1], ranges)
     else:
-        support = law.support(x) if law.discrete else _closed(law.support(x), point)
+        support = law.support(x) if law.discrete else closure(law.support(x), list(point))
         yield from _weighted(part, law.density(x), support, point, ranges)
 
 
@@ -107,12 +108,6 @@ def _listed(law: Distribution) -> list[tuple[sp.Basic, sp.Expr]] | None:
         return law.outcomes()
     low, high = law.bounds()
     return law.outcomes() if law.discrete and (high - low).is_Integer and high - low < _MOST_LISTED else None
-
-
-def _closed(support: sp.Basic, point: Sequence[sp.Symbol]) -> sp.Basic:
-    """A density's support includes its ends."""
-    strict = [r for r in support.atoms(sp.StrictLessThan, sp.StrictGreaterThan) if r.has(*point)]
-    return substituted(support, {r: compare(r.lhs, _CLOSED[r.rel_op], r.rhs) for r in strict})
 
 
 def _weighted(

@@ -6,11 +6,10 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.steps import Derived, step
-from symprob.errors import Undefined
+from symprob.errors import Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Cell, cells
-from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.iterated import integrate
 from symprob.exact.regions.pieces import total
 from symprob.exact.regions.powers import plainly
@@ -20,13 +19,10 @@ from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Distribution
 from symprob.families.recognition import recognised
 from symprob.inference import dispatch
+from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.working import total_steps
 from symprob.model.problem import Problem
-
-
-def _nonzero_pieces(function: sp.Expr, points: Sequence[sp.Symbol], ranges: Ranges) -> list[tuple[Case, sp.Expr]]:
-    return [(case, value) for case, value in cases(function, ranges, points) if value != 0]
 
 
 def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]:
@@ -44,7 +40,7 @@ def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]
 
 def as_law(function: sp.Expr, points: Sequence[sp.Symbol], ranges: Ranges) -> Distribution:
     """The law with this density, by name if it has one."""
-    pieces = _nonzero_pieces(function, points, ranges)
+    pieces = [(case, value) for case, value in cases(function, ranges, points) if value != 0]
     point = points[0] if len(points) == 1 else tuple(points)
     if len(points) == 1:
         runs = [(cell, value) for case, value in pieces for cell in cells(case, points, ranges)]
@@ -78,14 +74,15 @@ def _peaked(runs: list[tuple[Cell, sp.Expr]], ranges: Ranges) -> Distribution | 
 def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution]:
     points = points_for(problem, quantities)
     shown: Formula = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
-    try:
-        found = dispatch.density(problem, tuple(quantities), points)
-        law = as_law(found.value, points, problem.ranges)
-    except Undefined as error:
-        if error.key != "inference.no_density" or len(quantities) > 1:
-            raise
-        found = dispatch.cdf(problem, quantities[0], points[0])
-        law = CDF(points[0], found.value)
-    if isinstance(law, Density | CDF):
+    found = (
+        dispatch.density(problem, tuple(quantities), points) if points[1:] else throughout(problem, quantities, points)
+    )
+    if found is None:
+        function = dispatch.cdf(problem, quantities[0], points[0])
+        return Derived(CDF(points[0], function.value), lambda: [function])
+    if found.value.has(sp.nan):
+        raise Unsolved("inference.no_method")
+    law = as_law(found.value, points, problem.ranges)
+    if isinstance(law, Density):
         return Derived(law, lambda: [found])
     return Derived(law, lambda: [found, step("continuous.recognised", relation(shown, "~", law))])

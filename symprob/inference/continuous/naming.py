@@ -48,8 +48,16 @@ def points_for(
     problem: Problem, quantities: Sequence[sp.Basic], stem: str = "z", *, integer: bool = False
 ) -> tuple[sp.Symbol, ...]:
     """New symbols for the values of the quantities, named after them where they have names."""
-    variables = problem.variables(*quantities)
-    symbols = symbols_in(problem.condition, *quantities).union(*(v.law.free_symbols for v in variables))
-    taken = {symbol.name for symbol in symbols if not isinstance(symbol, Variable)}
-    taken |= {v.name.lower() for v in variables if v not in quantities or v.name == v.name.lower()}
+    taken = {symbol.name for symbol in symbols_used(problem, quantities) if not isinstance(symbol, Variable)}
+    taken |= {v.name.lower() for v in problem.variables(*quantities) if v not in quantities or v.name == v.name.lower()}
     return tuple(letter(*(_own_name(problem, q) or (stem, None)), taken, integer) for q in quantities)
+
+
+def symbols_used(problem: Problem, targets: Sequence[sp.Basic]) -> set[sp.Symbol]:
+    """The symbols and variables of the question, and of the laws behind it."""
+    return symbols_in(problem.condition, *targets).union(*(v.law.free_symbols for v in problem.variables(*targets)))
+
+
+def letter_for(problem: Problem, targets: Sequence[sp.Basic], stem: str) -> sp.Symbol:
+    """A variable of integration whose name the user has not given to anything in the question."""
+    return letter(stem, None, {symbol.name for symbol in symbols_used(problem, targets) if not symbol.is_Dummy})

@@ -1,7 +1,8 @@
 """One part of a joint law: a weight on a region."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -9,20 +10,26 @@ from symprob.exact.cases import cases, regions
 from symprob.exact.logic import Ranked, all_of, any_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.inverses import Case
+from symprob.exact.regions.iterated import integrate
+
+
+class Solution(NamedTuple):
+    """A variable that an equation has removed, with its value and the Jacobian that came with it."""
+
+    variable: sp.Symbol
+    root: sp.Expr
+    jacobian: sp.Expr
 
 
 @dataclass(frozen=True)
 class Part:
-    """A weight on a region of some variables, and what the expressions of the question are there.
-
-    `solved` are the variables that equations have removed, each with its value and the Jacobian that came with it.
-    """
+    """A weight on a region of some variables, and what the expressions of the question are there."""
 
     weight: sp.Expr
     region: Case
     variables: tuple[sp.Symbol, ...]
     values: sp.Tuple
-    solved: tuple[tuple[sp.Symbol, sp.Expr, sp.Expr], ...] = ()
+    solved: tuple[Solution, ...] = ()
 
     @property
     def continuous(self) -> frozenset[sp.Symbol]:
@@ -35,7 +42,7 @@ class Part:
             tuple(substituted(relation, values) for relation in self.region),
             tuple(variable for variable in self.variables if variable not in values),
             substituted(self.values, values),
-            tuple((x, substituted(root, values), substituted(scale, values)) for x, root, scale in self.solved),
+            tuple(Solution(x, *(substituted(each, values) for each in rest)) for x, *rest in self.solved),
         )
 
     def within(self, condition: sp.Basic, ranges: Ranges) -> Iterator["Part"]:
@@ -44,6 +51,11 @@ class Part:
         for case, plain in cases(_unfolded(condition), inside):
             for more in regions(plain, inside.assuming(*case)):
                 yield replace(self, region=(*self.region, *case, *more))
+
+    def weighs(self, relations: Iterable[sp.Basic], ranges: Ranges) -> list[Case]:
+        """The cases of the symbols in which this part has some weight where the relations hold."""
+        terms = integrate(self.weight, (*self.region, *relations), self.variables, ranges)
+        return [term.conditions for term in terms if ranges.assuming(*term.conditions).sign(term.value) != 0]
 
     def resolved(self, ranges: Ranges) -> Iterator["Part"]:
         """The disjoint parts of this one on which the weight and the values have no branches."""

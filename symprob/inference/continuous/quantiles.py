@@ -40,7 +40,7 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
     function = dispatch.cdf(problem, quantity, x)
     runs = list(stretches(function.value, x, problem.ranges))
     terms = [(run, term) for run in runs for term in _reached(run, x, level, problem.ranges)]
-    domain = [term.conditions for _, term in terms]
+    domain = [(term.conditions, sp.S.One) for _, term in terms]
     value = total([term for _, term in terms], problem.ranges, sorted(level.free_symbols, key=str), domain=domain).value
     if value is sp.nan:
         raise Unsolved("inference.no_method")

@@ -9,7 +9,6 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Name, abridged, applied, listed, product, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined
 from symprob.exact.cases import cases
 from symprob.exact.logic import Ranked, all_of, compare, substituted
 from symprob.exact.regions.iterated import Term
@@ -18,24 +17,19 @@ from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Family
 from symprob.families.tables import Draw
 from symprob.inference import dispatch
-from symprob.inference.continuous.naming import defining, letter, stand_ins
+from symprob.inference.continuous.densities import throughout
+from symprob.inference.continuous.naming import defining, letter_for, stand_ins
 from symprob.inference.continuous.working import zero_elsewhere
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, independent_groups, likeness, parents_in, sources, without
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, draw, symbols_in, variables_in
+from symprob.model.variables import Variable, draw, variables_in
 
 _MOST_SHUFFLED = 8
 
 
 def _nodes(problem: Problem, targets: Sequence[sp.Basic]) -> list[Ranked]:
     return sorted(sp.Tuple(problem.condition, *targets).atoms(Ranked), key=sp.default_sort_key)
-
-
-def _letters(problem: Problem, targets: Sequence[sp.Basic], stems: Sequence[str]) -> list[sp.Symbol]:
-    symbols = symbols_in(*targets).union(*(variable.law.free_symbols for variable in problem.variables(*targets)))
-    taken = {symbol.name for symbol in symbols if not symbol.is_Dummy}
-    return [letter(stem, None, taken) for stem in stems]
 
 
 def extreme(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -60,7 +54,7 @@ def _with_extreme(
 
     before, part = problem.unconditioned, outermost(terms)
     (place,) = stand_ins(problem, targets, [part], "MNTW")
-    (x,) = _letters(problem, targets, [place[0]])
+    x = letter_for(problem, targets, place[0])
     functions = each(before, lambda p, term: dispatch.cdf(p, term, x), terms)
     distinct = list(dict.fromkeys(functions))
     pieces = []
@@ -112,7 +106,7 @@ def _in_order(
         if not isinstance(first, Variable) or any(substituted(masked, shuffle) != masked for shuffle in shuffles):
             return None
         places = list(range(1, size + 1))
-    (x,) = _letters(problem, targets, ["x"])
+    x = letter_for(problem, targets, "x")
     if (found := _density_and_function(problem, first, x)) is None:
         return None
     density, function, support = found
@@ -163,11 +157,7 @@ def _density_and_function(
         lines = chain(applied("f", x), law.density(x)), chain(applied("F", x), function)
         stated = Derived(function, lambda: [step("continuous.each_term", *lines, law=law)])
         return Derived(law.density(x)), stated, law.support(x)
-    if variables_in(term)[0].parents:
-        return None
-    try:
-        density = dispatch.density(problem.unconditioned, (term,), (x,))
-    except Undefined:
+    if variables_in(term)[0].parents or (density := throughout(problem.unconditioned, [term], [x])) is None:
         return None
     return density, dispatch.cdf(problem.unconditioned, term, x), sp.true
 

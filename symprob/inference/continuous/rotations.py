@@ -1,17 +1,18 @@
 """A point at a random distance in a uniformly random direction, in Cartesian coordinates."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import sympy as sp
 
 from symprob.derivation.formula import Name, applied, function, listed, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined
 from symprob.exact.cases import cases
+from symprob.exact.integrals.kernel import coefficients
 from symprob.exact.logic import compare
 from symprob.families.bounded import Uniform
 from symprob.families.custom import Density
-from symprob.inference import dispatch
+from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.naming import defining, points_for, stand_ins
 from symprob.inference.rules.structure import Reduction, sources, without
 from symprob.model.problem import Problem
@@ -23,7 +24,21 @@ def _is_direction(angle: sp.Expr) -> bool:
     variable, *others = variables_in(angle)
     if others or variable.parents or not isinstance(law := variable.law, Uniform):
         return False
-    return bool((angle.diff(variable) * (law.b - law.a) / (2 * sp.pi)).is_Integer)
+    line = coefficients(angle, variable, 1)
+    return bool(line and line[1] != 0 and (line[1] * (law.b - law.a) / (2 * sp.pi)).is_Integer)
+
+
+def unshifted(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A random direction that occurs only in the sine and cosine of one angle loses that angle's constant term."""
+    for wave in sorted(sp.Tuple(problem.condition, *targets).atoms(sp.sin, sp.cos), key=sp.default_sort_key):
+        shift, turning = (angle := wave.args[0]).as_independent(*variables_in(angle), as_Add=True)
+        if shift != 0 and variables_in(angle) and _is_direction(angle):
+            plain = {kind(angle): kind(turning) for kind in (sp.sin, sp.cos)}
+            if without(problem, targets, {old: sp.Dummy() for old in plain}, angle) and (
+                new := without(problem, targets, plain)
+            ):
+                return Reduction(*new, partial(list, [step("continuous.unshifted", angle=angle, turning=turning)]))
+    return None
 
 
 def cartesian(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -44,9 +59,7 @@ def _in_plane(problem: Problem, targets: tuple[sp.Basic, ...], radius: sp.Expr, 
     if restated is None:
         return None
     (r,) = points_for(problem, [radius], "r")
-    try:
-        density = dispatch.density(problem.unconditioned, (radius,), (r,))
-    except Undefined:
+    if (density := throughout(problem.unconditioned, [radius], [r])) is None:
         return None
     if any(height != 0 for _, height in cases(density.value, problem.ranges.assuming(compare(r, "<", 0)))):
         return None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import sympy as sp
+from sympy.simplify.fu import TR8
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
@@ -12,7 +13,8 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import settled
 from symprob.exact.regions.inequalities import isolated
 from symprob.exact.regions.powers import plainly
-from symprob.inference.continuous.parts import Part
+from symprob.exact.slopes import slope_of
+from symprob.inference.continuous.parts import Part, Solution
 
 
 def sliced(part: Part, gaps: Sequence[sp.Expr], ranges: Ranges, choice: int = 0) -> Iterator[Part]:
@@ -51,7 +53,7 @@ def sliced(part: Part, gaps: Sequence[sp.Expr], ranges: Ranges, choice: int = 0)
 
 
 def _awkwardness(gap: sp.Expr, x: sp.Symbol) -> tuple[bool, bool]:
-    slope = gap.diff(x)
+    slope = slope_of(gap, x)
     return bool(slope.has(x)), not slope.is_number
 
 
@@ -74,20 +76,32 @@ def _solved_for(
             if equations:
                 yield narrowed
             continue
+        # The region has no points where its own edges divide by zero.
+        if any(side.xreplace({x: root}).has(sp.zoo, sp.nan) for edge in narrowed.region for side in edge.args):
+            continue
         fixed = narrowed.at({x: root})
         if (region := settled(fixed.region, ranges)) is None:
             continue
         inside = ranges.assuming(*region)
-        slope = gap.diff(x).xreplace({x: root})
-        slope = slope if slope.is_Atom else sp.factor(plainly(slope, inside))
+        slope = _slope_at(root, gap, x, inside)
         if slope == 0:
             if any(equation.lhs != x for equation in equations):
                 continue
             raise Unsolved("continuous.stationary", variable=x, point=root)
-        for more, scale in cases(1 / _modulus(slope), inside):
-            solved = (*fixed.solved, (x, root, scale))
+        jacobian = 1 / _modulus(slope)
+        solved = (*fixed.solved, Solution(x, root, jacobian))
+        for more, scale in cases(jacobian, inside):
             weight = plainly(fixed.weight * scale, inside.assuming(*more))
             yield replace(fixed, weight=weight, region=(*region, *more), solved=solved)
+
+
+def _slope_at(root: sp.Expr, gap: sp.Expr, x: sp.Symbol, ranges: Ranges) -> sp.Expr:
+    slope = slope_of(gap, x)
+    if slope.has(sp.sin, sp.cos) and root.has(sp.asin, sp.acos):
+        # Single waves at an inverse wave are algebraic.
+        return sp.factor(sp.expand_trig(TR8(slope).xreplace({x: root})))
+    slope = slope.xreplace({x: root})
+    return slope if slope.is_Atom else sp.factor(plainly(slope, ranges))
 
 
 def _modulus(value: sp.Expr) -> sp.Expr:

@@ -65,7 +65,9 @@ def as_discrete(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Reduction 
     points = points_for(problem, quantities, "k", integer=True)
     law: Distribution
     found: Derived[object]
-    if all(quantity.is_integer and not quantity.has(Choice) for quantity in quantities):
+    # Sympy does not take the floor of a logarithm for an integer, as that may be infinite.
+    wholes = (q.xreplace(dict.fromkeys(q.atoms(sp.floor, sp.ceiling), points[0])) for q in quantities)
+    if all(whole.is_integer and not whole.has(Choice) for whole in wholes):
         found = mass = dispatch.mass(problem, quantities, points)
         law = Mass(points if len(points) > 1 else points[0], mass.value)
     else:

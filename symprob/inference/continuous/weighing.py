@@ -8,6 +8,7 @@ import sympy as sp
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.extended import finite
+from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import settled
 from symprob.exact.regions.inverses import Case
@@ -31,6 +32,7 @@ class Integrated:
     total: Total
     law: Joint
     parts: tuple[Part, ...]
+    ranges: Ranges
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,6 @@ class Weighed:
 
     integral: Integrated
     evidence: dict[int, Integrated]
-    domain: tuple[Case, ...]
 
     @property
     def value(self) -> sp.Expr:
@@ -76,9 +77,9 @@ def weighed(
             used, found = integrated(part, wanted, ranges)
             parts += used
             terms += [replace(term, conditions=(*case, *term.conditions), divisor=weight) for term in found]
-    domain = tuple(case for case, _, _ in shares)
+    domain = [(case, weight) for case, _, weight in shares]
     result = total(terms, problem.ranges, points, density=density, domain=domain)
-    return Weighed(Integrated(result, law, tuple(parts)), evidence, domain)
+    return Weighed(Integrated(result, law, tuple(parts), problem.ranges), evidence)
 
 
 def integrated(part: Part, integrand: Integrand, ranges: Ranges) -> tuple[list[Part], list[Term]]:
@@ -132,16 +133,26 @@ def _evidence(problem: Problem) -> tuple[dict[int, Integrated], list[tuple[Case,
         found = [integrated(part, of_order, problem.ranges) for part in law.parts]
         weight = total([term for _, terms in found for term in terms], problem.ranges)
         if weight.value != 0:
-            evidence[order] = Integrated(weight, law, tuple(part for parts, _ in found for part in parts))
+            evidence[order] = Integrated(
+                weight, law, tuple(part for parts, _ in found for part in parts), problem.ranges
+            )
         split = [
             ((*case, *more), value)
             for case in remaining
             for more, value in cases(weight.value, problem.ranges.assuming(*case))
             if settled((*case, *more), problem.ranges) is not None
         ]
-        vanishing = [problem.ranges.assuming(*case).sign(value) == 0 for case, value in split]
-        remaining = [case for (case, _), zero in zip(split, vanishing, strict=True) if zero]
-        shares += [(case, order, value) for (case, value), zero in zip(split, vanishing, strict=True) if not zero]
+        remaining = []
+        for case, value in split:
+            possible = problem.ranges.assuming(*case).signs(value)
+            if possible == {0}:
+                remaining.append(case)
+            elif 0 in possible and order < max(orders):
+                # Where a symbol's value takes the atoms away, the density counts after all.
+                remaining.append((*case, compare(value, "==", 0)))
+                shares.append(((*case, compare(value, ">", 0)), order, value))
+            else:
+                shares.append((case, order, value))
     if not shares:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))
     if any(value.has(sp.zoo) or not finite(value) for _, _, value in shares):

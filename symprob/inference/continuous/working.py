@@ -1,5 +1,6 @@
 """The steps that show an integral against a joint law: the density, the change of variable, the limits, the stages."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -32,7 +33,7 @@ from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Listing, Switch
 from symprob.inference.continuous.joint import Joint
-from symprob.inference.continuous.parts import Part
+from symprob.inference.continuous.parts import Part, Solution
 from symprob.inference.continuous.weighing import Integrated, Weighed
 from symprob.inference.integration import links
 from symprob.inference.rules import lettered
@@ -40,6 +41,7 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
 _MOST_SHOWN = 4
+_JACOBIAN = function("abs", Name("J"))
 
 
 def explained(
@@ -47,9 +49,12 @@ def explained(
 ) -> Iterator[Step]:
     """The law, the weight of the evidence, and the integral that `rule` and the `general` formula give."""
     yield from _law(found.integral.law, problem)
+    if found.integral.law.rounded:
+        yield step("continuous.rounding")
     for order, evidence in found.evidence.items():
         yield from _solved(evidence)
-        rule_of_weight = "continuous.evidence_density" if order else "continuous.evidence"
+        by_density = "continuous.evidence_density" if order == min(found.evidence) else "continuous.evidence_vanishing"
+        rule_of_weight = by_density if order else "continuous.evidence"
         yield from total_steps(evidence.total, weight_head(problem, order), rule_of_weight)
     yield from _solved(found.integral)
     yield from total_steps(found.integral.total, head, rule, *general, **words)
@@ -107,9 +112,27 @@ def zero_elsewhere(*rows: tuple[Any, sp.Basic]) -> Formula:
     return Cases((*((show(formula), show(region)) for formula, region in rows), (show(0), None)))
 
 
+def _solutions(found: Integrated) -> dict[tuple[tuple[Solution, ...], tuple[sp.Symbol, ...]], sp.Expr]:
+    """The Jacobian of each way to solve the equations, with the variables that it leaves."""
+    alike: dict[Any, list[Part]] = defaultdict(list)
+    for part in (part for part in found.parts if part.solved):
+        alike[part.solved, part.variables].append(part)
+    jacobians = {}
+    for (solved, rest), parts in alike.items():
+        general = sp.Mul(*(solution.jacobian for solution in solved))
+        forms = {found.ranges.assuming(*part.region).refined(general) for part in parts}
+        jacobians[solved, rest] = forms.pop() if len(forms) == 1 else general
+    return jacobians
+
+
 def _solved(found: Integrated) -> Iterator[Step]:
-    if lines := list(dict.fromkeys(line for part in found.parts for line in _solutions(part))):
-        yield step("continuous.solved", *lines[:_MOST_SHOWN])
+    lines = (
+        Logic("comma", (*(relation(x, "=", root) for x, root, _ in solved), relation(_JACOBIAN, "=", jacobian)))
+        for (solved, _), jacobian in _solutions(found).items()
+        if jacobian != 1 or any(solution.root.args for solution in solved)
+    )
+    if distinct := list(dict.fromkeys(lines)):
+        yield step("continuous.solved", *distinct[:_MOST_SHOWN])
 
 
 def _over_all(formula: Formula, variables: Iterable[sp.Symbol]) -> Formula:
@@ -129,27 +152,27 @@ def against_density(found: Weighed, problem: Problem, quantity: sp.Expr) -> list
 def change_of_variables(found: Integrated) -> Formula:
     """The joint density at each solution, times its Jacobian, integrated over the other variables."""
     letters, name = found.law.letters.values(), Name("f", listed(found.law.letters))
-    solutions = list(dict.fromkeys((part.solved, part.variables) for part in found.parts))
-    solved, rest = solutions[0] if solutions else ((), ())
-    roots, scale = {x: root for x, root, _ in solved}, sp.Mul(*(scale for _, _, scale in solved))
-    if len(solutions) == 1 and {*roots, *rest} == set(letters):
-        density = applied(name, *(roots.get(x, x) for x in letters))
-        return _over_all(density if scale == 1 else density * scale, rest)
+    solutions = _solutions(found)
+    rest = next((rest for _, rest in solutions), ())
+    terms = []
+    for (solved, left), jacobian in solutions.items():
+        roots = {x: root for x, root, _ in solved}
+        if {*roots, *left} == set(letters) and left == rest:
+            density = applied(name, *(roots.get(x, x) for x in letters))
+            terms.append(density if jacobian == 1 else density * jacobian)
+    # Several solutions are written out only if each counts wherever any does.
+    together = not rest and all(len(piece.terms) in (0, len(terms)) for piece in found.total.pieces)
+    if len(terms) == len(solutions) and (len(terms) == 1 or (together and 1 < len(terms) <= _MOST_SHOWN)):
+        return _over_all(total(terms), rest)
     summed = listed(x for x in letters if x not in rest)
-    return _over_all(Operator("sum", applied(name, *letters) * function("abs", Name("J")), summed), rest)
-
-
-def _solutions(part: Part) -> Iterator[Formula]:
-    if any(scale != 1 or root.args for _, root, scale in part.solved):
-        jacobian = relation(function("abs", Name("J")), "=", sp.Mul(*(scale for _, _, scale in part.solved)))
-        yield Logic("comma", (*(relation(x, "=", root) for x, root, _ in part.solved), jacobian))
+    return _over_all(Operator("sum", applied(name, *letters) * _JACOBIAN, summed), rest)
 
 
 def total_steps(found: Total, head: Formula, rule: str, *general: Formula, **words: Any) -> Iterator[Step]:
     """The integral in each case of the symbols."""
     changes = dict.fromkeys(change for piece in found.pieces for term in piece.terms for change in term.changes)
     for change in changes:
-        jacobian = relation(function("abs", Name("J")), "=", change.jacobian)
+        jacobian = relation(_JACOBIAN, "=", change.jacobian)
         yield step("continuous.polar", Logic("comma", (*(relation(x, "=", new) for x, new in change.old), jacobian)))
     worked = [replace(p, terms=tuple(sorted(p.terms, key=_place))) for p in found.pieces if p.terms]
     if len(found.pieces) == 1 or not worked:
