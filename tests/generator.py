@@ -14,6 +14,8 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+from symprob.checking import check
+from symprob.errors import Undefined
 from symprob.render.document import Result
 from symprob.worksheet import read
 from tests.topics import TOPICS
@@ -61,16 +63,6 @@ def solved(text, folder):
     return next(block for _, block in read(text, "generated", folder) if isinstance(block, Result))
 
 
-def undefined(result, text, folder):
-    """There is no answer to check, but a condition that is called impossible must have no probability."""
-    model, _, question = text.rpartition("\n")
-    if "impossible" in result.error.key and " | " in question:
-        chance = solved(f"{model}\nP({question.partition(' | ')[2]}", folder).answer
-        if chance is not None and (chance != 0 or chance.check().status == "refuted"):
-            return "refuted", f"{result.message}\n{chance!r}"
-    return "undefined", result.message
-
-
 def judged(result):
     """What became of a question, and why."""
     if result.error is None:
@@ -78,6 +70,9 @@ def judged(result):
             result.answer.render("latex", lang=lang)
         verdict = result.answer.check()
         return verdict.status, f"{result.answer!r}\n{verdict.message()} {verdict.step.rule if verdict.step else ''}"
+    if isinstance(result.error, Undefined):
+        verdict = check(result.error)
+        return "undefined" if verdict else verdict.status, f"{result.message}\n{verdict.message()}"
     if result.error.key == "worksheet.internal":
         return "crashed", "".join(traceback.format_exception(result.error.__cause__))
     return result.status, result.message
@@ -88,7 +83,7 @@ def outcome(text, folder, seconds):
         with limited(seconds):
             result = solved(text, folder)
         with limited(2 * seconds):
-            return judged(result) if result.status != "undefined" else undefined(result, text, folder)
+            return judged(result)
     except OutOfTime:
         return "out of time", ""
     except Exception:

@@ -91,6 +91,41 @@ WORDS = {
     "positive": ["<1..9>", "0.<1..9>", "<1..4>.<1..9>"],
     "unit": ["0.<1..9>", "0.<10..99>"],
     "real": ["<-4..6>", "<-3..3>.<1..9>"],
+    "degenerate": [
+        *("Bernoulli(<0..1>)", "Binomial(0, <p>)", "Binomial(<1..3>, <0..1>)", "Die(1)", "Poisson(0)", "Geometric(1)"),
+        *("NegativeBinomial(<1..2>, 1)", "Hypergeometric(4, <0..4>, <0..4>)", "DiscreteUniform(0, n)", "Bernoulli(q)"),
+        *("Binomial(n, p)", "{0: 1 - p, 1: p*q, 2: p*(1 - q)}", "Hypergeometric(4, m, 2)", "{0: 0, <1..2>: 1}"),
+    ],
+    "hierarchy": [
+        *("X ~ Beta(<1..3>, <r>)\nY ~ <trials>", "X ~ Uniform(0, <p>)\nY ~ <trials>", "X ~ <scale>\nY ~ <arrivals>"),
+        *(
+            "X ~ <simple>\nY ~ Normal(<1..2>X, <r>)",
+            "X ~ Die(<2..3>)\nY ~ <arrivals>",
+            "X ~ <scale>\nY ~ Uniform(0, X)",
+        ),
+        *("X ~ Geometric(<p>)\nY ~ Gamma(X, rate = <r>)", "X ~ <simple>\nY ~ Uniform(X, X + <r>)"),
+        *("X ~ <finite>\nY ~ if X <rel> <0..2> then <simple> else <finite>", "X ~ <countable>\nY ~ Normal(X, 1)"),
+        *("X ~ <simple>\nY ~ if X <sign> <p> then <finite> else <either>", "X ~ <atomic>\nY ~ <either>"),
+    ],
+    "trials": ["Bernoulli(X)", "Binomial(<2..4>, X)", "Geometric(X)", "Binomial(n, X)"],
+    "arrivals": ["Poisson(X)", "Poisson(<r>*X)", "Exponential(X)", "Exponential(mean = X)", "Normal(0, variance = X)"],
+    "atomic": ["CDF(x, if x < 0 then 0 else if x < <1..2> then (x + <0..1>)/4 else 1)"],
+    "either": ["<simple>", "<finite>"],
+    "seen": ["Y = <0..2>", "Y = <p>", "Y <sign> <0..2>", "Y = y", "X + Y = <1..2>", "X <sign> <p>"],
+    "hierarchy_question": [
+        *("E(X | <seen>)", "E(X | <seen>)", "P(X <sign> <p> | <seen>)", "Var(X | <seen>)", "E(<of_two>)", "Var(Y)"),
+        *("P(Y <rel> <c>)", "P(X <rel> Y)", "Cov(X, Y)", "cdf(Y, z)", "pdf(Y, z)", "distribution(Y)", "mgf(Y, t)"),
+        *("posterior(X | Y = <0..2>)", "MAP(X | Y = <0..2>)", "median(Y)", "E(Y | <seen>)"),
+    ],
+    "level": [
+        *("abs(X - <c>)", "X^2", "X*(2 - X)", "max(X, Y)", "min(X, Y)", "min(X, <r>)", "max(X, <p>)", "abs(X - Y)"),
+        *("X - Y", "X + Y", "<2..3>X + Y", "X*Y", "X/Y", "X^2 + Y", "(if X <sign> <p> then X else Y)"),
+    ],
+    "null": ["<level> = <p>", "<level> = <r>", "<level> = <p>, <cut>", "X = Y", "X = <c>", "X + Y = s"],
+    "threshold": [
+        *("P(X <sign> t)", "P(<of_one> <rel> t)", "E(X | X <sign> t)", "E(min(X, t))", "E(max(X - t, 0))"),
+        *("E(abs(X - t))", "P(X > t + <r> | X > t)", "P(t*X <sign> <c>)", "Var(t*X + <c>)", "P(t < X < <r>)"),
+    ],
 }
 
 # A law in theta, what its observations look like, and priors for theta.
@@ -146,13 +181,31 @@ def topic(weight):
     return register
 
 
-@topic(40)
+@topic(34)
 def finite(chance, folder):
     yield chance.choice(["X ~ <finite>\nY ~ <child>"] * 5 + ["X, Y ~ Draw({0: <1..3>, 1: <1..3>, <2..4>: <1..2>})"])
     yield "<finite_question>"
 
 
-@topic(12)
+@topic(6)
+def degenerate(chance, folder):
+    yield chance.choice(["X ~ <degenerate>\nY ~ <child>", "X ~ <finite>\nY ~ <degenerate>", "X, Y ~ <degenerate>"])
+    yield "<discrete_question>"
+
+
+@topic(3)
+def vectors(chance, folder):
+    models = [
+        "(X, Y, Z) ~ Multinomial(<0..4>, [1/2, 1/3, 1/6])",
+        "(X, Y, Z) ~ Multinomial(<2..3>, [p, (1 - p)/2, (1 - p)/2])",
+        "(X, Y) ~ {(0, <0..1>): 0.1, (0, 2): 0.2, (1, <0..2>): 0.3, (<2..3>, <0..2>): 0.4}",
+        "unknown a, b\n(X, Y) ~ {(0, 0): 0.<1..4>, (0, 1): a, (1, 0): b, (1, <1..2>): 0.<1..3>}\nE(X) = 0.<3..6>",
+        "X, Y ~ Draw({0: a, <1..2>: <1..3>})",
+    ]
+    yield from (chance.choice(models), "<finite_question>")
+
+
+@topic(10)
 def sequences(chance, folder):
     laws = ["Die(<2..6>)", "Draw(1..<6..8>)", "Draw({1: <2..4>, 2: <2..4>, 3: <2..3>})", "Binomial(2, <p>)"]
     yield f"D[1..<2..5>] ~ {chance.choice(laws)}"
@@ -191,6 +244,31 @@ def facts(chance, folder):
     yield chance.choice(["P(<bare>)", "P(<bare>)", "P(<bare> | <bare>)", "P(<bare>) + P(<bare>)"])
 
 
+@topic(2)
+def related_events(chance, folder):
+    relations = ["independent(A, B)", "independent(A, B, C)", "disjoint(A, B)", "independent(A, B | C)"]
+    yield f"events A, B, C\nassume {chance.choice(relations)}"
+    yield from (f"P({event}) = 0.<0..5>" for event in chance.sample(["A", "B", "C", "A | C"], chance.randint(2, 3)))
+    yield chance.choice(["P(<bare>)", "P(<bare> | <bare>)", "independent(A, <bare>)", "Var(A + B)"])
+
+
+@topic(3)
+def thresholds(chance, folder):
+    yield chance.choice(["assume real t", "assume t >= 0", "assume 0 <= t <= 1"])
+    yield from (chance.choice(["X ~ <simple>", "X ~ <finite>", "X ~ <atomic>", "X ~ Geometric(<p>)"]), "<threshold>")
+
+
+@topic(4)
+def hierarchies(chance, folder):
+    yield from ("assume real y", "<hierarchy>", "<hierarchy_question>")
+
+
+@topic(3)
+def null_events(chance, folder):
+    yield from ("assume real s", chance.choice(["X, Y ~ <simple>", "X ~ <simple>\nY ~ <either>"]))
+    yield chance.choice(["E(X | <null>)", "E(<of_two> | <null>)", "P(X <rel> <p> | <null>)", "cdf(X, z | <null>)"])
+
+
 @topic(10)
 def single(chance, folder):
     yield from ("X ~ <continuous>", "<single_question>")
@@ -225,11 +303,35 @@ def _data(chance, value):
 def estimation(chance, folder):
     law, value, _ = chance.choice(FITS)
     data = _data(chance, value)
-    censored = [f"{data[:-1]}, > <1..3>]"] if value == "<positive>" else []
-    yield f"X ~ {law}\nobserve X = {chance.choice([data, data, 'sample(n)', *censored])}"
+    yield f"X ~ {law}\nobserve X = {chance.choice([data, data, 'sample(n)'])}"
     yield chance.choice(
         ["MLE(theta)"] * 4 + ["MLE(exp(-theta))", "MOM(theta)", "fisher(theta)", "loglikelihood(theta)"]
     )
+
+
+@topic(3)
+def censoring(chance, folder):
+    law, value, prior = chance.choice(FITS)
+    data = [*[value] * chance.randint(0, 3), *[f"<sign> {value}"] * chance.randint(1, 2)]
+    if bayesian := chance.random() < 0.3:
+        yield f"theta ~ <{prior}>"
+    yield f"X ~ {law}\nobserve X = [{', '.join(data)}]"
+    yield chance.choice(["MAP(theta)", "E(theta)"] if bayesian else ["MLE(theta)", "MLE(theta)", "likelihood(theta)"])
+
+
+@topic(1)
+def counts(chance, folder):
+    """Data whose frequencies are symbols, and may be zero."""
+    law = chance.choice(["Bernoulli(theta)", "Binomial(2, theta)", "Poisson(theta)", "NegativeBinomial(1, theta)"])
+    yield f"X ~ {law}\nobserve X = {{0: {chance.choice(['a', '<0..2>'])}, 1: b}}"
+    yield chance.choice(["MLE(theta)", "MLE(theta)", "MOM(theta)", "likelihood(theta)"])
+
+
+@topic(1)
+def regression(chance, folder):
+    laws = ["Normal(a*x[i], 1)", "Normal(a + b*x[i], <r>)", "Poisson(a*x[i])", "Exponential(a*x[i])"]
+    yield f"x = [<1..2>, <2..4>, <1..5>]\nY[i] ~ {chance.choice(laws)} for i in 1..3"
+    yield from ("observe Y = [<0..4>, <0..6>, <1..9>]", chance.choice(["MLE(a)", "MLE(a)", "fisher(a)"]))
 
 
 @topic(2)

@@ -4,41 +4,47 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.claims import against_model
+from symprob.checking.comparing import sameness
+from symprob.checking.instances import by_name
 from symprob.checking.lines import fault_in_steps
-from symprob.checking.verdict import Verdict, proved, refuted, undecided, weakest
+from symprob.checking.verdict import Verdict, together, undecided, worst
 from symprob.derivation.answer import Answer, Combination, value_of
-from symprob.errors import Unsolved
-from symprob.exact.ranges import Ranges
+from symprob.errors import Undefined, Unsolved
 from symprob.model.problem import Question
 
 __all__ = ["Verdict", "check"]
 
 
-def check(answer: Answer) -> Verdict:
-    """Whether an answer is proved, agrees numerically, is refuted or stays undecided.
+def check(outcome: Answer | Undefined) -> Verdict:
+    """Whether an answer, or the claim that there is none, is proved, agrees numerically, is refuted or is undecided.
 
     >>> from symprob import Die, P, rv
     >>> X, Y = rv("X Y", Die(6))
     >>> check(P(X + Y == 7)).status
     'proved'
     """
-    claim, value = answer.claim, answer.derived.value
+    claim, value = outcome.claim, outcome.derived.value if isinstance(outcome, Answer) else sp.nan
     # Overflows and poles are expected in the far tails, and are dealt with where they arise.
     with np.errstate(all="ignore"):
-        ranges, own = (claim.problem.ranges, set(claim.symbols)) if isinstance(claim, Question) else (Ranges(), set())
-        if (fault := fault_in_steps(answer, ranges, own)) is not None:
+        if isinstance(outcome, Answer) and (fault := fault_in_steps(outcome)) is not None:
             return fault
         try:
             if isinstance(claim, Question) and value is not None:
                 return against_model(claim, value)
         except Unsolved as reason:
             return Verdict("undecided", reason)
-    return _combination(claim, value) if isinstance(claim, Combination) else undecided("checking.no_claim")
+    if isinstance(outcome, Answer) and isinstance(claim, Combination):
+        parts = [check(operand) for operand in claim.operands if isinstance(operand, Answer)]
+        return together([*parts, _arithmetic(outcome, claim)])
+    return undecided("checking.no_claim")
 
 
-def _combination(claim: Combination, value: sp.Expr) -> Verdict:
-    result = claim.compute(*map(value_of, claim.operands))
-    if result != value and (result - value).equals(0) is False:
-        return refuted("checking.differs", claimed=value, found=result)
-    parts = [check(operand) for operand in claim.operands if isinstance(operand, Answer)]
-    return weakest([*parts, proved("checking.by_enumeration")])
+def _arithmetic(answer: Answer, claim: Combination) -> Verdict:
+    """The verdict that the operation on the operands' values gives the answer's."""
+    value, operands = answer.derived.value, [*map(value_of, claim.operands)]
+    symbols = sp.Tuple(value, *operands).free_symbols
+    if (identity := sameness(value, claim.compute(*operands))) or not symbols:
+        return identity
+    sides = [(by_name(value, p), [by_name(x, p) for x in operands], p) for p in answer.ranges.points(symbols, 6)]
+    verdicts = [sameness(x, claim.compute(*parts)).at(point) for x, parts, point in sides if x is not sp.nan]
+    return worst([verdict.unproved() for verdict in verdicts if verdict.status != "undecided"] or [identity])

@@ -6,34 +6,72 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.checking import estimates, moments, queries, shapes
+from symprob.checking import estimates, locations, moments, shapes, tables
+from symprob.checking.absence import no_answer
 from symprob.checking.comparing import consulted
-from symprob.checking.instances import at_points, symbols_of
+from symprob.checking.constants import constant
+from symprob.checking.enumeration import Enumeration
+from symprob.checking.facts import from_facts
+from symprob.checking.instances import at_points, in_own_symbols, symbols_of
 from symprob.checking.learnt import with_ordinary_laws
-from symprob.checking.oracle import Oracle
+from symprob.checking.plan import validity
+from symprob.checking.subject import Subject
 from symprob.checking.verdict import Verdict
+from symprob.errors import Unsolved
 from symprob.model.facts import Unknown, Unspecified
 from symprob.model.problem import Question
 
-Points = tuple[sp.Expr, ...]
-
-_TESTS: dict[str, Callable[[Oracle, sp.Basic, Points], Verdict]] = {
+# Each takes an oracle, the value, and the question's points.
+_TESTS: dict[str, Callable[..., Verdict]] = {
     **{kind: partial(moments.moment, kind=kind) for kind in moments.STATISTICS},
-    "entropy": moments.entropy,
-    "pmf": lambda oracle, value, points: moments.table(oracle, value),
-    "independent": lambda oracle, value, points: moments.independence(oracle, value),
+    "entropy": tables.entropy,
+    "pmf": tables.table,
+    "independent": tables.independence,
     "pdf": shapes.density,
     "cdf": shapes.cdf,
-    "distribution": lambda oracle, value, points: shapes.law(oracle, value),
-    "posterior": lambda oracle, value, points: shapes.law(oracle, value),
-    "quantile": lambda oracle, value, points: shapes.quantile(oracle, value, points[0]),
-    "median": lambda oracle, value, points: shapes.quantile(oracle, value, sp.S.Half),
+    "distribution": shapes.law,
+    "posterior": shapes.law,
+    "quantile": locations.quantile,
+    "median": locations.quantile,
 }
+
+
+def against_model(question: Question, value: sp.Basic) -> Verdict:
+    """The verdict on a value, by a method that the solvers do not use. The value `nan` claims that there is none."""
+    problem = question.problem
+    stated = (*question.targets, *(fact.relation for fact in problem.facts if question.kind == "value"))
+    if any(isinstance(variable.law, Unspecified) for variable in problem.variables(*stated)):
+        unknowns = [symbol for symbol in symbols_of(question) if isinstance(symbol, Unknown)]
+        return at_points(question, value, from_facts, unknowns, ends=False)
+    if question.kind == "value":
+        return at_points(question, value, constant)
+    if question.kind in (*_TESTS, "MAP") and question.children:
+        question = replace(question, problem=problem.given(*(validity(child.law) for child in question.children)))
+    if question.kind not in _TESTS:
+        return estimates.estimate(question, value)
+    verdict = at_points(question, value, _by_oracles, _arguments(question))
+    return (_is_identity(question, value) if verdict and verdict.margin == 0 else None) or verdict
 
 
 def _by_oracles(question: Question, value: sp.Basic) -> Verdict:
     test, question = _TESTS[question.kind], with_ordinary_laws(question)
-    return consulted(question.problem, question.targets, lambda oracle: test(oracle, value, question.points))
+    if value is sp.nan:
+        return no_answer(question)
+    return consulted(question.problem, question.targets, lambda oracle: test(oracle, value, *question.points))
+
+
+def _is_identity(question: Question, value: sp.Basic) -> Verdict | None:
+    """A proof for all values of the symbols, if listing the outcomes with the symbols left in gives the formula."""
+    rational = question.kind in ("P", "E", "Var", "Cov", "mgf") or isinstance(value, sp.Dict)
+    if value is sp.nan or not (rational and symbols_of(question)):
+        return None
+    try:
+        plain = with_ordinary_laws(question)
+        oracle = Enumeration(Subject(plain.problem, plain.targets))
+        found = _TESTS[question.kind](oracle, in_own_symbols(question, value), *question.points)
+    except Unsolved:
+        return None
+    return found if found.status == "proved" else None
 
 
 def _arguments(question: Question) -> list[sp.Symbol]:
@@ -43,18 +81,3 @@ def _arguments(question: Question) -> list[sp.Symbol]:
     ranges, loose = question.problem.ranges, [point for point in question.points if point.is_Symbol]
     elsewhere = symbols_of(replace(question, points=()))
     return [x for x in loose if x not in elsewhere and not ranges.about(x) and not x.is_integer]
-
-
-def against_model(question: Question, value: sp.Basic) -> Verdict:
-    """The verdict on a value, by a method that the solvers do not use."""
-    problem = question.problem
-    stated = (*question.targets, *(fact.relation for fact in problem.facts if question.kind == "value"))
-    if any(isinstance(variable.law, Unspecified) for variable in problem.variables(*stated)):
-        unknowns = [symbol for symbol in symbols_of(question) if isinstance(symbol, Unknown)]
-        return at_points(question, value, queries.from_facts, unknowns)
-    if question.kind == "value":
-        return at_points(question, value, queries.constant)
-    if question.kind in _TESTS:
-        # Quantities that are not independent in general may well be so at an end of a range.
-        return at_points(question, value, _by_oracles, _arguments(question), ends=value is not sp.false)
-    return estimates.estimate(question, value)

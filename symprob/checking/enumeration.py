@@ -1,105 +1,130 @@
-"""A small finite model, by listing its outcomes in exact arithmetic."""
+"""A small discrete model, by listing its outcomes in exact arithmetic. Its probabilities may be symbolic."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import sympy as sp
+from flint import fmpq
 
 from symprob.checking.arrays import Columns, as_float
-from symprob.checking.oracle import Estimate, Oracle, exactly, means_in
+from symprob.checking.folding import with_survivors
+from symprob.checking.observed import Observed
+from symprob.checking.oracle import Cloud, Estimate, Oracle, Point, means_in
+from symprob.checking.outcomes import MOST_WORK, SLOW, Arithmetic, Outcomes
+from symprob.checking.sources import Either, Listed, Ranged, Source, Urn
+from symprob.checking.stages import Stage
+from symprob.checking.subject import Subject
 from symprob.errors import Unsolved
-from symprob.exact.logic import compare, substituted
-from symprob.families.distribution import Distribution, Family
-from symprob.families.tables import Draw
-from symprob.model.problem import Problem
-from symprob.model.samples import Sample
-from symprob.model.variables import Variable, ancestry, is_finite, variables_in
+from symprob.exact.logic import Choice, compare, indicator, substituted
+from symprob.exact.numbers import Label
+from symprob.model.variables import symbols_in
 
-Outcome = dict[sp.Basic, sp.Basic]
-_MOST_OUTCOMES, _MOST_VARIABLES = 1300, 12
+_MOST_SYMBOLIC_STAGES, _MOST_DATA = 24, 1000
 
 
-def _options(law: Distribution, earlier: list[sp.Basic]) -> list[tuple[sp.Basic, sp.Expr]]:
-    if isinstance(law, Draw):
-        left = zip(law.values, law.weights, strict=True)
-        return [(value, (count - earlier.count(value)) / (law.size - len(earlier))) for value, count in left]
-    if isinstance(law, Family) and compare(law.bounds()[1] - law.bounds()[0], "<", 200) is not sp.true:
-        raise Unsolved("checking.too_large")
-    if law.dimension > 1 and len(law.parameters[1]) * max(law.parameters[0].atoms(sp.Integer), default=0) > 2000:
-        raise Unsolved("checking.too_large")
-    if (options := law.outcomes()) is None:
+def _options(source: Source, before: Outcomes) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Each value with its probability, as expressions in the variables before."""
+    if isinstance(source, Listed):
+        yield from zip(source.values, source.weights, strict=True)
+    elif isinstance(source, Urn):
+        before.arithmetic.spend(len(source.values) * len(source.earlier) * SLOW * 3)
+        left = sp.Add(*source.counts) - len(source.earlier)
+        for value, count in zip(source.values, source.counts, strict=True):
+            yield value, (count - sp.Add(*(indicator(compare(x, "==", value)) for x in source.earlier))) / left
+    elif isinstance(source, Either):
+        yield from ((x, Choice(source.condition, p, 0)) for x, p in _options(source.then, before))
+        yield from ((x, Choice(source.condition, 0, p)) for x, p in _options(source.otherwise, before))
+    elif isinstance(source, Ranged) and source.discrete:
+        ends = {*before.column(source.low), *before.column(source.high)}
+        if not all(end.is_Rational for end in ends):
+            raise Unsolved("checking.too_large")
+        values = range(sp.ceiling(min(ends)), sp.floor(max(ends)) + 1)
+        before.arithmetic.spend((values.stop - values.start) * SLOW * 10)
+        yield from ((k, _height(source, k, before)) for k in map(sp.Integer, values))
+    else:
         raise Unsolved("checking.no_method")
-    return options
 
 
-def _extended(outcome: Outcome, variable: Variable) -> Iterator[tuple[Outcome, sp.Expr]]:
-    law = variable.law.substituted(outcome)
-    if variable in outcome:
-        yield outcome, sp.S.One
-    elif not variable.parents or law.requirement() is not sp.false:
-        for value, weight in _options(law, [outcome[v] for v in variable.siblings if v in outcome]):
-            parts = zip(variable.siblings, value, strict=True) if isinstance(value, sp.Tuple) else [(variable, value)]
-            if weight != 0:
-                yield outcome | dict(parts), weight
+def _height(source: Source, x: sp.Expr, before: Outcomes) -> sp.Expr:
+    """The mass or the density at a value."""
+    if isinstance(source, Either) and source.then.discrete == source.otherwise.discrete:
+        return Choice(source.condition, *(_height(side, x, before) for side in source.sides))
+    if not isinstance(source, Ranged):
+        return sp.Add(*(Choice(compare(value, "==", x), p, 0) for value, p in _options(source, before)))
+    whole = sp.true if x.is_Integer or not source.discrete else compare(x, "==", sp.floor(x))
+    return Choice(whole, substituted(source.density, {source.variable: x}), 0)
 
 
-def _likelihood(sample: Sample, outcome: Outcome) -> sp.Expr:
-    law, variable = sample.variable.law.substituted(outcome), sample.variable
-    if law.requirement() is sp.false:
-        return sp.S.Zero
-    options = _options(law, [])
-    seen = [sp.Add(*(w for v, w in options if v == value)) ** count for value, count in sample.counts]
-    for event, count in sample.censored:
-        seen.append(sp.Add(*(w for v, w in options if substituted(event, {variable: v}) is sp.true)) ** count)
-    return sp.Mul(*seen)
+def _after(before: Outcomes, stage: Stage, alive: Sequence[sp.Symbol]) -> Outcomes:
+    if stage.pin is None:
+        options = list(_options(stage.source, before))
+    else:
+        slope = abs(substituted(stage.slope, {stage.variable: stage.pin}))
+        options = [(stage.pin, _height(stage.source, stage.pin, before) / slope)]
+    before.arithmetic.spend(len(options) * len(before.table) * len(alive) // 2)
+    parts = (before.rows([x if symbol == stage.variable else symbol for symbol in alive], p) for x, p in options)
+    return Outcomes(alive, (row for part in parts for row in part), before.arithmetic)
 
 
-def outcomes(problem: Problem, targets: Sequence[sp.Basic]) -> Iterator[tuple[Outcome, sp.Expr]]:
-    """Each outcome that fits the evidence, with its probability jointly with the evidence."""
-    parents = [parent for data in problem.samples for parent in data.variable.parents]
-    variables = ancestry([*variables_in(problem.condition, *targets), *parents])
-    if len(variables) > _MOST_VARIABLES or not all(is_finite(v.law) for v in problem.variables(*targets)):
+def _likelihood(data: Observed, before: Outcomes) -> sp.Expr:
+    sample, (stage, *others) = data.sample, data.stages
+    if others or (sample.total.is_number and sample.total > _MOST_DATA):
         raise Unsolved("checking.too_large")
-    found: list[tuple[Outcome, sp.Expr]] = [({}, sp.S.One)]
-    for variable in variables:
-        longer = []
-        for outcome, weight in found:
-            longer += [(more, weight * chance) for more, chance in _extended(outcome, variable)]
-            if len(longer) > _MOST_OUTCOMES:
-                raise Unsolved("checking.too_large")
-        found = longer
-    for outcome, weight in found:
-        if (fits := substituted(problem.condition, outcome)) not in (sp.true, sp.false):
-            raise Unsolved("checking.no_evaluation", expression=fits)
-        if fits:
-            yield outcome, weight * sp.Mul(*(_likelihood(data, outcome) for data in problem.samples))
+    before.arithmetic.spend(len(sample.counts) * SLOW * 100)
+    factors = [_height(stage.source, x, before) ** count for x, count in sample.counts]
+    for event, count in sample.censored:
+        parts = (Choice(substituted(event, {stage.variable: x}), p, 0) for x, p in _options(stage.source, before))
+        factors.append(sp.Add(*parts) ** count)
+    return sp.Mul(*factors)
+
+
+def _is_plain(point: Point) -> bool:
+    """Whether these values equal others only if they are spelt alike."""
+    return all(value.is_Rational or isinstance(value, Label) for value in point)
 
 
 class Enumeration(Oracle):
+    """`total` is the probability of the evidence."""
+
     method, exact = "checking.by_enumeration", True
 
-    def __init__(self, problem: Problem, targets: Sequence[sp.Basic]) -> None:
-        super().__init__(targets)
-        groups = defaultdict(list)
-        for outcome, weight in outcomes(problem, targets):
-            groups[tuple(substituted(target, outcome) for target in self.targets)].append(weight)
-        total = sp.Add(*(weight for group in groups.values() for weight in group))
-        if total == 0:
-            raise Unsolved("checking.impossible")
-        self.table = {point: share for point, group in groups.items() if (share := sp.Add(*group) / total) != 0}
-        self.log_total = float(Columns({}).log(total))
-        self.constants = {as_float(value): value for point in self.table for value in point}
-        self.cloud = np.array([[as_float(value) for value in point] for point in self.table]).T
-        self.weights = np.array([as_float(share) for share in self.table.values()])
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        plan, wanted = subject.listable
+        found = Outcomes([], [((), fmpq(1))], Arithmetic())
+        for done, (stage, alive) in enumerate(with_survivors(plan, symbols_in(*wanted)), 1):
+            # Outcomes tend to multiply, so a listing that starts out dearer than its share will not finish.
+            found.arithmetic.limit = MOST_WORK * (0.1 + 0.9 * done / len(plan.stages))
+            found = _after(found, stage, alive)
+            if len(plan.stages) > _MOST_SYMBOLIC_STAGES and not found.rational:
+                raise Unsolved("checking.too_large")
+        if not set(found.column(plan.event)) <= {sp.true, sp.false}:
+            raise Unsolved("checking.no_evaluation", expression=self.problem.condition)
+        evidence = Choice(plan.event, sp.Mul(*(_likelihood(data, found) for data in plan.samples)), 0)
+        self.outcomes = Outcomes(self.names, found.rows(wanted, evidence), Arithmetic())
+        self.total, self.plain = self.outcomes.total(sp.S.One), all(map(_is_plain, self.outcomes.table))
+        if self.total.has(sp.nan, sp.zoo, sp.oo):
+            raise Unsolved("checking.unsettled")
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        values = np.array([[*map(as_float, point)] for point in self.outcomes.table]).T
+        weights = np.array([as_float(sp.S(weight) / self.total) for weight in self.outcomes.table.values()])
+        return Cloud(values, weights, float(Columns({}).log(self.total)))
+
+    @cached_property
+    def _constants(self) -> dict[float, sp.Expr]:
+        return {as_float(value): value for point in self.outcomes.table for value in point}
 
     def constant(self, number: float) -> sp.Expr:
-        return self.constants.get(number, sp.Rational(number))
+        return self._constants.get(number, sp.Rational(number))
+
+    def at(self, point: Point) -> sp.Expr:
+        if self.plain and _is_plain(point):
+            return sp.S(self.outcomes.table.get(tuple(point), 0)) / self.total
+        return super().at(point)
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
-        means = means_in(statistics)
-        if len(means) * len(self.table) > 4 * _MOST_OUTCOMES:
-            raise Unsolved("checking.too_large")
-        points = [(dict(zip(self.names, point, strict=True)), share) for point, share in self.table.items()]
-        values = {m: sp.Add(*(share * substituted(m.args[0], point) for point, share in points)) for m in means}
-        return [exactly(substituted(statistic, values)) for statistic in statistics]
+        means = {mean: self.outcomes.total(mean.args[0]) / self.total for mean in means_in(statistics)}
+        return [Estimate(as_float(x), 0.0, x) for x in (substituted(statistic, means) for statistic in statistics)]

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.checking.sources import Either, Inverted, Listed, Ranged, Source, Urn
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, all_of, compare, conjuncts
+from symprob.exact.logic import Choice, all_of, as_choices, compare, conjuncts
 from symprob.families.bounded import Beta
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.discrete import Binomial
@@ -101,7 +101,7 @@ def _(law: MultivariateNormal, variables: Sequence[Variable]) -> Iterator[Source
 
 @sources.register
 def _(law: CDF, variables: Sequence[Variable]) -> Iterator[Source]:
-    yield Inverted(variables[0], law.cdf(variables[0]))
+    yield Inverted(variables[0], as_choices(law.cdf(variables[0]), variables[0]))
 
 
 @sources.register

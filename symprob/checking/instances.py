@@ -1,24 +1,22 @@
 """A claim in symbols, tried at several points of their ranges."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
-import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.checking.sampling import Sampling
-from symprob.checking.verdict import Verdict, undecided
+from symprob.checking.samples import with_samples
+from symprob.checking.verdict import Verdict, undecided, worst
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
-from symprob.model.problem import Problem, Question
-from symprob.model.samples import Sample
+from symprob.model.problem import Question
 from symprob.model.variables import Variable, symbols_in
 
-Point = dict[sp.Symbol, sp.Expr]
-_ENOUGH, _MOST_POINTS = 3, 8
+Values = dict[sp.Symbol, sp.Expr]
+_ENOUGH, _MOST_POINTS, _MOST_CORNERS = 3, 8, 6
 
 
 def symbols_of(question: Question) -> set[sp.Symbol]:
@@ -35,55 +33,17 @@ def by_name(value: sp.Basic, values: Mapping[sp.Symbol, sp.Basic]) -> sp.Basic:
     named = {symbol.name: other for symbol, other in values.items()}
     try:
         return substituted(value, {s: named[s.name] for s in value.free_symbols if s.is_Symbol and s.name in named})
-    except TypeError:
-        # sympy refuses a comparison that is not real, even in a piece that is not reached.
+    except (TypeError, ZeroDivisionError):
+        # sympy refuses a comparison that is not real, or a remainder modulo zero, even in a piece that is not reached.
         return sp.nan
 
 
-def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic) -> list[Point]:
-    """Points in the ranges, taking turns between the pieces of the value."""
-    tests = sorted(value.atoms(Relational), key=sp.default_sort_key)
-    pieces: dict[tuple[bool, ...], list[Point]] = {}
-    for point in ranges.points(symbols, 40 if tests else _MOST_POINTS):
-        pieces.setdefault(tuple(by_name(test, point) is sp.true for test in tests), []).append(point)
-    return [point for turn in zip_longest(*pieces.values()) for point in turn if point][:_MOST_POINTS]
+def in_own_symbols(question: Question, value: sp.Basic) -> sp.Basic:
+    """A value that is in the user's symbols, in the question's."""
+    return by_name(value, {symbol: symbol for symbol in (*question.symbols, *symbols_of(question))})
 
 
-def _ends(ranges: Ranges, point: Point) -> Iterator[Point]:
-    """The point with one symbol moved to an end that its range includes."""
-    for symbol in point:
-        interval = ranges.interval(symbol)
-        for end in interval.boundary if isinstance(interval, sp.Interval) else ():
-            moved = point | {symbol: end}
-            fits = all(substituted(condition, moved) is not sp.false for condition in ranges.conditions)
-            if fits and end in interval and (end.is_Integer or not symbol.is_integer):
-                yield moved
-
-
-def _drawn(sample: Sample, problem: Problem, size: int, seed: int) -> list[sp.Expr]:
-    """A plausible sample, in short decimals."""
-    oracle = Sampling(problem.unconditioned, [sample.variable], thorough=False)
-    values = oracle.quantiles(0, np.random.default_rng(seed).uniform(0.03, 0.97, size))
-    return [sp.Rational(f"{value:.5g}") for value in values]
-
-
-def _with_data(value: sp.Basic, sample: Sample, data: list[sp.Expr]) -> sp.Basic:
-    def expanded(node: sp.Sum | sp.Product) -> sp.Expr:
-        (index, first, last), join = node.limits[-1], sp.Add if isinstance(node, sp.Sum) else sp.Mul
-        body = node.func(node.function, *node.limits[:-1]) if len(node.limits) > 1 else node.function
-        return _with_data(join(*(body.xreplace({index: sp.S(k)}) for k in range(first, last + 1))), sample, data)
-
-    stem = sample.observations.name
-    value = value.replace(
-        lambda node: isinstance(node, sp.Sum | sp.Product) and all(end.is_Integer for end in node.limits[-1][1:]),
-        expanded,
-    )
-    columns = {stem: data, f"{stem}_sorted": sorted(data)}
-    terms = [x for x in value.atoms(sp.Indexed) if x.base.name in columns and x.indices[0].is_Integer]
-    return value.xreplace({x: columns[x.base.name][x.indices[0] - 1] for x in terms})
-
-
-def instance(question: Question, point: Point) -> Question:
+def instance(question: Question, point: Values) -> Question:
     """The question at a point."""
     parts = question.targets, question.points, question.met, question.checked
     facts = [fact.relation for fact in question.problem.facts]
@@ -93,20 +53,46 @@ def instance(question: Question, point: Point) -> Question:
     return replace(question, problem=problem, targets=targets, points=points, met=met, checked=checked)
 
 
-def _concrete(
-    question: Question, value: sp.Basic, point: Point, free: Collection[sp.Symbol], seed: int
-) -> tuple[Question, sp.Basic]:
-    fixed = {symbol: number for symbol, number in point.items() if symbol not in free}
-    concrete, value = instance(question, fixed), by_name(value, fixed)
-    if any(data.size is not None for data in question.problem.samples):
-        truth, samples = instance(question, point).problem, list(concrete.problem.samples)
-        for place, (sample, source) in enumerate(zip(samples, truth.samples, strict=True)):
-            if sample.size is not None:
-                data = _drawn(source, truth, int(sample.size), seed + place)
-                samples[place] = replace(sample, counts=tuple((x, sp.S.One) for x in data), size=None)
-                value = _with_data(value, sample, data)
-        concrete = replace(concrete, problem=replace(concrete.problem, samples=tuple(samples)))
-    return concrete, value
+def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic) -> list[Values]:
+    """Points in the ranges, taking turns between the pieces of the value."""
+    tests = sorted(value.atoms(Relational), key=sp.default_sort_key)
+    pieces: dict[tuple[bool, ...], list[Values]] = {}
+    for point in ranges.points(symbols, 40 if tests else _MOST_POINTS):
+        pieces.setdefault(tuple(by_name(test, point) is sp.true for test in tests), []).append(point)
+    return [point for turn in zip_longest(*pieces.values()) for point in turn if point][:_MOST_POINTS]
+
+
+def _corners(ranges: Ranges, point: Values, movable: Collection[sp.Symbol], value: sp.Basic) -> Iterator[Values]:
+    """The point with one symbol moved to where formulas tend to fail: an end of its range or of a piece, 0 or 1."""
+    symbols = sorted(movable, key=str)
+    relations = sorted(value.atoms(Relational), key=sp.default_sort_key)
+    sides = [relation.args for relation in (*ranges.conditions, *relations) if relation.is_Relational]
+    ends = [(s, end) for s in symbols for end in (ranges.interval(s).inf, ranges.interval(s).sup)]
+    ties = [(s, substituted(other, point)) for pair in sides for s, other in (pair, pair[::-1]) if s in symbols]
+    for symbol, number in dict.fromkeys([*ends, *ties, *((s, sp.S(k)) for k in (0, 1) for s in symbols)]):
+        moved = point | {symbol: number}
+        fitting = moved != point and (number.is_Integer if symbol.is_integer else number.is_Rational)
+        if fitting and all(substituted(condition, moved) is not sp.false for condition in ranges.conditions):
+            yield moved
+
+
+def _has_value(formula: sp.Basic) -> bool:
+    return bool(formula.has(sp.Piecewise) or not formula.has(sp.nan, sp.zoo))
+
+
+def _value_at(value: sp.Basic, point: Values, near: Values) -> sp.Basic | None:
+    """The formula's value at the point, or its limit from a point `near` that differs in one symbol."""
+    found = by_name(value, point)
+    if value is sp.nan or _has_value(found):
+        return found
+    moved = [symbol for symbol in point if point[symbol] != near[symbol]]
+    smooth = isinstance(value, sp.Expr) and all(isinstance(f, sp.exp | sp.log) for f in value.atoms(sp.Function))
+    if len(moved) != 1 or not smooth or value.is_Matrix or sp.count_ops(value) > 80 or value.has(sp.Sum, sp.Integral):
+        return None
+    step = sp.Dummy(positive=True)
+    along = by_name(value, point | {moved[0]: point[moved[0]] + step * sp.sign(near[moved[0]] - point[moved[0]])})
+    limit = sp.limit(along, step, 0) if along.free_symbols == {step} else sp.nan
+    return limit if limit.is_extended_real else None
 
 
 def at_points(
@@ -117,35 +103,71 @@ def at_points(
     *,
     ends: bool = True,
 ) -> Verdict:
-    """The verdict of a test of concrete claims, in which only the `free` symbols are left; `ends` of ranges too."""
-    ranges, symbols = question.problem.ranges, symbols_of(question)
-    symbols |= {typed for typed, original in question.symbols.items() if original in value.free_symbols}
-    value = by_name(value, {symbol: symbol for symbol in symbols})
-    general = any(data.size is not None for data in question.problem.samples)
-    if not (general or symbols - set(free)):
+    """The verdict of a test of concrete claims, in which only the `free` symbols are left; at `ends` of ranges too."""
+    value, ranges = in_own_symbols(question, value), question.problem.ranges
+    symbols = symbols_of(question) | (value.free_symbols & set(question.symbols))
+    general, fixed = any(data.size is not None for data in question.problem.samples), symbols - set(free)
+    if not (general or fixed):
         return test(question, value)
     points = _points(ranges, symbols, value) if symbols else [{}] * _ENOUGH
 
-    def tried(point: Point, seed: int) -> Verdict:
+    def tried(point: Values, near: Values, seed: int) -> Verdict:
+        place = {symbol: number for symbol, number in point.items() if symbol not in free}
         try:
-            concrete, claimed = _concrete(question, value, point, free, seed)
-            # The question may be undefined here, or the formula may hold only as a limit.
-            if claimed in (sp.nan, sp.zoo) or (not claimed.has(sp.Piecewise) and claimed.has(sp.nan, sp.zoo)):
+            claimed, concrete = _value_at(value, place, near), instance(question, place)
+        except (TypeError, ZeroDivisionError):
+            claimed = None
+        if claimed is None:
+            return undecided("checking.impossible")
+        try:
+            if general:
+                problem, claimed = with_samples(concrete.problem, claimed, instance(question, point).problem, seed)
+                concrete = replace(concrete, problem=problem)
+            # The formula may have no value for these data.
+            if value is not sp.nan and not _has_value(claimed):
                 return undecided("checking.impossible")
-            verdict = test(concrete, claimed)
+            return test(concrete, claimed).at(place)
         except Unsolved as reason:
             return Verdict("undecided", reason)
-        return verdict.at({symbol: number for symbol, number in point.items() if symbol not in free})
 
-    agreed: list[Verdict] = []
-    doubts: list[Verdict] = []
-    for seed, point in enumerate(points):
-        if (verdict := tried(point, seed)).status == "refuted":
+    verdicts = (tried(point, point, seed) for seed, point in enumerate(points))
+    if value in (sp.false, sp.nan):
+        return _in_general(islice(verdicts, _ENOUGH + 1))
+    corners = _corners(ranges, points[0], fixed, value) if ends and points else ()
+    return _throughout(verdicts, (tried(corner, points[0], 0) for corner in corners), min(2, len(points)))
+
+
+def _in_general(verdicts: Iterable[Verdict]) -> Verdict:
+    """Dependence, or the lack of an answer, may have exceptions at special points; one point that has it is enough."""
+    others = []
+    for verdict in verdicts:
+        if verdict:
+            return verdict.unproved()
+        others.append(verdict)
+    return max(others, key=lambda verdict: verdict.status == "undecided", default=undecided("checking.no_points"))
+
+
+def _throughout(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: int) -> Verdict:
+    """The verdict on a formula from those at as many typical points as it takes, and then at the corners."""
+    found: list[Verdict] = []
+    # A test with a wide margin is a simulation, which takes long.
+    slow, doubts = False, 0
+    for verdict in typical:
+        if verdict.status == "refuted":
             return verdict
-        (agreed if verdict else doubts).append(verdict)
-        if len(agreed) == _ENOUGH or sum(doubt.reason.key != "checking.impossible" for doubt in doubts) == _ENOUGH:
+        found.append(verdict)
+        slow, doubts = (
+            (verdict.margin or 0) > 1e-3,
+            doubts + (not verdict and verdict.reason.key != "checking.impossible"),
+        )
+        if sum(map(bool, found)) >= _ENOUGH - slow or doubts == _ENOUGH:
             break
-    if not agreed or len(agreed) < min(2, len(points)):
-        return doubts[-1] if doubts else undecided("checking.no_points")
-    corners = list(_ends(ranges, points[0]))[:4] if ends and not (general or free) else []
-    return next((v for v in (tried(corner, 0) for corner in corners) if v.status == "refuted"), agreed[0].unproved())
+    agreed = [*filter(None, found)]
+    # Where the typical points leave the question without an answer, the corners may give it one.
+    for verdict in islice(corners, _MOST_CORNERS // (1 + slow) if agreed or not doubts else 0):
+        if verdict.status == "refuted":
+            return verdict
+        agreed += [verdict] if verdict and len(agreed) < needed else []
+    if agreed and len(agreed) >= needed:
+        return worst(agreed).unproved()
+    return next((verdict for verdict in found[::-1] if not verdict), undecided("checking.no_points"))

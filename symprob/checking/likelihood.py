@@ -1,25 +1,25 @@
 """The likelihood and the joint density of a problem, as products of its laws' densities at the data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import sympy as sp
 
 from symprob.checking.arrays import Array, Columns
-from symprob.checking.enumeration import outcomes
-from symprob.checking.plan import Plan, plan_of
-from symprob.checking.sources import Listed
+from symprob.checking.enumeration import Enumeration
+from symprob.checking.listing import Listing
+from symprob.checking.plan import Plan, plans_of
+from symprob.checking.quadrature import Quadrature
+from symprob.checking.subject import Subject
+from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, symbols_in, variables_in
 
 LogDensity = Callable[[Columns], Array]
-
-
-def is_determined(source: object) -> bool:
-    return isinstance(source, Listed) and len(source.values) == 1
 
 
 def log_joint(plan: Plan, columns: Columns) -> Array:
@@ -27,9 +27,9 @@ def log_joint(plan: Plan, columns: Columns) -> Array:
     total = 0.0
     for stage in plan.stages:
         if stage.pin is not None:
-            columns.known[stage.variable], height, _ = stage.pinned(columns)
-        elif is_determined(stage.source):
-            columns.known[stage.variable], height = stage.source.options(columns).values[0], 0.0
+            columns.known[stage.variable], height, _ = stage.pinned(columns, window=0)
+        elif stage.formula is not None:
+            columns.known[stage.variable], height = columns(stage.formula), 0.0
         else:
             height = stage.source.height(columns, columns(stage.variable))
         total = total + height
@@ -55,18 +55,50 @@ def _censored(problem: Problem) -> Problem:
 
 def log_likelihood(problem: Problem) -> LogDensity:
     """The likelihood of the problem's symbols, which is zero outside their ranges."""
-    plan = plan_of(_censored(problem), [])
-    if all(stage.pin is not None or is_determined(stage.source) for stage in plan.stages):
-        return lambda columns: log_joint(plan, columns)
-    chance = sp.Add(*(weight for _, weight in outcomes(problem, [])))
+    plans = plans_of(_censored(problem), [])
+    if not any(plan.free or plan.loose for plan in plans):
+        return lambda columns: reduce(np.logaddexp, (log_joint(plan, columns.having({})) for plan in plans))
+    chance = Enumeration(Subject(problem, [])).total
     return lambda columns: columns.log(chance)
+
+
+def one_by_one(problem: Problem) -> LogDensity:
+    """The likelihood, up to a constant factor, with the hidden variables summed or integrated out at each point."""
+
+    def at(point: Mapping[sp.Symbol, float]) -> float:
+        subject = Subject(*problem.substituted({s: sp.Rational(f"{x:.9g}") for s, x in point.items()}, sp.S.One))
+        for method in (Listing, Quadrature):
+            try:
+                oracle = method(subject)
+                oracle.estimates([])
+                return oracle.cloud.log_total
+            except Unsolved as reason:
+                if reason.key == "checking.impossible":
+                    return -np.inf
+        raise Unsolved("checking.no_method")
+
+    def density(columns: Columns) -> Array:
+        rows = zip(*columns.known.values(), strict=True)
+        return np.array([at(dict(zip(columns.known, row, strict=True))) for row in rows])
+
+    return density
 
 
 def on_rows(density: LogDensity, symbols: Sequence[sp.Symbol], valid: sp.Basic) -> Callable[[Array], Array]:
     """The function on points that are rows, where they are `valid`."""
 
     def height(points: Array) -> Array:
-        columns = Columns(dict(zip(symbols, points.T, strict=True)))
-        return np.broadcast_to(np.where(columns(valid), density(columns), -np.inf), len(points))
+        inside = np.broadcast_to(Columns(dict(zip(symbols, points.T, strict=True)))(valid), len(points))
+        heights = np.full(len(points), -np.inf)
+        if inside.any():
+            heights[inside] = density(Columns(dict(zip(symbols, points[inside].T, strict=True))))
+        return heights
 
     return height
+
+
+def parameters_of(problem: Problem) -> list[sp.Symbol]:
+    """The symbols that an estimate varies."""
+    given = symbols_in(problem.condition).union(problem.known, *(data.free_symbols for data in problem.samples))
+    in_laws = set().union(*(variable.law.free_symbols for variable in problem.variables()))
+    return sorted((s for s in in_laws - given if not isinstance(s, Variable)), key=str)

@@ -10,8 +10,8 @@ from flint import arb, ctx, fmpq
 
 from symprob.checking.arrays import Columns
 from symprob.checking.instances import by_name
-from symprob.checking.quadrature import accumulated
 from symprob.checking.reading import read
+from symprob.checking.stated import accumulated
 from symprob.checking.verdict import Verdict, refuted
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Value, total
@@ -20,6 +20,7 @@ from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
+from symprob.model.problem import Question
 
 _BRANCHING = (sp.Piecewise, Choice, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod, sp.sign)
 _POINTS = 6
@@ -91,16 +92,17 @@ def _fault(links: list[Formula], step: Step, ranges: Ranges, own: set[sp.Symbol]
     return None
 
 
-def fault_in_steps(answer: Answer, ranges: Ranges, own: set[sp.Symbol]) -> Verdict | None:
+def fault_in_steps(answer: Answer) -> Verdict | None:
     """The refutation of the first line that is false, or of a last line that is not the answer."""
-    steps = answer.steps
+    steps, claim = answer.steps, answer.claim
+    ranges, own = (claim.problem.ranges, set(claim.symbols)) if isinstance(claim, Question) else (Ranges(), set())
     for step in steps:
         for links in (links for line in step.lines for links in _equalities(line)):
             if (fault := _fault(links, step, ranges, own)) is not None:
                 return fault
     last, value = steps[-1].lines[-1] if steps and steps[-1].lines else None, answer.derived.value
     # These end by comparing probabilities, or in one of several cases.
-    if getattr(answer.claim, "kind", "") in ("MAP", "quantile", "median") or (last and _is_special_case(steps[-1])):
+    if getattr(claim, "kind", "") in ("MAP", "quantile", "median") or (last and _is_special_case(steps[-1])):
         return None
     if any(step.rule == "estimation.equal_priors" for step in steps):
         return None

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import product
 
 import numpy as np
 import sympy as sp
 
 from symprob.checking.arrays import Array, Columns, as_float
-from symprob.checking.comparing import rounded
 from symprob.checking.search import summits
-from symprob.checking.verdict import Verdict, agrees, assignments, refuted, undecided
+from symprob.checking.verdict import Verdict, agrees, assignments, refuted, rounded, undecided
 from symprob.errors import Unsolved
+
+_NEAR = 1e-3
 
 
 def points_of(value: sp.Basic) -> list[tuple[sp.Expr, ...]]:
@@ -36,17 +38,22 @@ def _holds(value: sp.Basic, point: Array) -> bool:
     if isinstance(value, sp.ProductSet | sp.Tuple):
         return all(_holds(part, x[None]) for part, x in zip(value.args, point, strict=True))
     low, high = map(as_float, value.args[:2] if isinstance(value, sp.Interval) else (value, value))
-    return bool(np.isclose(point[0], np.clip(point[0], low, high), rtol=1e-3, atol=1e-5))
+    return bool(np.isclose(point[0], np.clip(point[0], low, high), rtol=_NEAR, atol=1e-5))
 
 
 @dataclass(frozen=True)
 class Landscape:
-    """A logarithm's `height` over rows of `parameters`, of which the `targets` are functions."""
+    """A logarithm's `height` over rows of `parameters`, of which the `targets` are functions.
+
+    If there are `candidates`, no other rows are tried, and a maximum could lie a relative `step` from the best.
+    """
 
     height: Callable[[Array], Array]
     parameters: Sequence[sp.Symbol]
     targets: Sequence[sp.Expr]
-    cheap: bool
+    cheap: bool = True
+    candidates: Array = None
+    step: float = 1e-7
 
     def images(self, points: Array) -> Array:
         columns = Columns(dict(zip(self.parameters, points.T, strict=True)))
@@ -57,6 +64,9 @@ class Landscape:
         return np.array([given.get(parameter, otherwise[k]) for k, parameter in enumerate(self.parameters)])
 
     def best(self, hint: Array, height: Callable[[Array], Array] | None = None) -> tuple[Array, Array]:
+        if self.candidates is not None:
+            peaks = np.fmax((height or self.height)(self.candidates), -np.inf)
+            return self.candidates[np.argsort(-peaks)], -np.sort(-peaks)
         whole = np.array([bool(parameter.is_integer) for parameter in self.parameters])
         return summits(height or self.height, whole, hint, cheap=self.cheap)
 
@@ -80,14 +90,19 @@ class Landscape:
 
 def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
     """The verdict that the value is the targets at the highest point, or the set of them at all the highest."""
+    if value is sp.nan:
+        return _no_maximum(landscape)
     claimed = np.array([[*map(as_float, point)] for point in points_of(value)])
     if not np.isfinite(claimed).all():
         raise Unsolved("checking.no_evaluation", expression=value)
     tops, peaks = landscape.best(landscape.hint(claimed[0], np.full(len(landscape.parameters), np.nan)))
     if not np.isfinite(peaks[0]):
         raise Unsolved("checking.evidence_missed")
-    images, noise = landscape.images(tops[peaks > peaks[0] - 1e-9]), 1e-8 + 1e-11 * abs(peaks[0])
-    near = np.isclose(images[:, None], claimed, rtol=1e-3, atol=1e-5).all(-1)
+    images, noise = (
+        landscape.images(tops[peaks > peaks[0] - 1e-9]),
+        max(1e-8, landscape.step**2 / 10) + 1e-11 * abs(peaks[0]),
+    )
+    near = np.isclose(images[:, None], claimed, rtol=_NEAR, atol=1e-5).all(-1)
     for point, found in zip(claimed, near.any(0), strict=True):
         pinned = set(landscape.parameters) <= set(landscape.targets)
         gain = 0.0 if found and not pinned else peaks[0] - landscape.profile(point, tops[0])
@@ -102,4 +117,27 @@ def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
             return refuted("checking.not_maximum", gain=rounded(gain) if gain < np.inf else sp.oo, point=where)
         if np.isnan(gain):
             return undecided("checking.flat")
-    return agrees("checking.by_search") if all(_holds(value, image) for image in images) else undecided("checking.flat")
+    if not all(_holds(value, image) for image in images):
+        return undecided("checking.flat")
+    misses = np.abs(images[:, None] - claimed) / np.maximum(np.abs(claimed), 1e-2)
+    return agrees("checking.by_search", max(min(misses.max(-1).min(-1).max(), _NEAR), landscape.step))
+
+
+def _no_maximum(landscape: Landscape) -> Verdict:
+    """The verdict that the height is nowhere positive, has no bound, or tends to its bound where it is not reached."""
+    tops, peaks = landscape.best(np.full(len(landscape.parameters), np.nan))
+    top, peak = tops[0], peaks[0]
+    if not np.isfinite(peak) or np.abs(top).max() > 1e6:
+        return agrees("checking.no_summit", None)
+    simple = np.array([float(Fraction(x).limit_denominator(1000)) for x in top])
+    reached, *further = landscape.height(np.vstack([simple, top * (1 + 9 * np.eye(len(top))[simple != 0])]))
+    if max(further, default=-np.inf) > peak - 1e-9 or (
+        np.allclose(simple, top, 1e-7) and not abs(reached - peak) < 1e-3
+    ):
+        return agrees("checking.no_summit", None)
+    # With more parameters, an infinite ridge may be too narrow to find.
+    if len(top) == 1 and len(peaks) > 1 and peak - peaks[-1] < 1e-9:
+        sides = landscape.height(top * (1 + 1e-4 * np.array([[-1], [1]])))
+        if np.all((peak - 1e-3 < sides) & (sides < peak)):
+            return refuted("checking.has_answer")
+    return undecided("checking.no_cause")

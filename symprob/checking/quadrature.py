@@ -1,35 +1,121 @@
-"""Stated integrals and sums in floating point, by a fixed rule; `nan` wherever the rule has not clearly converged."""
+"""A model with one continuous variable, by adaptive quadrature. At each node the discrete ones are listed."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy as sp
+from sympy.core.relational import Relational
 
-from symprob.checking.stretching import stretched
+from symprob.checking.arrays import Array, Columns
+from symprob.checking.batches import Approximate, Batch
+from symprob.checking.listing import listed
+from symprob.checking.oracle import Estimate, means_in
+from symprob.checking.plan import Plan
+from symprob.checking.sources import Source, Weighted
+from symprob.checking.subject import Subject
 from symprob.errors import Unsolved
+from symprob.model.variables import symbols_in
 
-_NODES, _TERMS, _MOST_POINTS = 400, 2000, 3_000_000
+_PANELS, _PARTS, _ROUNDS, _MOST_ROUGH, _MOST_CELLS = 256, 8, 13, 800, 150_000
+_TOLERANCE, _UNSETTLED, _NARROWEST = 1e-8, 1e-4, 1e-2
+
+# Boole's rule has nodes at a panel's ends, so a jump anywhere in the panel shows in the fourth difference.
+_NODES, _RULE = np.linspace(0, 1, 5), np.array([7, 32, 12, 32, 7]) / 90
+_ROUGHNESS = np.array([1, -4, 6, -4, 1]) / 4 / _RULE
+_UNIFORM, _NODE = sp.Dummy("u"), sp.Dummy("node")
 
 
-def accumulated(node: sp.Integral | sp.Sum, columns: Any) -> Any:
-    """The value of an integral or a sum at the points of some `Columns`."""
-    *inner, (variable, *ends) = node.limits
-    body = node.func(node.function, *inner) if inner else node.function
-    outside = np.broadcast_shapes(*(np.shape(columns(symbol)) for symbol in node.free_symbols))
-    low, high = map(columns, ends) if ends else (np.nan, np.nan)
-    count = _NODES if isinstance(node, sp.Integral) else np.clip(np.max(high - low) + 1, 1, _TERMS)
-    if not count * np.prod(outside) <= _MOST_POINTS:
-        raise Unsolved("checking.no_evaluation", expression=node)
-    places = np.arange(count).reshape(-1, *[1] * len(outside))
-    if isinstance(node, sp.Sum):
-        terms = np.where(low + places <= high, columns.having({variable: low + places})(body), 0.0)
-        total = terms.sum(0)
-        doubt = np.where(high - low < _TERMS, 0.0, np.abs(terms[_TERMS // 2 :]).sum(0))
-    else:
-        x, log_slope, fringe = stretched((places + 0.5) / count, np.minimum(low, high), np.maximum(low, high))
-        terms = columns.having({variable: x})(body) * np.exp(log_slope) * np.sign(high - low) / count
-        terms = np.where(fringe & ~np.isfinite(terms), 0.0, terms)
-        total = terms.sum(0)
-        doubt = np.abs(total - 2 * terms[::2].sum(0)) + np.abs(terms * fringe).sum(0)
-    # Strictly less, since a rule that met only zeros may have stepped over the peak.
-    return np.where(doubt + 1e-13 * np.abs(terms).sum(0) < 1e-7 * np.abs(total), total, np.nan)
+@dataclass(frozen=True)
+class _Placed(Source):
+    """A source whose one option is the value at the node."""
+
+    source: Source
+
+    def options(self, columns: Columns) -> Weighted:
+        return self.source.placed(columns, columns(_UNIFORM), 0.1)
+
+
+def _placing(plan: Plan) -> Plan:
+    spread = [stage for stage in plan.free if not stage.source.discrete]
+    if len(spread) > 1:
+        raise Unsolved("checking.no_method")
+    return replace(plan, stages=tuple(replace(s, source=_Placed(s.source)) if s in spread else s for s in plan.stages))
+
+
+class Quadrature(Approximate):
+    method = "checking.by_integration"
+    final, grain, resolution = False, 1e-5, 1e-4
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        placing, self.rng = [*map(_placing, self.plans)], np.random.default_rng(0)
+        if placing == self.plans[:1]:
+            raise Unsolved("checking.no_method")
+        self.plans = placing
+
+    def _at(self, plan: Plan, starts: Array, widths: Array) -> tuple[Batch, Array]:
+        """The outcomes at the nodes of these panels, and the weights that they would have if the event always held."""
+        nodes = np.clip(starts[:, None] + widths[:, None] * _NODES, 0, 1 - 1e-15).ravel()
+        start = {_UNIFORM: nodes, _NODE: np.arange(len(nodes))}
+        found = listed(plan, symbols_in(*self.targets), start, most=_MOST_CELLS)
+        columns = found.columns.having(self.aliases)
+        log_weights = found.log_weights + np.log(widths[:, None] * _RULE).ravel()[columns(_NODE)]
+        log_weights = log_weights + replace(plan, event=sp.true).log_evidence(columns)
+        log_weights = np.where(log_weights < np.inf, log_weights, -np.inf)
+        return Batch(columns, np.where(columns(plan.event), log_weights, -np.inf), found.fringe), log_weights
+
+    def _integrated(self, plan: Plan, quantities: Sequence[sp.Expr]) -> tuple[list[Batch], Array]:
+        """Outcomes that give each quantity's mean closely, and the logarithms of the sums' sizes and errors."""
+        stated = sp.Tuple(plan.event, *quantities, *self.targets)
+        breaks = stated.atoms(Relational, sp.floor, sp.ceiling) | {sp.floor(x / m) for x, m in _moduli(stated)}
+        # Uneven edges keep the nodes off round numbers, where the poles are.
+        edges = np.r_[0, (np.arange(_PANELS) + self.rng.uniform(0.3, 0.7)) / _PANELS, 1]
+        starts, widths, done = edges[:-1], np.diff(edges), []
+        sizes = errors = np.full(len(quantities), -np.inf)
+        for left in reversed(range(_ROUNDS)):
+            batch, unconditional = self._at(plan, starts, widths)
+            top, node = np.nan_to_num(unconditional.max(), neginf=0), batch.columns(_NODE)
+
+            def by_node(terms: Array, node: Array = node, panels: int = len(starts)) -> Array:
+                return np.bincount(node, np.broadcast_to(terms, node.shape), 5 * panels).reshape(panels, 5)
+
+            scale = np.nan_to_num(batch.log_weights.max(), neginf=0)
+            terms = np.array([by_node(np.where(batch.fringe, 0, batch.terms(q, scale))) for q in quantities])
+            size, error = np.log(np.abs(terms).sum(-1)) + scale, np.log(np.abs(terms @ _ROUGHNESS)) + scale
+            # An event may lie wholly between two nodes, but then some relation in it changes there.
+            broken = np.any([np.ptp(by_node(batch.columns(part)), axis=1) > 0 for part in breaks], 0)
+            hidden = np.log(broken * by_node(np.exp(unconditional - top)).sum(-1)) + top
+            allowed = np.logaddexp(sizes, np.logaddexp.reduce(size, 1)) + np.log(_TOLERANCE)
+            rough = ((error > allowed[:, None]).any(0) | (hidden > allowed[0] + np.log(_NARROWEST))) & (left > 0)
+            rough &= rough.sum() <= _MOST_ROUGH
+            done.append(replace(batch, log_weights=np.where(rough[node // 5], -np.inf, batch.log_weights)))
+            sizes, errors = (
+                np.logaddexp.reduce(np.c_[a, b[:, ~rough]], 1) for a, b in ((sizes, size), (errors, error))
+            )
+            if not rough.any():
+                break
+            starts = (starts[rough, None] + widths[rough, None] * np.arange(_PARTS) / _PARTS).ravel()
+            widths = np.repeat(widths[rough] / _PARTS, _PARTS)
+        return done, np.array([sizes, errors])
+
+    def _batch(self, quantities: Sequence[sp.Expr]) -> tuple[Batch, Array]:
+        """The outcomes of every case of the evidence, and the relative errors of the sums over them."""
+        batches, logs = zip(*(self._integrated(plan, [sp.S.One, *quantities]) for plan in self.plans), strict=True)
+        sizes, errors = np.logaddexp.reduce(logs, 0)
+        relative = 3 * np.nan_to_num(np.exp(errors - sizes)) + _TOLERANCE
+        if relative.max() > _UNSETTLED:
+            raise Unsolved("checking.unsettled")
+        return self.joined([batch for part in batches for batch in part]), relative
+
+    def drawn(self) -> Batch:
+        return self._batch([])[0]
+
+    def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
+        means = means_in(statistics)
+        batch, errors = self._batch([mean.args[0] for mean in means])
+        return self.tallied(statistics, means, [batch], errors)
+
+
+def _moduli(expression: sp.Basic) -> list[tuple[sp.Expr, sp.Expr]]:
+    return [node.args for node in expression.atoms(sp.Mod)]

@@ -1,7 +1,7 @@
-"""Tests of densities, distribution functions, whole laws, quantiles and modes."""
+"""Tests of densities, distribution functions and whole laws."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import sympy as sp
@@ -9,18 +9,19 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symprob.checking.arrays import Columns, as_float
-from symprob.checking.comparing import compared, confirmed, rounded
-from symprob.checking.moments import at, is_atomic, table
-from symprob.checking.oracle import Estimate, Mean, Oracle, chance
-from symprob.checking.verdict import Verdict, refuted, undecided, weakest
+from symprob.checking.comparing import compared
+from symprob.checking.instances import by_name
+from symprob.checking.oracle import Estimate, Mean, Oracle, Point, chance
+from symprob.checking.tables import table
+from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, all_of, compare, indicator, substituted
+from symprob.exact.logic import Choice, all_of, compare, indicator
 from symprob.families import FAMILIES
 from symprob.families.distribution import Family
 from symprob.families.vectors import MultivariateNormal, Vector
 
-Point = tuple[sp.Expr, ...]
 _LEVELS = (0.031, 0.23, 0.47, 0.71, 0.953)
+_FINE, _NODES = 1e-3, 1000
 
 
 def _short(number: float, step: float) -> sp.Rational:
@@ -29,15 +30,10 @@ def _short(number: float, step: float) -> sp.Rational:
     return (round(number / float(unit)) + sp.Rational(1, 8)) * unit
 
 
-def _spread(oracle: Oracle, place: int) -> float:
-    low, high = oracle.quantiles(place, [0.25, 0.75])
-    return float(high - low or np.ptp(oracle.quantiles(place, [0.001, 0.999])) or 1)
-
-
 def _abscissas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     """Typical values of a single target, and a point in each piece of the formula that has none of them."""
-    spread, typical = _spread(oracle, 0), oracle.quantiles(0, _LEVELS)
-    found = [*map(oracle.constant, np.unique(typical))] if is_atomic(oracle) else [_short(t, spread) for t in typical]
+    spread, typical = oracle.cloud.spread(0), oracle.cloud.quantiles(0, _LEVELS)
+    found = [*map(oracle.constant, np.unique(typical))] if oracle.discrete else [_short(t, spread) for t in typical]
     # A float may lie on either side of the irrational atom that it stands for.
     found = [x if oracle.exact or x.q <= 10**6 else x + abs(x) / 10**9 for x in found]
     trials = typical[2] + spread * np.sinh(np.linspace(-4, 4, 801))
@@ -53,18 +49,18 @@ def _abscissas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
 def _typical_points(oracle: Oracle, formula: sp.Expr, symbols: Sequence[sp.Symbol]) -> list[Point]:
     if len(symbols) == 1:
         return [(x,) for x in _abscissas(oracle, formula, symbols[0])]
-    chosen = np.searchsorted(np.cumsum(oracle.weights), np.array(_LEVELS) * oracle.weights.sum())
-    if is_atomic(oracle):
-        return [tuple(map(oracle.constant, oracle.cloud[:, k])) for k in chosen]
-    return [tuple(_short(x, _spread(oracle, place)) for place, x in enumerate(oracle.cloud[:, k])) for k in chosen]
+    rows = oracle.cloud.picked(0, _LEVELS)
+    if oracle.discrete:
+        return [tuple(map(oracle.constant, row)) for row in rows]
+    return [tuple(_short(x, oracle.cloud.spread(place)) for place, x in enumerate(row)) for row in rows]
 
 
 def _width(oracle: Oracle, place: int, x: float) -> sp.Rational:
     """How wide a window at `x` must be for the oracle to measure its probability."""
     share = oracle.resolution ** (1 / len(oracle.names)) / len(oracle.names) ** 0.5
-    distance, spread = np.abs(oracle.cloud[place] - x), _spread(oracle, place)
+    distance, spread = np.abs(oracle.cloud.values[place] - x), oracle.cloud.spread(place)
     order = np.argsort(distance)
-    near = distance[order][min(np.searchsorted(np.cumsum(oracle.weights[order]), 2 * share), len(order) - 1)]
+    near = distance[order][min(np.searchsorted(np.cumsum(oracle.cloud.weights[order]), 2 * share), len(order) - 1)]
     return sp.Rational(f"{np.clip(near, 1e-6 * spread, 4 * share * spread):.2g}")
 
 
@@ -79,8 +75,8 @@ def _kernels(name: sp.Symbol, x: sp.Expr, width: sp.Expr) -> list[sp.Expr]:
 
 def densities(oracle: Oracle, points: Sequence[Point]) -> list[Estimate]:
     """The joint density of the targets, or their mass if they are discrete, at each point."""
-    if is_atomic(oracle):
-        return oracle.estimates([at(oracle, point) for point in points])
+    if oracle.discrete:
+        return oracle.estimates([oracle.at(point) for point in points])
     statistics = []
     for point in points:
         kernels = [_kernels(oracle.names[k], x, _width(oracle, k, as_float(x))) for k, x in enumerate(point)]
@@ -89,7 +85,9 @@ def densities(oracle: Oracle, points: Sequence[Point]) -> list[Estimate]:
         statistics += [Mean(sp.Mul(*factors)) for factors in (main, *biases)]
     found, size = oracle.estimates(statistics), 1 + 2 * len(oracle.names)
     groups = [found[start : start + size] for start in range(0, len(found), size)]
-    return [main.widened(sum(abs(bias.value) for bias in biases) / 2) for main, *biases in groups]
+    bounds = [(main, sum(abs(bias.value) for bias in biases) / 2) for main, *biases in groups]
+    # Beside a pole or a jump, the windows do not bound their own bias.
+    return [main.widened(bias if bias <= main.margin + 0.05 * main.value else np.inf) for main, bias in bounds]
 
 
 def _pointwise(
@@ -98,7 +96,7 @@ def _pointwise(
     """The verdict on a function, at the arguments that are numbers and at typical values of those that are symbols."""
     if not any(argument.is_Symbol for argument in arguments):
         found = measure(oracle, [arguments])[0]
-        return compared(formula, found, oracle, 0.0 if formula else 0.1 / _spread(oracle, 0))
+        return compared(formula, found, oracle, 0.0 if formula else 0.1 / oracle.cloud.spread(0))
     points = [
         tuple(x if argument.is_Symbol else argument for argument, x in zip(arguments, point, strict=True))
         for point in _typical_points(oracle, formula, arguments)
@@ -107,23 +105,50 @@ def _pointwise(
     typical = float(np.median([estimate.value for estimate in estimates[: len(_LEVELS)]]))
     verdicts = []
     for point, found in zip(points, estimates, strict=True):
-        place = dict(zip(arguments, point, strict=True))
-        verdict = compared(substituted(formula, place), found, oracle, found.value + typical)
+        place = {symbol: x for symbol, x in zip(arguments, point, strict=True) if symbol.is_Symbol}
+        verdict = compared(by_name(formula, place), found, oracle, found.value + typical)
         verdicts.append(verdict or verdict.at(place))
-    # A window that straddles a corner or a jump decides nothing, which the other points make up for.
+    return _mostly(verdicts)
+
+
+def _mostly(verdicts: Sequence[Verdict]) -> Verdict:
+    """A test near a corner or a jump decides nothing, which the other tests make up for."""
     decided = [verdict for verdict in verdicts if verdict.status != "undecided"]
-    verdict = weakest(decided if 3 * len(decided) >= 2 * len(verdicts) else verdicts)
-    return verdict.unproved()
+    return together(decided if 3 * len(decided) >= 2 * len(verdicts) else verdicts).unproved()
 
 
-def density(oracle: Oracle, value: sp.Expr, points: Point) -> Verdict:
+def density(oracle: Oracle, value: sp.Expr, *points: sp.Expr) -> Verdict:
     if value is sp.oo:
         # No window is narrow enough to tell a pole from a high peak.
         return undecided("checking.unsettled")
+    if len(points) == 1 and points[0].is_Symbol and oracle.resolution > _FINE and not oracle.discrete:
+        return _piecemeal(oracle, value, points[0])
     return _pointwise(oracle, value, points, densities)
 
 
-def cdf(oracle: Oracle, value: sp.Expr, points: Point) -> Verdict:
+def _piecemeal(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
+    """The verdict on a density by its integrals between typical values, which samples measure better than its height."""
+    ends = [*map(sp.Rational, oracle.cloud.quantiles(0, [0.002, 0.998])), *_abscissas(oracle, formula, x)]
+    spans = list(pairwise(sorted(set(ends))))
+    name, verdicts = oracle.names[0], []
+    shares = oracle.estimates([chance(all_of([compare(a, "<", name), compare(name, "<=", b)])) for a, b in spans])
+    for (a, b), found in zip(spans, shares, strict=True):
+        angles = np.pi * (np.arange(_NODES) + 0.5) / _NODES
+        heights = Columns({x: float(a) + float(b - a) * (1 - np.cos(angles)) / 2})(formula)
+        terms = heights * np.sin(angles) * float(b - a) * np.pi / 2 / _NODES
+        if not np.isfinite(terms).all():
+            return undecided("checking.no_evaluation", expression=formula)
+        # The second differences are large only at a jump or a pole.
+        doubt = np.abs(np.diff(terms, 2)).sum()
+        verdict = compared(sp.Rational(f"{terms.sum():.6g}"), found.widened(doubt), oracle, 0.2 + found.value)
+        if verdict.status == "refuted":
+            words = {"low": rounded(float(a)), "high": rounded(float(b)), "claimed": rounded(terms.sum())}
+            return refuted("checking.other_area", **words, found=rounded(found.value))
+        verdicts.append(verdict)
+    return _mostly(verdicts)
+
+
+def cdf(oracle: Oracle, value: sp.Expr, *points: sp.Expr) -> Verdict:
     def levels(oracle: Oracle, places: Sequence[Point]) -> list[Estimate]:
         return oracle.estimates([chance(compare(oracle.names[0], "<=", x)) for (x,) in places])
 
@@ -137,23 +162,23 @@ def law(oracle: Oracle, value: sp.Basic) -> Verdict:
     if isinstance(value, AppliedUndef):
         family = FAMILIES[value.name]
         named = family.of(*value.args) if issubclass(family, Family) else family(*value.args)
-        if named.discrete != is_atomic(oracle):
+        if named.discrete != oracle.discrete:
             return undecided("checking.no_method")
         if isinstance(named, Vector):
             return _marginals(oracle, named)
         x = sp.Dummy(real=True)
         whole = compare(x, "==", sp.floor(x)) if named.discrete else sp.true
-        return density(oracle, Choice(all_of([named.support(x), whole]), named.density(x), 0), (x,))
+        return density(oracle, Choice(all_of([named.support(x), whole]), named.density(x), 0), x)
     symbols = sorted(value.free_symbols, key=lambda symbol: symbol.name)
     if len(symbols) != len(oracle.names):
         raise Unsolved("checking.no_method")
     if len(symbols) == 1 and abs(Columns({symbols[0]: np.float64(1e12)})(value) - 1) < 0.01:
-        return cdf(oracle, value, tuple(symbols))
-    if is_atomic(oracle):
+        return cdf(oracle, value, *symbols)
+    if oracle.discrete:
         value = Choice(all_of(compare(k, "==", sp.floor(k)) for k in symbols), value, 0)
-    by_name = {symbol.name.lower(): symbol for symbol in symbols}
-    matched = [by_name.get(str(target).lower()) for target in oracle.targets]
-    return density(oracle, value, tuple(symbols if None in matched else matched))
+    lettered = {symbol.name.lower(): symbol for symbol in symbols}
+    matched = [lettered.get(str(target).lower()) for target in oracle.targets]
+    return density(oracle, value, *(symbols if None in matched else matched))
 
 
 def _marginals(oracle: Oracle, joint: Vector) -> Verdict:
@@ -166,40 +191,4 @@ def _marginals(oracle: Oracle, joint: Vector) -> Verdict:
         elif i < j and isinstance(joint, MultivariateNormal):
             claims.append((joint.covariance[i, j], Mean((x - own.mean()) * y)))
     found = oracle.estimates([statistic for _, statistic in claims])
-    return weakest(compared(claim[0], estimate, oracle) for claim, estimate in zip(claims, found, strict=True))
-
-
-def quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr) -> Verdict:
-    if not value.is_finite and value.is_infinite:
-        raise Unsolved("checking.no_method")
-    name, spread = oracle.names[0], _spread(oracle, 0)
-    step = sp.Rational(f"{oracle.demand * min(abs(as_float(value)) or spread, spread):.2g}")
-    events = [("<", value), ("<=", value), ("<=", value - step), ("<=", value + step)]
-    before, upto, short, past = oracle.estimates([chance(compare(name, *event)) - level for event in events])
-    if upto.sign == -1 or before.sign in (0, 1):
-        reached = upto if upto.sign == -1 else before
-        return refuted("checking.not_quantile", claimed=value, reached=rounded(reached.value + as_float(level)))
-    # At an atom the level may be met exactly.
-    reaches = past.sign in (0, 1) or (before.sign == -1 and upto.margin < 1e-8)
-    return confirmed(oracle) if short.sign == -1 and reaches else undecided("checking.flat")
-
-
-def mode(oracle: Oracle, claimed: Sequence[Point]) -> Verdict:
-    """The verdict that these, and no others, are the likeliest joint values."""
-    if is_atomic(oracle):
-        own = np.array([[*map(as_float, point)] for point in claimed])
-        rivals = [p for p, _ in oracle.atoms()[:40] if not np.isclose(own, [*map(as_float, p)], 1e-13).all(1).any()]
-        first, *others = (at(oracle, point) for point in (*claimed, *rivals))
-        gaps = oracle.estimates([other - first for other in others])
-    else:
-        steps = [sp.Rational(f"{0.25 * _spread(oracle, k):.2g}") for k in range(len(oracle.names))]
-        rivals = [
-            (*point[:k], point[k] + side * step, *point[k + 1 :])
-            for point, (k, step), side in product(claimed, enumerate(steps), (1, -1))
-        ]
-        top, *heights = densities(oracle, [*claimed, *rivals])
-        gaps = [Estimate(height.value - top.value, (height.margin + top.margin) / 1.5) for height in heights]
-    ties, leads = gaps[: len(claimed) - 1], gaps[len(claimed) - 1 :]
-    if any(gap.sign for gap in ties) or any(gap.sign in (0, 1) for gap in leads):
-        return refuted("checking.not_mode")
-    return confirmed(oracle) if all(gap.sign == -1 for gap in leads) else undecided("checking.flat")
+    return together(compared(claim[0], estimate, oracle) for claim, estimate in zip(claims, found, strict=True))

@@ -61,6 +61,10 @@ class Source:
         values, log_weights, _ = self.options(columns)
         return np.log(sum(columns.equal(v, x) * np.exp(w) for v, w in zip(values, log_weights, strict=True)))
 
+    def is_atom(self, columns: Columns, x: Array) -> Array:
+        """Where the height is a mass."""
+        return self.discrete
+
 
 @dataclass(frozen=True)
 class Listed(Source):
@@ -162,13 +166,23 @@ class Inverted(Source):
         x = np.where(np.abs(number(high)) < 1e-300, 0.0, number(high))
         return Weighted(x, np.where(kept == level, log_slope, -np.inf), np.abs(level - 0.5) > 0.5 - 1e-9)
 
+    def _jump(self, columns: Columns, x: Array) -> Array:
+        before, after = (self._level(columns, side) for side in _beside(x))
+        return after - before
+
+    def is_atom(self, columns: Columns, x: Array) -> Array:
+        return self._jump(columns, x) > 1e-9
+
     def height(self, columns: Columns, x: Array) -> Array:
-        nudge = 1e-13 * np.abs(x) + 1e-200
-        jump = self._level(columns, x + nudge) - self._level(columns, x - nudge)
         # The support includes its ends, whichever side the formula gives them to.
         density = self.cdf.diff(self.variable)
-        slope = np.maximum(*(columns.having({self.variable: x + side * nudge}).log(density) for side in (-9, 9)))
-        return np.where(jump > 1e-9, np.log(jump), slope)
+        slope = np.maximum(*(columns.having({self.variable: side}).log(density) for side in _beside(x)))
+        return np.where(self.is_atom(columns, x), np.log(self._jump(columns, x)), slope)
+
+
+def _beside(x: Array) -> tuple[Array, Array]:
+    nudge = 1e-12 * np.abs(x) + 1e-200
+    return x - nudge, x + nudge
 
 
 @dataclass(frozen=True)
@@ -176,6 +190,10 @@ class Either(Source):
     condition: sp.Basic
     then: Source
     otherwise: Source
+
+    @property
+    def sides(self) -> tuple[Source, Source]:
+        return self.then, self.otherwise
 
     @property
     def discrete(self) -> bool:  # type: ignore[override]
@@ -190,10 +208,13 @@ class Either(Source):
         return Weighted(*(_rows(list(part)) for part in zip(*rows, strict=True)))
 
     def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
-        branches = zip(self.then.placed(columns, u, share), self.otherwise.placed(columns, u, share), strict=True)
+        branches = zip(*(side.placed(columns, u, share) for side in self.sides), strict=True)
         return Weighted(*(np.where(columns(self.condition), *pair) for pair in branches))
+
+    def is_atom(self, columns: Columns, x: Array) -> Array:
+        return np.where(columns(self.condition), *(side.is_atom(columns, x) for side in self.sides))
 
     def height(self, columns: Columns, x: Array) -> Array:
         if self.then.discrete != self.otherwise.discrete:
             raise Unsolved("checking.no_method")
-        return np.where(columns(self.condition), self.then.height(columns, x), self.otherwise.height(columns, x))
+        return np.where(columns(self.condition), *(side.height(columns, x) for side in self.sides))

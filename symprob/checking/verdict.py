@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
-from symprob.derivation.formula import Formula, listed, relation
+from symprob.derivation.formula import Formula, Numeral, listed, relation
 from symprob.derivation.steps import Step
 from symprob.errors import SymprobError
 
@@ -13,15 +13,21 @@ Status = Literal["refuted", "undecided", "agrees numerically", "proved"]
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """A status with its reason, and the `step` at fault if one is. It is true if the answer is proved or agrees."""
+    """A status with its reason, and the `step` at fault if one is. It is true if the answer is proved or agrees.
+
+    `margin` is the relative error that the test could have missed: 0 in exact arithmetic, None if it has no measure.
+    """
 
     status: Status
     reason: SymprobError
+    margin: float | None = None
     step: Step | None = None
 
     def message(self, lang: str = "en") -> str:
         """How the answer was tested, and what came of it."""
-        return self.reason.message(lang)
+        if not (self and self.margin):
+            return self.reason.message(lang)
+        return SymprobError("checking.within", reason=self.reason, margin=Numeral(f"{self.margin:.1g}")).message(lang)
 
     def unproved(self) -> "Verdict":
         """The verdict on a general claim, of which this one tested an instance."""
@@ -44,12 +50,16 @@ def assignments(point: Mapping[Any, Any]) -> Formula:
     return listed(relation(symbol, "=", point[symbol]) for symbol in sorted(point, key=str))
 
 
-def proved(key: str, /, **words: object) -> Verdict:
-    return Verdict("proved", SymprobError(key, **words))
+def rounded(number: float) -> Numeral:
+    return Numeral(f"{number:.6g}", rounded=True)
 
 
-def agrees(key: str, /, **words: object) -> Verdict:
-    return Verdict("agrees numerically", SymprobError(key, **words))
+def proved(key: str) -> Verdict:
+    return Verdict("proved", SymprobError(key), 0.0)
+
+
+def agrees(key: str, margin: float | None, /, **words: object) -> Verdict:
+    return Verdict("agrees numerically", SymprobError(key, **words), None if margin is None else float(margin))
 
 
 def refuted(key: str, /, **words: object) -> Verdict:
@@ -60,8 +70,14 @@ def undecided(key: str, /, **words: object) -> Verdict:
     return Verdict("undecided", SymprobError(key, **words))
 
 
-def weakest(verdicts: Iterable[Verdict]) -> Verdict:
-    """The verdict on several claims together."""
-    worst, *others = sorted(verdicts, key=lambda verdict: get_args(Status).index(verdict.status))
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict with the lowest status and, among those, the widest margin."""
+    return min(verdicts, key=lambda verdict: (get_args(Status).index(verdict.status), -(verdict.margin or 0)))
+
+
+def together(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict on a claim with several parts."""
+    first, *others = verdicts
+    found = worst([first, *others])
     # The figure that one test found would be taken for the answer.
-    return agrees("checking.by_tests") if others and worst and "found" in worst.reason.words else worst
+    return agrees("checking.by_tests", found.margin) if others and found and "found" in found.reason.words else found

@@ -1,4 +1,4 @@
-"""Tests of expressions in unanswered questions: of unknown constants, and of events known only through facts."""
+"""Tests of answers about events known only through facts, by a search among the probabilities that satisfy them."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,63 +9,18 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.checking.arrays import Array, Columns, as_float
-from symprob.checking.comparing import compared, confirmed, consulted, rounded
-from symprob.checking.moments import STATISTICS
-from symprob.checking.oracle import Mean, Oracle, means_in
-from symprob.checking.verdict import Verdict, agrees, refuted, undecided, weakest
+from symprob.checking.moments import in_means
+from symprob.checking.oracle import Mean, chance, means_in
+from symprob.checking.verdict import Verdict, agrees, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, all_of, compare, conjuncts, indicator, is_condition, substituted
-from symprob.model.facts import Query, Unspecified
-from symprob.model.problem import Problem, Question
+from symprob.exact.logic import all_of, compare, conjuncts
+from symprob.model.facts import Unspecified, deferred
+from symprob.model.problem import Question
 from symprob.model.variables import variables_in
 
 _MOST_ATOMS, _STARTS, _ROUNDS = 300, 12, 80
-
-
-def _in_means(expression: sp.Basic, given: sp.Basic = sp.true) -> sp.Basic:
-    """The expression with each query as a function of unconditional means."""
-
-    def statistic(query: Query) -> sp.Expr:
-        if query.kind_name not in STATISTICS:
-            raise Unsolved("checking.no_method")
-        condition = all_of([query.condition, given])
-        found = STATISTICS[query.kind_name](*(indicator(t) if is_condition(t) else t for t in query.targets))
-        whole = sp.S.One if condition is sp.true else Mean(indicator(condition))
-        return substituted(found, {m: Mean(Choice(condition, m.args[0], 0)) / whole for m in found.atoms(Mean)})
-
-    return substituted(expression, {query: statistic(query) for query in expression.atoms(Query)})
-
-
-def _has_value(problem: Problem, expression: sp.Expr, value: sp.Expr, yardstick: float = 0.0) -> Verdict:
-    statistic = _in_means(expression)
-    means = means_in([statistic])
-
-    def test(oracle: Oracle) -> Verdict:
-        renamed = substituted(statistic, {mean: Mean(name) for mean, name in zip(means, oracle.names, strict=False)})
-        return compared(value, oracle.estimates([renamed])[0], oracle, yardstick)
-
-    return consulted(problem, [mean.args[0] for mean in means] or [sp.S.One], test)
-
-
-def _totals_one(oracle: Oracle) -> Verdict:
-    total = math.exp(oracle.log_total)
-    if abs(total - 1) < (0.002 if oracle.resolution else 1e-5):
-        return confirmed(oracle)
-    return refuted("checking.total", total=rounded(total)) if abs(total - 1) > 0.02 else undecided("checking.unsettled")
-
-
-def constant(question: Question, value: sp.Basic) -> Verdict:
-    """The verdict on an expression in constants: with them every law totals 1, and the facts about variables hold."""
-    problem, (target,) = question.problem, question.targets
-    prior, values = problem.unconditioned, value.args if isinstance(value, sp.FiniteSet) else [value]
-    found = [_has_value(problem, target, one) for one in values]
-    verdicts = [next((verdict for verdict in found if verdict), found[0])]
-    verdicts += [consulted(prior, variable.siblings, _totals_one, totalled=False) for variable in question.checked[:4]]
-    for fact in (part for relation in question.met for part in conjuncts(relation) if isinstance(part, sp.Eq)):
-        left, right = (fact.lhs, fact.rhs) if fact.rhs.is_number else (fact.lhs / fact.rhs, sp.S.One)
-        verdicts.append(_has_value(prior, left, right))
-    # Only one of several sets of constants is in the claim.
-    return weakest([*verdicts, *([undecided("checking.no_method")] if len(values) > 1 else [])])
+# How far beyond a bound the search may stray, and how near to it it has to come.
+_SLACK, _REACH = 1e-4, 2e-3
 
 
 class _Atoms:
@@ -131,7 +86,7 @@ def _misfit(relation: sp.Basic, columns: Columns) -> Array:
 def _bounded(atoms: _Atoms, target: sp.Expr, value: sp.Basic) -> Verdict:
     low, high = map(as_float, (value.inf, value.sup) if isinstance(value, sp.Set) else (value, value))
     size = max((abs(end) for end in (low, high) if math.isfinite(end)), default=0) or 1.0
-    slack, reach = 1e-4 * size, 2e-3 * size
+    slack, reach = _SLACK * size, _REACH * size
     found = np.ravel(atoms.at(atoms.satisfying())(target))
     if not found.size:
         raise Unsolved("checking.facts_unmet")
@@ -146,7 +101,7 @@ def _bounded(atoms: _Atoms, target: sp.Expr, value: sp.Basic) -> Verdict:
         return refuted("checking.facts_allow", claimed=value, found=rounded(outside[0]))
     if low < high and not all(atoms.satisfying(past(-reach)).size for past in beyond):
         return undecided("checking.end_not_reached")
-    return agrees("checking.by_facts")
+    return agrees("checking.by_facts", _REACH if low < high else _SLACK)
 
 
 def from_facts(question: Question, value: sp.Basic) -> Verdict:
@@ -154,21 +109,27 @@ def from_facts(question: Question, value: sp.Basic) -> Verdict:
     problem, kind, targets = question.problem, question.kind, question.targets
 
     def asked(name: str, *arguments: sp.Basic) -> sp.Expr:
-        return _in_means(Query(sp.core.symbol.Str(name), sp.Tuple(*arguments), sp.true), problem.condition)
+        return in_means(deferred(name, arguments), problem.condition)
 
-    facts = [_in_means(part) for fact in problem.facts for part in conjuncts(fact.relation)]
+    facts = [in_means(part) for fact in problem.facts for part in conjuncts(fact.relation)]
     facts += [condition for condition in problem.ranges.conditions if condition.free_symbols & set(question.symbols)]
+    if value is sp.nan:
+        # Facts can leave a question open in other ways too, so only an impossible condition is decisive.
+        given = chance(problem.condition)
+        return _bounded(_Atoms(facts, [given]), given, sp.S.Zero) or undecided("checking.no_cause")
+    if kind == "pmf":
+        rows = [(key if isinstance(key, sp.Tuple) else (key,), share) for key, share in value.items()]
+        events = [(all_of(compare(t, "==", x) for t, x in zip(targets, row, strict=True)), p) for row, p in rows]
+        return together(_bounded(_Atoms(facts, [asked("P", event)]), asked("P", event), p) for event, p in events)
     if kind == "independent":
         groups = [group for size in range(2, len(targets) + 1) for group in combinations(targets, size)]
         gaps = [asked("P", all_of(group)) - sp.Mul(*(asked("P", event) for event in group)) for group in groups]
         atoms = _Atoms(facts, gaps)
         if value:
-            return weakest(_bounded(atoms, gap, sp.S.Zero) for gap in gaps)
+            return together(_bounded(atoms, gap, sp.S.Zero) for gap in gaps)
         if not atoms.satisfying().size:
             raise Unsolved("checking.facts_unmet")
         possible = atoms.satisfying(*(compare(gap, "==", 0) for gap in gaps)).size
-        return refuted("checking.independent") if possible else agrees("checking.by_facts")
-    if kind not in ("value", "P", "E", "Var", "SD", "Cov", "Corr"):
-        raise Unsolved("checking.no_method")
-    target = _in_means(targets[0], problem.condition) if kind == "value" else asked(kind, *targets)
+        return refuted("checking.independent") if possible else agrees("checking.by_facts", None)
+    target = in_means(targets[0], problem.condition) if kind == "value" else asked(kind, *targets, *question.points)
     return _bounded(_Atoms(facts, [target]), target, value)

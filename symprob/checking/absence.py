@@ -1,0 +1,74 @@
+"""Tests of the claim that a question about random quantities has no answer."""
+
+import math
+
+import sympy as sp
+
+from symprob.checking.comparing import confirmed, consulted
+from symprob.checking.moments import STATISTICS, has_pole
+from symprob.checking.oracle import Estimate, Mean, Oracle
+from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
+from symprob.exact.logic import Choice, any_of, compare
+from symprob.model.problem import Question
+
+# Below this probability, an atom or a point without a value may be an effect of rounding.
+_TRACE = 1e-4
+
+
+def no_answer(question: Question) -> Verdict:
+    """The verdict that the evidence is impossible, or that what is asked does not exist."""
+    problem, stated = question.problem, sp.Tuple(*question.targets)
+    if not stated.has(Choice) and (inside := _arguments(stated)):
+        outside = any_of(compare(argument, "<", 0) for argument in inside)
+        if found := consulted(problem, [outside], _is_possible):
+            return found
+    verdict = consulted(problem, question.targets, lambda oracle: _absent(oracle, question))
+    if verdict.reason.key != "checking.impossible":
+        return verdict
+    return proved("checking.nothing_fits") if verdict.margin == 0 else agrees("checking.nothing_found", None)
+
+
+def _arguments(expression: sp.Basic) -> list[sp.Expr]:
+    """What the expression takes roots or logarithms of."""
+    bases = [power.base for power in expression.atoms(sp.Pow) if not power.exp.is_integer]
+    return [x for x in (*bases, *(log.args[0] for log in expression.atoms(sp.log))) if not x.is_positive]
+
+
+def _is_possible(oracle: Oracle) -> Verdict:
+    return confirmed(oracle) if oracle.estimates([Mean(oracle.names[0])])[0].sign else undecided("checking.no_cause")
+
+
+def _absent(oracle: Oracle, question: Question) -> Verdict:
+    kind, cloud = question.kind, oracle.cloud
+    if cloud.weights.sum() < 1 - _TRACE or not all(map(math.isfinite, cloud.values.flat)):
+        return confirmed(oracle)
+    if kind == "pdf" or (kind == "entropy" and not oracle.discrete):
+        return confirmed(oracle) if oracle.atomic_share > _TRACE else undecided("checking.no_cause")
+    stated = sp.Tuple(*oracle.targets, oracle.problem.condition)
+    # Where a function has no value, an event in it is merely false, and a pole may lie between the points tried.
+    sound = not (_arguments(stated) or has_pole(stated) or stated.has(sp.asin, sp.acos, sp.gamma, sp.factorial, sp.Mod))
+    if kind in ("E", "Var", "SD", "Cov", "Corr"):
+        needed = _needed(oracle, kind)
+        if _is_missing(needed, kind):
+            return confirmed(oracle)
+        (value,) = oracle.estimates([STATISTICS[kind](*oracle.names)])
+        sound &= all(part.margin <= 1e-2 * abs(part.value) < math.inf for part in needed) and math.isfinite(
+            value.margin
+        )
+    return refuted("checking.has_answer") if sound else undecided("checking.no_cause")
+
+
+def _needed(oracle: Oracle, kind: str) -> list[Estimate]:
+    """The means that must be finite for the moment to exist; of the two parts of a mean, only one need be."""
+    names = oracle.names
+    if kind == "E":
+        return oracle.estimates([Mean(Choice(compare(side, ">", 0), side, 0)) for side in (names[0], -names[0])])
+    if kind == "Corr":
+        centres = [oracle.constant(oracle.cloud.quantiles(k, [0.5])[0]) for k in range(len(names))]
+        return oracle.estimates([Mean((name - centre) ** 2) for name, centre in zip(names, centres, strict=True)])
+    return oracle.estimates([Mean(abs(name)) for name in (*names, sp.Mul(*names))])
+
+
+def _is_missing(needed: list[Estimate], kind: str) -> bool:
+    endless = [math.isinf(part.value) for part in needed]
+    return all(endless) if kind == "E" else any(endless) or (kind == "Corr" and any(p.value == 0 for p in needed))

@@ -1,0 +1,56 @@
+"""Tests of unknown constants, and of expressions in them."""
+
+import math
+
+import sympy as sp
+
+from symprob.checking.comparing import compared, confirmed, consulted, sameness
+from symprob.checking.enumeration import Enumeration
+from symprob.checking.moments import in_means
+from symprob.checking.oracle import Mean, Oracle, means_in
+from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
+from symprob.errors import Unsolved
+from symprob.exact.logic import conjuncts, substituted
+from symprob.model.problem import Problem, Question
+
+_MOST_LAWS = 4
+
+
+def _has_value(problem: Problem, expression: sp.Expr, value: sp.Expr) -> Verdict:
+    statistic = in_means(expression)
+    means = means_in([statistic])
+
+    def test(oracle: Oracle) -> Verdict:
+        renamed = substituted(statistic, {mean: Mean(name) for mean, name in zip(means, oracle.names, strict=False)})
+        return compared(value, oracle.estimates([renamed])[0], oracle)
+
+    return consulted(problem, [mean.args[0] for mean in means] or [sp.S.One], test)
+
+
+def _totals_one(oracle: Oracle) -> Verdict:
+    if isinstance(oracle, Enumeration):
+        return sameness(sp.S.One, oracle.total)
+    # This refuses a sum that was cut off too soon.
+    oracle.estimates([])
+    total, margin = math.exp(oracle.cloud.log_total), min(max(oracle.resolution, 1e-5), 0.002)
+    if abs(total - 1) < margin:
+        return confirmed(oracle, margin)
+    return refuted("checking.total", total=rounded(total)) if abs(total - 1) > 0.02 else undecided("checking.unsettled")
+
+
+def constant(question: Question, value: sp.Basic) -> Verdict:
+    """The verdict on an expression in constants: with them every law totals 1, and the facts about variables hold."""
+    if value is sp.nan:
+        raise Unsolved("checking.no_method")
+    problem, (target,) = question.problem, question.targets
+    prior, values = problem.unconditioned, value.args if isinstance(value, sp.FiniteSet) else [value]
+    found = [_has_value(problem, target, one) for one in values]
+    verdicts = [next((verdict for verdict in found if verdict), found[0])]
+    verdicts += [
+        consulted(prior, variable.siblings, _totals_one, totalled=False) for variable in question.checked[:_MOST_LAWS]
+    ]
+    for fact in (part for relation in question.met for part in conjuncts(relation) if isinstance(part, sp.Eq)):
+        left, right = (fact.lhs, fact.rhs) if fact.rhs.is_number else (fact.lhs / fact.rhs, sp.S.One)
+        verdicts.append(_has_value(prior, left, right))
+    # Only one of several sets of constants is in the claim.
+    return together([*verdicts, *([undecided("checking.no_method")] if len(values) > 1 else [])])

@@ -1,0 +1,100 @@
+"""A plan rearranged so that few of its variables are needed at any one time, and outcomes can be merged."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.checking.plan import Plan
+from symprob.checking.sources import Listed
+from symprob.checking.stages import Stage
+from symprob.exact.logic import Ranked, all_of, any_of, compare, indicator, is_condition, substituted
+from symprob.model.variables import symbols_in
+
+_LONG = 3
+
+
+def folded(plan: Plan, targets: Sequence[sp.Expr]) -> tuple[Plan, list[sp.Expr]]:
+    """The plan with running totals among its stages, and the targets in terms of those."""
+    running = _Running(_needed_first(plan.stages))
+    event, *wanted = map(running.rewritten, (plan.event, *targets))
+    return replace(plan, stages=tuple(running), event=event), wanted
+
+
+def with_survivors(plan: Plan, kept: set[sp.Symbol]) -> Iterator[tuple[Stage, list[sp.Symbol]]]:
+    """Each stage, with the variables so far that are `kept`, or that later stages or the evidence need."""
+    kept = kept.union(symbols_in(plan.event), *(data.sample.variable.parents for data in plan.samples))
+    last_use = {symbol: place for place, stage in enumerate(plan.stages) for symbol in (stage.variable, *stage.needs)}
+    alive: list[sp.Symbol] = []
+    for place, stage in enumerate(plan.stages):
+        alive = [symbol for symbol in (*alive, stage.variable) if symbol in kept or last_use[symbol] > place]
+        yield stage, alive
+
+
+def _needed_first(stages: Sequence[Stage]) -> list[Stage]:
+    """The stages with each put off until another needs it, so that a chain keeps few variables alive."""
+    by_variable = {stage.variable: stage for stage in stages}
+    needed = set().union(*(stage.needs for stage in stages))
+    depth: dict[sp.Symbol, int] = {}
+    for stage in stages:
+        depth[stage.variable] = 1 + max((depth[other] for other in stage.needs), default=0)
+    ordered: dict[sp.Symbol, Stage] = {}
+    pending = sorted((s for s in stages if s.variable not in needed), key=lambda s: depth[s.variable])[::-1]
+    while pending:
+        waiting = [by_variable[other] for other in pending[-1].needs if other not in ordered]
+        if waiting:
+            pending += sorted(waiting, key=lambda stage: (depth[stage.variable], stage.variable.name))
+        else:
+            stage = pending.pop()
+            ordered.setdefault(stage.variable, stage)
+    return list(ordered.values())
+
+
+class _Running:
+    """Rewrites long sums, products, extremes and lists of events as stages that each take in one more term."""
+
+    def __init__(self, stages: list[Stage]) -> None:
+        self.stages = stages
+        self.place = {stage.variable: place for place, stage in enumerate(stages)}
+        self.after: dict[int, list[Stage]] = defaultdict(list)
+        self.done: dict[sp.Basic, sp.Basic] = {}
+        self.joined: dict[object, sp.Basic] = {}
+
+    def __iter__(self) -> Iterator[Stage]:
+        for place, stage in enumerate(self.stages):
+            yield from (stage, *self.after[place])
+
+    def rewritten(self, node: sp.Basic) -> sp.Basic:
+        if node.args and not node.is_number and node not in self.done:
+            extreme = isinstance(node, Ranked) and node.low == node.high and node.low in (1, len(node.terms))
+            parts = node.terms if extreme else node.args
+            if len(parts) > _LONG and (extreme or isinstance(node, sp.Add | sp.Mul | sp.And | sp.Or)):
+                self.done[node] = self._folded(node, [self.rewritten(part) for part in parts])
+            else:
+                self.done[node] = substituted(node, {part: self.rewritten(part) for part in node.args})
+        return self.done.get(node, node)
+
+    def _ready(self, term: sp.Basic) -> int:
+        return max((self.place.get(symbol, 0) for symbol in symbols_in(term)), default=0)
+
+    def _folded(self, node: sp.Basic, terms: list[sp.Basic]) -> sp.Basic:
+        def join(pair: list[sp.Basic]) -> sp.Basic:
+            if isinstance(node, Ranked):
+                return Ranked(pair, min(node.low, 2), min(node.low, 2))
+            return all_of(pair) if node.func is sp.And else any_of(pair) if node.func is sp.Or else node.func(*pair)
+
+        so_far, *later = sorted(terms, key=self._ready)
+        for term in later:
+            # The partial sums of one sequence share their stages.
+            if (key := (node.func, getattr(node, "low", 0) == 1, so_far, term)) not in self.joined:
+                self.joined[key] = self._staged(join([so_far, term]))
+            so_far = self.joined[key]
+        return so_far
+
+    def _staged(self, value: sp.Basic) -> sp.Basic:
+        """A new stage's variable, or the event that it is 1, which stands for the value."""
+        name, source = sp.Dummy(real=True), Listed((indicator(value) if is_condition(value) else value,), (sp.S.One,))
+        self.place[name] = self._ready(value)
+        self.after[self.place[name]].append(Stage(name, source, frozenset(symbols_in(value))))
+        return compare(name, "==", 1) if is_condition(value) else name

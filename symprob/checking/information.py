@@ -1,0 +1,55 @@
+"""The test of Fisher information."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.comparing import compared, consulted
+from symprob.checking.instances import at_points
+from symprob.checking.oracle import Mean, Oracle
+from symprob.checking.verdict import Verdict, agrees, together, undecided
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice
+from symprob.model.problem import Question
+from symprob.model.variables import variables_in
+
+
+def information(question: Question, value: sp.Basic) -> Verdict:
+    """The information is the mean product of the scores."""
+    problem = question.problem
+    observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or question.points
+    if any(parent not in observed for variable in observed for parent in variable.parents):
+        raise Unsolved("checking.no_method")
+    draws = {variable.siblings[0]: variable for variable in observed}.values()
+    parameters = question.targets
+    if value is sp.nan:
+        moving = any(variable.law.support(variable.point).has(*parameters) for variable in draws)
+        return agrees("checking.moving_support", None) if moving else undecided("checking.no_cause")
+    scores = [sp.Add(*(_score(v.law.density(v.point), parameter) for v in draws)) for parameter in parameters]
+
+    def test(concrete: Question, claimed: sp.Basic) -> Verdict:
+        entries = list(claimed) if claimed.is_Matrix else [claimed]
+
+        def products(oracle: Oracle) -> Verdict:
+            found = oracle.estimates([Mean(a * b) for a, b in product(oracle.names, repeat=2)])
+            sizes = [np.sqrt(estimate.value) for estimate in found[:: len(parameters) + 1]]
+            yardsticks = [a * b for a, b in product(sizes, repeat=2)]
+            return together(compared(x, f, oracle, y) for x, f, y in zip(entries, found, yardsticks, strict=True))
+
+        return consulted(concrete.problem, concrete.targets, products)
+
+    return at_points(replace(question, problem=problem.unconditioned, targets=tuple(scores)), value, test, ends=False)
+
+
+def _score(density: sp.Expr, parameter: sp.Symbol) -> sp.Expr:
+    """The derivative of the density's logarithm, factor by factor so that nothing underflows."""
+    if density.is_Mul:
+        return sp.Add(*(_score(factor, parameter) for factor in density.args))
+    if isinstance(density, Choice):
+        return Choice(density.condition, _score(density.then, parameter), _score(density.otherwise, parameter))
+    if isinstance(density, sp.exp) or density.is_Pow:
+        base, exponent = density.as_base_exp()
+        return exponent.diff(parameter) * sp.log(base) + exponent * _score(base, parameter)
+    return density.diff(parameter) / density if density.has(parameter) else sp.S.Zero

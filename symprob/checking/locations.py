@@ -1,0 +1,58 @@
+"""Tests of quantiles and modes."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.arrays import as_float
+from symprob.checking.comparing import confirmed
+from symprob.checking.oracle import Estimate, Oracle, Point, chance
+from symprob.checking.shapes import densities
+from symprob.checking.verdict import Verdict, refuted, rounded, undecided
+from symprob.errors import Unsolved
+from symprob.exact.logic import compare
+
+_MOST_RIVALS = 40
+
+
+def quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr = sp.S.Half) -> Verdict:
+    if value.is_infinite:
+        raise Unsolved("checking.no_method")
+    size, spread = abs(as_float(value)), oracle.cloud.spread(0)
+    margins = [1e-5, 1e-3, oracle.demand]
+    steps = [sp.Rational(f"{margin * min(size or spread, spread):.2g}") for margin in margins]
+    events = [("<", value), ("<=", value), *(("<=", value + side * step) for step in steps for side in (-1, 1))]
+    before, upto, *around = oracle.estimates([chance(compare(oracle.names[0], *event)) - level for event in events])
+    if upto.sign == -1 or before.sign in (0, 1):
+        reached = upto if upto.sign == -1 else before
+        return refuted("checking.not_quantile", claimed=value, reached=rounded(reached.value + as_float(level)))
+    for margin, short, past in zip(margins, around[::2], around[1::2], strict=True):
+        # At an atom the level may be met exactly.
+        if short.sign == -1 and (past.sign in (0, 1) or (before.sign == -1 and upto.margin < 1e-6)):
+            return confirmed(oracle, margin)
+    return undecided("checking.flat")
+
+
+def mode(oracle: Oracle, claimed: Sequence[Point]) -> Verdict:
+    """The verdict that these, and no others, are the likeliest joint values."""
+    own, margin = np.array([[*map(as_float, point)] for point in claimed]), None
+    if oracle.discrete:
+        likeliest = [point for point, _ in oracle.atoms()[: len(claimed) + _MOST_RIVALS]]
+        rivals = [point for point in likeliest if not np.isclose(own, [*map(as_float, point)], 1e-13).all(1).any()]
+        first, *others = map(oracle.at, (*claimed, *rivals))
+        gaps = oracle.estimates([other - first for other in others])
+    else:
+        margin = min(100 * oracle.resolution, 0.25)
+        steps = [sp.Rational(f"{margin * oracle.cloud.spread(k):.2g}") for k in range(len(oracle.names))]
+        rivals = [
+            (*point[:k], point[k] + side * step, *point[k + 1 :])
+            for point, (k, step), side in product(claimed, enumerate(steps), (1, -1))
+        ]
+        top, *heights = densities(oracle, [*claimed, *rivals])
+        gaps = [Estimate(height.value - top.value, (height.margin + top.margin) / 1.5) for height in heights]
+    ties, leads = gaps[: len(claimed) - 1], gaps[len(claimed) - 1 :]
+    if any(gap.sign for gap in ties) or any(gap.sign in (0, 1) for gap in leads):
+        return refuted("checking.not_mode")
+    return confirmed(oracle, margin) if all(gap.sign == -1 for gap in leads) else undecided("checking.flat")

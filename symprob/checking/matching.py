@@ -1,0 +1,90 @@
+"""The test of an estimate by the method of moments."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+import sympy as sp
+
+from symprob.checking.arrays import as_float
+from symprob.checking.comparing import compared, confirmed, consulted
+from symprob.checking.instances import Values
+from symprob.checking.likelihood import parameters_of
+from symprob.checking.maxima import points_of
+from symprob.checking.oracle import Estimate, Mean, Oracle, Point
+from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, substituted
+from symprob.model.problem import Problem, Question
+
+# sympy takes very long over a fraction to the power of a long fraction, so estimates are rounded.
+_DIGITS, _ROUNDING = 5, 1e-3
+
+
+def matching_moments(question: Question, value: sp.Basic) -> Verdict:
+    """At the estimate, the lowest moments that depend on the parameters are the sample's."""
+    problem, parameters = question.problem, parameters_of(question.problem)
+    if len(problem.samples) != 1 or value is sp.nan:
+        raise Unsolved("checking.no_method")
+    points = [_parameters_at(question, claimed) for claimed in points_of(value)]
+    orders = list(islice(_varying(problem, parameters), len(parameters)))
+    if len(orders) < len(parameters):
+        raise Unsolved("checking.no_method")
+    return together(_matches(problem, point, orders) for point in points).unproved()
+
+
+def _parameters_at(question: Question, claimed: Point) -> Values:
+    """The parameters for which the targets have the claimed values."""
+    parameters, estimates = parameters_of(question.problem), dict(zip(question.targets, claimed, strict=True))
+    roots = [estimates] if set(estimates) == set(parameters) else []
+    if not roots and len(estimates) == len(parameters):
+        roots = sp.solve([t - sp.Rational(as_float(x)) for t, x in estimates.items()], parameters, dict=True)
+    roots = [root for root in roots if substituted(all_of(question.problem.ranges.conditions), root) is not sp.false]
+    if len(roots) != 1 or any(p.is_integer and not x.is_integer for p, x in roots[0].items()):
+        raise Unsolved("checking.no_method")
+    return dict(roots[0])
+
+
+def _varying(problem: Problem, parameters: Sequence[sp.Symbol]) -> Iterator[int]:
+    """The orders of the moments that differ between points of the parameters' ranges."""
+    for order in range(1, len(parameters) + 4):
+        points = problem.ranges.points(parameters, 8)
+        found = [*islice((moment for point in points for moment in _moment(problem, point, order)), 3)]
+        if len(found) < 3:
+            raise Unsolved("checking.unsettled")
+        if any(abs(first.value - second.value) > first.margin + second.margin for first, second in pairwise(found)):
+            yield order
+
+
+def _with_size(oracle: Oracle, order: int) -> list[Estimate]:
+    return oracle.estimates([Mean(oracle.names[0] ** order), Mean(abs(oracle.names[0]) ** order)])
+
+
+def _moment(problem: Problem, point: Values, order: int) -> list[Estimate]:
+    """The moment at these parameters, unless it does not settle."""
+    found: list[Estimate] = []
+
+    def note(oracle: Oracle) -> Verdict:
+        estimate, size = _with_size(oracle, order)
+        found.extend([estimate] if estimate.margin <= 0.01 * size.value < math.inf else [])
+        return confirmed(oracle) if found or math.isinf(size.value) else undecided("checking.unsettled")
+
+    consulted(*problem.unconditioned.substituted(point, problem.samples[0].variable), note)
+    return found
+
+
+def _matches(problem: Problem, point: Values, orders: Sequence[int]) -> Verdict:
+    (data,) = problem.samples
+    rounding = 0.0 if data.variable.law.discrete else _ROUNDING
+    point = {p: sp.Rational(f"{as_float(x):.{_DIGITS}g}") if rounding else x for p, x in point.items()}
+
+    def test(oracle: Oracle, order: int) -> Verdict:
+        mean, size = _with_size(oracle, order)
+        wanted = sp.Add(*(count * x**order for x, count in data.counts)) / data.total
+        verdict = compared(wanted, mean.widened(rounding * size.value) if rounding else mean, oracle, size.value / 2)
+        if verdict.status != "refuted":
+            return verdict
+        return refuted("checking.moment", order=order, found=rounded(mean.value), observed=wanted)
+
+    model, variables = problem.unconditioned.substituted(point, data.variable)
+    return consulted(model, variables, lambda oracle: together(test(oracle, order) for order in orders))

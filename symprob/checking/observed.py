@@ -1,0 +1,73 @@
+"""The likelihood of a sample, in floating point."""
+
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.arrays import Array, Columns, as_float
+from symprob.checking.sources import Either, Inverted, Ranged, Source
+from symprob.checking.stages import stages_of
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice, compare, substituted
+from symprob.model.samples import Sample
+
+
+class Observed:
+    """A sample, ready to weigh any values of its parameters."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self.stages = [replace(stage, source=_closed(stage.source)) for stage in stages_of(sample.variable.siblings)]
+        rows = [[*map(as_float, v if isinstance(v, sp.Tuple) else [v]), as_float(n)] for v, n in sample.counts]
+        table = np.array(rows).reshape(-1, len(self.stages) + 1)
+        *self.values, self.counts = table[table[:, -1] > 0].T[..., None]
+
+    def log_likelihood(self, columns: Columns) -> Array:
+        seen = columns.having({stage.variable: x for stage, x in zip(self.stages, self.values, strict=True)})
+        heights = sum(stage.source.height(seen, seen(stage.variable)) for stage in self.stages)
+        total = (heights * self.counts).sum(0)
+        for event, count in self.sample.censored:
+            total = total + as_float(count) * self._log_chance(event, columns)
+        return total
+
+    def _log_chance(self, event: sp.Basic, columns: Columns) -> Array:
+        variable, source = self.sample.variable, self.stages[0].source
+        if isinstance(source, Ranged) and source.discrete and source.low.is_finite:
+            below = event if "<" in event.rel_op else event.negated
+            head = sp.Sum(Choice(below, source.density, 0), (variable, source.low, sp.ceiling(event.rhs)))
+            return np.log(np.nan_to_num(columns(head)) if below is event else 1 - np.nan_to_num(columns(head)))
+        if source.discrete:
+            values, log_weights, _ = source.options(columns)
+            return np.log((np.exp(log_weights) * columns.having({variable: values})(event)).sum(0))
+        own, other = (_tail(source, event.rhs, above=side in event.rel_op) for side in "><")
+        size, sign = columns.logs(own)
+        # The integral over one tail may not settle where that over the other does.
+        size = np.where(np.isnan(size), np.log1p(-columns(other)), size) if np.isnan(size).any() else size
+        return np.where(sign < 0, -np.inf, size)
+
+
+def _closed(source: Source) -> Source:
+    """The source with the ends of its support included, as an observation finds it."""
+    if not isinstance(source, Ranged) or source.discrete or source.family or not isinstance(source.density, Choice):
+        return source
+    region = source.density.condition
+    strict = region.atoms(sp.StrictLessThan, sp.StrictGreaterThan)
+    closure = substituted(region, {part: compare(part.lts, "<=", part.gts) for part in strict})
+    return replace(source, density=Choice(closure, source.density.then, 0))
+
+
+def _tail(source: Source, limit: sp.Expr, *, above: bool) -> sp.Expr:
+    if isinstance(source, Either):
+        return Choice(source.condition, *(_tail(side, limit, above=above) for side in source.sides))
+    if isinstance(source, Inverted):
+        below = substituted(source.cdf, {source.variable: limit})
+    elif isinstance(source, Ranged):
+        inside = sp.Min(sp.Max(limit, source.low), source.high)
+        below = source.family.cdf(inside) if source.family else None
+        if below is None:
+            ends = (inside, source.high) if above else (source.low, inside)
+            return sp.Integral(source.density, (source.variable, *ends))
+    else:
+        raise Unsolved("checking.no_method")
+    return 1 - below if above else below

@@ -1,0 +1,152 @@
+"""Equations in the evidence, each solved for a variable, since no outcome drawn at random would satisfy them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import sympy as sp
+
+from symprob.checking.sources import Either, Inverted, Listed, Source, Urn
+from symprob.checking.stages import Stage
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice, Ranked, compare, negation, substituted
+from symprob.exact.numbers import Label
+from symprob.model.variables import Variable, ancestry, variables_in
+
+_MOST_CASES = 24
+
+
+@dataclass(frozen=True)
+class Case:
+    """One way for the evidence to hold: stages, some pinned, and the `events` that are left.
+
+    It is `loose` if they include an equation that may hold only with probability zero.
+    """
+
+    stages: Mapping[Variable, Stage]
+    events: tuple[sp.Basic, ...] = ()
+    loose: bool = False
+
+    def given(self, *events: sp.Basic) -> "Case":
+        return replace(self, events=(*self.events, *events))
+
+    def having(self, stage: Stage) -> "Case":
+        return replace(self, stages={**self.stages, stage.variable: stage})
+
+    def spread(self, expression: sp.Basic) -> list[Variable]:
+        """The variables in the expression that are not discrete."""
+        return [variable for variable in variables_in(expression) if not self.stages[variable].source.discrete]
+
+    def resolved(self, expression: sp.Expr) -> sp.Expr:
+        """The expression without the variables that are pinned, or are formulas in others."""
+        stages = [self.stages[variable] for variable in variables_in(expression)]
+        known = {s.variable: x for s in stages if (x := s.formula if s.pin is None else s.pin) is not None}
+        return self.resolved(substituted(expression, known)) if known else expression
+
+
+def cases_of(stages: Mapping[Variable, Stage], events: Sequence[sp.Basic]) -> list[Case]:
+    """Disjoint cases that together make up the events."""
+    others = tuple(event for event in events if not _equations(event))
+    hidden = (equation for event in others for equation in event.atoms(sp.Eq))
+    cases = [Case(stages, others, not all(map(_is_discrete, hidden)))]
+    for event in sorted(filter(_equations, events), key=lambda event: len(variables_in(event))):
+        cases = [part for case in cases for equation in _equations(event) for part in _satisfying(case, equation)]
+        if len(cases) > _MOST_CASES:
+            raise Unsolved("checking.too_large")
+    return cases or [Case(stages, (sp.false,))]
+
+
+def _equations(event: sp.Basic) -> Sequence[sp.Eq]:
+    """The equation that an event is, or those that put one continuous quantity at different numbers."""
+    if not isinstance(event, sp.Or):
+        return [event] if isinstance(event, sp.Eq) else []
+    listed = all(isinstance(part, sp.Eq) and part.rhs.is_Rational for part in event.args)
+    return event.args if listed and len({part.lhs for part in event.args}) == 1 and not _is_discrete(event) else []
+
+
+def _is_discrete(*expressions: sp.Basic) -> bool:
+    return all(variable.law.discrete for variable in ancestry(variables_in(*expressions)))
+
+
+def _satisfying(case: Case, equation: sp.Eq) -> list[Case]:
+    stage = case.stages.get(equation.lhs)
+    if stage and stage.pin is None and not variables_in(equation.rhs) and _has_height(stage.source):
+        return [case.having(replace(stage, pin=equation.rhs))]
+    if equation.has(Label) or _is_discrete(equation):
+        return [case.given(equation)]
+    try:
+        return list(islice(_vanishing(case, case.resolved(equation.lhs - equation.rhs)), _MOST_CASES + 1))
+    except Unsolved:
+        return [replace(case.given(equation), loose=True)]
+
+
+def _has_height(source: Source) -> bool:
+    """Whether one formula weighs any value of the source."""
+    if isinstance(source, Either):
+        return source.then.discrete == source.otherwise.discrete and all(map(_has_height, source.sides))
+    return not isinstance(source, Urn) and not _moves(source)
+
+
+def _moves(source: Source) -> bool:
+    """Whether the source's atoms lie where continuous variables put them."""
+    if isinstance(source, Either):
+        return any(map(_moves, source.sides))
+    return isinstance(source, Listed) and not _is_discrete(*source.values)
+
+
+def _vanishing(case: Case, gap: sp.Expr) -> Iterator[Case]:
+    """The cases in which an expression is zero."""
+    stages = [case.stages[variable] for variable in variables_in(gap)]
+    mixed = next((s for s in stages if isinstance(s.source, Either) and not s.source.discrete), None)
+    forks = (node for node in sp.preorder_traversal(gap) if case.spread(node) and _forms(node))
+    if mixed and isinstance(source := mixed.source, Either):
+        for condition, side in zip((source.condition, negation(source.condition)), source.sides, strict=True):
+            part = case.given(condition).having(replace(mixed, source=side))
+            yield from _vanishing(part, part.resolved(gap))
+    elif any(_moves(stage.source) for stage in stages):
+        raise Unsolved("checking.no_method")
+    elif (fork := next(forks, None)) is not None:
+        for conditions, form in _forms(fork):
+            yield from _vanishing(case.given(*conditions), substituted(gap, {fork: form}))
+    elif case.spread(gap):
+        yield from _roots(case, gap)
+    elif (event := compare(gap, "==", 0)) is not sp.false:
+        yield case.given(event)
+
+
+def _forms(node: sp.Basic) -> list[tuple[list[sp.Basic], sp.Expr]]:
+    """The forms that a modulus, a choice or an extreme takes, each with its conditions."""
+    if isinstance(node, sp.Abs):
+        node = Choice(compare(node.args[0], ">=", 0), node.args[0], -node.args[0])
+    if isinstance(node, Choice):
+        return [([node.condition], node.then), ([negation(node.condition)], node.otherwise)]
+    single = isinstance(node, Ranked) and node.low == node.high
+    terms = node.terms if single else node.args if isinstance(node, sp.Min | sp.Max) else ()
+    return [([compare(node, "==", t), *(compare(t, "!=", u) for u in terms[:k])], t) for k, t in enumerate(terms)]
+
+
+def _roots(case: Case, gap: sp.Expr) -> Iterator[Case]:
+    """A case for each root in a variable in which the expression is linear or quadratic."""
+    top, bottom = sp.fraction(sp.together(gap))
+    spread = case.spread(gap)
+    # Another variable would smear the jumps of a distribution function into a density.
+    smooth = [v for v in spread if len(spread) == 1 or not isinstance(case.stages[v].source, Inverted)]
+    for variable in reversed(smooth):
+        curve, stage = top.as_poly(variable), case.stages[variable]
+        if curve is None or curve.degree() not in (1, 2):
+            continue
+        lead, *rest = curve.all_coeffs()
+        counts = variables_in(lead) != case.spread(lead)
+        # The expression also vanishes wherever a factor of all the coefficients does.
+        if case.spread(lead) and (counts or case.spread(sp.gcd_list([lead, *rest]))):
+            continue
+        if counts:
+            yield from _vanishing(case.given(compare(lead, "==", 0)), sp.Poly(rest, variable).as_expr() / bottom)
+        radical = sp.sqrt(rest[0] ** 2 - 4 * lead * rest[-1]) if curve.degree() == 2 else None
+        roots = [-rest[0] / lead] if radical is None else [(side * radical - rest[0]) / (2 * lead) for side in (1, -1)]
+        needs, proper = stage.needs | set(variables_in(gap)) - {variable}, compare(lead, "!=", 0)
+        slope = Choice(proper, gap.diff(variable), 1)
+        for root in (root for root in roots if not root.has(sp.I)):
+            yield case.given(proper).having(replace(stage, needs=needs, pin=root, slope=slope))
+        return
+    raise Unsolved("checking.no_method")

@@ -1,0 +1,53 @@
+"""One variable's place in a model: where its values come from, or the value that the evidence gives it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.arrays import Columns
+from symprob.checking.factoring import sources
+from symprob.checking.sources import Listed, Source, Weighted
+from symprob.errors import Unsolved
+from symprob.families.custom import ByFormula
+from symprob.model.validity import laws_of
+from symprob.model.variables import Variable
+
+# The logarithm of the width of an observation. Any atom outweighs a density over so narrow a window.
+_WINDOW = -300.0
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A variable's source, which `needs` others. An equation in the evidence may `pin` its value, with this `slope`."""
+
+    variable: Variable
+    source: Source
+    needs: frozenset[Variable]
+    pin: sp.Expr | None = None
+    slope: sp.Expr = sp.S.One
+
+    @property
+    def formula(self) -> sp.Expr | None:
+        """The variable's only value, if its law leaves it no choice."""
+        return self.source.values[0] if isinstance(self.source, Listed) and len(self.source.values) == 1 else None
+
+    def pinned(self, columns: Columns, window: float = _WINDOW) -> Weighted:
+        value = columns(self.pin)
+        slope = columns.having({self.variable: value}).logs(self.slope)[0]
+        weight = self.source.height(columns, value) + np.where(self.source.is_atom(columns, value), 0, window - slope)
+        if window and np.mean(weight == np.inf) > 0.1:
+            raise Unsolved("checking.unsettled")
+        return Weighted(value, np.where(np.isnan(weight), -np.inf, weight))
+
+
+def stages_of(variables: Iterable[Variable]) -> Iterator[Stage]:
+    draws: dict[Variable, list[Variable]] = {}
+    for variable in variables:
+        draws.setdefault(variable.siblings[0], []).append(variable)
+    for members in draws.values():
+        first = members[0]
+        joint = first.siblings if any(isinstance(law, ByFormula) for law in laws_of([first])) else members
+        for place, (variable, source) in enumerate(zip(joint, sources(first.law, joint), strict=True)):
+            yield Stage(variable, source, frozenset((*first.parents, *joint[:place])))

@@ -1,0 +1,35 @@
+"""Stated integrals and sums in floating point, by a fixed rule; `nan` wherever the rule has not clearly converged."""
+
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.stretching import stretched
+from symprob.errors import Unsolved
+
+_NODES, _TERMS, _MOST_POINTS = 400, 2000, 3_000_000
+
+
+def accumulated(node: sp.Integral | sp.Sum, columns: Any) -> Any:
+    """The value of an integral or a sum at the points of some `Columns`."""
+    *inner, (variable, *ends) = node.limits
+    body = node.func(node.function, *inner) if inner else node.function
+    outside = np.broadcast_shapes(*(np.shape(columns(symbol)) for symbol in node.free_symbols))
+    low, high = map(columns, ends) if ends else (np.nan, np.nan)
+    count = _NODES if isinstance(node, sp.Integral) else np.clip(np.max(high - low) + 1, 1, _TERMS)
+    if not count * np.prod(outside) <= _MOST_POINTS:
+        raise Unsolved("checking.no_evaluation", expression=node)
+    places = np.arange(count).reshape(-1, *[1] * len(outside))
+    if isinstance(node, sp.Sum):
+        terms = np.where(low + places <= high, columns.having({variable: low + places})(body), 0.0)
+        total = terms.sum(0)
+        doubt = np.where(high - low < _TERMS, 0.0, np.abs(terms[_TERMS // 2 :]).sum(0))
+    else:
+        x, log_slope, fringe = stretched((places + 0.5) / count, np.minimum(low, high), np.maximum(low, high))
+        terms = columns.having({variable: x})(body) * np.exp(log_slope) * np.sign(high - low) / count
+        terms = np.where(fringe & ~np.isfinite(terms), 0.0, terms)
+        total = terms.sum(0)
+        doubt = np.abs(total - 2 * terms[::2].sum(0)) + np.abs(terms * fringe).sum(0)
+    # Strictly less, since a rule that met only zeros may have stepped over the peak.
+    return np.where(doubt + 1e-13 * np.abs(terms).sum(0) < 1e-7 * np.abs(total), total, np.nan)

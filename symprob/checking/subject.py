@@ -1,0 +1,36 @@
+"""What an oracle is asked about."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import sympy as sp
+
+from symprob.checking.folding import folded
+from symprob.checking.plan import Plan, plans_of
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, conjuncts, indicator, is_condition
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+
+class Subject:
+    """The joint law of some targets in a problem. Its plans are made once, for all the oracles."""
+
+    def __init__(self, problem: Problem, targets: Sequence[sp.Basic]) -> None:
+        self.problem = problem
+        self.targets = [indicator(target) if is_condition(target) else target for target in targets]
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        return plans_of(self.problem, self.targets)
+
+    @cached_property
+    def listable(self) -> tuple[Plan, list[sp.Expr]]:
+        """The one plan and the targets, folded for listing."""
+        plan, *others = self.plans
+        if others or not all(stage.source.discrete for stage in plan.free):
+            raise Unsolved("checking.no_method")
+        # A condition on the symbols alone is a matter for their ranges.
+        event = all_of(part for part in conjuncts(plan.event) if variables_in(part) or not part.free_symbols)
+        return folded(replace(plan, event=event), self.targets)

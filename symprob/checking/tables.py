@@ -1,0 +1,96 @@
+"""Tests of tables, entropies and independence."""
+
+from collections.abc import Sequence
+from itertools import pairwise, product
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.arrays import as_float
+from symprob.checking.comparing import compared, confirmed
+from symprob.checking.oracle import Mean, Oracle, chance
+from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, compare
+from symprob.families.custom import CDF
+from symprob.families.tables import Draw, Switch
+from symprob.model.variables import Variable
+
+_MOST_ROWS = 150
+
+
+def table(oracle: Oracle, value: sp.Dict) -> Verdict:
+    """The verdict on the rows, or on a selection of them if they are many, and on their total."""
+    rows = [(key if isinstance(key, sp.Tuple) else (key,), share) for key, share in value.items()]
+    rows.sort(key=lambda row: sp.default_sort_key(row[0]))
+    chosen = rows if oracle.exact else rows[:: len(rows) // _MOST_ROWS + 1]
+    *found, whole = oracle.estimates([*(oracle.at(point) for point, _ in chosen), Mean(sp.S.One)])
+    # A simulation measures only the likelier rows closely.
+    yardstick = max(as_float(share) for _, share in rows) if oracle.resolution else 0.0
+    verdicts = [compared(row[1], estimate, oracle, yardstick) for row, estimate in zip(chosen, found, strict=True)]
+    return together([*verdicts, compared(sp.Add(*(share for _, share in rows)), whole, oracle)])
+
+
+def entropy(oracle: Oracle, value: sp.Expr, base: sp.Expr = sp.E) -> Verdict:
+    if (density := _own_density(oracle)) is not None:
+        (found,) = oracle.estimates([Mean(-sp.log(density)) / sp.log(base)])
+        return compared(value, found, oracle, 0.0 if oracle.discrete else max(abs(found.value), 1.0))
+    if oracle.discrete:
+        atoms = [(point, share) for point, share in oracle.atoms() if share > 1e-15 or oracle.resolution == 0]
+        if 1 - sum(share for _, share in atoms) / oracle.cloud.weights.sum() > 1e-12:
+            raise Unsolved("checking.too_large")
+        chances = [oracle.at(point) for point, _ in atoms]
+        (found,) = oracle.estimates([-sp.Add(*(p * sp.log(p) for p in chances)) / sp.log(base)])
+        return compared(value, found, oracle)
+    if len(oracle.names) > 1:
+        raise Unsolved("checking.no_method")
+    # A histogram's entropy exceeds the density's, by less as its bins get finer.
+    levels = 1 / (1 + np.exp(-np.sinh(np.linspace(-2.8, 2.8, 41))))
+    edges = [*map(sp.Rational, np.unique(oracle.cloud.quantiles(0, levels)))]
+    fine, coarse = (_histogram_entropy(oracle.names[0], ends) for ends in (edges, [*edges[:-1:2], edges[-1]]))
+    found, change = oracle.estimates([(4 * fine - coarse) / 3 / sp.log(base), (coarse - fine) / sp.log(base)])
+    return compared(value, found.widened(abs(change.value) + 0.004), oracle, max(abs(found.value), 1.0))
+
+
+def _own_density(oracle: Oracle) -> sp.Expr | None:
+    """The density of the targets, if they are one whole draw from a law that nothing alters."""
+    first, problem = oracle.targets[0], oracle.problem
+    if oracle.exact or problem != problem.unconditioned or not isinstance(first, Variable) or first.parents:
+        return None
+    if list(first.siblings) != oracle.targets or isinstance(first.law, CDF | Draw | Switch):
+        return None
+    return first.law.density(sp.Tuple(*oracle.names) if len(oracle.names) > 1 else oracle.names[0])
+
+
+def _histogram_entropy(name: sp.Symbol, edges: Sequence[sp.Expr]) -> sp.Expr:
+    bins = [(chance(compare(name, "<=", b)) - chance(compare(name, "<=", a)), b - a) for a, b in pairwise(edges)]
+    return -sp.Add(*(share * sp.log(abs(share) / width + sp.Rational(1, 10**300)) for share, width in bins))
+
+
+def _cells(oracle: Oracle, place: int, most: int) -> list[sp.Basic]:
+    """Events that split a target's values: one for each value if they are few."""
+    name, values = oracle.names[place], np.unique(oracle.cloud.values[place])
+    if len(values) <= most:
+        return [compare(name, "==", oracle.constant(value)) for value in values]
+    levels = np.arange(1, min(most, 4)) / min(most, 4)
+    cuts = [-sp.oo, *map(oracle.constant, np.unique(oracle.cloud.quantiles(place, levels))), sp.oo]
+    return [all_of([compare(name, ">", low), compare(name, "<=", high)]) for low, high in pairwise(cuts)]
+
+
+def independence(oracle: Oracle, value: sp.Basic) -> Verdict:
+    count = len(oracle.names)
+    if count > 8:
+        raise Unsolved("checking.too_large")
+    most = max(2, int((150 if oracle.resolution == 0 else 30) ** (1 / count)))
+    splits = [_cells(oracle, place, most) for place in range(count)]
+    gaps = oracle.estimates([chance(all_of(cell)) - sp.Mul(*map(chance, cell)) for cell in product(*splits)])
+    witness = next((gap for gap in gaps if gap.sign), None)
+    if witness is not None:
+        return refuted("checking.dependent", gap=rounded(witness.value)) if value else confirmed(oracle)
+    complete = all(gap.sign == 0 for gap in gaps) and all(len(np.unique(row)) <= most for row in oracle.cloud.values)
+    if complete:
+        return confirmed(oracle) if value else refuted("checking.independent")
+    if oracle.exact:
+        raise Unsolved("checking.too_large")
+    margin = max(gap.margin for gap in gaps)
+    return confirmed(oracle, margin) if value and margin < oracle.demand / 5 else undecided("checking.no_witness")
