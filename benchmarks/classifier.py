@@ -4,8 +4,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ from symprob import NaiveBayes
 ROWS = 1_000_000
 _COLOURS = pl.Series(["red", "green", "blue", "amber", "violet", "grey"])
 _EXACT_ROWS = 20_000
+
+Peer = Callable[[Any, Any], object]
 
 
 def _categories(rows: int) -> pl.DataFrame:
@@ -115,54 +118,51 @@ def _peak_megabytes(path: Path) -> int:
     return int(subprocess.run([sys.executable, "-c", program, path], capture_output=True, check=True).stdout) // 1000
 
 
-def _wide(folder: Path) -> Comparison:
-    chance, rows, path = np.random.default_rng(0), ROWS * 6 // 100, folder / "wide.csv"
+def _fitting(size: str, table: pl.DataFrame, path: Path, peer: str, fit: Peer, **options: Any) -> Iterator[Comparison]:
+    """From the table's file, and from a pandas frame, to a model; the peer fits on the features and the classes."""
+    table.write_csv(path)
+    read = partial(pd.read_csv, path, engine="pyarrow")
+
+    def theirs(frame: pd.DataFrame) -> None:
+        fit(frame.drop(columns="y").to_numpy(), frame["y"])
+
+    times = seconds(lambda: _model(**options).fit(path)), seconds(lambda: theirs(read()))
+    yield Comparison(f"File to model, {size}", f"pandas + {peer}", *times, 2)
+    frame = read()
+    times = seconds(lambda: _model(**options).fit(frame)), seconds(lambda: theirs(frame))
+    yield Comparison(f"Frame to model, {size}", peer, *times, 2)
+
+
+def _pixels(rows: int) -> pl.DataFrame:
+    chance = np.random.default_rng(0)
     classes = chance.integers(10, size=rows)
     pixels = chance.random((rows, 784), np.float32) < chance.random((10, 784), np.float32)[classes] / 2
-    pl.from_numpy(pixels.astype(np.int8)).with_columns(y=classes).write_csv(path)
-
-    def peer() -> None:
-        frame = pd.read_csv(path, engine="pyarrow")
-        BernoulliNB().fit(frame.drop(columns="y").to_numpy(), frame["y"])
-
-    times = seconds(lambda: _model().fit(path), 2), seconds(peer, 2)
-    return Comparison(f"File to model, {rows:,} rows of 784 binary columns", "pandas + BernoulliNB", *times)
+    return pl.from_numpy(pixels.astype(np.int8)).with_columns(y=classes)
 
 
-def _measurements(folder: Path) -> Comparison:
-    chance, rows, path = np.random.default_rng(0), ROWS // 2, folder / "measurements.csv"
+def _measurements(rows: int) -> pl.DataFrame:
+    chance = np.random.default_rng(0)
     classes = chance.integers(3, size=rows)
-    pl.from_numpy((chance.normal(50, 10, (rows, 5)) + classes[:, None]).round(4)).with_columns(y=classes).write_csv(
-        path
-    )
-
-    def peer() -> None:
-        frame = pd.read_csv(path, engine="pyarrow")
-        GaussianNB().fit(frame.drop(columns="y").to_numpy(), frame["y"])
-
-    times = seconds(lambda: _model().fit(path), 2), seconds(peer, 2)
-    return Comparison(f"File to model, {rows:,} rows of 5 normal columns", "pandas + GaussianNB, in floats", *times)
+    return pl.from_numpy((chance.normal(50, 10, (rows, 5)) + classes[:, None]).round(4)).with_columns(y=classes)
 
 
-def _corpus(folder: Path) -> Comparison:
-    chance, texts, path = np.random.default_rng(0), ROWS // 50, folder / "corpus.csv"
+def _corpus(texts: int) -> pl.DataFrame:
+    chance = np.random.default_rng(0)
     classes = chance.integers(4, size=texts)
     words = (chance.zipf(1.2, (texts, 100)) + classes[:, None]) % 30_000
-    pl.DataFrame({"text": [" ".join(f"w{word}" for word in text) for text in words.tolist()], "y": classes}).write_csv(
-        path
-    )
+    return pl.DataFrame({"text": [" ".join(f"w{word}" for word in text) for text in words.tolist()], "y": classes})
 
-    def peer() -> None:
-        frame = pd.read_csv(path, engine="pyarrow")
-        MultinomialNB().fit(CountVectorizer().fit_transform(frame["text"]), frame["y"])
 
-    times = seconds(lambda: _model(words="text").fit(path), 2), seconds(peer, 2)
-    return Comparison(f"File to model, {texts:,} texts of 100 words", "CountVectorizer + MultinomialNB", *times)
+def _word_counts(features: Any, classes: Any) -> None:
+    MultinomialNB().fit(CountVectorizer().fit_transform(features[:, 0]), classes)
 
 
 def comparisons() -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
         yield from _tall(Path(folder))
-        yield _wide(Path(folder))
-        yield _measurements(Path(folder))
-        yield _corpus(Path(folder))
+        path, wide = Path(folder, "table.csv"), _pixels(60_000)
+        yield from _fitting("60,000 rows of 784 binary columns", wide, path, "BernoulliNB", BernoulliNB().fit)
+        normal = _measurements(500_000)
+        yield from _fitting("500,000 rows of 5 normal columns", normal, path, "GaussianNB, in floats", GaussianNB().fit)
+        peer = "CountVectorizer + MultinomialNB"
+        yield from _fitting("20,000 texts of 100 words", _corpus(20_000), path, peer, _word_counts, words="text")

@@ -8,17 +8,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import sympy as sp
 from flint import fmpz
 
 from symprob.classifier.features import Categorical, Feature, Words
-from symprob.classifier.fitted import Fitted, Score, posterior, winners
+from symprob.classifier.fitted import Fitted, Score, posteriors, winners
 from symprob.classifier.logs import Scorer
-from symprob.classifier.products import posteriors
+from symprob.classifier.products import whole_posteriors
 from symprob.errors import Invalid, SymprobError
 from symprob.exact.digits import decimal
 from symprob.tables.cells import Value, quick_values, simplest
-from symprob.tables.table import Array, Batch, Coded, Table
+from symprob.tables.columns import Array, Batch, Coded
+from symprob.tables.table import Table
 
 if TYPE_CHECKING:
     from symprob.tables.series import Measured
@@ -56,7 +56,7 @@ class Rows:
     def _logs(self) -> tuple[Array, Any]:
         return self.scorer.scores(len(self.batch.rows), self.columns)
 
-    def _exactly(self, rows: Array, conclude: Callable[[dict[Value, Score]], Any]) -> Iterator[tuple[int, Any]]:
+    def _exactly(self, rows: Any, conclude: Callable[[dict[Value, Score]], Any]) -> Iterator[tuple[int, Any]]:
         """What follows from the exact scores of each marked row that has any. Equal rows are scored once."""
         known: dict[tuple[Any, ...], Any] = {}
         for row in np.flatnonzero(rows).tolist():
@@ -68,7 +68,7 @@ class Rows:
                         f.name: simplest(c) if isinstance(c, Decimal) else c for (f, _), c in pairs if c is not None
                     }
                     try:
-                        known[cells] = conclude(self.fitted.possible_scores(case))
+                        known[cells] = conclude(self.fitted.scores(case))
                     except SymprobError as error:
                         known[cells] = error
                 if isinstance(known[cells], SymprobError):
@@ -93,14 +93,11 @@ class Rows:
         best[list(self.faults)] = outcomes[None]
         return Coded(list(outcomes), best)
 
-    def _shares(self, scores: dict[Value, Score]) -> list[sp.Expr]:
-        return [posterior(scores, label) for label in scores]
-
     def posteriors(self) -> list[Any]:
         """The exact probability of each class, for each row that has no fault."""
-        found = posteriors(self.fitted, len(self.batch.rows), self.columns)
-        for row, shares in self._exactly(np.array([each is None for each in found], bool), self._shares):
-            found[row] = list(shares)
+        found = whole_posteriors(self.fitted, len(self.batch.rows), self.columns)
+        for row, shares in self._exactly(np.array([each is None for each in found], bool), posteriors):
+            found[row] = list(shares.values())
         return found
 
     def _log_shares(self) -> tuple[Array, Array]:
@@ -119,8 +116,8 @@ class Rows:
         with np.errstate(all="ignore"):
             safe = ~np.isnan(logs) & ((error < _FLOAT_ERROR) | (logs + error < _UNDERFLOW))
         shares = np.exp(logs).T
-        for row, exact in self._exactly(~safe.all(axis=0), self._shares):
-            shares[row] = [float(decimal(share, 17)) for share in exact]
+        for row, exact in self._exactly(~safe.all(axis=0), posteriors):
+            shares[row] = [float(decimal(share, 17)) for share in exact.values()]
         return shares
 
     def decimals(self, digits: int) -> list[list[str]]:
@@ -136,7 +133,7 @@ class Rows:
         shifts = np.where(safe, shifts, 0).astype(np.int64)
         texts = [list(map(_decimal_text, a.tolist(), b.tolist())) for a, b in zip(leading, shifts, strict=True)]
         for row, shares in self._exactly(
-            ~np.asarray(safe.all(axis=0)), lambda s: [decimal(p, digits) for p in self._shares(s)]
+            ~safe.all(axis=0), lambda s: [decimal(p, digits) for p in posteriors(s).values()]
         ):
             for column, text in zip(texts, shares, strict=True):
                 mantissa, _, exponent = text.partition("e")

@@ -110,7 +110,8 @@ def normal_steps(feature: Numeric, point: Any, classes: Classes) -> Iterator[Ste
         exponent = -((figure(point) - figure(mean)) ** 2 / (show(2) * figure(variance)))
         formula = function("exp", exponent) / function("sqrt", show(2) * sp.pi * figure(variance))
         head = applied("f", relation(name, "=", figure(point)), given=event)
-        densities.append(chain(head, formula, *rounded(density(feature, point, label))))
+        value = density(feature, point, label)
+        densities.append(chain(head, formula, rounded(value)) if value.is_number else chain(head, formula))
     divisor = Name("n") - lost if lost else Name("n")
     yield step("classifier.moments", *shortened(moments, 2), column=name, n=Name("n"), divisor=divisor)
     yield step("classifier.densities", *shortened(densities, 1), column=name)
@@ -122,9 +123,9 @@ def density(feature: Numeric, point: Any, label: Value) -> sp.Expr:
     return sp.exp(-((exact(point) - mean) ** 2) / (2 * variance)) / sp.sqrt(2 * sp.pi * variance)
 
 
-def rounded(value: sp.Expr) -> list[Formula]:
-    """A number's leading digits, as the last link of a chain; nothing for a formula."""
-    return [Numeral(decimal(value, 6), rounded=True)] if value.is_number and value != 0 else []
+def rounded(number: sp.Expr) -> Formula:
+    """A number's leading digits, as the last link of a chain."""
+    return Numeral(decimal(number, 6), rounded=True)
 
 
 def factors(feature: Discrete, observed: Any, label: Value, smoothing: sp.Expr) -> list[Formula]:

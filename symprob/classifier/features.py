@@ -104,13 +104,10 @@ class Categorical(Discrete):
 class Words(Discrete):
     """A text as the number of times that it has each word."""
 
-    @cached_property
-    def values(self) -> list[Value]:  # type: ignore[override]
-        return sorted(self.vocabulary)
-
-    @cached_property
-    def vocabulary(self) -> set[str]:
-        return set().union(*self.tallies.values()) - {ROWS}
+    def __init__(self, name: str, column: Column, classes: Mapping[Value, Value], options: Options) -> None:
+        super().__init__(name, column, classes, options)
+        self.vocabulary = column.keys
+        self.values = sorted(self.vocabulary)
 
     def read(self, value: Any) -> tuple[str, ...] | None:
         words = words_of(value, self.options)

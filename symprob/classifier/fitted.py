@@ -28,7 +28,8 @@ def rational(number: Any) -> fmpq:
     return fmpq(*(number.as_integer_ratio() if hasattr(number, "as_integer_ratio") else (number.p, number.q)))
 
 
-def from_flint(number: Any) -> sp.Expr:
+def as_sympy(number: Any) -> sp.Expr:
+    """A part of a score as a sympy value."""
     return sp.Rational.from_coprime_ints(int(number.p), int(number.q)) if isinstance(number, fmpq) else number
 
 
@@ -45,9 +46,9 @@ class Score:
 
     def over(self, other: "Score") -> sp.Expr:
         """The ratio of two scores."""
-        root = sp.sqrt(from_flint(other.variance / self.variance))
-        exponent = from_flint(self.exponent - other.exponent)
-        return from_flint(self.weight / other.weight) * root * sp.exp(sp.expand(exponent))
+        root = sp.sqrt(as_sympy(other.variance / self.variance))
+        exponent = as_sympy(self.exponent - other.exponent)
+        return as_sympy(self.weight / other.weight) * root * sp.exp(sp.expand(exponent))
 
     def compared(self, other: "Score") -> int:
         """The certified sign of the difference of two scores that are numbers."""
@@ -94,10 +95,6 @@ class Fitted:
     def prior(self, label: Value) -> Estimate:
         return Estimate(self.rows[label], self.rows.total(), len(self.classes))
 
-    def scores(self, case: Case, smoothing: Smoothing | None = None) -> dict[Value, Score]:
-        """The score of each class."""
-        return {label: self.score(case, label, smoothing or self.smoothing) for label in self.classes}
-
     def score(self, case: Case, label: Value, added: Smoothing) -> Score:
         """The score of one class."""
         symbolic = any(isinstance(part, sp.Expr) and not part.is_Rational for part in (*added, *case.values()))
@@ -121,9 +118,9 @@ class Fitted:
                 factors += [value(estimate, smoothing) ** power for estimate, power in powers.items()]
         return Score(_product(factors), variance, exponent)
 
-    def possible_scores(self, case: Case, smoothing: Smoothing | None = None) -> dict[Value, Score]:
-        """The scores, of which one at least must be above zero."""
-        scores = self.scores(case, smoothing)
+    def scores(self, case: Case, smoothing: Smoothing | None = None) -> dict[Value, Score]:
+        """The score of each class, of which one at least must be above zero."""
+        scores = {label: self.score(case, label, smoothing or self.smoothing) for label in self.classes}
         if not any(score.weight for score in scores.values()):
             raise Undefined("classifier.all_zero", factors=listing(self._zero_factor(case, c) for c in self.classes))
         return scores
@@ -175,5 +172,10 @@ def posterior(scores: Mapping[Value, Score], label: Value) -> sp.Expr:
         return sp.S.Zero
     if all((score.variance, score.exponent) == (own.variance, own.exponent) for score in scores.values()):
         share = own.weight / sum(score.weight for score in scores.values())
-        return from_flint(share) if isinstance(share, fmpq) else sp.factor(share)
+        return as_sympy(share) if isinstance(share, fmpq) else sp.factor(share)
     return 1 / sp.Add(*(score.over(own) for score in scores.values()))
+
+
+def posteriors(scores: Mapping[Value, Score]) -> dict[Value, sp.Expr]:
+    """Every class's share."""
+    return {label: posterior(scores, label) for label in scores}

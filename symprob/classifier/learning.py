@@ -11,7 +11,8 @@ from symprob.classifier.options import KINDS, Options
 from symprob.classifier.tallying import Learner, groups, label_of
 from symprob.errors import Invalid
 from symprob.tables.cells import matching, text_of, value_of
-from symprob.tables.table import Array, Batch, Coded, Table
+from symprob.tables.columns import Array, Batch, Coded
+from symprob.tables.table import Table
 
 
 def counted(table: Table, target: str, options: Options, earlier: Counts | None = None) -> Counts:

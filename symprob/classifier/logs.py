@@ -17,7 +17,7 @@ import numpy as np
 from symprob.classifier.features import Categorical, Estimate, Feature, Numeric, Presence, Words
 from symprob.classifier.fitted import Fitted
 from symprob.tables.cells import Value, nearest_float
-from symprob.tables.table import Array, Coded
+from symprob.tables.columns import Array, Coded
 
 if TYPE_CHECKING:
     from symprob.tables.series import Measured

@@ -11,12 +11,12 @@ import sympy as sp
 from symprob.classifier.features import Categorical, Feature
 from symprob.classifier.fitted import Fitted
 from symprob.tables.cells import Value
-from symprob.tables.table import Array, Coded
+from symprob.tables.columns import Array, Coded
 
 _FEW_CLASSES = 12
 
 
-def posteriors(fitted: Fitted, size: int, columns: Sequence[tuple[Feature, Any]]) -> list[Any]:
+def whole_posteriors(fitted: Fitted, size: int, columns: Sequence[tuple[Feature, Any]]) -> list[Any]:
     """The probability of each class in each row; None where all score zero, and for other kinds of model."""
     plain = [(f, column) for f, column in columns if isinstance(f, Categorical) and all(f.totals.values())]
     if len(plain) < len(columns) or not all(added.is_Rational for added in fitted.smoothing):

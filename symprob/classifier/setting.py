@@ -67,4 +67,5 @@ def _reading(feature: Feature) -> Formula:
 def estimated(laws: Mapping[Any, Any]) -> Iterator[Step]:
     """The ordinary laws that the general solvers start from."""
     lines = [relation(variable.written, "~", law.written) for variable, law in laws.items()]
-    yield step("classifier.laws", *abridged(lines, 8))
+    if lines:
+        yield step("classifier.laws", *abridged(lines, 8))

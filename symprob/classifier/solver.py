@@ -13,8 +13,8 @@ from typing import Any
 import sympy as sp
 
 from symprob.classifier.features import Categorical, known_label
-from symprob.classifier.fitted import Score, from_flint, posterior, winners
-from symprob.classifier.laws import Learnt, as_value
+from symprob.classifier.fitted import Score, posterior, winners
+from symprob.classifier.laws import Learnt, as_value, chance
 from symprob.classifier.setting import estimated
 from symprob.classifier.working import Working
 from symprob.derivation.steps import Derived
@@ -105,14 +105,11 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
 def _chance_of_case(working: Working, label: Value | None, *, conditional: bool) -> Derived[sp.Expr]:
     """The probability of categorical values: in all, together with a class, or given it."""
     if label is None:
-        value = sp.factor(
-            from_flint(sum(score.weight for score in working.fitted.scores(working.case, working.smoothing).values()))
-        )
+        value = sp.factor(sp.Add(*map(working.value, working.fitted.classes)))
         return Derived(value, partial(working.evidence, value))
-    value = from_flint(working.fitted.score(working.case, label, working.smoothing).weight)
     if not conditional:
-        return Derived(sp.factor(value), partial(working.joint, label))
-    value = sp.factor(value / from_flint(working.fitted.score({}, label, working.smoothing).weight))
+        return Derived(working.value(label), partial(working.joint, label))
+    value = sp.factor(working.value(label) / chance(working.fitted.prior(label), working.smoothing[1]))
     return Derived(value, partial(working.likelihood, label, value))
 
 
@@ -120,10 +117,8 @@ def table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[tup
     working = _given_features(problem, quantities)
     if working is None:
         return _by_general_solvers("table", problem, quantities)
-    shares = {label: posterior(working.scores, label) for label in working.scores}
-    best = _best(problem, working.scores)
-    found = {(exact(label),): share for label, share in shares.items() if share != 0}
-    return Derived(found, partial(working.table, shares, best))
+    found = {(exact(label),): share for label, share in working.shares.items() if share != 0}
+    return Derived(found, lambda: working.table(_best(problem, working.scores)))
 
 
 def distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution]:
@@ -161,44 +156,46 @@ def _best(problem: Problem, scores: dict[Value, Score]) -> list[Value] | None:
 
 def _order(problem: Problem, score: Score, own: Score) -> int | None:
     """-1 if the score is below `own` for all values of the symbols, and 0 if it is the same."""
-    densities = replace(score, weight=own.weight).over(own)
-    if densities.is_Rational or not densities.is_number:
-        return problem.ranges.sign(sp.factor(score.over(own) - 1))
-    # A rational bound on the ratio of the normal densities keeps exponentials out of the factoring.
+    if not score.weight:
+        return -1
+    weights, densities = score.weight / own.weight, replace(score, weight=own.weight).over(own)
+    if densities.is_Rational:
+        return problem.ranges.sign(sp.factor(weights * densities - 1))
+    # Factoring would take e^(p/q) for a power of degree p, so exponentials are kept out of it.
+    if weights.is_number or not densities.is_number:
+        roots = sp.log(own.variance / score.variance) / 2
+        return problem.ranges.sign(sp.log(weights) + roots + sp.expand(score.exponent - own.exponent))
     bound = max(float(decimal(densities, 17)), 1e-100) * (1 + 1e-9)
-    below = bound < 1e100 and problem.ranges.sign(sp.factor(exact(Fraction(bound)) * score.weight / own.weight - 1))
-    return -1 if below == -1 else None
+    return -1 if bound < 1e100 and problem.ranges.sign(sp.factor(exact(Fraction(bound)) * weights - 1)) == -1 else None
 
 
 def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Derived[Any]:
     targets = [part for argument in arguments for part in (argument if type(argument) is tuple else [argument])]
     before: list[Callable[[], Any]] = []
-    laws: dict[Variable, Any] = {}
+    posteriors: dict[Variable, Any] = {}
     for target in dict.fromkeys(map(_class_of, filter(_is_learnt, problem.variables(*targets)))):
         points, rest = _points(problem.condition, target)
+        skipped = {v: points[v] for v in _working(problem, target, points).skipped}
+        problem = _without(problem, skipped)
+        # A likelihood gives the class a law of its own.
         if not _is_learnt(target):
-            # A likelihood gives the class a law of its own.
-            problem = _without(problem, {v: points[v] for v in _working(problem, target, points).skipped})
             continue
         others = replace(problem, condition=all_of(rest)).variables(*targets)
-        working = _working(problem, target, {v: x for v, x in points.items() if v != target and v not in others})
-        features = [working.fitted.features[name] for name in working.case]
-        absorb = len(features) > _FEW_COLUMNS or not all(isinstance(feature, Categorical) for feature in features)
-        gone = working.points if absorb else {variable: points[variable] for variable in working.skipped}
-        if absorb:
-            shares = {label: posterior(working.scores, label) for label in working.scores}
+        alone = {v: x for v, x in points.items() if v != target and v not in others}
+        working = _working(problem, target, alone | skipped)
+        scores, kinds = working.scores, {working.fitted.features[name].kind for name in working.case}
+        if len(working.case) > _FEW_COLUMNS or kinds - {"categorical"}:
             # Over one denominator, sums of these stay short.
-            first = next(score for score in working.scores.values() if score.weight)
-            odds = {label: score.over(first) for label, score in working.scores.items()}
-            laws[target] = _law({label: part / sp.Add(*odds.values()) for label, part in odds.items()})
-            before.append(partial(working.absorbed, shares))
+            first = next(score for score in scores.values() if score.weight)
+            odds = {label: score.over(first) for label, score in scores.items()}
+            posteriors[target] = _law({label: part / sp.Add(*odds.values()) for label, part in odds.items()})
+            problem = _without(problem, alone)
+            before.append(working.absorbed)
         else:
-            working.fitted.possible_scores(working.case, working.smoothing)
             before.append(working.stated)
-        problem = _without(problem, gone)
-    variables = problem.variables(*targets)
-    ordinary = {variable: variable.law.ordinary for variable in variables if isinstance(variable.law, Learnt)} | laws
-    general, moved = problem.substituted({}, *targets, laws=ordinary)
+    left = [variable for variable in problem.variables(*targets) if variable not in posteriors]
+    ordinary = {variable: variable.law.ordinary for variable in left if isinstance(variable.law, Learnt)}
+    general, moved = problem.substituted({}, *targets, laws=ordinary | posteriors)
     remaining = iter(moved)
     arguments = tuple(tuple(next(remaining) for _ in a) if type(a) is tuple else next(remaining) for a in arguments)
     derived: Derived[Any] = getattr(dispatch, question)(general, *arguments)
@@ -206,7 +203,7 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
     def working_shown() -> Any:
         for part in before:
             yield from part()
-        yield from estimated({v: law for v, law in ordinary.items() if v in variables})
+        yield from estimated(ordinary)
         yield derived
 
     return Derived(derived.value, working_shown)

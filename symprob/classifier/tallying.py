@@ -13,7 +13,8 @@ from symprob.classifier.options import Options
 from symprob.classifier.words import words_of
 from symprob.errors import Invalid
 from symprob.tables.cells import SPREADSHEET_ERROR, Value, mostly_numbers, quick_values, simplest
-from symprob.tables.table import Array, Coded, Table
+from symprob.tables.columns import Array, Coded
+from symprob.tables.table import Table
 
 if TYPE_CHECKING:
     from symprob.tables.series import Measured
@@ -26,7 +27,7 @@ def label_of(table: Table, place: int, value: Any, options: Options) -> Value | 
     """A value as a class or a category; None if it is missing."""
     if options.is_missing(value):
         return None
-    if isinstance(value, str) and SPREADSHEET_ERROR.fullmatch(value):
+    if isinstance(value, str) and SPREADSHEET_ERROR.fullmatch(value) and not table.lenient:
         raise table.fault_at(Invalid("classifier.error_cell", cell=value), place, value)
     return value if isinstance(value, str) else simplest(value)
 
@@ -55,7 +56,7 @@ def _totals(keys: Array, terms: Array, size: int) -> Array:
     return totals
 
 
-def _sums_by_key(keys: Array, digits: Array, weights: Array, size: int) -> list[Array]:
+def _sums_by_key(keys: Array, digits: Array, weights: Array, size: int) -> list[Any]:
     """For each key, the exact weighted sums of the powers 0, 1 and 2 of machine words.
 
     The digits are cut into limbs so short that no sum of products of two can overflow.

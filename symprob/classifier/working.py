@@ -1,7 +1,7 @@
 """The naive Bayes derivation of a question about one case."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.classifier import estimates
 from symprob.classifier.estimates import estimate_line, fraction, rounded, shortened
 from symprob.classifier.features import Categorical, Discrete, Numeric, Words
-from symprob.classifier.fitted import Case, Fitted, Score, Smoothing, from_flint
+from symprob.classifier.fitted import Case, Fitted, Score, Smoothing, as_sympy, posteriors
 from symprob.classifier.laws import as_value
 from symprob.classifier.setting import figure, setting
 from symprob.derivation.formula import (
@@ -43,6 +43,7 @@ class Working:
     case: Case
     points: Mapping[Any, sp.Basic]
     skipped: Sequence[Any]
+    _values: dict[Value, sp.Expr] = field(default_factory=dict)
 
     @property
     def fitted(self) -> Fitted:
@@ -55,7 +56,12 @@ class Working:
     @cached_property
     def scores(self) -> dict[Value, Score]:
         """The scores, which are not all zero."""
-        return self.fitted.possible_scores(self.case, self.smoothing)
+        return self.fitted.scores(self.case, self.smoothing)
+
+    @cached_property
+    def shares(self) -> dict[Value, sp.Expr]:
+        """The probability of each class given the case."""
+        return posteriors(self.scores)
 
     def _is(self, label: Any) -> Formula:
         return relation(self.target.written, "=", label)
@@ -84,18 +90,18 @@ class Working:
     def _score_head(self, label: Any) -> Formula:
         return applied(self._letter, Logic("comma", (self._is(label), self._x)))
 
-    def _posterior_head(self, label: Value) -> Formula:
-        return applied("P", self._is(label), given=self._x)
+    def value(self, label: Value) -> sp.Expr:
+        """The probability, or the density, of a class together with the case."""
+        if label not in self._values:
+            score = self.fitted.score(self.case, label, self.smoothing)
+            normals = sum(isinstance(self.fitted.features[name], Numeric) for name in self.case)
+            weight, variance, exponent = map(as_sympy, (score.weight, score.variance, score.exponent))
+            self._values[label] = sp.factor(weight) * sp.exp(exponent) / sp.sqrt(variance * (2 * sp.pi) ** normals)
+        return self._values[label]
 
-    def _value(self, label: Value) -> sp.Expr:
-        score = self.fitted.score(self.case, label, self.smoothing)
-        normals = sum(isinstance(self.fitted.features[name], Numeric) for name in self.case)
-        weight, variance, exponent = map(from_flint, (score.weight, score.variance, score.exponent))
-        return sp.factor(weight) * sp.exp(exponent) / sp.sqrt(variance * (2 * sp.pi) ** normals)
-
-    def _shown(self, value: sp.Expr) -> list[Any]:
+    def _shown(self, value: sp.Expr) -> Any:
         """A value, or only its digits where it is too long to be of use."""
-        return [value] if value.is_Rational and value.q < 10**40 else rounded(value) or [value]
+        return value if not value.is_number or (value.is_Rational and value.q < 10**40) else rounded(value)
 
     def stated(self) -> Iterator[Step]:
         """The table, the values that are skipped, and the conventions of a question that others answer."""
@@ -146,14 +152,14 @@ class Working:
             if isinstance(feature, Discrete):
                 found += estimates.factors(feature, observed, label, self.smoothing[0])
             elif isinstance(feature, Numeric):
-                found += self._shown(estimates.density(feature, observed, label))
+                found.append(self._shown(estimates.density(feature, observed, label)))
         return found
 
     def _score_line(self, label: Value) -> Chain:
         rule = applied("P", self._is(label)) * applied(self._letter, self._x, given=self._is(label))
         numbers = [fraction(self.fitted.prior(label), self.smoothing[1]), *self._factors(label)]
         return chain(
-            self._score_head(label), rule, product(abridged(numbers, _MOST_FACTORS)), *self._shown(self._value(label))
+            self._score_head(label), rule, product(abridged(numbers, _MOST_FACTORS)), self._shown(self.value(label))
         )
 
     def _scored(self, labels: Sequence[Value]) -> Iterator[Step]:
@@ -166,33 +172,27 @@ class Working:
 
     @cached_property
     def _total(self) -> sp.Expr:
-        whole = sp.Add(*map(self._value, self.fitted.classes))
+        whole = sp.Add(*map(self.value, self.fitted.classes))
         return sp.factor(whole) if self._letter == "P" else whole
 
-    def _total_probability(self, *value: sp.Expr) -> Step:
-        terms = abridged(self._shown(self._value(label))[0] for label in self.fitted.classes)
+    def _total_probability(self, result: Any) -> Step:
+        terms = abridged(self._shown(self.value(label)) for label in self.fitted.classes)
         rule = Operator("sum", self._score_head(_C), lower=_C)
-        result = value or self._shown(self._total)
-        return step("classifier.total", chain(applied(self._letter, self._x), rule, total(terms), *result))
+        return step("classifier.total", chain(applied(self._letter, self._x), rule, total(terms), result))
 
     def _bayes(self, shares: Mapping[Value, sp.Expr]) -> Iterator[Step]:
         yield from self._scored(self.fitted.classes)
         if self.case:
-            yield self._total_probability()
-            lines = []
-            for label, share in shares.items():
-                rule = self._score_head(label) / applied(self._letter, self._x)
-                numbers = figure(self._shown(self._value(label))[0]) / self._shown(self._total)[0]
-                exactly = [] if share.is_Rational or not share.is_number else rounded(share)
-                lines.append(
-                    chain(
-                        self._posterior_head(label),
-                        rule,
-                        *([numbers] if share.is_number else []),
-                        *(exactly or [share]),
-                    )
-                )
-            yield step("classifier.bayes", *shortened(lines, 1))
+            yield self._total_probability(self._shown(self._total))
+            yield step("classifier.bayes", *shortened([self._bayes_line(*pair) for pair in shares.items()], 1))
+
+    def _bayes_line(self, label: Value, share: sp.Expr) -> Chain:
+        head = applied("P", self._is(label), given=self._x)
+        rule = self._score_head(label) / applied(self._letter, self._x)
+        if not share.is_number:
+            return chain(head, rule, share)
+        numbers = figure(self._shown(self.value(label))) / self._shown(self._total)
+        return chain(head, rule, numbers, share if share.is_Rational else rounded(share))
 
     def posterior(self, label: Value, value: sp.Expr) -> Iterator[Step]:
         """The probability of one class given the case."""
@@ -202,15 +202,15 @@ class Working:
             yield from self._opening()
             yield _ending_in(self._priors([label]), value)
 
-    def table(self, shares: Mapping[Value, sp.Expr], best: Sequence[Value] | None) -> Iterator[Step]:
+    def table(self, best: Sequence[Value] | None) -> Iterator[Step]:
         """The probability of every class, and the most probable."""
-        yield from self._bayes(shares)
+        yield from self._bayes(self.shares)
         if best and self.case:
             yield self._verdict(best)
 
-    def absorbed(self, shares: Mapping[Value, sp.Expr]) -> Iterator[Step]:
+    def absorbed(self) -> Iterator[Step]:
         """The class's posterior, which takes the place of its prior."""
-        yield from self._bayes(shares)
+        yield from self._bayes(self.shares)
         yield step("classifier.absorbed", x=self._x, target=self.target.written)
 
     def decision(self, best: Sequence[Value]) -> Iterator[Step]:

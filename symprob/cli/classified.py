@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -18,8 +19,9 @@ from symprob.render.text import inline
 from symprob.render.typeset.boxes import cells
 from symprob.sentences import sentence
 from symprob.tables.cells import in_order, listing, text_of
-from symprob.tables.table import Coded, Table
-from symprob.tables.writing import Writer
+from symprob.tables.columns import Batch, Coded
+from symprob.tables.table import Table
+from symprob.tables.writing import Fields, write_table
 
 
 @dataclass
@@ -36,33 +38,30 @@ class Report:
 
     def classify(self, table: Table, file: BinaryIO, separator: str, *, exactly: bool, for_excel: bool) -> None:
         """Write the table with its new columns, and count the outcomes."""
-        fitted = self.fitted
-        added = [
-            self._say("classifier.predicted"),
-            *(f"P({text_of(c)})" for c in fitted.classes),
-            self._say("classifier.note"),
-        ]
+        shares = (f"P({text_of(label)})" for label in self.fitted.classes)
+        added = [self._say("classifier.predicted"), *shares, self._say("classifier.note")]
         while set(added) & set(table.names):
             added = [f"{name}_" for name in added]
-        writer = Writer(file, separator, [*table.names, *added], for_excel=for_excel)
         mark = "," if separator != "," and (table.decimal_commas or table.decimal == ",") else "."
         table.lenient = True
-        for rows in rows_of(fitted, table, whole=True):
-            if exactly:
-                found = rows.posteriors()
-                shares = [
-                    [inline(row[k], whole=True) if row else "" for row in found] for k in range(len(fitted.classes))
-                ]
-            else:
-                shares = [[text.replace(".", mark) for text in column] for column in rows.decimals(self.digits)]
-            best = rows.winners()
-            decided = Coded([None if isinstance(c, frozenset) else c for c in best.cells], best.codes)
-            for column in shares:
-                for row in rows.faults:
-                    column[row] = ""
-            writer.write([*rows.batch.columns.values(), decided, *map(Coded.of, shares), self._notes(rows, best)])
-            self._count(table, rows, best, decided)
-        writer.write([])
+        batches = (self._columns(table, rows, mark, exactly) for rows in rows_of(self.fitted, table, whole=True))
+        write_table(file, [*table.names, *added], batches, separator, for_excel=for_excel)
+
+    def _columns(self, table: Table, rows: Rows, mark: str, exactly: bool) -> list[Fields]:
+        if exactly:
+            found, places = rows.posteriors(), range(len(self.fitted.classes))
+            shares = [[inline(row[place], whole=True) if row else "" for row in found] for place in places]
+        else:
+            shares = [[text.replace(".", mark) for text in column] for column in rows.decimals(self.digits)]
+        best = rows.winners()
+        for column, row in product(shares, rows.faults):
+            column[row] = ""
+        decided = Coded([None if isinstance(outcome, frozenset) else outcome for outcome in best.cells], best.codes)
+        self._count(rows, best)
+        if (target := table.find(self.fitted.target)) is not None:
+            self._compare(table, rows.batch, target, decided)
+        written: list[Fields] = [Coded.of(column) if exactly else column for column in shares]
+        return [*rows.batch.columns.values(), decided, *written, self._notes(rows, best)]
 
     def _say(self, key: str, **words: object) -> str:
         return sentence(key, self.lang).format_map(words)
@@ -74,21 +73,23 @@ class Report:
         notes[list(rows.faults)] = [messages[error] for error in rows.faults.values()]
         return Coded.of(notes)
 
-    def _count(self, table: Table, rows: Rows, best: Coded, decided: Coded) -> None:
-        fitted, options = self.fitted, self.fitted.options
+    def _count(self, rows: Rows, best: Coded) -> None:
         self.rows, self.faults = self.rows + len(best.codes), self.faults + len(rows.faults)
         self.ties += int(np.count_nonzero(best.where(lambda outcome: isinstance(outcome, frozenset))))
-        if (target := table.find(fitted.target)) is not None:
-            weight = table.find(options.weight) if options.weight else None
-            # The true class of a row whose cells have shifted is not known.
-            even = ~np.isin(rows.batch.rows, list(rows.batch.faults))
-            batch, decided = rows.batch.kept(even), decided.kept(even)
-            weights = None if weight is None else frequencies(table, batch, weight, options)
-            for label, places, counts in groups(class_labels(table, batch, target, options), decided, weights):
-                known = known_label(label, fitted.classes)
-                for place, count in zip(places, counts, strict=True):
-                    if label is not None and count:
-                        self.confusion[label if known is None else known, decided.cells[place]] += count
+
+    def _compare(self, table: Table, batch: Batch, target: int, decided: Coded) -> None:
+        """Count the rows whose true class is known, which it is not where the cells have shifted."""
+        options = self.fitted.options
+        labels = class_labels(table, batch, target, options)
+        known = labels.where(lambda label: label is not None) & ~np.isin(batch.rows, list(batch.faults))
+        batch, labels, decided = batch.kept(known), labels.kept(known), decided.kept(known)
+        weight = table.find(options.weight) if options.weight else None
+        weights = None if weight is None else frequencies(table, batch, weight, options)
+        for label, places, counts in groups(labels, decided, weights):
+            meant = known_label(label, self.fitted.classes)
+            for place, count in zip(places, counts, strict=True):
+                if count:
+                    self.confusion[label if meant is None else meant, decided.cells[place]] += count
 
     def lines(self) -> Iterator[str]:
         """How many rows were classified and, given their true classes, the accuracy and the confusion table."""

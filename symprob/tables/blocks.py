@@ -7,8 +7,8 @@ from itertools import chain
 
 import polars as pl
 
+from symprob.tables.columns import Coded
 from symprob.tables.series import FEW_CELLS, enum_coded, texts_coded
-from symprob.tables.table import Coded
 
 
 def regular_columns(block: bytes, separator: str, above: Sequence[Coded]) -> tuple[int, list[Coded]] | None:
@@ -17,7 +17,7 @@ def regular_columns(block: bytes, separator: str, above: Sequence[Coded]) -> tup
     Left to itself, Polars pads short rows, drops stray quotation marks, and ends no line at a carriage return.
     """
     quoted = b'"' in block
-    if not _well_quoted(block, separator) if quoted else b"\r" in block and re.search(rb"\r(?!\n)", block):
+    if not _well_formed(block, separator, quoted=quoted):
         return None
     for expected in (_expected(above), [None] * len(above)):
         frame = _parsed(block, separator, expected, quoted=quoted)
@@ -29,9 +29,11 @@ def regular_columns(block: bytes, separator: str, above: Sequence[Coded]) -> tup
     return frame.height, [enum_coded(series, cells) if cells else texts_coded(series) for series, cells in pairs]
 
 
-def _well_quoted(block: bytes, separator: str) -> bool:
+def _well_formed(block: bytes, separator: str, *, quoted: bool) -> bool:
+    if not quoted:
+        return b"\r" not in block or not re.search(rb"\r(?!\n)", block)
     cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
-    text = pl.Series([block]).cast(pl.String, strict=False)
+    text = pl.Series([block.decode(errors="replace")])
     return bool(text.str.contains(rf"^{cell}(?:(?:[{separator}]|\r?\n){cell})*$").item())
 
 

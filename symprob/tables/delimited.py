@@ -12,9 +12,9 @@ import numpy as np
 
 from symprob.errors import Invalid
 from symprob.tables.cells import tidied
+from symprob.tables.columns import Batch
 from symprob.tables.decoding import decoded, encoding_of
 from symprob.tables.layout import TOP_ROWS, LaidOut, extent, header_of, no_header
-from symprob.tables.table import Batch
 
 _SEPARATORS = ("\t", ",", ";", "|", "，")
 _HEAD_BYTES = 2**15

@@ -9,8 +9,9 @@ import polars as pl
 
 from symprob.errors import Invalid
 from symprob.tables.cells import tidied
+from symprob.tables.columns import Batch, Coded, cells_of
 from symprob.tables.series import texts_coded
-from symprob.tables.table import Batch, Coded, Table, cells_of
+from symprob.tables.table import Table
 
 
 class Frame(Table):

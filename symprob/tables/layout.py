@@ -9,7 +9,8 @@ import numpy as np
 
 from symprob.errors import Invalid
 from symprob.tables.cells import MISSING, likeness, listing, text_of, tidied, value_of
-from symprob.tables.table import Array, Batch, Coded, Table, no_column
+from symprob.tables.columns import Array, Batch, Coded
+from symprob.tables.table import Table, no_column
 
 Row = Sequence[Any]
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from symprob.exact.numbers import FLOAT_DIGITS, may_be_simple
 from symprob.tables.cells import nearest_float, value_of
-from symprob.tables.table import SAMPLE_ROWS, Array, Coded
+from symprob.tables.columns import SAMPLE_ROWS, Array, Coded
 
 FEW_CELLS = 250
 """A column with more different cells than this in its first rows is `Varied`."""

@@ -11,8 +11,9 @@ import numpy as np
 
 from symprob.errors import Invalid, cause_of
 from symprob.tables.cells import tidied
+from symprob.tables.columns import Batch, Coded
 from symprob.tables.delimited import Delimited
-from symprob.tables.table import Batch, Coded, Format, Table
+from symprob.tables.table import Format, Table
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET = b"PAR1\x15"
@@ -29,7 +30,7 @@ class Columns(Table):
                 raise self.fault(Invalid("tables.lengths", found=str(len(column)), wanted=str(size)), place)
 
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
-        yield Batch(np.arange(1, self._size + 1), {place: Coded.of(self._columns[place]) for place in places})
+        yield Batch(np.arange(1, self._size + 1), {place: _coded(self._columns[place]) for place in places})
 
 
 class Extended(Table):
@@ -95,16 +96,22 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping | set)
 
 
-def _in_order(cells: Any) -> Any:
-    """A column that keeps the type of its numbers, if it has one."""
-    kind = getattr(cells, "dtype", None)
-    return np.asanyarray(cells) if isinstance(kind, np.dtype) else list(cells)
+def _coded(cells: Any) -> Coded:
+    """The column that a list, an array or a series makes."""
+    if isinstance(cells, np.ndarray):
+        return Coded.of(cells)
+    if hasattr(cells, "dtype"):
+        from symprob.tables.frames import frame_of
+
+        if frame := frame_of(cells):
+            return next(frame.batches([0])).columns[0]
+    return Coded.of(list(cells))
 
 
 def _in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> Table:
     if isinstance(data, Mapping):
         if data and all(map(_is_sequence, data.values())):
-            columns = list(map(_in_order, data.values()))
+            columns = list(data.values())
             return Columns(data, columns, len(columns[0]))
         data = [data]
     if isinstance(data, np.ndarray) and data.dtype.names:

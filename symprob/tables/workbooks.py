@@ -7,8 +7,8 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, MergedCe
 
 from symprob.errors import Invalid
 from symprob.tables.cells import listing, matching
+from symprob.tables.columns import Batch
 from symprob.tables.layout import LaidOut, header_of, no_header
-from symprob.tables.table import Batch
 
 
 class Sheet(LaidOut):

@@ -1,31 +1,55 @@
 """Writing a table that a spreadsheet opens as the text that it is."""
 
 import codecs
-from collections.abc import Sequence
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, BinaryIO
 
 from symprob.tables.cells import ACTIVE, text_of, value_of
-from symprob.tables.table import Coded
+from symprob.tables.columns import Coded
+
+Fields = Coded | list[str]
+"""A column of cells, or of numbers that are spelt already."""
 
 
-class Writer:
-    """Delimited UTF-8 text. With `for_excel`, text that is not ASCII gets the byte-order mark that Excel needs."""
+def write_table(
+    file: BinaryIO, names: Sequence[str], batches: Iterable[Sequence[Fields]], separator: str, *, for_excel: bool
+) -> None:
+    """Write delimited UTF-8. With `for_excel`, text that is not ASCII gets the byte-order mark that Excel needs."""
+    header = separator.join(_field(name, separator) for name in names) + "\n"
+    rows = (_lines(columns, separator) for columns in batches)
+    # Nothing is written if the first rows cannot be made.
+    texts = chain([header + next(rows, "")], rows)
+    if not for_excel:
+        file.writelines(map(str.encode, texts))
+        return
+    # Only the last row shows whether the mark is needed.
+    with tempfile.TemporaryFile() as body:
+        mark = b""
+        for text in texts:
+            mark = mark if text.isascii() else codecs.BOM_UTF8
+            body.write(text.encode())
+        body.seek(0)
+        file.write(mark)
+        shutil.copyfileobj(body, file)
 
-    def __init__(self, file: BinaryIO, separator: str, names: Sequence[str], *, for_excel: bool) -> None:
-        self._file, self._separator, self._for_excel = file, separator, for_excel
-        self._header = separator.join(map(self._field, names)) + "\n"
 
-    def write(self, columns: Sequence[Coded]) -> None:
-        """Add rows, after the header if they are the first."""
-        fields = [column.spread(list(map(self._field, column.cells))).tolist() for column in columns]
-        lines = "\n".join([*map(self._separator.join, zip(*fields, strict=True)), ""])
-        text, first, self._header = self._header + lines, bool(self._header), ""
-        self._file.write(codecs.BOM_UTF8 * (first and self._for_excel and not text.isascii()) + text.encode())
+def _lines(columns: Sequence[Fields], separator: str) -> str:
+    fields = [
+        column.spread([_field(cell, separator) for cell in column.cells]).tolist()
+        if isinstance(column, Coded)
+        else column
+        for column in columns
+    ]
+    return "\n".join([*map(separator.join, zip(*fields, strict=True)), ""])
 
-    def _field(self, cell: Any) -> str:
-        text = cell if isinstance(cell, str) else text_of(value_of(cell))
-        if ACTIVE.match(text):
-            text = f"'{text}"
-        if self._separator in text or '"' in text or "\n" in text or "\r" in text:
-            return '"' + text.replace('"', '""') + '"'
-        return text
+
+def _field(cell: Any, separator: str) -> str:
+    text = cell if isinstance(cell, str) else text_of(value_of(cell))
+    if ACTIVE.match(text):
+        text = f"'{text}"
+    if separator in text or '"' in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text

@@ -77,6 +77,19 @@ def test_refusals(classify, line, message):
     assert (status, message in err) == (1, True)
 
 
+def test_the_byte_order_mark_is_there_if_any_row_needs_it(classify, tmp_path):
+    line, rows = "train.csv --target y --input new.csv -o out.csv", "id,u,v\n" + "x,a,c\n" * 8000
+    for last, start in [("x,a,c\n", b"id"), ("天,a,c\n", b"\xef\xbb\xbfid")]:
+        classify(line, new=rows + last)
+        assert (tmp_path / "out.csv").read_bytes().startswith(start)
+
+
+def test_rows_with_no_true_class_need_no_frequency(classify):
+    files = {"counts": "u,n,y\na,2,A\nb,1,B\n", "new": "u,n,y\na,3,A\nb,,\nb,1,#N/A\n"}
+    status, out, err = classify("counts.csv --target y --weight n --input new.csv", **files)
+    assert (status, len(out.splitlines()), "Accuracy: 3/4" in err) == (0, 4, True)
+
+
 def test_a_ragged_row_says_why_and_the_rest_go_on(classify):
     status, out, err = classify("train.csv --target y --input new.csv", new="u,v,y\na,c,A,x\n\na,c\na,c,A\n")
     _, long, short, whole = csv.reader(out.splitlines())

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from symprob import Invalid, NaiveBayes
@@ -15,6 +16,7 @@ _chance = random.Random(0)
 CLASSES = [_chance.choice("ab") for _ in range(ROWS)]
 WEIGHTS = [_chance.randrange(4) for _ in range(ROWS)]
 ODD = {4000: "NA", 4001: "", 4002: " 1.5 ", 4003: "2e-7", 4004: "0.1234567890123456789012", 4005: "-0.25", 4006: "7"}
+ODD |= {4007: "1e-999", 4008: "+2.", 4009: "0.1000000000000000001"}
 
 
 def assert_sums(model, values, weights):
@@ -59,6 +61,21 @@ def test_floats_mean_what_they_do_one_by_one():
 def test_a_tie_among_many_rows_is_found_exactly():
     model = NaiveBayes().fit({"x": [0.1, 0.3, 0.5, 0.7], "y": list("aabb")}, target="y")
     assert model.predict(np.resize([0.4, 0.39999999999, np.nan], ROWS))[-3:] == [{"a", "b"}, "a", {"a", "b"}]
+
+
+def test_sums_of_the_longest_digits_under_the_heaviest_weights_do_not_overflow():
+    cells = [f"{(-1) ** row * (2**63 - 1 - row)}" for row in range(ROWS)]
+    weights = [2**24 - 1 - weight for weight in WEIGHTS]
+    frame = pl.DataFrame({"x": cells, "w": weights, "y": CLASSES})
+    assert_sums(NaiveBayes(numeric="x", weight="w").fit(frame, target="y"), list(map(int, cells)), weights)
+
+
+def test_an_outlier_sends_no_other_row_to_exact_arithmetic(monkeypatch):
+    model, scored = NaiveBayes().fit({"x": [0.1, 0.3, 0.5, 0.7], "y": list("aabb")}, target="y"), []
+    scores = model.fitted.scores
+    monkeypatch.setattr(model.fitted, "scores", lambda case: scored.append(case) or scores(case))
+    assert model.predict([0.2, 1e200, 0.6]) == ["a", "b", "b"]
+    assert scored == [{"x": 10**200}]
 
 
 def test_a_word_among_them_is_placed(saved):

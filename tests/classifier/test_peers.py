@@ -45,6 +45,12 @@ def test_pipelines_and_cross_validation():
     assert cross_val_score(ours, MEASURES, CLASSES, cv=3).tolist() == expected.tolist()
 
 
+def test_missing_cells_are_neither_labels_nor_classes():
+    rows = [["sun", 0], ["sun", 1], [np.nan, 2], ["rain", 2]]
+    estimator = NaiveBayesClassifier(missing=[0]).fit(rows, [5, 5, 7, 7])
+    assert estimator.predict_proba([[np.nan, 0], [np.nan, 1]]).tolist() == [[0.5, 0.5], [1, 0]]
+
+
 EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "a class of one row has no spread, and we add no epsilon"}
 
 

@@ -6,7 +6,9 @@ import random
 from collections import namedtuple
 from fractions import Fraction
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -157,6 +159,27 @@ def test_parquet(tmp_path):
     frame = pl.DataFrame({"x": pl.Series([0.1, None, 2.5], dtype=pl.Float32), "n": [2**60 + 1, None, 3]})
     frame.write_parquet(path := tmp_path / "table.parquet")
     assert (column(path, "x"), column(path, "n")) == ([Fraction(1, 10), Fraction(5, 2)], [2**60 + 1, 3])
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (pl.Series([2**100, 1], dtype=pl.Int128), [2**100, 1]),
+        (pd.Series([0.1, 2], dtype="float32").astype("category"), [Fraction(1, 10), 2]),
+        (pd.Series([0.1, 2], dtype="float32"), [Fraction(1, 10), 2]),
+        (pd.Series(["a"] * 200 + [np.True_, 1], dtype=object), ["a"] * 200 + ["TRUE", 1]),
+        (pd.Series([2**60 + 1, None], dtype="Int64"), [2**60 + 1]),
+        (pd.cut(pd.Series([1, 7]), [0, 5, 10]), ["(0, 5]", "(5, 10]"]),
+    ],
+)
+def test_types_of_frame_columns(cells, values):
+    assert column(cells.rename("x"), "x") == column({"x": cells}, "x") == values
+
+
+def test_a_block_that_starts_as_compressed_data_does_is_not_lost(saved, monkeypatch):
+    for name, size in {"_HEAD_BYTES": 20, "_BLOCK_BYTES": 70, "_POLARS_BYTES": 0}.items():
+        monkeypatch.setattr(delimited, name, size)
+    assert column(saved("t,y\n" + "x^2,a\n" * 100), "t") == ["x^2"] * 100
 
 
 def _rows(path):

@@ -1,0 +1,119 @@
+"""Batches of rows, in which each column lists its different cells once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symprob.errors import Invalid
+from symprob.tables.cells import value_of
+
+if TYPE_CHECKING:
+    from symprob.tables.series import Measured
+
+Array = NDArray[Any]
+
+SAMPLE_ROWS = 1000
+"""How many rows show whether a column's cells are mostly different."""
+# Below this, importing Polars takes longer than reading floats without it.
+_MANY_FLOATS = 5000
+
+
+def cells_of(array: Array) -> list[Any]:
+    """The items of an array as Python's own values."""
+    if array.dtype.kind == "f" and array.itemsize < 8:
+        # A short float means what it prints as, which it would not once widened.
+        array = array.astype(str).astype(float)
+    # Nanoseconds would come out as integers.
+    units = {"M": "datetime64[us]", "m": "timedelta64[us]"}.get(array.dtype.kind)
+    return list((array.astype(units) if units else array).tolist())
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column: row i holds `cells[codes[i]]`, and every cell is in some row."""
+
+    cells: list[Any]
+    codes: Array
+    varied: ClassVar[bool] = False
+    """Whether listing the cells is slow."""
+
+    @classmethod
+    def of(cls, column: Any, *, lazily: bool = True) -> "Coded":
+        """The column that a sequence or a numpy array makes."""
+        if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "biuf":
+            return cls._of_numbers(np.ascontiguousarray(column), lazily)
+        column = cells_of(column) if isinstance(column, np.ndarray) else column
+        if (types := set(map(type, column))) & {bool, np.bool_} and len(types) > 1:
+            # As keys, True and 1 would be one cell.
+            column = [value_of(cell) if isinstance(cell, bool | np.bool_) else cell for cell in column]
+        try:
+            places = {cell: place for place, cell in enumerate(dict.fromkeys(column))}
+        except TypeError:
+            nested = next(cell for cell in column if type(cell).__hash__ is None or isinstance(cell, tuple))
+            raise Invalid("tables.not_a_cell", cell=repr(nested)[:60]) from None
+        return cls(list(places), np.fromiter(map(places.__getitem__, column), np.intp, len(column)))
+
+    @classmethod
+    def _of_numbers(cls, column: Array, lazily: bool) -> "Coded":
+        if len(column) and column.min() >= 0 and column.max().item() < 2**16:
+            # Small whole numbers are their own codes.
+            codes = column.astype(np.uint16)
+            if (codes == column).all():
+                return cls.among((False, True) if column.dtype == bool else range(2**16), codes)
+        if lazily and column.dtype == float and len(column) > _MANY_FLOATS:
+            from symprob.tables.series import Varied
+
+            return Varied(column)
+        cells, ranks = np.unique(column, return_inverse=True)
+        return cls(cells_of(cells), ranks)
+
+    @staticmethod
+    def among(cells: Sequence[Any], codes: Array) -> "Coded":
+        """The column whose codes are places among cells, some of which may be in no row."""
+        first = np.bincount(codes[:SAMPLE_ROWS])
+        if first.all() and codes.max(initial=0) < len(first):
+            return Coded(list(cells[: len(first)]), codes)
+        used = np.bincount(codes) > 0
+        return Coded([cells[place] for place in np.flatnonzero(used).tolist()], (np.cumsum(used) - 1).take(codes))
+
+    def __getitem__(self, row: int) -> Any:
+        return self.cells[self.codes[row]]
+
+    def kept(self, rows: Any) -> "Coded":
+        """The column of some of the rows."""
+        return self.among(self.cells, self.codes[rows])
+
+    def measured(self, is_missing: Callable[[Any], bool]) -> "Measured | None":
+        """The column as numbers, if it holds no labels and they can be read all at once."""
+        return None
+
+    def spread(self, items: Sequence[Any], dtype: Any = object) -> Array:
+        """One item for each cell, as one for each row."""
+        return np.fromiter(items, dtype, len(items)).take(self.codes)
+
+    def where(self, test: Callable[[Any], object]) -> Array:
+        """Whether each row's cell passes the test."""
+        return self.spread([bool(test(cell)) for cell in self.cells], bool)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows with their numbers, and columns by their places. A row stands for `repeats` equal ones, if that is given.
+
+    `faults` says, by their numbers, why some rows' cells cannot be matched with the columns.
+    """
+
+    rows: Array
+    columns: dict[int, Coded]
+    repeats: Array | None = None
+    faults: dict[int, Invalid] = field(default_factory=dict)
+
+    def kept(self, rows: Array) -> "Batch":
+        """The rows that are marked."""
+        if rows.all():
+            return self
+        columns = {place: column.kept(rows) for place, column in self.columns.items()}
+        return Batch(self.rows[rows], columns, None if self.repeats is None else self.repeats[rows], self.faults)
