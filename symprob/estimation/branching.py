@@ -122,10 +122,10 @@ def joined(cases: Sequence[Case[sp.Basic]]) -> sp.Basic:
                 return extreme(*formulas)
     usual = max(formulas, key=[owner for _, owner in owners].count)
     rest = ((owner, essential(case.conditions, case.ranges)) for case, owner in owners[::-1] if owner != usual)
-    return sp.Piecewise(*((owner, all_of(map(_unlogged, tests))) for owner, tests in rest), (usual, True))
+    return sp.Piecewise(*((owner, all_of(map(unlogged, tests))) for owner, tests in rest), (usual, True))
 
 
-def _unlogged(condition: sp.Basic) -> sp.Basic:
+def unlogged(condition: sp.Basic) -> sp.Basic:
     """A comparison of logarithms as one of their arguments, which has a meaning where one of them is zero."""
     if not condition.is_Relational:
         return condition

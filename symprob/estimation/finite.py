@@ -18,9 +18,12 @@ from symprob.exact.logarithms import gathered, log_terms
 from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import holds, sign_of
+from symprob.families.distribution import Family
 from symprob.inference import dispatch
+from symprob.model.chances import density_on_support
 from symprob.model.likelihood import Likelihood
 from symprob.model.problem import Problem
+from symprob.model.samples import Sample
 from symprob.model.statistics import definitions
 from symprob.model.variables import Variable
 
@@ -32,13 +35,24 @@ def most_probable(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.B
     try:
         found = dispatch.modes(problem, tuple(targets))
     except Unsolved:
-        if not all(isinstance(target, Variable) for target in targets):
+        if not all(isinstance(target, Variable) for target in targets) or any(
+            map(_has_moving_support, problem.samples)
+        ):
             raise
-        if len(points := dispatch.table(problem.unconditioned, tuple(targets)).value) > _MOST_COMPARED:
+        # Along the values of a family, the ratio of neighbours gives one formula in place of many cases.
+        most = 2 ** len(targets) if all(isinstance(target.law, Family) for target in targets) else _MOST_COMPARED
+        if len(points := dispatch.table(problem.unconditioned, tuple(targets)).value) > min(most, _MOST_COMPARED):
             raise
         return _in_cases(problem, targets, list(points))
     modes = [sp.Tuple(*point) if len(point) > 1 else point[0] for point in found.value]
     return Derived(modes[0] if len(modes) == 1 else sp.FiniteSet(*modes), lambda: [found])
+
+
+def _has_moving_support(sample: Sample) -> bool:
+    """Whether a general sample, which is taken to lie in its support, may lie in that of only some of the values."""
+    variable = sample.variable
+    support = sp.true if sample.size is None else density_on_support(variable.law, variable.point, Ranges())[1]
+    return bool(support.has(*variable.parents))
 
 
 def _in_cases(problem: Problem, targets: Sequence[Variable], points: list[tuple[sp.Expr, ...]]) -> Derived[sp.Basic]:

@@ -123,10 +123,13 @@ def estimated(
 
     def working() -> Iterator[Step | Derived[Any]]:
         parts = [Derived(None, case.result[0].working) for case in solved]
-        for case, part in zip(solved, parts, strict=True):
+        for place, (case, part) in enumerate(zip(solved, parts, strict=True)):
             if conditions := essential(case.conditions, case.ranges):
-                yield step("maximum.case", condition=notation.show(all_of(conditions)))
+                yield step("maximum.case", condition=(condition := notation.show(all_of(conditions))))
             yield part
+            # A step is printed only once, which would leave this case with no conclusion.
+            if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
+                yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
         if failed := [all_of(essential(case.conditions, case.ranges)) for case in cases if case not in solved]:
             yield step("estimation.proviso", condition=notation.show(any_of(failed)))
         plain = all(target.is_Symbol for target in targets)

@@ -12,6 +12,7 @@ from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.cells import as_bounds
 from symprob.exact.logic import Choice, all_of, closure, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.slopes import slope_of
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Switch, Table
 from symprob.families.vectors import Multinomial, Vector
@@ -89,7 +90,8 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Expr], parameters: I
     hidden = ancestry(variables_in(*events, *(symbol for law in laws for symbol in law.free_symbols)))
     leaves = [leaf for law in laws for _, leaf in (law.branches() if isinstance(law, Switch) else [(sp.true, law)])]
     validity = tuple(dict.fromkeys(validity_of([*laws_of(hidden), *leaves])))
-    ranges = problem.ranges.assuming(*validity)
+    assumed = {condition for law in laws_of(involved) for condition in conditions_for(law)}
+    ranges = problem.ranges.assuming(*(condition for condition in validity if condition not in assumed))
     supports = [density_on_support(law, point, ranges)[1] for variable, law, point in draws if variable in chosen]
     ranges = as_bounds(ranges.assuming(*(support for support in supports if not variables_in(support))))
     parts = [
@@ -98,6 +100,7 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Expr], parameters: I
     ]
     parts += [_Part(likelihood_of(sample, ranges, {*parameters, *hidden})) for sample in samples]
     parts += [_Part(Likelihood(supports=(event,)), event=event) for event in events]
+    parts += [_Part(_slope_factor(event, smooth)) for event in events if not variables_in(event)]
     sides: dict[bool, list[Likelihood]] = {True: [], False: []}
     working = []
     for group in _linked(parts):
@@ -110,6 +113,16 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Expr], parameters: I
         if kept.value != 1:
             working.append(Derived(None, lambda: [step("estimation.rescaled", condition=restriction), kept]))
     return Joint(joint(sides[True]), joint(sides[False]), validity, tuple(hidden), tuple(working) if hidden else ())
+
+
+def _slope_factor(event: sp.Basic, smooth: Sequence[sp.Symbol]) -> Likelihood:
+    """The weight that conditioning on g(x) = c gives each solution, 1/|g'(x)|, unless that is the same for all."""
+    slopes = [slope_of(test.lhs - test.rhs, x) for test in event.atoms(sp.Eq) for x in smooth]
+    if not any(slope.has(*smooth) for slope in slopes):
+        return Likelihood()
+    if slopes[1:] or not isinstance(event, sp.Eq):
+        raise Unsolved("estimation.thin_event")
+    return Likelihood(((slopes[0] ** 2, -sp.S.Half),))
 
 
 def _places(variable: Variable) -> list[tuple[str, int | None]]:
@@ -174,6 +187,8 @@ def _averaged(group: Sequence[_Part], problem: Problem) -> Derived[Likelihood]:
         weight = Choice(whole.support, whole.value, 0)
         total = _enumerated(weight, ancestry(variables_in(weight)), ranges, _MOST_OUTCOMES)
         found = dispatch.expectation(problem, weight) if total is None else Derived(total)
+    if found.value.has(sp.zoo, sp.nan):
+        raise Unsolved("estimation.thin_event")
     likelihood = of_formula(*without_zeros(ranges.refined(found.value), sp.true, closed=False), ranges)
     if likelihood.support is sp.false and len(exact) < len(events) and _may_be_thin(events):
         raise Unsolved("estimation.thin_event")

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Defined, Name, applied, listed, product, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Invalid, Unsolved
+from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.estimates import maximised
 from symprob.estimation.evidence import stand_in, with_observations
 from symprob.estimation.finite import most_probable
@@ -74,7 +74,7 @@ def _highest(density: Likelihood, ranges: Ranges, notation: Notation) -> Derived
         return sp.true if isinstance(condition, sp.Ne) and condition.has(*smooth) and not given else condition
 
     choices = (part.args if isinstance(part, sp.Or) else [part] for part in conjuncts(density.support))
-    given = any(all(isinstance(test, sp.Eq) and test.has(*smooth) for test in tests) for tests in choices)
+    given = sum(all(isinstance(t, sp.Eq) and t.has(*smooth) for t in tests) for tests in choices) >= len(smooth)
     density = replace(density, supports=(without_holes(density.support),))
     return maximised(
         density, notation.arguments, ranges, notation, is_density=len(notation.arguments) == 1 and not given
@@ -92,7 +92,13 @@ def _name(problem: Problem, target: sp.Basic, place: int) -> str:
 
 def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     """The mode of the targets' own distribution, for when other variables have to be integrated out."""
-    found = dispatch.distribution(problem, tuple(targets))
+    try:
+        found = dispatch.distribution(problem, tuple(targets))
+    except Undefined:
+        # Shares that total 1 have a mode, though they have no joint density.
+        if targets[1:]:
+            raise Unsolved("inference.no_method") from None
+        raise
     law = found.value
     names = [_name(problem, target, place) for place, target in enumerate(targets)]
     symbols = tuple(sp.Symbol(name, real=True, integer=law.discrete or None) for name in names)

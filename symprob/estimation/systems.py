@@ -44,8 +44,12 @@ def _solved(gaps: list[sp.Expr], unknowns: list[sp.Symbol], domain: list[sp.Basi
     if len(unknowns) == 1:
         return [Solution({unknowns[0]: root}) for root in _roots(gaps[0], unknowns[0], domain, ranges)]
     failure = Unsolved("estimation.no_moments")
-    choices = [(gap, x) for gap, x in product(gaps, unknowns) if gap.has(x)]
-    for gap, x in sorted(choices, key=lambda choice: cancelled(choice[0].diff(choice[1])).has(choice[1])):
+
+    def effort(choice: tuple[sp.Expr, sp.Symbol]) -> tuple[bool, bool]:
+        gap, x = choice
+        return len(gap.free_symbols.intersection(unknowns)) > 1, cancelled(gap.diff(x)).has(x)
+
+    for gap, x in sorted(((gap, x) for gap, x in product(gaps, unknowns) if gap.has(x)), key=effort):
         try:
             return list(_eliminating(gap, x, gaps, unknowns, domain, ranges))
         except Undecided:

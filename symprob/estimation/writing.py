@@ -35,7 +35,12 @@ from symprob.model.tally import Tally
 
 _LONGEST_CONSTANT = 40
 _ROOT_TWO_PI = function("sqrt", 2 * sp.pi)
-_CONSTANT, _LOG_CONSTANT = Name("C"), Name("c")
+
+
+def _spare(letter: str, likelihood: Likelihood) -> Name:
+    """A name for a constant, with an index if the letter is one of the symbols."""
+    taken = {symbol.name for symbol in sp.Tuple(*likelihood.factors).free_symbols}
+    return Name(letter, show(0) if letter in taken else None)
 
 
 def constant_of(likelihood: Likelihood) -> sp.Expr | None:
@@ -78,7 +83,7 @@ def product_of(factors: Sequence[Power], notation: Notation, constant: Formula |
 def written(likelihood: Likelihood, notation: Notation, *, short: bool = True) -> Formula:
     """The likelihood where it is not zero; C stands for a constant that is long, or is not `short` to find."""
     constant = constant_of(likelihood) if short else None
-    leading = _CONSTANT if constant is None else None if constant == 1 else _written_constant(constant)
+    leading = _spare("C", likelihood) if constant is None else None if constant == 1 else _written_constant(constant)
     return product_of(likelihood.factors, notation, leading)
 
 
@@ -134,6 +139,8 @@ def likelihood_steps(
         first = [general or factor_by_factor(sample)]
     if named := definitions(likelihood.statistics):
         yield step("estimation.statistics", listed(named))
+    if identities := [each.identity for each in likelihood.statistics if each.identity]:
+        yield step("estimation.squares", *identities)
     needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
     if needed:
         yield step("estimation.support", listed(bounds(needed, unknowns, notation)))
@@ -149,8 +156,8 @@ def likelihood_steps(
     yield step(rule, line, domain=where(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
     if shared := [v for v in joint.hidden if any(v in sample.variable.parents for sample in problem.samples)]:
         yield step("estimation.shared", hidden=listed(shared))
-    if _CONSTANT in formula.walk():
-        yield step("estimation.constant", constant=_CONSTANT, detail=True)
+    if (constant := _spare("C", likelihood)) in formula.walk():
+        yield step("estimation.constant", constant=constant, detail=True)
 
 
 def _general_product(sample: Sample, notation: Notation) -> Formula | None:
@@ -179,25 +186,15 @@ def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, 
     unknowns = notation.arguments
     terms = [term for term in likelihood.log_terms if term.has(*unknowns)]
     whole = short and len(terms) == len(likelihood.log_terms) and constant_of(likelihood) == 1
-    line = chain(
-        notation.head,
-        *([function("log", applied(notation.function, *unknowns))]),
-        notation.sum([*terms, *([] if whole else [_LOG_CONSTANT])]),
-    )
+    constant = _spare("c", likelihood)
+    logarithm = function("log", applied(notation.function, *unknowns))
+    line = chain(notation.head, logarithm, notation.sum(terms if whole else [*terms, constant]))
     name = phrase("estimation.loglikelihood" if notation.function == Name("L") else "estimation.objective")
-    zeros = [
-        base
-        for base, _ in likelihood.factors
-        if base.has(*unknowns) and base.is_polynomial(*unknowns) and ranges.sign(base) != 1
-    ]
-    if zeros and len(unknowns) == 1:
-        positive = bounds([*ranges.about(*unknowns), *(compare(base, ">", 0) for base in zeros)], unknowns, notation)
-        return step(
-            "estimation.logarithm_where" if whole else "estimation.logarithm_where_constant",
-            line,
-            condition=listed(positive),
-            constant=_LOG_CONSTANT,
-            name=name,
-        )
-    rule = "estimation.logarithm" if whole else "estimation.logarithm_constant"
-    return step(rule, line, constant=_LOG_CONSTANT, name=name)
+    bases = (base for base, _ in likelihood.factors if base.has(*unknowns) and base.is_polynomial(*unknowns))
+    if len(unknowns) == 1 and (positive := [compare(base, ">", 0) for base in bases if ranges.sign(base) != 1]):
+        condition = listed(bounds([*ranges.about(*unknowns), *positive], unknowns, notation))
+        rule = "estimation.logarithm_where" if whole else "estimation.logarithm_where_constant"
+        return step(rule, line, condition=condition, constant=constant, name=name)
+    return step(
+        "estimation.logarithm" if whole else "estimation.logarithm_constant", line, constant=constant, name=name
+    )

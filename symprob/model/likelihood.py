@@ -93,7 +93,7 @@ def joint(likelihoods: Iterable[Likelihood]) -> Likelihood:
 
 def of_formula(chance: sp.Expr, support: sp.Basic, ranges: Ranges, count: sp.Expr = sp.S.One) -> Likelihood:
     """The likelihood of `count` observations, each with this probability or density where `support` holds."""
-    if support is sp.false or chance == 0:
+    if support is sp.false or 0 in sp.Mul.make_args(chance):
         return Likelihood(supports=(compare(count, "==", 0),))
     if chance.has(sp.zoo, sp.nan) or (chance.has(sp.oo) and not chance.has(sp.Integral, sp.Sum)):
         raise Undefined("likelihood.infinite_density")
@@ -108,7 +108,7 @@ def observed(law: Distribution, point: sp.Basic, ranges: Ranges, count: sp.Expr 
     parts = enumerate(point if isinstance(point, sp.Tuple) else [point])
     if any(law.is_integer(place) and part.is_integer is False for place, part in parts):
         return of_formula(sp.S.Zero, sp.false, ranges, count)
-    likelihood = of_formula(*density_on_support(law, point, ranges), ranges, count)
+    likelihood = of_formula(*density_on_support(law, point, ranges, merged=False), ranges, count)
     if law.discrete or not isinstance(law, ByFormula):
         return likelihood
     gaps = (test.lhs - test.rhs for test in law.formula.atoms(Relational) if test.has(*law.variables))
@@ -161,6 +161,8 @@ def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> L
             continue
         found = factors()
         zeros = [power for value, power in found if value == 0 and power != 0]
+        if zeros and isinstance(data, General):
+            raise Unsolved("likelihood.general_sample", law=data.sample.variable.law.written)
         if any(not power.is_positive for power in zeros) or sp.Tuple(*found).has(sp.nan, sp.zoo):
             raise Undefined("likelihood.infinite_density")
         if zeros:

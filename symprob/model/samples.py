@@ -150,7 +150,7 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
     counts: dict[sp.Basic, sp.Expr] = {}
     censored = []
     for item, count in tally:
-        if not isinstance(count, sp.Expr) or count.is_integer is False or count.is_negative:
+        if not isinstance(count, sp.Expr) or count.is_integer is False or (count.is_number and count < 0):
             raise Invalid("model.sample_count", value=show(item), count=count)
         if isinstance(item, Censored):
             censored.append((compare(variable, item.sign, expression_of(item.value)), count))

@@ -13,6 +13,8 @@ from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.model.samples import Sample
 from symprob.model.sums import GREATEST, LEAST, Observations
 
+_I, _J, _K = sp.symbols("i j k", integer=True)
+
 
 @dataclass(frozen=True)
 class Statistic:
@@ -25,12 +27,17 @@ class Statistic:
     definition: Formula | None = None
     product: Formula | None = None
     """How its exponential is written, if it is a sum of logarithms."""
+    identity: Formula | None = None
+    """How it splits a sum of squares, if it is a variance."""
 
 
 def stated(expression: sp.Basic, statistics: Iterable[Statistic]) -> sp.Basic:
-    """The expression with its statistics written out in the observations."""
+    """The expression with its statistics written out in the observations; sums inside a sum take other letters."""
     meanings = {statistic.symbol: statistic.stated for statistic in statistics}
-    return expression.xreplace(meanings) if meanings else expression
+    if not meanings:
+        return expression
+    inner = {symbol: plain.xreplace({_I: _J, _J: _K}) for symbol, plain in meanings.items()}
+    return expression.xreplace(meanings | {outer: outer.xreplace(inner) for outer in expression.atoms(sp.Sum)})
 
 
 def names_of(statistics: Iterable[Statistic]) -> dict[sp.Basic, Formula]:
@@ -61,13 +68,15 @@ class General(Observations):
     def is_statistic(self, function: sp.Expr) -> bool:
         return self.parameters.isdisjoint(function.free_symbols)
 
-    def _sum(self, body: sp.Expr, letter: str = "i") -> tuple[sp.Expr, Operator]:
+    def _sum(self, body: sp.Expr) -> tuple[sp.Expr, Operator]:
         """The sum in plain sympy, and as it is written."""
-        index, size = sp.Symbol(letter, integer=True), self.sample.size
+        size = self.sample.size
         body = body if self.selection is sp.true else sp.Piecewise((body, self.selection), (0, True))
-        term = body.xreplace({x: terms[index] for x, terms in zip(self.xs, self.sample.observations, strict=True)})
-        written = Operator("sum", Value(term, names_of(self.found.values())), Name(letter), show(1), show(size))
-        return sp.Sum(stated(term, self.found.values()), (index, 1, size)), written
+        term = body.xreplace({x: terms[_I] for x, terms in zip(self.xs, self.sample.observations, strict=True)})
+        unnamed = {s.symbol: s.stated.xreplace({_I: _J}) for s in self.found.values() if s.definition is None}
+        summand = Value(term.xreplace(unnamed), names_of(self.found.values()))
+        written = Operator("sum", summand, Name("i"), show(1), show(size))
+        return stated(sp.Sum(term, (_I, 1, size)), self.found.values()), written
 
     def _named(
         self, name: str, plain: sp.Expr, written: Formula, definition: Formula | None = None, **kind: bool | None
@@ -85,18 +94,17 @@ class General(Observations):
         plain, written = self._sum(function)
         if not self.is_statistic(function):
             return plain
-        # Another letter lets the sum stand inside a sum of squared deviations.
-        inner, whole = self._sum(function, "j")[0], self.selection is sp.true
+        whole = self.selection is sp.true
         if function in self.xs and whole:
             name, definition = Name(function.name, accent="bar"), show(1 / self.size) * written
-            mean = self._named(f"{function.name}bar", inner / self.size, name, definition, rational=function.is_integer)
+            mean = self._named(f"{function.name}bar", plain / self.size, name, definition, rational=function.is_integer)
             self.totals[function] = self.size * mean
             return self.totals[function]
         if function == 1:
             count = sum(each.symbol.name == "N" for each in self.found.values())
             symbol = self._named("N", plain, Name("N", show(count + 1)), written, rational=True)
         else:
-            symbol = self._named("S", inner, written, rational=function.is_integer or None)
+            symbol = self._named("S", plain, written, rational=function.is_integer or None)
         self.totals |= {function: symbol} if whole else {}
         signs = self.ranges.assuming(self.selection).signs(function) - {0}
         self.know(*(compare(sign * symbol, ">", 0) for sign in signs if len(signs) == 1))
@@ -110,7 +118,10 @@ class General(Observations):
         plain, definition = self._sum(products / self.size)[0], show(1 / self.size) * self._sum(products)[1]
         if first == second:
             name = Name("s", Name(first.name) if first in self.xs else show(len(self.found))) ** 2
-            self.know((variance := self._named("V", plain, name, definition)) > 0)
+            variance, c = self._named("V", plain, name, definition, positive=True), sp.Symbol("c")
+            mean, size = Value(self.total(first) / self.size, names_of(self.found.values())), show(self.size)
+            identity = relation(self._sum((first - c) ** 2)[1], "=", size * name + size * (mean - c) ** 2)
+            self.found[plain] = replace(self.found[plain], identity=identity)
             return self.size * variance
         variances = [self.spread(f, f) / self.size for f in (first, second)]
         scale, names = sp.Mul(*map(sp.sqrt, variances)), names_of(self.found.values())

@@ -18,7 +18,11 @@ import symprob
         "X ~ Exponential(r)\nobserve X^2 = 4, X^3 = 8\nMLE(r)",
         "assume p + q = 1\nX ~ {1: p, 2: q}\nfisher(p)",
         "assume a = 2b\nX ~ Poisson(a)\nY ~ Poisson(b)\nfisher(b)",
-        "assume a = 2\nX ~ Normal(a*m, a)\nobserve X = [4]\nMOM(m)",
+        "X ~ Normal(a, s)\nY ~ Normal(b, s)\nobserve X = [1, 2, 3]\nobserve Y = [1, 5, 9]\nMOM(s)",
+        "X ~ Normal(tan(t), 1)\nobserve X = [1, 2]\nMLE(t)",
+        "X ~ Uniform(t - 1, t + 1)\nobserve X = [0, 0.5]\nMLE(log(t))",
+        "X ~ if t > 0 then Poisson(t) else Poisson(1 - t)\nobserve X = [2]\nMLE(t)",
+        "(p, q, r) ~ Dirichlet([1, 1, 1])\nMAP(p, q, r)",
     ],
 )
 def test_is_unsolved(worksheet: str) -> None:

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from symprob import Unsolved
 from symprob.exact.digits import decimal
+from symprob.exact.factors import cancelled
 from symprob.exact.ranges import Ranges
-from symprob.exact.roots import Root, as_set, cancelled, monotone_root, real_roots, sign_chart
+from symprob.exact.roots import Root, as_set, monotone_root, real_roots, sign_chart
 from symprob.exact.roots.stated import stated_roots
 
 x, y = sp.symbols("x y", real=True)

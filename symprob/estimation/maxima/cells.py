@@ -7,6 +7,7 @@ from itertools import pairwise
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symprob.errors import Unsolved
 from symprob.estimation.branching import own_range
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import SIGNS, Choice, all_of, as_choices, compare, conjuncts, substituted
@@ -51,6 +52,8 @@ def cells(formula: sp.Expr, x: sp.Symbol, domain: Iterable[sp.Basic], ranges: Ra
             found.append(Cell(low, high, state[1]))
         else:
             parts = [(a, b, _resolved(state, node, sign)) for a, b, sign in _signs(node, x, low, high, ranges)]
+            if not parts and state[0] is sp.true and node.has(sp.log):
+                raise Unsolved("roots.no_sign", expression=node)
             pending += parts[::-1]
     return found
 
@@ -146,11 +149,11 @@ def as_bounds(ranges: Ranges) -> Ranges:
 
 
 def real_where(expression: sp.Basic) -> Iterator[sp.Basic]:
-    """The conditions under which the logarithms and roots in an expression are real, but for those in its pieces."""
+    """The conditions under which an expression has a real value, but for those that its pieces need."""
     if isinstance(expression, sp.log):
         yield compare(expression.args[0], ">", 0)
-    elif expression.is_Pow and expression.exp.is_Rational and not expression.exp.is_Integer:
-        yield compare(expression.base, ">=", 0)
+    elif expression.is_Pow and expression.exp.is_Rational and not (expression.exp.is_Integer and expression.exp > 0):
+        yield compare(expression.base, "!=" if expression.exp.is_Integer else ">=" if expression.exp > 0 else ">", 0)
     if not (expression.is_number or isinstance(expression, Choice | sp.Piecewise | sp.Sum | sp.Integral)):
         for part in expression.args:
             yield from real_where(part)

@@ -111,8 +111,9 @@ def _derivative(objective: Objective, stretch: Sequence[Run], *, whole: bool) ->
     if not roots:
         return
     found = listed(notation.valued(show(x), root) for root in roots)
-    if core.is_polynomial(x) and sp.degree(core, x) == 1:
-        yield step("maximum.stationary_point", found, equation=relation(notation.slope(x), "=", 0))
+    if len(roots) == 1 and core.is_polynomial(x) and (degree := sp.degree(core, x)) <= 1 + bool(fraction):
+        rule = "maximum.stationary_point" if degree == 1 else "maximum.stationary_point_in"
+        yield step(rule, found, equation=relation(notation.slope(x), "=", 0), interval=interval)
         return
     yield step("maximum.stationary_equation", relation(termwise, "=", 0))
     if fraction and core.is_polynomial(x) and not slope.is_polynomial(x):

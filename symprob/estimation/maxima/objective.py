@@ -110,15 +110,17 @@ class Objective:
 
     def within(self, ranges: Ranges, values: Values) -> "Objective":
         """The objective in other ranges, with values for some symbols."""
+        if not values:
+            return replace(self, ranges=ranges)
         terms, domain = [], list(self.domain)
         for term in self.terms:
             power, log = term.as_independent(sp.log, as_Add=False)
-            fixed = values and isinstance(log, sp.log) and not log.has(*self.unknowns)
+            fixed = isinstance(log, sp.log) and not log.has(*self.unknowns)
             if fixed and cancelled(log.args[0].xreplace(values)) == 0 and self.inside.holds(compare(power, ">=", 0)):
                 # A power of zero vanishes unless its exponent does.
                 domain.append(compare(power, "==", 0))
             else:
-                terms.append(substituted(term, values) if values else term)
+                terms.append(substituted(term, values))
         return replace(self, terms=tuple(terms), domain=tuple(substituted(c, values) for c in domain), ranges=ranges)
 
     def over(self, block: Iterable[sp.Symbol]) -> "Objective":

@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation.formula import Name, listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.estimation.branching import Case, Values, essential, explored
+from symprob.estimation.branching import Case, Values, essential, explored, unlogged
 from symprob.estimation.maxima.cells import held
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.exact.factors import cancelled
@@ -83,11 +83,15 @@ def profiled(
     return Maximum(tuple(peaks), best.height, lambda: _steps(objective, outer, cases, best, peaks))
 
 
+def _where(case: Case[Maximum]) -> sp.Basic:
+    return all_of(map(unlogged, case.conditions))
+
+
 def _cases_at(peak: Peak, cases: list[Case[Maximum]], ranges: Ranges, jumping: Maximum | None) -> list[Case[Maximum]]:
     """The case at a peak of the profile or, if that may be at a jump, those beside it that reach its height."""
     if jumping is None:
-        return [next(case for case in cases if holds(substituted(all_of(case.conditions), peak.values), ranges))]
-    near = [case for case in cases if holds(substituted(closure(all_of(case.conditions)), peak.values), ranges)]
+        return [next(case for case in cases if holds(substituted(_where(case), peak.values), ranges))]
+    near = [case for case in cases if holds(substituted(closure(_where(case)), peak.values), ranges)]
     heights = [(case, _neat(case.result.height(), case.ranges).xreplace(peak.values)) for case in near]
     return [case for case, height in heights if not near[1:] or sign_of(height - jumping.height(), ranges) == 0]
 
@@ -98,7 +102,7 @@ def _profile(
     cases: list[Case[Maximum]],
     maximum: Callable[[Objective], Maximum],
 ) -> tuple[Objective, Maximum]:
-    pieces = [(all_of(case.conditions), _neat(case.result.height(), case.ranges)) for case in cases]
+    pieces = [(_where(case), _neat(case.result.height(), case.ranges)) for case in cases]
     pieces = [(condition, height) for condition, height in pieces if height is not -sp.oo]
     block = [x for x in objective.unknowns if x not in others]
     domain = [condition for condition in objective.domain if not condition.has(*block)]
