@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,7 @@ from symprob.classifier.logs import Scorer
 from symprob.classifier.products import whole_posteriors
 from symprob.errors import Invalid, SymprobError
 from symprob.exact.digits import decimal
-from symprob.tables.cells import Value, quick_values, simplest
+from symprob.tables.cells import Value, quick_values
 from symprob.tables.columns import Array, Batch, Coded
 from symprob.tables.table import Table
 
@@ -63,10 +62,7 @@ class Rows:
             if row not in self.faults:
                 cells = tuple(feature.read(column[row]) for feature, column in self.columns)
                 if cells not in known:
-                    pairs = zip(self.columns, cells, strict=True)
-                    case = {
-                        f.name: simplest(c) if isinstance(c, Decimal) else c for (f, _), c in pairs if c is not None
-                    }
+                    case = {f.name: cell for (f, _), cell in zip(self.columns, cells, strict=True) if cell is not None}
                     try:
                         known[cells] = conclude(self.fitted.scores(case))
                     except SymprobError as error:

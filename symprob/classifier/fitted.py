@@ -14,7 +14,7 @@ from symprob.classifier.counts import Counts
 from symprob.classifier.features import FEATURES, Discrete, Estimate, Feature, Numeric, Words, spellings
 from symprob.classifier.options import Options
 from symprob.errors import Invalid, Undefined
-from symprob.exact.numbers import exact
+from symprob.exact.numbers import exact, from_flint
 from symprob.tables.cells import Number, Value, in_order, listing, simplest, text_of
 
 Case = Mapping[str, Any]
@@ -30,7 +30,7 @@ def rational(number: Any) -> fmpq:
 
 def as_sympy(number: Any) -> sp.Expr:
     """A part of a score as a sympy value."""
-    return sp.Rational.from_coprime_ints(int(number.p), int(number.q)) if isinstance(number, fmpq) else number
+    return from_flint(number) if isinstance(number, fmpq) else number
 
 
 @dataclass(frozen=True)

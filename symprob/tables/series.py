@@ -47,7 +47,7 @@ class Measured:
             if not texts:
                 # A float of full length may stand for a simple fraction.
                 long = rows[abs(digits[rows]) >= 10**FLOAT_DIGITS]
-                known[long] = np.logical_not(may_be_simple(self.floats[long].tolist()))
+                known[long] = ~may_be_simple(self.floats[long])
         return known & ~np.isnan(self.floats), digits, places
 
 

@@ -14,7 +14,7 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symprob import Invalid, NaiveBayes, P, Undefined
+from symprob import Invalid, NaiveBayes, P, Table, Undefined, posterior
 
 QUICK = settings(max_examples=40, derandomize=True, deadline=None)
 ROW = st.fixed_dictionaries(
@@ -215,6 +215,13 @@ def test_a_misspelt_column_or_value_is_not_passed_over():
         for ask in (model.explain, model.predict):
             with pytest.raises(Invalid, match=message):
                 ask(case)
+
+
+def test_a_symbolic_measurement_and_a_named_posterior():
+    t, model = sp.Symbol("t", real=True), NaiveBayes(numeric="x").fit({"x": [0, 2, 2, 4], "y": [0, 0, 1, 1]}, "y")
+    assert sp.simplify(model.explain({"x": t}).value[0] - 1 / (1 + sp.exp(2 * t - 4))) == 0
+    variables = model.variables()
+    assert posterior(variables["y"], given=variables["x"] == 2).value == Table({0: 0.5, 1: 0.5})
 
 
 def test_a_wide_case_is_exact_and_its_derivation_short():
