@@ -110,6 +110,8 @@ def _text(text: str) -> str:
     parts = _TEXT.split(printable(text))
     # A zero stands for a space that `typed` must keep.
     words = (r"\text{" + part.replace(" ", "\0") + "}" if part else "" for part in parts[::2])
+    # TeX would make one dash or quotation mark of two characters.
+    words = (re.sub(r"([-,'`])(?=\1)|[!?](?=`)", r"\g<0>}\\text{", word) for word in words)
     # xeCJK drops a space that follows a Chinese character there.
     words = (re.sub("(?<=[^\x00-\x7f])\0}$", r"}\\;", word) for word in words)
     symbols = (*(f"{{{_OUTSIDE_TEXT[part]}}}" for part in parts[1::2]), "")

@@ -29,12 +29,9 @@ def is_negated(term: sp.Expr) -> bool:
 
 
 def has_stated(value: sp.Basic) -> bool:
-    """Whether the value holds a number with no closed form. Any question put to sympy about it may evaluate that."""
+    """Whether the value holds a stated sum, integral or root, which any question put to sympy may evaluate."""
     stated = (sp.Sum, sp.Product, sp.Integral, sp.CRootOf)
-    return any(
-        (isinstance(part, stated) or hasattr(part, "enclosure")) and part.is_number
-        for part in sp.preorder_traversal(value)
-    )
+    return any(isinstance(part, stated) or hasattr(part, "enclosure") for part in sp.preorder_traversal(value))
 
 
 @lru_cache(maxsize=4096)

@@ -76,5 +76,6 @@ def _with_root_of_pi(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factor
         return number, factors
     (whole, _), (_, power) = surds[0], halves[0]
     letters = [base for base, exponent in factors if base.is_Symbol and exponent == power]
-    rest = [factor for factor in factors if factor not in (surds[0], halves[0]) and factor[0] not in letters]
+    taken = [surds[0], halves[0], *((letter, power) for letter in letters)]
+    rest = [factor for factor in factors if factor not in taken]
     return number * (whole if power < 0 else 1), [*rest, (sp.Mul(whole, sp.pi, *letters, evaluate=False), power)]

@@ -45,11 +45,15 @@ _WITHOUT_LETTER = {
 }
 
 
-def laid_out(value: f.Value, *, whole: bool = False, decimals: bool = False) -> Formula:
-    """The value as a formula; unless `whole`, very long numbers and lists are cut short."""
+def laid_out(value: f.Value, *, whole: bool = False, decimals: bool = False, subtracted: bool = False) -> Formula:
+    """The value as a formula; unless `whole`, very long numbers and lists are cut short.
+
+    A minus sign in front of a product is avoided, unless the product is a term and so can be `subtracted`.
+    """
     letters = (symbol.name for symbol in value.value.atoms(sp.Symbol))
     renamed = dict(_WITHOUT_LETTER[letter] for letter in letters if letter in _WITHOUT_LETTER)
-    return Layout({**renamed, **value.names} if renamed else value.names, whole, decimals).of(value.value)
+    names = {**renamed, **value.names} if renamed else value.names
+    return Layout(names, whole, decimals).of(value.value, subtracted=subtracted)
 
 
 @dataclass(frozen=True)
@@ -183,8 +187,6 @@ class Layout:
                 return f.phrase("render.true" if value else "render.false")
             case Relational():
                 return self._relation(comparison(value))
-            case sp.Contains():
-                return self._relation([value.args[0], "in", value.args[1]])
             case sp.And():
                 named = [part for part in value.args if isinstance(self.names.get(part), f.Name)]
                 rest = chained([part for part in value.args if part not in named])
@@ -211,9 +213,6 @@ class Layout:
             case sp.Union() | sp.ProductSet():
                 sign = "∪" if isinstance(value, sp.Union) else "×"
                 return f.Relation(self._all(value.args), (sign,) * (len(value.args) - 1))
-            case sp.ConditionSet():
-                member = self._relation([value.sym, "in", value.base_set])
-                return f.listed([f.relation(member, ":", self.of(value.condition))], "{}")
             case sp.Dict():
                 table = dict(value.items())
                 keys = in_order(table)

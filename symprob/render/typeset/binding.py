@@ -95,9 +95,11 @@ def _between(left: Term, right: Term) -> Atom:
         return _DOT
     closed = isinstance(end, Fenced | Accent) or _is(end, "number") or _is_letter(end) or _has_small_scripts(end)
     opened = isinstance(start, Fenced | Radical) or _is_letter(start)
-    # X I(A) and N E(X), not XI(A) and NE(X).
-    capitals = isinstance(end, Atom) and end.text.isupper() and isinstance(right.box, Row) and _is_letter(start)
-    return Atom("gap", "" if closed and opened and not capitals else " ")
+    # X I(A) and x f(x), not XI(A) and xf(x).
+    before_call = (
+        _is_letter(end) and isinstance(right.box, Row) and _is_letter(start) and isinstance(last(right.box), Fenced)
+    )
+    return Atom("gap", "" if closed and opened and not before_call else " ")
 
 
 def _is(box: Box | None, *kinds: str) -> bool:

@@ -79,13 +79,13 @@ class Composer:
             return replace(self, simple_fractions="stacked")._node(node)
         return term
 
-    def resolved(self, formula: Formula) -> Formula:
+    def resolved(self, formula: Formula, *, subtracted: bool = False) -> Formula:
         """The node that is printed for this one."""
         while isinstance(formula, f.Value | f.Defined):
             if isinstance(formula, f.Defined):
                 formula = formula.name
             else:
-                formula = laid_out(formula, whole=self.whole, decimals=self.decimals)
+                formula = laid_out(formula, whole=self.whole, decimals=self.decimals, subtracted=subtracted)
         return formula
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
@@ -185,7 +185,7 @@ class Composer:
 
     def _sum(self, node: f.Sum) -> Term:
         parts: list[Box] = []
-        for term in map(self.resolved, node.terms):
+        for term in (self.resolved(term, subtracted=True) for term in node.terms):
             if parts and isinstance(term, f.Negative):
                 parts += [Atom("operator", "−"), self.term(term.operand).within(Binding.OPEN)]
             else:
