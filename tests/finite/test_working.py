@@ -32,6 +32,10 @@ def result_of(*lines):
         ("D[1..50] ~ Die(6)", "E(count(D = 6))", ["indicator_mean", "linearity_alike"]),
         ("H[1..5] ~ Draw(1..52)", "P(distinct(ceil(H / 13)) = 1)", ["hand", "patterns_alike", "classical"]),
         ("C[1..8] ~ Draw(1..8)", "P(count(C[i] = i for i in 1..8) = 0)", ["joint_sums", "exactly_k", "one_value"]),
+        ("D[1..3] ~ Die(6)", "P(D[1] <= D[2] <= D[3])", ["sequences", "ranks", "classical"]),
+        ("C[1..9] ~ Draw(1..9)", "P(C[1] < C[2], C[3] < C[4])", ["orders", "classical"]),
+        ("H[1..5] ~ Draw({heart: 13, other: 39})", "Var(count(H = heart))", ["hypergeometric"]),
+        ("X, Y ~ Die(6)", "Cov(X + Y, X - Y)", ["same_way", "bilinearity"]),
         (CHAIN, "P(S[30] = 1)", ["recurrence_event", "for_instance", "last_stage"]),
         (CHAIN, "MAP(S)", ["viterbi", "trace_back"]),
     ],
@@ -49,6 +53,18 @@ def test_a_long_problem_has_a_short_derivation():
 def test_a_restricted_prior_is_said_to_be():
     answer = result_of("N ~ Die(6)", "X ~ Bernoulli(N / 4)", "E(X)").answer
     assert "inference.restricted" in [step.rule for step in answer.steps]
+
+
+@pytest.mark.parametrize(
+    ("model", "question"),
+    [
+        ("X, Y ~ Bernoulli(p)", "independent(X = 1, X = Y)"),
+        ("X ~ Bernoulli(1/3)\nY ~ Bernoulli(if X = 1 then a else b)", "independent(X, Y)"),
+        ("assume a >= 0\nX ~ Die(3)", "pmf(a*X)"),
+    ],
+)
+def test_an_answer_that_differs_at_one_value_of_a_symbol_is_refused(model, question):
+    assert result_of(model, question).error.key == "finite.depends_on_zero"
 
 
 def test_too_many_cases_are_refused_with_their_number(monkeypatch):

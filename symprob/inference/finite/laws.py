@@ -4,6 +4,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Name, Operator, abridged, applied, function, listed, relation, show, total
 from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.families.discrete import Binomial
 from symprob.families.distribution import Distribution
@@ -11,7 +12,7 @@ from symprob.families.tables import Draw, Table
 from symprob.inference import rules
 from symprob.inference.finite.arguments.asked import Working
 from symprob.inference.finite.arguments.laws import law_working, modes_working
-from symprob.inference.finite.engine.values import Judge, native, symbolic
+from symprob.inference.finite.engine.values import symbolic
 from symprob.inference.finite.measures import Chances, chances, has_evidence, ordered
 from symprob.inference.finite.naming import named
 from symprob.inference.finite.pieces import solver
@@ -109,17 +110,10 @@ def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
 
 @solver()
 def modes(problem: Problem, quantities: Quantities) -> Derived[list[tuple[sp.Basic, ...]]]:
-    found, judge = ordered(problem, quantities, best=len(quantities) > 3), Judge(problem.ranges)
-    whole = all(isinstance(weight, int) for weight in found.weights.values())
-    heights = {key: weight if whole else native(found.chance(weight)) for key, weight in found.weights.items()}
-    if whole:
-        top = max(heights.values())
-    else:
-        # One value may beat all the others even where those cannot be compared with each other.
-        beats = (
-            (a, all(judge.signs(symbolic(a) - symbolic(b)) <= {0, 1} for b in heights.values()))
-            for a in heights.values()
-        )
-        top = next((height for height, wins in beats if wins), None) or judge.ordered(heights.values())[-1]
-    best = [tuple(map(symbolic, key)) for key, height in heights.items() if judge.holds(height, "==", top)]
+    """Where the probabilities are rational; others are compared in their table, by the definition."""
+    weights = ordered(problem, quantities, best=len(quantities) > 3).weights
+    if not all(isinstance(weight, int) for weight in weights.values()):
+        raise Unsolved("inference.no_method")
+    top = max(weights.values())
+    best = [tuple(map(symbolic, key)) for key, weight in weights.items() if weight == top]
     return Derived(best, lambda: modes_working(problem, quantities, best))

@@ -19,13 +19,13 @@ def likeness(expressions: Sequence[sp.Basic]) -> object:
         if not isinstance(part, Variable):
             return (part.func, *map(shape, part.args)) if part.args else part
         if part.parents:
-            # Its parents, named here or not, cannot be exchanged with anything either.
+            # Exchanging another variable might change this one's law.
             numbers[None] = 0
         draw = numbers.setdefault(("draw", part.siblings[0]), len(numbers))
         return part.law, draw, numbers.setdefault(part, len(numbers)) if isinstance(part.law, Draw) else part.position
 
     shapes = tuple(map(shape, expressions))
-    return tuple(expressions) if None in numbers else shapes
+    return tuple(expressions) if None in numbers and len(variables_in(*expressions)) > 1 else shapes
 
 
 def are_alike(terms: Sequence[sp.Basic]) -> bool:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import sympy as sp
 
@@ -27,7 +26,7 @@ from symprob.inference.rules.structure import sources
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
-Method = Callable[..., Any]
+Method = Callable[..., Derived[sp.Expr] | None]
 _MOST_KINDS = 30
 _MOST_KINDS_AS_LAST_RESORT = 2_000
 _MOST_PAIRS = 40_000
@@ -185,7 +184,9 @@ def _of_successes(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
     return Derived(own.value, lambda: [step("finite.hypergeometric", relation(name, "~", law.written), **words), own])
 
 
-def _second_moment(problem: Problem, by_rules: Method, by_definition: Method, *quantities: sp.Expr) -> Derived[sp.Expr]:
+def _second_moment(
+    problem: Problem, by_rules: Method, by_definition: Callable[..., Derived[sp.Expr]], *quantities: sp.Expr
+) -> Derived[sp.Expr]:
     first, second = quantities[0], quantities[-1]
     terms = _terms(first)
     rescaled = len(quantities) == len(terms) == 1 and terms[0][1] != first

@@ -11,6 +11,7 @@ from symprob.derivation.formula import Name, Numeral, Operator, function, produc
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.digits import decimal
 from symprob.exact.logic import conjuncts
+from symprob.exact.numbers import from_flint
 from symprob.families.discrete import Binomial
 from symprob.inference.finite.engine.kernels import binomial_rows
 from symprob.inference.finite.engine.tally import windows
@@ -54,8 +55,7 @@ def span_chance(law: Binomial, values: range) -> sp.Rational:
         return sp.S.Zero
     first = binomial_rows(trials, success, law.p.q, (values.start, values.start))
     _, below, above = joined(values.start, values.stop)
-    total = fmpq(fmpz(first.weights[0]) * above // below, first.denominator)
-    return sp.Rational.from_coprime_ints(int(total.p), int(total.q))
+    return from_flint(fmpq(fmpz(first.weights[0]) * above // below, first.denominator))
 
 
 def span_quantile(problem: Problem, quantity: sp.Expr, law: Binomial, level: sp.Rational) -> Derived[sp.Expr]:

@@ -19,8 +19,8 @@ from symprob.model.variables import variables_in
 
 EFFORT = 0.04
 """The share of a question's work that any one number in its working may take."""
-FAILURES = (SymprobError, Undecided)
-"""An argument that meets one of these does not apply."""
+FAILURES = (SymprobError, Undecided, ZeroDivisionError)
+"""An argument that meets one of these does not apply. sympy raises the last where a case makes a modulus 0."""
 _MOST_STEPS = (0, 8, 4, 2)
 
 Steps = list[Step]

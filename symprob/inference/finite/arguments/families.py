@@ -64,7 +64,7 @@ def term_of(law: Distribution) -> Term:
         if isinstance(law, Multinomial):
             orders = quotient(function("factorial", law.n), product(function("factorial", count) for count in k))
             return product([orders, *(show(p) ** count for p, count in zip(law.chances, k, strict=True))])
-        return show(dict(law.outcomes())[k] if isinstance(law, Table) else law.density(k))
+        return show(sp.Add(*(p for x, p in law.outcomes() if x == k)) if isinstance(law, Table) else law.density(k))
 
     return term
 

@@ -47,7 +47,7 @@ def _from_urn(asked: Asked, variable: Variable) -> Steps | None:
     if not isinstance(urn, Draw) or any(len(drawn) != 1 or variable in drawn for drawn in draws):
         return None
     fits = {value: substituted(asked.event, {variable: value}) is sp.true for value in urn.values}
-    favourable = sp.Add(*(count for count, fit in zip(urn.weights, fits.values(), strict=True) if fit))
+    favourable = sp.Add(*(count for value, count in zip(urn.values, urn.weights, strict=True) if fits[value]))
     for part, (drawn,) in zip(placed, draws, strict=True):
         kinds = {fit for value, fit in fits.items() if substituted(part, {drawn: value}) is not sp.false}
         if len(kinds) > 1:

@@ -2,5 +2,5 @@
 
 The model becomes a `circuit` of nodes. `pools` and `parts` rewrite it to use its structure: counts in place of
 orderings, generating functions for independent terms. `sweep` then goes through what is left in the order that
-`schedule` picks, keeping only what later nodes still need.
+`schedule` picks, on a `table` of cases that keeps only what later nodes still need.
 """

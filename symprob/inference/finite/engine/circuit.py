@@ -30,6 +30,10 @@ def _rank(variable: Variable) -> tuple[float, ...]:
     return (variable.index or 0, variable.serial)
 
 
+def _chosen(place: int, *values: Value) -> Value:
+    return values[place]
+
+
 class Circuit(Expressions):
     """The nodes of some variables, parents first. A variable with a window has no values outside it.
 
@@ -96,9 +100,9 @@ class Circuit(Expressions):
         return rows_of(found, self.ring, window)
 
     def _draw(self, variable: Variable, law: Draw) -> None:
+        # Where the values are random, it is their places that are drawn.
+        options = tuple(map(self.node, law.values)) if variable.parents and variables_in(law.values) else ()
         if (pool := self.pools.get(first := variable.siblings[0])) is None:
-            if variables_in(law.values):
-                raise Unsolved("inference.no_method")
             parameters = [self.node(part) for part in template(law)[1]]
 
             def counts(*values: Value) -> tuple[Value, ...]:
@@ -106,13 +110,10 @@ class Circuit(Expressions):
                 return native(found.parameters[1]) if found else (law.draws,) * len(law.values)
 
             urn = self.map(cache(counts), "any", *parameters)
-            pool = self.pools[first] = Pool(native(law.values), (), urn, bool(symbols_of(law)))
-        node = Node(
-            "source", None, (pool.urn,) if pool.urn else (), widest("whole", kind_of(pool.values)), 0, _rank(variable)
-        )
-        node.bits = math.log2(len(pool.values))
-        pool.members.append(node)
-        self.known[variable] = node
+            pool = self.pools[first] = Pool(range(len(options)) or native(law.values), (), urn, bool(symbols_of(law)))
+        kind, bits = widest("whole", kind_of(pool.values)), math.log2(len(pool.values))
+        pool.members.append(node := Node("source", None, (pool.urn,) if pool.urn else (), kind, bits, _rank(variable)))
+        self.known[variable] = self.map(_chosen, self._kind(law), node, *options) if options else node
 
     def _multinomial(self, variable: Variable, law: Multinomial) -> None:
         trials = self.map(lambda n: max(int(n), 0) if type(n) in RATIONAL else 0, "whole", self.node(law.n))

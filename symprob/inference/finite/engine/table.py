@@ -1,5 +1,6 @@
 """A table of cases, which branch at each source and merge when they agree in all that still matters."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -84,9 +85,8 @@ class Cases:
 
     def work(self, source: Node) -> float:
         """A guess at the work of drawing the source, counted in cases with short weights."""
-        return (
-            len(self.weights) * 2.0 ** min(source.bits, 100) * (1 + sum(map(bits_in, self.weights[:1])) / _LONG_WEIGHT)
-        )
+        length = 1 + sum(map(bits_in, self.weights[:1])) / _LONG_WEIGHT
+        return len(self.weights) * length * math.exp2(min(source.bits, 100))
 
     def draw(self, source: Node) -> None:
         """Branch into the values of the source; the cases have just been merged."""
@@ -105,7 +105,8 @@ class Cases:
         scaled = [r.weights if s == 1 else [w * s for w in r.weights] for r, s in zip(laws, scales, strict=True)]
         self._branch([len(scaled[pick]) for pick in picks])
         self.columns[source] = [value for pick in picks for value in laws[pick].values]
-        self.factors = [weight for pick in picks for weight in scaled[pick]]
+        if any(weight != 1 for weights in scaled for weight in weights):
+            self.factors = [weight for pick in picks for weight in scaled[pick]]
         self.denominator *= common
         self.uneven = len(laws) > 2 and any(scale != 1 for scale in scales)
 
@@ -136,7 +137,7 @@ class Cases:
             raise CannotCarry
         weights: Iterable[Weight] = map(mul, self.weights, self.factors) if self.factors else self.weights
         if self.shifts:
-            weights = map(fmpz_poly.left_shift, map(fmpz_poly, weights), self.shifts)
+            weights = map(_shifted, weights, self.shifts)
         merged: dict[tuple[Value, ...], Weight] = {}
         rows = zip(zip(*self.columns.values(), strict=True), weights, strict=True)
         while batch := list(islice(rows, _BATCH)):
@@ -163,6 +164,11 @@ class Cases:
                 return
         self.weights = [w // shared if isinstance(w, fmpz_poly) else divided(w, shared) for w in self.weights]
         self.denominator = divided(self.denominator, shared)
+
+
+def _shifted(weight: Weight, shift: int) -> fmpz_poly:
+    polynomial = weight if isinstance(weight, fmpz_poly) else fmpz_poly(weight)
+    return polynomial.left_shift(shift) if shift else polynomial
 
 
 def bits_in(weight: Weight) -> int:

@@ -9,6 +9,7 @@ import sympy as sp
 from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
 
 from symprob.errors import Unsolved
+from symprob.exact.numbers import from_flint
 from symprob.exact.tidy import tidy
 from symprob.inference.finite.engine.values import RATIONAL, Value, symbolic
 
@@ -27,12 +28,6 @@ class Rows(NamedTuple):
 
 class RingFull(Exception):
     """The weights have more unknown quantities than the ring has generators."""
-
-
-def fraction(numerator: int, denominator: int) -> sp.Rational:
-    """The reduced fraction; flint's gcd is much the faster on long numbers."""
-    reduced = fmpq(numerator, denominator)
-    return sp.Rational.from_coprime_ints(int(reduced.p), int(reduced.q))
 
 
 def common_factor(first: Weight, second: Weight) -> Weight:
@@ -109,7 +104,8 @@ class Ring:
     def ratio(self, numerator: Weight, denominator: Weight) -> sp.Expr:
         """The quotient in lowest terms, in the shortest of the forms that books use."""
         if isinstance(numerator, int) and isinstance(denominator, int):
-            return fraction(numerator, denominator)
+            # On long numbers, flint finds the common factor much sooner than Python does.
+            return from_flint(fmpq(numerator, denominator))
         if numerator == 0:
             return sp.S.Zero
         shared = common_factor(numerator, denominator)
