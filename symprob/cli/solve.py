@@ -9,13 +9,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 from symprob.cli import output
-from symprob.cli.supervisor import Job, Piece, Supervisor
+from symprob.cli.supervisor import VERDICTS, Job, Piece, Supervisor
 from symprob.errors import Invalid
 from symprob.render import render_block
 from symprob.render.document import Result
 from symprob.sentences import sentence
 
-_GOOD = {"ok", "undefined", "proved", "agrees numerically", "undecided"}
+_GOOD = {"ok", "undefined", *VERDICTS} - {"refuted"}
 _POLL_SECONDS = 0.2
 
 
@@ -64,9 +64,7 @@ def _solved(arguments: argparse.Namespace, supervisor: Supervisor) -> int:
             print(piece.complaint, end="", file=sys.stderr)
     failed = not tally.keys() <= _GOOD
     if arguments.command == "check":
-        counts = {
-            status.split()[0]: tally[status] for status in ("proved", "agrees numerically", "undecided", "refuted")
-        }
+        counts = {status.split()[0]: tally[status] for status in VERDICTS}
         others = tally.total() - sum(counts.values())
         print(sentence("command.tally", arguments.lang).format(**counts, others=others), file=sys.stderr)
     target = Path(arguments.output or "")

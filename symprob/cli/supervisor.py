@@ -19,6 +19,13 @@ from symprob.errors import Unsolved
 # -P keeps a file such as random.py in the user's folder from being imported.
 _WORKER = ("-P", "-c", "import sys; sys.path.append(sys.argv[1]); from symprob.cli.worker import serve; serve()")
 _START_SECONDS = 120
+VERDICTS = {
+    "proved": "command.proved",
+    "agrees numerically": "command.agrees",
+    "undecided": "command.undecided",
+    "refuted": "command.refuted",
+}
+"""The statuses of a checked piece, each with its sentence."""
 
 
 @dataclass(frozen=True)

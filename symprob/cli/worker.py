@@ -8,14 +8,17 @@ import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symprob.cli.caps import cap_memory, cap_numbers
-from symprob.cli.supervisor import Job, Piece
-from symprob.errors import Unsolved, own_error
+from symprob.cli.supervisor import VERDICTS, Job, Piece
+from symprob.errors import Undefined, Unsolved, own_error
 from symprob.render import render_block
 from symprob.render.document import Block, Heading, Options, Result
 from symprob.sentences import sentence
+
+if TYPE_CHECKING:
+    from symprob.checking import Verdict
 
 Send = Callable[[dict[str, Any]], None]
 
@@ -68,25 +71,24 @@ def _run(job: Job, send: Send) -> None:
 def _rendered(block: Block, job: Job, options: Options, earlier: list[Block]) -> Piece:
     if not isinstance(block, Result):
         return Piece("" if job.checking else render_block(block, job.format, options, earlier))
-    if job.checking and block.answer is not None:
-        return _checked(block, job.format, options)
+    claimed = block.error if isinstance(block.error, Undefined) else block.answer
+    if job.checking and claimed is not None:
+        from symprob.checking import check
+
+        return _checked(block, check(claimed), job.format, options)
     complaint = render_block(block, "text", options) if block.status in ("invalid", "unsolved") else ""
     return Piece(render_block(block, job.format, options, earlier), block.status, complaint)
 
 
-def _checked(result: Result, format: str, options: Options) -> Piece:
-    assert result.answer is not None
-    verdict = result.answer.check()
+def _checked(result: Result, verdict: "Verdict", format: str, options: Options) -> Piece:
     reason = verdict.message(options.lang)
     if format == "json":
-        fields = json.loads(render_block(result, format, options)) | {"verdict": verdict.status, "reason": reason}
+        fields = json.loads(render_block(result, format, options))
+        fields |= {"verdict": verdict.status, "reason": reason, "margin": verdict.margin}
         return Piece(json.dumps(fields, ensure_ascii=False) + "\n", verdict.status)
-    names = {
-        "proved": "command.proved",
-        "agrees numerically": "command.agrees",
-        "refuted": "command.refuted",
-        "undecided": "command.undecided",
-    }
-    answer = result.answer.render("text", lang=options.lang, steps="none", digits=options.digits).strip()
-    line = f"{result.file}:{result.line}: {sentence(names[verdict.status], options.lang)}: {answer}\n    {reason}\n"
-    return Piece(line, verdict.status)
+    if result.answer is None:
+        answer = sentence("command.no_answer", options.lang).format(question=result.question)
+    else:
+        answer = result.answer.render("text", lang=options.lang, steps="none", digits=options.digits).strip()
+    name = sentence(VERDICTS[verdict.status], options.lang)
+    return Piece(f"{result.file}:{result.line}: {name}: {answer}\n    {reason}\n", verdict.status)

@@ -4,7 +4,7 @@ Its own `Piecewise`, `Max` and `And` try to simplify when they are made, which i
 """
 
 from collections.abc import Iterable, Mapping
-from functools import reduce
+from functools import cmp_to_key, reduce
 from typing import Any
 
 import sympy as sp
@@ -16,6 +16,7 @@ from symprob.exact.numbers import Label
 SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 FLIPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """The sign that says the same with the sides exchanged."""
+_MANY_PARTS = 32
 
 
 class Choice(sp.Expr):
@@ -131,7 +132,9 @@ def _joined(kind: Any, conditions: Iterable[sp.Basic]) -> sp.Basic:
         return kind.zero
     if len(parts) < 2:
         return next(iter(parts), kind.identity)
-    joined = sp.Basic.__new__(kind, *sp.ordered(parts))
+    # Sympy's own order lets these equal the ones that it builds, but it is slow to find for many parts.
+    order = sp.ordered(parts) if len(parts) < _MANY_PARTS else sorted(parts, key=cmp_to_key(sp.Basic.compare))
+    joined = sp.Basic.__new__(kind, *order)
     joined._argset = parts
     return joined
 

@@ -85,10 +85,12 @@ def symbols_in(*expressions: sp.Basic) -> set[sp.Symbol]:
     pending = list(expressions)
     while pending:
         node = pending.pop()
+        if id(node) in seen:
+            continue
+        seen.add(id(node))
         if node.is_Symbol or hasattr(node, "bound_symbols") or node.is_number:
             found |= node.free_symbols
-        elif id(node) not in seen:
-            seen.add(id(node))
+        else:
             pending.extend(node.args)
     return found
 
