@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal
 
 from symprob.render.typeset.boxes import Box
@@ -62,6 +63,12 @@ class Table:
 @dataclass(frozen=True)
 class Picture:
     chart: Chart
+
+    def painted(self, format: Literal["svg", "png"]) -> bytes | None:
+        """The image file; None without the `plot` extra."""
+        from symprob.render.figures.painting import painted
+
+        return painted(self.chart, format) if find_spec("matplotlib") else None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from symprob.render import mathml, text
 from symprob.render.document import Options
 from symprob.render.elements import Display, Element, Exhibit, Picture, Runs, Style, Table, Title, printable
 from symprob.render.typeset.breaking import Room, broken
-from symprob.sentences import sentence
 
 _ROOM = Room(40)
 
@@ -38,16 +37,11 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
         rows = ["<th>" + "<th>".join(header), *("<td>" + "<td>".join(line) for line in body)]
         rules = "stub" * exhibit.has_stub + " margins" * exhibit.margins
         return f'<table class="{rules}"><tr>{"<tr>".join(rows)}</table>'
-    lines = []
-    if isinstance(exhibit, Picture):
-        from symprob.render.figures.painting import can_paint, painted
-
-        if can_paint():
-            svg = painted(exhibit.chart, "svg").decode()
-            # Its style sheet would apply to the whole page.
-            return re.sub("<style.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
-        lines = [sentence("render.no_matplotlib", options.lang)]
-    return "<pre>" + "\n".join(map(_escaped, [*text.exhibit_lines(exhibit, options.width), *lines])) + "</pre>"
+    if isinstance(exhibit, Picture) and (image := exhibit.painted("svg")):
+        svg = image.decode()
+        # Its style sheet would apply to the whole page.
+        return re.sub("<style.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    return "<pre>" + "\n".join(map(_escaped, text.sketch_lines(exhibit, options))) + "</pre>"
 
 
 def piece(element: Element, options: Options) -> str:

@@ -11,7 +11,6 @@ from symprob.render.elements import Display, Element, Exhibit, Picture, Runs, St
 from symprob.render.latex_math import displayed, typed
 from symprob.render.typeset.boxes import Box
 from symprob.render.typeset.breaking import Room, broken
-from symprob.sentences import sentence
 
 _ROOM = Room(40)
 _IMAGE = "data:image/png;base64,"
@@ -58,14 +57,9 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
     if isinstance(exhibit, Table):
         header, *body = ([_inline(cell) for cell in line] for line in exhibit.rows)
         return "\n".join(f"| {' | '.join(line)} |" for line in (header, [":-:"] * len(header), *body))
-    lines = []
-    if isinstance(exhibit, Picture):
-        from symprob.render.figures.painting import can_paint, painted
-
-        if can_paint():
-            return f"![]({_IMAGE}{base64.b64encode(painted(exhibit.chart, 'png')).decode()})"
-        lines = [sentence("render.no_matplotlib", options.lang)]
-    return "\n".join(f"    {line}" for line in (*text.exhibit_lines(exhibit, options.width), *lines))
+    if isinstance(exhibit, Picture) and (image := exhibit.painted("png")):
+        return f"![]({_IMAGE}{base64.b64encode(image).decode()})"
+    return "\n".join(f"    {line}" for line in text.sketch_lines(exhibit, options))
 
 
 def piece(element: Element, options: Options) -> str:

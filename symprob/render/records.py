@@ -30,16 +30,16 @@ class _PlainRepr(ReprPrinter):
     def _print_Rational(self, number: sp.Rational) -> str:
         return f"Rational({integer_text(number.p)}, {integer_text(number.q)})"
 
-    def _print_Dummy(self, dummy: sp.Dummy) -> str:
-        if dummy not in self.dummies:
-            name = dummy.name
+    def _print_Symbol(self, symbol: sp.Symbol) -> str:
+        if symbol.is_Dummy and symbol not in self.dummies:
+            name = symbol.name
             while name in self.taken:
                 name += "_"
-            self.taken.add(self.dummies.setdefault(dummy, name))
-        return self._print_Symbol(sp.Symbol(self.dummies[dummy], **dummy._assumptions_orig))
+            self.taken.add(self.dummies.setdefault(symbol, name))
+        # Only this private attribute tells the assumptions that were stated from those that follow.
+        return str(super()._print_Symbol(sp.Symbol(self.dummies.get(symbol, symbol.name), **symbol._assumptions_orig)))
 
-    def _print_Symbol(self, symbol: sp.Symbol) -> str:
-        return str(super()._print_Symbol(sp.Symbol(symbol.name, **symbol._assumptions_orig)))
+    _print_Dummy = _print_Symbol
 
     def _print_Label(self, label: Label | Str) -> str:
         return f"Str({label.name!r})"

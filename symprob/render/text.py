@@ -5,7 +5,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from symprob.render.document import Options
-from symprob.render.elements import Display, Element, Exhibit, Paragraph, Runs, Source, Style, Table, Title, printable
+from symprob.render.elements import (
+    Display,
+    Element,
+    Exhibit,
+    Paragraph,
+    Picture,
+    Runs,
+    Source,
+    Style,
+    Table,
+    Title,
+    printable,
+)
 from symprob.render.typeset.boxes import (
     Accent,
     Array,
@@ -20,6 +32,7 @@ from symprob.render.typeset.boxes import (
     last,
 )
 from symprob.render.typeset.breaking import Room, broken
+from symprob.sentences import sentence
 
 _RAISED = str.maketrans("0123456789−c", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᶜ")
 _LOWERED = str.maketrans("0123456789()", "₀₁₂₃₄₅₆₇₈₉₍₎")
@@ -136,6 +149,12 @@ def exhibit_lines(exhibit: Exhibit, width: int) -> list[str]:
     from symprob.render.figures.sketch import sketched
 
     return sketched(exhibit.chart, width, spelt)
+
+
+def sketch_lines(exhibit: Picture | Source, options: Options) -> list[str]:
+    """What a page shows in characters: source, or a picture for want of matplotlib."""
+    advice = [sentence("render.no_matplotlib", options.lang)] if isinstance(exhibit, Picture) else []
+    return [*exhibit_lines(exhibit, options.width), *advice]
 
 
 def _words(runs: Runs, room: Room) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import io
 import warnings
-from importlib.util import find_spec
 from typing import Any, Literal
 
 from symprob.render.figures.charts import Chart
@@ -18,11 +17,6 @@ _ANCHORS = {
 }
 _CHINESE_FONTS = ("Noto Sans CJK", "Source Han Sans", "PingFang", "Microsoft YaHei", "SimHei", "WenQuanYi", "AR PL")
 _CENTIMETRE = 1.15 / 2.54
-
-
-def can_paint() -> bool:
-    """Whether the `plot` extra is installed."""
-    return find_spec("matplotlib") is not None
 
 
 def painted(chart: Chart, format: Literal["svg", "png"]) -> bytes:

@@ -25,4 +25,4 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
 def _shorter(value: sp.Expr) -> sp.Expr:
     if has_stated(value):
         return value
-    return min(value, sp.expand_mul(value), sp.Mul(*value.as_content_primitive(clear=False)), key=sp.count_ops)
+    return min(sp.Mul(*value.as_content_primitive(clear=False)), value, sp.expand_mul(value), key=sp.count_ops)
