@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments, gammas_cancelled
 
+_LOW_DEGREE = 4
 BOUNDED = (sp.sin, sp.cos, sp.erf, sp.erfc, sp.atan, sp.tanh)
 
 
@@ -120,6 +121,8 @@ def _products(body: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
     if body.is_Add:
         rational, others = sp.sift(body.args, lambda term: bool(term.is_rational_function(k)), binary=True)
         return [sp.Add(*rational), *(part for term in others for part in _products(term, k))]
+    if isinstance(body, sp.binomial) and body.args[1].is_Integer and body.args[1] <= _LOW_DEGREE:
+        return [sp.expand_func(body)]
     if isinstance(body, sp.log) and (expanded := sp.expand_log(body, deep=False)) != body:
         return _products(expanded, k)
     if body.is_Mul:

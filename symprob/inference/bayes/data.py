@@ -41,13 +41,15 @@ class Data:
 
 
 def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> Data | None:
-    """The samples and the observed values; None if those say nothing of a parameter with infinitely many values."""
+    """The samples and the observed values; None if there is no call for a likelihood."""
     if not problem.samples and not problem.condition.has(sp.Eq):
         return None
     variables = problem.variables(*targets)
     values, observations = _observed(problem.condition, variables)
     hidden = [v for v in ancestry(values) if v not in values]
-    if not problem.samples and all(is_finite(v.law) for v in hidden):
+    # Of finite causes, only one is weighed here, and only by a density: other solvers add up the rest in bulk.
+    weighed = len(hidden) == 1 and not all(variable.law.discrete for variable in values)
+    if not (problem.samples or weighed) and all(is_finite(variable.law) for variable in hidden):
         return None
     problem = replace(problem, samples=tuple(_apart(s) if s.variable in values else s for s in problem.samples))
     equations, others = sp.sift(conjuncts(problem.condition), lambda part: _fixes(part, values), binary=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product as every_choice
+from math import prod
 from typing import Any
 
 import sympy as sp
@@ -28,10 +29,10 @@ def posterior(belief: Belief, *, weighed: bool = False) -> Posterior | None:
     """The posterior, or None if the data are impossible. Its weight is right only if it is asked to be `weighed`."""
     if belief.support is sp.false or belief.likelihood == 0:
         return None
-    for block, law in belief.priors.items():
-        if (outcomes := _outcomes(law)) is not None:
-            return _by_cases(belief, block, outcomes)
-    return factored(belief, weighed)
+    finite = {block: outcomes for block, law in belief.priors.items() if (outcomes := _outcomes(law)) is not None}
+    if prod(map(len, finite.values())) > _MOST_VALUES:
+        raise Unsolved("bayes.too_many_values", limit=_MOST_VALUES)
+    return _by_cases(belief, *next(iter(finite.items()))) if finite else factored(belief, weighed)
 
 
 def _outcomes(law: Distribution) -> Outcomes | None:

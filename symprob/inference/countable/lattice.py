@@ -199,6 +199,8 @@ def _regrouped(cell: Cell, total: sp.Expr) -> list[Cell]:
 
 
 def _between(cell: Cell, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Cell:
+    if low == high:
+        return cell.at({k: low})
     total = Derived(cell.weight) if cell.weight in NOT_FINITE else summed(None, cell.weight, k, low, high, ranges)
     return replace(
         cell,

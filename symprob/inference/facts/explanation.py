@@ -43,13 +43,9 @@ def fixed(system: System, cases: list[Possibility], target: sp.Expr, head: Formu
 def _solved(system: System, cases: list[Possibility]) -> Iterator[Step]:
     if not (solution := cases[0].solution):
         return
-    equations = [
-        system.shown(part)
-        for fact in system.facts
-        for part in conjuncts(system.in_coordinates(fact.relation))
-        if isinstance(part, sp.Eq)
-    ]
-    yield step("facts.equations", *abridged(equations, _MOST_ROWS))
+    stated = [part for fact in system.facts for part in conjuncts(system.in_coordinates(fact.relation))]
+    equations = [part for part in stated if isinstance(part, sp.Eq)]
+    yield step("facts.equations", *abridged(map(system.shown, equations), _MOST_ROWS))
     for other in system.possibilities:
         if other not in cases and (
             key := next((x for x in system.space.unknowns if other.solution.get(x) != solution.get(x)), None)
@@ -58,13 +54,10 @@ def _solved(system: System, cases: list[Possibility]) -> Iterator[Step]:
                 "facts.rejected", root=relation(system.shown(key), "=", system.shown(other.solution.get(key, key)))
             )
     for case in cases:
-        order = [
-            x
-            for x in (*case.solution.keys() - set(system.space.unknowns), *system.space.unknowns)
-            if x in case.solution
-        ]
-        lines = (relation(system.shown(x), "=", system.shown(tidy(case.solution[x]))) for x in order)
-        yield step("facts.solution", *abridged(lines, _MOST_ROWS))
+        order = [*sp.ordered(case.solution.keys() - set(system.space.unknowns)), *system.space.unknowns]
+        news = [x for x in order if x in case.solution and all(e.args != (x, case.solution[x]) for e in equations)]
+        lines = (relation(system.shown(x), "=", system.shown(tidy(case.solution[x]))) for x in news)
+        yield from [step("facts.solution", *abridged(lines, _MOST_ROWS))] if news else []
 
 
 def bounded(

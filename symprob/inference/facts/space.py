@@ -38,16 +38,12 @@ class Space:
             ]
             for axis, levels in enumerate(self.levels)
         ]
-        self.coordinates = [sp.S.One, *(sp.Dummy(f"p{i}", real=True) for i in range(1, size))]
-
-    @cached_property
-    def unknowns(self) -> list[sp.Symbol]:
-        """The coordinates, those of fewer events first."""
         order = sorted(
-            range(1, len(self.digits)),
-            key=lambda i: (sum(map(bool, self.digits[i])), [-bool(d) for d in self.digits[i]], i),
+            range(1, size), key=lambda i: (sum(map(bool, self.digits[i])), [not d for d in self.digits[i]], i)
         )
-        return [self.coordinates[i] for i in order]
+        # Those of fewer events come first, and their names sort so, which is the order that they print in.
+        self.unknowns = [sp.Dummy(f"p{rank:06}", real=True) for rank in range(1, size)]
+        self.coordinates = [sp.S.One, *(unknown for _, unknown in sorted(zip(order, self.unknowns, strict=True)))]
 
     @cached_property
     def intersections(self) -> dict[sp.Symbol, int]:

@@ -83,10 +83,10 @@ def observed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
             continue
         settled = [other for other in conjuncts(fixed.condition) if not variables_in(other)]
         support = [] if variable.parents or variable.labels else [variable.law.support(value)]
-        # A child's law is valid at any value that can be observed.
+        # The question is defined only at values that leave each child a law.
         valid = [v.law.requirement() for v in fixed.variables(*asked) if not v.parents]
         fixed = fixed.assuming(*(c for c in (*settled, *support, *valid) if c.free_symbols))
-        if sp.false in settled or fixed.ranges.empty:
+        if sp.false in (*settled, *valid) or fixed.ranges.empty:
             raise Undefined("inference.impossible", condition=problem.show(problem.condition))
         event = problem.show(compare(variable, "==", value))
         condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)

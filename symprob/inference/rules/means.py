@@ -1,6 +1,7 @@
 """Means from a family's facts, by linearity, and by independence."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from math import comb
 from typing import Any
 
@@ -129,13 +130,18 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     return Derived(value, working)
 
 
-def _factors(quantity: sp.Expr) -> Iterator[sp.Expr]:
+def _factors(problem: Problem, quantity: sp.Expr) -> Iterator[sp.Expr]:
     for factor in sp.Mul.make_args(quantity):
         base, exponent = factor.as_base_exp()
-        if not variables_in(base) and (base.is_positive or all(v.is_integer for v in variables_in(exponent))):
+        if not variables_in(base):
             groups = independent_groups(weight * term for term, weight in weighted_terms(exponent).items())
-            whole = base.is_positive or all(term.is_integer for group in groups for term in group)
-            yield from (base ** sp.Add(*group) for group in groups) if whole and base.is_nonzero else [factor]
+            parts = [sp.Add(*group) for group in groups]
+            # s^(X + Y) is s^X s^Y for a negative s only if the terms are whole, and for s = 0 if they are not negative.
+            ranges = supported(problem, exponent)
+            apart = base.is_positive or all(
+                p.is_integer and (base.is_nonzero or -1 not in ranges.signs(p)) for p in parts
+            )
+            yield from (base**part for part in parts) if apart else [factor]
         elif isinstance(factor, Choice) and isinstance(factor.condition, sp.And) and factor.args[1:] == (1, 0):
             yield from (Choice(all_of(group), 1, 0) for group in independent_groups(factor.condition.args))
         else:
@@ -144,7 +150,7 @@ def _factors(quantity: sp.Expr) -> Iterator[sp.Expr]:
 
 def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """The mean of a product of independent factors is the product of their means."""
-    factors = [sp.Mul(*group) for group in independent_groups(_factors(quantity))]
+    factors = [sp.Mul(*group) for group in independent_groups(_factors(problem, quantity))]
     constant, factors = sp.Mul(*(f for f in factors if not variables_in(f))), [f for f in factors if variables_in(f)]
     if problem.condition is not sp.true or not factors or (len(factors) < 2 and constant == 1):
         return None
@@ -154,7 +160,7 @@ def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
         if all(map(finite, parts)):
             return tidy(constant * sp.Mul(*parts), ranges)
         # The mean of the modulus is infinite, so all turns on whether the product keeps one sign.
-        signs = [supported(problem, factor).signs(factor) for factor in factors]
+        signs = [supported(replace(problem, ranges=ranges), factor).signs(factor) for factor in factors]
         bounded = sp.Mul(constant, *filter(finite, parts))
         if all(not {1, -1} <= possible for possible in signs):
             return times(bounded, sp.Mul(*(part for part in parts if not finite(part))), ranges)
