@@ -102,6 +102,8 @@ def _forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
     else:
         yield constant
     yield value
+    if factors and value.is_Add and any(len(term.atoms(sp.Add)) > 1 for term in value.args):
+        yield sp.Add(*(min(term, cancelled(term), key=size) for term in value.args))
 
 
 def _factored(value: sp.Expr) -> tuple[sp.Expr, tuple[Factor, ...]]:
