@@ -79,8 +79,8 @@ def _among_labels(problem: Problem, targets: Sequence[Variable]) -> Derived[sp.B
 
 def _is_any_normal(fit: Fit) -> bool:
     """Whether the data are a sample of a normal vector with an unknown for each covariance, and each mean but zero."""
-    law, *others = [variable.law for variable in fit.problem.variables()] or [None]
-    if not isinstance(law, MultivariateNormal) or any(other != law for other in others):
+    laws = {variable.law for variable in fit.problem.variables()}
+    if len(laws) != 1 or not isinstance(law := laws.pop(), MultivariateNormal):
         return False
     free = comb(law.dimension + 1, 2) + (0 if law.means.is_zero_matrix else law.dimension)
     return len(fit.unknowns) == free and not any(x.is_integer for x in fit.unknowns)

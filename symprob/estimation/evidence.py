@@ -16,7 +16,6 @@ from symprob.estimation.maxima.cells import as_bounds, real_where
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Family
-from symprob.families.tables import Switch
 from symprob.model.likelihood import Likelihood
 from symprob.model.problem import Problem
 from symprob.model.validity import laws_of, symbols_of, whole_symbols
@@ -105,14 +104,15 @@ def likelihood_problem(problem: Problem, targets: Sequence[sp.Basic], observed: 
     expressions = (*targets, *observed)
     if freed:
         plain, rewritten = problem.substituted({v: stand_in(v) for v in freed}, *expressions)
-        laws = laws_of(plain.variables(*rewritten))
-        ranges, whole = plain.ranges.assuming(*validity_of(laws)), set().union(*map(whole_symbols, laws))
+        variables = plain.variables(*rewritten)
+        ranges = plain.ranges.assuming(*validity_of(variable.law for variable in variables))
+        whole = set().union(*map(whole_symbols, laws_of(variables)))
         symbols = {v: stand_in(v, ranges, integer=stand_in(v) in whole) for v in freed}
         problem, expressions = problem.substituted(symbols, *expressions)
     targets, observed = expressions[: len(targets)], expressions[len(targets) :]
     variables = problem.variables(*observed)
     laws = [variable.law for variable in variables]
-    ranges = problem.ranges.assuming(*validity_of(laws_of(variables)))
+    ranges = problem.ranges.assuming(*validity_of(laws))
     real = (c for law in laws if isinstance(law, Family) for part in law.parameters for c in real_where(part))
     ranges = ranges.assuming(*(c for c in real if not (variables_in(c) or ranges.holds(c))))
     problem = replace(problem, ranges=as_bounds(ranges))
@@ -120,10 +120,6 @@ def likelihood_problem(problem: Problem, targets: Sequence[sp.Basic], observed: 
     free = [s for law in laws for part in law.parameters for s in sp.ordered(part.free_symbols) if s in symbols_of(law)]
     asked = [symbol for target in targets for symbol in sp.ordered(target.free_symbols)]
     unknowns = tuple(symbol for symbol in dict.fromkeys((*asked, *free)) if symbol in free and symbol not in given)
-    for switch in (law for law in laws if isinstance(law, Switch)):
-        # The ranges keep every branch valid, even where it is not the one chosen.
-        if any(test.has(x) and law.requirement().has(x) for test, law in switch.branches() for x in unknowns):
-            raise Unsolved("estimation.switched", law=switch.written)
     for target in targets if laws else ():
         if target.free_symbols.isdisjoint(unknowns):
             raise Invalid("estimation.not_a_parameter", target=target)

@@ -58,7 +58,6 @@ def _has_moving_support(sample: Sample) -> bool:
 def _in_cases(problem: Problem, targets: Sequence[Variable], points: list[tuple[sp.Expr, ...]]) -> Derived[sp.Basic]:
     """The mode as it depends on the symbols, by comparing prior times likelihood at each point."""
     joints = {point: joint_of(problem, dict(zip(targets, point, strict=True)), ()) for point in points}
-    joints = {point: joint for point, joint in joints.items() if sp.false not in joint.validity}
     weights = {point: joint.prior * joint.likelihood for point, joint in joints.items()}
     sums = {each.stated: each for weight in weights.values() for each in weight.statistics}
     same = {each.symbol: sums[each.stated].symbol for weight in weights.values() for each in weight.statistics}

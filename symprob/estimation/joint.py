@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.cells import as_bounds
 from symprob.exact.logic import Choice, all_of, closure, compare, conjuncts, substituted
@@ -20,7 +20,7 @@ from symprob.inference import dispatch
 from symprob.model.chances import density_on_support, without_zeros
 from symprob.model.likelihood import Likelihood, joint, likelihood_of, observed, of_formula
 from symprob.model.problem import Problem
-from symprob.model.validity import conditions_for, laws_of
+from symprob.model.validity import conditions_for, valid_where
 from symprob.model.variables import Variable, ancestry, draw, redrawn, variables_in
 
 _MOST_OUTCOMES = 64
@@ -59,12 +59,13 @@ def values_seen(condition: sp.Basic) -> tuple[dict[Variable, sp.Basic], list[sp.
 
 def validity_of(laws: Iterable[Distribution]) -> Iterator[sp.Basic]:
     """The conditions on their symbols under which the laws are distributions."""
-    for law in laws:
+    for law in dict.fromkeys(laws):
         yield from conditions_for(law)
         # Shares that had a Dirichlet prior still total 1 without it.
-        total = sp.Add(*law.parameters[1]) if isinstance(law, Table | Multinomial) else sp.S.One
-        if not variables_in(total) and total.is_polynomial() and sp.expand(total).free_symbols:
-            yield compare(total, "==", 1)
+        for _, leaf in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
+            total = sp.Add(*leaf.parameters[1]) if isinstance(leaf, Table | Multinomial) else sp.S.One
+            if not variables_in(total) and total.is_polynomial() and sp.expand(total).free_symbols:
+                yield compare(total, "==", 1)
 
 
 def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Expr], parameters: Iterable[sp.Symbol]) -> Joint:
@@ -88,9 +89,8 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Expr], parameters: I
     events = [event if variables_in(event) else closure(event, smooth) for event in events]
     laws = [law for _, law, _ in draws] + [sample.variable.law for sample in samples]
     hidden = ancestry(variables_in(*events, *(symbol for law in laws for symbol in law.free_symbols)))
-    leaves = [leaf for law in laws for _, leaf in (law.branches() if isinstance(law, Switch) else [(sp.true, law)])]
-    validity = tuple(dict.fromkeys(validity_of([*laws_of(hidden), *leaves])))
-    assumed = {condition for law in laws_of(involved) for condition in conditions_for(law)}
+    validity = tuple(dict.fromkeys(validity_of([*(variable.law for variable in hidden), *laws])))
+    assumed = set(valid_where(involved))
     ranges = problem.ranges.assuming(*(condition for condition in validity if condition not in assumed))
     supports = [density_on_support(law, point, ranges)[1] for variable, law, point in draws if variable in chosen]
     ranges = as_bounds(ranges.assuming(*(support for support in supports if not variables_in(support))))
@@ -102,7 +102,7 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Expr], parameters: I
     parts += [_Part(Likelihood(supports=(event,)), event=event) for event in events]
     parts += [_Part(_slope_factor(event, smooth)) for event in events if not variables_in(event)]
     sides: dict[bool, list[Likelihood]] = {True: [], False: []}
-    working = []
+    working: list[Derived[Any]] = []
     for group in _linked(parts):
         found = _averaged(group, Problem(ranges=ranges)) if group[0].hidden else Derived(group[0].likelihood)
         sides[all(part.is_prior for part in group)].append(found.value)
@@ -221,7 +221,9 @@ def _density_at(exact: Sequence[Sequence[sp.Expr]], event: sp.Basic, problem: Pr
         if failure.key != "inference.no_density":
             raise Unsolved("estimation.thin_event") from None
         raise Unsolved("likelihood.atoms", law=_sides(exact[0][0])[0]) from None
-    said = [] if event is sp.true else [step("estimation.density_and_event", event=event), chance]
+    said: list[Step | Derived[Any]] = (
+        [] if event is sp.true else [step("estimation.density_and_event", event=event), chance]
+    )
     return Derived(chance.value * sp.Add(*(term.value for term in terms)), lambda: [*said, *terms])
 
 

@@ -25,7 +25,9 @@ from symprob.estimation.maxima.objective import Notation
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import compare, conjuncts
 from symprob.exact.ranges import Ranges
+from symprob.families.custom import Density, Mass
 from symprob.families.distribution import Family
+from symprob.families.vectors import Vector
 from symprob.model.likelihood import Likelihood
 from symprob.model.observations import factor_by_factor, law_of_each
 from symprob.model.problem import Problem
@@ -162,13 +164,10 @@ def likelihood_steps(
 
 def _general_product(sample: Sample, notation: Notation) -> Formula | None:
     law = sample.variable.law
-    if sample.size is None or not (isinstance(law, Family) or hasattr(law, "region")):
+    if sample.size is None or not isinstance(law, Family | Density | Mass | Vector):
         return None
     point = [terms[sp.Symbol("i", integer=True)] for terms in sample.observations]
-    try:
-        term = law.density(sp.Tuple(*point) if point[1:] else point[0])
-    except NotImplementedError:
-        return None
+    term = law.density(sp.Tuple(*point) if point[1:] else point[0])
     return Operator("product", notation.show(term), Name("i"), show(1), show(sample.size))
 
 

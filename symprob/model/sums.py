@@ -1,14 +1,16 @@
 """Sums and products over a sample, with the parameters taken outside them wherever they can be."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import prod
+from typing import Any
 
 import sympy as sp
 from flint import fmpq
 
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.numbers import from_flint
 from symprob.exact.ranges import Ranges
 from symprob.exact.slopes import slope_of
 from symprob.model.samples import Counts
@@ -66,8 +68,11 @@ class Observations(ABC):
             if self.is_statistic(function):
                 centre = scale * self.total(function) / self.size + shift
                 return outside * (scale**2 * self.spread(function, function) + self.size * centre**2)
-        opened = sp.expand(inside, log=False, power_exp=False, power_base=False, deep=inside.is_Mul)
-        if opened.is_Add and all(self.is_statistic(self._parted(part)[1]) for part in opened.args):
+        exponential = isinstance(inside, sp.exp)
+        opened = sp.expand(
+            inside, log=False, power_exp=exponential, power_base=False, deep=inside.is_Mul or exponential
+        )
+        if all(self.is_statistic(self._parted(part)[1]) for part in sp.Add.make_args(opened)):
             return outside * self.summed(opened)
         return outside * self.total(inside)
 
@@ -116,8 +121,8 @@ class Given(Observations):
         bases = [(self._at(base, value), count) for value, count in self.counts]
         if exponent.has(*self.xs) or not all(value.is_Rational and count.is_Integer for value, count in bases):
             return [(self._at(base, value), count * self._at(exponent, value)) for value, count in self.counts]
-        whole = _balanced_product([fmpq(value.p, value.q) ** int(count) for value, count in bases])
-        return [(sp.Rational.from_coprime_ints(int(whole.p), int(whole.q)), exponent)]
+        whole = balanced_product([fmpq(value.p, value.q) ** int(count) for value, count in bases])
+        return [(from_flint(whole), exponent)]
 
     def everywhere(self, condition: sp.Basic) -> sp.Basic:
         needed, extremes = [], self._extremes()
@@ -133,8 +138,7 @@ class Given(Observations):
         return [min(values), max(values)] if all(value.is_Rational for value in values) else []
 
 
-def _balanced_product(factors: list[fmpq]) -> fmpq:
+def balanced_product(factors: Sequence[Any]) -> Any:
+    """Halving keeps the operands of equal size, which is far quicker for many large numbers."""
     half = len(factors) // 2
-    if half < 8:
-        return prod(factors, start=fmpq(1))
-    return _balanced_product(factors[:half]) * _balanced_product(factors[half:])
+    return balanced_product(factors[:half]) * balanced_product(factors[half:]) if half else factors[0]

@@ -21,7 +21,7 @@ import symprob
         "X ~ Normal(a, s)\nY ~ Normal(b, s)\nobserve X = [1, 2, 3]\nobserve Y = [1, 5, 9]\nMOM(s)",
         "X ~ Normal(tan(t), 1)\nobserve X = [1, 2]\nMLE(t)",
         "X ~ Uniform(t - 1, t + 1)\nobserve X = [0, 0.5]\nMLE(log(t))",
-        "X ~ if t > 0 then Poisson(t) else Poisson(1 - t)\nobserve X = [2]\nMLE(t)",
+        "p ~ {0, 1/2, 1}\nX ~ Bernoulli(p)\nobserve X = sample(n)\nMAP(p)",
         "(p, q, r) ~ Dirichlet([1, 1, 1])\nMAP(p, q, r)",
     ],
 )

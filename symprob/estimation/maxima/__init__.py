@@ -34,9 +34,8 @@ def maximum(objective: Objective) -> Maximum:
     if (found := _on_constraint(objective) or shares_maximum(objective) or vertex_maximum(objective)) is not None:
         return found
     # Many exponentials of linear forms, as in logistic regression, leave no formula for any one unknown.
-    hopeless = sum(node.has(*objective.unknowns) for node in objective.log.atoms(sp.exp, sp.erf)) > len(
-        objective.unknowns
-    )
+    exponentials = [node for node in objective.log.atoms(sp.exp, sp.erf) if node.has(*objective.unknowns)]
+    hopeless = len(exponentials) > len(objective.unknowns)
     if hopeless and (found := concave_maximum(objective) or unbounded_path(objective)) is not None:
         return found
     block = quadratic_block(objective)
@@ -46,10 +45,11 @@ def maximum(objective: Objective) -> Maximum:
     for unknowns, cases in _stages(objective, block):
         try:
             return profiled(objective, unknowns, cases, maximum)
-        except Unsolved as error:
-            if isinstance(error, Undecided) and not error.cases[0].has(*objective.unknowns):
+        except Undecided as undecided:
+            if not undecided.cases[0].has(*objective.unknowns):
                 raise
-            failure = failure or Unsolved(error.key, **error.words)
+        except Unsolved as error:
+            failure = failure or error
     if not hopeless and (found := concave_maximum(objective) or unbounded_path(objective)) is not None:
         return found
     raise failure or Unsolved("maximum.no_method", function=objective.notation.function)

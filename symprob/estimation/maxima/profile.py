@@ -15,10 +15,9 @@ from symprob.estimation.maxima.cells import held
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
-from symprob.exact.logic import Choice, all_of, any_of, conjuncts, substituted
+from symprob.exact.logic import Choice, all_of, any_of, closure, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import holds, sign_of
-from symprob.model.chances import closure
 
 Method = Callable[[Objective], Maximum | None]
 
