@@ -11,7 +11,6 @@ from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.exact.roots import Root
 from symprob.families.custom import CDF, ByFormula
-from symprob.families.distribution import FAMILIES, Family
 from symprob.render.document import Options
 from symprob.render.grids import answer_grid, stated_grid
 from symprob.render.layout.numerals import by_its_ends, in_decimals, is_long
@@ -143,15 +142,14 @@ def concluded(answer: Answer, question: Formula, options: Options) -> Line | Ste
         return answer_grid(value, arguments)
     if isinstance(value, AppliedUndef):
         subject = f.listed(arguments, "()" if arguments[1:] else "")
-        family: type = FAMILIES.get(value.name, object)
-        law = family.of(*value.args) if issubclass(family, Family) else value
+        law = answer.law.with_parameters(value.args) if answer.law else value
         return f.relation(subject, "~", law) if given is None else f.relation(subject, "|", given, "~", law)
     if isinstance(answer.law, ByFormula):
         form = "CDF" if isinstance(answer.law, CDF) else "Mass" if answer.law.discrete else "Density"
         subject = _subject(f.applied("distribution", *arguments, given=given))
-        return step(
-            _FOUND_LAWS[form], chain(f.applied(FORMULA_LAWS[form], *answer.law.variables), value), subject=subject
-        )
+        letter = "pi" if kind == "posterior" and form != "CDF" else FORMULA_LAWS[form]
+        head = f.applied(letter, *answer.law.variables, given=given)
+        return step(_FOUND_LAWS[form], chain(head, value), subject=subject)
     if isinstance(value, sp.Set):
         return f.relation(_head(question), "in", value)
     exact = by_its_ends(value) if is_long(value) else f.show(value)

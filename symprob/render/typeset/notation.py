@@ -96,8 +96,8 @@ def _called(composer: "Composer", head: Box, arguments: list[f.Formula], *, bare
 
 
 def _is_single(argument: f.Formula) -> bool:
-    is_binomial = isinstance(argument, f.Function) and argument.name == "binomial"
-    return is_binomial or isinstance(argument, f.Name | f.Numeral | f.Applied)
+    is_closed = isinstance(argument, f.Function) and argument.name in ("binomial", "gamma")
+    return is_closed or isinstance(argument, f.Name | f.Numeral | f.Applied)
 
 
 def operator(composer: "Composer", node: f.Operator) -> Term:
