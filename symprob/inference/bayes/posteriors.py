@@ -1,7 +1,6 @@
 """A posterior by cases: a parameter with finitely many values is weighed value by value, and the rest follow it."""
 
 from collections.abc import Iterator
-from itertools import product as every_choice
 from math import prod
 from typing import Any
 
@@ -16,6 +15,7 @@ from symprob.families.distribution import Distribution, Outcomes
 from symprob.families.tables import Draw, Switch, Table
 from symprob.inference.bayes.belief import Belief, Block, Posterior
 from symprob.inference.bayes.factoring import factored
+from symprob.inference.rules.structure import drawn_in_turn
 from symprob.model.variables import variables_in
 
 _MOST_VALUES = 5000
@@ -39,10 +39,10 @@ def _outcomes(law: Distribution) -> Outcomes | None:
     if isinstance(law, Draw) and law.draws > 1:
         if len(law.values) ** law.draws > _MOST_VALUES:
             raise Unsolved("bayes.too_many_values", limit=_MOST_VALUES)
-        points = [sp.Tuple(*values) for values in every_choice(law.values, repeat=law.draws)]
-        return [(point, law.density(point)) for point in points]
-    size = law.bounds()[1] - law.bounds()[0]
-    outcomes = None if size.is_Integer and size > _MOST_VALUES else law.outcomes()
+        outcomes: Outcomes | None = drawn_in_turn(law, law.draws)
+    else:
+        size = law.bounds()[1] - law.bounds()[0]
+        outcomes = None if size.is_Integer and size > _MOST_VALUES else law.outcomes()
     return None if outcomes is None or variables_in(*(point for point, _ in outcomes)) else outcomes
 
 

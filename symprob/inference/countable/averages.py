@@ -18,6 +18,7 @@ from symprob.inference import dispatch
 from symprob.inference.countable.cells import Cell
 from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.totals import Total, conditional, total_of
+from symprob.inference.rules.means import family_fact
 from symprob.inference.rules.structure import supported
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, is_finite
@@ -45,6 +46,15 @@ def _is_upper_tail(event: sp.Basic) -> bool:
     )
 
 
+def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
+    """A family's mass at a number, with its parameters in their places."""
+    if not (isinstance(event, sp.Eq) and isinstance(event.lhs, Variable) and event.rhs.is_Integer):
+        return None
+    law, k = event.lhs.law, event.rhs
+    plain = isinstance(law, DiscreteFamily) and not law.free_symbols and law.support(k) is sp.true
+    return family_fact(problem, event.lhs, lambda each: each.density(k), head, "countable.mass") if plain else None
+
+
 def chance(problem: Problem, event: sp.Basic, head: Formula, points: tuple[sp.Symbol, ...] = ()) -> Derived[sp.Expr]:
     """The probability of the event, in pieces in the order of the points."""
     if problem.condition is not sp.true:
@@ -59,6 +69,8 @@ def chance(problem: Problem, event: sp.Basic, head: Formula, points: tuple[sp.Sy
             return name, chance(before, both, name, points) if points else dispatch.probability(before, both)
 
         return conditional(problem, head, joint, "countable.conditional", points)
+    if found := _point_mass(problem, event, head):
+        return found
     if _is_upper_tail(event):
         return _by_complement(problem, event)
     try:

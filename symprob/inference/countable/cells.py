@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import product
 from typing import Any
 
 import sympy as sp
@@ -15,6 +14,7 @@ from symprob.exact.logic import all_of, substituted
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Listing, Switch
+from symprob.inference.rules.structure import drawn_in_turn
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, is_finite, symbols_in
 
@@ -121,8 +121,7 @@ def _drawn(cell: Cell, law: Distribution, used: list[Variable], indices: dict[Va
     if isinstance(law, Draw):
         if len(law.values) ** len(used) > limits.LATTICE_CELLS:
             raise Unsolved("countable.too_many_cells", limit=limits.LATTICE_CELLS)
-        points = [sp.Tuple(*values) for values in product(law.values, repeat=len(used))]
-        siblings, outcomes = tuple(used), [(point, law.density(point)) for point in points]
+        siblings, outcomes = tuple(used), drawn_in_turn(law, len(used))
     elif isinstance(law, Listing | Bernoulli):
         outcomes = law.outcomes() or []
     else:

@@ -43,7 +43,8 @@ def _pieces(totals: Sequence[Terms], finish: Finish, ranges: Ranges, points: Seq
     relation, test, holds = _first(sorted(relations, key=sp.default_sort_key), ranges, points)
     sides = []
     for condition, truth in ((test, holds), (negation(test), not holds)):
-        decided = [[(substituted(c, {relation: sp.S(truth)}), value) for c, value in terms] for terms in totals]
+        truths = {relation: sp.S(truth), negation(relation): sp.S(not truth)}
+        decided = [[(substituted(c, truths), value) for c, value in terms] for terms in totals]
         sides.append(_pieces(decided, finish, ranges.assuming(condition), points))
     yes, no = sides
     if not no or _covers(yes, no, negation(test), ranges):

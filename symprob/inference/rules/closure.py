@@ -7,15 +7,16 @@ from itertools import chain as chained
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Defined, Formula, Name, abridged, relation, total
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.formula import Defined, Formula, Name, abridged, show, total
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.exact.logic import substituted
 from symprob.families.bounded import Beta
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Dirichlet, Multinomial
-from symprob.inference.rules.structure import Reduction, own_law, parents_in
-from symprob.inference.rules.sums import Weights, linear_form
+from symprob.families.whole_line import Normal
+from symprob.inference.rules.structure import Reduction, distributed, own_law, parents_in, saying
+from symprob.inference.rules.sums import Weights, combination, linear_form
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, symbols_in, variables_in
 
@@ -136,6 +137,23 @@ def summed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     return None
 
 
+def _normal_moments(problem: Problem, quantity: sp.Expr, found: _Total) -> list[Chain]:
+    """The arithmetic that gives a normal total its mean and variance."""
+    laws, weights = [variable.law for variable in found.weights], list(found.weights.values())
+    if not isinstance(found.law, Normal) or variables_in(*found.law.parameters):
+        return []
+    constant = [-found.shift] if found.shift else []
+    mean = combination([*weights, *constant], [*(law.mean() for law in laws), *[None] * len(constant)])
+    squares = (
+        show(weight) ** 2 * law.variance() if abs(weight) != 1 else law.variance()
+        for weight, law in zip(weights, laws, strict=True)
+    )
+    return [
+        chain(problem.head("E", quantity), mean, found.law.mean()),
+        chain(problem.head("Var", quantity), total(abridged(squares)), found.law.variance()),
+    ]
+
+
 def _replaced(problem: Problem, targets: tuple[sp.Basic, ...], found: _Total) -> Reduction:
     (lead, unit), *rest = found.weights.items()
     expression, name = found.expression, problem.names.get(found.expression)
@@ -147,12 +165,16 @@ def _replaced(problem: Problem, targets: tuple[sp.Basic, ...], found: _Total) ->
 
     def working() -> Iterator[Step]:
         sides = (variable, "=", _written(problem, expression)) if rest and not named else (variable,)
-        line = relation(*sides, "~", found.law)
+        line = distributed(problem, found.law, *sides)
         if len(lead.siblings) > 1:
             yield step("rules.components" if rest else "rules.marginal", line)
         else:
             shifted = "rules.reflected" if isinstance(found.law, Binomial) else "rules.failures"
-            yield step(shifted if found.shift else "rules.closure", line)
+            yield step(
+                shifted if found.shift else "rules.closure",
+                *_normal_moments(problem.unconditioned, variable, found),
+                line,
+            )
 
     return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
 
@@ -167,4 +189,7 @@ def named_law(problem: Problem, quantity: sp.Expr) -> Derived[Distribution] | No
         return None
     law = variable.law if quantity == variable else variable.law.affine(scale, shift)
     rule = "rules.declared" if quantity == variable else "rules.affine"
-    return Derived(law, lambda: [step(rule, relation(problem.show(quantity), "~", law))]) if law else None
+    if law is None:
+        return None
+    moments = _normal_moments(problem, quantity, _Total(weights, law, -shift)) if quantity != variable else []
+    return Derived(law, saying(step(rule, *moments, distributed(problem, law, problem.show(quantity)))))

@@ -12,7 +12,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.half_line import Exponential, Gamma
 from symprob.families.vectors import Multinomial
 from symprob.inference.rules.closure import fresh_stem
-from symprob.inference.rules.structure import Reduction, saying
+from symprob.inference.rules.structure import Reduction, distributed, saying
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
@@ -59,7 +59,7 @@ def collapsed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
             rule, law = _marginal(child.law, parent, problem)
             if law:
                 simpler, asked = problem.substituted({}, *targets, laws={child: law})
-                return Reduction(simpler, asked, saying(step(rule, relation(child, "~", law), parent=parent)))
+                return Reduction(simpler, asked, saying(step(rule, distributed(problem, law, child), parent=parent)))
     return None
 
 

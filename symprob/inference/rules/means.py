@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, abridged, product, relation, show
+from symprob.derivation.formula import Formula, Value, abridged, product, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.extended import by_pieces, finite, times
@@ -16,7 +16,7 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family
 from symprob.inference import dispatch
-from symprob.inference.rules.structure import independent_groups, likeness, own_law, supported
+from symprob.inference.rules.structure import distributed, independent_groups, likeness, own_law, supported
 from symprob.inference.rules.sums import MOST_TERMS, combination, constant_and_random, expanded_size, weighted_terms
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -58,7 +58,7 @@ def family_fact(
     value = tidy(formula, problem.ranges) if formula.is_number else problem.ranges.refined(formula)
 
     def working() -> Iterator[Step]:
-        yield from [step("rules.marginal", relation(quantity, "~", law))] if quantity.siblings[1:] else []
+        yield from [step("rules.marginal", distributed(problem, law, quantity))] if quantity.siblings[1:] else []
         yield step(rule, chain(head, *general_fact(law, fact, value), value), law=law)
 
     return Derived(value, working)
@@ -91,7 +91,7 @@ def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
 def each(problem: Problem, ask: Callable[..., Derived[sp.Expr]], parts: Sequence[sp.Expr]) -> list[Derived[sp.Expr]]:
     """One question about each part, asked once for parts that are copies of one another."""
     found: dict[object, Derived[sp.Expr]] = {}
-    keys = [likeness(part) if problem.condition is sp.true else part for part in parts]
+    keys = [likeness([part]) if problem.condition is sp.true else part for part in parts]
     for key, part in zip(keys, parts, strict=True):
         if key not in found:
             found[key] = ask(problem, part)

@@ -74,10 +74,14 @@ def mixed(
     def working() -> Iterator[Step | Derived[Any]]:
         before, plain = problem.unconditioned.evidence, problem.condition is sp.true
         shown = [(*pair, answer) for pair, answer in zip(weighed, answers, strict=True)]
-        worked = [row for row in shown if variables_in(row[0].problem.condition, *row[0].targets)]
+        worked = [
+            (c, _, a) for c, _, a in shown if a.value.has(sp.Piecewise) or variables_in(c.problem.condition, *c.targets)
+        ]
         for case, likelihood, answer in worked[:_WORKED_CASES]:
             changed = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*targets)]
             laws = [relation(v.point, "~", v.law) for v in changed[:3]]
+            if not variables_in(*case.targets) and answer.value.has(sp.Piecewise):
+                laws.append(relation(head(case.problem, *targets), "=", answer.value))
             yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
             yield from (likelihood, *([answer] if variables_in(*case.targets) else []))
         if len(worked) > _WORKED_CASES:

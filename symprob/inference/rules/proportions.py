@@ -2,11 +2,10 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import relation
 from symprob.derivation.steps import step
 from symprob.families.tables import Table
 from symprob.families.vectors import Dirichlet
-from symprob.inference.rules.structure import Reduction, saying
+from symprob.inference.rules.structure import Reduction, distributed, saying
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
 
@@ -22,7 +21,7 @@ def averaged(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
             if set(shares) == set(shares[0].siblings) and others.isdisjoint(shares):
                 means = sp.Tuple(*(prior.marginal(share.position).mean() for share in shares))
                 table = law.with_parameters((law.parameters[0], means))
-                said = step("rules.mean_proportions", relation(child.point, "~", table))
+                said = step("rules.mean_proportions", distributed(problem, table, child.point))
                 return Reduction(*problem.substituted({}, *targets, laws={child: table}), saying(said))
     return None
 
@@ -36,6 +35,6 @@ def pooled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
             weights = siblings[0].law.parameters[0]
             law = Dirichlet([*(weights[v.position] for v in used), sp.Add(*(weights[v.position] for v in unused))])
             fresh = draw(law, [*((v.stem, v.index) for v in used), (f"{unused[0].stem}_rest", None)])
-            said = step("rules.pooled", relation(sp.Tuple(*used, sp.Add(*unused)), "~", law))
+            said = step("rules.pooled", distributed(problem, law, sp.Tuple(*used, sp.Add(*unused))))
             return Reduction(*problem.substituted(dict(zip(used, fresh, strict=False)), *targets), saying(said))
     return None

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from itertools import product
+from typing import Any, TypeVar
 
 import sympy as sp
 
+from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.steps import Derived, Step
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
-from symprob.families.distribution import Distribution, Family
-from symprob.families.tables import Switch
+from symprob.families.distribution import Distribution, Family, Outcomes
+from symprob.families.tables import Draw, Switch
 from symprob.families.vectors import Vector
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
 
 T = TypeVar("T")
-_ANY_COPY = sp.Dummy("copy")
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,35 @@ def supported(problem: Problem, *expressions: sp.Basic) -> Ranges:
     return problem.ranges.assuming(*(variable.law.support(variable.point) for variable in variables))
 
 
-def likeness(expression: sp.Basic) -> object:
-    """A key that is the same for one function of independent copies of a variable."""
-    variables = variables_in(expression)
-    if len(variables) != 1 or len(variables[0].siblings) > 1:
-        return expression
-    (variable,) = variables
-    return variable.law, expression.xreplace({variable: _ANY_COPY})
+def likeness(expressions: Sequence[sp.Basic]) -> object:
+    """The same for expressions that differ only by exchanging independent copies, or draws from one urn."""
+    numbers: dict[object, int] = {}
+
+    def shape(part: sp.Basic) -> object:
+        if not isinstance(part, Variable):
+            return (part.func, *map(shape, part.args)) if part.args else part
+        if part.parents:
+            # Exchanging another variable might change this one's law.
+            numbers[None] = 0
+        draw = numbers.setdefault(("draw", part.siblings[0]), len(numbers))
+        return part.law, draw, numbers.setdefault(part, len(numbers)) if isinstance(part.law, Draw) else part.position
+
+    shapes = tuple(map(shape, expressions))
+    return tuple(expressions) if None in numbers and len(variables_in(*expressions)) > 1 else shapes
+
+
+def drawn_in_turn(urn: Draw, draws: int) -> Outcomes:
+    """Each sequence of the urn's entries, with its probability; entries that are symbols may yet prove equal."""
+    found: Outcomes = []
+    for places in product(range(len(urn.values)), repeat=draws):
+        left = ((urn.weights[p] - places[:turn].count(p)) / (urn.size - turn) for turn, p in enumerate(places))
+        found.append((sp.Tuple(*(urn.values[place] for place in places)), sp.Mul(*left)))
+    return found
+
+
+def distributed(problem: Problem, law: Distribution, *subject: Any) -> Formula:
+    """`X ~ law`, with whatever was put into the laws after a bar."""
+    return relation(*subject, *(("|", listed(problem.supposed)) if problem.supposed else ()), "~", law)
 
 
 def row_order(values: Iterable[sp.Basic]) -> list[sp.Expr]:

@@ -127,7 +127,10 @@ def _solved(candidate: Candidate, condition: sp.Basic, reasons: Derived[Any]) ->
     proper = [(values, found) for values, found in kept if not _is_degenerate(found)] or kept
     degenerate = [values for values, _ in kept if all(values is not chosen for chosen, _ in proper)]
     return [
-        replace(found, working=(*candidate.working, _solution(reasons, values, rejected, degenerate), *found.working))
+        replace(
+            found,
+            working=(*candidate.working, _solution(reasons, condition, values, rejected, degenerate), *found.working),
+        )
         for values, found in proper
     ]
 
@@ -164,13 +167,14 @@ def _written(values: Solution) -> Any:
 
 
 def _solution(
-    reasons: Derived[Any], values: Solution, rejected: list[Solution], degenerate: list[Solution]
+    reasons: Derived[Any], condition: sp.Basic, values: Solution, rejected: list[Solution], degenerate: list[Solution]
 ) -> Derived[None]:
     def working() -> Iterator[Any]:
         if values:
             yield reasons
             yield from (step("constants.rejected", root=_written(root)) for root in rejected if root)
             yield from (step("constants.degenerate", root=_written(root)) for root in degenerate)
-            yield step("constants.solved", _written(values))
+            if list(values.items()) != [condition.args]:
+                yield step("constants.solved", _written(values))
 
     return Derived(None, working)
