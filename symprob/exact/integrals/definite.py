@@ -106,10 +106,10 @@ def _typed(point: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
 def _single(body: sp.Expr, span: Span) -> Integration:
     x, bounded = span.x, not (span.low.is_infinite or span.high.is_infinite)
     # A power of zero has no logarithm, so it cannot be read as an exponential.
-    if zeros := [power for power in body.atoms(sp.Pow) if power.base == 0 and power.has(x)]:
-        if any(span.inside.sign(power.exp) != 1 for power in zeros):
-            raise Unsolved("integrals.cases", body=body)
-        body = body.xreplace(dict.fromkeys(zeros, sp.S.Zero))
+    zeros = [power for power in body.atoms(sp.Pow) if power.base == 0]
+    body = body.xreplace({power: sp.S.Zero for power in zeros if span.inside.sign(power.exp) == 1})
+    if any(power.has(x) and body.has(power) for power in zeros):
+        raise Unsolved("integrals.cases", body=body)
     if body == 0 or span.low == span.high:
         return Integration(body, span, sp.S.Zero, "antiderivative", sp.S.Zero)
     if bounded and (height := degree(body, x)) is not None and _is_multiplied_out(body, x, height):

@@ -131,9 +131,7 @@ def is_elementary(kernel: Kernel, span: Span) -> bool:
 def closed_form(body: sp.Expr, span: Span) -> Integration | None:
     """The integral by as few transformations as will do, if some method finds it."""
     kernel = kernel_of(body, span)
-    poles = [base for base, n in kernel.core.items() if n.is_Integer and (degree(base, span.x) or 0) > 1]
-    if poles and degree(kernel.exponent, span.x) == 1:
-        # An exponential over a polynomial with complex roots leads only to exponential integrals of complex numbers.
+    if _is_hopeless(kernel):
         return None
     # Three unrelated functions multiplied rarely have a closed form; each term of a sum, and each power, needs work.
     functions = len(kernel.core) + (kernel.exponent != 0)
@@ -142,6 +140,17 @@ def closed_form(body: sp.Expr, span: Span) -> Integration | None:
     with suppress(Exhausted):
         return next(filter(None, (_evaluated(body, span, depth) for depth in range(1, _DEPTH + 1))), None)
     return None
+
+
+def _is_hopeless(kernel: Kernel) -> bool:
+    """Whether the kernel is of a kind on which the search is long and is known to fail."""
+    x, height = kernel.x, degree(kernel.exponent, kernel.x)
+    if height == 1:
+        # An exponential over a polynomial with complex roots leads only to exponential integrals of complex numbers.
+        return any(n.is_Integer and (degree(base, x) or 0) > 1 for base, n in kernel.core.items())
+    # The moments of normal order statistics have no closed form beyond samples of five.
+    others = sum(n for base, n in kernel.core.items() if base.has(sp.erf) and is_natural(n))
+    return bool(height == 2 and kernel.weights and others > 4)
 
 
 def _evaluated(body: sp.Expr, span: Span, depth: int) -> Integration | None:

@@ -50,6 +50,8 @@ TOTALS = {
     "orthant": sp.atan(a / sp.sqrt(r)) / sp.sqrt(sp.pi * r),
     # e^(-r x²) erf(a x) erf(b x)
     "normal_erfs": 2 * sp.asin(a * b / sp.sqrt((r + a**2) * (r + b**2))) / sp.sqrt(sp.pi * r),
+    # cos(a x + b) / (c + d (x - m)²)
+    "cauchy_wave": sp.pi / sp.sqrt(c * d) * sp.exp(-abs(a) * sp.sqrt(c / d)) * sp.cos(a * m + b),
     # (c + d (x - m)²)^(-n)
     "student": sp.sqrt(sp.pi) * _GAMMA(n - _HALF) / (_GAMMA(n) * sp.sqrt(d) * c ** (n - _HALF)),
     # x^(2a - 1) (c + d x²)^(-n), for an even power of x
@@ -168,6 +170,11 @@ def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Ite
             parameters = {n: -powers[base], c: least, d: width, m: centre, a: half}
             needs, constant = (half, -powers[base] - half, least, width), kernel.constant * (-1) ** times
             yield Shape("student" if moment == 0 else "student_moment", constant, parameters, needs, {n: times})
+    if kernel.exponent == 0 and not logs and sorted(powers.values(), key=str) == [-1, 1]:
+        below, above = sorted(powers, key=powers.__getitem__)
+        if (square := completed_square(below, x)) and (wave := _wave(above, x)):
+            width, centre, least = square
+            yield Shape("cauchy_wave", kernel.constant, {c: least, d: width, m: centre, **wave}, (least, width))
     if logs or not (square := completed_square(kernel.exponent, x)):
         return
     rate, centre, constant = -square[0], square[1], kernel.constant * sp.exp(square[2])
@@ -182,13 +189,20 @@ def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Ite
         yield Shape("normal_moment", constant, {r: rate, n: powers[x]}, (rate, powers[x] + 1))
     elif sum(powers.values()) == 1:
         (base,) = powers
-        if isinstance(base, sp.erf | sp.cos | sp.sin) and (line := coefficients(base.args[0], x, 1)):
-            parameters = {r: rate, m: centre, a: line[1], b: line[0] - sp.pi / 2 * int(isinstance(base, sp.sin))}
-            yield Shape("normal_erf" if isinstance(base, sp.erf) else "normal_wave", constant, parameters, (rate,))
+        if wave := _wave(base, x):
+            yield Shape("normal_wave", constant, {r: rate, m: centre, **wave}, (rate,))
+        elif isinstance(base, sp.erf) and (line := coefficients(base.args[0], x, 1)):
+            yield Shape("normal_erf", constant, {r: rate, m: centre, a: line[1], b: line[0]}, (rate,))
     elif sum(powers.values()) == 2 and centre == 0:
         first, second = (_slope(base, sp.erf, x) for base, times in powers.items() for _ in range(times))
         if first and second:
             yield Shape("normal_erfs", constant, {r: rate, a: first, b: second}, (rate,))
+
+
+def _wave(function: sp.Expr, x: sp.Symbol) -> Powers | None:
+    """The a and b of a function that is cos(a x + b)."""
+    line = coefficients(function.args[0], x, 1) if isinstance(function, sp.cos | sp.sin) else None
+    return {a: line[1], b: line[0] - sp.pi / 2 * int(isinstance(function, sp.sin))} if line else None
 
 
 def _is_count(power: sp.Expr) -> bool:

@@ -88,7 +88,10 @@ class Span:
             return 0 in possible
         factors = [f.as_base_exp() for f in sp.Mul.make_args(cancelled(constant)) if not isinstance(f, sp.exp)]
         return any(
-            base.is_zero is not False and not power.is_negative and not self._decided(base, "!=")
+            base.is_zero is not False
+            and not power.is_negative
+            and not self._decided(base, "!=")
+            and self.positive(power)
             for base, power in factors
         )
 

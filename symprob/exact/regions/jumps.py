@@ -13,6 +13,7 @@ from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
 from symprob.exact.regions.inverses import Case
+from symprob.exact.regions.rows import value_at
 from symprob.exact.roots.ends import limit_at
 
 
@@ -54,14 +55,10 @@ def stretches(function: sp.Expr, x: sp.Symbol, ranges: Ranges) -> Iterator[Stret
 
 def approached(formula: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
     """The limit of a formula that is smooth beside `end`, from above (`side` 1) or from below (-1)."""
-    if not end.is_infinite and not (value := formula.xreplace({x: end})).has(sp.nan, sp.zoo, sp.AccumBounds):
-        return value.replace(lambda node: isinstance(node, sp.Integral) and _is_empty(node), lambda _: sp.S.Zero)
+    if not end.is_infinite and not (value := value_at(formula, x, end)).has(sp.nan, sp.zoo, sp.AccumBounds):
+        return value
     gap = sp.Dummy(positive=True)
     near = formula.xreplace({x: -side * gap if end.is_infinite else end + side * gap})
     with suppress(Unsolved, Undecided):
         return limit(near, Span(gap, sp.S.Zero, sp.oo, ranges.without(x)), bool(end.is_infinite))
     return limit_at(formula, x, end, side, ranges.without(x))
-
-
-def _is_empty(integral: sp.Integral) -> bool:
-    return any(low == high for _, low, high in integral.limits)

@@ -17,7 +17,7 @@ from symprob.exact.regions.inequalities import isolated
 from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.powers import plainly
-from symprob.exact.regions.rows import SINGULAR, Rows, as_function, equal, fewest, same
+from symprob.exact.regions.rows import SINGULAR, Rows, as_function, equal, fewest, same, value_at
 from symprob.exact.tidy import tidy
 
 _Pending = list[tuple[Case, Term]]
@@ -150,7 +150,7 @@ class _Adder:
         for case, term in pending:
             if (kept := settled(case, ranges.assuming(here))) is None:
                 continue
-            value, divisor = (part.xreplace({side: end}) for part in (term.value, term.divisor))
+            value, divisor = (value_at(part, side, end) for part in (term.value, term.divisor))
             if equal(divisor, sp.S.Zero) or (value.has(*SINGULAR) and not term.value.has(*SINGULAR)):
                 return []
             term = replace(term, value=value, divisor=divisor)

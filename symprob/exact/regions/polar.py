@@ -43,15 +43,16 @@ def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges
         new_body = _on_circle(substituted(body, old), angle) * change.jacobian
         gaps = [_without_radius(_on_circle(substituted(r.lhs - r.rhs, old), angle), radius) for r in region]
         crossing = [gap for gap in gaps if gap.has(radius) and gap.has(angle)]
-        # Polar coordinates do harm if they put the angle into an exponent, or into an edge that is curved in r.
-        if any(power.has(angle) for power in new_body.atoms(sp.exp)) or any(
-            gap.diff(radius).has(radius) for gap in crossing
-        ):
+        # Polar coordinates do harm if they put the angle into an edge that is curved in r, or into such an exponent.
+        tilted = [power.exp for power in new_body.atoms(sp.exp) if power.has(angle)]
+        if any(part.diff(radius).has(radius) for part in (*crossing, *tilted)) or (tilted and _splits(body, pair)):
             continue
         turn = compare(radius, ">", 0), compare(angle, ">", 0), compare(angle, "<", 2 * sp.pi)
         edges = (compare(gap, relation.rel_op, 0) for gap, relation in zip(gaps, region, strict=True))
         rest = [variable for variable in variables if variable not in pair]
-        natural = not crossing and (in_region or any(gap.has(angle) for gap in gaps) or not _splits(body, pair))
+        natural = not (crossing or tilted) and (
+            in_region or any(gap.has(angle) for gap in gaps) or not _splits(body, pair)
+        )
         if natural or in_region or not _splits(body, pair):
             return Polar(new_body, (*turn, *edges), (*rest, angle, radius), change, natural)
     return None

@@ -28,6 +28,13 @@ def equal(first: sp.Expr, second: sp.Expr) -> bool:
     return bool(cancelled(gap.replace(sp.exp, lambda power: sp.exp(sp.expand_mul(power)))) == 0)
 
 
+def value_at(formula: sp.Expr, x: sp.Symbol, point: sp.Expr) -> sp.Expr:
+    """The formula at a point, less the integrals that are left with nothing to integrate."""
+    value = formula.xreplace({x: point})
+    empty = (i for i in value.atoms(sp.Integral) if i.function == 0 or any(low == high for _, low, high in i.limits))
+    return value.xreplace(dict.fromkeys(empty, sp.S.Zero))
+
+
 def same(first: Rows, second: Rows) -> bool:
     pairs = zip(first, second, strict=False)
     return len(first) == len(second) and all(a[0] == b[0] and equal(a[1], b[1]) for a, b in pairs)
