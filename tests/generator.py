@@ -69,7 +69,8 @@ def judged(result):
         for lang in ("en", "zh"):
             result.answer.render("latex", lang=lang)
         verdict = result.answer.check()
-        return verdict.status, f"{result.answer!r}\n{verdict.message()} {verdict.step.rule if verdict.step else ''}"
+        status = "disputed" if verdict.reason.key == "checking.disputed" else verdict.status
+        return status, f"{result.answer!r}\n{verdict.message()} {verdict.step.rule if verdict.step else ''}"
     if isinstance(result.error, Undefined):
         verdict = check(result.error)
         return "undefined" if verdict else verdict.status, f"{result.message}\n{verdict.message()}"
@@ -79,15 +80,16 @@ def judged(result):
 
 
 def outcome(text, folder, seconds):
+    result = None
     try:
         with limited(seconds):
             result = solved(text, folder)
         with limited(2 * seconds):
             return judged(result)
     except OutOfTime:
-        return "out of time", ""
+        return "out of time", "while solving" if result is None else "while checking"
     except Exception:
-        return "crashed", traceback.format_exc()
+        return "crashed", traceback.format_exc(-12, chain=False)
 
 
 def run(seeds, seconds=5, topics=tuple(TOPICS)):
@@ -109,7 +111,7 @@ def main():
     seeds = range(options.seed, options.seed + options.count)
     for seed, text, status, reason in run(seeds, options.timeout, options.topics):
         tally[status] += 1
-        if status in (*FAULTS, *options.show):
+        if status in (*FAULTS, "disputed", *options.show):
             print(f"--- seed {seed}: {status}\n{text}\n# {reason.strip()}".replace("\n\n", "\n"), flush=True)
     counts = ", ".join(f"{count} {status}" for status, count in tally.most_common())
     faults = sum(tally[status] for status in FAULTS)

@@ -1,6 +1,8 @@
 """Tests of the claim that a question about random quantities has no answer."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -8,8 +10,9 @@ from symprob.checking.comparing import confirmed, consulted
 from symprob.checking.moments import STATISTICS, has_pole
 from symprob.checking.oracle import Estimate, Mean, Oracle
 from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
-from symprob.exact.logic import Choice, any_of, compare
+from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, strictly
 from symprob.model.problem import Question
+from symprob.model.variables import variables_in
 
 # Below this probability, an atom or a point without a value may be an effect of rounding.
 _TRACE = 1e-4
@@ -22,7 +25,14 @@ def no_answer(question: Question) -> Verdict:
         outside = any_of(compare(argument, "<", 0) for argument in inside)
         if found := consulted(problem, [outside], _is_possible):
             return found
-    verdict = consulted(problem, question.targets, lambda oracle: _absent(oracle, question))
+    test = partial(_absent, kind=question.kind)
+    verdict = consulted(problem, question.targets, test)
+    if verdict.status == "refuted" and not all(variable.law.discrete for variable in variables_in(problem.condition)):
+        # Rounding can put a continuous variable on the very edge of the condition.
+        inner = replace(problem, condition=all_of(map(strictly, conjuncts(problem.condition))))
+        return (
+            verdict if consulted(inner, question.targets, test).status == "refuted" else undecided("checking.no_cause")
+        )
     if verdict.reason.key != "checking.impossible":
         return verdict
     return proved("checking.nothing_fits") if verdict.margin == 0 else agrees("checking.nothing_found", None)
@@ -38,8 +48,8 @@ def _is_possible(oracle: Oracle) -> Verdict:
     return confirmed(oracle) if oracle.estimates([Mean(oracle.names[0])])[0].sign else undecided("checking.no_cause")
 
 
-def _absent(oracle: Oracle, question: Question) -> Verdict:
-    kind, cloud = question.kind, oracle.cloud
+def _absent(oracle: Oracle, kind: str) -> Verdict:
+    cloud = oracle.cloud
     if cloud.weights.sum() < 1 - _TRACE or not all(map(math.isfinite, cloud.values.flat)):
         return confirmed(oracle)
     if kind == "pdf" or (kind == "entropy" and not oracle.discrete):
@@ -52,9 +62,7 @@ def _absent(oracle: Oracle, question: Question) -> Verdict:
         if _is_missing(needed, kind):
             return confirmed(oracle)
         (value,) = oracle.estimates([STATISTICS[kind](*oracle.names)])
-        sound &= all(part.margin <= 1e-2 * abs(part.value) < math.inf for part in needed) and math.isfinite(
-            value.margin
-        )
+        sound &= all(part.margin <= 1e-2 * (part.value or 1) for part in needed) and math.isfinite(value.margin)
     return refuted("checking.has_answer") if sound else undecided("checking.no_cause")
 
 

@@ -20,6 +20,8 @@ from symprob.exact.numbers import Label
 Array = Any
 """A numpy array of floats or truth values, or a scalar that stands for one."""
 
+# Asking sympy whether a value `is_infinite` would make it evaluate any sums and integrals in it.
+INFINITIES = (sp.oo, -sp.oo)
 _MOST_SLOW_POINTS = 40_000
 
 
@@ -77,7 +79,7 @@ def as_float(value: sp.Expr) -> float:
         return zlib.crc32(value.name.encode()) + 1 / math.pi
     if value.is_Rational and max(abs(value.p), value.q) < 2**1000:
         return float(value.p / value.q)
-    if value in (sp.oo, -sp.oo):
+    if value in INFINITIES:
         return float(value)
     if math.isnan(found := _constant(value)[0]):
         stated = {node: accumulated(node, Columns({})) for node in value.atoms(sp.Integral, sp.Sum) if node.is_number}
@@ -179,7 +181,7 @@ class Columns:
         """The logarithm of the expression's size, and its sign. They survive where the value would overflow."""
         if isinstance(self.known.get(node), sp.Basic):
             return self.logs(self.known[node])
-        if node.is_number and node.is_finite:
+        if node.is_number and not node.has(*INFINITIES, sp.Integral, sp.Sum):
             return np.float64(_constant(node)[1]), np.float64(_constant(node)[2])
         if node.is_Mul:
             sizes, signs = zip(*map(self.logs, node.args), strict=True)

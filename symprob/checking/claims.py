@@ -63,7 +63,8 @@ def _by_oracles(question: Question, value: sp.Basic) -> Verdict:
 def _is_identity(question: Question, value: sp.Basic) -> Verdict | None:
     """A proof for all values of the symbols, if listing the outcomes with the symbols left in gives the formula."""
     rational = question.kind in ("P", "E", "Var", "Cov", "mgf") or isinstance(value, sp.Dict)
-    if value is sp.nan or not (rational and symbols_of(question)):
+    roots = any(not power.exp.is_Integer and not power.exp.free_symbols for power in value.atoms(sp.Pow))
+    if value is sp.nan or roots or not (rational and symbols_of(question)):
         return None
     try:
         plain = with_ordinary_laws(question)

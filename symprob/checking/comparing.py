@@ -8,7 +8,7 @@ from functools import partial
 import sympy as sp
 from flint import ctx
 
-from symprob.checking.arrays import as_float
+from symprob.checking.arrays import INFINITIES, as_float
 from symprob.checking.enumeration import Enumeration
 from symprob.checking.listing import Listing
 from symprob.checking.oracle import Estimate, Oracle
@@ -36,7 +36,7 @@ def sameness(first: sp.Expr, second: sp.Expr) -> Verdict:
     if gap.is_number:
         with ctx.workprec(1000):
             size, enclosure = abs(ball(second)), ball(gap)
-        if gap in (sp.oo, -sp.oo) or (enclosure.is_finite() and not enclosure.contains(0)):
+        if gap in INFINITIES or (enclosure.is_finite() and not enclosure.contains(0)):
             return refuted("checking.differs", claimed=first, found=second)
     if _vanishes(gap):
         return proved("checking.by_enumeration")
@@ -61,7 +61,7 @@ def compared(claimed: sp.Expr, found: Estimate, oracle: Oracle, yardstick: float
     number, shown = as_float(claimed), rounded(found.value)
     if math.isinf(found.value) and claimed == sp.S(found.value):
         return agrees("checking.diverges", None)
-    if math.isnan(number) or (math.isinf(number) and claimed.is_finite):
+    if math.isnan(number) or (math.isinf(number) and claimed not in INFINITIES):
         return undecided("checking.no_evaluation", expression=claimed)
     # Rounding may have carried points near an end of the support across it.
     strayed = claimed == 0 and oracle.resolution and found.margin < abs(found.value) < 1e-6
@@ -85,7 +85,8 @@ def consulted(
     problem: Problem, targets: Sequence[sp.Basic], test: Callable[[Oracle], Verdict], *, totalled: bool = True
 ) -> Verdict:
     """The verdict of the first oracle that can decide the test. Unless `totalled`, the laws may not total 1."""
-    verdict, objection = undecided("checking.no_method"), math.inf
+    verdict = undecided("checking.no_method")
+    objection: Verdict | None = None
     subject, variables = Subject(problem, targets), problem.variables(*targets)
     bare = problem.condition is sp.true and not problem.samples and not any(v.parents for v in variables)
     for method in _ORACLES:
@@ -101,11 +102,10 @@ def consulted(
             verdict = Verdict("undecided", reason)
             continue
         if found.status == "refuted" and not oracle.final:
-            objection = min(objection, math.inf if found.margin is None else found.margin)
-        elif found and (found.margin or 0) > 10 * objection:
-            return undecided("checking.disputed")
-        elif found.status != "undecided":
-            return found
-        else:
+            objection = found if objection is None else objection
+        elif found.status == "undecided":
             verdict = found
-    return verdict
+        elif objection is None or not found or (found.margin or 0) <= 10 * (objection.margin or math.inf):
+            return found
+    # The objection stands, unconfirmed, unless a test about as sharp has answered it.
+    return verdict if objection is None else undecided("checking.disputed", reason=objection.reason)

@@ -30,9 +30,7 @@ def _has_value(problem: Problem, expression: sp.Expr, value: sp.Expr) -> Verdict
 def _totals_one(oracle: Oracle) -> Verdict:
     if isinstance(oracle, Enumeration):
         return sameness(sp.S.One, oracle.total)
-    # This refuses a sum that was cut off too soon.
-    oracle.estimates([])
-    total, margin = math.exp(oracle.cloud.log_total), min(max(oracle.resolution, 1e-5), 0.002)
+    total, margin = math.exp(oracle.log_total()), min(max(oracle.resolution, 1e-5), 0.002)
     if abs(total - 1) < margin:
         return confirmed(oracle, margin)
     return refuted("checking.total", total=rounded(total)) if abs(total - 1) > 0.02 else undecided("checking.unsettled")

@@ -30,8 +30,8 @@ def _options(source: Source, before: Outcomes) -> Iterator[tuple[sp.Expr, sp.Exp
     elif isinstance(source, Urn):
         before.arithmetic.spend(len(source.values) * len(source.earlier) * SLOW * 3)
         left = sp.Add(*source.counts) - len(source.earlier)
-        for value, count in zip(source.values, source.counts, strict=True):
-            yield value, (count - sp.Add(*(indicator(compare(x, "==", value)) for x in source.earlier))) / left
+        for value, count, share in zip(source.values, source.counts, source.shares, strict=True):
+            yield value, (count - share * sp.Add(*(indicator(compare(x, "==", value)) for x in source.earlier))) / left
     elif isinstance(source, Either):
         yield from ((x, Choice(source.condition, p, 0)) for x, p in _options(source.then, before))
         yield from ((x, Choice(source.condition, 0, p)) for x, p in _options(source.otherwise, before))

@@ -18,6 +18,7 @@ from symprob.checking.listing import log_likeliest
 from symprob.checking.locations import mode
 from symprob.checking.matching import matching_moments
 from symprob.checking.maxima import Landscape, maximum, points_of
+from symprob.checking.observed import closure
 from symprob.checking.oracle import Point
 from symprob.checking.plan import plans_of
 from symprob.checking.subject import Subject
@@ -108,7 +109,7 @@ def _choices(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -> Array:
 def _posterior_mode(question: Question, value: sp.Basic) -> Verdict:
     question = with_ordinary_laws(question)
     problem, targets = question.problem, question.targets
-    plan, *others = plans_of(problem, targets)
+    plan, *others = plans_of(replace(problem, condition=closure(problem.condition)), targets)
     parameters, discrete = [stage.variable for stage in plan.free], all(stage.source.discrete for stage in plan.free)
     named = not others and set(parameters) <= set(targets) and all(isinstance(target, Variable) for target in targets)
     if named and not discrete:

@@ -45,8 +45,12 @@ def _(law: Switch, variables: Sequence[Variable]) -> Iterator[Source]:
 
 @sources.register
 def _(law: Draw, variables: Sequence[Variable]) -> Iterator[Source]:
+    entries, shares = list(zip(law.values, law.weights, strict=True)), (sp.S.One,) * len(law.values)
+    if law.values.free_symbols or len(set(law.values)) < len(entries):
+        alike = (sp.Add(*(Choice(compare(x, "==", value), n, 0) for x, n in entries)) for value in law.values)
+        shares = tuple(Choice(compare(n, ">", 0), n / held, 0) for n, held in zip(law.weights, alike, strict=True))
     for place in range(len(variables)):
-        yield Urn(tuple(law.values), tuple(law.weights), tuple(variables[:place]))
+        yield Urn(tuple(law.values), tuple(law.weights), shares, tuple(variables[:place]))
 
 
 @sources.register

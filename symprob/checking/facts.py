@@ -36,6 +36,8 @@ class _Atoms:
         atoms = Columns(dict(zip(variables, np.array([*product(*values)], float).T, strict=True)))
         self.means = {mean: np.broadcast_to(atoms(mean.args[0]), size) for mean in means_in([*facts, *targets])}
         self.unknowns = sorted(set().union(*(e.free_symbols for e in (*facts, *targets))) - set(variables), key=str)
+        divisors = (power.base for power in sp.Tuple(*facts, *targets).atoms(sp.Pow) if power.exp.is_negative)
+        self.conditions = [divisor for divisor in divisors if isinstance(divisor, Mean)]
         self.facts, self.size = list(facts), size
 
     def at(self, points: Array) -> Columns:
@@ -64,7 +66,9 @@ class _Atoms:
             moved = points - (slopes @ np.linalg.pinv(np.nan_to_num(normal)) @ gaps[..., None])[..., 0]
             better = np.linalg.norm(misfits(moved), axis=-1) < cost
             points, damping = np.where(better[:, None], moved, points), np.where(better, damping / 4, damping * 6)
-        return points[np.linalg.norm(misfits(points), axis=-1) < 1e-11]
+        # Within a condition that has next to no probability, any fact holds all too well.
+        columns, fitting = self.at(points), np.linalg.norm(misfits(points), axis=-1) < 1e-11
+        return points[np.all([fitting, *(columns(condition) > 1e-7 for condition in self.conditions)], 0)]
 
 
 def _misfit(relation: sp.Basic, columns: Columns) -> Array:

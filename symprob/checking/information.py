@@ -11,7 +11,7 @@ from symprob.checking.instances import at_points
 from symprob.checking.oracle import Mean, Oracle
 from symprob.checking.verdict import Verdict, agrees, together, undecided
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice
+from symprob.exact.logic import Choice, conjuncts
 from symprob.model.problem import Question
 from symprob.model.variables import variables_in
 
@@ -20,7 +20,9 @@ def information(question: Question, value: sp.Basic) -> Verdict:
     """The information is the mean product of the scores."""
     problem = question.problem
     observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or question.points
-    if any(parent not in observed for variable in observed for parent in variable.parents):
+    direct = all(isinstance(e, sp.Eq) and variables_in(e) == [e.lhs] for e in conjuncts(problem.condition))
+    needed = [other for v in observed for other in (*v.parents, *(v.siblings if problem.condition.has(v) else ()))]
+    if not direct or not set(needed) <= set(observed):
         raise Unsolved("checking.no_method")
     draws = {variable.siblings[0]: variable for variable in observed}.values()
     parameters = question.targets

@@ -8,9 +8,9 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.checking.samples import with_samples
-from symprob.checking.verdict import Verdict, undecided, worst
+from symprob.checking.verdict import Verdict, best, undecided, worst
 from symprob.errors import Unsolved
-from symprob.exact.logic import substituted
+from symprob.exact.logic import compare, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.model.problem import Question
 from symprob.model.variables import Variable, symbols_in
@@ -54,10 +54,11 @@ def instance(question: Question, point: Values) -> Question:
 
 
 def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic) -> list[Values]:
-    """Points in the ranges, taking turns between the pieces of the value."""
+    """Points in the ranges, off their ends if possible, taking turns between the pieces of the value."""
     tests = sorted(value.atoms(Relational), key=sp.default_sort_key)
     pieces: dict[tuple[bool, ...], list[Values]] = {}
-    for point in ranges.points(symbols, 40 if tests else _MOST_POINTS):
+    count, inner = 40 if tests else _MOST_POINTS, Ranges().assuming(*map(strictly, ranges.conditions))
+    for point in [*inner.points(symbols, count)] or ranges.points(symbols, count):
         pieces.setdefault(tuple(by_name(test, point) is sp.true for test in tests), []).append(point)
     return [point for turn in zip_longest(*pieces.values()) for point in turn if point][:_MOST_POINTS]
 
@@ -106,10 +107,16 @@ def at_points(
     """The verdict of a test of concrete claims, in which only the `free` symbols are left; at `ends` of ranges too."""
     value, ranges = in_own_symbols(question, value), question.problem.ranges
     symbols = symbols_of(question) | (value.free_symbols & set(question.symbols))
-    general, fixed = any(data.size is not None for data in question.problem.samples), symbols - set(free)
+    general, fixed = [data for data in question.problem.samples if data.size is not None], symbols - set(free)
     if not (general or fixed):
         return test(question, value)
-    points = _points(ranges, symbols, value) if symbols else [{}] * _ENOUGH
+    # A sample that is very small leaves most estimates undefined.
+    ample = (compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general if data.size.free_symbols)
+    points = (
+        (_points(ranges.assuming(*ample), symbols, value) or _points(ranges, symbols, value))
+        if symbols
+        else [{}] * _ENOUGH
+    )
 
     def tried(point: Values, near: Values, seed: int) -> Verdict:
         place = {symbol: number for symbol, number in point.items() if symbol not in free}
@@ -131,20 +138,15 @@ def at_points(
             return Verdict("undecided", reason)
 
     verdicts = (tried(point, point, seed) for seed, point in enumerate(points))
-    if value in (sp.false, sp.nan):
-        return _in_general(islice(verdicts, _ENOUGH + 1))
-    corners = _corners(ranges, points[0], fixed, value) if ends and points else ()
+    if not points:
+        return undecided("checking.no_points")
+    if value is sp.nan:
+        return worst(islice(verdicts, _ENOUGH + 2)).unproved()
+    if value is sp.false:
+        # Quantities that are dependent in general may be independent at special points.
+        return best(islice(verdicts, _ENOUGH)).unproved()
+    corners = _corners(ranges, points[0], fixed, value) if ends and not general else ()
     return _throughout(verdicts, (tried(corner, points[0], 0) for corner in corners), min(2, len(points)))
-
-
-def _in_general(verdicts: Iterable[Verdict]) -> Verdict:
-    """Dependence, or the lack of an answer, may have exceptions at special points; one point that has it is enough."""
-    others = []
-    for verdict in verdicts:
-        if verdict:
-            return verdict.unproved()
-        others.append(verdict)
-    return max(others, key=lambda verdict: verdict.status == "undecided", default=undecided("checking.no_points"))
 
 
 def _throughout(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: int) -> Verdict:

@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.checking.arrays import Array, Columns
 from symprob.checking.enumeration import Enumeration
 from symprob.checking.listing import Listing
-from symprob.checking.plan import Plan, plans_of
+from symprob.checking.plan import Plan, plans_of, validity
 from symprob.checking.quadrature import Quadrature
 from symprob.checking.subject import Subject
 from symprob.errors import Unsolved
@@ -58,30 +58,35 @@ def log_likelihood(problem: Problem) -> LogDensity:
     plans = plans_of(_censored(problem), [])
     if not any(plan.free or plan.loose for plan in plans):
         return lambda columns: reduce(np.logaddexp, (log_joint(plan, columns.having({})) for plan in plans))
-    chance = Enumeration(Subject(problem, [])).total
+    chance = Enumeration(Subject(problem, [])).total / Enumeration(Subject(_valid(problem), [])).total
     return lambda columns: columns.log(chance)
 
 
 def one_by_one(problem: Problem) -> LogDensity:
     """The likelihood, up to a constant factor, with the hidden variables summed or integrated out at each point."""
 
-    def at(point: Mapping[sp.Symbol, float]) -> float:
-        subject = Subject(*problem.substituted({s: sp.Rational(f"{x:.9g}") for s, x in point.items()}, sp.S.One))
-        for method in (Listing, Quadrature):
-            try:
-                oracle = method(subject)
-                oracle.estimates([])
-                return oracle.cloud.log_total
-            except Unsolved as reason:
-                if reason.key == "checking.impossible":
-                    return -np.inf
-        raise Unsolved("checking.no_method")
-
     def density(columns: Columns) -> Array:
-        rows = zip(*columns.known.values(), strict=True)
-        return np.array([at(dict(zip(columns.known, row, strict=True))) for row in rows])
+        rows = ([sp.Rational(f"{x:.9g}") for x in row] for row in zip(*columns.known.values(), strict=True))
+        points = [dict(zip(columns.known, row, strict=True)) for row in rows]
+        return np.array([_log_total(problem, point) - _log_total(_valid(problem), point) for point in points])
 
     return density
+
+
+def _valid(problem: Problem) -> Problem:
+    """The problem given only that its laws are valid, to which a prior is restricted."""
+    return problem.unconditioned.given(*(validity(variable.law) for variable in problem.variables()))
+
+
+def _log_total(problem: Problem, point: Mapping[sp.Basic, sp.Expr]) -> float:
+    subject = Subject(*problem.substituted(point, sp.S.One))
+    for method in (Listing, Quadrature):
+        try:
+            return method(subject).log_total()
+        except Unsolved as reason:
+            if reason.key == "checking.impossible":
+                return -np.inf
+    raise Unsolved("checking.no_method")
 
 
 def on_rows(density: LogDensity, symbols: Sequence[sp.Symbol], valid: sp.Basic) -> Callable[[Array], Array]:

@@ -87,6 +87,7 @@ class Listing(Approximate):
         return self.batch
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
-        found = self.tallied(statistics, means_in(statistics), [self.batch])
+        rounding = 1e-14 * abs(self.batch.log_weights.max())
+        found = self.tallied(statistics, means_in(statistics), [self.batch], rounding)
         # A listing stops too soon to tell slow convergence from none.
         return [Estimate(np.nan, np.inf) if np.isinf(estimate.value) else estimate for estimate in found]

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import as_float
+from symprob.checking.arrays import INFINITIES, as_float
 from symprob.checking.comparing import confirmed
 from symprob.checking.oracle import Estimate, Oracle, Point, chance
 from symprob.checking.shapes import densities
@@ -18,7 +18,7 @@ _MOST_RIVALS = 40
 
 
 def quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr = sp.S.Half) -> Verdict:
-    if value.is_infinite:
+    if value in INFINITIES:
         raise Unsolved("checking.no_method")
     size, spread = abs(as_float(value)), oracle.cloud.spread(0)
     margins = [1e-5, 1e-3, oracle.demand]

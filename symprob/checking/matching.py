@@ -24,7 +24,7 @@ _DIGITS, _ROUNDING = 5, 1e-3
 def matching_moments(question: Question, value: sp.Basic) -> Verdict:
     """At the estimate, the lowest moments that depend on the parameters are the sample's."""
     problem, parameters = question.problem, parameters_of(question.problem)
-    if len(problem.samples) != 1 or value is sp.nan:
+    if [len(data.variable.siblings) for data in problem.samples] != [1] or value is sp.nan:
         raise Unsolved("checking.no_method")
     points = [_parameters_at(question, claimed) for claimed in points_of(value)]
     orders = list(islice(_varying(problem, parameters), len(parameters)))

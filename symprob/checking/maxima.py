@@ -130,7 +130,8 @@ def _no_maximum(landscape: Landscape) -> Verdict:
     if not np.isfinite(peak) or np.abs(top).max() > 1e6:
         return agrees("checking.no_summit", None)
     simple = np.array([float(Fraction(x).limit_denominator(1000)) for x in top])
-    reached, *further = landscape.height(np.vstack([simple, top * (1 + 9 * np.eye(len(top))[simple != 0])]))
+    axes = np.eye(len(top))[simple != 0]
+    reached, *further = landscape.height(np.vstack([simple, top * 10**axes, top / 10**axes]))
     if max(further, default=-np.inf) > peak - 1e-9 or (
         np.allclose(simple, top, 1e-7) and not abs(reached - peak) < 1e-3
     ):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
+from symprob.checking.arrays import INFINITIES
 from symprob.checking.comparing import compared
 from symprob.checking.oracle import Mean, Oracle, chance
 from symprob.checking.verdict import Verdict, undecided
@@ -45,7 +46,7 @@ def moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: str) -> Verdi
     verdict = compared(value, found, oracle, math.prod(scale.value for scale in scales) / 2 if scales else 0.0)
     # A pole where the density is tiny makes a mean infinite, and no sampling sees it.
     settled = kind != "mgf" and not has_pole(oracle.targets) and 0 < found.margin < 1e-3 * abs(found.value)
-    unseen = value.is_infinite and not oracle.exact and not settled
+    unseen = value in INFINITIES and not oracle.exact and not settled
     return undecided("checking.unsettled") if unseen and not verdict else verdict
 
 

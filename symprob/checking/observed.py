@@ -11,6 +11,7 @@ from symprob.checking.stages import stages_of
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, compare, substituted
 from symprob.model.samples import Sample
+from symprob.model.variables import variables_in
 
 
 class Observed:
@@ -51,10 +52,14 @@ def _closed(source: Source) -> Source:
     """The source with the ends of its support included, as an observation finds it."""
     if not isinstance(source, Ranged) or source.discrete or source.family or not isinstance(source.density, Choice):
         return source
-    region = source.density.condition
+    return replace(source, density=Choice(closure(source.density.condition), source.density.then, 0))
+
+
+def closure(region: sp.Basic) -> sp.Basic:
+    """The region with the ends that its continuous variables only approach."""
     strict = region.atoms(sp.StrictLessThan, sp.StrictGreaterThan)
-    closure = substituted(region, {part: compare(part.lts, "<=", part.gts) for part in strict})
-    return replace(source, density=Choice(closure, source.density.then, 0))
+    ends = (part for part in strict if not all(variable.law.discrete for variable in variables_in(part)))
+    return substituted(region, {part: compare(part.lts, "<=", part.gts) for part in ends})
 
 
 def _tail(source: Source, limit: sp.Expr, *, above: bool) -> sp.Expr:

@@ -104,6 +104,11 @@ class Oracle:
     def cloud(self) -> Cloud:
         raise NotImplementedError
 
+    def log_total(self) -> float:
+        """The logarithm of the evidence's probability, unless the outcomes were cut off too soon to give it."""
+        self.estimates([])
+        return self.cloud.log_total
+
     @property
     def atomic_share(self) -> float:
         """The probability that every target is at one of its atoms."""

@@ -127,7 +127,7 @@ def density(oracle: Oracle, value: sp.Expr, *points: sp.Expr) -> Verdict:
 
 
 def _piecemeal(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
-    """The verdict on a density by its integrals between typical values, which samples measure better than its height."""
+    """The verdict on a density by its areas between typical values, which samples measure better than heights."""
     ends = [*map(sp.Rational, oracle.cloud.quantiles(0, [0.002, 0.998])), *_abscissas(oracle, formula, x)]
     spans = list(pairwise(sorted(set(ends))))
     name, verdicts = oracle.names[0], []

@@ -77,15 +77,17 @@ class Listed(Source):
 
 @dataclass(frozen=True)
 class Urn(Source):
-    """A draw from what the `earlier` draws have left."""
+    """A draw from what the `earlier` draws have left. Entries with one value lose an item in these `shares`."""
 
     values: tuple[sp.Expr, ...]
     counts: tuple[sp.Expr, ...]
+    shares: tuple[sp.Expr, ...]
     earlier: tuple[sp.Symbol, ...]
 
     def options(self, columns: Columns) -> Weighted:
         values = _rows([*map(columns, self.values)])
-        left = _rows([*map(columns, self.counts)]) - sum(values == columns(drawn) for drawn in self.earlier)
+        taken = sum(values == columns(drawn) for drawn in self.earlier)
+        left = _rows([*map(columns, self.counts)]) - taken * _rows([*map(columns, self.shares)])
         return Weighted(values, np.log(np.maximum(left, 0) / left.sum(0)))
 
 

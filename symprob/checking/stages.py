@@ -15,7 +15,7 @@ from symprob.model.validity import laws_of
 from symprob.model.variables import Variable
 
 # The logarithm of the width of an observation. Any atom outweighs a density over so narrow a window.
-_WINDOW = -300.0
+_WINDOW = -800.0
 
 
 @dataclass(frozen=True)

@@ -70,9 +70,17 @@ def undecided(key: str, /, **words: object) -> Verdict:
     return Verdict("undecided", SymprobError(key, **words))
 
 
+def _strength(verdict: Verdict) -> tuple[int, float]:
+    return get_args(Status).index(verdict.status), -(verdict.margin or 0)
+
+
+def best(verdicts: Iterable[Verdict]) -> Verdict:
+    return max(verdicts, key=_strength)
+
+
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     """The verdict with the lowest status and, among those, the widest margin."""
-    return min(verdicts, key=lambda verdict: (get_args(Status).index(verdict.status), -(verdict.margin or 0)))
+    return min(verdicts, key=_strength)
 
 
 def together(verdicts: Iterable[Verdict]) -> Verdict:

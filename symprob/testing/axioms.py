@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
-from hypothesis import find, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.errors import NoSuchExample
 
+from symprob.errors import Invalid, SymprobError
 from symprob.inference.questions import P
 from symprob.model.declarations import rv
-from symprob.sentences import sentence
 from symprob.testing.strategies import Event, events, tables
 
 Table = dict[int, Fraction]
@@ -43,18 +42,18 @@ def check_axioms(probability: Probability, *, tolerance: float = 1e-12, max_exam
     >>> check_axioms(lambda table, event: sum(float(table[outcome]) for outcome in event))
     """
     __tracebackhide__ = True
+    if not tolerance >= 0:
+        raise Invalid("testing.tolerance")
 
-    def broken(case: Case) -> list[tuple[str, Any, Any, Event]]:
-        return [law for law in _laws(probability, *case) if not abs(law[1] - law[2]) <= tolerance]
+    @settings(max_examples=max_examples, derandomize=True, database=None, deadline=None, report_multiple_bugs=False)
+    @given(tables().flatmap(lambda table: st.tuples(st.just(table), events(table), events(table))))
+    def axioms(case: Case) -> None:
+        table, a, b = case
+        for key, left, right, event in _laws(probability, *case):
+            if not abs(left - right) <= tolerance:
+                law = SymprobError(key, a=_spelt(a), b=_spelt(b - a), left=str(left), right=str(right))
+                entries = ", ".join(f"{outcome}: {chance}" for outcome, chance in table.items())
+                derivation = P(rv("X", table).isin(sorted(event))).render()
+                raise AssertionError(f"{law}\n{SymprobError('testing.counterexample', table=entries)}\n\n{derivation}")
 
-    cases = tables().flatmap(lambda table: st.tuples(st.just(table), events(table), events(table)))
-    options = settings(max_examples=max_examples, derandomize=True, database=None, deadline=None)
-    try:
-        table, a, b = case = find(cases, lambda case: bool(broken(case)), settings=options)
-    except NoSuchExample:
-        return
-    key, left, right, event = broken(case)[0]
-    law = sentence(key, "en").format(a=_spelt(a), b=_spelt(b - a), left=left, right=right)
-    entries = ", ".join(f"{outcome}: {chance}" for outcome, chance in table.items())
-    derivation = P(rv("X", table).isin(sorted(event, key=str))).render()
-    raise AssertionError(f"{law}\n{sentence('testing.counterexample', 'en').format(table=entries)}\n\n{derivation}")
+    axioms()

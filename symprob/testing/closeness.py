@@ -1,17 +1,19 @@
 """A floating-point result against an exact answer."""
 
 import math
-import sys
+from collections.abc import Iterator, Mapping, Sized
+from decimal import Decimal
 from fractions import Fraction
+from numbers import Real
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.errors import Invalid
+from symprob.errors import Invalid, SymprobError
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
-from symprob.sentences import sentence
 
 _DIGITS = 40
 _DEFAULT_ULPS = 4
@@ -22,41 +24,60 @@ def assert_close(
 ) -> None:
     """Fail, showing the derivation, unless a number is within `ulps` of the answer, or within a relative error `rel`.
 
-    Without either, 4 ulps are allowed. An error up to `abs_tol` always is. A tuple answer takes a sequence.
+    Without either, 4 ulps are allowed. An error up to `abs_tol` always is. A tuple or a matrix takes a sequence or an
+    array of its shape, and a table takes a mapping.
 
     >>> from symprob import Die, P, rv
     >>> assert_close(1 / 6, P(rv("X", Die(6)) == 6), ulps=0.5)
     """
     __tracebackhide__ = True
-    value = answer.derived.value if isinstance(answer, Answer) else exact(answer)
-    pairs = zip(theirs, value, strict=True) if isinstance(value, sp.Tuple) else [(theirs, value)]
-    for number, truth in pairs:
-        if complaint := _complaint(number, truth, _DEFAULT_ULPS if ulps is rel is None else ulps, rel, abs_tol):
+    tolerances = _DEFAULT_ULPS if ulps is rel is None else ulps or 0, rel or 0, abs_tol
+    if not all(0 <= tolerance < math.inf for tolerance in tolerances):
+        raise Invalid("testing.tolerance")
+    for number, truth in _pairs(theirs, answer.derived.value if isinstance(answer, Answer) else exact(answer)):
+        if complaint := _complaint(number, truth, *map(Fraction, tolerances)):
             raise AssertionError(f"{complaint}\n\n{answer.render()}" if isinstance(answer, Answer) else complaint)
 
 
-def _complaint(number: Any, truth: sp.Expr, ulps: float | None, rel: float | None, abs_tol: float) -> str | None:
-    if min(ulps or 0, rel or 0, abs_tol) < 0:
-        raise Invalid("testing.negative_tolerance")
+def _pairs(theirs: Any, value: Any) -> Iterator[tuple[Any, Any]]:
+    """The entries that correspond, or the two whole values if their shapes differ."""
+    theirs = theirs[()] if isinstance(theirs, np.ndarray) else theirs
+    if isinstance(value, sp.MatrixBase):
+        value = sp.Tuple(*(sp.Tuple(*row) for row in value.tolist()))
+    if isinstance(value, sp.Dict) and isinstance(theirs, Mapping):
+        # A table leaves out its zeros.
+        table = {exact(key): number for key, number in theirs.items()}
+        yield from ((table.get(key, 0), value.get(key, sp.S.Zero)) for key in {**table, **dict(value.items())})
+    elif isinstance(value, sp.Tuple) and isinstance(theirs, Sized) and len(theirs) == len(value):
+        yield from (pair for parts in zip(list(theirs), value, strict=True) for pair in _pairs(*parts))
+    else:
+        yield theirs, value
+
+
+def _complaint(number: Any, truth: sp.Expr, ulps: Fraction, rel: Fraction, abs_tol: Fraction) -> str | None:
+    if isinstance(truth, sp.Tuple | sp.Dict) or not isinstance(number, Real | Decimal | sp.Number):
+        return str(SymprobError("testing.different", theirs=repr(number), exact=truth))
     digits = decimal(truth, _DIGITS)
     words = {"theirs": str(number), "exact": decimal(truth, 20)}
-    if math.isinf(float(digits)) or not math.isfinite(number):
-        return None if number == float(digits) else sentence("testing.different", "en").format(**words)
+    if truth.is_infinite or not abs(number) < math.inf:
+        return None if number == float(digits) else str(SymprobError("testing.different", **words))
     # What lies below the least float is zero to them, and too long to hold as a fraction.
     wanted = Fraction(truth.p, truth.q) if truth.is_Rational else Fraction(digits if float(digits) else 0)
-    error = abs(Fraction(*_ratio(number)) - wanted)
-    unit = Fraction(math.ulp(float(wanted))) * 2 ** (sys.float_info.mant_dig - _precision(number))
-    if error <= max(Fraction(ulps or 0) * unit, Fraction(rel or 0) * abs(wanted), Fraction(abs_tol)):
+    error, unit = abs(_fraction(number) - wanted), _ulp(wanted, number)
+    if error <= max(ulps * unit, rel * abs(wanted), abs_tol):
         return None
     sizes = {"ulps": error / unit, "relative": error / abs(wanted) if wanted else None}
     spelt = {name: "inf" if size is None else decimal(sp.Rational(size), 3) for name, size in sizes.items()}
-    return sentence("testing.not_close", "en").format(**words, **spelt)
+    return str(SymprobError("testing.not_close", **words, **spelt))
 
 
-def _ratio(number: Any) -> tuple[int, int]:
-    return (number if hasattr(number, "as_integer_ratio") else float(number)).as_integer_ratio()
+def _fraction(number: Any) -> Fraction:
+    return Fraction(*(number if hasattr(number, "as_integer_ratio") else float(number)).as_integer_ratio())
 
 
-def _precision(number: Any) -> int:
-    """The bits in the number's own kind of float."""
-    return {"float16": 11, "float32": 24}.get(str(getattr(number, "dtype", "")), sys.float_info.mant_dig)
+def _ulp(value: Fraction, like: Any) -> Fraction:
+    """The gap between the floats around a value: of the kind of `like` if that is numpy's, and otherwise doubles."""
+    kind = np.finfo(type(like) if isinstance(like, np.floating) else float)
+    power = value.numerator.bit_length() - value.denominator.bit_length()
+    power -= abs(value) < Fraction(2) ** power
+    return Fraction(2) ** (max(power if value else kind.minexp, kind.minexp) - kind.nmant)

@@ -49,7 +49,7 @@ def joint_models(draw: st.DrawFn, variables: int = 2, max_values: int = 3) -> di
 
 def events(outcomes: Iterable[Hashable]) -> st.SearchStrategy[Event]:
     """Sets of a table's outcomes, from the empty set to all of them: `X.isin(event)`."""
-    return st.frozensets(st.sampled_from(list(outcomes)))
+    return st.frozensets(st.sampled_from(listed) if (listed := list(outcomes)) else st.nothing())
 
 
 def _values(parameter: Parameter) -> st.SearchStrategy[sp.Rational]:
@@ -64,9 +64,10 @@ def _values(parameter: Parameter) -> st.SearchStrategy[sp.Rational]:
 def distributions(*families: type[Family], discrete: bool | None = None) -> st.SearchStrategy[Family]:
     """Valid members of these families, or of any named one; only discrete or only continuous ones if asked."""
     named = families or [family for family in FAMILIES.values() if issubclass(family, Family)]
-    members = [
-        st.builds(family.of, *map(_values, family.declared)) for family in named if discrete in (None, family.discrete)
-    ]
+    named = [family for family in named if discrete in (None, family.discrete)]
+    if not named or not all(issubclass(family, Family) for family in named):
+        raise Invalid("testing.no_members")
+    members = [st.builds(family.of, *map(_values, family.declared)) for family in named]
     return st.one_of(members).filter(lambda law: law.requirement() is sp.true)
 
 
@@ -85,11 +86,20 @@ def _possible(law: Distribution) -> st.SearchStrategy[Any]:
     if not isinstance(law, Family) or law.free_symbols:
         raise Invalid("testing.no_samples", law=law.written)
     start, end = law.bounds()
-    low = start if start.is_finite else sp.Min(end, _LARGEST) - 2 * _LARGEST
-    high = end if end.is_finite else low + 2 * _LARGEST
+    mean, variance = law.mean(), law.variance()
+    if all(moment is not None and moment.is_finite for moment in (mean, variance)):
+        centre, reach = mean, _LARGEST * sp.sqrt(variance)
+    else:
+        centre, reach = start if start.is_finite else getattr(law, "location", 0), 2 * _LARGEST
+    low, high = sp.Max(start, sp.floor(centre - reach)), sp.Min(end, sp.ceiling(centre + reach))
     if law.discrete:
-        return st.sampled_from([k for k in range(low, high + 1) if law.density(sp.S(k)) != 0])
-    return probabilities(100, ends=False).map(lambda share: Fraction(str(low + (high - low) * sp.Rational(share))))
+        return st.integers(int(low), int(high))
+    # An irrational end gives way to a fraction just inside it.
+    low, high = (
+        x if x.is_Rational else inward(x * 10**9) / 10**9 for x, inward in ((low, sp.ceiling), (high, sp.floor))
+    )
+    first, last = Fraction(low.p, low.q), Fraction(high.p, high.q)
+    return probabilities(100, ends=False).map(lambda share: first + (last - first) * share)
 
 
 @st.composite

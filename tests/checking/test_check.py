@@ -8,7 +8,8 @@ import pytest
 import sympy as sp
 
 import symprob
-from symprob import Die, E, Exponential, P, rv
+from symprob import Die, E, Exponential, P, Undefined, rv
+from symprob.checking import check
 from symprob.derivation.formula import Operator, applied, quotient, show
 from symprob.derivation.steps import Derived, chain, grid, step
 from symprob.worksheet import read
@@ -25,6 +26,12 @@ PROVED = [
     "X, Y ~ Die(4); entropy(X + Y, base = 2)",
     "N ~ {4, 6, 8}; X ~ Die(N); observe X = [5, 2]; MAP(N)",
     "X ~ Die(6); E(X^2) - E(X)^2",
+    "X, Y ~ Binomial(2, p); Var(X*Y | X + Y > 1)",
+    "X, Y ~ Draw({r: a, b: c}); P(Y = r | X = b)",
+    "D[1..12] ~ Die(6); P(sum(D) >= 50)",
+    "X ~ Die(3); A, B ~ Draw([X, 2, 5]); P(A = B)",
+    "N ~ Die(6); X ~ Binomial(N/2, 1/2); E(N)",
+    "X ~ Die(6); P(X > 1 and 1/(X - 1) > 1/3)",
     'learn NaiveBayes("data/li-hang.csv", target = Y, smoothing = 1); P(Y = 1 | X1 = 2, X2 = S)',
     *(
         f'learn NaiveBayes("../checking/messages.csv", target = spam, {kind} = [text], smoothing = 1);'
@@ -46,6 +53,18 @@ AGREEING = [
     "X ~ CDF(x, if x < 0 then 0 else if x < 1 then x/2 else 1); P(X = 1)",
     "X ~ Uniform(-1, 2); pdf(X^2, z)",
     "X ~ Normal(0, 1); cdf(X^2, y)",
+    "X, Y ~ Normal(0, 1); distribution(X/Y)",
+    "X ~ Normal(1, 1); E(X | X^2 = 4)",
+    "X, Y ~ Exponential(1); E(X | max(X, Y) = 1)",
+    "X ~ Exponential(1); E(X | min(X, 2) = 2)",
+    "M ~ Uniform(0, 3); V ~ if M > 1 then Exponential(1) else {0: 1/2, 1: 1/2}; E(M | V = 1)",
+    "N ~ Die(2); X ~ CDF(x, if x < 0 then 0 else 1 - exp(-x)/N); E(N | X = 0)",
+    "X ~ Die(3); assume integer k; P(X mod k = 0)",
+    "S[1] ~ Bernoulli(0.4); S[i] ~ Bernoulli(if S[i-1] = 1 then 0.7 else 0.2) for i in 2..12; MAP(S | S[12] = 1)",
+    "N ~ Poisson(r); X ~ Binomial(N, 1/4); observe X = 3; MLE(r)",
+    "assume p in {1/4, 1/2, 3/4}; X ~ Binomial(3, p); observe X = 2; MLE(p)",
+    "X ~ Uniform(t, t^2); observe X = [3, 4, 5]; MOM(t)",
+    "unknown c; X ~ Mass(k, c/k^s, k >= 1); c",
     "X ~ Beta(2, 3); median(X)",
     "X ~ Exponential(1/5); entropy(X)",
     "X ~ Normal(0, 1); independent(X, X^2)",
@@ -66,8 +85,13 @@ AGREEING = [
 
 
 @cache
-def answered(text):
+def result_of(text):
     *_, (_, result) = read(text.replace("; ", "\n").replace(";", "\n"), "test", FOLDER)
+    return result
+
+
+def answered(text):
+    result = result_of(text)
     assert result.answer is not None, result.message
     return result.answer
 
@@ -146,6 +170,70 @@ def test_a_formula_that_fails_only_at_an_end_of_its_range_is_refuted():
     assert "n = 0" in replace(answer, derived=Derived(sp.S.Half)).check().message()
 
 
+@pytest.mark.parametrize(
+    ("text", "formula", "point"),
+    [
+        ("X ~ Geometric(p); P(X mod 2 = 0 | X < 3)", "Piecewise(((1 - p)/(2 - p), p < 1), (1, True))", "p = 1"),
+        ("assume real t; X ~ Die(2); P(X = t)", "0", "t = 1"),
+        (
+            "assume t >= 0; X ~ Die(2); cdf(t*X, z)",
+            "Piecewise((0, z < t), (1/2, (z < 2*t) | Eq(t, 0)), (1, True))",
+            "t = 0",
+        ),
+    ],
+)
+def test_a_formula_that_fails_only_at_a_special_point_is_refuted(text, formula, point):
+    verdict = replace(answered(text), derived=Derived(sp.nsimplify(sp.S(formula)))).check()
+    assert (verdict.status, point in verdict.message()) == ("refuted", True), verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "margin"),
+    [("X ~ Poisson(3); E(X^2)", 1e-9), ("X ~ Normal(0, 1); P(X > 1)", 1e-5), ("X, Y ~ Beta(2, 2); P(X > 2Y)", 1e-2)],
+)
+def test_the_verdict_gives_its_margin_and_misses_no_larger_error(text, margin):
+    answer = answered(text)
+    verdict = answer.check()
+    assert 0 < verdict.margin <= margin
+    assert "margin is" in verdict.message()
+    assert not replace(answer, derived=Derived(answer.value * (1 + 30 * sp.Rational(margin)))).check()
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("X ~ Die(6); E(X | X > 6)", "proved"),
+        ("X ~ Die(6); E(1/(X - 1))", "proved"),
+        ("X ~ Die(6); Y ~ Die(1); Corr(X, Y)", "proved"),
+        ("X, Y ~ Uniform(0, 1); E(X | X + Y = 3)", "agrees numerically"),
+        ("X ~ Cauchy(0, 1); E(X)", "agrees numerically"),
+        ("X ~ Pareto(1, 1); Var(X)", "agrees numerically"),
+        ("X ~ Normal(0, 1); E(sqrt(X))", "agrees numerically"),
+        ("X ~ Normal(0, 1); pdf(max(X, 0), z)", "agrees numerically"),
+        ("X ~ Normal(m, s); observe X = [1]; MLE(m, s)", "agrees numerically"),
+        ("X ~ Uniform(0, t); fisher(t)", "agrees numerically"),
+        ("events A, B; P(A) = 0; P(B | A)", "agrees numerically"),
+    ],
+)
+def test_a_question_without_an_answer_gets_a_verdict(text, status):
+    assert check(result_of(text).error).status == status
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "X ~ Die(6); E(X | X > 5)",
+        "X ~ Pareto(1, 3); Var(X)",
+        "assume real s; X, Y ~ Uniform(0, 1); E(X | X + Y = s)",
+        "X ~ Poisson(r); observe X = [2, 0, 5]; MLE(r)",
+    ],
+)
+def test_calling_a_sound_question_undefined_is_refuted(text):
+    error = Undefined("inference.no_value")
+    error.claim = answered(text).claim
+    assert check(error).status == "refuted"
+
+
 def test_infinite_means():
     infinite, finite = answered("X ~ Pareto(1, 1); E(X)"), E(rv("X", Exponential(1)))
     assert infinite.check()
@@ -154,7 +242,13 @@ def test_infinite_means():
 
 
 @pytest.mark.parametrize(
-    "text", ["X ~ Pareto(1, 1.001); E(X)", "H[1..13] ~ Draw(1..52); P(max(H) <= 13)", "X ~ Normal(40, 1); E(1/X^2)"]
+    "text",
+    [
+        "X ~ Pareto(1, 1.001); E(X)",
+        "H[1..13] ~ Draw(1..52); P(max(H) <= 13)",
+        "X ~ Normal(40, 1); E(1/X^2)",
+        "U[1..6] ~ Uniform(0, 1); pdf(product(U), 1/80000)",
+    ],
 )
 def test_what_numbers_cannot_show_is_undecided_and_not_refuted(text):
     assert answered(text).check().status == "undecided"

@@ -9,7 +9,7 @@ import sympy as sp
 from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
-from symprob import Die, E, Invalid, Normal, P, Pareto, Poisson, rv
+from symprob import Die, E, Invalid, Normal, P, Pareto, Poisson, pmf, rv
 from symprob.testing import (
     assert_close,
     check_axioms,
@@ -87,6 +87,32 @@ def test_infinities_nans_and_tuples():
             assert_close(wrong, SIXTH)
     with pytest.raises(Invalid):
         assert_close(0.2, SIXTH, rel=-1)
+
+
+def test_tables_and_matrices_are_compared_entry_by_entry():
+    table, matrix = pmf(rv("X", Die(2))), sp.ImmutableMatrix([[1, 0], [0, sp.Rational(1, 3)]])
+    assert_close({0: 0.0, 1: 0.5, 2: 0.5}, table)
+    assert_close(np.diag([1, 1 / 3]), matrix)
+    for theirs, answer in [({1: 0.5}, table), ([0.5, 0.5], table), (np.eye(3), matrix), (None, SIXTH), ([0.2], SIXTH)]:
+        with pytest.raises(AssertionError, match="is not"):
+            assert_close(theirs, answer)
+
+
+def test_a_narrow_float_has_its_own_least_step():
+    assert_close(np.float32(1e-45), Fraction(1, 10**45), ulps=1)
+    with pytest.raises(AssertionError, match="ulps"):
+        assert_close(1.4e-45, Fraction(1, 10**45), ulps=1)
+
+
+def test_samples_lie_where_the_law_does():
+    assert abs(find(samples(Normal(1000, 1)), bool, settings=quick)[0] - 1000) <= 12
+    assert abs(find(samples(Poisson(10**8)), bool, settings=quick)[0] - 10**8) <= 12 * 10**4
+
+
+def test_a_function_that_raises_is_shown_its_smallest_case():
+    with pytest.raises(ZeroDivisionError) as failure:
+        check_axioms(lambda table, event: 1 / len(event))
+    assert "{0: Fraction(1, 1)}" in "".join(failure.value.__notes__)
 
 
 @pytest.mark.parametrize(
