@@ -43,9 +43,11 @@ def _observation(problem: Problem, targets: Sequence[sp.Basic], declared: Sequen
     """A copy of each quantity that was sampled or given a value or, with no data, of each variable declared."""
     symbols = set().union(*(target.free_symbols for target in targets))
     values, events = values_seen(problem.condition)
-    sides = ([side for side in event.args if variables_in(side)] for event in events if isinstance(event, sp.Eq))
     seen = [*(v for sample in problem.samples for v in sample.variable.siblings), *values]
-    seen += [random[0] for random in sides if len(random) == 1]
+    for event in (event for event in events if event.is_Relational and variables_in(event)):
+        quantity, *others = [side for side in event.args if variables_in(side)]
+        # A variable that was censored counts whole, as it does in a sample.
+        seen += [quantity] if not others and (isinstance(event, sp.Eq) or isinstance(quantity, Variable)) else []
     for quantities in (seen, [sibling for variable in declared for sibling in variable.siblings]):
         sources = {q: {v.siblings[0] for v in ancestry(variables_in(q))} for q in quantities if q not in symbols}
         informative = [draws for draws in sources.values() if any(symbols & v.law.free_symbols for v in draws)]

@@ -59,7 +59,7 @@ def _bound(name: str) -> sp.Dummy:
 
 def polynomial_root(coefficients: list[int], index: int, name: str) -> sp.Expr:
     """Real root `index`, from 0, of an irreducible polynomial whose constant comes first."""
-    # The public constructor would factor the polynomial and isolate its roots again, slowly.
+    # The public constructor may rescale the polynomial, and then the equation shown is not the one that was derived.
     return sp.CRootOf._new(sp.PurePoly(coefficients[::-1], _bound(name), domain=sp.ZZ), index)
 
 
