@@ -173,9 +173,8 @@ def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Ro
 
 def _values(feature: Feature, table: Table, place: int, cells: list[Any]) -> list[Any]:
     """The values of cells, read as the feature's own were."""
-    mark = table.mark(place, cells, feature.options.missing, labels=feature.kind != "numeric")
-    values = quick_values(cells, mark)
-    if not (mark and isinstance(feature, Categorical)):
+    values = table.values(place, cells, feature.options.missing, labels=feature.kind != "numeric")
+    if not isinstance(feature, Categorical) or all(isinstance(value, str | None) for value in values):
         return values
     # A label such as 1,2 must not become a number in a table that happens to hold nothing else.
     labels = {value for value in feature.values if isinstance(value, str)}

@@ -15,6 +15,7 @@ from symprob.classifier.features import FEATURES, Discrete, Estimate, Feature, N
 from symprob.classifier.options import Options
 from symprob.errors import Invalid, Undefined
 from symprob.exact.numbers import exact, from_flint
+from symprob.model.sums import balanced_product
 from symprob.tables.cells import Number, Value, in_order, listing, simplest, text_of
 
 Case = Mapping[str, Any]
@@ -116,7 +117,7 @@ class Fitted:
                 if powers and not (feature.totals[label] or smoothing):
                     raise Undefined("classifier.no_cells", column=name, label=text_of(label))
                 factors += [value(estimate, smoothing) ** power for estimate, power in powers.items()]
-        return Score(_product(factors), variance, exponent)
+        return Score(balanced_product(factors), variance, exponent)
 
     def scores(self, case: Case, smoothing: Smoothing | None = None) -> dict[Value, Score]:
         """The score of each class, of which one at least must be above zero."""
@@ -148,12 +149,6 @@ class Fitted:
             if not added.is_Rational:
                 raise Invalid("classifier.symbolic", symbol=str(added))
         return [simplest(Fraction(added.p, added.q)) for added in self.smoothing]
-
-
-def _product(factors: list[Any]) -> Any:
-    """Halving keeps the operands of equal size, which is far quicker for a large vocabulary."""
-    half = len(factors) // 2
-    return _product(factors[:half]) * _product(factors[half:]) if half else factors[0]
 
 
 def winners(scores: Mapping[Value, Score]) -> list[Value]:

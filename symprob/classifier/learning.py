@@ -10,7 +10,7 @@ from symprob.classifier.counts import Column, Counts, Source
 from symprob.classifier.options import KINDS, Options
 from symprob.classifier.tallying import Learner, groups, label_of
 from symprob.errors import Invalid
-from symprob.tables.cells import matching, text_of, value_of
+from symprob.tables.cells import matching, simplest, text_of
 from symprob.tables.columns import Array, Batch, Coded
 from symprob.tables.table import Table
 
@@ -70,20 +70,19 @@ def _roles(table: Table, target: str, options: Options, earlier: Counts | None) 
 def class_labels(table: Table, batch: Batch, place: int, options: Options) -> Coded:
     """The class of each row, which is None where it is missing."""
     column = batch.columns[place]
-    mark = table.mark(place, column.cells, options.missing, labels=True)
-    values = [label_of(table, place, value_of(cell, mark), options) for cell in column.cells]
-    labels = Coded.of(values)
+    values = table.values(place, column.cells, options.missing, labels=True)
+    labels = Coded.of([label_of(table, place, value, options) for value in values])
     return Coded(labels.cells, labels.codes.take(column.codes))
 
 
 def frequencies(table: Table, batch: Batch, place: int, options: Options) -> Array:
     """The exact frequency of each row, from a column."""
     column = batch.columns[place]
-    mark = table.mark(place, column.cells, options.missing)
-    values: list[Any] = [value_of(cell, mark) for cell in column.cells]
+    values = table.values(place, column.cells, options.missing)
     for value in values:
         if isinstance(value, str | None) or value < 0:
-            raise table.fault_at(Invalid("classifier.bad_weight", cell=text_of(value)), place, value, mark)
+            raise table.fault_at(Invalid("classifier.bad_weight", cell=text_of(value)), place, value)
+    values = list(map(simplest, values))
     small = all(isinstance(value, int) and value < 2**24 for value in values)
     return column.spread(values, np.int64 if small else object)
 

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.errors import Invalid
 from symprob.exact.numbers import exact
-from symprob.tables.cells import MISSING, Value, text_of, value_of
+from symprob.tables.cells import MISSING, Value, is_marker, text_of, value_of
 
 KINDS = ("categorical", "numeric", "words", "presence")
 _LONGEST_AMOUNT = 1000
@@ -35,9 +35,8 @@ class Options:
         return value is None or value in self.missing
 
     def is_missing_number(self, value: Any) -> bool:
-        """The same among numbers, where a marker in another letter case cannot be a label."""
-        marker = isinstance(value, str) and any(value.casefold() == text_of(m).casefold() for m in self.missing)
-        return marker or self.is_missing(value)
+        """The same for a cell among numbers."""
+        return self.is_missing(value) or is_marker(value, self.missing)
 
 
 def checked(

@@ -152,7 +152,7 @@ class Learner:
     def _values(self, cells: list[Any]) -> list[Any]:
         options = self.options
         declared_labels = self.kind == "categorical" and not self.open
-        values = quick_values(cells, self.table.mark(self.place, cells, options.missing, labels=declared_labels))
+        values = self.table.values(self.place, cells, options.missing, labels=declared_labels)
         if self.open and len(values) > _MANY_NUMBERS:
             self._settle(values, early=True)
         if self.kind == "categorical":

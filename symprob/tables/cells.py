@@ -56,6 +56,11 @@ def likeness(label: str) -> str:
     return label.translate(_NARROW).casefold().rstrip(".。") or label
 
 
+def is_marker(value: Any, markers: Iterable[Value]) -> bool:
+    """Whether a cell among numbers is missing. There, a marker in another letter case cannot be a label."""
+    return isinstance(value, str) and any(value.casefold() == text_of(marker).casefold() for marker in markers)
+
+
 def matching(name: str, known: Iterable[str]) -> str | None:
     """The name itself if it is known, else the only known one that is like it."""
     names, wanted = set(known), likeness(name)
@@ -102,7 +107,7 @@ def quick_values(cells: Sequence[Any], mark: str | None) -> list[Any]:
     def value(cell: Any) -> Any:
         if type(cell) is int:
             return cell
-        if type(cell) is str and plain(cell):
+        if type(cell) is str and len(cell) < 100 and plain(cell):
             return int(cell) if len(cell) < 10 and cell.isdigit() else Decimal(cell.replace(",", "."))
         return Decimal(repr(cell)) if type(cell) is float and cell in as_printed else value_of(cell, mark)
 

@@ -23,8 +23,7 @@ class Frame(Table):
 
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
         names = self._schema.names()
-        columns = {place: _coded(self._frame.get_column(names[place])) for place in places}
-        yield Batch(np.arange(1, len(self._frame) + 1), columns)
+        yield self.batch(len(self._frame), places, lambda place: _coded(self._frame.get_column(names[place])))
 
 
 class LazyFrame(Frame):
@@ -36,7 +35,7 @@ class LazyFrame(Frame):
 
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
         frame = self._chosen(places or [0]).collect()
-        yield Batch(np.arange(1, len(frame) + 1), {place: _coded(frame[str(place)]) for place in places})
+        yield self.batch(len(frame), places, lambda place: _coded(frame[str(place)]))
 
     def summaries(self, places: Collection[int], by: Collection[int]) -> Iterator[Batch]:
         kinds = self._schema.dtypes()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from symprob.errors import Invalid
-from symprob.tables.cells import MISSING, likeness, listing, text_of, tidied, value_of
+from symprob.tables.cells import MISSING, is_marker, likeness, listing, text_of, tidied, value_of
 from symprob.tables.columns import Array, Batch, Coded
 from symprob.tables.table import Table, no_column
 
@@ -155,7 +155,7 @@ def _are_units(first: Row, rows: Sequence[Row]) -> bool:
         below = {row[place] for row in rows if place < len(row) and not _blank(row[place])}
         if _is_number(cell) or cell in below:
             return False
-        if len(below) >= _FEWEST_NUMBERS and not _blank(cell) and name_of(cell).upper() not in map(str.upper, MISSING):
+        if len(below) >= _FEWEST_NUMBERS and not _blank(cell) and not is_marker(name_of(cell), MISSING):
             found = found or all(map(_is_number, below))
     return found
 

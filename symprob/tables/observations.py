@@ -4,7 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from symprob.errors import Invalid
-from symprob.tables.cells import MISSING, SPREADSHEET_ERROR, Value, mostly_numbers, quick_values, simplest, text_of
+from symprob.tables.cells import (
+    MISSING,
+    SPREADSHEET_ERROR,
+    Value,
+    is_marker,
+    mostly_numbers,
+    simplest,
+    text_of,
+)
 
 
 class Observations(list[Value]):
@@ -40,20 +48,26 @@ def column(
     labels: dict[str, None] = {}
     for batch in table.batches([place]):
         coded = batch.columns[place]
-        read = quick_values(coded.cells, table.mark(place, coded.cells, MISSING))
-        values = [None if v is None or v in MISSING else v if isinstance(v, str) else simplest(v) for v in read]
+        read = table.values(place, coded.cells, MISSING)
+        numbers += sum(not isinstance(value, str | None) for value in read)
+        values = [_observed(value, among_numbers=numbers > 0) for value in read]
         there = coded.spread([value is not None for value in values], bool)
         found += coded.spread(values)[there].tolist()
         gaps += batch.rows[~there].tolist()
         last = batch.rows[there].max(initial=last)
         labels |= dict.fromkeys(value for value in values if isinstance(value, str))
-        numbers += sum(not isinstance(value, str | None) for value in values)
     if (wrong := _mistake(labels, numbers)) is not None:
         raise table.fault_at(Invalid("tables.not_a_number", cell=wrong), place, wrong)
     if not found:
         raise table.fault(Invalid("tables.no_values"), place)
     found.gaps = tuple(row for row in gaps if row < last)
     return found
+
+
+def _observed(value: Any, *, among_numbers: bool) -> Value | None:
+    if not isinstance(value, str | None):
+        return simplest(value)
+    return None if value in MISSING or (among_numbers and is_marker(value, MISSING)) else value
 
 
 def _mistake(labels: Iterable[str], numbers: int) -> str | None:

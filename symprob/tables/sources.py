@@ -30,15 +30,14 @@ class Columns(Table):
                 raise self.fault(Invalid("tables.lengths", found=str(len(column)), wanted=str(size)), place)
 
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
-        yield Batch(np.arange(1, self._size + 1), {place: _coded(self._columns[place]) for place in places})
+        yield self.batch(self._size, places, lambda place: _coded(self._columns[place]))
 
 
 class Extended(Table):
     """A table with one more column, whose cells are given in the order of the rows."""
 
     def __init__(self, table: Table, name: str, cells: Any) -> None:
-        vars(self).update(file=table.file, reading=table.reading, decimal=table.decimal)
-        self.decimal_commas, self.names, self._table = table.decimal_commas, [*table.names, name], table
+        self.decimal, self.names, self._table = table.decimal, [*table.names, name], table
         given = table_of(cells)
         if len(given.names) != 1:
             raise Invalid("tables.not_a_column", name=name)

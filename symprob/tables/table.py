@@ -1,12 +1,16 @@
 """A table as named columns that are read a batch at a time, and errors with their places in it."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from symprob.errors import Invalid, SymprobError, Undefined, nearest
-from symprob.tables.cells import Value, decimal_mark, listing, matching, quick_values, tidied
-from symprob.tables.columns import Batch, Coded
+from symprob.tables.cells import MISSING, Value, decimal_mark, listing, matching, quick_values, tidied
+from symprob.tables.columns import SAMPLE_ROWS, Batch, Coded
 
 if TYPE_CHECKING:
     from symprob.tables.series import Measured
@@ -40,9 +44,21 @@ class Table:
     decimal_commas = sparse = lenient = False
     watch: Callable[[float], object] | None = None
 
+    @cached_property
+    def _first_cells(self) -> dict[int, list[Any]]:
+        return {}
+
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
         """The rows in order, with at least the columns in these places."""
         raise NotImplementedError
+
+    def batch(self, size: int, places: Collection[int], coded: Callable[[int], Coded]) -> Batch:
+        """All the rows at once, numbered from 1."""
+        columns = {}
+        for place in places:
+            with self.placing(place):
+                columns[place] = coded(place)
+        return Batch(np.arange(1, size + 1), columns)
 
     def summaries(self, places: Collection[int], by: Collection[int]) -> Iterator[Batch]:
         """Batches in which each of the columns is seen once for each row, always beside the columns `by`."""
@@ -62,13 +78,26 @@ class Table:
             raise self.fault(no_column(name, self.names))
         return found
 
-    def mark(self, place: int, cells: Sequence[Any], missing: Collection[Value], *, labels: bool = False) -> str | None:
-        """The decimal mark of some cells of a column. Where it is in doubt, `labels` stay as they are written."""
+    def values(
+        self, place: int, cells: Sequence[Any], missing: Collection[Value], *, labels: bool = False
+    ) -> list[Any]:
+        """`quick_values` of a column's cells. Where the decimal mark is in doubt, `labels` stay as they are written."""
+        # Semicolons are the separators of those who write 1.234 for a thousand and more.
+        commas, mark = self.decimal_commas or self.separator == ";", self.decimal
+        # A late block may be too short to show the mark by itself.
+        evidence = [*self._first_cells.get(place, ()), *cells]
+        self._first_cells.setdefault(place, evidence[:SAMPLE_ROWS])
+        with self.placing(place):
+            with suppress(Invalid) if labels else nullcontext():
+                mark = mark or decimal_mark(evidence, missing, commas)
+            return quick_values(cells, mark)
+
+    @contextmanager
+    def placing(self, place: int) -> Iterator[None]:
+        """Name the column in an error."""
         try:
-            return self.decimal or decimal_mark(cells, missing, self.decimal_commas)
+            yield
         except Invalid as error:
-            if labels:
-                return None
             raise self.fault(error, place) from None
 
     def measured(self, column: Coded, missing: Collection[Value], skipped: Callable[[Any], bool]) -> "Measured | None":
@@ -85,15 +114,17 @@ class Table:
             cause = kind("tables.in_row", row=str(row), cause=cause)
         return kind("tables.in_file", file=self.file, cause=cause) if self.file else cause
 
-    def fault_at(self, cause: SymprobError, place: int, value: Value | None, mark: str | None = None) -> SymprobError:
+    def fault_at(self, cause: SymprobError, place: int, value: Value | None) -> SymprobError:
         """The error, placed at the first row in which the column has the value."""
-        return self.fault(cause, place, self.row_of(place, value, mark))
+        return self.fault(cause, place, self.row_of(place, value))
 
-    def row_of(self, place: int, value: Value | None, mark: str | None = None) -> int | None:
+    def row_of(self, place: int, value: Value | None) -> int | None:
         """The number of the first row in which the column has the value."""
         for batch in self.batches([place]):
             column = batch.columns[place]
-            found = column.spread([other == value for other in quick_values(column.cells, mark)], bool)
+            found = column.spread(
+                [other == value for other in self.values(place, column.cells, MISSING, labels=True)], bool
+            )
             if found.any():
                 return int(batch.rows[found.argmax()])
         return None

@@ -14,7 +14,7 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symprob import Invalid, NaiveBayes, P, Table, Undefined, posterior
+from symprob import Invalid, NaiveBayes, P, Undefined, posterior
 
 QUICK = settings(max_examples=40, derandomize=True, deadline=None)
 ROW = st.fixed_dictionaries(
@@ -196,6 +196,7 @@ def test_a_change_of_kind_is_refused_and_spread_is_needed_only_in_use():
         ({}, [1.5, 2.5, "two", 4], "Row 3: The column x holds numbers, but two is not one"),
         ({}, ["a", "A", "b", "b"], "A, a differ only in letter case"),
         ({}, ["a", "#REF!", "b", "b"], "Row 2: Column x: #REF! is a spreadsheet error"),
+        ({}, ["a", ["b"], "b", "b"], "Column x: A cell holds"),
         ({"weight": "x"}, [1, -1, 1, 1], "Row 2: Column x: A frequency"),
         ({"ignore": ["z"]}, [1] * 4, "no column z"),
         ({"ignore": ["y"]}, [1] * 4, "both as target and as ignore"),
@@ -206,6 +207,11 @@ def test_a_change_of_kind_is_refused_and_spread_is_needed_only_in_use():
 def test_refusals(options, x, message):
     with pytest.raises(Invalid, match=message):
         NaiveBayes(**options).fit({"x": x, "y": list("AABB")}, target="y")
+
+
+def test_a_label_with_a_comma_stays_a_label():
+    model = NaiveBayes().fit({"u": ["1,2", "all", "none"], "y": list("ABB")}, target="y")
+    assert model.predict({"u": ["1,2"]}) == ["A"]
 
 
 def test_a_misspelt_column_or_value_is_not_passed_over():
@@ -221,7 +227,7 @@ def test_a_symbolic_measurement_and_a_named_posterior():
     t, model = sp.Symbol("t", real=True), NaiveBayes(numeric="x").fit({"x": [0, 2, 2, 4], "y": [0, 0, 1, 1]}, "y")
     assert sp.simplify(model.explain({"x": t}).value[0] - 1 / (1 + sp.exp(2 * t - 4))) == 0
     variables = model.variables()
-    assert posterior(variables["y"], given=variables["x"] == 2).value == Table({0: 0.5, 1: 0.5})
+    assert posterior(variables["y"], given=variables["x"] == 2) == {0: Fraction(1, 2), 1: Fraction(1, 2)}
 
 
 def test_a_wide_case_is_exact_and_its_derivation_short():

@@ -75,6 +75,8 @@ def test_forms_of_one_table(saved, form):
         (CLEAN.replace("achat", "poids"), "Several columns are called poids"),
         (CLEAN.replace("poids", "poid"), "Did you mean poid"),
         ("poids;x\n1,234;a\n2,500;b\n", "may separate decimals or thousands"),
+        ("poids;x\n1.234;a\n987;b\n", "may separate decimals or thousands"),
+        pytest.param("poids\n" + "1\n" * 200 + "9" * 1_000_001, "Column poids: .* digits", id="long number"),
         ("", "holds no table"),
         ("poids\n", "holds no values"),
         (b"PK\x03\x04 broken", "not a workbook"),
@@ -94,6 +96,12 @@ def test_marks(saved):
     assert column(saved("x;y\n1.234,5;a\n2 000;b\n"), "x") == [Fraction(2469, 2), 2000]
 
 
+def test_the_mark_of_the_first_rows_holds_for_later_blocks(saved):
+    assert set(column(saved("x;y\n0,5;a\n" + "1,250;a\n" * 5000), "x")) == {Fraction(1, 2), Fraction(5, 4)}
+    with pytest.raises(Invalid, match="has a decimal point, but 1,5"):
+        column(saved("x;y\n0.5;a\n" + "1;a\n" * 9000 + "1,5;a\n"), "x")
+
+
 def test_encodings(saved):
     assert column(saved("天气,迟到\n晴,是\n雨,否\n".encode("gbk")), "天气") == ["晴", "雨"]
     assert column(saved("город,x\nМосква,1\n".encode("cp1251")), "город", encoding="cp1251") == ["Москва"]
@@ -109,7 +117,7 @@ def test_cells():
 
 
 def test_gaps_are_skipped_in_a_sample_but_not_in_a_sequence(saved):
-    path = saved("x,y\n1,5\n,6\n3,\nNA,\n")
+    path = saved("x,y\n1,5\n,6\n3,\nNA,\nn/a,\n")
     assert (column(path, "x"), column(path, "y")) == ([1, 3], [5, 6])
     terms = rv("T", Normal(0, 1), size=2)
     assert observe(terms, column(path, "y")).events
