@@ -54,7 +54,8 @@ def _absent(oracle: Oracle, kind: str) -> Verdict:
         return confirmed(oracle)
     if kind == "pdf" or (kind == "entropy" and not oracle.discrete):
         return confirmed(oracle) if oracle.atomic_share > _TRACE else undecided("checking.no_cause")
-    stated = sp.Tuple(*oracle.targets, oracle.problem.condition)
+    laws = [variable.law.requirement() for variable in oracle.problem.variables(*oracle.targets) if variable.parents]
+    stated = sp.Tuple(*oracle.targets, oracle.problem.condition, *laws)
     # Where a function has no value, an event in it is merely false, and a pole may lie between the points tried.
     sound = not (_arguments(stated) or has_pole(stated) or stated.has(sp.asin, sp.acos, sp.gamma, sp.factorial, sp.Mod))
     if kind in ("E", "Var", "SD", "Cov", "Corr"):

@@ -64,7 +64,7 @@ def _is_identity(question: Question, value: sp.Basic) -> Verdict | None:
     """A proof for all values of the symbols, if listing the outcomes with the symbols left in gives the formula."""
     rational = question.kind in ("P", "E", "Var", "Cov", "mgf") or isinstance(value, sp.Dict)
     roots = any(not power.exp.is_Integer and not power.exp.free_symbols for power in value.atoms(sp.Pow))
-    if value is sp.nan or roots or not (rational and symbols_of(question)):
+    if value.has(sp.nan) or roots or not (rational and symbols_of(question)):
         return None
     try:
         plain = with_ordinary_laws(question)

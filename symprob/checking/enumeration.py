@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from symprob.checking.arrays import Columns, as_float
+from symprob.checking.arrays import INFINITIES, Columns, as_float
 from symprob.checking.folding import with_survivors
 from symprob.checking.observed import Observed
 from symprob.checking.oracle import Cloud, Estimate, Oracle, Point, means_in
@@ -81,7 +81,7 @@ def _likelihood(data: Observed, before: Outcomes) -> sp.Expr:
 
 def _is_plain(point: Point) -> bool:
     """Whether these values equal others only if they are spelt alike."""
-    return all(value.is_Rational or isinstance(value, Label) for value in point)
+    return all(value.is_Rational or isinstance(value, Label) or value in INFINITIES for value in point)
 
 
 class Enumeration(Oracle):

@@ -17,6 +17,7 @@ from symprob.model.variables import Variable, symbols_in
 
 Values = dict[sp.Symbol, sp.Expr]
 _ENOUGH, _MOST_POINTS, _MOST_CORNERS = 3, 8, 6
+_MISSING = sp.Dummy()
 
 
 def symbols_of(question: Question) -> set[sp.Symbol]:
@@ -84,7 +85,8 @@ def _has_value(formula: sp.Basic) -> bool:
 def _value_at(value: sp.Basic, point: Values, near: Values) -> sp.Basic | None:
     """The formula's value at the point, or its limit from a point `near` that differs in one symbol."""
     found = by_name(value, point)
-    if value is sp.nan or _has_value(found):
+    # A piece that is `nan` claims that the question has no answer there.
+    if _has_value(found) or (value.has(sp.nan) and by_name(value.xreplace({sp.nan: _MISSING}), point) == _MISSING):
         return found
     moved = [symbol for symbol in point if point[symbol] != near[symbol]]
     smooth = isinstance(value, sp.Expr) and all(isinstance(f, sp.exp | sp.log) for f in value.atoms(sp.Function))
@@ -111,7 +113,9 @@ def at_points(
     if not (general or fixed):
         return test(question, value)
     # A sample that is very small leaves most estimates undefined.
-    ample = (compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general if data.size.free_symbols)
+    ample = (
+        compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general if not sp.S(data.size).is_number
+    )
     points = (
         (_points(ranges.assuming(*ample), symbols, value) or _points(ranges, symbols, value))
         if symbols
@@ -130,9 +134,8 @@ def at_points(
             if general:
                 problem, claimed = with_samples(concrete.problem, claimed, instance(question, point).problem, seed)
                 concrete = replace(concrete, problem=problem)
-            # The formula may have no value for these data.
-            if value is not sp.nan and not _has_value(claimed):
-                return undecided("checking.impossible")
+                if value is not sp.nan and not _has_value(claimed):
+                    return undecided("checking.impossible")
             return test(concrete, claimed).at(place)
         except Unsolved as reason:
             return Verdict("undecided", reason)

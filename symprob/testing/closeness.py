@@ -1,7 +1,7 @@
 """A floating-point result against an exact answer."""
 
 import math
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
@@ -17,6 +17,7 @@ from symprob.exact.numbers import exact
 
 _DIGITS = 40
 _DEFAULT_ULPS = 4
+_NUMBERS: tuple[type, ...] = (Real, Decimal, sp.Number)
 
 
 def assert_close(
@@ -48,14 +49,14 @@ def _pairs(theirs: Any, value: Any) -> Iterator[tuple[Any, Any]]:
         # A table leaves out its zeros.
         table = {exact(key): number for key, number in theirs.items()}
         yield from ((table.get(key, 0), value.get(key, sp.S.Zero)) for key in {**table, **dict(value.items())})
-    elif isinstance(value, sp.Tuple) and isinstance(theirs, Sized) and len(theirs) == len(value):
-        yield from (pair for parts in zip(list(theirs), value, strict=True) for pair in _pairs(*parts))
+    elif isinstance(value, sp.Tuple) and isinstance(theirs, Collection) and len(theirs) == len(value):
+        yield from (pair for parts in zip(theirs, value, strict=True) for pair in _pairs(*parts))
     else:
         yield theirs, value
 
 
 def _complaint(number: Any, truth: sp.Expr, ulps: Fraction, rel: Fraction, abs_tol: Fraction) -> str | None:
-    if isinstance(truth, sp.Tuple | sp.Dict) or not isinstance(number, Real | Decimal | sp.Number):
+    if isinstance(truth, sp.Tuple | sp.Dict) or not isinstance(number, _NUMBERS):
         return str(SymprobError("testing.different", theirs=repr(number), exact=truth))
     digits = decimal(truth, _DIGITS)
     words = {"theirs": str(number), "exact": decimal(truth, 20)}
