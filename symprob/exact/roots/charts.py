@@ -231,9 +231,12 @@ class _Span:
         if _functions(slope, self.x) and (direction := self._constant(slope)):
             return [(self.low, self.high, direction)]
         # Only a derivative with fewer functions in it is on the way to a closed form.
-        simpler = len(_functions(slope, self.x)) < len(_functions(expression, self.x))
+        functions = _functions(slope, self.x)
+        depth = self.depth - 1 if len(functions) < max(2, len(_functions(expression, self.x))) else -1
+        # Each derivative of P(x) + Q(x)·e^(cx) lowers the degree of P, so those come to an end by themselves.
+        if len(functions) == 1 and all(isinstance(f, sp.exp) and f.exp.diff(self.x).is_number for f in functions):
+            depth = self.depth if slope.xreplace(dict.fromkeys(functions, sp.Dummy())).is_polynomial(self.x) else depth
         try:
-            depth = self.depth - 1 if simpler or len(_functions(slope, self.x)) < 2 else -1
             turns = _Span(self.x, self.low, self.high, self.ranges, depth).chart(slope)
         except Unsolved:
             return []
