@@ -36,6 +36,8 @@ def result_of(*lines):
         ("C[1..9] ~ Draw(1..9)", "P(C[1] < C[2], C[3] < C[4])", ["orders", "classical"]),
         ("H[1..5] ~ Draw({heart: 13, other: 39})", "Var(count(H = heart))", ["hypergeometric"]),
         ("X, Y ~ Die(6)", "Cov(X + Y, X - Y)", ["same_way", "bilinearity"]),
+        ("N ~ Die(3)\nD[1..3] ~ Die(6)", "P(sum(D[i] * (i <= N) for i in 1..3) = 4)", ["fix_value"]),
+        ("X ~ Die(1000)", "P(X mod 3 = 0 or X mod 5 = 0 or X mod 7 = 0)", ["uniform", "inclusion_exclusion"]),
         (CHAIN, "P(S[30] = 1)", ["recurrence_event", "for_instance", "last_stage"]),
         (CHAIN, "MAP(S)", ["viterbi", "trace_back"]),
     ],

@@ -5,23 +5,19 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import (
-    Defined,
-    Name,
-    relation,
-)
+from symprob.derivation.formula import Defined, Name, relation
 from symprob.derivation.steps import step
 from symprob.exact.logic import Distinct, Ranked
 from symprob.inference.finite.arguments import extremes, totals
 from symprob.inference.finite.arguments.asked import Asked, Steps, free_letter, subjects
 from symprob.inference.finite.arguments.families import Law, adding_up
 from symprob.inference.finite.arguments.grids import law_grid
-from symprob.inference.finite.likeness import in_order
 from symprob.inference.finite.measures import has_evidence
+from symprob.inference.finite.terms import in_order
 from symprob.model.variables import variables_in
 
 Method = Callable[[Asked, sp.Basic, list[sp.Basic]], Law | None]
-_METHODS = (totals.count, totals.total_of, extremes.extreme, extremes.extreme_draw, extremes.different)
+_METHODS = (totals.count, totals.total_of, extremes.extreme, extremes.different)
 
 
 def _law(asked: Asked, quantity: sp.Basic, methods: Sequence[Method]) -> Law | None:

@@ -12,8 +12,9 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import SymprobError
 from symprob.exact.logic import all_of, compare, is_condition, negation
 from symprob.inference.finite.engine.values import Undecided
-from symprob.inference.finite.likeness import in_order
 from symprob.inference.finite.measures import Chances, chance, chances
+from symprob.inference.finite.terms import in_order
+from symprob.inference.rules.closure import fresh_stem
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -71,12 +72,9 @@ def naming(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:
 
 
 def free_letter(problem: Problem, letters: str, *expressions: sp.Basic) -> Name:
-    """The first letter that is not a name or a label in the model of the expressions; failing that, it has a prime."""
-    variables = problem.variables(*expressions)
-    nodes = (node for formula in problem.names.values() for node in formula.walk())
-    taken = {node.name for node in nodes if isinstance(node, Name)} | {variable.stem for variable in variables}
-    taken |= {word.name for variable in variables for word in (*variable.labels, *variable.law.free_symbols)}
-    return next((Name(letter) for letter in letters if letter not in taken), Name(letters[0], accent="prime"))
+    """A letter that is neither a name nor a label in the model of the expressions."""
+    labels = {label.name for variable in problem.variables(*expressions) for label in variable.labels}
+    return Name(fresh_stem(problem, expressions, "".join(letter for letter in letters if letter not in labels)))
 
 
 def given(problem: Problem, event: sp.Basic) -> Problem:

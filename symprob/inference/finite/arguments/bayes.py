@@ -17,7 +17,7 @@ from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.values import Judge
 from symprob.inference.finite.engine.weights import Ring, neat
-from symprob.inference.finite.likeness import summary
+from symprob.inference.finite.terms import summary
 from symprob.inference.rules.structure import parents_in
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in

@@ -1,5 +1,6 @@
 """The law of total probability."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -27,8 +28,8 @@ from symprob.inference.finite.arguments.grids import point
 from symprob.inference.finite.engine.kernels import template
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.weights import neat
-from symprob.inference.finite.likeness import summary
 from symprob.inference.finite.measures import has_evidence
+from symprob.inference.finite.terms import summary
 from symprob.inference.rules.structure import independent_groups, parents_in, sources
 from symprob.model.problem import Problem
 from symprob.model.setting import spellings
@@ -38,13 +39,14 @@ MOST_CASES = 12
 MOST_HYPOTHESES = 1_000
 MOST_BRANCHES = 4
 _LONG_CHAIN = 3
+_MOST_VARIABLES = 4
 Case = tuple[sp.Basic, sp.Expr, sp.Expr]
 """An event, its probability, and the probability of something else given it."""
 
 
 def is_long(variables: Sequence[Variable]) -> bool:
     """Whether the variables have a sequence whose terms depend on others, too long to go through by cases."""
-    chained = {v.index for v in variables if any(parent.index is not None for parent in v.parents)}
+    chained = {v.siblings[0].index for v in variables if any(parent.index is not None for parent in v.parents)}
     return len(chained - {None}) >= _LONG_CHAIN
 
 
@@ -102,24 +104,14 @@ def by_parents(asked: Asked) -> Steps | None:
         return None
     if any(isinstance(v.law, Determined) for v in variables) or is_long(problem.variables(asked.event)):
         return None
-    if set(parents) & set(variables):
-        return _by_summary(asked, parents)
+    # An event that mentions parents too has to do so through the total that the laws depend on.
+    mentions = [part for part in subjects(asked.event) if set(variables_in(part)) & set(parents)]
+    total = summary(*mentions, *(part for variable in variables for part in template(variable.law)[1]))
     causes = [parent for parent in parents if len(tally(problem, [parent], effort=EFFORT).weights) > 1]
-    total = summary(*(part for variable in variables for part in template(variable.law)[1]))
     if causes and total is not None:
         named = {node.value: node.name for node in spellings(v.law.written for v in variables) if node.definition}
         return by_cases(replace(asked, problem=replace(problem, names={**named, **problem.names})), [total])
-    return by_cases(asked, causes) if causes else None
-
-
-def _by_summary(asked: Asked, parents: Sequence[Variable]) -> Steps | None:
-    """Where the event mentions the parents through one quantity that fixes the children's laws, its values."""
-    summaries = [part for part in subjects(asked.event) if set(variables_in(part)) & set(parents)]
-    if len(summaries) != 1 or not set(variables_in(*summaries)) <= set(parents) or summaries[0].is_Symbol:
-        return None
-    parameters = [part for variable in variables_in(asked.event) for part in template(variable.law)[1]]
-    sizes = {len(small_table(asked.problem, parts, MOST_CASES)) for parts in (summaries, [*summaries, *parameters])}
-    return by_cases(asked, summaries) if len(sizes) == 1 else None
+    return by_cases(asked, causes) if causes and not mentions else None
 
 
 def by_first_draw(asked: Asked) -> Steps | None:
@@ -132,30 +124,39 @@ def by_first_draw(asked: Asked) -> Steps | None:
 
 
 def by_shared_variable(asked: Asked) -> Steps | None:
-    """Events that are independent once one variable, which they all mention, has a value."""
-    problem, parts = asked.problem, asked.event.args
-    if not isinstance(asked.event, sp.And | sp.Or) or len(parts) < 3:
+    """Events, or the terms of a sum, that are independent once a variable which they all mention has a value."""
+    event = asked.event
+    parts = event.args if isinstance(event, sp.And | sp.Or) else sp.Add.make_args(subjects(event)[0])
+    hub = _hub(asked) if len(parts) > 2 else None
+    if hub is None or not all(part.has(hub) for part in parts):
         return None
-    shared = set.intersection(*(set(variables_in(part)) for part in parts))
-    if (
-        len(shared) != 1
-        or (hub := shared.pop()).siblings != (hub,)
-        or any(v.parents for v in problem.variables(*parts))
-    ):
+    others = [other for part in parts for other in sources(part) - {hub}]
+    return _by_substituting(asked, hub) if len(set(others)) == len(others) else None
+
+
+def by_any_variable(asked: Asked) -> Steps | None:
+    """A few variables with too many outcomes to list, which are few enough once one of them has a value."""
+    hub = _hub(asked) if asked.depth < 2 and 2 < len(variables_in(asked.event)) <= _MOST_VARIABLES else None
+    return None if hub is None else _by_substituting(asked, hub)
+
+
+def _hub(asked: Asked) -> Variable | None:
+    """The variable that the event mentions most often, if all its variables are independent."""
+    variables = variables_in(asked.event)
+    if len(variables) < 2 or any(variable.parents or variable.siblings[1:] for variable in variables):
         return None
-    fixed = substituted(asked.event, {hub: next(iter(small_table(problem, [hub], MOST_HYPOTHESES)))[0]})
-    apart = len(independent_groups(fixed.args)) == len(parts)
-    return _by_substituting(asked, hub, "finite.fix_variable") if apart else None
+    mentions = Counter(sp.preorder_traversal(asked.event))
+    return max(variables, key=mentions.__getitem__)
 
 
 def by_one_side(asked: Asked) -> Steps | None:
     """A comparison of two independent quantities."""
     sides = list(asked.event.args) if asked.event.is_Relational else []
     apart = len(sides) == 2 and all(map(variables_in, sides)) and len(independent_groups(sides)) == 2
-    return _by_substituting(asked, sides[1], "finite.fix_side") if apart else None
+    return _by_substituting(asked, sides[1]) if apart else None
 
 
-def _by_substituting(asked: Asked, quantity: sp.Basic, rule: str) -> Steps:
+def _by_substituting(asked: Asked, quantity: sp.Basic) -> Steps:
     """A case for each value of a quantity that is independent of the rest of the event."""
     problem, name = asked.problem, asked.problem.show(quantity)
     values = [value for (value,) in sampled(list(small_table(problem, [quantity], MOST_HYPOTHESES)))]
@@ -164,7 +165,7 @@ def _by_substituting(asked: Asked, quantity: sp.Basic, rule: str) -> Steps:
     ]
     place = next((place for place, (_, then) in enumerate(pairs) if then.value not in (0, 1)), 0)
     case, then = pairs[place]
-    opening = step(rule, quantity=name, value=values[place], event=then.problem.show(then.event))
+    opening = step("finite.fix_value", quantity=name, value=values[place], event=then.problem.show(then.event))
     numbers = added(pairs, MOST_CASES, lambda pair: show(pair[0].value) * pair[1].value)
     last = asked.ending("finite.total_probability", over_cases(problem, [quantity], asked.event), numbers, causes=name)
     return [opening, *case.steps(), *then.steps(), last]

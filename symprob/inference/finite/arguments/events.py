@@ -37,6 +37,7 @@ _WITHOUT_EVIDENCE = (
     cases.by_one_side,
     counting.by_patterns,
     logic.multiplication,
+    cases.by_any_variable,
     counting.kind_by_kind,
     stages.by_stages,
 )

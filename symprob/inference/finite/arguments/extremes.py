@@ -2,64 +2,45 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import (
-    Dots,
-    Formula,
-    Name,
-    Operator,
-    applied,
-    product,
-    quotient,
-    relation,
-    show,
-)
+from symprob.derivation.formula import Dots, Formula, Name, Operator, applied, product, quotient, relation, show
 from symprob.derivation.steps import step
 from symprob.exact.logic import Distinct, Ranked, compare
 from symprob.inference.finite.arguments.asked import Asked, subjects
 from symprob.inference.finite.arguments.families import J, K, Law, Z, choose, read_off
-from symprob.inference.finite.likeness import are_alike, are_independent, urn_of
 from symprob.inference.finite.measures import ordered
+from symprob.inference.finite.terms import are_alike, are_independent, urn_of
 
 
 def extreme(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
-    if not isinstance(quantity, Ranked) or not (are_independent(terms) and are_alike(terms)):
+    """An order statistic of independent copies, or the least or greatest of draws from an urn."""
+    if not isinstance(quantity, Ranked) or not are_alike(terms):
         return None
-    problem, size, place = asked.problem, len(terms), quantity.low
+    problem, size, place, urn = asked.problem, len(terms), quantity.low, urn_of(terms)
+    outermost = place == quantity.high in (1, size)
+    if not (are_independent(terms) or (urn and outermost)):
+        return None
     if place != quantity.high:
         return _kept(asked, quantity, terms) if place == 1 or quantity.high == size else None
     within, beyond = (">=", ">") if place == 1 else ("<=", "<")
-    one = problem.head("P", relation(problem.show(terms[0]), within, K))
-    bounded = (
-        one**size
-        if place in (1, size)
-        else Operator("sum", choose(size, J) * one**J * (show(1) - one) ** (size - J), show(J), show(place), show(size))
-    )
-    line = relation(problem.head("P", relation(problem.show(quantity), within, K)), "=", bounded)
+    one, bounded = (relation(problem.show(subject), within, K) for subject in (terms[0], quantity))
+    head, single = problem.head("P", bounded), problem.head("P", one)
 
     def term(k: sp.Basic) -> Formula:
         now, before = (asked.about(compare(terms[0], sign, k)).value for sign in (within, beyond))
+        if urn:
+            return (choose(urn.size * now, size) - choose(urn.size * before, size)) / choose(urn.size, size)
         return show(now) ** size - show(before) ** size if before else show(now) ** size
 
-    if place in (1, size):
-        return Law([step("finite.least" if place == 1 else "finite.greatest", line, k=K)], term)
+    if urn:
+        held = Name("m", show(K))
+        line = relation(head, "=", choose(held, size) / choose(urn.size, size))
+        return Law([step("finite.extreme_draw", line, event=bounded, size=size, held=held, one=one)], term)
+    if outermost:
+        rule = "finite.least" if place == 1 else "finite.greatest"
+        return Law([step(rule, relation(head, "=", single**size), k=K)], term)
+    exactly = choose(size, J) * single**J * (show(1) - single) ** (size - J)
+    line = relation(head, "=", Operator("sum", exactly, show(J), show(place), show(size)))
     return Law([step("finite.order_statistic", line, place=place, k=K)], read_off(asked, quantity))
-
-
-def extreme_draw(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
-    size, urn = len(terms), urn_of(terms)
-    if not (isinstance(quantity, Ranked) and quantity.low == quantity.high in (1, size) and urn and are_alike(terms)):
-        return None
-    (within, beyond), problem = (">=", ">") if quantity.low == 1 else ("<=", "<"), asked.problem
-    held, hands = Name("m", show(K)), choose(urn.size, size)
-    bounded = relation(problem.show(quantity), within, K)
-
-    def term(k: sp.Basic) -> Formula:
-        now, before = (urn.size * asked.about(compare(terms[0], sign, k)).value for sign in (within, beyond))
-        return (choose(now, size) - choose(before, size)) / hands
-
-    line = relation(problem.head("P", bounded), "=", choose(held, size) / hands)
-    one = relation(problem.show(terms[0]), within, K)
-    return Law([step("finite.extreme_draw", line, event=bounded, size=size, held=held, one=one)], term)
 
 
 def _kept(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law:

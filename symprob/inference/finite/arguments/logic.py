@@ -8,9 +8,9 @@ from symprob.inference.finite.arguments.asked import Asked, Steps, circular, giv
 from symprob.inference.finite.arguments.cases import is_long
 from symprob.inference.finite.arguments.stated import law_given, stated_by_model
 from symprob.inference.finite.engine.weights import neat
-from symprob.inference.finite.likeness import in_order, likeness
 from symprob.inference.finite.measures import has_evidence
-from symprob.inference.rules.structure import independent_groups, sources
+from symprob.inference.finite.terms import in_order
+from symprob.inference.rules.structure import independent_groups, likeness, sources
 from symprob.model.variables import variables_in
 
 _MOST_WRITTEN = 6

@@ -1,37 +1,25 @@
-"""The working for means and covariances."""
+"""The working for a mean."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, product, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
 from symprob.inference.finite.arguments.asked import FAILURES, Working, added, small_table
 from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.families import choose
 from symprob.inference.finite.arguments.laws import law_working
 from symprob.inference.finite.engine.values import symbolic
-from symprob.inference.finite.likeness import are_alike, are_independent, event_of, likeness, urn_of
 from symprob.inference.finite.measures import has_evidence, ordered
+from symprob.inference.finite.terms import are_alike, are_independent, event_of, urn_of
 from symprob.model.problem import Problem
-from symprob.model.variables import variables_in
+from symprob.model.variables import symbols_in, variables_in
 
-Moments = Sequence[Derived[sp.Expr]]
 _MOST_TERMS = 12
-_MOST_EXPLAINED = 4
-
-
-class Alike(NamedTuple):
-    """So many terms of a sum, each `factor` times a moment of quantities that are like `parts`."""
-
-    times: int
-    factor: sp.Expr
-    parts: tuple[sp.Expr, ...]
 
 
 def indicated(quantity: sp.Expr) -> sp.Basic | None:
@@ -53,7 +41,7 @@ def _inner(problem: Problem, quantity: sp.Expr) -> list[sp.Basic]:
         if len(random) != 1:
             break
         quantity = random[0]
-    return [quantity]
+    return [quantity] if symbols_in(quantity) <= set(variables) else list(variables)
 
 
 def mean_working(problem: Problem, quantity: sp.Expr, value: sp.Expr) -> Working:
@@ -108,51 +96,3 @@ def _values_seen(problem: Problem, quantity: Distinct, value: sp.Expr) -> list[S
     general = Operator("sum", problem.head("P", Name("A", v)), v)
     line = chain(problem.head("E", quantity), general, added(list(kinds.items()), 6, appears), value)
     return [step("finite.values_seen", line, v=v, A=Name("A", v))]
-
-
-def _weighted(kind: Alike, moment: object) -> Formula:
-    factor = kind.times * kind.factor
-    if factor.could_extract_minus_sign():
-        return -_weighted(kind._replace(factor=-kind.factor), moment)
-    return show(moment) if factor == 1 else show(factor) * moment
-
-
-def _each_kind(problem: Problem, questions: Sequence[str], kinds: Sequence[Alike], moments: Moments) -> Working:
-    """The working for the first few moments, of which those that are like an earlier one are only stated."""
-    seen = set()
-    for question, kind, moment in list(zip(questions, kinds, moments, strict=True))[:_MOST_EXPLAINED]:
-        alike = not has_evidence(problem) and likeness(kind.parts) in seen
-        yield step("finite.same_way", chain(problem.head(question, *kind.parts), moment.value)) if alike else moment
-        seen.add(likeness(kind.parts))
-
-
-def _combined(problem: Problem, questions: Sequence[str], kinds: Sequence[Alike], moments: Moments) -> list[Formula]:
-    """The weighted sum of the moments, by their names and then by their values."""
-    heads = [problem.head(question, *kind.parts) for question, kind in zip(questions, kinds, strict=True)]
-    sides = heads, [moment.value for moment in moments]
-    return [added(list(zip(kinds, side, strict=True)), 6, lambda pair: _weighted(*pair)) for side in sides]
-
-
-def linearity_working(
-    problem: Problem, quantity: sp.Expr, kinds: Sequence[Alike], means: Moments, constant: sp.Expr, value: sp.Expr
-) -> Working:
-    if len({(kind.factor, mean.value) for kind, mean in zip(kinds, means, strict=True)}) == 1:
-        kinds, means = [kinds[0]._replace(times=sum(kind.times for kind in kinds))], means[:1]
-    explained, questions = len(kinds) if len(kinds) <= _MOST_EXPLAINED else 2, ["E"] * len(kinds)
-    yield from islice(_each_kind(problem, questions, kinds, means), explained)
-    links = [link + constant if constant != 0 else link for link in _combined(problem, questions, kinds, means)]
-    rule = "finite.linearity_alike" if any(kind.times > 1 for kind in kinds) else "finite.linearity"
-    yield step(rule, chain(problem.head("E", quantity), *links, value))
-
-
-def covariances_working(
-    problem: Problem, first: sp.Expr, second: sp.Expr, kinds: Sequence[Alike], parts: Moments, value: sp.Expr
-) -> Working:
-    questions = ["Var" if len(kind.parts) == 1 else "Cov" for kind in kinds]
-    yield from _each_kind(problem, questions, kinds, parts)
-    links = _combined(problem, questions, kinds, parts)
-    if first != second:
-        yield step("finite.bilinearity", chain(problem.head("Cov", first, second), *links, value))
-    else:
-        rule = "finite.variance_of_sum" if "Cov" in questions else "finite.variances_add"
-        yield step(rule, chain(problem.head("Var", first), *links, value))

@@ -17,8 +17,8 @@ from symprob.inference.finite.engine.kernels import template
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.values import symbolic
 from symprob.inference.finite.engine.weights import neat
-from symprob.inference.finite.likeness import bare
 from symprob.inference.finite.measures import Chances, ordered
+from symprob.inference.finite.terms import bare
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 

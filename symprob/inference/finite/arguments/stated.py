@@ -4,9 +4,10 @@ import sympy as sp
 
 from symprob.derivation.formula import quotient
 from symprob.exact.logic import conjuncts, substituted
+from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Determined, Draw
-from symprob.inference.finite.arguments.asked import EFFORT, Asked, Steps
+from symprob.inference.finite.arguments.asked import EFFORT, Asked, Steps, subjects
 from symprob.inference.finite.arguments.families import by_law
 from symprob.inference.finite.engine.kernels import filled, template
 from symprob.inference.finite.engine.tally import tally
@@ -14,6 +15,8 @@ from symprob.inference.finite.engine.weights import neat
 from symprob.inference.rules.structure import sources
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
+
+_MOST_COUNTED = 30
 
 
 def law_given(problem: Problem, variable: Variable) -> Distribution | None:
@@ -36,6 +39,10 @@ def stated_by_model(asked: Asked) -> Steps | None:
     if isinstance(variable.law, Draw):
         return None if others or asked.problem.samples else _from_urn(asked, variable)
     law = law_given(asked.problem, variable) if set(others) <= set(variable.siblings) else None
+    many = isinstance(law, EquallyLikely) and (law.size() - _MOST_COUNTED).is_positive
+    if many and isinstance(asked.event, sp.Or) and len(subjects(asked.event)) > 1:
+        # Such events, as that a number is a multiple of 3 or of 5, are for the addition rule.
+        return None
     return by_law(asked, variable.point, law) if law else None
 
 

@@ -5,37 +5,17 @@ from collections import Counter
 
 import sympy as sp
 
-from symprob.derivation.formula import (
-    Dots,
-    Formula,
-    Name,
-    Operator,
-    applied,
-    product,
-    quotient,
-    relation,
-    show,
-    total,
-)
+from symprob.derivation.formula import Dots, Formula, Name, Operator, applied, product, quotient, relation, show, total
 from symprob.derivation.steps import chain, step
 from symprob.exact.logic import all_of
 from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
 from symprob.inference.finite.arguments.asked import EFFORT, Asked, added, small_table
-from symprob.inference.finite.arguments.families import (
-    J,
-    K,
-    Law,
-    Z,
-    choose,
-    formula_step,
-    read_off,
-    term_of,
-)
+from symprob.inference.finite.arguments.families import J, K, Law, Z, choose, formula_step, read_off, term_of
 from symprob.inference.finite.engine.values import symbolic
-from symprob.inference.finite.likeness import are_alike, are_independent, event_of, likeness, urn_of
 from symprob.inference.finite.measures import ordered
-from symprob.inference.rules.structure import independent_groups
-from symprob.model.variables import Variable
+from symprob.inference.finite.terms import are_alike, are_independent, event_of, urn_of
+from symprob.inference.rules.structure import independent_groups, likeness
+from symprob.model.variables import Variable, variables_in
 
 _MOST_KINDS = 4
 _MOST_VALUES = 2_000
@@ -97,7 +77,7 @@ def total_of(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | N
     problem = asked.problem
     parts = [sp.Add(*group) for group in independent_groups(terms)] if quantity.is_Add else []
     kinds = Counter(likeness([part]) for part in parts)
-    if len(parts) < 2 or not (found := ordered(problem, [quantity], EFFORT)).weights:
+    if len(list(filter(variables_in, parts))) < 2 or not (found := ordered(problem, [quantity], EFFORT)).weights:
         return None
     examples = list({likeness([part]): part for part in parts}.items())
     factors: list[Formula] = []

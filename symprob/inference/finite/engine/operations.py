@@ -62,10 +62,6 @@ def denied(test: Value) -> Value:
     return test if test is sp.nan else not test
 
 
-def same(value: Value) -> Value:
-    return value
-
-
 @lru_cache(maxsize=256)
 def ranked(size: int, low: int, high: int) -> Aggregate:
     """The total of places `low` to `high` of plain terms; the state keeps the terms up to them from the nearer end."""

@@ -7,25 +7,8 @@ import sympy as sp
 from symprob.exact.logic import Choice, Distinct, Ranked, compare
 from symprob.families.discrete import Bernoulli
 from symprob.families.tables import Draw
-from symprob.inference.rules.structure import independent_groups
+from symprob.inference.rules.structure import independent_groups, likeness
 from symprob.model.variables import Variable, variables_in
-
-
-def likeness(expressions: Sequence[sp.Basic]) -> object:
-    """The same for expressions that differ only by exchanging independent copies, or draws from one urn."""
-    numbers: dict[object, int] = {}
-
-    def shape(part: sp.Basic) -> object:
-        if not isinstance(part, Variable):
-            return (part.func, *map(shape, part.args)) if part.args else part
-        if part.parents:
-            # Exchanging another variable might change this one's law.
-            numbers[None] = 0
-        draw = numbers.setdefault(("draw", part.siblings[0]), len(numbers))
-        return part.law, draw, numbers.setdefault(part, len(numbers)) if isinstance(part.law, Draw) else part.position
-
-    shapes = tuple(map(shape, expressions))
-    return tuple(expressions) if None in numbers and len(variables_in(*expressions)) > 1 else shapes
 
 
 def are_alike(terms: Sequence[sp.Basic]) -> bool:
@@ -59,7 +42,10 @@ def is_count(quantity: sp.Basic) -> bool:
 
 def bare(expression: sp.Basic) -> sp.Basic:
     """A sum without its constant term and common factor, which tell nothing more."""
-    return expression.as_coeff_Add()[1].primitive()[1] if expression.is_Add else expression
+    if not expression.is_Add:
+        return expression
+    terms = expression.as_coeff_Add()[1].primitive()[1]
+    return -terms if terms.could_extract_minus_sign() else terms
 
 
 def summary(*expressions: sp.Basic) -> sp.Basic | None:
