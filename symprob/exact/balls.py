@@ -166,6 +166,8 @@ def number_sign(value: sp.Expr) -> int | None:
 def _vanishes(value: sp.Expr) -> bool:
     if sp.expand(sp.expand_log(sp.expand_func(value), factor=True)) == 0:
         return True
+    if value.has(sp.Integral, sp.Sum):
+        return False
     if not value.atoms(sp.Function) and value.is_algebraic:
         return bool(sp.minimal_polynomial(value).is_Symbol)
-    return not value.has(sp.Integral, sp.Sum) and sp.simplify(value) == 0
+    return bool(sp.simplify(value) == 0)

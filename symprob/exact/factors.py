@@ -86,7 +86,7 @@ def cancelled(expression: sp.Expr) -> sp.Expr:
         return expression
     bases = [factor.expression for factor in factors]
     differences = [k for k, f in enumerate(factors) if f.power % 2 and min(f.polynomial.coeffs()) < 0]
-    if constant < 0 and differences:
+    if differences and constant < 0:
         constant, bases[differences[0]] = -constant, -bases[differences[0]]
     return sp.Mul(constant, *(base**factor.power for base, factor in zip(bases, factors, strict=True)))
 
