@@ -72,7 +72,7 @@ class Tail:
                     return sp.exp(exponent) * sp.Add(*(self._prepared(term * sp.exp(-exponent)) for term in node.args))
         if isinstance(node, sp.log) and (split := self._exponent(node.args[0]))[0] != 0:
             return split[0] + sp.log(split[1])
-        return self._expanded(node) if isinstance(node, sp.erf | sp.erfc | sp.gamma | sp.atan) else node
+        return self._expanded(node) if isinstance(node, sp.erf | sp.erfc | sp.gamma | sp.atan | sp.Ei) else node
 
     def _exponent(self, node: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         exponentials, rest = sp.sift(sp.Mul.make_args(node), lambda f: isinstance(f, sp.exp), binary=True)
@@ -83,6 +83,10 @@ class Tail:
         if isinstance(node, sp.gamma):
             stirling = (u - sp.S.Half) * sp.log(u) - u + sp.log(2 * sp.pi) / 2 + _Share(0, u) / (12 * u)
             return sp.exp(stirling) if size.grows else sp.gamma(u + 1) / u
+        if isinstance(node, sp.Ei):
+            if not size.ball < 0:
+                return node
+            return _Share(2, -u) * sp.exp(u) / u if size.grows else sp.EulerGamma + sp.log(-u) + u * _Share(3, -u)
         if not size.grows or size.ball.contains(0):
             return node
         side = 1 if size.ball > 0 else -1

@@ -27,7 +27,7 @@ _REASONS = {
     "student_moment": "integrals.student",
 }
 _MOST_PARTS = 4
-_LONGEST_ANTIDERIVATIVE = 32
+_LONGEST_ANTIDERIVATIVE = 48
 
 
 def integrated(head: Any, body: sp.Expr, x: sp.Symbol, low: Any, high: Any, ranges: Ranges) -> Derived[sp.Expr]:

@@ -112,7 +112,7 @@ class End:
         return large + self._taylor(lambda k: -sp.Rational((-1) ** k, k) if k else _ZERO, rest)
 
     def _exponential(self, argument: Series) -> Series:
-        large, constant, small = self._parted(argument)
+        large, constant, small = self.parted(argument)
         power = large.pop(LOG, _ZERO)
         if any(self.trend(order * LOG**-_ONE) < 0 for order in large):
             raise _Shallow
@@ -125,7 +125,7 @@ class End:
         if any(not self.span.vanishes(weight) for weight in large.terms.values()):
             point, small = self.span.sign(self.leading(argument)[1]) * sp.oo, argument
         else:
-            _, point, small = self._parted(argument)
+            _, point, small = self.parted(argument)
         if (expansion := near(node, point, self.span, self.depth)) is not None:
             return self.series(expansion)
         if point.is_infinite or not isinstance(node, SMOOTH):
@@ -140,7 +140,7 @@ class End:
             total, power = total + Series(_collected([(CONSTANT, coefficient(k))])) * power, power * small
         return Series(total.terms, _largest(total.errors | power.errors | power.terms.keys()))
 
-    def _parted(self, series: Series) -> tuple[dict[Order, sp.Expr], sp.Expr, Series]:
+    def parted(self, series: Series) -> tuple[dict[Order, sp.Expr], sp.Expr, Series]:
         """The terms that grow, the constant, and the part that tends to zero."""
         if not all(map(self.decays, series.errors)):
             raise _Shallow
@@ -157,12 +157,12 @@ class End:
 
     def leading(self, series: Series) -> tuple[Order, sp.Expr]:
         """The largest order whose weight is not zero, and that weight."""
-        found = self._top(series.terms)
+        found = self.top(series.terms)
         if found is None or not all(self.decays(error * found[0] ** -_ONE) for error in series.errors):
             raise _Shallow
         return found
 
-    def _top(self, terms: dict[Order, sp.Expr]) -> tuple[Order, sp.Expr] | None:
+    def top(self, terms: dict[Order, sp.Expr]) -> tuple[Order, sp.Expr] | None:
         while terms:
             top = reduce(lambda a, b: b if self.trend(b * a**-_ONE) > 0 else a, terms)
             tied = [order for order in terms if order == top or self.trend(order * top**-_ONE) == 0]
@@ -173,7 +173,7 @@ class End:
 
     def trend(self, order: Order) -> int:
         """1, 0 or -1 as the order grows, is constant or decays."""
-        if top := self._top(dict(order.growth)):
+        if top := self.top(dict(order.growth)):
             return self.span.sign(top[1])
         return self.span.sign(order.power) or self.span.sign(order.logs)
 
@@ -215,9 +215,9 @@ def limit(function: sp.Expr, span: Span, upper: bool) -> sp.Expr:
     def read(end: End, series: Series) -> sp.Expr:
         large = Series({order: c for order, c in series.terms.items() if order != CONSTANT and not end.decays(order)})
         if all(map(span.vanishes, large.terms.values())):
-            return end._parted(series)[1]
+            return end.parted(series)[1]
         order, weight = end.leading(series)
-        return span.sign(weight) * sp.oo if end.trend(order) > 0 else end._parted(series)[1]
+        return span.sign(weight) * sp.oo if end.trend(order) > 0 else end.parted(series)[1]
 
     point = span.ends[upper]
     if not point.is_infinite and is_entire(function, span.x):
@@ -231,7 +231,7 @@ def divergence(body: sp.Expr, span: Span, upper: bool) -> tuple[int, sp.Expr] | 
     def read(end: End, series: Series) -> tuple[int, sp.Expr] | None:
         if all(end.integrable(order) for order in (*series.terms, *series.errors)):
             return None
-        if not series.errors and end._top(series.terms) is None:
+        if not series.errors and end.top(series.terms) is None:
             return None
         order, weight = end.leading(series)
         gap = span.x if end.infinite else 1 / (span.ends[upper] - span.x)

@@ -148,9 +148,15 @@ def _is_hopeless(kernel: Kernel) -> bool:
     if height == 1:
         # An exponential over a polynomial with complex roots leads only to exponential integrals of complex numbers.
         return any(n.is_Integer and (degree(base, x) or 0) > 1 for base, n in kernel.core.items())
-    # The moments of normal order statistics have no closed form beyond samples of five.
-    others = sum(n for base, n in kernel.core.items() if base.has(sp.erf) and is_natural(n))
-    return bool(height == 2 and kernel.weights and others > 4)
+    if height != 2:
+        return False
+    if kernel.weights:
+        # The moments of normal order statistics have no closed form beyond samples of five.
+        return bool(sum(n for base, n in kernel.core.items() if base.has(sp.erf) and is_natural(n)) > 4)
+    # Nor has the normal probability of a region with a curved edge.
+    return len(kernel.core) == 1 and any(
+        degree(edge.args[0], x) not in (0, 1) for edge in kernel.function.atoms(sp.erf)
+    )
 
 
 def _evaluated(body: sp.Expr, span: Span, depth: int) -> Integration | None:

@@ -10,6 +10,7 @@ from symprob.errors import Unsolved
 from symprob.exact import roots
 from symprob.exact.balls import number_sign
 from symprob.exact.cases import cases
+from symprob.exact.integrals.kernel import degree
 from symprob.exact.logic import FLIPPED, SIGNS, compare, strictly
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.inverses import Case, about_roots, inverted
@@ -46,7 +47,7 @@ def _isolated(
     for place, (given, depth) in enumerate(pending):
         relation = almost_surely(given, continuous, ranges)
         # An equation that can be solved is quicker solved than refuted.
-        if not (isinstance(relation, sp.Eq) and not depth and _is_quadratic(relation, x)):
+        if not (isinstance(relation, sp.Eq) and not depth and degree(relation.lhs - relation.rhs, x) == 2):
             relation = ranges.reduced(relation)
         if relation is sp.false:
             return
@@ -75,11 +76,6 @@ def provisos(relation: sp.Basic, continuous: Collection[sp.Symbol], ranges: Rang
     divisors = (power.base for power in sp.ordered(relation.atoms(sp.Pow)) if power.exp.is_negative)
     plain = (divisor for divisor in divisors if divisor.free_symbols.isdisjoint(continuous))
     return tuple(compare(divisor, "!=", 0) for divisor in plain if 0 in ranges.signs(divisor))
-
-
-def _is_quadratic(relation: sp.Basic, x: sp.Symbol) -> bool:
-    polynomial = (relation.lhs - relation.rhs).as_poly(x)
-    return polynomial is not None and polynomial.degree() == 2
 
 
 def _is_bound(relation: sp.Basic, x: sp.Symbol) -> bool:

@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, permutations
-from typing import Any
 
 import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.extended import NOT_FINITE, finite
-from symprob.exact.integrals import integral
+from symprob.exact.integrals import Integration, integral
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Cell, Limits, bounding, cells, merged
 from symprob.exact.regions.inverses import Case
-from symprob.exact.regions.polar import Change, Polar, in_polar
+from symprob.exact.regions.polar import Coordinates, Polar, in_polar
 from symprob.exact.regions.powers import plainly
 from symprob.exact.series import summation
 
@@ -27,15 +26,15 @@ _MOST_CELLS = 200
 class Term:
     """The integral over one cell, which counts where `conditions` hold.
 
-    `bodies` are what is left to integrate before each stage, and `last` is the evidence for the last stage.
+    `bodies` are what is left to integrate before each stage, and `last` is the last stage if it is an integral.
     """
 
     conditions: Case
     value: sp.Expr
     limits: tuple[Limits, ...] = ()
     bodies: tuple[sp.Expr, ...] = ()
-    last: Any = None
-    changes: tuple[Change, ...] = ()
+    last: Integration | None = None
+    changes: tuple[Coordinates, ...] = ()
     divisor: sp.Expr = sp.S.One
 
 
@@ -151,8 +150,9 @@ def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
         over = summation if x.is_integer else integral
         # Factors of the outer variables stay outside, where the next stage can still see them.
         outer, inner = body.as_independent(x, as_Add=False) if limits[1:] else (sp.S.One, body)
-        last = over(inner, x, low, high, outside)
-        body = outer * last.value if finite(last.value) else over(body, x, low, high, outside).value
+        found = over(inner, x, low, high, outside)
+        last = found if isinstance(found, Integration) else None
+        body = outer * found.value if finite(found.value) else over(body, x, low, high, outside).value
     for more, value in cases(body, ranges.assuming(*cell.conditions)) if not body.is_Atom else [((), body)]:
         yield Term((*cell.conditions, *more), value, cell.limits, tuple(bodies), last)
 

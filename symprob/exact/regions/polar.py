@@ -11,7 +11,7 @@ from symprob.exact.regions.inverses import Case
 
 
 @dataclass(frozen=True)
-class Change:
+class Coordinates:
     """Old variables in terms of new ones, and the modulus of the Jacobian."""
 
     old: tuple[tuple[sp.Symbol, sp.Expr], ...]
@@ -25,7 +25,7 @@ class Polar:
     body: sp.Expr
     region: Case
     variables: tuple[sp.Symbol, ...]
-    change: Change
+    change: Coordinates
     natural: bool
 
 
@@ -82,7 +82,7 @@ def _forms(body: sp.Expr, region: Case) -> Iterator[tuple[sp.Expr, bool]]:
 
 def _fitted(
     form: sp.Expr, x: sp.Symbol, y: sp.Symbol, variables: Sequence[sp.Symbol], ranges: Ranges
-) -> tuple[Change, sp.Symbol, sp.Symbol] | None:
+) -> tuple[Coordinates, sp.Symbol, sp.Symbol] | None:
     polynomial = form.as_poly(x, y)
     if polynomial is None or polynomial.total_degree() != 2:
         return None
@@ -100,7 +100,7 @@ def _fitted(
         (x, sp.cancel((b * e - 2 * c * d) / determinant) + radius * sp.cos(angle) - b / (2 * a) * height),
         (y, sp.cancel((b * d - 2 * a * e) / determinant) + height),
     )
-    return Change(old, stretch * radius), radius, angle
+    return Coordinates(old, stretch * radius), radius, angle
 
 
 def _on_circle(value: sp.Expr, angle: sp.Symbol) -> sp.Expr:

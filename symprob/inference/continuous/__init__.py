@@ -1,9 +1,9 @@
 """Questions about models with a continuous variable: restate them in fewer variables, then integrate cell by cell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sympy as sp
 
@@ -25,49 +25,45 @@ from symprob.inference.continuous import (
     quadratics,
     quantiles,
     ranks,
+    regression,
     rotations,
     values,
 )
 from symprob.inference.continuous.chances import total_mass
 from symprob.inference.dispatch import Expressions
 from symprob.inference.rules import Head, lettered, named, reduced
-from symprob.inference.rules.structure import Reduction
+from symprob.inference.rules.reductions import Rule
 from symprob.inference.rules.trials import trials
 from symprob.model.problem import Problem
 
 __all__ = ["total_mass"]
 
 T = TypeVar("T")
-Rules = tuple[Callable[[Problem, tuple[sp.Basic, ...]], Reduction | None], ...]
-_STRUCTURAL: Rules = (
+_STRUCTURAL = (
     ranks.shuffled,
     trials,
     ranks.extreme,
     ranks.order_statistics,
     quadratics.chi_squared,
-    gaussian.fewer_normals,
+    regression.fewer_normals,
     rotations.unshifted,
     rotations.cartesian,
 )
-_FOR_LAWS: Rules = (*_STRUCTURAL, convolution.combined)
-_FOR_INTEGRALS: Rules = (*_STRUCTURAL, gaussian.residuals, convolution.combined)
+_FOR_LAWS = (*_STRUCTURAL, convolution.combined)
+_FOR_INTEGRALS = (*_STRUCTURAL, regression.residuals, convolution.combined)
 
 
 def _restated(
     problem: Problem,
-    targets: tuple[sp.Basic, ...],
+    arguments: tuple[Any, ...],
     ask: Callable[..., Derived[T]],
     head: Head | None = None,
-    rules: Rules = _FOR_LAWS,
+    rules: Iterable[Rule] = _FOR_LAWS,
 ) -> Derived[T] | None:
     """The answer to the first restatement of the question; None if there is none, or it was not solved."""
     with suppress(Unsolved):
-        return reduced(problem, targets, ask, head, rules)
+        return reduced(problem, arguments, ask, head, rules)
     return None
-
-
-def _jointly(question: Callable[..., Derived[T]]) -> Callable[..., Derived[T]]:
-    return lambda problem, *quantities: question(problem, quantities)
 
 
 def _chance(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
@@ -79,7 +75,7 @@ def _chance(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol
 
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     return (
-        quadratics.wedge(problem, event)
+        gaussian.wedge(problem, event)
         or _restated(problem, (event,), dispatch.probability, named("P"), _FOR_INTEGRALS)
         or _chance(problem, event, problem.head("P", event))
     )
@@ -115,10 +111,7 @@ def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.
 
 
 def density(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr]:
-    def ask(simpler: Problem, *parts: sp.Expr) -> Derived[sp.Expr]:
-        return dispatch.density(simpler, parts[: len(points)], points)
-
-    restated = _restated(problem, (*quantities, *points), ask, lettered("f"))
+    restated = _restated(problem, (quantities, points), dispatch.density, lettered("f"))
     return restated or densities.by_integral(problem, quantities, points)
 
 
@@ -131,12 +124,12 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
 
 
 def table(problem: Problem, quantities: Expressions) -> Derived[values.Rows]:
-    return _restated(problem, quantities, _jointly(dispatch.table)) or values.table(problem, quantities)
+    return _restated(problem, (quantities,), dispatch.table) or values.table(problem, quantities)
 
 
 def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
     return (
-        reduced(problem, quantities, _jointly(dispatch.entropy), named("H"), (values.as_discrete,))
+        reduced(problem, (quantities,), dispatch.entropy, named("H"), (values.as_discrete,))
         or gaussian.entropy(problem, quantities)
         or laws.entropy(problem, quantities)
     )
@@ -145,7 +138,7 @@ def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
 def distribution(problem: Problem, quantities: Expressions) -> Derived[Distribution]:
     return (
         gaussian.distribution(problem, quantities)
-        or _restated(problem, quantities, _jointly(dispatch.distribution), None, (*_FOR_LAWS, values.as_discrete))
+        or _restated(problem, (quantities,), dispatch.distribution, None, (*_FOR_LAWS, values.as_discrete))
         or laws.distribution(problem, quantities)
     )
 
@@ -153,6 +146,6 @@ def distribution(problem: Problem, quantities: Expressions) -> Derived[Distribut
 def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
     return (
         gaussian.independence(problem, quantities)
-        or _restated(problem, quantities, _jointly(dispatch.independence))
+        or _restated(problem, (quantities,), dispatch.independence)
         or factorising.independence(problem, quantities)
     )

@@ -11,6 +11,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, compare, indicator, is_condition, negation, substituted
+from symprob.exact.numbers import Label
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Cell, cells
 from symprob.exact.regions.powers import plainly
@@ -23,6 +24,7 @@ from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
 from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
 
 _WITNESSES = 6
 _TILTS = (sp.S.Half, sp.Rational(1, 4), sp.Rational(3, 4), sp.Rational(1, 7))
@@ -100,8 +102,13 @@ def _events(problem: Problem, quantities: Sequence[sp.Basic]) -> Iterator[tuple[
     rows = [row for tilt in _TILTS for part in parts for row in _values_inside(part, tilt, problem.ranges)]
     for grain in (2, 10, 1000):
         for row in rows:
-            cuts = zip(quantities, (sp.floor(grain * value) / grain for value in row), strict=True)
-            yield tuple(q if is_condition(q) else compare(q, "<=", cut) for q, cut in cuts)
+            yield tuple(_near(quantity, value, grain) for quantity, value in zip(quantities, row, strict=True))
+
+
+def _near(quantity: sp.Basic, value: sp.Basic, grain: int) -> sp.Basic:
+    if isinstance(value, Label):
+        return compare(quantity, "==", value)
+    return quantity if is_condition(quantity) else compare(quantity, "<=", sp.floor(grain * value) / grain)
 
 
 def _values_inside(part: Part, tilt: sp.Expr, ranges: Ranges) -> Iterator[sp.Tuple]:
@@ -109,7 +116,7 @@ def _values_inside(part: Part, tilt: sp.Expr, ranges: Ranges) -> Iterator[sp.Tup
         values = substituted(part.values, _inside(cell, tilt))
         for place in ranges.assuming(*cell.conditions).points(values.free_symbols, 1):
             row = substituted(values, place)
-            yield from [row] if all(value.is_number and value.is_finite and value.is_real for value in row) else []
+            yield from [row] if all(isinstance(v, Label) or (v.is_number and v.is_real) for v in row) else []
 
 
 def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
@@ -140,11 +147,21 @@ def _unequal(
     return Derived(sp.false, lambda: [*margins, both, last()])
 
 
+def _labels(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
+    """The values of a quantity that takes labels; none for any other."""
+    if not quantity.has(Label) and not any(variable.labels for variable in variables_in(quantity)):
+        return []
+    values = [part.values[0] for whole in joint(problem, quantity).parts for part in whole.resolved(problem.ranges)]
+    return list(dict.fromkeys(values)) if any(isinstance(value, Label) for value in values) else []
+
+
 def _by_distribution_functions(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
     sides = []
     for quantity, x in zip(quantities, points_for(problem, quantities), strict=True):
         if is_condition(quantity):
             sides.append([quantity, negation(quantity)])
+        elif labels := _labels(problem, quantity):
+            sides.append([compare(quantity, "==", label) for label in labels])
         else:
             whole = sp.Dummy(x.name, integer=True)
             sides.append([compare(quantity, "==", whole) if quantity.is_integer else compare(quantity, "<=", x)])

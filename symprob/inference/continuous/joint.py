@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import sympy as sp
 
@@ -102,7 +103,7 @@ def drawn(part: Part, law: Distribution, point: Sequence[sp.Symbol], ranges: Ran
 def _listed(law: Distribution) -> list[tuple[sp.Basic, sp.Expr]] | None:
     """The outcomes of a law that has no formula for its mass, or very few values."""
     if isinstance(law, Draw) and law.draws > 1:
-        points = [sp.Tuple(*values) for values in sp.utilities.iterables.cartes(law.values, repeat=law.draws)]
+        points = [sp.Tuple(*values) for values in product(law.values, repeat=law.draws)]
         return [(point, law.density(point)) for point in points]
     if isinstance(law, Listing) or (isinstance(law, Vector) and law.discrete):
         return law.outcomes()

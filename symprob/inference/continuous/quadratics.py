@@ -1,16 +1,13 @@
-"""Two classical facts about normal variables: Cochran's theorem, and the probability of a wedge about the mean."""
+"""Cochran's theorem: sums of squares of normal variables that are chi-squared."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, product
 
 import sympy as sp
-from sympy.core.relational import Relational
 
-from symprob.derivation.formula import function, quotient, relation, show, total
-from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import compare, substituted
-from symprob.exact.tidy import tidy
+from symprob.derivation.formula import relation
+from symprob.derivation.steps import Step, step
+from symprob.exact.logic import substituted
 from symprob.families.half_line import ChiSquared
 from symprob.inference.continuous.naming import stand_ins
 from symprob.inference.continuous.normals import Block, block_of, plain
@@ -90,44 +87,3 @@ def _replaced(
 
     simpler = replace(problem, condition=substituted(problem.condition, values))
     return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
-
-
-def wedge(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
-    """An event that only the signs of two or three centred normal variables decide."""
-    block = block_of(variables := problem.variables(event))
-    if block is None or problem.condition is not sp.true or not 2 <= len(variables) == len(block.variables):
-        return None
-    factors = {r: sp.Mul.make_args(r.lhs - r.rhs) for r in event.atoms(Relational)}
-    random = {factor for parts in factors.values() for factor in parts if variables_in(factor)}
-    forms = sorted({_base(factor) for factor in random}, key=sp.default_sort_key)
-    if not 2 <= len(forms) <= 3 or not all(block.is_linear(form) and block.mean(form) == 0 for form in forms):
-        return None
-    spreads = [block.covariance(form, form) for form in forms]
-    if not all(map(problem.ranges.sign, spreads)):
-        return None
-    pairs = list(combinations(range(len(forms)), 2))
-    slants = [
-        tidy(block.covariance(forms[i], forms[j]) / sp.sqrt(spreads[i] * spreads[j]), problem.ranges) for i, j in pairs
-    ]
-    orthants = []
-    for signs in product((1, -1), repeat=len(forms)):
-        at = dict(zip(forms, map(sp.Integer, signs), strict=True))
-        signed = {f: at[_base(f)] ** (1 if f in at else f.exp) for f in random}
-        decided = {r: compare(sp.Mul(*(signed.get(f, f) for f in fs)), r.rel_op, 0) for r, fs in factors.items()}
-        if (holds := problem.ranges.holds(substituted(event, decided))) is None:
-            return None
-        orthants += [[signs[i] * signs[j] * slant for (i, j), slant in zip(pairs, slants, strict=True)]] * holds
-    share, turn = sp.Rational(1, 2 ** len(forms)), 2 ** (len(forms) - 1) * sp.pi
-    value = tidy(sp.Add(*(share + sp.Add(*map(sp.asin, row)) / turn for row in orthants)), problem.ranges)
-
-    def working() -> Iterator[Step]:
-        heads = (problem.head("Corr", forms[i], forms[j]) for i, j in pairs)
-        yield step("continuous.centred", *(chain(head, slant) for head, slant in zip(heads, slants, strict=True)))
-        sums = (show(share) + quotient(total(function("asin", slant) for slant in row), turn) for row in orthants)
-        yield step("continuous.wedge", chain(problem.head("P", event), total(sums), value))
-
-    return Derived(value, working)
-
-
-def _base(factor: sp.Expr) -> sp.Expr:
-    return factor.base if factor.is_Pow and factor.exp.is_Integer else factor

@@ -84,7 +84,8 @@ def order_statistics(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reducti
     nodes = _nodes(problem, targets)
     for terms in dict.fromkeys(node.terms for node in nodes):
         variables = variables_in(terms)
-        alike = len({likeness([term]) for term in terms}) == 1 and len(variables) == len(terms) > 2
+        copies = all(len(variables_in(term)) == 1 for term in terms) and all(len(v.siblings) == 1 for v in variables)
+        alike = copies and len(variables) == len(terms) > 2 and len({likeness([term]) for term in terms}) == 1
         own = [node for node in nodes if node.terms == terms]
         leaves = alike and parents_in(problem.variables(*targets)).isdisjoint(variables)
         if leaves and not variables[0].law.discrete and (reduction := _in_order(problem, targets, terms, own)):

@@ -74,7 +74,7 @@ def weighed(
                     yield from integrand(replace(given, values=given.values[: len(targets)]), ranges, choice)
 
         for part in law.parts:
-            used, found = integrated(part, wanted, ranges)
+            used, found = _over_part(part, wanted, ranges)
             parts += used
             terms += [replace(term, conditions=(*case, *term.conditions), divisor=weight) for term in found]
     domain = [(case, weight) for case, _, weight in shares]
@@ -82,7 +82,7 @@ def weighed(
     return Weighed(Integrated(result, law, tuple(parts), problem.ranges), evidence)
 
 
-def integrated(part: Part, integrand: Integrand, ranges: Ranges) -> tuple[list[Part], list[Term]]:
+def _over_part(part: Part, integrand: Integrand, ranges: Ranges) -> tuple[list[Part], list[Term]]:
     """The parts that the integrand makes of one part, and the terms of their integrals."""
     stated, failure = None, None
     for choice in range(_CHOICES):
@@ -130,7 +130,7 @@ def _evidence(problem: Problem) -> tuple[dict[int, Integrated], list[tuple[Case,
         def of_order(part: Part, ranges: Ranges, choice: int, order: int = order) -> Iterator[Part]:
             return (given for given in _given(part, ranges, choice) if len(given.solved) == order)
 
-        found = [integrated(part, of_order, problem.ranges) for part in law.parts]
+        found = [_over_part(part, of_order, problem.ranges) for part in law.parts]
         weight = total([term for _, terms in found for term in terms], problem.ranges)
         if weight.value != 0:
             evidence[order] = Integrated(

@@ -23,7 +23,6 @@ from symprob.derivation.formula import (
     total,
 )
 from symprob.derivation.steps import Line, Step, chain, step
-from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.regions.cells import Limits
 from symprob.exact.regions.iterated import Term
@@ -182,7 +181,7 @@ def total_steps(found: Total, head: Formula, rule: str, *general: Formula, **wor
             if len(regions) > 1:
                 yield step("continuous.split", *list(regions)[: 2 * _MOST_SHOWN], count=len(regions), detail=True)
         last = piece.terms[0].last if len(piece.terms) == 1 else None
-        if isinstance(last, Integration) and last.method == "substitution":
+        if last and last.method == "substitution":
             yield step("continuous.substitute", relation(last.parts[0].x, "=", last.form))
         yield step(rule, chain(head, *general, *_stages(piece)), **words)
         return
@@ -217,7 +216,7 @@ def _stages(piece: Piece) -> list[Formula]:
     terms = piece.terms
     depth = max((len(term.bodies) for term in terms), default=0)
     rows = [[_at_stage(term, left) for term in terms] for left in range(depth, 0, -1)]
-    if len(terms) == 1 and isinstance(terms[0].last, Integration) and len(terms[0].bodies) == len(terms[0].limits):
+    if len(terms) == 1 and terms[0].last and len(terms[0].bodies) == len(terms[0].limits):
         rows += [[link] for link in links(terms[0].last)[1:]]
     divisor = terms[0].divisor if terms else 1
     if len(terms) > 1 or (terms and divisor != 1 and terms[0].value.is_finite is not False):
