@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from itertools import chain
 
+import numpy as np
 import polars as pl
 
 from symprob.tables.columns import Coded
 from symprob.tables.series import FEW_CELLS, enum_coded, texts_coded
+
+Expected = Sequence[list[str] | None]
+"""The cells that each column is expected to keep to, which are quicker to parse than any text."""
+
+_BYTES = [str(number) for number in range(256)]
+_BYTE_CELLS = frozenset([*_BYTES, "", None])
 
 
 def regular_columns(block: bytes, separator: str, above: Sequence[Coded]) -> tuple[int, list[Coded]] | None:
@@ -19,10 +24,10 @@ def regular_columns(block: bytes, separator: str, above: Sequence[Coded]) -> tup
     quoted = b'"' in block
     if not _well_formed(block, separator, quoted=quoted):
         return None
-    for expected in (_expected(above), [None] * len(above)):
-        frame = _parsed(block, separator, expected, quoted=quoted)
-        if frame is not None:
-            break
+    expected: Expected = [_expected(column, quoted=quoted) for column in above]
+    frame = _parsed(block, separator, expected, quoted=quoted)
+    if frame is None or (any(cells is _BYTES for cells in expected) and _lost_characters(block, separator, frame)):
+        frame = _parsed(block, separator, expected := [None] * len(above), quoted=quoted)
     if frame is None or (frame[:, -1].null_count() and _has_short_row(block, separator, frame, quoted=quoted)):
         return None
     pairs = zip(frame.select(pl.all().to_physical()).rechunk(), expected, strict=True)
@@ -37,26 +42,33 @@ def _well_formed(block: bytes, separator: str, *, quoted: bool) -> bool:
     return bool(text.str.contains(rf"^{cell}(?:(?:[{separator}]|\r?\n){cell})*$").item())
 
 
-def _expected(above: Sequence[Coded]) -> list[tuple[str, ...] | None]:
-    """The cells that each column is likely to keep to: its own so far, and those of other columns like it."""
-    own = [None if column.varied or len(column.cells) > FEW_CELLS else column.cells for column in above]
-    shared = dict.fromkeys(chain.from_iterable(filter(None, own)))
-    others = shared if len(shared) <= FEW_CELLS else ()
-    return [tuple(c for c in dict.fromkeys([*cells, *others]) if c is not None) if cells else None for cells in own]
+def _expected(above: Coded, *, quoted: bool) -> list[str] | None:
+    if above.varied:
+        return None
+    if not quoted and _BYTE_CELLS.issuperset(above.cells):
+        return _BYTES
+    return [cell for cell in above.cells if cell is not None] if len(above.cells) <= FEW_CELLS else None
 
 
-def _parsed(
-    block: bytes, separator: str, expected: Sequence[tuple[str, ...] | None], *, quoted: bool
-) -> pl.DataFrame | None:
+def _parsed(block: bytes, separator: str, expected: Expected, *, quoted: bool) -> pl.DataFrame | None:
     """The block as a frame, unless it is faulty or has a cell that was not expected."""
-    enum = cache(pl.Enum)
-    schema = {str(place): enum(cells) if cells else pl.String() for place, cells in enumerate(expected)}
+    kinds = [pl.UInt8() if cells is _BYTES else pl.Enum(cells) if cells else pl.String() for cells in expected]
+    schema = {str(place): kind for place, kind in enumerate(kinds)}
     # Without a header, Polars would take a block that starts with x^ for compressed data, and find no rows in it.
     source = separator.join(schema).encode() + b"\n" + block
     try:
         return pl.read_csv(source, separator=separator, schema=schema, quote_char='"' if quoted else None)
     except pl.exceptions.PolarsError:
         return None
+
+
+def _lost_characters(block: bytes, separator: str, frame: pl.DataFrame) -> bool:
+    """Whether a cell such as 007 was read as a number, which then is shorter than the cell."""
+    numbers, texts = frame.select(pl.col(pl.UInt8)), frame.select(pl.exclude(pl.UInt8).cast(pl.String))
+    values, data = numbers.fill_null(0).to_numpy(), np.frombuffer(block, np.uint8)
+    digits = sum(np.count_nonzero(values >= least) for least in (0, 10, 100)) - sum(numbers.null_count().row(0))
+    marks = sum(np.count_nonzero(data == ord(mark)) for mark in (separator, "\r", "\n"))
+    return bool(digits + marks + sum(column.str.len_bytes().sum() for column in texts) != len(block))
 
 
 def _has_short_row(block: bytes, separator: str, frame: pl.DataFrame, *, quoted: bool) -> bool:

@@ -184,10 +184,21 @@ def test_types_of_frame_columns(cells, values):
     assert column(cells.rename("x"), "x") == column({"x": cells}, "x") == values
 
 
-def test_a_block_that_starts_as_compressed_data_does_is_not_lost(saved, monkeypatch):
+@pytest.fixture
+def in_small_blocks(monkeypatch):
     for name, size in {"_HEAD_BYTES": 20, "_BLOCK_BYTES": 70, "_POLARS_BYTES": 0}.items():
         monkeypatch.setattr(delimited, name, size)
+
+
+def test_a_block_that_starts_as_compressed_data_does_is_not_lost(saved, in_small_blocks):
     assert column(saved("t,y\n" + "x^2,a\n" * 100), "t") == ["x^2"] * 100
+
+
+@pytest.mark.parametrize("odd", ["007", "+1", "256", "1.0", "100", "x"])
+def test_a_cell_among_small_numbers_stays_as_it_is_written(saved, in_small_blocks, odd):
+    cells = ["0", "17"] * 30 + [odd] + ["1"] * 30
+    batches = table_of(saved("u,y\n" + "".join(f"{cell},a\n" for cell in cells)), ["y"]).batches([0])
+    assert [batch.columns[0][row] for batch in batches for row in range(len(batch.rows))] == cells
 
 
 def _rows(path):
@@ -202,7 +213,7 @@ def _rows(path):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_a_large_file_reads_as_a_small_one_does(saved, monkeypatch, seed):
+def test_a_large_file_reads_as_a_small_one_does(saved, request, seed):
     chance, text = random.Random(seed), io.StringIO()
     cells = ["a", "b c", "", "1.5", *(["x,y", 'say "hi"', "two\nlines"] if seed % 2 else [])]
     writer = csv.writer(text, lineterminator=chance.choice(["\n", "\r\n"]))
@@ -213,6 +224,5 @@ def test_a_large_file_reads_as_a_small_one_does(saved, monkeypatch, seed):
     writer.writerows([chance.choice(cells) for _ in range(3)] for _ in range(10))
     path = saved(text.getvalue())
     whole = _rows(path)
-    for name, size in {"_HEAD_BYTES": 20, "_BLOCK_BYTES": 70, "_POLARS_BYTES": 0}.items():
-        monkeypatch.setattr(delimited, name, size)
+    request.getfixturevalue("in_small_blocks")
     assert _rows(path) == whole
