@@ -36,3 +36,16 @@ def test_the_rule_is_named(worksheet, rule):
 
 def test_a_long_sum_has_a_short_derivation():
     assert len(rules("X[1..2000] ~ Poisson(1/1000); P(sum(X) = 1)")) < 6
+
+
+@pytest.mark.parametrize(
+    "worksheet",
+    [
+        "N ~ Poisson(2)\nX ~ Binomial(N/2, 1/2)\nE(X)",
+        "X ~ Geometric(1/2)\nquantile(tan(X), 0.9)",
+        "X ~ CDF(x, if x < 0 then 0 else 1 - 1/(x - 1))\nP(X < 3)",
+    ],
+)
+def test_no_value_is_given_where_a_method_would_not_hold(worksheet):
+    (result,) = symprob.solve(worksheet)
+    assert result.status in ("unsolved", "invalid")

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.exact.logic import all_of, any_of, compare
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.terms import BOUNDED, Term, degree, terms_of
+from symprob.exact.series.terms import BOUNDED, INCOMPLETE, Term, degree, terms_of
 
 # Faster than any power of a factorial that a problem will hold.
 _SUPERFACTORIAL = 10**6
@@ -56,14 +56,8 @@ class Growth:
 def growth_of(term: Term, within: Ranges) -> Growth | None:
     """How the term grows, or None if that cannot be told."""
     k, rest = term.k, term.rest
-    incomplete = {
-        f: sp.gamma(f.args[0]) for f in sp.Mul.make_args(rest) if isinstance(f, sp.uppergamma | sp.lowergamma)
-    }
-    incomplete |= {
-        f: sp.gamma(f.base.args[0]) ** f.exp
-        for f in rest.atoms(sp.Pow)
-        if isinstance(f.base, sp.uppergamma) and f.exp.is_positive
-    }
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(rest))
+    incomplete = {f: sp.gamma(f.args[0]) for f, power in powers if isinstance(f, INCOMPLETE) and power.is_positive}
     if incomplete:
         bound = _size(term.expression.xreplace(incomplete), k, within)
         return bound and bound * Growth(lead=None)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.products import rising
 from symprob.exact.series.terms import Part, Term, linear_slope
 
 MOST_TERMS = 5000
@@ -21,7 +20,7 @@ def geometric(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part |
     z = term.base
     if sp.expand(z - 1) == 0:
         count = high - low + 1
-        newton = (d * rising(count - m, m + 1) / sp.factorial(m + 1) for m, d in enumerate(term.differences(low)))
+        newton = (d * sp.rf(count - m, m + 1) / sp.factorial(m + 1) for m, d in enumerate(term.differences(low)))
         rule = "series.polynomial" if term.numerator != 1 else "series.constant"
         return Part(rule, (term.scale(low) * sp.factor(sp.Add(*newton)),))
 

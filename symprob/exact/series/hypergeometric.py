@@ -5,7 +5,6 @@ import sympy as sp
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.elementary import MOST_TERMS
-from symprob.exact.series.products import rising
 from symprob.exact.series.terms import Part, Term, degree
 
 _MOST_SHIFT = 200
@@ -37,7 +36,7 @@ def exponential(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
         if count.is_Integer and count <= MOST_TERMS:
             return [sp.Add(*(_at(plain, sp.S(j) - offset) for j in range(count)))]
         # Shifting the index in each falling-factorial moment leaves a polynomial multiple of the term at the end.
-        shifted = (w * z ** (m - i) * rising(count - i + 1, i) for m, w in enumerate(weights) for i in range(1, m + 1))
+        shifted = (w * z ** (m - i) * sp.rf(count - i + 1, i) for m, w in enumerate(weights) for i in range(1, m + 1))
         edge, order = -sp.Add(*shifted), count
         if ranges.sign(count) != 1:
             edge, order = edge - mean, count + 1
@@ -86,10 +85,10 @@ def _moments(
     if len(uppers) == 1 and not lowers and z != 1:
         (a,) = uppers
         name = "series.binomial" if length is not sp.oo else "series.negative_binomial"
-        return name, (1 - z) ** -a, [rising(a, m) * (z / (1 - z)) ** m for m in orders]
+        return name, (1 - z) ** -a, [sp.rf(a, m) * (z / (1 - z)) ** m for m in orders]
     if len(uppers) == 2 and len(lowers) == 1 and z == 1:
         (a, b), (c,) = sorted(uppers, key=lambda upper: upper != -length), lowers
-        moments = [rising(a, m) * rising(b, m) / rising(c - a - b - m, m) for m in orders]
+        moments = [sp.rf(a, m) * sp.rf(b, m) / sp.rf(c - a - b - m, m) for m in orders]
         if length is sp.oo:
             return "series.gauss", sp.gamma(c) * sp.gamma(c - a - b) / (sp.gamma(c - a) * sp.gamma(c - b)), moments
         return "series.vandermonde", _pochhammer(c - b, length, ranges) / _pochhammer(c, length, ranges), moments
@@ -105,7 +104,7 @@ def _moments(
     )
     if length is sp.oo and small and len(orders) <= 2 and (z != 1 or len(uppers) <= len(lowers)):
         moments = [
-            sp.Mul(z**m, *(rising(a, m) for a in uppers), *(1 / rising(b, m) for b in lowers))
+            sp.Mul(z**m, *(sp.rf(a, m) for a in uppers), *(1 / sp.rf(b, m) for b in lowers))
             * sp.hyperexpand(sp.hyper([a + m for a in uppers], [b + m for b in lowers], z))
             for m in orders
         ]
@@ -165,7 +164,7 @@ def _first(term: Term, start: sp.Expr, low: sp.Expr) -> sp.Expr:
     if not (value := term.core(start)).has(sp.zoo, sp.nan) or low - start > _MOST_SHIFT:
         return value
     (z, uppers, lowers), gap = term.ratio, int(low - start)
-    ratio = sp.Mul(z**gap, *(rising(a + start, gap) for a in uppers), *(1 / rising(b + start, gap) for b in lowers))
+    ratio = sp.Mul(z**gap, *(sp.rf(a + start, gap) for a in uppers), *(1 / sp.rf(b + start, gap) for b in lowers))
     return term.core(low) / ratio
 
 

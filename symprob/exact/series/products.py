@@ -30,10 +30,6 @@ def gamma_arguments(factor: sp.Expr) -> list[tuple[sp.Expr, int]]:
     return []
 
 
-def rising(start: sp.Expr, count: int) -> sp.Expr:
-    return sp.Mul(*(start + step for step in range(count)))
-
-
 def gammas_cancelled(gammas: dict[sp.Expr, int]) -> tuple[dict[sp.Expr, int], sp.Expr]:
     """Gamma functions less the pairs whose quotient is a polynomial, and the product of those quotients."""
     left, polynomial = dict(gammas), sp.S.One
@@ -41,7 +37,7 @@ def gammas_cancelled(gammas: dict[sp.Expr, int]) -> tuple[dict[sp.Expr, int], sp
     for gap, above, below in sorted((p for p in pairs if p[0].is_Integer), key=lambda pair: int(pair[0])):
         times = min(left[above], -left[below])
         if times and 0 <= gap <= _LONGEST_PRODUCT:
-            polynomial *= rising(below, int(gap)) ** times
+            polynomial *= sp.rf(below, int(gap)) ** times
             left[above] -= times
             left[below] += times
     return {argument: power for argument, power in left.items() if power}, polynomial

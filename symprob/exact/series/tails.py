@@ -10,7 +10,7 @@ from flint import acb, acb_poly, arb, ctx
 from symprob.exact.balls import NO_BALL, ball
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.terms import BOUNDED, Term, terms_of
+from symprob.exact.series.terms import BOUNDED, INCOMPLETE, Term, terms_of
 
 _MOST_TERMS = 200_000
 Point = Mapping[sp.Basic, Any]
@@ -69,9 +69,7 @@ def _times(first: Envelope, second: Envelope) -> Envelope:
 
 def _term_envelope(term: Term, n: int, point: Point) -> Envelope:
     k = term.k
-    incomplete = {
-        f: sp.gamma(f.args[0]) for f in term.rest.atoms(sp.uppergamma, sp.lowergamma) if ball(f.args[1], point) >= 0
-    }
+    incomplete = {f: sp.gamma(f.args[0]) for f in term.rest.atoms(*INCOMPLETE) if ball(f.args[1], point) >= 0}
     factors = [factor.as_base_exp() for factor in sp.Mul.make_args(term.rest)]
     if incomplete and all(not base.has(*incomplete) or (base in incomplete and e.is_positive) for base, e in factors):
         (larger,) = terms_of(term.expression.xreplace(incomplete), k, Ranges((compare(k, ">=", n),)))

@@ -11,6 +11,7 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments, gammas_cancelled
 
 _LOW_DEGREE = 4
+INCOMPLETE = (sp.uppergamma, sp.lowergamma)
 BOUNDED = (sp.sin, sp.cos, sp.erf, sp.erfc, sp.atan, sp.tanh)
 
 

@@ -26,6 +26,7 @@ from symprob.inference.summing import summed
 _WIDEST = 1024
 _ORDERS_TRIED = 3
 _FEW_VALUES = 3
+_OPEN = (sp.Sum, sp.uppergamma)
 
 
 class Lattice:
@@ -156,7 +157,7 @@ class Lattice:
             for region in regions(all_of(map(unrounded, tests)), outer):
                 ranges, placed = outer.assuming(*region, *tests), replace(cell, condition=all_of([*others, *region]))
                 done = _between(placed, k, low, high, ranges)
-                found += (_by_few_values(placed.where(*own), ranges) if done.weight.has(sp.Sum) else []) or [done]
+                found += (_by_few_values(placed.where(*own), ranges) if done.weight.has(*_OPEN) else []) or [done]
         return found
 
 

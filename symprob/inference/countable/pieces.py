@@ -12,7 +12,8 @@ from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, negation, s
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
 from symprob.exact.series.terms import linear_slope
-from symprob.inference.countable.relations import ceiling, floor, inverted
+from symprob.exact.whole import ceiling, whole_part
+from symprob.inference.countable.relations import inverted
 
 _NEAR = 3
 Terms = Sequence[tuple[sp.Basic, sp.Expr]]
@@ -71,7 +72,7 @@ def _solved(relation: Relational, ranges: Ranges, points: Sequence[sp.Basic]) ->
         if (slope := linear_slope(gap, symbol)) and slope.is_number:
             sign, end = relation.rel_op if slope > 0 else FLIPPED[relation.rel_op], sp.expand(symbol - gap / slope)
             if symbol.is_integer and end.is_number and sign not in ("==", "!="):
-                end = ceiling(end) if sign in ("<", ">=") else floor(end)
+                end = ceiling(end) if sign in ("<", ">=") else whole_part(end)
             return compare(symbol, sign, end)
     return relation
 

@@ -10,7 +10,7 @@ from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import Distinct, Ranked, all_of, any_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.products import neat, rising
+from symprob.exact.series.products import neat
 from symprob.families.custom import Mass
 from symprob.families.discrete import DiscreteFamily, EquallyLikely
 from symprob.families.distribution import Distribution
@@ -128,7 +128,7 @@ def occupancy(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
 
 def _occupied(problem: Problem, targets: tuple[sp.Basic, ...], node: Distinct, faces: sp.Expr) -> Reduction | None:
     throws, stem = len(node.terms), fresh_stem(problem, targets, "KMWV")
-    chances = {j: stirling(throws, j) * rising(faces - j + 1, j) / faces**throws for j in range(1, throws + 1)}
+    chances = {j: stirling(throws, j) * sp.rf(faces - j + 1, j) / faces**throws for j in range(1, throws + 1)}
     (variable,) = draw(Table(chances), [(stem, None)])
 
     def working() -> Iterator[Step]:

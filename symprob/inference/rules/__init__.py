@@ -8,17 +8,7 @@ from symprob.errors import Undefined
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.dispatch import Expressions
-from symprob.inference.rules import (
-    closure,
-    compounds,
-    events,
-    evidence,
-    hierarchies,
-    means,
-    mixtures,
-    proportions,
-    spreads,
-)
+from symprob.inference.rules import closure, compounds, events, evidence, hierarchies, means, mixtures, spreads
 from symprob.inference.rules.reductions import Head, reduced, restating
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
@@ -26,7 +16,7 @@ from symprob.model.variables import variables_in
 
 __all__ = ["Head", "reduced"]
 _ON_EVIDENCE = (evidence.whole_values, evidence.irrelevant, evidence.observed)
-_ON_LAWS = (compounds.collapsed, compounds.split_poisson, proportions.averaged, proportions.pooled, closure.summed)
+_ON_LAWS = (compounds.collapsed, compounds.split_poisson, compounds.averaged, compounds.pooled, closure.summed)
 _EVERY = (*_ON_EVIDENCE, *_ON_LAWS)
 
 

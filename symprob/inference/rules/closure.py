@@ -170,11 +170,8 @@ def _replaced(problem: Problem, targets: tuple[sp.Basic, ...], found: _Total) ->
             yield step("rules.components" if rest else "rules.marginal", line)
         else:
             shifted = "rules.reflected" if isinstance(found.law, Binomial) else "rules.failures"
-            yield step(
-                shifted if found.shift else "rules.closure",
-                *_normal_moments(problem.unconditioned, variable, found),
-                line,
-            )
+            moments = _normal_moments(problem.unconditioned, variable, found)
+            yield step(shifted if found.shift else "rules.closure", line, *moments)
 
     return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
 
@@ -187,9 +184,9 @@ def named_law(problem: Problem, quantity: sp.Expr) -> Derived[Distribution] | No
     ((variable, scale),), shift = weights.items(), sp.Add(*others)
     if variable.parents or not isinstance(variable.law, Family) or not problem.ranges.sign(scale):
         return None
-    law = variable.law if quantity == variable else variable.law.affine(scale, shift)
-    rule = "rules.declared" if quantity == variable else "rules.affine"
-    if law is None:
+    if quantity == variable:
+        return Derived(variable.law, saying(step("rules.declared", distributed(problem, variable.law, variable))))
+    if (law := variable.law.affine(scale, shift)) is None:
         return None
-    moments = _normal_moments(problem, quantity, _Total(weights, law, -shift)) if quantity != variable else []
-    return Derived(law, saying(step(rule, *moments, distributed(problem, law, problem.show(quantity)))))
+    moments = _normal_moments(problem, quantity, _Total(weights, law, -shift))
+    return Derived(law, saying(step("rules.affine", *moments, distributed(problem, law, problem.show(quantity)))))

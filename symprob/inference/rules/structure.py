@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import sympy as sp
 
@@ -16,8 +16,6 @@ from symprob.families.tables import Draw, Switch
 from symprob.families.vectors import Vector
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def sources(*expressions: sp.Basic) -> set[Variable]:
     return {variable.siblings[0] for variable in ancestry(variables_in(*expressions))}
 
 
-def independent_groups(items: Iterable[T], origin: Callable[[T], set[Variable]] = sources) -> list[list[T]]:
+def independent_groups(items: Iterable[sp.Basic]) -> list[list[sp.Basic]]:
     """The items in as many groups as possible that share no draw, in order."""
     every = list(items)
     leaders = list(range(len(every)))
@@ -52,10 +50,10 @@ def independent_groups(items: Iterable[T], origin: Callable[[T], set[Variable]] 
 
     first_use: dict[Variable, int] = {}
     for place, item in enumerate(every):
-        for source in origin(item):
+        for source in sources(item):
             low, high = sorted((leader(first_use.setdefault(source, place)), leader(place)))
             leaders[high] = low
-    groups: dict[int, list[T]] = {}
+    groups: dict[int, list[sp.Basic]] = {}
     for place, item in enumerate(every):
         groups.setdefault(leader(place), []).append(item)
     return list(groups.values())

@@ -14,7 +14,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch
 from symprob.inference.validation.constants import Candidate, fitted, normalised
 from symprob.inference.validation.distribution_functions import staircase
-from symprob.inference.validation.laws import needs_checking, region_size
+from symprob.inference.validation.laws import check_counts, needs_checking, region_size
 from symprob.model.problem import Problem
 from symprob.model.validity import laws_of, symbols_of
 from symprob.model.variables import Variable
@@ -45,6 +45,8 @@ def validated(
     if not ready:
         assert complaint
         raise complaint
+    for found, _ in ready:
+        check_counts(found.problem.variables(*found.targets), found.problem.ranges)
     unchanged = start.problem.ranges
     return [pair if pair[0].problem.ranges == unchanged else _typed(*pair, set()) for pair in ready]
 

@@ -8,21 +8,23 @@ import sympy as sp
 
 from symprob.derivation.formula import relation, total
 from symprob.derivation.steps import Derived, step
-from symprob.errors import Invalid
+from symprob.errors import Invalid, Unsolved
 from symprob.exact import extended
 from symprob.exact.cases import cases
-from symprob.exact.logic import all_of, any_of, conjuncts
+from symprob.exact.logic import all_of, any_of, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF, ByFormula, Mass
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Determined, Table
+from symprob.families.tables import Determined, Switch, Table
 from symprob.families.vectors import Multinomial
 from symprob.inference.validation.distribution_functions import rising
 from symprob.inference.validation.positivity import nonnegative
 from symprob.inference.validation.totals import Total, is_zero
 from symprob.model.facts import Unknown
 from symprob.model.problem import interior
-from symprob.model.variables import ancestry, variables_in
+from symprob.model.variables import Variable, ancestry, is_finite, variables_in
+
+_TRIED_COUNTS = 8
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,19 @@ def needs_checking(law: Distribution) -> bool:
     if isinstance(law, Table | Multinomial):
         return bool(law.parameters[1].free_symbols) and not isinstance(law, Determined) and not law.solver
     return isinstance(law, ByFormula)
+
+
+def check_counts(variables: list[Variable], ranges: Ranges) -> None:
+    """Refuse a random count that is found not to be whole; only a finite model has such outcomes left out."""
+    laws = {id(variable.law): variable.law for variable in variables}.values()
+    # In a choice between laws, the condition may be what keeps the count whole.
+    for law in [] if all(map(is_finite, laws)) else [law for law in laws if not isinstance(law, Switch)]:
+        for count in (count for count in law.whole_parameters() if not count.is_integer and variables_in(count)):
+            possible = within_supports(law, ranges).assuming(*(v.law.support(v.point) for v in variables_in(count)))
+            if any(
+                substituted(count, p).is_integer is False for p in possible.points(count.free_symbols, _TRIED_COUNTS)
+            ):
+                raise Unsolved("laws.count", count=count)
 
 
 def within_supports(law: Distribution, ranges: Ranges) -> Ranges:
