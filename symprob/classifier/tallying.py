@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # More different numbers than this, not all whole, are measurements, however many words are among them.
 _MANY_NUMBERS = 100
+# Arrays of so many rows stay in the processor's cache.
+_CACHED_ROWS = 2**16
 
 
 def label_of(table: Table, place: int, value: Any, options: Options) -> Value | None:
@@ -103,7 +105,8 @@ class Learner:
         if self.open and column.varied and self._measured(first := column.kept(slice(4 * _MANY_NUMBERS))):
             self._settle(quick_values(first.cells, None), early=True)
         if self.kind == "numeric" and (numbers := self._measured(column)):
-            rest = np.flatnonzero(~self._add_decimals(numbers, labels, weights))
+            parts = (slice(start, start + _CACHED_ROWS) for start in range(0, len(labels.codes) + 1, _CACHED_ROWS))
+            rest = np.flatnonzero(~np.concatenate([self._add_decimals(numbers, labels, weights, p) for p in parts]))
             column, labels, weights = column.kept(rest), labels.kept(rest), None if weights is None else weights[rest]
         self._add_cells(column, labels, weights)
 
@@ -121,13 +124,13 @@ class Learner:
                 words = {*words, ROWS} if self.kind == "presence" else words
                 self.tallies[label].update(words if count == 1 else {w: n * count for w, n in Counter(words).items()})
 
-    def _add_decimals(self, numbers: "Measured", labels: Coded, weights: Array | None) -> Array:
+    def _add_decimals(self, numbers: "Measured", labels: Coded, weights: Array | None, part: slice) -> Array:
         """Sum as integers the rows of each class that have equally many decimal places, and mark those rows."""
-        known, digits, places = numbers.decimals()
+        known, digits, places = numbers.decimals(part)
         span = int(places.max(initial=0)) + 1
         # The other rows weigh nothing here.
-        weights = known.astype(np.int64) if weights is None else weights * known
-        sums = _sums_by_key(labels.codes * span + places, digits * known, weights, span * len(labels.cells))
+        weights = known.astype(np.int64) if weights is None else weights[part] * known
+        sums = _sums_by_key(labels.codes[part] * span + places, digits * known, weights, span * len(labels.cells))
         for key in np.flatnonzero(sums[0]).tolist():
             (label, scale), (rows, total, squares) = divmod(key, span), (part[key] for part in sums)
             tally = {ROWS: rows, SUM: Fraction(total, 10**scale), SQUARES: Fraction(squares, 100**scale)}

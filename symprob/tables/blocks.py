@@ -30,7 +30,7 @@ def regular_columns(block: bytes, separator: str, above: Sequence[Coded]) -> tup
         frame = _parsed(block, separator, expected := [None] * len(above), quoted=quoted)
     if frame is None or (frame[:, -1].null_count() and _has_short_row(block, separator, frame, quoted=quoted)):
         return None
-    pairs = zip(frame.select(pl.all().to_physical()).rechunk(), expected, strict=True)
+    pairs = zip(frame.select(pl.all().to_physical()), expected, strict=True)
     return frame.height, [enum_coded(series, cells) if cells else texts_coded(series) for series, cells in pairs]
 
 

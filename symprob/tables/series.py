@@ -15,8 +15,8 @@ from symprob.tables.columns import SAMPLE_ROWS, Array, Coded
 
 FEW_CELLS = 250
 """A column with more different cells than this in its first rows is `Varied`."""
-# Ten to this power is the last that a float holds exactly.
-_MOST_PLACES = 22
+# The powers of ten that a float holds exactly.
+_TENS = np.array([float(10**places) for places in range(23)])
 
 
 @dataclass(frozen=True)
@@ -29,33 +29,32 @@ class Measured:
     def __getitem__(self, row: int) -> Any:
         return None if math.isnan(self.floats[row]) else value_of(self.raw[row])
 
-    def decimals(self) -> tuple[Array, Array, Array]:
-        """Which rows are known to be exactly `digits` / 10^`places`, and those two for every row.
+    def decimals(self, rows: slice) -> tuple[Array, Array, Array]:
+        """Which of the rows are known to be exactly `digits` / 10^`places`, and those two for each.
 
         No two short decimals round to the same float, so one that gives the float back is the row's number.
         """
-        texts = not self.raw.dtype.is_float()
-        usual = max(range(_MOST_PLACES + 1), key=lambda places: _scaled(self.floats[:FEW_CELLS], places)[0].sum())
-        known, digits = _scaled(self.floats, usual)
+        raw, floats, texts = self.raw[rows], self.floats[rows], not self.raw.dtype.is_float()
+        usual = _scaled(floats[:FEW_CELLS, None], _TENS)[0].sum(axis=0).argmax()
+        known, digits = _scaled(floats, _TENS[usual])
         if texts:
             # A text may be longer than its float shows, or too small for one.
-            known &= (self.raw.str.len_bytes().fill_null(0) <= FLOAT_DIGITS).to_numpy() & (digits != 0)
-        places = np.broadcast_to(usual, len(known))
-        if not known.all():
-            rows, places = np.flatnonzero(~known), places.copy()
-            known[rows], digits[rows], places[rows] = _spelt(self.raw[rows].cast(pl.String))
+            known &= (raw.str.len_bytes().to_numpy() <= FLOAT_DIGITS) & (digits != 0)
+        places = np.full(len(known), usual)
+        if len(odd := np.flatnonzero(~known & ~np.isnan(floats))):
+            known[odd], digits[odd], places[odd] = _spelt(raw[odd].cast(pl.String))
             if not texts:
                 # A float of full length may stand for a simple fraction.
-                long = rows[abs(digits[rows]) >= 10**FLOAT_DIGITS]
-                known[long] = ~may_be_simple(self.floats[long])
-        return known & ~np.isnan(self.floats), digits, places
+                long = odd[abs(digits[odd]) >= 10**FLOAT_DIGITS]
+                known[long] = ~may_be_simple(floats[long])
+        return known, digits, places
 
 
-def _scaled(floats: Array, places: int) -> tuple[Array, Array]:
-    """Whether each float is a short decimal with so many places, and its digits if it is."""
+def _scaled(floats: Array, scale: Any) -> tuple[Array, Array]:
+    """Whether each float is a short decimal that a power of ten makes whole, and its digits if it is."""
     with np.errstate(all="ignore"):
-        digits = np.rint(floats * float(10**places))
-        return (digits / float(10**places) == floats) & (abs(digits) < 10**FLOAT_DIGITS), digits.astype(np.int64)
+        digits = np.rint(floats * scale)
+        return (digits / scale == floats) & (abs(digits) < 10**FLOAT_DIGITS), digits.astype(np.int64)
 
 
 def _spelt(texts: pl.Series) -> tuple[Array, Array, Array]:

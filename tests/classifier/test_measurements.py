@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from symprob import Invalid, NaiveBayes
+from symprob.classifier import tallying
 from symprob.tables import delimited
 
 ROWS = 6000
@@ -28,6 +29,7 @@ def assert_sums(model, values, weights):
 @pytest.fixture
 def saved(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "_POLARS_BYTES", 0)
+    monkeypatch.setattr(tallying, "_CACHED_ROWS", 1000)
 
     def save(cells):
         rows = zip(cells, WEIGHTS, CLASSES, strict=True)
