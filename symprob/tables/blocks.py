@@ -68,7 +68,7 @@ def _lost_characters(block: bytes, separator: str, frame: pl.DataFrame) -> bool:
     values, data = numbers.fill_null(0).to_numpy(), np.frombuffer(block, np.uint8)
     digits = sum(np.count_nonzero(values >= least) for least in (0, 10, 100)) - sum(numbers.null_count().row(0))
     marks = sum(np.count_nonzero(data == ord(mark)) for mark in (separator, "\r", "\n"))
-    return bool(digits + marks + sum(column.str.len_bytes().sum() for column in texts) != len(block))
+    return bool(digits + marks + sum(int(column.str.len_bytes().sum()) for column in texts) != len(block))
 
 
 def _has_short_row(block: bytes, separator: str, frame: pl.DataFrame, *, quoted: bool) -> bool:
