@@ -289,6 +289,21 @@ def joint(chance, folder):
     yield from (chance.choice(models), "<joint_question>")
 
 
+@topic(2)
+def three_variables(chance, folder):
+    models = [
+        "X, Y, Z ~ <simple>",
+        "X ~ Normal(<c>, <r>)\nY ~ Normal(X, <r>)\nZ ~ Normal(<1..2>Y - X, 1)",
+        "(X, Y, Z) ~ Dirichlet([<1..3>, <1..2>, <1..3>])",
+        "Z ~ Bernoulli(<p>)\nX, Y ~ if Z = 1 then <either> else <either>",
+        "Z ~ Beta(<1..3>, <1..3>)\nX, Y ~ Binomial(<1..2>, Z)",
+        "Z ~ Poisson(<r>)\nX ~ Binomial(Z, <p>)\nY ~ <finite>",
+    ]
+    given = chance.choice(["", "", " | Z <sign> <p>", " | Z = 1", " | Y = 1", " | X <sign> Y", " | X + Z = <r>"])
+    questions = ["E(<of_two>", "E(X*Z", "Var(X + Y - Z", "Cov(X, Y", "P(X <sign> Y <sign> Z", "independent(X, Y"]
+    yield from (chance.choice(models), f"{chance.choice(questions)}{given})")
+
+
 @topic(1)
 def order_statistics(chance, folder):
     yield f"D[1..<2..4>] ~ {chance.choice(['Uniform(0, <2..4>)', 'Exponential(<r>)'])}"

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.checking.comparing import confirmed, consulted
 from symprob.checking.moments import STATISTICS, has_pole
-from symprob.checking.oracle import Estimate, Mean, Oracle
+from symprob.checking.oracles.oracle import Estimate, Mean, Oracle
 from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, strictly
 from symprob.model.problem import Question
@@ -30,9 +30,8 @@ def no_answer(question: Question) -> Verdict:
     if verdict.status == "refuted" and not all(variable.law.discrete for variable in variables_in(problem.condition)):
         # Rounding can put a continuous variable on the very edge of the condition.
         inner = replace(problem, condition=all_of(map(strictly, conjuncts(problem.condition))))
-        return (
-            verdict if consulted(inner, question.targets, test).status == "refuted" else undecided("checking.no_cause")
-        )
+        if consulted(inner, question.targets, test).status != "refuted":
+            return undecided("checking.no_cause")
     if verdict.reason.key != "checking.impossible":
         return verdict
     return proved("checking.nothing_fits") if verdict.margin == 0 else agrees("checking.nothing_found", None)

@@ -6,16 +6,17 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.checking import estimates, locations, moments, shapes, tables
+from symprob.checking import locations, moments, shapes, tables
 from symprob.checking.absence import no_answer
 from symprob.checking.comparing import consulted
 from symprob.checking.constants import constant
-from symprob.checking.enumeration import Enumeration
+from symprob.checking.estimators.estimates import estimate
 from symprob.checking.facts import from_facts
 from symprob.checking.instances import at_points, in_own_symbols, symbols_of
 from symprob.checking.learnt import with_ordinary_laws
-from symprob.checking.plan import validity
-from symprob.checking.subject import Subject
+from symprob.checking.oracles.enumeration import Enumeration
+from symprob.checking.plans.plan import validity
+from symprob.checking.plans.subject import Subject
 from symprob.checking.verdict import Verdict
 from symprob.errors import Unsolved
 from symprob.model.facts import Unknown, Unspecified
@@ -48,7 +49,7 @@ def against_model(question: Question, value: sp.Basic) -> Verdict:
     if question.kind in (*_TESTS, "MAP") and question.children:
         question = replace(question, problem=problem.given(*(validity(child.law) for child in question.children)))
     if question.kind not in _TESTS:
-        return estimates.estimate(question, value)
+        return estimate(question, value)
     verdict = at_points(question, value, _by_oracles, _arguments(question))
     return (_is_identity(question, value) if verdict and verdict.margin == 0 else None) or verdict
 

@@ -8,13 +8,13 @@ from functools import partial
 import sympy as sp
 from flint import ctx
 
-from symprob.checking.arrays import INFINITIES, as_float
-from symprob.checking.enumeration import Enumeration
-from symprob.checking.listing import Listing
-from symprob.checking.oracle import Estimate, Oracle
-from symprob.checking.quadrature import Quadrature
-from symprob.checking.sampling import Sampling
-from symprob.checking.subject import Subject
+from symprob.checking.floats.arrays import INFINITIES, as_float
+from symprob.checking.oracles.enumeration import Enumeration
+from symprob.checking.oracles.listing import Listing
+from symprob.checking.oracles.oracle import Estimate, Oracle
+from symprob.checking.oracles.quadrature import Quadrature
+from symprob.checking.oracles.sampling import Sampling
+from symprob.checking.plans.subject import Subject
 from symprob.checking.verdict import Verdict, agrees, proved, refuted, rounded, undecided
 from symprob.derivation.formula import Numeral
 from symprob.errors import Unsolved

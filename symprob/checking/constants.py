@@ -5,9 +5,9 @@ import math
 import sympy as sp
 
 from symprob.checking.comparing import compared, confirmed, consulted, sameness
-from symprob.checking.enumeration import Enumeration
 from symprob.checking.moments import in_means
-from symprob.checking.oracle import Mean, Oracle, means_in
+from symprob.checking.oracles.enumeration import Enumeration
+from symprob.checking.oracles.oracle import Mean, Oracle, means_in
 from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import conjuncts, substituted

@@ -8,9 +8,9 @@ import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.checking.arrays import Array, Columns, as_float
+from symprob.checking.floats.arrays import Array, Columns, as_float
 from symprob.checking.moments import in_means
-from symprob.checking.oracle import Mean, chance, means_in
+from symprob.checking.oracles.oracle import Mean, chance, means_in
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts

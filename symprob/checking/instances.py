@@ -112,15 +112,11 @@ def at_points(
     general, fixed = [data for data in question.problem.samples if data.size is not None], symbols - set(free)
     if not (general or fixed):
         return test(question, value)
-    # A sample that is very small leaves most estimates undefined.
-    ample = (
-        compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general if not sp.S(data.size).is_number
-    )
-    points = (
-        (_points(ranges.assuming(*ample), symbols, value) or _points(ranges, symbols, value))
-        if symbols
-        else [{}] * _ENOUGH
-    )
+    # A very small sample leaves most estimates undefined.
+    ample = ranges.assuming(*(compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general))
+    points = _points(ample, symbols, value) or _points(ranges, symbols, value) if symbols else [{}] * _ENOUGH
+    if not points:
+        return undecided("checking.no_points")
 
     def tried(point: Values, near: Values, seed: int) -> Verdict:
         place = {symbol: number for symbol, number in point.items() if symbol not in free}
@@ -141,8 +137,6 @@ def at_points(
             return Verdict("undecided", reason)
 
     verdicts = (tried(point, point, seed) for seed, point in enumerate(points))
-    if not points:
-        return undecided("checking.no_points")
     if value is sp.nan:
         return worst(islice(verdicts, _ENOUGH + 2)).unproved()
     if value is sp.false:
@@ -155,16 +149,14 @@ def at_points(
 def _throughout(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: int) -> Verdict:
     """The verdict on a formula from those at as many typical points as it takes, and then at the corners."""
     found: list[Verdict] = []
-    # A test with a wide margin is a simulation, which takes long.
     slow, doubts = False, 0
     for verdict in typical:
         if verdict.status == "refuted":
             return verdict
         found.append(verdict)
-        slow, doubts = (
-            (verdict.margin or 0) > 1e-3,
-            doubts + (not verdict and verdict.reason.key != "checking.impossible"),
-        )
+        doubts += not verdict and verdict.reason.key != "checking.impossible"
+        # A test with a wide margin is a simulation, which takes long.
+        slow = (verdict.margin or 0) > 1e-3
         if sum(map(bool, found)) >= _ENOUGH - slow or doubts == _ENOUGH:
             break
     agreed = [*filter(None, found)]

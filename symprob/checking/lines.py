@@ -8,10 +8,10 @@ import numpy as np
 import sympy as sp
 from flint import arb, ctx, fmpq
 
-from symprob.checking.arrays import Columns
+from symprob.checking.floats.arrays import Columns
+from symprob.checking.floats.stated import accumulated
 from symprob.checking.instances import by_name
 from symprob.checking.reading import read
-from symprob.checking.stated import accumulated
 from symprob.checking.verdict import Verdict, refuted
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Value, total

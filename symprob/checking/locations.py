@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import INFINITIES, as_float
 from symprob.checking.comparing import confirmed
-from symprob.checking.oracle import Estimate, Oracle, Point, chance
+from symprob.checking.floats.arrays import INFINITIES, as_float
+from symprob.checking.oracles.oracle import Estimate, Oracle, Point, chance
 from symprob.checking.shapes import densities
 from symprob.checking.verdict import Verdict, refuted, rounded, undecided
 from symprob.errors import Unsolved

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
-from symprob.checking.arrays import INFINITIES
 from symprob.checking.comparing import compared
-from symprob.checking.oracle import Mean, Oracle, chance
+from symprob.checking.floats.arrays import INFINITIES
+from symprob.checking.oracles.oracle import Mean, Oracle, chance
 from symprob.checking.verdict import Verdict, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, all_of, compare, indicator, is_condition, substituted

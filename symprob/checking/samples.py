@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from symprob.checking.sampling import Sampling
-from symprob.checking.subject import Subject
+from symprob.checking.oracles.sampling import Sampling
+from symprob.checking.plans.subject import Subject
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 

@@ -8,10 +8,10 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from symprob.checking.arrays import Columns, as_float
 from symprob.checking.comparing import compared
+from symprob.checking.floats.arrays import Columns, as_float
 from symprob.checking.instances import by_name
-from symprob.checking.oracle import Estimate, Mean, Oracle, Point, chance
+from symprob.checking.oracles.oracle import Estimate, Mean, Oracle, Point, chance
 from symprob.checking.tables import table
 from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
 from symprob.errors import Unsolved

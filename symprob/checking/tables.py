@@ -6,9 +6,9 @@ from itertools import pairwise, product
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import as_float
 from symprob.checking.comparing import compared, confirmed
-from symprob.checking.oracle import Mean, Oracle, chance
+from symprob.checking.floats.arrays import as_float
+from symprob.checking.oracles.oracle import Mean, Oracle, chance
 from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare

@@ -17,7 +17,6 @@ from symprob.exact.numbers import exact
 
 _DIGITS = 40
 _DEFAULT_ULPS = 4
-_NUMBERS: tuple[type, ...] = (Real, Decimal, sp.Number)
 
 
 def assert_close(
@@ -56,7 +55,8 @@ def _pairs(theirs: Any, value: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def _complaint(number: Any, truth: sp.Expr, ulps: Fraction, rel: Fraction, abs_tol: Fraction) -> str | None:
-    if isinstance(truth, sp.Tuple | sp.Dict) or not isinstance(number, _NUMBERS):
+    numeric = isinstance(number, Real | Decimal | sp.Number)
+    if not numeric or isinstance(truth, sp.Tuple | sp.Dict):
         return str(SymprobError("testing.different", theirs=repr(number), exact=truth))
     digits = decimal(truth, _DIGITS)
     words = {"theirs": str(number), "exact": decimal(truth, 20)}

@@ -7,12 +7,12 @@ from functools import reduce
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Array, Columns
-from symprob.checking.enumeration import Enumeration
-from symprob.checking.listing import Listing
-from symprob.checking.plan import Plan, plans_of, validity
-from symprob.checking.quadrature import Quadrature
-from symprob.checking.subject import Subject
+from symprob.checking.floats.arrays import Array, Columns
+from symprob.checking.oracles.enumeration import Enumeration
+from symprob.checking.oracles.listing import Listing
+from symprob.checking.oracles.quadrature import Quadrature
+from symprob.checking.plans.plan import Plan, plans_of, validity
+from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts
 from symprob.model.problem import Problem

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Array, Columns
-from symprob.checking.oracle import Cloud, Estimate, Mean, Oracle
-from symprob.checking.subject import Subject
+from symprob.checking.floats.arrays import Array, Columns
+from symprob.checking.oracles.oracle import Cloud, Estimate, Mean, Oracle
+from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.model.variables import symbols_in
 

@@ -9,7 +9,7 @@ import sympy as sp
 from flint import fmpq
 from sympy.core.relational import Relational
 
-from symprob.checking.oracle import Point
+from symprob.checking.oracles.oracle import Point
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, any_of, compare
 

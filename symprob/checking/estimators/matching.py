@@ -6,12 +6,12 @@ from itertools import islice, pairwise
 
 import sympy as sp
 
-from symprob.checking.arrays import as_float
 from symprob.checking.comparing import compared, confirmed, consulted
+from symprob.checking.estimators.likelihood import parameters_of
+from symprob.checking.estimators.maxima import points_of
+from symprob.checking.floats.arrays import as_float
 from symprob.checking.instances import Values
-from symprob.checking.likelihood import parameters_of
-from symprob.checking.maxima import points_of
-from symprob.checking.oracle import Estimate, Mean, Oracle, Point
+from symprob.checking.oracles.oracle import Estimate, Mean, Oracle, Point
 from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, substituted

@@ -7,10 +7,10 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Array, Columns
-from symprob.checking.observed import Observed
-from symprob.checking.pinning import Case, cases_of
-from symprob.checking.stages import Stage, stages_of
+from symprob.checking.floats.arrays import Array, Columns
+from symprob.checking.plans.observed import Observed
+from symprob.checking.plans.pinning import Case, cases_of
+from symprob.checking.plans.stages import Stage, stages_of
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation
 from symprob.families.distribution import Distribution

@@ -6,8 +6,8 @@ from itertools import islice
 
 import sympy as sp
 
-from symprob.checking.sources import Either, Inverted, Listed, Source, Urn
-from symprob.checking.stages import Stage
+from symprob.checking.plans.sources import Either, Inverted, Listed, Source, Urn
+from symprob.checking.plans.stages import Stage
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, Ranked, compare, negation, substituted
 from symprob.exact.numbers import Label

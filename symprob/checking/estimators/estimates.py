@@ -8,23 +8,22 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.absence import no_answer
-from symprob.checking.arrays import Array, Columns, as_float
 from symprob.checking.comparing import consulted
-from symprob.checking.information import information
+from symprob.checking.estimators.information import information
+from symprob.checking.estimators.likelihood import log_joint, log_likelihood, on_rows, one_by_one, parameters_of
+from symprob.checking.estimators.matching import matching_moments
+from symprob.checking.estimators.maxima import Landscape, maximum, points_of
+from symprob.checking.floats.arrays import Array, Columns, as_float
 from symprob.checking.instances import at_points, instance
 from symprob.checking.learnt import with_ordinary_laws
-from symprob.checking.likelihood import log_joint, log_likelihood, on_rows, one_by_one, parameters_of
-from symprob.checking.listing import log_likeliest
 from symprob.checking.locations import mode
-from symprob.checking.matching import matching_moments
-from symprob.checking.maxima import Landscape, maximum, points_of
-from symprob.checking.observed import closure
-from symprob.checking.oracle import Point
-from symprob.checking.plan import plans_of
-from symprob.checking.subject import Subject
+from symprob.checking.oracles.listing import log_likeliest
+from symprob.checking.oracles.oracle import Point
+from symprob.checking.plans.plan import plans_of
+from symprob.checking.plans.subject import Subject
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded, undecided
 from symprob.errors import Unsolved
-from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation, substituted
+from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts, negation, substituted
 from symprob.families.vectors import Dirichlet
 from symprob.model.problem import Problem, Question
 from symprob.model.validity import laws_of
@@ -93,9 +92,8 @@ def _maximum_likelihood(question: Question, value: sp.Basic) -> Verdict:
         moves = np.concatenate([np.diag(np.abs(own[0]) + 1e-2) * step for step in _PROBES])
         height = on_rows(one_by_one(problem), parameters, valid)
         return maximum(Landscape(height, parameters, parameters, False, np.r_[own, own[0] + moves], 1e-2), value)
-    return maximum(
-        Landscape(height, parameters, question.targets, _is_cheap(problem), _choices(valid, parameters)), value
-    )
+    choices = _choices(valid, parameters)
+    return maximum(Landscape(height, parameters, question.targets, _is_cheap(problem), choices), value)
 
 
 def _choices(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -> Array:
@@ -109,15 +107,16 @@ def _choices(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -> Array:
 def _posterior_mode(question: Question, value: sp.Basic) -> Verdict:
     question = with_ordinary_laws(question)
     problem, targets = question.problem, question.targets
-    plan, *others = plans_of(replace(problem, condition=closure(problem.condition)), targets)
+    # A mode may lie on the edge of the condition.
+    spread = [variable for variable in variables_in(problem.condition) if not variable.law.discrete]
+    plan, *others = plans_of(replace(problem, condition=closure(problem.condition, spread)), targets)
     parameters, discrete = [stage.variable for stage in plan.free], all(stage.source.discrete for stage in plan.free)
     named = not others and set(parameters) <= set(targets) and all(isinstance(target, Variable) for target in targets)
     if named and not discrete:
         fixed = {stage.variable: stage.formula for stage in plan.stages if stage.formula is not None}
         height = on_rows(lambda columns: log_joint(plan, columns), parameters, sp.true)
-        return maximum(
-            Landscape(height, parameters, [substituted(t, fixed) for t in targets], _is_cheap(problem)), value
-        )
+        images = [substituted(target, fixed) for target in targets]
+        return maximum(Landscape(height, parameters, images, _is_cheap(problem)), value)
     if value is sp.nan:
         return no_answer(question) or undecided("checking.no_cause")
     if named and len(targets) > _LONG_PATH:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import sympy as sp
 
-from symprob.checking.batches import Approximate, Batch
-from symprob.checking.oracle import Estimate, means_in
-from symprob.checking.sampler import Sampler
-from symprob.checking.subject import Subject
+from symprob.checking.oracles.batches import Approximate, Batch
+from symprob.checking.oracles.oracle import Estimate, means_in
+from symprob.checking.oracles.sampler import Sampler
+from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 
 _BATCHES, _WORK, _MOST_ADAPTED = 16, 2_500_000, 60

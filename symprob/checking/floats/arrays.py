@@ -11,7 +11,7 @@ import sympy as sp
 from flint import arb, ctx
 from sympy.core.relational import Relational
 
-from symprob.checking.stated import accumulated
+from symprob.checking.floats.stated import accumulated
 from symprob.errors import Unsolved
 from symprob.exact.balls import FUNCTIONS, ball
 from symprob.exact.logic import Choice, Distinct, Ranked

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Array, Columns, as_float
-from symprob.checking.sources import Either, Inverted, Ranged, Source
-from symprob.checking.stages import stages_of
+from symprob.checking.floats.arrays import Array, Columns, as_float
+from symprob.checking.plans.sources import Either, Inverted, Ranged, Source
+from symprob.checking.plans.stages import stages_of
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, compare, substituted
+from symprob.exact.logic import Choice, closure, substituted
 from symprob.model.samples import Sample
-from symprob.model.variables import variables_in
 
 
 class Observed:
@@ -53,13 +52,6 @@ def _closed(source: Source) -> Source:
     if not isinstance(source, Ranged) or source.discrete or source.family or not isinstance(source.density, Choice):
         return source
     return replace(source, density=Choice(closure(source.density.condition), source.density.then, 0))
-
-
-def closure(region: sp.Basic) -> sp.Basic:
-    """The region with the ends that its continuous variables only approach."""
-    strict = region.atoms(sp.StrictLessThan, sp.StrictGreaterThan)
-    ends = (part for part in strict if not all(variable.law.discrete for variable in variables_in(part)))
-    return substituted(region, {part: compare(part.lts, "<=", part.gts) for part in ends})
 
 
 def _tail(source: Source, limit: sp.Expr, *, above: bool) -> sp.Expr:

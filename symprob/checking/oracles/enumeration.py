@@ -7,14 +7,14 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from symprob.checking.arrays import INFINITIES, Columns, as_float
-from symprob.checking.folding import with_survivors
-from symprob.checking.observed import Observed
-from symprob.checking.oracle import Cloud, Estimate, Oracle, Point, means_in
-from symprob.checking.outcomes import MOST_WORK, SLOW, Arithmetic, Outcomes
-from symprob.checking.sources import Either, Listed, Ranged, Source, Urn
-from symprob.checking.stages import Stage
-from symprob.checking.subject import Subject
+from symprob.checking.floats.arrays import INFINITIES, Columns, as_float
+from symprob.checking.oracles.oracle import Cloud, Estimate, Oracle, Point, means_in
+from symprob.checking.oracles.outcomes import MOST_WORK, SLOW, Arithmetic, Outcomes
+from symprob.checking.plans.folding import with_survivors
+from symprob.checking.plans.observed import Observed
+from symprob.checking.plans.sources import Either, Listed, Ranged, Source, Urn
+from symprob.checking.plans.stages import Stage
+from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, compare, indicator, substituted
 from symprob.exact.numbers import Label

@@ -8,8 +8,8 @@ from itertools import product
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Array, Columns, as_float
-from symprob.checking.search import summits
+from symprob.checking.estimators.search import summits
+from symprob.checking.floats.arrays import Array, Columns, as_float
 from symprob.checking.verdict import Verdict, agrees, assignments, refuted, rounded, undecided
 from symprob.errors import Unsolved
 

@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Array, as_float
-from symprob.checking.subject import Subject
+from symprob.checking.floats.arrays import Array, as_float
+from symprob.checking.plans.subject import Subject
 from symprob.exact.balls import number_sign
 from symprob.exact.logic import all_of, compare, indicator
 

@@ -9,11 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Array, Columns
-from symprob.checking.batches import Batch
-from symprob.checking.plan import Plan
-from symprob.checking.sources import Ranged, Urn, Weighted
-from symprob.checking.stages import Stage
+from symprob.checking.floats.arrays import Array, Columns
+from symprob.checking.oracles.batches import Batch
+from symprob.checking.plans.plan import Plan
+from symprob.checking.plans.sources import Ranged, Urn, Weighted
+from symprob.checking.plans.stages import Stage
 
 _FEW_AXES, _BINS, _LARGEST_DECK = 8, 96, 400
 

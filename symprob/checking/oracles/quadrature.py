@@ -1,24 +1,25 @@
 """A model with one continuous variable, by adaptive quadrature. At each node the discrete ones are listed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.checking.arrays import Array, Columns
-from symprob.checking.batches import Approximate, Batch
-from symprob.checking.listing import listed
-from symprob.checking.oracle import Estimate, means_in
-from symprob.checking.plan import Plan
-from symprob.checking.sources import Source, Weighted
-from symprob.checking.subject import Subject
+from symprob.checking.floats.arrays import Array, Columns
+from symprob.checking.oracles.batches import Approximate, Batch
+from symprob.checking.oracles.listing import listed
+from symprob.checking.oracles.oracle import Estimate, means_in
+from symprob.checking.plans.plan import Plan
+from symprob.checking.plans.sources import Source, Weighted
+from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.model.variables import symbols_in
 
 _PANELS, _PARTS, _ROUNDS, _MOST_ROUGH, _MOST_CELLS = 256, 8, 13, 800, 150_000
-_TOLERANCE, _UNSETTLED, _NARROWEST = 1e-8, 1e-4, 1e-2
+# Shares of a sum: the error allowed in a panel, the error allowed in all, and the least event that is looked for.
+_TOLERANCE, _UNSETTLED, _NARROWEST = 1e-8, 1e-4, 1e-10
 
 # Boole's rule has nodes at a panel's ends, so a jump anywhere in the panel shows in the fourth difference.
 _NODES, _RULE = np.linspace(0, 1, 5), np.array([7, 32, 12, 32, 7]) / 90
@@ -41,6 +42,26 @@ def _placing(plan: Plan) -> Plan:
     if len(spread) > 1:
         raise Unsolved("checking.no_method")
     return replace(plan, stages=tuple(replace(s, source=_Placed(s.source)) if s in spread else s for s in plan.stages))
+
+
+def _by_node(batch: Batch, terms: Array, panels: int) -> Array:
+    """The total of the terms at each node, a row for each panel."""
+    nodes = batch.columns(_NODE)
+    return np.bincount(nodes, np.broadcast_to(terms, nodes.shape), panels * len(_NODES)).reshape(panels, -1)
+
+
+def _measured(batch: Batch, quantities: Sequence[sp.Expr], panels: int) -> Array:
+    """The logarithms of the size and of the error of each panel's part in each quantity's mean."""
+    top = np.nan_to_num(batch.log_weights.max(), neginf=0)
+    terms = np.array([_by_node(batch, np.where(batch.fringe, 0, batch.terms(q, top)), panels) for q in quantities])
+    return np.log([np.abs(terms).sum(-1), np.abs(terms @ _ROUGHNESS)]) + top
+
+
+def _hidden(batch: Batch, breaks: Iterable[sp.Basic], panels: int) -> Array:
+    """The logarithm of the weight of each panel in which a relation changes, so that an event may lie between nodes."""
+    top = np.nan_to_num(batch.log_weights.max(), neginf=0)
+    broken = np.any([np.ptp(_by_node(batch, batch.columns(part), panels), axis=1) > 0 for part in breaks], 0)
+    return np.log(broken * _by_node(batch, batch.terms(sp.S.One, top), panels).sum(-1)) + top
 
 
 class Quadrature(Approximate):
@@ -68,36 +89,27 @@ class Quadrature(Approximate):
     def _integrated(self, plan: Plan, quantities: Sequence[sp.Expr]) -> tuple[list[Batch], Array]:
         """Outcomes that give each quantity's mean closely, and the logarithms of the sums' sizes and errors."""
         stated = sp.Tuple(plan.event, *quantities, *self.targets)
-        breaks = stated.atoms(Relational, sp.floor, sp.ceiling) | {sp.floor(x / m) for x, m in _moduli(stated)}
+        breaks = stated.atoms(Relational, sp.floor, sp.ceiling)
+        breaks |= {sp.floor(node.args[0] / node.args[1]) for node in stated.atoms(sp.Mod)}
         # Uneven edges keep the nodes off round numbers, where the poles are.
         edges = np.r_[0, (np.arange(_PANELS) + self.rng.uniform(0.3, 0.7)) / _PANELS, 1]
         starts, widths, done = edges[:-1], np.diff(edges), []
-        sizes = errors = np.full(len(quantities), -np.inf)
+        totals = np.full((2, len(quantities)), -np.inf)
         for left in reversed(range(_ROUNDS)):
             batch, unconditional = self._at(plan, starts, widths)
-            top, node = np.nan_to_num(unconditional.max(), neginf=0), batch.columns(_NODE)
-
-            def by_node(terms: Array, node: Array = node, panels: int = len(starts)) -> Array:
-                return np.bincount(node, np.broadcast_to(terms, node.shape), 5 * panels).reshape(panels, 5)
-
-            scale = np.nan_to_num(batch.log_weights.max(), neginf=0)
-            terms = np.array([by_node(np.where(batch.fringe, 0, batch.terms(q, scale))) for q in quantities])
-            size, error = np.log(np.abs(terms).sum(-1)) + scale, np.log(np.abs(terms @ _ROUGHNESS)) + scale
-            # An event may lie wholly between two nodes, but then some relation in it changes there.
-            broken = np.any([np.ptp(by_node(batch.columns(part)), axis=1) > 0 for part in breaks], 0)
-            hidden = np.log(broken * by_node(np.exp(unconditional - top)).sum(-1)) + top
-            allowed = np.logaddexp(sizes, np.logaddexp.reduce(size, 1)) + np.log(_TOLERANCE)
-            rough = ((error > allowed[:, None]).any(0) | (hidden > allowed[0] + np.log(_NARROWEST))) & (left > 0)
-            rough &= rough.sum() <= _MOST_ROUGH
-            done.append(replace(batch, log_weights=np.where(rough[node // 5], -np.inf, batch.log_weights)))
-            sizes, errors = (
-                np.logaddexp.reduce(np.c_[a, b[:, ~rough]], 1) for a, b in ((sizes, size), (errors, error))
-            )
+            sizes, errors = logs = _measured(batch, quantities, len(starts))
+            allowed = np.logaddexp(totals[0], np.logaddexp.reduce(sizes, 1)) + np.log(_TOLERANCE)
+            hidden = _hidden(replace(batch, log_weights=unconditional), breaks, len(starts))
+            rough = (errors > allowed[:, None]).any(0) | (hidden > allowed[0] + np.log(_NARROWEST / _TOLERANCE))
+            rough &= left > 0 and rough.sum() <= _MOST_ROUGH
+            settled = ~rough[batch.columns(_NODE) // len(_NODES)]
+            done.append(replace(batch, log_weights=np.where(settled, batch.log_weights, -np.inf)))
+            totals = np.logaddexp(totals, np.logaddexp.reduce(logs[..., ~rough], -1))
             if not rough.any():
                 break
             starts = (starts[rough, None] + widths[rough, None] * np.arange(_PARTS) / _PARTS).ravel()
             widths = np.repeat(widths[rough] / _PARTS, _PARTS)
-        return done, np.array([sizes, errors])
+        return done, totals
 
     def _batch(self, quantities: Sequence[sp.Expr]) -> tuple[Batch, Array]:
         """The outcomes of every case of the evidence, and the relative errors of the sums over them."""
@@ -115,7 +127,3 @@ class Quadrature(Approximate):
         means = means_in(statistics)
         batch, errors = self._batch([mean.args[0] for mean in means])
         return self.tallied(statistics, means, [batch], errors)
-
-
-def _moduli(expression: sp.Basic) -> list[tuple[sp.Expr, sp.Expr]]:
-    return [node.args for node in expression.atoms(sp.Mod)]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from symprob.checking.arrays import Array
+from symprob.checking.floats.arrays import Array
 
 _ISLANDS, _GENERATIONS, _SCOUTS = 4, 250, 600
 

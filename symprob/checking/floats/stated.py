@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symprob.checking.stretching import stretched
+from symprob.checking.floats.stretching import stretched
 from symprob.errors import Unsolved
 
 _NODES, _TERMS, _MOST_POINTS = 400, 2000, 3_000_000

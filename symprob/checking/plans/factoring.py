@@ -5,7 +5,7 @@ from functools import singledispatch
 
 import sympy as sp
 
-from symprob.checking.sources import Either, Inverted, Listed, Ranged, Source, Urn
+from symprob.checking.plans.sources import Either, Inverted, Listed, Ranged, Source, Urn
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, all_of, as_choices, compare, conjuncts
 from symprob.families.bounded import Beta

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.checking.folding import folded
-from symprob.checking.plan import Plan, plans_of
+from symprob.checking.plans.folding import folded
+from symprob.checking.plans.plan import Plan, plans_of
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts, indicator, is_condition
 from symprob.model.problem import Problem

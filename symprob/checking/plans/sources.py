@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Array, Columns
-from symprob.checking.stretching import stretched, stretched_whole
+from symprob.checking.floats.arrays import Array, Columns
+from symprob.checking.floats.stretching import stretched, stretched_whole
 from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
 

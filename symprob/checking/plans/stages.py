@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Columns
-from symprob.checking.factoring import sources
-from symprob.checking.sources import Listed, Source, Weighted
+from symprob.checking.floats.arrays import Columns
+from symprob.checking.plans.factoring import sources
+from symprob.checking.plans.sources import Listed, Source, Weighted
 from symprob.errors import Unsolved
 from symprob.families.custom import ByFormula
 from symprob.model.validity import laws_of

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arrays import Array, Columns
-from symprob.checking.batches import Approximate, Batch
-from symprob.checking.folding import with_survivors
-from symprob.checking.oracle import Estimate, means_in
-from symprob.checking.plan import Plan
-from symprob.checking.sources import Weighted
-from symprob.checking.subject import Subject
+from symprob.checking.floats.arrays import Array, Columns
+from symprob.checking.oracles.batches import Approximate, Batch
+from symprob.checking.oracles.oracle import Estimate, means_in
+from symprob.checking.plans.folding import with_survivors
+from symprob.checking.plans.plan import Plan
+from symprob.checking.plans.sources import Weighted
+from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.model.variables import symbols_in
 

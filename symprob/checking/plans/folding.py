@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.checking.plan import Plan
-from symprob.checking.sources import Listed
-from symprob.checking.stages import Stage
+from symprob.checking.plans.plan import Plan
+from symprob.checking.plans.sources import Listed
+from symprob.checking.plans.stages import Stage
 from symprob.exact.logic import Ranked, all_of, any_of, compare, indicator, is_condition, substituted
 from symprob.model.variables import symbols_in
 

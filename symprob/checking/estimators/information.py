@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.checking.comparing import compared, consulted
 from symprob.checking.instances import at_points
-from symprob.checking.oracle import Mean, Oracle
+from symprob.checking.oracles.oracle import Mean, Oracle
 from symprob.checking.verdict import Verdict, agrees, together, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, conjuncts

@@ -1,0 +1,1 @@
+"""Expressions, integrals and sums in floating point, at many points at once."""
