@@ -21,7 +21,15 @@ def plainly(value: sp.Expr, ranges: Ranges) -> sp.Expr:
         inner = node.args[0] if isinstance(node, sp.log) or (node.is_Pow and not node.exp.is_Integer) else None
         return inner is not None and not inner.is_Atom and not inner.is_number
 
+    value = value.xreplace({node: _rounded(node, ranges) for node in value.atoms(sp.floor, sp.ceiling)})
     return _joined(value.replace(compound, lambda node: _split(node, ranges)))
+
+
+def _rounded(node: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The floor or the ceiling of something that stays strictly between 0 and 1, or between -1 and 0."""
+    (inner,) = node.args
+    side = ranges.sign(inner)
+    return node.func(sp.Rational(side, 2)) if side and ranges.sign(1 - side * inner) == 1 else node
 
 
 def _split(node: sp.Expr, ranges: Ranges) -> sp.Expr:

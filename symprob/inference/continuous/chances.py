@@ -23,8 +23,9 @@ from symprob.inference import dispatch
 from symprob.inference.continuous.joint import drawn
 from symprob.inference.continuous.naming import letter
 from symprob.inference.continuous.parts import Part
+from symprob.inference.continuous.stages import case_by_case, total_steps
 from symprob.inference.continuous.weighing import weighed
-from symprob.inference.continuous.working import against_density, case_by_case, explained, total_steps
+from symprob.inference.continuous.working import against_density, explained
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 

@@ -118,6 +118,8 @@ def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequen
         head = lettered("f")(problem, *quantities, *points)
         integrated = any(part.variables for part in found.integral.parts)
         own = all(isinstance(quantity, Variable) for quantity in quantities)
+        if found.value.has(sp.nan):
+            yield step("continuous.sometimes_singular", quantity=shown)
         if problem.condition is not sp.true:
             condition = problem.show(problem.condition)
             general = applied("f", *points, condition) / weight_head(problem, max(found.evidence))

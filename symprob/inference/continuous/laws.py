@@ -21,7 +21,7 @@ from symprob.families.recognition import recognised
 from symprob.inference import dispatch
 from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.naming import points_for
-from symprob.inference.continuous.working import total_steps
+from symprob.inference.continuous.stages import total_steps
 from symprob.model.problem import Problem
 
 

@@ -1,8 +1,7 @@
-"""The steps that show an integral against a joint law: the density, the change of variable, the limits, the stages."""
+"""The steps that show an integral against a joint law: the density, the evidence, and the change of variable."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sympy as sp
@@ -15,9 +14,7 @@ from symprob.derivation.formula import (
     Operator,
     abridged,
     applied,
-    function,
     listed,
-    quotient,
     relation,
     show,
     total,
@@ -25,22 +22,19 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.regions.cells import Limits
-from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.jumps import stretches
-from symprob.exact.regions.pieces import Piece, Total
 from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Listing, Switch
 from symprob.inference.continuous.joint import Joint
 from symprob.inference.continuous.parts import Part, Solution
+from symprob.inference.continuous.stages import JACOBIAN, total_steps
 from symprob.inference.continuous.weighing import Integrated, Weighed
-from symprob.inference.integration import links
 from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
 _MOST_SHOWN = 4
-_JACOBIAN = function("abs", Name("J"))
 
 
 def explained(
@@ -126,7 +120,7 @@ def _solutions(found: Integrated) -> dict[tuple[tuple[Solution, ...], tuple[sp.S
 
 def _solved(found: Integrated) -> Iterator[Step]:
     lines = (
-        Logic("comma", (*(relation(x, "=", root) for x, root, _ in solved), relation(_JACOBIAN, "=", jacobian)))
+        Logic("comma", (*(relation(x, "=", root) for x, root, _ in solved), relation(JACOBIAN, "=", jacobian)))
         for (solved, _), jacobian in _solutions(found).items()
         if jacobian != 1 or any(solution.root.args for solution in solved)
     )
@@ -164,73 +158,4 @@ def change_of_variables(found: Integrated) -> Formula:
     if len(terms) == len(solutions) and (len(terms) == 1 or (together and 1 < len(terms) <= _MOST_SHOWN)):
         return _over_all(total(terms), rest)
     summed = listed(x for x in letters if x not in rest)
-    return _over_all(Operator("sum", applied(name, *letters) * _JACOBIAN, summed), rest)
-
-
-def total_steps(found: Total, head: Formula, rule: str, *general: Formula, **words: Any) -> Iterator[Step]:
-    """The integral in each case of the symbols."""
-    changes = dict.fromkeys(change for piece in found.pieces for term in piece.terms for change in term.changes)
-    for change in changes:
-        jacobian = relation(_JACOBIAN, "=", change.jacobian)
-        yield step("continuous.polar", Logic("comma", (*(relation(x, "=", new) for x, new in change.old), jacobian)))
-    worked = [replace(p, terms=tuple(sorted(p.terms, key=_place))) for p in found.pieces if p.terms]
-    if len(found.pieces) == 1 or not worked:
-        piece = worked[0] if worked else Piece((), (), found.value)
-        if len(piece.terms) > 1 and len(piece.terms[0].limits) > 1:
-            regions = dict.fromkeys(_region(term) for term in piece.terms)
-            if len(regions) > 1:
-                yield step("continuous.split", *list(regions)[: 2 * _MOST_SHOWN], count=len(regions), detail=True)
-        last = piece.terms[0].last if len(piece.terms) == 1 else None
-        if last and last.method == "substitution":
-            yield step("continuous.substitute", relation(last.parts[0].x, "=", last.form))
-        yield step(rule, chain(head, *general, *_stages(piece)), **words)
-        return
-    yield step(rule, *([chain(head, *general)] if general else []), **words)
-    lines = [(piece, chain(head, *_stages(piece))) for piece in worked[: 2 * _MOST_SHOWN]]
-    yield from case_by_case(found, head, lines)
-
-
-def case_by_case(found: Total, head: Formula, lines: Sequence[tuple[Piece, Line]]) -> Iterator[Step]:
-    yield from (step("continuous.case", line, case=all_of(piece.conditions)) for piece, line in lines)
-    rule = "continuous.zero_elsewhere" if len(lines) < len(found.pieces) else "continuous.together"
-    unshown = len(lines) < sum(bool(piece.terms) for piece in found.pieces)
-    yield step("continuous.likewise" if unshown else rule, chain(head, found.value))
-
-
-def _place(term: Term) -> tuple[sp.Expr, ...]:
-    """Cells are listed from left to right, where their outer limits are numbers."""
-    return tuple(run.low if run.low.is_comparable else sp.S.Zero for run in term.limits[:-2:-1])
-
-
-def _region(term: Term) -> Formula:
-    signs = {True: "<=", False: "<"}
-    runs = (
-        (low, signs[bool(x.is_integer)], x, signs[bool(x.is_integer) and high.is_finite is not False], high)
-        for x, low, high in term.limits[::-1]
-    )
-    return Logic("comma", tuple(relation(*run) for run in runs))
-
-
-def _stages(piece: Piece) -> list[Formula]:
-    """The piece's integrals, with one variable fewer on each line."""
-    terms = piece.terms
-    depth = max((len(term.bodies) for term in terms), default=0)
-    rows = [[_at_stage(term, left) for term in terms] for left in range(depth, 0, -1)]
-    if len(terms) == 1 and terms[0].last and len(terms[0].bodies) == len(terms[0].limits):
-        rows += [[link] for link in links(terms[0].last)[1:]]
-    divisor = terms[0].divisor if terms else 1
-    if len(terms) > 1 or (terms and divisor != 1 and terms[0].value.is_finite is not False):
-        rows.append([show(term.value) for term in terms])
-    sums = [total(abridged(row, _MOST_SHOWN)) for row in rows]
-    return [*(part if divisor == 1 else quotient(part, divisor) for part in sums), show(piece.value)]
-
-
-def _at_stage(term: Term, left: int) -> Formula:
-    """The term with at most `left` variables still to be integrated."""
-    if not term.bodies:
-        return show(term.value)
-    stage = max(len(term.bodies) - left, 0)
-    formula = show(term.bodies[stage])
-    for x, low, high in term.limits[stage:]:
-        formula = Operator("sum" if x.is_integer else "integral", formula, show(x), show(low), show(high))
-    return formula
+    return _over_all(Operator("sum", applied(name, *letters) * JACOBIAN, summed), rest)
