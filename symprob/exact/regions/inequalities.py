@@ -46,8 +46,9 @@ def _isolated(
 ) -> Iterator[Case]:
     for place, (given, depth) in enumerate(pending):
         relation = almost_surely(given, continuous, ranges)
-        # An equation that can be solved is quicker solved than refuted.
-        if not (isinstance(relation, sp.Eq) and not depth and degree(relation.lhs - relation.rhs, x) == 2):
+        # An equation that can be solved is quicker solved than refuted, and nothing decides a variable's first bound.
+        solvable = isinstance(relation, sp.Eq) and not depth and degree(relation.lhs - relation.rhs, x) == 2
+        if not solvable and not (x.is_Dummy and _is_bound(relation, x) and not ranges.about(x)):
             relation = ranges.reduced(relation)
         if relation is sp.false:
             return

@@ -23,6 +23,9 @@ def equal(first: sp.Expr, second: sp.Expr) -> bool:
     if first.has(*SINGULAR) or second.has(*SINGULAR):
         return False
     gap = first - second
+    # A single product is not worth factoring.
+    if gap.has(sp.exp) and not gap.has(sp.Add):
+        return False
     if gap.is_number:
         return compare(gap, "==", 0) is sp.true
     return bool(cancelled(gap.replace(sp.exp, lambda power: sp.exp(sp.expand_mul(power)))) == 0)
