@@ -72,7 +72,7 @@ def compared(claimed: sp.Expr, found: Estimate, oracle: Oracle, yardstick: float
     if gap > 2 * margin + oracle.grain * abs(found.value) + _UNDERFLOW:
         return replace(refuted("checking.differs", claimed=claimed, found=shown), margin=relative)
     if gap <= margin + _UNDERFLOW and relative <= oracle.demand * (1 if yardstick or number else 0.05):
-        return agrees(oracle.method, max(relative, 1e-10), found=shown)
+        return agrees(oracle.method, max(relative, 1e-10 if number else oracle.grain), found=shown)
     return undecided("checking.too_coarse", found=shown, margin=Numeral(f"{margin:.1g}"))
 
 

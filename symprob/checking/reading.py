@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import sympy as sp
+from sympy import PrecisionExhausted
 
 from symprob.derivation import formula as written
 from symprob.derivation.formula import Formula, Name, Operator, Value
@@ -25,7 +26,7 @@ def read(formula: Formula) -> sp.Expr | None:
     """The expression that a formula spells, or None if it does not spell one."""
     try:
         return _read(formula, {})
-    except _Opaque:
+    except (_Opaque, PrecisionExhausted):
         return None
 
 

@@ -247,6 +247,7 @@ def test_infinite_means():
         "X ~ Pareto(1, 1.001); E(X)",
         "H[1..13] ~ Draw(1..52); P(max(H) <= 13)",
         "X ~ Normal(40, 1); E(1/X^2)",
+        "D[1..100] ~ Die(6); E(product(D))",
         "U[1..6] ~ Uniform(0, 1); pdf(product(U), 1/80000)",
     ],
 )

@@ -26,7 +26,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts, negation, substituted
 from symprob.families.vectors import Dirichlet
 from symprob.model.problem import Problem, Question
-from symprob.model.validity import laws_of
+from symprob.model.validity import valid_where
 from symprob.model.variables import Variable, variables_in
 
 _CHEAP_DATA, _LONG_PATH = 1500, 8
@@ -57,11 +57,9 @@ def _without_priors(question: Question) -> Question:
     for *shares, last in {variable.siblings for variable in priors if isinstance(variable.law, Dirichlet)}:
         symbols[last] = 1 - sp.Add(*(symbols[share] for share in shares))
     plain = instance(question, symbols)
-    validity = [
-        part for law in laws_of(plain.problem.variables(*plain.points)) for part in conjuncts(law.requirement())
-    ]
+    valid = valid_where(plain.problem.variables(*plain.points))
     named = [any_of(compare(symbols[v], "==", label) for label in v.labels) for v in priors if v.labels]
-    return replace(plain, problem=plain.problem.assuming(*named, *(p for p in validity if not variables_in(p))))
+    return replace(plain, problem=plain.problem.assuming(*named, *valid))
 
 
 def _is_cheap(problem: Problem) -> bool:

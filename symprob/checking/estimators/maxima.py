@@ -130,6 +130,8 @@ def _no_maximum(landscape: Landscape) -> Verdict:
     if not np.isfinite(peak) or np.abs(top).max() > 1e6:
         return agrees("checking.no_summit", None)
     simple = np.array([float(Fraction(x).limit_denominator(1000)) for x in top])
+    if np.allclose(simple, top, 1e-7) and not np.isfinite(landscape.images(simple[None])).all():
+        return agrees("checking.no_image", None)
     axes = np.eye(len(top))[simple != 0]
     reached, *further = landscape.height(np.vstack([simple, top * 10**axes, top / 10**axes]))
     if max(further, default=-np.inf) > peak - 1e-9 or (
@@ -137,7 +139,7 @@ def _no_maximum(landscape: Landscape) -> Verdict:
     ):
         return agrees("checking.no_summit", None)
     # With more parameters, an infinite ridge may be too narrow to find.
-    if len(top) == 1 and len(peaks) > 1 and peak - peaks[-1] < 1e-9:
+    if len(top) == 1 and np.isfinite(landscape.images(tops)).all() and len(peaks) > 1 and peak - peaks[-1] < 1e-9:
         sides = landscape.height(top * (1 + 1e-4 * np.array([[-1], [1]])))
         if np.all((peak - 1e-3 < sides) & (sides < peak)):
             return refuted("checking.has_answer")

@@ -141,15 +141,16 @@ class Columns:
             return self._function(node)
         parts = [self(part) for part in node.args]
         if isinstance(node, Relational):
-            return self._compared(parts[0], node.rel_op, parts[1])
+            return self._compared(node, *parts)
         if node.is_Add:
             total = sum(parts)
             return total if node.is_integer else np.where(abs(total) < self.tolerance * abs(parts[0]), 0.0, total)
         found = reduce(np.multiply, parts) if node.is_Mul else np.power(*parts)
         return found if np.isfinite(found).all() else np.where(np.isfinite(found), found, self._from_logs(node))
 
-    def _compared(self, left: Array, sign: str, right: Array) -> Array:
-        equal = self.equal(left, right)
+    def _compared(self, relation: Relational, left: Array, right: Array) -> Array:
+        unrounded = isinstance(relation.rhs, Label) or (relation.lhs.is_integer and relation.rhs.is_integer)
+        sign, equal = relation.rel_op, np.equal(left, right) if unrounded else self.equal(left, right)
         if sign in ("==", "!="):
             return equal if sign == "==" else ~equal
         strictly = left < right if "<" in sign else left > right
@@ -159,8 +160,13 @@ class Columns:
         if node.func in (sp.floor, sp.ceiling):
             return (np.floor if node.func is sp.floor else np.ceil)(self.whole(self(node.args[0])))
         if node.func is sp.Mod:
+            # Floats this large have no remainder to speak of; a few of them are only the far tail.
+            if np.mean(np.abs(self(node.args[0])) > 1e13) > 0.45:
+                raise Unsolved("checking.no_evaluation", expression=node)
             ratio = self.whole(self(node.args[0]) / self(node.args[1]))
             return np.where(ratio == np.floor(ratio), 0.0, np.mod(*map(self, node.args)))
+        if isinstance(node, Ranked) and node.low == node.high and node.low in (1, len(node.terms)):
+            return reduce(np.minimum if node.low == 1 else np.maximum, map(self, node.terms))
         if node.func in (sp.sin, sp.cos):
             angle = self(node.args[0])
             found = _ELEMENTWISE[node.func](angle)

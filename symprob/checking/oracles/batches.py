@@ -104,20 +104,20 @@ class Approximate(Oracle):
 def _sums(batch: Batch, quantities: Sequence[sp.Expr]) -> tuple[float, Array]:
     """The batch's greatest weight, and on that scale the sums that `_variants` reads, a row for each quantity."""
     if (top := batch.log_weights.max(initial=-np.inf)) == -np.inf:
-        return top, np.zeros((len(quantities), 6))
+        return top, np.zeros((len(quantities), 7))
     weights = np.exp(batch.log_weights - top)
     fringe, shares, rows = np.broadcast_to(batch.fringe, weights.shape), weights / weights.sum(), []
     for quantity in quantities:
         terms = batch.terms(quantity, top)
         total, outer = terms.sum(), terms[fringe]
         jolt = np.abs(terms - shares * total).max()
-        rows.append([total, np.abs(terms).sum(), outer.sum(), np.abs(outer).sum(), jolt, 1.0])
+        rows.append([total, np.abs(terms).sum(), outer.sum(), np.abs(outer).sum(), jolt, 1.0, np.count_nonzero(terms)])
     return top, rows
 
 
 def _variants(rows: Array, errors: Array) -> Array:
     """The means; then the means with each batch left out; then the means with each moved by the doubt about it."""
-    sums, sizes, drifts, outer, jolts, heaviest = np.moveaxis(rows, 2, 0)
+    sums, sizes, drifts, outer, jolts, heaviest, counts = np.moveaxis(rows, 2, 0)
     total, size = sums[:, 0].sum(), sizes.sum(0)
     if not outer[:, 0].sum() <= _UNSETTLED * total:
         raise Unsolved("checking.evidence_missed")
@@ -128,6 +128,8 @@ def _variants(rows: Array, errors: Array) -> Array:
         # What a few more of the most telling outcomes would do, or of outcomes that were never met.
         unmet = np.where(jolts.max(0) <= 1e-12 * heaviest.max() * np.abs(means), heaviest.max(), 0.0)
         doubts += 6 * (jolts.max(0) + unmet * np.maximum(np.abs(means), 1)) / total
+        # Where one outcome in a crowd bears much of a sum, those never met may bear far more.
+        doubts[jolts.max(0) > size * np.maximum(0.01, 100 / counts.sum(0))] = np.inf
     doubts[share > _UNSETTLED] = np.inf
     endless = np.isinf(means) | ((share > _DIVERGENT) & (np.abs(drifts.sum(0)) > 0.999 * outer.sum(0)))
     means = np.where(endless, np.copysign(np.inf, np.where(np.isinf(means), means, drifts.sum(0))), means)

@@ -15,7 +15,7 @@ from symprob.checking.plans.plan import Plan
 from symprob.checking.plans.sources import Ranged, Urn, Weighted
 from symprob.checking.plans.stages import Stage
 
-_FEW_AXES, _BINS, _LARGEST_DECK = 8, 96, 400
+_FEW_AXES, _BINS, _LARGEST_DECK = 8, 96, 10_000
 
 # numpy's generators, which take a family's parameters in their declared order and then the size.
 _GENERATORS: dict[str, Callable[..., Array]] = {
@@ -44,6 +44,12 @@ def _bent(edges: Array, bins: Array, importance: Array) -> Array:
     return np.interp(np.linspace(0, running[-1], _BINS + 1), running, edges)
 
 
+def _cards(urn: Urn) -> int:
+    """How many items the urn holds, if they can be shuffled as a deck; otherwise 0."""
+    size = sp.Add(*urn.counts)
+    return int(size) if size.is_Integer and size <= _LARGEST_DECK and not sp.Tuple(*urn.values).free_symbols else 0
+
+
 class Sampler:
     """Draws batches, in which `aliases` name the targets. `cost` is the work of one outcome."""
 
@@ -51,11 +57,13 @@ class Sampler:
         self.plan, self.aliases, self.rng = plan, aliases, rng
         self.axes = [stage.variable for stage in plan.free]
         self.edges = {axis: np.linspace(0, 1, _BINS + 1) for axis in self.axes}
-        urns = [len(stage.source.values) for stage in plan.stages if isinstance(stage.source, Urn)]
-        self.few = max([len(self.axes), *urns]) <= _FEW_AXES
+        urns = {stage.variable: stage.source for stage in plan.stages if isinstance(stage.source, Urn)}
+        self.decks = {v.siblings[0]: size for v, urn in urns.items() if not urn.earlier and (size := _cards(urn))}
+        self.few = max([len(self.axes), *(len(urn.values) for urn in urns.values())]) <= _FEW_AXES
         self.cost = 1 + len(plan.stages) * (8 if self.few else 1) + sum(len(data.counts) for data in plan.samples)
-        # An urn that is too large to shuffle has each of its values weighed at every draw.
-        self.cost += sum(size * len(urns) // 4 for size in urns if size > _LARGEST_DECK)
+        # A deck is laid out once, but any other urn has each of its values weighed at every draw.
+        self.cost += sum(self.decks.values()) // 16
+        self.cost += sum(len(u.values) * len(urns) // 4 for v, u in urns.items() if v.siblings[0] not in self.decks)
 
     def _uniforms(self, size: int) -> dict[sp.Symbol, Array]:
         """A randomly shifted lattice: even steps on the last axis, and irrational ones on the others."""
@@ -75,17 +83,16 @@ class Sampler:
         if family and type(family).__name__ in _GENERATORS and np.all(columns(family.requirement())):
             values = _GENERATORS[type(family).__name__](self.rng, *map(columns, family.parameters), size)
             return Weighted(values.astype(float), 0.0)
-        if isinstance(source, Urn) and sp.Add(*source.counts).is_Integer and sum(source.counts) <= _LARGEST_DECK:
+        if isinstance(source, Urn) and (urn := stage.variable.siblings[0]) in self.decks:
             # Fisher and Yates's shuffle, one swap for each draw.
-            urn, dealt, rows = stage.variable.siblings[0], len(source.earlier), np.arange(size)
+            dealt, rows = len(source.earlier), np.arange(size)
             if not dealt:
                 items = np.repeat(np.arange(len(source.values), dtype=np.int16), [*map(int, source.counts)])
                 decks[urn] = np.tile(items, (size, 1))
             picks = self.rng.integers(dealt, decks[urn].shape[1], size)
             cards = decks[urn][rows, picks]
             decks[urn][rows, picks] = decks[urn][:, dealt]
-            if not any(value.free_symbols for value in source.values):
-                return Weighted(np.array([*map(columns, source.values)])[cards], 0.0)
+            return Weighted(np.array([*map(columns, source.values)])[cards], 0.0)
         return None
 
     def batch(self, size: int) -> tuple[Batch, dict[sp.Symbol, tuple[Array, Array]]]:
