@@ -103,7 +103,7 @@ def fewer_normals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction 
         moved = block.mean(form) + sp.Add(
             *(_slope(block, form, r) * c for (_, r), c in zip(basis, centred, strict=True))
         )
-        return sp.Add(plain(moved.xreplace(dict.fromkeys(new, 0))), *(plain(moved.diff(v)) * v for v in new))
+        return sp.Add(plain(moved.xreplace(dict.fromkeys(new, sp.S.Zero))), *(plain(moved.diff(v)) * v for v in new))
 
     def working() -> Iterator[Step]:
         if equations:
