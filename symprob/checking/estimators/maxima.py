@@ -140,7 +140,8 @@ def _no_maximum(landscape: Landscape) -> Verdict:
         return agrees("checking.no_summit", None)
     # With more parameters, an infinite ridge may be too narrow to find.
     if len(top) == 1 and np.isfinite(landscape.images(tops)).all() and len(peaks) > 1 and peak - peaks[-1] < 1e-9:
-        sides = landscape.height(top * (1 + 1e-4 * np.array([[-1], [1]])))
-        if np.all((peak - 1e-3 < sides) & (sides < peak)):
+        # A summit is neither the edge of a jump, nor a ripple of rounding on a plateau.
+        near, far = (peak - landscape.height(top * (1 + step * np.array([[-1], [1]]))) for step in (1e-4, 0.1))
+        if np.all((near < 1e-3) & (far > 1e-5)):
             return refuted("checking.has_answer")
     return undecided("checking.no_cause")
