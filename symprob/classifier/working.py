@@ -31,7 +31,7 @@ from symprob.model.problem import Problem
 from symprob.tables.cells import Value
 
 _MOST_FACTORS = 10
-_X, _C = Name("x"), Name("c")
+_C = Name("c")
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ def may_be_simple(floats: "ArrayLike") -> "NDArray[Any]":
 
     values = np.asarray(floats, dtype=float)
     # Past this size the rounding of the float itself could hide the fraction.
-    found = np.abs(values) > 1e6
+    found: NDArray[Any] = np.abs(values) > 1e6
     rest, before, denominators = values - np.rint(values), np.zeros_like(values), np.ones_like(values)
     with np.errstate(all="ignore"):
         while (small := np.abs(denominators) <= LARGEST_GUESSED_DENOMINATOR).any():

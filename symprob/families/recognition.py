@@ -10,8 +10,9 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
-from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, kernel_of
+from symprob.exact.integrals.kernel import Kernel, coefficients, collected, kernel_of
 from symprob.exact.integrals.shapes import completed_square, shape_of
 from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.logic import compare

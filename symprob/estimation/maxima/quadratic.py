@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import listed, phrase, relation
 from symprob.derivation.steps import Step, grid, step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.ranges import Ranges
 from symprob.exact.slopes import slope_of
@@ -25,23 +26,12 @@ class _Corner:
     greatest: sp.Expr
 
 
-def _degree(term: sp.Expr, unknowns: Sequence[sp.Symbol]) -> float:
-    """A bound on the total degree; infinite for what is not a polynomial."""
-    if term.is_Atom or not term.has(*unknowns):
-        return int(term in unknowns)
-    if term.is_Add or term.is_Mul:
-        degrees = [_degree(part, unknowns) for part in term.args]
-        return max(degrees) if term.is_Add else sum(degrees)
-    whole = term.is_Pow and term.exp.is_Integer and term.exp > 0
-    return int(term.exp) * _degree(term.base, unknowns) if whole else float("inf")
-
-
 def quadratic_block(objective: Objective) -> list[sp.Symbol]:
     """Unknowns in which the function is a quadratic, but for moduli of linear forms."""
     block: list[sp.Symbol] = []
     plain = objective.log.replace(sp.Abs, lambda form: form**2) if objective.log.has(sp.Abs) else objective.log
     for x in objective.unknowns:
-        if not x.is_integer and plain.has(x) and _degree(plain, [*block, x]) <= 2:
+        if not x.is_integer and plain.has(x) and degree(plain, *block, x) in (1, 2):
             block.append(x)
     return block
 
@@ -79,7 +69,7 @@ def _corners(objective: Objective) -> tuple[sp.Expr, list[_Corner]] | None:
         if getattr(condition, "rel_op", "") not in ("<=", ">="):
             return None
         corners.append(_Corner(condition.gts - condition.lts, sp.S.Zero, sp.oo))
-    return (sp.Add(*smooth), corners) if all(_degree(c.form, unknowns) == 1 for c in corners) else None
+    return (sp.Add(*smooth), corners) if all(degree(c.form, *unknowns) == 1 for c in corners) else None
 
 
 def quadratic_maximum(objective: Objective) -> Maximum | None:

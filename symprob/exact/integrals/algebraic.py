@@ -4,8 +4,9 @@ from functools import lru_cache
 
 import sympy as sp
 
+from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
-from symprob.exact.integrals.kernel import Kernel, collected, degree, kernel_of
+from symprob.exact.integrals.kernel import Kernel, collected, kernel_of
 from symprob.exact.integrals.span import Span
 from symprob.exact.special import beta_function
 

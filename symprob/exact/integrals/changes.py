@@ -7,9 +7,10 @@ from functools import reduce
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.integrals.asymptotics import limit
-from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, is_natural, kernel_of
+from symprob.exact.integrals.kernel import Kernel, coefficients, collected, is_natural, kernel_of
 from symprob.exact.integrals.shapes import completed_square
 from symprob.exact.integrals.span import Span
 from symprob.exact.logic import compare

@@ -6,8 +6,9 @@ from functools import lru_cache
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.degrees import degree
 from symprob.exact.integrals.asymptotics import divergence
-from symprob.exact.integrals.kernel import LARGE_POWER, coefficients, collected, degree, kernel_of
+from symprob.exact.integrals.kernel import LARGE_POWER, coefficients, collected, kernel_of
 from symprob.exact.integrals.methods import Integration, by_kernels, closed_form, is_elementary, summed
 from symprob.exact.integrals.poles import singular_point
 from symprob.exact.integrals.span import Span, Undecided

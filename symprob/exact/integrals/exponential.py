@@ -3,9 +3,10 @@
 import sympy as sp
 from sympy.simplify.fu import TR8
 
+from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.integrals.algebraic import in_powers_of
-from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, is_natural
+from symprob.exact.integrals.kernel import Kernel, coefficients, collected, is_natural
 from symprob.exact.integrals.shapes import completed_square
 from symprob.exact.integrals.span import Span
 

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled, factored
 from symprob.exact.integrals.expansions import elementary
 from symprob.exact.integrals.span import Span
@@ -48,19 +49,6 @@ def collected(expression: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
         constant, function = function.as_independent(x, as_Add=False)
         found.setdefault(function, []).append(constant * weight)
     return {function: total for function, weights in found.items() if (total := sp.Add(*weights)) != 0}
-
-
-def degree(expression: sp.Expr, x: sp.Symbol) -> int | None:
-    """The degree of a polynomial as it is written, or None for any other function."""
-    if expression == x or not expression.has(x):
-        return int(expression == x)
-    if expression.is_Pow and is_natural(expression.exp):
-        below = degree(expression.base, x)
-        return below and below * int(expression.exp)
-    if not (expression.is_Add or expression.is_Mul):
-        return None
-    degrees = [found for part in expression.args if (found := degree(part, x)) is not None]
-    return None if len(degrees) < len(expression.args) else max(degrees) if expression.is_Add else sum(degrees)
 
 
 def coefficients(expression: sp.Expr, x: sp.Symbol, most: int) -> list[sp.Expr] | None:

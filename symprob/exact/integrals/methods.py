@@ -9,11 +9,12 @@ from typing import Literal
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.degrees import degree
 from symprob.exact.extended import added, finite
 from symprob.exact.integrals.antiderivatives import antiderivative, splittings
 from symprob.exact.integrals.asymptotics import divergence, limit
 from symprob.exact.integrals.changes import Change, by_parts, standardising, substitutions
-from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, degree, is_natural, kernel_of
+from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, is_natural, kernel_of
 from symprob.exact.integrals.poles import contains
 from symprob.exact.integrals.shapes import Shape, completed_square, shape_of
 from symprob.exact.integrals.span import Effort, Exhausted, Span

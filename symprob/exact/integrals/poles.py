@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.integrals.asymptotics import limit
-from symprob.exact.integrals.kernel import coefficients, degree, irreducible, is_natural, opened
+from symprob.exact.integrals.kernel import coefficients, irreducible, is_natural, opened
 from symprob.exact.integrals.span import Span
 
 

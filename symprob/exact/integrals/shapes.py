@@ -9,8 +9,9 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
-from symprob.exact.integrals.kernel import Kernel, coefficients, collected, degree, is_natural
+from symprob.exact.integrals.kernel import Kernel, coefficients, collected, is_natural
 from symprob.exact.integrals.span import Span
 from symprob.exact.tidy import tidy
 

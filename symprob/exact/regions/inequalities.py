@@ -10,7 +10,7 @@ from symprob.errors import Unsolved
 from symprob.exact import roots
 from symprob.exact.balls import number_sign
 from symprob.exact.cases import cases
-from symprob.exact.integrals.kernel import degree
+from symprob.exact.degrees import degree
 from symprob.exact.logic import FLIPPED, SIGNS, compare, strictly
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.inverses import Case, about_roots, inverted

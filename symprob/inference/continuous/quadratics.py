@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import relation
 from symprob.derivation.steps import Step, step
+from symprob.exact.degrees import degree
 from symprob.exact.logic import substituted
 from symprob.families.half_line import ChiSquared
 from symprob.inference.continuous.naming import stand_ins
@@ -21,18 +22,10 @@ def _polynomials(node: sp.Basic, block: Block) -> Iterator[tuple[sp.Expr, sp.Pol
     mentioned = variables_in(node)
     if block.members.isdisjoint(mentioned):
         return
-    if isinstance(node, sp.Expr) and block.members.issuperset(mentioned) and _degree(node) <= 2:
+    if isinstance(node, sp.Expr) and block.members.issuperset(mentioned) and degree(node, *mentioned) in (0, 1, 2):
         yield node, sp.Poly(node, *block.variables)
     else:
         yield from (found for part in node.args for found in _polynomials(part, block))
-
-
-def _degree(node: sp.Expr) -> float:
-    if node.is_Symbol or not variables_in(node):
-        return len(variables_in(node))
-    if node.is_Add or node.is_Mul:
-        return float((max if node.is_Add else sum)(map(_degree, node.args)))
-    return _degree(node.base) * int(node.exp) if node.is_Pow and node.exp.is_Integer and node.exp > 0 else float("inf")
 
 
 def _parts(polynomial: sp.Poly, block: Block) -> tuple[sp.Matrix, sp.Matrix]:

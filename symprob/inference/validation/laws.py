@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib import import_module
 
 import sympy as sp
 
@@ -76,8 +75,7 @@ def demands(law: Distribution, ranges: Ranges) -> Demands:
         list(nonnegative(law.formula, law.region, tuple(law.variables), ranges, "laws.negative")) if settled else []
     )
     ranges = ranges.assuming(*conditions)
-    solver = import_module("symprob.inference.countable" if isinstance(law, Mass) else "symprob.inference.continuous")
-    mass = solver.total_mass(law, ranges)
+    mass = _total_mass(law, ranges)
     finite = [(all_of(held), value) for held, value in cases(mass.value, ranges, _piece_symbols(mass.value))]
     finite = [(held, value) for held, value in finite if extended.finite(value)]
     if not finite:
@@ -90,6 +88,17 @@ def demands(law: Distribution, ranges: Ranges) -> Demands:
         finite = right
     conditions += conjuncts(ranges.reduced(any_of(held for held, _ in finite)))
     return Demands(tuple(conditions), (_mass_total(finite[0][1], mass),))
+
+
+def _total_mass(law: ByFormula, ranges: Ranges) -> Derived[sp.Expr]:
+    # Late, so that only a problem with such a law loads series or integrals.
+    if isinstance(law, Mass):
+        from symprob.inference import countable
+
+        return countable.total_mass(law, ranges)
+    from symprob.inference import continuous
+
+    return continuous.total_mass(law, ranges)
 
 
 def _piece_symbols(value: sp.Expr) -> set[sp.Symbol]:
@@ -107,9 +116,9 @@ def _mass_total(value: sp.Expr, mass: Derived[sp.Expr]) -> Total:
 
 
 @lru_cache(maxsize=64)
-def region_size(law: Distribution, ranges: Ranges) -> Derived[sp.Expr]:
+def region_size(law: ByFormula, ranges: Ranges) -> Derived[sp.Expr]:
     """The length, area or volume of a uniform law's region, which must be finite and not zero."""
-    size: Derived[sp.Expr] = import_module("symprob.inference.continuous").total_mass(law, within_supports(law, ranges))
+    size = _total_mass(law, within_supports(law, ranges))
     if size.value in (0, sp.oo, sp.nan):
         raise Invalid("laws.region_size", size=size.value)
     if size.value.has(sp.oo, sp.nan) or any(
