@@ -20,7 +20,7 @@ from symprob.model.series import Series
 from symprob.tables.observations import column
 from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.scope import CONSTANTS, canonical
-from symprob.worksheet.vocabulary import AGGREGATES, CALLEES, QUESTIONS, unknown_function
+from symprob.worksheet.vocabulary import AGGREGATES, CALLEES, LETTERS, QUESTIONS, unknown_function
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -31,7 +31,7 @@ _OF_NOTHING = {"sum": 0, "count": 0, "product": 1, "any": False, "all": True}
 
 
 def call(read: "Reader", callee: str, arguments: Node) -> Any:
-    name = str(callee)
+    name = LETTERS.get(callee, str(callee))
     items, loops, *after_bar = (part.children for part in arguments.children)
     if name in QUESTIONS and not loops:
         return _question(read, name, items, after_bar[0] if after_bar else [])
@@ -185,7 +185,7 @@ def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
     if before.data != "word" or not _is_fresh(read, before):
         return
     word = str(before.children[0])
-    if word in CALLEES and word != "gamma":
+    if word in CALLEES and word not in ("gamma", *LETTERS):
         raise Invalid("worksheet.call_brackets", name=word).at(offset_of(before))
     if lead.data != "group":
         return

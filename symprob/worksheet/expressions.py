@@ -1,6 +1,7 @@
 """The value of each kind of expression, through the Python API."""
 
 import operator
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -13,7 +14,7 @@ from lark import Token
 from symprob import limits
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Logic, Numeral, Relation, show
-from symprob.errors import Invalid, SymprobError
+from symprob.errors import Invalid, SymprobError, Unsolved
 from symprob.exact.numbers import exact, read_decimal
 from symprob.families.distribution import Distribution
 from symprob.families.tables import labels_of
@@ -26,13 +27,12 @@ from symprob.model.samples import Censored
 from symprob.model.series import Series
 from symprob.model.variables import variables_in
 from symprob.worksheet import calls, collections
-from symprob.worksheet.parser import Node, offset_of
+from symprob.worksheet.parser import Node, offset_of, parsed
 from symprob.worksheet.scope import CONSTANTS, Scope, Terms, canonical, run_together
-from symprob.worksheet.vocabulary import QUESTIONS
+from symprob.worksheet.vocabulary import QUESTIONS, function_in
 
 _SIGNS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="}
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "mod": operator.mod}
-_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,8 @@ class Reader:
             return index
         value = quantity(self.single(node))
         if not value.expression.is_Integer:
+            if value.is_random:
+                raise Unsolved("worksheet.random_index", value=value.written).at(offset_of(node))
             raise Invalid("worksheet.not_an_integer", value=value.written).at(offset_of(node))
         return int(value.expression)
 
@@ -133,6 +135,8 @@ class Reader:
             return quantity(CONSTANTS[name])
         if not self.symbols:
             raise scope.unknown(name)
+        if function := function_in(name, self.local):
+            raise Invalid("worksheet.call_brackets", name=function)
         parts = run_together(token, [*self.local, *scope.names])
         if parts and (self.local.keys() & parts or not token.isascii()):
             raise Invalid("worksheet.run_together", name=str(token), meant="*".join(parts))
@@ -212,8 +216,15 @@ class Reader:
     def _raised(self, base: Node, exponent: Node) -> Any:
         return self._operated(operator.pow, self.single(base), self.single(exponent))
 
-    def _superscript(self, base: Node, digits: Token) -> Any:
-        return self.single(base) ** exact(read_decimal(digits.translate(_SUPERSCRIPTS)))
+    def _superscript(self, base: Node, raised: Token) -> Any:
+        plain = unicodedata.normalize("NFKC", raised).replace("−", "-")
+        factors = "".join(f" {sign} " if sign.isalpha() else sign for sign in plain)
+        try:
+            exponent = self.single(parsed(f"({factors})").items[0])
+        except SymprobError as error:
+            error.offset = raised.start_pos
+            raise
+        return self._operated(operator.pow, self.single(base), exponent)
 
     def _factorial(self, operand: Node) -> Any:
         if operand.data == "factorial":
@@ -258,7 +269,7 @@ class Reader:
         if node.data == "word" and hasattr(expression, "law") and expression.law.solver:
             # A cell may be spelt like the name of a column.
             cell = any(label.name.casefold() == node.children[0].casefold() for label in labels_of(expression))
-            if self.is_new(node) or cell:
+            if cell or (self.is_new(node) and canonical(node.children[0]) not in CONSTANTS):
                 return quantity(node.children[0].strip("`"))
         elif self.is_new(node) and labels_of(expression):
             return quantity(str(node.children[0]))
