@@ -32,9 +32,13 @@ def _at(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
     value = target.xreplace(peak.values)
     if (is_singular(value) and not value.has(Root, sp.Piecewise)) or not holds(_is_real(target, peak), ranges):
         raise Undefined("estimation.no_value", target=target)
-    if value.has(Root, sp.CRootOf) or not value.has(sp.Add):
+    if not value.has(sp.Add):
         return value
-    return min(value, tidy(value, ranges), key=sp.count_ops)
+    # Tidying would try to evaluate a stated root, so it stands as a letter meanwhile.
+    letters = {root: sp.Dummy(real=True) for root in value.atoms(Root, sp.CRootOf)}
+    value = value.xreplace(letters)
+    shortest = min(value, cancelled(value) if letters else tidy(value, ranges), key=sp.count_ops)
+    return shortest.xreplace({letter: root for root, letter in letters.items()})
 
 
 def _range(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) -> sp.Set:

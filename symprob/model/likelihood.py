@@ -11,7 +11,7 @@ from symprob.derivation.formula import Formula
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.logarithms import Power, factor_signs, gathered, log_terms, powers
-from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts
+from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, negation
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import ByFormula
 from symprob.families.distribution import Distribution
@@ -97,10 +97,25 @@ def of_formula(chance: sp.Expr, support: sp.Basic, ranges: Ranges, count: sp.Exp
         return Likelihood(supports=(compare(count, "==", 0),))
     if chance.has(sp.zoo, sp.nan) or (chance.has(sp.oo) and not chance.has(sp.Integral, sp.Sum)):
         raise Undefined("likelihood.infinite_density")
-    factors = [(base, count * exponent) for base, exponent in powers(chance, ranges.assuming(support))]
+    factors = []
+    for base, exponent in powers(chance, inside := ranges.assuming(support)):
+        zero = _where_zero(base, inside) if exponent.free_symbols else sp.false
+        if zero is not sp.false:
+            if -1 in inside.assuming(zero).signs(exponent):
+                raise Undefined("likelihood.infinite_density")
+            # A certain success leaves 0^k, which has no logarithm and is 1 only where k is 0.
+            support = all_of([support, any_of([negation(zero), compare(exponent, "==", 0)])])
+            base = Choice(zero, 1, base)
+        factors.append((base, count * exponent))
     fixed = [power for power in factors if not sp.Tuple(*power).free_symbols]
     needed = support if support is sp.true or ranges.sign(count) == 1 else any_of([support, compare(count, "==", 0)])
     return Likelihood(tuple(power for power in factors if power not in fixed), (needed,), (lambda: fixed,))
+
+
+def _where_zero(base: sp.Expr, ranges: Ranges) -> sp.Basic:
+    """The cases of its choices in which a base is the number 0."""
+    split = cases(base, ranges) if base.has(Choice) else [((), base)]
+    return any_of(all_of(relations) for relations, value in split if value == 0)
 
 
 def observed(law: Distribution, point: sp.Basic, ranges: Ranges, count: sp.Expr = sp.S.One) -> Likelihood:
@@ -163,6 +178,9 @@ def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> L
         zeros = [power for value, power in found if value == 0 and power != 0]
         if zeros and isinstance(data, General):
             raise Unsolved("likelihood.general_sample", law=data.sample.variable.law.written)
+        if base == 0 and zeros and exponent.free_symbols - set(data.xs) and -1 not in data.ranges.signs(exponent):
+            needed = all_of([needed, *(compare(power, "==", 0) for power in zeros)])
+            continue
         if any(not power.is_positive for power in zeros) or sp.Tuple(*found).has(sp.nan, sp.zoo):
             raise Undefined("likelihood.infinite_density")
         if zeros:
