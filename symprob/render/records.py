@@ -1,6 +1,5 @@
 """An answer's value and steps as plain data."""
 
-from contextlib import suppress
 from typing import Any
 
 import sympy as sp
@@ -67,8 +66,12 @@ def value_of(answer: Answer, options: Options) -> dict[str, Any]:
         "sympy": plain_repr(answer.value),
     }
     if all(map(is_number, value if isinstance(value, sp.Tuple) else [value])):
-        with suppress(Unsolved):
+        try:
             fields["decimal"] = answer.decimal(options.digits)
+        except Unsolved:
+            # An integral or a series without its digits is no answer that a program can use.
+            if value.has(sp.Integral, sp.Sum):
+                raise
     return fields
 
 

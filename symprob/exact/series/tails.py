@@ -69,10 +69,15 @@ def _times(first: Envelope, second: Envelope) -> Envelope:
 
 def _term_envelope(term: Term, n: int, point: Point) -> Envelope:
     k = term.k
-    incomplete = {f: sp.gamma(f.args[0]) for f in term.rest.atoms(*INCOMPLETE) if ball(f.args[1], point) >= 0}
+    beyond = Ranges((compare(k, ">=", n),))
+    incomplete = {
+        f: sp.gamma(f.args[0])
+        for f in term.rest.atoms(*INCOMPLETE)
+        if ball(f.args[1], point) >= 0 or -1 not in beyond.signs(f.args[1])
+    }
     factors = [factor.as_base_exp() for factor in sp.Mul.make_args(term.rest)]
     if incomplete and all(not base.has(*incomplete) or (base in incomplete and e.is_positive) for base, e in factors):
-        (larger,) = terms_of(term.expression.xreplace(incomplete), k, Ranges((compare(k, ">=", n),)))
+        (larger,) = terms_of(term.expression.xreplace(incomplete), k, beyond)
         return _term_envelope(larger, n, point)
     z, uppers, lowers = term.ratio
     above, below = (sorted((n + ball(x, point) for x in side), key=arb.mid) for side in (uppers, lowers))
