@@ -137,13 +137,17 @@ def at_points(
             return Verdict("undecided", reason)
 
     verdicts = (tried(point, point, seed) for seed, point in enumerate(points))
+    moved = _corners(ranges, points[0], fixed, value) if ends and not general else ()
+    corners = (tried(corner, points[0], 0) for corner in moved)
     if value is sp.nan:
-        return worst(islice(verdicts, _ENOUGH + 2)).unproved()
+        verdict = worst(islice(verdicts, _ENOUGH + 2)).unproved()
+        # A condition such as N = y is possible only at special points.
+        conditioned = bool(verdict) and question.problem.condition.has(*fixed)
+        return next((v for v in corners if v.status == "refuted"), verdict) if conditioned else verdict
     if value is sp.false:
         # Quantities that are dependent in general may be independent at special points.
         return best(islice(verdicts, _ENOUGH)).unproved()
-    corners = _corners(ranges, points[0], fixed, value) if ends and not general else ()
-    return _throughout(verdicts, (tried(corner, points[0], 0) for corner in corners), min(2, len(points)))
+    return _throughout(verdicts, corners, min(2, len(points)))
 
 
 def _throughout(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: int) -> Verdict:

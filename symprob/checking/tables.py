@@ -68,13 +68,13 @@ def _histogram_entropy(name: sp.Symbol, edges: Sequence[sp.Expr]) -> sp.Expr:
 
 
 def _cells(oracle: Oracle, place: int, most: int) -> list[sp.Basic]:
-    """Events that split a target's values: one for each value if they are few."""
+    """Events about a target: one for each value if they are few, and otherwise that it is below each quartile."""
     name, values = oracle.names[place], np.unique(oracle.cloud.values[place])
     if len(values) <= most:
         return [compare(name, "==", oracle.constant(value)) for value in values]
     levels = np.arange(1, min(most, 4)) / min(most, 4)
-    cuts = [-sp.oo, *map(oracle.constant, np.unique(oracle.cloud.quantiles(place, levels))), sp.oo]
-    return [all_of([compare(name, ">", low), compare(name, "<=", high)]) for low, high in pairwise(cuts)]
+    cuts = np.unique(oracle.cloud.quantiles(place, levels))
+    return [compare(name, "<=" if cut < values[-1] else "<", oracle.constant(cut)) for cut in cuts]
 
 
 def independence(oracle: Oracle, value: sp.Basic) -> Verdict:

@@ -68,6 +68,7 @@ AGREEING = [
     "X ~ Beta(2, 3); median(X)",
     "X ~ Exponential(1/5); entropy(X)",
     "X ~ Normal(0, 1); independent(X, X^2)",
+    "X ~ NegativeBinomial(2, 0.7); independent(2^X, X*(1 - X))",
     "U[1..12] ~ Uniform(0, 1); P(sum(U) > 7)",
     "t ~ Beta(2, 2); X ~ Bernoulli(t); observe X = {1: 7, 0: 3}; posterior(t)",
     "r ~ Gamma(3, rate = 2); T ~ Exponential(r); observe T = [1.5, 0.5, > 4]; P(T > 5)",
@@ -224,6 +225,7 @@ def test_a_question_without_an_answer_gets_a_verdict(text, status):
     [
         "X ~ Die(6); E(X | X > 5)",
         "X ~ Pareto(1, 3); Var(X)",
+        "assume real y; X, Y ~ Die(3); E(X | Y = y)",
         "assume real s; X, Y ~ Uniform(0, 1); E(X | X + Y = s)",
         "X ~ Poisson(r); observe X = [2, 0, 5]; MLE(r)",
     ],
@@ -232,6 +234,12 @@ def test_calling_a_sound_question_undefined_is_refuted(text):
     error = Undefined("inference.no_value")
     error.claim = answered(text).claim
     assert check(error).status == "refuted"
+
+
+def test_an_interval_of_estimates_must_be_whole():
+    answer = answered("X ~ Laplace(t, 1); observe X = [-1.8, 0, 0.9, 3.9]; MLE(t)")
+    assert answer.check()
+    assert not corrupted(answer).check()
 
 
 def test_infinite_means():

@@ -117,10 +117,19 @@ def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
             return refuted("checking.not_maximum", gain=rounded(gain) if gain < np.inf else sp.oo, point=where)
         if np.isnan(gain):
             return undecided("checking.flat")
-    if not all(_holds(value, image) for image in images):
+    if not all(_holds(value, image) for image in images) or _reaches_further(landscape, value, peaks[0]):
         return undecided("checking.flat")
     misses = np.abs(images[:, None] - claimed) / np.maximum(np.abs(claimed), 1e-2)
     return agrees("checking.by_search", max(min(misses.max(-1).min(-1).max(), _NEAR), landscape.step))
+
+
+def _reaches_further(landscape: Landscape, value: sp.Basic, peak: float) -> bool:
+    """Whether the height is still at its peak just beyond an end of an interval."""
+    if not isinstance(value, sp.Interval) or list(landscape.targets) != list(landscape.parameters):
+        return False
+    ends = np.array([as_float(value.start), as_float(value.end)])
+    beyond = ends + _NEAR * np.array([-1, 1]) * min(ends[1] - ends[0], 1)
+    return bool(np.any(landscape.height(beyond[np.isfinite(ends), None]) > peak - 1e-12))
 
 
 def _no_maximum(landscape: Landscape) -> Verdict:
@@ -132,11 +141,11 @@ def _no_maximum(landscape: Landscape) -> Verdict:
     simple = np.array([float(Fraction(x).limit_denominator(1000)) for x in top])
     if np.allclose(simple, top, 1e-7) and not np.isfinite(landscape.images(simple[None])).all():
         return agrees("checking.no_image", None)
-    axes = np.eye(len(top))[simple != 0]
-    reached, *further = landscape.height(np.vstack([simple, top * 10**axes, top / 10**axes]))
-    if max(further, default=-np.inf) > peak - 1e-9 or (
-        np.allclose(simple, top, 1e-7) and not abs(reached - peak) < 1e-3
-    ):
+    # Floats make a plateau of a slope that runs on to infinity, or to a zero that is excluded.
+    axes, level = np.eye(len(top))[simple != 0], peak - 1e-9
+    outward, inward, zero = (landscape.height(top * factors) > level for factors in (1e3**axes, 1e-3**axes, 1 - axes))
+    unreached = np.allclose(simple, top, 1e-7) and not abs(landscape.height(simple[None])[0] - peak) < 1e-3
+    if unreached or outward.any() or (inward & ~zero).any():
         return agrees("checking.no_summit", None)
     # With more parameters, an infinite ridge may be too narrow to find.
     if len(top) == 1 and np.isfinite(landscape.images(tops)).all() and len(peaks) > 1 and peak - peaks[-1] < 1e-9:
