@@ -5,7 +5,7 @@ import random
 
 import pytest
 import sympy as sp
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from symprob.errors import Unsolved
@@ -118,6 +118,7 @@ bounds = st.builds(compare, st.just(x), st.sampled_from(list(SIGNS)), st.sampled
 
 @few
 @given(st.lists(st.tuples(st.lists(bounds, min_size=1, max_size=2), st.sampled_from([1, x, a, x**2])), max_size=3))
+@example([([compare(x, "<=", 1 - a)], 1), ([compare(x, ">=", 0)], 1)])
 def test_pieces_add_up_to_their_terms_even_where_they_meet(rows):
     terms = [Term(tuple(case), sp.S(value)) for case, value in rows]
     function = total(terms, Ranges(), [x]).value

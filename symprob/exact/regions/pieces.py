@@ -134,9 +134,14 @@ class _Adder:
         for closed, rows in ((False, above), (True, below)):
             weak = [(tuple(map(closure, case)) if self.density else case, value) for case, value in rows]
             carried = [(case, term) for case, value in weak for term in (_IN_DOMAIN, Term((), value))]
-            if not at or same(self._at(carried, side, end, ranges), at):
+            if not at or (same(self._at(carried, side, end, ranges), at) and self._apart(weak, side, end, ranges)):
                 return closed, []
         return False, at
+
+    def _apart(self, rows: Rows, side: sp.Expr, end: sp.Expr, ranges: Ranges) -> bool:
+        """Whether no two rows meet at the end, where only the first of them would be read."""
+        counted = [(case, term) for case, _ in rows for term in (_IN_DOMAIN, Term((), sp.S.One))]
+        return len(rows) < 2 or all(count == 1 for _, count in self._at(counted, side, end, ranges))
 
     def _at(self, pending: _Pending, side: sp.Expr, end: sp.Expr, ranges: Ranges, path: Case = ()) -> Rows:
         """The rows where `side` equals `end`; their pieces are kept for the derivation only if a path is given."""
