@@ -16,6 +16,8 @@ from symprob.model.variables import variables_in
 
 # Below this probability, an atom or a point without a value may be an effect of rounding.
 _TRACE = 1e-4
+# And below this weight, so may the evidence.
+_ROUNDING = 1e-12
 
 
 def no_answer(question: Question) -> Verdict:
@@ -57,6 +59,7 @@ def _absent(oracle: Oracle, kind: str) -> Verdict:
     stated = sp.Tuple(*oracle.targets, oracle.problem.condition, *laws)
     # Where a function has no value, an event in it is merely false, and a pole may lie between the points tried.
     sound = not (_arguments(stated) or has_pole(stated) or stated.has(sp.asin, sp.acos, sp.gamma, sp.factorial, sp.Mod))
+    sound &= oracle.exact or cloud.log_total > math.log(_ROUNDING)
     if kind in ("E", "Var", "SD", "Cov", "Corr"):
         needed = _needed(oracle, kind)
         if _is_missing(needed, kind):

@@ -134,7 +134,8 @@ def _piecemeal(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
     shares = oracle.estimates([chance(all_of([compare(a, "<", name), compare(name, "<=", b)])) for a, b in spans])
     for (a, b), found in zip(spans, shares, strict=True):
         angles = np.pi * (np.arange(_NODES) + 0.5) / _NODES
-        heights = Columns({x: float(a) + float(b - a) * (1 - np.cos(angles)) / 2})(formula)
+        nodes = float(a) + float(b - a) * (1 - np.cos(angles)) / 2
+        heights = Columns({x: nodes})(formula)
         terms = heights * np.sin(angles) * float(b - a) * np.pi / 2 / _NODES
         if not np.isfinite(terms).all():
             return undecided("checking.no_evaluation", expression=formula)
@@ -142,6 +143,9 @@ def _piecemeal(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
         doubt = np.abs(np.diff(terms, 2)).sum()
         verdict = compared(sp.Rational(f"{terms.sum():.6g}"), found.widened(doubt), oracle, 0.2 + found.value)
         if verdict.status == "refuted":
+            # Terms that nearly cancel, as they do beside a removable point, are lost in floating point.
+            if not np.allclose(heights, [as_float(by_name(formula, {x: sp.Rational(node)})) for node in nodes]):
+                return undecided("checking.no_evaluation", expression=formula)
             words = {"low": rounded(float(a)), "high": rounded(float(b)), "claimed": rounded(terms.sum())}
             return refuted("checking.other_area", **words, found=rounded(found.value))
         verdicts.append(verdict)
