@@ -19,8 +19,8 @@ from symprob.model.samples import sample
 from symprob.model.series import Series
 from symprob.tables.observations import column
 from symprob.worksheet.parser import Node, members_of, offset_of
-from symprob.worksheet.scope import CONSTANTS, canonical
-from symprob.worksheet.vocabulary import AGGREGATES, CALLEES, LETTERS, QUESTIONS, unknown_function
+from symprob.worksheet.scope import canonical
+from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, QUESTIONS
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -83,7 +83,7 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     inner = replace(read, symbols=False, facts=False)
     items, named = keywords(items, ["base"] if name == "entropy" else [])
     if name in _AT_A_POINT and len(items) == 2:
-        inner = inner.having(_locals([word for word in members_of(items[1]) if _is_fresh(inner, word)]))
+        inner = inner.having(_locals([word for word in members_of(items[1]) if inner.is_fresh(word)]))
     values = [inner(item) if item.data == "group" and name == "pdf" else inner.single(item) for item in items]
     conditions = [_event(inner, node) for node in after_bar]
     if read.facts:
@@ -101,10 +101,6 @@ def _event(read: "Reader", node: Node) -> Quantity:
         return joined("comma", [value])
     except Invalid as error:
         raise error.at(offset_of(node)) from None
-
-
-def _is_fresh(read: "Reader", node: Node) -> bool:
-    return read.is_new(node) and canonical(node.children[0]) not in CONSTANTS
 
 
 def _locals(words: list[Node]) -> dict[str, Quantity]:
@@ -169,27 +165,3 @@ def from_file(read: "Reader", name: str, items: list[Node], reader: Callable[...
         raise Invalid("worksheet.path", name=name)
     options = {keyword: option(read, node) for keyword, node in named.items()}
     return applied(name, reader, [read.scope.folder / values[0], *values[1:]], options)
-
-
-def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
-    """Refuse two factors side by side that are more likely to be a mistake than a product."""
-    lead = after
-    while lead.data in ("raised", "superscript", "factorial", "index"):
-        lead = lead.children[0]
-    if lead.data in ("number", "text", "table", "members", "list"):
-        raise Invalid("worksheet.missing_operator").at(offset_of(after))
-    if before.data == "raised":
-        base, exponent = before.children
-        if exponent.data == "negative" or (base.children == ["e"] and exponent.data == "number"):
-            raise Invalid("worksheet.ambiguous_power").at(offset_of(after))
-    if before.data != "word" or not _is_fresh(read, before):
-        return
-    word = str(before.children[0])
-    if word in CALLEES and word not in ("gamma", *LETTERS):
-        raise Invalid("worksheet.call_brackets", name=word).at(offset_of(before))
-    if lead.data != "group":
-        return
-    single = len(members_of(lead)) == 1
-    if read.symbols and single and (len(word) == 1 or any(lead.scan_values(lambda token: token == word))):
-        return
-    raise unknown_function(word).at(offset_of(before))

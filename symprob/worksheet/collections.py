@@ -10,7 +10,7 @@ from symprob.model.quantities import quantity
 from symprob.model.series import Series
 from symprob.tables.cells import Value
 from symprob.worksheet.parser import Node, members_of, offset_of
-from symprob.worksheet.scope import CONSTANTS, Terms, canonical
+from symprob.worksheet.scope import CONSTANTS, Terms
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -28,7 +28,7 @@ def keys(read: "Reader", nodes: Sequence[Node]) -> list[Any]:
             raise Invalid("worksheet.hyphen").at(offset_of(cell))
     for place in range(max(map(len, rows))):
         words = [row[place] for row in rows if place < len(row) and row[place].data == "word"]
-        labelled = any(read.is_new(word) and canonical(word.children[0]) not in CONSTANTS for word in words)
+        labelled = any(map(read.is_fresh, words))
         for word in words:
             if not read.is_new(word) and (labelled or getattr(read(word), "is_random", True)):
                 raise Invalid("worksheet.label_and_name", name=str(word.children[0])).at(offset_of(word))

@@ -28,8 +28,9 @@ from symprob.model.series import Series
 from symprob.model.variables import variables_in
 from symprob.worksheet import calls, collections
 from symprob.worksheet.parser import Node, offset_of, parsed
-from symprob.worksheet.scope import CONSTANTS, Scope, Terms, canonical, run_together
-from symprob.worksheet.vocabulary import QUESTIONS, function_in
+from symprob.worksheet.scope import CONSTANTS, Scope, Terms, canonical
+from symprob.worksheet.slips import check_juxtaposed, check_new_symbol
+from symprob.worksheet.vocabulary import QUESTIONS
 
 _SIGNS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="}
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "mod": operator.mod}
@@ -57,6 +58,10 @@ class Reader:
     def is_new(self, node: Node) -> bool:
         """Whether the node is a bare word that the problem has not declared."""
         return node.data == "word" and not {canonical(node.children[0])} & (self.local.keys() | self.scope.names.keys())
+
+    def is_fresh(self, node: Node) -> bool:
+        """Whether the node is a new word that is no constant either."""
+        return self.is_new(node) and canonical(node.children[0]) not in CONSTANTS
 
     def single(self, node: Node) -> Any:
         """The value of a node that must be a quantity, an answer or a sequence."""
@@ -135,11 +140,7 @@ class Reader:
             return quantity(CONSTANTS[name])
         if not self.symbols:
             raise scope.unknown(name)
-        if function := function_in(name, self.local):
-            raise Invalid("worksheet.call_brackets", name=function)
-        parts = run_together(token, [*self.local, *scope.names])
-        if parts and (self.local.keys() & parts or not token.isascii()):
-            raise Invalid("worksheet.run_together", name=str(token), meant="*".join(parts))
+        check_new_symbol(str(token), self.local, scope)
         return scope.symbol(name)
 
     def _group(self, items: Node) -> Any:
@@ -201,7 +202,7 @@ class Reader:
 
     def _juxtaposition(self, *factors: Node) -> Any:
         for before, after in pairwise(factors):
-            calls.check_juxtaposed(self, before, after)
+            check_juxtaposed(self, before, after)
         value = self.single(factors[0])
         for factor in factors[1:]:
             value = self._operated(operator.mul, value, self.single(factor))
@@ -269,7 +270,7 @@ class Reader:
         if node.data == "word" and hasattr(expression, "law") and expression.law.solver:
             # A cell may be spelt like the name of a column.
             cell = any(label.name.casefold() == node.children[0].casefold() for label in labels_of(expression))
-            if cell or (self.is_new(node) and canonical(node.children[0]) not in CONSTANTS):
+            if cell or self.is_fresh(node):
                 return quantity(node.children[0].strip("`"))
         elif self.is_new(node) and labels_of(expression):
             return quantity(str(node.children[0]))

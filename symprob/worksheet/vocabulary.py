@@ -1,6 +1,6 @@
 """The names that a worksheet can call, and what each is in Python."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, nearest
@@ -42,7 +42,6 @@ CALLEES = frozenset(
     {*QUESTIONS, *LETTERS, *AGGREGATES, *FUNCTIONS, *FAMILIES, "disjoint", "sample", "column", "NaiveBayes"}
 )
 
-_ALSO_SYMBOLS = {"gamma", "Phi", "min", "max", "floor", "ceil"}
 ABBREVIATIONS = {
     "N": "Normal(mean, variance = v)",
     "U": "Uniform(a, b)",
@@ -59,14 +58,6 @@ ABBREVIATIONS = {
     "mode": "MAP(X)",
 }
 """What to write for the short names of books, which disagree on their parameters."""
-
-
-def function_in(word: str, variables: Collection[str]) -> str | None:
-    """The function that a new name is, alone or run together with its argument, as in `sin²(x)`, `sinx` and `ln2`."""
-    for name in FUNCTIONS.keys() - _ALSO_SYMBOLS:
-        if word.startswith(name) and ((rest := word[len(name) :]) in ("", *variables) or rest.isdigit()):
-            return name
-    return None
 
 
 def unknown_function(word: str) -> Invalid:

@@ -1,0 +1,55 @@
+"""What would be read as a product or a new symbol, but is more likely a slip."""
+
+import re
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from symprob.errors import Invalid
+from symprob.model.functions import FUNCTIONS
+from symprob.worksheet.parser import Node, members_of, offset_of
+from symprob.worksheet.scope import Scope, Terms, canonical, run_together
+from symprob.worksheet.vocabulary import CALLEES, LETTERS, unknown_function
+
+if TYPE_CHECKING:
+    from symprob.worksheet.expressions import Reader
+
+_ALSO_SYMBOLS = {"gamma", "Phi", "min", "max", "floor", "ceil"}
+
+
+def check_new_symbol(word: str, local: Collection[str], scope: Scope) -> None:
+    """Refuse a function without its brackets (`sinx`, `ln2`), a term without its own (`X1`), and a product (`XY`)."""
+    name = canonical(word)
+    for function in FUNCTIONS.keys() - _ALSO_SYMBOLS:
+        if name.startswith(function) and ((rest := name[len(function) :]) in ("", *local) or rest.isdigit()):
+            raise Invalid("worksheet.call_brackets", name=function)
+    term = re.fullmatch(r"(\D+)(\d{1,6})", name)
+    if term and isinstance(terms := scope.names.get(term[1]), Terms) and int(term[2]) in terms.by_index:
+        raise Invalid("worksheet.misspelt", name=word, meant=f"{term[1]}[{term[2]}]")
+    if parts := run_together(word, [*local, *scope.names]):
+        random = all(getattr(scope.names.get(part), "is_random", False) for part in parts)
+        if random or not word.isascii() or any(part in local for part in parts):
+            raise Invalid("worksheet.run_together", name=word, meant="*".join(parts))
+
+
+def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
+    """Refuse two factors side by side that are more likely to be a mistake than a product."""
+    lead = after
+    while lead.data in ("raised", "superscript", "factorial", "index"):
+        lead = lead.children[0]
+    if lead.data in ("number", "text", "table", "members", "list"):
+        raise Invalid("worksheet.missing_operator").at(offset_of(after))
+    if before.data == "raised":
+        base, exponent = before.children
+        if exponent.data == "negative" or (base.children == ["e"] and exponent.data == "number"):
+            raise Invalid("worksheet.ambiguous_power").at(offset_of(after))
+    if before.data != "word" or not read.is_fresh(before):
+        return
+    word = str(before.children[0])
+    if word in CALLEES and word not in ("gamma", *LETTERS):
+        raise Invalid("worksheet.call_brackets", name=word).at(offset_of(before))
+    if lead.data != "group":
+        return
+    single = len(members_of(lead)) == 1
+    if read.symbols and single and (len(word) == 1 or any(lead.scan_values(lambda token: token == word))):
+        return
+    raise unknown_function(word).at(offset_of(before))
