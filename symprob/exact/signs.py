@@ -110,7 +110,8 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
         body = signs(expression.function, frozenset(k for k in known if not k[0].has(*expression.variables)))
         if -1 not in body and all(signs(high - low + 1, known) == POSITIVE for _, low, high in expression.limits):
             return body
-    if expression.is_Add and is_linear(expression):
+    # Sympy takes exp(p/q) in a sum for a polynomial of degree p, and may never finish factoring it.
+    if expression.is_Add and (is_linear(expression) or expression.has(sp.exp)):
         return ANY
     return POSITIVE if expression.is_positive else NONNEGATIVE if expression.is_nonnegative else ANY
 
