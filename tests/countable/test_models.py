@@ -125,3 +125,9 @@ def test_a_formula_holds_at_the_ends_of_its_ranges(first, second, target):
         value = formula.subs(q, chance)
         # At a removable point a formula holds by its limit.
         assert sp.expand((sp.cancel(formula).subs(q, chance) if value.has(sp.nan, sp.zoo) else value) - special) == 0
+
+
+def test_dependence_is_not_claimed_where_equal_rates_would_end_it():
+    model = "X ~ Bernoulli(1/2)\nY ~ Poisson(if X = 1 then a else b)\n{}independent(X, Y)"
+    assert symprob.solve(model.format(""))[0].status == "unsolved"
+    assert symprob.solve(model.format("assume a < b\n"))[0].value is sp.false

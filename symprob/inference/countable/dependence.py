@@ -21,6 +21,7 @@ from symprob.inference.rules.structure import saying
 from symprob.model.problem import Problem
 
 _WITNESSES = 6
+_POINTS = 24
 _FIRST_VALUES = (0, 1, 2, 3, -1)
 
 
@@ -39,7 +40,8 @@ def _values(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
 
 def _differ(problem: Problem, gap: sp.Expr) -> bool:
     """Whether the gap is not zero, and for symbols has one sign at every point tried."""
-    signs = {problem.ranges.sign(substituted(gap, point)) for point in problem.ranges.points(gap.free_symbols, 5)}
+    points = problem.ranges.points(gap.free_symbols, _POINTS)
+    signs = {problem.ranges.sign(substituted(gap, point)) for point in points}
     return signs - {0} in ({1}, {-1})
 
 
