@@ -16,7 +16,8 @@ def main() -> None:
         for row in import_module(f"benchmarks.{topic}").comparisons():
             ratio = row.theirs / row.ours
             target = "" if row.target is None else f"{row.target:.3g}" + (" (missed)" if ratio < row.target else "")
-            cells = row.workload, _duration(row.ours), row.peer, _duration(row.theirs), f"{ratio:.3g}", target
+            shown = f"{ratio:.3g}" if ratio < 100 else f"{ratio:,.0f}"
+            cells = row.workload, _duration(row.ours), row.peer, _duration(row.theirs), shown, target
             print(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |", flush=True)
 
 
