@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.checking.comparing import confirmed, consulted
 from symprob.checking.moments import STATISTICS, has_pole
 from symprob.checking.oracles.oracle import Estimate, Mean, Oracle
+from symprob.checking.plans.stages import WINDOW
 from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, strictly
 from symprob.model.problem import Question
@@ -16,7 +17,7 @@ from symprob.model.variables import variables_in
 
 # Below this probability, an atom or a point without a value may be an effect of rounding.
 _TRACE = 1e-4
-# And below this weight, so may the evidence.
+# And below this probability or density, so may the evidence.
 _ROUNDING = 1e-12
 
 
@@ -59,7 +60,7 @@ def _absent(oracle: Oracle, kind: str) -> Verdict:
     stated = sp.Tuple(*oracle.targets, oracle.problem.condition, *laws)
     # Where a function has no value, an event in it is merely false, and a pole may lie between the points tried.
     sound = not (_arguments(stated) or has_pole(stated) or stated.has(sp.asin, sp.acos, sp.gamma, sp.factorial, sp.Mod))
-    sound &= oracle.exact or cloud.log_total > math.log(_ROUNDING)
+    sound &= oracle.exact or math.remainder(cloud.log_total, WINDOW) > math.log(_ROUNDING)
     if kind in ("E", "Var", "SD", "Cov", "Corr"):
         needed = _needed(oracle, kind)
         if _is_missing(needed, kind):

@@ -271,3 +271,9 @@ def test_the_core_problems_all_pass():
     results = symprob.solve(FOLDER / "core.prob")
     statuses = Counter(result.answer.check().status for result in results if result.answer is not None)
     assert set(statuses) == {"proved", "agrees numerically"}
+
+
+def test_rounding_refutes_nothing():
+    corner = result_of("(X, Y, Z) ~ Dirichlet([1, 1, 1]); E(X*Z | Z = 1)").error
+    cancelling = answered("X ~ Pareto(1, 3); Y ~ Normal(0, variance = X); pdf(Y, z)")
+    assert "refuted" not in (check(corner).status, check(cancelling).status)

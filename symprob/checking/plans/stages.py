@@ -15,7 +15,7 @@ from symprob.model.validity import laws_of
 from symprob.model.variables import Variable
 
 # The logarithm of the width of an observation. Any atom outweighs a density over so narrow a window.
-_WINDOW = -800.0
+WINDOW = -800.0
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Stage:
         """The variable's only value, if its law leaves it no choice."""
         return self.source.values[0] if isinstance(self.source, Listed) and len(self.source.values) == 1 else None
 
-    def pinned(self, columns: Columns, window: float = _WINDOW) -> Weighted:
+    def pinned(self, columns: Columns, window: float = WINDOW) -> Weighted:
         value = columns(self.pin)
         slope = columns.having({self.variable: value}).logs(self.slope)[0]
         weight = self.source.height(columns, value) + np.where(self.source.is_atom(columns, value), 0, window - slope)
