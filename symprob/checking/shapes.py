@@ -144,7 +144,9 @@ def _piecemeal(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
         verdict = compared(sp.Rational(f"{terms.sum():.6g}"), found.widened(doubt), oracle, 0.2 + found.value)
         if verdict.status == "refuted":
             # Terms that nearly cancel, as they do beside a removable point, are lost in floating point.
-            if not np.allclose(heights, [as_float(by_name(formula, {x: sp.Rational(node)})) for node in nodes]):
+            at_a, at_b, *true = (as_float(by_name(formula, {x: sp.Rational(point)})) for point in (a, b, *nodes))
+            # And a spike at an end may hold its area beyond the last node.
+            if not np.allclose(heights, true) or max(at_a, at_b) * float(b - a) > _NODES**2:
                 return undecided("checking.no_evaluation", expression=formula)
             words = {"low": rounded(float(a)), "high": rounded(float(b)), "claimed": rounded(terms.sum())}
             return refuted("checking.other_area", **words, found=rounded(found.value))

@@ -276,4 +276,5 @@ def test_the_core_problems_all_pass():
 def test_rounding_refutes_nothing():
     corner = result_of("(X, Y, Z) ~ Dirichlet([1, 1, 1]); E(X*Z | Z = 1)").error
     cancelling = answered("X ~ Pareto(1, 3); Y ~ Normal(0, variance = X); pdf(Y, z)")
-    assert "refuted" not in (check(corner).status, check(cancelling).status)
+    spiked = answered("X ~ Cauchy(2, 2); distribution(exp(-X))")
+    assert "refuted" not in [check(claim).status for claim in (corner, cancelling, spiked)]
