@@ -72,7 +72,7 @@ def _rendered(block: Block, job: Job, options: Options, earlier: list[Block]) ->
     if not isinstance(block, Result):
         return Piece("" if job.checking else render_block(block, job.format, options, earlier))
     claimed = block.error if isinstance(block.error, Undefined) else block.answer
-    if job.checking and claimed is not None:
+    if job.checking and claimed is not None and not getattr(claimed, "figure", None):
         from symprob.checking import check
 
         return _checked(block, check(claimed), job.format, options)

@@ -126,6 +126,10 @@ def test_the_users_own_modules_are_not_imported(tmp_path):
     assert [result["exact"] for result in results("-e", DIE, cwd=tmp_path)] == ["7/2"]
 
 
+def test_check_gives_no_verdict_on_a_figure():
+    assert "0 undecided" in run("check", "-e", "X ~ Die(6)", "-e", "plot(X)").stderr
+
+
 def test_check_gives_a_verdict():
     done = run("check", "--format", "json", "-e", DIE)
     assert (done.returncode, json.loads(done.stdout)["verdict"]) == (0, "proved")
