@@ -49,10 +49,11 @@ def _point(value: Any) -> sp.Expr:
 
 def check_not_conditioned_on_variable(given: Any, targets: Sequence[Target]) -> None:
     """Refuse `E(Y, given=X)` where its reading as E(Y | X) would differ from the declaration that it is."""
-    for variable in bare_variables(given):
-        stated = evidence(given)
-        involved = variables_in(*(e for e, _ in targets), *(event.expression for event in stated.events))
-        draws = {other.siblings for other in ancestry(involved)}
+    if not (bare := bare_variables(given)):
+        return
+    involved = variables_in(*(e for e, _ in targets), *(event.expression for event in evidence(given).events))
+    draws = {other.siblings for other in ancestry(involved)}
+    for variable in bare:
         if any(other.siblings in draws for other in ancestry([variable])):
             raise Invalid("inference.given_variable", variable=variable)
 
