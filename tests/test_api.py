@@ -95,6 +95,8 @@ def test_a_bare_variable_is_not_taken_for_a_condition():
         E(Y, given=X)
     with pytest.raises(Invalid, match="give it a value"):
         E(X, given=[Z, X + Z > 10])
+    with pytest.raises(Invalid, match="give it a value"):
+        symprob.MAP(X, given=Y)
     assert E(Y, given=Z) == Fraction(7, 4)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import applied
 from symprob.inference.asking import ask
-from symprob.inference.questions import values_of
+from symprob.inference.questions import check_not_conditioned_on_variable, values_of
 from symprob.model.evidence import evidence
 from symprob.model.variables import ancestry
 
@@ -49,7 +49,9 @@ def MAP(*targets: Any, given: Any = None) -> Answer:
     """
     from symprob.estimation.modes import posterior_mode
 
-    return ask("MAP", values_of(targets), given, posterior_mode)
+    asked = values_of(targets)
+    check_not_conditioned_on_variable(given, asked)
+    return ask("MAP", asked, given, posterior_mode)
 
 
 def MOM(*targets: Any, given: Any = None) -> Answer:
