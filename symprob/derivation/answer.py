@@ -15,7 +15,7 @@ from symprob.derivation.figures import Figure
 from symprob.derivation.formula import Formula, Value, function, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
-from symprob.exact.balls import number_sign
+from symprob.exact.constants import number_sign, remainder
 from symprob.exact.digits import decimal
 from symprob.exact.extended import operated
 from symprob.exact.logic import compare
@@ -23,7 +23,6 @@ from symprob.exact.numbers import Label, exact, power
 from symprob.exact.plain import plain
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
-from symprob.exact.whole import remainder
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict

@@ -12,7 +12,7 @@ from symprob.errors import Undefined, Unsolved
 from symprob.estimation.branching import Case, Values, essential, explored, joined
 from symprob.estimation.maxima.cells import held, real_where
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak
-from symprob.exact.digits import is_number
+from symprob.exact.constants import is_number
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import Choice, all_of, any_of, substituted
 from symprob.exact.ranges import Ranges

@@ -147,27 +147,3 @@ def as_float(enclosure: Callable[[], arb], precision: int) -> sp.Expr | None:
     if not found.is_finite() or found.rel_accuracy_bits() < precision:
         return None
     return sp.Float._new(mpmath.libmp.from_man_exp(*map(int, found.mid().man_exp()), precision), precision)
-
-
-def number_sign(value: sp.Expr) -> int | None:
-    """The certified sign of a real number, or None if it cannot be told."""
-    if value.is_Rational:
-        return int(value.p > 0) - int(value.p < 0)
-    for precision in (64, 512, 4096):
-        with ctx.workprec(precision):
-            enclosure = ball(value)
-        if enclosure > 0 or enclosure < 0:
-            return 1 if enclosure > 0 else -1
-        if enclosure.is_zero() or (precision == 512 and _vanishes(value)):
-            return 0
-    return None
-
-
-def _vanishes(value: sp.Expr) -> bool:
-    if sp.expand(sp.expand_log(sp.expand_func(value), factor=True)) == 0:
-        return True
-    if value.has(sp.Integral, sp.Sum):
-        return False
-    if not value.atoms(sp.Function) and value.is_algebraic:
-        return bool(sp.minimal_polynomial(value).is_Symbol)
-    return bool(sp.simplify(value) == 0)

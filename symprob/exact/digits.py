@@ -5,19 +5,10 @@ from flint import arb, ctx, fmpz
 
 from symprob import limits
 from symprob.errors import Invalid, Unsolved
-from symprob.exact.balls import ball, number_sign
+from symprob.exact.balls import ball
+from symprob.exact.constants import is_number, number_sign
 
 _DOUBLINGS = 9
-
-
-def is_number(value: object) -> bool:
-    """Whether the value is one finite number."""
-    return (
-        isinstance(value, sp.Expr)
-        and not value.is_Matrix
-        and bool(value.is_number)
-        and value not in (sp.oo, -sp.oo, sp.nan, sp.zoo)
-    )
 
 
 def decimal(value: sp.Basic, digits: int = 15) -> str:

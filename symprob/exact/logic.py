@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.exact.balls import number_sign
+from symprob.exact.constants import number_sign
 from symprob.exact.numbers import Label
 
 SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}

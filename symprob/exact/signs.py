@@ -7,7 +7,8 @@ from itertools import pairwise, product
 import sympy as sp
 from flint import arb, ctx
 
-from symprob.exact.balls import ball, number_sign
+from symprob.exact.balls import ball
+from symprob.exact.constants import number_sign
 from symprob.exact.factors import cancelled
 from symprob.exact.linear import Row, contradictory, row
 from symprob.exact.orthants import polynomial_signs

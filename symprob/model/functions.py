@@ -10,10 +10,10 @@ from symprob import limits
 from symprob.derivation.answer import Answer, combine
 from symprob.derivation.formula import Cases, function
 from symprob.errors import Invalid
+from symprob.exact import constants
 from symprob.exact.logic import Choice, Ranked, all_of, any_of, is_condition, negation
 from symprob.exact.numbers import power
 from symprob.exact.special import standard_normal_cdf
-from symprob.exact.whole import ceiling, whole_part
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Switch, law_of
 from symprob.model.quantities import computed, quantity, spelt
@@ -56,8 +56,8 @@ def _extreme(greatest: bool, *terms: sp.Expr) -> sp.Expr:
 exp = _lifted("exp", sp.exp)
 log = _lifted("log", sp.log, (1, 2))
 sqrt = _lifted("sqrt", lambda x: power(x, sp.S.Half))
-floor = _lifted("floor", whole_part)
-ceil = _lifted("ceil", ceiling)
+floor = _lifted("floor", constants.floor)
+ceil = _lifted("ceil", constants.ceiling)
 sin = _lifted("sin", sp.sin)
 cos = _lifted("cos", sp.cos)
 tan = _lifted("tan", sp.tan)

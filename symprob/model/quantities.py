@@ -8,10 +8,10 @@ import sympy as sp
 
 from symprob.derivation.formula import Defined, Formula, Logic, Relation, Value, function, listed, show
 from symprob.errors import Invalid, Unsolved, nearest
+from symprob.exact.constants import remainder
 from symprob.exact.extended import is_real
 from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
 from symprob.exact.numbers import Label, check_digits, power
-from symprob.exact.whole import remainder
 from symprob.families.distribution import expression_of
 from symprob.families.tables import labels_of, takes_only_labels
 from symprob.model.variables import Variable, ancestry, variables_in

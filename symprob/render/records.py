@@ -8,7 +8,7 @@ from sympy.printing.repr import ReprPrinter
 
 from symprob.derivation.answer import Answer
 from symprob.errors import Unsolved
-from symprob.exact.digits import is_number
+from symprob.exact.constants import is_number
 from symprob.exact.logic import Choice, as_pieces
 from symprob.exact.numbers import Label, integer_text
 from symprob.render import latex, text

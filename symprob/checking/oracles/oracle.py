@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.checking.floats.arrays import Array, as_float
 from symprob.checking.plans.subject import Subject
-from symprob.exact.balls import number_sign
+from symprob.exact.constants import number_sign
 from symprob.exact.logic import all_of, compare, indicator
 
 Point = tuple[sp.Expr, ...]

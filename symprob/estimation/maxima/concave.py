@@ -11,7 +11,8 @@ from symprob.estimation.branching import own_range
 from symprob.estimation.maxima.concavity import concave_coordinates, is_concave_in_logarithms, is_hyperbolic_concave
 from symprob.estimation.maxima.line_steps import slope_terms
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
-from symprob.exact.balls import ball, number_sign
+from symprob.exact.balls import ball
+from symprob.exact.constants import number_sign
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import Choice, strictly, substituted
 from symprob.exact.ranges import Ranges

@@ -20,7 +20,8 @@ from symprob.derivation.steps import Grid, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.objective import Notation, Objective, Peak
 from symprob.estimation.maxima.runs import Run
-from symprob.exact.digits import decimal, is_number
+from symprob.exact.constants import is_number
+from symprob.exact.digits import decimal
 from symprob.exact.factors import factored
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges

@@ -23,7 +23,8 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Undefined
 from symprob.estimation.branching import Values
-from symprob.exact.digits import decimal, is_number
+from symprob.exact.constants import is_number
+from symprob.exact.digits import decimal
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges

@@ -8,8 +8,8 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact import roots
-from symprob.exact.balls import number_sign
 from symprob.exact.cases import cases
+from symprob.exact.constants import number_sign
 from symprob.exact.degrees import degree
 from symprob.exact.logic import FLIPPED, SIGNS, compare, strictly
 from symprob.exact.ranges import Ranges

@@ -7,7 +7,8 @@ import sympy as sp
 from flint import arb, ctx, fmpq, fmpq_poly, fmpz
 
 from symprob.errors import Unsolved
-from symprob.exact.balls import ball, number_sign
+from symprob.exact.balls import ball
+from symprob.exact.constants import number_sign
 from symprob.exact.factors import cancelled, factored
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges

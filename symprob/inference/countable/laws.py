@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import abridged, function, listed, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.errors import Unsolved
-from symprob.exact.balls import number_sign
+from symprob.exact.constants import number_sign
 from symprob.exact.logic import Ranked, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments

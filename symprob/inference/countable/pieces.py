@@ -7,12 +7,12 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import ceiling, floor
 from symprob.exact.extended import added, finite
 from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
 from symprob.exact.series.terms import linear_slope
-from symprob.exact.whole import ceiling, whole_part
 from symprob.inference.countable.relations import inverted
 
 _NEAR = 3
@@ -72,7 +72,7 @@ def _solved(relation: Relational, ranges: Ranges, points: Sequence[sp.Basic]) ->
         if (slope := linear_slope(gap, symbol)) and slope.is_number:
             sign, end = relation.rel_op if slope > 0 else FLIPPED[relation.rel_op], sp.expand(symbol - gap / slope)
             if symbol.is_integer and end.is_number and sign not in ("==", "!="):
-                end = ceiling(end) if sign in ("<", ">=") else whole_part(end)
+                end = ceiling(end) if sign in ("<", ">=") else floor(end)
             return compare(symbol, sign, end)
     return relation
 

@@ -11,8 +11,9 @@ from flint import arb, ctx
 from symprob.derivation.formula import Numeral, relation
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.balls import ball, number_sign
+from symprob.exact.balls import ball
 from symprob.exact.cases import cases
+from symprob.exact.constants import number_sign
 from symprob.exact.digits import decimal
 from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, substituted
 from symprob.exact.series.terms import linear_slope

@@ -7,10 +7,10 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import ceiling, floor
 from symprob.exact.logic import FLIPPED, SIGNS, all_of, any_of, compare, negation
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.terms import linear_slope
-from symprob.exact.whole import ceiling, whole_part
 
 
 def whole(value: sp.Expr) -> sp.Basic:
@@ -20,7 +20,7 @@ def whole(value: sp.Expr) -> sp.Basic:
     numerator, denominator = sp.fraction(sp.together(value))
     if numerator.is_integer and denominator.is_Integer and numerator.free_symbols:
         return compare(sp.Mod(numerator, denominator, evaluate=False), "==", 0)
-    return compare(value, "==", whole_part(value))
+    return compare(value, "==", floor(value))
 
 
 def unrounded(relation: sp.Basic) -> sp.Basic:
@@ -72,7 +72,7 @@ def _factors(gap: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
     polynomial = gap.as_poly(k)
     if polynomial is not None and (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
         # The roots are irrational, so at integers a half-integer beside each will do.
-        return [*(k - whole_part(root) - sp.S.Half for root in polynomial.real_roots()), sp.sign(polynomial.LC())]
+        return [*(k - floor(root) - sp.S.Half for root in polynomial.real_roots()), sp.sign(polynomial.LC())]
     return [gap]
 
 
@@ -119,9 +119,9 @@ def limits(relations: list[Relational], k: sp.Symbol, within: Ranges) -> tuple[l
         value = sp.expand(-gap.xreplace({k: sp.S.Zero}) / slope)
         sign = relation.rel_op if within.sign(slope) == 1 else FLIPPED[relation.rel_op]
         if sign in (">", ">="):
-            lows.append(whole_part(value) + 1 if sign == ">" else ceiling(value))
+            lows.append(floor(value) + 1 if sign == ">" else ceiling(value))
         else:
-            highs.append(ceiling(value) - 1 if sign == "<" else whole_part(value))
+            highs.append(ceiling(value) - 1 if sign == "<" else floor(value))
     below, above = (list(dict.fromkeys(_settled(end, within) for end in ends)) for ends in (lows, highs))
     return below, above
 

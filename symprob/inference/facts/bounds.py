@@ -9,7 +9,7 @@ from flint import fmpq
 
 from symprob.errors import Unsolved
 from symprob.exact import roots
-from symprob.exact.balls import number_sign
+from symprob.exact.constants import number_sign
 from symprob.exact.equations import Solution, normal
 from symprob.exact.logic import compare
 from symprob.exact.numbers import from_flint

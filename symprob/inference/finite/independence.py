@@ -12,7 +12,7 @@ from symprob.derivation.formula import listed, relation
 from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.balls import number_sign
+from symprob.exact.constants import number_sign
 from symprob.exact.logic import all_of, is_condition, strictly
 from symprob.exact.ranges import Ranges
 from symprob.inference.finite.arguments.asked import Working, taking

@@ -8,8 +8,9 @@ import sympy as sp
 from symprob.derivation.formula import listed, relation
 from symprob.errors import Invalid, Unsolved
 from symprob.exact import roots
-from symprob.exact.balls import ball, number_sign
+from symprob.exact.balls import ball
 from symprob.exact.cases import cases, regions
+from symprob.exact.constants import number_sign
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.signs import between

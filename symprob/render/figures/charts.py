@@ -9,7 +9,8 @@ import sympy as sp
 from symprob.derivation.figures import Bars, Branch, Figure, Graph
 from symprob.derivation.formula import phrase, show
 from symprob.errors import Unsolved
-from symprob.exact.digits import decimal, is_number
+from symprob.exact.constants import is_number
+from symprob.exact.digits import decimal
 from symprob.render.figures.sampling import Points, Sampler
 from symprob.render.layout.numerals import in_decimals
 from symprob.render.typeset.boxes import EMPTY, Box

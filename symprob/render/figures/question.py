@@ -12,7 +12,7 @@ from symprob.derivation.figures import Bars, Curve, Graph
 from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Undefined, Unsolved
-from symprob.exact.digits import is_number
+from symprob.exact.constants import is_number
 from symprob.exact.logic import Choice
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution

@@ -12,7 +12,8 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Grid, Step
 from symprob.errors import Unsolved
-from symprob.exact.digits import decimal, is_number
+from symprob.exact.constants import is_number
+from symprob.exact.digits import decimal
 from symprob.exact.numbers import integer_text, read_decimal
 
 _LONGEST = 30

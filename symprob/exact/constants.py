@@ -1,0 +1,155 @@
+"""Every decision about a constant: its sign, order, finiteness and whole part.
+
+sympy decides these from a few uncertified digits. Here Arb's precision is raised until it is sure, or nothing is said.
+A function that also takes symbols leaves them to sympy, and decides only the constants among its arguments.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cmp_to_key, lru_cache
+from typing import Any, TypeVar
+
+import sympy as sp
+from flint import arb, ctx
+
+from symprob import limits
+from symprob.errors import Invalid, Unsolved
+from symprob.exact.balls import ball
+
+T = TypeVar("T")
+_PRECISIONS = (64, 512, 4096, 65536)
+_INFINITIES = (sp.oo, sp.S.NegativeInfinity)
+
+
+def is_number(value: object) -> bool:
+    """Whether the value is one finite number."""
+    return (
+        isinstance(value, sp.Expr)
+        and not value.is_Matrix
+        and bool(value.is_number)
+        and value not in (*_INFINITIES, sp.nan, sp.zoo)
+    )
+
+
+def is_infinite(value: sp.Basic) -> bool:
+    """Whether the value is written as an infinity, or as a multiple or a sum with one."""
+    return (
+        value in _INFINITIES
+        or value is sp.zoo
+        or ((value.is_Add or value.is_Mul) and any(map(is_infinite, value.args)))
+    )
+
+
+def number_sign(value: sp.Expr) -> int | None:
+    """The certified sign of a constant, or None if it cannot be told."""
+    if value.is_Rational:
+        return int(value.p > 0) - int(value.p < 0)
+    return _irrational_sign(value)
+
+
+@lru_cache(maxsize=8192)
+def _irrational_sign(value: sp.Expr) -> int | None:
+    for precision in _PRECISIONS:
+        with ctx.workprec(precision):
+            enclosure = ball(value)
+        if enclosure > 0 or enclosure < 0:
+            return 1 if enclosure > 0 else -1
+        if enclosure.is_zero() or (precision == 512 and _vanishes(value)):
+            return 0
+        if precision == 4096 and _is_slow_to_enclose(value):
+            break
+    return None
+
+
+def _is_slow_to_enclose(value: sp.Expr) -> bool:
+    return any(node.args and not isinstance(node, _QUICK) for node in sp.preorder_traversal(value))
+
+
+_QUICK = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.erf, sp.erfc)
+
+
+def _vanishes(value: sp.Expr) -> bool:
+    """Whether an identity shows the constant to be zero, which no ball can."""
+    if sp.expand(sp.expand_log(sp.expand_func(value), factor=True)) == 0:
+        return True
+    if value.has(sp.Integral, sp.Sum):
+        return False
+    if not value.atoms(sp.Function) and value.is_algebraic:
+        return bool(sp.minimal_polynomial(value).is_Symbol)
+    return bool(sp.simplify(value) == 0)
+
+
+def order(first: Any, second: Any) -> int:
+    """-1, 0 or 1 as the first constant is below, at or above the second. Either may be infinite."""
+    first, second = sp.S(first), sp.S(second)
+    if first == second:
+        return 0
+    if first in _INFINITIES or second in _INFINITIES:
+        return 1 if first is sp.oo or second is sp.S.NegativeInfinity else -1
+    if (side := number_sign(first - second)) is None:
+        raise Unsolved("answer.no_order", first=first, second=second)
+    return side
+
+
+def is_below(first: Any, second: Any) -> bool:
+    """`first < second`, for constants."""
+    return order(first, second) < 0
+
+
+def ascending(items: Iterable[T], key: Callable[[T], Any] = lambda item: item) -> list[T]:
+    """`sorted`, for constants or for items that each have one."""
+    return sorted(items, key=cmp_to_key(lambda first, second: order(key(first), key(second))))
+
+
+def minimum(*values: Any) -> sp.Expr:
+    """`Min`, of constants and expressions in symbols."""
+    return _extreme(sp.Min, min, values)
+
+
+def maximum(*values: Any) -> sp.Expr:
+    """`Max`, of constants and expressions in symbols."""
+    return _extreme(sp.Max, max, values)
+
+
+def _extreme(function: type, choose: Callable[..., Any], values: Iterable[Any]) -> sp.Expr:
+    constants, others = sp.sift(map(sp.S, values), lambda value: bool(value.is_number), binary=True)
+    best = [choose(constants, key=cmp_to_key(order))] if constants else []
+    if not others:
+        return best[0]
+    return function(*best, *others, evaluate=all(value.is_Number for value in best))
+
+
+def absolute(value: sp.Expr) -> sp.Expr:
+    """`Abs`, of a constant or an expression in symbols."""
+    return order(value, 0) * value if is_number(value) else sp.Abs(value)
+
+
+def floor(value: sp.Expr) -> sp.Expr:
+    """The whole part of a constant, or `floor` of an expression in symbols."""
+    if value.is_Rational or not is_number(value):
+        return sp.floor(value)
+    for precision in _PRECISIONS:
+        with ctx.workprec(precision):
+            enclosure = ball(value)
+            if abs(enclosure) > arb(10) ** limits.DECIMAL_DIGITS:
+                raise Invalid("exact.whole_part_too_large", limit=str(limits.DECIMAL_DIGITS))
+            if enclosure.is_finite() and enclosure.rad() < 0.25:
+                nearest = int((enclosure + 0.5).mid().floor().unique_fmpz())
+                return sp.Integer(nearest - is_below(value, nearest))
+        if precision == 4096 and _is_slow_to_enclose(value):
+            break
+    raise Unsolved("exact.no_digits", value=value)
+
+
+def ceiling(value: sp.Expr) -> sp.Expr:
+    """The least integer that is not below a constant, or `ceiling` of an expression in symbols."""
+    return -floor(-value) if value.is_number else sp.ceiling(value)
+
+
+def remainder(dividend: sp.Expr, divisor: sp.Expr) -> sp.Expr:
+    """What is left after division, with the divisor's sign."""
+    if divisor == 0:
+        return sp.nan
+    if dividend.is_number and divisor.is_number:
+        return dividend - divisor * floor(dividend / divisor)
+    # Evaluating a symbolic remainder is slow and gains nothing.
+    return sp.Mod(dividend, divisor, evaluate=False)
