@@ -5,6 +5,7 @@ import sympy as sp
 
 from symprob.checking.claims import against_model
 from symprob.checking.comparing import sameness
+from symprob.checking.effort import QUICK, THOROUGH, Effort
 from symprob.checking.instances import by_name
 from symprob.checking.lines import fault_in_steps
 from symprob.checking.verdict import Verdict, together, undecided, worst
@@ -12,10 +13,10 @@ from symprob.derivation.answer import Answer, Combination, value_of
 from symprob.errors import Undefined, Unsolved
 from symprob.model.problem import Question
 
-__all__ = ["Verdict", "check"]
+__all__ = ["QUICK", "THOROUGH", "Effort", "Verdict", "check"]
 
 
-def check(outcome: Answer | Undefined) -> Verdict:
+def check(outcome: Answer | Undefined, effort: Effort = THOROUGH) -> Verdict:
     """Whether an answer, or the claim that there is none, is proved, agrees numerically, is refuted or is undecided.
 
     >>> from symprob import Die, P, rv
@@ -26,7 +27,7 @@ def check(outcome: Answer | Undefined) -> Verdict:
     claim, value = outcome.claim, outcome.derived.value if isinstance(outcome, Answer) else sp.nan
     # Overflows and poles are expected in the far tails, and are dealt with where they arise.
     with np.errstate(all="ignore"):
-        if isinstance(outcome, Answer) and (fault := fault_in_steps(outcome)) is not None:
+        if effort.steps and isinstance(outcome, Answer) and (fault := fault_in_steps(outcome)) is not None:
             return fault
         try:
             if isinstance(claim, Question) and value is not None:
@@ -34,7 +35,7 @@ def check(outcome: Answer | Undefined) -> Verdict:
         except Unsolved as reason:
             return Verdict("undecided", reason)
     if isinstance(outcome, Answer) and isinstance(claim, Combination):
-        parts = [check(operand) for operand in claim.operands if isinstance(operand, Answer)]
+        parts = [check(operand, effort) for operand in claim.operands if isinstance(operand, Answer)]
         return together([*parts, _arithmetic(outcome, claim)])
     return undecided("checking.no_claim")
 
