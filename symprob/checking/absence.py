@@ -11,6 +11,7 @@ from symprob.checking.moments import STATISTICS, has_pole
 from symprob.checking.oracles.oracle import Estimate, Mean, Oracle
 from symprob.checking.plans.stages import WINDOW
 from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
+from symprob.exact.constants import is_positive
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, strictly
 from symprob.model.problem import Question
 from symprob.model.variables import variables_in
@@ -43,7 +44,7 @@ def no_answer(question: Question) -> Verdict:
 def _arguments(expression: sp.Basic) -> list[sp.Expr]:
     """What the expression takes roots or logarithms of."""
     bases = [power.base for power in expression.atoms(sp.Pow) if not power.exp.is_integer]
-    return [x for x in (*bases, *(log.args[0] for log in expression.atoms(sp.log))) if not x.is_positive]
+    return [x for x in (*bases, *(log.args[0] for log in expression.atoms(sp.log))) if not is_positive(x)]
 
 
 def _is_possible(oracle: Oracle) -> Verdict:

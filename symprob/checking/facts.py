@@ -13,6 +13,7 @@ from symprob.checking.moments import in_means
 from symprob.checking.oracles.oracle import Mean, chance, means_in
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_negative
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.model.facts import Unspecified, deferred
 from symprob.model.problem import Question
@@ -36,7 +37,7 @@ class _Atoms:
         atoms = Columns(dict(zip(variables, np.array([*product(*values)], float).T, strict=True)))
         self.means = {mean: np.broadcast_to(atoms(mean.args[0]), size) for mean in means_in([*facts, *targets])}
         self.unknowns = sorted(set().union(*(e.free_symbols for e in (*facts, *targets))) - set(variables), key=str)
-        divisors = (power.base for power in sp.Tuple(*facts, *targets).atoms(sp.Pow) if power.exp.is_negative)
+        divisors = (power.base for power in sp.Tuple(*facts, *targets).atoms(sp.Pow) if is_negative(power.exp))
         self.conditions = [divisor for divisor in divisors if isinstance(divisor, Mean)]
         self.facts, self.size = list(facts), size
 

@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 from symprob.checking.samples import with_samples
 from symprob.checking.verdict import Verdict, best, undecided, worst
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_number, signum
 from symprob.exact.logic import compare, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.model.problem import Question
@@ -93,9 +94,9 @@ def _value_at(value: sp.Basic, point: Values, near: Values) -> sp.Basic | None:
     if len(moved) != 1 or not smooth or value.is_Matrix or sp.count_ops(value) > 80 or value.has(sp.Sum, sp.Integral):
         return None
     step = sp.Dummy(positive=True)
-    along = by_name(value, point | {moved[0]: point[moved[0]] + step * sp.sign(near[moved[0]] - point[moved[0]])})
+    along = by_name(value, point | {moved[0]: point[moved[0]] + step * signum(near[moved[0]] - point[moved[0]])})
     limit = sp.limit(along, step, 0) if along.free_symbols == {step} else sp.nan
-    return limit if limit.is_extended_real else None
+    return limit if is_number(limit) or limit in (sp.oo, -sp.oo) else None
 
 
 def at_points(

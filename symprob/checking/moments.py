@@ -10,6 +10,7 @@ from symprob.checking.floats.arrays import INFINITIES
 from symprob.checking.oracles.oracle import Mean, Oracle, chance
 from symprob.checking.verdict import Verdict, undecided
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_nonnegative
 from symprob.exact.logic import Choice, all_of, compare, indicator, is_condition, substituted
 from symprob.model.facts import Query
 
@@ -51,7 +52,7 @@ def moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: str) -> Verdi
 
 
 def has_pole(quantities: Sequence[sp.Basic]) -> bool:
-    return any(q.has(sp.tan) or any(not power.exp.is_nonnegative for power in q.atoms(sp.Pow)) for q in quantities)
+    return any(q.has(sp.tan) or any(not is_nonnegative(power.exp) for power in q.atoms(sp.Pow)) for q in quantities)
 
 
 def in_means(expression: sp.Basic, given: sp.Basic = sp.true) -> sp.Basic:

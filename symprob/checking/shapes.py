@@ -15,6 +15,7 @@ from symprob.checking.oracles.oracle import Estimate, Mean, Oracle, Point, chanc
 from symprob.checking.tables import table
 from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
+from symprob.exact.constants import floor
 from symprob.exact.logic import Choice, all_of, compare, indicator
 from symprob.families import FAMILIES
 from symprob.families.distribution import Family
@@ -173,7 +174,7 @@ def law(oracle: Oracle, value: sp.Basic) -> Verdict:
         if isinstance(named, Vector):
             return _marginals(oracle, named)
         x = sp.Dummy(real=True)
-        whole = compare(x, "==", sp.floor(x)) if named.discrete else sp.true
+        whole = compare(x, "==", floor(x)) if named.discrete else sp.true
         return density(oracle, Choice(all_of([named.support(x), whole]), named.density(x), 0), x)
     symbols = sorted(value.free_symbols, key=lambda symbol: symbol.name)
     if len(symbols) != len(oracle.names):
@@ -181,7 +182,7 @@ def law(oracle: Oracle, value: sp.Basic) -> Verdict:
     if len(symbols) == 1 and abs(Columns({symbols[0]: np.float64(1e12)})(value) - 1) < 0.01:
         return cdf(oracle, value, *symbols)
     if oracle.discrete:
-        value = Choice(all_of(compare(k, "==", sp.floor(k)) for k in symbols), value, 0)
+        value = Choice(all_of(compare(k, "==", floor(k)) for k in symbols), value, 0)
     lettered = {symbol.name.lower(): symbol for symbol in symbols}
     matched = [lettered.get(str(target).lower()) for target in oracle.targets]
     return density(oracle, value, *(symbols if None in matched else matched))

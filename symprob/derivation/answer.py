@@ -15,7 +15,7 @@ from symprob.derivation.figures import Figure
 from symprob.derivation.formula import Formula, Value, function, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
-from symprob.exact.constants import number_sign, remainder
+from symprob.exact.constants import absolute, number_sign, remainder
 from symprob.exact.digits import decimal
 from symprob.exact.extended import operated
 from symprob.exact.logic import compare
@@ -154,13 +154,13 @@ class Answer:
         if not all(isinstance(side, sp.Expr) and not side.is_Matrix for side in (self.value, wanted)):
             return False
         gap = self.value - wanted
-        return number_sign(gap) == 0 if gap.is_number else gap.equals(0) is True
+        return number_sign(gap) == 0 if gap.is_number else sp.simplify(gap) == 0
 
     def __neg__(self) -> "Answer":
         return combine(operator.neg, operator.neg, self)
 
     def __abs__(self) -> "Answer":
-        return combine(sp.Abs, partial(function, "abs"), self)
+        return combine(absolute, partial(function, "abs"), self)
 
     __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, reflected=True)
     __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, reflected=True)

@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.cells import as_bounds
+from symprob.exact.constants import is_nonzero
 from symprob.exact.logic import Choice, all_of, closure, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.slopes import slope_of
@@ -208,7 +209,7 @@ def _exact_values(event: sp.Basic) -> list[sp.Expr]:
     if any(gap.is_integer for gap in gaps):
         return []
     steps = [first - second for first, second in combinations(gaps, 2)]
-    return gaps if all(step.is_number and step.is_nonzero for step in steps) else []
+    return gaps if all(step.is_number and is_nonzero(step) for step in steps) else []
 
 
 def _density_at(exact: Sequence[Sequence[sp.Expr]], event: sp.Basic, problem: Problem) -> Derived[sp.Expr]:

@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.estimation.branching import Values, explored, own_range
 from symprob.estimation.maxima.cells import cells
+from symprob.exact.constants import is_positive
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
@@ -34,7 +35,7 @@ def solutions(
     gaps: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: Sequence[sp.Basic], ranges: Ranges
 ) -> list[Solution]:
     """The real points of the domain at which every gap is zero, even if the unknowns are meant to be integers."""
-    real = {x: sp.Symbol(x.name, real=True, positive=x.is_positive) for x in unknowns}
+    real = {x: sp.Symbol(x.name, real=True, positive=is_positive(x) or None) for x in unknowns}
     conditions = [substituted(condition, real) for condition in (*domain, *own_range(*unknowns))]
     found = _solved([gap.xreplace(real) for gap in gaps], list(real.values()), conditions, ranges)
     return [Solution({x: solution.values[real[x]] for x in unknowns}, solution.stages) for solution in found]

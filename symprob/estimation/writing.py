@@ -22,6 +22,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.estimation.joint import Joint
 from symprob.estimation.maxima.objective import Notation
+from symprob.exact.constants import is_infinite
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import compare, conjuncts
 from symprob.exact.ranges import Ranges
@@ -110,7 +111,9 @@ def bounds(conditions: Sequence[sp.Basic], unknowns: Sequence[sp.Symbol], notati
         if interval.end is sp.oo:
             lines.append(relation(x, low.replace("<", ">"), interval.start))
         else:
-            lines.append(relation(*((interval.start, low) if interval.start.is_finite else ()), x, high, interval.end))
+            lines.append(
+                relation(*((interval.start, low) if not is_infinite(interval.start) else ()), x, high, interval.end)
+            )
     plain = Ranges(tuple(simple))
     return [
         *lines,

@@ -18,6 +18,8 @@ from symprob.exact.balls import ball
 T = TypeVar("T")
 _PRECISIONS = (64, 512, 4096, 65536)
 _INFINITIES = (sp.oo, sp.S.NegativeInfinity)
+# Only these are quick to enclose at the highest precision.
+_QUICK = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.erf, sp.erfc)
 
 
 def is_number(value: object) -> bool:
@@ -64,9 +66,6 @@ def _is_slow_to_enclose(value: sp.Expr) -> bool:
     return any(node.args and not isinstance(node, _QUICK) for node in sp.preorder_traversal(value))
 
 
-_QUICK = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.erf, sp.erfc)
-
-
 def _vanishes(value: sp.Expr) -> bool:
     """Whether an identity shows the constant to be zero, which no ball can."""
     if sp.expand(sp.expand_log(sp.expand_func(value), factor=True)) == 0:
@@ -76,6 +75,54 @@ def _vanishes(value: sp.Expr) -> bool:
     if not value.atoms(sp.Function) and value.is_algebraic:
         return bool(sp.minimal_polynomial(value).is_Symbol)
     return bool(sp.simplify(value) == 0)
+
+
+def is_positive(value: sp.Expr) -> bool:
+    """Whether that is proved, from the constants in the value and from what its symbols were declared to be."""
+    return bool(_with_signs_only(value).is_extended_positive)
+
+
+def is_negative(value: sp.Expr) -> bool:
+    return bool(_with_signs_only(value).is_extended_negative)
+
+
+def is_nonnegative(value: sp.Expr) -> bool:
+    return bool(_with_signs_only(value).is_extended_nonnegative)
+
+
+def is_nonpositive(value: sp.Expr) -> bool:
+    return bool(_with_signs_only(value).is_extended_nonpositive)
+
+
+def is_nonzero(value: sp.Expr) -> bool:
+    return _with_signs_only(value).is_zero is False
+
+
+@lru_cache(maxsize=8192)
+def _with_signs_only(value: sp.Basic) -> sp.Basic:
+    """The value with each irrational constant as a symbol of its certified sign, so that sympy has none to evaluate."""
+    if value.is_Atom or is_infinite(value):
+        return value
+    if is_number(value):
+        sign = number_sign(value)
+        return sp.Dummy() if sign is None else sign * sp.Dummy(positive=True)
+    if not (value.is_Add or value.is_Mul or value.is_Pow or value.is_Function):
+        return value
+    parts = tuple(map(_with_signs_only, value.args))
+    return value if parts == value.args else value.func(*parts)
+
+
+def is_not_real(value: sp.Expr) -> bool:
+    """Whether the value is a constant with a part that is proved to leave the real line, such as √(1 - π)."""
+    return bool(value.is_number) and any(map(_leaves_real_line, sp.preorder_traversal(value)))
+
+
+def _leaves_real_line(node: sp.Basic) -> bool:
+    if isinstance(node, sp.log) or (node.is_Pow and not node.exp.is_integer):
+        return is_negative(node.args[0])
+    if isinstance(node, sp.asin | sp.acos):
+        return is_negative(1 - node.args[0] ** 2)
+    return node is sp.I or node is sp.zoo
 
 
 def order(first: Any, second: Any) -> int:
@@ -113,7 +160,7 @@ def maximum(*values: Any) -> sp.Expr:
 def _extreme(function: type, choose: Callable[..., Any], values: Iterable[Any]) -> sp.Expr:
     constants, others = sp.sift(map(sp.S, values), lambda value: bool(value.is_number), binary=True)
     best = [choose(constants, key=cmp_to_key(order))] if constants else []
-    if not others:
+    if best and not others:
         return best[0]
     return function(*best, *others, evaluate=all(value.is_Number for value in best))
 
@@ -123,9 +170,14 @@ def absolute(value: sp.Expr) -> sp.Expr:
     return order(value, 0) * value if is_number(value) else sp.Abs(value)
 
 
+def signum(value: sp.Expr) -> sp.Expr:
+    """`sign`, of a constant or an expression in symbols."""
+    return sp.Integer(order(value, 0)) if value.is_number else sp.sign(value)
+
+
 def floor(value: sp.Expr) -> sp.Expr:
     """The whole part of a constant, or `floor` of an expression in symbols."""
-    if value.is_Rational or not is_number(value):
+    if not is_number(value) or value.is_Rational:
         return sp.floor(value)
     for precision in _PRECISIONS:
         with ctx.workprec(precision):
@@ -142,7 +194,15 @@ def floor(value: sp.Expr) -> sp.Expr:
 
 def ceiling(value: sp.Expr) -> sp.Expr:
     """The least integer that is not below a constant, or `ceiling` of an expression in symbols."""
-    return -floor(-value) if value.is_number else sp.ceiling(value)
+    return -floor(-value) if is_number(value) else sp.ceiling(value)
+
+
+_DECIDING = {sp.Min: minimum, sp.Max: maximum, sp.Abs: absolute, sp.sign: signum, sp.floor: floor, sp.ceiling: ceiling}
+
+
+def rebuilt(node: sp.Basic, arguments: Iterable[sp.Basic]) -> sp.Basic:
+    """The node's function of new arguments, where that may call for a decision."""
+    return _DECIDING.get(node.func, node.func)(*arguments)
 
 
 def remainder(dividend: sp.Expr, divisor: sp.Expr) -> sp.Expr:

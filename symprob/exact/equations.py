@@ -6,6 +6,7 @@ import sympy as sp
 
 from symprob.errors import Invalid, Unsolved
 from symprob.exact import roots
+from symprob.exact.constants import is_negative, is_positive
 from symprob.exact.ranges import Ranges
 
 Solution = dict[sp.Symbol, sp.Expr]
@@ -31,7 +32,7 @@ def normal(expression: sp.Expr) -> sp.Expr:
     """The expression multiplied out, over one denominator if it has any."""
     if expression.is_Atom:
         return expression
-    divides = any(power.exp.is_negative and power.base.free_symbols for power in expression.atoms(sp.Pow))
+    divides = any(is_negative(power.exp) and power.base.free_symbols for power in expression.atoms(sp.Pow))
     return sp.cancel(expression) if divides else sp.expand(expression)
 
 
@@ -93,7 +94,7 @@ def _split(hard: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ra
     """Branch on the simplest equation: by its factors, its roots, or an unknown in which it is linear."""
     equation, *rest = sorted(hard, key=lambda e: (len(e.free_symbols & rank.keys()), sp.count_ops(e)))
     present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
-    factors = [f.base if f.is_Pow and f.exp.is_positive else f for f in sp.Mul.make_args(sp.factor(equation))]
+    factors = [f.base if f.is_Pow and is_positive(f.exp) else f for f in sp.Mul.make_args(sp.factor(equation))]
     factors = [factor for factor in factors if factor.has(*present)]
     possible = [factor for factor in factors if 0 in ranges.signs(factor)]
     if len(possible) != 1 or len(factors) > 1 or sp.count_ops(normal(possible[0])) < sp.count_ops(equation) - 2:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_not_real
 from symprob.exact.logic import compare, negation
 from symprob.exact.ranges import Ranges
 
@@ -62,7 +63,7 @@ def is_real(value: sp.Expr) -> bool:
     if value.is_Rational:
         return True
     lost = value in (sp.nan, sp.zoo) or sp.zoo in value.args or isinstance(value, sp.AccumBounds)
-    return not lost and not (value.is_number and value.is_extended_real is False)
+    return not lost and not is_not_real(value)
 
 
 def _in_pieces(value: sp.Expr) -> bool:

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import sympy as sp
 
+from symprob.exact.constants import is_positive
 from symprob.exact.ranges import Ranges
 
 _LONGEST_SHIFT = 12
@@ -82,7 +83,7 @@ def _logarithm(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
         return power * _logarithm(base, ranges)
     if argument.is_Mul and all(ranges.sign(factor) == 1 for factor in argument.args):
         return sp.Add(*(_logarithm(factor, ranges) for factor in argument.args))
-    if _conjugate(argument) is not None and argument.is_positive:
+    if _conjugate(argument) is not None and is_positive(argument):
         larger = abs(argument.args[0]) + abs(argument.args[1])
         if larger != argument:
             return _logarithm(sp.expand(larger * argument), ranges) - _logarithm(larger, ranges)

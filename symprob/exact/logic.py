@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.exact.constants import number_sign
+from symprob.exact.constants import ascending, is_infinite, number_sign, order, rebuilt
 from symprob.exact.numbers import Label
 
 SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
@@ -60,7 +60,7 @@ class Ranked(sp.Expr):
         if high - low + 1 == len(terms):
             return sp.Add(*terms)
         if all(term.is_number for term in terms):
-            return sp.Add(*sorted(terms)[low - 1 : high])
+            return sp.Add(*ascending(terms)[low - 1 : high])
         return super().__new__(cls, terms, sp.Integer(low), sp.Integer(high))
 
     terms = property(lambda self: self.args[0])
@@ -98,8 +98,8 @@ def compare(left: Any, sign: str, right: Any) -> sp.Basic:
             return sp.S((left == right) == (sign == "=="))
         if left.has(sp.zoo, sp.nan) or right.has(sp.zoo, sp.nan):
             return _inert(left, sign, right)
-        if left.is_infinite or right.is_infinite:
-            return Relational(left, right, sign)
+        if is_infinite(left) or is_infinite(right):
+            return sp.S(order(left, right) in SIGNS[sign])
         if (found := number_sign(left - right)) is not None:
             return sp.S(found in SIGNS[sign])
     if right is sp.oo or right is sp.S.NegativeInfinity:
@@ -133,8 +133,8 @@ def _joined(kind: Any, conditions: Iterable[sp.Basic]) -> sp.Basic:
     if len(parts) < 2:
         return next(iter(parts), kind.identity)
     # Sympy's own order lets these equal the ones that it builds, but it is slow to find for many parts.
-    order = sp.ordered(parts) if len(parts) < _MANY_PARTS else sorted(parts, key=cmp_to_key(sp.Basic.compare))
-    joined = sp.Basic.__new__(kind, *order)
+    listed = sp.ordered(parts) if len(parts) < _MANY_PARTS else sorted(parts, key=cmp_to_key(sp.Basic.compare))
+    joined = sp.Basic.__new__(kind, *listed)
     joined._argset = parts
     return joined
 
@@ -192,7 +192,7 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
         return compare(arguments[0], expression.rel_op, arguments[1])
     if isinstance(expression, sp.And | sp.Or):
         return _joined(expression.func, arguments)
-    return expression.func(*arguments)
+    return rebuilt(expression, arguments)
 
 
 def as_choices(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:

@@ -9,6 +9,7 @@ import sympy as sp
 from flint import arb, fmpq
 
 from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
+from symprob.exact.constants import is_negative
 
 _BASE = sp.Dummy("base", positive=True)
 _PROBE = arb(2) ** 40
@@ -117,7 +118,7 @@ class Tail:
         """The size of a function that vanishes at 1/t = 0, as the integral of its slope from there."""
         s = sp.Dummy(positive=True)
         near = node.xreplace({self.t: 1 / s})
-        singular = near.has(_Share) or any(p.exp.is_negative for p in near.atoms(sp.Pow) if p.base == s)
+        singular = near.has(_Share) or any(is_negative(p.exp) for p in near.atoms(sp.Pow) if p.base == s)
         if singular or sp.expand(near.xreplace({s: 0})) != 0:
             return None
         slope = self._size(near.diff(s).xreplace({s: 1 / self.t}), flatness - 1)

@@ -13,6 +13,7 @@ import sympy as sp
 from flint import acb, arb, ctx
 
 from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
+from symprob.exact.constants import is_infinite
 from symprob.exact.majorants import Tail
 
 Point = Mapping[sp.Basic, Any]
@@ -66,14 +67,14 @@ def _integral(integral: sp.Integral, point: Point) -> arb:
     options = {"rel_tol": arb(2) ** -ctx.prec, "abs_tol": tolerance, "eval_limit": 200 * ctx.prec + ctx.prec**2}
     total, middle = arb(0), ball(place, {**point, _V: peak})
     for side, end, (near, weight) in zip((-1, 1), (low, high), ends, strict=True):
-        if not end.is_infinite and plain((edge := ball(end, point)) + acb(_NEAR, _NEAR), True).is_finite():
+        if not is_infinite(end) and plain((edge := ball(end, point)) + acb(_NEAR, _NEAR), True).is_finite():
             total += side * acb.integral(plain, middle, edge, **options).real
             continue
         reach, bound = _cut(Tail(body.xreplace({x: near}) * weight, _T, point), side * peak, tolerance)
         if not bound.is_finite():
             return NO_BALL
         # A gap such as 1 - x loses as many bits as the cut is close to its end.
-        with ctx.workprec(ctx.prec + 20 + (0 if end.is_infinite else int(1.5 * float(reach)))):
+        with ctx.workprec(ctx.prec + 20 + (0 if is_infinite(end) else int(1.5 * float(reach)))):
             half = acb.integral(_analytic(stretched, _V, point), peak, side * reach, **options)
         total += side * half.real + arb(0, bound.upper())
     return total
@@ -81,12 +82,12 @@ def _integral(integral: sp.Integral, point: Point) -> arb:
 
 def _stretched(low: sp.Expr, high: sp.Expr, v: sp.Symbol, t: sp.Symbol) -> tuple[sp.Expr, sp.Expr, list[Any]]:
     """x and its derivative as functions of v on the whole line; and as functions of t = e^|v| at each end."""
-    if low.is_infinite and high.is_infinite:
+    if is_infinite(low) and is_infinite(high):
         slope = 1 + t**-2
         return sp.exp(v) - sp.exp(-v), sp.exp(v) + sp.exp(-v), [(1 / t - t, slope), (t - 1 / t, slope)]
-    if high.is_infinite:
+    if is_infinite(high):
         return low + sp.exp(v), sp.exp(v), [(low + 1 / t, t**-2), (low + t, sp.S.One)]
-    if low.is_infinite:
+    if is_infinite(low):
         return high - sp.exp(-v), sp.exp(-v), [(high - t, sp.S.One), (high - 1 / t, t**-2)]
     # The tails reach a little further than they need, to 1/t of the length rather than 1/(1 + t).
     length, share = high - low, 1 / (1 + sp.exp(-v))

@@ -9,6 +9,8 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symprob.exact.constants import ceiling, floor, is_infinite, is_nonzero, maximum, minimum, rebuilt
+from symprob.exact.digits import decimal
 from symprob.exact.linear import contradictory
 from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, substituted
 from symprob.exact.numbers import Label
@@ -83,7 +85,7 @@ class Ranges:
             return (all_of if isinstance(condition, sp.And) else any_of)(map(self.reduced, condition.args))
         if not isinstance(condition, Relational) or condition.has(Label):
             return condition
-        if condition.lhs.is_infinite or condition.rhs.is_infinite:
+        if is_infinite(condition.lhs) or is_infinite(condition.rhs):
             return compare(condition.lhs, condition.rel_op, condition.rhs)
         possible, allowed = self.signs(condition.lhs - condition.rhs), SIGNS[condition.rel_op]
         return sp.true if possible <= allowed else condition if possible & allowed else sp.false
@@ -131,7 +133,7 @@ class Ranges:
             for part in list(parts):
                 if any(self.holds(compare(part, beaten, other)) for other in parts if other is not part):
                     parts.remove(part)
-        return expression.func(*parts)
+        return rebuilt(expression, parts)
 
     def _pieces(self, expression: sp.Piecewise) -> sp.Expr:
         pieces, remaining = [], self
@@ -157,7 +159,7 @@ class Ranges:
             for symbol in chance.sample(ordered, len(ordered)):
                 left = frozenset((side.xreplace(point), strict) for side, strict in self._known if side.has(symbol))
                 point[symbol] = _inside(interval_of(symbol, left), bool(symbol.is_integer), chance)
-            fits = all(symbol.is_zero is not False or value != 0 for symbol, value in point.items())
+            fits = all(not is_nonzero(symbol) or value != 0 for symbol, value in point.items())
             fits = fits and all(value.is_Integer for symbol, value in point.items() if symbol.is_integer)
             if fits and point not in found and all(substituted(c, point) is sp.true for c in relevant):
                 found.append(point)
@@ -169,9 +171,9 @@ class Ranges:
 def _inside(interval: sp.Set, integer: bool, chance: random.Random) -> sp.Rational:
     if not isinstance(interval, sp.Interval):
         return next(iter(interval), sp.S.Zero)
-    low = interval.start if interval.start.is_finite else sp.Min(interval.end, 3) - 6
-    high = interval.end if interval.end.is_finite else sp.Max(low, -3) + (9 if integer else 5)
+    low = interval.start if not is_infinite(interval.start) else minimum(interval.end, 3) - 6
+    high = interval.end if not is_infinite(interval.end) else maximum(low, -3) + (9 if integer else 5)
     if integer:
-        return sp.Integer(chance.randint(int(sp.ceiling(low)), max(int(sp.ceiling(low)), int(sp.floor(high)))))
+        return sp.Integer(chance.randint(int(ceiling(low)), max(int(ceiling(low)), int(floor(high)))))
     value = low + (high - low) * sp.Rational(chance.randint(2, 27), 29)
-    return value if value.is_Rational else sp.Rational(str(value.evalf(6)))
+    return value if value.is_Rational else sp.Rational(decimal(value, 6))

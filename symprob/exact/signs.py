@@ -8,7 +8,19 @@ import sympy as sp
 from flint import arb, ctx
 
 from symprob.exact.balls import ball
-from symprob.exact.constants import number_sign
+from symprob.exact.constants import (
+    ceiling,
+    floor,
+    is_below,
+    is_infinite,
+    is_negative,
+    is_nonnegative,
+    is_nonpositive,
+    is_nonzero,
+    is_positive,
+    number_sign,
+    order,
+)
 from symprob.exact.factors import cancelled
 from symprob.exact.linear import Row, contradictory, row
 from symprob.exact.orthants import polynomial_signs
@@ -87,7 +99,7 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
         if exponent.is_odd:
             return base
         if exponent.is_even or (exponent.is_Rational and not exponent.is_Integer):
-            return frozenset(map(abs, base)) | (frozenset() if exponent.is_nonzero else POSITIVE)
+            return frozenset(map(abs, base)) | (frozenset() if is_nonzero(exponent) else POSITIVE)
         return base | POSITIVE if -1 not in base else base | {1, -1}
     if isinstance(expression, sp.exp | sp.cosh | sp.erfc):
         return POSITIVE
@@ -114,7 +126,7 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
     # Sympy takes exp(p/q) in a sum for a polynomial of degree p, and may never finish factoring it.
     if expression.is_Add and (is_linear(expression) or expression.has(sp.exp)):
         return ANY
-    return POSITIVE if expression.is_positive else NONNEGATIVE if expression.is_nonnegative else ANY
+    return POSITIVE if is_positive(expression) else NONNEGATIVE if is_nonnegative(expression) else ANY
 
 
 def _term_rows(term: sp.Expr, known: Known) -> Iterator[Row]:
@@ -227,14 +239,14 @@ def _by_linear_symbol(expression: sp.Expr, known: Known) -> Signs:
 
 def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:
     """An interval with constant ends that holds the symbol, from the inequalities in it alone."""
-    low = (sp.S.Zero, bool(symbol.is_positive)) if symbol.is_nonnegative else (-sp.oo, True)
-    high = (sp.S.Zero, bool(symbol.is_negative)) if symbol.is_nonpositive else (sp.oo, True)
+    low = (sp.S.Zero, is_positive(symbol)) if is_nonnegative(symbol) else (-sp.oo, True)
+    high = (sp.S.Zero, is_negative(symbol)) if is_nonpositive(symbol) else (sp.oo, True)
     for side, strict in known:
         if _symbols(side) == {symbol} and (slope := slope_of(side, symbol)).is_number and slope != 0:
             end = sp.expand(symbol - side / slope)
-            if slope > 0 and ((end > low[0]) is sp.true or (end == low[0] and strict)):
+            if is_positive(slope) and (is_positive(end - low[0]) or (end == low[0] and strict)):
                 low = (end, strict)
-            elif slope < 0 and ((end < high[0]) is sp.true or (end == high[0] and strict)):
+            elif is_negative(slope) and (is_negative(end - high[0]) or (end == high[0] and strict)):
                 high = (end, strict)
     return sp.Interval(low[0], high[0], low[1], high[1])
 
@@ -244,28 +256,28 @@ def _in_one_symbol(expression: sp.Expr, known: Known) -> Signs:
         return ANY
     (symbol,) = expression.free_symbols
     interval = interval_of(symbol, known)
-    # sympy cannot compare a number with an end that only we can evaluate.
-    if not isinstance(interval, sp.Interval) or not all(end.is_comparable for end in interval.args[:2]):
+    if not isinstance(interval, sp.Interval) or interval.free_symbols:
         return ANY
     polynomial = expression.as_poly(symbol)
     if polynomial is not None and (polynomial.domain.is_QQ or polynomial.domain.is_ZZ):
-        roots = sorted(set(polynomial.real_roots()))
-        inside = [root for root in roots if interval.start < root < interval.end]
+        roots = list(dict.fromkeys(polynomial.real_roots()))
+        inside = [root for root in roots if is_below(interval.start, root) and is_below(root, interval.end)]
         edges = [interval.start, *inside, interval.end]
         found = {number_sign(expression.xreplace({symbol: between(a, b)})) for a, b in pairwise(edges)}
-        found |= {0} if inside or any(interval.contains(root) is not sp.false for root in roots) else set()
+        closed = [end for end, is_open in zip(interval.args[:2], interval.args[2:], strict=True) if not is_open]
+        found |= {0} if inside or any(order(end, root) == 0 for end in closed for root in roots) else set()
         return ANY if None in found else frozenset(sign for sign in found if sign is not None)
-    return _by_bisection(expression, symbol, interval) if interval.measure.is_finite else ANY
+    return _by_bisection(expression, symbol, interval) if not is_infinite(interval.measure) else ANY
 
 
 def between(low: sp.Expr, high: sp.Expr) -> sp.Rational:
     """A simple fraction strictly between two constants."""
     if low is -sp.oo:
-        return sp.S.Zero if high is sp.oo else sp.ceiling(high) - 1
+        return sp.S.Zero if high is sp.oo else ceiling(high) - 1
     if high is sp.oo:
-        return sp.floor(low) + 1
+        return floor(low) + 1
     scale = 1
-    while not (found := (sp.floor(low * scale) + 1) / sp.Integer(scale)) < high:
+    while not is_below(found := (floor(low * scale) + 1) / sp.Integer(scale), high):
         scale *= 2
     return found
 

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
+from symprob.exact.constants import floor, rebuilt
 from symprob.exact.factors import Factor, cancelled, factored
 from symprob.exact.identities import canonical, merged
 from symprob.exact.logic import negation
@@ -78,7 +79,7 @@ def size(value: sp.Basic) -> float:
 def _inside(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The value with the arguments of its functions tidied, and the bases of its roots."""
     if isinstance(value, _OPENED):
-        return value.func(*(tidy(part, ranges) for part in value.args))
+        return rebuilt(value, [tidy(part, ranges) for part in value.args])
     if value.is_Pow and not value.exp.is_Integer:
         return tidy(value.base, ranges) ** value.exp
     if not (value.is_Add or value.is_Mul or value.is_Pow):
@@ -109,7 +110,7 @@ def _forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
 def _factored(value: sp.Expr) -> tuple[sp.Expr, tuple[Factor, ...]]:
     """The factors, with a root of a symbol as a letter of its own, so that k - 1 does not become (√k - 1)(√k + 1)."""
     roots = [p for p in value.atoms(sp.Pow) if p.base.is_Symbol and p.exp.is_Rational and not p.exp.is_Integer]
-    masks = {root: root.base ** sp.floor(root.exp) * _Mask(root.base ** (root.exp % 1)) for root in roots}
+    masks = {root: root.base ** floor(root.exp) * _Mask(root.base ** (root.exp % 1)) for root in roots}
     constant, factors = factored(_masked(value, masks) if masks else value)
     bare = tuple(letter.replace(_Mask, lambda root: root) for letter in factors[0].letters) if masks and factors else ()
     return constant, tuple(replace(factor, letters=bare) for factor in factors) if bare else factors

@@ -4,6 +4,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.exact.constants import is_negative, is_positive
 from symprob.exact.logic import Choice, all_of, compare, is_condition
 from symprob.exact.special import beta_function
 from symprob.families.custom import UniformOn
@@ -43,7 +44,7 @@ class Uniform(Family):
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
         ends = scale * self.a + shift, scale * self.b + shift
-        return Uniform.of(*ends) if scale.is_positive else Uniform.of(*ends[::-1]) if scale.is_negative else None
+        return Uniform.of(*ends) if is_positive(scale) else Uniform.of(*ends[::-1]) if is_negative(scale) else None
 
 
 class Triangular(Family):

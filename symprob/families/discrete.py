@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from symprob.exact.constants import maximum, minimum
 from symprob.exact.logic import all_of, compare
 from symprob.families.distribution import NONNEGATIVE, POSITIVE, PROBABILITY, Distribution, Family, Parameter
 
@@ -195,7 +196,7 @@ class Hypergeometric(DiscreteFamily):
         return all_of(compare(part, "<=", self.population) for part in (self.successes, self.draws))
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return sp.Max(0, self.draws + self.successes - self.population), sp.Min(self.successes, self.draws)
+        return maximum(0, self.draws + self.successes - self.population), minimum(self.successes, self.draws)
 
     def support(self, x: sp.Expr) -> sp.Basic:
         slack = x, self.successes - x, self.draws - x, self.population - self.successes - self.draws + x

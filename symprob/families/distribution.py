@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, relation, show
 from symprob.errors import Invalid
+from symprob.exact.constants import is_not_real
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.numbers import Label, exact
 
@@ -29,7 +30,7 @@ def is_real_term(value: sp.Basic) -> bool:
     """Whether a parameter can be a real number: it is no label, event or list."""
     if not isinstance(value, sp.Expr) or isinstance(value, Label):
         return False
-    return not value.is_number or value.is_extended_real is not False
+    return not is_not_real(value)
 
 
 class Distribution:

@@ -6,6 +6,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.errors import Invalid
+from symprob.exact.constants import is_positive
 from symprob.exact.special import beta_function, finite_if
 from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter
 from symprob.families.whole_line import Normal
@@ -46,7 +47,7 @@ class Exponential(Family):
         return Gamma.of(1, self.rate).plus(other)
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Exponential.of(self.rate / scale) if shift == 0 and scale.is_positive else None
+        return Exponential.of(self.rate / scale) if shift == 0 and is_positive(scale) else None
 
 
 class Gamma(Family):
@@ -88,7 +89,7 @@ class Gamma(Family):
         )
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Gamma.of(self.shape, self.rate / scale) if shift == 0 and scale.is_positive else None
+        return Gamma.of(self.shape, self.rate / scale) if shift == 0 and is_positive(scale) else None
 
 
 class ChiSquared(Family):

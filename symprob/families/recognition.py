@@ -10,6 +10,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.constants import is_infinite
 from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, kernel_of
@@ -86,11 +87,11 @@ def _densities(body: sp.Expr, span: Span) -> Iterator[Family]:
             yield from [] if rate.has(x) else [whole_line.Laplace.of(-line[0] / line[1], 1 / (rate * abs(line[1])))]
         return
     kernel = kernel_of(body if body.is_rational_function(x) or not body.has(sp.Add) else _product(body, x), span)
-    if not (low.is_infinite or high.is_infinite):
+    if not (is_infinite(low) or is_infinite(high)):
         yield from [] if kernel.function.has(x) else [bounded.Uniform.of(low, high)]
         if len(kernel.powers) == 1 and set(kernel.powers.values()) == {1} and span.ends != (0, 1):
             yield from (bounded.Triangular.of(low, mode, high) for mode in span.ends)
-    elif high.is_infinite and not low.is_infinite and low != 0 and x in kernel.powers:
+    elif is_infinite(high) and not is_infinite(low) and low != 0 and x in kernel.powers:
         yield half_line.Pareto.of(low, -kernel.powers[x] - 1)
     yield from _by_shape(kernel, span)
     yield from _by_logarithm(kernel, span)
@@ -172,7 +173,7 @@ def _masses(kernel: sp.Expr, span: Span) -> Iterator[Family]:
             return
         constant *= (line[1] if base.has(k) else base) ** power
         (above if power > 0 else below).extend([line[0] / line[1]] * abs(int(power)) if base.has(k) else [])
-    if high.is_infinite:
+    if is_infinite(high):
         yield from [discrete.Geometric.of(1 - constant)] if low == 1 else [discrete.Poisson.of(constant)]
         yield from (discrete.NegativeBinomial.of(start, 1 - constant) for start in above)
         return

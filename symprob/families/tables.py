@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Cases, Formula, Value, abridged, applied, listed, relation, show
 from symprob.errors import Invalid
+from symprob.exact.constants import is_negative
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, substituted
 from symprob.exact.numbers import Label
 from symprob.families.distribution import Distribution, Outcomes, expression_of, is_real_term
@@ -146,7 +147,7 @@ class Draw(Listing):
             self.written = applied("Draw", listed(abridged(items), "{}"))
         values, counts = (sp.Tuple(*(expression_of(pair[side]) for pair in pairs)) for side in (0, 1))
         for value, count in zip(values, counts, strict=True):
-            if not is_real_term(count) or count.is_integer is False or count.is_negative:
+            if not is_real_term(count) or count.is_integer is False or is_negative(count):
                 raise Invalid("families.bad_count", value=value, count=count)
         if not values or any(isinstance(value, sp.Tuple) for value in values):
             raise Invalid("families.bad_urn")

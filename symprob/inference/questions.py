@@ -10,6 +10,7 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Name, applied, listed, quotient, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid, Undefined
+from symprob.exact.constants import is_infinite
 from symprob.exact.logic import as_pieces, compare
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution
@@ -183,7 +184,7 @@ def pdf(value: Any, point: Any, given: Any = None) -> Answer:
 
 def cdf(value: Any, point: Any, given: Any = None) -> Answer:
     """The distribution function at a number, or as a function of a symbol."""
-    solve = definitions.cdf if _point(point).is_infinite else dispatch.cdf
+    solve = definitions.cdf if is_infinite(_point(point)) else dispatch.cdf
     return _answer("cdf", _numbers(value), given, solve, [point], "F")
 
 

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Operator, abridged, listed, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.constants import is_infinite
 from symprob.exact.extended import finite
 from symprob.exact.ranges import Ranges
 from symprob.exact.series import Summation, summation
@@ -39,7 +40,7 @@ def _identity(rule: str, endless: bool) -> Formula | None:
 
 def _middle(found: Summation, parts: list[Part]) -> list[Formula]:
     """The sum in the form that the method first gives it."""
-    if len(parts) == 1 and parts[0].rule == "series.geometric" and found.low.is_finite and found.high is sp.oo:
+    if len(parts) == 1 and parts[0].rule == "series.geometric" and not is_infinite(found.low) and found.high is sp.oo:
         return [quotient(found.body.xreplace({found.k: found.low}), show(1) - parts[0].argument)]
     addends = [addend for part in parts for addend in part.addends]
     return [total(abridged(addends))] if len(addends) > 1 else []
@@ -54,7 +55,7 @@ def _explained(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
         return
     rule = parts[0].rule if parts else "series.constant"
     arguments = dict.fromkeys(part.argument for part in parts if part.rule == rule and part.argument is not None)
-    identity = _identity(rule, found.low.is_infinite or found.high.is_infinite)
+    identity = _identity(rule, is_infinite(found.low) or is_infinite(found.high))
     words: dict[str, Any] = {"identity": identity, "argument": listed(arguments) if arguments else None}
     middle = _middle(found, parts) if finite(value) and not value.has(sp.Piecewise) else []
     yield step(rule, chain(*series, *middle, value), **{name: word for name, word in words.items() if word})

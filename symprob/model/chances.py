@@ -5,6 +5,7 @@ from itertools import permutations
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import ceiling, floor, maximum, minimum
 from symprob.exact.logic import Choice, all_of, as_choices, closure, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF, ByFormula
@@ -89,7 +90,7 @@ def tail_chance(law: Distribution, sign: str, level: sp.Expr, ranges: Ranges) ->
     if isinstance(law, Table):
         return sp.Add(*(Choice(compare(v, sign, level), p, 0) for v, p in law.outcomes())), sp.true
     if law.discrete:
-        level = sp.floor(level) if sign in (">", "<=") else sp.ceiling(level) - 1
+        level = floor(level) if sign in (">", "<=") else ceiling(level) - 1
     below = _cumulative(law, level, ranges)
     if isinstance(law, CDF):
         _slope(law, level, ranges)
@@ -127,7 +128,7 @@ def _bounds(law: Distribution, support: sp.Basic, x: sp.Symbol, ranges: Ranges) 
         if (slope := room.diff(x)) not in (1, -1):
             raise Unsolved("likelihood.no_tail", law=law.written)
         ends[int(slope)].append(x - room / slope + (slope if law.discrete and "=" not in part.rel_op else 0))
-    return ranges.refined(sp.Max(*ends[1])), ranges.refined(sp.Min(*ends[-1]))
+    return ranges.refined(maximum(*ends[1])), ranges.refined(minimum(*ends[-1]))
 
 
 def _mass_up_to(law: Distribution, low: sp.Expr, level: sp.Expr) -> sp.Expr:

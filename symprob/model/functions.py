@@ -50,7 +50,11 @@ def _bounded(compute: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
 
 def _extreme(greatest: bool, *terms: sp.Expr) -> sp.Expr:
     place = len(terms) if greatest else 1
-    return Ranked(terms, place, place) if variables_in(*terms) else (sp.Max if greatest else sp.Min)(*terms)
+    return (
+        Ranked(terms, place, place)
+        if variables_in(*terms)
+        else (constants.maximum if greatest else constants.minimum)(*terms)
+    )
 
 
 exp = _lifted("exp", sp.exp)
@@ -70,7 +74,7 @@ gamma = _lifted("gamma", _bounded(sp.gamma))
 Phi = _lifted("Phi", standard_normal_cdf)
 minimum = _lifted("min", partial(_extreme, False), ())
 maximum = _lifted("max", partial(_extreme, True), ())
-FUNCTIONS |= {"ln": log, "abs": _lifted("abs", sp.Abs)}
+FUNCTIONS |= {"ln": log, "abs": _lifted("abs", constants.absolute)}
 
 
 def choice(condition: Any, then: Any, otherwise: Any) -> Any:

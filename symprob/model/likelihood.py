@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import Formula
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.constants import is_positive
 from symprob.exact.logarithms import Power, factor_signs, gathered, log_terms, powers
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, negation
 from symprob.exact.ranges import Ranges
@@ -181,7 +182,7 @@ def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> L
         if base == 0 and zeros and exponent.free_symbols - set(data.xs) and -1 not in data.ranges.signs(exponent):
             needed = all_of([needed, *(compare(power, "==", 0) for power in zeros)])
             continue
-        if any(not power.is_positive for power in zeros) or sp.Tuple(*found).has(sp.nan, sp.zoo):
+        if any(not is_positive(power) for power in zeros) or sp.Tuple(*found).has(sp.nan, sp.zoo):
             raise Undefined("likelihood.infinite_density")
         if zeros:
             return Likelihood(supports=(sp.false,))

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Defined, Formula, Logic, Relation, Value, function, listed, show
 from symprob.errors import Invalid, Unsolved, nearest
-from symprob.exact.constants import remainder
+from symprob.exact.constants import absolute, remainder
 from symprob.exact.extended import is_real
 from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
 from symprob.exact.numbers import Label, check_digits, power
@@ -127,7 +127,7 @@ class Quantity:
         return Quantity(-self.number, -self.written)
 
     def __abs__(self) -> "Quantity":
-        return Quantity(sp.Abs(self.number), function("abs", self))
+        return Quantity(absolute(self.number), function("abs", self))
 
     __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, reflected=True)
     __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, reflected=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symprob.exact.constants import ceiling, floor, is_infinite, signum
 from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import Mass
@@ -122,7 +123,7 @@ def _for_all_values(condition: Relational, parents: list[Variable], case: sp.Bas
         if (ends := _ends(parent, case)) is None or any(gap.diff(parent).has(parent) for gap in gaps):
             return []
         gaps = [
-            gap.diff(parent) * sp.sign(end) if end.is_infinite else substituted(gap, {parent: end})
+            gap.diff(parent) * signum(end) if is_infinite(end) else substituted(gap, {parent: end})
             for gap in gaps
             for end in ends
         ]
@@ -143,5 +144,5 @@ def _ends(parent: Variable, case: sp.Basic) -> tuple[sp.Expr, ...] | None:
         return tuple(inside) or None
     if not law.discrete:
         return inside.start, inside.end
-    low = sp.floor(inside.start) + 1 if inside.left_open else sp.ceiling(inside.start)
-    return low, sp.ceiling(inside.end) - 1 if inside.right_open else sp.floor(inside.end)
+    low = floor(inside.start) + 1 if inside.left_open else ceiling(inside.start)
+    return low, ceiling(inside.end) - 1 if inside.right_open else floor(inside.end)

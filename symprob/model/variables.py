@@ -7,6 +7,7 @@ from itertools import count
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, show
+from symprob.exact.constants import is_infinite
 from symprob.exact.numbers import Label
 from symprob.families.custom import Mass
 from symprob.families.distribution import Distribution
@@ -144,7 +145,7 @@ def is_finite(law: Distribution) -> bool:
     if isinstance(law, Listing) or law.solver:
         return True
     ends = (law.n,) if isinstance(law, Multinomial) else law.bounds()
-    return all(end.is_Integer or (end.is_finite is not False and _only_random(end)) for end in ends)
+    return all(end.is_Integer or (not is_infinite(end) and _only_random(end)) for end in ends)
 
 
 def _only_random(expression: sp.Expr) -> bool:

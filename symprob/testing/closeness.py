@@ -12,6 +12,7 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError
+from symprob.exact.constants import is_infinite
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 
@@ -60,7 +61,7 @@ def _complaint(number: Any, truth: sp.Expr, ulps: Fraction, rel: Fraction, abs_t
         return str(SymprobError("testing.different", theirs=repr(number), exact=truth))
     digits = decimal(truth, _DIGITS)
     words = {"theirs": str(number), "exact": decimal(truth, 20)}
-    if truth.is_infinite or not abs(number) < math.inf:
+    if is_infinite(truth) or not abs(number) < math.inf:
         return None if number == float(digits) else str(SymprobError("testing.different", **words))
     # What lies below the least float is zero to them, and too long to hold as a fraction.
     wanted = Fraction(truth.p, truth.q) if truth.is_Rational else Fraction(digits if float(digits) else 0)

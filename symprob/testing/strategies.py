@@ -8,6 +8,7 @@ import sympy as sp
 from hypothesis import strategies as st
 
 from symprob.errors import Invalid
+from symprob.exact.constants import ceiling, floor, is_infinite, is_number, maximum, minimum
 from symprob.families import FAMILIES
 from symprob.families.distribution import Distribution, Family, Parameter
 from symprob.families.tables import law_of
@@ -87,17 +88,15 @@ def _possible(law: Distribution) -> st.SearchStrategy[Any]:
         raise Invalid("testing.no_samples", law=law.written)
     start, end = law.bounds()
     mean, variance = law.mean(), law.variance()
-    if all(moment is not None and moment.is_finite for moment in (mean, variance)):
+    if all(is_number(moment) for moment in (mean, variance)):
         centre, reach = mean, _LARGEST * sp.sqrt(variance)
     else:
-        centre, reach = start if start.is_finite else getattr(law, "location", 0), 2 * _LARGEST
-    low, high = sp.Max(start, sp.floor(centre - reach)), sp.Min(end, sp.ceiling(centre + reach))
+        centre, reach = start if not is_infinite(start) else getattr(law, "location", 0), 2 * _LARGEST
+    low, high = maximum(start, floor(centre - reach)), minimum(end, ceiling(centre + reach))
     if law.discrete:
         return st.integers(int(low), int(high))
     # An irrational end gives way to a fraction just inside it.
-    low, high = (
-        x if x.is_Rational else inward(x * 10**9) / 10**9 for x, inward in ((low, sp.ceiling), (high, sp.floor))
-    )
+    low, high = (x if x.is_Rational else inward(x * 10**9) / 10**9 for x, inward in ((low, ceiling), (high, floor)))
     first, last = Fraction(low.p, low.q), Fraction(high.p, high.q)
     return probabilities(100, ends=False).map(lambda share: first + (last - first) * share)
 

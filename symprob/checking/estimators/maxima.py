@@ -12,6 +12,8 @@ from symprob.checking.estimators.search import summits
 from symprob.checking.floats.arrays import Array, Columns, as_float
 from symprob.checking.verdict import Verdict, agrees, assignments, refuted, rounded, undecided
 from symprob.errors import Unsolved
+from symprob.exact import constants
+from symprob.exact.constants import is_infinite
 
 _NEAR = 1e-3
 
@@ -21,8 +23,8 @@ def points_of(value: sp.Basic) -> list[tuple[sp.Expr, ...]]:
     if isinstance(value, sp.FiniteSet | sp.Union):
         return [point for part in value.args for point in points_of(part)]
     if isinstance(value, sp.Interval):
-        low = value.start if value.start.is_finite else sp.Min(value.end, 0) - 5
-        high = value.end if value.end.is_finite else sp.Max(low, 0) + 5
+        low = value.start if not is_infinite(value.start) else constants.minimum(value.end, 0) - 5
+        high = value.end if not is_infinite(value.end) else constants.maximum(low, 0) + 5
         return [(low + (high - low) * sp.Rational(share, 1000),) for share in (1, 377, 999)]
     if isinstance(value, sp.ProductSet):
         return [sum(parts, ()) for parts in product(*map(points_of, value.sets))]

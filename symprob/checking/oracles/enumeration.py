@@ -16,6 +16,7 @@ from symprob.checking.plans.sources import Either, Listed, Ranged, Source, Urn
 from symprob.checking.plans.stages import Stage
 from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
+from symprob.exact.constants import ceiling, floor
 from symprob.exact.logic import Choice, compare, indicator, substituted
 from symprob.exact.numbers import Label
 from symprob.model.variables import symbols_in
@@ -39,7 +40,7 @@ def _options(source: Source, before: Outcomes) -> Iterator[tuple[sp.Expr, sp.Exp
         ends = {*before.column(source.low), *before.column(source.high)}
         if not all(end.is_Rational for end in ends):
             raise Unsolved("checking.too_large")
-        values = range(sp.ceiling(min(ends)), sp.floor(max(ends)) + 1)
+        values = range(ceiling(min(ends)), floor(max(ends)) + 1)
         before.arithmetic.spend((values.stop - values.start) * SLOW * 10)
         yield from ((k, _height(source, k, before)) for k in map(sp.Integer, values))
     else:
@@ -52,7 +53,7 @@ def _height(source: Source, x: sp.Expr, before: Outcomes) -> sp.Expr:
         return Choice(source.condition, *(_height(side, x, before) for side in source.sides))
     if not isinstance(source, Ranged):
         return sp.Add(*(Choice(compare(value, "==", x), p, 0) for value, p in _options(source, before)))
-    whole = sp.true if x.is_Integer or not source.discrete else compare(x, "==", sp.floor(x))
+    whole = sp.true if x.is_Integer or not source.discrete else compare(x, "==", floor(x))
     return Choice(whole, substituted(source.density, {source.variable: x}), 0)
 
 

@@ -15,6 +15,7 @@ from symprob.checking.plans.plan import Plan
 from symprob.checking.plans.sources import Source, Weighted
 from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
+from symprob.exact.constants import floor
 from symprob.exact.logic import compare
 from symprob.model.variables import symbols_in
 
@@ -91,7 +92,7 @@ class Quadrature(Approximate):
         """Outcomes that give each quantity's mean closely, and the logarithms of the sums' sizes and errors."""
         stated = sp.Tuple(plan.event, *quantities, *self.targets)
         breaks = stated.atoms(Relational, sp.floor, sp.ceiling)
-        breaks |= {sp.floor(node.args[0] / node.args[1]) for node in stated.atoms(sp.Mod)}
+        breaks |= {floor(node.args[0] / node.args[1]) for node in stated.atoms(sp.Mod)}
         breaks |= {compare(node.args[0], ">", 0) for node in stated.atoms(sp.Abs)}
         # Uneven edges keep the nodes off round numbers, where the poles are.
         edges = np.r_[0, (np.arange(_PANELS) + self.rng.uniform(0.3, 0.7)) / _PANELS, 1]

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.checking.plans.sources import Either, Inverted, Listed, Ranged, Source, Urn
 from symprob.errors import Unsolved
+from symprob.exact.constants import maximum, minimum
 from symprob.exact.logic import Choice, all_of, as_choices, compare, conjuncts
 from symprob.families.bounded import Beta
 from symprob.families.custom import CDF, ByFormula
@@ -126,4 +127,4 @@ def _bounds(variable: Variable, region: sp.Basic, later: Sequence[Variable]) -> 
             if (slope := gap.diff(variable)).is_number and slope != 0:
                 end = sp.expand_mul(variable - gap / slope)
                 ends[bool(slope > 0)] += [] if end.has(variable) else [end]
-    return sp.Max(*ends[True], -sp.oo), sp.Min(*ends[False], sp.oo)
+    return maximum(*ends[True], -sp.oo), minimum(*ends[False], sp.oo)

@@ -9,6 +9,7 @@ from symprob.checking.floats.arrays import Array, Columns, as_float
 from symprob.checking.plans.sources import Either, Inverted, Ranged, Source
 from symprob.checking.plans.stages import stages_of
 from symprob.errors import Unsolved
+from symprob.exact.constants import ceiling, is_infinite, maximum, minimum
 from symprob.exact.logic import Choice, closure, substituted
 from symprob.model.samples import Sample
 
@@ -33,9 +34,9 @@ class Observed:
 
     def _log_chance(self, event: sp.Basic, columns: Columns) -> Array:
         variable, source = self.sample.variable, self.stages[0].source
-        if isinstance(source, Ranged) and source.discrete and source.low.is_finite:
+        if isinstance(source, Ranged) and source.discrete and not is_infinite(source.low):
             below = event if "<" in event.rel_op else event.negated
-            head = sp.Sum(Choice(below, source.density, 0), (variable, source.low, sp.ceiling(event.rhs)))
+            head = sp.Sum(Choice(below, source.density, 0), (variable, source.low, ceiling(event.rhs)))
             return np.log(np.nan_to_num(columns(head)) if below is event else 1 - np.nan_to_num(columns(head)))
         if source.discrete:
             values, log_weights, _ = source.options(columns)
@@ -60,7 +61,7 @@ def _tail(source: Source, limit: sp.Expr, *, above: bool) -> sp.Expr:
     if isinstance(source, Inverted):
         below = substituted(source.cdf, {source.variable: limit})
     elif isinstance(source, Ranged):
-        inside = sp.Min(sp.Max(limit, source.low), source.high)
+        inside = minimum(maximum(limit, source.low), source.high)
         below = source.family.cdf(inside) if source.family else None
         if below is None:
             ends = (inside, source.high) if above else (source.low, inside)

@@ -12,6 +12,7 @@ from symprob.checking.plans.observed import Observed
 from symprob.checking.plans.pinning import Case, cases_of
 from symprob.checking.plans.stages import Stage, stages_of
 from symprob.errors import Unsolved
+from symprob.exact.constants import floor
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch
@@ -55,7 +56,7 @@ def validity(law: Distribution) -> sp.Basic:
     if isinstance(law, Switch):
         return all_of(any_of([negation(condition), validity(branch)]) for condition, branch in law.branches())
     doubtful = [size for size in law.whole_parameters() if not size.is_integer and variables_in(size)]
-    return all_of([law.requirement(), *(compare(size, "==", sp.floor(size)) for size in doubtful)])
+    return all_of([law.requirement(), *(compare(size, "==", floor(size)) for size in doubtful)])
 
 
 def _in_order(case: Case) -> tuple[Stage, ...]:

@@ -14,6 +14,7 @@ from symprob.estimation.maxima.line_steps import line_steps
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible, no_maximum
 from symprob.estimation.maxima.runs import Run, runs
 from symprob.exact.balls import ball
+from symprob.exact.constants import is_infinite
 from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.ranges import Ranges
@@ -55,7 +56,7 @@ class Candidate:
                     return 1 if mine > theirs else -1
                 if mine.is_finite() and self._mirrors(other):
                     return 0
-        if self.height.is_infinite or other.height.is_infinite:
+        if is_infinite(self.height) or is_infinite(other.height):
             rank = {sp.oo: 1, -sp.oo: -1}
             return rank.get(self.height, 0) - rank.get(other.height, 0)
         return sign_of(cancelled(split_logarithms(self.height - other.height, self.ranges)), self.ranges)
@@ -125,7 +126,7 @@ def verdict(best: Sequence[Candidate], objective: Objective) -> Maximum | None:
     first, show = best[0], objective.notation.show
     words = {"function": objective.notation.function, "unknown": first.x, "end": show(first.point)}
     if not any(candidate.attained for candidate in best):
-        key = "maximum.rises_forever" if first.point.is_infinite else "maximum.excluded_end"
+        key = "maximum.rises_forever" if is_infinite(first.point) else "maximum.excluded_end"
         return no_maximum(lambda: first.height, key, **words)
     if first.run.formula.has(sp.oo) or (first.side and first.height is sp.oo):
         return no_maximum(sp.oo, "maximum.unbounded", **words)

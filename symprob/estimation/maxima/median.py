@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import show
 from symprob.derivation.steps import step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.constants import ceiling
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided
@@ -80,4 +81,4 @@ def _of_general(distances: sp.Sum, x: sp.Symbol, ranges: Ranges) -> Medians | No
         raise Undecided(sp.Mod(size, 2), [odd, even])
     low, high = [(size + 1) / 2] * 2 if ranges.holds(odd) else (size / 2, size / 2 + 1)
     # Every median is at the same total distance, so one formula serves both parities.
-    return ordered[low], ordered[high], _letter(distances.xreplace({x: ordered[sp.ceiling(size / 2)]}))
+    return ordered[low], ordered[high], _letter(distances.xreplace({x: ordered[ceiling(size / 2)]}))

@@ -13,6 +13,7 @@ from symprob.errors import Unsolved
 from symprob.estimation.branching import Case, Values, essential, explored, unlogged
 from symprob.estimation.maxima.cells import held
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.constants import is_infinite
 from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import Choice, all_of, any_of, closure, conjuncts, substituted
@@ -39,7 +40,7 @@ def _neat(height: sp.Expr, ranges: Ranges) -> sp.Expr:
     """A height with its logarithms split, and all else as few terms as cancelling leaves."""
     if height.has(sp.nan, sp.zoo):
         raise Unsolved("roots.no_sign", expression=height)
-    if height.is_infinite:
+    if is_infinite(height):
         return height
     logs = {log: sp.log(cancelled(log.args[0])) for log in height.atoms(sp.log) if log.free_symbols}
     terms = sp.Add.make_args(split_logarithms(height.xreplace(logs), ranges))

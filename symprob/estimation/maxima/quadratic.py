@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import listed, phrase, relation
 from symprob.derivation.steps import Step, grid, step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.constants import is_infinite
 from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.ranges import Ranges
@@ -163,7 +164,12 @@ def _steps(
         return
     yield step("maximum.multipliers", *equations, **words)
     limits = [
-        ([relation(c.least, "<=", u, *(("<=", c.greatest) if c.greatest.is_finite else ())), notation.show(c.form)])
+        (
+            [
+                relation(c.least, "<=", u, *(("<=", c.greatest) if not is_infinite(c.greatest) else ())),
+                notation.show(c.form),
+            ]
+        )
         for u, c in zip(letters, corners, strict=True)
     ]
     yield step("maximum.multiplier_rules", grid((phrase("maximum.multiplier"), phrase("maximum.form")), limits))

@@ -9,6 +9,7 @@ from symprob.errors import Unsolved
 from symprob.estimation.maxima.cells import Cell, cells
 from symprob.estimation.maxima.concavity import concave_coordinates
 from symprob.estimation.maxima.objective import Objective
+from symprob.exact.constants import is_negative
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
@@ -94,7 +95,7 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
         return continuous_chart(slope, x, cell.low, cell.high, -1), x ** (1 / change[x].as_base_exp()[1])
     # Many terms over one denominator make a numerator too long to work with.
     long = len(sp.Add.make_args(slope)) > _MOST_TERMS_JOINED
-    if long and all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if power.exp.is_negative):
+    if long and all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if is_negative(power.exp)):
         return continuous_chart(slope, x, cell.low, cell.high), None
     return sign_chart(slope, x, cell.low, cell.high, ranges), None
 

@@ -10,6 +10,7 @@ from symprob.derivation.formula import listed
 from symprob.derivation.steps import step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.estimation.maxima.quadratic import linear_row
+from symprob.exact.constants import is_positive
 from symprob.exact.numbers import from_flint
 
 _MOST_VERTICES = 5000
@@ -24,7 +25,7 @@ def vertex_maximum(objective: Objective) -> Maximum | None:
     terms = [term.as_independent(*unknowns, as_Add=False) for term in sp.Add.make_args(sp.expand_mul(moving, False))]
     scale = terms[0][0]
     if objective.ranges.sign(scale) != -1 or not all(
-        isinstance(f, sp.Abs) and (c / scale).is_positive for c, f in terms
+        isinstance(f, sp.Abs) and is_positive(c / scale) for c, f in terms
     ):
         return None
     rows = [linear_row(c / scale * modulus.args[0], unknowns) for c, modulus in terms]

@@ -14,6 +14,7 @@ from symprob.estimation.maxima.line import Candidate, highest, value_at, verdict
 from symprob.estimation.maxima.line_steps import brief, derivative_steps, trends
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible, no_maximum
 from symprob.estimation.maxima.runs import Run, runs
+from symprob.exact.constants import ceiling, floor, is_infinite
 from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import substituted
@@ -35,8 +36,8 @@ def over_integers(objective: Objective, *, search: bool = True) -> Maximum:
     found = cells(real.log, x, real.domain, real.ranges)
     if not found:
         return impossible(objective.notation)
-    low = sp.ceiling(found[0].low) if found[0].is_point else sp.floor(found[0].low) + 1
-    high = sp.floor(found[-1].high) if found[-1].is_point else sp.ceiling(found[-1].high) - 1
+    low = ceiling(found[0].low) if found[0].is_point else floor(found[0].low) + 1
+    high = floor(found[-1].high) if found[-1].is_point else ceiling(found[-1].high) - 1
     plain = len({cell.formula for cell in found}) == 1 and span(found) is not None
     counting = plain and real.log.has(*_COUNTING) and exceeds(high, low, real.ranges)
     if counting and (maximum := _by_ratio(real, found[0].formula, low, high)) is not None:
@@ -93,10 +94,10 @@ def _by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high: sp.Exp
     if chart.poles or chart.signs not in ((1, -1), (1,), (-1,)):
         return None
     crossing = chart.points[0] if chart.points else high if chart.signs == (1,) else low
-    if crossing.is_infinite:
+    if is_infinite(crossing):
         return no_maximum(sp.nan, "maximum.rises_forever", function=notation.function, unknown=x, end=crossing)
-    tie = bool(chart.points) and not exceeds(crossing, sp.floor(crossing), ranges)
-    best = [crossing - 1, crossing] if tie else [sp.floor(crossing)]
+    tie = bool(chart.points) and not exceeds(crossing, floor(crossing), ranges)
+    best = [crossing - 1, crossing] if tie else [floor(crossing)]
 
     def working() -> Iterator[Step]:
         now, before = (
@@ -119,10 +120,10 @@ def _among(objective: Objective, found: Sequence[Run]) -> Maximum:
         if not run.is_point and run.sign == 0:
             raise Unsolved("maximum.no_method", function=notation.function)
         end = run.high if run.sign > 0 else run.low
-        if end.is_infinite:
+        if is_infinite(end):
             contenders.append(Candidate(run, x, ranges, -run.sign, attained=False))
             continue
-        whole = not exceeds(end, sp.floor(end), ranges)
+        whole = not exceeds(end, floor(end), ranges)
         beside = found[place + run.sign] if 0 <= place + run.sign < len(found) else run
         if run.is_point:
             neighbours = [(side, found[place + side]) for side in (-1, 1) if 0 <= place + side < len(found)]
@@ -134,7 +135,7 @@ def _among(objective: Objective, found: Sequence[Run]) -> Maximum:
         elif whole and beside.is_point and beside.low == end and beside.formula == run.formula:
             point = None
         else:
-            point = sp.ceiling(end) - 1 if run.sign > 0 else sp.floor(end) + 1
+            point = ceiling(end) - 1 if run.sign > 0 else floor(end) + 1
         held = point is not None and _holds(run, point, objective)
         if held and (height := value_at(run.formula, x, point, ranges)) is not -sp.oo:
             contenders.append(Candidate(Run(point, point, height), x, ranges))

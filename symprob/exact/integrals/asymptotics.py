@@ -8,6 +8,7 @@ from typing import TypeVar
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_infinite, is_negative, is_positive
 from symprob.exact.integrals.expansions import BOUNDED, SMOOTH, elementary, near
 from symprob.exact.integrals.span import Span
 
@@ -69,7 +70,7 @@ class End:
     def __init__(self, span: Span, upper: bool, depth: int) -> None:
         self.span, self.depth = span, depth
         point, outward = span.ends[upper], _ONE if upper else -_ONE
-        self.infinite = bool(point.is_infinite)
+        self.infinite = is_infinite(point)
         x = {T: outward} if self.infinite else _collected([(CONSTANT, point), (T**-_ONE, -outward)])
         self.known = {span.x: Series(x), BOUNDED: Series({}, frozenset([CONSTANT]))}
 
@@ -128,7 +129,7 @@ class End:
             _, point, small = self.parted(argument)
         if (expansion := near(node, point, self.span, self.depth)) is not None:
             return self.series(expansion)
-        if point.is_infinite or not isinstance(node, SMOOTH):
+        if is_infinite(point) or not isinstance(node, SMOOTH):
             raise Unsolved("integrals.behaviour", function=node)
         u = sp.Dummy(real=True)
         general = node.func(*node.args[:-1], u)
@@ -183,7 +184,7 @@ class End:
 
     def integrable(self, order: Order) -> bool:
         order = order * (T if self.infinite else T**-_ONE)
-        return self.decays(order * LOG if order.logs != 0 and not order.logs.is_positive else _without_logs(order))
+        return self.decays(order * LOG if order.logs != 0 and not is_positive(order.logs) else _without_logs(order))
 
 
 def _without_logs(order: Order) -> Order:
@@ -194,7 +195,7 @@ def _largest(orders: frozenset[Order]) -> frozenset[Order]:
     """The orders less those that are plainly smaller than another."""
 
     def below(a: Order, b: Order) -> bool:
-        return a.growth == b.growth and a.logs == b.logs and bool((a.power - b.power).is_negative)
+        return a.growth == b.growth and a.logs == b.logs and is_negative(a.power - b.power)
 
     return frozenset(order for order in orders if not any(below(order, other) for other in orders))
 
@@ -220,7 +221,7 @@ def limit(function: sp.Expr, span: Span, upper: bool) -> sp.Expr:
         return span.sign(weight) * sp.oo if end.trend(order) > 0 else end.parted(series)[1]
 
     point = span.ends[upper]
-    if not point.is_infinite and is_entire(function, span.x):
+    if not is_infinite(point) and is_entire(function, span.x):
         return function.xreplace({span.x: point})
     return _deepening(function, span, upper, read)
 
@@ -237,7 +238,7 @@ def divergence(body: sp.Expr, span: Span, upper: bool) -> tuple[int, sp.Expr] | 
         gap = span.x if end.infinite else 1 / (span.ends[upper] - span.x)
         return None if end.integrable(order) else (span.sign(weight), weight * _written(order, gap if upper else -gap))
 
-    if not span.ends[upper].is_infinite and is_entire(body, span.x):
+    if not is_infinite(span.ends[upper]) and is_entire(body, span.x):
         return None
     return _deepening(body, span, upper, read)
 

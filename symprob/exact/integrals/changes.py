@@ -7,6 +7,7 @@ from functools import reduce
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_infinite
 from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.integrals.asymptotics import limit
@@ -34,9 +35,9 @@ def _image(inner: sp.Expr, span: Span, name: str) -> tuple[Span, int]:
     sides = [span.side(slope.constant), *(1 if n.is_even else span.side(b) for b, n in slope.powers.items())]
     direction = reduce(lambda a, b: a * b, (side or 0 for side in sides))
     ends = [limit(inner, span, upper) for upper in (False, True)][::direction] if direction else [-sp.oo, sp.oo]
-    positive = span.side(inner) == 1 or (not ends[0].is_infinite and -1 not in span.inside.signs(ends[0]))
+    positive = span.side(inner) == 1 or (not is_infinite(ends[0]) and -1 not in span.inside.signs(ends[0]))
     u = sp.Dummy(name, positive=True) if positive else sp.Dummy(name, real=True)
-    low = sp.S.Zero if positive and ends[0].is_infinite else ends[0]
+    low = sp.S.Zero if positive and is_infinite(ends[0]) else ends[0]
     ordered = span.ranges.assuming(compare(span.low, "<", span.high))
     return Span(u, sp.factor_terms(low), sp.factor_terms(ends[1]), ordered, span.effort), direction
 
@@ -62,11 +63,11 @@ def _in_terms(body: sp.Expr, x: sp.Symbol, inverse: sp.Expr, image: Span) -> sp.
 def standardising(kernel: Kernel, span: Span) -> Iterator[Change]:
     """The linear change that makes the span the unit interval or the half-line, or centres a bell on the whole line."""
     x, (low, high) = span.x, span.ends
-    if low.is_infinite and high.is_infinite:
+    if is_infinite(low) and is_infinite(high):
         squares = (completed_square(quadratic, x) for quadratic in (kernel.exponent, *kernel.core))
         start, width, ends = next((square[1] for square in squares if square), 0), 1, span.ends
-    elif low.is_infinite or high.is_infinite:
-        start, width, ends = (high, -1, _HALF_LINE) if low.is_infinite else (low, 1, _HALF_LINE)
+    elif is_infinite(low) or is_infinite(high):
+        start, width, ends = (high, -1, _HALF_LINE) if is_infinite(low) else (low, 1, _HALF_LINE)
     elif not _gains_from_unit_interval(kernel):
         return
     else:
@@ -133,7 +134,7 @@ def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
     lines = [line for f in inner if isinstance(f, sp.exp) and (line := coefficients(f.exp, x, 1))]
     rate = _common([line[1] for line in lines]) if lines and (degree(kernel.exponent, x) or 0) < 2 else None
     if rate is not None and (side := span.side(rate)):
-        rate, centre = rate * (-side if span.high.is_infinite else side), cancelled(-lines[0][0] / lines[0][1])
+        rate, centre = rate * (-side if is_infinite(span.high) else side), cancelled(-lines[0][0] / lines[0][1])
         yield from _inverted(body, span, sp.exp(rate * (x - centre)), centre + sp.log(x) / rate)
     for node in sp.ordered(body.atoms(sp.log)):
         nested = not is_natural(kernel.powers.get(node, sp.S.Zero)) or any(inside.has(node) for inside in insides)

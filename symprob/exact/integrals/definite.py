@@ -6,6 +6,7 @@ from functools import lru_cache
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_infinite, is_negative, is_nonnegative, is_nonzero, is_positive
 from symprob.exact.degrees import degree
 from symprob.exact.integrals.asymptotics import divergence
 from symprob.exact.integrals.kernel import LARGE_POWER, coefficients, collected, kernel_of
@@ -72,10 +73,10 @@ def _agree(usual: sp.Expr, other: sp.Expr, condition: sp.Basic) -> bool:
 
 def _solved(equation: sp.Basic) -> dict[sp.Symbol, sp.Expr] | None:
     gap, (base, power) = equation.lhs - equation.rhs, equation.lhs.as_base_exp()
-    if equation.rhs == 1 and not power.is_integer and (base.is_number or power.is_nonzero):
+    if equation.rhs == 1 and not power.is_integer and (base.is_number or is_nonzero(power)):
         gap = power if base.is_number else base - 1
     for symbol in sorted(gap.free_symbols, key=lambda s: (bool(s.is_integer), s.sort_key())):
-        if (line := coefficients(gap, symbol, 1)) and line[1].is_nonzero:
+        if (line := coefficients(gap, symbol, 1)) and is_nonzero(line[1]):
             return {symbol: -line[0] / line[1]}
     return None
 
@@ -100,12 +101,12 @@ def _where(condition: sp.Basic, body: sp.Expr, span: Span, allowed: int) -> Inte
 def _typed(point: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
     """What the symbol's own assumptions say of the value that takes its place."""
     ((symbol, value),) = point.items()
-    kinds = {">": symbol.is_positive, ">=": symbol.is_nonnegative, "<": symbol.is_negative}
+    kinds = {">": is_positive(symbol), ">=": is_nonnegative(symbol), "<": is_negative(symbol)}
     return [compare(value, sign, 0) for sign, holds in kinds.items() if holds]
 
 
 def _single(body: sp.Expr, span: Span) -> Integration:
-    x, bounded = span.x, not (span.low.is_infinite or span.high.is_infinite)
+    x, bounded = span.x, not (is_infinite(span.low) or is_infinite(span.high))
     # A power of zero has no logarithm, so it cannot be read as an exponential.
     zeros = [power for power in body.atoms(sp.Pow) if power.base == 0]
     body = body.xreplace({power: sp.S.Zero for power in zeros if span.inside.sign(power.exp) == 1})

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_infinite, signum
 from symprob.exact.integrals.span import Span
 from symprob.exact.special import beta_function
 
@@ -35,8 +36,8 @@ def elementary(node: sp.Expr) -> sp.Expr | None:
 
 def near(node: sp.Expr, point: sp.Expr, span: Span, depth: int) -> sp.Expr | None:
     """The function to about `depth` terms as its last argument tends to the point; None where it is smooth."""
-    if point.is_infinite:
-        return _far(node, int(sp.sign(point)), depth)
+    if is_infinite(point):
+        return _far(node, int(signum(point)), depth)
     *parameters, u = node.args
     if isinstance(node, sp.asin):
         side = next((side for side in (1, -1) if span.vanishes(point - side)), None)

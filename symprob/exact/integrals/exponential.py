@@ -3,6 +3,7 @@
 import sympy as sp
 from sympy.simplify.fu import TR8
 
+from symprob.exact.constants import is_infinite
 from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.integrals.algebraic import in_powers_of
@@ -86,7 +87,7 @@ def _incomplete_gamma(s: sp.Expr, rate: sp.Expr, u: sp.Expr, span: Span) -> sp.E
     if span.side(u) != 1 and not is_natural(s):
         return None
     if span.positive(rate):
-        lower = span.side(s) == 1 and not span.high.is_infinite
+        lower = span.side(s) == 1 and not is_infinite(span.high)
         return (sp.lowergamma(s, rate * u) if lower else -sp.uppergamma(s, rate * u)) / rate**s
     if s == sp.S.Half:
         return sp.sqrt(-sp.pi / rate) * sp.erfi(sp.sqrt(-rate * u))

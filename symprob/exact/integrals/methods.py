@@ -9,6 +9,7 @@ from typing import Literal
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_infinite, is_negative
 from symprob.exact.degrees import degree
 from symprob.exact.extended import added, finite
 from symprob.exact.integrals.antiderivatives import antiderivative, splittings
@@ -66,7 +67,7 @@ def _by_antiderivative(body: sp.Expr, span: Span, depth: int) -> Integration | N
 
 
 def _between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | None:
-    given = {power.base for power in body.atoms(sp.Pow) if power.exp.is_negative}
+    given = {power.base for power in body.atoms(sp.Pow) if is_negative(power.exp)}
     for power in sorted(function.atoms(sp.Pow), key=sp.default_sort_key):
         denominator = power.exp.could_extract_minus_sign() and power.base not in given and not power.base.has(span.x)
         if denominator and span.vanishes(power.base):
@@ -208,7 +209,7 @@ def _turning_point(kernel: Kernel, span: Span) -> sp.Expr | None:
     points += [sp.S.Zero, *([sp.pi, -sp.pi, sp.pi / 2] if kernel.function.has(sp.sin, sp.cos) else [])]
     if points[1:] and kernel.exponent == 0 and len(kernel.core) == 1 and not kernel.function.has(sp.sin, sp.cos):
         return points[0] if contains(span, points[0]) else None
-    inside = (p for p in points if all(e.is_infinite or span.side(s * (p - e)) == 1 for s, e in _outward(span)))
+    inside = (p for p in points if all(is_infinite(e) or span.side(s * (p - e)) == 1 for s, e in _outward(span)))
     return next(inside, None)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import absolute, ceiling, floor, is_below, is_infinite, is_number, maximum, minimum
 from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.integrals.asymptotics import limit
@@ -37,8 +38,8 @@ def _may_matter(factor: sp.Expr, times: sp.Expr, power: sp.Expr, span: Span) -> 
 
 
 def contains(span: Span, point: sp.Expr) -> bool:
-    above = span.low.is_infinite or span.positive(point - span.low)
-    return bool(above and (span.high.is_infinite or span.positive(span.high - point)))
+    above = is_infinite(span.low) or span.positive(point - span.low)
+    return bool(above and (is_infinite(span.high) or span.positive(span.high - point)))
 
 
 def _zeros(function: sp.Expr, span: Span) -> Iterator[sp.Expr]:
@@ -59,9 +60,9 @@ def _zeros(function: sp.Expr, span: Span) -> Iterator[sp.Expr]:
     elif isinstance(function, sp.sin | sp.cos) and (line := coefficients(function.args[0], x, 1)):
         offset = sp.S.Half * int(isinstance(function, sp.cos))
         turns = [(line[0] + line[1] * end) / sp.pi - offset for end in span.ends]
-        if not all(turn.is_number and turn.is_finite and abs(turn) < 100 for turn in turns):
+        if not all(is_number(turn) and is_below(absolute(turn), 100) for turn in turns):
             raise Unsolved("integrals.zeros", function=function)
-        whole = range(sp.floor(min(turns)), sp.ceiling(max(turns)) + 1)
+        whole = range(floor(minimum(*turns)), ceiling(maximum(*turns)) + 1)
         yield from (((k + offset) * sp.pi - line[0]) / line[1] for k in whole)
     elif not _keeps_sign(function, span):
         yield from _zeros_through_inner(function, span)

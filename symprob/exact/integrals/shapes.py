@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.exact.constants import is_negative
 from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, is_natural
@@ -207,7 +208,7 @@ def _wave(function: sp.Expr, x: sp.Symbol) -> Powers | None:
 
 
 def _is_count(power: sp.Expr) -> bool:
-    return bool(power.is_integer and not power.is_negative)
+    return bool(power.is_integer and not is_negative(power))
 
 
 def _slope(function: sp.Expr, kind: Any, x: sp.Symbol) -> sp.Expr | None:

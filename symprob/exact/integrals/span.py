@@ -6,6 +6,7 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import absolute, is_negative, is_nonpositive, is_nonzero, is_positive
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import FLIPPED, compare, negation
 from symprob.exact.ranges import Ranges
@@ -57,19 +58,19 @@ class Span:
 
     def side(self, function: sp.Expr) -> int | None:
         """The sign that an expression is proved to have throughout."""
-        if (function.is_Atom and function.is_positive) or function in (self.x - self.low, self.high - self.x):
+        if (function.is_Atom and is_positive(function)) or function in (self.x - self.low, self.high - self.x):
             return 1
         return self.inside.sign(function)
 
     def size(self, function: sp.Expr) -> sp.Expr:
         """The modulus of an expression."""
         side = self.side(function)
-        return side * function if side else sp.Abs(function)
+        return side * function if side else absolute(function)
 
     def positive(self, constant: sp.Expr) -> bool:
         """Whether a constant is positive; raises `Undecided` if that depends on the parameters."""
-        if constant.is_Atom and constant.is_extended_positive is not None:
-            return bool(constant.is_extended_positive)
+        if constant.is_Atom and (is_positive(constant) or is_nonpositive(constant)):
+            return is_positive(constant)
         possible = self.inside.signs(constant)
         if 1 not in possible or len(possible) == 1:
             return 1 in possible
@@ -81,17 +82,14 @@ class Span:
 
     def vanishes(self, constant: sp.Expr) -> bool:
         """Whether a constant is zero; raises `Undecided` if that depends on the parameters."""
-        if constant.is_Atom and constant.is_zero is not None:
-            return bool(constant.is_zero)
+        if constant.is_Atom and (constant == 0 or is_nonzero(constant)):
+            return not is_nonzero(constant)
         possible = self.inside.signs(constant)
         if 0 not in possible or len(possible) == 1:
             return 0 in possible
         factors = [f.as_base_exp() for f in sp.Mul.make_args(cancelled(constant)) if not isinstance(f, sp.exp)]
         return any(
-            base.is_zero is not False
-            and not power.is_negative
-            and not self._decided(base, "!=")
-            and self.positive(power)
+            not is_nonzero(base) and not is_negative(power) and not self._decided(base, "!=") and self.positive(power)
             for base, power in factors
         )
 

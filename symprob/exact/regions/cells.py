@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import ceiling, floor
 from symprob.exact.logic import SIGNS, compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.inequalities import almost_surely, isolated, provisos
@@ -111,7 +112,7 @@ def _ends(bounds: Iterable[sp.Basic], x: sp.Symbol, side: int) -> list[sp.Expr]:
     for bound in bounds:
         allowed = SIGNS[bound.rel_op]
         if -side not in allowed and x.is_integer:
-            inward, outward = (sp.ceiling, sp.floor)[::side]
+            inward, outward = (ceiling, floor)[::side]
             ends.append(inward(bound.rhs) if 0 in allowed else outward(bound.rhs) + side)
         elif -side not in allowed:
             ends.append(bound.rhs)

@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact import roots
 from symprob.exact.cases import cases
-from symprob.exact.constants import number_sign
+from symprob.exact.constants import absolute, is_negative, number_sign
 from symprob.exact.degrees import degree
 from symprob.exact.logic import FLIPPED, SIGNS, compare, strictly
 from symprob.exact.ranges import Ranges
@@ -74,7 +74,7 @@ def _isolated(
 
 def provisos(relation: sp.Basic, continuous: Collection[sp.Symbol], ranges: Ranges) -> Case:
     """What a relation that holds wherever it is defined still demands: that it divides by nothing that is zero."""
-    divisors = (power.base for power in sp.ordered(relation.atoms(sp.Pow)) if power.exp.is_negative)
+    divisors = (power.base for power in sp.ordered(relation.atoms(sp.Pow)) if is_negative(power.exp))
     plain = (divisor for divisor in divisors if divisor.free_symbols.isdisjoint(continuous))
     return tuple(compare(divisor, "!=", 0) for divisor in plain if 0 in ranges.signs(divisor))
 
@@ -223,7 +223,7 @@ def _square_root(value: sp.Expr) -> sp.Expr:
     for factor in sp.Mul.make_args(sp.factor(value)):
         base, exponent = factor.as_base_exp()
         if exponent.is_even:
-            outside *= sp.Abs(base) ** (exponent / 2)
+            outside *= absolute(base) ** (exponent / 2)
         else:
             inside *= factor
     content, rest = sp.expand(inside).as_content_primitive()
@@ -274,7 +274,7 @@ def _by_roots(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Cas
     interval = ranges.interval(x)
     if gap.free_symbols != {x} or not isinstance(interval, sp.Interval) or gap.has(sp.tan, sp.floor, sp.ceiling):
         return None
-    if any(power.exp.is_negative and 0 in ranges.signs(power.base) for power in gap.atoms(sp.Pow)):
+    if any(is_negative(power.exp) and 0 in ranges.signs(power.base) for power in gap.atoms(sp.Pow)):
         return None
     zeros = list(roots.real_roots(gap, x, interval, ranges.without(x)))
     found: list[Case] = [(compare(x, "==", zero),) for zero in zeros if 0 in SIGNS[sign]]

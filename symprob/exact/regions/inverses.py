@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symprob.exact.constants import ceiling, floor, is_positive
 from symprob.exact.logic import FLIPPED, SIGNS, compare, negation
 from symprob.exact.ranges import Ranges
 
@@ -49,7 +50,7 @@ def inverted(kernel: sp.Expr, sign: str, value: sp.Expr, x: sp.Symbol, ranges: R
         u, branches = kernel.exp * sp.log(base), [Branch(domain, True, sp.log, sp.S.Zero)]
     elif kernel.is_Pow and not kernel.exp.has(x):
         u = kernel.base
-        if kernel.exp.is_even and kernel.exp.is_positive:
+        if kernel.exp.is_even and is_positive(kernel.exp):
             root = value ** (1 / kernel.exp)
             return about_roots(u, sign, value, -root, root)
         branches = list(_power_branches(u, kernel.exp))
@@ -141,7 +142,7 @@ def _rounded(kernel: sp.Expr, sign: str, value: sp.Expr) -> list[Case]:
         u, sign, value = -kernel.args[0], FLIPPED[sign], -value
     else:
         u = kernel.args[0]
-    at_least, above = sp.ceiling(value), sp.floor(value) + 1
+    at_least, above = ceiling(value), floor(value) + 1
     ends = {
         ">=": [(">=", at_least)],
         ">": [(">=", above)],

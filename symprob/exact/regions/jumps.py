@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.constants import is_infinite
 from symprob.exact.integrals.asymptotics import limit
 from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.ranges import Ranges
@@ -55,10 +56,10 @@ def stretches(function: sp.Expr, x: sp.Symbol, ranges: Ranges) -> Iterator[Stret
 
 def approached(formula: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
     """The limit of a formula that is smooth beside `end`, from above (`side` 1) or from below (-1)."""
-    if not end.is_infinite and not (value := value_at(formula, x, end)).has(sp.nan, sp.zoo, sp.AccumBounds):
+    if not is_infinite(end) and not (value := value_at(formula, x, end)).has(sp.nan, sp.zoo, sp.AccumBounds):
         return value
     gap = sp.Dummy(positive=True)
-    near = formula.xreplace({x: -side * gap if end.is_infinite else end + side * gap})
+    near = formula.xreplace({x: -side * gap if is_infinite(end) else end + side * gap})
     with suppress(Unsolved, Undecided):
-        return limit(near, Span(gap, sp.S.Zero, sp.oo, ranges.without(x)), bool(end.is_infinite))
+        return limit(near, Span(gap, sp.S.Zero, sp.oo, ranges.without(x)), is_infinite(end))
     return limit_at(formula, x, end, side, ranges.without(x))

@@ -10,6 +10,7 @@ import sympy as sp
 from flint import arb, fmpz_poly
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_infinite, signum
 from symprob.exact.factors import Factor, cancelled, factored, logarithms_joined
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import Choice, compare
@@ -154,7 +155,7 @@ class _Span:
             return None
         c, b, a = coefficients
         first, last = (
-            leading if end.is_infinite else self.ranges.sign(cancelled(c + b * end + a * end**2))
+            leading if is_infinite(end) else self.ranges.sign(cancelled(c + b * end + a * end**2))
             for end in (self.low, self.high)
         )
         if not first or last != -first:
@@ -176,7 +177,7 @@ class _Span:
             return [centre - radius, centre + radius] if sign > 0 else []
         if not all(coefficient.is_Rational for coefficient in coefficients):
             raise Unsolved("roots.high_degree", degree=len(coefficients) - 1)
-        scale = lcm(*(c.q for c in coefficients)) * sp.sign(coefficients[-1])
+        scale = lcm(*(c.q for c in coefficients)) * signum(coefficients[-1])
         whole = [int(c * scale) for c in coefficients]
         if len(pieces := fmpz_poly(whole).factor()[1]) > 1 or pieces[0][1] > 1:
             raise Unsolved("roots.high_degree", degree=len(coefficients) - 1)

@@ -5,6 +5,7 @@ from flint import arb, ctx
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
+from symprob.exact.constants import is_infinite
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import sign_of
 
@@ -17,7 +18,7 @@ def is_singular(value: sp.Expr) -> bool:
 
 def limit_at(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
     """The limit as `x` tends to `end` from above (`side` 1) or from below (-1); it may be infinite."""
-    if not end.is_infinite and not is_singular(value := expression.xreplace({x: end})):
+    if not is_infinite(end) and not is_singular(value := expression.xreplace({x: end})):
         return value
     failure = Unsolved("roots.no_limit", expression=expression, variable=x, end=end)
     if expression.has(sp.Indexed):
@@ -29,10 +30,10 @@ def limit_at(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges:
         if is_singular(function.xreplace({x: end})):
             sign = sign_of(coefficient, ranges) if isinstance(function, sp.log) else None
             pulls.add(-sign if sign and function.args[0].xreplace({x: end}) == 0 else None)
-    if pulls in ({1}, {-1}) and not end.is_infinite:
+    if pulls in ({1}, {-1}) and not is_infinite(end):
         return sp.oo if pulls == {1} else -sp.oo
     t = sp.Dummy(positive=True)
-    moved = expression.xreplace({x: -side * t if end.is_infinite else end + side / t})
+    moved = expression.xreplace({x: -side * t if is_infinite(end) else end + side / t})
     typed = {symbol: ranges.typed(symbol) for symbol in moved.free_symbols - {t}}
     try:
         found = sp.limit(moved.xreplace(typed), t, sp.oo).xreplace({new: old for old, new in typed.items()})

@@ -8,7 +8,7 @@ from flint import arb, ctx, fmpq, fmpq_poly, fmpz
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
-from symprob.exact.constants import number_sign
+from symprob.exact.constants import is_infinite, number_sign, signum
 from symprob.exact.factors import cancelled, factored
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
@@ -71,8 +71,8 @@ def _is_modest(expression: sp.Expr, x: sp.Symbol, point: sp.Expr) -> bool:
 def _approach(start: sp.Rational, end: sp.Expr) -> Iterator[sp.Rational]:
     """Fractions that move from a point toward an end, ever faster."""
     for halvings in _APPROACHES:
-        if end.is_infinite:
-            yield start + sp.sign(end) * max(abs(start), 1) * (2**halvings - 1)
+        if is_infinite(end):
+            yield start + signum(end) * max(abs(start), 1) * (2**halvings - 1)
         else:
             far = end + (start - end) / 2 ** (halvings - 1)
             yield inner_point(*((end, far) if number_sign(start - end) == 1 else (far, end)))
@@ -106,7 +106,7 @@ def monotone_roots(
     if sign == 0:
         return [middle]
     ends = {side: end for side, end in ((1, low), (-1, high)) if direction in (None, sign * side)}
-    ends = {side: end for side, end in ends.items() if end.is_infinite or sign_at(expression, x, end) not in (0, sign)}
+    ends = {side: end for side, end in ends.items() if is_infinite(end) or sign_at(expression, x, end) not in (0, sign)}
     latest = dict.fromkeys(ends, middle)
     for points in zip(*(_approach(middle, end) for end in ends.values()), strict=True):
         for side, point in zip(ends, points, strict=True):
@@ -179,7 +179,7 @@ def monotone_pieces(
     slope, middle = expression.diff(x), inner_point(low, high)
     pieces, core = [], []
     for end in (low, high):
-        if not end.is_infinite and sign_at(expression, x, end) and sign_at(slope, x, end) is not None:
+        if not is_infinite(end) and sign_at(expression, x, end) and sign_at(slope, x, end) is not None:
             core.append(end)
             continue
         for cut, _ in zip(_approach(middle, end), range(_TAIL_TRIES), strict=False):

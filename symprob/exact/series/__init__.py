@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
+from symprob.exact.constants import is_negative
 from symprob.exact.extended import added, by_pieces, finite, times
 from symprob.exact.logic import compare, negation, substituted
 from symprob.exact.ranges import Ranges
@@ -129,7 +130,9 @@ def _infinite(lead: sp.Expr, base: sp.Expr, ranges: Ranges) -> sp.Expr:
 def _with_exceptions(found: Summation, ranges: Ranges) -> sp.Expr:
     """The value, with a piece for each inner value of a symbol at which it divides by zero though the sum does not."""
     own = found.body.atoms(sp.Pow)
-    divisors = [p.base for p in found.value.atoms(sp.Pow) if p.exp.is_negative and p.base.free_symbols and p not in own]
+    divisors = [
+        p.base for p in found.value.atoms(sp.Pow) if is_negative(p.exp) and p.base.free_symbols and p not in own
+    ]
     divisors += [divisor for part in found.parts for divisor in part.divisors if divisor.free_symbols]
     for divisor in sorted(
         {f.as_base_exp()[0] if f.is_Pow else f for d in divisors for f in sp.Mul.make_args(d)}, key=sp.default_sort_key

@@ -5,6 +5,7 @@ from functools import reduce
 
 import sympy as sp
 
+from symprob.exact.constants import is_positive
 from symprob.exact.logic import all_of, any_of, compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.terms import BOUNDED, INCOMPLETE, Term, degree, terms_of
@@ -57,7 +58,7 @@ def growth_of(term: Term, within: Ranges) -> Growth | None:
     """How the term grows, or None if that cannot be told."""
     k, rest = term.k, term.rest
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(rest))
-    incomplete = {f: sp.gamma(f.args[0]) for f, power in powers if isinstance(f, INCOMPLETE) and power.is_positive}
+    incomplete = {f: sp.gamma(f.args[0]) for f, power in powers if isinstance(f, INCOMPLETE) and is_positive(power)}
     if incomplete:
         bound = _size(term.expression.xreplace(incomplete), k, within)
         return bound and bound * Growth(lead=None)

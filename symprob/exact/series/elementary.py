@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symprob.exact.constants import signum
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.terms import Part, Term, linear_slope
 
@@ -56,7 +57,7 @@ def _beyond(start: sp.Expr, power: int, base: sp.Expr) -> sp.Expr:
     if start.is_Rational and start.q == 2 and power > 1 and abs(start) < MOST_TERMS:
         steps = range(int(start - sp.S.Half)) if start > 0 else range(int(start - sp.S.Half), 0)
         passed = sp.Add(*((step + sp.S.Half) ** -power for step in steps))
-        return (2**power - 1) * sp.zeta(power) - sp.sign(start) * passed
+        return (2**power - 1) * sp.zeta(power) - signum(start) * passed
     return -sp.expand_func(sp.digamma(start)) if power == 1 else sp.zeta(power, start)
 
 

@@ -8,6 +8,7 @@ import sympy as sp
 from flint import acb, acb_poly, arb, ctx
 
 from symprob.exact.balls import NO_BALL, ball
+from symprob.exact.constants import is_infinite, is_nonnegative, is_positive
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.terms import BOUNDED, INCOMPLETE, Term, terms_of
@@ -23,7 +24,7 @@ def sum_ball(series: sp.Sum, point: Point) -> Any:
     """A ball around the sum at the working precision, with its symbols at the point."""
     *inner, (k, low, high) = series.limits
     body = sp.Sum(series.function, *inner) if inner else series.function
-    first, last = (ball(end, point).unique_fmpz() if end.is_finite is not False else None for end in (low, high))
+    first, last = (ball(end, point).unique_fmpz() if not is_infinite(end) else None for end in (low, high))
     if first is None or (high is not sp.oo and (last is None or last - first > _MOST_TERMS)):
         return NO_BALL
 
@@ -76,7 +77,7 @@ def _term_envelope(term: Term, n: int, point: Point) -> Envelope:
         if ball(f.args[1], point) >= 0 or -1 not in beyond.signs(f.args[1])
     }
     factors = [factor.as_base_exp() for factor in sp.Mul.make_args(term.rest)]
-    if incomplete and all(not base.has(*incomplete) or (base in incomplete and e.is_positive) for base, e in factors):
+    if incomplete and all(not base.has(*incomplete) or (base in incomplete and is_positive(e)) for base, e in factors):
         (larger,) = terms_of(term.expression.xreplace(incomplete), k, beyond)
         return _term_envelope(larger, n, point)
     z, uppers, lowers = term.ratio
@@ -131,7 +132,7 @@ def _envelope(node: sp.Expr, k: sp.Symbol, n: int, point: Point, upper: bool) ->
     if (
         isinstance(node, sp.gamma | sp.factorial)
         and not upper
-        and node.args[0].diff(k).is_positive
+        and is_positive(node.args[0].diff(k))
         and at(node.args[0]) > 2
     ):
         return at(node), arb(1)
@@ -156,9 +157,8 @@ def _slow(node: sp.Expr, k: sp.Symbol, n: int, point: Point) -> Envelope:
         return arb(2), arb(1)
     if isinstance(node, sp.Sum) and len(node.limits) == 1 and not node.function.has(k):
         j, low, _ = node.limits[0]
-        if (
-            -1 not in Ranges((compare(j, ">=", low.xreplace({k: n})),)).signs(node.function)
-            and low.diff(k).is_nonnegative
+        if -1 not in Ranges((compare(j, ">=", low.xreplace({k: n})),)).signs(node.function) and is_nonnegative(
+            low.diff(k)
         ):
             return sum_ball(sp.Sum(node.function, (j, low.xreplace({k: n}), sp.oo)), point), arb(1)
     if isinstance(node, sp.harmonic) and len(node.args) == 1:
@@ -166,7 +166,7 @@ def _slow(node: sp.Expr, k: sp.Symbol, n: int, point: Point) -> Envelope:
     if (
         isinstance(node, sp.log)
         and isinstance(argument, sp.factorial | sp.gamma)
-        and argument.args[0].diff(k).is_positive
+        and is_positive(argument.args[0].diff(k))
     ):
         return (
             _envelope(argument.args[0] ** 2, k, n, point, True)

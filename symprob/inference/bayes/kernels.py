@@ -8,6 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Name, relation
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
+from symprob.exact.constants import ceiling, floor, is_infinite, maximum, minimum
 from symprob.exact.identities import merged
 from symprob.exact.integrals.kernel import coefficients
 from symprob.exact.logic import Choice, all_of, compare, conjuncts, strictly, substituted
@@ -56,10 +57,10 @@ class Kernel:
                 return None
             end = sp.expand_mul(-line[0] / line[1])
             if variable.is_integer:
-                end = side * (sp.floor(side * end) + 1 if part.rel_op in ("<", ">") else sp.ceiling(side * end))
+                end = side * (floor(side * end) + 1 if part.rel_op in ("<", ">") else ceiling(side * end))
             ends[side].append(end)
             inside = inside.assuming(opened(part))
-        return ranges.refined(sp.Max(*ends[1])), ranges.refined(sp.Min(*ends[-1]))
+        return ranges.refined(maximum(*ends[1])), ranges.refined(minimum(*ends[-1]))
 
     def interval(self, variable: Variable) -> tuple[Interval, tuple[sp.Basic, ...]] | None:
         """The ends, if the other variables never make the range empty; and what that needs of the symbols."""
@@ -112,8 +113,8 @@ class Kernel:
         if (ends := self.ends(variable)) is None:
             return all_of(self.region)
         sign = "<=" if variable.is_integer else "<"
-        below = [] if ends[0].is_infinite else [ends[0], sign]
-        if ends[1].is_infinite:
+        below = [] if is_infinite(ends[0]) else [ends[0], sign]
+        if is_infinite(ends[1]):
             return relation(variable, sign.replace("<", ">"), ends[0]) if below else sp.true
         return relation(*below, variable, sign, ends[1])
 

@@ -10,6 +10,7 @@ from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.exact.cases import cases
+from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, compare, indicator, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Limits, cells, merged
@@ -125,7 +126,7 @@ def _has_smooth_cdf(law: Distribution, ranges: Ranges) -> bool:
 def _height(law: Distribution, x: sp.Expr, ranges: Ranges) -> sp.Expr:
     low, high = law.bounds()
     for end, height in ((low, sp.S.Zero), (high, sp.S.One)):
-        if x == end or (x.is_finite is not False and ranges.holds(compare(x, "==", end))):
+        if x == end or (not is_infinite(x) and ranges.holds(compare(x, "==", end))):
             return height
     return law.cdf(x)
 

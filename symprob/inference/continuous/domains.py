@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.errors import Undefined
+from symprob.exact.constants import is_negative
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
@@ -25,7 +26,7 @@ def _radicands(value: sp.Basic) -> list[sp.Expr]:
 
 def _divisors(value: sp.Basic) -> list[sp.Expr]:
     """What must not be zero for the value to be finite."""
-    powers = (power.base for power in value.atoms(sp.Pow) if power.exp.is_negative)
+    powers = (power.base for power in value.atoms(sp.Pow) if is_negative(power.exp))
     return [*powers, *(node.args[0] for node in value.atoms(sp.log))]
 
 

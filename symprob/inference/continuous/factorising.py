@@ -10,6 +10,7 @@ from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.constants import floor, is_infinite, is_not_real, is_number
 from symprob.exact.logic import all_of, compare, indicator, is_condition, negation, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.ranges import Ranges
@@ -87,12 +88,12 @@ def _inside(cell: Cell, tilt: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
     place: dict[sp.Symbol, sp.Expr] = {}
     for x, *ends in reversed(cell.limits):
         low, high = (end.xreplace(place) for end in ends)
-        if low.is_infinite or high.is_infinite:
-            middle = high - 2 * tilt if not high.is_infinite else 2 * tilt + (0 if low.is_infinite else low)
+        if is_infinite(low) or is_infinite(high):
+            middle = high - 2 * tilt if not is_infinite(high) else 2 * tilt + (0 if is_infinite(low) else low)
         else:
             middle = low + (high - low) * tilt
             middle = between(middle, high) if middle.is_number and not middle.is_Rational else middle
-        place[x] = sp.floor(middle) if x.is_integer else middle
+        place[x] = floor(middle) if x.is_integer else middle
     return place
 
 
@@ -108,7 +109,7 @@ def _events(problem: Problem, quantities: Sequence[sp.Basic]) -> Iterator[tuple[
 def _near(quantity: sp.Basic, value: sp.Basic, grain: int) -> sp.Basic:
     if isinstance(value, Label):
         return compare(quantity, "==", value)
-    return quantity if is_condition(quantity) else compare(quantity, "<=", sp.floor(grain * value) / grain)
+    return quantity if is_condition(quantity) else compare(quantity, "<=", floor(grain * value) / grain)
 
 
 def _values_inside(part: Part, tilt: sp.Expr, ranges: Ranges) -> Iterator[sp.Tuple]:
@@ -116,7 +117,7 @@ def _values_inside(part: Part, tilt: sp.Expr, ranges: Ranges) -> Iterator[sp.Tup
         values = substituted(part.values, _inside(cell, tilt))
         for place in ranges.assuming(*cell.conditions).points(values.free_symbols, 1):
             row = substituted(values, place)
-            yield from [row] if all(isinstance(v, Label) or (v.is_number and v.is_real) for v in row) else []
+            yield from [row] if all(isinstance(v, Label) or (is_number(v) and not is_not_real(v)) for v in row) else []
 
 
 def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:

@@ -8,6 +8,7 @@ from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.constants import absolute, is_infinite
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Cell, cells
 from symprob.exact.regions.iterated import integrate
@@ -62,8 +63,8 @@ def _peaked(runs: list[tuple[Cell, sp.Expr]], ranges: Ranges) -> Distribution | 
     if not equal(mode, start):
         return None
     if (low, high) == (-sp.oo, sp.oo) and sp.expand(rising.xreplace({x: 2 * mode - x}) - falling) == 0:
-        return recognised(falling.xreplace({x: mode + sp.Abs(x - mode)}), x, low, high, ranges)
-    if low.is_infinite or high.is_infinite:
+        return recognised(falling.xreplace({x: mode + absolute(x - mode)}), x, low, high, ranges)
+    if is_infinite(low) or is_infinite(high):
         return None
     sides = (
         (formula, 2 * (x - end) / ((mode - end) * (high - low))) for formula, end in ((rising, low), (falling, high))

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.constants import is_infinite, is_positive
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
@@ -50,7 +51,7 @@ def _is_polynomial_bounded(value: sp.Basic) -> bool:
     if value.is_Atom or value.is_number or isinstance(value, _BOUNDED) or not isinstance(value, sp.Expr):
         return True
     if value.is_Pow:
-        return bool(value.exp.is_number and value.exp.is_positive) and _is_polynomial_bounded(value.base)
+        return bool(value.exp.is_number and is_positive(value.exp)) and _is_polynomial_bounded(value.base)
     slow = not value.is_Function or isinstance(value, sp.Abs | sp.floor | sp.ceiling | sp.Mod)
     parts = (inner for part in value.args for inner in (part if isinstance(part, sp.Tuple) else [part]))
     return slow and all(map(_is_polynomial_bounded, parts))
@@ -61,7 +62,7 @@ def _has_all_moments(variable: sp.Symbol) -> bool:
     law = variable.law
     if variable.parents or len(variable.siblings) > 1 or not isinstance(law, Family):
         return False
-    return all(end.is_finite for end in law.bounds()) or type(law).mgf is not Distribution.mgf
+    return all(not is_infinite(end) for end in law.bounds()) or type(law).mgf is not Distribution.mgf
 
 
 def _of_one_sign(part: Part, value: sp.Expr, ranges: Ranges) -> list[Part]:
@@ -84,4 +85,4 @@ def _is_bounded(part: Part, ranges: Ranges) -> bool:
     except Unsolved:
         return False
     ends = [end for cell in found for run in cell.limits for end in run[1:]]
-    return all(not end.is_infinite and (not end.has(*part.variables) or _is_polynomial_bounded(end)) for end in ends)
+    return all(not is_infinite(end) and (not end.has(*part.variables) or _is_polynomial_bounded(end)) for end in ends)

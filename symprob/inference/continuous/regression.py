@@ -9,6 +9,7 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import listed, quotient, relation, show
 from symprob.derivation.steps import Chain, Step, chain, step
 from symprob.errors import Undefined
+from symprob.exact.constants import is_nonzero
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
@@ -71,7 +72,7 @@ def _with_spreads(problem: Problem, targets: Sequence[sp.Basic]) -> Problem:
     if (block := block_of(problem.variables(*targets))) is None or not block.matrix.free_symbols:
         return problem
     forms = block.forms(problem.condition, *targets)
-    moving = (form for form in forms if any(form.diff(variable).is_nonzero for variable in block.variables))
+    moving = (form for form in forms if any(is_nonzero(form.diff(variable)) for variable in block.variables))
     spreads = (block.covariance(form, form) for form in moving)
     facts = [compare(spread, ">", 0) for spread in spreads if not problem.ranges.sign(spread)]
     return replace(problem, ranges=problem.ranges.assuming(*facts))

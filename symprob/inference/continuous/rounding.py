@@ -6,6 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import floor
 from symprob.exact.logic import all_of, compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
@@ -38,7 +39,7 @@ def _by_steps(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Iterat
     if isinstance(node, sp.ceiling):
         values, near = {node: k}, [compare(inside, ">", k - 1), compare(inside, "<=", k)]
     else:
-        values, near = {sp.floor(inside): k}, [compare(inside, ">=", k), compare(inside, "<", k + 1)]
+        values, near = {floor(inside): k}, [compare(inside, ">=", k), compare(inside, "<", k + 1)]
         remainders = sp.Tuple(part.weight, *part.region, part.values).atoms(sp.Mod)
         values |= {rest: rest.args[0] - rest.args[1] * k for rest in remainders if _argument(rest) == inside}
         values.setdefault(node, k)

@@ -19,6 +19,7 @@ from symprob.derivation.formula import (
     total,
 )
 from symprob.derivation.steps import Line, Step, chain, step
+from symprob.exact.constants import is_infinite, is_number
 from symprob.exact.logic import all_of
 from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.pieces import Piece, Total
@@ -60,13 +61,13 @@ def case_by_case(found: Total, head: Formula, lines: Sequence[tuple[Piece, Line]
 
 def _place(term: Term) -> tuple[sp.Expr, ...]:
     """Cells are listed from left to right, where their outer limits are numbers."""
-    return tuple(run.low if run.low.is_comparable else sp.S.Zero for run in term.limits[:-2:-1])
+    return tuple(run.low if is_number(run.low) else sp.S.Zero for run in term.limits[:-2:-1])
 
 
 def _region(term: Term) -> Formula:
     signs = {True: "<=", False: "<"}
     runs = (
-        (low, signs[bool(x.is_integer)], x, signs[bool(x.is_integer) and high.is_finite is not False], high)
+        (low, signs[bool(x.is_integer)], x, signs[bool(x.is_integer) and not is_infinite(high)], high)
         for x, low, high in term.limits[::-1]
     )
     return Logic("comma", tuple(relation(*run) for run in runs))
@@ -80,7 +81,7 @@ def _stages(piece: Piece) -> list[Formula]:
     if len(terms) == 1 and terms[0].last and len(terms[0].bodies) == len(terms[0].limits):
         rows += [[link] for link in links(terms[0].last)[1:]]
     divisor = terms[0].divisor if terms else 1
-    if len(terms) > 1 or (terms and divisor != 1 and terms[0].value.is_finite is not False):
+    if len(terms) > 1 or (terms and divisor != 1 and not is_infinite(terms[0].value)):
         rows.append([show(term.value) for term in terms])
     sums = [total(abridged(row, _MOST_SHOWN)) for row in rows]
     return [*(part if divisor == 1 else quotient(part, divisor) for part in sums), show(piece.value)]

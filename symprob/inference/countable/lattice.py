@@ -12,6 +12,7 @@ from symprob import limits as sizes
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.cases import BRANCHING, cases, regions
+from symprob.exact.constants import is_nonnegative
 from symprob.exact.extended import NOT_FINITE
 from symprob.exact.logic import Choice, Distinct, all_of, compare, conjuncts, indicator, substituted
 from symprob.exact.ranges import Ranges
@@ -174,7 +175,7 @@ def _vanishes_beyond(weight: sp.Expr, k: sp.Symbol, end: sp.Expr) -> bool:
     """Whether the weight is a binomial coefficient times powers, so that a symbolic limit need not be compared."""
     others = [factor for factor in sp.Mul.make_args(weight) if factor != sp.binomial(end, k)]
     plain = all(not factor.as_base_exp()[0].has(k) for factor in others)
-    return bool(plain and end.is_nonnegative and not end.is_number and sp.binomial(end, k) in weight.args)
+    return bool(plain and is_nonnegative(end) and not end.is_number and sp.binomial(end, k) in weight.args)
 
 
 def _curved(relation: sp.Basic) -> bool:

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
-from symprob.exact.constants import ceiling, floor
+from symprob.exact.constants import ceiling, floor, signum
 from symprob.exact.logic import FLIPPED, SIGNS, all_of, any_of, compare, negation
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.terms import linear_slope
@@ -72,7 +72,7 @@ def _factors(gap: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
     polynomial = gap.as_poly(k)
     if polynomial is not None and (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
         # The roots are irrational, so at integers a half-integer beside each will do.
-        return [*(k - floor(root) - sp.S.Half for root in polynomial.real_roots()), sp.sign(polynomial.LC())]
+        return [*(k - floor(root) - sp.S.Half for root in polynomial.real_roots()), signum(polynomial.LC())]
     return [gap]
 
 

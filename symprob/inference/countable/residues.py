@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_negative
 from symprob.exact.logic import all_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
@@ -14,7 +15,7 @@ _LONGEST_PERIOD = 100
 
 
 def _is_sign(node: sp.Basic) -> bool:
-    return bool(node.is_Pow and node.base.is_number and node.base.is_negative and node.exp.is_integer)
+    return bool(node.is_Pow and node.base.is_number and is_negative(node.base) and node.exp.is_integer)
 
 
 def periodic_part(cell: Cell, k: sp.Symbol) -> sp.Expr | None:

@@ -8,8 +8,8 @@ import sympy as sp
 from flint import fmpq
 
 from symprob.errors import Unsolved
-from symprob.exact import roots
-from symprob.exact.constants import number_sign
+from symprob.exact import constants, roots
+from symprob.exact.constants import is_infinite, is_nonnegative, number_sign
 from symprob.exact.equations import Solution, normal
 from symprob.exact.logic import compare
 from symprob.exact.numbers import from_flint
@@ -54,7 +54,7 @@ def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Cons
         linear += margins
     else:
         hard = []
-    if all(not isinstance(x, Unknown) or x.is_nonnegative for x in free) or len(free) > 1:
+    if all(not isinstance(x, Unknown) or is_nonnegative(x) for x in free) or len(free) > 1:
         program = _Program(free, linear)
         if not program.is_feasible():
             return []
@@ -163,7 +163,7 @@ def _of_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint]
         return all(sign == 1 or (sign == 0 and not c.strict) for sign, c in zip(signs, constraints, strict=True))
 
     def end(point: sp.Expr, side: str) -> End:
-        reached = bool(point.is_finite) and allowed(point)
+        reached = not is_infinite(point) and allowed(point)
         value = sp.radsimp(target.xreplace({x: point})) if reached else sp.limit(target, x, point, side)
         return End(sp.expand(value), reached or slope == 0, {x: point} if reached else None)
 
@@ -184,7 +184,7 @@ def _between_symbols(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint
         if not rising or slope.has(x) or not (side := ranges.sign(slope)) or constraint.strict:
             raise Unsolved("facts.not_linear")
         bounds[side * rising].append(normal(target.xreplace({x: x - constraint.amount / slope})))
-    return End(ranges.refined(sp.Max(*bounds[1]))), End(ranges.refined(sp.Min(*bounds[-1])))
+    return End(ranges.refined(constants.maximum(*bounds[1]))), End(ranges.refined(constants.minimum(*bounds[-1])))
 
 
 def _at_corners(target: sp.Expr, free: Sequence[sp.Symbol], linear: list[Constraint], hard: list[Constraint]) -> Span:
@@ -192,7 +192,7 @@ def _at_corners(target: sp.Expr, free: Sequence[sp.Symbol], linear: list[Constra
     box, constraints = Ranges().assuming(*map(_relation, linear)), linear + hard
     sides = [box.interval(x) for x in free]
     curved = any(amount.diff(x).has(x) for amount in (target, *(c.amount for c in hard)) for x in free)
-    if curved or not all(isinstance(side, sp.Interval) and side.measure.is_finite for side in sides):
+    if curved or not all(isinstance(side, sp.Interval) and not is_infinite(side.measure) for side in sides):
         raise Unsolved("facts.not_linear")
 
     def points(*choices: Sequence[sp.Expr]) -> Iterator[Solution]:

@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Value
 from symprob.errors import Unsolved
 from symprob.exact.cases import regions
+from symprob.exact.constants import is_negative
 from symprob.exact.equations import Solution, normal, solutions
 from symprob.exact.logic import SIGNS, all_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
@@ -89,7 +90,7 @@ class System:
         chances = {query: sp.Dummy(nonnegative=True) for query in queries if query.kind_name == "P"}
         unit = self.ranges.assuming(*(compare(chance, "<=", 1) for chance in chances.values()))
         for power in sp.ordered(expression.atoms(sp.Pow)):
-            if power.exp.is_negative and power.base.has(Query):
+            if is_negative(power.exp) and power.base.has(Query):
                 found.append(power.base ** (2 if -1 in unit.signs(power.base.xreplace(chances)) else 1))
         return [self.in_coordinates(amount) for amount in found]
 

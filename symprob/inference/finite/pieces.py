@@ -11,6 +11,7 @@ import sympy as sp
 from symprob import limits
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.constants import ceiling, floor, is_infinite
 from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.inference.finite.engine.values import Judge, Undecided, crossing
@@ -106,9 +107,9 @@ def _has_points(ranges: Ranges, symbol: sp.Symbol) -> bool:
     interval = ranges.interval(symbol)
     if not isinstance(interval, sp.Interval):
         return interval is not sp.S.EmptySet
-    if not symbol.is_integer or not interval.measure.is_finite:
+    if not symbol.is_integer or is_infinite(interval.measure):
         return True
-    least = sp.floor(interval.start) + 1 if interval.left_open else sp.ceiling(interval.start)
+    least = floor(interval.start) + 1 if interval.left_open else ceiling(interval.start)
     return interval.contains(least) is not sp.false
 
 

@@ -7,6 +7,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Logic, relation
+from symprob.exact.constants import is_nonnegative
 from symprob.exact.logic import Choice, all_of, any_of, compare, indicator, is_condition, substituted
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch
@@ -32,7 +33,7 @@ class Case:
 
 def _may_lack_value(node: sp.Basic) -> bool:
     """Whether it divides, or the like; it must not be tabulated over outcomes that the question rules out."""
-    natural = all(power.exp.is_integer and power.exp.is_nonnegative for power in node.atoms(sp.Pow))
+    natural = all(power.exp.is_integer and is_nonnegative(power.exp) for power in node.atoms(sp.Pow))
     return not natural or node.has(*_PARTIAL) or not all(mod.args[1].is_number for mod in node.atoms(sp.Mod))
 
 

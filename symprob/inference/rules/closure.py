@@ -9,6 +9,7 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Defined, Formula, Name, abridged, show, total
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.exact.constants import is_positive
 from symprob.exact.logic import substituted
 from symprob.families.bounded import Beta
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
@@ -84,7 +85,7 @@ def _added(weights: Weights) -> _Total | None:
     (lead, unit), *rest = weights.items()
     if (first := _summand(lead, sp.S.One)) is None:
         return _components(lead, {v: w / unit for v, w in weights.items() if v in lead.siblings})
-    if unit.is_positive and not lead.law.discrete and (scaled := _summand(lead, unit)):
+    if is_positive(unit) and not lead.law.discrete and (scaled := _summand(lead, unit)):
         first, unit = scaled, sp.S.One
     used, law, shift = dict(first.weights), first.law, first.shift
     for variable, weight in rest:

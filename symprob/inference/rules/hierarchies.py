@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, listed, show
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.constants import is_positive
 from symprob.exact.extended import finite
 from symprob.exact.logic import Choice
 from symprob.exact.tidy import tidy
@@ -36,7 +37,7 @@ def _moment(law: Distribution, factor: sp.Expr, variable: Variable) -> sp.Expr |
         mean, variance = law.mean(), law.variance()
         return mean if exponent == 1 else None if mean is None or variance is None else variance + mean**2
     slope = exponent.diff(variable)
-    if base.is_positive and not base.has(variable) and sp.expand(exponent - slope * variable) == 0:
+    if is_positive(base) and not base.has(variable) and sp.expand(exponent - slope * variable) == 0:
         return None if slope.has(variable) else law.mgf(slope * sp.log(base))
     return None
 

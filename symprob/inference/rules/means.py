@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Value, abridged, product, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.constants import is_nonzero, is_positive
 from symprob.exact.extended import by_pieces, finite, times
 from symprob.exact.logic import Choice, all_of
 from symprob.exact.ranges import Ranges
@@ -138,8 +139,8 @@ def _factors(problem: Problem, quantity: sp.Expr) -> Iterator[sp.Expr]:
             parts = [sp.Add(*group) for group in groups]
             # s^(X + Y) is s^X s^Y for a negative s only if the terms are whole, and for s = 0 if they are not negative.
             ranges = supported(problem, exponent)
-            apart = base.is_positive or all(
-                p.is_integer and (base.is_nonzero or -1 not in ranges.signs(p)) for p in parts
+            apart = is_positive(base) or all(
+                p.is_integer and (is_nonzero(base) or -1 not in ranges.signs(p)) for p in parts
             )
             yield from (base**part for part in parts) if apart else [factor]
         elif isinstance(factor, Choice) and isinstance(factor.condition, sp.And) and factor.args[1:] == (1, 0):

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.steps import Derived, Step
+from symprob.exact.constants import is_number
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution, Family, Outcomes
@@ -118,7 +119,7 @@ def distributed(problem: Problem, law: Distribution, *subject: Any) -> Formula:
 
 def row_order(values: Iterable[sp.Basic]) -> list[sp.Expr]:
     """A key that sorts rows of a table by their numbers, and leaves labels in the order they came."""
-    return [value if value.is_comparable else sp.S.Zero for value in values]
+    return [value if is_number(value) else sp.S.Zero for value in values]
 
 
 def without(

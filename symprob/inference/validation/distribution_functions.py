@@ -9,6 +9,7 @@ from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.cases import cases
+from symprob.exact.constants import ceiling, floor, is_infinite, is_negative, signum
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF, Mass
@@ -35,16 +36,16 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
     ranges = ranges.assuming(*conditions)
     # A function that rises on each side of a pole still falls across it.
     for inside, piece in pieces if settled else ():
-        divisors = (power.base for power in piece.atoms(sp.Pow) if power.exp.is_negative and power.base.has(x))
+        divisors = (power.base for power in piece.atoms(sp.Pow) if is_negative(power.exp) and power.base.has(x))
         if any({1, -1} <= inside.assuming(*conditions).signs(divisor) for divisor in divisors):
             raise Unsolved("laws.undecided", value=piece)
 
     def near(end: sp.Expr, side: int) -> sp.Expr:
         """The limit of the function as x comes to `end` from one side."""
         piece = next(p for inside, p in pieces if all(_holds_near(c, x, end, side, ranges) for c in inside.about(x)))
-        if end.is_infinite:
+        if is_infinite(end):
             return approached(_smooth(piece), x, end, side, ranges)
-        levels = {floor: _level_near(floor, x, end, side, ranges) for floor in piece.atoms(sp.floor) if floor.has(x)}
+        levels = {node: _level_near(node, x, end, side, ranges) for node in piece.atoms(sp.floor) if node.has(x)}
         return approached(piece.xreplace(levels), x, end, side, ranges)
 
     corners = {_corner(condition, x) for inside, _ in pieces for condition in inside.about(x)}
@@ -68,7 +69,7 @@ def staircase(law: CDF, ranges: Ranges) -> Table | Mass | None:
     """The law of the jumps, if the function is level between some numbers or between the integers."""
     (x,) = law.variables
     pieces = list(cases(law.formula, ranges, [x]))
-    if any(piece.xreplace({sp.floor(x): sp.Dummy()}).has(x) for _, piece in pieces):
+    if any(piece.xreplace({floor(x): sp.Dummy()}).has(x) for _, piece in pieces):
         return None
     corners = {_corner(condition, x) for held, _ in pieces for condition in held if condition.has(x)}
     if not corners or not all(corner.is_number for corner in corners):
@@ -95,17 +96,17 @@ def _corner(condition: sp.Basic, x: sp.Symbol) -> sp.Expr:
 def _holds_near(condition: sp.Basic, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> bool:
     gap = condition.lhs - condition.rhs
     slope = ranges.sign(gap.diff(x)) or 0
-    sign = slope * int(sp.sign(end)) if end.is_infinite else ranges.sign(gap.xreplace({x: end}))
+    sign = slope * int(signum(end)) if is_infinite(end) else ranges.sign(gap.xreplace({x: end}))
     if sign is None:
         raise Unsolved("laws.undecided", value=condition)
     return compare(sign or slope * side, condition.rel_op, 0) is sp.true
 
 
-def _level_near(floor: sp.floor, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
-    (inside,) = floor.args
+def _level_near(node: sp.floor, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
+    (inside,) = node.args
     if not (slope := ranges.sign(inside.diff(x).xreplace({x: end}))):
-        raise Unsolved("laws.undecided", value=floor)
-    return sp.floor(inside.xreplace({x: end})) if slope == side else sp.ceiling(inside.xreplace({x: end})) - 1
+        raise Unsolved("laws.undecided", value=node)
+    return floor(inside.xreplace({x: end})) if slope == side else ceiling(inside.xreplace({x: end})) - 1
 
 
 def _limit_total(end: sp.Expr, limit: sp.Expr) -> Total:

@@ -10,7 +10,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact import roots
 from symprob.exact.balls import ball
 from symprob.exact.cases import cases, regions
-from symprob.exact.constants import number_sign
+from symprob.exact.constants import floor, is_infinite, is_not_real, is_number, number_sign, signum
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.signs import between
@@ -74,7 +74,7 @@ def _same_sign(factor: sp.Expr) -> sp.Expr:
 def _extremes(function: sp.Expr, x: sp.Symbol, inside: Ranges) -> list[sp.Expr]:
     """Values of a bounded coordinate among which the function is least; none if they are not known."""
     span = inside.interval(x)
-    if not span.measure.is_finite:
+    if is_infinite(span.measure):
         return []
     values = span.intersect(sp.S.Integers) if x.is_integer else span
     if x.is_integer and len(values) <= _LISTED_POINTS:
@@ -88,7 +88,7 @@ def _search(piece: sp.Expr, point: Point, inside: Ranges, complaint: str) -> Non
     symbols = piece.free_symbols - set(point)
     for place in _trial_points(piece, point, inside):
         height = substituted(piece, place)
-        if height.is_number and height.is_finite and (height.is_real is False or number_sign(height) == -1):
+        if is_number(height) and (is_not_real(height) or number_sign(height) == -1):
             where = listed(relation(symbol, "=", value) for symbol, value in place.items())
             if symbols and not variables_in(*symbols):
                 raise Unsolved("laws.negative_for_some", where=where)
@@ -111,7 +111,7 @@ def _trial_points(piece: sp.Expr, point: Point, inside: Ranges) -> Iterator[dict
         ends = {end for span in spans for end in (span.inf, span.sup)}
         step = 1 if point[0].is_integer else _NEAR
         near = {end + side * step for end in ends if end.is_Rational for side in (-2, -1, 0, 1, 2)}
-        near |= {sp.sign(end) * _FAR for end in ends if end.is_infinite}
+        near |= {signum(end) * _FAR for end in ends if is_infinite(end)}
         yield from (p for p in within(product(sorted(near), repeat=len(point))) if _is_negative(piece, p))
 
 
@@ -126,5 +126,5 @@ def _between_roots(piece: sp.Expr, x: sp.Symbol, span: sp.Interval) -> list[sp.E
     except Unsolved:
         return []
     if x.is_integer:
-        return [sp.floor(edge) + shift for edge in edges if edge.is_finite for shift in (-1, 0, 1, 2)]
+        return [floor(edge) + shift for edge in edges if not is_infinite(edge) for shift in (-1, 0, 1, 2)]
     return [between(low, high) for low, high in pairwise(edges) if low != high]

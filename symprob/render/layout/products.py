@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from symprob.exact.constants import is_negative
 from symprob.render.layout.order import Mean, factor_place, has_stated, is_negated
 
 Factors = list[tuple[sp.Expr, sp.Expr]]
@@ -28,7 +29,7 @@ def _with_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp
             turned[place], number = (-base, power), number * (-1) ** power
         elif power.is_odd and any(map(is_negated, base.args)) and not (_is_complement(base) or _is_count(base)):
             free.append(place)
-    if number.is_extended_negative and free and not subtracted:
+    if is_negative(number) and free and not subtracted:
         place = max(free, key=lambda place: factors[place][1])
         turned[place], number = (-factors[place][0], factors[place][1]), -number
     return number, turned
@@ -60,7 +61,7 @@ def _with_means(factors: Factors) -> Factors:
     for base, power in factors:
         if isinstance(base, sp.Sum) and base.function.is_Indexed and len(base.limits) == 1 and power.is_Integer:
             index, first, size = base.limits[0]
-            sizes = [factor for factor in factors if factor[0] == size and (factor[1] * power).is_negative]
+            sizes = [factor for factor in factors if factor[0] == size and is_negative(factor[1] * power)]
             if base.function.indices == (index,) and first == 1 and sizes:
                 rest = [factor for factor in factors if factor not in (sizes[0], (base, power))]
                 left = [(size, sizes[0][1] + power)] if sizes[0][1] + power != 0 else []

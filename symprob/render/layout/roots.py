@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
+from symprob.exact.constants import floor
 from symprob.exact.digits import decimal
 from symprob.exact.roots import Root
 from symprob.render.layout.order import by_form
@@ -60,7 +61,7 @@ def _isolated(root: sp.CRootOf) -> Root:
     polynomial = sp.Poly(root.poly.all_coeffs(), variable)
     for places in count():
         unit = sp.Rational(1, 10**places)
-        low = sp.floor(sp.Rational(decimal(root, 30 + 2 * places)) / unit) * unit
+        low = floor(sp.Rational(decimal(root, 30 + 2 * places)) / unit) * unit
         if polynomial.count_roots(low, low + unit) == 1:
             break
     return Root([polynomial.as_expr()], [variable], [sp.Interval.open(low, low + unit)])

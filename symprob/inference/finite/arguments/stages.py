@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Operator, applied, relation, show
 from symprob.derivation.steps import Grid, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.constants import maximum
 from symprob.exact.logic import Ranked, all_of, any_of, compare, conjuncts, indicator
 from symprob.families.tables import Draw
 from symprob.inference.finite.arguments.asked import EFFORT, FAILURES, Asked, Steps, added
@@ -176,7 +177,7 @@ def viterbi(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps | None:
     for stage in range(1, _ROWS_SHOWN + 1):
         row: Chances = {}
         for path, joint in stages.row(stage, quantities[:stage]).items():
-            row[path[-1:]] = sp.Max(joint, row.get(path[-1:], 0))
+            row[path[-1:]] = maximum(joint, row.get(path[-1:], 0))
         steps.append(
             step("finite.after_stage", stages.table("delta", stage, quantities[stage - 1 : stage], row), stage=stage)
         )

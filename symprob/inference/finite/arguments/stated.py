@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symprob.derivation.formula import quotient
+from symprob.exact.constants import is_positive
 from symprob.exact.logic import conjuncts, substituted
 from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Distribution
@@ -39,7 +40,7 @@ def stated_by_model(asked: Asked) -> Steps | None:
     if isinstance(variable.law, Draw):
         return None if others or asked.problem.samples else _from_urn(asked, variable)
     law = law_given(asked.problem, variable) if set(others) <= set(variable.siblings) else None
-    many = isinstance(law, EquallyLikely) and (law.size() - _MOST_COUNTED).is_positive
+    many = isinstance(law, EquallyLikely) and is_positive(law.size() - _MOST_COUNTED)
     if many and isinstance(asked.event, sp.Or) and len(subjects(asked.event)) > 1:
         # Such events, as that a number is a multiple of 3 or of 5, are for the addition rule.
         return None

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, Name, Operator, applied, product, quotient, relation, show, total
 from symprob.derivation.steps import chain, step
+from symprob.exact.constants import floor
 from symprob.exact.logic import all_of
 from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
 from symprob.inference.finite.arguments.asked import EFFORT, Asked, added, small_table
@@ -100,7 +101,7 @@ def total_of(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | N
     def term(k: sp.Basic) -> Formula:
         body = show(-1) ** J * choose(size, J) * choose(k - least - faces * J + size - 1, size - 1)
         return quotient(1, show(faces) ** size) * Operator(
-            "sum", body, show(J), show(0), show(sp.floor((k - least) / faces))
+            "sum", body, show(J), show(0), show(floor((k - least) / faces))
         )
 
     general = relation(problem.head("P", relation(problem.show(quantity), "=", K)), "=", term(K))

@@ -9,6 +9,7 @@ from flint import fmpz
 
 from symprob import limits
 from symprob.errors import Unsolved
+from symprob.exact.constants import floor
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation
 from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution, Family
@@ -101,7 +102,7 @@ def requirements(law: Distribution) -> list[sp.Basic]:
     """Every condition for the law to be a distribution."""
     if isinstance(law, Switch):
         return [any_of([negation(case), all_of(requirements(leaf))]) for case, leaf in law.branches()]
-    whole = [compare(sp.floor(size), "==", size) for size in law.whole_parameters() if not size.is_integer]
+    whole = [compare(floor(size), "==", size) for size in law.whole_parameters() if not size.is_integer]
     shares = law.weights if isinstance(law, Table) else law.chances if isinstance(law, Multinomial) else [1]
     return [*conjuncts(all_of([law.requirement(), *whole, compare(sp.expand(sp.Add(*shares)), "==", 1)]))]
 

@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_not_real
 from symprob.exact.logic import SIGNS
 from symprob.exact.numbers import Label
 from symprob.exact.ranges import Ranges
@@ -27,7 +28,7 @@ def native(expression: sp.Basic) -> Value:
         return tuple(map(native, expression))
     if expression in (sp.true, sp.false):
         return bool(expression)
-    if expression.has(sp.nan, sp.zoo) or (expression.is_number and expression.is_extended_real is False):
+    if expression.has(sp.nan, sp.zoo) or is_not_real(expression):
         return sp.nan
     return expression
 

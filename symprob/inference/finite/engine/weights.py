@@ -9,6 +9,7 @@ import sympy as sp
 from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_positive
 from symprob.exact.numbers import from_flint
 from symprob.exact.tidy import tidy
 from symprob.inference.finite.engine.values import RATIONAL, Value, symbolic
@@ -86,7 +87,7 @@ class Ring:
                 raise Unsolved("finite.long_formula", limit=_MOST_TERMS)
         else:
             share, rest = exponent.as_coeff_Mul(rational=True)
-            whole = base is sp.E or (rest == 1 and base.is_positive)
+            whole = base is sp.E or (rest == 1 and is_positive(base))
             above, below, times = (
                 self._generator(base ** (rest / share.q) if whole else chance),
                 1,
