@@ -22,8 +22,8 @@ def comparisons() -> Iterator[Comparison]:
     peer, bare = '`python -c "import sympy"`', _time("-c", "import sympy")
     yield Comparison("`symprob --help`", peer, _time("-m", "symprob", "--help"), bare)
     yield Comparison(
-        "Cold start: the coin's MLE, with steps", peer, _time("-m", "symprob", "solve", "-e", COIN), bare, 0.5
+        "Cold start: the coin's MLE, with steps", peer, _time("-m", "symprob", "solve", "-e", COIN), bare, 1 / 3
     )
     yield Comparison(
-        "Cold start: `derivations/coin.prob`", peer, _time("-m", "symprob", "solve", str(SHEET)), bare, 0.5
+        "Cold start: `derivations/coin.prob`", peer, _time("-m", "symprob", "solve", str(SHEET)), bare, 1 / 3
     )

@@ -1,28 +1,48 @@
 """The `%%symprob` cell of a notebook."""
 
-from typing import Any
+import argparse
+import shlex
+from typing import NoReturn
 
 from symprob.errors import Invalid
 from symprob.render import frames, pieces
 from symprob.render.document import Options
-from symprob.worksheet import blocks
+from symprob.worksheet import read
+from symprob.worksheet.verdicts import verdict_on
 
-_USAGE = "%%symprob [--lang zh] [--steps none|brief|full] [--digits N]"
+_USAGE = "%%symprob [--lang zh] [--steps none|brief|full] [--digits N] [--no-check] [--allow-read FOLDER]"
 
 
 def cell(line: str, worksheet: str) -> None:
-    """Solve the cell as a worksheet: `%%symprob [--lang zh] [--steps none|brief|full] [--digits N]`."""
+    """Solve the cell as a worksheet. The first line takes `--lang`, `--steps`, `--digits`, `--no-check` and
+    `--allow-read`, as the command does.
+    """
     from IPython.display import display
 
-    options, solved = _options(line), list(blocks(worksheet))
+    chosen = _arguments(line)
+    options = Options(chosen.lang, chosen.steps, chosen.digits)
+    checker = None if chosen.no_check else verdict_on
+    solved = [block for _, block in read(worksheet, allowed=chosen.allow_read, checker=checker)]
     formats = {"text/plain": "text", "text/markdown": "markdown"}
     display({kind: frames.assembled(pieces(solved, f, options), f, options) for kind, f in formats.items()}, raw=True)
 
 
-def _options(line: str) -> Options:
-    words = line.replace("=", " ").split()
-    chosen: dict[str, Any] = dict(zip((word.removeprefix("--") for word in words[::2]), words[1::2], strict=False))
-    if len(words) % 2 or set(chosen) - {"lang", "steps", "digits"} or not chosen.get("digits", "1").isdecimal():
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
         raise Invalid("render.cell_usage", usage=_USAGE)
-    chosen["digits"] = int(chosen.get("digits", Options.digits))
-    return Options(**chosen)
+
+
+def _arguments(line: str) -> argparse.Namespace:
+    parser = _Parser(add_help=False)
+    parser.add_argument("--lang", default=Options.lang)
+    parser.add_argument("--steps", default=Options.steps)
+    parser.add_argument("--digits", type=int, default=Options.digits)
+    parser.add_argument("--no-check", action="store_true")
+    parser.add_argument("--allow-read", action="append", default=[])
+    # A backslash is a part of a Windows path.
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.escape = True, ""
+    try:
+        return parser.parse_args(list(words))
+    except ValueError as unclosed_quote:
+        parser.error(str(unclosed_quote))

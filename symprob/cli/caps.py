@@ -1,6 +1,9 @@
 """What the worker process may not outgrow. Nothing here touches the process of a Python user."""
 
+import ctypes
 import math
+import os
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,9 +12,19 @@ from typing import Any
 from symprob import limits
 from symprob.errors import Unsolved
 
+_PR_SET_PDEATHSIG = 1
+
+
+def cap_lifetime() -> None:
+    """Have the system end this process with its parent, even inside a library call that holds the interpreter lock."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
 
 def cap_memory() -> None:
     """Have an allocation past the limit fail, where the system can."""
+    # numpy's linear algebra would otherwise set memory aside for every core.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if sys.platform != "win32":
         import resource
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from symprob.cli import output
 from symprob.errors import Invalid, Undefined
-from symprob.files import replacing
+from symprob.files import refuse_overwriting, replacing
 from symprob.sentences import sentence
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unseen", choices=("error", "ignore"), help="for a value that no training row has (default: error)")
     add("--case", choices=("fold", "keep"), help="for labels that differ only in letter case")
     add("--encoding", help="of text files (default: detected)")
-    add("--sheet", help="of workbooks (default: the first that has the columns)")
+    add("--sheet", help="of workbooks (default: the one that has the columns)")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, where the numbers leave it in doubt")
 
 
@@ -65,7 +65,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise Invalid("classifier.train_or_model")
     if case and arguments.input:
         raise Invalid("classifier.case_or_input")
-    _check_files([train, arguments.model, arguments.input], [arguments.save, arguments.output])
+    files = list(filter(None, (train, arguments.model, arguments.input)))
+    for written in filter(None, (arguments.save, arguments.output)):
+        refuse_overwriting(written, files)
+        files.append(written)
     options = {name: value for name in (*_LEARNT, *_READING) if (value := getattr(arguments, name)) is not None}
     if train:
         model = NaiveBayes(**options)
@@ -80,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.input:
         return _classify(model, arguments)
     if case or arguments.output or not arguments.save:
-        _explain(model, case, arguments)
+        _explain(model, case, arguments, [file for file in files if file != arguments.output])
     return 0
 
 
@@ -96,16 +99,6 @@ def _case(words: list[str]) -> dict[str, str]:
     return case
 
 
-def _check_files(read: list[str | None], written: list[str | None]) -> None:
-    """Nothing that is written may take the place of the user's data, or of the other output."""
-    taken = [Path(name).expanduser().resolve() for name in read if name]
-    for name in filter(None, written):
-        path = Path(name).expanduser().resolve()
-        if path in taken:
-            raise Invalid("classifier.same_file", file=name)
-        taken.append(path)
-
-
 @contextmanager
 def _progress(table: "Table", key: str, lang: str) -> Iterator["Table"]:
     from tqdm import tqdm
@@ -118,7 +111,7 @@ def _progress(table: "Table", key: str, lang: str) -> Iterator["Table"]:
         yield table
 
 
-def _explain(model: "NaiveBayes", case: dict[str, str], arguments: argparse.Namespace) -> None:
+def _explain(model: "NaiveBayes", case: dict[str, str], arguments: argparse.Namespace, kept: list[str]) -> None:
     from symprob.render import render_block
     from symprob.render.document import Result
 
@@ -128,7 +121,7 @@ def _explain(model: "NaiveBayes", case: dict[str, str], arguments: argparse.Name
         result = Result(question, answer=model.explain(case))
     except Undefined as error:
         result = Result(question, error=error)
-    output.write([render_block(result, output.format_of(arguments), output.options_of(arguments))], arguments)
+    output.write([render_block(result, output.format_of(arguments), output.options_of(arguments))], arguments, kept)
 
 
 def _classify(model: "NaiveBayes", arguments: argparse.Namespace) -> int:

@@ -6,10 +6,11 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from symprob import __version__, limits
 from symprob.cli import classify, solve
-from symprob.errors import SymprobError
+from symprob.errors import Invalid, SymprobError, cause_of
 from symprob.sentences import languages
 
 _INTERRUPTED = 130
@@ -32,11 +33,20 @@ def _add_worksheets(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--timeout", type=_bounded(float, 10**6), default=30, metavar="SECONDS", help="for each statement (default: 30)"
     )
+    parser.add_argument(
+        "--allow-read",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="let worksheets read tables below this folder, besides their own and the current one; may be repeated",
+    )
 
 
 def _add_output(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
     parser.add_argument("--format", choices=formats, help="default: by the suffix of the output file, else text")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write here instead of to standard output")
+    parser.add_argument(
+        "-o", "--output", type=os.path.expanduser, metavar="FILE", help="write here instead of to standard output"
+    )
     parser.add_argument("--lang", choices=languages(), default="en", help="language of the sentences (default: en)")
     digits = _bounded(int, limits.DECIMAL_DIGITS)
     parser.add_argument("--digits", type=digits, default=6, help="significant digits of decimals (default: 6)")
@@ -60,13 +70,14 @@ def parser() -> argparse.ArgumentParser:
     _add_output(solving, formats)
     _add_steps(solving)
     solving.add_argument("--questions-only", action="store_true", help="the sheet without its solutions")
-    solving.add_argument("--watch", action="store_true", help="solve again whenever a worksheet is saved")
+    solving.add_argument("--watch", action="store_true", help="solve again whenever a worksheet or its data is saved")
+    solving.add_argument("--no-check", action="store_true", help="show answers without testing them first")
     solving.set_defaults(run=solve.run)
 
     checking = commands.add_parser("check", help="test each answer and its steps by another method")
     _add_worksheets(checking)
     _add_output(checking, ("text", "json"))
-    checking.set_defaults(run=solve.run, steps="none", watch=False)
+    checking.set_defaults(run=solve.run, steps="none", watch=False, no_check=False, questions_only=False)
 
     classifying = commands.add_parser("classify", help="classify with naive Bayes, exactly")
     classify.add_arguments(classifying)
@@ -81,24 +92,57 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    words = list(sys.argv[1:] if argv is None else argv)
-    command = parser().parse_known_args(words)[0]
-    # Only a parser without subcommands lets files and options come in any order.
-    arguments = command.parser.parse_intermixed_args(words[1:], argparse.Namespace(command=command.command))
+    _prepare_streams()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    lang = "en"
     try:
-        status: int = arguments.run(arguments)
-        sys.stdout.flush()
+        try:
+            arguments = _arguments(list(sys.argv[1:] if argv is None else argv))
+            lang = arguments.lang
+            status: int = arguments.run(arguments)
+        finally:
+            sys.stdout.flush()
     except SymprobError as error:
-        print(f"symprob: {error.message(arguments.lang)}", file=sys.stderr)
+        _complain(error, lang)
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        # Python would complain at exit of the output that it could not flush.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        # A reader that has had enough, such as `head`, wants no message.
+        if not isinstance(error, BrokenPipeError):
+            _complain(Invalid("command.cannot_print", cause=cause_of(error)), lang)
         return 1
+    finally:
+        _drop_unwritable_output()
     return status
+
+
+def _arguments(words: list[str]) -> argparse.Namespace:
+    command = parser().parse_known_args(words)[0]
+    # Only a parser without subcommands lets files and options come in any order.
+    chosen: argparse.ArgumentParser = command.parser
+    return chosen.parse_intermixed_args(words[1:], argparse.Namespace(command=command.command))
+
+
+def _prepare_streams() -> None:
+    # Python has None for a closed stream. In its place, input and output fail with an OSError, and messages are lost.
+    sys.stdin = sys.stdin or os.fdopen(os.open(os.devnull, os.O_WRONLY), "r")
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
+def _complain(error: SymprobError, lang: str) -> None:
+    with suppress(OSError):
+        print(f"symprob: {error.message(lang)}", file=sys.stderr)
+
+
+def _drop_unwritable_output() -> None:
+    """Python would complain at exit of what it could not flush."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -3,6 +3,7 @@
 import argparse
 import shutil
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 from symprob.render import frames
@@ -31,10 +32,10 @@ def options_of(arguments: argparse.Namespace) -> Options:
     )
 
 
-def write(pieces: list[str], arguments: argparse.Namespace) -> None:
-    """Send rendered blocks, as one document, to the output file or to standard output."""
+def write(pieces: list[str], arguments: argparse.Namespace, kept: Collection[str | Path]) -> None:
+    """Send rendered blocks, as one document, to the output file or to standard output; never over `kept`."""
     format, options = format_of(arguments), options_of(arguments)
     if arguments.output:
-        frames.write(pieces, arguments.output, format, options)
+        frames.write(pieces, arguments.output, format, options, kept)
     else:
         sys.stdout.write(frames.assembled(pieces, format, options))

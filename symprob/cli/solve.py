@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Literal
 
 from symprob.cli import output
 from symprob.cli.supervisor import VERDICTS, Job, Piece, Supervisor
-from symprob.errors import Invalid
+from symprob.errors import Invalid, SymprobError
+from symprob.files import refuse_overwriting, time_of_change
 from symprob.render import render_block
 from symprob.render.document import Result
 from symprob.sentences import sentence
@@ -18,44 +20,40 @@ from symprob.sentences import sentence
 _GOOD = {"ok", "undefined", *VERDICTS} - {"refuted"}
 _POLL_SECONDS = 0.2
 
+Inputs = dict[Path, int | None]
+"""The worksheets and tables that a run has read, each with the time of its last change before that."""
+
 
 def run(arguments: argparse.Namespace) -> int:
     if not (arguments.files or arguments.lines):
         arguments.parser.error("give a worksheet: a file, - for standard input, or -e TEXT")
-    paths = [Path(file) for file in arguments.files if file != "-"]
-    if arguments.watch and (not paths or "-" in arguments.files):
+    if arguments.watch and (not arguments.files or "-" in arguments.files):
         arguments.parser.error("--watch needs worksheet files")
-    if arguments.output and Path(arguments.output).resolve() in [path.resolve() for path in paths]:
-        raise Invalid("command.overwrites_input", file=arguments.output)
-    with Supervisor(arguments.timeout) as supervisor:
-        if not arguments.watch:
-            return _solved(arguments, supervisor)
+    paths = [Path("/dev/stdin" if file == "-" else file) for file in arguments.files]
+    if arguments.output:
+        refuse_overwriting(arguments.output, paths)
+    with Supervisor() as supervisor:
         while True:
-            stamps = _stamps(paths)
+            inputs = {path: time_of_change(path) for path in paths}
+            if not arguments.watch:
+                return _solved(arguments, supervisor, inputs)
             try:
-                _solved(arguments, supervisor)
-            except Invalid as error:
+                _solved(arguments, supervisor, inputs)
+            except SymprobError as error:
                 print(f"symprob: {error.message(arguments.lang)}", file=sys.stderr)
             sys.stdout.flush()
             print(sentence("command.watching", arguments.lang), file=sys.stderr, flush=True)
-            while _stamps(paths) in (stamps, None):
+            # Some editors save by removing the file and writing it again.
+            while all(time_of_change(path) in (changed, None) for path, changed in inputs.items()):
                 time.sleep(_POLL_SECONDS)
 
 
-def _stamps(paths: list[Path]) -> list[int] | None:
-    try:
-        return [path.stat().st_mtime_ns for path in paths]
-    except OSError:
-        # Some editors save by removing the file and writing it again.
-        return None
-
-
-def _solved(arguments: argparse.Namespace, supervisor: Supervisor) -> int:
+def _solved(arguments: argparse.Namespace, supervisor: Supervisor, inputs: Inputs) -> int:
     format = output.format_of(arguments)
     streamed = format in output.STREAMED and not arguments.output
     pieces: list[str] = []
     tally: Counter[str] = Counter()
-    for piece in _pieces(arguments, format, supervisor):
+    for piece in _pieces(arguments, format, supervisor, inputs):
         tally.update([piece.status] if piece.status else [])
         if streamed:
             print(piece.text, end="", flush=True)
@@ -71,22 +69,28 @@ def _solved(arguments: argparse.Namespace, supervisor: Supervisor) -> int:
     if failed and target.is_file() and target.stat().st_size:
         raise Invalid("command.output_kept", file=arguments.output)
     if not streamed:
-        output.write(pieces, arguments)
+        output.write(pieces, arguments, inputs)
     return int(failed)
 
 
-def _pieces(arguments: argparse.Namespace, format: str, supervisor: Supervisor) -> Iterator[Piece]:
-    # Imported once the worker is starting, so that the two processes load their libraries side by side.
-    from symprob.tables.worksheets import worksheet_text
+def _check_of(arguments: argparse.Namespace) -> Literal["none", "quick", "thorough"]:
+    if arguments.command == "check":
+        return "thorough"
+    return "none" if arguments.no_check or arguments.questions_only else "quick"
 
-    options = output.options_of(arguments)
-    checking = arguments.command == "check"
+
+def _pieces(arguments: argparse.Namespace, format: str, supervisor: Supervisor, inputs: Inputs) -> Iterator[Piece]:
+    # Imported once the worker is starting, so that the two processes load their libraries side by side.
+    from symprob.tables.worksheets import folder_of, worksheet_text
+
+    options, check = output.options_of(arguments), _check_of(arguments)
     for file in [*arguments.files, *([None] if arguments.lines else [])]:
         path = None if file in (None, "-") else Path(file)
         try:
             text = "\n".join(arguments.lines) if file is None else worksheet_text(path)
-            folder = str(path.parent if path else Path())
-            yield from supervisor.run(Job(text, file or "-e", folder, format, asdict(options), checking))
+            folder, allowed = str(folder_of(path)), arguments.allow_read
+            job = Job(text, file or "-e", folder, allowed, format, asdict(options), check, arguments.timeout)
+            yield from supervisor.run(job, inputs.setdefault)
         except Invalid as error:
             failure = Result("", file or "-e", error=error)
             yield Piece(render_block(failure, format, options), "invalid", render_block(failure, "text", options))

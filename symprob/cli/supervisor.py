@@ -6,13 +6,13 @@ flint holds the interpreter lock, so no thread or signal handler could stop it. 
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import IO, Any, Self
+from typing import IO, Any, Literal, Self
 
 from symprob.errors import Unsolved
 
@@ -30,15 +30,26 @@ VERDICTS = {
 
 @dataclass(frozen=True)
 class Job:
-    """A worksheet to solve and render; `stopped` is the line that ended the last worker, and why."""
+    """A worksheet to solve and render. The `thorough` check is that of `symprob check`, which shows only verdicts.
+
+    After a worker has ended, the next takes up the job at the line `resumed`. `stopped` is why that line has no answer,
+    and `unchecked` are the lines whose checks ended a worker. Each cause is the key of a sentence.
+    """
 
     text: str
     file: str
     folder: str
+    allowed: list[str]
     format: str
     options: dict[str, Any]
-    checking: bool
-    stopped: tuple[int, str, dict[str, str]] | None = None
+    check: Literal["none", "quick", "thorough"]
+    seconds: float
+    resumed: int = 0
+    stopped: str = ""
+    unchecked: list[tuple[int, str]] = field(default_factory=list)
+
+    def error(self, key: str) -> Unsolved:
+        return Unsolved(key, seconds=f"{self.seconds:g}")
 
 
 @dataclass(frozen=True)
@@ -53,14 +64,12 @@ class Piece:
 class Supervisor:
     """Keeps one worker running."""
 
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
-
     def __enter__(self) -> Self:
         command = [sys.executable, *_WORKER, str(Path(__file__).parents[2])]
         self._worker = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
+        self._was_idle = False
         self._messages: SimpleQueue[bytes] = SimpleQueue()
         Thread(target=_forward, args=(self._worker.stdout, self._messages), daemon=True).start()
         return self
@@ -72,28 +81,30 @@ class Supervisor:
         with suppress(OSError):
             self._worker.stdin.close()
 
-    def run(self, job: Job) -> Iterator[Piece]:
-        """The worksheet's blocks as they are rendered."""
-        assert self._worker.stdin
+    def run(self, job: Job, opening: Callable[[Path, int | None], object]) -> Iterator[Piece]:
+        """The worksheet's blocks as they are rendered. `opening` hears of each table, and when it was last changed."""
         while True:
+            assert self._worker.stdin
             with suppress(OSError):
                 self._worker.stdin.write(json.dumps(asdict(job)).encode() + b"\n")
                 self._worker.stdin.flush()
-            line = 0
-            while message := self._next(self._timeout if line else _START_SECONDS):
+            line, checking = 0, False
+            while message := self._next(job.seconds if line else _START_SECONDS):
                 if "done" in message:
+                    self._was_idle = True
                     return
-                if "starting" in message:
-                    line = message["starting"]
+                if "line" in message:
+                    line, checking = message["line"], message["checking"]
+                elif "opening" in message:
+                    opening(Path(message["opening"]), message["changed"])
                 else:
                     yield Piece(**message)
-            words = {"seconds": f"{self._timeout:g}"}
-            stopped = line, "command.time_limit" if message is None else "command.worker_died", words
+            # The system may have ended a worker that was waiting, which is no fault of this job.
+            died_idle = self._was_idle and not line
             self.__exit__()
             self.__enter__()
-            if not line or (job.stopped and job.stopped[0] == line):
-                raise Unsolved(stopped[1], **words)
-            job = replace(job, stopped=stopped)
+            if not died_idle:
+                job = _resumed(job, line, checking=checking, late=message is None)
 
     def _next(self, seconds: float) -> dict[str, Any] | None:
         """The next message: None at the time limit, and empty if the worker has ended."""
@@ -103,6 +114,19 @@ class Supervisor:
             return None
         message: dict[str, Any] = json.loads(line) if line.endswith(b"\n") else {}
         return message
+
+
+def _resumed(job: Job, line: int, *, checking: bool, late: bool) -> Job:
+    """The job for the next worker, after one has died or was `late` at a line."""
+    if checking:
+        unchecked = [*job.unchecked, (line, "command.check_time_limit" if late else "command.check_died")]
+        if line < job.resumed:
+            return replace(job, unchecked=unchecked)
+        return replace(job, resumed=line, stopped="", unchecked=unchecked)
+    cause = "command.time_limit" if late else "command.worker_died"
+    if not line or (job.stopped and job.resumed == line):
+        raise job.error(cause)
+    return replace(job, resumed=line, stopped=cause)
 
 
 def _forward(pipe: IO[bytes], messages: SimpleQueue[bytes]) -> None:

@@ -5,20 +5,25 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
-from symprob.cli.caps import cap_memory, cap_numbers
+from symprob.cli.caps import cap_lifetime, cap_memory, cap_numbers
 from symprob.cli.supervisor import VERDICTS, Job, Piece
-from symprob.errors import Undefined, Unsolved, own_error
+from symprob.errors import Undefined, own_error
+from symprob.files import time_of_change
 from symprob.render import render_block
 from symprob.render.document import Block, Heading, Options, Result
 from symprob.sentences import sentence
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict
+    from symprob.derivation.answer import Answer
+    from symprob.worksheet.source import Source
 
 Send = Callable[[dict[str, Any]], None]
 
@@ -26,6 +31,7 @@ Send = Callable[[dict[str, Any]], None]
 def serve() -> None:
     """Answer each job on standard input."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    cap_lifetime()
     cap_memory()
     # A library that prints must not write among the messages.
     channel = os.fdopen(os.dup(1), "w")
@@ -43,21 +49,66 @@ def serve() -> None:
     # Models make many objects and few cycles, so collecting as often as usual takes a third of a long chain's time.
     gc.set_threshold(50_000)
     gc.enable()
-    for line in sys.stdin:
-        _run(Job(**json.loads(line)), send)
+    jobs: SimpleQueue[str] = SimpleQueue()
+    Thread(target=_receive, args=(jobs,), daemon=True).start()
+    while True:
+        _run(Job(**json.loads(jobs.get())), send)
         send({"done": True})
+
+
+def _receive(jobs: SimpleQueue[str]) -> None:
+    """Pass the jobs on. The input ends with the supervisor, and then so does this process, whatever it is doing."""
+    for line in sys.stdin:
+        jobs.put(line)
+    os._exit(0)
+
+
+@dataclass
+class _Progress:
+    """Tells the supervisor what the worker is about to do, which starts the time limit again."""
+
+    job: Job
+    send: Send
+    line: int = 0
+
+    def starting(self, source: "Source") -> None:
+        self.line = source.line
+        self.send({"line": self.line, "checking": False})
+
+    def opening(self, path: Path) -> None:
+        self.send({"opening": str(path), "changed": time_of_change(path)})
+
+    def checked(self, outcomes: Sequence["Answer | Undefined"]) -> "Verdict":
+        from symprob.checking import QUICK, THOROUGH
+        from symprob.worksheet.verdicts import unfinished, verdict_on
+
+        if cause := dict(self.job.unchecked).get(self.line):
+            verdict = unfinished(self.job.error(cause))
+        else:
+            self.send({"line": self.line, "checking": True})
+            verdict = verdict_on(outcomes, THOROUGH if self.job.check == "thorough" else QUICK)
+        self.send({"line": self.line, "checking": False})
+        return verdict
 
 
 def _run(job: Job, send: Send) -> None:
     from symprob.worksheet import read
 
-    options = Options(**job.options)
-    stop, key, words = job.stopped or (0, "", {})
-    stopped = (stop, Unsolved(key, **words)) if stop else None
+    options, progress = Options(**job.options), _Progress(job, send)
+    parts = read(
+        job.text,
+        job.file,
+        Path(job.folder),
+        progress.starting,
+        (job.resumed, job.error(job.stopped) if job.stopped else None),
+        allowed=job.allowed,
+        opening=progress.opening,
+        checker=None if job.check == "none" else progress.checked,
+    )
     earlier: list[Block] = []
-    for source, block in read(job.text, job.file, Path(job.folder), lambda s: send({"starting": s.line}), stopped):
+    for source, block in parts:
         earlier = [] if isinstance(block, Heading) else earlier
-        if source.line >= stop:
+        if source.line >= job.resumed:
             try:
                 piece = _rendered(block, job, options, earlier)
             except Exception as fault:
@@ -69,26 +120,22 @@ def _run(job: Job, send: Send) -> None:
 
 
 def _rendered(block: Block, job: Job, options: Options, earlier: list[Block]) -> Piece:
+    only_verdicts = job.check == "thorough"
     if not isinstance(block, Result):
-        return Piece("" if job.checking else render_block(block, job.format, options, earlier))
-    claimed = block.error if isinstance(block.error, Undefined) else block.answer
-    if job.checking and claimed is not None and not getattr(claimed, "figure", None):
-        from symprob.checking import check
-
-        return _checked(block, check(claimed), job.format, options)
+        return Piece("" if only_verdicts else render_block(block, job.format, options, earlier))
+    if only_verdicts and block.verdict is not None:
+        text = render_block(block, "json", options) if job.format == "json" else _report(block, block.verdict, options)
+        return Piece(text, block.verdict.status)
     complaint = render_block(block, "text", options) if block.status in ("invalid", "unsolved") else ""
     return Piece(render_block(block, job.format, options, earlier), block.status, complaint)
 
 
-def _checked(result: Result, verdict: "Verdict", format: str, options: Options) -> Piece:
-    reason = verdict.message(options.lang)
-    if format == "json":
-        fields = json.loads(render_block(result, format, options))
-        fields |= {"verdict": verdict.status, "reason": reason, "margin": verdict.margin}
-        return Piece(json.dumps(fields, ensure_ascii=False) + "\n", verdict.status)
-    if result.answer is None:
-        answer = sentence("command.no_answer", options.lang).format(question=result.question)
+def _report(result: Result, verdict: "Verdict", options: Options) -> str:
+    if result.answer is not None:
+        claim = result.answer.render("text", lang=options.lang, steps="none", digits=options.digits).strip()
+    elif result.status == "undefined":
+        claim = sentence("command.no_answer", options.lang).format(question=result.question)
     else:
-        answer = result.answer.render("text", lang=options.lang, steps="none", digits=options.digits).strip()
+        claim = result.question
     name = sentence(VERDICTS[verdict.status], options.lang)
-    return Piece(f"{result.file}:{result.line}: {name}: {answer}\n    {reason}\n", verdict.status)
+    return f"{result.file}:{result.line}: {name}: {claim}\n    {verdict.message(options.lang)}\n"

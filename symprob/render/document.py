@@ -9,6 +9,7 @@ from symprob.errors import Invalid, SymprobError
 from symprob.sentences import languages
 
 if TYPE_CHECKING:
+    from symprob.checking import Verdict
     from symprob.derivation.answer import Answer
     from symprob.derivation.formula import Formula
 
@@ -59,7 +60,10 @@ class Premise:
 
 @dataclass(frozen=True)
 class Result:
-    """The outcome of a question, or of a statement that failed; `column` is the fault's place in `source_line`."""
+    """The outcome of a question, or of a statement that failed; `column` is the fault's place in `source_line`.
+
+    `verdict` is None if the outcome was not checked.
+    """
 
     question: str
     file: str = ""
@@ -69,6 +73,7 @@ class Result:
     source_line: str = ""
     error_line: int = 0
     column: int = 0
+    verdict: Verdict | None = None
 
     @property
     def status(self) -> str:

@@ -1,12 +1,12 @@
 """From rendered pieces to a whole document or a file. Importing this does not import sympy."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
 from symprob.errors import Invalid
-from symprob.files import write_atomically
+from symprob.files import refuse_overwriting, write_atomically
 from symprob.render.document import Options
 from symprob.render.elements import Element, Style
 
@@ -55,19 +55,28 @@ def assembled(pieces: Iterable[str], format: str, options: Options) -> str:
     return body if format == "json" else writer(format).framed(body, options)
 
 
-def write(pieces: Iterable[str], path: str | Path, format: str, options: Options) -> None:
-    """Write the pieces to a file: compiled if it is a PDF, and with its figures beside it if it is Markdown."""
-    path = Path(path)
+def write(
+    pieces: Iterable[str], path: str | Path, format: str, options: Options, kept: Collection[str | Path] = ()
+) -> None:
+    """Write the pieces to a file: compiled if it is a PDF, and with its figures beside it if it is Markdown.
+
+    Nothing is written if any of it would take the place of a file that must be `kept`.
+    """
+    files = _files(pieces, Path(path), format, options)
+    for file in files:
+        refuse_overwriting(file, kept)
+    for file, content in files.items():
+        write_atomically(file, content)
+
+
+def _files(pieces: Iterable[str], path: Path, format: str, options: Options) -> dict[Path, bytes]:
     if path.suffix.lower() == ".pdf":
         from symprob.render.pdf import compiled
 
-        write_atomically(path, compiled(assembled(pieces, format, Options(options.lang))))
-        return
-    document = assembled(pieces, format, options)
+        return {path: compiled(assembled(pieces, format, Options(options.lang)))}
+    document, figures = assembled(pieces, format, options), dict[str, bytes]()
     if format == "markdown":
         from symprob.render.markdown import with_side_files
 
         document, figures = with_side_files(document, path.stem)
-        for name, content in figures.items():
-            write_atomically(path.with_name(name), content)
-    write_atomically(path, document.encode())
+    return {path.with_name(name): content for name, content in figures.items()} | {path: document.encode()}

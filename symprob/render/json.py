@@ -22,5 +22,8 @@ def line(block: Block, options: Options) -> str:
         from symprob.render.records import steps_of, value_of
 
         record |= value_of(block.answer, options) | {"steps": steps_of(block.answer, options)}
+    record |= {"verdict": None, "reason": None, "margin": None}
+    if (verdict := block.verdict) is not None:
+        record |= {"verdict": verdict.status, "reason": verdict.message(options.lang), "margin": verdict.margin}
     # A lone surrogate, as in a file's name that is not UTF-8, has to stay an escape.
     return json.dumps(record, ensure_ascii=False).encode("utf-8", "backslashreplace").decode() + "\n"

@@ -1,6 +1,7 @@
 """A worksheet's blocks as elements of a page. Those that hold no formula need no sympy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from symprob.errors import SymprobError, Undefined
 from symprob.render.document import Block, Heading, Options, Premise, Prose, Result
@@ -10,6 +11,11 @@ from symprob.render.typeset.source import as_typed
 from symprob.sentences import sentence
 
 _FAULTS = {"unsolved": "render.is_unsolved", "invalid": "render.is_invalid"}
+_MARKS = {
+    "proved": "render.checked_exactly",
+    "agrees numerically": "render.checked_numerically",
+    "undecided": "render.unconfirmed",
+}
 _SOURCE_COLUMNS = 72
 
 
@@ -23,7 +29,8 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
         case Premise(source, None):
             yield Paragraph("premise", runs=(source,))
         case Result(question, error=Undefined() as error):
-            yield from _undefined(question, _reason(error, options, style), _label(options, earlier), options)
+            said = _undefined(question, _reason(error, options, style), _label(options, earlier), options)
+            yield from _with_verdict(said, block, options.lang)
         case Result(error=SymprobError() as error):
             yield _fault(block, _reason(error, options, style), options.lang)
         case _:
@@ -33,7 +40,19 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
             if isinstance(block, Premise):
                 yield solution.premise(block)
             elif block.answer is not None:
-                yield from solution.answered(block.answer, _label(options, earlier), earlier or ())
+                said = solution.answered(block.answer, _label(options, earlier), earlier or ())
+                yield from _with_verdict(said, block, options.lang)
+
+
+def _with_verdict(paragraphs: Iterable[Paragraph], result: Result, lang: str) -> list[Paragraph]:
+    """A result's paragraphs, with a few words after the answer on how it was checked."""
+    *working, end = paragraphs
+    if result.verdict is None:
+        return [*working, end]
+    mark = sentence(_MARKS[result.verdict.status], lang)
+    if end.exhibits:
+        return [*working, end, Paragraph("answer", runs=(mark,))]
+    return [*working, replace(end, runs=(*end.runs, f" {mark}"))]
 
 
 def _label(options: Options, earlier: Sequence[Block] | None) -> str:

@@ -1,5 +1,6 @@
 """Data frames of any library that narwhals knows. The rows of a lazy one are counted where the data lives."""
 
+import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -69,12 +70,23 @@ def frame_of(data: Any) -> Frame | None:
 def parquet(file: str, source: Any) -> Frame:
     """A Parquet file as a table."""
     try:
-        # pandas saves the row numbers of a shuffled or filtered frame as a column, which holds no data.
-        table = Frame(nw.from_native(pl.read_parquet(source).drop("__index_level_0__", strict=False)))
-    except pl.exceptions.PolarsError as error:
+        index = _pandas_index(pl.read_parquet_metadata(source))
+        source.seek(0)
+        frame = pl.read_parquet(source)
+        # An unnamed index is still known by its column's name where another program has dropped the metadata.
+        kept = [frame[name] for name in frame.columns if name not in index and not name.startswith("__index_level_")]
+        table = Frame(nw.from_native(pl.DataFrame(kept)))
+    except (pl.exceptions.PolarsError, json.JSONDecodeError) as error:
         raise Invalid("tables.in_file", file=file, cause=Invalid("tables.damaged", cause=str(error))) from None
     table.file = file
     return table
+
+
+def _pandas_index(metadata: dict[str, str]) -> list[str]:
+    """The columns in which pandas saved a frame's index. They name its rows, and are none of the frame's columns."""
+    levels = json.loads(metadata.get("pandas", "{}")).get("index_columns", [])
+    # A range is saved as its ends, with no column.
+    return [level for level in levels if isinstance(level, str)]
 
 
 def _coded(series: Any) -> Coded:

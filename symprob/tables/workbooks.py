@@ -10,40 +10,49 @@ from symprob.tables.cells import listing, matching
 from symprob.tables.columns import Batch
 from symprob.tables.layout import LaidOut, header_of, no_header
 
+Rows = list[list[Any]]
+
 
 class Sheet(LaidOut):
-    """The sheet that is named or numbered, or else the first that has a wanted column, visible ones first."""
+    """The sheet that is named or numbered, or else the only one that has a wanted column, visible ones first."""
 
     def __init__(self, file: str, source: BinaryIO, wanted: Sequence[str], sheet: str | int | None) -> None:
         self.file = file
-        fullest: list[list[Any]] = []
         try:
-            book = CalamineWorkbook.from_filelike(source)
-            for name in self._candidates(book, sheet):
-                rows = _rows(book, name)
-                header = header_of(rows, wanted)
-                if header is not None:
-                    self.reading, self._header, self._rows = name, header, rows
-                    self.start_at(header, rows)
-                    return
-                fullest = max(fullest, rows, key=len)
+            self.reading, self._header, self._rows = self._chosen(CalamineWorkbook.from_filelike(source), wanted, sheet)
         except CalamineError as error:
             raise self.fault(Invalid("tables.damaged", cause=str(error))) from None
+        self.start_at(self._header, self._rows)
+
+    def _chosen(self, book: CalamineWorkbook, wanted: Sequence[str], sheet: str | int | None) -> tuple[str, int, Rows]:
+        """The sheet's name, the index of its header, and its rows."""
+        fullest: Rows = []
+        for names in self._candidates(book, sheet):
+            sheets = {name: _rows(book, name) for name in names}
+            headers = {name: index for name in names if (index := header_of(sheets[name], wanted)) is not None}
+            if len(headers) > 1:
+                raise self.fault(Invalid("tables.several_sheets", sheets=listing(headers), first=next(iter(headers))))
+            if headers:
+                name, header = headers.popitem()
+                return name, header, sheets[name]
+            fullest = max([fullest, *sheets.values()], key=len)
         raise self.fault(no_header(fullest, wanted))
 
-    def _candidates(self, book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
+    def _candidates(self, book: CalamineWorkbook, sheet: str | int | None) -> list[list[str]]:
+        """The sheets to look in, in groups of which only the first that has the column counts."""
         if sheet is None:
-            return [s.name for s in sorted(book.sheets_metadata, key=lambda s: s.visible != SheetVisibleEnum.Visible)]
+            visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+            return [visible, [name for name in book.sheet_names if name not in visible]]
         numbered = {str(number): name for number, name in enumerate(book.sheet_names, 1)}
         if found := matching(str(sheet), book.sheet_names) or numbered.get(str(sheet)):
-            return [found]
+            return [[found]]
         raise self.fault(Invalid("tables.no_sheet", sheet=str(sheet), known=listing(book.sheet_names)))
 
     def blocks(self) -> Iterator[Batch]:
         yield self.batch_of(self._rows[self._header + 1 :], self._header + 2)
 
 
-def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+def _rows(book: CalamineWorkbook, name: str) -> Rows:
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:

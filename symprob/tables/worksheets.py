@@ -5,7 +5,13 @@ from pathlib import Path
 
 from symprob import limits
 from symprob.errors import Invalid, cause_of
+from symprob.files import is_stream
 from symprob.tables.decoding import decoded
+
+
+def folder_of(path: Path | None) -> Path:
+    """The folder from which a worksheet's paths start: the current one, if it comes from a pipe."""
+    return Path() if path is None or is_stream(path) else path.parent
 
 
 def worksheet_text(path: Path | None) -> str:

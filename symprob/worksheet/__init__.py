@@ -1,36 +1,49 @@
 """Worksheets: problems stated as a textbook would, and questions about them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from symprob import limits
-from symprob.errors import Invalid, SymprobError, own_error
+from symprob.derivation.answer import Answer
+from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.render.document import Block, Heading, Premise, Prose, Result
-from symprob.tables.worksheets import worksheet_text
+from symprob.tables.worksheets import folder_of, worksheet_text
+from symprob.worksheet.folders import Folders
 from symprob.worksheet.parser import parsed
 from symprob.worksheet.scope import Scope
 from symprob.worksheet.source import Source, sources
 from symprob.worksheet.statements import answer, is_question, state
 
+if TYPE_CHECKING:
+    from symprob.checking import Verdict
+
+Checker = Callable[[Sequence[Answer | Undefined]], "Verdict"]
+"""Gives one verdict on the outcomes of a statement."""
+
 # A longer statement that was stopped may have been stopped in the parser.
 _QUICK_TO_PARSE = 10_000
 
 
-def solve(worksheet: str | Path) -> list[Result]:
+def solve(worksheet: str | Path, *, allow_read: str | Path | Sequence[str | Path] = ()) -> list[Result]:
     """The result of each question, and of each statement that fails, in a worksheet's text or in the file at a Path.
+
+    It may read tables below its own folder, the current one, and the folder or folders of `allow_read`.
 
     >>> [(result.status, result.value) for result in solve("X ~ Die(6)\\nE(X)")]
     [('ok', 7/2)]
     """
-    return [block for block in blocks(worksheet) if isinstance(block, Result)]
+    return [block for block in blocks(worksheet, allow_read=allow_read) if isinstance(block, Result)]
 
 
-def blocks(worksheet: str | Path) -> Iterator[Block]:
+def blocks(worksheet: str | Path, *, allow_read: str | Path | Sequence[str | Path] = ()) -> Iterator[Block]:
     """The worksheet as a document: titles, prose, premises and results."""
+    allowed = [allow_read] if isinstance(allow_read, str | Path) else allow_read
     if isinstance(worksheet, Path):
-        parts = read(worksheet_text(worksheet), str(worksheet), worksheet.parent)
+        parts = read(worksheet_text(worksheet), str(worksheet), folder_of(worksheet), allowed=allowed)
     else:
-        parts = read(worksheet)
+        parts = read(worksheet, allowed=allowed)
     return (block for _, block in parts)
 
 
@@ -39,35 +52,45 @@ def read(
     file: str = "",
     folder: Path = Path(),
     starting: Callable[[Source], object] = lambda source: None,
-    stopped: tuple[int, SymprobError] | None = None,
+    stopped: tuple[int, SymprobError | None] | None = None,
+    *,
+    allowed: Sequence[str | Path] = (),
+    opening: Callable[[Path], object] = lambda path: None,
+    checker: Checker | None = None,
 ) -> Iterator[tuple[Source, Block]]:
-    """Each block with its source. `starting` hears of each statement before it runs.
+    """Each block with its source. `starting` hears of each statement before it runs, and `opening` of each table.
 
-    To take up a run that was `stopped` at a line for some reason, only the premises of that problem are read again.
+    To take up a run that was `stopped` at a line, only the premises of that problem are read again. The line fails
+    for the reason that is given with it, and is tried again if there is none.
     """
     if len(text) > limits.WORKSHEET_BYTES:
         raise Invalid("worksheet.too_long", limit=str(limits.WORKSHEET_BYTES))
-    parts = list(sources(text))
+    parts, folders = list(sources(text)), Folders(folder, allowed, opening)
     stop, reason = stopped or (0, None)
     first = max((part.line for part in parts if part.kind == "title" and part.line <= stop), default=0)
-    scope: Scope | None = Scope(folder)
+    scope: Scope | None = Scope(folders)
     for source in (part for part in parts if part.line >= first):
         if source.kind == "title":
-            scope = Scope(folder)
+            scope = Scope(folders)
             yield source, Heading(source.text)
         elif scope is not None and source.kind == "prose":
             yield source, Prose(source.text)
         elif scope is not None:
             starting(source)
+            scope.answers.clear()
             block, asked = _run(source, file, scope, source.line < stop, reason if source.line == stop else None)
+            if checker:
+                block = _checked(block, source, file, scope, checker)
             if isinstance(block, Result) and not asked:
                 scope = None
             yield source, block
 
 
-def _run(source: Source, file: str, scope: Scope, answered: bool, reason: SymprobError | None) -> tuple[Block, bool]:
+def _run(
+    source: Source, file: str, scope: Scope, answered: bool, reason: SymprobError | None
+) -> tuple[Premise | Result, bool]:
     """The statement's block, and whether it was a question, whose failure harms nothing after it."""
-    asked, text = False, " ".join(part.strip() for part in source.text.split("\n"))
+    asked = False
     try:
         if reason and len(source.code) > _QUICK_TO_PARSE:
             raise reason
@@ -76,9 +99,43 @@ def _run(source: Source, file: str, scope: Scope, answered: bool, reason: Sympro
             raise reason
         if not asked:
             kind, written = state(statement, scope)
-            return Premise(text, written, kind), False
-        return Result(text, file, source.line, None if answered else answer(statement, scope)), True
+            return Premise(source.one_line, written, kind), False
+        return Result(source.one_line, file, source.line, None if answered else answer(statement, scope)), True
     except Exception as fault:
-        error = own_error(fault)
+        return _failed(source, file, own_error(fault)), asked
+
+
+def _failed(source: Source, file: str, error: SymprobError) -> Result:
     line, column, typed = source.place(error.offset or len(source.text) - len(source.text.lstrip()))
-    return Result(text, file, source.line, error=error, source_line=typed, error_line=line, column=column), asked
+    return Result(source.one_line, file, source.line, error=error, source_line=typed, error_line=line, column=column)
+
+
+def _checked(block: Premise | Result, source: Source, file: str, scope: Scope, checker: Checker) -> Premise | Result:
+    """The block with its verdict, which covers the answers inside the statement and in the premises above it.
+
+    A statement with a refuted answer fails, so that the answer is neither shown nor used.
+    """
+    # Late, so that those who check nothing do not load the checker.
+    from symprob.checking.verdict import worst
+    from symprob.worksheet.verdicts import of_earlier
+
+    outcomes: list[Answer | Undefined] = [*scope.answers]
+    if isinstance(block, Result):
+        outcome = block.error if isinstance(block.error, Undefined) else block.answer
+        if outcome is None:
+            return block
+        outcomes.append(outcome)
+    outcomes = [outcome for outcome in outcomes if not _is_figure(outcome)]
+    if not outcomes:
+        return block
+    verdict = worst([checker(outcomes), *scope.verdicts])
+    if verdict.status == "refuted":
+        return replace(_failed(source, file, Unsolved("worksheet.withheld", reason=verdict.reason)), verdict=verdict)
+    if isinstance(block, Premise):
+        scope.verdicts = [verdict if verdict in scope.verdicts else of_earlier(verdict)]
+        return block
+    return block if _is_figure(block.answer) else replace(block, verdict=verdict)
+
+
+def _is_figure(outcome: Answer | Undefined | None) -> bool:
+    return isinstance(outcome, Answer) and outcome.derived.value is None

@@ -92,7 +92,9 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
             raise Unsolved("worksheet.fact_kind", name=name)
         return query(name, targets, conditions or None)
     options = {option: inner.single(node) for option, node in named.items()}
-    return applied(name, QUESTIONS[name], values, {**options, "given": [read.scope.evidence, *conditions]})
+    answer = applied(name, QUESTIONS[name], values, {**options, "given": [read.scope.evidence, *conditions]})
+    read.scope.answers.append(answer)
+    return answer
 
 
 def _event(read: "Reader", node: Node) -> Quantity:
@@ -164,4 +166,4 @@ def from_file(read: "Reader", name: str, items: list[Node], reader: Callable[...
     if not values or not isinstance(values[0], str):
         raise Invalid("worksheet.path", name=name)
     options = {keyword: option(read, node) for keyword, node in named.items()}
-    return applied(name, reader, [read.scope.folder / values[0], *values[1:]], options)
+    return applied(name, reader, [read.scope.folders.file(values[0]), *values[1:]], options)

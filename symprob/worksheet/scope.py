@@ -3,17 +3,21 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Name
 from symprob.errors import Invalid, nearest
 from symprob.exact.logic import is_condition
 from symprob.model.evidence import Evidence
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.series import INDEX, Series
+from symprob.worksheet.folders import Folders
+
+if TYPE_CHECKING:
+    from symprob.checking import Verdict
 
 CONSTANTS = {"pi": sp.pi, "e": sp.E, "inf": sp.oo, "∞": sp.oo}
 
@@ -51,13 +55,18 @@ class Terms:
 
 @dataclass
 class Scope:
-    """The names, labels and evidence of a problem so far; `learnt` are the names of a table's columns."""
+    """The names, labels and evidence of a problem so far; `learnt` are the names of a table's columns.
 
-    folder: Path
+    `answers` are those of the questions inside the current statement, and `verdicts` those on the premises' answers.
+    """
+
+    folders: Folders
     names: dict[str, Any] = field(default_factory=dict)
     labels: set[str] = field(default_factory=set)
     learnt: set[str] = field(default_factory=set)
     evidence: Evidence = field(default_factory=Evidence)
+    answers: list[Answer] = field(default_factory=list)
+    verdicts: list["Verdict"] = field(default_factory=list)
 
     def bind(self, name: str, value: Any) -> None:
         if name in self.labels:

@@ -26,6 +26,10 @@ class Source:
     text: str
     code: str = ""
 
+    @property
+    def one_line(self) -> str:
+        return " ".join(part.strip() for part in self.text.split("\n"))
+
     def place(self, offset: int) -> tuple[int, int, str]:
         """The line number, the column from 1, and the text of the line that an offset falls in."""
         row = self.text.count("\n", 0, offset)

@@ -279,7 +279,7 @@ def _learn(statement: Statement, read: Reader) -> Said:
         for name, node in named.items()
     }
     path, target = items[0].children[0][1:-1], str(options.pop("target"))
-    model = calls.applied("NaiveBayes", NaiveBayes, [], options).fit(read.scope.folder / path, target=target)
+    model = calls.applied("NaiveBayes", NaiveBayes, [], options).fit(read.scope.folders.file(path), target=target)
     variables = model.variables()
     for name, variable in variables.items():
         column = canonical(name) if name.isidentifier() else name

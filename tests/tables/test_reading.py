@@ -126,8 +126,8 @@ def test_gaps_are_skipped_in_a_sample_but_not_in_a_sequence(saved):
 
 
 def test_the_derivation_names_the_skipped_rows(saved):
-    path = saved("x,y\n1,a\n,b\n3,c\n").as_posix()
-    (result,) = solve(f'X ~ Poisson(r)\nobserve X = column("{path}", "x")\nMLE(r)')
+    path = saved("x,y\n1,a\n,b\n3,c\n")
+    (result,) = solve(f'X ~ Poisson(r)\nobserve X = column("{path.as_posix()}", "x")\nMLE(r)', allow_read=path.parent)
     assert "skipped, 1 in all. They are in these rows: 3." in " ".join(result.answer.render("text").split())
 
 

@@ -1,0 +1,34 @@
+"""Where a worksheet may read files. Someone else may have written it, and its output shows what it reads."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from symprob.errors import Invalid
+
+
+@dataclass(frozen=True)
+class Folders:
+    """A worksheet's `own` folder, and others that the caller has `allowed`. `opening` hears of each file to be read."""
+
+    own: Path = Path()
+    allowed: Sequence[str | Path] = ()
+    opening: Callable[[Path], object] = lambda path: None
+
+    def file(self, name: str) -> Path:
+        """The file that the worksheet names, which must lie below its own folder, the current one or an allowed one.
+
+        A link in such a folder was put there by its owner, and is followed. `..` is taken out first, so that it
+        cannot climb from where a link leads.
+        """
+        path = Path(os.path.normpath(_real(self.own) / os.path.expanduser(name)))
+        folders = [_real(folder) for folder in (self.own, Path(), *self.allowed)]
+        if not any(spelling.is_relative_to(folder) for spelling in (path, _real(path)) for folder in folders):
+            raise Invalid("worksheet.outside_folders", file=name, folder=str(path.parent))
+        self.opening(path)
+        return path
+
+
+def _real(path: str | Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
