@@ -1,25 +1,21 @@
 """Whether a formula is nowhere negative on its support."""
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise, product
+from collections.abc import Iterator
+from itertools import product
 
 import sympy as sp
 
 from symprob.derivation.formula import listed, relation
 from symprob.errors import Invalid, Unsolved
-from symprob.exact import roots
-from symprob.exact.balls import ball
 from symprob.exact.cases import cases, regions
-from symprob.exact.constants import floor, is_infinite, is_not_real, is_number, number_sign, signum
-from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.constants import is_infinite, is_not_real, is_number, number_sign
+from symprob.exact.logic import compare, substituted
+from symprob.exact.negative_points import negative_point
 from symprob.exact.ranges import Ranges
-from symprob.exact.signs import between
 from symprob.model.variables import variables_in
 
-_SAMPLED_POINTS = 60
+_TRIED_POINTS = 8
 _LISTED_POINTS = 12
-_MOST_CORNERED = 2
-_NEAR, _FAR = sp.Rational(1, 10_000), 1000
 Point = tuple[sp.Symbol, ...]
 
 
@@ -34,7 +30,7 @@ def nonnegative(formula: sp.Expr, region: sp.Basic, point: Point, ranges: Ranges
             needed = _demanded(piece, point, inside.assuming(*natural))
             if needed is None or ranges.assuming(*natural, *needed).empty:
                 natural, needed = [], []
-                _search(piece, point, inside, complaint)
+                _require_nonnegative(piece, point, inside, complaint)
             yield from (*natural, *needed)
 
 
@@ -83,48 +79,18 @@ def _extremes(function: sp.Expr, x: sp.Symbol, inside: Ranges) -> list[sp.Expr]:
     return [] if {1, -1} <= inside.signs(varying) else [values.inf, values.sup]
 
 
-def _search(piece: sp.Expr, point: Point, inside: Ranges, complaint: str) -> None:
-    """Refuse the formula if a point is found where it is negative, or is not real."""
+def _require_nonnegative(piece: sp.Expr, point: Point, inside: Ranges, complaint: str) -> None:
+    """Refuse the formula unless it is proved to be nowhere negative."""
+    samples = inside.points({*point, *piece.free_symbols}, _TRIED_POINTS)
+    place = next((sample for sample in samples if _is_no_probability(substituted(piece, sample))), None)
+    if (place := place or negative_point(piece, inside)) is None:
+        return
+    where = listed(relation(symbol, "=", value) for symbol, value in place.items())
     symbols = piece.free_symbols - set(point)
-    for place in _trial_points(piece, point, inside):
-        height = substituted(piece, place)
-        if is_number(height) and (is_not_real(height) or number_sign(height) == -1):
-            where = listed(relation(symbol, "=", value) for symbol, value in place.items())
-            if symbols and not variables_in(*symbols):
-                raise Unsolved("laws.negative_for_some", where=where)
-            raise Invalid(complaint, where=where)
+    if symbols and not variables_in(*symbols):
+        raise Unsolved("laws.negative_for_some", where=where)
+    raise Invalid(complaint, where=where)
 
 
-def _trial_points(piece: sp.Expr, point: Point, inside: Ranges) -> Iterator[dict[sp.Basic, sp.Basic]]:
-    """Points between the roots, at random, and last near the corners and far out, where a sign is easily missed."""
-    region, spans = all_of(inside.about(*point)), [inside.interval(x) for x in point]
-    plain = piece.free_symbols <= set(point) and all(isinstance(span, sp.Interval) for span in spans)
-
-    def within(places: Iterable[Iterable[sp.Expr]]) -> Iterator[dict[sp.Basic, sp.Basic]]:
-        trials = (dict(zip(point, place, strict=True)) for place in places)
-        return (trial for trial in trials if substituted(region, trial) is sp.true)
-
-    if plain and len(point) == 1:
-        yield from within(zip(_between_roots(piece, point[0], spans[0])))
-    yield from inside.points({*point, *piece.free_symbols}, _SAMPLED_POINTS)
-    if plain and len(point) <= _MOST_CORNERED:
-        ends = {end for span in spans for end in (span.inf, span.sup)}
-        step = 1 if point[0].is_integer else _NEAR
-        near = {end + side * step for end in ends if end.is_Rational for side in (-2, -1, 0, 1, 2)}
-        near |= {signum(end) * _FAR for end in ends if is_infinite(end)}
-        yield from (p for p in within(product(sorted(near), repeat=len(point))) if _is_negative(piece, p))
-
-
-def _is_negative(piece: sp.Expr, place: dict[sp.Basic, sp.Basic]) -> bool:
-    return bool(ball(piece, {x: ball(value) for x, value in place.items()}) < 0)
-
-
-def _between_roots(piece: sp.Expr, x: sp.Symbol, span: sp.Interval) -> list[sp.Expr]:
-    real = sp.Dummy(real=True)
-    try:
-        edges = [span.start, *roots.real_roots(piece.xreplace({x: real}), real, span.interior, Ranges()), span.end]
-    except Unsolved:
-        return []
-    if x.is_integer:
-        return [floor(edge) + shift for edge in edges if not is_infinite(edge) for shift in (-1, 0, 1, 2)]
-    return [between(low, high) for low, high in pairwise(edges) if low != high]
+def _is_no_probability(height: sp.Expr) -> bool:
+    return is_number(height) and (is_not_real(height) or number_sign(height) == -1)

@@ -23,12 +23,13 @@ class Total:
 
 
 def is_zero(expression: sp.Expr, ranges: Ranges) -> bool:
-    """Whether the expression is zero, or agrees with zero to 25 digits at several points of the ranges."""
-    if expression == 0 or ranges.sign(expression) == 0:
-        return True
+    """Whether the expression is zero, or no ball tells it from zero at several points of the ranges."""
+    possible = ranges.signs(expression)
+    if possible == {0} or 0 not in possible:
+        return 0 in possible
     points = list(ranges.points(expression.free_symbols, 4))
     with ctx.workprec(128):
         values = [ball(substituted(expression, point)) for point in points]
         if not points or not all(value.is_finite() for value in values):
             raise Unsolved("laws.undecided", value=expression)
-        return all(abs(value) < 1e-25 for value in values)
+        return all(value.contains(0) and abs(value) < 1e-25 for value in values)
