@@ -12,7 +12,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprob.derivation.figures import Figure
-from symprob.derivation.formula import Formula, Value, function, show
+from symprob.derivation.formula import Defined, Formula, Value, function, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.exact.constants import absolute, number_sign, remainder
@@ -37,9 +37,10 @@ class Bounded(Protocol):
 
 @dataclass(frozen=True)
 class Combination:
-    """The claim that a value is `compute` of its operands, which are answers and constants."""
+    """The claim that a value is `compute` of its operands, which are answers and constants; `write` spells that."""
 
     compute: Callable[..., sp.Basic]
+    write: Callable[..., Formula]
     operands: tuple[Any, ...]
 
 
@@ -97,7 +98,7 @@ class Answer:
 
     @property
     def written(self) -> Formula:
-        return self.head
+        return Defined(self.head, self.derived.value, answer=self)
 
     def decimal(self, digits: int = 15) -> Any:
         """The value to `digits` certified significant digits, as text; a list of them for a tuple."""
@@ -187,7 +188,8 @@ def _number(operand: Any, *, data: bool = False) -> sp.Expr:
 def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *operands: Any) -> Answer:
     """The answer that `compute` makes of answers and constants; `write` shows the same operation on formulas."""
     answers = [operand for operand in operands if isinstance(operand, Answer)]
-    head, claim = write(*map(show, operands)), Combination(compute, operands)
+    head = write(*(operand.head if isinstance(operand, Answer) else show(operand) for operand in operands))
+    claim = Combination(compute, write, operands)
     for answer in answers:
         if answer.bounds is not None:
             return answer.bounds.combined(claim, head)

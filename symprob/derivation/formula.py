@@ -193,12 +193,14 @@ class Defined(Formula):
     """The user's own spelling of an expression, which it prints as. A name has a `definition` too.
 
     An aggregate keeps the named `terms` that its spelling leaves out, so that steps can call them by name.
+    An earlier question that is used as a number keeps its `answer`, so that the checker can test that too.
     """
 
     name: Formula
     value: sp.Basic = field(compare=False, repr=False)
     definition: Formula | None = field(default=None, compare=False, repr=False)
     terms: tuple["Defined", ...] = field(default=(), compare=False, repr=False)
+    answer: Any = field(default=None, compare=False, repr=False)
 
 
 def show(value: Any) -> Formula:

@@ -27,7 +27,7 @@ def spellings(formulas: Iterable[Formula]) -> list[Defined]:
     pending = list(formulas)
     while pending:
         for node in pending.pop().walk():
-            if isinstance(node, Defined) and id(node) not in found:
+            if isinstance(node, Defined) and node.answer is None and id(node) not in found:
                 found[id(node)] = node
                 pending += [node.definition] if node.definition else []
     return list(found.values())[::-1]
