@@ -63,17 +63,21 @@ def solved(text, folder):
     return next(block for _, block in read(text, "generated", folder) if isinstance(block, Result))
 
 
+def _status(verdict):
+    return {"checking.disputed": "disputed", "checking.own_fault": "crashed"}.get(verdict.reason.key, verdict.status)
+
+
 def judged(result):
     """What became of a question, and why."""
     if result.error is None:
         for lang in ("en", "zh"):
             result.answer.render("latex", lang=lang)
         verdict = result.answer.check()
-        status = "disputed" if verdict.reason.key == "checking.disputed" else verdict.status
+        status = _status(verdict)
         return status, f"{result.answer!r}\n{verdict.message()} {verdict.step.rule if verdict.step else ''}"
     if isinstance(result.error, Undefined):
         verdict = check(result.error)
-        return "undefined" if verdict else verdict.status, f"{result.message}\n{verdict.message()}"
+        return "undefined" if verdict else _status(verdict), f"{result.message}\n{verdict.message()}"
     if result.error.key == "worksheet.internal":
         return "crashed", "".join(traceback.format_exception(result.error.__cause__))
     return result.status, result.message

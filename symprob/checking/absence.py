@@ -7,6 +7,7 @@ from functools import partial
 import sympy as sp
 
 from symprob.checking.comparing import confirmed, consulted
+from symprob.checking.effort import Effort
 from symprob.checking.moments import STATISTICS, has_pole
 from symprob.checking.oracles.oracle import Estimate, Mean, Oracle
 from symprob.checking.plans.stages import WINDOW
@@ -22,19 +23,19 @@ _TRACE = 1e-4
 _ROUNDING = 1e-12
 
 
-def no_answer(question: Question) -> Verdict:
+def no_answer(question: Question, effort: Effort) -> Verdict:
     """The verdict that the evidence is impossible, or that what is asked does not exist."""
     problem, stated = question.problem, sp.Tuple(*question.targets)
     if not stated.has(Choice) and (inside := _arguments(stated)):
         outside = any_of(compare(argument, "<", 0) for argument in inside)
-        if found := consulted(problem, [outside], _is_possible):
+        if found := consulted(problem, [outside], _is_possible, effort):
             return found
     test = partial(_absent, kind=question.kind)
-    verdict = consulted(problem, question.targets, test)
+    verdict = consulted(problem, question.targets, test, effort)
     if verdict.status == "refuted" and not all(variable.law.discrete for variable in variables_in(problem.condition)):
         # Rounding can put a continuous variable on the very edge of the condition.
         inner = replace(problem, condition=all_of(map(strictly, conjuncts(problem.condition))))
-        if consulted(inner, question.targets, test).status != "refuted":
+        if consulted(inner, question.targets, test, effort).status != "refuted":
             return undecided("checking.no_cause")
     if verdict.reason.key != "checking.impossible":
         return verdict

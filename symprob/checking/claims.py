@@ -9,7 +9,8 @@ import sympy as sp
 from symprob.checking import locations, moments, shapes, tables
 from symprob.checking.absence import no_answer
 from symprob.checking.comparing import consulted
-from symprob.checking.constants import constant
+from symprob.checking.constants import constant, facts_met
+from symprob.checking.effort import Effort, check_size
 from symprob.checking.estimators.estimates import estimate
 from symprob.checking.facts import from_facts
 from symprob.checking.instances import at_points, in_own_symbols, symbols_of
@@ -17,7 +18,9 @@ from symprob.checking.learnt import with_ordinary_laws
 from symprob.checking.oracles.enumeration import Enumeration
 from symprob.checking.plans.plan import validity
 from symprob.checking.plans.subject import Subject
-from symprob.checking.verdict import Verdict
+from symprob.checking.signs import negative_density, out_of_range
+from symprob.checking.tails import far_tail
+from symprob.checking.verdict import Verdict, refuted
 from symprob.errors import Unsolved
 from symprob.model.facts import Unknown, Unspecified
 from symprob.model.problem import Question
@@ -37,39 +40,49 @@ _TESTS: dict[str, Callable[..., Verdict]] = {
 }
 
 
-def against_model(question: Question, value: sp.Basic) -> Verdict:
+def against_model(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a value, by a method that the solvers do not use. The value `nan` claims that there is none."""
+    if (fault := out_of_range(question, value)) is not None:
+        return fault
+    check_size(question, value, effort)
+    if (fault := negative_density(question, value, effort)) is not None:
+        return fault
     problem = question.problem
     stated = (*question.targets, *(fact.relation for fact in problem.facts if question.kind == "value"))
     if any(isinstance(variable.law, Unspecified) for variable in problem.variables(*stated)):
         unknowns = [symbol for symbol in symbols_of(question) if isinstance(symbol, Unknown)]
-        return at_points(question, value, from_facts, unknowns, ends=False)
+        return at_points(question, value, from_facts, effort, unknowns, ends=False)
     if question.kind == "value":
-        return at_points(question, value, constant)
+        return at_points(question, value, constant, effort)
     if question.kind in (*_TESTS, "MAP") and question.children:
         question = replace(question, problem=problem.given(*(validity(child.law) for child in question.children)))
     if question.kind not in _TESTS:
-        return estimate(question, value)
-    verdict = at_points(question, value, _by_oracles, _arguments(question))
-    return (_is_identity(question, value) if verdict and verdict.margin == 0 else None) or verdict
+        return estimate(question, value, effort)
+    verdict = at_points(question, value, _by_oracles, effort, _arguments(question))
+    return (_is_identity(question, value, effort) if verdict and verdict.margin == 0 else None) or verdict
 
 
-def _by_oracles(question: Question, value: sp.Basic) -> Verdict:
+def _by_oracles(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     test, question = _TESTS[question.kind], with_ordinary_laws(question)
     if value is sp.nan:
-        return no_answer(question)
-    return consulted(question.problem, question.targets, lambda oracle: test(oracle, value, *question.points))
+        return no_answer(question, effort)
+    for verdict in facts_met(question, effort):
+        if verdict.status == "refuted":
+            return refuted("checking.wrong_constant", reason=verdict.reason)
+    if (verdict := far_tail(question, value, effort)) is not None and (value != 0 or verdict.status == "refuted"):
+        return verdict
+    return consulted(question.problem, question.targets, lambda oracle: test(oracle, value, *question.points), effort)
 
 
-def _is_identity(question: Question, value: sp.Basic) -> Verdict | None:
+def _is_identity(question: Question, value: sp.Basic, effort: Effort) -> Verdict | None:
     """A proof for all values of the symbols, if listing the outcomes with the symbols left in gives the formula."""
     rational = question.kind in ("P", "E", "Var", "Cov", "mgf") or isinstance(value, sp.Dict)
     roots = any(not power.exp.is_Integer and not power.exp.free_symbols for power in value.atoms(sp.Pow))
-    if value.has(sp.nan) or roots or not (rational and symbols_of(question)):
+    if value.has(sp.nan) or roots or not (rational and effort.exhaustive and symbols_of(question)):
         return None
     try:
         plain = with_ordinary_laws(question)
-        oracle = Enumeration(Subject(plain.problem, plain.targets))
+        oracle = Enumeration(Subject(plain.problem, plain.targets, effort))
         found = _TESTS[question.kind](oracle, in_own_symbols(question, value), *question.points)
     except Unsolved:
         return None

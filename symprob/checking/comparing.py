@@ -8,7 +8,8 @@ from functools import partial
 import sympy as sp
 from flint import ctx
 
-from symprob.checking.floats.arrays import INFINITIES, as_float
+from symprob.checking.effort import Effort
+from symprob.checking.floats.arrays import INFINITIES, Unexpanded, as_float
 from symprob.checking.oracles.enumeration import Enumeration
 from symprob.checking.oracles.listing import Listing
 from symprob.checking.oracles.oracle import Estimate, Oracle
@@ -21,10 +22,7 @@ from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.model.problem import Problem
 
-_ORACLES: tuple[Callable[[Subject], Oracle], ...] = (
-    *(Enumeration, Listing, Quadrature, Sampling),
-    partial(Sampling, thorough=True),
-)
+_ORACLES: tuple[Callable[[Subject], Oracle], ...] = (Enumeration, Listing, Quadrature, Sampling)
 _LONGEST, _UNDERFLOW, _DIGITS = 600, 1e-290, 30
 
 
@@ -34,7 +32,7 @@ def sameness(first: sp.Expr, second: sp.Expr) -> Verdict:
     if gap == 0:
         return proved("checking.by_enumeration")
     if gap.is_number:
-        with ctx.workprec(1000):
+        with ctx.workprec(120 if gap.has(sp.Integral, sp.Sum) else 1000):
             size, enclosure = abs(ball(second)), ball(gap)
         if gap in INFINITIES or (enclosure.is_finite() and not enclosure.contains(0)):
             return refuted("checking.differs", claimed=first, found=second)
@@ -46,8 +44,10 @@ def sameness(first: sp.Expr, second: sp.Expr) -> Verdict:
 
 
 def _vanishes(gap: sp.Expr) -> bool:
-    if sp.count_ops(gap) > _LONGEST or any(
-        not abs(power.exp) < 60 for power in gap.atoms(sp.Pow) if power.exp.is_number
+    if (
+        sp.count_ops(gap) > _LONGEST
+        or gap.has(Unexpanded)
+        or any(not abs(power.exp) < 60 for power in gap.atoms(sp.Pow) if power.exp.is_number)
     ):
         return False
     top = sp.numer(sp.together(sp.expand_log(gap, factor=True)))
@@ -82,14 +82,19 @@ def confirmed(oracle: Oracle, margin: float | None = None) -> Verdict:
 
 
 def consulted(
-    problem: Problem, targets: Sequence[sp.Basic], test: Callable[[Oracle], Verdict], *, totalled: bool = True
+    problem: Problem,
+    targets: Sequence[sp.Basic],
+    test: Callable[[Oracle], Verdict],
+    effort: Effort,
+    *,
+    totalled: bool = True,
 ) -> Verdict:
     """The verdict of the first oracle that can decide the test. Unless `totalled`, the laws may not total 1."""
     verdict = undecided("checking.no_method")
     objection: Verdict | None = None
-    subject, variables = Subject(problem, targets), problem.variables(*targets)
+    subject, variables = Subject(problem, targets, effort), problem.variables(*targets)
     bare = problem.condition is sp.true and not problem.samples and not any(v.parents for v in variables)
-    for method in _ORACLES:
+    for method in (*_ORACLES, partial(Sampling, thorough=True)) if effort.exhaustive else _ORACLES:
         try:
             oracle = method(subject)
             # Without evidence the weights total 1, unless the oracle missed some of them.
@@ -101,7 +106,7 @@ def consulted(
                 return Verdict("undecided", reason, 0.0)
             verdict = Verdict("undecided", reason)
             continue
-        if found.status == "refuted" and not oracle.final:
+        if found.status == "refuted" and effort.exhaustive and not oracle.final:
             objection = found if objection is None else objection
         elif found.status == "undecided":
             verdict = found

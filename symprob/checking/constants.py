@@ -1,10 +1,12 @@
 """Tests of unknown constants, and of expressions in them."""
 
 import math
+from collections.abc import Iterator
 
 import sympy as sp
 
 from symprob.checking.comparing import compared, confirmed, consulted, sameness
+from symprob.checking.effort import Effort
 from symprob.checking.moments import in_means
 from symprob.checking.oracles.enumeration import Enumeration
 from symprob.checking.oracles.oracle import Mean, Oracle, means_in
@@ -16,7 +18,7 @@ from symprob.model.problem import Problem, Question
 _MOST_LAWS = 4
 
 
-def _has_value(problem: Problem, expression: sp.Expr, value: sp.Expr) -> Verdict:
+def _has_value(problem: Problem, expression: sp.Expr, value: sp.Expr, effort: Effort) -> Verdict:
     statistic = in_means(expression)
     means = means_in([statistic])
 
@@ -24,7 +26,7 @@ def _has_value(problem: Problem, expression: sp.Expr, value: sp.Expr) -> Verdict
         renamed = substituted(statistic, {mean: Mean(name) for mean, name in zip(means, oracle.names, strict=False)})
         return compared(value, oracle.estimates([renamed])[0], oracle)
 
-    return consulted(problem, [mean.args[0] for mean in means] or [sp.S.One], test)
+    return consulted(problem, [mean.args[0] for mean in means] or [sp.S.One], test, effort)
 
 
 def _totals_one(oracle: Oracle) -> Verdict:
@@ -36,19 +38,25 @@ def _totals_one(oracle: Oracle) -> Verdict:
     return refuted("checking.total", total=rounded(total)) if abs(total - 1) > 0.02 else undecided("checking.unsettled")
 
 
-def constant(question: Question, value: sp.Basic) -> Verdict:
+def facts_met(question: Question, effort: Effort) -> Iterator[Verdict]:
+    """The verdict on each equation that the unknown constants were chosen to satisfy."""
+    for fact in (part for relation in question.met for part in conjuncts(relation) if isinstance(part, sp.Eq)):
+        left, right = (fact.lhs, fact.rhs) if fact.rhs.is_number else (fact.lhs / fact.rhs, sp.S.One)
+        yield _has_value(question.problem.unconditioned, left, right, effort)
+
+
+def constant(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on an expression in constants: with them every law totals 1, and the facts about variables hold."""
     if value is sp.nan:
         raise Unsolved("checking.no_method")
     problem, (target,) = question.problem, question.targets
     prior, values = problem.unconditioned, value.args if isinstance(value, sp.FiniteSet) else [value]
-    found = [_has_value(problem, target, one) for one in values]
+    found = [_has_value(problem, target, one, effort) for one in values]
     verdicts = [next((verdict for verdict in found if verdict), found[0])]
     verdicts += [
-        consulted(prior, variable.siblings, _totals_one, totalled=False) for variable in question.checked[:_MOST_LAWS]
+        consulted(prior, variable.siblings, _totals_one, effort, totalled=False)
+        for variable in question.checked[:_MOST_LAWS]
     ]
-    for fact in (part for relation in question.met for part in conjuncts(relation) if isinstance(part, sp.Eq)):
-        left, right = (fact.lhs, fact.rhs) if fact.rhs.is_number else (fact.lhs / fact.rhs, sp.S.One)
-        verdicts.append(_has_value(prior, left, right))
+    verdicts += facts_met(question, effort)
     # Only one of several sets of constants is in the claim.
     return together([*verdicts, *([undecided("checking.no_method")] if len(values) > 1 else [])])

@@ -1,15 +1,84 @@
 """How much work a check may do. Work is counted and never timed, so a verdict is the same on every machine."""
 
+import math
 from dataclasses import dataclass
+from itertools import chain, islice
+
+import sympy as sp
+
+from symprob.errors import Unsolved
+from symprob.model.problem import Question
+
+# What a variable and an observed value cost, in nodes of an expression.
+_VARIABLE, _OBSERVATION = 15, 3
 
 
 @dataclass(frozen=True)
 class Effort:
     """Limits on the work of one check. What lies beyond them is left undecided."""
 
-    steps: int
-    """Steps of the derivation whose arithmetic is worked again."""
+    exhaustive: bool
+    """Whether to use the slow methods too: the lines of the derivation, algebra on formulas, a long second simulation.
+
+    Without them a refutation is only a suspicion, which a thorough check has to confirm.
+    """
+    size: float
+    """Nodes of the expressions in the model, the question and the value, with more for each variable and datum."""
+    answers: float
+    """Earlier answers that the question uses."""
+    operations: int
+    """Operations on fractions, in an exact listing of outcomes."""
+    cells: int
+    """Outcomes listed at once in floating point."""
+    draws: int
+    """Values drawn for a simulation, in all its batches."""
+    points: int
+    """Typical values of the symbols at which a formula is tried."""
+    corners: int
+    """Ends of ranges and special values at which it is tried."""
+    atoms: int
+    """Smallest events whose probabilities are searched, where only facts about events are known."""
+    evaluations: int
+    """Densities worked out in a search for a maximum, for each point that the search tries."""
 
 
-THOROUGH = Effort(steps=10**6)
-QUICK = Effort(steps=0)
+THOROUGH = Effort(
+    exhaustive=True,
+    size=math.inf,
+    answers=math.inf,
+    operations=400_000,
+    cells=2_500_000,
+    draws=2_500_000,
+    points=3,
+    corners=12,
+    atoms=300,
+    evaluations=1500,
+)
+QUICK = Effort(
+    exhaustive=False,
+    size=2500,
+    answers=6,
+    operations=30_000,
+    cells=200_000,
+    draws=400_000,
+    points=2,
+    corners=6,
+    atoms=32,
+    evaluations=200,
+)
+
+
+def check_size(question: Question, value: sp.Basic, effort: Effort) -> None:
+    """Raise `Unsolved` if the claim is too large for the effort, without going through all of it."""
+    if effort.size == math.inf:
+        return
+    problem = question.problem
+    stated = (*question.targets, *question.points, *(fact.relation for fact in problem.facts))
+    variables = problem.variables(*stated)
+    words = [getattr(getattr(variable.law, "feature", None), "values", ()) for variable in variables]
+    data = sum(len(sample.counts) + 10 * len(sample.censored) for sample in problem.samples) + sum(map(len, words))
+    left = int(effort.size) - _VARIABLE * len(variables) - _OBSERVATION * data
+    parameters = {id(variable.law): variable.law.parameters for variable in variables}.values()
+    nodes = chain.from_iterable(map(sp.preorder_traversal, chain([value, problem.condition], stated, *parameters)))
+    if left < 0 or next(islice(nodes, left, None), None) is not None:
+        raise Unsolved("checking.too_large")

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import Array, Columns, as_float
 from symprob.checking.moments import in_means
 from symprob.checking.oracles.oracle import Mean, chance, means_in
@@ -19,7 +20,7 @@ from symprob.model.facts import Unspecified, deferred
 from symprob.model.problem import Question
 from symprob.model.variables import variables_in
 
-_MOST_ATOMS, _STARTS, _ROUNDS = 300, 12, 80
+_STARTS, _ROUNDS = 12, 80
 # How far beyond a bound the search may stray, and how near to it it has to come.
 _SLACK, _REACH = 1e-4, 2e-3
 
@@ -27,12 +28,12 @@ _SLACK, _REACH = 1e-4, 2e-3
 class _Atoms:
     """The probabilities of the smallest events, as the normalised squares of free numbers."""
 
-    def __init__(self, facts: Sequence[sp.Basic], targets: Sequence[sp.Expr]) -> None:
+    def __init__(self, facts: Sequence[sp.Basic], targets: Sequence[sp.Expr], effort: Effort) -> None:
         variables = variables_in(*facts, *targets)
         if not all(isinstance(variable.law, Unspecified) for variable in variables):
             raise Unsolved("checking.no_method")
         values = [range(low, high + 1) for low, high in (variable.law.bounds() for variable in variables)]
-        if (size := math.prod(map(len, values))) > _MOST_ATOMS:
+        if (size := math.prod(map(len, values))) > effort.atoms:
             raise Unsolved("checking.too_large")
         atoms = Columns(dict(zip(variables, np.array([*product(*values)], float).T, strict=True)))
         self.means = {mean: np.broadcast_to(atoms(mean.args[0]), size) for mean in means_in([*facts, *targets])}
@@ -109,7 +110,7 @@ def _bounded(atoms: _Atoms, target: sp.Expr, value: sp.Basic) -> Verdict:
     return agrees("checking.by_facts", _REACH if low < high else _SLACK)
 
 
-def from_facts(question: Question, value: sp.Basic) -> Verdict:
+def from_facts(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a value or a range of values, by searching for probabilities that satisfy the facts."""
     problem, kind, targets = question.problem, question.kind, question.targets
 
@@ -121,15 +122,17 @@ def from_facts(question: Question, value: sp.Basic) -> Verdict:
     if value is sp.nan:
         # Facts can leave a question open in other ways too, so only an impossible condition is decisive.
         given = chance(problem.condition)
-        return _bounded(_Atoms(facts, [given]), given, sp.S.Zero) or undecided("checking.no_cause")
+        return _bounded(_Atoms(facts, [given], effort), given, sp.S.Zero) or undecided("checking.no_cause")
     if kind == "pmf":
         rows = [(key if isinstance(key, sp.Tuple) else (key,), share) for key, share in value.items()]
         events = [(all_of(compare(t, "==", x) for t, x in zip(targets, row, strict=True)), p) for row, p in rows]
-        return together(_bounded(_Atoms(facts, [asked("P", event)]), asked("P", event), p) for event, p in events)
+        return together(
+            _bounded(_Atoms(facts, [asked("P", event)], effort), asked("P", event), p) for event, p in events
+        )
     if kind == "independent":
         groups = [group for size in range(2, len(targets) + 1) for group in combinations(targets, size)]
         gaps = [asked("P", all_of(group)) - sp.Mul(*(asked("P", event) for event in group)) for group in groups]
-        atoms = _Atoms(facts, gaps)
+        atoms = _Atoms(facts, gaps, effort)
         if value:
             return together(_bounded(atoms, gap, sp.S.Zero) for gap in gaps)
         if not atoms.satisfying().size:
@@ -137,4 +140,4 @@ def from_facts(question: Question, value: sp.Basic) -> Verdict:
         possible = atoms.satisfying(*(compare(gap, "==", 0) for gap in gaps)).size
         return refuted("checking.independent") if possible else agrees("checking.by_facts", None)
     target = in_means(targets[0], problem.condition) if kind == "value" else asked(kind, *targets, *question.points)
-    return _bounded(_Atoms(facts, [target]), target, value)
+    return _bounded(_Atoms(facts, [target], effort), target, value)

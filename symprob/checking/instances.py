@@ -7,8 +7,9 @@ from itertools import islice, zip_longest
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symprob.checking.effort import Effort
 from symprob.checking.samples import with_samples
-from symprob.checking.verdict import Verdict, best, undecided, worst
+from symprob.checking.verdict import Verdict, undecided, worst
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number, signum
 from symprob.exact.logic import compare, strictly, substituted
@@ -17,7 +18,8 @@ from symprob.model.problem import Question
 from symprob.model.variables import Variable, symbols_in
 
 Values = dict[sp.Symbol, sp.Expr]
-_ENOUGH, _MOST_POINTS, _MOST_CORNERS = 3, 8, 6
+_MOST_POINTS = 8
+_SPECIAL = (sp.S.Zero, sp.S.One, sp.S.Half)
 _MISSING = sp.Dummy()
 
 
@@ -66,13 +68,13 @@ def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic) -> list[Va
 
 
 def _corners(ranges: Ranges, point: Values, movable: Collection[sp.Symbol], value: sp.Basic) -> Iterator[Values]:
-    """The point with one symbol moved to where formulas tend to fail: an end of its range or of a piece, 0 or 1."""
+    """The point with one symbol moved to where formulas tend to fail: an end of its range or of a piece, 0, 1 or ½."""
     symbols = sorted(movable, key=str)
     relations = sorted(value.atoms(Relational), key=sp.default_sort_key)
     sides = [relation.args for relation in (*ranges.conditions, *relations) if relation.is_Relational]
     ends = [(s, end) for s in symbols for end in (ranges.interval(s).inf, ranges.interval(s).sup)]
     ties = [(s, substituted(other, point)) for pair in sides for s, other in (pair, pair[::-1]) if s in symbols]
-    for symbol, number in dict.fromkeys([*ends, *ties, *((s, sp.S(k)) for k in (0, 1) for s in symbols)]):
+    for symbol, number in dict.fromkeys([*ends, *ties, *((s, number) for number in _SPECIAL for s in symbols)]):
         moved = point | {symbol: number}
         fitting = moved != point and (number.is_Integer if symbol.is_integer else number.is_Rational)
         if fitting and all(substituted(condition, moved) is not sp.false for condition in ranges.conditions):
@@ -83,7 +85,7 @@ def _has_value(formula: sp.Basic) -> bool:
     return bool(formula.has(sp.Piecewise) or not formula.has(sp.nan, sp.zoo))
 
 
-def _value_at(value: sp.Basic, point: Values, near: Values) -> sp.Basic | None:
+def _value_at(value: sp.Basic, point: Values, near: Values, effort: Effort) -> sp.Basic | None:
     """The formula's value at the point, or its limit from a point `near` that differs in one symbol."""
     found = by_name(value, point)
     # A piece that is `nan` claims that the question has no answer there.
@@ -91,6 +93,8 @@ def _value_at(value: sp.Basic, point: Values, near: Values) -> sp.Basic | None:
         return found
     moved = [symbol for symbol in point if point[symbol] != near[symbol]]
     smooth = isinstance(value, sp.Expr) and all(isinstance(f, sp.exp | sp.log) for f in value.atoms(sp.Function))
+    if not effort.exhaustive:
+        return None
     if len(moved) != 1 or not smooth or value.is_Matrix or sp.count_ops(value) > 80 or value.has(sp.Sum, sp.Integral):
         return None
     step = sp.Dummy(positive=True)
@@ -102,7 +106,8 @@ def _value_at(value: sp.Basic, point: Values, near: Values) -> sp.Basic | None:
 def at_points(
     question: Question,
     value: sp.Basic,
-    test: Callable[[Question, sp.Basic], Verdict],
+    test: Callable[[Question, sp.Basic, Effort], Verdict],
+    effort: Effort,
     free: Collection[sp.Symbol] = (),
     *,
     ends: bool = True,
@@ -112,17 +117,19 @@ def at_points(
     symbols = symbols_of(question) | (value.free_symbols & set(question.symbols))
     general, fixed = [data for data in question.problem.samples if data.size is not None], symbols - set(free)
     if not (general or fixed):
-        return test(question, value)
+        return test(question, value, effort)
+    if not effort.exhaustive and (value.has(sp.Integral) or (value.has(sp.Sum) and not general)):
+        return undecided("checking.too_large")
     # A very small sample leaves most estimates undefined.
     ample = ranges.assuming(*(compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general))
-    points = _points(ample, symbols, value) or _points(ranges, symbols, value) if symbols else [{}] * _ENOUGH
+    points = _points(ample, symbols, value) or _points(ranges, symbols, value) if symbols else [{}] * effort.points
     if not points:
         return undecided("checking.no_points")
 
     def tried(point: Values, near: Values, seed: int) -> Verdict:
         place = {symbol: number for symbol, number in point.items() if symbol not in free}
         try:
-            claimed, concrete = _value_at(value, place, near), instance(question, place)
+            claimed, concrete = _value_at(value, place, near, effort), instance(question, place)
         except (TypeError, ZeroDivisionError):
             claimed = None
         if claimed is None:
@@ -133,7 +140,7 @@ def at_points(
                 concrete = replace(concrete, problem=problem)
                 if value is not sp.nan and not _has_value(claimed):
                     return undecided("checking.impossible")
-            return test(concrete, claimed).at(place)
+            return test(concrete, claimed, effort).at(place)
         except Unsolved as reason:
             return Verdict("undecided", reason)
 
@@ -141,17 +148,14 @@ def at_points(
     moved = _corners(ranges, points[0], fixed, value) if ends and not general else ()
     corners = (tried(corner, points[0], 0) for corner in moved)
     if value is sp.nan:
-        verdict = worst(islice(verdicts, _ENOUGH + 2)).unproved()
+        verdict = worst(islice(verdicts, effort.points + 2)).unproved()
         # A condition such as N = y is possible only at special points.
         conditioned = bool(verdict) and question.problem.condition.has(*fixed)
         return next((v for v in corners if v.status == "refuted"), verdict) if conditioned else verdict
-    if value is sp.false:
-        # Quantities that are dependent in general may be independent at special points.
-        return best(islice(verdicts, _ENOUGH)).unproved()
-    return _throughout(verdicts, corners, min(2, len(points)))
+    return _throughout(verdicts, corners, min(2, len(points)), effort)
 
 
-def _throughout(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: int) -> Verdict:
+def _throughout(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: int, effort: Effort) -> Verdict:
     """The verdict on a formula from those at as many typical points as it takes, and then at the corners."""
     found: list[Verdict] = []
     slow, doubts = False, 0
@@ -162,11 +166,11 @@ def _throughout(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: 
         doubts += not verdict and verdict.reason.key != "checking.impossible"
         # A test with a wide margin is a simulation, which takes long.
         slow = (verdict.margin or 0) > 1e-3
-        if sum(map(bool, found)) >= _ENOUGH - slow or doubts == _ENOUGH:
+        if sum(map(bool, found)) >= max(effort.points - slow, needed) or doubts == effort.points:
             break
     agreed = [*filter(None, found)]
     # Where the typical points leave the question without an answer, the corners may give it one.
-    for verdict in islice(corners, _MOST_CORNERS // (1 + slow) if agreed or not doubts else 0):
+    for verdict in islice(corners, effort.corners // (1 + slow) if agreed or not doubts else 0):
         if verdict.status == "refuted":
             return verdict
         agreed += [verdict] if verdict and len(agreed) < needed else []

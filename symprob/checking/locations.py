@@ -11,7 +11,6 @@ from symprob.checking.floats.arrays import INFINITIES, as_float
 from symprob.checking.oracles.oracle import Estimate, Oracle, Point, chance
 from symprob.checking.shapes import densities
 from symprob.checking.verdict import Verdict, refuted, rounded, undecided
-from symprob.errors import Unsolved
 from symprob.exact.logic import compare
 
 _MOST_RIVALS = 40
@@ -19,7 +18,7 @@ _MOST_RIVALS = 40
 
 def quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr = sp.S.Half) -> Verdict:
     if value in INFINITIES:
-        raise Unsolved("checking.no_method")
+        return _infinite_quantile(oracle, value, level)
     size, spread = abs(as_float(value)), oracle.cloud.spread(0)
     margins = [1e-5, 1e-3, oracle.demand]
     steps = [sp.Rational(f"{margin * min(size or spread, spread):.2g}") for margin in margins]
@@ -33,6 +32,17 @@ def quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr = sp.S.Half) -> Verd
         if short.sign == -1 and (past.sign in (0, 1) or (before.sign == -1 and upto.margin < 1e-6)):
             return confirmed(oracle, margin)
     return undecided("checking.flat")
+
+
+def _infinite_quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr) -> Verdict:
+    """A quantile is finite if the distribution function passes its level at a finite point."""
+    side = 1 if value is sp.oo else -1
+    beyond = (as_float(level) + (value is sp.oo)) / 2
+    point = oracle.constant(oracle.cloud.quantiles(0, [beyond])[0] + side * oracle.cloud.spread(0))
+    (gap,) = oracle.estimates([chance(compare(oracle.names[0], "<=", point)) - level])
+    if gap.sign == side:
+        return refuted("checking.finite_quantile", claimed=value, point=rounded(as_float(point)))
+    return undecided("checking.unsettled")
 
 
 def mode(oracle: Oracle, claimed: Sequence[Point]) -> Verdict:

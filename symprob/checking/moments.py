@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from symprob.checking.comparing import compared
-from symprob.checking.floats.arrays import INFINITIES
+from symprob.checking.floats.arrays import INFINITIES, as_float
 from symprob.checking.oracles.oracle import Mean, Oracle, chance
 from symprob.checking.verdict import Verdict, undecided
 from symprob.errors import Unsolved
@@ -47,6 +47,8 @@ def moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: str) -> Verdi
     verdict = compared(value, found, oracle, math.prod(scale.value for scale in scales) / 2 if scales else 0.0)
     # A pole where the density is tiny makes a mean infinite, and no sampling sees it.
     settled = kind != "mgf" and not has_pole(oracle.targets) and 0 < found.margin < 1e-3 * abs(found.value)
+    if verdict and not oracle.exact and value != 0 and as_float(value) == 0:
+        return undecided("checking.no_evaluation", expression=value)
     unseen = value in INFINITIES and not oracle.exact and not settled
     return undecided("checking.unsettled") if unseen and not verdict else verdict
 

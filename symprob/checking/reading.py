@@ -8,13 +8,16 @@ from sympy import PrecisionExhausted
 
 from symprob.derivation import formula as written
 from symprob.derivation.formula import Formula, Name, Operator, Value
+from symprob.errors import SymprobError
+from symprob.exact import constants
 from symprob.exact.logic import is_condition
 from symprob.exact.numbers import Label, exact, read_decimal
 from symprob.exact.special import beta_function, standard_normal_cdf
 
-_PLAIN = "sqrt exp log floor sin cos tan asin acos atan binomial factorial gamma erf"
+_PLAIN = "sqrt exp log sin cos tan asin acos atan binomial factorial gamma erf"
 _FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {name: getattr(sp, name) for name in _PLAIN.split()}
-_FUNCTIONS |= {"abs": sp.Abs, "ln": sp.log, "ceil": sp.ceiling, "min": sp.Min, "max": sp.Max, "mod": sp.Mod}
+_FUNCTIONS |= {"ln": sp.log, "abs": constants.absolute, "floor": constants.floor, "ceil": constants.ceiling}
+_FUNCTIONS |= {"min": constants.minimum, "max": constants.maximum, "mod": constants.remainder}
 _FUNCTIONS |= {"Phi": standard_normal_cdf, "beta": beta_function}
 
 
@@ -26,7 +29,7 @@ def read(formula: Formula) -> sp.Expr | None:
     """The expression that a formula spells, or None if it does not spell one."""
     try:
         return _read(formula, {})
-    except (_Opaque, PrecisionExhausted):
+    except (_Opaque, PrecisionExhausted, SymprobError):
         return None
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
+from symprob.checking.effort import QUICK
 from symprob.checking.oracles.sampling import Sampling
 from symprob.checking.plans.subject import Subject
 from symprob.model.problem import Problem
@@ -26,7 +27,7 @@ def with_samples(problem: Problem, value: sp.Basic, truth: Problem, seed: int) -
 
 def _drawn(sample: Sample, problem: Problem, size: int, seed: int) -> list[list[sp.Expr]]:
     """A plausible sample in short decimals, a row for each observation."""
-    cloud = Sampling(Subject(problem.unconditioned, sample.variable.siblings)).cloud
+    cloud = Sampling(Subject(problem.unconditioned, sample.variable.siblings, QUICK)).cloud
     rows = cloud.picked(0, np.random.default_rng(seed).uniform(0.03, 0.97, size))
     return [[sp.Rational(f"{value:.5g}") for value in row] for row in rows]
 

@@ -74,10 +74,6 @@ def _strength(verdict: Verdict) -> tuple[int, float]:
     return get_args(Status).index(verdict.status), -(verdict.margin or 0)
 
 
-def best(verdicts: Iterable[Verdict]) -> Verdict:
-    return max(verdicts, key=_strength)
-
-
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     """The verdict with the lowest status and, among those, the widest margin."""
     return min(verdicts, key=_strength)

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprob.checking.absence import no_answer
 from symprob.checking.comparing import consulted
+from symprob.checking.effort import Effort
 from symprob.checking.estimators.information import information
 from symprob.checking.estimators.likelihood import log_joint, log_likelihood, on_rows, one_by_one, parameters_of
 from symprob.checking.estimators.matching import matching_moments
@@ -29,21 +30,21 @@ from symprob.model.problem import Problem, Question
 from symprob.model.validity import valid_where
 from symprob.model.variables import Variable, variables_in
 
-_CHEAP_DATA, _LONG_PATH = 1500, 8
+_LONG_PATH = 8
 _PROBES = (-3, -0.9, -0.5, -0.1, -0.01, 0.01, 0.1, 0.5, 1, 4)
 
 
-def estimate(question: Question, value: sp.Basic) -> Verdict:
+def estimate(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on the answer to a question about parameters."""
     if question.kind == "MAP":
-        return at_points(question, value, _posterior_mode, ends=False)
+        return at_points(question, value, _posterior_mode, effort)
     question = _without_priors(question)
     if question.kind == "fisher":
-        return information(question, value)
+        return information(question, value, effort)
     if question.kind in ("likelihood", "loglikelihood"):
-        return at_points(question, value, _likelihood)
+        return at_points(question, value, _likelihood, effort)
     test = _maximum_likelihood if question.kind == "MLE" else matching_moments
-    return at_points(question, value, test, parameters_of(question.problem))
+    return at_points(question, value, test, effort, parameters_of(question.problem))
 
 
 def _without_priors(question: Question) -> Question:
@@ -62,12 +63,12 @@ def _without_priors(question: Question) -> Question:
     return replace(plain, problem=plain.problem.assuming(*named, *valid))
 
 
-def _is_cheap(problem: Problem) -> bool:
-    return sum(len(data.counts) for data in problem.samples) + 20 * len(problem.variables()) < _CHEAP_DATA
+def _is_cheap(problem: Problem, effort: Effort) -> bool:
+    return sum(len(data.counts) for data in problem.samples) + 20 * len(problem.variables()) < effort.evaluations
 
 
-def _likelihood(question: Question, value: sp.Expr) -> Verdict:
-    found = float(np.ravel(log_likelihood(question.problem)(Columns({})))[0])
+def _likelihood(question: Question, value: sp.Expr, effort: Effort) -> Verdict:
+    found = float(np.ravel(log_likelihood(question.problem, effort)(Columns({})))[0])
     claimed = as_float(value) if question.kind == "loglikelihood" else float(Columns({}).log(value))
     if np.isnan(claimed) or np.isnan(found):
         return undecided("checking.no_evaluation", expression=value)
@@ -77,21 +78,21 @@ def _likelihood(question: Question, value: sp.Expr) -> Verdict:
     return refuted("checking.differs", claimed=value, found=rounded(found if logarithmic else np.exp(found)))
 
 
-def _maximum_likelihood(question: Question, value: sp.Basic) -> Verdict:
+def _maximum_likelihood(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     problem, parameters = question.problem, parameters_of(question.problem)
     valid = all_of(c for c in problem.ranges.conditions if c.free_symbols <= set(parameters))
     try:
-        height = on_rows(log_likelihood(problem), parameters, valid)
+        height = on_rows(log_likelihood(problem, effort), parameters, valid)
     except Unsolved:
-        if value is sp.nan or list(question.targets) != parameters:
+        if value is sp.nan or not effort.exhaustive or list(question.targets) != parameters:
             raise
         # Each height now takes an integration, so only some points around the estimate are tried.
         own = np.array([[*map(as_float, point)] for point in points_of(value)])
         moves = np.concatenate([np.diag(np.abs(own[0]) + 1e-2) * step for step in _PROBES])
-        height = on_rows(one_by_one(problem), parameters, valid)
+        height = on_rows(one_by_one(problem, effort), parameters, valid)
         return maximum(Landscape(height, parameters, parameters, False, np.r_[own, own[0] + moves], 1e-2), value)
     choices = _choices(valid, parameters)
-    return maximum(Landscape(height, parameters, question.targets, _is_cheap(problem), choices), value)
+    return maximum(Landscape(height, parameters, question.targets, _is_cheap(problem, effort), choices), value)
 
 
 def _choices(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -> Array:
@@ -102,7 +103,7 @@ def _choices(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -> Array:
     return np.array([*product(*(values[p] for p in parameters))]) if set(parameters) <= set(values) else None
 
 
-def _posterior_mode(question: Question, value: sp.Basic) -> Verdict:
+def _posterior_mode(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     question = with_ordinary_laws(question)
     problem, targets = question.problem, question.targets
     # A mode may lie on the edge of the condition.
@@ -114,18 +115,19 @@ def _posterior_mode(question: Question, value: sp.Basic) -> Verdict:
         fixed = {stage.variable: stage.formula for stage in plan.stages if stage.formula is not None}
         height = on_rows(lambda columns: log_joint(plan, columns), parameters, sp.true)
         images = [substituted(target, fixed) for target in targets]
-        return maximum(Landscape(height, parameters, images, _is_cheap(problem)), value)
+        return maximum(Landscape(height, parameters, images, _is_cheap(problem, effort)), value)
     if value is sp.nan:
-        return no_answer(question) or undecided("checking.no_cause")
+        return no_answer(question, effort) or undecided("checking.no_cause")
     if named and len(targets) > _LONG_PATH:
-        return _likeliest_paths(problem, targets, points_of(value))
-    return consulted(problem, targets, lambda oracle: mode(oracle, points_of(value)))
+        return _likeliest_paths(problem, targets, points_of(value), effort)
+    return consulted(problem, targets, lambda oracle: mode(oracle, points_of(value)), effort)
 
 
-def _likeliest_paths(problem: Problem, targets: Sequence[sp.Basic], paths: Sequence[Point]) -> Verdict:
+def _likeliest_paths(problem: Problem, targets: Sequence[sp.Basic], paths: Sequence[Point], effort: Effort) -> Verdict:
     """The verdict that these joint values of all the hidden variables are the likeliest."""
     events = [all_of(compare(t, "==", x) for t, x in zip(targets, path, strict=True)) for path in paths]
-    rival, *own = (log_likeliest(Subject(problem.given(e), targets)) for e in (all_of(map(negation, events)), *events))
+    others = all_of(map(negation, events))
+    rival, *own = (log_likeliest(Subject(problem.given(event), targets, effort)) for event in (others, *events))
     if max(rival, *own) > min(own) + 1e-9:
         return refuted("checking.not_mode")
     return agrees("checking.by_tests", 1e-9) if rival < min(own) - 1e-9 else undecided("checking.flat")

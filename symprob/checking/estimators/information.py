@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.comparing import compared, consulted
+from symprob.checking.effort import Effort
 from symprob.checking.instances import at_points
 from symprob.checking.oracles.oracle import Mean, Oracle
 from symprob.checking.verdict import Verdict, agrees, together, undecided
@@ -16,7 +17,7 @@ from symprob.model.problem import Question
 from symprob.model.variables import variables_in
 
 
-def information(question: Question, value: sp.Basic) -> Verdict:
+def information(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     """The information is the mean product of the scores."""
     problem = question.problem
     observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or question.points
@@ -31,7 +32,7 @@ def information(question: Question, value: sp.Basic) -> Verdict:
         return agrees("checking.moving_support", None) if moving else undecided("checking.no_cause")
     scores = [sp.Add(*(_score(v.law.density(v.point), parameter) for v in draws)) for parameter in parameters]
 
-    def test(concrete: Question, claimed: sp.Basic) -> Verdict:
+    def test(concrete: Question, claimed: sp.Basic, effort: Effort) -> Verdict:
         entries = list(claimed) if claimed.is_Matrix else [claimed]
 
         def products(oracle: Oracle) -> Verdict:
@@ -40,9 +41,10 @@ def information(question: Question, value: sp.Basic) -> Verdict:
             yardsticks = [a * b for a, b in product(sizes, repeat=2)]
             return together(compared(x, f, oracle, y) for x, f, y in zip(entries, found, yardsticks, strict=True))
 
-        return consulted(concrete.problem, concrete.targets, products)
+        return consulted(concrete.problem, concrete.targets, products, effort)
 
-    return at_points(replace(question, problem=problem.unconditioned, targets=tuple(scores)), value, test, ends=False)
+    scored = replace(question, problem=problem.unconditioned, targets=tuple(scores))
+    return at_points(scored, value, test, effort, ends=False)
 
 
 def _score(density: sp.Expr, parameter: sp.Symbol) -> sp.Expr:

@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 import sympy as sp
 
+from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import Array, Columns
 from symprob.checking.oracles.enumeration import Enumeration
 from symprob.checking.oracles.listing import Listing
@@ -53,22 +54,22 @@ def _censored(problem: Problem) -> Problem:
     )
 
 
-def log_likelihood(problem: Problem) -> LogDensity:
+def log_likelihood(problem: Problem, effort: Effort) -> LogDensity:
     """The likelihood of the problem's symbols, which is zero outside their ranges."""
     plans = plans_of(_censored(problem), [])
     if not any(plan.free or plan.loose for plan in plans):
         return lambda columns: reduce(np.logaddexp, (log_joint(plan, columns.having({})) for plan in plans))
-    chance = Enumeration(Subject(problem, [])).total / Enumeration(Subject(_valid(problem), [])).total
-    return lambda columns: columns.log(chance)
+    joint, valid = (Enumeration(Subject(part, [], effort)).total for part in (problem, _valid(problem)))
+    return lambda columns: columns.log(joint / valid)
 
 
-def one_by_one(problem: Problem) -> LogDensity:
+def one_by_one(problem: Problem, effort: Effort) -> LogDensity:
     """The likelihood, up to a constant factor, with the hidden variables summed or integrated out at each point."""
 
     def density(columns: Columns) -> Array:
         rows = ([sp.Rational(f"{x:.9g}") for x in row] for row in zip(*columns.known.values(), strict=True))
         points = [dict(zip(columns.known, row, strict=True)) for row in rows]
-        return np.array([_log_total(problem, point) - _log_total(_valid(problem), point) for point in points])
+        return np.array([_log_total(problem, at, effort) - _log_total(_valid(problem), at, effort) for at in points])
 
     return density
 
@@ -78,8 +79,8 @@ def _valid(problem: Problem) -> Problem:
     return problem.unconditioned.given(*(validity(variable.law) for variable in problem.variables()))
 
 
-def _log_total(problem: Problem, point: Mapping[sp.Basic, sp.Expr]) -> float:
-    subject = Subject(*problem.substituted(point, sp.S.One))
+def _log_total(problem: Problem, point: Mapping[sp.Basic, sp.Expr], effort: Effort) -> float:
+    subject = Subject(*problem.substituted(point, sp.S.One), effort)
     for method in (Listing, Quadrature):
         try:
             return method(subject).log_total()

@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 import sympy as sp
 
 from symprob.checking.comparing import compared, confirmed, consulted
+from symprob.checking.effort import Effort
 from symprob.checking.estimators.likelihood import parameters_of
 from symprob.checking.estimators.maxima import points_of
 from symprob.checking.floats.arrays import as_float
@@ -21,23 +22,23 @@ from symprob.model.problem import Problem, Question
 _DIGITS, _ROUNDING = 5, 1e-3
 
 
-def matching_moments(question: Question, value: sp.Basic) -> Verdict:
+def matching_moments(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     """At the estimate, the lowest moments that depend on the parameters are the sample's."""
     problem, parameters = question.problem, parameters_of(question.problem)
     if [len(data.variable.siblings) for data in problem.samples] != [1] or value is sp.nan:
         raise Unsolved("checking.no_method")
-    points = [_parameters_at(question, claimed) for claimed in points_of(value)]
-    orders = list(islice(_varying(problem, parameters), len(parameters)))
+    points = [_parameters_at(question, claimed, effort) for claimed in points_of(value)]
+    orders = list(islice(_varying(problem, parameters, effort), len(parameters)))
     if len(orders) < len(parameters):
         raise Unsolved("checking.no_method")
-    return together(_matches(problem, point, orders) for point in points).unproved()
+    return together(_matches(problem, point, orders, effort) for point in points).unproved()
 
 
-def _parameters_at(question: Question, claimed: Point) -> Values:
+def _parameters_at(question: Question, claimed: Point, effort: Effort) -> Values:
     """The parameters for which the targets have the claimed values."""
     parameters, estimates = parameters_of(question.problem), dict(zip(question.targets, claimed, strict=True))
     roots = [estimates] if set(estimates) == set(parameters) else []
-    if not roots and len(estimates) == len(parameters):
+    if not roots and effort.exhaustive and len(estimates) == len(parameters):
         roots = sp.solve([t - sp.Rational(as_float(x)) for t, x in estimates.items()], parameters, dict=True)
     roots = [root for root in roots if substituted(all_of(question.problem.ranges.conditions), root) is not sp.false]
     if len(roots) != 1 or any(p.is_integer and not x.is_integer for p, x in roots[0].items()):
@@ -45,11 +46,11 @@ def _parameters_at(question: Question, claimed: Point) -> Values:
     return dict(roots[0])
 
 
-def _varying(problem: Problem, parameters: Sequence[sp.Symbol]) -> Iterator[int]:
+def _varying(problem: Problem, parameters: Sequence[sp.Symbol], effort: Effort) -> Iterator[int]:
     """The orders of the moments that differ between points of the parameters' ranges."""
     for order in range(1, len(parameters) + 4):
         points = problem.ranges.points(parameters, 8)
-        found = [*islice((moment for point in points for moment in _moment(problem, point, order)), 3)]
+        found = [*islice((moment for point in points for moment in _moment(problem, point, order, effort)), 3)]
         if len(found) < 3:
             raise Unsolved("checking.unsettled")
         if any(abs(first.value - second.value) > first.margin + second.margin for first, second in pairwise(found)):
@@ -60,7 +61,7 @@ def _with_size(oracle: Oracle, order: int) -> list[Estimate]:
     return oracle.estimates([Mean(oracle.names[0] ** order), Mean(abs(oracle.names[0]) ** order)])
 
 
-def _moment(problem: Problem, point: Values, order: int) -> list[Estimate]:
+def _moment(problem: Problem, point: Values, order: int, effort: Effort) -> list[Estimate]:
     """The moment at these parameters, unless it does not settle."""
     found: list[Estimate] = []
 
@@ -69,11 +70,11 @@ def _moment(problem: Problem, point: Values, order: int) -> list[Estimate]:
         found.extend([estimate] if estimate.margin <= 0.01 * size.value < math.inf else [])
         return confirmed(oracle) if found or math.isinf(size.value) else undecided("checking.unsettled")
 
-    consulted(*problem.unconditioned.substituted(point, problem.samples[0].variable), note)
+    consulted(*problem.unconditioned.substituted(point, problem.samples[0].variable), note, effort)
     return found
 
 
-def _matches(problem: Problem, point: Values, orders: Sequence[int]) -> Verdict:
+def _matches(problem: Problem, point: Values, orders: Sequence[int], effort: Effort) -> Verdict:
     (data,) = problem.samples
     rounding = 0.0 if data.variable.law.discrete else _ROUNDING
     point = {p: sp.Rational(f"{as_float(x):.{_DIGITS}g}") if rounding else x for p, x in point.items()}
@@ -87,4 +88,4 @@ def _matches(problem: Problem, point: Values, orders: Sequence[int]) -> Verdict:
         return refuted("checking.moment", order=order, found=rounded(mean.value), observed=wanted)
 
     model, variables = problem.unconditioned.substituted(point, data.variable)
-    return consulted(model, variables, lambda oracle: together(test(oracle, order) for order in orders))
+    return consulted(model, variables, lambda oracle: together(test(oracle, order) for order in orders), effort)

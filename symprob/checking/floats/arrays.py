@@ -13,7 +13,7 @@ from sympy.core.relational import Relational
 
 from symprob.checking.floats.stated import accumulated
 from symprob.errors import Unsolved
-from symprob.exact.balls import FUNCTIONS, ball
+from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
 from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label
 
@@ -22,7 +22,7 @@ Array = Any
 
 # Asking sympy whether a value `is_infinite` would make it evaluate any sums and integrals in it.
 INFINITIES = (sp.oo, -sp.oo)
-_MOST_SLOW_POINTS = 40_000
+_MOST_SLOW_POINTS, _LARGE, _NEGLIGIBLE = 40_000, 10_000, 1e-40
 
 
 def _each(function: Callable[..., float], *arguments: Array) -> Array:
@@ -59,18 +59,43 @@ _GAMMA_RATIOS: dict[type, Callable[..., tuple[list[Array], list[Array]]]] = {
 }
 
 
+class Unexpanded(sp.Expr):
+    """A number that sympy takes for a symbol, and so works out no factorial or power of."""
+
+    is_commutative = is_real = True
+
+    def enclosure(self) -> arb:
+        return ball(self.args[0])
+
+
+def unexpanded(number: sp.Expr) -> sp.Expr:
+    """The number, kept from sympy if it is large."""
+    return Unexpanded(number) if number.is_Rational and abs(number.p) > _LARGE * number.q else number
+
+
+@lru_cache(maxsize=4096)
+def enclosure_of(number: sp.Basic) -> arb:
+    """A ball around a constant that is as sharp as a float, if any precision within reason makes it so."""
+    for precision in (70, 200) if number.has(sp.Integral, sp.Sum) else (70, 400, 4000):
+        with ctx.workprec(precision):
+            enclosure = ball(number)
+        if not isinstance(enclosure, arb):
+            return NO_BALL
+        if enclosure.rel_accuracy_bits() > 55 or enclosure.is_zero():
+            break
+    return enclosure
+
+
 @lru_cache(maxsize=4096)
 def _constant(number: sp.Expr) -> tuple[float, float, float]:
     """A number, the logarithm of its size, and its sign."""
-    for precision in (70, 400, 4000):
-        with ctx.workprec(precision):
-            enclosure = ball(number)
-            if isinstance(enclosure, arb) and (enclosure.rel_accuracy_bits() > 55 or enclosure.is_zero()):
-                size = -math.inf if enclosure.is_zero() else float(abs(enclosure).log())
-                return float(enclosure), size, float(enclosure.sgn())
-            if not enclosure.is_finite():
-                return math.nan, math.nan, math.nan
-    return (0.0, -math.inf, 0.0) if enclosure.contains(0) else (math.nan, math.nan, math.nan)
+    enclosure = enclosure_of(number)
+    if enclosure.contains(0) and abs(enclosure) < _NEGLIGIBLE:
+        return 0.0, -math.inf, 0.0
+    if enclosure.rel_accuracy_bits() <= 55:
+        return math.nan, math.nan, math.nan
+    with ctx.workprec(70):
+        return float(enclosure), float(abs(enclosure).log()), float(enclosure.sgn())
 
 
 def as_float(value: sp.Expr) -> float:
@@ -149,6 +174,8 @@ class Columns:
         return found if np.isfinite(found).all() else np.where(np.isfinite(found), found, self._from_logs(node))
 
     def _compared(self, relation: Relational, left: Array, right: Array) -> Array:
+        if any(side.is_number and np.isnan(x) for side, x in zip(relation.args, (left, right), strict=True)):
+            raise Unsolved("checking.no_evaluation", expression=relation)
         unrounded = isinstance(relation.rhs, Label) or (relation.lhs.is_integer and relation.rhs.is_integer)
         sign, equal = relation.rel_op, np.equal(left, right) if unrounded else self.equal(left, right)
         if sign in ("==", "!="):

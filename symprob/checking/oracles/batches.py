@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.floats.arrays import Array, Columns
-from symprob.checking.oracles.oracle import Cloud, Estimate, Mean, Oracle
+from symprob.checking.oracles.oracle import LOG_TOTAL, Cloud, Estimate, Mean, Oracle
 from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.model.variables import symbols_in
@@ -45,6 +45,9 @@ class Approximate(Oracle):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.plans, self.aliases = subject.plans, dict(zip(self.names, self.targets, strict=True))
+        self.rounding = max(plan.rounding for plan in self.plans)
+        if self.rounding > _UNSETTLED:
+            raise Unsolved("checking.too_large")
 
     def drawn(self) -> Batch:
         """A batch, which shares only its atoms with the one before."""
@@ -97,7 +100,9 @@ class Approximate(Oracle):
         if max(tops) == -np.inf:
             raise self.nothing_fits()
         scaled = np.array(rows) * np.exp(np.array(tops) - max(tops))[:, None, None]
-        table = Columns(dict(zip(means, _variants(scaled, errors).T[1:], strict=True)), 0)
+        whole, *variants = _variants(scaled, errors + self.rounding + 1e-14 * abs(max(tops))).T
+        log_total = max(tops) + np.log(whole * scaled[:, 0, 0].mean())
+        table = Columns({LOG_TOTAL: log_total, **dict(zip(means, variants, strict=True))}, 0)
         return [_estimate(np.broadcast_to(table(s), 1 + len(rows) + len(quantities)), len(rows)) for s in statistics]
 
 
@@ -116,7 +121,10 @@ def _sums(batch: Batch, quantities: Sequence[sp.Expr]) -> tuple[float, Array]:
 
 
 def _variants(rows: Array, errors: Array) -> Array:
-    """The means; then the means with each batch left out; then the means with each moved by the doubt about it."""
+    """The means; then the means with each batch left out; then the means with each moved by the doubt about it.
+
+    The first column, which would be the mean of 1, has the total weight as a share of its estimate.
+    """
     sums, sizes, drifts, outer, jolts, heaviest, counts = np.moveaxis(rows, 2, 0)
     total, size = sums[:, 0].sum(), sizes.sum(0)
     if not outer[:, 0].sum() <= _UNSETTLED * total:
@@ -124,6 +132,8 @@ def _variants(rows: Array, errors: Array) -> Array:
     means, share = sums.sum(0) / total, np.nan_to_num(outer.sum(0) / size)
     relative = 10 * share + errors
     doubts = (relative + relative[0] + 1e-10) * size / total
+    # A quantity that is zero on every outcome tried may not be so beyond the fringe.
+    doubts += (size == 0) * outer[:, 0].sum() / total
     if len(rows) > 1:
         # What a few more of the most telling outcomes would do, or of outcomes that were never met.
         unmet = np.where(jolts.max(0) <= 1e-12 * heaviest.max() * np.abs(means), heaviest.max(), 0.0)
@@ -134,6 +144,8 @@ def _variants(rows: Array, errors: Array) -> Array:
     endless = np.isinf(means) | ((share > _DIVERGENT) & (np.abs(drifts.sum(0)) > 0.999 * outer.sum(0)))
     means = np.where(endless, np.copysign(np.inf, np.where(np.isinf(means), means, drifts.sum(0))), means)
     without_each = (sums.sum(0) - sums) / (total - sums[:, :1]) if len(rows) > 1 else means[None]
+    if len(rows) > 1:
+        without_each[:, 0] = (1 - sums[:, 0] / total) * len(rows) / (len(rows) - 1)
     return np.vstack([means, without_each, means + np.diag(np.where(np.isfinite(doubts), doubts, np.nan))])
 
 

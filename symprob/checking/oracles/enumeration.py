@@ -7,9 +7,9 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from symprob.checking.floats.arrays import INFINITIES, Columns, as_float
-from symprob.checking.oracles.oracle import Cloud, Estimate, Oracle, Point, means_in
-from symprob.checking.oracles.outcomes import MOST_WORK, SLOW, Arithmetic, Outcomes
+from symprob.checking.floats.arrays import INFINITIES, Columns, as_float, unexpanded
+from symprob.checking.oracles.oracle import LOG_TOTAL, Cloud, Estimate, Oracle, Point, means_in
+from symprob.checking.oracles.outcomes import SLOW, Arithmetic, Outcomes
 from symprob.checking.plans.folding import with_survivors
 from symprob.checking.plans.observed import Observed
 from symprob.checking.plans.sources import Either, Listed, Ranged, Source, Urn
@@ -54,7 +54,7 @@ def _height(source: Source, x: sp.Expr, before: Outcomes) -> sp.Expr:
     if not isinstance(source, Ranged):
         return sp.Add(*(Choice(compare(value, "==", x), p, 0) for value, p in _options(source, before)))
     whole = sp.true if x.is_Integer or not source.discrete else compare(x, "==", floor(x))
-    return Choice(whole, substituted(source.density, {source.variable: x}), 0)
+    return Choice(whole, substituted(source.density, {source.variable: unexpanded(x)}), 0)
 
 
 def _after(before: Outcomes, stage: Stage, alive: Sequence[sp.Symbol]) -> Outcomes:
@@ -93,17 +93,17 @@ class Enumeration(Oracle):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         plan, wanted = subject.listable
-        found = Outcomes([], [((), fmpq(1))], Arithmetic())
+        found = Outcomes([], [((), fmpq(1))], Arithmetic(self.effort.operations))
         for done, (stage, alive) in enumerate(with_survivors(plan, symbols_in(*wanted)), 1):
             # Outcomes tend to multiply, so a listing that starts out dearer than its share will not finish.
-            found.arithmetic.limit = MOST_WORK * (0.1 + 0.9 * done / len(plan.stages))
+            found.arithmetic.limit = self.effort.operations * (0.1 + 0.9 * done / len(plan.stages))
             found = _after(found, stage, alive)
             if len(plan.stages) > _MOST_SYMBOLIC_STAGES and not found.rational:
                 raise Unsolved("checking.too_large")
         if not set(found.column(plan.event)) <= {sp.true, sp.false}:
             raise Unsolved("checking.no_evaluation", expression=self.problem.condition)
         evidence = Choice(plan.event, sp.Mul(*(_likelihood(data, found) for data in plan.samples)), 0)
-        self.outcomes = Outcomes(self.names, found.rows(wanted, evidence), Arithmetic())
+        self.outcomes = Outcomes(self.names, found.rows(wanted, evidence), Arithmetic(self.effort.operations))
         self.total, self.plain = self.outcomes.total(sp.S.One), all(map(_is_plain, self.outcomes.table))
         if self.total.has(sp.nan, sp.zoo, sp.oo):
             raise Unsolved("checking.unsettled")
@@ -128,4 +128,5 @@ class Enumeration(Oracle):
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
         means = {mean: self.outcomes.total(mean.args[0]) / self.total for mean in means_in(statistics)}
-        return [Estimate(as_float(x), 0.0, x) for x in (substituted(statistic, means) for statistic in statistics)]
+        known = {LOG_TOTAL: sp.log(self.total, evaluate=False), **means}
+        return [Estimate(as_float(x), 0.0, x) for x in (substituted(statistic, known) for statistic in statistics)]

@@ -15,16 +15,17 @@ from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.model.variables import symbols_in
 
-_MOST_CELLS, _MOST_WORK = 2_500_000, 25_000_000
+# How many times over the cells may be filled in all.
+_PASSES = 20
 
 
 def listed(
     plan: Plan,
     kept: set[sp.Symbol],
+    most: int,
     start: Mapping[sp.Symbol, Array] | None = None,
     *,
     merge: np.ufunc = np.logaddexp,
-    most: int = _MOST_CELLS,
 ) -> Batch:
     """The outcomes of the stages, before the evidence weighs them, for each row of values in `start`.
 
@@ -39,7 +40,7 @@ def listed(
         found = stage.source.options(batch.columns) if stage.pin is None else stage.pinned(batch.columns)
         options = Weighted(*map(np.atleast_2d, found))
         cells = len(options.values) * len(batch.log_weights)
-        if cells > most or (work := work + cells * (2 + len(batch.columns.known))) > _MOST_WORK:
+        if cells > most or (work := work + cells * (2 + len(batch.columns.known))) > _PASSES * most:
             raise Unsolved("checking.too_large")
         values, log_weights, fringe = np.broadcast_arrays(
             options.values, options.log_weights + batch.log_weights, options.fringe | batch.fringe
@@ -68,7 +69,7 @@ def _merged(batch: Batch, merge: np.ufunc) -> Batch:
 def log_likeliest(subject: Subject) -> float:
     """The greatest weight of a single outcome that fits the evidence, by Viterbi's method."""
     plan, _ = subject.listable
-    found = listed(plan, set(), merge=np.maximum)
+    found = listed(plan, set(), subject.effort.cells, merge=np.maximum)
     return float(np.max(found.log_weights + plan.log_evidence(found.columns)))
 
 
@@ -79,7 +80,7 @@ class Listing(Approximate):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         plan, wanted = subject.listable
-        found = listed(plan, symbols_in(*wanted))
+        found = listed(plan, symbols_in(*wanted), self.effort.cells)
         columns = found.columns.having(dict(zip(self.names, wanted, strict=True)))
         self.batch = Batch(columns, found.log_weights + plan.log_evidence(columns), found.fringe)
 
@@ -87,7 +88,6 @@ class Listing(Approximate):
         return self.batch
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
-        rounding = 1e-14 * abs(self.batch.log_weights.max())
-        found = self.tallied(statistics, means_in(statistics), [self.batch], rounding)
+        found = self.tallied(statistics, means_in(statistics), [self.batch])
         # A listing stops too soon to tell slow convergence from none.
         return [Estimate(np.nan, np.inf) if np.isinf(estimate.value) else estimate for estimate in found]

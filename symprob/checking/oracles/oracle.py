@@ -15,6 +15,9 @@ from symprob.exact.logic import all_of, compare, indicator
 Point = tuple[sp.Expr, ...]
 _MOST_ATOMS = 300
 
+LOG_TOTAL = sp.Dummy("log_total")
+"""In a statistic, the logarithm of the evidence's probability."""
+
 
 class Mean(sp.Expr):
     """The expectation of its argument, given the evidence."""
@@ -93,7 +96,7 @@ class Oracle:
     """The least probability that it can measure closely."""
 
     def __init__(self, subject: Subject) -> None:
-        self.problem, self.targets = subject.problem, subject.targets
+        self.problem, self.targets, self.effort = subject.problem, subject.targets, subject.effort
         self.names = [sp.Dummy(f"y{place}", real=True) for place in range(len(self.targets))]
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
@@ -106,8 +109,7 @@ class Oracle:
 
     def log_total(self) -> float:
         """The logarithm of the evidence's probability, unless the outcomes were cut off too soon to give it."""
-        self.estimates([])
-        return self.cloud.log_total
+        return self.estimates([LOG_TOTAL])[0].value
 
     @property
     def atomic_share(self) -> float:

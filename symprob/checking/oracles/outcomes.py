@@ -14,7 +14,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, any_of, compare
 
 # Work is counted in operations on flint's fractions; one on sympy's expressions costs `SLOW` of those.
-SLOW, MOST_WORK = 30, 400_000
+SLOW = 30
 
 Weight = Any
 """A fraction of flint's where it can be, and otherwise a sympy expression."""
@@ -23,8 +23,8 @@ Weight = Any
 class Arithmetic:
     """Operations on exact values, none of them done twice, up to a limited amount of work."""
 
-    def __init__(self) -> None:
-        self.work, self.limit = 0, float(MOST_WORK)
+    def __init__(self, limit: float) -> None:
+        self.work, self.limit = 0, limit
         self.results: dict[type, dict[Point, sp.Basic]] = defaultdict(dict)
 
     def spend(self, work: int) -> None:

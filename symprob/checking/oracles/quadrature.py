@@ -81,7 +81,7 @@ class Quadrature(Approximate):
         """The outcomes at the nodes of these panels, and the weights that they would have if the event always held."""
         nodes = np.clip(starts[:, None] + widths[:, None] * _NODES, 0, 1 - 1e-15).ravel()
         start = {_UNIFORM: nodes, _NODE: np.arange(len(nodes))}
-        found = listed(plan, symbols_in(*self.targets), start, most=_MOST_CELLS)
+        found = listed(plan, symbols_in(*self.targets), min(self.effort.cells // 4, _MOST_CELLS), start)
         columns = found.columns.having(self.aliases)
         log_weights = found.log_weights + np.log(widths[:, None] * _RULE).ravel()[columns(_NODE)]
         log_weights = log_weights + replace(plan, event=sp.true).log_evidence(columns)

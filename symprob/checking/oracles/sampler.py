@@ -36,6 +36,12 @@ _GENERATORS: dict[str, Callable[..., Array]] = {
 }
 
 
+def lattice(size: int, shifts: Sequence[float]) -> list[Array]:
+    """The coordinates of points in the unit cube: even steps on the first axis, and irrational ones on the others."""
+    steps = [1 / size, *np.sqrt([2, 3, 5, 7, 11, 13, 17])]
+    return [(np.arange(size) * step + shift) % 1 for shift, step in zip(shifts, steps, strict=False)]
+
+
 def _bent(edges: Array, bins: Array, importance: Array) -> Array:
     """New edges for an axis, whose bins are equally important. Every stretch of it keeps a little weight."""
     need = np.sqrt(np.bincount(bins, (importance / importance.max()) ** 2, _BINS))
@@ -66,9 +72,8 @@ class Sampler:
         self.cost += sum(len(u.values) * len(urns) // 4 for v, u in urns.items() if v.siblings[0] not in self.decks)
 
     def _uniforms(self, size: int) -> dict[sp.Symbol, Array]:
-        """A randomly shifted lattice: even steps on the last axis, and irrational ones on the others."""
-        steps = [1 / size, *np.sqrt([2, 3, 5, 7, 11, 13, 17])]
-        return {a: (np.arange(size) * s + self.rng.random()) % 1 for a, s in zip(self.axes[::-1], steps, strict=False)}
+        """A randomly shifted lattice, with its even steps on the last axis."""
+        return dict(zip(self.axes[::-1], lattice(size, self.rng.random(len(self.axes))), strict=True))
 
     def _direct(self, stage: Stage, columns: Columns, size: int, decks: dict[sp.Symbol, Array]) -> Weighted | None:
         """The stage's values, unless they are to be placed along an axis."""

@@ -11,7 +11,7 @@ from symprob.checking.oracles.sampler import Sampler
 from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 
-_BATCHES, _WORK, _MOST_ADAPTED = 16, 2_500_000, 60
+_BATCHES, _MOST_ADAPTED = 16, 60
 
 
 class Sampling(Approximate):
@@ -22,11 +22,13 @@ class Sampling(Approximate):
         rng = np.random.default_rng(int(thorough))
         self.samplers = [Sampler(plan, self.aliases, rng) for plan in self.plans]
         self.few, axes = all(s.few for s in self.samplers), max(len(s.axes) for s in self.samplers)
-        most = min(2 ** (12 + min(axes, 4)) if self.few else 2**18, _WORK // sum(s.cost for s in self.samplers))
+        most = min(
+            2 ** (12 + min(axes, 4)) if self.few else 2**18, self.effort.draws // sum(s.cost for s in self.samplers)
+        )
         self.size = most // (1 if thorough else 8 if self.few else 16)
         if self.size < 64:
             raise Unsolved("checking.too_large")
-        self.final, self.demand = thorough, 0.05 if thorough else 0.01
+        self.final, self.demand = thorough, 0.05 if thorough or not self.effort.exhaustive else 0.01
         self.grain, self.resolution = 1 / self.size, min(0.003 * max(axes, 1) ** 1.5, 0.04)
         for sampler in self.samplers:
             sampler.adapt([], 7 if thorough else 5, self.size)
@@ -45,5 +47,5 @@ class Sampling(Approximate):
         means = means_in(statistics)
         for sampler in self.samplers if self.few and len(means) <= _MOST_ADAPTED else ():
             sampler.adapt([mean.args[0] for mean in means], 5 if self.final else 3, self.size)
-        size = min(self.size, _WORK // (len(means) + len(self.names)))
+        size = min(self.size, self.effort.draws // (len(means) + len(self.names)))
         return self.tallied(statistics, means, (self._batch(size) for _ in range(_BATCHES)))

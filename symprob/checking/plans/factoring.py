@@ -5,6 +5,7 @@ from functools import singledispatch
 
 import sympy as sp
 
+from symprob.checking.floats.arrays import unexpanded
 from symprob.checking.plans.sources import Either, Inverted, Listed, Ranged, Source, Urn
 from symprob.errors import Unsolved
 from symprob.exact.constants import maximum, minimum
@@ -26,8 +27,9 @@ def sources(law: Distribution, variables: Sequence[Variable]) -> Iterator[Source
 
 
 def _named(law: Family, variable: Variable) -> Ranged:
-    density = Choice(law.support(variable), law.density(variable), 0)
-    mean, variance = law.mean(), law.variance()
+    inert = law.with_parameters(tuple(map(unexpanded, law.parameters)))
+    density = Choice(law.support(variable), inert.density(variable), 0)
+    mean, variance = inert.mean(), inert.variance()
     if hasattr(law, "location"):
         mean, variance = law.parameters[0], law.parameters[1] ** 2
     return Ranged(variable, density, *law.bounds(), law.discrete, mean, variance, law)

@@ -7,9 +7,11 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 import sympy as sp
 
-from symprob.checking.floats.arrays import Array, Columns
+from symprob.checking.floats.arrays import Array, Columns, as_float
+from symprob.checking.plans.narrowing import narrowed
 from symprob.checking.plans.observed import Observed
 from symprob.checking.plans.pinning import Case, cases_of
+from symprob.checking.plans.sources import Either, Ranged, Source
 from symprob.checking.plans.stages import Stage, stages_of
 from symprob.errors import Unsolved
 from symprob.exact.constants import floor
@@ -37,8 +39,22 @@ class Plan:
         """The stages whose values are not fixed by the evidence or by other stages."""
         return [stage for stage in self.stages if stage.pin is None and stage.formula is None]
 
+    @property
+    def rounding(self) -> float:
+        """The relative error that floating point may leave in a weight, which grows with the laws' parameters."""
+        stages = (*self.stages, *(stage for data in self.samples for stage in data.stages))
+        pins = [abs(as_float(stage.pin)) for stage in stages if stage.pin is not None and stage.pin.is_Rational]
+        size = max([1.0, *pins, *(_magnitude(stage.source) for stage in stages)])
+        return float(2e-15 * size * np.log(size))
+
     def log_evidence(self, columns: Columns) -> Array:
         return np.where(columns(self.event), sum(data.log_likelihood(columns) for data in self.samples), -np.inf)
+
+
+def _magnitude(source: Source) -> float:
+    if isinstance(source, Either):
+        return max(map(_magnitude, source.sides))
+    return source.magnitude if isinstance(source, Ranged) else 0.0
 
 
 def plans_of(problem: Problem, targets: Sequence[sp.Basic]) -> list[Plan]:
@@ -47,7 +63,8 @@ def plans_of(problem: Problem, targets: Sequence[sp.Basic]) -> list[Plan]:
     variables = ancestry([*variables_in(problem.condition, *targets), *(p for v in sampled for p in v.parents)])
     laws = {id(v.law): v.law for v in (*variables, *sampled) if v.parents or v.law.free_symbols}.values()
     valid, samples = [*map(validity, laws)], tuple(map(Observed, problem.samples))
-    cases = cases_of({stage.variable: stage for stage in stages_of(variables)}, conjuncts(problem.condition))
+    events = conjuncts(problem.condition)
+    cases = cases_of({stage.variable: narrowed(stage, events) for stage in stages_of(variables)}, events)
     return [Plan(_in_order(case), all_of([*case.events, *valid]), samples, case.loose) for case in cases]
 
 

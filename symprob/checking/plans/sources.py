@@ -5,12 +5,13 @@ was observed (`height`). Weights are logarithms.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
-from symprob.checking.floats.arrays import Array, Columns
+from symprob.checking.floats.arrays import Array, Columns, as_float
 from symprob.checking.floats.stretching import stretched, stretched_whole
 from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
@@ -110,8 +111,16 @@ class Ranged(Source):
         spread = np.sqrt(columns(self.variance))
         if self.discrete:
             low, high, spread = np.ceil(columns.whole(low)), np.floor(columns.whole(high)), spread + 1
-        centre = np.where(np.isfinite(mean), mean, np.clip(0.0, low, high))
+        centre = np.clip(np.where(np.isfinite(mean), mean, 0.0), low, high)
         return low, high, centre, np.where(np.isfinite(spread) & (spread > 0), spread, 1.0)
+
+    @cached_property
+    def magnitude(self) -> float:
+        """The size of the terms that cancel in the density's logarithm, or of the values beside their spread."""
+        numbers = [*(self.family.parameters if self.family else ()), self.low, self.high]
+        numbers += [self.mean / sp.sqrt(self.variance)] if self.mean.is_number and self.variance.is_number else []
+        sizes = [abs(as_float(number)) for number in numbers if number.is_number]
+        return max((size for size in sizes if np.isfinite(size)), default=0.0)
 
     def options(self, columns: Columns) -> Weighted:
         low, high, centre, scale = self._frame(columns)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import sympy as sp
 
+from symprob.checking.effort import Effort
 from symprob.checking.plans.folding import folded
 from symprob.checking.plans.plan import Plan, plans_of
 from symprob.errors import Unsolved
@@ -17,8 +18,8 @@ from symprob.model.variables import variables_in
 class Subject:
     """The joint law of some targets in a problem. Its plans are made once, for all the oracles."""
 
-    def __init__(self, problem: Problem, targets: Sequence[sp.Basic]) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, targets: Sequence[sp.Basic], effort: Effort) -> None:
+        self.problem, self.effort = problem, effort
         self.targets = [indicator(target) if is_condition(target) else target for target in targets]
 
     @cached_property
