@@ -142,9 +142,13 @@ def is_below(first: Any, second: Any) -> bool:
     return order(first, second) < 0
 
 
+sort_key = cmp_to_key(order)
+"""The key by which constants are sorted."""
+
+
 def ascending(items: Iterable[T], key: Callable[[T], Any] = lambda item: item) -> list[T]:
     """`sorted`, for constants or for items that each have one."""
-    return sorted(items, key=cmp_to_key(lambda first, second: order(key(first), key(second))))
+    return sorted(items, key=lambda item: sort_key(key(item)))
 
 
 def minimum(*values: Any) -> sp.Expr:
@@ -159,7 +163,7 @@ def maximum(*values: Any) -> sp.Expr:
 
 def _extreme(function: type, choose: Callable[..., Any], values: Iterable[Any]) -> sp.Expr:
     constants, others = sp.sift(map(sp.S, values), lambda value: bool(value.is_number), binary=True)
-    best = [choose(constants, key=cmp_to_key(order))] if constants else []
+    best = [choose(constants, key=sort_key)] if constants else []
     if best and not others:
         return best[0]
     return function(*best, *others, evaluate=all(value.is_Number for value in best))

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.exact.constants import is_positive
+from symprob.exact.constants import absolute, is_positive, minimum
 from symprob.exact.ranges import Ranges
 
 _LONGEST_SHIFT = 12
@@ -84,10 +84,10 @@ def _logarithm(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
     if argument.is_Mul and all(ranges.sign(factor) == 1 for factor in argument.args):
         return sp.Add(*(_logarithm(factor, ranges) for factor in argument.args))
     if _conjugate(argument) is not None and is_positive(argument):
-        larger = abs(argument.args[0]) + abs(argument.args[1])
+        larger = sp.Add(*map(absolute, argument.args))
         if larger != argument:
             return _logarithm(sp.expand(larger * argument), ranges) - _logarithm(larger, ranges)
-        scale = min(argument.args)
+        scale = minimum(*argument.args)
         return _logarithm(scale, ranges) + sp.log(sp.expand(argument / scale))
     return sp.log(argument)
 

@@ -129,7 +129,7 @@ class Geometric(DiscreteFamily):
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         ratio = (1 - self.p) * sp.exp(t)
-        return sp.Piecewise((self.p * sp.exp(t) / (1 - ratio), ratio < 1), (sp.oo, True))
+        return sp.Piecewise((self.p * sp.exp(t) / (1 - ratio), compare(ratio, "<", 1)), (sp.oo, True))
 
 
 class NegativeBinomial(DiscreteFamily):
@@ -153,7 +153,7 @@ class NegativeBinomial(DiscreteFamily):
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         ratio = (1 - self.p) * sp.exp(t)
-        return sp.Piecewise(((self.p / (1 - ratio)) ** self.r, ratio < 1), (sp.oo, True))
+        return sp.Piecewise(((self.p / (1 - ratio)) ** self.r, compare(ratio, "<", 1)), (sp.oo, True))
 
     def plus(self, other: Distribution) -> Distribution | None:
         alike = isinstance(other, NegativeBinomial) and other.p == self.p

@@ -7,6 +7,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.errors import Invalid
 from symprob.exact.constants import is_positive
+from symprob.exact.logic import compare
 from symprob.exact.special import beta_function, finite_if
 from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter
 from symprob.families.whole_line import Normal
@@ -41,7 +42,7 @@ class Exponential(Family):
         return 1 / self.rate**2
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
-        return finite_if(t < self.rate, self.rate / (self.rate - t))
+        return finite_if(compare(t, "<", self.rate), self.rate / (self.rate - t))
 
     def plus(self, other: Distribution) -> Distribution | None:
         return Gamma.of(1, self.rate).plus(other)
@@ -79,7 +80,7 @@ class Gamma(Family):
         return self.shape / self.rate**2
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
-        return finite_if(t < self.rate, (self.rate / (self.rate - t)) ** self.shape)
+        return finite_if(compare(t, "<", self.rate), (self.rate / (self.rate - t)) ** self.shape)
 
     def plus(self, other: Distribution) -> Distribution | None:
         same = Gamma.of(1, other.rate) if isinstance(other, Exponential) else other
@@ -110,7 +111,7 @@ class ChiSquared(Family):
         return 2 * self.k
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
-        return finite_if(t < _HALF, (1 - 2 * t) ** (-self.k / 2))
+        return finite_if(compare(t, "<", _HALF), (1 - 2 * t) ** (-self.k / 2))
 
     def plus(self, other: Distribution) -> Distribution | None:
         return (
@@ -137,11 +138,11 @@ class InverseGamma(Family):
         return self.scale**self.shape * x ** (-self.shape - 1) * sp.exp(-self.scale / x) / sp.gamma(self.shape)
 
     def mean(self) -> sp.Expr:
-        return finite_if(self.shape > 1, self.scale / (self.shape - 1))
+        return finite_if(compare(self.shape, ">", 1), self.scale / (self.shape - 1))
 
     def variance(self) -> sp.Expr:
         spread = self.scale**2 / ((self.shape - 1) ** 2 * (self.shape - 2))
-        return sp.Piecewise((spread, self.shape > 2), (sp.oo, self.shape > 1), (sp.nan, True))
+        return sp.Piecewise((spread, compare(self.shape, ">", 2)), (sp.oo, compare(self.shape, ">", 1)), (sp.nan, True))
 
 
 class LogNormal(Family):
@@ -184,11 +185,11 @@ class FRatio(Family):
         return ratio**a * x ** (a - 1) * (1 + ratio * x) ** (-a - b) / beta_function(a, b)
 
     def mean(self) -> sp.Expr:
-        return finite_if(self.d2 > 2, self.d2 / (self.d2 - 2))
+        return finite_if(compare(self.d2, ">", 2), self.d2 / (self.d2 - 2))
 
     def variance(self) -> sp.Expr:
         spread = 2 * self.d2**2 * (self.d1 + self.d2 - 2) / (self.d1 * (self.d2 - 2) ** 2 * (self.d2 - 4))
-        return sp.Piecewise((spread, self.d2 > 4), (sp.oo, self.d2 > 2), (sp.nan, True))
+        return sp.Piecewise((spread, compare(self.d2, ">", 4)), (sp.oo, compare(self.d2, ">", 2)), (sp.nan, True))
 
 
 class Pareto(Family):
@@ -211,11 +212,11 @@ class Pareto(Family):
         return self.minimum * (1 / (1 - level)) ** (1 / self.shape)
 
     def mean(self) -> sp.Expr:
-        return finite_if(self.shape > 1, self.shape * self.minimum / (self.shape - 1))
+        return finite_if(compare(self.shape, ">", 1), self.shape * self.minimum / (self.shape - 1))
 
     def variance(self) -> sp.Expr:
         spread = self.shape * self.minimum**2 / ((self.shape - 1) ** 2 * (self.shape - 2))
-        return sp.Piecewise((spread, self.shape > 2), (sp.oo, self.shape > 1), (sp.nan, True))
+        return sp.Piecewise((spread, compare(self.shape, ">", 2)), (sp.oo, compare(self.shape, ">", 1)), (sp.nan, True))
 
 
 class Rayleigh(Family):

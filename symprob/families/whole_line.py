@@ -5,6 +5,8 @@ from typing import ClassVar
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, relation
+from symprob.exact.constants import absolute
+from symprob.exact.logic import compare
 from symprob.exact.special import beta_function, finite_if, standard_normal_cdf
 from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter
 
@@ -51,7 +53,7 @@ class Normal(Family):
         )
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Normal.of(scale * self.mu + shift, abs(scale) * self.sigma)
+        return Normal.of(scale * self.mu + shift, absolute(scale) * self.sigma)
 
 
 class StudentT(Family):
@@ -63,10 +65,12 @@ class StudentT(Family):
         return (1 + x**2 / self.k) ** (-(self.k + 1) / 2) / (sp.sqrt(self.k) * beta_function(_HALF, self.k / 2))
 
     def mean(self) -> sp.Expr:
-        return sp.Piecewise((0, self.k > 1), (sp.nan, True))
+        return sp.Piecewise((0, compare(self.k, ">", 1)), (sp.nan, True))
 
     def variance(self) -> sp.Expr:
-        return sp.Piecewise((self.k / (self.k - 2), self.k > 2), (sp.oo, self.k > 1), (sp.nan, True))
+        return sp.Piecewise(
+            (self.k / (self.k - 2), compare(self.k, ">", 2)), (sp.oo, compare(self.k, ">", 1)), (sp.nan, True)
+        )
 
 
 class Cauchy(Family):
@@ -96,7 +100,7 @@ class Cauchy(Family):
         )
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Cauchy.of(scale * self.location + shift, abs(scale) * self.scale)
+        return Cauchy.of(scale * self.location + shift, absolute(scale) * self.scale)
 
 
 class Laplace(Family):
@@ -106,14 +110,14 @@ class Laplace(Family):
     scale = Parameter(POSITIVE)
 
     def density(self, x: sp.Expr) -> sp.Expr:
-        return sp.exp(-abs(x - self.location) / self.scale) / (2 * self.scale)
+        return sp.exp(-absolute(x - self.location) / self.scale) / (2 * self.scale)
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         z = (x - self.location) / self.scale
-        return sp.Piecewise((sp.exp(z) / 2, x < self.location), (1 - sp.exp(-z) / 2, True))
+        return sp.Piecewise((sp.exp(z) / 2, compare(x, "<", self.location)), (1 - sp.exp(-z) / 2, True))
 
     def quantile(self, level: sp.Expr) -> sp.Expr:
-        z = sp.Piecewise((sp.log(2 * level), level < _HALF), (-sp.log(2 - 2 * level), True))
+        z = sp.Piecewise((sp.log(2 * level), compare(level, "<", _HALF)), (-sp.log(2 - 2 * level), True))
         return self.location + self.scale * z
 
     def mean(self) -> sp.Expr:
@@ -123,10 +127,12 @@ class Laplace(Family):
         return 2 * self.scale**2
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
-        return finite_if(abs(t) * self.scale < 1, sp.exp(self.location * t) / (1 - self.scale**2 * t**2))
+        return finite_if(
+            compare(absolute(t) * self.scale, "<", 1), sp.exp(self.location * t) / (1 - self.scale**2 * t**2)
+        )
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Laplace.of(scale * self.location + shift, abs(scale) * self.scale)
+        return Laplace.of(scale * self.location + shift, absolute(scale) * self.scale)
 
 
 class Logistic(Family):
@@ -152,4 +158,4 @@ class Logistic(Family):
         return (sp.pi * self.scale) ** 2 / 3
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Logistic.of(scale * self.location + shift, abs(scale) * self.scale)
+        return Logistic.of(scale * self.location + shift, absolute(scale) * self.scale)

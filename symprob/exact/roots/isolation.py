@@ -8,7 +8,7 @@ from flint import arb, ctx, fmpq, fmpq_poly, fmpz
 
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
-from symprob.exact.constants import is_infinite, number_sign, signum
+from symprob.exact.constants import is_below, is_infinite, number_sign, signum
 from symprob.exact.factors import cancelled, factored
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
@@ -92,7 +92,8 @@ def _root_between(expression: sp.Expr, x: sp.Symbol, low: sp.Rational, high: sp.
     (root,) = stated_roots([expression], [x], [sp.Interval.open(low, high)])
     with ctx.workprec(80):
         simple = simple_value(root.enclosure())
-    return simple if simple is not None and low < simple < high and sign_at(expression, x, simple) == 0 else root
+    inside = simple is not None and is_below(low, simple) and is_below(simple, high)
+    return simple if inside and sign_at(expression, x, simple) == 0 else root
 
 
 def monotone_roots(

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import sympy as sp
-
 from symprob.derivation.formula import (
     Formula,
     Logic,
@@ -19,7 +17,7 @@ from symprob.derivation.formula import (
     total,
 )
 from symprob.derivation.steps import Line, Step, chain, step
-from symprob.exact.constants import is_infinite, is_number
+from symprob.exact.constants import is_infinite, is_number, sort_key
 from symprob.exact.logic import all_of
 from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.pieces import Piece, Total
@@ -59,9 +57,9 @@ def case_by_case(found: Total, head: Formula, lines: Sequence[tuple[Piece, Line]
     yield step("continuous.likewise" if unshown else rule, chain(head, found.value))
 
 
-def _place(term: Term) -> tuple[sp.Expr, ...]:
+def _place(term: Term) -> tuple[Any, ...]:
     """Cells are listed from left to right, where their outer limits are numbers."""
-    return tuple(run.low if is_number(run.low) else sp.S.Zero for run in term.limits[:-2:-1])
+    return tuple(sort_key(run.low if is_number(run.low) else 0) for run in term.limits[:-2:-1])
 
 
 def _region(term: Term) -> Formula:

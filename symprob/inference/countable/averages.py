@@ -8,6 +8,7 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import Formula, Logic, Operator, applied, function, listed, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.constants import absolute
 from symprob.exact.extended import finite
 from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negation
 from symprob.exact.ranges import Ranges
@@ -90,8 +91,8 @@ def _majorant(quantity: sp.Expr) -> sp.Expr:
     if quantity.is_Pow and quantity.exp.is_Integer and quantity.exp > 0:
         return _majorant(quantity.base) ** quantity.exp
     if quantity.is_Pow and quantity.base.is_number:
-        return abs(quantity.base) ** quantity.exp
-    return sp.S.One if isinstance(quantity, sp.sin | sp.cos) else abs(quantity)
+        return absolute(quantity.base) ** quantity.exp
+    return sp.S.One if isinstance(quantity, sp.sin | sp.cos) else absolute(quantity)
 
 
 def _weighted_total(problem: Problem, quantity: sp.Expr) -> Total:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.steps import Derived, Step
-from symprob.exact.constants import is_number
+from symprob.exact.constants import is_number, sort_key
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution, Family, Outcomes
@@ -117,9 +117,9 @@ def distributed(problem: Problem, law: Distribution, *subject: Any) -> Formula:
     return relation(*subject, *(("|", listed(problem.supposed)) if problem.supposed else ()), "~", law)
 
 
-def row_order(values: Iterable[sp.Basic]) -> list[sp.Expr]:
+def row_order(values: Iterable[sp.Basic]) -> list[Any]:
     """A key that sorts rows of a table by their numbers, and leaves labels in the order they came."""
-    return [value if is_number(value) else sp.S.Zero for value in values]
+    return [sort_key(value if is_number(value) else 0) for value in values]
 
 
 def without(

@@ -1,0 +1,26 @@
+"""The half of tests/test_lint.py that needs types: while tests run, symprob may not order constants with `<`."""
+
+import sys
+from pathlib import Path
+
+import sympy as sp
+
+import symprob
+
+SOURCE = str(Path(symprob.__file__).parent)
+
+
+def refusing_irrationals(comparison):
+    def compare(left, right):
+        if left.is_number and getattr(right, "is_number", True) and not (left.is_Number and sp.S(right).is_Number):
+            caller = sys._getframe(1)
+            while caller.f_globals["__name__"] in ("sympy.core.numbers", "sympy.core.decorators"):
+                caller = caller.f_back
+            assert not caller.f_code.co_filename.startswith(SOURCE), f"{caller} must use symprob.exact.constants"
+        return comparison(left, right)
+
+    return compare
+
+
+for name in ("__lt__", "__le__", "__gt__", "__ge__"):
+    setattr(sp.Expr, name, refusing_irrationals(getattr(sp.Expr, name)))
