@@ -18,7 +18,7 @@ from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.exact.constants import absolute, number_sign, remainder
 from symprob.exact.digits import decimal
 from symprob.exact.extended import operated
-from symprob.exact.logic import compare
+from symprob.exact.logic import compare, is_condition
 from symprob.exact.numbers import Label, exact, power
 from symprob.exact.plain import plain
 from symprob.exact.ranges import Ranges
@@ -134,6 +134,8 @@ class Answer:
         return float(decimal(value, 40))
 
     def __bool__(self) -> bool:
+        if is_condition(self.value) and self.value.free_symbols:
+            raise Unsolved("answer.depends_on_symbols", condition=self.derived.value)
         return bool(self.value)
 
     def __hash__(self) -> int:

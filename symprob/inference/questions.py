@@ -19,6 +19,7 @@ from symprob.inference import definitions, dispatch, spread
 from symprob.inference.asking import ask
 from symprob.inference.evaluation import with_bounds
 from symprob.inference.restriction import restricted
+from symprob.inference.special_values import in_pieces
 from symprob.model.evidence import bare_variables, evidence
 from symprob.model.facts import check_level, query
 from symprob.model.problem import Problem, Question
@@ -66,11 +67,17 @@ def _answer(
     solve: Callable[..., Derived[Any]],
     points: Sequence[Any] = (),
     letter: str | None = None,
+    *,
+    numeric: bool = True,
 ) -> Answer:
-    """Ask `solve(problem, *targets, *points)`. With a `letter`, the question is written as f_X(x) is."""
+    """Ask `solve(problem, *targets, *points)`. With a `letter`, the question is written as f_X(x) is.
+
+    Only a `numeric` value can have a piece for each special value of a symbol.
+    """
 
     def solved(question: Question) -> Derived[Any]:
-        found = restricted(question, lambda problem: solve(problem, *question.targets, *question.points))
+        method = in_pieces(solve, question.points if kind == "pdf" else ()) if numeric else solve
+        found = restricted(question, lambda problem: method(problem, *question.targets, *question.points))
         if found.value is sp.nan:
             raise Undefined("inference.no_value")
         return found
@@ -165,7 +172,7 @@ def pmf(*values: Any, given: Any = None) -> Answer:
         table = dispatch.table(problem, targets)
         return Derived(_as_dict(table.value), lambda: [table])
 
-    return _answer("pmf", values_of(values), given, solve)
+    return _answer("pmf", values_of(values), given, solve, numeric=False)
 
 
 def pdf(value: Any, point: Any, given: Any = None) -> Answer:
@@ -201,12 +208,14 @@ def median(value: Any, given: Any = None) -> Answer:
 
 
 def independent(*values: Any, given: Any = None) -> Answer:
-    """Whether quantities or events are mutually independent; the derivation gives a witness if they are not."""
+    """Whether quantities or events are mutually independent: true, false, or the condition on the symbols."""
     parts = [quantity(term) for value in values for term in (value if isinstance(value, Series) else [value])]
     if len(parts) < 2:
         raise Invalid("inference.independent_of_what")
     targets = [(part.expression, part.written) for part in parts]
-    return _answer("independent", targets, given, lambda problem, *parts: dispatch.independence(problem, parts))
+    return _answer(
+        "independent", targets, given, lambda problem, *parts: dispatch.independence(problem, parts), numeric=False
+    )
 
 
 def law_as_value(law: Distribution) -> sp.Basic:
@@ -243,4 +252,4 @@ def _law(kind: str, values: Sequence[Any], given: Any) -> Answer:
         laws.append(law.value)
         return Derived(law_as_value(law.value), lambda: [law])
 
-    return replace(_answer(kind, targets, given, solve), law=laws[0])
+    return replace(_answer(kind, targets, given, solve, numeric=False), law=laws[0])

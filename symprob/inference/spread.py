@@ -5,8 +5,13 @@ import sympy as sp
 from symprob.derivation.formula import function, quotient, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.cases import cases
+from symprob.exact.extended import finite
+from symprob.exact.logic import all_of, negation
+from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
+from symprob.inference.special_values import zero_condition
 from symprob.model.problem import Problem
 
 
@@ -20,6 +25,20 @@ def _fixed(found: Derived[sp.Expr]) -> Derived[sp.Expr]:
     if isinstance(found.value, sp.Set):
         raise Unsolved("inference.only_bounded")
     return found
+
+
+def _where_positive(variances: list[sp.Expr], ranges: Ranges) -> sp.Basic:
+    """The condition on the symbols under which no variance is 0."""
+    needed: list[sp.Basic] = []
+    for held, piece in (case for variance in variances for case in cases(variance, ranges)):
+        if not finite(piece) or 0 not in ranges.assuming(*held).signs(piece):
+            continue
+        for factor in sp.Mul.make_args(sp.numer(sp.factor(piece))):
+            base = factor.base if factor.is_Pow and factor.exp.is_Rational else factor
+            inside = ranges.assuming(*held, *needed)
+            if 0 in inside.signs(base):
+                needed.append(negation(all_of([*held, zero_condition(base, inside)])))
+    return all_of(needed)
 
 
 def deviation(problem: Problem, value: sp.Expr) -> Derived[sp.Expr]:
@@ -41,6 +60,8 @@ def correlation(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
     result = tidy(covariance.value / _root(spread, problem), problem.ranges)
     if result.free_symbols and (sign := problem.ranges.sign(covariance.value)) and not result.has(sp.Piecewise):
         result = min(result, sign * _root(sp.cancel(covariance.value**2 / spread), problem), key=sp.count_ops)
+    if (varying := _where_positive([variance.value for variance in variances], problem.ranges)) is not sp.true:
+        result = sp.piecewise_fold(sp.Piecewise((result, varying), (sp.nan, True)))
     formula = problem.head("Cov", first, second) / function(
         "sqrt", problem.head("Var", first) * problem.head("Var", second)
     )

@@ -1,6 +1,7 @@
 """Independence: the joint law is the product of its margins everywhere, or there is a place where it is not."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, product
 
 import sympy as sp
@@ -23,6 +24,7 @@ from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.joint import joint
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
+from symprob.inference.independence import dependent_unless_zero
 from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
@@ -60,14 +62,18 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
     at, joint_height, product_height = place
     lines = (chain(head, height) for head, height in zip(heads(at), (joint_height, product_height), strict=True))
     last = step("continuous.differs", *lines, point=listed(at, "()"))
-    return Derived(sp.false, lambda: [both, *margins, last])
+    gap = joint_height - product_height
+    return dependent_unless_zero(problem, tuple(quantities), gap, lambda: [both, *margins, last])
 
 
 def _difference(
     whole: sp.Expr, margins: list[sp.Expr], points: Sequence[sp.Symbol], ranges: Ranges
 ) -> tuple[list[sp.Expr], sp.Expr, sp.Expr] | None:
-    """A point inside a cell where the two sides differ, with their values; None if they agree almost everywhere."""
-    undecided = False
+    """A point inside a cell where the two sides differ, with their values; None if they agree almost everywhere.
+
+    If possible, it is one where they differ for every value of the symbols.
+    """
+    undecided, doubtful = False, None
     for case, (left, *factors) in cases(sp.Tuple(whole, *margins), ranges):
         inside, right = ranges.assuming(*case), sp.Mul(*factors)
         if equal(left, right) or equal(plainly(left, inside), plainly(right, inside)):
@@ -76,11 +82,14 @@ def _difference(
             undecided = True
             for place in () if cell.conditions else (_inside(cell, tilt) for tilt in _TILTS):
                 heights = left.xreplace(place), right.xreplace(place)
-                if 0 not in ranges.signs(heights[0] - heights[1]):
+                possible = ranges.signs(heights[0] - heights[1])
+                if 0 not in possible:
                     return [place[x] for x in points], *heights
-    if undecided:
+                if possible != {0} and not equal(*heights):
+                    doubtful = doubtful or ([place[x] for x in points], *heights)
+    if undecided and not doubtful:
         raise Unsolved("inference.no_method")
-    return None
+    return doubtful
 
 
 def _inside(cell: Cell, tilt: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
@@ -127,15 +136,19 @@ def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.
         if any(margin.value in (0, 1) for margin in margins):
             continue
         both = dispatch.probability(problem, all_of(events))
-        if 0 not in problem.ranges.signs(both.value - sp.Mul(*(margin.value for margin in margins))):
-            return _unequal(problem, events, both, margins)
+        with suppress(Unsolved):
+            return _unequal(problem, quantities, events, both, margins)
         if (tried := tried + 1) == _WITNESSES:
             break
     return None
 
 
 def _unequal(
-    problem: Problem, events: Sequence[sp.Basic], both: Derived[sp.Expr], margins: list[Derived[sp.Expr]]
+    problem: Problem,
+    quantities: Sequence[sp.Basic],
+    events: Sequence[sp.Basic],
+    both: Derived[sp.Expr],
+    margins: list[Derived[sp.Expr]],
 ) -> Derived[sp.Basic]:
     def last() -> Step:
         together = problem.head("P", Logic("comma", tuple(map(problem.show, events))))
@@ -145,7 +158,8 @@ def _unequal(
             "continuous.witness", chain(together, both.value), chain(apart, multiplied(values), sp.Mul(*values))
         )
 
-    return Derived(sp.false, lambda: [*margins, both, last()])
+    gap = both.value - sp.Mul(*(margin.value for margin in margins))
+    return dependent_unless_zero(problem, tuple(quantities), gap, lambda: [*margins, both, last()])
 
 
 def _labels(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
@@ -171,10 +185,8 @@ def _by_distribution_functions(problem: Problem, quantities: Sequence[sp.Basic])
         both, *margins = (dispatch.probability(problem, event) for event in (all_of(events), *events))
         split = cases(sp.Tuple(both.value, *(margin.value for margin in margins)), problem.ranges)
         if not all(equal(left, sp.Mul(*factors)) for _, (left, *factors) in split):
-            if not all(map(is_condition, quantities)):
-                return None
-            unequal = 0 not in problem.ranges.signs(both.value - sp.Mul(*(margin.value for margin in margins)))
-            return _unequal(problem, events, both, margins) if unequal else None
+            events_only = all(map(is_condition, quantities))
+            return _unequal(problem, quantities, events, both, margins) if events_only else None
         worked = worked or [*margins, both]
     first = [side[0] for side in sides]
     together = problem.head("P", Logic("comma", tuple(map(problem.show, first))))

@@ -8,13 +8,13 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import function, listed, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Unsolved
-from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.logic import compare, conjuncts, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.families.vectors import MultivariateNormal
 from symprob.inference.continuous.normals import Block, block_of, plain
 from symprob.inference.continuous.regression import basis_of, conditioned, law_of, moments
+from symprob.inference.independence import independent_where_zero
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
@@ -44,8 +44,9 @@ def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp
     pairs = [(a, b) for place, b in enumerate(quantities) for a in quantities[:place]]
     shared = {pair: block.covariance(*pair) for pair in pairs}
     witness = next((pair for pair in pairs if 0 not in problem.ranges.signs(shared[pair])), None)
-    if witness is None and (needed := [compare(value, "==", 0) for value in shared.values() if value != 0]):
-        raise Unsolved("continuous.independent_when", condition=all_of(needed))
+    if witness is None and (doubtful := [pair for pair in pairs if problem.ranges.sign(shared[pair]) != 0]):
+        reason = step("continuous.uncorrelated_when", *(chain(problem.head("Cov", *p), shared[p]) for p in doubtful))
+        return independent_where_zero(problem, tuple(quantities), [shared[p] for p in doubtful], lambda: [reason])
 
     def working() -> Iterator[Step]:
         lines = [chain(problem.head("Cov", *pair), shared[pair]) for pair in ([witness] if witness else pairs[:6])]

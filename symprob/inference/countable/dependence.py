@@ -7,9 +7,9 @@ import sympy as sp
 
 from symprob.derivation import formula
 from symprob.derivation.formula import relation
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
-from symprob.exact.logic import all_of, compare, indicator, is_condition, substituted
+from symprob.exact.logic import all_of, compare, indicator, is_condition
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
 from symprob.inference import dispatch
@@ -17,11 +17,11 @@ from symprob.inference.countable.cells import cells_of
 from symprob.inference.countable.laws import mass_function
 from symprob.inference.countable.pieces import arranged
 from symprob.inference.countable.totals import nonzero_pieces
+from symprob.inference.independence import dependent_unless_zero
 from symprob.inference.rules.structure import saying
 from symprob.model.problem import Problem
 
 _WITNESSES = 6
-_POINTS = 24
 _FIRST_VALUES = (0, 1, 2, 3, -1)
 
 
@@ -38,17 +38,6 @@ def _values(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
     return list(dict.fromkeys(found))[:3]
 
 
-def _differ(problem: Problem, gap: sp.Expr) -> bool:
-    """Whether the gap is not zero, and for symbols has one sign at every point tried."""
-    points = problem.ranges.points(gap.free_symbols, _POINTS)
-    signs = {problem.ranges.sign(substituted(gap, point)) for point in points}
-    return signs - {0} in ({1}, {-1})
-
-
-def _dependent(line: formula.Formula, apart: sp.Expr) -> Step:
-    return step("countable.dependent_in_general" if apart.free_symbols else "countable.dependent", line)
-
-
 def _witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
     """A product that fails; for two events, the one product settles the matter either way."""
     for events in islice(product(*(_values(problem, quantity) for quantity in quantities)), _WITNESSES):
@@ -59,9 +48,10 @@ def _witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.B
             line = relation(problem.head("P", *events), "=", joint.value, "=", names)
             last = step("finite.independent_events", line, quantities=formula.listed(map(problem.show, events)))
             return Derived(sp.true, saying(joint, *singles, last))
-        if _differ(problem, joint.value - apart):
-            line = relation(problem.head("P", *events), "=", joint.value, "!=", apart, "=", names)
-            return Derived(sp.false, saying(joint, *singles, _dependent(line, apart)))
+        line = relation(problem.head("P", *events), "=", joint.value, "!=", apart, "=", names)
+        witness = saying(joint, *singles, step("countable.dependent", line))
+        with suppress(Unsolved):
+            return dependent_unless_zero(problem, quantities, joint.value - apart, witness)
     return None
 
 
@@ -71,11 +61,10 @@ def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Bas
         key, apart = tuple(value for (value,), _ in row), sp.Mul(*(chance for _, chance in row))
         together = joint.value.get(key, sp.S.Zero)
         if problem.ranges.sign(gap := sp.expand(together - apart)) != 0:
-            if not _differ(problem, gap):
-                raise Unsolved("countable.condition", condition=compare(together, "==", apart))
             events = [relation(problem.show(number), "=", value) for number, value in zip(numbers, key, strict=True)]
             line = relation(problem.head("P", *events), "=", together, "!=", apart)
-            return Derived(sp.false, saying(joint, *singles, _dependent(line, apart)))
+            witness = saying(joint, *singles, step("countable.dependent", line))
+            return dependent_unless_zero(problem, numbers, gap, witness)
     return Derived(sp.true, lambda: [joint, *singles, step("countable.independent")])
 
 
@@ -94,7 +83,7 @@ def _gap(masses: list[sp.Expr], ranges: Ranges) -> sp.Expr:
 
 
 def verdict(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
-    """False with a witness, or true because the joint table or mass function factorises."""
+    """A witness of dependence, or a joint table or mass function that factorises."""
     with suppress(Unsolved):
         if witness := _witness(problem, quantities):
             return witness

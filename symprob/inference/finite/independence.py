@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import product
 from typing import Any
@@ -12,9 +13,7 @@ from symprob.derivation.formula import listed, relation
 from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.constants import number_sign
-from symprob.exact.logic import all_of, is_condition, strictly
-from symprob.exact.ranges import Ranges
+from symprob.exact.logic import all_of, is_condition
 from symprob.inference.finite.arguments.asked import Working, taking
 from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.laws import law_working
@@ -23,12 +22,12 @@ from symprob.inference.finite.engine.values import Judge, symbolic
 from symprob.inference.finite.engine.weights import Weight, neat
 from symprob.inference.finite.measures import chance, has_evidence, ordered
 from symprob.inference.finite.pieces import solver
+from symprob.inference.independence import dependent_unless_zero, independent_where_zero
 from symprob.inference.rules.structure import independent_groups
-from symprob.inference.validation.totals import is_zero
 from symprob.model.problem import Problem
 
 _MOST_GAPS = 12
-_POINTS = 24
+_TRIED_GAPS = 3
 
 
 def _gaps(found: Tally, quantities: tuple[sp.Basic, ...]) -> Iterator[tuple[Key, sp.Expr]]:
@@ -45,35 +44,30 @@ def _gaps(found: Tally, quantities: tuple[sp.Basic, ...]) -> Iterator[tuple[Key,
             yield key, gap
 
 
-def _dependence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> tuple[Key, sp.Expr] | None:
-    """A joint value whose probability is not the product of its margins, with the difference.
-
-    At the ends of the symbols' ranges variables are constant, and so independent of anything; those are left aside.
-    """
-    inside, doubtful = Ranges(tuple(map(strictly, problem.ranges.conditions))), []
-    judge = Judge(inside)
+def _dependence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
+    """The verdict, if some joint value has a probability that is not always the product of its margins."""
+    judge, doubtful = Judge(problem.ranges), dict[sp.Expr, Key]()
     for key, gap in _gaps(ordered(problem, quantities), quantities):
         if 0 not in (signs := judge.signs(gap)):
-            return key, gap
-        doubtful += [(key, gap)] * (signs != {0})
+            return Derived(sp.false, partial(_witness, problem, quantities, key))
+        if signs != {0} and -gap not in doubtful:
+            doubtful.setdefault(gap, key)
         if len(doubtful) > _MOST_GAPS:
             break
     if not doubtful:
         return None
-    if not (unequal := [(key, gap) for key, gap in doubtful if not is_zero(gap, problem.ranges)]):
-        raise Unsolved("finite.depends_on_zero", gap=doubtful[0][1])
-    for factor in set.intersection(*(_factors(gap) for _, gap in unequal)):
-        sides = {number_sign(factor.xreplace(point)) for point in inside.points(factor.free_symbols, _POINTS)}
-        if sides >= {-1, 1} and 0 in judge.signs(factor):
-            raise Unsolved("finite.depends_on_zero", gap=factor)
-    return unequal[0]
+    for gap in sorted(doubtful, key=sp.count_ops)[:_TRIED_GAPS]:
+        with suppress(Unsolved):
+            witness = partial(_witness, problem, quantities, doubtful[gap])
+            return dependent_unless_zero(problem, quantities, gap, witness)
+    if len(doubtful) > _MOST_GAPS or not all(gap.free_symbols for gap in doubtful):
+        raise Unsolved("finite.depends_on_zero", gap=next(iter(doubtful)))
 
+    def reason() -> Working:
+        yield from law_working(problem, quantities)
+        yield step("finite.independent_if_products")
 
-def _factors(gap: sp.Expr) -> set[sp.Expr]:
-    """The factors of a rational function's numerator, scaled as `assume p != 1/2` would have them."""
-    if not gap.free_symbols or not gap.is_rational_function():
-        return set()
-    return {sp.monic(factor) for factor, _ in sp.factor_list(sp.numer(sp.together(gap)))[1] if factor.free_symbols}
+    return independent_where_zero(problem, quantities, map(sp.factor, doubtful), reason)
 
 
 @solver()
@@ -82,7 +76,7 @@ def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[
     if not has_evidence(problem) and len(independent_groups(quantities)) == len(quantities):
         return Derived(sp.true, lambda: [step("finite.independent_parts", quantities=names)])
     if found := _dependence(problem, quantities):
-        return Derived(sp.false, partial(_witness, problem, quantities, *found))
+        return found
 
     def working() -> Working:
         if len(quantities) == 2 and all(map(is_condition, quantities)):
@@ -107,12 +101,8 @@ def _compared(problem: Problem, quantities: tuple[sp.Basic, ...], events: list[s
     yield step("finite.margins_product", joint, chain(heads, multiplied(margins), neat(sp.Mul(*margins))))
 
 
-def _witness(problem: Problem, quantities: tuple[sp.Basic, ...], key: Key, gap: sp.Expr) -> Working:
+def _witness(problem: Problem, quantities: tuple[sp.Basic, ...], key: Key) -> Working:
     events = [taking([quantity], [symbolic(value)]) for quantity, value in zip(quantities, key, strict=True)]
     yield from _compared(problem, quantities, events)
     unequal = relation(problem.head("P", all_of(events)), "!=", multiplied(problem.head("P", e) for e in events))
-    names = listed(map(problem.show, quantities))
-    if 0 in Judge(problem.ranges).signs(gap):
-        yield step("finite.dependent_unless", unequal, quantities=names, gap=gap)
-    else:
-        yield step("finite.dependent", unequal, quantities=names)
+    yield step("finite.dependent", unequal, quantities=listed(map(problem.show, quantities)))

@@ -11,7 +11,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Table
 from symprob.inference import rules
 from symprob.inference.finite.arguments.asked import Working
-from symprob.inference.finite.arguments.laws import law_working, modes_working
+from symprob.inference.finite.arguments.laws import law_working, modes_working, pieces_working
 from symprob.inference.finite.engine.values import symbolic
 from symprob.inference.finite.measures import Chances, chances, has_evidence, ordered
 from symprob.inference.finite.naming import named
@@ -77,7 +77,7 @@ def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]
 
 
 def _information(chance: sp.Expr) -> sp.Expr:
-    """The term of an entropy; at a probability of zero its limit is meant."""
+    """The term -p ln p of an entropy."""
     if not chance.is_Rational:
         return -chance * sp.log(chance)
     sides = [
@@ -93,10 +93,15 @@ def _information(chance: sp.Expr) -> sp.Expr:
     )
 
 
-@solver()
+@solver(pieces_working("H"))
 def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
     shares = list(chances(problem, quantities, most=_MOST_ROWS // 10).values())
-    value = sp.Add(*map(_information, shares))
+    terms = [_information(share) for share in shares]
+    # With several symbols, a piece for each way that some probabilities can be 0 would be far longer.
+    if len(sp.Tuple(*shares).free_symbols) > 1:
+        tests = [problem.ranges.reduced(compare(share, ">", 0)) for share in shares]
+        terms = [sp.Piecewise((term, test), (0, True)) for term, test in zip(terms, tests, strict=True)]
+    value = sp.Add(*terms)
 
     def working() -> Working:
         yield from law_working(problem, quantities)

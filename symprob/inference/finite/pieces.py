@@ -16,6 +16,7 @@ from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.inference.finite.engine.values import Judge, Undecided, crossing
 from symprob.inference.restriction import given_valid
+from symprob.inference.rules.reductions import flat, regrouped
 from symprob.model.problem import Problem
 
 Solver = Callable[..., Derived[Any]]
@@ -45,7 +46,7 @@ def solver(ending: Ending | None = None) -> Callable[[Solver], Solver]:
                     key = "finite.depends_on_zero" if doubt.sign in ("==", "!=") else "finite.depends_on_sign"
                     raise Unsolved(key, gap=-doubt.gap if doubt.gap.could_extract_minus_sign() else doubt.gap) from None
             value = _in_pieces(method, problem, arguments)
-            return Derived(value, lambda: ending(problem, arguments, value))
+            return Derived(value, lambda: ending(problem, flat(arguments), value))
 
         @wraps(method)
         def solve(problem: Problem, *arguments: Any) -> Derived[Any]:
@@ -88,9 +89,9 @@ def _split(region: _Region, doubt: Undecided) -> Iterator[_Region]:
     for sign, side in (("<", -rising), ("==", 0), (">", rising)):
         condition = compare(symbol, sign, root)
         if side == 0 and side in possible and (not symbol.is_integer or root.is_integer is not False):
-            fixed, arguments = problem.substituted({symbol: root}, *region.arguments)
+            fixed, arguments = problem.substituted({symbol: root}, *flat(region.arguments))
             if sp.false not in fixed.ranges.conditions:
-                yield _Region((*region.conditions, condition), fixed, arguments)
+                yield _Region((*region.conditions, condition), fixed, regrouped(arguments, region.arguments))
         elif side and side in possible:
             # A bound that the new one replaces would only slow the reasoning.
             ranges = Ranges(tuple(c for c in problem.ranges.conditions if not _is_bound(c, symbol, sign)))

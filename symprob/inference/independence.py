@@ -1,0 +1,62 @@
+"""The verdict on independence, once a solver has found a joint probability that is not the product of its margins."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import listed
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import all_of, any_of
+from symprob.inference import dispatch
+from symprob.inference.special_values import distinct, equations_of, zero_condition, zeros
+from symprob.model.problem import Problem
+
+Working = Callable[[], Iterable[Step | Derived[Any]]]
+
+
+def dependent_unless_zero(
+    problem: Problem, quantities: tuple[sp.Basic, ...], gap: sp.Expr, witness: Working
+) -> Derived[sp.Basic]:
+    """False, or the condition on the symbols for independence. The `witness` shows dependence unless `gap` is 0.
+
+    The question is asked again at each zero of the gap; `Unsolved` if those cannot all be found.
+    """
+    special = distinct(zeros(gap, problem.ranges))
+    if not special:
+        return Derived(sp.false, witness)
+    verdicts: dict[sp.Basic, Derived[sp.Basic]] = {}
+    for values in special:
+        if not values:
+            raise Unsolved("finite.depends_on_zero", gap=gap)
+        try:
+            verdicts[equations_of(values)] = dispatch.independence(*problem.substituted(values, *quantities))
+        except Undefined:
+            verdicts[equations_of(values)] = Derived(sp.false, lambda: [step("inference.no_evidence_there")])
+    value = any_of(all_of([condition, found.value]) for condition, found in verdicts.items())
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield step("inference.apart_from", condition=any_of(verdicts))
+        yield from witness()
+        for condition, found in verdicts.items():
+            rule = "inference.independent_at" if found.value is sp.true else "inference.at_special_value"
+            yield from (step(rule, condition=condition), found)
+        yield _conclusion(problem, quantities, value)
+
+    return Derived(value, working)
+
+
+def independent_where_zero(
+    problem: Problem, quantities: tuple[sp.Basic, ...], gaps: Iterable[sp.Expr], reason: Working
+) -> Derived[sp.Basic]:
+    """The condition that the gaps are all 0, where `reason` shows that to be the same as independence."""
+    value = all_of(zero_condition(gap, problem.ranges) for gap in gaps)
+    return Derived(value, lambda: [*reason(), _conclusion(problem, quantities, value)])
+
+
+def _conclusion(problem: Problem, quantities: tuple[sp.Basic, ...], value: sp.Basic) -> Step:
+    names = listed(map(problem.show, quantities))
+    if value is sp.false:
+        return step("inference.never_independent", quantities=names)
+    return step("inference.independent_when", quantities=names, condition=value)
