@@ -5,7 +5,6 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import listed
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, any_of
@@ -42,21 +41,11 @@ def dependent_unless_zero(
         for condition, found in verdicts.items():
             rule = "inference.independent_at" if found.value is sp.true else "inference.at_special_value"
             yield from (step(rule, condition=condition), found)
-        yield _conclusion(problem, quantities, value)
 
     return Derived(value, working)
 
 
-def independent_where_zero(
-    problem: Problem, quantities: tuple[sp.Basic, ...], gaps: Iterable[sp.Expr], reason: Working
-) -> Derived[sp.Basic]:
+def independent_where_zero(problem: Problem, gaps: Iterable[sp.Expr], reason: Working) -> Derived[sp.Basic]:
     """The condition that the gaps are all 0, where `reason` shows that to be the same as independence."""
     value = all_of(zero_condition(gap, problem.ranges) for gap in gaps)
-    return Derived(value, lambda: [*reason(), _conclusion(problem, quantities, value)])
-
-
-def _conclusion(problem: Problem, quantities: tuple[sp.Basic, ...], value: sp.Basic) -> Step:
-    names = listed(map(problem.show, quantities))
-    if value is sp.false:
-        return step("inference.never_independent", quantities=names)
-    return step("inference.independent_when", quantities=names, condition=value)
+    return Derived(value, reason)

@@ -7,7 +7,7 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.extended import finite
-from symprob.exact.logic import all_of, negation
+from symprob.exact.logic import all_of, compare, negation
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
@@ -38,6 +38,8 @@ def _where_positive(variances: list[sp.Expr], ranges: Ranges) -> sp.Basic:
             inside = ranges.assuming(*held, *needed)
             if 0 in inside.signs(base):
                 needed.append(negation(all_of([*held, zero_condition(base, inside)])))
+            if not held and -1 not in inside.signs(base):
+                ranges = ranges.assuming(compare(base, ">", 0))
     return all_of(needed)
 
 

@@ -138,6 +138,8 @@ def concluded(answer: Answer, question: Formula, options: Options) -> Line | Ste
     value, (kind, arguments, given) = answer.derived.value, _parts(question)
     if kind == "independent" and value in (sp.true, sp.false):
         return step("render.are_independent" if value else "render.are_dependent", subject=_subject(question))
+    if kind == "independent":
+        return step("render.independent_when", subject=_subject(question), condition=value)
     if isinstance(value, sp.Dict) and kind:
         return answer_grid(value, arguments)
     if isinstance(value, AppliedUndef):

@@ -57,16 +57,8 @@ def test_a_restricted_prior_is_said_to_be():
     assert "inference.restricted" in [step.rule for step in answer.steps]
 
 
-@pytest.mark.parametrize(
-    ("model", "question"),
-    [
-        ("X, Y ~ Bernoulli(p)", "independent(X = 1, X = Y)"),
-        ("X ~ Bernoulli(1/3)\nY ~ Bernoulli(if X = 1 then a else b)", "independent(X, Y)"),
-        ("assume a >= 0\nX ~ Die(3)", "pmf(a*X)"),
-    ],
-)
-def test_an_answer_that_differs_at_one_value_of_a_symbol_is_refused(model, question):
-    assert result_of(model, question).error.key == "finite.depends_on_zero"
+def test_a_table_that_differs_at_one_value_of_a_symbol_is_refused():
+    assert result_of("assume a >= 0\nX ~ Die(3)", "pmf(a*X)").error.key == "finite.depends_on_zero"
 
 
 def test_too_many_cases_are_refused_with_their_number(monkeypatch):

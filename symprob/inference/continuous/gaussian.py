@@ -46,7 +46,7 @@ def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp
     witness = next((pair for pair in pairs if 0 not in problem.ranges.signs(shared[pair])), None)
     if witness is None and (doubtful := [pair for pair in pairs if problem.ranges.sign(shared[pair]) != 0]):
         reason = step("continuous.uncorrelated_when", *(chain(problem.head("Cov", *p), shared[p]) for p in doubtful))
-        return independent_where_zero(problem, tuple(quantities), [shared[p] for p in doubtful], lambda: [reason])
+        return independent_where_zero(problem, [shared[p] for p in doubtful], lambda: [reason])
 
     def working() -> Iterator[Step]:
         lines = [chain(problem.head("Cov", *pair), shared[pair]) for pair in ([witness] if witness else pairs[:6])]

@@ -67,7 +67,7 @@ def _dependence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[s
         yield from law_working(problem, quantities)
         yield step("finite.independent_if_products")
 
-    return independent_where_zero(problem, quantities, map(sp.factor, doubtful), reason)
+    return independent_where_zero(problem, map(sp.factor, doubtful), reason)
 
 
 @solver()
