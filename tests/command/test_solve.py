@@ -2,9 +2,12 @@
 
 import json
 import os
+import select
+import shlex
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +17,7 @@ COMMAND = [sys.executable, "-m", "symprob"]
 DIE = "X ~ Die(6)\nE(X)\n"
 ENDLESS = "sum(i! for i in 150000..199999)"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends a signal to a process group")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc or /dev/full")
 
 
 def run(*arguments, **options):
@@ -181,3 +185,51 @@ def test_endless_loops_and_statements_are_refused():
     loops = "sum(i for i in 1..10^5 for j in 1..10^5 if i < 0)"
     found = results("-", input=f"{loops}\nx = [{'1,' * limits.STATEMENT_CHARACTERS}1]")
     assert [result["status"] for result in found] == ["invalid", "invalid"]
+
+
+def worker_of(process):
+    (child,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    return int(child)
+
+
+@linux_only
+def test_a_busy_worker_ends_with_a_killed_parent():
+    with started("solve", "--format", "json", "-e", DIE + ENDLESS) as process:
+        process.stdout.readline()
+        worker = os.pidfd_open(worker_of(process))
+        process.kill()
+    ended, _, _ = select.select([worker], [], [], 10)
+    os.close(worker)
+    assert ended
+
+
+@linux_only
+def test_watch_follows_a_table_and_outlives_its_worker(tmp_path):
+    (table := tmp_path / "t.csv").write_text("x\n1\n3\n")
+    (sheet := tmp_path / "mean.prob").write_text('mean(column("t.csv", "x"))')
+    with started("solve", sheet, "--watch", "--format", "json") as process:
+        try:
+            assert json.loads(process.stdout.readline())["exact"] == "2"
+            assert "Waiting" in process.stderr.readline()
+            os.kill(worker_of(process), signal.SIGKILL)
+            table.write_text("x\n1\n9\n")
+            assert json.loads(process.stdout.readline())["exact"] == "5"
+        finally:
+            process.terminate()
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "words",
+    [
+        "solve --no-check -e 1 > /dev/full",
+        "check -e 1 >&-",
+        "classify derivations/li-hang.csv --target Y --input derivations/li-hang.csv > /dev/full",
+    ],
+)
+def test_an_output_that_cannot_be_written(words):
+    root = Path(__file__).parents[2]
+    done = subprocess.run(f"{shlex.join(COMMAND)} {words}", shell=True, capture_output=True, text=True, cwd=root)
+    assert done.returncode == 1
+    assert done.stderr.startswith("symprob: The output cannot be written")
+    assert done.stderr.count("\n") == 1

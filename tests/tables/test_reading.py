@@ -12,7 +12,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from symprob import Invalid, Normal, column, observe, rv, solve
+from symprob import Invalid, NaiveBayes, Normal, column, observe, rv, solve
 from symprob.tables import delimited
 from symprob.tables.cells import value_of
 from symprob.tables.sources import table_of
@@ -110,6 +110,20 @@ def test_encodings(saved):
         column(saved(CLEAN), "poids", encoding="hex")
 
 
+@pytest.mark.parametrize(
+    ("labels", "encoding"),
+    [(["男", "女"], "gbk"), (["正面", "反面"], "gbk"), (["hyvää", "huono"], "cp1252"), (["5 °C", "µg"], "cp1252")],
+)
+def test_a_few_labels_that_recur(saved, labels, encoding):
+    assert column(saved("\n".join(["x", *labels * 30]).encode(encoding)), "x") == labels * 30
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("Москва", "cp1251"), ("Αθήνα", "cp1253"), ("天氣遲到", "big5")])
+def test_another_encoding_is_not_taken_for_one_that_is_detected(saved, label, encoding):
+    with pytest.raises(Invalid, match="name its encoding"):
+        column(saved(f"x,y\n{label},1\n".encode(encoding)), "x")
+
+
 def test_cells():
     cells = ["2.0", "007", "-.5", "1e2", "1/2", "12e345678", "10²", " a  b ", 0.1, 1 / 3, float("nan"), True, "'=1"]
     values = [2, "007", Fraction(-1, 2), 100, "1/2", "12e345678", "10²", "a b", Fraction(1, 10), Fraction(1, 3)]
@@ -150,6 +164,22 @@ def test_workbook(tmp_path):
         column(path, "x", sheet="Other")
 
 
+def test_two_sheets_that_hold_the_column(tmp_path):
+    book = openpyxl.Workbook()
+    for name, value in {"Draft": 1, "Final": 2}.items():
+        sheet = book.create_sheet(name)
+        sheet.append(["x"])
+        sheet.append([value])
+    book.create_chartsheet("Chart").add_chart(openpyxl.chart.BarChart())
+    book.save(path := tmp_path / "book.xlsx")
+    with pytest.raises(Invalid, match=r"Draft, Final.*option sheet"):
+        column(path, "x")
+    assert column(path, "x", sheet="Final") == [2]
+    book["Draft"].sheet_state = "hidden"
+    book.save(path)
+    assert column(path, "x") == [2]
+
+
 def test_a_header_of_two_rows(tmp_path):
     book = openpyxl.Workbook()
     for row in [["Marks", None, "grade"], ["first", "second"], [1, 2, "A"], [3, 4, "B"]]:
@@ -167,6 +197,23 @@ def test_parquet(tmp_path):
     frame = pl.DataFrame({"x": pl.Series([0.1, None, 2.5], dtype=pl.Float32), "n": [2**60 + 1, None, 3]})
     frame.write_parquet(path := tmp_path / "table.parquet")
     assert (column(path, "x"), column(path, "n")) == ([Fraction(1, 10), Fraction(5, 2)], [2**60 + 1, 3])
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(4, name="id"),
+        pd.Index([7, 3, 5, 1]),
+        pd.Index(list("pqrs"), name="id"),
+        pd.Index(list("pqrs"), name="x"),
+        pd.MultiIndex.from_arrays([list("ppqq"), [1, 2, 1, 2]], names=["site", None]),
+    ],
+)
+def test_a_pandas_index_in_parquet_is_no_feature(tmp_path, index):
+    pd.DataFrame({"x": list("aaab"), "y": list("uuvv")}, index=index).to_parquet(path := tmp_path / "table.parquet")
+    model = NaiveBayes().fit(path, target="y")
+    assert set(model.variables()) == {"x", "y"}
+    assert model.predict_proba([{"x": "a"}]) == [[Fraction(2, 3), Fraction(1, 3)]]
 
 
 @pytest.mark.parametrize(
