@@ -73,10 +73,10 @@ def fisher(*parameters: Any, given: Any = None) -> Answer:
     from symprob.estimation.information import information
 
     stated, targets = evidence(given), values_of(parameters)
-    symbols = set().union(*(target.free_symbols for target, _ in targets))
+    symbols = set().union(*(target.expression.free_symbols for target in targets))
     stems = {v.stem for v in stated.declared if any(symbols & a.law.free_symbols for a in ancestry([v]))}
     unobserved = [variable for variable in stated.declared if variable.stem in stems]
-    head = applied("fisher", *(written for _, written in targets))
+    head = applied("fisher", *targets)
     return ask(
         "fisher", targets, stated, lambda q: information(q.problem, q.targets, q.points), unobserved, lambda _: head
     )

@@ -19,7 +19,7 @@ class Uniform(Family):
 
     def __new__(cls, *values: Any, **named: Any) -> Any:
         on_region = len(values) > 1 and is_condition(expression_of(values[1]))
-        return UniformOn(*values) if on_region else super().__new__(cls)
+        return UniformOn(*values) if on_region else super().__new__(cls, *values, **named)
 
     def joint_requirement(self) -> sp.Basic:
         return compare(self.a, "<", self.b)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import sympy as sp
 
+from symprob.derivation.domain import Domain, domain_of
 from symprob.derivation.formula import Formula, Name, applied, relation, show
 from symprob.errors import Invalid
 from symprob.exact.constants import is_not_real
@@ -47,6 +48,13 @@ class Distribution:
 
     parameters: tuple[sp.Basic, ...]
     written: Formula
+    domain: Domain
+    """Where the parameters, as they were typed, have values."""
+
+    def __new__(cls, *values: Any, **named: Any) -> Self:
+        law = super().__new__(cls)
+        law.domain = domain_of([values, named])
+        return law
 
     def __init_subclass__(cls, *, public: bool = True) -> None:
         if public:

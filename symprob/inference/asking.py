@@ -8,18 +8,21 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
+from symprob.derivation.domain import EVERYWHERE, domain_of
 from symprob.derivation.formula import Formula, Logic, applied, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.ranges import Ranges
+from symprob.inference.definedness import solved_where_defined
 from symprob.inference.sampling import with_own_laws
 from symprob.inference.validation import validated
 from symprob.inference.validation.constants import Candidate
 from symprob.inference.validation.laws import needs_checking
 from symprob.model.evidence import Evidence, evidence
 from symprob.model.facts import Unknown
-from symprob.model.problem import Problem, Question
+from symprob.model.problem import Domains, Problem, Question
+from symprob.model.quantities import Quantity, joint_domain
 from symprob.model.setting import setting, spellings
 from symprob.model.validity import laws_of, may_be_invalid, symbols_of, valid_where, whole_symbols
 from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
@@ -27,15 +30,15 @@ from symprob.model.variables import Variable, ancestry, descendants, symbols_in,
 
 def ask(
     kind: str,
-    targets: Sequence[tuple[sp.Basic, Formula]],
+    targets: Sequence[Quantity],
     given: Any,
     solve: Callable[[Question], Derived[Any]],
     points: Sequence[sp.Basic] = (),
     head: Callable[[Formula | None], Formula] | None = None,
 ) -> Answer:
-    """The answer that `solve` gives. `targets` are expressions with their spelling; `head` writes the question."""
+    """The answer that `solve` gives. `head` writes the question."""
     stated = evidence(given)
-    written = [formula for _, formula in targets]
+    written = [target.written for target in targets]
     posed = pose(kind, targets, stated, points)
     solved = [_solution(question, candidate, solve) for question, candidate in posed]
     question, values = posed[0][0], list(dict.fromkeys(found.value for found in solved))
@@ -61,7 +64,7 @@ def ask(
 
 def _solution(question: Question, candidate: Candidate, solve: Callable[[Question], Derived[Any]]) -> Derived[Any]:
     try:
-        derived = solve(question)
+        derived = solved_where_defined(question, solve)
     except Undefined as error:
         error.claim = question
         raise
@@ -78,12 +81,12 @@ def _solution(question: Question, candidate: Candidate, solve: Callable[[Questio
 
 
 def pose(
-    kind: str, targets: Sequence[tuple[sp.Basic, Formula]], stated: Evidence, points: Sequence[sp.Basic] = ()
+    kind: str, targets: Sequence[Quantity], stated: Evidence, points: Sequence[sp.Basic] = ()
 ) -> list[tuple[Question, Candidate]]:
     """The question with its laws checked and its symbols typed, for each way to fix its unknown constants."""
     events = [(event.expression, event.written) for event in stated.events]
     condition = all_of(expression for expression, _ in events)
-    spelt = [*targets, *events]
+    spelt = [*((target.expression, target.written) for target in targets), *events]
     if len(events) > 1:
         spelt.append((condition, Logic("comma", tuple(written for _, written in events))))
     used = spellings(written for _, written in spelt)[::-1]
@@ -91,9 +94,14 @@ def pose(
     names = {node.value: node.name for node in sorted(used, key=lambda node: node.definition is not None)}
     names = {e: written for e, written in (names | dict(spelt)).items() if e.args and not e.is_number}
     problem = Problem(condition, stated.samples, Ranges(), frozenset(stated.known), stated.facts, names)
-    expressions = (*(expression for expression, _ in targets), *points)
+    expressions = (*(target.expression for target in targets), *points)
     involved = problem.variables(*expressions)
     declared = ancestry([*involved, *stated.declared, *variables_in(*(fact.relation for fact in stated.facts))])
+    children = _children(involved, declared)
+    domains = _domains(problem, targets, stated, children)
+    # Cancelling may have taken these out of the question.
+    hidden = tuple(symbols_in(*domains.expressions()))
+    declared = ancestry([*declared, *variables_in(*hidden)]) if hidden else declared
     laws = laws_of(declared)
     sizes = [data.size for data in stated.samples if data.size is not None]
     letters = [letter for data in stated.samples if data.size is not None for letter in data.letters]
@@ -108,17 +116,29 @@ def pose(
     )
     integers = {*stated.integers, *(whole for whole in (*sizes, *counts) if whole.is_Symbol)}
     integers = integers.union(*map(whole_symbols, laws))
-    symbols = symbols_in(condition, *expressions, *ranges.conditions, *(fact.relation for fact in stated.facts))
+    symbols = symbols_in(
+        condition, *expressions, *hidden, *ranges.conditions, *(fact.relation for fact in stated.facts)
+    )
     symbols = symbols.union(*(v.law.free_symbols for v in declared), *(data.free_symbols for data in stated.samples))
     _check_names(symbols_in(*expressions).union(involved, *(variable.law.free_symbols for variable in involved)))
     symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable)}
-    parts = (*expressions, *_children(involved, declared))
-    posed, size, count = [], len(targets), len(expressions)
+    parts = (*expressions, *children, *hidden)
+    posed, size, count, end = [], len(targets), len(expressions), len(expressions) + len(children)
     for ready, originals in validated(replace(problem, ranges=ranges), parts, declared, symbols, integers):
         c = with_own_laws(_with_stated_values(ready))
-        asked, at, children = c.targets[:size], c.targets[size:count], c.targets[count:]
-        posed.append((Question(kind, asked, at, c.problem, originals, c.variables, c.met, children), c))
+        asked, at, others = c.targets[:size], c.targets[size:count], c.targets[count:end]
+        typed = domains.substituted({old: new for old, new in zip(hidden, c.targets[end:], strict=True) if old != new})
+        posed.append((Question(kind, asked, at, c.problem, originals, c.variables, c.met, others, typed), c))
     return posed
+
+
+def _domains(problem: Problem, targets: Sequence[Quantity], stated: Evidence, children: list[Variable]) -> Domains:
+    """The domains of the targets, the evidence and the laws. A child's law matters only if it restricts a prior."""
+    domains = Domains(domain_of(targets), joint_domain("and", stated.events))
+    doubtful = [child for child in children if child.law.domain is not EVERYWHERE]
+    restricting = doubtful if doubtful and problem.restriction(*doubtful) is not sp.true else []
+    variables = problem.variables(*(target.expression for target in targets), *domains.expressions(), *restricting)
+    return replace(domains, laws={v: v.law.domain for v in variables if v.law.domain is not EVERYWHERE})
 
 
 def _with_stated_values(candidate: Candidate) -> Candidate:

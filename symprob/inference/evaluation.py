@@ -6,6 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer, Combination, value_of
+from symprob.derivation.domain import EVERYWHERE
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid, Undefined
@@ -38,7 +39,9 @@ def evaluate(value: Any, given: Any = None) -> Answer:
             raise Undefined("answer.no_value", expression=asked.written)
         return Derived(result, lambda: [found, step("inference.evaluated", chain(asked, result))])
 
-    answer = ask("value", [(asked.number, asked.written)], given, solve, head=lambda after_bar: asked.written)
+    # What is done with the values of queries is judged by its result.
+    target = Quantity(asked.number, asked.written, EVERYWHERE if asked.number.has(Query) else asked.domain)
+    answer = ask("value", [target], given, solve, head=lambda after_bar: asked.written)
     return with_bounds(answer, asked.number, given)
 
 

@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.derivation.steps import Derived
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.inference import dispatch
+from symprob.inference.definedness import require_defined
 from symprob.inference.restriction import given_valid
 from symprob.inference.spread import correlation, deviation, median
 from symprob.model.facts import Query
@@ -37,6 +38,7 @@ def answered(problem: Problem, expression: sp.Basic) -> Derived[sp.Basic]:
 
 
 def _value(problem: Problem, query: Query) -> Derived[Any]:
+    require_defined(problem, query.exclusions)
     solve = _SOLVERS[query.kind_name]
     return given_valid(problem.given(query.condition), query.targets, lambda valid: solve(valid, *query.targets))
 

@@ -23,23 +23,21 @@ from symprob.inference.special_values import in_pieces
 from symprob.model.evidence import bare_variables, evidence
 from symprob.model.facts import check_level, query
 from symprob.model.problem import Problem, Question
-from symprob.model.quantities import joined, quantity
+from symprob.model.quantities import Quantity, joined, quantity
 from symprob.model.series import Series
 from symprob.model.variables import ancestry, variables_in
 
-Target = tuple[sp.Basic, Formula]
+
+def _numbers(*values: Any) -> list[Quantity]:
+    return [Quantity(part.number, part.written, part.domain) for part in map(quantity, values)]
 
 
-def _numbers(*values: Any) -> list[Target]:
-    return [(part.number, part.written) for part in map(quantity, values)]
-
-
-def values_of(values: Sequence[Any]) -> list[Target]:
+def values_of(values: Sequence[Any]) -> list[Quantity]:
     """Targets that may take labels; a sequence stands for its terms, and an event for its indicator."""
     parts = [term for value in values for term in (value if isinstance(value, Series | tuple) else [value])]
     if not parts:
         raise Invalid("inference.no_target")
-    return [(q.expression if isinstance(q.expression, sp.Expr) else q.number, q.written) for q in map(quantity, parts)]
+    return [part if isinstance(part.expression, sp.Expr) else _numbers(part)[0] for part in map(quantity, parts)]
 
 
 def _point(value: Any) -> sp.Expr:
@@ -49,11 +47,11 @@ def _point(value: Any) -> sp.Expr:
     return point
 
 
-def check_not_conditioned_on_variable(given: Any, targets: Sequence[Target]) -> None:
+def check_not_conditioned_on_variable(given: Any, targets: Sequence[Quantity]) -> None:
     """Refuse `E(Y, given=X)` where its reading as E(Y | X) would differ from the declaration that it is."""
     if not (bare := bare_variables(given)):
         return
-    involved = variables_in(*(e for e, _ in targets), *(event.expression for event in evidence(given).events))
+    involved = variables_in(*(part.expression for part in (*targets, *evidence(given).events)))
     draws = {other.siblings for other in ancestry(involved)}
     for variable in bare:
         if any(other.siblings in draws for other in ancestry([variable])):
@@ -62,7 +60,7 @@ def check_not_conditioned_on_variable(given: Any, targets: Sequence[Target]) -> 
 
 def _answer(
     kind: str,
-    targets: list[Target],
+    targets: list[Quantity],
     given: Any,
     solve: Callable[..., Derived[Any]],
     points: Sequence[Any] = (),
@@ -83,7 +81,7 @@ def _answer(
         return found
 
     def head(after_bar: Formula | None) -> Formula:
-        written = [formula for _, formula in targets]
+        written = [target.written for target in targets]
         if letter:
             return applied(Name(letter, listed(written)), *points, given=after_bar)
         return applied(kind, *written, *points, given=after_bar)
@@ -108,7 +106,7 @@ def P(*events: Any, given: Any = None) -> Answer:
     if not events:
         raise Invalid("inference.no_target")
     event = joined("comma", events)
-    answer = _answer("P", [(event.expression, event.written)], given, dispatch.probability)
+    answer = _answer("P", [event], given, dispatch.probability)
     return with_bounds(answer, query("P", [event]).expression, given)
 
 
@@ -212,9 +210,8 @@ def independent(*values: Any, given: Any = None) -> Answer:
     parts = [quantity(term) for value in values for term in (value if isinstance(value, Series) else [value])]
     if len(parts) < 2:
         raise Invalid("inference.independent_of_what")
-    targets = [(part.expression, part.written) for part in parts]
     return _answer(
-        "independent", targets, given, lambda problem, *parts: dispatch.independence(problem, parts), numeric=False
+        "independent", parts, given, lambda problem, *targets: dispatch.independence(problem, targets), numeric=False
     )
 
 
@@ -241,9 +238,9 @@ def posterior(*values: Any, given: Any = None) -> Answer:
 
 def _law(kind: str, values: Sequence[Any], given: Any) -> Answer:
     targets = values_of(values)
-    for expression, written in targets:
-        if not variables_in(expression) and expression.free_symbols:
-            raise Invalid("inference.no_prior", parameter=written)
+    for target in targets:
+        if not target.is_random and target.expression.free_symbols:
+            raise Invalid("inference.no_prior", parameter=target.written)
 
     laws: list[Distribution] = []
 

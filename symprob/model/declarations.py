@@ -85,8 +85,8 @@ def named(place: Place, value: Any) -> Any:
             event = is_condition(defined.expression)
             (term,) = draw(Determined(defined.number if event else defined.expression, defined.written), [place])
             expression = compare(term, "==", 1) if event else term
-            return Quantity(expression, Defined(name, expression))
-    return Quantity(defined.expression, Defined(name, defined.expression, defined.written))
+            return Quantity(expression, Defined(name, expression), defined.domain)
+    return Quantity(defined.expression, Defined(name, defined.expression, defined.written), defined.domain)
 
 
 def _recurs(stem: str, written: Formula) -> bool:

@@ -6,14 +6,15 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Defined, Logic, Name, abridged
+from symprob.derivation.domain import EVERYWHERE
+from symprob.derivation.formula import Defined, Logic, Name, Value, abridged
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, conjuncts, is_condition
 from symprob.exact.numbers import exact
 from symprob.families.distribution import expression_of
 from symprob.families.tables import Draw
 from symprob.model.facts import Fact, Query
-from symprob.model.quantities import Quantity, compared, quantity, spelt
+from symprob.model.quantities import Quantity, compared, joined, joint_domain, quantity, spelt
 from symprob.model.samples import Censored, GeneralSample, Sample, sample_of
 from symprob.model.series import Series
 from symprob.model.variables import Variable, ancestry, draw, variables_in
@@ -64,10 +65,11 @@ def evidence(given: Any) -> Evidence:
         return Evidence(facts=(Fact(statement.event, statement.written),))
     parts = conjuncts(statement.event)
     settled = tuple(part for part in parts if part is not sp.false and not variables_in(part))
-    if not settled and parts:
+    if not settled and (parts or statement.domain is not EVERYWHERE):
         return Evidence(events=(statement,))
     random = all_of(part for part in parts if part not in settled)
-    return Evidence(events=() if random is sp.true else (quantity(random),), assumptions=settled)
+    events = () if random is sp.true else (Quantity(random, Value(random), statement.domain),)
+    return Evidence(events=events, assumptions=settled)
 
 
 def bare_variables(given: Any) -> list[Variable]:
@@ -83,7 +85,7 @@ def observe(what: Any, data: Any = None) -> Evidence:
     A sample is a list, which may hold `Censored` values, a dict of counts, `sample(n)` or `column(...)`.
     """
     if data is None:
-        return Evidence(events=(Quantity(quantity(what).event, quantity(what).written),))
+        return Evidence(events=(joined("and", [what]),))
     if isinstance(data, set | frozenset):
         raise Invalid("model.sample_set")
     if isinstance(what, Series):
@@ -116,7 +118,8 @@ def _terms_observed(series: Series, values: list[Any]) -> Evidence:
     if len(values) != len(series):
         raise Invalid("model.lengths", first=len(series), second=len(values))
     seen = [_observed_as(term, value) for term, value in zip(series, values, strict=True)]
-    return Evidence(events=(spelt(all_of([term.event for term in seen]), Logic("comma", abridged(seen, 4))),))
+    event = all_of([term.event for term in seen])
+    return Evidence(events=(spelt(event, Logic("comma", abridged(seen, 4)), joint_domain("and", seen)),))
 
 
 def _observed_as(term: Quantity, value: Any) -> Quantity:

@@ -8,7 +8,8 @@ from typing import Any
 import sympy as sp
 from sympy.core.symbol import Str
 
-from symprob.derivation.formula import Formula, applied, listed, phrase
+from symprob.derivation.domain import Exclusion, domain_of
+from symprob.derivation.formula import Formula, Value, applied, listed, phrase
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of, compare, is_condition, substituted
 from symprob.families.distribution import Distribution
@@ -37,7 +38,8 @@ class Unspecified(Distribution, public=False):
 class Query(sp.Expr):
     """A question that is not answered yet: `P`, `E`, `Var` or the like, of its targets, given a condition.
 
-    The `dependence` of variables only ever stands in the fact that it is zero.
+    The `dependence` of variables only ever stands in the fact that it is zero. `excluded` are the events in which a
+    part of it, as typed, has no value, each with its guard.
     """
 
     is_commutative = True
@@ -46,16 +48,25 @@ class Query(sp.Expr):
     kind_name = property(lambda self: self.args[0].name)
     targets = property(lambda self: self.args[1])
     condition = property(lambda self: self.args[2])
+    excluded = property(lambda self: self.args[3])
+
+    @property
+    def exclusions(self) -> list[Exclusion]:
+        return [Exclusion(Value(deferred(self.kind_name, self.targets, self.condition)), *e) for e in self.excluded]
 
 
-def deferred(kind: str, targets: Sequence[sp.Basic], condition: sp.Basic = sp.true) -> Query:
-    return Query(Str(kind), sp.Tuple(*targets), condition)
+def deferred(
+    kind: str, targets: Sequence[sp.Basic], condition: sp.Basic = sp.true, excluded: Sequence[Any] = ()
+) -> Query:
+    return Query(Str(kind), sp.Tuple(*targets), condition, sp.Tuple(*excluded))
 
 
 def conditioned(expression: sp.Expr, event: sp.Basic) -> sp.Expr:
     """The expression with the event given in each of its queries."""
     queries = expression.atoms(Query)
-    return expression.xreplace({q: deferred(q.kind_name, q.targets, all_of([q.condition, event])) for q in queries})
+    return expression.xreplace(
+        {q: deferred(q.kind_name, q.targets, all_of([q.condition, event]), q.excluded) for q in queries}
+    )
 
 
 def is_about_bare_events(expression: sp.Basic) -> bool:
@@ -74,7 +85,8 @@ def query(kind: str, targets: Sequence[Any], given: Any = None) -> Quantity:
     expressions = sp.Tuple(*(part.event if kind == "P" else part.number for part in parts))
     if kind == "quantile":
         check_level(parts[1])
-    node = deferred(kind, expressions, condition.expression)
+    domain = domain_of([condition, domain_of(parts).only_if(condition.event)])
+    node = deferred(kind, expressions, condition.expression, [(e.where, e.guard) for e in domain.exclusions()])
     return Quantity(node, applied(kind, *parts, given=condition))
 
 

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob import limits
 from symprob.derivation.answer import Answer, combine
+from symprob.derivation.domain import domain_of
 from symprob.derivation.formula import Cases, function
 from symprob.errors import Invalid
 from symprob.exact import constants
@@ -16,6 +17,7 @@ from symprob.exact.numbers import power
 from symprob.exact.special import standard_normal_cdf
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Switch, law_of
+from symprob.model import operations
 from symprob.model.quantities import computed, quantity, spelt
 from symprob.model.series import Series
 from symprob.model.variables import variables_in
@@ -23,7 +25,12 @@ from symprob.model.variables import variables_in
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 
-def _lifted(name: str, compute: Callable[..., sp.Expr], arity: tuple[int, ...] = (1,)) -> Callable[..., Any]:
+def _lifted(
+    name: str,
+    compute: Callable[..., sp.Expr],
+    arity: tuple[int, ...] = (1,),
+    undefined: Callable[..., operations.Conditions] = operations.nowhere,
+) -> Callable[..., Any]:
     def apply(*arguments: Any) -> Any:
         if arity and len(arguments) not in arity:
             raise Invalid("model.arity", function=name, wanted=arity[0], given=len(arguments))
@@ -31,7 +38,7 @@ def _lifted(name: str, compute: Callable[..., sp.Expr], arity: tuple[int, ...] =
             return Series.termwise(apply, *arguments, write=partial(function, name))
         if any(isinstance(a, Answer) for a in arguments) and not any(getattr(a, "is_random", 0) for a in arguments):
             return combine(compute, partial(function, name), *arguments)
-        return computed(compute, partial(function, name), *map(quantity, arguments))
+        return computed(compute, partial(function, name), *map(quantity, arguments), undefined=undefined)
 
     apply.__name__, apply.__doc__ = name, f"The function `{name}` of a worksheet."
     FUNCTIONS[name] = apply
@@ -58,19 +65,19 @@ def _extreme(greatest: bool, *terms: sp.Expr) -> sp.Expr:
 
 
 exp = _lifted("exp", sp.exp)
-log = _lifted("log", sp.log, (1, 2))
-sqrt = _lifted("sqrt", lambda x: power(x, sp.S.Half))
+log = _lifted("log", sp.log, (1, 2), operations.of_logarithm)
+sqrt = _lifted("sqrt", lambda x: power(x, sp.S.Half), undefined=operations.of_root)
 floor = _lifted("floor", constants.floor)
 ceil = _lifted("ceil", constants.ceiling)
 sin = _lifted("sin", sp.sin)
 cos = _lifted("cos", sp.cos)
-tan = _lifted("tan", sp.tan)
-asin = _lifted("asin", sp.asin)
-acos = _lifted("acos", sp.acos)
+tan = _lifted("tan", sp.tan, undefined=operations.of_tangent)
+asin = _lifted("asin", sp.asin, undefined=operations.of_inverse_sine)
+acos = _lifted("acos", sp.acos, undefined=operations.of_inverse_sine)
 atan = _lifted("atan", sp.atan)
 binomial = _lifted("binomial", _bounded(sp.binomial), (2,))
-factorial = _lifted("factorial", _bounded(sp.factorial))
-gamma = _lifted("gamma", _bounded(sp.gamma))
+factorial = _lifted("factorial", _bounded(sp.factorial), undefined=operations.of_factorial)
+gamma = _lifted("gamma", _bounded(sp.gamma), undefined=operations.of_gamma)
 Phi = _lifted("Phi", standard_normal_cdf)
 minimum = _lifted("min", partial(_extreme, False), ())
 maximum = _lifted("max", partial(_extreme, True), ())
@@ -84,19 +91,25 @@ def choice(condition: Any, then: Any, otherwise: Any) -> Any:
     test = quantity(condition)
     if test.event in (sp.true, sp.false):
         return then if test.event else otherwise
+    branches = domain_of([then]).only_if(test.event), domain_of([otherwise]).only_if(negation(test.event))
+    domain = domain_of([test, *branches])
     if isinstance(then, Draw) and isinstance(otherwise, Draw):
         urn = otherwise.unless(test.event, then)
         rest = otherwise.written.cases if isinstance(otherwise.written, Cases) else ((otherwise.written, None),)
         urn.written = Cases(((then.written, test.written), *rest))
+        urn.domain = domain
         return urn
     if any(isinstance(branch, Distribution | dict | set) for branch in (then, otherwise)):
-        return Switch(test.event, law_of(then), law_of(otherwise), test.written)
+        law = Switch(test.event, law_of(then), law_of(otherwise), test.written)
+        law.domain = domain
+        return law
     first, second = quantity(then), quantity(otherwise)
     inner = getattr(second.written, "name", None)
     written = Cases(
         ((first.written, test.written), *(inner.cases if isinstance(inner, Cases) else [(second.written, None)]))
     )
     if is_condition(first.expression) and is_condition(second.expression):
-        return spelt(any_of([all_of([test.event, first.event]), all_of([negation(test.event), second.event])]), written)
+        event = any_of([all_of([test.event, first.event]), all_of([negation(test.event), second.event])])
+        return spelt(event, written, domain)
     values = (side.expression if isinstance(side.expression, sp.Expr) else side.number for side in (first, second))
-    return spelt(Choice(test.event, *values), written)
+    return spelt(Choice(test.event, *values), written, domain)

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
 from symprob.derivation.formula import Formula, Logic, Value, applied, phrase, show
 from symprob.exact.cases import regions
 from symprob.exact.logic import all_of, compare, conjuncts, strictly, substituted
@@ -125,6 +126,28 @@ def _listed(law: Distribution) -> list[sp.Expr]:
 
 
 @dataclass(frozen=True)
+class Domains:
+    """Where the parts of a question have values as they were typed, before any cancelling.
+
+    The question is defined if no exclusion has positive probability. Those of what is `asked` are weighed given all
+    the evidence, those of what is `given` are weighed given their guards, and those of the parameters in a variable's
+    law are weighed given the evidence that does not depend on that variable.
+    """
+
+    asked: Domain = EVERYWHERE
+    given: Domain = EVERYWHERE
+    laws: Mapping[Variable, Domain] = field(default_factory=dict)
+
+    def expressions(self) -> list[sp.Basic]:
+        """Every condition and guard, and the variables whose laws have any."""
+        return [*domain_of([self.asked, self.given, *self.laws.values()]).expressions(), *self.laws]
+
+    def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Domains":
+        laws = {values.get(variable, variable): own.substituted(values) for variable, own in self.laws.items()}
+        return Domains(self.asked.substituted(values), self.given.substituted(values), laws)
+
+
+@dataclass(frozen=True)
 class Question:
     """The claim of an answer: what was asked, of which expressions, and in which problem.
 
@@ -132,6 +155,7 @@ class Question:
     quantile's level, an entropy's base. `symbols` maps the problem's symbols to the user's, which the value has.
     Unknown constants were chosen so that the laws of the `checked` variables total 1 and the relations in `met` hold.
     `children` are declared variables that are not asked about, but whose laws must be valid too.
+    `domains` say where its expressions have values.
     """
 
     kind: str
@@ -142,3 +166,10 @@ class Question:
     checked: tuple[Variable, ...] = ()
     met: tuple[sp.Basic, ...] = ()
     children: tuple[Variable, ...] = ()
+    domains: Domains = field(default_factory=Domains, compare=False)
+
+    def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Question":
+        """The question for a solver, with values for some symbols."""
+        problem, parts = self.problem.substituted(values, *self.targets, *self.points, *self.children)
+        size, count = len(self.targets), len(self.targets) + len(self.points)
+        return replace(self, problem=problem, targets=parts[:size], points=parts[size:count], children=parts[count:])

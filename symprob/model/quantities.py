@@ -1,11 +1,12 @@
 """Random quantities and events, as users combine them: each has an expression and the way it was written."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
 from symprob.derivation.formula import Defined, Formula, Logic, Relation, Value, function, listed, show
 from symprob.errors import Invalid, Unsolved, nearest
 from symprob.exact.constants import absolute, remainder
@@ -14,21 +15,26 @@ from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition
 from symprob.exact.numbers import Label, check_digits, power
 from symprob.families.distribution import expression_of
 from symprob.families.tables import labels_of, takes_only_labels
+from symprob.model import operations
 from symprob.model.variables import Variable, ancestry, variables_in
 
 _INFINITIES = (sp.oo, -sp.oo)
 
 
 def _arithmetic(
-    compute: Callable[[Any, Any], Any], write: Callable[[Any, Any], Any] | None = None, *, reflected: bool = False
-) -> Callable[..., Any]:
-    def method(self: "Quantity", other: Any) -> Any:
+    compute: Callable[[Any, Any], Any],
+    write: Callable[[Any, Any], Any] | None = None,
+    undefined: Callable[..., operations.Conditions] = operations.nowhere,
+) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """The method of an operator, and the method for when the quantity is on its right."""
+
+    def method(self: "Quantity", other: Any, reflected: bool = False) -> Any:
         if hasattr(other, "termwise") or (hasattr(other, "derived") and not self.is_random):
             return NotImplemented
         left, right = (quantity(other), self) if reflected else (self, quantity(other))
-        return computed(compute, write or compute, left, right)
+        return computed(compute, write or compute, left, right, undefined=undefined)
 
-    return method
+    return method, lambda self, other: method(self, other, reflected=True)
 
 
 def _comparison(sign: str) -> Callable[..., Any]:
@@ -41,13 +47,13 @@ def _comparison(sign: str) -> Callable[..., Any]:
 class Quantity:
     """A number, a label or an event, which may be random. `&`, `|` and `~` join events."""
 
-    __slots__ = ("expression", "written")
+    __slots__ = ("domain", "expression", "written")
     # Above sympy's, numpy's and Answer's, so that mixed arithmetic comes here.
     _op_priority = 200.0
     __array_ufunc__ = None
 
-    def __init__(self, expression: sp.Basic, written: Formula) -> None:
-        self.expression, self.written = expression, written
+    def __init__(self, expression: sp.Basic, written: Formula, domain: Domain = EVERYWHERE) -> None:
+        self.expression, self.written, self.domain = expression, written, domain
 
     def __repr__(self) -> str:
         from symprob.render.text import inline
@@ -106,7 +112,7 @@ class Quantity:
         """The event that the quantity is one of the values."""
         items = [quantity(value) for value in values]
         event = any_of((self == item).expression for item in items)
-        return spelt(event, Relation((self.written, listed(items, "{}")), ("in",)))
+        return spelt(event, Relation((self.written, listed(items, "{}")), ("in",)), domain_of([self, *items]))
 
     def __and__(self, other: Any) -> "Quantity":
         return joined("and", [self, other]) if _is_operand(other) else NotImplemented
@@ -121,20 +127,20 @@ class Quantity:
         return joined("or", [other, self])
 
     def __invert__(self) -> "Quantity":
-        return spelt(negation(self.event), Logic("not", (self.written,)))
+        return spelt(negation(self.event), Logic("not", (self.written,)), self.domain)
 
     def __neg__(self) -> "Quantity":
-        return Quantity(-self.number, -self.written)
+        return Quantity(-self.number, -self.written, self.domain)
 
     def __abs__(self) -> "Quantity":
-        return Quantity(absolute(self.number), function("abs", self))
+        return Quantity(absolute(self.number), function("abs", self), self.domain)
 
-    __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, reflected=True)
-    __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, reflected=True)
-    __mul__, __rmul__ = _arithmetic(operator.mul), _arithmetic(operator.mul, reflected=True)
-    __truediv__, __rtruediv__ = _arithmetic(operator.truediv), _arithmetic(operator.truediv, reflected=True)
-    __pow__, __rpow__ = _arithmetic(power, operator.pow), _arithmetic(power, operator.pow, reflected=True)
-    __mod__, __rmod__ = _arithmetic(remainder, operator.mod), _arithmetic(remainder, operator.mod, reflected=True)
+    __add__, __radd__ = _arithmetic(operator.add)
+    __sub__, __rsub__ = _arithmetic(operator.sub)
+    __mul__, __rmul__ = _arithmetic(operator.mul)
+    __truediv__, __rtruediv__ = _arithmetic(operator.truediv, undefined=operations.of_quotient)
+    __pow__, __rpow__ = _arithmetic(power, operator.pow, operations.of_power)
+    __mod__, __rmod__ = _arithmetic(remainder, operator.mod, operations.of_quotient)
     __eq__, __ne__ = _comparison("=="), _comparison("!=")
     __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
 
@@ -156,30 +162,40 @@ def quantity(value: Any) -> Quantity:
             raise Invalid("answer.not_arithmetic", operand=value.written)
         return Quantity(value.derived.value, value.written)
     expression = expression_of(value)
-    return Quantity(expression, show(value) if isinstance(value, tuple | list) else Value(expression))
+    if isinstance(value, tuple | list):
+        return Quantity(expression, show(value), domain_of(value))
+    return Quantity(expression, Value(expression))
 
 
-def spelt(expression: sp.Basic, written: Formula) -> Quantity:
+def spelt(expression: sp.Basic, written: Formula, domain: Domain = EVERYWHERE) -> Quantity:
     """A quantity that derivations show as it was written, wherever its expression turns up."""
-    return Quantity(expression, Defined(written, expression))
+    return Quantity(expression, Defined(written, expression), domain)
 
 
-def computed(compute: Callable[..., sp.Expr], write: Callable[..., Formula], *operands: Quantity) -> Quantity:
-    """The result of arithmetic, which must have a real value."""
-    value, written = compute(*(o.number for o in operands)), write(*(o.written for o in operands))
+def computed(
+    compute: Callable[..., sp.Expr],
+    write: Callable[..., Formula],
+    *operands: Quantity,
+    undefined: Callable[..., operations.Conditions] = operations.nowhere,
+) -> Quantity:
+    """The result of arithmetic, which must have a real value; `undefined` says for which operands it has none."""
+    numbers = [operand.number for operand in operands]
+    value, written = compute(*numbers), write(*(operand.written for operand in operands))
     if not is_real(value):
         raise Invalid("answer.no_value", expression=written)
     if value.is_Mul and value.args[0] in _INFINITIES:
         raise Invalid("model.infinite_term", expression=written)
     check_digits(value)
-    return Quantity(value, written)
+    conditions = [] if all(number.is_number for number in numbers) else undefined(*numbers)
+    excluded = [Exclusion(written, where) for where in conditions if where is not sp.false]
+    return Quantity(value, written, domain_of(operands, excluded))
 
 
 def joined(connective: Any, events: Iterable[Any]) -> Quantity:
     """Events joined by `and`, `or` or `comma`."""
     parts = [quantity(event) for event in events]
     if len(parts) == 1:
-        return Quantity(parts[0].event, parts[0].written)
+        return Quantity(parts[0].event, parts[0].written, parts[0].domain)
     operands = [
         operand
         for part in parts
@@ -190,15 +206,40 @@ def joined(connective: Any, events: Iterable[Any]) -> Quantity:
         )
     ]
     event = (any_of if connective == "or" else all_of)([part.event for part in parts])
-    return Quantity(event, Logic(connective, tuple(operands)))
+    return Quantity(event, Logic(connective, tuple(operands)), joint_domain(connective, parts))
+
+
+def joint_domain(connective: str, events: Sequence[Quantity]) -> Domain:
+    """The domain of joined events. Each is looked at only where the safer ones leave the outcome open."""
+    risky = sorted((event for event in events if event.domain is not EVERYWHERE), key=_risk)
+    if not risky:
+        return EVERYWHERE
+
+    def leaves_open(event: Quantity) -> sp.Basic:
+        return negation(event.event) if connective == "or" else event.event
+
+    domain = EVERYWHERE
+    for event in reversed(risky):
+        domain = domain_of([event, domain.only_if(leaves_open(event))])
+    return domain.only_if(all_of(leaves_open(event) for event in events if event.domain is EVERYWHERE))
+
+
+def _risk(event: Quantity) -> tuple[int, int]:
+    """How many intervals an event excludes, and how much in all: `X/Y > 0` is safer than `log(X/Y) < 1`."""
+    conditions = event.domain.conditions()
+    return sum(not isinstance(where, sp.Eq) for where in conditions), len(conditions)
 
 
 def compared(sides: Iterable[Any], signs: list[str]) -> Quantity:
     """The event that a chain of comparisons holds."""
     parts = [quantity(side) for side in sides]
-    event = all_of([_relation(a, sign, b) for a, sign, b in zip(parts, signs, parts[1:], strict=False)])
-    written = tuple("=" if sign == "==" else sign for sign in signs)
-    return spelt(event, Relation(tuple(part.written for part in parts), written))
+    spelling = tuple("=" if sign == "==" else sign for sign in signs)
+    written = Relation(tuple(part.written for part in parts), spelling)
+    links = [
+        Quantity(_relation(a, sign, b), written, domain_of([a, b]))
+        for a, sign, b in zip(parts, signs, parts[1:], strict=False)
+    ]
+    return spelt(all_of(link.expression for link in links), written, joint_domain("and", links))
 
 
 def _relation(left: Quantity, sign: str, right: Quantity) -> sp.Basic:

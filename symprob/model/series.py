@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.domain import Domain, domain_of
 from symprob.derivation.formula import (
     Defined,
     Formula,
@@ -21,7 +22,7 @@ from symprob.derivation.formula import (
 from symprob.errors import Invalid
 from symprob.exact.logic import Distinct, Ranked, all_of, any_of
 from symprob.exact.numbers import check_digits
-from symprob.model.quantities import Quantity, quantity, spelt
+from symprob.model.quantities import Quantity, joint_domain, quantity, spelt
 
 _MOST_NAMED = 20
 INDEX = Name("i")
@@ -79,6 +80,10 @@ class Series:
         return self.first + len(self) - 1
 
     @property
+    def domain(self) -> Domain:
+        return domain_of(self.terms)
+
+    @property
     def written(self) -> Formula:
         return Listed(abridged(self.terms, 4))
 
@@ -119,11 +124,11 @@ class Series:
             return function(name, *abridged(self.terms))
         return function(name, relation(self.general, ":", relation(self.first, "<=", INDEX, "<=", self.last)))
 
-    def _whole(self, value: sp.Basic, written: Formula) -> Quantity:
-        """An aggregate of the terms."""
+    def _whole(self, value: sp.Basic, written: Formula, domain: Domain | None = None) -> Quantity:
+        """An aggregate of the terms, which needs all their values unless it has its own `domain`."""
         nodes = (node for term in self.terms[:_MOST_NAMED] for node in term.written.walk())
         named = tuple(node for node in nodes if isinstance(node, Defined) and node.definition)
-        return Quantity(value, Defined(written, value, terms=named))
+        return Quantity(value, Defined(written, value, terms=named), domain or self.domain)
 
     def sum(self) -> Quantity:
         """The total of the terms."""
@@ -158,11 +163,14 @@ class Series:
 
     def any(self) -> Quantity:
         """The event that at least one of the events happens."""
-        return self._whole(any_of([term.event for term in self]), Logic("or", abridged(self.terms, 3)))
+        return self._joined("or", any_of([term.event for term in self]))
 
     def all(self) -> Quantity:
         """The event that all the events happen."""
-        return self._whole(all_of([term.event for term in self]), Logic("and", abridged(self.terms, 3)))
+        return self._joined("and", all_of([term.event for term in self]))
+
+    def _joined(self, connective: Any, event: sp.Basic) -> Quantity:
+        return self._whole(event, Logic(connective, abridged(self.terms, 3)), joint_domain(connective, self.terms))
 
     def distinct(self) -> Quantity:
         """How many different values the terms take."""
@@ -210,8 +218,8 @@ class _Ordered(Series):
 
     def __init__(self, source: Series, places: range, first: int = 1) -> None:
         self.source, self.places = source, places
-        numbers = sp.Tuple(*(term.number for term in source))
-        terms = (spelt(Ranked(numbers, place, place), self._statistic(show(place))) for place in places)
+        numbers, domain = sp.Tuple(*(term.number for term in source)), source.domain
+        terms = (spelt(Ranked(numbers, place, place), self._statistic(show(place)), domain) for place in places)
         super().__init__(terms, first, self._statistic(INDEX) if places[0] == first else None)
 
     def _statistic(self, place: Formula) -> Formula:
@@ -226,6 +234,5 @@ class _Ordered(Series):
 
     def sum(self) -> Quantity:
         low, high = self.places[0], self.places[-1]
-        return spelt(
-            self.source._ranked(low, high), Operator("sum", self._statistic(INDEX), INDEX, show(low), show(high))
-        )
+        written = Operator("sum", self._statistic(INDEX), INDEX, show(low), show(high))
+        return spelt(self.source._ranked(low, high), written, self.domain)

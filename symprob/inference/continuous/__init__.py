@@ -17,7 +17,6 @@ from symprob.inference.continuous import (
     chances,
     convolution,
     densities,
-    domains,
     factorising,
     gaussian,
     laws,
@@ -69,7 +68,6 @@ def _restated(
 def _chance(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
     if found := chances.by_ratio(problem, event, head, *points):
         return found
-    domains.require_meaning(problem, event)
     return chances.by_family(problem, event, head, *points) or chances.by_integral(problem, event, head, *points)
 
 

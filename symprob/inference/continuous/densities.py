@@ -21,7 +21,6 @@ from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
 from symprob.families.custom import CDF
 from symprob.inference import dispatch
-from symprob.inference.continuous.domains import require_real
 from symprob.inference.continuous.naming import points_for, symbols_used
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.slices import sliced
@@ -99,7 +98,6 @@ def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequen
 
     def integrand(whole: Part, ranges: Ranges, choice: int) -> Iterator[Part]:
         for part in whole.resolved(ranges):
-            require_real(part, ranges, problem, sp.Tuple(*quantities))
             flat = _flat(part, ranges)
             for case in () if flat is None else part.weighs(flat, ranges):
                 if not case and ranges == problem.ranges:

@@ -12,7 +12,6 @@ from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
 from symprob.families.distribution import Distribution, Family
-from symprob.inference.continuous.domains import require_real
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import against_density, explained
@@ -27,7 +26,6 @@ def by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     def integrand(whole: Part, ranges: Ranges, _: int) -> Iterator[Part]:
         for part in whole.resolved(ranges):
             (value,) = part.values
-            require_real(part, ranges, problem, quantity)
             for signed in [part] if tame and not part.solved else _of_one_sign(part, value, ranges):
                 yield from [replace(signed, weight=value * part.weight)] if value != 0 else []
 

@@ -1,0 +1,111 @@
+"""The domain of an expression as it was typed. Sympy cancels X/X at once, so this is recorded as it is built."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula
+from symprob.exact.logic import all_of, any_of, substituted
+
+_SERIALS = count()
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """The `part` of an expression has no real value `where` a condition holds, which matters if the `guard` holds."""
+
+    part: Formula
+    where: sp.Basic
+    guard: sp.Basic = sp.true
+
+    @property
+    def event(self) -> sp.Basic:
+        """The outcomes at which this leaves the whole expression without a value."""
+        return all_of([self.where, self.guard])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Domain:
+    """What one operation excludes, and the domains of its operands, which count only where the `guard` holds.
+
+    Operands are shared and not copied, so that a step of a long recursion takes constant time.
+    """
+
+    excluded: tuple[Exclusion, ...] = ()
+    operands: tuple["Domain", ...] = ()
+    guard: sp.Basic = sp.true
+    serial: int = field(default_factory=_SERIALS.__next__)
+
+    def only_if(self, guard: sp.Basic) -> "Domain":
+        """The domain of an expression that is looked at only where the guard holds."""
+        if self is EVERYWHERE or guard is sp.true:
+            return self
+        return EVERYWHERE if guard is sp.false else Domain((), (self,), guard)
+
+    def _nodes(self) -> list["Domain"]:
+        """This domain and all below it, operands first."""
+        found, pending = {self}, [self]
+        while pending:
+            fresh = set(pending.pop().operands) - found
+            found |= fresh
+            pending += fresh
+        return sorted(found, key=lambda node: node.serial)
+
+    def conditions(self) -> list[sp.Basic]:
+        """Where some part has no value, whether or not a guard protects it."""
+        return list(dict.fromkeys(each.where for node in self._nodes() for each in node.excluded))
+
+    def expressions(self) -> list[sp.Basic]:
+        """Every condition and guard."""
+        return [*self.conditions(), *(node.guard for node in self._nodes())]
+
+    def exclusions(self) -> list[Exclusion]:
+        """One exclusion for each condition, with its guard; those of inner parts come first."""
+        nodes = self._nodes()
+        ways_in: dict[Domain, list[sp.Basic]] = defaultdict(list, {self: [sp.true]})
+        guards: dict[sp.Basic, list[sp.Basic]] = defaultdict(list)
+        for node in reversed(nodes):
+            reached = all_of([any_of(ways_in[node]), node.guard])
+            for operand in node.operands:
+                ways_in[operand].append(reached)
+            for each in node.excluded:
+                guards[each.where].append(reached)
+        found: dict[sp.Basic, Exclusion] = {}
+        for each in (each for node in nodes for each in node.excluded):
+            if each.where not in found:
+                found[each.where] = replace(each, guard=any_of(guards[each.where]))
+        return list(found.values())
+
+    def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Domain":
+        """The domain with values for some symbols and variables."""
+        if self is EVERYWHERE or not values:
+            return self
+        copies: dict[Domain, Domain] = {}
+        for node in self._nodes():
+            excluded = tuple(replace(each, where=substituted(each.where, values)) for each in node.excluded)
+            operands = tuple(copies[operand] for operand in node.operands)
+            copies[node] = Domain(excluded, operands, substituted(node.guard, values))
+        return copies[self]
+
+
+EVERYWHERE = Domain()
+
+
+def domain_of(values: Iterable[Any], excluded: Iterable[Exclusion] = ()) -> Domain:
+    """Where all the values are defined, less what is `excluded`. They are domains, things that have one, or lists."""
+    operands = dict.fromkeys(map(_domain, values))
+    operands.pop(EVERYWHERE, None)
+    if not (own := tuple(excluded)) and len(operands) < 2:
+        return next(iter(operands), EVERYWHERE)
+    return Domain(own, tuple(operands))
+
+
+def _domain(value: Any) -> Domain:
+    if isinstance(value, list | tuple | dict):
+        return domain_of(value.values() if isinstance(value, dict) else value)
+    found = getattr(value, "domain", value)
+    return found if isinstance(found, Domain) else EVERYWHERE

@@ -1,0 +1,191 @@
+"""A question is undefined if, with positive probability, a part of it as typed has no real value.
+
+This is decided before any solver is asked, so solvers may cancel freely.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.cases import cases, regions
+from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.inference import dispatch
+from symprob.inference.null_events import NullEvents, pinning
+from symprob.inference.restriction import given_valid
+from symprob.model.problem import Problem, Question
+from symprob.model.variables import ancestry, descendants, is_finite, variables_in
+
+Solver = Callable[[Question], Derived[Any]]
+_IMPOSSIBLE = ("inference.impossible", "bayes.impossible")
+_LAWS = ("distribution", "posterior")
+
+
+@dataclass(frozen=True)
+class _Risk:
+    """An exclusion that has positive probability, `unless` the symbols meet a condition."""
+
+    exclusion: Exclusion
+    unless: sp.Basic
+
+    def error(self, problem: Problem) -> Undefined:
+        words = {"part": self.exclusion.part, "where": problem.show(self.exclusion.where)}
+        if self.unless is not sp.false:
+            return Undefined("domain.excluded_unless", unless=self.unless, **words)
+        return Undefined("domain.excluded" if variables_in(self.exclusion.where) else "domain.constant", **words)
+
+
+def solved_where_defined(question: Question, solve: Solver) -> Derived[Any]:
+    """`solve` of the question, for those values of the symbols at which it is almost surely defined."""
+    problem, risks = question.problem, []
+    for risk in _risks(question):
+        if risk.unless is sp.false:
+            raise risk.error(problem)
+        if risk.unless is not sp.true:
+            risks.append(risk)
+    if not risks:
+        return solve(question)
+    safe = list(regions(all_of(risk.unless for risk in risks), problem.ranges))
+    try:
+        return _in_pieces(question, solve, safe, risks)
+    except Unsolved:
+        # Special values do not hold back the verdict on all the others, which names them.
+        if all(any(isinstance(part, sp.Eq) for part in region) for region in safe):
+            raise risks[0].error(problem) from None
+        raise
+
+
+def require_defined(problem: Problem, exclusions: Sequence[Exclusion]) -> None:
+    """Raise `Undefined` if one of the exclusions has positive probability for all but special values of the symbols."""
+    null = NullEvents(problem)
+    for exclusion in exclusions:
+        if not null.includes(exclusion.where, exclusion.guard):
+            risk = _risk(problem, exclusion, exclusion.event, [])
+            if risk.unless is sp.false:
+                raise risk.error(problem)
+            if risk.unless is not sp.true:
+                raise Unsolved("domain.depends", part=exclusion.part, unless=risk.unless)
+
+
+def _risks(question: Question) -> Iterator[_Risk]:
+    """The laws come first, then the evidence, then what is asked, since each relies on those before."""
+    problem, domains = question.problem, question.domains
+    involved = (*question.targets, *question.children, problem.condition)
+    # Evidence cannot give weight to an event that had none, except by fixing a variable that has a density.
+    prior = problem.unconditioned.given(*pinning(problem.condition))
+    for exclusion in _doubtful(prior, domain_of(domains.laws.values())):
+        # Neither the range of a parameter that has no value, nor what was seen of its variable, can guard it.
+        variables = problem.variables(*involved)
+        spoilt = descendants((v for v, own in domains.laws.items() if exclusion.where in own.conditions()), variables)
+        seen = all_of(part for part in conjuncts(problem.condition) if spoilt.isdisjoint(variables_in(part)))
+        sound = replace(problem, condition=seen, samples=tuple(s for s in problem.samples if s.variable not in spoilt))
+        yield _risk(sound, exclusion, exclusion.event, [v for v in variables if v not in spoilt])
+    for exclusion in _doubtful(prior, domains.given):
+        # The rest of the evidence is given, since it may have probability zero.
+        yield _risk(replace(problem, condition=exclusion.guard), exclusion, exclusion.where, involved)
+    for exclusion in _doubtful(problem, domains.asked):
+        yield _risk(problem, exclusion, exclusion.event, involved)
+
+
+def _doubtful(problem: Problem, domain: Domain) -> list[Exclusion]:
+    """The exclusions that are not plainly of probability zero."""
+    if domain is EVERYWHERE:
+        return []
+    null = NullEvents(problem)
+    conditions = {where for where in domain.conditions() if not null.includes(where)}
+    if not conditions:
+        return []
+    left = [each for each in domain.exclusions() if each.where in conditions]
+    left = [each for each in left if each.guard is sp.true or not null.includes(each.where, each.guard)]
+    return [] if len(left) > 2 and _none_happens(problem, any_of(each.event for each in left)) else left
+
+
+def _none_happens(problem: Problem, union: sp.Basic) -> bool:
+    """One pass over a finite chain settles all its steps."""
+    if not all(is_finite(variable.law) for variable in ancestry(variables_in(union))):
+        return False
+    try:
+        return bool(dispatch.probability(problem.unconditioned, union).value == 0)
+    except (Undefined, Unsolved):
+        return False
+
+
+def _risk(problem: Problem, exclusion: Exclusion, event: sp.Basic, involved: Sequence[sp.Basic]) -> _Risk:
+    """For which values of the symbols the event has probability zero, with the priors of the `involved` restricted."""
+
+    def unless(valid: Problem) -> Derived[sp.Basic]:
+        if NullEvents(valid).includes(exclusion.where, exclusion.guard):
+            return Derived(sp.true, tuple)
+        chance = dispatch.probability(valid, valid.ranges.reduced(event)).value
+        return Derived(_vanishing(chance, valid.ranges), tuple)
+
+    try:
+        return _Risk(exclusion, given_valid(problem, [event, *involved], unless).value)
+    except Undefined as error:
+        if error.key not in _IMPOSSIBLE:
+            raise
+        return _Risk(exclusion, sp.true)
+    except Unsolved as error:
+        raise Unsolved("domain.undecided", part=exclusion.part, where=problem.show(exclusion.where)) from error
+
+
+def _vanishing(chance: sp.Basic, ranges: Ranges) -> sp.Basic:
+    """The condition on the symbols under which a probability is zero, or has an impossible condition."""
+    if not isinstance(chance, sp.Expr):
+        raise Unsolved("inference.no_method")
+    found, always = [], True
+    for relations, piece in cases(chance, ranges):
+        zero = sp.true if piece in (0, sp.nan) else _zeros(piece, ranges.assuming(*relations))
+        found.append(all_of([*relations, zero]))
+        always &= zero is sp.true
+    return sp.true if always else any_of(found)
+
+
+def _zeros(value: sp.Expr, ranges: Ranges) -> sp.Basic:
+    """Where a formula with no pieces is zero, if it is proved to be so everywhere, or not everywhere."""
+    if 0 not in (signs := ranges.signs(value)):
+        return sp.false
+    if signs == {0}:
+        return sp.true
+    if not any(Ranges().sign(substituted(value, point)) for point in ranges.points(value.free_symbols)):
+        raise Unsolved("inference.no_method")
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(sp.factor(value)))
+    zeros = (all_of([_equation(base), compare(exponent, ">", 0)]) for base, exponent in powers)
+    return ranges.reduced(any_of(zeros))
+
+
+def _equation(value: sp.Expr) -> sp.Basic:
+    """`value = 0`, with its constant on the right."""
+    constant, rest = value.as_coeff_Add()
+    scale, rest = rest.as_coeff_Mul()
+    return compare(rest, "==", -constant / scale)
+
+
+def _in_pieces(question: Question, solve: Solver, safe: list[tuple[sp.Basic, ...]], risks: list[_Risk]) -> Derived[Any]:
+    """The answer in each region of the symbols where the question is defined, and `nan` elsewhere."""
+    doubt = Unsolved("domain.depends", part=risks[0].exclusion.part, unless=risks[0].unless)
+    if not safe or question.kind in _LAWS:
+        raise doubt
+    answers = []
+    for region in safe:
+        values = {part.lhs: part.rhs for part in region if isinstance(part, sp.Eq)}
+        if not all(symbol.is_Symbol and value.is_number for symbol, value in values.items()):
+            raise doubt
+        answers.append(solve(replace(question, problem=question.problem.assuming(*region)).substituted(values)))
+        if not isinstance(answers[-1].value, sp.Expr) or answers[-1].value.is_Matrix:
+            raise doubt
+    pieces = [(answer.value, all_of(region)) for answer, region in zip(answers, safe, strict=True)]
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        for risk in risks:
+            where = question.problem.show(risk.exclusion.where)
+            yield step("domain.only_if", part=risk.exclusion.part, where=where, unless=risk.unless)
+        for answer, region in zip(answers, safe, strict=True):
+            yield from (step("domain.case", condition=all_of(region)), answer)
+
+    return Derived(sp.Piecewise(*pieces, (sp.nan, True)), working)

@@ -1,0 +1,112 @@
+"""Events that have probability zero for a plain reason: the supports rule them out, or they are level sets."""
+
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symprob.exact.cases import BRANCHING
+from symprob.exact.logic import Distinct, Ranked, conjuncts, substituted
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import CDF
+from symprob.families.vectors import Dirichlet
+from symprob.model.problem import Problem, interior
+from symprob.model.validity import laws_of
+from symprob.model.variables import Variable, ancestry, is_finite, variables_in
+
+_NOT_SMOOTH = (*BRANCHING, Distinct, sp.floor, sp.ceiling, sp.Mod)
+_MOST_DERIVATIVES = 4
+_MOST_ANCESTORS = 12
+
+
+class NullEvents:
+    """Proofs, with no sum or integral, that an event has probability zero given a problem's evidence."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.symbol_ranges = problem.ranges
+        self.ranges = problem.ranges.assuming(problem.condition)
+        equations = [part for part in problem.condition.atoms(sp.Eq) if not all(map(_is_countable, variables_in(part)))]
+        plain = pinning(problem.condition)
+        self.pinned = {equation.lhs: equation.rhs for equation in plain}
+        # Any other equation, such as X + Y = 1, may leave the variables with no joint density.
+        self.keeps_densities = len(plain) == len(equations) and _have_joint_density(variables_in(*plain))
+
+    def includes(self, event: sp.Basic, guard: sp.Basic = sp.true) -> bool:
+        """Whether it is proved that the event and the guard almost never happen together.
+
+        A condition on symbols alone is theirs to avoid, unless they cannot.
+        """
+        if not (variables := variables_in(event)):
+            return self.symbol_ranges.holds(event) is not True
+        ranges = self._supported(self.ranges.assuming(guard), variables)
+        if ranges.holds(event) is False or any(self._is_level_set(part, ranges) for part in conjuncts(event)):
+            return True
+        if not any(variable.parents and not is_finite(variable.law) for variable in variables):
+            return False
+        return self._supported(ranges, ancestry(variables)[-_MOST_ANCESTORS:]).holds(event) is False
+
+    def _supported(self, ranges: Ranges, variables: Iterable[Variable]) -> Ranges:
+        numeric = [variable for variable in variables if not variable.labels and not variable.law.solver]
+        if self.pinned or not self.keeps_densities:
+            return ranges.assuming(*(variable.law.support(variable.point) for variable in numeric))
+        return ranges.assuming(*map(interior, numeric))
+
+    def _is_level_set(self, relation: sp.Basic, ranges: Ranges) -> bool:
+        if not isinstance(relation, sp.Eq) or not self.keeps_densities:
+            return False
+        gap = relation.lhs - relation.rhs
+        if isinstance(relation.rhs, sp.floor) and relation.rhs.args == (relation.lhs,):
+            gap = sp.sin(sp.pi * relation.lhs)
+        if not _have_joint_density(variables_in(gap, *self.pinned)):
+            return False
+        return _is_almost_never_zero(substituted(gap, self.pinned), ranges, _MOST_DERIVATIVES)
+
+
+def pinning(condition: sp.Basic) -> list[sp.Basic]:
+    """The parts of a condition that give a value to a variable which is not countable."""
+    equations = (part for part in conjuncts(condition) if isinstance(part, sp.Eq) and isinstance(part.lhs, Variable))
+    return [part for part in equations if not _is_countable(part.lhs) and not variables_in(part.rhs)]
+
+
+def _is_countable(variable: Variable) -> bool:
+    """Whether its values lie in one countable set, whatever its parents are."""
+    if not variable.law.discrete:
+        return False
+    return bool(variable.is_integer or variable.labels) or all(map(_is_countable, variable.parents))
+
+
+def _has_density(variable: Variable) -> bool:
+    return not any(law.discrete or law.solver or isinstance(law, CDF) for law in laws_of([variable]))
+
+
+def _have_joint_density(variables: list[Variable]) -> bool:
+    """Whether those that are not countable have a joint density, given those that are."""
+    present = set(variables)
+    shares = (v for v in variables if any(isinstance(law, Dirichlet) for law in laws_of([v])))
+    if any(present.issuperset(share.siblings) for share in shares):
+        return False
+    return all(_is_countable(variable) or _has_density(variable) for variable in variables)
+
+
+def _is_almost_never_zero(value: sp.Expr, ranges: Ranges, derivatives: int) -> bool:
+    """Along a variable with a density, the zeros of a smooth function are isolated unless its slope is zero too."""
+    variables = variables_in(value)
+    if not variables:
+        return value != 0 and ranges.signs(value) != {0} and (not value.is_number or ranges.sign(value) is not None)
+    if value.is_Mul or value.is_Pow or isinstance(value, sp.Abs):
+        factors = value.args if value.is_Mul else value.args[:1]
+        return all(_is_almost_never_zero(factor, ranges, derivatives) for factor in factors)
+    if isinstance(value, Ranked) and value.low == value.high:
+        return all(_is_almost_never_zero(term, ranges, derivatives) for term in value.terms)
+    if isinstance(value, sp.sin | sp.cos):
+        slopes = (value.args[0].diff(variable) for variable in _smooth_in(value, variables))
+    else:
+        slopes = (value.diff(variable) for variable in _smooth_in(value, variables))
+    if derivatives and any(_is_almost_never_zero(slope, ranges, derivatives - 1) for slope in slopes):
+        return True
+    return 0 not in ranges.signs(value)
+
+
+def _smooth_in(value: sp.Expr, variables: list[Variable]) -> list[Variable]:
+    """A couple of the variables with a density in which the value has no jump or corner."""
+    rough = set(variables_in(*value.atoms(*_NOT_SMOOTH)))
+    return [variable for variable in variables if variable not in rough and _has_density(variable)][-2:]
