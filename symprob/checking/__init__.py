@@ -7,7 +7,7 @@ from symprob.checking.arithmetic import recomputed
 from symprob.checking.claims import against_model
 from symprob.checking.effort import QUICK, THOROUGH, Effort
 from symprob.checking.lines import fault_in_steps
-from symprob.checking.premises import answers_used, fault_in_comparisons
+from symprob.checking.premises import answers_used
 from symprob.checking.verdict import Verdict, refuted, together, undecided
 from symprob.derivation.answer import Answer, Combination
 from symprob.errors import SymprobError, Undefined
@@ -64,8 +64,6 @@ def _on_value(outcome: Answer | Undefined, effort: Effort) -> Verdict:
             return recomputed(outcome, claim, effort)
         if not isinstance(claim, Question) or value is None:
             return undecided("checking.no_claim")
-        if isinstance(outcome, Answer) and (fault := fault_in_comparisons(outcome.head, claim, effort)) is not None:
-            return fault
         return against_model(claim, value, effort)
     except SymprobError as reason:
         return Verdict("undecided", reason)

@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import Array, Columns, enclosure_of
 from symprob.checking.floats.stretching import stretched
-from symprob.checking.instances import symbols_of
+from symprob.checking.instances import in_own_symbols, symbols_of
 from symprob.checking.oracles.sampler import lattice
 from symprob.checking.plans.factoring import sources
 from symprob.checking.plans.sources import Ranged
@@ -49,6 +49,7 @@ def negative_density(question: Question, value: sp.Basic, effort: Effort) -> Ver
             axes = [source for source in sources(variable.law, variable.siblings) if isinstance(source, Ranged)]
             if (fault := _negative_point(axes[-1].density, axes, effort)) is not None:
                 return fault
+    value = in_own_symbols(question, value)
     anywhere = not question.problem.ranges.conditions and not any(x.is_integer for x in question.points)
     if question.kind == "pdf" and anywhere and value.free_symbols == set(question.points) == symbols_of(question):
         return _negative_point(value, [Ranged(x, value, -sp.oo, sp.oo, False) for x in question.points], effort)

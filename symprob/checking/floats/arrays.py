@@ -22,7 +22,7 @@ Array = Any
 
 # Asking sympy whether a value `is_infinite` would make it evaluate any sums and integrals in it.
 INFINITIES = (sp.oo, -sp.oo)
-_MOST_SLOW_POINTS, _LARGE, _NEGLIGIBLE = 40_000, 10_000, 1e-40
+_MOST_SLOW_POINTS, _LARGE, _NEGLIGIBLE, _LOG_REACH = 40_000, 10_000, 1e-40, 500
 
 
 def _each(function: Callable[..., float], *arguments: Array) -> Array:
@@ -113,6 +113,15 @@ def as_float(value: sp.Expr) -> float:
     return found
 
 
+@lru_cache(maxsize=4096)
+def _is_beyond_floats(side: sp.Basic) -> bool:
+    """Whether this is a constant with no float, or with too few floats around it to tell what lies on each side."""
+    if not side.is_number or side in INFINITIES:
+        return False
+    _, size, sign = _constant(side)
+    return not (sign == 0 or abs(size) < _LOG_REACH)
+
+
 def _log_gamma(x: Array) -> tuple[Array, Array]:
     pole = ((x <= 0) & (x == np.floor(x))) | (x > 1e300)
     size = np.where(pole, np.inf, _each(math.lgamma, np.where(pole, 1.0, x)))
@@ -174,7 +183,7 @@ class Columns:
         return found if np.isfinite(found).all() else np.where(np.isfinite(found), found, self._from_logs(node))
 
     def _compared(self, relation: Relational, left: Array, right: Array) -> Array:
-        if any(side.is_number and np.isnan(x) for side, x in zip(relation.args, (left, right), strict=True)):
+        if any(map(_is_beyond_floats, relation.args)):
             raise Unsolved("checking.no_evaluation", expression=relation)
         unrounded = isinstance(relation.rhs, Label) or (relation.lhs.is_integer and relation.rhs.is_integer)
         sign, equal = relation.rel_op, np.equal(left, right) if unrounded else self.equal(left, right)

@@ -117,7 +117,8 @@ class Ranged(Source):
     @cached_property
     def magnitude(self) -> float:
         """The size of the terms that cancel in the density's logarithm, or of the values beside their spread."""
-        numbers = [*(self.family.parameters if self.family else ()), self.low, self.high]
+        numbers = list(self.family.parameters) if self.family else []
+        numbers += [self.low, self.high] if self.discrete else []
         numbers += [self.mean / sp.sqrt(self.variance)] if self.mean.is_number and self.variance.is_number else []
         sizes = [abs(as_float(number)) for number in numbers if number.is_number]
         return max((size for size in sizes if np.isfinite(size)), default=0.0)
