@@ -45,17 +45,7 @@ def _doubtful_part(expression: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The product of the factors that may be negative, which has the expression's sign wherever that is not zero."""
     written = sp.Mul(*(factor for factor in sp.Mul.make_args(expression) if not _is_nonnegative(factor, ranges)))
     factors = [factor for factor in sp.Mul.make_args(sp.factor(written)) if not _is_nonnegative(factor, ranges)]
-    bases = [factor.base if factor.is_Pow and factor.exp.is_odd else factor for factor in factors]
-    return sp.Mul(*(_as_ratio(base, ranges) for base in bases))
-
-
-def _as_ratio(difference: sp.Expr, ranges: Ranges) -> sp.Expr:
-    """A difference of two powers of one base, divided by the size of one of them."""
-    if not difference.is_Add or len(difference.args) != 2:
-        return difference
-    first, second = difference.args
-    ratio, side = sp.powsimp(-second / first), ranges.sign(first)
-    return side * (1 - ratio) if side and ratio.as_base_exp()[1].free_symbols else difference
+    return sp.Mul(*(factor.base if factor.is_Pow and factor.exp.is_odd else factor for factor in factors))
 
 
 def _is_nonnegative(expression: sp.Expr, ranges: Ranges) -> bool:

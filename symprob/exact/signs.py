@@ -49,7 +49,8 @@ def signs(expression: sp.Expr, known: Known) -> Signs:
         return ANY if found is None else frozenset({found})
     known = connected(expression.free_symbols, known)
     possible = _by_structure(expression, known)
-    for method in (_by_linear_bounds, _by_factors, _by_positive_parameters, _by_linear_symbol, _in_one_symbol):
+    methods = (_by_linear_bounds, _by_ratio, _by_factors, _by_positive_parameters, _by_linear_symbol, _in_one_symbol)
+    for method in methods:
         if len(possible) <= 1:
             break
         # Only a linear argument is worth trying just to rule out zero in a power or a function.
@@ -185,6 +186,17 @@ def _by_linear_bounds(expression: sp.Expr, known: Known) -> Signs:
 def is_linear(expression: sp.Expr) -> bool:
     """Whether the expression is a sum of constants and rational multiples of symbols."""
     return all(term.is_Symbol or term.is_number for term, _ in row(expression, False).terms)
+
+
+def _by_ratio(expression: sp.Expr, known: Known) -> Signs:
+    """A difference of two powers of one base has the sign that the difference of their exponents gives it."""
+    if len(expression.args) != 2 or not all(term.has(sp.exp, sp.Pow) for term in expression.args):
+        return ANY
+    first, second = expression.args
+    base, exponent = sp.powsimp(-second / first).as_base_exp()
+    if not exponent.free_symbols or 0 in signs(first, known) or signs(base, known) != POSITIVE:
+        return ANY
+    return _times(signs(-first, known), _times(signs(base - 1, known), signs(exponent, known)))
 
 
 def _by_factors(expression: sp.Expr, known: Known) -> Signs:
