@@ -21,7 +21,7 @@ _GOOD = {"ok", "undefined", *VERDICTS} - {"refuted"}
 _POLL_SECONDS = 0.2
 
 Inputs = dict[Path, int | None]
-"""The worksheets and tables that a run has read, each with the time of its last change before that."""
+"""A run's worksheets and the tables that they name, each with the time of its last change before the run."""
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -81,8 +81,8 @@ class Supervisor:
         with suppress(OSError):
             self._worker.stdin.close()
 
-    def run(self, job: Job, opening: Callable[[Path, int | None], object]) -> Iterator[Piece]:
-        """The worksheet's blocks as they are rendered. `opening` hears of each table, and when it was last changed."""
+    def run(self, job: Job, naming: Callable[[Path, int | None], object]) -> Iterator[Piece]:
+        """The worksheet's blocks as they are rendered. `naming` hears of each table, and when it was last changed."""
         while True:
             assert self._worker.stdin
             with suppress(OSError):
@@ -95,8 +95,8 @@ class Supervisor:
                     return
                 if "line" in message:
                     line, checking = message["line"], message["checking"]
-                elif "opening" in message:
-                    opening(Path(message["opening"]), message["changed"])
+                elif "table" in message:
+                    naming(Path(message["table"]), message["changed"])
                 else:
                     yield Piece(**message)
             # The system may have ended a worker that was waiting, which is no fault of this job.

@@ -75,9 +75,6 @@ class _Progress:
         self.line = source.line
         self.send({"line": self.line, "checking": False})
 
-    def opening(self, path: Path) -> None:
-        self.send({"opening": str(path), "changed": time_of_change(path)})
-
     def checked(self, outcomes: Sequence["Answer | Undefined"]) -> "Verdict":
         from symprob.checking import QUICK, THOROUGH
         from symprob.worksheet.verdicts import unfinished, verdict_on
@@ -93,7 +90,11 @@ class _Progress:
 
 def _run(job: Job, send: Send) -> None:
     from symprob.worksheet import read
+    from symprob.worksheet.folders import Folders
+    from symprob.worksheet.tables import tables_named
 
+    for table in tables_named(job.text, Folders(Path(job.folder), job.allowed)):
+        send({"table": str(table), "changed": time_of_change(table)})
     options, progress = Options(**job.options), _Progress(job, send)
     parts = read(
         job.text,
@@ -102,7 +103,6 @@ def _run(job: Job, send: Send) -> None:
         progress.starting,
         (job.resumed, job.error(job.stopped) if job.stopped else None),
         allowed=job.allowed,
-        opening=progress.opening,
         checker=None if job.check == "none" else progress.checked,
     )
     earlier: list[Block] = []

@@ -55,17 +55,16 @@ def read(
     stopped: tuple[int, SymprobError | None] | None = None,
     *,
     allowed: Sequence[str | Path] = (),
-    opening: Callable[[Path], object] = lambda path: None,
     checker: Checker | None = None,
 ) -> Iterator[tuple[Source, Block]]:
-    """Each block with its source. `starting` hears of each statement before it runs, and `opening` of each table.
+    """Each block with its source. `starting` hears of each statement before it runs.
 
     To take up a run that was `stopped` at a line, only the premises of that problem are read again. The line fails
     for the reason that is given with it, and is tried again if there is none.
     """
     if len(text) > limits.WORKSHEET_BYTES:
         raise Invalid("worksheet.too_long", limit=str(limits.WORKSHEET_BYTES))
-    parts, folders = list(sources(text)), Folders(folder, allowed, opening)
+    parts, folders = list(sources(text)), Folders(folder, allowed)
     stop, reason = stopped or (0, None)
     first = max((part.line for part in parts if part.kind == "title" and part.line <= stop), default=0)
     scope: Scope | None = Scope(folders)

@@ -1,7 +1,7 @@
 """Where a worksheet may read files. Someone else may have written it, and its output shows what it reads."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +10,10 @@ from symprob.errors import Invalid
 
 @dataclass(frozen=True)
 class Folders:
-    """A worksheet's `own` folder, and others that the caller has `allowed`. `opening` hears of each file to be read."""
+    """A worksheet's `own` folder, and others that the caller has `allowed`."""
 
     own: Path = Path()
     allowed: Sequence[str | Path] = ()
-    opening: Callable[[Path], object] = lambda path: None
 
     def file(self, name: str) -> Path:
         """The file that the worksheet names, which must lie below its own folder, the current one or an allowed one.
@@ -26,7 +25,6 @@ class Folders:
         folders = [_real(folder) for folder in (self.own, Path(), *self.allowed)]
         if not any(spelling.is_relative_to(folder) for spelling in (path, _real(path)) for folder in folders):
             raise Invalid("worksheet.outside_folders", file=name, folder=str(path.parent))
-        self.opening(path)
         return path
 
 

@@ -64,9 +64,14 @@ def test_the_command_and_the_cell_allow_a_folder(tmp_path, capsys):
     assert "--allow-read" in capsys.readouterr().out
 
 
-def test_a_table_that_was_read_is_not_overwritten(tmp_path, capsys):
+@pytest.mark.parametrize(
+    "text",
+    [mean_of("data.txt"), "X ~ Die(6)\nm = E(X | X > 6)\nlearn NaiveBayes('data.txt', target = y)"],
+    ids=["read", "not reached"],
+)
+def test_a_table_is_not_overwritten(tmp_path, capsys, text):
     (table := tmp_path / "current" / "data.txt").write_text(TABLE)
-    assert main(["solve", "--no-check", "-e", mean_of("data.txt"), "-o", "data.txt"]) == 1
+    assert main(["solve", "--no-check", "-e", text, "-o", "data.txt"]) == 1
     assert "not overwritten" in capsys.readouterr().err
     assert table.read_text() == TABLE
 
