@@ -1,14 +1,17 @@
 """Sympy values as balls that certainly contain them."""
 
 from collections.abc import Callable, Mapping
-from functools import reduce
-from typing import Any
+from functools import lru_cache, reduce
+from typing import Any, ClassVar
 
 import mpmath
 import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
 
+from symprob.exact.incomplete import incomplete_beta, lower_gamma, upper_gamma
+
 NO_BALL = arb("nan")
+_MOST_GUARD_BITS = 200
 
 # Each works on real and complex balls alike, except where flint has only the real function.
 FUNCTIONS: dict[type, Callable[..., Any]] = {
@@ -43,8 +46,8 @@ FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.harmonic: lambda n, m=1: (n + 1).digamma() + arb.const_euler() if m == 1 else m.zeta() - m.zeta(n + 1),
     sp.zeta: lambda s, a=1: s.zeta(a),
     sp.polylog: lambda s, x: x.polylog(s),
-    sp.lowergamma: lambda s, x: x.gamma_lower(s),
-    sp.uppergamma: lambda s, x: x.gamma_upper(s),
+    sp.lowergamma: lambda s, x: lower_gamma(s, x) * s.gamma() if _are_positive(s, x) else x.gamma_lower(s),
+    sp.uppergamma: lambda s, x: upper_gamma(s, x) * s.gamma() if _are_positive(s, x) else x.gamma_upper(s),
     sp.betainc_regularized: lambda a, b, x, y: _beta_share(a, b, y) - _beta_share(a, b, x),
     sp.betainc: lambda a, b, x, y: y.beta_lower(a, b) - x.beta_lower(a, b),
     sp.Ei: lambda x: x.ei(),
@@ -55,6 +58,7 @@ FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.besselj: lambda n, x: x.bessel_j(n),
     sp.besselk: lambda n, x: x.bessel_k(n),
     sp.LambertW: lambda x, branch=0: x.lambertw(-1 if branch == -1 else 0),
+    sp.UnevaluatedExpr: lambda x: x,
     sp.Abs: abs,
     sp.sign: lambda x: x.sgn(),
     sp.floor: lambda x: x.floor(),
@@ -71,6 +75,34 @@ _CONSTANTS: dict[sp.Basic, Callable[[], arb]] = {
     sp.oo: arb.pos_inf,
     -sp.oo: arb.neg_inf,
 }
+
+
+class NamedFunction(sp.Function):
+    """A real function that sympy never multiplies out, and whose digits come only from `enclose`."""
+
+    is_real = True
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        FUNCTIONS[cls] = lambda *balls: cls.enclose(*balls) if all(isinstance(b, arb) for b in balls) else NO_BALL
+
+    enclose: ClassVar[Callable[..., arb]]
+    """The function of real balls."""
+
+    def definition(self) -> sp.Expr:
+        """The same value in plain sympy, in a form that is quick to build and to read back."""
+        raise NotImplementedError
+
+    def _eval_evalf(self, precision: int) -> sp.Expr | None:
+        return as_float(lambda: ball(self), precision) if self.is_number else None
+
+
+@lru_cache(maxsize=1024)
+def _named_constant(node: NamedFunction, precision: int) -> arb:
+    # A large argument magnifies the rounding of the others by about its own size.
+    sizes = (max(abs(number.p), number.q).bit_length() for number in node.atoms(sp.Rational))
+    with ctx.workprec(precision + min(max(sizes, default=0), _MOST_GUARD_BITS)):
+        return node.enclose(*map(ball, node.args))
 
 
 def ball(value: sp.Basic, point: Mapping[sp.Basic, Any] | None = None) -> Any:
@@ -94,10 +126,14 @@ def _evaluated(node: sp.Basic, of: Callable[[sp.Basic], Any]) -> Any:
         return reduce(lambda a, b: a * b, map(of, node.args))
     if node.is_Pow:
         return _power(of(node.base), node.exp, of)
+    if isinstance(node, NamedFunction) and node.is_number:
+        return _named_constant(node, ctx.prec)
     if node.func in FUNCTIONS:
         return FUNCTIONS[node.func](*map(of, node.args))
     if node in _CONSTANTS:
         return _CONSTANTS[node]()
+    if isinstance(node, sp.AlgebraicNumber):
+        return of(node.as_expr())
     if isinstance(node, sp.CRootOf):
         return _polynomial_root(node)
     if isinstance(node, sp.Sum):
@@ -123,14 +159,13 @@ def _power(base: Any, exponent: sp.Expr, of: Callable[[sp.Basic], Any]) -> Any:
     return base ** int(exponent)
 
 
+def _are_positive(*balls: Any) -> bool:
+    return all(isinstance(each, arb) and each > 0 for each in balls)
+
+
 def _beta_share(a: Any, b: Any, x: Any) -> Any:
-    """The regularised incomplete beta function, whose series lose about a + b bits."""
-    if not isinstance(x, arb) or not (a > 0 and b > 0 and x.is_finite()):
-        return x.beta_lower(a, b, regularized=1)
-    with ctx.workprec(ctx.prec + 20 + min(2 * int(float((a + b).upper())), 10**6)):
-        ends = [end.max(arb(0)).min(arb(1)) for end in (x.lower(), x.upper())]
-        low, high = (end if end in (0, 1) else end.beta_lower(a, b, regularized=1) for end in ends)
-    return low.union(high) if x.upper() >= 0 and x.lower() <= 1 else NO_BALL
+    real = _are_positive(a, b) and isinstance(x, arb)
+    return incomplete_beta(a, b, x) if real else x.beta_lower(a, b, regularized=1)
 
 
 def _polynomial_root(root: sp.CRootOf) -> arb:

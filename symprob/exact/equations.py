@@ -8,6 +8,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact import roots
 from symprob.exact.constants import is_negative, is_positive
 from symprob.exact.ranges import Ranges
+from symprob.exact.tails import Tail, with_tail_inverted
 
 Solution = dict[sp.Symbol, sp.Expr]
 
@@ -37,9 +38,11 @@ def normal(expression: sp.Expr) -> sp.Expr:
 
 
 def _unwrapped(equation: sp.Expr, ranges: Ranges) -> sp.Expr:
-    """An equation that gives one value to Φ or to an exponential, as one for its argument."""
-    if not equation.has(sp.erf, sp.exp) or not equation.free_symbols:
+    """An equation that gives one value to a tail or to an exponential, as one for its argument."""
+    if not equation.has(sp.erf, sp.exp, Tail) or not equation.free_symbols:
         return equation
+    if (inverted := with_tail_inverted(equation, *equation.free_symbols)) is not None:
+        return inverted
     constant, rest = sp.expand_mul(equation).as_independent(*equation.free_symbols, as_Add=True)
     scale, function = rest.as_independent(*equation.free_symbols, as_Add=False)
     if isinstance(function, sp.erf) and ranges.sign(scale**2 - constant**2) == 1:

@@ -3,20 +3,57 @@
 import sympy as sp
 from sympy.core.symbol import Str
 
+from symprob.exact.balls import NamedFunction
+from symprob.exact.constants import number_sign
 from symprob.exact.numbers import Label
 from symprob.exact.roots import Root, as_set
+from symprob.exact.tails import Quantile
+
+_NAMED = (NamedFunction, sp.erfc, sp.erfinv)
+_X = sp.Dummy("x", real=True)
+_FARTHEST_ERFC = 1000
+_SMALLEST_TAIL = sp.Rational(1, 10**7)
 
 
-def plain(value: sp.Basic, *, roots: bool = True) -> sp.Basic:
-    """The value with labels as `Str` and, unless `roots` is false, roots of equations as sets."""
+def plain(value: sp.Basic) -> sp.Basic:
+    """The value with labels as `Str`, named functions by their definitions, and roots of equations as sets."""
     if value.is_Rational:
         return value
     if isinstance(value, sp.Dict):
-        return sp.Dict({plain(key): plain(item, roots=roots) for key, item in value.items()})
+        return sp.Dict({plain(key): plain(item) for key, item in value.items()})
     if isinstance(value, sp.Tuple | sp.FiniteSet):
-        return value.func(*(plain(item, roots=roots) for item in value.args))
+        return value.func(*(plain(item) for item in value.args))
     if isinstance(value, sp.Piecewise) and value.has(Label):
-        return sp.Piecewise(*((plain(piece, roots=roots), case) for piece, case in value.args), evaluate=False)
+        return sp.Piecewise(*((plain(piece), case) for piece, case in value.args), evaluate=False)
     if isinstance(value, Label):
         return Str(value.name)
-    return as_set(value) if roots and value.has(Root) else value
+    if value.has(*_NAMED):
+        value = _defined(value)
+    return as_set(value) if value.has(Root) else value
+
+
+def _defined(value: sp.Basic) -> sp.Basic:
+    """From the outside in, since a named function needs the digits of its arguments."""
+    calls = {call: _definition(call) for call in value.atoms(*_NAMED)}
+    found = value.xreplace({call: definition for call, definition in calls.items() if definition != call})
+    return found if found == value else _defined(found)
+
+
+def _definition(call: sp.Expr) -> sp.Expr:
+    """A named function in sympy's terms; so too a normal tail or quantile so far out that `evalf` would be wrong."""
+    if isinstance(call, Quantile):
+        return _root(call.tail(*call.args[:-1], _X) - call.level, *call.ends)
+    if isinstance(call, NamedFunction):
+        return call.definition()
+    (argument,) = call.args
+    if not argument.is_number:
+        return call
+    if isinstance(call, sp.erfc) and number_sign(argument - _FARTHEST_ERFC) == 1:
+        return 2 / sp.sqrt(sp.pi) * sp.Integral(sp.exp(-(_X**2)), (_X, argument, sp.oo))
+    if isinstance(call, sp.erfinv) and number_sign(1 - argument - _SMALLEST_TAIL) == -1:
+        return _root(sp.erfc(_X) - (1 - argument), sp.S.Zero, sp.oo)
+    return call
+
+
+def _root(equation: sp.Expr, low: sp.Expr, high: sp.Expr) -> Root:
+    return Root([equation], [_X], [sp.Interval.open(low, high)])

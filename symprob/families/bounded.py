@@ -7,8 +7,11 @@ import sympy as sp
 from symprob.exact.constants import is_negative, is_positive
 from symprob.exact.logic import Choice, all_of, compare, is_condition
 from symprob.exact.special import beta_function
+from symprob.exact.tails import IncompleteBeta
 from symprob.families.custom import UniformOn
-from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter, expression_of
+from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter, any_large, expression_of
+
+_HIGHEST_DEGREE = 4
 
 
 class Uniform(Family):
@@ -86,6 +89,22 @@ class Beta(Family):
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return x ** (self.a - 1) * (1 - x) ** (self.b - 1) / beta_function(self.a, self.b)
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return IncompleteBeta(self.a, self.b, x)
+
+    def is_large(self) -> bool:
+        return any_large(self.a, self.b)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr | None:
+        polynomial = self.a.is_Integer and self.b.is_Integer and int(self.a + self.b) - 1 <= _HIGHEST_DEGREE
+        elementary = polynomial or 1 in self.parameters or self.a == self.b == sp.S.Half
+        return None if elementary and not self.is_large() else IncompleteBeta.inverse(self.a, self.b, level)
+
+    def entropy(self) -> sp.Expr:
+        a, b = self.parameters
+        digammas = (a + b - 2) * sp.digamma(a + b) - (a - 1) * sp.digamma(a) - (b - 1) * sp.digamma(b)
+        return sp.log(beta_function(a, b)) + digammas
 
     def mean(self) -> sp.Expr:
         return self.a / (self.a + self.b)

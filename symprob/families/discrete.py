@@ -4,6 +4,9 @@ import sympy as sp
 
 from symprob.exact.constants import maximum, minimum
 from symprob.exact.logic import all_of, compare
+from symprob.exact.tails import IncompleteBeta, UpperGamma
+from symprob.exact.unexpanded import unexpanded_power
+from symprob.exact.urn_tails import BetaBinomialTail, HypergeometricTail
 from symprob.families.distribution import NONNEGATIVE, POSITIVE, PROBABILITY, Distribution, Family, Parameter
 
 _ZERO, _ONE = sp.S.Zero, sp.S.One
@@ -48,6 +51,9 @@ class Binomial(DiscreteFamily):
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return sp.binomial(self.n, x, evaluate=not x.is_Dummy), self.p**x, (1 - self.p) ** (self.n - x)
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return IncompleteBeta(self.n - x, x + 1, 1 - self.p)
 
     def mean(self) -> sp.Expr:
         return self.n * self.p
@@ -121,6 +127,9 @@ class Geometric(DiscreteFamily):
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return 1 - (1 - self.p) ** x
 
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 - unexpanded_power(1 - self.p, x)
+
     def mean(self) -> sp.Expr:
         return 1 / self.p
 
@@ -144,6 +153,9 @@ class NegativeBinomial(DiscreteFamily):
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return sp.binomial(x + self.r - 1, x) * self.p**self.r * (1 - self.p) ** x
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return IncompleteBeta(self.r, x + 1, self.p)
 
     def mean(self) -> sp.Expr:
         return self.r * (1 - self.p) / self.p
@@ -170,6 +182,9 @@ class Poisson(DiscreteFamily):
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate**x, sp.exp(-self.rate), 1 / sp.factorial(x)
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return UpperGamma(x + 1, self.rate)
 
     def mean(self) -> sp.Expr:
         return self.rate
@@ -206,6 +221,9 @@ class Hypergeometric(DiscreteFamily):
         ways = sp.binomial(self.successes, x) * sp.binomial(self.population - self.successes, self.draws - x)
         return ways / sp.binomial(self.population, self.draws)
 
+    def named_cdf(self, x: sp.Expr) -> sp.Expr | None:
+        return HypergeometricTail(*self.parameters, x) if x.is_Integer else None
+
     def mean(self) -> sp.Expr:
         return self.draws * self.successes / self.population
 
@@ -228,6 +246,9 @@ class BetaBinomial(DiscreteFamily):
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return sp.binomial(self.n, x) * sp.rf(self.a, x) * sp.rf(self.b, self.n - x) / sp.rf(self.a + self.b, self.n)
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr | None:
+        return BetaBinomialTail(*self.parameters, x) if x.is_Integer else None
 
     def mean(self) -> sp.Expr:
         return self.n * self.a / (self.a + self.b)

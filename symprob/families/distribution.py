@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation.domain import Domain, domain_of
 from symprob.derivation.formula import Formula, Name, applied, relation, show
 from symprob.errors import Invalid
-from symprob.exact.constants import is_not_real
+from symprob.exact.constants import is_below, is_not_real
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.numbers import Label, exact
 
@@ -18,12 +18,15 @@ Outcomes = list[tuple[sp.Basic, sp.Expr]]
 Keywords = Mapping[str, tuple[str, Callable[[sp.Expr], sp.Expr] | None]]
 
 FAMILIES: dict[str, type["Distribution"]] = {}
+_LARGEST_SHAPE = 12
 
 
 def expression_of(value: Any) -> sp.Basic:
     """The sympy expression of a number, a symbol, an answer or a random quantity, or of a list of them."""
     if isinstance(value, list | tuple):
         return sp.Tuple(*map(expression_of, value))
+    if hasattr(value, "derived"):
+        return value.derived.value
     return value.expression if hasattr(value, "expression") else exact(value)
 
 
@@ -32,6 +35,11 @@ def is_real_term(value: sp.Basic) -> bool:
     if not isinstance(value, sp.Expr) or isinstance(value, Label):
         return False
     return not is_not_real(value)
+
+
+def any_large(*shapes: sp.Expr) -> bool:
+    """Whether one of these powers in a density is a number too large to integrate term by term."""
+    return any(shape.is_number and is_below(_LARGEST_SHAPE, shape) for shape in shapes)
 
 
 class Distribution:
@@ -157,6 +165,14 @@ class Distribution:
         """The distribution function at a point of the support."""
         return None
 
+    def named_cdf(self, x: sp.Expr) -> sp.Expr | None:
+        """The distribution function at a point of the support, in named functions that are never multiplied out."""
+        return None
+
+    def is_large(self) -> bool:
+        """Whether a shape parameter is so large that integrals of the density would be too long to read."""
+        return False
+
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
         """The inverse of the distribution function, strictly between 0 and 1."""
         return None
@@ -167,6 +183,10 @@ class Distribution:
 
     def variance(self) -> sp.Expr | None:
         """The variance; `oo` where it diverges and `nan` where the mean is not finite."""
+        return None
+
+    def entropy(self) -> sp.Expr | None:
+        """The entropy, in nats."""
         return None
 
     def mgf(self, t: sp.Expr) -> sp.Expr | None:

@@ -9,10 +9,13 @@ from symprob.errors import Invalid
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import compare
 from symprob.exact.special import beta_function, finite_if
-from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter
+from symprob.exact.tails import FTail, LowerGamma, UpperGamma
+from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter, any_large
 from symprob.families.whole_line import Normal
 
 _HALF = sp.S.Half
+# These quantiles are a squared normal one and a logarithm.
+_ELEMENTARY_SHAPES = _HALF, 1
 _HALF_LINE = sp.S.Zero, sp.oo
 
 
@@ -73,6 +76,18 @@ class Gamma(Family):
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate**self.shape, 1 / sp.gamma(self.shape), x ** (self.shape - 1), sp.exp(-self.rate * x)
 
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return LowerGamma(self.shape, self.rate * x)
+
+    def is_large(self) -> bool:
+        return any_large(self.shape)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr | None:
+        return None if self.shape in _ELEMENTARY_SHAPES else LowerGamma.inverse(self.shape, level) / self.rate
+
+    def entropy(self) -> sp.Expr:
+        return self.shape - sp.log(self.rate) + sp.log(sp.gamma(self.shape)) + (1 - self.shape) * sp.digamma(self.shape)
+
     def mean(self) -> sp.Expr:
         return self.shape / self.rate
 
@@ -103,6 +118,18 @@ class ChiSquared(Family):
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return Gamma.of(self.k / 2, _HALF).density(x)
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return Gamma.of(self.k / 2, _HALF).named_cdf(x)
+
+    def is_large(self) -> bool:
+        return any_large(self.k / 2)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr | None:
+        return Gamma.of(self.k / 2, _HALF).quantile(level)
+
+    def entropy(self) -> sp.Expr:
+        return Gamma.of(self.k / 2, _HALF).entropy()
 
     def mean(self) -> sp.Expr:
         return self.k
@@ -136,6 +163,19 @@ class InverseGamma(Family):
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return self.scale**self.shape * x ** (-self.shape - 1) * sp.exp(-self.scale / x) / sp.gamma(self.shape)
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return UpperGamma(self.shape, self.scale / x)
+
+    def is_large(self) -> bool:
+        return any_large(self.shape)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr | None:
+        return None if self.shape in _ELEMENTARY_SHAPES else self.scale / UpperGamma.inverse(self.shape, level)
+
+    def entropy(self) -> sp.Expr:
+        shape = self.shape
+        return shape + sp.log(self.scale) + sp.log(sp.gamma(shape)) - (1 + shape) * sp.digamma(shape)
 
     def mean(self) -> sp.Expr:
         return finite_if(compare(self.shape, ">", 1), self.scale / (self.shape - 1))
@@ -183,6 +223,20 @@ class FRatio(Family):
     def density(self, x: sp.Expr) -> sp.Expr:
         a, b, ratio = self.d1 / 2, self.d2 / 2, self.d1 / self.d2
         return ratio**a * x ** (a - 1) * (1 + ratio * x) ** (-a - b) / beta_function(a, b)
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 - FTail(self.d1, self.d2, x)
+
+    def is_large(self) -> bool:
+        return any_large(self.d1 / 2, self.d2 / 2)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr | None:
+        return None if 2 in self.parameters and not self.is_large() else FTail.inverse(self.d1, self.d2, 1 - level)
+
+    def entropy(self) -> sp.Expr:
+        a, b = self.d1 / 2, self.d2 / 2
+        digammas = (1 - a) * sp.digamma(a) - (1 + b) * sp.digamma(b) + (a + b) * sp.digamma(a + b)
+        return sp.log(b / a) + sp.log(beta_function(a, b)) + digammas
 
     def mean(self) -> sp.Expr:
         return finite_if(compare(self.d2, ">", 2), self.d2 / (self.d2 - 2))

@@ -8,7 +8,8 @@ from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.exact.constants import absolute
 from symprob.exact.logic import compare
 from symprob.exact.special import beta_function, finite_if, standard_normal_cdf
-from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter
+from symprob.exact.tails import StudentTail
+from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter, any_large
 
 _HALF = sp.S.Half
 
@@ -63,6 +64,19 @@ class StudentT(Family):
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return (1 + x**2 / self.k) ** (-(self.k + 1) / 2) / (sp.sqrt(self.k) * beta_function(_HALF, self.k / 2))
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 - StudentTail(self.k, x)
+
+    def is_large(self) -> bool:
+        return any_large(self.k)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr | None:
+        return None if self.k in (1, 2) else StudentTail.inverse(self.k, 1 - level)
+
+    def entropy(self) -> sp.Expr:
+        digammas = sp.digamma((self.k + 1) / 2) - sp.digamma(self.k / 2)
+        return (self.k + 1) / 2 * digammas + sp.log(sp.sqrt(self.k) * beta_function(_HALF, self.k / 2))
 
     def mean(self) -> sp.Expr:
         return sp.Piecewise((0, compare(self.k, ">", 1)), (sp.nan, True))

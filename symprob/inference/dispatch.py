@@ -19,9 +19,9 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable, is_finite
 
 Expressions = tuple[sp.Expr, ...]
-_FINITE = ("finite", "rules", "countable", "definitions")
-_COUNTABLE = ("bayes", "rules", "countable", "definitions")
-_CONTINUOUS = ("bayes", "rules", "continuous", "definitions")
+_FINITE = ("tails", "finite", "rules", "countable", "definitions")
+_COUNTABLE = ("tails", "bayes", "rules", "countable", "definitions")
+_CONTINUOUS = ("tails", "bayes", "rules", "continuous", "definitions")
 
 
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:

@@ -17,6 +17,7 @@ from symprob.exact.regions.cells import Limits, cells, merged
 from symprob.exact.regions.iterated import Term, integrate
 from symprob.exact.regions.jumps import stretches
 from symprob.exact.regions.pieces import Piece, total
+from symprob.exact.tails import Quantile
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution, Family
 from symprob.families.whole_line import Normal
@@ -27,6 +28,7 @@ from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.stages import case_by_case, total_steps
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import against_density, explained
+from symprob.model.facts import Unknown
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -77,9 +79,10 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
     """An event about one variable is some intervals, over which its distribution function rises."""
     variable, *others = problem.variables(event)
     law = variable.law
-    if others or problem.condition is not sp.true or not _has_smooth_cdf(law, problem.ranges):
+    if others or problem.condition is not sp.true or event.has(sp.floor, sp.ceiling, sp.Mod):
         return None
-    if event.has(sp.floor, sp.ceiling, sp.Mod):
+    cdf = law.named_cdf if _needs_named_tail(law, event) else law.cdf
+    if cdf == law.cdf and not _has_smooth_cdf(law, problem.ranges):
         return None
     terms = []
     x = letter(
@@ -90,7 +93,7 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
         for cell in merged(list(cells(part.region, [x], problem.ranges))):
             inside = problem.ranges.assuming(*cell.conditions)
             _, low, high = cell.limits[0]
-            rise = _height(law, high, inside) - _height(law, low, inside)
+            rise = _height(law, cdf, high, inside) - _height(law, cdf, low, inside)
             terms += [Term((*cell.conditions, *more), value, cell.limits) for more, value in cases(rise, inside)]
     if not terms:
         return None
@@ -105,7 +108,7 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
         if isinstance(law, Normal):
             reason = partial(step, "continuous.standardise", variable=variable, score=_score(law, variable))
         elif isinstance(law, Family):
-            formula = problem.ranges.assuming(*whole.region).refined(law.cdf(x))
+            formula = problem.ranges.assuming(*whole.region).refined(cdf(x))
             yield step("continuous.family_cdf", chain(applied("F", x), formula), law=law)
         if len(found.pieces) == 1:
             yield reason(lines[0][1])
@@ -116,6 +119,13 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
     return Derived(found.value, working)
 
 
+def _needs_named_tail(law: Distribution, event: sp.Basic) -> bool:
+    """Whether the integral would be long, or would hide that the event's bound is a quantile or is to be found."""
+    if law.discrete or law.named_cdf(sp.Dummy(positive=True)) is None:
+        return False
+    return law.is_large() or event.has(Quantile) or (event.has(Unknown) and law.quantile(sp.Dummy()) is not None)
+
+
 def _has_smooth_cdf(law: Distribution, ranges: Ranges) -> bool:
     if isinstance(law, CDF):
         x = sp.Dummy(real=True)
@@ -123,12 +133,12 @@ def _has_smooth_cdf(law: Distribution, ranges: Ranges) -> bool:
     return not law.discrete and type(law).cdf is not Distribution.cdf
 
 
-def _height(law: Distribution, x: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _height(law: Distribution, cdf: Callable[[sp.Expr], sp.Expr | None], x: sp.Expr, ranges: Ranges) -> sp.Expr:
     low, high = law.bounds()
     for end, height in ((low, sp.S.Zero), (high, sp.S.One)):
         if x == end or (not is_infinite(x) and ranges.holds(compare(x, "==", end))):
             return height
-    return law.cdf(x)
+    return cdf(x)
 
 
 def _score(law: Normal, x: sp.Expr) -> Formula:

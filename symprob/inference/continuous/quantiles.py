@@ -17,6 +17,7 @@ from symprob.exact.regions.jumps import Stretch, approached, stretches
 from symprob.exact.regions.pieces import total
 from symprob.exact.regions.rows import equal
 from symprob.exact.roots.isolation import monotone_roots
+from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint, with_tail_inverted
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
 from symprob.inference.continuous.naming import points_for
@@ -26,6 +27,12 @@ from symprob.model.variables import Variable
 
 _LONGEST_REPEATED = 12
 _HIGHEST_DEGREE = 6
+_TABULATED = {
+    sp.erfinv: "tails.normal_point",
+    ChiSquaredPoint: "tails.chi_squared_point",
+    StudentPoint: "tails.student_point",
+    FPoint: "tails.f_point",
+}
 
 
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
@@ -35,8 +42,14 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
     law = own_law(quantity) if alone else None
     if law is not None and (formula := law.quantile(level)) is not None:
         value = law.bounds()[1] if level == 1 else tidy(formula, problem.ranges)
-        equation = relation(applied("F", x), "=", problem.ranges.refined(law.cdf(x)), "=", level)
-        return Derived(value, lambda: [step("continuous.quantile", equation, chain(head, value), level=level)])
+
+        def by_formula() -> Iterator[Step]:
+            height = law.named_cdf(x) if law.cdf(x) is None else law.cdf(x)
+            equation = relation(applied("F", x), "=", problem.ranges.refined(height), "=", level)
+            yield from _notation(value)
+            yield step("continuous.quantile", equation, chain(head, value), level=level)
+
+        return Derived(value, by_formula)
     function = dispatch.cdf(problem, quantity, x)
     runs = list(stretches(function.value, x, problem.ranges))
     terms = [(run, term) for run in runs for term in _reached(run, x, level, problem.ranges)]
@@ -48,12 +61,20 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield function
         equations = [_equation(run.formula, x, level) for run, term in terms if term.value != run.low]
+        yield from _notation(value)
         if equations:
             yield step("continuous.quantile", *equations, chain(head, value), level=level)
         else:
             yield step("continuous.quantile_at_jump", chain(head, value), level=level)
 
     return Derived(value, working)
+
+
+def _notation(value: sp.Expr) -> Iterator[Step]:
+    """What the subscript of a tabulated quantile means."""
+    for kind, rule in _TABULATED.items():
+        if value.has(kind):
+            yield step(rule)
 
 
 def _equation(formula: sp.Expr, x: sp.Symbol, level: sp.Expr) -> Formula:
@@ -80,6 +101,8 @@ def _reached(run: Stretch, x: sp.Symbol, level: sp.Expr, ranges: Ranges) -> Iter
 
 def _solutions(run: Stretch, x: sp.Symbol, level: sp.Expr, case: Case, ranges: Ranges) -> list[Term]:
     gap, inside = run.formula - level, ranges.assuming(*case)
+    if (inverted := with_tail_inverted(gap, x)) is not None:
+        gap = inverted
     if gap.free_symbols == {x} and (roots.is_long(gap, x) or any(part.has(x) for part in gap.atoms(sp.Integral))):
         return [Term(case, roots.monotone_root(gap, x, sp.Interval.open(run.low, run.high), inside))]
     below = [compare(x, ">", run.low), compare(x, "<", run.high), compare(gap, "<", 0)]

@@ -15,9 +15,8 @@ from symprob.inference.finite.arguments.events import event_working
 from symprob.inference.finite.arguments.laws import law_working, pieces_working
 from symprob.inference.finite.engine.values import Judge, Undecided, native, symbolic
 from symprob.inference.finite.laws import mass
-from symprob.inference.finite.measures import chance, has_evidence, ordered
+from symprob.inference.finite.measures import chance, ordered
 from symprob.inference.finite.pieces import solver
-from symprob.inference.finite.tails import long_binomial, span_quantile
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
 
@@ -65,8 +64,6 @@ def _step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Deriv
 
 @solver(pieces_working("quantile"))
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
-    if (law := long_binomial(quantity)) and not has_evidence(problem) and level.is_Rational and level < 1:
-        return span_quantile(problem, quantity, law, level)
     found, judge = ordered(problem, [quantity]), Judge(problem.ranges)
     values, totals = [symbolic(value) for (value,) in found.weights], list(accumulate(found.weights.values()))
     if not all(value.is_number for value in values):

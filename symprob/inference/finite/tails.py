@@ -1,21 +1,16 @@
-"""Tails and quantiles of a binomial variable whose table would be too long, from the ratio of successive terms."""
+"""Exact tails of a binomial variable whose table would be too long, from the ratio of successive terms."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import sympy as sp
-from flint import arb, ctx, fmpq, fmpz
+from flint import fmpq, fmpz
 
-from symprob.derivation.formula import Name, Numeral, Operator, function, product, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.digits import decimal
 from symprob.exact.logic import conjuncts
 from symprob.exact.numbers import from_flint
 from symprob.families.discrete import Binomial
 from symprob.inference.finite.engine.kernels import binomial_rows
 from symprob.inference.finite.engine.tally import windows
-from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 
 _LONG = 2_000
@@ -56,37 +51,3 @@ def span_chance(law: Binomial, values: range) -> sp.Rational:
     first = binomial_rows(trials, success, law.p.q, (values.start, values.start))
     _, below, above = joined(values.start, values.stop)
     return from_flint(fmpq(fmpz(first.weights[0]) * above // below, first.denominator))
-
-
-def span_quantile(problem: Problem, quantity: sp.Expr, law: Binomial, level: sp.Rational) -> Derived[sp.Expr]:
-    """The running total is enclosed, and is found exactly only where that is too near the level to decide."""
-    trials, place = int(law.n), 0
-    with ctx.workprec(128):
-        chance, goal = arb(law.p.p) / law.p.q, arb(level.p) / level.q
-        odds, term = chance / (1 - chance), (1 - chance) ** trials
-        before, height = arb(0), term
-        while height < goal or not (height > goal or span_chance(law, range(place + 1)) >= level):
-            term, place = term * odds * (trials - place) / (place + 1), place + 1
-            before, height = height, height + term
-
-    def working() -> Iterator[Step]:
-        k, name = sp.Symbol("k", integer=True), problem.show(quantity)
-        lines = [
-            relation(
-                problem.head("P", relation(name, "<=", end)),
-                "=",
-                Operator("sum", problem.head("P", relation(name, "=", k)), show(k), show(0), show(end)),
-                "approx",
-                Numeral(decimal(sp.Rational(total.mid().str(30, radius=False)), 6), rounded=True),
-                sign,
-                level,
-            )
-            for end, total, sign in ((place - 1, before, "<"), (place, height, ">="))
-            if end >= 0
-        ]
-        term_of_law = product([function("binomial", law.n, k), show(law.p) ** k, show(1 - law.p) ** (law.n - k)])
-        formula = relation(problem.head("P", relation(name, "=", k)), "=", term_of_law)
-        yield step("finite.family_formula", formula, variable=name)
-        yield step("finite.quantile", *lines, chain(Name("x", show(level)), place), level=level)
-
-    return Derived(sp.Integer(place), working)

@@ -1,4 +1,4 @@
-"""Φ and its inverse, which books write where sympy has error functions."""
+"""Φ, its inverse and the upper points z_α, which books write where sympy has error functions."""
 
 import sympy as sp
 
@@ -6,6 +6,7 @@ from symprob.render.layout.order import has_stated
 
 ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
 _PHI, _PROBIT = sp.Function("Phi"), sp.Function("probit")
+_UPPER_POINT = sp.Function("NormalPoint")
 
 
 def in_normal_terms(value: sp.Expr) -> sp.Expr:
@@ -15,7 +16,7 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
         return 2 * below - 1 if isinstance(value, sp.erf) else 2 - 2 * below
     if isinstance(value, sp.erfinv | sp.erfcinv):
         level = (1 + value.args[0]) / 2 if isinstance(value, sp.erfinv) else 1 - value.args[0] / 2
-        return _PROBIT(level) / sp.sqrt(2)
+        return (_UPPER_POINT(1 - level) if level.is_Rational else _PROBIT(level)) / sp.sqrt(2)
     if not (value.is_Add or value.is_Mul or value.is_Pow) or has_stated(value):
         return value
     parts = tuple(map(in_normal_terms, value.args))

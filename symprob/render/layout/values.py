@@ -15,6 +15,8 @@ from symprob.derivation.formula import Formula
 from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import Root
+from symprob.exact.tails import LowerGamma, Quantile, UpperGamma
+from symprob.exact.unexpanded import LongPower
 from symprob.model.facts import Query
 from symprob.render.layout.conditions import arranged, chained, comparison, is_membership, pieces_of
 from symprob.render.layout.normal import ERROR_FUNCTIONS, in_normal_terms
@@ -22,6 +24,7 @@ from symprob.render.layout.numerals import is_long, leading_digits, short_decima
 from symprob.render.layout.order import Mean, in_order, is_negated, ordered_terms
 from symprob.render.layout.products import Factors, factored
 from symprob.render.layout.roots import stated
+from symprob.render.layout.tails import SPELT_OUT, spelt_out
 
 _MOST_VARIABLES = 6
 _MOST_ITEMS = 30
@@ -37,6 +40,8 @@ _CONSTANTS = {
     sp.S.EmptySet: "∅",
 }
 _FUNCTIONS = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Max": "max", "Min": "min"}
+_FUNCTIONS |= {"LongFactorial": "factorial", "LongGamma": "gamma", "LongBinomial": "binomial", "LongDigamma": "digamma"}
+_BOOK_FUNCTIONS = ("Phi", "probit", "NormalPoint")
 # How a constant is written beside a symbol that has its letter.
 _WITHOUT_LETTER = {
     "e": (sp.E, f.applied("exp", 1)),
@@ -76,6 +81,8 @@ class Layout:
         is_formula = isinstance(value, sp.Expr) and not value.is_Atom and not value.is_Matrix
         if (is_formula or isinstance(value, sp.Tuple)) and (roots := value.atoms(Root, sp.CRootOf) - set(self.names)):
             return stated(value, roots, self.of, whole=self.whole)
+        if is_formula and value.has(*SPELT_OUT):
+            return self.of(spelt_out(value), subtracted=subtracted)
         if is_formula and value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
             return self.of(normal, subtracted=subtracted)
         if isinstance(value, sp.Mul | sp.Pow | sp.exp):
@@ -148,8 +155,15 @@ class Layout:
                 return self.of(below * value) / below
             case sp.Add():
                 return f.Sum(self._few(ordered_terms(value), subtracted=True))
-            case AppliedUndef(name="Phi" | "probit"):
-                return f.function(value.name, *(part if part.is_Rational else self.of(part) for part in value.args))
+            case LowerGamma() | UpperGamma():
+                incomplete = f.Function("lowergamma" if value.rising else "uppergamma", self._all(value.args))
+                return incomplete / f.function("gamma", self.of(value.args[0]))
+            case Quantile():
+                return f.function(type(value).__name__, *(p if p.is_Rational else self.of(p) for p in value.args))
+            case LongPower():
+                return self._power(*value.args)
+            case AppliedUndef(name=name) if name in _BOOK_FUNCTIONS:
+                return f.function(name, *(part if part.is_Rational else self.of(part) for part in value.args))
             case AppliedUndef():
                 return f.applied(value.name, *self._all(value.args))
             case Query():

@@ -33,6 +33,8 @@ _SPELLINGS = {
 }
 # Functions whose first argument is a subscript.
 _ORDERED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", "expint": "E", "polylog": "Li"}
+# Tabulated quantiles, whose subscript is the probability above them.
+_UPPER_POINTS = {"NormalPoint": "z", "StudentPoint": "t", "ChiSquaredPoint": "χ²", "FPoint": "F"}
 _LARGE = {"sum": "∑", "product": "∏", "integral": "∫", "limit": "lim", "argmax": "arg max"}
 _LONGEST_EXPONENT = 7
 _SLASH = Atom("sign", "/")
@@ -40,8 +42,8 @@ _SLASH = Atom("sign", "/")
 
 def function(composer: "Composer", node: f.Function) -> Term:
     """A function in its usual notation, or else as its name with brackets."""
-    if node.name in ("Phi", "probit") and not composer.whole:
-        # Tables of the normal distribution are read in decimals.
+    if node.name in _UPPER_POINTS or (node.name in ("Phi", "probit", "InverseBeta") and not composer.whole):
+        # Statistical tables are read in decimals.
         composer = replace(composer, decimals=True)
     small, arguments = composer.small, [composer.resolved(argument) for argument in node.arguments]
     match node.name, arguments:
@@ -64,6 +66,11 @@ def function(composer: "Composer", node: f.Function) -> Term:
             return _called(composer, Scripts(Atom("word", "log"), small.box(base)), [body], bare=True)
         case "probit", [_]:
             return _called(composer, Scripts(name_box("Φ"), None, small.box(f.show(-1))), arguments)
+        case name, [*freedoms, level] if name in _UPPER_POINTS:
+            point = Scripts(name_box(_UPPER_POINTS[name]), small.box(level))
+            return _called(composer, point, freedoms) if freedoms else Term(point)
+        case "InverseBeta", [a, b, level]:
+            return _called(composer, Scripts(name_box("I"), small.box(level), small.box(f.show(-1))), [a, b])
         case "polygamma", [order, body]:
             primes: dict[f.Formula, Box | None] = {f.Numeral("0"): None, f.Numeral("1"): Atom("sign", "′")}
             mark = primes.get(order, Fenced("(", small.box(order), ")"))

@@ -1,0 +1,141 @@
+"""The regularised incomplete gamma and beta functions of real balls, to full relative accuracy at any size.
+
+Arb's own are quick and tight only for some tails, and at exact arguments; a series serves for the others. The functions
+are monotone in every argument, so a box of balls is enclosed by two of its corners.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import count
+
+from flint import arb, ctx
+
+_NO_BALL = arb("nan")
+_GUARD_BITS = 20
+_ATTEMPTS = 5
+_MOST_TERMS = 1_000_000
+_FEW_TERMS = 5000
+_LARGE_SHAPE = 1000
+# A lower tail that has fewer leading zeros than this is found sooner as the complement of the upper one.
+_MOST_CANCELLED_BITS = 600
+
+
+def lower_gamma(shape: arb, x: arb) -> arb:
+    """γ(shape, x)/Γ(shape)."""
+    return _gamma_tail(_lower_gamma, shape, x)
+
+
+def upper_gamma(shape: arb, x: arb) -> arb:
+    """Γ(shape, x)/Γ(shape)."""
+    return _gamma_tail(_upper_gamma, shape, x)
+
+
+def _gamma_tail(tail: Callable[[arb, arb], arb], shape: arb, x: arb) -> arb:
+    if not (shape > 0 and shape.is_finite() and x.upper() >= 0):
+        return _NO_BALL
+    return _between(tail, (shape.upper(), x.lower().max(arb(0))), (shape.lower(), x.upper()))
+
+
+def incomplete_beta(a: arb, b: arb, x: arb) -> arb:
+    """I_x(a, b)."""
+    if not (x.upper() >= 0 and x.lower() <= 1):
+        return _NO_BALL
+    ends = (end.max(arb(0)).min(arb(1)) for end in (x.lower(), x.upper()))
+    low, high = (arb.pos_inf() if end == 1 else end / (1 - end) for end in ends)
+    return _beta_between(a, b, low.lower(), high.upper())
+
+
+def beta_at_odds(a: arb, b: arb, odds: arb) -> arb:
+    """I_x(a, b) where x/(1 - x) is `odds`, which unlike x keeps its digits at both ends."""
+    return _beta_between(a, b, odds.lower().max(arb(0)), odds.upper()) if odds.upper() >= 0 else _NO_BALL
+
+
+def _beta_between(a: arb, b: arb, low: arb, high: arb) -> arb:
+    if not (a > 0 and b > 0 and (a + b).is_finite()):
+        return _NO_BALL
+    return _between(_beta, (a.upper(), b.lower(), low), (a.lower(), b.upper(), high))
+
+
+def _between(function: Callable[..., arb], first: tuple[arb, ...], second: tuple[arb, ...]) -> arb:
+    found = _accurately(function, first)
+    return found if first == second else found.union(_accurately(function, second))
+
+
+def _accurately(function: Callable[..., arb], corner: tuple[arb, ...]) -> arb:
+    """The value at exact arguments, with more working precision for as long as digits are lost."""
+    wanted, guard = ctx.prec, _GUARD_BITS + 2 * _bits(sum(corner[:-1], arb(1)))
+    for attempt in range(_ATTEMPTS):
+        with ctx.workprec((wanted + guard) << attempt):
+            found = function(*corner)
+        if found.rel_accuracy_bits() >= wanted:
+            break
+    return found
+
+
+def _bits(size: arb) -> int:
+    mantissa, exponent = size.upper().man_exp()
+    return int(mantissa.bit_length() + exponent)
+
+
+def _upper_gamma(shape: arb, x: arb) -> arb:
+    if not x.is_finite():
+        return arb(0)
+    return x.gamma_upper(shape, regularized=1) if x >= shape else 1 - _lower_gamma(shape, x)
+
+
+def _lower_gamma(shape: arb, x: arb) -> arb:
+    if x == 0:
+        return arb(0)
+    if x >= shape:
+        return 1 - _upper_gamma(shape, x)
+    first = (shape * x.log() - x - (shape + 1).lgamma()).exp()
+    zeros = float(-(first * shape / (shape - x)).log() / math.log(2))
+    if shape > _LARGE_SHAPE and zeros < _MOST_CANCELLED_BITS:
+        with ctx.workprec(ctx.prec + max(int(zeros), 0)):
+            return 1 - x.gamma_upper(shape, regularized=1)
+    return first * falling_series(x / (shape + k) for k in count(1))
+
+
+def falling_series(ratios: Iterable[arb]) -> arb:
+    """1 + r₁ + r₁r₂ + ..., where the positive ratios never rise, so that a geometric series bounds the rest."""
+    total, term, tolerance = arb(1), arb(1), arb(2) ** -ctx.prec
+    for place, ratio in enumerate(ratios):
+        term *= ratio
+        if term < tolerance and ratio < 1:
+            return total.union(total + term / (1 - ratio))
+        if place > _MOST_TERMS:
+            return _NO_BALL
+        total += term
+    return total
+
+
+def _beta(a: arb, b: arb, odds: arb) -> arb:
+    if odds == 0 or not odds.is_finite():
+        return arb(int(odds != 0))
+    if odds * (b + 1) > a + 1:
+        return 1 - _lower_beta(b, a, 1 / odds)
+    return _lower_beta(a, b, odds)
+
+
+def _lower_beta(a: arb, b: arb, odds: arb) -> arb:
+    if _has_few_terms(a, b, odds):
+        return _beta_series(a, b, odds)
+    zeros = float(-_first_beta_term(a, b, odds).log() / math.log(2))
+    if _has_few_terms(b, a, 1 / odds) and zeros < _MOST_CANCELLED_BITS:
+        with ctx.workprec(ctx.prec + max(int(zeros), 0)):
+            return 1 - _beta_series(b, a, 1 / odds)
+    return (odds / (1 + odds)).beta_lower(a, b, regularized=1)
+
+
+def _has_few_terms(a: arb, b: arb, odds: arb) -> bool:
+    return bool(b >= 1 and (ctx.prec * a * (1 + odds)).sqrt() + ctx.prec * odds < _FEW_TERMS)
+
+
+def _first_beta_term(a: arb, b: arb, odds: arb) -> arb:
+    return (a * odds.log() - (a + b) * odds.log1p() + (a + b).lgamma() - (a + 1).lgamma() - b.lgamma()).exp()
+
+
+def _beta_series(a: arb, b: arb, odds: arb) -> arb:
+    x = odds / (1 + odds)
+    excess = x * (b - 1)
+    return _first_beta_term(a, b, odds) * falling_series(x + excess / (a + k) for k in count(1))

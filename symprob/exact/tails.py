@@ -1,0 +1,316 @@
+"""The tails of the gamma, beta, t and F distributions, and their quantiles, as named functions.
+
+A tail at a number is always written through the smaller of the two tails, so that no digits cancel and
+complementary probabilities add to exactly 1.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import ClassVar
+
+import sympy as sp
+from flint import arb, ctx
+
+from symprob.exact.balls import NO_BALL, NamedFunction
+from symprob.exact.constants import is_number, number_sign
+from symprob.exact.incomplete import beta_at_odds, incomplete_beta, lower_gamma, upper_gamma
+from symprob.exact.roots.newton import ball_sign, narrowed
+from symprob.exact.unexpanded import protected, unexpanded
+
+_HALF = sp.S.Half
+_DOUBLINGS = 80
+_GUARD_BITS = 24
+# Past these sizes sympy's own functions are slow to build, or their `evalf` gives wrong digits.
+_LARGEST_WHOLE_SHAPE = 1000
+_LARGEST_SHAPE = 100
+_A, _B, _T = sp.Dummy("a", positive=True), sp.Dummy("b", positive=True), sp.Dummy("t", positive=True)
+
+
+class Tail(NamedFunction):
+    """The probability that a continuous variable is on one side of the last argument."""
+
+    rising: ClassVar[bool]
+    """Whether it is the lower tail."""
+    ends: ClassVar[tuple[sp.Expr, sp.Expr]] = (sp.S.Zero, sp.oo)
+    inverse: ClassVar[Callable[..., sp.Expr]]
+    """Of the parameters and a level: the point at which the tail equals the level."""
+    opposite: ClassVar[Callable[..., sp.Expr]]
+    """The other tail."""
+    is_smaller: ClassVar[Callable[..., bool]]
+    """For numbers: true of this tail or of the opposite one, whichever lies beyond the centre."""
+
+    @classmethod
+    def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
+        *parameters, x = arguments
+        if x in cls.ends:
+            return sp.Integer(int((x == cls.ends[1]) == cls.rising))
+        for point in x.atoms(Quantile):
+            for level in (point.level, 1 - point.level):
+                if sp.expand_mul(cls.inverse(*parameters, level) - x) == 0:
+                    return level
+        if x == cls.inverse(*parameters, _HALF):
+            return _HALF
+        if all(map(is_number, arguments)) and not cls.is_smaller(*arguments):
+            return 1 - cls.opposite(*arguments)
+        return None
+
+    def slope(self) -> sp.Expr:
+        """The density at the last argument."""
+        raise NotImplementedError
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        if argindex != len(self.args):
+            raise sp.core.function.ArgumentIndexError(self, argindex)
+        return self.slope() if self.rising else -self.slope()
+
+
+class _GammaTail(Tail):
+    def slope(self) -> sp.Expr:
+        shape, x = self.args
+        return unexpanded(_T ** (_A - 1) * sp.exp(-_T) / sp.gamma(_A), {_A: shape, _T: x})
+
+    def definition(self) -> sp.Expr:
+        shape, x = self.args
+        far = x.is_number and number_sign(x - 2 * _LARGEST_WHOLE_SHAPE) == 1
+        if not far and not _exceeds(shape, _LARGEST_WHOLE_SHAPE if (2 * shape).is_Integer else _LARGEST_SHAPE):
+            return (sp.lowergamma if self.rising else sp.uppergamma)(shape, x, evaluate=False) / sp.gamma(shape)
+        limits = (_T, 0, x) if self.rising else (_T, x, sp.oo)
+        return sp.Integral(_T ** (shape - 1) * sp.exp(-_T), limits) / sp.gamma(protected(shape))
+
+
+class LowerGamma(_GammaTail):
+    """γ(shape, x)/Γ(shape)."""
+
+    rising = True
+    enclose = staticmethod(lower_gamma)
+    inverse = staticmethod(lambda shape, level: ChiSquaredPoint(2 * shape, 1 - level) / 2)
+    opposite = staticmethod(lambda shape, x: UpperGamma(shape, x))
+    is_smaller = staticmethod(lambda shape, x: number_sign(x - shape) == -1)
+
+
+class UpperGamma(_GammaTail):
+    """Γ(shape, x)/Γ(shape)."""
+
+    rising = False
+    enclose = staticmethod(upper_gamma)
+    inverse = staticmethod(lambda shape, level: ChiSquaredPoint(2 * shape, level) / 2)
+    opposite = staticmethod(LowerGamma)
+    is_smaller = staticmethod(lambda shape, x: number_sign(x - shape) != -1)
+
+
+class IncompleteBeta(Tail):
+    """I_x(a, b)."""
+
+    rising = True
+    ends = (sp.S.Zero, sp.S.One)
+    enclose = staticmethod(incomplete_beta)
+    inverse = staticmethod(lambda a, b, level: InverseBeta(a, b, level))
+    opposite = staticmethod(lambda a, b, x: IncompleteBeta(b, a, 1 - x))
+    is_smaller = staticmethod(lambda a, b, x: (number_sign(x * b - (1 - x) * a) or number_sign(a - b)) != 1)
+
+    def slope(self) -> sp.Expr:
+        density = _T ** (_A - 1) * (1 - _T) ** (_B - 1) * sp.gamma(_A + _B) / (sp.gamma(_A) * sp.gamma(_B))
+        return unexpanded(density, dict(zip((_A, _B, _T), self.args, strict=True)))
+
+    def definition(self) -> sp.Expr:
+        a, b, x = self.args
+        if not _exceeds(a + b, _LARGEST_SHAPE):
+            return sp.betainc_regularized(a, b, 0, x)
+        area = sp.Integral(_T ** (a - 1) * (1 - _T) ** (b - 1), (_T, 0, x))
+        return area * sp.gamma(protected(a + b)) / (sp.gamma(protected(a)) * sp.gamma(protected(b)))
+
+
+class TransformedBeta(Tail):
+    """A tail that a change of variable turns into an incomplete beta function."""
+
+    def in_beta_terms(self) -> sp.Expr:
+        raise NotImplementedError
+
+    def definition(self) -> sp.Expr:
+        return self.in_beta_terms().replace(lambda node: isinstance(node, IncompleteBeta), IncompleteBeta.definition)
+
+
+class StudentTail(TransformedBeta):
+    """The probability that Student's t with k degrees of freedom is above x."""
+
+    rising = False
+    ends = (-sp.oo, sp.oo)
+    inverse = staticmethod(lambda k, level: StudentPoint(k, level))
+    opposite = staticmethod(lambda k, x: StudentTail(k, -x))
+    is_smaller = staticmethod(lambda k, x: number_sign(x) != -1)
+
+    @classmethod
+    def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
+        k, x = arguments
+        return 1 - cls(k, -x) if not x.is_number and x.could_extract_minus_sign() else super().eval(k, x)
+
+    @staticmethod
+    def enclose(k: arb, x: arb) -> arb:
+        def at(end: arb) -> arb:
+            beyond = beta_at_odds(k / 2, arb(0.5), k / (end * end)) / 2 if end != 0 else arb(0.5)
+            return beyond if end > 0 else 1 - beyond
+
+        return at(x) if x.is_exact() else at(x.lower()).union(at(x.upper()))
+
+    def slope(self) -> sp.Expr:
+        scale = sp.gamma((_A + 1) / 2) / (sp.sqrt(sp.pi * _A) * sp.gamma(_A / 2))
+        return unexpanded(scale * (1 + _T**2 / _A) ** (-(_A + 1) / 2), dict(zip((_A, _T), self.args, strict=True)))
+
+    def in_beta_terms(self) -> sp.Expr:
+        k, x = self.args
+        both = IncompleteBeta(k / 2, _HALF, k / (k + x**2), evaluate=False)
+        return both / 2 if x.is_number else _HALF - sp.sign(x) * (1 - both) / 2
+
+
+class FTail(TransformedBeta):
+    """The probability that F with d1 and d2 degrees of freedom is above x."""
+
+    rising = False
+    inverse = staticmethod(lambda d1, d2, level: FPoint(d1, d2, level))
+    opposite = staticmethod(lambda d1, d2, x: FTail(d2, d1, 1 / x))
+    is_smaller = staticmethod(lambda d1, d2, x: (number_sign(x - 1) or number_sign(d1 - d2)) != -1)
+
+    @staticmethod
+    def enclose(d1: arb, d2: arb, x: arb) -> arb:
+        return beta_at_odds(d2 / 2, d1 / 2, d2 / (d1 * x)) if x != 0 else arb(1)
+
+    def slope(self) -> sp.Expr:
+        d1, d2, x = self.args
+        return self.in_beta_terms().slope() * d1 * d2 / (d2 + d1 * x) ** 2
+
+    def in_beta_terms(self) -> sp.Expr:
+        d1, d2, x = self.args
+        return IncompleteBeta(d2 / 2, d1 / 2, d2 / (d2 + d1 * x), evaluate=False)
+
+
+def _exceeds(parameter: sp.Expr, size: int) -> bool:
+    return bool(parameter.is_number) and number_sign(parameter - size) == 1
+
+
+def with_tail_inverted(gap: sp.Expr, *variables: sp.Symbol) -> sp.Expr | None:
+    """For one tail less a number between 0 and 1, an expression with the same sign that has the quantile instead."""
+    constant, rest = sp.expand_mul(gap).as_independent(*variables, as_Add=True)
+    scale, tail = rest.as_independent(*variables, as_Add=False)
+    if not isinstance(tail, Tail) or not (level := -constant / scale).is_number:
+        return None
+    *parameters, x = tail.args
+    if sp.Tuple(*parameters).has(*variables) or not scale.is_number or not (side := number_sign(scale)):
+        return None
+    if number_sign(level) != 1 or number_sign(1 - level) != 1:
+        return None
+    return (side if tail.rising else -side) * (x - tail.inverse(*parameters, level))
+
+
+class Quantile(NamedFunction):
+    """The point at which `tail` equals the last argument."""
+
+    tail: ClassVar[Callable[..., sp.Expr]]
+    ends: ClassVar[tuple[sp.Expr, sp.Expr]] = (sp.S.Zero, sp.oo)
+    level = property(lambda self: self.args[-1])
+
+
+class ChiSquaredPoint(Quantile):
+    """χ²_α(k), the point that chi-squared with k degrees of freedom exceeds with probability α."""
+
+    is_positive = True
+    tail = staticmethod(lambda k, x: UpperGamma(k / 2, x / 2))
+
+    @staticmethod
+    def enclose(k: arb, level: arb) -> arb:
+        shape = k / 2
+        tail, goal = (lower_gamma, 1 - level) if level > 0.5 else (upper_gamma, level)
+        return 2 * _solution(lambda x: tail(shape, x), goal, shape, (1 / shape).sqrt(), rising=tail is lower_gamma)
+
+
+class StudentPoint(Quantile):
+    """t_α(k), the point that Student's t with k degrees of freedom exceeds with probability α."""
+
+    tail = StudentTail
+    ends = StudentTail.ends
+
+    @classmethod
+    def eval(cls, k: sp.Expr, level: sp.Expr) -> sp.Expr | None:
+        side = number_sign(level - _HALF) if level.is_number else None
+        return sp.S.Zero if side == 0 else -cls(k, 1 - level) if side == 1 else None
+
+    @staticmethod
+    def enclose(k: arb, level: arb) -> arb:
+        if level == 0.5:
+            return arb(0)
+        side = ball_sign(0.5 - level)
+        return side * (k / _beta_odds(k / 2, arb(0.5), 2 * level.min(1 - level))).sqrt() if side else NO_BALL
+
+
+class FPoint(Quantile):
+    """F_α(d1, d2), the point that F exceeds with probability α."""
+
+    is_positive = True
+    tail = FTail
+
+    @classmethod
+    def eval(cls, d1: sp.Expr, d2: sp.Expr, level: sp.Expr) -> sp.Expr | None:
+        side = number_sign(level - _HALF) if level.is_number else None
+        if side == 0 and d1 == d2:
+            return sp.S.One
+        # Tables have only the upper points, and one spelling lets equal values cancel.
+        return 1 / cls(d2, d1, 1 - level) if side == 1 or (side == 0 and _exceeds(d1 - d2, 0)) else None
+
+    @staticmethod
+    def enclose(d1: arb, d2: arb, level: arb) -> arb:
+        return d2 / (d1 * _beta_odds(d2 / 2, d1 / 2, level))
+
+
+class InverseBeta(Quantile):
+    """The x at which I_x(a, b) equals the level."""
+
+    is_positive = True
+    tail = IncompleteBeta
+    ends = IncompleteBeta.ends
+
+    @classmethod
+    def eval(cls, a: sp.Expr, b: sp.Expr, level: sp.Expr) -> sp.Expr | None:
+        return _HALF if a == b and level == _HALF else None
+
+    @staticmethod
+    def enclose(a: arb, b: arb, level: arb) -> arb:
+        return 1 / (1 + 1 / _beta_odds(a, b, level))
+
+
+def _beta_odds(a: arb, b: arb, level: arb) -> arb:
+    """x/(1 - x), where I_x(a, b) is the level."""
+    spread = (1 / a + 1 / b).sqrt()
+    if level > 0.5:
+        return 1 / _solution(lambda odds: beta_at_odds(b, a, odds), 1 - level, b / a, spread, rising=True)
+    return _solution(lambda odds: beta_at_odds(a, b, odds), level, a / b, spread, rising=True)
+
+
+def _solution(tail: Callable[[arb], arb], level: arb, centre: arb, spread: arb, *, rising: bool) -> arb:
+    """The positive point at which a monotone tail equals the level. `spread` is about that of the point's logarithm."""
+    if not (level > 0 and centre > 0 and spread > 0):
+        return NO_BALL
+    goal, middle, unit = level.log(), centre.mid(), spread.mid()
+
+    def gap(x: arb) -> arb:
+        return (tail(x).log() - goal) * (1 if rising else -1)
+
+    # On logarithmic scales the tails are nearly straight, so the secant method needs only a few steps.
+    def point(score: arb) -> arb:
+        return middle * (unit * score).exp()
+
+    @cache
+    def side(score: int) -> int:
+        return ball_sign(gap(point(arb(score)).mid()))
+
+    low, high = -1, 1
+    for _ in range(_DOUBLINGS):
+        if side(low) != -1:
+            low, high = 2 * low, low if side(low) else high
+        elif side(high) != 1:
+            low, high = high if side(high) else low, 2 * high
+        else:
+            # The search rounded its points, which halves its cost, so the ends of what it found are tested.
+            found = point(narrowed(lambda score: gap(point(score).mid()), arb(low), arb(high)))
+            found += arb(0, 4 * found.rad())
+            with ctx.workprec(ctx.prec + _GUARD_BITS):
+                return found if gap(found.lower()) < 0 < gap(found.upper()) else NO_BALL
+    return NO_BALL

@@ -1,0 +1,140 @@
+"""Powers, factorials and the like that have too many digits to be multiplied out."""
+
+import math
+from collections.abc import Mapping
+from typing import ClassVar
+
+import sympy as sp
+from flint import arb
+
+from symprob.exact.balls import NamedFunction
+
+MOST_DIGITS = 20_000
+_READABLE_DIGITS = 30
+# sympy's `evalf` rounds the argument of a function to about as many bits as it is asked for.
+_EXACT_BITS = 90
+
+
+class Unexpanded(NamedFunction):
+    """What sympy's `operation` would make of these numbers, left as it is written."""
+
+    operation: ClassVar[type]
+
+    def definition(self) -> sp.Expr:
+        return self.operation(*map(protected, self.args))
+
+
+class LongPower(Unexpanded):
+    """A power of a positive number."""
+
+    operation = sp.Pow
+    is_positive = True
+
+    @staticmethod
+    def enclose(base: arb, exponent: arb) -> arb:
+        return (exponent * base.log()).exp()
+
+    def definition(self) -> sp.Expr:
+        base, exponent = self.args
+        return (sp.AlgebraicNumber(base) if base.is_Rational else sp.UnevaluatedExpr(base)) ** exponent
+
+
+class LongFactorial(Unexpanded):
+    operation = sp.factorial
+    is_positive = True
+
+    @staticmethod
+    def enclose(n: arb) -> arb:
+        return (n + 1).gamma()
+
+
+class LongGamma(Unexpanded):
+    operation = sp.gamma
+    is_positive = True
+    enclose = staticmethod(arb.gamma)
+
+
+class LongBinomial(Unexpanded):
+    operation = sp.binomial
+    is_positive = True
+
+    @staticmethod
+    def enclose(n: arb, k: arb) -> arb:
+        return (n + 1).gamma() / ((k + 1).gamma() * (n - k + 1).gamma())
+
+
+class LongDigamma(Unexpanded):
+    operation = sp.digamma
+    enclose = staticmethod(arb.digamma)
+
+    def definition(self) -> sp.Expr:
+        return sp.polygamma(0, protected(self.args[0]))
+
+
+def protected(number: sp.Expr) -> sp.Expr:
+    """The number as a plain sympy object whose factorial is not multiplied out; `evalf` is then right or declines."""
+    if not number.is_Rational:
+        return number
+    exact = number.q <= 2 and number.p.bit_length() <= _EXACT_BITS
+    return sp.AlgebraicNumber(number) if exact else sp.UnevaluatedExpr(number)
+
+
+def is_too_long(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> bool:
+    """Whether putting the values into the formula would make a number with too many digits."""
+    return bool(_substituted(formula, values, MOST_DIGITS).has(Unexpanded))
+
+
+def unexpanded(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
+    """The formula at the values. If one of its numbers would be too long, only the short ones are multiplied out."""
+    found = _substituted(formula, values, MOST_DIGITS)
+    return _substituted(formula, values, _READABLE_DIGITS) if found.has(Unexpanded) else found
+
+
+def unexpanded_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """`base ** exponent`, multiplied out unless that is too long."""
+    return LongPower(base, exponent) if power_digits(base, exponent) > MOST_DIGITS else base**exponent
+
+
+def _substituted(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], most: int) -> sp.Expr:
+    if not node.args:
+        return values.get(node, node)
+    parts = [_substituted(part, values, most) for part in node.args]
+    if node.is_Pow and not parts[0].has(Unexpanded) and power_digits(*parts) > most:
+        # A reciprocal is no longer than the number itself.
+        return LongPower(*parts) if parts[1] != -1 else 1 / parts[0]
+    if not all(part.is_Rational and part.p >= 0 for part in parts):
+        return node.func(*parts)
+    match node:
+        case sp.factorial() | sp.gamma() if _product_digits(parts[0], parts[0]) > most:
+            return (LongFactorial if isinstance(node, sp.factorial) else LongGamma)(*parts)
+        case sp.binomial() if _binomial_digits(*parts) > most:
+            return LongBinomial(*parts)
+        case sp.RisingFactorial() if _product_digits(parts[0] + parts[1], parts[1]) > most:
+            return LongGamma(parts[0] + parts[1]) / LongGamma(parts[0])
+        case sp.polygamma() if parts[0] == 0 and parts[1] > 0:
+            return LongDigamma(parts[1])
+    return node.func(*parts)
+
+
+def power_digits(base: sp.Expr, exponent: sp.Expr) -> int:
+    """About how many digits sympy would write for a power of a fraction; a root costs as much as that power."""
+    coefficient = base.as_coeff_Mul()[0]
+    if not (exponent.is_Rational and base.is_number and coefficient.is_Rational and coefficient.p > 0):
+        return 0
+    return int(max(abs(exponent.p) // exponent.q, exponent.q) * _thousandths(coefficient) // 1000)
+
+
+def _thousandths(number: sp.Rational) -> int:
+    """The digits of a fraction's longer part, in thousandths, as an integer that no product can overflow."""
+    return int(1000 * math.log10(max(abs(number.p), number.q)))
+
+
+def _product_digits(largest: sp.Rational, factors: sp.Rational) -> int:
+    return int(factors.p // factors.q * _thousandths(largest) // 1000)
+
+
+def _binomial_digits(n: sp.Rational, k: sp.Rational) -> int:
+    if not (n.is_Integer and k.is_Integer):
+        return _product_digits(n, k)
+    fewer = min(k.p, n.p - k.p)
+    return int(fewer * _thousandths(sp.Integer(2 * n.p // fewer)) // 1000) if fewer > 0 else 0

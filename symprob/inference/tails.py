@@ -1,0 +1,280 @@
+"""Questions about one variable of a family whose numbers are too long to work out: its named functions answer them."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import pairwise, product
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import (
+    Formula,
+    Logic,
+    Numeral,
+    Operator,
+    Value,
+    applied,
+    quotient,
+    relation,
+    show,
+    total,
+)
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined
+from symprob.exact.constants import floor, is_below, is_number
+from symprob.exact.digits import decimal
+from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.unexpanded import is_too_long, unexpanded
+from symprob.families.distribution import Distribution, Family
+from symprob.inference import dispatch
+from symprob.inference.dispatch import Expressions
+from symprob.inference.rules import lettered
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+
+Run = tuple[sp.Expr, sp.Expr]
+_FEW_MASSES = 5
+_MOST_TERMS = 300
+_MOST_VALUES = 500
+_MOST_MODULI = 4
+_POINT = sp.Dummy("x", positive=True)
+
+
+def _numeric_law(problem: Problem, *parts: sp.Basic) -> Family | None:
+    """The law, if the parts and the evidence are about one variable of a family whose parameters are numbers."""
+    symbols = sp.Tuple(*parts, problem.condition).free_symbols
+    variable = symbols.pop() if len(symbols) == 1 else None
+    if not isinstance(variable, Variable) or len(variable.siblings) > 1:
+        return None
+    law = variable.law
+    return law if isinstance(law, Family) and not law.free_symbols else None
+
+
+@cache
+def _letters(family: type[Family]) -> Family:
+    """The family with letters for its parameters, in whose formulas nothing is multiplied out."""
+    return family.of(*(sp.Dummy(parameter.name, positive=True) for parameter in family.declared))
+
+
+def _numbers(law: Family, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
+    return {**dict(zip(_letters(type(law)).parameters, law.parameters, strict=True)), _POINT: x}
+
+
+@cache
+def _general_density(family: type[Family]) -> sp.Expr:
+    return _letters(family).density(_POINT)
+
+
+def _density_at(law: Family, x: sp.Expr) -> sp.Expr:
+    return unexpanded(_general_density(type(law)), _numbers(law, x))
+
+
+def _is_long_at(law: Family, x: sp.Expr) -> bool:
+    return is_too_long(_general_density(type(law)), _numbers(law, x))
+
+
+def _is_counting(law: Family) -> bool:
+    """Whether it is a law on the integers with a named tail, and with more than one value."""
+    return law.discrete and type(law).named_cdf is not Distribution.named_cdf and law.variance() != 0
+
+
+def _has_long_sum(law: Family, k: sp.Expr) -> bool:
+    """Whether the exact probability of the values up to k has too many digits, or too many terms."""
+    endless = law.bounds()[1] is sp.oo and law.cdf(_POINT) is None
+    return (endless and int(k) > _MOST_TERMS) or _is_long_at(law, k)
+
+
+def _thresholds(event: sp.Basic, variable: Variable) -> set[sp.Expr] | None:
+    """The points at which the event may start or stop holding, if it compares only lines and their moduli."""
+    found = set()
+    for comparison in event.atoms(Relational):
+        gap = comparison.lhs - comparison.rhs
+        moduli = [modulus for modulus in gap.atoms(sp.Abs) if modulus.has(variable)]
+        if len(moduli) > _MOST_MODULI:
+            return None
+        for signs in product((1, -1), repeat=len(moduli)):
+            line = gap.xreplace({modulus: sign * modulus.args[0] for modulus, sign in zip(moduli, signs, strict=True)})
+            constant, rest = sp.expand_mul(line).as_independent(variable, as_Add=True)
+            if not (is_number(slope := rest / variable) and slope != 0 and is_number(constant)):
+                return None
+            found.add(-constant / slope)
+    return found
+
+
+def _runs(event: sp.Basic, variable: Variable) -> list[Run] | None:
+    """The first and last of each run of successive values at which the event holds."""
+    if (thresholds := _thresholds(event, variable)) is None:
+        return None
+    low, high = variable.law.bounds()
+    starts = sorted({int(floor(point)) + shift for point in thresholds for shift in (0, 1)})
+    inside = [sp.Integer(start) for start in starts if is_below(low, start) and not is_below(high, start)]
+    runs: list[Run] = []
+    for start, stop in pairwise([low, *inside, high + 1]):
+        holds = substituted(event, {variable: start})
+        if holds not in (sp.true, sp.false):
+            return None
+        if holds:
+            runs.append((runs.pop()[0] if runs and runs[-1][1] == start - 1 else start, stop - 1))
+    return runs
+
+
+def _few_values(first: sp.Expr, last: sp.Expr) -> list[sp.Expr] | None:
+    if last is sp.oo or int(last - first) >= _FEW_MASSES:
+        return None
+    return list(map(sp.Integer, range(int(first), int(last) + 1)))
+
+
+def _cdf_at(law: Family, k: sp.Expr) -> sp.Expr:
+    low, high = law.bounds()
+    if is_below(k, low) or not is_below(k, high):
+        return sp.Integer(int(not is_below(k, low)))
+    if law.cdf(_POINT) is None and (below := _few_values(low, k)):
+        return sp.Add(*(_density_at(law, value) for value in below))
+    if above := _few_values(k + 1, high):
+        return 1 - sp.Add(*(_density_at(law, value) for value in above))
+    return law.named_cdf(k)
+
+
+def _run_chance(problem: Problem, variable: Variable, law: Family, run: Run) -> tuple[Formula, sp.Expr]:
+    """The probability of a run of values, as it is written and its value."""
+    (first, last), (low, high) = run, law.bounds()
+
+    def masses(values: list[sp.Expr]) -> list[Formula]:
+        return [problem.head("P", compare(variable, "==", value)) for value in values]
+
+    if values := _few_values(first, last):
+        return total(masses(values)), sp.Add(*(_density_at(law, value) for value in values))
+    value = _cdf_at(law, last) - _cdf_at(law, first - 1)
+    written = show(1) if last == high else applied("F", last)
+    if first != low and law.cdf(_POINT) is None and (values := _few_values(low, first - 1)):
+        return total([written, *(-mass for mass in masses(values))]), value
+    return (written if first == low else written - applied("F", first - 1)), value
+
+
+def _formulas(problem: Problem, variable: Variable, law: Family, lines: list[Formula]) -> Iterator[Step]:
+    """The mass function and the distribution function, if the lines use them."""
+    k = sp.Symbol("m" if variable.name == "k" else "k", integer=True, nonnegative=True)
+    used = {getattr(node, "name", None) for line in lines for node in line.walk()}
+    function = applied("F", k)
+    general = law.cdf(k) is not None or law.named_cdf(k) is not None
+    if function.name not in used or problem.head("P", k).name in used or not general:
+        mass = chain(problem.head("P", compare(variable, "==", k)), _density_at(law, k))
+        yield step("finite.family_formula", mass, variable=variable)
+    if function.name in used:
+        summed = problem.head("P", compare(variable, "<=", k))
+        j = sp.Symbol("i" if variable.name == "j" else "j", integer=True)
+        terms = Operator("sum", problem.head("P", compare(variable, "==", j)), show(j), show(law.bounds()[0]), show(k))
+        yield step("tails.cdf", chain(function, summed, law.named_cdf(k) if general else terms), law=law)
+
+
+def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+    """Masses, and differences of the distribution function."""
+    law = _numeric_law(problem, event)
+    if law is None or not _is_counting(law):
+        return None
+    (variable,) = problem.variables(event)
+    both = all_of([event, problem.condition])
+    runs, possible = _runs(both, variable), _runs(problem.condition, variable)
+    if runs is None or possible is None:
+        return None
+    low, high = law.bounds()
+    ends = [end for run in (*runs, *possible) for end in run if end not in (low, high) or run[0] == run[1]]
+    single = all(first == last for first, last in runs) and problem.condition is sp.true
+    if not any((_is_long_at if single else _has_long_sum)(law, end) for end in ends):
+        return None
+    if problem.condition is not sp.true:
+        return _conditional(problem, event, both)
+    written, values = zip(*(_run_chance(problem, variable, law, run) for run in runs), strict=True)
+    value, head = sp.Add(*values), problem.head("P", event)
+    line = chain(head, *([total(written)] if total(written) != head else []), value)
+    return Derived(value, lambda: [*_formulas(problem, variable, law, list(written)), step("rules.therefore", line)])
+
+
+def _conditional(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[sp.Expr]:
+    before = problem.unconditioned
+    evidence, joint = dispatch.probability(before, problem.condition), dispatch.probability(before, both)
+    if evidence.value == 0:
+        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+    value = joint.value / evidence.value
+
+    def last() -> Step:
+        joined = Logic("comma", (problem.show(event), problem.show(problem.condition)))
+        formula = before.head("P", joined) / before.head("P", problem.condition)
+        links = formula, quotient(joint.value, evidence.value), value
+        return step("continuous.ratio", chain(problem.head("P", event), *links))
+
+    return Derived(value, lambda: [evidence, joint, last()])
+
+
+def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
+    """Bisection on the distribution function, outward from the mean."""
+    law = _numeric_law(problem, quantity, level)
+    if law is None or not (isinstance(quantity, Variable) and problem.condition is sp.true and _is_counting(law)):
+        return None
+    (low, high), centre = law.bounds(), floor(law.mean())
+    many_values = high is not sp.oo and int(high - low) > _MOST_VALUES
+    if not (many_values or _has_long_sum(law, centre)):
+        return None
+    if level == 1:
+        line = chain(problem.head("quantile", quantity, level), high)
+        return Derived(high, lambda: [step("countable.greatest_value", line)])
+    spread = int(floor(sp.sqrt(floor(law.variance())))) + 1
+    place = least_integer(lambda k: not is_below(_cdf_at(law, sp.Integer(k)), level), int(centre), spread)
+
+    def working() -> Iterator[Step]:
+        lines = [
+            relation(applied("F", k), "approx", _beside(_cdf_at(law, sp.Integer(k)), level), sign, level)
+            for k, sign in ((place - 1, "<"), (place, ">="))
+        ]
+        yield from _formulas(problem, quantity, law, lines)
+        yield step("countable.quantile", *lines, chain(problem.head("quantile", quantity, level), place), level=level)
+
+    return Derived(sp.Integer(place), working)
+
+
+def _beside(height: sp.Expr, level: sp.Expr) -> Formula:
+    """A decimal with digits enough to tell the height from the level."""
+    digits = next((digits for digits in range(6, 60, 3) if decimal(height, digits) != decimal(level, digits)), 6)
+    return Numeral(decimal(height, digits), rounded=True)
+
+
+def least_integer(passes: Callable[[int], bool], start: int = 0, stride: int = 1) -> int:
+    """The least integer that passes a test which is failed far below and, once passed, is always passed."""
+    passes, low, high = cache(passes), start - stride, start + stride
+    while passes(low) or not passes(high):
+        stride *= 2
+        low, high = (low - stride, low) if passes(low) else (high, high + stride)
+    # A range may be too long for `bisect`.
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if passes(middle) else (middle, high)
+    return high
+
+
+def density(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr] | None:
+    """The family's own formula."""
+    law, (variable, *others), x = _numeric_law(problem, *quantities), quantities, points[0]
+    if law is None or others or not isinstance(variable, Variable) or problem.condition is not sp.true:
+        return None
+    if law.discrete or not law.is_large():
+        return None
+    low, high = law.bounds()
+    inside = all_of([compare(low, "<", x), compare(x, "<", high)])
+    if inside is sp.false or not (x.is_number or _is_long_at(law, x)):
+        return None
+    value = sp.Piecewise((_density_at(law, x), inside), (0, True))
+    line = chain(lettered("f")(problem, variable, x), value)
+    return Derived(value, lambda: [step("continuous.density", line, variables=variable)])
+
+
+def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr] | None:
+    """The family's own formula."""
+    law, (variable, *others) = _numeric_law(problem, *quantities), quantities
+    if law is None or others or not isinstance(variable, Variable) or problem.condition is not sp.true:
+        return None
+    if not law.is_large() or (formula := _letters(type(law)).entropy()) is None:
+        return None
+    numbers = _numbers(law, _POINT)
+    value = unexpanded(formula, numbers)
+    line = chain(problem.head("H", variable), Value(formula, {old: show(new) for old, new in numbers.items()}), value)
+    return Derived(value, lambda: [step("tails.entropy", line, law=law)])
