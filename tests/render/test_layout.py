@@ -52,7 +52,7 @@ A, B, C = map(Name, "ABC")
         ((1 + sp.erf(1 / sqrt(2))) / 2, "Φ(1)"),
         (sp.erfc(sqrt(2)) / 2, "1 − Φ(2)"),
         (sqrt(2 / sp.pi) * x / sp.erfc(sqrt(2)), "x/(√(2π) (1 − Φ(2)))"),
-        (mu + sigma * sqrt(2) * sp.erfinv(Rational(9, 10)), "μ + σ Φ⁻¹(0.95)"),
+        (mu + sigma * sqrt(2) * sp.erfinv(Rational(9, 10)), "μ + σz_0.05"),
         (CUBIC_ROOT, "the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
         (1 - CUBIC_ROOT, "1 − θ₀, where θ₀ is the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
         (sp.CRootOf(50 * y**2 - 50 * y + 11, 0, radicals=False), "the root of 50y² − 50y + 11 = 0 in (3/10, 2/5)"),
