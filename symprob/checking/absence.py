@@ -13,7 +13,7 @@ from symprob.checking.oracles.oracle import Estimate, Mean, Oracle
 from symprob.checking.plans.stages import WINDOW
 from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
 from symprob.exact.constants import is_positive
-from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, strictly
+from symprob.exact.logic import Choice, all_of, compare, conjuncts, strictly
 from symprob.model.problem import Question
 from symprob.model.variables import variables_in
 
@@ -25,11 +25,7 @@ _ROUNDING = 1e-12
 
 def no_answer(question: Question, effort: Effort) -> Verdict:
     """The verdict that the evidence is impossible, or that what is asked does not exist."""
-    problem, stated = question.problem, sp.Tuple(*question.targets)
-    if not stated.has(Choice) and (inside := _arguments(stated)):
-        outside = any_of(compare(argument, "<", 0) for argument in inside)
-        if found := consulted(problem, [outside], _is_possible, effort):
-            return found
+    problem = question.problem
     test = partial(_absent, kind=question.kind)
     verdict = consulted(problem, question.targets, test, effort)
     if verdict.status == "refuted" and not all(variable.law.discrete for variable in variables_in(problem.condition)):
@@ -46,10 +42,6 @@ def _arguments(expression: sp.Basic) -> list[sp.Expr]:
     """What the expression takes roots or logarithms of."""
     bases = [power.base for power in expression.atoms(sp.Pow) if not power.exp.is_integer]
     return [x for x in (*bases, *(log.args[0] for log in expression.atoms(sp.log))) if not is_positive(x)]
-
-
-def _is_possible(oracle: Oracle) -> Verdict:
-    return confirmed(oracle) if oracle.estimates([Mean(oracle.names[0])])[0].sign else undecided("checking.no_cause")
 
 
 def _absent(oracle: Oracle, kind: str) -> Verdict:

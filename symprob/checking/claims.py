@@ -10,6 +10,7 @@ from symprob.checking import locations, moments, shapes, tables
 from symprob.checking.absence import no_answer
 from symprob.checking.comparing import consulted
 from symprob.checking.constants import constant, facts_met
+from symprob.checking.domains import has_exclusions, outside_domain
 from symprob.checking.effort import Effort, check_size
 from symprob.checking.estimators.estimates import estimate
 from symprob.checking.facts import from_facts
@@ -20,8 +21,8 @@ from symprob.checking.plans.plan import validity
 from symprob.checking.plans.subject import Subject
 from symprob.checking.signs import negative_density, out_of_range
 from symprob.checking.tails import far_tail
-from symprob.checking.verdict import Verdict, refuted
-from symprob.errors import Unsolved
+from symprob.checking.verdict import Verdict, refuted, undecided
+from symprob.errors import SymprobError, Unsolved
 from symprob.model.facts import Unknown, Unspecified
 from symprob.model.problem import Question
 
@@ -47,6 +48,20 @@ def against_model(question: Question, value: sp.Basic, effort: Effort) -> Verdic
     check_size(question, value, effort)
     if (fault := negative_density(question, value, effort)) is not None:
         return fault
+    verdict = _by_kind(question, value, effort)
+    # The outcomes at which a part has no value may be too rare to be met.
+    if verdict.status == "refuted" and _cause(verdict) == "checking.has_answer" and has_exclusions(question):
+        return undecided("checking.no_cause")
+    return verdict
+
+
+def _cause(verdict: Verdict) -> str:
+    """The key of the reason, without the point at which it was found."""
+    inner = verdict.reason.words.get("reason")
+    return inner.key if isinstance(inner, SymprobError) else verdict.reason.key
+
+
+def _by_kind(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     problem = question.problem
     stated = (*question.targets, *(fact.relation for fact in problem.facts if question.kind == "value"))
     if any(isinstance(variable.law, Unspecified) for variable in problem.variables(*stated)):
@@ -63,6 +78,8 @@ def against_model(question: Question, value: sp.Basic, effort: Effort) -> Verdic
 
 
 def _by_oracles(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
+    if (outside := outside_domain(question, effort)) is not None:
+        return outside if value is sp.nan else replace(outside, status="refuted")
     test, question = _TESTS[question.kind], with_ordinary_laws(question)
     if value is sp.nan:
         return no_answer(question, effort)

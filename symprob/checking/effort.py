@@ -73,7 +73,8 @@ def check_size(question: Question, value: sp.Basic, effort: Effort) -> None:
     if effort.size == math.inf:
         return
     problem = question.problem
-    stated = (*question.targets, *question.points, *(fact.relation for fact in problem.facts))
+    stated = [*question.targets, *question.points, *question.domains.expressions()]
+    stated += [fact.relation for fact in problem.facts]
     variables = problem.variables(*stated)
     words = [getattr(getattr(variable.law, "feature", None), "values", ()) for variable in variables]
     data = sum(len(sample.counts) + 10 * len(sample.censored) for sample in problem.samples) + sum(map(len, words))

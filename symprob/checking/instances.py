@@ -12,10 +12,11 @@ from symprob.checking.samples import with_samples
 from symprob.checking.verdict import Verdict, undecided, worst
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number, signum
-from symprob.exact.logic import compare, strictly, substituted
+from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.exact.ranges import Ranges
-from symprob.model.problem import Question
-from symprob.model.variables import Variable, symbols_in
+from symprob.families.distribution import Family
+from symprob.model.problem import Problem, Question
+from symprob.model.variables import Variable, symbols_in, variables_in
 
 Values = dict[sp.Symbol, sp.Expr]
 _MOST_POINTS = 8
@@ -25,7 +26,10 @@ _MISSING = sp.Dummy()
 
 def symbols_of(question: Question) -> set[sp.Symbol]:
     """The symbols that the question depends on."""
-    problem, stated = question.problem, (*question.targets, *question.points, *question.met)
+    problem, stated = (
+        question.problem,
+        (*question.targets, *question.points, *question.met, *question.domains.expressions()),
+    )
     found = symbols_in(problem.condition, *stated, *(fact.relation for fact in problem.facts))
     laws = {id(v.law): v.law for v in problem.variables(*stated, *question.checked)}.values()
     found = found.union(*(law.free_symbols for law in laws), *(data.free_symbols for data in problem.samples))
@@ -49,19 +53,30 @@ def in_own_symbols(question: Question, value: sp.Basic) -> sp.Basic:
 
 def instance(question: Question, point: Values) -> Question:
     """The question at a point."""
-    parts = question.targets, question.points, question.met, question.checked
+    typed = tuple(symbols_in(*question.domains.expressions()))
+    parts = question.targets, question.points, question.met, question.checked, question.children, typed
     facts = [fact.relation for fact in question.problem.facts]
     problem, done = question.problem.substituted(point, *(item for part in parts for item in part), *facts)
     remaining = iter(done)
-    targets, points, met, checked = (tuple(next(remaining) for _ in part) for part in parts)
-    return replace(question, problem=problem, targets=targets, points=points, met=met, checked=checked)
+    targets, points, met, checked, children, placed = (tuple(next(remaining) for _ in part) for part in parts)
+    domains = question.domains.substituted(dict(zip(typed, placed, strict=True)))
+    return Question(question.kind, targets, points, problem, question.symbols, checked, met, children, domains)
 
 
-def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic) -> list[Values]:
+def _possible(problem: Problem) -> list[sp.Basic]:
+    """The conditions under which the symbols that stand for observed values lie in their variables' supports."""
+    equations = [event.args for event in conjuncts(problem.condition) if isinstance(event, sp.Eq)]
+    equations += [(data.variable, value) for data in problem.samples for value, _ in data.counts]
+    observed = [(x, value) for x, value in equations if isinstance(x, Variable) and isinstance(x.law, Family)]
+    parts = (part for x, value in observed if value.free_symbols for part in conjuncts(x.law.support(value)))
+    return [part for part in parts if not variables_in(part)]
+
+
+def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic, effort: Effort) -> list[Values]:
     """Points in the ranges, off their ends if possible, taking turns between the pieces of the value."""
     tests = sorted(value.atoms(Relational), key=sp.default_sort_key)
     pieces: dict[tuple[bool, ...], list[Values]] = {}
-    count, inner = 40 if tests else _MOST_POINTS, Ranges().assuming(*map(strictly, ranges.conditions))
+    count, inner = effort.corners * 3 if tests else _MOST_POINTS, Ranges().assuming(*map(strictly, ranges.conditions))
     for point in [*inner.points(symbols, count)] or ranges.points(symbols, count):
         pieces.setdefault(tuple(by_name(test, point) is sp.true for test in tests), []).append(point)
     return [point for turn in zip_longest(*pieces.values()) for point in turn if point][:_MOST_POINTS]
@@ -121,8 +136,12 @@ def at_points(
     if not effort.exhaustive and (value.has(sp.Integral) or (value.has(sp.Sum) and not general)):
         return undecided("checking.too_large")
     # A very small sample leaves most estimates undefined.
-    ample = ranges.assuming(*(compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general))
-    points = _points(ample, symbols, value) or _points(ranges, symbols, value) if symbols else [{}] * effort.points
+    ample = ranges.assuming(
+        *_possible(question.problem), *(compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general)
+    )
+    points: list[Values] = [{}] * effort.points
+    if symbols:
+        points = _points(ample, symbols, value, effort) or _points(ranges, symbols, value, effort)
     if not points:
         return undecided("checking.no_points")
 
@@ -145,7 +164,7 @@ def at_points(
             return Verdict("undecided", reason)
 
     verdicts = (tried(point, point, seed) for seed, point in enumerate(points))
-    moved = _corners(ranges, points[0], fixed, value) if ends and not general else ()
+    moved = _corners(ranges, points[0], fixed, sp.Tuple(value, *ample.conditions)) if ends and not general else ()
     corners = (tried(corner, points[0], 0) for corner in moved)
     if value is sp.nan:
         verdict = worst(islice(verdicts, effort.points + 2)).unproved()

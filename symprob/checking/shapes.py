@@ -25,6 +25,11 @@ _LEVELS = (0.031, 0.23, 0.47, 0.71, 0.953)
 _FINE, _NODES = 1e-3, 1000
 
 
+def _levels(oracle: Oracle) -> Sequence[float]:
+    """The levels of the quantiles at which a function is tested."""
+    return _LEVELS if oracle.effort.exhaustive else _LEVELS[::2]
+
+
 def _short(number: float, step: float) -> sp.Rational:
     """A short decimal within a small part of `step` of the number, but not a round one."""
     unit = sp.Integer(10) ** int(np.floor(np.log10(step)) - 2)
@@ -33,11 +38,11 @@ def _short(number: float, step: float) -> sp.Rational:
 
 def _abscissas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     """Typical values of a single target, and a point in each piece of the formula that has none of them."""
-    spread, typical = oracle.cloud.spread(0), oracle.cloud.quantiles(0, _LEVELS)
+    spread, typical = oracle.cloud.spread(0), oracle.cloud.quantiles(0, _levels(oracle))
     found = [*map(oracle.constant, np.unique(typical))] if oracle.discrete else [_short(t, spread) for t in typical]
     # A float may lie on either side of the irrational atom that it stands for.
     found = [x if oracle.exact or x.q <= 10**6 else x + abs(x) / 10**9 for x in found]
-    trials = typical[2] + spread * np.sinh(np.linspace(-4, 4, 801))
+    trials = np.median(typical) + spread * np.sinh(np.linspace(-4, 4, 801))
     grid = Columns({x: np.r_[[*map(as_float, found)], trials]})
     sides = np.array([grid(r) for r in formula.atoms(Relational) if r.free_symbols == {x}], bool)
     pieces = np.unique(sides, axis=1, return_inverse=True)[1].ravel() if len(sides) else np.zeros(1)
@@ -50,7 +55,7 @@ def _abscissas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
 def _typical_points(oracle: Oracle, formula: sp.Expr, symbols: Sequence[sp.Symbol]) -> list[Point]:
     if len(symbols) == 1:
         return [(x,) for x in _abscissas(oracle, formula, symbols[0])]
-    rows = oracle.cloud.picked(0, _LEVELS)
+    rows = oracle.cloud.picked(0, _levels(oracle))
     if oracle.discrete:
         return [tuple(map(oracle.constant, row)) for row in rows]
     return [tuple(_short(x, oracle.cloud.spread(place)) for place, x in enumerate(row)) for row in rows]
@@ -103,7 +108,7 @@ def _pointwise(
         for point in _typical_points(oracle, formula, arguments)
     ]
     estimates = measure(oracle, points)
-    typical = float(np.median([estimate.value for estimate in estimates[: len(_LEVELS)]]))
+    typical = float(np.median([estimate.value for estimate in estimates[: len(_levels(oracle))]]))
     verdicts = []
     for point, found in zip(points, estimates, strict=True):
         place = {symbol: x for symbol, x in zip(arguments, point, strict=True) if symbol.is_Symbol}

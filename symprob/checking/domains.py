@@ -1,0 +1,64 @@
+"""A search for outcomes of positive probability at which a part of the question, as typed, has no value."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import sympy as sp
+
+from symprob.checking.comparing import confirmed, consulted
+from symprob.checking.effort import Effort
+from symprob.checking.oracles.oracle import Mean, Oracle
+from symprob.checking.verdict import Verdict, refuted, undecided
+from symprob.derivation.domain import domain_of
+from symprob.exact.logic import any_of, substituted
+from symprob.model.problem import Problem, Question
+from symprob.model.variables import Variable, descendants, variables_in
+
+
+def has_exclusions(question: Question) -> bool:
+    """Whether any part of the question might have no value."""
+    domains = question.domains
+    return bool(domain_of([domains.asked, domains.given, *domains.laws.values()]).conditions())
+
+
+def outside_domain(question: Question, effort: Effort) -> Verdict | None:
+    """The verdict that some part has no value with positive probability, if such outcomes are found."""
+    for problem, event, involved in islice(_excluded(question), effort.corners):
+        if event is not sp.false:
+            # The variables that are involved restrict the priors of their parents.
+            variables = [*dict.fromkeys([*variables_in(event), *involved])]
+            verdict = consulted(problem, [event, *variables], partial(_is_null, event=event), effort)
+            if verdict.status == "refuted":
+                return replace(verdict, status="proved" if verdict.margin == 0 else "agrees numerically")
+    return None
+
+
+def _excluded(question: Question) -> Iterator[tuple[Problem, sp.Basic, Sequence[Variable]]]:
+    """Each event that leaves a part without a value, with the setting and the variables in which it is weighed."""
+    problem, domains = question.problem, question.domains
+    involved = variables_in(*question.targets, *question.children, problem.condition)
+    if domains.laws and problem == problem.unconditioned:
+        variables = problem.variables(*involved)
+        spoilt = descendants(domains.laws, variables)
+        event = any_of(each.event for each in domain_of(domains.laws.values()).exclusions())
+        yield problem, event, [variable for variable in variables if variable not in spoilt]
+    yield problem, any_of(each.event for each in domains.asked.exclusions()), involved
+    for each in domains.given.exclusions():
+        yield replace(problem, condition=each.guard), each.where, involved
+
+
+def _is_null(oracle: Oracle, event: sp.Basic) -> Verdict:
+    """The verdict that the event, which is the first target, has probability zero."""
+    (found,) = oracle.estimates([Mean(oracle.names[0])])
+    if found.sign != 1:
+        return confirmed(oracle)
+    if not oracle.exact:
+        # Underflow makes zeros of its own, so a typical outcome in the event is tried again exactly.
+        cloud = oracle.cloud
+        typical = replace(cloud, weights=cloud.weights * cloud.values[0]).picked(min(1, len(oracle.names) - 1), [0.5])
+        point = dict(zip(oracle.targets[1:], map(oracle.constant, typical[0, 1:]), strict=True))
+        if substituted(event, point) is not sp.true:
+            return undecided("checking.no_cause")
+    return replace(refuted("checking.outside_domain", event=event), margin=0.0 if oracle.exact else None)
