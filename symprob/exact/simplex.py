@@ -1,9 +1,9 @@
-"""Linear programs in exact fractions."""
+"""Linear programs in exact fractions, by the revised simplex method, which suits few rows and many columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
 Row = list[fmpq]
 """A constant followed by a coefficient for each variable."""
@@ -28,68 +28,67 @@ def maximum(objective: Row, constraints: Sequence[Row]) -> Optimum | None:
     11/4
     """
     size, count = len(objective) - 1, len(constraints)
+    basis = _Basis(constraints, size)
     # One more variable, added to every constraint, gives a first feasible point; it is then driven to zero.
     helper = size + count
-    table = _Dictionary([[*row, fmpq(1)] for row in constraints], list(range(size, helper)), [*range(size), helper])
-    table.rows += [[*objective, fmpq(0)], [*[fmpq(0)] * (size + 1), fmpq(-1)]]
-    if count and (worst := min(range(count), key=lambda i: constraints[i][0])) >= 0 and constraints[worst][0] < 0:
-        table.pivot(worst, size + 1)
-        table.climb(-1)
-        if table.rows[-1][0] < 0:
+    if any(row[0] < 0 for row in constraints):
+        basis.pivot(min(range(count), key=basis.rows.__getitem__), helper)
+        basis.climb([*[fmpq(0)] * helper, fmpq(-1)], helper + 1)
+        if helper in basis.variables:
             return None
-    if helper in table.basic:
-        row = table.basic.index(helper)
-        if column := next((j for j in range(1, size + 2) if table.rows[row][j]), 0):
-            table.pivot(row, column)
-    if helper in table.free:
-        for entries in table.rows:
-            entries[table.free.index(helper) + 1] = fmpq(0)
-    bounded = table.climb(-2)
-    values = {variable: entries[0] for variable, entries in zip(table.basic, table.rows, strict=False)}
-    prices = dict(zip(table.free, table.rows[-2][1:], strict=True))
-    return Optimum(
-        table.rows[-2][0] if bounded else None,
-        [values.get(variable, fmpq(0)) for variable in range(size)],
-        [-prices.get(variable, fmpq(0)) for variable in range(helper)],
-    )
+    gains = basis.climb([*objective[1:], *[fmpq(0)] * (count + 1)], helper)
+    values = {variable: row[0] for variable, row in zip(basis.variables, basis.rows, strict=True)}
+    point = [values.get(variable, fmpq(0)) for variable in range(size)]
+    if gains is None:
+        return Optimum(None, point, [])
+    best = objective[0] + sum(objective[variable + 1] * value for variable, value in values.items() if variable < size)
+    return Optimum(best, point, [-gain for gain in gains])
 
 
-@dataclass
-class _Dictionary:
-    """Each basic variable, and then each objective, in terms of the free variables."""
+class _Basis:
+    """The basic variables. Each has a row: its value, and then its row of the inverse of the basis matrix.
 
-    rows: list[Row]
-    basic: list[int]
-    free: list[int]
+    The variables are the program's own, the slack of each constraint, and the helper. A row is also the value when
+    the constraints are relaxed by ε, ε², ..., so comparing rows leaves no ties.
+    """
 
-    def pivot(self, row: int, column: int) -> None:
-        scale = -1 / self.rows[row][column]
-        solved = [entry * scale for entry in self.rows[row]]
-        solved[column] = -scale
-        filled = [(place, entry) for place, entry in enumerate(solved) if entry]
-        for entries in self.rows:
-            if weight := entries[column]:
-                entries[column] = fmpq(0)
-                for place, entry in filled:
-                    entries[place] += weight * entry
-        self.rows[row] = solved
-        self.basic[row], self.free[column - 1] = self.free[column - 1], self.basic[row]
+    def __init__(self, constraints: Sequence[Row], size: int) -> None:
+        count = len(constraints)
+        units = [[fmpq(i == j) for j in range(count)] for i in range(count)]
+        equations = [[*row[1:], *(-one for one in unit), fmpq(1)] for row, unit in zip(constraints, units, strict=True)]
+        self.matrix = -fmpq_mat(count, size + count + 1, [entry for row in equations for entry in row])
+        self.variables = list(range(size, size + count))
+        self.rows = [[row[0], *unit] for row, unit in zip(constraints, units, strict=True)]
 
-    def climb(self, objective: int) -> bool:
-        """Raise an objective as far as it goes; False if that is without end."""
-        stalls = 0
-        while rising := [j for j in range(1, len(self.free) + 1) if self.rows[objective][j] > 0]:
-            # The steepest column is quickest, but only Bland's rule is sure not to go round in a circle.
-            cycling = stalls > len(self.rows)
-            column = min(rising, key=lambda j: self.free[j - 1] if cycling else -self.rows[objective][j])
-            limits = [
-                (-r[0] / r[column], v, i)
-                for i, (v, r) in enumerate(zip(self.basic, self.rows, strict=False))
-                if r[column] < 0
-            ]
+    def _inverse(self) -> fmpq_mat:
+        return fmpq_mat(len(self.rows), len(self.rows), [entry for row in self.rows for entry in row[1:]])
+
+    def _direction(self, variable: int) -> Row:
+        """How fast each basic variable falls as this one rises."""
+        column = fmpq_mat(len(self.rows), 1, [self.matrix[i, variable] for i in range(len(self.rows))])
+        return list((self._inverse() * column).entries())
+
+    def pivot(self, place: int, variable: int) -> None:
+        rates = self._direction(variable)
+        solved = [entry / rates[place] for entry in self.rows[place]]
+        self.rows = [
+            [entry - rate * other for entry, other in zip(row, solved, strict=True)] if rate else row
+            for row, rate in zip(self.rows, rates, strict=True)
+        ]
+        self.rows[place], self.variables[place] = solved, variable
+
+    def climb(self, objective: Row, usable: int) -> Row | None:
+        """Raise the objective by the first `usable` variables. What each would then gain; None if there is no bound."""
+        costs = fmpq_mat(1, len(objective), objective)
+        while True:
+            basic = fmpq_mat(1, len(self.rows), [objective[variable] for variable in self.variables])
+            gains: Row = (costs - basic * self._inverse() * self.matrix).entries()[:usable]
+            if not gains or (steepest := max(gains)) <= 0:
+                return gains
+            entering = gains.index(steepest)
+            rates = self._direction(entering)
+            # Comparing whole rows is the lexicographic rule, under which no basis comes round again.
+            limits = {i: [entry / rate for entry in self.rows[i]] for i, rate in enumerate(rates) if rate > 0}
             if not limits:
-                return False
-            room, _, row = min(limits)
-            stalls = 0 if room else stalls + 1
-            self.pivot(row, column)
-        return True
+                return None
+            self.pivot(min(limits, key=limits.__getitem__), entering)

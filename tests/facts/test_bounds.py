@@ -1,8 +1,12 @@
 """Answers from facts, against the model that the facts came from and against scipy's linear programs."""
 
+import random
 from fractions import Fraction
+from functools import reduce
 from itertools import product
+from operator import and_, or_
 
+import numpy as np
 import pytest
 import sympy as sp
 from hypothesis import given, settings
@@ -46,6 +50,36 @@ def test_bounds_are_those_of_a_linear_program(weights, stated, target):
         best = linprog([sign * (i in target) for i in range(8)], A_eq=[*rows, [1] * 8], b_eq=[0] * len(rows) + [1])
         assert float(end) == pytest.approx(sign * best.fun, abs=1e-7)
     assert ends[0] <= chance(target) <= ends[1]
+    assert answer.derived.steps
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_bounds_for_six_events_are_those_of_a_linear_program(seed):
+    chance, letters = random.Random(seed), events("A B C D E F")
+    regions = list(product((False, True), repeat=6))
+    weights = [chance.randint(1, 9) for _ in regions]
+
+    def drawn():
+        """A union or an intersection of some events and complements, and its indicator."""
+        literals = [(place, chance.random() < 0.7) for place in chance.sample(range(6), chance.randint(1, 4))]
+        join, test = chance.choice([(and_, all), (or_, any)])
+        event = reduce(join, (letters[place] if side else ~letters[place] for place, side in literals))
+        return event, np.array([test(region[place] == side for place, side in literals) for region in regions], int)
+
+    facts, equal, least = [], [], []
+    for place in range(7):
+        event, row = drawn()
+        value = Fraction(int(row @ weights), sum(weights))
+        facts.append(Probability(event) == value if place % 3 else Probability(event) >= value)
+        (equal if place % 3 else least).append(float(value) - row)
+    # The ratio is linear once the regions are scaled to give the condition the weight 1.
+    (target, above), (condition, below) = drawn(), drawn()
+    asked, below = ([condition], below) if seed % 2 else ([], np.ones(64))
+    answer = P(target, given=[*facts, *asked])
+    ends = answer.value.args[:2] if isinstance(answer.value, sp.Interval) else (answer.value, answer.value)
+    for end, sign in zip(ends, (1, -1), strict=True):
+        best = linprog(sign * above * below, least, [0] * len(least), [*equal, below], [0] * len(equal) + [1])
+        assert float(end) == pytest.approx(sign * best.fun, abs=1e-7)
     assert answer.derived.steps
 
 

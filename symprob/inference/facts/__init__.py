@@ -17,6 +17,7 @@ from symprob.families.tables import Table
 from symprob.inference import dispatch
 from symprob.inference.facts.possibilities import system_for
 from symprob.inference.facts.values import check_consistent, value
+from symprob.inference.independence import independent_where_zero
 from symprob.inference.rules.reductions import reduced, restating
 from symprob.inference.rules.structure import Reduction
 from symprob.model.facts import Unspecified, deferred
@@ -46,21 +47,34 @@ def independence(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[sp.B
     if not (_only_bare(problem, *events) and all(map(is_condition, events))):
         return reduced(problem, (events,), dispatch.independence, None, [_tabled])
     groups = [group for size in range(2, len(events) + 1) for group in combinations(events, size)]
-    gaps = []
+    gaps: list[Derived[sp.Basic]] = []
     for group in groups:
-        gaps.append(_product_rule(problem, group))
-        if gaps[-1].value is False:
+        gaps.append(gap := _product_rule(problem, group))
+        if _is_zero(gap.value, problem) is False:
             return Derived(sp.false, lambda: [gaps[-1]])
-    if any(gap.value is None for gap in gaps):
-        raise Undefined("facts.independence_open")
-    return Derived(sp.true, lambda: [*gaps, step("facts.independent")])
+    doubtful = [gap.value for gap in gaps if _is_zero(gap.value, problem) is None]
+    if not doubtful:
+        return Derived(sp.true, lambda: [*gaps, step("facts.independent")])
+    if not any(isinstance(gap, sp.Set) for gap in doubtful):
+        return independent_where_zero(problem, map(sp.factor, doubtful), lambda: gaps)
+    if any(gap.free_symbols for gap in doubtful):
+        raise Unsolved("inference.only_bounded")
+    raise Undefined("facts.independence_open")
 
 
-def _product_rule(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[bool | None]:
-    """Whether the probability of all the events is the product of theirs; None if the facts allow either."""
+def _is_zero(gap: sp.Basic, problem: Problem) -> bool | None:
+    """Whether a value, or a set of values, is 0; None if the facts and the symbols' ranges allow either."""
+    if isinstance(gap, sp.Set):
+        return False if gap.contains(0) is sp.false else None
+    return problem.ranges.holds(compare(gap, "==", 0))
+
+
+def _product_rule(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
+    """The probability of all the events, less the product of theirs."""
     both, apart = problem.head("P", all_of(events)), written_product(problem.head("P", event) for event in events)
     gap = value(problem, deferred("P", [all_of(events)]) - sp.Mul(*(deferred("P", [e]) for e in events)), both - apart)
-    holds = None if isinstance(gap.value, sp.Set) and gap.value.contains(0) is not sp.false else gap.value == 0
+    if (holds := _is_zero(gap.value, problem)) is None:
+        return gap
 
     def working() -> Iterator[Any]:
         rule, sign = ("facts.product_holds", "=") if holds else ("facts.dependent", "!=")
@@ -75,7 +89,7 @@ def _product_rule(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[boo
             yield from (part for part in (*single, joint) if part.steps[-1].rule != "facts.stated")
             yield (step(rule, relation(both, "=", joint.value, sign, numbers, "=", apart)))
 
-    return Derived(holds, working)
+    return Derived(gap.value, working)
 
 
 def _tabled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction:

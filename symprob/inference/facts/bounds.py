@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, product
+from operator import mul
 
 import sympy as sp
 from flint import fmpq
@@ -47,7 +48,7 @@ def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Cons
     if not free:
         return [(End(target), End(target))]
     margins = [Constraint(side) for x in free if not isinstance(x, Unknown) for side in (x, 1 - x)]
-    linear = [c for c in live if _row(c.amount, free) is not None]
+    linear = [c for c in live if linear_row(c.amount, free) is not None]
     if len(linear) < len(live):
         simple = ranges.assuming(*map(_relation, linear + margins))
         hard = [c for c in live if c not in linear and not simple.holds(_relation(c))]
@@ -55,7 +56,7 @@ def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Cons
     else:
         hard = []
     if all(not isinstance(x, Unknown) or is_nonnegative(x) for x in free) or len(free) > 1:
-        program = _Program(free, linear)
+        program = LinearProgram(free, linear)
         if not program.is_feasible():
             return []
         if not hard and (found := program.span(target)):
@@ -79,23 +80,24 @@ def _relation(constraint: Constraint) -> sp.Basic:
     return compare(constraint.amount, ">" if constraint.strict else ">=", 0)
 
 
-def _row(amount: sp.Expr, free: Sequence[sp.Symbol]) -> Row | None:
+def linear_row(amount: sp.Expr, free: Sequence[sp.Symbol]) -> Row | None:
     terms = amount.as_coefficients_dict()
     if not terms.keys() <= {1, *free} or not all(value.is_Rational for value in terms.values()):
         return None
     return [fmpq(terms[x].p, terms[x].q) if x in terms else fmpq(0) for x in (sp.S.One, *free)]
 
 
-class _Program:
+class LinearProgram:
     """Linear constraints with rational coefficients. A constant that may be negative is a difference of two."""
 
     def __init__(self, free: Sequence[sp.Symbol], constraints: list[Constraint]) -> None:
         self.free, self.constraints = free, constraints
         self.signed = [i for i, x in enumerate(free, 1) if isinstance(x, Unknown)]
+        self.width = len(free) + len(self.signed)
         self.rows = [self.row(constraint.amount) or [] for constraint in constraints]
 
     def row(self, amount: sp.Expr) -> Row | None:
-        row = _row(amount, self.free)
+        row = linear_row(amount, self.free)
         return row and [*row, *(-row[i] for i in self.signed)]
 
     def is_feasible(self, *equal: Row, positive: Row | None = None) -> bool:
@@ -103,7 +105,7 @@ class _Program:
         rows = [[*row, -fmpq(c.strict)] for row, c in zip(self.rows, self.constraints, strict=True)]
         rows += [[*(sign * entry for entry in row), fmpq(0)] for row in equal for sign in (1, -1)]
         rows += [[*positive, fmpq(-1)]] if positive else []
-        zeros = [fmpq(0)] * (len(self.free) + len(self.signed))
+        zeros = [fmpq(0)] * self.width
         best = maximum([fmpq(0), *zeros, fmpq(1)], [*rows, [fmpq(1), *zeros, fmpq(-1)]])
         return best is not None and best.value is not None and best.value > 0
 
@@ -115,7 +117,7 @@ class _Program:
         )
         if above is None or below is None:
             return None
-        if self.is_feasible(positive=[-entry for entry in below]):
+        if any(below[1:]) and self.is_feasible(positive=[-entry for entry in below]):
             if self.is_feasible(positive=below):
                 return None
             above, below = [-entry for entry in above], [-entry for entry in below]
@@ -130,19 +132,24 @@ class _Program:
         if best.value is None:
             return End(side * sp.oo, False)
         gap = [side * a - best.value * b for a, b in zip(above, below, strict=True)]
+        scale, *scaled_point = best.point
+        point = [y / scale for y in scaled_point] if scale else None
+        strict = (row for row, constraint in zip(self.rows, self.constraints, strict=True) if constraint.strict)
+        if point is not None and any(sum(map(mul, row, [1, *point])) == 0 for row in strict):
+            point = None
         proof = maximum(gap, self.rows)
         assert proof is not None
-        amounts = [*map(Constraint, self.free), *(Constraint(sp.S.Zero) for _ in self.signed), *self.constraints]
-        slack = tuple((from_flint(price), amount) for price, amount in zip(proof.prices, amounts, strict=True) if price)
-        point = (
-            {x: from_flint(y / best.point[0]) for x, y in zip(self.free, best.point[1:], strict=False)}
-            if best.point[0]
-            else None
-        )
-        attained = self.is_feasible(gap, positive=below)
-        return End(
-            side * from_flint(best.value), attained, None if self.signed else point, () if self.signed else slack
-        )
+        attained = point is not None or self.is_feasible(gap, positive=below)
+        return self.end_at(side * from_flint(best.value), attained, point, proof.prices)
+
+    def end_at(self, value: sp.Expr, attained: bool, point: Row | None, prices: Row) -> End:
+        """The bound, from a point that attains it and the prices that prove it."""
+        if self.signed:
+            return End(value, attained)
+        amounts = [*map(Constraint, self.free), *self.constraints]
+        slack = tuple((from_flint(price), amount) for price, amount in zip(prices, amounts, strict=True) if price)
+        place = None if point is None else dict(zip(self.free, map(from_flint, point), strict=True))
+        return End(value, attained, place, slack)
 
 
 def _of_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint]) -> list[Span]:

@@ -10,6 +10,7 @@ from symprob.exact.equations import normal
 from symprob.exact.logic import conjuncts
 from symprob.exact.tidy import tidy
 from symprob.inference.facts.bounds import End, Span
+from symprob.inference.facts.many_events import RegionEnd
 from symprob.inference.facts.possibilities import Possibility, System
 from symprob.inference.facts.reasoning import Chance, Reasoner
 from symprob.model.facts import Query
@@ -67,17 +68,20 @@ def bounded(
     space = system.space
     for found, spans in cases:
         formula = found.of(system.in_coordinates(target))
-        regions = [c for c in found.constraints if c.region is not None][::-1]
-        if len(regions) <= _MOST_ROWS:
+        if len(space.digits) <= _MOST_ROWS:
+            regions = [c for c in found.constraints if c.region is not None][::-1]
             rows = [(space.event(c.region or 0), system.shown(c.amount)) for c in regions]
             table = grid([phrase("facts.region"), phrase("facts.probability")], rows)
             yield step("facts.regions", table, free=listed(map(system.shown, found.free)))
-        if not formula.is_Symbol:
+        if not formula.is_Symbol and len(formula.free_symbols) <= _MOST_ROWS:
             yield step("facts.target", relation(head, "=", system.shown(formula)))
         low = min((span[0] for span in spans), key=lambda end: end.value) if len(spans) > 1 else spans[0][0]
         high = max((span[1] for span in spans), key=lambda end: end.value) if len(spans) > 1 else spans[0][1]
         for end, side in ((low, -1), (high, 1)):
-            yield from _end(system, formula, head, end, side)
+            if isinstance(end, RegionEnd):
+                yield from _end_by_regions(system, system.in_coordinates(target), found, head, end, side)
+            else:
+                yield from _end(system, formula, head, end, side)
     yield step("facts.interval", relation(head, "in", value))
 
 
@@ -97,3 +101,22 @@ def _end(system: System, formula: sp.Expr, head: Formula, end: End, side: int) -
     if end.point is not None and end.attained and end.point.keys() != {formula}:
         where = abridged((relation(system.shown(x), "=", value) for x, value in end.point.items()), 8)
         yield step("facts.attained", listed(where))
+
+
+def _end_by_regions(
+    system: System, formula: sp.Expr, found: Possibility, head: Formula, end: RegionEnd, side: int
+) -> Iterator[Step]:
+    """An inequality that holds region by region, as Boole's and Bonferroni's do, and a table that attains it."""
+    sign = "<=" if side > 0 else ">="
+    bound = relation(head, sign if end.attained else sign[0], end.value)
+    reduced = found.of(formula)
+    above, below = sp.fraction(reduced) if reduced.is_Mul or reduced.is_Pow else (reduced, sp.S.One)
+    if sp.denom(formula).free_symbols:
+        left, right = system.shown(above), above + side * end.surplus
+    else:
+        left, right = head, formula + side * end.surplus / below
+    yield step("facts.region_by_region", relation(left, sign, system.shown(sp.expand(right))))
+    yield from [step("facts.bound_from_facts", bound)] if right.free_symbols else []
+    if end.regions:
+        rows = [(system.space.event(region), chance) for region, chance in end.regions[::-1]]
+        yield step("facts.attained_by", grid([phrase("facts.region"), phrase("facts.probability")], rows))

@@ -16,7 +16,7 @@ from symprob.exact.ranges import Ranges
 from symprob.inference.facts.space import Space
 from symprob.model.facts import Fact, Query, Unknown, Unspecified, deferred
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, symbols_in, variables_in
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,18 @@ class Constraint:
 
 @dataclass(frozen=True)
 class Possibility:
-    """Some unknowns in terms of the `free` ones, which the constraints limit."""
+    """Some unknowns in terms of the `free` ones, which the `inequalities` among the facts limit."""
 
+    space: Space
     solution: Solution
     free: tuple[sp.Symbol, ...]
-    constraints: tuple[Constraint, ...]
+    inequalities: tuple[Constraint, ...]
+
+    @cached_property
+    def constraints(self) -> tuple[Constraint, ...]:
+        """That no region has a negative probability, and the inequalities."""
+        chances = enumerate(self.space.regions(self.solution))
+        return (*(Constraint(normal(chance), region=1 << i) for i, chance in chances), *self.inequalities)
 
     def of(self, expression: sp.Expr) -> sp.Expr:
         return normal(expression.xreplace(self.solution))
@@ -100,7 +107,7 @@ class System:
     @cached_property
     def possibilities(self) -> list[Possibility]:
         """Every solution of the equations among the facts, whether or not it meets the constraints."""
-        constants = {s for fact in self.facts for s in fact.relation.atoms(Unknown)}
+        constants = {s for fact in self.facts for s in _subjects(fact.relation) if isinstance(s, Unknown)}
         unknowns = [*sorted(constants, key=str), *self.space.unknowns]
         facts = all_of(fact.relation for fact in self.facts)
         positive = self.divisors(facts)
@@ -110,12 +117,10 @@ class System:
         for relations in _alternatives(stated):
             equations = [*self._emptied(), *(r.lhs - r.rhs for r in relations if r.rel_op == "==")]
             for solution in solutions(sorted(equations, key=lambda e: len(e.free_symbols)), unknowns, ranges):
-                chances = self.space.regions(solution)
-                constraints = [Constraint(normal(chance), region=1 << i) for i, chance in enumerate(chances)]
-                constraints += [Constraint(normal(amount.xreplace(solution)), True) for amount in positive]
+                constraints = [Constraint(normal(amount.xreplace(solution)), True) for amount in positive]
                 constraints += [_constraint(r, solution, positive) for r in relations if r.rel_op != "=="]
                 free = tuple(unknown for unknown in unknowns if unknown not in solution)
-                found.append(Possibility(solution, free, tuple(constraints)))
+                found.append(Possibility(self.space, solution, free, tuple(constraints)))
         return found
 
     def has_example(self, found: Possibility, *more: Constraint) -> bool:
@@ -161,14 +166,16 @@ def _constraint(relation: sp.Basic, solution: Solution, positive: list[sp.Expr])
     return Constraint(normal(gap.xreplace(solution)), 0 not in allowed)
 
 
+@lru_cache(maxsize=256)
+def _subjects(expression: sp.Basic) -> frozenset[sp.Symbol]:
+    return frozenset(symbol for symbol in symbols_in(expression) if isinstance(symbol, Variable | Unknown))
+
+
 def system_for(problem: Problem, *expressions: sp.Basic) -> System:
     """The facts that are linked to the expressions through shared events or constants; no others can matter."""
 
-    def subjects(expression: sp.Basic) -> set[sp.Symbol]:
-        return {*variables_in(expression), *expression.atoms(Unknown)}
-
-    reached, size = set().union(*map(subjects, expressions)), -1
-    linked = [subjects(part) for part in (*(fact.relation for fact in problem.facts), *problem.ranges.conditions)]
+    reached, size = set().union(*map(_subjects, expressions)), -1
+    linked = [_subjects(part) for part in (*(fact.relation for fact in problem.facts), *problem.ranges.conditions)]
     while size < (size := len(reached)):
         reached = reached.union(*(symbols for symbols in linked if symbols & reached))
     facts = tuple(fact for fact, symbols in zip(problem.facts, linked, strict=False) if symbols & reached)

@@ -39,6 +39,10 @@ def _sum_of_products(*factors: Formula) -> Formula:
     return total(a * b for a, b in zip(factors[::2], factors[1::2], strict=True))
 
 
+def _not_all_fail(*chances: Formula) -> Formula:
+    return show(1) - product(show(1) - chance for chance in chances)
+
+
 class Reasoner:
     """Searches outward from the facts, cheapest argument first. `value` is the true value of a chance."""
 
@@ -46,7 +50,7 @@ class Reasoner:
         self.space, self.value, self.whole = system.space, value, system.space.whole
         self.found: dict[Chance, Inference | None] = {}
         self.cost: dict[Chance, int] = {}
-        self.queue: list[tuple[int, int, Chance, Inference | None]] = []
+        self.queue: list[tuple[int, bool, int, Chance, Inference | None]] = []
         self.order = count()
         self.groups = [
             (frozenset().union(*axes), self.space.mask(fact.given))
@@ -55,7 +59,7 @@ class Reasoner:
             and all(len(axis) == 1 for axis in axes)
         ]
         for event, given, _ in system.given_values():
-            heappush(self.queue, (0, next(self.order), (event, given), None))
+            heappush(self.queue, (0, False, next(self.order), (event, given), None))
 
     def steps(self, wanted: Chance) -> list[Step] | None:
         """The argument for the chance, or None if none is short enough to find."""
@@ -63,7 +67,7 @@ class Reasoner:
         while wanted not in self.found:
             if not self.queue or len(self.found) > _MOST_KNOWN:
                 return None
-            cost, _, chance, inference = heappop(self.queue)
+            cost, _, _, chance, inference = heappop(self.queue)
             if chance not in self.found:
                 self.found[chance], self.cost[chance] = inference, cost
                 for further in self._consequences(chance):
@@ -80,7 +84,8 @@ class Reasoner:
         ):
             awkward = 0 if self.space.is_simple(result[0]) or result[0] == self.wanted[0] & self.wanted[1] else _AWKWARD
             cost = 1 + awkward + sum(self.cost[premise] for premise in set(inference.premises))
-            heappush(self.queue, (cost, next(self.order), result, inference))
+            # Among arguments of one cost, the one that ends the search comes first.
+            heappush(self.queue, (cost, result != self.wanted, next(self.order), result, inference))
 
     def _may_help(self, event: int) -> bool:
         """Of the many ways to combine independent events, only the blocks of the wanted one are worth finding."""
@@ -125,6 +130,7 @@ class Reasoner:
             yield Inference("facts.bayes", self.wanted, likelihood, lambda prior, fit, seen: prior * fit / seen)
             parts = (event & given, whole), (given, whole)
             yield Inference("facts.conditional", self.wanted, parts, lambda both, seen: both / seen)
+        yield from self._of_many_independent(event, given)
         for union in (event, given, whole ^ event):
             members = [part for slices in self.space.slices for part in slices if part & ~union == 0]
             if 3 <= len(members) <= 4 and reduce(or_, members) == union:
@@ -137,6 +143,18 @@ class Reasoner:
                         t if len(g) % 2 else Negative(t) for t, g in zip(terms, groups, strict=True)
                     ),
                 )
+
+    def _of_many_independent(self, event: int, given: int) -> Iterator[Inference]:
+        """That all, or at least one, of several independent events happen, in one line."""
+        for axes, condition in self.groups:
+            parts = [part for axis in sorted(axes) for part in self.space.slices[axis]] if condition == given else []
+            around, inside = [p for p in parts if event & ~p == 0], [p for p in parts if p & ~event == 0]
+            if len(around) > _FEW_INDEPENDENT and reduce(and_, around) == event:
+                premises = tuple((part, given) for part in around)
+                yield Inference("facts.independence", (event, given), premises, lambda *p: product(p))
+            if len(inside) == len(self.space.axes(event)) > _FEW_INDEPENDENT and reduce(or_, inside) == event:
+                premises = tuple((part, given) for part in inside)
+                yield Inference("facts.at_least_one", (event, given), premises, _not_all_fail)
 
     def _multiplied(self, conditional: Chance, other: Chance) -> Iterator[Inference]:
         (event, given), whole = conditional, self.whole

@@ -90,6 +90,10 @@ class Space:
             *(weight * coordinate for weight, coordinate in zip(weights, self.coordinates, strict=True) if weight)
         )
 
+    def weights(self, coefficients: list[Any]) -> list[Any]:
+        """The weight of each region in a combination of the coordinates; the inverse of `mean`."""
+        return self._along_each_axis(coefficients, lambda line: [line[0], *(entry + line[0] for entry in line[1:])])
+
     def chance(self, mask: int) -> sp.Expr:
         """The probability of an event, in the coordinates."""
         if mask in self._coordinate_of:
@@ -97,8 +101,8 @@ class Space:
         return self.mean([mask >> i & 1 for i in range(len(self.digits))])
 
     @cached_property
-    def _coordinate_of(self) -> dict[int, sp.Symbol]:
-        return {mask: coordinate for coordinate, mask in self.intersections.items()}
+    def _coordinate_of(self) -> dict[int, sp.Expr]:
+        return {self.whole: sp.S.One} | {mask: coordinate for coordinate, mask in self.intersections.items()}
 
     def regions(self, solution: dict[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
         """The probability of each region, given values for some coordinates."""

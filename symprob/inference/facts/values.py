@@ -11,6 +11,7 @@ from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.tidy import tidy
 from symprob.inference.facts import explanation
 from symprob.inference.facts.bounds import End, Span, spans
+from symprob.inference.facts.many_events import region_program
 from symprob.inference.facts.possibilities import Constraint, Possibility, System, system_for
 from symprob.model.facts import conditioned
 from symprob.model.problem import Problem
@@ -41,10 +42,13 @@ def check_consistent(problem: Problem) -> None:
 
 
 def _is_possible(system: System) -> bool:
-    return any(
-        system.has_example(found) or spans(sp.S.Zero, found.free, found.constraints, system.ranges)
-        for found in system.possibilities
-    )
+    for found in system.possibilities:
+        if program := region_program(found):
+            if program.is_feasible():
+                return True
+        elif system.has_example(found) or spans(sp.S.Zero, found.free, found.constraints, system.ranges):
+            return True
+    return False
 
 
 def value(problem: Problem, target: sp.Expr, head: Formula) -> Derived[sp.Basic]:
@@ -78,7 +82,11 @@ def _cases(system: System, target: sp.Expr) -> Iterator[tuple[Possibility, list[
     for found in system.possibilities:
         positive = [Constraint(found.of(divisor), True) for divisor in divisors]
         result = found.of(formula)
-        if result.is_Rational and system.has_example(found, *positive):
+        if (program := region_program(found, *positive)) and not program.is_feasible():
+            continue
+        if program and (span := (End(result), End(result)) if result.is_Rational else program.span(result)):
+            yield found, [span]
+        elif result.is_Rational and system.has_example(found, *positive):
             yield found, [(End(result), End(result))]
         elif not result.has(sp.nan, sp.zoo) and (
             allowed := spans(result, found.free, (*found.constraints, *positive), system.ranges)
