@@ -124,6 +124,7 @@ def is_elementary(kernel: Kernel, span: Span) -> bool:
         alone = all(degree(base, x) == 1 for base in bases) and len(bases) < 2 and len(powers) < 3
         # Away from its whole support, a power times a short polynomial is no beta kernel.
         cut = len(kernel.core) < 2 and sum(kernel.weights.values()) <= 2 and span.high not in (1, sp.oo)
+        cut = cut and span.ends != (-sp.oo, 0)
         return small or alone or cut
     if degree(kernel.exponent, x) == 1 and not kernel.core:
         return not powers or (span.ends != (0, sp.oo) and max(powers.values()) <= LARGE_POWER)

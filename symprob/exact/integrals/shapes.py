@@ -65,7 +65,8 @@ TOTALS = {
 class Shape:
     """A constant times a standard kernel, whose integral is `TOTALS[name]` if the `needs` are positive.
 
-    A power of a base's logarithm comes of differentiating by the parameter in its exponent; `slopes` lists those.
+    A power of a base's logarithm comes of differentiating by the parameter in its exponent, and an even power of x
+    beside e^(-r x²) of differentiating by r; `slopes` lists those.
     """
 
     name: str
@@ -155,8 +156,10 @@ def _half_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iter
             parameters = {a: shape, n: -power, c: line[0], d: line[1]}
             needs = (shape, -power - shape, *line)
             yield Shape("beta_prime", constant * (-1) ** times, parameters, needs, slopes | {n: times})
-        elif terms.keys() == {x**2} and shape == power == 1 and not logs and (slope := _slope(base, sp.erf, x)):
-            yield Shape("orthant", constant, {r: terms[x**2], a: slope}, (terms[x**2],))
+        elif terms.keys() == {x**2} and power == 1 and not logs and (slope := _slope(base, sp.erf, x)):
+            if is_natural(times := (shape - 1) / 2):
+                parameters = {r: terms[x**2], a: slope}
+                yield Shape("orthant", constant * (-1) ** times, parameters, (terms[x**2],), {r: times})
         elif terms.keys() == {x} and power == 1 and not logs and (slope := _slope(base, _INCOMPLETE, x)):
             name = "gamma_race" if isinstance(base, sp.lowergamma) else "gamma_tail"
             parameters = {a: shape, r: terms[x], b: base.args[0], c: slope}

@@ -83,6 +83,11 @@ def about_roots(u: sp.Expr, sign: str, depth: sp.Expr, low: sp.Expr, high: sp.Ex
 
 def _power_branches(u: sp.Expr, exponent: sp.Expr) -> Iterator[Branch]:
     zero = sp.S.Zero
+
+    def root(height: sp.Expr) -> sp.Expr:
+        # Only a rising power reaches 0, but sympy does not know the exponent's sign.
+        return zero if height == 0 else height ** (1 / exponent)
+
     for rising, side, start in ((True, ">", ">="), (False, "<", ">")):
         if (direction := compare(exponent, side, 0)) is sp.false:
             continue
@@ -93,7 +98,7 @@ def _power_branches(u: sp.Expr, exponent: sp.Expr) -> Iterator[Branch]:
         if exponent.is_integer and not exponent.is_odd:
             even = (*negative, compare(parity, "==", 0))
             yield Branch(even, not rising, lambda r: -(r ** (1 / exponent)), zero)
-        yield Branch((direction, compare(u, start, 0)), rising, lambda r: r ** (1 / exponent), zero, closed=rising)
+        yield Branch((direction, compare(u, start, 0)), rising, root, zero, closed=rising)
 
 
 def _monotone_branches(function: type, u: sp.Expr) -> list[Branch]:

@@ -12,8 +12,9 @@ from symprob.exact.extended import added, by_pieces, finite, times
 from symprob.exact.logic import compare, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.convergence import Growth, growth_of
-from symprob.exact.series.methods import sum_of, term_by_term
+from symprob.exact.series.methods import as_a_whole, stated_sum, sum_of, term_by_term
 from symprob.exact.series.products import gamma_arguments
+from symprob.exact.series.remainders import DISTRIBUTION_FUNCTIONS, with_tails
 from symprob.exact.series.terms import Part, Term, linear_slope, terms_of
 
 _FEW_TERMS = 6
@@ -48,10 +49,19 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         halves = [summation(body.xreplace({k: -k}), k, -pivot, sp.oo, ranges)]
         halves += [summation(body, k, sp.S.Zero, high, ranges)] if high is sp.oo else []
         value = by_pieces(lambda values, _: added(values), [half.value for half in halves], ranges)
-        return Summation(value, body, k, low, high, tuple(part for half in halves for part in half.parts))
+        parts = tuple(part for half in halves for part in half.parts)
+        if all(len(half.parts) == 1 for half in halves) and _is_stated(value, parts):
+            value = stated_sum(body, k, low, high)
+            parts = (Part("series.stated", (value,)),)
+        return Summation(value, body, k, low, high, parts)
     within, count = ranges.assuming(compare(k, ">=", low), compare(k, "<=", high)), high - low + 1
     if not (count.is_Integer and count <= _FEW_TERMS) and defined(body, k, within):
-        value, parts = _by_terms(terms_of(body, k, within), low, high, ranges, within)
+        vanishing = with_tails(body, k, within) if high is sp.oo else body
+        terms = terms_of(vanishing, k, within)
+        value, parts = _by_terms(terms, low, high, ranges, within)
+        if high is sp.oo and body.has(*DISTRIBUTION_FUNCTIONS) and _is_stated(value, parts):
+            parts = (as_a_whole(body, terms, low),)
+            value = sp.Add(*parts[0].addends)
         found = Summation(value, body, k, low, high, parts)
         return replace(found, value=_with_exceptions(found, ranges))
     # Of a long sum that may not be defined, only a first term with no value tells anything.
@@ -61,6 +71,12 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
     elif not count.is_Integer:
         raise Unsolved("series.poles", body=body)
     return Summation(value, body, k, low, high, (part,))
+
+
+def _is_stated(value: sp.Expr, parts: tuple[Part, ...]) -> bool:
+    """Whether the series always converges, and is several that have no closed form."""
+    converges = finite(value) and not value.has(sp.Piecewise)
+    return converges and len(parts) > 1 and all(part.rule == "series.stated" for part in parts)
 
 
 def defined(body: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:

@@ -5,9 +5,9 @@ from functools import reduce
 
 import sympy as sp
 
-from symprob.exact.constants import is_positive
 from symprob.exact.logic import all_of, any_of, compare
 from symprob.exact.ranges import Ranges
+from symprob.exact.series.remainders import tail_bound
 from symprob.exact.series.terms import BOUNDED, INCOMPLETE, Term, degree, terms_of
 
 # Faster than any power of a factorial that a problem will hold.
@@ -57,10 +57,10 @@ class Growth:
 def growth_of(term: Term, within: Ranges) -> Growth | None:
     """How the term grows, or None if that cannot be told."""
     k, rest = term.k, term.rest
-    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(rest))
-    incomplete = {f: sp.gamma(f.args[0]) for f, power in powers if isinstance(f, INCOMPLETE) and is_positive(power)}
-    if incomplete:
-        bound = _size(term.expression.xreplace(incomplete), k, within)
+    bounds = {f: sp.gamma(f.args[0]) for f in term.multipliers if isinstance(f, INCOMPLETE)}
+    bounds |= {f: tail.size for f in term.multipliers if (tail := tail_bound(f, k, within))}
+    if bounds:
+        bound = _size(term.enlarged(bounds), k, within)
         return bound and bound * Growth(lead=None)
     z, uppers, lowers = term.ratio
     top, bottom = (sp.Poly(side, k).LC() for side in (term.numerator, term.denominator))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import permutations
 
 import sympy as sp
 from flint import ctx
@@ -37,10 +38,7 @@ def _candidates(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Iter
 
 def sum_of(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
     """The sum of a term, where it converges."""
-    constant, varying = term.expression.as_independent(term.k, as_Add=False)
-    # The index of a stated sum is its own, so that no later substitution for k reaches it.
-    bound = _bound(term.k)
-    stated = constant * sp.Sum(varying.xreplace({term.k: bound}), (bound, low, high))
+    stated = stated_sum(term.expression, term.k, low, high)
     for part in filter(None, _candidates(term, low, high, ranges)):
         if part.rule == "series.terms":
             return part
@@ -49,6 +47,25 @@ def sum_of(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
         if not value.has(sp.nan, sp.zoo) and (not part.delicate or _agree(value, stated, ranges)):
             return replace(part, addends=addends)
     return Part("series.stated", (stated,))
+
+
+def as_a_whole(body: sp.Expr, terms: list[Term], low: sp.Expr) -> Part:
+    """An infinite series of convergent terms that have no closed forms apart: it telescopes, or is stated."""
+    k = terms[0].k
+    for first, second in permutations(term.expression for term in terms) if len(terms) == 2 else ():
+        if sp.expand(first.xreplace({k: k + 1}) + second) == 0:
+            return Part("series.gosper", (sp.expand(first.xreplace({k: low})),))
+    return Part("series.stated", (stated_sum(body, k, low, sp.oo),))
+
+
+def stated_sum(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    """The sum as it stands."""
+    # A difference of error functions keeps the factor that makes it one of Φ.
+    body = sp.expand_mul(body, deep=False) if body.has(sp.erf) else body
+    constant, varying = body.as_independent(k, as_Add=False)
+    # The index of a stated sum is its own, so that no later substitution for k reaches it.
+    bound = _bound(k)
+    return constant * sp.Sum(varying.xreplace({k: bound}), (bound, low, high))
 
 
 @lru_cache(maxsize=256)

@@ -11,6 +11,7 @@ from symprob.exact.balls import NO_BALL, ball
 from symprob.exact.constants import is_infinite, is_nonnegative, is_positive
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
+from symprob.exact.series.remainders import tail_bound, with_tails
 from symprob.exact.series.terms import BOUNDED, INCOMPLETE, Term, terms_of
 
 _MOST_TERMS = 200_000
@@ -24,6 +25,9 @@ def sum_ball(series: sp.Sum, point: Point) -> Any:
     """A ball around the sum at the working precision, with its symbols at the point."""
     *inner, (k, low, high) = series.limits
     body = sp.Sum(series.function, *inner) if inner else series.function
+    if low is -sp.oo and high is sp.oo:
+        halves = sp.Sum(body, (k, 0, sp.oo)), sp.Sum(body.xreplace({k: -k}), (k, 1, sp.oo))
+        return sum(sum_ball(half, point) for half in halves)
     first, last = (ball(end, point).unique_fmpz() if not is_infinite(end) else None for end in (low, high))
     if first is None or (high is not sp.oo and (last is None or last - first > _MOST_TERMS)):
         return NO_BALL
@@ -36,7 +40,8 @@ def sum_ball(series: sp.Sum, point: Point) -> Any:
         return between(start, int(last) + 1)
     if body.is_rational_function(k):
         return _rational(body, k, start, point)
-    terms = terms_of(body, k, Ranges((compare(k, ">=", start),)))
+    within = Ranges((compare(k, ">=", start),))
+    terms = terms_of(with_tails(body, k, within), k, within)
     found, end = arb(0), max(start, 0) + 16
     while end - int(first) <= _MOST_TERMS and found.is_finite():
         bounds = [_term_envelope(term, end, point) for term in terms]
@@ -71,14 +76,17 @@ def _times(first: Envelope, second: Envelope) -> Envelope:
 def _term_envelope(term: Term, n: int, point: Point) -> Envelope:
     k = term.k
     beyond = Ranges((compare(k, ">=", n),))
-    incomplete = {
+    bounds = {
         f: sp.gamma(f.args[0])
-        for f in term.rest.atoms(*INCOMPLETE)
-        if ball(f.args[1], point) >= 0 or -1 not in beyond.signs(f.args[1])
+        for f in term.multipliers
+        if isinstance(f, INCOMPLETE) and (ball(f.args[1], point) >= 0 or -1 not in beyond.signs(f.args[1]))
     }
-    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(term.rest)]
-    if incomplete and all(not base.has(*incomplete) or (base in incomplete and is_positive(e)) for base, e in factors):
-        (larger,) = terms_of(term.expression.xreplace(incomplete), k, beyond)
+    for function in term.multipliers:
+        tail = tail_bound(function, k, beyond)
+        if tail and ball(tail.margin, {**point, k: arb(n)}) > 0 and -1 not in beyond.signs(tail.margin.diff(k)):
+            bounds[function] = tail.size
+    if bounds:
+        (larger,) = terms_of(term.enlarged(bounds), k, beyond)
         return _term_envelope(larger, n, point)
     z, uppers, lowers = term.ratio
     above, below = (sorted((n + ball(x, point) for x in side), key=arb.mid) for side in (uppers, lowers))

@@ -7,6 +7,7 @@ from itertools import pairwise, product
 
 import sympy as sp
 
+from symprob.exact.constants import is_positive
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments, gammas_cancelled
 
@@ -70,6 +71,17 @@ class Term:
             for place in range(slope) if slope > 0 else range(slope, 0):
                 shifts[(offset + place) / slope] += power if slope > 0 else -power
         return z, tuple(shifts.elements()), tuple((-shifts).elements())
+
+    @cached_property
+    def multipliers(self) -> list[sp.Expr]:
+        """The bases of the rest that have positive powers, so that the term's modulus grows with theirs."""
+        powers = (factor.as_base_exp() for factor in sp.Mul.make_args(self.rest))
+        return [base for base, power in powers if is_positive(power)]
+
+    def enlarged(self, bounds: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+        """The term with bounds in the place of some multipliers."""
+        powers = (factor.as_base_exp() for factor in sp.Mul.make_args(self.expression))
+        return sp.Mul(*(bounds.get(base, base) ** power for base, power in powers))
 
     def differences(self, at: sp.Expr) -> list[sp.Expr]:
         """The numerator and its successive forward differences."""

@@ -21,6 +21,7 @@ from symprob.inference.continuous import (
     gaussian,
     laws,
     means,
+    orderings,
     quadratics,
     quantiles,
     ranks,
@@ -68,7 +69,16 @@ def _restated(
 def _chance(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
     if found := chances.by_ratio(problem, event, head, *points):
         return found
-    return chances.by_family(problem, event, head, *points) or chances.by_integral(problem, event, head, *points)
+    # A distribution function serves for finitely many intervals, and a wave may cut out infinitely many.
+    with suppress(Unsolved):
+        if found := chances.by_family(problem, event, head, *points):
+            return found
+    try:
+        return chances.by_integral(problem, event, head, *points)
+    except Unsolved:
+        if found := orderings.by_orderings(problem, event, head, *points):
+            return found
+        raise
 
 
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:

@@ -17,6 +17,7 @@ from symprob.families.tables import Draw, Listing, Switch
 from symprob.families.vectors import Dirichlet, Vector
 from symprob.inference.continuous.naming import letter
 from symprob.inference.continuous.parts import Part
+from symprob.inference.continuous.periods import Periods, in_periods, periods_of, sawtooths
 from symprob.inference.continuous.rounding import without_rounding
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
@@ -33,10 +34,12 @@ class Joint:
     letters: dict[Variable, sp.Symbol]
     draws: list[tuple[Distribution, list[Variable]]]
     rounded: bool
+    periods: list[Periods]
+    zigzags: dict[sp.Expr, sp.Expr]
 
 
-def joint(problem: Problem, *expressions: sp.Basic) -> Joint:
-    """The law before any evidence, of all that the expressions depend on."""
+def joint(problem: Problem, *expressions: sp.Basic, by_periods: bool = False) -> Joint:
+    """The law before any evidence, of all that the expressions depend on; `by_periods` of their waves, if asked."""
     needed = problem.unconditioned.variables(*expressions)
     draws = list(dict.fromkeys(variable.siblings for variable in needed))
     taken = symbols_in(*expressions, *problem.ranges.conditions).union(*(v.law.free_symbols for v in needed))
@@ -63,9 +66,14 @@ def joint(problem: Problem, *expressions: sp.Basic) -> Joint:
             grown += drawn(part, law.substituted(known), point, problem.ranges)
         if len(parts := grown) > _MOST_PARTS:
             raise Unsolved("continuous.too_many_cells", limit=_MOST_PARTS)
-    parts = [replace(part, values=part.values[1]) for part in parts]
+    zigzags = sawtooths(sp.Tuple(*(part.values[1] for part in parts)))
+    parts = [replace(part, values=substituted(part.values[1], zigzags)) for part in parts]
+    periods = periods_of(parts, names, problem.ranges) if by_periods else []
+    for split in periods:
+        parts = [inner for part in parts for inner in in_periods(part, split, problem.ranges)]
     plain = [whole for part in parts for whole in without_rounding(part, names, problem.ranges)]
-    return Joint(plain, letters, laws, rounded=plain != [part for part in parts if sp.false not in part.region])
+    rounded = plain != [part for part in parts if sp.false not in part.region]
+    return Joint(plain, letters, laws, rounded, periods, zigzags)
 
 
 def drawn(part: Part, law: Distribution, point: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[Part]:

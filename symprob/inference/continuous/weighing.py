@@ -16,6 +16,7 @@ from symprob.exact.regions.iterated import Term, integrate
 from symprob.exact.regions.pieces import Total, total
 from symprob.inference.continuous.joint import Joint, joint
 from symprob.inference.continuous.parts import Part
+from symprob.inference.continuous.periods import WAVES
 from symprob.inference.continuous.slices import sliced
 from symprob.model.problem import Problem
 
@@ -59,10 +60,27 @@ def weighed(
     density: bool = False,
 ) -> Weighed:
     """The conditional integral; each part that `integrand` gets has the targets as its `values`."""
+    try:
+        return _weighed(problem, targets, integrand, points, density, by_periods=False)
+    except Unsolved:
+        # Only now, because a wave that cuts the range nowhere is better integrated over all of it at once.
+        if not sp.Tuple(problem.condition, *targets).has(*WAVES):
+            raise
+    return _weighed(problem, targets, integrand, points, density, by_periods=True)
+
+
+def _weighed(
+    problem: Problem,
+    targets: Sequence[sp.Basic],
+    integrand: Integrand,
+    points: Sequence[sp.Symbol],
+    density: bool,
+    by_periods: bool,
+) -> Weighed:
     # A variable whose own density is asked for may share its letter with the point.
     apart = [point for target, point in zip(targets, points, strict=False) if not (density and target.is_Symbol)]
-    law = joint(problem, problem.condition, sp.Tuple(*targets, *apart))
-    evidence, shares = _evidence(problem)
+    law = joint(problem, problem.condition, sp.Tuple(*targets, *apart), by_periods=by_periods)
+    evidence, shares = _evidence(problem, by_periods)
     terms: list[Term] = []
     parts: list[Part] = []
     for case, order, weight in shares:
@@ -114,11 +132,11 @@ def _given(part: Part, ranges: Ranges, choice: int) -> Iterator[Part]:
         yield from sliced(replace(inner, region=rest), [r.lhs - r.rhs for r in equations], ranges, choice)
 
 
-def _evidence(problem: Problem) -> tuple[dict[int, Integrated], list[tuple[Case, int, sp.Expr]]]:
+def _evidence(problem: Problem, by_periods: bool) -> tuple[dict[int, Integrated], list[tuple[Case, int, sp.Expr]]]:
     """The weights of the evidence, and the cases of the symbols in which it has one, with its order and size."""
     if problem.condition is sp.true:
         return {}, [((), 0, sp.S.One)]
-    law = joint(problem, problem.condition, sp.Tuple())
+    law = joint(problem, problem.condition, sp.Tuple(), by_periods=by_periods)
     orders = {len(given.solved) for part in law.parts for given in _given(part, problem.ranges, 0)}
     evidence: dict[int, Integrated] = {}
     shares: list[tuple[Case, int, sp.Expr]] = []

@@ -42,6 +42,11 @@ def explained(
 ) -> Iterator[Step]:
     """The law, the weight of the evidence, and the integral that `rule` and the `general` formula give."""
     yield from _law(found.integral.law, problem)
+    if zigzags := found.integral.law.zigzags:
+        yield step("continuous.sawtooth", *(relation(node, "=", zigzags[node]) for node in sp.ordered(zigzags)))
+    for x, length, count, remainder in found.integral.law.periods:
+        split = relation(x, "=", show(length * count) + remainder), relation(0, "<=", remainder, "<", length)
+        yield step("continuous.periods", Logic("comma", split), variable=x, period=length, count=count)
     if found.integral.law.rounded:
         yield step("continuous.rounding")
     for order, evidence in found.evidence.items():

@@ -1,0 +1,98 @@
+"""Periodic functions of a variable, which is split into a whole number of periods and a remainder."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+from typing import NamedTuple
+
+import sympy as sp
+
+from symprob.exact import constants
+from symprob.exact.logic import all_of, any_of, compare
+from symprob.exact.ranges import Ranges
+from symprob.inference.continuous.naming import letter
+from symprob.inference.continuous.parts import Part
+
+WAVES = (sp.sin, sp.cos, sp.tan)
+
+
+class Periods(NamedTuple):
+    """`variable = length * count + remainder`, where the count is an integer and 0 ≤ remainder < length."""
+
+    variable: sp.Symbol
+    length: sp.Expr
+    count: sp.Symbol
+    remainder: sp.Symbol
+
+
+def periods_of(parts: list[Part], taken: set[str], ranges: Ranges) -> list[Periods]:
+    """The split of each variable whose waves have a common period."""
+    waves = {wave for part in parts for wave in _waves(part)}
+    found = []
+    for x in dict.fromkeys(x for part in parts for x in part.variables if x in part.continuous):
+        if (length := _common_period([wave for wave in waves if wave.has(x)], x, ranges)) is not None:
+            found.append(Periods(x, length, letter("k", None, taken, integer=True), letter("t", None, taken)))
+    return found
+
+
+def _waves(part: Part) -> set[sp.Expr]:
+    return set(sp.Tuple(part.weight, sp.Tuple(*part.region), part.values).atoms(*WAVES))
+
+
+def _common_period(waves: list[sp.Expr], x: sp.Symbol, ranges: Ranges) -> sp.Expr | None:
+    """The least length in which each wave runs through whole periods, if the angles are linear in x."""
+    frequencies = [wave.args[0].diff(x) / (sp.pi if isinstance(wave, sp.tan) else 2 * sp.pi) for wave in waves]
+    if not frequencies or not all(frequency.is_number and ranges.sign(frequency) for frequency in frequencies):
+        return None
+    unit = frequencies[0] * ranges.sign(frequencies[0])
+    ratios = [frequency / unit for frequency in frequencies]
+    return 1 / (unit * reduce(sp.gcd, map(abs, ratios))) if all(ratio.is_Rational for ratio in ratios) else None
+
+
+def in_periods(part: Part, periods: Periods, ranges: Ranges) -> Iterator[Part]:
+    """The part in terms of the count and the remainder, of which its waves depend only on the remainder."""
+    x, length, count, remainder = periods
+    if x not in part.variables:
+        yield part
+        return
+    turned = (r.reversed if r.is_Relational and r.rhs == x else r for r in part.region)
+    bounds, others = sp.sift(turned, lambda relation: _is_constant_bound(relation, x), binary=True)
+    waves = {wave: wave.xreplace({x: remainder}) for wave in _waves(part)}
+    inner = replace(part, region=tuple(others)).at(waves | {x: length * count + remainder})
+    one_period = compare(remainder, ">=", 0), compare(remainder, "<", length)
+    inner = replace(inner, region=(*one_period, *inner.region), variables=(count, *inner.variables, remainder))
+    yield from inner.within(all_of(_bound_in_periods(bound, periods) for bound in bounds), ranges)
+
+
+def _is_constant_bound(relation: sp.Basic, x: sp.Symbol) -> bool:
+    return getattr(relation, "rel_op", "") in ("<", "<=", ">", ">=") and relation.lhs == x and relation.rhs.is_number
+
+
+def _bound_in_periods(bound: sp.Basic, periods: Periods) -> sp.Basic:
+    """A bound on the variable is one on the count, and on the remainder only in the period where it falls."""
+    _, length, count, remainder = periods
+    last = constants.floor(bound.rhs / length)
+    rest = bound.rhs - last * length
+    if rest == 0 and bound.rel_op in (">=", "<"):
+        return compare(count, bound.rel_op, last)
+    partly = all_of([compare(count, "==", last), compare(remainder, bound.rel_op, rest)])
+    return any_of([compare(count, bound.rel_op[0], last), partly])
+
+
+def sawtooths(value: sp.Basic) -> dict[sp.Expr, sp.Expr]:
+    """Each inverse trigonometric function of a wave in the value, as the zigzag that it is, through a remainder."""
+    zigzags = {}
+    for node in value.atoms(sp.asin, sp.acos, sp.atan):
+        (wave,) = node.args
+        if isinstance(node, sp.atan) and isinstance(wave, sp.tan) and wave.free_symbols:
+            zigzags[node] = _centred(wave.args[0], sp.pi)
+        elif not isinstance(node, sp.atan) and isinstance(wave, sp.sin | sp.cos) and wave.free_symbols:
+            angle = wave.args[0] if isinstance(wave, sp.cos) else wave.args[0] - sp.pi / 2
+            arccosine = sp.Abs(_centred(angle, 2 * sp.pi), evaluate=False)
+            zigzags[node] = arccosine if isinstance(node, sp.acos) else sp.pi / 2 - arccosine
+    return zigzags
+
+
+def _centred(angle: sp.Expr, period: sp.Expr) -> sp.Expr:
+    """The angle less the nearest multiple of the period."""
+    return constants.remainder(angle + period / 2, period) - period / 2
