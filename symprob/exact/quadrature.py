@@ -31,6 +31,7 @@ _SAFE: dict[Any, Callable[[acb], bool]] = {
     sp.betainc_regularized: lambda z: 0 < z.real < 1,
 }
 """Where the last argument is clear of the function's branch cuts."""
+_INCOMPLETE = (sp.lowergamma, sp.uppergamma, sp.betainc_regularized)
 _REACH = 40
 _SCANNED = 40
 _DOUBLINGS = 16
@@ -135,7 +136,7 @@ def _analytic(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
             places[part] = len(values)
             values.append(acb(ball(part, point)) if operands is None else None)
             if operands is not None:
-                steps.append((_operation(part, v), operands, places[part]))
+                steps.append((_operation(part, v, point), operands, places[part]))
         return places[part]
 
     if node.has(sp.Integral, sp.Sum, sp.Piecewise) and any(
@@ -153,7 +154,7 @@ def _analytic(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
     return function
 
 
-def _operation(node: sp.Expr, v: sp.Symbol) -> Callable[..., acb]:
+def _operation(node: sp.Expr, v: sp.Symbol, point: Point) -> Callable[..., acb]:
     if node.is_Add or node.is_Mul:
         combine = add if node.is_Add else mul
         return lambda _, *parts: reduce(combine, parts)
@@ -168,4 +169,27 @@ def _operation(node: sp.Expr, v: sp.Symbol) -> Callable[..., acb]:
     if node.func not in _SAFE:
         return lambda *_: _FAILED
     safe, function = _SAFE[node.func], FUNCTIONS[node.func]
+    if isinstance(node, _INCOMPLETE) and not any(parameter.has(v) for parameter in node.args[:-1]):
+        return _from_real_values(node, safe, point)
     return lambda analytic, *parts: function(*parts) if not analytic or safe(parts[-1]) else _FAILED
+
+
+def _from_real_values(node: sp.Expr, safe: Callable[[acb], bool], point: Point) -> Callable[..., acb]:
+    """A function off the real line by the mean value theorem, where its own series would be slow and lose all digits.
+
+    Quadrature needs only rough bounds there; the points at which it needs accuracy are real.
+    """
+    u = sp.Dummy(positive=True)
+    slope = _analytic(node.func(*node.args[:-1], u).diff(u), u, point)
+    real_function = FUNCTIONS[node.func]
+
+    def function(analytic: bool, *parts: acb) -> acb:
+        *parameters, z = parts
+        reals = [parameter.real for parameter in parameters]
+        if z.imag.is_zero() and (not analytic or safe(z)):
+            return acb(real_function(*reals, z.real))
+        centre = z.real.mid()
+        around = z.union(acb(centre))
+        return real_function(*reals, centre) + (z - centre) * slope(around, True) if safe(around) else _FAILED
+
+    return function

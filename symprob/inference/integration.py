@@ -124,8 +124,8 @@ def _reason(found: Integration) -> str:
             if found.parts[0].span != found.span
             else "integrals.terms"
         )
-    if found.shape and any(found.shape.slopes.values()) and found.body.has(sp.log):
-        return "integrals.logarithm"
+    if found.shape and any(found.shape.slopes.values()):
+        return "integrals.logarithm" if found.body.has(sp.log) else "integrals.even_power"
     return _REASONS.get(found.shape.name if found.shape else found.method, "integrals.standard")
 
 

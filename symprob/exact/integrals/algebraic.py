@@ -13,6 +13,7 @@ from symprob.exact.special import beta_function
 _HALF = sp.S.Half
 _HIGHEST_DEGREE = 60
 _LONGEST_REDUCTION = 40
+_LONGEST_ROW = 12
 
 
 def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
@@ -39,6 +40,10 @@ def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
     if len(core) > 2 or all(power.is_Integer for power in core.values()):
         return None
     first, second = core.values()
+    # Each step of the reduction adds a term, and a long row of them says less than one incomplete beta function.
+    long = (first + second).is_Rational and first + second > _LONGEST_ROW
+    if long and (found := _incomplete_beta(kernel.powers, span)) is not None:
+        return found
     if (first - second).is_Integer and all(degree(base, x) == 1 for base in core):
         least = second if first - second > 0 else first
         polynomial *= sp.Mul(*(base ** (power - least) for base, power in core.items()))
@@ -79,8 +84,8 @@ def _power_of_quadratic(q: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
         side = span.side(slope)
         if not (side and all(span.side(part) == 1 for part in (a, gap, -n - _HALF))):
             return None
-        share = _regularised(_HALF, -n - _HALF, cancelled(slope**2 / (4 * a * q)))
-        return side * (gap / (4 * a)) ** n * sp.sqrt(gap) / (4 * a) * share
+        tail = _regularised(-n - _HALF, _HALF, cancelled(gap / (4 * a * q)))
+        return -side * (gap / (4 * a)) ** n * sp.sqrt(gap) / (4 * a) * tail
     if n == 0:
         return x
     if n == -1 and span.positive(gap):

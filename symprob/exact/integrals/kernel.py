@@ -12,6 +12,7 @@ from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled, factored
 from symprob.exact.integrals.expansions import elementary
 from symprob.exact.integrals.span import Span
+from symprob.exact.special import beta_function
 from symprob.exact.tidy import size
 
 LARGE_POWER = 12
@@ -121,7 +122,8 @@ def kernel_of(body: sp.Expr, span: Span) -> Kernel:
         elif power.has(x):
             exponents.append(opened(power, span) * sp.log(base))
         else:
-            constants.append(base**power)
+            # A derivative may bring in sympy's beta function, which does not cancel against gamma functions.
+            constants.append(base.replace(sp.beta, beta_function) ** power)
     exponent = sp.Add(*exponents)
     terms = collected(exponent, x) if exponent.has(sp.log) else {}
     for logarithm in [function for function in terms if isinstance(function, sp.log)]:

@@ -134,7 +134,7 @@ def is_elementary(kernel: Kernel, span: Span) -> bool:
 def closed_form(body: sp.Expr, span: Span) -> Integration | None:
     """The integral by as few transformations as will do, if some method finds it."""
     kernel = kernel_of(body, span)
-    if _is_hopeless(kernel):
+    if _is_hopeless(kernel) or _has_lasting_beta(kernel, span):
         return None
     # Three unrelated functions multiplied rarely have a closed form; each term of a sum, and each power, needs work.
     functions = len(kernel.core) + (kernel.exponent != 0)
@@ -160,6 +160,25 @@ def _is_hopeless(kernel: Kernel) -> bool:
     return len(kernel.core) == 1 and any(
         degree(edge.args[0], x) not in (0, 1) for edge in kernel.function.atoms(sp.erf)
     )
+
+
+def _has_lasting_beta(kernel: Kernel, span: Span) -> bool:
+    """Whether it has an incomplete beta function that neither integration by parts nor a substitution removes."""
+    x = span.x
+    betas = [beta for beta in kernel.function.atoms(sp.betainc_regularized) if beta.has(x)]
+    others = [base for term in kernel.terms(polynomials=False) for base in _awkward(term, span)] if betas else []
+    if all(degree(base, x) == 1 and base == others[0] for base in others):
+        return False
+    quotients = (
+        kernel_of(kernel.function / beta.diff(x), span).function.xreplace({beta: sp.Dummy()}) for beta in betas
+    )
+    return all(quotient.has(x) for quotient in quotients)
+
+
+def _awkward(term: sp.Expr, span: Span) -> list[sp.Expr]:
+    """The polynomials that have a power which cannot be multiplied out, or is too high to be."""
+    powers = kernel_of(term, span).powers.items()
+    return [base for base, n in powers if degree(base, span.x) and not (is_natural(n) and n <= LARGE_POWER)]
 
 
 def _evaluated(body: sp.Expr, span: Span, depth: int) -> Integration | None:

@@ -79,8 +79,12 @@ class Block:
 
         for expression in expressions:
             self.rewritten(expression, noted)
-        edges = (self.split(edge)[0] for expression in expressions for edge in _edges(expression))
-        return list(dict.fromkeys(form for form in (*edges, *found) if form != 0))
+        return list(dict.fromkeys((*self.edges(*expressions), *found)))
+
+    def edges(self, *expressions: sp.Basic) -> list[sp.Expr]:
+        """The linear forms that mark the edge of a region."""
+        forms = (self.split(edge)[0] for expression in expressions for edge in _edges(expression))
+        return [form for form in forms if form != 0]
 
 
 def _edges(expression: sp.Basic) -> Iterator[sp.Expr]:

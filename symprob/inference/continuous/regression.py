@@ -156,6 +156,7 @@ def residuals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
         return None
     forms = block.forms(problem.condition, *targets)
     edges = block.forms(*sp.Tuple(problem.condition, *targets).atoms(Relational, sp.Abs))
+    edges += block.edges(problem.condition, *targets)
     if block.matrix.is_diagonal() and not all(form.is_Add for form in (*forms[:1], *edges)):
         return None
     if not (basis := basis_of(block, forms, problem)):
