@@ -169,10 +169,8 @@ def _has_lasting_beta(kernel: Kernel, span: Span) -> bool:
     others = [base for term in kernel.terms(polynomials=False) for base in _awkward(term, span)] if betas else []
     if all(degree(base, x) == 1 and base == others[0] for base in others):
         return False
-    quotients = (
-        kernel_of(kernel.function / beta.diff(x), span).function.xreplace({beta: sp.Dummy()}) for beta in betas
-    )
-    return all(quotient.has(x) for quotient in quotients)
+    quotients = {beta: kernel_of(kernel.function / beta.diff(x), span).function for beta in betas}
+    return all(quotient.xreplace({beta: sp.Dummy()}).has(x) for beta, quotient in quotients.items())
 
 
 def _awkward(term: sp.Expr, span: Span) -> list[sp.Expr]:

@@ -69,16 +69,11 @@ def _restated(
 def _chance(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
     if found := chances.by_ratio(problem, event, head, *points):
         return found
-    # A distribution function serves for finitely many intervals, and a wave may cut out infinitely many.
-    with suppress(Unsolved):
-        if found := chances.by_family(problem, event, head, *points):
-            return found
-    try:
-        return chances.by_integral(problem, event, head, *points)
-    except Unsolved:
-        if found := orderings.by_orderings(problem, event, head, *points):
-            return found
-        raise
+    for shortcut in (chances.by_family, orderings.by_orderings):
+        with suppress(Unsolved):
+            if found := shortcut(problem, event, head, *points):
+                return found
+    return chances.by_integral(problem, event, head, *points)
 
 
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:

@@ -13,6 +13,8 @@ from symprob.inference import dispatch
 from symprob.inference.continuous.normals import block_of
 from symprob.model.problem import Problem
 
+_FEWEST_VARIABLES = 3
+"""Fewer are integrated as they are."""
 _MOST_CASES = 12
 _MOST_SHOWN = 4
 
@@ -21,7 +23,7 @@ def by_orderings(problem: Problem, event: sp.Basic, head: Formula, *points: sp.S
     """The total over the orderings and signs, in each of which few linear combinations of the variables matter."""
     variables = problem.variables(event)
     block = block_of(variables)
-    if block is None or len(block.variables) < len(variables):
+    if block is None or not _FEWEST_VARIABLES <= len(variables) == len(block.variables):
         return None
     split = list(islice(cases(event, problem.ranges), _MOST_CASES + 1))
     if not 1 < len(split) <= _MOST_CASES:
