@@ -81,6 +81,7 @@ def _read(text):
     words = set(re.findall(r"(?<![\w.\"])[A-Za-z_]\w*\b(?!\s*[(.])", text)) - {
         "pi",
         "oo",
+        "nan",
         "EulerGamma",
         "True",
         "False",

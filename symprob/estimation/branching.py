@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.factors import cancelled
-from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided
@@ -30,13 +30,9 @@ class Case(Generic[T]):
 
 
 def explored(
-    argue: Callable[[Ranges, Values], T],
-    ranges: Ranges,
-    *,
-    on: Callable[[sp.Basic], bool] = lambda _: True,
-    generic: frozenset[sp.Symbol] = frozenset(),
+    argue: Callable[[Ranges, Values], T], ranges: Ranges, *, on: Callable[[sp.Basic], bool] = lambda _: True
 ) -> list[Case[T]]:
-    """The argument's result in each case. Only conditions that `on` accepts are split; `generic` symbols never tie."""
+    """The argument's result in each case. Only conditions that `on` accepts are split."""
     attempts = count()
 
     def within(conditions: tuple[sp.Basic, ...], values: Values, ranges: Ranges) -> Iterator[Case[T]]:
@@ -53,16 +49,16 @@ def explored(
             return
         for condition in alternatives:
             tie = isinstance(condition, sp.Eq)
-            # A formula with a floor in it need not hold where the argument of that is whole.
-            ignored = tie and condition.free_symbols & generic and not condition.has(sp.floor, sp.ceiling)
-            if not ignored and not (narrower := ranges.assuming(condition)).empty:
-                fixed = pinned(condition, sorted(condition.free_symbols, key=str)) if tie else {}
+            if not (narrower := ranges.assuming(condition)).empty:
+                fixed = pinned(condition, sorted(condition.free_symbols, key=str), ranges) if tie else {}
                 # Between 0 and n, a count is 0 when n is.
                 squeezed = [s for c in narrower.conditions for s in c.free_symbols - fixed.keys()] if fixed else []
                 zeros = {s: sp.S.Zero for s in squeezed if narrower.sign(s) == 0}
                 fixed = {symbol: value.xreplace(zeros) for symbol, value in fixed.items()} | zeros
                 merged = {symbol: value.xreplace(fixed) for symbol, value in values.items()} | fixed
                 rest = Ranges().assuming(*(substituted(c, fixed) for c in (*narrower.conditions, *own_range(*fixed))))
+                # The argument may bring a symbol in afresh, as it does the total distance from a median.
+                rest = rest.assuming(*(compare(symbol, "==", 0) for symbol, value in fixed.items() if value == 0))
                 yield from within((*conditions, condition), merged, rest) if not rest.empty else ()
 
     return list(within((), {}, ranges))
@@ -75,12 +71,17 @@ def own_range(*symbols: sp.Symbol) -> list[sp.Basic]:
     return [compare(symbol, found[0], 0) for symbol, found in signs.items() if found]
 
 
-def pinned(equation: sp.Eq, symbols: Sequence[sp.Symbol]) -> dict[sp.Basic, sp.Expr]:
-    """The last of the symbols in which an equation is linear, with its value; nothing if there is none."""
+def pinned(equation: sp.Eq, symbols: Sequence[sp.Symbol], ranges: Ranges | None = None) -> dict[sp.Basic, sp.Expr]:
+    """The last of the symbols in which an equation is linear, with its value; nothing if there is none.
+
+    Its coefficient is a fraction or, failing that, a size that the ranges keep from zero.
+    """
     gap = sp.expand_mul(equation.lhs - equation.rhs)
-    for symbol in reversed(symbols):
+    fractions_last = sorted(symbols, key=lambda symbol: bool(gap.coeff(symbol).is_Rational))
+    for symbol in reversed(fractions_last):
         slope, rest = gap.coeff(symbol), gap.xreplace({symbol: sp.S.Zero})
-        if slope.is_Rational and slope and sp.expand(gap - rest - slope * symbol) == 0:
+        size = ranges is not None and slope.is_integer and not slope.has(symbol) and ranges.sign(slope)
+        if (size or (slope.is_Rational and slope)) and sp.expand(gap - rest - slope * symbol) == 0:
             return {symbol: -rest / slope}
     return {}
 
@@ -88,8 +89,8 @@ def pinned(equation: sp.Eq, symbols: Sequence[sp.Symbol]) -> dict[sp.Basic, sp.E
 def _agrees(formula: sp.Basic, case: Case[sp.Basic]) -> bool:
     """Whether a formula gives the result of a case too."""
     value = formula.xreplace(case.values)
-    if isinstance(value, sp.Tuple) and isinstance(case.result, sp.Tuple):
-        return all(_equal(*pair, case.ranges) for pair in zip(value, case.result, strict=True))
+    if isinstance(value, sp.FiniteSet) and len(value) == 1:
+        (value,) = value
     return _equal(value, case.result, case.ranges)
 
 
@@ -100,7 +101,7 @@ def _equal(first: sp.Basic, second: sp.Basic, ranges: Ranges) -> bool:
     )
 
 
-def joined(cases: Sequence[Case[sp.Basic]]) -> sp.Basic:
+def joined(cases: Sequence[Case[sp.Basic]], ranges: Ranges) -> sp.Basic:
     """One formula that is right in every case: a shared one, the greatest or least of several, or pieces."""
     formulas: list[sp.Basic] = []
     owners = []
@@ -110,19 +111,57 @@ def joined(cases: Sequence[Case[sp.Basic]]) -> sp.Basic:
         owners.append((case, owner))
     if len(formulas) == 1:
         return formulas[0]
-    if all(isinstance(formula, sp.Tuple) for formula in formulas):
-        columns = (
-            [Case(c.conditions, c.values, c.ranges, c.result[k]) for c in cases] for k in range(len(formulas[0]))
-        )
-        return sp.Tuple(*map(joined, columns))
     if all(isinstance(formula, sp.Expr) and not formula.has(Label) for formula in formulas):
         for extreme, sign in ((sp.Max, ">="), (sp.Min, "<=")):
             gaps = ((c, cancelled(c.result - formula.xreplace(c.values))) for c in cases for formula in formulas)
             if all(not gap.has(sp.nan, sp.zoo) and c.ranges.holds(compare(gap, sign, 0)) for c, gap in gaps):
                 return extreme(*formulas)
     usual = max(formulas, key=[owner for _, owner in owners].count)
-    rest = ((owner, essential(case.conditions, case.ranges)) for case, owner in owners[::-1] if owner != usual)
-    return sp.Piecewise(*((owner, all_of(map(unlogged, tests))) for owner, tests in rest), (usual, True))
+    pieces = []
+    for formula in (formula for formula in formulas[::-1] if formula != usual):
+        own = [case for case, owner in owners if owner == formula]
+        owners = [(case, owner) for case, owner in owners if owner != formula]
+        pieces.append((formula, separating(own, [case for case, _ in owners], ranges)))
+    return sp.Piecewise(*pieces, (usual, True))
+
+
+def separating(cases: Sequence[Case[Any]], rivals: Sequence[Case[Any]], ranges: Ranges) -> sp.Basic:
+    """A short condition that holds in each of some cases, and in none of their rivals."""
+    found: list[sp.Basic] = []
+    for case in cases:
+        if ranges.assuming(*case.conditions).holds(any_of(found)):
+            continue
+        kept = list(case.conditions)
+        for condition in case.conditions:
+            others = [other for other in kept if other is not condition]
+            if all(_is_apart(others, rival, ranges) for rival in rivals):
+                kept = others
+        found.append(all_of(map(unlogged, kept)))
+    return any_of(found)
+
+
+def _is_apart(conditions: Sequence[sp.Basic], case: Case[Any], ranges: Ranges) -> bool:
+    """Whether the conditions are proved to fail throughout a case."""
+    inside = case.ranges.assuming(*(substituted(condition, case.values) for condition in conditions))
+    return inside.empty or ranges.assuming(*conditions, *case.conditions).empty
+
+
+def unless(formula: sp.Basic, condition: sp.Basic, ranges: Ranges) -> sp.Basic:
+    """The formula, with no value where a condition holds."""
+    if condition is sp.false:
+        return formula
+    if isinstance(formula, sp.Piecewise):
+        return sp.Piecewise((sp.nan, condition), *formula.args)
+    needed = all_of(_as_inequality(part, ranges) for part in conjuncts(negation(condition)))
+    return sp.Piecewise((formula, needed), (sp.nan, True))
+
+
+def _as_inequality(condition: sp.Basic, ranges: Ranges) -> sp.Basic:
+    """The condition k ≠ 0 as k > 0, if k is never negative."""
+    for sign in "<>" if isinstance(condition, sp.Ne) else "":
+        if ranges.holds(compare(condition.lhs, f"{sign}=", condition.rhs)):
+            return compare(condition.lhs, sign, condition.rhs)
+    return condition
 
 
 def unlogged(condition: sp.Basic) -> sp.Basic:
@@ -139,9 +178,10 @@ def unlogged(condition: sp.Basic) -> sp.Basic:
 def essential(conditions: Sequence[sp.Basic], ranges: Ranges) -> list[sp.Basic]:
     """The conditions of a case, less those that follow from the others and from the rest of its ranges."""
     kept = list(conditions)
-    if not any(isinstance(condition, sp.Eq) for condition in kept):
-        given = Ranges(tuple(condition for condition in ranges.conditions if condition not in conditions))
-        for condition in conditions:
-            if given.assuming(*(other for other in kept if other is not condition)).holds(condition):
-                kept.remove(condition)
+    # After an equation was used, the ranges hold its consequences too.
+    tied = any(isinstance(condition, sp.Eq) for condition in kept)
+    given = Ranges(() if tied else tuple(condition for condition in ranges.conditions if condition not in conditions))
+    for condition in conditions:
+        if given.assuming(*(other for other in kept if other is not condition)).holds(condition):
+            kept.remove(condition)
     return kept

@@ -9,12 +9,12 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, listed
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
-from symprob.estimation.branching import Case, Values, essential, explored, joined
+from symprob.estimation.branching import Case, Values, essential, explored, joined, separating, unless
 from symprob.estimation.maxima.cells import held, real_where
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak
 from symprob.exact.constants import is_number
 from symprob.exact.factors import cancelled
-from symprob.exact.logic import Choice, all_of, any_of, substituted
+from symprob.exact.logic import Choice, all_of, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Root, sign_chart
 from symprob.exact.roots.deciding import holds, sign_of
@@ -116,14 +116,18 @@ def estimated(
         except Undefined as failure:
             return replace(found, peaks=(), failure=failure), None
 
-    # The statistics of counts are fractions, which do tie.
-    cases = explored(argue, ranges, generic=frozenset(name for name in notation.names if not name.is_rational))
+    cases = explored(argue, ranges)
     if not cases:
         raise Unsolved("maximum.no_method", function=notation.function)
     solved = [case for case in cases if case.result[0].peaks]
     if not solved:
         raise cases[0].result[0].failure or Unsolved("maximum.no_method", function=notation.function)
-    value = joined([Case(case.conditions, case.values, case.ranges, case.result[1]) for case in solved])
+    failed = [case for case in cases if not case.result[0].peaks]
+    if all(isinstance(case.result[1], sp.Tuple) for case in solved):
+        columns = [[replace(case, result=case.result[1][k]) for case in solved] for k in range(len(targets))]
+        value = sp.Tuple(*(_with_proviso([t], c, failed, ranges) for t, c in zip(targets, columns, strict=True)))
+    else:
+        value = _with_proviso(targets, [replace(case, result=case.result[1]) for case in solved], failed, ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
         parts = [Derived(None, case.result[0].working) for case in solved]
@@ -134,14 +138,32 @@ def estimated(
             # A step is printed only once, which would leave this case with no conclusion.
             if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
                 yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
-        if failed := [all_of(essential(case.conditions, case.ranges)) for case in cases if case not in solved]:
-            yield step("estimation.proviso", condition=notation.show(any_of(failed)))
+        if failed:
+            yield step("estimation.proviso", condition=notation.show(separating(failed, solved, ranges)))
         plain = all(target.is_Symbol for target in targets)
         conclusion, said = _conclusion(targets, value, notation), parts[-1].steps
         if not plain or len(cases) > 1 or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
             yield step("estimation.together" if plain else rule, conclusion)
 
     return Derived(value, working)
+
+
+def _with_proviso(
+    targets: Sequence[sp.Expr], solved: list[Case[sp.Basic]], failed: Sequence[Case[Any]], ranges: Ranges
+) -> sp.Basic:
+    """One formula for the targets, which has no value in the failed cases unless they settle the targets anyway."""
+    lost = []
+    for case in failed:
+        settled, asked = case.result[0].settled, [target.xreplace(case.values) for target in targets]
+        if settled and all(target.is_Symbol and target in settled.values for target in asked):
+            solved = [*solved, replace(case, result=image(asked, [settled], case.ranges))]
+        else:
+            lost.append(case)
+    formula = joined(solved, ranges)
+    # Where a formula divides by zero, it says for itself that it has no value.
+    if isinstance(formula, sp.Expr) and not formula.has(sp.Piecewise, sp.Min, sp.Max):
+        lost = [case for case in lost if not formula.xreplace(case.values).has(sp.nan, sp.zoo)]
+    return unless(formula, separating(lost, solved, ranges), ranges)
 
 
 def _conclusion(targets: Sequence[sp.Expr], value: sp.Basic, notation: Notation) -> Formula:

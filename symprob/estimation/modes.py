@@ -17,13 +17,13 @@ from symprob.estimation.joint import Joint, joint_of
 from symprob.estimation.maxima.cells import as_bounds
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.writing import bounds, is_short, likelihood_steps, maximising_steps, where, written
-from symprob.exact.logic import all_of, any_of, closure, conjuncts
+from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.families.tables import Switch
 from symprob.inference import dispatch
 from symprob.inference.restriction import restricted
 from symprob.model.chances import density_on_support
-from symprob.model.likelihood import Likelihood, observed
+from symprob.model.likelihood import Likelihood, likelihood_of, observed
 from symprob.model.problem import Problem, Question
 from symprob.model.statistics import Statistic
 from symprob.model.variables import Variable, is_finite, variables_in
@@ -109,7 +109,7 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
         node: sp.Dummy("S", real=True, nonnegative=-1 not in problem.ranges.signs(node) or None) for node in sums
     }
     law = law.with_parameters(tuple(part.xreplace(letters) for part in law.parameters)) if letters else law
-    ranges = problem.ranges.assuming(law.requirement())
+    ranges = problem.ranges.assuming(law.requirement(), *(_facts(problem, letters) if letters else ()))
     density = observed(law, sp.Tuple(*symbols) if symbols[1:] else symbols[0], ranges)
     density = replace(
         density, statistics=tuple(Statistic(letter, node, show(node)) for node, letter in letters.items())
@@ -124,6 +124,17 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
         yield from maximising_steps(density, best, notation, ranges.assuming(density.support), short=True)
 
     return Derived(best.value, working)
+
+
+def _facts(problem: Problem, letters: dict[sp.Basic, sp.Symbol]) -> Iterator[sp.Basic]:
+    """What is true in every general sample of the statistics that have these letters."""
+    for sample in (sample for sample in problem.samples if sample.size is not None):
+        law = sample.variable.law
+        likelihood = likelihood_of(sample, problem.ranges.assuming(law.requirement()), variables_in(*law.parameters))
+        for fact in likelihood.facts:
+            # The letters are for totals, and the facts about means.
+            gap = sp.expand_mul(sample.size * likelihood.stated(fact.lhs - fact.rhs).xreplace(letters))
+            yield from [] if gap.has(sp.Indexed) else [compare(gap, fact.rel_op, 0)]
 
 
 def _of_product(problem: Problem, targets: Targets, children: Targets) -> Derived[sp.Basic]:

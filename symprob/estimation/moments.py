@@ -1,7 +1,7 @@
 """The method of moments."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Operator, applied, listed, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
-from symprob.estimation.branching import Values
+from symprob.estimation.branching import Values, own_range
 from symprob.estimation.evidence import Fit, likelihood_problem, with_observations
 from symprob.estimation.images import estimated
 from symprob.estimation.joint import values_seen
@@ -18,8 +18,9 @@ from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_maxi
 from symprob.estimation.systems import Solution, solutions
 from symprob.exact.cases import cases
 from symprob.exact.factors import cancelled
-from symprob.exact.logic import all_of, any_of
+from symprob.exact.logic import all_of, any_of, conjuncts, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots.deciding import holds
 from symprob.exact.roots.ends import is_singular
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.inference import dispatch
@@ -47,6 +48,7 @@ class _Equation:
 
     pool: _Pool
     places: tuple[int, ...]
+    quantity: sp.Expr
     moment: Derived[sp.Expr]
     formula: sp.Expr
     condition: sp.Basic
@@ -99,7 +101,7 @@ def _moments(pool: _Pool, order: int, fit: Fit) -> Iterator[_Equation]:
             raise Undefined("estimation.infinite_moment", moment=applied("E", quantity))
         if len({value for _, value in pieces}) > 1:
             raise Unsolved("estimation.no_moments")
-        yield _Equation(pool, places, moment, pieces[0][1], any_of(held for held, _ in pieces))
+        yield _Equation(pool, places, quantity, moment, pieces[0][1], any_of(held for held, _ in pieces))
 
 
 def _equations(fit: Fit, pools: Sequence[_Pool]) -> list[_Equation]:
@@ -138,7 +140,10 @@ def method_of_moments(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[
 
 
 def matching_moments(fit: Fit, *, always: bool = False) -> Derived[sp.Basic]:
-    """The targets where the moments are the sample's. With `always`, a case in which they cannot be is unsolved."""
+    """The targets where the moments are the sample's.
+
+    With `always`, a case in which they cannot be is unsolved, unless the sample's covariance matrix is singular.
+    """
     if fit.ties:
         raise Unsolved("estimation.tied", equation=fit.ties[0])
     pools = _pools(fit)
@@ -146,19 +151,28 @@ def matching_moments(fit: Fit, *, always: bool = False) -> Derived[sp.Basic]:
     levels = [_level(equation, equations) for equation in equations]
     statistics = [statistic for pool in pools if isinstance(pool.data, General) for statistic in pool.data.finished()]
     notation = Notation(Name("L"), Name("ell"), fit.unknowns, names_of(statistics))
-    known = fit.ranges.assuming(*(e.condition for e in equations), *(fact for s in statistics for fact in s.facts))
+    known = fit.ranges.assuming(*(fact for s in statistics for fact in s.facts))
+    domain = known.assuming(*(equation.condition for equation in equations)).about(*fit.unknowns)
     lines = [
         relation(notation.show(e.formula), "=", notation.show(level))
         for e, level in zip(equations, levels, strict=True)
     ]
 
     def find(ranges: Ranges, values: Values) -> Maximum:
+        for equation in equations:
+            fixed = (part for part in conjuncts(equation.condition) if not part.has(*fit.unknowns))
+            if not holds(substituted(all_of(fixed), values), ranges):
+                return no_maximum(sp.nan, "estimation.infinite_moment", moment=applied("E", equation.quantity))
         gaps = [(e.formula - level).xreplace(values) for e, level in zip(equations, levels, strict=True)]
-        roots = solutions(gaps, fit.unknowns, [c.xreplace(values) for c in known.about(*fit.unknowns)], ranges)
-        if always and not roots:
+        roots = solutions(gaps, fit.unknowns, [substituted(c, values) for c in domain], ranges)
+        if always and not roots and not _is_degenerate(pools[0].data, values):
             raise Unsolved("estimation.no_moments")
         if not roots:
-            return no_maximum(sp.nan, "estimation.no_root", equations=listed(lines))
+            pairs = ((e.formula, level.xreplace(values)) for e, level in zip(equations, levels, strict=True))
+            settled = Peak(
+                {x: level for x, level in pairs if x in fit.unknowns and not sp.Tuple(*domain, *own_range(x)).has(x)}
+            )
+            return replace(no_maximum(sp.nan, "estimation.no_root", equations=listed(lines)), settled=settled)
         return Maximum(tuple(Peak(root.values) for root in roots), working=lambda: _solving(roots, notation))
 
     found = estimated(find, fit.targets, known.without(*fit.unknowns), notation, "estimation.substituted")
@@ -173,6 +187,14 @@ def matching_moments(fit: Fit, *, always: bool = False) -> Derived[sp.Basic]:
         yield from (step("estimation.equate", *lines), found)
 
     return Derived(stated(found.value, statistics), working)
+
+
+def _is_degenerate(data: Observations, values: Values) -> bool:
+    """Whether the values make the covariance matrix of a general sample singular."""
+    if not (values and isinstance(data, General)):
+        return False
+    spreads = sp.Matrix([[data.spread(*sorted((x, y), key=data.xs.index)) for y in data.xs] for x in data.xs])
+    return bool(cancelled(spreads.xreplace(values).det()) == 0)
 
 
 def _solving(roots: Sequence[Solution], notation: Notation) -> Iterator[Step]:

@@ -218,7 +218,7 @@ def _general(sample: Sample, ranges: Ranges, parameters: frozenset[sp.Symbol]) -
             data.size = data.total(sp.S.One)
             left -= data.size
         elif place > 1:
-            whole.know(left > 0)
+            whole.know(left >= 0)
         parts.append(_by_statistics(body, sp.true, data))
     likelihood = joint(parts)
     return replace(likelihood, supports=conjuncts(likelihood.support), statistics=whole.finished())

@@ -33,7 +33,7 @@ class Censored:
 
 @dataclass(frozen=True)
 class GeneralSample:
-    """A sample x_1 ... x_n in general position."""
+    """A sample x_1 ... x_n of any values that the variable can take."""
 
     size: Any
 

@@ -1,15 +1,18 @@
-"""The statistics of a general sample, as named symbols with what general position says of them."""
+"""The statistics of a general sample, as named symbols with what is true of them in every sample."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, function, quotient, relation, show
 from symprob.errors import Unsolved
+from symprob.exact.constants import remainder
 from symprob.exact.logarithms import Power
-from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, negation, strictly, substituted
+from symprob.exact.ranges import Ranges
 from symprob.model.samples import Sample
 from symprob.model.sums import GREATEST, LEAST, Observations
 
@@ -36,8 +39,27 @@ def stated(expression: sp.Basic, statistics: Iterable[Statistic]) -> sp.Basic:
     meanings = {statistic.symbol: statistic.stated for statistic in statistics}
     if not meanings:
         return expression
+    # Sympy would pull the pieces out of a sum that stands in a condition, and the sum's index with them.
+    for symbol in meanings.keys() & sp.Tuple(*expression.atoms(Relational)).free_symbols:
+        meanings[symbol] = meanings[symbol].replace(sp.Piecewise, _as_steps)
     inner = {symbol: plain.xreplace({_I: _J, _J: _K}) for symbol, plain in meanings.items()}
     return expression.xreplace(meanings | {outer: outer.xreplace(inner) for outer in expression.atoms(sp.Sum)})
+
+
+def _as_steps(first: tuple[sp.Expr, sp.Basic], *others: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
+    """A formula in pieces as one in step functions."""
+    value, inside = first[0], _indicator(first[1])
+    return value * inside + ((1 - inside) * _as_steps(*others) if others else 0)
+
+
+def _indicator(condition: sp.Basic) -> sp.Expr:
+    if isinstance(condition, sp.Or | sp.Ne):
+        return 1 - _indicator(negation(condition))
+    if isinstance(condition, sp.Eq):
+        return sp.KroneckerDelta(*condition.args)
+    if isinstance(condition, Relational):
+        return sp.Heaviside(condition.gts - condition.lts, int("=" in condition.rel_op))
+    return sp.Mul(*map(_indicator, conjuncts(condition)))
 
 
 def names_of(statistics: Iterable[Statistic]) -> dict[sp.Basic, Formula]:
@@ -53,7 +75,7 @@ def definitions(statistics: Iterable[Statistic]) -> list[Formula]:
 
 @dataclass
 class General(Observations):
-    """A sample x_1 ... x_n in general position, or those of its terms that satisfy `selection`.
+    """A sample x_1 ... x_n, or those of its terms that satisfy `selection`.
 
     `found` holds the statistics that have been used, by what they are in plain sympy.
     """
@@ -67,6 +89,21 @@ class General(Observations):
 
     def is_statistic(self, function: sp.Expr) -> bool:
         return self.parameters.isdisjoint(function.free_symbols)
+
+    @property
+    def _possible(self) -> Ranges:
+        """What is known of one observation. The fixed ends of a density's support are not among its values."""
+        if self.sample.variable.law.discrete:
+            return self.ranges
+        return Ranges(
+            tuple(strictly(c) if c.has(*self.xs) and self.is_statistic(c) else c for c in self.ranges.conditions)
+        )
+
+    def _bounds(self, function: sp.Expr, statistic: sp.Expr) -> list[sp.Basic]:
+        """That a total or a value of a function has the sign of the function, if that has one."""
+        signs = self._possible.signs(function)
+        relation = ">=" if 0 in signs or self.selection is not sp.true else ">"
+        return [compare(side * statistic, relation, 0) for side in (1, -1) if -side not in signs]
 
     def _sum(self, body: sp.Expr) -> tuple[sp.Expr, Operator]:
         """The sum in plain sympy, and as it is written."""
@@ -99,6 +136,8 @@ class General(Observations):
             name, definition = Name(function.name, accent="bar"), show(1 / self.size) * written
             mean = self._named(f"{function.name}bar", plain / self.size, name, definition, rational=function.is_integer)
             self.totals[function] = self.size * mean
+            if function.is_integer:
+                self.know(compare(remainder(self.totals[function], sp.S.One), "==", 0))
             return self.totals[function]
         if function == 1:
             count = sum(each.symbol.name == "N" for each in self.found.values())
@@ -106,8 +145,7 @@ class General(Observations):
         else:
             symbol = self._named("S", plain, written, rational=function.is_integer or None)
         self.totals |= {function: symbol} if whole else {}
-        signs = self.ranges.assuming(self.selection).signs(function) - {0}
-        self.know(*(compare(sign * symbol, ">", 0) for sign in signs if len(signs) == 1))
+        self.know(*self._bounds(function, symbol))
         return symbol
 
     def spread(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
@@ -118,7 +156,7 @@ class General(Observations):
         plain, definition = self._sum(products / self.size)[0], show(1 / self.size) * self._sum(products)[1]
         if first == second:
             name = Name("s", Name(first.name) if first in self.xs else show(len(self.found))) ** 2
-            variance, c = self._named("V", plain, name, definition, positive=True), sp.Symbol("c")
+            variance, c = self._named("V", plain, name, definition, nonnegative=True), sp.Symbol("c")
             mean, size = Value(self.total(first) / self.size, names_of(self.found.values())), show(self.size)
             identity = relation(self._sum((first - c) ** 2)[1], "=", size * name + size * (mean - c) ** 2)
             self.found[plain] = replace(self.found[plain], identity=identity)
@@ -128,7 +166,7 @@ class General(Observations):
         definition = quotient(definition, function("sqrt", names[variances[0]] * names[variances[1]]))
         name = Name("r", Name(f"{first.name}{second.name}"))
         correlation = self._named("r", plain / stated(scale, self.found.values()), name, definition)
-        self.know(correlation > -1, correlation < 1)
+        self.know(correlation >= -1, correlation <= 1)
         return self.size * correlation * scale
 
     def product(self, base: sp.Expr, exponent: sp.Expr) -> list[Power]:
@@ -159,21 +197,19 @@ class General(Observations):
         return all_of(needed)
 
     def finished(self) -> tuple[Statistic, ...]:
-        """The statistics used, with what general position says of their order."""
+        """The statistics used, with what is known of their order."""
         for x in self.xs:
             used = (end for end in (LEAST, GREATEST) if self._order_statistic(x, end) in self.found)
             ends = {end: self._extreme(x, end) for end in used}
             mean = self.totals[x] / self.size if x in self.totals else None
             order = [each for each in (ends.get(LEAST), mean, ends.get(GREATEST)) if each is not None]
-            limits = [
-                compare(c.lts, "<", c.gts) for c in self.ranges.about(x) if self.is_statistic(c) and self._deciding(c)
-            ]
-            limits += [compare(side * x, ">", 0) for side in (1, -1) if -side not in self.ranges.signs(x)]
+            limits = [c for c in self._possible.about(x) if self.is_statistic(c) and self._deciding(c)]
+            limits += self._bounds(x, x)
             self.know(*(substituted(limit, {x: each}) for each in order for limit in limits))
-            self.know(*(low < high for low, high in pairwise(order)))
+            self.know(*(compare(low, "<=", high) for low, high in pairwise(order)))
             for f, total in self.totals.items():
                 alone = f != x and f.free_symbols.intersection(self.xs) == {x}
-                if ends and alone and (direction := self.ranges.sign(f.diff(x))):
+                if ends and alone and (direction := self._possible.sign(f.diff(x))):
                     gaps = ((1 - 2 * end) * (total - self.size * f.xreplace({x: at})) for end, at in ends.items())
-                    self.know(*(compare(direction * gap, ">", 0) for gap in gaps))
+                    self.know(*(compare(direction * gap, ">=", 0) for gap in gaps))
         return tuple(self.found.values())

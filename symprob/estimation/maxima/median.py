@@ -20,7 +20,7 @@ Medians = tuple[sp.Expr, sp.Expr, sp.Expr]
 
 
 class Distance(sp.Dummy):
-    """A positive letter for the total distance of a sample from its median, which is `stated`."""
+    """A letter for the total distance of a sample from its median, which is `stated`."""
 
     __slots__ = ("stated",)
     written = property(lambda self: show(self.stated))
@@ -28,7 +28,7 @@ class Distance(sp.Dummy):
 
 @cache
 def _letter(total: sp.Expr) -> Distance:
-    letter = Distance("D", positive=True)
+    letter = Distance("D", nonnegative=True)
     letter.stated = total
     return letter
 

@@ -148,6 +148,8 @@ class Maximum:
     height: Callable[[], sp.Expr] = lambda: sp.nan
     working: Callable[[], Iterable[Step | Derived[Any]]] = tuple
     failure: Undefined | None = None
+    settled: Peak | None = None
+    """Where there is no maximum, the best values of those unknowns for which the others make no difference."""
 
 
 def impossible(notation: Notation) -> Maximum:

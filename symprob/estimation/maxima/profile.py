@@ -79,8 +79,16 @@ def profiled(
     if not peaks:
         unbounded = [case.result.failure for case in cases if not case.result.peaks and case.result.height() is sp.oo]
         infinite = unbounded and failure is not None and failure.key == "maximum.unbounded"
-        return Maximum((), best.height, failure=unbounded[0] if infinite else failure)
+        return Maximum((), best.height, failure=unbounded[0] if infinite else failure, settled=_settled(cases, others))
     return Maximum(tuple(peaks), best.height, lambda: _steps(objective, outer, cases, best, peaks))
+
+
+def _settled(cases: Sequence[Case[Maximum]], others: Sequence[sp.Symbol]) -> Peak | None:
+    """The best values of the block, if they are the same whatever the other unknowns are."""
+    peaks = cases[0].result.peaks
+    if len(cases) > 1 or len(peaks) != 1:
+        return None
+    return None if sp.Tuple(*peaks[0].values.values(), *peaks[0].free.values()).has(*others) else peaks[0]
 
 
 def _where(case: Case[Maximum]) -> sp.Basic:

@@ -50,14 +50,17 @@ class Belief:
         )
 
     def _likelihood_at(self, values: dict[sp.Basic, sp.Basic]) -> sp.Expr:
-        """Sympy takes 0^(a - b) for 0^a / 0^b, so a power of zero is settled by the ranges or not at all."""
-        powers = (factor.as_base_exp() for factor in sp.Mul.make_args(self.likelihood))
-        exponents = [substituted(power, values) for base, power in powers if substituted(base, values) == 0]
-        if any(self.ranges.sign(exponent) == 1 for exponent in exponents):
-            return sp.S.Zero
-        if any(exponent.is_Add for exponent in exponents):
-            raise Unsolved("inference.no_method")
-        return substituted(self.likelihood, values)
+        """Sympy takes 0^(a - b) for 0^a / 0^b, so a power of zero is written as 1 where its exponent is 0, else 0."""
+        factors = []
+        for factor in sp.Mul.make_args(self.likelihood):
+            base, exponent = (substituted(part, values) for part in factor.as_base_exp())
+            if base != 0:
+                factors.append(substituted(factor, values))
+            elif -1 in self.ranges.signs(exponent):
+                raise Unsolved("inference.no_method")
+            else:
+                factors.append(sp.S.Zero if self.ranges.sign(exponent) == 1 else sp.KroneckerDelta(exponent, 0))
+        return sp.Mul(*factors)
 
     def head(self, *variables: Variable, others: tuple[Variable, ...] = ()) -> Formula:
         """The posterior density's name."""

@@ -171,6 +171,8 @@ class Layout:
                 return f.applied(value.kind_name, *self._all(value.targets), given=given)
             case sp.Piecewise() | Choice():
                 return self._cases(value)
+            case sp.Heaviside() | sp.KroneckerDelta():
+                return self._cases(value.rewrite(sp.Piecewise))
             case Ranked():
                 return self._ranked(value)
             case Distinct():
