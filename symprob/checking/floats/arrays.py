@@ -23,6 +23,7 @@ Array = Any
 # Asking sympy whether a value `is_infinite` would make it evaluate any sums and integrals in it.
 INFINITIES = (sp.oo, -sp.oo)
 _MOST_SLOW_POINTS, _LARGE, _NEGLIGIBLE, _LOG_REACH = 40_000, 10_000, 1e-40, 500
+_LOG_GAMMAS = np.array([np.inf, *map(math.lgamma, range(1, 2000))])
 
 
 def _each(function: Callable[..., float], *arguments: Array) -> Array:
@@ -123,6 +124,8 @@ def _is_beyond_floats(side: sp.Basic) -> bool:
 
 
 def _log_gamma(x: Array) -> tuple[Array, Array]:
+    if np.all((x == np.floor(x)) & (x < len(_LOG_GAMMAS))):
+        return _LOG_GAMMAS[np.maximum(x, 0).astype(int)], np.where((x > 0) | (x % 2 == 0), 1.0, -1.0)
     pole = ((x <= 0) & (x == np.floor(x))) | (x > 1e300)
     size = np.where(pole, np.inf, _each(math.lgamma, np.where(pole, 1.0, x)))
     return size, np.where((x > 0) | (np.floor(x) % 2 == 0), 1.0, -1.0)

@@ -16,7 +16,7 @@ from symprob.errors import Unsolved
 from symprob.model.variables import symbols_in
 
 # How many times over the cells may be filled in all.
-_PASSES = 20
+_PASSES = 10
 
 
 def listed(
@@ -37,7 +37,7 @@ def listed(
     for stage, alive in with_survivors(plan, kept):
         if len(batch.log_weights) * len(getattr(stage.source, "values", ())) > most:
             raise Unsolved("checking.too_large")
-        found = stage.source.options(batch.columns) if stage.pin is None else stage.pinned(batch.columns)
+        found = stage.source.options(batch.columns, most) if stage.pin is None else stage.pinned(batch.columns)
         options = Weighted(*map(np.atleast_2d, found))
         cells = len(options.values) * len(batch.log_weights)
         if cells > most or (work := work + cells * (2 + len(batch.columns.known))) > _PASSES * most:

@@ -35,7 +35,7 @@ class _Placed(Source):
 
     source: Source
 
-    def options(self, columns: Columns) -> Weighted:
+    def options(self, columns: Columns, most: int = 0) -> Weighted:
         return self.source.placed(columns, columns(_UNIFORM), 0.1)
 
 

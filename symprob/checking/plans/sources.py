@@ -50,8 +50,8 @@ def _picked(options: Weighted, u: Array, share: float) -> Weighted:
 class Source:
     discrete = True
 
-    def options(self, columns: Columns) -> Weighted:
-        """Every value, a row for each."""
+    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
+        """Every value, a row for each, unless that makes more than `most` cells."""
         raise Unsolved("checking.too_large")
 
     def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
@@ -72,7 +72,7 @@ class Listed(Source):
     values: tuple[sp.Expr, ...]
     weights: tuple[sp.Expr, ...]
 
-    def options(self, columns: Columns) -> Weighted:
+    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
         return Weighted(_rows([*map(columns, self.values)]), _rows([*map(columns.log, self.weights)]))
 
 
@@ -85,7 +85,7 @@ class Urn(Source):
     shares: tuple[sp.Expr, ...]
     earlier: tuple[sp.Symbol, ...]
 
-    def options(self, columns: Columns) -> Weighted:
+    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
         values = _rows([*map(columns, self.values)])
         taken = sum(values == columns(drawn) for drawn in self.earlier)
         left = _rows([*map(columns, self.counts)]) - taken * _rows([*map(columns, self.shares)])
@@ -123,12 +123,12 @@ class Ranged(Source):
         sizes = [abs(as_float(number)) for number in numbers if number.is_number]
         return max((size for size in sizes if np.isfinite(size)), default=0.0)
 
-    def options(self, columns: Columns) -> Weighted:
+    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
         low, high, centre, scale = self._frame(columns)
         reach = 40 * scale + 30 if self.family else 300
         first, last = np.maximum(low, np.floor(centre - reach)), np.minimum(high, np.ceil(centre + reach))
         count = np.nanmax(last - first, initial=0) + 1
-        if not self.discrete or count > _MOST_OPTIONS or count * np.size(last - first + centre) > _MOST_CELLS:
+        if not self.discrete or count > _MOST_OPTIONS or count * np.size(last - first + centre) > most:
             return super().options(columns)
         values = first + np.arange(count)[:, None]
         fringe = ((last < high) & (values > centre + 0.8 * reach)) | ((first > low) & (values < centre - 0.8 * reach))
@@ -211,11 +211,11 @@ class Either(Source):
     def discrete(self) -> bool:  # type: ignore[override]
         return self.then.discrete and self.otherwise.discrete
 
-    def options(self, columns: Columns) -> Weighted:
+    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
         chosen = np.atleast_1d(columns(self.condition))
         rows: list[tuple[Array, ...]] = []
         for taken, source in ((chosen, self.then), (~chosen, self.otherwise)):
-            values, log_weights, fringe = source.options(columns)
+            values, log_weights, fringe = source.options(columns, most)
             rows += zip(*np.broadcast_arrays(values, np.where(taken, log_weights, -np.inf), fringe), strict=True)
         return Weighted(*(_rows(list(part)) for part in zip(*rows, strict=True)))
 
