@@ -71,3 +71,10 @@ def test_an_answer_too_long_to_hold_is_refused():
     result = result_of("X ~ Binomial(10^7, 0.001)", "pmf(X)")
     assert result.status == "unsolved"
     assert "digits" in result.message
+
+
+def test_the_limit_on_work_is_a_count(monkeypatch):
+    monkeypatch.setattr("symprob.limits.FINITE_OPERATIONS", 1_000)
+    assert (
+        result_of("W[1] ~ Die(9)\nW[i] ~ Die(W[i-1] + 1) for i in 2..9", "P(W[9] = 1)").error.key == "finite.much_work"
+    )

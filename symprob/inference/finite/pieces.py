@@ -1,6 +1,5 @@
 """Questions whose answer depends on where the symbols lie are answered for each region in turn."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, wraps
@@ -8,7 +7,6 @@ from typing import Any
 
 import sympy as sp
 
-from symprob import limits
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.constants import ceiling, floor, is_infinite
@@ -23,6 +21,7 @@ Solver = Callable[..., Derived[Any]]
 Ending = Callable[[Problem, tuple[Any, ...], sp.Expr], Iterable[Step]]
 Piece = tuple[tuple[sp.Basic, ...], sp.Expr]
 _MOST_REGIONS = 600
+_MOST_WORK = 10_000
 
 
 @dataclass(frozen=True)
@@ -60,13 +59,15 @@ def solver(ending: Ending | None = None) -> Callable[[Solver], Solver]:
 def _in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> sp.Expr:
     pending, pieces = [_Region((), problem, arguments)], list[Piece]()
     failure = Undefined("inference.impossible", condition=problem.evidence)
-    deadline = time.process_time() + limits.FINITE_SECONDS
-    while len(pieces) < _MOST_REGIONS and time.process_time() < deadline:
+    work = 0
+    while len(pieces) < _MOST_REGIONS and work < _MOST_WORK:
         if not pending:
             if all(value is sp.nan for _, value in pieces):
                 raise failure
             return _joined(pieces)
         region = pending.pop()
+        # Each condition that a split adds makes every later comparison slower.
+        work += 1 + max(len(region.problem.ranges.conditions) - len(problem.ranges.conditions), 0) ** 2
         try:
             pieces.append((region.conditions, method(region.problem, *region.arguments).value))
         except Undecided as doubt:

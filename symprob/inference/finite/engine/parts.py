@@ -126,6 +126,7 @@ def _by_pairs(part: list[Node], sources: list[Node], results: dict[Pair, Value],
     for pair, (one, other) in zip(pairs, product(first.weights, second.weights), strict=True):
         weights[results[pair]] += one * other
     budget.check(len(pairs), bits_in(one))
+    budget.spend(len(pairs))
     return Rows(list(weights), list(weights.values()), first.denominator * second.denominator)
 
 

@@ -1,9 +1,9 @@
 """A table of cases, which branch at each source and merge when they agree in all that still matters."""
 
 import math
-import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from fractions import Fraction
 from itertools import chain, compress, islice, repeat
 from operator import add, mul
 
@@ -21,24 +21,27 @@ HISTORY = "history"
 _WIDEST_CARRIED_TERM = 2_000
 _BATCH = 256
 _LONG_WEIGHT = 2_000
+_OVERHEAD = 20
+_COSTS = {int: 1, bool: 1, str: 1, tuple: 2, Fraction: 12}
+_SYMBOLIC_COST = 400
+_BITS_AN_OPERATION = 6_000
 
 
 class Budget:
-    """A share of the rows that one table may have. Time is more generous, so that a slow machine seldom differs."""
+    """A share of the rows that one table may have, and of the work. Work is counted, so all machines agree."""
 
     def __init__(self, share: float) -> None:
-        self.share, self.deadline = share, time.process_time() + limits.FINITE_SECONDS * share**0.5
-        self._unclocked = 0
+        self.share, self.left = share, limits.FINITE_OPERATIONS * share**0.5
 
     def check(self, rows: int, bits: float = 0) -> None:
-        """Refuse to go on to a table of this size, or once the time is up."""
+        """Refuse to go on to a table of this size."""
         check_size(rows, bits, self.share)
-        # Reading the clock takes as long as a few short rows do.
-        self._unclocked += rows + int(bits)
-        if self._unclocked > _BATCH:
-            self._unclocked = 0
-            if time.process_time() > self.deadline:
-                raise Unsolved("finite.much_work", count=rows, limit=limits.FINITE_SECONDS)
+
+    def spend(self, rows: int, cost: float = 1) -> None:
+        """Count an operation on some rows, each as costly as `cost` operations on small integers."""
+        self.left -= _OVERHEAD + rows * cost
+        if self.left < 0:
+            raise Unsolved("finite.much_work", limit=limits.FINITE_OPERATIONS)
 
 
 class CannotCarry(Exception):
@@ -65,8 +68,9 @@ class Cases:
         return repeat(node.function, len(self.weights)) if node.role == "constant" else self.columns[node]
 
     def apply(self, key: Hashable, function: Callable[..., Value], *columns: Iterable[Value]) -> None:
+        lasts = [column[-1] for column in columns if isinstance(column, list) and column]
+        self.budget.spend(len(self.weights), max(map(_value_cost, lasts), default=1))
         self.columns[key] = list(map(function, *columns))
-        self.budget.check(len(self.weights))
 
     def keep(self, test: Node) -> None:
         """Drop the cases in which the test is false."""
@@ -74,6 +78,7 @@ class Cases:
             self._select(list(compress(range(len(self.weights)), self.columns[test])))
 
     def _select(self, places: Sequence[int]) -> None:
+        self.budget.spend(len(places), len(self.columns) / 4)
         self.columns = {key: [column[place] for place in places] for key, column in self.columns.items()}
         self.weights = [self.weights[place] for place in places]
         self.factors = self.factors and [self.factors[place] for place in places]
@@ -99,6 +104,7 @@ class Cases:
             laws.append(rows := source.function(*key))
             self.budget.check(count := count + uses * len(rows.values))
             self.budget.check(listed := listed + len(rows.values), bits_in(rows.denominator))
+            self.budget.spend(len(rows.values), 6 + _weight_cost(rows.denominator))
         common = common_multiple(rows.denominator for rows in laws)
         self.budget.check(listed, bits_in(common))
         scales = [divided(common, rows.denominator) for rows in laws]
@@ -144,6 +150,7 @@ class Cases:
             for key, weight in batch:
                 merged[key] = merged[key] + weight if key in merged else weight
             self.budget.check(len(merged), bits_in(weight))
+            self.budget.spend(len(batch), 2 + len(key) / 4 + _weight_cost(weight))
         if not all(merged.values()):
             merged = {key: weight for key, weight in merged.items() if weight}
         if self.best:
@@ -164,6 +171,14 @@ class Cases:
                 return
         self.weights = [w // shared if isinstance(w, fmpz_poly) else divided(w, shared) for w in self.weights]
         self.denominator = divided(self.denominator, shared)
+
+
+def _value_cost(value: Value) -> int:
+    return _COSTS.get(type(value), _SYMBOLIC_COST)
+
+
+def _weight_cost(weight: Weight) -> float:
+    return len(weight) if isinstance(weight, fmpz_mpoly) else bits_in(weight) / _BITS_AN_OPERATION
 
 
 def _shifted(weight: Weight, shift: int) -> fmpz_poly:
