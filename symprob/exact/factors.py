@@ -13,6 +13,7 @@ from symprob.errors import Unsolved
 from symprob.exact.numbers import from_flint
 
 _MOST_TERMS = 5000
+_MOST_EXPONENTIALS = 40
 _HIGHEST_ROOT_POWER = 24
 
 Power = tuple[sp.Expr, sp.Expr, sp.Rational]
@@ -21,7 +22,7 @@ Power = tuple[sp.Expr, sp.Expr, sp.Rational]
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """An irreducible polynomial in some letters, to a power that is negative below the line."""
+    """A polynomial, irreducible unless its letters are very many, to a power that is negative below the line."""
 
     polynomial: Any
     letters: tuple[sp.Expr, ...]
@@ -63,12 +64,21 @@ def factored(expression: sp.Expr) -> tuple[sp.Rational, tuple[Factor, ...]]:
         for polynomial, exponent in zip(field.fraction(base), (power, -power), strict=True):
             if polynomial.is_zero():
                 return (sp.S.Zero if exponent > 0 else sp.zoo), ()
-            content, pieces = polynomial.factor()
+            content, pieces = _without_monomial(polynomial) if field.is_wide else polynomial.factor()
             constant *= content**exponent
             for piece, multiplicity in pieces:
                 found.setdefault(str(piece), [piece, 0])[1] += int(multiplicity) * exponent
     factors = tuple(Factor(piece, field.letters, power) for piece, power in found.values() if power)
     return from_flint(constant), factors
+
+
+def _without_monomial(polynomial: Any) -> tuple[fmpq, list[tuple[Any, int]]]:
+    """The content of a polynomial, the letters that divide it, and the rest unfactored."""
+    monomial = polynomial.term_content()
+    monic = polynomial / monomial / polynomial.leading_coefficient()
+    scale = lcm(*(int(coefficient.q) for coefficient in monic.coeffs()))
+    letters = [(letter, k) for letter, k in zip(polynomial.context().gens(), monomial.degrees(), strict=True) if k]
+    return polynomial.leading_coefficient() / scale, letters if monic.is_one() else [*letters, (monic * scale, 1)]
 
 
 def cancelled(expression: sp.Expr) -> sp.Expr:
@@ -131,6 +141,8 @@ class _Field:
             shared = max(map(abs, fractions)) <= _HIGHEST_ROOT_POWER * unit
             self._units |= {(base, rest, f): unit if shared else abs(f) for f in fractions}
         named = {(base, rest * unit) for (base, rest, _), unit in self._units.items()}
+        # A likelihood may have an exponential for each observation, and factoring is cubic in the letters.
+        self.is_wide = sum(not exponent.is_Rational for _, exponent in named) > _MOST_EXPONENTIALS
         ordered = sorted(named, key=lambda power: (power[0].sort_key(), power[1].sort_key()))
         self.letters = tuple(base**exponent for base, exponent in ordered)
         self._ring = fmpq_mpoly_ctx.get(("u", max(len(ordered), 1)))

@@ -6,7 +6,7 @@ from sympy.core.symbol import Str
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import number_sign
 from symprob.exact.numbers import Label
-from symprob.exact.roots import Root, as_set
+from symprob.exact.roots import PolynomialRoot, Root, as_set
 from symprob.exact.tails import Quantile
 
 _NAMED = (NamedFunction, sp.erfc, sp.erfinv)
@@ -27,14 +27,16 @@ def plain(value: sp.Basic) -> sp.Basic:
         return sp.Piecewise(*((plain(piece), case) for piece, case in value.args), evaluate=False)
     if isinstance(value, Label):
         return Str(value.name)
-    if value.has(*_NAMED):
+    if value.has(*_NAMED, Root):
         value = _defined(value)
+    value = value.xreplace({root: sp.CRootOf(*root.args) for root in value.atoms(PolynomialRoot)})
     return as_set(value) if value.has(Root) else value
 
 
 def _defined(value: sp.Basic) -> sp.Basic:
     """From the outside in, since a named function needs the digits of its arguments."""
     calls = {call: _definition(call) for call in value.atoms(*_NAMED)}
+    calls |= {root: Root(map(_defined, root.equations), *root.args[1:]) for root in value.atoms(Root)}
     found = value.xreplace({call: definition for call, definition in calls.items() if definition != call})
     return found if found == value else _defined(found)
 

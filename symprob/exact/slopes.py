@@ -25,4 +25,6 @@ def slope_of(term: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return term * slope_of(term.exp, x)
     if term.is_Pow and not term.exp.has(x):
         return sp.Mul(term.exp, term.base ** (term.exp - 1), slope_of(term.base, x))
+    if term.is_Pow and not term.base.has(x):
+        return sp.Mul(term, sp.log(term.base), slope_of(term.exp, x))
     return sp.S.One if term == x else term.diff(x)

@@ -15,6 +15,7 @@ from symprob.model.facts import Unknown
 from symprob.model.variables import Variable, variables_in
 
 _MOST_COUNTED = 6
+_ARGUMENT = sp.Dummy("t", real=True)
 
 
 def laws_of(variables: Iterable[Variable]) -> list[Distribution]:
@@ -47,13 +48,21 @@ def conditions_for(law: Distribution) -> list[sp.Basic]:
         parents = variables_in(condition)
         fixed = all_of(part for part in conjuncts(case) if not variables_in(part))
         if not parents and (condition.free_symbols or case is sp.true):
-            own += _unless_outside(fixed, [condition])
+            own += [] if _holds_at_any_argument(condition) else _unless_outside(fixed, [condition])
         elif isinstance(condition, Relational) and condition.free_symbols - set(parents):
             inherited += _unless_outside(fixed, _for_all_values(condition, parents, case))
     # Nobody who writes Poisson(a*X) for a normal X means that a is 0: it is the prior that has to give way.
     if inherited and Ranges().assuming(*(strictly(c) for c in inherited if c.free_symbols)).empty:
         return own
     return own + inherited
+
+
+def _holds_at_any_argument(condition: sp.Basic) -> bool:
+    """Whether a condition holds whatever its one function is applied to, as 1/(1 + exp(t)) ≤ 1 does in a regression."""
+    functions = condition.atoms(sp.exp, sp.erf)
+    if len(functions) != 1:
+        return False
+    return bool(Ranges().holds(substituted(condition, {node: node.func(_ARGUMENT) for node in functions})))
 
 
 def _unless_outside(case: sp.Basic, conditions: list[sp.Basic]) -> list[sp.Basic]:

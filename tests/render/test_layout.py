@@ -19,13 +19,14 @@ from symprob.derivation.formula import (
 )
 from symprob.exact.numbers import Label
 from symprob.exact.roots import Root
+from symprob.exact.roots.stated import polynomial_root
 from symprob.render.latex import math
 from symprob.render.text import inline
 
 i, k, n, p, t, x, y, mu, sigma, theta = sp.symbols("i k n p t x y mu sigma theta")
 SAMPLE = sp.IndexedBase("x")
 TOTAL = sp.Sum(SAMPLE[i], (i, 1, n))
-CUBIC_ROOT = sp.CRootOf(100 * theta**3 - 150 * theta**2 + 40 * theta + 7, 1)
+CUBIC_ROOT = polynomial_root([7, 40, -150, 100], 1, "theta")
 DICE = rv("D", Die(6), size=100)
 OTHER_K = sp.Dummy("k")
 A, B, C = map(Name, "ABC")
@@ -55,7 +56,7 @@ A, B, C = map(Name, "ABC")
         (mu + sigma * sqrt(2) * sp.erfinv(Rational(9, 10)), "μ + σz_0.05"),
         (CUBIC_ROOT, "the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
         (1 - CUBIC_ROOT, "1 − θ₀, where θ₀ is the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
-        (sp.CRootOf(50 * y**2 - 50 * y + 11, 0, radicals=False), "the root of 50y² − 50y + 11 = 0 in (3/10, 2/5)"),
+        (polynomial_root([11, -50, 50], 0, "y"), "the root of 50y² − 50y + 11 = 0 in (3/10, 2/5)"),
         (Root([exp(x) - 3 * x], [x], [sp.Interval.open(0, 1)]), "the root of e^x − 3x = 0 in (0, 1)"),
         (sp.Piecewise((0, x < 0), (x, x < 1), (1, True)), "{0, if x < 0; x, if 0 ≤ x < 1; 1, otherwise}"),
         (

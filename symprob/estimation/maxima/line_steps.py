@@ -36,7 +36,9 @@ _TRENDS = {1: "maximum.increasing", -1: "maximum.decreasing", 0: "maximum.consta
 def slope_terms(terms: Sequence[sp.Expr], x: sp.Symbol, notation: Notation) -> Formula:
     """The derivative term by term, with the bracket of a square left closed."""
     written: list[Formula | sp.Expr] = []
-    for term in (term for term in terms if term.has(x)):
+    moving = [term for term in terms if term.has(x)]
+    # The middle of a long sum is not shown.
+    for term in moving if len(moving) <= 2 * _MOST_ROWS else (*moving[:_MOST_ROWS], *moving[-_MOST_ROWS:]):
         outside, inside = term.as_independent(x, as_Add=False)
         slope = slope_of(term, x)
         if inside.is_Pow and inside.exp == 2 and inside.base.is_Add and slope_of(slope, x).is_Rational:
@@ -57,6 +59,8 @@ def slope_terms(terms: Sequence[sp.Expr], x: sp.Symbol, notation: Notation) -> F
 
 def _as_fraction(slope: sp.Expr, x: sp.Symbol, inside: Ranges, notation: Notation) -> tuple[list[Formula], sp.Expr]:
     """The derivative over a positive denominator, if that is short, and the part of its numerator that can vanish."""
+    if len(sp.Add.make_args(slope)) > _LONGEST_FRACTION:
+        return [], slope
     try:
         constant, factors = factored(slope)
     except Unsolved:

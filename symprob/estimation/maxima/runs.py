@@ -1,5 +1,6 @@
 """Where a function of one unknown rises and where it falls."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -22,6 +23,7 @@ from symprob.exact.slopes import slope_of
 
 _MOST_EXPONENTIALS = 2
 _MOST_TERMS_JOINED = 3
+_MOST_FRACTIONS = 40
 _HIGHEST_DEGREE = 12
 _LONGEST_PRODUCT = 2000
 
@@ -80,6 +82,11 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
     failure = Unsolved("maximum.no_formula", equation=compare(slope, "==", 0), unknown=x)
     if any(x in node.free_symbols for node in slope.atoms(sp.Sum, sp.Integral, sp.Derivative)):
         raise failure
+    numeric = search and sp.Tuple(slope, cell.low, cell.high).free_symbols == {x}
+    # A fraction for each observation makes a polynomial whose roots take far longer to find than those of the sum.
+    if numeric and _fractions(slope) > _MOST_FRACTIONS and _has_no_pole(slope, inside):
+        with suppress(Unsolved):
+            return continuous_chart(slope, x, cell.low, cell.high), None
     if sum(node.has(x) for node in slope.atoms(sp.exp)) <= _MOST_EXPONENTIALS or not search:
         try:
             return _restated(sign_chart(slope, x, cell.low, cell.high, ranges, search=False), slope, x, cell), None
@@ -87,24 +94,32 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
             raise
         except Unsolved:
             pass
-    if not search or sp.Tuple(slope, cell.low, cell.high).free_symbols != {x}:
+    if not numeric:
         if sign := constant_sign(slope, x, cell.low, cell.high, ranges):
             return Chart(signs=(sign,)), None
         raise failure
     if (change := concave_coordinates(cell.formula, (x,), inside)) is not None:
         return continuous_chart(slope, x, cell.low, cell.high, -1), x ** (1 / change[x].as_base_exp()[1])
     # Many terms over one denominator make a numerator too long to work with.
-    long = len(sp.Add.make_args(slope)) > _MOST_TERMS_JOINED
-    if long and all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if is_negative(power.exp)):
+    if len(sp.Add.make_args(slope)) > _MOST_TERMS_JOINED and _has_no_pole(slope, inside):
         return continuous_chart(slope, x, cell.low, cell.high), None
     return sign_chart(slope, x, cell.low, cell.high, ranges), None
+
+
+def _fractions(slope: sp.Expr) -> int:
+    """How many terms a sum has, if they are all rational functions."""
+    return len(sp.Add.make_args(slope)) if slope.is_rational_function() else 0
+
+
+def _has_no_pole(slope: sp.Expr, inside: Ranges) -> bool:
+    return all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if is_negative(power.exp))
 
 
 def _restated(chart: Chart, slope: sp.Expr, x: sp.Symbol, cell: Cell) -> Chart:
     """The chart with roots of a long polynomial as roots of the derivative itself, which is shorter to write."""
     edges, points = (cell.low, *chart.points, cell.high), list(chart.points)
     for k, point in enumerate(chart.points if not sp.Tuple(slope, *edges).free_symbols - {x} else ()):
-        long = isinstance(point, sp.CRootOf) and point.poly.degree() > _HIGHEST_DEGREE
+        long = any(root.poly.degree() > _HIGHEST_DEGREE for root in point.atoms(sp.CRootOf))
         if long and point not in chart.poles and chart.signs[k] != chart.signs[k + 1]:
             box = sp.Interval.open(inner_point(edges[k], point), inner_point(point, edges[k + 2]))
             (points[k],) = stated_roots([slope], [x], [box])

@@ -18,6 +18,7 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided, exceeds, sign_of
 from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_pieces, monotone_roots, sign_at
 from symprob.exact.roots.stated import polynomial_root
+from symprob.exact.slopes import slope_of
 
 _ROLLE_DEPTH = 3
 _MOST_POWERS = 40
@@ -228,9 +229,11 @@ class _Span:
         return self.tested(expression, [group[0] for group in in_order(roots, self.ranges)])
 
     def _between_turns(self, expression: sp.Expr) -> list[tuple[sp.Expr, sp.Expr, int]]:
-        slope = expression.diff(self.x)
+        slope = slope_of(expression, self.x)
         if _functions(slope, self.x) and (direction := self._constant(slope)):
             return [(self.low, self.high, direction)]
+        if len(sp.Add.make_args(slope)) > _MOST_POWERS:
+            return []
         # Only a derivative with fewer functions in it is on the way to a closed form.
         functions = _functions(slope, self.x)
         depth = self.depth - 1 if len(functions) < max(2, len(_functions(expression, self.x))) else -1

@@ -15,6 +15,7 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.roots.ends import limit_at
 from symprob.exact.roots.newton import ball_sign
 from symprob.exact.roots.stated import stated_roots
+from symprob.exact.slopes import slope_of
 
 _PRECISION = 128
 _APPROACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 28, 40, 64, 128, 512)
@@ -177,7 +178,7 @@ def monotone_pieces(
     expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr
 ) -> list[tuple[sp.Expr, sp.Expr, int]]:
     """Intervals on which the function is monotone, each with its direction; it has no root outside their closures."""
-    slope, middle = expression.diff(x), inner_point(low, high)
+    slope, middle = slope_of(expression, x), inner_point(low, high)
     pieces, core = [], []
     for end in (low, high):
         if not is_infinite(end) and sign_at(expression, x, end) and sign_at(slope, x, end) is not None:

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import sympy as sp
 from flint import arb, arb_mat, ctx
 
-from symprob.exact.balls import ball
+from symprob.exact.roots.gradients import gradients
 
 _GUARD_BITS = 24
 _NEWTON_STEPS = 60
@@ -61,27 +60,24 @@ class System:
     equations: tuple[sp.Expr, ...]
     variables: tuple[sp.Symbol, ...]
 
-    @cached_property
-    def _slopes(self) -> list[sp.Expr]:
-        return [equation.diff(variable) for equation in self.equations for variable in self.variables]
-
-    def _at(self, expressions: Sequence[sp.Expr], point: Sequence[arb]) -> arb_mat:
-        values = dict(zip(self.variables, point, strict=True))
-        size = len(self.variables)
-        return arb_mat(size, len(expressions) // size, [ball(expression, values) for expression in expressions])
+    def at(self, point: Sequence[arb]) -> tuple[arb_mat, arb_mat]:
+        """The column of the expressions' values, and their Jacobian matrix."""
+        found = gradients(self.equations, dict(zip(self.variables, point, strict=True)))
+        return arb_mat([[value] for value, _ in found]), arb_mat([gradient.entries() for _, gradient in found])
 
     def newton_step(self, point: Sequence[arb]) -> list[arb]:
         """The change that Newton's method would make; not numbers where the Jacobian is singular."""
-        slopes, values = self._at(self._slopes, point).mid(), self._at(self.equations, point).mid()
-        return [-change for change in slopes.solve(values, nonstop=True).entries()]
+        values, slopes = self.at(point)
+        return [-change for change in slopes.mid().solve(values.mid(), nonstop=True).entries()]
 
     def holds_one(self, box: Sequence[arb]) -> bool:
         """Whether Krawczyk's test proves that a box of balls holds exactly one solution."""
         centre, size = [side.mid() for side in box], len(box)
-        inverse = self._at(self._slopes, centre).mid().inv(nonstop=True).mid()
-        spread = arb_mat(size, size, 1) - inverse * self._at(self._slopes, box)
+        values, slopes = self.at(centre)
+        inverse = slopes.mid().inv(nonstop=True).mid()
+        spread = arb_mat(size, size, 1) - inverse * self.at(box)[1]
         offsets = arb_mat(size, 1, [arb(0, side.rad()) for side in box])
-        image = arb_mat(size, 1, centre) - inverse * self._at(self.equations, centre) + spread * offsets
+        image = arb_mat(size, 1, centre) - inverse * values + spread * offsets
         return all(side.contains_interior(inner) for side, inner in zip(box, image.entries(), strict=True))
 
     def solution(self, start: Sequence[arb]) -> list[arb] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from typing import Any
 
 import sympy as sp
 from flint import arb, ctx
@@ -9,6 +10,32 @@ from flint import arb, ctx
 from symprob.exact.balls import NO_BALL, as_float, ball
 from symprob.exact.logic import all_of, compare
 from symprob.exact.roots.newton import System, narrowed
+
+_PRECISION_STEP = 128
+
+
+class _Equations(sp.Atom):
+    """Equations as one atom. They may be as long as the data, and sympy walks an argument at every operation."""
+
+    __slots__ = ("sides",)
+    sides: sp.Tuple
+
+    def __new__(cls, sides: Iterable[sp.Expr]) -> "_Equations":
+        equations: _Equations = super().__new__(cls)
+        equations.sides = sp.Tuple(*sides)
+        return equations
+
+    def __getnewargs__(self) -> tuple[sp.Tuple]:
+        return (self.sides,)
+
+    def _hashable_content(self) -> tuple[sp.Tuple]:
+        return (self.sides,)
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(printer.doprint(self.sides))
+
+    def sort_key(self, order: object = None) -> Any:
+        return sp.Integer(sum(len(side.args) for side in self.sides)).sort_key()
 
 
 class Root(sp.Expr):
@@ -22,22 +49,24 @@ class Root(sp.Expr):
     is_number = True
     is_real = True
 
-    def __new__(cls, equations: sp.Tuple, variables: sp.Tuple, box: sp.Tuple, coordinate: int = 0) -> "Root":
-        root: Root = super().__new__(cls, sp.Tuple(*equations), sp.Tuple(*variables), sp.Tuple(*box), sp.S(coordinate))
+    def __new__(cls, equations: Any, variables: sp.Tuple, box: sp.Tuple, coordinate: int = 0) -> "Root":
+        whole = equations if isinstance(equations, _Equations) else _Equations(equations)
+        root: Root = super().__new__(cls, whole, sp.Tuple(*variables), sp.Tuple(*box), sp.S(coordinate))
         return root
 
-    equations = property(lambda self: self.args[0])
+    equations = property(lambda self: self.args[0].sides)
     variables = property(lambda self: self.args[1])
     box = property(lambda self: self.args[2])
     coordinate = property(lambda self: int(self.args[3]))
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
-        return set(self.equations.free_symbols) - set(self.variables)
+        return set()
 
     def enclosure(self) -> arb:
-        """A ball around the root at the working precision."""
-        return _enclosures(self.equations, self.variables, self.box, ctx.prec)[self.coordinate]
+        """A ball around the root at the working precision, rounded up so that few are ever computed."""
+        with ctx.workprec(-(-ctx.prec // _PRECISION_STEP) * _PRECISION_STEP):
+            return _enclosures(self.equations, self.variables, self.box, ctx.prec)[self.coordinate]
 
     def _eval_evalf(self, precision: int) -> sp.Expr | None:
         return as_float(self.enclosure, precision)
@@ -57,10 +86,20 @@ def _bound(name: str) -> sp.Dummy:
     return sp.Dummy(name, real=True)
 
 
+class PolynomialRoot(sp.CRootOf):
+    """A root of a polynomial that keeps the name of its variable, which sympy may discard."""
+
+    name = "x"
+
+
 def polynomial_root(coefficients: list[int], index: int, name: str) -> sp.Expr:
-    """Real root `index`, from 0, of an irreducible polynomial whose constant comes first."""
-    # The public constructor may rescale the polynomial, and then the equation shown is not the one that was derived.
-    return sp.CRootOf._new(sp.PurePoly(coefficients[::-1], _bound(name), domain=sp.ZZ), index)
+    """Real root `index`, from 0, of an irreducible polynomial whose constant comes first.
+
+    Sympy may give it as a whole multiple of a root of a polynomial with smaller coefficients.
+    """
+    scaled = PolynomialRoot(sp.Poly(coefficients[::-1], sp.Symbol("x")), index)
+    scaled.as_coeff_Mul()[1].name = name
+    return scaled
 
 
 @lru_cache(maxsize=256)
@@ -79,7 +118,7 @@ def as_set(value: sp.Expr) -> sp.Set:
     roots = list(sp.ordered(value.atoms(Root)))
     systems = {root.args[:3]: {v: sp.Dummy(v.name, real=True) for v in root.variables} for root in roots}
     variables = [variable for own in systems.values() for variable in own.values()]
-    sides = [side.xreplace(own) for system, own in systems.items() for side in system[0]]
+    sides = [side.xreplace(own) for system, own in systems.items() for side in system[0].sides]
     equations = all_of(compare(side, "==", 0) for side in sides)
     intervals = [interval for _, _, box in systems for interval in box]
     image = value.xreplace({root: systems[root.args[:3]][root.variables[root.coordinate]] for root in roots})

@@ -121,6 +121,8 @@ def _solutions(run: Stretch, x: sp.Symbol, level: sp.Expr, case: Case, ranges: R
 
 def _plainly(value: sp.Expr, gap: sp.Expr, x: sp.Symbol, run: Stretch) -> sp.Expr:
     """A stated root as that of F(x) = level itself, rather than of what the search made of that equation."""
-    long = isinstance(value, roots.Root) or (isinstance(value, sp.CRootOf) and value.poly.degree() > _HIGHEST_DEGREE)
+    long = isinstance(value, roots.Root) or any(
+        root.poly.degree() > _HIGHEST_DEGREE for root in value.atoms(sp.CRootOf)
+    )
     plain = long and gap.free_symbols == {x} and run.low.is_number and run.high.is_number
     return next(iter(monotone_roots(gap, x, run.low, run.high, 1)), value) if plain else value

@@ -17,6 +17,8 @@ Writer = Callable[[sp.Basic], Formula]
 
 def stated(value: sp.Basic, roots: Iterable[sp.Expr], write: Writer, *, whole: bool) -> Formula:
     """A root by its equation or, for anything made of roots, a formula in letters and then what they stand for."""
+    if value.is_Mul and isinstance(value.as_coeff_Mul()[1], sp.CRootOf):
+        return _meaning(_isolated(value), write, whole)
     known = {root: root if isinstance(root, Root) else _isolated(root) for root in sorted(roots, key=by_form)}
     if value in known and len(known[value].variables) == 1:
         return _meaning(known[value], write, whole)
@@ -55,10 +57,12 @@ def _sides(vanishing: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return (term, -constant / coefficient) if term.is_Function else (vanishing, sp.S.Zero)
 
 
-def _isolated(root: sp.CRootOf) -> Root:
-    """A polynomial's real root, between the roundest numbers that leave out its other roots."""
-    variable = sp.Symbol(root.poly.gen.name)
-    polynomial = sp.Poly(root.poly.all_coeffs(), variable)
+def _isolated(root: sp.Expr) -> Root:
+    """A multiple of a polynomial's real root, between the roundest numbers that leave out those of its other roots."""
+    scale, unscaled = root.as_coeff_Mul()
+    variable = sp.Symbol(getattr(unscaled, "name", "x"))
+    coefficients = [coefficient * scale**place for place, coefficient in enumerate(unscaled.poly.all_coeffs())]
+    polynomial = sp.Poly(coefficients, variable).clear_denoms(convert=True)[1].primitive()[1]
     for places in count():
         unit = sp.Rational(1, 10**places)
         low = floor(sp.Rational(decimal(root, 30 + 2 * places)) / unit) * unit
