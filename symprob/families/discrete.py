@@ -10,6 +10,7 @@ from symprob.exact.urn_tails import BetaBinomialTail, HypergeometricTail
 from symprob.families.distribution import NONNEGATIVE, POSITIVE, PROBABILITY, Distribution, Family, Parameter
 
 _ZERO, _ONE = sp.S.Zero, sp.S.One
+_MOST_TRIALS = 100
 
 
 class DiscreteFamily(Family, public=False):
@@ -249,6 +250,9 @@ class BetaBinomial(DiscreteFamily):
 
     def named_cdf(self, x: sp.Expr) -> sp.Expr | None:
         return BetaBinomialTail(*self.parameters, x) if x.is_Integer else None
+
+    def is_large(self) -> bool:
+        return self.n.is_Integer and int(self.n) > _MOST_TRIALS
 
     def mean(self) -> sp.Expr:
         return self.n * self.a / (self.a + self.b)

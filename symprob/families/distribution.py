@@ -170,7 +170,7 @@ class Distribution:
         return None
 
     def is_large(self) -> bool:
-        """Whether a shape parameter is so large that integrals of the density would be too long to read."""
+        """Whether a parameter is so large that the sums or integrals of the density are too long to read."""
         return False
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:

@@ -318,6 +318,12 @@ class Weibull(Family):
     def quantile(self, level: sp.Expr) -> sp.Expr:
         return self.scale * sp.log(1 / (1 - level)) ** (1 / self.shape)
 
+    def is_large(self) -> bool:
+        return any_large(self.shape)
+
+    def entropy(self) -> sp.Expr:
+        return sp.EulerGamma * (1 - 1 / self.shape) + sp.log(self.scale / self.shape) + 1
+
     def mean(self) -> sp.Expr:
         return self.scale * sp.gamma(1 + 1 / self.shape)
 

@@ -80,8 +80,11 @@ def _is_counting(law: Family) -> bool:
 
 def _has_long_sum(law: Family, k: sp.Expr) -> bool:
     """Whether the exact probability of the values up to k has too many digits, or too many terms."""
-    endless = law.bounds()[1] is sp.oo and law.cdf(_POINT) is None
-    return (endless and int(k) > _MOST_TERMS) or _is_long_at(law, k)
+    return law.is_large() or (_has_endless_series(law) and int(k) > _MOST_TERMS) or _is_long_at(law, k)
+
+
+def _has_endless_series(law: Family) -> bool:
+    return law.bounds()[1] is sp.oo and law.cdf(_POINT) is None
 
 
 def _thresholds(event: sp.Basic, variable: Variable) -> set[sp.Expr] | None:
@@ -179,11 +182,15 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
         return None
     low, high = law.bounds()
     ends = [end for run in (*runs, *possible) for end in run if end not in (low, high) or run[0] == run[1]]
-    single = all(first == last for first, last in runs) and problem.condition is sp.true
+    single = all(first == last for first, last in runs) and problem.condition is sp.true and not law.is_large()
+    # An event that never or always happens would still have the engines list the whole law.
+    ends = ends or [floor(law.mean())]
     if not any((_is_long_at if single else _has_long_sum)(law, end) for end in ends):
         return None
     if problem.condition is not sp.true:
         return _conditional(problem, event, both)
+    if not runs:
+        return Derived(sp.S.Zero, lambda: [step("countable.nothing", chain(problem.head("P", event), 0))])
     written, values = zip(*(_run_chance(problem, variable, law, run) for run in runs), strict=True)
     value, head = sp.Add(*values), problem.head("P", event)
     line = chain(head, *([total(written)] if total(written) != head else []), value)
@@ -213,7 +220,7 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
         return None
     (low, high), centre = law.bounds(), floor(law.mean())
     many_values = high is not sp.oo and int(high - low) > _MOST_VALUES
-    if not (many_values or _has_long_sum(law, centre)):
+    if not (many_values or _has_endless_series(law) or _has_long_sum(law, centre)):
         return None
     if level == 1:
         line = chain(problem.head("quantile", quantity, level), high)

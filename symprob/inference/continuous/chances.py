@@ -96,7 +96,7 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
             rise = _height(law, cdf, high, inside) - _height(law, cdf, low, inside)
             terms += [Term((*cell.conditions, *more), value, cell.limits) for more, value in cases(rise, inside)]
     if not terms:
-        return None
+        return Derived(sp.S.Zero, lambda: [step("continuous.null", chain(head, 0), event=problem.show(event))])
     found = total(terms, problem.ranges, points)
 
     def working() -> Iterator[Step]:
