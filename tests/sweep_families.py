@@ -13,7 +13,6 @@ from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import count
 
 import mpmath as mp
 from scipy import stats
@@ -140,11 +139,10 @@ class Law:
         if self.family == "Geometric":
             beyond = (1 - mp.mpf(self.parameters[0])) ** max(start - (direction > 0), 0)
             return beyond if direction > 0 else 1 - beyond
-        total = mp.mpf(0)
-        for k in count(start, direction):
-            total += (term := self.density(k))
-            if term <= total * 1e-25:
-                return total
+        k, total = start, mp.mpf(0)
+        while (term := self.density(k)) > total * 1e-25:
+            k, total = k + direction, total + term
+        return total
 
     def _integral(self, x, upper):
         """In the logarithm of the distance from a finite end, or from x, where every one of these tails is smooth."""

@@ -16,6 +16,7 @@ _ATTEMPTS = 5
 _MOST_TERMS = 1_000_000
 _FEW_TERMS = 5000
 _LARGE_SHAPE = 1000
+_MOST_INTEGRATED_BITS = 1000
 # A lower tail that has fewer leading zeros than this is found sooner as the complement of the upper one.
 _MOST_CANCELLED_BITS = 600
 
@@ -124,11 +125,15 @@ def _lower_beta(a: arb, b: arb, odds: arb) -> arb:
     if _has_few_terms(b, a, 1 / odds) and zeros < _MOST_CANCELLED_BITS:
         with ctx.workprec(ctx.prec + max(int(zeros), 0)):
             return 1 - _beta_series(b, a, 1 / odds)
+    if ctx.prec > _MOST_INTEGRATED_BITS and a.min(b) > _LARGE_SHAPE:
+        return _NO_BALL
     return (odds / (1 + odds)).beta_lower(a, b, regularized=1)
 
 
 def _has_few_terms(a: arb, b: arb, odds: arb) -> bool:
-    return bool(b >= 1 and (ctx.prec * a * (1 + odds)).sqrt() + ctx.prec * odds < _FEW_TERMS)
+    """Whether the series is quicker than Arb's integration, whose cost grows faster with the precision."""
+    terms = (ctx.prec * a * (1 + odds)).sqrt() + ctx.prec * odds
+    return bool(b >= 1 and terms < min(_FEW_TERMS * max(ctx.prec // 200, 1) ** 2, _MOST_TERMS // 5))
 
 
 def _first_beta_term(a: arb, b: arb, odds: arb) -> arb:

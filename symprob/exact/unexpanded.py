@@ -64,11 +64,10 @@ class LongBinomial(Unexpanded):
 
 
 class LongDigamma(Unexpanded):
-    operation = sp.digamma
     enclose = staticmethod(arb.digamma)
 
     def definition(self) -> sp.Expr:
-        return sp.polygamma(0, protected(self.args[0]))
+        return sp.polygamma(0, sp.AlgebraicNumber(self.args[0]))
 
 
 def protected(number: sp.Expr) -> sp.Expr:
@@ -87,21 +86,41 @@ def is_too_long(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> bool:
 def unexpanded(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
     """The formula at the values. If one of its numbers would be too long, only the short ones are multiplied out."""
     found = _substituted(formula, values, MOST_DIGITS)
-    return _substituted(formula, values, _READABLE_DIGITS) if found.has(Unexpanded) else found
+    return with_powers_joined(_substituted(formula, values, _READABLE_DIGITS)) if found.has(Unexpanded) else found
 
 
 def unexpanded_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """`base ** exponent`, multiplied out unless that is too long."""
-    return LongPower(base, exponent) if power_digits(base, exponent) > MOST_DIGITS else base**exponent
+    return _power(base, exponent, MOST_DIGITS)
+
+
+def with_powers_joined(product: sp.Expr) -> sp.Expr:
+    """The product with one long power of each base."""
+    exponents: dict[sp.Expr, sp.Expr] = {}
+    others = []
+    for factor in sp.Mul.make_args(product):
+        power, times = factor.as_base_exp()
+        if isinstance(power, LongPower):
+            base, exponent = power.args
+            exponents[base] = exponents.get(base, 0) + exponent * times
+        else:
+            others.append(factor)
+    powers = (_power(base, exponent, _READABLE_DIGITS) for base, exponent in exponents.items())
+    return sp.Mul(*others, *powers) if exponents else product
+
+
+def _power(base: sp.Expr, exponent: sp.Expr, most: int) -> sp.Expr:
+    # A reciprocal is no longer than the number itself.
+    is_long = exponent not in (1, -1) and _power_digits(base, exponent) > most
+    return LongPower(base, exponent) if is_long else base**exponent
 
 
 def _substituted(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], most: int) -> sp.Expr:
     if not node.args:
         return values.get(node, node)
     parts = [_substituted(part, values, most) for part in node.args]
-    if node.is_Pow and not parts[0].has(Unexpanded) and power_digits(*parts) > most:
-        # A reciprocal is no longer than the number itself.
-        return LongPower(*parts) if parts[1] != -1 else 1 / parts[0]
+    if node.is_Pow and not parts[0].has(Unexpanded):
+        return _power(parts[0], parts[1], most)
     if not all(part.is_Rational and part.p >= 0 for part in parts):
         return node.func(*parts)
     match node:
@@ -116,7 +135,7 @@ def _substituted(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], most: int) -
     return node.func(*parts)
 
 
-def power_digits(base: sp.Expr, exponent: sp.Expr) -> int:
+def _power_digits(base: sp.Expr, exponent: sp.Expr) -> int:
     """About how many digits sympy would write for a power of a fraction; a root costs as much as that power."""
     coefficient = base.as_coeff_Mul()[0]
     if not (exponent.is_Rational and base.is_number and coefficient.is_Rational and coefficient.p > 0):

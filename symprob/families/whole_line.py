@@ -134,6 +134,12 @@ class Laplace(Family):
         z = sp.Piecewise((sp.log(2 * level), compare(level, "<", _HALF)), (-sp.log(2 - 2 * level), True))
         return self.location + self.scale * z
 
+    def is_large(self) -> bool:
+        return any_large(absolute(self.location / self.scale))
+
+    def entropy(self) -> sp.Expr:
+        return 1 + sp.log(2 * self.scale)
+
     def mean(self) -> sp.Expr:
         return self.location
 
@@ -164,6 +170,12 @@ class Logistic(Family):
 
     def quantile(self, level: sp.Expr) -> sp.Expr:
         return self.location + self.scale * sp.log(level / (1 - level))
+
+    def is_large(self) -> bool:
+        return any_large(absolute(self.location / self.scale))
+
+    def entropy(self) -> sp.Expr:
+        return 2 + sp.log(self.scale)
 
     def mean(self) -> sp.Expr:
         return self.location

@@ -20,11 +20,11 @@ from symprob.derivation.formula import (
     total,
 )
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined
+from symprob.errors import Undefined, Unsolved
 from symprob.exact.constants import floor, is_below, is_number
 from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, compare, substituted
-from symprob.exact.unexpanded import is_too_long, unexpanded
+from symprob.exact.unexpanded import is_too_long, unexpanded, with_powers_joined
 from symprob.families.distribution import Distribution, Family
 from symprob.inference import dispatch
 from symprob.inference.dispatch import Expressions
@@ -37,6 +37,7 @@ _FEW_MASSES = 5
 _MOST_TERMS = 300
 _MOST_VALUES = 500
 _MOST_MODULI = 4
+_DOUBLINGS = 40
 _POINT = sp.Dummy("x", positive=True)
 
 
@@ -202,7 +203,7 @@ def _conditional(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[s
     evidence, joint = dispatch.probability(before, problem.condition), dispatch.probability(before, both)
     if evidence.value == 0:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))
-    value = joint.value / evidence.value
+    value = with_powers_joined(joint.value / evidence.value)
 
     def last() -> Step:
         joined = Logic("comma", (problem.show(event), problem.show(problem.condition)))
@@ -247,11 +248,12 @@ def _beside(height: sp.Expr, level: sp.Expr) -> Formula:
 
 def least_integer(passes: Callable[[int], bool], start: int = 0, stride: int = 1) -> int:
     """The least integer that passes a test which is failed far below and, once passed, is always passed."""
-    passes, low, high = cache(passes), start - stride, start + stride
+    passes, low, high, farthest = cache(passes), start - stride, start + stride, stride << _DOUBLINGS
     while passes(low) or not passes(high):
         stride *= 2
+        if stride > farthest:
+            raise Unsolved("inference.no_method")
         low, high = (low - stride, low) if passes(low) else (high, high + stride)
-    # A range may be too long for `bisect`.
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if passes(middle) else (middle, high)

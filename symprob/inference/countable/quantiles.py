@@ -1,7 +1,5 @@
 """The least value at which the distribution function reaches a level."""
 
-from bisect import bisect_left
-from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
@@ -24,10 +22,10 @@ from symprob.inference.countable.laws import is_whole
 from symprob.inference.countable.relations import interval, limits, linearised
 from symprob.inference.rules.structure import saying, supported
 from symprob.inference.rules.sums import weighted_terms
+from symprob.inference.tails import least_integer
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
-_FARTHEST = 2**40
 _CONTINUOUS = (sp.exp, sp.log, sp.atan, sp.erf)
 
 
@@ -50,7 +48,7 @@ def least(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Exp
     if cdf.value.free_symbols - {k} or level.free_symbols:
         value = _solved(problem, cdf.value, k, level) / scale
         return Derived(value, lambda: [cdf, step("countable.inverted", chain(head, value), k=k, level=level)])
-    place = _first(lambda end: _reaches(problem, whole, cdf.value, k, end, level))
+    place = least_integer(lambda end: _reaches(problem, whole, cdf.value, k, end, level))
     value = sp.Rational(place, scale)
 
     def working() -> list[Any]:
@@ -92,16 +90,6 @@ def _reaches(problem: Problem, quantity: sp.Expr, cdf: sp.Expr, k: sp.Symbol, en
     if (side := number_sign(dispatch.probability(problem, compare(quantity, "<=", end)).value - level)) is None:
         raise Unsolved("countable.condition", condition=compare(formula, ">=", level))
     return side >= 0
-
-
-def _first(reaches: Callable[[int], bool]) -> int:
-    """The least integer that passes a test which, once passed, is always passed."""
-    low, high = -1, 1
-    while reaches(low) or not reaches(high):
-        low, high = (2 * low, low) if reaches(low) else (high, 2 * high)
-        if high - low > _FARTHEST:
-            raise Unsolved("inference.no_method")
-    return low + bisect_left(range(low, high), True, key=reaches)
 
 
 def _solved(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) -> sp.Expr:
