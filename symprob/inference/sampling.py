@@ -1,11 +1,14 @@
-"""A sample of a function of a variable, as a sample from that function's own law."""
+"""A sample of a function of a variable, as a sample from that function's own law, with its atoms marked."""
 
 from dataclasses import replace
 
-from symprob.derivation.formula import relation
+from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, step
+from symprob.exact.ranges import Ranges
+from symprob.families.custom import CDF
 from symprob.inference import dispatch
 from symprob.inference.validation.constants import Candidate
+from symprob.model.atoms import fixed_atoms, jump_at
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.variables import draw
@@ -14,11 +17,12 @@ from symprob.model.variables import draw
 def with_own_laws(candidate: Candidate) -> Candidate:
     """The candidate in which every sample is of a variable itself."""
     problem = candidate.problem
-    if all(sample.function is None for sample in problem.samples):
+    if all(sample.function is None and not isinstance(sample.variable.law, CDF) for sample in problem.samples):
         return candidate
     found = [_with_own_law(sample, Problem(ranges=problem.ranges)) for sample in problem.samples]
-    problem = replace(problem, samples=tuple(each.value for each in found))
-    return replace(candidate, problem=problem, working=(*candidate.working, *found))
+    marked = [_with_atoms(each.value, problem.ranges) for each in found]
+    problem = replace(problem, samples=tuple(each.value for each in marked))
+    return replace(candidate, problem=problem, working=(*candidate.working, *found, *marked))
 
 
 def _with_own_law(sample: Sample, problem: Problem) -> Derived[Sample]:
@@ -28,3 +32,12 @@ def _with_own_law(sample: Sample, problem: Problem) -> Derived[Sample]:
     (variable,) = draw(law.value, [(sample.name, None)])
     own = replace(sample, function=None).substituted({sample.variable: variable})
     return Derived(own, lambda: [law, step("model.function_sample", relation(variable, "~", law.value))])
+
+
+def _with_atoms(sample: Sample, ranges: Ranges) -> Derived[Sample]:
+    """The atoms are fixed before any parameter gets a value, so that all likelihoods are against one measure."""
+    variable, law = sample.variable, sample.variable.law
+    if not isinstance(law, CDF) or not (atoms := fixed_atoms(law, ranges)):
+        return Derived(sample)
+    chances = [relation(applied("P", relation(variable, "=", atom)), "=", jump_at(law, atom)) for atom in atoms]
+    return Derived(replace(sample, atoms=atoms), lambda: [step("likelihood.jumps", *chances)])

@@ -1,16 +1,18 @@
 """What one observation contributes to a likelihood: a formula, and the condition under which it is not zero."""
 
+from collections.abc import Collection
 from itertools import permutations
 
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.constants import ceiling, floor, maximum, minimum
+from symprob.exact.constants import ceiling, floor, maximum, minimum, order
 from symprob.exact.logic import Choice, all_of, as_choices, closure, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Switch, Table
+from symprob.model.atoms import jump_at
 
 Chance = tuple[sp.Expr, sp.Basic]
 _MOST_MASSES = 500
@@ -32,10 +34,10 @@ def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges, *, me
     return without_zeros(_gammas_cancelled(density), support, closed=not law.discrete)
 
 
-def _across_edge(law: ByFormula, point: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _across_edge(law: ByFormula, point: sp.Expr, ranges: Ranges, atoms: Collection[sp.Expr] = ()) -> sp.Expr:
     """The density at a point by the neighbouring piece, if one ends there."""
     x = sp.Dummy(real=True)
-    general = _slope(law, x, ranges) if isinstance(law, CDF) else sp.Mul(*law.factors(x))
+    general = _slope(law, x, ranges, atoms) if isinstance(law, CDF) else sp.Mul(*law.factors(x))
     edges = [test for test in general.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge) if (test.lhs - test.rhs).subs(x, point) == 0]
     return substituted(substituted(general, {test: sp.S("=" not in test.rel_op) for test in edges}), {x: point})
 
@@ -70,8 +72,17 @@ def without_zeros(formula: sp.Expr, support: sp.Basic, *, closed: bool) -> Chanc
     return sp.Mul(*factors), support
 
 
-def _slope(law: CDF, point: sp.Expr, ranges: Ranges) -> sp.Expr:
-    """The derivative of a distribution function that has no jumps."""
+def mass_or_density(law: CDF, point: sp.Expr, atoms: Collection[sp.Expr], ranges: Ranges) -> Chance:
+    """The probability of a number that is one of the law's atoms, and the density at any other."""
+    for atom in atoms:
+        if order(point, atom) == 0:
+            return jump_at(law, atom), sp.true
+    density = _slope(law, point, ranges, atoms)
+    return without_zeros(density if density != 0 else _across_edge(law, point, ranges, atoms), sp.true, closed=True)
+
+
+def _slope(law: CDF, point: sp.Expr, ranges: Ranges, atoms: Collection[sp.Expr] = ()) -> sp.Expr:
+    """The derivative of a distribution function that has no jumps but at the `atoms`."""
     (x,) = law.variables
     formula = as_choices(law.formula, x) if law.formula.has(sp.Piecewise) else law.formula
     for choice in formula.atoms(Choice):
@@ -79,7 +90,9 @@ def _slope(law: CDF, point: sp.Expr, ranges: Ranges) -> sp.Expr:
             gap = relation.lhs - relation.rhs
             if not (slope := gap.diff(x)) or slope.has(x):
                 raise Unsolved("likelihood.atoms", law=law.written)
-            jump = ranges.refined(substituted(choice.then - choice.otherwise, {x: sp.expand(x - gap / slope)}))
+            if (edge := sp.expand(x - gap / slope)) in atoms:
+                continue
+            jump = ranges.refined(substituted(choice.then - choice.otherwise, {x: edge}))
             if not relation.has(x) or ranges.sign(sp.expand(jump)) != 0:
                 raise Unsolved("likelihood.atoms", law=law.written)
     return law.at((as_choices(law.formula, x) if law.formula.has(sp.Min, sp.Max) else law.formula).diff(x), point)

@@ -14,10 +14,10 @@ from symprob.exact.constants import is_positive
 from symprob.exact.logarithms import Power, factor_signs, gathered, log_terms, powers
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, negation
 from symprob.exact.ranges import Ranges
-from symprob.families.custom import ByFormula
+from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch, Table
-from symprob.model.chances import density_on_support, tail_chance
+from symprob.model.chances import density_on_support, mass_or_density, tail_chance
 from symprob.model.samples import Sample
 from symprob.model.statistics import General, Statistic, names_of, stated
 from symprob.model.sums import Given, Observations
@@ -148,6 +148,9 @@ def likelihood_of(sample: Sample, ranges: Ranges, parameters: Iterable[sp.Symbol
 
 def _listed(sample: Sample, ranges: Ranges) -> Likelihood:
     law, counts = sample.variable.law, sample.counts
+    if isinstance(law, CDF) and sample.atoms and all(value.is_number for value, _ in counts):
+        chances = ((mass_or_density(law, value, sample.atoms, ranges), count) for value, count in counts)
+        return joint(of_formula(*chance, ranges, count) for chance, count in chances)
     whole = counts.is_whole if isinstance(counts, Tally) else all(value.is_integer for value, _ in counts)
     one_formula = law.dimension == 1 and not isinstance(law, Table | Switch) and (whole or not law.discrete)
     if one_formula and not sample.symbolic_counts and sample.total != 1:

@@ -51,7 +51,7 @@ def factor_by_factor(sample: Sample) -> Formula:
 
 
 def _factor(sample: Sample, value: sp.Basic | Formula) -> Formula:
-    if sample.variable.law.discrete:
+    if sample.variable.law.discrete or value in sample.atoms:
         return applied("P", relation(sample.variable.point, "=", value), given=_parameters(sample))
     return applied("f", *(value if isinstance(value, sp.Tuple) else [value]), given=_parameters(sample))
 

@@ -60,6 +60,8 @@ class Sample:
     name: str = ""
     gaps: tuple[int, ...] = ()
     """The rows of a table's column whose missing cells were skipped."""
+    atoms: tuple[sp.Expr, ...] = ()
+    """The values that count by their probability in a law that otherwise has a density, whatever its parameters are."""
 
     @property
     def subject(self) -> Formula:

@@ -17,6 +17,7 @@ from symprob.model.samples import Counts
 from symprob.model.tally import Tally
 
 _MOST_LOGARITHMS = 30
+_MOST_FACTORS = 1000
 LEAST, GREATEST = 0, 1
 
 
@@ -119,7 +120,9 @@ class Given(Observations):
 
     def product(self, base: sp.Expr, exponent: sp.Expr) -> list[Power]:
         bases = [(self._at(base, value), count) for value, count in self.counts]
-        if exponent.has(*self.xs) or not all(value.is_Rational and count.is_Integer for value, count in bases):
+        whole_powers = all(value.is_Rational and count.is_Integer for value, count in bases)
+        # The product over a table of large frequencies would be far longer than the table.
+        if exponent.has(*self.xs) or not whole_powers or (len(bases) <= _MOST_LOGARITHMS and self.size > _MOST_FACTORS):
             return [(self._at(base, value), count * self._at(exponent, value)) for value, count in self.counts]
         whole = balanced_product([fmpq(value.p, value.q) ** int(count) for value, count in bases])
         return [(from_flint(whole), exponent)]

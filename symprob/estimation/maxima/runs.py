@@ -103,7 +103,13 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
     # Many terms over one denominator make a numerator too long to work with.
     if len(sp.Add.make_args(slope)) > _MOST_TERMS_JOINED and _has_no_pole(slope, inside):
         return continuous_chart(slope, x, cell.low, cell.high), None
-    return sign_chart(slope, x, cell.low, cell.high, ranges), None
+    try:
+        return sign_chart(slope, x, cell.low, cell.high, ranges), None
+    except Unsolved:
+        # Apart, the terms may each have a plain sign far out, as those of a mixture do.
+        if not _has_no_pole(slope, inside):
+            raise
+        return continuous_chart(slope, x, cell.low, cell.high), None
 
 
 def _fractions(slope: sp.Expr) -> int:

@@ -1,6 +1,7 @@
 """Sign charts: where in an interval an expression is zero, and its sign between those points."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cmp_to_key
 from itertools import pairwise
@@ -10,19 +11,20 @@ import sympy as sp
 from flint import arb, fmpz_poly
 
 from symprob.errors import Unsolved
-from symprob.exact.constants import is_infinite, signum
+from symprob.exact.constants import absolute, ascending, floor, is_below, is_infinite, is_number, order, signum
 from symprob.exact.factors import Factor, cancelled, factored, logarithms_joined
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import Choice, compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided, exceeds, sign_of
 from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_pieces, monotone_roots, sign_at
-from symprob.exact.roots.stated import polynomial_root
+from symprob.exact.roots.stated import Root, polynomial_root, stated_roots
 from symprob.exact.slopes import slope_of
 
 _ROLLE_DEPTH = 3
 _MOST_POWERS = 40
 _MOST_LETTERS = 12
+_MOST_PERIODS = 100
 _LONGEST_FACTOR = 600
 _NOT_SMOOTH = (Choice, sp.Piecewise, sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod)
 
@@ -187,6 +189,8 @@ class _Span:
 
     def _beyond(self, letter: sp.Expr, level: sp.Expr) -> Chart:
         """The chart of `letter - level`, by undoing the letter's outermost function."""
+        if isinstance(letter, sp.sin | sp.cos):
+            return self._wave(letter, level)
         base, exponent = letter.as_base_exp()
         if letter.func in _RISING:
             inverse, least, greatest = _RISING[letter.func]
@@ -214,12 +218,48 @@ class _Span:
             )
         return self.chart(direction * (inner - target))
 
+    def _wave(self, letter: sp.Expr, level: sp.Expr) -> Chart:
+        """The chart of `letter - level` on a bounded interval, for the sine or cosine of a linear function."""
+        angle, failure = letter.args[0], Unsolved("roots.not_isolated", expression=letter - level)
+        rate, ends = slope_of(angle, self.x), (self.low, self.high)
+        if not all(map(is_number, (rate, level, *ends))) or angle.free_symbols != {self.x}:
+            raise failure
+        if is_below(1, absolute(level)):
+            return Chart(signs=(order(0, level),))
+        first, last = ascending(floor(angle.xreplace({self.x: end}) / (2 * sp.pi)) for end in ends)
+        if last - first > _MOST_PERIODS:
+            raise failure
+        angles = (
+            {sp.asin(level), sp.pi - sp.asin(level)} if letter.func is sp.sin else {sp.acos(level), -sp.acos(level)}
+        )
+        start = angle.xreplace({self.x: sp.S.Zero})
+        roots = {(each + 2 * sp.pi * turn - start) / rate for each in angles for turn in range(first, last + 2)}
+        inside = (root for root in roots if is_below(self.low, root) and is_below(root, self.high))
+        return self.tested(letter - level, ascending(inside))
+
+    def _by_reciprocal(self, expression: sp.Expr) -> Chart:
+        """The chart on positive numbers, from that of the expression as a function of 1/x."""
+        low, high = (sp.oo if end == 0 else 1 / end for end in (self.high, self.low))
+        turned = _Span(self.x, low, high, self.ranges, self.depth).chart(expression.xreplace({self.x: 1 / self.x}))
+        roots = []
+        for point in reversed(turned.points):
+            if isinstance(point, Root) and point.box[0].start != 0:
+                box = sp.Interval.open(1 / point.box[0].end, 1 / point.box[0].start)
+                equation = point.equations[0].xreplace({point.variables[0]: 1 / self.x})
+                roots += stated_roots([equation], [self.x], [box])
+            else:
+                roots.append(1 / point)
+        return Chart(tuple(roots), turned.signs[::-1])
+
     def searched(self, expression: sp.Expr) -> Chart:
         """The chart of a continuous expression with no closed form for its roots, which its turning points separate."""
         if self.depth < 0 or sp.Tuple(expression, self.low, self.high).free_symbols != {self.x}:
             raise Unsolved("roots.not_isolated", expression=expression)
         if any(self._constant(sp.cos(node.args[0])) is None for node in expression.atoms(sp.tan)):
             raise Unsolved("roots.not_isolated", expression=expression)
+        if _has_reciprocal_rates(expression, self.x) and not is_below(self.low, 0):
+            with suppress(Unsolved):
+                return self._by_reciprocal(expression)
         pieces = self._between_turns(expression) or monotone_pieces(expression, self.x, self.low, self.high)
         roots = [root for piece in pieces for root in monotone_roots(expression, self.x, *piece)]
         for cut in {end for piece in pieces for end in piece[:2]} - {self.low, self.high}:
@@ -258,6 +298,14 @@ class _Span:
 def _functions(expression: sp.Expr, x: sp.Symbol) -> set[sp.Expr]:
     powers = {power for power in expression.atoms(sp.Pow) if not power.exp.is_Integer}
     return {node for node in expression.atoms(sp.Function) | powers if x in node.free_symbols}
+
+
+def _has_reciprocal_rates(expression: sp.Expr, x: sp.Symbol) -> bool:
+    """Whether the functions in an expression are a few of the form e^(c/x), as a scale parameter makes them."""
+    functions = _functions(expression, x)
+    return 0 < len(functions) <= _ROLLE_DEPTH and all(
+        isinstance(f, sp.exp) and (f.exp * x).is_number for f in functions
+    )
 
 
 def sign_chart(
