@@ -18,6 +18,7 @@ from symprob.exact.ranges import Ranges
 from symprob.inference import dispatch
 from symprob.inference.null_events import NullEvents, pinning
 from symprob.inference.restriction import given_valid
+from symprob.inference.special_values import flattened, zero_condition
 from symprob.model.problem import Problem, Question
 from symprob.model.variables import ancestry, descendants, is_finite, variables_in
 
@@ -155,15 +156,9 @@ def _zeros(value: sp.Expr, ranges: Ranges) -> sp.Basic:
     if not any(Ranges().sign(substituted(value, point)) for point in ranges.points(value.free_symbols)):
         raise Unsolved("inference.no_method")
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(sp.factor(value)))
-    zeros = (all_of([_equation(base), compare(exponent, ">", 0)]) for base, exponent in powers)
+    vanishing = ((base, exponent) for base, exponent in powers if 0 in ranges.signs(base))
+    zeros = (all_of([zero_condition(base, ranges), compare(exponent, ">", 0)]) for base, exponent in vanishing)
     return ranges.reduced(any_of(zeros))
-
-
-def _equation(value: sp.Expr) -> sp.Basic:
-    """`value = 0`, with its constant on the right."""
-    constant, rest = value.as_coeff_Add()
-    scale, rest = rest.as_coeff_Mul()
-    return compare(rest, "==", -constant / scale)
 
 
 def _in_pieces(question: Question, solve: Solver, safe: list[tuple[sp.Basic, ...]], risks: list[_Risk]) -> Derived[Any]:
@@ -174,7 +169,8 @@ def _in_pieces(question: Question, solve: Solver, safe: list[tuple[sp.Basic, ...
     answers = []
     for region in safe:
         values = {part.lhs: part.rhs for part in region if isinstance(part, sp.Eq)}
-        if not all(symbol.is_Symbol and value.is_number for symbol, value in values.items()):
+        whole = any(part.has(sp.floor) and not isinstance(part, sp.Ne) for part in region)
+        if whole or not all(symbol.is_Symbol and value.is_number for symbol, value in values.items()):
             raise doubt
         answers.append(solve(replace(question, problem=question.problem.assuming(*region)).substituted(values)))
         if not isinstance(answers[-1].value, sp.Expr) or answers[-1].value.is_Matrix:
@@ -188,4 +184,4 @@ def _in_pieces(question: Question, solve: Solver, safe: list[tuple[sp.Basic, ...
         for answer, region in zip(answers, safe, strict=True):
             yield from (step("domain.case", condition=all_of(region)), answer)
 
-    return Derived(sp.Piecewise(*pieces, (sp.nan, True)), working)
+    return Derived(flattened([*pieces, (sp.nan, sp.true)]), working)

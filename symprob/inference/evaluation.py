@@ -14,6 +14,7 @@ from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
 from symprob.inference.asking import ask
 from symprob.inference.queries import answered
+from symprob.model.arguments import given_by_keyword
 from symprob.model.evidence import Evidence, evidence
 from symprob.model.facts import Query, Unknown, conditioned, is_about_bare_events
 from symprob.model.problem import Question
@@ -21,7 +22,8 @@ from symprob.model.quantities import Quantity, quantity
 from symprob.model.variables import variables_in
 
 
-def evaluate(value: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def evaluate(value: Any, *, given: Any = None) -> Answer:
     """The value of an expression in unknown constants, or in `Probability`, `Expectation` and `Variance`."""
     asked = quantity(value)
     if variables_in(asked.number.xreplace(dict.fromkeys(asked.number.atoms(Query), sp.Dummy()))):
@@ -56,7 +58,7 @@ class _Bounds:
         bounds = [getattr(operand, "bounds", None) for operand in claim.operands]
         parts = [b.expression if b else value_of(o) for b, o in zip(bounds, claim.operands, strict=True)]
         facts = {id(fact): fact for other in bounds if other for fact in other.stated.facts}
-        return evaluate(Quantity(claim.compute(*parts), head), replace(self.stated, facts=tuple(facts.values())))
+        return evaluate(Quantity(claim.compute(*parts), head), given=replace(self.stated, facts=tuple(facts.values())))
 
 
 def with_bounds(answer: Answer, expression: sp.Expr, given: Any) -> Answer:

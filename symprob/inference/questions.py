@@ -20,6 +20,8 @@ from symprob.inference.asking import ask
 from symprob.inference.evaluation import with_bounds
 from symprob.inference.restriction import restricted
 from symprob.inference.special_values import in_pieces
+from symprob.model.arguments import given_by_keyword
+from symprob.model.estimators import check_no_estimator
 from symprob.model.evidence import bare_variables, evidence
 from symprob.model.facts import check_level, query
 from symprob.model.problem import Problem, Question
@@ -87,6 +89,7 @@ def _answer(
         return applied(kind, *written, *points, given=after_bar)
 
     check_not_conditioned_on_variable(given, targets)
+    check_no_estimator(targets)
     return ask(kind, targets, given, solved, [_point(point) for point in points], head)
 
 
@@ -110,32 +113,38 @@ def P(*events: Any, given: Any = None) -> Answer:
     return with_bounds(answer, query("P", [event]).expression, given)
 
 
-def E(value: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def E(value: Any, *, given: Any = None) -> Answer:
     """The mean."""
     return _moment("E", [value], given, dispatch.expectation)
 
 
-def Var(value: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def Var(value: Any, *, given: Any = None) -> Answer:
     """The variance, which is undefined unless the mean is finite."""
     return _moment("Var", [value], given, dispatch.variance)
 
 
-def SD(value: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def SD(value: Any, *, given: Any = None) -> Answer:
     """The standard deviation."""
     return _answer("SD", _numbers(value), given, spread.deviation)
 
 
-def Cov(first: Any, second: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def Cov(first: Any, second: Any, *, given: Any = None) -> Answer:
     """The covariance."""
     return _moment("Cov", [first, second], given, dispatch.covariance)
 
 
-def Corr(first: Any, second: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def Corr(first: Any, second: Any, *, given: Any = None) -> Answer:
     """The correlation coefficient."""
     return _answer("Corr", _numbers(first, second), given, spread.correlation)
 
 
-def mgf(value: Any, point: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def mgf(value: Any, point: Any, *, given: Any = None) -> Answer:
     """The moment generating function at a point."""
     return _answer("mgf", _numbers(value), given, dispatch.mgf, [point], "M")
 
@@ -173,7 +182,8 @@ def pmf(*values: Any, given: Any = None) -> Answer:
     return _answer("pmf", values_of(values), given, solve, numeric=False)
 
 
-def pdf(value: Any, point: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def pdf(value: Any, point: Any, *, given: Any = None) -> Answer:
     """The density at a number, or as a function of a symbol. Tuples ask for a joint density."""
     values, points = (part if isinstance(part, tuple) else (part,) for part in (value, point))
     if len(values) != len(points):
@@ -187,20 +197,23 @@ def pdf(value: Any, point: Any, given: Any = None) -> Answer:
     return _answer("pdf", _numbers(*values), given, solve, points, "f")
 
 
-def cdf(value: Any, point: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def cdf(value: Any, point: Any, *, given: Any = None) -> Answer:
     """The distribution function at a number, or as a function of a symbol."""
     solve = definitions.cdf if is_infinite(_point(point)) else dispatch.cdf
     return _answer("cdf", _numbers(value), given, solve, [point], "F")
 
 
-def quantile(value: Any, level: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def quantile(value: Any, level: Any, *, given: Any = None) -> Answer:
     """The least x at which the distribution function is at least `level`."""
     check_level(quantity(level))
     within = [] if _point(level).is_number else [compare(0, "<", _point(level)), compare(_point(level), "<", 1)]
     return _answer("quantile", _numbers(value), [given, *within], dispatch.quantile, [level])
 
 
-def median(value: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def median(value: Any, *, given: Any = None) -> Answer:
     """The least x at which the distribution function is at least 1/2."""
     return _answer("median", _numbers(value), given, spread.median)
 

@@ -146,7 +146,7 @@ def _joined(
     if not answers and (general.value is sp.nan or not unsolved):
         return general
     pieces = [(found.value, condition) for condition, found in answers.items()]
-    value = _flattened([*pieces, (general.value, negation(any_of(unsolved)) if unsolved else sp.true)])
+    value = flattened([*pieces, (general.value, negation(any_of(unsolved)) if unsolved else sp.true)])
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield general
@@ -161,7 +161,7 @@ def _joined(
     return Derived(value, working)
 
 
-def _flattened(pieces: list[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
+def flattened(pieces: list[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
     """One `Piecewise` of values that may be in pieces themselves."""
     rows = []
     for value, condition in pieces:

@@ -13,6 +13,7 @@ from symprob.derivation.formula import Formula, Value, applied, listed, phrase
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of, compare, is_condition, substituted
 from symprob.families.distribution import Distribution
+from symprob.model.arguments import given_by_keyword
 from symprob.model.quantities import Quantity, joined, quantity
 from symprob.model.variables import variables_in
 
@@ -90,37 +91,44 @@ def query(kind: str, targets: Sequence[Any], given: Any = None) -> Quantity:
     return Quantity(node, applied(kind, *parts, given=condition))
 
 
-def Probability(event: Any, given: Any = None) -> Quantity:
+@given_by_keyword
+def Probability(event: Any, *, given: Any = None) -> Quantity:
     """A probability left unanswered, to state a fact with: `Probability(A) == 0.5`."""
     return query("P", [event], given)
 
 
-def Expectation(value: Any, given: Any = None) -> Quantity:
+@given_by_keyword
+def Expectation(value: Any, *, given: Any = None) -> Quantity:
     """A mean left unanswered, to state a fact with."""
     return query("E", [value], given)
 
 
-def Variance(value: Any, given: Any = None) -> Quantity:
+@given_by_keyword
+def Variance(value: Any, *, given: Any = None) -> Quantity:
     """A variance left unanswered, to state a fact with."""
     return query("Var", [value], given)
 
 
-def Deviation(value: Any, given: Any = None) -> Quantity:
+@given_by_keyword
+def Deviation(value: Any, *, given: Any = None) -> Quantity:
     """A standard deviation left unanswered, to state a fact with."""
     return query("SD", [value], given)
 
 
-def Covariance(first: Any, second: Any, given: Any = None) -> Quantity:
+@given_by_keyword
+def Covariance(first: Any, second: Any, *, given: Any = None) -> Quantity:
     """A covariance left unanswered, to state a fact with."""
     return query("Cov", [first, second], given)
 
 
-def Correlation(first: Any, second: Any, given: Any = None) -> Quantity:
+@given_by_keyword
+def Correlation(first: Any, second: Any, *, given: Any = None) -> Quantity:
     """A correlation left unanswered, to state a fact with."""
     return query("Corr", [first, second], given)
 
 
-def Quantile(value: Any, level: Any, given: Any = None) -> Quantity:
+@given_by_keyword
+def Quantile(value: Any, level: Any, *, given: Any = None) -> Quantity:
     """A quantile left unanswered, to state a fact with."""
     return query("quantile", [value, level], given)
 

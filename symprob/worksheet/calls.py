@@ -83,7 +83,7 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     inner = replace(read, symbols=False, facts=False)
     items, named = keywords(items, ["base"] if name == "entropy" else [])
     if name in _AT_A_POINT and len(items) == 2:
-        inner = inner.having(_locals([word for word in members_of(items[1]) if inner.is_fresh(word)]))
+        inner = inner.having(_locals([word for word in members_of(items[1]) if inner.is_unused(word)]))
     values = [inner(item) if item.data == "group" and name == "pdf" else inner.single(item) for item in items]
     conditions = [_event(inner, node) for node in after_bar]
     if read.facts:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from symprob.derivation.domain import domain_of
 from symprob.errors import Invalid
 from symprob.families.distribution import Distribution, expression_of
 from symprob.families.tables import Table
-from symprob.model.quantities import quantity
+from symprob.model.quantities import Quantity, quantity
 from symprob.model.series import Series
 from symprob.tables.cells import Value
 from symprob.worksheet.parser import Node, members_of, offset_of
@@ -53,7 +54,13 @@ def table(read: "Reader", pairs: Sequence[Node]) -> dict[Any, Any]:
         if expression_of(value) in seen:
             raise Invalid("families.repeated_value", value=value).at(offset_of(pair))
         seen.add(expression_of(value))
-    return {_key(value): quantity(read.single(pair.children[1])) for value, pair in zip(values, pairs, strict=True)}
+    weights = (quantity(read.single(pair.children[1])) for pair in pairs)
+    return {_key(value): _with_domain(weight, value) for value, weight in zip(values, weights, strict=True)}
+
+
+def _with_domain(weight: Quantity, value: Any) -> Quantity:
+    """The weight with the domain of its value too, which a key cannot keep."""
+    return Quantity(weight.expression, weight.written, domain_of([weight, value]))
 
 
 def _key(value: Any) -> Any:

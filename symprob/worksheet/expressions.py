@@ -28,6 +28,7 @@ from symprob.model.series import Series
 from symprob.model.variables import variables_in
 from symprob.worksheet import calls, collections
 from symprob.worksheet.parser import Node, offset_of, parsed
+from symprob.worksheet.products import factors_of, separated
 from symprob.worksheet.scope import CONSTANTS, Scope, Terms, canonical
 from symprob.worksheet.slips import check_juxtaposed, check_new_symbol
 from symprob.worksheet.vocabulary import QUESTIONS
@@ -48,6 +49,7 @@ class Reader:
 
     def __call__(self, node: Node) -> Any:
         try:
+            node = separated(self, node)
             return getattr(self, f"_{node.data}")(*node.children)
         except SymprobError as error:
             raise error.at(offset_of(node)) from error.__cause__
@@ -62,6 +64,10 @@ class Reader:
     def is_fresh(self, node: Node) -> bool:
         """Whether the node is a new word that is no constant either."""
         return self.is_new(node) and canonical(node.children[0]) not in CONSTANTS
+
+    def is_unused(self, node: Node) -> bool:
+        """Whether the node is a fresh word that is not made of defined names either."""
+        return self.is_fresh(node) and separated(self, node) is node
 
     def single(self, node: Node) -> Any:
         """The value of a node that must be a quantity, an answer or a sequence."""
@@ -190,17 +196,22 @@ class Reader:
     def _addition(self, first: Node, *rest: Any) -> Any:
         value = self.single(first)
         for sign, node in zip(rest[::2], rest[1::2], strict=True):
-            unsigned = node
-            while unsigned.data in ("negative", "positive"):
-                unsigned = unsigned.children[1]
-            if sign in ("/", "mod") and unsigned.data == "juxtaposition":
+            if sign in ("/", "mod") and self._is_run(node):
                 raise Invalid("worksheet.ambiguous_quotient").at(sign.start_pos)
             value = self._operated(_OPERATORS[sign], value, self.single(node))
         return value
 
     _multiplication = _addition
 
-    def _juxtaposition(self, *factors: Node) -> Any:
+    def _is_run(self, node: Node) -> bool:
+        """Whether the node is factors side by side, perhaps after a sign."""
+        while node.data in ("negative", "positive"):
+            node = node.children[1]
+        return bool(separated(self, node).data == "juxtaposition")
+
+    def _juxtaposition(self, *typed: Node) -> Any:
+        runs = (separated(self, node) for node in typed)
+        factors = [factor for run in runs for factor in (run.children if run.data == "juxtaposition" else [run])]
         for before, after in pairwise(factors):
             check_juxtaposed(self, before, after)
         value = self.single(factors[0])
@@ -215,6 +226,8 @@ class Reader:
         return self.single(operand)
 
     def _raised(self, base: Node, exponent: Node) -> Any:
+        if self._is_run(exponent):
+            raise Invalid("worksheet.ambiguous_power").at(offset_of(exponent))
         return self._operated(operator.pow, self.single(base), self.single(exponent))
 
     def _superscript(self, base: Node, raised: Token) -> Any:
@@ -243,7 +256,8 @@ class Reader:
         if (value := self.steady.get(id(node))) is None:
             value = collections.law_or_value(self, node)
         if self.local and id(node) not in self.steady:
-            names = map(canonical, node.scan_values(bool))
+            words = node.scan_values(bool)
+            names = (canonical(name) for word in words for name in factors_of(self, word) or (word,))
             varies = any(n in self.local or n in QUESTIONS or isinstance(self.scope.names.get(n), Terms) for n in names)
             self.steady[id(node)] = None if varies else value
         return value

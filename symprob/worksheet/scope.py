@@ -10,7 +10,6 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Name
 from symprob.errors import Invalid, nearest
-from symprob.exact.logic import is_condition
 from symprob.model.evidence import Evidence
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.series import INDEX, Series
@@ -98,21 +97,6 @@ class Scope:
 
     def unknown(self, name: str) -> Invalid:
         """The error for a name that means nothing."""
-        events = [n for n, value in self.names.items() if is_condition(getattr(value, "expression", None))]
-        if parts := run_together(name, events):
-            return Invalid("worksheet.events_together", name=name, meant=" and ".join(parts))
-        if parts := run_together(name, list(self.names)):
-            return Invalid("worksheet.run_together", name=name, meant="*".join(parts))
         if meant := nearest(name, [*self.names, *self.labels, *CONSTANTS]):
             return Invalid("worksheet.misspelt", name=name, meant=meant)
         return Invalid("worksheet.unknown_name", name=name)
-
-
-def run_together(word: str, names: list[str]) -> list[str]:
-    """The names that the word is made of, in order; none if it is not made of them."""
-    splits: dict[int, list[str]] = {0: []}
-    for start in range(min(len(word), 40)):
-        for end in range(start + 1, min(len(word), 40) + 1) if start in splits else ():
-            if (name := canonical(word[start:end])) in names:
-                splits.setdefault(end, [*splits[start], name])
-    return splits.get(len(word), [])

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from symprob.errors import Invalid
 from symprob.model.functions import FUNCTIONS
 from symprob.worksheet.parser import Node, members_of, offset_of
-from symprob.worksheet.scope import Scope, Terms, canonical, run_together
-from symprob.worksheet.vocabulary import CALLEES, LETTERS, unknown_function
+from symprob.worksheet.products import splittings
+from symprob.worksheet.scope import Scope, Terms, canonical
+from symprob.worksheet.vocabulary import CALLEES, LETTERS, WHOLE_WORDS, unknown_function
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -17,7 +18,10 @@ _ALSO_SYMBOLS = {"gamma", "Phi", "min", "max", "floor", "ceil"}
 
 
 def check_new_symbol(word: str, local: Collection[str], scope: Scope) -> None:
-    """Refuse a function without its brackets (`sinx`, `ln2`), a term without its own (`X1`), and a product (`XY`)."""
+    """Refuse a function without its brackets (`sinx`, `ln2`) and a term without its own (`X1`).
+
+    A usual name that could be a product with a local variable, as `xi` in a loop over `i`, is refused too.
+    """
     name = canonical(word)
     for function in FUNCTIONS.keys() - _ALSO_SYMBOLS:
         if name.startswith(function) and ((rest := name[len(function) :]) in ("", *local) or rest.isdigit()):
@@ -25,9 +29,8 @@ def check_new_symbol(word: str, local: Collection[str], scope: Scope) -> None:
     term = re.fullmatch(r"(\D+)(\d{1,6})", name)
     if term and isinstance(terms := scope.names.get(term[1]), Terms) and int(term[2]) in terms.by_index:
         raise Invalid("worksheet.misspelt", name=word, meant=f"{term[1]}[{term[2]}]")
-    if parts := run_together(word, [*local, *scope.names]):
-        random = all(getattr(scope.names.get(part), "is_random", False) for part in parts)
-        if random or not word.isascii() or any(part in local for part in parts):
+    for parts in splittings(word, {*local, *scope.names}) if name in WHOLE_WORDS else ():
+        if any(part in local for part in parts):
             raise Invalid("worksheet.run_together", name=word, meant="*".join(parts))
 
 

@@ -22,6 +22,7 @@ from symprob.tables.observations import Observations, aligned
 from symprob.worksheet import calls, collections
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.parser import Node, Statement, offset_of
+from symprob.worksheet.products import separated
 from symprob.worksheet.scope import Scope, canonical
 
 Said = tuple[Literal["declare", "define", "assume", "fact", "observe", "learn"], Formula | None]
@@ -190,7 +191,8 @@ def _declare_constant(item: Node, read: Reader) -> None:
 def _symbols(statement: Statement, read: Reader) -> Said:
     ranged = [item for item in statement.items if item.data == "chain"]
     words = [item for item in statement.items if item.data != "chain"]
-    words += [word for item in ranged for word in item.children if getattr(word, "data", "") == "word"]
+    sides = [side for item in ranged for side in item.children[::2]]
+    words += [side for side in sides if separated(read, side).data == "word"]
     symbols = [read.scope.symbol(name) for name in dict.fromkeys(map(_name, words))]
     if statement.keyword == "known":
         _add(read.scope, known(*symbols))

@@ -42,6 +42,11 @@ CALLEES = frozenset(
     {*QUESTIONS, *LETTERS, *AGGREGATES, *FUNCTIONS, *FAMILIES, "disjoint", "sample", "column", "NaiveBayes"}
 )
 
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau phi chi psi omega"
+_PARAMETERS = "rate mean sd var variance std scale shape loc location size prob lam df cost time"
+WHOLE_WORDS = frozenset({*_GREEK.split(), *_GREEK.title().split(), *_PARAMETERS.split()})
+"""The usual names of symbols, which are never read as products of their letters."""
+
 ABBREVIATIONS = {
     "N": "Normal(mean, variance = v)",
     "U": "Uniform(a, b)",

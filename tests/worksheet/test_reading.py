@@ -58,7 +58,6 @@ def test_any_statement_gets_an_answer_or_a_message(statement):
     ("statement", "place", "fix"),
     [
         ("P(abs(X) > |Y|)", "|Y|)", "abs(X)"),
-        ("P(AB)", "AB)", "A and B"),
         ("E(1/2X)", "/2X)", "brackets"),
         ("P(X = 1 & Y = 2)", "& Y = 2)", "and"),
         ("Z ~ normal(0, 1)", "normal(0, 1)", "Normal"),
@@ -67,7 +66,6 @@ def test_any_statement_gets_an_answer_or_a_message(statement):
         ("P(X = 1]", "]", ")"),
         ("obsrve X = 1", "obsrve X = 1", "observe"),
         ("E(D[4])", "D[4])", "1 to 3"),
-        ("(U, V) ~ Density((u, v), 4uv, 0 < u < 1, 0 < v < 1)", "uv, 0 < u < 1, 0 < v < 1)", "u*v"),
         ("Z ~ {1: a, 2: 2a}", "1: a, 2: 2a}", "unknown a"),
     ],
 )

@@ -17,6 +17,7 @@ from symprob.exact.logic import Choice
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution
 from symprob.inference.questions import distribution
+from symprob.model.arguments import given_by_keyword
 from symprob.model.evidence import evidence
 from symprob.model.problem import Question
 from symprob.model.variables import Variable
@@ -27,7 +28,8 @@ Drawn = tuple[Graph | Bars, Step]
 _MOST_BARS = 2000
 
 
-def plot(thing: Any, given: Any = None) -> Answer:
+@given_by_keyword
+def plot(thing: Any, *, given: Any = None) -> Answer:
     """A figure of a quantity's distribution, or of an answer that is a function: a likelihood, a posterior, a density.
 
     >>> from symprob import Binomial, rv

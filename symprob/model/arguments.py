@@ -1,0 +1,25 @@
+"""A condition is passed by keyword, so that a second quantity is never taken for one."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from symprob.errors import Invalid
+
+Arguments = ParamSpec("Arguments")
+T = TypeVar("T")
+
+
+def given_by_keyword(question: Callable[Arguments, T]) -> Callable[Arguments, T]:
+    """The question, with an error that says what to write for one argument too many, as in `E(X, Y)`."""
+    parameters = inspect.signature(question).parameters.values()
+    names = [parameter.name for parameter in parameters if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
+
+    @wraps(question)
+    def checked(*values: Arguments.args, **named: Arguments.kwargs) -> T:
+        if len(values) > len(names):
+            raise Invalid("model.given_by_keyword", question=question.__name__, arguments=", ".join(names))
+        return question(*values, **named)
+
+    return checked

@@ -1,0 +1,27 @@
+"""An estimate is a constant here, so a question about its distribution is refused."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symprob.derivation.formula import Applied, Formula, Name
+from symprob.errors import Invalid, Unsolved
+from symprob.model.quantities import Quantity
+from symprob.model.setting import spellings
+
+_ESTIMATES = (Name("MLE"), Name("MAP"), Name("MOM"))
+
+
+def check_no_estimator(targets: Sequence[Quantity]) -> None:
+    """Refuse a question that reads as one about an estimator's distribution, and would take it for a constant."""
+    for target in targets:
+        if target.expression.has(sp.Indexed):
+            raise Unsolved("model.estimator", quantity=target.written)
+        if not target.is_random and (estimate := _estimate_in(target.written)):
+            raise Invalid("model.estimate_is_constant", estimate=estimate)
+
+
+def _estimate_in(written: Formula) -> Formula | None:
+    formulas = (written, *(node.definition for node in spellings([written]) if node.definition))
+    nodes = (node for formula in formulas for node in formula.walk())
+    return next((node for node in nodes if isinstance(node, Applied) and node.name in _ESTIMATES), None)
