@@ -4,7 +4,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Name, abridged, applied, listed, relation
 from symprob.derivation.steps import Derived, step
-from symprob.errors import Undefined
+from symprob.errors import Undefined, Unsolved
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.dispatch import Expressions
@@ -68,6 +68,16 @@ def _generating(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     )
 
 
+def _by_linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """Term by term or, where infinite means might cancel, about a variable's mean given its parents."""
+    try:
+        return means.linearity(problem, quantity)
+    except Unsolved:
+        if found := hierarchies.about_conditional_mean(problem, quantity):
+            return found
+        raise
+
+
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     head, given = named("E"), problem.condition is not sp.true
     found = (
@@ -76,7 +86,7 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
         or means.second_moment(problem, quantity)
         or _generating(problem, quantity)
         or (None if quantity.is_Add else reduced(problem, (quantity,), dispatch.expectation, head, (closure.summed,)))
-        or means.linearity(problem, quantity)
+        or _by_linearity(problem, quantity)
         or means.independent_product(problem, quantity)
         or means.power_of_sum(problem, quantity)
         or hierarchies.total_expectation(problem, quantity)

@@ -10,7 +10,8 @@ from symprob.derivation.formula import Formula, applied, listed, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.constants import is_positive
 from symprob.exact.extended import finite
-from symprob.exact.logic import Choice
+from symprob.exact.logic import Choice, substituted
+from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
@@ -86,6 +87,54 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
         yield step("rules.total_expectation", chain(problem.head("E", quantity), *links))
 
     return Derived(outer.value, working)
+
+
+def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of aX + b, where a and b depend on other variables, though aX and b may each have none.
+
+    All turns on E|a(X - E(X | parents))|. Given the parents, the mean deviation is at most the standard deviation s,
+    and by Hölder's inequality at least s^3 over the root of the fourth central moment.
+    """
+    for variable in _last_drawn(problem, quantity):
+        if not quantity.is_polynomial(variable) or (slope := quantity.diff(variable)).has(variable):
+            continue
+        ranges = supported(problem, variable)
+        mean = _given_parents(problem, variable, variable)
+        variance = stated(own_law(variable), lambda law: law.variance())
+        if mean is None or variance is None or not finite(variance := ranges.refined(variance)):
+            continue
+        inner = sp.expand_mul(substituted(quantity, {variable: mean}))
+        size, outer = ranges.refined(sp.Abs(slope)), mean_of(problem, inner)
+        above = mean_of(problem, size * sp.sqrt(variance))
+        if finite(above.value):
+            break
+        fourth = _fourth_central_moment(own_law(variable), mean, ranges)
+        if fourth is not None and finite(outer.value) and 0 not in ranges.signs(variance):
+            least = size * sp.sqrt(sp.factor(variance**3 / fourth))
+            if mean_of(problem, least).value is sp.oo:
+                return Derived(sp.nan)
+    else:
+        return None
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        given = listed(variable.parents)
+        moments = (chain(applied(name, variable, given=given), fact) for name, fact in (("E", mean), ("Var", variance)))
+        yield step("rules.conditional_mean", *moments, law=own_law(variable))
+        bound = chain(problem.head("E", size * sp.sqrt(variance)), above.value)
+        yield from (above, step("rules.deviation_is_integrable", bound, variable=variable))
+        yield from [outer] if variables_in(inner) else []
+        links = problem.head("E", inner), outer.value
+        yield step("rules.total_expectation", chain(problem.head("E", quantity), *links))
+
+    return Derived(outer.value, working)
+
+
+def _fourth_central_moment(law: Distribution | None, mean: sp.Expr, ranges: Ranges) -> sp.Expr | None:
+    """From the moment generating function, if that is finite about zero."""
+    t = sp.Dummy(real=True)
+    if (generating := stated(law, lambda one: one.mgf(t))) is None or not finite(generating):
+        return None
+    return ranges.refined(sp.expand((generating * sp.exp(-t * mean)).diff(t, 4).xreplace({t: sp.S.Zero})))
 
 
 def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
