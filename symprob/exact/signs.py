@@ -61,13 +61,23 @@ def signs(expression: sp.Expr, known: Known) -> Signs:
 
 def connected(symbols: Iterable[sp.Symbol], known: Known) -> Known:
     """The inequalities that bear on the symbols, directly or through one another."""
-    reached = set(symbols)
-    while True:
-        found = frozenset(inequality for inequality in known if _symbols(inequality[0]) & reached)
-        wider = reached.union(*(_symbols(side) for side, _ in found))
-        if wider == reached:
-            return found
-        reached = wider
+    about, reached, found = _by_symbol(known), set(symbols), set[Inequality]()
+    pending = list(reached)
+    while pending:
+        for inequality in about.get(pending.pop(), ()):
+            found.add(inequality)
+            pending += _symbols(inequality[0]) - reached
+            reached |= _symbols(inequality[0])
+    return frozenset(found)
+
+
+@lru_cache(maxsize=256)
+def _by_symbol(known: Known) -> dict[sp.Symbol, list[Inequality]]:
+    about: dict[sp.Symbol, list[Inequality]] = {}
+    for inequality in known:
+        for symbol in _symbols(inequality[0]):
+            about.setdefault(symbol, []).append(inequality)
+    return about
 
 
 @lru_cache(maxsize=8192)

@@ -18,13 +18,12 @@ from symprob.inference.definedness import solved_where_defined
 from symprob.inference.sampling import with_own_laws
 from symprob.inference.validation import validated
 from symprob.inference.validation.constants import Candidate
-from symprob.inference.validation.laws import needs_checking
 from symprob.model.evidence import Evidence, evidence
 from symprob.model.facts import Unknown
 from symprob.model.problem import Domains, Problem, Question
 from symprob.model.quantities import Quantity, joint_domain
 from symprob.model.setting import setting, spellings
-from symprob.model.validity import laws_of, may_be_invalid, symbols_of, valid_where, whole_symbols
+from symprob.model.validity import laws_of, may_be_invalid, valid_where, whole_symbols
 from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
 
 
@@ -167,19 +166,3 @@ def _check_names(symbols: set[sp.Symbol]) -> None:
     for name, uses in Counter(symbol.name for symbol in symbols if not symbol.is_Dummy).items():
         if uses > 1:
             raise Invalid("inference.same_name", name=name)
-
-
-def validate(stated: Evidence, added: Evidence) -> None:
-    """Raise `Invalid` if what was last added to the evidence leaves no model."""
-    laws = laws_of(added.declared)
-    if (
-        added.facts
-        or added.assumptions
-        or added.integers
-        or any(symbols_of(law) or needs_checking(law) for law in laws)
-    ):
-        posed = pose("value", [], replace(stated, events=(), samples=()))
-        if posed[0][0].problem.facts:
-            from symprob.inference.facts import check_consistent
-
-            check_consistent(posed[0][0].problem)

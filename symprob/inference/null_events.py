@@ -14,6 +14,7 @@ from symprob.model.validity import laws_of
 from symprob.model.variables import Variable, ancestry, is_finite, variables_in
 
 _NOT_SMOOTH = (*BRANCHING, Distinct, sp.floor, sp.ceiling, sp.Mod)
+_ANY_COPY = sp.Dummy("copy")
 _MOST_DERIVATIVES = 4
 _MOST_ANCESTORS = 12
 
@@ -24,6 +25,8 @@ class NullEvents:
     def __init__(self, problem: Problem) -> None:
         self.symbol_ranges = problem.ranges
         self.ranges = problem.ranges.assuming(problem.condition)
+        self.informed = {sibling for variable in variables_in(problem.condition) for sibling in variable.siblings}
+        self.proved: dict[object, bool] = {}
         equations = [part for part in problem.condition.atoms(sp.Eq) if not all(map(_is_countable, variables_in(part)))]
         plain = pinning(problem.condition)
         self.pinned = {equation.lhs: equation.rhs for equation in plain}
@@ -37,6 +40,16 @@ class NullEvents:
         """
         if not (variables := variables_in(event)):
             return self.symbol_ranges.holds(event) is not True
+        if len(variables) > 1 or guard is not sp.true or variables[0] in self.informed:
+            return self._is_null(event, guard, variables)
+        # Copies of one variable, as in the terms of sum(log(X)), need one proof.
+        (variable,) = variables
+        copy = (variable.law, variable.position, substituted(event, {variable: _ANY_COPY}))
+        if copy not in self.proved:
+            self.proved[copy] = self._is_null(event, guard, variables)
+        return self.proved[copy]
+
+    def _is_null(self, event: sp.Basic, guard: sp.Basic, variables: list[Variable]) -> bool:
         ranges = self._supported(self.ranges.assuming(guard), variables)
         if ranges.holds(event) is False or any(self._is_level_set(part, ranges) for part in conjuncts(event)):
             return True

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
-from symprob.derivation.formula import Defined, Formula, Logic, Relation, Value, function, listed, show
+from symprob.derivation.formula import Defined, Formula, Logic, Relation, Sum, Value, function, listed, show
 from symprob.errors import Invalid, Unsolved, nearest
 from symprob.exact.constants import absolute, remainder
 from symprob.exact.extended import is_real
@@ -189,6 +189,19 @@ def computed(
     conditions = [] if all(number.is_number for number in numbers) else undefined(*numbers)
     excluded = [Exclusion(written, where) for where in conditions if where is not sp.false]
     return Quantity(value, written, domain_of(operands, excluded))
+
+
+def signed_sum(terms: Sequence[Quantity], signs: Sequence[str]) -> Quantity:
+    """The terms with `+` or `-` between them. Adding them one at a time would take quadratic time."""
+
+    def compute(first: sp.Expr, *others: sp.Expr) -> sp.Expr:
+        return sp.Add(first, *(other if sign == "+" else -other for sign, other in zip(signs, others, strict=True)))
+
+    def write(first: Formula, *others: Formula) -> Formula:
+        signed = (other if sign == "+" else -other for sign, other in zip(signs, others, strict=True))
+        return Sum((*(first.terms if isinstance(first, Sum) else [first]), *signed))
+
+    return computed(compute, write, *terms)
 
 
 def joined(connective: Any, events: Iterable[Any]) -> Quantity:

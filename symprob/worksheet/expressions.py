@@ -22,7 +22,7 @@ from symprob.inference.evaluation import evaluate
 from symprob.model.declarations import check_length
 from symprob.model.facts import Unknown
 from symprob.model.functions import choice, factorial
-from symprob.model.quantities import Quantity, compared, joined, quantity
+from symprob.model.quantities import Quantity, compared, joined, quantity, signed_sum
 from symprob.model.samples import Censored
 from symprob.model.series import Series
 from symprob.model.variables import variables_in
@@ -193,15 +193,22 @@ class Reader:
         constant = isinstance(value, Quantity) and value.expression.has(Unknown) and not value.is_random
         return evaluate(value, given=self.scope.evidence) if constant else value
 
-    def _addition(self, first: Node, *rest: Any) -> Any:
+    def _addition(self, *parts: Any) -> Any:
+        values, signs = list(map(self.single, parts[::2])), parts[1::2]
+        if all(isinstance(value, Quantity) for value in values):
+            return signed_sum(values, signs)
+        total = values[0]
+        for sign, value in zip(signs, values[1:], strict=True):
+            total = self._operated(_OPERATORS[sign], total, value)
+        return total
+
+    def _multiplication(self, first: Node, *rest: Any) -> Any:
         value = self.single(first)
         for sign, node in zip(rest[::2], rest[1::2], strict=True):
             if sign in ("/", "mod") and self._is_run(node):
                 raise Invalid("worksheet.ambiguous_quotient").at(sign.start_pos)
             value = self._operated(_OPERATORS[sign], value, self.single(node))
         return value
-
-    _multiplication = _addition
 
     def _is_run(self, node: Node) -> bool:
         """Whether the node is factors side by side, perhaps after a sign."""

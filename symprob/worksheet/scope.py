@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Name
 from symprob.errors import Invalid, nearest
+from symprob.inference.premises import PremiseChecker
 from symprob.model.evidence import Evidence
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.series import INDEX, Series
@@ -64,6 +65,7 @@ class Scope:
     labels: set[str] = field(default_factory=set)
     learnt: set[str] = field(default_factory=set)
     evidence: Evidence = field(default_factory=Evidence)
+    premises: PremiseChecker = field(default_factory=PremiseChecker)
     answers: list[Answer] = field(default_factory=list)
     verdicts: list["Verdict"] = field(default_factory=list)
 

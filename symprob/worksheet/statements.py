@@ -9,7 +9,6 @@ from symprob.errors import Invalid
 from symprob.exact.logic import is_condition
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw
-from symprob.inference.asking import validate
 from symprob.inference.evaluation import evaluate
 from symprob.model import declarations
 from symprob.model.evidence import Evidence, assume, evidence, known, observe
@@ -61,7 +60,7 @@ def state(statement: Statement, scope: Scope) -> Said:
 def _add(scope: Scope, more: Any) -> None:
     added = evidence(more)
     scope.evidence &= added
-    validate(scope.evidence, added)
+    scope.premises.check(scope.evidence, added)
 
 
 def _name(node: Node) -> str:

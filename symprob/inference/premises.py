@@ -1,0 +1,43 @@
+"""Checking a problem's premises one at a time, so that a fault is found at the line that makes it."""
+
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+
+from symprob.inference.asking import pose
+from symprob.inference.validation.laws import needs_checking
+from symprob.model.evidence import Evidence
+from symprob.model.validity import laws_of, symbols_of, valid_where, whole_symbols
+from symprob.model.variables import symbols_in
+
+
+@dataclass
+class PremiseChecker:
+    """Remembers what was required of the symbols, so that a long list of declarations takes linear time."""
+
+    conditions: set[sp.Basic] = field(default_factory=set)
+    integers: set[sp.Symbol] = field(default_factory=set)
+    symbols: set[sp.Symbol] = field(default_factory=set)
+
+    def check(self, stated: Evidence, added: Evidence) -> None:
+        """Raise `Invalid` if what was last added to the evidence leaves no model."""
+        laws = laws_of(added.declared)
+        conditions = {*added.assumptions, *valid_where(added.declared)}
+        integers = set(added.integers).union(*map(whole_symbols, laws))
+        symbols = symbols_in(*conditions, *integers, *(fact.relation for fact in added.facts))
+        symbols = symbols.union(*map(symbols_of, laws))
+        news = not (conditions <= self.conditions and integers <= self.integers)
+        apart = not added.facts and symbols.isdisjoint(self.symbols) and not any(v.parents for v in added.declared)
+        self.conditions |= conditions
+        self.integers |= integers
+        self.symbols |= symbols
+        if news or added.facts or any(map(needs_checking, laws)):
+            _check_model(added if apart else stated)
+
+
+def _check_model(stated: Evidence) -> None:
+    question, _ = pose("value", [], replace(stated, events=(), samples=()))[0]
+    if question.problem.facts:
+        from symprob.inference.facts import check_consistent
+
+        check_consistent(question.problem)
