@@ -84,7 +84,8 @@ class Problem:
         ranges, needed = self.ranges, []
         for variable in self.variables(*targets):
             for part in conjuncts(variable.law.requirement()) if variable.parents else ():
-                if variables_in(part):
+                # A parent's own support is usually enough, which spares a long chain from going through all of them.
+                if (parents := variables_in(part)) and not ranges.assuming(*map(interior, parents)).holds(part):
                     supports = [interior(parent) for parent in ancestry(variables_in(part))]
                     mixed = any(isinstance(parent.law, Switch) for parent in variables_in(part))
                     branches = regions(all_of(supports), ranges) if mixed else [supports]

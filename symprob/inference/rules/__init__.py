@@ -8,7 +8,7 @@ from symprob.errors import Undefined, Unsolved
 from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.dispatch import Expressions
-from symprob.inference.rules import closure, compounds, events, evidence, hierarchies, means, mixtures, spreads
+from symprob.inference.rules import chains, closure, compounds, events, evidence, hierarchies, means, mixtures, spreads
 from symprob.inference.rules.reductions import Head, reduced, restating
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
@@ -89,6 +89,7 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
         or _by_linearity(problem, quantity)
         or means.independent_product(problem, quantity)
         or means.power_of_sum(problem, quantity)
+        or chains.chain_moment(problem, quantity, "E")
         or hierarchies.total_expectation(problem, quantity)
         or reduced(problem, (quantity,), dispatch.expectation, head, _ON_LAWS)
         or mixtures.mixed(problem, (quantity,), means.mean_of, head, "rules.mean_by_cases")
@@ -104,6 +105,7 @@ def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
             problem, quantity, lambda law: law.variance(), head(problem, quantity), "rules.family_variance"
         )
         or spreads.variance_of_sum(problem, quantity)
+        or chains.chain_moment(problem, quantity, "Var")
         or hierarchies.total_variance(problem, quantity)
         or reduced(problem, (quantity,), dispatch.variance, head, _ON_LAWS)
     )

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, listed, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.constants import is_positive
+from symprob.exact.constants import absolute, is_positive
 from symprob.exact.extended import finite
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
@@ -104,7 +104,7 @@ def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Ex
         if mean is None or variance is None or not finite(variance := ranges.refined(variance)):
             continue
         inner = sp.expand_mul(substituted(quantity, {variable: mean}))
-        size, outer = ranges.refined(sp.Abs(slope)), mean_of(problem, inner)
+        size, outer = ranges.refined(absolute(slope)), mean_of(problem, inner)
         above = mean_of(problem, size * sp.sqrt(variance))
         if finite(above.value):
             break
