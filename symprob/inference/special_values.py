@@ -93,9 +93,11 @@ def distinct(found: Iterable[Solution]) -> list[Solution]:
 
 
 def _singular_values(value: sp.Expr, ranges: Ranges, symbols: set[sp.Symbol]) -> Iterator[Solution]:
-    """Values of the symbols at which the formula divides by zero or takes its logarithm."""
-    divisors = {power.base for power in value.atoms(sp.Pow) if power.exp.is_Rational and power.exp.p < 0}
-    for divisor in sp.ordered(divisors | {logarithm.args[0] for logarithm in value.atoms(sp.log)}):
+    """Values of the symbols at which the formula divides by zero, or takes its logarithm or gamma function."""
+    divisors = {power.base for power in value.atoms(sp.Pow) if -1 in ranges.signs(power.exp)}
+    divisors |= {function.args[0] for function in value.atoms(sp.log, sp.gamma)}
+    divisors |= {factorial.args[0] + 1 for factorial in value.atoms(sp.factorial)}
+    for divisor in sp.ordered(divisors):
         if divisor.free_symbols and divisor.free_symbols <= symbols:
             # A zero that is not found leaves the formula with no value there, which is never a false one.
             with suppress(Unsolved):

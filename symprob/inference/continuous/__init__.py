@@ -27,6 +27,7 @@ from symprob.inference.continuous import (
     ranks,
     regression,
     rotations,
+    squares,
     values,
 )
 from symprob.inference.continuous.chances import total_mass
@@ -40,6 +41,7 @@ __all__ = ["total_mass"]
 
 T = TypeVar("T")
 _STRUCTURAL = (
+    squares.vanishing_squares,
     ranks.shuffled,
     trials,
     ranks.extreme,

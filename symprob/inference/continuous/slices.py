@@ -8,7 +8,7 @@ from sympy.simplify.fu import TR8
 
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
-from symprob.exact.logic import compare
+from symprob.exact.logic import compare, strictly
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import settled
 from symprob.exact.regions.inequalities import isolated
@@ -52,6 +52,19 @@ def sliced(part: Part, gaps: Sequence[sp.Expr], ranges: Ranges, choice: int = 0)
     raise failure
 
 
+def from_one_side(part: Part, gap: sp.Expr, side: int, ranges: Ranges) -> Part:
+    """The part less any edge along the surface `gap = 0` that it reaches only from the other side."""
+    region, inside = [], ranges.assuming(*part.region)
+    moving = [x for x in part.continuous if gap.has(x)]
+    for edge in part.region:
+        height = edge.gts - edge.lts if edge.rel_op in ("<=", ">=") else sp.S.Zero
+        along = moving and height.free_symbols & part.continuous == set(moving)
+        rates = {slope_of(height, x) / slope_of(gap, x) for x in moving} if along else set()
+        leaves = len(rates) == 1 and inside.sign(rates.pop()) == -side
+        region.append(strictly(edge) if leaves else edge)
+    return replace(part, region=tuple(region))
+
+
 def _awkwardness(gap: sp.Expr, x: sp.Symbol) -> tuple[bool, bool]:
     slope = slope_of(gap, x)
     return bool(slope.has(x)), not slope.is_number
@@ -66,10 +79,11 @@ def _solved_for(
         root = next((equation.rhs for equation in equations if equation.lhs == x), None)
         if any(equation.lhs != x and equation.free_symbols & part.continuous for equation in equations):
             # A sheet along which x is free, as y = 0 is of xy = 0, is solved for another variable.
-            if len(equations) == 1:
-                other = next(y for y in reversed(part.variables) if y in part.continuous and equations[0].has(y))
-                beside = replace(part, region=(*part.region, *(r for r in case if r not in equations)))
-                yield from _solved_for(other, gap, beside, ranges, equations[0])
+            sheets = [equation for equation in equations if equation.free_symbols & part.continuous]
+            if len(sheets) == 1:
+                other = next(y for y in reversed(part.variables) if y in part.continuous and sheets[0].has(y))
+                beside = replace(part, region=(*part.region, *(r for r in case if r not in sheets)))
+                yield from _solved_for(other, gap, beside, ranges, sheets[0])
             continue
         narrowed = replace(part, region=(*part.region, *case))
         if root is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
@@ -14,10 +15,12 @@ from symprob.exact.regions.cells import settled
 from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.iterated import Term, integrate
 from symprob.exact.regions.pieces import Total, total
+from symprob.exact.regions.rows import equal
+from symprob.exact.slopes import slope_of
 from symprob.inference.continuous.joint import Joint, joint
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.periods import WAVES
-from symprob.inference.continuous.slices import sliced
+from symprob.inference.continuous.slices import from_one_side, sliced
 from symprob.model.problem import Problem
 
 Integrand = Callable[[Part, Ranges, int], Iterable[Part]]
@@ -122,14 +125,45 @@ def _over_part(part: Part, integrand: Integrand, ranges: Ranges) -> tuple[list[P
     return stated
 
 
-def _given(part: Part, ranges: Ranges, choice: int) -> Iterator[Part]:
-    """The parts on which the condition holds, sliced by its equations."""
+def _given(part: Part, ranges: Ranges, choice: int, side: int = 0) -> Iterator[Part]:
+    """The parts on which the condition holds, sliced by its equations, perhaps as they are met from one `side`."""
     condition, targets = part.values
     for inner in replace(part, values=targets).within(condition, ranges):
         new = inner.region[len(part.region) :]
         equations = [r for r in new if r.rel_op == "==" and r.free_symbols & part.continuous]
         rest = tuple(relation for relation in inner.region if relation not in equations)
-        yield from sliced(replace(inner, region=rest), [r.lhs - r.rhs for r in equations], ranges, choice)
+        gaps, unsliced = [r.lhs - r.rhs for r in equations], replace(inner, region=rest)
+        if side and gaps:
+            unsliced = from_one_side(unsliced, gaps[0], side, ranges)
+        yield from sliced(unsliced, gaps, ranges, choice)
+
+
+def _may_touch(part: Part, ranges: Ranges) -> bool:
+    """Whether a curved equation of the condition may hold at single points, which no slice sees."""
+    for inner in part.within(part.values[0], ranges):
+        for gap in (r.lhs - r.rhs for r in inner.region[len(part.region) :] if r.rel_op == "=="):
+            moving = gap.free_symbols & part.continuous
+            if len(moving) > 1 and any(slope_of(gap, x).has(x) for x in moving):
+                return True
+    return False
+
+
+def _check_edges(problem: Problem, law: Joint, weight: sp.Expr) -> None:
+    """Refuse evidence at which two supports meet inside a third, where the two would both count in full.
+
+    Edges alone, or edges from one side, weigh as the limit of a small interval or as closed supports do.
+    """
+    if len(law.parts) == 1 and len(law.parts[0].continuous) == len(law.parts[0].variables):
+        return
+    limits = []
+    for side in (1, -1):
+        integrand = partial(_given, side=side)
+        if all(list(integrand(p, problem.ranges, 0)) == list(_given(p, problem.ranges, 0)) for p in law.parts):
+            return
+        terms = [term for part in law.parts for term in _over_part(part, integrand, problem.ranges)[1]]
+        limits.append(total(terms, problem.ranges).value)
+    if not any(equal(weight, allowed) for allowed in (*limits, sum(limits))):
+        raise Unsolved("continuous.supports_meet", condition=problem.show(problem.condition))
 
 
 def _evidence(problem: Problem, by_periods: bool) -> tuple[dict[int, Integrated], list[tuple[Case, int, sp.Expr]]]:
@@ -150,6 +184,8 @@ def _evidence(problem: Problem, by_periods: bool) -> tuple[dict[int, Integrated]
 
         found = [_over_part(part, of_order, problem.ranges) for part in law.parts]
         weight = total([term for _, terms in found for term in terms], problem.ranges)
+        if orders == {1} and not problem.condition.free_symbols - set(problem.variables()):
+            _check_edges(problem, law, weight.value)
         if weight.value != 0:
             evidence[order] = Integrated(
                 weight, law, tuple(part for parts, _ in found for part in parts), problem.ranges
@@ -171,6 +207,8 @@ def _evidence(problem: Problem, by_periods: bool) -> tuple[dict[int, Integrated]
                 shares.append(((*case, compare(value, ">", 0)), order, value))
             else:
                 shares.append((case, order, value))
+    if not shares and any(_may_touch(part, problem.ranges) for part in law.parts):
+        raise Unsolved("continuous.single_points", condition=problem.show(problem.condition))
     if not shares:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))
     if any(value.has(sp.zoo) or not finite(value) for _, _, value in shares):
