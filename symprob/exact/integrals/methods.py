@@ -19,6 +19,7 @@ from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, is_natural, kern
 from symprob.exact.integrals.poles import contains
 from symprob.exact.integrals.shapes import Shape, completed_square, shape_of
 from symprob.exact.integrals.span import Effort, Exhausted, Span
+from symprob.exact.special import standard_normal_cdf
 
 Method = Literal["antiderivative", "kernel", "odd", "substitution", "parts", "sum", "cases", "diverges", "stated"]
 _DEPTH = 3
@@ -76,8 +77,15 @@ def _between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | Non
         start, finish = (limit(function, span, upper) for upper in (False, True))
     except Unsolved:
         return None
-    value = finish - start
+    value = _through_small_tails(finish - start)
     return value if finite(value) and not value.has(sp.zoo, sp.I) else None
+
+
+def _through_small_tails(value: sp.Expr) -> sp.Expr:
+    """The value with error functions far from the centre as their tails, whose differences lose no digits."""
+    cdfs = {erf: standard_normal_cdf(sp.sqrt(2) * erf.args[0]) for erf in value.atoms(sp.erf) if erf.is_number}
+    far = {erf: 2 * cdf - 1 for erf, cdf in cdfs.items() if cdf.has(sp.erfc)}
+    return sp.expand_mul(value.xreplace(far)) if far else value
 
 
 def by_kernels(body: sp.Expr, span: Span, *, sums: bool = True) -> Integration | None:
