@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 from flint import arb, fmpq
 
+from symprob.exact import tails
 from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
 from symprob.exact.constants import is_negative
 
@@ -166,7 +167,7 @@ class Tail:
 
     def _bounded(self, node: sp.Expr, parts: list[Size]) -> arb:
         """A ball around all the values of a bounded function."""
-        if isinstance(node, sp.sin | sp.cos | sp.erf | sp.tanh | sp.betainc_regularized):
+        if isinstance(node, sp.sin | sp.cos | sp.erf | sp.tanh | sp.betainc_regularized | tails.Tail):
             return arb(0, 1)
         if isinstance(node, sp.atan | sp.asin | sp.acos):
             return arb(0, 4)

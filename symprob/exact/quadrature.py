@@ -5,13 +5,14 @@ integrates the middle with proved error, and `majorants` bounds the tails.
 """
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from operator import add, mul
 from typing import Any
 
 import sympy as sp
 from flint import acb, arb, ctx
 
+from symprob.exact import tails
 from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
 from symprob.exact.constants import is_infinite
 from symprob.exact.majorants import Tail
@@ -32,6 +33,9 @@ _SAFE: dict[Any, Callable[[acb], bool]] = {
 }
 """Where the last argument is clear of the function's branch cuts."""
 _INCOMPLETE = (sp.lowergamma, sp.uppergamma, sp.betainc_regularized)
+_STEEP_POWER = 12
+_SLOW_SHAPES = 3000
+_LOST_BITS = 40
 _REACH = 40
 _SCANNED = 40
 _DOUBLINGS = 16
@@ -125,6 +129,32 @@ def _cut(tail: Tail, peak: arb, tolerance: arb) -> tuple[arb, arb]:
 
 
 def _analytic(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
+    """The expression as a function of v, with its high powers and exponentials enclosed together.
+
+    In a sharp peak their steep slopes cancel, which the mean value theorem for their logarithm keeps and balls lose.
+    """
+    steep, rest = sp.sift(sp.Mul.make_args(node), lambda factor: _is_steep(factor, v), binary=True)
+    if len(steep) < 2:
+        return _compiled(node, v, point)
+    slope = sp.Add(*(f.exp.diff(v) if isinstance(f, sp.exp) else f.exp * f.base.diff(v) / f.base for f in steep))
+    peak, log_slope, others = (_compiled(part, v, point) for part in (sp.Mul(*steep), slope, sp.Mul(*rest)))
+
+    def function(z: acb, analytic: bool) -> acb:
+        value = peak(z, analytic)
+        if z.rad() > _NEAR.rad() and peak(z, True).is_finite():
+            centred = peak(z.mid(), True) * ((z - z.mid()) * log_slope(z, True)).exp()
+            value = centred if centred.rad() < value.rad() else value
+        return value * others(z, analytic)
+
+    return function
+
+
+def _is_steep(factor: sp.Expr, v: sp.Symbol) -> bool:
+    high_power = factor.is_Pow and factor.exp.is_Rational and abs(factor.exp) > _STEEP_POWER
+    return bool(factor.has(v) and (high_power or isinstance(factor, sp.exp)))
+
+
+def _compiled(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
     """The expression as a function of v, compiled once because it is evaluated thousands of times."""
     steps: list[tuple[Callable[..., Any], list[int], Any]] = []
     values: list[Any] = [None]
@@ -166,6 +196,9 @@ def _operation(node: sp.Expr, v: sp.Symbol, point: Point) -> Callable[..., acb]:
         return lambda _, z: z.ei() if z.real > 0 else -(-z).expint(1) if z.real < 0 else _FAILED
     if isinstance(node, _MEROMORPHIC):
         return lambda _, *parts: FUNCTIONS[node.func](*parts)
+    if isinstance(node, tails.Tail) and not any(parameter.has(v) for parameter in node.args[:-1]):
+        low, high = map(ball, node.ends)
+        return _from_real_values(node, lambda z: low < z.real < high, point)
     if node.func not in _SAFE:
         return lambda *_: _FAILED
     safe, function = _SAFE[node.func], FUNCTIONS[node.func]
@@ -181,15 +214,37 @@ def _from_real_values(node: sp.Expr, safe: Callable[[acb], bool], point: Point) 
     """
     u = sp.Dummy(positive=True)
     slope = _analytic(node.func(*node.args[:-1], u).diff(u), u, point)
-    real_function = FUNCTIONS[node.func]
+    parameters = [ball(parameter, point) for parameter in node.args[:-1]]
+    on_line: Callable[[arb], arb] = partial(FUNCTIONS[node.func], *parameters)
+    if sum(parameters) > _SLOW_SHAPES:
+        on_line = _by_steps(on_line, slope, safe)
 
     def function(analytic: bool, *parts: acb) -> acb:
-        *parameters, z = parts
-        reals = [parameter.real for parameter in parameters]
+        z = parts[-1]
         if z.imag.is_zero() and (not analytic or safe(z)):
-            return acb(real_function(*reals, z.real))
+            return acb(on_line(z.real))
         centre = z.real.mid()
         around = z.union(acb(centre))
-        return real_function(*reals, centre) + (z - centre) * slope(around, True) if safe(around) else _FAILED
+        return on_line(centre) + (z - centre) * slope(around, True) if safe(around) else _FAILED
 
     return function
+
+
+def _by_steps(function: Callable[[arb], arb], slope: Analytic, safe: Callable[[acb], bool]) -> Callable[[arb], arb]:
+    """A slow function, by the integral of its slope from the nearest known value wherever that keeps the digits."""
+    known: dict[float, tuple[arb, arb]] = {}
+
+    def stepped(x: arb) -> arb:
+        if not (x.rad() < _NEAR.rad() and safe(acb(x))):
+            return function(x)
+        place, value = float(x), NO_BALL
+        if known:
+            start, height = known[min(known, key=lambda other: abs(other - place))]
+            tolerance = abs(height).upper() * arb(2) ** -ctx.prec
+            value = height + acb.integral(slope, start, x, abs_tol=tolerance, eval_limit=ctx.prec).real
+        if value.rel_accuracy_bits() < ctx.prec - _LOST_BITS:
+            value = function(x)
+        known[place] = x, value
+        return value
+
+    return stepped

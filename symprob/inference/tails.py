@@ -66,11 +66,13 @@ def _general_density(family: type[Family]) -> sp.Expr:
     return _letters(family).density(_POINT)
 
 
-def _density_at(law: Family, x: sp.Expr) -> sp.Expr:
+def density_at(law: Family, x: sp.Expr) -> sp.Expr:
+    """The density or mass, with no long number multiplied out."""
     return unexpanded(_general_density(type(law)), _numbers(law, x))
 
 
-def _is_long_at(law: Family, x: sp.Expr) -> bool:
+def is_long_at(law: Family, x: sp.Expr) -> bool:
+    """Whether the density or mass has too many digits to be multiplied out."""
     return is_too_long(_general_density(type(law)), _numbers(law, x))
 
 
@@ -81,7 +83,7 @@ def _is_counting(law: Family) -> bool:
 
 def _has_long_sum(law: Family, k: sp.Expr) -> bool:
     """Whether the exact probability of the values up to k has too many digits, or too many terms."""
-    return law.is_large() or (_has_endless_series(law) and int(k) > _MOST_TERMS) or _is_long_at(law, k)
+    return law.is_large() or (_has_endless_series(law) and int(k) > _MOST_TERMS) or is_long_at(law, k)
 
 
 def _has_endless_series(law: Family) -> bool:
@@ -133,9 +135,9 @@ def _cdf_at(law: Family, k: sp.Expr) -> sp.Expr:
     if is_below(k, low) or not is_below(k, high):
         return sp.Integer(int(not is_below(k, low)))
     if law.cdf(_POINT) is None and (below := _few_values(low, k)):
-        return sp.Add(*(_density_at(law, value) for value in below))
+        return sp.Add(*(density_at(law, value) for value in below))
     if above := _few_values(k + 1, high):
-        return 1 - sp.Add(*(_density_at(law, value) for value in above))
+        return 1 - sp.Add(*(density_at(law, value) for value in above))
     return law.named_cdf(k)
 
 
@@ -147,7 +149,7 @@ def _run_chance(problem: Problem, variable: Variable, law: Family, run: Run) -> 
         return [problem.head("P", compare(variable, "==", value)) for value in values]
 
     if values := _few_values(first, last):
-        return total(masses(values)), sp.Add(*(_density_at(law, value) for value in values))
+        return total(masses(values)), sp.Add(*(density_at(law, value) for value in values))
     value = _cdf_at(law, last) - _cdf_at(law, first - 1)
     written = show(1) if last == high else applied("F", last)
     if first != low and law.cdf(_POINT) is None and (values := _few_values(low, first - 1)):
@@ -162,7 +164,7 @@ def _formulas(problem: Problem, variable: Variable, law: Family, lines: list[For
     function = applied("F", k)
     general = law.cdf(k) is not None or law.named_cdf(k) is not None
     if function.name not in used or problem.head("P", k).name in used or not general:
-        mass = chain(problem.head("P", compare(variable, "==", k)), _density_at(law, k))
+        mass = chain(problem.head("P", compare(variable, "==", k)), density_at(law, k))
         yield step("finite.family_formula", mass, variable=variable)
     if function.name in used:
         summed = problem.head("P", compare(variable, "<=", k))
@@ -186,7 +188,7 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     single = all(first == last for first, last in runs) and problem.condition is sp.true and not law.is_large()
     # An event that never or always happens would still have the engines list the whole law.
     ends = ends or [floor(law.mean())]
-    if not any((_is_long_at if single else _has_long_sum)(law, end) for end in ends):
+    if not any((is_long_at if single else _has_long_sum)(law, end) for end in ends):
         return None
     if problem.condition is not sp.true:
         return _conditional(problem, event, both)
@@ -269,9 +271,9 @@ def density(problem: Problem, quantities: Expressions, points: Expressions) -> D
         return None
     low, high = law.bounds()
     inside = all_of([compare(low, "<", x), compare(x, "<", high)])
-    if inside is sp.false or not (x.is_number or _is_long_at(law, x)):
+    if inside is sp.false or not (x.is_number or is_long_at(law, x)):
         return None
-    value = sp.Piecewise((_density_at(law, x), inside), (0, True))
+    value = sp.Piecewise((density_at(law, x), inside), (0, True))
     line = chain(lettered("f")(problem, variable, x), value)
     return Derived(value, lambda: [step("continuous.density", line, variables=variable)])
 

@@ -15,6 +15,7 @@ from symprob.families.distribution import Distribution
 from symprob.inference import dispatch
 from symprob.inference.continuous import (
     chances,
+    comparisons,
     convolution,
     densities,
     factorising,
@@ -71,7 +72,7 @@ def _restated(
 def _chance(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
     if found := chances.by_ratio(problem, event, head, *points):
         return found
-    for shortcut in (chances.by_family, orderings.by_orderings):
+    for shortcut in (chances.by_family, comparisons.by_conditioning, orderings.by_orderings):
         with suppress(Unsolved):
             if found := shortcut(problem, event, head, *points):
                 return found
