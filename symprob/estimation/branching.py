@@ -134,10 +134,22 @@ def separating(cases: Sequence[Case[Any]], rivals: Sequence[Case[Any]], ranges: 
         kept = list(case.conditions)
         for condition in case.conditions:
             others = [other for other in kept if other is not condition]
-            if all(_is_apart(others, rival, ranges) for rival in rivals):
+            # A condition may be what makes a later one real.
+            later = case.conditions[case.conditions.index(condition) + 1 :]
+            if not any(_unreal(c, ranges) for c in later) and all(_is_apart(others, rival, ranges) for rival in rivals):
                 kept = others
         found.append(all_of(map(unlogged, kept)))
-    return any_of(found)
+    # Sympy refuses to compare what is not real, even beside a condition that is false.
+    whole = any_of(found)
+    return substituted(
+        whole, {node: node.func(sp.Abs(node.args[0]), *node.args[1:]) for node in _unreal(whole, ranges)}
+    )
+
+
+def _unreal(condition: sp.Basic, ranges: Ranges) -> list[sp.Expr]:
+    """The roots and logarithms in a condition whose arguments may be negative."""
+    roots = (power for power in condition.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer)
+    return [node for node in (*roots, *condition.atoms(sp.log)) if -1 in ranges.signs(node.args[0])]
 
 
 def _is_apart(conditions: Sequence[sp.Basic], case: Case[Any], ranges: Ranges) -> bool:

@@ -18,6 +18,7 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots import Root
 from symprob.exact.roots.deciding import sign_of
 from symprob.exact.roots.ends import limit_at
 from symprob.exact.roots.isolation import as_fraction
@@ -54,19 +55,20 @@ class Candidate:
                 mine, theirs = (ball(c.run.formula, {c.x: ball(c.point)}) for c in (self, other))
                 if mine > theirs or mine < theirs:
                     return 1 if mine > theirs else -1
-                if mine.is_finite() and self._mirrors(other):
+                if mine.is_finite() and self.mirror_image(other) is not None:
                     return 0
         if is_infinite(self.height) or is_infinite(other.height):
             rank = {sp.oo: 1, -sp.oo: -1}
             return rank.get(self.height, 0) - rank.get(other.height, 0)
         return sign_of(cancelled(split_logarithms(self.height - other.height, self.ranges)), self.ranges)
 
-    def _mirrors(self, other: "Candidate") -> bool:
-        """Whether two stationary points are images of each other in a line about which the function is symmetric."""
+    def mirror_image(self, other: "Candidate") -> sp.Expr | None:
+        """This stationary point in terms of another, if the function is symmetric about the line between them."""
         twice = sp.Rational(as_fraction(ball(self.point + other.point)).limit_denominator(10**9))
         formula, mirrored = self.run.formula, self.run.formula.xreplace({self.x: twice - self.x})
         near = ball(twice - self.point).overlaps(ball(other.point))
-        return bool(near and formula == other.run.formula and sp.expand(formula - mirrored, log=False) == 0)
+        symmetric = near and formula == other.run.formula and sp.expand(formula - mirrored, log=False) == 0
+        return twice - other.point if symmetric else None
 
 
 def value_at(formula: sp.Expr, x: sp.Symbol, point: sp.Expr, ranges: Ranges) -> sp.Expr:
@@ -145,6 +147,11 @@ def along_line(objective: Objective, *, search: bool = True) -> Maximum:
     if (failure := verdict(best, objective)) is not None:
         return failure
     peaks = tuple(_peaks([candidate for candidate in best if candidate.attained], x))
+    if len(best) == 2 and all(isinstance(candidate.point, Root) and candidate.run.is_point for candidate in best):
+        # With one root in place of two, a symmetric function of the estimate is seen to have one value.
+        with ctx.workprec(128):
+            image = best[0].mirror_image(best[1])
+        peaks = peaks if image is None else (Peak({x: image}), peaks[1])
 
     def working() -> Iterator[Step]:
         yield from [step("maximum.jump")] if jumps else []
