@@ -161,7 +161,7 @@ def _with_exceptions(found: Summation, ranges: Ranges) -> sp.Expr:
             continue
         region = ranges.assuming(*_finite_where(found.value))
         signs = region.signs(divisor)
-        # At an end of a real symbol's range the formula holds by its limit.
+        # An end of a real symbol's range gets its piece later, when the whole question is asked again there.
         if 0 not in signs or not ({1, -1} <= signs or any(symbol.is_integer for symbol in divisor.free_symbols)):
             continue
         if (root := _root(divisor)) is None:
