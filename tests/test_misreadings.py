@@ -14,9 +14,10 @@ def test_a_second_quantity_is_not_taken_for_a_condition(question):
         question(X, Y)
 
 
-def test_an_estimator_is_not_taken_for_a_constant():
+@pytest.mark.parametrize("family", [s.Bernoulli, lambda theta: s.Uniform(0, theta)])
+def test_an_estimator_is_not_taken_for_a_constant(family):
     theta, n = sp.symbols("theta n")
-    X = s.rv("X", s.Bernoulli(theta))
+    X = s.rv("X", family(theta))
     estimator = s.MLE(theta, given=s.observe(X, s.sample(n)))
     for ask in (lambda: s.Var(estimator), lambda: s.Cov(X, estimator), lambda: s.P(estimator < X)):
         with pytest.raises(Unsolved, match="general sample"):

@@ -1,7 +1,7 @@
 """The domain of an expression as it was typed. Sympy cancels X/X at once, so this is recorded as it is built."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula
-from symprob.exact.logic import all_of, any_of, substituted
+from symprob.exact.logic import all_of, any_of, conjuncts, substituted
 
 _SERIALS = count()
 
@@ -79,6 +79,15 @@ class Domain:
             if each.where not in found:
                 found[each.where] = replace(each, guard=any_of(guards[each.where]))
         return list(found.values())
+
+    def without(self, symbols: Sequence[sp.Basic]) -> "Domain":
+        """The domain less all that it says of these symbols."""
+        parts = []
+        for each in self.exclusions():
+            if not each.where.has(*symbols):
+                guard = all_of(part for part in conjuncts(each.guard) if not part.has(*symbols))
+                parts.append(Domain((Exclusion(each.part, each.where),)).only_if(guard))
+        return domain_of(parts)
 
     def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Domain":
         """The domain with values for some symbols and variables."""

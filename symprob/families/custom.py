@@ -5,7 +5,6 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.domain import domain_of
 from symprob.derivation.formula import Formula, applied
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of, is_condition, substituted
@@ -28,8 +27,7 @@ class ByFormula(Distribution, public=False):
         self.parameters = (sp.Tuple(*local.values()), substituted(body, local), substituted(all_of(conditions), local))
         self.written = applied(type(self).__name__, named, formula, *support)
         # What depends on the point is judged with the formula's total.
-        others = [each for each in self.domain.exclusions() if not each.event.has(*names)]
-        self.domain = domain_of(domain_of([], [each]).only_if(each.guard) for each in others)
+        self.domain = self.domain.without(names)
 
     variables = property(lambda self: self.parameters[0])
     formula = property(lambda self: self.parameters[1])

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.domain import EVERYWHERE, domain_of
+from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
 from symprob.derivation.formula import Formula, Logic, applied, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
@@ -121,6 +121,8 @@ def pose(
     symbols = symbols.union(*(v.law.free_symbols for v in declared), *(data.free_symbols for data in stated.samples))
     _check_names(symbols_in(*expressions).union(involved, *(variable.law.free_symbols for variable in involved)))
     symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable)}
+    if any(isinstance(symbol, sp.Indexed) for symbol in symbols):
+        raise Unsolved("model.estimator")
     parts = (*expressions, *children, *hidden)
     posed, size, count, end = [], len(targets), len(expressions), len(expressions) + len(children)
     for ready, originals in validated(replace(problem, ranges=ranges), parts, declared, symbols, integers):
@@ -137,7 +139,11 @@ def _domains(problem: Problem, targets: Sequence[Quantity], stated: Evidence, ch
     doubtful = [child for child in children if child.law.domain is not EVERYWHERE]
     restricting = doubtful if doubtful and problem.restriction(*doubtful) is not sp.true else []
     variables = problem.variables(*(target.expression for target in targets), *domains.expressions(), *restricting)
-    return replace(domains, laws={v: v.law.domain for v in variables if v.law.domain is not EVERYWHERE})
+    laws: dict[Variable, Domain] = {}
+    while found := {v: v.law.domain for v in variables if v.law.domain is not EVERYWHERE and v not in laws}:
+        laws |= found
+        variables = ancestry(variables_in(*domain_of(found.values()).expressions()))
+    return replace(domains, laws=laws)
 
 
 def _with_stated_values(candidate: Candidate) -> Candidate:

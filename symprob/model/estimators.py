@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symprob.derivation.formula import Applied, Formula, Name
-from symprob.errors import Invalid, Unsolved
+from symprob.errors import Invalid
 from symprob.model.quantities import Quantity
 from symprob.model.setting import spellings
 
@@ -13,11 +13,16 @@ _ESTIMATES = (Name("MLE"), Name("MAP"), Name("MOM"))
 
 
 def check_no_estimator(targets: Sequence[Quantity]) -> None:
-    """Refuse a question that reads as one about an estimator's distribution, and would take it for a constant."""
+    """Refuse a question that reads as one about an estimator's distribution, and would take it for a constant.
+
+    A formula in a general sample is refused later, wherever in a problem it stands.
+    """
     for target in targets:
-        if target.expression.has(sp.Indexed):
-            raise Unsolved("model.estimator", quantity=target.written)
-        if not target.is_random and (estimate := _estimate_in(target.written)):
+        if (
+            not target.is_random
+            and not target.expression.has(sp.Indexed)
+            and (estimate := _estimate_in(target.written))
+        ):
             raise Invalid("model.estimate_is_constant", estimate=estimate)
 
 

@@ -1,6 +1,7 @@
 """Functions of numbers, quantities, sequences and answers alike."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import sympy as sp
 
 from symprob import limits
 from symprob.derivation.answer import Answer, combine
-from symprob.derivation.domain import domain_of
+from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
 from symprob.derivation.formula import Cases, function
 from symprob.errors import Invalid
 from symprob.exact import constants
@@ -84,13 +85,22 @@ maximum = _lifted("max", partial(_extreme, True), ())
 FUNCTIONS |= {"ln": log, "abs": _lifted("abs", constants.absolute)}
 
 
+def _within(domain: Domain, value: Any) -> Any:
+    """A law or a quantity that was chosen by a test which cancelled to a constant, but may have no value."""
+    if domain is EVERYWHERE:
+        return value
+    chosen = copy(law_of(value) if isinstance(value, Distribution | dict | set) else quantity(value))
+    chosen.domain = domain_of([domain, chosen])
+    return chosen
+
+
 def choice(condition: Any, then: Any, otherwise: Any) -> Any:
     """`if condition then ... else ...`, between values or between distributions."""
     if any(isinstance(part, Series) for part in (condition, then, otherwise)):
         return Series.termwise(choice, condition, then, otherwise, write=lambda c, a, b: Cases(((a, c), (b, None))))
     test = quantity(condition)
     if test.event in (sp.true, sp.false):
-        return then if test.event else otherwise
+        return _within(test.domain, then if test.event else otherwise)
     branches = domain_of([then]).only_if(test.event), domain_of([otherwise]).only_if(negation(test.event))
     domain = domain_of([test, *branches])
     if isinstance(then, Draw) and isinstance(otherwise, Draw):

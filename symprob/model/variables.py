@@ -89,7 +89,7 @@ def symbols_in(*expressions: sp.Basic) -> set[sp.Symbol]:
         if id(node) in seen:
             continue
         seen.add(id(node))
-        if node.is_Symbol or hasattr(node, "bound_symbols") or node.is_number:
+        if node.is_symbol or hasattr(node, "bound_symbols") or node.is_number:
             found |= node.free_symbols
         else:
             pending.extend(node.args)

@@ -13,6 +13,7 @@ from lark import Token
 
 from symprob import limits
 from symprob.derivation.answer import Answer
+from symprob.derivation.domain import EVERYWHERE
 from symprob.derivation.formula import Logic, Numeral, Relation, show
 from symprob.errors import Invalid, SymprobError, Unsolved
 from symprob.exact.numbers import exact, read_decimal
@@ -255,7 +256,9 @@ class Reader:
     def _choice(self, test: Node, then: Node, otherwise: Node) -> Any:
         condition = self.single(test)
         if isinstance(condition, Quantity) and condition.event in (sp.true, sp.false):
-            return self(then if condition else otherwise)
+            if condition.domain is EVERYWHERE:
+                return self(then if condition else otherwise)
+            then = otherwise = then if condition else otherwise
         return choice(condition, self._branch(then), self._branch(otherwise))
 
     def _branch(self, node: Node) -> Any:
