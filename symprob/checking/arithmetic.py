@@ -27,10 +27,10 @@ def recomputed(answer: Answer, claim: Combination, effort: Effort) -> Verdict:
     if plain and value == substituted(operation, operands):
         return proved("checking.by_arithmetic")
     stated = sp.Tuple(value, *operands.values())
-    if not stated.free_symbols:
-        return _in_balls(value, operation, operands)
     if stated.has(sp.Integral, sp.Sum) and not effort.exhaustive:
         return undecided("checking.too_large")
+    if not stated.free_symbols:
+        return _in_balls(value, operation, operands)
     if plain and effort.exhaustive and (identity := sameness(value, substituted(operation, operands))):
         return identity
     verdicts = [

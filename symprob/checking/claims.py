@@ -14,6 +14,7 @@ from symprob.checking.domains import has_exclusions, outside_domain
 from symprob.checking.effort import Effort, check_size
 from symprob.checking.estimators.estimates import estimate
 from symprob.checking.facts import from_facts
+from symprob.checking.floats.arrays import roughly
 from symprob.checking.instances import at_points, in_own_symbols, symbols_of
 from symprob.checking.learnt import with_ordinary_laws
 from symprob.checking.oracles.enumeration import Enumeration
@@ -43,6 +44,7 @@ _TESTS: dict[str, Callable[..., Verdict]] = {
 
 def against_model(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a value, by a method that the solvers do not use. The value `nan` claims that there is none."""
+    value = value if effort.exhaustive else roughly(value)
     if (fault := out_of_range(question, value)) is not None:
         return fault
     check_size(question, value, effort)

@@ -9,7 +9,8 @@ import sympy as sp
 from flint import ctx
 
 from symprob.checking.effort import Effort
-from symprob.checking.floats.arrays import INFINITIES, Unexpanded, as_float
+from symprob.checking.floats.arrays import INFINITIES, Roughly, as_float
+from symprob.checking.floats.held import Held
 from symprob.checking.oracles.enumeration import Enumeration
 from symprob.checking.oracles.listing import Listing
 from symprob.checking.oracles.oracle import Estimate, Oracle
@@ -28,6 +29,8 @@ _LONGEST, _UNDERFLOW, _DIGITS = 600, 1e-290, 30
 
 def sameness(first: sp.Expr, second: sp.Expr) -> Verdict:
     """The verdict that two exact values are equal. Formulas can be proved so, but not refuted."""
+    if first.has(Roughly) and not (first - second).free_symbols:
+        return undecided("checking.too_large")
     gap = sp.S.Zero if first == second else first - second
     if gap == 0:
         return proved("checking.by_enumeration")
@@ -46,7 +49,7 @@ def sameness(first: sp.Expr, second: sp.Expr) -> Verdict:
 def _vanishes(gap: sp.Expr) -> bool:
     if (
         sp.count_ops(gap) > _LONGEST
-        or gap.has(Unexpanded)
+        or gap.has(Held, sp.Integral, sp.Sum)
         or any(not abs(power.exp) < 60 for power in gap.atoms(sp.Pow) if power.exp.is_number)
     ):
         return False

@@ -8,6 +8,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.checking.effort import Effort
+from symprob.checking.floats.held import held
 from symprob.checking.samples import with_samples
 from symprob.checking.verdict import Verdict, undecided, worst
 from symprob.errors import Unsolved
@@ -38,7 +39,7 @@ def symbols_of(question: Question) -> set[sp.Symbol]:
 
 def by_name(value: sp.Basic, values: Mapping[sp.Symbol, sp.Basic]) -> sp.Basic:
     """The value with others for its symbols, whatever assumptions they carry."""
-    named = {symbol.name: other for symbol, other in values.items()}
+    named = {symbol.name: other for symbol, other in zip(values, held([*values.values()], value), strict=True)}
     try:
         return substituted(value, {s: named[s.name] for s in value.free_symbols if s.is_Symbol and s.name in named})
     except (TypeError, ZeroDivisionError):

@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 
 from symprob.checking.comparing import compared
 from symprob.checking.floats.arrays import Columns, as_float
+from symprob.checking.floats.held import held
 from symprob.checking.instances import by_name
 from symprob.checking.oracles.oracle import Estimate, Mean, Oracle, Point, chance
 from symprob.checking.tables import table
@@ -179,8 +180,9 @@ def law(oracle: Oracle, value: sp.Basic) -> Verdict:
         if isinstance(named, Vector):
             return _marginals(oracle, named)
         x = sp.Dummy(real=True)
+        inert = named.with_parameters(tuple(held(named.parameters)))
         whole = compare(x, "==", floor(x)) if named.discrete else sp.true
-        return density(oracle, Choice(all_of([named.support(x), whole]), named.density(x), 0), x)
+        return density(oracle, Choice(all_of([named.support(x), whole]), inert.density(x), 0), x)
     symbols = sorted(value.free_symbols, key=lambda symbol: symbol.name)
     if len(symbols) != len(oracle.names):
         raise Unsolved("checking.no_method")

@@ -4,6 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
+import sympy as sp
+
+from symprob.checking.floats.arrays import Roughly
+from symprob.checking.floats.held import Held
 from symprob.derivation.formula import Formula, Numeral, listed, relation
 from symprob.derivation.steps import Step
 from symprob.errors import SymprobError
@@ -54,6 +58,16 @@ def rounded(number: float) -> Numeral:
     return Numeral(f"{number:.6g}", rounded=True)
 
 
+def _shown(words: Mapping[str, Any]) -> dict[str, Any]:
+    """The words of a sentence, without the marks that only say how the checker is to evaluate a constant."""
+
+    def unmarked(word: sp.Basic) -> sp.Basic:
+        with sp.evaluate(False):
+            return word.xreplace({node: node.args[0] for node in word.atoms(Held, Roughly)})
+
+    return {name: unmarked(word) if isinstance(word, sp.Basic) else word for name, word in words.items()}
+
+
 def proved(key: str) -> Verdict:
     return Verdict("proved", SymprobError(key), 0.0)
 
@@ -63,11 +77,11 @@ def agrees(key: str, margin: float | None, /, **words: object) -> Verdict:
 
 
 def refuted(key: str, /, **words: object) -> Verdict:
-    return Verdict("refuted", SymprobError(key, **words))
+    return Verdict("refuted", SymprobError(key, **_shown(words)))
 
 
 def undecided(key: str, /, **words: object) -> Verdict:
-    return Verdict("undecided", SymprobError(key, **words))
+    return Verdict("undecided", SymprobError(key, **_shown(words)))
 
 
 def _strength(verdict: Verdict) -> tuple[int, float]:

@@ -88,6 +88,12 @@ def test_a_value_for_an_expression_that_may_have_none_is_refuted(text, cancelled
         "X ~ Beta(0.1, 0.1); P(X < 10^-308)",
         "X ~ Pareto(1, 0.1); P(X > 10^40)",
         "X ~ Normal(0, 1); E(X | X > -10^6)",
+        "X, Y ~ Normal(0, 1); P(X > 10, Y > 10)",
+        "X, Y ~ Normal(0, 1); P(X > 0 | X*Y > 50)",
+        "X ~ {0: 1 - 10^-400, 10^400: 10^-400}; N ~ Poisson(1); E(X + N)",
+        "W[1..12] ~ Bernoulli(10^-8); Y ~ Normal(0, 1); E(10^8*sum(W) + Y)",
+        "p ~ Uniform(0, 1); X ~ Bernoulli(p); observe X = {1: 2500000}; MAP(p)",
+        "X ~ Poisson(r); observe X = [10^9, 10^9 + 5]; MLE(r)",
     ],
 )
 def test_rounding_underflow_and_far_tails_refute_nothing(text):

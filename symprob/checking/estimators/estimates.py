@@ -72,8 +72,9 @@ def _likelihood(question: Question, value: sp.Expr, effort: Effort) -> Verdict:
     claimed = as_float(value) if question.kind == "loglikelihood" else float(Columns({}).log(value))
     if np.isnan(claimed) or np.isnan(found):
         return undecided("checking.no_evaluation", expression=value)
-    if claimed == found or abs(claimed - found) < 1e-6 + 1e-10 * abs(claimed) < np.inf:
-        return agrees("checking.by_likelihood", 1e-6)
+    margin = 1e-6 + max(plan.rounding for plan in plans_of(question.problem, []))
+    if claimed == found or abs(claimed - found) < margin + 1e-10 * abs(claimed) < np.inf:
+        return agrees("checking.by_likelihood", margin) if margin < 1e-2 else undecided("checking.too_large")
     logarithmic = question.kind == "loglikelihood"
     return refuted("checking.differs", claimed=value, found=rounded(found if logarithmic else np.exp(found)))
 

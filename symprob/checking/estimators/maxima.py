@@ -72,6 +72,14 @@ class Landscape:
         whole = np.array([bool(parameter.is_integer) for parameter in self.parameters])
         return summits(height or self.height, whole, hint, cheap=self.cheap)
 
+    def ripple(self, summit: Array) -> float:
+        """How much rounding moves the height near a point, where large terms may cancel."""
+        if self.candidates is not None:
+            return 0.0
+        moves = np.linspace(-1e-12, 1e-12, 41)[:, None] * [not parameter.is_integer for parameter in self.parameters]
+        heights = self.height(summit * (1 + moves))
+        return min(4 * float(np.ptp(heights[np.isfinite(heights)])), 1.0)
+
     def profile(self, claimed: Array, summit: Array) -> float:
         """The greatest height where the targets have the claimed values, or nan if that is in doubt."""
         hint = self.hint(claimed, summit)
@@ -100,10 +108,8 @@ def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
     tops, peaks = landscape.best(landscape.hint(claimed[0], np.full(len(landscape.parameters), np.nan)))
     if not np.isfinite(peaks[0]):
         raise Unsolved("checking.evidence_missed")
-    images, noise = (
-        landscape.images(tops[peaks > peaks[0] - 1e-9]),
-        max(1e-8, landscape.step**2 / 10) + 1e-11 * abs(peaks[0]),
-    )
+    images = landscape.images(tops[peaks > peaks[0] - 1e-9])
+    noise = max(1e-8, landscape.step**2 / 10) + 1e-11 * abs(peaks[0]) + landscape.ripple(tops[0])
     near = np.isclose(images[:, None], claimed, rtol=_NEAR, atol=1e-5).all(-1)
     for point, found in zip(claimed, near.any(0), strict=True):
         pinned = set(landscape.parameters) <= set(landscape.targets)

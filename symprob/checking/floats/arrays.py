@@ -22,7 +22,7 @@ Array = Any
 
 # Asking sympy whether a value `is_infinite` would make it evaluate any sums and integrals in it.
 INFINITIES = (sp.oo, -sp.oo)
-_MOST_SLOW_POINTS, _LARGE, _NEGLIGIBLE, _LOG_REACH = 40_000, 10_000, 1e-40, 500
+_MOST_SLOW_POINTS, _NEGLIGIBLE, _LOG_REACH = 40_000, 1e-40, 500
 _LOG_GAMMAS = np.array([np.inf, *map(math.lgamma, range(1, 2000))])
 
 
@@ -58,20 +58,22 @@ _GAMMA_RATIOS: dict[type, Callable[..., tuple[list[Array], list[Array]]]] = {
     sp.RisingFactorial: lambda x, n: ([x + n], [x]),
     sp.FallingFactorial: lambda x, n: ([x + 1], [x - n + 1]),
 }
+_QUICK = {*_ELEMENTWISE, *_GAMMA_RATIOS, sp.log, sp.floor, sp.ceiling}
 
 
-class Unexpanded(sp.Expr):
-    """A number that sympy takes for a symbol, and so works out no factorial or power of."""
+class Roughly(sp.Expr):
+    """A stated integral or sum, whose value is to come from a fixed rule in floating point and not be certified."""
 
-    is_commutative = is_real = True
+    is_commutative = is_real = is_number = True
 
     def enclosure(self) -> arb:
-        return ball(self.args[0])
+        slow = {type(node) for node in self.atoms(sp.Function)} & FUNCTIONS.keys() - _QUICK
+        return NO_BALL if slow else arb(float(accumulated(self.args[0], Columns({}))))
 
 
-def unexpanded(number: sp.Expr) -> sp.Expr:
-    """The number, kept from sympy if it is large."""
-    return Unexpanded(number) if number.is_Rational and abs(number.p) > _LARGE * number.q else number
+def roughly(value: sp.Basic) -> sp.Basic:
+    """The value with each constant integral or sum left to that rule."""
+    return value.xreplace({node: Roughly(node) for node in value.atoms(sp.Integral, sp.Sum) if not node.free_symbols})
 
 
 @lru_cache(maxsize=4096)
@@ -115,9 +117,9 @@ def as_float(value: sp.Expr) -> float:
 
 
 @lru_cache(maxsize=4096)
-def _is_beyond_floats(side: sp.Basic) -> bool:
+def is_beyond_floats(side: sp.Basic) -> bool:
     """Whether this is a constant with no float, or with too few floats around it to tell what lies on each side."""
-    if not side.is_number or side in INFINITIES:
+    if isinstance(side, Label) or not side.is_number or side in INFINITIES:
         return False
     _, size, sign = _constant(side)
     return not (sign == 0 or abs(size) < _LOG_REACH)
@@ -186,7 +188,7 @@ class Columns:
         return found if np.isfinite(found).all() else np.where(np.isfinite(found), found, self._from_logs(node))
 
     def _compared(self, relation: Relational, left: Array, right: Array) -> Array:
-        if any(map(_is_beyond_floats, relation.args)):
+        if any(map(is_beyond_floats, relation.args)):
             raise Unsolved("checking.no_evaluation", expression=relation)
         unrounded = isinstance(relation.rhs, Label) or (relation.lhs.is_integer and relation.rhs.is_integer)
         sign, equal = relation.rel_op, np.equal(left, right) if unrounded else self.equal(left, right)

@@ -7,9 +7,13 @@ import numpy as np
 # Points reach e^±74 times the scale, or e^21 on the integers, where factorials lose their digits. The outer third of
 # that reach is the fringe: a sum or an integral that converges in time gets nothing from it.
 _REACH, _WHOLE_REACH = 74.0, 21.0
+# A point this near an end, relatively, is on the fringe too, since there may be a pole at the end.
+CROWDING = 1e-9
 
 
-def stretched(u: Any, low: Any, high: Any, centre: Any = 0.0, scale: Any = 1.0) -> tuple[Any, Any, Any]:
+def stretched(
+    u: Any, low: Any, high: Any, centre: Any = 0.0, scale: Any = 1.0, crowding: float = CROWDING
+) -> tuple[Any, Any, Any]:
     """Points between the bounds, the logarithm of dx/du, and which of them are on the fringe."""
     turn = (2 * u - 1) * np.arcsinh(_REACH)
     y = np.sinh(turn)
@@ -22,7 +26,7 @@ def stretched(u: Any, low: Any, high: Any, centre: Any = 0.0, scale: Any = 1.0) 
         outward = np.where(floored, low, high) + np.where(floored, 1, -1) * scale * np.exp(y), np.log(scale) + y
         x, log_slope = (np.where(floored & capped, *pair) for pair in zip(_between(y, low, high), outward, strict=True))
     # Near an end that is not zero, floats run out long before the reach does.
-    crowded = np.minimum(np.abs(x - low), np.abs(high - x)) < 1e-9 * np.abs(x)
+    crowded = np.minimum(np.abs(x - low), np.abs(high - x)) < crowding * np.abs(x)
     return x, log_slope + np.log(2 * np.arcsinh(_REACH) * np.cosh(turn)), crowded | (np.abs(y) > _REACH * 2 / 3)
 
 

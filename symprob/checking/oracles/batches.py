@@ -42,6 +42,9 @@ class Batch:
 class Approximate(Oracle):
     """An oracle that works on batches. The weights in each total the probability of the evidence."""
 
+    unseen = 0.0
+    """The probability of a region that it may miss altogether."""
+
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.plans, self.aliases = subject.plans, dict(zip(self.names, self.targets, strict=True))
@@ -100,7 +103,7 @@ class Approximate(Oracle):
         if max(tops) == -np.inf:
             raise self.nothing_fits()
         scaled = np.array(rows) * np.exp(np.array(tops) - max(tops))[:, None, None]
-        whole, *variants = _variants(scaled, errors + self.rounding + 1e-14 * abs(max(tops))).T
+        whole, *variants = _variants(scaled, errors + self.rounding + 1e-14 * abs(max(tops)), self.unseen).T
         log_total = max(tops) + np.log(whole * scaled[:, 0, 0].mean())
         table = Columns({LOG_TOTAL: log_total, **dict(zip(means, variants, strict=True))}, 0)
         return [_estimate(np.broadcast_to(table(s), 1 + len(rows) + len(quantities)), len(rows)) for s in statistics]
@@ -109,23 +112,25 @@ class Approximate(Oracle):
 def _sums(batch: Batch, quantities: Sequence[sp.Expr]) -> tuple[float, Array]:
     """The batch's greatest weight, and on that scale the sums that `_variants` reads, a row for each quantity."""
     if (top := batch.log_weights.max(initial=-np.inf)) == -np.inf:
-        return top, np.zeros((len(quantities), 7))
+        return top, np.zeros((len(quantities), 8))
     weights = np.exp(batch.log_weights - top)
     fringe, shares, rows = np.broadcast_to(batch.fringe, weights.shape), weights / weights.sum(), []
     for quantity in quantities:
         terms = batch.terms(quantity, top)
         total, outer = terms.sum(), terms[fringe]
         jolt = np.abs(terms - shares * total).max()
-        rows.append([total, np.abs(terms).sum(), outer.sum(), np.abs(outer).sum(), jolt, 1.0, np.count_nonzero(terms)])
+        sizes = np.abs(terms)
+        squares = np.nansum(np.where(weights > 0, sizes / weights * sizes, 0))
+        rows.append([total, sizes.sum(), squares, outer.sum(), np.abs(outer).sum(), jolt, 1.0, np.count_nonzero(terms)])
     return top, rows
 
 
-def _variants(rows: Array, errors: Array) -> Array:
+def _variants(rows: Array, errors: Array, unseen: float) -> Array:
     """The means; then the means with each batch left out; then the means with each moved by the doubt about it.
 
     The first column, which would be the mean of 1, has the total weight as a share of its estimate.
     """
-    sums, sizes, drifts, outer, jolts, heaviest, counts = np.moveaxis(rows, 2, 0)
+    sums, sizes, squares, drifts, outer, jolts, heaviest, counts = np.moveaxis(rows, 2, 0)
     total, size = sums[:, 0].sum(), sizes.sum(0)
     if not outer[:, 0].sum() <= _UNSETTLED * total:
         raise Unsolved("checking.evidence_missed")
@@ -138,6 +143,9 @@ def _variants(rows: Array, errors: Array) -> Array:
         # What a few more of the most telling outcomes would do, or of outcomes that were never met.
         unmet = np.where(jolts.max(0) <= 1e-12 * heaviest.max() * np.abs(means), heaviest.max(), 0.0)
         doubts += 6 * (jolts.max(0) + unmet * np.maximum(np.abs(means), 1)) / total
+        # A sum that comes from a rare region may come as much from another, at the same size of the quantity.
+        height = np.nan_to_num(squares.sum(0) / size)
+        doubts += np.where(size < unseen * total * height, unseen * height, 0.0)
         # Where one outcome in a crowd bears much of a sum, those never met may bear far more.
         doubts[jolts.max(0) > size * np.maximum(0.01, 100 / counts.sum(0))] = np.inf
     doubts[share > _UNSETTLED] = np.inf

@@ -7,7 +7,8 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from symprob.checking.floats.arrays import INFINITIES, Columns, as_float, unexpanded
+from symprob.checking.floats.arrays import INFINITIES, Columns, as_float
+from symprob.checking.floats.held import held
 from symprob.checking.oracles.oracle import LOG_TOTAL, Cloud, Estimate, Oracle, Point, means_in
 from symprob.checking.oracles.outcomes import SLOW, Arithmetic, Outcomes
 from symprob.checking.plans.folding import with_survivors
@@ -54,7 +55,7 @@ def _height(source: Source, x: sp.Expr, before: Outcomes) -> sp.Expr:
     if not isinstance(source, Ranged):
         return sp.Add(*(Choice(compare(value, "==", x), p, 0) for value, p in _options(source, before)))
     whole = sp.true if x.is_Integer or not source.discrete else compare(x, "==", floor(x))
-    return Choice(whole, substituted(source.density, {source.variable: unexpanded(x)}), 0)
+    return Choice(whole, substituted(source.density, {source.variable: held([x], source.density)[0]}), 0)
 
 
 def _after(before: Outcomes, stage: Stage, alive: Sequence[sp.Symbol]) -> Outcomes:

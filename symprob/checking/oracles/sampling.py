@@ -1,17 +1,22 @@
 """Any model, by weighted sampling with a fixed seed. The spread between batches gives the margin."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import sympy as sp
 
 from symprob.checking.oracles.batches import Approximate, Batch
-from symprob.checking.oracles.oracle import Estimate, means_in
+from symprob.checking.oracles.oracle import LOG_TOTAL, Estimate, means_in
 from symprob.checking.oracles.sampler import Sampler
+from symprob.checking.plans.stages import WINDOW
 from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
+from symprob.exact.logic import Choice
 
 _BATCHES, _MOST_ADAPTED = 16, 60
+# In more than one dimension, pilot runs may settle on one part of a region that is this rare, and lose the rest.
+_RARE = 1e-4
 
 
 class Sampling(Approximate):
@@ -30,6 +35,7 @@ class Sampling(Approximate):
             raise Unsolved("checking.too_large")
         self.final, self.demand = thorough, 0.05 if thorough or not self.effort.exhaustive else 0.01
         self.grain, self.resolution = 1 / self.size, min(0.003 * max(axes, 1) ** 1.5, 0.04)
+        self.thorough, self.unseen = thorough, _RARE if axes > 1 else 0.0
         for sampler in self.samplers:
             sampler.adapt([], 7 if thorough else 5, self.size)
 
@@ -46,6 +52,16 @@ class Sampling(Approximate):
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
         means = means_in(statistics)
         for sampler in self.samplers if self.few and len(means) <= _MOST_ADAPTED else ():
-            sampler.adapt([mean.args[0] for mean in means], 5 if self.final else 3, self.size)
+            sampler.adapt([mean.args[0] for mean in means], 5 if self.thorough else 3, self.size)
         size = min(self.size, self.effort.draws // (len(means) + len(self.names)))
-        return self.tallied(statistics, means, (self._batch(size) for _ in range(_BATCHES)))
+        *found, total = self.tallied([*statistics, LOG_TOTAL], means, (self._batch(size) for _ in range(_BATCHES)))
+        confined = any(plan.event is not sp.true and not plan.samples for plan in self.plans)
+        rare = confined and math.exp(min(math.remainder(total.value, WINDOW), 0)) < self.unseen
+        # No plain simulation of a mean can rule out a huge prize that is hardly ever won.
+        bounded = self.few or all(self._is_indicator(mean.args[0]) for mean in means)
+        self.final &= bounded and not rare
+        return found
+
+    def _is_indicator(self, quantity: sp.Expr) -> bool:
+        quantity = self.aliases.get(quantity, quantity)
+        return {*quantity.args[1:]} <= {0, 1} if isinstance(quantity, Choice) else bool(quantity.is_number)

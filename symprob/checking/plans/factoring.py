@@ -5,7 +5,7 @@ from functools import singledispatch
 
 import sympy as sp
 
-from symprob.checking.floats.arrays import unexpanded
+from symprob.checking.floats.held import held
 from symprob.checking.plans.sources import Either, Inverted, Listed, Ranged, Source, Urn
 from symprob.errors import Unsolved
 from symprob.exact.constants import maximum, minimum
@@ -27,7 +27,7 @@ def sources(law: Distribution, variables: Sequence[Variable]) -> Iterator[Source
 
 
 def _named(law: Family, variable: Variable) -> Ranged:
-    inert = law.with_parameters(tuple(map(unexpanded, law.parameters)))
+    inert = law.with_parameters(tuple(held(law.parameters)))
     density = Choice(law.support(variable), inert.density(variable), 0)
     mean, variance = inert.mean(), inert.variance()
     if hasattr(law, "location"):

@@ -42,4 +42,5 @@ def narrowed(stage: Stage, events: Sequence[sp.Basic]) -> Stage:
     if source.discrete:
         low = sp.Integer(math.floor(first)) if low != source.low else low
         high = sp.Integer(math.ceil(last)) if high != source.high else high
-    return replace(stage, source=replace(source, low=low, high=high))
+    # A far tail lies very close to its limit, where there is no pole.
+    return replace(stage, source=replace(source, low=low, high=high, crowding=1e-12))

@@ -41,10 +41,13 @@ class Plan:
 
     @property
     def rounding(self) -> float:
-        """The relative error that floating point may leave in a weight, which grows with the laws' parameters."""
+        """The relative error that floating point may leave in a weight, which grows with parameters and counts."""
         stages = (*self.stages, *(stage for data in self.samples for stage in data.stages))
         pins = [abs(as_float(stage.pin)) for stage in stages if stage.pin is not None and stage.pin.is_Rational]
         size = max([1.0, *pins, *(_magnitude(stage.source) for stage in stages)])
+        for data in self.samples:
+            if data.sample.variable.law.discrete and not data.sample.variable.labels:
+                size += np.nansum(np.abs(data.values) * data.counts)
         return float(2e-15 * size * np.log(size))
 
     def log_evidence(self, columns: Columns) -> Array:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from symprob.checking.floats.arrays import Array, Columns, as_float
-from symprob.checking.floats.stretching import stretched, stretched_whole
+from symprob.checking.floats.arrays import Array, Columns, as_float, is_beyond_floats
+from symprob.checking.floats.stretching import CROWDING, stretched, stretched_whole
 from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
 
@@ -73,6 +73,8 @@ class Listed(Source):
     weights: tuple[sp.Expr, ...]
 
     def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
+        if any(map(is_beyond_floats, self.values)):
+            raise Unsolved("checking.too_large")
         return Weighted(_rows([*map(columns, self.values)]), _rows([*map(columns.log, self.weights)]))
 
 
@@ -104,6 +106,7 @@ class Ranged(Source):
     mean: sp.Expr = sp.nan
     variance: sp.Expr = sp.nan
     family: Distribution | None = None
+    crowding: float = CROWDING
 
     def _frame(self, columns: Columns) -> tuple[Array, Array, Array, Array]:
         """The bounds, and a guess at the centre and the scale."""
@@ -140,7 +143,8 @@ class Ranged(Source):
             _FEW if np.size(centre) > 1 else min(40 * np.min(scale), _MOST_OPTIONS)
         ):
             return super().placed(columns, u, share)
-        x, log_slope, fringe = (stretched_whole if self.discrete else stretched)(u, low, high, centre, scale)
+        frame = u, low, high, centre, scale
+        x, log_slope, fringe = stretched_whole(*frame) if self.discrete else stretched(*frame, self.crowding)
         return Weighted(x, log_slope + self.height(columns, x), fringe)
 
     def height(self, columns: Columns, x: Array) -> Array:
