@@ -24,6 +24,14 @@ def equations_of(values: Solution) -> sp.Basic:
     return all_of(compare(symbol, "==", value) for symbol, value in values.items())
 
 
+def _value_at(formula: sp.Expr, values: Solution) -> sp.Expr:
+    """The formula at these values. sympy raises where it would have to compare or divide what has no value."""
+    try:
+        return substituted(formula, values)
+    except (TypeError, ValueError, ZeroDivisionError):
+        return sp.nan
+
+
 def zero_condition(expression: sp.Expr, ranges: Ranges) -> sp.Basic:
     """The equation that makes the expression 0, solved for a symbol if it is linear in one."""
     root = _linear_root(expression, ranges)
@@ -46,7 +54,7 @@ def _zeros_of_factor(factor: sp.Expr, ranges: Ranges) -> Iterator[Solution]:
     if 0 not in ranges.assuming(*map(strictly, edges)).signs(factor):
         for end in _ends(edges, ranges):
             there = Ranges().assuming(*(substituted(condition, end) for condition in ranges.conditions))
-            for more in zeros(substituted(factor, end), there):
+            for more in zeros(_value_at(factor, end), there):
                 yield {symbol: value.xreplace(more) for symbol, value in end.items()} | more
     elif root := _linear_root(factor, ranges):
         yield from [root] if _is_possible(root, ranges) else []
@@ -101,7 +109,7 @@ def _singular_values(value: sp.Expr, ranges: Ranges, symbols: set[sp.Symbol]) ->
         if divisor.free_symbols and divisor.free_symbols <= symbols:
             # A zero that is not found leaves the formula with no value there, which is never a false one.
             with suppress(Unsolved):
-                yield from (at for at in zeros(divisor, ranges) if at and substituted(value, at).has(sp.nan, sp.zoo))
+                yield from (at for at in zeros(divisor, ranges) if at and _value_at(value, at).has(sp.nan, sp.zoo))
 
 
 def in_pieces(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
@@ -142,7 +150,7 @@ def _joined(
         except Unsolved:
             unsolved.append(condition)
         else:
-            if found.value != substituted(general.value, values):
+            if found.value != _value_at(general.value, values):
                 answers[condition] = found
         problem = problem.assuming(negation(condition))
     if not answers and (general.value is sp.nan or not unsolved):

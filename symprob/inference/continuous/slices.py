@@ -87,8 +87,7 @@ def _solved_for(
             continue
         narrowed = replace(part, region=(*part.region, *case))
         if root is None:
-            if equations:
-                yield narrowed
+            yield narrowed
             continue
         # The region has no points where its own edges divide by zero.
         if any(side.xreplace({x: root}).has(sp.zoo, sp.nan) for edge in narrowed.region for side in edge.args):
