@@ -17,7 +17,7 @@ from symprob.exact.factors import cancelled
 from symprob.exact.logic import Choice, all_of, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Root, sign_chart
-from symprob.exact.roots.deciding import holds, sign_of
+from symprob.exact.roots.deciding import Undecided, holds, sign_of
 from symprob.exact.roots.ends import is_singular, limit_at
 from symprob.exact.tidy import tidy
 
@@ -110,7 +110,13 @@ def estimated(
     """The targets at the values that `find` gives in each case of the other symbols; `rule` carries those over."""
 
     def argue(ranges: Ranges, values: Values) -> tuple[Maximum, sp.Basic | None]:
-        found = find(ranges, values)
+        try:
+            found = find(ranges, values)
+        except Unsolved as failure:
+            if isinstance(failure, Undecided) or not values:
+                raise
+            # At a special value the formula from the other cases may divide by zero, and so claim nothing.
+            return Maximum((), failure=failure), None
         try:
             return found, image([t.xreplace(values) for t in targets], found.peaks, ranges) if found.peaks else None
         except Undefined as failure:
@@ -121,7 +127,8 @@ def estimated(
         raise Unsolved("maximum.no_method", function=notation.function)
     solved = [case for case in cases if case.result[0].peaks]
     if not solved:
-        raise cases[0].result[0].failure or Unsolved("maximum.no_method", function=notation.function)
+        reason = _left_open(cases) or cases[0].result[0].failure
+        raise reason or Unsolved("maximum.no_method", function=notation.function)
     failed = [case for case in cases if not case.result[0].peaks]
     if all(isinstance(case.result[1], sp.Tuple) for case in solved):
         columns = [[replace(case, result=case.result[1][k]) for case in solved] for k in range(len(targets))]
@@ -138,14 +145,20 @@ def estimated(
             # A step is printed only once, which would leave this case with no conclusion.
             if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
                 yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
-        if failed:
-            yield step("estimation.proviso", condition=notation.show(separating(failed, solved, ranges)))
+        if absent := [case for case in failed if not _left_open([case])]:
+            rivals = [case for case in cases if case not in absent]
+            yield step("estimation.proviso", condition=notation.show(separating(absent, rivals, ranges)))
         plain = all(target.is_Symbol for target in targets)
         conclusion, said = _conclusion(targets, value, notation), parts[-1].steps
         if not plain or len(cases) > 1 or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
             yield step("estimation.together" if plain else rule, conclusion)
 
     return Derived(value, working)
+
+
+def _left_open(cases: Sequence[Case[Any]]) -> Unsolved | None:
+    """The reason that one of the cases was left open, if any was."""
+    return next((failure for case in cases if isinstance(failure := case.result[0].failure, Unsolved)), None)
 
 
 def _with_proviso(
@@ -163,6 +176,8 @@ def _with_proviso(
     # Where a formula divides by zero, it says for itself that it has no value.
     if isinstance(formula, sp.Expr) and not formula.has(sp.Piecewise, sp.Min, sp.Max):
         lost = [case for case in lost if not formula.xreplace(case.values).has(sp.nan, sp.zoo)]
+    if reason := _left_open(lost):
+        raise reason
     return unless(formula, separating(lost, solved, ranges), ranges)
 
 

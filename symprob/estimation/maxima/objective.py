@@ -21,7 +21,7 @@ from symprob.derivation.formula import (
     total,
 )
 from symprob.derivation.steps import Derived, Step
-from symprob.errors import Undefined
+from symprob.errors import Undefined, Unsolved
 from symprob.estimation.branching import Values
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
@@ -147,7 +147,7 @@ class Maximum:
     peaks: tuple[Peak, ...]
     height: Callable[[], sp.Expr] = lambda: sp.nan
     working: Callable[[], Iterable[Step | Derived[Any]]] = tuple
-    failure: Undefined | None = None
+    failure: Undefined | Unsolved | None = None
     settled: Peak | None = None
     """Where there is no maximum, the best values of those unknowns for which the others make no difference."""
 
