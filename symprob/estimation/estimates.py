@@ -11,18 +11,19 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, function, listed, phrase
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.estimation.branching import own_range
+from symprob.estimation.branching import Values, own_range
 from symprob.estimation.evidence import Fit, likelihood_problem, with_observations
 from symprob.estimation.finite import most_probable
 from symprob.estimation.images import estimated
 from symprob.estimation.maxima import maximum
 from symprob.estimation.maxima.median import Distance
-from symprob.estimation.maxima.objective import Notation, Objective
+from symprob.estimation.maxima.objective import Maximum, Notation, Objective, impossible
 from symprob.estimation.moments import matching_moments
 from symprob.estimation.writing import is_short, likelihood_steps, maximising_steps
 from symprob.exact.logarithms import log_terms
-from symprob.exact.logic import as_pieces, conjuncts, substituted
+from symprob.exact.logic import all_of, as_pieces, conjuncts, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.roots.deciding import holds
 from symprob.families.tables import Table
 from symprob.families.vectors import MultivariateNormal
 from symprob.model.likelihood import Likelihood
@@ -31,11 +32,22 @@ from symprob.model.variables import Variable
 
 
 def maximised(
-    likelihood: Likelihood, targets: Sequence[sp.Expr], ranges: Ranges, notation: Notation, *, is_density: bool = False
+    likelihood: Likelihood,
+    targets: Sequence[sp.Expr],
+    ranges: Ranges,
+    notation: Notation,
+    problem: Problem,
+    *,
+    is_density: bool = False,
 ) -> Derived[sp.Basic]:
     """The targets where a product of densities is greatest, as a function of the notation's arguments."""
     unknowns = notation.arguments
-    known = ranges.assuming(*likelihood.facts, likelihood.support)
+    # A symbol in the data ranges over values that can be observed. Any other may make the data impossible.
+    data = problem.condition.free_symbols.union(likelihood.names, *(sample.free_symbols for sample in problem.samples))
+    provisos, support = sp.sift(
+        conjuncts(likelihood.support), lambda c: bool(c.free_symbols) and not c.has(*unknowns, *data), binary=True
+    )
+    known = ranges.assuming(*likelihood.facts, *support)
     domain = (*known.about(*unknowns), *([sp.false] if sp.false in known.conditions else []))
     given = known.without(*unknowns)
     if len(unknowns) > 1:
@@ -46,7 +58,12 @@ def maximised(
     if any(term.has(sp.oo) or _parts_touch(term, unknowns) for term in terms):
         raise Unsolved("maximum.no_method", function=notation.function)
     objective = Objective(terms, unknowns, domain, given, notation, likelihood.edges, is_density)
-    found = estimated(lambda *case: maximum(objective.within(*case)), targets, given, notation, "estimation.invariance")
+
+    def find(ranges: Ranges, values: Values) -> Maximum:
+        possible = holds(substituted(all_of(provisos), values), ranges)
+        return maximum(objective.within(ranges, values)) if possible else impossible(notation)
+
+    found = estimated(find, targets, given, notation, "estimation.invariance")
     distances = {letter: letter.stated for letter in found.value.atoms(Distance)}
     return Derived(likelihood.stated(found.value.xreplace(distances)), lambda: [found])
 
@@ -99,7 +116,7 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
             matched = matching_moments(fit, always=True)
             return Derived(matched.value, lambda: [*fit.preamble(), step("estimation.normal_moments"), matched])
     notation = _notation(fit)
-    found = maximised(fit.likelihood, fit.targets, fit.ranges, notation)
+    found = maximised(fit.likelihood, fit.targets, fit.ranges, notation, fit.problem)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _stating(fit)

@@ -64,7 +64,7 @@ def _methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., Deriv
         yield most_probable
 
 
-def _highest(density: Likelihood, ranges: Ranges, notation: Notation) -> Derived[sp.Basic]:
+def _highest(density: Likelihood, ranges: Ranges, notation: Notation, problem: Problem) -> Derived[sp.Basic]:
     """The mode of a density or a mass. Points of probability zero count only if nothing else is left."""
     smooth = [x for x in notation.arguments if not x.is_integer]
 
@@ -77,7 +77,7 @@ def _highest(density: Likelihood, ranges: Ranges, notation: Notation) -> Derived
     given = sum(all(isinstance(t, sp.Eq) and t.has(*smooth) for t in tests) for tests in choices) >= len(smooth)
     density = replace(density, supports=(without_holes(density.support),))
     return maximised(
-        density, notation.arguments, ranges, notation, is_density=len(notation.arguments) == 1 and not given
+        density, notation.arguments, ranges, notation, problem, is_density=len(notation.arguments) == 1 and not given
     )
 
 
@@ -115,7 +115,7 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
         density, statistics=tuple(Statistic(letter, node, show(node)) for node, letter in letters.items())
     )
     notation = Notation(Name("f"), Name("g"), symbols, density.names)
-    best = _highest(density, ranges, notation)
+    best = _highest(density, ranges, notation, problem)
 
     def working() -> Iterator[Step | Derived[Any]]:
         domain = bounds(conjuncts(density.support), symbols, notation)
@@ -152,7 +152,7 @@ def _of_product(problem: Problem, targets: Targets, children: Targets) -> Derive
     joint = joint_of(problem.given(*limits), chosen, symbols)
     both, ranges = joint.likelihood * joint.prior, as_bounds(problem.ranges.assuming(*joint.validity))
     notation = Notation(Name("h"), Name("g"), symbols, both.names)
-    best = _highest(both, ranges, notation)
+    best = _highest(both, ranges, notation, problem)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from [step("inference.restricted", condition=all_of(limits))] if limits else []
