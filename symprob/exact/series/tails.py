@@ -41,7 +41,11 @@ def sum_ball(series: sp.Sum, point: Point) -> Any:
     if body.is_rational_function(k):
         return _rational(body, k, start, point)
     within = Ranges((compare(k, ">=", start),))
-    terms = terms_of(with_tails(body, k, within), k, within)
+    vanishing = with_tails(body, k, within)
+    terms = terms_of(vanishing, k, within)
+    if vanishing != body:
+        # The limits of the distribution functions would cancel, and take the digits of the terms with them.
+        body = sp.Add(*(term.expression for term in terms))
     found, end = arb(0), max(start, 0) + 16
     while end - int(first) <= _MOST_TERMS and found.is_finite():
         bounds = [_term_envelope(term, end, point) for term in terms]

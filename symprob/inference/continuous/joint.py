@@ -66,8 +66,9 @@ def joint(problem: Problem, *expressions: sp.Basic, by_periods: bool = False) ->
             grown += drawn(part, law.substituted(known), point, problem.ranges)
         if len(parts := grown) > _MOST_PARTS:
             raise Unsolved("continuous.too_many_cells", limit=_MOST_PARTS)
-    zigzags = sawtooths(sp.Tuple(*(part.values[1] for part in parts)))
-    parts = [replace(part, values=substituted(part.values[1], zigzags)) for part in parts]
+    parts = [replace(part, values=part.values[1]) for part in parts]
+    zigzags = sawtooths(parts)
+    parts = [replace(part, values=substituted(part.values, zigzags)) for part in parts]
     periods = periods_of(parts, names, problem.ranges) if by_periods else []
     for split in periods:
         parts = [inner for part in parts for inner in in_periods(part, split, problem.ranges)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symprob.exact import constants
+from symprob.exact.degrees import degree
 from symprob.exact.logic import all_of, any_of, compare
 from symprob.exact.ranges import Ranges
 from symprob.inference.continuous.naming import letter
@@ -41,6 +42,8 @@ def _waves(part: Part) -> set[sp.Expr]:
 
 def _common_period(waves: list[sp.Expr], x: sp.Symbol, ranges: Ranges) -> sp.Expr | None:
     """The least length in which each wave runs through whole periods, if the angles are linear in x."""
+    if any(degree(wave.args[0], x) != 1 for wave in waves):
+        return None
     frequencies = [wave.args[0].diff(x) / (sp.pi if isinstance(wave, sp.tan) else 2 * sp.pi) for wave in waves]
     if not frequencies or not all(frequency.is_number and ranges.sign(frequency) for frequency in frequencies):
         return None
@@ -79,14 +82,15 @@ def _bound_in_periods(bound: sp.Basic, periods: Periods) -> sp.Basic:
     return any_of([compare(count, bound.rel_op[0], last), partly])
 
 
-def sawtooths(value: sp.Basic) -> dict[sp.Expr, sp.Expr]:
-    """Each inverse trigonometric function of a wave in the value, as the zigzag that it is, through a remainder."""
+def sawtooths(parts: list[Part]) -> dict[sp.Expr, sp.Expr]:
+    """Each inverse trigonometric function of a continuous wave, as the zigzag that it is, through a remainder."""
     zigzags = {}
-    for node in value.atoms(sp.asin, sp.acos, sp.atan):
+    inverses = ((node, part) for part in parts for node in part.values.atoms(sp.asin, sp.acos, sp.atan))
+    for node in (node for node, part in inverses if node.free_symbols & part.continuous):
         (wave,) = node.args
-        if isinstance(node, sp.atan) and isinstance(wave, sp.tan) and wave.free_symbols:
+        if isinstance(node, sp.atan) and isinstance(wave, sp.tan):
             zigzags[node] = _centred(wave.args[0], sp.pi)
-        elif not isinstance(node, sp.atan) and isinstance(wave, sp.sin | sp.cos) and wave.free_symbols:
+        elif not isinstance(node, sp.atan) and isinstance(wave, sp.sin | sp.cos):
             angle = wave.args[0] if isinstance(wave, sp.cos) else wave.args[0] - sp.pi / 2
             arccosine = sp.Abs(_centred(angle, 2 * sp.pi), evaluate=False)
             zigzags[node] = arccosine if isinstance(node, sp.acos) else sp.pi / 2 - arccosine
