@@ -105,8 +105,10 @@ def normalised(kernel: Kernel) -> Conditional | None:
     """A law by its formula, for as few variables as can be; None if the kernel's total is zero."""
     alone = [(v,) for v in reversed(kernel.variables) if len(kernel.variables) > 1 and kernel.interval(v)]
     for block in (*alone, kernel.variables):
+        interval = kernel.interval(block[0]) if len(block) == 1 else None
+        provisos = interval[1] if interval else ()
         try:
-            constant = kernel.total(block).value
+            constant = kernel.total(block, *provisos).value
         except Unsolved:
             if block == kernel.variables:
                 raise
@@ -116,7 +118,6 @@ def normalised(kernel: Kernel) -> Conditional | None:
         stated = constant.has(sp.Integral, sp.Sum)
         if finite(constant) and not (variables_in(constant) and (stated or constant.has(sp.Piecewise))):
             named = stated and constant.is_number
-            return Conditional(
-                kernel, block, kernel.law(block, Constant(constant, kernel.letter) if named else constant)
-            )
+            law = kernel.law(block, Constant(constant, kernel.letter) if named else constant)
+            return Conditional(kernel, block, law, provisos)
     raise Unsolved("bayes.not_normalised")

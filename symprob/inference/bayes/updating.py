@@ -10,6 +10,7 @@ from symprob.derivation.formula import Formula, Logic, Name, applied, phrase, re
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.ranges import Ranges
 from symprob.inference.bayes.belief import Belief, where
 from symprob.inference.bayes.data import Data, data_in
 from symprob.inference.bayes.kernels import separated
@@ -45,7 +46,20 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
     after, asked = after.substituted(replaced, *data.targets)
     meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
     meanings |= {c: c.value for law in found.laws.values() for c in sp.Tuple(*law.parameters).atoms(Constant)}
-    return Reduction(after, asked, lambda: [*_likelihood_steps(problem, data), found.working], meanings)
+    proviso = _proviso(problem, after.ranges, data)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from [] if proviso is sp.true else [step("bayes.possible", condition=proviso)]
+        yield from (*_likelihood_steps(problem, data), found.working)
+
+    return Reduction(after, asked, working, meanings, proviso)
+
+
+def _proviso(problem: Problem, narrowed: Ranges, data: Data) -> sp.Basic:
+    """What the data need of the symbols that are not in them. Those that are range over what can be observed."""
+    own = problem.condition.free_symbols.union(data.statistics, *(sample.free_symbols for sample in problem.samples))
+    needed = (condition for condition in narrowed.conditions if not (condition.has(*own) or variables_in(condition)))
+    return problem.ranges.reduced(all_of(needed))
 
 
 def _given(problem: Problem, data: Data) -> Formula:

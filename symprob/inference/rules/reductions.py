@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
 from symprob.inference.rules.structure import Reduction
 from symprob.model.problem import Problem
@@ -50,7 +51,8 @@ def reduced(
         else:
             yield found
 
-    return Derived(_restored(found.value, reduction.back) if reduction.back else found.value, working)
+    value = _restored(found.value, reduction.back) if reduction.back else found.value
+    return Derived(value if reduction.proviso is sp.true else _provided(value, reduction.proviso), working)
 
 
 def restating(
@@ -68,6 +70,13 @@ def _restored(value: Any, back: dict[sp.Basic, sp.Basic]) -> Any:
     if isinstance(value, Distribution):
         return value.with_parameters(_restored(value.parameters, back))
     return value.xreplace(back)
+
+
+def _provided(value: Any, proviso: sp.Basic) -> Any:
+    """A formula that has no value unless a condition holds."""
+    if not isinstance(value, sp.Expr) or value.is_Matrix:
+        raise Unsolved("bayes.proviso", condition=proviso)
+    return sp.Piecewise((value, proviso), (sp.nan, True))
 
 
 def _ending_in(head: Formula, found: Derived[Any]) -> Iterator[Step]:

@@ -21,12 +21,16 @@ from symprob.model.variables import Variable, ancestry, variables_in
 
 @dataclass(frozen=True)
 class Reduction:
-    """A simpler question with the same answer, and why. `back` turns its symbols into the original ones."""
+    """A simpler question with the same answer, and why. `back` turns its symbols into the original ones.
+
+    The original question has no answer unless the symbols satisfy the `proviso`.
+    """
 
     problem: Problem
     targets: tuple[sp.Basic, ...]
     working: Callable[[], Iterable[Step | Derived[object]]] = tuple
     back: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
+    proviso: sp.Basic = sp.true
 
 
 def saying(*parts: Step | Derived[object]) -> Callable[[], Iterable[Step | Derived[object]]]:
