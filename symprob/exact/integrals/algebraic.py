@@ -6,7 +6,7 @@ import sympy as sp
 
 from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
-from symprob.exact.integrals.kernel import Kernel, collected, kernel_of
+from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, collected, kernel_of
 from symprob.exact.integrals.span import Span
 from symprob.exact.special import beta_function
 
@@ -23,7 +23,7 @@ def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
         return None
     polynomial = kernel.polynomial
     lengthy = (degree(polynomial, x) or 0) > _HIGHEST_DEGREE and (kernel.is_huge or polynomial.free_symbols == {x})
-    if lengthy and (found := _incomplete_beta(kernel.powers, span)) is not None:
+    if lengthy and (found := _incomplete_betas(kernel, span)) is not None:
         return found
     if not core:
         base, power = max(kernel.powers.items(), key=lambda pair: pair[1], default=(x, sp.S.Zero))
@@ -111,6 +111,20 @@ def _power_of_quadratic(q: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
 
 def _regularised(a: sp.Expr, b: sp.Expr, u: sp.Expr) -> sp.Expr:
     return beta_function(a, b) * sp.betainc_regularized(a, b, 0, u)
+
+
+def _incomplete_betas(kernel: Kernel, span: Span) -> sp.Expr | None:
+    """Two powers of linear functions, term by term of any short polynomial that stands beside them."""
+    short = {base: n for base, n in kernel.weights.items() if n <= LARGE_POWER and len(kernel.powers) > 2}
+    powers = {base: n for base, n in kernel.powers.items() if base not in short}
+    if len(powers) != 2 or degree(line := next(iter(powers)), span.x) != 1:
+        return None
+    total = sp.S.Zero
+    for k, weight in in_powers_of(line, sp.Mul(*(base**n for base, n in short.items())), span.x).items():
+        if (term := _incomplete_beta(powers | {line: powers[line] + k}, span)) is None:
+            return None
+        total += weight * term
+    return total
 
 
 def _incomplete_beta(powers: dict[sp.Expr, sp.Expr], span: Span) -> sp.Expr | None:

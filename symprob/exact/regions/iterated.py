@@ -20,6 +20,7 @@ from symprob.exact.series import summation
 
 _MOST_ORDERS = 6
 _MOST_CELLS = 200
+_HIGH_POWER = 100
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,9 @@ def _attempts(
     def by_cells(found: list[Cell]) -> list[Term]:
         return [term for cell in found for term in _over(body, cell, ranges)]
 
+    # The antiderivative of a high power has as many terms, so that variable is best left until last.
+    high = [power.base for power in body.atoms(sp.Pow) if power.exp.is_Rational and power.exp > _HIGH_POWER]
+    variables = sorted(variables, key=lambda x: not any(base.has(x) for base in high))
     polar = in_polar(body, region, variables, ranges)
     if polar is not None and polar.natural:
         yield partial(changed, polar)

@@ -70,12 +70,16 @@ def _integrated_out(
     whole = Part(sp.S.One, supports, (y, x), sp.Tuple())
     parts = whole.within(substituted(event, {inner: x, outer: y}), problem.ranges)
     found = merged([cell for part in parts for cell in cells(part.region, [x, y], problem.ranges)])
+    assert isinstance(outer.law, Family)
     density = density_at(outer.law, y)
     constant, kernel = density.as_independent(y, as_Add=False)
     heights = dict(zip(inner.law.bounds(), (sp.S.Zero, sp.S.One), strict=True))
 
+    def height(end: sp.Expr) -> sp.Expr:
+        return heights[end] if end in heights else inner.law.named_cdf(end)
+
     def stated(cell: Cell) -> sp.Expr:
-        low, high = (heights[end] if end in heights else inner.law.named_cdf(end) for end in cell.limits[0][1:])
+        low, high = map(height, cell.limits[0][1:])
         return constant * sp.Integral(kernel * (high - low), tuple(cell.limits[1]))
 
     def written(cell: Cell) -> Formula:
