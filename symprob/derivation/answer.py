@@ -19,10 +19,11 @@ from symprob.exact.constants import absolute, number_sign, remainder
 from symprob.exact.digits import decimal
 from symprob.exact.extended import operated
 from symprob.exact.logic import compare, is_condition
-from symprob.exact.numbers import Label, exact, power
+from symprob.exact.numbers import Label, exact
 from symprob.exact.plain import plain
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
+from symprob.exact.unexpanded import answer_power
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict
@@ -48,7 +49,7 @@ def _arithmetic(operation: Callable[[Any, Any], Any], *, reflected: bool = False
     def method(self: "Answer", other: Any) -> Any:
         if getattr(other, "is_random", False):
             return NotImplemented
-        compute = {operator.pow: power, operator.mod: remainder}.get(operation, operation)
+        compute = {operator.pow: answer_power, operator.mod: remainder}.get(operation, operation)
         return combine(compute, operation, *((other, self) if reflected else (self, other)))
 
     return method

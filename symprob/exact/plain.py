@@ -4,7 +4,7 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from symprob.exact.balls import NamedFunction
-from symprob.exact.constants import number_sign
+from symprob.exact.constants import absolute, number_sign, order
 from symprob.exact.numbers import Label
 from symprob.exact.roots import PolynomialRoot, Root, as_set
 from symprob.exact.tails import Quantile
@@ -52,8 +52,8 @@ def _definition(call: sp.Expr) -> sp.Expr:
         return call
     if isinstance(call, sp.erfc) and number_sign(argument - _FARTHEST_ERFC) == 1:
         return 2 / sp.sqrt(sp.pi) * sp.Integral(sp.exp(-(_X**2)), (_X, argument, sp.oo))
-    if isinstance(call, sp.erfinv) and number_sign(1 - argument - _SMALLEST_TAIL) == -1:
-        return _root(sp.erfc(_X) - (1 - argument), sp.S.Zero, sp.oo)
+    if isinstance(call, sp.erfinv) and number_sign(1 - absolute(argument) - _SMALLEST_TAIL) == -1:
+        return order(argument, 0) * _root(sp.erfc(_X) - (1 - absolute(argument)), sp.S.Zero, sp.oo)
     return call
 
 

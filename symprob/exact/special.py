@@ -2,18 +2,29 @@
 
 import sympy as sp
 
-from symprob.exact.constants import absolute, is_below, is_number
+from symprob.exact.constants import absolute, is_below, is_number, order
 
-_FAR_SCORE = 30
+_FAR = 20
 _FEW_FACTORS = 30
 
 
 def standard_normal_cdf(z: sp.Expr) -> sp.Expr:
-    """Φ(z); far from the centre it is written through the small tail, so that no digits cancel."""
-    if is_number(z) and is_below(_FAR_SCORE, absolute(z)):
-        tail = sp.erfc(absolute(z) / sp.sqrt(2)) / 2
-        return tail if is_below(z, 0) else 1 - tail
-    return sp.S.Half + sp.erf(z / sp.sqrt(2)) / 2
+    """Φ(z)."""
+    return with_small_tails(sp.S.Half + sp.erf(z / sp.sqrt(2)) / 2)
+
+
+def with_small_tails(value: sp.Expr) -> sp.Expr:
+    """The value with each error function that is very near ±1 written through its tail, so that no digits cancel."""
+    far = [e for e in value.atoms(sp.erf) if is_number(e.args[0]) and is_below(_FAR, absolute(e.args[0]))]
+    return value.xreplace({e: order(e.args[0], 0) * (1 - sp.erfc(absolute(e.args[0]))) for e in far})
+
+
+def standard_normal_quantile(level: sp.Expr) -> sp.Expr:
+    """The inverse of Φ."""
+    for side, tail in ((-1, 2 * level), (1, 2 - 2 * level)):
+        if isinstance(tail, sp.erfc):
+            return side * sp.sqrt(2) * tail.args[0]
+    return sp.sqrt(2) * sp.erfinv(2 * level - 1)
 
 
 def beta_function(a: sp.Expr, b: sp.Expr) -> sp.Expr:

@@ -12,7 +12,7 @@ import sympy as sp
 from flint import arb, ctx
 
 from symprob.exact.balls import NO_BALL, NamedFunction
-from symprob.exact.constants import is_number, number_sign
+from symprob.exact.constants import is_below, is_number, number_sign
 from symprob.exact.incomplete import beta_at_odds, incomplete_beta, lower_gamma, upper_gamma
 from symprob.exact.roots.newton import ball_sign, narrowed
 from symprob.exact.unexpanded import protected, unexpanded
@@ -50,7 +50,7 @@ class Tail(NamedFunction):
                     return level
         if x == cls.inverse(*parameters, _HALF):
             return _HALF
-        if all(map(is_number, arguments)) and not cls.is_smaller(*arguments):
+        if all(map(is_number, arguments)) and _is_inside(x, cls.ends) and not cls.is_smaller(*arguments):
             return 1 - cls.opposite(*arguments)
         return None
 
@@ -183,6 +183,10 @@ class FTail(TransformedBeta):
         return IncompleteBeta(d2 / 2, d1 / 2, d2 / (d2 + d1 * x), evaluate=False)
 
 
+def _is_inside(x: sp.Expr, ends: tuple[sp.Expr, sp.Expr]) -> bool:
+    return is_below(ends[0], x) and is_below(x, ends[1])
+
+
 def _exceeds(parameter: sp.Expr, size: int) -> bool:
     return bool(parameter.is_number) and number_sign(parameter - size) == 1
 
@@ -207,6 +211,15 @@ class Quantile(NamedFunction):
     tail: ClassVar[Callable[..., sp.Expr]]
     ends: ClassVar[tuple[sp.Expr, sp.Expr]] = (sp.S.Zero, sp.oo)
     level = property(lambda self: self.args[-1])
+    points: ClassVar[Callable[[sp.Expr], tuple[sp.Expr, ...]]]
+    """The points at which `tail` is written with this last argument."""
+
+    @classmethod
+    def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
+        *parameters, level = arguments
+        met = (x for tail in level.atoms(Tail) if tail.is_number for x in cls.points(tail.args[-1]))
+        candidates = [*cls.ends, *(x for x in met if _is_inside(x, cls.ends))]
+        return next((x for x in candidates if cls.tail(*parameters, x) == level), None)
 
 
 class ChiSquaredPoint(Quantile):
@@ -214,6 +227,7 @@ class ChiSquaredPoint(Quantile):
 
     is_positive = True
     tail = staticmethod(lambda k, x: UpperGamma(k / 2, x / 2))
+    points = staticmethod(lambda x: (2 * x,))
 
     @staticmethod
     def enclose(k: arb, level: arb) -> arb:
@@ -227,11 +241,13 @@ class StudentPoint(Quantile):
 
     tail = StudentTail
     ends = StudentTail.ends
+    points = staticmethod(lambda x: (x, -x))
 
     @classmethod
-    def eval(cls, k: sp.Expr, level: sp.Expr) -> sp.Expr | None:
+    def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
+        k, level = arguments
         side = number_sign(level - _HALF) if level.is_number else None
-        return sp.S.Zero if side == 0 else -cls(k, 1 - level) if side == 1 else None
+        return sp.S.Zero if side == 0 else -cls(k, 1 - level) if side == 1 else super().eval(k, level)
 
     @staticmethod
     def enclose(k: arb, level: arb) -> arb:
@@ -246,14 +262,18 @@ class FPoint(Quantile):
 
     is_positive = True
     tail = FTail
+    points = staticmethod(lambda x: (x, 1 / x))
 
     @classmethod
-    def eval(cls, d1: sp.Expr, d2: sp.Expr, level: sp.Expr) -> sp.Expr | None:
+    def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
+        d1, d2, level = arguments
         side = number_sign(level - _HALF) if level.is_number else None
         if side == 0 and d1 == d2:
             return sp.S.One
         # Tables have only the upper points, and one spelling lets equal values cancel.
-        return 1 / cls(d2, d1, 1 - level) if side == 1 or (side == 0 and _exceeds(d1 - d2, 0)) else None
+        if side == 1 or (side == 0 and _exceeds(d1 - d2, 0)):
+            return 1 / cls(d2, d1, 1 - level)
+        return super().eval(d1, d2, level)
 
     @staticmethod
     def enclose(d1: arb, d2: arb, level: arb) -> arb:
@@ -266,10 +286,12 @@ class InverseBeta(Quantile):
     is_positive = True
     tail = IncompleteBeta
     ends = IncompleteBeta.ends
+    points = staticmethod(lambda x: (x, 1 - x))
 
     @classmethod
-    def eval(cls, a: sp.Expr, b: sp.Expr, level: sp.Expr) -> sp.Expr | None:
-        return _HALF if a == b and level == _HALF else None
+    def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
+        a, b, level = arguments
+        return _HALF if a == b and level == _HALF else super().eval(a, b, level)
 
     @staticmethod
     def enclose(a: arb, b: arb, level: arb) -> arb:

@@ -14,6 +14,7 @@ from symprob.exact.identities import canonical, merged
 from symprob.exact.logic import negation
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.stated import Root
+from symprob.exact.special import with_small_tails
 
 _LARGEST = 3000
 _HIGHEST_DEGREE = 64
@@ -39,6 +40,7 @@ def _tidy(value: sp.Expr, ranges: Ranges) -> sp.Expr:
             return sp.Piecewise(*_pieces(value, ranges))
     if not isinstance(value, sp.Expr) or value.is_Atom or _unbounded(value) or size(value) > _LARGEST:
         return value
+    value = with_small_tails(value)
     inner = _inside(value, ranges)
     forms = [form for start in dict.fromkeys((canonical(inner, ranges), inner)) for form in _forms(start, ranges)]
     shortest = min(map(merged, dict.fromkeys(forms)), key=size)

@@ -7,7 +7,10 @@ from typing import ClassVar
 import sympy as sp
 from flint import arb
 
+from symprob.errors import Invalid
 from symprob.exact.balls import NamedFunction
+from symprob.exact.constants import is_number, number_sign
+from symprob.exact.numbers import power
 
 MOST_DIGITS = 20_000
 _READABLE_DIGITS = 30
@@ -94,14 +97,24 @@ def unexpanded_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     return _power(base, exponent, MOST_DIGITS)
 
 
+def answer_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """A power of a computed value, which is left unexpanded where that of a typed number would be refused."""
+    try:
+        return power(base, exponent)
+    except Invalid:
+        if not (is_number(base) and number_sign(base) == 1):
+            raise
+    return with_powers_joined(base**exponent) if isinstance(base, LongPower) else LongPower(base, exponent)
+
+
 def with_powers_joined(product: sp.Expr) -> sp.Expr:
     """The product with one long power of each base."""
     exponents: dict[sp.Expr, sp.Expr] = {}
     others = []
     for factor in sp.Mul.make_args(product):
-        power, times = factor.as_base_exp()
-        if isinstance(power, LongPower):
-            base, exponent = power.args
+        inner, times = factor.as_base_exp()
+        if isinstance(inner, LongPower):
+            base, exponent = inner.args
             exponents[base] = exponents.get(base, 0) + exponent * times
         else:
             others.append(factor)

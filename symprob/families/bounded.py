@@ -11,7 +11,7 @@ from symprob.exact.tails import IncompleteBeta
 from symprob.families.custom import UniformOn
 from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter, any_large, expression_of
 
-_HIGHEST_DEGREE = 4
+_HIGHEST_DEGREE = 6
 
 
 class Uniform(Family):

@@ -10,6 +10,7 @@ from symprob.exact.constants import is_positive
 from symprob.exact.logic import compare
 from symprob.exact.special import beta_function, finite_if
 from symprob.exact.tails import FTail, LowerGamma, UpperGamma
+from symprob.exact.unexpanded import unexpanded_power
 from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter, any_large
 from symprob.families.whole_line import Normal
 
@@ -260,10 +261,10 @@ class Pareto(Family):
         return self.shape, self.minimum**self.shape, x ** (-self.shape - 1)
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
-        return 1 - (self.minimum / x) ** self.shape
+        return 1 - unexpanded_power(self.minimum / x, self.shape)
 
     def quantile(self, level: sp.Expr) -> sp.Expr:
-        return self.minimum * (1 / (1 - level)) ** (1 / self.shape)
+        return self.minimum * unexpanded_power(1 / (1 - level), 1 / self.shape)
 
     def mean(self) -> sp.Expr:
         return finite_if(compare(self.shape, ">", 1), self.shape * self.minimum / (self.shape - 1))

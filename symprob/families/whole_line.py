@@ -7,7 +7,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.exact.constants import absolute
 from symprob.exact.logic import compare
-from symprob.exact.special import beta_function, finite_if, standard_normal_cdf
+from symprob.exact.special import beta_function, finite_if, standard_normal_cdf, standard_normal_quantile
 from symprob.exact.tails import StudentTail
 from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter, any_large
 
@@ -35,7 +35,7 @@ class Normal(Family):
         return standard_normal_cdf((x - self.mu) / self.sigma)
 
     def quantile(self, level: sp.Expr) -> sp.Expr:
-        return self.mu + self.sigma * sp.sqrt(2) * sp.erfinv(2 * level - 1)
+        return self.mu + self.sigma * standard_normal_quantile(level)
 
     def mean(self) -> sp.Expr:
         return self.mu

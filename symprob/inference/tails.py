@@ -216,6 +216,20 @@ def _conditional(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[s
     return Derived(value, lambda: [evidence, joint, last()])
 
 
+def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
+    """The whole step function of a law with finitely many values, but too many for a table."""
+    law = _numeric_law(problem, quantity)
+    if law is None or not (isinstance(quantity, Variable) and problem.condition is sp.true and _is_counting(law)):
+        return None
+    low, high = law.bounds()
+    if not point.is_Symbol or high is sp.oo or not _has_long_sum(law, floor(law.mean())):
+        return None
+    if (height := law.named_cdf(floor(point))) is None:
+        return None
+    value = sp.Piecewise((0, compare(point, "<", low)), (height, compare(point, "<", high)), (1, True))
+    return Derived(value, lambda: [step("tails.cdf", chain(lettered("F")(problem, quantity, point), value), law=law)])
+
+
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
     """Bisection on the distribution function, outward from the mean."""
     law = _numeric_law(problem, quantity, level)

@@ -113,15 +113,21 @@ def _enclosures(equations: sp.Tuple, variables: sp.Tuple, box: sp.Tuple, precisi
     return [NO_BALL] * len(variables)
 
 
+def _roots_in(value: sp.Basic) -> set[Root]:
+    """Its roots, and those in their equations."""
+    return {inner for root in value.atoms(Root) for inner in (root, *_roots_in(root.equations))}
+
+
 def as_set(value: sp.Expr) -> sp.Set:
     """An expression in roots as the one-point set that plain sympy can state."""
-    roots = list(sp.ordered(value.atoms(Root)))
+    roots = list(sp.ordered(_roots_in(value)))
     systems = {root.args[:3]: {v: sp.Dummy(v.name, real=True) for v in root.variables} for root in roots}
     variables = [variable for own in systems.values() for variable in own.values()]
-    sides = [side.xreplace(own) for system, own in systems.items() for side in system[0].sides]
+    letters = {root: systems[root.args[:3]][root.variables[root.coordinate]] for root in roots}
+    sides = [side.xreplace(own | letters) for system, own in systems.items() for side in system[0].sides]
     equations = all_of(compare(side, "==", 0) for side in sides)
     intervals = [interval for _, _, box in systems for interval in box]
-    image = value.xreplace({root: systems[root.args[:3]][root.variables[root.coordinate]] for root in roots})
+    image = value.xreplace(letters)
     if len(variables) == 1:
         solutions = sp.ConditionSet(variables[0], equations, intervals[0])
         return solutions if image == variables[0] else sp.ImageSet(sp.Lambda(variables[0], image), solutions)

@@ -75,13 +75,18 @@ def by_ratio(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbo
     return Derived(value, lambda: [evidence, both, last()])
 
 
-def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr] | None:
-    """An event about one variable is some intervals, over which its distribution function rises."""
+def by_family(
+    problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol, inverted: bool = False
+) -> Derived[sp.Expr] | None:
+    """An event about one variable is some intervals, over which its distribution function rises.
+
+    If the result is to be `inverted`, it is kept in the functions whose inverses have names.
+    """
     variable, *others = problem.variables(event)
     law = variable.law
     if others or problem.condition is not sp.true or event.has(sp.floor, sp.ceiling, sp.Mod):
         return None
-    cdf = law.named_cdf if _needs_named_tail(law, event) else law.cdf
+    cdf = law.named_cdf if _needs_named_tail(law, event, inverted or event.has(Unknown)) else law.cdf
     if cdf == law.cdf and not _has_smooth_cdf(law, problem.ranges):
         return None
     terms = []
@@ -119,11 +124,11 @@ def by_family(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symb
     return Derived(found.value, working)
 
 
-def _needs_named_tail(law: Distribution, event: sp.Basic) -> bool:
+def _needs_named_tail(law: Distribution, event: sp.Basic, inverted: bool) -> bool:
     """Whether the integral would be long, or would hide that the event's bound is a quantile or is to be found."""
     if law.discrete or law.named_cdf(sp.Dummy(positive=True)) is None:
         return False
-    return law.is_large() or event.has(Quantile) or (event.has(Unknown) and law.quantile(sp.Dummy()) is not None)
+    return law.is_large() or event.has(Quantile) or (inverted and law.quantile(sp.Dummy()) is not None)
 
 
 def _has_smooth_cdf(law: Distribution, ranges: Ranges) -> bool:

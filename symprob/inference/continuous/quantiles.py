@@ -1,6 +1,7 @@
 """Quantiles: a family's formula, or the place where the distribution function first reaches the level."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import sympy as sp
 
@@ -20,7 +21,9 @@ from symprob.exact.roots.isolation import monotone_roots
 from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint, with_tail_inverted
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
+from symprob.inference.continuous.chances import by_family
 from symprob.inference.continuous.naming import points_for
+from symprob.inference.rules import lettered
 from symprob.inference.rules.structure import own_law
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -50,7 +53,7 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
             yield step("continuous.quantile", equation, chain(head, value), level=level)
 
         return Derived(value, by_formula)
-    function = dispatch.cdf(problem, quantity, x)
+    function = _named_cdf(problem, quantity, x) or dispatch.cdf(problem, quantity, x)
     runs = list(stretches(function.value, x, problem.ranges))
     terms = [(run, term) for run in runs for term in _reached(run, x, level, problem.ranges)]
     domain = [(term.conditions, sp.S.One) for _, term in terms]
@@ -68,6 +71,16 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
             yield step("continuous.quantile_at_jump", chain(head, value), level=level)
 
     return Derived(value, working)
+
+
+def _named_cdf(problem: Problem, quantity: sp.Expr, x: sp.Symbol) -> Derived[sp.Expr] | None:
+    """The distribution function of a function of one variable, through that variable's named tail."""
+    variables = problem.variables(quantity)
+    if len(variables) != 1 or variables[0].law.named_cdf(x) is None or variables[0].law.discrete:
+        return None
+    with suppress(Unsolved):
+        return by_family(problem, compare(quantity, "<=", x), lettered("F")(problem, quantity, x), x, inverted=True)
+    return None
 
 
 def _notation(value: sp.Expr) -> Iterator[Step]:

@@ -16,7 +16,9 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
         return 2 * below - 1 if isinstance(value, sp.erf) else 2 - 2 * below
     if isinstance(value, sp.erfinv | sp.erfcinv):
         level = (1 + value.args[0]) / 2 if isinstance(value, sp.erfinv) else 1 - value.args[0] / 2
-        return (_UPPER_POINT(1 - level) if level.is_Rational else _PROBIT(level)) / sp.sqrt(2)
+        if not level.is_Rational:
+            return _PROBIT(level) / sp.sqrt(2)
+        return (-_UPPER_POINT(level) if 2 * level.p < level.q else _UPPER_POINT(1 - level)) / sp.sqrt(2)
     if not (value.is_Add or value.is_Mul or value.is_Pow) or has_stated(value):
         return value
     parts = tuple(map(in_normal_terms, value.args))
