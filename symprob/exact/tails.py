@@ -14,6 +14,7 @@ from flint import arb, ctx
 from symprob.exact.balls import NO_BALL, NamedFunction
 from symprob.exact.constants import is_below, is_number, number_sign
 from symprob.exact.incomplete import beta_at_odds, incomplete_beta, lower_gamma, upper_gamma
+from symprob.exact.logic import compare
 from symprob.exact.roots.newton import ball_sign, narrowed
 from symprob.exact.unexpanded import protected, unexpanded
 
@@ -159,7 +160,7 @@ class StudentTail(TransformedBeta):
     def in_beta_terms(self) -> sp.Expr:
         k, x = self.args
         both = IncompleteBeta(k / 2, _HALF, k / (k + x**2), evaluate=False)
-        return both / 2 if x.is_number else _HALF - sp.sign(x) * (1 - both) / 2
+        return sp.Piecewise((both / 2, compare(x, ">", 0)), (1 - both / 2, True))
 
 
 class FTail(TransformedBeta):

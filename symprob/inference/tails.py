@@ -21,9 +21,11 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.balls import ball
 from symprob.exact.constants import floor, is_below, is_number
 from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.special import standard_normal_quantile
 from symprob.exact.unexpanded import is_too_long, unexpanded, with_powers_joined
 from symprob.families.distribution import Distribution, Family
 from symprob.inference import dispatch
@@ -231,7 +233,7 @@ def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]
 
 
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
-    """Bisection on the distribution function, outward from the mean."""
+    """Bisection on the distribution function, outward from a first guess."""
     law = _numeric_law(problem, quantity, level)
     if law is None or not (isinstance(quantity, Variable) and problem.condition is sp.true and _is_counting(law)):
         return None
@@ -242,8 +244,8 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
     if level == 1:
         line = chain(problem.head("quantile", quantity, level), high)
         return Derived(high, lambda: [step("countable.greatest_value", line)])
-    spread = int(floor(sp.sqrt(floor(law.variance())))) + 1
-    place = least_integer(lambda k: not is_below(_cdf_at(law, sp.Integer(k)), level), int(centre), spread)
+    start = _normal_approximation(law, level)
+    place = least_integer(lambda k: not is_below(_cdf_at(law, sp.Integer(k)), level), start)
 
     def working() -> Iterator[Step]:
         lines = [
@@ -256,15 +258,22 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
     return Derived(sp.Integer(place), working)
 
 
+def _normal_approximation(law: Family, level: sp.Expr) -> int:
+    guess = ball(law.mean() + sp.sqrt(law.variance(), evaluate=False) * standard_normal_quantile(level))
+    start = int(guess.mid().floor().unique_fmpz()) if guess.is_finite() else 0
+    return max(start, int(floor(law.mean())) // 2)
+
+
 def _beside(height: sp.Expr, level: sp.Expr) -> Formula:
     """A decimal with digits enough to tell the height from the level."""
     digits = next((digits for digits in range(6, 60, 3) if decimal(height, digits) != decimal(level, digits)), 6)
     return Numeral(decimal(height, digits), rounded=True)
 
 
-def least_integer(passes: Callable[[int], bool], start: int = 0, stride: int = 1) -> int:
+def least_integer(passes: Callable[[int], bool], start: int = 0) -> int:
     """The least integer that passes a test which is failed far below and, once passed, is always passed."""
-    passes, low, high, farthest = cache(passes), start - stride, start + stride, stride << _DOUBLINGS
+    passes, farthest = cache(passes), (abs(start) + 1) << _DOUBLINGS
+    low, high, stride = start - 1, start + 1, 1
     while passes(low) or not passes(high):
         stride *= 2
         if stride > farthest:
