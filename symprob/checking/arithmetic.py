@@ -12,6 +12,7 @@ from symprob.checking.verdict import Verdict, agrees, proved, refuted, rounded, 
 from symprob.derivation.answer import Answer, Combination, value_of
 from symprob.derivation.formula import Value
 from symprob.exact.balls import ball
+from symprob.exact.constants import floor
 from symprob.exact.logic import substituted
 
 _MARGIN = 1e-12
@@ -41,7 +42,7 @@ def recomputed(answer: Answer, claim: Combination, effort: Effort) -> Verdict:
 
 
 def _in_balls(value: sp.Expr, operation: sp.Expr, operands: dict[sp.Symbol, sp.Expr]) -> Verdict:
-    operation = operation.replace(sp.Mod, lambda a, b: a - b * sp.floor(a / b))
+    operation = operation.replace(sp.Mod, lambda a, b: a - b * floor(a / b))
     claimed, point = enclosure_of(value), {name: enclosure_of(x) for name, x in operands.items()}
     with ctx.workprec(200):
         found = ball(operation, point)

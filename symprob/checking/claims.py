@@ -18,14 +18,18 @@ from symprob.checking.floats.arrays import roughly
 from symprob.checking.instances import at_points, in_own_symbols, symbols_of
 from symprob.checking.learnt import with_ordinary_laws
 from symprob.checking.oracles.enumeration import Enumeration
+from symprob.checking.oracles.oracle import chance
 from symprob.checking.plans.plan import validity
 from symprob.checking.plans.subject import Subject
 from symprob.checking.signs import negative_density, out_of_range
 from symprob.checking.tails import far_tail
 from symprob.checking.verdict import Verdict, refuted, undecided
 from symprob.errors import SymprobError, Unsolved
+from symprob.exact.logic import all_of, compare
 from symprob.model.facts import Unknown, Unspecified
 from symprob.model.problem import Question
+
+_LONGEST_GAP = 300
 
 # Each takes an oracle, the value, and the question's points.
 _TESTS: dict[str, Callable[..., Verdict]] = {
@@ -75,7 +79,8 @@ def _by_kind(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
         question = replace(question, problem=problem.given(*(validity(child.law) for child in question.children)))
     if question.kind not in _TESTS:
         return estimate(question, value, effort)
-    verdict = at_points(question, value, _by_oracles, effort, _arguments(question))
+    suspects = _balances(question, effort) if question.kind == "independent" and symbols_of(question) else []
+    verdict = at_points(question, value, _by_oracles, effort, _arguments(question), suspects=suspects)
     return (_is_identity(question, value, effort) if verdict and verdict.margin == 0 else None) or verdict
 
 
@@ -106,6 +111,21 @@ def _is_identity(question: Question, value: sp.Basic, effort: Effort) -> Verdict
     except Unsolved:
         return None
     return found if found.status == "proved" else None
+
+
+def _balances(question: Question, effort: Effort) -> list[sp.Basic]:
+    """Values of symbols at which one joint probability is the product of its margins, as independence needs."""
+    try:
+        oracle = Enumeration(Subject(question.problem, question.targets, effort))
+    except Unsolved:
+        return []
+    events = [compare(name, "==", x) for name, x in zip(oracle.names, next(iter(oracle.outcomes.table)), strict=True)]
+    (gap,) = oracle.estimates([chance(all_of(events)) - sp.Mul(*map(chance, events))])
+    if gap.exact is None or sp.count_ops(gap.exact) > _LONGEST_GAP or not gap.exact.is_rational_function():
+        return []
+    lines = [(x, factor.as_poly(x)) for factor in sp.Mul.make_args(sp.factor(gap.exact)) for x in factor.free_symbols]
+    roots = [(x, -line.nth(0) / line.nth(1)) for x, line in lines if line is not None and line.degree() == 1]
+    return sorted((compare(x, "==", root) for x, root in roots), key=sp.default_sort_key)
 
 
 def _arguments(question: Question) -> list[sp.Symbol]:

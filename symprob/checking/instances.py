@@ -1,6 +1,6 @@
 """A claim in symbols, tried at several points of their ranges."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
 
@@ -73,9 +73,13 @@ def _possible(problem: Problem) -> list[sp.Basic]:
     return [part for part in parts if not variables_in(part)]
 
 
+def _relations(value: sp.Basic) -> list[sp.Basic]:
+    return sorted(value.atoms(Relational), key=sp.default_sort_key)
+
+
 def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic, effort: Effort) -> list[Values]:
     """Points in the ranges, off their ends if possible, taking turns between the pieces of the value."""
-    tests = sorted(value.atoms(Relational), key=sp.default_sort_key)
+    tests = _relations(value)
     pieces: dict[tuple[bool, ...], list[Values]] = {}
     count, inner = effort.corners * 3 if tests else _MOST_POINTS, Ranges().assuming(*map(strictly, ranges.conditions))
     for point in [*inner.points(symbols, count)] or ranges.points(symbols, count):
@@ -83,14 +87,15 @@ def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic, effort: Ef
     return [point for turn in zip_longest(*pieces.values()) for point in turn if point][:_MOST_POINTS]
 
 
-def _corners(ranges: Ranges, point: Values, movable: Collection[sp.Symbol], value: sp.Basic) -> Iterator[Values]:
+def _corners(
+    ranges: Ranges, point: Values, movable: Collection[sp.Symbol], relations: Sequence[sp.Basic]
+) -> Iterator[Values]:
     """The point with one symbol moved to where formulas tend to fail: an end of its range or of a piece, 0, 1 or ½."""
     symbols = sorted(movable, key=str)
-    relations = sorted(value.atoms(Relational), key=sp.default_sort_key)
-    sides = [relation.args for relation in (*ranges.conditions, *relations) if relation.is_Relational]
+    sides = [relation.args for relation in relations if relation.is_Relational]
     ends = [(s, end) for s in symbols for end in (ranges.interval(s).inf, ranges.interval(s).sup)]
     ties = [(s, substituted(other, point)) for pair in sides for s, other in (pair, pair[::-1]) if s in symbols]
-    for symbol, number in dict.fromkeys([*ends, *ties, *((s, number) for number in _SPECIAL for s in symbols)]):
+    for symbol, number in dict.fromkeys([*ties, *ends, *((s, number) for number in _SPECIAL for s in symbols)]):
         moved = point | {symbol: number}
         fitting = moved != point and (number.is_Integer if symbol.is_integer else number.is_Rational)
         if fitting and all(substituted(condition, moved) is not sp.false for condition in ranges.conditions):
@@ -127,8 +132,12 @@ def at_points(
     free: Collection[sp.Symbol] = (),
     *,
     ends: bool = True,
+    suspects: Sequence[sp.Basic] = (),
 ) -> Verdict:
-    """The verdict of a test of concrete claims, in which only the `free` symbols are left; at `ends` of ranges too."""
+    """The verdict of a test of concrete claims, in which only the `free` symbols are left.
+
+    It is tried at the `ends` of ranges too, and where each equation among the `suspects` holds.
+    """
     value, ranges = in_own_symbols(question, value), question.problem.ranges
     symbols = symbols_of(question) | (value.free_symbols & set(question.symbols))
     general, fixed = [data for data in question.problem.samples if data.size is not None], symbols - set(free)
@@ -165,7 +174,11 @@ def at_points(
             return Verdict("undecided", reason)
 
     verdicts = (tried(point, point, seed) for seed, point in enumerate(points))
-    moved = _corners(ranges, points[0], fixed, sp.Tuple(value, *ample.conditions)) if ends and not general else ()
+    moved = (
+        _corners(ranges, points[0], fixed, [*suspects, *ample.conditions, *_relations(value)])
+        if ends and not general
+        else ()
+    )
     corners = (tried(corner, points[0], 0) for corner in moved)
     if value is sp.nan:
         verdict = worst(islice(verdicts, effort.points + 2)).unproved()

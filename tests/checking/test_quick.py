@@ -49,7 +49,7 @@ def test_no_right_answer_is_refuted_and_no_wrong_one_accepted(text):
         ("N ~ Poisson(1); P(N > 100)", sp.exp(-1) / sp.factorial(101)),
         ("D[1..300] ~ Die(6); Var(sum(D))", -1),
         ("X ~ Die(6); P(X > 0)", 1 + sp.Rational(1, 10**50)),
-        ("X, Y ~ Bernoulli(p); independent(X, (X + Y) mod 2)", False),
+        ("assume 0 < p < 1; X ~ Bernoulli(1/2); Y ~ Bernoulli(if X = 1 then p else 2/7); independent(X, Y)", False),
         ("t ~ Beta(1/2, 1/2); X ~ Binomial(n, t); assume integer k; observe X = k; MAP(t)", (2 * K - 1) / (2 * N - 2)),
     ],
 )
@@ -89,7 +89,7 @@ def test_a_value_for_an_expression_that_may_have_none_is_refuted(text, cancelled
         "X ~ Pareto(1, 0.1); P(X > 10^40)",
         "X ~ Normal(0, 1); E(X | X > -10^6)",
         "X, Y ~ Normal(0, 1); P(X > 10, Y > 10)",
-        "X, Y ~ Normal(0, 1); P(X > 0 | X*Y > 50)",
+        "X, Y ~ Normal(0, 1); E(X | X^2 + Y^2 > 100)",
         "X ~ {0: 1 - 10^-400, 10^400: 10^-400}; N ~ Poisson(1); E(X + N)",
         "W[1..12] ~ Bernoulli(10^-8); Y ~ Normal(0, 1); E(10^8*sum(W) + Y)",
         "p ~ Uniform(0, 1); X ~ Bernoulli(p); observe X = {1: 2500000}; MAP(p)",

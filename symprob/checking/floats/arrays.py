@@ -109,7 +109,7 @@ def as_float(value: sp.Expr) -> float:
         return float(value.p / value.q)
     if value in INFINITIES:
         return float(value)
-    if math.isnan(found := _constant(value)[0]):
+    if math.isnan(found := _constant(value)[0]) and not value.has(Roughly):
         stated = {node: accumulated(node, Columns({})) for node in value.atoms(sp.Integral, sp.Sum) if node.is_number}
         if stated and np.isfinite(list(stated.values())).all():
             return as_float(value.xreplace({node: sp.Rational(float(x)) for node, x in stated.items()}))
