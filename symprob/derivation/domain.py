@@ -3,24 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula
-from symprob.exact.logic import all_of, any_of, conjuncts, substituted
+from symprob.exact.logic import all_of, any_of, conjuncts, negation, substituted
 
+Guards = tuple[sp.Basic, ...]
+"""Conditions that all hold, from the outermost in."""
 _SERIALS = count()
 
 
 @dataclass(frozen=True)
 class Exclusion:
-    """The `part` of an expression has no real value `where` a condition holds, which matters if the `guard` holds."""
+    """The `part` of an expression has no real value `where` a condition holds, which matters if its `guards` hold."""
 
     part: Formula
     where: sp.Basic
-    guard: sp.Basic = sp.true
+    guards: Guards = ()
+
+    @cached_property
+    def guard(self) -> sp.Basic:
+        return all_of(self.guards)
 
     @property
     def event(self) -> sp.Basic:
@@ -66,18 +73,18 @@ class Domain:
     def exclusions(self) -> list[Exclusion]:
         """One exclusion for each condition, with its guard; those of inner parts come first."""
         nodes = self._nodes()
-        ways_in: dict[Domain, list[sp.Basic]] = defaultdict(list, {self: [sp.true]})
-        guards: dict[sp.Basic, list[sp.Basic]] = defaultdict(list)
+        ways_in: dict[Domain, list[Guards]] = defaultdict(list, {self: [()]})
+        ways_to: dict[sp.Basic, list[Guards]] = defaultdict(list)
         for node in reversed(nodes):
-            reached = all_of([any_of(ways_in[node]), node.guard])
+            guards = _either(ways_in[node]) + conjuncts(node.guard)
             for operand in node.operands:
-                ways_in[operand].append(reached)
+                ways_in[operand].append(guards)
             for each in node.excluded:
-                guards[each.where].append(reached)
+                ways_to[each.where].append(guards)
         found: dict[sp.Basic, Exclusion] = {}
         for each in (each for node in nodes for each in node.excluded):
             if each.where not in found:
-                found[each.where] = replace(each, guard=any_of(guards[each.where]))
+                found[each.where] = replace(each, guards=_either(ways_to[each.where]))
         return list(found.values())
 
     def without(self, symbols: Sequence[sp.Basic]) -> "Domain":
@@ -85,7 +92,7 @@ class Domain:
         parts = []
         for each in self.exclusions():
             if not each.where.has(*symbols):
-                guard = all_of(part for part in conjuncts(each.guard) if not part.has(*symbols))
+                guard = all_of(part for part in each.guards if not part.has(*symbols))
                 parts.append(Domain((Exclusion(each.part, each.where),)).only_if(guard))
         return domain_of(parts)
 
@@ -102,6 +109,16 @@ class Domain:
 
 
 EVERYWHERE = Domain()
+
+
+def _either(ways: list[Guards]) -> Guards:
+    """The guards of a part that is reached in several ways. Those in common are kept apart, or they would double."""
+    if len(ways) == 1:
+        return ways[0]
+    common = set(ways[0]).intersection(*ways[1:])
+    rests = {all_of(guard for guard in way if guard not in common) for way in ways}
+    both_branches = any(negation(rest) in rests for rest in rests)
+    return (*(guard for guard in ways[0] if guard in common), *(() if both_branches else conjuncts(any_of(rests))))
 
 
 def domain_of(values: Iterable[Any], excluded: Iterable[Exclusion] = ()) -> Domain:

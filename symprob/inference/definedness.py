@@ -24,6 +24,7 @@ from symprob.model.variables import ancestry, descendants, is_finite, variables_
 
 Solver = Callable[[Question], Derived[Any]]
 _IMPOSSIBLE = ("inference.impossible", "bayes.impossible")
+_NEAREST_GUARDS = 4
 _LAWS = ("distribution", "posterior")
 
 
@@ -102,7 +103,7 @@ def _doubtful(problem: Problem, domain: Domain) -> list[Exclusion]:
     if not conditions:
         return []
     left = [each for each in domain.exclusions() if each.where in conditions]
-    left = [each for each in left if each.guard is sp.true or not null.includes(each.where, each.guard)]
+    left = [each for each in left if not null.includes(each.where, all_of(each.guards[-_NEAREST_GUARDS:]))]
     return [] if len(left) > 2 and _none_happens(problem, any_of(each.event for each in left)) else left
 
 

@@ -23,7 +23,7 @@ from symprob.inference.special_values import in_pieces
 from symprob.model.arguments import given_by_keyword
 from symprob.model.estimators import check_no_estimator
 from symprob.model.evidence import bare_variables, evidence
-from symprob.model.facts import check_level, query
+from symprob.model.facts import check_level, deferred
 from symprob.model.problem import Problem, Question
 from symprob.model.quantities import Quantity, joined, quantity
 from symprob.model.series import Series
@@ -95,7 +95,9 @@ def _answer(
 
 def _moment(kind: str, values: Sequence[Any], given: Any, solve: Callable[..., Derived[Any]]) -> Answer:
     """A question that facts may only bound."""
-    return with_bounds(_answer(kind, _numbers(*values), given, solve), query(kind, values).expression, given)
+    targets = _numbers(*values)
+    asked = deferred(kind, [target.expression for target in targets])
+    return with_bounds(_answer(kind, targets, given, solve), asked, given)
 
 
 def P(*events: Any, given: Any = None) -> Answer:
@@ -110,7 +112,7 @@ def P(*events: Any, given: Any = None) -> Answer:
         raise Invalid("inference.no_target")
     event = joined("comma", events)
     answer = _answer("P", [event], given, dispatch.probability)
-    return with_bounds(answer, query("P", [event]).expression, given)
+    return with_bounds(answer, deferred("P", [event.expression]), given)
 
 
 @given_by_keyword

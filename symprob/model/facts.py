@@ -11,7 +11,7 @@ from sympy.core.symbol import Str
 from symprob.derivation.domain import Exclusion, domain_of
 from symprob.derivation.formula import Formula, Value, applied, listed, phrase
 from symprob.errors import Invalid
-from symprob.exact.logic import all_of, compare, is_condition, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
 from symprob.families.distribution import Distribution
 from symprob.model.arguments import given_by_keyword
 from symprob.model.quantities import Quantity, joined, quantity
@@ -53,7 +53,8 @@ class Query(sp.Expr):
 
     @property
     def exclusions(self) -> list[Exclusion]:
-        return [Exclusion(Value(deferred(self.kind_name, self.targets, self.condition)), *e) for e in self.excluded]
+        written = Value(deferred(self.kind_name, self.targets, self.condition))
+        return [Exclusion(written, where, conjuncts(guard)) for where, guard in self.excluded]
 
 
 def deferred(
