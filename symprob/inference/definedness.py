@@ -104,13 +104,15 @@ def _doubtful(problem: Problem, domain: Domain) -> list[Exclusion]:
         return []
     left = [each for each in domain.exclusions() if each.where in conditions]
     left = [each for each in left if not null.includes(each.where, all_of(each.guards[-_NEAREST_GUARDS:]))]
-    return [] if len(left) > 2 and _none_happens(problem, any_of(each.event for each in left)) else left
+    return [] if len(left) > 2 and _none_happens(problem, left) else left
 
 
-def _none_happens(problem: Problem, union: sp.Basic) -> bool:
+def _none_happens(problem: Problem, exclusions: list[Exclusion]) -> bool:
     """One pass over a finite chain settles all its steps."""
-    if not all(is_finite(variable.law) for variable in ancestry(variables_in(union))):
+    variables = ancestry(variables_in(*(part for each in exclusions for part in (each.where, *each.guards))))
+    if not all(is_finite(variable.law) for variable in variables):
         return False
+    union = any_of(each.event for each in exclusions)
     try:
         return bool(dispatch.probability(problem.unconditioned, union).value == 0)
     except (Undefined, Unsolved):

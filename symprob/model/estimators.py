@@ -18,11 +18,9 @@ def check_no_estimator(targets: Sequence[Quantity]) -> None:
     A formula in a general sample is refused later, wherever in a problem it stands.
     """
     for target in targets:
-        if (
-            not target.is_random
-            and not target.expression.has(sp.Indexed)
-            and (estimate := _estimate_in(target.written))
-        ):
+        if target.is_random or target.expression.has(sp.Indexed):
+            continue
+        if estimate := _estimate_in(target.written):
             raise Invalid("model.estimate_is_constant", estimate=estimate)
 
 
