@@ -19,7 +19,7 @@ from symprob.inference import definitions, dispatch, spread
 from symprob.inference.asking import ask
 from symprob.inference.evaluation import with_bounds
 from symprob.inference.restriction import restricted
-from symprob.inference.special_values import in_pieces
+from symprob.inference.special_values import in_one_piece, in_pieces
 from symprob.model.arguments import given_by_keyword
 from symprob.model.estimators import check_no_estimator
 from symprob.model.evidence import bare_variables, evidence
@@ -76,7 +76,7 @@ def _answer(
     """
 
     def solved(question: Question) -> Derived[Any]:
-        method = in_pieces(solve, question.points if kind == "pdf" else ()) if numeric else solve
+        method = in_pieces(solve, question.points if kind == "pdf" else ()) if numeric else in_one_piece(solve)
         found = restricted(question, lambda problem: method(problem, *question.targets, *question.points))
         if found.value is sp.nan:
             raise Undefined("inference.no_value")

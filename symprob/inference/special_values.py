@@ -112,6 +112,31 @@ def _singular_values(value: sp.Expr, ranges: Ranges, symbols: set[sp.Symbol]) ->
                 yield from (at for at in zeros(divisor, ranges) if at and _value_at(value, at).has(sp.nan, sp.zoo))
 
 
+def _parameter_ends(problem: Problem, arguments: Sequence[sp.Basic]) -> list[Solution]:
+    """The ends of the parameters' ranges, where a variable may be constant and lose outcomes that were in the way."""
+    parameters = {symbol for variable in problem.variables(*arguments) for symbol in variable.law.free_symbols}
+    return distinct(_ends(problem.ranges.about(*parameters), problem.ranges))
+
+
+def in_one_piece(solve: Solver) -> Solver:
+    """The solver of a question whose value cannot be in pieces: it is undefined only if no end makes it defined."""
+
+    def solved(problem: Problem, *arguments: sp.Basic) -> Derived[Any]:
+        try:
+            return solve(problem, *arguments)
+        except Undefined:
+            for end in _parameter_ends(problem, arguments)[:_MOST_SPECIAL_VALUES]:
+                there, changed = problem.substituted(end, *arguments)
+                try:
+                    solved(there, *changed)
+                except Undefined:
+                    continue
+                raise Unsolved("inference.defined_only_if", condition=equations_of(end)) from None
+            raise
+
+    return solved
+
+
 def in_pieces(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
     """The solver with a piece for each special value. The `points` of a density have none."""
 
@@ -119,10 +144,7 @@ def in_pieces(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
         try:
             general = solve(problem, *arguments)
         except Undefined as error:
-            # At an end of a range a variable may be constant, and lose the outcomes that were in the way.
-            parameters = {symbol for v in problem.variables(*arguments) for symbol in v.law.free_symbols}
-            ends = _ends(problem.ranges.about(*parameters), problem.ranges)
-            found = _joined(Derived(sp.nan), distinct(ends), problem, arguments, solved)
+            found = _joined(Derived(sp.nan), _parameter_ends(problem, arguments), problem, arguments, solved)
             if found.value is sp.nan:
                 raise error from None
             return found
