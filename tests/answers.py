@@ -23,12 +23,23 @@ FOLDER = Path(__file__).parent / "problems"
 class Exercise:
     """One problem of a worksheet."""
 
-    name: str
+    stem: str
     text: str
     folder: Path
 
+    @property
+    def title(self):
+        return self.text.splitlines()[0].strip("- ")
+
+    @property
+    def name(self):
+        return f"{self.stem}: {self.title}"
+
+    def blocks(self):
+        return [block for _, block in read(self.text, self.name, self.folder)]
+
     def results(self):
-        return [block for _, block in read(self.text, self.name, self.folder) if isinstance(block, Result)]
+        return [block for block in self.blocks() if isinstance(block, Result)]
 
     def expected(self):
         """The answer of each statement that has one, by its first line."""
@@ -37,9 +48,8 @@ class Exercise:
         return {line: last.split("#=", 1)[1].strip() for line, last in ends.items() if "#=" in last}
 
 
-def exercises(text, name, folder):
-    parts = re.split(r"(?m)^(?=---)", text)
-    return [Exercise(f"{name}: {part.splitlines()[0].strip('- ')}", part, folder) for part in parts if "#=" in part]
+def exercises(text, stem, folder):
+    return [Exercise(stem, part, folder) for part in re.split(r"(?m)^(?=---)", text) if "#=" in part]
 
 
 def all_exercises():
@@ -47,9 +57,10 @@ def all_exercises():
     return [exercise for file in files for exercise in exercises(file.read_text("utf-8"), file.stem, FOLDER)]
 
 
-def assert_answers(exercise):
+def assert_answers(exercise, blocks=None):
     """Every result is as its comment says, and has a derivation; no other statement fails."""
-    results, expected = {result.line: result for result in exercise.results()}, exercise.expected()
+    results = {block.line: block for block in blocks or exercise.blocks() if isinstance(block, Result)}
+    expected = exercise.expected()
     for line, result in results.items():
         assert line in expected or result.status == "ok", f"{result.question}: {result.message}"
     for line, wanted in expected.items():
