@@ -93,8 +93,8 @@ def _by_oracles(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     for verdict in facts_met(question, effort):
         if verdict.status == "refuted":
             return refuted("checking.wrong_constant", reason=verdict.reason)
-    if (verdict := far_tail(question, value, effort)) is not None and (value != 0 or verdict.status == "refuted"):
-        return verdict
+    if (tail := far_tail(question, value, effort)) is not None and (value != 0 or tail.status == "refuted"):
+        return tail
     return consulted(question.problem, question.targets, lambda oracle: test(oracle, value, *question.points), effort)
 
 

@@ -24,6 +24,7 @@ from symprob.exact.balls import ball
 from symprob.model.problem import Problem
 
 _ORACLES: tuple[Callable[[Subject], Oracle], ...] = (Enumeration, Listing, Quadrature, Sampling)
+_THOROUGH_ORACLES: tuple[Callable[[Subject], Oracle], ...] = (*_ORACLES, partial(Sampling, thorough=True))
 _LONGEST, _UNDERFLOW, _DIGITS = 600, 1e-290, 30
 
 
@@ -97,7 +98,7 @@ def consulted(
     objection: Verdict | None = None
     subject, variables = Subject(problem, targets, effort), problem.variables(*targets)
     bare = problem.condition is sp.true and not problem.samples and not any(v.parents for v in variables)
-    for method in (*_ORACLES, partial(Sampling, thorough=True)) if effort.exhaustive else _ORACLES:
+    for method in _THOROUGH_ORACLES if effort.exhaustive else _ORACLES:
         try:
             oracle = method(subject)
             # Without evidence the weights total 1, unless the oracle missed some of them.

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import absolute
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation, substituted
 from symprob.exact.numbers import Label
@@ -27,6 +28,10 @@ class Case(Generic[T]):
     values: Values
     ranges: Ranges
     result: T
+
+    def giving(self, result: Any) -> "Case[Any]":
+        """The same case with another result."""
+        return Case(self.conditions, self.values, self.ranges, result)
 
 
 def explored(
@@ -142,7 +147,7 @@ def separating(cases: Sequence[Case[Any]], rivals: Sequence[Case[Any]], ranges: 
     # Sympy refuses to compare what is not real, even beside a condition that is false.
     whole = any_of(found)
     return substituted(
-        whole, {node: node.func(sp.Abs(node.args[0]), *node.args[1:]) for node in _unreal(whole, ranges)}
+        whole, {node: node.func(absolute(node.args[0]), *node.args[1:]) for node in _unreal(whole, ranges)}
     )
 
 

@@ -130,11 +130,12 @@ def estimated(
         reason = _left_open(cases) or cases[0].result[0].failure
         raise reason or Unsolved("maximum.no_method", function=notation.function)
     failed = [case for case in cases if not case.result[0].peaks]
-    if all(isinstance(case.result[1], sp.Tuple) for case in solved):
-        columns = [[replace(case, result=case.result[1][k]) for case in solved] for k in range(len(targets))]
+    images = [case.giving(case.result[1]) for case in solved]
+    if all(isinstance(case.result, sp.Tuple) for case in images):
+        columns = [[case.giving(case.result[k]) for case in images] for k in range(len(targets))]
         value = sp.Tuple(*(_with_proviso([t], c, failed, ranges) for t, c in zip(targets, columns, strict=True)))
     else:
-        value = _with_proviso(targets, [replace(case, result=case.result[1]) for case in solved], failed, ranges)
+        value = _with_proviso(targets, images, failed, ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
         parts = [Derived(None, case.result[0].working) for case in solved]

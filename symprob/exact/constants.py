@@ -73,7 +73,9 @@ def _vanishes(value: sp.Expr) -> bool:
     if value.has(sp.Integral, sp.Sum):
         return False
     if not value.atoms(sp.Function) and value.is_algebraic:
-        return bool(sp.minimal_polynomial(value).is_Symbol)
+        # sympy knows its own class of roots, but no subclass of it.
+        plain = value.xreplace({root: sp.CRootOf(*root.args) for root in value.atoms(sp.CRootOf)})
+        return bool(sp.minimal_polynomial(plain).is_Symbol)
     return bool(sp.simplify(value) == 0)
 
 

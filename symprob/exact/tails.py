@@ -212,7 +212,7 @@ class Quantile(NamedFunction):
     tail: ClassVar[Callable[..., sp.Expr]]
     ends: ClassVar[tuple[sp.Expr, sp.Expr]] = (sp.S.Zero, sp.oo)
     level = property(lambda self: self.args[-1])
-    points: ClassVar[Callable[[sp.Expr], tuple[sp.Expr, ...]]]
+    points: ClassVar[Callable[..., tuple[sp.Expr, ...]]]
     """The points at which `tail` is written with this last argument."""
 
     @classmethod

@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import (
     Formula,
     Logic,
+    Name,
     Numeral,
     Operator,
     Value,
@@ -54,9 +55,10 @@ def _numeric_law(problem: Problem, *parts: sp.Basic) -> Family | None:
 
 
 @cache
-def _letters(family: type[Family]) -> Family:
+def _letters(family: Any) -> Family:
     """The family with letters for its parameters, in whose formulas nothing is multiplied out."""
-    return family.of(*(sp.Dummy(parameter.name, positive=True) for parameter in family.declared))
+    general: Family = family.of(*(sp.Dummy(parameter.name, positive=True) for parameter in family.declared))
+    return general
 
 
 def _numbers(law: Family, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
@@ -64,7 +66,7 @@ def _numbers(law: Family, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
 
 
 @cache
-def _general_density(family: type[Family]) -> sp.Expr:
+def _general_density(family: Any) -> sp.Expr:
     return _letters(family).density(_POINT)
 
 
@@ -165,10 +167,10 @@ def _formulas(problem: Problem, variable: Variable, law: Family, lines: list[For
     used = {getattr(node, "name", None) for line in lines for node in line.walk()}
     function = applied("F", k)
     general = law.cdf(k) is not None or law.named_cdf(k) is not None
-    if function.name not in used or problem.head("P", k).name in used or not general:
+    if Name("F") not in used or Name("P") in used or not general:
         mass = chain(problem.head("P", compare(variable, "==", k)), density_at(law, k))
         yield step("finite.family_formula", mass, variable=variable)
-    if function.name in used:
+    if Name("F") in used:
         summed = problem.head("P", compare(variable, "<=", k))
         j = sp.Symbol("i" if variable.name == "j" else "j", integer=True)
         terms = Operator("sum", problem.head("P", compare(variable, "==", j)), show(j), show(law.bounds()[0]), show(k))

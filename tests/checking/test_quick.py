@@ -128,6 +128,6 @@ def test_a_model_beyond_the_limits_is_undecided():
 
 
 def test_a_fault_of_the_checker_loses_no_answer(monkeypatch):
-    monkeypatch.setattr(claims, "at_points", lambda *_: 1 / 0)
+    monkeypatch.setattr(claims, "at_points", lambda *_, **__: 1 / 0)
     verdict = check(answered(Z + "E(Z^2)"), QUICK)
     assert (verdict.status, "ZeroDivisionError" in verdict.message()) == ("undecided", True)

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mpmath
 import pytest
 
 from symprob import limits
@@ -174,11 +175,17 @@ def test_watch_solves_again_on_save(tmp_path):
             process.terminate()
 
 
-def test_a_number_too_large_to_work_out_is_refused_at_once():
+def test_a_number_too_long_to_write_out_has_its_decimal():
     problems = ["Binomial(10^12, 1/2)", "Geometric(1/3)", "Poisson(10^12)", "Hypergeometric(10^12, 10^11, 10^10)"]
-    found = results("-e", "".join(f"---\nX ~ {law}\nP(X = 10^9)\nE(X)\n" for law in problems))
-    assert [result["status"] for result in found] == ["unsolved", "ok"] * len(problems)
-    assert all("digits" in result["message"] for result in found[::2])
+    found = results("-e", "".join(f"---\nX ~ {law}\nP(X = 10^9)\n" for law in problems))
+    from_loggamma = [
+        "2.3099667205e-297595918407",
+        "4.3983396369e-176091260",
+        "5.6537192972e-430860187427",
+        "1.3365069262e-5",
+    ]
+    for result, wanted in zip(found, from_loggamma, strict=True):
+        assert abs(mpmath.mpf(result["decimal"]) / mpmath.mpf(wanted) - 1) < 1e-5
 
 
 def test_endless_loops_and_statements_are_refused():

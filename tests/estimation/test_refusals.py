@@ -8,7 +8,6 @@ import symprob
 @pytest.mark.parametrize(
     "worksheet",
     [
-        "X ~ Exponential(r)\nY = min(X, 2)\nobserve Y = [1, 2, 2]\nMLE(r)",
         "X ~ Exponential(r)\nY = min(X, 2)\nobserve Y = 2\nlikelihood(r)",
         "U ~ Uniform(-1, 2)\nMAP(max(U, 0))",
         "C ~ Bernoulli(1/2)\nX ~ if C = 1 then Uniform(0, t) else Uniform(t, 3t)\nobserve X = 2\nMLE(t)",

@@ -101,9 +101,13 @@ class Enumeration(Oracle):
             found = _after(found, stage, alive)
             if len(plan.stages) > _MOST_SYMBOLIC_STAGES and not found.rational:
                 raise Unsolved("checking.too_large")
-        if not set(found.column(plan.event)) <= {sp.true, sp.false}:
-            raise Unsolved("checking.no_evaluation", expression=self.problem.condition)
-        evidence = Choice(plan.event, sp.Mul(*(_likelihood(data, found) for data in plan.samples)), 0)
+        event = plan.event
+        if not (truths := set(found.column(event))) <= {sp.true, sp.false}:
+            # With symbols left in, their ranges may be what keeps every parameter valid.
+            if not all(map(self.problem.ranges.holds, truths)):
+                raise Unsolved("checking.no_evaluation", expression=self.problem.condition)
+            event = sp.true
+        evidence = Choice(event, sp.Mul(*(_likelihood(data, found) for data in plan.samples)), 0)
         self.outcomes = Outcomes(self.names, found.rows(wanted, evidence), Arithmetic(self.effort.operations))
         self.total, self.plain = self.outcomes.total(sp.S.One), all(map(_is_plain, self.outcomes.table))
         if self.total.has(sp.nan, sp.zoo, sp.oo):

@@ -4,7 +4,7 @@ With few variables they are shifted lattices in the unit cube, on axes that pilo
 is large (Lepage's VEGAS). With many they are a plain simulation.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
@@ -36,7 +36,7 @@ _GENERATORS: dict[str, Callable[..., Array]] = {
 }
 
 
-def lattice(size: int, shifts: Sequence[float]) -> list[Array]:
+def lattice(size: int, shifts: Iterable[float]) -> list[Array]:
     """The coordinates of points in the unit cube: even steps on the first axis, and irrational ones on the others."""
     steps = [1 / size, *np.sqrt([2, 3, 5, 7, 11, 13, 17])]
     return [(np.arange(size) * step + shift) % 1 for shift, step in zip(shifts, steps, strict=False)]

@@ -71,6 +71,8 @@ class Span:
         """Whether a constant is positive; raises `Undecided` if that depends on the parameters."""
         if constant.is_Atom and (is_positive(constant) or is_nonpositive(constant)):
             return is_positive(constant)
+        if constant.has(sp.nan, sp.zoo):
+            raise Unsolved("integrals.sign", constant=constant)
         possible = self.inside.signs(constant)
         if 1 not in possible or len(possible) == 1:
             return 1 in possible

@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import chain, compress, islice, repeat
 from operator import add, mul
 
+import sympy as sp
 from flint import fmpz_mpoly, fmpz_poly
 
 from symprob import limits
@@ -174,7 +175,7 @@ class Cases:
 
 
 def _value_cost(value: Value) -> int:
-    return _COSTS.get(type(value), _SYMBOLIC_COST)
+    return _SYMBOLIC_COST if isinstance(value, sp.Basic) else _COSTS.get(type(value), _COSTS[tuple])
 
 
 def _weight_cost(weight: Weight) -> float:
