@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise, product
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -55,29 +56,29 @@ def _numeric_law(problem: Problem, *parts: sp.Basic) -> Family | None:
 
 
 @cache
-def _letters(family: Any) -> Family:
-    """The family with letters for its parameters, in whose formulas nothing is multiplied out."""
-    general: Family = family.of(*(sp.Dummy(parameter.name, positive=True) for parameter in family.declared))
-    return general
+def _general_formulas(family: Any) -> tuple[Family, sp.Expr]:
+    """The family with letters for its parameters, and its density, in which nothing is multiplied out."""
+    general = family.of(*(sp.Dummy(parameter.name, positive=True) for parameter in family.declared))
+    return general, general.density(_POINT)
+
+
+def _in_letters(law: Distribution) -> tuple[Family, sp.Expr]:
+    family: Any = type(law)
+    return _general_formulas(family)
 
 
 def _numbers(law: Family, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
-    return {**dict(zip(_letters(type(law)).parameters, law.parameters, strict=True)), _POINT: x}
-
-
-@cache
-def _general_density(family: Any) -> sp.Expr:
-    return _letters(family).density(_POINT)
+    return {**dict(zip(_in_letters(law)[0].parameters, law.parameters, strict=True)), _POINT: x}
 
 
 def density_at(law: Family, x: sp.Expr) -> sp.Expr:
     """The density or mass, with no long number multiplied out."""
-    return unexpanded(_general_density(type(law)), _numbers(law, x))
+    return unexpanded(_in_letters(law)[1], _numbers(law, x))
 
 
 def is_long_at(law: Family, x: sp.Expr) -> bool:
     """Whether the density or mass has too many digits to be multiplied out."""
-    return is_too_long(_general_density(type(law)), _numbers(law, x))
+    return is_too_long(_in_letters(law)[1], _numbers(law, x))
 
 
 def _is_counting(law: Family) -> bool:
@@ -308,7 +309,7 @@ def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr] | Non
     law, (variable, *others) = _numeric_law(problem, *quantities), quantities
     if law is None or others or not isinstance(variable, Variable) or problem.condition is not sp.true:
         return None
-    if not law.is_large() or (formula := _letters(type(law)).entropy()) is None:
+    if not law.is_large() or (formula := _in_letters(law)[0].entropy()) is None:
         return None
     numbers = _numbers(law, _POINT)
     value = unexpanded(formula, numbers)
