@@ -119,12 +119,15 @@ def _beta(a: arb, b: arb, odds: arb) -> arb:
 
 
 def _lower_beta(a: arb, b: arb, odds: arb) -> arb:
-    if _has_few_terms(a, b, odds):
+    is_quick = _has_few_terms(a, b, odds)
+    is_other_quicker = not is_quick or 2 * _series_length(b, 1 / odds) < _series_length(a, odds)
+    if is_other_quicker and _has_few_terms(b, a, 1 / odds):
+        zeros = float(-_first_beta_term(a, b, odds).log() / math.log(2))
+        if zeros < _MOST_CANCELLED_BITS:
+            with ctx.workprec(ctx.prec + max(int(zeros), 0)):
+                return 1 - _beta_series(b, a, 1 / odds)
+    if is_quick:
         return _beta_series(a, b, odds)
-    zeros = float(-_first_beta_term(a, b, odds).log() / math.log(2))
-    if _has_few_terms(b, a, 1 / odds) and zeros < _MOST_CANCELLED_BITS:
-        with ctx.workprec(ctx.prec + max(int(zeros), 0)):
-            return 1 - _beta_series(b, a, 1 / odds)
     if ctx.prec > _MOST_INTEGRATED_BITS and a.min(b) > _LARGE_SHAPE:
         return _NO_BALL
     return (odds / (1 + odds)).beta_lower(a, b, regularized=1)
@@ -132,8 +135,13 @@ def _lower_beta(a: arb, b: arb, odds: arb) -> arb:
 
 def _has_few_terms(a: arb, b: arb, odds: arb) -> bool:
     """Whether the series is quicker than Arb's integration, whose cost grows faster with the precision."""
-    terms = (ctx.prec * a * (1 + odds)).sqrt() + ctx.prec * odds
-    return bool(b >= 1 and terms < min(_FEW_TERMS * max(ctx.prec // 200, 1) ** 2, _MOST_TERMS // 5))
+    most = min(_FEW_TERMS * max(ctx.prec // 200, 1) ** 2, _MOST_TERMS // 5)
+    return bool(b >= 1 and _series_length(a, odds) < most)
+
+
+def _series_length(a: arb, odds: arb) -> arb:
+    """About how many terms the series of the lower tail needs at the working precision."""
+    return (ctx.prec * a * (1 + odds)).sqrt() + ctx.prec * odds
 
 
 def _first_beta_term(a: arb, b: arb, odds: arb) -> arb:
