@@ -55,7 +55,9 @@ def _irrational_sign(value: sp.Expr) -> int | None:
             enclosure = ball(value)
         if enclosure > 0 or enclosure < 0:
             return 1 if enclosure > 0 else -1
-        if enclosure.is_zero() or (precision == 512 and _vanishes(value)):
+        # Looking for an identity costs more than a further quick enclosure, and less than a slow one.
+        is_time_for_identities = precision == (512 if _is_slow_to_enclose(value) else 4096)
+        if enclosure.is_zero() or (is_time_for_identities and _vanishes(value)):
             return 0
         if precision == 4096 and _is_slow_to_enclose(value):
             break

@@ -7,6 +7,7 @@ import sympy as sp
 from symprob.errors import Invalid, Unsolved
 from symprob.exact import roots
 from symprob.exact.constants import is_negative, is_positive
+from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.tails import Tail, with_tail_inverted
 
@@ -93,6 +94,12 @@ def _vanishes(constant: sp.Expr, ranges: Ranges) -> bool:
     raise Invalid("constants.pinned", symbol=min(constant.free_symbols, key=str))
 
 
+def _where_real(equation: sp.Expr, ranges: Ranges) -> Ranges:
+    """The ranges in which no fractional power in the equation has a negative base."""
+    fractional = (power for power in equation.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer)
+    return ranges.assuming(*(compare(power.base, ">=", 0) for power in fractional if power.free_symbols))
+
+
 def _split(hard: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges) -> Iterator[Solution]:
     """Branch on the simplest equation: by its factors, its roots, or an unknown in which it is linear."""
     equation, *rest = sorted(hard, key=lambda e: (len(e.free_symbols & rank.keys()), sp.count_ops(e)))
@@ -109,7 +116,10 @@ def _split(hard: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ra
         yield from _branches([slope, constant, *rest], solved, rank, ranges)
     elif len(present) == 1:
         (unknown,) = present
-        for root in roots.real_roots(possible[0], unknown, ranges.interval(unknown), ranges):
+        interval = _where_real(possible[0], ranges).interval(unknown)
+        if not isinstance(interval, sp.Interval):
+            interval = ranges.interval(unknown)
+        for root in roots.real_roots(possible[0], unknown, interval, ranges):
             yield from _branches(rest, _extended(solved, unknown, root), rank, ranges)
     else:
         polynomial = all(e.is_polynomial(*rank) for e in hard) and len(hard) > 1

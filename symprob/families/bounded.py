@@ -97,6 +97,8 @@ class Beta(Family):
         return any_large(self.a, self.b)
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
+        if self.a == 1 and self.b != 1 and not self.is_large():
+            return 1 - (1 - level) ** (1 / self.b)
         polynomial = self.a.is_Integer and self.b.is_Integer and int(self.a + self.b) - 1 <= _HIGHEST_DEGREE
         elementary = polynomial or 1 in self.parameters or self.a == self.b == sp.S.Half
         return None if elementary and not self.is_large() else IncompleteBeta.inverse(self.a, self.b, level)

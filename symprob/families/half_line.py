@@ -6,7 +6,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.errors import Invalid
-from symprob.exact.constants import is_positive
+from symprob.exact.constants import is_below, is_positive
 from symprob.exact.logic import compare
 from symprob.exact.special import beta_function, finite_if
 from symprob.exact.tails import FTail, LowerGamma, UpperGamma
@@ -17,6 +17,7 @@ from symprob.families.whole_line import Normal
 _HALF = sp.S.Half
 # These quantiles are a squared normal one and a logarithm.
 _ELEMENTARY_SHAPES = _HALF, 1
+_HIGHEST_ROOT = 4
 _HALF_LINE = sp.S.Zero, sp.oo
 
 
@@ -232,7 +233,10 @@ class FRatio(Family):
         return any_large(self.d1 / 2, self.d2 / 2)
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
-        return None if 2 in self.parameters and not self.is_large() else FTail.inverse(self.d1, self.d2, 1 - level)
+        # With d2 = 2 the quantile holds a root of order d1, and a high one is less use than the tabulated point.
+        high_root = self.d1.is_number and is_below(_HIGHEST_ROOT, self.d1)
+        elementary = 2 in self.parameters and not high_root
+        return None if elementary and not self.is_large() else FTail.inverse(self.d1, self.d2, 1 - level)
 
     def entropy(self) -> sp.Expr:
         a, b = self.d1 / 2, self.d2 / 2

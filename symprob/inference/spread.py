@@ -7,6 +7,7 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.extended import finite
+from symprob.exact.factors import cancelled
 from symprob.exact.logic import all_of, compare, negation
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
@@ -18,6 +19,9 @@ from symprob.model.problem import Problem
 def _root(value: sp.Expr, problem: Problem) -> sp.Expr:
     if isinstance(value, sp.Piecewise):
         return sp.Piecewise(*((_root(piece, problem), condition) for piece, condition in value.args))
+    if value.is_number:
+        # sympy would factor a constant with e^1800 in it as a polynomial of that degree.
+        return problem.ranges.refined(sp.sqrt(cancelled(value)))
     return problem.ranges.refined(sp.sqrt(sp.factor(value) if value.is_rational_function() else value))
 
 

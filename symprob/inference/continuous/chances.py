@@ -128,7 +128,10 @@ def _needs_named_tail(law: Distribution, event: sp.Basic, inverted: bool) -> boo
     """Whether the integral would be long, or would hide that the event's bound is a quantile or is to be found."""
     if law.discrete or law.named_cdf(sp.Dummy(positive=True)) is None:
         return False
-    return law.is_large() or event.has(Quantile) or (inverted and law.quantile(sp.Dummy()) is not None)
+    if law.is_large() or event.has(Quantile):
+        return True
+    inverse = law.quantile(sp.Dummy()) if inverted else None
+    return inverse is not None and bool(inverse.has(Quantile))
 
 
 def _has_smooth_cdf(law: Distribution, ranges: Ranges) -> bool:
