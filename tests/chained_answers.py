@@ -163,7 +163,7 @@ def outcome(text, wanted, seconds):
 
 
 def run(seeds, seconds=5):
-    """Each seed with its worksheet, the right value, the status and what was said."""
+    """Each seed with its worksheet, the right value, the status and what was said. 0 seconds is no limit."""
     for seed in seeds:
         chance = random.Random(seed)
         with mp.workdps(DIGITS):
