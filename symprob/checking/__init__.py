@@ -29,36 +29,38 @@ def check(outcome: Answer | Undefined, effort: Effort = THOROUGH) -> Verdict:
     try:
         # Overflows and poles are expected in the far tails, and are dealt with where they arise.
         with np.errstate(all="ignore"):
-            return _with_premises(outcome, effort)
+            return _check_with_premises(outcome, effort)
     except SymprobError as reason:
         return Verdict("undecided", reason)
     except Exception as fault:
         return undecided("checking.own_fault", fault=f"{type(fault).__name__}: {fault}"[:200])
 
 
-def _with_premises(outcome: Answer | Undefined, effort: Effort) -> Verdict:
+def _check_with_premises(outcome: Answer | Undefined, effort: Effort) -> Verdict:
+    """The verdict on the lines of the derivation, on the value, and on the earlier answers that it uses."""
     if effort.exhaustive and isinstance(outcome, Answer) and (fault := fault_in_steps(outcome)) is not None:
         return fault
-    verdicts = [_confirmed(outcome, effort)]
+    verdicts = [_check_value(outcome, effort)]
     if verdicts[0].status == "refuted" or not isinstance(outcome, Answer):
         return verdicts[0]
     for count, earlier in enumerate(answers_used(outcome)):
         if count == effort.answers:
             return undecided("checking.too_large")
-        verdicts.append(_confirmed(earlier, effort))
+        verdicts.append(_check_value(earlier, effort))
         if verdicts[-1].status == "refuted":
             return refuted("checking.wrong_premise", question=earlier.head, reason=verdicts[-1].reason)
     return together(verdicts)
 
 
-def _confirmed(outcome: Answer | Undefined, effort: Effort) -> Verdict:
+def _check_value(outcome: Answer | Undefined, effort: Effort) -> Verdict:
     """The verdict on one value, in which a refutation is always a thorough one."""
-    verdict = _on_value(outcome, effort)
-    return _on_value(outcome, THOROUGH) if verdict.status == "refuted" and not effort.exhaustive else verdict
+    verdict = _test_claim(outcome, effort)
+    return _test_claim(outcome, THOROUGH) if verdict.status == "refuted" and not effort.exhaustive else verdict
 
 
-def _on_value(outcome: Answer | Undefined, effort: Effort) -> Verdict:
-    claim, value = outcome.claim, outcome.derived.value if isinstance(outcome, Answer) else sp.nan
+def _test_claim(outcome: Answer | Undefined, effort: Effort) -> Verdict:
+    claim = outcome.claim
+    value = outcome.derived.value if isinstance(outcome, Answer) else sp.nan
     try:
         if isinstance(outcome, Answer) and isinstance(claim, Combination):
             return recomputed(outcome, claim, effort)

@@ -1,4 +1,4 @@
-"""Tests of the claim that a question about random quantities has no answer."""
+"""Tests of the claim that a probability, a moment or a density is undefined."""
 
 import math
 from dataclasses import replace
@@ -26,7 +26,7 @@ _ROUNDING = 1e-12
 def no_answer(question: Question, effort: Effort) -> Verdict:
     """The verdict that the evidence is impossible, or that what is asked does not exist."""
     problem = question.problem
-    test = partial(_absent, kind=question.kind)
+    test = partial(_test_undefined, kind=question.kind)
     verdict = consulted(problem, question.targets, test, effort)
     if verdict.status == "refuted" and not all(variable.law.discrete for variable in variables_in(problem.condition)):
         # Rounding can put a continuous variable on the very edge of the condition.
@@ -38,13 +38,16 @@ def no_answer(question: Question, effort: Effort) -> Verdict:
     return proved("checking.nothing_fits") if verdict.margin == 0 else agrees("checking.nothing_found", None)
 
 
-def _arguments(expression: sp.Basic) -> list[sp.Expr]:
-    """What the expression takes roots or logarithms of."""
-    bases = [power.base for power in expression.atoms(sp.Pow) if not power.exp.is_integer]
-    return [x for x in (*bases, *(log.args[0] for log in expression.atoms(sp.log))) if not is_positive(x)]
+def _may_be_undefined(expression: sp.Basic) -> bool:
+    """Whether the expression has a root, a logarithm, a pole or another function that is not defined everywhere."""
+    arguments = [power.base for power in expression.atoms(sp.Pow) if not power.exp.is_integer]
+    arguments += [log.args[0] for log in expression.atoms(sp.log)]
+    partly_defined = expression.has(sp.asin, sp.acos, sp.gamma, sp.factorial, sp.Mod)
+    return partly_defined or has_pole(expression) or not all(map(is_positive, arguments))
 
 
-def _absent(oracle: Oracle, kind: str) -> Verdict:
+def _test_undefined(oracle: Oracle, kind: str) -> Verdict:
+    """Confirmed by outcomes without a value, an atom in a density, or a divergent mean; refuted if none can exist."""
     cloud = oracle.cloud
     if cloud.weights.sum() < 1 - _TRACE or not all(map(math.isfinite, cloud.values.flat)):
         return confirmed(oracle)
@@ -53,28 +56,24 @@ def _absent(oracle: Oracle, kind: str) -> Verdict:
     laws = [variable.law.requirement() for variable in oracle.problem.variables(*oracle.targets) if variable.parents]
     stated = sp.Tuple(*oracle.targets, oracle.problem.condition, *laws)
     # Where a function has no value, an event in it is merely false, and a pole may lie between the points tried.
-    sound = not (_arguments(stated) or has_pole(stated) or stated.has(sp.asin, sp.acos, sp.gamma, sp.factorial, sp.Mod))
+    sound = not _may_be_undefined(stated)
     sound &= oracle.exact or math.remainder(cloud.log_total, WINDOW) > math.log(_ROUNDING)
     if kind in ("E", "Var", "SD", "Cov", "Corr"):
-        needed = _needed(oracle, kind)
-        if _is_missing(needed, kind):
+        needed = _required_means(oracle, kind)
+        diverging = [math.isinf(part.value) for part in needed]
+        degenerate = kind == "Corr" and any(part.value == 0 for part in needed)
+        if degenerate or (all(diverging) if kind == "E" else any(diverging)):
             return confirmed(oracle)
         (value,) = oracle.estimates([STATISTICS[kind](*oracle.names)])
         sound &= all(part.margin <= 1e-2 * (part.value or 1) for part in needed) and math.isfinite(value.margin)
     return refuted("checking.has_answer") if sound else undecided("checking.no_cause")
 
 
-def _needed(oracle: Oracle, kind: str) -> list[Estimate]:
+def _required_means(oracle: Oracle, kind: str) -> list[Estimate]:
     """The means that must be finite for the moment to exist; of the two parts of a mean, only one need be."""
     names = oracle.names
     if kind == "E":
         return oracle.estimates([Mean(Choice(compare(side, ">", 0), side, 0)) for side in (names[0], -names[0])])
     if kind == "Corr":
-        centres = [oracle.constant(oracle.cloud.quantiles(k, [0.5])[0]) for k in range(len(names))]
-        return oracle.estimates([Mean((name - centre) ** 2) for name, centre in zip(names, centres, strict=True)])
+        return oracle.estimates([Mean(deviation**2) for deviation in oracle.centred_targets()])
     return oracle.estimates([Mean(abs(name)) for name in (*names, sp.Mul(*names))])
-
-
-def _is_missing(needed: list[Estimate], kind: str) -> bool:
-    endless = [math.isinf(part.value) for part in needed]
-    return all(endless) if kind == "E" else any(endless) or (kind == "Corr" and any(p.value == 0 for p in needed))

@@ -1,4 +1,4 @@
-"""Arithmetic on answers, read from the way it is written and worked again in balls."""
+"""The test of arithmetic on answers, such as E(X^2) - E(X)^2: it is done again, exactly or in ball arithmetic."""
 
 import sympy as sp
 from flint import arb, ctx
@@ -20,28 +20,30 @@ _MARGIN = 1e-12
 
 def recomputed(answer: Answer, claim: Combination, effort: Effort) -> Verdict:
     """The verdict that the operation on the operands' values gives the answer's."""
-    value, operands = answer.derived.value, {sp.Dummy(real=True): value_of(operand) for operand in claim.operands}
+    value = answer.derived.value
+    operands = {sp.Dummy(real=True): value_of(operand) for operand in claim.operands}
     if (operation := read(claim.write(*map(Value, operands)))) is None:
         return undecided("checking.no_method")
     # sympy would decide a maximum or a whole part of irrational constants from a few digits.
-    plain = not operation.atoms(sp.Function, sp.Min, sp.Max) or all(x.is_Rational for x in operands.values())
-    if plain and value == substituted(operation, operands):
+    exact_in_sympy = not operation.atoms(sp.Function, sp.Min, sp.Max) or all(x.is_Rational for x in operands.values())
+    if exact_in_sympy and value == substituted(operation, operands):
         return proved("checking.by_arithmetic")
     stated = sp.Tuple(value, *operands.values())
     if stated.has(sp.Integral, sp.Sum) and not effort.exhaustive:
         return undecided("checking.too_large")
     if not stated.free_symbols:
-        return _in_balls(value, operation, operands)
-    if plain and effort.exhaustive and (identity := sameness(value, substituted(operation, operands))):
+        return _compare_in_balls(value, operation, operands)
+    if exact_in_sympy and effort.exhaustive and (identity := sameness(value, substituted(operation, operands))):
         return identity
-    verdicts = [
-        _in_balls(by_name(value, point), operation, {name: by_name(x, point) for name, x in operands.items()}).at(point)
-        for point in answer.ranges.points(stated.free_symbols, 2 * effort.points)
-    ]
-    return worst([v for v in verdicts if v.status != "undecided"] or [undecided("checking.no_points")])
+    verdicts = []
+    for point in answer.ranges.points(stated.free_symbols, 2 * effort.points):
+        numbers = {name: by_name(operand, point) for name, operand in operands.items()}
+        verdicts.append(_compare_in_balls(by_name(value, point), operation, numbers).at(point))
+    decided = [verdict for verdict in verdicts if verdict.status != "undecided"]
+    return worst(decided) if decided else undecided("checking.no_points")
 
 
-def _in_balls(value: sp.Expr, operation: sp.Expr, operands: dict[sp.Symbol, sp.Expr]) -> Verdict:
+def _compare_in_balls(value: sp.Expr, operation: sp.Expr, operands: dict[sp.Symbol, sp.Expr]) -> Verdict:
     operation = operation.replace(sp.Mod, lambda a, b: a - b * floor(a / b))
     claimed, point = enclosure_of(value), {name: enclosure_of(x) for name, x in operands.items()}
     with ctx.workprec(200):

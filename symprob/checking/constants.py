@@ -1,4 +1,4 @@
-"""Tests of unknown constants, and of expressions in them."""
+"""Tests of unknown constants, such as a density's normalising constant, and of expressions in them."""
 
 import math
 from collections.abc import Iterator
@@ -14,11 +14,11 @@ from symprob.checking.verdict import Verdict, refuted, rounded, together, undeci
 from symprob.errors import Unsolved
 from symprob.exact.logic import conjuncts, substituted
 from symprob.model.problem import Problem, Question
+from symprob.thresholds.checking import NORMALISED_LAWS
 
-_MOST_LAWS = 4
 
-
-def _has_value(problem: Problem, expression: sp.Expr, value: sp.Expr, effort: Effort) -> Verdict:
+def _test_expression(problem: Problem, expression: sp.Expr, value: sp.Expr, effort: Effort) -> Verdict:
+    """The verdict that an expression in probabilities and moments has this value."""
     statistic = in_means(expression)
     means = means_in([statistic])
 
@@ -29,7 +29,7 @@ def _has_value(problem: Problem, expression: sp.Expr, value: sp.Expr, effort: Ef
     return consulted(problem, [mean.args[0] for mean in means] or [sp.S.One], test, effort)
 
 
-def _totals_one(oracle: Oracle) -> Verdict:
+def _test_total_is_one(oracle: Oracle) -> Verdict:
     if isinstance(oracle, Enumeration):
         return sameness(sp.S.One, oracle.total)
     total, margin = math.exp(oracle.log_total()), min(max(oracle.resolution, 1e-5), 0.002)
@@ -42,7 +42,7 @@ def facts_met(question: Question, effort: Effort) -> Iterator[Verdict]:
     """The verdict on each equation that the unknown constants were chosen to satisfy."""
     for fact in (part for relation in question.met for part in conjuncts(relation) if isinstance(part, sp.Eq)):
         left, right = (fact.lhs, fact.rhs) if fact.rhs.is_number else (fact.lhs / fact.rhs, sp.S.One)
-        yield _has_value(question.problem.unconditioned, left, right, effort)
+        yield _test_expression(question.problem.unconditioned, left, right, effort)
 
 
 def constant(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
@@ -50,13 +50,13 @@ def constant(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     if value is sp.nan:
         raise Unsolved("checking.no_method")
     problem, (target,) = question.problem, question.targets
-    prior, values = problem.unconditioned, value.args if isinstance(value, sp.FiniteSet) else [value]
-    found = [_has_value(problem, target, one, effort) for one in values]
+    values = value.args if isinstance(value, sp.FiniteSet) else [value]
+    found = [_test_expression(problem, target, one, effort) for one in values]
     verdicts = [next((verdict for verdict in found if verdict), found[0])]
-    verdicts += [
-        consulted(prior, variable.siblings, _totals_one, effort, totalled=False)
-        for variable in question.checked[:_MOST_LAWS]
-    ]
+    for variable in question.checked[:NORMALISED_LAWS]:
+        verdicts.append(consulted(problem.unconditioned, variable.siblings, _test_total_is_one, effort, totalled=False))
     verdicts += facts_met(question, effort)
-    # Only one of several sets of constants is in the claim.
-    return together([*verdicts, *([undecided("checking.no_method")] if len(values) > 1 else [])])
+    if len(values) > 1:
+        # Only one of several sets of constants is in the claim.
+        verdicts.append(undecided("checking.no_method"))
+    return together(verdicts)

@@ -25,31 +25,31 @@ def has_exclusions(question: Question) -> bool:
 
 def outside_domain(question: Question, effort: Effort) -> Verdict | None:
     """The verdict that some part has no value with positive probability, if such outcomes are found."""
-    for problem, event, involved in islice(_excluded(question), effort.corners):
+    for problem, event, involved in islice(_excluded_events(question), effort.corners):
         if event is not sp.false:
             # The variables that are involved restrict the priors of their parents.
             variables = [*dict.fromkeys([*variables_in(event), *involved])]
-            verdict = consulted(problem, [event, *variables], partial(_is_null, event=event), effort)
+            verdict = consulted(problem, [event, *variables], partial(_test_probability_zero, event=event), effort)
             if verdict.status == "refuted":
                 return replace(verdict, status="proved" if verdict.margin == 0 else "agrees numerically")
     return None
 
 
-def _excluded(question: Question) -> Iterator[tuple[Problem, sp.Basic, Sequence[Variable]]]:
+def _excluded_events(question: Question) -> Iterator[tuple[Problem, sp.Basic, Sequence[Variable]]]:
     """Each event that leaves a part without a value, with the setting and the variables in which it is weighed."""
     problem, domains = question.problem, question.domains
     involved = variables_in(*question.targets, *question.children, problem.condition)
     if domains.laws and problem == problem.unconditioned:
         variables = problem.variables(*involved)
-        spoilt = descendants(domains.laws, variables)
+        affected = descendants(domains.laws, variables)
         event = any_of(each.event for each in domain_of(domains.laws.values()).exclusions())
-        yield problem, event, [variable for variable in variables if variable not in spoilt]
+        yield problem, event, [variable for variable in variables if variable not in affected]
     yield problem, any_of(each.event for each in domains.asked.exclusions()), involved
     for each in domains.given.exclusions():
         yield replace(problem, condition=each.guard), each.where, involved
 
 
-def _is_null(oracle: Oracle, event: sp.Basic) -> Verdict:
+def _test_probability_zero(oracle: Oracle, event: sp.Basic) -> Verdict:
     """The verdict that the event, which is the first target, has probability zero."""
     (found,) = oracle.estimates([Mean(oracle.names[0])])
     if found.sign != 1:

@@ -9,8 +9,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.model.problem import Question
 
-# What a variable and an observed value cost, in nodes of an expression.
-_VARIABLE, _OBSERVATION = 15, 3
+_NODES_PER_VARIABLE, _NODES_PER_OBSERVATION = 15, 3
 
 
 @dataclass(frozen=True)
@@ -76,9 +75,10 @@ def check_size(question: Question, value: sp.Basic, effort: Effort) -> None:
     stated = [*question.targets, *question.points, *question.domains.expressions()]
     stated += [fact.relation for fact in problem.facts]
     variables = problem.variables(*stated)
-    words = [getattr(getattr(variable.law, "feature", None), "values", ()) for variable in variables]
-    data = sum(len(sample.counts) + 10 * len(sample.censored) for sample in problem.samples) + sum(map(len, words))
-    left = int(effort.size) - _VARIABLE * len(variables) - _OBSERVATION * data
+    data = sum(len(sample.counts) + 10 * len(sample.censored) for sample in problem.samples)
+    features = [getattr(variable.law, "feature", None) for variable in variables]
+    data += sum(len(getattr(feature, "values", ())) for feature in features)
+    left = int(effort.size) - _NODES_PER_VARIABLE * len(variables) - _NODES_PER_OBSERVATION * data
     parameters = {id(variable.law): variable.law.parameters for variable in variables}.values()
     nodes = chain.from_iterable(map(sp.preorder_traversal, chain([value, problem.condition], stated, *parameters)))
     if left < 0 or next(islice(nodes, left, None), None) is not None:

@@ -9,9 +9,9 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.checking.effort import Effort
-from symprob.checking.floats.arrays import Array, Columns, as_float
+from symprob.checking.floats.arrays import Array, Columns, as_float, as_point
 from symprob.checking.moments import in_means
-from symprob.checking.oracles.oracle import Mean, chance, means_in
+from symprob.checking.oracles.oracle import Mean, all_equal, chance, means_in
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_negative
@@ -19,14 +19,14 @@ from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.model.facts import Unspecified, deferred
 from symprob.model.problem import Question
 from symprob.model.variables import variables_in
+from symprob.thresholds.checking import FACT_SEARCH_ROUNDS, FACT_SEARCH_STARTS
 
-_STARTS, _ROUNDS = 12, 80
 # How far beyond a bound the search may stray, and how near to it it has to come.
 _SLACK, _REACH = 1e-4, 2e-3
 
 
-class _Atoms:
-    """The probabilities of the smallest events, as the normalised squares of free numbers."""
+class _VennRegions:
+    """The probabilities of the regions of a Venn diagram, as the normalised squares of free numbers."""
 
     def __init__(self, facts: Sequence[sp.Basic], targets: Sequence[sp.Expr], effort: Effort) -> None:
         variables = variables_in(*facts, *targets)
@@ -35,29 +35,31 @@ class _Atoms:
         values = [range(low, high + 1) for low, high in (variable.law.bounds() for variable in variables)]
         if (size := math.prod(map(len, values))) > effort.atoms:
             raise Unsolved("checking.too_large")
-        atoms = Columns(dict(zip(variables, np.array([*product(*values)], float).T, strict=True)))
-        self.means = {mean: np.broadcast_to(atoms(mean.args[0]), size) for mean in means_in([*facts, *targets])}
-        self.unknowns = sorted(set().union(*(e.free_symbols for e in (*facts, *targets))) - set(variables), key=str)
+        regions = Columns.of_rows(variables, np.array([*product(*values)], float))
+        self.means = {mean: np.broadcast_to(regions(mean.args[0]), size) for mean in means_in([*facts, *targets])}
+        self.unknowns = sorted(sp.Tuple(*facts, *targets).free_symbols - set(variables), key=str)
         divisors = (power.base for power in sp.Tuple(*facts, *targets).atoms(sp.Pow) if is_negative(power.exp))
         self.conditions = [divisor for divisor in divisors if isinstance(divisor, Mean)]
         self.facts, self.size = list(facts), size
 
     def at(self, points: Array) -> Columns:
+        """The probabilities in the facts, and the unknowns, at points of the search."""
         squares = points[..., : self.size] ** 2
         chances = squares / squares.sum(-1, keepdims=True)
         constants = {unknown: points[..., self.size + k] for k, unknown in enumerate(self.unknowns)}
         return Columns({mean: chances @ row for mean, row in self.means.items()} | constants, 0)
 
-    def satisfying(self, *more: sp.Basic) -> Array:
+    def solutions(self, *more: sp.Basic) -> Array:
         """Points at which the facts and more hold, found by Levenberg and Marquardt's method from random starts."""
 
         def misfits(points: Array) -> Array:
             columns = self.at(points)
-            return np.stack([_misfit(r, columns) + points[..., 0] * 0 for r in (*self.facts, *more, sp.true)], -1)
+            gaps = [_misfit(relation, columns) for relation in (*self.facts, *more, sp.true)]
+            return np.stack([np.broadcast_to(gap, points.shape[:-1]) for gap in gaps], -1)
 
         width, rng = self.size + len(self.unknowns), np.random.default_rng(0)
-        points, damping = rng.uniform(0.2, 1, (_STARTS, width)) ** 2, np.ones(_STARTS)
-        for _ in range(_ROUNDS):
+        points, damping = rng.uniform(0.2, 1, (FACT_SEARCH_STARTS, width)) ** 2, np.ones(FACT_SEARCH_STARTS)
+        for _ in range(FACT_SEARCH_ROUNDS):
             gaps = misfits(points)
             cost = np.linalg.norm(gaps, axis=-1)
             if (cost < 1e-12).all():
@@ -85,15 +87,17 @@ def _misfit(relation: sp.Basic, columns: Columns) -> Array:
     if isinstance(relation, sp.Eq):
         return columns(relation.lhs) - columns(relation.rhs)
     if isinstance(relation, Relational) and not isinstance(relation, sp.Ne):
-        return np.maximum(columns(relation.lts) - columns(relation.gts) + 1e-7 * ("=" not in relation.rel_op), 0)
+        clearance = 0 if "=" in relation.rel_op else 1e-7
+        return np.maximum(columns(relation.lts) - columns(relation.gts) + clearance, 0)
     return 1.0 - columns(relation)
 
 
-def _bounded(atoms: _Atoms, target: sp.Expr, value: sp.Basic) -> Verdict:
+def _test_range(regions: _VennRegions, target: sp.Expr, value: sp.Basic) -> Verdict:
+    """The verdict that the facts confine the target to this value or interval, and let it come near both ends."""
     low, high = map(as_float, (value.inf, value.sup) if isinstance(value, sp.Set) else (value, value))
     size = max((abs(end) for end in (low, high) if math.isfinite(end)), default=0) or 1.0
     slack, reach = _SLACK * size, _REACH * size
-    found = np.ravel(atoms.at(atoms.satisfying())(target))
+    found = np.ravel(regions.at(regions.solutions())(target))
     if not found.size:
         raise Unsolved("checking.facts_unmet")
     beyond: list[Callable[[float], sp.Basic]] = [
@@ -102,10 +106,10 @@ def _bounded(atoms: _Atoms, target: sp.Expr, value: sp.Basic) -> Verdict:
     ]
     for past, end in zip(beyond, (low, high), strict=True):
         if math.isfinite(end):
-            found = np.r_[found, np.ravel(atoms.at(atoms.satisfying(past(reach)))(target))]
+            found = np.r_[found, np.ravel(regions.at(regions.solutions(past(reach)))(target))]
     if (outside := found[(found < low - slack) | (found > high + slack)]).size:
         return refuted("checking.facts_allow", claimed=value, found=rounded(outside[0]))
-    if low < high and not all(atoms.satisfying(past(-reach)).size for past in beyond):
+    if low < high and not all(regions.solutions(past(-reach)).size for past in beyond):
         return undecided("checking.end_not_reached")
     return agrees("checking.by_facts", _REACH if low < high else _SLACK)
 
@@ -119,25 +123,24 @@ def from_facts(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
 
     facts = [in_means(part) for fact in problem.facts for part in conjuncts(fact.relation)]
     facts += [condition for condition in problem.ranges.conditions if condition.free_symbols & set(question.symbols)]
+
+    def test(target: sp.Expr, claimed: sp.Basic) -> Verdict:
+        return _test_range(_VennRegions(facts, [target], effort), target, claimed)
+
     if value is sp.nan:
         # Facts can leave a question open in other ways too, so only an impossible condition is decisive.
-        given = chance(problem.condition)
-        return _bounded(_Atoms(facts, [given], effort), given, sp.S.Zero) or undecided("checking.no_cause")
+        return test(chance(problem.condition), sp.S.Zero) or undecided("checking.no_cause")
     if kind == "pmf":
-        rows = [(key if isinstance(key, sp.Tuple) else (key,), share) for key, share in value.items()]
-        events = [(all_of(compare(t, "==", x) for t, x in zip(targets, row, strict=True)), p) for row, p in rows]
-        return together(
-            _bounded(_Atoms(facts, [asked("P", event)], effort), asked("P", event), p) for event, p in events
-        )
+        return together(test(asked("P", all_equal(targets, as_point(key))), share) for key, share in value.items())
     if kind == "independent":
         groups = [group for size in range(2, len(targets) + 1) for group in combinations(targets, size)]
         gaps = [asked("P", all_of(group)) - sp.Mul(*(asked("P", event) for event in group)) for group in groups]
-        atoms = _Atoms(facts, gaps, effort)
+        regions = _VennRegions(facts, gaps, effort)
         if value:
-            return together(_bounded(atoms, gap, sp.S.Zero) for gap in gaps)
-        if not atoms.satisfying().size:
+            return together(_test_range(regions, gap, sp.S.Zero) for gap in gaps)
+        if not regions.solutions().size:
             raise Unsolved("checking.facts_unmet")
-        possible = atoms.satisfying(*(compare(gap, "==", 0) for gap in gaps)).size
+        possible = regions.solutions(*(compare(gap, "==", 0) for gap in gaps)).size
         return refuted("checking.independent") if possible else agrees("checking.by_facts", None)
     target = in_means(targets[0], problem.condition) if kind == "value" else asked(kind, *targets, *question.points)
-    return _bounded(_Atoms(facts, [target], effort), target, value)
+    return test(target, value)

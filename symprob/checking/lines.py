@@ -1,4 +1,4 @@
-"""The arithmetic that a derivation shows, worked again."""
+"""The test of a derivation's lines: each equality that it shows is evaluated in ball arithmetic."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,12 +21,13 @@ from symprob.exact.balls import ball
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
 from symprob.model.problem import Question
+from symprob.thresholds.checking import LINE_POINTS
 
 _BRANCHING = (sp.Piecewise, Choice, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod, sp.sign)
-_POINTS = 6
 
 
 def _enclosure(expression: sp.Expr, point: dict[sp.Symbol, sp.Rational]) -> arb:
+    """A ball around the expression at a point, with its integrals and sums found by quadrature."""
     if not expression.has(sp.Integral, sp.Sum):
         if expression.has(sp.Piecewise, Choice, sp.Mod, sp.floor, sp.ceiling):
             expression = substituted(expression, point)
@@ -39,12 +40,11 @@ def _enclosure(expression: sp.Expr, point: dict[sp.Symbol, sp.Rational]) -> arb:
         numbers = {node: float(accumulated(node, Columns({}))) for node in stated}
     except Unsolved:
         return arb("nan")
-    return ball(
-        expression, {node: arb(x, 1e-5 * abs(x)) if np.isfinite(x) else arb("nan") for node, x in numbers.items()}
-    )
+    balls = {node: arb(x, 1e-5 * abs(x)) if np.isfinite(x) else arb("nan") for node, x in numbers.items()}
+    return ball(expression, balls)
 
 
-def _differ(first: sp.Expr, second: sp.Expr, ranges: Ranges) -> bool:
+def _surely_differ(first: sp.Expr, second: sp.Expr, ranges: Ranges) -> bool:
     """True only if the two differ at every point where both have values."""
     if first == second or first.has(sp.Indexed) or second.has(sp.Indexed):
         return False
@@ -55,7 +55,7 @@ def _differ(first: sp.Expr, second: sp.Expr, ranges: Ranges) -> bool:
     if symbols and (first.has(*_BRANCHING) or second.has(*_BRANCHING)):
         return False
     differences = 0
-    for point in ranges.points(symbols, _POINTS):
+    for point in ranges.points(symbols, LINE_POINTS):
         with ctx.workprec(200):
             sides = [_enclosure(side, point) for side in (first, second)]
         if all(side.is_finite() for side in sides):
@@ -66,9 +66,10 @@ def _differ(first: sp.Expr, second: sp.Expr, ranges: Ranges) -> bool:
 
 
 def _equalities(line: Line) -> Iterator[list[Formula]]:
+    """The formulas that a line says are equal: the links of a chain, or a table's margin and the sum of its cells."""
     if isinstance(line, Chain):
         head = read(line.head)
-        yield [*([line.head] if head is not None and head.is_number else []), *line.links]
+        yield [line.head, *line.links] if head is not None and head.is_number else list(line.links)
     if isinstance(line, Grid) and line.margins:
         cells = [row[1:] for row in line.rows]
         for *parts, margin in (*cells, *zip(*cells, strict=True)):
@@ -81,13 +82,13 @@ def _is_special_case(step: Step) -> bool:
     return any("=" in getattr(n, "signs", ()) or (isinstance(n, Value) and n.value.has(sp.Eq)) for n in nodes)
 
 
-def _fault(links: list[Formula], step: Step, ranges: Ranges, own: set[sp.Symbol]) -> Verdict | None:
+def _false_equality(links: list[Formula], step: Step, ranges: Ranges, symbols: set[sp.Symbol]) -> Verdict | None:
     readable = [(link, value) for link in links if (value := read(link)) is not None]
     if _is_special_case(step):
         readable = [(link, value) for link, value in readable if not value.free_symbols]
     for (first, left), (second, right) in combinations(readable, 2):
-        # A general formula has letters of its own, which the next link replaces by numbers.
-        if left.free_symbols - own == right.free_symbols - own and _differ(left, right, ranges):
+        # A general formula has letters of its symbols, which the next link replaces by numbers.
+        if left.free_symbols - symbols == right.free_symbols - symbols and _surely_differ(left, right, ranges):
             return replace(refuted("checking.unequal", first=first, second=second), step=step)
     return None
 
@@ -95,12 +96,13 @@ def _fault(links: list[Formula], step: Step, ranges: Ranges, own: set[sp.Symbol]
 def fault_in_steps(answer: Answer) -> Verdict | None:
     """The refutation of the first line that is false, or of a last line that is not the answer."""
     steps, claim = answer.steps, answer.claim
-    ranges, own = (claim.problem.ranges, set(claim.symbols)) if isinstance(claim, Question) else (Ranges(), set())
+    ranges, symbols = (claim.problem.ranges, set(claim.symbols)) if isinstance(claim, Question) else (Ranges(), set())
     for step in steps:
         for links in (links for line in step.lines for links in _equalities(line)):
-            if (fault := _fault(links, step, ranges, own)) is not None:
+            if (fault := _false_equality(links, step, ranges, symbols)) is not None:
                 return fault
-    last, value = steps[-1].lines[-1] if steps and steps[-1].lines else None, answer.derived.value
+    last = steps[-1].lines[-1] if steps and steps[-1].lines else None
+    value = answer.derived.value
     # These end by comparing probabilities, or in one of several cases.
     if getattr(claim, "kind", "") in ("MAP", "quantile", "median") or (last and _is_special_case(steps[-1])):
         return None
@@ -108,8 +110,8 @@ def fault_in_steps(answer: Answer) -> Verdict | None:
         return None
     if isinstance(last, Chain) and last.links and isinstance(value, sp.Expr) and not value.is_Matrix:
         shown = read(last.links[-1])
-        if shown is not None and shown.free_symbols <= own:
-            claimed = by_name(value, {symbol: symbol for symbol in own})
-            if claimed.free_symbols <= own and _differ(shown, claimed, ranges):
+        if shown is not None and shown.free_symbols <= symbols:
+            claimed = by_name(value, {symbol: symbol for symbol in symbols})
+            if claimed.free_symbols <= symbols and _surely_differ(shown, claimed, ranges):
                 return replace(refuted("checking.last_line", shown=last.links[-1], claimed=value), step=steps[-1])
     return None

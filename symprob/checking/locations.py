@@ -7,18 +7,18 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.comparing import confirmed
-from symprob.checking.floats.arrays import INFINITIES, as_float
+from symprob.checking.floats.arrays import INFINITIES, as_float, float_rows
 from symprob.checking.oracles.oracle import Estimate, Oracle, Point, chance
 from symprob.checking.shapes import densities
 from symprob.checking.verdict import Verdict, refuted, rounded, undecided
 from symprob.exact.logic import compare
-
-_MOST_RIVALS = 40
+from symprob.thresholds.checking import MODE_RIVALS
 
 
 def quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr = sp.S.Half) -> Verdict:
+    """The verdict that the distribution function first reaches the level at this value."""
     if value in INFINITIES:
-        return _infinite_quantile(oracle, value, level)
+        return _test_infinite_quantile(oracle, value, level)
     size, spread = abs(as_float(value)), oracle.cloud.spread(0)
     margins = [1e-5, 1e-3, oracle.demand]
     steps = [sp.Rational(f"{margin * min(size or spread, spread):.2g}") for margin in margins]
@@ -34,10 +34,10 @@ def quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr = sp.S.Half) -> Verd
     return undecided("checking.flat")
 
 
-def _infinite_quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr) -> Verdict:
+def _test_infinite_quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr) -> Verdict:
     """A quantile is finite if the distribution function passes its level at a finite point."""
     side = 1 if value is sp.oo else -1
-    beyond = (as_float(level) + (value is sp.oo)) / 2
+    beyond = (as_float(level) + (1 if value is sp.oo else 0)) / 2
     point = oracle.constant(oracle.cloud.quantiles(0, [beyond])[0] + side * oracle.cloud.spread(0))
     (gap,) = oracle.estimates([chance(compare(oracle.names[0], "<=", point)) - level])
     if gap.sign == side:
@@ -47,9 +47,9 @@ def _infinite_quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr) -> Verdic
 
 def mode(oracle: Oracle, claimed: Sequence[Point]) -> Verdict:
     """The verdict that these, and no others, are the likeliest joint values."""
-    own, margin = np.array([[*map(as_float, point)] for point in claimed]), None
+    own, margin = float_rows(claimed), None
     if oracle.discrete:
-        likeliest = [point for point, _ in oracle.atoms()[: len(claimed) + _MOST_RIVALS]]
+        likeliest = [point for point, _ in oracle.atoms()[: len(claimed) + MODE_RIVALS]]
         rivals = [point for point in likeliest if not np.isclose(own, [*map(as_float, point)], 1e-13).all(1).any()]
         first, *others = map(oracle.at, (*claimed, *rivals))
         gaps = oracle.estimates([other - first for other in others])

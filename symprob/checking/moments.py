@@ -30,27 +30,25 @@ STATISTICS: dict[str, Callable[..., sp.Expr]] = {
     "Cov": _covariance,
     "Corr": lambda x, y: _covariance(x, y) / sp.sqrt(_covariance(x, x) * _covariance(y, y)),
 }
-
-
 _CENTRAL = ("Var", "SD", "Cov", "Corr")
 
 
 def moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: str) -> Verdict:
-    names = oracle.names
-    if kind in _CENTRAL and not oracle.exact:
-        # Centring keeps the errors of the means from swamping their difference.
-        names = [name - oracle.constant(oracle.cloud.quantiles(k, [0.5])[0]) for k, name in enumerate(names)]
+    """The verdict on a probability, a moment or a moment generating function, as one of the `STATISTICS`."""
+    # Centring keeps the errors of the means from swamping their difference.
+    names = oracle.centred_targets() if kind in _CENTRAL and not oracle.exact else oracle.names
     sizes = [Mean(abs(name)) for name in names] if value == 0 and kind in ("E", "Cov") and not oracle.exact else []
     found, *scales = oracle.estimates([STATISTICS[kind](*names, *points), *sizes])
     if kind in ("Var", "SD") and value is sp.oo and math.isnan(found.value):
         (found,) = oracle.estimates([Mean(names[0] ** 2)])
     verdict = compared(value, found, oracle, math.prod(scale.value for scale in scales) / 2 if scales else 0.0)
+    if oracle.exact:
+        return verdict
+    if verdict and value != 0 and as_float(value) == 0:
+        return undecided("checking.no_evaluation", expression=value)
     # A pole where the density is tiny makes a mean infinite, and no sampling sees it.
     settled = kind != "mgf" and not has_pole(oracle.targets) and 0 < found.margin < 1e-3 * abs(found.value)
-    if verdict and not oracle.exact and value != 0 and as_float(value) == 0:
-        return undecided("checking.no_evaluation", expression=value)
-    unseen = value in INFINITIES and not oracle.exact and not settled
-    return undecided("checking.unsettled") if unseen and not verdict else verdict
+    return undecided("checking.unsettled") if value in INFINITIES and not (settled or verdict) else verdict
 
 
 def has_pole(quantities: Sequence[sp.Basic]) -> bool:
@@ -58,7 +56,7 @@ def has_pole(quantities: Sequence[sp.Basic]) -> bool:
 
 
 def in_means(expression: sp.Basic, given: sp.Basic = sp.true) -> sp.Basic:
-    """The expression with each query as a function of unconditional means."""
+    """The expression with each P(...), E(...) or Var(...) in it as a function of unconditional means."""
 
     def statistic(query: Query) -> sp.Expr:
         if query.kind_name not in STATISTICS:

@@ -8,8 +8,8 @@ from symprob.model.problem import Question
 from symprob.model.setting import spellings
 
 
-def _spelt(formulas: Iterable[Formula]) -> Iterator[Defined]:
-    """The spellings in the formulas and in the definitions that they use, those of answers among them."""
+def _named_parts(formulas: Iterable[Formula]) -> Iterator[Defined]:
+    """The named subexpressions, answers among them, in the formulas and in the definitions that those use."""
     formulas = list(formulas)
     definitions = [node.definition for node in spellings(formulas) if node.definition]
     return (node for formula in (*formulas, *definitions) for node in formula.walk() if isinstance(node, Defined))
@@ -25,7 +25,7 @@ def answers_used(answer: Answer) -> Iterator[Answer]:
         else:
             variables = claim.problem.variables(*claim.targets) if isinstance(claim, Question) else []
             formulas = [user.head, *{id(variable.law): variable.law.written for variable in variables}.values()]
-        for node in _spelt(formulas):
+        for node in _named_parts(formulas):
             if node.answer is not None and id(node.answer) not in seen:
                 seen.add(id(node.answer))
                 pending.append(node.answer)

@@ -1,4 +1,4 @@
-"""A formula as written, read back as a sympy expression."""
+"""A formula as a derivation displays it, read back as a sympy expression."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,7 +21,7 @@ _FUNCTIONS |= {"min": constants.minimum, "max": constants.maximum, "mod": consta
 _FUNCTIONS |= {"Phi": standard_normal_cdf, "beta": beta_function}
 
 
-class _Opaque(Exception):
+class _Unreadable(Exception):
     """The formula names something, such as P(A), or leaves terms out."""
 
 
@@ -29,7 +29,7 @@ def read(formula: Formula) -> sp.Expr | None:
     """The expression that a formula spells, or None if it does not spell one."""
     try:
         return _read(formula, {})
-    except (_Opaque, PrecisionExhausted, SymprobError):
+    except (_Unreadable, PrecisionExhausted, SymprobError):
         return None
 
 
@@ -61,15 +61,18 @@ def _read(formula: Formula | None, bound: Mapping[Formula, sp.Symbol]) -> Any:
             symbol = variable.value if isinstance(variable, Value) else sp.Dummy(variable.name, real=True)
             inside = _read(body, {**bound, variable: symbol})
             namesakes = {other: symbol for other in inside.free_symbols if getattr(other, "name", "") == symbol.name}
-            return _operated(formula, inside.xreplace(namesakes), symbol, part)
-    raise _Opaque
+            return _apply_operator(formula, inside.xreplace(namesakes), symbol, part)
+    raise _Unreadable
 
 
-def _operated(operator: Operator, body: sp.Expr, symbol: sp.Symbol, part: Callable[[Formula | None], Any]) -> sp.Expr:
+def _apply_operator(
+    operator: Operator, body: sp.Expr, symbol: sp.Symbol, part: Callable[[Formula | None], Any]
+) -> sp.Expr:
+    """A derivative, a sum, an integral, or an antiderivative between its limits."""
     if operator.kind in ("derivative", "partial") and operator.lower is operator.upper is None:
         return body.diff(symbol)
     if operator.kind not in ("sum", "integral", "evaluated"):
-        raise _Opaque
+        raise _Unreadable
     low, high = part(operator.lower), part(operator.upper)
     if operator.kind != "evaluated":
         return (sp.Sum if operator.kind == "sum" else sp.Integral)(body, (symbol, low, high))

@@ -1,4 +1,4 @@
-"""A general sample x_1 ... x_n, and a formula in it, with plausible numbers for its terms."""
+"""Simulated data in place of a general sample x_1 ... x_n, so that an estimator's formula can be tested."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,14 +18,14 @@ def with_samples(problem: Problem, value: sp.Basic, truth: Problem, seed: int) -
     samples = list(problem.samples)
     for place, (sample, source) in enumerate(zip(problem.samples, truth.samples, strict=True)):
         if sample.size is not None:
-            data = _drawn(source, truth, int(sample.size), seed + place)
+            data = _draw_sample(source, truth, int(sample.size), seed + place)
             counts = tuple((sp.Tuple(*row) if row[1:] else row[0], sp.S.One) for row in data)
             samples[place] = replace(sample, counts=counts, size=None)
             value = _with_data(value, dict(zip(sample.letters, zip(*data, strict=True), strict=True)))
     return replace(problem, samples=tuple(samples)), value
 
 
-def _drawn(sample: Sample, problem: Problem, size: int, seed: int) -> list[list[sp.Expr]]:
+def _draw_sample(sample: Sample, problem: Problem, size: int, seed: int) -> list[list[sp.Expr]]:
     """A plausible sample in short decimals, a row for each observation."""
     cloud = Sampling(Subject(problem.unconditioned, sample.variable.siblings, QUICK)).cloud
     rows = cloud.picked(0, np.random.default_rng(seed).uniform(0.03, 0.97, size))
@@ -33,8 +33,11 @@ def _drawn(sample: Sample, problem: Problem, size: int, seed: int) -> list[list[
 
 
 def _with_data(value: sp.Basic, data: Mapping[str, Sequence[sp.Expr]]) -> sp.Basic:
+    """The formula with its sums and products over the sample written out, and numbers for the terms."""
+
     def expanded(node: sp.Sum | sp.Product) -> sp.Expr:
-        (index, first, last), join = node.limits[-1], sp.Add if isinstance(node, sp.Sum) else sp.Mul
+        index, first, last = node.limits[-1]
+        join = sp.Add if isinstance(node, sp.Sum) else sp.Mul
         body = node.func(node.function, *node.limits[:-1]) if len(node.limits) > 1 else node.function
         return _with_data(join(*(body.xreplace({index: sp.S(k)}) for k in range(first, last + 1))), data)
 

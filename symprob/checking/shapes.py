@@ -1,4 +1,4 @@
-"""Tests of densities, distribution functions and whole laws."""
+"""Tests of densities, distribution functions and named distributions, at typical points."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise, product
@@ -21,9 +21,11 @@ from symprob.exact.logic import Choice, all_of, compare, indicator
 from symprob.families import FAMILIES
 from symprob.families.distribution import Family
 from symprob.families.vectors import MultivariateNormal, Vector
+from symprob.thresholds.checking import AREA_NODES, DENSITY_PIECES
 
 _LEVELS = (0.031, 0.23, 0.47, 0.71, 0.953)
-_FINE, _NODES = 1e-3, 1000
+# An oracle with a coarser resolution tests a density by its areas.
+_FINE_RESOLUTION = 1e-3
 
 
 def _levels(oracle: Oracle) -> Sequence[float]:
@@ -31,38 +33,40 @@ def _levels(oracle: Oracle) -> Sequence[float]:
     return _LEVELS if oracle.effort.exhaustive else _LEVELS[::2]
 
 
-def _short(number: float, step: float) -> sp.Rational:
+def _short_decimal(number: float, step: float) -> sp.Rational:
     """A short decimal within a small part of `step` of the number, but not a round one."""
     unit = sp.Integer(10) ** int(np.floor(np.log10(step)) - 2)
     return (round(number / float(unit)) + sp.Rational(1, 8)) * unit
 
 
-def _abscissas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+def _test_points(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     """Typical values of a single target, and a point in each piece of the formula that has none of them."""
     spread, typical = oracle.cloud.spread(0), oracle.cloud.quantiles(0, _levels(oracle))
-    found = [*map(oracle.constant, np.unique(typical))] if oracle.discrete else [_short(t, spread) for t in typical]
+    found = (
+        [*map(oracle.constant, np.unique(typical))] if oracle.discrete else [_short_decimal(t, spread) for t in typical]
+    )
     # A float may lie on either side of the irrational atom that it stands for.
     found = [x if oracle.exact or x.q <= 10**6 else x + abs(x) / 10**9 for x in found]
     trials = np.median(typical) + spread * np.sinh(np.linspace(-4, 4, 801))
     grid = Columns({x: np.r_[[*map(as_float, found)], trials]})
     sides = np.array([grid(r) for r in formula.atoms(Relational) if r.free_symbols == {x}], bool)
     pieces = np.unique(sides, axis=1, return_inverse=True)[1].ravel() if len(sides) else np.zeros(1)
-    for piece in sorted(set(pieces[len(found) :]) - set(pieces[: len(found)]))[:8]:
+    for piece in sorted(set(pieces[len(found) :]) - set(pieces[: len(found)]))[:DENSITY_PIECES]:
         inside = trials[pieces[-len(trials) :] == piece]
-        found.append(_short(inside[len(inside) // 2], spread))
+        found.append(_short_decimal(inside[len(inside) // 2], spread))
     return found
 
 
 def _typical_points(oracle: Oracle, formula: sp.Expr, symbols: Sequence[sp.Symbol]) -> list[Point]:
     if len(symbols) == 1:
-        return [(x,) for x in _abscissas(oracle, formula, symbols[0])]
+        return [(x,) for x in _test_points(oracle, formula, symbols[0])]
     rows = oracle.cloud.picked(0, _levels(oracle))
     if oracle.discrete:
         return [tuple(map(oracle.constant, row)) for row in rows]
-    return [tuple(_short(x, oracle.cloud.spread(place)) for place, x in enumerate(row)) for row in rows]
+    return [tuple(_short_decimal(x, oracle.cloud.spread(place)) for place, x in enumerate(row)) for row in rows]
 
 
-def _width(oracle: Oracle, place: int, x: float) -> sp.Rational:
+def _bandwidth(oracle: Oracle, place: int, x: float) -> sp.Rational:
     """How wide a window at `x` must be for the oracle to measure its probability."""
     share = oracle.resolution ** (1 / len(oracle.names)) / len(oracle.names) ** 0.5
     distance, spread = np.abs(oracle.cloud.values[place] - x), oracle.cloud.spread(place)
@@ -71,22 +75,24 @@ def _width(oracle: Oracle, place: int, x: float) -> sp.Rational:
     return sp.Rational(f"{np.clip(near, 1e-6 * spread, 4 * share * spread):.2g}")
 
 
+def _between(name: sp.Symbol, low: sp.Expr, high: sp.Expr) -> sp.Basic:
+    return all_of([compare(low, "<", name), compare(name, "<=", high)])
+
+
 def _kernels(name: sp.Symbol, x: sp.Expr, width: sp.Expr) -> list[sp.Expr]:
     """From four windows around `x`: a weight whose mean is the density, and two whose means bound its bias."""
     edges = [x + step * width for step in range(-2, 3)]
-    a, b, c, d = (
-        indicator(all_of([compare(edges[k], "<", name), compare(name, "<=", edges[k + 1])])) / width for k in range(4)
-    )
+    a, b, c, d = (indicator(_between(name, low, high)) / width for low, high in pairwise(edges))
     return [(7 * (b + c) - a - d) / 12, (3 * b - a - 3 * c + d) / 2, (b + c - a - d) / 6]
 
 
 def densities(oracle: Oracle, points: Sequence[Point]) -> list[Estimate]:
-    """The joint density of the targets, or their mass if they are discrete, at each point."""
+    """Kernel estimates of the joint density of the targets, or their mass if they are discrete, at each point."""
     if oracle.discrete:
         return oracle.estimates([oracle.at(point) for point in points])
     statistics = []
     for point in points:
-        kernels = [_kernels(oracle.names[k], x, _width(oracle, k, as_float(x))) for k, x in enumerate(point)]
+        kernels = [_kernels(oracle.names[k], x, _bandwidth(oracle, k, as_float(x))) for k, x in enumerate(point)]
         main = [kernel[0] for kernel in kernels]
         biases = [[*main[:k], kernels[k][kind], *main[k + 1 :]] for k, kind in product(range(len(point)), (1, 2))]
         statistics += [Mean(sp.Mul(*factors)) for factors in (main, *biases)]
@@ -97,7 +103,7 @@ def densities(oracle: Oracle, points: Sequence[Point]) -> list[Estimate]:
     return [main.widened(bias if bias <= main.margin + 0.05 * main.value else np.inf) for main, bias in bounds]
 
 
-def _pointwise(
+def _test_pointwise(
     oracle: Oracle, formula: sp.Expr, arguments: Point, measure: Callable[[Oracle, Sequence[Point]], list[Estimate]]
 ) -> Verdict:
     """The verdict on a function, at the arguments that are numbers and at typical values of those that are symbols."""
@@ -115,11 +121,11 @@ def _pointwise(
         place = {symbol: x for symbol, x in zip(arguments, point, strict=True) if symbol.is_Symbol}
         verdict = compared(by_name(formula, place), found, oracle, found.value + typical)
         verdicts.append(verdict or verdict.at(place))
-    return _mostly(verdicts)
+    return _verdict_of_most(verdicts)
 
 
-def _mostly(verdicts: Sequence[Verdict]) -> Verdict:
-    """A test near a corner or a jump decides nothing, which the other tests make up for."""
+def _verdict_of_most(verdicts: Sequence[Verdict]) -> Verdict:
+    """The joint verdict if two tests in three decide; those near a corner or a jump do not."""
     decided = [verdict for verdict in verdicts if verdict.status != "undecided"]
     return together(decided if 3 * len(decided) >= 2 * len(verdicts) else verdicts).unproved()
 
@@ -128,22 +134,22 @@ def density(oracle: Oracle, value: sp.Expr, *points: sp.Expr) -> Verdict:
     if value is sp.oo:
         # No window is narrow enough to tell a pole from a high peak.
         return undecided("checking.unsettled")
-    if len(points) == 1 and points[0].is_Symbol and oracle.resolution > _FINE and not oracle.discrete:
-        return _piecemeal(oracle, value, points[0])
-    return _pointwise(oracle, value, points, densities)
+    if len(points) == 1 and points[0].is_Symbol and oracle.resolution > _FINE_RESOLUTION and not oracle.discrete:
+        return _test_areas(oracle, value, points[0])
+    return _test_pointwise(oracle, value, points, densities)
 
 
-def _piecemeal(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
+def _test_areas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
     """The verdict on a density by its areas between typical values, which samples measure better than heights."""
-    ends = [*map(sp.Rational, oracle.cloud.quantiles(0, [0.002, 0.998])), *_abscissas(oracle, formula, x)]
+    ends = [*map(sp.Rational, oracle.cloud.quantiles(0, [0.002, 0.998])), *_test_points(oracle, formula, x)]
     spans = list(pairwise(sorted(set(ends))))
     name, verdicts = oracle.names[0], []
-    shares = oracle.estimates([chance(all_of([compare(a, "<", name), compare(name, "<=", b)])) for a, b in spans])
+    shares = oracle.estimates([chance(_between(name, a, b)) for a, b in spans])
     for (a, b), found in zip(spans, shares, strict=True):
-        angles = np.pi * (np.arange(_NODES) + 0.5) / _NODES
+        angles = np.pi * (np.arange(AREA_NODES) + 0.5) / AREA_NODES
         nodes = float(a) + float(b - a) * (1 - np.cos(angles)) / 2
         heights = Columns({x: nodes})(formula)
-        terms = heights * np.sin(angles) * float(b - a) * np.pi / 2 / _NODES
+        terms = heights * np.sin(angles) * float(b - a) * np.pi / 2 / AREA_NODES
         if not np.isfinite(terms).all():
             return undecided("checking.no_evaluation", expression=formula)
         # The second differences are large only at a jump or a pole.
@@ -153,19 +159,19 @@ def _piecemeal(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
             # Terms that nearly cancel, as they do beside a removable point, are lost in floating point.
             at_a, at_b, *true = (as_float(by_name(formula, {x: sp.Rational(point)})) for point in (a, b, *nodes))
             # And a spike at an end may hold its area beyond the last node.
-            if not np.allclose(heights, true) or max(at_a, at_b) * float(b - a) > _NODES**2:
+            if not np.allclose(heights, true) or max(at_a, at_b) * float(b - a) > AREA_NODES**2:
                 return undecided("checking.no_evaluation", expression=formula)
             words = {"low": rounded(float(a)), "high": rounded(float(b)), "claimed": rounded(terms.sum())}
             return refuted("checking.other_area", **words, found=rounded(found.value))
         verdicts.append(verdict)
-    return _mostly(verdicts)
+    return _verdict_of_most(verdicts)
 
 
 def cdf(oracle: Oracle, value: sp.Expr, *points: sp.Expr) -> Verdict:
     def levels(oracle: Oracle, places: Sequence[Point]) -> list[Estimate]:
         return oracle.estimates([chance(compare(oracle.names[0], "<=", x)) for (x,) in places])
 
-    return _pointwise(oracle, value, points, levels)
+    return _test_pointwise(oracle, value, points, levels)
 
 
 def law(oracle: Oracle, value: sp.Basic) -> Verdict:
@@ -178,7 +184,7 @@ def law(oracle: Oracle, value: sp.Basic) -> Verdict:
         if named.discrete != oracle.discrete:
             return undecided("checking.no_method")
         if isinstance(named, Vector):
-            return _marginals(oracle, named)
+            return _test_joint_moments(oracle, named)
         x = sp.Dummy(real=True)
         inert = named.with_parameters(tuple(held(named.parameters)))
         whole = compare(x, "==", floor(x)) if named.discrete else sp.true
@@ -195,7 +201,7 @@ def law(oracle: Oracle, value: sp.Basic) -> Verdict:
     return density(oracle, value, *(symbols if None in matched else matched))
 
 
-def _marginals(oracle: Oracle, joint: Vector) -> Verdict:
+def _test_joint_moments(oracle: Oracle, joint: Vector) -> Verdict:
     """The verdict on the first two moments of a named joint law, which fix its parameters."""
     claims = []
     for (i, x), (j, y) in product(enumerate(oracle.names), repeat=2):

@@ -17,13 +17,13 @@ from symprob.exact.logic import substituted
 from symprob.families.custom import Density, Mass
 from symprob.model.problem import Question
 from symprob.model.variables import Variable
+from symprob.thresholds.checking import LATTICE_AXES, NEGATIVE_DENSITY_ZOOMS
 
 _RANGES = {
     **dict.fromkeys(("P", "cdf", "pmf"), (0, 1)),
     **dict.fromkeys(("Var", "SD", "pdf", "mgf", "likelihood"), (0, sp.oo)),
     "Corr": (-1, 1),
 }
-_MOST_AXES, _ZOOMS = 8, 3
 
 
 def out_of_range(question: Question, value: sp.Basic) -> Verdict | None:
@@ -56,7 +56,7 @@ def negative_density(question: Question, value: sp.Basic, effort: Effort) -> Ver
     return None
 
 
-def _placed(axes: Sequence[Ranged], uniforms: Array) -> Columns:
+def _map_onto_axes(axes: Sequence[Ranged], uniforms: Array) -> Columns:
     """Points of the unit cube carried onto the axes: evenly where they are bounded."""
     known: dict[Variable, Array] = {}
     for axis, u in zip(axes, uniforms, strict=True):
@@ -68,12 +68,12 @@ def _placed(axes: Sequence[Ranged], uniforms: Array) -> Columns:
 
 def _negative_point(density: sp.Expr, axes: Sequence[Ranged], effort: Effort) -> Verdict | None:
     """Look on a lattice and then ever closer around its lowest point; a ball decides the sign of what is found."""
-    if len(axes) > _MOST_AXES or density.has(sp.Integral, sp.Sum):
+    if len(axes) > LATTICE_AXES or density.has(sp.Integral, sp.Sum):
         return None
     size = min(effort.cells // 50, 200 * 20 ** (len(axes) - 1))
     uniforms = cube = np.array([*lattice(size, [0.37] * len(axes))])
-    for zoom in range(1, _ZOOMS + 1):
-        columns = _placed(axes, uniforms)
+    for zoom in range(1, NEGATIVE_DENSITY_ZOOMS + 1):
+        columns = _map_onto_axes(axes, uniforms)
         heights = np.broadcast_to(columns(density), size)
         lowest = np.argmin(np.where(np.isnan(heights) | (heights == 0), np.inf, heights))
         if heights[lowest] < 0:

@@ -1,4 +1,4 @@
-"""Tests of tables, entropies and independence."""
+"""Tests of probability tables, of entropy, and of independence."""
 
 from collections.abc import Sequence
 from itertools import pairwise, product
@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.comparing import compared, confirmed
-from symprob.checking.floats.arrays import as_float
+from symprob.checking.floats.arrays import as_float, as_point
 from symprob.checking.oracles.oracle import Mean, Oracle, chance
 from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
@@ -15,15 +15,19 @@ from symprob.exact.logic import all_of, compare
 from symprob.families.custom import CDF
 from symprob.families.tables import Draw, Switch
 from symprob.model.variables import Variable
-
-_MOST_ROWS = 150
+from symprob.thresholds.checking import (
+    INDEPENDENCE_CELLS_LISTED,
+    INDEPENDENCE_CELLS_SAMPLED,
+    INDEPENDENT_QUANTITIES,
+    TABLE_ROWS,
+)
 
 
 def table(oracle: Oracle, value: sp.Dict) -> Verdict:
     """The verdict on the rows, or on a selection of them if they are many, and on their total."""
-    rows = [(key if isinstance(key, sp.Tuple) else (key,), share) for key, share in value.items()]
+    rows = [(as_point(key), share) for key, share in value.items()]
     rows.sort(key=lambda row: sp.default_sort_key(row[0]))
-    chosen = rows if oracle.exact else rows[:: len(rows) // _MOST_ROWS + 1]
+    chosen = rows if oracle.exact else rows[:: len(rows) // TABLE_ROWS + 1]
     *found, whole = oracle.estimates([*(oracle.at(point) for point, _ in chosen), Mean(sp.S.One)])
     # A simulation measures only the likelier rows closely.
     yardstick = max(as_float(share) for _, share in rows) if oracle.resolution else 0.0
@@ -32,6 +36,7 @@ def table(oracle: Oracle, value: sp.Dict) -> Verdict:
 
 
 def entropy(oracle: Oracle, value: sp.Expr, base: sp.Expr = sp.E) -> Verdict:
+    """The verdict by the mean of -log f, by the masses of the likeliest values, or by two histograms."""
     if (density := _own_density(oracle)) is not None:
         (found,) = oracle.estimates([Mean(-sp.log(density)) / sp.log(base)])
         return compared(value, found, oracle, 0.0 if oracle.discrete else max(abs(found.value), 1.0))
@@ -67,7 +72,7 @@ def _histogram_entropy(name: sp.Symbol, edges: Sequence[sp.Expr]) -> sp.Expr:
     return -sp.Add(*(share * sp.log(abs(share) / width + sp.Rational(1, 10**300)) for share, width in bins))
 
 
-def _cells(oracle: Oracle, place: int, most: int) -> list[sp.Basic]:
+def _marginal_events(oracle: Oracle, place: int, most: int) -> list[sp.Basic]:
     """Events about a target: one for each value if they are few, and otherwise that it is below each quartile."""
     name, values = oracle.names[place], np.unique(oracle.cloud.values[place])
     if len(values) <= most:
@@ -78,11 +83,13 @@ def _cells(oracle: Oracle, place: int, most: int) -> list[sp.Basic]:
 
 
 def independence(oracle: Oracle, value: sp.Basic) -> Verdict:
+    """The verdict by comparing joint probabilities with the products of their marginal ones."""
     count = len(oracle.names)
-    if count > 8:
+    if count > INDEPENDENT_QUANTITIES:
         raise Unsolved("checking.too_large")
-    most = max(2, int((150 if oracle.resolution == 0 else 30) ** (1 / count)))
-    splits = [_cells(oracle, place, most) for place in range(count)]
+    cells = INDEPENDENCE_CELLS_SAMPLED if oracle.resolution else INDEPENDENCE_CELLS_LISTED
+    most = max(2, int(cells ** (1 / count)))
+    splits = [_marginal_events(oracle, place, most) for place in range(count)]
     gaps = oracle.estimates([chance(all_of(cell)) - sp.Mul(*map(chance, cell)) for cell in product(*splits)])
     witness = next((gap for gap in gaps if gap.sign), None)
     if witness is not None:

@@ -1,4 +1,4 @@
-"""A small probability of one variable, tested by its logarithm, which does not underflow however far out it is."""
+"""The test of a tiny tail probability by its logarithm, which does not underflow however far out the tail is."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""What a check finds."""
+"""The verdict of a check (proved, agrees numerically, undecided or refuted), and how verdicts combine."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -58,7 +58,7 @@ def rounded(number: float) -> Numeral:
     return Numeral(f"{number:.6g}", rounded=True)
 
 
-def _shown(words: Mapping[str, Any]) -> dict[str, Any]:
+def _displayable(words: Mapping[str, Any]) -> dict[str, Any]:
     """The words of a sentence, without the marks that only say how the checker is to evaluate a constant."""
 
     def unmarked(word: sp.Basic) -> sp.Basic:
@@ -77,11 +77,11 @@ def agrees(key: str, margin: float | None, /, **words: object) -> Verdict:
 
 
 def refuted(key: str, /, **words: object) -> Verdict:
-    return Verdict("refuted", SymprobError(key, **_shown(words)))
+    return Verdict("refuted", SymprobError(key, **_displayable(words)))
 
 
 def undecided(key: str, /, **words: object) -> Verdict:
-    return Verdict("undecided", SymprobError(key, **_shown(words)))
+    return Verdict("undecided", SymprobError(key, **_displayable(words)))
 
 
 def _strength(verdict: Verdict) -> tuple[int, float]:

@@ -1,1 +1,1 @@
-"""Tests of answers about parameters."""
+"""Tests of likelihoods, Fisher information, and estimates by maximum likelihood, posterior mode and moments."""

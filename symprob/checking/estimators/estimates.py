@@ -1,4 +1,4 @@
-"""Tests of likelihoods and estimates."""
+"""Tests of likelihoods, maximum likelihood estimates and posterior modes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,12 +14,12 @@ from symprob.checking.estimators.information import information
 from symprob.checking.estimators.likelihood import log_joint, log_likelihood, on_rows, one_by_one, parameters_of
 from symprob.checking.estimators.matching import matching_moments
 from symprob.checking.estimators.maxima import Landscape, maximum, points_of
-from symprob.checking.floats.arrays import Array, Columns, as_float
+from symprob.checking.floats.arrays import Array, Columns, as_float, float_rows
 from symprob.checking.instances import at_points, instance
 from symprob.checking.learnt import with_ordinary_laws
 from symprob.checking.locations import mode
 from symprob.checking.oracles.listing import log_likeliest
-from symprob.checking.oracles.oracle import Point
+from symprob.checking.oracles.oracle import Point, all_equal
 from symprob.checking.plans.plan import plans_of
 from symprob.checking.plans.subject import Subject
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded, undecided
@@ -29,21 +29,22 @@ from symprob.families.vectors import Dirichlet
 from symprob.model.problem import Problem, Question
 from symprob.model.validity import valid_where
 from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.checking import VITERBI_VARIABLES
 
-_LONG_PATH = 8
+# Relative steps from an estimate, at which the likelihood is tried where a search would cost too much.
 _PROBES = (-3, -0.9, -0.5, -0.1, -0.01, 0.01, 0.1, 0.5, 1, 4)
 
 
 def estimate(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on the answer to a question about parameters."""
     if question.kind == "MAP":
-        return at_points(question, value, _posterior_mode, effort)
+        return at_points(question, value, _test_posterior_mode, effort)
     question = _without_priors(question)
     if question.kind == "fisher":
         return information(question, value, effort)
     if question.kind in ("likelihood", "loglikelihood"):
-        return at_points(question, value, _likelihood, effort)
-    test = _maximum_likelihood if question.kind == "MLE" else matching_moments
+        return at_points(question, value, _test_likelihood, effort)
+    test = _test_maximum_likelihood if question.kind == "MLE" else matching_moments
     return at_points(question, value, test, effort, parameters_of(question.problem))
 
 
@@ -67,19 +68,19 @@ def _is_cheap(problem: Problem, effort: Effort) -> bool:
     return sum(len(data.counts) for data in problem.samples) + 20 * len(problem.variables()) < effort.evaluations
 
 
-def _likelihood(question: Question, value: sp.Expr, effort: Effort) -> Verdict:
+def _test_likelihood(question: Question, value: sp.Expr, effort: Effort) -> Verdict:
     found = float(np.ravel(log_likelihood(question.problem, effort)(Columns({})))[0])
-    claimed = as_float(value) if question.kind == "loglikelihood" else float(Columns({}).log(value))
+    logarithmic = question.kind == "loglikelihood"
+    claimed = as_float(value) if logarithmic else float(Columns({}).log(value))
     if np.isnan(claimed) or np.isnan(found):
         return undecided("checking.no_evaluation", expression=value)
     margin = 1e-6 + max(plan.rounding for plan in plans_of(question.problem, []))
     if claimed == found or abs(claimed - found) < margin + 1e-10 * abs(claimed) < np.inf:
         return agrees("checking.by_likelihood", margin) if margin < 1e-2 else undecided("checking.too_large")
-    logarithmic = question.kind == "loglikelihood"
     return refuted("checking.differs", claimed=value, found=rounded(found if logarithmic else np.exp(found)))
 
 
-def _maximum_likelihood(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
+def _test_maximum_likelihood(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     problem, parameters = question.problem, parameters_of(question.problem)
     valid = all_of(c for c in problem.ranges.conditions if c.free_symbols <= set(parameters))
     try:
@@ -88,15 +89,15 @@ def _maximum_likelihood(question: Question, value: sp.Basic, effort: Effort) -> 
         if value is sp.nan or not effort.exhaustive or list(question.targets) != parameters:
             raise
         # Each height now takes an integration, so only some points around the estimate are tried.
-        own = np.array([[*map(as_float, point)] for point in points_of(value)])
+        own = float_rows(points_of(value))
         moves = np.concatenate([np.diag(np.abs(own[0]) + 1e-2) * step for step in _PROBES])
         height = on_rows(one_by_one(problem, effort), parameters, valid)
         return maximum(Landscape(height, parameters, parameters, False, np.r_[own, own[0] + moves], 1e-2), value)
-    choices = _choices(valid, parameters)
+    choices = _listed_parameter_values(valid, parameters)
     return maximum(Landscape(height, parameters, question.targets, _is_cheap(problem, effort), choices), value)
 
 
-def _choices(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -> Array:
+def _listed_parameter_values(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -> Array:
     """Every row of values, if each parameter is assumed to be one of a few; otherwise None."""
     lists = [part.args for part in conjuncts(valid) if isinstance(part, sp.Or)]
     lists = [parts for parts in lists if all(isinstance(e, sp.Eq) and e.lhs == parts[0].lhs for e in parts)]
@@ -104,29 +105,29 @@ def _choices(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -> Array:
     return np.array([*product(*(values[p] for p in parameters))]) if set(parameters) <= set(values) else None
 
 
-def _posterior_mode(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
+def _test_posterior_mode(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     question = with_ordinary_laws(question)
     problem, targets = question.problem, question.targets
     # A mode may lie on the edge of the condition.
-    spread = [variable for variable in variables_in(problem.condition) if not variable.law.discrete]
-    plan, *others = plans_of(replace(problem, condition=closure(problem.condition, spread)), targets)
-    parameters, discrete = [stage.variable for stage in plan.free], all(stage.source.discrete for stage in plan.free)
-    named = not others and set(parameters) <= set(targets) and all(isinstance(target, Variable) for target in targets)
-    if named and not discrete:
+    continuous = [variable for variable in variables_in(problem.condition) if not variable.law.discrete]
+    plan, *others = plans_of(replace(problem, condition=closure(problem.condition, continuous)), targets)
+    parameters = [stage.variable for stage in plan.free]
+    joint_mode = not others and set(parameters) <= set(targets) and all(isinstance(t, Variable) for t in targets)
+    if joint_mode and not all(stage.source.discrete for stage in plan.free):
         fixed = {stage.variable: stage.formula for stage in plan.stages if stage.formula is not None}
         height = on_rows(lambda columns: log_joint(plan, columns), parameters, sp.true)
         images = [substituted(target, fixed) for target in targets]
         return maximum(Landscape(height, parameters, images, _is_cheap(problem, effort)), value)
     if value is sp.nan:
         return no_answer(question, effort) or undecided("checking.no_cause")
-    if named and len(targets) > _LONG_PATH:
-        return _likeliest_paths(problem, targets, points_of(value), effort)
+    if joint_mode and len(targets) > VITERBI_VARIABLES:
+        return _test_by_viterbi(problem, targets, points_of(value), effort)
     return consulted(problem, targets, lambda oracle: mode(oracle, points_of(value)), effort)
 
 
-def _likeliest_paths(problem: Problem, targets: Sequence[sp.Basic], paths: Sequence[Point], effort: Effort) -> Verdict:
+def _test_by_viterbi(problem: Problem, targets: Sequence[sp.Basic], paths: Sequence[Point], effort: Effort) -> Verdict:
     """The verdict that these joint values of all the hidden variables are the likeliest."""
-    events = [all_of(compare(t, "==", x) for t, x in zip(targets, path, strict=True)) for path in paths]
+    events = [all_equal(targets, path) for path in paths]
     others = all_of(map(negation, events))
     rival, *own = (log_likeliest(Subject(problem.given(event), targets, effort)) for event in (others, *events))
     if max(rival, *own) > min(own) + 1e-9:

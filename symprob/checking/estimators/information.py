@@ -18,7 +18,7 @@ from symprob.model.variables import variables_in
 
 
 def information(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
-    """The information is the mean product of the scores."""
+    """The verdict on Fisher information, as the mean product of the scores."""
     problem = question.problem
     observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or question.points
     direct = all(isinstance(e, sp.Eq) and variables_in(e) == [e.lhs] for e in conjuncts(problem.condition))

@@ -37,7 +37,7 @@ def log_joint(plan: Plan, columns: Columns) -> Array:
     return total + plan.log_evidence(columns)
 
 
-def _censored(problem: Problem) -> Problem:
+def _with_censored_samples(problem: Problem) -> Problem:
     """The problem with each inequality on a variable that nothing else depends on as a censored observation."""
     events = conjuncts(problem.condition)
     used = [parent for variable in problem.variables() for parent in variable.parents]
@@ -56,10 +56,10 @@ def _censored(problem: Problem) -> Problem:
 
 def log_likelihood(problem: Problem, effort: Effort) -> LogDensity:
     """The likelihood of the problem's symbols, which is zero outside their ranges."""
-    plans = plans_of(_censored(problem), [])
+    plans = plans_of(_with_censored_samples(problem), [])
     if not any(plan.free or plan.loose for plan in plans):
         return lambda columns: reduce(np.logaddexp, (log_joint(plan, columns.having({})) for plan in plans))
-    joint, valid = (Enumeration(Subject(part, [], effort)).total for part in (problem, _valid(problem)))
+    joint, valid = (Enumeration(Subject(part, [], effort)).total for part in (problem, _given_valid_laws(problem)))
     return lambda columns: columns.log(joint / valid)
 
 
@@ -69,12 +69,13 @@ def one_by_one(problem: Problem, effort: Effort) -> LogDensity:
     def density(columns: Columns) -> Array:
         rows = ([sp.Rational(f"{x:.9g}") for x in row] for row in zip(*columns.known.values(), strict=True))
         points = [dict(zip(columns.known, row, strict=True)) for row in rows]
-        return np.array([_log_total(problem, at, effort) - _log_total(_valid(problem), at, effort) for at in points])
+        valid = _given_valid_laws(problem)
+        return np.array([_log_total(problem, at, effort) - _log_total(valid, at, effort) for at in points])
 
     return density
 
 
-def _valid(problem: Problem) -> Problem:
+def _given_valid_laws(problem: Problem) -> Problem:
     """The problem given only that its laws are valid, to which a prior is restricted."""
     return problem.unconditioned.given(*(validity(variable.law) for variable in problem.variables()))
 
@@ -91,13 +92,13 @@ def _log_total(problem: Problem, point: Mapping[sp.Basic, sp.Expr], effort: Effo
 
 
 def on_rows(density: LogDensity, symbols: Sequence[sp.Symbol], valid: sp.Basic) -> Callable[[Array], Array]:
-    """The function on points that are rows, where they are `valid`."""
+    """The log-density as a function of rows of the symbols' values, minus infinity where they are not `valid`."""
 
     def height(points: Array) -> Array:
-        inside = np.broadcast_to(Columns(dict(zip(symbols, points.T, strict=True)))(valid), len(points))
+        inside = np.broadcast_to(Columns.of_rows(symbols, points)(valid), len(points))
         heights = np.full(len(points), -np.inf)
         if inside.any():
-            heights[inside] = density(Columns(dict(zip(symbols, points[inside].T, strict=True))))
+            heights[inside] = density(Columns.of_rows(symbols, points[inside]))
         return heights
 
     return height

@@ -28,10 +28,10 @@ def matching_moments(question: Question, value: sp.Basic, effort: Effort) -> Ver
     if [len(data.variable.siblings) for data in problem.samples] != [1] or value is sp.nan:
         raise Unsolved("checking.no_method")
     points = [_parameters_at(question, claimed, effort) for claimed in points_of(value)]
-    orders = list(islice(_varying(problem, parameters, effort), len(parameters)))
+    orders = list(islice(_informative_orders(problem, parameters, effort), len(parameters)))
     if len(orders) < len(parameters):
         raise Unsolved("checking.no_method")
-    return together(_matches(problem, point, orders, effort) for point in points).unproved()
+    return together(_test_moments_at(problem, point, orders, effort) for point in points).unproved()
 
 
 def _parameters_at(question: Question, claimed: Point, effort: Effort) -> Values:
@@ -46,7 +46,7 @@ def _parameters_at(question: Question, claimed: Point, effort: Effort) -> Values
     return dict(roots[0])
 
 
-def _varying(problem: Problem, parameters: Sequence[sp.Symbol], effort: Effort) -> Iterator[int]:
+def _informative_orders(problem: Problem, parameters: Sequence[sp.Symbol], effort: Effort) -> Iterator[int]:
     """The orders of the moments that differ between points of the parameters' ranges."""
     for order in range(1, len(parameters) + 4):
         points = problem.ranges.points(parameters, 8)
@@ -57,7 +57,7 @@ def _varying(problem: Problem, parameters: Sequence[sp.Symbol], effort: Effort) 
             yield order
 
 
-def _with_size(oracle: Oracle, order: int) -> list[Estimate]:
+def _moment_and_absolute_moment(oracle: Oracle, order: int) -> list[Estimate]:
     return oracle.estimates([Mean(oracle.names[0] ** order), Mean(abs(oracle.names[0]) ** order)])
 
 
@@ -66,21 +66,22 @@ def _moment(problem: Problem, point: Values, order: int, effort: Effort) -> list
     found: list[Estimate] = []
 
     def note(oracle: Oracle) -> Verdict:
-        estimate, size = _with_size(oracle, order)
-        found.extend([estimate] if estimate.margin <= 0.01 * size.value < math.inf else [])
+        estimate, size = _moment_and_absolute_moment(oracle, order)
+        if estimate.margin <= 0.01 * size.value < math.inf:
+            found.append(estimate)
         return confirmed(oracle) if found or math.isinf(size.value) else undecided("checking.unsettled")
 
     consulted(*problem.unconditioned.substituted(point, problem.samples[0].variable), note, effort)
     return found
 
 
-def _matches(problem: Problem, point: Values, orders: Sequence[int], effort: Effort) -> Verdict:
+def _test_moments_at(problem: Problem, point: Values, orders: Sequence[int], effort: Effort) -> Verdict:
     (data,) = problem.samples
     rounding = 0.0 if data.variable.law.discrete else _ROUNDING
     point = {p: sp.Rational(f"{as_float(x):.{_DIGITS}g}") if rounding else x for p, x in point.items()}
 
     def test(oracle: Oracle, order: int) -> Verdict:
-        mean, size = _with_size(oracle, order)
+        mean, size = _moment_and_absolute_moment(oracle, order)
         wanted = sp.Add(*(count * x**order for x, count in data.counts)) / data.total
         verdict = compared(wanted, mean.widened(rounding * size.value) if rounding else mean, oracle, size.value / 2)
         if verdict.status != "refuted":

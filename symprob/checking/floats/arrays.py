@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -16,17 +16,18 @@ from symprob.errors import Unsolved
 from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
 from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label
+from symprob.thresholds.checking import BALL_POINTS
 
 Array = Any
 """A numpy array of floats or truth values, or a scalar that stands for one."""
 
 # Asking sympy whether a value `is_infinite` would make it evaluate any sums and integrals in it.
 INFINITIES = (sp.oo, -sp.oo)
-_MOST_SLOW_POINTS, _NEGLIGIBLE, _LOG_REACH = 40_000, 1e-40, 500
+_NEGLIGIBLE, _LOG_REACH = 1e-40, 500
 _LOG_GAMMAS = np.array([np.inf, *map(math.lgamma, range(1, 2000))])
 
 
-def _each(function: Callable[..., float], *arguments: Array) -> Array:
+def _elementwise(function: Callable[..., float], *arguments: Array) -> Array:
     return np.asarray(np.frompyfunc(function, len(arguments), 1)(*arguments), float)
 
 
@@ -34,8 +35,8 @@ _ELEMENTWISE: dict[type, Callable[..., Array]] = {
     **{getattr(sp, name): getattr(np, name) for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign")},
     **{getattr(sp, f"a{name}"): getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     sp.Abs: np.abs,
-    sp.erf: lambda x: _each(math.erf, x),
-    sp.erfc: lambda x: _each(math.erfc, x),
+    sp.erf: lambda x: _elementwise(math.erf, x),
+    sp.erfc: lambda x: _elementwise(math.erfc, x),
     sp.Min: lambda *terms: reduce(np.minimum, terms),
     sp.Max: lambda *terms: reduce(np.maximum, terms),
     sp.And: lambda *events: reduce(np.logical_and, events),
@@ -58,21 +59,21 @@ _GAMMA_RATIOS: dict[type, Callable[..., tuple[list[Array], list[Array]]]] = {
     sp.RisingFactorial: lambda x, n: ([x + n], [x]),
     sp.FallingFactorial: lambda x, n: ([x + 1], [x - n + 1]),
 }
-_QUICK = {*_ELEMENTWISE, *_GAMMA_RATIOS, sp.log, sp.floor, sp.ceiling}
+_VECTORISED = {*_ELEMENTWISE, *_GAMMA_RATIOS, sp.log, sp.floor, sp.ceiling}
 
 
 class Roughly(sp.Expr):
-    """A stated integral or sum, whose value is to come from a fixed rule in floating point and not be certified."""
+    """An unevaluated integral or sum, whose value is to come from quadrature in floating point, uncertified."""
 
     is_commutative = is_real = is_number = True
 
     def enclosure(self) -> arb:
-        slow = {type(node) for node in self.atoms(sp.Function)} & FUNCTIONS.keys() - _QUICK
+        slow = {type(node) for node in self.atoms(sp.Function)} & FUNCTIONS.keys() - _VECTORISED
         return NO_BALL if slow else arb(float(accumulated(self.args[0], Columns({}))))
 
 
 def roughly(value: sp.Basic) -> sp.Basic:
-    """The value with each constant integral or sum left to that rule."""
+    """The value with each constant integral or sum left to quadrature, which is quicker than certifying it."""
     return value.xreplace({node: Roughly(node) for node in value.atoms(sp.Integral, sp.Sum) if not node.free_symbols})
 
 
@@ -90,8 +91,7 @@ def enclosure_of(number: sp.Basic) -> arb:
 
 
 @lru_cache(maxsize=4096)
-def _constant(number: sp.Expr) -> tuple[float, float, float]:
-    """A number, the logarithm of its size, and its sign."""
+def _float_log_and_sign(number: sp.Expr) -> tuple[float, float, float]:
     enclosure = enclosure_of(number)
     if enclosure.contains(0) and abs(enclosure) < _NEGLIGIBLE:
         return 0.0, -math.inf, 0.0
@@ -109,11 +109,19 @@ def as_float(value: sp.Expr) -> float:
         return float(value.p / value.q)
     if value in INFINITIES:
         return float(value)
-    if math.isnan(found := _constant(value)[0]) and not value.has(Roughly):
+    if math.isnan(found := _float_log_and_sign(value)[0]) and not value.has(Roughly):
         stated = {node: accumulated(node, Columns({})) for node in value.atoms(sp.Integral, sp.Sum) if node.is_number}
         if stated and np.isfinite(list(stated.values())).all():
             return as_float(value.xreplace({node: sp.Rational(float(x)) for node, x in stated.items()}))
     return found
+
+
+def as_point(value: sp.Basic) -> tuple[sp.Expr, ...]:
+    return tuple(value) if isinstance(value, sp.Tuple) else (value,)
+
+
+def float_rows(points: Iterable[Iterable[sp.Expr]]) -> Array:
+    return np.array([[*map(as_float, point)] for point in points])
 
 
 @lru_cache(maxsize=4096)
@@ -121,20 +129,26 @@ def is_beyond_floats(side: sp.Basic) -> bool:
     """Whether this is a constant with no float, or with too few floats around it to tell what lies on each side."""
     if isinstance(side, Label) or not side.is_number or side in INFINITIES:
         return False
-    _, size, sign = _constant(side)
+    _, size, sign = _float_log_and_sign(side)
     return not (sign == 0 or abs(size) < _LOG_REACH)
 
 
+def is_extreme(node: sp.Basic) -> bool:
+    """Whether an expression is the least or the greatest of some terms."""
+    return isinstance(node, Ranked) and node.low == node.high and node.low in (1, len(node.terms))
+
+
 def _log_gamma(x: Array) -> tuple[Array, Array]:
+    """The logarithm of |Γ(x)|, and the sign of Γ(x)."""
     if np.all((x == np.floor(x)) & (x < len(_LOG_GAMMAS))):
         return _LOG_GAMMAS[np.maximum(x, 0).astype(int)], np.where((x > 0) | (x % 2 == 0), 1.0, -1.0)
     pole = ((x <= 0) & (x == np.floor(x))) | (x > 1e300)
-    size = np.where(pole, np.inf, _each(math.lgamma, np.where(pole, 1.0, x)))
+    size = np.where(pole, np.inf, _elementwise(math.lgamma, np.where(pole, 1.0, x)))
     return size, np.where((x > 0) | (np.floor(x) % 2 == 0), 1.0, -1.0)
 
 
 class Columns:
-    """Expressions at the points where symbols have the `known` values, which may be expressions themselves.
+    """Evaluates expressions at many points, where the symbols have the `known` arrays or expressions for values.
 
     Numbers that differ by less than `tolerance`, relatively, count as equal, so that 0.1 + 0.2 is 0.3.
     """
@@ -142,6 +156,10 @@ class Columns:
     def __init__(self, known: Mapping[sp.Basic, Any], tolerance: float = 1e-13) -> None:
         self.known, self.tolerance = dict(known), tolerance
         self._values: dict[sp.Basic, Array] = {}
+
+    @staticmethod
+    def of_rows(symbols: Sequence[sp.Basic], rows: Array) -> "Columns":
+        return Columns(dict(zip(symbols, rows.T, strict=True)))
 
     def having(self, more: Mapping[sp.Basic, Any]) -> "Columns":
         return Columns({**self.known, **more}, self.tolerance)
@@ -151,7 +169,7 @@ class Columns:
             found = self.known[node]
             return self(found) if isinstance(found, sp.Basic) else found
         if node not in self._values:
-            self._values[node] = self._evaluated(node)
+            self._values[node] = self._evaluate(node)
         return self._values[node]
 
     def equal(self, left: Array, right: Array) -> Array:
@@ -161,7 +179,7 @@ class Columns:
         """The numbers, with those that rounding has moved off an integer put back."""
         return np.where(self.equal(x, np.round(x)), np.round(x), x)
 
-    def _evaluated(self, node: sp.Basic) -> Array:
+    def _evaluate(self, node: sp.Basic) -> Array:
         if node in (sp.true, sp.false):
             return np.bool_(bool(node))
         if isinstance(node, Label) or (isinstance(node, sp.Expr) and node.is_number):
@@ -177,27 +195,28 @@ class Columns:
         if node.func in _GAMMA_RATIOS:
             return self.whole(self._from_logs(node))
         if not (node.is_Add or node.is_Mul or node.is_Pow or isinstance(node, Relational)):
-            return self._function(node)
+            return self._apply_function(node)
         parts = [self(part) for part in node.args]
         if isinstance(node, Relational):
-            return self._compared(node, *parts)
+            return self._compare(node, *parts)
         if node.is_Add:
             total = sum(parts)
             return total if node.is_integer else np.where(abs(total) < self.tolerance * abs(parts[0]), 0.0, total)
         found = reduce(np.multiply, parts) if node.is_Mul else np.power(*parts)
         return found if np.isfinite(found).all() else np.where(np.isfinite(found), found, self._from_logs(node))
 
-    def _compared(self, relation: Relational, left: Array, right: Array) -> Array:
+    def _compare(self, relation: Relational, left: Array, right: Array) -> Array:
         if any(map(is_beyond_floats, relation.args)):
             raise Unsolved("checking.no_evaluation", expression=relation)
         unrounded = isinstance(relation.rhs, Label) or (relation.lhs.is_integer and relation.rhs.is_integer)
-        sign, equal = relation.rel_op, np.equal(left, right) if unrounded else self.equal(left, right)
+        equal = np.equal(left, right) if unrounded else self.equal(left, right)
+        sign = relation.rel_op
         if sign in ("==", "!="):
             return equal if sign == "==" else ~equal
         strictly = left < right if "<" in sign else left > right
         return strictly | equal if "=" in sign else strictly & ~equal
 
-    def _function(self, node: sp.Basic) -> Array:
+    def _apply_function(self, node: sp.Basic) -> Array:
         if node.func in (sp.floor, sp.ceiling):
             return (np.floor if node.func is sp.floor else np.ceil)(self.whole(self(node.args[0])))
         if node.func is sp.Mod:
@@ -206,7 +225,7 @@ class Columns:
                 raise Unsolved("checking.no_evaluation", expression=node)
             ratio = self.whole(self(node.args[0]) / self(node.args[1]))
             return np.where(ratio == np.floor(ratio), 0.0, np.mod(*map(self, node.args)))
-        if isinstance(node, Ranked) and node.low == node.high and node.low in (1, len(node.terms)):
+        if is_extreme(node):
             return reduce(np.minimum if node.low == 1 else np.maximum, map(self, node.terms))
         if node.func in (sp.sin, sp.cos):
             angle = self(node.args[0])
@@ -216,9 +235,9 @@ class Columns:
             return _ELEMENTWISE[node.func](*map(self, node.args))
         if isinstance(node, sp.Integral | sp.Sum):
             return accumulated(node, self)
-        if node.func not in FUNCTIONS or np.broadcast(*map(self, node.args)).size > _MOST_SLOW_POINTS:
+        if node.func not in FUNCTIONS or np.broadcast(*map(self, node.args)).size > BALL_POINTS:
             raise Unsolved("checking.no_evaluation", expression=node)
-        return _each(lambda *numbers: float(FUNCTIONS[node.func](*map(arb, numbers))), *map(self, node.args))
+        return _elementwise(lambda *numbers: float(FUNCTIONS[node.func](*map(arb, numbers))), *map(self, node.args))
 
     def _from_logs(self, node: sp.Expr) -> Array:
         size, sign = self.logs(node)
@@ -229,7 +248,7 @@ class Columns:
         if isinstance(self.known.get(node), sp.Basic):
             return self.logs(self.known[node])
         if node.is_number and not node.has(*INFINITIES, sp.Integral, sp.Sum):
-            return np.float64(_constant(node)[1]), np.float64(_constant(node)[2])
+            return np.float64(_float_log_and_sign(node)[1]), np.float64(_float_log_and_sign(node)[2])
         if node.is_Mul:
             sizes, signs = zip(*map(self.logs, node.args), strict=True)
             return sum(sizes), reduce(np.multiply, signs)

@@ -6,8 +6,7 @@ import sympy as sp
 from flint import arb
 
 from symprob.exact.balls import NamedFunction
-
-_LARGE, _HIGH_POWER = 10_000, 200
+from symprob.thresholds.checking import INERT_EXPONENT, INERT_NUMBER
 
 
 class Held(NamedFunction):
@@ -22,12 +21,13 @@ class Held(NamedFunction):
 
 
 def held(numbers: Sequence[sp.Basic], formula: sp.Basic = sp.S.Zero) -> list[sp.Basic]:
-    """Numbers to be put into a formula: all held, if one is large or the formula would make a long number of one."""
+    """The numbers, made inert if one is large or if the formula that they go into has a high power."""
     exponents = [power.exp for power in formula.atoms(sp.Pow) if power.base.free_symbols]
-    if _size(numbers) <= _LARGE and _size(exponents) <= _HIGH_POWER and not formula.has(Held):
+    small = _largest_magnitude(numbers) <= INERT_NUMBER and _largest_magnitude(exponents) <= INERT_EXPONENT
+    if small and not formula.has(Held):
         return list(numbers)
     return [Held(number) if number.is_Rational else number for number in numbers]
 
 
-def _size(numbers: Sequence[sp.Basic]) -> int:
+def _largest_magnitude(numbers: Sequence[sp.Basic]) -> int:
     return max((abs(number.p) // number.q for number in numbers if number.is_Rational), default=0)

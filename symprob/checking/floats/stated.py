@@ -1,4 +1,4 @@
-"""Stated integrals and sums in floating point, by a fixed rule; `nan` wherever the rule has not clearly converged."""
+"""Unevaluated integrals and sums in floating point, by a fixed rule; `nan` unless it has clearly converged."""
 
 from typing import Any
 
@@ -7,8 +7,7 @@ import sympy as sp
 
 from symprob.checking.floats.stretching import stretched
 from symprob.errors import Unsolved
-
-_NODES, _TERMS, _MOST_POINTS = 400, 2000, 3_000_000
+from symprob.thresholds.checking import ARRAY_CELLS, INTEGRAL_NODES, SUM_TERMS
 
 
 def accumulated(node: sp.Integral | sp.Sum, columns: Any) -> Any:
@@ -17,14 +16,14 @@ def accumulated(node: sp.Integral | sp.Sum, columns: Any) -> Any:
     body = node.func(node.function, *inner) if inner else node.function
     outside = np.broadcast_shapes(*(np.shape(columns(symbol)) for symbol in node.free_symbols))
     low, high = map(columns, ends) if ends else (np.nan, np.nan)
-    count = _NODES if isinstance(node, sp.Integral) else np.clip(np.max(high - low) + 1, 1, _TERMS)
-    if not count * np.prod(outside) <= _MOST_POINTS:
+    count = INTEGRAL_NODES if isinstance(node, sp.Integral) else np.clip(np.max(high - low) + 1, 1, SUM_TERMS)
+    if not count * np.prod(outside) <= ARRAY_CELLS:
         raise Unsolved("checking.no_evaluation", expression=node)
     places = np.arange(count).reshape(-1, *[1] * len(outside))
     if isinstance(node, sp.Sum):
         terms = np.where(low + places <= high, columns.having({variable: low + places})(body), 0.0)
         total = terms.sum(0)
-        doubt = np.where(high - low < _TERMS, 0.0, np.abs(terms[_TERMS // 2 :]).sum(0))
+        doubt = np.where(high - low < SUM_TERMS, 0.0, np.abs(terms[SUM_TERMS // 2 :]).sum(0))
     else:
         x, log_slope, fringe = stretched((places + 0.5) / count, np.minimum(low, high), np.maximum(low, high))
         terms = columns.having({variable: x})(body) * np.exp(log_slope) * np.sign(high - low) / count

@@ -1,4 +1,4 @@
-"""The unit interval stretched over any other, so that tails and singular ends get their share of the points."""
+"""Double exponential maps of (0, 1) onto any interval, which give tails and singular ends their share of points."""
 
 from typing import Any
 
@@ -17,20 +17,21 @@ def stretched(
     """Points between the bounds, the logarithm of dx/du, and which of them are on the fringe."""
     turn = (2 * u - 1) * np.arcsinh(_REACH)
     y = np.sinh(turn)
-    floored, capped = np.isfinite(low), np.isfinite(high)
-    if floored.all() and capped.all():
-        x, log_slope = _between(y, low, high)
-    elif not (floored.any() or capped.any()):
+    has_low, has_high = np.isfinite(low), np.isfinite(high)
+    if has_low.all() and has_high.all():
+        x, log_slope = _onto_bounded(y, low, high)
+    elif not (has_low.any() or has_high.any()):
         x, log_slope = centre + scale * np.sinh(y), np.log(scale * np.cosh(y))
     else:
-        outward = np.where(floored, low, high) + np.where(floored, 1, -1) * scale * np.exp(y), np.log(scale) + y
-        x, log_slope = (np.where(floored & capped, *pair) for pair in zip(_between(y, low, high), outward, strict=True))
+        outward = np.where(has_low, low, high) + np.where(has_low, 1, -1) * scale * np.exp(y), np.log(scale) + y
+        inward = _onto_bounded(y, low, high)
+        x, log_slope = (np.where(has_low & has_high, *pair) for pair in zip(inward, outward, strict=True))
     # Near an end that is not zero, floats run out long before the reach does.
     crowded = np.minimum(np.abs(x - low), np.abs(high - x)) < crowding * np.abs(x)
     return x, log_slope + np.log(2 * np.arcsinh(_REACH) * np.cosh(turn)), crowded | (np.abs(y) > _REACH * 2 / 3)
 
 
-def _between(y: Any, low: Any, high: Any) -> tuple[Any, Any]:
+def _onto_bounded(y: Any, low: Any, high: Any) -> tuple[Any, Any]:
     near = 1 / (1 + np.exp(np.abs(y)))
     width = high - low
     return np.where(y < 0, low + width * near, high - width * near), np.log(np.maximum(width, 0) * near * (1 - near))

@@ -1,8 +1,9 @@
-"""Weighted outcomes in floating point, and the estimates that they give."""
+"""Means from batches of weighted outcomes in floating point, with margins from the jackknife and from the tails."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -58,23 +59,22 @@ class Approximate(Oracle):
 
     def joined(self, batches: Sequence[Batch]) -> Batch:
         """The outcomes of several batches as one."""
-
-        def column(parts: Iterable[Array]) -> Array:
-            return np.concatenate(
-                [np.broadcast_to(x, b.log_weights.shape) for x, b in zip(parts, batches, strict=True)]
-            )
-
         if len(batches) == 1:
             return batches[0]
+
+        def column(parts: Iterable[Array]) -> Array:
+            pairs = zip(parts, batches, strict=True)
+            return np.concatenate([np.broadcast_to(part, batch.log_weights.shape) for part, batch in pairs])
+
         known = {symbol: column(b.columns(symbol) for b in batches) for symbol in symbols_in(*self.targets)}
-        weighed = column(b.log_weights for b in batches), column(b.fringe for b in batches)
-        return Batch(Columns(known | self.aliases), *weighed)
+        log_weights, fringe = column(b.log_weights for b in batches), column(b.fringe for b in batches)
+        return Batch(Columns(known | self.aliases), log_weights, fringe)
 
     def nothing_fits(self) -> Unsolved:
         """What it means that no outcome fits the evidence."""
         return Unsolved("checking.evidence_missed" if any(plan.loose for plan in self.plans) else "checking.impossible")
 
-    def _cloud(self) -> Cloud:
+    def _draw_cloud(self) -> Cloud:
         batch = self.drawn()
         if (top := batch.log_weights.max(initial=-np.inf)) == -np.inf:
             raise self.nothing_fits()
@@ -87,11 +87,11 @@ class Approximate(Oracle):
 
     @cached_property
     def cloud(self) -> Cloud:
-        return self._cloud()
+        return self._draw_cloud()
 
     @cached_property
     def atomic_share(self) -> float:
-        again = np.all([*map(np.isin, self.cloud.values, self._cloud().values)], 0)
+        again = np.all([*map(np.isin, self.cloud.values, self._draw_cloud().values)], 0)
         return float(self.cloud.weights[again].sum())
 
     def tallied(
@@ -99,66 +99,85 @@ class Approximate(Oracle):
     ) -> list[Estimate]:
         """The statistics from independent batches, or from one whose sums have these relative `errors`."""
         quantities = [sp.S.One, *(mean.args[0] for mean in means)]
-        tops, rows = zip(*(_sums(batch, quantities) for batch in batches), strict=True)
+        tops, rows = zip(*(_batch_sums(batch, quantities) for batch in batches), strict=True)
         if max(tops) == -np.inf:
             raise self.nothing_fits()
         scaled = np.array(rows) * np.exp(np.array(tops) - max(tops))[:, None, None]
-        whole, *variants = _variants(scaled, errors + self.rounding + 1e-14 * abs(max(tops)), self.unseen).T
+        whole, *variants = _perturbed_means(scaled, errors + self.rounding + 1e-14 * abs(max(tops)), self.unseen).T
         log_total = max(tops) + np.log(whole * scaled[:, 0, 0].mean())
         table = Columns({LOG_TOTAL: log_total, **dict(zip(means, variants, strict=True))}, 0)
-        return [_estimate(np.broadcast_to(table(s), 1 + len(rows) + len(quantities)), len(rows)) for s in statistics]
+        size = 1 + len(rows) + len(quantities)
+        return [_jackknife_estimate(np.broadcast_to(table(statistic), size), len(rows)) for statistic in statistics]
 
 
-def _sums(batch: Batch, quantities: Sequence[sp.Expr]) -> tuple[float, Array]:
-    """The batch's greatest weight, and on that scale the sums that `_variants` reads, a row for each quantity."""
+class _Sums(NamedTuple):
+    """Totals of the terms that a batch adds to one mean. A size is a total of moduli."""
+
+    total: Array
+    size: Array
+    squares: Array
+    fringe_total: Array
+    fringe_size: Array
+    greatest_influence: Array
+    greatest_weight: Array
+    nonzero_terms: Array
+
+
+def _batch_sums(batch: Batch, quantities: Sequence[sp.Expr]) -> tuple[float, Array]:
+    """The logarithm of the batch's greatest weight, and on that scale the `_Sums` of each quantity."""
     if (top := batch.log_weights.max(initial=-np.inf)) == -np.inf:
-        return top, np.zeros((len(quantities), 8))
+        return top, np.zeros((len(quantities), len(_Sums._fields)))
     weights = np.exp(batch.log_weights - top)
     fringe, shares, rows = np.broadcast_to(batch.fringe, weights.shape), weights / weights.sum(), []
     for quantity in quantities:
         terms = batch.terms(quantity, top)
         total, outer = terms.sum(), terms[fringe]
-        jolt = np.abs(terms - shares * total).max()
+        influence = np.abs(terms - shares * total).max()
         sizes = np.abs(terms)
         squares = np.nansum(np.where(weights > 0, sizes / weights * sizes, 0))
-        rows.append([total, sizes.sum(), squares, outer.sum(), np.abs(outer).sum(), jolt, 1.0, np.count_nonzero(terms)])
+        count = np.count_nonzero(terms)
+        rows.append(_Sums(total, sizes.sum(), squares, outer.sum(), np.abs(outer).sum(), influence, 1.0, count))
     return top, rows
 
 
-def _variants(rows: Array, errors: Array, unseen: float) -> Array:
+def _perturbed_means(rows: Array, errors: Array, unseen: float) -> Array:
     """The means; then the means with each batch left out; then the means with each moved by the doubt about it.
 
     The first column, which would be the mean of 1, has the total weight as a share of its estimate.
     """
-    sums, sizes, squares, drifts, outer, jolts, heaviest, counts = np.moveaxis(rows, 2, 0)
-    total, size = sums[:, 0].sum(), sizes.sum(0)
-    if not outer[:, 0].sum() <= _UNSETTLED * total:
+    batches, count = _Sums(*np.moveaxis(rows, 2, 0)), len(rows)
+    pooled, sums = _Sums(*rows.sum(0).T), batches.total
+    total, size = pooled.total[0], pooled.size
+    if not pooled.fringe_size[0] <= _UNSETTLED * total:
         raise Unsolved("checking.evidence_missed")
-    means, share = sums.sum(0) / total, np.nan_to_num(outer.sum(0) / size)
+    means, share = pooled.total / total, np.nan_to_num(pooled.fringe_size / size)
     relative = 10 * share + errors
     doubts = (relative + relative[0] + 1e-10) * size / total
     # A quantity that is zero on every outcome tried may not be so beyond the fringe.
-    doubts += (size == 0) * outer[:, 0].sum() / total
-    if len(rows) > 1:
+    doubts[size == 0] += pooled.fringe_size[0] / total
+    if count > 1:
         # What a few more of the most telling outcomes would do, or of outcomes that were never met.
-        unmet = np.where(jolts.max(0) <= 1e-12 * heaviest.max() * np.abs(means), heaviest.max(), 0.0)
-        doubts += 6 * (jolts.max(0) + unmet * np.maximum(np.abs(means), 1)) / total
+        influence, heaviest = batches.greatest_influence.max(0), batches.greatest_weight.max()
+        unmet = np.where(influence <= 1e-12 * heaviest * np.abs(means), heaviest, 0.0)
+        doubts += 6 * (influence + unmet * np.maximum(np.abs(means), 1)) / total
         # A sum that comes from a rare region may come as much from another, at the same size of the quantity.
-        height = np.nan_to_num(squares.sum(0) / size)
+        height = np.nan_to_num(pooled.squares / size)
         doubts += np.where(size < unseen * total * height, unseen * height, 0.0)
         # Where one outcome in a crowd bears much of a sum, those never met may bear far more.
-        doubts[jolts.max(0) > size * np.maximum(0.01, 100 / counts.sum(0))] = np.inf
+        doubts[influence > size * np.maximum(0.01, 100 / pooled.nonzero_terms)] = np.inf
     doubts[share > _UNSETTLED] = np.inf
-    endless = np.isinf(means) | ((share > _DIVERGENT) & (np.abs(drifts.sum(0)) > 0.999 * outer.sum(0)))
-    means = np.where(endless, np.copysign(np.inf, np.where(np.isinf(means), means, drifts.sum(0))), means)
-    without_each = (sums.sum(0) - sums) / (total - sums[:, :1]) if len(rows) > 1 else means[None]
-    if len(rows) > 1:
-        without_each[:, 0] = (1 - sums[:, 0] / total) * len(rows) / (len(rows) - 1)
+    one_signed = np.abs(pooled.fringe_total) > 0.999 * pooled.fringe_size
+    divergent = (share > _DIVERGENT) & one_signed & ~np.isinf(means)
+    means[divergent] = np.copysign(np.inf, pooled.fringe_total[divergent])
+    without_each = means[None]
+    if count > 1:
+        without_each = (pooled.total - sums) / (total - sums[:, :1])
+        without_each[:, 0] = (1 - sums[:, 0] / total) * count / (count - 1)
     return np.vstack([means, without_each, means + np.diag(np.where(np.isfinite(doubts), doubts, np.nan))])
 
 
-def _estimate(values: Array, count: int) -> Estimate:
-    """From a statistic's values at the variants of its means."""
+def _jackknife_estimate(values: Array, count: int) -> Estimate:
+    """A statistic and its margin, from its values at the `_perturbed_means` of `count` batches."""
     jackknife = np.sqrt(count - 1) * values[1 : count + 1].std()
     margin = _STANDARD_ERRORS * jackknife + np.abs(values[count + 1 :] - values[0]).sum()
     return Estimate(float(values[0]), float(margin) if np.isfinite(margin) else np.inf)

@@ -1,4 +1,4 @@
-"""A discrete model, by listing its outcomes in floating point. Outcomes that no longer differ are merged."""
+"""The oracle that sums over a discrete model's outcomes in floating point, merging those that no longer differ."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,9 +14,7 @@ from symprob.checking.plans.sources import Weighted
 from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.model.variables import symbols_in
-
-# How many times over the cells may be filled in all.
-_PASSES = 10
+from symprob.thresholds.checking import LISTING_PASSES
 
 
 def listed(
@@ -40,7 +38,8 @@ def listed(
         found = stage.source.options(batch.columns, most) if stage.pin is None else stage.pinned(batch.columns)
         options = Weighted(*map(np.atleast_2d, found))
         cells = len(options.values) * len(batch.log_weights)
-        if cells > most or (work := work + cells * (2 + len(batch.columns.known))) > _PASSES * most:
+        work += cells * (2 + len(batch.columns.known))
+        if cells > most or work > LISTING_PASSES * most:
             raise Unsolved("checking.too_large")
         values, log_weights, fringe = np.broadcast_arrays(
             options.values, options.log_weights + batch.log_weights, options.fringe | batch.fringe
@@ -48,16 +47,17 @@ def listed(
         # Where nothing is possible, one outcome without weight stands for the empty list.
         choices, rows = np.nonzero(log_weights > -np.inf) if (log_weights > -np.inf).any() else ([0], [0])
         known = {s: batch.columns.known[s][rows] for s in (*start, *alive) if s != stage.variable}
-        known |= {stage.variable: values[choices, rows]} if stage.variable in alive else {}
+        if stage.variable in alive:
+            known[stage.variable] = values[choices, rows]
         shrunk = len(known) <= len(batch.columns.known)
         batch = Batch(Columns(known), np.fmax(log_weights[choices, rows], -np.inf), fringe[choices, rows])
-        batch = _merged(batch, merge) if shrunk else batch
-    if len(batch.log_weights) * sum(len(data.counts) for data in plan.samples) > 10 * most:
+        batch = _merge_equal_outcomes(batch, merge) if shrunk else batch
+    if len(batch.log_weights) * sum(len(data.counts) for data in plan.samples) > LISTING_PASSES * most:
         raise Unsolved("checking.too_large")
     return batch
 
 
-def _merged(batch: Batch, merge: np.ufunc) -> Batch:
+def _merge_equal_outcomes(batch: Batch, merge: np.ufunc) -> Batch:
     keys = [*batch.columns.known.values(), batch.fringe]
     order = np.lexsort(keys)
     starts = np.flatnonzero(np.r_[True, np.any([key[order][1:] != key[order][:-1] for key in keys], 0)])

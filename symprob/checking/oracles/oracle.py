@@ -1,4 +1,4 @@
-"""What every method of checking offers: functions of means under the model, each with a margin of error."""
+"""An oracle is a method of checking: it estimates functions of means under the model, each with a margin of error."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from symprob.checking.floats.arrays import Array, as_float
 from symprob.checking.plans.subject import Subject
 from symprob.exact.constants import number_sign
 from symprob.exact.logic import all_of, compare, indicator
+from symprob.thresholds.checking import LIKELIEST_VALUES
 
 Point = tuple[sp.Expr, ...]
-_MOST_ATOMS = 300
 
 LOG_TOTAL = sp.Dummy("log_total")
 """In a statistic, the logarithm of the evidence's probability."""
@@ -28,6 +28,11 @@ class Mean(sp.Expr):
 
 def chance(event: sp.Basic) -> Mean:
     return Mean(indicator(event))
+
+
+def all_equal(quantities: Sequence[sp.Basic], point: Point) -> sp.Basic:
+    """The event that the quantities have these joint values."""
+    return all_of(compare(quantity, "==", value) for quantity, value in zip(quantities, point, strict=True))
 
 
 def means_in(statistics: Sequence[sp.Expr]) -> list[Mean]:
@@ -55,7 +60,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Cloud:
-    """Typical real `values` of the targets, a row for each target, and their probabilities.
+    """An empirical distribution: real `values` of the targets, a row for each target, and their probabilities.
 
     `log_total` is the logarithm of the evidence's probability, which is 0 if there is none.
     """
@@ -74,6 +79,7 @@ class Cloud:
         return self.picked(place, levels)[:, place]
 
     def spread(self, place: int) -> float:
+        """One target's interquartile range, or a wider measure if that is zero."""
         low, high = self.quantiles(place, [0.25, 0.75])
         return float(high - low or np.ptp(self.quantiles(place, [0.001, 0.999])) or 1)
 
@@ -122,16 +128,21 @@ class Oracle:
 
     def at(self, point: Point) -> sp.Expr:
         """The probability that the targets take these values."""
-        return chance(all_of(compare(name, "==", value) for name, value in zip(self.names, point, strict=True)))
+        return chance(all_equal(self.names, point))
 
     def constant(self, number: float) -> sp.Expr:
-        """A value from the cloud, to be used in an expression."""
+        """A float among the typical values as an exact number: a simple fraction, if one is that near."""
         simple = sp.Rational(number).limit_denominator(10**6)
         return simple if abs(as_float(simple) - number) <= 1e-14 * abs(number) else sp.Rational(number)
+
+    def centred_targets(self) -> list[sp.Expr]:
+        """Each target less its median."""
+        return [name - self.constant(self.cloud.quantiles(k, [0.5])[0]) for k, name in enumerate(self.names)]
 
     def atoms(self) -> list[tuple[Point, float]]:
         """The likeliest joint values in the cloud, in order, with their probabilities."""
         values = self.cloud.values
         _, first, inverse = np.unique(values.round(11), axis=1, return_index=True, return_inverse=True)
         shares = np.bincount(inverse.ravel(), self.cloud.weights)
-        return [(tuple(map(self.constant, values[:, first[k]])), shares[k]) for k in np.argsort(-shares)[:_MOST_ATOMS]]
+        likeliest = np.argsort(-shares)[:LIKELIEST_VALUES]
+        return [(tuple(map(self.constant, values[:, first[k]])), shares[k]) for k in likeliest]

@@ -1,4 +1,4 @@
-"""Weighted outcomes in exact arithmetic, worked on a column at a time."""
+"""A table of outcomes with exact weights, on which expressions are evaluated a column at a time."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,14 +33,15 @@ class Arithmetic:
             raise Unsolved("checking.too_large")
 
     def mapped(self, operation: type, columns: Sequence[Sequence[sp.Basic]]) -> list[sp.Basic]:
+        """The operation applied to each row of the columns."""
         rows, results = list(zip(*columns, strict=True)), self.results[operation]
         fresh = set(rows).difference(results)
         self.spend(len(columns) * (len(rows) + SLOW * len(fresh)) // 2)
-        results.update((row, _applied(operation, row)) for row in fresh)
+        results.update((row, _apply(operation, row)) for row in fresh)
         return [results[row] for row in rows]
 
 
-def _applied(operation: Any, operands: Point) -> sp.Basic:
+def _apply(operation: Any, operands: Point) -> sp.Basic:
     try:
         if issubclass(operation, Relational):
             return compare(operands[0], operation.rel_op, operands[1])
@@ -58,7 +59,9 @@ def _sum(weights: Sequence[Weight]) -> Weight:
 class Outcomes:
     """A `table` from the values of some symbols to their weights, none of which is zero."""
 
-    def __init__(self, symbols: Sequence[sp.Symbol], rows: Iterable[tuple[Point, Weight]], sums: Arithmetic) -> None:
+    def __init__(
+        self, symbols: Sequence[sp.Symbol], rows: Iterable[tuple[Point, Weight]], arithmetic: Arithmetic
+    ) -> None:
         groups = defaultdict(list)
         for point, weight in rows:
             groups[point].append(weight)
@@ -66,10 +69,9 @@ class Outcomes:
             raise Unsolved("checking.impossible")
         self.table = {point: group[0] if len(group) == 1 else _sum(group) for point, group in groups.items()}
         self.rational = all(isinstance(weight, fmpq) for weight in self.table.values())
-        self.arithmetic = sums
-        self._columns: dict[sp.Basic, Sequence[sp.Basic]] = dict(
-            zip(symbols, zip(*self.table, strict=True), strict=True)
-        )
+        self.arithmetic = arithmetic
+        columns = zip(*self.table, strict=True)
+        self._columns: dict[sp.Basic, Sequence[sp.Basic]] = dict(zip(symbols, columns, strict=True))
 
     def column(self, node: sp.Basic) -> Sequence[sp.Basic]:
         """An expression's value at each outcome."""
@@ -82,12 +84,12 @@ class Outcomes:
     def rows(self, parts: Sequence[sp.Basic], factor: sp.Expr) -> Iterator[tuple[Point, Weight]]:
         """The values of some expressions at each outcome, and its weight times a factor, unless that is zero."""
         factors = self.column(factor)
-        quick = {f: fmpq(f.p, f.q) if f.is_Rational else f for f in set(factors) - {sp.S.Zero}}
-        plain = self.rational and all(f.is_Rational for f in quick)
+        nonzero_factors = {f: fmpq(f.p, f.q) if f.is_Rational else f for f in set(factors) - {sp.S.Zero}}
+        plain = self.rational and all(f.is_Rational for f in nonzero_factors)
         self.arithmetic.spend(len(factors) * (2 if plain else SLOW))
         points = zip(*map(self.column, parts), strict=True) if parts else repeat(())
         rows = zip(points, self.table.values(), factors, strict=False)
-        return ((point, weight * quick[f]) for point, weight, f in rows if f in quick)
+        return ((point, weight * nonzero_factors[f]) for point, weight, f in rows if f in nonzero_factors)
 
     def total(self, quantity: sp.Expr) -> sp.Expr:
         """The sum of a quantity times the weights."""

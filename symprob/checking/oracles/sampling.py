@@ -1,4 +1,4 @@
-"""Any model, by weighted sampling with a fixed seed. The spread between batches gives the margin."""
+"""The Monte Carlo oracle: importance sampling of any model, with a fixed seed and a margin from several batches."""
 
 import math
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ from symprob.checking.plans.stages import WINDOW
 from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice
+from symprob.thresholds.checking import ADAPTED_MEANS, SAMPLING_BATCHES
 
-_BATCHES, _MOST_ADAPTED = 16, 60
 # In more than one dimension, pilot runs may settle on one part of a region that is this rare, and lose the rest.
 _RARE = 1e-4
 
@@ -27,13 +27,14 @@ class Sampling(Approximate):
         rng = np.random.default_rng(int(thorough))
         self.samplers = [Sampler(plan, self.aliases, rng) for plan in self.plans]
         self.few, axes = all(s.few for s in self.samplers), max(len(s.axes) for s in self.samplers)
-        most = min(
-            2 ** (12 + min(axes, 4)) if self.few else 2**18, self.effort.draws // sum(s.cost for s in self.samplers)
-        )
-        self.size = most // (1 if thorough else 8 if self.few else 16)
+        affordable = self.effort.draws // sum(sampler.cost for sampler in self.samplers)
+        self.size = min(2 ** (12 + min(axes, 4)) if self.few else 2**18, affordable)
+        if not thorough:
+            self.size //= 8 if self.few else 16
         if self.size < 64:
             raise Unsolved("checking.too_large")
-        self.final, self.demand = thorough, 0.05 if thorough or not self.effort.exhaustive else 0.01
+        self.final = thorough
+        self.demand = 0.05 if thorough or not self.effort.exhaustive else 0.01
         self.grain, self.resolution = 1 / self.size, min(0.003 * max(axes, 1) ** 1.5, 0.04)
         self.thorough, self.unseen = thorough, _RARE if axes > 1 else 0.0
         for sampler in self.samplers:
@@ -51,10 +52,12 @@ class Sampling(Approximate):
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
         means = means_in(statistics)
-        for sampler in self.samplers if self.few and len(means) <= _MOST_ADAPTED else ():
+        for sampler in self.samplers if self.few and len(means) <= ADAPTED_MEANS else ():
             sampler.adapt([mean.args[0] for mean in means], 5 if self.thorough else 3, self.size)
         size = min(self.size, self.effort.draws // (len(means) + len(self.names)))
-        *found, total = self.tallied([*statistics, LOG_TOTAL], means, (self._batch(size) for _ in range(_BATCHES)))
+        *found, total = self.tallied(
+            [*statistics, LOG_TOTAL], means, (self._batch(size) for _ in range(SAMPLING_BATCHES))
+        )
         confined = any(plan.event is not sp.true and not plan.samples for plan in self.plans)
         rare = confined and math.exp(min(math.remainder(total.value, WINDOW), 0)) < self.unseen
         # No plain simulation of a mean can rule out a huge prize that is hardly ever won.

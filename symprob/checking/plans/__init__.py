@@ -1,1 +1,1 @@
-"""A model taken apart into stages that can be listed or drawn from, one variable at a time."""
+"""A model as a plan: a stage for each variable, in an order in which values can be listed or drawn."""

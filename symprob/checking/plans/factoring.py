@@ -1,4 +1,4 @@
-"""Any law as a source for each of its variables, given those before it."""
+"""The chain rule: any law as a conditional distribution for each of its variables, given those before it."""
 
 from collections.abc import Iterator, Sequence
 from functools import singledispatch
@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.checking.floats.held import held
 from symprob.checking.plans.sources import Either, Inverted, Listed, Ranged, Source, Urn
 from symprob.errors import Unsolved
-from symprob.exact.constants import maximum, minimum
+from symprob.exact.constants import is_positive, maximum, minimum
 from symprob.exact.logic import Choice, all_of, as_choices, compare, conjuncts
 from symprob.families.bounded import Beta
 from symprob.families.custom import CDF, ByFormula
@@ -26,7 +26,7 @@ def sources(law: Distribution, variables: Sequence[Variable]) -> Iterator[Source
     raise Unsolved("checking.no_method")
 
 
-def _named(law: Family, variable: Variable) -> Ranged:
+def _family_source(law: Family, variable: Variable) -> Ranged:
     inert = law.with_parameters(tuple(held(law.parameters)))
     density = Choice(law.support(variable), inert.density(variable), 0)
     mean, variance = inert.mean(), inert.variance()
@@ -37,7 +37,7 @@ def _named(law: Family, variable: Variable) -> Ranged:
 
 @sources.register
 def _(law: Family, variables: Sequence[Variable]) -> Iterator[Source]:
-    yield _named(law, variables[0])
+    yield _family_source(law, variables[0])
 
 
 @sources.register
@@ -51,7 +51,7 @@ def _(law: Draw, variables: Sequence[Variable]) -> Iterator[Source]:
     entries, shares = list(zip(law.values, law.weights, strict=True)), (sp.S.One,) * len(law.values)
     if law.values.free_symbols or len(set(law.values)) < len(entries):
         alike = (sp.Add(*(Choice(compare(x, "==", value), n, 0) for x, n in entries)) for value in law.values)
-        shares = tuple(Choice(compare(n, ">", 0), n / held, 0) for n, held in zip(law.weights, alike, strict=True))
+        shares = tuple(Choice(compare(n, ">", 0), n / total, 0) for n, total in zip(law.weights, alike, strict=True))
     for place in range(len(variables)):
         yield Urn(tuple(law.values), tuple(law.weights), shares, tuple(variables[:place]))
 
@@ -78,7 +78,7 @@ def _(law: Multinomial, variables: Sequence[Variable]) -> Iterator[Source]:
         if place == law.dimension:
             yield Listed((trials,), (sp.S.One,))
         else:
-            yield _named(Binomial.of(trials, Choice(compare(own, "<", chance), own / chance, 1)), variable)
+            yield _family_source(Binomial.of(trials, Choice(compare(own, "<", chance), own / chance, 1)), variable)
         trials, chance = trials - variable, chance - own
 
 
@@ -101,7 +101,7 @@ def _(law: MultivariateNormal, variables: Sequence[Variable]) -> Iterator[Source
     means, covariance = law.means, law.covariance
     for variable in variables:
         k = variable.position
-        yield _named(Normal.of(means[k], sp.sqrt(covariance[k, k])), variable)
+        yield _family_source(Normal.of(means[k], sp.sqrt(covariance[k, k])), variable)
         slopes = covariance[:, k] / covariance[k, k]
         means, covariance = means + slopes * (variable - means[k]), covariance - slopes * covariance[k, :]
 
@@ -122,11 +122,14 @@ def _(law: ByFormula, variables: Sequence[Variable]) -> Iterator[Source]:
 
 
 def _bounds(variable: Variable, region: sp.Basic, later: Sequence[Variable]) -> tuple[sp.Expr, sp.Expr]:
-    ends: dict[bool, list[sp.Expr]] = {True: [], False: []}
+    """The limits that the region's linear inequalities set on a variable, whatever the `later` ones are."""
+    lows: list[sp.Expr] = []
+    highs: list[sp.Expr] = []
     for relation in conjuncts(region):
         if getattr(relation, "rel_op", "") in ("<", "<=", ">", ">=") and not relation.has(*later):
             gap = relation.gts - relation.lts
             if (slope := gap.diff(variable)).is_number and slope != 0:
                 end = sp.expand_mul(variable - gap / slope)
-                ends[bool(slope > 0)] += [] if end.has(variable) else [end]
-    return maximum(*ends[True], -sp.oo), minimum(*ends[False], sp.oo)
+                if not end.has(variable):
+                    (lows if is_positive(slope) else highs).append(end)
+    return maximum(*lows, -sp.oo), minimum(*highs, sp.oo)

@@ -1,4 +1,4 @@
-"""A plan rearranged so that few of its variables are needed at any one time, and outcomes can be merged."""
+"""Variable elimination: a plan reordered, with running totals, so that few variables are needed at any one time."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symprob.checking.floats.arrays import is_extreme
 from symprob.checking.plans.plan import Plan
 from symprob.checking.plans.sources import Listed
 from symprob.checking.plans.stages import Stage
 from symprob.exact.logic import Ranked, all_of, any_of, compare, indicator, is_condition, substituted
 from symprob.model.variables import symbols_in
-
-_LONG = 3
+from symprob.thresholds.checking import TERMS_AT_ONCE
 
 
 def folded(plan: Plan, targets: Sequence[sp.Expr]) -> tuple[Plan, list[sp.Expr]]:
     """The plan with running totals among its stages, and the targets in terms of those."""
-    running = _Running(_needed_first(plan.stages))
-    event, *wanted = map(running.rewritten, (plan.event, *targets))
+    running = _RunningTotals(_depth_first_order(plan.stages))
+    event, *wanted = map(running.rewrite, (plan.event, *targets))
     return replace(plan, stages=tuple(running), event=event), wanted
 
 
@@ -32,7 +32,7 @@ def with_survivors(plan: Plan, kept: set[sp.Symbol]) -> Iterator[tuple[Stage, li
         yield stage, alive
 
 
-def _needed_first(stages: Sequence[Stage]) -> list[Stage]:
+def _depth_first_order(stages: Sequence[Stage]) -> list[Stage]:
     """The stages with each put off until another needs it, so that a chain keeps few variables alive."""
     by_variable = {stage.variable: stage for stage in stages}
     needed = set().union(*(stage.needs for stage in stages))
@@ -51,7 +51,7 @@ def _needed_first(stages: Sequence[Stage]) -> list[Stage]:
     return list(ordered.values())
 
 
-class _Running:
+class _RunningTotals:
     """Rewrites long sums, products, extremes and lists of events as stages that each take in one more term."""
 
     def __init__(self, stages: list[Stage]) -> None:
@@ -65,36 +65,39 @@ class _Running:
         for place, stage in enumerate(self.stages):
             yield from (stage, *self.after[place])
 
-    def rewritten(self, node: sp.Basic) -> sp.Basic:
+    def rewrite(self, node: sp.Basic) -> sp.Basic:
         if node.args and not node.is_number and node not in self.done:
-            extreme = isinstance(node, Ranked) and node.low == node.high and node.low in (1, len(node.terms))
+            extreme = is_extreme(node)
             parts = node.terms if extreme else node.args
-            if len(parts) > _LONG and (extreme or isinstance(node, sp.Add | sp.Mul | sp.And | sp.Or)):
-                self.done[node] = self._folded(node, [self.rewritten(part) for part in parts])
+            if len(parts) > TERMS_AT_ONCE and (extreme or isinstance(node, sp.Add | sp.Mul | sp.And | sp.Or)):
+                self.done[node] = self._accumulate(node, [self.rewrite(part) for part in parts])
             else:
-                self.done[node] = substituted(node, {part: self.rewritten(part) for part in node.args})
+                self.done[node] = substituted(node, {part: self.rewrite(part) for part in node.args})
         return self.done.get(node, node)
 
-    def _ready(self, term: sp.Basic) -> int:
+    def _last_stage_needed(self, term: sp.Basic) -> int:
         return max((self.place.get(symbol, 0) for symbol in symbols_in(term)), default=0)
 
-    def _folded(self, node: sp.Basic, terms: list[sp.Basic]) -> sp.Basic:
+    def _accumulate(self, node: sp.Basic, terms: list[sp.Basic]) -> sp.Basic:
         def join(pair: list[sp.Basic]) -> sp.Basic:
             if isinstance(node, Ranked):
                 return Ranked(pair, min(node.low, 2), min(node.low, 2))
-            return all_of(pair) if node.func is sp.And else any_of(pair) if node.func is sp.Or else node.func(*pair)
+            connective = {sp.And: all_of, sp.Or: any_of}.get(node.func)
+            return connective(pair) if connective else node.func(*pair)
 
-        so_far, *later = sorted(terms, key=self._ready)
+        is_minimum = isinstance(node, Ranked) and node.low == 1
+        so_far, *later = sorted(terms, key=self._last_stage_needed)
         for term in later:
             # The partial sums of one sequence share their stages.
-            if (key := (node.func, getattr(node, "low", 0) == 1, so_far, term)) not in self.joined:
-                self.joined[key] = self._staged(join([so_far, term]))
+            key = node.func, is_minimum, so_far, term
+            if key not in self.joined:
+                self.joined[key] = self._add_stage(join([so_far, term]))
             so_far = self.joined[key]
         return so_far
 
-    def _staged(self, value: sp.Basic) -> sp.Basic:
+    def _add_stage(self, value: sp.Basic) -> sp.Basic:
         """A new stage's variable, or the event that it is 1, which stands for the value."""
         name, source = sp.Dummy(real=True), Listed((indicator(value) if is_condition(value) else value,), (sp.S.One,))
-        self.place[name] = self._ready(value)
+        self.place[name] = self._last_stage_needed(value)
         self.after[self.place[name]].append(Stage(name, source, frozenset(symbols_in(value))))
         return compare(name, "==", 1) if is_condition(value) else name

@@ -1,4 +1,4 @@
-"""Inequalities in the evidence, as bounds on where a variable's values are looked for, however far out they are."""
+"""Truncation: a variable's values are looked for only in the tail to which the evidence confines it."""
 
 import math
 from collections.abc import Sequence

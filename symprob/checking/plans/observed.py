@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from symprob.checking.floats.arrays import Array, Columns, as_float
+from symprob.checking.floats.arrays import Array, Columns, as_float, as_point, float_rows
 from symprob.checking.plans.sources import Either, Inverted, Ranged, Source
 from symprob.checking.plans.stages import stages_of
 from symprob.errors import Unsolved
@@ -19,9 +19,12 @@ class Observed:
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
-        self.stages = [replace(stage, source=_closed(stage.source)) for stage in stages_of(sample.variable.siblings)]
-        rows = [[*map(as_float, v if isinstance(v, sp.Tuple) else [v]), as_float(n)] for v, n in sample.counts]
-        table = np.array(rows).reshape(-1, len(self.stages) + 1)
+        self.stages = [
+            replace(stage, source=_with_closed_support(stage.source)) for stage in stages_of(sample.variable.siblings)
+        ]
+        table = float_rows((*as_point(value), count) for value, count in sample.counts).reshape(
+            -1, len(self.stages) + 1
+        )
         *self.values, self.counts = table[table[:, -1] > 0].T[..., None]
 
     def log_likelihood(self, columns: Columns) -> Array:
@@ -29,10 +32,11 @@ class Observed:
         heights = sum(stage.source.height(seen, seen(stage.variable)) for stage in self.stages)
         total = (heights * self.counts).sum(0)
         for event, count in self.sample.censored:
-            total = total + as_float(count) * self._log_chance(event, columns)
+            total = total + as_float(count) * self._log_censored(event, columns)
         return total
 
-    def _log_chance(self, event: sp.Basic, columns: Columns) -> Array:
+    def _log_censored(self, event: sp.Basic, columns: Columns) -> Array:
+        """The logarithm of the probability of a censored observation, such as X > 4."""
         variable, source = self.sample.variable, self.stages[0].source
         if isinstance(source, Ranged) and source.discrete and not is_infinite(source.low):
             below = event if "<" in event.rel_op else event.negated
@@ -41,23 +45,23 @@ class Observed:
         if source.discrete:
             values, log_weights, _ = source.options(columns)
             return np.log((np.exp(log_weights) * columns.having({variable: values})(event)).sum(0))
-        own, other = (_tail(source, event.rhs, above=side in event.rel_op) for side in "><")
+        own, other = (_tail_probability(source, event.rhs, above=side in event.rel_op) for side in "><")
         size, sign = columns.logs(own)
         # The integral over one tail may not settle where that over the other does.
         size = np.where(np.isnan(size), np.log1p(-columns(other)), size) if np.isnan(size).any() else size
         return np.where(sign < 0, -np.inf, size)
 
 
-def _closed(source: Source) -> Source:
+def _with_closed_support(source: Source) -> Source:
     """The source with the ends of its support included, as an observation finds it."""
     if not isinstance(source, Ranged) or source.discrete or source.family or not isinstance(source.density, Choice):
         return source
     return replace(source, density=Choice(closure(source.density.condition), source.density.then, 0))
 
 
-def _tail(source: Source, limit: sp.Expr, *, above: bool) -> sp.Expr:
+def _tail_probability(source: Source, limit: sp.Expr, *, above: bool) -> sp.Expr:
     if isinstance(source, Either):
-        return Choice(source.condition, *(_tail(side, limit, above=above) for side in source.sides))
+        return Choice(source.condition, *(_tail_probability(side, limit, above=above) for side in source.sides))
     if isinstance(source, Inverted):
         below = substituted(source.cdf, {source.variable: limit})
     elif isinstance(source, Ranged):

@@ -12,8 +12,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, Ranked, compare, negation, substituted
 from symprob.exact.numbers import Label
 from symprob.model.variables import Variable, ancestry, variables_in
-
-_MOST_CASES = 24
+from symprob.thresholds.checking import EVIDENCE_CASES
 
 
 @dataclass(frozen=True)
@@ -33,15 +32,15 @@ class Case:
     def having(self, stage: Stage) -> "Case":
         return replace(self, stages={**self.stages, stage.variable: stage})
 
-    def spread(self, expression: sp.Basic) -> list[Variable]:
-        """The variables in the expression that are not discrete."""
+    def continuous_in(self, expression: sp.Basic) -> list[Variable]:
         return [variable for variable in variables_in(expression) if not self.stages[variable].source.discrete]
 
-    def resolved(self, expression: sp.Expr) -> sp.Expr:
+    def in_free_variables(self, expression: sp.Expr) -> sp.Expr:
         """The expression without the variables that are pinned, or are formulas in others."""
         stages = [self.stages[variable] for variable in variables_in(expression)]
-        known = {s.variable: x for s in stages if (x := s.formula if s.pin is None else s.pin) is not None}
-        return self.resolved(substituted(expression, known)) if known else expression
+        values = {stage.variable: stage.formula if stage.pin is None else stage.pin for stage in stages}
+        known = {variable: value for variable, value in values.items() if value is not None}
+        return self.in_free_variables(substituted(expression, known)) if known else expression
 
 
 def cases_of(stages: Mapping[Variable, Stage], events: Sequence[sp.Basic]) -> list[Case]:
@@ -50,8 +49,8 @@ def cases_of(stages: Mapping[Variable, Stage], events: Sequence[sp.Basic]) -> li
     hidden = (equation for event in others for equation in event.atoms(sp.Eq))
     cases = [Case(stages, others, not all(map(_is_discrete, hidden)))]
     for event in sorted(filter(_equations, events), key=lambda event: len(variables_in(event))):
-        cases = [part for case in cases for equation in _equations(event) for part in _satisfying(case, equation)]
-        if len(cases) > _MOST_CASES:
+        cases = [part for case in cases for equation in _equations(event) for part in _solve_equation(case, equation)]
+        if len(cases) > EVIDENCE_CASES:
             raise Unsolved("checking.too_large")
     return cases or [Case(stages, (sp.false,))]
 
@@ -68,82 +67,87 @@ def _is_discrete(*expressions: sp.Basic) -> bool:
     return all(variable.law.discrete for variable in ancestry(variables_in(*expressions)))
 
 
-def _satisfying(case: Case, equation: sp.Eq) -> list[Case]:
+def _solve_equation(case: Case, equation: sp.Eq) -> list[Case]:
     stage = case.stages.get(equation.lhs)
-    if stage and stage.pin is None and not variables_in(equation.rhs) and _has_height(stage.source):
+    if stage and stage.pin is None and not variables_in(equation.rhs) and _has_one_density(stage.source):
         return [case.having(replace(stage, pin=equation.rhs))]
     if equation.has(Label) or _is_discrete(equation):
         return [case.given(equation)]
     try:
-        return list(islice(_vanishing(case, case.resolved(equation.lhs - equation.rhs)), _MOST_CASES + 1))
+        return list(islice(_zero_cases(case, case.in_free_variables(equation.lhs - equation.rhs)), EVIDENCE_CASES + 1))
     except Unsolved:
         return [replace(case.given(equation), loose=True)]
 
 
-def _has_height(source: Source) -> bool:
+def _has_one_density(source: Source) -> bool:
     """Whether one formula weighs any value of the source."""
     if isinstance(source, Either):
-        return source.then.discrete == source.otherwise.discrete and all(map(_has_height, source.sides))
-    return not isinstance(source, Urn) and not _moves(source)
+        return source.then.discrete == source.otherwise.discrete and all(map(_has_one_density, source.sides))
+    return not isinstance(source, Urn) and not _has_moving_atoms(source)
 
 
-def _moves(source: Source) -> bool:
+def _has_moving_atoms(source: Source) -> bool:
     """Whether the source's atoms lie where continuous variables put them."""
     if isinstance(source, Either):
-        return any(map(_moves, source.sides))
+        return any(map(_has_moving_atoms, source.sides))
     return isinstance(source, Listed) and not _is_discrete(*source.values)
 
 
-def _vanishing(case: Case, gap: sp.Expr) -> Iterator[Case]:
+def _zero_cases(case: Case, gap: sp.Expr) -> Iterator[Case]:
     """The cases in which an expression is zero."""
     stages = [case.stages[variable] for variable in variables_in(gap)]
     mixed = next((s for s in stages if isinstance(s.source, Either) and not s.source.discrete), None)
-    forks = (node for node in sp.preorder_traversal(gap) if case.spread(node) and _forms(node))
+    forks = (node for node in sp.preorder_traversal(gap) if case.continuous_in(node) and _branches(node))
     if mixed and isinstance(source := mixed.source, Either):
         for condition, side in zip((source.condition, negation(source.condition)), source.sides, strict=True):
             part = case.given(condition).having(replace(mixed, source=side))
-            yield from _vanishing(part, part.resolved(gap))
-    elif any(_moves(stage.source) for stage in stages):
+            yield from _zero_cases(part, part.in_free_variables(gap))
+    elif any(_has_moving_atoms(stage.source) for stage in stages):
         raise Unsolved("checking.no_method")
     elif (fork := next(forks, None)) is not None:
-        for conditions, form in _forms(fork):
-            yield from _vanishing(case.given(*conditions), substituted(gap, {fork: form}))
-    elif case.spread(gap):
-        yield from _roots(case, gap)
+        for conditions, form in _branches(fork):
+            yield from _zero_cases(case.given(*conditions), substituted(gap, {fork: form}))
+    elif case.continuous_in(gap):
+        yield from _root_cases(case, gap)
     elif (event := compare(gap, "==", 0)) is not sp.false:
         yield case.given(event)
 
 
-def _forms(node: sp.Basic) -> list[tuple[list[sp.Basic], sp.Expr]]:
+def _branches(node: sp.Basic) -> list[tuple[list[sp.Basic], sp.Expr]]:
     """The forms that a modulus, a choice or an extreme takes, each with its conditions."""
     if isinstance(node, sp.Abs):
         node = Choice(compare(node.args[0], ">=", 0), node.args[0], -node.args[0])
     if isinstance(node, Choice):
         return [([node.condition], node.then), ([negation(node.condition)], node.otherwise)]
-    single = isinstance(node, Ranked) and node.low == node.high
-    terms = node.terms if single else node.args if isinstance(node, sp.Min | sp.Max) else ()
+    if isinstance(node, Ranked) and node.low == node.high:
+        terms = node.terms
+    else:
+        terms = node.args if isinstance(node, sp.Min | sp.Max) else ()
     return [([compare(node, "==", t), *(compare(t, "!=", u) for u in terms[:k])], t) for k, t in enumerate(terms)]
 
 
-def _roots(case: Case, gap: sp.Expr) -> Iterator[Case]:
+def _root_cases(case: Case, gap: sp.Expr) -> Iterator[Case]:
     """A case for each root in a variable in which the expression is linear or quadratic."""
     top, bottom = sp.fraction(sp.together(gap))
-    spread = case.spread(gap)
+    continuous = case.continuous_in(gap)
     # Another variable would smear the jumps of a distribution function into a density.
-    smooth = [v for v in spread if len(spread) == 1 or not isinstance(case.stages[v].source, Inverted)]
+    smooth = [v for v in continuous if len(continuous) == 1 or not isinstance(case.stages[v].source, Inverted)]
     for variable in reversed(smooth):
         curve, stage = top.as_poly(variable), case.stages[variable]
         if curve is None or curve.degree() not in (1, 2):
             continue
         lead, *rest = curve.all_coeffs()
-        counts = variables_in(lead) != case.spread(lead)
+        discrete_lead = variables_in(lead) != case.continuous_in(lead)
         # The expression also vanishes wherever a factor of all the coefficients does.
-        if case.spread(lead) and (counts or case.spread(sp.gcd_list([lead, *rest]))):
+        if case.continuous_in(lead) and (discrete_lead or case.continuous_in(sp.gcd_list([lead, *rest]))):
             continue
-        if counts:
-            yield from _vanishing(case.given(compare(lead, "==", 0)), sp.Poly(rest, variable).as_expr() / bottom)
-        radical = sp.sqrt(rest[0] ** 2 - 4 * lead * rest[-1]) if curve.degree() == 2 else None
-        roots = [-rest[0] / lead] if radical is None else [(side * radical - rest[0]) / (2 * lead) for side in (1, -1)]
+        if discrete_lead:
+            yield from _zero_cases(case.given(compare(lead, "==", 0)), sp.Poly(rest, variable).as_expr() / bottom)
+        if curve.degree() == 1:
+            roots = [-rest[0] / lead]
+        else:
+            radical = sp.sqrt(rest[0] ** 2 - 4 * lead * rest[1])
+            roots = [(side * radical - rest[0]) / (2 * lead) for side in (1, -1)]
         needs, proper = stage.needs | set(variables_in(gap)) - {variable}, compare(lead, "!=", 0)
         slope = Choice(proper, gap.diff(variable), 1)
         for root in (root for root in roots if not root.has(sp.I)):

@@ -51,6 +51,7 @@ class Plan:
         return float(2e-15 * size * np.log(size))
 
     def log_evidence(self, columns: Columns) -> Array:
+        """The log-likelihood of the samples, or minus infinity where the event fails."""
         return np.where(columns(self.event), sum(data.log_likelihood(columns) for data in self.samples), -np.inf)
 
 
@@ -68,7 +69,7 @@ def plans_of(problem: Problem, targets: Sequence[sp.Basic]) -> list[Plan]:
     valid, samples = [*map(validity, laws)], tuple(map(Observed, problem.samples))
     events = conjuncts(problem.condition)
     cases = cases_of({stage.variable: narrowed(stage, events) for stage in stages_of(variables)}, events)
-    return [Plan(_in_order(case), all_of([*case.events, *valid]), samples, case.loose) for case in cases]
+    return [Plan(_topological_order(case), all_of([*case.events, *valid]), samples, case.loose) for case in cases]
 
 
 def validity(law: Distribution) -> sp.Basic:
@@ -79,7 +80,7 @@ def validity(law: Distribution) -> sp.Basic:
     return all_of([law.requirement(), *(compare(size, "==", floor(size)) for size in doubtful)])
 
 
-def _in_order(case: Case) -> tuple[Stage, ...]:
+def _topological_order(case: Case) -> tuple[Stage, ...]:
     graph = {variable: sorted(stage.needs, key=lambda need: need.name) for variable, stage in case.stages.items()}
     try:
         return tuple(case.stages[variable] for variable in TopologicalSorter(graph).static_order())

@@ -1,7 +1,7 @@
-"""Where one variable's values come from, given the variables before it.
+"""A source is one variable's conditional distribution, given the variables before it, in floating point.
 
-A source can list its values (`options`), turn uniform numbers into weighted values (`placed`), and weigh a value that
-was observed (`height`). Weights are logarithms.
+It can list its values, turn uniform numbers into weighted values, and give the density at a value that was observed.
+Weights are logarithms.
 """
 
 from dataclasses import dataclass
@@ -15,8 +15,7 @@ from symprob.checking.floats.arrays import Array, Columns, as_float, is_beyond_f
 from symprob.checking.floats.stretching import CROWDING, stretched, stretched_whole
 from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
-
-_FEW, _MOST_OPTIONS, _MOST_CELLS = 24, 20_000, 3_000_000
+from symprob.thresholds.checking import ARRAY_CELLS, LISTED_CONDITIONAL_VALUES, LISTED_VALUES
 
 
 class Weighted(NamedTuple):
@@ -27,12 +26,12 @@ class Weighted(NamedTuple):
     fringe: Array = np.False_
 
 
-def _rows(parts: list[Array]) -> Array:
+def _stack_rows(parts: list[Array]) -> Array:
     return np.stack(np.broadcast_arrays(*map(np.atleast_1d, parts)))
 
 
-def _picked(options: Weighted, u: Array, share: float) -> Weighted:
-    """One option for each uniform number. A `share` of the picks ignores the weights, to meet rare values."""
+def _pick_options(options: Weighted, u: Array, share: float) -> Weighted:
+    """Inverse transform sampling from a list of values."""
     chances = np.exp(options.log_weights)
     odds = chances if not share else (1 - share) * chances + share * (chances > 0) / (chances > 0).sum(0)
     running = np.cumsum(odds, 0)
@@ -50,12 +49,13 @@ def _picked(options: Weighted, u: Array, share: float) -> Weighted:
 class Source:
     discrete = True
 
-    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
+    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
         """Every value, a row for each, unless that makes more than `most` cells."""
         raise Unsolved("checking.too_large")
 
     def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
-        return _picked(self.options(columns), u, share)
+        """A weighted value for each uniform number. A `share` of them ignores the weights, to meet rare values."""
+        return _pick_options(self.options(columns), u, share)
 
     def height(self, columns: Columns, x: Array) -> Array:
         """The logarithm of the mass or the density."""
@@ -72,25 +72,25 @@ class Listed(Source):
     values: tuple[sp.Expr, ...]
     weights: tuple[sp.Expr, ...]
 
-    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
+    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
         if any(map(is_beyond_floats, self.values)):
             raise Unsolved("checking.too_large")
-        return Weighted(_rows([*map(columns, self.values)]), _rows([*map(columns.log, self.weights)]))
+        return Weighted(_stack_rows([*map(columns, self.values)]), _stack_rows([*map(columns.log, self.weights)]))
 
 
 @dataclass(frozen=True)
 class Urn(Source):
-    """A draw from what the `earlier` draws have left. Entries with one value lose an item in these `shares`."""
+    """A draw without replacement, after the `earlier` ones. Entries with one value lose an item in these `shares`."""
 
     values: tuple[sp.Expr, ...]
     counts: tuple[sp.Expr, ...]
     shares: tuple[sp.Expr, ...]
     earlier: tuple[sp.Symbol, ...]
 
-    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
-        values = _rows([*map(columns, self.values)])
+    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
+        values = _stack_rows([*map(columns, self.values)])
         taken = sum(values == columns(drawn) for drawn in self.earlier)
-        left = _rows([*map(columns, self.counts)]) - taken * _rows([*map(columns, self.shares)])
+        left = _stack_rows([*map(columns, self.counts)]) - taken * _stack_rows([*map(columns, self.shares)])
         return Weighted(values, np.log(np.maximum(left, 0) / left.sum(0)))
 
 
@@ -108,8 +108,8 @@ class Ranged(Source):
     family: Distribution | None = None
     crowding: float = CROWDING
 
-    def _frame(self, columns: Columns) -> tuple[Array, Array, Array, Array]:
-        """The bounds, and a guess at the centre and the scale."""
+    def _bounds_centre_scale(self, columns: Columns) -> tuple[Array, Array, Array, Array]:
+        """The centre and the scale are guesses, which only say where values are looked for."""
         low, high, mean = columns(self.low), columns(self.high), columns(self.mean)
         spread = np.sqrt(columns(self.variance))
         if self.discrete:
@@ -126,22 +126,21 @@ class Ranged(Source):
         sizes = [abs(as_float(number)) for number in numbers if number.is_number]
         return max((size for size in sizes if np.isfinite(size)), default=0.0)
 
-    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
-        low, high, centre, scale = self._frame(columns)
+    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
+        low, high, centre, scale = self._bounds_centre_scale(columns)
         reach = 40 * scale + 30 if self.family else 300
         first, last = np.maximum(low, np.floor(centre - reach)), np.minimum(high, np.ceil(centre + reach))
         count = np.nanmax(last - first, initial=0) + 1
-        if not self.discrete or count > _MOST_OPTIONS or count * np.size(last - first + centre) > most:
+        if not self.discrete or count > LISTED_VALUES or count * np.size(last - first + centre) > most:
             return super().options(columns)
         values = first + np.arange(count)[:, None]
         fringe = ((last < high) & (values > centre + 0.8 * reach)) | ((first > low) & (values < centre - 0.8 * reach))
         return Weighted(values, np.where(values <= last, self.height(columns, values), -np.inf), fringe)
 
     def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
-        low, high, centre, scale = self._frame(columns)
-        if self.discrete and np.max(high - low) < (
-            _FEW if np.size(centre) > 1 else min(40 * np.min(scale), _MOST_OPTIONS)
-        ):
+        low, high, centre, scale = self._bounds_centre_scale(columns)
+        listable = LISTED_CONDITIONAL_VALUES if np.size(centre) > 1 else min(40 * np.min(scale), LISTED_VALUES)
+        if self.discrete and np.max(high - low) < listable:
             return super().placed(columns, u, share)
         frame = u, low, high, centre, scale
         x, log_slope, fringe = stretched_whole(*frame) if self.discrete else stretched(*frame, self.crowding)
@@ -156,13 +155,13 @@ class Ranged(Source):
 
 @dataclass(frozen=True)
 class Inverted(Source):
-    """A distribution function in `variable`, which may jump."""
+    """A distribution function in `variable`, which may jump. It is sampled by inversion."""
 
     variable: sp.Symbol
     cdf: sp.Expr
     discrete = False
 
-    def _level(self, columns: Columns, x: Array) -> Array:
+    def _cdf_at(self, columns: Columns, x: Array) -> Array:
         return Columns({**columns.known, self.variable: x}, tolerance=0)(self.cdf)
 
     def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
@@ -176,14 +175,14 @@ class Inverted(Source):
         low = -high
         for _ in range(64):
             middle = (low >> 1) + (high >> 1) + (low & high & 1)
-            found = self._level(columns, number(middle))
+            found = self._cdf_at(columns, number(middle))
             reached = np.where(np.isnan(found), middle > 0, found >= kept)
             low, high = np.where(reached, low, middle), np.where(reached, middle, high)
         x = np.where(np.abs(number(high)) < 1e-300, 0.0, number(high))
         return Weighted(x, np.where(kept == level, log_slope, -np.inf), np.abs(level - 0.5) > 0.5 - 1e-9)
 
     def _jump(self, columns: Columns, x: Array) -> Array:
-        before, after = (self._level(columns, side) for side in _beside(x))
+        before, after = (self._cdf_at(columns, side) for side in _either_side(x))
         return after - before
 
     def is_atom(self, columns: Columns, x: Array) -> Array:
@@ -192,17 +191,19 @@ class Inverted(Source):
     def height(self, columns: Columns, x: Array) -> Array:
         # The support includes its ends, whichever side the formula gives them to.
         density = self.cdf.diff(self.variable)
-        slope = np.maximum(*(columns.having({self.variable: side}).log(density) for side in _beside(x)))
+        slope = np.maximum(*(columns.having({self.variable: side}).log(density) for side in _either_side(x)))
         return np.where(self.is_atom(columns, x), np.log(self._jump(columns, x)), slope)
 
 
-def _beside(x: Array) -> tuple[Array, Array]:
+def _either_side(x: Array) -> tuple[Array, Array]:
     nudge = 1e-12 * np.abs(x) + 1e-200
     return x - nudge, x + nudge
 
 
 @dataclass(frozen=True)
 class Either(Source):
+    """A mixture: one source where a condition on the earlier variables holds, and another elsewhere."""
+
     condition: sp.Basic
     then: Source
     otherwise: Source
@@ -215,13 +216,13 @@ class Either(Source):
     def discrete(self) -> bool:  # type: ignore[override]
         return self.then.discrete and self.otherwise.discrete
 
-    def options(self, columns: Columns, most: int = _MOST_CELLS) -> Weighted:
+    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
         chosen = np.atleast_1d(columns(self.condition))
         rows: list[tuple[Array, ...]] = []
         for taken, source in ((chosen, self.then), (~chosen, self.otherwise)):
             values, log_weights, fringe = source.options(columns, most)
             rows += zip(*np.broadcast_arrays(values, np.where(taken, log_weights, -np.inf), fringe), strict=True)
-        return Weighted(*(_rows(list(part)) for part in zip(*rows, strict=True)))
+        return Weighted(*(_stack_rows(list(part)) for part in zip(*rows, strict=True)))
 
     def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
         branches = zip(*(side.placed(columns, u, share) for side in self.sides), strict=True)

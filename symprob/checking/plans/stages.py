@@ -1,4 +1,4 @@
-"""One variable's place in a model: where its values come from, or the value that the evidence gives it."""
+"""A stage is one variable's step in a plan: its conditional distribution, or the value that the evidence gives it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -34,6 +34,7 @@ class Stage:
         return self.source.values[0] if isinstance(self.source, Listed) and len(self.source.values) == 1 else None
 
     def pinned(self, columns: Columns, window: float = WINDOW) -> Weighted:
+        """The value that the evidence fixes, weighed by its mass, or by its density over the slope (the Jacobian)."""
         value = columns(self.pin)
         slope = columns.having({self.variable: value}).logs(self.slope)[0]
         weight = self.source.height(columns, value) + np.where(self.source.is_atom(columns, value), 0, window - slope)

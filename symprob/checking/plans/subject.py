@@ -1,4 +1,4 @@
-"""What an oracle is asked about."""
+"""What an oracle is asked about: the joint law of some quantities, given the evidence."""
 
 from collections.abc import Sequence
 from dataclasses import replace
