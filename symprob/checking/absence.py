@@ -48,7 +48,7 @@ def _may_be_undefined(expression: sp.Basic) -> bool:
 
 def _test_undefined(oracle: Oracle, kind: str) -> Verdict:
     """Confirmed by outcomes without a value, an atom in a density, or a divergent mean; refuted if none can exist."""
-    cloud = oracle.cloud
+    cloud = oracle.empirical
     if cloud.weights.sum() < 1 - _TRACE or not all(map(math.isfinite, cloud.values.flat)):
         return confirmed(oracle)
     if kind == "pdf" or (kind == "entropy" and not oracle.discrete):

@@ -28,8 +28,7 @@ from symprob.errors import SymprobError, Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.model.facts import Unknown, Unspecified
 from symprob.model.problem import Question
-
-_LONGEST_GAP = 300
+from symprob.thresholds.checking import FACTORED_OPERATIONS
 
 # Each takes an oracle, the value, and the question's points.
 _TESTS: dict[str, Callable[..., Verdict]] = {
@@ -121,7 +120,7 @@ def _balances(question: Question, effort: Effort) -> list[sp.Basic]:
         return []
     events = [compare(name, "==", x) for name, x in zip(oracle.names, next(iter(oracle.outcomes.table)), strict=True)]
     (gap,) = oracle.estimates([chance(all_of(events)) - sp.Mul(*map(chance, events))])
-    if gap.exact is None or sp.count_ops(gap.exact) > _LONGEST_GAP or not gap.exact.is_rational_function():
+    if gap.exact is None or sp.count_ops(gap.exact) > FACTORED_OPERATIONS or not gap.exact.is_rational_function():
         return []
     lines = [(x, factor.as_poly(x)) for factor in sp.Mul.make_args(sp.factor(gap.exact)) for x in factor.free_symbols]
     roots = [(x, -line.nth(0) / line.nth(1)) for x, line in lines if line is not None and line.degree() == 1]

@@ -1,4 +1,4 @@
-"""Claimed values against what an oracle finds, and the order in which oracles are asked."""
+"""A claimed value compared with an oracle's estimate, and the order in which the oracles are asked."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -22,10 +22,11 @@ from symprob.derivation.formula import Numeral
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.model.problem import Problem
+from symprob.thresholds.checking import EXPANDED_EXPONENT, EXPANDED_OPERATIONS
 
 _ORACLES: tuple[Callable[[Subject], Oracle], ...] = (Enumeration, Listing, Quadrature, Sampling)
 _THOROUGH_ORACLES: tuple[Callable[[Subject], Oracle], ...] = (*_ORACLES, partial(Sampling, thorough=True))
-_LONGEST, _UNDERFLOW, _DIGITS = 600, 1e-290, 30
+_UNDERFLOW, _DIGITS = 1e-290, 30
 
 
 def sameness(first: sp.Expr, second: sp.Expr) -> Verdict:
@@ -40,19 +41,17 @@ def sameness(first: sp.Expr, second: sp.Expr) -> Verdict:
             size, enclosure = abs(ball(second)), ball(gap)
         if gap in INFINITIES or (enclosure.is_finite() and not enclosure.contains(0)):
             return refuted("checking.differs", claimed=first, found=second)
-    if _vanishes(gap):
+    if _expands_to_zero(gap):
         return proved("checking.by_enumeration")
     if gap.is_number and abs(enclosure) * 10**_DIGITS < (size if size > 0 else 1):
         return agrees("checking.by_enumeration", 10.0**-_DIGITS)
     return undecided("checking.no_evaluation", expression=first)
 
 
-def _vanishes(gap: sp.Expr) -> bool:
-    if (
-        sp.count_ops(gap) > _LONGEST
-        or gap.has(Held, sp.Integral, sp.Sum)
-        or any(not abs(power.exp) < 60 for power in gap.atoms(sp.Pow) if power.exp.is_number)
-    ):
+def _expands_to_zero(gap: sp.Expr) -> bool:
+    if sp.count_ops(gap) > EXPANDED_OPERATIONS or gap.has(Held, sp.Integral, sp.Sum):
+        return False
+    if any(not abs(power.exp) < EXPANDED_EXPONENT for power in gap.atoms(sp.Pow) if power.exp.is_number):
         return False
     top = sp.numer(sp.together(sp.expand_log(gap, factor=True)))
     return bool(sp.expand(top) == 0)
@@ -73,10 +72,10 @@ def compared(claimed: sp.Expr, found: Estimate, oracle: Oracle, yardstick: float
         return undecided("checking.unsettled")
     margin = found.margin + (1e-6 * abs(number) if claimed.has(sp.Integral, sp.Sum) else 0)
     gap, relative = abs(number - found.value), margin / (yardstick or abs(number) or 1)
-    if gap > 2 * margin + oracle.grain * abs(found.value) + _UNDERFLOW:
+    if gap > 2 * margin + oracle.missable_error * abs(found.value) + _UNDERFLOW:
         return replace(refuted("checking.differs", claimed=claimed, found=shown), margin=relative)
-    if gap <= margin + _UNDERFLOW and relative <= oracle.demand * (1 if yardstick or number else 0.05):
-        return agrees(oracle.method, max(relative, 1e-10 if number else oracle.grain), found=shown)
+    if gap <= margin + _UNDERFLOW and relative <= oracle.accepted_margin * (1 if yardstick or number else 0.05):
+        return agrees(oracle.method, max(relative, 1e-10 if number else oracle.missable_error), found=shown)
     return undecided("checking.too_coarse", found=shown, margin=Numeral(f"{margin:.1g}"))
 
 
@@ -102,7 +101,7 @@ def consulted(
         try:
             oracle = method(subject)
             # Without evidence the weights total 1, unless the oracle missed some of them.
-            if totalled and bare and not oracle.exact and abs(oracle.cloud.log_total) > 0.1:
+            if totalled and bare and not oracle.exact and abs(oracle.empirical.log_total) > 0.1:
                 raise Unsolved("checking.evidence_missed")
             found = test(oracle)
         except Unsolved as reason:
@@ -110,7 +109,7 @@ def consulted(
                 return Verdict("undecided", reason, 0.0)
             verdict = Verdict("undecided", reason)
             continue
-        if found.status == "refuted" and effort.exhaustive and not oracle.final:
+        if found.status == "refuted" and effort.exhaustive and not oracle.conclusive:
             objection = found if objection is None else objection
         elif found.status == "undecided":
             verdict = found

@@ -56,9 +56,11 @@ def _test_probability_zero(oracle: Oracle, event: sp.Basic) -> Verdict:
         return confirmed(oracle)
     if not oracle.exact:
         # Underflow makes zeros of its own, so a typical outcome in the event is tried again exactly.
-        cloud = oracle.cloud
-        typical = replace(cloud, weights=cloud.weights * cloud.values[0]).picked(min(1, len(oracle.names) - 1), [0.5])
-        point = dict(zip(oracle.targets[1:], map(oracle.constant, typical[0, 1:]), strict=True))
+        cloud = oracle.empirical
+        typical = replace(cloud, weights=cloud.weights * cloud.values[0]).rows_at_quantiles(
+            min(1, len(oracle.names) - 1), [0.5]
+        )
+        point = dict(zip(oracle.targets[1:], map(oracle.exact_value, typical[0, 1:]), strict=True))
         if substituted(event, point) is not sp.true:
             return undecided("checking.no_cause")
     return replace(refuted("checking.outside_domain", event=event), margin=0.0 if oracle.exact else None)

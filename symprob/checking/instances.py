@@ -1,4 +1,4 @@
-"""A claim in symbols, tried at several points of their ranges."""
+"""The test of a formula in symbols: numbers are put for them, at typical points and at the ends of their ranges."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -18,19 +18,17 @@ from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Family
 from symprob.model.problem import Problem, Question
 from symprob.model.variables import Variable, symbols_in, variables_in
+from symprob.thresholds.checking import FORMULA_POINTS, LIMIT_OPERATIONS
 
 Values = dict[sp.Symbol, sp.Expr]
-_MOST_POINTS = 8
 _SPECIAL = (sp.S.Zero, sp.S.One, sp.S.Half)
 _MISSING = sp.Dummy()
 
 
 def symbols_of(question: Question) -> set[sp.Symbol]:
     """The symbols that the question depends on."""
-    problem, stated = (
-        question.problem,
-        (*question.targets, *question.points, *question.met, *question.domains.expressions()),
-    )
+    problem = question.problem
+    stated = (*question.targets, *question.points, *question.met, *question.domains.expressions())
     found = symbols_in(problem.condition, *stated, *(fact.relation for fact in problem.facts))
     laws = {id(v.law): v.law for v in problem.variables(*stated, *question.checked)}.values()
     found = found.union(*(law.free_symbols for law in laws), *(data.free_symbols for data in problem.samples))
@@ -38,7 +36,7 @@ def symbols_of(question: Question) -> set[sp.Symbol]:
 
 
 def by_name(value: sp.Basic, values: Mapping[sp.Symbol, sp.Basic]) -> sp.Basic:
-    """The value with others for its symbols, whatever assumptions they carry."""
+    """The value with substitutions for its symbols, which are matched by name whatever assumptions they carry."""
     named = {symbol.name: other for symbol, other in zip(values, held([*values.values()], value), strict=True)}
     try:
         return substituted(value, {s: named[s.name] for s in value.free_symbols if s.is_Symbol and s.name in named})
@@ -48,12 +46,12 @@ def by_name(value: sp.Basic, values: Mapping[sp.Symbol, sp.Basic]) -> sp.Basic:
 
 
 def in_own_symbols(question: Question, value: sp.Basic) -> sp.Basic:
-    """A value that is in the user's symbols, in the question's."""
+    """The value with the question's symbols, which carry assumptions, in place of the user's."""
     return by_name(value, {symbol: symbol for symbol in (*question.symbols, *symbols_of(question))})
 
 
 def instance(question: Question, point: Values) -> Question:
-    """The question at a point."""
+    """The question with values for some of its symbols or variables."""
     typed = tuple(symbols_in(*question.domains.expressions()))
     parts = question.targets, question.points, question.met, question.checked, question.children, typed
     facts = [fact.relation for fact in question.problem.facts]
@@ -64,7 +62,7 @@ def instance(question: Question, point: Values) -> Question:
     return Question(question.kind, targets, points, problem, question.symbols, checked, met, children, domains)
 
 
-def _possible(problem: Problem) -> list[sp.Basic]:
+def _observations_in_support(problem: Problem) -> list[sp.Basic]:
     """The conditions under which the symbols that stand for observed values lie in their variables' supports."""
     equations = [event.args for event in conjuncts(problem.condition) if isinstance(event, sp.Eq)]
     equations += [(data.variable, value) for data in problem.samples for value, _ in data.counts]
@@ -77,14 +75,15 @@ def _relations(value: sp.Basic) -> list[sp.Basic]:
     return sorted(value.atoms(Relational), key=sp.default_sort_key)
 
 
-def _points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic, effort: Effort) -> list[Values]:
+def _typical_points(ranges: Ranges, symbols: set[sp.Symbol], value: sp.Basic, effort: Effort) -> list[Values]:
     """Points in the ranges, off their ends if possible, taking turns between the pieces of the value."""
     tests = _relations(value)
     pieces: dict[tuple[bool, ...], list[Values]] = {}
-    count, inner = effort.corners * 3 if tests else _MOST_POINTS, Ranges().assuming(*map(strictly, ranges.conditions))
+    count = effort.corners * 3 if tests else FORMULA_POINTS
+    inner = Ranges().assuming(*map(strictly, ranges.conditions))
     for point in [*inner.points(symbols, count)] or ranges.points(symbols, count):
         pieces.setdefault(tuple(by_name(test, point) is sp.true for test in tests), []).append(point)
-    return [point for turn in zip_longest(*pieces.values()) for point in turn if point][:_MOST_POINTS]
+    return [point for turn in zip_longest(*pieces.values()) for point in turn if point][:FORMULA_POINTS]
 
 
 def _corners(
@@ -114,9 +113,9 @@ def _value_at(value: sp.Basic, point: Values, near: Values, effort: Effort) -> s
         return found
     moved = [symbol for symbol in point if point[symbol] != near[symbol]]
     smooth = isinstance(value, sp.Expr) and all(isinstance(f, sp.exp | sp.log) for f in value.atoms(sp.Function))
-    if not effort.exhaustive:
+    if not (effort.exhaustive and smooth and len(moved) == 1):
         return None
-    if len(moved) != 1 or not smooth or value.is_Matrix or sp.count_ops(value) > 80 or value.has(sp.Sum, sp.Integral):
+    if value.is_Matrix or sp.count_ops(value) > LIMIT_OPERATIONS or value.has(sp.Sum, sp.Integral):
         return None
     step = sp.Dummy(positive=True)
     along = by_name(value, point | {moved[0]: point[moved[0]] + step * signum(near[moved[0]] - point[moved[0]])})
@@ -136,26 +135,26 @@ def at_points(
 ) -> Verdict:
     """The verdict of a test of concrete claims, in which only the `free` symbols are left.
 
-    It is tried at the `ends` of ranges too, and where each equation among the `suspects` holds.
+    It is test_at at the `ends` of ranges too, and where each equation among the `suspects` holds.
     """
     value, ranges = in_own_symbols(question, value), question.problem.ranges
     symbols = symbols_of(question) | (value.free_symbols & set(question.symbols))
-    general, fixed = [data for data in question.problem.samples if data.size is not None], symbols - set(free)
+    general = [data for data in question.problem.samples if data.size is not None]
+    fixed = symbols - set(free)
     if not (general or fixed):
         return test(question, value, effort)
     if not effort.exhaustive and (value.has(sp.Integral) or (value.has(sp.Sum) and not general)):
         return undecided("checking.too_large")
     # A very small sample leaves most estimates undefined.
-    ample = ranges.assuming(
-        *_possible(question.problem), *(compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general)
-    )
+    sizes = [compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general]
+    ample = ranges.assuming(*_observations_in_support(question.problem), *sizes)
     points: list[Values] = [{}] * effort.points
     if symbols:
-        points = _points(ample, symbols, value, effort) or _points(ranges, symbols, value, effort)
+        points = _typical_points(ample, symbols, value, effort) or _typical_points(ranges, symbols, value, effort)
     if not points:
         return undecided("checking.no_points")
 
-    def tried(point: Values, near: Values, seed: int) -> Verdict:
+    def test_at(point: Values, near: Values, seed: int) -> Verdict:
         place = {symbol: number for symbol, number in point.items() if symbol not in free}
         try:
             claimed, concrete = _value_at(value, place, near, effort), instance(question, place)
@@ -173,22 +172,19 @@ def at_points(
         except Unsolved as reason:
             return Verdict("undecided", reason)
 
-    verdicts = (tried(point, point, seed) for seed, point in enumerate(points))
-    moved = (
-        _corners(ranges, points[0], fixed, [*suspects, *ample.conditions, *_relations(value)])
-        if ends and not general
-        else ()
-    )
-    corners = (tried(corner, points[0], 0) for corner in moved)
+    verdicts = (test_at(point, point, seed) for seed, point in enumerate(points))
+    relations = [*suspects, *ample.conditions, *_relations(value)]
+    moved = _corners(ranges, points[0], fixed, relations) if ends and not general else ()
+    corners = (test_at(corner, points[0], 0) for corner in moved)
     if value is sp.nan:
         verdict = worst(islice(verdicts, effort.points + 2)).unproved()
         # A condition such as N = y is possible only at special points.
         conditioned = bool(verdict) and question.problem.condition.has(*fixed)
         return next((v for v in corners if v.status == "refuted"), verdict) if conditioned else verdict
-    return _throughout(verdicts, corners, min(2, len(points)), effort)
+    return _verdict_on_formula(verdicts, corners, min(2, len(points)), effort)
 
 
-def _throughout(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: int, effort: Effort) -> Verdict:
+def _verdict_on_formula(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: int, effort: Effort) -> Verdict:
     """The verdict on a formula from those at as many typical points as it takes, and then at the corners."""
     found: list[Verdict] = []
     slow, doubts = False, 0
@@ -196,17 +192,21 @@ def _throughout(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: 
         if verdict.status == "refuted":
             return verdict
         found.append(verdict)
-        doubts += not verdict and verdict.reason.key != "checking.impossible"
+        if not verdict and verdict.reason.key != "checking.impossible":
+            doubts += 1
         # A test with a wide margin is a simulation, which takes long.
         slow = (verdict.margin or 0) > 1e-3
-        if sum(map(bool, found)) >= max(effort.points - slow, needed) or doubts == effort.points:
+        enough = effort.points - 1 if slow else effort.points
+        if sum(map(bool, found)) >= max(enough, needed) or doubts == effort.points:
             break
     agreed = [*filter(None, found)]
     # Where the typical points leave the question without an answer, the corners may give it one.
-    for verdict in islice(corners, effort.corners // (1 + slow) if agreed or not doubts else 0):
+    count = effort.corners // 2 if slow else effort.corners
+    for verdict in islice(corners, count if agreed or not doubts else 0):
         if verdict.status == "refuted":
             return verdict
-        agreed += [verdict] if verdict and len(agreed) < needed else []
+        if verdict and len(agreed) < needed:
+            agreed.append(verdict)
     if agreed and len(agreed) >= needed:
         return worst(agreed).unproved()
     return next((verdict for verdict in found[::-1] if not verdict), undecided("checking.no_points"))

@@ -87,7 +87,7 @@ def _false_equality(links: list[Formula], step: Step, ranges: Ranges, symbols: s
     if _is_special_case(step):
         readable = [(link, value) for link, value in readable if not value.free_symbols]
     for (first, left), (second, right) in combinations(readable, 2):
-        # A general formula has letters of its symbols, which the next link replaces by numbers.
+        # A general formula has letters of its own, which the next link replaces by numbers.
         if left.free_symbols - symbols == right.free_symbols - symbols and _surely_differ(left, right, ranges):
             return replace(refuted("checking.unequal", first=first, second=second), step=step)
     return None

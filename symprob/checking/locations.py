@@ -19,8 +19,8 @@ def quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr = sp.S.Half) -> Verd
     """The verdict that the distribution function first reaches the level at this value."""
     if value in INFINITIES:
         return _test_infinite_quantile(oracle, value, level)
-    size, spread = abs(as_float(value)), oracle.cloud.spread(0)
-    margins = [1e-5, 1e-3, oracle.demand]
+    size, spread = abs(as_float(value)), oracle.empirical.spread(0)
+    margins = [1e-5, 1e-3, oracle.accepted_margin]
     steps = [sp.Rational(f"{margin * min(size or spread, spread):.2g}") for margin in margins]
     events = [("<", value), ("<=", value), *(("<=", value + side * step) for step in steps for side in (-1, 1))]
     before, upto, *around = oracle.estimates([chance(compare(oracle.names[0], *event)) - level for event in events])
@@ -38,7 +38,7 @@ def _test_infinite_quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr) -> V
     """A quantile is finite if the distribution function passes its level at a finite point."""
     side = 1 if value is sp.oo else -1
     beyond = (as_float(level) + (1 if value is sp.oo else 0)) / 2
-    point = oracle.constant(oracle.cloud.quantiles(0, [beyond])[0] + side * oracle.cloud.spread(0))
+    point = oracle.exact_value(oracle.empirical.quantiles(0, [beyond])[0] + side * oracle.empirical.spread(0))
     (gap,) = oracle.estimates([chance(compare(oracle.names[0], "<=", point)) - level])
     if gap.sign == side:
         return refuted("checking.finite_quantile", claimed=value, point=rounded(as_float(point)))
@@ -49,13 +49,13 @@ def mode(oracle: Oracle, claimed: Sequence[Point]) -> Verdict:
     """The verdict that these, and no others, are the likeliest joint values."""
     own, margin = float_rows(claimed), None
     if oracle.discrete:
-        likeliest = [point for point, _ in oracle.atoms()[: len(claimed) + MODE_RIVALS]]
+        likeliest = [point for point, _ in oracle.likeliest_values()[: len(claimed) + MODE_RIVALS]]
         rivals = [point for point in likeliest if not np.isclose(own, [*map(as_float, point)], 1e-13).all(1).any()]
-        first, *others = map(oracle.at, (*claimed, *rivals))
+        first, *others = map(oracle.mass_at, (*claimed, *rivals))
         gaps = oracle.estimates([other - first for other in others])
     else:
         margin = min(100 * oracle.resolution, 0.25)
-        steps = [sp.Rational(f"{margin * oracle.cloud.spread(k):.2g}") for k in range(len(oracle.names))]
+        steps = [sp.Rational(f"{margin * oracle.empirical.spread(k):.2g}") for k in range(len(oracle.names))]
         rivals = [
             (*point[:k], point[k] + side * step, *point[k + 1 :])
             for point, (k, step), side in product(claimed, enumerate(steps), (1, -1))

@@ -27,8 +27,8 @@ def with_samples(problem: Problem, value: sp.Basic, truth: Problem, seed: int) -
 
 def _draw_sample(sample: Sample, problem: Problem, size: int, seed: int) -> list[list[sp.Expr]]:
     """A plausible sample in short decimals, a row for each observation."""
-    cloud = Sampling(Subject(problem.unconditioned, sample.variable.siblings, QUICK)).cloud
-    rows = cloud.picked(0, np.random.default_rng(seed).uniform(0.03, 0.97, size))
+    cloud = Sampling(Subject(problem.unconditioned, sample.variable.siblings, QUICK)).empirical
+    rows = cloud.rows_at_quantiles(0, np.random.default_rng(seed).uniform(0.03, 0.97, size))
     return [[sp.Rational(f"{value:.5g}") for value in row] for row in rows]
 
 

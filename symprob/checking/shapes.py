@@ -41,9 +41,11 @@ def _short_decimal(number: float, step: float) -> sp.Rational:
 
 def _test_points(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     """Typical values of a single target, and a point in each piece of the formula that has none of them."""
-    spread, typical = oracle.cloud.spread(0), oracle.cloud.quantiles(0, _levels(oracle))
+    spread, typical = oracle.empirical.spread(0), oracle.empirical.quantiles(0, _levels(oracle))
     found = (
-        [*map(oracle.constant, np.unique(typical))] if oracle.discrete else [_short_decimal(t, spread) for t in typical]
+        [*map(oracle.exact_value, np.unique(typical))]
+        if oracle.discrete
+        else [_short_decimal(t, spread) for t in typical]
     )
     # A float may lie on either side of the irrational atom that it stands for.
     found = [x if oracle.exact or x.q <= 10**6 else x + abs(x) / 10**9 for x in found]
@@ -60,18 +62,18 @@ def _test_points(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr
 def _typical_points(oracle: Oracle, formula: sp.Expr, symbols: Sequence[sp.Symbol]) -> list[Point]:
     if len(symbols) == 1:
         return [(x,) for x in _test_points(oracle, formula, symbols[0])]
-    rows = oracle.cloud.picked(0, _levels(oracle))
+    rows = oracle.empirical.rows_at_quantiles(0, _levels(oracle))
     if oracle.discrete:
-        return [tuple(map(oracle.constant, row)) for row in rows]
-    return [tuple(_short_decimal(x, oracle.cloud.spread(place)) for place, x in enumerate(row)) for row in rows]
+        return [tuple(map(oracle.exact_value, row)) for row in rows]
+    return [tuple(_short_decimal(x, oracle.empirical.spread(place)) for place, x in enumerate(row)) for row in rows]
 
 
 def _bandwidth(oracle: Oracle, place: int, x: float) -> sp.Rational:
     """How wide a window at `x` must be for the oracle to measure its probability."""
     share = oracle.resolution ** (1 / len(oracle.names)) / len(oracle.names) ** 0.5
-    distance, spread = np.abs(oracle.cloud.values[place] - x), oracle.cloud.spread(place)
+    distance, spread = np.abs(oracle.empirical.values[place] - x), oracle.empirical.spread(place)
     order = np.argsort(distance)
-    near = distance[order][min(np.searchsorted(np.cumsum(oracle.cloud.weights[order]), 2 * share), len(order) - 1)]
+    near = distance[order][min(np.searchsorted(np.cumsum(oracle.empirical.weights[order]), 2 * share), len(order) - 1)]
     return sp.Rational(f"{np.clip(near, 1e-6 * spread, 4 * share * spread):.2g}")
 
 
@@ -89,7 +91,7 @@ def _kernels(name: sp.Symbol, x: sp.Expr, width: sp.Expr) -> list[sp.Expr]:
 def densities(oracle: Oracle, points: Sequence[Point]) -> list[Estimate]:
     """Kernel estimates of the joint density of the targets, or their mass if they are discrete, at each point."""
     if oracle.discrete:
-        return oracle.estimates([oracle.at(point) for point in points])
+        return oracle.estimates([oracle.mass_at(point) for point in points])
     statistics = []
     for point in points:
         kernels = [_kernels(oracle.names[k], x, _bandwidth(oracle, k, as_float(x))) for k, x in enumerate(point)]
@@ -109,7 +111,7 @@ def _test_pointwise(
     """The verdict on a function, at the arguments that are numbers and at typical values of those that are symbols."""
     if not any(argument.is_Symbol for argument in arguments):
         found = measure(oracle, [arguments])[0]
-        return compared(formula, found, oracle, 0.0 if formula else 0.1 / oracle.cloud.spread(0))
+        return compared(formula, found, oracle, 0.0 if formula else 0.1 / oracle.empirical.spread(0))
     points = [
         tuple(x if argument.is_Symbol else argument for argument, x in zip(arguments, point, strict=True))
         for point in _typical_points(oracle, formula, arguments)
@@ -141,7 +143,7 @@ def density(oracle: Oracle, value: sp.Expr, *points: sp.Expr) -> Verdict:
 
 def _test_areas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
     """The verdict on a density by its areas between typical values, which samples measure better than heights."""
-    ends = [*map(sp.Rational, oracle.cloud.quantiles(0, [0.002, 0.998])), *_test_points(oracle, formula, x)]
+    ends = [*map(sp.Rational, oracle.empirical.quantiles(0, [0.002, 0.998])), *_test_points(oracle, formula, x)]
     spans = list(pairwise(sorted(set(ends))))
     name, verdicts = oracle.names[0], []
     shares = oracle.estimates([chance(_between(name, a, b)) for a, b in spans])

@@ -28,7 +28,7 @@ def table(oracle: Oracle, value: sp.Dict) -> Verdict:
     rows = [(as_point(key), share) for key, share in value.items()]
     rows.sort(key=lambda row: sp.default_sort_key(row[0]))
     chosen = rows if oracle.exact else rows[:: len(rows) // TABLE_ROWS + 1]
-    *found, whole = oracle.estimates([*(oracle.at(point) for point, _ in chosen), Mean(sp.S.One)])
+    *found, whole = oracle.estimates([*(oracle.mass_at(point) for point, _ in chosen), Mean(sp.S.One)])
     # A simulation measures only the likelier rows closely.
     yardstick = max(as_float(share) for _, share in rows) if oracle.resolution else 0.0
     verdicts = [compared(row[1], estimate, oracle, yardstick) for row, estimate in zip(chosen, found, strict=True)]
@@ -41,17 +41,19 @@ def entropy(oracle: Oracle, value: sp.Expr, base: sp.Expr = sp.E) -> Verdict:
         (found,) = oracle.estimates([Mean(-sp.log(density)) / sp.log(base)])
         return compared(value, found, oracle, 0.0 if oracle.discrete else max(abs(found.value), 1.0))
     if oracle.discrete:
-        atoms = [(point, share) for point, share in oracle.atoms() if share > 1e-15 or oracle.resolution == 0]
-        if 1 - sum(share for _, share in atoms) / oracle.cloud.weights.sum() > 1e-12:
+        atoms = [
+            (point, share) for point, share in oracle.likeliest_values() if share > 1e-15 or oracle.resolution == 0
+        ]
+        if 1 - sum(share for _, share in atoms) / oracle.empirical.weights.sum() > 1e-12:
             raise Unsolved("checking.too_large")
-        chances = [oracle.at(point) for point, _ in atoms]
+        chances = [oracle.mass_at(point) for point, _ in atoms]
         (found,) = oracle.estimates([-sp.Add(*(p * sp.log(p) for p in chances)) / sp.log(base)])
         return compared(value, found, oracle)
     if len(oracle.names) > 1:
         raise Unsolved("checking.no_method")
     # A histogram's entropy exceeds the density's, by less as its bins get finer.
     levels = 1 / (1 + np.exp(-np.sinh(np.linspace(-2.8, 2.8, 41))))
-    edges = [*map(sp.Rational, np.unique(oracle.cloud.quantiles(0, levels)))]
+    edges = [*map(sp.Rational, np.unique(oracle.empirical.quantiles(0, levels)))]
     fine, coarse = (_histogram_entropy(oracle.names[0], ends) for ends in (edges, [*edges[:-1:2], edges[-1]]))
     found, change = oracle.estimates([(4 * fine - coarse) / 3 / sp.log(base), (coarse - fine) / sp.log(base)])
     return compared(value, found.widened(abs(change.value) + 0.004), oracle, max(abs(found.value), 1.0))
@@ -74,12 +76,12 @@ def _histogram_entropy(name: sp.Symbol, edges: Sequence[sp.Expr]) -> sp.Expr:
 
 def _marginal_events(oracle: Oracle, place: int, most: int) -> list[sp.Basic]:
     """Events about a target: one for each value if they are few, and otherwise that it is below each quartile."""
-    name, values = oracle.names[place], np.unique(oracle.cloud.values[place])
+    name, values = oracle.names[place], np.unique(oracle.empirical.values[place])
     if len(values) <= most:
-        return [compare(name, "==", oracle.constant(value)) for value in values]
+        return [compare(name, "==", oracle.exact_value(value)) for value in values]
     levels = np.arange(1, min(most, 4)) / min(most, 4)
-    cuts = np.unique(oracle.cloud.quantiles(place, levels))
-    return [compare(name, "<=" if cut < values[-1] else "<", oracle.constant(cut)) for cut in cuts]
+    cuts = np.unique(oracle.empirical.quantiles(place, levels))
+    return [compare(name, "<=" if cut < values[-1] else "<", oracle.exact_value(cut)) for cut in cuts]
 
 
 def independence(oracle: Oracle, value: sp.Basic) -> Verdict:
@@ -94,10 +96,14 @@ def independence(oracle: Oracle, value: sp.Basic) -> Verdict:
     witness = next((gap for gap in gaps if gap.sign), None)
     if witness is not None:
         return refuted("checking.dependent", gap=rounded(witness.value)) if value else confirmed(oracle)
-    complete = all(gap.sign == 0 for gap in gaps) and all(len(np.unique(row)) <= most for row in oracle.cloud.values)
+    complete = all(gap.sign == 0 for gap in gaps) and all(
+        len(np.unique(row)) <= most for row in oracle.empirical.values
+    )
     if complete:
         return confirmed(oracle) if value else refuted("checking.independent")
     if oracle.exact:
         raise Unsolved("checking.too_large")
     margin = max(gap.margin for gap in gaps)
-    return confirmed(oracle, margin) if value and margin < oracle.demand / 5 else undecided("checking.no_witness")
+    return (
+        confirmed(oracle, margin) if value and margin < oracle.accepted_margin / 5 else undecided("checking.no_witness")
+    )

@@ -41,9 +41,9 @@ def far_tail(question: Question, value: sp.Basic, effort: Effort) -> Verdict | N
         if found.exact is not None and sp.exp(found.exact) == value:
             return proved(oracle.method)
         margin, shown = found.margin + 1e-12 * abs(found.value), _power_of_ten(found.value)
-        if abs(claimed - found.value) > 2 * margin + oracle.grain:
+        if abs(claimed - found.value) > 2 * margin + oracle.missable_error:
             return refuted("checking.differs", claimed=value, found=shown)
-        if abs(claimed - found.value) <= margin <= oracle.demand:
+        if abs(claimed - found.value) <= margin <= oracle.accepted_margin:
             return agrees("checking.by_logarithms", max(margin, 1e-10), found=shown)
         return undecided("checking.unsettled")
 

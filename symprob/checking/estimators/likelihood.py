@@ -32,7 +32,7 @@ def log_joint(plan: Plan, columns: Columns) -> Array:
         elif stage.formula is not None:
             columns.known[stage.variable], height = columns(stage.formula), 0.0
         else:
-            height = stage.source.height(columns, columns(stage.variable))
+            height = stage.source.log_density(columns, columns(stage.variable))
         total = total + height
     return total + plan.log_evidence(columns)
 
@@ -58,7 +58,7 @@ def log_likelihood(problem: Problem, effort: Effort) -> LogDensity:
     """The likelihood of the problem's symbols, which is zero outside their ranges."""
     plans = plans_of(_with_censored_samples(problem), [])
     if not any(plan.free or plan.loose for plan in plans):
-        return lambda columns: reduce(np.logaddexp, (log_joint(plan, columns.having({})) for plan in plans))
+        return lambda columns: reduce(np.logaddexp, (log_joint(plan, columns.with_values({})) for plan in plans))
     joint, valid = (Enumeration(Subject(part, [], effort)).total for part in (problem, _given_valid_laws(problem)))
     return lambda columns: columns.log(joint / valid)
 

@@ -162,7 +162,7 @@ def _test_no_maximum(landscape: Landscape) -> Verdict:
         return agrees("checking.no_summit", None)
     # With more parameters, an infinite ridge may be too narrow to find.
     if len(top) == 1 and np.isfinite(landscape.targets_at(tops)).all() and len(peaks) > 1 and peak - peaks[-1] < 1e-9:
-        # A summit is neither the edge of a jump, nor a rounding_noise of rounding on a plateau.
+        # A summit is neither the edge of a jump, nor a ripple of rounding on a plateau.
         near, far = (peak - landscape.height(top * (1 + step * np.array([[-1], [1]]))) for step in (1e-4, 0.1))
         if np.all((near < 1e-3) & (far > 1e-5)):
             return refuted("checking.has_answer")

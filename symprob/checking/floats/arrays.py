@@ -161,7 +161,7 @@ class Columns:
     def of_rows(symbols: Sequence[sp.Basic], rows: Array) -> "Columns":
         return Columns(dict(zip(symbols, rows.T, strict=True)))
 
-    def having(self, more: Mapping[sp.Basic, Any]) -> "Columns":
+    def with_values(self, more: Mapping[sp.Basic, Any]) -> "Columns":
         return Columns({**self.known, **more}, self.tolerance)
 
     def __call__(self, node: sp.Basic) -> Array:
@@ -190,7 +190,7 @@ class Columns:
                 found = np.where(self(condition), self(value), found)
             return found
         if isinstance(node, sp.log):
-            size, sign = self.logs(node.args[0])
+            size, sign = self.log_and_sign(node.args[0])
             return np.where(sign < 0, np.nan, size)
         if node.func in _GAMMA_RATIOS:
             return self.whole(self._from_logs(node))
@@ -240,27 +240,27 @@ class Columns:
         return _elementwise(lambda *numbers: float(FUNCTIONS[node.func](*map(arb, numbers))), *map(self, node.args))
 
     def _from_logs(self, node: sp.Expr) -> Array:
-        size, sign = self.logs(node)
+        size, sign = self.log_and_sign(node)
         return sign * np.exp(size)
 
-    def logs(self, node: sp.Basic) -> tuple[Array, Array]:
+    def log_and_sign(self, node: sp.Basic) -> tuple[Array, Array]:
         """The logarithm of the expression's size, and its sign. They survive where the value would overflow."""
         if isinstance(self.known.get(node), sp.Basic):
-            return self.logs(self.known[node])
+            return self.log_and_sign(self.known[node])
         if node.is_number and not node.has(*INFINITIES, sp.Integral, sp.Sum):
             return np.float64(_float_log_and_sign(node)[1]), np.float64(_float_log_and_sign(node)[2])
         if node.is_Mul:
-            sizes, signs = zip(*map(self.logs, node.args), strict=True)
+            sizes, signs = zip(*map(self.log_and_sign, node.args), strict=True)
             return sum(sizes), reduce(np.multiply, signs)
         if node.is_Pow:
-            (size, sign), exponent = self.logs(node.base), self(node.exp)
+            (size, sign), exponent = self.log_and_sign(node.base), self(node.exp)
             return np.where(exponent == 0, 0.0, size * exponent), np.where(sign < 0, (-1.0) ** exponent, 1.0)
         if isinstance(node, sp.exp):
             return self(node.args[0]), np.float64(1)
         if isinstance(node, sp.Abs):
-            return self.logs(node.args[0])[0], np.float64(1)
+            return self.log_and_sign(node.args[0])[0], np.float64(1)
         if isinstance(node, Choice):
-            branches = zip(self.logs(node.then), self.logs(node.otherwise), strict=True)
+            branches = zip(self.log_and_sign(node.then), self.log_and_sign(node.otherwise), strict=True)
             return tuple(np.where(self(node.condition), *pair) for pair in branches)
         if node.func in _GAMMA_RATIOS:
             above, below = (list(map(_log_gamma, side)) for side in _GAMMA_RATIOS[node.func](*map(self, node.args)))
@@ -271,7 +271,7 @@ class Columns:
         return self._log_of_sum(node, size, sign) if node.is_Add and not np.isfinite(size).all() else (size, sign)
 
     def _log_of_sum(self, node: sp.Add, size: Array, sign: Array) -> tuple[Array, Array]:
-        terms = [self.logs(term) for term in node.args]
+        terms = [self.log_and_sign(term) for term in node.args]
         top = reduce(np.maximum, [term_size for term_size, _ in terms])
         total = sum(term_sign * np.exp(term_size - top) for term_size, term_sign in terms)
         extreme = np.isfinite(top) & (np.abs(top) > 700)
@@ -279,5 +279,5 @@ class Columns:
 
     def log(self, node: sp.Expr) -> Array:
         """The logarithm of a density or a probability, which counts as zero where it has no value."""
-        size, sign = self.logs(node)
+        size, sign = self.log_and_sign(node)
         return np.where(np.isnan(size) | ~(sign >= 0), -np.inf, size)

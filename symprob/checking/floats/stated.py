@@ -21,12 +21,12 @@ def accumulated(node: sp.Integral | sp.Sum, columns: Any) -> Any:
         raise Unsolved("checking.no_evaluation", expression=node)
     places = np.arange(count).reshape(-1, *[1] * len(outside))
     if isinstance(node, sp.Sum):
-        terms = np.where(low + places <= high, columns.having({variable: low + places})(body), 0.0)
+        terms = np.where(low + places <= high, columns.with_values({variable: low + places})(body), 0.0)
         total = terms.sum(0)
         doubt = np.where(high - low < SUM_TERMS, 0.0, np.abs(terms[SUM_TERMS // 2 :]).sum(0))
     else:
         x, log_slope, fringe = stretched((places + 0.5) / count, np.minimum(low, high), np.maximum(low, high))
-        terms = columns.having({variable: x})(body) * np.exp(log_slope) * np.sign(high - low) / count
+        terms = columns.with_values({variable: x})(body) * np.exp(log_slope) * np.sign(high - low) / count
         terms = np.where(fringe & ~np.isfinite(terms), 0.0, terms)
         total = terms.sum(0)
         doubt = np.abs(total - 2 * terms[::2].sum(0)) + np.abs(terms * fringe).sum(0)

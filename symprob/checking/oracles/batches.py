@@ -33,7 +33,7 @@ class Batch:
         terms = weights * self.columns(quantity)
         if np.isfinite(terms).all():
             return terms
-        size, sign = self.columns.logs(quantity)
+        size, sign = self.columns.log_and_sign(quantity)
         terms = np.where(self.log_weights == -np.inf, 0.0, sign * np.exp(self.log_weights - top + size))
         # Rounding can put a point exactly on a pole, or just outside a function's domain.
         spoilt = np.isnan(terms) | (size == np.inf)
@@ -53,11 +53,11 @@ class Approximate(Oracle):
         if self.rounding > _UNSETTLED:
             raise Unsolved("checking.too_large")
 
-    def drawn(self) -> Batch:
+    def draw_batch(self) -> Batch:
         """A batch, which shares only its atoms with the one before."""
         raise NotImplementedError
 
-    def joined(self, batches: Sequence[Batch]) -> Batch:
+    def concatenate(self, batches: Sequence[Batch]) -> Batch:
         """The outcomes of several batches as one."""
         if len(batches) == 1:
             return batches[0]
@@ -75,7 +75,7 @@ class Approximate(Oracle):
         return Unsolved("checking.evidence_missed" if any(plan.loose for plan in self.plans) else "checking.impossible")
 
     def _draw_cloud(self) -> Cloud:
-        batch = self.drawn()
+        batch = self.draw_batch()
         if (top := batch.log_weights.max(initial=-np.inf)) == -np.inf:
             raise self.nothing_fits()
         weights = np.exp(batch.log_weights - top)
@@ -86,15 +86,15 @@ class Approximate(Oracle):
         return Cloud(values[:, usable], weights[usable] / weights.sum(), top + np.log(weights.sum()))
 
     @cached_property
-    def cloud(self) -> Cloud:
+    def empirical(self) -> Cloud:
         return self._draw_cloud()
 
     @cached_property
     def atomic_share(self) -> float:
-        again = np.all([*map(np.isin, self.cloud.values, self._draw_cloud().values)], 0)
-        return float(self.cloud.weights[again].sum())
+        again = np.all([*map(np.isin, self.empirical.values, self._draw_cloud().values)], 0)
+        return float(self.empirical.weights[again].sum())
 
-    def tallied(
+    def estimates_from(
         self, statistics: Sequence[sp.Expr], means: Sequence[Mean], batches: Iterable[Batch], errors: Array = 0.0
     ) -> list[Estimate]:
         """The statistics from independent batches, or from one whose sums have these relative `errors`."""

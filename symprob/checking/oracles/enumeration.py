@@ -1,4 +1,4 @@
-"""A small discrete model, by listing its outcomes in exact arithmetic. Its probabilities may be symbolic."""
+"""The exact oracle: it enumerates the outcomes of a small discrete model, whose probabilities may be symbolic."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -21,11 +21,10 @@ from symprob.exact.constants import ceiling, floor
 from symprob.exact.logic import Choice, compare, indicator, substituted
 from symprob.exact.numbers import Label
 from symprob.model.variables import symbols_in
+from symprob.thresholds.checking import EXACT_OBSERVATIONS, SYMBOLIC_STAGES
 
-_MOST_SYMBOLIC_STAGES, _MOST_DATA = 24, 1000
 
-
-def _options(source: Source, before: Outcomes) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+def _values_and_masses(source: Source, before: Outcomes) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """Each value with its probability, as expressions in the variables before."""
     if isinstance(source, Listed):
         yield from zip(source.values, source.weights, strict=True)
@@ -35,35 +34,35 @@ def _options(source: Source, before: Outcomes) -> Iterator[tuple[sp.Expr, sp.Exp
         for value, count, share in zip(source.values, source.counts, source.shares, strict=True):
             yield value, (count - share * sp.Add(*(indicator(compare(x, "==", value)) for x in source.earlier))) / left
     elif isinstance(source, Either):
-        yield from ((x, Choice(source.condition, p, 0)) for x, p in _options(source.then, before))
-        yield from ((x, Choice(source.condition, 0, p)) for x, p in _options(source.otherwise, before))
+        yield from ((x, Choice(source.condition, p, 0)) for x, p in _values_and_masses(source.then, before))
+        yield from ((x, Choice(source.condition, 0, p)) for x, p in _values_and_masses(source.otherwise, before))
     elif isinstance(source, Ranged) and source.discrete:
         ends = {*before.column(source.low), *before.column(source.high)}
         if not all(end.is_Rational for end in ends):
             raise Unsolved("checking.too_large")
         values = range(ceiling(min(ends)), floor(max(ends)) + 1)
         before.arithmetic.spend((values.stop - values.start) * SLOW * 10)
-        yield from ((k, _height(source, k, before)) for k in map(sp.Integer, values))
+        yield from ((k, _density_at(source, k, before)) for k in map(sp.Integer, values))
     else:
         raise Unsolved("checking.no_method")
 
 
-def _height(source: Source, x: sp.Expr, before: Outcomes) -> sp.Expr:
+def _density_at(source: Source, x: sp.Expr, before: Outcomes) -> sp.Expr:
     """The mass or the density at a value."""
     if isinstance(source, Either) and source.then.discrete == source.otherwise.discrete:
-        return Choice(source.condition, *(_height(side, x, before) for side in source.sides))
+        return Choice(source.condition, *(_density_at(side, x, before) for side in source.sides))
     if not isinstance(source, Ranged):
-        return sp.Add(*(Choice(compare(value, "==", x), p, 0) for value, p in _options(source, before)))
+        return sp.Add(*(Choice(compare(value, "==", x), p, 0) for value, p in _values_and_masses(source, before)))
     whole = sp.true if x.is_Integer or not source.discrete else compare(x, "==", floor(x))
     return Choice(whole, substituted(source.density, {source.variable: held([x], source.density)[0]}), 0)
 
 
-def _after(before: Outcomes, stage: Stage, alive: Sequence[sp.Symbol]) -> Outcomes:
+def _outcomes_after(before: Outcomes, stage: Stage, alive: Sequence[sp.Symbol]) -> Outcomes:
     if stage.pin is None:
-        options = list(_options(stage.source, before))
+        options = list(_values_and_masses(stage.source, before))
     else:
         slope = abs(substituted(stage.slope, {stage.variable: stage.pin}))
-        options = [(stage.pin, _height(stage.source, stage.pin, before) / slope)]
+        options = [(stage.pin, _density_at(stage.source, stage.pin, before) / slope)]
     before.arithmetic.spend(len(options) * len(before.table) * len(alive) // 2)
     parts = (before.rows([x if symbol == stage.variable else symbol for symbol in alive], p) for x, p in options)
     return Outcomes(alive, (row for part in parts for row in part), before.arithmetic)
@@ -71,17 +70,19 @@ def _after(before: Outcomes, stage: Stage, alive: Sequence[sp.Symbol]) -> Outcom
 
 def _likelihood(data: Observed, before: Outcomes) -> sp.Expr:
     sample, (stage, *others) = data.sample, data.stages
-    if others or (sample.total.is_number and sample.total > _MOST_DATA):
+    if others or (sample.total.is_number and sample.total > EXACT_OBSERVATIONS):
         raise Unsolved("checking.too_large")
     before.arithmetic.spend(len(sample.counts) * SLOW * 100)
-    factors = [_height(stage.source, x, before) ** count for x, count in sample.counts]
+    factors = [_density_at(stage.source, x, before) ** count for x, count in sample.counts]
     for event, count in sample.censored:
-        parts = (Choice(substituted(event, {stage.variable: x}), p, 0) for x, p in _options(stage.source, before))
+        parts = (
+            Choice(substituted(event, {stage.variable: x}), p, 0) for x, p in _values_and_masses(stage.source, before)
+        )
         factors.append(sp.Add(*parts) ** count)
     return sp.Mul(*factors)
 
 
-def _is_plain(point: Point) -> bool:
+def _is_canonical(point: Point) -> bool:
     """Whether these values equal others only if they are spelt alike."""
     return all(value.is_Rational or isinstance(value, Label) or value in INFINITIES for value in point)
 
@@ -98,8 +99,8 @@ class Enumeration(Oracle):
         for done, (stage, alive) in enumerate(with_survivors(plan, symbols_in(*wanted)), 1):
             # Outcomes tend to multiply, so a listing that starts out dearer than its share will not finish.
             found.arithmetic.limit = self.effort.operations * (0.1 + 0.9 * done / len(plan.stages))
-            found = _after(found, stage, alive)
-            if len(plan.stages) > _MOST_SYMBOLIC_STAGES and not found.rational:
+            found = _outcomes_after(found, stage, alive)
+            if len(plan.stages) > SYMBOLIC_STAGES and not found.rational:
                 raise Unsolved("checking.too_large")
         event = plan.event
         if not (truths := set(found.column(event))) <= {sp.true, sp.false}:
@@ -109,12 +110,13 @@ class Enumeration(Oracle):
             event = sp.true
         evidence = Choice(event, sp.Mul(*(_likelihood(data, found) for data in plan.samples)), 0)
         self.outcomes = Outcomes(self.names, found.rows(wanted, evidence), Arithmetic(self.effort.operations))
-        self.total, self.plain = self.outcomes.total(sp.S.One), all(map(_is_plain, self.outcomes.table))
+        self.total = self.outcomes.total(sp.S.One)
+        self.canonical = all(map(_is_canonical, self.outcomes.table))
         if self.total.has(sp.nan, sp.zoo, sp.oo):
             raise Unsolved("checking.unsettled")
 
     @cached_property
-    def cloud(self) -> Cloud:
+    def empirical(self) -> Cloud:
         values = np.array([[*map(as_float, point)] for point in self.outcomes.table]).T
         weights = np.array([as_float(sp.S(weight) / self.total) for weight in self.outcomes.table.values()])
         return Cloud(values, weights, float(Columns({}).log(self.total)))
@@ -123,13 +125,13 @@ class Enumeration(Oracle):
     def _constants(self) -> dict[float, sp.Expr]:
         return {as_float(value): value for point in self.outcomes.table for value in point}
 
-    def constant(self, number: float) -> sp.Expr:
+    def exact_value(self, number: float) -> sp.Expr:
         return self._constants.get(number, sp.Rational(number))
 
-    def at(self, point: Point) -> sp.Expr:
-        if self.plain and _is_plain(point):
+    def mass_at(self, point: Point) -> sp.Expr:
+        if self.canonical and _is_canonical(point):
             return sp.S(self.outcomes.table.get(tuple(point), 0)) / self.total
-        return super().at(point)
+        return super().mass_at(point)
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
         means = {mean: self.outcomes.total(mean.args[0]) / self.total for mean in means_in(statistics)}

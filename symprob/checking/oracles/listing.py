@@ -35,7 +35,7 @@ def listed(
     for stage, alive in with_survivors(plan, kept):
         if len(batch.log_weights) * len(getattr(stage.source, "values", ())) > most:
             raise Unsolved("checking.too_large")
-        found = stage.source.options(batch.columns, most) if stage.pin is None else stage.pinned(batch.columns)
+        found = stage.source.list_values(batch.columns, most) if stage.pin is None else stage.pinned(batch.columns)
         options = Weighted(*map(np.atleast_2d, found))
         cells = len(options.values) * len(batch.log_weights)
         work += cells * (2 + len(batch.columns.known))
@@ -81,13 +81,13 @@ class Listing(Approximate):
         super().__init__(subject)
         plan, wanted = subject.listable
         found = listed(plan, symbols_in(*wanted), self.effort.cells)
-        columns = found.columns.having(dict(zip(self.names, wanted, strict=True)))
+        columns = found.columns.with_values(dict(zip(self.names, wanted, strict=True)))
         self.batch = Batch(columns, found.log_weights + plan.log_evidence(columns), found.fringe)
 
-    def drawn(self) -> Batch:
+    def draw_batch(self) -> Batch:
         return self.batch
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
-        found = self.tallied(statistics, means_in(statistics), [self.batch])
+        found = self.estimates_from(statistics, means_in(statistics), [self.batch])
         # A listing stops too soon to tell slow convergence from none.
         return [Estimate(np.nan, np.inf) if np.isinf(estimate.value) else estimate for estimate in found]

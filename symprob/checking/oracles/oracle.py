@@ -69,14 +69,14 @@ class Cloud:
     weights: Array
     log_total: float
 
-    def picked(self, place: int, levels: Array) -> Array:
+    def rows_at_quantiles(self, place: int, levels: Array) -> Array:
         """The joint values at which one target has its quantiles, a row for each level."""
         order = np.argsort(self.values[place])
         running = np.cumsum(self.weights[order])
         return self.values.T[order[np.searchsorted(running[:-1], np.asarray(levels) * running[-1])]]
 
     def quantiles(self, place: int, levels: Array) -> Array:
-        return self.picked(place, levels)[:, place]
+        return self.rows_at_quantiles(place, levels)[:, place]
 
     def spread(self, place: int) -> float:
         """One target's interquartile range, or a wider measure if that is zero."""
@@ -92,11 +92,11 @@ class Oracle:
 
     method: ClassVar[str]
     exact: ClassVar[bool] = False
-    grain: float = 1e-12
+    missable_error: float = 1e-12
     """The relative error that the margin may miss, since the outcomes tried can all step over a small event."""
-    demand: float = 0.01
+    accepted_margin: float = 0.01
     """The largest relative margin at which its agreement is accepted."""
-    final: bool = True
+    conclusive: bool = True
     """Whether its refutation needs no second opinion."""
     resolution: float = 0.0
     """The least probability that it can measure closely."""
@@ -110,7 +110,7 @@ class Oracle:
         raise NotImplementedError
 
     @property
-    def cloud(self) -> Cloud:
+    def empirical(self) -> Cloud:
         raise NotImplementedError
 
     def log_total(self) -> float:
@@ -126,23 +126,23 @@ class Oracle:
     def discrete(self) -> bool:
         return self.atomic_share > 0.98
 
-    def at(self, point: Point) -> sp.Expr:
+    def mass_at(self, point: Point) -> sp.Expr:
         """The probability that the targets take these values."""
         return chance(all_equal(self.names, point))
 
-    def constant(self, number: float) -> sp.Expr:
+    def exact_value(self, number: float) -> sp.Expr:
         """A float among the typical values as an exact number: a simple fraction, if one is that near."""
         simple = sp.Rational(number).limit_denominator(10**6)
         return simple if abs(as_float(simple) - number) <= 1e-14 * abs(number) else sp.Rational(number)
 
     def centred_targets(self) -> list[sp.Expr]:
         """Each target less its median."""
-        return [name - self.constant(self.cloud.quantiles(k, [0.5])[0]) for k, name in enumerate(self.names)]
+        return [name - self.exact_value(self.empirical.quantiles(k, [0.5])[0]) for k, name in enumerate(self.names)]
 
-    def atoms(self) -> list[tuple[Point, float]]:
-        """The likeliest joint values in the cloud, in order, with their probabilities."""
-        values = self.cloud.values
+    def likeliest_values(self) -> list[tuple[Point, float]]:
+        """The likeliest joint values, in order, with their probabilities."""
+        values = self.empirical.values
         _, first, inverse = np.unique(values.round(11), axis=1, return_index=True, return_inverse=True)
-        shares = np.bincount(inverse.ravel(), self.cloud.weights)
+        shares = np.bincount(inverse.ravel(), self.empirical.weights)
         likeliest = np.argsort(-shares)[:LIKELIEST_VALUES]
-        return [(tuple(map(self.constant, values[:, first[k]])), shares[k]) for k in likeliest]
+        return [(tuple(map(self.exact_value, values[:, first[k]])), shares[k]) for k in likeliest]

@@ -41,8 +41,8 @@ class _AtNode(Source):
 
     source: Source
 
-    def options(self, columns: Columns, most: int = 0) -> Weighted:
-        return self.source.placed(columns, columns(_UNIFORM), 0.1)
+    def list_values(self, columns: Columns, most: int = 0) -> Weighted:
+        return self.source.draw_values(columns, columns(_UNIFORM), 0.1)
 
 
 def _plan_at_nodes(plan: Plan) -> Plan:
@@ -75,7 +75,7 @@ def _log_weights_at_breaks(batch: Batch, breaks: Iterable[sp.Basic], panels: int
 
 class Quadrature(Approximate):
     method = "checking.by_integration"
-    final, grain, resolution = False, 1e-5, 1e-4
+    conclusive, missable_error, resolution = False, 1e-5, 1e-4
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
@@ -89,7 +89,7 @@ class Quadrature(Approximate):
         nodes = np.clip(starts[:, None] + widths[:, None] * _NODES, 0, 1 - 1e-15).ravel()
         start = {_UNIFORM: nodes, _NODE: np.arange(len(nodes))}
         found = listed(plan, symbols_in(*self.targets), min(self.effort.cells // 4, QUADRATURE_CELLS), start)
-        columns = found.columns.having(self.aliases)
+        columns = found.columns.with_values(self.aliases)
         log_weights = found.log_weights + np.log(widths[:, None] * _RULE).ravel()[columns(_NODE)]
         log_weights = log_weights + replace(plan, event=sp.true).log_evidence(columns)
         log_weights = np.where(log_weights < np.inf, log_weights, -np.inf)
@@ -130,12 +130,12 @@ class Quadrature(Approximate):
         relative = 3 * np.nan_to_num(np.exp(errors - sizes)) + _TOLERANCE
         if relative.max() > _UNSETTLED:
             raise Unsolved("checking.unsettled")
-        return self.joined([batch for part in batches for batch in part]), relative
+        return self.concatenate([batch for part in batches for batch in part]), relative
 
-    def drawn(self) -> Batch:
+    def draw_batch(self) -> Batch:
         return self._batch([])[0]
 
     def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
         means = means_in(statistics)
         batch, errors = self._batch([mean.args[0] for mean in means])
-        return self.tallied(statistics, means, [batch], errors)
+        return self.estimates_from(statistics, means, [batch], errors)

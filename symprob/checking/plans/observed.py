@@ -28,8 +28,8 @@ class Observed:
         *self.values, self.counts = table[table[:, -1] > 0].T[..., None]
 
     def log_likelihood(self, columns: Columns) -> Array:
-        seen = columns.having({stage.variable: x for stage, x in zip(self.stages, self.values, strict=True)})
-        heights = sum(stage.source.height(seen, seen(stage.variable)) for stage in self.stages)
+        seen = columns.with_values({stage.variable: x for stage, x in zip(self.stages, self.values, strict=True)})
+        heights = sum(stage.source.log_density(seen, seen(stage.variable)) for stage in self.stages)
         total = (heights * self.counts).sum(0)
         for event, count in self.sample.censored:
             total = total + as_float(count) * self._log_censored(event, columns)
@@ -43,10 +43,10 @@ class Observed:
             head = sp.Sum(Choice(below, source.density, 0), (variable, source.low, ceiling(event.rhs)))
             return np.log(np.nan_to_num(columns(head)) if below is event else 1 - np.nan_to_num(columns(head)))
         if source.discrete:
-            values, log_weights, _ = source.options(columns)
-            return np.log((np.exp(log_weights) * columns.having({variable: values})(event)).sum(0))
+            values, log_weights, _ = source.list_values(columns)
+            return np.log((np.exp(log_weights) * columns.with_values({variable: values})(event)).sum(0))
         own, other = (_tail_probability(source, event.rhs, above=side in event.rel_op) for side in "><")
-        size, sign = columns.logs(own)
+        size, sign = columns.log_and_sign(own)
         # The integral over one tail may not settle where that over the other does.
         size = np.where(np.isnan(size), np.log1p(-columns(other)), size) if np.isnan(size).any() else size
         return np.where(sign < 0, -np.inf, size)

@@ -29,7 +29,7 @@ class Case:
     def given(self, *events: sp.Basic) -> "Case":
         return replace(self, events=(*self.events, *events))
 
-    def having(self, stage: Stage) -> "Case":
+    def with_stage(self, stage: Stage) -> "Case":
         return replace(self, stages={**self.stages, stage.variable: stage})
 
     def continuous_in(self, expression: sp.Basic) -> list[Variable]:
@@ -70,7 +70,7 @@ def _is_discrete(*expressions: sp.Basic) -> bool:
 def _solve_equation(case: Case, equation: sp.Eq) -> list[Case]:
     stage = case.stages.get(equation.lhs)
     if stage and stage.pin is None and not variables_in(equation.rhs) and _has_one_density(stage.source):
-        return [case.having(replace(stage, pin=equation.rhs))]
+        return [case.with_stage(replace(stage, pin=equation.rhs))]
     if equation.has(Label) or _is_discrete(equation):
         return [case.given(equation)]
     try:
@@ -100,7 +100,7 @@ def _zero_cases(case: Case, gap: sp.Expr) -> Iterator[Case]:
     forks = (node for node in sp.preorder_traversal(gap) if case.continuous_in(node) and _branches(node))
     if mixed and isinstance(source := mixed.source, Either):
         for condition, side in zip((source.condition, negation(source.condition)), source.sides, strict=True):
-            part = case.given(condition).having(replace(mixed, source=side))
+            part = case.given(condition).with_stage(replace(mixed, source=side))
             yield from _zero_cases(part, part.in_free_variables(gap))
     elif any(_has_moving_atoms(stage.source) for stage in stages):
         raise Unsolved("checking.no_method")
@@ -151,6 +151,6 @@ def _root_cases(case: Case, gap: sp.Expr) -> Iterator[Case]:
         needs, proper = stage.needs | set(variables_in(gap)) - {variable}, compare(lead, "!=", 0)
         slope = Choice(proper, gap.diff(variable), 1)
         for root in (root for root in roots if not root.has(sp.I)):
-            yield case.given(proper).having(replace(stage, needs=needs, pin=root, slope=slope))
+            yield case.given(proper).with_stage(replace(stage, needs=needs, pin=root, slope=slope))
         return
     raise Unsolved("checking.no_method")

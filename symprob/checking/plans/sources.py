@@ -49,17 +49,17 @@ def _pick_options(options: Weighted, u: Array, share: float) -> Weighted:
 class Source:
     discrete = True
 
-    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
+    def list_values(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
         """Every value, a row for each, unless that makes more than `most` cells."""
         raise Unsolved("checking.too_large")
 
-    def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
+    def draw_values(self, columns: Columns, u: Array, share: float) -> Weighted:
         """A weighted value for each uniform number. A `share` of them ignores the weights, to meet rare values."""
-        return _pick_options(self.options(columns), u, share)
+        return _pick_options(self.list_values(columns), u, share)
 
-    def height(self, columns: Columns, x: Array) -> Array:
+    def log_density(self, columns: Columns, x: Array) -> Array:
         """The logarithm of the mass or the density."""
-        values, log_weights, _ = self.options(columns)
+        values, log_weights, _ = self.list_values(columns)
         return np.log(sum(columns.equal(v, x) * np.exp(w) for v, w in zip(values, log_weights, strict=True)))
 
     def is_atom(self, columns: Columns, x: Array) -> Array:
@@ -72,7 +72,7 @@ class Listed(Source):
     values: tuple[sp.Expr, ...]
     weights: tuple[sp.Expr, ...]
 
-    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
+    def list_values(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
         if any(map(is_beyond_floats, self.values)):
             raise Unsolved("checking.too_large")
         return Weighted(_stack_rows([*map(columns, self.values)]), _stack_rows([*map(columns.log, self.weights)]))
@@ -87,7 +87,7 @@ class Urn(Source):
     shares: tuple[sp.Expr, ...]
     earlier: tuple[sp.Symbol, ...]
 
-    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
+    def list_values(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
         values = _stack_rows([*map(columns, self.values)])
         taken = sum(values == columns(drawn) for drawn in self.earlier)
         left = _stack_rows([*map(columns, self.counts)]) - taken * _stack_rows([*map(columns, self.shares)])
@@ -126,31 +126,31 @@ class Ranged(Source):
         sizes = [abs(as_float(number)) for number in numbers if number.is_number]
         return max((size for size in sizes if np.isfinite(size)), default=0.0)
 
-    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
+    def list_values(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
         low, high, centre, scale = self._bounds_centre_scale(columns)
         reach = 40 * scale + 30 if self.family else 300
         first, last = np.maximum(low, np.floor(centre - reach)), np.minimum(high, np.ceil(centre + reach))
         count = np.nanmax(last - first, initial=0) + 1
         if not self.discrete or count > LISTED_VALUES or count * np.size(last - first + centre) > most:
-            return super().options(columns)
+            return super().list_values(columns)
         values = first + np.arange(count)[:, None]
         fringe = ((last < high) & (values > centre + 0.8 * reach)) | ((first > low) & (values < centre - 0.8 * reach))
-        return Weighted(values, np.where(values <= last, self.height(columns, values), -np.inf), fringe)
+        return Weighted(values, np.where(values <= last, self.log_density(columns, values), -np.inf), fringe)
 
-    def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
+    def draw_values(self, columns: Columns, u: Array, share: float) -> Weighted:
         low, high, centre, scale = self._bounds_centre_scale(columns)
         listable = LISTED_CONDITIONAL_VALUES if np.size(centre) > 1 else min(40 * np.min(scale), LISTED_VALUES)
         if self.discrete and np.max(high - low) < listable:
-            return super().placed(columns, u, share)
+            return super().draw_values(columns, u, share)
         frame = u, low, high, centre, scale
         x, log_slope, fringe = stretched_whole(*frame) if self.discrete else stretched(*frame, self.crowding)
-        return Weighted(x, log_slope + self.height(columns, x), fringe)
+        return Weighted(x, log_slope + self.log_density(columns, x), fringe)
 
-    def height(self, columns: Columns, x: Array) -> Array:
+    def log_density(self, columns: Columns, x: Array) -> Array:
         if not self.discrete:
-            return columns.having({self.variable: x}).log(self.density)
+            return columns.with_values({self.variable: x}).log(self.density)
         x = columns.whole(x)
-        return np.where(x == np.floor(x), columns.having({self.variable: x}).log(self.density), -np.inf)
+        return np.where(x == np.floor(x), columns.with_values({self.variable: x}).log(self.density), -np.inf)
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ class Inverted(Source):
     def _cdf_at(self, columns: Columns, x: Array) -> Array:
         return Columns({**columns.known, self.variable: x}, tolerance=0)(self.cdf)
 
-    def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
+    def draw_values(self, columns: Columns, u: Array, share: float) -> Weighted:
         # Bisection on the floats in their own order ends exactly on a jump.
         def number(rank: Array) -> Array:
             return np.sign(rank) * np.abs(rank).view(float)
@@ -188,10 +188,10 @@ class Inverted(Source):
     def is_atom(self, columns: Columns, x: Array) -> Array:
         return self._jump(columns, x) > 1e-9
 
-    def height(self, columns: Columns, x: Array) -> Array:
+    def log_density(self, columns: Columns, x: Array) -> Array:
         # The support includes its ends, whichever side the formula gives them to.
         density = self.cdf.diff(self.variable)
-        slope = np.maximum(*(columns.having({self.variable: side}).log(density) for side in _either_side(x)))
+        slope = np.maximum(*(columns.with_values({self.variable: side}).log(density) for side in _either_side(x)))
         return np.where(self.is_atom(columns, x), np.log(self._jump(columns, x)), slope)
 
 
@@ -216,22 +216,22 @@ class Either(Source):
     def discrete(self) -> bool:  # type: ignore[override]
         return self.then.discrete and self.otherwise.discrete
 
-    def options(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
+    def list_values(self, columns: Columns, most: int = ARRAY_CELLS) -> Weighted:
         chosen = np.atleast_1d(columns(self.condition))
         rows: list[tuple[Array, ...]] = []
         for taken, source in ((chosen, self.then), (~chosen, self.otherwise)):
-            values, log_weights, fringe = source.options(columns, most)
+            values, log_weights, fringe = source.list_values(columns, most)
             rows += zip(*np.broadcast_arrays(values, np.where(taken, log_weights, -np.inf), fringe), strict=True)
         return Weighted(*(_stack_rows(list(part)) for part in zip(*rows, strict=True)))
 
-    def placed(self, columns: Columns, u: Array, share: float) -> Weighted:
-        branches = zip(*(side.placed(columns, u, share) for side in self.sides), strict=True)
+    def draw_values(self, columns: Columns, u: Array, share: float) -> Weighted:
+        branches = zip(*(side.draw_values(columns, u, share) for side in self.sides), strict=True)
         return Weighted(*(np.where(columns(self.condition), *pair) for pair in branches))
 
     def is_atom(self, columns: Columns, x: Array) -> Array:
         return np.where(columns(self.condition), *(side.is_atom(columns, x) for side in self.sides))
 
-    def height(self, columns: Columns, x: Array) -> Array:
+    def log_density(self, columns: Columns, x: Array) -> Array:
         if self.then.discrete != self.otherwise.discrete:
             raise Unsolved("checking.no_method")
-        return np.where(columns(self.condition), *(side.height(columns, x) for side in self.sides))
+        return np.where(columns(self.condition), *(side.log_density(columns, x) for side in self.sides))

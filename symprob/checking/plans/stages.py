@@ -36,8 +36,10 @@ class Stage:
     def pinned(self, columns: Columns, window: float = WINDOW) -> Weighted:
         """The value that the evidence fixes, weighed by its mass, or by its density over the slope (the Jacobian)."""
         value = columns(self.pin)
-        slope = columns.having({self.variable: value}).logs(self.slope)[0]
-        weight = self.source.height(columns, value) + np.where(self.source.is_atom(columns, value), 0, window - slope)
+        slope = columns.with_values({self.variable: value}).log_and_sign(self.slope)[0]
+        weight = self.source.log_density(columns, value) + np.where(
+            self.source.is_atom(columns, value), 0, window - slope
+        )
         if window and np.mean(weight == np.inf) > 0.1:
             raise Unsolved("checking.unsettled")
         return Weighted(value, np.where(np.isnan(weight), -np.inf, weight))
