@@ -1,4 +1,4 @@
-"""Worksheets: problems stated as a textbook would, and questions about them."""
+"""Running worksheets, which state problems as a textbook would and ask questions about them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -10,6 +10,7 @@ from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.render.document import Block, Heading, Premise, Prose, Result
 from symprob.tables.worksheets import folder_of, worksheet_text
+from symprob.thresholds.worksheet import QUICK_TO_PARSE_CHARACTERS
 from symprob.worksheet.folders import Folders
 from symprob.worksheet.parser import parsed
 from symprob.worksheet.scope import Scope
@@ -21,9 +22,6 @@ if TYPE_CHECKING:
 
 Checker = Callable[[Sequence[Answer | Undefined]], "Verdict"]
 """Gives one verdict on the outcomes of a statement."""
-
-# A longer statement that was stopped may have been stopped in the parser.
-_QUICK_TO_PARSE = 10_000
 
 
 def solve(worksheet: str | Path, *, allow_read: str | Path | Sequence[str | Path] = ()) -> list[Result]:
@@ -57,7 +55,7 @@ def read(
     allowed: Sequence[str | Path] = (),
     checker: Checker | None = None,
 ) -> Iterator[tuple[Source, Block]]:
-    """Each block with its source. `starting` hears of each statement before it runs.
+    """Run the worksheet, and yield each block with its source. `starting` hears of each statement before it runs.
 
     To take up a run that was `stopped` at a line, only the premises of that problem are read again. The line fails
     for the reason that is given with it, and is tried again if there is none.
@@ -77,21 +75,22 @@ def read(
         elif scope is not None:
             starting(source)
             scope.answers.clear()
-            block, asked = _run(source, file, scope, source.line < stop, reason if source.line == stop else None)
+            answered, failure = source.line < stop, reason if source.line == stop else None
+            block, asked = _run_statement(source, file, scope, answered, failure)
             if checker:
-                block = _checked(block, source, file, scope, checker)
+                block = _with_verdict(block, source, file, scope, checker)
             if isinstance(block, Result) and not asked:
                 scope = None
             yield source, block
 
 
-def _run(
+def _run_statement(
     source: Source, file: str, scope: Scope, answered: bool, reason: SymprobError | None
 ) -> tuple[Premise | Result, bool]:
     """The statement's block, and whether it was a question, whose failure harms nothing after it."""
     asked = False
     try:
-        if reason and len(source.code) > _QUICK_TO_PARSE:
+        if reason and len(source.code) > QUICK_TO_PARSE_CHARACTERS:
             raise reason
         asked = is_question(statement := parsed(source.code))
         if reason:
@@ -101,15 +100,17 @@ def _run(
             return Premise(source.one_line, written, kind), False
         return Result(source.one_line, file, source.line, None if answered else answer(statement, scope)), True
     except Exception as fault:
-        return _failed(source, file, own_error(fault)), asked
+        return _failure(source, file, own_error(fault)), asked
 
 
-def _failed(source: Source, file: str, error: SymprobError) -> Result:
+def _failure(source: Source, file: str, error: SymprobError) -> Result:
     line, column, typed = source.place(error.offset or len(source.text) - len(source.text.lstrip()))
     return Result(source.one_line, file, source.line, error=error, source_line=typed, error_line=line, column=column)
 
 
-def _checked(block: Premise | Result, source: Source, file: str, scope: Scope, checker: Checker) -> Premise | Result:
+def _with_verdict(
+    block: Premise | Result, source: Source, file: str, scope: Scope, checker: Checker
+) -> Premise | Result:
     """The block with its verdict, which covers the answers inside the statement and in the premises above it.
 
     A statement with a refuted answer fails, so that the answer is neither shown nor used.
@@ -129,7 +130,7 @@ def _checked(block: Premise | Result, source: Source, file: str, scope: Scope, c
         return block
     verdict = worst([checker(outcomes), *scope.verdicts])
     if verdict.status == "refuted":
-        return replace(_failed(source, file, Unsolved("worksheet.withheld", reason=verdict.reason)), verdict=verdict)
+        return replace(_failure(source, file, Unsolved("worksheet.withheld", reason=verdict.reason)), verdict=verdict)
     if isinstance(block, Premise):
         scope.verdicts = [verdict if verdict in scope.verdicts else of_earlier(verdict)]
         return block

@@ -57,7 +57,7 @@ def keywords(items: list[Node], allowed: Collection[str] | None = None) -> tuple
     """The arguments without a name, and those written `name = value`, for the names allowed if there is a list."""
     plain, named = [], {}
     for item in items:
-        if item.data == "chain" and len(item.children) == 3 and item.children[1] == "=":
+        if item.data == "comparison" and len(item.children) == 3 and item.children[1] == "=":
             left, _, right = item.children
             if left.data == "word" and (allowed is None or left.children[0] in allowed):
                 if (name := canonical(left.children[0])) in named:
@@ -134,7 +134,7 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
 
 def _distribution(read: "Reader", name: str, items: list[Node]) -> Any:
     family: Any = FAMILIES[name]
-    on_region = name == "Uniform" and len(items) > 1 and items[1].data in ("chain", "both", "either", "opposite")
+    on_region = name == "Uniform" and len(items) > 1 and items[1].data in ("comparison", "and", "or", "not")
     if ByFormula in family.__mro__ or (on_region and not keywords(items)[1]):
         if len(items) < 2 or any(word.data != "word" for word in members_of(items[0])):
             raise Invalid("families.formula_usage", family=name)

@@ -1,4 +1,4 @@
-"""Tables, sets of values, and terms of sequences."""
+"""Evaluating a worksheet's tables `{value: weight}`, sets `{a, b}` and indexed terms `X[i]`."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ class Members(list[Any]):
 
 
 def keys(read: "Reader", nodes: Sequence[Node]) -> list[Any]:
-    """Values in which a bare word is a label. A constant or a symbol keeps its meaning among numbers."""
+    """A set's members or a table's keys. A new word is a label; only numbers may mix with constants and symbols."""
     rows = [members_of(node) for node in nodes]
     for cell in (cell for row in rows for cell in row if cell.data == "addition"):
         if set(cell.children[1::2]) == {"-"} and all(map(read.is_new, cell.children[::2])):
@@ -36,18 +36,22 @@ def keys(read: "Reader", nodes: Sequence[Node]) -> list[Any]:
             if labelled:
                 read.scope.labels.add(str(word.children[0]))
     read.scope.labels.update(
-        cell.children[0][1:-1] for row in rows for cell in row if cell.data == "text" and _is_free(read, cell)
+        cell.children[0][1:-1]
+        for row in rows
+        for cell in row
+        if cell.data == "text" and _is_undeclared_text(read, cell)
     )
     values = [tuple(quantity(read.single(cell)) for cell in row) for row in rows]
     return [value if len(value) > 1 else value[0] for value in values]
 
 
-def _is_free(read: "Reader", text: Node) -> bool:
+def _is_undeclared_text(read: "Reader", text: Node) -> bool:
     word = text.children[0][1:-1]
     return bool(word) and word not in read.scope.names and word not in CONSTANTS
 
 
-def table(read: "Reader", pairs: Sequence[Node]) -> dict[Any, Any]:
+def table(read: "Reader", *pairs: Node) -> dict[Any, Any]:
+    """`{value: weight, ...}` as a dictionary, in which no value is repeated."""
     values = keys(read, [pair.children[0] for pair in pairs])
     seen = set()
     for value, pair in zip(values, pairs, strict=True):
@@ -55,7 +59,7 @@ def table(read: "Reader", pairs: Sequence[Node]) -> dict[Any, Any]:
             raise Invalid("families.repeated_value", value=value).at(offset_of(pair))
         seen.add(expression_of(value))
     weights = (quantity(read.single(pair.children[1])) for pair in pairs)
-    return {_key(value): _with_domain(weight, value) for value, weight in zip(values, weights, strict=True)}
+    return {_hashable(value): _with_domain(weight, value) for value, weight in zip(values, weights, strict=True)}
 
 
 def _with_domain(weight: Quantity, value: Any) -> Quantity:
@@ -63,9 +67,9 @@ def _with_domain(weight: Quantity, value: Any) -> Quantity:
     return Quantity(weight.expression, weight.written, domain_of([weight, value]))
 
 
-def _key(value: Any) -> Any:
+def _hashable(value: Any) -> Any:
     """The value, less its spelling if it is random: a random quantity has no hash."""
-    return tuple(map(_key, value)) if isinstance(value, tuple) else value.expression if value.is_random else value
+    return tuple(map(_hashable, value)) if isinstance(value, tuple) else value.expression if value.is_random else value
 
 
 def law_or_value(read: "Reader", node: Node) -> Any:

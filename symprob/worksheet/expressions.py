@@ -1,4 +1,4 @@
-"""The value of each kind of expression, through the Python API."""
+"""Evaluating a worksheet's expressions, one kind of syntax node at a time, by calls of the Python API."""
 
 import operator
 import unicodedata
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import sympy as sp
 from lark import Token
@@ -27,6 +27,7 @@ from symprob.model.quantities import Quantity, compared, joined, quantity, signe
 from symprob.model.samples import Censored
 from symprob.model.series import Series
 from symprob.model.variables import variables_in
+from symprob.thresholds.worksheet import LOOP_TURNS_PER_TERM
 from symprob.worksheet import calls, collections
 from symprob.worksheet.parser import Node, offset_of, parsed
 from symprob.worksheet.products import factors_of, separated
@@ -40,18 +41,21 @@ _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": oper
 
 @dataclass(frozen=True)
 class Reader:
-    """Evaluates syntax in a scope. With `symbols`, a new name is a symbol; with `facts`, questions stay unanswered."""
+    """Called on a syntax node, gives its value in a scope and among `local` names, such as a loop's variable.
+
+    With `symbols`, a new name is a symbol. With `facts`, a question such as P(A) stays unanswered, as part of a fact.
+    """
 
     scope: Scope
     local: Mapping[str, Any] = field(default_factory=dict)
     symbols: bool = False
     facts: bool = False
-    steady: dict[int, Any] = field(default_factory=dict)
+    _loop_invariants: dict[int, Any] = field(default_factory=dict)
 
     def __call__(self, node: Node) -> Any:
         try:
             node = separated(self, node)
-            return getattr(self, f"_{node.data}")(*node.children)
+            return _EVALUATORS[node.data](self, *node.children)
         except SymprobError as error:
             raise error.at(offset_of(node)) from error.__cause__
 
@@ -83,7 +87,7 @@ class Reader:
         return value
 
     def integer(self, node: Node) -> int:
-        if (index := self._counted(node)) is not None:
+        if (index := self._quick_index(node)) is not None:
             return index
         value = quantity(self.single(node))
         if not value.expression.is_Integer:
@@ -92,7 +96,7 @@ class Reader:
             raise Invalid("worksheet.not_an_integer", value=value.written).at(offset_of(node))
         return int(value.expression)
 
-    def _counted(self, node: Node) -> int | None:
+    def _quick_index(self, node: Node) -> int | None:
         """The value of an index such as `i - 1`, which every turn of a loop reads, without writing it down."""
         if node.data == "number" and node.children[0].isdigit() and len(node.children[0]) < 10:
             return int(node.children[0])
@@ -100,7 +104,7 @@ class Reader:
             value = getattr(self.local.get(node.children[0]), "expression", None)
             return int(value) if isinstance(value, sp.Integer) else None
         if node.data == "addition" and len(node.children) == 3:
-            left, right = self._counted(node.children[0]), self._counted(node.children[2])
+            left, right = self._quick_index(node.children[0]), self._quick_index(node.children[2])
             return None if left is None or right is None else _OPERATORS[node.children[1]](left, right)
         return None
 
@@ -114,7 +118,8 @@ class Reader:
         if not isinstance(values, range | list | Series):
             raise Invalid("worksheet.loop").at(offset_of(span))
         # Inner loops vary in length and tests pass over turns, so only a far larger number is sure to be too many.
-        if (turns := turns * len(values)) > 10 * limits.SEQUENCE_TERMS:
+        turns *= len(values)
+        if turns > LOOP_TURNS_PER_TERM * limits.SEQUENCE_TERMS:
             check_length(turns)
         for value in values:
             inner = self.having({canonical(word): quantity(value)})
@@ -129,20 +134,16 @@ class Reader:
             check_length(len(values))
         return values
 
-    def _number(self, token: Token) -> Quantity:
-        return _numeral(token.replace(" ", ""))
-
-    def _text(self, token: Token) -> Quantity:
-        return quantity(token[1:-1])
-
     def _word(self, token: Token) -> Any:
         name, scope = canonical(token), self.scope
         if name in self.local:
             return self.local[name]
         if token in scope.labels:
             return quantity(str(token))
-        if (found := name if name in scope.names else scope.column(name)) is not None:
-            return value.series() if isinstance(value := scope.names[found], Terms) else value
+        declared = name if name in scope.names else scope.column(name)
+        if declared is not None:
+            value = scope.names[declared]
+            return value.series() if isinstance(value, Terms) else value
         if name in CONSTANTS:
             return quantity(CONSTANTS[name])
         if not self.symbols:
@@ -168,12 +169,6 @@ class Reader:
         looped = len(entries) > 1 and entries[1].data == "loop"
         return self.each(entries[0], list(entries[1:])) if looped else list(map(self, entries))
 
-    def _table(self, *pairs: Node) -> dict[Any, Any]:
-        return collections.table(self, pairs)
-
-    def _members(self, *items: Node) -> list[Any]:
-        return collections.Members(collections.keys(self, items))
-
     def _index(self, base: Node, arguments: Node) -> Any:
         name = canonical(base.children[0]) if base.data == "word" else ""
         stored = self.local.get(name, self.scope.names.get(name))
@@ -181,16 +176,13 @@ class Reader:
             return calls.call(self, base.children[0], arguments)
         return collections.indexed(self, stored if isinstance(stored, Terms) else self(base), arguments)
 
-    def _call(self, callee: Token, arguments: Node) -> Any:
-        return calls.call(self, callee, arguments)
-
-    def _operated(self, operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    def _arithmetic(self, operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
         if isinstance(left, Answer) != isinstance(right, Answer):
             left, right = self.settled(left), self.settled(right)
         return operation(left, right)
 
     def settled(self, value: Any) -> Any:
-        """A value that is to meet an answer: an expression in unknown constants is a question too."""
+        """The value, solved for if it is an expression in unknown constants, so that it can combine with an answer."""
         constant = isinstance(value, Quantity) and value.expression.has(Unknown) and not value.is_random
         return evaluate(value, given=self.scope.evidence) if constant else value
 
@@ -200,43 +192,38 @@ class Reader:
             return signed_sum(values, signs)
         total = values[0]
         for sign, value in zip(signs, values[1:], strict=True):
-            total = self._operated(_OPERATORS[sign], total, value)
+            total = self._arithmetic(_OPERATORS[sign], total, value)
         return total
 
     def _multiplication(self, first: Node, *rest: Any) -> Any:
         value = self.single(first)
         for sign, node in zip(rest[::2], rest[1::2], strict=True):
-            if sign in ("/", "mod") and self._is_run(node):
+            if sign in ("/", "mod") and self._is_juxtaposition(node):
                 raise Invalid("worksheet.ambiguous_quotient").at(sign.start_pos)
-            value = self._operated(_OPERATORS[sign], value, self.single(node))
+            value = self._arithmetic(_OPERATORS[sign], value, self.single(node))
         return value
 
-    def _is_run(self, node: Node) -> bool:
+    def _is_juxtaposition(self, node: Node) -> bool:
         """Whether the node is factors side by side, perhaps after a sign."""
         while node.data in ("negative", "positive"):
             node = node.children[1]
         return bool(separated(self, node).data == "juxtaposition")
 
     def _juxtaposition(self, *typed: Node) -> Any:
-        runs = (separated(self, node) for node in typed)
-        factors = [factor for run in runs for factor in (run.children if run.data == "juxtaposition" else [run])]
+        factors = []
+        for node in (separated(self, node) for node in typed):
+            factors += node.children if node.data == "juxtaposition" else [node]
         for before, after in pairwise(factors):
             check_juxtaposed(self, before, after)
         value = self.single(factors[0])
         for factor in factors[1:]:
-            value = self._operated(operator.mul, value, self.single(factor))
+            value = self._arithmetic(operator.mul, value, self.single(factor))
         return value
 
-    def _negative(self, sign: Token, operand: Node) -> Any:
-        return -self.single(operand)
-
-    def _positive(self, sign: Token, operand: Node) -> Any:
-        return self.single(operand)
-
-    def _raised(self, base: Node, exponent: Node) -> Any:
-        if self._is_run(exponent):
+    def _exponentiation(self, base: Node, exponent: Node) -> Any:
+        if self._is_juxtaposition(exponent):
             raise Invalid("worksheet.ambiguous_power").at(offset_of(exponent))
-        return self._operated(operator.pow, self.single(base), self.single(exponent))
+        return self._arithmetic(operator.pow, self.single(base), self.single(exponent))
 
     def _superscript(self, base: Node, raised: Token) -> Any:
         plain = unicodedata.normalize("NFKC", raised).replace("−", "-")
@@ -246,14 +233,14 @@ class Reader:
         except SymprobError as error:
             error.offset = raised.start_pos
             raise
-        return self._operated(operator.pow, self.single(base), exponent)
+        return self._arithmetic(operator.pow, self.single(base), exponent)
 
     def _factorial(self, operand: Node) -> Any:
         if operand.data == "factorial":
             raise Invalid("worksheet.unexpected", found="!!")
         return factorial(self.single(operand))
 
-    def _choice(self, test: Node, then: Node, otherwise: Node) -> Any:
+    def _if_else(self, test: Node, then: Node, otherwise: Node) -> Any:
         condition = self.single(test)
         if isinstance(condition, Quantity) and condition.event in (sp.true, sp.false):
             if condition.domain is EVERYWHERE:
@@ -263,28 +250,24 @@ class Reader:
 
     def _branch(self, node: Node) -> Any:
         """A law or a value, which a loop reads only once if its turns cannot change it."""
-        if (value := self.steady.get(id(node))) is None:
+        if (value := self._loop_invariants.get(id(node))) is None:
             value = collections.law_or_value(self, node)
-        if self.local and id(node) not in self.steady:
+        if self.local and id(node) not in self._loop_invariants:
             words = node.scan_values(bool)
             names = (canonical(name) for word in words for name in factors_of(self, word) or (word,))
             varies = any(n in self.local or n in QUESTIONS or isinstance(self.scope.names.get(n), Terms) for n in names)
-            self.steady[id(node)] = None if varies else value
+            self._loop_invariants[id(node)] = None if varies else value
         return value
 
-    def _joined(self, connective: str, nodes: tuple[Node, ...]) -> Any:
+    def _connected_events(self, connective: Literal["and", "or"], nodes: tuple[Node, ...]) -> Any:
         parts = [self.single(node) for node in nodes]
         if any(isinstance(part, Series) for part in parts):
-            return Series.termwise(lambda *terms: joined(connective, terms), *parts, write=_logic(connective))
+            return Series.termwise(
+                lambda *terms: joined(connective, terms), *parts, write=lambda *events: Logic(connective, events)
+            )
         return joined(connective, parts)
 
-    def _either(self, *nodes: Node) -> Any:
-        return self._joined("or", nodes)
-
-    def _both(self, *nodes: Node) -> Any:
-        return self._joined("and", nodes)
-
-    def _opposite(self, node: Node) -> Any:
+    def _complement(self, node: Node) -> Any:
         value = self.single(node)
         return ~(value if isinstance(value, Series) else quantity(value))
 
@@ -300,7 +283,7 @@ class Reader:
             return quantity(str(node.children[0]))
         return self.single(node)
 
-    def _chain(self, first: Node, *rest: Any) -> Any:
+    def _comparison(self, first: Node, *rest: Any) -> Any:
         sides = [self.single(first)]
         signs = [_SIGNS.get(sign, str(sign)) for sign in rest[::2]]
         for node in rest[1::2]:
@@ -315,24 +298,21 @@ class Reader:
         except SymprobError as error:
             raise error.at(offset_of(rest[1])) from None
 
-    def _member(self, element: Node, among: Node) -> Any:
+    def _membership(self, element: Node, among: Node) -> Any:
         value = self.single(element)
         value = value if isinstance(value, Series) else quantity(value)
         terms = value.terms if isinstance(value, Series) else (value,)
-        if among.data == "members":
+        if among.data == "set":
             return value.isin([self.beside(value, item) for item in among.children])
         if among.data == "range" and all(not labels_of(t.expression) and t.number.is_integer for t in terms):
             low, high = (quantity(self.single(end)) for end in among.children)
             return (value >= low) & (value <= high)
         values = self(among)
         interval = among.data == "list" and len(among.children) == 2
-        smooth = any(not v.law.discrete for v in variables_in(*(term.expression for term in terms)))
-        if interval or not isinstance(values, range | list) or (smooth and not terms[0].number.is_integer):
+        continuous = any(not v.law.discrete for v in variables_in(*(term.expression for term in terms)))
+        if interval or not isinstance(values, range | list) or (continuous and not terms[0].number.is_integer):
             raise Invalid("worksheet.membership").at(offset_of(among))
         return value.isin(values)
-
-    def _stranger(self, element: Node, among: Node) -> Any:
-        return ~self._member(element, among)
 
 
 @lru_cache(maxsize=1024)
@@ -341,5 +321,32 @@ def _numeral(text: str) -> Quantity:
     return Quantity(value, show(value) if text.isdigit() else Numeral(text))
 
 
-def _logic(connective: Any) -> Callable[..., Logic]:
-    return lambda *events: Logic(connective, events)
+_EVALUATORS: dict[str, Callable[..., Any]] = {
+    "number": lambda read, token: _numeral(token.replace(" ", "")),
+    "text": lambda read, token: quantity(token[1:-1]),
+    "word": Reader._word,
+    "group": Reader._group,
+    "range": Reader._range,
+    "censored": Reader._censored,
+    "list": Reader._list,
+    "table": collections.table,
+    "set": lambda read, *items: collections.Members(collections.keys(read, items)),
+    "index": Reader._index,
+    "call": calls.call,
+    "addition": Reader._addition,
+    "multiplication": Reader._multiplication,
+    "juxtaposition": Reader._juxtaposition,
+    "negative": lambda read, sign, operand: -read.single(operand),
+    "positive": lambda read, sign, operand: read.single(operand),
+    "exponentiation": Reader._exponentiation,
+    "superscript": Reader._superscript,
+    "factorial": Reader._factorial,
+    "if_else": Reader._if_else,
+    "or": lambda read, *events: read._connected_events("or", events),
+    "and": lambda read, *events: read._connected_events("and", events),
+    "not": Reader._complement,
+    "comparison": Reader._comparison,
+    "in": Reader._membership,
+    "not_in": lambda read, element, among: ~read._membership(element, among),
+}
+"""For each kind of node in grammar.lark, its value from a reader and the node's children."""

@@ -21,12 +21,12 @@ class Folders:
         A link in such a folder was put there by its owner, and is followed. `..` is taken out first, so that it
         cannot climb from where a link leads.
         """
-        path = Path(os.path.normpath(_real(self.own) / os.path.expanduser(name)))
-        folders = [_real(folder) for folder in (self.own, Path(), *self.allowed)]
-        if not any(spelling.is_relative_to(folder) for spelling in (path, _real(path)) for folder in folders):
+        path = Path(os.path.normpath(_real_path(self.own) / os.path.expanduser(name)))
+        folders = [_real_path(folder) for folder in (self.own, Path(), *self.allowed)]
+        if not any(spelling.is_relative_to(folder) for spelling in (path, _real_path(path)) for folder in folders):
             raise Invalid("worksheet.outside_folders", file=name, folder=str(path.parent))
         return path
 
 
-def _real(path: str | Path) -> Path:
+def _real_path(path: str | Path) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))

@@ -1,4 +1,4 @@
-"""A statement's code as a syntax tree, or the likely fix."""
+"""Parsing one worksheet statement into a syntax tree, with the likely fix for a syntax error."""
 
 import re
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ _KEYWORD = re.compile(rf"\s*(assume\s+(?:integer|real)(?=\s+[\w`])|{'|'.join(KEY
 _DEFINITION = re.compile(r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[[^\]]*\]\s*)?=(?!=)")
 _TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
 _OPEN_CALL = re.compile(r"\b([^\W\d]\w*)\((?:[^()]|\([^()]*\))*[\w)]\s*$")
+_WITH_SUFFIX = ("exponentiation", "superscript", "factorial", "index")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _HINTS = {"&": "worksheet.ampersand", "%": "worksheet.percent", '"': "worksheet.quote", "'": "worksheet.prime"}
 
@@ -45,6 +46,7 @@ def _parser() -> Any:
 
 
 def parsed(code: str) -> Statement:
+    """The statement's keyword, if it starts with one, and the syntax trees of its parts."""
     if len(code) > limits.STATEMENT_CHARACTERS:
         raise Invalid("worksheet.long_statement", limit=str(limits.STATEMENT_CHARACTERS))
     _check_brackets(unquoted(code))
@@ -58,17 +60,26 @@ def parsed(code: str) -> Statement:
     try:
         items, *middle, loops = _parser().parse(code).children
     except UnexpectedInput as fault:
-        raise _diagnosis(code, fault) from None
-    statement = Statement(keyword, items.children, middle[-1] if middle else None, len(middle) == 2, loops.children)
-    if keyword and statement.right is not None:
+        raise _syntax_error(code, fault) from None
+    right = middle[-1] if middle else None
+    if keyword and right is not None:
         raise Invalid("worksheet.unexpected", found="~").at(code.find("~"))
-    return statement
+    return Statement(keyword, items.children, right, defines=len(middle) == 2, loops=loops.children)
 
 
 def members_of(node: Node) -> list[Node]:
     """What stands between the node's round brackets, or the node itself if it has none."""
     members: list[Node] = node.children[0].children if node.data == "group" else [node]
     return members
+
+
+def base_and_suffixes(node: Node) -> tuple[Node, list[Node]]:
+    """The x of `x[i]^2!`, and the indexings, powers and factorials around it, outermost first."""
+    suffixes = []
+    while node.data in _WITH_SUFFIX:
+        suffixes.append(node)
+        node = node.children[0]
+    return node, suffixes
 
 
 def offset_of(node: Node) -> int | None:
@@ -90,12 +101,11 @@ def _check_brackets(code: str) -> None:
         elif (wanted := _CLOSERS[opened.pop()[0]]) != bracket[0]:
             raise Invalid("worksheet.mismatched", bracket=bracket[0], wanted=wanted).at(bracket.start())
     if opened:
-        raise Invalid("worksheet.unclosed", bracket=opened[-1][0], wanted=_CLOSERS[opened[-1][0]]).at(
-            opened[-1].start()
-        )
+        bracket = opened[-1]
+        raise Invalid("worksheet.unclosed", bracket=bracket[0], wanted=_CLOSERS[bracket[0]]).at(bracket.start())
 
 
-def _diagnosis(code: str, fault: UnexpectedInput) -> Invalid:
+def _syntax_error(code: str, fault: UnexpectedInput) -> Invalid:
     token = getattr(fault, "token", None)
     ended = token is not None and token.type == "$END"
     offset = len(code) if ended else fault.pos_in_stream or 0

@@ -1,4 +1,4 @@
-"""Defined names written as one word, such as `np`, `XY` or the events `AB`."""
+"""Reading a word such as `np`, `XY` or `AB` as a product of defined names, or as an intersection of events."""
 
 from collections import ChainMap
 from collections.abc import Container
@@ -9,24 +9,24 @@ from lark import Token, Tree
 from symprob.errors import Invalid
 from symprob.exact.logic import is_condition
 from symprob.model.quantities import Quantity
-from symprob.worksheet.parser import Node
+from symprob.thresholds.worksheet import LONGEST_RUN_TOGETHER_WORD
+from symprob.worksheet.parser import Node, base_and_suffixes
 from symprob.worksheet.scope import CONSTANTS, canonical
 from symprob.worksheet.vocabulary import CALLEES, WHOLE_WORDS
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
 
-_LONGEST_WORD = 40
-_WITH_SUFFIX = ("raised", "superscript", "factorial", "index")
-
 
 def splittings(word: str, names: Container[str]) -> list[tuple[str, ...]]:
-    """The ways, up to two, in which a word is made of the names."""
+    """The ways to write the word as names side by side. Two are enough to show that it is ambiguous."""
+    if not 0 < len(word) <= LONGEST_RUN_TOGETHER_WORD:
+        return []
     ways: list[list[tuple[str, ...]]] = [[()]]
-    for end in range(1, len(word) + 1) if len(word) <= _LONGEST_WORD else ():
+    for end in range(1, len(word) + 1):
         starts = [start for start in range(end) if ways[start] and canonical(word[start:end]) in names]
         ways.append([(*way, word[start:end]) for start in starts for way in ways[start]][:2])
-    return ways[-1] if len(ways) > 1 else []
+    return ways[-1]
 
 
 def factors_of(read: "Reader", token: Token) -> tuple[str, ...]:
@@ -44,15 +44,12 @@ def factors_of(read: "Reader", token: Token) -> tuple[str, ...]:
 
 def separated(read: "Reader", node: Node) -> Node:
     """The node with its word taken apart. A power or an index stays with the last name: `xy^2` is x times y^2."""
-    suffixes, lead = [], node
-    while lead.data in _WITH_SUFFIX:
-        suffixes.append(lead)
-        lead = lead.children[0]
-    if lead.data != "word" or not (names := factors_of(read, token := lead.children[0])):
+    base, suffixes = base_and_suffixes(node)
+    if base.data != "word" or not (names := factors_of(read, base.children[0])):
         return node
-    words = [Tree("word", [Token.new_borrow_pos(token.type, name, token)]) for name in names]
+    words = [Tree("word", [base.children[0].update(value=name)]) for name in names]
     for suffix in reversed(suffixes):
         words[-1] = Tree(suffix.data, [words[-1], *suffix.children[1:]])
     values = (read.local.get(name, read.scope.names.get(name)) for name in map(canonical, names))
     events = not suffixes and all(isinstance(v, Quantity) and is_condition(v.expression) for v in values)
-    return Tree("both" if events else "juxtaposition", words)
+    return Tree("and" if events else "juxtaposition", words)

@@ -1,4 +1,4 @@
-"""What the words of one problem mean."""
+"""The scope of one worksheet problem: the names, labels and evidence that its statements have given so far."""
 
 import re
 import unicodedata
@@ -38,7 +38,7 @@ def canonical(word: str) -> str:
 
 @dataclass
 class Terms:
-    """A sequence whose terms are declared a few at a time."""
+    """The terms X[i] of a sequence that a worksheet declares a few at a time, by their indices."""
 
     stem: str
     by_index: dict[int, Quantity] = field(default_factory=dict)
@@ -70,6 +70,7 @@ class Scope:
     verdicts: list["Verdict"] = field(default_factory=list)
 
     def bind(self, name: str, value: Any) -> None:
+        """Give a new name its value; a name cannot be declared twice."""
         if name in self.labels:
             raise Invalid("worksheet.label_and_name", name=name)
         if name in self.names:
@@ -98,7 +99,7 @@ class Scope:
         return matches[0] if len(matches) == 1 else None
 
     def unknown(self, name: str) -> Invalid:
-        """The error for a name that means nothing."""
+        """The error for an undeclared name, with the declared one that was probably meant."""
         if meant := nearest(name, [*self.names, *self.labels, *CONSTANTS]):
             return Invalid("worksheet.misspelt", name=name, meant=meant)
         return Invalid("worksheet.unknown_name", name=name)

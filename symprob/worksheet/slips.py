@@ -1,4 +1,4 @@
-"""What would be read as a product or a new symbol, but is more likely a slip."""
+"""Refusing likely typos, such as `sinx`, `f(x)` and `e^2x`, that would be read as products or new symbols."""
 
 import re
 from collections.abc import Collection
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from symprob.errors import Invalid
 from symprob.model.functions import FUNCTIONS
-from symprob.worksheet.parser import Node, members_of, offset_of
+from symprob.worksheet.parser import Node, base_and_suffixes, members_of, offset_of
 from symprob.worksheet.products import splittings
 from symprob.worksheet.scope import Scope, Terms, canonical
 from symprob.worksheet.vocabulary import CALLEES, LETTERS, WHOLE_WORDS, unknown_function
@@ -24,7 +24,8 @@ def check_new_symbol(word: str, local: Collection[str], scope: Scope) -> None:
     """
     name = canonical(word)
     for function in FUNCTIONS.keys() - _ALSO_SYMBOLS:
-        if name.startswith(function) and ((rest := name[len(function) :]) in ("", *local) or rest.isdigit()):
+        argument = name.removeprefix(function)
+        if argument != name and (argument in ("", *local) or argument.isdigit()):
             raise Invalid("worksheet.call_brackets", name=function)
     term = re.fullmatch(r"(\D+)(\d{1,6})", name)
     if term and isinstance(terms := scope.names.get(term[1]), Terms) and int(term[2]) in terms.by_index:
@@ -36,12 +37,10 @@ def check_new_symbol(word: str, local: Collection[str], scope: Scope) -> None:
 
 def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
     """Refuse two factors side by side that are more likely to be a mistake than a product."""
-    lead = after
-    while lead.data in ("raised", "superscript", "factorial", "index"):
-        lead = lead.children[0]
-    if lead.data in ("number", "text", "table", "members", "list"):
+    lead, _ = base_and_suffixes(after)
+    if lead.data in ("number", "text", "table", "set", "list"):
         raise Invalid("worksheet.missing_operator").at(offset_of(after))
-    if before.data == "raised":
+    if before.data == "exponentiation":
         base, exponent = before.children
         if exponent.data == "negative" or (base.children == ["e"] and exponent.data == "number"):
             raise Invalid("worksheet.ambiguous_power").at(offset_of(after))

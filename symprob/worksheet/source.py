@@ -1,4 +1,4 @@
-"""A worksheet's text as titles, prose and statements."""
+"""Splitting a worksheet's text into titles, prose and statements, with full-width and typographic signs made plain."""
 
 import re
 import unicodedata
@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 # One character for one, so that a place in the code is the same place in what was typed.
-_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+_PLAIN_SIGNS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–—×·⋅∙∗÷∼〜、【】⩽⩾≦≧∣∧∨\ufeff\u200b", "---*****/~~,[]≤≥≤≥|∩∪  "
 )
-_PIECE = re.compile(
+_QUOTE_COMMENT_OR_CODE = re.compile(
     r"""(?P<text>"[^"]*"|[“”＂][^“”＂"]*[“”＂"]|"[^"”]*”|'[^']*'|[‘’][^‘’]*[‘’])|`[^`]*`|[#＃].*|[^"“”＂'‘’`#＃]+|."""
 )
 _QUOTED = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`\n]*`""")
@@ -42,8 +42,9 @@ def unquoted(code: str) -> str:
 
 
 def _code_of(line: str) -> str:
+    """The line without its comment, and with plain signs and quotation marks."""
     pieces = []
-    for match in _PIECE.finditer(line):
+    for match in _QUOTE_COMMENT_OR_CODE.finditer(line):
         piece = match[0]
         if piece[0] in "#＃":
             break
@@ -51,12 +52,12 @@ def _code_of(line: str) -> str:
             quote = "'" if piece[0] in "'‘’" else '"'
             pieces.append(quote + piece[1:-1] + quote)
         else:
-            pieces.append(piece if piece[0] == "`" else piece.translate(_PLAIN))
+            pieces.append(piece if piece[0] == "`" else piece.translate(_PLAIN_SIGNS))
     return "".join(pieces).rstrip()
 
 
 def sources(worksheet: str) -> Iterator[Source]:
-    """The parts in order. A statement goes on while a bracket is open, but never past a title."""
+    """The worksheet's parts in order. A statement goes on while a bracket is open, but never past a title."""
     lines = re.split(r"\r\n|\r|\n", unicodedata.normalize("NFC", worksheet).removeprefix("\ufeff"))
     row = 0
     while row < len(lines):
@@ -70,14 +71,14 @@ def sources(worksheet: str) -> Iterator[Source]:
             if prose := " ".join(part.strip()[1:].strip() for part in lines[start:row]).strip():
                 yield Source("prose", start + 1, prose)
         elif (code := _code_of(line)).strip():
-            codes, depth = [code], _depth(code)
+            codes, depth = [code], _open_brackets(code)
             while depth > 0 and row < len(lines) and not _TITLE.match(lines[row]):
                 codes.append(_code_of(lines[row]))
-                depth, row = depth + _depth(codes[-1]), row + 1
+                depth, row = depth + _open_brackets(codes[-1]), row + 1
             text = "\n".join(typed[: len(plain)] for typed, plain in zip(lines[start:row], codes, strict=True))
             yield Source("statement", start + 1, text.rstrip(), "\n".join(codes).rstrip())
 
 
-def _depth(code: str) -> int:
+def _open_brackets(code: str) -> int:
     bare = unquoted(code)
     return sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))

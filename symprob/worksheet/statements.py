@@ -1,10 +1,12 @@
-"""What each kind of statement adds to a problem, and the answer to a question."""
+"""Carrying out a worksheet's statements: declarations, definitions, facts, assumptions, observations and questions."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Dots, Formula, Listed, Name, abridged, listed, phrase, relation, show
+from symprob.derivation.formula import Formula, Listed, Name, abridged, listed, phrase, relation, show
 from symprob.errors import Invalid
 from symprob.exact.logic import is_condition
 from symprob.families.distribution import Distribution
@@ -18,6 +20,7 @@ from symprob.model.samples import GeneralSample
 from symprob.model.series import Series
 from symprob.model.variables import Variable, variables_in
 from symprob.tables.observations import Observations, aligned
+from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import calls, collections
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.parser import Node, Statement, offset_of
@@ -26,14 +29,14 @@ from symprob.worksheet.scope import Scope, canonical
 
 Said = tuple[Literal["declare", "define", "assume", "fact", "observe", "learn"], Formula | None]
 """The kind of a premise, and how it is written."""
-_LONGEST_SPELT_SAMPLE = 50
 
 
 def is_question(statement: Statement) -> bool:
-    return not statement.keyword and statement.right is None and statement.items[0].data != "chain"
+    return not statement.keyword and statement.right is None and statement.items[0].data != "comparison"
 
 
 def answer(statement: Statement, scope: Scope) -> Answer:
+    """The answer to a question, or to arithmetic on questions and constants."""
     if len(statement.items) > 1 or statement.loops:
         raise Invalid("worksheet.one_question").at(offset_of([*statement.items, *statement.loops][1]))
     value = Reader(scope).single(statement.items[0])
@@ -45,7 +48,7 @@ def answer(statement: Statement, scope: Scope) -> Answer:
 
 
 def state(statement: Statement, scope: Scope) -> Said:
-    """Carry out a statement that is not a question."""
+    """Add a premise, which is any statement but a question, to the problem."""
     read = Reader(scope)
     if statement.loops and statement.right is None and statement.keyword != "observe":
         raise Invalid("worksheet.unexpected", found="for").at(offset_of(statement.loops[0]))
@@ -53,33 +56,34 @@ def state(statement: Statement, scope: Scope) -> Said:
         return _BY_KEYWORD[statement.keyword](statement, read)
     if statement.right is None:
         facts = replace(read, facts=True)
-        return _fact(joined("comma", map(facts.single, statement.items)), scope)
+        return _state_fact(joined("comma", map(facts.single, statement.items)), scope)
     return (_define if statement.defines else _declare)(statement, read)
 
 
-def _add(scope: Scope, more: Any) -> None:
+def _add_evidence(scope: Scope, more: Any) -> None:
     added = evidence(more)
     scope.evidence &= added
     scope.premises.check(scope.evidence, added)
 
 
-def _name(node: Node) -> str:
+def _bare_name(node: Node) -> str:
     if node.data != "word":
         raise Invalid("worksheet.not_a_name").at(offset_of(node))
     return canonical(node.children[0])
 
 
 def _places(node: Node, read: Reader) -> list[declarations.Place]:
+    """The names on the left of `~` or `=`, each as its stem and its index or None."""
     if node.data == "group":
         return [place for part in node.children[0].children for place in _places(part, read)]
     if node.data != "index":
-        return [(_name(node), None)]
+        return [(_bare_name(node), None)]
     base, arguments = node.children
     index, *more = arguments.children[0].children
     indices = read(index) if index.data == "range" else [read.integer(index)]
     if more or not indices:
         raise Invalid("worksheet.not_a_sequence" if more else "model.empty_sequence").at(offset_of(index))
-    return [(_name(base), number) for number in indices]
+    return [(_bare_name(base), number) for number in indices]
 
 
 def _bind(scope: Scope, place: declarations.Place, value: Any) -> None:
@@ -90,12 +94,12 @@ def _bind(scope: Scope, place: declarations.Place, value: Any) -> None:
         scope.bind_term(stem, index, quantity(value))
 
 
-def _lines(lines: list[Formula]) -> Formula | None:
-    """The turns of a loop, as the first and the last."""
-    return lines[0] if len(lines) == 1 else Listed((lines[0], Dots(), lines[-1]) if len(lines) > 2 else tuple(lines))
+def _loop_as_written(turns: list[Formula]) -> Formula:
+    return turns[0] if len(turns) == 1 else Listed(abridged(turns, 2))
 
 
 def _declare(statement: Statement, outer: Reader) -> Said:
+    """`X ~ law`."""
     assert statement.right is not None
     lines: list[Formula] = []
     made: list[Variable] = []
@@ -111,52 +115,60 @@ def _declare(statement: Statement, outer: Reader) -> Said:
         for place, variable in zip(places, variables, strict=True):
             _bind(read.scope, place, variable)
         made += [variable.expression for variable in variables]
-        lines.append(relation(Listed(abridged(variables, 4), "()" if law.dimension > 1 else ""), "~", law))
+        names = abridged(variables, thresholds.MOST_DECLARED_NAMES_SHOWN)
+        lines.append(relation(Listed(names, "()" if law.dimension > 1 else ""), "~", law))
     try:
-        _add(outer.scope, Evidence(declared=tuple(made)))
+        _add_evidence(outer.scope, Evidence(declared=tuple(made)))
     except Invalid as error:
         raise error.at(offset_of(statement.right)) from None
-    return "declare", _lines(lines)
+    return "declare", _loop_as_written(lines)
 
 
 def _define(statement: Statement, outer: Reader) -> Said:
+    """`name = expression`, which is a fact if the name is an unknown constant."""
     assert statement.right is not None
     (target,) = statement.items
     lines: list[Formula] = []
-    existing = outer.scope.names.get(_name(target)) if target.data == "word" else None
+    existing = outer.scope.names.get(_bare_name(target)) if target.data == "word" else None
     if isinstance(getattr(existing, "expression", None), Unknown):
-        return _fact(compared([existing, replace(outer, facts=True).single(statement.right)], ["=="]), outer.scope)
+        return _state_fact(
+            compared([existing, replace(outer, facts=True).single(statement.right)], ["=="]), outer.scope
+        )
     if isinstance(existing, Quantity) and existing.is_random:
-        raise Invalid("worksheet.assigned", name=_name(target))
+        raise Invalid("worksheet.assigned", name=_bare_name(target))
     for read in outer.looped(statement.loops):
         declarations.check_length(len(lines) + 1)
         places, value = _places(target, read), aligned(read(statement.right))
         if isinstance(value, Distribution):
             raise Invalid("worksheet.law_as_value").at(offset_of(statement.right))
         if len(places) > 1 and not (isinstance(value, Series | list) and len(value) == len(places)):
-            raise Invalid("model.sequence_data", sequence=_name(target.children[0]))
+            raise Invalid("model.sequence_data", sequence=_bare_name(target.children[0]))
         for place, term in zip(places, value if len(places) > 1 else [value], strict=True):
             named = declarations.named(place, term) if isinstance(term, Quantity | Series | Answer) else term
             _bind(read.scope, place, named)
-            lines.append(relation(Name(place[0], None if place[1] is None else show(place[1])), "=", _written(term)))
-    return "define", _lines(lines)
+            lines.append(
+                relation(Name(place[0], None if place[1] is None else show(place[1])), "=", _value_as_written(term))
+            )
+    return "define", _loop_as_written(lines)
 
 
-def _written(value: Any) -> Formula:
+def _value_as_written(value: Any) -> Formula:
     if isinstance(value, dict):
-        return listed(abridged((relation(key, ":", item) for key, item in value.items()), 12), "{}")
+        entries = (relation(key, ":", item) for key, item in value.items())
+        return listed(abridged(entries, thresholds.MOST_TABLE_ENTRIES_SHOWN), "{}")
     if isinstance(value, list | range):
-        return listed(map(_written, abridged(value, 24) if isinstance(value, range) else value[:24]), "()")
+        most = thresholds.MOST_LIST_ITEMS_SHOWN
+        return listed(abridged(value, most) if isinstance(value, range) else map(_value_as_written, value[:most]), "()")
     if isinstance(value, GeneralSample):
         raise Invalid("worksheet.misplaced", name="sample")
     return show(value)
 
 
-def _fact(fact: Quantity, scope: Scope) -> Said:
+def _state_fact(fact: Quantity, scope: Scope) -> Said:
     stated = evidence(fact)
     if stated.events and fact.is_random:
         raise Invalid("worksheet.bare_event")
-    _add(scope, assume(fact))
+    _add_evidence(scope, assume(fact))
     return "fact", fact.written
 
 
@@ -171,34 +183,35 @@ def _assume(statement: Statement, outer: Reader) -> Said:
             given = {"given": joined("comma", map(outer.single, after_bar[0]))} if after_bar else {}
             stated: Any = (assume_disjoint if item.children[0] == "disjoint" else assume_independent)(*events, **given)
         else:
-            _declare_constant(item, read)
+            _make_constant_a_symbol(item, read)
             stated = quantity(read.single(item))
             if not is_condition(stated.expression):
                 raise Invalid("worksheet.assumption").at(offset_of(item))
-        _add(read.scope, assume(stated))
+        _add_evidence(read.scope, assume(stated))
         written.append(stated.written)
     return "assume", listed(written)
 
 
-def _declare_constant(item: Node, read: Reader) -> None:
+def _make_constant_a_symbol(item: Node, read: Reader) -> None:
     """Make `pi` or `e` a symbol in a range that could otherwise say nothing, as in `0 < pi < 1`."""
     words = list(item.find_data("word"))
-    if item.data == "chain" and len(words) == 1 and read.is_new(words[0]) and _name(words[0]) in ("pi", "e"):
-        read.scope.symbol(_name(words[0]))
+    if item.data == "comparison" and len(words) == 1 and read.is_new(words[0]) and _bare_name(words[0]) in ("pi", "e"):
+        read.scope.symbol(_bare_name(words[0]))
 
 
-def _symbols(statement: Statement, read: Reader) -> Said:
-    ranged = [item for item in statement.items if item.data == "chain"]
-    words = [item for item in statement.items if item.data != "chain"]
+def _assume_of_symbols(statement: Statement, read: Reader) -> Said:
+    """`known s`, `assume integer n` and `assume real x`; the last two may give ranges too."""
+    ranged = [item for item in statement.items if item.data == "comparison"]
+    words = [item for item in statement.items if item.data != "comparison"]
     sides = [side for item in ranged for side in item.children[::2]]
     words += [side for side in sides if separated(read, side).data == "word"]
-    symbols = [read.scope.symbol(name) for name in dict.fromkeys(map(_name, words))]
+    symbols = [read.scope.symbol(name) for name in dict.fromkeys(map(_bare_name, words))]
     if statement.keyword == "known":
-        _add(read.scope, known(*symbols))
+        _add_evidence(read.scope, known(*symbols))
         return "assume", phrase("worksheet.known", symbols=listed(symbols))
     integer = statement.keyword == "assume integer"
     conditions = [quantity(replace(read, symbols=True).single(item)) for item in ranged]
-    _add(read.scope, assume(*conditions, integer=symbols if integer else ()))
+    _add_evidence(read.scope, assume(*conditions, integer=symbols if integer else ()))
     if conditions:
         key = "worksheet.integers_with" if integer else "worksheet.reals_with"
         return "assume", phrase(key, symbols=listed(symbols), conditions=listed(conditions))
@@ -206,36 +219,34 @@ def _symbols(statement: Statement, read: Reader) -> Said:
     return "assume", phrase(whole if integer else "worksheet.reals", symbols=listed(symbols))
 
 
-def _introduce(statement: Statement, read: Reader) -> Said:
-    names = list(map(_name, statement.items))
+def _introduce(make: Callable[[str], Any], singular: str, plural: str, statement: Statement, read: Reader) -> Said:
+    """`events A, B`, `partition A, B` or `unknown c`, with the keys of its sentences for one name and for several."""
+    names = list(map(_bare_name, statement.items))
     if any(len(name.split()) > 1 or "," in name for name in names):
         raise Invalid("worksheet.not_a_name")
-    made = getattr(declarations, statement.keyword)(" ".join(names))
+    made = make(" ".join(names))
     values = [quantity(value) for value in (made if isinstance(made, tuple) else [made])]
     for name, value in zip(names, values, strict=True):
         read.scope.bind(name, value)
     read.scope.evidence &= Evidence(declared=tuple(variables_in(*(value.expression for value in values))))
-    keys = {"events": "worksheet.events", "partition": "worksheet.partition", "unknown": "worksheet.unknown"}
-    if len(values) == 1:
-        keys = {"events": "worksheet.event", "unknown": "worksheet.one_unknown"}
-    return "declare", phrase(keys[statement.keyword], names=listed(values))
+    return "declare", phrase(singular if len(values) == 1 else plural, names=listed(values))
 
 
 def _observe(statement: Statement, outer: Reader) -> Said:
     written = []
     for read in outer.looped(statement.loops):
         for item in statement.items:
-            data = _data(item, read)
+            data = _observed_data(item, read)
             seen = observe(read.single(item)) if data is None else observe(read.single(item.children[0]), data)
-            _add(read.scope, seen)
+            _add_evidence(read.scope, seen)
             written += [event.written for event in seen.events]
             written += [relation(sample.subject, ":", sample.written) for sample in seen.samples]
-    return "observe", listed(abridged(written, 8))
+    return "observe", listed(abridged(written, thresholds.MOST_OBSERVATIONS_SHOWN))
 
 
-def _data(item: Node, read: Reader) -> Any:
+def _observed_data(item: Node, read: Reader) -> Any:
     """What is on the right of `X = ...`, if that is data and not a single value."""
-    if item.data != "chain" or len(item.children) != 3 or item.children[1] not in ("=", "=="):
+    if item.data != "comparison" or len(item.children) != 3 or item.children[1] not in ("=", "=="):
         return None
     subject, _, right = item.children
     data: Any
@@ -255,23 +266,24 @@ def _data(item: Node, read: Reader) -> Any:
     if isinstance(data, Observations):
         return data
     if isinstance(data, list):
-        return [_datum(value, len(data) <= _LONGEST_SPELT_SAMPLE) for value in data]
+        return [_datum(value, len(data) <= thresholds.LONGEST_SAMPLE_AS_TYPED) for value in data]
     return data if isinstance(data, dict | range | GeneralSample) else None
 
 
 def _datum(value: Any, spelt: bool) -> Any:
+    """One observed value, which must not be random. A number keeps its spelling if it is `spelt`."""
     if isinstance(value, Quantity) and value.is_random:
         raise Invalid("inference.random_point", point=value.written)
     return value.expression if isinstance(value, Quantity) and not (spelt and value.expression.is_number) else value
 
 
 def _learn(statement: Statement, read: Reader) -> Said:
+    """`learn NaiveBayes(...)`, which declares a random variable for each column of a table."""
     from symprob.classifier import NaiveBayes
 
     item = statement.items[0]
-    if len(statement.items) > 1 or item.data != "call" or item.children[0] != "NaiveBayes":
-        raise Invalid("families.usage", forms='learn NaiveBayes("train.csv", target = Y)')
-    items, named = calls.keywords(item.children[1].children[0].children)
+    is_call = len(statement.items) == 1 and item.data == "call" and item.children[0] == "NaiveBayes"
+    items, named = calls.keywords(item.children[1].children[0].children if is_call else [])
     if len(items) != 1 or items[0].data != "text" or "target" not in named:
         raise Invalid("families.usage", forms='learn NaiveBayes("train.csv", target = Y)')
     numbers = replace(read, symbols=True)
@@ -286,14 +298,16 @@ def _learn(statement: Statement, read: Reader) -> Said:
         column = canonical(name) if name.isidentifier() else name
         read.scope.bind(column, variable)
         read.scope.learnt.add(column)
-    _add(read.scope, list(variables.values()))
+    _add_evidence(read.scope, list(variables.values()))
     return "learn", phrase("worksheet.learnt", file=path, target=target)
 
 
-_BY_KEYWORD = {
+_BY_KEYWORD: dict[str, Callable[[Statement, Reader], Said]] = {
     "assume": _assume,
-    **dict.fromkeys(("assume integer", "assume real", "known"), _symbols),
-    **dict.fromkeys(("events", "partition", "unknown"), _introduce),
+    **dict.fromkeys(("assume integer", "assume real", "known"), _assume_of_symbols),
+    "events": partial(_introduce, declarations.events, "worksheet.event", "worksheet.events"),
+    "partition": partial(_introduce, declarations.partition, "worksheet.partition", "worksheet.partition"),
+    "unknown": partial(_introduce, declarations.unknown, "worksheet.one_unknown", "worksheet.unknown"),
     "observe": _observe,
     "learn": _learn,
 }

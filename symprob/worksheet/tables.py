@@ -1,4 +1,4 @@
-"""The files that a worksheet names as tables, found without running it."""
+"""Finding the data files that a worksheet names without running it, to watch them and never overwrite them."""
 
 from collections.abc import Iterator
 from contextlib import suppress

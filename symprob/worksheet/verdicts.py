@@ -1,4 +1,4 @@
-"""Testing the answers of a statement before they are shown, or used by another."""
+"""One verdict on all the answers that a worksheet's statement finds or uses, before any is shown."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,7 @@ from symprob.checking import QUICK, Effort, Verdict, check
 from symprob.checking.verdict import undecided, worst
 from symprob.derivation.answer import Answer, Combination
 from symprob.errors import SymprobError, Undefined, own_error
-
-# A loop may ask thousands of questions.
-_MOST_CHECKS = 20
+from symprob.thresholds.worksheet import MOST_INNER_ANSWERS_CHECKED
 
 
 def verdict_on(outcomes: Sequence[Answer | Undefined], effort: Effort = QUICK) -> Verdict:
@@ -22,9 +20,10 @@ def verdict_on(outcomes: Sequence[Answer | Undefined], effort: Effort = QUICK) -
         operands.update(map(id, answers))
     distinct = {id(outcome): outcome for outcome in reversed(outcomes) if id(outcome) not in operands}
     last, *inner = distinct.values()
-    verdicts = [_checked(last, effort), *(of_earlier(_checked(each, effort)) for each in inner[:_MOST_CHECKS])]
-    if len(inner) > _MOST_CHECKS:
-        verdicts.append(undecided("worksheet.many_answers", limit=str(_MOST_CHECKS)))
+    verdicts = [_verdict_of(last, effort)]
+    verdicts += [of_earlier(_verdict_of(each, effort)) for each in inner[:MOST_INNER_ANSWERS_CHECKED]]
+    if len(inner) > MOST_INNER_ANSWERS_CHECKED:
+        verdicts.append(undecided("worksheet.many_answers", limit=str(MOST_INNER_ANSWERS_CHECKED)))
     return worst(verdicts)
 
 
@@ -38,7 +37,7 @@ def unfinished(cause: SymprobError) -> Verdict:
     return undecided("worksheet.check_unfinished", cause=cause)
 
 
-def _checked(outcome: Answer | Undefined, effort: Effort) -> Verdict:
+def _verdict_of(outcome: Answer | Undefined, effort: Effort) -> Verdict:
     try:
         return check(outcome, effort)
     except Exception as fault:
