@@ -1,4 +1,4 @@
-"""An exact value with its derivation."""
+"""`Answer`: an exact value with its derivation, and arithmetic and comparisons on answers."""
 
 import math
 import operator
@@ -45,7 +45,7 @@ class Combination:
     operands: tuple[Any, ...]
 
 
-def _arithmetic(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[..., Any]:
+def _arithmetic_method(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[..., Any]:
     def method(self: "Answer", other: Any) -> Any:
         if getattr(other, "is_random", False):
             return NotImplemented
@@ -55,11 +55,11 @@ def _arithmetic(operation: Callable[[Any, Any], Any], *, reflected: bool = False
     return method
 
 
-def _comparison(sign: str) -> Callable[..., Any]:
+def _comparison_method(sign: str) -> Callable[..., Any]:
     def method(self: "Answer", other: Any) -> Any:
         if getattr(other, "is_random", False):
             return NotImplemented
-        outcome = compare(_number(self), sign, _number(other, data=True))
+        outcome = compare(_arithmetic_value(self), sign, _arithmetic_value(other, data=True))
         if (decided := self.ranges.holds(outcome)) is None and not outcome.free_symbols:
             raise Unsolved("answer.no_order", first=outcome.lhs, second=outcome.rhs)
         return outcome if decided is None else decided
@@ -150,7 +150,8 @@ class Answer:
         try:
             if isinstance(other, dict):
                 other = sp.Dict({exact(key): exact(item) for key, item in other.items()})
-            wanted = plain(sp.FiniteSet(*map(exact, other)) if isinstance(other, set) else exact(other, data=True))
+            value = sp.FiniteSet(*map(exact, other)) if isinstance(other, set) else exact(other, data=True)
+            wanted = plain(value)
         except SymprobError:
             return False
         if self.value == wanted:
@@ -166,14 +167,17 @@ class Answer:
     def __abs__(self) -> "Answer":
         return combine(absolute, partial(function, "abs"), self)
 
-    __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, reflected=True)
-    __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, reflected=True)
-    __mul__, __rmul__ = _arithmetic(operator.mul), _arithmetic(operator.mul, reflected=True)
-    __truediv__, __rtruediv__ = _arithmetic(operator.truediv), _arithmetic(operator.truediv, reflected=True)
-    __pow__, __rpow__ = _arithmetic(operator.pow), _arithmetic(operator.pow, reflected=True)
-    __mod__, __rmod__ = _arithmetic(operator.mod), _arithmetic(operator.mod, reflected=True)
-    __lt__, __le__ = _comparison("<"), _comparison("<=")
-    __gt__, __ge__ = _comparison(">"), _comparison(">=")
+    __add__, __radd__ = _arithmetic_method(operator.add), _arithmetic_method(operator.add, reflected=True)
+    __sub__, __rsub__ = _arithmetic_method(operator.sub), _arithmetic_method(operator.sub, reflected=True)
+    __mul__, __rmul__ = _arithmetic_method(operator.mul), _arithmetic_method(operator.mul, reflected=True)
+    __truediv__, __rtruediv__ = (
+        _arithmetic_method(operator.truediv),
+        _arithmetic_method(operator.truediv, reflected=True),
+    )
+    __pow__, __rpow__ = _arithmetic_method(operator.pow), _arithmetic_method(operator.pow, reflected=True)
+    __mod__, __rmod__ = _arithmetic_method(operator.mod), _arithmetic_method(operator.mod, reflected=True)
+    __lt__, __le__ = _comparison_method("<"), _comparison_method("<=")
+    __gt__, __ge__ = _comparison_method(">"), _comparison_method(">=")
 
 
 def value_of(operand: Any) -> sp.Basic:
@@ -181,7 +185,8 @@ def value_of(operand: Any) -> sp.Basic:
     return operand.derived.value if isinstance(operand, Answer) else exact(getattr(operand, "expression", operand))
 
 
-def _number(operand: Any, *, data: bool = False) -> sp.Expr:
+def _arithmetic_value(operand: Any, *, data: bool = False) -> sp.Expr:
+    """The value of an operand, which must be a scalar; a float that is `data` is read as it prints."""
     value = exact(operand, data=data) if isinstance(operand, float) and math.isfinite(operand) else value_of(operand)
     if not isinstance(value, sp.Expr) or value.is_Matrix or isinstance(value, Label | AppliedUndef):
         raise Invalid("answer.not_arithmetic", operand=show(operand))
@@ -196,7 +201,7 @@ def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *op
     for answer in answers:
         if answer.bounds is not None:
             return answer.bounds.combined(claim, head)
-    values = list(map(_number, operands))
+    values = list(map(_arithmetic_value, operands))
     ranges = Ranges().assuming(*(condition for answer in answers for condition in answer.ranges.conditions))
     if (result := operated(compute, values, ranges)) is sp.nan:
         raise Undefined("answer.no_value", expression=head)
@@ -208,7 +213,7 @@ def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *op
         return [*premises, step("answer.combine", chain(head, write(*numbers), result))]
 
     def setting() -> tuple[Step, ...]:
-        stated = [said for answer in answers for said in answer.setting()]
-        return tuple(said for place, said in enumerate(stated) if said not in stated[:place])
+        steps = [each for answer in answers for each in answer.setting()]
+        return tuple(each for place, each in enumerate(steps) if each not in steps[:place])
 
     return Answer(head, Derived(result, working), claim, setting, ranges=ranges)

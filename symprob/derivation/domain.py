@@ -73,18 +73,18 @@ class Domain:
     def exclusions(self) -> list[Exclusion]:
         """One exclusion for each condition, with its guard; those of inner parts come first."""
         nodes = self._nodes()
-        ways_in: dict[Domain, list[Guards]] = defaultdict(list, {self: [()]})
-        ways_to: dict[sp.Basic, list[Guards]] = defaultdict(list)
+        paths_to_node: dict[Domain, list[Guards]] = defaultdict(list, {self: [()]})
+        paths_to_condition: dict[sp.Basic, list[Guards]] = defaultdict(list)
         for node in reversed(nodes):
-            guards = _either(ways_in[node]) + conjuncts(node.guard)
+            guards = _merged_guards(paths_to_node[node]) + conjuncts(node.guard)
             for operand in node.operands:
-                ways_in[operand].append(guards)
+                paths_to_node[operand].append(guards)
             for each in node.excluded:
-                ways_to[each.where].append(guards)
+                paths_to_condition[each.where].append(guards)
         found: dict[sp.Basic, Exclusion] = {}
         for each in (each for node in nodes for each in node.excluded):
             if each.where not in found:
-                found[each.where] = replace(each, guards=_either(ways_to[each.where]))
+                found[each.where] = replace(each, guards=_merged_guards(paths_to_condition[each.where]))
         return list(found.values())
 
     def without(self, symbols: Sequence[sp.Basic]) -> "Domain":
@@ -111,26 +111,27 @@ class Domain:
 EVERYWHERE = Domain()
 
 
-def _either(ways: list[Guards]) -> Guards:
-    """The guards of a part that is reached in several ways. Those in common are kept apart, or they would double."""
-    if len(ways) == 1:
-        return ways[0]
-    common = set(ways[0]).intersection(*ways[1:])
-    rests = {all_of(guard for guard in way if guard not in common) for way in ways}
+def _merged_guards(paths: list[Guards]) -> Guards:
+    """The guards of a part reached by several paths. Those in common are kept apart, or they would double."""
+    if len(paths) == 1:
+        return paths[0]
+    common = set(paths[0]).intersection(*paths[1:])
+    rests = {all_of(guard for guard in path if guard not in common) for path in paths}
     both_branches = any(negation(rest) in rests for rest in rests)
-    return (*(guard for guard in ways[0] if guard in common), *(() if both_branches else conjuncts(any_of(rests))))
+    on_some_path = () if both_branches else conjuncts(any_of(rests))
+    return (*(guard for guard in paths[0] if guard in common), *on_some_path)
 
 
 def domain_of(values: Iterable[Any], excluded: Iterable[Exclusion] = ()) -> Domain:
     """Where all the values are defined, less what is `excluded`. They are domains, things that have one, or lists."""
-    operands = dict.fromkeys(map(_domain, values))
+    operands = dict.fromkeys(map(_domain_of_one, values))
     operands.pop(EVERYWHERE, None)
     if not (own := tuple(excluded)) and len(operands) < 2:
         return next(iter(operands), EVERYWHERE)
     return Domain(own, tuple(operands))
 
 
-def _domain(value: Any) -> Domain:
+def _domain_of_one(value: Any) -> Domain:
     if isinstance(value, list | tuple | dict):
         return domain_of(value.values() if isinstance(value, dict) else value)
     found = getattr(value, "domain", value)

@@ -1,4 +1,4 @@
-"""What a figure shows, apart from how it is drawn."""
+"""The contents of a figure (curves, a bar chart or a probability tree), apart from how it is drawn."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,7 @@ class Graph:
 
 @dataclass(frozen=True)
 class Bars:
-    """The probabilities of finitely many values."""
+    """A bar chart of the probabilities of finitely many values."""
 
     label: Formula
     heights: tuple[tuple[sp.Basic, sp.Expr], ...]
@@ -42,7 +42,7 @@ class Bars:
 
 @dataclass(frozen=True)
 class Branch:
-    """An outcome, its probability given the path to it, and what may follow."""
+    """An edge of a probability tree: an outcome, its probability given the path to it, and what may follow."""
 
     outcome: Formula
     probability: sp.Expr

@@ -216,19 +216,20 @@ def show(value: Any) -> Formula:
 
 
 def shown(values: Iterable[Any]) -> tuple[Formula, ...]:
+    """Each value as a formula."""
     return tuple(map(show, values))
 
 
 def total(terms: Iterable[Any]) -> Formula:
     """The terms added, in order."""
-    parts = shown(terms)
-    return Sum(parts) if len(parts) > 1 else parts[0] if parts else show(0)
+    parts = shown(terms) or (show(0),)
+    return Sum(parts) if len(parts) > 1 else parts[0]
 
 
 def product(factors: Iterable[Any]) -> Formula:
     """The factors multiplied, in order."""
-    parts = shown(factors)
-    return Product(parts) if len(parts) > 1 else parts[0] if parts else show(1)
+    parts = shown(factors) or (show(1),)
+    return Product(parts) if len(parts) > 1 else parts[0]
 
 
 def quotient(numerator: Any, denominator: Any) -> Formula:
@@ -252,6 +253,17 @@ def relation(*parts: Any) -> Formula:
     return Relation(shown(parts[::2]), parts[1::2])
 
 
+def joined_by(connective: Literal["and", "or", "comma"], events: Iterable[Any]) -> Formula:
+    """The events with a connective between them; a single event stands alone."""
+    parts = shown(events)
+    return Logic(connective, parts) if len(parts) > 1 else parts[0]
+
+
+def with_condition(statement: Formula, condition: Any) -> Formula:
+    """A formula followed by the range in which it holds, unless that is everywhere."""
+    return statement if condition is sp.true else joined_by("comma", [statement, condition])
+
+
 def listed(items: Iterable[Any], brackets: str = "") -> Formula:
     return Listed(shown(items), brackets)
 
@@ -263,4 +275,4 @@ def phrase(key: str, /, **words: Any) -> Formula:
 def abridged(items: Iterable[Any], most: int = 6) -> tuple[Formula, ...]:
     """The items or, past `most` of them, the first few, dots and the last."""
     every = list(items)
-    return shown(every) if len(every) <= most else (*shown(every[: max(most // 2, 1)]), Dots(), show(every[-1]))
+    return shown(every if len(every) <= most else [*every[: max(most // 2, 1)], Dots(), every[-1]])

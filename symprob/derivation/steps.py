@@ -55,17 +55,17 @@ class Derived(Generic[T_co]):
     def steps(self) -> tuple[Step, ...]:
         """The steps in reading order; one that was already said is not repeated."""
         steps: dict[object, Step] = {}
-        for found in self._flattened(set()):
+        for found in self._steps_depth_first(set()):
             steps.setdefault((found.rule, found.lines, tuple(found.words.items())), found)
         return tuple(steps.values())
 
-    def _flattened(self, seen: set["Derived[Any]"]) -> Iterator[Step]:
+    def _steps_depth_first(self, seen: set["Derived[Any]"]) -> Iterator[Step]:
         seen.add(self)
         for part in self.working():
             if isinstance(part, Step):
                 yield part
             elif part not in seen:
-                yield from part._flattened(seen)
+                yield from part._steps_depth_first(seen)
 
 
 def step(rule: str, /, *lines: Line, detail: bool = False, **words: Any) -> Step:

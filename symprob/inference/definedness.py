@@ -21,11 +21,11 @@ from symprob.inference.restriction import given_valid
 from symprob.inference.special_values import flattened, zero_condition
 from symprob.model.problem import Problem, Question
 from symprob.model.variables import ancestry, descendants, is_finite, variables_in
+from symprob.thresholds.model import MOST_EXCLUSIONS_WEIGHED_SINGLY, NULL_EVENT_GUARDS
 
 Solver = Callable[[Question], Derived[Any]]
 _IMPOSSIBLE = ("inference.impossible", "bayes.impossible")
-_NEAREST_GUARDS = 4
-_LAWS = ("distribution", "posterior")
+_QUESTIONS_OF_LAWS = ("distribution", "posterior")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def solved_where_defined(question: Question, solve: Solver) -> Derived[Any]:
         return solve(question)
     safe = list(regions(all_of(risk.unless for risk in risks), problem.ranges))
     try:
-        return _in_pieces(question, solve, safe, risks)
+        return _solve_in_safe_regions(question, solve, safe, risks)
     except Unsolved:
         # Special values do not hold back the verdict on all the others, which names them.
         if all(any(isinstance(part, sp.Eq) for part in region) for region in safe):
@@ -75,26 +75,28 @@ def require_defined(problem: Problem, exclusions: Sequence[Exclusion]) -> None:
 
 
 def _risks(question: Question) -> Iterator[_Risk]:
-    """The laws come first, then the evidence, then what is asked, since each relies on those before."""
+    """The exclusions of the laws, then of the evidence, then of what is asked, since each relies on those before."""
     problem, domains = question.problem, question.domains
     involved = (*question.targets, *question.children, problem.condition)
     # Evidence cannot give weight to an event that had none, except by fixing a variable that has a density.
     prior = problem.unconditioned.given(*pinning(problem.condition))
-    for exclusion in _doubtful(prior, domain_of(domains.laws.values())):
+    for exclusion in _doubtful_exclusions(prior, domain_of(domains.laws.values())):
         # Neither the range of a parameter that has no value, nor what was seen of its variable, can guard it.
         variables = problem.variables(*involved)
-        spoilt = descendants((v for v, own in domains.laws.items() if exclusion.where in own.conditions()), variables)
-        seen = all_of(part for part in conjuncts(problem.condition) if spoilt.isdisjoint(variables_in(part)))
-        sound = replace(problem, condition=seen, samples=tuple(s for s in problem.samples if s.variable not in spoilt))
-        yield _risk(sound, exclusion, exclusion.event, [v for v in variables if v not in spoilt])
-    for exclusion in _doubtful(prior, domains.given):
+        affected = descendants((v for v, own in domains.laws.items() if exclusion.where in own.conditions()), variables)
+        seen = all_of(part for part in conjuncts(problem.condition) if affected.isdisjoint(variables_in(part)))
+        unaffected = replace(
+            problem, condition=seen, samples=tuple(s for s in problem.samples if s.variable not in affected)
+        )
+        yield _risk(unaffected, exclusion, exclusion.event, [v for v in variables if v not in affected])
+    for exclusion in _doubtful_exclusions(prior, domains.given):
         # The rest of the evidence is given, since it may have probability zero.
         yield _risk(replace(problem, condition=exclusion.guard), exclusion, exclusion.where, involved)
-    for exclusion in _doubtful(problem, domains.asked):
+    for exclusion in _doubtful_exclusions(problem, domains.asked):
         yield _risk(problem, exclusion, exclusion.event, involved)
 
 
-def _doubtful(problem: Problem, domain: Domain) -> list[Exclusion]:
+def _doubtful_exclusions(problem: Problem, domain: Domain) -> list[Exclusion]:
     """The exclusions that are not plainly of probability zero."""
     if domain is EVERYWHERE:
         return []
@@ -103,12 +105,12 @@ def _doubtful(problem: Problem, domain: Domain) -> list[Exclusion]:
     if not conditions:
         return []
     left = [each for each in domain.exclusions() if each.where in conditions]
-    left = [each for each in left if not null.includes(each.where, all_of(each.guards[-_NEAREST_GUARDS:]))]
-    return [] if len(left) > 2 and _none_happens(problem, left) else left
+    left = [each for each in left if not null.includes(each.where, all_of(each.guards[-NULL_EVENT_GUARDS:]))]
+    return [] if len(left) > MOST_EXCLUSIONS_WEIGHED_SINGLY and _none_happens(problem, left) else left
 
 
 def _none_happens(problem: Problem, exclusions: list[Exclusion]) -> bool:
-    """One pass over a finite chain settles all its steps."""
+    """Whether one pass over a finite model shows that all the exclusions have probability zero."""
     variables = ancestry(variables_in(*(part for each in exclusions for part in (each.where, *each.guards))))
     if not all(is_finite(variable.law) for variable in variables):
         return False
@@ -124,9 +126,9 @@ def _risk(problem: Problem, exclusion: Exclusion, event: sp.Basic, involved: Seq
 
     def unless(valid: Problem) -> Derived[sp.Basic]:
         if NullEvents(valid).includes(exclusion.where, exclusion.guard):
-            return Derived(sp.true, tuple)
+            return Derived(sp.true)
         chance = dispatch.probability(valid, valid.ranges.reduced(event)).value
-        return Derived(_vanishing(chance, valid.ranges), tuple)
+        return Derived(_where_probability_is_zero(chance, valid.ranges))
 
     try:
         return _Risk(exclusion, given_valid(problem, [event, *involved], unless).value)
@@ -138,19 +140,19 @@ def _risk(problem: Problem, exclusion: Exclusion, event: sp.Basic, involved: Seq
         raise Unsolved("domain.undecided", part=exclusion.part, where=problem.show(exclusion.where)) from error
 
 
-def _vanishing(chance: sp.Basic, ranges: Ranges) -> sp.Basic:
+def _where_probability_is_zero(chance: sp.Basic, ranges: Ranges) -> sp.Basic:
     """The condition on the symbols under which a probability is zero, or has an impossible condition."""
     if not isinstance(chance, sp.Expr):
         raise Unsolved("inference.no_method")
     found, always = [], True
     for relations, piece in cases(chance, ranges):
-        zero = sp.true if piece in (0, sp.nan) else _zeros(piece, ranges.assuming(*relations))
+        zero = sp.true if piece in (0, sp.nan) else _where_formula_is_zero(piece, ranges.assuming(*relations))
         found.append(all_of([*relations, zero]))
         always &= zero is sp.true
     return sp.true if always else any_of(found)
 
 
-def _zeros(value: sp.Expr, ranges: Ranges) -> sp.Basic:
+def _where_formula_is_zero(value: sp.Expr, ranges: Ranges) -> sp.Basic:
     """Where a formula with no pieces is zero, if it is proved to be so everywhere, or not everywhere."""
     if 0 not in (signs := ranges.signs(value)):
         return sp.false
@@ -164,10 +166,12 @@ def _zeros(value: sp.Expr, ranges: Ranges) -> sp.Basic:
     return ranges.reduced(any_of(zeros))
 
 
-def _in_pieces(question: Question, solve: Solver, safe: list[tuple[sp.Basic, ...]], risks: list[_Risk]) -> Derived[Any]:
+def _solve_in_safe_regions(
+    question: Question, solve: Solver, safe: list[tuple[sp.Basic, ...]], risks: list[_Risk]
+) -> Derived[Any]:
     """The answer in each region of the symbols where the question is defined, and `nan` elsewhere."""
     doubt = Unsolved("domain.depends", part=risks[0].exclusion.part, unless=risks[0].unless)
-    if not safe or question.kind in _LAWS:
+    if not safe or question.kind in _QUESTIONS_OF_LAWS:
         raise doubt
     answers = []
     for region in safe:

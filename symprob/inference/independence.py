@@ -1,4 +1,4 @@
-"""The verdict on independence, once a solver has found a joint probability that is not the product of its margins."""
+"""Independence that depends on symbols: it can hold only where a joint probability equals its margins' product."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any

@@ -12,11 +12,10 @@ from symprob.families.vectors import Dirichlet
 from symprob.model.problem import Problem, interior
 from symprob.model.validity import laws_of
 from symprob.model.variables import Variable, ancestry, is_finite, variables_in
+from symprob.thresholds.model import NULL_EVENT_ANCESTORS, NULL_EVENT_DERIVATIVES, NULL_EVENT_VARIABLES
 
 _NOT_SMOOTH = (*BRANCHING, Distinct, sp.floor, sp.ceiling, sp.Mod)
 _ANY_COPY = sp.Dummy("copy")
-_MOST_DERIVATIVES = 4
-_MOST_ANCESTORS = 12
 
 
 class NullEvents:
@@ -50,20 +49,21 @@ class NullEvents:
         return self.proved[copy]
 
     def _is_null(self, event: sp.Basic, guard: sp.Basic, variables: list[Variable]) -> bool:
-        ranges = self._supported(self.ranges.assuming(guard), variables)
+        ranges = self._within_supports(self.ranges.assuming(guard), variables)
         if ranges.holds(event) is False or any(self._is_level_set(part, ranges) for part in conjuncts(event)):
             return True
         if not any(variable.parents and not is_finite(variable.law) for variable in variables):
             return False
-        return self._supported(ranges, ancestry(variables)[-_MOST_ANCESTORS:]).holds(event) is False
+        return self._within_supports(ranges, ancestry(variables)[-NULL_EVENT_ANCESTORS:]).holds(event) is False
 
-    def _supported(self, ranges: Ranges, variables: Iterable[Variable]) -> Ranges:
+    def _within_supports(self, ranges: Ranges, variables: Iterable[Variable]) -> Ranges:
         numeric = [variable for variable in variables if not variable.labels and not variable.law.solver]
         if self.pinned or not self.keeps_densities:
-            return ranges.assuming(*(variable.law.support(variable.point) for variable in numeric))
+            return ranges.assuming(*(variable.support for variable in numeric))
         return ranges.assuming(*map(interior, numeric))
 
     def _is_level_set(self, relation: sp.Basic, ranges: Ranges) -> bool:
+        """Whether the relation is g = 0, for a smooth and not constant g of variables with a joint density."""
         if not isinstance(relation, sp.Eq) or not self.keeps_densities:
             return False
         gap = relation.lhs - relation.rhs
@@ -71,7 +71,7 @@ class NullEvents:
             gap = sp.sin(sp.pi * relation.lhs)
         if not _have_joint_density(variables_in(gap, *self.pinned)):
             return False
-        return _is_almost_never_zero(substituted(gap, self.pinned), ranges, _MOST_DERIVATIVES)
+        return _is_almost_never_zero(substituted(gap, self.pinned), ranges, NULL_EVENT_DERIVATIVES)
 
 
 def pinning(condition: sp.Basic) -> list[sp.Basic]:
@@ -110,16 +110,16 @@ def _is_almost_never_zero(value: sp.Expr, ranges: Ranges, derivatives: int) -> b
         return all(_is_almost_never_zero(factor, ranges, derivatives) for factor in factors)
     if isinstance(value, Ranked) and value.low == value.high:
         return all(_is_almost_never_zero(term, ranges, derivatives) for term in value.terms)
-    if isinstance(value, sp.sin | sp.cos):
-        slopes = (value.args[0].diff(variable) for variable in _smooth_in(value, variables))
-    else:
-        slopes = (value.diff(variable) for variable in _smooth_in(value, variables))
+    moving = value.args[0] if isinstance(value, sp.sin | sp.cos) else value
+    slopes = (moving.diff(variable) for variable in _smooth_in(value, variables))
     if derivatives and any(_is_almost_never_zero(slope, ranges, derivatives - 1) for slope in slopes):
         return True
     return 0 not in ranges.signs(value)
 
 
 def _smooth_in(value: sp.Expr, variables: list[Variable]) -> list[Variable]:
-    """A couple of the variables with a density in which the value has no jump or corner."""
+    """The last few variables with a density in which the value has no jump or corner."""
     rough = set(variables_in(*value.atoms(*_NOT_SMOOTH)))
-    return [variable for variable in variables if variable not in rough and _has_density(variable)][-2:]
+    return [variable for variable in variables if variable not in rough and _has_density(variable)][
+        -NULL_EVENT_VARIABLES:
+    ]

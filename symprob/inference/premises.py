@@ -1,4 +1,4 @@
-"""Checking a problem's premises one at a time, so that a fault is found at the line that makes it."""
+"""Checking a worksheet's declarations, assumptions and facts one at a time, so that a fault is found at its line."""
 
 from dataclasses import dataclass, field, replace
 
@@ -26,13 +26,15 @@ class PremiseChecker:
         integers = set(added.integers).union(*map(whole_symbols, laws))
         symbols = symbols_in(*conditions, *integers, *(fact.relation for fact in added.facts))
         symbols = symbols.union(*map(symbols_of, laws))
-        news = not (conditions <= self.conditions and integers <= self.integers)
-        apart = not added.facts and symbols.isdisjoint(self.symbols) and not any(v.parents for v in added.declared)
+        is_new = not (conditions <= self.conditions and integers <= self.integers)
+        self_contained = (
+            not added.facts and symbols.isdisjoint(self.symbols) and not any(v.parents for v in added.declared)
+        )
         self.conditions |= conditions
         self.integers |= integers
         self.symbols |= symbols
-        if news or added.facts or any(map(needs_checking, laws)):
-            _check_model(added if apart else stated)
+        if is_new or added.facts or any(map(needs_checking, laws)):
+            _check_model(added if self_contained else stated)
 
 
 def _check_model(stated: Evidence) -> None:

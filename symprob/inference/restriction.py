@@ -1,4 +1,4 @@
-"""A prior that reaches outside its parameter's range is restricted to that range."""
+"""A prior that reaches outside its parameter's range, such as a normal rate, is conditioned on lying within it."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -26,14 +26,16 @@ def given_valid(problem: Problem, targets: Sequence[sp.Basic], solve: Solver) ->
 
         valid = restriction(problem, *targets)
     else:
-        valid = all_of(part for part in conjuncts(problem.restriction(*targets)) if not _certain(problem, part))
+        valid = all_of(
+            part for part in conjuncts(problem.restriction(*targets)) if not _has_probability_one(problem, part)
+        )
     if valid is sp.true:
         return solve(problem)
     derived = solve(problem.given(valid))
     return Derived(derived.value, lambda: [step("inference.restricted", condition=valid), derived])
 
 
-def _certain(problem: Problem, event: sp.Basic) -> bool:
+def _has_probability_one(problem: Problem, event: sp.Basic) -> bool:
     """Whether an event about finite variables is found to have probability 1."""
     if not all(is_finite(variable.law) for variable in ancestry(variables_in(event))):
         return False

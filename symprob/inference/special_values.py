@@ -1,4 +1,4 @@
-"""Values of the symbols at which a general formula fails. The question is asked again at each, and gets a piece."""
+"""Values of the symbols at which a general formula fails, as 1/p does at 0. The question is asked again at each."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,9 +14,9 @@ from symprob.exact.equations import Solution
 from symprob.exact.logic import all_of, any_of, compare, negation, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.model.problem import Problem
+from symprob.thresholds.model import MOST_SPECIAL_VALUES
 
 Solver = Callable[..., Derived[Any]]
-_MOST_SPECIAL_VALUES = 4
 
 
 def equations_of(values: Solution) -> sp.Basic:
@@ -30,6 +30,10 @@ def _value_at(formula: sp.Expr, values: Solution) -> sp.Expr:
         return substituted(formula, values)
     except (TypeError, ValueError, ZeroDivisionError):
         return sp.nan
+
+
+def _ranges_at(ranges: Ranges, values: Solution) -> Ranges:
+    return Ranges().assuming(*(substituted(condition, values) for condition in ranges.conditions))
 
 
 def zero_condition(expression: sp.Expr, ranges: Ranges) -> sp.Basic:
@@ -52,9 +56,8 @@ def zeros(expression: sp.Expr, ranges: Ranges) -> Iterator[Solution]:
 def _zeros_of_factor(factor: sp.Expr, ranges: Ranges) -> Iterator[Solution]:
     edges = [c for c in ranges.about(*factor.free_symbols) if strictly(c) != c and _linear_root(c.lhs - c.rhs, ranges)]
     if 0 not in ranges.assuming(*map(strictly, edges)).signs(factor):
-        for end in _ends(edges, ranges):
-            there = Ranges().assuming(*(substituted(condition, end) for condition in ranges.conditions))
-            for more in zeros(_value_at(factor, end), there):
+        for end in _boundary_values(edges, ranges):
+            for more in zeros(_value_at(factor, end), _ranges_at(ranges, end)):
                 yield {symbol: value.xreplace(more) for symbol, value in end.items()} | more
     elif root := _linear_root(factor, ranges):
         yield from [root] if _is_possible(root, ranges) else []
@@ -79,7 +82,7 @@ def _linear_root(expression: sp.Expr, ranges: Ranges) -> Solution | None:
     return None
 
 
-def _ends(edges: Sequence[sp.Basic], ranges: Ranges) -> list[Solution]:
+def _boundary_values(edges: Sequence[sp.Basic], ranges: Ranges) -> list[Solution]:
     """The values at which one of these weak inequalities becomes an equation."""
     found = (_linear_root(edge.lhs - edge.rhs, ranges) for edge in edges if strictly(edge) != edge)
     return [end for end in found if end and _is_possible(end, ranges)]
@@ -88,7 +91,7 @@ def _ends(edges: Sequence[sp.Basic], ranges: Ranges) -> list[Solution]:
 def _is_possible(values: Solution, ranges: Ranges) -> bool:
     if any(symbol.is_integer and value.is_Rational and not value.is_Integer for symbol, value in values.items()):
         return False
-    return not Ranges().assuming(*(substituted(condition, values) for condition in ranges.conditions)).empty
+    return not _ranges_at(ranges, values).empty
 
 
 def distinct(found: Iterable[Solution]) -> list[Solution]:
@@ -115,7 +118,7 @@ def _singular_values(value: sp.Expr, ranges: Ranges, symbols: set[sp.Symbol]) ->
 def _parameter_ends(problem: Problem, arguments: Sequence[sp.Basic]) -> list[Solution]:
     """The ends of the parameters' ranges, where a variable may be constant and lose outcomes that were in the way."""
     parameters = {symbol for variable in problem.variables(*arguments) for symbol in variable.law.free_symbols}
-    return distinct(_ends(problem.ranges.about(*parameters), problem.ranges))
+    return distinct(_boundary_values(problem.ranges.about(*parameters), problem.ranges))
 
 
 def in_one_piece(solve: Solver) -> Solver:
@@ -125,7 +128,7 @@ def in_one_piece(solve: Solver) -> Solver:
         try:
             return solve(problem, *arguments)
         except Undefined:
-            for end in _parameter_ends(problem, arguments)[:_MOST_SPECIAL_VALUES]:
+            for end in _parameter_ends(problem, arguments)[:MOST_SPECIAL_VALUES]:
                 there, changed = problem.substituted(end, *arguments)
                 try:
                     solved(there, *changed)
@@ -144,25 +147,27 @@ def in_pieces(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
         try:
             general = solve(problem, *arguments)
         except Undefined as error:
-            found = _joined(Derived(sp.nan), _parameter_ends(problem, arguments), problem, arguments, solved)
+            found = _with_special_cases(
+                Derived(sp.nan), _parameter_ends(problem, arguments), problem, arguments, solved
+            )
             if found.value is sp.nan:
                 raise error from None
             return found
         if not isinstance(general.value, sp.Expr) or not general.value.free_symbols:
             return general
         singular = _singular_values(general.value, problem.ranges, general.value.free_symbols - set(points))
-        return _joined(general, distinct(singular), problem, arguments, solved)
+        return _with_special_cases(general, distinct(singular), problem, arguments, solved)
 
     return solved
 
 
-def _joined(
+def _with_special_cases(
     general: Derived[sp.Expr], special: list[Solution], problem: Problem, arguments: Sequence[sp.Basic], solve: Solver
 ) -> Derived[sp.Expr]:
     """The general value, after those at the special values. It is stated only away from any that stay unsolved."""
     answers: dict[sp.Basic, Derived[sp.Expr]] = {}
-    unsolved = list(map(equations_of, special[_MOST_SPECIAL_VALUES:]))
-    for values in special[:_MOST_SPECIAL_VALUES]:
+    unsolved = list(map(equations_of, special[MOST_SPECIAL_VALUES:]))
+    for values in special[:MOST_SPECIAL_VALUES]:
         condition = equations_of(values)
         there, changed = problem.substituted(values, *arguments)
         try:

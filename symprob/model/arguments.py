@@ -1,4 +1,4 @@
-"""A condition is passed by keyword, so that a second quantity is never taken for one."""
+"""A decorator that makes a question take its condition by keyword, so that no second quantity is taken for one."""
 
 import inspect
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A distribution function's jumps, where a law that otherwise has a density has atoms."""
+"""The atoms of a law that is given by its distribution function: the points where that jumps, and by how much."""
 
 from collections.abc import Iterator
 
@@ -11,27 +11,27 @@ from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF
 
 
-def _in_choices(law: CDF) -> sp.Expr:
+def in_choices(law: CDF) -> sp.Expr:
+    """The distribution function with `Choice` in place of `Piecewise`."""
     return as_choices(law.formula, *law.variables) if law.formula.has(sp.Piecewise) else law.formula
 
 
-def _fixed_edges(law: CDF) -> Iterator[tuple[Relational, sp.Expr, int]]:
+def _numeric_breakpoints(law: CDF) -> Iterator[tuple[Relational, sp.Expr, int]]:
     """Each test that compares the variable with a number, that number, and the sign of its difference just above."""
     (x,) = law.variables
-    for test in {test for choice in _in_choices(law).atoms(Choice) for test in choice.condition.atoms(Relational)}:
+    for test in {test for choice in in_choices(law).atoms(Choice) for test in choice.condition.atoms(Relational)}:
         gap = test.lhs - test.rhs
         if gap.free_symbols == {x} and (slope := gap.diff(x)).is_number and (sign := number_sign(slope)):
             yield test, sp.expand(x - gap / slope), sign
 
 
 def jump_at(law: CDF, point: sp.Expr) -> sp.Expr:
-    """The difference between the limits from above and from below, at a number."""
+    """The probability of a number: the distribution function's limit from above, less that from below."""
 
     def limit(side: int) -> sp.Expr:
-        tests = {
-            test: sp.S(side * sign in SIGNS[test.rel_op]) for test, edge, sign in _fixed_edges(law) if edge == point
-        }
-        return law.at(substituted(_in_choices(law), tests), point)
+        here = [(test, sign) for test, edge, sign in _numeric_breakpoints(law) if edge == point]
+        tests = {test: sp.S(side * sign in SIGNS[test.rel_op]) for test, sign in here}
+        return law.at(substituted(in_choices(law), tests), point)
 
     return limit(1) - limit(-1)
 
@@ -43,4 +43,4 @@ def fixed_atoms(law: CDF, ranges: Ranges) -> tuple[sp.Expr, ...]:
         jump = jump_at(law, point)
         return any(number_sign(substituted(jump, values)) for values in ranges.points(jump.free_symbols))
 
-    return tuple(ascending(filter(is_atom, {edge for _, edge, _ in _fixed_edges(law)})))
+    return tuple(ascending(filter(is_atom, {edge for _, edge, _ in _numeric_breakpoints(law)})))

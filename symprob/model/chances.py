@@ -1,9 +1,10 @@
-"""What one observation contributes to a likelihood: a formula, and the condition under which it is not zero."""
+"""One observation's factor in a likelihood: its density, mass or tail probability, and where that is not zero."""
 
 from collections.abc import Collection
 from itertools import permutations
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
 from symprob.exact.constants import ceiling, floor, maximum, minimum, order
@@ -12,10 +13,12 @@ from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Switch, Table
-from symprob.model.atoms import jump_at
+from symprob.model.atoms import in_choices, jump_at
+from symprob.model.variables import as_point, coordinates
+from symprob.thresholds.model import MOST_CONSECUTIVE_TERMS
 
 Chance = tuple[sp.Expr, sp.Basic]
-_MOST_MASSES = 500
+"""A density or probability, and the condition outside which it is zero."""
 
 
 def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges, *, merged: bool = True) -> Chance:
@@ -28,36 +31,38 @@ def density_on_support(law: Distribution, point: sp.Basic, ranges: Ranges, *, me
     support = law.support(point) if law.discrete or isinstance(law, Family) else _closed_support(law, point)
     if support is sp.false:
         return sp.S.Zero, support
-    density = _slope(law, point, ranges) if isinstance(law, CDF) else sp.Mul(*law.factors(point), evaluate=merged)
+    if isinstance(law, CDF):
+        density = _cdf_derivative(law, point, ranges)
+    else:
+        density = sp.Mul(*law.factors(point), evaluate=merged)
     if density == 0 and isinstance(law, ByFormula) and not law.discrete and point.is_number:
-        density = _across_edge(law, point, ranges)
-    return without_zeros(_gammas_cancelled(density), support, closed=not law.discrete)
+        density = _density_across_edge(law, point, ranges)
+    return without_zeros(_cancel_gamma_ratios(density), support, closed=not law.discrete)
 
 
-def _across_edge(law: ByFormula, point: sp.Expr, ranges: Ranges, atoms: Collection[sp.Expr] = ()) -> sp.Expr:
+def _density_across_edge(law: ByFormula, point: sp.Expr, ranges: Ranges, atoms: Collection[sp.Expr] = ()) -> sp.Expr:
     """The density at a point by the neighbouring piece, if one ends there."""
     x = sp.Dummy(real=True)
-    general = _slope(law, x, ranges, atoms) if isinstance(law, CDF) else sp.Mul(*law.factors(x))
+    general = _cdf_derivative(law, x, ranges, atoms) if isinstance(law, CDF) else sp.Mul(*law.factors(x))
     edges = [test for test in general.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge) if (test.lhs - test.rhs).subs(x, point) == 0]
     return substituted(substituted(general, {test: sp.S("=" not in test.rel_op) for test in edges}), {x: point})
 
 
-def _gammas_cancelled(density: sp.Expr) -> sp.Expr:
+def _cancel_gamma_ratios(density: sp.Expr) -> sp.Expr:
     """The density with Γ(a + 2)/Γ(a) as a(a + 1)."""
     for low, high in permutations(sp.ordered(density.atoms(sp.gamma)), 2):
-        if (gap := high.args[0] - low.args[0]).is_Integer and 0 < gap <= _MOST_MASSES:
+        if (gap := high.args[0] - low.args[0]).is_Integer and 0 < gap <= MOST_CONSECUTIVE_TERMS:
             density = density.xreplace({high: low * sp.Mul(*(low.args[0] + k for k in range(gap)))})
     return density
 
 
 def _closed_support(law: Distribution, point: sp.Basic) -> sp.Basic:
     stand_ins = [sp.Dummy(real=True) for _ in range(law.dimension)]
-    general = closure(law.support(sp.Tuple(*stand_ins) if law.dimension > 1 else stand_ins[0]), stand_ins)
-    return substituted(general, dict(zip(stand_ins, point if law.dimension > 1 else [point], strict=True)))
+    return substituted(closure(law.support(as_point(stand_ins)), stand_ins), coordinates(stand_ins, point))
 
 
 def without_zeros(formula: sp.Expr, support: sp.Basic, *, closed: bool) -> Chance:
-    """A formula that chooses zero somewhere, as one that does not on a smaller support."""
+    """Move the condition of each factor `f if condition else 0` out of the formula and into the support."""
     if not formula.has(Choice, sp.Piecewise):
         return formula, support
     factors = []
@@ -77,16 +82,17 @@ def mass_or_density(law: CDF, point: sp.Expr, atoms: Collection[sp.Expr], ranges
     for atom in atoms:
         if order(point, atom) == 0:
             return jump_at(law, atom), sp.true
-    density = _slope(law, point, ranges, atoms)
-    return without_zeros(density if density != 0 else _across_edge(law, point, ranges, atoms), sp.true, closed=True)
+    density = _cdf_derivative(law, point, ranges, atoms)
+    return without_zeros(
+        density if density != 0 else _density_across_edge(law, point, ranges, atoms), sp.true, closed=True
+    )
 
 
-def _slope(law: CDF, point: sp.Expr, ranges: Ranges, atoms: Collection[sp.Expr] = ()) -> sp.Expr:
+def _cdf_derivative(law: CDF, point: sp.Expr, ranges: Ranges, atoms: Collection[sp.Expr] = ()) -> sp.Expr:
     """The derivative of a distribution function that has no jumps but at the `atoms`."""
     (x,) = law.variables
-    formula = as_choices(law.formula, x) if law.formula.has(sp.Piecewise) else law.formula
-    for choice in formula.atoms(Choice):
-        for relation in choice.condition.atoms(sp.core.relational.Relational):
+    for choice in in_choices(law).atoms(Choice):
+        for relation in choice.condition.atoms(Relational):
             gap = relation.lhs - relation.rhs
             if not (slope := gap.diff(x)) or slope.has(x):
                 raise Unsolved("likelihood.atoms", law=law.written)
@@ -99,14 +105,15 @@ def _slope(law: CDF, point: sp.Expr, ranges: Ranges, atoms: Collection[sp.Expr] 
 
 
 def tail_chance(law: Distribution, sign: str, level: sp.Expr, ranges: Ranges) -> Chance:
-    """The probability of a value beyond `level`, on the side that `sign` says."""
+    """The probability of a censored observation: a value beyond `level`, on the side that `sign` says."""
     if isinstance(law, Table):
         return sp.Add(*(Choice(compare(v, sign, level), p, 0) for v, p in law.outcomes())), sp.true
     if law.discrete:
         level = floor(level) if sign in (">", "<=") else ceiling(level) - 1
-    below = _cumulative(law, level, ranges)
+    below = _cdf_at(law, level, ranges)
     if isinstance(law, CDF):
-        _slope(law, level, ranges)
+        # This refuses a law with atoms, for which < and <= differ.
+        _cdf_derivative(law, level, ranges)
     chance = below if sign in ("<", "<=") else _complement(below)
     return without_zeros(ranges.refined(chance), sp.true, closed=not law.discrete)
 
@@ -117,12 +124,12 @@ def _complement(chance: sp.Expr) -> sp.Expr:
     return 1 - chance
 
 
-def _cumulative(law: Distribution, level: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _cdf_at(law: Distribution, level: sp.Expr, ranges: Ranges) -> sp.Expr:
     if isinstance(law, CDF):
         return law.cdf(level)
     x = sp.Dummy(real=True, integer=law.discrete or None)
     density, support = density_on_support(law, x, ranges)
-    low, high = _bounds(law, support, x, ranges)
+    low, high = _support_ends(law, support, x, ranges)
     before, after = (ranges.reduced(c) for c in (compare(level, "<", low), compare(level, ">=", high)))
     if sp.true in (before, after):
         return sp.S(int(after is sp.true))
@@ -130,27 +137,26 @@ def _cumulative(law: Distribution, level: sp.Expr, ranges: Ranges) -> sp.Expr:
     if (value := law.cdf(level)) is None:
         if density.has(Choice, sp.Piecewise, sp.Abs):
             raise Unsolved("likelihood.no_tail", law=law.written)
-        value = _mass_up_to(law, low, level) if law.discrete else _area(density, x, low, level, inside)
+        # Late, because most likelihoods never need the integrator.
+        from symprob.exact.integrals import integral
+
+        value = _mass_up_to(law, low, level) if law.discrete else integral(density, x, low, level, inside).value
     return Choice(before, 0, Choice(after, 1, value))
 
 
-def _bounds(law: Distribution, support: sp.Basic, x: sp.Symbol, ranges: Ranges) -> tuple[sp.Expr, sp.Expr]:
+def _support_ends(law: Distribution, support: sp.Basic, x: sp.Symbol, ranges: Ranges) -> tuple[sp.Expr, sp.Expr]:
+    """The least and greatest x in a support that consists of bounds on x."""
     ends: dict[int, list[sp.Expr]] = {1: [-sp.oo], -1: [sp.oo]}
     for part in conjuncts(support):
-        room = part.gts - part.lts if getattr(part, "rel_op", "==") not in ("==", "!=") else sp.S.Zero
+        room = part.gts - part.lts if isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) else sp.S.Zero
         if (slope := room.diff(x)) not in (1, -1):
             raise Unsolved("likelihood.no_tail", law=law.written)
-        ends[int(slope)].append(x - room / slope + (slope if law.discrete and "=" not in part.rel_op else 0))
+        inward = slope if law.discrete and "=" not in part.rel_op else 0
+        ends[int(slope)].append(x - room / slope + inward)
     return ranges.refined(maximum(*ends[1])), ranges.refined(minimum(*ends[-1]))
 
 
 def _mass_up_to(law: Distribution, low: sp.Expr, level: sp.Expr) -> sp.Expr:
-    if not (level - low).is_Integer or level - low > _MOST_MASSES:
+    if not (level - low).is_Integer or level - low > MOST_CONSECUTIVE_TERMS:
         raise Unsolved("likelihood.no_tail", law=law.written)
     return sp.Add(*(law.density(low + step) for step in range(level - low + 1)))
-
-
-def _area(density: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> sp.Expr:
-    from symprob.exact.integrals import integral
-
-    return integral(density, x, low, high, ranges).value

@@ -1,4 +1,4 @@
-"""Making random variables, definitions, bare events and unknown constants."""
+"""Declaring random variables, named quantities, bare events (known only through facts) and unknown constants."""
 
 import re
 from collections.abc import Sequence
@@ -13,13 +13,12 @@ from symprob.families.tables import Determined, Draw, law_of
 from symprob.model.facts import Unknown, Unspecified
 from symprob.model.quantities import Quantity, quantity, spelt
 from symprob.model.series import INDEX, Series
-from symprob.model.variables import draw, is_finite, variables_in
+from symprob.model.variables import Place, draw, is_finite, variables_in
 
-Place = tuple[str, int | None]
 _INDEXED = re.compile(r"(.+)\[(-?\d+)\]")
 
 
-def _places(names: str) -> list[Place]:
+def _parse_names(names: str) -> list[Place]:
     words = names.replace(",", " ").split() if isinstance(names, str) else []
     if not words or len(set(words)) < len(words):
         raise Invalid("model.names", names=repr(names))
@@ -27,7 +26,7 @@ def _places(names: str) -> list[Place]:
     return [(match[1], int(match[2])) if match else (word, None) for word, match in matches]
 
 
-def _unpacked(items: Sequence[Any]) -> Any:
+def _one_or_tuple(items: Sequence[Any]) -> Any:
     return items[0] if len(items) == 1 else tuple(items)
 
 
@@ -57,29 +56,28 @@ def rv(names: str, law: Any, size: int | None = None) -> Any:
     >>> P(X + Y == 7).value
     1/6
     """
-    places = _places(names)
+    places = _parse_names(names)
     if size is None:
-        return _unpacked(declare(places, law_of(law)))
+        return _one_or_tuple(declare(places, law_of(law)))
     check_length(size)
     terms = declare([(stem, index) for stem, _ in places for index in range(1, size + 1)], law_of(law))
-    starts = range(0, len(terms), size)
-    return _unpacked(
-        [Series(terms[k : k + size], 1, Name(stem, INDEX)) for k, (stem, _) in zip(starts, places, strict=True)]
-    )
+    blocks = zip(places, range(0, len(terms), size), strict=True)
+    return _one_or_tuple([Series(terms[start : start + size], 1, Name(stem, INDEX)) for (stem, _), start in blocks])
 
 
 def define(name: str, value: Any) -> Any:
     """The value under a name that derivations use. Name the terms of a recursion `X[1]`, `X[2]` and so on."""
-    return named(_places(name)[0], value)
+    return named(_parse_names(name)[0], value)
 
 
 def named(place: Place, value: Any) -> Any:
+    """The value under a name. A term of a finite recursion becomes a variable, so that it is never written out."""
     stem, index = place
     if isinstance(value, Series):
         terms = (named((stem, number), term) for number, term in enumerate(value, value.first))
         return Series(terms, value.first, Name(stem, INDEX))
     defined, name = quantity(value), Name(stem, None if index is None else show(index))
-    if index is not None and _recurs(stem, defined.written):
+    if index is not None and _mentions_stem(stem, defined.written):
         variables = variables_in(defined.expression)
         if variables and all(is_finite(variable.law) for variable in variables):
             event = is_condition(defined.expression)
@@ -89,22 +87,22 @@ def named(place: Place, value: Any) -> Any:
     return Quantity(defined.expression, Defined(name, defined.expression, defined.written), defined.domain)
 
 
-def _recurs(stem: str, written: Formula) -> bool:
+def _mentions_stem(stem: str, written: Formula) -> bool:
     return any(isinstance(node, Name) and node.name == stem for node in written.walk())
 
 
 def events(names: str) -> Any:
     """Events that are known only through facts, such as `Probability(A) == 0.5`."""
     found = []
-    for stem, index in _places(names):
+    for stem, index in _parse_names(names):
         (variable,) = draw(Unspecified([Name(stem)]), [(stem, index)])
         found.append(spelt(compare(variable, "==", 1), variable.written))
-    return _unpacked(found)
+    return _one_or_tuple(found)
 
 
 def partition(names: str) -> Any:
     """Events of which exactly one happens, known only through facts."""
-    places = _places(names)
+    places = _parse_names(names)
     if len(places) < 2:
         raise Invalid("model.partition")
     law = Unspecified([Name(stem) for stem, _ in places])
@@ -114,4 +112,4 @@ def partition(names: str) -> Any:
 
 def unknown(names: str) -> Any:
     """Constants that total probability and facts will fix."""
-    return _unpacked([Unknown(stem, real=True) for stem, _ in _places(names)])
+    return _one_or_tuple([Unknown(stem, real=True) for stem, _ in _parse_names(names)])

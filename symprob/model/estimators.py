@@ -1,4 +1,4 @@
-"""An estimate is a constant here, so a question about its distribution is refused."""
+"""Refuses questions such as E(MLE(theta)): an estimate is a constant here, and has no sampling distribution."""
 
 from collections.abc import Sequence
 

@@ -1,7 +1,9 @@
-"""Everything that can be given: events, samples, assumptions and facts."""
+"""Everything that can be given: events, observed samples, assumptions on symbols, and facts."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import reduce
+from operator import and_
 from typing import Any
 
 import sympy as sp
@@ -54,22 +56,19 @@ def evidence(given: Any) -> Evidence:
     if isinstance(given, Series) and not is_condition(given.terms[0].expression):
         return Evidence(declared=tuple(variables_in(*(term.expression for term in given))))
     if isinstance(given, list | tuple):
-        merged = Evidence()
-        for part in given:
-            merged &= part
-        return merged
+        return reduce(and_, given, Evidence())
     statement = quantity(given)
     if isinstance(statement.expression, Variable):
         return Evidence(declared=(statement.expression,))
     if statement.event.has(Query):
         return Evidence(facts=(Fact(statement.event, statement.written),))
     parts = conjuncts(statement.event)
-    settled = tuple(part for part in parts if part is not sp.false and not variables_in(part))
-    if not settled and (parts or statement.domain is not EVERYWHERE):
+    on_symbols = tuple(part for part in parts if part is not sp.false and not variables_in(part))
+    if not on_symbols and (parts or statement.domain is not EVERYWHERE):
         return Evidence(events=(statement,))
-    random = all_of(part for part in parts if part not in settled)
+    random = all_of(part for part in parts if part not in on_symbols)
     events = () if random is sp.true else (Quantity(random, Value(random), statement.domain),)
-    return Evidence(events=events, assumptions=settled)
+    return Evidence(events=events, assumptions=on_symbols)
 
 
 def bare_variables(given: Any) -> list[Variable]:
@@ -91,7 +90,7 @@ def observe(what: Any, data: Any = None) -> Evidence:
     if isinstance(what, Series):
         if isinstance(data, Mapping | GeneralSample | str) or not isinstance(data, Iterable):
             raise Invalid("model.sequence_data", sequence=what.written)
-        return _terms_observed(what, list(aligned(data)))
+        return _sequence_evidence(what, list(aligned(data)))
     if isinstance(data, str) or not isinstance(data, Iterable | GeneralSample):
         return observe(quantity(what) == data)
     observed = quantity(what)
@@ -109,26 +108,28 @@ def _derived_sample(observed: Quantity, data: Iterable[Any] | GeneralSample) -> 
     if others or len(source.siblings) > 1 or isinstance(source.law, Draw) or isinstance(observed.expression, sp.Tuple):
         raise Unsolved("model.derived_sample", value=observed.written)
     name = observed.written.name if isinstance(observed.written, Defined) else None
-    (named,) = draw(source.law, [(name.name if isinstance(name, Name) else f"{source.stem}0", None)])
+    stem = name.name if isinstance(name, Name) else f"{source.stem}0"
+    (named,) = draw(source.law, [(stem, None)])
     sample = sample_of(named, data, observed.read).substituted({named: source})
     return replace(sample, function=observed.number, name=named.stem)
 
 
-def _terms_observed(series: Series, values: list[Any]) -> Evidence:
+def _sequence_evidence(series: Series, values: list[Any]) -> Evidence:
+    """The event that the terms of a sequence took these values, in order."""
     if len(values) != len(series):
         raise Invalid("model.lengths", first=len(series), second=len(values))
-    seen = [_observed_as(term, value) for term, value in zip(series, values, strict=True)]
+    seen = [_observation_event(term, value) for term, value in zip(series, values, strict=True)]
     event = all_of([term.event for term in seen])
     return Evidence(events=(spelt(event, Logic("comma", abridged(seen, 4)), joint_domain("and", seen)),))
 
 
-def _observed_as(term: Quantity, value: Any) -> Quantity:
+def _observation_event(term: Quantity, value: Any) -> Quantity:
     if isinstance(value, Censored):
         return compared([term, value.value], [value.sign])
     return compared([term, exact(value, data=True) if isinstance(value, float) else value], ["=="])
 
 
-def _symbols(values: Iterable[Any]) -> tuple[sp.Symbol, ...]:
+def _checked_symbols(values: Iterable[Any]) -> tuple[sp.Symbol, ...]:
     symbols = tuple(map(expression_of, values))
     for symbol in symbols:
         if not symbol.is_Symbol or isinstance(symbol, Variable):
@@ -141,9 +142,9 @@ def assume(*conditions: Any, integer: Iterable[Any] = ()) -> Evidence:
     stated = evidence(list(conditions))
     if stated.events:
         raise Invalid("model.random_assumption", event=stated.events[0].written)
-    return stated & Evidence(integers=_symbols([integer] if isinstance(integer, sp.Basic) else integer))
+    return stated & Evidence(integers=_checked_symbols([integer] if isinstance(integer, sp.Basic) else integer))
 
 
 def known(*symbols: Any) -> Evidence:
     """That estimates treat these symbols as given."""
-    return Evidence(known=_symbols(symbols))
+    return Evidence(known=_checked_symbols(symbols))

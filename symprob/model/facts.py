@@ -1,4 +1,4 @@
-"""Facts: statements about probabilities and moments that are taken as given."""
+"""Facts, such as P(A) = 1/2, which are taken as given; the unanswered questions and unknown constants in them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,11 +19,11 @@ from symprob.model.variables import variables_in
 
 
 class Unknown(sp.Symbol):
-    """A constant that total probability and facts fix."""
+    """An unknown constant, such as the c in a density c x^2, which total probability and facts fix."""
 
 
 class Unspecified(Distribution, public=False):
-    """Whether a bare event happens (0 or 1), or which event of a partition does (from 1)."""
+    """The law of a bare event (0 or 1) or of a partition (from 1), whose probabilities only facts give."""
 
     discrete = True
     solver = "symprob.inference.facts"
@@ -60,15 +60,17 @@ class Query(sp.Expr):
 def deferred(
     kind: str, targets: Sequence[sp.Basic], condition: sp.Basic = sp.true, excluded: Sequence[Any] = ()
 ) -> Query:
+    """The `Query` of this kind, from sympy expressions."""
     return Query(Str(kind), sp.Tuple(*targets), condition, sp.Tuple(*excluded))
 
 
 def conditioned(expression: sp.Expr, event: sp.Basic) -> sp.Expr:
     """The expression with the event given in each of its queries."""
-    queries = expression.atoms(Query)
-    return expression.xreplace(
-        {q: deferred(q.kind_name, q.targets, all_of([q.condition, event]), q.excluded) for q in queries}
-    )
+    given = {
+        query: deferred(query.kind_name, query.targets, all_of([query.condition, event]), query.excluded)
+        for query in expression.atoms(Query)
+    }
+    return expression.xreplace(given)
 
 
 def is_about_bare_events(expression: sp.Basic) -> bool:
@@ -82,6 +84,7 @@ def check_level(level: Quantity) -> None:
 
 
 def query(kind: str, targets: Sequence[Any], given: Any = None) -> Quantity:
+    """A question left unanswered, as a quantity that can stand in a fact."""
     parts = [quantity(target) for target in targets]
     condition = quantity(True) if given is None else joined("comma", given if isinstance(given, list) else [given])
     expressions = sp.Tuple(*(part.event if kind == "P" else part.number for part in parts))
@@ -147,40 +150,39 @@ class Fact:
         return replace(self, relation=substituted(self.relation, values))
 
 
-def _chance(*events: sp.Basic) -> sp.Expr:
+def _probability_of_all(*events: sp.Basic) -> sp.Expr:
     return deferred("P", [all_of(events)])
 
 
 def assume_independent(*events: Any, given: Any = None) -> Fact:
     """The fact that events, or variables with finitely many values, are mutually independent, perhaps given another."""
-    parts = _several(events)
+    parts = _checked_events(events)
     condition = quantity(True if given is None else given)
     key = "model.independent" if given is None else "model.independent_given"
     written = phrase(key, events=listed(parts), given=condition)
     expressions = tuple(part.expression for part in parts)
     if not all(map(is_condition, expressions)):
         return Fact(compare(deferred("dependence", expressions, condition.event), "==", 0), written)
-    whole = sp.S.One if given is None else _chance(condition.event)
-    products = [
-        compare(
-            _chance(*group, condition.event) * whole ** (size - 1),
-            "==",
-            sp.Mul(*(_chance(event, condition.event) for event in group)),
-        )
-        for size in range(2, len(parts) + 1)
-        for group in combinations(expressions, size)
-    ]
+    scale = sp.S.One if given is None else _probability_of_all(condition.event)
+    products = []
+    for size in range(2, len(parts) + 1):
+        for group in combinations(expressions, size):
+            together = _probability_of_all(*group, condition.event) * scale ** (size - 1)
+            apart = sp.Mul(*(_probability_of_all(event, condition.event) for event in group))
+            products.append(compare(together, "==", apart))
     return Fact(all_of(products), written, expressions, condition.event)
 
 
 def assume_disjoint(*events: Any) -> Fact:
     """The fact that no two of the events happen together."""
-    parts = _several(events)
-    overlaps = all_of(compare(_chance(a.event, b.event), "==", 0) for a, b in combinations(parts, 2))
-    return Fact(overlaps, phrase("model.disjoint", events=listed(parts)))
+    parts = _checked_events(events)
+    overlaps = (_probability_of_all(a.event, b.event) for a, b in combinations(parts, 2))
+    return Fact(
+        all_of(compare(overlap, "==", 0) for overlap in overlaps), phrase("model.disjoint", events=listed(parts))
+    )
 
 
-def _several(events: Sequence[Any]) -> list[Quantity]:
+def _checked_events(events: Sequence[Any]) -> list[Quantity]:
     if not 2 <= len(events) <= 12:
         raise Invalid("model.several_events")
     return [quantity(event) for event in events]

@@ -1,4 +1,4 @@
-"""Functions of numbers, quantities, sequences and answers alike."""
+"""`exp`, `sqrt`, `min`, `choice` and the other functions, which take numbers, quantities, sequences and answers."""
 
 from collections.abc import Callable
 from copy import copy
@@ -10,7 +10,7 @@ import sympy as sp
 from symprob import limits
 from symprob.derivation.answer import Answer, combine
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Cases, function
+from symprob.derivation.formula import Cases, Formula, function
 from symprob.errors import Invalid
 from symprob.exact import constants
 from symprob.exact.logic import Choice, Ranked, all_of, any_of, is_condition, negation
@@ -19,19 +19,21 @@ from symprob.exact.special import standard_normal_cdf
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Switch, law_of
 from symprob.model import operations
-from symprob.model.quantities import computed, quantity, spelt
+from symprob.model.quantities import Quantity, computed, quantity, spelt
 from symprob.model.series import Series
 from symprob.model.variables import variables_in
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 
-def _lifted(
+def _public_function(
     name: str,
     compute: Callable[..., sp.Expr],
     arity: tuple[int, ...] = (1,),
     undefined: Callable[..., operations.Conditions] = operations.nowhere,
 ) -> Callable[..., Any]:
+    """Register `compute` under a worksheet name, extended to quantities, sequences and answers."""
+
     def apply(*arguments: Any) -> Any:
         if arity and len(arguments) not in arity:
             raise Invalid("model.arity", function=name, wanted=arity[0], given=len(arguments))
@@ -46,7 +48,7 @@ def _lifted(
     return apply
 
 
-def _bounded(compute: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
+def _with_factorial_limit(compute: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
     def guarded(*arguments: sp.Expr) -> sp.Expr:
         size = min(abs(argument) for argument in arguments) if all(a.is_Rational for a in arguments) else 0
         if size > limits.FACTORIAL:
@@ -57,35 +59,33 @@ def _bounded(compute: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
 
 
 def _extreme(greatest: bool, *terms: sp.Expr) -> sp.Expr:
-    place = len(terms) if greatest else 1
-    return (
-        Ranked(terms, place, place)
-        if variables_in(*terms)
-        else (constants.maximum if greatest else constants.minimum)(*terms)
-    )
+    if not variables_in(*terms):
+        return constants.maximum(*terms) if greatest else constants.minimum(*terms)
+    rank = len(terms) if greatest else 1
+    return Ranked(terms, rank, rank)
 
 
-exp = _lifted("exp", sp.exp)
-log = _lifted("log", sp.log, (1, 2), operations.of_logarithm)
-sqrt = _lifted("sqrt", lambda x: power(x, sp.S.Half), undefined=operations.of_root)
-floor = _lifted("floor", constants.floor)
-ceil = _lifted("ceil", constants.ceiling)
-sin = _lifted("sin", sp.sin)
-cos = _lifted("cos", sp.cos)
-tan = _lifted("tan", sp.tan, undefined=operations.of_tangent)
-asin = _lifted("asin", sp.asin, undefined=operations.of_inverse_sine)
-acos = _lifted("acos", sp.acos, undefined=operations.of_inverse_sine)
-atan = _lifted("atan", sp.atan)
-binomial = _lifted("binomial", _bounded(sp.binomial), (2,))
-factorial = _lifted("factorial", _bounded(sp.factorial), undefined=operations.of_factorial)
-gamma = _lifted("gamma", _bounded(sp.gamma), undefined=operations.of_gamma)
-Phi = _lifted("Phi", standard_normal_cdf)
-minimum = _lifted("min", partial(_extreme, False), ())
-maximum = _lifted("max", partial(_extreme, True), ())
-FUNCTIONS |= {"ln": log, "abs": _lifted("abs", constants.absolute)}
+exp = _public_function("exp", sp.exp)
+log = _public_function("log", sp.log, (1, 2), operations.of_logarithm)
+sqrt = _public_function("sqrt", lambda x: power(x, sp.S.Half), undefined=operations.of_root)
+floor = _public_function("floor", constants.floor)
+ceil = _public_function("ceil", constants.ceiling)
+sin = _public_function("sin", sp.sin)
+cos = _public_function("cos", sp.cos)
+tan = _public_function("tan", sp.tan, undefined=operations.of_tangent)
+asin = _public_function("asin", sp.asin, undefined=operations.of_inverse_sine)
+acos = _public_function("acos", sp.acos, undefined=operations.of_inverse_sine)
+atan = _public_function("atan", sp.atan)
+binomial = _public_function("binomial", _with_factorial_limit(sp.binomial), (2,))
+factorial = _public_function("factorial", _with_factorial_limit(sp.factorial), undefined=operations.of_factorial)
+gamma = _public_function("gamma", _with_factorial_limit(sp.gamma), undefined=operations.of_gamma)
+Phi = _public_function("Phi", standard_normal_cdf)
+minimum = _public_function("min", partial(_extreme, False), ())
+maximum = _public_function("max", partial(_extreme, True), ())
+FUNCTIONS |= {"ln": log, "abs": _public_function("abs", constants.absolute)}
 
 
-def _within(domain: Domain, value: Any) -> Any:
+def _with_domain(domain: Domain, value: Any) -> Any:
     """A law or a quantity that was chosen by a test which cancelled to a constant, but may have no value."""
     if domain is EVERYWHERE:
         return value
@@ -100,26 +100,27 @@ def choice(condition: Any, then: Any, otherwise: Any) -> Any:
         return Series.termwise(choice, condition, then, otherwise, write=lambda c, a, b: Cases(((a, c), (b, None))))
     test = quantity(condition)
     if test.event in (sp.true, sp.false):
-        return _within(test.domain, then if test.event else otherwise)
+        return _with_domain(test.domain, then if test.event else otherwise)
     branches = domain_of([then]).only_if(test.event), domain_of([otherwise]).only_if(negation(test.event))
     domain = domain_of([test, *branches])
     if isinstance(then, Draw) and isinstance(otherwise, Draw):
         urn = otherwise.unless(test.event, then)
-        rest = otherwise.written.cases if isinstance(otherwise.written, Cases) else ((otherwise.written, None),)
-        urn.written = Cases(((then.written, test.written), *rest))
-        urn.domain = domain
+        urn.written, urn.domain = _written_choice(test, then, otherwise, otherwise.written), domain
         return urn
     if any(isinstance(branch, Distribution | dict | set) for branch in (then, otherwise)):
         law = Switch(test.event, law_of(then), law_of(otherwise), test.written)
         law.domain = domain
         return law
     first, second = quantity(then), quantity(otherwise)
-    inner = getattr(second.written, "name", None)
-    written = Cases(
-        ((first.written, test.written), *(inner.cases if isinstance(inner, Cases) else [(second.written, None)]))
-    )
+    written = _written_choice(test, first, second, getattr(second.written, "name", None))
     if is_condition(first.expression) and is_condition(second.expression):
         event = any_of([all_of([test.event, first.event]), all_of([negation(test.event), second.event])])
         return spelt(event, written, domain)
     values = (side.expression if isinstance(side.expression, sp.Expr) else side.number for side in (first, second))
     return spelt(Choice(test.event, *values), written, domain)
+
+
+def _written_choice(test: Quantity, then: Any, otherwise: Any, inner: Formula | None) -> Formula:
+    """The choice as one list of cases, which takes in those of the `inner` formula of its second branch."""
+    later = inner.cases if isinstance(inner, Cases) else ((otherwise.written, None),)
+    return Cases(((then.written, test.written), *later))

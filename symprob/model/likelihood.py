@@ -1,8 +1,9 @@
-"""The probability or density of what was observed, as a function of the parameters."""
+"""The likelihood: the probability or density of what was observed, as a function of the parameters."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
+from itertools import chain
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -22,6 +23,7 @@ from symprob.model.samples import Sample
 from symprob.model.statistics import General, Statistic, names_of, stated
 from symprob.model.sums import Given, Observations
 from symprob.model.tally import Tally
+from symprob.model.variables import as_point
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Likelihood:
 
     @property
     def kernel(self) -> sp.Expr:
+        """The factors that hold symbols, multiplied."""
         return sp.Mul(*(base**exponent for base, exponent in self.factors))
 
     @property
@@ -89,7 +92,8 @@ class Likelihood:
 def joint(likelihoods: Iterable[Likelihood]) -> Likelihood:
     """The likelihood of independent observations together."""
     parts = list(likelihoods)
-    return Likelihood(*(tuple(item for part in parts for item in getattr(part, f.name)) for f in fields(Likelihood)))
+    columns = ([getattr(part, field.name) for part in parts] for field in fields(Likelihood))
+    return Likelihood(*(tuple(chain.from_iterable(column)) for column in columns))
 
 
 def of_formula(chance: sp.Expr, support: sp.Basic, ranges: Ranges, count: sp.Expr = sp.S.One) -> Likelihood:
@@ -98,8 +102,8 @@ def of_formula(chance: sp.Expr, support: sp.Basic, ranges: Ranges, count: sp.Exp
         return Likelihood(supports=(compare(count, "==", 0),))
     if chance.has(sp.zoo, sp.nan) or (chance.has(sp.oo) and not chance.has(sp.Integral, sp.Sum)):
         raise Undefined("likelihood.infinite_density")
-    factors = []
-    for base, exponent in powers(chance, inside := ranges.assuming(support)):
+    factors, inside = [], ranges.assuming(support)
+    for base, exponent in powers(chance, inside):
         zero = _where_zero(base, inside) if exponent.free_symbols else sp.false
         if zero is not sp.false:
             if -1 in inside.assuming(zero).signs(exponent):
@@ -138,15 +142,19 @@ def likelihood_of(sample: Sample, ranges: Ranges, parameters: Iterable[sp.Symbol
     """
     law = sample.variable.law
     if sample.size is not None:
-        return _general(sample, ranges, frozenset(law.free_symbols if parameters is None else parameters))
+        return _likelihood_of_general_sample(
+            sample, ranges, frozenset(law.free_symbols if parameters is None else parameters)
+        )
     censored = [
         of_formula(*tail_chance(law, condition.rel_op, condition.rhs, ranges), ranges, count)
         for condition, count in sample.censored
     ]
-    return joint([*([_listed(sample, ranges)] if sample.counts else []), *censored])
+    uncensored = [_likelihood_of_values(sample, ranges)] if sample.counts else []
+    return joint([*uncensored, *censored])
 
 
-def _listed(sample: Sample, ranges: Ranges) -> Likelihood:
+def _likelihood_of_values(sample: Sample, ranges: Ranges) -> Likelihood:
+    """The likelihood of the uncensored values: by statistics if one formula serves all, else value by value."""
     law, counts = sample.variable.law, sample.counts
     if isinstance(law, CDF) and sample.atoms and all(value.is_number for value, _ in counts):
         chances = ((mass_or_density(law, value, sample.atoms, ranges), count) for value, count in counts)
@@ -159,23 +167,24 @@ def _listed(sample: Sample, ranges: Ranges) -> Likelihood:
         if not density.has(Choice, sp.Piecewise):
             size = sample.total - sp.Add(*(count for _, count in sample.censored))
             return _by_statistics(density, support, Given(xs, size, ranges.assuming(support), counts))
-    ordered = sorted(counts, key=lambda entry: _place(law, entry[0]))
+    ordered = sorted(counts, key=lambda entry: _place_in_table(law, entry[0]))
     return joint(observed(law, value, ranges, count) for value, count in ordered)
 
 
-def _place(law: Distribution, value: sp.Basic) -> int:
+def _place_in_table(law: Distribution, value: sp.Basic) -> int:
     return law.values.index(value) if isinstance(law, Table) and value in law.values else 0
 
 
 def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> Likelihood:
+    """The product of one density over the observations, with each power reduced to sums of the data."""
     needed = data.everywhere(support)
     if needed is sp.false:
         return Likelihood(supports=(needed,))
     varying, constants = [], []
     for base, exponent in powers(density, data.ranges):
-        factors = partial(_over_observations, base, exponent, data)
-        certain = isinstance(data, Given) and data.is_statistic(sp.Tuple(base, exponent))
-        if certain and factor_signs(base, data.ranges) == {1}:
+        factors = partial(_product_over_sample, base, exponent, data)
+        is_constant = isinstance(data, Given) and data.is_statistic(sp.Tuple(base, exponent))
+        if is_constant and factor_signs(base, data.ranges) == {1}:
             constants.append(factors)
             continue
         found = factors()
@@ -189,20 +198,21 @@ def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> L
             raise Undefined("likelihood.infinite_density")
         if zeros:
             return Likelihood(supports=(sp.false,))
-        if certain:
+        if is_constant:
             constants.append(partial(list, found))
         else:
             varying += found
     return Likelihood(tuple(varying), (needed,), tuple(constants))
 
 
-def _over_observations(base: sp.Expr, exponent: sp.Expr, data: Observations) -> list[Power]:
+def _product_over_sample(base: sp.Expr, exponent: sp.Expr, data: Observations) -> list[Power]:
     return data.product(base, exponent) if base.has(*data.xs) else [(base, data.summed(exponent))]
 
 
-def _general(sample: Sample, ranges: Ranges, parameters: frozenset[sp.Symbol]) -> Likelihood:
+def _likelihood_of_general_sample(sample: Sample, ranges: Ranges, parameters: frozenset[sp.Symbol]) -> Likelihood:
+    """The likelihood of x_1 ... x_n. Each piece of the density is multiplied over the terms that fall in it."""
     law, xs = sample.variable.law, sample.components()
-    x = sp.Tuple(*xs) if xs[1:] else xs[0]
+    x = as_point(xs)
     if any(law.labels(place) for place in range(law.dimension)):
         raise Unsolved("likelihood.general_sample", law=law.written)
     if isinstance(law, Table):
@@ -214,14 +224,14 @@ def _general(sample: Sample, ranges: Ranges, parameters: frozenset[sp.Symbol]) -
     whole = General(xs, sample.size, ranges.assuming(support), sample, parameters)
     if not all(whole.is_statistic(condition) for condition, _ in branches):
         raise Unsolved("likelihood.general_sample", law=law.written)
-    parts, left = [Likelihood(supports=(whole.everywhere(support),))], whole.size
+    parts, uncounted = [Likelihood(supports=(whole.everywhere(support),))], whole.size
     for place, (condition, body) in enumerate(branches, 1):
-        data = replace(whole, selection=condition, size=left, ranges=whole.ranges.assuming(condition))
+        data = replace(whole, selection=condition, size=uncounted, ranges=whole.ranges.assuming(condition))
         if place < len(branches):
             data.size = data.total(sp.S.One)
-            left -= data.size
+            uncounted -= data.size
         elif place > 1:
-            whole.know(left >= 0)
+            whole.know(uncounted >= 0)
         parts.append(_by_statistics(body, sp.true, data))
     likelihood = joint(parts)
     return replace(likelihood, supports=conjuncts(likelihood.support), statistics=whole.finished())

@@ -1,10 +1,9 @@
-"""A sample's likelihood as it is first written down, with a factor for each observation."""
+"""The opening lines of a likelihood's derivation: one observation's density, and the product over the sample."""
 
 import sympy as sp
 
 from symprob.derivation.formula import (
     Formula,
-    Logic,
     Name,
     Operator,
     Value,
@@ -14,6 +13,7 @@ from symprob.derivation.formula import (
     product,
     relation,
     show,
+    with_condition,
 )
 from symprob.derivation.steps import Step, step
 from symprob.families.discrete import Bernoulli
@@ -28,11 +28,11 @@ def law_of_each(sample: Sample) -> list[Step]:
     if not isinstance(law, Family) or isinstance(law, Bernoulli) or any(s.name == x.name for s in law.free_symbols):
         return []
     rule = "likelihood.mass_of_each" if law.discrete else "likelihood.density_of_each"
-    formula, support = relation(_factor(sample, x), "=", _density(law, x)), law.support(x)
-    return [step(rule, formula if support is sp.true else Logic("comma", (formula, show(support))))]
+    formula = relation(_written_factor(sample, x), "=", _written_density(law, x))
+    return [step(rule, with_condition(formula, law.support(x)))]
 
 
-def _density(law: Family, x: sp.Symbol) -> Formula:
+def _written_density(law: Family, x: sp.Symbol) -> Formula:
     """The formula, with any fraction among a discrete law's parameters kept whole, as in (1/2)^x (1 − 1/2)^(n − x)."""
     fractions = {p: sp.Dummy("p", positive=True) for p in law.parameters if law.discrete and p.is_Rational and p.q > 1}
     general = law.with_parameters(tuple(fractions.get(p, p) for p in law.parameters))
@@ -43,18 +43,19 @@ def factor_by_factor(sample: Sample) -> Formula:
     """The product of the observations' densities or probabilities, by name."""
     if sample.size is not None or isinstance(sample.counts, Tally):
         terms = [Name(letter, Name("i")) for letter in sample.letters]
-        term = listed(terms, "()" if sample.variable.law.discrete else "") if terms[1:] else terms[0]
-        return Operator("product", _factor(sample, term), Name("i"), show(1), show(sample.total))
-    factors = [(_factor(sample, value), count) for value, count in sample.counts]
-    factors += [(applied("P", event, given=_parameters(sample)), count) for event, count in sample.censored]
+        brackets = "()" if sample.variable.law.discrete else ""
+        term = listed(terms, brackets) if len(terms) > 1 else terms[0]
+        return Operator("product", _written_factor(sample, term), Name("i"), show(1), show(sample.total))
+    factors = [(_written_factor(sample, value), count) for value, count in sample.counts]
+    factors += [(applied("P", event, given=_random_parameters(sample)), count) for event, count in sample.censored]
     return product(abridged(factor if count == 1 else factor**count for factor, count in factors))
 
 
-def _factor(sample: Sample, value: sp.Basic | Formula) -> Formula:
+def _written_factor(sample: Sample, value: sp.Basic | Formula) -> Formula:
     if sample.variable.law.discrete or value in sample.atoms:
-        return applied("P", relation(sample.variable.point, "=", value), given=_parameters(sample))
-    return applied("f", *(value if isinstance(value, sp.Tuple) else [value]), given=_parameters(sample))
+        return applied("P", relation(sample.variable.point, "=", value), given=_random_parameters(sample))
+    return applied("f", *(value if isinstance(value, sp.Tuple) else [value]), given=_random_parameters(sample))
 
 
-def _parameters(sample: Sample) -> Formula | None:
+def _random_parameters(sample: Sample) -> Formula | None:
     return listed(sample.variable.parents) if sample.variable.parents else None

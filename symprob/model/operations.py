@@ -1,4 +1,4 @@
-"""For each operation that lacks a real value somewhere, the conditions on its operands under which it does."""
+"""Where division, powers, roots, logarithms and the like have no real value, as conditions on their operands."""
 
 import sympy as sp
 

@@ -21,7 +21,7 @@ from symprob.model.variables import Variable, ancestry, variables_in
 _INFINITIES = (sp.oo, -sp.oo)
 
 
-def _arithmetic(
+def _arithmetic_methods(
     compute: Callable[[Any, Any], Any],
     write: Callable[[Any, Any], Any] | None = None,
     undefined: Callable[..., operations.Conditions] = operations.nowhere,
@@ -37,7 +37,7 @@ def _arithmetic(
     return method, lambda self, other: method(self, other, reflected=True)
 
 
-def _comparison(sign: str) -> Callable[..., Any]:
+def _comparison_method(sign: str) -> Callable[..., Any]:
     def method(self: "Quantity", other: Any) -> Any:
         return NotImplemented if hasattr(other, "termwise") else compared([self, other], [sign])
 
@@ -135,14 +135,19 @@ class Quantity:
     def __abs__(self) -> "Quantity":
         return Quantity(absolute(self.number), function("abs", self), self.domain)
 
-    __add__, __radd__ = _arithmetic(operator.add)
-    __sub__, __rsub__ = _arithmetic(operator.sub)
-    __mul__, __rmul__ = _arithmetic(operator.mul)
-    __truediv__, __rtruediv__ = _arithmetic(operator.truediv, undefined=operations.of_quotient)
-    __pow__, __rpow__ = _arithmetic(power, operator.pow, operations.of_power)
-    __mod__, __rmod__ = _arithmetic(remainder, operator.mod, operations.of_quotient)
-    __eq__, __ne__ = _comparison("=="), _comparison("!=")
-    __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
+    __add__, __radd__ = _arithmetic_methods(operator.add)
+    __sub__, __rsub__ = _arithmetic_methods(operator.sub)
+    __mul__, __rmul__ = _arithmetic_methods(operator.mul)
+    __truediv__, __rtruediv__ = _arithmetic_methods(operator.truediv, undefined=operations.of_quotient)
+    __pow__, __rpow__ = _arithmetic_methods(power, operator.pow, operations.of_power)
+    __mod__, __rmod__ = _arithmetic_methods(remainder, operator.mod, operations.of_quotient)
+    __eq__, __ne__ = _comparison_method("=="), _comparison_method("!=")
+    __lt__, __le__, __gt__, __ge__ = (
+        _comparison_method("<"),
+        _comparison_method("<="),
+        _comparison_method(">"),
+        _comparison_method(">="),
+    )
 
 
 def _is_operand(value: Any) -> bool:
@@ -209,22 +214,16 @@ def joined(connective: Any, events: Iterable[Any]) -> Quantity:
     parts = [quantity(event) for event in events]
     if len(parts) == 1:
         return Quantity(parts[0].event, parts[0].written, parts[0].domain)
-    operands = [
-        operand
-        for part in parts
-        for operand in (
-            part.written.operands
-            if isinstance(part.written, Logic) and part.written.connective == connective
-            else (part.written,)
-        )
-    ]
+    operands: list[Formula] = []
+    for written in (part.written for part in parts):
+        operands += written.operands if isinstance(written, Logic) and written.connective == connective else [written]
     event = (any_of if connective == "or" else all_of)([part.event for part in parts])
     return Quantity(event, Logic(connective, tuple(operands)), joint_domain(connective, parts))
 
 
 def joint_domain(connective: str, events: Sequence[Quantity]) -> Domain:
-    """The domain of joined events. Each is looked at only where the safer ones leave the outcome open."""
-    risky = sorted((event for event in events if event.domain is not EVERYWHERE), key=_risk)
+    """The domain of joined events, by short circuit: each counts only where the safer ones leave the outcome open."""
+    risky = sorted((event for event in events if event.domain is not EVERYWHERE), key=_exclusion_counts)
     if not risky:
         return EVERYWHERE
 
@@ -237,7 +236,7 @@ def joint_domain(connective: str, events: Sequence[Quantity]) -> Domain:
     return domain.only_if(all_of(leaves_open(event) for event in events if event.domain is EVERYWHERE))
 
 
-def _risk(event: Quantity) -> tuple[int, int]:
+def _exclusion_counts(event: Quantity) -> tuple[int, int]:
     """How many intervals an event excludes, and how much in all: `X/Y > 0` is safer than `log(X/Y) < 1`."""
     conditions = event.domain.conditions()
     return sum(not isinstance(where, sp.Eq) for where in conditions), len(conditions)
@@ -256,6 +255,7 @@ def compared(sides: Iterable[Any], signs: list[str]) -> Quantity:
 
 
 def _relation(left: Quantity, sign: str, right: Quantity) -> sp.Basic:
+    """One comparison as a sympy condition. Tuples are compared term by term, and labels only for equality."""
     if isinstance(left.expression, sp.Tuple) and isinstance(right.expression, sp.Tuple) and sign in ("==", "!="):
         if len(left.expression) != len(right.expression):
             raise Invalid("model.lengths", first=len(left.expression), second=len(right.expression))

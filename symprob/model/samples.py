@@ -65,13 +65,13 @@ class Sample:
 
     @property
     def subject(self) -> Formula:
-        """What the values are of."""
+        """The variable, or the function of it, that was observed."""
         return show(self.variable.point if self.function is None else self.function)
 
     @property
     def letters(self) -> list[str]:
         """What the observations of each component are called."""
-        return _letters(self.variable)
+        return _observation_letters(self.variable)
 
     @property
     def observations(self) -> tuple[sp.IndexedBase, ...]:
@@ -86,25 +86,25 @@ class Sample:
         )
 
     @property
-    def _listed(self) -> Counts:
-        """The entries that may hold symbols."""
+    def _symbolic_entries(self) -> Counts:
+        """The values and censored conditions, with their counts, that may hold symbols."""
         return self.censored if isinstance(self.counts, Tally) else (*self.counts, *self.censored)
 
     @cached_property
     def total(self) -> sp.Expr:
         """How many observations there are."""
         tallied = self.counts.size if isinstance(self.counts, Tally) else 0
-        return sp.Add(tallied, *(count for _, count in self._listed)) if self.size is None else self.size
+        return sp.Add(tallied, *(count for _, count in self._symbolic_entries)) if self.size is None else self.size
 
     @property
     def symbolic_counts(self) -> list[sp.Expr]:
         """The frequencies that are not numbers."""
-        return [count for _, count in self._listed if not count.is_number]
+        return [count for _, count in self._symbolic_entries if not count.is_number]
 
     @cached_property
     def free_symbols(self) -> set[sp.Symbol]:
         """The symbols in the data."""
-        parts = [part for pair in self._listed for part in pair if not part.is_Rational]
+        parts = [part for pair in self._symbolic_entries for part in pair if not part.is_Rational]
         parts += [] if self.function is None else [self.function]
         found = set().union(*(part.free_symbols for part in parts), self.size.free_symbols if self.size else ())
         return found - {self.variable}
@@ -124,7 +124,7 @@ class Sample:
         )
 
 
-def _letters(variable: Variable) -> list[str]:
+def _observation_letters(variable: Variable) -> list[str]:
     numbered = len({sibling.stem for sibling in variable.siblings}) < len(variable.siblings)
     return [f"{sibling.stem.lower()}{sibling.index if numbered else ''}" for sibling in variable.siblings]
 
@@ -132,23 +132,17 @@ def _letters(variable: Variable) -> list[str]:
 def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any) -> Sample:
     """The sample that a list, a dict of counts or a general sample describes; `read` checks each label."""
     if isinstance(data, GeneralSample):
-        size = expression_of(data.size)
-        if not isinstance(size, sp.Expr) or size.is_integer is False or compare(size, ">=", 1) is sp.false:
-            raise Invalid("model.sample_size", size=size)
-        rows = ([Name(letter, show(place)) for letter in _letters(variable)] for place in (1, size))
-        first, last = (listed(row, "()") if row[1:] else row[0] for row in rows)
-        return Sample(variable, listed([first, Dots(), last]), size=size)
+        return _general_sample(variable, expression_of(data.size))
     gaps = getattr(data, "gaps", ())
     if isinstance(data, Mapping):
         tally = [(value, expression_of(count)) for value, count in data.items()]
         written = listed(abridged((relation(value, ":", count) for value, count in data.items()), 12), "{}")
     else:
         items = data.tolist() if hasattr(data, "tolist") else list(data)
-        seen = items if len(items) <= 24 else [*items[:6], Dots(), items[-1]]
-        written = listed(_value(_hashable(item)) if isinstance(item, float | tuple | list) else item for item in seen)
+        written = _written_values(items)
         if not variable.law.solver and (numbers := tally_of(items)) is not None:
             return Sample(variable, written, numbers, gaps=gaps)
-        tally = [(value, sp.Integer(count)) for value, count in Counter(map(_hashable, items)).items()]
+        tally = [(value, sp.Integer(count)) for value, count in Counter(map(_row_as_tuple, items)).items()]
     counts: dict[sp.Basic, sp.Expr] = {}
     censored = []
     for item, count in tally:
@@ -157,19 +151,31 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
         if isinstance(item, Censored):
             censored.append((compare(variable, item.sign, expression_of(item.value)), count))
         elif count != 0:
-            value = read(_value(item))
+            value = read(_observed_value(item))
             counts[value] = counts[value] + count if value in counts else count
     if not (counts or censored):
         raise Invalid("model.empty_sample")
     return Sample(variable, written, tuple(counts.items()), tuple(censored), gaps=gaps)
 
 
-def _value(item: Any) -> sp.Basic:
+def _general_sample(variable: Variable, size: sp.Basic) -> Sample:
+    if not isinstance(size, sp.Expr) or size.is_integer is False or compare(size, ">=", 1) is sp.false:
+        raise Invalid("model.sample_size", size=size)
+    rows = ([Name(letter, show(place)) for letter in _observation_letters(variable)] for place in (1, size))
+    first, last = (listed(row, "()") if len(row) > 1 else row[0] for row in rows)
+    return Sample(variable, listed([first, Dots(), last]), size=size)
+
+
+def _written_values(items: list[Any]) -> Formula:
+    rows = map(_row_as_tuple, items if len(items) <= 24 else [*items[:6], Dots(), items[-1]])
+    return listed(_observed_value(row) if isinstance(row, float | tuple) else row for row in rows)
+
+
+def _observed_value(item: Any) -> sp.Basic:
     if isinstance(item, tuple):
-        return sp.Tuple(*map(_value, item))
+        return sp.Tuple(*map(_observed_value, item))
     return expression_of(item) if hasattr(item, "expression") else exact(item, data=True)
 
 
-def _hashable(item: Any) -> Any:
-    """A row of a vector's observations as a tuple."""
+def _row_as_tuple(item: Any) -> Any:
     return tuple(item) if isinstance(item, list) else item

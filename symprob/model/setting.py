@@ -17,6 +17,7 @@ from symprob.model.facts import Unspecified
 from symprob.model.problem import Problem
 from symprob.model.validity import laws_of
 from symprob.model.variables import Variable, symbols_in
+from symprob.thresholds.model import MOST_LAWS_SEARCHED_FOR_NAMES
 
 _MOST_LINES = 4
 
@@ -39,27 +40,29 @@ def setting(problem: Problem, variables: list[Variable], written: Iterable[Formu
     laws = laws_of(modelled)
     steps = []
     if modelled:
-        free = not any(variable.parents for variable in modelled)
-        draws = {variable.siblings[0] for variable in modelled}
-        rule = "model.variable" if len(draws) == 1 else "model.independent_variables" if free else "model.variables"
-        steps.append(step(rule, *_declarations(modelled)))
-        steps += [step("model.without_replacement")] if any(isinstance(law, Draw) for law in laws) else []
+        steps.append(step(_opening_sentence(modelled), *_declaration_lines(modelled)))
+        if any(isinstance(law, Draw) for law in laws):
+            steps.append(step("model.without_replacement"))
         steps += [step(key, detail=True) for key in dict.fromkeys(map(_convention, laws)) if key]
-    spelt = spellings([*written, *(variable.law.written for variable in modelled[:200])])
+    spelt = spellings([*written, *(variable.law.written for variable in modelled[:MOST_LAWS_SEARCHED_FOR_NAMES])])
     definitions = [relation(node.name, "=", node.definition) for node in spelt if node.definition]
     if definitions:
         steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES)))
-    if conditions := _needed(problem.ranges):
+    if conditions := _irredundant_conditions(problem.ranges):
         steps.append(step("model.ranges", show(all_of(conditions)), detail=True))
     if problem.facts:
         steps.append(step("facts.given", *abridged((fact.written for fact in problem.facts), 4 * _MOST_LINES)))
     for data in problem.samples:
         steps.append(step("model.sample", data.written, variable=data.variable.point))
         if data.gaps:
-            steps.append(
-                step("model.gaps", count=len(data.gaps), rows=Listed(tuple(map(show, abridged(data.gaps, 8)))))
-            )
+            steps.append(step("model.gaps", count=len(data.gaps), rows=Listed(abridged(data.gaps, 8))))
     return tuple(steps)
+
+
+def _opening_sentence(variables: list[Variable]) -> str:
+    if len({variable.siblings[0] for variable in variables}) == 1:
+        return "model.variable"
+    return "model.variables" if any(variable.parents for variable in variables) else "model.independent_variables"
 
 
 def _convention(law: Distribution) -> str | None:
@@ -68,7 +71,7 @@ def _convention(law: Distribution) -> str | None:
     return None if plain or (isinstance(law, Normal) and law.sigma == 1) else law.convention
 
 
-def _needed(ranges: Ranges) -> list[sp.Basic]:
+def _irredundant_conditions(ranges: Ranges) -> list[sp.Basic]:
     """The conditions that the others do not imply."""
     # The symbols' own assumptions came from these very conditions.
     bare = {s: sp.Symbol(s.name, real=True) for s in symbols_in(*ranges.conditions)}
@@ -79,7 +82,8 @@ def _needed(ranges: Ranges) -> list[sp.Basic]:
     return needed
 
 
-def _declarations(variables: list[Variable]) -> Iterator[Formula]:
+def _declaration_lines(variables: list[Variable]) -> Iterator[Formula]:
+    """One line `X, Y ~ law` for each run of variables with one law; long runs of one stem are abridged."""
     by_stem: dict[str, list[Formula]] = {}
     for _, run in groupby(variables, lambda variable: id(variable.law)):
         members = list(run)

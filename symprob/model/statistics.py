@@ -1,4 +1,4 @@
-"""The statistics of a general sample, as named symbols with what is true of them in every sample."""
+"""Sufficient statistics of a general sample x_1 ... x_n (means, variances, extremes) and what always holds of them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -41,31 +41,35 @@ def stated(expression: sp.Basic, statistics: Iterable[Statistic]) -> sp.Basic:
         return expression
     # Sympy would pull the pieces out of a sum that stands in a condition, and the sum's index with them.
     for symbol in meanings.keys() & sp.Tuple(*expression.atoms(Relational)).free_symbols:
-        meanings[symbol] = meanings[symbol].replace(sp.Piecewise, _as_steps)
+        meanings[symbol] = meanings[symbol].replace(sp.Piecewise, _as_step_functions)
     inner = {symbol: plain.xreplace({_I: _J, _J: _K}) for symbol, plain in meanings.items()}
     return expression.xreplace(meanings | {outer: outer.xreplace(inner) for outer in expression.atoms(sp.Sum)})
 
 
-def _as_steps(first: tuple[sp.Expr, sp.Basic], *others: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
-    """A formula in pieces as one in step functions."""
-    value, inside = first[0], _indicator(first[1])
-    return value * inside + ((1 - inside) * _as_steps(*others) if others else 0)
+def _as_step_functions(first: tuple[sp.Expr, sp.Basic], *others: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
+    """A piecewise formula in terms of Heaviside's step function."""
+    value, inside = first[0], _heaviside_indicator(first[1])
+    return value * inside + ((1 - inside) * _as_step_functions(*others) if others else 0)
 
 
-def _indicator(condition: sp.Basic) -> sp.Expr:
+def _heaviside_indicator(condition: sp.Basic) -> sp.Expr:
     if isinstance(condition, sp.Or | sp.Ne):
-        return 1 - _indicator(negation(condition))
+        return 1 - _heaviside_indicator(negation(condition))
     if isinstance(condition, sp.Eq):
         return sp.KroneckerDelta(*condition.args)
     if isinstance(condition, Relational):
         return sp.Heaviside(condition.gts - condition.lts, int("=" in condition.rel_op))
-    return sp.Mul(*map(_indicator, conjuncts(condition)))
+    return sp.Mul(*map(_heaviside_indicator, conjuncts(condition)))
 
 
 def names_of(statistics: Iterable[Statistic]) -> dict[sp.Basic, Formula]:
-    """How the statistics are shown."""
-    pairs = (pair for s in statistics for pair in ((s.symbol, s.written), (sp.exp(s.symbol), s.product)))
-    return {expression: written for expression, written in pairs if written is not None}
+    """How the statistics are shown, and their exponentials if those are products."""
+    names = {}
+    for statistic in statistics:
+        names[statistic.symbol] = statistic.written
+        if statistic.product is not None:
+            names[sp.exp(statistic.symbol)] = statistic.product
+    return names
 
 
 def definitions(statistics: Iterable[Statistic]) -> list[Formula]:
@@ -91,21 +95,20 @@ class General(Observations):
         return self.parameters.isdisjoint(function.free_symbols)
 
     @property
-    def _possible(self) -> Ranges:
+    def _ranges_of_one(self) -> Ranges:
         """What is known of one observation. The fixed ends of a density's support are not among its values."""
         if self.sample.variable.law.discrete:
             return self.ranges
-        return Ranges(
-            tuple(strictly(c) if c.has(*self.xs) and self.is_statistic(c) else c for c in self.ranges.conditions)
-        )
+        conditions = self.ranges.conditions
+        return Ranges(tuple(strictly(c) if c.has(*self.xs) and self.is_statistic(c) else c for c in conditions))
 
-    def _bounds(self, function: sp.Expr, statistic: sp.Expr) -> list[sp.Basic]:
+    def _sign_facts(self, function: sp.Expr, statistic: sp.Expr) -> list[sp.Basic]:
         """That a total or a value of a function has the sign of the function, if that has one."""
-        signs = self._possible.signs(function)
+        signs = self._ranges_of_one.signs(function)
         relation = ">=" if 0 in signs or self.selection is not sp.true else ">"
         return [compare(side * statistic, relation, 0) for side in (1, -1) if -side not in signs]
 
-    def _sum(self, body: sp.Expr) -> tuple[sp.Expr, Operator]:
+    def _sum_over_sample(self, body: sp.Expr) -> tuple[sp.Expr, Operator]:
         """The sum in plain sympy, and as it is written."""
         size = self.sample.size
         body = body if self.selection is sp.true else sp.Piecewise((body, self.selection), (0, True))
@@ -115,7 +118,7 @@ class General(Observations):
         written = Operator("sum", summand, Name("i"), show(1), show(size))
         return stated(sp.Sum(term, (_I, 1, size)), self.found.values()), written
 
-    def _named(
+    def _statistic_symbol(
         self, name: str, plain: sp.Expr, written: Formula, definition: Formula | None = None, **kind: bool | None
     ) -> sp.Symbol:
         symbol = sp.Dummy(name, real=True, **kind)
@@ -128,24 +131,27 @@ class General(Observations):
             self.found[old.stated] = replace(old, facts=(*old.facts, fact))
 
     def total(self, function: sp.Expr) -> sp.Expr:
-        plain, written = self._sum(function)
+        plain, written = self._sum_over_sample(function)
         if not self.is_statistic(function):
             return plain
         whole = self.selection is sp.true
         if function in self.xs and whole:
             name, definition = Name(function.name, accent="bar"), show(1 / self.size) * written
-            mean = self._named(f"{function.name}bar", plain / self.size, name, definition, rational=function.is_integer)
+            mean = self._statistic_symbol(
+                f"{function.name}bar", plain / self.size, name, definition, rational=function.is_integer
+            )
             self.totals[function] = self.size * mean
             if function.is_integer:
                 self.know(compare(remainder(self.totals[function], sp.S.One), "==", 0))
             return self.totals[function]
         if function == 1:
             count = sum(each.symbol.name == "N" for each in self.found.values())
-            symbol = self._named("N", plain, Name("N", show(count + 1)), written, rational=True)
+            symbol = self._statistic_symbol("N", plain, Name("N", show(count + 1)), written, rational=True)
         else:
-            symbol = self._named("S", plain, written, rational=function.is_integer or None)
-        self.totals |= {function: symbol} if whole else {}
-        self.know(*self._bounds(function, symbol))
+            symbol = self._statistic_symbol("S", plain, written, rational=function.is_integer or None)
+        if whole:
+            self.totals[function] = symbol
+        self.know(*self._sign_facts(function, symbol))
         return symbol
 
     def spread(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
@@ -153,19 +159,22 @@ class General(Observations):
             return sp.S.Zero
         products = sp.Mul(*(f - self.total(f) / self.size for f in (first, second)))
         # With the division inside the sum, sympy leaves the square root of the variance whole.
-        plain, definition = self._sum(products / self.size)[0], show(1 / self.size) * self._sum(products)[1]
+        plain, definition = (
+            self._sum_over_sample(products / self.size)[0],
+            show(1 / self.size) * self._sum_over_sample(products)[1],
+        )
         if first == second:
             name = Name("s", Name(first.name) if first in self.xs else show(len(self.found))) ** 2
-            variance, c = self._named("V", plain, name, definition, nonnegative=True), sp.Symbol("c")
+            variance, c = self._statistic_symbol("V", plain, name, definition, nonnegative=True), sp.Symbol("c")
             mean, size = Value(self.total(first) / self.size, names_of(self.found.values())), show(self.size)
-            identity = relation(self._sum((first - c) ** 2)[1], "=", size * name + size * (mean - c) ** 2)
+            identity = relation(self._sum_over_sample((first - c) ** 2)[1], "=", size * name + size * (mean - c) ** 2)
             self.found[plain] = replace(self.found[plain], identity=identity)
             return self.size * variance
         variances = [self.spread(f, f) / self.size for f in (first, second)]
         scale, names = sp.Mul(*map(sp.sqrt, variances)), names_of(self.found.values())
         definition = quotient(definition, function("sqrt", names[variances[0]] * names[variances[1]]))
         name = Name("r", Name(f"{first.name}{second.name}"))
-        correlation = self._named("r", plain / stated(scale, self.found.values()), name, definition)
+        correlation = self._statistic_symbol("r", plain / stated(scale, self.found.values()), name, definition)
         self.know(correlation >= -1, correlation <= 1)
         return self.size * correlation * scale
 
@@ -174,7 +183,7 @@ class General(Observations):
             return [(sp.E, self.summed(exponent * sp.log(base)))]
         total = self.total(sp.log(base))
         for each in [each for each in self.found.values() if each.symbol == total and self.selection is sp.true]:
-            self.found[each.stated] = replace(each, product=replace(self._sum(base)[1], kind="product"))
+            self.found[each.stated] = replace(each, product=replace(self._sum_over_sample(base)[1], kind="product"))
         return [(sp.exp(total), exponent)]
 
     def _order_statistic(self, x: sp.Symbol, end: int) -> sp.Indexed:
@@ -183,33 +192,34 @@ class General(Observations):
     def _extreme(self, x: sp.Symbol, end: int) -> sp.Expr:
         if self.sample.size == 1:
             return self.total(x)
-        plain, kind = self._order_statistic(x, end), ("min", "max")[end]
+        plain, kind = self._order_statistic(x, end), "max" if end == GREATEST else "min"
         name = Name(x.name, Listed((show(plain.indices[0]),), "()"))
         definition = Operator("max" if end == GREATEST else "min", Name(x.name, Name("i")), Name("i"))
-        return self._named(f"{x.name}_{kind}", plain, name, definition, integer=x.is_integer)
+        return self._statistic_symbol(f"{x.name}_{kind}", plain, name, definition, integer=x.is_integer)
 
     def everywhere(self, condition: sp.Basic) -> sp.Basic:
         needed = []
         for part in (part for part in conjuncts(condition) if not self.is_statistic(part)):
-            if not (ends := self._deciding(part)):
+            if not (ends := self._deciding_extremes(part)):
                 raise Unsolved("likelihood.general_support", condition=part)
             needed += [substituted(part, {x: self._extreme(x, end)}) for x, end in ends]
         return all_of(needed)
 
     def finished(self) -> tuple[Statistic, ...]:
-        """The statistics used, with what is known of their order."""
+        """The statistics used, knowing that min ≤ mean ≤ max, and that the extremes bound a monotone sum."""
         for x in self.xs:
             used = (end for end in (LEAST, GREATEST) if self._order_statistic(x, end) in self.found)
             ends = {end: self._extreme(x, end) for end in used}
             mean = self.totals[x] / self.size if x in self.totals else None
             order = [each for each in (ends.get(LEAST), mean, ends.get(GREATEST)) if each is not None]
-            limits = [c for c in self._possible.about(x) if self.is_statistic(c) and self._deciding(c)]
-            limits += self._bounds(x, x)
+            limits = [c for c in self._ranges_of_one.about(x) if self.is_statistic(c) and self._deciding_extremes(c)]
+            limits += self._sign_facts(x, x)
             self.know(*(substituted(limit, {x: each}) for each in order for limit in limits))
             self.know(*(compare(low, "<=", high) for low, high in pairwise(order)))
             for f, total in self.totals.items():
-                alone = f != x and f.free_symbols.intersection(self.xs) == {x}
-                if ends and alone and (direction := self._possible.sign(f.diff(x))):
-                    gaps = ((1 - 2 * end) * (total - self.size * f.xreplace({x: at})) for end, at in ends.items())
-                    self.know(*(compare(direction * gap, ">=", 0) for gap in gaps))
+                of_x_alone = f != x and f.free_symbols.intersection(self.xs) == {x}
+                if ends and of_x_alone and (direction := self._ranges_of_one.sign(f.diff(x))):
+                    for end, extreme in ends.items():
+                        excess = total - self.size * f.xreplace({x: extreme})
+                        self.know(compare(direction * (excess if end == LEAST else -excess), ">=", 0))
         return tuple(self.found.values())

@@ -15,15 +15,15 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.slopes import slope_of
 from symprob.model.samples import Counts
 from symprob.model.tally import Tally
+from symprob.model.variables import coordinates
+from symprob.thresholds.model import MOST_LOGARITHMS, MOST_MULTIPLIED_OBSERVATIONS
 
-_MOST_LOGARITHMS = 30
-_MOST_FACTORS = 1000
 LEAST, GREATEST = 0, 1
 
 
 @dataclass
 class Observations(ABC):
-    """The values that the components `xs` of one draw took. Subclasses say what is known of them."""
+    """A sample as a source of sums and products, of functions of the components `xs` of one observation."""
 
     xs: tuple[sp.Symbol, ...]
     size: sp.Expr
@@ -53,52 +53,53 @@ class Observations(ABC):
         """The sum over the observations, with the parameters outside the sums wherever they can be."""
         return sp.Add(*map(self._summed_term, sp.Add.make_args(expression)))
 
-    def _parted(self, term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-        outside, inside = term.as_independent(*self.xs, as_Add=False)
-        return outside, inside
+    def _constant_and_varying(self, term: sp.Expr) -> Any:
+        """The factor of a product that is the same for every observation, and the rest."""
+        return term.as_independent(*self.xs, as_Add=False)
 
     def _summed_term(self, term: sp.Expr) -> sp.Expr:
-        outside, inside = self._parted(term)
+        """One term's sum. A square is split about the mean: Σ(x - c)² = Σ(x - x̄)² + n(x̄ - c)²."""
+        outside, inside = self._constant_and_varying(term)
         if inside == 1 or outside == 0:
             return self.size * outside
         if self.is_statistic(inside):
             return outside * self.total(inside)
         if inside.is_Pow and inside.exp == 2 and inside.base.is_Add:
             shift, moving = sp.expand_mul(inside.base).as_independent(*self.xs, as_Add=True)
-            scale, function = self._parted(moving)
+            scale, function = self._constant_and_varying(moving)
             if self.is_statistic(function):
                 centre = scale * self.total(function) / self.size + shift
                 return outside * (scale**2 * self.spread(function, function) + self.size * centre**2)
         exponential = isinstance(inside, sp.exp)
-        opened = sp.expand(
-            inside, log=False, power_exp=exponential, power_base=False, deep=inside.is_Mul or exponential
-        )
-        if all(self.is_statistic(self._parted(part)[1]) for part in sp.Add.make_args(opened)):
+        deep = inside.is_Mul or exponential
+        opened = sp.expand(inside, log=False, power_exp=exponential, power_base=False, deep=deep)
+        if all(self.is_statistic(self._constant_and_varying(part)[1]) for part in sp.Add.make_args(opened)):
             return outside * self.summed(opened)
         return outside * self.total(inside)
 
-    def _deciding(self, condition: sp.Basic) -> list[tuple[sp.Symbol, int]]:
+    def _deciding_extremes(self, condition: sp.Basic) -> list[tuple[sp.Symbol, int]]:
         """The extremes of one component that settle a condition for all the observations, if any do."""
         components = [x for x in self.xs if condition.has(x)] or self.xs[:1]
-        if getattr(condition, "rel_op", "==") in ("==", "!=") or len(components) > 1:
+        if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge) or len(components) > 1:
             return []
         (x,), room = components, condition.gts - condition.lts
         both = [(x, LEAST), (x, GREATEST)]
         if not (slope := slope_of(room, x)).has(x):
-            return {1: both[:1], -1: both[1:]}.get(self.ranges.sign(slope) or 0, both)
-        scale, inner = self._parted(room.as_independent(x, as_Add=True)[1])
+            sign = self.ranges.sign(slope)
+            return [(x, LEAST if sign == 1 else GREATEST)] if sign else both
+        scale, inner = self._constant_and_varying(room.as_independent(x, as_Add=True)[1])
         convex = isinstance(inner, sp.Abs) or (inner.is_Pow and inner.exp == 2)
         return both if convex and not inner.args[0].diff(x).has(x) and self.ranges.sign(scale) == -1 else []
 
 
 @dataclass
 class Given(Observations):
-    """Observations whose values are given."""
+    """A sample whose values are known, with their frequencies."""
 
     counts: Counts
 
     def _at(self, expression: sp.Basic, value: sp.Basic) -> sp.Basic:
-        return substituted(expression, dict(zip(self.xs, value if self.xs[1:] else [value], strict=True)))
+        return substituted(expression, coordinates(self.xs, value))
 
     def is_statistic(self, function: sp.Expr) -> bool:
         return bool(function.free_symbols.issubset(self.xs))
@@ -114,7 +115,7 @@ class Given(Observations):
     def spread(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
         mean = self.total(first) / self.size
         plain = self.total(first * second) - mean * (mean * self.size if first == second else self.total(second))
-        if not plain.is_number or plain.is_Rational or len(self.counts) > _MOST_LOGARITHMS:
+        if not plain.is_number or plain.is_Rational or len(self.counts) > MOST_LOGARITHMS:
             return plain
         return min(plain, sp.expand(sp.expand_log(plain, factor=True)), key=sp.count_ops)
 
@@ -122,7 +123,8 @@ class Given(Observations):
         bases = [(self._at(base, value), count) for value, count in self.counts]
         whole_powers = all(value.is_Rational and count.is_Integer for value, count in bases)
         # The product over a table of large frequencies would be far longer than the table.
-        if exponent.has(*self.xs) or not whole_powers or (len(bases) <= _MOST_LOGARITHMS and self.size > _MOST_FACTORS):
+        keep_powers = exponent.has(*self.xs) or not whole_powers
+        if keep_powers or (len(bases) <= MOST_LOGARITHMS and self.size > MOST_MULTIPLIED_OBSERVATIONS):
             return [(self._at(base, value), count * self._at(exponent, value)) for value, count in self.counts]
         whole = balanced_product([fmpq(value.p, value.q) ** int(count) for value, count in bases])
         return [(from_flint(whole), exponent)]
@@ -130,7 +132,7 @@ class Given(Observations):
     def everywhere(self, condition: sp.Basic) -> sp.Basic:
         needed, extremes = [], self._extremes()
         for part in conjuncts(condition):
-            deciding = [extremes[end] for _, end in self._deciding(part)] if extremes else []
+            deciding = [extremes[end] for _, end in self._deciding_extremes(part)] if extremes else []
             needed += [self._at(part, value) for value in deciding or (value for value, _ in self.counts)]
         return all_of(needed)
 
@@ -142,6 +144,6 @@ class Given(Observations):
 
 
 def balanced_product(factors: Sequence[Any]) -> Any:
-    """Halving keeps the operands of equal size, which is far quicker for many large numbers."""
+    """The product by binary splitting, which keeps operands of equal size and is far quicker for large numbers."""
     half = len(factors) // 2
     return balanced_product(factors[:half]) * balanced_product(factors[half:]) if half else factors[0]

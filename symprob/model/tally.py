@@ -1,4 +1,4 @@
-"""Long lists of numbers, kept as Python integers so that their sums cost no sympy arithmetic."""
+"""A long sample of rational numbers, kept as Python integers so that its sums cost no sympy arithmetic."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,8 +11,7 @@ import sympy as sp
 from flint import fmpq
 
 from symprob.exact.numbers import FLOAT_DIGITS, from_flint, may_be_simple, read_float
-
-_SHORTEST = 200
+from symprob.thresholds.model import LONG_SAMPLE
 
 
 class Tally(Sequence[tuple[sp.Basic, sp.Expr]]):
@@ -42,7 +41,7 @@ class Tally(Sequence[tuple[sp.Basic, sp.Expr]]):
         return self._entries[index]
 
     def power_sum(self, power: int) -> sp.Rational:
-        """The total of the values' powers."""
+        """The sum of x^power over the sample."""
         groups = self._numerators.items()
         total = sum((fmpq(sum(top**power for top in tops), bottom**power) for bottom, tops in groups), fmpq(0))
         return from_flint(total)
@@ -60,7 +59,7 @@ class Tally(Sequence[tuple[sp.Basic, sp.Expr]]):
 
 def tally_of(items: list[Any]) -> Tally | None:
     """The tally of a long list of plain numbers; None for any other list."""
-    if len(items) < _SHORTEST:
+    if len(items) < LONG_SAMPLE:
         return None
     kinds = set(map(type, items))
     if kinds <= {int, Fraction}:
@@ -70,11 +69,11 @@ def tally_of(items: list[Any]) -> Tally | None:
     if all(kind is int or issubclass(kind, float) for kind in kinds):
         floats = [float(item) for item in items if type(item) is not int]
         whole = [(item, 1) for item in items if type(item) is int]
-        return Tally((*whole, *_as_printed(floats))) if all(map(isfinite, floats)) else None
+        return Tally((*whole, *_floats_as_fractions(floats))) if all(map(isfinite, floats)) else None
     return None
 
 
-def _as_printed(floats: list[float]) -> Iterator[tuple[int, int]]:
+def _floats_as_fractions(floats: list[float]) -> Iterator[tuple[int, int]]:
     """What `read_float` makes of each, which is called only where the printed digits may not be the answer."""
     tens = [10**places for places in range(25)]
     for number, simple in zip(floats, may_be_simple(floats), strict=True):

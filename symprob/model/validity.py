@@ -1,4 +1,4 @@
-"""The range that a symbol has because the distributions that use it must be valid."""
+"""The ranges that symbols must have for the laws that use them to be valid, such as 0 ≤ p ≤ 1 in Bernoulli(p)."""
 
 from collections.abc import Iterable, Iterator
 
@@ -13,15 +13,20 @@ from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Listing, Switch
 from symprob.model.facts import Unknown
 from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.model import MOST_CHOICES_IN_PARAMETER, MOST_PARENTS_AT_CORNERS
 
-_MOST_COUNTED = 6
 _ARGUMENT = sp.Dummy("t", real=True)
+
+
+def distinct_laws(variables: Iterable[Variable]) -> list[Distribution]:
+    """The variables' laws, with one that several of them share taken once."""
+    return list({id(variable.law): variable.law for variable in variables}.values())
 
 
 def laws_of(variables: Iterable[Variable]) -> list[Distribution]:
     """The different laws of the variables, with each choice between laws opened up."""
     found: dict[int, Distribution] = {}
-    pending = list({id(variable.law): variable.law for variable in variables}.values())[::-1]
+    pending = distinct_laws(variables)[::-1]
     while pending:
         law = pending.pop()
         if isinstance(law, Switch):
@@ -32,13 +37,13 @@ def laws_of(variables: Iterable[Variable]) -> list[Distribution]:
 
 
 def symbols_of(law: Distribution) -> set[sp.Symbol]:
+    """The symbols in a law's parameters that are not random."""
     return {symbol for symbol in law.free_symbols if not isinstance(symbol, Variable)}
 
 
 def valid_where(variables: Iterable[Variable]) -> list[sp.Basic]:
     """Conditions on symbols alone under which the variables' laws are valid."""
-    laws = {id(variable.law): variable.law for variable in variables}.values()
-    return [condition for law in laws for condition in conditions_for(law)]
+    return [condition for law in distinct_laws(variables) for condition in conditions_for(law)]
 
 
 def conditions_for(law: Distribution) -> list[sp.Basic]:
@@ -48,9 +53,9 @@ def conditions_for(law: Distribution) -> list[sp.Basic]:
         parents = variables_in(condition)
         fixed = all_of(part for part in conjuncts(case) if not variables_in(part))
         if not parents and (condition.free_symbols or case is sp.true):
-            own += [] if _holds_at_any_argument(condition) else _unless_outside(fixed, [condition])
+            own += [] if _holds_at_any_argument(condition) else _implied_by_case(fixed, [condition])
         elif isinstance(condition, Relational) and condition.free_symbols - set(parents):
-            inherited += _unless_outside(fixed, _for_all_values(condition, parents, case))
+            inherited += _implied_by_case(fixed, _for_all_values(condition, parents, case))
     # Nobody who writes Poisson(a*X) for a normal X means that a is 0: it is the prior that has to give way.
     if inherited and Ranges().assuming(*(strictly(c) for c in inherited if c.free_symbols)).empty:
         return own
@@ -65,7 +70,7 @@ def _holds_at_any_argument(condition: sp.Basic) -> bool:
     return bool(Ranges().holds(substituted(condition, {node: node.func(_ARGUMENT) for node in functions})))
 
 
-def _unless_outside(case: sp.Basic, conditions: list[sp.Basic]) -> list[sp.Basic]:
+def _implied_by_case(case: sp.Basic, conditions: list[sp.Basic]) -> list[sp.Basic]:
     """That the conditions hold wherever the symbols are in a case."""
     if case is sp.true:
         return conditions
@@ -76,10 +81,10 @@ def _requirements(law: Distribution) -> Iterator[tuple[sp.Basic, sp.Basic]]:
     """Each condition on the parameters, with the case of the law's choices in which it applies."""
     for branch, leaf in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
         for condition in conjuncts(leaf.requirement()):
-            yield from _opened(condition, branch)
+            yield from _split_on_random_choices(condition, branch)
 
 
-def _opened(expression: sp.Basic, case: sp.Basic) -> Iterator[tuple[sp.Basic, sp.Basic]]:
+def _split_on_random_choices(expression: sp.Basic, case: sp.Basic) -> Iterator[tuple[sp.Basic, sp.Basic]]:
     """The expression in each case of its random choices."""
     nodes = sp.preorder_traversal(expression)
     choice = next((node for node in nodes if isinstance(node, Choice) and variables_in(node.condition)), None)
@@ -88,12 +93,16 @@ def _opened(expression: sp.Basic, case: sp.Basic) -> Iterator[tuple[sp.Basic, sp
         return
     for holds, test in ((sp.true, choice.condition), (sp.false, negation(choice.condition))):
         if negation(test) not in conjuncts(case):
-            yield from _opened(substituted(expression, {choice.condition: holds}), all_of([case, test]))
+            yield from _split_on_random_choices(
+                substituted(expression, {choice.condition: holds}), all_of([case, test])
+            )
 
 
 def _is_wide_sum(expression: sp.Basic) -> bool:
     """Whether it counts so many events that their cases cannot be gone through."""
-    return any(sum(term.has(Choice) for term in total.args) > _MOST_COUNTED for total in expression.atoms(sp.Add))
+    return any(
+        sum(term.has(Choice) for term in total.args) > MOST_CHOICES_IN_PARAMETER for total in expression.atoms(sp.Add)
+    )
 
 
 def may_be_invalid(law: Distribution) -> bool:
@@ -105,9 +114,7 @@ def whole_symbols(law: Distribution) -> set[sp.Symbol]:
     """The symbols that the law makes integers."""
     found = set()
     for parameter in (*law.whole_parameters(), *_counting_ends(law)):
-        loose = [
-            symbol for symbol in parameter.free_symbols if not symbol.is_integer and not isinstance(symbol, Variable)
-        ]
+        loose = [s for s in parameter.free_symbols if not s.is_integer and not isinstance(s, Variable)]
         as_integers = {symbol: sp.Dummy(integer=True) for symbol in loose}
         if loose and substituted(parameter, as_integers).is_integer:
             found |= set(loose)
@@ -128,8 +135,8 @@ def _for_all_values(condition: Relational, parents: list[Variable], case: sp.Bas
     allowed = SIGNS[condition.rel_op]
     gaps = [(condition.lhs - condition.rhs) * (1 if 1 in allowed else -1)]
     sign = ">=" if 0 in allowed else ">"
-    for parent in parents[:4]:
-        if (ends := _ends(parent, case)) is None or any(gap.diff(parent).has(parent) for gap in gaps):
+    for parent in parents[:MOST_PARENTS_AT_CORNERS]:
+        if (ends := _parent_ends(parent, case)) is None or any(gap.diff(parent).has(parent) for gap in gaps):
             return []
         gaps = [
             gap.diff(parent) * signum(end) if is_infinite(end) else substituted(gap, {parent: end})
@@ -141,7 +148,8 @@ def _for_all_values(condition: Relational, parents: list[Variable], case: sp.Bas
     return [] if sp.false in needed or variables_in(*needed) else needed
 
 
-def _ends(parent: Variable, case: sp.Basic) -> tuple[sp.Expr, ...] | None:
+def _parent_ends(parent: Variable, case: sp.Basic) -> tuple[sp.Expr, ...] | None:
+    """The least and greatest values of a random parameter within a case; None if they are not known numbers."""
     law = parent.law
     if isinstance(law, Listing) and all(value.is_number for value in law.values):
         values = [value for value in law.values if substituted(case, {parent: value}) is not sp.false]
@@ -154,4 +162,5 @@ def _ends(parent: Variable, case: sp.Basic) -> tuple[sp.Expr, ...] | None:
     if not law.discrete:
         return inside.start, inside.end
     low = floor(inside.start) + 1 if inside.left_open else ceiling(inside.start)
-    return low, ceiling(inside.end) - 1 if inside.right_open else floor(inside.end)
+    high = ceiling(inside.end) - 1 if inside.right_open else floor(inside.end)
+    return low, high

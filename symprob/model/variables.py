@@ -1,4 +1,4 @@
-"""Random variables as sympy symbols that know their law."""
+"""Random variables as sympy symbols that know their law, and the graph of their dependence on parents."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -14,6 +14,8 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Listing, Switch
 from symprob.families.vectors import Multinomial
 
+Place = tuple[str, int | None]
+"""A variable's name, as a stem and perhaps an index: `("X", 3)` is X[3]."""
 _SERIALS = count()
 
 
@@ -45,19 +47,34 @@ class Variable(sp.Symbol):
     @property
     def parents(self) -> list["Variable"]:
         """The random variables in its law's parameters."""
-        return sorted((s for s in self.law.free_symbols if isinstance(s, Variable)), key=lambda v: v.serial)
+        return _in_declared_order(self.law.free_symbols)
 
     @property
     def point(self) -> sp.Basic:
         """The whole draw, as its law's `density` and `support` take it."""
-        return self if len(self.siblings) == 1 else sp.Tuple(*self.siblings)
+        return as_point(self.siblings)
+
+    @property
+    def support(self) -> sp.Basic:
+        """The condition that the whole draw is possible, given its parents."""
+        return self.law.support(self.point)
 
 
-def draw(law: Distribution, names: Sequence[tuple[str, int | None]]) -> tuple[Variable, ...]:
+def as_point(components: Sequence[sp.Basic]) -> sp.Basic:
+    """The components as laws take them: a tuple, unless there is only one."""
+    return sp.Tuple(*components) if len(components) > 1 else components[0]
+
+
+def coordinates(symbols: Sequence[sp.Symbol], point: sp.Basic) -> dict[sp.Basic, sp.Basic]:
+    """The value of each symbol at a point."""
+    return dict(zip(symbols, point if len(symbols) > 1 else [point], strict=True))
+
+
+def draw(law: Distribution, names: Sequence[Place]) -> tuple[Variable, ...]:
     """New variables, with these stems and indices, whose joint law is `law`."""
     variables = []
     for position, (stem, index) in enumerate(names):
-        labels, integer = _kind(law, 0 if isinstance(law, Draw) else position)
+        labels, integer = _labels_and_integrality(law, 0 if isinstance(law, Draw) else position)
         kind = {"integer" if integer else "real": True}
         variable = sp.Symbol.__xnew__(Variable, stem if index is None else f"{stem}[{index}]", **kind)
         variable.law, variable.position, variable.serial = law, position, next(_SERIALS)
@@ -69,14 +86,23 @@ def draw(law: Distribution, names: Sequence[tuple[str, int | None]]) -> tuple[Va
     return siblings
 
 
+def new_copies(variables: Sequence[Variable], law: Distribution) -> dict[sp.Basic, sp.Basic]:
+    """A new variable of the same name for each of these; together they have the `law`."""
+    return dict(zip(variables, draw(law, [(old.stem, old.index) for old in variables]), strict=True))
+
+
 @lru_cache(maxsize=64)
-def _kind(law: Distribution, position: int) -> tuple[frozenset[Label], bool]:
+def _labels_and_integrality(law: Distribution, position: int) -> tuple[frozenset[Label], bool]:
     return law.labels(position), law.is_integer(position)
 
 
 def variables_in(*expressions: sp.Basic) -> list[Variable]:
     """The random variables that the expressions mention, in order of declaration."""
-    return sorted((s for s in symbols_in(*expressions) if isinstance(s, Variable)), key=lambda v: v.serial)
+    return _in_declared_order(symbols_in(*expressions))
+
+
+def _in_declared_order(symbols: Iterable[sp.Symbol]) -> list[Variable]:
+    return sorted((s for s in symbols if isinstance(s, Variable)), key=lambda variable: variable.serial)
 
 
 def symbols_in(*expressions: sp.Basic) -> set[sp.Symbol]:
@@ -105,7 +131,7 @@ def ancestry(variables: Iterable[Variable]) -> list[Variable]:
         if variable not in found:
             found.add(variable)
             pending.extend(symbol for symbol in variable.law.free_symbols if isinstance(symbol, Variable))
-    return sorted(found, key=lambda variable: variable.serial)
+    return _in_declared_order(found)
 
 
 def descendants(roots: Iterable[Variable], among: Iterable[Variable]) -> set[Variable]:
@@ -130,8 +156,7 @@ def redrawn(
         chosen = next((laws[v] for v in variable.siblings if v in laws), variable.law) if laws else variable.law
         law = chosen.substituted(replaced)
         if law is not variable.law:
-            fresh = draw(law, [(sibling.stem, sibling.index) for sibling in variable.siblings])
-            for old, new in zip(variable.siblings, fresh, strict=True):
+            for old, new in new_copies(variable.siblings, law).items():
                 replaced.setdefault(old, new)
     return replaced
 
@@ -145,8 +170,5 @@ def is_finite(law: Distribution) -> bool:
     if isinstance(law, Listing) or law.solver:
         return True
     ends = (law.n,) if isinstance(law, Multinomial) else law.bounds()
-    return all(end.is_Integer or (not is_infinite(end) and _only_random(end)) for end in ends)
-
-
-def _only_random(expression: sp.Expr) -> bool:
-    return all(isinstance(symbol, Variable) for symbol in expression.free_symbols)
+    only_random = all(isinstance(symbol, Variable) for end in ends for symbol in end.free_symbols)
+    return only_random and not any(map(is_infinite, ends))

@@ -1,18 +1,17 @@
-"""What Bayes' rule starts from and what it gives."""
+"""The input of Bayes' rule (priors and a likelihood) and its output (the posterior laws)."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Name, applied, show
+from symprob.derivation.formula import Formula, Logic, Name, applied, joined_by
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, coordinates
 
 Block = tuple[Variable, ...]
 """Variables that are drawn together."""
@@ -22,7 +21,8 @@ Block = tuple[Variable, ...]
 class Belief:
     """Priors, parents first, and a likelihood that is zero outside its support.
 
-    `given` writes the evidence, and `letter` is free to name a normalising constant.
+    `given` writes the evidence, and `letter` is free to name a normalising constant. With `named_only`, a posterior
+    that is in no family is unsolved.
     """
 
     priors: dict[Block, Distribution]
@@ -39,7 +39,7 @@ class Belief:
 
     def at(self, block: Block, point: sp.Basic, chance: sp.Expr, event: Formula) -> "Belief":
         """The belief about the other variables in the case that a block is at a point, weighted by its chance."""
-        values = dict(zip(block, point if len(block) > 1 else [point], strict=True))
+        values = coordinates(block, point)
         support = substituted(self.support, values)
         return replace(
             self,
@@ -68,12 +68,12 @@ class Belief:
 
     def given_also(self, others: tuple[Variable, ...]) -> Formula:
         """The evidence after some variables that are held fixed."""
-        return Logic("comma", (*map(show, others), self.given)) if others else self.given
+        return joined_by("comma", [*others, self.given])
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """Laws, parents first, and the variables that the others determine.
+    """The posterior laws, parents first, and formulas for variables that the others determine.
 
     `weight` is the integral of prior times likelihood, if it was asked for. It is positive given the `provisos`.
     """
@@ -83,8 +83,3 @@ class Posterior:
     working: Derived[None]
     provisos: tuple[sp.Basic, ...] = ()
     determined: dict[Variable, sp.Expr] = field(default_factory=dict)
-
-
-def where(statement: Formula, condition: Any) -> Formula:
-    """A formula followed by the range in which it holds."""
-    return statement if condition is sp.true else Logic("comma", (statement, show(condition)))

@@ -1,4 +1,4 @@
-"""The law of some parameters given the others, read from their joint kernel: by name, or else by normalising it."""
+"""Full conditionals: the law of some parameters given the others, recognised from their kernel or else normalised."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,7 +30,7 @@ class Conditional:
 
     @cached_property
     def others(self) -> Block:
-        """The variables that its factors share."""
+        """The other variables that it is conditional on."""
         shared = variables_in(self.kernel.part(self.block), *self.kernel.relations(self.block))
         return tuple(variable for variable in shared if variable not in self.block)
 
@@ -47,10 +47,10 @@ class Conditional:
 
 
 def by_name(kernel: Kernel, priors: dict[Block, Distribution]) -> Conditional | None:
-    """The last variables whose law given the rest has a name."""
+    """The conditional law of the last variables whose kernel is that of a known family; None if there are none."""
     if shares := proportions(kernel, priors):
-        return _dirichlet(kernel, shares)
-    if found := _gaussian(kernel):
+        return _dirichlet_conditional(kernel, shares)
+    if found := _normal_conditional(kernel):
         return found
     families = {variable: type(law) for block, law in priors.items() for variable in block}
     for variable in reversed(kernel.variables):
@@ -63,12 +63,13 @@ def by_name(kernel: Kernel, priors: dict[Block, Distribution]) -> Conditional | 
 
 
 def proportions(kernel: Kernel, priors: dict[Block, Distribution]) -> Block:
-    """Variables that total 1 and are all still in the kernel."""
+    """A block with a Dirichlet prior that is still whole in the kernel; empty if there is none."""
     blocks = (block for block, law in priors.items() if isinstance(law, Dirichlet))
     return next((block for block in blocks if block[-1] in kernel.variables), ())
 
 
-def _dirichlet(kernel: Kernel, block: Block) -> Conditional | None:
+def _dirichlet_conditional(kernel: Kernel, block: Block) -> Conditional | None:
+    """The Dirichlet law, if the block's factors are powers of its proportions on the whole simplex."""
     powers = dict.fromkeys(block, sp.S.One)
     for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(kernel.part(block)) if factor != 1):
         share = base + sp.Add(*block) - 1 if base.is_Add else base
@@ -82,8 +83,8 @@ def _dirichlet(kernel: Kernel, block: Block) -> Conditional | None:
     return Conditional(kernel, block, law) if whole and ranges.holds(law.requirement()) else None
 
 
-def _gaussian(kernel: Kernel) -> Conditional | None:
-    """Several variables in which the logarithm of the kernel is one quadratic, with cross terms."""
+def _normal_conditional(kernel: Kernel) -> Conditional | None:
+    """A multivariate normal law, if the kernel's logarithm is a quadratic with cross terms in several variables."""
     exponentials, others = sp.sift(sp.Mul.make_args(kernel.body), lambda f: isinstance(f, sp.exp), binary=True)
     exponent, tied = sp.Add(*(factor.exp for factor in exponentials)), set(variables_in(*others, *kernel.region))
     block = tuple(v for v in kernel.variables if v not in tied and not v.is_integer)
@@ -102,7 +103,7 @@ def _gaussian(kernel: Kernel) -> Conditional | None:
 
 
 def normalised(kernel: Kernel) -> Conditional | None:
-    """A law by its formula, for as few variables as can be; None if the kernel's total is zero."""
+    """A conditional law as its kernel over its total, for as few variables as can be; None if the total is zero."""
     alone = [(v,) for v in reversed(kernel.variables) if len(kernel.variables) > 1 and kernel.interval(v)]
     for block in (*alone, kernel.variables):
         interval = kernel.interval(block[0]) if len(block) == 1 else None
@@ -115,9 +116,9 @@ def normalised(kernel: Kernel) -> Conditional | None:
             continue
         if constant == 0:
             return None
-        stated = constant.has(sp.Integral, sp.Sum)
-        if finite(constant) and not (variables_in(constant) and (stated or constant.has(sp.Piecewise))):
-            named = stated and constant.is_number
+        unevaluated = constant.has(sp.Integral, sp.Sum)
+        if finite(constant) and not (variables_in(constant) and (unevaluated or constant.has(sp.Piecewise))):
+            named = unevaluated and constant.is_number
             law = kernel.law(block, Constant(constant, kernel.letter) if named else constant)
             return Conditional(kernel, block, law, provisos)
     raise Unsolved("bayes.not_normalised")

@@ -1,4 +1,4 @@
-"""The part of the evidence that is data, and its likelihood."""
+"""Picking the data out of the evidence (samples, and given values of variables), and forming their likelihood."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,11 +11,12 @@ from symprob.families.distribution import Distribution, Family
 from symprob.families.tables import Draw, Listing, Switch
 from symprob.families.vectors import Multinomial, Vector
 from symprob.inference.bayes.names import Named
+from symprob.model.facts import Unspecified
 from symprob.model.likelihood import joint, likelihood_of, observed
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.statistics import Statistic
-from symprob.model.variables import Variable, ancestry, draw, is_finite, variables_in
+from symprob.model.variables import Variable, ancestry, as_point, is_finite, new_copies, variables_in
 
 Observation = tuple[Distribution, sp.Basic]
 """A law, and the point at which a draw from it fell."""
@@ -41,64 +42,64 @@ class Data:
 
 
 def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> Data | None:
-    """The samples and the observed values; None if there is no call for a likelihood."""
+    """The samples and observed values, if there are any, no event is bare, and Bayes' rule is the way to use them."""
     if not problem.samples and not problem.condition.has(sp.Eq):
         return None
     variables = problem.variables(*targets)
-    values, observations = _observed(problem.condition, variables)
+    if any(isinstance(variable.law, Unspecified) for variable in variables):
+        return None
+    values, observations = _observed_values(problem.condition, variables)
     hidden = [v for v in ancestry(values) if v not in values]
     # Of finite causes, only one is weighed here, and only by a density: other solvers add up the rest in bulk.
     weighed = len(hidden) == 1 and not all(variable.law.discrete for variable in values)
     if not (problem.samples or weighed) and all(is_finite(variable.law) for variable in hidden):
         return None
-    problem = replace(problem, samples=tuple(_apart(s) if s.variable in values else s for s in problem.samples))
-    equations, others = sp.sift(conjuncts(problem.condition), lambda part: _fixes(part, values), binary=True)
-    fixed, (current, *asked) = replace(problem, condition=all_of(others)).substituted(
-        values, sp.Tuple(*variables), *targets
-    )
+    copied = tuple(_sample_of_copy(sample) if sample.variable in values else sample for sample in problem.samples)
+    equations, others = sp.sift(conjuncts(problem.condition), lambda part: _is_observation(part, values), binary=True)
+    unobserved = replace(problem, condition=all_of(others), samples=copied)
+    fixed, (current, *asked) = unobserved.substituted(values, sp.Tuple(*variables), *targets)
     observations = [(law.substituted(dict(zip(variables, current, strict=True))), at) for law, at in observations]
     laws = dict.fromkeys([*(sample.variable.law for sample in fixed.samples), *(law for law, _ in observations)])
     parameters = ancestry(s for law in laws for s in law.free_symbols if isinstance(s, Variable))
     valid = [law.requirement() for law in (*laws, *(v.law for v in parameters if v.parents))]
-    supports = [v.law.support(v.point) for v in parameters if isinstance(v.law, Family | Vector)]
+    supports = [v.support for v in parameters if isinstance(v.law, Family | Vector)]
     ranges = fixed.ranges.assuming(*supports, *valid)
     samples = [likelihood_of(sample, ranges, parameters) for sample in fixed.samples]
     likelihood = joint([*samples, *(observed(law, point, ranges) for law, point in observations)])
-    symbols = {each.symbol: _named(each, ranges.assuming(*likelihood.facts)) for each in likelihood.statistics}
-    limits, rest = sp.sift(conjuncts(fixed.condition), lambda part: _limits_one(part, parameters), binary=True)
+    symbols = {s.symbol: _statistic_symbol(s, ranges.assuming(*likelihood.facts)) for s in likelihood.statistics}
+    limits, rest = sp.sift(conjuncts(fixed.condition), lambda c: _restricts_one_parameter(c, parameters), binary=True)
     support = conjuncts(substituted(all_of([likelihood.support, *valid, *limits]), symbols))
     # What the data need of the symbols alone holds wherever the question is defined.
     needed, provisos = sp.sift(support, lambda part: bool(variables_in(part)), binary=True)
+    reach = conjuncts(substituted(ranges.reduced(likelihood.support), symbols))
     left = replace(fixed, condition=all_of(rest), samples=())
     return Data(
-        sp.Mul(*(b**e for b, e in likelihood.factors if variables_in(b, e))).xreplace(symbols),
-        all_of(
-            part for part in conjuncts(substituted(ranges.reduced(likelihood.support), symbols)) if variables_in(part)
-        ),
-        all_of(needed),
-        parameters,
-        {symbols[each.symbol]: each for each in likelihood.statistics},
-        all_of([*equations, *limits]),
-        left.assuming(*(substituted(fact, symbols) for fact in likelihood.facts), *provisos),
-        tuple(asked),
-        len(observations) == 1 and not samples,
+        kernel=sp.Mul(*(b**e for b, e in likelihood.factors if variables_in(b, e))).xreplace(symbols),
+        reach=all_of(filter(variables_in, reach)),
+        support=all_of(needed),
+        parameters=parameters,
+        statistics={symbols[each.symbol]: each for each in likelihood.statistics},
+        events=all_of([*equations, *limits]),
+        problem=left.assuming(*(substituted(fact, symbols) for fact in likelihood.facts), *provisos),
+        targets=tuple(asked),
+        single=len(observations) == 1 and not samples,
     )
 
 
-def _apart(sample: Sample) -> Sample:
+def _sample_of_copy(sample: Sample) -> Sample:
     """The sample as one of a copy of its variable, whose own value is about to be fixed."""
-    siblings = sample.variable.siblings
-    copies = draw(sample.variable.law, [(variable.stem, variable.index) for variable in siblings])
-    return sample.substituted(dict(zip(siblings, copies, strict=True)))
+    return sample.substituted(new_copies(sample.variable.siblings, sample.variable.law))
 
 
-def _named(statistic: Statistic, ranges: Ranges) -> sp.Symbol:
+def _statistic_symbol(statistic: Statistic, ranges: Ranges) -> sp.Symbol:
     symbol = Named(statistic.symbol.name, **ranges.typed(statistic.symbol).assumptions0)
     symbol.written = statistic.written
     return symbol
 
 
-def _observed(condition: sp.Basic, variables: list[Variable]) -> tuple[dict[Variable, sp.Basic], list[Observation]]:
+def _observed_values(
+    condition: sp.Basic, variables: list[Variable]
+) -> tuple[dict[Variable, sp.Basic], list[Observation]]:
     """The variables whose values are given, where their draw has a likelihood."""
     given: dict[Variable, sp.Basic] = {}
     for part in conjuncts(condition):
@@ -116,7 +117,7 @@ def _observed(condition: sp.Basic, variables: list[Variable]) -> tuple[dict[Vari
             law, missing = law.marginal(next(iter(seen)).position), []
         if not missing and _has_likelihood(law):
             values |= seen
-            observations.append((law, sp.Tuple(*seen.values()) if len(seen) > 1 else next(iter(seen.values()))))
+            observations.append((law, as_point(list(seen.values()))))
     return values, observations
 
 
@@ -128,11 +129,11 @@ def _has_likelihood(law: Distribution) -> bool:
     return not isinstance(law, Draw) and not (isinstance(law, Listing) and variables_in(law.values))
 
 
-def _fixes(condition: sp.Basic, values: dict[Variable, sp.Basic]) -> bool:
+def _is_observation(condition: sp.Basic, values: dict[Variable, sp.Basic]) -> bool:
     return isinstance(condition, sp.Eq) and any(values.get(a) == b for a, b in (condition.args, condition.args[::-1]))
 
 
-def _limits_one(condition: sp.Basic, parameters: list[Variable]) -> bool:
+def _restricts_one_parameter(condition: sp.Basic, parameters: list[Variable]) -> bool:
     """Whether the event only cuts down the range of one parameter, or is about no variable at all."""
     variables = variables_in(condition)
     return not variables or (len(variables) == 1 and variables[0] in parameters and not condition.has(sp.Eq))

@@ -1,11 +1,11 @@
-"""A posterior density as a chain of laws: the last parameter given the others, which then have it integrated out."""
+"""A joint posterior density by the chain rule: the last parameter given the others, then theirs without it."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Numeral, applied, listed, product, quotient, relation, show
+from symprob.derivation.formula import Name, Numeral, applied, listed, product, quotient, relation, show, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.digits import decimal
@@ -15,13 +15,13 @@ from symprob.exact.tidy import tidy
 from symprob.families.custom import ByFormula
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
-from symprob.inference.bayes.belief import Belief, Block, Posterior, where
+from symprob.inference.bayes.belief import Belief, Posterior
 from symprob.inference.bayes.conditionals import Conditional, by_name, normalised, proportions
 from symprob.inference.bayes.kernels import Kernel, opened, separated
 from symprob.inference.bayes.names import Constant
 from symprob.model.chances import density_on_support
-
-_LONGEST_CONSTANT = 8
+from symprob.model.variables import as_point
+from symprob.thresholds.rules import LONGEST_NORMALISING_CONSTANT
 
 
 def factored(belief: Belief, weighed: bool) -> Posterior | None:
@@ -29,7 +29,7 @@ def factored(belief: Belief, weighed: bool) -> Posterior | None:
     # One branch of a choice between laws may count while the variable, and so its kernel, is continuous.
     if any(law.discrete and not block[0].is_integer for block, law in belief.priors.items()):
         raise Unsolved("inference.no_method")
-    densities = [density_on_support(law, _point(block), belief.ranges) for block, law in belief.priors.items()]
+    densities = [density_on_support(law, as_point(block), belief.ranges) for block, law in belief.priors.items()]
     prior = sp.Mul(*(density for density, _ in densities))
     region = conjuncts(all_of([belief.support, *(support for _, support in densities)]))
     prior = roots_apart(prior, belief.ranges.assuming(*map(opened, region)))
@@ -56,18 +56,19 @@ def factored(belief: Belief, weighed: bool) -> Posterior | None:
         return None
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from [_bayes_rule(belief, prior, start)] if found else []
+        if not found:
+            return
+        yield _bayes_rule_step(belief, prior, start)
         for place, conditional in enumerate(found):
             if len(found) > 1:
-                yield _factors(belief, conditional, any(earlier.others for earlier in found[:place]))
-            yield from _conclusion(belief, conditional)
-        if weighed and found:
+                yield _conditional_kernel_step(belief, conditional, any(earlier.others for earlier in found[:place]))
+            yield from _conditional_law_steps(belief, conditional)
+        if weighed:
             links = []
             if len(found) == 1 and not isinstance(found[0].law, ByFormula):
                 yield found[0].total
-                links = [
-                    product([tidy(separated(start.body, start.variables)[0], belief.ranges), found[0].total.value])
-                ]
+                constant = tidy(separated(start.body, start.variables)[0], belief.ranges)
+                links = [product([constant, found[0].total.value])]
             yield step("bayes.weight", chain(Name("w"), *links, kernel.body))
 
     laws = {conditional.block: conditional.law for conditional in reversed(found)}
@@ -75,28 +76,24 @@ def factored(belief: Belief, weighed: bool) -> Posterior | None:
     return Posterior(laws, kernel.body, Derived(None, working), unproved, determined)
 
 
-def _point(block: Block) -> sp.Basic:
-    return sp.Tuple(*block) if len(block) > 1 else block[0]
-
-
-def _bayes_rule(belief: Belief, prior: sp.Expr, kernel: Kernel) -> Step:
+def _bayes_rule_step(belief: Belief, prior: sp.Expr, kernel: Kernel) -> Step:
     variables = kernel.variables
     before, likelihood, after = (separated(part, variables)[1] for part in (prior, belief.likelihood, kernel.body))
     sides = [belief.head(*variables), "propto", applied(Name("pi"), *variables) * applied("L", *variables)]
     if set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
         sides += ["propto", product(part for part in (before, likelihood) if part != 1)]
-    return step("bayes.rule", where(relation(*sides, "propto", after), kernel.written_region))
+    return step("bayes.rule", with_condition(relation(*sides, "propto", after), kernel.written_region))
 
 
-def _factors(belief: Belief, conditional: Conditional, integrated: bool) -> Step:
+def _conditional_kernel_step(belief: Belief, conditional: Conditional, integrated: bool) -> Step:
     block = conditional.block
-    rule = "bayes.marginal" if integrated else "bayes.given" if conditional.others else "bayes.separate"
+    rule = "bayes.given" if conditional.others else "bayes.separate"
     line = relation(belief.head(*block, others=conditional.others), "propto", conditional.kernel.part(block))
-    return step(rule, line, parameter=listed(block))
+    return step("bayes.marginal" if integrated else rule, line, parameter=listed(block))
 
 
-def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Derived[Any]]:
-    block, law, point = conditional.block, conditional.law, _point(conditional.block)
+def _conditional_law_steps(belief: Belief, conditional: Conditional) -> Iterator[Step | Derived[Any]]:
+    block, law, point = conditional.block, conditional.law, as_point(conditional.block)
     head = belief.head(*block, others=conditional.others)
     named = relation(point, "|", belief.given_also(conditional.others), "~", law)
     if isinstance(law, ByFormula):
@@ -108,10 +105,10 @@ def _conclusion(belief: Belief, conditional: Conditional) -> Iterator[Step | Der
         heads = [getattr(line, "head", None) for said in conditional.total.steps for line in said.lines]
         unnamed = isinstance(constant, Constant) and belief.letter not in heads
         naming = [relation(constant, "=", constant.value)] if unnamed else []
-        if belief.letter in heads and constant.is_number and sp.count_ops(constant) > _LONGEST_CONSTANT:
+        if belief.letter in heads and constant.is_number and sp.count_ops(constant) > LONGEST_NORMALISING_CONSTANT:
             density = quotient(body, belief.letter)
             naming = [relation(belief.letter, "approx", Numeral(decimal(constant, 6), rounded=True))]
-        yield step("bayes.normalised", where(relation(head, "=", density), law.support(point)), *naming)
+        yield step("bayes.normalised", with_condition(relation(head, "=", density), law.support(point)), *naming)
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
     elif isinstance(law, Normal):

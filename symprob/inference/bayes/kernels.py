@@ -1,4 +1,4 @@
-"""A joint density up to a constant, and the totals of its factors."""
+"""The kernel of a posterior, which is its density up to a constant: its factors, their ranges and their totals."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -38,6 +38,7 @@ class Kernel:
         return separated(self.body, block)[1]
 
     def relations(self, block: Block) -> list[sp.Basic]:
+        """The conditions of the region that hold any of these variables."""
         return [part for part in self.region if part.has(*block)]
 
     def outside(self, block: Block) -> Ranges:
@@ -51,7 +52,7 @@ class Kernel:
         for part in sorted(self.relations((variable,)), key=sp.count_ops):
             if inside.holds(part):
                 continue
-            inequality = getattr(part, "rel_op", "==") not in ("==", "!=")
+            inequality = isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge)
             line = coefficients(part.gts - part.lts, variable, 1) if inequality else None
             if not line or not (side := ranges.sign(line[1])):
                 return None
@@ -128,12 +129,12 @@ def separated(body: sp.Expr, variables: Block) -> tuple[sp.Expr, sp.Expr]:
         if not factor.has(*variables):
             free.append(factor)
         elif not base.has(*variables):
-            exponents.setdefault(base, []).extend(_terms(power, variables))
+            exponents.setdefault(base, []).extend(_exponent_terms(power, variables))
         else:
             content, primitive = base.primitive() if base.is_Add and not power.has(*variables) else (sp.S.One, base)
-            whole = content.is_Integer or power.is_Integer
-            free.append(content**power if whole and content > 1 else sp.S.One)
-            bound.append(primitive**power if whole and content > 1 else factor)
+            has_content = (content.is_Integer or power.is_Integer) and content > 1
+            free.append(content**power if has_content else sp.S.One)
+            bound.append(primitive**power if has_content else factor)
     for base, terms in exponents.items():
         weights = sp.sift((term.as_independent(*variables, as_Add=False) for term in terms), lambda pair: pair[1])
         totals = {function: sp.Add(*(weight for weight, _ in pairs)) for function, pairs in weights.items()}
@@ -142,14 +143,14 @@ def separated(body: sp.Expr, variables: Block) -> tuple[sp.Expr, sp.Expr]:
     return sp.Mul(*free), merged(sp.Mul(*bound))
 
 
-def _terms(exponent: sp.Expr, variables: Block) -> list[sp.Expr]:
+def _exponent_terms(exponent: sp.Expr, variables: Block) -> list[sp.Expr]:
     """The terms of an exponent, with squares left whole."""
     if exponent.is_Add:
-        return [term for part in exponent.args for term in _terms(part, variables)]
+        return [term for part in exponent.args for term in _exponent_terms(part, variables)]
     sums = [factor for factor in sp.Mul.make_args(exponent) if factor.is_Add and factor.has(*variables)]
-    return [exponent / sums[0] * term for term in _terms(sums[0], variables)] if len(sums) == 1 else [exponent]
+    return [exponent / sums[0] * term for term in _exponent_terms(sums[0], variables)] if len(sums) == 1 else [exponent]
 
 
 def opened(condition: sp.Basic) -> sp.Basic:
-    """The relation without its boundary, if that has no weight."""
+    """The inequality made strict, unless its variables are integers, whose boundary has probability."""
     return condition if all(variable.is_integer for variable in variables_in(condition)) else strictly(condition)

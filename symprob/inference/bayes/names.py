@@ -1,4 +1,4 @@
-"""Values that go by a short name in the steps of whichever solver they reach."""
+"""Sympy atoms that print as a short name, for a sample's statistic and for a normalising constant."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""From a problem with data to the same problem with posterior laws in place of the data."""
+"""Bayesian updating: a problem with data becomes the same problem with posterior laws and no data."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,12 +6,12 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Name, applied, phrase, relation
+from symprob.derivation.formula import Formula, Name, applied, joined_by, phrase, relation, with_condition
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.ranges import Ranges
-from symprob.inference.bayes.belief import Belief, where
+from symprob.inference.bayes.belief import Belief
 from symprob.inference.bayes.data import Data, data_in
 from symprob.inference.bayes.kernels import separated
 from symprob.inference.bayes.names import Constant
@@ -20,16 +20,16 @@ from symprob.inference.rules.structure import Reduction
 from symprob.model.observations import factor_by_factor, law_of_each
 from symprob.model.problem import Problem
 from symprob.model.statistics import definitions
-from symprob.model.variables import Variable, draw, variables_in
+from symprob.model.variables import Variable, new_copies, variables_in
 
 
 def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
-    """The question with its data absorbed; None if it has none."""
+    """The question with the posterior in place of the prior, if `data_in` finds data to update on."""
     if (data := data_in(problem, targets)) is None:
         return None
     if variables_in(*data.kernel.atoms(sp.Sum, sp.Product)):
         raise Unsolved("bayes.no_statistics")
-    given = _given(problem, data)
+    given = _written_evidence(problem, data)
     priors = {variable.siblings: variable.law for variable in data.parameters}
     # Where an observed value is a symbol, the other solvers are better at the cases that an unnamed law falls into.
     named_only = not problem.samples and not all(isinstance(s, Variable) for s in data.events.free_symbols)
@@ -40,7 +40,7 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
         raise Undefined("bayes.impossible")
     replaced: dict[sp.Basic, sp.Basic] = {}
     for variables, law in found.laws.items():
-        replaced |= zip(variables, draw(law.substituted(replaced), [(v.stem, v.index) for v in variables]), strict=True)
+        replaced |= new_copies(variables, law.substituted(replaced))
     replaced |= {variable: substituted(value, replaced) for variable, value in found.determined.items()}
     after = replace(data.problem.assuming(*found.provisos), supposed=(given,))
     after, asked = after.substituted(replaced, *data.targets)
@@ -62,15 +62,15 @@ def _proviso(problem: Problem, narrowed: Ranges, data: Data) -> sp.Basic:
     return problem.ranges.reduced(all_of(needed))
 
 
-def _given(problem: Problem, data: Data) -> Formula:
+def _written_evidence(problem: Problem, data: Data) -> Formula:
     """The evidence that the posterior accounts for, as it stands after a bar."""
     # That a parameter is in its range has been said of the prior.
     valid = {part for sample in problem.samples for part in conjuncts(sample.variable.law.requirement())}
     accounted = problem.condition if data.problem.condition is sp.true else data.events
     accounted = all_of(part for part in conjuncts(accounted) if part not in valid)
     events = [] if accounted is sp.true else [problem.show(accounted)]
-    parts = (*problem.supposed, *events, *([phrase("model.data")] if problem.samples else []))
-    return Logic("comma", parts) if len(parts) > 1 else parts[0]
+    samples = [phrase("model.data")] if problem.samples else []
+    return joined_by("comma", [*problem.supposed, *events, *samples])
 
 
 def _likelihood_steps(problem: Problem, data: Data) -> Iterator[Step | Derived[Any]]:
@@ -84,5 +84,5 @@ def _likelihood_steps(problem: Problem, data: Data) -> Iterator[Step | Derived[A
         factors = ["=", factor_by_factor(problem.samples[0])]
     if names := definitions(data.statistics.values()):
         yield step("bayes.statistics", *names)
-    line = where(relation(applied("L", *parameters), *factors, "propto", kernel), data.reach)
+    line = with_condition(relation(applied("L", *parameters), *factors, "propto", kernel), data.reach)
     yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)

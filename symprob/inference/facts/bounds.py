@@ -1,9 +1,10 @@
-"""The values that an expression can take under constraints."""
+"""The range of an expression under inequalities: by linear programming, by sign charts, or at the corners of a box."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, product
 from operator import mul
+from typing import Any
 
 import sympy as sp
 from flint import fmpq
@@ -19,13 +20,15 @@ from symprob.exact.signs import between
 from symprob.exact.simplex import Row, maximum
 from symprob.inference.facts.possibilities import Constraint
 from symprob.model.facts import Unknown
-
-_MOST_CORNERS = 10
+from symprob.thresholds.facts import MOST_UNKNOWNS_AT_CORNERS
 
 
 @dataclass(frozen=True)
 class End:
-    """A bound, a point that attains or approaches it, and multiples of amounts that make up the distance from it."""
+    """A lower or upper bound, and a point that attains or approaches it.
+
+    `slack` proves it: the distance from the bound is a sum of constraints, each times its price in the dual program.
+    """
 
     value: sp.Expr
     attained: bool = True
@@ -34,6 +37,14 @@ class End:
 
 
 Span = tuple[End, End]
+
+
+def single_value(value: sp.Expr) -> Span:
+    return End(value), End(value)
+
+
+def numerator_and_denominator(ratio: sp.Expr) -> Any:
+    return sp.fraction(ratio) if ratio.is_Mul or ratio.is_Pow else (ratio, sp.S.One)
 
 
 def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Constraint], ranges: Ranges) -> list[Span]:
@@ -46,34 +57,33 @@ def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Cons
             return []
     free = [x for x in free if target.has(x) or any(x in c.amount.free_symbols for c in live)]
     if not free:
-        return [(End(target), End(target))]
-    margins = [Constraint(side) for x in free if not isinstance(x, Unknown) for side in (x, 1 - x)]
+        return [single_value(target)]
+    unit_box = [Constraint(side) for x in free if not isinstance(x, Unknown) for side in (x, 1 - x)]
     linear = [c for c in live if linear_row(c.amount, free) is not None]
+    nonlinear = []
     if len(linear) < len(live):
-        simple = ranges.assuming(*map(_relation, linear + margins))
-        hard = [c for c in live if c not in linear and not simple.holds(_relation(c))]
-        linear += margins
-    else:
-        hard = []
+        simple = ranges.assuming(*map(_relation, linear + unit_box))
+        nonlinear = [c for c in live if c not in linear and not simple.holds(_relation(c))]
+        linear += unit_box
     if all(not isinstance(x, Unknown) or is_nonnegative(x) for x in free) or len(free) > 1:
         program = LinearProgram(free, linear)
         if not program.is_feasible():
             return []
-        if not hard and (found := program.span(target)):
+        if not nonlinear and (found := program.span(target)):
             return [found]
-    if len(free) == 1 and not set().union(target.free_symbols, *(c.amount.free_symbols for c in live)) - set(free):
-        return _of_one_unknown(target, free[0], live)
     symbolic = any(c.amount.free_symbols - set(free) for c in live)
+    numeric = not symbolic and target.free_symbols <= set(free)
+    if len(free) == 1 and numeric:
+        return _spans_in_one_unknown(target, free[0], live)
     # With symbols, the facts are taken to hold for the values meant; without, a point must show that they can.
-    if target.free_symbols.isdisjoint(free) and (
-        symbolic or any(ranges.assuming(*map(_relation, live + margins)).points(free, 1))
-    ):
-        return [(End(target), End(target))]
+    is_constant = target.free_symbols.isdisjoint(free)
+    if is_constant and (symbolic or any(ranges.assuming(*map(_relation, live + unit_box)).points(free, 1))):
+        return [single_value(target)]
     if len(free) == 1 and not target.diff(free[0]).has(free[0]):
-        return [_between_symbols(target, free[0], live, ranges)]
-    if symbolic or target.free_symbols - set(free) or len(free) > _MOST_CORNERS:
+        return [_span_between_symbols(target, free[0], live, ranges)]
+    if not numeric or len(free) > MOST_UNKNOWNS_AT_CORNERS:
         raise Unsolved("facts.not_linear")
-    return [_at_corners(target, free, linear + margins, hard)]
+    return [_span_at_corners(target, free, linear + unit_box, nonlinear)]
 
 
 def _relation(constraint: Constraint) -> sp.Basic:
@@ -81,6 +91,7 @@ def _relation(constraint: Constraint) -> sp.Basic:
 
 
 def linear_row(amount: sp.Expr, free: Sequence[sp.Symbol]) -> Row | None:
+    """The constant and the coefficients of an amount that is linear over the rationals; None for any other."""
     terms = amount.as_coefficients_dict()
     if not terms.keys() <= {1, *free} or not all(value.is_Rational for value in terms.values()):
         return None
@@ -111,10 +122,7 @@ class LinearProgram:
 
     def span(self, target: sp.Expr) -> Span | None:
         """The range of a ratio of linear forms whose denominator keeps its sign; None for any other target."""
-        above, below = (
-            self.row(sp.expand(part))
-            for part in (sp.fraction(target) if target.is_Mul or target.is_Pow else (target, sp.S.One))
-        )
+        above, below = (self.row(sp.expand(part)) for part in numerator_and_denominator(target))
         if above is None or below is None:
             return None
         if any(below[1:]) and self.is_feasible(positive=[-entry for entry in below]):
@@ -152,12 +160,11 @@ class LinearProgram:
         return End(value, attained, place, slack)
 
 
-def _of_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint]) -> list[Span]:
+def _spans_in_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint]) -> list[Span]:
     """Between the zeros of the constraints and of the target's slope, each constraint keeps its truth."""
     slope = normal(target.diff(x))
-    parts = {
-        part for e in (slope, *(c.amount for c in constraints)) for part in sp.fraction(sp.together(e)) if part.has(x)
-    }
+    amounts = [slope, *(constraint.amount for constraint in constraints)]
+    parts = {part for amount in amounts for part in sp.fraction(sp.together(amount)) if part.has(x)}
     edges = sorted({root for part in parts for root in roots.real_roots(part, x, sp.Interval(-sp.oo, sp.oo), Ranges())})
 
     def allowed(point: sp.Expr) -> bool:
@@ -182,7 +189,7 @@ def _of_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint]
     return found
 
 
-def _between_symbols(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint], ranges: Ranges) -> Span:
+def _span_between_symbols(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint], ranges: Ranges) -> Span:
     """The range of a linear target when each constraint is a symbolic bound on the one unknown."""
     rising = ranges.sign(target.diff(x))
     bounds: dict[int, list[sp.Expr]] = {1: [], -1: []}
@@ -194,11 +201,13 @@ def _between_symbols(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint
     return End(ranges.refined(constants.maximum(*bounds[1]))), End(ranges.refined(constants.minimum(*bounds[-1])))
 
 
-def _at_corners(target: sp.Expr, free: Sequence[sp.Symbol], linear: list[Constraint], hard: list[Constraint]) -> Span:
+def _span_at_corners(
+    target: sp.Expr, free: Sequence[sp.Symbol], linear: list[Constraint], nonlinear: list[Constraint]
+) -> Span:
     """A function that is linear in each unknown is extreme, on a box, at corners or on whole faces."""
-    box, constraints = Ranges().assuming(*map(_relation, linear)), linear + hard
+    box, constraints = Ranges().assuming(*map(_relation, linear)), linear + nonlinear
     sides = [box.interval(x) for x in free]
-    curved = any(amount.diff(x).has(x) for amount in (target, *(c.amount for c in hard)) for x in free)
+    curved = any(amount.diff(x).has(x) for amount in (target, *(c.amount for c in nonlinear)) for x in free)
     if curved or not all(isinstance(side, sp.Interval) and not is_infinite(side.measure) for side in sides):
         raise Unsolved("facts.not_linear")
 

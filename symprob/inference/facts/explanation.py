@@ -9,13 +9,12 @@ from symprob.derivation.steps import Step, chain, grid, step
 from symprob.exact.equations import normal
 from symprob.exact.logic import conjuncts
 from symprob.exact.tidy import tidy
-from symprob.inference.facts.bounds import End, Span
+from symprob.inference.facts.bounds import End, Span, numerator_and_denominator
 from symprob.inference.facts.many_events import RegionEnd
 from symprob.inference.facts.possibilities import Possibility, System
 from symprob.inference.facts.reasoning import Chance, Reasoner
 from symprob.model.facts import Query
-
-_MOST_ROWS = 16
+from symprob.thresholds.facts import MOST_FACT_ROWS
 
 
 def fixed(system: System, cases: list[Possibility], target: sp.Expr, head: Formula, value: sp.Expr) -> Iterator[Step]:
@@ -31,7 +30,7 @@ def fixed(system: System, cases: list[Possibility], target: sp.Expr, head: Formu
         if (argument := Reasoner(system, value_of).steps(wanted)) is not None:
             yield from argument or [step("facts.stated", chain(head, value))]
             return
-    yield from _solved(system, cases)
+    yield from _equation_steps(system, cases)
     formula = system.in_coordinates(target)
     if formula.is_Symbol:
         yield step("inference.evaluated", chain(head, value))
@@ -41,24 +40,22 @@ def fixed(system: System, cases: list[Possibility], target: sp.Expr, head: Formu
     yield step("facts.in_intersections", relation(head, "=", system.shown(formula), "=", substituted, "=", value))
 
 
-def _solved(system: System, cases: list[Possibility]) -> Iterator[Step]:
+def _equation_steps(system: System, cases: list[Possibility]) -> Iterator[Step]:
     if not (solution := cases[0].solution):
         return
     stated = [part for fact in system.facts for part in conjuncts(system.in_coordinates(fact.relation))]
     equations = [part for part in stated if isinstance(part, sp.Eq)]
-    yield step("facts.equations", *abridged(map(system.shown, equations), _MOST_ROWS))
+    yield step("facts.equations", *abridged(map(system.shown, equations), MOST_FACT_ROWS))
     for other in system.possibilities:
-        if other not in cases and (
-            key := next((x for x in system.space.unknowns if other.solution.get(x) != solution.get(x)), None)
-        ):
-            yield step(
-                "facts.rejected", root=relation(system.shown(key), "=", system.shown(other.solution.get(key, key)))
-            )
+        differing = [x for x in system.space.unknowns if other.solution.get(x) != solution.get(x)]
+        if differing and other not in cases:
+            x = differing[0]
+            yield step("facts.rejected", root=relation(system.shown(x), "=", system.shown(other.solution.get(x, x))))
     for case in cases:
         order = [*sp.ordered(case.solution.keys() - set(system.space.unknowns)), *system.space.unknowns]
         news = [x for x in order if x in case.solution and all(e.args != (x, case.solution[x]) for e in equations)]
         lines = (relation(system.shown(x), "=", system.shown(tidy(case.solution[x]))) for x in news)
-        yield from [step("facts.solution", *abridged(lines, _MOST_ROWS))] if news else []
+        yield from [step("facts.solution", *abridged(lines, MOST_FACT_ROWS))] if news else []
 
 
 def bounded(
@@ -68,25 +65,31 @@ def bounded(
     space = system.space
     for found, spans in cases:
         formula = found.of(system.in_coordinates(target))
-        if len(space.digits) <= _MOST_ROWS:
+        if len(space.digits) <= MOST_FACT_ROWS:
             regions = [c for c in found.constraints if c.region is not None][::-1]
             rows = [(space.event(c.region or 0), system.shown(c.amount)) for c in regions]
             table = grid([phrase("facts.region"), phrase("facts.probability")], rows)
             yield step("facts.regions", table, free=listed(map(system.shown, found.free)))
-        if not formula.is_Symbol and len(formula.free_symbols) <= _MOST_ROWS:
+        if not formula.is_Symbol and len(formula.free_symbols) <= MOST_FACT_ROWS:
             yield step("facts.target", relation(head, "=", system.shown(formula)))
-        low = min((span[0] for span in spans), key=lambda end: end.value) if len(spans) > 1 else spans[0][0]
-        high = max((span[1] for span in spans), key=lambda end: end.value) if len(spans) > 1 else spans[0][1]
+        low = min((lower for lower, _ in spans), key=lambda end: end.value)
+        high = max((upper for _, upper in spans), key=lambda end: end.value)
         for end, side in ((low, -1), (high, 1)):
             if isinstance(end, RegionEnd):
-                yield from _end_by_regions(system, system.in_coordinates(target), found, head, end, side)
+                yield from _bound_steps_by_regions(system, system.in_coordinates(target), found, head, end, side)
             else:
-                yield from _end(system, formula, head, end, side)
+                yield from _bound_steps(system, formula, head, end, side)
     yield step("facts.interval", relation(head, "in", value))
 
 
-def _end(system: System, formula: sp.Expr, head: Formula, end: End, side: int) -> Iterator[Step]:
-    bound = relation(head, ("<" if side > 0 else ">") + "=" * end.attained, end.value)
+def _written_bound(head: Formula, end: End, side: int) -> Formula:
+    sign = "<" if side > 0 else ">"
+    return relation(head, f"{sign}=" if end.attained else sign, end.value)
+
+
+def _bound_steps(system: System, formula: sp.Expr, head: Formula, end: End, side: int) -> Iterator[Step]:
+    """A bound as a sum of terms that are not negative, and a point that attains it."""
+    bound = _written_bound(head, end, side)
     if end.slack:
         above, below = sp.fraction(formula) if formula.is_Mul else (formula, sp.S.One)
         amounts = [system.space.probability(c.region) if c.region else system.shown(c.amount) for _, c in end.slack]
@@ -103,20 +106,18 @@ def _end(system: System, formula: sp.Expr, head: Formula, end: End, side: int) -
         yield step("facts.attained", listed(where))
 
 
-def _end_by_regions(
+def _bound_steps_by_regions(
     system: System, formula: sp.Expr, found: Possibility, head: Formula, end: RegionEnd, side: int
 ) -> Iterator[Step]:
     """An inequality that holds region by region, as Boole's and Bonferroni's do, and a table that attains it."""
     sign = "<=" if side > 0 else ">="
-    bound = relation(head, sign if end.attained else sign[0], end.value)
-    reduced = found.of(formula)
-    above, below = sp.fraction(reduced) if reduced.is_Mul or reduced.is_Pow else (reduced, sp.S.One)
+    above, below = numerator_and_denominator(found.of(formula))
     if sp.denom(formula).free_symbols:
         left, right = system.shown(above), above + side * end.surplus
     else:
         left, right = head, formula + side * end.surplus / below
     yield step("facts.region_by_region", relation(left, sign, system.shown(sp.expand(right))))
-    yield from [step("facts.bound_from_facts", bound)] if right.free_symbols else []
+    yield from [step("facts.bound_from_facts", _written_bound(head, end, side))] if right.free_symbols else []
     if end.regions:
         rows = [(system.space.event(region), chance) for region, chance in end.regions[::-1]]
         yield step("facts.attained_by", grid([phrase("facts.region"), phrase("facts.probability")], rows))

@@ -13,8 +13,7 @@ from symprob.exact.numbers import from_flint
 from symprob.exact.simplex import Row
 from symprob.inference.facts.bounds import End, LinearProgram, linear_row
 from symprob.inference.facts.possibilities import Constraint, Possibility
-
-_FEW_REGIONS = 16
+from symprob.thresholds.facts import FEW_VENN_REGIONS
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class RegionProgram(LinearProgram):
 
 def region_program(found: Possibility, *more: Constraint) -> RegionProgram | None:
     """The program, if the facts are linear and are few beside the regions."""
-    if len(found.space.digits) <= _FEW_REGIONS or len(found.solution) >= len(found.free):
+    if len(found.space.digits) <= FEW_VENN_REGIONS or len(found.solution) >= len(found.free):
         return None
     if not {*found.solution, *found.free} <= set(found.space.unknowns):
         return None

@@ -1,4 +1,4 @@
-"""The ways to give probabilities to the regions that agree with the facts."""
+"""Facts about bare events as a system of equations and inequalities in probabilities, and its solutions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from symprob.inference.facts.space import Space
 from symprob.model.facts import Fact, Query, Unknown, Unspecified, deferred
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
+from symprob.thresholds.facts import MOST_RANGED_PROBABILITIES
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Constraint:
 
 @dataclass(frozen=True)
 class Possibility:
-    """Some unknowns in terms of the `free` ones, which the `inequalities` among the facts limit."""
+    """One solution of the equations: some unknowns in terms of the `free` ones, which `inequalities` limit."""
 
     space: Space
     solution: Solution
@@ -44,6 +45,7 @@ class Possibility:
         return (*(Constraint(normal(chance), region=1 << i) for i, chance in chances), *self.inequalities)
 
     def of(self, expression: sp.Expr) -> sp.Expr:
+        """The expression in terms of the free unknowns."""
         return normal(expression.xreplace(self.solution))
 
 
@@ -59,13 +61,12 @@ class System:
     def space(self) -> Space:
         return Space(self.variables)
 
-    def _in_coordinates(self, query: Query) -> sp.Expr:
+    def _query_in_coordinates(self, query: Query) -> sp.Expr:
         space, given = self.space, self.space.mask(query.condition)
 
         def mean(quantity: sp.Expr) -> sp.Expr:
-            return space.mean([v * (given >> i & 1) for i, v in enumerate(space.values(quantity))]) / space.chance(
-                given
-            )
+            where_given = [value * (given >> i & 1) for i, value in enumerate(space.values(quantity))]
+            return space.mean(where_given) / space.chance(given)
 
         def covariance(first: sp.Expr, second: sp.Expr) -> sp.Expr:
             return mean(first * second) - mean(first) * mean(second)
@@ -87,7 +88,7 @@ class System:
 
     def in_coordinates(self, expression: sp.Basic) -> sp.Basic:
         """The expression in the probabilities of the events and of their intersections."""
-        return substituted(expression, {query: self._in_coordinates(query) for query in expression.atoms(Query)})
+        return substituted(expression, {query: self._query_in_coordinates(query) for query in expression.atoms(Query)})
 
     def divisors(self, expression: sp.Basic) -> list[sp.Expr]:
         """Amounts in the coordinates that must be positive for the expression to have a value."""
@@ -107,15 +108,16 @@ class System:
     @cached_property
     def possibilities(self) -> list[Possibility]:
         """Every solution of the equations among the facts, whether or not it meets the constraints."""
-        constants = {s for fact in self.facts for s in _subjects(fact.relation) if isinstance(s, Unknown)}
+        constants = {s for fact in self.facts for s in _events_and_constants(fact.relation) if isinstance(s, Unknown)}
         unknowns = [*sorted(constants, key=str), *self.space.unknowns]
         facts = all_of(fact.relation for fact in self.facts)
         positive = self.divisors(facts)
         stated = all_of([self.in_coordinates(facts), *(self.ranges.about(*constants) if constants else ())])
-        ranges = self.ranges.assuming(*(bound for u in self.space.unknowns[:64] for bound in (u >= 0, u <= 1)))
+        ranged = self.space.unknowns[:MOST_RANGED_PROBABILITIES]
+        ranges = self.ranges.assuming(*(bound for unknown in ranged for bound in (unknown >= 0, unknown <= 1)))
         found = []
         for relations in _alternatives(stated):
-            equations = [*self._emptied(), *(r.lhs - r.rhs for r in relations if r.rel_op == "==")]
+            equations = [*self._null_regions(), *(r.lhs - r.rhs for r in relations if r.rel_op == "==")]
             for solution in solutions(sorted(equations, key=lambda e: len(e.free_symbols)), unknowns, ranges):
                 constraints = [Constraint(normal(amount.xreplace(solution)), True) for amount in positive]
                 constraints += [_constraint(r, solution, positive) for r in relations if r.rel_op != "=="]
@@ -142,15 +144,17 @@ class System:
                 if isinstance(query, Query) and query.kind_name == "P" and not value.has(Query, Unknown):
                     yield self.space.mask(query.targets[0]), self.space.mask(query.condition), value
 
-    def _emptied(self) -> list[sp.Expr]:
+    def _null_regions(self) -> list[sp.Expr]:
         """The regions inside events of probability zero, which no equation alone would show to be zero."""
         null = 0
         for event, given, value in self.given_values():
-            null |= given & event if value == 0 else given & ~event if value == 1 else 0
+            if value in (0, 1):
+                null |= given & (event if value == 0 else ~event)
         return [self.space.chance(1 << i) for i in range(null.bit_length()) if null >> i & 1]
 
 
 def _alternatives(condition: sp.Basic) -> Iterator[tuple[sp.Basic, ...]]:
+    """The condition as a union of systems of equations and inequalities, with no `or` and no ≠."""
     unequal = {part: (part.lhs < part.rhs) | (part.lhs > part.rhs) for part in condition.atoms(sp.Ne)}
     if unequal or condition.has(sp.Or) or condition is sp.false:
         yield from regions(substituted(condition, unequal), Ranges())
@@ -159,6 +163,7 @@ def _alternatives(condition: sp.Basic) -> Iterator[tuple[sp.Basic, ...]]:
 
 
 def _constraint(relation: sp.Basic, solution: Solution, positive: list[sp.Expr]) -> Constraint:
+    """An inequality at a solution, with its `positive` denominators cleared."""
     allowed = SIGNS[relation.rel_op]
     gap = (relation.lhs - relation.rhs) * (1 if 1 in allowed else -1)
     for amount in positive:
@@ -167,17 +172,17 @@ def _constraint(relation: sp.Basic, solution: Solution, positive: list[sp.Expr])
 
 
 @lru_cache(maxsize=256)
-def _subjects(expression: sp.Basic) -> frozenset[sp.Symbol]:
+def _events_and_constants(expression: sp.Basic) -> frozenset[sp.Symbol]:
     return frozenset(symbol for symbol in symbols_in(expression) if isinstance(symbol, Variable | Unknown))
 
 
 def system_for(problem: Problem, *expressions: sp.Basic) -> System:
     """The facts that are linked to the expressions through shared events or constants; no others can matter."""
-
-    reached, size = set().union(*map(_subjects, expressions)), -1
-    linked = [_subjects(part) for part in (*(fact.relation for fact in problem.facts), *problem.ranges.conditions)]
-    while size < (size := len(reached)):
-        reached = reached.union(*(symbols for symbols in linked if symbols & reached))
+    reached = set().union(*map(_events_and_constants, expressions))
+    statements = (*(fact.relation for fact in problem.facts), *problem.ranges.conditions)
+    linked = list(map(_events_and_constants, statements))
+    while more := [symbols for symbols in linked if symbols & reached and not symbols <= reached]:
+        reached = reached.union(*more)
     facts = tuple(fact for fact, symbols in zip(problem.facts, linked, strict=False) if symbols & reached)
     if not all(isinstance(variable.law, Unspecified) for variable in variables_in(*reached)):
         raise Unsolved("facts.mixed")

@@ -1,4 +1,4 @@
-"""The regions of a Venn diagram of bare events. An event is a mask, with a bit for each region."""
+"""The Venn diagram of some bare events. An event is a bit mask, with one bit for each region of the diagram."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symprob import limits
-from symprob.derivation.formula import Formula, Logic, Name, applied
+from symprob.derivation.formula import Formula, Logic, Name, applied, joined_by
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
 from symprob.model.variables import Variable, variables_in
@@ -19,28 +19,26 @@ from symprob.model.variables import Variable, variables_in
 class Space:
     """The regions, and as `coordinates` the probabilities of the intersections of events, which fix theirs.
 
-    Region and coordinate i share their digits, one for each variable. For a coordinate, 0 means "whatever happens".
+    Region and coordinate i share their `digits`, one for each variable or axis. For a coordinate, 0 means "whatever
+    happens". `slices[axis][digit]` is the event that one variable has that digit.
     """
 
     def __init__(self, variables: Sequence[Variable]) -> None:
         self.variables = tuple(variables)
+        self._event_names = [variable.law.names for variable in variables]  # type: ignore[attr-defined]
         # The level that no coordinate names comes first: "not A", or the last event of a partition.
-        self.levels = [(0, 1) if len(v.law.names) == 1 else (n := len(v.law.names), *range(1, n)) for v in variables]  # type: ignore[attr-defined]
+        self.levels = [(0, 1) if size == 1 else (size, *range(1, size)) for size in map(len, self._event_names)]
         if (size := prod(map(len, self.levels))) > limits.VENN_REGIONS:
             raise Unsolved("facts.too_many", regions=size, limit=limits.VENN_REGIONS)
         self.digits = list(product(*(range(len(levels)) for levels in self.levels)))
         self._masks: dict[sp.Basic, int] = {}
         self.whole = (1 << size) - 1
-        self.slices = [
-            [
-                sum(1 << i for i, digits in enumerate(self.digits) if digits[axis] == digit)
-                for digit in range(len(levels))
-            ]
-            for axis, levels in enumerate(self.levels)
-        ]
-        order = sorted(
-            range(1, size), key=lambda i: (sum(map(bool, self.digits[i])), [not d for d in self.digits[i]], i)
-        )
+        self.slices = [[0] * len(levels) for levels in self.levels]
+        for region, digits in enumerate(self.digits):
+            for axis, digit in enumerate(digits):
+                self.slices[axis][digit] |= 1 << region
+        omitted = [[digit == 0 for digit in digits] for digits in self.digits]
+        order = sorted(range(1, size), key=lambda i: (omitted[i].count(False), omitted[i]))
         # Those of fewer events come first, and their names sort so, which is the order that they print in.
         self.unknowns = [sp.Dummy(f"p{rank:06}", real=True) for rank in range(1, size)]
         self.coordinates = [sp.S.One, *(unknown for _, unknown in sorted(zip(order, self.unknowns, strict=True)))]
@@ -64,6 +62,7 @@ class Space:
         return [known[tuple(digits[axis] for axis in axes)] for digits in self.digits]
 
     def mask(self, event: sp.Basic) -> int:
+        """The regions in which an event happens."""
         if isinstance(event, sp.And | sp.Or):
             return reduce(and_ if isinstance(event, sp.And) else or_, map(self.mask, event.args))
         if event not in self._masks:
@@ -74,6 +73,7 @@ class Space:
         return self._masks[event]
 
     def _along_each_axis(self, entries: list[Any], change: Callable[[list[Any]], list[Any]]) -> list[Any]:
+        """Apply `change` to every line of entries along each axis in turn, as a fast Möbius transform does."""
         entries, stride = list(entries), 1
         for levels in reversed(self.levels):
             block = stride * len(levels)
@@ -86,9 +86,8 @@ class Space:
     def mean(self, values: list[Any]) -> sp.Expr:
         """The mean of a quantity with these values in the regions, in the coordinates."""
         weights = self._along_each_axis(values, lambda line: [line[0], *(entry - line[0] for entry in line[1:])])
-        return sp.Add(
-            *(weight * coordinate for weight, coordinate in zip(weights, self.coordinates, strict=True) if weight)
-        )
+        pairs = zip(weights, self.coordinates, strict=True)
+        return sp.Add(*(weight * coordinate for weight, coordinate in pairs if weight))
 
     def weights(self, coefficients: list[Any]) -> list[Any]:
         """The weight of each region in a combination of the coordinates; the inverse of `mean`."""
@@ -117,7 +116,7 @@ class Space:
             if any((mask & other) >> _shift(first, other) != mask & first for other in others)
         )
 
-    def _freed(self, mask: int, axes: Iterable[int]) -> int:
+    def _projection(self, mask: int, axes: Iterable[int]) -> int:
         """The least event that holds this one and does not depend on these variables."""
         for first, *others in (self.slices[axis] for axis in axes):
             seen = reduce(or_, ((mask & other) >> _shift(first, other) for other in others), mask & first)
@@ -127,16 +126,16 @@ class Space:
     def is_block(self, part: int, whole: int) -> bool:
         """Whether an event depends on the variables of `part` only through whether that happens."""
         axes = self.axes(part)
-        return all(self._freed(whole & side, axes) & side == whole & side for side in (part, self.whole ^ part))
+        return all(self._projection(whole & side, axes) & side == whole & side for side in (part, self.whole ^ part))
 
-    def _factors(self, mask: int) -> list[int]:
+    def _independent_factors(self, mask: int) -> list[int]:
         """Events about separate variables, as many as possible, whose intersection is this one."""
         first, *others = sorted(self.axes(mask))
         for size in range(len(others)):
             for group in combinations(others, size):
-                own, rest = self._freed(mask, set(others) - set(group)), self._freed(mask, (first, *group))
+                own, rest = self._projection(mask, set(others) - set(group)), self._projection(mask, (first, *group))
                 if own & rest == mask:
-                    return [own, *self._factors(rest)]
+                    return [own, *self._independent_factors(rest)]
         return [mask]
 
     def is_simple(self, mask: int) -> bool:
@@ -146,12 +145,12 @@ class Space:
             for side in (mask, self.whole ^ mask)
         )
 
-    def _literal(self, axis: int, digits: list[int]) -> Formula:
-        names = self.variables[axis].law.names  # type: ignore[attr-defined]
+    def _written_levels(self, axis: int, digits: list[int]) -> Formula:
+        names = self._event_names[axis]
         levels = sorted(self.levels[axis][digit] for digit in digits)
         if levels == [0] or 1 < len(levels) == len(names) - 1:
             return Logic("not", (next(name for level, name in enumerate(names, 1) if level not in levels),))
-        return _joined("or", [names[level - 1] for level in levels])
+        return joined_by("or", [names[level - 1] for level in levels])
 
     def event(self, mask: int) -> Formula:
         """The event written in the user's names."""
@@ -159,11 +158,11 @@ class Space:
             return Name("S") if mask else Name("∅")
         if len(axes := self.axes(mask)) == 1:
             (axis,) = axes
-            return self._literal(axis, [digit for digit, part in enumerate(self.slices[axis]) if mask & part])
-        if len(factors := self._factors(mask)) > 1:
-            return _joined("and", list(map(self.event, factors)))
-        if len(factors := self._factors(self.whole ^ mask)) > 1:
-            return _joined("or", [self.event(self.whole ^ factor) for factor in factors])
+            return self._written_levels(axis, [digit for digit, part in enumerate(self.slices[axis]) if mask & part])
+        if len(factors := self._independent_factors(mask)) > 1:
+            return joined_by("and", map(self.event, factors))
+        if len(factors := self._independent_factors(self.whole ^ mask)) > 1:
+            return joined_by("or", [self.event(self.whole ^ factor) for factor in factors])
         parts, left = [], mask
         while left:
             # The largest intersection inside the event that holds its first uncovered region.
@@ -173,7 +172,7 @@ class Space:
                 fixed = {a: d for a, d in fixed.items() if a != axis} if wider & ~mask == 0 else fixed
             parts.append(reduce(and_, (self.slices[axis][digit] for axis, digit in fixed.items())))
             left &= ~parts[-1]
-        return _joined("or", list(map(self.event, parts)))
+        return joined_by("or", map(self.event, parts))
 
     def probability(self, mask: int, given: int | None = None) -> Formula:
         return applied("P", self.event(mask), given=None if given in (None, self.whole) else self.event(given or 0))
@@ -184,8 +183,5 @@ class Space:
 
 
 def _shift(first: int, other: int) -> int:
+    """How many bits lie between a region of one slice and the matching region of another."""
     return (other & -other).bit_length() - (first & -first).bit_length()
-
-
-def _joined(connective: Any, parts: list[Formula]) -> Formula:
-    return parts[0] if len(parts) == 1 else Logic(connective, tuple(parts))

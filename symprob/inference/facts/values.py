@@ -1,6 +1,7 @@
-"""What facts say of an expression in probabilities: its value, its bounds, or that they conflict."""
+"""What facts about bare events say of a probability: its value, its bounds, or that they contradict each other."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -8,9 +9,10 @@ import sympy as sp
 from symprob.derivation.formula import Formula, relation
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.inference.facts import explanation
-from symprob.inference.facts.bounds import End, Span, spans
+from symprob.inference.facts.bounds import End, Span, single_value, spans
 from symprob.inference.facts.many_events import region_program
 from symprob.inference.facts.possibilities import Constraint, Possibility, System, system_for
 from symprob.model.facts import conditioned
@@ -31,11 +33,8 @@ def check_consistent(problem: Problem) -> None:
     earlier = replace(problem, facts=problem.facts[:-1])
     if fact.relation.is_Relational and not fact.independent and variables_in(fact.relation.lhs):
         subject = getattr(getattr(fact.written, "name", None), "sides", [fact.relation.lhs])[0]
-        try:
+        with suppress(Undefined, Unsolved):
             allowed = value(earlier, fact.relation.lhs, subject).value
-        except (Undefined, Unsolved):
-            pass
-        else:
             claim = relation(subject, "in" if isinstance(allowed, sp.Set) else "=", allowed)
             raise Invalid("facts.conflict_with", fact=fact.written, allowed=claim)
     raise Invalid("facts.conflict", fact=fact.written)
@@ -55,21 +54,17 @@ def value(problem: Problem, target: sp.Expr, head: Formula) -> Derived[sp.Basic]
     """The value of an expression in queries, or the set of the values that the facts allow."""
     target = conditioned(target, problem.condition)
     system = system_for(problem, target)
-    cases = list(_cases(system, target))
+    cases = list(_spans_of_each_solution(system, target))
     if not cases:
         if not _is_possible(system):
             raise Invalid("facts.conflict", fact=system.facts[-1].written)
         raise Undefined("facts.impossible", question=head)
-    ends = [
-        (tidy(low.value, system.ranges), tidy(high.value, system.ranges), not low.attained, not high.attained)
-        for _, found in cases
-        for low, high in found
-    ]
-    allowed = sp.Union(*(sp.FiniteSet(end[0]) if end[0] == end[1] else sp.Interval(*end) for end in ends))
+    allowed = sp.Union(*(_as_set(low, high, system.ranges) for _, found in cases for low, high in found))
     result = allowed.args[0] if isinstance(allowed, sp.FiniteSet) and len(allowed) == 1 else allowed
 
     def working() -> Iterator[Step]:
-        if isinstance(result, sp.Set) or cases[0][0].of(system.in_coordinates(target)).has(*cases[0][0].free):
+        first, _ = cases[0]
+        if isinstance(result, sp.Set) or first.of(system.in_coordinates(target)).has(*first.free):
             yield from explanation.bounded(system, cases, target, head, allowed)
         else:
             yield from explanation.fixed(system, [found for found, _ in cases], target, head, result)
@@ -77,18 +72,22 @@ def value(problem: Problem, target: sp.Expr, head: Formula) -> Derived[sp.Basic]
     return Derived(result, working)
 
 
-def _cases(system: System, target: sp.Expr) -> Iterator[tuple[Possibility, list[Span]]]:
+def _as_set(low: End, high: End, ranges: Ranges) -> sp.Set:
+    start, stop = tidy(low.value, ranges), tidy(high.value, ranges)
+    return sp.FiniteSet(start) if start == stop else sp.Interval(start, stop, not low.attained, not high.attained)
+
+
+def _spans_of_each_solution(system: System, target: sp.Expr) -> Iterator[tuple[Possibility, list[Span]]]:
     formula, divisors = system.in_coordinates(target), system.divisors(target)
     for found in system.possibilities:
         positive = [Constraint(found.of(divisor), True) for divisor in divisors]
         result = found.of(formula)
         if (program := region_program(found, *positive)) and not program.is_feasible():
             continue
-        if program and (span := (End(result), End(result)) if result.is_Rational else program.span(result)):
+        if result.is_Rational and (program or system.has_example(found, *positive)):
+            yield found, [single_value(result)]
+        elif program and (span := program.span(result)):
             yield found, [span]
-        elif result.is_Rational and system.has_example(found, *positive):
-            yield found, [(End(result), End(result))]
-        elif not result.has(sp.nan, sp.zoo) and (
-            allowed := spans(result, found.free, (*found.constraints, *positive), system.ranges)
-        ):
-            yield found, allowed
+        elif not result.has(sp.nan, sp.zoo):
+            allowed = spans(result, found.free, (*found.constraints, *positive), system.ranges)
+            yield from [(found, allowed)] if allowed else []

@@ -1,4 +1,4 @@
-"""The mean and variance at the end of a long chain, in which both are linear in the previous term at each step."""
+"""The mean and variance at the end of a long Markov chain whose conditional mean and variance are linear."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,12 +9,10 @@ from symprob.derivation.formula import Dots, applied
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.extended import finite
 from symprob.exact.tidy import tidy
-from symprob.inference.rules.structure import own_law, stated
+from symprob.inference.rules.structure import is_unconditional, own_law, stated
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
-
-# A shorter chain is shown link by link.
-_LONG_CHAIN = 12
+from symprob.thresholds.rules import LONG_CHAIN
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class _Link:
 def _links(end: Variable) -> list[_Link] | None:
     """The laws of total expectation and total variance, from the first variable on. Every moment is finite."""
     variables = ancestry([end])
-    if len(variables) < _LONG_CHAIN:
+    if len(variables) < LONG_CHAIN:
         return None
     links: list[_Link] = []
     for variable in variables:
@@ -53,8 +51,8 @@ def _is_linear(fact: sp.Expr) -> bool:
 
 
 def chain_moment(problem: Problem, quantity: sp.Expr, name: str) -> Derived[sp.Expr] | None:
-    """`E` or `Var` of the last variable of a chain."""
-    if problem.condition is not sp.true or not isinstance(quantity, Variable) or not (links := _links(quantity)):
+    """`E` or `Var` of a variable that ends a long chain with linear conditional moments. Needs no evidence."""
+    if not is_unconditional(problem) or not isinstance(quantity, Variable) or not (links := _links(quantity)):
         return None
     value = tidy(links[-1].overall[name], problem.ranges)
     names = ["E"] if name == "E" else ["E", "Var"]

@@ -1,4 +1,4 @@
-"""Sums of independent variables that stay in a family, replaced by one new variable."""
+"""Closure of families: a sum of independent normal, Poisson or similar variables is one variable of that family."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,14 +16,14 @@ from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.whole_line import Normal
-from symprob.inference.rules.structure import Reduction, distributed, own_law, parents_in, saying
+from symprob.inference.rules.structure import Reduction, distributed, is_unconditional, own_law, parents_in, saying
 from symprob.inference.rules.sums import Weights, combination, linear_form
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, symbols_in, variables_in
 
 
 @dataclass(frozen=True)
-class _Total:
+class _FamilySum:
     """The sum of `weight * variable` is `shift` plus a variable with this law."""
 
     weights: Weights
@@ -35,7 +35,7 @@ class _Total:
         return sp.Add(*(weight * variable for variable, weight in self.weights.items()), -self.shift)
 
 
-def _uses(expressions: tuple[sp.Basic, ...]) -> dict[Variable, dict[int, sp.Expr]]:
+def _weights_by_form(expressions: tuple[sp.Basic, ...]) -> dict[Variable, dict[int, sp.Expr]]:
     """For each variable, its weight in each of the linear forms where it occurs."""
     uses: dict[Variable, dict[int, sp.Expr]] = {}
     pending, seen = list(expressions), set()
@@ -54,11 +54,13 @@ def _uses(expressions: tuple[sp.Basic, ...]) -> dict[Variable, dict[int, sp.Expr
     return uses
 
 
-def _companions(problem: Problem, targets: tuple[sp.Basic, ...]) -> Iterator[Weights]:
+def _proportional_groups(problem: Problem, targets: tuple[sp.Basic, ...]) -> Iterator[Weights]:
     """Sets of variables that occur only through one weighted sum."""
     parents = parents_in(problem.variables(*targets))
     groups: dict[object, Weights] = {}
-    for variable, uses in sorted(_uses((*targets, problem.condition)).items(), key=lambda item: item[0].serial):
+    for variable, uses in sorted(
+        _weights_by_form((*targets, problem.condition)).items(), key=lambda item: item[0].serial
+    ):
         first = next(iter(uses.values()))
         if variable not in parents and problem.ranges.sign(first):
             proportions = frozenset((form, weight / first) for form, weight in uses.items())
@@ -66,25 +68,26 @@ def _companions(problem: Problem, targets: tuple[sp.Basic, ...]) -> Iterator[Wei
     return iter(groups.values())
 
 
-def _summand(variable: Variable, weight: sp.Expr) -> _Total | None:
+def _summand(variable: Variable, weight: sp.Expr) -> _FamilySum | None:
+    """One weighted variable as a law that can be added: -Binomial is reflected, and a geometric counts failures."""
     law = variable.law
     if not isinstance(law, Family):
         return None
     if weight == -1 and isinstance(law, Binomial):
-        return _Total({variable: weight}, Binomial.of(law.n, 1 - law.p), -law.n)
+        return _FamilySum({variable: weight}, Binomial.of(law.n, 1 - law.p), -law.n)
     if weight != 1:
         scaled = law.affine(weight, sp.S.Zero)
-        return _Total({variable: weight}, scaled) if scaled else None
+        return _FamilySum({variable: weight}, scaled) if scaled else None
     if isinstance(law, Geometric):
-        return _Total({variable: weight}, NegativeBinomial.of(1, law.p), sp.S.One)
-    return _Total({variable: weight}, law)
+        return _FamilySum({variable: weight}, NegativeBinomial.of(1, law.p), sp.S.One)
+    return _FamilySum({variable: weight}, law)
 
 
-def _added(weights: Weights) -> _Total | None:
+def _sum_in_family(weights: Weights) -> _FamilySum | None:
     """As many of the terms as can be added to the first within its family."""
     (lead, unit), *rest = weights.items()
     if (first := _summand(lead, sp.S.One)) is None:
-        return _components(lead, {v: w / unit for v, w in weights.items() if v in lead.siblings})
+        return _sum_of_components(lead, {v: w / unit for v, w in weights.items() if v in lead.siblings})
     if is_positive(unit) and not lead.law.discrete and (scaled := _summand(lead, unit)):
         first, unit = scaled, sp.S.One
     used, law, shift = dict(first.weights), first.law, first.shift
@@ -92,21 +95,21 @@ def _added(weights: Weights) -> _Total | None:
         term = _summand(variable, weight / unit)
         if term and not variables_in(term.shift) and (larger := law.plus(term.law)):
             used[variable], law, shift = weight / unit, larger, shift + term.shift
-    return _Total(used, law, shift) if len(used) > 1 else None
+    return _FamilySum(used, law, shift) if len(used) > 1 else None
 
 
-def _components(lead: Variable, weights: Weights) -> _Total | None:
+def _sum_of_components(lead: Variable, weights: Weights) -> _FamilySum | None:
     """The total of some components of one joint draw."""
     law, places = lead.law, [variable.position for variable in weights]
     if len(lead.siblings) == 1 or len(places) == law.dimension or any(weight != 1 for weight in weights.values()):
         return None
     if isinstance(law, Multinomial):
-        return _Total(weights, Binomial.of(law.n, sp.Add(*(law.chances[place] for place in places))))
+        return _FamilySum(weights, Binomial.of(law.n, sp.Add(*(law.chances[place] for place in places))))
     if isinstance(law, Dirichlet):
         share = sp.Add(*(law.weights[place] for place in places))
-        return _Total(weights, Beta.of(share, sp.Add(*law.weights) - share))
+        return _FamilySum(weights, Beta.of(share, sp.Add(*law.weights) - share))
     marginal = own_law(lead) if len(places) == 1 else None
-    return _Total(weights, marginal) if marginal else None
+    return _FamilySum(weights, marginal) if marginal else None
 
 
 def fresh_stem(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = "STWVZUQ") -> str:
@@ -118,33 +121,36 @@ def fresh_stem(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = "ST
     return next(stem for stem in chained(stems, (f"S{n}" for n in range(1, len(taken) + 2))) if stem not in taken)
 
 
-def _written(problem: Problem, expression: sp.Expr) -> Formula:
+def _written_sum(problem: Problem, expression: sp.Expr) -> Formula:
     if expression in problem.names or len(expression.args) <= 6:
         return problem.show(expression)
-    return total(abridged(sorted(expression.args, key=lambda term: [v.serial for v in variables_in(term)] or [sp.oo])))
+    terms = sorted(expression.args, key=lambda term: [v.serial for v in variables_in(term)] or [sp.oo])
+    return total(abridged(terms))
 
 
 def summed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """A sum whose terms occur nowhere else becomes one variable."""
+    """A sum that stays in a family becomes one variable, if its terms occur nowhere else and there is no sample."""
+    if problem.samples:
+        return None
     involved = set(problem.variables(*targets))
-    for weights in _companions(problem, targets):
+    for weights in _proportional_groups(problem, targets):
         tried: set[tuple[Distribution, sp.Expr]] = set()
         terms = list(weights.items())
         for place, (lead, weight) in enumerate(terms):
-            found = None if (lead.law, weight) in tried else _added(dict(terms[place:]))
+            found = None if (lead.law, weight) in tried else _sum_in_family(dict(terms[place:]))
             if found and involved.intersection(lead.siblings) <= set(found.weights):
-                return _replaced(problem, targets, found)
+                return _replace_sum(problem, targets, found)
             tried.add((lead.law, weight))
     return None
 
 
-def _normal_moments(problem: Problem, quantity: sp.Expr, found: _Total) -> list[Chain]:
+def _normal_moments(problem: Problem, quantity: sp.Expr, found: _FamilySum) -> list[Chain]:
     """The arithmetic that gives a normal total its mean and variance."""
     laws, weights = [variable.law for variable in found.weights], list(found.weights.values())
     if not isinstance(found.law, Normal) or variables_in(*found.law.parameters):
         return []
-    constant = [-found.shift] if found.shift else []
-    mean = combination([*weights, *constant], [*(law.mean() for law in laws), *[None] * len(constant)])
+    means = [law.mean() for law in laws]
+    mean = combination([*weights, -found.shift], [*means, None]) if found.shift else combination(weights, means)
     squares = (
         show(weight) ** 2 * law.variance() if abs(weight) != 1 else law.variance()
         for weight, law in zip(weights, laws, strict=True)
@@ -155,17 +161,20 @@ def _normal_moments(problem: Problem, quantity: sp.Expr, found: _Total) -> list[
     ]
 
 
-def _replaced(problem: Problem, targets: tuple[sp.Basic, ...], found: _Total) -> Reduction:
+def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _FamilySum) -> Reduction:
+    """The question with one new variable in place of the sum, under the user's name for that if it has one."""
     (lead, unit), *rest = found.weights.items()
     expression, name = found.expression, problem.names.get(found.expression)
     named = name.name if isinstance(name, Defined) and isinstance(name.name, Name) and not name.name.index else None
-    place = (named.name if named else fresh_stem(problem, targets), None) if rest else (lead.stem, lead.index)
+    place = lead.stem, lead.index
+    if rest:
+        place = named.name if named else fresh_stem(problem, targets), None
     (variable,) = draw(found.law, [place])
     values = {lead: (variable + found.shift) / unit} | {other: sp.S.Zero for other, _ in rest}
     simpler = replace(problem, condition=substituted(problem.condition, values))
 
     def working() -> Iterator[Step]:
-        sides = (variable, "=", _written(problem, expression)) if rest and not named else (variable,)
+        sides = (variable, "=", _written_sum(problem, expression)) if rest and not named else (variable,)
         line = distributed(problem, found.law, *sides)
         if len(lead.siblings) > 1:
             yield step("rules.components" if rest else "rules.marginal", line)
@@ -178,9 +187,9 @@ def _replaced(problem: Problem, targets: tuple[sp.Basic, ...], found: _Total) ->
 
 
 def named_law(problem: Problem, quantity: sp.Expr) -> Derived[Distribution] | None:
-    """The law of a variable that has no random parameter, or of an affine function of one."""
+    """The law of aX + b, if X has a family and no random parameter, a has a known sign, and there is no evidence."""
     weights, others = linear_form(quantity)
-    if len(weights) != 1 or variables_in(*others):
+    if not is_unconditional(problem) or len(weights) != 1 or variables_in(*others):
         return None
     ((variable, scale),), shift = weights.items(), sp.Add(*others)
     if variable.parents or not isinstance(variable.law, Family) or not problem.ranges.sign(scale):
@@ -189,5 +198,5 @@ def named_law(problem: Problem, quantity: sp.Expr) -> Derived[Distribution] | No
         return Derived(variable.law, saying(step("rules.declared", distributed(problem, variable.law, variable))))
     if (law := variable.law.affine(scale, shift)) is None:
         return None
-    moments = _normal_moments(problem, quantity, _Total(weights, law, -shift))
+    moments = _normal_moments(problem, quantity, _FamilySum(weights, law, -shift))
     return Derived(law, saying(step("rules.affine", *moments, distributed(problem, law, problem.show(quantity)))))

@@ -1,4 +1,4 @@
-"""Hierarchies that collapse: thinning, mixtures over a conjugate parameter, and Dirichlet proportions."""
+"""Compound distributions: Poisson thinning and splitting, beta-binomial, gamma-Poisson, and Dirichlet proportions."""
 
 from collections.abc import Iterator
 
@@ -18,11 +18,11 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
 
-def _free_of(parent: Variable, *expressions: sp.Basic) -> bool:
+def _is_independent_of(parent: Variable, *expressions: sp.Basic) -> bool:
     return parent not in ancestry(variables_in(*expressions))
 
 
-def _thinned(count: Distribution, p: sp.Expr) -> Distribution | None:
+def _thinned_law(count: Distribution, p: sp.Expr) -> Distribution | None:
     """The law of the number kept, when each of a random number of items is kept with probability p."""
     if isinstance(count, Poisson):
         return Poisson.of(count.rate * p)
@@ -33,14 +33,15 @@ def _thinned(count: Distribution, p: sp.Expr) -> Distribution | None:
     return None
 
 
-def _marginal(law: Distribution, parent: Variable, problem: Problem) -> tuple[str, Distribution | None]:
+def _compound_law(law: Distribution, parent: Variable, problem: Problem) -> tuple[str, Distribution | None]:
+    """The sentence and the family for a law with its random parameter averaged out, if they are a known pair."""
     prior = Beta.of(1, 1) if parent.law == Uniform.of(0, 1) else parent.law
     prior = Gamma.of(1, prior.rate) if isinstance(prior, Exponential) else prior
-    if isinstance(law, Binomial) and law.n == parent and _free_of(parent, law.p):
-        return "rules.thinning", _thinned(prior, law.p)
+    if isinstance(law, Binomial) and law.n == parent and _is_independent_of(parent, law.p):
+        return "rules.thinning", _thinned_law(prior, law.p)
     if isinstance(prior, Beta) and isinstance(law, Bernoulli) and law.p == parent:
         return "rules.mean_chance", Bernoulli.of(prior.mean())
-    if isinstance(prior, Beta) and isinstance(law, Binomial) and law.p == parent and _free_of(parent, law.n):
+    if isinstance(prior, Beta) and isinstance(law, Binomial) and law.p == parent and _is_independent_of(parent, law.n):
         return "rules.beta_binomial", BetaBinomial.of(law.n, prior.a, prior.b)
     if isinstance(prior, Gamma) and isinstance(law, Poisson) and not variables_in(time := law.rate / parent):
         law = NegativeBinomial.of(prior.shape, prior.rate / (prior.rate + time))
@@ -49,7 +50,9 @@ def _marginal(law: Distribution, parent: Variable, problem: Problem) -> tuple[st
 
 
 def collapsed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """A parameter that only one variable depends on is summed or integrated out, where a family results."""
+    """A parameter that only one variable depends on is averaged out, if a family results and there is no sample."""
+    if problem.samples:
+        return None
     variables, mentioned = problem.variables(*targets), set(variables_in(problem.condition, *targets))
     children: dict[Variable, list[Variable]] = {}
     for variable in variables:
@@ -57,49 +60,52 @@ def collapsed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
             children.setdefault(parent, []).append(variable)
     for parent, (child, *others) in children.items():
         if not others and parent not in mentioned and len(parent.siblings) == 1:
-            rule, law = _marginal(child.law, parent, problem)
+            rule, law = _compound_law(child.law, parent, problem)
             if law:
-                simpler, asked = problem.substituted({}, *targets, laws={child: law})
-                return Reduction(simpler, asked, saying(step(rule, distributed(problem, law, child), parent=parent)))
+                said = step(rule, distributed(problem, law, child), parent=parent)
+                return Reduction(*problem.substituted({}, *targets, laws={child: law}), saying(said))
     return None
 
 
 def split_poisson(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """A Poisson number of items sorted into kinds gives independent Poisson counts."""
+    """A Poisson number of items sorted with fixed probabilities gives independent Poisson counts. Needs no sample."""
+    if problem.samples:
+        return None
     for child in problem.variables(*targets):
         law = child.law
         if isinstance(law, Binomial | Multinomial) and isinstance(law.n, Variable) and isinstance(law.n.law, Poisson):
             chances = (law.p, 1 - law.p) if isinstance(law, Binomial) else tuple(law.chances)
             if not variables_in(*chances):
-                return _split(problem, targets, child, chances)
+                return _poisson_counts(problem, targets, child, chances)
     return None
 
 
-def _split(problem: Problem, targets: tuple[sp.Basic, ...], child: Variable, chances: tuple[sp.Expr, ...]) -> Reduction:
+def _poisson_counts(
+    problem: Problem, targets: tuple[sp.Basic, ...], child: Variable, chances: tuple[sp.Expr, ...]
+) -> Reduction:
     whole = child.law.parameters[0]
     places = [(v.stem, v.index) for v in child.siblings] + [(fresh_stem(problem, targets, "RMWVZ"), None)]
     parts = [draw(Poisson.of(whole.law.rate * p), [place])[0] for p, place in zip(chances, places, strict=False)]
-    simpler, asked = problem.substituted(
-        {whole: sp.Add(*parts), **dict(zip(child.siblings, parts, strict=False))}, *targets
-    )
+    values = {whole: sp.Add(*parts), **dict(zip(child.siblings, parts, strict=False))}
 
     def working() -> Iterator[Step]:
         counts = [sp.Symbol(f"k{place}", integer=True, nonnegative=True) for place in range(1, len(parts) + 1)]
         head = applied("P", *(relation(part, "=", count) for part, count in zip(parts, counts, strict=True)))
-        sorting = sp.factorial(sp.Add(*counts)) * sp.Mul(
-            *(p**k / sp.factorial(k) for p, k in zip(chances, counts, strict=True))
-        )
+        powers = (p**k / sp.factorial(k) for p, k in zip(chances, counts, strict=True))
+        sorting = sp.factorial(sp.Add(*counts)) * sp.Mul(*powers)
         masses = [show(part.law.density(count)) for part, count in zip(parts, counts, strict=True)]
         joint = chain(head, show(whole.law.density(sp.Add(*counts))) * sorting, product(masses))
         if len(parts) > len(child.siblings):
             yield step("rules.remainder", relation(parts[-1], "=", show(whole) - child))
         yield step("rules.splitting", joint, *(relation(part, "~", part.law) for part in parts), whole=whole)
 
-    return Reduction(simpler, asked, working)
+    return Reduction(*problem.substituted(values, *targets), working)
 
 
 def averaged(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """One draw from a table of random proportions, which nothing else tells about, has their means as its chances."""
+    """A draw with Dirichlet probabilities takes their means, if nothing else involves them and there is no sample."""
+    if problem.samples:
+        return None
     variables, mentioned = problem.variables(*targets), variables_in(problem.condition, *targets)
     for child in variables:
         law = child.law
@@ -115,7 +121,9 @@ def averaged(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
 
 
 def pooled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """The proportions that a question does not involve are added together into one."""
+    """Dirichlet aggregation: two or more proportions that nothing involves become one. Needs no sample."""
+    if problem.samples:
+        return None
     variables = problem.variables(*targets)
     for siblings in dict.fromkeys(v.siblings for v in variables if isinstance(v.law, Dirichlet)):
         used, unused = sp.sift(siblings, variables.__contains__, binary=True)

@@ -1,4 +1,6 @@
-"""Independent events, of which all or any are to happen."""
+"""The probability that all, or at least one, of several independent events happen."""
+
+from typing import Any
 
 import sympy as sp
 
@@ -8,42 +10,42 @@ from symprob.exact.logic import all_of, any_of, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
 from symprob.inference.rules.means import each
-from symprob.inference.rules.structure import independent_groups
+from symprob.inference.rules.structure import independent_groups, is_unconditional
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
 
-def _apart(problem: Problem, events: list[sp.Basic]) -> bool:
-    return problem.condition is sp.true and len(events) > 1 and all(map(variables_in, events))
+def _are_several_random_events(problem: Problem, events: list[sp.Basic]) -> bool:
+    return is_unconditional(problem) and len(events) > 1 and all(map(variables_in, events))
 
 
 def all_happen(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
-    """The probabilities of independent events multiply."""
+    """P(A and B) = P(A) P(B), if the event is an intersection of independent ones and there is no evidence."""
     events = [all_of(group) for group in independent_groups(conjuncts(event))]
-    if not _apart(problem, events):
+    if not _are_several_random_events(problem, events):
         return None
     chances = each(problem, dispatch.probability, events)
     value = tidy(sp.Mul(*(chance.value for chance in chances)), problem.ranges)
 
-    def last() -> Step:
+    def working() -> list[Step | Derived[Any]]:
         links = product(abridged(problem.head("P", e) for e in events)), product(abridged(c.value for c in chances))
-        return step("rules.independent_events", chain(problem.head("P", event), *links, value))
+        return [*chances, step("rules.independent_events", chain(problem.head("P", event), *links, value))]
 
-    return Derived(value, lambda: [*chances, last()])
+    return Derived(value, working)
 
 
 def any_happens(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
-    """One less the probability that each of some independent events fails."""
+    """P(A or B) = 1 - P(not A) P(not B), if the event is a union of independent ones and there is no evidence."""
     events = [any_of(group) for group in independent_groups(event.args)] if isinstance(event, sp.Or) else []
-    if not _apart(problem, events):
+    if not _are_several_random_events(problem, events):
         return None
     chances = each(problem, dispatch.probability, events)
     failures = [tidy(1 - chance.value, problem.ranges) for chance in chances]
     value = tidy(1 - sp.Mul(*failures), problem.ranges)
 
-    def last() -> Step:
+    def working() -> list[Step | Derived[Any]]:
         sides = [show(1) - problem.head("P", e) for e in events], failures
         links = (show(1) - product(abridged(side, 4)) for side in sides)
-        return step("rules.any_independent", chain(problem.head("P", event), *links, value))
+        return [*chances, step("rules.any_independent", chain(problem.head("P", event), *links, value))]
 
-    return Derived(value, lambda: [*chances, last()])
+    return Derived(value, working)

@@ -1,4 +1,4 @@
-"""Evidence that can be dropped, or put straight into the laws."""
+"""Simplifying what is given: independent evidence is dropped, and an observed value is put into the laws."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,13 +14,12 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
 
 
-def _equations(problem: Problem) -> Iterator[tuple[sp.Basic, sp.Expr, sp.Expr]]:
+def _given_equations(problem: Problem) -> Iterator[tuple[sp.Basic, sp.Expr, sp.Expr]]:
     """Each given equation between a random quantity and a constant, with those two sides."""
     for part in conjuncts(problem.condition):
-        if isinstance(part, sp.Eq):
-            yield from (
-                (part, a, b) for a, b in (part.args, part.args[::-1]) if variables_in(a) and not variables_in(b)
-            )
+        for quantity, value in (part.args, part.args[::-1]) if isinstance(part, sp.Eq) else ():
+            if variables_in(quantity) and not variables_in(value):
+                yield part, quantity, value
 
 
 def on_density(part: sp.Basic) -> bool:
@@ -28,15 +27,13 @@ def on_density(part: sp.Basic) -> bool:
     return isinstance(part, sp.Eq) and not all(variable.law.discrete for variable in variables_in(part))
 
 
-def _possible(problem: Problem, condition: sp.Basic) -> bool:
+def _can_condition_on(problem: Problem, condition: sp.Basic) -> bool:
     """True if one can condition on the event, false if that is not known; raises if it is impossible."""
     before = problem.unconditioned
     equations = [part for part in conjuncts(condition) if on_density(part)]
     try:
         if equations == [condition]:
-            left, right = (
-                condition.args if not variables_in(condition.rhs) else (condition.lhs - condition.rhs, sp.S.Zero)
-            )
+            left, right = (condition.lhs - condition.rhs, sp.S.Zero) if variables_in(condition.rhs) else condition.args
             return bool(dispatch.density(before, (left,), (right,)).value != 0)
         chance = dispatch.probability(before, condition).value
     except (Unsolved, Undefined):
@@ -47,8 +44,8 @@ def _possible(problem: Problem, condition: sp.Basic) -> bool:
 
 
 def whole_values(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """A symbol that an integer quantity is given to equal is an integer."""
-    for _, quantity, value in _equations(problem):
+    """A symbol becomes an integer, if an integer quantity is given to equal it."""
+    for _, quantity, value in _given_equations(problem):
         if quantity.is_integer and value.is_Symbol and not value.is_integer:
             whole = problem.ranges.typed(value, integer=True)
             return Reduction(*problem.substituted({value: whole}, *targets), back={whole: value})
@@ -56,11 +53,11 @@ def whole_values(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction |
 
 
 def irrelevant(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """Evidence that shares no draw with the question is dropped."""
-    if problem.condition is sp.true:
+    """Evidence is dropped if it is possible and shares no draw with the question. Needs no sample."""
+    if problem.condition is sp.true or problem.samples:
         return None
     (_, *kept), *others = independent_groups([sp.Tuple(*targets), *conjuncts(problem.condition)])
-    dropped = [event for event in map(all_of, others) if variables_in(event) and _possible(problem, event)]
+    dropped = [event for event in map(all_of, others) if variables_in(event) and _can_condition_on(problem, event)]
     if not dropped:
         return None
     left = [event for event in map(all_of, others) if event not in dropped]
@@ -69,9 +66,9 @@ def irrelevant(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | N
 
 
 def observed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """The observed value of a variable stands in for it, if nothing else depends on that variable's own parents."""
-    for part, variable, value in _equations(problem):
-        if not isinstance(variable, Variable) or len(variable.siblings) > 1:
+    """Given X = x, x stands in for X, if nothing else depends on X's own parents and there is no sample."""
+    for part, variable, value in _given_equations(problem):
+        if problem.samples or not isinstance(variable, Variable) or len(variable.siblings) > 1:
             continue
         if variable.is_integer and not value.is_integer:
             continue
@@ -79,7 +76,7 @@ def observed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
         fixed, asked = rest.substituted({variable: value}, *targets)
         left = sources(fixed.condition, *asked)
         unused = variable not in ancestry(variables_in(rest.condition, *targets))
-        if unused or left & sources(variable) or not _possible(problem, part):
+        if unused or left & sources(variable) or not _can_condition_on(problem, part):
             continue
         settled = [other for other in conjuncts(fixed.condition) if not variables_in(other)]
         support = [] if variable.parents or variable.labels else [variable.law.support(value)]

@@ -1,7 +1,8 @@
 """The laws of total expectation and total variance, where a family's parameters are random."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -21,35 +22,40 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, is_finite, variables_in
 
 
-def _last_drawn(problem: Problem, quantity: sp.Expr) -> Iterator[Variable]:
-    """The quantity's variables that have random parameters, and that nothing else tells about."""
+def _leaf_variables(problem: Problem, quantity: sp.Expr) -> Iterator[Variable]:
+    """The quantity's variables that have random parameters, and on which no other variable or evidence bears."""
     variables = problem.variables(quantity)
-    informed = parents_in(variables).union(variables_in(problem.condition))
+    informed = parents_in(variables).union(variables_in(problem.condition), (s.variable for s in problem.samples))
     for variable in reversed(variables_in(quantity)):
         alone = len(set(variable.siblings).intersection(variables)) == 1
         if variable.parents and alone and variable not in informed:
             yield variable
 
 
-def _moment(law: Distribution, factor: sp.Expr, variable: Variable) -> sp.Expr | None:
+def _family_moment(factor: sp.Expr, variable: Variable, law: Distribution) -> sp.Expr | None:
     """The mean of the variable, of its square, or of a constant to its power."""
     base, exponent = factor.as_base_exp()
     if base == variable and exponent in (1, 2):
         mean, variance = law.mean(), law.variance()
-        return mean if exponent == 1 else None if mean is None or variance is None else variance + mean**2
+        if exponent == 1:
+            return mean
+        return None if mean is None or variance is None else variance + mean**2
     slope = exponent.diff(variable)
     if is_positive(base) and not base.has(variable) and sp.expand(exponent - slope * variable) == 0:
         return None if slope.has(variable) else law.mgf(slope * sp.log(base))
     return None
 
 
-def _given_parents(problem: Problem, variable: Variable, factor: sp.Expr) -> sp.Expr | None:
-    formula = stated(own_law(variable), lambda law: _moment(law, factor, variable))
+def _given_parents(
+    problem: Problem, variable: Variable, moment: Callable[[Distribution], sp.Expr | None]
+) -> sp.Expr | None:
+    """A moment that the variable's family states, in terms of its parents; None unless that is finite."""
+    formula = stated(own_law(variable), moment)
     formula = None if formula is None else supported(problem, variable).refined(formula)
     return formula if formula is not None and finite(formula) else None
 
 
-def _converges(problem: Problem, variable: Variable, factor: sp.Expr, cofactor: sp.Expr, inner: sp.Expr) -> bool:
+def _is_integrable(problem: Problem, variable: Variable, factor: sp.Expr, cofactor: sp.Expr, inner: sp.Expr) -> bool:
     """Whether the mean may be taken in two stages: the quantity keeps one sign, or its modulus has a finite mean."""
     ranges = supported(problem, variable, cofactor)
     if not {1, -1} <= ranges.signs(factor * cofactor):
@@ -60,18 +66,18 @@ def _converges(problem: Problem, variable: Variable, factor: sp.Expr, cofactor: 
     # A variable is on average within one standard deviation of its mean.
     if spread is not None and finite(spread) and not variables_in(inner):
         return finite(mean_of(problem, sp.sqrt(spread)).value)
-    square = _given_parents(problem, variable, factor**2)
+    square = _given_parents(problem, variable, lambda law: _family_moment(factor**2, variable, law))
     return square is not None and finite(mean_of(problem, cofactor**2 * square).value)
 
 
 def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean of the mean given the parameters."""
-    for variable in _last_drawn(problem, quantity):
+    """E(Y g(X)) = E(Y E(g(X) | parents)), if nothing else bears on X and its family gives the inner mean."""
+    for variable in _leaf_variables(problem, quantity):
         cofactor, factor = quantity.as_independent(variable, as_Add=False)
-        inner = _given_parents(problem, variable, factor)
+        inner = _given_parents(problem, variable, partial(_family_moment, factor, variable))
         # A choice between a few cases reads better case by case.
         by_cases = inner is not None and inner.has(Choice) and all(is_finite(v.law) for v in ancestry(variable.parents))
-        if inner is not None and not by_cases and _converges(problem, variable, factor, cofactor, inner):
+        if inner is not None and not by_cases and _is_integrable(problem, variable, factor, cofactor, inner):
             break
     else:
         return None
@@ -90,18 +96,19 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
 
 
 def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean of aX + b, where a and b depend on other variables, though aX and b may each have none.
+    """E(aX + b) = E(a E(X | parents) + b), if nothing else bears on X, even where aX and b each have no mean.
 
-    All turns on E|a(X - E(X | parents))|. Given the parents, the mean deviation is at most the standard deviation s,
-    and by Hölder's inequality at least s^3 over the root of the fourth central moment.
+    a and b depend on other variables. All turns on E|a(X - E(X | parents))|. Given the parents, the mean deviation is
+    at most the standard deviation s, and by Hölder's inequality at least s^3 over the root of the fourth central
+    moment.
     """
-    for variable in _last_drawn(problem, quantity):
+    for variable in _leaf_variables(problem, quantity):
         if not quantity.is_polynomial(variable) or (slope := quantity.diff(variable)).has(variable):
             continue
         ranges = supported(problem, variable)
-        mean = _given_parents(problem, variable, variable)
-        variance = stated(own_law(variable), lambda law: law.variance())
-        if mean is None or variance is None or not finite(variance := ranges.refined(variance)):
+        mean = _given_parents(problem, variable, lambda law: law.mean())
+        variance = _given_parents(problem, variable, lambda law: law.variance())
+        if mean is None or variance is None:
             continue
         inner = sp.expand_mul(substituted(quantity, {variable: mean}))
         size, outer = ranges.refined(absolute(slope)), mean_of(problem, inner)
@@ -138,32 +145,32 @@ def _fourth_central_moment(law: Distribution | None, mean: sp.Expr, ranges: Rang
 
 
 def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean of the variance given the parameters, plus the variance of the mean given them."""
-    if quantity not in _last_drawn(problem, quantity):
+    """Var X = E Var(X | parents) + Var E(X | parents), if nothing else bears on X and all of these are finite."""
+    if quantity not in _leaf_variables(problem, quantity):
         return None
-    law, ranges = own_law(quantity), supported(problem, quantity)
-    facts = stated(law, lambda one: one.mean()), stated(law, lambda one: one.variance())
-    mean, variance = (sp.nan if fact is None else ranges.refined(fact) for fact in facts)
-    inner = [applied(name, quantity, given=listed(quantity.parents)) for name in ("E", "Var")]
+    mean = _given_parents(problem, quantity, lambda law: law.mean())
+    variance = _given_parents(problem, quantity, lambda law: law.variance())
+    if mean is None or variance is None:
+        return None
+    inner_mean, inner_variance = (applied(name, quantity, given=listed(quantity.parents)) for name in ("E", "Var"))
 
     def naming(fact: sp.Expr, name: Formula) -> Problem:
         """A choice between values goes by its name in the steps."""
         return replace(problem, names={**problem.names, fact: name}) if fact.has(Choice) else problem
 
-    if not (finite(mean) and finite(variance)):
+    within = mean_of(naming(variance, inner_variance), variance)
+    if not finite(within.value):
         return None
-    if not finite((within := mean_of(naming(variance, inner[1]), variance)).value):
-        return None
-    between = dispatch.variance(naming(mean, inner[0]), mean)
+    between = dispatch.variance(naming(mean, inner_mean), mean)
     if not finite(between.value):
         return None
     value = tidy(within.value + between.value, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        lines = chain(inner[0], problem.show(mean)), chain(inner[1], problem.show(variance))
-        yield step("rules.conditional_mean", *lines, law=law)
+        lines = chain(inner_mean, problem.show(mean)), chain(inner_variance, problem.show(variance))
+        yield step("rules.conditional_mean", *lines, law=own_law(quantity))
         yield from (part for part, of in ((within, variance), (between, mean)) if variables_in(of))
-        formula = problem.head("E", inner[1]) + problem.head("Var", inner[0])
+        formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
         numbers = show(within.value) + between.value
         yield step("rules.total_variance", chain(problem.head("Var", quantity), formula, numbers, value))
 

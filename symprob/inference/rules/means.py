@@ -1,4 +1,4 @@
-"""Means from a family's facts, by linearity, and by independence."""
+"""Means from a family's formula, by linearity, and as products over independent factors."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -17,12 +17,18 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family
 from symprob.inference import dispatch
-from symprob.inference.rules.structure import distributed, independent_groups, likeness, own_law, supported
-from symprob.inference.rules.sums import MOST_TERMS, combination, constant_and_random, expanded_size, weighted_terms
+from symprob.inference.rules.structure import (
+    distributed,
+    independent_groups,
+    is_unconditional,
+    likeness,
+    own_law,
+    supported,
+)
+from symprob.inference.rules.sums import combination, constant_and_random, expanded_size, weighted_terms
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
-
-_HIGHEST_POWER = 16
+from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
 
 
 def or_missing(question: Callable[..., Derived[sp.Expr]], problem: Problem, *quantities: sp.Expr) -> Derived[sp.Expr]:
@@ -40,7 +46,7 @@ def mean_of(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     return or_missing(dispatch.expectation, problem, quantity)
 
 
-def general_fact(law: Family, fact: Callable[[Distribution], Any], value: sp.Expr) -> list[Formula]:
+def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], value: sp.Expr) -> list[Formula]:
     """A family's formula with the numbers in the places of its parameters, if that shows more than the value."""
     letters = tuple(sp.Dummy(parameter.name, positive=True) for parameter in law.declared)
     formula = fact(law.with_parameters(letters))
@@ -52,25 +58,28 @@ def general_fact(law: Family, fact: Callable[[Distribution], Any], value: sp.Exp
 def family_fact(
     problem: Problem, quantity: sp.Expr, fact: Callable[[Distribution], Any], head: Formula, rule: str
 ) -> Derived[sp.Expr] | None:
-    """What the family of a variable states about it."""
+    """A family's formula, such as its mean, for a lone variable with no random parameter. Needs no evidence."""
     law = own_law(quantity) if isinstance(quantity, Variable) and not quantity.parents else None
-    if problem.condition is not sp.true or not isinstance(law, Family) or (formula := fact(law)) is None:
+    if not is_unconditional(problem) or not isinstance(law, Family) or (formula := fact(law)) is None:
         return None
     value = tidy(formula, problem.ranges) if formula.is_number else problem.ranges.refined(formula)
 
     def working() -> Iterator[Step]:
-        yield from [step("rules.marginal", distributed(problem, law, quantity))] if quantity.siblings[1:] else []
-        yield step(rule, chain(head, *general_fact(law, fact, value), value), law=law)
+        if len(quantity.siblings) > 1:
+            yield step("rules.marginal", distributed(problem, law, quantity))
+        yield step(rule, chain(head, *_formula_with_numbers(law, fact, value), value), law=law)
 
     return Derived(value, working)
 
 
 def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean square of a variable whose family states its mean and variance, about zero or about that mean."""
+    """E X² or E (X - EX)², if the family of X states a finite mean and variance and there is no evidence."""
     base, exponent = quantity.as_base_exp()
-    centre, base = base.as_independent(*variables_in(base), as_Add=True) if exponent == 2 else (0, base)
-    law = own_law(base) if exponent == 2 and isinstance(base, Variable) and not base.parents else None
-    if problem.condition is not sp.true or not isinstance(law, Family):
+    if exponent != 2:
+        return None
+    centre, base = base.as_independent(*variables_in(base), as_Add=True)
+    law = own_law(base) if isinstance(base, Variable) and not base.parents else None
+    if not is_unconditional(problem) or not isinstance(law, Family):
         return None
     if any(fact is None or not finite(fact) for fact in (law.mean(), law.variance())):
         return None
@@ -92,7 +101,7 @@ def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
 def each(problem: Problem, ask: Callable[..., Derived[sp.Expr]], parts: Sequence[sp.Expr]) -> list[Derived[sp.Expr]]:
     """One question about each part, asked once for parts that are copies of one another."""
     found: dict[object, Derived[sp.Expr]] = {}
-    keys = [likeness([part]) if problem.condition is sp.true else part for part in parts]
+    keys = [likeness([part]) if is_unconditional(problem) else part for part in parts]
     for key, part in zip(keys, parts, strict=True):
         if key not in found:
             found[key] = ask(problem, part)
@@ -100,7 +109,7 @@ def each(problem: Problem, ask: Callable[..., Derived[sp.Expr]], parts: Sequence
 
 
 def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean of a sum is the sum of the means, unless infinite ones might cancel."""
+    """The mean of a weighted sum, term by term, given any evidence. `Unsolved` if infinite means might cancel."""
     factors = sp.Mul.make_args(constant_and_random(quantity)[1])
     terms = weighted_terms(quantity, multiply=len(independent_groups(factors)) == 1)
     if list(terms.items()) == [(quantity, 1)] or not variables_in(*terms):
@@ -113,7 +122,7 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
         if not unbounded:
             return tidy(sp.Add(*parts, terms.get(sp.S.One, 0)), ranges)
         result = sp.Add(*(part for _, part in unbounded))
-        apart = problem.condition is sp.true and len(independent_groups(t for t, _ in unbounded)) == len(unbounded)
+        apart = is_unconditional(problem) and len(independent_groups(t for t, _ in unbounded)) == len(unbounded)
         if result is sp.nan and len(unbounded) > 1 and not apart:
             raise Unsolved("inference.no_method")
         return result
@@ -123,7 +132,7 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from means
-        weights, constant = list(terms.values()), [None] * (sp.S.One in terms)
+        weights, constant = list(terms.values()), [None] if sp.S.One in terms else []
         formula = combination(weights, [*(problem.head("E", term) for term in random), *constant])
         numbers = [combination(weights, [*(mean.value for mean in means), *constant])] if finite(value) else []
         yield step("rules.linearity", chain(problem.head("E", quantity), formula, *numbers, value))
@@ -131,7 +140,8 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     return Derived(value, working)
 
 
-def _factors(problem: Problem, quantity: sp.Expr) -> Iterator[sp.Expr]:
+def _separable_factors(problem: Problem, quantity: sp.Expr) -> Iterator[sp.Expr]:
+    """The factors of a product, with s^(X + Y) and the indicator of `A and B` split into independent parts."""
     for factor in sp.Mul.make_args(quantity):
         base, exponent = factor.as_base_exp()
         if not variables_in(base):
@@ -139,9 +149,8 @@ def _factors(problem: Problem, quantity: sp.Expr) -> Iterator[sp.Expr]:
             parts = [sp.Add(*group) for group in groups]
             # s^(X + Y) is s^X s^Y for a negative s only if the terms are whole, and for s = 0 if they are not negative.
             ranges = supported(problem, exponent)
-            apart = is_positive(base) or all(
-                p.is_integer and (is_nonzero(base) or -1 not in ranges.signs(p)) for p in parts
-            )
+            is_safe = (part.is_integer and (is_nonzero(base) or -1 not in ranges.signs(part)) for part in parts)
+            apart = is_positive(base) or all(is_safe)
             yield from (base**part for part in parts) if apart else [factor]
         elif isinstance(factor, Choice) and isinstance(factor.condition, sp.And) and factor.args[1:] == (1, 0):
             yield from (Choice(all_of(group), 1, 0) for group in independent_groups(factor.condition.args))
@@ -150,10 +159,10 @@ def _factors(problem: Problem, quantity: sp.Expr) -> Iterator[sp.Expr]:
 
 
 def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean of a product of independent factors is the product of their means."""
-    factors = [sp.Mul(*group) for group in independent_groups(_factors(problem, quantity))]
+    """E(XY) = E(X) E(Y), if the quantity is a product of factors that share no draw and there is no evidence."""
+    factors = [sp.Mul(*group) for group in independent_groups(_separable_factors(problem, quantity))]
     constant, factors = sp.Mul(*(f for f in factors if not variables_in(f))), [f for f in factors if variables_in(f)]
-    if problem.condition is not sp.true or not factors or (len(factors) < 2 and constant == 1):
+    if not is_unconditional(problem) or not factors or (len(factors) < 2 and constant == 1):
         return None
     means = each(problem, mean_of, factors)
 
@@ -185,12 +194,12 @@ def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
 
 
 def power_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """A power of a long sum of independent terms, whose moments are built up by the binomial theorem."""
+    """A whole power of a long independent sum, by the binomial theorem. Needs finite moments and no evidence."""
     base, exponent = quantity.as_base_exp()
-    if problem.condition is not sp.true or not (exponent.is_Integer and 1 < exponent <= _HIGHEST_POWER):
+    if not is_unconditional(problem) or not (exponent.is_Integer and 1 < exponent <= HIGHEST_POWER_OF_SUM):
         return None
     groups = independent_groups(weight * term for term, weight in weighted_terms(base).items())
-    if len(groups) < 2 or expanded_size(quantity) <= MOST_TERMS:
+    if len(groups) < 2 or expanded_size(quantity) <= MOST_EXPANDED_TERMS:
         return None
     orders, parts = range(int(exponent) + 1), [sp.Add(*group) for group in groups]
     constant = sp.Add(*(part for part in parts if not variables_in(part)))
@@ -205,10 +214,7 @@ def power_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (moment for column in columns for moment in column)
-        yield step(
-            "rules.power_of_sum",
-            *(chain(problem.head("E", base**n), moments[n]) for n in orders[1:-1]),
-            chain(problem.head("E", quantity), value),
-        )
+        lower = (chain(problem.head("E", base**n), moments[n]) for n in orders[1:-1])
+        yield step("rules.power_of_sum", *lower, chain(problem.head("E", quantity), value))
 
     return Derived(value, working)

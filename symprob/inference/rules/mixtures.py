@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -15,14 +15,22 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.regions.pieces import in_order
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
-from symprob.inference.rules.cases import cases_of
+from symprob.inference.rules.cases import Case, cases_of
 from symprob.inference.rules.evidence import on_density
 from symprob.inference.rules.reductions import Head, flat, regrouped
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
+from symprob.thresholds.rules import WORKED_CASES
 
-_WORKED_CASES = 3
 Ask = Callable[..., Derived[sp.Expr]]
+
+
+class _SolvedCase(NamedTuple):
+    """A case, the probability of the evidence in it, and the answer in it."""
+
+    case: Case
+    likelihood: Derived[sp.Expr]
+    answer: Derived[sp.Expr]
 
 
 def _likelihood(case: Problem) -> Derived[sp.Expr]:
@@ -30,13 +38,14 @@ def _likelihood(case: Problem) -> Derived[sp.Expr]:
     return Derived(sp.S.One) if case.condition is sp.true else dispatch.probability(case.unconditioned, case.condition)
 
 
-def _supposing(case: Problem) -> Problem:
+def _with_symbol_ranges(case: Problem) -> Problem:
     """The case with what its evidence says of the symbols alone moved to their ranges."""
     settled, random = sp.sift(conjuncts(case.condition), lambda part: not variables_in(part), binary=True)
     return replace(case, condition=all_of(random)).assuming(*settled)
 
 
-def _weighted(weight: sp.Expr, value: sp.Expr, problem: Problem) -> sp.Expr:
+def _weighted_answer(weight: sp.Expr, value: sp.Expr, problem: Problem) -> sp.Expr:
+    """A case's weight times its answer, piece by piece of the weight."""
     # Where a case cannot happen, its answer is not defined and may be any formula.
     folded = sp.piecewise_fold(weight)
     pieces = folded.args if isinstance(folded, sp.Piecewise) else [(weight, sp.true)]
@@ -46,19 +55,27 @@ def _weighted(weight: sp.Expr, value: sp.Expr, problem: Problem) -> sp.Expr:
 def mixed(
     problem: Problem, arguments: tuple[Any, ...], ask: Ask, head: Head, rule: str, *, density: bool = False
 ) -> Derived[sp.Expr] | None:
-    """A probability, a mean, a mass or a density, as the average of its values in the cases of the finite part."""
+    """A probability, mean, mass or density, as the average of its values in the cases of the finite part.
+
+    The model must be partly finite, with no sample and no given equation in a continuous variable: such evidence may
+    have probability zero, and is weighed by densities.
+    """
     targets = flat(arguments)
-    # Evidence that may have probability zero is weighed by densities, which is the continuous solver's work.
-    if any(map(on_density, problem.condition.atoms(sp.Eq))) or (cases := cases_of(problem, targets)) is None:
+    if problem.samples or any(map(on_density, problem.condition.atoms(sp.Eq))):
         return None
-    weighed = [(case, _likelihood(case.problem)) for case in cases]
-    weighed = [(case, likelihood) for case, likelihood in weighed if likelihood.value != 0]
-    if not weighed:
+    if (cases := cases_of(problem, targets)) is None:
+        return None
+    likelihoods = [_likelihood(case.problem) for case in cases]
+    solved = [
+        _SolvedCase(case, likelihood, ask(_with_symbol_ranges(case.problem), *regrouped(case.targets, arguments)))
+        for case, likelihood in zip(cases, likelihoods, strict=True)
+        if likelihood.value != 0
+    ]
+    if not solved:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))
-    answers = [ask(_supposing(case.problem), *regrouped(case.targets, arguments)) for case, _ in weighed]
-    weights = [case.prior * likelihood.value for case, likelihood in weighed]
+    weights = [each.case.prior * each.likelihood.value for each in solved]
     evidence = sp.S.One if problem.condition is sp.true else tidy(sp.Add(*weights), problem.ranges)
-    terms = [_weighted(weight, answer.value, problem) for weight, answer in zip(weights, answers, strict=True)]
+    terms = [_weighted_answer(weight, each.answer.value, problem) for weight, each in zip(weights, solved, strict=True)]
 
     def average(parts: list[sp.Expr], ranges: Ranges) -> sp.Expr:
         whole = added(parts)
@@ -73,21 +90,9 @@ def mixed(
 
     def working() -> Iterator[Step | Derived[Any]]:
         before, plain = problem.unconditioned.evidence, problem.condition is sp.true
-        shown = [(*pair, answer) for pair, answer in zip(weighed, answers, strict=True)]
-        worked = [
-            (c, _, a) for c, _, a in shown if a.value.has(sp.Piecewise) or variables_in(c.problem.condition, *c.targets)
-        ]
-        for case, likelihood, answer in worked[:_WORKED_CASES]:
-            changed = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*targets)]
-            laws = [relation(v.point, "~", v.law) for v in changed[:3]]
-            if not variables_in(*case.targets) and answer.value.has(sp.Piecewise):
-                laws.append(relation(head(case.problem, *targets), "=", answer.value))
-            yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
-            yield from (likelihood, *([answer] if variables_in(*case.targets) else []))
-        if len(worked) > _WORKED_CASES:
-            yield step("rules.other_cases")
+        yield from _worked_cases(problem, targets, solved, head)
         formulas, numbers, chances, causes = [], [], [], []
-        for case, likelihood, answer in shown:
+        for case, likelihood, answer in solved:
             seen = [] if case.problem.condition is sp.true else [likelihood.value]
             chances.append(product([case.prior, *seen]))
             cause = applied("P", case.event, given=before)
@@ -97,11 +102,32 @@ def mixed(
                 formulas.append(causes[-1] if certain else causes[-1] * head(case.problem, *targets))
                 numbers.append(product([case.prior, *seen, *([] if certain else [answer.value])]))
         if plain:
-            links = [total(abridged(formulas, 4)), *([total(abridged(numbers, 12))] if finite(value) else [])]
-            yield step(rule, chain(head(problem, *targets), *links, value))
+            links = [total(abridged(numbers, 12))] if finite(value) else []
+            yield step(rule, chain(head(problem, *targets), total(abridged(formulas, 4)), *links, value))
         else:
             links = [quotient(total(abridged(numbers, 12)), total(abridged(chances, 12)))] if finite(value) else []
-            general = [quotient(total(formulas), total(causes))] if len(causes) <= _WORKED_CASES else []
+            general = [quotient(total(formulas), total(causes))] if len(causes) <= WORKED_CASES else []
             yield step("rules.bayes", chain(head(problem, *targets), *general, *links, value))
 
     return Derived(value, working)
+
+
+def _worked_cases(
+    problem: Problem, targets: tuple[sp.Basic, ...], solved: list[_SolvedCase], head: Head
+) -> Iterator[Step | Derived[Any]]:
+    """The steps of the first few cases whose answers are not plain to see."""
+    worked = [
+        each
+        for each in solved
+        if each.answer.value.has(sp.Piecewise) or variables_in(each.case.problem.condition, *each.case.targets)
+    ]
+    for case, likelihood, answer in worked[:WORKED_CASES]:
+        changed = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*targets)]
+        laws = [relation(v.point, "~", v.law) for v in changed[:3]]
+        is_random = bool(variables_in(*case.targets))
+        if not is_random and answer.value.has(sp.Piecewise):
+            laws.append(relation(head(case.problem, *targets), "=", answer.value))
+        yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
+        yield from (likelihood, answer) if is_random else (likelihood,)
+    if len(worked) > WORKED_CASES:
+        yield step("rules.other_cases")

@@ -1,4 +1,4 @@
-"""Answering a question by putting a simpler one that has the same answer."""
+"""Applying a rewrite: a question is answered through a simpler one that has the same answer."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -47,39 +47,37 @@ def reduced(
     def working() -> Iterator[Step | Derived[Any]]:
         yield from reduction.working()
         if head and not reduction.back and head(problem, *targets) != head(reduction.problem, *reduction.targets):
-            yield from _ending_in(head(problem, *targets), found)
+            yield from _steps_ending_in(head(problem, *targets), found)
         else:
             yield found
 
-    value = _restored(found.value, reduction.back) if reduction.back else found.value
-    return Derived(value if reduction.proviso is sp.true else _provided(value, reduction.proviso), working)
+    value = _substitute_back(found.value, reduction.back) if reduction.back else found.value
+    return Derived(value if reduction.proviso is sp.true else _only_if(value, reduction.proviso), working)
 
 
-def restating(
-    ask: Callable[..., Derived[T]], *rules: Rule, head: Head | None = None
-) -> Callable[..., Derived[T] | None]:
+def restating(ask: Callable[..., Derived[T]], *rules: Rule) -> Callable[..., Derived[T] | None]:
     """The solver of a question that only ever restates it."""
-    return lambda problem, *arguments: reduced(problem, arguments, ask, head, rules)
+    return lambda problem, *arguments: reduced(problem, arguments, ask, None, rules)
 
 
-def _restored(value: Any, back: dict[sp.Basic, sp.Basic]) -> Any:
+def _substitute_back(value: Any, back: dict[sp.Basic, sp.Basic]) -> Any:
     if isinstance(value, dict):
-        return {_restored(key, back): _restored(chance, back) for key, chance in value.items()}
+        return {_substitute_back(key, back): _substitute_back(chance, back) for key, chance in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_restored(part, back) for part in value)
+        return type(value)(_substitute_back(part, back) for part in value)
     if isinstance(value, Distribution):
-        return value.with_parameters(_restored(value.parameters, back))
+        return value.with_parameters(_substitute_back(value.parameters, back))
     return value.xreplace(back)
 
 
-def _provided(value: Any, proviso: sp.Basic) -> Any:
+def _only_if(value: Any, proviso: sp.Basic) -> Any:
     """A formula that has no value unless a condition holds."""
     if not isinstance(value, sp.Expr) or value.is_Matrix:
         raise Unsolved("bayes.proviso", condition=proviso)
     return sp.Piecewise((value, proviso), (sp.nan, True))
 
 
-def _ending_in(head: Formula, found: Derived[Any]) -> Iterator[Step]:
+def _steps_ending_in(head: Formula, found: Derived[Any]) -> Iterator[Step]:
     """The steps, with the last line led by the question that it answers."""
     *earlier, last = found.steps or [step("rules.therefore", chain(head, found.value))]
     line = last.lines[-1] if last.lines else None

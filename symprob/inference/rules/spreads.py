@@ -1,43 +1,38 @@
-"""Variances and covariances of sums."""
+"""The variance of a sum, and the covariance of two sums by bilinearity."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.extended import added, by_pieces, finite, times
-from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
 from symprob.inference.rules.means import each, mean_of, or_missing
-from symprob.inference.rules.structure import independent_groups, sources
+from symprob.inference.rules.structure import independent_groups, is_unconditional, sources
 from symprob.inference.rules.sums import combination, weighted_terms
 from symprob.model.problem import Problem
-
-_MOST_PAIRS = 400
+from symprob.thresholds.rules import MOST_COVARIANCE_PAIRS
 
 
 def _random_terms(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     return {term: weight for term, weight in weighted_terms(quantity).items() if term != 1}
 
 
-def _added(parts: list[sp.Expr], ranges: Ranges) -> sp.Expr:
-    return tidy(added(parts), ranges)
-
-
 def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """A constant term is dropped, a constant factor is squared, and the variances of independent terms add."""
+    """Var(aX + b) = a² Var X, given any evidence. With none, the variances of independent terms add too."""
     terms = _random_terms(quantity)
-    groups = independent_groups(terms) if problem.condition is sp.true else [list(terms)]
+    groups = independent_groups(terms) if is_unconditional(problem) else [list(terms)]
     parts = [group[0] if len(group) == 1 else sp.Add(*(terms[term] * term for term in group)) for group in groups]
     weights = [terms[group[0]] ** 2 if len(group) == 1 else sp.S.One for group in groups]
     if not terms or (len(parts) == 1 and sp.expand_mul(parts[0] - quantity, deep=False) == 0):
         return None
     variances = each(problem, partial(or_missing, dispatch.variance), parts)
     scaled = [times(weight, part.value, problem.ranges) for weight, part in zip(weights, variances, strict=True)]
-    value = by_pieces(_added, scaled, problem.ranges)
+    value = by_pieces(lambda parts, ranges: tidy(added(parts), ranges), scaled, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from variances
@@ -50,34 +45,36 @@ def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
 
 
 def plain_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
-    """The covariance of a quantity with itself, or with one that is independent of it."""
+    """Cov(X, X) = Var X; and Cov(X, Y) = 0 if they share no draw, have finite means, and there is no evidence."""
     head = problem.head("Cov", first, second)
     if first == second:
         own = dispatch.variance(problem, first)
         line = chain(head, problem.head("Var", first), own.value)
         return Derived(own.value, lambda: [own, step("rules.own_covariance", line)])
-    if problem.condition is not sp.true or sources(first) & sources(second):
+    if not is_unconditional(problem) or sources(first) & sources(second):
         return None
     means = [mean_of(problem, quantity).value for quantity in (first, second)]
     value = by_pieces(lambda parts, _: sp.S.Zero if all(map(finite, parts)) else sp.nan, means, problem.ranges)
     return Derived(value, lambda: [step("rules.uncorrelated", chain(head, value))])
 
 
+def _dependent_pairs(left: Iterable[sp.Expr], right: Iterable[sp.Expr]) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The pairs of terms that share a draw, found without going through all pairs."""
+    users: dict[sp.Basic, list[sp.Expr]] = {}
+    for term in right:
+        for source in sources(term):
+            users.setdefault(source, []).append(term)
+    links = ((a, source) for a in left for source in sorted(sources(a), key=sp.default_sort_key))
+    return list(dict.fromkeys((a, b) for a, source in links for b in users.get(source, ())))
+
+
 def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
-    """The covariance of two sums, pair by pair; pairs that are independent give nothing."""
+    """The covariance of two sums, pair by pair, if all is finite. With no evidence, independent pairs give 0."""
     left, right = _random_terms(first), _random_terms(second)
     if not left or not right or (left == {first: 1} and right == {second: 1}):
         return None
-    users: dict[object, list[sp.Expr]] = {}
-    for term in right:
-        for source in sources(term) if problem.condition is sp.true else [None]:
-            users.setdefault(source, []).append(term)
-    partners = {
-        a: [b for source in (*sorted(sources(a), key=sp.default_sort_key), None) for b in users.get(source, ())]
-        for a in left
-    }
-    pairs = list(dict.fromkeys((a, b) for a in left for b in partners[a]))
-    if sum(a != b for a, b in pairs) > _MOST_PAIRS:
+    pairs = _dependent_pairs(left, right) if is_unconditional(problem) else list(product(left, right))
+    if sum(a != b for a, b in pairs) > MOST_COVARIANCE_PAIRS:
         return None
     if not all(finite(mean.value) for mean in each(problem, mean_of, [*left, *right])):
         return None
@@ -91,9 +88,8 @@ def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from parts
-        formula = combination(
-            weights, [problem.head("Var", a) if a == b else problem.head("Cov", a, b) for a, b in pairs]
-        )
+        heads = [problem.head("Var", a) if a == b else problem.head("Cov", a, b) for a, b in pairs]
+        formula = combination(weights, heads)
         numbers = combination(weights, [part.value for part in parts])
         rule = "rules.bilinearity" if len(pairs) == len(left) * len(right) else "rules.bilinearity_independent"
         yield step(rule, chain(problem.head("Cov", first, second), formula, numbers, value))

@@ -1,4 +1,4 @@
-"""What the way a model was built says about its variables, before any arithmetic."""
+"""What rules share: `Reduction`, and the independence and exchangeability that follow from how a model was built."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,8 +15,12 @@ from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution, Family, Outcomes
 from symprob.families.tables import Draw, Switch
 from symprob.families.vectors import Vector
+from symprob.model.facts import Unspecified
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
+
+# Only facts can make bare events independent, so they all count as one draw.
+_BARE_EVENTS = sp.Dummy("events")
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,19 @@ def saying(*parts: Step | Derived[object]) -> Callable[[], Iterable[Step | Deriv
     return lambda: parts
 
 
+def is_unconditional(problem: Problem) -> bool:
+    """Whether no event and no sample is given."""
+    return problem.condition is sp.true and not problem.samples
+
+
 def sources(*expressions: sp.Basic) -> set[Variable]:
     """One variable for each draw that the expressions depend on; those with none in common are independent."""
-    return {variable.siblings[0] for variable in ancestry(variables_in(*expressions))}
+    variables = ancestry(variables_in(*expressions))
+    return {_BARE_EVENTS if isinstance(v.law, Unspecified) else v.siblings[0] for v in variables}
 
 
 def independent_groups(items: Iterable[sp.Basic]) -> list[list[sp.Basic]]:
-    """The items in as many groups as possible that share no draw, in order."""
+    """The items in as many mutually independent groups as possible, in order: groups share no draw."""
     every = list(items)
     leaders = list(range(len(every)))
 
@@ -70,7 +80,7 @@ def parents_in(variables: Sequence[Variable]) -> set[Variable]:
 
 
 def own_law(variable: Variable) -> Distribution | None:
-    """The law of the variable alone, given its parents."""
+    """The marginal law of the variable, given its parents."""
     if len(variable.siblings) == 1:
         return variable.law
     return variable.law.marginal(variable.position) if isinstance(variable.law, Vector) else None
@@ -87,28 +97,29 @@ def stated(law: Distribution | None, fact: Callable[[Distribution], sp.Expr | No
 def supported(problem: Problem, *expressions: sp.Basic) -> Ranges:
     """The ranges of the symbols, and of the variables that the expressions depend on."""
     variables = [v for v in ancestry(variables_in(*expressions)) if not v.labels]
-    return problem.ranges.assuming(*(variable.law.support(variable.point) for variable in variables))
+    return problem.ranges.assuming(*(variable.support for variable in variables))
 
 
 def likeness(expressions: Sequence[sp.Basic]) -> object:
-    """The same for expressions that differ only by exchanging independent copies, or draws from one urn."""
+    """A key that expressions share if they differ only by exchanging independent copies, or draws from one urn."""
     numbers: dict[object, int] = {}
 
     def shape(part: sp.Basic) -> object:
-        if not isinstance(part, Variable):
+        if not isinstance(part, Variable) or isinstance(part.law, Unspecified):
             return (part.func, *map(shape, part.args)) if part.args else part
         if part.parents:
             # Exchanging another variable might change this one's law.
             numbers[None] = 0
         draw = numbers.setdefault(("draw", part.siblings[0]), len(numbers))
-        return part.law, draw, numbers.setdefault(part, len(numbers)) if isinstance(part.law, Draw) else part.position
+        position = numbers.setdefault(part, len(numbers)) if isinstance(part.law, Draw) else part.position
+        return part.law, draw, position
 
     shapes = tuple(map(shape, expressions))
     return tuple(expressions) if None in numbers and len(variables_in(*expressions)) > 1 else shapes
 
 
 def drawn_in_turn(urn: Draw, draws: int) -> Outcomes:
-    """Each sequence of the urn's entries, with its probability; entries that are symbols may yet prove equal."""
+    """Each sequence of draws without replacement, with its probability. Symbolic entries may yet prove equal."""
     found: Outcomes = []
     for places in product(range(len(urn.values)), repeat=draws):
         left = ((urn.weights[p] - places[:turn].count(p)) / (urn.size - turn) for turn, p in enumerate(places))

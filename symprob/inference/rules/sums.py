@@ -1,4 +1,4 @@
-"""A random quantity as a sum of terms with constant weights."""
+"""A random quantity as a linear combination: random terms with constant weights."""
 
 from collections.abc import Sequence
 from math import comb
@@ -8,9 +8,8 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Negative, abridged, show, total
 from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.rules import MOST_EXPANDED_TERMS
 
-MOST_TERMS = 60
-"""A product with more terms than this is not multiplied out."""
 Weights = dict[Variable, sp.Expr]
 
 
@@ -31,13 +30,13 @@ def expanded_size(expression: sp.Expr) -> int:
     return 1
 
 
-def _weights(quantity: sp.Expr, multiply: bool) -> dict[sp.Expr, sp.Expr]:
+def _collect_terms(quantity: sp.Expr, multiply: bool) -> dict[sp.Expr, sp.Expr]:
     terms: dict[sp.Expr, sp.Expr] = {}
     pending = [(sp.S.One, quantity)]
     while pending:
         scale, node = pending.pop()
         weight, core = constant_and_random(node)
-        if multiply and not core.is_Add and 1 < expanded_size(core) <= MOST_TERMS:
+        if multiply and not core.is_Add and 1 < expanded_size(core) <= MOST_EXPANDED_TERMS:
             factors = (sp.expand_multinomial(factor, deep=False) for factor in sp.Mul.make_args(core))
             core = sp.expand_mul(sp.Mul(*factors), deep=False)
         if core.is_Add:
@@ -49,24 +48,26 @@ def _weights(quantity: sp.Expr, multiply: bool) -> dict[sp.Expr, sp.Expr]:
 
 def weighted_terms(quantity: sp.Expr, *, multiply: bool = False) -> dict[sp.Expr, sp.Expr]:
     """The constant weight of each random term, in the order of their variables; a constant is the weight of 1."""
-    terms = _weights(quantity, multiply)
+    terms = _collect_terms(quantity, multiply)
     order = sorted(terms, key=lambda t: (t == 1, [v.serial for v in variables_in(t)], -sp.count_ops(t), t.sort_key()))
     return {term: terms[term] for term in order if terms[term] != 0}
 
 
 def linear_form(expression: sp.Expr) -> tuple[Weights, list[sp.Expr]]:
     """The constant weight of each variable that is a term, and the other terms."""
-    terms = _weights(expression, False)
+    terms = _collect_terms(expression, False)
     others = [weight * term for term, weight in terms.items() if not isinstance(term, Variable)]
     return {term: weight for term, weight in terms.items() if isinstance(term, Variable)}, others
 
 
 def combination(weights: Sequence[sp.Expr], parts: Sequence[Any]) -> Formula:
-    """The parts, each times its weight, added; a part that is None stands for 1."""
+    """The linear combination as it is written; a part that is None stands for 1."""
     terms = []
     for weight, part in zip(weights, parts, strict=True):
         negative = weight.could_extract_minus_sign()
         size = -weight if negative else weight
-        term = show(size) if part is None else show(part) if size == 1 else show(size) * part
+        term = show(size)
+        if part is not None:
+            term = show(part) if size == 1 else term * part
         terms.append(Negative(term) if negative else term)
     return total(abridged(terms))

@@ -1,4 +1,4 @@
-"""Many independent events about variables that are not finite, as trials that succeed or fail."""
+"""Independent events about variables that are not finite, replaced by Bernoulli indicators."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -18,35 +18,35 @@ from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, independent_groups, without
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, is_finite, variables_in
-
-_FEWEST_TRIALS = 3
-_MOST_EVENTS_IN_ONE = 3
+from symprob.thresholds.rules import FEWEST_TRIALS, MOST_EVENTS_IN_TRIAL
 
 
-def _events(node: sp.Basic) -> Iterator[sp.Basic]:
+def _indivisible_events(node: sp.Basic) -> Iterator[sp.Basic]:
     """The greatest conditions that do not fall apart into independent ones."""
     if not variables_in(node):
         return
     joined = isinstance(node, sp.And | sp.Or) and len(independent_groups(node.args)) > 1
-    if is_condition(node) and not joined and not _has_counts(node):
+    if is_condition(node) and not joined and not _compares_indicators(node):
         yield node
     else:
-        yield from (event for part in node.args for event in _events(part))
+        yield from (event for part in node.args for event in _indivisible_events(part))
 
 
-def _has_counts(node: sp.Basic) -> bool:
+def _compares_indicators(node: sp.Basic) -> bool:
     return any(side.atoms(Relational) for part in node.atoms(Relational) for side in part.args)
 
 
 def trials(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """Each group of events that shares no variable with the rest becomes a draw of indicators."""
-    if sum(not is_finite(variable.law) for variable in problem.variables(*targets)) < _FEWEST_TRIALS:
+    """Each independent group of events becomes a draw of indicators.
+
+    There must be several small groups, no other use of their variables, no equation in a continuous one, and no sample.
+    """
+    if problem.samples or sum(not is_finite(variable.law) for variable in problem.variables(*targets)) < FEWEST_TRIALS:
         return None
-    events = sorted(
-        set(_events(sp.Tuple(problem.condition, *targets))), key=lambda e: (variables_in(e)[0].serial, str(e))
-    )
+    found = set(_indivisible_events(sp.Tuple(problem.condition, *targets)))
+    events = sorted(found, key=lambda event: (variables_in(event)[0].serial, str(event)))
     groups = independent_groups(events)
-    if len(groups) < _FEWEST_TRIALS or any(len(group) > _MOST_EVENTS_IN_ONE for group in groups):
+    if len(groups) < FEWEST_TRIALS or any(len(group) > MOST_EVENTS_IN_TRIAL for group in groups):
         return None
     masks = {event: compare(sp.Dummy(), "==", 1) for event in events}
     if any(map(on_density, sp.Tuple(*events).atoms(sp.Eq))) or not without(problem, targets, masks, *events):

@@ -1,5 +1,6 @@
-"""Making a problem ready for the solvers: its symbols typed, its laws checked, its constants found."""
+"""Validating a problem before it is solved: symbols get assumptions, laws are checked, unknown constants are found."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 import sympy as sp
@@ -32,26 +33,31 @@ def validated(
     """The problem for each way to fix its unknown constants, with the user's symbol for each typed one."""
     doubtful = {id(v.law): v for v in declared}.values()
     checked = tuple(v for v in doubtful if any(symbols_of(law) or needs_checking(law) for law in laws_of([v])))
-    start, originals = _typed(Candidate(problem, targets, checked), {symbol: symbol for symbol in symbols}, integers)
+    untyped = Candidate(problem, targets, checked)
+    start, originals = _with_typed_symbols(untyped, {symbol: symbol for symbol in symbols}, integers)
     if start.problem.ranges.conditions and start.problem.ranges.empty:
         raise Invalid("constants.empty_ranges", conditions=all_of(problem.ranges.conditions))
-    ready: list[tuple[Candidate, Originals]] = []
+    ready: list[Candidate] = []
     complaint = None
-    for candidate in normalised(_with_densities(start)):
+    for candidate in normalised(_with_uniform_densities(start)):
         try:
-            ready += [(_with_masses(found), originals) for found in fitted(candidate)]
+            ready += [_with_discrete_cdfs(found) for found in fitted(candidate)]
         except Invalid as error:
             complaint = error
     if not ready:
         assert complaint
         raise complaint
-    for found, _ in ready:
+    for found in ready:
         check_counts(found.problem.variables(*found.targets), found.problem.ranges)
-    unchanged = start.problem.ranges
-    return [pair if pair[0].problem.ranges == unchanged else _typed(*pair, set()) for pair in ready]
+    return [
+        (found, originals) if found.problem.ranges == start.problem.ranges else _with_typed_symbols(found, originals)
+        for found in ready
+    ]
 
 
-def _typed(candidate: Candidate, originals: Originals, integers: set[sp.Symbol]) -> tuple[Candidate, Originals]:
+def _with_typed_symbols(
+    candidate: Candidate, originals: Originals, integers: Container[sp.Symbol] = ()
+) -> tuple[Candidate, Originals]:
     """The candidate with the sympy assumptions that its ranges prove."""
     if not originals:
         return candidate, originals
@@ -61,7 +67,7 @@ def _typed(candidate: Candidate, originals: Originals, integers: set[sp.Symbol])
     return candidate.substituted(changed) if changed else candidate, {typed[s]: mine for s, mine in originals.items()}
 
 
-def _with_masses(candidate: Candidate) -> Candidate:
+def _with_discrete_cdfs(candidate: Candidate) -> Candidate:
     """The candidate with each distribution function that rises only by jumps as the discrete law that it is."""
     variables = candidate.problem.variables(*candidate.targets)
     steps = {v: staircase(v.law, candidate.problem.ranges) for v in variables if isinstance(v.law, CDF)}
@@ -72,7 +78,7 @@ def _with_masses(candidate: Candidate) -> Candidate:
     return replace(candidate.substituted({}, laws), working=(*candidate.working, told))
 
 
-def _with_densities(candidate: Candidate) -> Candidate:
+def _with_uniform_densities(candidate: Candidate) -> Candidate:
     """The candidate with each uniform law on a region as the density that it is."""
     sizes: list[Derived[sp.Expr]] = []
 

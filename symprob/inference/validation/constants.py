@@ -1,4 +1,4 @@
-"""Unknown constants, from total probability and from facts."""
+"""Solving for unknown constants, such as the c in a density c x^2, from total probability and from facts."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -7,8 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import listed, relation, show
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.formula import Formula, listed, relation, show
+from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.cases import cases, regions
 from symprob.exact.equations import Solution, solutions
@@ -28,7 +28,10 @@ from symprob.model.variables import Variable, variables_in
 
 @dataclass(frozen=True)
 class Candidate:
-    """A problem and expressions in it, with the values found so far put in. `variables` are those to be checked."""
+    """A problem and its targets, with one choice of values for the unknown constants `found` so far put in.
+
+    The laws of `variables` are to be checked, and the relations in `met` are the facts that the values satisfy.
+    """
 
     problem: Problem
     targets: tuple[sp.Basic, ...]
@@ -40,17 +43,17 @@ class Candidate:
     def substituted(self, values: Solution, laws: Any = None) -> "Candidate":
         relations = [*self.met, *(fact.relation for fact in self.problem.facts)]
         problem, parts = self.problem.substituted(values, *self.targets, *self.variables, *relations, laws=laws)
-        size, count = len(self.targets), len(self.targets) + len(self.variables)
+        targets_end, variables_end = len(self.targets), len(self.targets) + len(self.variables)
         found = tuple((unknown, value.xreplace(values)) for unknown, value in self.found)
-        met = parts[count : count + len(self.met)]
-        return Candidate(problem, parts[:size], parts[size:count], found, self.working, met)
+        met = parts[variables_end : variables_end + len(self.met)]
+        return Candidate(problem, parts[:targets_end], parts[targets_end:variables_end], found, self.working, met)
 
     def assuming(self, *conditions: sp.Basic) -> "Candidate":
         return replace(self, problem=self.problem.assuming(*conditions))
 
 
 def _unknowns(*expressions: sp.Basic) -> list[sp.Symbol]:
-    """In the order of keeping: integers, since no formula may stand for one, and then by name."""
+    """The unknown constants: integers first, since no formula may stand for one, and then by name."""
     found = {symbol for part in expressions for symbol in part.free_symbols if isinstance(symbol, Unknown)}
     return sorted(found, key=lambda unknown: (not unknown.is_integer, unknown.name))
 
@@ -71,7 +74,9 @@ def normalised(candidate: Candidate) -> list[Candidate]:
                 raise Invalid(total.complaint, total=total.value, wanted=total.wanted)
         if pending:
             equations = all_of(compare(total.value, "==", total.wanted) for total in pending)
-            return _solved(candidate, equations, Derived(None, partial(tuple, [total.stated for total in pending])))
+            return _solve_for_constants(
+                candidate, equations, Derived(None, partial(tuple, [total.stated for total in pending]))
+            )
     return [candidate]
 
 
@@ -83,24 +88,26 @@ def fitted(candidate: Candidate) -> list[Candidate]:
     if not (facts or assumed):
         return [candidate]
     prior = replace(problem.unconditioned, facts=tuple(fact for fact in problem.facts if fact not in facts))
-    stated = _answered(prior, [fact.relation for fact in facts])
+    stated = _answer_facts(prior, [fact.relation for fact in facts])
 
     def working() -> Iterator[Any]:
         for fact, derived in zip(facts, stated, strict=True):
             yield from (derived, step("constants.fact", show(derived.value), fact=fact.written))
 
     remaining = replace(candidate, problem=replace(problem, facts=prior.facts), met=tuple(f.relation for f in facts))
-    return _solved(remaining, all_of([*assumed, *(derived.value for derived in stated)]), Derived(None, working))
+    return _solve_for_constants(
+        remaining, all_of([*assumed, *(derived.value for derived in stated)]), Derived(None, working)
+    )
 
 
-def _answered(problem: Problem, facts: Iterable[sp.Basic]) -> list[Derived[sp.Basic]]:
+def _answer_facts(problem: Problem, facts: Iterable[sp.Basic]) -> list[Derived[sp.Basic]]:
     try:
         return [answered(problem, fact) for fact in facts]
     except Undefined as error:
         raise Invalid("constants.undefined_fact", cause=error) from None
 
 
-def _solved(candidate: Candidate, condition: sp.Basic, reasons: Derived[Any]) -> list[Candidate]:
+def _solve_for_constants(candidate: Candidate, condition: sp.Basic, reasons: Derived[Any]) -> list[Candidate]:
     """The candidates that make the condition true and leave every law valid."""
     ranges, unknowns = candidate.problem.ranges, _unknowns(condition)
     free = Ranges(tuple(c for c in ranges.conditions if not (isinstance(c, sp.Eq) and _unknowns(c))))
@@ -118,24 +125,23 @@ def _solved(candidate: Candidate, condition: sp.Basic, reasons: Derived[Any]) ->
     for root, others in roots:
         values = {unknown: tidy(value, free) for unknown, value in root.items()}
         try:
-            kept += [(values, found) for found in _admitted(replace(candidate, working=()), values, others)]
+            kept += [(values, found) for found in _with_admissible_root(replace(candidate, working=()), values, others)]
         except Invalid as error:
             rejected.append(values)
-            complaint = Invalid("constants.bad_root", root=_written(values), cause=error) if values else complaint
+            complaint = Invalid("constants.bad_root", root=_written_root(values), cause=error) if values else complaint
     if not kept:
         raise complaint
     proper = [(values, found) for values, found in kept if not _is_degenerate(found)] or kept
     degenerate = [values for values, _ in kept if all(values is not chosen for chosen, _ in proper)]
-    return [
-        replace(
-            found,
-            working=(*candidate.working, _solution(reasons, condition, values, rejected, degenerate), *found.working),
-        )
-        for values, found in proper
-    ]
+    solved = []
+    for values, found in proper:
+        steps = Derived(None, partial(_root_steps, reasons, condition, values, rejected, degenerate))
+        solved.append(replace(found, working=(*candidate.working, steps, *found.working)))
+    return solved
 
 
-def _admitted(candidate: Candidate, values: Solution, others: sp.Basic) -> list[Candidate]:
+def _with_admissible_root(candidate: Candidate, values: Solution, others: sp.Basic) -> list[Candidate]:
+    """The candidates with a root put in; `Invalid` if that breaks a range, one of the `others`, or a law."""
     for unknown, value in values.items():
         if unknown.is_integer and value.is_integer is False:
             raise Invalid("constants.not_whole", symbol=unknown)
@@ -152,7 +158,7 @@ def _admitted(candidate: Candidate, values: Solution, others: sp.Basic) -> list[
         raise Invalid("constants.out_of_range", condition=all_of(bounds))
     # A fact's formula may hold only as a limit where a variable is constant: its condition may be impossible there.
     if values and _is_degenerate(found):
-        _answered(found.problem.unconditioned, found.met)
+        _answer_facts(found.problem.unconditioned, found.met)
     return normalised(found) if values else [found]
 
 
@@ -160,21 +166,16 @@ def _is_degenerate(candidate: Candidate) -> bool:
     return any(isinstance(law, Family) and law.variance() == 0 for law in laws_of(candidate.variables))
 
 
-def _written(values: Solution) -> Any:
-    return listed(
-        relation(unknown, "=", value) for unknown, value in sorted(values.items(), key=lambda pair: str(pair[0]))
-    )
+def _written_root(values: Solution) -> Formula:
+    return listed(relation(unknown, "=", values[unknown]) for unknown in sorted(values, key=str))
 
 
-def _solution(
+def _root_steps(
     reasons: Derived[Any], condition: sp.Basic, values: Solution, rejected: list[Solution], degenerate: list[Solution]
-) -> Derived[None]:
-    def working() -> Iterator[Any]:
-        if values:
-            yield reasons
-            yield from (step("constants.rejected", root=_written(root)) for root in rejected if root)
-            yield from (step("constants.degenerate", root=_written(root)) for root in degenerate)
-            if list(values.items()) != [condition.args]:
-                yield step("constants.solved", _written(values))
-
-    return Derived(None, working)
+) -> Iterator[Step | Derived[Any]]:
+    if values:
+        yield reasons
+        yield from (step("constants.rejected", root=_written_root(root)) for root in rejected if root)
+        yield from (step("constants.degenerate", root=_written_root(root)) for root in degenerate)
+        if list(values.items()) != [condition.args]:
+            yield step("constants.solved", _written_root(values))

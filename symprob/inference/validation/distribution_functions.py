@@ -1,4 +1,4 @@
-"""Whether a formula rises from 0 to 1 and is continuous from the right."""
+"""Checking a user's distribution function: it must rise from 0 to 1 and be continuous from the right."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -19,7 +19,10 @@ from symprob.inference.validation.totals import Total
 
 
 def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], list[Total]]:
-    """Conditions on the symbols, once the law is `settled`, and its two limits."""
+    """The conditions on the symbols under which the formula is a distribution function, and its two limits.
+
+    Only the limits are found until the law is `settled`, which is when it has no unknown constant left.
+    """
     # Late, because it loads the integrator, which most worksheets never need.
     from symprob.exact.regions.jumps import approached
 
@@ -32,7 +35,9 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
     conditions: list[sp.Basic] = []
     if settled:
         for inside, piece in pieces:
-            conditions += nonnegative(_smooth(piece).diff(x), all_of(inside.about(x)), (x,), ranges, "laws.falls")
+            conditions += nonnegative(
+                _without_floors(piece).diff(x), all_of(inside.about(x)), (x,), ranges, "laws.falls"
+            )
     ranges = ranges.assuming(*conditions)
     # A function that rises on each side of a pole still falls across it.
     for inside, piece in pieces if settled else ():
@@ -44,11 +49,11 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
         """The limit of the function as x comes to `end` from one side."""
         piece = next(p for inside, p in pieces if all(_holds_near(c, x, end, side, ranges) for c in inside.about(x)))
         if is_infinite(end):
-            return approached(_smooth(piece), x, end, side, ranges)
-        levels = {node: _level_near(node, x, end, side, ranges) for node in piece.atoms(sp.floor) if node.has(x)}
+            return approached(_without_floors(piece), x, end, side, ranges)
+        levels = {node: _floor_near(node, x, end, side, ranges) for node in piece.atoms(sp.floor) if node.has(x)}
         return approached(piece.xreplace(levels), x, end, side, ranges)
 
-    corners = {_corner(condition, x) for inside, _ in pieces for condition in inside.about(x)}
+    corners = {_breakpoint(condition, x) for inside, _ in pieces for condition in inside.about(x)}
     totals = [_limit_total(-sp.oo, near(-sp.oo, 1)), _limit_total(sp.oo, near(sp.oo, -1))]
     if any(found.value.has(sp.Limit, sp.AccumBounds) for found in totals):
         raise Unsolved("laws.undecided", value=law.formula)
@@ -66,12 +71,12 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
 
 @lru_cache(maxsize=16)
 def staircase(law: CDF, ranges: Ranges) -> Table | Mass | None:
-    """The law of the jumps, if the function is level between some numbers or between the integers."""
+    """The discrete law of a step function with numeric or integer jumps; None for any other distribution function."""
     (x,) = law.variables
     pieces = list(cases(law.formula, ranges, [x]))
     if any(piece.xreplace({floor(x): sp.Dummy()}).has(x) for _, piece in pieces):
         return None
-    corners = {_corner(condition, x) for held, _ in pieces for condition in held if condition.has(x)}
+    corners = {_breakpoint(condition, x) for held, _ in pieces for condition in held if condition.has(x)}
     if not corners or not all(corner.is_number for corner in corners):
         return None
     if not any(piece.has(x) for _, piece in pieces):
@@ -86,7 +91,7 @@ def staircase(law: CDF, ranges: Ranges) -> Table | Mass | None:
     return Mass(k, now - before, k >= least)
 
 
-def _corner(condition: sp.Basic, x: sp.Symbol) -> sp.Expr:
+def _breakpoint(condition: sp.Basic, x: sp.Symbol) -> sp.Expr:
     gap = condition.lhs - condition.rhs
     if gap.diff(x).has(x):
         raise Unsolved("laws.undecided", value=condition)
@@ -94,6 +99,7 @@ def _corner(condition: sp.Basic, x: sp.Symbol) -> sp.Expr:
 
 
 def _holds_near(condition: sp.Basic, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> bool:
+    """Whether a linear condition holds for x just to one side of `end`."""
     gap = condition.lhs - condition.rhs
     slope = ranges.sign(gap.diff(x)) or 0
     sign = slope * int(signum(end)) if is_infinite(end) else ranges.sign(gap.xreplace({x: end}))
@@ -102,7 +108,7 @@ def _holds_near(condition: sp.Basic, x: sp.Symbol, end: sp.Expr, side: int, rang
     return compare(sign or slope * side, condition.rel_op, 0) is sp.true
 
 
-def _level_near(node: sp.floor, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
+def _floor_near(node: sp.floor, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
     (inside,) = node.args
     if not (slope := ranges.sign(inside.diff(x).xreplace({x: end}))):
         raise Unsolved("laws.undecided", value=node)
@@ -115,6 +121,6 @@ def _limit_total(end: sp.Expr, limit: sp.Expr) -> Total:
     return Total(limit, stated, wanted, "laws.wrong_limit")
 
 
-def _smooth(piece: sp.Expr) -> sp.Expr:
+def _without_floors(piece: sp.Expr) -> sp.Expr:
     """A staircase rises, and tends to its limits, as the curve through its corners does."""
     return piece.replace(sp.floor, lambda argument: argument)

@@ -21,9 +21,9 @@ from symprob.inference.validation.positivity import nonnegative
 from symprob.inference.validation.totals import Total, is_zero
 from symprob.model.facts import Unknown
 from symprob.model.problem import interior
+from symprob.model.validity import distinct_laws
 from symprob.model.variables import Variable, ancestry, is_finite, variables_in
-
-_TRIED_COUNTS = 8
+from symprob.thresholds.model import COUNTEREXAMPLE_POINTS
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,15 @@ def needs_checking(law: Distribution) -> bool:
 
 def check_counts(variables: list[Variable], ranges: Ranges) -> None:
     """Refuse a random count that is found not to be whole; only a finite model has such outcomes left out."""
-    laws = {id(variable.law): variable.law for variable in variables}.values()
+    laws = distinct_laws(variables)
+    if all(map(is_finite, laws)):
+        return
     # In a choice between laws, the condition may be what keeps the count whole.
-    for law in [] if all(map(is_finite, laws)) else [law for law in laws if not isinstance(law, Switch)]:
+    for law in (law for law in laws if not isinstance(law, Switch)):
         for count in (count for count in law.whole_parameters() if not count.is_integer and variables_in(count)):
-            possible = within_supports(law, ranges).assuming(*(v.law.support(v.point) for v in variables_in(count)))
-            if any(
-                substituted(count, p).is_integer is False for p in possible.points(count.free_symbols, _TRIED_COUNTS)
-            ):
+            possible = within_supports(law, ranges).assuming(*(variable.support for variable in variables_in(count)))
+            points = possible.points(count.free_symbols, COUNTEREXAMPLE_POINTS)
+            if any(substituted(count, point).is_integer is False for point in points):
                 raise Unsolved("laws.count", count=count)
 
 
@@ -71,13 +72,13 @@ def demands(law: Distribution, ranges: Ranges) -> Demands:
     if isinstance(law, CDF):
         needed, limits = rising(law, ranges, settled)
         return Demands(tuple(needed), tuple(limits))
-    conditions = (
-        list(nonnegative(law.formula, law.region, tuple(law.variables), ranges, "laws.negative")) if settled else []
-    )
+    conditions: list[sp.Basic] = []
+    if settled:
+        conditions += nonnegative(law.formula, law.region, tuple(law.variables), ranges, "laws.negative")
     ranges = ranges.assuming(*conditions)
     mass = _total_mass(law, ranges)
-    finite = [(all_of(held), value) for held, value in cases(mass.value, ranges, _piece_symbols(mass.value))]
-    finite = [(held, value) for held, value in finite if extended.finite(value)]
+    pieces = cases(mass.value, ranges, mass.value.free_symbols if mass.value.has(sp.Piecewise) else set())
+    finite = [(all_of(held), value) for held, value in pieces if extended.finite(value)]
     if not finite:
         raise Invalid("laws.diverges")
     finite = [(held, value) for held, value in finite if value != 0] or finite
@@ -101,10 +102,6 @@ def _total_mass(law: ByFormula, ranges: Ranges) -> Derived[sp.Expr]:
     return continuous.total_mass(law, ranges)
 
 
-def _piece_symbols(value: sp.Expr) -> set[sp.Symbol]:
-    return set(value.free_symbols) if value.has(sp.Piecewise) else set()
-
-
 def _table_total(weights: sp.Tuple, ranges: Ranges) -> Total:
     value = sp.expand(sp.Add(*weights))
     value = sp.S.One if ranges.sign(value - 1) == 0 else value
@@ -121,8 +118,7 @@ def region_size(law: ByFormula, ranges: Ranges) -> Derived[sp.Expr]:
     size = _total_mass(law, within_supports(law, ranges))
     if size.value in (0, sp.oo, sp.nan):
         raise Invalid("laws.region_size", size=size.value)
-    if size.value.has(sp.oo, sp.nan) or any(
-        piece.expr == 0 for p in size.value.atoms(sp.Piecewise) for piece in p.args
-    ):
+    pieces = (piece for node in size.value.atoms(sp.Piecewise) for piece, _ in node.args)
+    if size.value.has(sp.oo, sp.nan) or 0 in pieces:
         raise Invalid("laws.region_for_some", size=size.value)
     return size

@@ -1,4 +1,4 @@
-"""Whether a formula is nowhere negative on its support."""
+"""Checking that a user's density or mass function is nowhere negative, and what that asks of its symbols."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -13,9 +13,8 @@ from symprob.exact.logic import compare, substituted
 from symprob.exact.negative_points import negative_point
 from symprob.exact.ranges import Ranges
 from symprob.model.variables import variables_in
+from symprob.thresholds.model import COUNTEREXAMPLE_POINTS, MOST_MASSES_TESTED
 
-_TRIED_POINTS = 8
-_LISTED_POINTS = 12
 Point = tuple[sp.Symbol, ...]
 
 
@@ -26,15 +25,15 @@ def nonnegative(formula: sp.Expr, region: sp.Basic, point: Point, ranges: Ranges
             inside = ranges.assuming(*support, *held)
             if -1 not in inside.signs(piece):
                 continue
-            natural = _natural(piece, point, inside)
-            needed = _demanded(piece, point, inside.assuming(*natural))
+            natural = _base_conditions(piece, point, inside)
+            needed = _sign_conditions(piece, point, inside.assuming(*natural))
             if needed is None or ranges.assuming(*natural, *needed).empty:
                 natural, needed = [], []
                 _require_nonnegative(piece, point, inside, complaint)
             yield from (*natural, *needed)
 
 
-def _natural(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic]:
+def _base_conditions(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic]:
     """What q^k and log(q) ask of a symbol q, so as not to alternate in sign or leave the real numbers."""
     powers = [p for p in piece.atoms(sp.Pow) if not p.exp.is_integer or (p.exp.has(*point) and not p.exp.is_even)]
     needed = [compare(power.base, ">" if -1 in inside.signs(power.exp) else ">=", 0) for power in powers]
@@ -42,8 +41,8 @@ def _natural(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic]:
     return [c for c in sp.ordered(needed) if c.free_symbols and not c.has(*point) and not variables_in(c)]
 
 
-def _demanded(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic] | None:
-    """The conditions, if the sign lies in a constant factor or in a factor that is least at a corner."""
+def _sign_conditions(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic] | None:
+    """What makes a piece non-negative, if its sign lies in a constant factor or one that is least at a corner."""
     if -1 not in inside.signs(piece):
         return []
     factors = [factor for factor in sp.Mul.make_args(sp.factor(piece)) if -1 in inside.signs(factor)]
@@ -54,7 +53,7 @@ def _demanded(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic] | 
         scale = constant if doubtful == 1 else -constant
         return [compare(sp.Mul(*map(_same_sign, sp.Mul.make_args(scale))), ">", 0)]
     boxed = all(len(c.free_symbols) == 1 for c in inside.about(*point))
-    places = [_extremes(doubtful, x, inside) for x in point]
+    places = [_candidate_minima(doubtful, x, inside) for x in point]
     if not (boxed and all(places)):
         return None
     heights = [constant * doubtful.xreplace(dict(zip(point, corner, strict=True))) for corner in product(*places)]
@@ -67,13 +66,13 @@ def _same_sign(factor: sp.Expr) -> sp.Expr:
     return base.args[0] - 1 if isinstance(base, sp.log) else base
 
 
-def _extremes(function: sp.Expr, x: sp.Symbol, inside: Ranges) -> list[sp.Expr]:
+def _candidate_minima(function: sp.Expr, x: sp.Symbol, inside: Ranges) -> list[sp.Expr]:
     """Values of a bounded coordinate among which the function is least; none if they are not known."""
     span = inside.interval(x)
     if is_infinite(span.measure):
         return []
     values = span.intersect(sp.S.Integers) if x.is_integer else span
-    if x.is_integer and len(values) <= _LISTED_POINTS:
+    if x.is_integer and len(values) <= MOST_MASSES_TESTED:
         return list(values)
     varying = sp.factor(function.diff(x)).as_independent(x, as_Add=False)[1]
     return [] if {1, -1} <= inside.signs(varying) else [values.inf, values.sup]
@@ -81,8 +80,8 @@ def _extremes(function: sp.Expr, x: sp.Symbol, inside: Ranges) -> list[sp.Expr]:
 
 def _require_nonnegative(piece: sp.Expr, point: Point, inside: Ranges, complaint: str) -> None:
     """Refuse the formula unless it is proved to be nowhere negative."""
-    samples = inside.points({*point, *piece.free_symbols}, _TRIED_POINTS)
-    place = next((sample for sample in samples if _is_no_probability(substituted(piece, sample))), None)
+    samples = inside.points({*point, *piece.free_symbols}, COUNTEREXAMPLE_POINTS)
+    place = next((sample for sample in samples if _is_negative_or_complex(substituted(piece, sample))), None)
     if (place := place or negative_point(piece, inside)) is None:
         return
     where = listed(relation(symbol, "=", value) for symbol, value in place.items())
@@ -92,5 +91,5 @@ def _require_nonnegative(piece: sp.Expr, point: Point, inside: Ranges, complaint
     raise Invalid(complaint, where=where)
 
 
-def _is_no_probability(height: sp.Expr) -> bool:
+def _is_negative_or_complex(height: sp.Expr) -> bool:
     return is_number(height) and (is_not_real(height) or number_sign(height) == -1)

@@ -1,4 +1,4 @@
-"""Amounts that a distribution must have."""
+"""The equations that a distribution must satisfy (its mass is 1, its cdf tends to 0 and 1), and a test of them."""
 
 from dataclasses import dataclass
 

@@ -1,0 +1,35 @@
+"""Thresholds for the general rules, for Bayes' rule, and for named tails."""
+
+# Sums, products and chains
+
+# A product with more terms is not multiplied out for linearity.
+MOST_EXPANDED_TERMS = 60
+# A higher power of a long sum is not built up by the binomial theorem.
+HIGHEST_POWER_OF_SUM = 16
+# With more dependent pairs of terms, a covariance is left to its definition.
+MOST_COVARIANCE_PAIRS = 400
+# From this many variables a chain's moments come from a recursion; a shorter one is shown link by link.
+LONG_CHAIN = 12
+# Fewer independent events are left to sums and integrals, and not replaced by indicators.
+FEWEST_TRIALS = 3
+# The joint table of a group of dependent events doubles with each, so larger groups get no indicators.
+MOST_EVENTS_IN_TRIAL = 3
+
+# Conditioning on cases
+
+# Total probability gives way to the other solvers if the finite part has more cases, or needs more quantities.
+MOST_MIXTURE_CASES = 400
+MOST_MIXTURE_QUANTITIES = 12
+# Later cases give only their results.
+WORKED_CASES = 3
+
+# Posteriors
+
+# A prior with more values is not weighed value by value.
+MOST_PRIOR_VALUES = 5000
+# A posterior that would mix more laws is unsolved.
+MOST_POSTERIOR_COMPONENTS = 60
+# With more values, the working shows the first in place of the table.
+MOST_POSTERIOR_ROWS = 12
+# A normalising constant with more operations is shown as a letter and a decimal.
+LONGEST_NORMALISING_CONSTANT = 8
