@@ -5,9 +5,10 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived
 from symprob.exact.logic import all_of, conjuncts, negation
 from symprob.inference import dispatch
+from symprob.inference.rules.reductions import solve_restricted
 from symprob.model.problem import Problem, Question
 from symprob.model.variables import ancestry, is_finite, variables_in
 
@@ -29,10 +30,7 @@ def given_valid(problem: Problem, targets: Sequence[sp.Basic], solve: Solver) ->
         valid = all_of(
             part for part in conjuncts(problem.restriction(*targets)) if not _has_probability_one(problem, part)
         )
-    if valid is sp.true:
-        return solve(problem)
-    derived = solve(problem.given(valid))
-    return Derived(derived.value, lambda: [step("inference.restricted", condition=valid), derived])
+    return solve_restricted(problem, valid, solve)
 
 
 def _has_probability_one(problem: Problem, event: sp.Basic) -> bool:

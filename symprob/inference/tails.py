@@ -1,6 +1,6 @@
-"""Questions about one variable of a family whose numbers are too long to work out: its named functions answer them."""
+"""Questions about one variable with large parameters, answered by its family's named cdf and unexpanded masses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise, product
 from typing import Any
@@ -10,12 +10,12 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import (
     Formula,
-    Logic,
     Name,
     Numeral,
     Operator,
     Value,
     applied,
+    joined_by,
     quotient,
     relation,
     show,
@@ -33,15 +33,18 @@ from symprob.families.distribution import Distribution, Family
 from symprob.inference import dispatch
 from symprob.inference.dispatch import Expressions
 from symprob.inference.rules import lettered
+from symprob.inference.rules.structure import is_unconditional
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+from symprob.thresholds.rules import (
+    FEW_MASSES,
+    MOST_ABSOLUTE_VALUES,
+    MOST_DOUBLINGS,
+    MOST_SERIES_MASSES,
+    MOST_TABULATED_VALUES,
+)
 
 Run = tuple[sp.Expr, sp.Expr]
-_FEW_MASSES = 5
-_MOST_TERMS = 300
-_MOST_VALUES = 500
-_MOST_MODULI = 4
-_DOUBLINGS = 40
 _POINT = sp.Dummy("x", positive=True)
 
 
@@ -49,36 +52,45 @@ def _numeric_law(problem: Problem, *parts: sp.Basic) -> Family | None:
     """The law, if the parts and the evidence are about one variable of a family whose parameters are numbers."""
     symbols = sp.Tuple(*parts, problem.condition).free_symbols
     variable = symbols.pop() if len(symbols) == 1 else None
-    if not isinstance(variable, Variable) or len(variable.siblings) > 1:
+    if problem.samples or not isinstance(variable, Variable) or len(variable.siblings) > 1:
         return None
     law = variable.law
     return law if isinstance(law, Family) and not law.free_symbols else None
 
 
+def _unconditional_law(problem: Problem, quantities: Expressions) -> Family | None:
+    """The law, if the quantities are just one variable with numeric parameters and there is no evidence."""
+    alone = len(quantities) == 1 and isinstance(quantities[0], Variable)
+    return _numeric_law(problem, *quantities) if alone and is_unconditional(problem) else None
+
+
+def _family_of(law: Family) -> Any:
+    return type(law)
+
+
 @cache
-def _general_formulas(family: Any) -> tuple[Family, sp.Expr]:
-    """The family with letters for its parameters, and its density, in which nothing is multiplied out."""
-    general = family.of(*(sp.Dummy(parameter.name, positive=True) for parameter in family.declared))
-    return general, general.density(_POINT)
+def _in_letters(family: Any) -> Any:
+    """The family with letters for its parameters, in whose formulas nothing is multiplied out."""
+    return family.of(*(sp.Dummy(parameter.name, positive=True) for parameter in family.declared))
 
 
-def _in_letters(law: Distribution) -> tuple[Family, sp.Expr]:
-    family: Any = type(law)
-    return _general_formulas(family)
+@cache
+def _general_density(family: Any) -> sp.Expr:
+    return _in_letters(family).density(_POINT)
 
 
-def _numbers(law: Family, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
-    return {**dict(zip(_in_letters(law)[0].parameters, law.parameters, strict=True)), _POINT: x}
+def _letter_values(law: Family, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
+    return {**dict(zip(_in_letters(_family_of(law)).parameters, law.parameters, strict=True)), _POINT: x}
 
 
 def density_at(law: Family, x: sp.Expr) -> sp.Expr:
     """The density or mass, with no long number multiplied out."""
-    return unexpanded(_in_letters(law)[1], _numbers(law, x))
+    return unexpanded(_general_density(_family_of(law)), _letter_values(law, x))
 
 
 def is_long_at(law: Family, x: sp.Expr) -> bool:
     """Whether the density or mass has too many digits to be multiplied out."""
-    return is_too_long(_in_letters(law)[1], _numbers(law, x))
+    return is_too_long(_general_density(_family_of(law)), _letter_values(law, x))
 
 
 def _is_counting(law: Family) -> bool:
@@ -88,20 +100,20 @@ def _is_counting(law: Family) -> bool:
 
 def _has_long_sum(law: Family, k: sp.Expr) -> bool:
     """Whether the exact probability of the values up to k has too many digits, or too many terms."""
-    return law.is_large() or (_has_endless_series(law) and int(k) > _MOST_TERMS) or is_long_at(law, k)
+    return law.is_large() or (_has_endless_series(law) and int(k) > MOST_SERIES_MASSES) or is_long_at(law, k)
 
 
 def _has_endless_series(law: Family) -> bool:
     return law.bounds()[1] is sp.oo and law.cdf(_POINT) is None
 
 
-def _thresholds(event: sp.Basic, variable: Variable) -> set[sp.Expr] | None:
+def _breakpoints(event: sp.Basic, variable: Variable) -> set[sp.Expr] | None:
     """The points at which the event may start or stop holding, if it compares only lines and their moduli."""
     found = set()
     for comparison in event.atoms(Relational):
         gap = comparison.lhs - comparison.rhs
         moduli = [modulus for modulus in gap.atoms(sp.Abs) if modulus.has(variable)]
-        if len(moduli) > _MOST_MODULI:
+        if len(moduli) > MOST_ABSOLUTE_VALUES:
             return None
         for signs in product((1, -1), repeat=len(moduli)):
             line = gap.xreplace({modulus: sign * modulus.args[0] for modulus, sign in zip(moduli, signs, strict=True)})
@@ -114,7 +126,7 @@ def _thresholds(event: sp.Basic, variable: Variable) -> set[sp.Expr] | None:
 
 def _runs(event: sp.Basic, variable: Variable) -> list[Run] | None:
     """The first and last of each run of successive values at which the event holds."""
-    if (thresholds := _thresholds(event, variable)) is None:
+    if (thresholds := _breakpoints(event, variable)) is None:
         return None
     low, high = variable.law.bounds()
     starts = sorted({int(floor(point)) + shift for point in thresholds for shift in (0, 1)})
@@ -125,12 +137,13 @@ def _runs(event: sp.Basic, variable: Variable) -> list[Run] | None:
         if holds not in (sp.true, sp.false):
             return None
         if holds:
-            runs.append((runs.pop()[0] if runs and runs[-1][1] == start - 1 else start, stop - 1))
+            continues_run = runs and runs[-1][1] == start - 1
+            runs.append((runs.pop()[0] if continues_run else start, stop - 1))
     return runs
 
 
 def _few_values(first: sp.Expr, last: sp.Expr) -> list[sp.Expr] | None:
-    if last is sp.oo or int(last - first) >= _FEW_MASSES:
+    if last is sp.oo or int(last - first) >= FEW_MASSES:
         return None
     return list(map(sp.Integer, range(int(first), int(last) + 1)))
 
@@ -146,7 +159,7 @@ def _cdf_at(law: Family, k: sp.Expr) -> sp.Expr:
     return law.named_cdf(k)
 
 
-def _run_chance(problem: Problem, variable: Variable, law: Family, run: Run) -> tuple[Formula, sp.Expr]:
+def _run_probability(problem: Problem, variable: Variable, law: Family, run: Run) -> tuple[Formula, sp.Expr]:
     """The probability of a run of values, as it is written and its value."""
     (first, last), (low, high) = run, law.bounds()
 
@@ -162,7 +175,7 @@ def _run_chance(problem: Problem, variable: Variable, law: Family, run: Run) -> 
     return (written if first == low else written - applied("F", first - 1)), value
 
 
-def _formulas(problem: Problem, variable: Variable, law: Family, lines: list[Formula]) -> Iterator[Step]:
+def _formula_steps(problem: Problem, variable: Variable, law: Family, lines: Sequence[Formula]) -> Iterator[Step]:
     """The mass function and the distribution function, if the lines use them."""
     k = sp.Symbol("m" if variable.name == "k" else "k", integer=True, nonnegative=True)
     used = {getattr(node, "name", None) for line in lines for node in line.walk()}
@@ -179,7 +192,7 @@ def _formulas(problem: Problem, variable: Variable, law: Family, lines: list[For
 
 
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
-    """Masses, and differences of the distribution function."""
+    """Masses and differences of the cdf, if the event is runs of values of one counting law whose sums are long."""
     law = _numeric_law(problem, event)
     if law is None or not _is_counting(law):
         return None
@@ -196,16 +209,16 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     if not any((is_long_at if single else _has_long_sum)(law, end) for end in ends):
         return None
     if problem.condition is not sp.true:
-        return _conditional(problem, event, both)
+        return _conditional_probability(problem, event, both)
     if not runs:
         return Derived(sp.S.Zero, lambda: [step("countable.nothing", chain(problem.head("P", event), 0))])
-    written, values = zip(*(_run_chance(problem, variable, law, run) for run in runs), strict=True)
+    written, values = zip(*(_run_probability(problem, variable, law, run) for run in runs), strict=True)
     value, head = sp.Add(*values), problem.head("P", event)
-    line = chain(head, *([total(written)] if total(written) != head else []), value)
-    return Derived(value, lambda: [*_formulas(problem, variable, law, list(written)), step("rules.therefore", line)])
+    line = chain(head, value) if total(written) == head else chain(head, total(written), value)
+    return Derived(value, lambda: [*_formula_steps(problem, variable, law, written), step("rules.therefore", line)])
 
 
-def _conditional(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[sp.Expr]:
+def _conditional_probability(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[sp.Expr]:
     before = problem.unconditioned
     evidence, joint = dispatch.probability(before, problem.condition), dispatch.probability(before, both)
     if evidence.value == 0:
@@ -213,7 +226,7 @@ def _conditional(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[s
     value = with_powers_joined(joint.value / evidence.value)
 
     def last() -> Step:
-        joined = Logic("comma", (problem.show(event), problem.show(problem.condition)))
+        joined = joined_by("comma", map(problem.show, (event, problem.condition)))
         formula = before.head("P", joined) / before.head("P", problem.condition)
         links = formula, quotient(joint.value, evidence.value), value
         return step("continuous.ratio", chain(problem.head("P", event), *links))
@@ -222,9 +235,9 @@ def _conditional(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[s
 
 
 def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
-    """The whole step function of a law with finitely many values, but too many for a table."""
-    law = _numeric_law(problem, quantity)
-    if law is None or not (isinstance(quantity, Variable) and problem.condition is sp.true and _is_counting(law)):
+    """The step function of a lone counting variable with finitely many values, too many for a table. No evidence."""
+    law = _unconditional_law(problem, (quantity,))
+    if law is None or not _is_counting(law):
         return None
     low, high = law.bounds()
     if not point.is_Symbol or high is sp.oo or not _has_long_sum(law, floor(law.mean())):
@@ -236,12 +249,12 @@ def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]
 
 
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
-    """Bisection on the distribution function, outward from a first guess."""
-    law = _numeric_law(problem, quantity, level)
-    if law is None or not (isinstance(quantity, Variable) and problem.condition is sp.true and _is_counting(law)):
+    """Bisection on the cdf, for a numeric level and a lone counting variable with many values. No evidence."""
+    law = _unconditional_law(problem, (quantity,))
+    if law is None or level.free_symbols or not _is_counting(law):
         return None
     (low, high), centre = law.bounds(), floor(law.mean())
-    many_values = high is not sp.oo and int(high - low) > _MOST_VALUES
+    many_values = high is not sp.oo and int(high - low) > MOST_TABULATED_VALUES
     if not (many_values or _has_endless_series(law) or _has_long_sum(law, centre)):
         return None
     if level == 1:
@@ -252,10 +265,12 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
 
     def working() -> Iterator[Step]:
         lines = [
-            relation(applied("F", k), "approx", _beside(_cdf_at(law, sp.Integer(k)), level), sign, level)
+            relation(
+                applied("F", k), "approx", _distinguishing_decimal(_cdf_at(law, sp.Integer(k)), level), sign, level
+            )
             for k, sign in ((place - 1, "<"), (place, ">="))
         ]
-        yield from _formulas(problem, quantity, law, lines)
+        yield from _formula_steps(problem, quantity, law, lines)
         yield step("countable.quantile", *lines, chain(problem.head("quantile", quantity, level), place), level=level)
 
     return Derived(sp.Integer(place), working)
@@ -267,7 +282,7 @@ def _normal_approximation(law: Family, level: sp.Expr) -> int:
     return max(start, int(floor(law.mean())) // 2)
 
 
-def _beside(height: sp.Expr, level: sp.Expr) -> Formula:
+def _distinguishing_decimal(height: sp.Expr, level: sp.Expr) -> Formula:
     """A decimal with digits enough to tell the height from the level."""
     digits = next((digits for digits in range(6, 60, 3) if decimal(height, digits) != decimal(level, digits)), 6)
     return Numeral(decimal(height, digits), rounded=True)
@@ -275,7 +290,7 @@ def _beside(height: sp.Expr, level: sp.Expr) -> Formula:
 
 def least_integer(passes: Callable[[int], bool], start: int = 0) -> int:
     """The least integer that passes a test which is failed far below and, once passed, is always passed."""
-    passes, farthest = cache(passes), (abs(start) + 1) << _DOUBLINGS
+    passes, farthest = cache(passes), (abs(start) + 1) << MOST_DOUBLINGS
     low, high, stride = start - 1, start + 1, 1
     while passes(low) or not passes(high):
         stride *= 2
@@ -289,11 +304,9 @@ def least_integer(passes: Callable[[int], bool], start: int = 0) -> int:
 
 
 def density(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr] | None:
-    """The family's own formula."""
-    law, (variable, *others), x = _numeric_law(problem, *quantities), quantities, points[0]
-    if law is None or others or not isinstance(variable, Variable) or problem.condition is not sp.true:
-        return None
-    if law.discrete or not law.is_large():
+    """The family's formula, for a lone continuous variable with large parameters and no evidence."""
+    law, variable, x = _unconditional_law(problem, quantities), quantities[0], points[0]
+    if law is None or law.discrete or not law.is_large():
         return None
     low, high = law.bounds()
     inside = all_of([compare(low, "<", x), compare(x, "<", high)])
@@ -305,13 +318,11 @@ def density(problem: Problem, quantities: Expressions, points: Expressions) -> D
 
 
 def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr] | None:
-    """The family's own formula."""
-    law, (variable, *others) = _numeric_law(problem, *quantities), quantities
-    if law is None or others or not isinstance(variable, Variable) or problem.condition is not sp.true:
+    """The family's formula, for a lone variable with large parameters and no evidence."""
+    law, variable = _unconditional_law(problem, quantities), quantities[0]
+    if law is None or not law.is_large() or (formula := _in_letters(_family_of(law)).entropy()) is None:
         return None
-    if not law.is_large() or (formula := _in_letters(law)[0].entropy()) is None:
-        return None
-    numbers = _numbers(law, _POINT)
+    numbers = _letter_values(law, _POINT)
     value = unexpanded(formula, numbers)
     line = chain(problem.head("H", variable), Value(formula, {old: show(new) for old, new in numbers.items()}), value)
     return Derived(value, lambda: [step("tails.entropy", line, law=law)])

@@ -33,3 +33,16 @@ MOST_POSTERIOR_COMPONENTS = 60
 MOST_POSTERIOR_ROWS = 12
 # A normalising constant with more operations is shown as a letter and a decimal.
 LONGEST_NORMALISING_CONSTANT = 8
+
+# Named tails
+
+# A run of this many values or fewer is a sum of masses, and a longer one a difference of the distribution function.
+FEW_MASSES = 5
+# A series with no closed form is replaced by its named tail beyond this many terms.
+MOST_SERIES_MASSES = 300
+# A quantile among more values is found by bisection, and not from a table.
+MOST_TABULATED_VALUES = 500
+# Each absolute value doubles the cases of a comparison, so one with more is left to other solvers.
+MOST_ABSOLUTE_VALUES = 4
+# The search for an integer gives up once its stride has doubled this often.
+MOST_DOUBLINGS = 40

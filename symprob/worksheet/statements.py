@@ -18,7 +18,7 @@ from symprob.model.facts import Unknown, assume_disjoint, assume_independent
 from symprob.model.quantities import Quantity, compared, joined, quantity
 from symprob.model.samples import GeneralSample
 from symprob.model.series import Series
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Place, Variable, variables_in
 from symprob.tables.observations import Observations, aligned
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import calls, collections
@@ -72,7 +72,7 @@ def _bare_name(node: Node) -> str:
     return canonical(node.children[0])
 
 
-def _places(node: Node, read: Reader) -> list[declarations.Place]:
+def _places(node: Node, read: Reader) -> list[Place]:
     """The names on the left of `~` or `=`, each as its stem and its index or None."""
     if node.data == "group":
         return [place for part in node.children[0].children for place in _places(part, read)]
@@ -86,7 +86,7 @@ def _places(node: Node, read: Reader) -> list[declarations.Place]:
     return [(_bare_name(base), number) for number in indices]
 
 
-def _bind(scope: Scope, place: declarations.Place, value: Any) -> None:
+def _bind(scope: Scope, place: Place, value: Any) -> None:
     stem, index = place
     if index is None:
         scope.bind(stem, value)

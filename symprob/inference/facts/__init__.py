@@ -22,7 +22,7 @@ from symprob.inference.rules.reductions import reduced, restating
 from symprob.inference.rules.structure import Reduction
 from symprob.model.facts import Unspecified, deferred
 from symprob.model.problem import Problem
-from symprob.model.variables import draw
+from symprob.model.variables import new_copies
 
 __all__ = ["check_consistent", "value"]
 
@@ -32,18 +32,21 @@ def _only_bare(problem: Problem, *targets: sp.Basic) -> bool:
 
 
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Basic] | None:
+    """The value or the bounds that the facts give, if every variable is a bare event and there is no sample."""
     if not _only_bare(problem, event):
         return reduced(problem, (event,), dispatch.probability, None, [_tabled])
     return value(problem, deferred("P", [event]), problem.head("P", event))
 
 
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Basic] | None:
+    """The value or the bounds that the facts give, if every variable is a bare event and there is no sample."""
     if not _only_bare(problem, quantity):
         return reduced(problem, (quantity,), dispatch.expectation, None, [_tabled])
     return value(problem, deferred("E", [quantity]), problem.head("E", quantity))
 
 
 def independence(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
+    """The product rule for each group of the events, if all are made of bare events and there is no sample."""
     if not (_only_bare(problem, *events) and all(map(is_condition, events))):
         return reduced(problem, (events,), dispatch.independence, None, [_tabled])
     groups = [group for size in range(2, len(events) + 1) for group in combinations(events, size)]
@@ -92,9 +95,11 @@ def _product_rule(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[sp.
     return Derived(gap.value, working)
 
 
-def _tabled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction:
-    """The question for the other solvers, once the facts have fixed the joint table of its bare events."""
+def _tabled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Bare events, if there are any, become variables with a joint table; `Unsolved` unless the facts fix that."""
     bare = [variable for variable in problem.variables(*targets) if isinstance(variable.law, Unspecified)]
+    if not bare:
+        return None
     levels = (range(int(low), int(high) + 1) for low, high in (variable.law.bounds() for variable in bare))
     chances = {}
     for point in product(*levels):
@@ -105,8 +110,7 @@ def _tabled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction:
         if isinstance(chances[point].value, sp.Set):
             raise Unsolved("facts.table_open", probability=head)
     law = Table({point if len(bare) > 1 else point[0]: chance.value for point, chance in chances.items()})
-    fixed = dict(zip(bare, draw(law, [(variable.stem, variable.index) for variable in bare]), strict=True))
-    return Reduction(*replace(problem, facts=()).substituted(fixed, *targets), chances.values)
+    return Reduction(*replace(problem, facts=()).substituted(new_copies(bare, law), *targets), chances.values)
 
 
 def _moment(kind: str, ask: Callable[..., Derived[Any]]) -> Callable[..., Derived[Any] | None]:

@@ -13,8 +13,8 @@ from symprob.exact.constants import ceiling, floor, is_infinite
 from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.inference.finite.engine.values import Judge, Undecided, crossing
-from symprob.inference.restriction import given_valid
-from symprob.inference.rules.reductions import flat, regrouped
+from symprob.inference.finite.restriction import restriction
+from symprob.inference.rules.reductions import flat, regrouped, solve_restricted
 from symprob.model.problem import Problem
 
 Solver = Callable[..., Derived[Any]]
@@ -49,7 +49,7 @@ def solver(ending: Ending | None = None) -> Callable[[Solver], Solver]:
 
         @wraps(method)
         def solve(problem: Problem, *arguments: Any) -> Derived[Any]:
-            return given_valid(problem, [sp.Tuple(*arguments)], partial(answer, arguments))
+            return solve_restricted(problem, restriction(problem, sp.Tuple(*arguments)), partial(answer, arguments))
 
         return solve
 

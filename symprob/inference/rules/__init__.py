@@ -10,7 +10,7 @@ from symprob.inference import dispatch
 from symprob.inference.dispatch import Expressions
 from symprob.inference.rules import chains, closure, compounds, events, evidence, hierarchies, means, mixtures, spreads
 from symprob.inference.rules.reductions import Head, reduced, restating
-from symprob.inference.rules.structure import independent_groups
+from symprob.inference.rules.structure import independent_groups, is_unconditional
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -168,12 +168,12 @@ table = restating(dispatch.table, *_EVERY)
 
 def distribution(problem: Problem, quantities: Expressions) -> Derived[Distribution] | None:
     found = reduced(problem, (quantities,), dispatch.distribution, None, _EVERY)
-    alone = len(quantities) == 1 and problem.condition is sp.true
-    return found or (closure.named_law(problem, quantities[0]) if alone else None)
+    return found or (closure.named_law(problem, quantities[0]) if len(quantities) == 1 else None)
 
 
 def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
-    if problem.condition is sp.true and len(independent_groups(quantities)) == len(quantities):
+    """Quantities that share no draw are independent, if there is no evidence."""
+    if is_unconditional(problem) and len(independent_groups(quantities)) == len(quantities):
         names = listed(abridged(map(problem.show, quantities)))
         return Derived(sp.true, lambda: [step("rules.by_construction", quantities=names)])
     return reduced(problem, (quantities,), dispatch.independence, None, _EVERY)

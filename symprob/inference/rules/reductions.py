@@ -60,6 +60,14 @@ def restating(ask: Callable[..., Derived[T]], *rules: Rule) -> Callable[..., Der
     return lambda problem, *arguments: reduced(problem, arguments, ask, None, rules)
 
 
+def solve_restricted(problem: Problem, valid: sp.Basic, solve: Callable[[Problem], Derived[T]]) -> Derived[T]:
+    """`solve` given the event that random parameters lie in their ranges."""
+    if valid is sp.true:
+        return solve(problem)
+    derived = solve(problem.given(valid))
+    return Derived(derived.value, lambda: [step("inference.restricted", condition=valid), derived])
+
+
 def _substitute_back(value: Any, back: dict[sp.Basic, sp.Basic]) -> Any:
     if isinstance(value, dict):
         return {_substitute_back(key, back): _substitute_back(chance, back) for key, chance in value.items()}

@@ -1,0 +1,34 @@
+"""A rule that is called outside its precondition declines, whatever order the solvers are asked in."""
+
+import pytest
+
+from symprob import Beta, Binomial, Normal, Poisson, events, observe, rv
+from symprob.inference.rules import closure, compounds, hierarchies, means
+from symprob.inference.rules.events import all_happen
+from symprob.model.problem import Problem
+
+p = rv("p", Beta(2, 3))
+X = rv("X", Binomial(5, p))
+N = rv("N", Poisson(4))
+K = rv("K", Binomial(N, 0.5))
+Y, Z = rv("Y Z", Normal(p, 1))
+
+
+@pytest.mark.parametrize(
+    ("rule", "asked", "sampled"),
+    [
+        (compounds.collapsed, (X.expression,), X),
+        (compounds.split_poisson, (K.expression,), K),
+        (closure.summed, ((Y + Z).expression,), Y),
+        (hierarchies.total_expectation, X.expression, X),
+        (means.independent_product, (p * N).expression, X),
+    ],
+)
+def test_a_rule_does_not_ignore_a_sample(rule, asked, sampled):
+    assert rule(Problem(), asked) is not None
+    assert rule(Problem(samples=observe(sampled, [1, 2]).samples), asked) is None
+
+
+def test_bare_events_are_not_taken_to_be_independent():
+    A, B = events("A B")
+    assert all_happen(Problem(), (A & B).expression) is None
