@@ -25,7 +25,7 @@ def _as_value_errors() -> Iterator[None]:
         raise ValueError(str(error)) from error
 
 
-def _kept(X: Any) -> dict[str, Any]:
+def _validation_options(X: Any) -> dict[str, Any]:
     """How to validate rows so that each cell stays as it is: among texts, numpy would make NaN the word nan."""
     return {"dtype": object if isinstance(X, list | tuple) else None, "ensure_all_finite": False}
 
@@ -72,7 +72,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the rows; a weight is a frequency."""
-        X, y = validate_data(self, X, y, **_kept(X))
+        X, y = validate_data(self, X, y, **_validation_options(X))
         check_classification_targets(y)
         self.classes_, places = np.unique(y, return_inverse=True)
         names, options = self._names, self.get_params()
@@ -93,22 +93,22 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
             self.model_ = NaiveBayes(**options).fit(columns, target=_CLASS)
         return self
 
-    def _of_rows(self, X: Any, conclude: Any) -> Any:
+    def _classify(self, X: Any, conclude: Any) -> Any:
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **_kept(X))
+        X = validate_data(self, X, reset=False, **_validation_options(X))
         with _as_value_errors():
             (found,) = self.model_.each_batch(Columns(self._names, list(X.T), len(X)), conclude)
         return found
 
     def predict(self, X: Any) -> Any:
         """The most probable class of each row, decided exactly."""
-        best = self._of_rows(X, lambda rows: rows.winners())
+        best = self._classify(X, lambda rows: rows.winners())
         places = [int(min(c) if isinstance(c, frozenset) else c or 0) for c in best.cells]
         return self.classes_[best.spread(places, int)]
 
     def predict_proba(self, X: Any) -> Any:
         """The probability of each class in `classes_`, for each row."""
-        found = self._of_rows(X, lambda rows: rows.floats())
+        found = self._classify(X, lambda rows: rows.floats())
         # A class whose rows all have weight zero is not in the exact model.
         shares = np.zeros((len(found), len(self.classes_)))
         shares[:, list(map(int, self.model_.classes))] = found

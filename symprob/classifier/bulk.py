@@ -30,7 +30,7 @@ _UNDERFLOW = -750
 
 @dataclass
 class Rows:
-    """A batch, with the values that its rows have for each feature, and why some rows cannot be classified."""
+    """A batch of rows to classify: each feature's column, and the error of each row that cannot be classified."""
 
     fitted: Fitted
     scorer: Scorer
@@ -38,7 +38,7 @@ class Rows:
     columns: "list[tuple[Feature, Coded | Measured]]" = field(default_factory=list)
     faults: dict[int, SymprobError] = field(default_factory=dict)
 
-    def add(self, feature: Feature, values: list[Any], codes: Array) -> None:
+    def add_column(self, feature: Feature, values: list[Any], codes: Array) -> None:
         """Read the values of the cells of a categorical or numeric feature."""
         observed, errors = [], {}
         for place, value in enumerate(values):
@@ -52,11 +52,11 @@ class Rows:
         self.columns.append((feature, Coded(observed, codes)))
 
     @cached_property
-    def _logs(self) -> tuple[Array, Any]:
+    def _log_scores(self) -> tuple[Array, Any]:
         return self.scorer.scores(len(self.batch.rows), self.columns)
 
-    def _exactly(self, rows: Any, conclude: Callable[[dict[Value, Score]], Any]) -> Iterator[tuple[int, Any]]:
-        """What follows from the exact scores of each marked row that has any. Equal rows are scored once."""
+    def _score_exactly(self, rows: Any, conclude: Callable[[dict[Value, Score]], Any]) -> Iterator[tuple[int, Any]]:
+        """Each marked row with `conclude` of its exact scores; a row that fails gets a fault instead."""
         known: dict[tuple[Any, ...], Any] = {}
         for row in np.flatnonzero(rows).tolist():
             if row not in self.faults:
@@ -74,7 +74,7 @@ class Rows:
 
     def winners(self) -> Coded:
         """Each row's most probable class, the frozenset of those that tie, or None if it has a fault."""
-        logs, error = self._logs
+        logs, error = self._log_scores
         classes = self.fitted.classes
         with np.errstate(all="ignore"):
             least = (logs - error).max(axis=0)
@@ -84,7 +84,7 @@ class Rows:
             best[rival] = place
             count += rival
         outcomes: dict[Any, int] = {outcome: place for place, outcome in enumerate([*classes, None])}
-        for row, found in self._exactly((count != 1) | ~np.isfinite(least), winners):
+        for row, found in self._score_exactly((count != 1) | ~np.isfinite(least), winners):
             best[row] = outcomes.setdefault(found[0] if len(found) == 1 else frozenset(found), len(outcomes))
         best[list(self.faults)] = outcomes[None]
         return Coded(list(outcomes), best)
@@ -92,13 +92,13 @@ class Rows:
     def posteriors(self) -> list[Any]:
         """The exact probability of each class, for each row that has no fault."""
         found = whole_posteriors(self.fitted, len(self.batch.rows), self.columns)
-        for row, shares in self._exactly(np.array([each is None for each in found], bool), posteriors):
+        for row, shares in self._score_exactly(np.array([each is None for each in found], bool), posteriors):
             found[row] = list(shares.values())
         return found
 
-    def _log_shares(self) -> tuple[Array, Array]:
-        """The logarithms of the probabilities, and the bounds on their errors."""
-        logs, error = self._logs
+    def _log_posteriors(self) -> tuple[Array, Array]:
+        """The logarithms of the posterior probabilities, by log-sum-exp, and the bounds on their errors."""
+        logs, error = self._log_scores
         with np.errstate(all="ignore"):
             gaps = logs - logs.max(axis=0)
             # The total is at least 1, and each score's error counts in it only as much as that score can weigh.
@@ -107,18 +107,18 @@ class Rows:
             return gaps - np.log(np.exp(gaps).sum(axis=0)), 2 * (error + of_total) + len(logs) * 1e-15
 
     def floats(self) -> Array:
-        """The probabilities as floats, with a row for each row."""
-        logs, error = self._log_shares()
+        """The posterior probability of each class in each row, as floats."""
+        logs, error = self._log_posteriors()
         with np.errstate(all="ignore"):
             safe = ~np.isnan(logs) & ((error < _FLOAT_ERROR) | (logs + error < _UNDERFLOW))
         shares = np.exp(logs).T
-        for row, exact in self._exactly(~safe.all(axis=0), posteriors):
+        for row, exact in self._score_exactly(~safe.all(axis=0), posteriors):
             shares[row] = [float(decimal(share, 17)) for share in exact.values()]
         return shares
 
     def decimals(self, digits: int) -> list[list[str]]:
         """For each class, the probabilities to certified significant digits."""
-        logs, error = self._log_shares()
+        logs, error = self._log_posteriors()
         zero, quick = np.isneginf(logs), min(digits, 15)
         with np.errstate(all="ignore"):
             tens = np.where(zero, 0, logs) / math.log(10)
@@ -128,9 +128,8 @@ class Rows:
         leading = np.where(safe & ~zero, np.rint(scaled), 0).astype(np.int64)
         shifts = np.where(safe, shifts, 0).astype(np.int64)
         texts = [list(map(_decimal_text, a.tolist(), b.tolist())) for a, b in zip(leading, shifts, strict=True)]
-        for row, shares in self._exactly(
-            ~safe.all(axis=0), lambda s: [decimal(p, digits) for p in posteriors(s).values()]
-        ):
+        unsure = ~safe.all(axis=0)
+        for row, shares in self._score_exactly(unsure, lambda s: [decimal(p, digits) for p in posteriors(s).values()]):
             for column, text in zip(texts, shares, strict=True):
                 mantissa, _, exponent = text.partition("e")
                 whole, _, places = mantissa.partition(".")
@@ -148,12 +147,12 @@ def _decimal_text(leading: Any, shift: int) -> str:
 
 
 def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Rows]:
-    """The table's rows, a batch at a time; `whole` batches have the other columns too."""
+    """The table in batches that are ready to classify; `whole` batches keep the columns that are not features."""
     places = {name: table.find(name) for name in fitted.ready.features}
     others = {fitted.target, fitted.options.weight, *fitted.counts.left_out}
-    strange = len(set(table.names) - others) > sum(place is not None for place in places.values())
+    has_unknown_column = len(set(table.names) - others) > sum(place is not None for place in places.values())
     for name, place in places.items():
-        if place is None and (strange or not table.sparse):
+        if place is None and (has_unknown_column or not table.sparse):
             table.place(name)
     used, scorer = {name: place for name, place in places.items() if place is not None}, Scorer(fitted)
     missing, is_missing = fitted.options.missing, fitted.options.is_missing_number
@@ -167,11 +166,11 @@ def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Ro
             elif feature.kind == "numeric" and (numbers := table.measured(column, missing, is_missing)):
                 rows.columns.append((feature, numbers))
             else:
-                rows.add(feature, _values(feature, table, place, column.cells), column.codes)
+                rows.add_column(feature, _cell_values(feature, table, place, column.cells), column.codes)
         yield rows
 
 
-def _values(feature: Feature, table: Table, place: int, cells: list[Any]) -> list[Any]:
+def _cell_values(feature: Feature, table: Table, place: int, cells: list[Any]) -> list[Any]:
     """The values of cells, read as the feature's own were."""
     values = table.values(place, cells, feature.options.missing, labels=feature.kind != "numeric")
     if not isinstance(feature, Categorical) or all(isinstance(value, str | None) for value in values):

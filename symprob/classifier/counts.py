@@ -1,4 +1,4 @@
-"""All that is learnt from rows: counts and exact sums, which add when rows are added."""
+"""The sufficient statistics of naive Bayes: counts and exact sums, which add when rows are added."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ class Column:
         return set().union(*self.tallies.values()) - {ROWS}
 
     def as_numeric(self, name: str, options: Options) -> "Column":
-        """The sums that the counts of a categorical column's values give."""
+        """A categorical column of numbers as a numeric one: the sums of powers of the values that it counted."""
         tallies: Tallies = {}
         skipped = self.skipped
         for label, counts in self.tallies.items():
@@ -52,7 +52,7 @@ class Column:
 
 
 def sums_of_powers(numbers: list[Any], counts: list[Number]) -> Counter[Any]:
-    """The tally of a numeric column in which the numbers, exact or `Decimal`, occur so many times."""
+    """The count, the sum and the sum of squares of numbers, exact or `Decimal`, that occur so many times."""
     if {Decimal, Fraction} <= {*map(type, numbers), *map(type, counts)}:
         numbers = list(map(Fraction, numbers))
     with localcontext(prec=MAX_PREC):
@@ -62,7 +62,7 @@ def sums_of_powers(numbers: list[Any], counts: list[Number]) -> Counter[Any]:
 
 
 class NotANumber(Invalid):
-    """A label in a numeric column."""
+    """The error for a label in a numeric column."""
 
     def __init__(self, column: str, cell: str) -> None:
         super().__init__("classifier.not_a_number", column=column, cell=cell)
@@ -102,14 +102,14 @@ class Counts:
         return Counts(
             self.target,
             dict(classes),
-            {name: _added(name, column, other.columns[name], options) for name, column in self.columns.items()},
+            {name: _merged_column(name, column, other.columns[name], options) for name, column in self.columns.items()},
             self.unlabelled + other.unlabelled,
             tuple(dict.fromkeys(self.left_out + other.left_out)),
             tuple(dict.fromkeys(self.sources + other.sources)),
         )
 
 
-def _added(name: str, old: Column, new: Column, options: Options) -> Column:
+def _merged_column(name: str, old: Column, new: Column, options: Options) -> Column:
     if old.kind == new.kind:
         return old + new
     if old.kind == "numeric" and new.kind == "categorical":

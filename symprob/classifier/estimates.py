@@ -1,4 +1,4 @@
-"""Estimates as a textbook writes them: counts that are not reduced, and the steps that give them."""
+"""The steps that estimate each feature's probabilities or normal density in each class, with counts left unreduced."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -26,9 +26,7 @@ from symprob.derivation.steps import Chain, Step, chain, grid, step
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 from symprob.tables.cells import Value
-
-_MOST_LINES = 16
-_MOST_ROWS, _MOST_COLUMNS = 24, 3
+from symprob.thresholds.classifier import MOST_CLASSES_TABULATED, MOST_ESTIMATE_LINES, MOST_ESTIMATE_ROWS
 
 Classes = Sequence[tuple[Value, Formula]]
 """Classes, each with the event that it is the class."""
@@ -37,35 +35,36 @@ Classes = Sequence[tuple[Value, Formula]]
 def fraction(estimate: Estimate, smoothing: sp.Expr) -> Formula:
     """The estimate with its smoothing added in, but not reduced."""
     if not smoothing.is_Rational:
-        return _spelt_out(estimate, smoothing)
+        return _smoothing_formula(estimate, smoothing)
     return quotient(*estimate.terms(smoothing))
 
 
-def _spelt_out(estimate: Estimate, smoothing: sp.Expr) -> Formula:
+def _smoothing_formula(estimate: Estimate, smoothing: sp.Expr) -> Formula:
     if smoothing == 0:
         return quotient(estimate.part, estimate.whole)
     return quotient(show(estimate.part) + smoothing, show(estimate.whole) + show(estimate.size) * smoothing)
 
 
 def estimate_line(head: Formula, estimate: Estimate, smoothing: sp.Expr) -> Chain:
-    return chain(head, _spelt_out(estimate, smoothing), fraction(estimate, smoothing))
+    return chain(head, _smoothing_formula(estimate, smoothing), fraction(estimate, smoothing))
 
 
 def shortened(lines: list[Any], classes: int) -> list[Any]:
     """The lines or, if they are many, those of the first few values in every class."""
-    kept = max(_MOST_LINES // 2 // classes, 1) * classes
-    return lines if len(lines) <= _MOST_LINES else [*lines[: min(kept, _MOST_LINES)], Dots()]
+    kept = max(MOST_ESTIMATE_LINES // 2 // classes, 1) * classes
+    return lines if len(lines) <= MOST_ESTIMATE_LINES else [*lines[: min(kept, MOST_ESTIMATE_LINES)], Dots()]
 
 
 def frequencies(observed: Sequence[tuple[Discrete, Value, Formula]], classes: Classes, smoothing: sp.Expr) -> Step:
     """The estimates for values of categorical columns, each with its event: a line for each, or a table of many."""
     lines: list[Any]
-    if len(observed) * len(classes) > _MOST_LINES // 2 and len(classes) <= _MOST_COLUMNS:
+    if len(observed) * len(classes) > MOST_ESTIMATE_LINES // 2 and len(classes) <= MOST_CLASSES_TABULATED:
         rows = [
-            [event, *(_spelt_out(feature.estimate(value, label), smoothing) for label, _ in classes)]
-            for feature, value, event in observed[:_MOST_ROWS]
+            [event, *(_smoothing_formula(feature.estimate(value, label), smoothing) for label, _ in classes)]
+            for feature, value, event in observed[:MOST_ESTIMATE_ROWS]
         ]
-        rows += [[Dots()] * (len(classes) + 1)] * (len(observed) > _MOST_ROWS)
+        if len(observed) > MOST_ESTIMATE_ROWS:
+            rows.append([Dots()] * (len(classes) + 1))
         lines = [grid([Name("A"), *(applied("P", Name("A"), given=event) for _, event in classes)], rows)]
     else:
         lines = [
@@ -78,19 +77,20 @@ def frequencies(observed: Sequence[tuple[Discrete, Value, Formula]], classes: Cl
     return step("classifier.frequencies_smoothed", *shortened(lines, len(classes)), smoothing=smoothing)
 
 
-def _known(feature: Words, words: Sequence[str]) -> Counter[str]:
+def _known_words(feature: Words, words: Sequence[str]) -> Counter[str]:
     return Counter(word for word in words if word in feature.vocabulary)
 
 
 def text_steps(feature: Words, words: Sequence[str], classes: Classes, smoothing: sp.Expr) -> Iterator[Step]:
     """The estimates for the words of a text."""
-    known, name = _known(feature, words), Name(feature.name)
+    known, name = _known_words(feature, words), Name(feature.name)
     if unknown := [word for word in dict.fromkeys(words) if word not in known]:
         yield step("classifier.unknown_words", column=name, words=listed(abridged(unknown, 40)))
     by_presence = isinstance(feature, Presence)
+    absent = [word for word in feature.values[:MOST_ESTIMATE_LINES] if word not in known] if by_presence else []
     lines = [
         estimate_line(applied("P", word, given=event), feature.estimate(word, label), smoothing)
-        for word in [*known, *(w for w in feature.values[:_MOST_LINES] if by_presence and w not in known)]
+        for word in [*known, *absent]
         for label, event in classes
     ]
     rule = "classifier.presence" if by_presence else "classifier.words"
@@ -99,12 +99,12 @@ def text_steps(feature: Words, words: Sequence[str], classes: Classes, smoothing
 
 def normal_steps(feature: Numeric, point: Any, classes: Classes) -> Iterator[Step]:
     """The mean and the variance of a normal column in each class, and the density at a point."""
-    name, lost = Name(feature.name), feature.options.ddof
+    name, ddof = Name(feature.name), feature.options.ddof
     moments, densities = [], []
     for label, event in classes:
         sums, (mean, variance) = feature.tallies[label], feature.moments[label]
         rows, total = figure(sums[ROWS]), figure(sums[SUM])
-        spread = (figure(sums[SQUARES]) - total**2 / rows) / (rows - lost if lost else rows)
+        spread = (figure(sums[SQUARES]) - total**2 / rows) / (rows - ddof if ddof else rows)
         moments.append(chain(Name("mu", show(label)), total / rows, figure(mean)))
         moments.append(chain(Name("sigma", show(label)) ** 2, spread, figure(variance)))
         exponent = -((figure(point) - figure(mean)) ** 2 / (show(2) * figure(variance)))
@@ -112,7 +112,7 @@ def normal_steps(feature: Numeric, point: Any, classes: Classes) -> Iterator[Ste
         head = applied("f", relation(name, "=", figure(point)), given=event)
         value = density(feature, point, label)
         densities.append(chain(head, formula, rounded(value)) if value.is_number else chain(head, formula))
-    divisor = Name("n") - lost if lost else Name("n")
+    divisor = Name("n") - ddof if ddof else Name("n")
     yield step("classifier.moments", *shortened(moments, 2), column=name, n=Name("n"), divisor=divisor)
     yield step("classifier.densities", *shortened(densities, 1), column=name)
 
@@ -132,7 +132,7 @@ def factors(feature: Discrete, observed: Any, label: Value, smoothing: sp.Expr) 
     """The factors of a discrete column's likelihood, in the order of the words."""
     if not isinstance(feature, Words):
         return [fraction(feature.estimate(observed, label), smoothing)]
-    known = _known(feature, observed)
+    known = _known_words(feature, observed)
     if not isinstance(feature, Presence):
         powers = [(fraction(feature.estimate(word, label), smoothing), times) for word, times in known.items()]
     else:

@@ -1,11 +1,11 @@
-"""One case as a question about the class."""
+"""`NaiveBayes.explain`: one case, given as a mapping, is posed as a question about the class's posterior."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import sympy as sp
 
-from symprob.classifier.features import Words
+from symprob.classifier.features import Feature, Words
 from symprob.classifier.fitted import Fitted
 from symprob.classifier.laws import variables_of
 from symprob.classifier.setting import figure
@@ -19,7 +19,7 @@ from symprob.tables.table import no_column
 
 
 def explained(fitted: Fitted, case: Mapping[Any, Any]) -> Answer:
-    """The table of the class given the case. Its own class, its weight and ignored columns are passed over."""
+    """The posterior of the class given the case. The case's own class, weight and ignored columns are passed over."""
     if not hasattr(case, "items"):
         raise Invalid("classifier.not_a_case")
     variables, given = variables_of(fitted), {}
@@ -30,15 +30,13 @@ def explained(fitted: Fitted, case: Mapping[Any, Any]) -> Answer:
             raise no_column(text_of(written), list(fitted.features))
         if name in given:
             raise Invalid("classifier.given_twice", column=name)
-        if name in fitted.features and (value := _value(fitted, name, cell)) is not None:
+        if name in fitted.features and (value := _cell_value(fitted.features[name], cell)) is not None:
             given[name] = variables[name] == Quantity(exact(value), figure(value))
     return pmf(variables[fitted.target], given=list(given.values()))
 
 
-def _value(fitted: Fitted, name: str, cell: Any) -> Any:
-    feature = fitted.features[name]
-    if isinstance(cell, sp.Expr) and feature.kind == "numeric":
+def _cell_value(feature: Feature, cell: Any) -> Any:
+    numeric = feature.kind == "numeric"
+    if (numeric and isinstance(cell, sp.Expr)) or (isinstance(feature, Words) and isinstance(cell, str)):
         return cell
-    if isinstance(cell, str) and isinstance(feature, Words):
-        return cell
-    return value_of(cell, decimal_mark([cell], (), commas_nearby=False) if feature.kind == "numeric" else None)
+    return value_of(cell, decimal_mark([cell], (), commas_nearby=False) if numeric else None)

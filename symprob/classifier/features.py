@@ -1,4 +1,4 @@
-"""What each kind of column estimates, and so what an observation of it contributes to a class's score."""
+"""The kinds of feature (categorical, normal, word counts, word presence), each with its estimates in each class."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -21,8 +21,12 @@ class Estimate(NamedTuple):
     size: int
 
     def terms(self, smoothing: Any) -> tuple[Any, Any]:
-        """The numerator and the denominator."""
+        """The numerator and the denominator, with additive (Laplace) smoothing."""
         return self.part + smoothing, self.whole + self.size * smoothing
+
+    def smoothed(self, smoothing: Any) -> Any:
+        top, bottom = self.terms(smoothing)
+        return top / bottom
 
 
 def spellings(name: str, counts: Mapping[Value, Any], case: str | None) -> dict[Value, Value]:
@@ -37,7 +41,7 @@ def spellings(name: str, counts: Mapping[Value, Any], case: str | None) -> dict[
 
 
 class Feature:
-    """A column, with its tally in each class."""
+    """A column that predicts the class, with its tally of training rows in each class."""
 
     def __init__(self, name: str, column: Column, classes: Mapping[Value, Value], options: Options) -> None:
         self.name, self.kind, self.skipped, self.options = name, column.kind, column.skipped, options
@@ -57,7 +61,7 @@ class Discrete(Feature):
 
     @cached_property
     def totals(self) -> dict[Value, Any]:
-        """What each class's counts are out of."""
+        """For each class, the total that its counts are out of."""
         return {label: tally.total() for label, tally in self.tallies.items()}
 
     def estimate(self, value: Value, label: Value) -> Estimate:
@@ -70,21 +74,21 @@ class Discrete(Feature):
 
 
 class Categorical(Discrete):
-    """One of finitely many values."""
+    """A feature that takes one of finitely many values."""
 
     def __init__(self, name: str, column: Column, classes: Mapping[Value, Value], options: Options) -> None:
         super().__init__(name, column, classes, options)
         overall: Counter[Any] = Counter()
         for tally in self.tallies.values():
             overall.update(tally)
-        self._spelt = spellings(name, overall, options.case)
-        self.values = in_order(set(self._spelt.values()))
+        self._spellings = spellings(name, overall, options.case)
+        self.values = in_order(set(self._spellings.values()))
         for tally in self.tallies.values():
-            for value in [value for value in tally if self._spelt[value] != value]:
-                tally[self._spelt[value]] += tally.pop(value)
+            for value in [value for value in tally if self._spellings[value] != value]:
+                tally[self._spellings[value]] += tally.pop(value)
 
     @cached_property
-    def _alike(self) -> dict[str, Value | None]:
+    def _by_folded_case(self) -> dict[str, Value | None]:
         labels = [value for value in self.values if isinstance(value, str)]
         shared = Counter(map(likeness, labels))
         return {likeness(label): label if shared[likeness(label)] == 1 else None for label in labels}
@@ -92,7 +96,9 @@ class Categorical(Discrete):
     def read(self, value: Any) -> Value | None:
         if self.options.is_missing(value) or not self.values:
             return None
-        found = self._spelt.get(value, self._alike.get(likeness(value)) if isinstance(value, str) else None)
+        found = self._spellings.get(
+            value, self._by_folded_case.get(likeness(value)) if isinstance(value, str) else None
+        )
         if found is None and self.options.unseen == "error":
             raise unseen(self.name, value, self.values)
         return found
@@ -102,7 +108,7 @@ class Categorical(Discrete):
 
 
 class Words(Discrete):
-    """A text as the number of times that it has each word."""
+    """A text as the number of times that it has each word: multinomial naive Bayes."""
 
     def __init__(self, name: str, column: Column, classes: Mapping[Value, Value], options: Options) -> None:
         super().__init__(name, column, classes, options)
@@ -118,7 +124,7 @@ class Words(Discrete):
 
 
 class Presence(Words):
-    """A text as whether it has each word of the vocabulary."""
+    """A text as whether it has each word of the vocabulary: Bernoulli naive Bayes."""
 
     @cached_property
     def totals(self) -> dict[Value, Any]:
@@ -132,17 +138,17 @@ class Presence(Words):
         return Estimate(self.totals[label] - self.tallies[label][value], self.totals[label], 2)
 
     @cached_property
-    def _of_no_words(self) -> dict[Value, Counter[Estimate]]:
+    def _all_absent(self) -> dict[Value, Counter[Estimate]]:
         return {label: Counter(self.absence(word, label) for word in self.values) for label in self.tallies}
 
     def factors(self, observed: Iterable[str], label: Value) -> Counter[Estimate]:
         present = self.vocabulary.intersection(observed)
-        absent = self._of_no_words[label] - Counter(self.absence(word, label) for word in present)
+        absent = self._all_absent[label] - Counter(self.absence(word, label) for word in present)
         return super().factors(present, label) + absent
 
 
 class Numeric(Feature):
-    """A number that is normal within each class."""
+    """A number that is normal within each class: Gaussian naive Bayes."""
 
     def read(self, value: Any) -> Any:
         if self.options.is_missing_number(value):

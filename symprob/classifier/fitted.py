@@ -1,11 +1,11 @@
-"""A learnt model, and the exact score that it gives each class for one case."""
+"""A fitted naive Bayes model: each class's exact score (prior times likelihood) for a case, and its posterior."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 from flint import arb, ctx, fmpq
@@ -14,14 +14,20 @@ from symprob.classifier.counts import Counts
 from symprob.classifier.features import FEATURES, Discrete, Estimate, Feature, Numeric, Words, spellings
 from symprob.classifier.options import Options
 from symprob.errors import Invalid, Undefined
+from symprob.exact.argmax import argmax
 from symprob.exact.numbers import exact, from_flint
 from symprob.model.sums import balanced_product
-from symprob.tables.cells import Number, Value, in_order, listing, simplest, text_of
+from symprob.tables.cells import Value, in_order, listing, simplest, text_of
 
 Case = Mapping[str, Any]
 """What is observed of each feature, as `Feature.read` gives it."""
-Smoothing = tuple[sp.Expr, sp.Expr]
-"""What is added to the counts of features, and of classes."""
+
+
+class Smoothing(NamedTuple):
+    """The pseudocounts that are added to the counts of features' values, and to those of classes."""
+
+    features: Any
+    classes: Any
 
 
 def rational(number: Any) -> fmpq:
@@ -30,7 +36,6 @@ def rational(number: Any) -> fmpq:
 
 
 def as_sympy(number: Any) -> sp.Expr:
-    """A part of a score as a sympy value."""
     return from_flint(number) if isinstance(number, fmpq) else number
 
 
@@ -45,13 +50,12 @@ class Score:
     variance: Any
     exponent: Any
 
-    def over(self, other: "Score") -> sp.Expr:
-        """The ratio of two scores."""
+    def ratio_to(self, other: "Score") -> sp.Expr:
         root = sp.sqrt(as_sympy(other.variance / self.variance))
         exponent = as_sympy(self.exponent - other.exponent)
         return as_sympy(self.weight / other.weight) * root * sp.exp(sp.expand(exponent))
 
-    def compared(self, other: "Score") -> int:
+    def sign_of_difference(self, other: "Score") -> int:
         """The certified sign of the difference of two scores that are numbers."""
         if not (self.weight and other.weight):
             return bool(self.weight) - bool(other.weight)
@@ -68,7 +72,7 @@ class Score:
 
 
 class Fitted:
-    """Counts read under the options: the classes in order, and a feature for each column."""
+    """A fitted model: the counts, read under the options as classes in order and a feature for each column."""
 
     def __init__(self, counts: Counts, options: Options) -> None:
         self.counts, self.options, self.target = counts, options, counts.target
@@ -91,20 +95,18 @@ class Fitted:
 
     @property
     def smoothing(self) -> Smoothing:
-        return self.options.smoothing, self.options.prior_smoothing
+        return Smoothing(self.options.smoothing, self.options.prior_smoothing)
 
     def prior(self, label: Value) -> Estimate:
         return Estimate(self.rows[label], self.rows.total(), len(self.classes))
 
     def score(self, case: Case, label: Value, added: Smoothing) -> Score:
-        """The score of one class."""
         symbolic = any(isinstance(part, sp.Expr) and not part.is_Rational for part in (*added, *case.values()))
         number: Any = exact if symbolic else rational
         smoothing, prior_smoothing = map(number, added)
 
         def value(estimate: Estimate, amount: Any) -> Any:
-            top, bottom = Estimate(number(estimate.part), number(estimate.whole), estimate.size).terms(amount)
-            return top / bottom
+            return Estimate(number(estimate.part), number(estimate.whole), estimate.size).smoothed(amount)
 
         factors, variance, exponent = [value(self.prior(label), prior_smoothing)], number(1), number(0)
         for name, observed in case.items():
@@ -120,13 +122,14 @@ class Fitted:
         return Score(balanced_product(factors), variance, exponent)
 
     def scores(self, case: Case, smoothing: Smoothing | None = None) -> dict[Value, Score]:
-        """The score of each class, of which one at least must be above zero."""
+        """The score of each class; `Undefined` if all are zero."""
         scores = {label: self.score(case, label, smoothing or self.smoothing) for label in self.classes}
         if not any(score.weight for score in scores.values()):
             raise Undefined("classifier.all_zero", factors=listing(self._zero_factor(case, c) for c in self.classes))
         return scores
 
     def _zero_factor(self, case: Case, label: Value) -> str:
+        """The text of an estimate of zero that makes a class's score zero."""
         name, feature = next(
             (name, feature)
             for name in case
@@ -135,42 +138,36 @@ class Fitted:
         )
         event = f"{name} = {text_of(case[name])}"
         if isinstance(feature, Words):
-            unmet = [f"{w} ∈" for w in case[name] if w in feature.vocabulary and not feature.tallies[label][w]]
-            always = (
-                w for w in feature.values if w not in case[name] and feature.tallies[label][w] == feature.totals[label]
-            )
+            words, tally = case[name], feature.tallies[label]
+            unmet = [f"{w} ∈" for w in words if w in feature.vocabulary and not tally[w]]
+            always = (w for w in feature.values if w not in words and tally[w] == feature.totals[label])
             event = f"{unmet[0] if unmet else f'{next(always)} ∉'} {name}"
         return f"P({event} | {self.target} = {text_of(label)}) = 0/{text_of(feature.totals[label])}"
 
     @cached_property
-    def amounts(self) -> list[Number]:
+    def numeric_smoothing(self) -> Smoothing:
         """The two smoothings as numbers. With a symbol for one, scores are formulas, which have no one order."""
         for added in self.smoothing:
             if not added.is_Rational:
                 raise Invalid("classifier.symbolic", symbol=str(added))
-        return [simplest(Fraction(added.p, added.q)) for added in self.smoothing]
+        return Smoothing(*(simplest(Fraction(added.p, added.q)) for added in self.smoothing))
 
 
 def winners(scores: Mapping[Value, Score]) -> list[Value]:
     """The classes with the greatest score, when the scores are numbers."""
-    best: list[Value] = []
-    for label, score in scores.items():
-        order = score.compared(scores[best[0]]) if best else 1
-        best = [label] if order > 0 else [*best, label] if order == 0 else best
-    return best
+    return argmax(scores, lambda first, second: scores[first].sign_of_difference(scores[second]))
 
 
 def posterior(scores: Mapping[Value, Score], label: Value) -> sp.Expr:
-    """A class's share of the total score."""
+    """A class's posterior probability, by Bayes' rule: its share of the total score."""
     own = scores[label]
     if not own.weight:
         return sp.S.Zero
     if all((score.variance, score.exponent) == (own.variance, own.exponent) for score in scores.values()):
         share = own.weight / sum(score.weight for score in scores.values())
         return as_sympy(share) if isinstance(share, fmpq) else sp.factor(share)
-    return 1 / sp.Add(*(score.over(own) for score in scores.values()))
+    return 1 / sp.Add(*(score.ratio_to(own) for score in scores.values()))
 
 
 def posteriors(scores: Mapping[Value, Score]) -> dict[Value, sp.Expr]:
-    """Every class's share."""
     return {label: posterior(scores, label) for label in scores}

@@ -1,13 +1,12 @@
-"""The columns of a learnt table as random variables."""
+"""The class and the features of a fitted model as random variables, with their estimated distributions."""
 
-from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from symprob.classifier.features import Categorical, Estimate, Feature, Numeric, Words, known_label, unseen
+from symprob.classifier.features import Categorical, Feature, Numeric, Words, known_label, unseen
 from symprob.classifier.fitted import Fitted, Smoothing
 from symprob.derivation.formula import Formula, Name, Text, applied
 from symprob.errors import Invalid, Undefined, Unsolved
@@ -19,9 +18,7 @@ from symprob.families.whole_line import Normal
 from symprob.model.quantities import Quantity
 from symprob.model.variables import draw
 from symprob.tables.cells import Value, simplest, text_of, value_of
-
-# A choice between laws is as deep as there are classes.
-_MOST_CLASSES = 100
+from symprob.thresholds.classifier import MOST_CLASSES_AS_LAWS
 
 
 def as_value(constant: sp.Basic) -> Any:
@@ -53,7 +50,7 @@ class Learnt(Distribution, public=False):
 
     @property
     def smoothing(self) -> Smoothing:
-        return self.parameters[0], self.parameters[1]
+        return Smoothing(*self.parameters[:2])
 
     @property
     def discrete(self) -> bool:  # type: ignore[override]
@@ -91,24 +88,24 @@ class Learnt(Distribution, public=False):
         """The same law as a table, or as a choice between tables or normal laws."""
         fitted, feature = self.fitted, self.feature
         if feature is None:
-            return _table(fitted.classes, fitted.prior, self.smoothing[1])
-        if len(fitted.classes) > _MOST_CLASSES:
-            raise Unsolved("classifier.many_classes", limit=str(_MOST_CLASSES))
+            return Table({label: fitted.prior(label).smoothed(self.smoothing.classes) for label in fitted.classes})
+        if len(fitted.classes) > MOST_CLASSES_AS_LAWS:
+            raise Unsolved("classifier.many_classes", limit=str(MOST_CLASSES_AS_LAWS))
         *others, last = fitted.classes
-        law = self._within(feature, last)
+        law = self._law_in_class(feature, last)
         for label in reversed(others):
-            law = Switch(compare(self.parameters[2], "==", exact(label)), self._within(feature, label), law)
+            law = Switch(compare(self.parameters[2], "==", exact(label)), self._law_in_class(feature, label), law)
         return law
 
-    def _within(self, feature: Feature, label: Value) -> Distribution:
+    def _law_in_class(self, feature: Feature, label: Value) -> Distribution:
         if isinstance(feature, Numeric):
             mean, variance = feature.moments[label]
             return Normal(mean, variance=variance)
         if not isinstance(feature, Categorical):
             raise Invalid("classifier.text_only_given", column=feature.name)
-        if not (feature.values and (feature.totals[label] or self.smoothing[0])):
+        if not (feature.values and (feature.totals[label] or self.smoothing.features)):
             raise Undefined("classifier.no_cells", column=feature.name, label=text_of(label))
-        return _table(feature.values, lambda value: feature.estimate(value, label), self.smoothing[0])
+        return Table({x: feature.estimate(x, label).smoothed(self.smoothing.features) for x in feature.values})
 
     def support(self, x: sp.Basic) -> sp.Basic:
         return self.ordinary.support(x)
@@ -118,16 +115,6 @@ class Learnt(Distribution, public=False):
 
     def outcomes(self) -> Outcomes | None:
         return self.ordinary.outcomes()
-
-
-def chance(estimate: Estimate, smoothing: sp.Expr) -> sp.Expr:
-    """The value of an estimate."""
-    top, bottom = estimate.terms(smoothing)
-    return top / bottom
-
-
-def _table(values: list[Value], estimate: Callable[[Value], Estimate], smoothing: sp.Expr) -> Table:
-    return Table({value: chance(estimate(value), smoothing) for value in values})
 
 
 def variables_of(fitted: Fitted) -> dict[str, Quantity]:

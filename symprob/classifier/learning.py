@@ -1,4 +1,4 @@
-"""Counting the rows of a table."""
+"""Training: one pass over a table that counts its rows by class, with their weights."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -17,8 +17,8 @@ from symprob.tables.table import Table
 
 def counted(table: Table, target: str, options: Options, earlier: Counts | None = None) -> Counts:
     """The counts of a table's rows, added to earlier ones."""
-    roles = _roles(table, target, options, earlier)
-    by = {role: place for place, role in roles.items() if role in ("target", "weight")}
+    roles = _column_roles(table, target, options, earlier)
+    place_of = {role: place for place, role in roles.items() if role in ("target", "weight")}
     known = earlier.columns if earlier else {}
     learners = {}
     for place, name in enumerate(table.names):
@@ -26,10 +26,10 @@ def counted(table: Table, target: str, options: Options, earlier: Counts | None 
             name = matching(name, known) or table.names[table.place(name)]
             learners[place] = Learner(table, place, name, roles.get(place), known.get(name), options)
     classes: Counter[Any] = Counter()
-    first = next(iter(learners), by["target"])
-    for summary in table.summaries(list(learners) or [first], by.values()):
-        batch, weights = _weighted(table, summary, by.get("weight"), options)
-        labels = class_labels(table, batch, by["target"], options)
+    first = next(iter(learners), place_of["target"])
+    for summary in table.summaries(list(learners) or [first], place_of.values()):
+        batch, weights = _with_weights(table, summary, place_of.get("weight"), options)
+        labels = class_labels(table, batch, place_of["target"], options)
         if first in batch.columns:
             for label, _, totals in groups(labels, Coded([None], np.zeros_like(labels.codes)), weights):
                 classes[label] += totals[0]
@@ -43,7 +43,7 @@ def counted(table: Table, target: str, options: Options, earlier: Counts | None 
     rows = classes.total() - classes[None]
     unmentioned = {name: Column(old.kind, {}, rows) for name, old in known.items() if table.sparse}
     counts = Counts(
-        earlier.target if earlier else table.names[by["target"]],
+        earlier.target if earlier else table.names[place_of["target"]],
         {label: rows for label, rows in classes.items() if label is not None},
         unmentioned | columns,
         classes[None],
@@ -55,7 +55,8 @@ def counted(table: Table, target: str, options: Options, earlier: Counts | None 
     return earlier.merged(counts, options) if earlier else counts
 
 
-def _roles(table: Table, target: str, options: Options, earlier: Counts | None) -> Mapping[int, str]:
+def _column_roles(table: Table, target: str, options: Options, earlier: Counts | None) -> Mapping[int, str]:
+    """The declared role of each column that has one, by its place: target, weight, ignore, or a kind of feature."""
     named = [(target, "target"), *([(options.weight, "weight")] if options.weight else []), *options.kinds.items()]
     roles: dict[int, str] = {}
     for name, role in named:
@@ -76,7 +77,7 @@ def class_labels(table: Table, batch: Batch, place: int, options: Options) -> Co
 
 
 def frequencies(table: Table, batch: Batch, place: int, options: Options) -> Array:
-    """The exact frequency of each row, from a column."""
+    """The exact weight of each row, from a column of frequencies."""
     column = batch.columns[place]
     values = table.values(place, column.cells, options.missing)
     for value in values:
@@ -87,7 +88,7 @@ def frequencies(table: Table, batch: Batch, place: int, options: Options) -> Arr
     return column.spread(values, np.int64 if small else object)
 
 
-def _weighted(table: Table, batch: Batch, place: int | None, options: Options) -> tuple[Batch, Array | None]:
+def _with_weights(table: Table, batch: Batch, place: int | None, options: Options) -> tuple[Batch, Array | None]:
     if place is None:
         return batch, batch.repeats
     weights = frequencies(table, batch, place, options)

@@ -18,15 +18,15 @@ from symprob.classifier.features import Categorical, Estimate, Feature, Numeric,
 from symprob.classifier.fitted import Fitted
 from symprob.tables.cells import Value, nearest_float
 from symprob.tables.columns import Array, Coded
+from symprob.thresholds.classifier import MOST_COMBINED_CELLS
 
 if TYPE_CHECKING:
     from symprob.tables.series import Measured
 
 _UNIT = 2.0**-51
 _OPERATIONS = 32
-_JOINT_ROWS = 2000
 # Above this, the root of a variance and its reciprocal lose no digits to underflow.
-_LEAST = 1e-200
+_LEAST_VARIANCE = 1e-200
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,25 @@ def _log(number: Any) -> tuple[float, float]:
     return top - bottom, top + bottom + 1
 
 
-def _estimated(estimate: Estimate, smoothing: Any) -> tuple[float, float]:
-    """The logarithm of an estimate, and the size of its parts."""
+def _log_estimate(estimate: Estimate, smoothing: Any) -> tuple[float, float]:
     (top, above), (bottom, below) = map(_log, estimate.terms(smoothing))
     return top - bottom, above + below
 
 
 class Scorer:
-    """Scores batches of rows, and keeps the logarithms for each vocabulary between them."""
+    """Computes the floating-point log scores of batches of rows; it keeps each vocabulary's logarithms."""
 
     def __init__(self, fitted: Fitted) -> None:
         self._fitted, self._classes = fitted, fitted.classes
+        # For each text column: the place of each word, and the terms for its presence and for its absence.
         self._vocabularies: dict[str, tuple[dict[Any, int], Terms, Terms | None]] = {}
 
     def scores(self, size: int, columns: "Sequence[tuple[Feature, Coded | Measured]]") -> tuple[Array, Any]:
         """The logarithm of each class's score in each row, and the bound on each error, or one for all."""
         with np.errstate(all="ignore"):
-            terms = self._discrete(size, [(f, c) for f, c in columns if isinstance(c, Coded) and f.kind != "numeric"])
-            normals = [(f, _points(c)) for f, c in columns if isinstance(f, Numeric)]
+            discrete = [(f, c) for f, c in columns if isinstance(c, Coded) and f.kind != "numeric"]
+            terms = self._discrete_terms(size, discrete)
+            normals = [(f, _as_floats(c)) for f, c in columns if isinstance(f, Numeric)]
             units = (terms.count + 2 * len(normals) + _OPERATIONS) * _UNIT
             if not normals:
                 return terms.logs, units * terms.size
@@ -73,16 +74,16 @@ class Scorer:
             moved = _UNIT * reach * (np.sqrt(squares) + _UNIT * reach)
             return terms.logs, units * (squares + (terms.size + roots)) + moved
 
-    def _discrete(self, size: int, columns: Iterable[tuple[Feature, Coded]]) -> Terms:
+    def _discrete_terms(self, size: int, columns: Iterable[tuple[Feature, Coded]]) -> Terms:
         """The terms of the prior and of the columns that are not normal, for each row."""
-        fitted, classes = self._fitted, len(self._classes)
-        priors, sizes = zip(*(_estimated(fitted.prior(c), fitted.amounts[1]) for c in self._classes), strict=True)
+        fitted, classes, added = self._fitted, len(self._classes), self._fitted.numeric_smoothing.classes
+        priors, sizes = zip(*(_log_estimate(fitted.prior(c), added) for c in self._classes), strict=True)
         logs, joint, total, count = np.zeros((size, classes)), np.array([priors]), max(sizes), 1
         codes: Array = np.zeros(size, np.int16)
         for feature, column in columns:
-            terms = self._of_cells(feature, column.cells)
+            terms = self._cell_terms(feature, column.cells)
             # Small tables are added to one another first, so that each row looks up several columns at once.
-            if len(joint) * len(column.cells) > _JOINT_ROWS:
+            if len(joint) * len(column.cells) > MOST_COMBINED_CELLS:
                 logs += joint.take(codes, axis=0)
                 joint, codes = np.ascontiguousarray(terms.logs.T), column.codes
             else:
@@ -92,11 +93,11 @@ class Scorer:
         logs += joint.take(codes, axis=0)
         return Terms(np.ascontiguousarray(logs.T), total, count)
 
-    def _of_cells(self, feature: Feature, cells: list[Any]) -> Terms:
+    def _cell_terms(self, feature: Feature, cells: list[Any]) -> Terms:
         if isinstance(feature, Words):
-            return self._text(feature, cells)
+            return self._text_terms(feature, cells)
         assert isinstance(feature, Categorical)
-        terms = self._table(feature, feature.estimate, cells)
+        terms = self._value_terms(feature, feature.estimate, cells)
         terms.logs[:, [cell is None for cell in cells]] = 0
         return terms
 
@@ -108,7 +109,7 @@ class Scorer:
             absent = np.flatnonzero(np.isnan(points))
             for k, label in enumerate(self._classes):
                 mean, variance = map(nearest_float, feature.moments[label])
-                deviation = math.sqrt(variance) if _LEAST < variance < 1 / _LEAST else math.nan
+                deviation = math.sqrt(variance) if _LEAST_VARIANCE < variance < 1 / _LEAST_VARIANCE else math.nan
                 np.multiply(np.subtract(points, mean, out=gaps), 1 / deviation, out=gaps)
                 gaps[absent] = 0
                 squares[k] += np.square(gaps, out=gaps)
@@ -119,23 +120,25 @@ class Scorer:
         logs -= squares / 2 + constants
         return squares, reach, roots
 
-    def _table(self, feature: Feature, estimate: Callable[[Value, Value], Estimate], values: list[Value]) -> Terms:
+    def _value_terms(
+        self, feature: Feature, estimate: Callable[[Value, Value], Estimate], values: list[Value]
+    ) -> Terms:
         """The terms of the values' estimates. Within a class, values with the same count have the same one."""
-        logs, size, added = np.empty((len(self._classes), len(values))), 0.0, self._fitted.amounts[0]
+        logs, size = np.empty((len(self._classes), len(values))), 0.0
         for row, label in zip(logs, self._classes, strict=True):
             counts, by_count = list(map(feature.tallies[label].get, values)), {}
             for count, value in dict(zip(counts, values, strict=True)).items():
-                by_count[count], own = _estimated(estimate(value, label), added)
+                by_count[count], own = _log_estimate(estimate(value, label), self._fitted.numeric_smoothing.features)
                 size = max(size, own)
             row[:] = list(map(by_count.get, counts))
         return Terms(logs, size)
 
-    def _text(self, feature: Words, cells: Sequence[Any]) -> Terms:
+    def _text_terms(self, feature: Words, cells: Sequence[Any]) -> Terms:
         if feature.name not in self._vocabularies:
             words = feature.values
-            absence = self._table(feature, feature.absence, words) if isinstance(feature, Presence) else None
+            absence = self._value_terms(feature, feature.absence, words) if isinstance(feature, Presence) else None
             numbered = {word: place for place, word in enumerate(words)}
-            self._vocabularies[feature.name] = numbered, self._table(feature, feature.estimate, words), absence
+            self._vocabularies[feature.name] = numbered, self._value_terms(feature, feature.estimate, words), absence
         places, present, absent = self._vocabularies[feature.name]
         found: list[int] = []
         lengths = np.zeros(len(cells), np.intp)
@@ -163,5 +166,5 @@ class Scorer:
         return Terms(np.where(there, logs, 0), size, longest + 2)
 
 
-def _points(column: "Coded | Measured") -> Array:
+def _as_floats(column: "Coded | Measured") -> Array:
     return column.spread(list(map(nearest_float, column.cells)), float) if isinstance(column, Coded) else column.floats

@@ -1,4 +1,4 @@
-"""The classifier that users hold."""
+"""`NaiveBayes`, the public classifier: fitting, predicting, explaining, saving and loading."""
 
 import copy
 import os
@@ -58,7 +58,7 @@ class NaiveBayes:
         kinds = {"ignore": ignore, "numeric": numeric, "categorical": categorical, "words": words, "presence": presence}
         self.options = checked(smoothing, prior_smoothing, kinds, weight, ddof, missing, unseen, case, tokenizer)
         self.target = None if target is None else text_of(target)
-        self._written = encoding, sheet, decimal
+        self._file_format = encoding, sheet, decimal
         self._fitted: Fitted | None = None
 
     @property
@@ -71,39 +71,39 @@ class NaiveBayes:
     @property
     def classes(self) -> list[Any]:
         """The classes, in the order of the columns of `predict_proba`. TRUE and FALSE are Python's own."""
-        return [self._returned(label) for label in self.fitted.classes]
+        return [self._public_label(label) for label in self.fitted.classes]
 
-    def _returned(self, outcome: Any) -> Any:
+    def _public_label(self, outcome: Any) -> Any:
         if isinstance(outcome, frozenset):
-            return frozenset(map(self._returned, outcome))
+            return frozenset(map(self._public_label, outcome))
         return _TRUTH.get(outcome) if _TRUTH.keys() >= set(self.fitted.classes) else outcome
 
     def table(self, data: Any) -> "Table":
         """Rows to classify, opened with this model's options."""
         names = list(self.fitted.features)
-        return self._table(data, names or [self.fitted.target], names)
+        return self._open_table(data, names or [self.fitted.target], names)
 
     def training_table(self, data: Any, target: str | None = None) -> "Table":
         """Rows to learn from, opened with this model's options."""
         if (name := target or self.target) is None:
             raise Invalid("classifier.no_target")
-        return self._table(data, [name], [])
+        return self._open_table(data, [name], [])
 
-    def _table(self, data: Any, wanted: list[str], order: list[str]) -> "Table":
+    def _open_table(self, data: Any, wanted: list[str], order: list[str]) -> "Table":
         from symprob.tables.sources import table_of
         from symprob.tables.table import Format
 
-        return table_of(data, wanted, Format(*self._written), order)
+        return table_of(data, wanted, Format(*self._file_format), order)
 
     def fit(self, data: Any, y: Any = None, *, target: Any = None) -> Self:
         """Learn from a table whose column `target` is the class, or whose rows have the classes `y`."""
-        return self._learnt(data, y, target, None)
+        return self._learn(data, y, target, None)
 
     def partial_fit(self, data: Any, y: Any = None, *, target: Any = None) -> Self:
         """Learn from more rows. The model is exactly that of one fit on them all, or else stays as it was."""
-        return self._learnt(data, y, target, self._fitted)
+        return self._learn(data, y, target, self._fitted)
 
-    def _learnt(self, data: Any, y: Any, target: Any, earlier: Fitted | None) -> Self:
+    def _learn(self, data: Any, y: Any, target: Any, earlier: Fitted | None) -> Self:
         from symprob.classifier.learning import counted
         from symprob.tables.sources import Extended
 
@@ -113,7 +113,7 @@ class NaiveBayes:
         if earlier and target is not None and name and name.casefold() != earlier.target.casefold():
             raise Invalid("classifier.other_target", first=earlier.target, second=name)
         if y is not None:
-            table = self._table(data, [], [])
+            table = self._open_table(data, [], [])
             name = name if earlier or target is not None else text_of(getattr(y, "name", None)) or name
             table = Extended(table, name := name or "Y", y)
         else:
@@ -147,7 +147,7 @@ class NaiveBayes:
         """The most probable class of each row; for a tie, the frozenset of the classes that tie."""
         labels: list[Any] = []
         for best in self.each_batch(data, lambda rows: rows.winners()):
-            labels += best.spread(list(map(self._returned, best.cells))).tolist()
+            labels += best.spread(list(map(self._public_label, best.cells))).tolist()
         return labels
 
     def predict_proba(self, data: Any) -> list[list[sp.Expr]]:

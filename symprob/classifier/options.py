@@ -10,15 +10,15 @@ import sympy as sp
 from symprob.errors import Invalid
 from symprob.exact.numbers import exact
 from symprob.tables.cells import MISSING, Value, is_marker, text_of, value_of
+from symprob.thresholds.classifier import LONGEST_SMOOTHING_TEXT
 
 KINDS = ("categorical", "numeric", "words", "presence")
-_LONGEST_AMOUNT = 1000
 Tokenizer = Callable[[str], Iterable[str]]
 
 
 @dataclass(frozen=True)
 class Options:
-    """`kinds` are the columns whose kind is declared, `ignore` being one; a smoothing is a rational or a symbol."""
+    """The options of `NaiveBayes`. `kinds` holds each declared column's kind, or `ignore`."""
 
     smoothing: sp.Expr
     prior_smoothing: sp.Expr
@@ -31,11 +31,10 @@ class Options:
     tokenizer: Tokenizer | None
 
     def is_missing(self, value: Any) -> bool:
-        """Whether a cell with this value is skipped."""
         return value is None or value in self.missing
 
     def is_missing_number(self, value: Any) -> bool:
-        """The same for a cell among numbers."""
+        """Whether a cell of a numeric column is skipped."""
         return self.is_missing(value) or is_marker(value, self.missing)
 
 
@@ -50,24 +49,24 @@ def checked(
     case: Any,
     tokenizer: Any,
 ) -> Options:
-    """The options as a user gives them; `columns` holds the names listed under each kind."""
+    """`Options` from the arguments that a user gives; `columns` holds the names listed under each kind."""
     kinds: dict[str, str] = {}
     for kind, names in columns.items():
-        for name in map(text_of, _listed(names)):
+        for name in map(text_of, _as_list(names)):
             if kinds.setdefault(name, kind) != kind:
                 raise Invalid("classifier.two_roles", column=name, first=kinds[name], second=kind)
     if tokenizer is not None and not callable(tokenizer):
         raise Invalid("classifier.bad_tokenizer")
-    lost = _amount("ddof", ddof)
-    if not lost.is_Integer:
+    exact_ddof = _read_amount("ddof", ddof)
+    if not exact_ddof.is_Integer:
         raise Invalid("classifier.bad_ddof", value=str(ddof))
-    markers = map(value_of, _listed(MISSING if missing is None else missing))
+    markers = map(value_of, _as_list(MISSING if missing is None else missing))
     return Options(
-        _amount("smoothing", smoothing),
-        _amount("prior_smoothing", smoothing if prior_smoothing is None else prior_smoothing),
+        _read_amount("smoothing", smoothing),
+        _read_amount("prior_smoothing", smoothing if prior_smoothing is None else prior_smoothing),
         kinds,
         None if weight is None else text_of(weight),
-        int(lost),
+        int(exact_ddof),
         frozenset(marker for marker in markers if marker is not None),
         _one_of("unseen", unseen, ("error", "ignore")),
         None if case in (None, "ask") else _one_of("case", case, ("fold", "keep")),
@@ -75,10 +74,10 @@ def checked(
     )
 
 
-def _listed(items: Any) -> list[Any]:
-    return (
-        [] if items is None else list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
-    )
+def _as_list(items: Any) -> list[Any]:
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
 def _one_of(option: str, value: Any, allowed: tuple[str, str]) -> str:
@@ -87,10 +86,11 @@ def _one_of(option: str, value: Any, allowed: tuple[str, str]) -> str:
     return value
 
 
-def _amount(option: str, given: Any) -> sp.Expr:
+def _read_amount(option: str, given: Any) -> sp.Expr:
+    """A symbol or a rational that is not negative, given as itself or as text such as `1/2`."""
     if not isinstance(given, str):
         value = None if given is None or hasattr(given, "is_random") else exact(given)
-    elif len(given) > _LONGEST_AMOUNT:
+    elif len(given) > LONGEST_SMOOTHING_TEXT:
         value = None
     elif given.isidentifier():
         value = sp.Symbol(given)

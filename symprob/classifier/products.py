@@ -1,4 +1,4 @@
-"""Exact posteriors of many rows of categories, as products of whole numbers."""
+"""A fast path for the exact posteriors of many rows whose features are all categorical, by products of integers."""
 
 import math
 from collections.abc import Sequence
@@ -12,8 +12,7 @@ from symprob.classifier.features import Categorical, Feature
 from symprob.classifier.fitted import Fitted
 from symprob.tables.cells import Value
 from symprob.tables.columns import Array, Coded
-
-_FEW_CLASSES = 12
+from symprob.thresholds.classifier import MOST_CLASSES_FOR_ONE_GCD
 
 
 def whole_posteriors(fitted: Fitted, size: int, columns: Sequence[tuple[Feature, Any]]) -> list[Any]:
@@ -21,18 +20,18 @@ def whole_posteriors(fitted: Fitted, size: int, columns: Sequence[tuple[Feature,
     plain = [(f, column) for f, column in columns if isinstance(f, Categorical) and all(f.totals.values())]
     if len(plain) < len(columns) or not all(added.is_Rational for added in fitted.smoothing):
         return [None] * size
-    products, constants = zip(*(_scores(fitted, size, plain, label) for label in fitted.classes), strict=True)
+    products, constants = zip(*(_integer_scores(fitted, size, plain, label) for label in fitted.classes), strict=True)
     common = Fraction(math.lcm(*(c.denominator for c in constants)), math.gcd(*(c.numerator for c in constants)))
     scores = [(product * int(c * common)).tolist() for product, c in zip(products, constants, strict=True)]
-    return list(map(_normalised, zip(*scores, strict=True)))
+    return list(map(_shares_in_lowest_terms, zip(*scores, strict=True)))
 
 
-def _scores(
+def _integer_scores(
     fitted: Fitted, size: int, columns: Sequence[tuple[Categorical, Coded]], label: Value
 ) -> tuple[Array, Fraction]:
     """The rows' scores in one class: an integer for each, times a constant."""
-    added, prior_added = map(Fraction, fitted.amounts)
-    constant = Fraction(*fitted.prior(label).terms(prior_added))
+    added, prior_added = map(Fraction, fitted.numeric_smoothing)
+    constant = fitted.prior(label).smoothed(prior_added)
     product, word, room = np.ones(size, object), np.ones(size, np.int64), 1
     for feature, column in columns:
         bottom = feature.totals[label] + len(feature.values) * added
@@ -50,11 +49,11 @@ def _scores(
     return product * word.astype(object), constant
 
 
-def _normalised(scores: tuple[int, ...]) -> list[sp.Rational] | None:
+def _shares_in_lowest_terms(scores: tuple[int, ...]) -> list[sp.Rational] | None:
     total = sum(scores)
     if not total:
         return None
     # One greatest common divisor of long numbers holds every factor that cancels in any of the fractions.
-    shared = total if len(scores) > _FEW_CLASSES else math.gcd(total, math.prod(scores))
+    shared = total if len(scores) > MOST_CLASSES_FOR_ONE_GCD else math.gcd(total, math.prod(scores))
     reduced = sp.Rational.from_coprime_ints
     return [reduced(score // (common := math.gcd(shared, score)), total // common) for score in scores]

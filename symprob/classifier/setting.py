@@ -1,15 +1,15 @@
 """The steps that say what was learnt: from which rows, how each column was read, and under which conventions."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from symprob.classifier.features import Discrete, Feature
 from symprob.classifier.fitted import Fitted
-from symprob.derivation.formula import Dots, Formula, Name, Numeral, abridged, listed, phrase, relation, show
+from symprob.derivation.formula import Dots, Formula, Name, Numeral, abridged, listed, phrase, show
 from symprob.derivation.steps import Step, grid, step
 from symprob.tables.cells import in_order, text_of
+from symprob.thresholds.classifier import MOST_ESTIMATE_ROWS
 
-_MOST_COLUMNS = 24
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _READ_AS = {
     "categorical": "classifier.read_categorical",
@@ -26,19 +26,18 @@ def figure(value: Any) -> Formula:
 
 
 def setting(fitted: Fitted, used: Collection[str]) -> Iterator[Step]:
-    """How the table was read. Of a wide one, the columns that are `used` come first."""
+    """The steps that describe the training table. Of a wide one, the columns that are `used` come first."""
     counts, options = fitted.counts, fitted.options
     features = list(fitted.features.values())
-    if len(features) > _MOST_COLUMNS:
+    if len(features) > MOST_ESTIMATE_ROWS:
         features.sort(key=lambda feature: feature.name not in used)
-    rows: list[Any] = [(Name(f.name), _reading(f), figure(f.skipped)) for f in features[:_MOST_COLUMNS]]
-    rows += [(Dots(),) * 3] * (len(features) > _MOST_COLUMNS)
+    rows: list[Any] = [(Name(f.name), _read_as(f), figure(f.skipped)) for f in features[:MOST_ESTIMATE_ROWS]]
+    if len(features) > MOST_ESTIMATE_ROWS:
+        rows.append((Dots(),) * 3)
     header = phrase("classifier.column"), phrase("classifier.read_as"), phrase("classifier.cells_skipped")
     classes = listed(abridged(fitted.classes, 12), "{}")
-    lines = [grid(header, rows)] if rows else []
-    yield step(
-        "classifier.learnt", *lines, rows=figure(fitted.rows.total()), target=Name(fitted.target), classes=classes
-    )
+    lines, size = [grid(header, rows)] if rows else [], figure(fitted.rows.total())
+    yield step("classifier.learnt", *lines, rows=size, target=Name(fitted.target), classes=classes)
     for source in counts.sources:
         if source.reading not in ("", "utf-8"):
             rule = "classifier.sheet" if source.file.lower().endswith(_WORKBOOKS) else "classifier.source"
@@ -56,16 +55,9 @@ def setting(fitted: Fitted, used: Collection[str]) -> Iterator[Step]:
         yield step("classifier.case_folded" if options.case == "fold" else "classifier.case_kept", detail=True)
 
 
-def _reading(feature: Feature) -> Formula:
+def _read_as(feature: Feature) -> Formula:
     if not isinstance(feature, Discrete):
         return phrase(_READ_AS[feature.kind])
     if feature.kind == "categorical":
         return phrase(_READ_AS[feature.kind], values=listed(abridged(map(figure, feature.values), 5)))
     return phrase(_READ_AS[feature.kind], size=len(feature.values))
-
-
-def estimated(laws: Mapping[Any, Any]) -> Iterator[Step]:
-    """The ordinary laws that the general solvers start from."""
-    lines = [relation(variable.written, "~", law.written) for variable, law in laws.items()]
-    if lines:
-        yield step("classifier.laws", *abridged(lines, 8))

@@ -14,10 +14,10 @@ import sympy as sp
 
 from symprob.classifier.features import Categorical, known_label
 from symprob.classifier.fitted import Score, posterior, winners
-from symprob.classifier.laws import Learnt, as_value, chance
-from symprob.classifier.setting import estimated
+from symprob.classifier.laws import Learnt, as_value
 from symprob.classifier.working import Working
-from symprob.derivation.steps import Derived
+from symprob.derivation.formula import abridged, relation
+from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
 from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, conjuncts
@@ -28,10 +28,9 @@ from symprob.inference import dispatch
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.tables.cells import Value, value_of
+from symprob.thresholds.classifier import MOST_COLUMNS_AS_EVIDENCE
 
 Points = dict[Variable, sp.Basic]
-# With more columns observed than this, the general solvers are given the class's posterior instead.
-_FEW_COLUMNS = 3
 
 
 def _is_learnt(expression: sp.Basic) -> bool:
@@ -42,24 +41,24 @@ def _class_of(variable: Variable) -> Any:
     return variable.law.parameters[2] if len(variable.law.parameters) > 2 else variable
 
 
-def _points(event: sp.Basic, target: Variable) -> tuple[Points, list[sp.Basic]]:
+def _column_values(event: sp.Basic, target: Variable) -> tuple[Points, list[sp.Basic]]:
     """The columns of the target's table that the event sets to constants, and the rest of the event."""
     points: Points = {}
     rest = []
     for part in conjuncts(event):
         left, right = sorted(part.args, key=_is_learnt, reverse=True) if isinstance(part, sp.Eq) else (part, part)
-        if _is_learnt(left) and _class_of(left) == target and left not in points and _is_point(left.law, right):
+        if _is_learnt(left) and _class_of(left) == target and left not in points and _is_single_value(left.law, right):
             points[left] = right
         else:
             rest.append(part)
     return dict(sorted(points.items(), key=lambda point: point[0].serial)), rest
 
 
-def _is_point(law: Learnt, value: sp.Basic) -> bool:
+def _is_single_value(law: Learnt, value: sp.Basic) -> bool:
     return isinstance(value, Label) or bool(value.is_Rational) or not (law.discrete or variables_in(value))
 
 
-def _working(problem: Problem, target: Any, points: Points) -> Working:
+def _working(target: Any, points: Points) -> Working:
     case, skipped = {}, []
     for variable, constant in points.items():
         law: Any = variable.law
@@ -70,7 +69,7 @@ def _working(problem: Problem, target: Any, points: Points) -> Working:
                 skipped.append(variable)
             else:
                 case[law.feature.name] = observed
-    return Working(problem, target, case, points, skipped)
+    return Working(target, case, points, skipped)
 
 
 def _given_features(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Working | None:
@@ -78,57 +77,56 @@ def _given_features(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Worki
     target = quantities[0]
     if len(quantities) > 1 or problem.samples or not _is_learnt(target) or _class_of(target) != target:
         return None
-    points, rest = _points(problem.condition, target)
-    return None if rest or target in points else _working(problem, target, points)
-
-
-def _label(target: Any, constant: sp.Basic) -> Value | None:
-    return known_label(as_value(constant), target.law.fitted.classes)
+    points, rest = _column_values(problem.condition, target)
+    return None if rest or target in points else _working(target, points)
 
 
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     target = _class_of(next(filter(_is_learnt, problem.variables(event))))
-    (asked, more), (given, rest) = _points(event, target), _points(problem.condition, target)
-    if asked and _is_learnt(target) and not (more or rest or problem.samples or asked.keys() & given.keys()):
-        label = _label(target, (asked | given)[target]) if target in asked | given else None
+    (asked, more), (given, rest) = _column_values(event, target), _column_values(problem.condition, target)
+    only_values = asked and not (more or rest or problem.samples)
+    if only_values and _is_learnt(target) and asked.keys().isdisjoint(given):
+        points = asked | given
+        label = known_label(as_value(points[target]), target.law.fitted.classes) if target in points else None
         if list(asked) == [target] and label is not None:
-            working = _working(problem, target, given)
+            working = _working(target, given)
             value = posterior(working.scores, label)
-            return Derived(value, partial(working.posterior, label, value))
-        working = _working(problem, target, asked | given)
-        listed = all(isinstance(working.fitted.features[name], Categorical) for name in working.case)
-        if listed and not working.skipped and set(given) <= {target} and (label is None) != (target in asked | given):
-            return _chance_of_case(working, label, conditional=bool(given))
+            return Derived(value, partial(working.posterior_steps, label, value))
+        working = _working(target, points)
+        categorical = all(isinstance(working.fitted.features[name], Categorical) for name in working.case)
+        unknown_class = target in points and label is None
+        if categorical and set(given) <= {target} and not (working.skipped or unknown_class):
+            return _probability_of_case(working, label, conditional=bool(given))
     return _by_general_solvers("probability", problem, event)
 
 
-def _chance_of_case(working: Working, label: Value | None, *, conditional: bool) -> Derived[sp.Expr]:
+def _probability_of_case(working: Working, label: Value | None, *, conditional: bool) -> Derived[sp.Expr]:
     """The probability of categorical values: in all, together with a class, or given it."""
     if label is None:
-        value = sp.factor(sp.Add(*map(working.value, working.fitted.classes)))
-        return Derived(value, partial(working.evidence, value))
+        value = sp.factor(sp.Add(*map(working.joint_chance, working.fitted.classes)))
+        return Derived(value, partial(working.evidence_steps, value))
     if not conditional:
-        return Derived(working.value(label), partial(working.joint, label))
-    value = sp.factor(working.value(label) / chance(working.fitted.prior(label), working.smoothing[1]))
-    return Derived(value, partial(working.likelihood, label, value))
+        return Derived(working.joint_chance(label), partial(working.score_steps, [label]))
+    value = sp.factor(working.joint_chance(label) / working.fitted.prior(label).smoothed(working.smoothing.classes))
+    return Derived(value, partial(working.likelihood_steps, label, value))
 
 
 def table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[tuple[sp.Basic, ...], sp.Expr]]:
     working = _given_features(problem, quantities)
     if working is None:
         return _by_general_solvers("table", problem, quantities)
-    found = {(exact(label),): share for label, share in working.shares.items() if share != 0}
-    return Derived(found, lambda: working.table(_best(problem, working.scores)))
+    found = {(exact(label),): share for label, share in working.posteriors.items() if share != 0}
+    return Derived(found, lambda: working.table_steps(_best_classes(problem, working.scores)))
 
 
 def distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution]:
     if _given_features(problem, quantities) is None:
         return _by_general_solvers("distribution", problem, quantities)
     found = table(problem, quantities)
-    return Derived(_law({label: share for (label,), share in found.value.items()}), lambda: [found])
+    return Derived(_class_law({label: share for (label,), share in found.value.items()}), lambda: [found])
 
 
-def _law(shares: dict[Any, sp.Expr]) -> Table:
+def _class_law(shares: dict[Any, sp.Expr]) -> Table:
     """The table of shares that total 1 by construction, which sympy would be slow to confirm."""
     return Table(list(shares)).with_parameters((sp.Tuple(*map(exact, shares)), sp.Tuple(*shares.values())))
 
@@ -137,28 +135,28 @@ def modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[tup
     working = _given_features(problem, quantities)
     if working is None:
         return _by_general_solvers("modes", problem, quantities)
-    best = _best(problem, working.scores)
+    best = _best_classes(problem, working.scores)
     if best is None:
         raise Unsolved("classifier.no_one_winner")
-    return Derived([(exact(label),) for label in best], partial(working.decision, best))
+    return Derived([(exact(label),) for label in best], partial(working.decision_steps, best))
 
 
-def _best(problem: Problem, scores: dict[Value, Score]) -> list[Value] | None:
+def _best_classes(problem: Problem, scores: dict[Value, Score]) -> list[Value] | None:
     """The classes with the greatest score, if they are the same for all values of the symbols."""
     if not any(isinstance(score.weight, sp.Expr) for score in scores.values()):
         return winners(scores)
     for own in (score for score in scores.values() if score.weight):
-        signs = {label: _order(problem, score, own) for label, score in scores.items()}
+        signs = {label: _compare_scores(problem, score, own) for label, score in scores.items()}
         if set(signs.values()) <= {-1, 0}:
             return [label for label, sign in signs.items() if sign == 0]
     return None
 
 
-def _order(problem: Problem, score: Score, own: Score) -> int | None:
+def _compare_scores(problem: Problem, score: Score, own: Score) -> int | None:
     """-1 if the score is below `own` for all values of the symbols, and 0 if it is the same."""
     if not score.weight:
         return -1
-    weights, densities = score.weight / own.weight, replace(score, weight=own.weight).over(own)
+    weights, densities = score.weight / own.weight, replace(score, weight=own.weight).ratio_to(own)
     if densities.is_Rational:
         return problem.ranges.sign(sp.factor(weights * densities - 1))
     # Factoring would take e^(p/q) for a power of degree p, so exponentials are kept out of it.
@@ -174,25 +172,25 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
     before: list[Callable[[], Any]] = []
     posteriors: dict[Variable, Any] = {}
     for target in dict.fromkeys(map(_class_of, filter(_is_learnt, problem.variables(*targets)))):
-        points, rest = _points(problem.condition, target)
-        skipped = {v: points[v] for v in _working(problem, target, points).skipped}
-        problem = _without(problem, skipped)
+        points, rest = _column_values(problem.condition, target)
+        skipped = {v: points[v] for v in _working(target, points).skipped}
+        problem = _without_values(problem, skipped)
         # A likelihood gives the class a law of its own.
         if not _is_learnt(target):
             continue
         others = replace(problem, condition=all_of(rest)).variables(*targets)
         alone = {v: x for v, x in points.items() if v != target and v not in others}
-        working = _working(problem, target, alone | skipped)
+        working = _working(target, alone | skipped)
         scores, kinds = working.scores, {working.fitted.features[name].kind for name in working.case}
-        if len(working.case) > _FEW_COLUMNS or kinds - {"categorical"}:
+        if len(working.case) > MOST_COLUMNS_AS_EVIDENCE or kinds - {"categorical"}:
             # Over one denominator, sums of these stay short.
             first = next(score for score in scores.values() if score.weight)
-            odds = {label: score.over(first) for label, score in scores.items()}
-            posteriors[target] = _law({label: part / sp.Add(*odds.values()) for label, part in odds.items()})
-            problem = _without(problem, alone)
-            before.append(working.absorbed)
+            odds = {label: score.ratio_to(first) for label, score in scores.items()}
+            posteriors[target] = _class_law({label: part / sp.Add(*odds.values()) for label, part in odds.items()})
+            problem = _without_values(problem, alone)
+            before.append(working.updated_prior_steps)
         else:
-            before.append(working.stated)
+            before.append(working.convention_steps)
     left = [variable for variable in problem.variables(*targets) if variable not in posteriors]
     ordinary = {variable: variable.law.ordinary for variable in left if isinstance(variable.law, Learnt)}
     general, moved = problem.substituted({}, *targets, laws=ordinary | posteriors)
@@ -203,14 +201,15 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
     def working_shown() -> Any:
         for part in before:
             yield from part()
-        yield from estimated(ordinary)
+        if lines := [relation(variable.written, "~", law.written) for variable, law in ordinary.items()]:
+            yield step("classifier.laws", *abridged(lines, 8))
         yield derived
 
     return Derived(derived.value, working_shown)
 
 
-def _without(problem: Problem, points: Mapping[Variable, sp.Basic]) -> Problem:
-    """The problem in which these values are not given."""
+def _without_values(problem: Problem, points: Mapping[Variable, sp.Basic]) -> Problem:
+    """The problem less the evidence that these variables have these values."""
     pairs = list(map(set, points.items()))
     kept = [part for part in conjuncts(problem.condition) if not (isinstance(part, sp.Eq) and set(part.args) in pairs)]
     return replace(problem, condition=all_of(kept))

@@ -1,4 +1,4 @@
-"""A model as JSON with exact numbers. docs/classifier.md describes the format."""
+"""Saving and loading a model as JSON with exact numbers. docs/classifier.md describes the format."""
 
 import json
 import re
@@ -18,24 +18,24 @@ _FORMAT, _VERSION = "symprob.NaiveBayes", 1
 _FRACTION = re.compile(r"(-?\d+)(?:/([1-9]\d*))?", re.ASCII)
 
 
-def _number(number: Any) -> int | str:
+def _write_number(number: Any) -> int | str:
     # Many JSON readers round larger integers.
     value: fmpq = rational(number)
     return int(value.p) if value.q == 1 and abs(value.p) < 2**53 else str(value)
 
 
-def _value(value: Value) -> Any:
+def _write_value(value: Value) -> Any:
     if isinstance(value, str):
         return value
-    return {"number": number} if isinstance(number := _number(value), str) else number
+    return {"number": number} if isinstance(number := _write_number(value), str) else number
 
 
-def _pairs(counts: Any) -> list[list[Any]]:
-    return [[_value(key), _number(counts[key])] for key in in_order(counts)]
+def _write_pairs(counts: Any) -> list[list[Any]]:
+    return [[_write_value(key), _write_number(counts[key])] for key in in_order(counts)]
 
 
 def dumped(fitted: Fitted) -> bytes:
-    """The model's file."""
+    """The bytes of the model's JSON file."""
     counts, options = fitted.counts, fitted.options
     classes = in_order(counts.classes)
     document = {
@@ -48,21 +48,21 @@ def dumped(fitted: Fitted) -> bytes:
             "kinds": dict(options.kinds),
             "weight": options.weight,
             "ddof": options.ddof,
-            "missing": list(map(_value, in_order(options.missing))),
+            "missing": list(map(_write_value, in_order(options.missing))),
             "unseen": options.unseen,
             "case": options.case,
             "tokenizer": options.tokenizer is not None,
         },
-        "classes": _pairs(counts.classes),
-        "unlabelled": _number(counts.unlabelled),
+        "classes": _write_pairs(counts.classes),
+        "unlabelled": _write_number(counts.unlabelled),
         "left_out": counts.left_out,
         "sources": [[source.file, source.reading] for source in counts.sources],
         "columns": [
             {
                 "name": name,
                 "kind": column.kind,
-                "skipped": _number(column.skipped),
-                "tallies": [_pairs(column.tallies.get(label, {})) for label in classes],
+                "skipped": _write_number(column.skipped),
+                "tallies": [_write_pairs(column.tallies.get(label, {})) for label in classes],
             }
             for name, column in counts.columns.items()
         ],
@@ -71,7 +71,7 @@ def dumped(fitted: Fitted) -> bytes:
 
 
 def loaded(data: bytes, file: str, tokenizer: Tokenizer | None) -> Fitted:
-    """The model in a file."""
+    """The model in a JSON file, whose counts must be consistent with one another."""
     try:
         document = json.loads(data)
         _require(document["format"] == _FORMAT and type(document["version"]) is int and document["version"] >= 1)
@@ -80,33 +80,33 @@ def loaded(data: bytes, file: str, tokenizer: Tokenizer | None) -> Fitted:
         if document["options"]["tokenizer"] is not (tokenizer is not None):
             _require(isinstance(document["options"]["tokenizer"], bool))
             raise Invalid("classifier.other_tokenizer", file=file)
-        return _model(document, tokenizer)
+        return _read_model(document, tokenizer)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise Invalid("classifier.damaged_model", file=file) from None
 
 
-def _model(document: Any, tokenizer: Tokenizer | None) -> Fitted:
+def _read_model(document: Any, tokenizer: Tokenizer | None) -> Fitted:
     classes = _read_pairs(document["classes"])
-    columns = {_text(column["name"]): _column(column, classes) for column in document["columns"]}
-    target = _text(document["target"])
+    columns = {_read_text(column["name"]): _read_column(column, classes) for column in document["columns"]}
+    target = _read_text(document["target"])
     _require(classes and min(classes.values()) > 0 and len({target, *columns}) == len(document["columns"]) + 1)
-    left_out = tuple(map(_text, document["left_out"]))
-    sources = tuple(Source(*map(_text, source)) for source in document["sources"])
+    left_out = tuple(map(_read_text, document["left_out"]))
+    sources = tuple(Source(*map(_read_text, source)) for source in document["sources"])
     counts = Counts(target, classes, columns, _read_number(document["unlabelled"]), left_out, sources)
     try:
-        return Fitted(counts, _options(document["options"], tokenizer))
+        return Fitted(counts, _read_options(document["options"], tokenizer))
     except Invalid as error:
         raise ValueError from error
 
 
-def _options(saved: Any, tokenizer: Tokenizer | None) -> Options:
+def _read_options(saved: Any, tokenizer: Tokenizer | None) -> Options:
     kinds = saved["kinds"]
     _require(set(kinds.values()) <= {*KINDS, "ignore"})
     return checked(
-        _text(saved["smoothing"]),
-        _text(saved["prior_smoothing"]),
+        _read_text(saved["smoothing"]),
+        _read_text(saved["prior_smoothing"]),
         {kind: [name for name in kinds if kinds[name] == kind] for kind in kinds.values()},
-        saved["weight"] if saved["weight"] is None else _text(saved["weight"]),
+        saved["weight"] if saved["weight"] is None else _read_text(saved["weight"]),
         saved["ddof"],
         list(map(_read_value, saved["missing"])),
         saved["unseen"],
@@ -115,7 +115,7 @@ def _options(saved: Any, tokenizer: Tokenizer | None) -> Options:
     )
 
 
-def _column(saved: Any, classes: dict[Any, Number]) -> Column:
+def _read_column(saved: Any, classes: dict[Any, Number]) -> Column:
     kind, skipped = saved["kind"], _read_number(saved["skipped"])
     _require(kind in KINDS and skipped >= 0)
     tallies: dict[Any, Any] = {c: Counter(_read_pairs(t)) for c, t in zip(classes, saved["tallies"], strict=True) if t}
@@ -139,7 +139,7 @@ def _require(condition: object) -> None:
         raise ValueError
 
 
-def _text(saved: Any) -> str:
+def _read_text(saved: Any) -> str:
     _require(isinstance(saved, str))
     return str(saved)
 

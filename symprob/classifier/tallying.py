@@ -1,4 +1,4 @@
-"""Counting one column within each class."""
+"""Counting one column of training rows within each class, and inferring whether it is categorical or numeric."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -15,14 +15,13 @@ from symprob.errors import Invalid
 from symprob.tables.cells import SPREADSHEET_ERROR, Value, mostly_numbers, quick_values, simplest
 from symprob.tables.columns import Array, Coded
 from symprob.tables.table import Table
+from symprob.thresholds.classifier import CACHED_ROWS
 
 if TYPE_CHECKING:
     from symprob.tables.series import Measured
 
 # More different numbers than this, not all whole, are measurements, however many words are among them.
 _MANY_NUMBERS = 100
-# Arrays of so many rows stay in the processor's cache.
-_CACHED_ROWS = 2**16
 
 
 def label_of(table: Table, place: int, value: Any, options: Options) -> Value | None:
@@ -44,7 +43,7 @@ def groups(labels: Coded, column: Coded, weights: Array | None) -> Iterator[tupl
         totals = totals[found]
     else:
         found, ranks = np.unique(pairs, return_inverse=True)
-        totals = _totals(ranks, np.ones_like(ranks) if weights is None else weights, len(found))
+        totals = _totals_by_key(ranks, np.ones_like(ranks) if weights is None else weights, len(found))
     ends = found.searchsorted(np.arange(len(labels.cells) + 1) * size).tolist()
     places, counts = (found % size).tolist(), totals.tolist()
     for label, (start, end) in zip(labels.cells, pairwise(ends), strict=True):
@@ -52,13 +51,13 @@ def groups(labels: Coded, column: Coded, weights: Array | None) -> Iterator[tupl
             yield label, places[start:end], counts[start:end]
 
 
-def _totals(keys: Array, terms: Array, size: int) -> Array:
+def _totals_by_key(keys: Array, terms: Array, size: int) -> Array:
     totals = np.zeros(size, terms.dtype)
     np.add.at(totals, keys, terms)
     return totals
 
 
-def _sums_by_key(keys: Array, digits: Array, weights: Array, size: int) -> list[Any]:
+def _power_sums_by_key(keys: Array, digits: Array, weights: Array, size: int) -> list[Any]:
     """For each key, the exact weighted sums of the powers 0, 1 and 2 of machine words.
 
     The digits are cut into limbs so short that no sum of products of two can overflow.
@@ -73,7 +72,7 @@ def _sums_by_key(keys: Array, digits: Array, weights: Array, size: int) -> list[
     weighted = {shift: weights * limb for shift, limb in limbs.items()}
 
     def total(terms: Array) -> Any:
-        return _totals(keys, terms, size).astype(object)
+        return _totals_by_key(keys, terms, size).astype(object)
 
     pairs = combinations_with_replacement(limbs, 2)
     return [
@@ -91,8 +90,8 @@ class Learner:
     ) -> None:
         self.table, self.place, self.name, self.options = table, place, name, options
         kind = "numeric" if old and old.kind == "numeric" else kind
-        self.open, self.kind = kind is None, kind or "categorical"
-        self.seen = old.keys if old and self.open else set()
+        self.kind_is_open, self.kind = kind is None, kind or "categorical"
+        self.seen = old.keys if old and self.kind_is_open else set()
         self.tallies: Tallies = defaultdict(Counter)
         self.skipped: Any = 0
 
@@ -102,15 +101,17 @@ class Learner:
             self._add_texts(column, labels, weights)
             return
         # The first rows usually settle the kind, and then the others need not be listed.
-        if self.open and column.varied and self._measured(first := column.kept(slice(4 * _MANY_NUMBERS))):
-            self._settle(quick_values(first.cells, None), early=True)
-        if self.kind == "numeric" and (numbers := self._measured(column)):
-            parts = (slice(start, start + _CACHED_ROWS) for start in range(0, len(labels.codes) + 1, _CACHED_ROWS))
-            rest = np.flatnonzero(~np.concatenate([self._add_decimals(numbers, labels, weights, p) for p in parts]))
+        first = column.kept(slice(4 * _MANY_NUMBERS)) if self.kind_is_open and column.varied else None
+        if first is not None and self._as_measurements(first):
+            self._settle_kind(quick_values(first.cells, None), early=True)
+        if self.kind == "numeric" and (numbers := self._as_measurements(column)):
+            parts = (slice(start, start + CACHED_ROWS) for start in range(0, len(labels.codes) + 1, CACHED_ROWS))
+            summed = np.concatenate([self._add_decimals(numbers, labels, weights, part) for part in parts])
+            rest = np.flatnonzero(~summed)
             column, labels, weights = column.kept(rest), labels.kept(rest), None if weights is None else weights[rest]
         self._add_cells(column, labels, weights)
 
-    def _measured(self, column: Coded) -> "Measured | None":
+    def _as_measurements(self, column: Coded) -> "Measured | None":
         return self.table.measured(column, self.options.missing, self.options.is_missing_number)
 
     def _add_texts(self, column: Coded, labels: Coded, weights: Array | None) -> None:
@@ -130,7 +131,7 @@ class Learner:
         span = int(places.max(initial=0)) + 1
         # The other rows weigh nothing here.
         weights = known.astype(np.int64) if weights is None else weights[part] * known
-        sums = _sums_by_key(labels.codes[part] * span + places, digits * known, weights, span * len(labels.cells))
+        sums = _power_sums_by_key(labels.codes[part] * span + places, digits * known, weights, span * len(labels.cells))
         for key in np.flatnonzero(sums[0]).tolist():
             (label, scale), (rows, total, squares) = divmod(key, span), (part[key] for part in sums)
             tally = {ROWS: rows, SUM: Fraction(total, 10**scale), SQUARES: Fraction(squares, 100**scale)}
@@ -138,7 +139,7 @@ class Learner:
         return known
 
     def _add_cells(self, column: Coded, labels: Coded, weights: Array | None) -> None:
-        values = self._values(column.cells)
+        values = self._cell_values(column.cells)
         gaps = any(value is None for value in values)
         for label, places, counts in groups(labels, column, weights):
             if gaps:
@@ -152,20 +153,20 @@ class Learner:
             elif places:
                 tally.update(sums_of_powers([values[place] for place in places], counts))
 
-    def _values(self, cells: list[Any]) -> list[Any]:
+    def _cell_values(self, cells: list[Any]) -> list[Any]:
         options = self.options
-        declared_labels = self.kind == "categorical" and not self.open
+        declared_labels = self.kind == "categorical" and not self.kind_is_open
         values = self.table.values(self.place, cells, options.missing, labels=declared_labels)
-        if self.open and len(values) > _MANY_NUMBERS:
-            self._settle(values, early=True)
+        if self.kind_is_open and len(values) > _MANY_NUMBERS:
+            self._settle_kind(values, early=True)
         if self.kind == "categorical":
             return [label_of(self.table, self.place, value, options) for value in values]
         numbers = [None if options.is_missing_number(value) else value for value in values]
         if labels := [value for value in numbers if isinstance(value, str)]:
-            raise self._placed(NotANumber(self.name, labels[0]))
+            raise self._with_row(NotANumber(self.name, labels[0]))
         return numbers
 
-    def _settle(self, values: Collection[Any], *, early: bool) -> None:
+    def _settle_kind(self, values: Collection[Any], *, early: bool) -> None:
         """Make the column numeric if its values are measurements; `early`, only if no others could change that."""
         numbers = {value for value in values if not (isinstance(value, str) or self.options.is_missing(value))}
         if all(number == int(number) for number in numbers):
@@ -173,20 +174,20 @@ class Learner:
         labels = sum(isinstance(value, str) and not self.options.is_missing_number(value) for value in values)
         if len(numbers) > _MANY_NUMBERS or (not early and mostly_numbers(len(numbers), labels)):
             try:
-                column = self._column().as_numeric(self.name, self.options)
+                column = self._column_so_far().as_numeric(self.name, self.options)
             except NotANumber as error:
-                raise self._placed(error) from None
-            self.open, self.kind, self.skipped = False, column.kind, column.skipped
+                raise self._with_row(error) from None
+            self.kind_is_open, self.kind, self.skipped = False, column.kind, column.skipped
             self.tallies = defaultdict(Counter, column.tallies)
 
-    def _placed(self, error: NotANumber) -> Exception:
+    def _with_row(self, error: NotANumber) -> Exception:
         return self.table.fault(error, row=self.table.row_of(self.place, error.cell))
 
-    def _column(self) -> Column:
+    def _column_so_far(self) -> Column:
         return Column(self.kind, {label: tally for label, tally in self.tallies.items() if tally}, self.skipped)
 
     def finished(self) -> Column:
         """The column, once every row is counted."""
-        if self.open:
-            self._settle(self._column().keys | self.seen, early=False)
-        return self._column()
+        if self.kind_is_open:
+            self._settle_kind(self._column_so_far().keys | self.seen, early=False)
+        return self._column_so_far()

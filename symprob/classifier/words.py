@@ -1,4 +1,4 @@
-"""The words of a text."""
+"""The default tokenizer: a text's words in lower case. In a text without spaces, each Han character is a word."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _LONGEST_MARKER = 40
 
 
 @cache
-def _word(spaced: bool) -> re.Pattern[str]:
+def _word_pattern(spaced: bool) -> re.Pattern[str]:
     # The vowel signs of Indian scripts are marks, which \w leaves out.
     marks = "".join(chr(code) for code in range(0x300, 0x2000) if unicodedata.category(chr(code))[0] == "M")
     letter = r"[^\W_]" if spaced else rf"[^\W_{_HAN}]"
@@ -32,4 +32,4 @@ def words_of(cell: Any, options: Options) -> list[str] | None:
     if text.isascii():
         return text.translate(_ASCII_WORDS).split()
     text = tidied(text).casefold()
-    return _word(" " in text).findall(text)
+    return _word_pattern(" " in text).findall(text)

@@ -1,4 +1,4 @@
-"""The laws of probability, as a test of someone else's function."""
+"""Kolmogorov's axioms, as a property test of someone else's probability function."""
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -14,11 +14,10 @@ from symprob.testing.strategies import Event, events, tables
 
 Table = dict[int, Fraction]
 Probability = Callable[[Table, Event], Any]
-Case = tuple[Table, Event, Event]
 
 
-def _laws(probability: Probability, table: Table, a: Event, b: Event) -> Iterator[tuple[str, Any, Any, Event]]:
-    """Each law as two sides that must be equal, with the event that it is about."""
+def _axioms(probability: Probability, table: Table, a: Event, b: Event) -> Iterator[tuple[str, Any, Any, Event]]:
+    """Each axiom as its sentence key, two sides that must be equal, and the event that it is about."""
 
     def chance(event: Event) -> Any:
         return probability(dict(table), event)
@@ -30,7 +29,7 @@ def _laws(probability: Probability, table: Table, a: Event, b: Event) -> Iterato
     yield "testing.table", chance(a), sum(table[outcome] for outcome in a), a
 
 
-def _spelt(event: Event) -> str:
+def _as_text(event: Event) -> str:
     return "{" + ", ".join(sorted(map(str, event))) + "}"
 
 
@@ -47,11 +46,11 @@ def check_axioms(probability: Probability, *, tolerance: float = 1e-12, max_exam
 
     @settings(max_examples=max_examples, derandomize=True, database=None, deadline=None, report_multiple_bugs=False)
     @given(tables().flatmap(lambda table: st.tuples(st.just(table), events(table), events(table))))
-    def axioms(case: Case) -> None:
+    def axioms(case: tuple[Table, Event, Event]) -> None:
         table, a, b = case
-        for key, left, right, event in _laws(probability, *case):
+        for key, left, right, event in _axioms(probability, *case):
             if not abs(left - right) <= tolerance:
-                law = SymprobError(key, a=_spelt(a), b=_spelt(b - a), left=str(left), right=str(right))
+                law = SymprobError(key, a=_as_text(a), b=_as_text(b - a), left=str(left), right=str(right))
                 entries = ", ".join(f"{outcome}: {chance}" for outcome, chance in table.items())
                 derivation = P(rv("X", table).isin(sorted(event))).render()
                 raise AssertionError(f"{law}\n{SymprobError('testing.counterexample', table=entries)}\n\n{derivation}")

@@ -1,4 +1,4 @@
-"""A floating-point result against an exact answer."""
+"""`assert_close`: a test that someone's floating-point result is within a tolerance of an exact answer."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping
@@ -32,15 +32,19 @@ def assert_close(
     >>> assert_close(1 / 6, P(rv("X", Die(6)) == 6), ulps=0.5)
     """
     __tracebackhide__ = True
-    tolerances = _DEFAULT_ULPS if ulps is rel is None else ulps or 0, rel or 0, abs_tol
+    if ulps is None and rel is None:
+        ulps = _DEFAULT_ULPS
+    tolerances = ulps or 0, rel or 0, abs_tol
     if not all(0 <= tolerance < math.inf for tolerance in tolerances):
         raise Invalid("testing.tolerance")
-    for number, truth in _pairs(theirs, answer.derived.value if isinstance(answer, Answer) else exact(answer)):
-        if complaint := _complaint(number, truth, *map(Fraction, tolerances)):
+    for number, truth in _matching_entries(
+        theirs, answer.derived.value if isinstance(answer, Answer) else exact(answer)
+    ):
+        if complaint := _mismatch_message(number, truth, *map(Fraction, tolerances)):
             raise AssertionError(f"{complaint}\n\n{answer.render()}" if isinstance(answer, Answer) else complaint)
 
 
-def _pairs(theirs: Any, value: Any) -> Iterator[tuple[Any, Any]]:
+def _matching_entries(theirs: Any, value: Any) -> Iterator[tuple[Any, Any]]:
     """The entries that correspond, or the two whole values if their shapes differ."""
     theirs = theirs[()] if isinstance(theirs, np.ndarray) else theirs
     if isinstance(value, sp.MatrixBase):
@@ -50,12 +54,12 @@ def _pairs(theirs: Any, value: Any) -> Iterator[tuple[Any, Any]]:
         table = {exact(key): number for key, number in theirs.items()}
         yield from ((table.get(key, 0), value.get(key, sp.S.Zero)) for key in {**table, **dict(value.items())})
     elif isinstance(value, sp.Tuple) and isinstance(theirs, Collection) and len(theirs) == len(value):
-        yield from (pair for parts in zip(theirs, value, strict=True) for pair in _pairs(*parts))
+        yield from (pair for parts in zip(theirs, value, strict=True) for pair in _matching_entries(*parts))
     else:
         yield theirs, value
 
 
-def _complaint(number: Any, truth: sp.Expr, ulps: Fraction, rel: Fraction, abs_tol: Fraction) -> str | None:
+def _mismatch_message(number: Any, truth: sp.Expr, ulps: Fraction, rel: Fraction, abs_tol: Fraction) -> str | None:
     numeric = isinstance(number, Real | Decimal | sp.Number)
     if not numeric or isinstance(truth, sp.Tuple | sp.Dict):
         return str(SymprobError("testing.different", theirs=repr(number), exact=truth))
@@ -65,7 +69,7 @@ def _complaint(number: Any, truth: sp.Expr, ulps: Fraction, rel: Fraction, abs_t
         return None if number == float(digits) else str(SymprobError("testing.different", **words))
     # What lies below the least float is zero to them, and too long to hold as a fraction.
     wanted = Fraction(truth.p, truth.q) if truth.is_Rational else Fraction(digits if float(digits) else 0)
-    error, unit = abs(_fraction(number) - wanted), _ulp(wanted, number)
+    error, unit = abs(_as_fraction(number) - wanted), _ulp(wanted, number)
     if error <= max(ulps * unit, rel * abs(wanted), abs_tol):
         return None
     sizes = {"ulps": error / unit, "relative": error / abs(wanted) if wanted else None}
@@ -73,7 +77,7 @@ def _complaint(number: Any, truth: sp.Expr, ulps: Fraction, rel: Fraction, abs_t
     return str(SymprobError("testing.not_close", **words, **spelt))
 
 
-def _fraction(number: Any) -> Fraction:
+def _as_fraction(number: Any) -> Fraction:
     return Fraction(*(number if hasattr(number, "as_integer_ratio") else float(number)).as_integer_ratio())
 
 
@@ -81,5 +85,6 @@ def _ulp(value: Fraction, like: Any) -> Fraction:
     """The gap between the floats around a value: of the kind of `like` if that is numpy's, and otherwise doubles."""
     kind = np.finfo(type(like) if isinstance(like, np.floating) else float)
     power = value.numerator.bit_length() - value.denominator.bit_length()
-    power -= abs(value) < Fraction(2) ** power
+    if abs(value) < Fraction(2) ** power:
+        power -= 1
     return Fraction(2) ** (max(power if value else kind.minexp, kind.minexp) - kind.nmant)

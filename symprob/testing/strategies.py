@@ -16,7 +16,8 @@ from symprob.families.tables import law_of
 Event = frozenset[Any]
 """A set of outcomes."""
 
-_LARGEST = 12
+# Parameters are drawn within this of zero, and samples within so many standard deviations of the mean.
+_REACH = 12
 
 
 def probabilities(max_denominator: int = 20, *, ends: bool = True) -> st.SearchStrategy[Fraction]:
@@ -27,7 +28,7 @@ def probabilities(max_denominator: int = 20, *, ends: bool = True) -> st.SearchS
 
 
 @st.composite
-def _weighted(draw: st.DrawFn, outcomes: Sequence[Hashable]) -> dict[Any, Fraction]:
+def _probability_table(draw: st.DrawFn, outcomes: Sequence[Hashable]) -> dict[Any, Fraction]:
     weights = [draw(st.integers(0 if place else 1, 9)) for place in range(len(outcomes))]
     turn = draw(st.integers(0, len(outcomes) - 1))
     return {outcome: Fraction(weights[place - turn], sum(weights)) for place, outcome in enumerate(outcomes)}
@@ -35,7 +36,7 @@ def _weighted(draw: st.DrawFn, outcomes: Sequence[Hashable]) -> dict[Any, Fracti
 
 def tables(max_size: int = 6) -> st.SearchStrategy[dict[int, Fraction]]:
     """Probabilities of 0, 1, 2 and so on, which total exactly 1; some may be zero. `rv` takes one as it is."""
-    return st.integers(1, max_size).flatmap(lambda size: _weighted(range(size)))
+    return st.integers(1, max_size).flatmap(lambda size: _probability_table(range(size)))
 
 
 @st.composite
@@ -45,7 +46,7 @@ def joint_models(draw: st.DrawFn, variables: int = 2, max_values: int = 3) -> di
     for _ in range(variables):
         size = draw(st.integers(1, max_values))
         outcomes = [(*outcome, value) for outcome in outcomes for value in range(size)]
-    return draw(_weighted(outcomes))
+    return draw(_probability_table(outcomes))
 
 
 def events(outcomes: Iterable[Hashable]) -> st.SearchStrategy[Event]:
@@ -53,12 +54,10 @@ def events(outcomes: Iterable[Hashable]) -> st.SearchStrategy[Event]:
     return st.frozensets(st.sampled_from(listed) if (listed := list(outcomes)) else st.nothing())
 
 
-def _values(parameter: Parameter) -> st.SearchStrategy[sp.Rational]:
-    low, high = int(max(parameter.domain.start, -_LARGEST)), int(min(parameter.domain.end, _LARGEST))
-    finest = 1 if parameter.whole else 10 if high == 1 else 4
-    fractions = st.integers(1, finest).flatmap(
-        lambda d: st.integers(low * d, high * d).map(lambda n: sp.Rational(n, d))
-    )
+def _parameter_values(parameter: Parameter) -> st.SearchStrategy[sp.Rational]:
+    low, high = int(max(parameter.domain.start, -_REACH)), int(min(parameter.domain.end, _REACH))
+    denominators = st.integers(1, 1) if parameter.whole else st.integers(1, 10 if high == 1 else 4)
+    fractions = denominators.flatmap(lambda d: st.integers(low * d, high * d).map(lambda n: sp.Rational(n, d)))
     return fractions.filter(parameter.domain.contains)
 
 
@@ -68,7 +67,7 @@ def distributions(*families: type[Family], discrete: bool | None = None) -> st.S
     named = [family for family in named if discrete in (None, family.discrete)]
     if not named or not all(issubclass(family, Family) for family in named):
         raise Invalid("testing.no_members")
-    members = [st.builds(family.of, *map(_values, family.declared)) for family in named]
+    members = [st.builds(family.of, *map(_parameter_values, family.declared)) for family in named]
     return st.one_of(members).filter(lambda law: law.requirement() is sp.true)
 
 
@@ -79,19 +78,19 @@ def samples(
     if isinstance(law, Mapping):
         values: st.SearchStrategy[Any] = st.sampled_from([value for value, chance in law.items() if chance])
     else:
-        values = _possible(law_of(law))
+        values = _values_in_support(law_of(law))
     return st.lists(values, min_size=min_size, max_size=max_size)
 
 
-def _possible(law: Distribution) -> st.SearchStrategy[Any]:
+def _values_in_support(law: Distribution) -> st.SearchStrategy[Any]:
     if not isinstance(law, Family) or law.free_symbols:
         raise Invalid("testing.no_samples", law=law.written)
     start, end = law.bounds()
     mean, variance = law.mean(), law.variance()
     if all(is_number(moment) for moment in (mean, variance)):
-        centre, reach = mean, _LARGEST * sp.sqrt(variance)
+        centre, reach = mean, _REACH * sp.sqrt(variance)
     else:
-        centre, reach = start if not is_infinite(start) else getattr(law, "location", 0), 2 * _LARGEST
+        centre, reach = start if not is_infinite(start) else getattr(law, "location", 0), 2 * _REACH
     low, high = maximum(start, floor(centre - reach)), minimum(end, ceiling(centre + reach))
     if law.discrete:
         return st.integers(int(low), int(high))

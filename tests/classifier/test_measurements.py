@@ -29,7 +29,7 @@ def assert_sums(model, values, weights):
 @pytest.fixture
 def saved(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "_POLARS_BYTES", 0)
-    monkeypatch.setattr(tallying, "_CACHED_ROWS", 1000)
+    monkeypatch.setattr(tallying, "CACHED_ROWS", 1000)
 
     def save(cells):
         rows = zip(cells, WEIGHTS, CLASSES, strict=True)
