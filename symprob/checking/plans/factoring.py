@@ -10,6 +10,7 @@ from symprob.checking.plans.sources import Either, Inverted, Listed, Ranged, Sou
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_positive, maximum, minimum
 from symprob.exact.logic import Choice, all_of, as_choices, compare, conjuncts
+from symprob.families import FAMILIES
 from symprob.families.bounded import Beta
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.discrete import Binomial
@@ -22,15 +23,28 @@ from symprob.model.variables import Variable
 
 @singledispatch
 def sources(law: Distribution, variables: Sequence[Variable]) -> Iterator[Source]:
-    """The sources of these components of one draw; a law given by a formula needs them all."""
-    raise Unsolved("checking.no_method")
+    """The sources of these components of one draw. Any family has them by its density, which needs all components."""
+    if not (isinstance(law, ByFormula) or type(law) in FAMILIES.values()):
+        raise Unsolved("checking.no_method")
+    # The last variable bears the whole density; the others only have to range widely enough.
+    point = variables[0].point
+    region = law.support(point)
+    for place, variable in enumerate(variables, 1):
+        density = Choice(region, law.density(point), 0) if place == len(variables) else sp.S.One
+        yield Ranged(variable, density, *_bounds(variable, region, variables[place:]), law.discrete)
+
+
+def needs_whole_draw(law: Distribution) -> bool:
+    """Whether the law is known only by its joint density, so that no component can be left out."""
+    return sources.dispatch(type(law)) is sources.dispatch(Distribution)
 
 
 def _family_source(law: Family, variable: Variable) -> Ranged:
     inert = law.with_parameters(tuple(held(law.parameters)))
     density = Choice(law.support(variable), inert.density(variable), 0)
-    mean, variance = inert.mean(), inert.variance()
-    if hasattr(law, "location"):
+    # These only say where to look for values, and a family need not state them.
+    mean, variance = (sp.nan if moment is None else moment for moment in (inert.mean(), inert.variance()))
+    if [parameter.name for parameter in law.declared] == ["location", "scale"]:
         mean, variance = law.parameters[0], law.parameters[1] ** 2
     return Ranged(variable, density, *law.bounds(), law.discrete, mean, variance, law)
 
@@ -109,16 +123,6 @@ def _(law: MultivariateNormal, variables: Sequence[Variable]) -> Iterator[Source
 @sources.register
 def _(law: CDF, variables: Sequence[Variable]) -> Iterator[Source]:
     yield Inverted(variables[0], as_choices(law.cdf(variables[0]), variables[0]))
-
-
-@sources.register
-def _(law: ByFormula, variables: Sequence[Variable]) -> Iterator[Source]:
-    # The last variable bears the whole density; the others only have to range widely enough.
-    point = sp.Tuple(*variables)
-    region = law.support(point)
-    for place, variable in enumerate(variables, 1):
-        density = Choice(region, law.density(point), 0) if place == len(variables) else sp.S.One
-        yield Ranged(variable, density, *_bounds(variable, region, variables[place:]), law.discrete)
 
 
 def _bounds(variable: Variable, region: sp.Basic, later: Sequence[Variable]) -> tuple[sp.Expr, sp.Expr]:

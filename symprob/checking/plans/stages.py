@@ -7,10 +7,9 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.floats.arrays import Columns
-from symprob.checking.plans.factoring import sources
+from symprob.checking.plans.factoring import needs_whole_draw, sources
 from symprob.checking.plans.sources import Listed, Source, Weighted
 from symprob.errors import Unsolved
-from symprob.families.custom import ByFormula
 from symprob.model.validity import laws_of
 from symprob.model.variables import Variable
 
@@ -51,6 +50,6 @@ def stages_of(variables: Iterable[Variable]) -> Iterator[Stage]:
         draws.setdefault(variable.siblings[0], []).append(variable)
     for members in draws.values():
         first = members[0]
-        joint = first.siblings if any(isinstance(law, ByFormula) for law in laws_of([first])) else members
+        joint = first.siblings if any(map(needs_whole_draw, laws_of([first]))) else members
         for place, (variable, source) in enumerate(zip(joint, sources(first.law, joint), strict=True)):
             yield Stage(variable, source, frozenset((*first.parents, *joint[:place])))
