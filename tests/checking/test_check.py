@@ -82,6 +82,7 @@ AGREEING = [
     "events A, B; P(A) = 0.6; P(B) = 0.7; P(A | B)",
     "events A, B; assume independent(A, B); P(A) = 2*P(B); P(A or B) = 5/8; P(B)",
     "unknown c; X ~ Density(x, c*x^2, 0 < x < 2); c",
+    "(X, Y) ~ Uniform((x, y), 0 < x < y < 1); E(X)",
 ]
 
 
