@@ -1,4 +1,4 @@
-"""The `%%symprob` cell of a notebook."""
+"""The `%%symprob` cell magic, which solves a Jupyter cell as a worksheet."""
 
 import argparse
 import shlex
@@ -19,7 +19,7 @@ def cell(line: str, worksheet: str) -> None:
     """
     from IPython.display import display
 
-    chosen = _arguments(line)
+    chosen = _parse_arguments(line)
     options = Options(chosen.lang, chosen.steps, chosen.digits)
     checker = None if chosen.no_check else verdict_on
     solved = [block for _, block in read(worksheet, allowed=chosen.allow_read, checker=checker)]
@@ -32,7 +32,7 @@ class _Parser(argparse.ArgumentParser):
         raise Invalid("render.cell_usage", usage=_USAGE)
 
 
-def _arguments(line: str) -> argparse.Namespace:
+def _parse_arguments(line: str) -> argparse.Namespace:
     parser = _Parser(add_help=False)
     parser.add_argument("--lang", default=Options.lang)
     parser.add_argument("--steps", default=Options.steps)

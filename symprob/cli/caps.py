@@ -1,4 +1,4 @@
-"""What the worker process may not outgrow. Nothing here touches the process of a Python user."""
+"""Limits on the worker process's lifetime, memory and size of numbers. None touches a Python user's process."""
 
 import ctypes
 import math

@@ -1,4 +1,4 @@
-"""A whole table classified: its rows with the class and the probabilities added, and how many were right."""
+"""Writing a table with each row's predicted class and probabilities, and reporting the accuracy and confusion table."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from symprob.classifier.tallying import groups
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 from symprob.render.text import inline
-from symprob.render.typeset.boxes import cells
+from symprob.render.typeset.characters import justified
 from symprob.sentences import sentence
 from symprob.tables.cells import in_order, listing, text_of
 from symprob.tables.columns import Batch, Coded
@@ -26,7 +26,7 @@ from symprob.tables.writing import Fields, write_table
 
 @dataclass
 class Report:
-    """`confusion` counts rows by true and predicted class, the latter being None for a tie or a fault."""
+    """Classifies a table. `confusion` counts rows by true and predicted class, which is None for a tie or fault."""
 
     fitted: Fitted
     lang: str = "en"
@@ -44,10 +44,10 @@ class Report:
             added = [f"{name}_" for name in added]
         mark = "," if separator != "," and (table.decimal_commas or table.decimal == ",") else "."
         table.lenient = True
-        batches = (self._columns(table, rows, mark, exactly) for rows in rows_of(self.fitted, table, whole=True))
+        batches = (self._output_columns(table, rows, mark, exactly) for rows in rows_of(self.fitted, table, whole=True))
         write_table(file, [*table.names, *added], batches, separator, for_excel=for_excel)
 
-    def _columns(self, table: Table, rows: Rows, mark: str, exactly: bool) -> list[Fields]:
+    def _output_columns(self, table: Table, rows: Rows, mark: str, exactly: bool) -> list[Fields]:
         if exactly:
             found, places = rows.posteriors(), range(len(self.fitted.classes))
             shares = [[inline(row[place], whole=True) if row else "" for row in found] for place in places]
@@ -57,9 +57,9 @@ class Report:
         for column, row in product(shares, rows.faults):
             column[row] = ""
         decided = Coded([None if isinstance(outcome, frozenset) else outcome for outcome in best.cells], best.codes)
-        self._count(rows, best)
+        self._count_outcomes(rows, best)
         if (target := table.find(self.fitted.target)) is not None:
-            self._compare(table, rows.batch, target, decided)
+            self._count_confusion(table, rows.batch, target, decided)
         written: list[Fields] = [Coded.of(column) if exactly else column for column in shares]
         return [*rows.batch.columns.values(), decided, *written, self._notes(rows, best)]
 
@@ -73,11 +73,11 @@ class Report:
         notes[list(rows.faults)] = [messages[error] for error in rows.faults.values()]
         return Coded.of(notes)
 
-    def _count(self, rows: Rows, best: Coded) -> None:
+    def _count_outcomes(self, rows: Rows, best: Coded) -> None:
         self.rows, self.faults = self.rows + len(best.codes), self.faults + len(rows.faults)
         self.ties += int(np.count_nonzero(best.where(lambda outcome: isinstance(outcome, frozenset))))
 
-    def _compare(self, table: Table, batch: Batch, target: int, decided: Coded) -> None:
+    def _count_confusion(self, table: Table, batch: Batch, target: int, decided: Coded) -> None:
         """Count the rows whose true class is known, which it is not where the cells have shifted."""
         options = self.fitted.options
         labels = class_labels(table, batch, target, options)
@@ -105,6 +105,5 @@ class Report:
         table = [[self.fitted.target, *(text_of(c) or self._say("classifier.undecided") for c in columns)]]
         for label in in_order({label for label, _ in self.confusion}):
             table.append([text_of(label), *(text_of(self.confusion[label, c]) for c in columns)])
-        widths = [max(map(cells, column)) for column in zip(*table, strict=True)]
-        for row in table:
-            yield "  ".join(" " * (size - cells(cell)) + cell for cell, size in zip(row, widths, strict=True))
+        padded = (justified(column, right=True) for column in zip(*table, strict=True))
+        yield from map("  ".join, zip(*padded, strict=True))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from symprob.classifier import NaiveBayes
     from symprob.tables.table import Table
 
-_LISTS = {
+_LIST_OPTIONS = {
     "ignore": "columns to leave out",
     "numeric": "columns that are normal within each class (default: those of numbers that are not all whole)",
     "categorical": "columns whose numbers are labels",
@@ -24,12 +24,11 @@ _LISTS = {
     "presence": "text columns, by word presence",
     "missing": "cells to skip, beside empty ones (default: ?,NA,N/A,NaN)",
 }
-_LEARNT = ("target", "smoothing", "prior_smoothing", "weight", "ddof", "case", *_LISTS)
-_READING = ("unseen", "encoding", "sheet", "decimal")
+_LEARNING_OPTIONS = ("target", "smoothing", "prior_smoothing", "weight", "ddof", "case", *_LIST_OPTIONS)
+_READING_OPTIONS = ("unseen", "encoding", "sheet", "decimal")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """The command's own options."""
     add = parser.add_argument
     add("given", nargs="*", metavar="[TRAIN] COLUMN=VALUE", help="the training table, then a case to explain")
     add("--target", metavar="COLUMN", help="the class column")
@@ -40,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--smoothing", metavar="A", help="added to every count: a number or a symbol (default: 0)")
     add("--prior-smoothing", metavar="A", help="added to every class count (default: as --smoothing)")
     add("--weight", metavar="COLUMN", help="a column of frequencies")
-    for name, meaning in _LISTS.items():
+    for name, meaning in _LIST_OPTIONS.items():
         add(f"--{name}", action="extend", type=_names, metavar="A,B", help=meaning)
     add("--ddof", metavar="N", help="a variance divides by n - N (default: 0)")
     add("--unseen", choices=("error", "ignore"), help="for a value that no training row has (default: error)")
@@ -60,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     words = list(arguments.given)
     train = None if arguments.model or not words else words.pop(0)
-    case = _case(words)
+    case = _parse_case(words)
     if not (arguments.model or (train and arguments.target)):
         raise Invalid("classifier.train_or_model")
     if case and arguments.input:
@@ -69,25 +68,26 @@ def run(arguments: argparse.Namespace) -> int:
     for written in filter(None, (arguments.save, arguments.output)):
         refuse_overwriting(written, files)
         files.append(written)
-    options = {name: value for name in (*_LEARNT, *_READING) if (value := getattr(arguments, name)) is not None}
+    chosen = vars(arguments)
+    options = {name: chosen[name] for name in (*_LEARNING_OPTIONS, *_READING_OPTIONS) if chosen[name] is not None}
     if train:
         model = NaiveBayes(**options)
-        with _progress(model.training_table(train), "classifier.reading", arguments.lang) as table:
+        with _with_progress_bar(model.training_table(train), "classifier.reading", arguments.lang) as table:
             model.fit(table)
-    elif fixed := [name for name in _LEARNT if name in options]:
+    elif fixed := [name for name in _LEARNING_OPTIONS if name in options]:
         raise Invalid("classifier.fixed_option", option=fixed[0].replace("_", "-"))
     else:
         model = NaiveBayes.load(arguments.model, **options)
     if arguments.save:
         model.save(arguments.save)
     if arguments.input:
-        return _classify(model, arguments)
+        return _classify_table(model, arguments)
     if case or arguments.output or not arguments.save:
-        _explain(model, case, arguments, [file for file in files if file != arguments.output])
+        _explain_case(model, case, arguments, [file for file in files if file != arguments.output])
     return 0
 
 
-def _case(words: list[str]) -> dict[str, str]:
+def _parse_case(words: list[str]) -> dict[str, str]:
     case: dict[str, str] = {}
     for word in words:
         name, sign, value = word.partition("=")
@@ -100,7 +100,7 @@ def _case(words: list[str]) -> dict[str, str]:
 
 
 @contextmanager
-def _progress(table: "Table", key: str, lang: str) -> Iterator["Table"]:
+def _with_progress_bar(table: "Table", key: str, lang: str) -> Iterator["Table"]:
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
@@ -111,7 +111,7 @@ def _progress(table: "Table", key: str, lang: str) -> Iterator["Table"]:
         yield table
 
 
-def _explain(model: "NaiveBayes", case: dict[str, str], arguments: argparse.Namespace, kept: list[str]) -> None:
+def _explain_case(model: "NaiveBayes", case: dict[str, str], arguments: argparse.Namespace, kept: list[str]) -> None:
     from symprob.render import render_block
     from symprob.render.document import Result
 
@@ -124,7 +124,7 @@ def _explain(model: "NaiveBayes", case: dict[str, str], arguments: argparse.Name
     output.write([render_block(result, output.format_of(arguments), output.options_of(arguments))], arguments, kept)
 
 
-def _classify(model: "NaiveBayes", arguments: argparse.Namespace) -> int:
+def _classify_table(model: "NaiveBayes", arguments: argparse.Namespace) -> int:
     from symprob.cli.classified import Report
 
     suffix = Path(arguments.output or "").suffix.lower()
@@ -133,7 +133,7 @@ def _classify(model: "NaiveBayes", arguments: argparse.Namespace) -> int:
     report = Report(model.fitted, arguments.lang, arguments.digits)
     destination: Any = replacing(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
     with (
-        _progress(model.table(arguments.input), "classifier.classifying", arguments.lang) as table,
+        _with_progress_bar(model.table(arguments.input), "classifier.classifying", arguments.lang) as table,
         destination as file,
     ):
         kept = table.separator if table.names[1:] and table.separator in (";" if suffix == ".csv" else ";\t|") else ","

@@ -4,8 +4,10 @@ import argparse
 import shutil
 import sys
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
+from symprob.errors import SymprobError
 from symprob.render import frames
 from symprob.render.document import Options
 
@@ -39,3 +41,8 @@ def write(pieces: list[str], arguments: argparse.Namespace, kept: Collection[str
         frames.write(pieces, arguments.output, format, options, kept)
     else:
         sys.stdout.write(frames.assembled(pieces, format, options))
+
+
+def complain(error: SymprobError, lang: str) -> None:
+    with suppress(OSError):
+        print(f"symprob: {error.message(lang)}", file=sys.stderr)

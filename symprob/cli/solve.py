@@ -17,14 +17,15 @@ from symprob.render import render_block
 from symprob.render.document import Result
 from symprob.sentences import sentence
 
-_GOOD = {"ok", "undefined", *VERDICTS} - {"refuted"}
-_POLL_SECONDS = 0.2
+_SUCCESSFUL = {"ok", "undefined", *VERDICTS} - {"refuted"}
+_WATCH_POLL_SECONDS = 0.2
 
 Inputs = dict[Path, int | None]
 """A run's worksheets and the tables that they name, each with the time of its last change before the run."""
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Solve or check the worksheets, again after each change with `--watch`. The status is 1 if anything failed."""
     if not (arguments.files or arguments.lines):
         arguments.parser.error("give a worksheet: a file, - for standard input, or -e TEXT")
     if arguments.watch and (not arguments.files or "-" in arguments.files):
@@ -36,31 +37,32 @@ def run(arguments: argparse.Namespace) -> int:
         while True:
             inputs = {path: time_of_change(path) for path in paths}
             if not arguments.watch:
-                return _solved(arguments, supervisor, inputs)
+                return _solve_once(arguments, supervisor, inputs)
             try:
-                _solved(arguments, supervisor, inputs)
+                _solve_once(arguments, supervisor, inputs)
             except SymprobError as error:
-                print(f"symprob: {error.message(arguments.lang)}", file=sys.stderr)
+                output.complain(error, arguments.lang)
             sys.stdout.flush()
             print(sentence("command.watching", arguments.lang), file=sys.stderr, flush=True)
             # Some editors save by removing the file and writing it again.
             while all(time_of_change(path) in (changed, None) for path, changed in inputs.items()):
-                time.sleep(_POLL_SECONDS)
+                time.sleep(_WATCH_POLL_SECONDS)
 
 
-def _solved(arguments: argparse.Namespace, supervisor: Supervisor, inputs: Inputs) -> int:
+def _solve_once(arguments: argparse.Namespace, supervisor: Supervisor, inputs: Inputs) -> int:
     format = output.format_of(arguments)
     streamed = format in output.STREAMED and not arguments.output
     pieces: list[str] = []
     tally: Counter[str] = Counter()
-    for piece in _pieces(arguments, format, supervisor, inputs):
-        tally.update([piece.status] if piece.status else [])
+    for piece in _rendered_blocks(arguments, format, supervisor, inputs):
+        if piece.status:
+            tally[piece.status] += 1
         if streamed:
             print(piece.text, end="", flush=True)
         else:
             pieces.append(piece.text)
             print(piece.complaint, end="", file=sys.stderr)
-    failed = not tally.keys() <= _GOOD
+    failed = not tally.keys() <= _SUCCESSFUL
     if arguments.command == "check":
         counts = {status.split()[0]: tally[status] for status in VERDICTS}
         others = tally.total() - sum(counts.values())
@@ -73,18 +75,20 @@ def _solved(arguments: argparse.Namespace, supervisor: Supervisor, inputs: Input
     return int(failed)
 
 
-def _check_of(arguments: argparse.Namespace) -> Literal["none", "quick", "thorough"]:
+def _depth_of_check(arguments: argparse.Namespace) -> Literal["none", "quick", "thorough"]:
     if arguments.command == "check":
         return "thorough"
     return "none" if arguments.no_check or arguments.questions_only else "quick"
 
 
-def _pieces(arguments: argparse.Namespace, format: str, supervisor: Supervisor, inputs: Inputs) -> Iterator[Piece]:
+def _rendered_blocks(
+    arguments: argparse.Namespace, format: str, supervisor: Supervisor, inputs: Inputs
+) -> Iterator[Piece]:
     # Imported once the worker is starting, so that the two processes load their libraries side by side.
     from symprob.tables.worksheets import folder_of, worksheet_text
 
-    options, check = output.options_of(arguments), _check_of(arguments)
-    for file in [*arguments.files, *([None] if arguments.lines else [])]:
+    options, check = output.options_of(arguments), _depth_of_check(arguments)
+    for file in [*arguments.files, None] if arguments.lines else arguments.files:
         path = None if file in (None, "-") else Path(file)
         try:
             text = "\n".join(arguments.lines) if file is None else worksheet_text(path)

@@ -71,7 +71,7 @@ class Supervisor:
         )
         self._was_idle = False
         self._messages: SimpleQueue[bytes] = SimpleQueue()
-        Thread(target=_forward, args=(self._worker.stdout, self._messages), daemon=True).start()
+        Thread(target=_forward_messages, args=(self._worker.stdout, self._messages), daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -89,7 +89,7 @@ class Supervisor:
                 self._worker.stdin.write(json.dumps(asdict(job)).encode() + b"\n")
                 self._worker.stdin.flush()
             line, checking = 0, False
-            while message := self._next(job.seconds if line else _START_SECONDS):
+            while message := self._next_message(job.seconds if line else _START_SECONDS):
                 if "done" in message:
                     self._was_idle = True
                     return
@@ -104,9 +104,9 @@ class Supervisor:
             self.__exit__()
             self.__enter__()
             if not died_idle:
-                job = _resumed(job, line, checking=checking, late=message is None)
+                job = _resumed_job(job, line, checking=checking, late=message is None)
 
-    def _next(self, seconds: float) -> dict[str, Any] | None:
+    def _next_message(self, seconds: float) -> dict[str, Any] | None:
         """The next message: None at the time limit, and empty if the worker has ended."""
         try:
             line = self._messages.get(timeout=seconds)
@@ -116,7 +116,7 @@ class Supervisor:
         return message
 
 
-def _resumed(job: Job, line: int, *, checking: bool, late: bool) -> Job:
+def _resumed_job(job: Job, line: int, *, checking: bool, late: bool) -> Job:
     """The job for the next worker, after one has died or was `late` at a line."""
     if checking:
         unchecked = [*job.unchecked, (line, "command.check_time_limit" if late else "command.check_died")]
@@ -129,7 +129,7 @@ def _resumed(job: Job, line: int, *, checking: bool, late: bool) -> Job:
     return replace(job, resumed=line, stopped=cause)
 
 
-def _forward(pipe: IO[bytes], messages: SimpleQueue[bytes]) -> None:
+def _forward_messages(pipe: IO[bytes], messages: SimpleQueue[bytes]) -> None:
     with pipe:
         for line in pipe:
             messages.put(line)

@@ -50,13 +50,13 @@ def serve() -> None:
     gc.set_threshold(50_000)
     gc.enable()
     jobs: SimpleQueue[str] = SimpleQueue()
-    Thread(target=_receive, args=(jobs,), daemon=True).start()
+    Thread(target=_receive_jobs, args=(jobs,), daemon=True).start()
     while True:
-        _run(Job(**json.loads(jobs.get())), send)
+        _run_job(Job(**json.loads(jobs.get())), send)
         send({"done": True})
 
 
-def _receive(jobs: SimpleQueue[str]) -> None:
+def _receive_jobs(jobs: SimpleQueue[str]) -> None:
     """Pass the jobs on. The input ends with the supervisor, and then so does this process, whatever it is doing."""
     for line in sys.stdin:
         jobs.put(line)
@@ -88,7 +88,7 @@ class _Progress:
         return verdict
 
 
-def _run(job: Job, send: Send) -> None:
+def _run_job(job: Job, send: Send) -> None:
     from symprob.worksheet import read
     from symprob.worksheet.folders import Folders
     from symprob.worksheet.tables import tables_named
@@ -110,27 +110,31 @@ def _run(job: Job, send: Send) -> None:
         earlier = [] if isinstance(block, Heading) else earlier
         if source.line >= job.resumed:
             try:
-                piece = _rendered(block, job, options, earlier)
+                piece = _render_piece(block, job, options, earlier)
             except Exception as fault:
                 # Steps and digits are worked out only now, so they can fail now.
                 block = Result(source.text, job.file, source.line, error=own_error(fault), source_line=source.text)
-                piece = _rendered(block, job, options, earlier)
+                piece = _render_piece(block, job, options, earlier)
             send(asdict(piece))
         earlier.append(block)
 
 
-def _rendered(block: Block, job: Job, options: Options, earlier: list[Block]) -> Piece:
+def _render_piece(block: Block, job: Job, options: Options, earlier: list[Block]) -> Piece:
     only_verdicts = job.check == "thorough"
     if not isinstance(block, Result):
         return Piece("" if only_verdicts else render_block(block, job.format, options, earlier))
     if only_verdicts and block.verdict is not None:
-        text = render_block(block, "json", options) if job.format == "json" else _report(block, block.verdict, options)
+        text = (
+            render_block(block, "json", options)
+            if job.format == "json"
+            else _verdict_report(block, block.verdict, options)
+        )
         return Piece(text, block.verdict.status)
     complaint = render_block(block, "text", options) if block.status in ("invalid", "unsolved") else ""
     return Piece(render_block(block, job.format, options, earlier), block.status, complaint)
 
 
-def _report(result: Result, verdict: "Verdict", options: Options) -> str:
+def _verdict_report(result: Result, verdict: "Verdict", options: Options) -> str:
     if result.answer is not None:
         claim = result.answer.render("text", lang=options.lang, steps="none", digits=options.digits).strip()
     elif result.status == "undefined":

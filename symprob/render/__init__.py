@@ -20,7 +20,8 @@ def render_block(block: Block, format: str, options: Options, earlier: Sequence[
     if format == "json":
         return json.line(block, options)
     writer = frames.writer(format)
-    return "".join(writer.piece(part, options) for part in elements_of(block, options, writer.style(options), earlier))
+    elements = elements_of(block, options, writer.style(options), earlier)
+    return "".join(writer.render_element(element, options) for element in elements)
 
 
 def pieces(blocks: Iterable[Block], format: str, options: Options) -> Iterator[str]:
@@ -44,7 +45,7 @@ def render_steps(steps: Iterable[Step], format: str) -> str:
 
     options, writer = Options(), frames.writer(format)
     solution = Solution.styled(options, writer.style(options))
-    return "".join(writer.piece(solution.paragraph("premise", "", said), options) for said in steps)
+    return "".join(writer.render_element(solution.paragraph("premise", "", said), options) for said in steps)
 
 
 def save(blocks: Iterable[Block | Answer], path: str | Path, **options: Any) -> None:

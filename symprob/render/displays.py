@@ -1,13 +1,13 @@
-"""The lines of a step as displayed formulas, tables and pictures."""
+"""The lines of a step as displayed formulas, tables and pictures, aligned and broken to fit the page."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symprob.derivation.formula import Cases, Formula, Name, Numeral, Phrase, Relation, phrase
 from symprob.derivation.steps import Chain, Grid, Line
-from symprob.render.elements import Display, Exhibit, Picture, Table
-from symprob.render.text import spelt
-from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, last, row
+from symprob.render.elements import Exhibit, Picture, Table
+from symprob.render.text_math import spelt
+from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Display, last, row
 from symprob.render.typeset.breaking import Room, broken
 from symprob.render.typeset.composer import Composer
 from symprob.render.typeset.statements import case_words, flattened
@@ -20,11 +20,11 @@ _CELL_PADDING = Atom("text", "   ")
 def exhibits(line: Line, composer: Composer) -> Iterator[Exhibit]:
     """What shows one line of a step; a wide table takes several."""
     if isinstance(line, Chain):
-        yield from _displays(line, composer)
+        yield from _chain_displays(line, composer)
     elif isinstance(line, Relation) and line.signs == ("=",) and isinstance(composer.resolved(line.sides[1]), Cases):
-        yield from _displays(Chain(line.sides[0], line.sides[1:]), composer)
+        yield from _chain_displays(Chain(line.sides[0], line.sides[1:]), composer)
     elif isinstance(line, Formula):
-        yield from _displays(Chain(line, ()), composer)
+        yield from _chain_displays(Chain(line, ()), composer)
     elif isinstance(line, Grid):
         yield from _tables(line, composer)
     else:
@@ -38,7 +38,7 @@ def is_rounded(formula: Formula) -> bool:
 
 
 def linked(chain: Chain, composer: Composer) -> list[Box]:
-    """The head, then each link after its sign. A link that prints like the one before it is dropped."""
+    """A chain's head as a box, then each link after its = or ≈. A link that prints like the last is dropped."""
     links, clauses = zip(*(_without_where(composer.resolved(link)) for link in (chain.head, *chain.links)), strict=True)
     # One "where" that serves the whole chain goes at its end, lest the next link seem to continue it.
     shared = set(clauses) - {None}
@@ -60,34 +60,35 @@ def _without_where(link: Formula) -> tuple[Formula, Formula | None]:
     return link, None
 
 
-def _displays(chain: Chain, composer: Composer) -> Iterator[Display]:
+def _chain_displays(chain: Chain, composer: Composer) -> Iterator[Display]:
     """A chain or, if it ends in cases that might not fit on a page, a display for each of them."""
     room, composer = composer.room, replace(composer, room=composer.room.scaled(0.85))
     head, *links = linked(chain, composer)
     end, cases = last(links[-1] if links else head), composer.resolved(chain.links[-1] if chain.links else chain.head)
     if not (links and isinstance(cases, Cases) and isinstance(end, Array) and len(end.rows) > _MOST_CASE_LINES):
-        yield _aligned(head, links, room)
+        yield _aligned_chain(head, links, room)
         return
-    yield from [_aligned(head, links[:-1], room)] if links[:-1] else []
+    if links[:-1]:
+        yield _aligned_chain(head, links[:-1], room)
     for value, condition in flattened(composer, cases):
         when = row(COMMA, _INDENT, composer.small.box(case_words(condition)))
-        yield _aligned(head, [row(Atom("relation", "="), composer.box(value), when)], room)
+        yield _aligned_chain(head, [row(Atom("relation", "="), composer.box(value), when)], room)
 
 
-def _aligned(head: Box, links: Sequence[Box], room: Room) -> Display:
+def _aligned_chain(head: Box, links: Sequence[Box], room: Room) -> Display:
     """Links on one line if they fit, and else aligned on their signs: beside a short head, or under a long one."""
     if room.holds(row(head, *links)):
         return Display(((EMPTY, row(head, *links)),))
     beside = room.less(head)
     if links and room.scaled(0.4 if all(map(beside.holds, links)) else 0.25).holds(head):
-        start, *rest = lines = _lines(links, beside)
+        start, *rest = lines = _fill_lines(links, beside)
         if all(map(beside.holds, lines)):
             return Display(((head, start), *((EMPTY, line) for line in rest)))
-    lines = [*_lines([head], room), *(row(_INDENT, line) for line in _lines(links, room.less(_INDENT)))]
+    lines = [*_fill_lines([head], room), *(row(_INDENT, line) for line in _fill_lines(links, room.less(_INDENT)))]
     return Display(tuple((EMPTY, line) for line in lines))
 
 
-def _lines(links: Sequence[Box], room: Room) -> list[Box]:
+def _fill_lines(links: Sequence[Box], room: Room) -> list[Box]:
     lines: list[Box] = []
     rest: list[Box] = []
     for link in links:

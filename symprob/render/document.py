@@ -1,4 +1,4 @@
-"""What a rendered document holds. Importing this does not import sympy."""
+"""The blocks of a solved worksheet, and the options for showing them. Importing this does not import sympy."""
 
 from __future__ import annotations
 

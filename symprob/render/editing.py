@@ -1,4 +1,4 @@
-"""Which of an answer's steps a sheet shows, given what it has shown already."""
+"""Choosing the steps to show: none that restates a premise, repeats another, or opened an earlier answer."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +12,7 @@ from symprob.render.document import Block, Options, Premise, Result
 from symprob.render.elements import Paragraph
 from symprob.render.text import paragraph_text
 from symprob.render.wording import independence
+from symprob.thresholds.render import FEWEST_STEPS_RECALLED, QUESTIONS_REMEMBERED
 
 # Steps that only restate a worksheet's premises.
 _RESTATING = {
@@ -23,14 +24,11 @@ _RESTATING = {
     "model.sample",
     "facts.given",
 }
-# How many questions back a reader is taken to remember.
-_REMEMBERED = 12
-_FEWEST_RECALLED = 2
 # Words that name the case in which a step's lines hold.
 _CASE_WORDS = {"case", "condition", "domain", "interval", "support"}
 # Steps that total a table, which the next step needs to have in view.
 _TOTALLING = {"finite.evidence", "bayes.weights"}
-_STATING = ("=", "~", "approx", "|")
+_STATING_SIGNS = ("=", "~", "approx", "|")
 # Steps that only bring earlier results together, and so are idle if there is just one.
 _SUMMING_UP = {"inference.evaluated", "estimation.together", "rules.therefore", "rules.declared"}
 
@@ -40,27 +38,25 @@ def shown_steps(answer: Answer, options: Options, earlier: Sequence[Block] = ())
     steps = list(answer.steps)
     if any(isinstance(block, Premise) for block in earlier):
         results = enumerate((block for block in earlier if isinstance(block, Result)), 1)
-        previous = [(number, result.answer) for number, result in results if result.answer is not None][-_REMEMBERED:]
-        said = [shown for _, before in previous for shown in _beyond_premises(before.setting())]
+        answers = [(number, result.answer) for number, result in results if result.answer is not None]
+        previous = dict(answers[-QUESTIONS_REMEMBERED:])
+        said = [shown for before in previous.values() for shown in _beyond_premises(before.setting())]
         setting = [shown for shown in _beyond_premises(answer.setting()) if shown not in said]
-        steps = [*setting, *_recalling(_working(answer), [(number, _working(before)) for number, before in previous])]
-    steps = _merged(steps)
+        steps = [*setting, *_with_opening_recalled(_working(answer), previous)]
+    steps = _merge_neighbours(steps)
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
-        return [replace(shown, lines=tuple(_shortened(line, 1) for line in shown.lines)) for shown in kept]
+        return [replace(shown, lines=tuple(_shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
     return steps
 
 
-def _merged(steps: Sequence[Step]) -> list[Step]:
+def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
     """The steps, with neighbours that give the same reason as one."""
     merged: list[Step] = []
     for said in steps:
         last = merged[-1] if merged else Step("")
-        if (
-            (last.rule, last.words) == (said.rule, said.words)
-            and _are_formulas(last.lines)
-            and _are_formulas(said.lines)
-        ):
+        same_reason = (last.rule, last.words) == (said.rule, said.words)
+        if same_reason and _are_formulas(last.lines) and _are_formulas(said.lines):
             merged[-1] = replace(last, lines=last.lines + said.lines)
         else:
             merged.append(said)
@@ -88,23 +84,23 @@ def _beyond_premises(setting: Sequence[Step]) -> Iterator[Step]:
             yield said
 
 
-def _recalling(steps: list[Step], previous: list[tuple[int, list[Step]]]) -> list[Step]:
+def _with_opening_recalled(steps: list[Step], previous: dict[int, Answer]) -> list[Step]:
     """The steps, with one in place of those that open the answer to an earlier question too."""
 
-    def shared(others: list[Step]) -> int:
-        same = takewhile(lambda pair: pair[0] == pair[1], zip(steps[:-1], others, strict=False))
-        return max((count for count, (said, _) in enumerate(same, 1) if _has_result(said)), default=0)
+    def shared_steps(other: Answer) -> int:
+        same = takewhile(lambda pair: pair[0] == pair[1], zip(steps[:-1], _working(other), strict=False))
+        return max((count for count, (said, _) in enumerate(same, 1) if _stands_alone(said)), default=0)
 
-    count, number = max(((shared(others), -number) for number, others in previous), default=(0, 0))
-    if count < _FEWEST_RECALLED:
+    count, number = max(((shared_steps(other), -number) for number, other in previous.items()), default=(0, 0))
+    if count < FEWEST_STEPS_RECALLED:
         return steps
     # A bare letter may have been defined by its chain's first link.
     lines = filter(_is_equation, steps[count - 1].lines)
-    results = (_shortened(line, int(isinstance(line, Chain) and isinstance(line.head, Name))) for line in lines)
+    results = (_shortened_chain(line, int(isinstance(line, Chain) and isinstance(line.head, Name))) for line in lines)
     return [step("render.as_before", *results, number=-number), *steps[count:]]
 
 
-def _has_result(said: Step) -> bool:
+def _stands_alone(said: Step) -> bool:
     """Whether the step's lines stand without its sentence."""
     leans = said.rule in _TOTALLING or not _CASE_WORDS.isdisjoint(said.words)
     return not leans and any(map(_is_equation, said.lines[-1:]))
@@ -117,10 +113,10 @@ def _are_formulas(lines: Sequence[Line]) -> bool:
 def _is_equation(line: Line) -> bool:
     if isinstance(line, Listed):
         return all(map(_is_equation, line.items))
-    return isinstance(line, Chain) or (isinstance(line, Relation) and line.signs[0] in _STATING)
+    return isinstance(line, Chain) or (isinstance(line, Relation) and line.signs[0] in _STATING_SIGNS)
 
 
-def _shortened(line: Line, opening: int) -> Line:
+def _shortened_chain(line: Line, opening: int) -> Line:
     """A chain with only its `opening` links and its last."""
     if not isinstance(line, Chain) or any(map(is_rounded, line.links[:-1])):
         return line

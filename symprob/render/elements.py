@@ -1,13 +1,12 @@
-"""What stands on a page, in any format."""
+"""The elements of a page in any format: titles, and paragraphs with their formulas, tables and pictures."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal
 
-from symprob.render.typeset.boxes import Box
+from symprob.render.typeset.boxes import Box, Display
 from symprob.render.typeset.breaking import Room
 
 if TYPE_CHECKING:
@@ -15,14 +14,6 @@ if TYPE_CHECKING:
 
 Runs = tuple[str | Box, ...]
 """Text and formulas in turn."""
-
-# Control characters, and those that reverse the direction of writing, could disguise the output around them.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """A user's text on one line, with a mark for each control character."""
-    return _UNPRINTABLE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", text)
 
 
 @dataclass(frozen=True)
@@ -35,16 +26,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Title:
-    """The start of a problem."""
-
     text: str
-
-
-@dataclass(frozen=True)
-class Display:
-    """Lines of a formula, each in two parts, aligned where the parts meet."""
-
-    rows: tuple[tuple[Box, Box], ...]
 
 
 @dataclass(frozen=True)
@@ -73,7 +55,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Source:
-    """Lines to be shown as they were typed."""
+    """Lines of a worksheet, to be shown as they were typed."""
 
     lines: tuple[str, ...]
 

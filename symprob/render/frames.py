@@ -1,7 +1,6 @@
-"""From rendered pieces to a whole document or a file. Importing this does not import sympy."""
+"""Choosing an output format, joining rendered blocks into a document, and saving it. This does not import sympy."""
 
 from collections.abc import Collection, Iterable
-from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
@@ -24,20 +23,28 @@ FORMATS = tuple(dict.fromkeys(SUFFIXES.values()))
 
 
 class Writer(Protocol):
-    """The module of a format that is set on pages."""
+    """What the module of each format but JSON provides."""
 
     def style(self, options: Options) -> Style: ...
 
-    def piece(self, element: Element, options: Options) -> str: ...
+    def render_element(self, element: Element, options: Options) -> str: ...
 
-    def framed(self, body: str, options: Options) -> str: ...
+    def render_document(self, body: str, options: Options) -> str: ...
 
 
 def writer(format: str) -> Writer:
-    """The module that writes a format, which is loaded only now."""
-    if format not in FORMATS:
+    """The module that writes a format. It is loaded only now, so that the command starts sooner."""
+    module: Writer
+    if format == "text":
+        from symprob.render import text as module
+    elif format == "latex":
+        from symprob.render import latex as module
+    elif format == "html":
+        from symprob.render import html as module
+    elif format == "markdown":
+        from symprob.render import markdown as module
+    else:
         raise Invalid("render.option", name="format", value=str(format), known=", ".join(FORMATS))
-    module: Writer = import_module(f"symprob.render.{format}")
     return module
 
 
@@ -52,7 +59,7 @@ def format_of(path: str | Path) -> str:
 def assembled(pieces: Iterable[str], format: str, options: Options) -> str:
     """The pieces as one document."""
     body = "".join(pieces)
-    return body if format == "json" else writer(format).framed(body, options)
+    return body if format == "json" else writer(format).render_document(body, options)
 
 
 def write(
@@ -62,14 +69,14 @@ def write(
 
     Nothing is written if any of it would take the place of a file that must be `kept`.
     """
-    files = _files(pieces, Path(path), format, options)
+    files = _file_contents(pieces, Path(path), format, options)
     for file in files:
         refuse_overwriting(file, kept)
     for file, content in files.items():
         write_atomically(file, content)
 
 
-def _files(pieces: Iterable[str], path: Path, format: str, options: Options) -> dict[Path, bytes]:
+def _file_contents(pieces: Iterable[str], path: Path, format: str, options: Options) -> dict[Path, bytes]:
     if path.suffix.lower() == ".pdf":
         from symprob.render.pdf import compiled
 

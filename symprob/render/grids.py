@@ -1,4 +1,4 @@
-"""Tables of probabilities, as they are stated in a premise and in an answer."""
+"""A mass function or a table of frequencies as a grid of cells, for a premise or an answer."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,8 +8,7 @@ from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Grid, grid
 from symprob.render.layout.order import in_order
-
-_MOST_ROWS = 200
+from symprob.thresholds.render import MOST_TABLE_ROWS
 
 
 def _corner(quantities: Sequence[Formula]) -> Formula:
@@ -38,21 +37,24 @@ def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...]) -> Grid:
     keys = in_order(table)
     if all(isinstance(key, sp.Tuple) and len(key) == 2 for key in keys) and len(quantities) == 2:
         firsts, seconds = (in_order(set(side)) for side in zip(*keys, strict=True))
-        if len(firsts) * len(seconds) <= 4 * _MOST_ROWS:
-            return _joint(table, firsts, seconds, _corner(quantities))
-    kept = keys if len(keys) <= _MOST_ROWS else [*keys[: _MOST_ROWS // 4], None, *keys[-_MOST_ROWS // 4 :]]
+        if len(firsts) * len(seconds) <= 4 * MOST_TABLE_ROWS:
+            return _joint_grid(table, firsts, seconds, _corner(quantities))
+    ends = MOST_TABLE_ROWS // 4
+    kept = keys if len(keys) <= MOST_TABLE_ROWS else [*keys[:ends], None, *keys[-ends:]]
     rows = [(f.Dots(), f.Dots()) if key is None else (key, table[key]) for key in kept]
     return grid([f.listed(quantities, "()" if quantities[1:] else ""), f.Name("P")], rows)
 
 
-def _joint(table: dict[sp.Basic, sp.Expr], firsts: list[sp.Basic], seconds: list[sp.Basic], corner: Formula) -> Grid:
+def _joint_grid(
+    table: dict[sp.Basic, sp.Expr], firsts: list[sp.Basic], seconds: list[sp.Basic], corner: Formula
+) -> Grid:
     total = f.phrase("render.total")
     cells = [[table.get(sp.Tuple(first, second), sp.S.Zero) for second in seconds] for first in firsts]
-    cells.append([_added(column) for column in zip(*cells, strict=True)])
-    rows = [(label, *line, _added(line)) for label, line in zip([*firsts, total], cells, strict=True)]
+    cells.append([_margin(column) for column in zip(*cells, strict=True)])
+    rows = [(label, *line, _margin(line)) for label, line in zip([*firsts, total], cells, strict=True)]
     return grid([corner, *seconds, total], rows, margins=True)
 
 
-def _added(chances: Iterable[sp.Expr]) -> sp.Expr:
+def _margin(chances: Iterable[sp.Expr]) -> sp.Expr:
     total = sp.Add(*chances)
     return total if total.is_number else min(total, sp.factor(total), key=sp.count_ops)

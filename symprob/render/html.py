@@ -6,8 +6,10 @@ from pathlib import Path
 
 from symprob.render import mathml, text
 from symprob.render.document import Options
-from symprob.render.elements import Display, Element, Exhibit, Picture, Runs, Style, Table, Title, printable
+from symprob.render.elements import Element, Exhibit, Picture, Runs, Style, Table, Title
+from symprob.render.typeset.boxes import Display
 from symprob.render.typeset.breaking import Room, broken
+from symprob.render.typeset.characters import printable
 
 _ROOM = Room(40)
 
@@ -35,7 +37,7 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
     if isinstance(exhibit, Table):
         header, *body = ([mathml.inline(cell) for cell in line] for line in exhibit.rows)
         rows = ["<th>" + "<th>".join(header), *("<td>" + "<td>".join(line) for line in body)]
-        rules = "stub" * exhibit.has_stub + " margins" * exhibit.margins
+        rules = ("stub" if exhibit.has_stub else "") + (" margins" if exhibit.margins else "")
         return f'<table class="{rules}"><tr>{"<tr>".join(rows)}</table>'
     if isinstance(exhibit, Picture) and (image := exhibit.painted("svg")):
         svg = image.decode()
@@ -44,17 +46,16 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
     return "<pre>" + "\n".join(map(_escaped, text.sketch_lines(exhibit, options))) + "</pre>"
 
 
-def piece(element: Element, options: Options) -> str:
-    """A title or a paragraph."""
+def render_element(element: Element, options: Options) -> str:
     if isinstance(element, Title):
         return f"<h2>{_escaped(element.text)}</h2>\n" if element.text else "<hr>\n"
     label = f'<span class="label">{_escaped(element.label)}</span> ' if element.label else ""
     words = label + _sentence(element.runs, large=element.role != "step")
     shown = "".join(f'\n<div class="exhibit">{_exhibit(exhibit, options)}</div>' for exhibit in element.exhibits)
-    return f'<div class="{element.role}">{f"<p>{words}</p>" * bool(words)}{shown}</div>\n'
+    return f'<div class="{element.role}">{f"<p>{words}</p>" if words else ""}{shown}</div>\n'
 
 
-def framed(body: str, options: Options) -> str:
+def render_document(body: str, options: Options) -> str:
     """The body with its style sheet and, unless it is a fragment, the rest of a page."""
     sheet = f"<style>\n{(Path(__file__).parent / 'templates' / 'sheet.css').read_text('utf-8')}</style>\n"
     content = f'<div class="symprob">\n{body}</div>\n'

@@ -1,4 +1,4 @@
-"""One JSON object a line, for each question and each statement that fails."""
+"""The JSON format: one object a line, for each question and each statement that fails."""
 
 import json
 from typing import Any

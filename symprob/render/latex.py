@@ -2,18 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from symprob.render.document import Options
-from symprob.render.elements import Display, Element, Exhibit, Paragraph, Source, Style, Table, Title
+from symprob.render.elements import Element, Exhibit, Paragraph, Source, Style, Table, Title
 from symprob.render.latex_math import displayed, typed
 from symprob.render.latex_text import escaped
-from symprob.render.typeset.boxes import Box, ems, is_tall
+from symprob.render.typeset.boxes import Box, Display, ems, is_tall
 from symprob.render.typeset.breaking import Room, broken
 
+_Row = TypeVar("_Row")
 _TEMPLATES = Path(__file__).parent / "templates"
 _ROOM = Room(39)
 # Past this width, which is only an estimate, TeX measures a formula and shrinks it if it must.
@@ -24,8 +25,8 @@ CHINESE = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]")
 # Roman and circled numbers and shapes, which `templates/chinese.tex` takes from the Chinese font.
 _IN_CHINESE_FONTS = re.compile(f"{CHINESE.pattern}|[\u2103\u2160-\u217f\u2460-\u24ff\u25a0-\u25cf]")
 # The scripts of India, Thai and Lao, for each of which `templates/scripts.tex` looks for a font of its own.
-_BLOCKS = [f"{chr(start)}-{chr(start + 127)}" for start in range(0x900, 0xF00, 128)]
-_IN_OWN_FONT = re.compile("|".join(f"[{block}][{block}\u200c\u200d]*" for block in _BLOCKS))
+_UNICODE_BLOCKS = [f"{chr(start)}-{chr(start + 127)}" for start in range(0x900, 0xF00, 128)]
+_IN_OWN_FONT = re.compile("|".join(f"[{block}][{block}\u200c\u200d]*" for block in _UNICODE_BLOCKS))
 BEYOND_LATIN = re.compile("[^\x00-\u017f‘’“”–—]")
 
 
@@ -52,7 +53,7 @@ def _inline(box: Box, large: bool) -> str:
         rf"\displaystyle {typed(part)}" if large and is_tall(part) else typed(part)
         for part in broken(box, _ROOM.scaled(0.45))
     ]
-    return r"\allowbreak".join(f"${'{}' * bool(place)}{part}$" for place, part in enumerate(parts) if part)
+    return r"\allowbreak".join(f"${'{}' if place else ''}{part}$" for place, part in enumerate(parts) if part)
 
 
 def _sentence(paragraph: Paragraph) -> str:
@@ -60,14 +61,12 @@ def _sentence(paragraph: Paragraph) -> str:
     return "".join(escaped(run) if isinstance(run, str) else _inline(run, large) for run in paragraph.runs)
 
 
-def _paged(display: Display) -> Iterator[Display]:
-    """A long display in parts, between which a page may end."""
-    return (
-        Display(display.rows[start : start + _ROWS_A_DISPLAY]) for start in range(0, len(display.rows), _ROWS_A_DISPLAY)
-    )
+def _paged(rows: Sequence[_Row], most: int) -> list[Sequence[_Row]]:
+    """The rows in runs, between which a page may end."""
+    return [rows[start : start + most] for start in range(0, len(rows), most)]
 
 
-def _fitted(display: Display) -> str:
+def _shrunk_to_fit(display: Display) -> str:
     if sum(max(map(ems, side)) for side in zip(*display.rows, strict=True)) > _SURELY_FITS:
         return rf"\symprobfit{{$\displaystyle {displayed(display)}$}}"
     # After a line break, a bracket would start its option.
@@ -76,16 +75,14 @@ def _fitted(display: Display) -> str:
 
 def _tables(table: Table) -> Iterator[str]:
     header, *body = (" & ".join(f"${typed(cell) or '{}'}$" for cell in line) + r" \\" for line in table.rows)
-    count = len(table.rows[0])
-    columns = "c" + "|" * table.has_stub + "c" * (count - 1 - table.margins) + "|c" * table.margins
+    columns = ("c|" if table.has_stub else "c") + "c" * (len(table.rows[0]) - 1)
     if table.margins:
-        body[-1] = r"\hline " + body[-1]
-    for start in range(0, len(body) or 1, _ROWS_A_TABLE):
-        lines = (rf"\begin{{tabular}}{{{columns}}}", header, r"\hline", *body[start : start + _ROWS_A_TABLE])
-        yield "\n".join((*lines, r"\end{tabular}"))
+        columns, body[-1] = columns[:-1] + "|c", r"\hline " + body[-1]
+    for rows in _paged(body, _ROWS_A_TABLE) or [[]]:
+        yield "\n".join((rf"\begin{{tabular}}{{{columns}}}", header, r"\hline", *rows, r"\end{tabular}"))
 
 
-def _blocks(exhibit: Exhibit) -> Iterator[str]:
+def _exhibit_blocks(exhibit: Exhibit) -> Iterator[str]:
     match exhibit:
         case Table():
             yield from _tables(exhibit)
@@ -103,19 +100,20 @@ def _blocks(exhibit: Exhibit) -> Iterator[str]:
 def _exhibits(exhibits: tuple[Exhibit, ...]) -> Iterator[str]:
     for _, group in groupby(exhibits, type):
         run = list(group)
-        if formulas := [_fitted(part) for exhibit in run if isinstance(exhibit, Display) for part in _paged(exhibit)]:
+        parts = [rows for shown in run if isinstance(shown, Display) for rows in _paged(shown.rows, _ROWS_A_DISPLAY)]
+        if formulas := [_shrunk_to_fit(Display(tuple(rows))) for rows in parts]:
             yield "\\begin{gather*}\n" + " \\displaybreak[0]\\\\\n".join(formulas) + "\n\\end{gather*}"
         else:
-            yield from (f"\\symprobexhibit{{{block}}}" for exhibit in run for block in _blocks(exhibit))
+            yield from (f"\\symprobexhibit{{{block}}}" for exhibit in run for block in _exhibit_blocks(exhibit))
 
 
 def paragraph_text(paragraph: Paragraph) -> str:
     """A paragraph's sentence, and then what it introduces, with no macro of ours."""
-    shown = (rf"\[ {block} \]" for exhibit in paragraph.exhibits for block in _blocks(exhibit))
+    shown = (rf"\[ {block} \]" for exhibit in paragraph.exhibits for block in _exhibit_blocks(exhibit))
     return "\n".join((_sentence(paragraph), *shown))
 
 
-def piece(element: Element, options: Options) -> str:
+def render_element(element: Element, options: Options) -> str:
     """A title or a paragraph, in the macros of `templates/macros.tex`."""
     if isinstance(element, Title):
         return f"\n\\symprobtitle{{{escaped(element.text)}}}\n" if element.text else "\n\\symprobrule\n"
@@ -125,16 +123,18 @@ def piece(element: Element, options: Options) -> str:
     return f"\\symprob{element.role}{{{escaped(element.label)}}}{{{body}}}\n"
 
 
-def framed(body: str, options: Options) -> str:
+def render_document(body: str, options: Options) -> str:
     """The body with the macros that it uses and, unless it is a fragment, a preamble."""
-    drawn, chinese = r"\begin{tikzpicture}" in body, bool(CHINESE.search(body))
+    chinese = CHINESE.search(body)
     macros = (_TEMPLATES / "macros.tex").read_text("utf-8")
-    packages = ["amsmath", "amssymb", "graphicx", *["tikz"] * drawn]
+    packages = ["amsmath", "amssymb", "graphicx"]
+    if r"\begin{tikzpicture}" in body:
+        packages.append("tikz")
     if options.fragment:
-        return f"% Needs the packages {', '.join([*packages, *['xeCJK'] * chinese])}.\n{macros}{body}"
+        return f"% Needs the packages {', '.join([*packages, 'xeCJK'] if chinese else packages)}.\n{macros}{body}"
     others = BEYOND_LATIN.search(_IN_CHINESE_FONTS.sub("", body) if chinese else body)
-    fonts = ["chinese"] * chinese + ["scripts"] * bool(others)
-    preamble = "".join((_TEMPLATES / f"{name}.tex").read_text("utf-8") for name in ("page", *fonts))
+    needed = {"page": True, "chinese": chinese, "scripts": others}
+    preamble = "".join((_TEMPLATES / f"{name}.tex").read_text("utf-8") for name in needed if needed[name])
     uses = f"\\usepackage{{{','.join(packages)}}}\n"
     body = _IN_OWN_FONT.sub(_in_own_font, body)
     return f"{preamble}{uses}{macros}\\begin{{document}}\n{body or r'~'}\n\\end{{document}}\n"

@@ -2,7 +2,6 @@
 
 import re
 
-from symprob.render.elements import Display, printable
 from symprob.render.typeset.boxes import (
     EMPTY,
     PAUSE,
@@ -10,6 +9,7 @@ from symprob.render.typeset.boxes import (
     Array,
     Atom,
     Box,
+    Display,
     Fenced,
     Radical,
     Row,
@@ -17,6 +17,7 @@ from symprob.render.typeset.boxes import (
     Stack,
     is_tall,
 )
+from symprob.render.typeset.characters import printable
 from symprob.render.typeset.names import GREEK
 
 _NAMED = (
@@ -31,8 +32,8 @@ SYMBOLS |= {"−": "-", "″": r"\prime\prime ", "ℝ": r"\mathbb{R}", "ℤ": r"
 _MATH = str.maketrans(
     SYMBOLS | {"{": r"\lbrace ", "}": r"\rbrace ", "|": r"\vert ", "~": r"\sim ", "#": r"\#", "%": r"\%", " ": r"\,"}
 )
-_SPELT = {Atom("relation", "|"): r" \mid ", Atom("operator", "mod"): r" \bmod ", Atom("comma", ":"): r" \colon "}
-_SPELT |= {Atom("large", "arg max"): r"\arg\max ", PAUSE: r",\; "}
+_OWN_COMMANDS = {Atom("relation", "|"): r" \mid ", Atom("operator", "mod"): r" \bmod ", Atom("comma", ":"): r" \colon "}
+_OWN_COMMANDS |= {Atom("large", "arg max"): r"\arg\max ", PAUSE: r",\; "}
 _OPERATORS = ("ln", "log", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "max", "min", "lim")
 # TeX spaces its operators by itself.
 _OPERATOR = rf"\\(?:{'|'.join(_OPERATORS)}|sum|prod|int)(?![a-z])"
@@ -46,44 +47,48 @@ _TEXT = re.compile(f"([{re.escape(''.join(_OUTSIDE_TEXT))}])")
 
 
 def typed(box: Box) -> str:
-    """A box as the inside of a formula."""
-    spaced = _FALSE_SUBTRACTION.sub(r"\1{-}", re.sub(r" +", " ", _typed(box)))
+    """A box as the inside of `$...$`, with its spaces tidied."""
+    spaced = _FALSE_SUBTRACTION.sub(r"\1{-}", re.sub(r" +", " ", _tex(box)))
     return _NEEDLESS_SPACE.sub(r"\1", spaced).replace("\0", " ").strip()
 
 
-def _typed(box: Box) -> str:
+def _tex(box: Box) -> str:
     match box:
         case Atom():
             return _atom(box)
         case Row(items):
-            return "".join(map(_typed, items))
+            return "".join(map(_tex, items))
         case Fenced(left, body, right):
             before, after = (r"\left", r"\right") if is_tall(body) else ("", "")
-            return before + left.translate(_MATH) + _typed(body) + after + right.translate(_MATH)
+            return before + left.translate(_MATH) + _tex(body) + after + right.translate(_MATH)
         case Stack(top, bottom, bar, small):
-            return rf"\{'t' * small}{'frac' if bar else 'binom'}{{{_typed(top)}}}{{{_typed(bottom)}}}"
+            return rf"\{'t' if small else ''}{'frac' if bar else 'binom'}{{{_tex(top)}}}{{{_tex(bottom)}}}"
         case Scripts(base, lower, upper):
-            core = _typed(base).rstrip() if isinstance(base, Atom | Fenced | Accent) else f"{{{_typed(base)}}}"
-            return core + "".join(f"{mark}{{{_typed(part)}}}" for mark, part in (("_", lower), ("^", upper)) if part)
+            core = _tex(base).rstrip() if isinstance(base, Atom | Fenced | Accent) else f"{{{_tex(base)}}}"
+            return core + "".join(f"{mark}{{{_tex(part)}}}" for mark, part in (("_", lower), ("^", upper)) if part)
         case Radical(body):
-            return rf"\sqrt{{{_typed(body)}}}"
+            return rf"\sqrt{{{_tex(body)}}}"
         case Accent(base, mark):
             wide = not (isinstance(base, Atom) and len(base.text) == 1)
             command = {"hat": "widehat", "bar": "overline"}[mark] if wide else mark
-            return rf"\{command}{{{_typed(base)}}}"
+            return rf"\{command}{{{_tex(base)}}}"
     return _array(box)
 
 
 def _array(array: Array) -> str:
     name = "pmatrix" if array.kind == "matrix" else "cases"
     tall = any(is_tall(cell) for line in array.rows for cell in line)
-    rows = [" & ".join(r"\displaystyle " * is_tall(cell) + _typed(cell) for cell in line) for line in array.rows]
+    rows = [" & ".join(map(_full_size, line)) for line in array.rows]
     return rf"\begin{{{name}}} " + (r" \\[2ex] " if tall else r" \\ {}").join(rows) + rf" \end{{{name}}}"
 
 
+def _full_size(cell: Box) -> str:
+    return rf"\displaystyle {_tex(cell)}" if is_tall(cell) else _tex(cell)
+
+
 def _atom(atom: Atom) -> str:
-    if atom in _SPELT:
-        return _SPELT[atom]
+    if atom in _OWN_COMMANDS:
+        return _OWN_COMMANDS[atom]
     if atom.kind == "text" or (atom.kind == "letter" and not atom.text.isascii() and atom.text not in SYMBOLS):
         return _text(atom.text)
     text = atom.text.translate(_MATH)

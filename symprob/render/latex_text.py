@@ -1,9 +1,9 @@
-"""A user's text in LaTeX, where it has to stay text."""
+"""Escaping a user's text for LaTeX, so that it prints as it was typed and runs no command."""
 
 import re
 
-from symprob.render.elements import printable
 from symprob.render.latex_math import SYMBOLS
+from symprob.render.typeset.characters import printable
 
 # No printable text holds this character.
 _BREAK = "\0"

@@ -7,16 +7,25 @@ from urllib.parse import quote
 
 from symprob.render import text
 from symprob.render.document import Options
-from symprob.render.elements import Display, Element, Exhibit, Picture, Runs, Style, Table, Title, printable
+from symprob.render.elements import Element, Exhibit, Picture, Runs, Style, Table, Title
 from symprob.render.latex_math import displayed, typed
-from symprob.render.typeset.boxes import Box
+from symprob.render.typeset.boxes import Box, Display
 from symprob.render.typeset.breaking import Room, broken
+from symprob.render.typeset.characters import printable
 
 _ROOM = Room(40)
 _IMAGE = "data:image/png;base64,"
 # GitHub reads a formula as Markdown first: a backslash before punctuation as its own, < as a tag, and * and ` as marks.
-_SAFER = {r"\,": r"\ ", r"\;": r"\ ", "<": r"\lt ", ">": r"\gt ", r"\_": r"\underline{\ }", "*": "＊", "`": "‘"}
-_SAFER |= {"\\" + sign: rf"\text{{{wide}}}" for sign, wide in zip("#$%&", "＃＄％＆", strict=True)}
+_GITHUB_SPELLINGS = {
+    r"\,": r"\ ",
+    r"\;": r"\ ",
+    "<": r"\lt ",
+    ">": r"\gt ",
+    r"\_": r"\underline{\ }",
+    "*": "＊",
+    "`": "‘",
+}
+_GITHUB_SPELLINGS |= {"\\" + sign: rf"\text{{{wide}}}" for sign, wide in zip("#$%&", "＃＄％＆", strict=True)}
 
 
 def style(options: Options) -> Style:
@@ -28,15 +37,15 @@ def _escaped(words: str) -> str:
     return re.sub(r"^(\(?\w+)([.)])(?= |$)", r"\1\\\2", words)
 
 
-def _safer(formula: str) -> str:
-    formula = re.sub("|".join(map(re.escape, _SAFER)), lambda found: _SAFER[found[0]], formula)
+def _safe_for_github(formula: str) -> str:
+    formula = re.sub("|".join(map(re.escape, _GITHUB_SPELLINGS)), lambda found: _GITHUB_SPELLINGS[found[0]], formula)
     # An underscore after a bracket or a brace would start emphasis.
     return re.sub(r"(?<![A-Za-z0-9])_", " _ ", formula.replace(r"\\[2ex]", r"\\"))
 
 
 def _inline(box: Box) -> str:
     # A space before the closing dollar would make it text.
-    formulas = (re.sub(" $", " {}", _safer(typed(part))) for part in broken(box, _ROOM))
+    formulas = (re.sub(" $", " {}", _safe_for_github(typed(part))) for part in broken(box, _ROOM))
     return " ".join(f"${formula}$" for formula in formulas if formula)
 
 
@@ -45,15 +54,16 @@ def _sentence(runs: Runs) -> str:
     for before, run in pairwise(("", *runs)):
         part = _escaped(run) if isinstance(run, str) else _inline(run)
         # GitHub sees a formula only after a space, and pandoc none before a digit.
-        joins = not isinstance(before, str) and part[:1].isalnum() if isinstance(run, str) else said[-1:] not in " ("
-        said += " " * joins + part
+        touches_text = not isinstance(run, str) and said[-1:] not in " ("
+        touches_formula = isinstance(run, str) and not isinstance(before, str) and part[:1].isalnum()
+        said += f" {part}" if touches_text or touches_formula else part
     return said.strip()
 
 
 def _exhibit(exhibit: Exhibit, options: Options) -> str:
     if isinstance(exhibit, Display):
         # Only at the end of a line does GitHub keep a double backslash.
-        return "$$\n" + re.sub(r"\\\\ (?:{})?", "\\\\\\\\\n{}", _safer(displayed(exhibit))) + "\n$$"
+        return "$$\n" + re.sub(r"\\\\ (?:{})?", "\\\\\\\\\n{}", _safe_for_github(displayed(exhibit))) + "\n$$"
     if isinstance(exhibit, Table):
         header, *body = ([_inline(cell) for cell in line] for line in exhibit.rows)
         return "\n".join(f"| {' | '.join(line)} |" for line in (header, [":-:"] * len(header), *body))
@@ -62,7 +72,7 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
     return "\n".join(f"    {line}" for line in text.sketch_lines(exhibit, options))
 
 
-def piece(element: Element, options: Options) -> str:
+def render_element(element: Element, options: Options) -> str:
     """A title or a paragraph. Steps are not a list, inside which GitHub shows no displayed formula."""
     if isinstance(element, Title):
         return f"## {_escaped(element.text)}\n\n" if element.text else "* * *\n\n"
@@ -71,7 +81,7 @@ def piece(element: Element, options: Options) -> str:
     return "".join(f"{part}\n\n" for part in parts if part)
 
 
-def framed(body: str, options: Options) -> str:
+def render_document(body: str, options: Options) -> str:
     return body
 
 

@@ -2,8 +2,9 @@
 
 from html import escape
 
-from symprob.render.elements import Display, printable
-from symprob.render.typeset.boxes import Accent, Array, Atom, Box, Fenced, Radical, Row, Scripts, Stack, is_tall
+from symprob.render.typeset import boxes
+from symprob.render.typeset.boxes import Accent, Array, Atom, Box, Display, Fenced, Radical, Row, Scripts, Stack
+from symprob.render.typeset.characters import printable
 
 _TIGHT = ' lspace="0" rspace="0"'
 
@@ -16,18 +17,17 @@ def marked(box: Box) -> str:
         case Row(items):
             return f"<mrow>{''.join(map(marked, items))}</mrow>"
         case Fenced(left, body, right):
-            return _fenced(left, marked(body), right, grown=is_tall(body))
+            return _fenced(left, marked(body), right, grown=boxes.is_tall(body))
         case Stack(top, bottom, True, small):
-            return f"<mfrac{' displaystyle=false' * small}>{marked(top)}{marked(bottom)}</mfrac>"
+            return f"<mfrac{' displaystyle=false' if small else ''}>{marked(top)}{marked(bottom)}</mfrac>"
         case Stack(top, bottom):
             return _fenced("(", f'<mfrac linethickness="0">{marked(top)}{marked(bottom)}</mfrac>', ")")
         case Scripts(base, lower, Atom("sign", "′" | "″") as prime):
             # The character is raised already.
             return marked(Row((Scripts(base, lower) if lower else base, prime)))
         case Scripts(base, lower, upper):
-            limits = isinstance(base, Atom) and base.kind == "large" and base.text != "∫"
-            below, above = ("under", "over") if limits else ("sub", "sup")
-            tag = "m" + below * bool(lower) + above * bool(upper)
+            below, above = ("under", "over") if boxes.has_limits_above(base) else ("sub", "sup")
+            tag = f"m{below if lower else ''}{above if upper else ''}"
             return f"<{tag}>{''.join(marked(part) for part in (base, lower, upper) if part)}</{tag}>"
         case Radical(body):
             return f"<msqrt>{marked(body)}</msqrt>"
@@ -58,10 +58,11 @@ def _atom(atom: Atom) -> str:
     match atom.kind:
         case "number":
             return f"<mn>{text}</mn>"
-        case "letter":
-            upright = ' mathvariant="normal"' if text in "ΓΔΘΛΞΠΣΦΨΩ" else ' class="name"' if text[1:] else ""
-            return f"<mi{upright}>{text}</mi>"
-        case "word":
+        case "letter" if text in "ΓΔΘΛΞΠΣΦΨΩ":
+            return f'<mi mathvariant="normal">{text}</mi>'
+        case "letter" if len(text) > 1:
+            return f'<mi class="name">{text}</mi>'
+        case "letter" | "word":
             return f"<mi>{text}</mi>"
         case "text":
             return f"<mtext>{text.replace(' ', '&#160;')}</mtext>"
@@ -78,7 +79,7 @@ def _atom(atom: Atom) -> str:
 
 
 def inline(box: Box, *, large: bool = False) -> str:
-    return f"<math{' displaystyle=true' * large}>{marked(box)}</math>"
+    return f"<math{' displaystyle=true' if large else ''}>{marked(box)}</math>"
 
 
 def displayed(display: Display) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from symprob.errors import Invalid
 from symprob.render.latex import BEYOND_LATIN, CHINESE
 
-_SECONDS = 600
+_TEX_TIMEOUT_SECONDS = 600
 
 
 def compiled(tex: str) -> bytes:
@@ -43,10 +43,15 @@ def typeset(tex: str, engine: str | None = None) -> tuple[bytes, str]:
         unwrapped = os.environ | {"max_print_line": "1000"}
         try:
             run = subprocess.run(
-                command, cwd=folder, env=unwrapped, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
+                command,
+                cwd=folder,
+                env=unwrapped,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_TEX_TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            raise Invalid("render.tex_too_slow", engine=engine, seconds=str(_SECONDS)) from None
+            raise Invalid("render.tex_too_slow", engine=engine, seconds=str(_TEX_TIMEOUT_SECONDS)) from None
         log, pdf = source.with_suffix(".log"), source.with_suffix(".pdf")
         said = (log.read_bytes() if log.exists() else run.stderr).decode(errors="replace")
         if run.returncode or not pdf.exists():

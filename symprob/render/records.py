@@ -1,4 +1,4 @@
-"""An answer's value and steps as plain data."""
+"""The fields of the JSON format that need sympy: an answer's value and its steps."""
 
 from typing import Any
 

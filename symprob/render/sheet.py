@@ -1,17 +1,16 @@
-"""A worksheet's blocks as elements of a page. Those that hold no formula need no sympy."""
+"""A worksheet's blocks as elements of a page, with verdicts and errors. One without a formula needs no sympy."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from symprob.errors import SymprobError, Undefined
 from symprob.render.document import Block, Heading, Options, Premise, Prose, Result
-from symprob.render.elements import Element, Paragraph, Runs, Source, Style, Title, printable
-from symprob.render.typeset.boxes import cells
-from symprob.render.typeset.source import as_typed
+from symprob.render.elements import Element, Paragraph, Runs, Source, Style, Title
+from symprob.render.typeset.characters import printable, text_width
 from symprob.sentences import sentence
 
 _FAULTS = {"unsolved": "render.is_unsolved", "invalid": "render.is_invalid"}
-_MARKS = {
+_VERDICT_MARKS = {
     "proved": "render.checked_exactly",
     "agrees numerically": "render.checked_numerically",
     "undecided": "render.unconfirmed",
@@ -29,10 +28,11 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
         case Premise(source, None):
             yield Paragraph("premise", runs=(source,))
         case Result(question, error=Undefined() as error):
-            said = _undefined(question, _reason(error, options, style), _label(options, earlier), options)
+            reason = _error_message(error, options, style)
+            said = _undefined_paragraphs(question, reason, _question_label(options, earlier), options)
             yield from _with_verdict(said, block, options.lang)
         case Result(error=SymprobError() as error):
-            yield _fault(block, _reason(error, options, style), options.lang)
+            yield _fault_paragraph(block, _error_message(error, options, style), options.lang)
         case _:
             from symprob.render.solution import Solution
 
@@ -40,7 +40,7 @@ def elements_of(block: Block, options: Options, style: Style, earlier: Sequence[
             if isinstance(block, Premise):
                 yield solution.premise(block)
             elif block.answer is not None:
-                said = solution.answered(block.answer, _label(options, earlier), earlier or ())
+                said = solution.answered(block.answer, _question_label(options, earlier), earlier or ())
                 yield from _with_verdict(said, block, options.lang)
 
 
@@ -49,20 +49,20 @@ def _with_verdict(paragraphs: Iterable[Paragraph], result: Result, lang: str) ->
     *working, end = paragraphs
     if result.verdict is None:
         return [*working, end]
-    mark = sentence(_MARKS[result.verdict.status], lang)
+    mark = sentence(_VERDICT_MARKS[result.verdict.status], lang)
     if end.exhibits:
         return [*working, end, Paragraph("answer", runs=(mark,))]
     return [*working, replace(end, runs=(*end.runs, f" {mark}"))]
 
 
-def _label(options: Options, earlier: Sequence[Block] | None) -> str:
+def _question_label(options: Options, earlier: Sequence[Block] | None) -> str:
     if earlier is None:
         return ""
     number = 1 + sum(isinstance(block, Result) for block in earlier)
     return sentence("render.question", options.lang).format(number=number)
 
 
-def _reason(error: SymprobError, options: Options, style: Style) -> Runs:
+def _error_message(error: SymprobError, options: Options, style: Style) -> Runs:
     if all(isinstance(word, str | SymprobError) for word in error.words.values()):
         return (error.message(options.lang),)
     from symprob.render.solution import Solution
@@ -70,7 +70,9 @@ def _reason(error: SymprobError, options: Options, style: Style) -> Runs:
     return Solution.styled(options, style).reason(error)
 
 
-def _undefined(question: str, reason: Runs, label: str, options: Options) -> Iterator[Paragraph]:
+def _undefined_paragraphs(question: str, reason: Runs, label: str, options: Options) -> Iterator[Paragraph]:
+    from symprob.render.typeset.source import as_typed
+
     verdict = sentence("render.is_undefined", options.lang)
     if options.only_answers:
         yield Paragraph("answer", runs=(as_typed(question), f": {verdict} ", *reason))
@@ -81,28 +83,28 @@ def _undefined(question: str, reason: Runs, label: str, options: Options) -> Ite
         yield Paragraph("answer", verdict, reason)
 
 
-def _fault(result: Result, reason: Runs, lang: str) -> Paragraph:
+def _fault_paragraph(result: Result, reason: Runs, lang: str) -> Paragraph:
     place = ":".join(str(part) for part in (result.file, result.error_line or result.line, result.column) if part)
     # An error about a whole file may name it itself.
     place = "" if not result.line and result.error and "file" in result.error.words else place
-    lines = _pointed(result.source_line or result.question, result.column if result.source_line else 0)
+    lines = _with_caret(result.source_line or result.question, result.column if result.source_line else 0)
     runs = (f"{place}: ", *reason) if place else reason
     return Paragraph("fault", sentence(_FAULTS[result.status], lang), runs, (Source(lines),) if any(lines) else ())
 
 
-def _pointed(line: str, column: int) -> tuple[str, ...]:
+def _with_caret(line: str, column: int) -> tuple[str, ...]:
     """The part of a line around a column, with a caret under that column."""
     before, after = printable(line[: max(column - 1, 0)]), printable(line[max(column - 1, 0) :]).rstrip()
-    if cells(before + after) > _SOURCE_COLUMNS:
+    if text_width(before + after) > _SOURCE_COLUMNS:
         before = _clipped(before[::-1], _SOURCE_COLUMNS // 2)[::-1]
-        after = _clipped(after, _SOURCE_COLUMNS - cells(before))
-    return (before + after, " " * cells(before) + "^") if column else (after,)
+        after = _clipped(after, _SOURCE_COLUMNS - text_width(before))
+    return (before + after, " " * text_width(before) + "^") if column else (after,)
 
 
 def _clipped(text: str, columns: int) -> str:
-    if cells(text) <= columns:
+    if text_width(text) <= columns:
         return text
     text = text[:columns]
-    while cells(text) >= columns:
+    while text_width(text) >= columns:
         text = text[:-1]
     return text + "…"

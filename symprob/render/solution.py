@@ -1,4 +1,4 @@
-"""A question, its steps and its answer as paragraphs."""
+"""A worked solution as paragraphs: the premises, each question, its numbered steps and its answer."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ _PREMISES = {
 
 @dataclass(frozen=True)
 class Solution:
-    """Writes paragraphs with one choice of options."""
+    """Writes the paragraphs of solutions, with one choice of options and one typesetter."""
 
     options: Options
     composer: Composer
@@ -46,7 +46,7 @@ class Solution:
     def _exhibits(self, lines: Iterable[Line]) -> tuple[Any, ...]:
         return tuple(shown for line in lines for shown in exhibits(line, self.composer))
 
-    def _stated(self, role: Any, label: str, line: Line) -> Paragraph:
+    def _labelled_line(self, role: Any, label: str, line: Line) -> Paragraph:
         """A label with a formula, which stays on its line if it is short."""
         if isinstance(line, Chain | Formula):
             box = row(*linked(line, self.composer)) if isinstance(line, Chain) else self.composer.box(line)
@@ -59,7 +59,7 @@ class Solution:
         written, lang = self.composer.resolved(premise.written), self.options.lang
         if said := in_words(written, observed=premise.kind == "observe"):
             return self.paragraph("premise", "", said)
-        stated = self._stated("premise", sentence(_PREMISES[premise.kind], lang), written)
+        stated = self._labelled_line("premise", sentence(_PREMISES[premise.kind], lang), written)
         return stated if stated.exhibits else replace(stated, runs=(*stated.runs, sentence("render.stop", lang)))
 
     def question(self, written: Formula, label: str) -> Paragraph:
@@ -77,7 +77,7 @@ class Solution:
                 seen.append(paragraph)
                 yield said, paragraph
 
-    def _ends_in(self, said: Step, table: Grid) -> bool:
+    def _ends_in_table(self, said: Step, table: Grid) -> bool:
         """Whether the step's last line is this table, in whatever order and whatever stands in its corner."""
         grids = [line for line in (*said.lines[-1:], table) if isinstance(line, Grid)]
         cells = [Counter(map(self.composer.small.box, chain(line.header[1:], *line.rows))) for line in grids]
@@ -103,8 +103,12 @@ class Solution:
         label = "" if options.only_answers else sentence("render.answer", options.lang)
         if answer.derived.value is not None:
             end = concluded(answer, self.composer.resolved(written), options)
-            if isinstance(end, Grid) and steps and self._ends_in(steps[-1][0], end):
+            if isinstance(end, Grid) and steps and self._ends_in_table(steps[-1][0], end):
                 end = referred(self.composer.resolved(written), len(steps))
-            yield self.paragraph("answer", label, end) if isinstance(end, Step) else self._stated("answer", label, end)
+            yield (
+                self.paragraph("answer", label, end)
+                if isinstance(end, Step)
+                else self._labelled_line("answer", label, end)
+            )
         if answer.figure is not None:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))

@@ -1,1 +1,1 @@
-"""The one reader of tables: files, data frames and Python rows, as columns of cells."""
+"""Reading data tables from CSV, Excel and Parquet files, data frames and Python rows, as columns of exact values."""

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from symprob.tables.columns import Coded
-from symprob.tables.series import FEW_CELLS, enum_coded, texts_coded
+from symprob.tables.series import enum_coded, texts_coded
+from symprob.thresholds.tables import FEW_CELLS
 
 Expected = Sequence[list[str] | None]
 """The cells that each column is expected to keep to, which are quicker to parse than any text."""
@@ -22,19 +23,19 @@ def regular_columns(block: bytes, separator: str, above: Sequence[Coded]) -> tup
     Left to itself, Polars pads short rows, drops stray quotation marks, and ends no line at a carriage return.
     """
     quoted = b'"' in block
-    if not _well_formed(block, separator, quoted=quoted):
+    if not _is_well_formed(block, separator, quoted=quoted):
         return None
-    expected: Expected = [_expected(column, quoted=quoted) for column in above]
-    frame = _parsed(block, separator, expected, quoted=quoted)
+    expected: Expected = [_expected_cells(column, quoted=quoted) for column in above]
+    frame = _read_frame(block, separator, expected, quoted=quoted)
     if frame is None or (any(cells is _BYTES for cells in expected) and _lost_characters(block, separator, frame)):
-        frame = _parsed(block, separator, expected := [None] * len(above), quoted=quoted)
+        frame = _read_frame(block, separator, expected := [None] * len(above), quoted=quoted)
     if frame is None or (frame[:, -1].null_count() and _has_short_row(block, separator, frame, quoted=quoted)):
         return None
     pairs = zip(frame.select(pl.all().to_physical()), expected, strict=True)
     return frame.height, [enum_coded(series, cells) if cells else texts_coded(series) for series, cells in pairs]
 
 
-def _well_formed(block: bytes, separator: str, *, quoted: bool) -> bool:
+def _is_well_formed(block: bytes, separator: str, *, quoted: bool) -> bool:
     if not quoted:
         return b"\r" not in block or not re.search(rb"\r(?!\n)", block)
     cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
@@ -42,7 +43,7 @@ def _well_formed(block: bytes, separator: str, *, quoted: bool) -> bool:
     return bool(text.str.contains(rf"^{cell}(?:(?:[{separator}]|\r?\n){cell})*$").item())
 
 
-def _expected(above: Coded, *, quoted: bool) -> list[str] | None:
+def _expected_cells(above: Coded, *, quoted: bool) -> list[str] | None:
     if above.varied:
         return None
     if not quoted and _BYTE_CELLS.issuperset(above.cells):
@@ -50,16 +51,21 @@ def _expected(above: Coded, *, quoted: bool) -> list[str] | None:
     return [cell for cell in above.cells if cell is not None] if len(above.cells) <= FEW_CELLS else None
 
 
-def _parsed(block: bytes, separator: str, expected: Expected, *, quoted: bool) -> pl.DataFrame | None:
+def _read_frame(block: bytes, separator: str, expected: Expected, *, quoted: bool) -> pl.DataFrame | None:
     """The block as a frame, unless it is faulty or has a cell that was not expected."""
-    kinds = [pl.UInt8() if cells is _BYTES else pl.Enum(cells) if cells else pl.String() for cells in expected]
-    schema = {str(place): kind for place, kind in enumerate(kinds)}
+    schema = {str(place): _polars_type(cells) for place, cells in enumerate(expected)}
     # Without a header, Polars would take a block that starts with x^ for compressed data, and find no rows in it.
     source = separator.join(schema).encode() + b"\n" + block
     try:
         return pl.read_csv(source, separator=separator, schema=schema, quote_char='"' if quoted else None)
     except pl.exceptions.PolarsError:
         return None
+
+
+def _polars_type(cells: list[str] | None) -> pl.DataType:
+    if not cells:
+        return pl.String()
+    return pl.UInt8() if cells is _BYTES else pl.Enum(cells)
 
 
 def _lost_characters(block: bytes, separator: str, frame: pl.DataFrame) -> bool:

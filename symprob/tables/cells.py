@@ -1,4 +1,4 @@
-"""What a cell means: an exact number, a label, or nothing."""
+"""The value of a table's cell, which is an exact number, a label or nothing, and a value's spelling as a cell."""
 
 import datetime
 import math
@@ -33,13 +33,13 @@ _EXPONENT = r"(?:[eE][+-]?\d{1,3})?"
 _GROUPING = {None: " ", ".": ", '", ",": ". '"}
 
 
-def _spelling(mark: str | None) -> re.Pattern[str]:
+def _number_pattern(mark: str | None) -> re.Pattern[str]:
     point = re.escape(mark or ".")
     grouped = rf"[1-9]\d{{0,2}}(?:[{_GROUPING[mark]}]\d{{3}})+|" if mark else ""
     return re.compile(rf"[+-]?(?={point}?\d)(?:{grouped}0|[1-9]\d*)?(?:{point}\d*)?{_EXPONENT}(?: ?%)?", re.ASCII)
 
 
-_NUMBER = {mark: _spelling(mark) for mark in _GROUPING}
+_NUMBER = {mark: _number_pattern(mark) for mark in _GROUPING}
 _PLAIN = {m: re.compile(rf"-?(?:0|[1-9]\d*)(?:{re.escape(m)}\d+)?{_EXPONENT}", re.ASCII).fullmatch for m in ".,"}
 _SEPARATED = re.compile(r"\d[,，\s'’]\d")
 
@@ -52,12 +52,12 @@ def tidied(text: str) -> str:
 
 
 def likeness(label: str) -> str:
-    """What labels share if they differ only in letter case, character width or a final full stop."""
+    """A key that labels share if they differ only in letter case, character width or a final full stop."""
     return label.translate(_NARROW).casefold().rstrip(".。") or label
 
 
 def is_marker(value: Any, markers: Iterable[Value]) -> bool:
-    """Whether a cell among numbers is missing. There, a marker in another letter case cannot be a label."""
+    """Whether a cell among numbers marks a gap, as NA does. Letter case is ignored, as it cannot be a label."""
     return isinstance(value, str) and any(value.casefold() == text_of(marker).casefold() for marker in markers)
 
 
@@ -87,7 +87,9 @@ def value_of(cell: Any, mark: str | None = None) -> Value | None:
         return simplest(Fraction(int(cell.numerator), int(cell.denominator)))
     if isinstance(cell, numbers.Real):
         number: Any = cell
-        return simplest(read_float(number, data=True)) if math.isfinite(cell) else str(cell) if cell == cell else None
+        if math.isfinite(cell):
+            return simplest(read_float(number, data=True))
+        return None if math.isnan(cell) else str(cell)
     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta | Decimal):
         return value_of(str(cell).removesuffix(" 00:00:00")) if cell == cell else None
     if getattr(cell, "ndim", None) == 0:
@@ -128,7 +130,9 @@ def nearest_float(number: Any) -> float:
 def simplest(number: Any) -> Number:
     """An exact number as an int if it is whole, else as a fraction."""
     top, bottom = number.as_integer_ratio()
-    return int(top) if bottom == 1 else number if type(number) is Fraction else Fraction(top, bottom)
+    if bottom == 1:
+        return int(top)
+    return number if type(number) is Fraction else Fraction(top, bottom)
 
 
 def mostly_numbers(numeric: int, others: int) -> bool:
@@ -168,7 +172,7 @@ def text_of(value: Any) -> str:
     if scaled.denominator != 1:
         return f"{integer_text(value.numerator)}/{integer_text(value.denominator)}"
     digits = integer_text(abs(scaled.numerator)).zfill(places + 1)
-    return f"{'-' * (value < 0)}{digits[:-places]}.{digits[-places:]}".rstrip("0").rstrip(".")
+    return f"{'-' if value < 0 else ''}{digits[:-places]}.{digits[-places:]}".rstrip("0").rstrip(".")
 
 
 def in_order(values: Iterable[Value]) -> list[Value]:
@@ -179,4 +183,4 @@ def in_order(values: Iterable[Value]) -> list[Value]:
 def listing(values: Iterable[Any], most: int = 20) -> str:
     """Values between commas, for a message."""
     every = list(values)
-    return ", ".join(map(text_of, every[:most])) + ", …" * (len(every) > most)
+    return ", ".join(map(text_of, every[:most])) + (", …" if len(every) > most else "")

@@ -1,4 +1,4 @@
-"""Batches of rows, in which each column lists its different cells once."""
+"""Dictionary-encoded columns, which list their different cells once and give each row a code, and batches of them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,16 +9,12 @@ from numpy.typing import NDArray
 
 from symprob.errors import Invalid
 from symprob.tables.cells import value_of
+from symprob.thresholds.tables import POLARS_FLOATS, SAMPLE_ROWS
 
 if TYPE_CHECKING:
     from symprob.tables.series import Measured
 
 Array = NDArray[Any]
-
-SAMPLE_ROWS = 1000
-"""How many rows show whether a column's cells are mostly different."""
-# Below this, importing Polars takes longer than reading floats without it.
-_MANY_FLOATS = 5000
 
 
 def cells_of(array: Array) -> list[Any]:
@@ -41,10 +37,10 @@ class Coded:
     """Whether listing the cells is slow."""
 
     @classmethod
-    def of(cls, column: Any, *, lazily: bool = True) -> "Coded":
-        """The column that a sequence or a numpy array makes."""
+    def of(cls, column: Any, *, lazy: Callable[[Array], "Coded"] | None = None) -> "Coded":
+        """The column that a sequence or a numpy array makes. A long array of floats goes to `lazy`, if given."""
         if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "biuf":
-            return cls._of_numbers(np.ascontiguousarray(column), lazily)
+            return cls._of_numbers(np.ascontiguousarray(column), lazy)
         column = cells_of(column) if isinstance(column, np.ndarray) else column
         if (types := set(map(type, column))) & {bool, np.bool_} and len(types) > 1:
             # As keys, True and 1 would be one cell.
@@ -57,16 +53,14 @@ class Coded:
         return cls(list(places), np.fromiter(map(places.__getitem__, column), np.intp, len(column)))
 
     @classmethod
-    def _of_numbers(cls, column: Array, lazily: bool) -> "Coded":
+    def _of_numbers(cls, column: Array, lazy: Callable[[Array], "Coded"] | None) -> "Coded":
         if len(column) and column.min() >= 0 and column.max().item() < 2**16:
             # Small whole numbers are their own codes.
             codes = column.astype(np.uint16)
             if (codes == column).all():
                 return cls.among((False, True) if column.dtype == bool else range(2**16), codes)
-        if lazily and column.dtype == float and len(column) > _MANY_FLOATS:
-            from symprob.tables.series import Varied
-
-            return Varied(column)
+        if lazy and column.dtype == float and len(column) > POLARS_FLOATS:
+            return lazy(column)
         cells, ranks = np.unique(column, return_inverse=True)
         return cls(cells_of(cells), ranks)
 
@@ -91,7 +85,7 @@ class Coded:
         return None
 
     def spread(self, items: Sequence[Any], dtype: Any = object) -> Array:
-        """One item for each cell, as one for each row."""
+        """Items that are given for each different cell, as an array with one for each row."""
         return np.fromiter(items, dtype, len(items)).take(self.codes)
 
     def where(self, test: Callable[[Any], object]) -> Array:

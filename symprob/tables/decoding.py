@@ -1,4 +1,4 @@
-"""Bytes as text."""
+"""Detecting the encoding of a text file, such as UTF-8 or GBK, and decoding it."""
 
 import codecs
 import re
@@ -17,7 +17,7 @@ _CHINESE_WORD = re.compile(r"(?<![A-Za-z])[^\x00-\x7f\ufffd]+(?![A-Za-z])")
 
 def encoding_of(data: bytes, encoding: str | None = None) -> str:
     """The codec's own name for `encoding` or, if that is None, for the one that the bytes are in."""
-    name = encoding or _detected(data)
+    name = encoding or _detect_encoding(data)
     try:
         "".encode(name)
     except (LookupError, ValueError):
@@ -26,7 +26,7 @@ def encoding_of(data: bytes, encoding: str | None = None) -> str:
     return codecs.lookup(name).name.replace("ascii", "utf-8").removesuffix("-sig")
 
 
-def _detected(data: bytes) -> str:
+def _detect_encoding(data: bytes) -> str:
     """The encoding of the bytes. Almost any are valid in GBK or Windows-1252, so these must also read the best."""
     guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=None)
     name, confidence = guess["encoding"], guess["confidence"]

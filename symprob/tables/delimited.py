@@ -1,11 +1,12 @@
-"""CSV and its relatives, a block at a time: by Polars where that is safe, else by the `csv` module."""
+"""Reading CSV and other delimited text a block at a time: by Polars where that is safe, else by the `csv` module."""
 
 import csv
 import io
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
@@ -14,15 +15,10 @@ from symprob.errors import Invalid
 from symprob.tables.cells import tidied
 from symprob.tables.columns import Batch
 from symprob.tables.decoding import decoded, encoding_of
-from symprob.tables.layout import TOP_ROWS, LaidOut, extent, header_of, no_header
+from symprob.tables.layout import LaidOut, extent, header_of, no_header
+from symprob.thresholds import tables as thresholds
 
 _SEPARATORS = ("\t", ",", ";", "|", "，")
-_HEAD_BYTES = 2**15
-_SAMPLE_BYTES = 2**20
-_BLOCK_BYTES = 2**24
-# Below this, importing Polars takes longer than parsing without it.
-_POLARS_BYTES = 2**20
-_LONGEST_CELL_LINES = 1000
 
 
 class Delimited(LaidOut):
@@ -31,10 +27,10 @@ class Delimited(LaidOut):
     def __init__(self, file: str, opened: Callable[[], BinaryIO], wanted: Sequence[str], encoding: str | None) -> None:
         self.file, self._opened = file, opened
         # A cell may hold a whole document.
-        csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
+        csv.field_size_limit(max(csv.field_size_limit(), thresholds.BLOCK_BYTES))
         with opened() as source:
             try:
-                self.reading = encoding_of(source.read(_SAMPLE_BYTES), encoding)
+                self.reading = encoding_of(source.read(thresholds.ENCODING_SAMPLE_BYTES), encoding)
                 if self.reading != "utf-8":
                     source.seek(0)
                     recoded = decoded(source.read(), self.reading).encode()
@@ -44,9 +40,9 @@ class Delimited(LaidOut):
         with self._opened() as source:
             self._size = source.seek(0, io.SEEK_END)
             source.seek(0)
-            head = self._text(_block(source, _HEAD_BYTES), 0).removeprefix("\ufeff")
+            head = self._text(_read_block(source, thresholds.HEAD_BYTES), 0).removeprefix("\ufeff")
         separators = [separator for separator in _SEPARATORS if separator in head]
-        tops = {each: _top(head, each) for each in ["\t", *(separators or [" "])]}
+        tops = {each: _top_rows(head, each) for each in ["\t", *(separators or [" "])]}
         headers = {each: index for each, rows in tops.items() if (index := header_of(rows, wanted)) is not None}
         if not headers:
             raise self.fault(no_header(max(tops.values(), key=lambda rows: sum(map(len, rows))), wanted))
@@ -65,8 +61,8 @@ class Delimited(LaidOut):
     def _blocks(self) -> Generator[Batch, None, None]:
         done, unfinished, above = 0, "", None
         with self._opened() as source:
-            while block := _block(source, _BLOCK_BYTES if done else _HEAD_BYTES):
-                batch = self._parsed_at_once(block, done, above) if above and not unfinished else None
+            while block := _read_block(source, thresholds.BLOCK_BYTES if done else thresholds.HEAD_BYTES):
+                batch = self._batch_by_polars(block, done, above) if above and not unfinished else None
                 if batch is None:
                     text = unfinished + self._text(block, done).removeprefix("\ufeff")
                     rows, unfinished = self._rows(text, done, last=source.tell() == self._size)
@@ -74,7 +70,7 @@ class Delimited(LaidOut):
                     batch, done = self.batch_of(rows[titles:], done + titles + 1), done + len(rows)
                 else:
                     done += len(batch.rows)
-                self._find_unnamed(batch)
+                self._mark_shifted_rows(batch)
                 yield (above := batch)
                 if self.watch:
                     self.watch(source.tell() / self._size)
@@ -110,8 +106,8 @@ class Delimited(LaidOut):
                 used += 1
         return rows, "".join(lines[used:])
 
-    def _parsed_at_once(self, block: bytes, done: int, above: Batch) -> Batch | None:
-        if self._size < _POLARS_BYTES or len(self.names) == 1 or self.separator not in "\t,;|":
+    def _batch_by_polars(self, block: bytes, done: int, above: Batch) -> Batch | None:
+        if self._size < thresholds.POLARS_FILE_BYTES or len(self.names) == 1 or self.separator not in "\t,;|":
             return None
         from symprob.tables.blocks import regular_columns
 
@@ -120,7 +116,7 @@ class Delimited(LaidOut):
         size, columns = found
         return Batch(np.arange(done + 1, done + size + 1), dict(enumerate(columns)))
 
-    def _find_unnamed(self, batch: Batch) -> None:
+    def _mark_shifted_rows(self, batch: Batch) -> None:
         """A cell past the last name means that the row's cells have shifted."""
         for place in range(extent(self.names), len(self.names)):
             fault = Invalid("tables.unnamed", place=str(place + 1))
@@ -128,27 +124,24 @@ class Delimited(LaidOut):
                 batch.faults.setdefault(row, fault)
 
 
-def _block(source: BinaryIO, size: int) -> bytes:
+def _read_block(source: BinaryIO, size: int) -> bytes:
     """Whole lines, ending outside quotation marks if that is near."""
     start = source.tell()
     end = source.seek(size, io.SEEK_CUR) + len(source.readline())
     source.seek(start)
     parts = [source.read(end - start)]
     quotes = b'"' in parts[0] and parts[0].count(b'"')
-    while quotes % 2 and parts[-1] and len(parts) < _LONGEST_CELL_LINES:
+    while quotes % 2 and parts[-1] and len(parts) < thresholds.LONGEST_CELL_LINES:
         parts.append(source.readline())
         quotes += parts[-1].count(b'"')
     return b"".join(parts)
 
 
-def _top(head: str, separator: str) -> list[list[str]]:
+def _top_rows(head: str, separator: str) -> list[list[str]]:
+    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
     rows: list[list[str]] = []
-    try:
-        for row in csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True):
+    # Reading the rows in earnest says what is wrong, and where.
+    with suppress(csv.Error):
+        for row in islice(reader, 2 * thresholds.TOP_ROWS):
             rows.append(row)
-            if len(rows) == 2 * TOP_ROWS:
-                break
-    except csv.Error:
-        # Reading the rows in earnest says what is wrong, and where.
-        pass
     return rows

@@ -11,12 +11,12 @@ import polars as pl
 from symprob.errors import Invalid
 from symprob.tables.cells import tidied
 from symprob.tables.columns import Batch, Coded, cells_of
-from symprob.tables.series import texts_coded
+from symprob.tables.series import Varied, texts_coded
 from symprob.tables.table import Table
 
 
 class Frame(Table):
-    """A frame in memory."""
+    """A data frame in memory, as a table."""
 
     def __init__(self, frame: Any) -> None:
         self._frame, self._schema = frame, frame.collect_schema()
@@ -24,19 +24,19 @@ class Frame(Table):
 
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
         names = self._schema.names()
-        yield self.batch(len(self._frame), places, lambda place: _coded(self._frame.get_column(names[place])))
+        yield self.batch(len(self._frame), places, lambda place: _column_of(self._frame.get_column(names[place])))
 
 
 class LazyFrame(Frame):
-    """A query, of which only counts are fetched for learning."""
+    """A lazy frame or a database query, as a table. To learn from it, only the counts of its rows are fetched."""
 
-    def _chosen(self, places: Collection[int]) -> Any:
+    def _selection(self, places: Collection[int]) -> Any:
         # Libraries give meanings to names such as * and a.b, so columns go by their places.
         return self._frame.select(nw.nth(place).alias(str(place)) for place in places)
 
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
-        frame = self._chosen(places or [0]).collect()
-        yield self.batch(len(frame), places, lambda place: _coded(frame[str(place)]))
+        frame = self._selection(places or [0]).collect()
+        yield self.batch(len(frame), places, lambda place: _column_of(frame[str(place)]))
 
     def summaries(self, places: Collection[int], by: Collection[int]) -> Iterator[Batch]:
         kinds = self._schema.dtypes()
@@ -46,8 +46,8 @@ class LazyFrame(Frame):
                 # Cells of these types may not be fit to group by.
                 yield from self.batches(keys)
                 continue
-            counts = self._chosen(keys).group_by(*map(str, keys)).agg(nw.len().alias("rows")).collect()
-            columns = {key: _coded(counts[str(key)]) for key in keys}
+            counts = self._selection(keys).group_by(*map(str, keys)).agg(nw.len().alias("rows")).collect()
+            columns = {key: _column_of(counts[str(key)]) for key in keys}
             yield Batch(np.arange(len(counts)), columns, counts["rows"].to_numpy().astype(np.int64))
             if self.watch:
                 self.watch(done / len(places))
@@ -89,12 +89,12 @@ def _pandas_index(metadata: dict[str, str]) -> list[str]:
     return [level for level in levels if isinstance(level, str)]
 
 
-def _coded(series: Any) -> Coded:
+def _column_of(series: Any) -> Coded:
     kind = series.dtype
     whole = (kind.is_integer() and kind not in (nw.Int128, nw.UInt128)) or kind == nw.Boolean
     # With a gap, numpy would hold whole numbers as floats, and round the large ones.
     if kind.is_float() or (whole and not series.null_count()):
-        return Coded.of(series.to_numpy())
+        return Coded.of(series.to_numpy(), lazy=Varied)
     if series.implementation.is_pandas_like():
         native = series.to_native()
         # narwhals takes a column of objects for text by its first cells, and pandas takes True for 1.

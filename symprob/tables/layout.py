@@ -1,4 +1,4 @@
-"""A table as people lay it out: titles above the header, empty rows, units and totals."""
+"""Finding the header of a table that was laid out by hand, and refusing rows of units, totals and second headers."""
 
 import re
 from collections import Counter
@@ -11,27 +11,24 @@ from symprob.errors import Invalid
 from symprob.tables.cells import MISSING, is_marker, likeness, listing, text_of, tidied, value_of
 from symprob.tables.columns import Array, Batch, Coded
 from symprob.tables.table import Table, no_column
+from symprob.thresholds.tables import FEWEST_NUMBERS_BELOW_UNITS, TOP_ROWS
 
 Row = Sequence[Any]
-
-TOP_ROWS = 100
-"""How far down a header is looked for."""
 
 _SUMMARY = re.compile(
     r"(?:(?:grand |sub)?totals?|totale|sum|summe|somme|gesamt|mean|average"
     r"|[合总總小共] ?[计計]|总和|平均[值分]?|均值):?"
 )
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?\d+,\d+\s*")
-_FEWEST_NUMBERS = 5
 
 
-def _blank(cell: Any) -> bool:
+def _is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell[:1].isalnum() and not tidied(cell))
 
 
 def extent(row: Row) -> int:
     """How many cells there are up to the last that is not empty."""
-    return next((place for place in range(len(row), 0, -1) if not _blank(row[place - 1])), 0)
+    return next((place for place in range(len(row), 0, -1) if not _is_blank(row[place - 1])), 0)
 
 
 def name_of(cell: Any) -> str:
@@ -60,7 +57,8 @@ def header_of(rows: Sequence[Row], wanted: Collection[str]) -> int | None:
             if any(again) and widest == len(cells):
                 return title
             # A name merged down a header of two rows is in both, and the upper one has gaps.
-            return index + (again[:1] == [True] and again.count(True) == 1 and "" in cells)
+            is_upper_row = again[:1] == [True] and again.count(True) == 1 and "" in cells
+            return index + 1 if is_upper_row else index
         widest = max(widest or 0, len(cells))
     return title
 
@@ -83,7 +81,7 @@ class LaidOut(Table):
         texts = {cell for _, row in top for cell in row if isinstance(cell, str)}
         self.decimal_commas = self.separator != "," and any(map(_DECIMAL_COMMA.fullmatch, texts))
         if top and _are_units(top[0][1], [row for _, row in top[1:]]):
-            raise self.fault(Invalid("tables.units", cells=_quoted(top[0][1])), row=top[0][0])
+            raise self.fault(Invalid("tables.units", cells=_row_for_message(top[0][1])), row=top[0][0])
 
     def blocks(self) -> Iterator[Batch]:
         """Every row below the header, with every column."""
@@ -96,7 +94,7 @@ class LaidOut(Table):
         for index, row in enumerate(even):
             if len(row) != width:
                 if extent(row) > width or (extent(row) and len(row) < needed):
-                    words = {"found": str(len(row)), "wanted": str(needed), "cells": _quoted(row)}
+                    words = {"found": str(len(row)), "wanted": str(needed), "cells": _row_for_message(row)}
                     faults[first + index] = Invalid("tables.ragged", **words)
                 # No cell is lost: those past the last column stay in it.
                 last = self.separator.join(map(str, row[width - 1 : extent(row)]))
@@ -129,7 +127,7 @@ class LaidOut(Table):
 
     def _refuse_summary(self, batch: Batch) -> None:
         ends = [(column, column.kept(slice(-1, None)).cells[0]) for column in batch.columns.values()]
-        (column, label), *rest = [(column, cell) for column, cell in ends if not _blank(cell)]
+        (column, label), *rest = [(column, cell) for column, cell in ends if not _is_blank(cell)]
         totals = _SUMMARY.fullmatch(likeness(name_of(label))) and all(_is_number(cell) for _, cell in rest)
         if totals and batch.rows[-1] > 3 and np.count_nonzero(column.codes == column.codes[-1]) == 1:
             raise self.fault(Invalid("tables.summary", label=name_of(label)), row=batch.rows[-1])
@@ -138,7 +136,7 @@ class LaidOut(Table):
 def _empty_rows(batch: Batch) -> Array:
     empty = np.ones(len(batch.rows), bool)
     for column in sorted(batch.columns.values(), key=lambda column: column.varied):
-        empty &= column.where(_blank)
+        empty &= column.where(_is_blank)
         if not empty.any():
             break
     return empty
@@ -152,13 +150,13 @@ def _are_units(first: Row, rows: Sequence[Row]) -> bool:
     """Whether the first row has words above columns of numbers, and nothing that looks like data."""
     found = False
     for place, cell in enumerate(first):
-        below = {row[place] for row in rows if place < len(row) and not _blank(row[place])}
+        below = {row[place] for row in rows if place < len(row) and not _is_blank(row[place])}
         if _is_number(cell) or cell in below:
             return False
-        if len(below) >= _FEWEST_NUMBERS and not _blank(cell) and not is_marker(name_of(cell), MISSING):
+        if len(below) >= FEWEST_NUMBERS_BELOW_UNITS and not _is_blank(cell) and not is_marker(name_of(cell), MISSING):
             found = found or all(map(_is_number, below))
     return found
 
 
-def _quoted(row: Row) -> str:
+def _row_for_message(row: Row) -> str:
     return listing((name_of(cell)[:30] for cell in row), 8)

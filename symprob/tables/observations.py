@@ -1,18 +1,9 @@
-"""One column of a table, as data to observe."""
+"""`column`, which reads one column of a table as a sample to observe."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from symprob.errors import Invalid
-from symprob.tables.cells import (
-    MISSING,
-    SPREADSHEET_ERROR,
-    Value,
-    is_marker,
-    mostly_numbers,
-    simplest,
-    text_of,
-)
+from symprob.tables.cells import MISSING, SPREADSHEET_ERROR, Value, is_marker, mostly_numbers, simplest, text_of
 
 
 class Observations(list[Value]):
@@ -22,7 +13,7 @@ class Observations(list[Value]):
 
 
 def aligned(values: Any) -> Any:
-    """Values whose positions matter: a column must then have no gaps, or it would slip against the others."""
+    """The values, for use by position. A column with gaps is refused, as its rows would slip against others'."""
     if not isinstance(values, Observations):
         return values
     if values.gaps:
@@ -50,26 +41,22 @@ def column(
         coded = batch.columns[place]
         read = table.values(place, coded.cells, MISSING)
         numbers += sum(not isinstance(value, str | None) for value in read)
-        values = [_observed(value, among_numbers=numbers > 0) for value in read]
+        values = [_value_unless_missing(value, among_numbers=numbers > 0) for value in read]
         there = coded.spread([value is not None for value in values], bool)
         found += coded.spread(values)[there].tolist()
         gaps += batch.rows[~there].tolist()
         last = batch.rows[there].max(initial=last)
         labels |= dict.fromkeys(value for value in values if isinstance(value, str))
-    if (wrong := _mistake(labels, numbers)) is not None:
-        raise table.fault_at(Invalid("tables.not_a_number", cell=wrong), place, wrong)
+    for label in labels:
+        if mostly_numbers(numbers, len(labels)) or SPREADSHEET_ERROR.fullmatch(label):
+            raise table.fault_at(Invalid("tables.not_a_number", cell=label), place, label)
     if not found:
         raise table.fault(Invalid("tables.no_values"), place)
     found.gaps = tuple(row for row in gaps if row < last)
     return found
 
 
-def _observed(value: Any, *, among_numbers: bool) -> Value | None:
+def _value_unless_missing(value: Any, *, among_numbers: bool) -> Value | None:
     if not isinstance(value, str | None):
         return simplest(value)
     return None if value in MISSING or (among_numbers and is_marker(value, MISSING)) else value
-
-
-def _mistake(labels: Iterable[str], numbers: int) -> str | None:
-    every = list(labels)
-    return next((x for x in every if mostly_numbers(numbers, len(every)) or SPREADSHEET_ERROR.fullmatch(x)), None)

@@ -1,4 +1,4 @@
-"""Long Polars series as columns. Measurements are read all at once, as Python would take microseconds for each."""
+"""Columns held in Polars series. Long ones of measurements are read as floats all at once, not a cell at a time."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,10 +11,9 @@ import polars as pl
 
 from symprob.exact.numbers import FLOAT_DIGITS, may_be_simple
 from symprob.tables.cells import nearest_float, value_of
-from symprob.tables.columns import SAMPLE_ROWS, Array, Coded
+from symprob.tables.columns import Array, Coded
+from symprob.thresholds.tables import FEW_CELLS, SAMPLE_ROWS
 
-FEW_CELLS = 250
-"""A column with more different cells than this in its first rows is `Varied`."""
 # The powers of ten that a float holds exactly.
 _TENS = np.array([float(10**places) for places in range(23)])
 
@@ -35,14 +34,14 @@ class Measured:
         No two short decimals round to the same float, so one that gives the float back is the row's number.
         """
         raw, floats, texts = self.raw[rows], self.floats[rows], not self.raw.dtype.is_float()
-        usual = _scaled(floats[:FEW_CELLS, None], _TENS)[0].sum(axis=0).argmax()
-        known, digits = _scaled(floats, _TENS[usual])
+        usual = _digits_of_floats(floats[:FEW_CELLS, None], _TENS)[0].sum(axis=0).argmax()
+        known, digits = _digits_of_floats(floats, _TENS[usual])
         if texts:
             # A text may be longer than its float shows, or too small for one.
             known &= (raw.str.len_bytes().to_numpy() <= FLOAT_DIGITS) & (digits != 0)
         places = np.full(len(known), usual)
         if len(odd := np.flatnonzero(~known & ~np.isnan(floats))):
-            known[odd], digits[odd], places[odd] = _spelt(raw[odd].cast(pl.String))
+            known[odd], digits[odd], places[odd] = _digits_of_texts(raw[odd].cast(pl.String))
             if not texts:
                 # A float of full length may stand for a simple fraction.
                 long = odd[abs(digits[odd]) >= 10**FLOAT_DIGITS]
@@ -50,14 +49,14 @@ class Measured:
         return known, digits, places
 
 
-def _scaled(floats: Array, scale: Any) -> tuple[Array, Array]:
+def _digits_of_floats(floats: Array, scale: Any) -> tuple[Array, Array]:
     """Whether each float is a short decimal that a power of ten makes whole, and its digits if it is."""
     with np.errstate(all="ignore"):
         digits = np.rint(floats * scale)
         return (digits / scale == floats) & (abs(digits) < 10**FLOAT_DIGITS), digits.astype(np.int64)
 
 
-def _spelt(texts: pl.Series) -> tuple[Array, Array, Array]:
+def _digits_of_texts(texts: pl.Series) -> tuple[Array, Array, Array]:
     """Whether each number is written as digits that fit a machine word, those digits, and its decimal places."""
     text = pl.first()
     digits, places = texts.to_frame().select(
@@ -77,7 +76,7 @@ class Varied(Coded):
 
     @cached_property
     def _coded(self) -> Coded:
-        return Coded.of(raw.to_numpy(), lazily=False) if (raw := self._raw).dtype.is_float() else _listed(raw)
+        return Coded.of(self._raw.to_numpy()) if self._raw.dtype.is_float() else _encode_all_texts(self._raw)
 
     @property
     def cells(self) -> list[Any]:
@@ -118,10 +117,10 @@ def texts_coded(texts: pl.Series) -> Coded:
     if len(first) > FEW_CELLS:
         return Varied(texts)
     found = texts.cast(pl.Enum(first), strict=False).to_physical()
-    return _listed(texts) if found.null_count() > texts.null_count() else enum_coded(found, first.to_list())
+    return _encode_all_texts(texts) if found.null_count() > texts.null_count() else enum_coded(found, first.to_list())
 
 
-def _listed(texts: pl.Series) -> Coded:
+def _encode_all_texts(texts: pl.Series) -> Coded:
     cells = texts.drop_nulls().unique(maintain_order=True)
     return enum_coded(texts.cast(pl.Enum(cells)).to_physical(), cells.to_list())
 

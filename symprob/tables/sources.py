@@ -1,4 +1,4 @@
-"""Whatever holds a table, as a `Table`: a file, a data frame, an array or Python rows."""
+"""Opening any source of data as a `Table`: a file of any format, a data frame, an array or Python rows."""
 
 import io
 import os
@@ -15,8 +15,8 @@ from symprob.tables.columns import Batch, Coded
 from symprob.tables.delimited import Delimited
 from symprob.tables.table import Format, Table
 
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PARQUET = b"PAR1\x15"
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET_START = b"PAR1\x15"
 
 
 class Columns(Table):
@@ -30,7 +30,7 @@ class Columns(Table):
                 raise self.fault(Invalid("tables.lengths", found=str(len(column)), wanted=str(size)), place)
 
     def batches(self, places: Collection[int]) -> Iterator[Batch]:
-        yield self.batch(self._size, places, lambda place: _coded(self._columns[place]))
+        yield self.batch(self._size, places, lambda place: _column_of(self._columns[place]))
 
 
 class Extended(Table):
@@ -62,12 +62,13 @@ def table_of(data: Any, wanted: Sequence[str] = (), written: Format | None = Non
     written = written or Format()
     if isinstance(data, Table):
         return data
-    table = _in_file(data, wanted, written) if isinstance(data, str | os.PathLike) else _in_memory(data, wanted, order)
+    is_path = isinstance(data, str | os.PathLike)
+    table = _table_in_file(data, wanted, written) if is_path else _table_in_memory(data, wanted, order)
     table.decimal = written.decimal
     return table
 
 
-def _in_file(file: str | os.PathLike[str], wanted: Sequence[str], written: Format) -> Table:
+def _table_in_file(file: str | os.PathLike[str], wanted: Sequence[str], written: Format) -> Table:
     path = Path(file).expanduser()
     if not wanted:
         raise Invalid("tables.not_a_table", value=repr(os.fspath(file))[:60])
@@ -76,13 +77,13 @@ def _in_file(file: str | os.PathLike[str], wanted: Sequence[str], written: Forma
         opened: Any = partial(path.open, "rb") if path.is_file() else partial(io.BytesIO, path.read_bytes())
         source: BinaryIO
         with opened() as source:
-            start = source.read(len(_PARQUET))
+            start = source.read(len(_PARQUET_START))
             source.seek(0)
-            if start == _PARQUET:
+            if start == _PARQUET_START:
                 from symprob.tables.frames import parquet
 
                 return parquet(path.name, source)
-            if start.startswith(_WORKBOOK):
+            if start.startswith(_WORKBOOK_STARTS):
                 from symprob.tables.workbooks import Sheet
 
                 return Sheet(path.name, source, wanted, written.sheet)
@@ -95,10 +96,9 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping | set)
 
 
-def _coded(cells: Any) -> Coded:
-    """The column that a list, an array or a series makes."""
+def _column_of(cells: Any) -> Coded:
     if isinstance(cells, np.ndarray):
-        return Coded.of(cells)
+        return Coded.of(cells, lazy=_lazy_column)
     if hasattr(cells, "dtype"):
         from symprob.tables.frames import frame_of
 
@@ -107,7 +107,14 @@ def _coded(cells: Any) -> Coded:
     return Coded.of(list(cells))
 
 
-def _in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> Table:
+def _lazy_column(floats: Any) -> Coded:
+    # Late, as it loads Polars.
+    from symprob.tables.series import Varied
+
+    return Varied(floats)
+
+
+def _table_in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> Table:
     if isinstance(data, Mapping):
         if data and all(map(_is_sequence, data.values())):
             columns = list(data.values())
@@ -118,7 +125,7 @@ def _in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> Table:
     if isinstance(data, np.ndarray) and data.ndim == 2:
         # The columns of a matrix would be matrices, and a mask marks missing cells.
         plain = data if np.ma.isMaskedArray(data) else np.asarray(data)
-        return Columns(_numbered(data.shape[1], order), list(plain.T), len(data))
+        return Columns(_column_names(data.shape[1], order), list(plain.T), len(data))
     if not isinstance(data, list | tuple | np.ndarray):
         from symprob.tables.frames import frame_of
 
@@ -130,18 +137,18 @@ def _in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> Table:
     if not len(rows):
         return Columns(names := order or wanted or ["X1"], [[]] * len(names), 0, sparse=True)
     if not isinstance(rows[0], Mapping) and not _is_sequence(rows[0]):
-        return Columns(_numbered(1, order), [rows], len(rows))
+        return Columns(_column_names(1, order), [rows], len(rows))
     if all(isinstance(row, Mapping) for row in rows):
         names = list(dict.fromkeys(name for row in rows for name in row))
         return Columns(names, [[row.get(name) for row in rows] for name in names], len(rows), sparse=True)
     for number, row in enumerate(rows, 1):
         if not _is_sequence(row) or len(row) != len(rows[0]):
             raise Invalid("tables.in_row", row=str(number), cause=Invalid("tables.uneven_rows"))
-    fields = getattr(rows[0], "_fields", None) or _numbered(len(rows[0]), order)
+    fields = getattr(rows[0], "_fields", None) or _column_names(len(rows[0]), order)
     return Columns(fields, list(zip(*rows, strict=True)), len(rows))
 
 
-def _numbered(width: int, order: Sequence[str]) -> Sequence[str]:
+def _column_names(width: int, order: Sequence[str]) -> Sequence[str]:
     if order and len(order) != width:
         raise Invalid("tables.width", found=str(width), wanted=str(len(order)))
     return order or [f"X{number}" for number in range(1, width + 1)]

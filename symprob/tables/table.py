@@ -1,4 +1,4 @@
-"""A table as named columns that are read a batch at a time, and errors with their places in it."""
+"""The base class of every data table: named columns, read a batch of rows at a time, and errors placed in them."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -10,7 +10,8 @@ import numpy as np
 
 from symprob.errors import Invalid, SymprobError, Undefined, nearest
 from symprob.tables.cells import MISSING, Value, decimal_mark, listing, matching, quick_values, tidied
-from symprob.tables.columns import SAMPLE_ROWS, Batch, Coded
+from symprob.tables.columns import Batch, Coded
+from symprob.thresholds.tables import SAMPLE_ROWS
 
 if TYPE_CHECKING:
     from symprob.tables.series import Measured
@@ -61,7 +62,7 @@ class Table:
         return Batch(np.arange(1, size + 1), columns)
 
     def summaries(self, places: Collection[int], by: Collection[int]) -> Iterator[Batch]:
-        """Batches in which each of the columns is seen once for each row, always beside the columns `by`."""
+        """Batches for counting each column against the columns `by`, in which equal rows may be merged."""
         return self.batches({*places, *by})
 
     def find(self, name: str) -> int | None:
@@ -101,7 +102,7 @@ class Table:
             raise self.fault(error, place) from None
 
     def measured(self, column: Coded, missing: Collection[Value], skipped: Callable[[Any], bool]) -> "Measured | None":
-        """`column.measured`, unless a plain number may mean something else in this table."""
+        """The column as floats read all at once; None if this table's decimal mark or markers of gaps forbid it."""
         points = self.decimal == "." or not (self.decimal or self.decimal_commas)
         return column.measured(skipped) if points and all(isinstance(each, str) for each in missing) else None
 
@@ -122,9 +123,8 @@ class Table:
         """The number of the first row in which the column has the value."""
         for batch in self.batches([place]):
             column = batch.columns[place]
-            found = column.spread(
-                [other == value for other in self.values(place, column.cells, MISSING, labels=True)], bool
-            )
+            values = self.values(place, column.cells, MISSING, labels=True)
+            found = column.spread([other == value for other in values], bool)
             if found.any():
                 return int(batch.rows[found.argmax()])
         return None

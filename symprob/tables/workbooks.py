@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Reading a table from one sheet of an Excel or OpenDocument workbook."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
@@ -19,12 +19,16 @@ class Sheet(LaidOut):
     def __init__(self, file: str, source: BinaryIO, wanted: Sequence[str], sheet: str | int | None) -> None:
         self.file = file
         try:
-            self.reading, self._header, self._rows = self._chosen(CalamineWorkbook.from_filelike(source), wanted, sheet)
+            self.reading, self._header, self._rows = self._choose_sheet(
+                CalamineWorkbook.from_filelike(source), wanted, sheet
+            )
         except CalamineError as error:
             raise self.fault(Invalid("tables.damaged", cause=str(error))) from None
         self.start_at(self._header, self._rows)
 
-    def _chosen(self, book: CalamineWorkbook, wanted: Sequence[str], sheet: str | int | None) -> tuple[str, int, Rows]:
+    def _choose_sheet(
+        self, book: CalamineWorkbook, wanted: Sequence[str], sheet: str | int | None
+    ) -> tuple[str, int, Rows]:
         """The sheet's name, the index of its header, and its rows."""
         fullest: Rows = []
         for names in self._candidates(book, sheet):
@@ -66,4 +70,6 @@ def _rows(book: CalamineWorkbook, name: str) -> Rows:
 
 
 def _cell(cell: Any) -> Any:
-    return cell.value if isinstance(cell, CellError) else str(cell).upper() if isinstance(cell, bool) else cell
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return cell.value if isinstance(cell, CellError) else cell

@@ -1,4 +1,4 @@
-"""Writing a table that a spreadsheet opens as the text that it is."""
+"""Writing CSV, guarded so that a spreadsheet neither runs a cell as a formula nor turns it into a date."""
 
 import codecs
 import shutil

@@ -210,7 +210,7 @@ class Reader:
         return bool(separated(self, node).data == "juxtaposition")
 
     def _juxtaposition(self, *typed: Node) -> Any:
-        factors = []
+        factors: list[Node] = []
         for node in (separated(self, node) for node in typed):
             factors += node.children if node.data == "juxtaposition" else [node]
         for before, after in pairwise(factors):

@@ -10,7 +10,7 @@ import pytest
 
 from symprob import Invalid, NaiveBayes
 from symprob.classifier import tallying
-from symprob.tables import delimited
+from symprob.thresholds import tables as table_thresholds
 
 ROWS = 6000
 _chance = random.Random(0)
@@ -28,7 +28,7 @@ def assert_sums(model, values, weights):
 
 @pytest.fixture
 def saved(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_POLARS_BYTES", 0)
+    monkeypatch.setattr(table_thresholds, "POLARS_FILE_BYTES", 0)
     monkeypatch.setattr(tallying, "CACHED_ROWS", 1000)
 
     def save(cells):

@@ -14,7 +14,7 @@ from symprob.derivation.formula import Name, Text
 from symprob.derivation.steps import Derived
 from symprob.render.figures.charts import chart_of
 from symprob.render.figures.drawing import Stroke, drawn
-from symprob.render.text import spelt
+from symprob.render.text_math import spelt
 from symprob.render.typeset.composer import Composer
 
 

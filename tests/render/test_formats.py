@@ -15,7 +15,7 @@ from symprob.derivation.steps import Derived, chain, grid, step
 from symprob.exact.logic import Choice
 from symprob.exact.numbers import Label
 from symprob.render.document import Result
-from symprob.render.typeset.boxes import cells
+from symprob.render.typeset.characters import text_width
 from tests.render.sheets import rendered
 
 x, y = sp.symbols("x y")
@@ -84,7 +84,7 @@ def test_a_link_that_prints_like_the_one_before_is_dropped():
 def test_text_keeps_to_the_terminals_width(lang):
     long, wide = sp.expand((1 + x + y) ** 6), grid(range(40), [["正面"] * 40])
     page = answer_of(long, chain(x, sp.sqrt(long) / long, long), wide).render(width=50, lang=lang)
-    assert max(map(cells, page.splitlines())) <= 50
+    assert max(map(text_width, page.splitlines())) <= 50
     assert page.count("正面") > 40
 
 

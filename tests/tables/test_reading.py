@@ -13,9 +13,9 @@ import polars as pl
 import pytest
 
 from symprob import Invalid, NaiveBayes, Normal, column, observe, rv, solve
-from symprob.tables import delimited
 from symprob.tables.cells import value_of
 from symprob.tables.sources import table_of
+from symprob.thresholds import tables as thresholds
 
 CLEAN = "région,poids,achat\nÎle,12.5,non\nRhône,7,oui\nNord,0.25,non\nÎle,31,oui\nRhône,4.75,non\nNord,18,oui\n"
 WEIGHTS = [Fraction(25, 2), 7, Fraction(1, 4), 31, Fraction(19, 4), 18]
@@ -233,8 +233,8 @@ def test_types_of_frame_columns(cells, values):
 
 @pytest.fixture
 def in_small_blocks(monkeypatch):
-    for name, size in {"_HEAD_BYTES": 20, "_BLOCK_BYTES": 70, "_POLARS_BYTES": 0}.items():
-        monkeypatch.setattr(delimited, name, size)
+    for name, size in {"HEAD_BYTES": 20, "BLOCK_BYTES": 70, "POLARS_FILE_BYTES": 0}.items():
+        monkeypatch.setattr(thresholds, name, size)
 
 
 def test_a_block_that_starts_as_compressed_data_does_is_not_lost(saved, in_small_blocks):

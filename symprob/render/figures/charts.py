@@ -1,4 +1,4 @@
-"""A figure reduced to floats and labels."""
+"""Charts: a graph, a bar chart or a probability tree reduced to floating-point points and typeset labels."""
 
 import math
 from dataclasses import dataclass
@@ -15,14 +15,13 @@ from symprob.render.figures.sampling import Points, Sampler
 from symprob.render.layout.numerals import in_decimals
 from symprob.render.typeset.boxes import EMPTY, Box
 from symprob.render.typeset.composer import Composer
-
-_POINTS = 120
-_DEPTH = 12
-_MOST_NAMED_BARS = 12
+from symprob.thresholds.render import CURVE_POINTS, LOG_LIKELIHOOD_DEPTH, MOST_NAMED_BARS
 
 
 @dataclass(frozen=True)
 class Trace:
+    """One curve of a plot, or one set of stems if it is `discrete`."""
+
     label: Box
     points: Points
     discrete: bool = False
@@ -57,9 +56,9 @@ Chart = Plot | Fork
 
 def chart_of(figure: Figure, composer: Composer) -> Chart:
     if isinstance(figure, Graph):
-        return _graph(figure, composer)
+        return _curve_plot(figure, composer)
     if isinstance(figure, Bars):
-        return _bars(figure, composer)
+        return _bar_plot(figure, composer)
     return Fork(EMPTY, EMPTY, _forks(figure.branches, composer))
 
 
@@ -74,35 +73,35 @@ def _float(value: sp.Expr) -> float:
     return float(decimal(value, 17))
 
 
-def _bars(bars: Bars, composer: Composer) -> Plot:
+def _bar_plot(bars: Bars, composer: Composer) -> Plot:
     numeric = all(is_number(value) for value, _ in bars.heights)
     places = [_float(value) if numeric else float(place) for place, (value, _) in enumerate(bars.heights)]
     points = sorted(zip(places, (_float(height) for _, height in bars.heights), strict=True))
     top = max(height for _, height in points)
-    if len(points) > _POINTS and numeric:
+    if len(points) > CURVE_POINTS and numeric:
         seen = [point for point in points if point[1] >= top / 1000]
         # Of stems that stand too close to tell apart, the tallest is drawn.
-        run = math.ceil(len(seen) / _POINTS)
+        run = math.ceil(len(seen) / CURVE_POINTS)
         points = [max(seen[start : start + run], key=lambda point: point[1]) for start in range(0, len(seen), run)]
-    named = not numeric or (len(points) <= _MOST_NAMED_BARS and all(value.is_Integer for value, _ in bars.heights))
+    named = not numeric or (len(points) <= MOST_NAMED_BARS and all(value.is_Integer for value, _ in bars.heights))
     names = ((place, composer.box(show(value))) for place, (value, _) in zip(places, bars.heights, strict=True))
     trace, window = Trace(composer.box(bars.label), points, True), (points[0][0], points[-1][0])
     return Plot(EMPTY, (trace,), window, (0, top), names=tuple(names) if named else ())
 
 
-def _graph(graph: Graph, composer: Composer) -> Plot:
+def _curve_plot(graph: Graph, composer: Composer) -> Plot:
     marks = [_float(mark) for mark in graph.marks]
     samplers = [Sampler(curve, graph.variable, marks) for curve in graph.curves]
     low, high = _window(samplers, _float(graph.domain.start), _float(graph.domain.end), marks)
     traces, bottom, top = [], 0.0, -math.inf
     for sampler in samplers:
-        curve, points = sampler.curve, sampler.traced(low, high, _POINTS)
+        curve, points = sampler.curve, sampler.points_between(low, high, CURVE_POINTS)
         if not points:
             raise Unsolved("render.no_heights", curve=curve.label)
         points = _with_unit_area(points) if curve.relative and samplers[1:] else points
         top = max(top, sampler.ceiling(points))
         # A log-likelihood falls without bound at the ends of its domain.
-        bottom = max(min(height for _, height in points), top - _DEPTH) if curve.logarithmic else bottom
+        bottom = max(min(height for _, height in points), top - LOG_LIKELIHOOD_DEPTH) if curve.logarithmic else bottom
         label = phrase("render.scaled", curve=curve.label) if curve.relative else curve.label
         traces.append(Trace(composer.box(label), points, curve.discrete))
     written = ([show(mark), *in_decimals(mark, 4)][-1] for mark in graph.marks)

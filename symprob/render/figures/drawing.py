@@ -1,4 +1,4 @@
-"""A chart as strokes and labels on a page, in centimetres."""
+"""Laying out a plot or a probability tree as strokes and labels, in centimetres, for TikZ and matplotlib to draw."""
 
 import math
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from symprob.render.figures.sampling import Points
 from symprob.render.typeset.boxes import EMPTY, Atom, Box, ems
 
 _WIDTH, _HEIGHT = 10.0, 4.5
-_EM = 0.35
-_ROW = 0.8
+_EM_CENTIMETRES = 0.35
+_TREE_ROW_HEIGHT = 0.8
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ COLOURS = ((31, 97, 169), (199, 84, 23), (42, 127, 72), (110, 110, 110))
 
 
 def drawn(chart: Chart) -> Drawing:
-    parts = _plot(chart) if isinstance(chart, Plot) else _tree(chart)
+    parts = _plot_drawing(chart) if isinstance(chart, Plot) else _tree_drawing(chart)
     return [part for part in parts if not (isinstance(part, Label) and part.box == EMPTY)]
 
 
@@ -61,29 +61,29 @@ def frame(plot: Plot) -> tuple[float, float, float, float]:
     return left, right, bottom, top + (0.08 * (top - bottom) or 1)
 
 
-def _plot(plot: Plot) -> Iterator[Stroke | Label]:
+def _plot_drawing(plot: Plot) -> Iterator[Stroke | Label]:
     left, right, bottom, top = frame(plot)
 
-    def placed(x: float, y: float) -> tuple[float, float]:
+    def on_page(x: float, y: float) -> tuple[float, float]:
         return _WIDTH * (x - left) / (right - left), _HEIGHT * (y - bottom) / (top - bottom)
 
     yield Stroke([(0, _HEIGHT), (0, 0), (_WIDTH, 0)])
     yield Label((_WIDTH + 0.1, 0), plot.abscissa, "west")
     free = -math.inf
     for value, box in plot.names or ticks(left, right, whole=plot.traces[0].discrete and right - left > 4):
-        x, reach = placed(value, 0)[0], _EM * ems(box) / 2
+        x, reach = on_page(value, 0)[0], _EM_CENTIMETRES * ems(box) / 2
         if x - reach >= free:
             yield from (Stroke([(x, 0), (x, -0.1)]), Label((x, -0.1), box, "north"))
             free = x + reach + 0.1
     for value, box in ticks(bottom, top):
-        y = placed(0, value)[1]
+        y = on_page(0, value)[1]
         yield from (Stroke([(0, y), (-0.1, y)]), Label((-0.1, y), box, "east"))
     for value, box in plot.marks:
-        x, y = placed(value, max((y for x, y in plot.traces[-1].points if math.isclose(x, value)), default=top))
+        x, y = on_page(value, max((y for x, y in plot.traces[-1].points if math.isclose(x, value)), default=top))
         yield from (Stroke([(x, 0), (x, y)], len(COLOURS) - 1), Stroke([(x, y)], 0), Label((x, y + 0.05), box, "south"))
     for place, trace in enumerate(plot.traces):
         # The last trace is the one that matters, so it is the solid one.
-        series, points = (len(plot.traces) - 1 - place) % (len(COLOURS) - 1), [placed(*p) for p in trace.points]
+        series, points = (len(plot.traces) - 1 - place) % (len(COLOURS) - 1), [on_page(*p) for p in trace.points]
         if trace.discrete:
             stems = (stem for x, y in points if y >= 0 for stem in ([(x, 0), (x, y)], [(x, y)]))
             yield from (Stroke(stem, series) for stem in stems)
@@ -102,31 +102,31 @@ def _in_frame(points: Points) -> list[Points]:
     for start, end in pairwise(points):
         if max(start[1], end[1]) >= 0 and min(start[1], end[1]) <= _HEIGHT:
             if not parts or parts[-1][-1] != start:
-                parts.append([_cut(start, end)])
-            parts[-1].append(_cut(end, start))
+                parts.append([_clipped_end(start, end)])
+            parts[-1].append(_clipped_end(end, start))
     return parts
 
 
-def _cut(point: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
+def _clipped_end(point: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
     """A point or, if it is outside the frame, where the line from it to the other comes in."""
     (x, y), edge = point, min(max(point[1], 0), _HEIGHT)
     return point if y == edge else (x + (other[0] - x) * (edge - y) / (other[1] - y), edge)
 
 
-def _tree(root: Fork) -> Drawing:
+def _tree_drawing(root: Fork) -> Drawing:
     levels = [root.branches]
     while below := tuple(child for fork in levels[-1] for child in fork.branches):
         levels.append(below)
-    lengths = [max(2.0, 1 + _EM * max(ems(fork.chance) for fork in level)) for level in levels]
-    widths = [0.3 + _EM * max(ems(fork.outcome) for fork in level) for level in levels]
+    lengths = [max(2.0, 1 + _EM_CENTIMETRES * max(ems(fork.chance) for fork in level)) for level in levels]
+    widths = [0.3 + _EM_CENTIMETRES * max(ems(fork.outcome) for fork in level) for level in levels]
     rows, drawing = count(), Drawing()
 
-    def grown(fork: Fork, x: float, depth: int) -> float:
+    def draw_branches(fork: Fork, x: float, depth: int) -> float:
         """Draw what follows a node whose label ends at `x`, and give the node's height."""
         if not fork.branches:
-            return -_ROW * next(rows)
+            return -_TREE_ROW_HEIGHT * next(rows)
         end = x + lengths[depth]
-        heights = [grown(child, end + widths[depth], depth + 1) for child in fork.branches]
+        heights = [draw_branches(child, end + widths[depth], depth + 1) for child in fork.branches]
         y = (heights[0] + heights[-1]) / 2
         for child, height in zip(fork.branches, heights, strict=True):
             bend = x + 0.7
@@ -135,5 +135,5 @@ def _tree(root: Fork) -> Drawing:
             drawing.append(Label((end, height), child.outcome, "west"))
         return y
 
-    grown(root, 0, 0)
+    draw_branches(root, 0, 0)
     return drawing

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from symprob.render.figures.charts import Chart
 from symprob.render.figures.drawing import COLOURS, Label, drawn
-from symprob.render.text import spelt
+from symprob.render.text_math import spelt
 
 _DASHES = ("-", "--", ":", "--")
 _ANCHORS = {

@@ -1,4 +1,4 @@
-"""The question `plot`."""
+"""The question `plot`: which curves or bars show a distribution, a posterior, a density or a likelihood."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,10 +22,9 @@ from symprob.model.evidence import evidence
 from symprob.model.problem import Question
 from symprob.model.variables import Variable
 from symprob.render.layout.order import in_order
+from symprob.thresholds.render import MOST_BARS
 
 Drawn = tuple[Graph | Bars, Step]
-
-_MOST_BARS = 2000
 
 
 @given_by_keyword
@@ -60,8 +59,7 @@ def _symbols(figure: Graph | Bars) -> set[sp.Symbol]:
     return set(figure.curves[-1].height.free_symbols) - {figure.variable}
 
 
-def _point(question: Question) -> sp.Symbol:
-    """The letter on the horizontal axis."""
+def _axis_symbol(question: Question) -> sp.Symbol:
     name = question.problem.show(question.targets[0])
     name = getattr(name, "value", name)
     stem = name.stem if isinstance(name, Variable) else name.name if isinstance(name, Name) else "x"
@@ -70,12 +68,12 @@ def _point(question: Question) -> sp.Symbol:
 
 def _bars(question: Question, outcomes: Iterable[tuple[sp.Basic, sp.Expr]]) -> Drawn:
     table = dict(outcomes)
-    return Bars(_mass(question), tuple((key, table[key]) for key in in_order(table))), step("render.plot_masses")
+    return Bars(_mass_label(question), tuple((key, table[key]) for key in in_order(table))), step("render.plot_masses")
 
 
-def _mass(question: Question) -> Formula:
+def _mass_label(question: Question) -> Formula:
     problem = question.problem
-    event = relation(problem.show(question.targets[0]), "=", _point(question))
+    event = relation(problem.show(question.targets[0]), "=", _axis_symbol(question))
     return problem.head("P", *(question.targets if question.targets[1:] else [event]))
 
 
@@ -84,16 +82,16 @@ def _on_line(law: Distribution, x: sp.Symbol) -> sp.Expr:
     return law.cdf(x) if isinstance(law, CDF) else Choice(law.support(x), law.density(x), 0)
 
 
-def _law(answer: Answer, question: Question) -> Drawn:
+def _law_figure(answer: Answer, question: Question) -> Drawn:
     law = answer.law
     if law is None or isinstance(answer.derived.value, sp.Dict):
         return _bars(question, answer.derived.value.items())
-    problem, (target,), x = question.problem, question.targets, _point(question)
+    problem, (target,), x = question.problem, question.targets, _axis_symbol(question)
     low, high = (end if end.is_number else default for end, default in zip(law.bounds(), (-sp.oo, sp.oo), strict=True))
-    if law.discrete and high - low < _MOST_BARS and (outcomes := law.outcomes()):
+    if law.discrete and high - low < MOST_BARS and (outcomes := law.outcomes()):
         return _bars(question, outcomes)
     cumulative = isinstance(law, CDF)
-    label = _mass(question) if law.discrete else problem.head(Name("F" if cumulative else "f"), x)
+    label = _mass_label(question) if law.discrete else problem.head(Name("F" if cumulative else "f"), x)
     curve = Curve(label, _on_line(law, x), law.discrete, cumulative=cumulative)
     prior = target.law if isinstance(target, Variable) and target.law.dimension == 1 else None
     if question.kind != "posterior" or prior is None or prior.free_symbols or law.discrete or isinstance(prior, CDF):
@@ -106,7 +104,7 @@ def _law(answer: Answer, question: Question) -> Drawn:
     return Graph(x, sp.Interval(low, high), curves), step("render.plot_posterior")
 
 
-def _function(answer: Answer, question: Question) -> Drawn:
+def _function_figure(answer: Answer, question: Question) -> Drawn:
     point = question.points[0]
     if not point.is_Symbol:
         raise Invalid("render.cannot_plot", thing=answer.head)
@@ -114,7 +112,7 @@ def _function(answer: Answer, question: Question) -> Drawn:
     return Graph(question.symbols.get(point, point), sp.S.Reals, (curve,)), step("render.plot_function")
 
 
-def _likelihood(answer: Answer, question: Question) -> Drawn:
+def _likelihood_figure(answer: Answer, question: Question) -> Drawn:
     from symprob.estimation.estimates import maximum_likelihood
     from symprob.estimation.evidence import likelihood_problem
 
@@ -134,11 +132,11 @@ def _likelihood(answer: Answer, question: Question) -> Drawn:
 
 
 _FIGURES = {
-    "distribution": _law,
-    "posterior": _law,
-    "pmf": _law,
-    "pdf": _function,
-    "cdf": _function,
-    "likelihood": _likelihood,
-    "loglikelihood": _likelihood,
+    "distribution": _law_figure,
+    "posterior": _law_figure,
+    "pmf": _law_figure,
+    "pdf": _function_figure,
+    "cdf": _function_figure,
+    "likelihood": _likelihood_figure,
+    "loglikelihood": _likelihood_figure,
 }

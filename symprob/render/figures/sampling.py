@@ -1,4 +1,4 @@
-"""A curve's heights, and the part of its domain where it is worth seeing.
+"""Evaluating a curve for a plot, and finding the interval outside which it is too low or too flat to see.
 
 Heights are balls until they have been scaled, so the likelihood of a large sample does not underflow.
 """
@@ -14,20 +14,13 @@ from sympy.core.relational import Relational
 from symprob.derivation.figures import Curve
 from symprob.exact.balls import NO_BALL, ball
 from symprob.exact.logic import SIGNS, as_pieces, substituted
+from symprob.thresholds import render as thresholds
 
 Points = list[tuple[float, float]]
 
-_PRECISION = 128
-_FINE_PRECISION = 2048
-_SEARCH_POINTS = 48
-_ZOOMS = 14
-_VISIBLE = 0.003
-_FARTHEST_POWER = 9
-_POLE = 5
-
 
 class Sampler:
-    """A curve as a function of floats."""
+    """The heights of one curve, in ball arithmetic, at abscissas that are floats."""
 
     def __init__(self, curve: Curve, variable: sp.Symbol, marks: list[float]) -> None:
         self.curve, self.variable = curve, variable
@@ -36,9 +29,9 @@ class Sampler:
         self.steps = [part for part in height.atoms(sp.floor, sp.ceiling, sp.Mod) if part.free_symbols == {variable}]
         self.landmarks = _landmarks(height, variable, marks)
         costly = height.atoms(sp.Integral, sp.Sum, sp.CRootOf)
-        with ctx.workprec(_PRECISION):
+        with ctx.workprec(thresholds.HEIGHT_BITS[0]):
             self.constants = {part: ball(part) for part in costly if not part.free_symbols}
-        self.precisions = [_PRECISION] if costly else [_PRECISION, _FINE_PRECISION]
+        self.precisions = thresholds.HEIGHT_BITS[:1] if costly else thresholds.HEIGHT_BITS
         self.known: dict[float, arb] = {}
 
     def height(self, x: float) -> arb:
@@ -74,36 +67,39 @@ class Sampler:
 
     def window(self, low: float, high: float) -> tuple[float, float]:
         """The interval outside which the curve is too low, or too flat, to see."""
-        abscissas = self._search(low, high)
-        for zoom in range(_ZOOMS):
+        abscissas = self._first_guesses(low, high)
+        for zoom in range(thresholds.MOST_WINDOW_ZOOMS):
             points = self.relative(abscissas)
-            seen = self._seen(points)
+            seen = self._visible_places(points)
             if not seen:
                 return (low, high) if math.isfinite(high - low) else (max(low, -1), max(low, -1) + 2)
             start, end = points[max(seen[0] - 1, 0)][0], points[min(seen[-1] + 1, len(points) - 1)][0]
             if zoom and end - start > 0.8 * (abscissas[-1] - abscissas[0]):
                 break
             peak = max(points, key=lambda point: point[1])[0]
-            abscissas = self._among(start, end, [*self.abscissas(start, end, _SEARCH_POINTS), peak])
+            abscissas = self._with_landmarks(
+                start, end, [*self.abscissas(start, end, thresholds.WINDOW_SEARCH_POINTS), peak]
+            )
         return start, end
 
-    def _search(self, low: float, high: float) -> list[float]:
+    def _first_guesses(self, low: float, high: float) -> list[float]:
         if math.isfinite(high - low):
-            return self._among(low, high, self.abscissas(low, high, 2 * _SEARCH_POINTS))
+            return self._with_landmarks(low, high, self.abscissas(low, high, 2 * thresholds.WINDOW_SEARCH_POINTS))
         anchor = next(filter(math.isfinite, (low, high, 0)))
-        steps = [10 ** (power / 6) for power in range(-6 * _FARTHEST_POWER, 6 * _FARTHEST_POWER)]
-        return self._among(low, high, [anchor, *(anchor + sign * step for step in steps for sign in (-1, 1))])
+        sixths = 6 * thresholds.FARTHEST_DECADE
+        steps = [10 ** (power / 6) for power in range(-sixths, sixths)]
+        return self._with_landmarks(low, high, [anchor, *(anchor + sign * step for step in steps for sign in (-1, 1))])
 
-    def _among(self, low: float, high: float, places: list[float]) -> list[float]:
-        """These places and the landmarks, where they are in an interval."""
+    def _with_landmarks(self, low: float, high: float, places: list[float]) -> list[float]:
         every = {float(round(x)) if self.curve.discrete else x for x in (*places, *self.landmarks)}
         return sorted(x for x in every if low <= x <= high)
 
-    def _seen(self, points: Points) -> list[int]:
+    def _visible_places(self, points: Points) -> list[int]:
+        visible = thresholds.VISIBLE_HEIGHT
         if self.curve.cumulative:
-            rises = [place for place, (a, b) in enumerate(pairwise(points)) if b[1] > _VISIBLE and a[1] < 1 - _VISIBLE]
+            rises = [place for place, (a, b) in enumerate(pairwise(points)) if b[1] > visible and a[1] < 1 - visible]
             return rises and [rises[0] + 1, rises[-1]]
-        least = _VISIBLE * self.ceiling(points)
+        least = visible * self.ceiling(points)
         return [place for place, (_, height) in enumerate(points) if height > least]
 
     def ceiling(self, points: Points) -> float:
@@ -114,14 +110,15 @@ class Sampler:
             return top
         masses = list(accumulate((b[0] - a[0]) * min(a[1], b[1]) for a, b in pairwise(points)))
         middle = next(place for place, mass in enumerate(masses) if mass >= masses[-1] / 2 or place == len(masses) - 1)
-        usual = _POLE * max(points[middle][1], points[middle + 1][1])
+        usual = thresholds.POLE_HEIGHT * max(points[middle][1], points[middle + 1][1])
         return usual if 0 < 3 * usual < top else top
 
-    def traced(self, low: float, high: float, count: int) -> Points:
+    def points_between(self, low: float, high: float, count: int) -> Points:
         """Points on the curve, which come closer where it jumps or is steep."""
-        abscissas = self._among(low, high, self.abscissas(low, high, count))
-        for _ in range(0 if self.curve.discrete else 5):
-            steep = (a[0] / 2 + b[0] / 2 for a, b in pairwise(self.relative(abscissas)) if abs(a[1] - b[1]) > 0.08)
+        abscissas = self._with_landmarks(low, high, self.abscissas(low, high, count))
+        for _ in range(0 if self.curve.discrete else thresholds.CURVE_REFINEMENTS):
+            segments = pairwise(self.relative(abscissas))
+            steep = (x / 2 + u / 2 for (x, y), (u, v) in segments if abs(y - v) > thresholds.STEEP_RISE)
             abscissas = sorted({*abscissas, *steep})
         if self.curve.relative:
             return self.relative(abscissas)
@@ -150,5 +147,7 @@ def _holds(condition: sp.Basic, point: dict[sp.Basic, arb]) -> bool | None:
         return None if gap.is_nan() else (int(gap > 0) - int(gap < 0)) in SIGNS[condition.rel_op]
     if isinstance(condition, sp.And | sp.Or):
         parts, decisive = {_holds(part, point) for part in condition.args}, isinstance(condition, sp.Or)
-        return decisive if decisive in parts else None if None in parts else not decisive
+        if decisive in parts:
+            return decisive
+        return None if None in parts else not decisive
     return True if condition is sp.true else None

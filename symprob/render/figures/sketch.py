@@ -1,43 +1,42 @@
-"""A chart in characters, for a terminal."""
+"""A plot, a bar chart or a probability tree drawn in characters, for a terminal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from symprob.render.figures.charts import Chart, Fork, Plot
 from symprob.render.figures.drawing import frame, ticks
-from symprob.render.typeset.boxes import Box, cells
+from symprob.render.text_math import spelt
+from symprob.render.typeset.characters import justified, text_width
 
 _ROWS = 12
 _COLUMNS = 64
-_BAR = 40
+_LONGEST_BAR = 40
 _PENS = "•+·"
 
 
-def sketched(chart: Chart, width: int, spelt: Callable[[Box], str]) -> list[str]:
-    """The chart's lines, with `spelt` for its labels."""
+def sketched(chart: Chart, width: int) -> list[str]:
+    """The chart's lines, at most `width` columns wide."""
     if isinstance(chart, Fork):
-        return list(_branches(chart, spelt))
-    return _bars(chart, width, spelt) if chart.names else _curves(chart, min(width - 12, _COLUMNS), spelt)
+        return list(_branches(chart))
+    return _bars(chart, width) if chart.names else _curves(chart, min(width - 12, _COLUMNS))
 
 
-def _branches(fork: Fork, spelt: Callable[[Box], str]) -> Iterator[str]:
+def _branches(fork: Fork) -> Iterator[str]:
     for child in fork.branches:
         corner, below = ("└", " ") if child is fork.branches[-1] else ("├", "│")
         yield f"{corner}─ {spelt(child.outcome)}  ({spelt(child.chance)})"
-        yield from (f"{below}   {line}" for line in _branches(child, spelt))
+        yield from (f"{below}   {line}" for line in _branches(child))
 
 
-def _bars(plot: Plot, width: int, spelt: Callable[[Box], str]) -> list[str]:
-    (trace,), names = plot.traces, {place: spelt(name) for place, name in plot.names}
-    indent, top = max(map(cells, names.values())), plot.heights[1]
-    longest = max(min(_BAR, width - indent - 12), 4)
-    bars = (
-        f"{' ' * (indent - cells(names[x]))}{names[x]} │{'█' * round(longest * height / top)} {height:.3g}"
-        for x, height in trace.points
-    )
+def _bars(plot: Plot, width: int) -> list[str]:
+    (trace,), top = plot.traces, plot.heights[1]
+    labels = justified([spelt(name) for _, name in plot.names], right=True)
+    names = {x: label for (x, _), label in zip(plot.names, labels, strict=True)}
+    longest = max(min(_LONGEST_BAR, width - text_width(labels[0]) - 12), 4)
+    bars = (f"{names[x]} │{'█' * round(longest * height / top)} {height:.3g}" for x, height in trace.points)
     return [spelt(trace.label), *bars]
 
 
-def _curves(plot: Plot, columns: int, spelt: Callable[[Box], str]) -> list[str]:
+def _curves(plot: Plot, columns: int) -> list[str]:
     left, right, bottom, _ = frame(plot)
     top = plot.heights[1]
 

@@ -1,1 +1,1 @@
-"""Sympy values as formulas, arranged as a book prints them."""
+"""Turning sympy values into formulas, with terms, factors and conditions arranged as a book prints them."""

@@ -1,4 +1,4 @@
-"""Conditions as books state them: 0 < x < 1, and pieces that do not overlap."""
+"""Conditions as books state them: inequalities chained as 0 < x < 1, and piecewise values with disjoint cases."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -14,7 +14,7 @@ Piece = tuple[sp.Expr, sp.Basic]
 
 
 def comparison(condition: Relational) -> list[Any]:
-    """Its sides and sign in turn, with a constant on the right."""
+    """The relation's left side, sign and right side, turned so that a constant is on the right."""
     left, right = condition.args
     if (left.is_number or isinstance(left, Label)) and right.free_symbols:
         return [right, FLIPPED[condition.rel_op].replace("==", "="), left]
@@ -33,17 +33,17 @@ def chained(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | sp.Basic]:
             yield condition
         elif condition in pending:
             pending.remove(condition)
-            parts = [condition.lts, _rising(condition), condition.gts]
+            parts = [condition.lts, _less_than_sign(condition), condition.gts]
             while after := [c for c in pending if c.lts == parts[-1] and not c.lts.is_number]:
-                parts += [_rising(after[0]), after[0].gts]
+                parts += [_less_than_sign(after[0]), after[0].gts]
                 pending.remove(after[0])
             while before := [c for c in pending if c.gts == parts[0] and not c.gts.is_number]:
-                parts[:0] = [before[0].lts, _rising(before[0])]
+                parts[:0] = [before[0].lts, _less_than_sign(before[0])]
                 pending.remove(before[0])
             yield parts if len(parts) > 3 else condition
 
 
-def _rising(inequality: Relational) -> str:
+def _less_than_sign(inequality: Relational) -> str:
     return str(inequality.rel_op).replace(">", "<")
 
 
@@ -67,7 +67,7 @@ def arranged(pieces: Sequence[Piece]) -> list[Piece]:
     if conditions[1:] and all(map(_is_inequality, conditions[:2])) and conditions[0].lts == conditions[1].lts:
         first = conditions[0]
         conditions = (first if first.lhs == first.lts else first.reversed, *conditions[1:])
-    apart = list(zip(values, _separated(conditions), strict=True))
+    apart = list(zip(values, _made_disjoint(conditions), strict=True))
     if values[0] != 0 or conditions[-1] is not sp.true or not all(map(_is_inequality, conditions[:-1])):
         return apart
     if len(pieces) == 2:
@@ -78,12 +78,13 @@ def arranged(pieces: Sequence[Piece]) -> list[Piece]:
     return apart[1:] if values[-1] == 0 and rising and one_variable else apart
 
 
-def _separated(conditions: Sequence[sp.Basic]) -> Iterator[sp.Basic]:
+def _made_disjoint(conditions: Sequence[sp.Basic]) -> Iterator[sp.Basic]:
     """Conditions that are tried in order, each with the bound that the one before it leaves."""
     for previous, condition in zip([sp.true, *conditions], conditions, strict=False):
         both = _is_inequality(previous) and _is_inequality(condition)
-        shared = both and [side for side in ("lts", "gts") if getattr(previous, side) == getattr(condition, side)]
-        if shared and not getattr(condition, shared[0]).is_number:
+        sides = [(previous.lts, condition.lts), (previous.gts, condition.gts)] if both else []
+        shared = [side for side, same_side in sides if side == same_side]
+        if shared and not shared[0].is_number:
             yield all_of([previous.negated, condition])
         else:
             yield condition

@@ -1,4 +1,4 @@
-"""Numbers: their decimals and the short forms of very long ones."""
+"""How numbers are written: when a solution uses decimals, and the short forms of very long integers and fractions."""
 
 import math
 from contextlib import suppress
@@ -15,14 +15,12 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import integer_text, read_decimal
-
-_LONGEST = 30
-_KEPT = 6
+from symprob.thresholds.render import DIGITS_KEPT, LONG_INTEGER_DIGITS
 
 
 def is_long(value: sp.Basic) -> bool:
     """Whether the value is a fraction, or an integer, with too many digits to read."""
-    return bool(value.is_Rational and max(abs(value.p), value.q) >= 10**_LONGEST)
+    return bool(value.is_Rational and max(abs(value.p), value.q) >= 10**LONG_INTEGER_DIGITS)
 
 
 def surd_denominator(value: sp.Add) -> int:
@@ -34,24 +32,25 @@ def surd_denominator(value: sp.Add) -> int:
 
 
 def by_its_ends(number: sp.Rational) -> Formula:
-    """A number with each long integer in it as its ends and its length."""
+    """A fraction with each long integer in it as its first digits, its last digits and its length."""
     if number < 0:
         return -by_its_ends(-number)
     if number.q > 1:
         return by_its_ends(sp.Integer(number.p)) / by_its_ends(sp.Integer(number.q))
     digits = integer_text(number.p)
-    if len(digits) <= _LONGEST or len(digits.rstrip("0")) <= _KEPT:
+    if len(digits) <= LONG_INTEGER_DIGITS or len(digits.rstrip("0")) <= DIGITS_KEPT:
         return f.show(number)
-    return f.phrase("render.long_integer", ends=f.Numeral(f"{digits[:_KEPT]}…{digits[-_KEPT:]}"), count=len(digits))
+    ends = f.Numeral(f"{digits[:DIGITS_KEPT]}…{digits[-DIGITS_KEPT:]}")
+    return f.phrase("render.long_integer", ends=ends, count=len(digits))
 
 
 def leading_digits(number: sp.Rational) -> Formula:
     """The start of a positive number's decimal expansion, which is cut off and not rounded."""
-    shift = _KEPT + 1 + len(integer_text(number.q)) - len(integer_text(number.p))
+    shift = DIGITS_KEPT + 1 + len(integer_text(number.q)) - len(integer_text(number.p))
     scaled, remainder = divmod(number.p * fmpz(10) ** max(shift, 0), number.q * fmpz(10) ** max(-shift, 0))
     magnitude, digits = len(str(scaled)) - 1 - shift, str(scaled).rstrip("0")
-    digits = digits if remainder == 0 and len(digits) <= _KEPT else str(scaled)[:_KEPT] + "…"
-    if not -5 <= magnitude < _KEPT - 1:
+    digits = digits if remainder == 0 and len(digits) <= DIGITS_KEPT else str(scaled)[:DIGITS_KEPT] + "…"
+    if not -5 <= magnitude < DIGITS_KEPT - 1:
         power = f.Numeral("10") ** magnitude
         return power if digits == "1" else f.Numeral(f"{digits[0]}.{digits[1:]}".rstrip(".")) * power
     padded = "0" * -magnitude + digits
@@ -63,16 +62,16 @@ def in_decimals(value: sp.Basic, digits: int) -> list[Formula]:
     parts = value.args if isinstance(value, sp.Tuple) else (value,)
     if all(map(is_number, parts)) and not all(part.is_Integer and abs(part) < 10**15 for part in parts):
         with suppress(Unsolved):
-            numerals = [_numeral(part, digits) for part in parts]
+            numerals = [_decimal_numeral(part, digits) for part in parts]
             return [f.listed(numerals, "()")] if isinstance(value, sp.Tuple) else numerals
     return []
 
 
 def short_decimal(value: sp.Basic) -> Formula | None:
     """A fraction as its decimal, if that ends within a few places."""
-    if not value.is_Rational or value.q == 1 or 10**_KEPT % value.q or not 1 <= abs(value) * 10**5 < 10**11:
+    if not value.is_Rational or value.q == 1 or 10**DIGITS_KEPT % value.q or not 1 <= abs(value) * 10**5 < 10**11:
         return None
-    numeral = _numeral(abs(value), 2 * _KEPT)
+    numeral = _decimal_numeral(abs(value), 2 * DIGITS_KEPT)
     return -numeral if value.p < 0 else numeral
 
 
@@ -97,7 +96,7 @@ def suits_decimals(said: Step) -> bool:
     return all(not value.is_Rational or value.q == 1 or short_decimal(value) for value in values)
 
 
-def _numeral(number: sp.Expr, digits: int) -> Formula:
+def _decimal_numeral(number: sp.Expr, digits: int) -> Formula:
     # A few more digits are worth it if they make the decimal exact.
     if number.is_Rational and not is_long(number):
         text = decimal(number, min(digits + 4, limits.DECIMAL_DIGITS))

@@ -29,14 +29,14 @@ def is_negated(term: sp.Expr) -> bool:
 
 
 def has_stated(value: sp.Basic) -> bool:
-    """Whether the value holds a stated sum, integral or root, which any question put to sympy may evaluate."""
+    """Whether the value holds an unevaluated sum, integral or root, which sympy may try to evaluate if asked."""
     stated = (sp.Sum, sp.Product, sp.Integral, sp.CRootOf)
     return any(isinstance(part, stated) or hasattr(part, "enclosure") for part in sp.preorder_traversal(value))
 
 
 @lru_cache(maxsize=4096)
 def by_form(value: sp.Basic) -> Key:
-    """A key that looks only at how the value is built: its kind, its parts, its exponent and its coefficient."""
+    """A sort key that evaluates nothing, from the value's kind, its parts, its exponent and its coefficient."""
     if value.is_Number or value.is_Symbol:
         return tuple(value.sort_key())
     coefficient, rest = value.as_coeff_Mul() if value.is_Mul else (sp.S.One, value)
@@ -63,7 +63,7 @@ def in_order(values: Iterable[sp.Basic]) -> list[sp.Basic]:
 
 def ordered_terms(value: sp.Add) -> list[sp.Expr]:
     """Terms in falling powers, except that a positive one comes first: n − k, 1 − θ."""
-    ranks = {term: _rank(term) for term in value.args}
+    ranks = {term: _term_rank(term) for term in value.args}
     terms = sorted(value.args, key=ranks.__getitem__)
     if terms[-1].is_Rational and terms[-1] > 0 and ranks[terms[0]][1] >= 0 and not terms[0].has(sp.log, sp.Sum):
         terms.insert(0, terms.pop())
@@ -75,22 +75,23 @@ def ordered_terms(value: sp.Add) -> list[sp.Expr]:
     return [positive[0], *(term for term in terms if term is not positive[0])]
 
 
-def _rank(term: sp.Expr) -> Key:
+def _term_rank(term: sp.Expr) -> Key:
+    """Constants last; before them by falling degree, then by size and by falling exponent of e."""
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(term) if not factor.is_Number]
     monomial = [(base, power) for base, power in powers if (base.is_Symbol or base.is_Indexed) and power.is_Rational]
     others = [part for part in powers if part not in monomial]
     return (
         bool(term.is_number) + bool(term.is_Rational),
         -sum(max(power, 0) for _, power in monomial),
-        sum(_size(base) + _size(power) for base, power in others),
+        sum(_node_count(base) + _node_count(power) for base, power in others),
         -sum(power.as_coeff_Mul()[0] for base, power in others if base == sp.E),
         sorted((by_form(base), -power) for base, power in monomial),
         by_form(term),
     )
 
 
-def _size(value: sp.Basic) -> int:
-    return 1 + sum(map(_size, value.args))
+def _node_count(value: sp.Basic) -> int:
+    return 1 + sum(map(_node_count, value.args))
 
 
 def factor_place(factor: tuple[sp.Expr, sp.Expr]) -> Key:

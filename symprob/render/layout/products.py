@@ -1,4 +1,4 @@
-"""The factors of a product, with the signs and the groupings that books give them."""
+"""The factors of a product as books write them: 1 − p and not p − 1, x̄ for a total over its size, √(2π) whole."""
 
 import sympy as sp
 
@@ -15,22 +15,23 @@ def factored(value: sp.Expr, *, subtracted: bool) -> tuple[sp.Expr, Factors]:
     """A product's number, and its bases with their exponents in order. Unless `subtracted`, a minus sign is avoided."""
     number, rest = value.as_coeff_mul(rational=False)
     factors = [(sp.E, f.exp) if isinstance(f, sp.exp) else f.args if f.is_Pow else (f, sp.S.One) for f in rest]
-    number, factors = _with_signs(number, _with_means(factors), subtracted)
+    number, factors = _with_usual_signs(number, _with_means(factors), subtracted)
     number, factors = _with_root_of_pi(number, factors)
     return number, sorted(factors, key=factor_place)
 
 
-def _with_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp.Expr, Factors]:
-    turned, free = list(factors), []
+def _with_usual_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp.Expr, Factors]:
+    """The product with each difference turned the usual way round, and its sign taken in by one if it can be."""
+    turned, reversible = list(factors), []
     for place, (base, power) in enumerate(factors):
         if not (base.is_Add and power.is_Integer):
             continue
         if all(map(is_negated, base.args)) or _is_complement(-base) or (power.is_even and _is_deviation(-base)):
             turned[place], number = (-base, power), number * (-1) ** power
         elif power.is_odd and any(map(is_negated, base.args)) and not (_is_complement(base) or _is_count(base)):
-            free.append(place)
-    if is_negative(number) and free and not subtracted:
-        place = max(free, key=lambda place: factors[place][1])
+            reversible.append(place)
+    if is_negative(number) and reversible and not subtracted:
+        place = max(reversible, key=lambda place: factors[place][1])
         turned[place], number = (-factors[place][0], factors[place][1]), -number
     return number, turned
 

@@ -1,4 +1,4 @@
-"""Numbers that are stated as roots of equations."""
+"""Wording a number that has no closed form as "the root of this equation in that interval"."""
 
 from collections.abc import Callable, Iterable
 from itertools import count
@@ -18,27 +18,31 @@ Writer = Callable[[sp.Basic], Formula]
 def stated(value: sp.Basic, roots: Iterable[sp.Expr], write: Writer, *, whole: bool) -> Formula:
     """A root by its equation or, for anything made of roots, a formula in letters and then what they stand for."""
     if value.is_Mul and isinstance(value.as_coeff_Mul()[1], sp.CRootOf):
-        return _meaning(_isolated(value), write, whole)
-    known = {root: root if isinstance(root, Root) else _isolated(root) for root in sorted(roots, key=by_form)}
+        return _description(_with_isolating_interval(value), write, whole)
+    known = {
+        root: root if isinstance(root, Root) else _with_isolating_interval(root) for root in sorted(roots, key=by_form)
+    }
     if value in known and len(known[value].variables) == 1:
-        return _meaning(known[value], write, whole)
+        return _description(known[value], write, whole)
     taken, letters, clauses = {symbol.name for symbol in value.atoms(sp.Symbol)}, {}, []
     for system, root in {root.args[:3]: root for root in known.values()}.items():
-        letters[system] = [_fresh(variable.name, taken) for variable in root.variables]
+        letters[system] = [_unused_symbol(variable.name, taken) for variable in root.variables]
         names = f.listed(letters[system], "()" if root.variables[1:] else "")
-        clauses.append(f.phrase("render.is", name=names, meaning=_meaning(root, write, whole)))
+        clauses.append(f.phrase("render.is", name=names, meaning=_description(root, write, whole)))
     named = value.xreplace({old: letters[root.args[:3]][root.coordinate] for old, root in known.items()})
     return f.phrase("render.where", formula=write(named), clauses=f.listed(clauses))
 
 
-def _fresh(stem: str, taken: set[str]) -> sp.Symbol:
+def _unused_symbol(stem: str, taken: set[str]) -> sp.Symbol:
     name = next(name for place in count() if (name := f"{stem if stem.isalpha() else 'r'}{place}") not in taken)
     taken.add(name)
     return sp.Symbol(name)
 
 
-def _meaning(root: Root, write: Writer, whole: bool) -> Formula:
-    equations = f.listed(f.relation(write(left), "=", write(right)) for left, right in map(_sides, root.equations))
+def _description(root: Root, write: Writer, whole: bool) -> Formula:
+    equations = f.listed(
+        f.relation(write(left), "=", write(right)) for left, right in map(_equation_sides, root.equations)
+    )
     if len(root.variables) == 1:
         return f.phrase("render.root", equation=equations, interval=write(root.box[0]))
     if whole:
@@ -50,14 +54,14 @@ def _meaning(root: Root, write: Writer, whole: bool) -> Formula:
     return f.phrase("render.solution_near", equations=equations, point=f.listed(centre, "()"))
 
 
-def _sides(vanishing: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+def _equation_sides(vanishing: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """The sides of an equation; a single function is set equal to its value."""
     constant, rest = vanishing.as_coeff_Add()
     coefficient, term = rest.as_coeff_Mul()
     return (term, -constant / coefficient) if term.is_Function else (vanishing, sp.S.Zero)
 
 
-def _isolated(root: sp.Expr) -> Root:
+def _with_isolating_interval(root: sp.Expr) -> Root:
     """A multiple of a polynomial's real root, between the roundest numbers that leave out those of its other roots."""
     scale, unscaled = root.as_coeff_Mul()
     variable = sp.Symbol(getattr(unscaled, "name", "x"))

@@ -1,4 +1,4 @@
-"""A sympy value as a formula."""
+"""A sympy value as a formula tree, by the kind of each node. Long numbers, sums and lists are cut short."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -19,15 +19,18 @@ from symprob.exact.tails import LowerGamma, Quantile, UpperGamma
 from symprob.exact.unexpanded import LongPower
 from symprob.model.facts import Query
 from symprob.render.layout.conditions import arranged, chained, comparison, is_membership, pieces_of
-from symprob.render.layout.normal import ERROR_FUNCTIONS, in_normal_terms
 from symprob.render.layout.numerals import is_long, leading_digits, short_decimal, surd_denominator
 from symprob.render.layout.order import Mean, in_order, is_negated, ordered_terms
 from symprob.render.layout.products import Factors, factored
 from symprob.render.layout.roots import stated
-from symprob.render.layout.tails import SPELT_OUT, spelt_out
+from symprob.render.layout.special_functions import (
+    ERROR_FUNCTIONS,
+    TAILS_WITHOUT_SYMBOL,
+    in_normal_terms,
+    with_tails_written_out,
+)
+from symprob.thresholds.render import MOST_ITEMS_SHOWN, MOST_SEQUENCE_TERMS_SHOWN
 
-_MOST_VARIABLES = 6
-_MOST_ITEMS = 30
 _CONSTANTS = {
     sp.pi: "π",
     sp.E: "e",
@@ -81,8 +84,8 @@ class Layout:
         is_formula = isinstance(value, sp.Expr) and not value.is_Atom and not value.is_Matrix
         if (is_formula or isinstance(value, sp.Tuple)) and (roots := value.atoms(Root, sp.CRootOf) - set(self.names)):
             return stated(value, roots, self.of, whole=self.whole)
-        if is_formula and value.has(*SPELT_OUT):
-            return self.of(spelt_out(value), subtracted=subtracted)
+        if is_formula and value.has(*TAILS_WITHOUT_SYMBOL):
+            return self.of(with_tails_written_out(value), subtracted=subtracted)
         if is_formula and value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
             return self.of(normal, subtracted=subtracted)
         if isinstance(value, sp.Mul | sp.Pow | sp.exp):
@@ -92,15 +95,17 @@ class Layout:
     def _all(self, values: Iterable[sp.Basic]) -> tuple[Formula, ...]:
         return tuple(map(self.of, values))
 
-    def _few(self, values: Iterable[sp.Basic], *, subtracted: bool = False) -> tuple[Formula, ...]:
+    def _abridged(self, values: Iterable[sp.Basic], *, subtracted: bool = False) -> tuple[Formula, ...]:
         every = list(values)
-        most = _MOST_VARIABLES if all(_has_term(value) for value in every[: _MOST_ITEMS + 1]) else _MOST_ITEMS
+        of_sequence = all(map(_has_sequence_term, every[: MOST_ITEMS_SHOWN + 1]))
+        most, opening = (MOST_SEQUENCE_TERMS_SHOWN, 2) if of_sequence else (MOST_ITEMS_SHOWN, 4)
         if self.whole or len(every) <= most:
             return tuple(self.of(value, subtracted=subtracted) for value in every)
-        first = self._few(every[: 2 if most == _MOST_VARIABLES else 4], subtracted=subtracted)
+        first = self._abridged(every[:opening], subtracted=subtracted)
         return (*first, f.Dots(), self.of(every[-1], subtracted=subtracted))
 
     def _product(self, number: sp.Expr, factors: Factors) -> Formula:
+        """The factors `above` and `below` a fraction bar, with exponentials and large operators `after` it."""
         if is_negated(number):
             return f.Negative(self._product(-number, factors))
         if is_long(number) and not self.whole:
@@ -154,7 +159,7 @@ class Layout:
             case sp.Add() if (below := surd_denominator(value)) > 1:
                 return self.of(below * value) / below
             case sp.Add():
-                return f.Sum(self._few(ordered_terms(value), subtracted=True))
+                return f.Sum(self._abridged(ordered_terms(value), subtracted=True))
             case LowerGamma() | UpperGamma():
                 incomplete = f.Function("lowergamma" if value.rising else "uppergamma", self._all(value.args))
                 return incomplete / f.function("gamma", self.of(value.args[0]))
@@ -174,9 +179,9 @@ class Layout:
             case sp.Heaviside() | sp.KroneckerDelta():
                 return self._cases(value.rewrite(sp.Piecewise))
             case Ranked():
-                return self._ranked(value)
+                return self._order_statistics(value)
             case Distinct():
-                return f.Function("distinct", self._few(value.terms))
+                return f.Function("distinct", self._abridged(value.terms))
             case sp.Sum() | sp.Product() | sp.Integral():
                 return self._operator(value)
             case sp.Tuple() | sp.Set() | sp.Dict() | sp.ImmutableMatrix():
@@ -187,7 +192,7 @@ class Layout:
 
     def _call(self, value: sp.Basic) -> Formula:
         name = type(value).__name__
-        return f.Function(_FUNCTIONS.get(name, name), self._few(value.args)) if value.args else f.Text(str(value))
+        return f.Function(_FUNCTIONS.get(name, name), self._abridged(value.args)) if value.args else f.Text(str(value))
 
     def _number(self, value: sp.Number) -> Formula:
         if value is sp.nan:
@@ -207,22 +212,21 @@ class Layout:
                 named = [part for part in value.args if isinstance(self.names.get(part), f.Name)]
                 rest = chained([part for part in value.args if part not in named])
                 parts = (*self._all(named), *(self._relation(p) if isinstance(p, list) else self.of(p) for p in rest))
-                return (
-                    f.Logic("and", parts if self.whole else f.abridged(parts, _MOST_ITEMS)) if parts[1:] else parts[0]
-                )
+                kept = parts if self.whole else f.abridged(parts, MOST_ITEMS_SHOWN)
+                return f.Logic("and", kept) if parts[1:] else parts[0]
             case sp.Or() if is_membership(value) and self.names.keys().isdisjoint(value.args):
-                members = self._few(in_order(part.rhs for part in value.args))
+                members = self._abridged(in_order(part.rhs for part in value.args))
                 return f.relation(self.of(value.args[0].lhs), "in", f.Listed(members, "{}"))
             case sp.Or() | sp.Not():
-                return f.Logic("or" if isinstance(value, sp.Or) else "not", self._few(value.args))
+                return f.Logic("or" if isinstance(value, sp.Or) else "not", self._abridged(value.args))
         return self._call(value)
 
     def _collection(self, value: sp.Basic) -> Formula:
         match value:
             case sp.Tuple():
-                return f.Listed(self._few(value), "()")
+                return f.Listed(self._abridged(value), "()")
             case sp.FiniteSet():
-                return f.Listed(self._few(in_order(value.args)), "{}")
+                return f.Listed(self._abridged(in_order(value.args)), "{}")
             case sp.Interval():
                 brackets = ("(" if value.left_open else "[") + (")" if value.right_open else "]")
                 return f.Listed(self._all([value.start, value.end]), brackets)
@@ -232,7 +236,7 @@ class Layout:
             case sp.Dict():
                 table = dict(value.items())
                 keys = in_order(table)
-                kept = keys if self.whole or len(keys) <= _MOST_ITEMS else [*keys[:4], None, keys[-1]]
+                kept = keys if self.whole or len(keys) <= MOST_ITEMS_SHOWN else [*keys[:4], None, keys[-1]]
                 return f.listed((f.Dots() if k is None else self._relation([k, ":", table[k]]) for k in kept), "{}")
             case sp.ImmutableMatrix():
                 return f.Matrix(tuple(map(self._all, value.tolist())))
@@ -245,8 +249,8 @@ class Layout:
         shown = (None if condition is sp.true else self.of(condition) for condition in conditions)
         return f.Cases(tuple(zip(self._all(values), shown, strict=True)))
 
-    def _ranked(self, value: Ranked) -> Formula:
-        terms = self._few(value.terms)
+    def _order_statistics(self, value: Ranked) -> Formula:
+        terms = self._abridged(value.terms)
         if value.low == value.high and value.low in (1, len(value.terms)):
             return f.Function("min" if value.low == 1 else "max", terms)
         if value.low == value.high:
@@ -258,10 +262,10 @@ class Layout:
         kind: Any = type(value).__name__.lower()
         *inside, (variable, *ends) = value.limits
         body = value.func(value.function, *inside) if inside else value.function
-        bound = self._binding(variable, (value.free_symbols | body.free_symbols) - {variable})
+        bound = self._with_bound_variable(variable, (value.free_symbols | body.free_symbols) - {variable})
         return f.Operator(kind, bound.of(body), bound.of(variable), *self._all(ends))
 
-    def _binding(self, variable: sp.Symbol, others: set[sp.Basic]) -> "Layout":
+    def _with_bound_variable(self, variable: sp.Symbol, others: set[sp.Basic]) -> "Layout":
         """The layout in which a bound variable has primes, if one of the others is spelt like it."""
         name, taken = self.of(variable), set(self._all(others))
         if name not in taken or not isinstance(name, f.Name):
@@ -271,10 +275,10 @@ class Layout:
         return replace(self, names={**self.names, variable: primed})
 
 
-def _lateness(factor: Formula) -> int:
-    return 2 if isinstance(factor, f.Operator) else int(isinstance(factor, f.Name) and factor.accent == "bar")
+def _lateness(factor: Formula) -> tuple[bool, bool]:
+    """A key that puts a sample mean after other factors, and a large operator last."""
+    return isinstance(factor, f.Operator), isinstance(factor, f.Name) and factor.accent == "bar"
 
 
-def _has_term(value: sp.Basic) -> bool:
-    """Whether the value mentions a term of a sequence of random variables."""
+def _has_sequence_term(value: sp.Basic) -> bool:
     return any(getattr(symbol, "index", None) is not None for symbol in value.free_symbols)

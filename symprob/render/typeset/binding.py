@@ -1,4 +1,4 @@
-"""How tightly a formula holds together, which says where it needs brackets."""
+"""Operator precedence in print: where a formula needs brackets, and which sign stands between two factors."""
 
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
@@ -15,6 +15,7 @@ from symprob.render.typeset.boxes import (
     Scripts,
     Stack,
     first,
+    is_atom,
     last,
     row,
 )
@@ -24,7 +25,7 @@ _DOTS = Atom("sign", "⋯")
 
 
 class Binding(IntEnum):
-    """From loosest to tightest. What is `OPEN`, such as ln x, would take in a factor written after it."""
+    """Precedence, from loosest to tightest. What is `OPEN`, such as ln x, would take in a factor written after it."""
 
     LOGIC = auto()
     LIST = auto()
@@ -40,7 +41,7 @@ class Binding(IntEnum):
 
 @dataclass(frozen=True)
 class Term:
-    """A box, and how tightly it holds together."""
+    """A box, and the precedence of its outermost operation."""
 
     box: Box
     binding: Binding = Binding.ATOM
@@ -67,7 +68,7 @@ def multiplied(factors: list[Term]) -> Term:
     named = (_is_bare_call(left.box) and _is_bare_call(right.box) for left, right in pairwise(factors))
     places = [*(Binding.OPEN if both else Binding.SLASH for both in named), Binding.OPEN]
     terms = [t if t.binding >= place else Term(t.within(place)) for t, place in zip(factors, places, strict=True)]
-    signs = [_between(left, right) for left, right in pairwise(terms)]
+    signs = [_sign_between(left, right) for left, right in pairwise(terms)]
     # p · p · q and np · np, not ppq and npnp.
     repeated = any(last(left.box) == first(right.box) for left, right in pairwise(terms))
     repeated |= len({term.box for term in terms}) < len(terms)
@@ -79,21 +80,22 @@ def multiplied(factors: list[Term]) -> Term:
     return Term(row(*parts), min(Binding.PRODUCT, *(term.binding for term in terms)))
 
 
-def _between(left: Term, right: Term) -> Atom:
+def _sign_between(left: Term, right: Term) -> Atom:
+    """A cross between numbers, a dot where the factors could be misread as one thing, and else a gap."""
     end, start = last(left.box), first(right.box)
     bracketed = isinstance(end.base if isinstance(end, Scripts) else end, Fenced | Stack)
-    if _is_numeric(start) and (_is_numeric(first(left.box)) or bracketed) and not _is_choose(start):
+    if _starts_with_number(start) and (_starts_with_number(first(left.box)) or bracketed) and not _is_binomial(start):
         return _CROSS
     is_fraction = isinstance(start, Stack) and start.bar
     if (
-        _is(start, "number", "text")
-        or _is(end, "text")
+        is_atom(start, "number", "text")
+        or is_atom(end, "text")
         or is_fraction
-        or (_is(end, "number") and last(right.box) == Atom("sign", "!"))
+        or (is_atom(end, "number") and last(right.box) == Atom("sign", "!"))
         or Binding.SLASH in (left.binding, right.binding)
     ):
         return _DOT
-    closed = isinstance(end, Fenced | Accent) or _is(end, "number") or _is_letter(end) or _has_small_scripts(end)
+    closed = isinstance(end, Fenced | Accent) or is_atom(end, "number") or _is_letter(end) or _has_small_scripts(end)
     opened = isinstance(start, Fenced | Radical) or _is_letter(start)
     # X I(A) and x f(x), not XI(A) and xf(x).
     before_call = (
@@ -102,23 +104,19 @@ def _between(left: Term, right: Term) -> Atom:
     return Atom("gap", "" if closed and opened and not before_call else " ")
 
 
-def _is(box: Box | None, *kinds: str) -> bool:
-    return isinstance(box, Atom) and box.kind in kinds
-
-
 def _is_bare_call(box: Box) -> bool:
-    return isinstance(box, Row) and box.items[1:2] == (SPACE,) and _is(box.items[0], "word")
+    return isinstance(box, Row) and box.items[1:2] == (SPACE,) and is_atom(box.items[0], "word")
 
 
 def _is_letter(box: Box) -> bool:
-    return isinstance(box, Atom) and box.kind == "letter" and len(box.text) == 1
+    return is_atom(box, "letter") and len(box.text) == 1
 
 
-def _is_numeric(box: Box) -> bool:
-    return _is(first(box.top) if isinstance(box, Stack) else box, "number")
+def _starts_with_number(box: Box) -> bool:
+    return is_atom(first(box.top) if isinstance(box, Stack) else box, "number")
 
 
-def _is_choose(box: Box) -> bool:
+def _is_binomial(box: Box) -> bool:
     return isinstance(box, Stack) and not box.bar
 
 

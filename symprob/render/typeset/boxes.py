@@ -1,9 +1,10 @@
-"""The pieces that a format has to print, and how wide they are."""
+"""Boxes, the parts of a typeset formula that every format can print, and an estimate of their width."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeGuard
+
+from symprob.render.typeset.characters import text_width
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Fenced:
+    """A body between brackets."""
+
     left: str
     body: "Box"
     right: str
@@ -44,6 +47,8 @@ class Stack:
 
 @dataclass(frozen=True)
 class Scripts:
+    """A base with a subscript and a superscript, or a large operator with its limits."""
+
     base: "Box"
     lower: "Box | None" = None
     upper: "Box | None" = None
@@ -70,6 +75,14 @@ class Array:
 
 Box = Atom | Row | Fenced | Stack | Scripts | Radical | Accent | Array
 
+
+@dataclass(frozen=True)
+class Display:
+    """A displayed formula: lines, each in two parts, aligned where the parts meet."""
+
+    rows: tuple[tuple[Box, Box], ...]
+
+
 EMPTY = Row(())
 COMMA = Atom("comma", ",")
 PAUSE = Atom("comma", ", ")
@@ -89,15 +102,22 @@ def joined(separator: Box, items: Iterable[Box]) -> Box:
 
 
 def first(box: Box) -> Box:
-    """What the box starts with."""
     if isinstance(box, Row) and box.items:
         return first(box.items[0])
     return first(box.base) if isinstance(box, Scripts | Accent) else box
 
 
 def last(box: Box) -> Box:
-    """What the box ends with."""
     return last(box.items[-1]) if isinstance(box, Row) and box.items else box
+
+
+def is_atom(box: Box, *kinds: str) -> TypeGuard[Atom]:
+    return isinstance(box, Atom) and box.kind in kinds
+
+
+def has_limits_above(box: Box) -> bool:
+    """Whether the box is a large operator such as ∑, whose limits go under and over it and not beside it."""
+    return is_atom(box, "large") and box.text != "∫"
 
 
 def is_tall(box: Box) -> bool:
@@ -109,21 +129,14 @@ def is_tall(box: Box) -> bool:
             return is_tall(inner)
         case Stack(small=small):
             return not small
-    return isinstance(box, Array) or (isinstance(box, Atom) and box.kind == "large" and len(box.text) == 1)
-
-
-def cells(text: str) -> int:
-    """How many columns of a terminal the text takes."""
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    return isinstance(box, Array) or (is_atom(box, "large") and len(box.text) == 1)
 
 
 def ems(box: Box | None) -> float:
     """About how wide the box is in print, erring on the wide side."""
     match box:
         case Atom(kind, text):
-            return sum(_advance(character, kind) for character in text) + _PADDING.get(kind, 0)
+            return sum(_character_ems(character, kind) for character in text) + _PADDING.get(kind, 0)
         case Row(items):
             return sum(map(ems, items))
         case Fenced(body=body):
@@ -132,8 +145,7 @@ def ems(box: Box | None) -> float:
             return max(ems(top), ems(bottom)) + (0.3 if bar else 1.5)
         case Scripts(base, lower, upper):
             scripts = _SCRIPT_SIZE * max(ems(lower), ems(upper)) + 0.1
-            above = isinstance(base, Atom) and base.kind == "large" and base.text != "∫"
-            return max(ems(base), scripts) if above else ems(base) + scripts
+            return max(ems(base), scripts) if has_limits_above(base) else ems(base) + scripts
         case Radical(body):
             return ems(body) + 1
         case Accent(base):
@@ -143,11 +155,11 @@ def ems(box: Box | None) -> float:
     return 0
 
 
-def _advance(character: str, kind: str) -> float:
+def _character_ems(character: str, kind: str) -> float:
     if character in " ,.:;!|′()[]":
         return 0.3
     if character in "∑∏…⋯":
         return 1.3
     if kind in ("operator", "relation", "sign", "tall") or character.isupper():
         return 0.8
-    return cells(character) * (0.57 if kind == "letter" else 0.5)
+    return text_width(character) * (0.57 if kind == "letter" else 0.5)

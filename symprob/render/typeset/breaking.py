@@ -4,7 +4,21 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from symprob.render.typeset.boxes import SPACE, Atom, Box, Fenced, Row, Scripts, ems, first, is_tall, last, row
+from symprob.render.typeset.boxes import (
+    SPACE,
+    Atom,
+    Box,
+    Fenced,
+    Row,
+    Scripts,
+    ems,
+    first,
+    has_limits_above,
+    is_atom,
+    is_tall,
+    last,
+    row,
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +43,7 @@ def broken(box: Box, room: Room) -> list[Box]:
     if room.holds(box):
         return [box]
     words: list[list[Box]] = []
-    for piece in _pieces(box, room.scaled(0.85)):
+    for piece in _unbreakable_parts(box, room.scaled(0.85)):
         if not words or _may_break(words[-1][-1], piece):
             words.append([])
         words[-1].append(piece)
@@ -38,23 +52,22 @@ def broken(box: Box, room: Room) -> list[Box]:
         if room.holds(row(*lines[-1], *word)):
             lines[-1] += word
         else:
-            is_gap = isinstance(word[0], Atom) and word[0].kind == "gap"
-            lines.append([Atom("operator", "×"), *word[1:]] if is_gap else word)
+            lines.append([Atom("operator", "×"), *word[1:]] if is_atom(word[0], "gap") else word)
     return [row(*line) for line in lines]
 
 
-def _pieces(box: Box, room: Room) -> Iterator[Box]:
+def _unbreakable_parts(box: Box, room: Room) -> Iterator[Box]:
     match box:
         case _ if room.holds(box):
             yield box
         case Row(items):
             for item in items:
-                yield from _pieces(item, room)
+                yield from _unbreakable_parts(item, room)
         case Fenced(left, body, right):
             start, end = (Atom("tall" if is_tall(body) else "fence", sign) for sign in (left, right))
-            yield from (start, *_pieces(body, room), end)
+            yield from (start, *_unbreakable_parts(body, room), end)
         case Scripts(base=Fenced() as base):
-            *inside, closing = _pieces(base, room)
+            *inside, closing = _unbreakable_parts(base, room)
             yield from (*inside, replace(box, base=closing))
         case Atom("text", text):
             yield from (Atom("text", word) for word in re.findall(r"[ -~]{1,30}?(?: |$)|.", text))
@@ -65,10 +78,12 @@ def _pieces(box: Box, room: Room) -> Iterator[Box]:
 
 
 def _may_break(before: Box, after: Box) -> bool:
-    end, start = (part.kind if isinstance(part, Atom) else "" for part in (last(before), first(after)))
-    if start in ("operator", "relation", "gap") or after == Atom("sign", "/"):
+    end, start = last(before), first(after)
+    if is_atom(start, "operator", "relation", "gap") or after == Atom("sign", "/"):
         return True
-    if after == SPACE and isinstance(sign := first(before), Atom) and sign.kind == "large":
-        return isinstance(before, Scripts) and sign.text != "∫"
+    if after == SPACE and is_atom(first(before), "large"):
+        return isinstance(before, Scripts) and has_limits_above(first(before))
+    if is_atom(end, "comma", "text"):
+        return not is_atom(start, "comma", "fence", "tall")
     # Two numbers meet only where a long one was cut.
-    return start not in ("comma", "fence", "tall") if end in ("comma", "text") else start == end == "number"
+    return is_atom(end, "number") and is_atom(start, "number")

@@ -1,4 +1,4 @@
-"""A formula as a box, with the brackets that it needs."""
+"""The typesetter: a formula as a box with the brackets that it needs, and a sentence as text and boxes."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -37,7 +37,7 @@ _SPACE_IN_CHINESE = re.compile("(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 
 @dataclass(frozen=True)
 class Composer:
-    """Sets formulas in a language.
+    """Typesets formulas in one language.
 
     `flat` ones have slashes for fractions, `inline` ones keep to one line, and `whole` ones leave nothing out.
     With `decimals`, a fraction that is no coefficient or exponent is a decimal if that is short.
@@ -52,7 +52,7 @@ class Composer:
     decimals: bool = False
     translated: bool = False
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
-    storey: int = 0
+    fraction_depth: int = 0
 
     @property
     def small(self) -> "Composer":
@@ -66,6 +66,7 @@ class Composer:
 
     @property
     def enclosed(self) -> bool:
+        """Whether the formula is an argument, a member or a part of a fraction."""
         return self.simple_fractions != "stacked"
 
     def box(self, formula: Formula) -> Box:
@@ -80,7 +81,7 @@ class Composer:
         return term
 
     def resolved(self, formula: Formula, *, subtracted: bool = False) -> Formula:
-        """The node that is printed for this one."""
+        """The node that is printed for this one: a sympy value laid out, or the user's name for an expression."""
         while isinstance(formula, f.Value | f.Defined):
             if isinstance(formula, f.Defined):
                 formula = formula.name
@@ -191,7 +192,7 @@ class Composer:
             else:
                 added = self._operand(term)
                 binding = Binding.OPEN if parts and added.is_signed else Binding.SUM
-                parts += [Atom("operator", "+")] * bool(parts) + [added.within(binding)]
+                parts += [Atom("operator", "+"), added.within(binding)] if parts else [added.within(binding)]
         return Term(row(*parts), Binding.SUM)
 
     def _product(self, node: f.Product) -> Term:
@@ -210,8 +211,8 @@ class Composer:
     def _quotient(self, node: f.Quotient) -> Term:
         if isinstance(numerator := self.resolved(node.numerator), f.Negative):
             return self.term(-(numerator.operand / node.denominator))
-        # A third storey would be too small to read.
-        parts = replace(self, storey=self.storey + 1, flat=self.flat or self.storey > 0).inner
+        # A fraction inside two others would be too small to read.
+        parts = replace(self, fraction_depth=self.fraction_depth + 1, flat=self.flat or self.fraction_depth > 0).inner
         top, bottom = parts.term(numerator), parts.term(node.denominator)
         simple = self.enclosed and isinstance(top.box, Atom) and isinstance(bottom.box, Atom)
         slashed = self.flat or (simple and self.simple_fractions == "slashed")

@@ -1,4 +1,4 @@
-"""The notation of distributions."""
+"""Distributions in the notation of each language's textbooks, such as N(μ, σ²) in Chinese."""
 
 import re
 from functools import cache
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from symprob.render.typeset.composer import Composer
 
 FORMULA_LAWS = {"Density": "f", "Mass": "p", "CDF": "F"}
-"""The letter of the function that states each."""
+"""For each law that is given by a formula, the letter of that function."""
 _KEYWORDS = {
     "mean": "render.mean",
     "variance": "render.variance",
@@ -28,28 +28,29 @@ def as_in_books(composer: "Composer", law: f.Applied, family: str) -> Formula:
     """A law as the language's books write it; any other name with its arguments stays as it is."""
     arguments = law.arguments
     if family in FORMULA_LAWS and arguments[1:]:
-        return _stated(FORMULA_LAWS[family], composer.resolved(arguments[0]), *arguments[1:])
+        return _defining_equation(FORMULA_LAWS[family], composer.resolved(arguments[0]), *arguments[1:])
     if family not in FAMILIES or not composer.translated:
         return law
     name, fixed, squared = _notations(composer.lang).get(family, (family, "", ""))
     if squared and len(arguments) == 2 and not isinstance(arguments[0], f.Relation):
         arguments = (arguments[0], _variance(composer, arguments[1]))
-    return f.applied(name, *map(f.Numeral, fixed), *map(_in_words, arguments), given=law.given)
+    return f.applied(name, *map(f.Numeral, fixed), *map(_with_keyword_translated, arguments), given=law.given)
 
 
 @cache
 def _notations(lang: str) -> dict[str, tuple[str, ...]]:
+    """Each family's short name, a fixed first argument if it has one, and "²" if it is written with its variance."""
     entries = re.findall(r"(\w+) +(\S+)\((?:(\d), )?…(²?)\)", sentence("render.families", lang))
     return {family: tuple(notation) for family, *notation in entries}
 
 
-def _stated(letter: str, point: Formula, body: Formula, *support: Formula) -> Formula:
+def _defining_equation(letter: str, point: Formula, body: Formula, *support: Formula) -> Formula:
     head = f.applied(letter, *(point.items if isinstance(point, f.Listed) else [point]))
     return f.relation(head, "=", f.Cases(((body, f.Logic("comma", support)), (f.show(0), None))) if support else body)
 
 
 def _variance(composer: "Composer", spread: Formula) -> Formula:
-    """A normal law's second parameter, which is its standard deviation unless a keyword says otherwise."""
+    """The variance, from a normal law's second parameter: a standard deviation unless a keyword says otherwise."""
     match composer.resolved(spread):
         case f.Relation((f.Name("variance"), variance), ("=",)) | f.Function("sqrt", (variance,)):
             return variance
@@ -60,8 +61,7 @@ def _variance(composer: "Composer", spread: Formula) -> Formula:
     return spread**2
 
 
-def _in_words(argument: Formula) -> Formula:
-    """An argument with its keyword as a word of the language."""
+def _with_keyword_translated(argument: Formula) -> Formula:
     match argument:
         case f.Relation((f.Name(keyword), value), ("=",)) if keyword in _KEYWORDS:
             return f.relation(f.phrase(_KEYWORDS[keyword]), "=", value)

@@ -1,4 +1,4 @@
-"""The notation of named functions and large operators."""
+"""Typesetting named functions, such as ln x, n! and t_α(n), and sums, integrals, limits and derivatives."""
 
 from collections import Counter
 from dataclasses import replace
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from symprob.render.typeset.composer import Composer
 
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
-_BARE = ("log", "ln", "sin", "cos", "tan", "asin", "acos", "atan")
+_WITHOUT_BRACKETS = ("log", "ln", "sin", "cos", "tan", "asin", "acos", "atan")
 _SPELLINGS = {
     "log": "ln",
     "asin": "arcsin",
@@ -32,11 +32,11 @@ _SPELLINGS = {
     "sign": "sgn",
 }
 # Functions whose first argument is a subscript.
-_ORDERED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", "expint": "E", "polylog": "Li"}
+_SUBSCRIPTED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", "expint": "E", "polylog": "Li"}
 # Tabulated quantiles, whose subscript is the probability above them.
 _UPPER_POINTS = {"NormalPoint": "z", "StudentPoint": "t", "ChiSquaredPoint": "χ²", "FPoint": "F"}
 _LARGE = {"sum": "∑", "product": "∏", "integral": "∫", "limit": "lim", "argmax": "arg max"}
-_LONGEST_EXPONENT = 7
+_WIDEST_EXPONENT_EMS = 7
 _SLASH = Atom("sign", "/")
 
 
@@ -51,7 +51,7 @@ def function(composer: "Composer", node: f.Function) -> Term:
             root = Radical(composer.box(body))
             fits = composer.room.scaled(0.9).holds(root)
             return Term(root, Binding.POWER) if fits else composer.term(body ** f.quotient(1, 2))
-        case "exp", [power] if ems(exponent := small.box(power)) <= _LONGEST_EXPONENT and not is_tall(exponent):
+        case "exp", [power] if ems(exponent := small.box(power)) <= _WIDEST_EXPONENT_EMS and not is_tall(exponent):
             return Term(Atom("letter", "e")).raised(exponent)
         case name, [body] if name in _FENCES:
             return Term(Fenced(_FENCES[name][0], composer.box(body), _FENCES[name][1]))
@@ -63,26 +63,30 @@ def function(composer: "Composer", node: f.Function) -> Term:
             left, right = (composer.term(side).within(Binding.POWER) for side in (dividend, divisor))
             return Term(row(left, Atom("operator", "mod"), right), Binding.LOOSE)
         case "log", [body, base]:
-            return _called(composer, Scripts(Atom("word", "log"), small.box(base)), [body], bare=True)
+            return _function_call(composer, Scripts(Atom("word", "log"), small.box(base)), [body], bare=True)
         case "probit", [_]:
-            return _called(composer, Scripts(name_box("Φ"), None, small.box(f.show(-1))), arguments)
+            return _function_call(composer, Scripts(name_box("Φ"), None, small.box(f.show(-1))), arguments)
         case name, [*freedoms, level] if name in _UPPER_POINTS:
             point = Scripts(name_box(_UPPER_POINTS[name]), small.box(level))
-            return _called(composer, point, freedoms) if freedoms else Term(point)
+            return _function_call(composer, point, freedoms) if freedoms else Term(point)
         case "InverseBeta", [a, b, level]:
-            return _called(composer, Scripts(name_box("I"), small.box(level), small.box(f.show(-1))), [a, b])
+            return _function_call(composer, Scripts(name_box("I"), small.box(level), small.box(f.show(-1))), [a, b])
         case "polygamma", [order, body]:
             primes: dict[f.Formula, Box | None] = {f.Numeral("0"): None, f.Numeral("1"): Atom("sign", "′")}
             mark = primes.get(order, Fenced("(", small.box(order), ")"))
-            return _called(composer, Scripts(name_box("ψ"), None, mark) if mark else name_box("ψ"), [body])
+            return _function_call(composer, Scripts(name_box("ψ"), None, mark) if mark else name_box("ψ"), [body])
         case "betainc_regularized" | "betainc", [a, b, f.Numeral("0"), end]:
-            return _called(composer, Scripts(name_box("B" if node.name == "betainc" else "I"), small.box(end)), [a, b])
+            return _function_call(
+                composer, Scripts(name_box("B" if node.name == "betainc" else "I"), small.box(end)), [a, b]
+            )
         case "RisingFactorial", [start, length]:
             return Term(Scripts(Fenced("(", composer.box(start), ")"), small.box(length)))
         case "harmonic", [count]:
             return Term(Scripts(name_box("H"), small.box(count)))
-        case name, [order, body] if name in _ORDERED:
-            return _called(composer, Scripts(name_box(_ORDERED[name], upright=True), small.box(order)), [body])
+        case name, [order, body] if name in _SUBSCRIPTED:
+            return _function_call(
+                composer, Scripts(name_box(_SUBSCRIPTED[name], upright=True), small.box(order)), [body]
+            )
         case "order_statistic", [terms, place]:
             return Term(Scripts(Fenced("(", composer.box(terms), ")"), Fenced("(", small.box(place), ")")))
         case "count", [f.Relation((event, indices), (":",))]:
@@ -93,16 +97,16 @@ def function(composer: "Composer", node: f.Function) -> Term:
         case "sum" | "product", [_, _, *_]:
             return composer.term((f.total if node.name == "sum" else f.product)(arguments))
     head = name_box(_SPELLINGS.get(node.name, node.name), upright=True)
-    return _called(composer, head, arguments, bare=node.name in _BARE)
+    return _function_call(composer, head, arguments, bare=node.name in _WITHOUT_BRACKETS)
 
 
-def _called(composer: "Composer", head: Box, arguments: list[f.Formula], *, bare: bool = False) -> Term:
-    if bare and len(arguments) == 1 and _is_single(arguments[0]):
+def _function_call(composer: "Composer", head: Box, arguments: list[f.Formula], *, bare: bool = False) -> Term:
+    if bare and len(arguments) == 1 and _needs_no_brackets(arguments[0]):
         return Term(row(head, SPACE, composer.term(arguments[0]).within(Binding.POWER)), Binding.OPEN)
     return Term(row(head, Fenced("(", composer.listing(tuple(arguments)), ")")), Binding.POWER)
 
 
-def _is_single(argument: f.Formula) -> bool:
+def _needs_no_brackets(argument: f.Formula) -> bool:
     is_closed = isinstance(argument, f.Function) and argument.name in ("binomial", "gamma")
     return is_closed or isinstance(argument, f.Name | f.Numeral | f.Applied)
 
@@ -117,16 +121,19 @@ def operator(composer: "Composer", node: f.Operator) -> Term:
         return Term(Scripts(Fenced("[", body.box, "]"), lower, upper), Binding.POWER)
     sign = Atom("large", _LARGE.get(node.kind, node.kind))
     if node.kind == "integral":
-        names = node.variable.items if isinstance(node.variable, f.Listed) else [node.variable] if node.variable else []
+        names = node.variable.items if isinstance(node.variable, f.Listed) else filter(None, [node.variable])
         differentials = (part for name in names for part in (SPACE, Atom("letter", "d"), composer.box(name)))
-        return Term(row(_limited(sign, lower, upper), SPACE, body.within(Binding.OPEN), *differentials), Binding.OPEN)
+        return Term(
+            row(_with_limits(sign, lower, upper), SPACE, body.within(Binding.OPEN), *differentials), Binding.OPEN
+        )
     if variable and lower and upper and node.kind not in ("sum", "product"):
         lower, upper = row(lower, Atom("relation", "≤"), variable, Atom("relation", "≤"), upper), None
     elif variable and lower:
         is_statement = isinstance(composer.resolved(node.lower or node.body), f.Relation | f.Logic)
-        link = "→" if node.kind == "limit" else "=" if upper else "∈"
+        ranging = "=" if upper else "∈"
+        link = "→" if node.kind == "limit" else ranging
         lower = row(variable, Atom("comma", ":") if is_statement else Atom("relation", link), lower)
-    return Term(row(_limited(sign, lower or variable, upper), SPACE, body.within(Binding.OPEN)), Binding.OPEN)
+    return Term(row(_with_limits(sign, lower or variable, upper), SPACE, body.within(Binding.OPEN)), Binding.OPEN)
 
 
 def _derivative(composer: "Composer", node: f.Operator) -> Term:
@@ -150,5 +157,5 @@ def _derivative(composer: "Composer", node: f.Operator) -> Term:
     return Term(row(sign, SPACE, composer.term(body).within(Binding.OPEN)), Binding.OPEN)
 
 
-def _limited(sign: Box, lower: Box | None, upper: Box | None) -> Box:
+def _with_limits(sign: Box, lower: Box | None, upper: Box | None) -> Box:
     return Scripts(sign, lower, upper) if lower or upper else sign

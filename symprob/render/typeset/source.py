@@ -1,4 +1,4 @@
-"""A question that has no formula, because it has no answer, set from its text."""
+"""Typesetting a question from its source text, for when it is undefined and so has no answer to take a formula from."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The notation of relations, events, cases, and names applied to them."""
+"""Typesetting P(A | B) and the like, relations, events joined by "and" and "or", and values by cases."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -55,16 +55,16 @@ def _events(composer: "Composer", event: Formula) -> Box:
 def _with_commas(composer: "Composer", event: Formula) -> Formula:
     """Events that all happen as a list, as in P(X = 1, Y = 2)."""
     event = composer.resolved(event)
-    if isinstance(event, f.Logic) and event.connective == "and" and not _is_named(composer, event):
+    if isinstance(event, f.Logic) and event.connective == "and" and not _is_of_named_events(composer, event):
         return replace(event, connective="comma")
     return event
 
 
-def _is_named(composer: "Composer", event: Formula) -> bool:
+def _is_of_named_events(composer: "Composer", event: Formula) -> bool:
     """Whether the event is made of named events only, and so is written as a set."""
     event = composer.resolved(event)
     if isinstance(event, f.Logic):
-        return event.connective != "comma" and all(_is_named(composer, operand) for operand in event.operands)
+        return event.connective != "comma" and all(_is_of_named_events(composer, operand) for operand in event.operands)
     return isinstance(event, f.Name | f.Dots)
 
 
@@ -111,7 +111,7 @@ def logic(composer: "Composer", node: f.Logic) -> Term:
             Binding.LIST,
         )
     operands = [composer.term(operand) for operand in node.operands]
-    if _is_named(composer, node):
+    if _is_of_named_events(composer, node):
         if node.connective == "not":
             return operands[0].raised(Atom("sign", "c"))
         sign = Atom("operator", "∩" if node.connective == "and" else "∪")
@@ -127,7 +127,7 @@ def case_words(condition: Formula | None) -> Formula:
 
 
 def flattened(composer: "Composer", node: f.Cases) -> Iterator[tuple[Formula, Formula | None]]:
-    """The cases, with those of a value that always has one of its own in its place."""
+    """The cases in one list: a value that has cases of its own, ending in "otherwise", is replaced by them."""
     for value, condition in node.cases:
         inner = composer.resolved(value)
         if isinstance(inner, f.Cases) and inner.cases[-1][1] is None:

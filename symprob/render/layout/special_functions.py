@@ -1,10 +1,14 @@
-"""Φ, its inverse and the upper points z_α, which books write where sympy has error functions."""
+"""Error functions and named tails as books write them: Φ, Φ⁻¹, z_α, incomplete beta functions, integrals and sums."""
 
 import sympy as sp
 
+from symprob.exact.tails import IncompleteBeta, StudentTail, TransformedBeta
+from symprob.exact.unexpanded import LongBinomial, LongGamma
+from symprob.exact.urn_tails import UrnTail
 from symprob.render.layout.order import has_stated
 
 ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
+TAILS_WITHOUT_SYMBOL = (IncompleteBeta, TransformedBeta, UrnTail)
 _PHI, _PROBIT = sp.Function("Phi"), sp.Function("probit")
 _UPPER_POINT = sp.Function("NormalPoint")
 
@@ -29,3 +33,22 @@ def _shorter(value: sp.Expr) -> sp.Expr:
     if has_stated(value):
         return value
     return min(sp.Mul(*value.as_content_primitive(clear=False)), value, sp.expand_mul(value), key=sp.count_ops)
+
+
+def with_tails_written_out(value: sp.Expr) -> sp.Expr:
+    """The value with its outermost tails that books have no symbol for as beta functions, integrals or sums."""
+    return value.xreplace({tail: _book_form(tail) for tail in value.atoms(*TAILS_WITHOUT_SYMBOL)})
+
+
+def _book_form(tail: sp.Expr) -> sp.Expr:
+    if isinstance(tail, StudentTail) and not tail.args[1].is_number:
+        # The beta form depends on the point's sign.
+        (k, x), u = tail.args, sp.Dummy("u", real=True)
+        scale = LongGamma((k + 1) / 2) / (sp.sqrt(k * sp.pi) * LongGamma(k / 2))
+        return scale * sp.Integral((1 + u**2 / k) ** (-(k + 1) / 2), (u, x, sp.oo))
+    if isinstance(tail, TransformedBeta):
+        return tail.in_beta_terms()
+    if isinstance(tail, UrnTail):
+        return tail.ways() / LongBinomial(*tail.choices())
+    a, b, x = tail.args
+    return sp.betainc_regularized(a, b, 0, x)

@@ -1,0 +1,30 @@
+"""Thresholds of what a solution shows in full, and of how finely a figure is drawn."""
+
+# Numbers
+LONG_INTEGER_DIGITS = 30  # A longer integer, or a fraction with one, is cut short everywhere but in JSON.
+DIGITS_KEPT = 6  # What is left of a number that is cut short, and the most places of a decimal in a step.
+
+# Lists and tables
+MOST_ITEMS_SHOWN = 30  # A longer sum, list or set shows only its first items and its last.
+MOST_SEQUENCE_TERMS_SHOWN = 6  # The same for terms such as X[1], X[2], whose pattern is soon clear.
+MOST_TABLE_ROWS = 200  # A longer mass function shows only its ends; a joint one may have four times as many cells.
+
+# Steps that an earlier answer has shown
+QUESTIONS_REMEMBERED = 12  # Steps from longer ago are shown again, which also bounds the work of comparing them.
+FEWEST_STEPS_RECALLED = 2  # Fewer shared steps are repeated, as "As in Question 1" would save nothing.
+
+# Figures
+MOST_BARS = 2000  # A discrete law with more values is sampled like a curve, not listed.
+MOST_NAMED_BARS = 12  # More bars get a numbered axis, not a label each.
+CURVE_POINTS = 120  # More points, or stems, make a smoother figure and a slower, larger one.
+STEEP_RISE = 0.08  # Neighbouring points that differ by more than this share of the height get one between them.
+CURVE_REFINEMENTS = 5  # How often that is repeated, each time halving the width of a jump.
+HEIGHT_BITS = (128, 2048)  # The precisions tried for a height; a point that is still unknown is left out.
+
+# The part of a curve that is drawn
+VISIBLE_HEIGHT = 0.003  # A tail below this share of the peak is cut off.
+LOG_LIKELIHOOD_DEPTH = 12  # A log-likelihood is cut off this far below its maximum.
+POLE_HEIGHT = 5  # A pole is cut off at this many times the density at the median.
+FARTHEST_DECADE = 9  # On an endless domain, a peak past this power of ten is found only if the formula names it.
+WINDOW_SEARCH_POINTS = 48  # More points in each zoom find a narrower peak, and take longer.
+MOST_WINDOW_ZOOMS = 14  # A peak that is still narrow after so many zooms is drawn narrow.
