@@ -64,7 +64,7 @@ def _chain_displays(chain: Chain, composer: Composer) -> Iterator[Display]:
     """A chain or, if it ends in cases that might not fit on a page, a display for each of them."""
     room, composer = composer.room, replace(composer, room=composer.room.scaled(0.85))
     head, *links = linked(chain, composer)
-    end, cases = last(links[-1] if links else head), composer.resolved(chain.links[-1] if chain.links else chain.head)
+    end, cases = last([head, *links][-1]), composer.resolved([chain.head, *chain.links][-1])
     if not (links and isinstance(cases, Cases) and isinstance(end, Array) and len(end.rows) > _MOST_CASE_LINES):
         yield _aligned_chain(head, links, room)
         return

@@ -37,7 +37,8 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
     if isinstance(exhibit, Table):
         header, *body = ([mathml.inline(cell) for cell in line] for line in exhibit.rows)
         rows = ["<th>" + "<th>".join(header), *("<td>" + "<td>".join(line) for line in body)]
-        rules = ("stub" if exhibit.has_stub else "") + (" margins" if exhibit.margins else "")
+        rules = "stub" if exhibit.has_stub else ""
+        rules += " margins" if exhibit.margins else ""
         return f'<table class="{rules}"><tr>{"<tr>".join(rows)}</table>'
     if isinstance(exhibit, Picture) and (image := exhibit.painted("svg")):
         svg = image.decode()

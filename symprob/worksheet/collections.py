@@ -69,7 +69,9 @@ def _with_domain(weight: Quantity, value: Any) -> Quantity:
 
 def _hashable(value: Any) -> Any:
     """The value, less its spelling if it is random: a random quantity has no hash."""
-    return tuple(map(_hashable, value)) if isinstance(value, tuple) else value.expression if value.is_random else value
+    if isinstance(value, tuple):
+        return tuple(map(_hashable, value))
+    return value.expression if value.is_random else value
 
 
 def law_or_value(read: "Reader", node: Node) -> Any:

@@ -62,7 +62,8 @@ def _symbols(figure: Graph | Bars) -> set[sp.Symbol]:
 def _axis_symbol(question: Question) -> sp.Symbol:
     name = question.problem.show(question.targets[0])
     name = getattr(name, "value", name)
-    stem = name.stem if isinstance(name, Variable) else name.name if isinstance(name, Name) else "x"
+    stem = name.name if isinstance(name, Name) else "x"
+    stem = name.stem if isinstance(name, Variable) else stem
     return sp.Dummy(stem.lower() if len(stem) == 1 else stem, real=True)
 
 

@@ -14,10 +14,15 @@ _PROBABILITIES = ("p", "q", "theta", "rho")
 def factored(value: sp.Expr, *, subtracted: bool) -> tuple[sp.Expr, Factors]:
     """A product's number, and its bases with their exponents in order. Unless `subtracted`, a minus sign is avoided."""
     number, rest = value.as_coeff_mul(rational=False)
-    factors = [(sp.E, f.exp) if isinstance(f, sp.exp) else f.args if f.is_Pow else (f, sp.S.One) for f in rest]
-    number, factors = _with_usual_signs(number, _with_means(factors), subtracted)
+    number, factors = _with_usual_signs(number, _with_means(list(map(_base_and_power, rest))), subtracted)
     number, factors = _with_root_of_pi(number, factors)
     return number, sorted(factors, key=factor_place)
+
+
+def _base_and_power(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    if isinstance(factor, sp.exp):
+        return sp.E, factor.exp
+    return (factor.base, factor.exp) if factor.is_Pow else (factor, sp.S.One)
 
 
 def _with_usual_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp.Expr, Factors]:
