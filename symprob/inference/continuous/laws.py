@@ -9,6 +9,7 @@ from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.constants import absolute, is_infinite
+from symprob.exact.factors import cancelled
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Cell, cells
 from symprob.exact.regions.iterated import integrate
@@ -32,7 +33,7 @@ def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]
     terms = []
     for case, height in cases(density.value, problem.ranges):
         if height != 0:
-            logarithm = sp.expand(plainly(sp.log(sp.factor(height)), problem.ranges.assuming(*case)), power_exp=False)
+            logarithm = sp.expand(plainly(sp.log(cancelled(height)), problem.ranges.assuming(*case)), power_exp=False)
             terms += integrate(-height * logarithm, case, points, problem.ranges)
     found = total(terms, problem.ranges)
     head = problem.head("H", *quantities)
