@@ -4,6 +4,7 @@ An answer is right if scipy agrees with it. Where scipy does not, which is usual
 density is summed or integrated by mpmath, and that decides.
 """
 
+import argparse
 import math
 import random
 import signal
@@ -261,10 +262,10 @@ def _interrupt(*_):
     raise OutOfTime
 
 
-def _answer(law, question):
+def _answer(law, question, seconds):
     """The status and, if there is one, the decimal. The steps and the plain value must come within the time too."""
     previous = signal.signal(signal.SIGPROF, _interrupt)
-    signal.setitimer(signal.ITIMER_PROF, SECONDS)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         result = solve(f"X ~ {law}\n{question}")[-1]
         if result.status != "ok":
@@ -278,17 +279,19 @@ def _answer(law, question):
         signal.signal(signal.SIGPROF, previous)
 
 
-def verdicts(total, seed):
+def verdicts(total, seed, seconds=SECONDS):
     """`right`, `wrong` or `unanswered` for each case, with a line that describes it."""
     for number in range(total):
         with warnings.catch_warnings(action="ignore"), mp.workdps(DIGITS):
             law, question, wanted, confirms = case(random.Random(f"{seed} {number}"))
-        status, said = _answer(law, question)
+        status, said = _answer(law, question, seconds)
         with warnings.catch_warnings(action="ignore"), mp.workdps(DIGITS):
             if status == "ok":
-                # scipy's zero may be an underflow, and its large integer may be one out.
-                tolerance = 0 if law.discrete and question.startswith(("quantile", "median")) else TOLERANCE
-                right = (wanted != 0 and _near(mp.mpf(said), wanted, tolerance)) or confirms(mp.mpf(said))
+                # scipy's large integer may be one out. Its zero may be an underflow, unless inside the support.
+                is_quantile = question.startswith(("quantile", "median"))
+                tolerance = 0 if law.discrete and is_quantile else TOLERANCE
+                trusted = wanted != 0 or (is_quantile and law.support[0] < 0 < law.support[1])
+                right = (trusted and _near(mp.mpf(said), wanted, tolerance)) or confirms(mp.mpf(said))
             else:
                 right = status == "undefined" and math.isnan(wanted) and question in ("E(X)", "Var(X)")
         verdict = "right" if right else "wrong" if status in ("ok", "undefined") else "unanswered"
@@ -296,8 +299,12 @@ def verdicts(total, seed):
 
 
 def main():
-    tally = Counter()
-    for verdict, line in verdicts(*map(int, sys.argv[1:])):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("count", type=int)
+    parser.add_argument("seed", type=int)
+    parser.add_argument("--timeout", type=float, default=SECONDS, help="processor seconds for one question")
+    options, tally = parser.parse_args(), Counter()
+    for verdict, line in verdicts(options.count, options.seed, options.timeout):
         tally[verdict] += 1
         if verdict != "right":
             print(f"{verdict}: {line}", flush=True)
