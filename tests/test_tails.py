@@ -64,6 +64,12 @@ def test_plain_sympy_reads_the_value_back(worksheet):
     assert abs(number / sp.Float(found.decimal(30), 30) - 1) < 1e-26
 
 
+def test_a_ratio_of_large_beta_tails_can_be_shown():
+    found = answer("X ~ Binomial(10^9, 1/4); P(X > 250013617 | X > 249918298)")
+    assert "I_{1/4}(250013618, 749986383)" in found.render()
+    assert float(found) == pytest.approx(0.15999421575158204, rel=1e-9)
+
+
 def test_a_quantile_of_a_quantile_is_a_plain_set():
     found = answer("X ~ ChiSquared(4); Y ~ StudentT(30); quantile(X, cdf(Y, quantile(X, 0.3)))")
     assert isinstance(eval(plain_repr(found.value), dict(vars(sp))), sp.ImageSet)

@@ -2,13 +2,13 @@
 
 import sympy as sp
 
-from symprob.exact.tails import IncompleteBeta, StudentTail, TransformedBeta
+from symprob.exact.tails import StudentTail, TransformedBeta
 from symprob.exact.unexpanded import LongBinomial, LongGamma
 from symprob.exact.urn_tails import UrnTail
 from symprob.render.layout.order import has_stated
 
 ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
-TAILS_WITHOUT_SYMBOL = (IncompleteBeta, TransformedBeta, UrnTail)
+TAILS_WITHOUT_SYMBOL = (TransformedBeta, UrnTail)
 _PHI, _PROBIT = sp.Function("Phi"), sp.Function("probit")
 _UPPER_POINT = sp.Function("NormalPoint")
 
@@ -48,7 +48,4 @@ def _book_form(tail: sp.Expr) -> sp.Expr:
         return scale * sp.Integral((1 + u**2 / k) ** (-(k + 1) / 2), (u, x, sp.oo))
     if isinstance(tail, TransformedBeta):
         return tail.in_beta_terms()
-    if isinstance(tail, UrnTail):
-        return tail.ways() / LongBinomial(*tail.choices())
-    a, b, x = tail.args
-    return sp.betainc_regularized(a, b, 0, x)
+    return tail.ways() / LongBinomial(*tail.choices())

@@ -15,7 +15,7 @@ from symprob.derivation.formula import Formula
 from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import Root
-from symprob.exact.tails import LowerGamma, Quantile, UpperGamma
+from symprob.exact.tails import IncompleteBeta, LowerGamma, Quantile, UpperGamma
 from symprob.exact.unexpanded import LongPower
 from symprob.model.facts import Query
 from symprob.render.layout.conditions import arranged, chained, comparison, is_membership, pieces_of
@@ -163,6 +163,9 @@ class Layout:
             case LowerGamma() | UpperGamma():
                 incomplete = f.Function("lowergamma" if value.rising else "uppergamma", self._all(value.args))
                 return incomplete / f.function("gamma", self.of(value.args[0]))
+            case IncompleteBeta():
+                a, b, x = value.args
+                return f.Function("betainc_regularized", self._all([a, b, sp.S.Zero, x]))
             case Quantile():
                 return f.function(type(value).__name__, *(p if p.is_Rational else self.of(p) for p in value.args))
             case LongPower():
