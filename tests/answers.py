@@ -16,7 +16,8 @@ from symprob.render.document import Result
 from symprob.worksheet import read
 from symprob.worksheet.source import sources
 
-FOLDER = Path(__file__).parent / "problems"
+ROOT = Path(__file__).parents[1]
+FOLDER = ROOT / "tests" / "problems"
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import re
 from fractions import Fraction
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,6 +12,7 @@ from symprob import Answer, Bernoulli, Die, Draw, E, Invalid, P, SymprobError, U
 from symprob.families import FAMILIES
 from symprob.model.functions import FUNCTIONS
 from symprob.worksheet.vocabulary import AGGREGATES, QUESTIONS
+from tests.answers import ROOT
 
 
 def test_an_answer_is_a_number_with_a_derivation():
@@ -127,7 +127,7 @@ def test_a_fraction_rounds_to_the_float_that_python_gives():
 
 
 def test_the_reference_has_every_public_name():
-    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
     assert set(symprob.__all__) - set(FAMILIES) - set(re.findall(r"\w+", page)) == set()
 
 

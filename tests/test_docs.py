@@ -2,14 +2,12 @@
 
 import doctest
 import re
-from pathlib import Path
 
 import pytest
 
 import symprob
-from tests.answers import assert_answers, exercises
+from tests.answers import ROOT, assert_answers, exercises
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

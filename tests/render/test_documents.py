@@ -29,11 +29,11 @@ P(X = "[x]" | D[1]^(1/2) > 9, X = "{SIGNS}")
 
 
 def sampled():
-    """The blocks of every problem, or of the second in each shared file."""
+    """The blocks of every problem, or of the second in each file."""
     every = os.environ.get("SYMPROB_EVERY_PROBLEM")
     for file in sorted(PROBLEMS.glob("*.prob")):
         problems = re.split(r"(?m)^(?=---)", file.read_text("utf-8"))
-        chosen = problems if every else [] if "-more" in file.name else problems[2:3]
+        chosen = problems if every else problems[2:3]
         yield from (block for _, block in read("".join(chosen), file.name, PROBLEMS))
 
 
