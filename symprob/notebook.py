@@ -23,8 +23,11 @@ def cell(line: str, worksheet: str) -> None:
     options = Options(chosen.lang, chosen.steps, chosen.digits)
     checker = None if chosen.no_check else verdict_on
     solved = [block for _, block in read(worksheet, allowed=chosen.allow_read, checker=checker)]
-    formats = {"text/plain": "text", "text/markdown": "markdown"}
-    display({kind: frames.assembled(pieces(solved, f, options), f, options) for kind, f in formats.items()}, raw=True)
+    by_mime_type = {
+        mime_type: frames.assembled(pieces(solved, format, options), format, options)
+        for mime_type, format in (("text/plain", "text"), ("text/markdown", "markdown"))
+    }
+    display(by_mime_type, raw=True)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from symprob.render.document import Options
 from symprob.render.elements import Element, Exhibit, Paragraph, Source, Style, Table, Title
 from symprob.render.latex_math import displayed, typed
-from symprob.render.latex_text import escaped
+from symprob.render.latex_text import escape_latex
 from symprob.render.typeset.boxes import Box, Display, ems, is_tall
 from symprob.render.typeset.breaking import Room, broken
 
@@ -58,7 +58,7 @@ def _inline(box: Box, large: bool) -> str:
 
 def _sentence(paragraph: Paragraph) -> str:
     large = paragraph.role != "step"
-    return "".join(escaped(run) if isinstance(run, str) else _inline(run, large) for run in paragraph.runs)
+    return "".join(escape_latex(run) if isinstance(run, str) else _inline(run, large) for run in paragraph.runs)
 
 
 def _paged(rows: Sequence[_Row], most: int) -> list[Sequence[_Row]]:
@@ -87,7 +87,7 @@ def _exhibit_blocks(exhibit: Exhibit) -> Iterator[str]:
         case Table():
             yield from _tables(exhibit)
         case Source(lines):
-            rows = (escaped(line).replace(" ", "~") for line in lines)
+            rows = (escape_latex(line).replace(" ", "~") for line in lines)
             yield r"\ttfamily\small\begin{tabular}{@{}l}" + r"\\{}".join(rows) + r"\end{tabular}"
         case Display():
             yield displayed(exhibit)
@@ -116,11 +116,11 @@ def paragraph_text(paragraph: Paragraph) -> str:
 def render_element(element: Element, options: Options) -> str:
     """A title or a paragraph, in the macros of `templates/macros.tex`."""
     if isinstance(element, Title):
-        return f"\n\\symprobtitle{{{escaped(element.text)}}}\n" if element.text else "\n\\symprobrule\n"
+        return f"\n\\symprobtitle{{{escape_latex(element.text)}}}\n" if element.text else "\n\\symprobrule\n"
     body = "\n".join(filter(None, (_sentence(element), *_exhibits(element.exhibits))))
     if element.role == "prose":
         return f"\n{body}\n\n"
-    return f"\\symprob{element.role}{{{escaped(element.label)}}}{{{body}}}\n"
+    return f"\\symprob{element.role}{{{escape_latex(element.label)}}}{{{body}}}\n"
 
 
 def render_document(body: str, options: Options) -> str:

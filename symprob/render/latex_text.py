@@ -29,10 +29,10 @@ _ACCENTS = {"\u0302": "hat", "\u0304": "bar"}
 _ACCENTED = re.compile(rf"(\\ensuremath{{\\\w+}}|[A-Za-z])([{''.join(_ACCENTS)}])")
 
 
-def escaped(text: str) -> str:
+def escape_latex(text: str) -> str:
     r"""The text with no command or ligature in it. A very long word may break anywhere.
 
-    >>> print(escaped("5% of x̄"))
+    >>> print(escape_latex("5% of x̄"))
     5\% of \ensuremath{\bar{x}}
     """
     text = re.sub(r"[!-~]{24,}", lambda word: _BREAK.join(re.findall(".{1,8}", word[0])), printable(text))

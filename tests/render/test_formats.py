@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import sympy as sp
@@ -127,13 +128,5 @@ def test_the_suffix_picks_the_format(tmp_path):
 
 
 def test_a_failure_is_rendered_without_sympy():
-    program = """
-import sys
-from symprob.errors import Unsolved
-from symprob.render import document, frames, pdf, render_block
-for format in frames.FORMATS:
-    piece = render_block(document.Result("E(X)", error=Unsolved("inference.no_method")), format, document.Options())
-    assert "No method" in frames.assembled([piece], format, document.Options())
-print("sympy" in sys.modules)
-"""
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "False\n"
+    program = Path(__file__).with_name("failure_without_sympy.py")
+    assert subprocess.run([sys.executable, program], capture_output=True, text=True).stdout == "False\n"
