@@ -1,4 +1,4 @@
-"""Carrying an argument through every case that the symbols' ranges leave open, and joining the results."""
+"""Splitting into cases where the symbols' ranges leave a sign open, and joining the results in one formula."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation, su
 from symprob.exact.numbers import Label
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided
+from symprob.thresholds.estimation import LARGEST_LOG_MULTIPLE, MOST_CASE_SPLITS
 
 T = TypeVar("T")
 Values = Mapping[sp.Basic, sp.Expr]
-_MOST_ATTEMPTS = 60
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Case(Generic[T]):
 def explored(
     argue: Callable[[Ranges, Values], T], ranges: Ranges, *, on: Callable[[sp.Basic], bool] = lambda _: True
 ) -> list[Case[T]]:
-    """The argument's result in each case. Only conditions that `on` accepts are split."""
-    attempts = count()
+    """Run `argue`, and again in each case of any sign that it cannot decide, if `on` accepts that condition."""
+    splits = count()
 
     def within(conditions: tuple[sp.Basic, ...], values: Values, ranges: Ranges) -> Iterator[Case[T]]:
         try:
@@ -46,7 +46,7 @@ def explored(
         except Undecided as undecided:
             if not on(undecided.cases[0]):
                 raise
-            if next(attempts) > _MOST_ATTEMPTS or set(undecided.cases) & set(conditions):
+            if next(splits) > MOST_CASE_SPLITS or set(undecided.cases) & set(conditions):
                 raise Unsolved(undecided.key, **undecided.words) from None
             alternatives = undecided.cases
         else:
@@ -64,7 +64,8 @@ def explored(
                 rest = Ranges().assuming(*(substituted(c, fixed) for c in (*narrower.conditions, *own_range(*fixed))))
                 # The argument may bring a symbol in afresh, as it does the total distance from a median.
                 rest = rest.assuming(*(compare(symbol, "==", 0) for symbol, value in fixed.items() if value == 0))
-                yield from within((*conditions, condition), merged, rest) if not rest.empty else ()
+                if not rest.empty:
+                    yield from within((*conditions, condition), merged, rest)
 
     return list(within((), {}, ranges))
 
@@ -91,19 +92,15 @@ def pinned(equation: sp.Eq, symbols: Sequence[sp.Symbol], ranges: Ranges | None 
     return {}
 
 
-def _agrees(formula: sp.Basic, case: Case[sp.Basic]) -> bool:
+def _covers_case(formula: sp.Basic, case: Case[sp.Basic]) -> bool:
     """Whether a formula gives the result of a case too."""
     value = formula.xreplace(case.values)
     if isinstance(value, sp.FiniteSet) and len(value) == 1:
         (value,) = value
-    return _equal(value, case.result, case.ranges)
-
-
-def _equal(first: sp.Basic, second: sp.Basic, ranges: Ranges) -> bool:
-    numbers = isinstance(first, sp.Expr) and isinstance(second, sp.Expr) and not first.has(sp.nan, sp.zoo)
-    return first == second or (
-        numbers and not (first.has(Label) or second.has(Label)) and ranges.sign(cancelled(first - second)) == 0
-    )
+    if value == case.result:
+        return True
+    numbers = all(isinstance(side, sp.Expr) and not side.has(Label) for side in (value, case.result))
+    return numbers and not value.has(sp.nan, sp.zoo) and case.ranges.sign(cancelled(value - case.result)) == 0
 
 
 def joined(cases: Sequence[Case[sp.Basic]], ranges: Ranges) -> sp.Basic:
@@ -111,8 +108,9 @@ def joined(cases: Sequence[Case[sp.Basic]], ranges: Ranges) -> sp.Basic:
     formulas: list[sp.Basic] = []
     owners = []
     for case in sorted(cases, key=lambda case: (len(case.values), -len(case.result.free_symbols))):
-        owner = next((formula for formula in formulas if _agrees(formula, case)), case.result)
-        formulas += [] if owner in formulas else [owner]
+        owner = next((formula for formula in formulas if _covers_case(formula, case)), case.result)
+        if owner not in formulas:
+            formulas.append(owner)
         owners.append((case, owner))
     if len(formulas) == 1:
         return formulas[0]
@@ -141,23 +139,23 @@ def separating(cases: Sequence[Case[Any]], rivals: Sequence[Case[Any]], ranges: 
             others = [other for other in kept if other is not condition]
             # A condition may be what makes a later one real.
             later = case.conditions[case.conditions.index(condition) + 1 :]
-            if not any(_unreal(c, ranges) for c in later) and all(_is_apart(others, rival, ranges) for rival in rivals):
+            guards_later = any(_possibly_complex(c, ranges) for c in later)
+            if not guards_later and all(_excludes_case(others, rival, ranges) for rival in rivals):
                 kept = others
         found.append(all_of(map(unlogged, kept)))
     # Sympy refuses to compare what is not real, even beside a condition that is false.
     whole = any_of(found)
-    return substituted(
-        whole, {node: node.func(absolute(node.args[0]), *node.args[1:]) for node in _unreal(whole, ranges)}
-    )
+    real = {node: node.func(absolute(node.args[0]), *node.args[1:]) for node in _possibly_complex(whole, ranges)}
+    return substituted(whole, real)
 
 
-def _unreal(condition: sp.Basic, ranges: Ranges) -> list[sp.Expr]:
+def _possibly_complex(condition: sp.Basic, ranges: Ranges) -> list[sp.Expr]:
     """The roots and logarithms in a condition whose arguments may be negative."""
     roots = (power for power in condition.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer)
     return [node for node in (*roots, *condition.atoms(sp.log)) if -1 in ranges.signs(node.args[0])]
 
 
-def _is_apart(conditions: Sequence[sp.Basic], case: Case[Any], ranges: Ranges) -> bool:
+def _excludes_case(conditions: Sequence[sp.Basic], case: Case[Any], ranges: Ranges) -> bool:
     """Whether the conditions are proved to fail throughout a case."""
     inside = case.ranges.assuming(*(substituted(condition, case.values) for condition in conditions))
     return inside.empty or ranges.assuming(*conditions, *case.conditions).empty
@@ -186,7 +184,7 @@ def unlogged(condition: sp.Basic) -> sp.Basic:
     if not condition.is_Relational:
         return condition
     terms = [term.as_coeff_Mul() for term in sp.Add.make_args(condition.lhs - condition.rhs)]
-    if not all(times.is_Integer and abs(times) < 10 and isinstance(term, sp.log) for times, term in terms):
+    if not all(times.is_Integer and abs(times) <= LARGEST_LOG_MULTIPLE and isinstance(f, sp.log) for times, f in terms):
         return condition
     left, right = (sp.Mul(*(term.args[0] ** abs(k) for k, term in terms if k * side > 0)) for side in (1, -1))
     return compare(left, condition.rel_op, right)

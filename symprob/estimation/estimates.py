@@ -1,4 +1,4 @@
-"""Likelihoods, and the estimates that maximise them."""
+"""The likelihood function and the maximum likelihood estimate (MLE)."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +17,7 @@ from symprob.estimation.finite import most_probable
 from symprob.estimation.images import estimated
 from symprob.estimation.maxima import maximum
 from symprob.estimation.maxima.median import Distance
-from symprob.estimation.maxima.objective import Maximum, Notation, Objective, impossible
+from symprob.estimation.maxima.objective import Maximum, Notation, Objective, impossible, no_method
 from symprob.estimation.moments import matching_moments
 from symprob.estimation.writing import is_short, likelihood_steps, maximising_steps
 from symprob.exact.logarithms import log_terms
@@ -40,7 +40,7 @@ def maximised(
     *,
     is_density: bool = False,
 ) -> Derived[sp.Basic]:
-    """The targets where a product of densities is greatest, as a function of the notation's arguments."""
+    """The targets where a likelihood, or prior times likelihood, is greatest over the notation's arguments."""
     unknowns = notation.arguments
     # A symbol in the data ranges over values that can be observed. Any other may make the data impossible.
     data = problem.condition.free_symbols.union(likelihood.names, *(sample.free_symbols for sample in problem.samples))
@@ -48,15 +48,15 @@ def maximised(
         conjuncts(likelihood.support), lambda c: bool(c.free_symbols) and not c.has(*unknowns, *data), binary=True
     )
     known = ranges.assuming(*likelihood.facts, *support)
-    domain = (*known.about(*unknowns), *([sp.false] if sp.false in known.conditions else []))
+    domain = (*known.about(*unknowns), *(c for c in known.conditions if c is sp.false))
     given = known.without(*unknowns)
     if len(unknowns) > 1:
         plain = {x: sp.Dummy(real=True) for x in unknowns}
         stated = Ranges(tuple(substituted(condition, plain) for condition in known.conditions))
         domain += tuple(c for c in own_range(*unknowns) if not stated.holds(substituted(c, plain)))
     terms = tuple(term for term in likelihood.log_terms if term.has(*unknowns))
-    if any(term.has(sp.oo) or _parts_touch(term, unknowns) for term in terms):
-        raise Unsolved("maximum.no_method", function=notation.function)
+    if any(term.has(sp.oo) or _mixture_parts_touch(term, unknowns) for term in terms):
+        raise no_method(notation)
     objective = Objective(terms, unknowns, domain, given, notation, likelihood.edges, is_density)
 
     def find(ranges: Ranges, values: Values) -> Maximum:
@@ -68,7 +68,7 @@ def maximised(
     return Derived(likelihood.stated(found.value.xreplace(distances)), lambda: [found])
 
 
-def _parts_touch(term: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:
+def _mixture_parts_touch(term: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:
     """Whether one density of a mixture ends where another starts, so that their sum counts that point twice."""
     smooth = [x for x in unknowns if not x.is_integer]
     for total in term.atoms(sp.Add) if term.has(sp.Le, sp.Ge) else ():
@@ -82,19 +82,26 @@ def _notation(fit: Fit) -> Notation:
     return Notation(Name("L"), Name("ell"), fit.unknowns, fit.likelihood.names)
 
 
-def _stating(fit: Fit) -> Iterator[Step | Derived[Any]]:
+def _statement_steps(fit: Fit) -> Iterator[Step | Derived[Any]]:
     yield from fit.preamble()
     yield from likelihood_steps(fit.problem, fit.joint, _notation(fit), fit.ranges)
 
 
-def _among_labels(problem: Problem, targets: Sequence[Variable]) -> Derived[sp.Basic]:
-    laws = {v: Table(getattr(v.law, "listed", None) or sorted(v.labels, key=str)) for v in targets}
-    level, renamed = with_observations(problem).substituted({}, *targets, laws=laws)
-    found = most_probable(level, renamed)
+def _labels(target: sp.Basic) -> list[Any]:
+    """The labels that a variable takes, if any. A learnt class is a label even where it is written as a number."""
+    if not isinstance(target, Variable) or target.law.dimension != 1:
+        return []
+    return getattr(target.law, "listed", None) or sorted(target.labels, key=str)
+
+
+def _likeliest_labels(problem: Problem, targets: Sequence[Variable]) -> Derived[sp.Basic]:
+    """The MLE of variables that take labels: their posterior mode under equal priors."""
+    flat, renamed = with_observations(problem).substituted({}, *targets, laws={v: Table(_labels(v)) for v in targets})
+    found = most_probable(flat, renamed)
     return Derived(found.value, lambda: [step("estimation.equal_priors", parameters=listed(targets)), found])
 
 
-def _is_any_normal(fit: Fit) -> bool:
+def _is_unrestricted_normal(fit: Fit) -> bool:
     """Whether the data are a sample of a normal vector with an unknown for each covariance, and each mean but zero."""
     laws = {variable.law for variable in fit.problem.variables()}
     if len(laws) != 1 or not isinstance(law := laws.pop(), MultivariateNormal):
@@ -104,22 +111,18 @@ def _is_any_normal(fit: Fit) -> bool:
 
 
 def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
-    # A learnt class is a label even where it is written as a number.
-    if all(
-        isinstance(v, Variable) and (v.labels or getattr(v.law, "listed", None)) and v.law.dimension == 1
-        for v in targets
-    ):
-        return _among_labels(problem, targets)
+    if all(map(_labels, targets)):
+        return _likeliest_labels(problem, targets)
     fit = likelihood_problem(with_observations(problem), targets)
-    if _is_any_normal(fit):
+    if _is_unrestricted_normal(fit):
         with suppress(Unsolved):
-            matched = matching_moments(fit, always=True)
+            matched = matching_moments(fit, is_mle=True)
             return Derived(matched.value, lambda: [*fit.preamble(), step("estimation.normal_moments"), matched])
     notation = _notation(fit)
     found = maximised(fit.likelihood, fit.targets, fit.ranges, notation, fit.problem)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from _stating(fit)
+        yield from _statement_steps(fit)
         inside = fit.ranges.assuming(fit.likelihood.support)
         yield from maximising_steps(fit.likelihood, found, notation, inside, short=is_short(problem))
 
@@ -137,7 +140,7 @@ def likelihood_function(question: Question, *, logarithm: bool = False) -> Deriv
     head = applied("L", *fit.unknowns)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from _stating(fit)
+        yield from _statement_steps(fit)
         if logarithm:
             whole = notation.sum(terms) if support is sp.true else notation.show(value)
             line = chain(notation.head, function("log", head), whole)
@@ -145,4 +148,4 @@ def likelihood_function(question: Question, *, logarithm: bool = False) -> Deriv
         elif conjuncts(support):
             yield step("estimation.together", chain(head, notation.show(value)))
 
-    return Derived(fit.plainly(likelihood.stated(value)), working)
+    return Derived(fit.in_plain_symbols(likelihood.stated(value)), working)

@@ -1,4 +1,4 @@
-"""Which symbols a likelihood is a function of, and the likelihood itself."""
+"""Setting up an estimation problem: which symbols are the unknown parameters, with any priors on them dropped."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,11 +24,11 @@ from symprob.model.variables import Variable, ancestry, variables_in
 
 @dataclass(frozen=True)
 class Fit:
-    """A problem in which every parameter is a symbol. `unknowns` are those to be estimated, the targets' first."""
+    """An estimation problem: every parameter is a symbol, and the `freed` variables had priors that were dropped."""
 
     problem: Problem
     targets: tuple[sp.Basic, ...]
-    unknowns: tuple[sp.Symbol, ...]
+    unknowns: tuple[sp.Symbol, ...]  # all the symbols to estimate, those in the targets first
     freed: tuple[Variable, ...]
     observed: tuple[sp.Basic, ...] = ()
 
@@ -37,7 +37,7 @@ class Fit:
         return self.problem.ranges
 
     @property
-    def ties(self) -> list[sp.Basic]:
+    def constraints(self) -> list[sp.Basic]:
         """The equations that the unknowns must satisfy."""
         return [c for c in self.ranges.conditions if isinstance(c, sp.Eq) and c.has(*self.unknowns)]
 
@@ -51,7 +51,7 @@ class Fit:
     def likelihood(self) -> Likelihood:
         return self.joint.likelihood
 
-    def plainly(self, value: sp.Basic) -> sp.Basic:
+    def in_plain_symbols(self, value: sp.Basic) -> sp.Basic:
         """A value in the symbols that a user would write for the parameters that had priors."""
         stems = {variable.stem for variable in self.freed}
         return value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols if symbol.name in stems})
@@ -67,13 +67,15 @@ def with_observations(problem: Problem) -> Problem:
 
 
 def stand_in(variable: Variable, ranges: Ranges | None = None, *, integer: bool = False) -> sp.Symbol:
-    """A symbol for a variable, with the assumptions that the ranges prove of the plain one."""
+    """A symbol in place of a random variable, with the sympy assumptions that the ranges prove of it."""
     name = variable.stem if variable.index is None else f"{variable.stem}{variable.index}"
     plain = sp.Symbol(name, real=True)
     return plain if ranges is None else ranges.typed(plain, integer=integer)
 
 
-def _parameters(problem: Problem, targets: Sequence[sp.Basic], observed: Sequence[sp.Basic]) -> list[Variable]:
+def _parameters_with_priors(
+    problem: Problem, targets: Sequence[sp.Basic], observed: Sequence[sp.Basic]
+) -> list[Variable]:
     """The random variables that are parameters with priors, as opposed to hidden parts of the model."""
     asked = {sibling for variable in variables_in(*targets) for sibling in variable.siblings}
     symbols = set().union(*(target.free_symbols for target in targets))
@@ -89,7 +91,8 @@ def _parameters(problem: Problem, targets: Sequence[sp.Basic], observed: Sequenc
             # With no prior in the question, only what several observations share can be meant as a parameter.
             governed = any(symbols & ancestor.law.free_symbols for ancestor in ancestry([variable]))
             shared = variable in sampled or uses[variable] > 1
-            found |= set(variable.siblings) if not governed and (asked or shared) else set()
+            if not governed and (asked or shared):
+                found |= set(variable.siblings)
     found |= {v for v in uses.keys() - seen if v.stem in {parameter.stem for parameter in asked}}
     if labelled := [variable for variable in found if variable.labels]:
         raise Unsolved("estimation.labelled", parameter=labelled[0].written)
@@ -100,7 +103,7 @@ def _parameters(problem: Problem, targets: Sequence[sp.Basic], observed: Sequenc
 
 def likelihood_problem(problem: Problem, targets: Sequence[sp.Basic], observed: Sequence[sp.Basic] = ()) -> Fit:
     """The problem with its priors dropped. `observed` are variables that count as data though they have no values."""
-    freed = _parameters(problem, targets, observed)
+    freed = _parameters_with_priors(problem, targets, observed)
     expressions = (*targets, *observed)
     if freed:
         plain, rewritten = problem.substituted({v: stand_in(v) for v in freed}, *expressions)

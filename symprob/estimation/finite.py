@@ -1,4 +1,4 @@
-"""The most probable of finitely many values."""
+"""The posterior mode of quantities with finitely many values, by cases if it depends on symbols."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,7 +13,8 @@ from symprob.estimation.branching import Values
 from symprob.estimation.images import estimated
 from symprob.estimation.joint import joint_of
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak, impossible
-from symprob.estimation.writing import written
+from symprob.estimation.writing import statistics_steps, written
+from symprob.exact.argmax import argmax
 from symprob.exact.logarithms import gathered, log_terms
 from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
@@ -24,10 +25,8 @@ from symprob.model.chances import density_on_support
 from symprob.model.likelihood import Likelihood
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
-from symprob.model.statistics import definitions
 from symprob.model.variables import Variable
-
-_MOST_COMPARED = 8
+from symprob.thresholds.estimation import MOST_POINTS_COMPARED
 
 
 def most_probable(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
@@ -35,30 +34,33 @@ def most_probable(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.B
     try:
         found = dispatch.modes(problem, tuple(targets))
     except Unsolved:
-        if not all(isinstance(target, Variable) for target in targets) or any(
-            map(_has_moving_support, problem.samples)
-        ):
+        all_variables = all(isinstance(target, Variable) for target in targets)
+        if not all_variables or any(map(_has_moving_support, problem.samples)):
             raise
         # Along the values of a family, the ratio of neighbours gives one formula in place of many cases.
-        most = 2 ** len(targets) if all(isinstance(target.law, Family) for target in targets) else _MOST_COMPARED
-        if len(points := dispatch.table(problem.unconditioned, tuple(targets)).value) > min(most, _MOST_COMPARED):
+        most = 2 ** len(targets) if all(isinstance(target.law, Family) for target in targets) else MOST_POINTS_COMPARED
+        points = dispatch.table(problem.unconditioned, tuple(targets)).value
+        if len(points) > min(most, MOST_POINTS_COMPARED):
             raise
-        return _in_cases(problem, targets, list(points))
+        return _mode_by_cases(problem, targets, list(points))
     modes = [sp.Tuple(*point) if len(point) > 1 else point[0] for point in found.value]
     return Derived(modes[0] if len(modes) == 1 else sp.FiniteSet(*modes), lambda: [found])
 
 
 def _has_moving_support(sample: Sample) -> bool:
-    """Whether a general sample, which is taken to lie in its support, may lie in that of only some of the values."""
+    """Whether the support of a general sample depends on a random parameter, so that it may rule out some values."""
     variable = sample.variable
     support = sp.true if sample.size is None else density_on_support(variable.law, variable.point, Ranges())[1]
     return bool(support.has(*variable.parents))
 
 
-def _in_cases(problem: Problem, targets: Sequence[Variable], points: list[tuple[sp.Expr, ...]]) -> Derived[sp.Basic]:
+def _mode_by_cases(
+    problem: Problem, targets: Sequence[Variable], points: list[tuple[sp.Expr, ...]]
+) -> Derived[sp.Basic]:
     """The mode as it depends on the symbols, by comparing prior times likelihood at each point."""
     joints = {point: joint_of(problem, dict(zip(targets, point, strict=True)), ()) for point in points}
     weights = {point: joint.prior * joint.likelihood for point, joint in joints.items()}
+    # Each point's likelihood has its own symbols for the sample's statistics; equal statistics get the `same` one.
     sums = {each.stated: each for weight in weights.values() for each in weight.statistics}
     same = {each.symbol: sums[each.stated].symbol for weight in weights.values() for each in weight.statistics}
     shared = Likelihood(statistics=tuple(sums.values()))
@@ -66,42 +68,36 @@ def _in_cases(problem: Problem, targets: Sequence[Variable], points: list[tuple[
 
     def find(ranges: Ranges, values: Values) -> Maximum:
         fixed = {symbol: values.get(letter, letter) for symbol, letter in same.items()} | dict(values)
-        best: list[tuple[sp.Expr, ...]] = []
-        for point in (point for point in weights if holds(substituted(weights[point].support, fixed), ranges)):
-            lead = _lead(weights[point], weights[best[0]], fixed, ranges) if best else 1
-            best = [point] if lead > 0 else best if lead < 0 else [*best, point]
+        possible = (point for point in weights if holds(substituted(weights[point].support, fixed), ranges))
+        best = argmax(possible, lambda a, b: _sign_of_difference(weights[a], weights[b], fixed, ranges))
+        if not best:
+            return impossible(notation)
         peaks = tuple(Peak(dict(zip(targets, point, strict=True))) for point in best)
-        result, rule = (
-            [notation.estimates(peak.values) for peak in peaks],
-            "maximum.tie" if best[1:] else "maximum.highest",
-        )
-        return (
-            Maximum(peaks, working=lambda: [step(rule, *result, function=notation.function)])
-            if best
-            else impossible(notation)
-        )
+        result = [notation.estimates(peak.values) for peak in peaks]
+        rule = "maximum.tie" if best[1:] else "maximum.highest"
+        return Maximum(peaks, working=lambda: [step(rule, *result, function=notation.function)])
 
     ranges = problem.ranges.assuming(*(substituted(fact, same) for fact in shared.facts))
     found = estimated(find, targets, ranges, notation, "estimation.together")
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (part for joint in joints.values() for part in joint.working)
-        yield from [step("estimation.statistics", listed(named))] if (named := definitions(sums.values())) else []
-        plain = replace(notation, arguments=())
-        rows = [
-            (listed(point), product([written(joint.prior, plain), written(joint.likelihood, plain)]))
-            if (support := ranges.reduced(substituted(weights[point].support, same))) is sp.true
-            else (listed(point), notation.show(sp.Piecewise((weights[point].value, support), (0, True))))
-            for point, joint in joints.items()
-        ]
+        yield from statistics_steps(sums.values())
+        plain, rows = replace(notation, arguments=()), []
+        for point, joint in joints.items():
+            if (support := ranges.reduced(substituted(weights[point].support, same))) is sp.true:
+                weight = product([written(joint.prior, plain), written(joint.likelihood, plain)])
+            else:
+                weight = notation.show(sp.Piecewise((weights[point].value, support), (0, True)))
+            rows.append((listed(point), weight))
         head = applied(notation.function, *targets)
         yield from (step("estimation.weights", grid((listed(targets), head), rows), function=head), found)
 
     return Derived(shared.stated(found.value), working)
 
 
-def _lead(first: Likelihood, second: Likelihood, values: Values, ranges: Ranges) -> int:
-    """The sign of a difference of products, through their logarithms if it has powers in symbols."""
+def _sign_of_difference(first: Likelihood, second: Likelihood, values: Values, ranges: Ranges) -> int:
+    """Which of two likelihoods is greater; their logarithms are compared if an exponent has symbols."""
     sides = [
         [(base.xreplace(values), power.xreplace(values)) for base, power in (*side.constant_factors, *side.factors)]
         for side in (first, second)

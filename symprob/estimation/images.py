@@ -1,8 +1,8 @@
-"""From the values found for the unknowns to the value of what was asked, across all cases."""
+"""The invariance of estimates: that of g(θ) is g at the estimate of θ, in each case of the other symbols."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -11,7 +11,7 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.branching import Case, Values, essential, explored, joined, separating, unless
 from symprob.estimation.maxima.cells import held, real_where
-from symprob.estimation.maxima.objective import Maximum, Notation, Peak
+from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_method
 from symprob.exact.constants import is_number
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import Choice, all_of, substituted
@@ -24,13 +24,20 @@ from symprob.exact.tidy import tidy
 _CONTINUOUS = (sp.exp, sp.log, sp.erf, sp.sin, sp.cos, sp.atan, sp.Abs)
 
 
-def _is_real(target: sp.Expr, peak: Peak) -> sp.Basic:
+class _Outcome(NamedTuple):
+    """The maximum in one case, and the targets' value there if it has any peaks."""
+
+    maximum: Maximum
+    image: Any = None
+
+
+def _real_condition(target: sp.Expr, peak: Peak) -> sp.Basic:
     return substituted(all_of(real_where(target)), peak.values)
 
 
-def _at(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
+def _value_at_peak(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
     value = target.xreplace(peak.values)
-    if (is_singular(value) and not value.has(Root, sp.Piecewise)) or not holds(_is_real(target, peak), ranges):
+    if (is_singular(value) and not value.has(Root, sp.Piecewise)) or not holds(_real_condition(target, peak), ranges):
         raise Undefined("estimation.no_value", target=target)
     if not value.has(sp.Add):
         return value
@@ -41,8 +48,7 @@ def _at(target: sp.Expr, peak: Peak, ranges: Ranges) -> sp.Expr:
     return shortest.xreplace({letter: root for root, letter in letters.items()})
 
 
-def _range(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) -> sp.Set:
-    """The values that a function takes on an interval."""
+def _image_of_interval(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) -> sp.Set:
     if value == x:
         return interval
     if any(node.has(x) and not isinstance(node, _CONTINUOUS) for node in value.atoms(sp.Function, Choice)):
@@ -52,27 +58,31 @@ def _range(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) 
         raise Unsolved("estimation.region")
     if chart.points and not interval.free_symbols and value.free_symbols == {x}:
         halves = (sp.Interval(-sp.oo, chart.points[0]), sp.Interval(chart.points[0], sp.oo))
-        return sp.Union(*(_range(value, x, interval & half, ranges) for half in halves))
+        return sp.Union(*(_image_of_interval(value, x, interval & half, ranges) for half in halves))
     if chart.points:
         return sp.ImageSet(sp.Lambda(x, value), interval)
-    ends = [
-        (limit_at(value, x, interval.start, 1, ranges), interval.left_open),
-        (limit_at(value, x, interval.end, -1, ranges), interval.right_open),
-    ][:: chart.signs[0] or 1]
-    return sp.Interval(ends[0][0], ends[1][0], ends[0][1], ends[1][1])
+    first, last = limit_at(value, x, interval.start, 1, ranges), limit_at(value, x, interval.end, -1, ranges)
+    if chart.signs[0] == -1:
+        return sp.Interval(last, first, interval.right_open, interval.left_open)
+    return sp.Interval(first, last, interval.left_open, interval.right_open)
 
 
-def _image(targets: Sequence[sp.Expr], peak: Peak, ranges: Ranges) -> sp.Basic:
-    values = [cancelled(target.xreplace(peak.values)) if peak.free else _at(target, peak, ranges) for target in targets]
+def _image_of_peak(targets: Sequence[sp.Expr], peak: Peak, ranges: Ranges) -> sp.Basic:
+    values = [
+        cancelled(target.xreplace(peak.values)) if peak.free else _value_at_peak(target, peak, ranges)
+        for target in targets
+    ]
     point = sp.Tuple(*values) if len(values) > 1 else values[0]
     free = [x for x in peak.free if point.has(x)]
     if not free:
         return point
     inside = ranges.assuming(*(bound for x in free for bound in held(x, peak.free[x])))
-    if any(peak.free[x].has(*peak.free) for x in free) or not all(inside.holds(_is_real(t, peak)) for t in targets):
+    if any(peak.free[x].has(*peak.free) for x in free) or not all(
+        inside.holds(_real_condition(t, peak)) for t in targets
+    ):
         raise Unsolved("estimation.region")
     if len(values) == len(free) == 1:
-        return _range(point, free[0], peak.free[free[0]], ranges)
+        return _image_of_interval(point, free[0], peak.free[free[0]], ranges)
     if len(values) == 1 and any(peak.free[x] == sp.S.Reals and point.diff(x).is_number for x in free):
         return sp.S.Reals
     if all(value in free or not value.has(*free) for value in values) and sum(v in free for v in values) == len(free):
@@ -80,19 +90,20 @@ def _image(targets: Sequence[sp.Expr], peak: Peak, ranges: Ranges) -> sp.Basic:
     return sp.ImageSet(sp.Lambda(tuple(free), point), *(peak.free[x] for x in free))
 
 
-def _same(first: sp.Basic, second: sp.Basic) -> bool:
+def _are_equal(first: sp.Basic, second: sp.Basic) -> bool:
     """Whether two values are one, as the squares of opposite roots are."""
     if isinstance(first, sp.Tuple) and isinstance(second, sp.Tuple):
-        return all(map(_same, first, second))
+        return all(map(_are_equal, first, second))
     numbers = is_number(first) and is_number(second)
     return bool(first == second) or (numbers and sign_of(first - second, Ranges()) == 0)
 
 
-def image(targets: Sequence[sp.Expr], peaks: Sequence[Peak], ranges: Ranges) -> sp.Basic:
+def _image_of_peaks(targets: Sequence[sp.Expr], peaks: Sequence[Peak], ranges: Ranges) -> sp.Basic:
     """The value of the targets at the peaks, or the set of their values."""
     parts: list[sp.Basic] = []
-    for part in (_image(targets, peak, ranges) for peak in peaks):
-        parts += [] if any(_same(part, other) for other in parts) else [part]
+    for part in (_image_of_peak(targets, peak, ranges) for peak in peaks):
+        if not any(_are_equal(part, other) for other in parts):
+            parts.append(part)
     if len(parts) == 1:
         return sp.Interval(-sp.oo, sp.oo) if parts[0] == sp.S.Reals else parts[0]
     sets = [part for part in parts if isinstance(part, sp.Set)]
@@ -107,30 +118,30 @@ def estimated(
     notation: Notation,
     rule: str,
 ) -> Derived[sp.Basic]:
-    """The targets at the values that `find` gives in each case of the other symbols; `rule` carries those over."""
+    """The estimate of the targets over all cases, from the maximum that `find` gives in each; `rule` concludes."""
 
-    def argue(ranges: Ranges, values: Values) -> tuple[Maximum, sp.Basic | None]:
+    def argue(ranges: Ranges, values: Values) -> _Outcome:
         try:
             found = find(ranges, values)
         except Unsolved as failure:
             if isinstance(failure, Undecided) or not values:
                 raise
             # At a special value the formula from the other cases may divide by zero, and so claim nothing.
-            return Maximum((), failure=failure), None
+            return _Outcome(Maximum((), failure=failure))
+        asked = [target.xreplace(values) for target in targets] if found.peaks else []
         try:
-            return found, image([t.xreplace(values) for t in targets], found.peaks, ranges) if found.peaks else None
+            return _Outcome(found, _image_of_peaks(asked, found.peaks, ranges) if asked else None)
         except Undefined as failure:
-            return replace(found, peaks=(), failure=failure), None
+            return _Outcome(replace(found, peaks=(), failure=failure))
 
     cases = explored(argue, ranges)
     if not cases:
-        raise Unsolved("maximum.no_method", function=notation.function)
-    solved = [case for case in cases if case.result[0].peaks]
+        raise no_method(notation)
+    solved = [case for case in cases if case.result.maximum.peaks]
     if not solved:
-        reason = _left_open(cases) or cases[0].result[0].failure
-        raise reason or Unsolved("maximum.no_method", function=notation.function)
-    failed = [case for case in cases if not case.result[0].peaks]
-    images = [case.giving(case.result[1]) for case in solved]
+        raise _unsolved_reason(cases) or cases[0].result.maximum.failure or no_method(notation)
+    failed = [case for case in cases if not case.result.maximum.peaks]
+    images = [case.giving(case.result.image) for case in solved]
     if all(isinstance(case.result, sp.Tuple) for case in images):
         columns = [[case.giving(case.result[k]) for case in images] for k in range(len(targets))]
         value = sp.Tuple(*(_with_proviso([t], c, failed, ranges) for t, c in zip(targets, columns, strict=True)))
@@ -138,15 +149,16 @@ def estimated(
         value = _with_proviso(targets, images, failed, ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        parts = [Derived(None, case.result[0].working) for case in solved]
+        parts = [Derived(None, case.result.maximum.working) for case in solved]
         for place, (case, part) in enumerate(zip(solved, parts, strict=True)):
             if conditions := essential(case.conditions, case.ranges):
-                yield step("maximum.case", condition=(condition := notation.show(all_of(conditions))))
+                condition = notation.show(all_of(conditions))
+                yield step("maximum.case", condition=condition)
             yield part
             # A step is printed only once, which would leave this case with no conclusion.
             if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
                 yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
-        if absent := [case for case in failed if not _left_open([case])]:
+        if absent := [case for case in failed if not _unsolved_reason([case])]:
             rivals = [case for case in cases if case not in absent]
             yield step("estimation.proviso", condition=notation.show(separating(absent, rivals, ranges)))
         plain = all(target.is_Symbol for target in targets)
@@ -157,9 +169,8 @@ def estimated(
     return Derived(value, working)
 
 
-def _left_open(cases: Sequence[Case[Any]]) -> Unsolved | None:
-    """The reason that one of the cases was left open, if any was."""
-    return next((failure for case in cases if isinstance(failure := case.result[0].failure, Unsolved)), None)
+def _unsolved_reason(cases: Sequence[Case[Any]]) -> Unsolved | None:
+    return next((failure for case in cases if isinstance(failure := case.result.maximum.failure, Unsolved)), None)
 
 
 def _with_proviso(
@@ -168,16 +179,16 @@ def _with_proviso(
     """One formula for the targets, which has no value in the failed cases unless they settle the targets anyway."""
     lost = []
     for case in failed:
-        settled, asked = case.result[0].settled, [target.xreplace(case.values) for target in targets]
+        settled, asked = case.result.maximum.settled, [target.xreplace(case.values) for target in targets]
         if settled and all(target.is_Symbol and target in settled.values for target in asked):
-            solved = [*solved, replace(case, result=image(asked, [settled], case.ranges))]
+            solved = [*solved, replace(case, result=_image_of_peaks(asked, [settled], case.ranges))]
         else:
             lost.append(case)
     formula = joined(solved, ranges)
     # Where a formula divides by zero, it says for itself that it has no value.
     if isinstance(formula, sp.Expr) and not formula.has(sp.Piecewise, sp.Min, sp.Max):
         lost = [case for case in lost if not formula.xreplace(case.values).has(sp.nan, sp.zoo)]
-    if reason := _left_open(lost):
+    if reason := _unsolved_reason(lost):
         raise reason
     return unless(formula, separating(lost, solved, ranges), ranges)
 

@@ -1,6 +1,6 @@
-"""The Fisher information."""
+"""The Fisher information: minus the mean second derivative of the log density, or the variance of the score."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -18,7 +18,7 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.evidence import likelihood_problem
 from symprob.estimation.joint import values_seen
@@ -34,12 +34,12 @@ from symprob.inference import dispatch
 from symprob.model.chances import density_on_support, without_zeros
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
+from symprob.thresholds.estimation import MOST_INFORMATIONS_SHOWN
 
 Entries = dict[tuple[sp.Symbol, sp.Symbol], sp.Expr]
-_MOST_SHOWN = 2
 
 
-def _observation(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> list[sp.Expr]:
+def _one_observation(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> list[sp.Expr]:
     """A copy of each quantity that was sampled or given a value or, with no data, of each variable declared."""
     symbols = set().union(*(target.free_symbols for target in targets))
     values, events = values_seen(problem.condition)
@@ -47,7 +47,8 @@ def _observation(problem: Problem, targets: Sequence[sp.Basic], declared: Sequen
     for event in (event for event in events if event.is_Relational and variables_in(event)):
         quantity, *others = [side for side in event.args if variables_in(side)]
         # A variable that was censored counts whole, as it does in a sample.
-        seen += [quantity] if not others and (isinstance(event, sp.Eq) or isinstance(quantity, Variable)) else []
+        if not others and (isinstance(event, sp.Eq) or isinstance(quantity, Variable)):
+            seen.append(quantity)
     for quantities in (seen, [sibling for variable in declared for sibling in variable.siblings]):
         sources = {q: {v.siblings[0] for v in ancestry(variables_in(q))} for q in quantities if q not in symbols}
         informative = [draws for draws in sources.values() if any(symbols & v.law.free_symbols for v in draws)]
@@ -61,24 +62,24 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
     for target in targets:
         if not target.is_Symbol:
             raise Invalid("model.not_a_symbol", value=target)
-    observed = _observation(problem, targets, declared)
+    observed = _one_observation(problem, targets, declared)
     fit = likelihood_problem(Problem(ranges=problem.ranges), targets, observed)
     symbols, ranges = fit.targets, fit.ranges
-    if ties := [tie for tie in fit.ties if tie.has(*symbols) and len(tie.free_symbols) > 1]:
+    if ties := [tie for tie in fit.constraints if tie.has(*symbols) and len(tie.free_symbols) > 1]:
         raise Unsolved("estimation.tied", equation=ties[0])
     # Each symbol is taken inside its range, where the derivatives exist.
     ranges = Ranges(tuple(strictly(c) if c.has(*symbols) else c for c in ranges.conditions))
-    seen = _without_hidden(fit.observed, ranges)
+    seen = _observed_draws(fit.observed, ranges)
     draws = [variable for variable in seen.value if variable.law.free_symbols.intersection(symbols)] or seen.value
     by_law = {variable.law: variable for variable in draws[::-1]}
-    parts = {law: _of_variable(variable, symbols, ranges) for law, variable in by_law.items()}
+    parts = {law: _information_in_draw(variable, symbols, ranges) for law, variable in by_law.items()}
     shares = [parts[variable.law] for variable in draws]
     entries = {pair: tidy(sp.Add(*(share.value[pair] for share in shares)), ranges) for pair in shares[0].value}
     matrix = sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
     value = matrix if len(symbols) > 1 else matrix[0]
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (*fit.preamble(), seen, *shares[:_MOST_SHOWN])
+        yield from (*fit.preamble(), seen, *shares[:MOST_INFORMATIONS_SHOWN])
         head = applied("I", *symbols)
         if len(shares) > 1:
             terms = [total(abridged(next(iter(share.value.values())) for share in shares))] if len(symbols) == 1 else []
@@ -86,10 +87,10 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
         elif len(symbols) > 1:
             yield step("estimation.information_matrix", chain(head, value))
 
-    return Derived(fit.plainly(value), working)
+    return Derived(fit.in_plain_symbols(value), working)
 
 
-def _without_hidden(observed: Sequence[sp.Expr], ranges: Ranges) -> Derived[Sequence[Variable]]:
+def _observed_draws(observed: Sequence[sp.Expr], ranges: Ranges) -> Derived[Sequence[Variable]]:
     """The draws that make up the observation; one with a law of its own, if it depends on what is not observed."""
     if set(observed) == {sibling for v in ancestry(variables_in(*observed)) for sibling in v.siblings}:
         return Derived([variable for variable in observed if variable.position == 0])
@@ -98,14 +99,14 @@ def _without_hidden(observed: Sequence[sp.Expr], ranges: Ranges) -> Derived[Sequ
     return Derived(draw(found.value, names)[:1], lambda: [found])
 
 
-def _head(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol]) -> Formula:
+def _entry_name(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol]) -> Formula:
     return applied("I", pair[0]) if len(symbols) == 1 else Name("I", listed(pair))
 
 
-def _of_variable(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Ranges) -> Derived[Entries]:
+def _information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Ranges) -> Derived[Entries]:
     law, pairs = variable.law, list(combinations_with_replacement(symbols, 2))
     if isinstance(law, Table) and not variable.parents and not law.values.has(*symbols):
-        return _of_table(law, symbols, ranges)
+        return _information_in_table(law, symbols, ranges)
     density, support = density_on_support(law, variable.point, ranges)
     if density.has(sp.Min, sp.Max):
         density, support = without_zeros(as_choices(density, variable), support, closed=not law.discrete)
@@ -117,13 +118,12 @@ def _of_variable(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Range
         raise Unsolved("estimation.moving_pieces")
     scores = {x: slope_of(log, x) for x in symbols}
     smooth = not any(node.has(*symbols) for node in log.atoms(sp.Abs))
-    problem = Problem(ranges=ranges)
     if smooth:
         bodies = {(a, b): -slope_of(scores[a], b) for a, b in pairs}
     else:
         squares = {node**2: sp.S.One for score in scores.values() for node in score.atoms(sp.sign)}
         bodies = {(a, b): sp.expand(scores[a] * scores[b]).xreplace(squares) for a, b in pairs}
-    means = {pair: _mean(body, list(scores.values()), problem) for pair, body in bodies.items()}
+    means = {pair: _mean_using_scores(body, scores.values(), Problem(ranges=ranges)) for pair, body in bodies.items()}
 
     def working() -> Iterator[Step | Derived[Any]]:
         logarithm = function("log", applied("f", variable.point))
@@ -133,61 +133,50 @@ def _of_variable(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Range
         lines = []
         for (a, b), body in bodies.items():
             yield means[a, b]
-            general = (
-                -applied("E", Operator("partial", slopes[a], show(b)))
-                if smooth
-                else applied("E", slopes[a] * slopes[b])
-            )
-            lines.append(
-                chain(
-                    _head((a, b), symbols),
-                    general,
-                    *([applied("E", body)] if variables_in(body) else []),
-                    means[a, b].value,
-                )
-            )
+            curvature = -applied("E", Operator("partial", slopes[a], show(b)))
+            general = curvature if smooth else applied("E", slopes[a] * slopes[b])
+            particular = [applied("E", body)] if variables_in(body) else []
+            lines.append(chain(_entry_name((a, b), symbols), general, *particular, means[a, b].value))
         yield step("estimation.curvature" if smooth else "estimation.score_variance", *lines)
 
     return Derived({pair: mean.value for pair, mean in means.items()}, working)
 
 
-def _of_table(law: Table, symbols: Sequence[sp.Symbol], ranges: Ranges) -> Derived[Entries]:
+def _information_in_table(law: Table, symbols: Sequence[sp.Symbol], ranges: Ranges) -> Derived[Entries]:
+    """The sum, over a table's probabilities p, of the product of two derivatives of p divided by p."""
     chances = [chance for chance in law.weights if chance.has(*symbols)]
     pairs = list(combinations_with_replacement(symbols, 2))
     entries = {(a, b): tidy(sp.Add(*(p.diff(a) * p.diff(b) / p for p in chances)), ranges) for a, b in pairs}
 
-    def working() -> Iterator[Step]:
-        def term(p: sp.Expr, a: sp.Symbol, b: sp.Symbol) -> Formula:
-            return (show(p.diff(a)) ** 2 if a == b else show(p.diff(a)) * show(p.diff(b))) / show(p)
+    def term(p: sp.Expr, a: sp.Symbol, b: sp.Symbol) -> Formula:
+        return (show(p.diff(a)) ** 2 if a == b else show(p.diff(a)) * show(p.diff(b))) / show(p)
 
-        sums = {pair: total(abridged(term(p, *pair) for p in chances)) for pair in pairs}
-        yield step(
-            "estimation.table_information", *(chain(_head(pair, symbols), sums[pair], entries[pair]) for pair in pairs)
-        )
+    def line(pair: tuple[sp.Symbol, sp.Symbol]) -> Chain:
+        return chain(_entry_name(pair, symbols), total(abridged(term(p, *pair) for p in chances)), entries[pair])
 
-    return Derived(entries, working)
+    return Derived(entries, lambda: [step("estimation.table_information", *map(line, pairs))])
 
 
-def _by_statistic(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+def _coefficients(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     """The coefficient of each function of the observation in a sum."""
     random = variables_in(expression)
     found: dict[sp.Expr, sp.Expr] = {}
     for term in sp.Add.make_args(sp.expand_mul(expression, deep=False) if expression.is_Mul else expression):
         outside, inside = term.as_independent(*random, as_Add=False) if random else (term, sp.S.One)
-        parts = _by_statistic(inside) if inside.is_Add else {inside: sp.S.One}
+        parts = _coefficients(inside) if inside.is_Add else {inside: sp.S.One}
         for statistic, weight in parts.items():
             found[statistic] = found.get(statistic, 0) + outside * weight
     return found
 
 
-def _mean(body: sp.Expr, scores: Sequence[sp.Expr], problem: Problem) -> Derived[sp.Expr]:
+def _mean_using_scores(body: sp.Expr, scores: Iterable[sp.Expr], problem: Problem) -> Derived[sp.Expr]:
     """The mean of a second derivative. A score has mean zero, which gives the mean of its statistic if it has one."""
     known: dict[sp.Expr, Derived[sp.Expr]] = {sp.S.One: Derived(sp.S.One)}
-    for parts in map(_by_statistic, scores):
+    for parts in map(_coefficients, scores):
         statistics = [statistic for statistic in parts if statistic != 1]
         if len(statistics) == 1 and not statistics[0].is_polynomial(*variables_in(*statistics)):
-            known[statistics[0]] = _from_score(statistics[0], parts)
-    parts = _by_statistic(body)
+            known[statistics[0]] = _mean_from_score(statistics[0], parts)
+    parts = _coefficients(body)
     if not all(s in known or s.is_polynomial(*variables_in(s)) for s in parts):
         return _standardised_mean(body, problem)
     means = {statistic: known.get(statistic) or dispatch.expectation(problem, statistic) for statistic in parts}
@@ -195,7 +184,7 @@ def _mean(body: sp.Expr, scores: Sequence[sp.Expr], problem: Problem) -> Derived
     return Derived(value, means.values)
 
 
-def _from_score(statistic: sp.Expr, parts: dict[sp.Expr, sp.Expr]) -> Derived[sp.Expr]:
+def _mean_from_score(statistic: sp.Expr, parts: dict[sp.Expr, sp.Expr]) -> Derived[sp.Expr]:
     mean = cancelled(-parts.get(sp.S.One, sp.S.Zero) / parts[statistic])
     return Derived(mean, lambda: [step("estimation.score_mean", chain(applied("E", statistic), mean))])
 

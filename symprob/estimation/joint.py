@@ -1,4 +1,4 @@
-"""The joint probability or density of all that was seen, with every other variable summed or integrated out."""
+"""The prior and the likelihood as factors of the joint density, with hidden variables summed or integrated out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.cells import as_bounds
 from symprob.exact.constants import is_nonzero
@@ -21,10 +21,10 @@ from symprob.inference import dispatch
 from symprob.model.chances import density_on_support, without_zeros
 from symprob.model.likelihood import Likelihood, joint, likelihood_of, observed, of_formula
 from symprob.model.problem import Problem
+from symprob.model.samples import Sample
 from symprob.model.validity import conditions_for, valid_where
 from symprob.model.variables import Variable, ancestry, draw, redrawn, variables_in
-
-_MOST_OUTCOMES = 64
+from symprob.thresholds.estimation import MOST_HIDDEN_OUTCOMES
 
 
 @dataclass(frozen=True)
@@ -79,44 +79,44 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Expr], parameters: I
         if not isinstance(variable.law, Vector) or sum(s in involved for s in variable.siblings) > 1:
             events.append(compare(variable, "==", values.pop(variable)))
     replaced = redrawn(involved, values)
-    draws = [_draw_of(v, values, replaced) for v in sorted(values, key=lambda v: v.serial) if _leads(v, values)]
-    samples = [
-        replace(s, variable=draw(s.variable.law.substituted(replaced), _places(s.variable))[0]) for s in problem.samples
-    ]
+    one_of_each_draw = [v for v in values if v is next(sibling for sibling in v.siblings if sibling in values)]
+    draws = {v: _law_and_point(v, values, replaced) for v in sorted(one_of_each_draw, key=lambda v: v.serial)}
+    samples = [_sample_with(sample, replaced) for sample in problem.samples]
     restriction = problem.restriction(*chosen) if any(set(v.parents) - values.keys() for v in involved) else sp.true
     restrictions = (substituted(part, replaced) for part in conjuncts(restriction))
     smooth = [symbol for symbol in chosen.values() if symbol.is_Symbol and not symbol.is_integer]
     events = [substituted(event, replaced) for event in events] + [r for r in restrictions if variables_in(r)]
     events = [event if variables_in(event) else closure(event, smooth) for event in events]
-    laws = [law for _, law, _ in draws] + [sample.variable.law for sample in samples]
+    laws = [law for law, _ in draws.values()] + [sample.variable.law for sample in samples]
     hidden = ancestry(variables_in(*events, *(symbol for law in laws for symbol in law.free_symbols)))
     validity = tuple(dict.fromkeys(validity_of([*(variable.law for variable in hidden), *laws])))
     assumed = set(valid_where(involved))
     ranges = problem.ranges.assuming(*(condition for condition in validity if condition not in assumed))
-    supports = [density_on_support(law, point, ranges)[1] for variable, law, point in draws if variable in chosen]
+    supports = [density_on_support(*draws[variable], ranges)[1] for variable in draws if variable in chosen]
     ranges = as_bounds(ranges.assuming(*(support for support in supports if not variables_in(support))))
     parts = [
-        _Part(observed(law, point, ranges), variable in chosen, (law, point) if law.discrete else None)
-        for variable, law, point in draws
+        _JointFactor(observed(law, point, ranges), variable in chosen, (law, point) if law.discrete else None)
+        for variable, (law, point) in draws.items()
     ]
-    parts += [_Part(likelihood_of(sample, ranges, {*parameters, *hidden})) for sample in samples]
-    parts += [_Part(Likelihood(supports=(event,)), event=event) for event in events]
-    parts += [_Part(_slope_factor(event, smooth)) for event in events if not variables_in(event)]
-    sides: dict[bool, list[Likelihood]] = {True: [], False: []}
+    parts += [_JointFactor(likelihood_of(sample, ranges, {*parameters, *hidden})) for sample in samples]
+    parts += [_JointFactor(Likelihood(supports=(event,)), event=event) for event in events]
+    parts += [_JointFactor(_jacobian_factor(event, smooth)) for event in events if not variables_in(event)]
+    priors: list[Likelihood] = []
+    likelihoods: list[Likelihood] = []
     working: list[Derived[Any]] = []
-    for group in _linked(parts):
-        found = _averaged(group, Problem(ranges=ranges)) if group[0].hidden else Derived(group[0].likelihood)
-        sides[all(part.is_prior for part in group)].append(found.value)
+    for group in _independent_groups(parts):
+        found = _average_over_hidden(group, ranges) if group[0].hidden else Derived(group[0].likelihood)
+        (priors if all(part.is_prior for part in group) else likelihoods).append(found.value)
         working.append(found)
     if not chosen and restriction is not sp.true:
         kept = dispatch.probability(Problem(ranges=ranges), restriction)
-        sides[False].append(of_formula(1 / kept.value, sp.true, ranges))
+        likelihoods.append(of_formula(1 / kept.value, sp.true, ranges))
         if kept.value != 1:
             working.append(Derived(None, lambda: [step("estimation.rescaled", condition=restriction), kept]))
-    return Joint(joint(sides[True]), joint(sides[False]), validity, tuple(hidden), tuple(working) if hidden else ())
+    return Joint(joint(priors), joint(likelihoods), validity, tuple(hidden), tuple(working) if hidden else ())
 
 
-def _slope_factor(event: sp.Basic, smooth: Sequence[sp.Symbol]) -> Likelihood:
+def _jacobian_factor(event: sp.Basic, smooth: Sequence[sp.Symbol]) -> Likelihood:
     """The weight that conditioning on g(x) = c gives each solution, 1/|g'(x)|, unless that is the same for all."""
     slopes = [slope_of(test.lhs - test.rhs, x) for test in event.atoms(sp.Eq) for x in smooth]
     if not any(slope.has(*smooth) for slope in slopes):
@@ -126,26 +126,25 @@ def _slope_factor(event: sp.Basic, smooth: Sequence[sp.Symbol]) -> Likelihood:
     return Likelihood(((slopes[0] ** 2, -sp.S.Half),))
 
 
-def _places(variable: Variable) -> list[tuple[str, int | None]]:
-    return [(sibling.stem, sibling.index) for sibling in variable.siblings]
-
-
-def _leads(variable: Variable, values: Mapping[Variable, sp.Basic]) -> bool:
-    return variable is next(sibling for sibling in variable.siblings if sibling in values)
-
-
-def _draw_of(
+def _law_and_point(
     variable: Variable, values: Mapping[Variable, sp.Basic], replaced: Mapping[sp.Basic, sp.Basic]
-) -> tuple[Variable, Distribution, sp.Basic]:
+) -> tuple[Distribution, sp.Basic]:
+    """The law of a variable's draw and its value; the marginal, if only that component of a vector has a value."""
     law = variable.law.substituted(replaced)
     if isinstance(law, Vector) and any(sibling not in values for sibling in variable.siblings):
-        return variable, law.marginal(variable.position), values[variable]
-    return variable, law, substituted(variable.point, values)
+        return law.marginal(variable.position), values[variable]
+    return law, substituted(variable.point, values)
+
+
+def _sample_with(sample: Sample, replaced: Mapping[sp.Basic, sp.Basic]) -> Sample:
+    """The sample, with replacements made in its law."""
+    names = [(sibling.stem, sibling.index) for sibling in sample.variable.siblings]
+    return replace(sample, variable=draw(sample.variable.law.substituted(replaced), names)[0])
 
 
 @dataclass(frozen=True)
-class _Part:
-    """One factor of the joint law. It is an `event`, or perhaps a discrete law with the `outcome` that it had."""
+class _JointFactor:
+    """A factor of the joint density: a prior, a sample, an `event`, or a draw, whose `outcome` is kept if discrete."""
 
     likelihood: Likelihood
     is_prior: bool = False
@@ -158,9 +157,9 @@ class _Part:
         return {v.siblings[0] for v in ancestry(variables_in(self.likelihood.support, *factors))}
 
 
-def _linked(parts: Sequence[_Part]) -> list[list[_Part]]:
-    """The parts in groups that share no hidden variable."""
-    groups: list[tuple[set[Variable], list[_Part]]] = []
+def _independent_groups(parts: Sequence[_JointFactor]) -> list[list[_JointFactor]]:
+    """The factors in groups that share no hidden variable."""
+    groups: list[tuple[set[Variable], list[_JointFactor]]] = []
     for part in parts:
         hidden, members = part.hidden, [part]
         for group in [group for group in groups if group[0] & hidden] if hidden else ():
@@ -170,12 +169,12 @@ def _linked(parts: Sequence[_Part]) -> list[list[_Part]]:
     return [members for _, members in groups]
 
 
-def _averaged(group: Sequence[_Part], problem: Problem) -> Derived[Likelihood]:
-    """The mean of a product of parts over its hidden variables."""
-    whole, ranges = joint(part.likelihood for part in group), problem.ranges
-    problem = problem.assuming(*whole.facts)
+def _average_over_hidden(group: Sequence[_JointFactor], ranges: Ranges) -> Derived[Likelihood]:
+    """The marginal likelihood: the mean of a product of factors over its hidden variables."""
+    whole = joint(part.likelihood for part in group)
+    problem = Problem(ranges=ranges).assuming(*whole.facts)
     events = [part.event for part in group if part.event is not None]
-    exact = {event: gaps for event in events if (gaps := _exact_values(event))}
+    exact = {event: gaps for event in events if (gaps := _exact_value_gaps(event))}
     if all(part.event is not None or (part.outcome and not part.is_prior) for part in group):
         for law, point in (part.outcome for part in group if part.outcome):
             copies = draw(law, [("Y", k) for k in range(law.dimension)])
@@ -186,12 +185,12 @@ def _averaged(group: Sequence[_Part], problem: Problem) -> Derived[Likelihood]:
         raise Unsolved("estimation.mixed_evidence")
     else:
         weight = Choice(whole.support, whole.value, 0)
-        total = _enumerated(weight, ancestry(variables_in(weight)), ranges, _MOST_OUTCOMES)
+        total = _mean_by_listing(weight, ancestry(variables_in(weight)), ranges, MOST_HIDDEN_OUTCOMES)
         found = dispatch.expectation(problem, weight) if total is None else Derived(total)
     if found.value.has(sp.zoo, sp.nan):
         raise Unsolved("estimation.thin_event")
     likelihood = of_formula(*without_zeros(ranges.refined(found.value), sp.true, closed=False), ranges)
-    if likelihood.support is sp.false and len(exact) < len(events) and _may_be_thin(events):
+    if likelihood.support is sp.false and len(exact) < len(events) and _may_be_null_but_possible(events):
         raise Unsolved("estimation.thin_event")
     return Derived(replace(likelihood, statistics=whole.statistics), lambda: [found])
 
@@ -200,7 +199,7 @@ def _has_continuous(expression: sp.Basic) -> bool:
     return not all(variable.law.discrete for variable in variables_in(expression))
 
 
-def _exact_values(event: sp.Basic) -> list[sp.Expr]:
+def _exact_value_gaps(event: sp.Basic) -> list[sp.Expr]:
     """The differences of which one is zero, if an event gives a continuous quantity a value or one of several."""
     tests = event.args if isinstance(event, sp.Or) else (event,)
     if not all(isinstance(test, sp.Eq) and _has_continuous(test) for test in tests):
@@ -208,8 +207,8 @@ def _exact_values(event: sp.Basic) -> list[sp.Expr]:
     gaps = [test.lhs - test.rhs for test in tests]
     if any(gap.is_integer for gap in gaps):
         return []
-    steps = [first - second for first, second in combinations(gaps, 2)]
-    return gaps if all(step.is_number and is_nonzero(step) for step in steps) else []
+    shifts = [first - second for first, second in combinations(gaps, 2)]
+    return gaps if all(shift.is_number and is_nonzero(shift) for shift in shifts) else []
 
 
 def _density_at(exact: Sequence[Sequence[sp.Expr]], event: sp.Basic, problem: Problem) -> Derived[sp.Expr]:
@@ -217,30 +216,30 @@ def _density_at(exact: Sequence[Sequence[sp.Expr]], event: sp.Basic, problem: Pr
     chance = Derived(sp.S.One) if event is sp.true else dispatch.probability(problem, event)
     given = problem.given(event)
     try:
-        terms = [dispatch.density(given, *zip(*map(_sides, gaps), strict=True)) for gaps in product(*exact)]
+        terms = [
+            dispatch.density(given, *zip(*map(_quantity_and_value, gaps), strict=True)) for gaps in product(*exact)
+        ]
     except Undefined as failure:
         if failure.key != "inference.no_density":
             raise Unsolved("estimation.thin_event") from None
-        raise Unsolved("likelihood.atoms", law=_sides(exact[0][0])[0]) from None
-    said: list[Step | Derived[Any]] = (
-        [] if event is sp.true else [step("estimation.density_and_event", event=event), chance]
-    )
+        raise Unsolved("likelihood.atoms", law=_quantity_and_value(exact[0][0])[0]) from None
+    said = () if event is sp.true else (step("estimation.density_and_event", event=event), chance)
     return Derived(chance.value * sp.Add(*(term.value for term in terms)), lambda: [*said, *terms])
 
 
-def _sides(gap: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+def _quantity_and_value(gap: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """The random part of a difference, and the value at which the difference is zero."""
     fixed, random = gap.as_independent(*variables_in(gap), as_Add=True)
     return random, -fixed
 
 
-def _may_be_thin(events: Sequence[sp.Basic]) -> bool:
+def _may_be_null_but_possible(events: Sequence[sp.Basic]) -> bool:
     """Whether events of probability zero may still be possible, by giving a continuous quantity an exact value."""
     tests = [test for test in sp.Tuple(*events).atoms(sp.Eq, sp.Le, sp.Ge) if _has_continuous(test)]
     return len(tests) > 1 or any(isinstance(test, sp.Eq) for test in tests)
 
 
-def _enumerated(weight: sp.Expr, hidden: Sequence[Variable], ranges: Ranges, most: int) -> sp.Expr | None:
+def _mean_by_listing(weight: sp.Expr, hidden: Sequence[Variable], ranges: Ranges, most: int) -> sp.Expr | None:
     """The mean over a few finite variables, as a sum that is not multiplied out."""
     if not hidden:
         return weight
@@ -251,7 +250,7 @@ def _enumerated(weight: sp.Expr, hidden: Sequence[Variable], ranges: Ranges, mos
     terms = []
     for value, chance in outcomes:
         rest = substituted(weight, redrawn(hidden, {variable: value}))
-        if (term := _enumerated(rest, ancestry(variables_in(rest)), ranges, most // len(outcomes))) is None:
+        if (term := _mean_by_listing(rest, ancestry(variables_in(rest)), ranges, most // len(outcomes))) is None:
             return None
         terms.append(chance * term)
     return sp.Add(*terms)

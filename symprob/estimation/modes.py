@@ -1,4 +1,4 @@
-"""The mode of a posterior distribution."""
+"""The maximum a posteriori estimate (MAP): the mode of prior times likelihood, or of the posterior itself."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Defined, Name, applied, listed, product, quotient, relation, show
+from symprob.derivation.formula import Defined, Name, Product, applied, listed, product, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.estimates import maximised
@@ -39,49 +39,48 @@ def posterior_mode(question: Question) -> Derived[sp.Basic]:
     for target in targets:
         if not variables_in(target):
             raise Invalid("inference.no_prior", parameter=problem.show(target))
-    for method in _methods(problem, targets):
+    for method in _mode_methods(problem, targets):
         try:
-            if method is _of_product:
-                return _of_product(problem, targets, question.children)
+            if method is _mode_of_product:
+                return _mode_of_product(problem, targets, question.children)
             return restricted(question, partial(method, targets=targets))
         except Unsolved as error:
             failure = error if failure is None or failure.key == "inference.no_method" else failure
     raise failure or Unsolved("inference.no_method")
 
 
-def _methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., Derived[sp.Basic]]]:
-    """The ways to a mode. The product is the one to show, unless a variable has to be integrated out of it."""
+def _mode_methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., Derived[sp.Basic]]]:
+    """The methods to try, in order. Prior times likelihood is first, unless a variable must be integrated out."""
     seen = {*targets, *variables_in(problem.condition), *(sample.variable for sample in problem.samples)}
     if all(is_finite(variable.law) for variable in variables_in(*targets)):
         yield most_probable
     if len(set(targets)) < len(targets) or not all(isinstance(t, Variable) and not t.labels for t in targets):
-        yield _of_law
+        yield _mode_of_distribution
     elif all(variable in seen or is_finite(variable.law) for variable in problem.variables(*targets)):
-        yield from (_of_product, _of_law)
+        yield from (_mode_of_product, _mode_of_distribution)
     else:
-        yield from (_of_law, _of_product)
+        yield from (_mode_of_distribution, _mode_of_product)
     if all(variable.law.discrete for variable in problem.variables(*targets)) and not problem.samples:
         yield most_probable
 
 
-def _highest(density: Likelihood, ranges: Ranges, notation: Notation, problem: Problem) -> Derived[sp.Basic]:
+def _mode_of_density(density: Likelihood, ranges: Ranges, notation: Notation, problem: Problem) -> Derived[sp.Basic]:
     """The mode of a density or a mass. Points of probability zero count only if nothing else is left."""
     smooth = [x for x in notation.arguments if not x.is_integer]
 
     def without_holes(condition: sp.Basic) -> sp.Basic:
         if isinstance(condition, sp.And | sp.Or):
             return (all_of if isinstance(condition, sp.And) else any_of)(map(without_holes, condition.args))
-        return sp.true if isinstance(condition, sp.Ne) and condition.has(*smooth) and not given else condition
+        return sp.true if isinstance(condition, sp.Ne) and condition.has(*smooth) and not only_points else condition
 
     choices = (part.args if isinstance(part, sp.Or) else [part] for part in conjuncts(density.support))
-    given = sum(all(isinstance(t, sp.Eq) and t.has(*smooth) for t in tests) for tests in choices) >= len(smooth)
+    only_points = sum(all(isinstance(t, sp.Eq) and t.has(*smooth) for t in tests) for tests in choices) >= len(smooth)
     density = replace(density, supports=(without_holes(density.support),))
-    return maximised(
-        density, notation.arguments, ranges, notation, problem, is_density=len(notation.arguments) == 1 and not given
-    )
+    is_density = len(notation.arguments) == 1 and not only_points
+    return maximised(density, notation.arguments, ranges, notation, problem, is_density=is_density)
 
 
-def _name(problem: Problem, target: sp.Basic, place: int) -> str:
+def _target_name(problem: Problem, target: sp.Basic, place: int) -> str:
     """The name of a variable or of a definition, or else a letter."""
     if isinstance(target, Variable):
         return str(stand_in(target).name)
@@ -90,7 +89,7 @@ def _name(problem: Problem, target: sp.Basic, place: int) -> str:
     return shown.name if isinstance(shown, Name) else f"z{place or ''}"
 
 
-def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
+def _mode_of_distribution(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     """The mode of the targets' own distribution, for when other variables have to be integrated out."""
     try:
         found = dispatch.distribution(problem, tuple(targets))
@@ -100,22 +99,19 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
             raise Unsolved("inference.no_method") from None
         raise
     law = found.value
-    names = [_name(problem, target, place) for place, target in enumerate(targets)]
+    names = [_target_name(problem, target, place) for place, target in enumerate(targets)]
     symbols = tuple(sp.Symbol(name, real=True, integer=law.discrete or None) for name in names)
     if law.discrete and not all(law.is_integer(place) for place in range(len(targets))):
         raise Unsolved("inference.no_method")
     sums = {node for part in law.parameters for node in part.atoms(sp.Sum, sp.Indexed) if node.has(sp.Indexed)}
-    letters = {
-        node: sp.Dummy("S", real=True, nonnegative=-1 not in problem.ranges.signs(node) or None) for node in sums
-    }
+    nonnegative = {node for node in sums if -1 not in problem.ranges.signs(node)}
+    letters = {node: sp.Dummy("S", real=True, nonnegative=node in nonnegative or None) for node in sums}
     law = law.with_parameters(tuple(part.xreplace(letters) for part in law.parameters)) if letters else law
-    ranges = problem.ranges.assuming(law.requirement(), *(_facts(problem, letters) if letters else ()))
-    density = observed(law, sp.Tuple(*symbols) if symbols[1:] else symbols[0], ranges)
-    density = replace(
-        density, statistics=tuple(Statistic(letter, node, show(node)) for node, letter in letters.items())
-    )
+    ranges = problem.ranges.assuming(law.requirement(), *(_facts_about_sums(problem, letters) if letters else ()))
+    statistics = tuple(Statistic(letter, node, show(node)) for node, letter in letters.items())
+    density = replace(observed(law, sp.Tuple(*symbols) if symbols[1:] else symbols[0], ranges), statistics=statistics)
     notation = Notation(Name("f"), Name("g"), symbols, density.names)
-    best = _highest(density, ranges, notation, problem)
+    best = _mode_of_density(density, ranges, notation, problem)
 
     def working() -> Iterator[Step | Derived[Any]]:
         domain = bounds(conjuncts(density.support), symbols, notation)
@@ -126,7 +122,7 @@ def _of_law(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     return Derived(best.value, working)
 
 
-def _facts(problem: Problem, letters: dict[sp.Basic, sp.Symbol]) -> Iterator[sp.Basic]:
+def _facts_about_sums(problem: Problem, letters: dict[sp.Basic, sp.Symbol]) -> Iterator[sp.Basic]:
     """What is true in every general sample of the statistics that have these letters."""
     for sample in (sample for sample in problem.samples if sample.size is not None):
         law = sample.variable.law
@@ -134,10 +130,11 @@ def _facts(problem: Problem, letters: dict[sp.Basic, sp.Symbol]) -> Iterator[sp.
         for fact in likelihood.facts:
             # The letters are for totals, and the facts about means.
             gap = sp.expand_mul(sample.size * likelihood.stated(fact.lhs - fact.rhs).xreplace(letters))
-            yield from [] if gap.has(sp.Indexed) else [compare(gap, fact.rel_op, 0)]
+            if not gap.has(sp.Indexed):
+                yield compare(gap, fact.rel_op, 0)
 
 
-def _of_product(problem: Problem, targets: Targets, children: Targets) -> Derived[sp.Basic]:
+def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> Derived[sp.Basic]:
     """The maximum of prior times likelihood, where the laws of the `children` are valid too."""
     plain = {variable: stand_in(variable) for variable in targets}
     laws = {variable: variable.law.substituted(plain) for variable in targets}
@@ -152,10 +149,11 @@ def _of_product(problem: Problem, targets: Targets, children: Targets) -> Derive
     joint = joint_of(problem.given(*limits), chosen, symbols)
     both, ranges = joint.likelihood * joint.prior, as_bounds(problem.ranges.assuming(*joint.validity))
     notation = Notation(Name("h"), Name("g"), symbols, both.names)
-    best = _highest(both, ranges, notation, problem)
+    best = _mode_of_density(both, ranges, notation, problem)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from [step("inference.restricted", condition=all_of(limits))] if limits else []
+        if limits:
+            yield step("inference.restricted", condition=all_of(limits))
         yield from _product_steps(problem, joint, notation, ranges)
         yield from maximising_steps(both, best, notation, ranges.assuming(both.support), short=is_short(problem))
 
@@ -163,6 +161,7 @@ def _of_product(problem: Problem, targets: Targets, children: Targets) -> Derive
 
 
 def _product_steps(problem: Problem, joint: Joint, notation: Notation, ranges: Ranges) -> Iterator[Step | Derived[Any]]:
+    """Bayes' rule, why the evidence can be dropped, and then the likelihood, the prior and their product."""
     symbols, data = notation.arguments, Name("x")
     head, prior = applied(notation.function, *symbols), written(joint.prior, notation)
     domain = bounds([*ranges.about(*symbols), joint.prior.support, joint.likelihood.support], symbols, notation)
@@ -170,22 +169,18 @@ def _product_steps(problem: Problem, joint: Joint, notation: Notation, ranges: R
         yield from joint.working
         yield step("estimation.mode", chain(head, prior), domain=where(domain, symbols))
         return
-    numerator = applied("P", data, given=listed(symbols)) * applied(_PRIOR, *symbols)
-    bayes = relation(applied(_PRIOR, *symbols, given=data), "=", quotient(numerator, applied("P", data)))
+    evidence, conditional = applied("P", data), applied("P", data, given=listed(symbols))
+    prior_head, likelihood_head = applied(_PRIOR, *symbols), applied("L", *symbols)
+    bayes = relation(applied(_PRIOR, *symbols, given=data), "=", quotient(conditional * prior_head, evidence))
     yield step("estimation.bayes", bayes, data=data)
-    likelihood_head = applied("L", *symbols)
-    simple = relation(head, "=", likelihood_head * applied(_PRIOR, *symbols))
-    named = relation(likelihood_head, "=", applied("P", data, given=listed(symbols)))
-    yield step(
-        "estimation.evidence_drops", simple, evidence=applied("P", data), unknowns=listed(symbols), likelihood=named
-    )
-    yield from likelihood_steps(
-        problem, joint, replace(notation, function=Name("L")), ranges.assuming(joint.prior.support)
-    )
-    yield step("estimation.prior", chain(applied(_PRIOR, *symbols), prior))
+    simple, named = relation(head, "=", likelihood_head * prior_head), relation(likelihood_head, "=", conditional)
+    yield step("estimation.evidence_drops", simple, evidence=evidence, unknowns=listed(symbols), likelihood=named)
+    yield from likelihood_steps(problem, joint, notation, ranges.assuming(joint.prior.support))
+    yield step("estimation.prior", chain(prior_head, prior))
     inside = problem.ranges.assuming(joint.prior.support)
     if outside := [c for c in joint.validity if c.has(*symbols) and not inside.holds(closure(c))]:
         yield step("estimation.restricted", condition=listed(bounds(outside, symbols, notation)))
-    factors = [written(joint.likelihood, notation, short=is_short(problem)), prior]
-    flat = [part for factor in factors for part in getattr(factor, "factors", [factor]) if part != show(1)]
-    yield step("estimation.posterior_product", chain(head, product(flat)), domain=where(domain, symbols))
+    sides = [written(joint.likelihood, notation, short=is_short(problem)), prior]
+    factors = [part for side in sides for part in (side.factors if isinstance(side, Product) else [side])]
+    line = chain(head, product(factor for factor in factors if factor != show(1)))
+    yield step("estimation.posterior_product", line, domain=where(domain, symbols))

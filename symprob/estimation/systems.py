@@ -18,10 +18,10 @@ from symprob.exact.roots.deciding import Undecided
 
 @dataclass(frozen=True)
 class Solution:
-    """A value for each unknown. `stages` are the unknowns eliminated, each with its formula and the gaps left."""
+    """A value for each unknown. Each `eliminated` one has its formula, and the expressions then left to be zero."""
 
     values: dict[sp.Symbol, sp.Expr]
-    stages: tuple[tuple[sp.Symbol, sp.Expr, list[sp.Expr]], ...] = ()
+    eliminated: dict[sp.Symbol, tuple[sp.Expr, list[sp.Expr]]]
 
 
 def _roots(gap: sp.Expr, x: sp.Symbol, domain: Sequence[sp.Basic], ranges: Ranges) -> list[sp.Expr]:
@@ -34,16 +34,18 @@ def _roots(gap: sp.Expr, x: sp.Symbol, domain: Sequence[sp.Basic], ranges: Range
 def solutions(
     gaps: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: Sequence[sp.Basic], ranges: Ranges
 ) -> list[Solution]:
-    """The real points of the domain at which every gap is zero, even if the unknowns are meant to be integers."""
+    """The real points of the domain at which all the `gaps` are zero, even if the unknowns are declared integers."""
     real = {x: sp.Symbol(x.name, real=True, positive=is_positive(x) or None) for x in unknowns}
     conditions = [substituted(condition, real) for condition in (*domain, *own_range(*unknowns))]
-    found = _solved([gap.xreplace(real) for gap in gaps], list(real.values()), conditions, ranges)
-    return [Solution({x: solution.values[real[x]] for x in unknowns}, solution.stages) for solution in found]
+    found = _solve_system([gap.xreplace(real) for gap in gaps], list(real.values()), conditions, ranges)
+    return [Solution({x: solution.values[real[x]] for x in unknowns}, solution.eliminated) for solution in found]
 
 
-def _solved(gaps: list[sp.Expr], unknowns: list[sp.Symbol], domain: list[sp.Basic], ranges: Ranges) -> list[Solution]:
+def _solve_system(
+    gaps: list[sp.Expr], unknowns: list[sp.Symbol], domain: list[sp.Basic], ranges: Ranges
+) -> list[Solution]:
     if len(unknowns) == 1:
-        return [Solution({unknowns[0]: root}) for root in _roots(gaps[0], unknowns[0], domain, ranges)]
+        return [Solution({unknowns[0]: root}, {}) for root in _roots(gaps[0], unknowns[0], domain, ranges)]
     failure = Unsolved("estimation.no_moments")
 
     def effort(choice: tuple[sp.Expr, sp.Symbol]) -> tuple[bool, bool]:
@@ -52,7 +54,7 @@ def _solved(gaps: list[sp.Expr], unknowns: list[sp.Symbol], domain: list[sp.Basi
 
     for gap, x in sorted(((gap, x) for gap, x in product(gaps, unknowns) if gap.has(x)), key=effort):
         try:
-            return list(_eliminating(gap, x, gaps, unknowns, domain, ranges))
+            return list(_solve_by_eliminating(gap, x, gaps, unknowns, domain, ranges))
         except Undecided:
             raise
         except Unsolved as error:
@@ -60,7 +62,7 @@ def _solved(gaps: list[sp.Expr], unknowns: list[sp.Symbol], domain: list[sp.Basi
     raise failure
 
 
-def _eliminating(
+def _solve_by_eliminating(
     gap: sp.Expr, x: sp.Symbol, gaps: list[sp.Expr], unknowns: list[sp.Symbol], domain: list[sp.Basic], ranges: Ranges
 ) -> Iterator[Solution]:
     others = [y for y in unknowns if y != x]
@@ -72,6 +74,6 @@ def _eliminating(
     for case in explored(argue, ranges.assuming(*rest), on=lambda condition: condition.has(*others)):
         for root in case.result:
             left = [cancelled(other.xreplace({x: root})) for other in gaps if other is not gap]
-            for solution in _solved(left, others, [*rest, *case.conditions], ranges):
+            for solution in _solve_system(left, others, [*rest, *case.conditions], ranges):
                 values = {x: cancelled(root.xreplace(solution.values)), **solution.values}
-                yield Solution(values, ((x, root, left), *solution.stages))
+                yield Solution(values, {x: (root, left), **solution.eliminated})

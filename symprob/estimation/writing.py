@@ -1,6 +1,6 @@
 """The steps that state a likelihood and its logarithm."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import sympy as sp
@@ -21,6 +21,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.estimation.joint import Joint
+from symprob.estimation.maxima.cells import INEQUALITIES
 from symprob.estimation.maxima.objective import Notation
 from symprob.exact.constants import is_infinite
 from symprob.exact.logarithms import Power
@@ -33,26 +34,26 @@ from symprob.model.likelihood import Likelihood
 from symprob.model.observations import factor_by_factor, law_of_each
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
-from symprob.model.statistics import definitions
+from symprob.model.statistics import Statistic, definitions
 from symprob.model.tally import Tally
+from symprob.thresholds.estimation import LONGEST_CONSTANT, MOST_CONSTANT_FACTORS, MOST_TERMS_SHOWN
 
-_LONGEST_CONSTANT = 40
 _ROOT_TWO_PI = function("sqrt", 2 * sp.pi)
 
 
-def _spare(letter: str, likelihood: Likelihood) -> Name:
+def _constant_name(letter: str, likelihood: Likelihood) -> Name:
     """A name for a constant, with an index if the letter is one of the symbols."""
     taken = {symbol.name for symbol in sp.Tuple(*likelihood.factors).free_symbols}
     return Name(letter, show(0) if letter in taken else None)
 
 
-def constant_of(likelihood: Likelihood) -> sp.Expr | None:
+def _short_constant(likelihood: Likelihood) -> sp.Expr | None:
     """The factor that is free of the parameters, unless it is too long to be worth writing."""
     factors = likelihood.constant_factors
     sizes = (abs(e) * (abs(b.p * b.q).bit_length() if b.is_Rational else 1) for b, e in factors if e.is_Rational)
-    if len(factors) > 12 or sum(sizes) > 10 * _LONGEST_CONSTANT:
+    if len(factors) > MOST_CONSTANT_FACTORS or sum(sizes) > 10 * LONGEST_CONSTANT:
         return None
-    return likelihood.constant if len(str(likelihood.constant)) <= _LONGEST_CONSTANT else None
+    return likelihood.constant if len(str(likelihood.constant)) <= LONGEST_CONSTANT else None
 
 
 def _written_constant(constant: sp.Expr) -> Formula:
@@ -60,14 +61,15 @@ def _written_constant(constant: sp.Expr) -> Formula:
     return quotient(scaled, _ROOT_TWO_PI) if scaled.is_Integer else show(constant)
 
 
-def product_of(factors: Sequence[Power], notation: Notation, constant: Formula | None = None) -> Formula:
+def _product_of_powers(factors: Sequence[Power], notation: Notation, constant: Formula | None) -> Formula:
     """Powers multiplied in their order, with the exponential last."""
     fixed = [(b, e) for b, e in factors if b.is_number and b is not sp.E and not e.has(*notation.arguments)]
     rest = [power for power in factors if power not in fixed]
     above = [] if constant is None else [constant]
     for size in dict.fromkeys(exponent.as_coeff_Mul()[1] for _, exponent in fixed):
         unit = sp.Mul(*(b ** (e / size) for b, e in fixed if e.as_coeff_Mul()[1] == size))
-        above += [] if unit == 1 else [_written_constant(unit) ** notation.show(size)]
+        if unit != 1:
+            above.append(_written_constant(unit) ** notation.show(size))
     below: list[Formula] = []
     for base, exponent in sorted(rest, key=lambda power: power[0] is sp.E):
         if base is sp.E:
@@ -76,32 +78,32 @@ def product_of(factors: Sequence[Power], notation: Notation, constant: Formula |
         side, exponent = (below, -exponent) if exponent.is_Integer and exponent < 0 else (above, exponent)
         side.append(notation.show(base) if exponent == 1 else notation.show(base) ** notation.show(exponent))
     if not below:
-        return product(abridged(above, 8))
+        return product(abridged(above, MOST_TERMS_SHOWN))
     if len(below) == 1 and any(base is sp.E for base, _ in rest):
-        return product(abridged([*above[:-1], quotient(1, below[0]), above[-1]], 8))
+        return product(abridged([*above[:-1], quotient(1, below[0]), above[-1]], MOST_TERMS_SHOWN))
     leading = above[:1] if constant is not None else []
-    return product([*leading, quotient(product(abridged(above[len(leading) :], 8)), product(abridged(below, 4)))])
+    numerator = product(abridged(above[len(leading) :], MOST_TERMS_SHOWN))
+    return product([*leading, quotient(numerator, product(abridged(below, MOST_TERMS_SHOWN // 2)))])
 
 
 def written(likelihood: Likelihood, notation: Notation, *, short: bool = True) -> Formula:
-    """The likelihood where it is not zero; C stands for a constant that is long, or is not `short` to find."""
-    constant = constant_of(likelihood) if short else None
-    leading = _spare("C", likelihood) if constant is None else None if constant == 1 else _written_constant(constant)
-    return product_of(likelihood.factors, notation, leading)
+    """The likelihood where it is not zero. C stands for a long constant, and for any unless the data are `short`."""
+    constant = _short_constant(likelihood) if short else None
+    if constant is None:
+        return _product_of_powers(likelihood.factors, notation, _constant_name("C", likelihood))
+    return _product_of_powers(likelihood.factors, notation, None if constant == 1 else _written_constant(constant))
+
+
+def _is_plain_bound(condition: sp.Basic) -> bool:
+    """Whether a condition is a linear inequality in one symbol."""
+    in_one = isinstance(condition, INEQUALITIES) and len(condition.free_symbols) == 1
+    return in_one and bool((condition.lhs - condition.rhs).diff(*condition.free_symbols).is_number)
 
 
 def bounds(conditions: Sequence[sp.Basic], unknowns: Sequence[sp.Symbol], notation: Notation) -> list[Formula]:
     """Conditions as a book lists them, with those that only bound one unknown joined as 0 ≤ θ ≤ 1."""
     ranges, lines = Ranges().assuming(*conditions), []
-    simple = [
-        c
-        for c in ranges.conditions
-        if c.is_Relational
-        and c.rel_op not in ("==", "!=")
-        and len(c.free_symbols) == 1
-        and (c.lhs - c.rhs).diff(*c.free_symbols).is_number
-        and c.has(*unknowns)
-    ]
+    simple = [c for c in ranges.conditions if _is_plain_bound(c) and c.has(*unknowns)]
     for x in (x for x in unknowns if any(c.has(x) for c in simple)):
         interval = ranges.interval(x)
         if not isinstance(interval, sp.Interval):
@@ -111,14 +113,11 @@ def bounds(conditions: Sequence[sp.Basic], unknowns: Sequence[sp.Symbol], notati
         if interval.end is sp.oo:
             lines.append(relation(x, low.replace("<", ">"), interval.start))
         else:
-            lines.append(
-                relation(*((interval.start, low) if not is_infinite(interval.start) else ()), x, high, interval.end)
-            )
+            start = () if is_infinite(interval.start) else (interval.start, low)
+            lines.append(relation(*start, x, high, interval.end))
     plain = Ranges(tuple(simple))
-    return [
-        *lines,
-        *abridged((notation.show(c) for c in ranges.conditions if c not in simple and not plain.holds(c)), 4),
-    ]
+    others = (notation.show(c) for c in ranges.conditions if c not in simple and not plain.holds(c))
+    return [*lines, *abridged(others, 4)]
 
 
 def where(conditions: Sequence[Formula], unknowns: Sequence[sp.Symbol]) -> Formula:
@@ -127,7 +126,13 @@ def where(conditions: Sequence[Formula], unknowns: Sequence[sp.Symbol]) -> Formu
 
 
 def is_short(problem: Problem) -> bool:
+    """Whether no sample is so long that it was read in bulk."""
     return not any(isinstance(sample.counts, Tally) for sample in problem.samples)
+
+
+def statistics_steps(statistics: Iterable[Statistic]) -> Iterator[Step]:
+    if named := definitions(statistics):
+        yield step("estimation.statistics", listed(named))
 
 
 def likelihood_steps(
@@ -142,8 +147,7 @@ def likelihood_steps(
         general = _general_product(sample, notation)
         yield from [] if general else law_of_each(sample)
         first = [general or factor_by_factor(sample)]
-    if named := definitions(likelihood.statistics):
-        yield step("estimation.statistics", listed(named))
+    yield from statistics_steps(likelihood.statistics)
     if identities := [each.identity for each in likelihood.statistics if each.identity]:
         yield step("estimation.squares", *identities)
     needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
@@ -161,11 +165,12 @@ def likelihood_steps(
     yield step(rule, line, domain=where(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
     if shared := [v for v in joint.hidden if any(v in sample.variable.parents for sample in problem.samples)]:
         yield step("estimation.shared", hidden=listed(shared))
-    if (constant := _spare("C", likelihood)) in formula.walk():
+    if (constant := _constant_name("C", likelihood)) in formula.walk():
         yield step("estimation.constant", constant=constant, detail=True)
 
 
 def _general_product(sample: Sample, notation: Notation) -> Formula | None:
+    """The product of f(x_i) over i from 1 to n, for a general sample from a law that has a formula."""
     law = sample.variable.law
     if sample.size is None or not isinstance(law, Family | Density | Mass | Vector):
         return None
@@ -177,7 +182,7 @@ def _general_product(sample: Sample, notation: Notation) -> Formula | None:
 def maximising_steps(
     likelihood: Likelihood, found: Derived[Any], notation: Notation, ranges: Ranges, *, short: bool
 ) -> Iterator[Step | Derived[Any]]:
-    """The logarithm, unless the argument has no use for it, and then the argument."""
+    """The log-likelihood, unless the maximum was found by a ratio, and then the steps that found it."""
     if all(said.rule != "maximum.ratio" for said in found.steps):
         yield _logarithm_step(likelihood, notation, ranges, short=short)
     yield found
@@ -187,8 +192,8 @@ def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, 
     """The logarithm, with the terms that hold no unknown as a constant."""
     unknowns = notation.arguments
     terms = [term for term in likelihood.log_terms if term.has(*unknowns)]
-    whole = short and len(terms) == len(likelihood.log_terms) and constant_of(likelihood) == 1
-    constant = _spare("c", likelihood)
+    whole = short and len(terms) == len(likelihood.log_terms) and _short_constant(likelihood) == 1
+    constant = _constant_name("c", likelihood)
     logarithm = function("log", applied(notation.function, *unknowns))
     line = chain(notation.head, logarithm, notation.sum(terms if whole else [*terms, constant]))
     name = phrase("estimation.loglikelihood" if notation.function == Name("L") else "estimation.objective")
@@ -197,6 +202,5 @@ def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Ranges, 
         condition = listed(bounds([*ranges.about(*unknowns), *positive], unknowns, notation))
         rule = "estimation.logarithm_where" if whole else "estimation.logarithm_where_constant"
         return step(rule, line, condition=condition, constant=constant, name=name)
-    return step(
-        "estimation.logarithm" if whole else "estimation.logarithm_constant", line, constant=constant, name=name
-    )
+    rule = "estimation.logarithm" if whole else "estimation.logarithm_constant"
+    return step(rule, line, constant=constant, name=name)

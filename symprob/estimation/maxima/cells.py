@@ -1,4 +1,4 @@
-"""The values of one unknown that a domain allows, as points and open intervals with one formula on each."""
+"""Cutting the domain of one unknown into points and open intervals, on each of which a function has one formula."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,13 +16,14 @@ from symprob.exact.roots import sign_chart
 from symprob.exact.roots.deciding import exceeds, sign_of
 from symprob.exact.slopes import slope_of
 
+INEQUALITIES = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 Bound = tuple[sp.Expr, bool]
 """An end of an interval, and whether it is excluded."""
 
 
 @dataclass(frozen=True)
 class Cell:
-    """An open interval or, if its ends are one, a point."""
+    """An open interval, or a point if `low is high`, with the function's formula on it."""
 
     low: sp.Expr
     high: sp.Expr
@@ -35,36 +36,39 @@ class Cell:
 
 def cells(formula: sp.Expr, x: sp.Symbol, domain: Iterable[sp.Basic], ranges: Ranges) -> list[Cell]:
     """The domain from left to right, cut wherever the formula changes."""
-    (low, left_open), (high, right_open), rest = _bounds(x, [*domain, *own_range(x)], ranges)
+    (low, left_open), (high, right_open), rest = _linear_bounds(x, [*domain, *own_range(x)], ranges)
+    # A pending cell holds a pair: the condition for being in the domain, and the formula. The leftmost cell is last.
     state = sp.Tuple(all_of(rest), as_choices(formula, x))
     if exceeds(high, low, ranges):
-        pending = (
-            [(high, high, state)] * (not right_open) + [(low, high, state)] + [(low, low, state)] * (not left_open)
-        )
+        pending = [Cell(low, high, state)] if right_open else [Cell(high, high, state), Cell(low, high, state)]
+    elif right_open or left_open or exceeds(low, high, ranges):
+        return []
     else:
-        pending = [] if left_open or right_open or exceeds(low, high, ranges) else [(low, low, state)]
+        pending = []
+    if not left_open:
+        pending.append(Cell(low, low, state))
     found = []
     while pending:
-        low, high, state = pending.pop()
-        if state[0] is sp.false:
+        cell = pending.pop()
+        condition, piece = cell.formula
+        if condition is sp.false:
             continue
-        if (node := _branching(state, x)) is None:
-            found.append(Cell(low, high, state[1]))
+        if (node := _next_undecided(cell.formula, x)) is None:
+            found.append(Cell(cell.low, cell.high, piece))
         else:
-            parts = [(a, b, _resolved(state, node, sign)) for a, b, sign in _signs(node, x, low, high, ranges)]
-            if not parts and state[0] is sp.true and node.has(sp.log):
+            parts = list(_split_by_sign(cell, node, x, ranges))
+            if not parts and condition is sp.true and node.has(sp.log):
                 raise Unsolved("roots.no_sign", expression=node)
             pending += parts[::-1]
     return found
 
 
-def _bounds(x: sp.Symbol, domain: list[sp.Basic], ranges: Ranges) -> tuple[Bound, Bound, list[sp.Basic]]:
+def _linear_bounds(x: sp.Symbol, domain: list[sp.Basic], ranges: Ranges) -> tuple[Bound, Bound, list[sp.Basic]]:
     """The interval that the linear conditions leave, and the other conditions."""
     ends: dict[int, Bound] = {1: (-sp.oo, True), -1: (sp.oo, True)}
     rest = []
     for condition in dict.fromkeys(part for whole in domain for part in conjuncts(whole)):
-        ordering = getattr(condition, "rel_op", "==") not in ("==", "!=")
-        room = condition.gts - condition.lts if ordering else sp.S.Zero
+        room = condition.gts - condition.lts if isinstance(condition, INEQUALITIES) else sp.S.Zero
         slope = sp.S.Zero if room.has(sp.Abs, Choice, sp.Min, sp.Max) else slope_of(room, x)
         if slope.has(x) or not (side := sign_of(slope, ranges)):
             rest.append(condition)
@@ -83,36 +87,37 @@ def _is_rational(condition: sp.Basic, x: sp.Symbol) -> bool:
     return alone and all(side.is_rational_function(x) for side in condition.args)
 
 
-def _branching(state: sp.Basic, x: sp.Symbol, *, deciding: bool = True) -> sp.Basic | None:
+def _next_undecided(state: sp.Basic, x: sp.Symbol, *, deciding: bool = True) -> sp.Basic | None:
     """The next relation, modulus or sign to settle: an innermost one, in a condition before what it chooses."""
     if not (deciding or state.has(x)) or isinstance(state, sp.Sum | sp.Integral) or state.is_number:
         return None
     for place, part in enumerate(state.args):
         is_test = place == 0 if isinstance(state, Choice | sp.Tuple) else deciding
-        if (node := _branching(part, x, deciding=is_test)) is not None:
+        if (node := _next_undecided(part, x, deciding=is_test)) is not None:
             return node
     return state if isinstance(state, Relational) or (isinstance(state, sp.Abs | sp.sign) and state.has(x)) else None
 
 
-def _signs(
-    node: sp.Basic, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges
-) -> Iterator[tuple[sp.Expr, sp.Expr, int]]:
+def _split_by_sign(cell: Cell, node: sp.Basic, x: sp.Symbol, ranges: Ranges) -> Iterator[Cell]:
+    """The parts of a cell on which a relation, a modulus or a sign is decided, each with its value put in."""
+
+    def part(low: sp.Expr, high: sp.Expr, sign: int) -> Cell:
+        if isinstance(node, Relational):
+            decided = sp.S(sign in SIGNS[node.rel_op])
+        else:
+            decided = sign * node.args[0] if isinstance(node, sp.Abs) else sp.Integer(sign)
+        return Cell(low, high, substituted(cell.formula, {node: decided}))
+
     gap = node.lhs - node.rhs if isinstance(node, Relational) else node.args[0]
-    if low is high:
-        if not (value := cancelled(gap.xreplace({x: low}))).has(sp.zoo, sp.nan):
-            yield low, low, sign_of(value, ranges)
+    if cell.is_point:
+        if not (value := cancelled(gap.xreplace({x: cell.low}))).has(sp.zoo, sp.nan):
+            yield part(cell.low, cell.low, sign_of(value, ranges))
         return
-    chart = sign_chart(gap, x, low, high, ranges)
-    for (left, right), sign in zip(pairwise((low, *chart.points, high)), chart.signs, strict=True):
-        yield left, right, sign
-        if right is not high and right not in chart.poles:
-            yield right, right, 0
-
-
-def _resolved(state: sp.Tuple, node: sp.Basic, sign: int) -> sp.Tuple:
-    if isinstance(node, Relational):
-        return substituted(state, {node: sp.S(sign in SIGNS[node.rel_op])})
-    return substituted(state, {node: sign * node.args[0] if isinstance(node, sp.Abs) else sp.Integer(sign)})
+    chart = sign_chart(gap, x, cell.low, cell.high, ranges)
+    for (left, right), sign in zip(pairwise((cell.low, *chart.points, cell.high)), chart.signs, strict=True):
+        yield part(left, right, sign)
+        if right is not cell.high and right not in chart.poles:
+            yield part(right, right, 0)
 
 
 def span(found: Sequence[Cell]) -> sp.Set | None:
@@ -122,7 +127,7 @@ def span(found: Sequence[Cell]) -> sp.Set | None:
     return sp.Interval(found[0].low, found[-1].high, not found[0].is_point, not found[-1].is_point)
 
 
-def _divided(condition: sp.Basic, ranges: Ranges) -> sp.Basic:
+def _without_signed_factors(condition: sp.Basic, ranges: Ranges) -> sp.Basic:
     """A condition on the sign of a product in several symbols, less the factors whose signs the others fix."""
     if not (isinstance(condition, Relational) and condition.lhs.is_Mul and condition.rhs == 0):
         return condition
@@ -134,7 +139,7 @@ def _divided(condition: sp.Basic, ranges: Ranges) -> sp.Basic:
 
 def as_bounds(ranges: Ranges) -> Ranges:
     """The ranges with the conditions in one symbol alone, such as p(1 - p) ≥ 0, as the interval that they leave."""
-    ranges = Ranges().assuming(*(_divided(condition, ranges) for condition in ranges.conditions))
+    ranges = Ranges().assuming(*(_without_signed_factors(condition, ranges) for condition in ranges.conditions))
     by_symbol: dict[sp.Symbol, list[sp.Basic]] = {}
     for condition in ranges.conditions:
         if len(condition.free_symbols) == 1 and isinstance(condition, Relational):

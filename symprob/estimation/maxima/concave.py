@@ -1,4 +1,4 @@
-"""The maximum of a smooth concave function of several unknowns: its one stationary point, if it has one."""
+"""The maximum of a smooth concave function of several unknowns: Newton's method finds it, and balls certify it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -8,6 +8,7 @@ from flint import arb, ctx
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Step, step
 from symprob.estimation.branching import own_range
+from symprob.estimation.maxima.cells import INEQUALITIES
 from symprob.estimation.maxima.concavity import concave_coordinates, is_concave_in_logarithms, is_hyperbolic_concave
 from symprob.estimation.maxima.line_steps import slope_terms
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
@@ -22,10 +23,7 @@ from symprob.exact.roots.isolation import as_fraction, simple_value
 from symprob.exact.roots.newton import System
 from symprob.exact.roots.stated import stated_roots
 from symprob.exact.slopes import slope_of
-
-_STEPS = 60
-_HALVINGS = 60
-_PRECISION = 192
+from symprob.thresholds.estimation import NEWTON_BITS, NEWTON_HALVINGS, NEWTON_STEPS
 
 
 def concave_maximum(objective: Objective) -> Maximum | None:
@@ -33,31 +31,30 @@ def concave_maximum(objective: Objective) -> Maximum | None:
     unknowns, log = objective.unknowns, objective.log
     if not objective.is_numeric or log.has(sp.Abs, Choice, sp.Piecewise) or any(x.is_integer for x in unknowns):
         return None
-    relations = [c for c in objective.domain if c.is_Relational]
-    linear = [c for c in relations if all(slope_of(c.lhs - c.rhs, x).is_number for x in unknowns)]
-    bounds = Ranges(tuple(map(strictly, linear)))
-    if bounds.empty or any(getattr(condition, "rel_op", "==") in ("==", "!=") for condition in objective.domain):
+    if not all(isinstance(condition, INEQUALITIES) for condition in objective.domain):
         return None
-    if (proof := _concavity(objective, bounds)) is None:
+    linear = [c for c in objective.domain if all(slope_of(c.lhs - c.rhs, x).is_number for x in unknowns)]
+    bounds = Ranges(tuple(map(strictly, linear)))
+    if bounds.empty or (proof := _concavity_proof(objective, bounds)) is None:
         return None
     change, reason = proof
-    with ctx.workprec(_PRECISION):
-        point, heading = _climbed(log.xreplace(change), unknowns, bounds)
+    with ctx.workprec(NEWTON_BITS):
+        point, heading = _newton_ascent(log.xreplace(change), unknowns, bounds)
         start = [ball(change[x], dict(zip(unknowns, point, strict=True))).mid() for x in unknowns]
         system = System(tuple(slope_of(log, x) for x in unknowns), unknowns)
-        roots = _certified(system, start)
+        roots = _certified_solution(system, start)
     everywhere = not own_range(*unknowns) and all(map(Ranges().holds, objective.domain))
     if roots is not None:
         values = dict(zip(unknowns, roots, strict=True))
         if all(substituted(condition, values) is sp.true for condition in objective.domain):
             return Maximum((Peak(values),), lambda: log.xreplace(values), lambda: _steps(objective, reason, values))
-    elif everywhere and _rises_forever(log, unknowns, direction := _direction(heading)):
+    elif everywhere and _rises_forever(log, unknowns, direction := _rational_direction(heading)):
         words = {"unknowns": sp.Tuple(*unknowns), "direction": sp.Tuple(*direction)}
         return no_maximum(sp.nan, "maximum.ray", function=objective.notation.function, **words)
     return None
 
 
-def _concavity(objective: Objective, bounds: Ranges) -> tuple[Mapping[sp.Symbol, sp.Expr], Step] | None:
+def _concavity_proof(objective: Objective, bounds: Ranges) -> tuple[Mapping[sp.Symbol, sp.Expr], Step] | None:
     """Coordinates to climb in, and the reason that a stationary point is the global maximum."""
     unknowns, function = objective.unknowns, objective.notation.head
     same = {x: x for x in unknowns}
@@ -76,7 +73,7 @@ def _concavity(objective: Objective, bounds: Ranges) -> tuple[Mapping[sp.Symbol,
     return None
 
 
-def _climbed(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> tuple[list[arb], list[arb]]:
+def _newton_ascent(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> tuple[list[arb], list[arb]]:
     """Where damped Newton steps lead, and the last of them. Nothing is trusted that is not certified afterwards."""
     system = System(tuple(slope_of(log, x) for x in unknowns), unknowns)
     moving = sp.Add(*(term for term in sp.Add.make_args(log) if term.has(*unknowns)))
@@ -88,13 +85,14 @@ def _climbed(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> t
     starts += [[ball(point[x]).mid() for x in unknowns] for point in bounds.points(unknowns, 1)]
     point = max(starts, key=lambda place: float(value.mid()) if (value := height(place)).is_finite() else -float("inf"))
     heading = point
-    for _ in range(_STEPS):
+    for _ in range(NEWTON_STEPS):
         change, level = system.newton_step(point), height(point)
         gradient = [ball(slope, dict(zip(unknowns, point, strict=True))) for slope in system.equations]
         # Where the function is not concave, Newton's step may lead downhill.
         if not sum(slope * shift for slope, shift in zip(gradient, change, strict=True)) > 0:
             change = [slope * abs(value).max(arb(1)) ** 2 for slope, value in zip(gradient, point, strict=True)]
-        trials = ([(v + shift / 2**k).mid() for v, shift in zip(point, change, strict=True)] for k in range(_HALVINGS))
+        moves = list(zip(point, change, strict=True))
+        trials = ([(value + shift / 2**k).mid() for value, shift in moves] for k in range(NEWTON_HALVINGS))
         if (trial := next((trial for trial in trials if height(trial) > level), None)) is None:
             break
         point, heading = trial, change
@@ -103,8 +101,8 @@ def _climbed(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> t
     return point, heading
 
 
-def _certified(system: System, start: Sequence[arb]) -> list[sp.Expr] | None:
-    """The solution near a point: simple values where it has them, and the rest stated in a short decimal box."""
+def _certified_solution(system: System, start: Sequence[arb]) -> list[sp.Expr] | None:
+    """The solution near a point: simple values where it has them, and for the rest a root in a short decimal box."""
     if (tight := system.solution(start)) is None:
         return None
     balls = dict(zip(system.variables, tight, strict=True))
@@ -112,7 +110,8 @@ def _certified(system: System, start: Sequence[arb]) -> list[sp.Expr] | None:
     equations = {x: equation.xreplace(simple) for x, equation in zip(system.variables, system.equations, strict=True)}
     rest = tuple(x for x in system.variables if x not in simple)
     if simple and all(_vanishes(equations[x]) for x in simple):
-        others = _certified(System(tuple(equations[x] for x in rest), rest), [balls[x] for x in rest]) if rest else []
+        left = tuple(equations[x] for x in rest)
+        others = _certified_solution(System(left, rest), [balls[x] for x in rest]) if rest else []
         if others is not None:
             values = simple | dict(zip(rest, others, strict=True))
             return [values[x] for x in system.variables]
@@ -134,7 +133,7 @@ def _vanishes(expression: sp.Expr) -> bool:
     return number_sign(expression) == 0 if expression.is_number else bool(cancelled(expression) == 0)
 
 
-def _direction(heading: Sequence[arb]) -> list[sp.Rational]:
+def _rational_direction(heading: Sequence[arb]) -> list[sp.Rational]:
     largest = max(abs(as_fraction(part)) for part in heading) or 1
     return [sp.Rational((as_fraction(part) / largest).limit_denominator(10_000)) for part in heading]
 

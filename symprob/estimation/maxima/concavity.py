@@ -1,4 +1,4 @@
-"""Proofs that a log-likelihood is concave, term by term."""
+"""Proofs that a log-likelihood is concave, by the composition rules of convex functions, perhaps in new coordinates."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,10 +10,11 @@ from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.isolation import constant_sign
+from symprob.thresholds.estimation import LONGEST_CONCAVITY_TEST
 
 
 @dataclass(frozen=True)
-class _Prover:
+class _ConvexityRules:
     unknowns: tuple[sp.Symbol, ...]
     ranges: Ranges
 
@@ -26,15 +27,15 @@ class _Prover:
         opened = sp.expand_mul(expression) if len(moving) > 1 else expression
         return not moving or (opened != expression and self.is_affine(opened))
 
-    def bends(self, expression: sp.Expr, way: int) -> bool:
+    def has_curvature(self, expression: sp.Expr, way: int) -> bool:
         """Whether the expression is finite, and convex (`way` 1) or concave (-1)."""
         if self.is_affine(expression):
             return True
         if expression.is_Add:
-            return all(self.bends(term, way) for term in expression.args)
+            return all(self.has_curvature(term, way) for term in expression.args)
         scale, rest = expression.as_independent(*self.unknowns, as_Add=False)
         if scale != 1:
-            return bool(sign := self.ranges.sign(scale)) and self.bends(rest, way * (sign or 0))
+            return bool(sign := self.ranges.sign(scale)) and self.has_curvature(rest, way * (sign or 0))
         if isinstance(rest, sp.log):
             return self.is_log_convex(rest.args[0]) if way > 0 else self.is_log_concave(rest.args[0])
         if way > 0 and self.is_log_convex(rest):
@@ -45,7 +46,7 @@ class _Prover:
         if rest.is_Mul and self._is_affine_square(rest):
             return way > 0
         opened = sp.expand_mul(rest, deep=False)
-        return opened.is_Add and self.bends(opened, way)
+        return opened.is_Add and self.has_curvature(opened, way)
 
     def _is_affine_square(self, product: sp.Expr) -> bool:
         powers = [factor.as_base_exp() for factor in product.args]
@@ -61,27 +62,26 @@ class _Prover:
             return self.is_affine(positive.args[0]) and self.ranges.sign(positive.args[0]) == 1
         base, exponent = positive.as_base_exp()
         fixed = not base.has(*self.unknowns) and self.ranges.sign(base) == 1
-        return fixed and self.bends(sp.log(base) * exponent, 1)
+        return fixed and self.has_curvature(sp.log(base) * exponent, 1)
 
     def is_log_concave(self, positive: sp.Expr) -> bool:
         """A positive concave function is log-concave, and so is the normal probability of a half-line."""
         normal = [node for node in positive.atoms(sp.erf) if node.has(*self.unknowns)]
         if len(normal) == 1 and self.is_affine(normal[0].args[0]):
             return any(not cancelled(positive / (1 + side * normal[0])).has(*self.unknowns) for side in (1, -1))
-        return self.bends(positive, -1) and self.ranges.sign(positive) == 1
+        return self.has_curvature(positive, -1) and self.ranges.sign(positive) == 1
 
     def is_concave(self, total: sp.Expr) -> bool:
         terms = self._without_beta_functions(sp.Add.make_args(total))
-        rest = sp.Add(*(term for term in terms if not self.bends(term, -1)))
+        rest = sp.Add(*(term for term in terms if not self.has_curvature(term, -1)))
         if len(moving := rest.free_symbols & set(self.unknowns)) != 1:
             return not moving
         # What is left may need the help of the other terms in its one unknown, as a ln a needs that of -ln Γ(a).
         (x,) = moving
         alone = sp.Add(*(term for term in terms if term.free_symbols & set(self.unknowns) == {x}))
         interval = self.ranges.interval(x)
-        return (
-            alone.count_ops() < 60 and constant_sign(alone.diff(x, 2), x, interval.inf, interval.sup, self.ranges) == -1
-        )
+        short = alone.count_ops() < LONGEST_CONCAVITY_TEST
+        return short and constant_sign(alone.diff(x, 2), x, interval.inf, interval.sup, self.ranges) == -1
 
     def _without_beta_functions(self, terms: Sequence[sp.Expr]) -> list[sp.Expr]:
         """The terms less any multiple of ln Γ(a + b + ...) - ln Γ(a) - ln Γ(b) - ..., which is concave."""
@@ -107,7 +107,7 @@ def concave_coordinates(
 
     Besides the unknowns themselves, a scale's reciprocal is tried, with the other unknowns measured in that scale.
     """
-    if _Prover(unknowns, ranges).is_concave(total):
+    if _ConvexityRules(unknowns, ranges).is_concave(total):
         return {x: x for x in unknowns}
     for scale in (x for x in unknowns if ranges.sign(x) == 1):
         if any(ranges.about(x) for x in unknowns if x != scale):
@@ -116,7 +116,7 @@ def concave_coordinates(
             change = {x: 1 / scale**power if x == scale else x / scale for x in unknowns}
             positive = ranges.without(scale).assuming(compare(scale, ">", 0))
             changed = split_logarithms(total.xreplace(change), positive)
-            if _Prover(unknowns, positive).is_concave(changed):
+            if _ConvexityRules(unknowns, positive).is_concave(changed):
                 return change
     return None
 
@@ -124,7 +124,8 @@ def concave_coordinates(
 def is_concave_in_logarithms(total: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:
     """Whether a sum is concave in the logarithms of its unknowns, as that of paired comparisons is."""
     letters = tuple(sp.Dummy(real=True) for _ in unknowns)
-    return _Prover(letters, Ranges()).is_concave(total.xreplace(dict(zip(unknowns, map(sp.exp, letters), strict=True))))
+    exponentials = dict(zip(unknowns, map(sp.exp, letters), strict=True))
+    return _ConvexityRules(letters, Ranges()).is_concave(total.xreplace(exponentials))
 
 
 def is_hyperbolic_concave(total: sp.Expr, location: sp.Symbol, scale: sp.Symbol) -> bool:

@@ -1,4 +1,4 @@
-"""The global maximum in one real unknown: the highest of the places where the function stops rising."""
+"""The global maximum in one real unknown, by the first derivative test: the highest of local maxima and ends."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +13,7 @@ from symprob.estimation.maxima.cells import span
 from symprob.estimation.maxima.line_steps import line_steps
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible, no_maximum
 from symprob.estimation.maxima.runs import Run, runs
+from symprob.exact.argmax import argmax
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_infinite
 from symprob.exact.factors import cancelled
@@ -22,11 +23,12 @@ from symprob.exact.roots import Root
 from symprob.exact.roots.deciding import sign_of
 from symprob.exact.roots.ends import limit_at
 from symprob.exact.roots.isolation import as_fraction
+from symprob.thresholds.estimation import COMPARISON_BITS
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A point or a flat stretch, or an end of a run that is only approached: from above if `side` is 1."""
+    """Where the maximum may be: a point, a flat interval, or an end approached from the right (`side` 1) or left."""
 
     run: Run
     x: sp.Symbol
@@ -41,17 +43,16 @@ class Candidate:
     @cached_property
     def height(self) -> sp.Expr:
         formula = self.run.formula
-        if not self.run.is_point and not self.side:
-            flat = cancelled(formula)
-            return flat if not flat.has(self.x) else limit_at(formula, self.x, self.run.low, 1, self.ranges)
         if self.side:
             return limit_at(formula, self.x, self.point, self.side, self.ranges)
-        return formula.xreplace({self.x: self.point})
+        if self.run.is_point:
+            return formula.xreplace({self.x: self.point})
+        flat = cancelled(formula)
+        return flat if not flat.has(self.x) else limit_at(formula, self.x, self.run.low, 1, self.ranges)
 
-    def above(self, other: "Candidate") -> int:
-        """The sign of the difference in height."""
+    def compare_height(self, other: "Candidate") -> int:
         if not (self.side or other.side) and self.run.is_point and other.run.is_point:
-            with ctx.workprec(128):
+            with ctx.workprec(COMPARISON_BITS):
                 mine, theirs = (ball(c.run.formula, {c.x: ball(c.point)}) for c in (self, other))
                 if mine > theirs or mine < theirs:
                     return 1 if mine > theirs else -1
@@ -72,17 +73,22 @@ class Candidate:
 
 
 def value_at(formula: sp.Expr, x: sp.Symbol, point: sp.Expr, ranges: Ranges) -> sp.Expr:
-    """A logarithm at one point, where a base may be zero: 0 to the power 0 is 1."""
+    """The value of a log-likelihood at a point where a base may be zero: 0 to the power 0 is 1."""
     value = sp.S.Zero
     for term in sp.Add.make_args(formula):
         letter = sp.Dummy()
         zeros = {log: letter for log in term.atoms(sp.log) if cancelled(log.args[0].xreplace({x: point})) == 0}
         part = term.xreplace(zeros).xreplace({x: point})
-        value += (-sp.oo * sign if (sign := sign_of(part.diff(letter), ranges)) else 0) if zeros else part
-    return -sp.oo if value.has(sp.nan, sp.zoo, -sp.oo) else sp.oo if value.has(sp.oo) else value
+        if not zeros:
+            value += part
+        elif exponent_sign := sign_of(part.diff(letter), ranges):
+            value += -sp.oo * exponent_sign
+    if value.has(sp.nan, sp.zoo, -sp.oo):
+        return -sp.oo
+    return sp.oo if value.has(sp.oo) else value
 
 
-def _meets(point: Run, run: Run, x: sp.Symbol, side: int, ranges: Ranges) -> bool:
+def _is_continuous_at(point: Run, run: Run, x: sp.Symbol, side: int, ranges: Ranges) -> bool:
     """Whether the function is continuous from a run to the point at its end, where it may be infinite."""
     if point.formula == run.formula:
         return True
@@ -90,12 +96,12 @@ def _meets(point: Run, run: Run, x: sp.Symbol, side: int, ranges: Ranges) -> boo
     return not gap.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and ranges.sign(cancelled(split_logarithms(gap, ranges))) == 0
 
 
-def candidates(found: Sequence[Run], x: sp.Symbol, ranges: Ranges) -> Iterator[Candidate]:
+def _candidates(found: Sequence[Run], x: sp.Symbol, ranges: Ranges) -> Iterator[Candidate]:
     """Every place where the supremum could be."""
     joins = [
         a.high == b.low
         and a.is_point != b.is_point
-        and (_meets(a, b, x, 1, ranges) if a.is_point else _meets(b, a, x, -1, ranges))
+        and (_is_continuous_at(a, b, x, 1, ranges) if a.is_point else _is_continuous_at(b, a, x, -1, ranges))
         for a, b in pairwise(found)
     ]
     for place, (run, left, right) in enumerate(zip(found, [False, *joins], [*joins, False], strict=False)):
@@ -105,26 +111,16 @@ def candidates(found: Sequence[Run], x: sp.Symbol, ranges: Ranges) -> Iterator[C
                     yield Candidate(Run(run.low, run.low, height), x, ranges)
             elif not (left and found[place - 1].sign < 0) and not (right and found[place + 1].sign > 0):
                 # At the end of a range the formula may have only a limit.
-                at_end = left != right
-                neighbour = found[place - 1 if left else place + 1] if at_end else run
-                yield Candidate(neighbour, x, ranges, (-1 if left else 1) if at_end else 0)
+                side = int(right) - int(left)
+                yield Candidate(found[place + side], x, ranges, side)
         elif run.sign == 0:
             yield Candidate(run, x, ranges)
         elif not (right if run.sign > 0 else left):
             yield Candidate(run, x, ranges, -run.sign, attained=False)
 
 
-def highest(contenders: Sequence[Candidate]) -> list[Candidate]:
-    """Those of the candidates that no other is above, in their order."""
-    best = [contenders[0]]
-    for candidate in contenders[1:]:
-        gap = candidate.above(best[0])
-        best = [candidate] if gap > 0 else best if gap < 0 else [*best, candidate]
-    return best
-
-
 def verdict(best: Sequence[Candidate], objective: Objective) -> Maximum | None:
-    """Why the highest candidates give no maximum, if they do not."""
+    """No maximum, with the reason, if the highest candidates are not attained or are infinite; otherwise None."""
     first, show = best[0], objective.notation.show
     words = {"function": objective.notation.function, "unknown": first.x, "end": show(first.point)}
     if not any(candidate.attained for candidate in best):
@@ -138,10 +134,10 @@ def verdict(best: Sequence[Candidate], objective: Objective) -> Maximum | None:
 def along_line(objective: Objective, *, search: bool = True) -> Maximum:
     """The maximum over the one unknown. Unless `search` is set, every stationary point needs a formula."""
     (x,), found = objective.unknowns, runs(objective, search=search)
-    contenders = list(candidates(found, x, objective.ranges))
+    contenders = list(_candidates(found, x, objective.ranges))
     if not contenders:
         return impossible(objective.notation)
-    best = highest(contenders)
+    best = argmax(contenders, Candidate.compare_height)
     jumps = [c for c in best if not c.attained and _is_edge(c.point, objective, found)]
     best = [replace(c, attained=True) if c in jumps else c for c in best]
     if (failure := verdict(best, objective)) is not None:
@@ -149,13 +145,14 @@ def along_line(objective: Objective, *, search: bool = True) -> Maximum:
     peaks = tuple(_peaks([candidate for candidate in best if candidate.attained], x))
     if len(best) == 2 and all(isinstance(candidate.point, Root) and candidate.run.is_point for candidate in best):
         # With one root in place of two, a symmetric function of the estimate is seen to have one value.
-        with ctx.workprec(128):
+        with ctx.workprec(COMPARISON_BITS):
             image = best[0].mirror_image(best[1])
         peaks = peaks if image is None else (Peak({x: image}), peaks[1])
 
     def working() -> Iterator[Step]:
-        yield from [step("maximum.jump")] if jumps else []
-        yield from line_steps(objective, found, _heights(contenders), peaks)
+        if jumps:
+            yield step("maximum.jump")
+        yield from line_steps(objective, found, _compared_heights(contenders), peaks)
 
     return Maximum(peaks, lambda: best[0].height, working)
 
@@ -166,7 +163,7 @@ def _is_edge(point: sp.Expr, objective: Objective, found: Sequence[Run]) -> bool
     return allowed and any(cancelled(edge.xreplace({objective.unknowns[0]: point})) == 0 for edge in objective.edges)
 
 
-def _heights(contenders: Sequence[Candidate]) -> list[tuple[sp.Expr, sp.Expr]]:
+def _compared_heights(contenders: Sequence[Candidate]) -> list[tuple[sp.Expr, sp.Expr]]:
     """The heights that were compared; a flat stretch speaks through its ends."""
     points = [c for c in contenders if c.side or c.run.is_point]
     return [(c.point, c.height) for c in points] if len(points) > 1 else []

@@ -1,21 +1,11 @@
 """The working for a maximum in one unknown: the derivative, its zeros, and why the winner is global."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import (
-    Formula,
-    Listed,
-    Numeral,
-    applied,
-    listed,
-    phrase,
-    product,
-    quotient,
-    relation,
-    show,
-)
+from symprob.derivation.formula import Formula, Numeral, applied, listed, phrase, product, quotient, relation, show
 from symprob.derivation.steps import Grid, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.objective import Notation, Objective, Peak
@@ -27,9 +17,13 @@ from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Root
 from symprob.exact.slopes import slope_of
+from symprob.thresholds.estimation import (
+    LONGEST_DERIVATIVE,
+    LONGEST_EXACT_ENTRY,
+    MOST_DERIVATIVES_SHOWN,
+    MOST_ROWS_SHOWN,
+)
 
-_MOST_ROWS = 12
-_LONGEST_FRACTION = 60
 _TRENDS = {1: "maximum.increasing", -1: "maximum.decreasing", 0: "maximum.constant"}
 
 
@@ -38,16 +32,14 @@ def slope_terms(terms: Sequence[sp.Expr], x: sp.Symbol, notation: Notation) -> F
     written: list[Formula | sp.Expr] = []
     moving = [term for term in terms if term.has(x)]
     # The middle of a long sum is not shown.
-    for term in moving if len(moving) <= 2 * _MOST_ROWS else (*moving[:_MOST_ROWS], *moving[-_MOST_ROWS:]):
+    del moving[MOST_ROWS_SHOWN:-MOST_ROWS_SHOWN]
+    for term in moving:
         outside, inside = term.as_independent(x, as_Add=False)
         slope = slope_of(term, x)
         if inside.is_Pow and inside.exp == 2 and inside.base.is_Add and slope_of(slope, x).is_Rational:
             scale = 2 * outside * slope_of(inside.base, x)
-            size = (
-                notation.show(inside.base)
-                if abs(scale) == 1
-                else notation.show(abs(scale)) * notation.show(inside.base)
-            )
+            bracket = notation.show(inside.base)
+            size = bracket if abs(scale) == 1 else notation.show(abs(scale)) * bracket
             written.append(size if scale > 0 else -size)
         elif slope.is_Add and term.has(sp.log):
             # The product rule leaves terms that cancel against others.
@@ -59,13 +51,13 @@ def slope_terms(terms: Sequence[sp.Expr], x: sp.Symbol, notation: Notation) -> F
 
 def _as_fraction(slope: sp.Expr, x: sp.Symbol, inside: Ranges, notation: Notation) -> tuple[list[Formula], sp.Expr]:
     """The derivative over a positive denominator, if that is short, and the part of its numerator that can vanish."""
-    if len(sp.Add.make_args(slope)) > _LONGEST_FRACTION:
+    if len(sp.Add.make_args(slope)) > LONGEST_DERIVATIVE:
         return [], slope
     try:
         constant, factors = factored(slope)
     except Unsolved:
         return [], slope
-    if sum(len(factor.polynomial) for factor in factors) > _LONGEST_FRACTION:
+    if sum(len(factor.polynomial) for factor in factors) > LONGEST_DERIVATIVE:
         return [], slope
     above: list[sp.Expr] = []
     below: list[sp.Expr] = []
@@ -74,31 +66,33 @@ def _as_fraction(slope: sp.Expr, x: sp.Symbol, inside: Ranges, notation: Notatio
         base, sign = factor.expression, inside.sign(factor.expression)
         if sign == -1:
             base, constant = -base, constant * (-1) ** abs(factor.power)
-        (below if factor.power < 0 else vanishing if sign is None and base.has(x) else above).append(
-            base ** abs(factor.power)
-        )
+        if factor.power < 0:
+            below.append(base**-factor.power)
+        else:
+            (vanishing if sign is None and base.has(x) else above).append(base**factor.power)
     core = sp.Mul(*vanishing)
     if constant < 0 and vanishing and vanishing[-1].is_Add:
         constant, vanishing[-1] = -constant, -vanishing[-1]
-    top, bottom = (
-        [whole] * (whole != 1) + rest for whole, rest in ((abs(constant.p), above + vanishing), (constant.q, below))
-    )
+    top = above + vanishing if abs(constant.p) == 1 else [abs(constant.p), *above, *vanishing]
+    bottom = below if constant.q == 1 else [constant.q, *below]
+    if sp.count_ops(sp.Tuple(*top)) >= LONGEST_DERIVATIVE:
+        return [], core
     fraction = product(map(notation.show, top))
     fraction = quotient(fraction, product(map(notation.show, bottom))) if bottom else fraction
-    return [-fraction if constant < 0 else fraction] if sp.count_ops(sp.Tuple(*top)) < _LONGEST_FRACTION else [], core
+    return [-fraction if constant < 0 else fraction], core
 
 
 def _interval(low: sp.Expr, high: sp.Expr, notation: Notation) -> Formula:
-    return Listed((brief(low, notation), brief(high, notation)), "()")
+    return listed((brief(low, notation), brief(high, notation)), "()")
 
 
 def brief(value: sp.Expr, notation: Notation, digits: int = 6) -> Formula:
     """A value that is too long for a sentence or a table, as a decimal."""
-    long = is_number(value) and (value.has(sp.CRootOf, Root) or sp.count_ops(value) > 8)
+    long = is_number(value) and (value.has(sp.CRootOf, Root) or sp.count_ops(value) > LONGEST_EXACT_ENTRY)
     return Numeral(decimal(value, digits), rounded=True) if long else notation.show(value)
 
 
-def _derivative(objective: Objective, stretch: Sequence[Run], *, whole: bool) -> Iterator[Step]:
+def _stationary_point_steps(objective: Objective, stretch: Sequence[Run], *, whole: bool) -> Iterator[Step]:
     """The derivative on runs that share a formula, and its zeros."""
     (x,), notation, formula = objective.unknowns, objective.notation, stretch[0].formula
     low, high = stretch[0].low, stretch[-1].high
@@ -116,7 +110,7 @@ def _derivative(objective: Objective, stretch: Sequence[Run], *, whole: bool) ->
     if not roots:
         return
     found = listed(notation.valued(show(x), root) for root in roots)
-    if len(roots) == 1 and core.is_polynomial(x) and (degree := sp.degree(core, x)) <= 1 + bool(fraction):
+    if len(roots) == 1 and core.is_polynomial(x) and (degree := sp.degree(core, x)) <= (2 if fraction else 1):
         rule = "maximum.stationary_point" if degree == 1 else "maximum.stationary_point_in"
         yield step(rule, found, equation=relation(notation.slope(x), "=", 0), interval=interval)
         return
@@ -132,11 +126,12 @@ def _derivative(objective: Objective, stretch: Sequence[Run], *, whole: bool) ->
 def derivative_steps(objective: Objective, found: Sequence[Run]) -> Iterator[Step]:
     """The derivative of each formula that the function has, unless there are many."""
     formulas = list(dict.fromkeys(run.formula for run in found if not run.is_point))
-    for formula in formulas if len(formulas) <= 3 else ():
-        yield from _derivative(objective, [run for run in found if run.formula == formula], whole=len(formulas) == 1)
+    for formula in formulas if len(formulas) <= MOST_DERIVATIVES_SHOWN else ():
+        stretch = [run for run in found if run.formula == formula]
+        yield from _stationary_point_steps(objective, stretch, whole=len(formulas) == 1)
 
 
-def _vanishes(run: Run, x: sp.Symbol) -> bool:
+def _is_zero_at_end(run: Run, x: sp.Symbol) -> bool:
     """Whether the function is zero at an end, which the sign of the derivative shows not to be a pole."""
     return run.is_point and any(log.args[0].xreplace({x: run.low}) == 0 for log in run.formula.atoms(sp.log))
 
@@ -148,17 +143,13 @@ def line_steps(
     stretches = [run for run in found if not run.is_point]
     formulas = list(dict.fromkeys(run.formula for run in stretches))
     yield from derivative_steps(objective, found)
-    places = [peak.free.get(x, peak.values[x]) for peak in peaks]
-    result = listed(notation.estimates({x: place}) for place in places)
+    result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)
     words = {"slope": notation.slope(x), "function": notation.function, "unknown": x}
     signs, plain = [run.sign for run in stretches], len(formulas) == 1 and not heights
     if plain and signs == [1, -1]:
-        ends = found[0], found[-1]
-        if len(notation.arguments) == 1 and all(_vanishes(end, x) for end in ends):
-            zeros = relation(
-                applied(notation.function, ends[0].low), "=", applied(notation.function, ends[1].low), "=", 0
-            )
-            yield step("maximum.peak_between_zeros", result, ends=zeros, **words)
+        if len(notation.arguments) == 1 and _is_zero_at_end(found[0], x) and _is_zero_at_end(found[-1], x):
+            left, right = applied(notation.function, found[0].low), applied(notation.function, found[-1].low)
+            yield step("maximum.peak_between_zeros", result, ends=relation(left, "=", right, "=", 0), **words)
         else:
             yield step("maximum.peak", result, **words)
     elif len(formulas) == 1 and len(set(signs)) == 1:
@@ -168,19 +159,17 @@ def line_steps(
         if stretches:
             yield step("maximum.trends", trends(stretches, x, notation), **words)
         if heights:
-            rows = [(brief(point, notation), brief(height, notation)) for point, height in heights[:_MOST_ROWS]]
+            rows = [(brief(point, notation), brief(height, notation)) for point, height in heights[:MOST_ROWS_SHOWN]]
             yield step("maximum.compare", grid((x, notation.head), rows), **words)
         yield step("maximum.highest" if len(peaks) == 1 else "maximum.tie", result, **words)
 
 
 def trends(stretches: Sequence[Run], x: sp.Symbol, notation: Notation) -> Grid:
-    """The table of signs, with neighbours of one sign together."""
-    rows: list[list[sp.Expr]] = []
+    """The sign table of the derivative, with neighbouring intervals of one sign joined."""
+    rows: list[Run] = []
     for run in stretches:
-        if rows and rows[-1][1:] == [run.low, run.sign]:
-            rows[-1][1] = run.high
-        else:
-            rows.append([run.low, run.high, run.sign])
+        continues = rows and rows[-1].high == run.low and rows[-1].sign == run.sign
+        rows.append(replace(rows.pop(), high=run.high) if continues else run)
     signs = {1: phrase("maximum.positive"), -1: phrase("maximum.negative"), 0: show(0)}
-    table = [(_interval(low, high, notation), signs[sign], phrase(_TRENDS[sign])) for low, high, sign in rows]
+    table = [(_interval(row.low, row.high, notation), signs[row.sign], phrase(_TRENDS[row.sign])) for row in rows]
     return grid((x, notation.slope(x), notation.function), table)

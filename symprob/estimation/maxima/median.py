@@ -1,4 +1,4 @@
-"""The point with the least total distance from a sample: its median."""
+"""The sample median as a maximiser: it has the least total absolute deviation, as a Laplace location needs."""
 
 from bisect import bisect_left, bisect_right
 from functools import cache
@@ -15,8 +15,8 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided
 from symprob.exact.slopes import slope_of
 
-Medians = tuple[sp.Expr, sp.Expr, sp.Expr]
-"""The least median, the greatest, and the total distance from either."""
+Medians = tuple[Peak, sp.Expr]
+"""The median, or the interval of them, and the total distance from it."""
 
 
 class Distance(sp.Dummy):
@@ -27,7 +27,7 @@ class Distance(sp.Dummy):
 
 
 @cache
-def _letter(total: sp.Expr) -> Distance:
+def _distance_symbol(total: sp.Expr) -> Distance:
     letter = Distance("D", nonnegative=True)
     letter.stated = total
     return letter
@@ -43,14 +43,18 @@ def median_maximum(objective: Objective) -> Maximum | None:
     scale, distances = (-scale, -distances) if moving.is_Add else (scale, distances)
     if objective.ranges.sign(scale) != -1:
         return None
-    found = _of_general(distances, x, objective.ranges) if isinstance(distances, sp.Sum) else _of_listed(distances, x)
+    general = isinstance(distances, sp.Sum)
+    found = _median_of_general_sample(distances, x, objective.ranges) if general else _median_of_numbers(distances, x)
     if found is None:
         return None
-    low, high, least = found
-    peak = Peak({x: low}) if low == high else Peak({x: x}, {x: sp.Interval(low, high)})
-    result = objective.notation.estimates({x: peak.free.get(x, low)})
+    peak, least = found
+    result = objective.notation.estimates(peak.free or peak.values)
     words = {"unknown": x, "function": objective.notation.function}
     return Maximum((peak,), lambda: rest + scale * least, lambda: [step("maximum.median", result, **words)])
+
+
+def _between(x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> Peak:
+    return Peak({x: low}) if low == high else Peak({x: x}, {x: sp.Interval(low, high)})
 
 
 def _centre(distance: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
@@ -60,7 +64,7 @@ def _centre(distance: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
     return x - slope * distance.args[0]
 
 
-def _of_listed(distances: sp.Expr, x: sp.Symbol) -> Medians | None:
+def _median_of_numbers(distances: sp.Expr, x: sp.Symbol) -> Medians | None:
     terms = [term.as_coeff_Mul() for term in sp.Add.make_args(distances)]
     counted = [(_centre(distance, x), count) for count, distance in terms]
     if not all(point is not None and point.is_Rational and count.is_Integer and count > 0 for point, count in counted):
@@ -68,10 +72,10 @@ def _of_listed(distances: sp.Expr, x: sp.Symbol) -> Medians | None:
     points, counts = zip(*sorted(counted), strict=True)
     running = list(accumulate(counts))
     low, high = (points[find(running, running[-1] / 2)] for find in (bisect_left, bisect_right))
-    return low, high, sp.Add(*(count * abs(point - low) for point, count in zip(points, counts, strict=True)))
+    return _between(x, low, high), sp.Add(*(count * abs(point - low) for point, count in counted))
 
 
-def _of_general(distances: sp.Sum, x: sp.Symbol, ranges: Ranges) -> Medians | None:
+def _median_of_general_sample(distances: sp.Sum, x: sp.Symbol, ranges: Ranges) -> Medians | None:
     observation, size = _centre(distances.function, x), distances.limits[0][2]
     if not isinstance(observation, sp.Indexed):
         return None
@@ -81,4 +85,5 @@ def _of_general(distances: sp.Sum, x: sp.Symbol, ranges: Ranges) -> Medians | No
         raise Undecided(sp.Mod(size, 2), [odd, even])
     low, high = [(size + 1) / 2] * 2 if ranges.holds(odd) else (size / 2, size / 2 + 1)
     # Every median is at the same total distance, so one formula serves both parities.
-    return ordered[low], ordered[high], _letter(distances.xreplace({x: ordered[ceiling(size / 2)]}))
+    least = _distance_symbol(distances.xreplace({x: ordered[ceiling(size / 2)]}))
+    return _between(x, ordered[low], ordered[high]), least

@@ -1,4 +1,4 @@
-"""A logarithm to be maximised, and what maximising it finds."""
+"""The function to maximise (a log-likelihood or a log-posterior), its notation, and the result of maximising it."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -29,8 +29,7 @@ from symprob.exact.factors import cancelled
 from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots import Root
-
-_MOST_TERMS = 8
+from symprob.thresholds.estimation import MOST_TERMS_SHOWN
 
 
 @dataclass(frozen=True)
@@ -47,17 +46,16 @@ class Notation:
 
     def sum(self, terms: Iterable[Any]) -> Formula:
         """Terms added in their order; the middle of a long sum is left out."""
-        return total(abridged(map(self._term, terms), _MOST_TERMS))
+        return total(abridged(map(self._term, terms), MOST_TERMS_SHOWN))
 
     def _term(self, term: Any) -> Formula:
         """A term with its logarithm last, as in t ln θ."""
         logs = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.log)] if isinstance(term, sp.Expr) else []
         if len(logs) != 1 or not logs[0].has(*self.arguments) or (coefficient := term / logs[0]).is_Integer:
             return self.show(term)
-        negative = coefficient.as_coeff_Mul()[0] < 0
-        return (
-            -(self.show(-coefficient) * self.show(logs[0])) if negative else self.show(coefficient) * self.show(logs[0])
-        )
+        if coefficient.as_coeff_Mul()[0] < 0:
+            return -(self.show(-coefficient) * self.show(logs[0]))
+        return self.show(coefficient) * self.show(logs[0])
 
     @property
     def head(self) -> Formula:
@@ -74,7 +72,7 @@ class Notation:
         return listed(self.valued(Name(x.name, accent="hat"), value) for x, value in values.items())
 
     def valued(self, head: Formula, value: sp.Basic) -> Formula:
-        """That something has a value or lies in a set. A root that was already stated is given by its digits."""
+        """`head = value`, or `head ∈ value` for a set. A root that has no formula is given by its digits."""
         if is_number(value) and value.has(Root, sp.CRootOf):
             return relation(head, "approx", Numeral(decimal(value, 6), rounded=True))
         return relation(head, "in" if isinstance(value, sp.Set) else "=", self.show(value))
@@ -134,7 +132,7 @@ class Objective:
 
 @dataclass(frozen=True)
 class Peak:
-    """Where the maximum is reached. Unknowns that are `free` take every value in a set, and `values` may use them."""
+    """A maximiser. On a flat top, `free` unknowns take every value in a set, and `values` may use them."""
 
     values: Mapping[sp.Symbol, sp.Expr]
     free: Mapping[sp.Symbol, sp.Set] = field(default_factory=dict)
@@ -152,7 +150,12 @@ class Maximum:
     """Where there is no maximum, the best values of those unknowns for which the others make no difference."""
 
 
+def no_method(notation: Notation) -> Unsolved:
+    return Unsolved("maximum.no_method", function=notation.function)
+
+
 def impossible(notation: Notation) -> Maximum:
+    """No maximum, because the data have likelihood zero throughout the domain."""
     return no_maximum(-sp.oo, "maximum.impossible", function=notation.function)
 
 

@@ -1,8 +1,7 @@
-"""Maximising in stages: over some unknowns with the others fixed, and then over the others."""
+"""The profile likelihood: maximising over some unknowns with the others fixed, and then over the others."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import sympy as sp
@@ -12,7 +11,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.branching import Case, Values, essential, explored, unlogged
 from symprob.estimation.maxima.cells import held
-from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_method
 from symprob.exact.constants import is_infinite
 from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
@@ -30,13 +29,13 @@ def inner_cases(objective: Objective, block: Sequence[sp.Symbol], method: Method
 
     def argue(ranges: Ranges, values: Values) -> Maximum:
         if (found := method(inner.within(ranges, values))) is None:
-            raise Unsolved("maximum.no_method", function=objective.notation.function)
+            raise no_method(objective.notation)
         return found
 
     return explored(argue, inner.ranges, on=lambda condition: condition.has(*others))
 
 
-def _neat(height: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _tidy_height(height: sp.Expr, ranges: Ranges) -> sp.Expr:
     """A height with its logarithms split, and all else as few terms as cancelling leaves."""
     if height.has(sp.nan, sp.zoo):
         raise Unsolved("roots.no_sign", expression=height)
@@ -45,28 +44,22 @@ def _neat(height: sp.Expr, ranges: Ranges) -> sp.Expr:
     logs = {log: sp.log(cancelled(log.args[0])) for log in height.atoms(sp.log) if log.free_symbols}
     terms = sp.Add.make_args(split_logarithms(height.xreplace(logs), ranges))
     plain = sp.Add(*(term for term in terms if not term.has(sp.log, sp.Abs)))
-    rest = [
-        term if term.has(sp.Abs) else min(term, cancelled(term), key=sp.count_ops)
-        for term in terms
-        if term.has(sp.log, sp.Abs)
-    ]
+    rest = [term for term in terms if term.has(sp.log, sp.Abs)]
+    rest = [term if term.has(sp.Abs) else min(term, cancelled(term), key=sp.count_ops) for term in rest]
     return split_logarithms(sp.Add(*rest), ranges) + min(cancelled(plain), plain, key=sp.count_ops)
 
 
 def profiled(
-    objective: Objective,
-    block: Sequence[sp.Symbol],
-    cases: list[Case[Maximum]],
-    maximum: Callable[[Objective], Maximum],
+    objective: Objective, block: list[sp.Symbol], cases: list[Case[Maximum]], maximum: Callable[[Objective], Maximum]
 ) -> Maximum:
-    """The maximum of the profile that the inner cases make."""
+    """The maximum over all the unknowns, from the maxima over the block and the `maximum` of their profile."""
     others = tuple(x for x in objective.unknowns if x not in block)
     if not any(case.result.peaks for case in cases):
         reasons = [c.result for c in cases if c.result.failure and c.result.failure.key != "maximum.impossible"]
-        return replace(
-            (reasons or [cases[0].result])[0], height=lambda: _profile(objective, others, cases, maximum)[1].height()
-        )
-    outer, best = _profile(objective, others, cases, maximum)
+        reason = reasons[0] if reasons else cases[0].result
+        return replace(reason, height=lambda: maximum(_profile(objective, others, cases)).height())
+    outer = _profile(objective, others, cases)
+    best = maximum(outer)
     peaks, failure = [], best.failure
     for peak in best.peaks:
         ranges = objective.ranges.assuming(*(bound for x, values in peak.free.items() for bound in held(x, values)))
@@ -79,11 +72,13 @@ def profiled(
     if not peaks:
         unbounded = [case.result.failure for case in cases if not case.result.peaks and case.result.height() is sp.oo]
         infinite = unbounded and failure is not None and failure.key == "maximum.unbounded"
-        return Maximum((), best.height, failure=unbounded[0] if infinite else failure, settled=_settled(cases, others))
+        return Maximum(
+            (), best.height, failure=unbounded[0] if infinite else failure, settled=_settled_peak(cases, others)
+        )
     return Maximum(tuple(peaks), best.height, lambda: _steps(objective, outer, cases, best, peaks))
 
 
-def _settled(cases: Sequence[Case[Maximum]], others: Sequence[sp.Symbol]) -> Peak | None:
+def _settled_peak(cases: Sequence[Case[Maximum]], others: Sequence[sp.Symbol]) -> Peak | None:
     """The best values of the block, if they are the same whatever the other unknowns are."""
     peaks = cases[0].result.peaks
     if len(cases) > 1 or len(peaks) != 1:
@@ -91,39 +86,34 @@ def _settled(cases: Sequence[Case[Maximum]], others: Sequence[sp.Symbol]) -> Pea
     return None if sp.Tuple(*peaks[0].values.values(), *peaks[0].free.values()).has(*others) else peaks[0]
 
 
-def _where(case: Case[Maximum]) -> sp.Basic:
+def _case_condition(case: Case[Maximum]) -> sp.Basic:
     return all_of(map(unlogged, case.conditions))
 
 
 def _cases_at(peak: Peak, cases: list[Case[Maximum]], ranges: Ranges, jumping: Maximum | None) -> list[Case[Maximum]]:
     """The case at a peak of the profile or, if that may be at a jump, those beside it that reach its height."""
     if jumping is None:
-        return [next(case for case in cases if holds(substituted(_where(case), peak.values), ranges))]
-    near = [case for case in cases if holds(substituted(closure(_where(case)), peak.values), ranges)]
-    heights = [(case, _neat(case.result.height(), case.ranges).xreplace(peak.values)) for case in near]
+        return [next(case for case in cases if holds(substituted(_case_condition(case), peak.values), ranges))]
+    near = [case for case in cases if holds(substituted(closure(_case_condition(case)), peak.values), ranges)]
+    heights = [(case, _tidy_height(case.result.height(), case.ranges).xreplace(peak.values)) for case in near]
     return [case for case, height in heights if not near[1:] or sign_of(height - jumping.height(), ranges) == 0]
 
 
-def _profile(
-    objective: Objective,
-    others: tuple[sp.Symbol, ...],
-    cases: list[Case[Maximum]],
-    maximum: Callable[[Objective], Maximum],
-) -> tuple[Objective, Maximum]:
-    pieces = [(_where(case), _neat(case.result.height(), case.ranges)) for case in cases]
+def _profile(objective: Objective, others: tuple[sp.Symbol, ...], cases: list[Case[Maximum]]) -> Objective:
+    """The height of the inner maximum, piece by piece, as a function of the other unknowns."""
+    pieces = [(_case_condition(case), _tidy_height(case.result.height(), case.ranges)) for case in cases]
     pieces = [(condition, height) for condition, height in pieces if height is not -sp.oo]
     block = [x for x in objective.unknowns if x not in others]
     domain = [condition for condition in objective.domain if not condition.has(*block)]
     domain += conjuncts(any_of(condition for condition, _ in pieces)) if len(pieces) < len(cases) else ()
-    log = reduce(
-        lambda rest, piece: Choice(piece[0], piece[1], rest), pieces[-2::-1], pieces[-1][1] if pieces else sp.S.Zero
-    )
+    log = pieces[-1][1] if pieces else sp.S.Zero
+    for condition, height in reversed(pieces[:-1]):
+        log = Choice(condition, height, log)
     notation = objective.notation
     arguments = tuple(x for x in notation.arguments if x not in block)
     notation = replace(notation, logarithm=replace(notation.logarithm, index=Name("p")), arguments=arguments)
     edges = tuple(edge for edge in objective.edges if not edge.has(*block))
-    outer = Objective(sp.Add.make_args(log), others, tuple(domain), objective.ranges, notation, edges)
-    return outer, maximum(outer)
+    return Objective(sp.Add.make_args(log), others, tuple(domain), objective.ranges, notation, edges)
 
 
 def _steps(

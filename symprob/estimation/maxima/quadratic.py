@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -14,13 +15,12 @@ from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
 from symprob.exact.ranges import Ranges
 from symprob.exact.slopes import slope_of
-
-_SWEEPS = 20_000
+from symprob.thresholds.estimation import DESCENT_SWEEPS
 
 
 @dataclass(frozen=True)
 class _Corner:
-    """A linear form whose multiplier lies between two bounds: ∓c for a term -c|form|, 0 and ∞ for form ≥ 0."""
+    """A kink or a bound, as a linear form and the range of its multiplier: ∓c for -c|form|, 0 to ∞ for form ≥ 0."""
 
     form: sp.Expr
     least: sp.Expr
@@ -37,8 +37,8 @@ def quadratic_block(objective: Objective) -> list[sp.Symbol]:
     return block
 
 
-def _solved(rows: list[list[sp.Expr]], ranges: Ranges) -> list[sp.Expr] | None:
-    """The solution of an augmented system, if its matrix is proved negative definite."""
+def _solve_if_definite(rows: list[list[sp.Expr]], ranges: Ranges) -> list[sp.Expr] | None:
+    """The solution of an augmented system by Gauss-Jordan elimination, if its matrix is proved negative definite."""
     for place in range(len(rows)):
         if ranges.sign(pivot := rows[place][place]) != -1:
             return None
@@ -67,7 +67,7 @@ def _corners(objective: Objective) -> tuple[sp.Expr, list[_Corner]] | None:
         else:
             smooth.append(term)
     for condition in objective.domain:
-        if getattr(condition, "rel_op", "") not in ("<=", ">="):
+        if not isinstance(condition, sp.Le | sp.Ge):
             return None
         corners.append(_Corner(condition.gts - condition.lts, sp.S.Zero, sp.oo))
     return (sp.Add(*smooth), corners) if all(degree(c.form, *unknowns) == 1 for c in corners) else None
@@ -79,58 +79,52 @@ def quadratic_maximum(objective: Objective) -> Maximum | None:
         return None
     smooth, corners = split
     rows = [linear_row(slope_of(smooth, x), unknowns) for x in unknowns]
-    if (solution := _solved([list(row) for row in rows], objective.ranges)) is None:
+    if (solution := _solve_if_definite([list(row) for row in rows], objective.ranges)) is None:
         return None
     multipliers: list[sp.Expr] = []
     if corners:
         forms = [linear_row(corner.form, unknowns) for corner in corners]
         if not all(entry.is_Rational for row in (*rows, *forms) for entry in row):
             return None
-        if (found := _at_corners(sp.Matrix(rows), sp.Matrix(forms), corners)) is None:
+        if (found := _solve_kkt(sp.Matrix(rows), sp.Matrix(forms), corners)) is None:
             return None
         solution, multipliers = found
     values = dict(zip(unknowns, solution, strict=True))
-    return Maximum(
-        (Peak(values),),
-        lambda: objective.log.xreplace(values),
-        lambda: _steps(objective, rows, corners, multipliers, values),
-    )
+    working = partial(_steps, objective, rows, corners, multipliers, values)
+    return Maximum((Peak(values),), lambda: objective.log.xreplace(values), working)
 
 
-def _at_corners(
+def _solve_kkt(
     rows: sp.Matrix, forms: sp.Matrix, corners: Sequence[_Corner]
 ) -> tuple[list[sp.Expr], list[sp.Expr]] | None:
-    """The point and multipliers that meet the optimality conditions. Floats only guess which corners are touched."""
+    """The point and multipliers that meet the Karush-Kuhn-Tucker conditions. Floats only guess the active corners."""
     inverse, normals = -rows[:, :-1].inv(), forms[:, :-1]
     free, pull = inverse * rows[:, -1], inverse * normals.T
     coupling, offsets = normals * pull, normals * free + forms[:, -1]
-    guess = _guessed(coupling, offsets, corners)
+    guess = _guess_multipliers(coupling, offsets, corners)
     touched = [j for j, corner in enumerate(corners) if float(corner.least) < guess[j] < float(corner.greatest)]
-    multipliers = sp.Matrix(
-        [c.least if g <= float(c.least) else c.greatest for c, g in zip(corners, guess, strict=True)]
-    )
+    multipliers = sp.Matrix([c.least if guess[j] <= float(c.least) else c.greatest for j, c in enumerate(corners)])
     for j in touched:
         multipliers[j] = 0
     if touched:
         block = coupling.extract(touched, touched)
         if block.det() == 0:
             return None
-        for j, value in zip(
-            touched, -block.solve((coupling * multipliers + offsets).extract(touched, [0])), strict=True
-        ):
+        residuals = (coupling * multipliers + offsets).extract(touched, [0])
+        for j, value in zip(touched, -block.solve(residuals), strict=True):
             multipliers[j] = value
     for corner, multiplier, level in zip(corners, multipliers, coupling * multipliers + offsets, strict=True):
-        wanted = multiplier if level == 0 else corner.least if level > 0 else corner.greatest
-        if multiplier != wanted or not corner.least <= multiplier <= corner.greatest:
+        complementary = level == 0 or multiplier == (corner.least if level > 0 else corner.greatest)
+        if not complementary or not corner.least <= multiplier <= corner.greatest:
             return None
     return list(free + pull * multipliers), list(multipliers)
 
 
-def _guessed(coupling: sp.Matrix, offsets: sp.Matrix, corners: Sequence[_Corner]) -> list[float]:
+def _guess_multipliers(coupling: sp.Matrix, offsets: sp.Matrix, corners: Sequence[_Corner]) -> list[float]:
     """The multipliers, roughly, by coordinate descent on the dual problem."""
     matrix, shifts = [[float(entry) for entry in row] for row in coupling.tolist()], [float(entry) for entry in offsets]
     bounds, guess = [(float(c.least), float(c.greatest)) for c in corners], [0.0] * len(corners)
-    for _ in range(_SWEEPS):
+    for _ in range(DESCENT_SWEEPS):
         before = list(guess)
         for j, row in enumerate(matrix):
             level = sum(a * u for a, u in zip(row, guess, strict=True)) + shifts[j]
@@ -163,15 +157,10 @@ def _steps(
         yield step("maximum.definite", notation.estimates(values), **words)
         return
     yield step("maximum.multipliers", *equations, **words)
-    limits = [
-        (
-            [
-                relation(c.least, "<=", u, *(("<=", c.greatest) if not is_infinite(c.greatest) else ())),
-                notation.show(c.form),
-            ]
-        )
-        for u, c in zip(letters, corners, strict=True)
-    ]
+    limits = []
+    for u, corner in zip(letters, corners, strict=True):
+        upper = () if is_infinite(corner.greatest) else ("<=", corner.greatest)
+        limits.append([relation(corner.least, "<=", u, *upper), notation.show(corner.form)])
     yield step("maximum.multiplier_rules", grid((phrase("maximum.multiplier"), phrase("maximum.form")), limits))
     found = listed(relation(u, "=", value) for u, value in zip(letters, multipliers, strict=True))
     yield step("maximum.multipliers_found", notation.estimates(values), found, **words)

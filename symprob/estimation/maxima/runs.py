@@ -1,4 +1,4 @@
-"""Where a function of one unknown rises and where it falls."""
+"""The intervals on which a function of one unknown increases or decreases, from the sign chart of its derivative."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,27 +20,22 @@ from symprob.exact.roots.deciding import Undecided
 from symprob.exact.roots.isolation import constant_sign, inner_point
 from symprob.exact.roots.stated import stated_roots
 from symprob.exact.slopes import slope_of
-
-_MOST_EXPONENTIALS = 2
-_MOST_TERMS_JOINED = 3
-_MOST_FRACTIONS = 40
-_HIGHEST_DEGREE = 12
-_LONGEST_PRODUCT = 2000
+from symprob.thresholds import estimation as thresholds
 
 
 @dataclass(frozen=True)
 class Run(Cell):
-    """A point, or an open interval on which the derivative keeps one sign. Concavity may be the proof."""
+    """A point, or an open interval where the derivative has one `sign`; concavity in a coordinate may prove it."""
 
     sign: int = 0
     concave_in: sp.Expr | None = None
 
 
-def smoothed(formula: sp.Expr) -> sp.Expr:
+def _with_gamma_functions(formula: sp.Expr) -> sp.Expr:
     """The formula with its binomial coefficients and factorials as functions of real numbers."""
 
     def rising(start: sp.Expr, count: sp.Expr) -> sp.Expr:
-        if count.is_Integer and 0 <= count <= _LONGEST_PRODUCT:
+        if count.is_Integer and 0 <= count <= thresholds.MOST_FACTORS_EXPANDED:
             return sp.Mul(*(start + k for k in range(count)))
         return sp.gamma(start + count) / sp.gamma(start)
 
@@ -59,7 +54,7 @@ def runs(objective: Objective, *, search: bool) -> list[Run]:
     (x,), found = objective.unknowns, []
     for cell in cells(objective.log, x, objective.domain, objective.ranges):
         inside = objective.ranges.assuming(compare(cell.low, "<", x), compare(x, "<", cell.high))
-        formula = smoothed(cell.formula)
+        formula = _with_gamma_functions(cell.formula)
         if formula != objective.log and not cell.is_point:
             formula = split_logarithms(formula, inside)
         if formula.has(sp.zoo, sp.nan, -sp.oo):
@@ -67,7 +62,7 @@ def runs(objective: Objective, *, search: bool) -> list[Run]:
         if cell.is_point or formula.has(sp.oo):
             found.append(Run(cell.low, cell.high, formula))
             continue
-        chart, concave = _chart(Cell(cell.low, cell.high, formula), x, inside, search)
+        chart, concave = _derivative_chart(Cell(cell.low, cell.high, formula), x, inside, search)
         for (low, high), sign in zip(pairwise((cell.low, *chart.points, cell.high)), chart.signs, strict=True):
             found.append(Run(low, high, formula, sign, concave))
             if high is not cell.high and high not in chart.poles:
@@ -76,7 +71,7 @@ def runs(objective: Objective, *, search: bool) -> list[Run]:
     return [run for run in found if run.low in ends] if objective.is_density else found
 
 
-def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Chart, sp.Expr | None]:
+def _derivative_chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Chart, sp.Expr | None]:
     """The derivative's chart, and the coordinate in which the function is concave if that gave it."""
     slope, ranges = slope_of(cell.formula, x), inside.without(x)
     failure = Unsolved("maximum.no_formula", equation=compare(slope, "==", 0), unknown=x)
@@ -84,12 +79,15 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
         raise failure
     numeric = search and sp.Tuple(slope, cell.low, cell.high).free_symbols == {x}
     # A fraction for each observation makes a polynomial whose roots take far longer to find than those of the sum.
-    if numeric and _fractions(slope) > _MOST_FRACTIONS and _has_no_pole(slope, inside):
+    terms = len(sp.Add.make_args(slope))
+    many_fractions = numeric and terms > thresholds.MOST_FRACTIONS_JOINED and slope.is_rational_function()
+    if many_fractions and _has_no_pole(slope, inside):
         with suppress(Unsolved):
             return continuous_chart(slope, x, cell.low, cell.high), None
-    if sum(node.has(x) for node in slope.atoms(sp.exp)) <= _MOST_EXPONENTIALS or not search:
+    if sum(node.has(x) for node in slope.atoms(sp.exp)) <= thresholds.MOST_EXPONENTIALS_SOLVED or not search:
         try:
-            return _restated(sign_chart(slope, x, cell.low, cell.high, ranges, search=False), slope, x, cell), None
+            chart = sign_chart(slope, x, cell.low, cell.high, ranges, search=False)
+            return _with_short_roots(chart, slope, x, cell), None
         except Undecided:
             raise
         except Unsolved:
@@ -101,7 +99,7 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
     if (change := concave_coordinates(cell.formula, (x,), inside)) is not None:
         return continuous_chart(slope, x, cell.low, cell.high, -1), x ** (1 / change[x].as_base_exp()[1])
     # Many terms over one denominator make a numerator too long to work with.
-    if len(sp.Add.make_args(slope)) > _MOST_TERMS_JOINED and _has_no_pole(slope, inside):
+    if terms > thresholds.MOST_TERMS_JOINED and _has_no_pole(slope, inside):
         return continuous_chart(slope, x, cell.low, cell.high), None
     try:
         return sign_chart(slope, x, cell.low, cell.high, ranges), None
@@ -112,20 +110,15 @@ def _chart(cell: Cell, x: sp.Symbol, inside: Ranges, search: bool) -> tuple[Char
         return continuous_chart(slope, x, cell.low, cell.high), None
 
 
-def _fractions(slope: sp.Expr) -> int:
-    """How many terms a sum has, if they are all rational functions."""
-    return len(sp.Add.make_args(slope)) if slope.is_rational_function() else 0
-
-
 def _has_no_pole(slope: sp.Expr, inside: Ranges) -> bool:
     return all(inside.sign(power.base) for power in slope.atoms(sp.Pow) if is_negative(power.exp))
 
 
-def _restated(chart: Chart, slope: sp.Expr, x: sp.Symbol, cell: Cell) -> Chart:
+def _with_short_roots(chart: Chart, slope: sp.Expr, x: sp.Symbol, cell: Cell) -> Chart:
     """The chart with roots of a long polynomial as roots of the derivative itself, which is shorter to write."""
     edges, points = (cell.low, *chart.points, cell.high), list(chart.points)
     for k, point in enumerate(chart.points if not sp.Tuple(slope, *edges).free_symbols - {x} else ()):
-        long = any(root.poly.degree() > _HIGHEST_DEGREE for root in point.atoms(sp.CRootOf))
+        long = any(root.poly.degree() > thresholds.HIGHEST_DEGREE_SHOWN for root in point.atoms(sp.CRootOf))
         if long and point not in chart.poles and chart.signs[k] != chart.signs[k + 1]:
             box = sp.Interval.open(inner_point(edges[k], point), inner_point(point, edges[k + 2]))
             (points[k],) = stated_roots([slope], [x], [box])

@@ -7,12 +7,13 @@ import sympy as sp
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Step, step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.estimation.maxima.quadratic import linear_row
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import compare, substituted
 from symprob.exact.ranges import Ranges
 
 
-def _counts(objective: Objective) -> dict[sp.Expr, sp.Expr] | None:
+def _exponents(objective: Objective) -> dict[sp.Expr, sp.Expr] | None:
     """The exponent of each linear form, with 0 for one that only the domain mentions."""
     unknowns = objective.unknowns
     counts: dict[sp.Expr, sp.Expr] = {}
@@ -24,7 +25,7 @@ def _counts(objective: Objective) -> dict[sp.Expr, sp.Expr] | None:
         counts[form] = counts.get(form, 0) + count
     for condition in objective.domain if len(counts) <= len(unknowns) else ():
         others = Ranges(tuple(other for other in objective.domain if other is not condition))
-        if getattr(condition, "rel_op", "") in ("<=", ">=") and not others.holds(condition):
+        if isinstance(condition, sp.Le | sp.Ge) and not others.holds(condition):
             counts.setdefault((condition.gts - condition.lts).primitive()[1], sp.S.Zero)
     linear = all(form.diff(x).is_Rational and form.free_symbols <= set(unknowns) for form in counts for x in unknowns)
     return counts if linear and len(counts) == len(unknowns) + 1 else None
@@ -33,10 +34,9 @@ def _counts(objective: Objective) -> dict[sp.Expr, sp.Expr] | None:
 def shares_maximum(objective: Objective) -> Maximum | None:
     """By Gibbs' inequality each share is in proportion to its exponent."""
     unknowns, ranges = objective.unknowns, objective.ranges
-    if any(x.is_integer for x in unknowns) or (counts := _counts(objective)) is None:
+    if any(x.is_integer for x in unknowns) or (counts := _exponents(objective)) is None:
         return None
-    origin, whole = dict.fromkeys(unknowns, sp.S.Zero), sp.Add(*counts.values())
-    matrix = sp.Matrix([[*(form.diff(x) for x in unknowns), form.xreplace(origin)] for form in counts])
+    matrix, whole = sp.Matrix([linear_row(form, unknowns) for form in counts]), sp.Add(*counts.values())
     if matrix.det() == 0 or ranges.sign(whole) != 1 or any(-1 in ranges.signs(count) for count in counts.values()):
         return None
     inverse = matrix.inv()
@@ -61,7 +61,4 @@ def shares_maximum(objective: Objective) -> Maximum | None:
         yield step("maximum.shares", listed(lines), shares=listed(shares), function=notation.head)
         yield step("maximum.highest", notation.estimates(values), function=notation.function)
 
-    def height() -> sp.Expr:
-        return sp.Add(*(term.xreplace(values) for term in objective.terms))
-
-    return Maximum((Peak(values),), height, working)
+    return Maximum((Peak(values),), lambda: sp.Add(*(term.xreplace(values) for term in objective.terms)), working)

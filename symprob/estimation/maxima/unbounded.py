@@ -11,8 +11,7 @@ from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import Choice, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.ends import limit_at
-
-_MOST_PATHS = 4
+from symprob.thresholds.estimation import MOST_COLLAPSING_PATHS
 
 
 def unbounded_path(objective: Objective) -> Maximum | None:
@@ -24,10 +23,10 @@ def unbounded_path(objective: Objective) -> Maximum | None:
     for scale in (x for x in unknowns if start and objective.inside.interval(x) == sp.Interval.open(0, sp.oo)):
         others, positive = [x for x in unknowns if x != scale], Ranges((compare(scale, ">", 0),))
         choices = product(*(_centres(log, x, scale) or [start[x]] for x in others))
-        for choice in islice(choices, _MOST_PATHS):
+        for choice in islice(choices, MOST_COLLAPSING_PATHS):
             point = dict(zip(others, choice, strict=True))
             allowed = all(positive.holds(substituted(condition, point)) for condition in objective.domain)
-            if allowed and _explodes(log.xreplace(point), scale, positive):
+            if allowed and _tends_to_infinity(log.xreplace(point), scale, positive):
                 where = listed(relation(x, "=", value) for x, value in point.items())
                 words = {"function": objective.notation.function, "unknown": scale, "end": 0}
                 return no_maximum(sp.oo, "maximum.unbounded_at", point=where, **words)
@@ -42,7 +41,7 @@ def _centres(log: sp.Expr, x: sp.Symbol, scale: sp.Symbol) -> list[sp.Expr]:
     return sorted(x - form / form.diff(x) for form in forms)
 
 
-def _explodes(log: sp.Expr, scale: sp.Symbol, positive: Ranges) -> bool:
+def _tends_to_infinity(log: sp.Expr, scale: sp.Symbol, positive: Ranges) -> bool:
     terms = sp.Add.make_args(split_logarithms(log, positive))
     try:
         return sp.Add(*(limit_at(term, scale, sp.S.Zero, 1, Ranges()) for term in terms)) is sp.oo

@@ -1,4 +1,4 @@
-"""The least total of absolute residuals that are linear in several unknowns: it is reached where enough vanish."""
+"""Least absolute deviations in several unknowns: the optimum is at a vertex, where enough residuals vanish."""
 
 from itertools import combinations
 from math import comb
@@ -12,8 +12,7 @@ from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.estimation.maxima.quadratic import linear_row
 from symprob.exact.constants import is_positive
 from symprob.exact.numbers import from_flint
-
-_MOST_VERTICES = 5000
+from symprob.thresholds.estimation import MOST_VERTICES
 
 
 def vertex_maximum(objective: Objective) -> Maximum | None:
@@ -24,14 +23,13 @@ def vertex_maximum(objective: Objective) -> Maximum | None:
     rest, moving = objective.log.as_independent(*unknowns, as_Add=True)
     terms = [term.as_independent(*unknowns, as_Add=False) for term in sp.Add.make_args(sp.expand_mul(moving, False))]
     scale = terms[0][0]
-    if objective.ranges.sign(scale) != -1 or not all(
-        isinstance(f, sp.Abs) and is_positive(c / scale) for c, f in terms
-    ):
+    all_moduli = all(isinstance(f, sp.Abs) and is_positive(c / scale) for c, f in terms)
+    if not all_moduli or objective.ranges.sign(scale) != -1:
         return None
     rows = [linear_row(c / scale * modulus.args[0], unknowns) for c, modulus in terms]
-    if comb(len(rows), size) > _MOST_VERTICES or not all(entry.is_Rational for row in rows for entry in row):
+    if comb(len(rows), size) > MOST_VERTICES or not all(entry.is_Rational for row in rows for entry in row):
         return None
-    totals = _totals([[fmpq(entry.p, entry.q) for entry in row] for row in rows], size)
+    totals = _totals_at_vertices([[fmpq(entry.p, entry.q) for entry in row] for row in rows], size)
     least = min(totals.values(), default=sp.oo)
     best = sorted(point for point, total in totals.items() if total == least)
     if len(best) not in (1, 2):
@@ -43,14 +41,11 @@ def vertex_maximum(objective: Objective) -> Maximum | None:
         peak = Peak(line, {x: sp.Interval(low, high)})
     found = [objective.notation.estimates(dict(zip(unknowns, point, strict=True))) for point in best]
     words = {"unknowns": listed(unknowns), "size": size, "count": len(totals), "least": least}
-    return Maximum(
-        (peak,),
-        lambda: rest + scale * least,
-        lambda: [step("maximum.vertex" if len(best) == 1 else "maximum.vertices", *found, **words)],
-    )
+    rule = "maximum.vertex" if len(best) == 1 else "maximum.vertices"
+    return Maximum((peak,), lambda: rest + scale * least, lambda: [step(rule, *found, **words)])
 
 
-def _totals(rows: list[list[fmpq]], size: int) -> dict[tuple[sp.Rational, ...], sp.Rational]:
+def _totals_at_vertices(rows: list[list[fmpq]], size: int) -> dict[tuple[sp.Rational, ...], sp.Rational]:
     """The sum of the forms' moduli at each point that the vanishing of some of them fixes."""
     totals, forms = {}, fmpq_mat(rows)
     for chosen in combinations(rows, size):

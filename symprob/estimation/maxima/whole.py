@@ -10,61 +10,60 @@ from symprob.derivation.steps import Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.branching import own_range
 from symprob.estimation.maxima.cells import Cell, cells, span
-from symprob.estimation.maxima.line import Candidate, highest, value_at, verdict
+from symprob.estimation.maxima.line import Candidate, value_at, verdict
 from symprob.estimation.maxima.line_steps import brief, derivative_steps, trends
-from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible, no_maximum
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible, no_maximum, no_method
 from symprob.estimation.maxima.runs import Run, runs
+from symprob.exact.argmax import argmax
 from symprob.exact.constants import ceiling, floor, is_infinite
 from symprob.exact.factors import cancelled
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import substituted
 from symprob.exact.roots import sign_chart
 from symprob.exact.roots.deciding import Undecided, exceeds
+from symprob.thresholds.estimation import HIGHEST_RATIO_POWER, MOST_INTEGERS_TRIED, MOST_ROWS_SHOWN
 
-_MOST_LISTED = 400
-_HIGHEST_POWER = 200
 _COUNTING = (sp.binomial, sp.factorial, sp.gamma, sp.RisingFactorial)
 
 
 def over_integers(objective: Objective, *, search: bool = True) -> Maximum:
-    """By the ratio of neighbouring values if it crosses 1 once, else from the function of a real unknown."""
+    """The maximum over an integer, which is worked on as a real symbol of the same name."""
     (k,) = objective.unknowns
     x = sp.Symbol(k.name, real=True)
     arguments = tuple(x if symbol == k else symbol for symbol in objective.notation.arguments)
     real = replace(objective, domain=(*objective.domain, *own_range(k))).within(objective.ranges, {k: x})
     real = replace(real, unknowns=(x,), is_density=False, notation=replace(objective.notation, arguments=arguments))
-    found = cells(real.log, x, real.domain, real.ranges)
+    found = _maximum_at_integers(real, search)
+    return replace(found, peaks=tuple(Peak({k: peak.values[x]}) for peak in found.peaks))
+
+
+def _maximum_at_integers(real: Objective, search: bool) -> Maximum:
+    """By the ratio L(k)/L(k - 1) if it crosses 1 once; else by the derivative; else by trying each integer."""
+    found = cells(real.log, real.unknowns[0], real.domain, real.ranges)
     if not found:
-        return impossible(objective.notation)
+        return impossible(real.notation)
     low = ceiling(found[0].low) if found[0].is_point else floor(found[0].low) + 1
     high = floor(found[-1].high) if found[-1].is_point else ceiling(found[-1].high) - 1
     plain = len({cell.formula for cell in found}) == 1 and span(found) is not None
     counting = plain and real.log.has(*_COUNTING) and exceeds(high, low, real.ranges)
-    if counting and (maximum := _by_ratio(real, found[0].formula, low, high)) is not None:
-        return _renamed(maximum, x, k)
+    if counting and (maximum := _maximum_by_ratio(real, found[0].formula, low, high)):
+        return maximum
     try:
-        return _renamed(_among(real, runs(real, search=search)), x, k)
-    except Undecided:
-        raise
-    except Unsolved:
-        if not (high - low).is_Integer or high - low > _MOST_LISTED:
+        return _best_integers(real, runs(real, search=search))
+    except Unsolved as error:
+        if isinstance(error, Undecided) or not (high - low).is_Integer or high - low > MOST_INTEGERS_TRIED:
             raise
     points = [(cell, low + offset) for offset in range(high - low + 1) for cell in found]
-    listing = [Run(n, n, cell.formula) for cell, n in points if _holds(cell, n, real)]
-    return _renamed(_among(real, listing), x, k)
+    return _best_integers(real, [Run(n, n, cell.formula) for cell, n in points if _contains(cell, n, real)])
 
 
-def _renamed(maximum: Maximum, x: sp.Symbol, k: sp.Symbol) -> Maximum:
-    return replace(maximum, peaks=tuple(Peak({k: peak.values[x]}) for peak in maximum.peaks))
-
-
-def _holds(cell: Cell, point: sp.Expr, objective: Objective) -> bool:
+def _contains(cell: Cell, point: sp.Expr, objective: Objective) -> bool:
     if cell.is_point:
         return bool(cell.low == point)
     return exceeds(point, cell.low, objective.ranges) and exceeds(cell.high, point, objective.ranges)
 
 
-def _ratio(formula: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
+def _ratio_of_neighbours(formula: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
     """The function at x over the function at x - 1, if that is rational."""
     ratio, linear = sp.S.One, sp.S.Zero
     for term in sp.Add.make_args(formula):
@@ -72,7 +71,7 @@ def _ratio(formula: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
         if not isinstance(function, sp.log):
             linear += term
             continue
-        if not (times.is_Integer and abs(times) <= _HIGHEST_POWER):
+        if not (times.is_Integer and abs(times) <= HIGHEST_RATIO_POWER):
             return None
         base = function.args[0]
         ratio *= sp.gammasimp((base / base.xreplace({x: x - 1})).rewrite(sp.gamma)) ** times
@@ -81,28 +80,28 @@ def _ratio(formula: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
     return cancelled(ratio) if not slope.has(x) and ratio.is_rational_function(x) else None
 
 
-def _by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high: sp.Expr) -> Maximum | None:
+def _maximum_by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high: sp.Expr) -> Maximum | None:
     (x,), ranges, notation = objective.unknowns, objective.ranges, objective.notation
     formula = split_logarithms(formula, objective.inside)
     # A base that can be zero, as the chance of a binomial law can, leaves no ratio.
     for log in sorted(formula.atoms(sp.log), key=sp.default_sort_key):
         if not log.has(x) and not exceeds(log.args[0], sp.S.Zero, ranges):
             return None
-    if (ratio := _ratio(formula, x)) is None:
+    if (ratio := _ratio_of_neighbours(formula, x)) is None:
         return None
     chart = sign_chart(ratio - 1, x, low, high + 1, ranges)
     if chart.poles or chart.signs not in ((1, -1), (1,), (-1,)):
         return None
-    crossing = chart.points[0] if chart.points else high if chart.signs == (1,) else low
+    higher_end = high if chart.signs == (1,) else low
+    crossing = chart.points[0] if chart.points else higher_end
     if is_infinite(crossing):
         return no_maximum(sp.nan, "maximum.rises_forever", function=notation.function, unknown=x, end=crossing)
     tie = bool(chart.points) and not exceeds(crossing, floor(crossing), ranges)
     best = [crossing - 1, crossing] if tie else [floor(crossing)]
 
     def working() -> Iterator[Step]:
-        now, before = (
-            applied(notation.function, *(n if a == x else a for a in notation.arguments)) for n in (x, x - 1)
-        )
+        now = applied(notation.function, *notation.arguments)
+        before = applied(notation.function, *(x - 1 if a == x else a for a in notation.arguments))
         yield step("maximum.ratio", chain(quotient(now, before), notation.show(ratio)), unknown=x)
         rules = {(1, -1): "maximum.ratio_tie" if tie else "maximum.ratio_crosses", (1,): "maximum.ratio_above"}
         result = listed(notation.estimates({x: n}) for n in best)
@@ -112,13 +111,13 @@ def _by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high: sp.Exp
     return Maximum(tuple(Peak({x: n}) for n in best), lambda: substituted(formula, {x: best[0]}), working)
 
 
-def _among(objective: Objective, found: Sequence[Run]) -> Maximum:
-    """The best of the integers at the higher end of each run."""
+def _best_integers(objective: Objective, found: Sequence[Run]) -> Maximum:
+    """The best of the integers that lie nearest the higher end of each monotone interval."""
     (x,), ranges, notation = objective.unknowns, objective.ranges, objective.notation
     contenders = []
     for place, run in enumerate(found):
         if not run.is_point and run.sign == 0:
-            raise Unsolved("maximum.no_method", function=notation.function)
+            raise no_method(notation)
         end = run.high if run.sign > 0 else run.low
         if is_infinite(end):
             contenders.append(Candidate(run, x, ranges, -run.sign, attained=False))
@@ -128,7 +127,7 @@ def _among(objective: Objective, found: Sequence[Run]) -> Maximum:
         if run.is_point:
             neighbours = [(side, found[place + side]) for side in (-1, 1) if 0 <= place + side < len(found)]
             lower = any(
-                r.sign == side and r.formula == run.formula and _holds(r, end + side, objective)
+                r.sign == side and r.formula == run.formula and _contains(r, end + side, objective)
                 for side, r in neighbours
             )
             point = end if whole and not lower else None
@@ -136,12 +135,12 @@ def _among(objective: Objective, found: Sequence[Run]) -> Maximum:
             point = None
         else:
             point = ceiling(end) - 1 if run.sign > 0 else floor(end) + 1
-        held = point is not None and _holds(run, point, objective)
+        held = point is not None and _contains(run, point, objective)
         if held and (height := value_at(run.formula, x, point, ranges)) is not -sp.oo:
             contenders.append(Candidate(Run(point, point, height), x, ranges))
     if not contenders:
         return impossible(objective.notation)
-    best = highest(contenders)
+    best = argmax(contenders, Candidate.compare_height)
     if (failure := verdict(best, objective)) is not None:
         return failure
     peaks = tuple(Peak({x: candidate.point}) for candidate in best if candidate.attained)
@@ -151,7 +150,8 @@ def _among(objective: Objective, found: Sequence[Run]) -> Maximum:
             yield from derivative_steps(objective, found)
             yield step("maximum.as_real", trends(stretches, x, notation), unknown=x)
         if len(contenders) > 1:
-            rows = [(c.point, brief(c.height, notation, 12)) for c in (contenders if len(contenders) <= 12 else best)]
+            shown = contenders if len(contenders) <= MOST_ROWS_SHOWN else best
+            rows = [(candidate.point, brief(candidate.height, notation, digits=12)) for candidate in shown]
             yield step("maximum.compare_integers", grid((x, notation.head), rows), function=notation.function)
         result = listed(notation.estimates(peak.values) for peak in peaks)
         yield step("maximum.highest" if len(peaks) == 1 else "maximum.tie", result, function=notation.function)
