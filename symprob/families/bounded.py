@@ -10,8 +10,7 @@ from symprob.exact.special import beta_function
 from symprob.exact.tails import IncompleteBeta
 from symprob.families.custom import UniformOn
 from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter, any_large, expression_of
-
-_HIGHEST_DEGREE = 6
+from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
 
 
 class Uniform(Family):
@@ -46,8 +45,10 @@ class Uniform(Family):
         return (self.b - self.a) ** 2 / 12
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        ends = scale * self.a + shift, scale * self.b + shift
-        return Uniform.of(*ends) if is_positive(scale) else Uniform.of(*ends[::-1]) if is_negative(scale) else None
+        start, end = scale * self.a + shift, scale * self.b + shift
+        if is_positive(scale):
+            return Uniform.of(start, end)
+        return Uniform.of(end, start) if is_negative(scale) else None
 
 
 class Triangular(Family):
@@ -58,16 +59,15 @@ class Triangular(Family):
     b = Parameter()
 
     def joint_requirement(self) -> sp.Basic:
-        return all_of(
-            [compare(self.a, "<=", self.mode), compare(self.mode, "<=", self.b), compare(self.a, "<", self.b)]
-        )
+        a, mode, b = self.parameters
+        return all_of([compare(a, "<=", mode), compare(mode, "<=", b), compare(a, "<", b)])
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return self.a, self.b
 
     def density(self, x: sp.Expr) -> sp.Expr:
         rising, falling = (x - self.a) / (self.mode - self.a), (self.b - x) / (self.b - self.mode)
-        before = sp.true if self.mode == self.b else sp.false if self.mode == self.a else compare(x, "<", self.mode)
+        before = sp.S(self.mode == self.b) if self.mode in self.bounds() else compare(x, "<", self.mode)
         return 2 * Choice(before, rising, falling) / (self.b - self.a)
 
     def mean(self) -> sp.Expr:
@@ -99,7 +99,7 @@ class Beta(Family):
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
         if self.a == 1 and self.b != 1 and not self.is_large():
             return 1 - (1 - level) ** (1 / self.b)
-        polynomial = self.a.is_Integer and self.b.is_Integer and int(self.a + self.b) - 1 <= _HIGHEST_DEGREE
+        polynomial = self.a.is_Integer and self.b.is_Integer and int(self.a + self.b) - 1 <= HIGHEST_QUANTILE_DEGREE
         elementary = polynomial or 1 in self.parameters or self.a == self.b == sp.S.Half
         return None if elementary and not self.is_large() else IncompleteBeta.inverse(self.a, self.b, level)
 

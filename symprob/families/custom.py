@@ -9,15 +9,15 @@ from symprob.derivation.formula import Formula, applied
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of, is_condition, substituted
 from symprob.exact.numbers import Label
-from symprob.families.distribution import Distribution, expression_of
+from symprob.families.distribution import Distribution, as_point, components_of, expression_of
 
 
 class ByFormula(Distribution, public=False):
-    """A formula in local variables, and the condition that they satisfy."""
+    """A law given by a `formula` in its own `variables`, on the `region` where some conditions hold."""
 
     def __init__(self, variables: Any, formula: Any, *support: Any) -> None:
         named = expression_of(variables)
-        names = tuple(named) if isinstance(named, sp.Tuple) else (named,)
+        names = components_of(named)
         body, conditions = expression_of(formula), [expression_of(part) for part in support]
         wellformed = isinstance(body, sp.Expr) and not body.has(Label) and all(map(is_condition, conditions))
         if not wellformed or not all(name.is_Symbol for name in names) or len(set(names)) < len(names):
@@ -35,8 +35,7 @@ class ByFormula(Distribution, public=False):
 
     def write(self) -> Formula:
         support = [] if self.region is sp.true else [self.region]
-        point = self.variables if self.dimension > 1 else self.variables[0]
-        return applied(type(self).__name__, point, self.formula, *support)
+        return applied(type(self).__name__, as_point(self.variables), self.formula, *support)
 
     @property
     def dimension(self) -> int:
@@ -48,7 +47,7 @@ class ByFormula(Distribution, public=False):
 
     def at(self, expression: sp.Basic, x: sp.Basic) -> sp.Basic:
         """An expression in the local variables, at a point."""
-        return substituted(expression, dict(zip(self.variables, x if isinstance(x, sp.Tuple) else [x], strict=True)))
+        return substituted(expression, dict(zip(self.variables, components_of(x), strict=True)))
 
     def support(self, x: sp.Basic) -> sp.Basic:
         return self.at(self.region, x)

@@ -4,17 +4,23 @@ import sympy as sp
 
 from symprob.exact.constants import maximum, minimum
 from symprob.exact.logic import all_of, compare
+from symprob.exact.special import finite_if
 from symprob.exact.tails import IncompleteBeta, UpperGamma
 from symprob.exact.unexpanded import unexpanded_power
 from symprob.exact.urn_tails import BetaBinomialTail, HypergeometricTail
 from symprob.families.distribution import NONNEGATIVE, POSITIVE, PROBABILITY, Distribution, Family, Parameter
+from symprob.thresholds.families import MOST_EXPANDED_TRIALS
 
 _ZERO, _ONE = sp.S.Zero, sp.S.One
-_MOST_TRIALS = 100
 
 
 class DiscreteFamily(Family, public=False):
+    """A named distribution on the integers; on 0, 1, 2, ... unless it states other bounds."""
+
     discrete = True
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return _ZERO, sp.oo
 
 
 class Bernoulli(DiscreteFamily):
@@ -139,7 +145,7 @@ class Geometric(DiscreteFamily):
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         ratio = (1 - self.p) * sp.exp(t)
-        return sp.Piecewise((self.p * sp.exp(t) / (1 - ratio), compare(ratio, "<", 1)), (sp.oo, True))
+        return finite_if(compare(ratio, "<", 1), self.p * sp.exp(t) / (1 - ratio))
 
 
 class NegativeBinomial(DiscreteFamily):
@@ -148,9 +154,6 @@ class NegativeBinomial(DiscreteFamily):
     convention = "families.negative_binomial"
     r = Parameter(POSITIVE)
     p = Parameter(sp.Interval.Lopen(0, 1))
-
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _ZERO, sp.oo
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return sp.binomial(x + self.r - 1, x) * self.p**self.r * (1 - self.p) ** x
@@ -166,7 +169,7 @@ class NegativeBinomial(DiscreteFamily):
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         ratio = (1 - self.p) * sp.exp(t)
-        return sp.Piecewise(((self.p / (1 - ratio)) ** self.r, compare(ratio, "<", 1)), (sp.oo, True))
+        return finite_if(compare(ratio, "<", 1), (self.p / (1 - ratio)) ** self.r)
 
     def plus(self, other: Distribution) -> Distribution | None:
         alike = isinstance(other, NegativeBinomial) and other.p == self.p
@@ -177,9 +180,6 @@ class Poisson(DiscreteFamily):
     """The count of events that occur at a given rate."""
 
     rate = Parameter(NONNEGATIVE)
-
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _ZERO, sp.oo
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate**x, sp.exp(-self.rate), 1 / sp.factorial(x)
@@ -252,7 +252,7 @@ class BetaBinomial(DiscreteFamily):
         return BetaBinomialTail(*self.parameters, x) if x.is_Integer else None
 
     def is_large(self) -> bool:
-        return self.n.is_Integer and int(self.n) > _MOST_TRIALS
+        return self.n.is_Integer and int(self.n) > MOST_EXPANDED_TRIALS
 
     def mean(self) -> sp.Expr:
         return self.n * self.a / (self.a + self.b)

@@ -1,7 +1,7 @@
-"""What every distribution states about itself."""
+"""The base classes: what any distribution states about itself, and how a named family declares its parameters."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -13,12 +13,12 @@ from symprob.errors import Invalid
 from symprob.exact.constants import is_below, is_not_real
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.numbers import Label, exact
+from symprob.thresholds.families import LARGEST_EXPANDED_SHAPE
 
 Outcomes = list[tuple[sp.Basic, sp.Expr]]
 Keywords = Mapping[str, tuple[str, Callable[[sp.Expr], sp.Expr] | None]]
 
 FAMILIES: dict[str, type["Distribution"]] = {}
-_LARGEST_SHAPE = 12
 
 
 def expression_of(value: Any) -> sp.Basic:
@@ -30,16 +30,23 @@ def expression_of(value: Any) -> sp.Basic:
     return value.expression if hasattr(value, "expression") else exact(value)
 
 
+def as_point(components: Sequence[sp.Basic]) -> sp.Basic:
+    """A point as `density` and `support` take it: one value, or a `Tuple` of several."""
+    return sp.Tuple(*components) if len(components) > 1 else components[0]
+
+
+def components_of(point: sp.Basic) -> tuple[sp.Basic, ...]:
+    return tuple(point) if isinstance(point, sp.Tuple) else (point,)
+
+
 def is_real_term(value: sp.Basic) -> bool:
     """Whether a parameter can be a real number: it is no label, event or list."""
-    if not isinstance(value, sp.Expr) or isinstance(value, Label):
-        return False
-    return not is_not_real(value)
+    return isinstance(value, sp.Expr) and not isinstance(value, Label) and not is_not_real(value)
 
 
 def any_large(*shapes: sp.Expr) -> bool:
     """Whether one of these powers in a density is a number too large to integrate term by term."""
-    return any(shape.is_number and is_below(_LARGEST_SHAPE, shape) for shape in shapes)
+    return any(shape.is_number and is_below(LARGEST_EXPANDED_SHAPE, shape) for shape in shapes)
 
 
 class Distribution:
@@ -101,10 +108,11 @@ class Distribution:
         return self.with_parameters(tuple(substituted(parameter, values) for parameter in self.parameters))
 
     def with_parameters(self, parameters: tuple[sp.Basic, ...]) -> Self:
+        """A copy with other parameters, unchecked, and with nothing cached from the old ones."""
         law = copy.copy(self)
-        law.__dict__ = {
-            k: v for k, v in vars(self).items() if not isinstance(getattr(type(self), k, 0), cached_property)
-        }
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(law, name)
         law.parameters = parameters
         law.written = law.write()
         return law
@@ -217,13 +225,10 @@ class Parameter:
         return self if law is None else law.parameters[self.position]
 
     def condition(self, value: sp.Expr) -> sp.Basic:
-        domain = self.domain
-        return all_of(
-            [
-                compare(domain.start, "<" if domain.left_open else "<=", value),
-                compare(value, "<" if domain.right_open else "<=", domain.end),
-            ]
-        )
+        """That the value lies in the parameter's domain."""
+        above = compare(self.domain.start, "<" if self.domain.left_open else "<=", value)
+        below = compare(value, "<" if self.domain.right_open else "<=", self.domain.end)
+        return all_of([above, below])
 
 
 PROBABILITY = sp.Interval(0, 1)
@@ -237,39 +242,41 @@ class Family(Distribution, public=False):
     declared: ClassVar[tuple[Parameter, ...]] = ()
     keywords: ClassVar[Keywords] = {}
     """Other ways to give a parameter: the keyword, the parameter that it fixes, and how."""
+    spelt: dict[str, sp.Basic]
+    """The values that were given by keywords such as `variance`, before they were converted."""
 
     def __init__(self, *values: Any, **named: Any) -> None:
         family, names = type(self).__name__, [parameter.name for parameter in self.declared]
         given = dict(zip(names, map(expression_of, values), strict=False))
-        self.spelt: dict[str, sp.Basic] = {}
+        self.spelt = {}
         for keyword, value in named.items():
             name, convert = self.keywords.get(keyword, (keyword, None))
             if name not in names or name in given:
-                raise self._usage()
+                raise self._usage_error()
             given[name] = expression_of(value)
             if convert:
-                self._check(keyword, Parameter(POSITIVE), given[name])
+                self._check_parameter(keyword, Parameter(POSITIVE), given[name])
                 self.spelt[keyword] = given[name]
                 given[name] = convert(given[name])
         if len(values) > len(names) or len(given) < len(names):
-            raise self._usage()
+            raise self._usage_error()
         self.parameters = tuple(given[name] for name in names)
         keyworded = [relation(Name(keyword), "=", value) for keyword, value in named.items()]
         self.written = applied(family, *values, *keyworded)
         for parameter, value in zip(self.declared, self.parameters, strict=True):
-            self._check(parameter.name, parameter, value)
+            self._check_parameter(parameter.name, parameter, value)
         if self.joint_requirement() is sp.false:
             general = self.with_parameters(tuple(map(sp.Symbol, names)))
             raise Invalid("families.broken", law=self.written, condition=general.joint_requirement())
 
-    def _usage(self) -> Invalid:
+    def _usage_error(self) -> Invalid:
         forms = [", ".join(parameter.name for parameter in self.declared)]
         for keyword, (name, convert) in self.keywords.items():
             if convert:
                 forms.append(", ".join(f"{keyword} = ..." if p.name == name else p.name for p in self.declared))
         return Invalid("families.usage", forms="; ".join(f"{type(self).__name__}({form})" for form in forms))
 
-    def _check(self, name: str, parameter: Parameter, value: sp.Basic) -> None:
+    def _check_parameter(self, name: str, parameter: Parameter, value: sp.Basic) -> None:
         words = {"family": type(self).__name__, "name": name, "value": show(value)}
         if not is_real_term(value):
             raise Invalid("families.not_a_number", **words)

@@ -18,18 +18,19 @@ _HALF = sp.S.Half
 # These quantiles are a squared normal one and a logarithm.
 _ELEMENTARY_SHAPES = _HALF, 1
 _HIGHEST_ROOT = 4
-_HALF_LINE = sp.S.Zero, sp.oo
 
 
-class Exponential(Family):
+class OnPositiveReals(Family, public=False):
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return sp.S.Zero, sp.oo
+
+
+class Exponential(OnPositiveReals):
     """A waiting time, by its rate or with `mean=`."""
 
     convention = "families.exponential"
     keywords: ClassVar[Keywords] = {"mean": ("rate", lambda mean: 1 / mean)}
     rate = Parameter(POSITIVE)
-
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _HALF_LINE
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate, sp.exp(-self.rate * x)
@@ -56,7 +57,7 @@ class Exponential(Family):
         return Exponential.of(self.rate / scale) if shift == 0 and is_positive(scale) else None
 
 
-class Gamma(Family):
+class Gamma(OnPositiveReals):
     """The gamma distribution, with `rate=` or `scale=`."""
 
     convention = "families.gamma"
@@ -71,9 +72,6 @@ class Gamma(Family):
 
     def write(self) -> Formula:
         return applied("Gamma", self.shape, relation(Name("rate"), "=", self.rate))
-
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _HALF_LINE
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate**self.shape, 1 / sp.gamma(self.shape), x ** (self.shape - 1), sp.exp(-self.rate * x)
@@ -100,38 +98,40 @@ class Gamma(Family):
         return finite_if(compare(t, "<", self.rate), (self.rate / (self.rate - t)) ** self.shape)
 
     def plus(self, other: Distribution) -> Distribution | None:
-        same = Gamma.of(1, other.rate) if isinstance(other, Exponential) else other
-        same = Gamma.of(same.k / 2, _HALF) if isinstance(same, ChiSquared) else same
-        return (
-            Gamma.of(self.shape + same.shape, self.rate) if isinstance(same, Gamma) and same.rate == self.rate else None
-        )
+        if isinstance(other, Exponential):
+            other = Gamma.of(1, other.rate)
+        elif isinstance(other, ChiSquared):
+            other = other._as_gamma
+        alike = isinstance(other, Gamma) and other.rate == self.rate
+        return Gamma.of(self.shape + other.parameters[0], self.rate) if alike else None
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
         return Gamma.of(self.shape, self.rate / scale) if shift == 0 and is_positive(scale) else None
 
 
-class ChiSquared(Family):
+class ChiSquared(OnPositiveReals):
     """The sum of the squares of k independent standard normal variables."""
 
     k = Parameter(POSITIVE)
 
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _HALF_LINE
+    @property
+    def _as_gamma(self) -> Gamma:
+        return Gamma.of(self.k / 2, _HALF)
 
     def density(self, x: sp.Expr) -> sp.Expr:
-        return Gamma.of(self.k / 2, _HALF).density(x)
+        return self._as_gamma.density(x)
 
     def named_cdf(self, x: sp.Expr) -> sp.Expr:
-        return Gamma.of(self.k / 2, _HALF).named_cdf(x)
+        return self._as_gamma.named_cdf(x)
 
     def is_large(self) -> bool:
         return any_large(self.k / 2)
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
-        return Gamma.of(self.k / 2, _HALF).quantile(level)
+        return self._as_gamma.quantile(level)
 
     def entropy(self) -> sp.Expr:
-        return Gamma.of(self.k / 2, _HALF).entropy()
+        return self._as_gamma.entropy()
 
     def mean(self) -> sp.Expr:
         return self.k
@@ -143,25 +143,18 @@ class ChiSquared(Family):
         return finite_if(compare(t, "<", _HALF), (1 - 2 * t) ** (-self.k / 2))
 
     def plus(self, other: Distribution) -> Distribution | None:
-        return (
-            ChiSquared.of(self.k + other.k)
-            if isinstance(other, ChiSquared)
-            else Gamma.of(self.k / 2, _HALF).plus(other)
-        )
+        return ChiSquared.of(self.k + other.k) if isinstance(other, ChiSquared) else self._as_gamma.plus(other)
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Gamma.of(self.k / 2, _HALF).affine(scale, shift)
+        return self._as_gamma.affine(scale, shift)
 
 
-class InverseGamma(Family):
+class InverseGamma(OnPositiveReals):
     """The reciprocal of a gamma variable whose rate is this scale."""
 
     convention = "families.inverse_gamma"
     shape = Parameter(POSITIVE)
     scale = Parameter(POSITIVE)
-
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _HALF_LINE
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return self.scale**self.shape * x ** (-self.shape - 1) * sp.exp(-self.scale / x) / sp.gamma(self.shape)
@@ -187,15 +180,12 @@ class InverseGamma(Family):
         return sp.Piecewise((spread, compare(self.shape, ">", 2)), (sp.oo, compare(self.shape, ">", 1)), (sp.nan, True))
 
 
-class LogNormal(Family):
+class LogNormal(OnPositiveReals):
     """The exponential of a normal variable with mean mu and standard deviation sigma."""
 
     convention = "families.lognormal"
     mu = Parameter()
     sigma = Parameter(POSITIVE)
-
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _HALF_LINE
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return 1 / x, *Normal.of(self.mu, self.sigma).factors(sp.log(x))
@@ -213,14 +203,11 @@ class LogNormal(Family):
         return (sp.exp(self.sigma**2) - 1) * sp.exp(2 * self.mu + self.sigma**2)
 
 
-class FRatio(Family):
+class FRatio(OnPositiveReals):
     """The F distribution with d1 and d2 degrees of freedom."""
 
     d1 = Parameter(POSITIVE)
     d2 = Parameter(POSITIVE)
-
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _HALF_LINE
 
     def density(self, x: sp.Expr) -> sp.Expr:
         a, b, ratio = self.d1 / 2, self.d2 / 2, self.d1 / self.d2
@@ -278,13 +265,10 @@ class Pareto(Family):
         return sp.Piecewise((spread, compare(self.shape, ">", 2)), (sp.oo, compare(self.shape, ">", 1)), (sp.nan, True))
 
 
-class Rayleigh(Family):
+class Rayleigh(OnPositiveReals):
     """The length of a pair of independent centred normal variables."""
 
     sigma = Parameter(POSITIVE)
-
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _HALF_LINE
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return x, 1 / self.sigma**2, sp.exp(-(x**2) / (2 * self.sigma**2))
@@ -302,20 +286,16 @@ class Rayleigh(Family):
         return (4 - sp.pi) * self.sigma**2 / 2
 
 
-class Weibull(Family):
+class Weibull(OnPositiveReals):
     """A lifetime whose hazard is a power of its age."""
 
     convention = "families.weibull"
     shape = Parameter(POSITIVE)
     scale = Parameter(POSITIVE)
 
-    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return _HALF_LINE
-
     def density(self, x: sp.Expr) -> sp.Expr:
-        return (
-            self.shape / self.scale * (x / self.scale) ** (self.shape - 1) * sp.exp(-((x / self.scale) ** self.shape))
-        )
+        age = x / self.scale
+        return self.shape / self.scale * age ** (self.shape - 1) * sp.exp(-(age**self.shape))
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return 1 - sp.exp(-((x / self.scale) ** self.shape))

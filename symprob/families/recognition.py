@@ -39,19 +39,20 @@ def recognised(
     """
     span = Span(x, sp.S(low), sp.S(high), ranges.without(x).assuming(compare(low, "<=", high)))
     try:
-        candidates = _masses(kernel, span) if x.is_integer else _densities(kernel, span)
-        laws = [_tidied(law, span.ranges) for law in candidates]
+        candidates = _mass_candidates(kernel, span) if x.is_integer else _density_candidates(kernel, span)
+        laws = [_with_tidy_parameters(law, span.ranges) for law in candidates]
     except (Undecided, Unsolved):
         return None
     laws.sort(key=lambda law: type(law) is not prefer)
-    return next((law for law in laws if _fits(law, kernel, span)), None)
+    return next((law for law in laws if _is_proportional(law, kernel, span)), None)
 
 
-def _tidied(law: Family, ranges: Ranges) -> Family:
+def _with_tidy_parameters(law: Family, ranges: Ranges) -> Family:
     return law.with_parameters(tuple(tidy(parameter, ranges) for parameter in law.parameters))
 
 
-def _fits(law: Family, kernel: sp.Expr, span: Span) -> bool:
+def _is_proportional(law: Family, kernel: sp.Expr, span: Span) -> bool:
+    """Whether the law is valid, has the span as its support, and has a multiple of the kernel as its density."""
     ranges, x = span.ranges, span.x
     if any(p.has(sp.nan, sp.zoo, sp.I, sp.oo, -sp.oo) for p in law.parameters) or not ranges.holds(law.requirement()):
         return False
@@ -60,7 +61,9 @@ def _fits(law: Family, kernel: sp.Expr, span: Span) -> bool:
         return False
     if law.discrete:
         whole = all(part.is_integer for part in law.whole_parameters())
-        return whole and (span.high == span.low or cancelled(_ratio(law.density(x), x) / _ratio(kernel, x)) == 1)
+        return whole and (
+            span.high == span.low or cancelled(_term_ratio(law.density(x), x) / _term_ratio(kernel, x)) == 1
+        )
     quotient = kernel / law.density(x)
     if not quotient.has(sp.Abs, sp.Piecewise):
         return _is_constant(quotient, span)
@@ -77,60 +80,63 @@ def _is_constant(function: sp.Expr, span: Span) -> bool:
     return not cancelled(kernel.function).has(span.x)
 
 
-def _densities(body: sp.Expr, span: Span) -> Iterator[Family]:
+def _density_candidates(body: sp.Expr, span: Span) -> Iterator[Family]:
+    """The continuous laws that a density proportional to the body might be."""
     x, (low, high) = span.x, span.ends
     corners = [node for node in body.atoms(sp.Abs) if node.has(x)]
     if corners:
-        line, rate = coefficients(corners[0].args[0], x, 1), body.xreplace({corners[0]: x}).diff(x)
-        if line and line[1] != 0:
-            rate = cancelled(-rate / body.xreplace({corners[0]: x}))
-            yield from [] if rate.has(x) else [whole_line.Laplace.of(-line[0] / line[1], 1 / (rate * abs(line[1])))]
+        line, decay = coefficients(corners[0].args[0], x, 1), body.xreplace({corners[0]: x})
+        if line and line[1] != 0 and not (rate := cancelled(-decay.diff(x) / decay)).has(x):
+            yield whole_line.Laplace.of(-line[0] / line[1], 1 / (rate * abs(line[1])))
         return
-    kernel = kernel_of(body if body.is_rational_function(x) or not body.has(sp.Add) else _product(body, x), span)
+    if body.has(sp.Add) and not body.is_rational_function(x):
+        body = sp.Mul(*(cancelled(f) if f.is_Add and degree(f, x) is None else f for f in sp.Mul.make_args(body)))
+    kernel = kernel_of(body, span)
     if not (is_infinite(low) or is_infinite(high)):
-        yield from [] if kernel.function.has(x) else [bounded.Uniform.of(low, high)]
+        if not kernel.function.has(x):
+            yield bounded.Uniform.of(low, high)
         if len(kernel.powers) == 1 and set(kernel.powers.values()) == {1} and span.ends != (0, 1):
             yield from (bounded.Triangular.of(low, mode, high) for mode in span.ends)
     elif is_infinite(high) and not is_infinite(low) and low != 0 and x in kernel.powers:
         yield half_line.Pareto.of(low, -kernel.powers[x] - 1)
-    yield from _by_shape(kernel, span)
+    yield from _by_standard_integral(kernel, span)
     yield from _by_logarithm(kernel, span)
 
 
-def _product(body: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    """The body with what its terms have in common taken out."""
-    return sp.Mul(*(cancelled(f) if f.is_Add and degree(f, x) is None else f for f in sp.Mul.make_args(body)))
-
-
-def _by_shape(kernel: Kernel, span: Span) -> Iterator[Family]:
+def _by_standard_integral(kernel: Kernel, span: Span) -> Iterator[Family]:
+    """The families whose densities have the kernel's standard integral: beta, gamma, normal or Student's."""
     shape = shape_of(kernel, span)
     if shape is None or any(shape.slopes.values()):
         return
     if shape.name == "beta":
         yield bounded.Beta.of(shape["a"], shape["b"])
     elif shape.name == "gamma":
-        yield from [half_line.Exponential.of(shape["r"])] if shape["a"] == 1 else []
+        if shape["a"] == 1:
+            yield half_line.Exponential.of(shape["r"])
         if shape["r"] == _HALF and (2 * shape["a"]).is_integer:
             yield half_line.ChiSquared.of(2 * shape["a"])
         yield half_line.Gamma.of(shape["a"], shape["r"])
     elif shape.name == "power_gamma":
-        yield from [half_line.InverseGamma.of(-shape["a"], shape["r"])] if shape["k"] == -1 else []
-        yield from [half_line.Rayleigh.of(1 / sp.sqrt(2 * shape["r"]))] if shape["k"] == 2 else []
+        if shape["k"] == -1:
+            yield half_line.InverseGamma.of(-shape["a"], shape["r"])
+        if shape["k"] == 2:
+            yield half_line.Rayleigh.of(1 / sp.sqrt(2 * shape["r"]))
         yield half_line.Weibull.of(shape["k"], shape["r"] ** (-1 / shape["k"]))
     elif shape.name == "beta_prime":
         yield half_line.FRatio.of(2 * shape["a"], 2 * (shape["n"] - shape["a"]))
     elif shape.name == "normal":
         yield whole_line.Normal.of(shape["m"], sp.sqrt(tidy(1 / (2 * shape["r"]), span.ranges)))
     elif shape.name == "student":
-        yield from [whole_line.Cauchy.of(shape["m"], sp.sqrt(shape["c"] / shape["d"]))] if shape["n"] == 1 else []
+        if shape["n"] == 1:
+            yield whole_line.Cauchy.of(shape["m"], sp.sqrt(shape["c"] / shape["d"]))
         yield whole_line.StudentT.of(2 * shape["n"] - 1)
 
 
 def _by_logarithm(kernel: Kernel, span: Span) -> Iterator[Family]:
-    """The families that are standard in log x or in an exponential of x."""
+    """The log-normal law, from a kernel that is normal in log x; the logistic, from a sum of exponentials."""
     x, logarithm = span.x, sp.log(span.x)
-    if kernel.exponent.has(logarithm) and x in (powers := {x: sp.S.Zero} | kernel.powers):
-        exponent = kernel.exponent.xreplace({logarithm: x}) + (powers[x] + 1) * x
+    if kernel.exponent.has(logarithm):
+        exponent = kernel.exponent.xreplace({logarithm: x}) + (kernel.powers.get(x, 0) + 1) * x
         if square := completed_square(exponent, x):
             yield half_line.LogNormal.of(square[1], sp.sqrt(tidy(-1 / (2 * square[0]), span.ranges)))
     for base in kernel.powers:
@@ -142,7 +148,7 @@ def _by_logarithm(kernel: Kernel, span: Span) -> Iterator[Family]:
                 yield whole_line.Logistic.of((sp.expand_log(sp.log(b / a)) - line[0]) / line[1], side / line[1])
 
 
-def _ratio(mass: sp.Expr, k: sp.Symbol) -> sp.Expr:
+def _term_ratio(mass: sp.Expr, k: sp.Symbol) -> sp.Expr:
     """The quotient of the mass at k + 1 and at k, which is a rational function for every discrete family."""
     ratio = sp.S.One
     for factor in sp.Mul.make_args(mass):
@@ -158,9 +164,10 @@ def _ratio(mass: sp.Expr, k: sp.Symbol) -> sp.Expr:
     return cancelled(ratio)
 
 
-def _masses(kernel: sp.Expr, span: Span) -> Iterator[Family]:
+def _mass_candidates(kernel: sp.Expr, span: Span) -> Iterator[Family]:
+    """The discrete laws that a mass proportional to the kernel might be, from the ratio of its successive terms."""
     k, (low, high) = span.x, span.ends
-    ratio = _ratio(kernel, k)
+    ratio = _term_ratio(kernel, k)
     if ratio == 1:
         yield from (discrete.Die.of(high), discrete.DiscreteUniform.of(low, high))
     if not ratio.is_rational_function(k):
@@ -172,9 +179,10 @@ def _masses(kernel: sp.Expr, span: Span) -> Iterator[Family]:
         if (line := coefficients(base, k, 1)) is None:
             return
         constant *= (line[1] if base.has(k) else base) ** power
-        (above if power > 0 else below).extend([line[0] / line[1]] * abs(int(power)) if base.has(k) else [])
+        if base.has(k):
+            (above if power > 0 else below).extend([line[0] / line[1]] * abs(int(power)))
     if is_infinite(high):
-        yield from [discrete.Geometric.of(1 - constant)] if low == 1 else [discrete.Poisson.of(constant)]
+        yield discrete.Geometric.of(1 - constant) if low == 1 else discrete.Poisson.of(constant)
         yield from (discrete.NegativeBinomial.of(start, 1 - constant) for start in above)
         return
     odds = ratio.xreplace({k: 0}) / high

@@ -12,19 +12,20 @@ from symprob.errors import Invalid
 from symprob.exact.constants import is_negative
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, substituted
 from symprob.exact.numbers import Label
-from symprob.families.distribution import Distribution, Outcomes, expression_of, is_real_term
+from symprob.families.distribution import Distribution, Outcomes, components_of, expression_of, is_real_term
+from symprob.thresholds.families import MOST_ENTRIES_SHOWN
 
 
-def _equal(x: sp.Basic, value: sp.Basic) -> sp.Basic:
+def _same_point(x: sp.Basic, value: sp.Basic) -> sp.Basic:
     pairs = zip(x, value, strict=True) if isinstance(value, sp.Tuple) else [(x, value)]
     return all_of(compare(a, "==", b) for a, b in pairs)
 
 
-def _entries(pairs: Iterable[tuple[Any, Any]]) -> Formula:
-    return listed(abridged((relation(value, ":", weight) for value, weight in pairs), 12), "{}")
+def _written_entries(pairs: Iterable[tuple[Any, Any]]) -> Formula:
+    return listed(abridged((relation(value, ":", weight) for value, weight in pairs), MOST_ENTRIES_SHOWN), "{}")
 
 
-def _weighted(entries: Any) -> list[tuple[Any, Any]] | None:
+def _weighted_pairs(entries: Any) -> list[tuple[Any, Any]] | None:
     """The values with their weights; None if only values are given."""
     if isinstance(entries, Mapping):
         return list(entries.items())
@@ -33,7 +34,7 @@ def _weighted(entries: Any) -> list[tuple[Any, Any]] | None:
     return None
 
 
-def _paired(values: list[Any], weights: list[Any]) -> list[tuple[Any, Any]]:
+def _zipped_with_weights(values: list[Any], weights: list[Any]) -> list[tuple[Any, Any]]:
     if len(values) != len(weights):
         raise Invalid("model.lengths", first=len(values), second=len(weights))
     return list(zip(values, weights, strict=True))
@@ -58,7 +59,7 @@ def takes_only_labels(expression: sp.Basic) -> bool:
 
 
 class Listing(Distribution, public=False):
-    """Values, each with a weight."""
+    """A discrete law that lists its values, each with a weight: a probability in a table, a count in an urn."""
 
     discrete = True
 
@@ -71,6 +72,7 @@ class Listing(Distribution, public=False):
         return self.parameters[1]
 
     def column(self, position: int) -> list[sp.Basic]:
+        """The listed values of one component of a joint law."""
         return [value[position] if isinstance(value, sp.Tuple) else value for value in self.values]
 
     def is_integer(self, position: int = 0) -> bool:
@@ -88,14 +90,18 @@ class Table(Listing):
     """
 
     def __init__(self, entries: Mapping[Any, Any] | Iterable[Any], probabilities: Iterable[Any] | None = None) -> None:
-        pairs = _weighted(entries) if probabilities is None else _paired(list(entries), list(probabilities))
+        pairs = (
+            _weighted_pairs(entries)
+            if probabilities is None
+            else _zipped_with_weights(list(entries), list(probabilities))
+        )
         weighted = pairs is not None
         if pairs is not None:
-            self.written = _entries(pairs)
+            self.written = _written_entries(pairs)
         else:
             items = sorted(entries, key=str) if isinstance(entries, set | frozenset) else list(entries)
             pairs = [(item, sp.Rational(1, len(items))) for item in items]
-            self.written = listed(abridged(items, 12), "{}")
+            self.written = listed(abridged(items, MOST_ENTRIES_SHOWN), "{}")
         merged: dict[sp.Basic, sp.Expr] = {}
         for key, chance in pairs:
             value, weight = expression_of(key), expression_of(chance)
@@ -111,7 +117,7 @@ class Table(Listing):
             raise Invalid("families.total", total=total)
 
     def write(self) -> Formula:
-        return _entries(zip(self.values, self.weights, strict=True))
+        return _written_entries(zip(self.values, self.weights, strict=True))
 
     @property
     def dimension(self) -> int:
@@ -121,10 +127,10 @@ class Table(Listing):
         return all_of(compare(weight, ">=", 0) for weight in self.weights)
 
     def support(self, x: sp.Basic) -> sp.Basic:
-        return any_of(_equal(x, value) for value in self.values)
+        return any_of(_same_point(x, value) for value in self.values)
 
     def density(self, x: sp.Basic) -> sp.Expr:
-        return sp.Add(*(Choice(_equal(x, value), weight, 0) for value, weight in self.outcomes()))
+        return sp.Add(*(Choice(_same_point(x, value), weight, 0) for value, weight in self.outcomes()))
 
     def outcomes(self) -> Outcomes:
         return list(zip(self.values, self.weights, strict=True))
@@ -136,11 +142,11 @@ class Draw(Listing):
     It is the joint law of the variables declared with it; `outcomes` are those of any one draw.
     """
 
-    _urns: tuple["Draw", ...] = ()
+    _urns: tuple["Draw", ...] = ()  # Those that `unless` chose between, each of which must hold enough items.
 
     def __init__(self, urn: Mapping[Any, Any] | Iterable[Any]) -> None:
-        if (pairs := _weighted(urn)) is not None:
-            self.written = applied("Draw", _entries(pairs))
+        if (pairs := _weighted_pairs(urn)) is not None:
+            self.written = applied("Draw", _written_entries(pairs))
         else:
             items = list(urn)
             pairs = list(Counter(map(expression_of, items)).items())
@@ -181,7 +187,7 @@ class Draw(Listing):
         return law
 
     def write(self) -> Formula:
-        return applied("Draw", _entries(zip(self.values, self.weights, strict=True)))
+        return applied("Draw", _written_entries(zip(self.values, self.weights, strict=True)))
 
     @property
     def dimension(self) -> int:
@@ -194,22 +200,18 @@ class Draw(Listing):
         return tuple(self.weights)
 
     def support(self, x: sp.Basic) -> sp.Basic:
-        return all_of(any_of(_equal(term, value) for value in self.values) for term in _terms(x))
+        return all_of(any_of(_same_point(term, value) for value in self.values) for term in components_of(x))
 
     def density(self, x: sp.Basic) -> sp.Expr:
-        terms, chance = _terms(x), sp.S.One
+        terms, chance = components_of(x), sp.S.One
         for place, term in enumerate(terms):
-            held = sp.Add(*(Choice(_equal(term, v), n, 0) for v, n in zip(self.values, self.weights, strict=True)))
-            taken = sp.Add(*(Choice(_equal(term, earlier), 1, 0) for earlier in terms[:place]))
+            held = sp.Add(*(Choice(_same_point(term, v), n, 0) for v, n in zip(self.values, self.weights, strict=True)))
+            taken = sp.Add(*(Choice(_same_point(term, earlier), 1, 0) for earlier in terms[:place]))
             chance *= (held - taken) / (self.size - place)
         return chance
 
     def outcomes(self) -> Outcomes:
         return [(value, count / self.size) for value, count in zip(self.values, self.weights, strict=True)]
-
-
-def _terms(x: sp.Basic) -> tuple[sp.Basic, ...]:
-    return tuple(x) if isinstance(x, sp.Tuple) else (x,)
 
 
 class Switch(Distribution, public=False):
@@ -276,9 +278,6 @@ class Switch(Distribution, public=False):
 
     def density(self, x: sp.Basic) -> sp.Expr:
         return Choice(self.condition, self.then.density(x), self.otherwise.density(x))
-
-    def outcomes(self) -> None:
-        return None
 
 
 def law_of(value: Any) -> Distribution:

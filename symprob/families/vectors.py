@@ -24,7 +24,7 @@ class Vector(Distribution, public=False):
     complaint: ClassVar[str]
     """The sentence that says what its parameters must be."""
 
-    def _declare(self, wellformed: bool, usage: str, *parameters: sp.Basic) -> None:
+    def _set_parameters(self, wellformed: bool, usage: str, *parameters: sp.Basic) -> None:
         if not wellformed:
             raise Invalid("families.usage", forms=usage)
         self.parameters = parameters
@@ -46,7 +46,7 @@ class Multinomial(Vector):
 
     def __init__(self, n: Any, chances: Any) -> None:
         n, chances = expression_of(n), expression_of(chances)
-        self._declare(_is_vector(chances) and is_real_term(n), "Multinomial(n, [p, q, ...])", n, chances)
+        self._set_parameters(_is_vector(chances) and is_real_term(n), "Multinomial(n, [p, q, ...])", n, chances)
         if compare(total := sp.Add(*chances), "==", 1) is sp.false:
             raise Invalid("families.total", total=total)
 
@@ -72,6 +72,7 @@ class Multinomial(Vector):
     def outcomes(self) -> Outcomes | None:
         if not self.n.is_Integer:
             return None
+        # Stars and bars: the counts are the gaps between the bars.
         places = int(self.n) + self.dimension - 1
         splits = (pairwise((-1, *bars, places)) for bars in combinations(range(places), self.dimension - 1))
         points = [sp.Tuple(*(right - left - 1 for left, right in split)) for split in splits]
@@ -89,7 +90,7 @@ class Dirichlet(Vector):
 
     def __init__(self, weights: Any) -> None:
         weights = expression_of(weights)
-        self._declare(_is_vector(weights), "Dirichlet([a, b, ...])", weights)
+        self._set_parameters(_is_vector(weights), "Dirichlet([a, b, ...])", weights)
 
     def write(self) -> Formula:
         return applied("Dirichlet", listed(self.weights, "[]"))
@@ -124,7 +125,7 @@ class MultivariateNormal(Vector):
         rows = expression_of(covariance.tolist() if hasattr(covariance, "tolist") else covariance)
         square = _is_vector(means) and isinstance(rows, sp.Tuple) and len(rows) == len(means)
         square = square and all(_is_vector(row) and len(row) == len(rows) for row in rows)
-        self._declare(square, "MultivariateNormal([m1, m2], [[v1, c], [c, v2]])", means, rows)
+        self._set_parameters(square, "MultivariateNormal([m1, m2], [[v1, c], [c, v2]])", means, rows)
 
     def write(self) -> Formula:
         rows = Matrix(tuple(map(shown, self.parameters[1])))
@@ -135,15 +136,19 @@ class MultivariateNormal(Vector):
         return len(self.parameters[0])
 
     def requirement(self) -> sp.Basic:
+        """Sylvester's criterion for a positive definite matrix."""
         matrix = self.covariance
         if not matrix.is_symmetric():
             return sp.false
-        minors = [compare(sp.factor(matrix[:k, :k].det()), ">", 0) for k in range(1, self.dimension + 1)]
+        conditions = [compare(sp.factor(matrix[:k, :k].det()), ">", 0) for k in range(1, self.dimension + 1)]
         # The minors imply that a correlation lies between -1 and 1, but signs are proved from plain bounds.
-        pairs = ((i, j) for i in range(self.dimension) for j in range(i) if matrix[i, i] * matrix[j, j] != 0)
-        squares = ((matrix[i, j] ** 2 / (matrix[i, i] * matrix[j, j])).as_coeff_Mul() for i, j in pairs)
-        bounds = [(rest.base, 1 / sp.sqrt(scale)) for scale, rest in squares if scale > 0 and _is_square(rest)]
-        return all_of([*(compare(r, *end) for r, most in bounds for end in ((">", -most), ("<", most))), *minors])
+        for i, j in combinations(range(self.dimension), 2):
+            if (variances := matrix[i, i] * matrix[j, j]) != 0:
+                scale, square = (matrix[i, j] ** 2 / variances).as_coeff_Mul()
+                if scale > 0 and square.is_Pow and square.exp == 2:
+                    most = 1 / sp.sqrt(scale)
+                    conditions += [compare(square.base, ">", -most), compare(square.base, "<", most)]
+        return all_of(conditions)
 
     def support(self, x: sp.Basic) -> sp.Basic:
         return sp.true
@@ -155,7 +160,3 @@ class MultivariateNormal(Vector):
 
     def marginal(self, position: int) -> Distribution:
         return Normal.of(self.means[position], sp.sqrt(self.covariance[position, position]))
-
-
-def _is_square(value: sp.Expr) -> bool:
-    return bool(value.is_Pow and value.exp == 2)

@@ -47,11 +47,9 @@ class Normal(Family):
         return sp.exp(self.mu * t + self.sigma**2 * t**2 / 2)
 
     def plus(self, other: Distribution) -> Distribution | None:
-        return (
-            Normal.of(self.mu + other.mu, sp.sqrt(self.sigma**2 + other.sigma**2))
-            if isinstance(other, Normal)
-            else None
-        )
+        if not isinstance(other, Normal):
+            return None
+        return Normal.of(self.mu + other.mu, sp.sqrt(self.sigma**2 + other.sigma**2))
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
         return Normal.of(scale * self.mu + shift, absolute(scale) * self.sigma)
@@ -82,16 +80,22 @@ class StudentT(Family):
         return sp.Piecewise((0, compare(self.k, ">", 1)), (sp.nan, True))
 
     def variance(self) -> sp.Expr:
-        return sp.Piecewise(
-            (self.k / (self.k - 2), compare(self.k, ">", 2)), (sp.oo, compare(self.k, ">", 1)), (sp.nan, True)
-        )
+        spread = self.k / (self.k - 2)
+        return sp.Piecewise((spread, compare(self.k, ">", 2)), (sp.oo, compare(self.k, ">", 1)), (sp.nan, True))
 
 
-class Cauchy(Family):
-    """The Cauchy distribution, which has no mean."""
+class SymmetricLocationScale(Family, public=False):
+    """The laws of `location + scale * Z`, for one Z that is symmetric about 0."""
 
     location = Parameter()
     scale = Parameter(POSITIVE)
+
+    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
+        return self.of(scale * self.location + shift, absolute(scale) * self.scale)
+
+
+class Cauchy(SymmetricLocationScale):
+    """The Cauchy distribution, which has no mean."""
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return self.scale / (sp.pi * (self.scale**2 + (x - self.location) ** 2))
@@ -113,15 +117,9 @@ class Cauchy(Family):
             Cauchy.of(self.location + other.location, self.scale + other.scale) if isinstance(other, Cauchy) else None
         )
 
-    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Cauchy.of(scale * self.location + shift, absolute(scale) * self.scale)
 
-
-class Laplace(Family):
+class Laplace(SymmetricLocationScale):
     """The double exponential distribution."""
-
-    location = Parameter()
-    scale = Parameter(POSITIVE)
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return sp.exp(-absolute(x - self.location) / self.scale) / (2 * self.scale)
@@ -147,19 +145,12 @@ class Laplace(Family):
         return 2 * self.scale**2
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
-        return finite_if(
-            compare(absolute(t) * self.scale, "<", 1), sp.exp(self.location * t) / (1 - self.scale**2 * t**2)
-        )
-
-    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Laplace.of(scale * self.location + shift, absolute(scale) * self.scale)
+        converges = compare(absolute(t) * self.scale, "<", 1)
+        return finite_if(converges, sp.exp(self.location * t) / (1 - self.scale**2 * t**2))
 
 
-class Logistic(Family):
+class Logistic(SymmetricLocationScale):
     """The distribution whose distribution function is the logistic curve."""
-
-    location = Parameter()
-    scale = Parameter(POSITIVE)
 
     def density(self, x: sp.Expr) -> sp.Expr:
         odds = sp.exp(-(x - self.location) / self.scale)
@@ -182,6 +173,3 @@ class Logistic(Family):
 
     def variance(self) -> sp.Expr:
         return (sp.pi * self.scale) ** 2 / 3
-
-    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return Logistic.of(scale * self.location + shift, absolute(scale) * self.scale)

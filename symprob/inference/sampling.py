@@ -1,4 +1,4 @@
-"""A sample of a function of a variable, as a sample from that function's own law, with its atoms marked."""
+"""Samples of a function g(X), restated as samples of a new variable that has the distribution of g(X)."""
 
 from dataclasses import replace
 
@@ -15,17 +15,17 @@ from symprob.model.variables import draw
 
 
 def with_own_laws(candidate: Candidate) -> Candidate:
-    """The candidate in which every sample is of a variable itself."""
+    """The candidate in which every sample is of a variable itself, and knows which values are atoms of its law."""
     problem = candidate.problem
     if all(sample.function is None and not isinstance(sample.variable.law, CDF) for sample in problem.samples):
         return candidate
-    found = [_with_own_law(sample, Problem(ranges=problem.ranges)) for sample in problem.samples]
-    marked = [_with_atoms(each.value, problem.ranges) for each in found]
+    found = [_as_sample_of_variable(sample, Problem(ranges=problem.ranges)) for sample in problem.samples]
+    marked = [_with_atoms_marked(each.value, problem.ranges) for each in found]
     problem = replace(problem, samples=tuple(each.value for each in marked))
     return replace(candidate, problem=problem, working=(*candidate.working, *found, *marked))
 
 
-def _with_own_law(sample: Sample, problem: Problem) -> Derived[Sample]:
+def _as_sample_of_variable(sample: Sample, problem: Problem) -> Derived[Sample]:
     if sample.function is None:
         return Derived(sample)
     law = dispatch.distribution(problem, (sample.function,))
@@ -34,8 +34,8 @@ def _with_own_law(sample: Sample, problem: Problem) -> Derived[Sample]:
     return Derived(own, lambda: [law, step("model.function_sample", relation(variable, "~", law.value))])
 
 
-def _with_atoms(sample: Sample, ranges: Ranges) -> Derived[Sample]:
-    """The atoms are fixed before any parameter gets a value, so that all likelihoods are against one measure."""
+def _with_atoms_marked(sample: Sample, ranges: Ranges) -> Derived[Sample]:
+    """The sample with its law's jumps, fixed before any parameter so that all likelihoods are against one measure."""
     variable, law = sample.variable, sample.variable.law
     if not isinstance(law, CDF) or not (atoms := fixed_atoms(law, ranges)):
         return Derived(sample)

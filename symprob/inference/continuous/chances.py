@@ -1,4 +1,4 @@
-"""Probabilities: differences of a distribution function where a family has one, and integrals elsewhere."""
+"""Probabilities in continuous models: by a distribution function, by the conditioning ratio, or by integration."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,7 +14,7 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, compare, indicator, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import Limits, cells, merged
-from symprob.exact.regions.iterated import Term, integrate
+from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.jumps import stretches
 from symprob.exact.regions.pieces import Piece, total
 from symprob.exact.tails import Quantile
@@ -28,6 +28,7 @@ from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.stages import case_by_case, total_steps
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import against_density, explained
+from symprob.inference.question_contents import has_evidence, symbols_used
 from symprob.model.facts import Unknown
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
@@ -36,14 +37,15 @@ from symprob.model.variables import variables_in
 def total_mass(law: ByFormula, ranges: Ranges) -> Derived[sp.Expr]:
     """The integral of a user's formula over its support, whether or not that is 1."""
     parts = drawn(Part(sp.S.One, (), (), sp.Tuple()), law, law.variables, ranges)
-    found = total([term for p in parts for term in integrate(p.weight, p.region, p.variables, ranges)], ranges)
+    found = total([term for part in parts for term in part.integral(ranges)], ranges)
     return Derived(found.value, lambda: total_steps(found, Name("I"), "continuous.total_mass"))
 
 
 def by_integral(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
-    found = weighed(problem, [event], lambda part, ranges, _: part.within(part.values[0], ranges), points)
+    """The integral of the joint density over the event. It needs a joint law, and raises `Unsolved` without one."""
+    found = weighed(problem, [event], lambda part, ranges, _: part.where(part.values[0], ranges), points)
     rule = "continuous.probability" if problem.condition is sp.true else "continuous.conditional_probability"
-    if not found.integral.total.pieces or not any(piece.terms for piece in found.integral.total.pieces):
+    if not any(piece.terms for piece in found.integral.total.pieces):
         rule = "continuous.null"
 
     def working() -> Iterator[Step]:
@@ -54,22 +56,23 @@ def by_integral(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Sy
 
 
 def by_ratio(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr] | None:
-    """The definition of conditional probability, for evidence with no equation in a continuous variable."""
+    """P(A | B) = P(A, B) / P(B). It needs a condition with no equation in a continuous variable, and no sample."""
     condition, before = problem.condition, problem.unconditioned
-    if condition is sp.true or any(not v.law.discrete for v in variables_in(*condition.atoms(sp.Eq))):
+    equated = variables_in(*condition.atoms(sp.Eq))
+    if condition is sp.true or problem.samples or not all(variable.law.discrete for variable in equated):
         return None
     evidence = dispatch.probability(before, condition)
     if evidence.value == 0:
         raise Undefined("inference.impossible", condition=problem.show(condition))
     both = dispatch.probability(before, all_of([event, condition]))
-    split = [(case, *pair) for case, pair in cases(sp.Tuple(both.value, evidence.value), problem.ranges) if pair[1]]
-    terms = [Term(case, above, divisor=below) for case, above, below in split]
-    value = total(terms, problem.ranges, points, domain=[(case, below) for case, _, below in split]).value
+    split = cases(sp.Tuple(both.value, evidence.value), problem.ranges)
+    terms = [Term(case, above, divisor=below) for case, (above, below) in split if below]
+    value = total(terms, problem.ranges, points, domain=[(term.conditions, term.divisor) for term in terms]).value
 
     def last() -> Step:
         joined = Logic("comma", (problem.show(event), problem.show(condition)))
         formula = before.head("P", joined) / before.head("P", condition)
-        numbers = [] if len(split) > 1 else [quotient(*split[0][1:])]
+        numbers = [] if len(terms) > 1 else [quotient(terms[0].value, terms[0].divisor)]
         return step("continuous.ratio", chain(head, formula, *numbers, value))
 
     return Derived(value, lambda: [evidence, both, last()])
@@ -78,27 +81,26 @@ def by_ratio(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbo
 def by_family(
     problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol, inverted: bool = False
 ) -> Derived[sp.Expr] | None:
-    """An event about one variable is some intervals, over which its distribution function rises.
+    """F(b) − F(a) over the intervals of an event. It needs one variable, whose stated cdf has no jump, and no evidence.
 
     If the result is to be `inverted`, it is kept in the functions whose inverses have names.
     """
-    variable, *others = problem.variables(event)
-    law = variable.law
-    if others or problem.condition is not sp.true or event.has(sp.floor, sp.ceiling, sp.Mod):
+    variables = problem.variables(event)
+    if len(variables) != 1 or has_evidence(problem) or event.has(sp.floor, sp.ceiling, sp.Mod):
         return None
+    variable, law = variables[0], variables[0].law
     cdf = law.named_cdf if _needs_named_tail(law, event, inverted or event.has(Unknown)) else law.cdf
     if cdf == law.cdf and not _has_smooth_cdf(law, problem.ranges):
         return None
     terms = []
-    x = letter(
-        variable.stem, variable.index, {s.name for s in (*event.free_symbols, *law.free_symbols) if s != variable}
-    )
+    taken = {symbol.name for symbol in symbols_used(problem, [event]) if symbol != variable}
+    x = letter(variable.stem, variable.index, taken)
     whole = Part(sp.S.One, Limits(x, *law.bounds()).relations, (x,), sp.Tuple())
-    for part in whole.within(substituted(event, {variable: x}), problem.ranges):
+    for part in whole.where(substituted(event, {variable: x}), problem.ranges):
         for cell in merged(list(cells(part.region, [x], problem.ranges))):
             inside = problem.ranges.assuming(*cell.conditions)
             _, low, high = cell.limits[0]
-            rise = _height(law, cdf, high, inside) - _height(law, cdf, low, inside)
+            rise = _cdf_at_limit(law, cdf, high, inside) - _cdf_at_limit(law, cdf, low, inside)
             terms += [Term((*cell.conditions, *more), value, cell.limits) for more, value in cases(rise, inside)]
     if not terms:
         return Derived(sp.S.Zero, lambda: [step("continuous.null", chain(head, 0), event=problem.show(event))])
@@ -108,10 +110,10 @@ def by_family(
         if points and event == compare(variable, "<=", points[0]) and not isinstance(law, Normal):
             yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
             return
-        lines = [(piece, chain(head, *_rises(law, piece))) for piece in found.pieces if piece.terms]
+        lines = [(piece, chain(head, *_cdf_differences(law, piece))) for piece in found.pieces if piece.terms]
         reason = partial(step, "continuous.rise", variable=variable)
         if isinstance(law, Normal):
-            reason = partial(step, "continuous.standardise", variable=variable, score=_score(law, variable))
+            reason = partial(step, "continuous.standardise", variable=variable, score=_standard_score(law, variable))
         elif isinstance(law, Family):
             formula = problem.ranges.assuming(*whole.region).refined(cdf(x))
             yield step("continuous.family_cdf", chain(applied("F", x), formula), law=law)
@@ -141,7 +143,8 @@ def _has_smooth_cdf(law: Distribution, ranges: Ranges) -> bool:
     return not law.discrete and type(law).cdf is not Distribution.cdf
 
 
-def _height(law: Distribution, cdf: Callable[[sp.Expr], sp.Expr | None], x: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _cdf_at_limit(law: Distribution, cdf: Callable[[sp.Expr], sp.Expr | None], x: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """F(x), which is 0 or 1 at the ends of the support, where its formula may have no value."""
     low, high = law.bounds()
     for end, height in ((low, sp.S.Zero), (high, sp.S.One)):
         if x == end or (not is_infinite(x) and ranges.holds(compare(x, "==", end))):
@@ -149,12 +152,12 @@ def _height(law: Distribution, cdf: Callable[[sp.Expr], sp.Expr | None], x: sp.E
     return cdf(x)
 
 
-def _score(law: Normal, x: sp.Expr) -> Formula:
+def _standard_score(law: Normal, x: sp.Expr) -> Formula:
     centred = show(x) if law.mu == 0 else show(x) - law.mu
     return centred if law.sigma == 1 else centred / law.sigma
 
 
-def _rises(law: Distribution, piece: Piece) -> list[Formula]:
+def _cdf_differences(law: Distribution, piece: Piece) -> list[Formula]:
     """F(b) − F(a) for each interval, with the numbers put in for a normal variable, and the value."""
 
     def line(height: Callable[[sp.Expr], Formula]) -> Formula:
@@ -167,5 +170,8 @@ def _rises(law: Distribution, piece: Piece) -> list[Formula]:
 
     if not isinstance(law, Normal):
         return [line(lambda x: applied("F", x)), show(piece.value)]
-    scores = line(lambda x: function("Phi", _score(law, x))), line(lambda x: function("Phi", (x - law.mu) / law.sigma))
+    scores = (
+        line(lambda x: function("Phi", _standard_score(law, x))),
+        line(lambda x: function("Phi", (x - law.mu) / law.sigma)),
+    )
     return [*scores, show(piece.value)]

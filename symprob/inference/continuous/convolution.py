@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import combinations, islice
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, abridged, applied
+from symprob.derivation.formula import Name, abridged, applied
 from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
@@ -17,53 +16,66 @@ from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.laws import as_law
 from symprob.inference.continuous.naming import defining, letter_for, stand_ins
 from symprob.inference.continuous.splines import Convolved, Spline, spline_of
+from symprob.inference.question_contents import by_substitution
 from symprob.inference.rules.means import each
-from symprob.inference.rules.structure import Reduction, independent_groups, without
+from symprob.inference.rules.structure import Reduction, independent_groups, saying, without
 from symprob.model.problem import Problem
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import Variable, draw, variables_in
+from symprob.thresholds.sums_and_integrals import (
+    FEWEST_REWRITTEN_VARIABLES,
+    FEWEST_SPLINE_TERMS,
+    MOST_EXAMPLES,
+    MOST_PAIRS_TRIED,
+)
 
-_FEWEST_VARIABLES = 3
-_FEWEST_FOR_SPLINES = 4
-_MOST_PAIRS = 10
 
-
-def _candidates(whole: sp.Basic) -> Iterator[tuple[type, Sequence[sp.Expr]]]:
+def _independent_terms(whole: sp.Basic) -> Iterator[tuple[type, Sequence[sp.Expr]]]:
     """Independent terms of one sum or product: a long sum whole, and otherwise two at a time, innermost first."""
     for node in dict.fromkeys(sp.postorder_traversal(whole)):
         if node.is_Relational and isinstance(node.lhs, sp.Expr):
             node = node.lhs - node.rhs
         if node.is_Add or node.is_Mul:
             alone = [group[0] for group in independent_groups(node.args) if len(group) == 1]
-            terms = [term for term in alone if any(not v.law.discrete for v in variables_in(term))]
+            terms = [term for term in alone if _count_continuous(variables_in(term))]
             terms.sort(key=lambda term: variables_in(term)[-1].serial)
-            if node.is_Add and len(terms) >= _FEWEST_FOR_SPLINES:
+            if node.is_Add and len(terms) >= FEWEST_SPLINE_TERMS:
                 yield from ((sp.Add, part) for part in (terms, terms[:-1], terms[1:]) if len(part) > 2)
-            yield from ((node.func, pair) for pair in islice(combinations(terms, 2), _MOST_PAIRS))
+            yield from ((node.func, pair) for pair in islice(combinations(terms, 2), MOST_PAIRS_TRIED))
 
 
 def combined(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    if (size := sum(not variable.law.discrete for variable in problem.variables(*targets))) < _FEWEST_VARIABLES:
+    """A sum or product of independent terms becomes one variable, with their convolved density.
+
+    It needs several continuous variables and no sample; the terms must occur nowhere else, and give a closed form.
+    """
+    size = _count_continuous(problem.variables(*targets))
+    if problem.samples or size < FEWEST_REWRITTEN_VARIABLES:
         return None
-    for operation, terms in _candidates(sp.Tuple(problem.condition, *targets)):
+    for operation, terms in _independent_terms(sp.Tuple(problem.condition, *targets)):
         part, mark = operation(*terms), sp.Dummy(real=True)
-        if len(terms) == 2 and sum(not v.law.discrete for v in problem.unconditioned.variables(part)) == size:
+        # A pair that holds every variable is no simpler than the question.
+        if len(terms) == 2 and _count_continuous(problem.unconditioned.variables(part)) == size:
             continue
+        # The first term is written through the whole, so that the others cancel if they occur only with it.
         scale, core = terms[0].as_coeff_Mul()
         values = {core: (mark - (part - terms[0])) / scale if operation is sp.Add else mark / (part / core)}
         if (restated := without(problem, targets, values, part)) is None:
             continue
-        (place,) = stand_ins(problem, targets, [part], "STWVZUQ")
-        x = letter_for(problem, targets, place[0])
-        if (found := _law(problem.unconditioned, part, terms, x, place[0])) is None:
-            continue
-        (variable,) = draw(found.value, [place])
-        final = without(*restated, {mark: variable})
-        return final and Reduction(*final, partial(_working, defining(problem, variable, part), found))
+        (name,) = stand_ins(problem, targets, [part], "STWVZUQ")
+        x = letter_for(problem, targets, name[0])
+        if found := _law_of_combination(problem.unconditioned, part, terms, x, name[0]):
+            (variable,) = draw(found.value, [name])
+            reason = step("continuous.combined", quantity=defining(problem, variable, part))
+            return by_substitution(*restated, {mark: variable}, saying(reason, found))
     return None
 
 
+def _count_continuous(variables: list[Variable]) -> int:
+    return sum(not variable.law.discrete for variable in variables)
+
+
 def as_one(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """The least expression that holds all of several variables, as one variable with its distribution."""
+    """An expression becomes one variable with its law. It must hold all the targets' variables, two or more."""
     whole, mark = sp.Tuple(*targets), sp.Dummy(real=True)
     nodes = (node for node in sp.postorder_traversal(whole) if isinstance(node, sp.Expr) and variables_in(node)[1:])
     part = next((node for node in nodes if not variables_in(whole.xreplace({node: mark}))), None)
@@ -71,18 +83,14 @@ def as_one(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
         return None
     found = dispatch.distribution(problem, (part,))
     (variable,) = draw(found.value, stand_ins(problem, targets, [part], "STWVZUQ"))
-    working = partial(_working, defining(problem, variable, part), found)
-    return Reduction(problem.unconditioned, tuple(whole.xreplace({part: variable})), working)
+    reason = step("continuous.combined", quantity=defining(problem, variable, part))
+    return Reduction(problem.unconditioned, tuple(whole.xreplace({part: variable})), saying(reason, found))
 
 
-def _working(quantity: Formula, law: Derived[Distribution]) -> list[Step | Derived[object]]:
-    return [step("continuous.combined", quantity=quantity), law]
-
-
-def _law(
+def _law_of_combination(
     problem: Problem, part: sp.Expr, terms: Sequence[sp.Expr], x: sp.Symbol, stem: str
 ) -> Derived[Distribution] | None:
-    """The law of the part, if it has a density in closed form."""
+    """The law of the sum or product, if it has a density in closed form; more than two terms must be splines."""
     if len(terms) == 2:
         found = throughout(problem, [part], [x])
         if found is None or found.value.has(sp.Integral, sp.Sum):
@@ -99,11 +107,9 @@ def _law(
         whole *= spline**count
 
     def working() -> Iterator[Step | Derived[object]]:
-        yield from list(counts)[:3]
-        lines = (
-            chain(applied(name, x), added(abridged(spline.terms(x), 6)))
-            for name, spline in ((Name("f", Name(stem)), whole), (Name("F"), whole.integral()))
-        )
-        yield step("continuous.splines", *lines, count=len(terms))
+        yield from list(counts)[:MOST_EXAMPLES]
+        density = chain(applied(Name("f", Name(stem)), x), added(abridged(whole.terms(x))))
+        cdf = chain(applied(Name("F"), x), added(abridged(whole.integral().terms(x))))
+        yield step("continuous.splines", density, cdf, count=len(terms))
 
     return Derived(Convolved(x, whole), working)

@@ -1,4 +1,4 @@
-"""Densities of any functions of the variables; nan for values of the symbols that give them an atom."""
+"""The density of any functions of the variables, by change of variables; nan for symbols that give them an atom."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,20 +19,19 @@ from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.jumps import approached
 from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
-from symprob.families.custom import CDF
 from symprob.inference import dispatch
 from symprob.inference.continuous.naming import points_for, symbols_used
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.slices import sliced
 from symprob.inference.continuous.weighing import weighed
-from symprob.inference.continuous.working import change_of_variables, explained, weight_head
+from symprob.inference.continuous.working import change_of_variables, density_sentence, explained, weight_head
 from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 
 
 def throughout(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr] | None:
-    """The density, if there is one for every value of the symbols."""
+    """The joint density of any quantities; None unless they have one for every value of the symbols."""
     try:
         found = dispatch.density(problem, tuple(quantities), tuple(points))
     except Undefined as error:
@@ -43,16 +42,16 @@ def throughout(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence
 
 
 def by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr]:
-    """The density as a function, put at the points if they are not plain new symbols."""
+    """The joint density at the points. It needs a joint law, and raises `Undefined` if the quantities have an atom."""
     used = symbols_used(problem, quantities)
     if all(point.is_Symbol and point not in used for point in points) and len(set(points)) == len(points):
-        return _as_function(problem, quantities, points)
+        return _by_change_of_variable(problem, quantities, points)
     symbols = points_for(problem, quantities)
     try:
         general = dispatch.density(problem, tuple(quantities), symbols)
     except Unsolved:
-        return _as_function(problem, quantities, points)
-    value = _at(general.value, dict(zip(symbols, points, strict=True)), problem.ranges)
+        return _by_change_of_variable(problem, quantities, points)
+    value = _density_at(general.value, dict(zip(symbols, points, strict=True)), problem.ranges)
     if value == 0 and len(points) == 1:
         value = _at_open_end(general.value, symbols[0], points[0], problem.ranges)
     if value is sp.nan:
@@ -61,14 +60,15 @@ def by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequenc
     return Derived(value, lambda: [general, step("continuous.at_point", chain(head, value), point=listed(points))])
 
 
-def _at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Ranges) -> sp.Expr:
+def _density_at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Ranges) -> sp.Expr:
+    """The value of a density in pieces at a point, as the limit of its piece from above."""
     rows = []
     for formula, condition in function.args if isinstance(function, sp.Piecewise) else [(function, sp.true)]:
         if (holds := ranges.reduced(substituted(condition, place))) is sp.false:
             continue
         for symbol, point in place.items():
             formula = approached(formula, symbol, point, 1, ranges)
-        rows.append((_at_edge(formula), holds))
+        rows.append((_with_power_of_zero(formula), holds))
         if holds is sp.true:
             break
     return tidy(sp.Piecewise(*rows), ranges)
@@ -79,12 +79,12 @@ def _at_open_end(function: sp.Expr, x: sp.Symbol, point: sp.Expr, ranges: Ranges
     for case, formula in cases(function, ranges, [x]):
         side = ranges.assuming(*case).sign(x - point) if formula != 0 else None
         if side and all(ranges.holds(substituted(closure(edge), {x: point})) for edge in case):
-            return _at_edge(approached(formula, x, point, side, ranges))
+            return _with_power_of_zero(approached(formula, x, point, side, ranges))
     return sp.S.Zero
 
 
-def _at_edge(height: sp.Expr) -> sp.Expr:
-    """A density's value where a power with a symbolic exponent has the base 0."""
+def _with_power_of_zero(height: sp.Expr) -> sp.Expr:
+    """A density's value with a factor 0^a written in cases: 0, 1 or infinity as a is positive, zero or negative."""
     power = next((factor for factor in sp.Mul.make_args(height) if factor.is_Pow and factor.base == 0), None)
     if power is None:
         return height
@@ -92,21 +92,25 @@ def _at_edge(height: sp.Expr) -> sp.Expr:
     return sp.Piecewise((0, compare(power.exp, ">", 0)), (level, compare(power.exp, "==", 0)), (sp.oo, True))
 
 
-def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr]:
+def _by_change_of_variable(
+    problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]
+) -> Derived[sp.Expr]:
+    """Solve quantities = points, multiply by the Jacobian, and integrate out the other variables."""
     shown = listed(map(problem.show, quantities))
     no_density = Undefined("inference.no_density" if len(points) == 1 else "continuous.singular", quantity=shown)
 
     def integrand(whole: Part, ranges: Ranges, choice: int) -> Iterator[Part]:
-        for part in whole.resolved(ranges):
-            flat = _flat(part, ranges)
-            for case in () if flat is None else part.weighs(flat, ranges):
-                if not case and ranges == problem.ranges:
-                    raise no_density
-                yield Part(sp.nan, case, (), part.values)
+        for part in whole.without_branches(ranges):
+            singular = _singular_where(part, ranges)
+            for atom in () if singular is None else part.narrowed(*singular).integral(ranges):
+                if ranges.assuming(*atom.conditions).sign(atom.value) != 0:
+                    if not atom.conditions and ranges == problem.ranges:
+                        raise no_density
+                    yield Part(sp.nan, atom.conditions, (), part.values)
             gaps = [value - point for value, point in zip(part.values, points, strict=True)]
-            found = () if flat == () else sliced(part, gaps, ranges, choice)
-            whole_slices = (inner for inner in found if len(inner.solved) == len(part.solved) + len(gaps))
-            yield from (_from_the_right(inner, points[0]) for inner in whole_slices)
+            for inner in () if singular == () else sliced(part, gaps, ranges, choice):
+                if len(inner.solved) == len(part.solved) + len(gaps):
+                    yield _with_half_open_edges(inner, points[0])
 
     found = weighed(problem, quantities, integrand, [point for point in points if point.is_Symbol], density=True)
     if found.value is sp.nan:
@@ -123,9 +127,7 @@ def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequen
             general = applied("f", *points, condition) / weight_head(problem, max(found.evidence))
             yield from explained(found, problem, head, "continuous.conditional_density", general, quantity=shown)
         elif own and not integrated and len(draws := found.integral.law.draws) == 1:
-            rule = "continuous.joint_density" if len(points) > 1 else "continuous.density"
-            rule = "continuous.derivative" if isinstance(draws[0][0], CDF) else rule
-            yield step(rule, chain(head, found.value), variables=shown)
+            yield step(density_sentence(draws[0][0], len(points)), chain(head, found.value), variables=shown)
         else:
             if own:
                 rule = "continuous.marginal" if integrated else "continuous.own_density"
@@ -136,7 +138,7 @@ def _as_function(problem: Problem, quantities: Sequence[sp.Expr], points: Sequen
     return Derived(found.value, working)
 
 
-def _from_the_right(part: Part, point: sp.Expr) -> Part:
+def _with_half_open_edges(part: Part, point: sp.Expr) -> Part:
     """The part with its edges half open, so that neighbouring terms of a sum do not both count at the point."""
     if not point.is_Symbol or not any(variable.is_integer for variable in part.variables):
         return part
@@ -148,8 +150,8 @@ def _from_the_right(part: Part, point: sp.Expr) -> Part:
     return replace(part, region=tuple(region))
 
 
-def _flat(part: Part, ranges: Ranges) -> Case | None:
-    """The equations under which the values stay on a set of no volume as the continuous variables move, if any."""
+def _singular_where(part: Part, ranges: Ranges) -> Case | None:
+    """The equations on the symbols under which the values' Jacobian matrix loses rank; None if it never does."""
     variables, size = sorted(part.continuous, key=sp.default_sort_key), len(part.values)
     slopes = [[slope_of(value, x) for value in part.values] for x in variables]
     equations = []

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.formula import product as multiplied
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.constants import floor, is_infinite, is_not_real, is_number
@@ -26,31 +26,32 @@ from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
 from symprob.inference.independence import dependent_unless_zero
 from symprob.inference.rules import lettered
+from symprob.inference.rules.structure import saying
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
+from symprob.thresholds.sums_and_integrals import MOST_WITNESSES
 
-_WITNESSES = 6
-_TILTS = (sp.S.Half, sp.Rational(1, 4), sp.Rational(3, 4), sp.Rational(1, 7))
+_FRACTIONS = (sp.S.Half, sp.Rational(1, 4), sp.Rational(3, 4), sp.Rational(1, 7))
 
 
 def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
+    """Whether any quantities or events are independent; None if densities, witnesses and cdfs all fail to tell."""
     for method in (_by_densities, _by_witness, _by_distribution_functions):
-        try:
+        with suppress(Unsolved):
             if found := method(problem, quantities):
                 return found
-        except Unsolved:
-            continue
     return None
 
 
 def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
+    """Whether the joint density is the product of the marginal ones. It needs quantities that have a joint density."""
     if any(is_condition(quantity) or quantity.is_integer for quantity in quantities):
         return None
     points = points_for(problem, quantities)
     if (both := throughout(problem, quantities, points)) is None:
         return None
     margins = [dispatch.density(problem, (q,), (point,)) for q, point in zip(quantities, points, strict=True)]
-    place = _difference(both.value, [margin.value for margin in margins], points, problem.ranges)
+    place = _point_of_difference(both.value, [margin.value for margin in margins], points, problem.ranges)
 
     def heads(at: Sequence[sp.Expr]) -> tuple[Formula, Formula]:
         each = (lettered("f")(problem, q, point) for q, point in zip(quantities, at, strict=True))
@@ -59,17 +60,15 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
     if place is None:
         line = relation(heads(points)[0], "=", heads(points)[1])
         return Derived(sp.true, lambda: [both, *margins, step("continuous.factorises", line)])
-    at, joint_height, product_height = place
-    lines = (chain(head, height) for head, height in zip(heads(at), (joint_height, product_height), strict=True))
-    last = step("continuous.differs", *lines, point=listed(at, "()"))
-    gap = joint_height - product_height
-    return dependent_unless_zero(problem, tuple(quantities), gap, lambda: [both, *margins, last])
+    at, heights = place
+    last = step("continuous.differs", *map(chain, heads(at), heights), point=listed(at, "()"))
+    return dependent_unless_zero(problem, tuple(quantities), heights[0] - heights[1], saying(both, *margins, last))
 
 
-def _difference(
+def _point_of_difference(
     whole: sp.Expr, margins: list[sp.Expr], points: Sequence[sp.Symbol], ranges: Ranges
-) -> tuple[list[sp.Expr], sp.Expr, sp.Expr] | None:
-    """A point inside a cell where the two sides differ, with their values; None if they agree almost everywhere.
+) -> tuple[list[sp.Expr], list[sp.Expr]] | None:
+    """A point where the joint density and the product differ, and their values; None if they agree almost everywhere.
 
     If possible, it is one where they differ for every value of the symbols.
     """
@@ -80,102 +79,112 @@ def _difference(
             continue
         for cell in cells(case, points[::-1], ranges):
             undecided = True
-            for place in () if cell.conditions else (_inside(cell, tilt) for tilt in _TILTS):
-                heights = left.xreplace(place), right.xreplace(place)
+            for place in () if cell.conditions else (_point_inside(cell, fraction) for fraction in _FRACTIONS):
+                heights = [left.xreplace(place), right.xreplace(place)]
                 possible = ranges.signs(heights[0] - heights[1])
                 if 0 not in possible:
-                    return [place[x] for x in points], *heights
+                    return [place[x] for x in points], heights
                 if possible != {0} and not equal(*heights):
-                    doubtful = doubtful or ([place[x] for x in points], *heights)
+                    doubtful = doubtful or ([place[x] for x in points], heights)
     if undecided and not doubtful:
         raise Unsolved("inference.no_method")
     return doubtful
 
 
-def _inside(cell: Cell, tilt: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
-    """A point of the cell, about `tilt` of the way along each of its runs."""
+def _point_inside(cell: Cell, fraction: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
+    """A point of the cell, about `fraction` of the way along each of its runs."""
     place: dict[sp.Symbol, sp.Expr] = {}
     for x, *ends in reversed(cell.limits):
         low, high = (end.xreplace(place) for end in ends)
-        if is_infinite(low) or is_infinite(high):
-            middle = high - 2 * tilt if not is_infinite(high) else 2 * tilt + (0 if is_infinite(low) else low)
+        if is_infinite(high):
+            middle = (0 if is_infinite(low) else low) + 2 * fraction
+        elif is_infinite(low):
+            middle = high - 2 * fraction
         else:
-            middle = low + (high - low) * tilt
+            middle = low + (high - low) * fraction
             middle = between(middle, high) if middle.is_number and not middle.is_Rational else middle
         place[x] = floor(middle) if x.is_integer else middle
     return place
 
 
-def _events(problem: Problem, quantities: Sequence[sp.Basic]) -> Iterator[tuple[sp.Basic, ...]]:
+def _candidate_events(problem: Problem, quantities: Sequence[sp.Basic]) -> Iterator[tuple[sp.Basic, ...]]:
     """Events about each quantity, cut at simple fractions near values that the quantities take together."""
-    parts = joint(problem, *(indicator(q) if is_condition(q) else q for q in quantities)).parts[:_WITNESSES]
-    rows = [row for tilt in _TILTS for part in parts for row in _values_inside(part, tilt, problem.ranges)]
-    for grain in (2, 10, 1000):
+    parts = joint(problem, *(indicator(q) if is_condition(q) else q for q in quantities)).parts[:MOST_WITNESSES]
+    rows = [row for fraction in _FRACTIONS for part in parts for row in _values_inside(part, fraction, problem.ranges)]
+    for denominator in (2, 10, 1000):
         for row in rows:
-            yield tuple(_near(quantity, value, grain) for quantity, value in zip(quantities, row, strict=True))
+            yield tuple(
+                _event_near(quantity, value, denominator) for quantity, value in zip(quantities, row, strict=True)
+            )
 
 
-def _near(quantity: sp.Basic, value: sp.Basic, grain: int) -> sp.Basic:
+def _event_near(quantity: sp.Basic, value: sp.Basic, denominator: int) -> sp.Basic:
     if isinstance(value, Label):
         return compare(quantity, "==", value)
-    return quantity if is_condition(quantity) else compare(quantity, "<=", floor(grain * value) / grain)
+    return quantity if is_condition(quantity) else compare(quantity, "<=", floor(denominator * value) / denominator)
 
 
-def _values_inside(part: Part, tilt: sp.Expr, ranges: Ranges) -> Iterator[sp.Tuple]:
-    for cell in islice(cells(part.region, part.variables[::-1], ranges), _WITNESSES):
-        values = substituted(part.values, _inside(cell, tilt))
+def _values_inside(part: Part, fraction: sp.Expr, ranges: Ranges) -> Iterator[sp.Tuple]:
+    """The values that the quantities take together at some points of a part."""
+    for cell in islice(cells(part.region, part.variables[::-1], ranges), MOST_WITNESSES):
+        values = substituted(part.values, _point_inside(cell, fraction))
         for place in ranges.assuming(*cell.conditions).points(values.free_symbols, 1):
             row = substituted(values, place)
-            yield from [row] if all(isinstance(v, Label) or (is_number(v) and not is_not_real(v)) for v in row) else []
+            if all(isinstance(value, Label) or (is_number(value) and not is_not_real(value)) for value in row):
+                yield row
 
 
 def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
+    """Dependence, from events with P(A, B) ≠ P(A) P(B). It needs a joint law; None if no such events are found."""
     tried = 0
-    for events in dict.fromkeys(_events(problem, quantities)):
+    for events in dict.fromkeys(_candidate_events(problem, quantities)):
         margins = [dispatch.probability(problem, event) for event in events]
         if any(margin.value in (0, 1) for margin in margins):
             continue
         both = dispatch.probability(problem, all_of(events))
         with suppress(Unsolved):
-            return _unequal(problem, quantities, events, both, margins)
-        if (tried := tried + 1) == _WITNESSES:
+            return _dependence_shown_by(problem, quantities, events, both, margins)
+        if (tried := tried + 1) == MOST_WITNESSES:
             break
     return None
 
 
-def _unequal(
+def _dependence_shown_by(
     problem: Problem,
     quantities: Sequence[sp.Basic],
     events: Sequence[sp.Basic],
     both: Derived[sp.Expr],
     margins: list[Derived[sp.Expr]],
 ) -> Derived[sp.Basic]:
-    def last() -> Step:
-        together = problem.head("P", Logic("comma", tuple(map(problem.show, events))))
-        apart = multiplied(problem.head("P", event) for event in events)
-        values = [margin.value for margin in margins]
-        return step(
-            "continuous.witness", chain(together, both.value), chain(apart, multiplied(values), sp.Mul(*values))
-        )
-
-    gap = both.value - sp.Mul(*(margin.value for margin in margins))
-    return dependent_unless_zero(problem, tuple(quantities), gap, lambda: [*margins, both, last()])
+    values = [margin.value for margin in margins]
+    (together, apart), expected = _product_rule_sides(problem, events), sp.Mul(*values)
+    last = step("continuous.witness", chain(together, both.value), chain(apart, multiplied(values), expected))
+    return dependent_unless_zero(problem, tuple(quantities), both.value - expected, saying(*margins, both, last))
 
 
-def _labels(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
+def _product_rule_sides(problem: Problem, events: Sequence[sp.Basic]) -> tuple[Formula, Formula]:
+    """P(A, B) and P(A) P(B), as written."""
+    together = problem.head("P", Logic("comma", tuple(map(problem.show, events))))
+    return together, multiplied(problem.head("P", event) for event in events)
+
+
+def _label_values(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
     """The values of a quantity that takes labels; none for any other."""
     if not quantity.has(Label) and not any(variable.labels for variable in variables_in(quantity)):
         return []
-    values = [part.values[0] for whole in joint(problem, quantity).parts for part in whole.resolved(problem.ranges)]
+    values = [
+        part.values[0] for whole in joint(problem, quantity).parts for part in whole.without_branches(problem.ranges)
+    ]
     return list(dict.fromkeys(values)) if any(isinstance(value, Label) for value in values) else []
 
 
 def _by_distribution_functions(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
+    """Independence, if the joint cdf or mass of any quantities factorises. Only for events does it show dependence."""
     sides = []
     for quantity, x in zip(quantities, points_for(problem, quantities), strict=True):
         if is_condition(quantity):
             sides.append([quantity, negation(quantity)])
-        elif labels := _labels(problem, quantity):
+        elif labels := _label_values(problem, quantity):
             sides.append([compare(quantity, "==", label) for label in labels])
         else:
             whole = sp.Dummy(x.name, integer=True)
@@ -186,9 +195,7 @@ def _by_distribution_functions(problem: Problem, quantities: Sequence[sp.Basic])
         split = cases(sp.Tuple(both.value, *(margin.value for margin in margins)), problem.ranges)
         if not all(equal(left, sp.Mul(*factors)) for _, (left, *factors) in split):
             events_only = all(map(is_condition, quantities))
-            return _unequal(problem, quantities, events, both, margins) if events_only else None
+            return _dependence_shown_by(problem, quantities, events, both, margins) if events_only else None
         worked = worked or [*margins, both]
-    first = [side[0] for side in sides]
-    together = problem.head("P", Logic("comma", tuple(map(problem.show, first))))
-    line = relation(together, "=", multiplied(problem.head("P", event) for event in first))
-    return Derived(sp.true, lambda: [*worked, step("continuous.multiplies", line)])
+    together, apart = _product_rule_sides(problem, [side[0] for side in sides])
+    return Derived(sp.true, saying(*worked, step("continuous.multiplies", relation(together, "=", apart))))

@@ -1,4 +1,4 @@
-"""What the means and covariances of jointly normal variables answer at once."""
+"""Shortcuts for jointly normal variables, from their means and covariances: independence, law, entropy, orthants."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
@@ -15,21 +15,24 @@ from symprob.families.vectors import MultivariateNormal
 from symprob.inference.continuous.normals import Block, block_of, plain
 from symprob.inference.continuous.regression import basis_of, conditioned, law_of, moments
 from symprob.inference.independence import independent_where_zero
+from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.sums_and_integrals import MOST_COVARIANCES_SHOWN
 
 
-def _of_linear(problem: Problem, quantities: Sequence[sp.Basic]) -> Block | None:
-    """The block, if the quantities are linear in it and the condition is only linear equations."""
-    found = conditioned(problem, quantities)
-    if found is None or len(found[2]) < len(conjuncts(problem.condition)):
+def _block_if_linear(problem: Problem, quantities: Sequence[sp.Basic]) -> Block | None:
+    """The normal block given the condition, if that is only linear equations and the quantities are linear in it."""
+    if (before := block_of(problem, *quantities)) is None or (found := conditioned(before, problem)) is None:
         return None
-    return found[1] if all(map(found[1].is_linear, quantities)) else None
+    block, equations = found
+    linear = len(equations) == len(conjuncts(problem.condition)) and all(map(block.is_linear, quantities))
+    return block if linear else None
 
 
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
-    """An entry of the covariance matrix, for two components of one draw of which nothing more is known."""
-    if problem.condition is not sp.true or not isinstance(first, Variable) or first.parents:
+    """An entry of the covariance matrix. It needs two components of one multivariate normal draw, and no evidence."""
+    if has_evidence(problem) or not isinstance(first, Variable) or first.parents:
         return None
     if not isinstance(first.law, MultivariateNormal) or second not in first.siblings:
         return None
@@ -38,8 +41,8 @@ def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.
 
 
 def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
-    """Jointly normal variables are independent exactly when they are uncorrelated."""
-    if (block := _of_linear(problem, quantities)) is None:
+    """Independent exactly if uncorrelated. It needs linear forms in normal variables, given only linear equations."""
+    if (block := _block_if_linear(problem, quantities)) is None:
         return None
     pairs = [(a, b) for place, b in enumerate(quantities) for a in quantities[:place]]
     shared = {pair: block.covariance(*pair) for pair in pairs}
@@ -49,14 +52,16 @@ def independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp
         return independent_where_zero(problem, [shared[p] for p in doubtful], lambda: [reason])
 
     def working() -> Iterator[Step]:
-        lines = [chain(problem.head("Cov", *pair), shared[pair]) for pair in ([witness] if witness else pairs[:6])]
+        shown = [witness] if witness else pairs[:MOST_COVARIANCES_SHOWN]
+        lines = [chain(problem.head("Cov", *pair), shared[pair]) for pair in shown]
         yield step("continuous.correlated" if witness else "continuous.uncorrelated", *lines)
 
     return Derived(sp.S(witness is None), working)
 
 
 def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution] | None:
-    block = _of_linear(problem, quantities) if len(quantities) > 1 else None
+    """The multivariate normal law. It needs linearly independent forms in normal variables, given only equations."""
+    block = _block_if_linear(problem, quantities) if len(quantities) > 1 else None
     if block is None or len(basis_of(block, quantities, problem) or ()) < len(quantities):
         return None
     law = law_of(block, quantities)
@@ -65,6 +70,7 @@ def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Dis
 
 
 def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr] | None:
+    """Half of ln((2πe)ⁿ det Σ). It needs quantities whose joint law is multivariate normal."""
     found = distribution(problem, quantities)
     if found is None or not isinstance(found.value, MultivariateNormal):
         return None
@@ -76,41 +82,39 @@ def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]
 
 
 def wedge(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
-    """An event that only the signs of two or three centred normal variables decide."""
-    block = block_of(variables := problem.variables(event))
-    if block is None or problem.condition is not sp.true or not 2 <= len(variables) == len(block.variables):
+    """Sheppard's formula. It needs an event that the signs of 2 or 3 centred normal forms decide, and no evidence."""
+    block = block_of(problem, event)
+    if block is None or has_evidence(problem) or not 2 <= len(problem.variables(event)) == len(block.variables):
         return None
-    factors = {r: sp.Mul.make_args(r.lhs - r.rhs) for r in event.atoms(Relational)}
+    factors = {edge: sp.Mul.make_args(edge.lhs - edge.rhs) for edge in event.atoms(Relational)}
     random = {factor for parts in factors.values() for factor in parts if variables_in(factor)}
-    forms = sorted({_base(factor) for factor in random}, key=sp.default_sort_key)
+    powers = {factor: factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, 1) for factor in random}
+    forms = sorted({base for base, _ in powers.values()}, key=sp.default_sort_key)
     if not 2 <= len(forms) <= 3 or not all(block.is_linear(form) and block.mean(form) == 0 for form in forms):
         return None
-    spreads = [block.covariance(form, form) for form in forms]
-    if not all(map(problem.ranges.sign, spreads)):
+    variances = {form: block.variance(form) for form in forms}
+    if not all(map(problem.ranges.sign, variances.values())):
         return None
-    pairs = list(combinations(range(len(forms)), 2))
-    slants = [
-        tidy(block.covariance(forms[i], forms[j]) / sp.sqrt(spreads[i] * spreads[j]), problem.ranges) for i, j in pairs
-    ]
+    correlations = {
+        (a, b): tidy(block.covariance(a, b) / sp.sqrt(variances[a] * variances[b]), problem.ranges)
+        for a, b in combinations(forms, 2)
+    }
     orthants = []
-    for signs in product((1, -1), repeat=len(forms)):
-        at = dict(zip(forms, map(sp.Integer, signs), strict=True))
-        signed = {f: at[_base(f)] ** (1 if f in at else f.exp) for f in random}
-        decided = {r: compare(sp.Mul(*(signed.get(f, f) for f in fs)), r.rel_op, 0) for r, fs in factors.items()}
-        if (holds := problem.ranges.holds(substituted(event, decided))) is None:
+    for pattern in product((sp.S.One, sp.S.NegativeOne), repeat=len(forms)):
+        sign = dict(zip(forms, pattern, strict=True))
+        signed = {factor: sign[base] ** power for factor, (base, power) in powers.items()}
+        gaps = {edge: sp.Mul(*(signed.get(factor, factor) for factor in parts)) for edge, parts in factors.items()}
+        decided = substituted(event, {edge: compare(gap, edge.rel_op, 0) for edge, gap in gaps.items()})
+        if (holds := problem.ranges.holds(decided)) is None:
             return None
-        orthants += [[signs[i] * signs[j] * slant for (i, j), slant in zip(pairs, slants, strict=True)]] * holds
+        if holds:
+            orthants.append([sign[a] * sign[b] * rho for (a, b), rho in correlations.items()])
     share, turn = sp.Rational(1, 2 ** len(forms)), 2 ** (len(forms) - 1) * sp.pi
     value = tidy(sp.Add(*(share + sp.Add(*map(sp.asin, row)) / turn for row in orthants)), problem.ranges)
 
     def working() -> Iterator[Step]:
-        heads = (problem.head("Corr", forms[i], forms[j]) for i, j in pairs)
-        yield step("continuous.centred", *(chain(head, slant) for head, slant in zip(heads, slants, strict=True)))
-        sums = (show(share) + quotient(total(function("asin", slant) for slant in row), turn) for row in orthants)
+        yield step("continuous.centred", *(chain(problem.head("Corr", *p), rho) for p, rho in correlations.items()))
+        sums = (show(share) + quotient(total(function("asin", rho) for rho in row), turn) for row in orthants)
         yield step("continuous.wedge", chain(problem.head("P", event), total(sums), value))
 
     return Derived(value, working)
-
-
-def _base(factor: sp.Expr) -> sp.Expr:
-    return factor.base if factor.is_Pow and factor.exp.is_Integer else factor

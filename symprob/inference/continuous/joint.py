@@ -1,8 +1,7 @@
-"""The joint law of a question's variables, as parts on which it has one plain density."""
+"""The joint law of a question's variables by the chain rule, in parts on each of which its density is one formula."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 
 import sympy as sp
 
@@ -12,23 +11,26 @@ from symprob.exact.logic import all_of, closure, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.jumps import stretches
 from symprob.families.custom import CDF
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.tables import Draw, Listing, Switch
 from symprob.families.vectors import Dirichlet, Vector
 from symprob.inference.continuous.naming import letter
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.periods import Periods, in_periods, periods_of, sawtooths
 from symprob.inference.continuous.rounding import without_rounding
+from symprob.inference.question_contents import require_joint_law, symbols_used
+from symprob.inference.rules.structure import drawn_in_turn
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
-
-_MOST_PARTS = 2000
-_MOST_LISTED = 4
+from symprob.thresholds.sums_and_integrals import MOST_LISTED_OUTCOMES, MOST_WEIGHTED_REGIONS
 
 
 @dataclass(frozen=True)
 class Joint:
-    """The parts of a joint law; `letters` are the variables of integration that stand for the random ones."""
+    """A joint law in `parts`; `letters` are the variables of integration that stand for the random ones.
+
+    The rest is for the working: each draw's law and variables, and how roundings and waves were removed.
+    """
 
     parts: list[Part]
     letters: dict[Variable, sp.Symbol]
@@ -39,62 +41,64 @@ class Joint:
 
 
 def joint(problem: Problem, *expressions: sp.Basic, by_periods: bool = False) -> Joint:
-    """The law before any evidence, of all that the expressions depend on; `by_periods` of their waves, if asked."""
+    """The joint law, before the condition, of all that the expressions depend on. They are each part's `values`.
+
+    With `by_periods`, a variable inside a sine, cosine or tangent is split into whole periods and a remainder.
+    """
+    require_joint_law(problem, *expressions)
     needed = problem.unconditioned.variables(*expressions)
-    draws = list(dict.fromkeys(variable.siblings for variable in needed))
-    taken = symbols_in(*expressions, *problem.ranges.conditions).union(*(v.law.free_symbols for v in needed))
-    names = {symbol.name for symbol in taken if not isinstance(symbol, Variable)}
-    letters: dict[Variable, sp.Symbol] = {}
-    laws = []
-    for siblings in draws:
-        law, used = siblings[0].law, [variable for variable in siblings if variable in needed]
-        if isinstance(law, Vector) and len(used) == 1:
-            law = law.marginal(used[0].position)
-        else:
-            law, used = (law.drawn(len(used)), used) if isinstance(law, Draw) else (law, list(siblings))
-        letters |= {
-            variable: letter(variable.stem, variable.index, names, bool(variable.is_integer)) for variable in used
-        }
-        laws.append((law, used))
-    every = sp.Tuple(*letters.values())
-    parts = [Part(sp.S.One, (), (), sp.Tuple(every, substituted(sp.Tuple(*expressions), letters)))]
-    for law, used in laws:
+    symbols = symbols_used(problem.unconditioned, expressions) | symbols_in(*problem.ranges.conditions)
+    taken = {symbol.name for symbol in symbols if not isinstance(symbol, Variable)}
+    draws = [_needed_law(siblings, needed) for siblings in dict.fromkeys(variable.siblings for variable in needed)]
+    letters = {v: letter(v.stem, v.index, taken, bool(v.is_integer)) for _, used in draws for v in used}
+    # The letters travel with the values, because a parent that a part fixes must reach its children's laws.
+    values = sp.Tuple(sp.Tuple(*letters.values()), substituted(sp.Tuple(*expressions), letters))
+    parts = [Part(sp.S.One, (), (), values)]
+    for law, used in draws:
         point = [letters[variable] for variable in used]
         grown: list[Part] = []
         for part in parts:
             known = dict(zip(letters, part.values[0], strict=True))
             grown += drawn(part, law.substituted(known), point, problem.ranges)
-        if len(parts := grown) > _MOST_PARTS:
-            raise Unsolved("continuous.too_many_cells", limit=_MOST_PARTS)
+        if len(parts := grown) > MOST_WEIGHTED_REGIONS:
+            raise Unsolved("continuous.too_many_cells", limit=MOST_WEIGHTED_REGIONS)
     parts = [replace(part, values=part.values[1]) for part in parts]
     zigzags = sawtooths(parts)
     parts = [replace(part, values=substituted(part.values, zigzags)) for part in parts]
-    periods = periods_of(parts, names, problem.ranges) if by_periods else []
+    periods = periods_of(parts, taken, problem.ranges) if by_periods else []
     for split in periods:
         parts = [inner for part in parts for inner in in_periods(part, split, problem.ranges)]
-    plain = [whole for part in parts for whole in without_rounding(part, names, problem.ranges)]
-    rounded = plain != [part for part in parts if sp.false not in part.region]
-    return Joint(plain, letters, laws, rounded, periods, zigzags)
+    unrounded = [inner for part in parts for inner in without_rounding(part, taken, problem.ranges)]
+    rounded = unrounded != [part for part in parts if sp.false not in part.region]
+    return Joint(unrounded, letters, draws, rounded, periods, zigzags)
+
+
+def _needed_law(siblings: tuple[Variable, ...], needed: list[Variable]) -> tuple[Distribution, list[Variable]]:
+    """The law of a draw with its variables, less those that are not needed and are easily left out."""
+    law, used = siblings[0].law, [variable for variable in siblings if variable in needed]
+    if isinstance(law, Vector) and len(used) == 1:
+        return law.marginal(used[0].position), used
+    return (law.drawn(len(used)), used) if isinstance(law, Draw) else (law, list(siblings))
 
 
 def drawn(part: Part, law: Distribution, point: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[Part]:
-    """The part extended by one more draw."""
-    x = point[0] if len(point) == 1 else sp.Tuple(*point)
+    """The part times the law of one more draw, whose variables of integration are `point`."""
+    x = as_point(point)
     if isinstance(law, Switch):
         for condition, branch in law.branches():
-            for inner in part.within(condition, ranges):
+            for inner in part.where(condition, ranges):
                 yield from drawn(inner, branch, point, ranges)
     elif isinstance(law, CDF):
         for stretch in stretches(law.cdf(x), x, ranges.assuming(*part.region)):
-            inner = replace(part, region=(*part.region, *stretch.conditions))
+            inner = part.narrowed(*stretch.conditions)
             if stretch.jump != 0:
                 yield replace(inner, weight=part.weight * stretch.jump).at({x: stretch.low})
             ends = all_of([compare(x, ">=", stretch.low), compare(x, "<", stretch.high)])
-            yield from _weighted(inner, stretch.formula.diff(x), ends, point, ranges)
-    elif (outcomes := _listed(law)) is not None:
+            yield from _times_density(inner, stretch.formula.diff(x), ends, point, ranges)
+    elif (outcomes := _listed_outcomes(law)) is not None:
         for value, chance in outcomes:
-            fixed = part.at(dict(zip(point, value if len(point) > 1 else [value], strict=True)))
-            yield from _weighted(fixed, chance, sp.true, (), ranges)
+            fixed = part.at(dict(zip(point, components_of(value), strict=True)))
+            yield from _times_density(fixed, chance, sp.true, (), ranges)
     elif law.discrete and not x.is_integer:
         # In a choice between laws, a branch that counts is summed even where another is integrated.
         whole = sp.Dummy(x.name, integer=True)
@@ -103,36 +107,35 @@ def drawn(part: Part, law: Distribution, point: Sequence[sp.Symbol], ranges: Ran
         last = 1 - sp.Add(*point[:-1])
         shares = sp.Tuple(*point[:-1], last)
         simplex = all_of(compare(share, ">=", 0) for share in shares)
-        yield from _weighted(part.at({point[-1]: last}), law.density(shares), simplex, point[:-1], ranges)
+        yield from _times_density(part.at({point[-1]: last}), law.density(shares), simplex, point[:-1], ranges)
     else:
         support = law.support(x) if law.discrete else closure(law.support(x), list(point))
-        yield from _weighted(part, law.density(x), support, point, ranges)
+        yield from _times_density(part, law.density(x), support, point, ranges)
 
 
-def _listed(law: Distribution) -> list[tuple[sp.Basic, sp.Expr]] | None:
+def _listed_outcomes(law: Distribution) -> list[tuple[sp.Basic, sp.Expr]] | None:
     """The outcomes of a law that has no formula for its mass, or very few values."""
     if isinstance(law, Draw) and law.draws > 1:
-        points = [sp.Tuple(*values) for values in product(law.values, repeat=law.draws)]
-        return [(point, law.density(point)) for point in points]
+        return drawn_in_turn(law, law.draws)
     if isinstance(law, Listing) or (isinstance(law, Vector) and law.discrete):
         return law.outcomes()
     low, high = law.bounds()
-    return law.outcomes() if law.discrete and (high - low).is_Integer and high - low < _MOST_LISTED else None
+    return law.outcomes() if law.discrete and (high - low).is_Integer and high - low < MOST_LISTED_OUTCOMES else None
 
 
-def _weighted(
+def _times_density(
     part: Part, density: sp.Expr, support: sp.Basic, variables: Iterable[sp.Symbol], ranges: Ranges
 ) -> Iterator[Part]:
-    grown = replace(part, variables=(*part.variables, *variables))
-    plain = all(
-        r.is_Relational and not r.atoms(sp.Function, sp.Min, sp.Max) and _is_flat(r) for r in conjuncts(support)
-    )
-    parts = [replace(grown, region=(*part.region, *conjuncts(support)))] if plain else grown.within(support, ranges)
-    for inner in parts:
+    """The part with more variables, times each branch of their density on its support."""
+    grown, bounds = replace(part, variables=(*part.variables, *variables)), conjuncts(support)
+    simple = all(map(_is_simple_bound, bounds))
+    for inner in [grown.narrowed(*bounds)] if simple else grown.where(support, ranges):
         for case, value in cases(density, ranges.assuming(*inner.region)):
             if value != 0:
-                yield replace(inner, weight=part.weight * value, region=(*inner.region, *case))
+                yield replace(inner.narrowed(*case), weight=part.weight * value)
 
 
-def _is_flat(relation: sp.Basic) -> bool:
-    return all(side.is_Atom or side.is_number for side in relation.args)
+def _is_simple_bound(condition: sp.Basic) -> bool:
+    if not condition.is_Relational or condition.atoms(sp.Function, sp.Min, sp.Max):
+        return False
+    return all(side.is_Atom or side.is_number for side in condition.args)

@@ -1,4 +1,4 @@
-"""The law of continuous quantities as a whole: its name and its entropy."""
+"""The distribution of continuous quantities, named where its density is recognised, and their differential entropy."""
 
 from collections.abc import Sequence
 
@@ -18,16 +18,20 @@ from symprob.exact.regions.powers import plainly
 from symprob.exact.regions.rows import equal
 from symprob.families.bounded import Triangular
 from symprob.families.custom import CDF, Density
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point
 from symprob.families.recognition import recognised
 from symprob.inference import dispatch
 from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.stages import total_steps
+from symprob.inference.continuous.values import is_discrete
 from symprob.model.problem import Problem
 
 
 def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]:
+    """The differential entropy, −∫ f ln f. It needs quantities that are not discrete, and that have a density."""
+    if is_discrete(problem, quantities):
+        raise Unsolved("inference.no_method")
     points = points_for(problem, quantities)
     density = dispatch.density(problem, tuple(quantities), points)
     terms = []
@@ -43,22 +47,22 @@ def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]
 def as_law(function: sp.Expr, points: Sequence[sp.Symbol], ranges: Ranges) -> Distribution:
     """The law with this density, by name if it has one."""
     pieces = [(case, value) for case, value in cases(function, ranges, points) if value != 0]
-    point = points[0] if len(points) == 1 else tuple(points)
+    point = as_point(points)
     if len(points) == 1:
         runs = [(cell, value) for case, value in pieces for cell in cells(case, points, ranges)]
         if len(runs) == 1 and not runs[0][0].conditions:
             value, (x, low, high) = runs[0][1], runs[0][0].limits[0]
             if named := recognised(value, x, low, high, ranges):
                 return named
-        if len(runs) == 2 and not any(cell.conditions for cell, _ in runs) and (named := _peaked(runs, ranges)):
+        if len(runs) == 2 and not any(cell.conditions for cell, _ in runs) and (named := _two_sided_law(runs, ranges)):
             return named
     if len(pieces) == 1:
         return Density(point, pieces[0][1], *pieces[0][0])
     return Density(point, function)
 
 
-def _peaked(runs: list[tuple[Cell, sp.Expr]], ranges: Ranges) -> Distribution | None:
-    """The name of a density that rises by one formula and falls by another."""
+def _two_sided_law(runs: list[tuple[Cell, sp.Expr]], ranges: Ranges) -> Distribution | None:
+    """The Laplace or triangular law, if a density that rises by one formula and falls by another is one."""
     (left, rising), (right, falling) = runs
     (x, low, mode), (_, start, high) = left.limits[0], right.limits[0]
     if not equal(mode, start):
@@ -67,18 +71,18 @@ def _peaked(runs: list[tuple[Cell, sp.Expr]], ranges: Ranges) -> Distribution | 
         return recognised(falling.xreplace({x: mode + absolute(x - mode)}), x, low, high, ranges)
     if is_infinite(low) or is_infinite(high):
         return None
-    sides = (
-        (formula, 2 * (x - end) / ((mode - end) * (high - low))) for formula, end in ((rising, low), (falling, high))
-    )
-    return Triangular.of(low, mode, high) if all(equal(*pair) for pair in sides) else None
+    up, down = (2 * (x - end) / ((mode - end) * (high - low)) for end in (low, high))
+    return Triangular.of(low, mode, high) if equal(rising, up) and equal(falling, down) else None
 
 
 def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution]:
+    """A named law or a density; for one quantity with atoms, its cdf. It needs a continuous variable in the model."""
+    if all(variable.law.discrete for variable in problem.variables(*quantities)):
+        raise Unsolved("inference.no_method")
     points = points_for(problem, quantities)
     shown: Formula = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
-    found = (
-        dispatch.density(problem, tuple(quantities), points) if points[1:] else throughout(problem, quantities, points)
-    )
+    density = dispatch.density if len(points) > 1 else throughout
+    found = density(problem, tuple(quantities), points)
     if found is None:
         function = dispatch.cdf(problem, quantities[0], points[0])
         return Derived(CDF(points[0], function.value), lambda: [function])

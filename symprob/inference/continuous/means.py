@@ -1,4 +1,4 @@
-"""Means. Unless the integral plainly converges absolutely, the positive and negative parts are taken apart."""
+"""Means by integration. Unless it plainly converges absolutely, the positive and negative parts are taken apart."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +11,7 @@ from symprob.exact.constants import is_infinite, is_positive
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
-from symprob.families.distribution import Distribution, Family
+from symprob.families.distribution import Distribution, Family, components_of
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import against_density, explained
@@ -21,37 +21,38 @@ _BOUNDED = (sp.sin, sp.cos, sp.atan, sp.erf, sp.asin, sp.acos)
 
 
 def by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    tame = _is_polynomial_bounded(quantity) and all(map(_has_all_moments, problem.variables(quantity)))
+    """The integral of the quantity against the joint density. It needs a joint law, or raises `Unsolved`."""
+    converges = _is_polynomial_bounded(quantity) and all(map(_has_all_moments, problem.variables(quantity)))
 
     def integrand(whole: Part, ranges: Ranges, _: int) -> Iterator[Part]:
-        for part in whole.resolved(ranges):
+        for part in whole.without_branches(ranges):
             (value,) = part.values
-            for signed in [part] if tame and not part.solved else _of_one_sign(part, value, ranges):
-                yield from [replace(signed, weight=value * part.weight)] if value != 0 else []
+            if value != 0:
+                signed = [part] if converges and not part.solved else _split_by_sign(part, value, ranges)
+                yield from (replace(inner, weight=value * part.weight) for inner in signed)
 
-    found = weighed(problem, [quantity], integrand)
+    found, shown = weighed(problem, [quantity], integrand), problem.show(quantity)
     if found.value is sp.nan:
-        raise Undefined("continuous.no_mean", quantity=problem.show(quantity))
+        raise Undefined("continuous.no_mean", quantity=shown)
 
     def working() -> Iterator[Step]:
         rule = "continuous.mean" if problem.condition is sp.true else "continuous.conditional_mean"
         general = against_density(found, problem, quantity)
-        yield from explained(
-            found, problem, problem.head("E", quantity), rule, *general, quantity=problem.show(quantity)
-        )
+        yield from explained(found, problem, problem.head("E", quantity), rule, *general, quantity=shown)
         if found.value.has(sp.oo, -sp.oo) and found.value.is_Atom:
-            yield step("continuous.diverges", quantity=problem.show(quantity))
+            yield step("continuous.diverges", quantity=shown)
 
     return Derived(found.value, working)
 
 
 def _is_polynomial_bounded(value: sp.Basic) -> bool:
+    """Whether it plainly grows no faster than a polynomial in its variables, and has no pole."""
     if value.is_Atom or value.is_number or isinstance(value, _BOUNDED) or not isinstance(value, sp.Expr):
         return True
     if value.is_Pow:
         return bool(value.exp.is_number and is_positive(value.exp)) and _is_polynomial_bounded(value.base)
     slow = not value.is_Function or isinstance(value, sp.Abs | sp.floor | sp.ceiling | sp.Mod)
-    parts = (inner for part in value.args for inner in (part if isinstance(part, sp.Tuple) else [part]))
+    parts = (inner for part in value.args for inner in components_of(part))
     return slow and all(map(_is_polynomial_bounded, parts))
 
 
@@ -63,7 +64,7 @@ def _has_all_moments(variable: sp.Symbol) -> bool:
     return all(not is_infinite(end) for end in law.bounds()) or type(law).mgf is not Distribution.mgf
 
 
-def _of_one_sign(part: Part, value: sp.Expr, ranges: Ranges) -> list[Part]:
+def _split_by_sign(part: Part, value: sp.Expr, ranges: Ranges) -> list[Part]:
     """The part, cut where the value changes sign unless that cannot hide a divergence."""
     # In one variable a divergence shows at the ends and the poles, without the cut.
     if len(part.variables) < 2:
@@ -71,12 +72,12 @@ def _of_one_sign(part: Part, value: sp.Expr, ranges: Ranges) -> list[Part]:
     varying = value.as_independent(*part.variables, as_Add=False)[1]
     if not {1, -1} <= ranges.assuming(*part.region).signs(varying):
         return [part]
-    if _is_polynomial_bounded(varying) and _is_bounded(part, ranges):
+    if _is_polynomial_bounded(varying) and _has_finite_limits(part, ranges):
         return [part]
-    return [replace(part, region=(*part.region, compare(varying, sign, 0))) for sign in "><"]
+    return [part.narrowed(compare(varying, sign, 0)) for sign in "><"]
 
 
-def _is_bounded(part: Part, ranges: Ranges) -> bool:
+def _has_finite_limits(part: Part, ranges: Ranges) -> bool:
     """Whether every limit of the region is finite, and grows no faster than a polynomial in the outer variables."""
     try:
         found = list(cells(part.region, part.variables[::-1], ranges))

@@ -6,15 +6,16 @@ from itertools import count
 import sympy as sp
 
 from symprob.derivation.formula import Defined, Formula, Name, relation, show
+from symprob.inference.question_contents import symbols_used
 from symprob.inference.rules.closure import fresh_stem
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, symbols_in
+from symprob.model.variables import Variable
 
 
 def stand_ins(
     problem: Problem, targets: Sequence[sp.Basic], parts: Sequence[sp.Basic], stems: str = "TWVZSUQ"
 ) -> list[tuple[str, int | None]]:
-    """For each part its own name or the user's name for it, or else one that the question does not use."""
+    """A stem and an index for a new variable in place of each part: the part's own name, or else an unused one."""
     own = [_own_name(problem, part) for part in parts]
     stem, several = fresh_stem(problem, tuple(targets), stems), own.count(None) > 1
     return [name or (stem, own[: place + 1].count(None) if several else None) for place, name in enumerate(own)]
@@ -35,7 +36,7 @@ def defining(problem: Problem, variable: Variable, part: sp.Basic) -> Formula:
 
 
 def letter(stem: str, index: int | None, taken: set[str], integer: bool = False) -> sp.Symbol:
-    """A variable of integration named after a random one if it can be, whose name is then taken."""
+    """A variable of integration, x for X if that is not taken. Its name is added to `taken`."""
     suffix = "" if index is None else str(index)
     spare = "kjmn" if integer else "tuvw"
     names = (name + suffix for name in (stem.lower(), *spare))
@@ -51,11 +52,6 @@ def points_for(
     taken = {symbol.name for symbol in symbols_used(problem, quantities) if not isinstance(symbol, Variable)}
     taken |= {v.name.lower() for v in problem.variables(*quantities) if v not in quantities or v.name == v.name.lower()}
     return tuple(letter(*(_own_name(problem, q) or (stem, None)), taken, integer) for q in quantities)
-
-
-def symbols_used(problem: Problem, targets: Sequence[sp.Basic]) -> set[sp.Symbol]:
-    """The symbols and variables of the question, and of the laws behind it."""
-    return symbols_in(problem.condition, *targets).union(*(v.law.free_symbols for v in problem.variables(*targets)))
 
 
 def letter_for(problem: Problem, targets: Sequence[sp.Basic], stem: str) -> sp.Symbol:

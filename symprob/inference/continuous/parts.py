@@ -1,6 +1,6 @@
-"""One part of a joint law: a weight on a region."""
+"""A weight on a region: the unit in which joint laws are cut up, conditioned and integrated."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from symprob.exact.cases import cases, regions
 from symprob.exact.logic import Ranked, all_of, any_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.inverses import Case
-from symprob.exact.regions.iterated import integrate
+from symprob.exact.regions.iterated import Term, integrate
 
 
 class Solution(NamedTuple):
@@ -23,7 +23,11 @@ class Solution(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
-    """A weight on a region of some variables, and what the expressions of the question are there."""
+    """One part of a joint law: the density or mass `weight` where the relations of `region` hold.
+
+    `variables` are still to be integrated, or summed if they are integers. `values` are what the expressions of the
+    question equal here, and `solved` are the variables that equations have removed.
+    """
 
     weight: sp.Expr
     region: Case
@@ -33,7 +37,12 @@ class Part:
 
     @property
     def continuous(self) -> frozenset[sp.Symbol]:
+        """The variables that are integrated rather than summed."""
         return frozenset(variable for variable in self.variables if not variable.is_integer)
+
+    @property
+    def expressions(self) -> sp.Tuple:
+        return sp.Tuple(self.weight, *self.region, self.values)
 
     def at(self, values: dict[sp.Symbol, sp.Basic]) -> "Part":
         """The part with values for some of its variables."""
@@ -45,35 +54,38 @@ class Part:
             tuple(Solution(x, *(substituted(each, values) for each in rest)) for x, *rest in self.solved),
         )
 
-    def within(self, condition: sp.Basic, ranges: Ranges) -> Iterator["Part"]:
+    def where(self, condition: sp.Basic, ranges: Ranges) -> Iterator["Part"]:
         """The disjoint parts of this one on which a condition holds."""
         inside = ranges.assuming(*self.region)
-        for case, plain in cases(_unfolded(condition), inside):
+        for case, plain in cases(_bounds_on_terms(condition), inside):
             for more in regions(plain, inside.assuming(*case)):
-                yield replace(self, region=(*self.region, *case, *more))
+                yield self.narrowed(*case, *more)
 
-    def weighs(self, relations: Iterable[sp.Basic], ranges: Ranges) -> list[Case]:
-        """The cases of the symbols in which this part has some weight where the relations hold."""
-        terms = integrate(self.weight, (*self.region, *relations), self.variables, ranges)
-        return [term.conditions for term in terms if ranges.assuming(*term.conditions).sign(term.value) != 0]
+    def integral(self, ranges: Ranges) -> list[Term]:
+        """Terms that add up to the integral of the weight over the region."""
+        return integrate(self.weight, self.region, self.variables, ranges)
 
-    def resolved(self, ranges: Ranges) -> Iterator["Part"]:
+    def narrowed(self, *relations: sp.Basic) -> "Part":
+        """The part with more relations in its region, which must have no branches."""
+        return replace(self, region=(*self.region, *relations))
+
+    def without_branches(self, ranges: Ranges) -> Iterator["Part"]:
         """The disjoint parts of this one on which the weight and the values have no branches."""
         for case, (weight, values) in cases(sp.Tuple(self.weight, self.values), ranges.assuming(*self.region)):
             if weight != 0:
-                yield replace(self, weight=weight, region=(*self.region, *case), values=values)
+                yield replace(self.narrowed(*case), weight=weight, values=values)
 
 
-def _unfolded(condition: sp.Basic) -> sp.Basic:
-    """The condition with a bound on a modulus or an extreme put on its terms, which saves cutting the region."""
+def _bounds_on_terms(condition: sp.Basic) -> sp.Basic:
+    """The condition with |x| < c, max(x, y) < c or min(x, y) > c as a bound on each term, which saves cases."""
     if isinstance(condition, sp.And | sp.Or):
-        return (all_of if isinstance(condition, sp.And) else any_of)(map(_unfolded, condition.args))
+        return (all_of if isinstance(condition, sp.And) else any_of)(map(_bounds_on_terms, condition.args))
     if not condition.is_Relational or condition.rel_op in ("==", "!="):
         return condition
     less, sign, more = condition.lts, "<=" if "=" in condition.rel_op else "<", condition.gts
     if isinstance(less, sp.Abs) or (isinstance(less, Ranked) and less.low == len(less.terms)):
         terms = less.terms if isinstance(less, Ranked) else (less.args[0], -less.args[0])
-        return all_of(_unfolded(compare(term, sign, more)) for term in terms)
+        return all_of(_bounds_on_terms(compare(term, sign, more)) for term in terms)
     if isinstance(more, Ranked) and more.high == 1:
-        return all_of(_unfolded(compare(less, sign, term)) for term in more.terms)
+        return all_of(_bounds_on_terms(compare(less, sign, term)) for term in more.terms)
     return condition

@@ -27,17 +27,13 @@ class Periods(NamedTuple):
 
 
 def periods_of(parts: list[Part], taken: set[str], ranges: Ranges) -> list[Periods]:
-    """The split of each variable whose waves have a common period."""
-    waves = {wave for part in parts for wave in _waves(part)}
+    """The split of each variable whose waves (sines, cosines and tangents) have a common period."""
+    waves = {wave for part in parts for wave in part.expressions.atoms(*WAVES)}
     found = []
     for x in dict.fromkeys(x for part in parts for x in part.variables if x in part.continuous):
         if (length := _common_period([wave for wave in waves if wave.has(x)], x, ranges)) is not None:
             found.append(Periods(x, length, letter("k", None, taken, integer=True), letter("t", None, taken)))
     return found
-
-
-def _waves(part: Part) -> set[sp.Expr]:
-    return set(sp.Tuple(part.weight, sp.Tuple(*part.region), part.values).atoms(*WAVES))
 
 
 def _common_period(waves: list[sp.Expr], x: sp.Symbol, ranges: Ranges) -> sp.Expr | None:
@@ -60,11 +56,11 @@ def in_periods(part: Part, periods: Periods, ranges: Ranges) -> Iterator[Part]:
         return
     turned = (r.reversed if r.is_Relational and r.rhs == x else r for r in part.region)
     bounds, others = sp.sift(turned, lambda relation: _is_constant_bound(relation, x), binary=True)
-    waves = {wave: wave.xreplace({x: remainder}) for wave in _waves(part)}
+    waves = {wave: wave.xreplace({x: remainder}) for wave in part.expressions.atoms(*WAVES)}
     inner = replace(part, region=tuple(others)).at(waves | {x: length * count + remainder})
     one_period = compare(remainder, ">=", 0), compare(remainder, "<", length)
     inner = replace(inner, region=(*one_period, *inner.region), variables=(count, *inner.variables, remainder))
-    yield from inner.within(all_of(_bound_in_periods(bound, periods) for bound in bounds), ranges)
+    yield from inner.where(all_of(_bound_in_periods(bound, periods) for bound in bounds), ranges)
 
 
 def _is_constant_bound(relation: sp.Basic, x: sp.Symbol) -> bool:
@@ -72,7 +68,7 @@ def _is_constant_bound(relation: sp.Basic, x: sp.Symbol) -> bool:
 
 
 def _bound_in_periods(bound: sp.Basic, periods: Periods) -> sp.Basic:
-    """A bound on the variable is one on the count, and on the remainder only in the period where it falls."""
+    """A bound on the variable as one on the count, and on the remainder only in the period where it falls."""
     _, length, count, remainder = periods
     last = constants.floor(bound.rhs / length)
     rest = bound.rhs - last * length
@@ -83,20 +79,20 @@ def _bound_in_periods(bound: sp.Basic, periods: Periods) -> sp.Basic:
 
 
 def sawtooths(parts: list[Part]) -> dict[sp.Expr, sp.Expr]:
-    """Each inverse trigonometric function of a continuous wave, as the zigzag that it is, through a remainder."""
+    """Each arcsin(sin x) and the like, as the sawtooth or triangle wave that it is, written with a remainder."""
     zigzags = {}
     inverses = ((node, part) for part in parts for node in part.values.atoms(sp.asin, sp.acos, sp.atan))
     for node in (node for node, part in inverses if node.free_symbols & part.continuous):
         (wave,) = node.args
         if isinstance(node, sp.atan) and isinstance(wave, sp.tan):
-            zigzags[node] = _centred(wave.args[0], sp.pi)
+            zigzags[node] = _principal_value(wave.args[0], sp.pi)
         elif not isinstance(node, sp.atan) and isinstance(wave, sp.sin | sp.cos):
             angle = wave.args[0] if isinstance(wave, sp.cos) else wave.args[0] - sp.pi / 2
-            arccosine = sp.Abs(_centred(angle, 2 * sp.pi), evaluate=False)
+            arccosine = sp.Abs(_principal_value(angle, 2 * sp.pi), evaluate=False)
             zigzags[node] = arccosine if isinstance(node, sp.acos) else sp.pi / 2 - arccosine
     return zigzags
 
 
-def _centred(angle: sp.Expr, period: sp.Expr) -> sp.Expr:
+def _principal_value(angle: sp.Expr, period: sp.Expr) -> sp.Expr:
     """The angle less the nearest multiple of the period."""
     return constants.remainder(angle + period / 2, period) - period / 2

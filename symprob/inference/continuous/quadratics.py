@@ -1,23 +1,22 @@
 """Cochran's theorem: sums of squares of normal variables that are chi-squared."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import sympy as sp
 
 from symprob.derivation.formula import relation
 from symprob.derivation.steps import Step, step
 from symprob.exact.degrees import degree
-from symprob.exact.logic import substituted
 from symprob.families.half_line import ChiSquared
 from symprob.inference.continuous.naming import stand_ins
 from symprob.inference.continuous.normals import Block, block_of, plain
+from symprob.inference.question_contents import by_substitution
 from symprob.inference.rules.structure import Reduction
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
 
 
-def _polynomials(node: sp.Basic, block: Block) -> Iterator[tuple[sp.Expr, sp.Poly]]:
+def _quadratic_subexpressions(node: sp.Basic, block: Block) -> Iterator[tuple[sp.Expr, sp.Poly]]:
     """The greatest subexpressions that are of degree at most 2 in the block, and have no other variable."""
     mentioned = variables_in(node)
     if block.members.isdisjoint(mentioned):
@@ -25,21 +24,21 @@ def _polynomials(node: sp.Basic, block: Block) -> Iterator[tuple[sp.Expr, sp.Pol
     if isinstance(node, sp.Expr) and block.members.issuperset(mentioned) and degree(node, *mentioned) in (0, 1, 2):
         yield node, sp.Poly(node, *block.variables)
     else:
-        yield from (found for part in node.args for found in _polynomials(part, block))
+        yield from (found for part in node.args for found in _quadratic_subexpressions(part, block))
 
 
-def _parts(polynomial: sp.Poly, block: Block) -> tuple[sp.Matrix, sp.Matrix]:
+def _matrix_and_gradient(polynomial: sp.Poly, block: Block) -> tuple[sp.Matrix, sp.Matrix]:
     """The matrix of the quadratic terms, and the gradient at the mean."""
     size = len(block.variables)
-    matrix, slope = sp.zeros(size), sp.zeros(size, 1)
+    matrix, gradient = sp.zeros(size), sp.zeros(size, 1)
     for powers, coefficient in polynomial.terms():
         places = [place for place, power in enumerate(powers) for _ in range(power)]
         if len(places) == 2:
             matrix[places[0], places[1]] += coefficient / 2
             matrix[places[1], places[0]] += coefficient / 2
         elif places:
-            slope[places[0]] = coefficient
-    return matrix, (slope + 2 * matrix * block.means).applyfunc(plain)
+            gradient[places[0]] = coefficient
+    return matrix, (gradient + 2 * matrix * block.means).applyfunc(plain)
 
 
 def _vanishes(matrix: sp.Matrix) -> bool:
@@ -47,36 +46,40 @@ def _vanishes(matrix: sp.Matrix) -> bool:
 
 
 def chi_squared(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """A sum of squares that is a multiple of a chi-squared variable, and is independent of the rest."""
-    block = block_of(problem.variables(*targets))
+    """A quadratic form in two or more normal variables becomes a multiple of a chi-squared variable.
+
+    With matrix A and covariance Σ, it needs the form to be centred, AΣ to be a multiple of a projection, and every
+    other form in the question to be independent of it (Craig's theorem).
+    """
+    block = block_of(problem, *targets)
     whole = sp.Tuple(problem.condition, *targets)
     if block is None or len(block.variables) < 2 or not any(power.exp == 2 for power in whole.atoms(sp.Pow)):
         return None
-    found = {node: _parts(polynomial, block) for node, polynomial in _polynomials(whole, block)}
-    for node, (matrix, slope) in found.items():
+    found = {
+        node: _matrix_and_gradient(polynomial, block) for node, polynomial in _quadratic_subexpressions(whole, block)
+    }
+    for node, (matrix, gradient) in found.items():
         shape = matrix * block.matrix
         trace = plain(shape.trace())
-        if len(variables_in(node)) < 2 or not _vanishes(slope) or not problem.ranges.sign(trace):
+        if len(variables_in(node)) < 2 or not _vanishes(gradient) or not problem.ranges.sign(trace):
             continue
         square = shape * shape
         scale = plain(square.trace() / trace)
         others = (part for other, parts in found.items() if other != node for part in parts)
         if _vanishes(square - scale * shape) and all(_vanishes(shape * part) for part in others):
-            return _replaced(problem, targets, node, block.mean(node), scale, plain(trace / scale))
+            return _as_chi_squared(problem, targets, node, block.mean(node), scale, plain(trace / scale))
     return None
 
 
-def _replaced(
+def _as_chi_squared(
     problem: Problem, targets: tuple[sp.Basic, ...], node: sp.Expr, least: sp.Expr, scale: sp.Expr, degrees: sp.Expr
 ) -> Reduction:
     standard = (node - least) / scale
     (variable,) = draw(ChiSquared.of(degrees), stand_ins(problem, targets, [standard], "VWQ"))
-    values = {node: scale * variable + least}
 
     def working() -> Iterator[Step]:
         written = problem.show(node) if least == 0 else problem.show(node) - least
         line = relation(variable, "=", written if scale == 1 else written / scale, "~", variable.law)
         yield step("continuous.chi_squared", line, degrees=degrees)
 
-    simpler = replace(problem, condition=substituted(problem.condition, values))
-    return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
+    return by_substitution(problem, targets, {node: scale * variable + least}, working)

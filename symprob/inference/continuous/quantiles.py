@@ -23,13 +23,14 @@ from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
 from symprob.inference.continuous.chances import by_family
 from symprob.inference.continuous.naming import points_for
+from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules import lettered
 from symprob.inference.rules.structure import own_law
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
+from symprob.thresholds.sums_and_integrals import LONGEST_REPEATED_FORMULA
 
-_LONGEST_REPEATED = 12
-_HIGHEST_DEGREE = 6
 _TABULATED = {
     sp.erfinv: "tails.normal_point",
     ChiSquaredPoint: "tails.chi_squared_point",
@@ -39,9 +40,10 @@ _TABULATED = {
 
 
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
+    """The least x with F(x) ≥ level, for any quantity whose cdf is found; with no evidence, by a family's formula."""
     (x,) = points_for(problem, [quantity])
     head = problem.head("quantile", quantity, level)
-    alone = isinstance(quantity, Variable) and not quantity.parents and problem.condition is sp.true
+    alone = isinstance(quantity, Variable) and not quantity.parents and not has_evidence(problem)
     law = own_law(quantity) if alone else None
     if law is not None and (formula := law.quantile(level)) is not None:
         value = law.bounds()[1] if level == 1 else tidy(formula, problem.ranges)
@@ -49,13 +51,13 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
         def by_formula() -> Iterator[Step]:
             height = law.named_cdf(x) if law.cdf(x) is None else law.cdf(x)
             equation = relation(applied("F", x), "=", problem.ranges.refined(height), "=", level)
-            yield from _notation(value)
+            yield from _notation_steps(value)
             yield step("continuous.quantile", equation, chain(head, value), level=level)
 
         return Derived(value, by_formula)
     function = _named_cdf(problem, quantity, x) or dispatch.cdf(problem, quantity, x)
     runs = list(stretches(function.value, x, problem.ranges))
-    terms = [(run, term) for run in runs for term in _reached(run, x, level, problem.ranges)]
+    terms = [(run, term) for run in runs for term in _quantile_on_stretch(run, x, level, problem.ranges)]
     domain = [(term.conditions, sp.S.One) for _, term in terms]
     value = total([term for _, term in terms], problem.ranges, sorted(level.free_symbols, key=str), domain=domain).value
     if value is sp.nan:
@@ -63,8 +65,8 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield function
-        equations = [_equation(run.formula, x, level) for run, term in terms if term.value != run.low]
-        yield from _notation(value)
+        equations = [_level_equation(run.formula, x, level) for run, term in terms if term.value != run.low]
+        yield from _notation_steps(value)
         if equations:
             yield step("continuous.quantile", *equations, chain(head, value), level=level)
         else:
@@ -76,26 +78,26 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
 def _named_cdf(problem: Problem, quantity: sp.Expr, x: sp.Symbol) -> Derived[sp.Expr] | None:
     """The distribution function of a function of one variable, through that variable's named tail."""
     variables = problem.variables(quantity)
-    if len(variables) != 1 or variables[0].law.named_cdf(x) is None or variables[0].law.discrete:
+    if len(variables) != 1 or variables[0].law.named_cdf(x) is None:
         return None
     with suppress(Unsolved):
         return by_family(problem, compare(quantity, "<=", x), lettered("F")(problem, quantity, x), x, inverted=True)
     return None
 
 
-def _notation(value: sp.Expr) -> Iterator[Step]:
+def _notation_steps(value: sp.Expr) -> Iterator[Step]:
     """What the subscript of a tabulated quantile means."""
     for kind, rule in _TABULATED.items():
         if value.has(kind):
             yield step(rule)
 
 
-def _equation(formula: sp.Expr, x: sp.Symbol, level: sp.Expr) -> Formula:
-    """The formula stands in the step before, so a long one is not written out again."""
-    return relation(formula if sp.count_ops(formula) <= _LONGEST_REPEATED else applied("F", x), "=", level)
+def _level_equation(formula: sp.Expr, x: sp.Symbol, level: sp.Expr) -> Formula:
+    """F(x) = level. The formula of F stands in the step before, so a long one is not written out again."""
+    return relation(formula if sp.count_ops(formula) <= LONGEST_REPEATED_FORMULA else applied("F", x), "=", level)
 
 
-def _reached(run: Stretch, x: sp.Symbol, level: sp.Expr, ranges: Ranges) -> Iterator[Term]:
+def _quantile_on_stretch(run: Stretch, x: sp.Symbol, level: sp.Expr, ranges: Ranges) -> Iterator[Term]:
     """The quantile, in the cases where it is at the stretch's jump or within its rise."""
     start = sp.S.Zero if run.low is -sp.oo else approached(run.formula, x, run.low, 1, ranges)
     end = sp.S.One if run.high is sp.oo else approached(run.formula, x, run.high, -1, ranges)
@@ -109,10 +111,11 @@ def _reached(run: Stretch, x: sp.Symbol, level: sp.Expr, ranges: Ranges) -> Iter
     if case is not None and equal(level, end):
         yield Term(case, run.high)
     elif case is not None:
-        yield from _solutions(run, x, level, case, ranges)
+        yield from _solve_for_level(run, x, level, case, ranges)
 
 
-def _solutions(run: Stretch, x: sp.Symbol, level: sp.Expr, case: Case, ranges: Ranges) -> list[Term]:
+def _solve_for_level(run: Stretch, x: sp.Symbol, level: sp.Expr, case: Case, ranges: Ranges) -> list[Term]:
+    """The root of F(x) = level inside a stretch: in closed form if there is one, or else as a stated root."""
     gap, inside = run.formula - level, ranges.assuming(*case)
     if (inverted := with_tail_inverted(gap, x)) is not None:
         gap = inverted
@@ -125,17 +128,16 @@ def _solutions(run: Stretch, x: sp.Symbol, level: sp.Expr, case: Case, ranges: R
         starts = {cell.limits[0].low for cell in found}
         tops = [cell for cell in found if cell.limits[0].high not in starts]
         if tops and all(inside.assuming(*a.conditions, *b.conditions).empty for a in tops for b in tops if a != b):
-            return [Term((*case, *cell.conditions), _plainly(cell.limits[0].high, gap, x, run)) for cell in tops]
+            return [Term((*case, *cell.conditions), _as_root_of_gap(cell.limits[0].high, gap, x, run)) for cell in tops]
     except Unsolved:
         if gap.free_symbols != {x}:
             raise
     return [Term(case, roots.monotone_root(gap, x, sp.Interval.open(run.low, run.high), inside))]
 
 
-def _plainly(value: sp.Expr, gap: sp.Expr, x: sp.Symbol, run: Stretch) -> sp.Expr:
+def _as_root_of_gap(value: sp.Expr, gap: sp.Expr, x: sp.Symbol, run: Stretch) -> sp.Expr:
     """A stated root as that of F(x) = level itself, rather than of what the search made of that equation."""
-    long = isinstance(value, roots.Root) or any(
-        root.poly.degree() > _HIGHEST_DEGREE for root in value.atoms(sp.CRootOf)
-    )
+    degrees = (root.poly.degree() for root in value.atoms(sp.CRootOf))
+    long = isinstance(value, roots.Root) or max(degrees, default=0) > HIGHEST_QUANTILE_DEGREE
     plain = long and gap.free_symbols == {x} and run.low.is_number and run.high.is_number
     return next(iter(monotone_roots(gap, x, run.low, run.high, 1)), value) if plain else value

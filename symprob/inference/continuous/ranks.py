@@ -1,8 +1,9 @@
 """Extremes, order statistics and comparisons of independent variables, without a case for each ordering."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -14,27 +15,23 @@ from symprob.exact.logic import Ranked, all_of, compare, substituted
 from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.pieces import total
 from symprob.families.custom import CDF, Density
-from symprob.families.distribution import Family
+from symprob.families.distribution import Family, as_point
 from symprob.families.tables import Draw
 from symprob.inference import dispatch
 from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.naming import defining, letter_for, stand_ins
 from symprob.inference.continuous.working import zero_elsewhere
+from symprob.inference.question_contents import by_substitution, replaceable
 from symprob.inference.rules.means import each
-from symprob.inference.rules.structure import Reduction, independent_groups, likeness, parents_in, sources, without
+from symprob.inference.rules.structure import Reduction, independent_groups, likeness, parents_in, saying, sources
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
-
-_MOST_SHUFFLED = 8
-
-
-def _nodes(problem: Problem, targets: Sequence[sp.Basic]) -> list[Ranked]:
-    return sorted(sp.Tuple(problem.condition, *targets).atoms(Ranked), key=sp.default_sort_key)
+from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WORKED
 
 
 def extreme(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """The greatest or the least of independent terms that occur nowhere else becomes one variable."""
-    for node in _nodes(problem, targets):
+    """A maximum or minimum becomes one variable, by the product of cdfs. Its terms must be independent of all else."""
+    for node in replaceable(problem, targets, Ranked):
         if node.low != node.high or node.low not in (1, len(node.terms)):
             continue
         greatest = node.low > 1
@@ -42,58 +39,67 @@ def extreme(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None
         alone = [group[0] for group in independent_groups(node.terms) if len(group) == 1]
         terms = [term for term in alone if variables_in(term) and elsewhere.isdisjoint(sources(term))]
         if len(terms) > 1:
-            return _with_extreme(problem, targets, node, terms, greatest)
+            return _replace_extreme(problem, targets, node, terms, greatest)
     return None
 
 
-def _with_extreme(
+def _replace_extreme(
     problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked, terms: list[sp.Expr], greatest: bool
-) -> Reduction | None:
-    def outermost(parts: Sequence[sp.Expr]) -> sp.Expr:
-        return Ranked(parts, *[len(parts) if greatest else 1] * 2)
+) -> Reduction:
+    def extreme_of(parts: Sequence[sp.Expr]) -> sp.Expr:
+        rank = len(parts) if greatest else 1
+        return Ranked(parts, rank, rank)
 
-    before, part = problem.unconditioned, outermost(terms)
-    (place,) = stand_ins(problem, targets, [part], "MNTW")
-    x = letter_for(problem, targets, place[0])
-    functions = each(before, lambda p, term: dispatch.cdf(p, term, x), terms)
-    distinct = list(dict.fromkeys(functions))
+    def side(height: Any, one: Any = 1) -> Any:
+        """A maximum multiplies the chances of being below a point, and a minimum those of being above it."""
+        return height if greatest else one - height
+
+    part = extreme_of(terms)
+    (name,) = stand_ins(problem, targets, [part], "MNTW")
+    x = letter_for(problem, targets, name[0])
+    cdfs = Counter(each(problem.unconditioned, lambda before, term: dispatch.cdf(before, term, x), terms))
     pieces = []
-    for case, heights in cases(sp.Tuple(*(function.value for function in distinct)), problem.ranges):
-        factors = (
-            (height if greatest else 1 - height) ** functions.count(function)
-            for function, height in zip(distinct, heights, strict=True)
-        )
-        pieces.append(Term(case, sp.Mul(*factors) if greatest else 1 - sp.Mul(*factors)))
+    for case, heights in cases(sp.Tuple(*(cdf.value for cdf in cdfs)), problem.ranges):
+        factors = (side(height) ** count for height, count in zip(heights, cdfs.values(), strict=True))
+        pieces.append(Term(case, side(sp.Mul(*factors))))
     formula = total(pieces, problem.ranges, [x]).value
-    (variable,) = draw(CDF(x, formula), [place])
-    restated = without(problem, targets, {node: outermost([variable, *(t for t in node.terms if t not in terms)])})
+    (variable,) = draw(CDF(x, formula), [name])
 
     def working() -> Iterator[Step | Derived[object]]:
-        yield from distinct[:4]
+        yield from list(cdfs)[:MOST_WORKED]
         heads = [applied(Name("F", problem.show(term)), x) for term in terms]
-        every = product(abridged((head if greatest else show(1) - head for head in heads), 4))
-        line = chain(applied(Name("F", show(variable)), x), every if greatest else show(1) - every, formula)
+        every = product(abridged((side(head, show(1)) for head in heads), MOST_WORKED))
+        line = chain(applied(Name("F", show(variable)), x), side(every, show(1)), formula)
         rule = "continuous.greatest" if greatest else "continuous.least"
         yield step(rule, line, quantity=defining(problem, variable, part), point=x)
 
-    return restated and Reduction(*restated, working)
+    others = [term for term in node.terms if term not in terms]
+    return by_substitution(problem, targets, {node: extreme_of([variable, *others])}, working)
 
 
 def order_statistics(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """The order statistics of a sample that are needed, by their joint density."""
-    nodes = _nodes(problem, targets)
+    """The order statistics that are used become variables with their joint density.
+
+    It needs three or more independent copies with a density, on which no law depends. Elsewhere in the question they
+    may occur only symmetrically.
+    """
+    nodes = replaceable(problem, targets, Ranked)
     for terms in dict.fromkeys(node.terms for node in nodes):
         variables = variables_in(terms)
         copies = all(len(variables_in(term)) == 1 for term in terms) and all(len(v.siblings) == 1 for v in variables)
         alike = copies and len(variables) == len(terms) > 2 and len({likeness([term]) for term in terms}) == 1
         own = [node for node in nodes if node.terms == terms]
         leaves = alike and parents_in(problem.variables(*targets)).isdisjoint(variables)
-        if leaves and not variables[0].law.discrete and (reduction := _in_order(problem, targets, terms, own)):
+        if (
+            leaves
+            and not variables[0].law.discrete
+            and (reduction := _replace_order_statistics(problem, targets, terms, own))
+        ):
             return reduction
     return None
 
 
-def _in_order(
+def _replace_order_statistics(
     problem: Problem, targets: tuple[sp.Basic, ...], terms: sp.Tuple, nodes: list[Ranked]
 ) -> Reduction | None:
     size, first = len(terms), terms[0]
@@ -101,14 +107,13 @@ def _in_order(
     places = sorted({place for node in nodes for place in range(node.low, node.high + 1)})
     if whole := not set(variables_in(terms)).isdisjoint(variables_in(masked)):
         # Anything else that is symmetric in the terms is the same function of their order statistics.
-        shuffles = (
-            dict(zip(terms, order, strict=True)) for order in ((*terms[1:], first), (terms[1], first, *terms[2:]))
-        )
+        cycle, swap = (*terms[1:], first), (terms[1], first, *terms[2:])
+        shuffles = (dict(zip(terms, order, strict=True)) for order in (cycle, swap))
         if not isinstance(first, Variable) or any(substituted(masked, shuffle) != masked for shuffle in shuffles):
             return None
         places = list(range(1, size + 1))
     x = letter_for(problem, targets, "x")
-    if (found := _density_and_function(problem, first, x)) is None:
+    if (found := _law_of_term(problem, first, x)) is None:
         return None
     density, function, support = found
     ((stem, _),) = stand_ins(problem, targets, [terms], "YVWT")
@@ -122,7 +127,7 @@ def _in_order(
     )
     order = all_of(compare(low, "<", high) for low, high in pairwise(points))
     region = all_of([order, *(substituted(support, {x: point}) for point in points)])
-    new = draw(Density(tuple(points) if len(points) > 1 else points[0], formula, region), [(stem, p) for p in places])
+    new = draw(Density(as_point(points), formula, region), [(stem, place) for place in places])
     at = dict(zip(places, new, strict=True))
     values = {node: sp.Add(*(at[place] for place in range(node.low, node.high + 1))) for node in nodes}
     values |= dict(zip(terms, new, strict=True)) if whole else {}
@@ -133,23 +138,15 @@ def _in_order(
         spans = [high - low if place else high for place, (low, high) in enumerate(pairwise(levels))]
         powers = (span if gap == 1 else span**gap for span, gap in zip(spans, gaps, strict=True) if gap)
         general = product([count, *powers, *abridged(applied("f", point) for point in points)])
-        yield step(
-            "continuous.order_statistics" if len(places) > 1 else "continuous.order_statistic",
-            chain(
-                applied(Name("f", listed(new)), *points),
-                zero_elsewhere((general, order)),
-                zero_elsewhere((formula, region)),
-            ),
-            statistics=listed(abridged(new)),
-            places=listed(abridged(places)),
-            size=size,
-        )
+        head = applied(Name("f", listed(new)), *points)
+        line = chain(head, zero_elsewhere((general, order)), zero_elsewhere((formula, region)))
+        rule = "continuous.order_statistics" if len(places) > 1 else "continuous.order_statistic"
+        yield step(rule, line, statistics=listed(abridged(new)), places=listed(abridged(places)), size=size)
 
-    simpler = replace(problem, condition=substituted(problem.condition, values))
-    return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
+    return by_substitution(problem, targets, values, working)
 
 
-def _density_and_function(
+def _law_of_term(
     problem: Problem, term: sp.Expr, x: sp.Symbol
 ) -> tuple[Derived[sp.Expr], Derived[sp.Expr], sp.Basic] | None:
     """The density and the distribution function of a term given its parents, and a region that holds its values."""
@@ -164,29 +161,26 @@ def _density_and_function(
 
 
 def shuffled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """A question that only compares copies of one continuous variable is about a random ordering."""
+    """Variables become their ranks, a random permutation. They must be copies with one density, only compared."""
     variables = problem.variables(*targets)
+    if not 2 < len(variables) <= MOST_RANKED_VARIABLES or len({variable.law for variable in variables}) > 1:
+        return None
     law = variables[0].law
-    if not 2 < len(variables) <= _MOST_SHUFFLED or not isinstance(law, Family | Density) or law.dimension > 1:
+    if law.discrete or not isinstance(law, Family | Density) or law.dimension > 1:
         return None
-    whole = sp.Tuple(problem.condition, *targets)
-    comparisons = [r for r in whole.atoms(Relational) if all(map(_is_a_term, r.args))]
-    if any(v.law != law for v in variables) or variables_in(
-        substituted(whole, {r: sp.Eq(sp.Dummy(), 0) for r in comparisons})
-    ):
+    relations = replaceable(problem, targets, Relational)
+    comparisons = [one for one in relations if all(map(_is_variable_or_order_statistic, one.args))]
+    rest = substituted(sp.Tuple(problem.condition, *targets), {one: sp.Eq(sp.Dummy(), 0) for one in comparisons})
+    given_tie = problem.condition.has(sp.Eq) and any(comparison.rel_op == "==" for comparison in comparisons)
+    if not comparisons or variables_in(rest) or given_tie:
         return None
-    if problem.condition.has(sp.Eq) and any(r.rel_op == "==" for r in comparisons):
-        return None
-    ranks = draw(
-        Draw(range(1, len(variables) + 1)).drawn(len(variables)),
-        [(f"R_{v.stem}" if v.index is None else "R", v.index) for v in variables],
-    )
-    condition, *asked = substituted(whole, dict(zip(variables, ranks, strict=True)))
+    names = [(f"R_{v.stem}" if v.index is None else "R", v.index) for v in variables]
+    ranks = draw(Draw(range(1, len(variables) + 1)).drawn(len(variables)), names)
     reason = step("continuous.shuffled", variables=listed(abridged(variables)), ranks=listed(abridged(ranks)))
-    return Reduction(replace(problem, condition=condition), tuple(asked), lambda: [reason])
+    return by_substitution(problem, targets, dict(zip(variables, ranks, strict=True)), saying(reason))
 
 
-def _is_a_term(side: sp.Basic) -> bool:
+def _is_variable_or_order_statistic(side: sp.Basic) -> bool:
     if isinstance(side, Ranked):
-        return side.low == side.high and all(map(_is_a_term, side.terms))
+        return side.low == side.high and all(map(_is_variable_or_order_statistic, side.terms))
     return isinstance(side, Variable)

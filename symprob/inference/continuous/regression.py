@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -20,95 +21,103 @@ from symprob.inference.continuous.normals import Block, block_of, plain
 from symprob.inference.rules.structure import Reduction
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
+from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
 
-def conditioned(problem: Problem, targets: Sequence[sp.Basic]) -> tuple[Block, Block, list[sp.Basic]] | None:
-    """The normal block before and after the linear equations of the condition, and those equations."""
-    before = block = block_of(problem.variables(*targets))
-    if before is None or block is None:
-        return None
+def conditioned(block: Block, problem: Problem) -> tuple[Block, list[sp.Basic]] | None:
+    """The block given the condition's linear equations, and those; None if one of them may have no variance."""
     equations = []
     for part in conjuncts(problem.condition):
         if isinstance(part, sp.Eq) and block.is_linear(gap := part.lhs - part.rhs) and variables_in(gap):
-            if not problem.ranges.sign(block.covariance(gap, gap)):
+            if not problem.ranges.sign(block.variance(gap)):
                 return None
             block = block.given(gap)
             equations.append(part)
-    return before, block, equations
+    return block, equations
 
 
-def basis_of(block: Block, forms: Sequence[sp.Expr], problem: Problem) -> list[tuple[sp.Expr, sp.Expr]] | None:
-    """Forms that span the rest, each with its residual after those before it; None if the symbols decide which."""
-    found: list[tuple[sp.Expr, sp.Expr]] = []
+def basis_of(block: Block, forms: Sequence[sp.Expr], problem: Problem) -> dict[sp.Expr, sp.Expr] | None:
+    """Gram–Schmidt: forms that span the rest, each with its residual; None if the symbols decide which."""
+    residual_of: dict[sp.Expr, sp.Expr] = {}
     for form in forms:
-        residual = form - sp.Add(*(_slope(block, form, earlier) * earlier for _, earlier in found))
-        if (sign := problem.ranges.sign(spread := block.covariance(residual, residual))) is None and spread != 0:
+        residual = form - sp.Add(*(_regression_slope(block, form, on) * on for on in residual_of.values()))
+        variance = block.variance(residual)
+        if (sign := problem.ranges.sign(variance)) is None and variance != 0:
             return None
         if sign:
-            found.append((form, residual))
-    return found
+            residual_of[form] = residual
+    return residual_of
 
 
-def _slope(block: Block, form: sp.Expr, on: sp.Expr) -> sp.Expr:
-    return plain(block.covariance(form, on) / block.covariance(on, on))
+def _regression_slope(block: Block, form: sp.Expr, on: sp.Expr) -> sp.Expr:
+    return plain(block.covariance(form, on) / block.variance(on))
+
+
+def _regression(block: Block, form: sp.Expr, centred: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    """The conditional mean of a form, given how far some uncorrelated forms are from their means."""
+    return block.mean(form) + sp.Add(*(_regression_slope(block, form, on) * gap for on, gap in centred.items()))
 
 
 def law_of(block: Block, forms: Sequence[sp.Expr]) -> Distribution:
+    """The normal or multivariate normal law of linearly independent forms in the block."""
     means = [tidy(block.mean(form)) for form in forms]
     if len(forms) == 1:
-        return Normal(means[0], variance=tidy(block.covariance(forms[0], forms[0])))
+        return Normal(means[0], variance=tidy(block.variance(forms[0])))
     return MultivariateNormal(means, [[block.covariance(a, b) for b in forms] for a in forms])
 
 
 def moments(problem: Problem, block: Block, forms: Sequence[sp.Expr]) -> Iterator[Chain]:
-    for place, form in enumerate(forms[:4]):
+    """The lines that state the means, variances and covariances of the first few forms."""
+    for place, form in enumerate(forms[:MOST_WORKED]):
         yield chain(problem.head("E", form), block.mean(form))
-        yield chain(problem.head("Var", form), block.covariance(form, form))
+        yield chain(problem.head("Var", form), block.variance(form))
         yield from (chain(problem.head("Cov", other, form), block.covariance(other, form)) for other in forms[:place])
 
 
-def _with_spreads(problem: Problem, targets: Sequence[sp.Basic]) -> Problem:
+def _with_positive_variances(problem: Problem, targets: Sequence[sp.Basic], block: Block) -> Problem:
     """The problem, knowing that a combination of variables with a joint density has a positive variance."""
-    if (block := block_of(problem.variables(*targets))) is None or not block.matrix.free_symbols:
+    if not block.matrix.free_symbols:
         return problem
     forms = block.forms(problem.condition, *targets)
     moving = (form for form in forms if any(is_nonzero(form.diff(variable)) for variable in block.variables))
-    spreads = (block.covariance(form, form) for form in moving)
-    facts = [compare(spread, ">", 0) for spread in spreads if not problem.ranges.sign(spread)]
-    return replace(problem, ranges=problem.ranges.assuming(*facts))
+    spreads = (block.variance(form) for form in moving)
+    return problem.assuming(*(compare(spread, ">", 0) for spread in spreads if not problem.ranges.sign(spread)))
 
 
 def fewer_normals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """The question in terms of one joint draw of just the linear forms that it needs, given the equations."""
-    problem = _with_spreads(problem, targets)
-    if (found := conditioned(problem, targets)) is None:
+    """The question in one joint draw of just the linear forms that it uses, given the condition's linear equations.
+
+    It needs a normal block, and something to gain: an equation, fewer variables, or the end of a hierarchy.
+    """
+    if (before := block_of(problem, *targets)) is None:
         return None
-    before, block, equations = found
+    problem = _with_positive_variances(problem, targets, before)
+    if (found := conditioned(before, problem)) is None:
+        return None
+    block, equations = found
     rest = all_of(part for part in conjuncts(problem.condition) if part not in equations)
     occurring = block.forms(rest, *targets)
-    separate = not any(form.is_Add for form in occurring) and not any(v.parents for v in block.variables)
-    if (separate and not equations) or (basis := basis_of(block, occurring, problem)) is None:
+    only_fewer = not equations and not any(variable.parents for variable in block.variables)
+    if only_fewer and not any(form.is_Add for form in occurring):
         return None
-    forms = [form for form, _ in basis]
-    if not equations and len(forms) == len(block.variables) and not any(v.parents for v in block.variables):
+    basis = basis_of(block, occurring, problem)
+    if basis is None or (only_fewer and len(basis) == len(block.variables)):
         return None
+    forms = list(basis)
     new = draw(law_of(block, forms), stand_ins(problem, targets, forms)) if forms else ()
-    centred: list[sp.Expr] = []
-    for variable, (form, _) in zip(new, basis, strict=True):
-        explained = (_slope(block, form, r) * earlier for (_, r), earlier in zip(basis, centred, strict=False))
-        centred.append(variable - block.mean(form) - sp.Add(*explained))
+    centred: dict[sp.Expr, sp.Expr] = {}  # Each residual less its mean, in the new variables.
+    for variable, form in zip(new, forms, strict=True):
+        centred[basis[form]] = variable - _regression(block, form, centred)
 
     def change(form: sp.Expr) -> sp.Expr:
         if form in forms:
             return new[forms.index(form)]
-        moved = block.mean(form) + sp.Add(
-            *(_slope(block, form, r) * c for (_, r), c in zip(basis, centred, strict=True))
-        )
+        moved = _regression(block, form, centred)
         return sp.Add(plain(moved.xreplace(dict.fromkeys(new, sp.S.Zero))), *(plain(moved.diff(v)) * v for v in new))
 
     def working() -> Iterator[Step]:
         if equations:
-            yield from _conditioning(problem, before, block, equations, forms)
+            yield from _regression_steps(problem, before, block, equations, forms)
         else:
             yield step("continuous.jointly_normal", *moments(problem.unconditioned, block, forms))
         if new:
@@ -117,15 +126,16 @@ def fewer_normals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction 
             point = listed(new, "()") if len(new) > 1 else new[0]
             yield step(rule, *named, relation(point, "~", new[0].law), condition=all_of(equations))
 
-    if (condition := block.rewritten(rest, change)) is sp.false:
+    if (condition := block.replace_forms(rest, change)) is sp.false:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))
     simpler = replace(problem, condition=condition, supposed=(*problem.supposed, *map(problem.show, equations)))
-    return Reduction(simpler, tuple(block.rewritten(target, change) for target in targets), working)
+    return Reduction(simpler, tuple(block.replace_forms(target, change) for target in targets), working)
 
 
-def _conditioning(
+def _regression_steps(
     problem: Problem, before: Block, after: Block, equations: list[sp.Basic], forms: list[sp.Expr]
 ) -> Iterator[Step]:
+    """The conditional moments; for one form given one equation, by the regression formula and then its numbers."""
     prior, given = problem.unconditioned, problem.unconditioned.given(*equations)
     sides = [(e.lhs, e.rhs) if not variables_in(e.rhs) else (e.lhs - e.rhs, sp.S.Zero) for e in equations]
     yield step("continuous.jointly_normal", *moments(prior, before, [*forms, *(side for side, _ in sides)]))
@@ -133,25 +143,21 @@ def _conditioning(
         yield step("continuous.regression_matrix", *moments(given, after, forms))
         return
     (form,), ((seen, value),) = forms, sides
-    heads = prior.head("E", form), prior.head("Var", form), prior.head("E", seen), prior.head("Var", seen)
-    numbers = before.mean(form), before.covariance(form, form), before.mean(seen), before.covariance(seen, seen)
-    means, spreads = [], []
-    for (mean, variance, centre, spread), shared in (
-        (heads, prior.head("Cov", form, seen)),
-        (numbers, before.covariance(form, seen)),
-    ):
-        means.append(show(mean) + quotient(shared, spread) * (show(value) - centre))
-        spreads.append(show(variance) - quotient(show(shared) ** 2, spread))
-    yield step(
-        "continuous.regression",
-        chain(given.head("E", form), *means, after.mean(form)),
-        chain(given.head("Var", form), *spreads, after.covariance(form, form)),
-    )
+    written = partial(prior.head, "E"), partial(prior.head, "Var"), partial(prior.head, "Cov")
+    means, variances = [], []
+    for mean, variance, covariance in (written, (before.mean, before.variance, before.covariance)):
+        means.append(show(mean(form)) + quotient(covariance(form, seen), variance(seen)) * (show(value) - mean(seen)))
+        variances.append(show(variance(form)) - quotient(show(covariance(form, seen)) ** 2, variance(seen)))
+    mean_line = chain(given.head("E", form), *means, after.mean(form))
+    yield step("continuous.regression", mean_line, chain(given.head("Var", form), *variances, after.variance(form)))
 
 
 def residuals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """The question in independent normal variables, of which the first marks the edge of its region."""
-    block = block_of(problem.variables(*targets))
+    """The question in independent residuals, of which the first marks the edge of its region.
+
+    It needs a block of two or more normal variables that are correlated or mixed in sums, and no equation given.
+    """
+    block = block_of(problem, *targets)
     if block is None or len(block.variables) < 2 or problem.condition.has(sp.Eq):
         return None
     forms = block.forms(problem.condition, *targets)
@@ -161,12 +167,12 @@ def residuals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
         return None
     if not (basis := basis_of(block, forms, problem)):
         return None
-    parts = [sp.expand(residual) for _, residual in basis]
+    parts = [sp.expand(residual) for residual in basis.values()]
     places = stand_ins(problem, targets, parts)
     new = [draw(law_of(block, [part]), [place])[0] for part, place in zip(parts, places, strict=True)]
 
     def change(form: sp.Expr) -> sp.Expr:
-        slopes = [_slope(block, form, part) for part in parts]
+        slopes = [_regression_slope(block, form, part) for part in parts]
         shift = plain(block.mean(form) - sp.Add(*(s * block.mean(part) for s, part in zip(slopes, parts, strict=True))))
         return sp.Add(shift, *(slope * variable for slope, variable in zip(slopes, new, strict=True)))
 
@@ -175,5 +181,5 @@ def residuals(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
         lines = [relation(*side, "~", v.law) for side, v in zip(sides, new, strict=True)]
         yield step("continuous.residuals", *lines)
 
-    simpler = replace(problem, condition=block.rewritten(problem.condition, change))
-    return Reduction(simpler, tuple(block.rewritten(target, change) for target in targets), working)
+    simpler = replace(problem, condition=block.replace_forms(problem.condition, change))
+    return Reduction(simpler, tuple(block.replace_forms(target, change) for target in targets), working)

@@ -1,7 +1,6 @@
 """A point at a random distance in a uniformly random direction, in Cartesian coordinates."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import sympy as sp
 
@@ -14,12 +13,13 @@ from symprob.families.bounded import Uniform
 from symprob.families.custom import Density
 from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.naming import defining, points_for, stand_ins
-from symprob.inference.rules.structure import Reduction, sources, without
+from symprob.inference.question_contents import by_substitution, replaceable
+from symprob.inference.rules.structure import Reduction, saying, sources, without
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
 
 
-def _is_direction(angle: sp.Expr) -> bool:
+def _is_uniform_direction(angle: sp.Expr) -> bool:
     """Whether the angle is uniform over whole turns."""
     variable, *others = variables_in(angle)
     if others or variable.parents or not isinstance(law := variable.law, Uniform):
@@ -29,31 +29,36 @@ def _is_direction(angle: sp.Expr) -> bool:
 
 
 def unshifted(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """A random direction that occurs only in the sine and cosine of one angle loses that angle's constant term."""
-    for wave in sorted(sp.Tuple(problem.condition, *targets).atoms(sp.sin, sp.cos), key=sp.default_sort_key):
-        shift, turning = (angle := wave.args[0]).as_independent(*variables_in(angle), as_Add=True)
-        if shift != 0 and variables_in(angle) and _is_direction(angle):
+    """sin(T + c) and cos(T + c) lose the constant. The angle must be uniform over whole turns, and occur only so."""
+    for wave in replaceable(problem, targets, sp.sin, sp.cos):
+        (angle,) = wave.args
+        shift, turning = angle.as_independent(*variables_in(angle), as_Add=True)
+        if shift != 0 and variables_in(angle) and _is_uniform_direction(angle):
             plain = {kind(angle): kind(turning) for kind in (sp.sin, sp.cos)}
-            if without(problem, targets, {old: sp.Dummy() for old in plain}, angle) and (
-                new := without(problem, targets, plain)
-            ):
-                return Reduction(*new, partial(list, [step("continuous.unshifted", angle=angle, turning=turning)]))
+            if without(problem, targets, {old: sp.Dummy() for old in plain}, angle):
+                reason = step("continuous.unshifted", angle=angle, turning=turning)
+                return by_substitution(problem, targets, plain, saying(reason))
     return None
 
 
 def cartesian(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """A radius and an angle that occur only as R cos T and R sin T become a pair with a joint density."""
-    for term in sorted(sp.Tuple(problem.condition, *targets).atoms(sp.Mul), key=sp.default_sort_key):
+    """R cos T and R sin T become a pair with a joint density.
+
+    It needs R ≥ 0 with a density, and T uniform over whole turns and independent of R; they must occur only so.
+    """
+    for term in replaceable(problem, targets, sp.Mul):
         random = [factor for factor in term.args if variables_in(factor)]
-        wave = next((f for f in random if isinstance(f, sp.sin | sp.cos) and _is_direction(f.args[0])), None)
+        wave = next((f for f in random if isinstance(f, sp.sin | sp.cos) and _is_uniform_direction(f.args[0])), None)
         if wave is not None and len(random) > 1:
             radius = sp.Mul(*(factor for factor in random if factor is not wave))
             if sources(radius).isdisjoint(sources(wave)):
-                return _in_plane(problem, targets, radius, wave.args[0])
+                return _replace_polar_pair(problem, targets, radius, wave.args[0])
     return None
 
 
-def _in_plane(problem: Problem, targets: tuple[sp.Basic, ...], radius: sp.Expr, angle: sp.Expr) -> Reduction | None:
+def _replace_polar_pair(
+    problem: Problem, targets: tuple[sp.Basic, ...], radius: sp.Expr, angle: sp.Expr
+) -> Reduction | None:
     waves, marks = (sp.cos(angle), sp.sin(angle)), (sp.Dummy(real=True), sp.Dummy(real=True))
     restated = without(problem, targets, {w: m / radius for w, m in zip(waves, marks, strict=True)}, radius, angle)
     if restated is None:
@@ -70,7 +75,6 @@ def _in_plane(problem: Problem, targets: tuple[sp.Basic, ...], radius: sp.Expr, 
     height = problem.ranges.assuming(compare(r, ">", 0)).refined(density.value)
     formula = height.xreplace({r: distance}) / (2 * sp.pi * distance)
     new = draw(Density((x, y), formula), places)
-    final = without(*restated, dict(zip(marks, new, strict=True)))
 
     def working() -> Iterator[Step | Derived[object]]:
         yield density
@@ -80,4 +84,4 @@ def _in_plane(problem: Problem, targets: tuple[sp.Basic, ...], radius: sp.Expr, 
         line = chain(applied(Name("f", listed(new)), x, y), general, formula)
         yield step("continuous.cartesian", line, first=first, second=second)
 
-    return final and Reduction(*final, working)
+    return by_substitution(*restated, dict(zip(marks, new, strict=True)), working)

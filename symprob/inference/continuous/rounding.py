@@ -12,50 +12,54 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import cells
 from symprob.inference.continuous.naming import letter
 from symprob.inference.continuous.parts import Part
-
-_MOST_LISTED = 12
+from symprob.thresholds.sums_and_integrals import MOST_LISTED_ROUNDINGS
 
 
 def without_rounding(part: Part, taken: set[str], ranges: Ranges) -> Iterator[Part]:
     """Parts that make up this one, in which no variable is rounded."""
-    everything = sp.Tuple(part.weight, sp.Tuple(*part.region), part.values)
-    nodes = (n for n in sp.postorder_traversal(everything) if isinstance(n, sp.floor | sp.ceiling | sp.Mod))
+    if sp.false in part.region:
+        return
+    nodes = (n for n in sp.postorder_traversal(part.expressions) if isinstance(n, sp.floor | sp.ceiling | sp.Mod))
     node = next((node for node in nodes if node.has(*part.variables)), None)
-    if sp.false in part.region or node is None:
-        yield from [] if sp.false in part.region else [part]
+    if node is None:
+        yield part
         return
     names = set(taken)
-    split = _by_steps if node.free_symbols & part.continuous else _by_residues
+    split = _by_unit_intervals if node.free_symbols & part.continuous else _by_residues
     for inner in split(part, node, letter("k", None, names, integer=True), ranges):
         yield from without_rounding(inner, names, ranges)
 
 
-def _argument(node: sp.Expr) -> sp.Expr:
+def _rounded_argument(node: sp.Expr) -> sp.Expr:
     return node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
 
 
-def _by_steps(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Iterator[Part]:
-    inside = _argument(node)
+def _by_unit_intervals(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Iterator[Part]:
+    """The rounding of a continuous quantity is a new integer k, where the quantity is within a unit of k."""
+    inside = _rounded_argument(node)
     if isinstance(node, sp.ceiling):
         values, near = {node: k}, [compare(inside, ">", k - 1), compare(inside, "<=", k)]
     else:
         values, near = {floor(inside): k}, [compare(inside, ">=", k), compare(inside, "<", k + 1)]
-        remainders = sp.Tuple(part.weight, *part.region, part.values).atoms(sp.Mod)
-        values |= {rest: rest.args[0] - rest.args[1] * k for rest in remainders if _argument(rest) == inside}
+        remainders = part.expressions.atoms(sp.Mod)
+        values |= {rest: rest.args[0] - rest.args[1] * k for rest in remainders if _rounded_argument(rest) == inside}
         values.setdefault(node, k)
-    for inner in replace(part.at(values), variables=(k, *part.variables)).within(all_of(near), ranges):
+    for inner in replace(part.at(values), variables=(k, *part.variables)).where(all_of(near), ranges):
         run = integer_run(inner, k, ranges)
+        if not run or len(run) > MOST_LISTED_ROUNDINGS:
+            yield inner
+            continue
         # A value on the edge of the run has probability zero, but a condition may still pick it.
-        wider = () if run is None or len(run) > _MOST_LISTED else range(run.start - 1, run.stop + 1)
-        listed = (inner.at({k: sp.Integer(value)}) for value in wider)
-        yield from (each for each in listed if not ranges.assuming(*each.region).empty) if wider and run else [inner]
+        listed = (inner.at({k: sp.Integer(value)}) for value in range(run.start - 1, run.stop + 1))
+        yield from (each for each in listed if not ranges.assuming(*each.region).empty)
 
 
 def _by_residues(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Iterator[Part]:
     """The rounding of a polynomial in an integer is a polynomial on each of its residue classes."""
-    counter = next(variable for variable in part.variables if node.has(variable))
-    polynomial = _argument(node).as_poly(*(variable for variable in part.variables if node.has(variable)))
-    if polynomial is None or not polynomial.domain.is_QQ or (period := polynomial.clear_denoms()[0]) > _MOST_LISTED:
+    counter, *others = (variable for variable in part.variables if node.has(variable))
+    polynomial = _rounded_argument(node).as_poly(counter, *others)
+    period = polynomial.clear_denoms()[0] if polynomial is not None and polynomial.domain.is_QQ else None
+    if period is None or period > MOST_LISTED_ROUNDINGS:
         raise Unsolved("continuous.boundary", relation=node, variable=counter)
     whole = sp.ceiling if isinstance(node, sp.ceiling) else sp.floor
     for residue in range(period):

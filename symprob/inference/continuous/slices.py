@@ -1,4 +1,4 @@
-"""The weight that lies on a surface `g = z`: solve for one variable, and multiply by the modulus of its derivative."""
+"""Change of variable: the density on a surface g = z, by solving for one variable and dividing by |∂g/∂x|."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -34,22 +34,21 @@ def sliced(part: Part, gaps: Sequence[sp.Expr], ranges: Ranges, choice: int = 0)
     if not candidates:
         level = settled([compare(sp.expand(gap), "==", 0)], inside)
         if level is not None:
-            yield from sliced(replace(part, region=(*part.region, *level)), later, ranges, choice)
+            yield from sliced(part.narrowed(*level), later, ranges, choice)
         return
     candidates.sort(key=lambda x: _awkwardness(gap, x))
     turn = choice % len(candidates)
-    failure = None
+    failures = []
     for x in (*candidates[turn:], *candidates[:turn]):
         try:
-            found = list(_solved_for(x, gap, replace(part, values=sp.Tuple(part.values, *later)), ranges))
+            found = list(_solve_for_variable(x, gap, replace(part, values=sp.Tuple(part.values, *later)), ranges))
         except Unsolved as error:
-            failure = failure or error
+            failures.append(error)
             continue
         for inner in found:
             yield from sliced(replace(inner, values=inner.values[0]), inner.values[1:], ranges, choice)
         return
-    assert failure is not None
-    raise failure
+    raise failures[0]
 
 
 def from_one_side(part: Part, gap: sp.Expr, side: int, ranges: Ranges) -> Part:
@@ -66,26 +65,27 @@ def from_one_side(part: Part, gap: sp.Expr, side: int, ranges: Ranges) -> Part:
 
 
 def _awkwardness(gap: sp.Expr, x: sp.Symbol) -> tuple[bool, bool]:
+    """A sort key that prefers to solve for a variable in which the gap is linear, and then with a numeric slope."""
     slope = slope_of(gap, x)
     return bool(slope.has(x)), not slope.is_number
 
 
-def _solved_for(
+def _solve_for_variable(
     x: sp.Symbol, gap: sp.Expr, part: Part, ranges: Ranges, sheet: sp.Basic | None = None
 ) -> Iterator[Part]:
-    """The slices on the surface `gap = 0`, or only on that `sheet` of it."""
+    """The parts on the surface `gap = 0`, or only on that `sheet` of it: one for each root x, with its Jacobian."""
     for case in isolated([compare(gap, "==", 0) if sheet is None else sheet], x, ranges.assuming(*part.region)):
         equations = [relation for relation in case if relation.rel_op == "=="]
         root = next((equation.rhs for equation in equations if equation.lhs == x), None)
-        if any(equation.lhs != x and equation.free_symbols & part.continuous for equation in equations):
+        sheets = [equation for equation in equations if equation.free_symbols & part.continuous]
+        if any(equation.lhs != x for equation in sheets):
             # A sheet along which x is free, as y = 0 is of xy = 0, is solved for another variable.
-            sheets = [equation for equation in equations if equation.free_symbols & part.continuous]
             if len(sheets) == 1:
                 other = next(y for y in reversed(part.variables) if y in part.continuous and sheets[0].has(y))
-                beside = replace(part, region=(*part.region, *(r for r in case if r not in sheets)))
-                yield from _solved_for(other, gap, beside, ranges, sheets[0])
+                beside = part.narrowed(*(relation for relation in case if relation not in sheets))
+                yield from _solve_for_variable(other, gap, beside, ranges, sheets[0])
             continue
-        narrowed = replace(part, region=(*part.region, *case))
+        narrowed = part.narrowed(*case)
         if root is None:
             yield narrowed
             continue
@@ -101,7 +101,7 @@ def _solved_for(
             if any(equation.lhs != x for equation in equations):
                 continue
             raise Unsolved("continuous.stationary", variable=x, point=root)
-        jacobian = 1 / _modulus(slope)
+        jacobian = 1 / _factorwise_modulus(slope)
         solved = (*fixed.solved, Solution(x, root, jacobian))
         for more, scale in cases(jacobian, inside):
             weight = plainly(fixed.weight * scale, inside.assuming(*more))
@@ -117,7 +117,7 @@ def _slope_at(root: sp.Expr, gap: sp.Expr, x: sp.Symbol, ranges: Ranges) -> sp.E
     return slope if slope.is_Atom else sp.factor(plainly(slope, ranges))
 
 
-def _modulus(value: sp.Expr) -> sp.Expr:
-    """Sympy would rewrite the modulus of a root through complex parts."""
+def _factorwise_modulus(value: sp.Expr) -> sp.Expr:
+    """|value|, with bars only on odd powers. Sympy would rewrite the modulus of a root through complex parts."""
     factors = (factor.as_base_exp() for factor in sp.Mul.make_args(value))
     return sp.Mul(*((sp.Abs(b, evaluate=False) if p.is_integer and not p.is_even else b) ** p for b, p in factors))

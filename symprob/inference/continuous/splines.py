@@ -18,9 +18,9 @@ from symprob.families.custom import Density
 
 @dataclass(frozen=True)
 class Spline:
-    """For each knot a, a polynomial whose coefficient of degree k + 1 is the weight of (x − a)₊ᵏ / k!.
+    """A sum of truncated powers. At knot a, the polynomial's coefficient of degree k + 1 weighs (x − a)₊ᵏ / k!.
 
-    These are Laplace transforms, so convolution is multiplication.
+    These are Laplace transforms, so `*` is convolution, and the `unit` is a point mass at 0.
     """
 
     knots: dict[fmpq, fmpq_poly]
@@ -42,18 +42,18 @@ class Spline:
         half = self ** (count // 2)
         return half * half * self if count % 2 else half * half
 
-    def _powers(self, knot: fmpq) -> list[fmpq]:
+    def _power_weights(self, knot: fmpq) -> list[fmpq]:
         return [weight / factorial(k) for k, weight in enumerate(self.knots[knot].coeffs()[1:])]
 
     def terms(self, x: sp.Symbol) -> Iterator[sp.Expr]:
         """The truncated powers, from the lowest knot."""
         for knot in sorted(self.knots):
             beyond = sp.Max(x - from_flint(knot), 0, evaluate=False)
-            yield from (from_flint(weight) * beyond**k for k, weight in enumerate(self._powers(knot)) if weight)
+            yield from (from_flint(weight) * beyond**k for k, weight in enumerate(self._power_weights(knot)) if weight)
 
     def at(self, x: sp.Rational) -> sp.Rational:
         point = fmpq(x.p, x.q)
-        return from_flint(sum((fmpq_poly(self._powers(a))(point - a) for a in self.knots if a < point), fmpq(0)))
+        return from_flint(sum((fmpq_poly(self._power_weights(a))(point - a) for a in self.knots if a < point), fmpq(0)))
 
     def integral(self) -> "Spline":
         return self * Spline({fmpq(0): fmpq_poly([0, 1])})
@@ -62,7 +62,7 @@ class Spline:
         rows, running = [], fmpq_poly()
         for knot in sorted(self.knots):
             rows.append((_as_expression(running, x), compare(x, "<", from_flint(knot))))
-            running += fmpq_poly(self._powers(knot))(fmpq_poly([-knot, 1]))
+            running += fmpq_poly(self._power_weights(knot))(fmpq_poly([-knot, 1]))
         return sp.Piecewise(*rows, (_as_expression(running, x), True), evaluate=False)
 
 

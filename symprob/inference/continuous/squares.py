@@ -13,7 +13,7 @@ from symprob.model.variables import variables_in
 
 
 def vanishing_squares(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """The question given one linear equation for each square. Small values of the sum close in on that point."""
+    """A given equation that a sum of squares of linear forms is 0 becomes one equation for each form."""
     parts = conjuncts(problem.condition)
     for part in parts:
         terms = sp.Add.make_args(part.lhs - part.rhs) if isinstance(part, sp.Eq) else ()

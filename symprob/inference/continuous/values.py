@@ -10,7 +10,7 @@ from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, all_of, compare, substituted
 from symprob.families.custom import Mass
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point
 from symprob.families.tables import Table
 from symprob.inference import dispatch
 from symprob.inference.continuous.joint import joint
@@ -20,47 +20,52 @@ from symprob.inference.continuous.rounding import integer_run
 from symprob.inference.rules.structure import Reduction
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
+from symprob.thresholds.sums_and_integrals import MOST_TABULATED_VALUES
 
 Rows = dict[tuple[sp.Basic, ...], sp.Expr]
-_MOST_VALUES = 500
 
 
 def all_equal(quantities: Sequence[sp.Expr], values: Sequence[sp.Basic]) -> sp.Basic:
     return all_of(compare(quantity, "==", value) for quantity, value in zip(quantities, values, strict=True))
 
 
-def _is_discrete(problem: Problem, quantities: Sequence[sp.Expr]) -> bool:
+def is_discrete(problem: Problem, quantities: Sequence[sp.Expr]) -> bool:
     """Whether the quantities stay constant as the continuous variables move."""
     if not sp.Tuple(*quantities).has(sp.floor, sp.ceiling, sp.sign, Choice):
         return all(variable.law.discrete for variable in variables_in(*quantities))
-    return not any(part.values.free_symbols & part.continuous for part in _parts(problem, quantities))
+    return not any(part.values.free_symbols & part.continuous for part in _branchless_parts(problem, quantities))
 
 
-def _parts(problem: Problem, quantities: Sequence[sp.Expr]) -> Iterator[Part]:
-    return (part for whole in joint(problem, *quantities).parts for part in whole.resolved(problem.ranges))
+def _branchless_parts(problem: Problem, quantities: Sequence[sp.Expr]) -> Iterator[Part]:
+    return (part for whole in joint(problem, *quantities).parts for part in whole.without_branches(problem.ranges))
 
 
 def table(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Rows]:
-    rows = dict.fromkeys(row for part in _parts(problem, quantities) for row in _rows(part, problem))
+    """The probability of each joint value. It needs a joint law and few values, and otherwise raises `Unsolved`."""
+    rows = dict.fromkeys(
+        row for part in _branchless_parts(problem, quantities) for row in _possible_rows(part, problem)
+    )
     order = sorted(rows, key=lambda row: [(0, value) if value.is_number else (1, 0) for value in row])
     chances = {row: dispatch.probability(problem, all_equal(quantities, row)) for row in order}
     possible = {row: chance for row, chance in chances.items() if chance.value != 0}
     return Derived({row: chance.value for row, chance in possible.items()}, possible.values)
 
 
-def _rows(part: Part, problem: Problem) -> Iterator[tuple[sp.Basic, ...]]:
+def _possible_rows(part: Part, problem: Problem) -> Iterator[tuple[sp.Basic, ...]]:
     """The values on a part, and perhaps some that it does not take."""
     counters = [variable for variable in part.variables if part.values.has(variable) and variable.is_integer]
     runs = [run for k in counters if (run := integer_run(part, k, problem.ranges)) is not None]
-    if part.values.free_symbols - set(counters) or len(runs) < len(counters) or sp.prod(map(len, runs)) > _MOST_VALUES:
+    endless = part.values.free_symbols - set(counters) or len(runs) < len(counters)
+    if endless or sp.prod(map(len, runs)) > MOST_TABULATED_VALUES:
         raise Unsolved("continuous.not_finite")
     for values in product(*runs):
         yield tuple(substituted(part.values, dict(zip(counters, map(sp.Integer, values), strict=True))))
 
 
 def as_discrete(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Reduction | None:
-    """Discrete quantities become variables with their own mass function or table."""
-    if not _is_discrete(problem, quantities):
+    """Quantities become variables with a mass function or table. They must be discrete, in a model that is not."""
+    all_discrete = all(variable.law.discrete for variable in problem.variables(*quantities))
+    if all_discrete or not is_discrete(problem, quantities):
         return None
     points = points_for(problem, quantities, "k", integer=True)
     law: Distribution
@@ -69,7 +74,7 @@ def as_discrete(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Reduction 
     wholes = (q.xreplace(dict.fromkeys(q.atoms(sp.floor, sp.ceiling), points[0])) for q in quantities)
     if all(whole.is_integer and not whole.has(Choice) for whole in wholes):
         found = mass = dispatch.mass(problem, quantities, points)
-        law = Mass(points if len(points) > 1 else points[0], mass.value)
+        law = Mass(as_point(points), mass.value)
     else:
         found = rows = dispatch.table(problem, quantities)
         law = Table({key if len(key) > 1 else key[0]: chance for key, chance in rows.value.items()})

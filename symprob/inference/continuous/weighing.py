@@ -1,8 +1,14 @@
-"""Integrals against the joint law, given the evidence: the work behind probabilities, means and densities."""
+"""An integral against the joint law, given the condition: the work behind probabilities, means and densities.
+
+It is the integral over the region where the condition holds, divided by the weight of that region. An equation in
+continuous variables has probability zero, so it is solved for one of them and weighs by its density. The number of
+equations so solved is the *codimension*. Only the lowest that has any weight counts, as an atom outweighs a density.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -13,7 +19,7 @@ from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.cells import settled
 from symprob.exact.regions.inverses import Case
-from symprob.exact.regions.iterated import Term, integrate
+from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.pieces import Total, total
 from symprob.exact.regions.rows import equal
 from symprob.exact.slopes import slope_of
@@ -22,29 +28,25 @@ from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.periods import WAVES
 from symprob.inference.continuous.slices import from_one_side, sliced
 from symprob.model.problem import Problem
+from symprob.thresholds.sums_and_integrals import UNKNOWNS_TRIED
 
 Integrand = Callable[[Part, Ranges, int], Iterable[Part]]
-"""The parts to integrate for a part of the law, given the ranges and the `choice` of variable in equations."""
-
-_CHOICES = 2
+"""Turns a part of the law into the parts to integrate. The number is the `choice` of unknown in any equation."""
 
 
 @dataclass(frozen=True)
 class Integrated:
-    """A total, with the law that was integrated and the parts that it came to."""
+    """An integral's `total`, with the joint law and the parts that were integrated, for the working."""
 
     total: Total
     law: Joint
-    parts: tuple[Part, ...]
+    parts: list[Part]
     ranges: Ranges
 
 
 @dataclass(frozen=True)
 class Weighed:
-    """An integral divided by the weight of the evidence.
-
-    The evidence is keyed by how many of its equations make it a density; it counts for the fewest with any weight.
-    """
+    """A conditional integral. `evidence` holds the weights of the condition that it was divided by, by codimension."""
 
     integral: Integrated
     evidence: dict[int, Integrated]
@@ -52,6 +54,14 @@ class Weighed:
     @property
     def value(self) -> sp.Expr:
         return self.integral.total.value
+
+
+class _Denominator(NamedTuple):
+    """The probability or density of the condition, in one case of the symbols."""
+
+    case: Case
+    codimension: int
+    weight: sp.Expr
 
 
 def weighed(
@@ -62,155 +72,159 @@ def weighed(
     *,
     density: bool = False,
 ) -> Weighed:
-    """The conditional integral; each part that `integrand` gets has the targets as its `values`."""
+    """The integral given the condition, in pieces along the `points`; `integrand` finds the targets in `values`."""
+    # No variable of integration is named like a point, except the one whose own density is asked for there.
+    reserved = [point for target, point in zip(targets, points, strict=False) if not (density and target.is_Symbol)]
+
+    def given_condition(part: Part, ranges: Ranges, choice: int, codimension: int) -> Iterator[Part]:
+        for given in _on_condition(part, ranges, choice, codimension):
+            yield from integrand(replace(given, values=given.values[: len(targets)]), ranges, choice)
+
+    def ratio(by_periods: bool) -> Weighed:
+        law = joint(problem, problem.condition, sp.Tuple(*targets, *reserved), by_periods=by_periods)
+        evidence, denominators = _weigh_condition(problem, by_periods)
+        all_parts, quotients = [], []
+        for case, codimension, weight in denominators:
+            numerator = partial(given_condition, codimension=codimension)
+            parts, terms = _integrate_law(law, numerator, problem.ranges.assuming(*case))
+            all_parts += parts
+            quotients += [replace(term, conditions=(*case, *term.conditions), divisor=weight) for term in terms]
+        domain = [(case, weight) for case, _, weight in denominators]
+        result = total(quotients, problem.ranges, points, density=density, domain=domain)
+        return Weighed(Integrated(result, law, all_parts, problem.ranges), evidence)
+
     try:
-        return _weighed(problem, targets, integrand, points, density, by_periods=False)
+        return ratio(by_periods=False)
     except Unsolved:
-        # Only now, because a wave that cuts the range nowhere is better integrated over all of it at once.
+        # Periods come second, because a wave that cuts the range nowhere is better integrated over all of it at once.
         if not sp.Tuple(problem.condition, *targets).has(*WAVES):
             raise
-    return _weighed(problem, targets, integrand, points, density, by_periods=True)
+    return ratio(by_periods=True)
 
 
-def _weighed(
-    problem: Problem,
-    targets: Sequence[sp.Basic],
-    integrand: Integrand,
-    points: Sequence[sp.Symbol],
-    density: bool,
-    by_periods: bool,
-) -> Weighed:
-    # A variable whose own density is asked for may share its letter with the point.
-    apart = [point for target, point in zip(targets, points, strict=False) if not (density and target.is_Symbol)]
-    law = joint(problem, problem.condition, sp.Tuple(*targets, *apart), by_periods=by_periods)
-    evidence, shares = _evidence(problem, by_periods)
-    terms: list[Term] = []
-    parts: list[Part] = []
-    for case, order, weight in shares:
-        ranges = problem.ranges.assuming(*case)
-
-        def wanted(part: Part, ranges: Ranges, choice: int, order: int = order) -> Iterator[Part]:
-            for given in _given(part, ranges, choice):
-                if len(given.solved) == order:
-                    yield from integrand(replace(given, values=given.values[: len(targets)]), ranges, choice)
-
-        for part in law.parts:
-            used, found = _over_part(part, wanted, ranges)
-            parts += used
-            terms += [replace(term, conditions=(*case, *term.conditions), divisor=weight) for term in found]
-    domain = [(case, weight) for case, _, weight in shares]
-    result = total(terms, problem.ranges, points, density=density, domain=domain)
-    return Weighed(Integrated(result, law, tuple(parts), problem.ranges), evidence)
+def _integrate_law(law: Joint, integrand: Integrand, ranges: Ranges) -> tuple[list[Part], list[Term]]:
+    """The parts that the integrand makes of the law, and the terms of their integrals."""
+    found = [_integrate_part(part, integrand, ranges) for part in law.parts]
+    return [part for parts, _ in found for part in parts], [term for _, terms in found for term in terms]
 
 
-def _over_part(part: Part, integrand: Integrand, ranges: Ranges) -> tuple[list[Part], list[Term]]:
-    """The parts that the integrand makes of one part, and the terms of their integrals."""
-    stated, failure = None, None
-    for choice in range(_CHOICES):
+def _integrate_part(part: Part, integrand: Integrand, ranges: Ranges) -> tuple[list[Part], list[Term]]:
+    """The same for one part. If there is no closed form, its equations are solved again for another variable."""
+    unevaluated, failures = [], []
+    for choice in range(UNKNOWNS_TRIED):
         parts: list[Part] = []
         try:
             parts = list(integrand(part, ranges, choice))
-            terms = [t for p in parts for t in integrate(p.weight, p.region, p.variables, ranges)]
-        except Unsolved as error:
-            failure = failure or error
-        else:
+            terms = [term for inner in parts for term in inner.integral(ranges)]
             if not any(term.value.has(sp.Integral) for term in terms):
                 return parts, terms
-            stated = stated or (parts, terms)
-        if not any(p.solved and p.continuous for p in parts):
+            unevaluated.append((parts, terms))
+        except Unsolved as error:
+            failures.append(error)
+        if not any(inner.solved and inner.continuous for inner in parts):
             break
-    if stated is None:
-        assert failure is not None
-        raise failure
-    return stated
+    if not unevaluated:
+        raise failures[0]
+    return unevaluated[0]
 
 
-def _given(part: Part, ranges: Ranges, choice: int, side: int = 0) -> Iterator[Part]:
-    """The parts on which the condition holds, sliced by its equations, perhaps as they are met from one `side`."""
+def _split_condition(part: Part, ranges: Ranges) -> Iterator[tuple[Part, list[sp.Expr]]]:
+    """Each case of the condition: a part within its other relations, and the gaps that its equations make zero."""
     condition, targets = part.values
-    for inner in replace(part, values=targets).within(condition, ranges):
-        new = inner.region[len(part.region) :]
-        equations = [r for r in new if r.rel_op == "==" and r.free_symbols & part.continuous]
+    for inner in replace(part, values=targets).where(condition, ranges):
+        added = inner.region[len(part.region) :]
+        equations = [each for each in added if each.rel_op == "==" and each.free_symbols & part.continuous]
         rest = tuple(relation for relation in inner.region if relation not in equations)
-        gaps, unsliced = [r.lhs - r.rhs for r in equations], replace(inner, region=rest)
-        if side and gaps:
-            unsliced = from_one_side(unsliced, gaps[0], side, ranges)
-        yield from sliced(unsliced, gaps, ranges, choice)
+        yield replace(inner, region=rest), [equation.lhs - equation.rhs for equation in equations]
 
 
-def _may_touch(part: Part, ranges: Ranges) -> bool:
-    """Whether a curved equation of the condition may hold at single points, which no slice sees."""
-    for inner in part.within(part.values[0], ranges):
-        for gap in (r.lhs - r.rhs for r in inner.region[len(part.region) :] if r.rel_op == "=="):
-            moving = gap.free_symbols & part.continuous
-            if len(moving) > 1 and any(slope_of(gap, x).has(x) for x in moving):
-                return True
+def _on_condition(
+    part: Part, ranges: Ranges, choice: int = 0, codimension: int | None = None, side: int = 0
+) -> Iterator[Part]:
+    """The parts where the condition holds, with its equations solved; if asked, only those of one codimension.
+
+    A `side` of 1 or -1 gives the limit as the first equation is approached from above or from below.
+    """
+    for inner, gaps in _split_condition(part, ranges):
+        reached = from_one_side(inner, gaps[0], side, ranges) if side and gaps else inner
+        yield from (
+            given for given in sliced(reached, gaps, ranges, choice) if codimension in (None, len(given.solved))
+        )
+
+
+def _weigh_condition(problem: Problem, by_periods: bool) -> tuple[dict[int, Integrated], list[_Denominator]]:
+    """The weight of the condition in each codimension, and the one that counts in each case of the symbols."""
+    if problem.condition is sp.true:
+        return {}, [_Denominator((), 0, sp.S.One)]
+    ranges, shown = problem.ranges, problem.show(problem.condition)
+    law = joint(problem, problem.condition, sp.Tuple(), by_periods=by_periods)
+    codimensions = sorted({len(given.solved) for part in law.parts for given in _on_condition(part, ranges)})
+    evidence, denominators = {}, []
+    weightless: list[Case] = [()]
+    for codimension in codimensions:
+        parts, terms = _integrate_law(law, partial(_on_condition, codimension=codimension), ranges)
+        weight = total(terms, ranges)
+        numeric = problem.condition.free_symbols <= set(problem.variables())
+        if codimensions == [1] and numeric and _is_ambiguous_edge(law, weight.value, ranges):
+            raise Unsolved("continuous.supports_meet", condition=shown)
+        if weight.value != 0:
+            evidence[codimension] = Integrated(weight, law, parts, ranges)
+        positive, weightless = _split_by_weight(weightless, weight.value, ranges, last=codimension == codimensions[-1])
+        denominators += [_Denominator(case, codimension, value) for case, value in positive]
+        if not weightless:
+            break
+    if not denominators and any(_has_curved_equation(part, ranges) for part in law.parts):
+        raise Unsolved("continuous.single_points", condition=shown)
+    if not denominators:
+        raise Undefined("inference.impossible", condition=shown)
+    if any(each.weight.has(sp.zoo) or not finite(each.weight) for each in denominators):
+        raise Unsolved("continuous.infinite_evidence", condition=shown)
+    return evidence, denominators
+
+
+def _split_by_weight(
+    outer_cases: list[Case], weight: sp.Expr, ranges: Ranges, last: bool
+) -> tuple[list[tuple[Case, sp.Expr]], list[Case]]:
+    """The cases of the symbols in which the weight is positive, each with its formula, and those in which it is 0."""
+    positive, zero = [], []
+    for outer in outer_cases:
+        for inner, value in cases(weight, ranges.assuming(*outer)):
+            case = (*outer, *inner)
+            if settled(case, ranges) is None:
+                continue
+            signs = ranges.assuming(*case).signs(value)
+            if signs == {0}:
+                zero.append(case)
+            elif 0 in signs and not last:
+                # Where a symbol's value takes the atoms away, the density counts after all.
+                zero.append((*case, compare(value, "==", 0)))
+                positive.append(((*case, compare(value, ">", 0)), value))
+            else:
+                positive.append((case, value))
+    return positive, zero
+
+
+def _has_curved_equation(part: Part, ranges: Ranges) -> bool:
+    """Whether the condition has an equation like x² + y² = 0, which may hold only at points that solving it misses."""
+    for gap in (gap for _, gaps in _split_condition(part, ranges) for gap in gaps):
+        moving = gap.free_symbols & part.continuous
+        if len(moving) > 1 and any(slope_of(gap, x).has(x) for x in moving):
+            return True
     return False
 
 
-def _check_edges(problem: Problem, law: Joint, weight: sp.Expr) -> None:
-    """Refuse evidence at which two supports meet inside a third, where the two would both count in full.
+def _is_ambiguous_edge(law: Joint, weight: sp.Expr, ranges: Ranges) -> bool:
+    """Whether the observed value is where two supports meet inside a third, so that both would count in full.
 
-    Edges alone, or edges from one side, weigh as the limit of a small interval or as closed supports do.
+    The weight is sound if it is the limit from one side, or the sum of both limits.
     """
     if len(law.parts) == 1 and len(law.parts[0].continuous) == len(law.parts[0].variables):
-        return
+        return False
     limits = []
     for side in (1, -1):
-        integrand = partial(_given, side=side)
-        if all(list(integrand(p, problem.ranges, 0)) == list(_given(p, problem.ranges, 0)) for p in law.parts):
-            return
-        terms = [term for part in law.parts for term in _over_part(part, integrand, problem.ranges)[1]]
-        limits.append(total(terms, problem.ranges).value)
-    if not any(equal(weight, allowed) for allowed in (*limits, sum(limits))):
-        raise Unsolved("continuous.supports_meet", condition=problem.show(problem.condition))
-
-
-def _evidence(problem: Problem, by_periods: bool) -> tuple[dict[int, Integrated], list[tuple[Case, int, sp.Expr]]]:
-    """The weights of the evidence, and the cases of the symbols in which it has one, with its order and size."""
-    if problem.condition is sp.true:
-        return {}, [((), 0, sp.S.One)]
-    law = joint(problem, problem.condition, sp.Tuple(), by_periods=by_periods)
-    orders = {len(given.solved) for part in law.parts for given in _given(part, problem.ranges, 0)}
-    evidence: dict[int, Integrated] = {}
-    shares: list[tuple[Case, int, sp.Expr]] = []
-    remaining: list[Case] = [()]
-    for order in sorted(orders):
-        if not remaining:
-            break
-
-        def of_order(part: Part, ranges: Ranges, choice: int, order: int = order) -> Iterator[Part]:
-            return (given for given in _given(part, ranges, choice) if len(given.solved) == order)
-
-        found = [_over_part(part, of_order, problem.ranges) for part in law.parts]
-        weight = total([term for _, terms in found for term in terms], problem.ranges)
-        if orders == {1} and not problem.condition.free_symbols - set(problem.variables()):
-            _check_edges(problem, law, weight.value)
-        if weight.value != 0:
-            evidence[order] = Integrated(
-                weight, law, tuple(part for parts, _ in found for part in parts), problem.ranges
-            )
-        split = [
-            ((*case, *more), value)
-            for case in remaining
-            for more, value in cases(weight.value, problem.ranges.assuming(*case))
-            if settled((*case, *more), problem.ranges) is not None
-        ]
-        remaining = []
-        for case, value in split:
-            possible = problem.ranges.assuming(*case).signs(value)
-            if possible == {0}:
-                remaining.append(case)
-            elif 0 in possible and order < max(orders):
-                # Where a symbol's value takes the atoms away, the density counts after all.
-                remaining.append((*case, compare(value, "==", 0)))
-                shares.append(((*case, compare(value, ">", 0)), order, value))
-            else:
-                shares.append((case, order, value))
-    if not shares and any(_may_touch(part, problem.ranges) for part in law.parts):
-        raise Unsolved("continuous.single_points", condition=problem.show(problem.condition))
-    if not shares:
-        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
-    if any(value.has(sp.zoo) or not finite(value) for _, _, value in shares):
-        raise Unsolved("continuous.infinite_evidence", condition=problem.show(problem.condition))
-    return evidence, shares
+        one_sided = partial(_on_condition, side=side)
+        if all(list(one_sided(part, ranges)) == list(_on_condition(part, ranges)) for part in law.parts):
+            return False
+        _, terms = _integrate_law(law, one_sided, ranges)
+        limits.append(total(terms, ranges).value)
+    return not any(equal(weight, sound) for sound in (*limits, sum(limits)))

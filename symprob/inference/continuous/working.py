@@ -24,93 +24,103 @@ from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.regions.cells import Limits
 from symprob.exact.regions.jumps import stretches
 from symprob.families.custom import CDF, Density
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point
 from symprob.families.tables import Listing, Switch
 from symprob.inference.continuous.joint import Joint
 from symprob.inference.continuous.parts import Part, Solution
 from symprob.inference.continuous.stages import JACOBIAN, total_steps
 from symprob.inference.continuous.weighing import Integrated, Weighed
+from symprob.inference.integration import written_iterated
 from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
-
-_MOST_SHOWN = 4
+from symprob.thresholds.sums_and_integrals import MOST_LINES, MOST_WORKED
 
 
 def explained(
     found: Weighed, problem: Problem, head: Formula, rule: str, *general: Formula, **words: Any
 ) -> Iterator[Step]:
-    """The law, the weight of the evidence, and the integral that `rule` and the `general` formula give."""
-    yield from _law(found.integral.law, problem)
-    if zigzags := found.integral.law.zigzags:
+    """The steps of a conditional integral: the law, the condition's weight, and `head = general = ...` by `rule`."""
+    law = found.integral.law
+    yield from _joint_law_step(law, problem)
+    if zigzags := law.zigzags:
         yield step("continuous.sawtooth", *(relation(node, "=", zigzags[node]) for node in sp.ordered(zigzags)))
-    for x, length, count, remainder in found.integral.law.periods:
+    for x, length, count, remainder in law.periods:
         split = relation(x, "=", show(length * count) + remainder), relation(0, "<=", remainder, "<", length)
         yield step("continuous.periods", Logic("comma", split), variable=x, period=length, count=count)
-    if found.integral.law.rounded:
+    if law.rounded:
         yield step("continuous.rounding")
-    for order, evidence in found.evidence.items():
-        yield from _solved(evidence)
-        by_density = "continuous.evidence_density" if order == min(found.evidence) else "continuous.evidence_vanishing"
-        rule_of_weight = by_density if order else "continuous.evidence"
-        yield from total_steps(evidence.total, weight_head(problem, order), rule_of_weight)
-    yield from _solved(found.integral)
+    for codimension, evidence in found.evidence.items():
+        yield from _jacobian_step(evidence)
+        first = codimension == min(found.evidence)
+        by_density = "continuous.evidence_density" if first else "continuous.evidence_vanishing"
+        rule_of_weight = by_density if codimension else "continuous.evidence"
+        yield from total_steps(evidence.total, weight_head(problem, codimension), rule_of_weight)
+    yield from _jacobian_step(found.integral)
     yield from total_steps(found.integral.total, head, rule, *general, **words)
 
 
-def weight_head(problem: Problem, order: int) -> Formula:
-    """The probability of the condition or, if `order` of its equations make that zero, its density."""
+def weight_head(problem: Problem, codimension: int) -> Formula:
+    """How to write the weight of the condition: P(condition) or, if it has equations to solve, a density."""
     before, parts = problem.unconditioned, conjuncts(problem.condition)
-    if not order:
+    if not codimension:
         return before.head("P", problem.show(problem.condition))
     equations = [part for part in parts if isinstance(part, sp.Eq) and not variables_in(part.rhs)]
-    if len(equations) == len(parts) == order:
+    if len(equations) == len(parts) == codimension:
         return lettered("f")(before, *(part.lhs for part in parts), *(part.rhs for part in parts))
     return applied("f", problem.show(problem.condition))
 
 
-def _law(law: Joint, problem: Problem) -> Iterator[Step]:
-    lines = [line for drawn, used in law.draws for line in _densities(drawn, used, law.letters, problem)]
+def density_sentence(law: Distribution, dimension: int) -> str:
+    """The sentence that introduces the density of a single draw."""
+    if isinstance(law, CDF):
+        return "continuous.derivative"
+    return "continuous.joint_density" if dimension > 1 else "continuous.density"
+
+
+def _joint_law_step(law: Joint, problem: Problem) -> Iterator[Step]:
+    lines = [line for drawn, used in law.draws for line in _density_lines(drawn, used, law.letters, problem)]
     if len(law.draws) == 1:
         given, used = law.draws[0]
         if isinstance(given, Density):
             return
-        rule = "continuous.joint_density" if len(used) > 1 else "continuous.density"
-        rule = "continuous.derivative" if isinstance(given, CDF) else rule
+        rule = density_sentence(given, len(used))
     else:
         rule = "continuous.chain_rule" if any(used[0].parents for _, used in law.draws) else "continuous.independent"
     if lines:
-        yield step(rule, *lines[: 2 * _MOST_SHOWN], variables=listed(abridged(law.letters)))
+        yield step(rule, *lines[:MOST_LINES], variables=listed(abridged(law.letters)))
 
 
-def _densities(
+def _density_lines(
     law: Distribution, used: list[Variable], letters: dict[Variable, sp.Symbol], problem: Problem
 ) -> Iterator[Line]:
+    """The density or mass of one draw given its parents: a line for each branch, and for each jump of a `CDF`."""
     point = [letters[variable] for variable in used]
-    x = point[0] if len(point) == 1 else sp.Tuple(*point)
-    parents = [letters[parent] for parent in used[0].parents]
+    x = as_point(point)
+    parents = listed(letters[parent] for parent in used[0].parents) if used[0].parents else None
     for condition, branch in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
-        given = condition if condition is not sp.true else listed(parents) if parents else None
+        given = parents if condition is sp.true else condition
         head = applied(Name("p" if branch.discrete else "f", listed(used)), *point, given=given)
         plain = branch.substituted(dict(letters.items()))
         if isinstance(plain, CDF):
             runs = list(stretches(plain.cdf(x), x, problem.ranges))
             slopes = [(run.formula.diff(x), [*run.conditions, *Limits(x, run.low, run.high).relations]) for run in runs]
             rows = [(slope, all_of(where)) for slope, where in slopes if slope != 0]
-            yield from [chain(head, zero_elsewhere(*rows))] if rows else []
+            if rows:
+                yield chain(head, zero_elsewhere(*rows))
             yield from (chain(applied("P", relation(used[0], "=", r.low)), r.jump) for r in runs if r.jump != 0)
         elif not isinstance(plain, Listing):
             yield chain(head, zero_elsewhere((plain.density(x), plain.support(x))))
 
 
 def zero_elsewhere(*rows: tuple[Any, sp.Basic]) -> Formula:
-    """Formulas on their regions."""
+    """A function written in cases: each formula on its region, and 0 otherwise."""
     if rows[0][1] is sp.true:
         return show(rows[0][0])
     return Cases((*((show(formula), show(region)) for formula, region in rows), (show(0), None)))
 
 
-def _solutions(found: Integrated) -> dict[tuple[tuple[Solution, ...], tuple[sp.Symbol, ...]], sp.Expr]:
+def _jacobians(found: Integrated) -> dict[tuple[tuple[Solution, ...], tuple[sp.Symbol, ...]], sp.Expr]:
     """The Jacobian of each way to solve the equations, with the variables that it leaves."""
     alike: dict[Any, list[Part]] = defaultdict(list)
     for part in (part for part in found.parts if part.solved):
@@ -123,20 +133,18 @@ def _solutions(found: Integrated) -> dict[tuple[tuple[Solution, ...], tuple[sp.S
     return jacobians
 
 
-def _solved(found: Integrated) -> Iterator[Step]:
+def _jacobian_step(found: Integrated) -> Iterator[Step]:
     lines = (
         Logic("comma", (*(relation(x, "=", root) for x, root, _ in solved), relation(JACOBIAN, "=", jacobian)))
-        for (solved, _), jacobian in _solutions(found).items()
+        for (solved, _), jacobian in _jacobians(found).items()
         if jacobian != 1 or any(solution.root.args for solution in solved)
     )
     if distinct := list(dict.fromkeys(lines)):
-        yield step("continuous.solved", *distinct[:_MOST_SHOWN])
+        yield step("continuous.solved", *distinct[:MOST_WORKED])
 
 
-def _over_all(formula: Formula, variables: Iterable[sp.Symbol]) -> Formula:
-    for x in variables:
-        formula = Operator("sum" if x.is_integer else "integral", formula, show(x), show(-sp.oo), show(sp.oo))
-    return formula
+def _over_whole_line(formula: Formula, variables: Iterable[sp.Symbol]) -> Formula:
+    return written_iterated(formula, ((x, -sp.oo, sp.oo) for x in variables))
 
 
 def against_density(found: Weighed, problem: Problem, quantity: sp.Expr) -> list[Formula]:
@@ -144,13 +152,13 @@ def against_density(found: Weighed, problem: Problem, quantity: sp.Expr) -> list
     letters = found.integral.law.letters
     density = applied(Name("f", listed(letters)), *letters.values(), given=problem.evidence)
     body = show(substituted(quantity, letters)) * density
-    return [_over_all(body, reversed(letters.values()))] if len(found.integral.total.pieces) > 1 else []
+    return [_over_whole_line(body, reversed(letters.values()))] if len(found.integral.total.pieces) > 1 else []
 
 
 def change_of_variables(found: Integrated) -> Formula:
-    """The joint density at each solution, times its Jacobian, integrated over the other variables."""
+    """The general formula: the joint density at each solution, times its Jacobian, integrated over the rest."""
     letters, name = found.law.letters.values(), Name("f", listed(found.law.letters))
-    solutions = _solutions(found)
+    solutions = _jacobians(found)
     rest = next((rest for _, rest in solutions), ())
     terms = []
     for (solved, left), jacobian in solutions.items():
@@ -160,7 +168,7 @@ def change_of_variables(found: Integrated) -> Formula:
             terms.append(density if jacobian == 1 else density * jacobian)
     # Several solutions are written out only if each counts wherever any does.
     together = not rest and all(len(piece.terms) in (0, len(terms)) for piece in found.total.pieces)
-    if len(terms) == len(solutions) and (len(terms) == 1 or (together and 1 < len(terms) <= _MOST_SHOWN)):
-        return _over_all(total(terms), rest)
+    if len(terms) == len(solutions) and (len(terms) == 1 or (together and 1 < len(terms) <= MOST_WORKED)):
+        return _over_whole_line(total(terms), rest)
     summed = listed(x for x in letters if x not in rest)
-    return _over_all(Operator("sum", applied(name, *letters) * JACOBIAN, summed), rest)
+    return _over_whole_line(Operator("sum", applied(name, *letters) * JACOBIAN, summed), rest)

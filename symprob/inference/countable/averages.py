@@ -1,4 +1,4 @@
-"""Probabilities, means and mass functions, each as a sum of the joint mass."""
+"""Probabilities and means in discrete models, each as a sum of the joint mass."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from symprob.exact.series.products import neat
 from symprob.families.custom import Mass
 from symprob.families.discrete import DiscreteFamily
 from symprob.inference import dispatch
-from symprob.inference.countable.cells import Cell
+from symprob.inference.countable.cells import Cell, require_discrete_law
 from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.totals import Total, conditional, total_of
 from symprob.inference.rules.means import family_fact
@@ -26,8 +26,9 @@ from symprob.model.variables import Variable, ancestry, is_finite
 
 
 def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
+    """1 − P(not A), with the opposite event summed over a discrete joint law."""
     opposite = negation(event)
-    chance = total_of(problem, opposite).derived(problem.head("P", opposite), "countable.probability")
+    chance = total_of(problem, opposite).as_derived(problem.head("P", opposite), "countable.probability")
     value = neat(sp.piecewise_fold(1 - chance.value), problem.ranges)
 
     def last() -> Step:
@@ -42,13 +43,13 @@ def _is_upper_tail(event: sp.Basic) -> bool:
     if not (isinstance(event, Relational) and isinstance(event.lhs, Variable) and event.rhs.is_number):
         return False
     law = event.lhs.law
-    return isinstance(law, DiscreteFamily) and (
-        event.rel_op == "!=" or (">" in event.rel_op and law.cdf(event.rhs) is None)
-    )
+    if not isinstance(law, DiscreteFamily):
+        return False
+    return event.rel_op == "!=" or (">" in event.rel_op and law.cdf(event.rhs) is None)
 
 
 def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
-    """A family's mass at a number, with its parameters in their places."""
+    """P(X = k) by the mass function. It needs a discrete family with numeric parameters, and k in its support."""
     if not (isinstance(event, sp.Eq) and isinstance(event.lhs, Variable) and event.rhs.is_Integer):
         return None
     law, k = event.lhs.law, event.rhs
@@ -57,14 +58,13 @@ def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.
 
 
 def chance(problem: Problem, event: sp.Basic, head: Formula, points: tuple[sp.Symbol, ...] = ()) -> Derived[sp.Expr]:
-    """The probability of the event, in pieces in the order of the points."""
+    """The probability, in pieces along the points. It needs a discrete joint law, and raises `Unsolved` without one."""
+    require_discrete_law(problem, event)
     if problem.condition is not sp.true:
 
         def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:
-            both, written = (
-                all_of([event, problem.condition]),
-                Logic("comma", (problem.show(event), problem.show(problem.condition))),
-            )
+            both = all_of([event, problem.condition])
+            written = Logic("comma", (problem.show(event), problem.show(problem.condition)))
             before = replace(possible.unconditioned, names={**problem.names, both: written})
             name = before.head("P", both)
             return name, chance(before, both, name, points) if points else dispatch.probability(before, both)
@@ -75,7 +75,7 @@ def chance(problem: Problem, event: sp.Basic, head: Formula, points: tuple[sp.Sy
     if _is_upper_tail(event):
         return _by_complement(problem, event)
     try:
-        return total_of(problem, event).derived(head, "countable.probability", points)
+        return total_of(problem, event).as_derived(head, "countable.probability", points)
     except Unsolved:
         if points:
             raise
@@ -96,13 +96,12 @@ def _majorant(quantity: sp.Expr) -> sp.Expr:
 
 
 def _weighted_total(problem: Problem, quantity: sp.Expr) -> Total:
-    """The sum of the quantity times the mass. Iterated sums give it only if the order of the terms does not matter."""
+    """The sum of the quantity times the mass; by sign, unless Fubini's theorem allows an iterated sum."""
     variables = problem.variables(quantity)
     endless = [v for v in variables if not all(is_finite(source.law) for source in ancestry([v]))]
-    light = quantity.is_polynomial(*endless) and all(
-        isinstance(v.law, DiscreteFamily) and not v.parents for v in endless
-    )
-    if len(variables) > 1 and endless and not light and {1, -1} <= supported(problem, quantity).signs(quantity):
+    all_moments = all(isinstance(v.law, DiscreteFamily) and not v.parents for v in endless)
+    converges = not endless or (all_moments and quantity.is_polynomial(*endless))
+    if len(variables) > 1 and not converges and {1, -1} <= supported(problem, quantity).signs(quantity):
         bound = total_of(problem, sp.true, _majorant(quantity))
         if not all(finite(cell.weight) for cell in bound.after):
             return total_of(problem, any_of(compare(quantity, sign, 0) for sign in "<>"), quantity)
@@ -110,16 +109,16 @@ def _weighted_total(problem: Problem, quantity: sp.Expr) -> Total:
 
 
 def mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    """The mean of the quantity, by the law of the unconscious statistician."""
+    """The sum of the quantity times the mass. It needs a discrete joint law, and raises `Unsolved` without one."""
     head = problem.head("E", quantity)
     if problem.condition is sp.true:
-        found = _weighted_total(problem, quantity).derived(head, "countable.expectation")
+        found = _weighted_total(problem, quantity).as_derived(head, "countable.expectation")
     else:
 
         def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:
             inside = problem.show(quantity) * function("indicator", problem.show(problem.condition))
             name = problem.unconditioned.head("E", inside)
-            return name, _weighted_total(possible, quantity).derived(name, "countable.expectation")
+            return name, _weighted_total(possible, quantity).as_derived(name, "countable.expectation")
 
         found = conditional(problem, head, joint, "countable.conditional_mean")
     if found.value is sp.nan:
@@ -131,4 +130,4 @@ def total_mass(law: Mass, ranges: Ranges) -> Derived[sp.Expr]:
     """The total of a mass function that may not be normalised yet."""
     cells = [Cell(law.region, law.formula, sp.Tuple(), tuple(law.variables)[::-1])]
     head = Operator("sum", applied("p", *law.variables), None, listed(law.variables))
-    return Total(cells, Lattice(ranges).summed(cells), ranges).derived(head, "countable.total_mass")
+    return Total(cells, Lattice(ranges).sum_cells(cells), ranges).as_derived(head, "countable.total_mass")

@@ -1,4 +1,4 @@
-"""A model as weights on regions of integer points."""
+"""A discrete model as cells: weights on regions of integer points, which are still to be summed."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -12,21 +12,21 @@ from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, substituted
 from symprob.families.discrete import Bernoulli
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.tables import Draw, Listing, Switch
+from symprob.inference.question_contents import require_joint_law, symbols_used
 from symprob.inference.rules.structure import drawn_in_turn
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, is_finite, symbols_in
-
-# A finite model comes here only if it was too large to list; sums help when a few vast variables made it so.
-_FEW = 3
+from symprob.model.variables import Variable, is_finite
+from symprob.thresholds.sums_and_integrals import MOST_FINITE_INDICES
 
 
 @dataclass(frozen=True)
 class Cell:
-    """The sum of `weight` over the integer values of `indices` that satisfy `condition`, kept apart by `key`.
+    """The sum of `weight` over the integer values of `indices` that satisfy `condition`.
 
-    The sums already done are `summand` over `done`, innermost first, and `working` tells how. `remarks` tell of
+    For a table, `key` holds the values of the row that the cell adds to. The other fields are for the working: the sums
+    already done are `summand` over the limits in `done`, innermost first, and `working` tells how; `remarks` tell of
     changes of index, and `point` is what became of the first indices.
     """
 
@@ -45,20 +45,17 @@ class Cell:
         condition = substituted(self.condition, values)
         if condition is sp.false:
             return replace(self, condition=condition)
-        weight, key, summand, done = (
-            substituted(part, values) for part in (self.weight, self.key, self.summand, self.done)
-        )
+        parts = self.weight, self.key, self.summand, self.done, self.point
+        weight, key, summand, done, point = (substituted(part, values) for part in parts)
         indices = tuple(index for index in self.indices if index not in values)
-        return Cell(
-            condition, weight, key, indices, summand, done, self.working, self.remarks, substituted(self.point, values)
-        )
+        return Cell(condition, weight, key, indices, summand, done, self.working, self.remarks, point)
 
     def new_index(self, name: str) -> sp.Dummy:
         """An index that the cell does not use."""
         parts = sp.Tuple(self.condition, self.weight, self.key, self.done, *self.indices)
         return index_named(name, {symbol.name for symbol in parts.free_symbols})
 
-    def noting(self, rule: str, **words: Any) -> "Cell":
+    def with_remark(self, rule: str, **words: Any) -> "Cell":
         return replace(self, remarks=(*self.remarks, Derived(None, lambda: [step(rule, **words)])))
 
     def where(self, *conditions: sp.Basic) -> "Cell":
@@ -80,9 +77,7 @@ def _index(name: str) -> sp.Dummy:
 
 def names_in(problem: Problem, *targets: sp.Basic) -> set[str]:
     """The names that an index must not have."""
-    variables = problem.variables(*targets)
-    symbols = symbols_in(problem.condition, *targets).union(variables, *(v.law.free_symbols for v in variables))
-    return {"e", "u", *(symbol.name for symbol in symbols)}
+    return {"e", "u", *(symbol.name for symbol in symbols_used(problem, targets))}
 
 
 def index_for(quantity: sp.Basic, taken: set[str]) -> sp.Dummy:
@@ -92,10 +87,19 @@ def index_for(quantity: sp.Basic, taken: set[str]) -> sp.Dummy:
     return index_named(f"{quantity.stem.lower()}{'' if quantity.index is None else quantity.index}", taken)
 
 
+def require_discrete_law(problem: Problem, *targets: sp.Basic) -> None:
+    require_joint_law(problem, *targets)
+    if not all(variable.law.discrete for variable in problem.variables(*targets)):
+        raise Unsolved("inference.no_method")
+
+
 def cells_of(problem: Problem, event: sp.Basic, quantity: sp.Expr, key: tuple[sp.Basic, ...] = ()) -> list[Cell]:
-    """The quantity times the joint mass, on the event. Variables with listed values are taken one value at a time."""
+    """The quantity times the joint mass, on the event; `Unsolved` unless there is a joint law of discrete variables."""
+    require_discrete_law(problem, event, quantity, *key)
     variables = problem.unconditioned.variables(event, quantity, *key)
-    if len(variables) > (_FEW if all(is_finite(v.law) for v in variables) else limits.LATTICE_DIMENSIONS):
+    if len(variables) > (
+        MOST_FINITE_INDICES if all(is_finite(v.law) for v in variables) else limits.LATTICE_DIMENSIONS
+    ):
         raise Unsolved("countable.too_many_sums", limit=limits.LATTICE_DIMENSIONS)
     taken = names_in(problem, event, quantity, *key)
     draws: dict[Variable, list[Variable]] = {}
@@ -105,19 +109,22 @@ def cells_of(problem: Problem, event: sp.Basic, quantity: sp.Expr, key: tuple[sp
     cells = [Cell(event, quantity, sp.Tuple(*key))]
     # Children go first, so that their parents' values reach their masses.
     for used in reversed(draws.values()):
-        law = used[0].law
-        branches = law.branches() if isinstance(law, Switch) else [(sp.true, law)]
-        cells = [
-            new for cell in cells for test, leaf in branches for new in _drawn(cell.where(test), leaf, used, indices)
-        ]
+        cells = [new for cell in cells for new in _times_mass(cell, used[0].law, used, indices)]
         cells = [cell for cell in cells if cell.condition is not sp.false and cell.weight != 0]
         if len(cells) > limits.LATTICE_CELLS:
             raise Unsolved("countable.too_many_cells", limit=limits.LATTICE_CELLS)
     return [replace(cell, point=sp.Tuple(*cell.indices)) for cell in cells]
 
 
-def _drawn(cell: Cell, law: Distribution, used: list[Variable], indices: dict[Variable, sp.Dummy]) -> Iterator[Cell]:
+def _times_mass(
+    cell: Cell, law: Distribution, used: list[Variable], indices: dict[Variable, sp.Dummy]
+) -> Iterator[Cell]:
+    """The cell times the mass of one draw: a cell for each listed value, or else one with new indices."""
     siblings = used[0].siblings
+    if isinstance(law, Switch):
+        for test, branch in law.branches():
+            yield from _times_mass(cell.where(test), branch, used, indices)
+        return
     if isinstance(law, Draw):
         if len(law.values) ** len(used) > limits.LATTICE_CELLS:
             raise Unsolved("countable.too_many_cells", limit=limits.LATTICE_CELLS)
@@ -126,15 +133,11 @@ def _drawn(cell: Cell, law: Distribution, used: list[Variable], indices: dict[Va
         outcomes = law.outcomes() or []
     else:
         own = tuple(indices[sibling] for sibling in siblings)
-        point = sp.Tuple(*own) if len(own) > 1 else own[0]
-        placed = cell.at(dict(zip(siblings, own, strict=True))).where(law.support(point))
-        yield replace(
-            placed,
-            weight=placed.weight * sp.powsimp(law.density(point), combine="exp"),
-            indices=(*placed.indices, *own[::-1]),
-        )
+        placed = cell.at(dict(zip(siblings, own, strict=True))).where(law.support(as_point(own)))
+        mass = sp.powsimp(law.density(as_point(own)), combine="exp")
+        yield replace(placed, weight=placed.weight * mass, indices=(*placed.indices, *own[::-1]))
         return
     for value, chance in outcomes:
         if chance != 0:
-            placed = cell.at(dict(zip(siblings, value if isinstance(value, sp.Tuple) else [value], strict=True)))
+            placed = cell.at(dict(zip(siblings, components_of(value), strict=True)))
             yield replace(placed, weight=placed.weight * chance)

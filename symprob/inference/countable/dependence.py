@@ -1,4 +1,4 @@
-"""Whether the joint mass is the product of the marginal ones."""
+"""Independence of discrete quantities: whether the joint mass is the product of the marginal ones."""
 
 from contextlib import suppress
 from itertools import islice, product
@@ -20,27 +20,27 @@ from symprob.inference.countable.totals import nonzero_pieces
 from symprob.inference.independence import dependent_unless_zero
 from symprob.inference.rules.structure import saying
 from symprob.model.problem import Problem
+from symprob.thresholds.sums_and_integrals import MOST_WITNESS_POINTS, MOST_WITNESS_VALUES, MOST_WITNESSES
 
-_WITNESSES = 6
 _FIRST_VALUES = (0, 1, 2, 3, -1)
 
 
-def _values(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
+def _candidate_events(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
     """Events that the quantity takes one of its first few values."""
     if is_condition(quantity):
         return [quantity]
     found = []
-    for cell in cells_of(problem, problem.condition, sp.S.One, (quantity,))[:_WITNESSES]:
-        for point in islice(product(map(sp.Integer, _FIRST_VALUES), repeat=len(cell.indices)), 200):
+    for cell in cells_of(problem, problem.condition, sp.S.One, (quantity,))[:MOST_WITNESSES]:
+        for point in islice(product(map(sp.Integer, _FIRST_VALUES), repeat=len(cell.indices)), MOST_WITNESS_POINTS):
             placed = cell.at(dict(zip(cell.indices, point, strict=True)))
             if placed.condition is not sp.false and not placed.key.has(sp.zoo, sp.nan):
                 found.append(compare(quantity, "==", placed.key[0]))
-    return list(dict.fromkeys(found))[:3]
+    return list(dict.fromkeys(found))[:MOST_WITNESS_VALUES]
 
 
-def _witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
-    """A product that fails; for two events, the one product settles the matter either way."""
-    for events in islice(product(*(_values(problem, quantity) for quantity in quantities)), _WITNESSES):
+def _by_witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
+    """Dependence, from values with P(A, B) ≠ P(A) P(B); two events are settled either way. It needs a discrete law."""
+    for events in islice(product(*(_candidate_events(problem, quantity) for quantity in quantities)), MOST_WITNESSES):
         joint, *singles = (dispatch.probability(problem, event) for event in (all_of(events), *events))
         apart = sp.Mul(*(single.value for single in singles))
         names = formula.product(problem.head("P", event) for event in events)
@@ -56,6 +56,7 @@ def _witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.B
 
 
 def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
+    """Whether each entry of the joint table is the product of its margins. It needs finitely many values."""
     joint, *singles = (dispatch.table(problem, part) for part in (numbers, *zip(numbers)))
     for row in product(*(single.value.items() for single in singles)):
         key, apart = tuple(value for (value,), _ in row), sp.Mul(*(chance for _, chance in row))
@@ -69,23 +70,24 @@ def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Bas
 
 
 def _by_masses(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
+    """Independence, if the joint mass function factorises. It needs integer quantities."""
     points, joint = mass_function(problem, numbers)
     singles = [dispatch.mass(problem, (number,), (point,)) for number, point in zip(numbers, points, strict=True)]
     totals = [nonzero_pieces(mass.value, problem.ranges) for mass in (joint, *singles)]
-    if arranged(totals, _gap, problem.ranges, points) != 0:
+    if arranged(totals, _relative_gap, problem.ranges, points) != 0:
         raise Unsolved("inference.no_method")
     return Derived(sp.true, lambda: [joint, *singles, step("countable.independent")])
 
 
-def _gap(masses: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+def _relative_gap(masses: list[sp.Expr], ranges: Ranges) -> sp.Expr:
     together, apart = masses[0], sp.Mul(*masses[1:])
     return together if apart == 0 else sp.cancel(neat(together / apart, ranges) - 1)
 
 
 def verdict(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
-    """A witness of dependence, or a joint table or mass function that factorises."""
+    """Whether quantities or events are independent. It raises `Unsolved` unless they have tables or are integers."""
     with suppress(Unsolved):
-        if witness := _witness(problem, quantities):
+        if witness := _by_witness(problem, quantities):
             return witness
     numbers = tuple(indicator(quantity) if is_condition(quantity) else quantity for quantity in quantities)
     with suppress(Unsolved):

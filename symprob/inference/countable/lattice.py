@@ -14,7 +14,7 @@ from symprob.errors import Unsolved
 from symprob.exact.cases import BRANCHING, cases, regions
 from symprob.exact.constants import is_nonnegative
 from symprob.exact.extended import NOT_FINITE
-from symprob.exact.logic import Choice, Distinct, all_of, compare, conjuncts, indicator, substituted
+from symprob.exact.logic import Distinct, all_of, compare, conjuncts, indicator, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.series import defined
 from symprob.exact.series.products import gamma_arguments
@@ -23,11 +23,7 @@ from symprob.inference.countable.cells import Cell
 from symprob.inference.countable.relations import limits, linearised, unrounded, whole
 from symprob.inference.countable.residues import by_residues, periodic_part
 from symprob.inference.summing import summed
-
-_WIDEST = 1024
-_ORDERS_TRIED = 3
-_FEW_VALUES = 3
-_OPEN = (sp.Sum, sp.uppergamma)
+from symprob.thresholds.sums_and_integrals import LARGEST_LISTED_INDEX, MOST_PERMUTED_INDICES, WIDEST_LISTED_SYMBOL
 
 
 class Lattice:
@@ -36,11 +32,11 @@ class Lattice:
     def __init__(self, ranges: Ranges) -> None:
         self.ranges, self.visited = ranges, 0
 
-    def summed(self, cells: list[Cell]) -> list[Cell]:
+    def sum_cells(self, cells: list[Cell]) -> list[Cell]:
         """Cells without indices that have the same total for each key."""
-        return [done for cell in cells for plain in self._plain(cell) for done in self._summed(plain)]
+        return [done for cell in cells for plain in self._without_branches(cell) for done in self._sum_cell(plain)]
 
-    def _plain(self, cell: Cell) -> Iterator[Cell]:
+    def _without_branches(self, cell: Cell) -> Iterator[Cell]:
         """The cell in parts whose conditions are conjunctions, and in which nothing branches."""
         self.visited += 1
         if self.visited > sizes.LATTICE_CELLS:
@@ -51,53 +47,52 @@ class Lattice:
             yield cell
             return
         parts = sp.Tuple(cell.condition, cell.weight, cell.key)
-        parts = substituted(
-            parts, {node: _as_choices(node) for node in parts.atoms(Distinct, sp.Pow) if _as_choices(node) is not node}
-        )
+        hidden = (node for node in parts.atoms(Distinct, sp.Pow) if isinstance(node, Distinct) or node.base == 0)
+        parts = substituted(parts, {node: _as_choices(node) for node in hidden})
         # Only conditions that will stay as they are may rule a branch out.
         known = self.ranges.assuming(*(part for part in conjuncts(parts[0]) if not part.has(*BRANCHING)))
         for relations, (condition, weight, key) in cases(parts, known):
             if weight != 0:
-                self._check_meaning((*relations, *conjuncts(condition)), cell.indices)
-                for region in regions(all_of(map(unrounded, (*relations, *conjuncts(condition)))), self.ranges):
-                    yield replace(
-                        cell, condition=all_of(region), weight=sp.nan if weight.has(sp.zoo, sp.I) else weight, key=key
-                    )
+                conditions = (*relations, *conjuncts(condition))
+                self._check_defined(conditions, cell.indices)
+                real = sp.nan if weight.has(sp.zoo, sp.I) else weight
+                for region in regions(all_of(map(unrounded, conditions)), self.ranges):
+                    yield replace(cell, condition=all_of(region), weight=real, key=key)
 
-    def _check_meaning(self, parts: tuple[sp.Basic, ...], indices: tuple[sp.Symbol, ...]) -> None:
+    def _check_defined(self, parts: tuple[sp.Basic, ...], indices: tuple[sp.Symbol, ...]) -> None:
         """Refuse a condition that may divide by zero, or the like, at a point that the other conditions allow."""
         for part in (part for part in parts if part.has(sp.Pow, sp.log)):
             within = self.ranges.assuming(*(other for other in parts if other is not part))
             if not all(defined(part, k, within) for k in indices) and not within.empty:
                 raise Unsolved("countable.meaningless", condition=part)
 
-    def _summed(self, cell: Cell) -> list[Cell]:
+    def _sum_cell(self, cell: Cell) -> list[Cell]:
+        """The first move that gives a closed form: to regroup the terms, sum over an index, or list its values."""
         if not cell.indices:
             return [cell]
-        if fixed := self._fixed(cell):
-            return self.summed([fixed])
+        if fixed := self._solve_equation(cell):
+            return self.sum_cells([fixed])
         free = [k for k in cell.indices if not cell.key.has(k) or periodic_part(cell, k) is not None]
-        tried = free[: _ORDERS_TRIED if len(cell.indices) <= _ORDERS_TRIED else 1]
-        moves = [
-            *([partial(_regrouped, cell, total)] if (total := _shared_total(cell)) is not None else []),
-            *(partial(self._over, cell, k) for k in tried),
-            *(partial(self._listed, cell, k) for k in cell.indices[::-1]),
-        ]
-        stated, failure = None, None
+        tried = free[: MOST_PERMUTED_INDICES if len(cell.indices) <= MOST_PERMUTED_INDICES else 1]
+        total = _shared_total(cell)
+        moves = [] if total is None else [partial(_regroup_by_total, cell, total)]
+        moves += [partial(self._sum_over_index, cell, k) for k in tried]
+        moves += [partial(self._list_values, cell, k) for k in cell.indices[::-1]]
+        unevaluated, failure = None, None
         for move in moves:
             try:
-                found = self.summed(move())
+                found = self.sum_cells(move())
             except Unsolved as error:
                 failure = failure or error
                 continue
             if len(cell.indices) == 1 or not any(part.weight.has(sp.Sum) for part in found):
                 return found
-            stated = stated or found
-        if stated is None:
+            unevaluated = unevaluated or found
+        if unevaluated is None:
             raise failure or Unsolved("inference.no_method")
-        return stated
+        return unevaluated
 
-    def _fixed(self, cell: Cell) -> Cell | None:
+    def _solve_equation(self, cell: Cell) -> Cell | None:
         """The cell with an index that an equation determines replaced by its value."""
         solutions = []
         for equation, k in product(conjuncts(cell.condition), cell.indices):
@@ -113,24 +108,27 @@ class Lattice:
         others = all_of(part for part in conjuncts(cell.condition) if part != equation)
         return replace(cell, condition=others).at({k: value}).where(integral)
 
-    def _listed(self, cell: Cell, k: sp.Symbol) -> list[Cell]:
+    def _list_values(self, cell: Cell, k: sp.Symbol) -> list[Cell]:
         """A cell for each value of an index that has few."""
         # A product of indices is bounded more easily with the links between them left out.
-        apart = [part for part in conjuncts(cell.condition) if len(part.free_symbols) == 1 or _curved(part)]
+        apart = [part for part in conjuncts(cell.condition) if len(part.free_symbols) == 1 or _is_nonlinear(part)]
         known = dict.fromkeys([self.ranges.assuming(cell.condition), Ranges(tuple(apart))])
+        ends = range(-LARGEST_LISTED_INDEX, LARGEST_LISTED_INDEX)
 
         def reach(side: int) -> int:
+            """The greatest possible value (`side` 1) or the least (-1), by bisection."""
+
             def beyond(end: int) -> bool:
                 return any(within.assuming(compare(side * k, ">=", end + 1)).empty for within in known)
 
-            if not beyond(_WIDEST):
+            if not beyond(ends.stop):
                 raise Unsolved("countable.infinitely_many" if cell.key else "inference.no_method")
-            return side * (bisect_left(range(-_WIDEST, _WIDEST), True, key=beyond) - _WIDEST)
+            return side * (ends.start + bisect_left(ends, True, key=beyond))
 
         high = reach(1)
         return [cell.at({k: sp.Integer(value)}) for value in range(reach(-1), high + 1)]
 
-    def _over(self, cell: Cell, k: sp.Symbol) -> list[Cell]:
+    def _sum_over_index(self, cell: Cell, k: sp.Symbol) -> list[Cell]:
         """The cell summed over k or, if its conditions on k are not yet limits, brought nearer to that."""
         if (node := periodic_part(cell, k)) is not None:
             return by_residues(cell, k, node, self.ranges)
@@ -144,12 +142,17 @@ class Lattice:
                 return [replace(cell, condition=all_of([*rest, simpler]))]
             if isinstance(relation, sp.Eq) or (relation.lhs - relation.rhs).diff(k).has(*cell.indices):
                 raise Unsolved("countable.condition", condition=relation)
+        return self._sum_within_limits(cell, k, own, others)
+
+    def _sum_within_limits(self, cell: Cell, k: sp.Symbol, own: list[sp.Basic], others: list[sp.Basic]) -> list[Cell]:
+        """The sums over k, whose `own` conditions are linear, for each choice of the tightest lower and upper limit."""
         outer = self.ranges.assuming(*others)
         lows, highs = limits(own, k, outer)
         if any(end.is_Integer for end in highs):
             highs = [end for end in highs if not _vanishes_beyond(cell.weight, k, end)]
         found = []
-        for (low, above), (high, below) in product(_tightest(lows, ">", -sp.oo), _tightest(highs, "<", sp.oo)):
+        starts, stops = _tightest_limits(lows, ">", -sp.oo), _tightest_limits(highs, "<", sp.oo)
+        for (low, above), (high, below) in product(starts, stops):
             tests = [*above, *below]
             # The formulas for sums of powers also give 0 for an empty sum, which saves a piece.
             simple = cell.weight not in NOT_FINITE and not any(map(gamma_arguments, cell.weight.atoms(sp.Function)))
@@ -157,15 +160,16 @@ class Lattice:
                 tests.append(compare(low, "<=", high))
             for region in regions(all_of(map(unrounded, tests)), outer):
                 ranges, placed = outer.assuming(*region, *tests), replace(cell, condition=all_of([*others, *region]))
-                done = _between(placed, k, low, high, ranges)
-                found += (_by_few_values(placed.where(*own), ranges) if done.weight.has(*_OPEN) else []) or [done]
+                done = _sum_between(placed, k, low, high, ranges)
+                by_value = _by_few_values(placed.where(*own), ranges) if done.weight.has(sp.Sum, sp.uppergamma) else []
+                found += by_value or [done]
         return found
 
 
 def _by_few_values(cell: Cell, ranges: Ranges) -> list[Cell]:
-    """A cell for each value of an integer symbol that has hardly any; a series that defeats a symbol may not then."""
+    """A cell for each value of an integer symbol that has very few, since the series may have a closed form at each."""
     for symbol in sorted(cell.weight.free_symbols - set(cell.indices), key=sp.default_sort_key):
-        if symbol.is_integer and (span := ranges.interval(symbol)).measure <= _FEW_VALUES:
+        if symbol.is_integer and (span := ranges.interval(symbol)).measure <= WIDEST_LISTED_SYMBOL:
             values = span.intersect(sp.S.Integers)
             return [cell.at({symbol: v}).where(compare(v, "<=", symbol), compare(symbol, "<=", v)) for v in values]
     return []
@@ -178,7 +182,7 @@ def _vanishes_beyond(weight: sp.Expr, k: sp.Symbol, end: sp.Expr) -> bool:
     return bool(plain and is_nonnegative(end) and not end.is_number and sp.binomial(end, k) in weight.args)
 
 
-def _curved(relation: sp.Basic) -> bool:
+def _is_nonlinear(relation: sp.Basic) -> bool:
     return any(term.as_coeff_Mul()[1].args for term in sp.Add.make_args(relation.lhs - relation.rhs))
 
 
@@ -192,15 +196,15 @@ def _shared_total(cell: Cell) -> sp.Expr | None:
     return None
 
 
-def _regrouped(cell: Cell, total: sp.Expr) -> list[Cell]:
+def _regroup_by_total(cell: Cell, total: sp.Expr) -> list[Cell]:
     """The cell with the total as an index in place of one of its terms, to be summed last."""
     k = next(index for index in cell.indices if total.has(index))
     s = cell.new_index("s")
     placed = cell.at({k: (s - total.xreplace({k: sp.S.Zero})) / total.diff(k)})
-    return [replace(placed, indices=(*placed.indices, s)).noting("countable.regrouped", total=total, index=s)]
+    return [replace(placed, indices=(*placed.indices, s)).with_remark("countable.regrouped", total=total, index=s)]
 
 
-def _between(cell: Cell, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Cell:
+def _sum_between(cell: Cell, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Cell:
     if low == high:
         return cell.at({k: low})
     total = Derived(cell.weight) if cell.weight in NOT_FINITE else summed(None, cell.weight, k, low, high, ranges)
@@ -214,20 +218,12 @@ def _between(cell: Cell, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Rang
     )
 
 
-def _tightest(ends: list[sp.Expr], tighter: str, none: sp.Expr) -> list[tuple[sp.Expr, list[sp.Basic]]]:
+def _tightest_limits(ends: list[sp.Expr], tighter: str, none: sp.Expr) -> Iterator[tuple[sp.Expr, list[sp.Basic]]]:
     """Each end with the conditions under which it is the limit; a tie goes to the simpler."""
     ends = sorted(ends, key=lambda end: (sp.count_ops(end), len(end.free_symbols), end.sort_key())) or [none]
-    return [
-        (
-            end,
-            [
-                compare(end, tighter + "=" * (rival > place), other)
-                for rival, other in enumerate(ends)
-                if rival != place
-            ],
-        )
-        for place, end in enumerate(ends)
-    ]
+    for place, end in enumerate(ends):
+        beats_simpler = [compare(end, tighter, other) for other in ends[:place]]
+        yield end, beats_simpler + [compare(end, tighter + "=", other) for other in ends[place + 1 :]]
 
 
 def _as_choices(node: sp.Expr) -> sp.Expr:
@@ -235,4 +231,4 @@ def _as_choices(node: sp.Expr) -> sp.Expr:
     if isinstance(node, Distinct):
         terms = node.terms
         return sp.Add(*(indicator(all_of(compare(a, "!=", b) for b in terms[:place])) for place, a in enumerate(terms)))
-    return Choice(compare(node.exp, "==", 0), 1, 0) if node.base == 0 else node
+    return indicator(compare(node.exp, "==", 0))

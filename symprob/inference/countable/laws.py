@@ -1,4 +1,4 @@
-"""The whole distribution of a quantity: its table, its name and its entropy."""
+"""The whole distribution of discrete quantities: their table, mass function, named family, entropy and modes."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,10 +11,9 @@ from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import number_sign
 from symprob.exact.logic import Ranked, conjuncts, substituted
-from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
 from symprob.families.custom import Mass
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point
 from symprob.families.recognition import recognised
 from symprob.families.tables import Table
 from symprob.inference import dispatch
@@ -26,14 +25,13 @@ from symprob.inference.countable.totals import Total, evidence_of, nonzero_piece
 from symprob.inference.dispatch import Expressions
 from symprob.inference.rules.structure import row_order
 from symprob.model.problem import Problem
+from symprob.thresholds.sums_and_integrals import MOST_EXAMPLES, WIDEST_MODE_SEARCH
 
 Rows = dict[tuple[sp.Basic, ...], sp.Expr]
-_WORKED_ROWS = 3
-_WIDEST_SCAN = 40
 
 
 def rows(problem: Problem, quantities: Expressions) -> Derived[Rows]:
-    """The joint table of quantities that turn out to have finitely many values."""
+    """The joint table. It needs a discrete joint law and finitely many values, and otherwise raises `Unsolved`."""
     given = problem.condition is not sp.true
     evidence, terms, possible = evidence_of(problem) if given else (Derived(sp.S.One), [(sp.true, sp.S.One)], problem)
     groups: dict[sp.Tuple, list[Cell]] = {}
@@ -47,10 +45,10 @@ def rows(problem: Problem, quantities: Expressions) -> Derived[Rows]:
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield evidence
-        for key in list(table)[:_WORKED_ROWS]:
+        for key in list(table)[:MOST_EXAMPLES]:
             events = [relation(problem.show(q), "=", value) for q, value in zip(quantities, key, strict=True)]
             head = problem.unconditioned.head("P", *events, *([problem.condition] if given else []))
-            yield totals[key].derived(head, "countable.probability")
+            yield totals[key].as_derived(head, "countable.probability")
         header = [*map(problem.show, quantities), problem.head("P", *quantities)]
         lines = grid(header, ((*key, chance) for key, chance in table.items()))
         yield step("countable.conditional_table" if given else "countable.table", lines)
@@ -64,7 +62,7 @@ def is_whole(quantity: sp.Expr) -> bool:
 
 
 def mass_function(problem: Problem, quantities: Expressions) -> tuple[tuple[sp.Symbol, ...], Derived[sp.Expr]]:
-    """Indices for the values of integer quantities, and their joint mass."""
+    """Indices for the values of the quantities, and their joint mass; `Unsolved` unless they are integers."""
     if not all(map(is_whole, quantities)):
         raise Unsolved("countable.not_integer", quantity=listed(map(problem.show, quantities)))
     taken = names_in(problem, *quantities)
@@ -72,48 +70,43 @@ def mass_function(problem: Problem, quantities: Expressions) -> tuple[tuple[sp.S
     return points, dispatch.mass(problem, quantities, points)
 
 
-def _named(support: sp.Basic, mass: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Distribution | None:
-    ends = interval(conjuncts(support), k, ranges)
-    return None if ends is None else recognised(mass, k, *ends, ranges)
-
-
 def law(problem: Problem, quantities: Expressions) -> Derived[Distribution]:
-    """A named family if the mass function is one, else a table if there is one, else the mass function."""
+    """A named family, or else a table or a mass function. It needs integer quantities, or finitely many values."""
     name = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
     try:
         points, mass = mass_function(problem, quantities)
     except Unsolved:
-        return _tabled(problem, quantities)
+        return _as_table(problem, quantities)
     ranges = evidence_of(problem)[2].ranges if problem.condition is not sp.true else problem.ranges
     parts = nonzero_pieces(mass.value, ranges)
-    if len(parts) == len(points) == 1 and (family := _named(*parts[0], points[0], ranges)):
+    support, formula = parts[0] if len(parts) == 1 else (sp.true, mass.value)
+    ends = interval(conjuncts(support), points[0], ranges) if len(parts) == len(points) == 1 else None
+    if ends and (family := recognised(formula, points[0], *ends, ranges)):
         rule = "countable.recognised" if problem.evidence is None else "countable.recognised_given"
         return Derived(family, lambda: [mass, step(rule, relation(name, "~", family))])
     with suppress(Unsolved):
-        return _tabled(problem, quantities)
-    support, formula = parts[0] if len(parts) == 1 else (sp.true, mass.value)
-    found = Mass(points if len(points) > 1 else points[0], formula, support)
-    return Derived(found, lambda: [mass])
+        return _as_table(problem, quantities)
+    return Derived(Mass(as_point(points), formula, support), lambda: [mass])
 
 
-def _tabled(problem: Problem, quantities: Expressions) -> Derived[Distribution]:
+def _as_table(problem: Problem, quantities: Expressions) -> Derived[Distribution]:
     table = rows(problem, quantities)
     found = Table({key if len(key) > 1 else key[0]: chance for key, chance in table.value.items()})
     return Derived(found, lambda: [table])
 
 
-def _logarithm(mass: sp.Expr) -> sp.Expr:
+def _expanded_logarithm(mass: sp.Expr) -> sp.Expr:
     """The logarithm of a product whose factors are all positive, term by term."""
     if mass.is_Mul:
-        return sp.Add(*map(_logarithm, mass.args))
+        return sp.Add(*map(_expanded_logarithm, mass.args))
     base, exponent = mass.as_base_exp()
     if isinstance(mass, sp.binomial):
         return sp.Add(*(power * sp.log(sp.factorial(argument - 1)) for argument, power in gamma_arguments(mass)))
-    return exponent * _logarithm(base) if exponent != 1 else sp.expand_log(sp.log(mass), factor=True)
+    return exponent * _expanded_logarithm(base) if exponent != 1 else sp.expand_log(sp.log(mass), factor=True)
 
 
 def uncertainty(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
-    """The entropy: minus the sum of p ln p."""
+    """The entropy, −Σ p ln p. It needs integer quantities, or finitely many values."""
     head = problem.head("H", *quantities)
     with suppress(Unsolved):
         table = rows(problem, quantities)
@@ -126,13 +119,18 @@ def uncertainty(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
     for support, piece in nonzero_pieces(mass.value, problem.ranges):
         within = problem.ranges.assuming(support)
         positive = all(-1 not in within.signs(factor.as_base_exp()[0]) for factor in sp.Mul.make_args(piece))
-        cells.append(Cell(support, -piece * (_logarithm(piece) if positive else sp.log(piece)), sp.Tuple(), points))
-    found = Total(cells, Lattice(problem.ranges).summed(cells), problem.ranges).derived(head, "countable.entropy")
+        cells.append(
+            Cell(support, -piece * (_expanded_logarithm(piece) if positive else sp.log(piece)), sp.Tuple(), points)
+        )
+    found = Total(cells, Lattice(problem.ranges).sum_cells(cells), problem.ranges).as_derived(head, "countable.entropy")
     return Derived(found.value, lambda: [mass, found])
 
 
 def most_probable(problem: Problem, quantities: Expressions) -> Derived[list[tuple[sp.Basic, ...]]] | None:
-    """The modes of a quantity with no table: rows from the median outward, until one outweighs all that are left."""
+    """The modes, by going out from the median until one value outweighs all that are left.
+
+    It needs one integer quantity that has no table, and no symbol in its mass function.
+    """
     with suppress(Unsolved):
         dispatch.table(problem, quantities)
         return None
@@ -141,10 +139,11 @@ def most_probable(problem: Problem, quantities: Expressions) -> Derived[list[tup
         return None
     centre, chances = dispatch.quantile(problem, quantities[0], sp.S.Half).value, dict[sp.Expr, sp.Expr]()
     left, top = sp.S.One, sp.S.Zero
-    for reach in range(_WIDEST_SCAN):
+    for reach in range(WIDEST_MODE_SEARCH):
         for value in {centre - reach, centre + reach}:
             chances[value] = chance = substituted(mass.value, {k: value})
-            left, top = left - chance, chance if number_sign(chance - top) == 1 else top
+            left -= chance
+            top = chance if number_sign(chance - top) == 1 else top
         if number_sign(top - left) == 1:
             break
     else:

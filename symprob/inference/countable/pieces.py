@@ -1,4 +1,4 @@
-"""Terms that count under conditions on the symbols, put together as one formula in pieces."""
+"""Sums of terms that each count under a condition on the symbols, joined into one piecewise formula."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,8 +14,8 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
 from symprob.exact.series.terms import linear_slope
 from symprob.inference.countable.relations import inverted
+from symprob.thresholds.sums_and_integrals import WIDEST_LISTED_SYMBOL
 
-_NEAR = 3
 Terms = Sequence[tuple[sp.Basic, sp.Expr]]
 Pieces = list[tuple[sp.Expr, sp.Basic]]
 Finish = Callable[[list[sp.Expr], Ranges], sp.Expr | None]
@@ -24,15 +24,16 @@ Finish = Callable[[list[sp.Expr], Ranges], sp.Expr | None]
 def arranged(
     totals: Sequence[Terms], finish: Finish, ranges: Ranges, points: Sequence[sp.Basic] = ()
 ) -> sp.Expr | None:
-    """`finish` of the totals in each region of the symbols, in the order of the points.
+    """A piecewise formula: `finish` of the totals of each list of terms, in each region, in order along the points.
 
-    Where it gives None the question is not defined, and any formula will do; None if that is everywhere.
+    Where `finish` gives None the question is not defined, and any formula will do; None if that is everywhere.
     """
-    pieces = _pieces(totals, finish, ranges, points)
+    pieces = _split_on_relations(totals, finish, ranges, points)
     return sp.Piecewise(*pieces) if pieces else None
 
 
-def _pieces(totals: Sequence[Terms], finish: Finish, ranges: Ranges, points: Sequence[sp.Basic]) -> Pieces:
+def _split_on_relations(totals: Sequence[Terms], finish: Finish, ranges: Ranges, points: Sequence[sp.Basic]) -> Pieces:
+    """The pieces, by deciding one relation at a time, and merging its two sides where one formula serves both."""
     if ranges.empty:
         return []
     totals = [[(ranges.reduced(condition), value) for condition, value in terms] for terms in totals]
@@ -41,27 +42,23 @@ def _pieces(totals: Sequence[Terms], finish: Finish, ranges: Ranges, points: Seq
     if not relations:
         value = finish([added([value for _, value in terms]) for terms in totals], ranges)
         return [] if value is None else [(value, sp.true)]
-    relation, test, holds = _first(sorted(relations, key=sp.default_sort_key), ranges, points)
+    relation, test, holds = _next_relation(sorted(relations, key=sp.default_sort_key), ranges, points)
     sides = []
     for condition, truth in ((test, holds), (negation(test), not holds)):
         truths = {relation: sp.S(truth), negation(relation): sp.S(not truth)}
         decided = [[(substituted(c, truths), value) for c, value in terms] for terms in totals]
-        sides.append(_pieces(decided, finish, ranges.assuming(condition), points))
+        sides.append(_split_on_relations(decided, finish, ranges.assuming(condition), points))
     yes, no = sides
-    if not no or _covers(yes, no, negation(test), ranges):
+    if not no or _formula_extends(yes, no, negation(test), ranges):
         return yes
-    if not yes or _covers(no, yes, test, ranges):
+    if not yes or _formula_extends(no, yes, test, ranges):
         return no
     if len(yes) == len(no) == 1 and finite(no[0][0]) and not finite(yes[0][0]):
         return [(no[0][0], negation(test)), *yes]
-    return [*((value, _within(test, condition, ranges)) for value, condition in yes), *no]
+    return [(value, own if ranges.assuming(own).holds(test) else all_of([test, own])) for value, own in yes] + no
 
 
-def _within(test: sp.Basic, condition: sp.Basic, ranges: Ranges) -> sp.Basic:
-    return condition if ranges.assuming(condition).holds(test) else all_of([test, condition])
-
-
-def _solved(relation: Relational, ranges: Ranges, points: Sequence[sp.Basic]) -> Relational:
+def _solve_for_symbol(relation: Relational, ranges: Ranges, points: Sequence[sp.Basic]) -> Relational:
     """The relation with a point, or else some symbol, alone on its left."""
     if len(relation.free_symbols) == 1 and not (relation.lhs - relation.rhs).is_polynomial():
         with suppress(Unsolved):
@@ -77,11 +74,13 @@ def _solved(relation: Relational, ranges: Ranges, points: Sequence[sp.Basic]) ->
     return relation
 
 
-def _first(relations: list[Relational], ranges: Ranges, points: Sequence[sp.Basic]) -> tuple[sp.Basic, sp.Basic, bool]:
+def _next_relation(
+    relations: list[Relational], ranges: Ranges, points: Sequence[sp.Basic]
+) -> tuple[sp.Basic, sp.Basic, bool]:
     """The relation to decide next, a test that bounds a symbol from above, and whether that is the relation."""
     tests = []
     for relation in relations:
-        test = _solved(relation, ranges, points)
+        test = _solve_for_symbol(relation, ranges, points)
         holds = test.rel_op in ("<", "<=", "==")
         tests.append((relation, test if holds else negation(test), holds))
     best = min(tests, key=lambda found: (not found[1].lhs.is_Symbol, found[1].lhs not in points))
@@ -92,7 +91,7 @@ def _first(relations: list[Relational], ranges: Ranges, points: Sequence[sp.Basi
     return best
 
 
-def _covers(general: Pieces, special: Pieces, where: sp.Basic, ranges: Ranges) -> bool:
+def _formula_extends(general: Pieces, special: Pieces, where: sp.Basic, ranges: Ranges) -> bool:
     """Whether one formula is also right where another was found."""
     there = ranges.assuming(where)
     if general == special:
@@ -114,11 +113,8 @@ def _few_values(where: Relational, there: Ranges) -> list[sp.Expr]:
     symbol, end = where.args
     if there.sign(symbol - end) == 0:
         return [end]
-    if not (
-        symbol.is_integer
-        and end.is_integer
-        and there.holds(all_of(compare(s * (symbol - end), "<=", _NEAR) for s in (1, -1)))
-    ):
+    near = (compare(side * (symbol - end), "<=", WIDEST_LISTED_SYMBOL) for side in (1, -1))
+    if not (symbol.is_integer and end.is_integer and there.holds(all_of(near))):
         return []
-    places = (end + step for step in range(-_NEAR, _NEAR + 1))
+    places = (end + step for step in range(-WIDEST_LISTED_SYMBOL, WIDEST_LISTED_SYMBOL + 1))
     return [place for place in places if there.holds(compare(symbol, "==", place)) is not False]

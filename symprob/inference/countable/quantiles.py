@@ -1,13 +1,13 @@
-"""The least value at which the distribution function reaches a level."""
+"""Quantiles of discrete quantities: the least value at which the distribution function reaches a level."""
 
+from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any
 
 import sympy as sp
 from flint import arb, ctx
 
 from symprob.derivation.formula import Numeral, relation
-from symprob.derivation.steps import Derived, chain, step
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.cases import cases
@@ -20,24 +20,26 @@ from symprob.inference import dispatch
 from symprob.inference.countable.cells import index_named, names_in
 from symprob.inference.countable.laws import is_whole
 from symprob.inference.countable.relations import interval, limits, linearised
+from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.structure import saying, supported
 from symprob.inference.rules.sums import weighted_terms
 from symprob.inference.tails import least_integer
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.sums_and_integrals import COMPARISON_BITS
 
 _CONTINUOUS = (sp.exp, sp.log, sp.atan, sp.erf)
 
 
 def least(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
-    """The quantile of a quantity with integer values, of a rising function of one, or of one with few values."""
+    """The quantile. It needs integer values (up to a scale), a rising function of one variable, or a table."""
     head = problem.head("quantile", quantity, level)
     variable, *others = variables_in(quantity) or [quantity]
-    if not others and variable != quantity and _rises(problem, quantity, variable):
+    if not others and variable != quantity and _is_continuous_and_rising(problem, quantity, variable):
         inner = dispatch.quantile(problem, variable, level)
         value = substituted(quantity, {variable: inner.value})
         return Derived(value, lambda: [inner, step("countable.rising", chain(head, value), variable=variable)])
-    law = quantity.law if isinstance(quantity, Variable) and problem.condition is sp.true else None
+    law = quantity.law if isinstance(quantity, Variable) and not has_evidence(problem) else None
     if level == 1 and isinstance(law, Family) and not law.free_symbols and law.variance():
         return Derived(law.bounds()[1], lambda: [step("countable.greatest_value", chain(head, law.bounds()[1]))])
     scale = sp.ilcm(1, 1, *(weight.q for weight in weighted_terms(quantity).values() if weight.is_Rational))
@@ -46,44 +48,41 @@ def least(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Exp
     k = index_named("k", names_in(problem, quantity, level))
     cdf = dispatch.probability(problem, compare(whole, "<=", k))
     if cdf.value.free_symbols - {k} or level.free_symbols:
-        value = _solved(problem, cdf.value, k, level) / scale
+        value = _invert_cdf(problem, cdf.value, k, level) / scale
         return Derived(value, lambda: [cdf, step("countable.inverted", chain(head, value), k=k, level=level)])
-    place = least_integer(lambda end: _reaches(problem, whole, cdf.value, k, end, level))
+    place = least_integer(lambda end: _cdf_reaches_level(problem, whole, cdf.value, k, end, level))
     value = sp.Rational(place, scale)
 
-    def working() -> list[Any]:
-        ends = [compare(quantity, "<=", sp.Rational(end, scale)) for end in (place - 1, place)]
-        heights = [
-            Numeral(decimal(substituted(cdf.value, {k: sp.Integer(end)}), 6), rounded=True)
-            for end in (place - 1, place)
-        ]
-        lines = (
-            relation(problem.head("P", e), "approx", h, sign, level)
-            for e, h, sign in zip(ends, heights, ("<", ">="), strict=True)
-        )
-        return [cdf, step("countable.quantile", *lines, chain(head, value), level=level)]
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        lines = []
+        for end, sign in ((place - 1, "<"), (place, ">=")):
+            event = compare(quantity, "<=", sp.Rational(end, scale))
+            height = Numeral(decimal(substituted(cdf.value, {k: sp.Integer(end)}), 6), rounded=True)
+            lines.append(relation(problem.head("P", event), "approx", height, sign, level))
+        yield from (cdf, step("countable.quantile", *lines, chain(head, value), level=level))
 
     return Derived(value, working)
 
 
-def _rises(problem: Problem, quantity: sp.Expr, variable: Variable) -> bool:
+def _is_continuous_and_rising(problem: Problem, quantity: sp.Expr, variable: Variable) -> bool:
     """Whether it has no break and never falls between the variable's least and greatest values."""
-    unbroken = all(
-        isinstance(call, _CONTINUOUS) for call in quantity.atoms(sp.Function, sp.Min, sp.Max, Choice, Ranked)
-    )
-    if not (unbroken and isinstance(variable.law, Family)):
+    calls = quantity.atoms(sp.Function, sp.Min, sp.Max, Choice, Ranked)
+    if not isinstance(variable.law, Family) or not all(isinstance(call, _CONTINUOUS) for call in calls):
         return False
     ranges = supported(problem, quantity)
     return -1 not in ranges.signs(quantity.diff(variable)) and 0 not in ranges.signs(sp.denom(sp.together(quantity)))
 
 
-def _reaches(problem: Problem, quantity: sp.Expr, cdf: sp.Expr, k: sp.Symbol, end: int, level: sp.Expr) -> bool:
+def _cdf_reaches_level(
+    problem: Problem, quantity: sp.Expr, cdf: sp.Expr, k: sp.Symbol, end: int, level: sp.Expr
+) -> bool:
+    """Whether F(end) ≥ level: by ball arithmetic or, if that is too close to tell, by the exact probability."""
     formula = next(
         piece
         for relations, piece in cases(cdf, problem.ranges.assuming(compare(k, "==", end)))
         if substituted(all_of(relations), {k: sp.Integer(end)}) is sp.true
     )
-    with ctx.workprec(128):
+    with ctx.workprec(COMPARISON_BITS):
         gap = ball(formula - level, {k: arb(end)})
     if gap > 0 or gap < 0:
         return bool(gap > 0)
@@ -92,7 +91,7 @@ def _reaches(problem: Problem, quantity: sp.Expr, cdf: sp.Expr, k: sp.Symbol, en
     return side >= 0
 
 
-def _solved(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) -> sp.Expr:
+def _invert_cdf(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) -> sp.Expr:
     """The least k with cdf at least the level, where one formula rises from 0 and can be inverted."""
     parts = [(relations, piece) for relations, piece in cases(cdf, problem.ranges) if piece not in (0, 1)]
     ends = interval(parts[0][0], k, problem.ranges) if len(parts) == 1 else None
@@ -112,6 +111,7 @@ def _solved(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) -> sp.
 
 
 def _from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
+    """The first value whose cumulative probability reaches the level. It needs a table, and that to be decided."""
     table = dispatch.table(problem, (quantity,))
     for (value,), height in zip(table.value, accumulate(table.value.values()), strict=True):
         if (reached := problem.ranges.holds(compare(height, ">=", level))) is None:

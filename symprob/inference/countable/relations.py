@@ -32,8 +32,8 @@ def unrounded(relation: sp.Basic) -> sp.Basic:
         sign, rounded = term.as_coeff_Mul()
         if isinstance(rounded, sp.floor | sp.ceiling) and abs(sign) == 1 and (level := (term - gap) * sign).is_integer:
             inside, down = rounded.args[0], isinstance(rounded, sp.floor)
-            starts = (">=", "<", level, level + 1) if down else (">", "<=", level - 1, level)
-            (above, below), (low, high) = starts[:2], starts[2:]
+            above, below = (">=", "<") if down else (">", "<=")
+            low, high = (level, level + 1) if down else (level - 1, level)
             at_least, at_most = unrounded(compare(inside, above, low)), unrounded(compare(inside, below, high))
             less, more = unrounded(compare(inside, below, low)), unrounded(compare(inside, above, high))
             outcomes = {"<": less, "<=": at_most, ">": more, ">=": at_least}
@@ -42,7 +42,8 @@ def unrounded(relation: sp.Basic) -> sp.Basic:
     return relation
 
 
-def _by_sign(factor: sp.Expr, positive: sp.Basic, zero: sp.Basic, negative: sp.Basic) -> sp.Basic:
+def _cases_by_sign(factor: sp.Expr, positive: sp.Basic, zero: sp.Basic, negative: sp.Basic) -> sp.Basic:
+    """The condition that is one of three, as the factor is positive, zero or negative."""
     tests = ((">=", 1), ("==", 0), ("<=", -1)) if factor.is_integer else ((">", 0), ("==", 0), ("<", 0))
     outcomes = zip(tests, (positive, zero, negative), strict=True)
     return any_of(all_of([compare(factor, *test), then]) for test, then in outcomes)
@@ -53,20 +54,25 @@ def linearised(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
     gap, sign = relation.lhs - relation.rhs, relation.rel_op
     if (slope := linear_slope(gap, k)) is not None:
         if not within.sign(slope):
-            return _by_sign(slope, relation, compare(sp.expand(gap - slope * k), sign, 0), relation)
+            return _cases_by_sign(slope, relation, compare(sp.expand(gap - slope * k), sign, 0), relation)
         return any_of([compare(gap, "<", 0), compare(gap, ">", 0)]) if sign == "!=" else relation
-    factors = _factors(gap, k)
+    factors = _sign_factors(gap, k)
     if len(factors) > 1 or factors[0] != gap:
         first, rest = factors[0], sp.Mul(*factors[1:])
-        return _by_sign(first, compare(rest, sign, 0), sp.S(0 in SIGNS[sign]), compare(rest, FLIPPED[sign], 0))
+        return _cases_by_sign(first, compare(rest, sign, 0), sp.S(0 in SIGNS[sign]), compare(rest, FLIPPED[sign], 0))
     return inverted(relation, k, within)
 
 
-def _factors(gap: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
+def _sign_factors(gap: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
     """Factors whose product has the sign of the gap wherever that is defined."""
     constant, varying = sp.factor(gap).as_independent(k, as_Add=False)
     parts = [factor.as_base_exp() for factor in sp.Mul.make_args(varying)]
-    factors = [p for b, e in parts for p in ([b] * (2 - abs(int(e)) % 2) if e.is_Integer else [b**e])]
+    factors = []
+    for base, power in parts:
+        if power.is_Integer:
+            factors += [base] if power.is_odd else [base, base]
+        else:
+            factors.append(base**power)
     if len(factors) > 1 or (parts[0][1].is_Integer and parts[0][1] != 1):
         return [*factors, constant]
     polynomial = gap.as_poly(k)
@@ -77,7 +83,7 @@ def _factors(gap: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
 
 
 def inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
-    """A comparison of one monotone function of k with a constant, with the function undone."""
+    """A comparison of a logarithm, factorial, exponential or power of k with a constant, with that function undone."""
     constant, varying = (relation.lhs - relation.rhs).as_independent(k, as_Add=True)
     scale, function = varying.as_independent(k, as_Add=False)
     base, exponent = function.as_base_exp()
@@ -90,28 +96,27 @@ def inverted(relation: Relational, k: sp.Symbol, within: Ranges) -> sp.Basic:
             first = next(j for j in count() if sp.factorial(j) >= level)
             return compare(function.args[0], sign, first if sp.factorial(first) == level else first - sp.S.Half)
         if not base.has(k) and within.sign(base) == 1 and (rising := within.sign(base - 1)):
-            undone = (
-                compare(exponent, sign if rising > 0 else FLIPPED[sign], sp.log(level) / sp.log(base))
-                if within.signs(level) & {1}
-                else above
-            )
-            return _by_sign(level, undone, above, above)
+            undone = above
+            if 1 in within.signs(level):
+                undone = compare(exponent, sign if rising > 0 else FLIPPED[sign], sp.log(level) / sp.log(base))
+            return _cases_by_sign(level, undone, above, above)
         if not exponent.has(k) and exponent != 1 and (rising := within.sign(exponent)):
             if {1, -1} <= within.signs(base):
                 at_zero = compare(constant, relation.rel_op, 0) if rising > 0 else sp.false
-                return _by_sign(base, relation, at_zero, relation)
-            size = base if -1 not in within.signs(base) else -base if exponent.is_even else None
-            reached = within.reduced(compare(level, ">=" if rising > 0 else ">", 0))
-            if size is not None and reached is sp.false:
-                return above
-            if size is not None:
+                return _cases_by_sign(base, relation, at_zero, relation)
+            negative = -1 in within.signs(base)
+            if not negative or exponent.is_even:
+                reached = within.reduced(compare(level, ">=" if rising > 0 else ">", 0))
+                if reached is sp.false:
+                    return above
+                size = -base if negative else base
                 undone = compare(size, sign if rising > 0 else FLIPPED[sign], level ** (1 / exponent))
                 return any_of([all_of([reached, undone]), all_of([negation(reached), above])])
     raise Unsolved("countable.condition", condition=relation)
 
 
 def limits(relations: list[Relational], k: sp.Symbol, within: Ranges) -> tuple[list[sp.Expr], list[sp.Expr]]:
-    """The integers that linear inequalities put below k and above it."""
+    """The lower and the upper limits of summation that linear inequalities put on k."""
     lows, highs = [], []
     for relation in relations:
         gap = relation.lhs - relation.rhs
@@ -122,11 +127,11 @@ def limits(relations: list[Relational], k: sp.Symbol, within: Ranges) -> tuple[l
             lows.append(floor(value) + 1 if sign == ">" else ceiling(value))
         else:
             highs.append(ceiling(value) - 1 if sign == "<" else floor(value))
-    below, above = (list(dict.fromkeys(_settled(end, within) for end in ends)) for ends in (lows, highs))
+    below, above = (list(dict.fromkeys(_with_known_roundings(end, within) for end in ends)) for ends in (lows, highs))
     return below, above
 
 
-def _settled(end: sp.Expr, within: Ranges) -> sp.Expr:
+def _with_known_roundings(end: sp.Expr, within: Ranges) -> sp.Expr:
     """The limit with a number for each floor or ceiling that the ranges keep to one small value."""
     values = {
         node: sp.Integer(value)

@@ -10,11 +10,10 @@ from symprob.exact.logic import all_of, compare, conjuncts, negation, substitute
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments
 from symprob.inference.countable.cells import Cell
+from symprob.thresholds.sums_and_integrals import LONGEST_PERIOD
 
-_LONGEST_PERIOD = 100
 
-
-def _is_sign(node: sp.Basic) -> bool:
+def _is_alternating(node: sp.Basic) -> bool:
     return bool(node.is_Pow and node.base.is_number and is_negative(node.base) and node.exp.is_integer)
 
 
@@ -22,7 +21,9 @@ def periodic_part(cell: Cell, k: sp.Symbol) -> sp.Expr | None:
     """An innermost remainder or floor of k. Alternating signs count only outside the weight, which can be summed."""
     for part in (cell.condition, cell.key, cell.weight):
         for node in sp.postorder_traversal(part):
-            periodic = isinstance(node, sp.Mod | sp.floor | sp.ceiling) or (part is not cell.weight and _is_sign(node))
+            periodic = isinstance(node, sp.Mod | sp.floor | sp.ceiling) or (
+                part is not cell.weight and _is_alternating(node)
+            )
             periodic = periodic or (isinstance(node, sp.sin | sp.cos) and node.args[0].diff(k).has(sp.pi))
             if periodic and node.has(k):
                 return node
@@ -33,42 +34,41 @@ def _phase(node: sp.Expr) -> sp.Expr:
     """The expression that the node depends on periodically, with period 1."""
     if isinstance(node, sp.sin | sp.cos):
         return sp.expand(node.args[0] / (2 * sp.pi))
-    return node.exp / 2 if node.is_Pow else node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
+    if node.is_Pow:
+        return node.exp / 2
+    return node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
 
 
 def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> list[Cell]:
     """The cell as one for each residue class of k, on which the node is simple."""
-    if filtered := _by_alternation(cell, k, node):
+    if filtered := _by_parity_factor(cell, k, node):
         return filtered
     within = ranges.assuming(cell.condition)
     if isinstance(node, sp.Mod) and not node.args[0].has(*cell.indices):
-        return _by_size(cell, node, within)
+        return _where_modulus_exceeds(cell, node, within)
     phase = _phase(node)
     polynomial = phase.as_poly(k)
     coefficients = [] if polynomial is None else [c.as_content_primitive() for c in polynomial.all_coeffs()[:-1]]
     period = sp.ilcm(1, 1, *(number.q for number, _ in coefficients))
-    if not coefficients or not all(rest.is_integer for _, rest in coefficients) or period > _LONGEST_PERIOD:
+    if not coefficients or not all(rest.is_integer for _, rest in coefficients) or period > LONGEST_PERIOD:
         return _by_division(cell, k, node, within)
     j = cell.new_index("j") if period > 1 else k
     found = []
     for residue in map(sp.Integer, range(period)):
         value = period * j + residue
-        turns, start = (
-            sp.expand(phase.xreplace({k: value}) - phase.xreplace({k: residue})),
-            substituted(node, {k: residue}),
-        )
-        simple = (
-            start * (-node.base) ** (2 * turns)
-            if node.is_Pow
-            else start + turns * int(isinstance(node, sp.floor | sp.ceiling))
-        )
+        turns = sp.expand(phase.xreplace({k: value}) - phase.xreplace({k: residue}))
+        simple = substituted(node, {k: residue})
+        if node.is_Pow:
+            simple *= (-node.base) ** (2 * turns)
+        elif isinstance(node, sp.floor | sp.ceiling):
+            simple += turns
         placed = cell.at({node: simple, k: value})
         placed = replace(placed, indices=tuple(j if index == k else index for index in cell.indices))
-        found.append(placed.noting("countable.residue", k=k, modulus=period, j=j) if period > 1 else placed)
+        found.append(placed.with_remark("countable.residue", k=k, modulus=period, j=j) if period > 1 else placed)
     return found
 
 
-def _by_size(cell: Cell, node: sp.Mod, within: Ranges) -> list[Cell]:
+def _where_modulus_exceeds(cell: Cell, node: sp.Mod, within: Ranges) -> list[Cell]:
     """The cell split where the modulus exceeds the constant that it divides, which is then the remainder."""
     exceeds = compare(node.args[1], ">", node.args[0])
     if within.holds(exceeds) is False or -1 in within.signs(node.args[0]):
@@ -88,13 +88,13 @@ def _by_division(cell: Cell, k: sp.Symbol, node: sp.Expr, within: Ranges) -> lis
     placed = cell.at({node: r * node.args[0] / k if isinstance(node, sp.Mod) else j, k: modulus * j + r})
     placed = replace(placed, indices=(r, j, *placed.indices) if varying else (*placed.indices, r, j))
     placed = placed.where(compare(r, ">=", 0), compare(r, "<", modulus))
-    placed = placed.noting("countable.residue", k=k, modulus=modulus, j=j)
+    placed = placed.with_remark("countable.residue", k=k, modulus=modulus, j=j)
     if not within.holds(compare(k, ">=", 0)):
         return [placed]
     return [placed.at({j: sp.S.Zero}), placed.where(j >= 1)] if varying else [placed.where(j >= 0)]
 
 
-def _by_alternation(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell] | None:
+def _by_parity_factor(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell] | None:
     """A condition on parity as a factor (1 ± (-1)^k) / 2, which keeps factorials of k whole."""
     factorials = any(gamma_arguments(call) and call.has(k) for call in cell.weight.atoms(sp.Function))
     if not (factorials and isinstance(node, sp.Mod) and node.args[1] == 2 and node.args[0].is_integer):
@@ -107,10 +107,7 @@ def _by_alternation(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell] | Non
     if not {even, odd} <= {sp.true, sp.false} or not node.args[0].diff(k).is_Integer:
         return None
     sign = sp.S.NegativeOne ** node.args[0]
-    classes = [
-        (1 + side * sign) / 2 * substituted(cell.weight, {node: sp.Integer(int(side < 0))})
-        for side, kept in ((1, even), (-1, odd))
-        if kept
-    ]
-    filtered = replace(cell, condition=all_of(others), weight=sp.Add(*classes))
-    return [filtered.noting("countable.parity", quantity=node.args[0], even=(1 + sign) / 2, odd=(1 - sign) / 2)]
+    if_even = (1 + sign) / 2 * substituted(cell.weight, {node: sp.S.Zero}) if even else 0
+    if_odd = (1 - sign) / 2 * substituted(cell.weight, {node: sp.S.One}) if odd else 0
+    filtered = replace(cell, condition=all_of(others), weight=sp.Add(if_even, if_odd))
+    return [filtered.with_remark("countable.parity", quantity=node.args[0], even=(1 + sign) / 2, odd=(1 - sign) / 2)]

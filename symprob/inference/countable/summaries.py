@@ -1,4 +1,4 @@
-"""Many variables that matter only through a summary, replaced by that summary."""
+"""Discrete variables that matter only through an order statistic or a count of distinct values, replaced by that."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,45 +18,41 @@ from symprob.families.tables import Table
 from symprob.inference import dispatch
 from symprob.inference.countable.cells import index_named, names_in
 from symprob.inference.countable.relations import interval
+from symprob.inference.question_contents import by_substitution, replaceable
 from symprob.inference.rules.closure import fresh_stem
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, without
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
+from symprob.thresholds.sums_and_integrals import MOST_EXAMPLES, MOST_TERMS_BY_CASES
 
-_FEW_VARIABLES = 2
 
-
-def _private(problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked | Distinct) -> bool:
+def _terms_occur_only_in(problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked | Distinct) -> bool:
     """Whether the terms are separate variables that depend on none, and that the question sees only through this."""
     alone = all(isinstance(term, Variable) and not term.parents and len(term.siblings) == 1 for term in node.terms)
     distinct = len(set(node.terms)) == len(node.terms)
     return alone and distinct and without(problem, targets, {node: sp.Dummy()}, node) is not None
 
 
-def _restated(
-    problem: Problem, targets: tuple[sp.Basic, ...], values: dict[sp.Basic, sp.Basic], working: Any
-) -> Reduction | None:
-    restated = without(problem, targets, values)
-    return restated and Reduction(*restated, working)
-
-
 def thresholds(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """A bound on the greatest or the least of some terms becomes the same bound on every term, or on any."""
+    """A bound on a maximum or minimum becomes the same bound on every term, or on any. The bound must not be random."""
     values = {}
     for event in sp.Tuple(*targets).atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge):
         for node, other in (event.args, event.args[::-1]):
             if isinstance(node, Ranked) and node.low == node.high in (1, len(node.terms)) and not variables_in(other):
                 every = (node is event.gts) == (node.low == 1)
                 values[event] = (all_of if every else any_of)(substituted(event, {node: term}) for term in node.terms)
-    return _restated(problem, targets, values, lambda: [step("countable.thresholds")]) if values else None
+    return by_substitution(problem, targets, values, lambda: [step("countable.thresholds")]) if values else None
 
 
 def order_statistic(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """One order statistic of independent variables becomes a variable, whose mass is the step in its cdf."""
-    for node in sorted(sp.Tuple(problem.condition, *targets).atoms(Ranked), key=sp.default_sort_key):
+    """An order statistic becomes a variable, whose mass is the step in its cdf.
+
+    It needs independent integer variables on one support that occur nowhere else; unless it is an extreme, of one law.
+    """
+    for node in replaceable(problem, targets, Ranked):
         terms = list(node.terms)
-        if node.low != node.high or not _private(problem, targets, node):
+        if node.low != node.high or not _terms_occur_only_in(problem, targets, node):
             continue
         laws = [term.law for term in terms]
         k = index_named("k", names_in(problem, *targets))
@@ -66,14 +62,14 @@ def order_statistic(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
         if alike or node.low in (1, len(terms)):
             within = problem.unconditioned.assuming(laws[0].support(k))
             below = each(within, dispatch.probability, [compare(term, "<=", k) for term in terms])
-            if all(_usable(cdf.value, laws[0], k, within.ranges, len(terms)) for cdf in below):
-                return _ranked(problem, targets, node, k, below)
+            if all(_is_usable_cdf(cdf.value, laws[0], k, within.ranges, len(terms)) for cdf in below):
+                return _replace_order_statistic(problem, targets, node, k, below)
     return None
 
 
-def _usable(cdf: sp.Expr, law: Distribution, k: sp.Symbol, ranges: Ranges, count: int) -> bool:
+def _is_usable_cdf(cdf: sp.Expr, law: Distribution, k: sp.Symbol, ranges: Ranges, count: int) -> bool:
     """Whether one formula holds from just below the support, and is simple enough to be better than cases."""
-    if cdf.has(sp.Piecewise, sp.Sum) or (count <= _FEW_VARIABLES and cdf.has(sp.uppergamma)):
+    if cdf.has(sp.Piecewise, sp.Sum) or (count <= MOST_TERMS_BY_CASES and cdf.has(sp.uppergamma)):
         return False
     ends = interval(conjuncts(law.support(k)), k, ranges)
     return ends is not None and substituted(cdf, {k: ends[0] - 1}) == 0
@@ -87,11 +83,11 @@ def _rank_cdf(below: list[sp.Expr], rank: int) -> sp.Expr:
     return sp.Add(*(sp.binomial(count, j) * chance**j * (1 - chance) ** (count - j) for j in range(rank, count + 1)))
 
 
-def _ranked(
+def _replace_order_statistic(
     problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked, k: sp.Symbol, singles: list[Derived[sp.Expr]]
 ) -> Reduction | None:
     count, support = len(singles), node.terms[0].law.support(k)
-    rule = "countable.greatest" if node.low == count else "countable.least" if node.low == 1 else "countable.ranked"
+    rule = {1: "countable.least", count: "countable.greatest"}.get(node.low, "countable.ranked")
     cdf = _rank_cdf([single.value for single in singles], node.low)
     if cdf.has(sp.uppergamma) and len(set(singles)) == 1:
         # With the mass as a factor of every term, the series that use this are seen to converge.
@@ -105,34 +101,32 @@ def _ranked(
     def working() -> Iterator[Step | Derived[Any]]:
         yield from singles
         at_most = [applied("P", relation(variable, "<=", end)) for end in (k, k - 1)]
-        yield step(
-            rule, chain(at_most[0], cdf), quantity=relation(variable, "=", problem.show(node)), k=k, rank=node.low
-        )
-        yield step(
-            "countable.steps_of_cdf",
-            chain(applied("P", relation(variable, "=", k)), at_most[0] - at_most[1], mass),
-            support=support,
-        )
+        definition = relation(variable, "=", problem.show(node))
+        yield step(rule, chain(at_most[0], cdf), quantity=definition, k=k, rank=node.low)
+        line = chain(applied("P", relation(variable, "=", k)), at_most[0] - at_most[1], mass)
+        yield step("countable.steps_of_cdf", line, support=support)
 
-    return _restated(problem, targets, {node: variable}, working)
+    return by_substitution(problem, targets, {node: variable}, working)
 
 
 def occupancy(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
-    """How many different values some throws of one die show becomes a variable, as in the birthday problem."""
-    for node in sorted(sp.Tuple(problem.condition, *targets).atoms(Distinct), key=sp.default_sort_key):
-        laws = {term.law for term in node.terms} if _private(problem, targets, node) else set()
+    """A count of distinct values becomes a variable, by Stirling numbers. It needs throws of one die, used only so."""
+    for node in replaceable(problem, targets, Distinct):
+        laws = {term.law for term in node.terms} if _terms_occur_only_in(problem, targets, node) else set()
         if len(laws) == 1 and isinstance(law := laws.pop(), EquallyLikely):
-            return _occupied(problem, targets, node, law.size())
+            return _replace_distinct_count(problem, targets, node, law.size())
     return None
 
 
-def _occupied(problem: Problem, targets: tuple[sp.Basic, ...], node: Distinct, faces: sp.Expr) -> Reduction | None:
+def _replace_distinct_count(
+    problem: Problem, targets: tuple[sp.Basic, ...], node: Distinct, faces: sp.Expr
+) -> Reduction | None:
     throws, stem = len(node.terms), fresh_stem(problem, targets, "KMWV")
     chances = {j: stirling(throws, j) * sp.rf(faces - j + 1, j) / faces**throws for j in range(1, throws + 1)}
     (variable,) = draw(Table(chances), [(stem, None)])
 
     def working() -> Iterator[Step]:
-        lines = (chain(applied("P", relation(variable, "=", j)), chance) for j, chance in list(chances.items())[-3:])
+        lines = (chain(applied("P", relation(variable, "=", j)), chances[j]) for j in list(chances)[-MOST_EXAMPLES:])
         yield step("countable.occupancy", *lines, quantity=relation(variable, "=", problem.show(node)), faces=faces)
 
-    return _restated(problem, targets, {node: variable}, working)
+    return by_substitution(problem, targets, {node: variable}, working)

@@ -1,4 +1,4 @@
-"""Probabilities, means and masses as totals over cells, and the working that shows them."""
+"""The total of a model's cells with its working, and its division by the probability of the condition."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,15 +18,14 @@ from symprob.inference import dispatch
 from symprob.inference.countable.cells import Cell, cells_of
 from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.pieces import Terms, arranged
-from symprob.inference.summing import written_sum
+from symprob.inference.integration import written_iterated
 from symprob.model.problem import Problem
-
-_WORKED_CELLS = 4
+from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
 
 @dataclass(frozen=True)
 class Total:
-    """Cells before and after they were summed, and the ranges of their symbols."""
+    """A sum over a discrete model: its cells `before` and `after` their indices were summed."""
 
     before: list[Cell]
     after: list[Cell]
@@ -36,8 +35,8 @@ class Total:
     def terms(self) -> Terms:
         return [term for cell in self.after for term in nonzero_pieces(cell.weight, self.ranges, cell.condition)]
 
-    def derived(self, head: Formula, rule: str, points: Sequence[sp.Basic] = ()) -> Derived[sp.Expr]:
-        """The total as one formula; `rule` says what was summed."""
+    def as_derived(self, head: Formula, rule: str, points: Sequence[sp.Basic] = ()) -> Derived[sp.Expr]:
+        """The total as one formula with its steps, for which `rule` is the sentence that says what was summed."""
         value = arranged([self.terms], lambda sums, ranges: neat(sums[0], ranges), self.ranges, points)
         return Derived(value, lambda: self._working(head, rule, value))
 
@@ -45,27 +44,22 @@ class Total:
         cells = self.after
         if len({cell.condition for cell in cells}) == 1 and cells[0].condition is not sp.true:
             condition = cells[0].condition
-            inside = Total(
-                self.before, [replace(cell, condition=sp.true) for cell in cells], self.ranges.assuming(condition)
-            )
-            if (found := inside.derived(head, rule)).value == value:
+            unconditional = [replace(cell, condition=sp.true) for cell in cells]
+            found = Total(self.before, unconditional, self.ranges.assuming(condition)).as_derived(head, rule)
+            if found.value == value:
                 yield found
             else:
-                yield from (
-                    step("countable.only_where", condition=condition),
-                    found,
-                    step("countable.everywhere", chain(head, value)),
-                )
+                yield step("countable.only_where", condition=condition)
+                yield found
+                yield step("countable.everywhere", chain(head, value))
             return
         yield from (remark for cell in cells for remark in cell.remarks)
         if not cells:
             yield step("countable.nothing", chain(head, value))
         elif not any(cell.done for cell in cells):
-            terms = total(abridged(_under_condition(cell, self._in_place(cell)) for cell in cells))
-            yield step(
-                "countable.mass" if rule == "countable.probability" and len(cells) == 1 else rule,
-                chain(head, terms, value),
-            )
+            terms = total(abridged(_under_condition(cell, self._with_values_in_place(cell)) for cell in cells))
+            single_mass = rule == "countable.probability" and len(cells) == 1
+            yield step("countable.mass" if single_mass else rule, chain(head, terms, value))
         elif len(cells) == len(cells[0].working) == 1 and cells[0].condition is sp.true:
             # One series is the whole answer, so its line is the last.
             told, *remarks = cells[0].working[0].steps
@@ -77,27 +71,21 @@ class Total:
                 yield from (step(rule, chain(head, line.head)), replace(told, lines=(chain(head, *line.links, value),)))
                 yield from remarks
         else:
-            yield step(rule, chain(head, total(abridged(_under_condition(cell, _iterated(cell)) for cell in cells))))
-            yield from (part for cell in cells[:_WORKED_CELLS] for part in cell.working)
-            if len(cells) > _WORKED_CELLS:
+            series = (written_iterated(cell.summand if cell.done else cell.weight, cell.done) for cell in cells)
+            yield step(rule, chain(head, total(abridged(map(_under_condition, cells, series)))))
+            yield from (part for cell in cells[:MOST_WORKED] for part in cell.working)
+            if len(cells) > MOST_WORKED:
                 yield step("countable.other_sums")
             plain = len(cells) > 1 and finite(value) and all(cell.condition is sp.true for cell in cells)
             sums = [total(abridged(cell.weight for cell in cells))] if plain else []
             yield step("countable.together" if len(cells) > 1 else "rules.therefore", chain(head, *sums, value))
 
-    def _in_place(self, cell: Cell) -> Formula:
+    def _with_values_in_place(self, cell: Cell) -> Formula:
         """A single term, as the general one with its values in the places of the indices."""
         general = self.before[0] if len(self.before) == 1 else None
         if general is None or general.weight.has(Choice, Ranked) or len(cell.point) != len(general.indices):
             return show(cell.weight)
         return Value(general.weight, dict(zip(general.indices, map(show, cell.point), strict=True)))
-
-
-def _iterated(cell: Cell) -> Formula:
-    formula = show(cell.summand if cell.done else cell.weight)
-    for limits in cell.done:
-        formula = written_sum(formula, *limits)
-    return formula
 
 
 def _under_condition(cell: Cell, formula: Formula) -> Formula:
@@ -113,7 +101,7 @@ def nonzero_pieces(value: sp.Expr, ranges: Ranges, condition: sp.Basic = sp.true
 def total_of(problem: Problem, event: sp.Basic, quantity: sp.Expr = sp.S.One, key: tuple[sp.Basic, ...] = ()) -> Total:
     """The quantity times the joint mass, summed over the points where the event and the evidence hold."""
     cells = cells_of(problem, all_of([event, problem.condition]), quantity, key)
-    return Total(cells, Lattice(problem.ranges).summed(cells), problem.ranges)
+    return Total(cells, Lattice(problem.ranges).sum_cells(cells), problem.ranges)
 
 
 def evidence_of(problem: Problem) -> tuple[Derived[sp.Expr], Terms, Problem]:
@@ -133,7 +121,7 @@ def conditional(
     rule: str,
     points: Sequence[sp.Basic] = (),
 ) -> Derived[sp.Expr]:
-    """A total over the evidence, which `joint` names and finds, divided by the probability of the evidence."""
+    """The conditioning ratio: a sum over the condition, which `joint` names and finds, divided by its probability."""
     chance, terms, possible = evidence_of(problem)
     name, numerator = joint(possible)
     value = arranged([nonzero_pieces(numerator.value, possible.ranges), terms], share, possible.ranges, points)
@@ -143,16 +131,14 @@ def conditional(
         formula = name / problem.unconditioned.head("P", problem.condition)
         divisor = possible.ranges.refined(chance.value)
         whole = not (numerator.value.has(sp.Piecewise) or divisor.has(sp.Piecewise))
-        yield step(
-            rule,
-            chain(head, formula, *([quotient(numerator.value, divisor)] if whole and finite(value) else []), value),
-        )
+        numbers = [quotient(numerator.value, divisor)] if whole and finite(value) else []
+        yield step(rule, chain(head, formula, *numbers, value))
 
     return Derived(value, working)
 
 
 def share(sums: list[sp.Expr], ranges: Ranges) -> sp.Expr | None:
-    """The first total over the second, which is a probability."""
+    """The first total divided by the second, a probability; None where that is 0."""
     part, whole = sums
     if whole == 0:
         return None
