@@ -13,11 +13,11 @@ from symprob.exact.tails import FTail, LowerGamma, UpperGamma
 from symprob.exact.unexpanded import unexpanded_power
 from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter, any_large
 from symprob.families.whole_line import Normal
+from symprob.thresholds.families import HIGHEST_QUANTILE_ROOT
 
 _HALF = sp.S.Half
 # These quantiles are a squared normal one and a logarithm.
 _ELEMENTARY_SHAPES = _HALF, 1
-_HIGHEST_ROOT = 4
 
 
 class OnPositiveReals(Family, public=False):
@@ -57,24 +57,11 @@ class Exponential(OnPositiveReals):
         return Exponential.of(self.rate / scale) if shift == 0 and is_positive(scale) else None
 
 
-class Gamma(OnPositiveReals):
-    """The gamma distribution, with `rate=` or `scale=`."""
+class GammaLaw(OnPositiveReals, public=False):
+    """The facts that the gamma and chi-squared families share, in terms of a shape and a rate."""
 
-    convention = "families.gamma"
-    keywords: ClassVar[Keywords] = {"scale": ("rate", lambda scale: 1 / scale)}
-    shape = Parameter(POSITIVE)
-    rate = Parameter(POSITIVE)
-
-    def __init__(self, *values: Any, **named: Any) -> None:
-        if len(values) > 1:
-            raise Invalid("families.gamma_keyword")
-        super().__init__(*values, **named)
-
-    def write(self) -> Formula:
-        return applied("Gamma", self.shape, relation(Name("rate"), "=", self.rate))
-
-    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
-        return self.rate**self.shape, 1 / sp.gamma(self.shape), x ** (self.shape - 1), sp.exp(-self.rate * x)
+    shape: sp.Expr
+    rate: sp.Expr
 
     def named_cdf(self, x: sp.Expr) -> sp.Expr:
         return LowerGamma(self.shape, self.rate * x)
@@ -94,59 +81,54 @@ class Gamma(OnPositiveReals):
     def variance(self) -> sp.Expr:
         return self.shape / self.rate**2
 
-    def mgf(self, t: sp.Expr) -> sp.Expr:
-        return finite_if(compare(t, "<", self.rate), (self.rate / (self.rate - t)) ** self.shape)
-
     def plus(self, other: Distribution) -> Distribution | None:
-        if isinstance(other, Exponential):
-            other = Gamma.of(1, other.rate)
-        elif isinstance(other, ChiSquared):
-            other = other._as_gamma
-        alike = isinstance(other, Gamma) and other.rate == self.rate
-        return Gamma.of(self.shape + other.parameters[0], self.rate) if alike else None
+        other = Gamma.of(1, other.rate) if isinstance(other, Exponential) else other
+        if isinstance(other, GammaLaw) and other.rate == self.rate:
+            return Gamma.of(self.shape + other.shape, self.rate)
+        return None
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
         return Gamma.of(self.shape, self.rate / scale) if shift == 0 and is_positive(scale) else None
 
 
-class ChiSquared(OnPositiveReals):
+class Gamma(GammaLaw):
+    """The gamma distribution, with `rate=` or `scale=`."""
+
+    convention = "families.gamma"
+    keywords: ClassVar[Keywords] = {"scale": ("rate", lambda scale: 1 / scale)}
+    shape = Parameter(POSITIVE)
+    rate = Parameter(POSITIVE)
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        if len(values) > 1:
+            raise Invalid("families.gamma_keyword")
+        super().__init__(*values, **named)
+
+    def write(self) -> Formula:
+        return applied("Gamma", self.shape, relation(Name("rate"), "=", self.rate))
+
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return self.rate**self.shape, 1 / sp.gamma(self.shape), x ** (self.shape - 1), sp.exp(-self.rate * x)
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        return finite_if(compare(t, "<", self.rate), (self.rate / (self.rate - t)) ** self.shape)
+
+
+class ChiSquared(GammaLaw):
     """The sum of the squares of k independent standard normal variables."""
 
     k = Parameter(POSITIVE)
-
-    @property
-    def _as_gamma(self) -> Gamma:
-        return Gamma.of(self.k / 2, _HALF)
+    shape = property(lambda self: self.k / 2)
+    rate = _HALF
 
     def density(self, x: sp.Expr) -> sp.Expr:
-        return self._as_gamma.density(x)
-
-    def named_cdf(self, x: sp.Expr) -> sp.Expr:
-        return self._as_gamma.named_cdf(x)
-
-    def is_large(self) -> bool:
-        return any_large(self.k / 2)
-
-    def quantile(self, level: sp.Expr) -> sp.Expr | None:
-        return self._as_gamma.quantile(level)
-
-    def entropy(self) -> sp.Expr:
-        return self._as_gamma.entropy()
-
-    def mean(self) -> sp.Expr:
-        return self.k
-
-    def variance(self) -> sp.Expr:
-        return 2 * self.k
+        return Gamma.of(self.shape, self.rate).density(x)
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         return finite_if(compare(t, "<", _HALF), (1 - 2 * t) ** (-self.k / 2))
 
     def plus(self, other: Distribution) -> Distribution | None:
-        return ChiSquared.of(self.k + other.k) if isinstance(other, ChiSquared) else self._as_gamma.plus(other)
-
-    def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
-        return self._as_gamma.affine(scale, shift)
+        return ChiSquared.of(self.k + other.k) if isinstance(other, ChiSquared) else super().plus(other)
 
 
 class InverseGamma(OnPositiveReals):
@@ -221,7 +203,7 @@ class FRatio(OnPositiveReals):
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
         # With d2 = 2 the quantile holds a root of order d1, and a high one is less use than the tabulated point.
-        high_root = self.d1.is_number and is_below(_HIGHEST_ROOT, self.d1)
+        high_root = self.d1.is_number and is_below(HIGHEST_QUANTILE_ROOT, self.d1)
         elementary = 2 in self.parameters and not high_root
         return None if elementary and not self.is_large() else FTail.inverse(self.d1, self.d2, 1 - level)
 

@@ -90,6 +90,9 @@ class SymmetricLocationScale(Family, public=False):
     location = Parameter()
     scale = Parameter(POSITIVE)
 
+    def mean(self) -> sp.Expr:
+        return self.location
+
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
         return self.of(scale * self.location + shift, absolute(scale) * self.scale)
 
@@ -138,9 +141,6 @@ class Laplace(SymmetricLocationScale):
     def entropy(self) -> sp.Expr:
         return 1 + sp.log(2 * self.scale)
 
-    def mean(self) -> sp.Expr:
-        return self.location
-
     def variance(self) -> sp.Expr:
         return 2 * self.scale**2
 
@@ -167,9 +167,6 @@ class Logistic(SymmetricLocationScale):
 
     def entropy(self) -> sp.Expr:
         return 2 + sp.log(self.scale)
-
-    def mean(self) -> sp.Expr:
-        return self.location
 
     def variance(self) -> sp.Expr:
         return (sp.pi * self.scale) ** 2 / 3

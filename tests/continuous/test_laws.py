@@ -138,3 +138,9 @@ def test_the_total_mass_of_a_formula():
 def test_a_long_sum_follows_the_irwin_hall_formula():
     (chance,) = answers("U[1..40] ~ Uniform(0, 1)\nP(sum(U) < 18)")
     assert chance == Fraction(sum((-1) ** k * math.comb(40, k) * (18 - k) ** 40 for k in range(18)), math.factorial(40))
+
+
+def test_entries_of_an_urn_that_prove_equal_count_once():
+    (chance,) = answers("assume 0 < a < 2\n(A, B) ~ Draw([a, 1])\nU ~ Uniform(0, 4)\nP(A = 1 | U + B = 3)")
+    # The observed total is as likely for either order of the draws, and at a = 1 both draws are 1.
+    assert [numeric(chance)(a) for a in (1, 1.5)] == [1, 1 / 2]

@@ -20,11 +20,12 @@ from symprob.exact.regions.jumps import approached
 from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
 from symprob.inference import dispatch
-from symprob.inference.continuous.naming import points_for, symbols_used
+from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.slices import sliced
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import change_of_variables, density_sentence, explained, weight_head
+from symprob.inference.question_contents import symbols_used
 from symprob.inference.rules import lettered
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable

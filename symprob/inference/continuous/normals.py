@@ -54,10 +54,8 @@ class Block:
     def given(self, gap: sp.Expr) -> "Block":
         """The conditional law given `gap = 0`, by the regression formulas. The gap must have a positive variance."""
         covariances, variance = self.matrix * self.weights(gap), self.variance(gap)
-        means, matrix = (
-            self.means - covariances * self.mean(gap) / variance,
-            self.matrix - covariances * covariances.T / variance,
-        )
+        means = self.means - covariances * self.mean(gap) / variance
+        matrix = self.matrix - covariances * covariances.T / variance
         return Block(self.variables, means.applyfunc(plain), matrix.applyfunc(plain))
 
     def replace_forms(self, node: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) -> sp.Basic:
@@ -69,9 +67,8 @@ class Block:
                 return compare(self.replace_forms(node.lhs, change), node.rel_op, node.rhs)
             return compare(self.replace_forms(node.lhs - node.rhs, change), node.rel_op, 0)
         if isinstance(node, sp.And | sp.Or):
-            return (all_of if isinstance(node, sp.And) else any_of)(
-                self.replace_forms(part, change) for part in node.args
-            )
+            join = all_of if isinstance(node, sp.And) else any_of
+            return join(self.replace_forms(part, change) for part in node.args)
         if not isinstance(node, sp.Expr):
             return node.func(*(self.replace_forms(part, change) for part in node.args))
         form, others = self.linear_and_rest(node)
@@ -143,7 +140,6 @@ def block_of(problem: Problem, *targets: sp.Basic) -> Block | None:
 
 
 def _covariance_given_parents(first: Variable, second: Variable) -> sp.Expr:
-    """The covariance of two variables given their parents."""
     if second not in first.siblings:
         return sp.S.Zero
     law = first.law

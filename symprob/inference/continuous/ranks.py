@@ -90,11 +90,8 @@ def order_statistics(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reducti
         alike = copies and len(variables) == len(terms) > 2 and len({likeness([term]) for term in terms}) == 1
         own = [node for node in nodes if node.terms == terms]
         leaves = alike and parents_in(problem.variables(*targets)).isdisjoint(variables)
-        if (
-            leaves
-            and not variables[0].law.discrete
-            and (reduction := _replace_order_statistics(problem, targets, terms, own))
-        ):
+        continuous = leaves and not variables[0].law.discrete
+        if continuous and (reduction := _replace_order_statistics(problem, targets, terms, own)):
             return reduction
     return None
 
@@ -105,7 +102,7 @@ def _replace_order_statistics(
     size, first = len(terms), terms[0]
     masked = substituted(sp.Tuple(problem.condition, *targets), {node: sp.Dummy() for node in nodes})
     places = sorted({place for node in nodes for place in range(node.low, node.high + 1)})
-    if whole := not set(variables_in(terms)).isdisjoint(variables_in(masked)):
+    if whole_sample := not set(variables_in(terms)).isdisjoint(variables_in(masked)):
         # Anything else that is symmetric in the terms is the same function of their order statistics.
         cycle, swap = (*terms[1:], first), (terms[1], first, *terms[2:])
         shuffles = (dict(zip(terms, order, strict=True)) for order in (cycle, swap))
@@ -130,7 +127,7 @@ def _replace_order_statistics(
     new = draw(Density(as_point(points), formula, region), [(stem, place) for place in places])
     at = dict(zip(places, new, strict=True))
     values = {node: sp.Add(*(at[place] for place in range(node.low, node.high + 1))) for node in nodes}
-    values |= dict(zip(terms, new, strict=True)) if whole else {}
+    values |= dict(zip(terms, new, strict=True)) if whole_sample else {}
 
     def working() -> Iterator[Step | Derived[object]]:
         yield from (function, density)

@@ -1,0 +1,71 @@
+"""Each method of the continuous and countable solvers declines a model that it does not hold for."""
+
+from contextlib import suppress
+
+import pytest
+import sympy as sp
+
+from symprob.derivation.formula import Name
+from symprob.errors import Unsolved
+from symprob.exact.logic import Distinct, Ranked, all_of, compare
+from symprob.families.bounded import Uniform
+from symprob.families.discrete import Die, Geometric
+from symprob.families.whole_line import Normal
+from symprob.inference.continuous import chances, convolution, gaussian, laws, means, ranks, regression, values
+from symprob.inference.countable import averages, summaries
+from symprob.model.problem import Problem
+from symprob.model.samples import Sample
+from symprob.model.variables import draw
+
+HEAD = Name("P")
+
+
+def copies(law):
+    return [draw(law, [(stem, None)])[0] for stem in "XYZ"]
+
+
+def ascending(x, y, z):
+    return all_of([compare(x, "<", y), compare(y, "<", z)])
+
+
+def applies(method, *arguments):
+    with suppress(Unsolved):
+        return method(*arguments) is not None
+    return False
+
+
+METHODS = {
+    "ranks": (Uniform(0, 1), lambda p, *xs: ranks.shuffled(p, (ascending(*xs),))),
+    "median": (Uniform(0, 1), lambda p, *xs: ranks.order_statistics(p, (Ranked(xs, 2, 2),))),
+    "convolution": (Uniform(0, 1), lambda p, x, y, z: convolution.combined(p, (compare(x + y, "<", z),))),
+    "cdf": (Uniform(0, 1), lambda p, x, *_: chances.by_family(p, compare(3 * x, "<", 2), HEAD)),
+    "floor": (Uniform(0, 2), lambda p, x, *_: values.as_discrete(p, (sp.floor(x),))),
+    "orthant": (Normal(0, 1), lambda p, *xs: gaussian.wedge(p, ascending(*xs))),
+    "regression": (Normal(0, 1), lambda p, x, y, _: regression.fewer_normals(p, (x + y,))),
+    "series": (Geometric(sp.S.Half), lambda p, x, *_: averages.mean(p, x)),
+    "mass": (Geometric(sp.S.Half), lambda p, x, *_: averages.chance(p, compare(x, "<", 3), HEAD)),
+    "maximum": (Geometric(sp.S.Half), lambda p, *xs: summaries.order_statistic(p, (Ranked(xs, 3, 3),))),
+    "occupancy": (Die(6), lambda p, *xs: summaries.occupancy(p, (Distinct(xs),))),
+}
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_declines_the_other_kind_of_variable(name):
+    law, method = METHODS[name]
+    assert applies(method, Problem(), *copies(law))
+    assert not applies(method, Problem(), *copies(Uniform(0, 1) if law.discrete else Die(6)))
+
+
+@pytest.mark.parametrize("name", [*(name for name in METHODS if name != "floor"), "integral"])
+def test_a_method_does_not_ignore_a_sample(name):
+    law, method = METHODS.get(name, (Uniform(0, 1), lambda p, x, *_: means.by_integral(p, x)))
+    variables = copies(law)
+    (seen,) = draw(Normal.of(variables[0], 1), [("W", None)])
+    sampled = Problem(samples=(Sample(seen, Name("w"), ((sp.S.One, sp.S.One),)),))
+    assert not applies(method, sampled, *variables)
+
+
+def test_a_discrete_quantity_has_no_differential_entropy():
+    (x, *_) = copies(Uniform(0, 2))
+    with pytest.raises(Unsolved):
+        laws.entropy(Problem(), (sp.floor(x),))
