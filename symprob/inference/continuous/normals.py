@@ -93,15 +93,17 @@ class Block:
         return [form for form in forms if form != 0]
 
 
-def _boundary_gaps(expression: sp.Basic) -> Iterator[sp.Expr]:
+def _boundary_gaps(node: sp.Basic) -> Iterator[sp.Expr]:
     """The expressions whose signs decide the relations, moduli and small extremes in this one."""
-    for node in sp.preorder_traversal(expression):
-        if node.is_Relational:
-            yield node.lhs - node.rhs
-        elif isinstance(node, sp.Abs):
-            yield node.args[0]
-        elif isinstance(node, Ranked) and len(node.terms) <= MOST_COMPARED_TERMS:
-            yield from (first - second for first, second in combinations(node.terms, 2))
+    if node.is_Relational:
+        yield node.lhs - node.rhs
+    elif isinstance(node, sp.Abs):
+        yield node.args[0]
+    elif isinstance(node, Ranked) and len(node.terms) <= MOST_COMPARED_TERMS:
+        yield from (first - second for first, second in combinations(node.terms, 2))
+    # Sympy's own traversal takes the parts of a conjunction in an order that changes from run to run.
+    for part in node.args:
+        yield from _boundary_gaps(part)
 
 
 def plain(value: sp.Expr) -> sp.Expr:
