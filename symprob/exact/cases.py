@@ -1,4 +1,4 @@
-"""An expression with choices, moduli and extremes in it, as cases that have none."""
+"""Case analysis: an expression with choices, moduli and extremes in it, as disjoint cases that have none."""
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations
@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
+from symprob.exact.logic import RELATION_OF_SIGN
 
 BRANCHING = (Choice, Ranked, sp.Piecewise, sp.Abs, sp.Min, sp.Max, sp.sign)
 
@@ -19,14 +20,8 @@ def cases(
     Only branching on `symbols` is resolved, if they are given. A `Tuple` splits several expressions at once.
     """
     wanted = None if symbols is None else set(symbols)
-    node = next(
-        (
-            part
-            for part in sp.postorder_traversal(expression)
-            if isinstance(part, BRANCHING) and (wanted is None or part.free_symbols & wanted)
-        ),
-        None,
-    )
+    branching = (part for part in sp.postorder_traversal(expression) if isinstance(part, BRANCHING))
+    node = next((part for part in branching if wanted is None or part.free_symbols & wanted), None)
     if node is None:
         yield (), expression
         return
@@ -67,15 +62,15 @@ def _branches(node: sp.Expr) -> Iterator[tuple[sp.Basic, sp.Expr]]:
     elif isinstance(node, sp.Abs):
         yield from ((compare(node.args[0], "<", 0), -node.args[0]), (compare(node.args[0], ">=", 0), node.args[0]))
     elif isinstance(node, sp.sign):
-        yield from ((compare(node.args[0], sign, 0), sp.S(v)) for sign, v in (("<", -1), ("==", 0), (">", 1)))
+        yield from ((compare(node.args[0], RELATION_OF_SIGN[sign], 0), sp.S(sign)) for sign in (-1, 0, 1))
     elif isinstance(node, Ranked):
-        yield from _by_rank(tuple(node.terms), node.low, node.high)
+        yield from _rank_branches(tuple(node.terms), node.low, node.high)
     else:
         place = 1 if isinstance(node, sp.Min) else len(node.args)
-        yield from _by_rank(node.args, place, place)
+        yield from _rank_branches(node.args, place, place)
 
 
-def _by_rank(terms: tuple[sp.Expr, ...], low: int, high: int) -> Iterator[tuple[sp.Basic, sp.Expr]]:
+def _rank_branches(terms: tuple[sp.Expr, ...], low: int, high: int) -> Iterator[tuple[sp.Basic, sp.Expr]]:
     """A case for each way to split the terms into those below, at and above the places; ties go by position."""
     places = range(len(terms))
     for below in combinations(places, low - 1):

@@ -18,4 +18,6 @@ def degree(expression: sp.Expr, *symbols: sp.Symbol) -> int | None:
     if not (expression.is_Add or expression.is_Mul):
         return None
     degrees = [found for part in expression.args if (found := degree(part, *symbols)) is not None]
-    return None if len(degrees) < len(expression.args) else max(degrees) if expression.is_Add else sum(degrees)
+    if len(degrees) < len(expression.args):
+        return None
+    return max(degrees) if expression.is_Add else sum(degrees)

@@ -7,8 +7,8 @@ from symprob import limits
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_number, number_sign
+from symprob.thresholds.exact import DIGIT_DOUBLINGS
 
-_DOUBLINGS = 9
 
 
 def decimal(value: sp.Basic, digits: int = 15) -> str:
@@ -24,17 +24,17 @@ def decimal(value: sp.Basic, digits: int = 15) -> str:
     if not is_number(value):
         raise Invalid("exact.not_a_number", value=value if value is not None else "None")
     if value.is_Rational:
-        return _spelt(*_rounded(fmpz(value.p), fmpz(value.q), digits), digits) if value else "0"
+        return _decimal_text(*_leading_digits(fmpz(value.p), fmpz(value.q), digits), digits) if value else "0"
     precision = int(digits * 3.33) + 30
-    for attempt in range(_DOUBLINGS):
+    for attempt in range(DIGIT_DOUBLINGS):
         with ctx.workprec(precision << attempt):
             enclosure = ball(value)
             if enclosure.is_finite() and not enclosure.contains(0):
-                low = _rounded_end(enclosure, enclosure.lower(), digits)
-                high = _rounded_end(enclosure, enclosure.upper(), digits)
+                low = _leading_digits_of_end(enclosure, enclosure.lower(), digits)
+                high = _leading_digits_of_end(enclosure, enclosure.upper(), digits)
                 # A value exactly halfway between two decimals never settles, and either of them is right.
                 if low == high or enclosure.rel_accuracy_bits() > 4 * precision:
-                    return _spelt(*high, digits)
+                    return _decimal_text(*high, digits)
         # Quadrature that fails does so for want of a bound, and more precision only makes it slower.
         if attempt and not enclosure.is_finite() and value.has(sp.Integral):
             break
@@ -43,17 +43,17 @@ def decimal(value: sp.Basic, digits: int = 15) -> str:
     raise Unsolved("exact.no_digits", value=value)
 
 
-def _rounded_end(enclosure: arb, end: arb, digits: int) -> tuple[fmpz, int]:
+def _leading_digits_of_end(enclosure: arb, end: arb, digits: int) -> tuple[fmpz, int]:
     # Scaling first keeps the integers small for a value such as exp(-10^9).
     scale = int((abs(enclosure).log() / arb(10).log()).mid().floor().unique_fmpz())
     scaled = end * arb(10) ** -scale
     mantissa, exponent = (scaled.lower() if end < enclosure.mid() else scaled.upper()).man_exp()
     numerator, denominator = mantissa * fmpz(2) ** max(exponent, 0), fmpz(2) ** max(-exponent, 0)
-    rounded, magnitude = _rounded(numerator, denominator, digits)
+    rounded, magnitude = _leading_digits(numerator, denominator, digits)
     return rounded, magnitude + scale
 
 
-def _rounded(numerator: fmpz, denominator: fmpz, digits: int) -> tuple[fmpz, int]:
+def _leading_digits(numerator: fmpz, denominator: fmpz, digits: int) -> tuple[fmpz, int]:
     """A fraction's leading digits, rounded half away from zero, and the power of ten of the first."""
     size, ten = abs(numerator), fmpz(10)
     magnitude = (size.bit_length() - denominator.bit_length() - 1) * 30103 // 100000 - 2
@@ -66,7 +66,7 @@ def _rounded(numerator: fmpz, denominator: fmpz, digits: int) -> tuple[fmpz, int
         magnitude += 1
 
 
-def _spelt(rounded: fmpz, magnitude: int, digits: int) -> str:
+def _decimal_text(rounded: fmpz, magnitude: int, digits: int) -> str:
     sign, text = "-" if rounded < 0 else "", str(abs(rounded))
     if not -5 <= magnitude < digits:
         return f"{sign}{text[0]}{'.' if digits > 1 else ''}{text[1:]}e{magnitude}"

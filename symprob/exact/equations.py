@@ -15,7 +15,7 @@ Solution = dict[sp.Symbol, sp.Expr]
 
 
 def solutions(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], ranges: Ranges) -> list[Solution]:
-    """Every way to make the expressions zero. Each gives some unknowns in terms of the rest, which are the earliest.
+    """The common zeros of the expressions. Where they are not isolated, the earliest unknowns are left free.
 
     Solutions outside the ranges, or at which a denominator vanishes, may be among them.
 
@@ -24,7 +24,7 @@ def solutions(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], range
     [(1, 2), (2, 1)]
     """
     found: list[Solution] = []
-    for solution in _branches(list(equations), {}, {unknown: rank for rank, unknown in enumerate(unknowns)}, ranges):
+    for solution in _eliminate(list(equations), {}, {unknown: rank for rank, unknown in enumerate(unknowns)}, ranges):
         if solution not in found and not any(value.has(sp.nan, sp.zoo) for value in solution.values()):
             found.append(solution)
     return found
@@ -38,8 +38,8 @@ def normal(expression: sp.Expr) -> sp.Expr:
     return sp.cancel(expression) if divides else sp.expand(expression)
 
 
-def _unwrapped(equation: sp.Expr, ranges: Ranges) -> sp.Expr:
-    """An equation that gives one value to a tail or to an exponential, as one for its argument."""
+def _with_function_inverted(equation: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """An equation that sets a tail, an error function or an exponential to a constant, as one for its argument."""
     if not equation.has(sp.erf, sp.exp, Tail) or not equation.free_symbols:
         return equation
     if (inverted := with_tail_inverted(equation, *equation.free_symbols)) is not None:
@@ -53,39 +53,41 @@ def _unwrapped(equation: sp.Expr, ranges: Ranges) -> sp.Expr:
     return equation
 
 
-def _multiplied_out(equation: sp.Expr) -> sp.Expr:
+def _with_binomials_expanded(equation: sp.Expr) -> sp.Expr:
     """The equation with each binomial coefficient C(n, 2), C(n, 3), ... as a polynomial."""
     return equation.xreplace({c: sp.expand_func(c) for c in equation.atoms(sp.binomial) if c.args[1].is_Integer})
 
 
-def _extended(solved: Solution, unknown: sp.Symbol, value: sp.Expr) -> Solution:
+def _with_value(solved: Solution, unknown: sp.Symbol, value: sp.Expr) -> Solution:
     step = {unknown: normal(value)}
     return {u: v if v.is_Rational or not v.has(unknown) else normal(v.xreplace(step)) for u, v in solved.items()} | step
 
 
-def _branches(
+def _eliminate(
     pending: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges
 ) -> Iterator[Solution]:
+    """Gaussian elimination of the unknowns that have constant coefficients, and then a split on what is left."""
     while pending:
-        hard, before = [], len(solved)
+        nonlinear, before = [], len(solved)
         for equation in pending:
-            equation = sp.numer(normal(_unwrapped(_multiplied_out(equation.xreplace(solved)), ranges)))
+            equation = sp.numer(normal(_with_function_inverted(_with_binomials_expanded(equation.xreplace(solved)), ranges)))
             present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
             if equation.has(sp.nan, sp.zoo) or (not present and not _vanishes(equation, ranges)):
                 return
             pivot = next((u for u in present if rank.keys().isdisjoint(equation.diff(u).free_symbols)), None)
             if pivot is not None:
-                solved = _extended(solved, pivot, -equation.xreplace({pivot: 0}) / equation.diff(pivot))
+                solved = _with_value(solved, pivot, -equation.xreplace({pivot: 0}) / equation.diff(pivot))
             elif present:
-                hard.append(equation)
-        pending = hard
-        if hard and len(solved) == before:
-            yield from _split(hard, solved, rank, ranges)
+                nonlinear.append(equation)
+        pending = nonlinear
+        if nonlinear and len(solved) == before:
+            yield from _split_on_simplest(nonlinear, solved, rank, ranges)
             return
     yield solved
 
 
 def _vanishes(constant: sp.Expr, ranges: Ranges) -> bool:
+    """Whether an equation with no unknown left holds; an error if that depends on other symbols."""
     possible = ranges.signs(constant)
     if possible == {0} or 0 not in possible:
         return 0 in possible
@@ -100,30 +102,30 @@ def _where_real(equation: sp.Expr, ranges: Ranges) -> Ranges:
     return ranges.assuming(*(compare(power.base, ">=", 0) for power in fractional if power.free_symbols))
 
 
-def _split(hard: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges) -> Iterator[Solution]:
-    """Branch on the simplest equation: by its factors, its roots, or an unknown in which it is linear."""
-    equation, *rest = sorted(hard, key=lambda e: (len(e.free_symbols & rank.keys()), sp.count_ops(e)))
+def _split_on_simplest(nonlinear: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges) -> Iterator[Solution]:
+    """Branch on the simplest equation: by its factors, a linear unknown, its roots, or else a Gröbner basis."""
+    equation, *rest = sorted(nonlinear, key=lambda e: (len(e.free_symbols & rank.keys()), sp.count_ops(e)))
     present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
     factors = [f.base if f.is_Pow and is_positive(f.exp) else f for f in sp.Mul.make_args(sp.factor(equation))]
     factors = [factor for factor in factors if factor.has(*present)]
     possible = [factor for factor in factors if 0 in ranges.signs(factor)]
     if len(possible) != 1 or len(factors) > 1 or sp.count_ops(normal(possible[0])) < sp.count_ops(equation) - 2:
         for factor in possible:
-            yield from _branches([factor, *rest], solved, rank, ranges)
+            yield from _eliminate([factor, *rest], solved, rank, ranges)
     elif linear := next((u for u in present if not equation.diff(u).has(u)), None):
         slope, constant = equation.diff(linear), equation.xreplace({linear: 0})
-        yield from _branches(rest, _extended(solved, linear, -constant / slope), rank, ranges)
-        yield from _branches([slope, constant, *rest], solved, rank, ranges)
+        yield from _eliminate(rest, _with_value(solved, linear, -constant / slope), rank, ranges)
+        yield from _eliminate([slope, constant, *rest], solved, rank, ranges)
     elif len(present) == 1:
         (unknown,) = present
         interval = _where_real(possible[0], ranges).interval(unknown)
         if not isinstance(interval, sp.Interval):
             interval = ranges.interval(unknown)
         for root in roots.real_roots(possible[0], unknown, interval, ranges):
-            yield from _branches(rest, _extended(solved, unknown, root), rank, ranges)
+            yield from _eliminate(rest, _with_value(solved, unknown, root), rank, ranges)
     else:
-        polynomial = all(e.is_polynomial(*rank) for e in hard) and len(hard) > 1
-        basis = sp.groebner(hard, *sorted(rank, key=rank.__getitem__, reverse=True)).exprs if polynomial else hard
+        polynomial = all(e.is_polynomial(*rank) for e in nonlinear) and len(nonlinear) > 1
+        basis = sp.groebner(nonlinear, *sorted(rank, key=rank.__getitem__, reverse=True)).exprs if polynomial else nonlinear
         if min(len(e.free_symbols & rank.keys()) for e in basis) > 1:
             raise Unsolved("constants.equation", equation=sp.Eq(equation, 0, evaluate=False))
-        yield from _branches(list(basis), solved, rank, ranges)
+        yield from _eliminate(list(basis), solved, rank, ranges)

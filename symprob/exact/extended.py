@@ -1,4 +1,4 @@
-"""Arithmetic on values that may be infinite or missing (`nan`) for some values of the symbols."""
+"""Arithmetic on the extended real line, for values that are infinite or undefined (`nan`) for some symbols."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,12 +8,13 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_not_real
 from symprob.exact.logic import compare, negation
 from symprob.exact.ranges import Ranges
+from symprob.exact.logic import RELATION_OF_SIGN
 
 NOT_FINITE = (sp.oo, -sp.oo, sp.nan)
 
 
 def finite(value: sp.Expr) -> bool:
-    """Whether no piece of the value is infinite or missing."""
+    """Whether no piece of the value is infinite or undefined."""
     if isinstance(value, sp.Piecewise):
         return all(finite(piece) for piece, _ in value.args)
     return value not in NOT_FINITE and (isinstance(value, sp.Sum | sp.Integral) or all(map(finite, value.args)))
@@ -25,14 +26,14 @@ def by_pieces(
     ranges: Ranges,
     whole: Callable[[sp.Expr], bool] = finite,
 ) -> sp.Expr:
-    """`compute` on each region of the symbols where every value is infinite, missing, or may be taken `whole`."""
+    """`compute` on each piece of the symbols' ranges where every value is infinite, undefined, or taken `whole`."""
     for place, value in enumerate(values):
         if whole(value) or value in NOT_FINITE:
             continue
         folded = ranges.refined(sp.piecewise_fold(value))
         pieces = []
         for piece, condition in folded.args if isinstance(folded, sp.Piecewise) else [(folded, sp.true)]:
-            plain = piece if finite(piece) or piece in NOT_FINITE else _infinity(piece, ranges.assuming(condition))
+            plain = piece if finite(piece) or piece in NOT_FINITE else _signed_infinity(piece, ranges.assuming(condition))
             others = [*values[:place], plain, *values[place + 1 :]]
             pieces.append((by_pieces(compute, others, ranges.assuming(condition), whole), condition))
             ranges = ranges.assuming(negation(condition))
@@ -41,7 +42,7 @@ def by_pieces(
 
 
 def operated(operation: Callable[..., sp.Expr], values: Sequence[sp.Expr], ranges: Ranges) -> sp.Expr:
-    """The result of an operation, which is `nan` wherever it has no real value."""
+    """An operation applied piece by piece, with `nan` wherever its result is not real."""
 
     def on_piece(parts: list[sp.Expr], within: Ranges) -> sp.Expr:
         if sp.nan in parts:
@@ -50,12 +51,12 @@ def operated(operation: Callable[..., sp.Expr], values: Sequence[sp.Expr], range
             result = operation(*parts)
         else:
             # Only the signs of the others decide what an infinity makes of them.
-            result = operation(*(part if part.is_number else _like(part, within) for part in parts))
+            result = operation(*(part if part.is_number else _symbol_of_same_sign(part, within) for part in parts))
             if result.free_symbols:
                 raise Unsolved("answer.infinite_operand")
         return result if is_real(result) else sp.nan
 
-    return by_pieces(on_piece, values, ranges, lambda value: finite(value) and not _in_pieces(value))
+    return by_pieces(on_piece, values, ranges, lambda value: finite(value) and not _has_pieces(value))
 
 
 def is_real(value: sp.Expr) -> bool:
@@ -66,18 +67,19 @@ def is_real(value: sp.Expr) -> bool:
     return not lost and not is_not_real(value)
 
 
-def _in_pieces(value: sp.Expr) -> bool:
+def _has_pieces(value: sp.Expr) -> bool:
     if isinstance(value, sp.Sum | sp.Integral | sp.Product):
         return False
-    return isinstance(value, sp.Piecewise) or any(map(_in_pieces, value.args))
+    return isinstance(value, sp.Piecewise) or any(map(_has_pieces, value.args))
 
 
-def _like(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _symbol_of_same_sign(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     sign = ranges.sign(value)
     return sp.Dummy(real=True) if sign is None else sign * sp.Dummy(positive=True)
 
 
-def _infinity(multiple: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _signed_infinity(multiple: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """A multiple of infinity, as ∞, -∞ or 0 by the sign of the multiplier."""
     return times(multiple.xreplace({sp.oo: sp.S.One, -sp.oo: sp.S.NegativeOne}), sp.oo, ranges)
 
 
@@ -91,12 +93,12 @@ def times(weight: sp.Expr, value: sp.Expr, ranges: Ranges) -> sp.Expr:
         if finite(piece):
             return weight * piece
         signs = sorted(within.signs(weight), key=abs)
-        tests = [compare(weight, {0: "==", -1: "<", 1: ">"}[sign], 0) for sign in signs[:-1]]
+        tests = [compare(weight, RELATION_OF_SIGN[sign], 0) for sign in signs[:-1]]
         return sp.Piecewise(*((s * piece if s else 0, t) for s, t in zip(signs, [*tests, sp.true], strict=True)))
 
     return by_pieces(product, [value], ranges)
 
 
 def added(parts: Sequence[sp.Expr]) -> sp.Expr:
-    """The total of values that are each finite throughout, infinite or missing."""
+    """The sum of values that are each finite throughout, infinite or undefined."""
     return sp.Add(*([part for part in parts if not finite(part)] or parts))

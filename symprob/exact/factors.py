@@ -1,4 +1,4 @@
-"""Factoring through flint, with every part that is not rational taken as a letter of its own."""
+"""Factoring of rational functions through flint, with every part that is not rational taken as a new letter."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,34 +11,32 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from symprob.errors import Unsolved
 from symprob.exact.numbers import from_flint
+from symprob.thresholds.exact import MOST_FACTORED_TERMS, MOST_FACTORED_EXPONENTIALS, HIGHEST_SHARED_POWER, MOST_JOINED_LOGARITHM_BITS
 
-_MOST_TERMS = 5000
-_MOST_EXPONENTIALS = 40
-_HIGHEST_ROOT_POWER = 24
 
-Power = tuple[sp.Expr, sp.Expr, sp.Rational]
+_Power = tuple[sp.Expr, sp.Expr, sp.Rational]
 """A base, and an exponent as a symbolic part times a fraction."""
+_Fraction = tuple[Any, Any]
+"""A numerator and a denominator, as flint polynomials."""
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """A polynomial, irreducible unless its letters are very many, to a power that is negative below the line."""
+    """A polynomial factor, irreducible unless its letters are very many; in a denominator its power is negative."""
 
     polynomial: Any
     letters: tuple[sp.Expr, ...]
     power: int
 
-    def _sum(self, terms: Any) -> sp.Expr:
-        return sp.Add(
-            *(
-                sp.Mul(from_flint(c), *(u ** int(k) for u, k in zip(self.letters, ks, strict=True) if k))
-                for ks, c in terms
-            )
-        )
+    def _as_expression(self, terms: Any) -> sp.Expr:
+        def monomial(powers: Any) -> list[sp.Expr]:
+            return [letter ** int(k) for letter, k in zip(self.letters, powers, strict=True) if k]
+
+        return sp.Add(*(sp.Mul(from_flint(coefficient), *monomial(powers)) for powers, coefficient in terms))
 
     @cached_property
     def expression(self) -> sp.Expr:
-        return self._sum(self.polynomial.terms())
+        return self._as_expression(self.polynomial.terms())
 
     def letters_with(self, x: sp.Symbol) -> list[sp.Expr]:
         """The letters of this factor that depend on `x`."""
@@ -50,13 +48,13 @@ class Factor:
         by_degree: list[list[Any]] = [[] for _ in range(self.polynomial.degrees()[place] + 1)]
         for powers, coefficient in self.polynomial.terms():
             by_degree[powers[place]].append(((*powers[:place], 0, *powers[place + 1 :]), coefficient))
-        return [self._sum(terms) for terms in by_degree]
+        return [self._as_expression(terms) for terms in by_degree]
 
 
 @lru_cache(maxsize=2048)
 def factored(expression: sp.Expr) -> tuple[sp.Rational, tuple[Factor, ...]]:
-    """A fraction, and the factors whose product with it is the expression."""
-    field = _Field(expression)
+    """A rational constant, and the polynomial factors whose product with it is the expression."""
+    field = _FunctionField(expression)
     constant = fmpq(1)
     found: dict[str, list[Any]] = {}
     for part in sp.Mul.make_args(expression):
@@ -107,7 +105,8 @@ def logarithms_joined(total: sp.Expr) -> sp.Expr:
     logs = {
         log: times for times, log in pairs if isinstance(log, sp.log) and log.args[0].is_Rational and times.is_Integer
     }
-    if len(logs) < 2 or sum(abs(k) * (log.args[0].p * log.args[0].q).bit_length() for log, k in logs.items()) > 100:
+    bits = sum(abs(times) * (log.args[0].p * log.args[0].q).bit_length() for log, times in logs.items())
+    if len(logs) < 2 or bits > MOST_JOINED_LOGARITHM_BITS:
         return total
     argument = sp.Mul(*(log.args[0] ** times for log, times in logs.items()))
     joined = sp.log(argument) if argument > 1 else -sp.log(1 / argument)
@@ -121,7 +120,7 @@ def _operands(node: sp.Expr) -> list[sp.Expr] | None:
     return [node.base] if node.is_Pow and node.exp.is_Integer else None
 
 
-def _powers(node: sp.Expr) -> Iterator[Power]:
+def _split_exponent(node: sp.Expr) -> Iterator[_Power]:
     """A power as a product of powers, one for each term of its exponent."""
     base, exponent = node.as_base_exp() if node.is_Pow or isinstance(node, sp.exp) else (node, sp.S.One)
     for term in sp.Add.make_args(exponent if exponent.is_Atom else sp.expand_mul(exponent, deep=False)):
@@ -129,20 +128,20 @@ def _powers(node: sp.Expr) -> Iterator[Power]:
         yield base, rest, fraction
 
 
-class _Field:
+class _FunctionField:
     """The rational functions of the letters that an expression needs."""
 
     def __init__(self, expression: sp.Expr) -> None:
         self._fractions: dict[tuple[sp.Expr, sp.Expr], set[sp.Rational]] = {}
         self._collect(expression, set())
-        self._units: dict[Power, sp.Rational] = {}
+        self._units: dict[_Power, sp.Rational] = {}
         for (base, rest), fractions in self._fractions.items():
             unit = sp.Rational(gcd(*(f.p for f in fractions)), lcm(*(f.q for f in fractions)))
-            shared = max(map(abs, fractions)) <= _HIGHEST_ROOT_POWER * unit
+            shared = max(map(abs, fractions)) <= HIGHEST_SHARED_POWER * unit
             self._units |= {(base, rest, f): unit if shared else abs(f) for f in fractions}
         named = {(base, rest * unit) for (base, rest, _), unit in self._units.items()}
         # A likelihood may have an exponential for each observation, and factoring is cubic in the letters.
-        self.is_wide = sum(not exponent.is_Rational for _, exponent in named) > _MOST_EXPONENTIALS
+        self.is_wide = sum(not exponent.is_Rational for _, exponent in named) > MOST_FACTORED_EXPONENTIALS
         ordered = sorted(named, key=lambda power: (power[0].sort_key(), power[1].sort_key()))
         self.letters = tuple(base**exponent for base, exponent in ordered)
         self._ring = fmpq_mpoly_ctx.get(("u", max(len(ordered), 1)))
@@ -157,33 +156,33 @@ class _Field:
         operands = _operands(node)
         for operand in operands or ():
             self._collect(operand, seen)
-        for base, rest, fraction in _powers(node) if operands is None else ():
-            if self._is_open(base, rest):
+        for base, rest, fraction in _split_exponent(node) if operands is None else ():
+            if self._has_rational_powers(base, rest):
                 self._collect(base, seen)
                 fraction %= 1
             if fraction:
                 self._fractions.setdefault((base, rest), set()).add(fraction)
 
     @staticmethod
-    def _is_open(base: sp.Expr, rest: sp.Expr) -> bool:
+    def _has_rational_powers(base: sp.Expr, rest: sp.Expr) -> bool:
         """Whether whole powers of the base are rational arithmetic, so that only the rest needs a letter."""
         return rest is sp.S.One and (base.is_Rational or _operands(base) is not None)
 
-    def fraction(self, node: sp.Expr) -> tuple[Any, Any]:
+    def fraction(self, node: sp.Expr) -> _Fraction:
         """The node's numerator and denominator."""
         if node.is_Rational:
             return self._ring.constant(fmpq(node.p, node.q)), self._one
         operands = _operands(node)
         if operands is None:
-            return reduce(_times, map(self._power, _powers(node)))
+            return reduce(_times, map(self._power, _split_exponent(node)))
         if node.is_Pow:
             return _raised(self.fraction(node.base), int(node.exp))
         return reduce(_plus if node.is_Add else _times, map(self.fraction, operands))
 
-    def _power(self, power: Power) -> tuple[Any, Any]:
+    def _power(self, power: _Power) -> _Fraction:
         base, rest, fraction = power
         whole = self._one, self._one
-        if self._is_open(base, rest):
+        if self._has_rational_powers(base, rest):
             whole, fraction = _raised(self.fraction(base), fraction.p // fraction.q), fraction % 1
         if not fraction:
             return whole
@@ -191,26 +190,26 @@ class _Field:
         return _times(whole, _raised((self._generators[base, rest * unit], self._one), int(fraction / unit)))
 
 
-def _limited(numerator: Any, denominator: Any) -> tuple[Any, Any]:
-    if len(numerator) + len(denominator) > _MOST_TERMS:
+def _checked_size(numerator: Any, denominator: Any) -> _Fraction:
+    if len(numerator) + len(denominator) > MOST_FACTORED_TERMS:
         raise Unsolved("roots.too_large")
     return numerator, denominator
 
 
-def _times(first: tuple[Any, Any], second: tuple[Any, Any]) -> tuple[Any, Any]:
-    return _limited(first[0] * second[0], first[1] * second[1])
+def _times(first: _Fraction, second: _Fraction) -> _Fraction:
+    return _checked_size(first[0] * second[0], first[1] * second[1])
 
 
-def _plus(first: tuple[Any, Any], second: tuple[Any, Any]) -> tuple[Any, Any]:
+def _plus(first: _Fraction, second: _Fraction) -> _Fraction:
     if first[1] == second[1]:
-        return _limited(first[0] + second[0], first[1])
+        return _checked_size(first[0] + second[0], first[1])
     common = first[1].gcd(second[1])
     left, right = first[1] / common, second[1] / common
-    return _limited(first[0] * right + second[0] * left, left * second[1])
+    return _checked_size(first[0] * right + second[0] * left, left * second[1])
 
 
-def _raised(fraction: tuple[Any, Any], power: int) -> tuple[Any, Any]:
-    if any(abs(power) ** min(len(part) - 1, len(part.degrees()), 4) > 20 * _MOST_TERMS for part in fraction):
+def _raised(fraction: _Fraction, power: int) -> _Fraction:
+    if any(abs(power) ** min(len(part) - 1, len(part.degrees()), 4) > 20 * MOST_FACTORED_TERMS for part in fraction):
         raise Unsolved("roots.too_large")
     above, below = fraction if power >= 0 else fraction[::-1]
-    return _limited(above ** abs(power), below ** abs(power))
+    return _checked_size(above ** abs(power), below ** abs(power))

@@ -6,21 +6,20 @@ import sympy as sp
 
 from symprob.exact.constants import absolute, is_positive, minimum
 from symprob.exact.ranges import Ranges
+from symprob.thresholds.exact import MOST_SPLIT_LOGARITHM_BITS, LARGEST_TRIAL_PRIME, LONGEST_RECURRENCE
 
-_LONGEST_SHIFT = 12
-_LARGEST_PRIME = 10_000
 
 
 def canonical(value: sp.Expr, ranges: Ranges) -> sp.Expr:
-    """The value with every one of these identities applied."""
+    """The value with logarithms and roots split, gamma functions shifted together, and denominators rationalised."""
     if value.has(sp.Sum, sp.Integral, sp.Product):
         return value
-    value = value.xreplace({log: _logarithm(log.args[0], ranges) for log in value.atoms(sp.log)})
-    value = value.xreplace({wave: sp.expand_trig(wave) for wave in value.atoms(sp.sin, sp.cos) if _of_arc(wave)})
+    value = value.xreplace({log: _split_logarithm(log.args[0], ranges) for log in value.atoms(sp.log)})
+    value = value.xreplace({wave: sp.expand_trig(wave) for wave in value.atoms(sp.sin, sp.cos) if _is_of_inverse_angle(wave)})
     value = roots_apart(value, ranges)
     value = value.replace(lambda node: node.is_Mul, lambda product: _conjugates_joined(product, ranges))
     if value.has(sp.gamma, sp.factorial, sp.polygamma):
-        value = value.xreplace(_shifted(value, ranges))
+        value = value.xreplace(_gamma_shifts(value, ranges))
     surds = [p for p in value.atoms(sp.Pow) if p.exp.is_Integer and p.exp < 0 and _conjugate(p.base) is not None]
     return value.xreplace({p: (_conjugate(p.base) / sp.expand(p.base * _conjugate(p.base))) ** -p.exp for p in surds})
 
@@ -35,16 +34,16 @@ def _conjugates_joined(product: sp.Expr, ranges: Ranges) -> sp.Expr:
     return product
 
 
-def _of_arc(wave: sp.Expr) -> bool:
+def _is_of_inverse_angle(wave: sp.Expr) -> bool:
     """Whether it is the sine or cosine of a small multiple of an inverse function, and so algebraic."""
     times, angle = wave.args[0].as_coeff_Mul()
-    return isinstance(angle, sp.atan | sp.asin | sp.acos) and times.is_Integer and abs(times) <= _LONGEST_SHIFT
+    return isinstance(angle, sp.atan | sp.asin | sp.acos) and times.is_Integer and abs(times) <= LONGEST_RECURRENCE
 
 
 def roots_apart(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The value with each fractional power of a product taken factor by factor, where their signs are known."""
     return value.xreplace(
-        {p: _root(p, ranges) for p in value.atoms(sp.Pow) if not (p.exp.is_Integer or p.base.is_Atom)}
+        {p: _split_root(p, ranges) for p in value.atoms(sp.Pow) if not (p.exp.is_Integer or p.base.is_Atom)}
     )
 
 
@@ -68,31 +67,32 @@ def merged(value: sp.Expr) -> sp.Expr:
 
 
 def _conjugate(number: sp.Expr) -> sp.Expr | None:
-    """a - b√c, for a + b√c."""
+    """The conjugate a - b√c of a surd a + b√c; None for any other value."""
     if not (number.is_Add and len(number.args) == 2 and all((term**2).is_Rational for term in number.args)):
         return None
     return number.args[0] - number.args[1]
 
 
-def _logarithm(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
-    if argument.is_Rational and argument > 0 and (argument.p * argument.q).bit_length() < 200:
-        primes = sp.factorrat(argument, limit=_LARGEST_PRIME)
+def _split_logarithm(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The logarithm as a sum over primes and positive factors, with one spelling for a surd and its conjugate."""
+    if argument.is_Rational and argument > 0 and (argument.p * argument.q).bit_length() < MOST_SPLIT_LOGARITHM_BITS:
+        primes = sp.factorrat(argument, limit=LARGEST_TRIAL_PRIME)
         return sp.Add(*(times * sp.log(prime) for prime, times in primes.items()))
     if isinstance(argument, sp.exp | sp.Pow) and ranges.sign(argument.as_base_exp()[0]) == 1:
         base, power = argument.as_base_exp()
-        return power * _logarithm(base, ranges)
+        return power * _split_logarithm(base, ranges)
     if argument.is_Mul and all(ranges.sign(factor) == 1 for factor in argument.args):
-        return sp.Add(*(_logarithm(factor, ranges) for factor in argument.args))
+        return sp.Add(*(_split_logarithm(factor, ranges) for factor in argument.args))
     if _conjugate(argument) is not None and is_positive(argument):
         larger = sp.Add(*map(absolute, argument.args))
         if larger != argument:
-            return _logarithm(sp.expand(larger * argument), ranges) - _logarithm(larger, ranges)
+            return _split_logarithm(sp.expand(larger * argument), ranges) - _split_logarithm(larger, ranges)
         scale = minimum(*argument.args)
-        return _logarithm(scale, ranges) + sp.log(sp.expand(argument / scale))
+        return _split_logarithm(scale, ranges) + sp.log(sp.expand(argument / scale))
     return sp.log(argument)
 
 
-def _root(power: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _split_root(power: sp.Expr, ranges: Ranges) -> sp.Expr:
     base = sp.factor_terms(power.base, fraction=True) if power.base.is_Add and power.exp.is_Rational else power.base
     taken, left = [], []
     for factor in sp.Mul.make_args(base):
@@ -105,8 +105,8 @@ def _root(power: sp.Expr, ranges: Ranges) -> sp.Expr:
     return sp.Mul(sp.Mul(*left) ** power.exp, *taken)
 
 
-def _shifted(value: sp.Expr, ranges: Ranges) -> dict[sp.Expr, sp.Expr]:
-    """Gamma and polygamma functions whose arguments differ by whole numbers, through one of them."""
+def _gamma_shifts(value: sp.Expr, ranges: Ranges) -> dict[sp.Expr, sp.Expr]:
+    """Gamma and polygamma functions whose arguments differ by whole numbers, each in terms of one of them."""
     classes: dict[tuple[sp.Expr, ...], dict[sp.Expr, sp.Expr]] = {}
     for node in value.atoms(sp.gamma, sp.factorial, sp.polygamma):
         argument = sp.expand_mul(node.args[-1]) + int(isinstance(node, sp.factorial))
@@ -120,12 +120,13 @@ def _shifted(value: sp.Expr, ranges: Ranges) -> dict[sp.Expr, sp.Expr]:
         # The least argument may be a pole of a gamma function in a denominator.
         anchor = least if ranges.sign(least) == 1 else most
         for node, argument in nodes.items():
-            if max(abs(argument - least), most - least) <= _LONGEST_SHIFT:
-                found[node] = _stepped(order, anchor, int(argument - anchor))
+            if max(abs(argument - least), most - least) <= LONGEST_RECURRENCE:
+                found[node] = _by_recurrence(order, anchor, int(argument - anchor))
     return found
 
 
-def _stepped(order: list[sp.Expr], anchor: sp.Expr, steps: int) -> sp.Expr:
+def _by_recurrence(order: list[sp.Expr], anchor: sp.Expr, steps: int) -> sp.Expr:
+    """Γ, or the polygamma function of an `order`, at `anchor + steps`, by its recurrence and Euler's reflection."""
     between, side = [anchor + k for k in range(min(steps, 0), max(steps, 0))], 1 if steps > 0 else -1
     if order:
         (n,) = order

@@ -7,8 +7,8 @@ from functools import lru_cache
 from math import ceil, floor, gcd, lcm
 
 import sympy as sp
+from symprob.thresholds.exact import MOST_ELIMINATION_ROWS
 
-_MOST_ROWS = 400
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,11 @@ def row(expression: sp.Expr, strict: bool) -> Row:
         coefficient, term = addend.as_coeff_Mul(rational=True)
         terms[term] = terms.get(term, Fraction(0)) + Fraction(coefficient.p, coefficient.q)
     constant = terms.pop(sp.S.One, Fraction(0))
-    return _normal(terms, constant, strict)
+    return _normalised_row(terms, constant, strict)
 
 
-def _normal(terms: dict[sp.Expr, Fraction], constant: Fraction, strict: bool) -> Row:
+def _normalised_row(terms: dict[sp.Expr, Fraction], constant: Fraction, strict: bool) -> Row:
+    """The row with coprime whole coefficients, and with its constant rounded if every term is an integer."""
     terms = {term: coefficient for term, coefficient in terms.items() if coefficient}
     if not terms:
         return Row(frozenset(), constant, strict)
@@ -53,28 +54,28 @@ def _is_whole(term: sp.Expr) -> bool:
 
 
 def contradictory(inequalities: Iterable[Row]) -> bool:
-    """True only if no values satisfy them all."""
+    """True only if no values satisfy all the inequalities."""
     rows = set(inequalities)
     while True:
         if any(not r.terms and (r.constant < 0 or (r.strict and r.constant == 0)) for r in rows):
             return True
-        rising: dict[sp.Expr, list[Row]] = {}
-        falling: dict[sp.Expr, list[Row]] = {}
+        lower_bounds: dict[sp.Expr, list[Row]] = {}
+        upper_bounds: dict[sp.Expr, list[Row]] = {}
         for r in rows:
             for term, coefficient in r.terms:
-                (rising if coefficient > 0 else falling).setdefault(term, []).append(r)
-        if not (rising.keys() & falling.keys()) or len(rows) > _MOST_ROWS:
+                (lower_bounds if coefficient > 0 else upper_bounds).setdefault(term, []).append(r)
+        if not (lower_bounds.keys() & upper_bounds.keys()) or len(rows) > MOST_ELIMINATION_ROWS:
             return False
         term = min(
-            rising.keys() | falling.keys(),
-            key=lambda t: (len(rising.get(t, ())) * len(falling.get(t, ())), t.sort_key()),
+            lower_bounds.keys() | upper_bounds.keys(),
+            key=lambda t: (len(lower_bounds.get(t, ())) * len(upper_bounds.get(t, ())), t.sort_key()),
         )
-        lower, upper = rising.get(term, []), falling.get(term, [])
-        rows = (rows - {*lower, *upper}) | {_without(term, a, b) for a in lower for b in upper}
+        lower, upper = lower_bounds.get(term, []), upper_bounds.get(term, [])
+        rows = (rows - {*lower, *upper}) | {_eliminate_term(term, a, b) for a in lower for b in upper}
 
 
-def _without(term: sp.Expr, lower: Row, upper: Row) -> Row:
+def _eliminate_term(term: sp.Expr, lower: Row, upper: Row) -> Row:
     a, b = dict(lower.terms), dict(upper.terms)
     weight = a[term] / -b[term]
     terms = {t: a.get(t, Fraction(0)) + weight * b.get(t, Fraction(0)) for t in a.keys() | b.keys()}
-    return _normal(terms, lower.constant + weight * upper.constant, lower.strict or upper.strict)
+    return _normalised_row(terms, lower.constant + weight * upper.constant, lower.strict or upper.strict)

@@ -1,4 +1,4 @@
-"""A product that is never negative, as powers of bases that are never negative, and so its logarithm as a sum."""
+"""Logarithms of densities and likelihoods: a product as powers of nonnegative bases, and its logarithm as a sum."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,7 @@ import sympy as sp
 
 from symprob.exact.factors import factored
 from symprob.exact.ranges import Ranges
+from symprob.thresholds.exact import LARGEST_FACTORED_BASE
 
 Power = tuple[sp.Expr, sp.Expr]
 """A base and its exponent."""
@@ -19,7 +20,7 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
     [(p, 2), (2, 1), (1 - p, 1)]
     """
     if isinstance(product, sp.exp):
-        return [(sp.E, sp.Add(*(_opened(term, ranges) for term in sp.Add.make_args(product.exp))))]
+        return [(sp.E, sp.Add(*(_with_powers_distributed(term, ranges) for term in sp.Add.make_args(product.exp))))]
     if product.is_Pow:
         base, exponent = product.args
         if -1 in (signs := ranges.signs(base)) and exponent.is_even:
@@ -38,7 +39,7 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
         if len(signs) == 2:
             unsure.append(factor)
         elif signs == {-1}:
-            found += _negated(factor, ranges)
+            found += _powers_of_negative(factor, ranges)
             unsure.append(sp.S.NegativeOne)
         else:
             found += powers(factor, ranges)
@@ -49,7 +50,7 @@ def powers(product: sp.Expr, ranges: Ranges) -> list[Power]:
 
 
 def factor_signs(factor: sp.Expr, ranges: Ranges) -> frozenset[int]:
-    """The signs of a factor of a density or a mass on its support, where what counts arrangements is positive."""
+    """The signs of a factor of a density on its support, where factorials and binomial coefficients are positive."""
     if isinstance(factor, sp.exp | sp.factorial | sp.binomial) or factor is sp.E:
         return frozenset({1})
     if factor.is_Pow and -1 not in (signs := factor_signs(factor.base, ranges)):
@@ -57,13 +58,13 @@ def factor_signs(factor: sp.Expr, ranges: Ranges) -> frozenset[int]:
     return ranges.signs(factor)
 
 
-def _opened(term: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _with_powers_distributed(term: sp.Expr, ranges: Ranges) -> sp.Expr:
     """A term with each power of a product, such as (x/s)^k, as a product of powers."""
     closed = [power for power in _powers_in(term) if power.base.is_Mul]
     return term.xreplace({power: sp.Mul(*(b**e for b, e in powers(power, ranges))) for power in closed})
 
 
-def _negated(factor: sp.Expr, ranges: Ranges) -> list[Power]:
+def _powers_of_negative(factor: sp.Expr, ranges: Ranges) -> list[Power]:
     base, exponent = factor.args if factor.is_Pow and factor.exp.is_odd else (factor, sp.S.One)
     found = powers(-base, ranges) if base.is_Add or base.is_number else [(-base, sp.S.One)]
     return [(inner, power * exponent) for inner, power in found]
@@ -75,13 +76,11 @@ def _factors(product: sp.Expr) -> list[sp.Expr]:
         return list(sp.Mul.make_args(product))
     below = [p.base for term in product.args for p in _powers_in(term) if p.exp.is_Integer and p.exp < 0]
     exponential = product.has(sp.exp)
-    if (
-        below
-        and (not exponential or any(base.is_Add for base in below))
-        and not (joined := sp.together(product)).is_Add
-    ):
+    has_fractions = any(base.is_Add or not exponential for base in below)
+    if has_fractions and not (joined := sp.together(product)).is_Add:
         return list(sp.Mul.make_args(joined))
-    if not exponential and any(term.as_coeff_Mul()[1].args for term in product.args) and sp.count_ops(product) < 60:
+    nonlinear = any(term.as_coeff_Mul()[1].args for term in product.args)
+    if not exponential and nonlinear and sp.count_ops(product) < LARGEST_FACTORED_BASE:
         constant, pieces = factored(product)
         if sum(abs(piece.power) for piece in pieces) > 1 and all(piece.power > 0 for piece in pieces):
             return [constant, *(piece.expression**piece.power for piece in pieces)]

@@ -12,11 +12,12 @@ from sympy.core.relational import Relational
 
 from symprob.exact.constants import ascending, is_infinite, number_sign, order, rebuilt
 from symprob.exact.numbers import Label
+from symprob.thresholds.exact import MANY_CONDITIONS
 
 SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 FLIPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """The sign that says the same with the sides exchanged."""
-_MANY_PARTS = 32
+RELATION_OF_SIGN = {1: ">", -1: "<", 0: "=="}
 
 
 class Choice(sp.Expr):
@@ -48,7 +49,7 @@ class Choice(sp.Expr):
 
 
 class Ranked(sp.Expr):
-    """The total of the terms in places `low` to `high`, from 1, when sorted upward: a minimum, or the best three."""
+    """A sum of order statistics, those of ranks `low` to `high` from 1 upward: a minimum, or the best three."""
 
     is_commutative = True
     is_number = False
@@ -97,7 +98,7 @@ def compare(left: Any, sign: str, right: Any) -> sp.Basic:
         if isinstance(left, Label) or isinstance(right, Label):
             return sp.S((left == right) == (sign == "=="))
         if left.has(sp.zoo, sp.nan) or right.has(sp.zoo, sp.nan):
-            return _inert(left, sign, right)
+            return _unevaluated_relation(left, sign, right)
         if is_infinite(left) or is_infinite(right):
             return sp.S(order(left, right) in SIGNS[sign])
         if (found := number_sign(left - right)) is not None:
@@ -106,34 +107,37 @@ def compare(left: Any, sign: str, right: Any) -> sp.Basic:
         return sp.S((-1 if right > 0 else 1) in SIGNS[sign])
     if left is sp.oo or left is sp.S.NegativeInfinity:
         return sp.S((1 if left > 0 else -1) in SIGNS[sign])
-    return _inert(left, sign, right)
+    return _unevaluated_relation(left, sign, right)
 
 
-def _inert(left: sp.Basic, sign: str, right: sp.Basic) -> sp.Basic:
+def _unevaluated_relation(left: sp.Basic, sign: str, right: sp.Basic) -> sp.Basic:
     return sp.Basic.__new__(Relational.ValidRelationOperator[sign], left, right)
 
 
 def conjuncts(condition: sp.Basic) -> tuple[sp.Basic, ...]:
     """The conditions that must all hold."""
-    return () if condition is sp.true else condition.args if isinstance(condition, sp.And) else (condition,)
+    if isinstance(condition, sp.And):
+        return tuple(condition.args)
+    return () if condition is sp.true else (condition,)
 
 
 def all_of(conditions: Iterable[sp.Basic]) -> sp.Basic:
-    return _joined(sp.And, conditions)
+    return _connective(sp.And, conditions)
 
 
 def any_of(conditions: Iterable[sp.Basic]) -> sp.Basic:
-    return _joined(sp.Or, conditions)
+    return _connective(sp.Or, conditions)
 
 
-def _joined(kind: Any, conditions: Iterable[sp.Basic]) -> sp.Basic:
+def _connective(kind: Any, conditions: Iterable[sp.Basic]) -> sp.Basic:
+    """An `And` or an `Or` of the conditions, flattened and without repeats, but not simplified."""
     parts = frozenset(p for c in conditions for p in (c.args if isinstance(c, kind) else (c,))) - {kind.identity}
     if kind.zero in parts:
         return kind.zero
     if len(parts) < 2:
         return next(iter(parts), kind.identity)
     # Sympy's own order lets these equal the ones that it builds, but it is slow to find for many parts.
-    listed = sp.ordered(parts) if len(parts) < _MANY_PARTS else sorted(parts, key=cmp_to_key(sp.Basic.compare))
+    listed = sp.ordered(parts) if len(parts) < MANY_CONDITIONS else sorted(parts, key=cmp_to_key(sp.Basic.compare))
     joined = sp.Basic.__new__(kind, *listed)
     joined._argset = parts
     return joined
@@ -151,7 +155,7 @@ def negation(condition: sp.Basic) -> sp.Basic:
 def closure(condition: sp.Basic, symbols: list[sp.Symbol] | None = None) -> sp.Basic:
     """The condition with its strict inequalities, or those in the `symbols`, made weak."""
     if isinstance(condition, sp.And | sp.Or):
-        return _joined(condition.func, (closure(part, symbols) for part in condition.args))
+        return _connective(condition.func, (closure(part, symbols) for part in condition.args))
     weakened = getattr(condition, "rel_op", "") in ("<", ">") and (symbols is None or condition.has(*symbols))
     return compare(condition.lhs, condition.rel_op + "=", condition.rhs) if weakened else condition
 
@@ -191,7 +195,7 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
     if isinstance(expression, Relational):
         return compare(arguments[0], expression.rel_op, arguments[1])
     if isinstance(expression, sp.And | sp.Or):
-        return _joined(expression.func, arguments)
+        return _connective(expression.func, arguments)
     return rebuilt(expression, arguments)
 
 

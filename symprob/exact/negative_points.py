@@ -16,12 +16,12 @@ from symprob.exact.constants import ceiling, floor, is_below, is_infinite, numbe
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.isolation import inner_point
+from symprob.exact.signs import between
+from symprob.thresholds.exact import MOST_BOXES, MOST_ARGUED_BOXES
 
 Point = dict[sp.Symbol, sp.Expr]
 Side = tuple[sp.Expr, sp.Expr]
 Box = dict[sp.Symbol, Side]
-_MOST_BOXES = 3000
-_MOST_ARGUED_BOXES = 60
 
 
 def negative_point(expression: sp.Expr, ranges: Ranges) -> Point | None:
@@ -38,7 +38,7 @@ def negative_point(expression: sp.Expr, ranges: Ranges) -> Point | None:
     if len(doubtful.free_symbols) == 1 and expression.free_symbols == doubtful.free_symbols:
         with suppress(Unsolved):
             return _by_sign_chart(doubtful, expression, ranges)
-    return _by_bisection(doubtful, expression, _bearing_on(expression, ranges))
+    return _by_branch_and_bound(doubtful, expression, _relevant_ranges(expression, ranges))
 
 
 def _doubtful_part(expression: sp.Expr, ranges: Ranges) -> sp.Expr:
@@ -55,7 +55,7 @@ def _is_nonnegative(expression: sp.Expr, ranges: Ranges) -> bool:
     relaxed, wider = _with_bounded_letters(expression, ranges)
     if relaxed != expression and -1 not in wider.signs(relaxed):
         return True
-    return any(_has_no_two_roots(relaxed, x, wider) for x in sp.ordered(relaxed.free_symbols))
+    return any(_is_nonnegative_quadratic(relaxed, x, wider) for x in sp.ordered(relaxed.free_symbols))
 
 
 def _with_bounded_letters(expression: sp.Expr, ranges: Ranges) -> tuple[sp.Expr, Ranges]:
@@ -68,7 +68,7 @@ def _with_bounded_letters(expression: sp.Expr, ranges: Ranges) -> tuple[sp.Expr,
     return expression.xreplace(letters), ranges
 
 
-def _has_no_two_roots(expression: sp.Expr, x: sp.Symbol, ranges: Ranges) -> bool:
+def _is_nonnegative_quadratic(expression: sp.Expr, x: sp.Symbol, ranges: Ranges) -> bool:
     """Whether the expression is a quadratic in x that opens upward and whose discriminant is not positive."""
     if not expression.is_Add or not expression.is_polynomial(x) or sp.degree(expression, x) != 2:
         return False
@@ -76,14 +76,15 @@ def _has_no_two_roots(expression: sp.Expr, x: sp.Symbol, ranges: Ranges) -> bool
     return ranges.sign(a) == 1 and _is_nonnegative(sp.expand(4 * a * c - b**2), ranges)
 
 
-def _bearing_on(expression: sp.Expr, ranges: Ranges) -> Ranges:
+def _relevant_ranges(expression: sp.Expr, ranges: Ranges) -> Ranges:
     """The conditions that bear on the expression's symbols, directly or through one another."""
     near = Ranges(ranges.about(*expression.free_symbols))
     wider = sp.Tuple(expression, *near.conditions)
-    return near if wider.free_symbols == expression.free_symbols else _bearing_on(wider, ranges)
+    return near if wider.free_symbols == expression.free_symbols else _relevant_ranges(wider, ranges)
 
 
-def _side(symbol: sp.Symbol, ranges: Ranges) -> Side:
+def _bounds(symbol: sp.Symbol, ranges: Ranges) -> Side:
+    """The least and greatest values that the ranges allow a symbol, rounded inward for an integer."""
     interval = ranges.interval(symbol)
     if interval is sp.S.EmptySet:
         raise Unsolved("laws.undecided", value=symbol)
@@ -103,9 +104,9 @@ def _is_negative_at(point: Point, expression: sp.Expr, ranges: Ranges) -> bool:
 
 
 def _by_sign_chart(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Point | None:
-    """The sign between the certified zeros and poles; an integer needs an integer between them."""
+    """A negative point in one symbol, sought between the certified zeros and poles."""
     (x,) = expression.free_symbols
-    (low, high), real = _side(x, ranges), sp.Dummy(real=True)
+    (low, high), real = _bounds(x, ranges), sp.Dummy(real=True)
     if not is_below(low, high):
         raise Unsolved("laws.undecided", value=expression)
     chart = roots.sign_chart(doubtful.xreplace({x: real}), real, low, high, Ranges())
@@ -113,7 +114,9 @@ def _by_sign_chart(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Po
     suspects = [end for end in suspects if number_sign(expression.xreplace({x: end})) not in (0, 1)]
     for sign, (start, end) in zip(chart.signs, pairwise([low, *chart.points, high]), strict=True):
         if sign == -1:
-            suspects += _integer_between(start, end) if x.is_integer else [inner_point(start, end)]
+            inside = between(start, end) if x.is_integer else inner_point(start, end)
+            if inside.is_Integer or not x.is_integer:
+                suspects.append(inside)
     for suspect in suspects:
         if _is_negative_at({x: suspect}, expression, ranges):
             return {x: suspect}
@@ -122,20 +125,16 @@ def _by_sign_chart(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Po
     return None
 
 
-def _integer_between(low: sp.Expr, high: sp.Expr) -> list[sp.Expr]:
-    if is_infinite(low):
-        return [sp.S.Zero if is_infinite(high) else ceiling(high) - 1]
-    return [floor(low) + 1] if is_below(floor(low) + 1, high) else []
 
 
-def _by_bisection(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Point | None:
+def _by_branch_and_bound(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Point | None:
     """Branch and bound: halve the boxes, largest first, until each is outside the ranges or not negative."""
     symbols = list(sp.ordered(expression.free_symbols.union(*(c.free_symbols for c in ranges.conditions))))
     edges = [c.gts - c.lts for c in ranges.conditions if getattr(c, "rel_op", "") in ("<", "<=", ">", ">=")]
     moving = doubtful.free_symbols.union(*(edge.free_symbols for edge in edges if len(edge.free_symbols) > 1))
-    pending = deque([(0, {x: _side(x, ranges) for x in symbols})])
+    pending = deque([(0, {x: _bounds(x, ranges) for x in symbols})])
     with ctx.workprec(64):
-        for examined in range(_MOST_BOXES):
+        for examined in range(MOST_BOXES):
             if not pending:
                 return None
             depth, box = pending.popleft()
@@ -143,7 +142,7 @@ def _by_bisection(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Poi
             if ball(doubtful, balls) >= 0 or any(ball(edge, balls) < 0 for edge in edges):
                 continue
             # Balls cannot clear a box that has no end, or one in which the expression touches zero.
-            if examined < _MOST_ARGUED_BOXES and _is_nonnegative(doubtful, _within(box, ranges)):
+            if examined < MOST_ARGUED_BOXES and _is_nonnegative(doubtful, _ranges_in_box(box, ranges)):
                 continue
             centre = {x: _middle(x, *side) for x, side in box.items()}
             height = ball(doubtful, {x: ball(value) for x, value in centre.items()})
@@ -152,7 +151,7 @@ def _by_bisection(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Poi
             wide = [x for x in symbols if box[x][0] != box[x][1] and x in moving]
             if not wide:
                 fixed = {x: centre[x] for x in moving}
-                if _within(box, ranges).empty or _is_nonnegative(substituted(expression, fixed), ranges):
+                if _ranges_in_box(box, ranges).empty or _is_nonnegative(substituted(expression, fixed), ranges):
                     continue
                 break
             pending += ((depth + 1, half) for half in _halves(box, wide[depth % len(wide)], centre))
@@ -163,7 +162,7 @@ def _enclosure(low: sp.Expr, high: sp.Expr) -> Any:
     return NO_BALL if is_infinite(low) or is_infinite(high) else arb.union(ball(low), ball(high))
 
 
-def _within(box: Box, ranges: Ranges) -> Ranges:
+def _ranges_in_box(box: Box, ranges: Ranges) -> Ranges:
     return ranges.assuming(*(all_of([compare(low, "<=", x), compare(x, "<=", high)]) for x, (low, high) in box.items()))
 
 
@@ -177,7 +176,9 @@ def _middle(x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> sp.Expr:
         start = floor(high if is_infinite(low) else low)
         return start + (-1 if is_infinite(low) else 1) * (abs(start) + 2)
     middle = (low + high) / 2
-    return floor(middle) if x.is_integer else middle if middle.is_Rational else inner_point(low, high)
+    if x.is_integer:
+        return floor(middle)
+    return middle if middle.is_Rational else inner_point(low, high)
 
 
 def _halves(box: Box, x: sp.Symbol, centre: Point) -> Iterator[Box]:

@@ -25,7 +25,7 @@ LARGEST_GUESSED_DENOMINATOR = 10_000
 
 
 class Label(sp.AtomicExpr):
-    """A value that is a word: equal to itself, different from every other value, and without order."""
+    """A categorical value such as "red": equal to itself, different from every other value, and without order."""
 
     __slots__ = ("name",)
     name: str
@@ -112,7 +112,7 @@ def exact(value: Any, *, data: bool = False) -> sp.Basic:
     if isinstance(value, sp.Basic):
         if isinstance(value, Str):
             return Label(value.name)
-        return value if value.is_Rational or value.is_Symbol or not value.has(*_FOREIGN) else _native(value, data)
+        return value if value.is_Rational or value.is_Symbol or not value.has(*_FOREIGN) else _without_floats_or_connectives(value, data)
     if hasattr(value, "_sympy_"):
         return exact(value._sympy_(), data=data)
     if isinstance(value, str):
@@ -134,7 +134,7 @@ def exact(value: Any, *, data: bool = False) -> sp.Basic:
     raise Invalid("exact.not_a_value", value=repr(value)[:60])
 
 
-def _native(value: sp.Basic, data: bool) -> sp.Basic:
+def _without_floats_or_connectives(value: sp.Basic, data: bool) -> sp.Basic:
     """The value with no floats, and with no logic but `And` and `Or` of relations."""
     value = value.xreplace({number: exact(float(number), data=data) for number in value.atoms(sp.Float)})
     value = value.replace(sp.Contains, lambda element, among: among.as_relational(element))

@@ -1,6 +1,6 @@
-"""The sign of a polynomial, by writing each bounded symbol through weights that are not negative.
+"""The sign of a polynomial on a region, by a substitution that maps the region onto the positive orthant.
 
-If the coefficients then share a sign, so do the values.
+Each bounded symbol is written through nonnegative weights. If the coefficients then share a sign, so do the values.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,9 +11,9 @@ from typing import Any
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
+from symprob.thresholds.exact import HIGHEST_ORTHANT_DEGREE
 
 _ANY = frozenset({-1, 0, 1})
-_HIGHEST_DEGREE = 40
 Bound = tuple[Any, bool]
 """A polynomial that is positive or, if the flag is false, at least zero."""
 
@@ -26,35 +26,39 @@ def polynomial_signs(
     # Each letter has a generator, then two weights each; the last generator makes a polynomial homogeneous.
     ring = fmpq_mpoly_ctx.get(("u", 3 * size + 1))
     generators = dict(zip(letters, ring.gens(), strict=False))
-    target = _converted(polynomial, generators, ring)
-    bounds = [(side, strict) for e, strict in known if (side := _converted(e, generators, ring)) is not None]
+    target = _as_polynomial(polynomial, generators, ring)
+    bounds = [(side, strict) for e, strict in known if (side := _as_polynomial(e, generators, ring)) is not None]
     possible = _ANY
-    if target is not None and target.total_degree() <= _HIGHEST_DEGREE:
+    if target is not None and target.total_degree() <= HIGHEST_ORTHANT_DEGREE:
         for order in permutations(range(size)) if size <= 3 else (range(size), range(size)[::-1]):
-            possible &= _in_order(target, bounds, order, ring)
+            possible &= _signs_by_weights(target, bounds, order, ring)
             if len(possible - {0}) <= 1:
                 break
     return possible
 
 
-def _converted(expression: sp.Expr, generators: dict[sp.Expr, Any], ring: Any) -> Any:
+def _as_polynomial(expression: sp.Expr, generators: dict[sp.Expr, Any], ring: Any) -> Any:
+    """The expression as a flint polynomial in the letters, or None if it is not one."""
     if expression in generators:
         return generators[expression]
     if expression.is_Rational:
         return ring.constant(fmpq(expression.p, expression.q))
-    if expression.is_Pow and expression.exp.is_Integer and 0 < expression.exp <= _HIGHEST_DEGREE:
-        base = _converted(expression.base, generators, ring)
+    if expression.is_Pow and expression.exp.is_Integer and 0 < expression.exp <= HIGHEST_ORTHANT_DEGREE:
+        base = _as_polynomial(expression.base, generators, ring)
         return None if base is None else base ** int(expression.exp)
     if not (expression.is_Add or expression.is_Mul):
         return None
-    parts = [_converted(part, generators, ring) for part in expression.args]
-    return None if any(part is None for part in parts) else sum(parts) if expression.is_Add else reduce(mul, parts)
+    parts = [_as_polynomial(part, generators, ring) for part in expression.args]
+    if any(part is None for part in parts):
+        return None
+    return sum(parts) if expression.is_Add else reduce(mul, parts)
 
 
-def _in_order(target: Any, bounds: list[Bound], order: Sequence[int], ring: Any) -> frozenset[int]:
+def _signs_by_weights(target: Any, bounds: list[Bound], order: Sequence[int], ring: Any) -> frozenset[int]:
+    """The possible signs, with the letters replaced by their weights in this order."""
     gens, size = ring.gens(), len(order)
     # For each letter, sets of its weights, at least one of which is all positive.
-    alive: list[list[set[int]]] = []
+    positive_weights: list[list[set[int]]] = []
     for letter in order:
         lower, upper, bounds = _ends(letter, bounds, gens)
         if not (lower or upper) or target.degrees()[letter] <= 0:
@@ -65,19 +69,19 @@ def _in_order(target: Any, bounds: list[Bound], order: Sequence[int], ring: Any)
             target = ring.from_dict({(*powers[:-1], degree - powers[letter]): c for powers, c in target.terms()})
             value = lower[0] * gens[below] + upper[0] * gens[above]
             strict = {weight for weight, end in ((above, lower), (below, upper)) if end[1]}
-            alive.append([strict] if strict else [{above}, {below}])
+            positive_weights.append([strict] if strict else [{above}, {below}])
         else:
             end = lower or upper
             assert end
             value = end[0] + (gens[above] if lower else -gens[above])
-            alive.append([{above} if end[1] else set()])
+            positive_weights.append([{above} if end[1] else set()])
         target = target.compose(*gens[:letter], value, *gens[letter + 1 : -1], gens[above] + gens[below])
     terms = list(target.terms())
     sides = {1 if coefficient > 0 else -1 for _, coefficient in terms}
     if len(sides) > 1 or any(power % 2 for powers, _ in terms for power in powers[:size]):
         return _ANY
     used = [{place for place, power in enumerate(powers) if power} for powers, _ in terms]
-    never_zero = all(any(places <= set().union(*choice) for places in used) for choice in product(*alive))
+    never_zero = all(any(places <= set().union(*choice) for places in used) for choice in product(*positive_weights))
     return frozenset(sides if never_zero else {0, *sides})
 
 

@@ -28,23 +28,23 @@ def plain(value: sp.Basic) -> sp.Basic:
     if isinstance(value, Label):
         return Str(value.name)
     if value.has(*_NAMED, Root):
-        value = _defined(value)
+        value = _with_definitions(value)
     value = value.xreplace({root: sp.CRootOf(*root.args) for root in value.atoms(PolynomialRoot)})
     return as_set(value) if value.has(Root) else value
 
 
-def _defined(value: sp.Basic) -> sp.Basic:
-    """From the outside in, since a named function needs the digits of its arguments."""
+def _with_definitions(value: sp.Basic) -> sp.Basic:
+    """The value with named functions defined from the outside in, since each needs the digits of its arguments."""
     calls = {call: _definition(call) for call in value.atoms(*_NAMED)}
-    calls |= {root: Root(map(_defined, root.equations), *root.args[1:]) for root in value.atoms(Root)}
+    calls |= {root: Root(map(_with_definitions, root.equations), *root.args[1:]) for root in value.atoms(Root)}
     found = value.xreplace({call: definition for call, definition in calls.items() if definition != call})
-    return found if found == value else _defined(found)
+    return found if found == value else _with_definitions(found)
 
 
 def _definition(call: sp.Expr) -> sp.Expr:
     """A named function in sympy's terms; so too a normal tail or quantile so far out that `evalf` would be wrong."""
     if isinstance(call, Quantile):
-        return _root(call.tail(*call.args[:-1], _X) - call.level, *call.ends)
+        return _root_between(call.tail(*call.args[:-1], _X) - call.level, *call.ends)
     if isinstance(call, NamedFunction):
         return call.definition()
     (argument,) = call.args
@@ -53,9 +53,9 @@ def _definition(call: sp.Expr) -> sp.Expr:
     if isinstance(call, sp.erfc) and number_sign(argument - _FARTHEST_ERFC) == 1:
         return 2 / sp.sqrt(sp.pi) * sp.Integral(sp.exp(-(_X**2)), (_X, argument, sp.oo))
     if isinstance(call, sp.erfinv) and number_sign(1 - absolute(argument) - _SMALLEST_TAIL) == -1:
-        return order(argument, 0) * _root(sp.erfc(_X) - (1 - absolute(argument)), sp.S.Zero, sp.oo)
+        return order(argument, 0) * _root_between(sp.erfc(_X) - (1 - absolute(argument)), sp.S.Zero, sp.oo)
     return call
 
 
-def _root(equation: sp.Expr, low: sp.Expr, high: sp.Expr) -> Root:
+def _root_between(equation: sp.Expr, low: sp.Expr, high: sp.Expr) -> Root:
     return Root([equation], [_X], [sp.Interval.open(low, high)])

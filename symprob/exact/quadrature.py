@@ -1,4 +1,4 @@
-"""Balls that certainly contain integrals which have no closed form.
+"""Certified quadrature: balls around integrals that have no closed form.
 
 The interval is stretched over the whole line, so that a singular end and an infinite one are both just a tail. Arb
 integrates the middle with proved error, and `majorants` bounds the tails.
@@ -16,15 +16,16 @@ from symprob.exact import tails
 from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
 from symprob.exact.constants import is_infinite
 from symprob.exact.majorants import Tail
+from symprob.exact.balls import Point
+from symprob.thresholds.exact import STEEP_POWER, SLOW_SHAPE_TOTAL, MOST_STEPPED_BITS_LOST, PEAK_SEARCH_REACH, TAIL_CUT_TRIES
 
-Point = Mapping[sp.Basic, Any]
 Analytic = Callable[[acb, bool], acb]
 """A function of a complex ball, which is not a number if it is asked to be analytic there and may not be."""
 
 _ENTIRE = (sp.exp, sp.sin, sp.cos, sp.tan, sp.cot, sp.sinh, sp.cosh, sp.tanh, sp.erf, sp.erfc, sp.erfi, sp.Si)
 _MEROMORPHIC = (*_ENTIRE, sp.gamma, sp.factorial, sp.beta)
 _ON_THE_RIGHT = (sp.log, sp.loggamma, sp.lowergamma, sp.uppergamma, sp.expint, sp.besselk, sp.besseli, sp.polygamma)
-_SAFE: dict[Any, Callable[[acb], bool]] = {
+_OFF_BRANCH_CUTS: dict[Any, Callable[[acb], bool]] = {
     **dict.fromkeys(_ON_THE_RIGHT, lambda z: z.real > 0),
     **dict.fromkeys((sp.asin, sp.acos, sp.atanh), lambda z: abs(z.real) < 1),
     **dict.fromkeys((sp.atan, sp.asinh), lambda z: abs(z.imag) < 1 or abs(z.real) > 0),
@@ -33,12 +34,6 @@ _SAFE: dict[Any, Callable[[acb], bool]] = {
 }
 """Where the last argument is clear of the function's branch cuts."""
 _INCOMPLETE = (sp.lowergamma, sp.uppergamma, sp.betainc_regularized)
-_STEEP_POWER = 12
-_SLOW_SHAPES = 3000
-_LOST_BITS = 40
-_REACH = 40
-_SCANNED = 40
-_DOUBLINGS = 16
 _NEAR = arb(0, 2.0**-40)
 _FAILED = acb("nan")
 _V, _T = sp.Dummy(real=True), sp.Dummy(positive=True)
@@ -49,11 +44,11 @@ def integral_ball(integral: sp.Integral, point: Point) -> arb:
     if len(integral.limits) > 1 or len(integral.limits[0]) < 3 or any(isinstance(v, acb) for v in point.values()):
         return NO_BALL
     # A root's search asks for the same constant many times, at precisions that differ by a few bits.
-    return _integral(integral, point) if point else _constant(integral, -(-ctx.prec // 32) * 32)
+    return _integral(integral, point) if point else _constant_integral(integral, -(-ctx.prec // 32) * 32)
 
 
 @lru_cache(maxsize=256)
-def _constant(integral: sp.Integral, precision: int) -> arb:
+def _constant_integral(integral: sp.Integral, precision: int) -> arb:
     with ctx.workprec(precision):
         return _integral(integral, {})
 
@@ -62,9 +57,9 @@ def _integral(integral: sp.Integral, point: Point) -> arb:
     ((x, low, high),), body = integral.limits, integral.function
     if low is sp.oo or high is -sp.oo:
         return -_integral(sp.Integral(body, (x, high, low)), point)
-    place, slope, ends = _stretched(low, high, _V, _T)
+    place, slope, ends = _onto_whole_line(low, high, _V, _T)
     stretched = body.xreplace({x: place}) * slope
-    function, plain = _analytic(stretched, _V, point), _analytic(body, x, point)
+    function, plain = _analytic_function(stretched, _V, point), _analytic_function(body, x, point)
     peak, width = _peak(function)
     tolerance = (abs(function(acb(peak), False)).upper() * width * arb(2) ** -ctx.prec).mid()
     if not tolerance.is_finite():
@@ -75,17 +70,17 @@ def _integral(integral: sp.Integral, point: Point) -> arb:
         if not is_infinite(end) and plain((edge := ball(end, point)) + acb(_NEAR, _NEAR), True).is_finite():
             total += side * acb.integral(plain, middle, edge, **options).real
             continue
-        reach, bound = _cut(Tail(body.xreplace({x: near}) * weight, _T, point), side * peak, tolerance)
+        reach, bound = _cutoff(Tail(body.xreplace({x: near}) * weight, _T, point), side * peak, tolerance)
         if not bound.is_finite():
             return NO_BALL
         # A gap such as 1 - x loses as many bits as the cut is close to its end.
         with ctx.workprec(ctx.prec + 20 + (0 if is_infinite(end) else int(1.5 * float(reach)))):
-            half = acb.integral(_analytic(stretched, _V, point), peak, side * reach, **options)
+            half = acb.integral(_analytic_function(stretched, _V, point), peak, side * reach, **options)
         total += side * half.real + arb(0, bound.upper())
     return total
 
 
-def _stretched(low: sp.Expr, high: sp.Expr, v: sp.Symbol, t: sp.Symbol) -> tuple[sp.Expr, sp.Expr, list[Any]]:
+def _onto_whole_line(low: sp.Expr, high: sp.Expr, v: sp.Symbol, t: sp.Symbol) -> tuple[sp.Expr, sp.Expr, list[Any]]:
     """x and its derivative as functions of v on the whole line; and as functions of t = e^|v| at each end."""
     if is_infinite(low) and is_infinite(high):
         slope = 1 + t**-2
@@ -107,8 +102,7 @@ def _peak(function: Analytic) -> tuple[arb, arb]:
         value = abs(function(acb(v), False))
         return value.lower() if value.is_finite() else arb(0)
 
-    centre, gap = arb(0), arb(_REACH) / _SCANNED
-    centre = max((gap * k for k in range(-_SCANNED, _SCANNED + 1)), key=height)
+    centre, gap = max(map(arb, range(-PEAK_SEARCH_REACH, PEAK_SEARCH_REACH + 1)), key=height), arb(1)
     for _ in range(ctx.prec // 2):
         gap /= 2
         heights = {v: height(arb(v)) for v in (float(centre + k * gap) for k in (0, -1, 1))}
@@ -118,26 +112,26 @@ def _peak(function: Analytic) -> tuple[arb, arb]:
     return centre, gap
 
 
-def _cut(tail: Tail, peak: arb, tolerance: arb) -> tuple[arb, arb]:
+def _cutoff(tail: Tail, peak: arb, tolerance: arb) -> tuple[arb, arb]:
     """A value of |v| beyond which the integral is negligible if there is one, and a bound on that part."""
     reach, bound = arb(0), NO_BALL
-    for doubling in range(2 * _DOUBLINGS):
+    for doubling in range(TAIL_CUT_TRIES):
         reach = (peak.max(arb(0)) + arb(2) ** (arb(doubling) / 2)).mid()
-        if (bound := tail.area(reach.exp())) <= tolerance or reach > 40 * ctx.prec:
+        if (bound := tail.integral_bound(reach.exp())) <= tolerance or reach > 40 * ctx.prec:
             break
     return reach, bound
 
 
-def _analytic(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
+def _analytic_function(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
     """The expression as a function of v, with its high powers and exponentials enclosed together.
 
     In a sharp peak their steep slopes cancel, which the mean value theorem for their logarithm keeps and balls lose.
     """
     steep, rest = sp.sift(sp.Mul.make_args(node), lambda factor: _is_steep(factor, v), binary=True)
     if len(steep) < 2:
-        return _compiled(node, v, point)
+        return _compile(node, v, point)
     slope = sp.Add(*(f.exp.diff(v) if isinstance(f, sp.exp) else f.exp * f.base.diff(v) / f.base for f in steep))
-    peak, log_slope, others = (_compiled(part, v, point) for part in (sp.Mul(*steep), slope, sp.Mul(*rest)))
+    peak, log_slope, others = (_compile(part, v, point) for part in (sp.Mul(*steep), slope, sp.Mul(*rest)))
 
     def function(z: acb, analytic: bool) -> acb:
         value = peak(z, analytic)
@@ -150,11 +144,11 @@ def _analytic(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
 
 
 def _is_steep(factor: sp.Expr, v: sp.Symbol) -> bool:
-    high_power = factor.is_Pow and factor.exp.is_Rational and abs(factor.exp) > _STEEP_POWER
+    high_power = factor.is_Pow and factor.exp.is_Rational and abs(factor.exp) > STEEP_POWER
     return bool(factor.has(v) and (high_power or isinstance(factor, sp.exp)))
 
 
-def _compiled(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
+def _compile(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
     """The expression as a function of v, compiled once because it is evaluated thousands of times."""
     steps: list[tuple[Callable[..., Any], list[int], Any]] = []
     values: list[Any] = [None]
@@ -169,9 +163,7 @@ def _compiled(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
                 steps.append((_operation(part, v, point), operands, places[part]))
         return places[part]
 
-    if node.has(sp.Integral, sp.Sum, sp.Piecewise) and any(
-        p.has(v) for p in node.atoms(sp.Integral, sp.Sum, sp.Piecewise)
-    ):
+    if any(part.has(v) for part in node.atoms(sp.Integral, sp.Sum, sp.Piecewise)):
         return lambda z, analytic: _FAILED
     last = place(node)
 
@@ -185,6 +177,7 @@ def _compiled(node: sp.Expr, v: sp.Symbol, point: Point) -> Analytic:
 
 
 def _operation(node: sp.Expr, v: sp.Symbol, point: Point) -> Callable[..., acb]:
+    """The node's function of complex balls; its first argument says whether it must be analytic there."""
     if node.is_Add or node.is_Mul:
         combine = add if node.is_Add else mul
         return lambda _, *parts: reduce(combine, parts)
@@ -193,18 +186,24 @@ def _operation(node: sp.Expr, v: sp.Symbol, point: Point) -> Callable[..., acb]:
     if isinstance(node, sp.Abs):
         return lambda analytic, z: z.real_abs(analytic=analytic)
     if isinstance(node, sp.Ei):
-        return lambda _, z: z.ei() if z.real > 0 else -(-z).expint(1) if z.real < 0 else _FAILED
+        return lambda _, z: _exponential_integral(z)
     if isinstance(node, _MEROMORPHIC):
         return lambda _, *parts: FUNCTIONS[node.func](*parts)
     if isinstance(node, tails.Tail) and not any(parameter.has(v) for parameter in node.args[:-1]):
         low, high = map(ball, node.ends)
         return _from_real_values(node, lambda z: low < z.real < high, point)
-    if node.func not in _SAFE:
+    if node.func not in _OFF_BRANCH_CUTS:
         return lambda *_: _FAILED
-    safe, function = _SAFE[node.func], FUNCTIONS[node.func]
+    safe, function = _OFF_BRANCH_CUTS[node.func], FUNCTIONS[node.func]
     if isinstance(node, _INCOMPLETE) and not any(parameter.has(v) for parameter in node.args[:-1]):
         return _from_real_values(node, safe, point)
     return lambda analytic, *parts: function(*parts) if not analytic or safe(parts[-1]) else _FAILED
+
+
+def _exponential_integral(z: acb) -> acb:
+    if z.real > 0:
+        return z.ei()
+    return -(-z).expint(1) if z.real < 0 else _FAILED
 
 
 def _from_real_values(node: sp.Expr, safe: Callable[[acb], bool], point: Point) -> Callable[..., acb]:
@@ -213,10 +212,10 @@ def _from_real_values(node: sp.Expr, safe: Callable[[acb], bool], point: Point) 
     Quadrature needs only rough bounds there; the points at which it needs accuracy are real.
     """
     u = sp.Dummy(positive=True)
-    slope = _analytic(node.func(*node.args[:-1], u).diff(u), u, point)
+    slope = _analytic_function(node.func(*node.args[:-1], u).diff(u), u, point)
     parameters = [ball(parameter, point) for parameter in node.args[:-1]]
     on_line: Callable[[arb], arb] = partial(FUNCTIONS[node.func], *parameters)
-    if sum(parameters) > _SLOW_SHAPES:
+    if sum(parameters) > SLOW_SHAPE_TOTAL:
         on_line = _by_steps(on_line, slope, safe)
 
     def function(analytic: bool, *parts: acb) -> acb:
@@ -242,7 +241,7 @@ def _by_steps(function: Callable[[arb], arb], slope: Analytic, safe: Callable[[a
             start, height = known[min(known, key=lambda other: abs(other - place))]
             tolerance = abs(height).upper() * arb(2) ** -ctx.prec
             value = height + acb.integral(slope, start, x, abs_tol=tolerance, eval_limit=ctx.prec).real
-        if value.rel_accuracy_bits() < ctx.prec - _LOST_BITS:
+        if value.rel_accuracy_bits() < ctx.prec - MOST_STEPPED_BITS_LOST:
             value = function(x)
         known[place] = x, value
         return value

@@ -1,4 +1,4 @@
-"""What is known of the symbols. Sympy's assumptions cannot say `theta < 1`."""
+"""Assumptions on the symbols, and what follows from them. Sympy's own cannot say `theta < 1`."""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -15,12 +15,14 @@ from symprob.exact.linear import contradictory
 from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.signs import ANY, Inequality, Known, Signs, connected, interval_of, is_linear, linear_rows, signs
+from collections.abc import Mapping
+from symprob.thresholds.exact import SAMPLE_POINT_TRIES
 
-_TRIES = 400
 
 
 @lru_cache(maxsize=4096)
 def _inequalities(condition: sp.Basic) -> list[Inequality]:
+    """A relation as expressions that are positive, or at least zero; none if it is not an order of numbers."""
     if not isinstance(condition, Relational) or condition.rel_op == "!=" or condition.has(Label, sp.oo, -sp.oo):
         return []
     gap, allowed = condition.lhs - condition.rhs, SIGNS[condition.rel_op]
@@ -42,6 +44,14 @@ class Ranges:
         """These ranges narrowed by more conditions."""
         parts = [part for condition in conditions for part in conjuncts(sp.S(condition))]
         return Ranges(tuple(dict.fromkeys((*self.conditions, *parts))))
+
+    def inside(self, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> "Ranges":
+        """These ranges with x strictly between two ends."""
+        return self.assuming(compare(low, "<", x), compare(x, "<", high))
+
+    def at(self, values: Mapping[sp.Basic, sp.Basic]) -> "Ranges":
+        """These ranges with values in the place of some symbols."""
+        return Ranges().assuming(*(substituted(condition, values) for condition in self.conditions))
 
     def about(self, *symbols: sp.Symbol) -> tuple[sp.Basic, ...]:
         """The conditions that mention any of the symbols."""
@@ -75,7 +85,7 @@ class Ranges:
     def holds(self, condition: Any) -> bool | None:
         """True or False if that is proved throughout the ranges, else None."""
         reduced = self.reduced(sp.S(condition))
-        return True if reduced is sp.true else False if reduced is sp.false else None
+        return bool(reduced) if reduced is sp.true or reduced is sp.false else None
 
     def reduced(self, condition: sp.Basic) -> sp.Basic:
         """The condition less the parts that the ranges decide."""
@@ -88,7 +98,9 @@ class Ranges:
         if is_infinite(condition.lhs) or is_infinite(condition.rhs):
             return compare(condition.lhs, condition.rel_op, condition.rhs)
         possible, allowed = self.signs(condition.lhs - condition.rhs), SIGNS[condition.rel_op]
-        return sp.true if possible <= allowed else condition if possible & allowed else sp.false
+        if possible <= allowed:
+            return sp.true
+        return condition if possible & allowed else sp.false
 
     @cached_property
     def empty(self) -> bool:
@@ -120,7 +132,7 @@ class Ranges:
         if isinstance(expression, Choice):
             return Choice(self.reduced(expression.condition), *map(self.refined, expression.args[1:]))
         if isinstance(expression, sp.Piecewise):
-            return self._pieces(expression)
+            return self._refined_pieces(expression)
         if isinstance(expression, sp.Sum | sp.Product | sp.Integral):
             return expression
         parts = [self.refined(part) for part in expression.args]
@@ -135,7 +147,7 @@ class Ranges:
                     parts.remove(part)
         return rebuilt(expression, parts)
 
-    def _pieces(self, expression: sp.Piecewise) -> sp.Expr:
+    def _refined_pieces(self, expression: sp.Piecewise) -> sp.Expr:
         pieces, remaining = [], self
         for value, condition in expression.args:
             reduced = remaining.reduced(condition)
@@ -151,14 +163,14 @@ class Ranges:
         wanted = set(symbols)
         wanted = wanted.union(*(side.free_symbols for side, _ in connected(wanted, self._known)))
         wanted = wanted.union(*(c.free_symbols for c in self.about(*wanted))) if wanted else wanted
-        ordered, chance = sorted(wanted, key=sp.default_sort_key), random.Random(0)
+        ordered, generator = sorted(wanted, key=sp.default_sort_key), random.Random(0)
         relevant = [c for c in self.conditions if c.free_symbols <= wanted]
         found: list[dict[sp.Symbol, sp.Rational]] = []
-        for _ in range(_TRIES if wanted else 1):
+        for _ in range(SAMPLE_POINT_TRIES if wanted else 1):
             point: dict[sp.Symbol, sp.Rational] = {}
-            for symbol in chance.sample(ordered, len(ordered)):
+            for symbol in generator.sample(ordered, len(ordered)):
                 left = frozenset((side.xreplace(point), strict) for side, strict in self._known if side.has(symbol))
-                point[symbol] = _inside(interval_of(symbol, left), bool(symbol.is_integer), chance)
+                point[symbol] = _random_rational(interval_of(symbol, left), bool(symbol.is_integer), generator)
             fits = all(not is_nonzero(symbol) or value != 0 for symbol, value in point.items())
             fits = fits and all(value.is_Integer for symbol, value in point.items() if symbol.is_integer)
             if fits and point not in found and all(substituted(c, point) is sp.true for c in relevant):
@@ -168,12 +180,12 @@ class Ranges:
                     return
 
 
-def _inside(interval: sp.Set, integer: bool, chance: random.Random) -> sp.Rational:
+def _random_rational(interval: sp.Set, integer: bool, generator: random.Random) -> sp.Rational:
     if not isinstance(interval, sp.Interval):
         return next(iter(interval), sp.S.Zero)
     low = interval.start if not is_infinite(interval.start) else minimum(interval.end, 3) - 6
     high = interval.end if not is_infinite(interval.end) else maximum(low, -3) + (9 if integer else 5)
     if integer:
-        return sp.Integer(chance.randint(int(ceiling(low)), max(int(ceiling(low)), int(floor(high)))))
-    value = low + (high - low) * sp.Rational(chance.randint(2, 27), 29)
+        return sp.Integer(generator.randint(int(ceiling(low)), max(int(ceiling(low)), int(floor(high)))))
+    value = low + (high - low) * sp.Rational(generator.randint(2, 27), 29)
     return value if value.is_Rational else sp.Rational(decimal(value, 6))

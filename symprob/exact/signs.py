@@ -1,4 +1,4 @@
-"""The signs that an expression can take where some inequalities hold. A sign is ruled out only by proof."""
+"""The sign prover: the signs that an expression can take where some inequalities hold. Only proof rules one out."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, reduce
@@ -25,6 +25,7 @@ from symprob.exact.factors import cancelled
 from symprob.exact.linear import Row, contradictory, row
 from symprob.exact.orthants import polynomial_signs
 from symprob.exact.slopes import slope_of
+from symprob.thresholds.exact import LARGEST_SIGNED_SUM, MOST_ORTHANT_SYMBOLS, MOST_SIGN_BISECTIONS
 
 Signs = frozenset[int]
 Inequality = tuple[sp.Expr, bool]
@@ -34,9 +35,6 @@ Known = frozenset[Inequality]
 ANY, POSITIVE, NONNEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({0, 1})
 _ODD_AND_RISING = (sp.erf, sp.erfinv, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.sign)
 _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.uppergamma, sp.lowergamma)
-_LARGEST_EXPANDED = 150
-_MOST_SYMBOLS = 6
-_BISECTIONS = 200
 
 
 @lru_cache(maxsize=16384)
@@ -49,19 +47,18 @@ def signs(expression: sp.Expr, known: Known) -> Signs:
         return ANY if found is None else frozenset({found})
     known = connected(expression.free_symbols, known)
     possible = _by_structure(expression, known)
-    methods = (_by_linear_bounds, _by_ratio, _by_factors, _by_positive_parameters, _by_linear_symbol, _in_one_symbol)
-    for method in methods:
+    for method in (_by_linear_bounds, _by_ratio, _by_factors, _by_orthants, _by_linear_symbol, _in_one_symbol):
         if len(possible) <= 1:
             break
         # Only a linear argument is worth trying just to rule out zero in a power or a function.
-        if method is _by_linear_bounds or (expression.is_Add and sp.count_ops(expression) <= _LARGEST_EXPANDED):
+        if method is _by_linear_bounds or (expression.is_Add and sp.count_ops(expression) <= LARGEST_SIGNED_SUM):
             possible &= method(expression, known)
     return possible
 
 
 def connected(symbols: Iterable[sp.Symbol], known: Known) -> Known:
     """The inequalities that bear on the symbols, directly or through one another."""
-    about, reached, found = _by_symbol(known), set(symbols), set[Inequality]()
+    about, reached, found = _inequalities_by_symbol(known), set(symbols), set[Inequality]()
     pending = list(reached)
     while pending:
         for inequality in about.get(pending.pop(), ()):
@@ -72,7 +69,7 @@ def connected(symbols: Iterable[sp.Symbol], known: Known) -> Known:
 
 
 @lru_cache(maxsize=256)
-def _by_symbol(known: Known) -> dict[sp.Symbol, list[Inequality]]:
+def _inequalities_by_symbol(known: Known) -> dict[sp.Symbol, list[Inequality]]:
     about: dict[sp.Symbol, list[Inequality]] = {}
     for inequality in known:
         for symbol in _symbols(inequality[0]):
@@ -85,11 +82,12 @@ def _symbols(expression: sp.Expr) -> frozenset[sp.Symbol]:
     return frozenset(expression.free_symbols)
 
 
-def _times(first: Signs, second: Signs) -> Signs:
+def _product_signs(first: Signs, second: Signs) -> Signs:
     return frozenset(a * b for a, b in product(first, second))
 
 
 def _by_structure(expression: sp.Expr, known: Known) -> Signs:
+    """The signs that follow from those of the arguments, by the rules for sums, products, powers and functions."""
     parts = expression.args
     if expression.is_Symbol:
         # Asking a symbol what it was not told sets off a slow search that finds nothing.
@@ -97,7 +95,7 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
         ruled_out = {1: told.get("positive"), 0: told.get("zero"), -1: told.get("negative")}
         return frozenset(sign for sign, holds in ruled_out.items() if holds is not False)
     if expression.is_Mul:
-        return reduce(_times, (signs(factor, known) for factor in parts))
+        return reduce(_product_signs, (signs(factor, known) for factor in parts))
     if expression.is_Add:
         terms = [signs(term, known) for term in parts]
         for side in (1, -1):
@@ -137,16 +135,18 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
     # Sympy takes exp(p/q) in a sum for a polynomial of degree p, and may never finish factoring it.
     if expression.is_Add and (is_linear(expression) or expression.has(sp.exp)):
         return ANY
-    return POSITIVE if is_positive(expression) else NONNEGATIVE if is_nonnegative(expression) else ANY
+    if is_positive(expression):
+        return POSITIVE
+    return NONNEGATIVE if is_nonnegative(expression) else ANY
 
 
 def _term_rows(term: sp.Expr, known: Known) -> Iterator[Row]:
-    """What is known of a term that the linear argument treats as a symbol."""
+    """Linear inequalities that bound a nonlinear term, which Fourier-Motzkin elimination treats as a symbol."""
     if term.is_number:
         with ctx.workprec(64):
             enclosure = ball(term)
             if enclosure.is_finite():
-                low, high = (_rational(end) for end in (enclosure.lower(), enclosure.upper()))
+                low, high = (_exact_rational(end) for end in (enclosure.lower(), enclosure.upper()))
                 yield from (row(term - low, False), row(high - term, False))
         return
     # Only the structure of the term is used, which keeps this from going round in circles.
@@ -160,16 +160,18 @@ def _term_rows(term: sp.Expr, known: Known) -> Iterator[Row]:
         gap = term.args[0] - term if isinstance(term, sp.floor) else term - term.args[0]
         yield from (row(gap, False), row(1 - gap, True))
     if isinstance(term, sp.Abs | sp.Max):
-        yield from (row(term - part, False) for part in (*term.args, *([-term.args[0]] * isinstance(term, sp.Abs))))
+        yield from (row(term - part, False) for part in term.args)
+    if isinstance(term, sp.Abs):
+        yield row(term + term.args[0], False)
     if isinstance(term, sp.Min):
         yield from (row(part - term, False) for part in term.args)
     if isinstance(term, sp.exp) or (term.is_Pow and -1 not in signs(term.base, known)):
         base, exponent = term.as_base_exp()
-        growth = _times(signs(base - 1, known), signs(exponent, known))
+        growth = _product_signs(signs(base - 1, known), signs(exponent, known))
         yield from (row(side * (term - 1), 0 not in growth) for side in (1, -1) if -side not in growth)
 
 
-def _rational(point: arb) -> sp.Rational:
+def _exact_rational(point: arb) -> sp.Rational:
     mantissa, exponent = point.man_exp()
     return sp.Integer(int(mantissa)) * sp.Integer(2) ** int(exponent)
 
@@ -182,6 +184,7 @@ def linear_rows(inequalities: Iterable[Inequality], known: Known, *extra: sp.Exp
 
 
 def _by_linear_bounds(expression: sp.Expr, known: Known) -> Signs:
+    """The signs that Fourier-Motzkin elimination does not refute."""
     if not (known or expression.is_Add):
         return ANY
     rows = linear_rows(known, frozenset(k for k in known if is_linear(k[0])), expression)
@@ -206,7 +209,7 @@ def _by_ratio(expression: sp.Expr, known: Known) -> Signs:
     base, exponent = sp.powsimp(-second / first).as_base_exp()
     if not exponent.free_symbols or 0 in signs(first, known) or signs(base, known) != POSITIVE:
         return ANY
-    return _times(signs(-first, known), _times(signs(base - 1, known), signs(exponent, known)))
+    return _product_signs(signs(-first, known), _product_signs(signs(base - 1, known), signs(exponent, known)))
 
 
 def _by_factors(expression: sp.Expr, known: Known) -> Signs:
@@ -228,16 +231,17 @@ def _by_factors(expression: sp.Expr, known: Known) -> Signs:
             found = set(signs(a, known) if 1 in larger else ())
             found |= signs(b * roots[0], known) if -1 in larger else set()
             found |= {0} | (signs(a, known) & signs(b * roots[0], known)) if 0 in larger else set()
-            return _times(frozenset(found), signs(constant, known))
+            return _product_signs(frozenset(found), signs(constant, known))
     return ANY
 
 
-def _by_positive_parameters(expression: sp.Expr, known: Known) -> Signs:
+def _by_orthants(expression: sp.Expr, known: Known) -> Signs:
+    """The signs of a polynomial, from its coefficients once the region is mapped onto an orthant."""
     if is_linear(expression):
         return ANY
     symbols = expression.free_symbols.union(*(_symbols(side) for side, _ in known))
     constants = expression.atoms(sp.NumberSymbol).union(*(side.atoms(sp.NumberSymbol) for side, _ in known))
-    if len(symbols) > _MOST_SYMBOLS:
+    if len(symbols) > MOST_ORTHANT_SYMBOLS:
         return ANY
     letters = sorted(symbols | constants, key=sp.default_sort_key)
     own = [r for letter in letters for r in _term_rows(letter, frozenset())]
@@ -253,9 +257,11 @@ def _by_linear_symbol(expression: sp.Expr, known: Known) -> Signs:
         rest, terms = expression.as_independent(symbol, as_Add=True)
         slope = sp.Add(*(term / symbol for term in sp.Add.make_args(terms)))
         if rest != 0 and not slope.has(symbol) and len(own := signs(symbol, known)) == 1:
-            parts = _times(own, signs(slope, known)), signs(rest, known)
+            parts = _product_signs(own, signs(slope, known)), signs(rest, known)
             either = parts[0] | parts[1]
-            return ANY if {1, -1} <= either else either if 0 in parts[0] & parts[1] else either - {0}
+            if {1, -1} <= either:
+                return ANY
+            return either if 0 in parts[0] & parts[1] else either - {0}
     return ANY
 
 
@@ -274,6 +280,7 @@ def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:
 
 
 def _in_one_symbol(expression: sp.Expr, known: Known) -> Signs:
+    """The signs on an interval: between the exact roots of a polynomial, or else by bisection with balls."""
     if len(expression.free_symbols) != 1 or is_linear(expression):
         return ANY
     (symbol,) = expression.free_symbols
@@ -308,7 +315,7 @@ def _by_bisection(expression: sp.Expr, symbol: sp.Symbol, interval: sp.Interval)
     found: set[int] = set()
     with ctx.workprec(64):
         pending = [(ball(interval.start).lower(), ball(interval.end).upper())]
-        for _ in range(_BISECTIONS):
+        for _ in range(MOST_SIGN_BISECTIONS):
             if not pending:
                 return frozenset(found)
             low, high = pending.pop()

@@ -13,7 +13,7 @@ Row = list[fmpq]
 class Optimum:
     """The greatest value, or None if there is no bound, and a point that attains it.
 
-    The objective is the value less `prices` times the variables and then the constraints, which proves the bound.
+    The objective is the value less the dual `prices` times the variables and then the constraints: that proves it.
     """
 
     value: fmpq | None
@@ -30,13 +30,13 @@ def maximum(objective: Row, constraints: Sequence[Row]) -> Optimum | None:
     size, count = len(objective) - 1, len(constraints)
     basis = _Basis(constraints, size)
     # One more variable, added to every constraint, gives a first feasible point; it is then driven to zero.
-    helper = size + count
+    artificial = size + count
     if any(row[0] < 0 for row in constraints):
-        basis.pivot(min(range(count), key=basis.rows.__getitem__), helper)
-        basis.climb([*[fmpq(0)] * helper, fmpq(-1)], helper + 1)
-        if helper in basis.variables:
+        basis.pivot(min(range(count), key=basis.rows.__getitem__), artificial)
+        basis.maximise([*[fmpq(0)] * artificial, fmpq(-1)], artificial + 1)
+        if artificial in basis.variables:
             return None
-    gains = basis.climb([*objective[1:], *[fmpq(0)] * (count + 1)], helper)
+    gains = basis.maximise([*objective[1:], *[fmpq(0)] * (count + 1)], artificial)
     values = {variable: row[0] for variable, row in zip(basis.variables, basis.rows, strict=True)}
     point = [values.get(variable, fmpq(0)) for variable in range(size)]
     if gains is None:
@@ -48,8 +48,8 @@ def maximum(objective: Row, constraints: Sequence[Row]) -> Optimum | None:
 class _Basis:
     """The basic variables. Each has a row: its value, and then its row of the inverse of the basis matrix.
 
-    The variables are the program's own, the slack of each constraint, and the helper. A row is also the value when
-    the constraints are relaxed by ε, ε², ..., so comparing rows leaves no ties.
+    The variables are the program's own, the slack of each constraint, and an artificial one. A row is also the value
+    when the constraints are relaxed by ε, ε², ..., so comparing rows leaves no ties.
     """
 
     def __init__(self, constraints: Sequence[Row], size: int) -> None:
@@ -77,8 +77,8 @@ class _Basis:
         ]
         self.rows[place], self.variables[place] = solved, variable
 
-    def climb(self, objective: Row, usable: int) -> Row | None:
-        """Raise the objective by the first `usable` variables. What each would then gain; None if there is no bound."""
+    def maximise(self, objective: Row, usable: int) -> Row | None:
+        """Pivot on the first `usable` variables up to the optimum; their reduced costs, or None if unbounded."""
         costs = fmpq_mat(1, len(objective), objective)
         while True:
             basic = fmpq_mat(1, len(self.rows), [objective[variable] for variable in self.variables])

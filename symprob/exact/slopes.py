@@ -4,7 +4,7 @@ import sympy as sp
 
 
 def slope_of(term: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    """The derivative.
+    """The derivative with respect to x.
 
     >>> p = sp.Symbol("p")
     >>> slope_of(3 * sp.log(1 - p), p)

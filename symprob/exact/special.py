@@ -1,11 +1,10 @@
-"""Functions of statistics, in the forms that plain sympy has for them."""
+"""The normal distribution function, its inverse and the beta function, in the forms that plain sympy has for them."""
 
 import sympy as sp
 
 from symprob.exact.constants import absolute, is_below, is_number, order
+from symprob.thresholds.exact import FEW_BETA_FACTORS, FAR_ERF_ARGUMENT
 
-_FAR = 20
-_FEW_FACTORS = 30
 
 
 def standard_normal_cdf(z: sp.Expr) -> sp.Expr:
@@ -15,7 +14,7 @@ def standard_normal_cdf(z: sp.Expr) -> sp.Expr:
 
 def with_small_tails(value: sp.Expr) -> sp.Expr:
     """The value with each error function that is very near ±1 written through its tail, so that no digits cancel."""
-    far = [e for e in value.atoms(sp.erf) if is_number(e.args[0]) and is_below(_FAR, absolute(e.args[0]))]
+    far = [e for e in value.atoms(sp.erf) if is_number(e.args[0]) and is_below(FAR_ERF_ARGUMENT, absolute(e.args[0]))]
     return value.xreplace({e: order(e.args[0], 0) * (1 - sp.erfc(absolute(e.args[0]))) for e in far})
 
 
@@ -30,7 +29,7 @@ def standard_normal_quantile(level: sp.Expr) -> sp.Expr:
 def beta_function(a: sp.Expr, b: sp.Expr) -> sp.Expr:
     """B(a, b), with no long factorial where one argument is a small whole number."""
     for whole, other in ((a, b), (b, a)):
-        if whole.is_Integer and other.is_Integer and 0 < int(whole) <= _FEW_FACTORS < int(other):
+        if whole.is_Integer and other.is_Integer and 0 < int(whole) <= FEW_BETA_FACTORS < int(other):
             return sp.gamma(whole) / sp.rf(other, whole)
     return sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b)
 

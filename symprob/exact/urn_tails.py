@@ -10,13 +10,13 @@ from symprob.exact.balls import NO_BALL, NamedFunction
 from symprob.exact.constants import number_sign
 from symprob.exact.incomplete import falling_series
 from symprob.exact.unexpanded import LongBinomial, protected
+from symprob.thresholds.exact import MOST_SUMMED_TERMS
 
-_MOST_TERMS = 200_000
 _J = sp.Dummy("j", integer=True, nonnegative=True)
 
 
 class UrnTail(NamedFunction):
-    """A sum of ways over a binomial coefficient."""
+    """A distribution function that is a sum of favourable `ways` over a binomial coefficient."""
 
     is_positive = True
 
@@ -76,7 +76,7 @@ class BetaBinomialTail(UrnTail):
 
     @staticmethod
     def enclose(n: arb, a: arb, b: arb, k: arb) -> arb:
-        if n.unique_fmpz() is None or k.unique_fmpz() is None or k > _MOST_TERMS:
+        if n.unique_fmpz() is None or k.unique_fmpz() is None or k > MOST_SUMMED_TERMS:
             return NO_BALL
         trials, last = int(n.unique_fmpz()), int(k.unique_fmpz())
         first = ((b + n).lgamma() + (a + b).lgamma() - b.lgamma() - (a + b + n).lgamma()).exp()

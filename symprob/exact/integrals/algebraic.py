@@ -6,50 +6,49 @@ import sympy as sp
 
 from symprob.exact.degrees import degree
 from symprob.exact.factors import cancelled
-from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, collected, kernel_of
+from symprob.exact.integrals.kernel import Kernel, collected, kernel_of
 from symprob.exact.integrals.span import Span
 from symprob.exact.special import beta_function
+from symprob.thresholds.exact import LARGE_POWER, HIGHEST_TERMWISE_DEGREE, LONGEST_REDUCTION, LONGEST_BETA_REDUCTION
 
 _HALF = sp.S.Half
-_HIGHEST_DEGREE = 60
-_LONGEST_REDUCTION = 40
-_LONGEST_ROW = 12
 
 
 def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
     """An antiderivative of the kernel, less its constant, if it is algebraic and of a standard kind."""
-    x, core = span.x, dict(kernel.core)
+    x, core = span.x, dict(kernel.other_powers)
     if kernel.exponent != 0 or any(degree(base, x) is None or power.has(x) for base, power in core.items()):
         return None
     polynomial = kernel.polynomial
-    lengthy = (degree(polynomial, x) or 0) > _HIGHEST_DEGREE and (kernel.is_huge or polynomial.free_symbols == {x})
-    if lengthy and (found := _incomplete_betas(kernel, span)) is not None:
+    lengthy = (degree(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE and (kernel.is_huge or polynomial.free_symbols == {x})
+    if lengthy and (found := _by_incomplete_betas(kernel, span)) is not None:
         return found
     if not core:
         base, power = max(kernel.powers.items(), key=lambda pair: pair[1], default=(x, sp.S.Zero))
         alone = power > 4 or (power > 1 and len(kernel.powers) == 1)
         core = {base: power} if alone and degree(base, x) == 1 else {x: sp.S.Zero}
         polynomial /= base ** core.get(base, 0)
-    if (degree(polynomial, x) or 0) > _HIGHEST_DEGREE and kernel.is_huge:
+    if (degree(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE and kernel.is_huge:
         return None
     if len(core) == 1:
         ((base, power),) = core.items()
         if degree(base, x) == 1:
-            return sp.Add(*(w * _power(base, power + k, span) for k, w in in_powers_of(base, polynomial, x).items()))
-        return _quadratic(polynomial, base, power, span) if degree(base, x) == 2 else None
+            terms = in_powers_of(base, polynomial, x).items()
+            return sp.Add(*(weight * (_power_rule(base, power + k, span) / base.diff(x)) for k, weight in terms))
+        return _polynomial_times_quadratic(polynomial, base, power, span) if degree(base, x) == 2 else None
     if len(core) > 2 or all(power.is_Integer for power in core.values()):
         return None
     first, second = core.values()
     # Each step of the reduction adds a term, and a long row of them says less than one incomplete beta function.
-    long = (first + second).is_Rational and first + second > _LONGEST_ROW
-    if long and (found := _incomplete_beta(kernel.powers, span)) is not None:
+    long = (first + second).is_Rational and first + second > LONGEST_BETA_REDUCTION
+    if long and (found := _by_incomplete_beta(kernel.powers, span)) is not None:
         return found
     if (first - second).is_Integer and all(degree(base, x) == 1 for base in core):
         least = second if first - second > 0 else first
         polynomial *= sp.Mul(*(base ** (power - least) for base, power in core.items()))
-        if (found := _quadratic(polynomial, sp.expand(sp.Mul(*core)), least, span)) is not None:
+        if (found := _polynomial_times_quadratic(polynomial, sp.expand(sp.Mul(*core)), least, span)) is not None:
             return found
-    return _incomplete_beta(kernel.powers, span)
+    return _by_incomplete_beta(kernel.powers, span)
 
 
 def in_powers_of(line: sp.Expr, polynomial: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
@@ -59,11 +58,13 @@ def in_powers_of(line: sp.Expr, polynomial: sp.Expr, x: sp.Symbol) -> dict[sp.Ex
     return {sp.S.Zero if term == 1 else term.as_base_exp()[1]: w for term, w in collected(shifted, x).items()}
 
 
-def _power(line: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr:
-    return (sp.log(span.size(line)) if n == -1 else line ** (n + 1) / (n + 1)) / line.diff(span.x)
+def _power_rule(u: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr:
+    """An antiderivative of u^n with respect to u."""
+    return sp.log(span.modulus(u)) if n == -1 else u ** (n + 1) / (n + 1)
 
 
-def _quadratic(polynomial: sp.Expr, quadratic: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
+def _polynomial_times_quadratic(polynomial: sp.Expr, quadratic: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
+    """An antiderivative of polynomial × quadratic^n, by repeated division."""
     slope, total = quadratic.diff(span.x), sp.S.Zero
     while polynomial != 0:
         polynomial, remainder = sp.div(polynomial, quadratic, span.x)
@@ -71,36 +72,37 @@ def _quadratic(polynomial: sp.Expr, quadratic: sp.Expr, n: sp.Expr, span: Span) 
         plain = _power_of_quadratic(quadratic, n, span) if rest != 0 else sp.S.Zero
         if plain is None:
             return None
-        total += rest * plain + multiple * (sp.log(span.size(quadratic)) if n == -1 else quadratic ** (n + 1) / (n + 1))
+        total += rest * plain + multiple * _power_rule(quadratic, n, span)
         n += 1
     return total
 
 
 def _power_of_quadratic(q: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
+    """An antiderivative of q^n, by the standard forms and the reduction formula."""
     x = span.x
     c, b, a = (in_powers_of(x, q, x).get(k, sp.S.Zero) for k in range(3))
     slope, gap = 2 * a * x + b, cancelled(4 * a * c - b**2)
-    if not (2 * n).is_Integer or abs(n) > _LONGEST_REDUCTION:
+    if not (2 * n).is_Integer or abs(n) > LONGEST_REDUCTION:
         side = span.side(slope)
         if not (side and all(span.side(part) == 1 for part in (a, gap, -n - _HALF))):
             return None
-        tail = _regularised(-n - _HALF, _HALF, cancelled(gap / (4 * a * q)))
+        tail = _beta_integral(-n - _HALF, _HALF, cancelled(gap / (4 * a * q)))
         return -side * (gap / (4 * a)) ** n * sp.sqrt(gap) / (4 * a) * tail
     if n == 0:
         return x
-    if n == -1 and span.positive(gap):
+    if n == -1 and span.is_positive(gap):
         return 2 / sp.sqrt(gap) * sp.atan(sp.factor_terms(slope) / sp.sqrt(gap))
     if n == -1:
         root = sp.sqrt(-gap)
-        return (sp.log(span.size(slope - root)) - sp.log(span.size(slope + root))) / root
-    if n == -_HALF and span.positive(-a):
+        return (sp.log(span.modulus(slope - root)) - sp.log(span.modulus(slope + root))) / root
+    if n == -_HALF and span.is_positive(-a):
         return -sp.asin(sp.factor_terms(slope) / sp.sqrt(sp.factor_terms(-gap))) / sp.sqrt(-a)
     if n == -_HALF:
         argument = x + b / (2 * a) + sp.sqrt(q) / sp.sqrt(a)
         # The argument can vanish only where the quadratic is a perfect square.
-        return (
-            None if span.vanishes(gap) else sp.log(argument if span.positive(gap) else span.size(argument)) / a**_HALF
-        )
+        if span.vanishes(gap):
+            return None
+        return sp.log(argument if span.is_positive(gap) else span.modulus(argument)) / a**_HALF
     nearer = _power_of_quadratic(q, n - 1 if n > 0 else n + 1, span) if n != -3 * _HALF else sp.S.Zero
     if nearer is None:
         return None
@@ -109,25 +111,27 @@ def _power_of_quadratic(q: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
     return (2 * a * (2 * n + 3) * nearer - slope * q ** (n + 1)) / ((n + 1) * gap)
 
 
-def _regularised(a: sp.Expr, b: sp.Expr, u: sp.Expr) -> sp.Expr:
+def _beta_integral(a: sp.Expr, b: sp.Expr, u: sp.Expr) -> sp.Expr:
+    """The incomplete beta function B_u(a, b), not divided by B(a, b)."""
     return beta_function(a, b) * sp.betainc_regularized(a, b, 0, u)
 
 
-def _incomplete_betas(kernel: Kernel, span: Span) -> sp.Expr | None:
-    """Two powers of linear functions, term by term of any short polynomial that stands beside them."""
-    short = {base: n for base, n in kernel.weights.items() if n <= LARGE_POWER and len(kernel.powers) > 2}
+def _by_incomplete_betas(kernel: Kernel, span: Span) -> sp.Expr | None:
+    """An antiderivative of two powers of linear functions, term by term of a short polynomial beside them."""
+    short = {base: n for base, n in kernel.polynomial_powers.items() if n <= LARGE_POWER and len(kernel.powers) > 2}
     powers = {base: n for base, n in kernel.powers.items() if base not in short}
     if len(powers) != 2 or degree(line := next(iter(powers)), span.x) != 1:
         return None
     total = sp.S.Zero
     for k, weight in in_powers_of(line, sp.Mul(*(base**n for base, n in short.items())), span.x).items():
-        if (term := _incomplete_beta(powers | {line: powers[line] + k}, span)) is None:
+        if (term := _by_incomplete_beta(powers | {line: powers[line] + k}, span)) is None:
             return None
         total += weight * term
     return total
 
 
-def _incomplete_beta(powers: dict[sp.Expr, sp.Expr], span: Span) -> sp.Expr | None:
+def _by_incomplete_beta(powers: dict[sp.Expr, sp.Expr], span: Span) -> sp.Expr | None:
+    """An antiderivative of f^p g^q, for positive linear f and g, as an incomplete beta function."""
     x = span.x
     if len(powers) != 2 or any(degree(base, x) != 1 or span.side(base) != 1 for base in powers):
         return None
@@ -138,20 +142,21 @@ def _incomplete_beta(powers: dict[sp.Expr, sp.Expr], span: Span) -> sp.Expr | No
             continue
         scale = cross ** (p + q + 1) / rise ** (q + 1)
         if span.side(other) == -1 and span.side(q + 1) == 1:
-            return scale / (-other) ** (p + 1) * _regularised(p + 1, q + 1, -other * f / cross)
+            return scale / (-other) ** (p + 1) * _beta_integral(p + 1, q + 1, -other * f / cross)
         if span.side(other) == 1 and span.side(-p - q - 1) == 1:
-            return scale / other ** (p + 1) * _regularised(p + 1, -p - q - 1, other * f / (rise * g))
+            return scale / other ** (p + 1) * _beta_integral(p + 1, -p - q - 1, other * f / (rise * g))
     return None
 
 
 def rationalised(kernel: Kernel, span: Span) -> list[sp.Expr]:
-    """The kernel as terms with no sum such as 1 + √(1 + x²) in a denominator; one term if that cannot be done."""
+    """The kernel with a denominator such as 1 + √(1 + x²) rationalised, as terms; one term if that cannot be done."""
     x, body = span.x, kernel.constant * kernel.function
-    for base, n in kernel.core.items():
+    for base, n in kernel.other_powers.items():
         roots = {p.base for p in base.atoms(sp.Pow) if (p.exp + _HALF).is_Integer and degree(p.base, x) == 2}
         if n.is_Integer and n < 0 and base.is_Add and len(roots) == 1:
             halves = {p: -p for p in base.atoms(sp.Pow) if p.base in roots and not p.exp.is_Integer}
-            norm = sp.expand(base * (conjugate := base.xreplace(halves)))
+            conjugate = base.xreplace(halves)
+            norm = sp.expand(base * conjugate)
             if norm.is_rational_function(x) and (span.side(norm) or span.side(conjugate)):
                 return kernel_of(body / base**n * conjugate**-n * cancelled(norm) ** n, span).terms(polynomials=False)
     return [body]
@@ -164,7 +169,7 @@ def partial_fractions(kernel: Kernel) -> list[sp.Expr]:
     if (
         degree(kernel.exponent, x) not in (0, 1)
         or sum(bool(n < 0) for n in rational.values()) < 2
-        or sum(map(abs, rational.values())) > _HIGHEST_DEGREE
+        or sum(map(abs, rational.values())) > HIGHEST_TERMWISE_DEGREE
     ):
         return [kernel.constant * kernel.function]
     # The algebra is exact and quick when every constant that is not a fraction is a symbol.

@@ -22,11 +22,10 @@ def antiderivative(body: sp.Expr, span: Span, depth: int) -> sp.Expr | None:
     for rule in (of_powers, of_exponential, _dilogarithm):
         if (found := rule(kernel, span)) is not None:
             return kernel.constant * found
-    for terms in splittings(kernel, span):
-        if (found := _termwise(terms, span, depth)) is not None:
-            return found
-        break
-    found = next(_transformed(kernel, span, depth), None) if depth > 0 and not kernel.is_huge else None
+    terms = next(splittings(kernel, span), None)
+    if terms is not None and (found := _termwise(terms, span, depth)) is not None:
+        return found
+    found = next(_by_transformations(kernel, span, depth), None) if depth > 0 and not kernel.is_huge else None
     return None if found is None else kernel.constant * found
 
 
@@ -38,11 +37,11 @@ def splittings(kernel: Kernel, span: Span) -> Iterator[list[sp.Expr]]:
         partial_fractions,
         single_waves,
     ):
-        if len(terms := split(kernel)) != 1 or _differs(terms[0], kernel):
+        if len(terms := split(kernel)) != 1 or _has_other_sinusoids(terms[0], kernel):
             yield terms
 
 
-def _differs(term: sp.Expr, kernel: Kernel) -> bool:
+def _has_other_sinusoids(term: sp.Expr, kernel: Kernel) -> bool:
     return bool(term.atoms(sp.sin, sp.cos) != (kernel.constant * kernel.function).atoms(sp.sin, sp.cos))
 
 
@@ -56,24 +55,25 @@ def _termwise(terms: list[sp.Expr], span: Span, depth: int) -> sp.Expr | None:
     return sp.Add(*found)
 
 
-def _transformed(kernel: Kernel, span: Span, depth: int) -> Iterator[sp.Expr]:
+def _by_transformations(kernel: Kernel, span: Span, depth: int) -> Iterator[sp.Expr]:
+    """Antiderivatives by substitution, by parts, and by multiplying out."""
     for change in substitutions(kernel, span):
         span.effort.spend()
         if (outer := antiderivative(change.body, change.span, depth - 1)) is not None:
             yield outer.xreplace({change.span.x: change.inner})
-    if (factors := by_parts(kernel)) and (raised := antiderivative(factors[1], span, depth - 1)) is not None:
-        remainder = raised * factors[0].diff(span.x)
+    if (factors := by_parts(kernel)) and (integrated := antiderivative(factors[1], span, depth - 1)) is not None:
+        remainder = integrated * factors[0].diff(span.x)
         # Lowering the power of a logarithm always ends, so it is not counted against the depth.
-        lowered = factors[0].is_Pow and isinstance(factors[0].base, sp.log) and not raised.has(sp.log, sp.Ei, sp.erf)
+        lowered = factors[0].is_Pow and isinstance(factors[0].base, sp.log) and not integrated.has(sp.log, sp.Ei, sp.erf)
         span.effort.spend()
         if (rest := antiderivative(remainder, span, depth if lowered else depth - 1)) is not None:
-            yield raised * factors[0] - rest
+            yield integrated * factors[0] - rest
     if len(terms := kernel.terms()) > 1 and (found := _termwise(terms, span, depth - 1)) is not None:
         yield found / kernel.constant
 
 
 def _dilogarithm(kernel: Kernel, span: Span) -> sp.Expr | None:
-    """A logarithm of one linear function over another."""
+    """An antiderivative of the logarithm of one linear function over another, by the dilogarithm."""
     x, bases = span.x, {power: base for base, power in kernel.powers.items()}
     if kernel.exponent != 0 or len(kernel.powers) != 2 or bases.keys() != {1, -1} or not isinstance(bases[1], sp.log):
         return None
@@ -82,6 +82,6 @@ def _dilogarithm(kernel: Kernel, span: Span) -> sp.Expr | None:
     if not (top and bottom) or (pole := cancelled(top[0] - top[1] * bottom[0] / bottom[1])) == 0:
         return None
     ratio = logarithm.args[0] / pole
-    if span.positive(pole):
-        return (sp.log(pole) * sp.log(span.size(below)) - sp.polylog(2, sp.expand(1 - ratio))) / bottom[1]
+    if span.is_positive(pole):
+        return (sp.log(pole) * sp.log(span.modulus(below)) - sp.polylog(2, sp.expand(1 - ratio))) / bottom[1]
     return (logarithm * sp.log(sp.expand(1 - ratio)) + sp.polylog(2, ratio)) / bottom[1]

@@ -15,6 +15,7 @@ from symprob.exact.integrals.kernel import Kernel, coefficients, collected, is_n
 from symprob.exact.integrals.shapes import completed_square
 from symprob.exact.integrals.span import Span
 from symprob.exact.logic import compare
+from math import prod
 
 _BY_PARTS = (sp.log, sp.atan, sp.asin, sp.erf, sp.Ei, sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.polylog)
 _HALF_LINE = sp.S.Zero, sp.oo
@@ -22,7 +23,7 @@ _HALF_LINE = sp.S.Zero, sp.oo
 
 @dataclass(frozen=True)
 class Change:
-    """With u = inner(x), the integrand times dx is `body` du. The span holds u; `direction` is 0 if it is not tight."""
+    """The substitution u = inner(x), which gives `body` on `span`; `direction` is 0 unless it is monotone."""
 
     inner: sp.Expr
     body: sp.Expr
@@ -30,12 +31,14 @@ class Change:
     direction: int
 
 
-def _image(inner: sp.Expr, span: Span, name: str) -> tuple[Span, int]:
+def _image(inner: sp.Expr, body: sp.Expr, span: Span) -> tuple[Span, int]:
+    """The span of u = inner(x), and the direction in which u moves; the whole line and 0 if it is not monotone."""
     slope = kernel_of(inner.diff(span.x), span)
     sides = [span.side(slope.constant), *(1 if n.is_even else span.side(b) for b, n in slope.powers.items())]
-    direction = reduce(lambda a, b: a * b, (side or 0 for side in sides))
+    direction = prod(side or 0 for side in sides)
     ends = [limit(inner, span, upper) for upper in (False, True)][::direction] if direction else [-sp.oo, sp.oo]
     positive = span.side(inner) == 1 or (not is_infinite(ends[0]) and -1 not in span.inside.signs(ends[0]))
+    name = _fresh_name(body, span)
     u = sp.Dummy(name, positive=True) if positive else sp.Dummy(name, real=True)
     low = sp.S.Zero if positive and is_infinite(ends[0]) else ends[0]
     ordered = span.ranges.assuming(compare(span.low, "<", span.high))
@@ -47,14 +50,14 @@ def _fresh_name(body: sp.Expr, span: Span) -> str:
     return next((name for name in "uvwzst" if name not in taken and (name > span.x.name or span.x.name > "w")), "y")
 
 
-def _inverted(body: sp.Expr, span: Span, inner: sp.Expr, inverse: sp.Expr) -> Iterator[Change]:
+def _change_with_inverse(body: sp.Expr, span: Span, inner: sp.Expr, inverse: sp.Expr) -> Iterator[Change]:
     """The change to u = inner(x), whose inverse is written in x too."""
-    image, direction = _image(inner, span, _fresh_name(body, span))
+    image, direction = _image(inner, body, span)
     if direction:
-        yield Change(inner, _in_terms(body, span.x, inverse, image), image, direction)
+        yield Change(inner, _new_integrand(body, span.x, inverse, image), image, direction)
 
 
-def _in_terms(body: sp.Expr, x: sp.Symbol, inverse: sp.Expr, image: Span) -> sp.Expr:
+def _new_integrand(body: sp.Expr, x: sp.Symbol, inverse: sp.Expr, image: Span) -> sp.Expr:
     inverse = inverse.xreplace({x: image.x})
     kernel = kernel_of(body.xreplace({x: inverse}) * inverse.diff(image.x), image)
     return kernel.constant * kernel.function
@@ -64,7 +67,7 @@ def standardising(kernel: Kernel, span: Span) -> Iterator[Change]:
     """The linear change that makes the span the unit interval or the half-line, or centres a bell on the whole line."""
     x, (low, high) = span.x, span.ends
     if is_infinite(low) and is_infinite(high):
-        squares = (completed_square(quadratic, x) for quadratic in (kernel.exponent, *kernel.core))
+        squares = (completed_square(quadratic, x) for quadratic in (kernel.exponent, *kernel.other_powers))
         start, width, ends = next((square[1] for square in squares if square), 0), 1, span.ends
     elif is_infinite(low) or is_infinite(high):
         start, width, ends = (high, -1, _HALF_LINE) if is_infinite(low) else (low, 1, _HALF_LINE)
@@ -75,7 +78,7 @@ def standardising(kernel: Kernel, span: Span) -> Iterator[Change]:
     if (start, width) != (0, 1):
         u = sp.Dummy(_fresh_name(kernel.function, span), real=True, positive=ends[0] == 0 or None)
         image = Span(u, *ends, span.ranges.assuming(compare(low, "<", high)), span.effort)
-        body = _in_terms(kernel.function, x, start + width * x, image)
+        body = _new_integrand(kernel.function, x, start + width * x, image)
         yield Change((x - start) / width, body, image, -1 if width == -1 else 1)
 
 
@@ -95,13 +98,12 @@ def substitutions(kernel: Kernel, span: Span) -> Iterator[Change]:
 
 
 def _by_derivative(kernel: Kernel, span: Span) -> Iterator[Change]:
-    """Where the integrand is a function of something, times the derivative of that."""
+    """Substitutions u = g(x), where the integrand is a function of g(x) times g'(x)."""
     x, body = span.x, kernel.function
     nodes = [node for node in sp.preorder_traversal(body) if node.is_Function and node.has(x)]
-    candidates = [*(base for base in kernel.core if base.is_Add), kernel.exponent, *nodes]
-    candidates += [
-        other(*node.args) for node in nodes if isinstance(node, sp.sin | sp.cos) for other in (sp.sin, sp.cos)
-    ]
+    candidates = [*(base for base in kernel.other_powers if base.is_Add), kernel.exponent, *nodes]
+    angles = [node.args[0] for node in nodes if isinstance(node, sp.sin | sp.cos)]
+    candidates += [wave(angle) for angle in angles for wave in (sp.sin, sp.cos)]
     u = sp.Dummy(real=True)
     for inner in dict.fromkeys(candidates):
         if degree(inner, x) in (0, 1) or isinstance(inner, sp.exp):
@@ -110,55 +112,54 @@ def _by_derivative(kernel: Kernel, span: Span) -> Iterator[Change]:
         outer = ratio.function.xreplace({inner: u})
         if isinstance(inner, sp.sin | sp.cos):
             partner = (sp.cos if isinstance(inner, sp.sin) else sp.sin)(*inner.args)
-            outer = outer.xreplace({p: (1 - u**2) ** (p.exp / 2) for p in outer.atoms(sp.Pow) if _even(p, partner)})
-            if outer.has(partner) and (side := span.side(partner)) and not _whole_powers(kernel):
+            squares = [power for power in outer.atoms(sp.Pow) if power.base == partner and power.exp.is_even]
+            outer = outer.xreplace({power: (1 - u**2) ** (power.exp / 2) for power in squares})
+            if outer.has(partner) and (side := span.side(partner)) and not _has_whole_powers(kernel):
                 outer = outer.xreplace({partner: side * sp.sqrt(1 - u**2)})
         if not outer.has(x):
-            image, direction = _image(inner, span, _fresh_name(body, span))
+            image, direction = _image(inner, body, span)
             yield Change(inner, ratio.constant * outer.xreplace({u: image.x}), image, direction)
 
 
-def _whole_powers(kernel: Kernel) -> bool:
+def _has_whole_powers(kernel: Kernel) -> bool:
     return all(power.is_Integer for power in kernel.powers.values())
 
 
-def _even(power: sp.Expr, base: sp.Expr) -> bool:
-    return bool(power.base == base and power.exp.is_even)
 
 
 def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
-    """Where something that can be inverted stands inside a function or a power, in the place of x."""
+    """Substitutions for an invertible inner function: an exponential, logarithm, power, root, reciprocal or arc."""
     x, body = span.x, kernel.function
-    insides = [kernel.exponent, *(b.args[-1] if b.is_Function else b for b in kernel.core if b not in (x, sp.log(x)))]
+    insides = [kernel.exponent, *(b.args[-1] if b.is_Function else b for b in kernel.other_powers if b not in (x, sp.log(x)))]
     inner = [function for inside in insides for function in collected(inside, x) if function != 1]
     lines = [line for f in inner if isinstance(f, sp.exp) and (line := coefficients(f.exp, x, 1))]
-    rate = _common([line[1] for line in lines]) if lines and (degree(kernel.exponent, x) or 0) < 2 else None
+    rate = _common_divisor([line[1] for line in lines]) if lines and (degree(kernel.exponent, x) or 0) < 2 else None
     if rate is not None and (side := span.side(rate)):
         rate, centre = rate * (-side if is_infinite(span.high) else side), cancelled(-lines[0][0] / lines[0][1])
-        yield from _inverted(body, span, sp.exp(rate * (x - centre)), centre + sp.log(x) / rate)
+        yield from _change_with_inverse(body, span, sp.exp(rate * (x - centre)), centre + sp.log(x) / rate)
     for node in sp.ordered(body.atoms(sp.log)):
         nested = not is_natural(kernel.powers.get(node, sp.S.Zero)) or any(inside.has(node) for inside in insides)
         if node.has(x) and nested and (line := coefficients(node.args[0], x, 1)):
-            yield from _inverted(body, span, node, (sp.exp(x) - line[0]) / line[1])
+            yield from _change_with_inverse(body, span, node, (sp.exp(x) - line[0]) / line[1])
     if inner and all(function.as_base_exp()[0] == x for function in inner):
-        index = _common([function.as_base_exp()[1] for function in inner])
+        index = _common_divisor([function.as_base_exp()[1] for function in inner])
         if index not in (None, 1) and (side := span.side(x)):
-            yield from _inverted(body, span, (side * x) ** index, side * x ** (1 / index))
+            yield from _change_with_inverse(body, span, (side * x) ** index, side * x ** (1 / index))
     for root in sorted(body.atoms(sp.Pow), key=sp.default_sort_key) if (degree(kernel.exponent, x) or 0) < 2 else ():
         if root.exp.is_Rational and root.exp.q > 1 and root.has(x) and (line := coefficients(root.base, x, 1)):
-            yield from _inverted(body, span, sp.root(root.base, root.exp.q), (x**root.exp.q - line[0]) / line[1])
+            yield from _change_with_inverse(body, span, sp.root(root.base, root.exp.q), (x**root.exp.q - line[0]) / line[1])
             break
-    poles = [base for base, n in kernel.core.items() if degree(base, x) == 1 and n.is_Integer]
-    if len(poles) == 1 and any(not n.is_Integer for n in kernel.core.values()) and (side := span.side(poles[0])):
+    poles = [base for base, n in kernel.other_powers.items() if degree(base, x) == 1 and n.is_Integer]
+    if len(poles) == 1 and any(not n.is_Integer for n in kernel.other_powers.values()) and (side := span.side(poles[0])):
         start, slope = poles[0].xreplace({x: 0}), poles[0].diff(x)
-        yield from _inverted(body, span, side / poles[0], (side / x - start) / slope)
+        yield from _change_with_inverse(body, span, side / poles[0], (side / x - start) / slope)
     for node in sp.ordered(body.atoms(sp.asin, sp.atan)):
         if node.has(x) and (line := coefficients(node.args[0], x, 1)) and kernel.powers.get(node) != 1:
             inverse = sp.sin(x) if isinstance(node, sp.asin) else sp.tan(x)
-            yield from _inverted(body, span, node, (inverse - line[0]) / line[1])
+            yield from _change_with_inverse(body, span, node, (inverse - line[0]) / line[1])
 
 
-def _common(multiples: list[sp.Expr]) -> sp.Expr | None:
+def _common_divisor(multiples: list[sp.Expr]) -> sp.Expr | None:
     """The largest constant of which these are whole multiples, with the sign of the first."""
     ratios = [sp.cancel(multiple / multiples[0]) for multiple in sorted(multiples, key=sp.default_sort_key)]
     if not all(ratio.is_Rational for ratio in ratios):
@@ -168,10 +169,10 @@ def _common(multiples: list[sp.Expr]) -> sp.Expr | None:
 
 
 def _by_tangent(kernel: Kernel, span: Span) -> Iterator[Change]:
-    """A function of the sine and cosine of one angle becomes algebraic in its tangent, or in that of half of it."""
+    """The substitution of an angle's tangent, or Weierstrass's of half of it, in a function of its sine and cosine."""
     x, body = span.x, kernel.function
     angles = {wave.args[0] for wave in body.atoms(sp.sin, sp.cos) if wave.has(x)}
-    if len(angles) != 1 or not _whole_powers(kernel) or degree(angle := angles.pop(), x) != 1:
+    if len(angles) != 1 or not _has_whole_powers(kernel) or degree(angle := angles.pop(), x) != 1:
         return
     t = sp.Dummy(real=True)
     norm = 1 + t**2
@@ -179,16 +180,16 @@ def _by_tangent(kernel: Kernel, span: Span) -> Iterator[Change]:
         outer = body.xreplace({sp.sin(angle): sine, sp.cos(angle): cosine}) * part / (angle.diff(x) * norm)
         even = body.xreplace({sp.sin(angle): -sp.sin(angle), sp.cos(angle): -sp.cos(angle)}) == body
         if not outer.has(x, sp.exp, sp.log) and (even or part == 2) and span.side(sp.cos(angle / part)):
-            image, direction = _image(sp.tan(angle / part), span, _fresh_name(body, span))
+            image, direction = _image(sp.tan(angle / part), body, span)
             yield Change(sp.tan(angle / part), outer.xreplace({t: image.x}), image, direction)
             return
 
 
 def by_parts(kernel: Kernel) -> tuple[sp.Expr, sp.Expr] | None:
-    """The factor to differentiate and the one to integrate, less the constant."""
+    """For integration by parts: the factor to differentiate and the one to integrate, less the constant."""
     x = kernel.x
-    awkward = sp.Mul(*(b**n for b, n in kernel.core.items() if isinstance(b, _BY_PARTS) and is_natural(n)))
+    awkward = sp.Mul(*(b**n for b, n in kernel.other_powers.items() if isinstance(b, _BY_PARTS) and is_natural(n)))
     if awkward.has(x):
         return awkward, kernel.function / awkward
-    hidden = any(degree(base, x) is None for base in kernel.core)
-    return (kernel.polynomial, kernel.function / kernel.polynomial) if hidden and kernel.weights else None
+    hidden = any(degree(base, x) is None for base in kernel.other_powers)
+    return (kernel.polynomial, kernel.function / kernel.polynomial) if hidden and kernel.polynomial_powers else None

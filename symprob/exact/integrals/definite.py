@@ -9,17 +9,15 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_infinite, is_negative, is_nonnegative, is_nonzero, is_positive
 from symprob.exact.degrees import degree
 from symprob.exact.integrals.asymptotics import divergence
-from symprob.exact.integrals.kernel import LARGE_POWER, coefficients, collected, kernel_of
+from symprob.exact.integrals.kernel import coefficients, collected, kernel_of
 from symprob.exact.integrals.methods import Integration, by_kernels, closed_form, is_elementary, summed
 from symprob.exact.integrals.poles import singular_point
 from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
+from symprob.thresholds.exact import DEEPEST_CASES, LARGE_POWER, HIGHEST_EXPANDED_DEGREE
 
-_MOST_CASES = 8
-"""How many conditions deep the cases may go."""
-_HIGHEST_DEGREE = 300
 
 
 @lru_cache(maxsize=4096)
@@ -33,25 +31,26 @@ def integral(body: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: R
     span = Span(x, sp.S(low), sp.S(high), ranges.without(x))
     for known in span.ranges.conditions:
         # A formula for general symbols may have no meaning where they are tied, so the tie is used first.
-        if isinstance(known, sp.Eq) and sp.S(body).has(*_solved(known) or ()):
-            return _where(known, body, span, _MOST_CASES) or _in_cases(body, span, _MOST_CASES)
-    return _in_cases(sp.S(body), span, _MOST_CASES)
+        if isinstance(known, sp.Eq) and sp.S(body).has(*_solve_for_parameter(known) or ()):
+            return _under_condition(known, body, span, DEEPEST_CASES) or _in_cases(body, span, DEEPEST_CASES)
+    return _in_cases(sp.S(body), span, DEEPEST_CASES)
 
 
 def _in_cases(body: sp.Expr, span: Span, allowed: int) -> Integration:
+    """The integral, split on each condition on the parameters that it turns out to need."""
     try:
-        return _single(body, span)
+        return _in_one_case(body, span)
     except Undecided as question:
         if not allowed:
             raise Unsolved("integrals.cases", body=body) from None
         condition = question.condition
-    found = [(c, part) for c in (condition, negation(condition)) if (part := _where(c, body, span, allowed - 1))]
+    found = [(c, part) for c in (condition, negation(condition)) if (part := _under_condition(c, body, span, allowed - 1))]
     if not found:
-        return _stated(body, span)
-    if len(found) == 1 or _agree(found[0][1].value, found[1][1].value, found[1][0]):
+        return _unevaluated(body, span)
+    if len(found) == 1 or _covers_case(found[0][1].value, found[1][1].value, found[1][0]):
         return found[0][1]
     (first, usual), (_, other) = found[::-1] if isinstance(condition, sp.Ne) else found
-    pieces = [(value, _both(first, test, span.ranges)) for value, test in _pieces(usual.value)] + _pieces(other.value)
+    pieces = [(value, _conjunction(first, test, span.ranges)) for value, test in _pieces(usual.value)] + _pieces(other.value)
     return Integration(body, span, sp.Piecewise(*pieces), "cases", parts=tuple(replace(p, case=c) for c, p in found))
 
 
@@ -59,19 +58,20 @@ def _pieces(value: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
     return [piece.args for piece in value.args] if isinstance(value, sp.Piecewise) else [(value, sp.true)]
 
 
-def _both(first: sp.Basic, second: sp.Basic, ranges: Ranges) -> sp.Basic:
+def _conjunction(first: sp.Basic, second: sp.Basic, ranges: Ranges) -> sp.Basic:
     return all_of([ranges.assuming(second).reduced(first) if second is not sp.true else first, second])
 
 
-def _agree(usual: sp.Expr, other: sp.Expr, condition: sp.Basic) -> bool:
-    """Whether the first value is right also where the condition holds, and the second was found."""
-    if usual == other or not isinstance(condition, sp.Eq) or (point := _solved(condition)) is None:
+def _covers_case(usual: sp.Expr, other: sp.Expr, condition: sp.Basic) -> bool:
+    """Whether the first value is right also under the condition for which the second was found."""
+    if usual == other or not isinstance(condition, sp.Eq) or (point := _solve_for_parameter(condition)) is None:
         return bool(usual == other)
     there = usual.xreplace(point)
     return bool(there == other or (not there.has(sp.nan, sp.zoo) and sp.expand(there - other) == 0))
 
 
-def _solved(equation: sp.Basic) -> dict[sp.Symbol, sp.Expr] | None:
+def _solve_for_parameter(equation: sp.Basic) -> dict[sp.Symbol, sp.Expr] | None:
+    """An equation between parameters, solved for one in which it is linear."""
     gap, (base, power) = equation.lhs - equation.rhs, equation.lhs.as_base_exp()
     if equation.rhs == 1 and not power.is_integer and (base.is_number or is_nonzero(power)):
         gap = power if base.is_number else base - 1
@@ -81,15 +81,15 @@ def _solved(equation: sp.Basic) -> dict[sp.Symbol, sp.Expr] | None:
     return None
 
 
-def _where(condition: sp.Basic, body: sp.Expr, span: Span, allowed: int) -> Integration | None:
+def _under_condition(condition: sp.Basic, body: sp.Expr, span: Span, allowed: int) -> Integration | None:
     """The integral where the condition holds; None if it never does, or the body has no value there."""
     ranges = span.ranges.assuming(condition)
     if isinstance(condition, sp.Eq):
-        if (point := _solved(condition)) is None:
-            return _stated(body, Span(span.x, *span.ends, ranges))
+        if (point := _solve_for_parameter(condition)) is None:
+            return _unevaluated(body, Span(span.x, *span.ends, ranges))
         if any(side.xreplace(point).has(sp.zoo, sp.nan) for known in span.ranges.conditions for side in known.args):
             return None
-        ranges = Ranges().assuming(*(substituted(known, point) for known in span.ranges.conditions), *_typed(point))
+        ranges = span.ranges.at(point).assuming(*_inherited_signs(point))
         body, span = body.xreplace(point), span.between(*(end.xreplace(point) for end in span.ends))
         if body.has(sp.nan, sp.zoo):
             return None
@@ -98,14 +98,15 @@ def _where(condition: sp.Basic, body: sp.Expr, span: Span, allowed: int) -> Inte
     return None if ranges.empty else _in_cases(body, Span(span.x, *span.ends, ranges), allowed)
 
 
-def _typed(point: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
+def _inherited_signs(point: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
     """What the symbol's own assumptions say of the value that takes its place."""
     ((symbol, value),) = point.items()
     kinds = {">": is_positive(symbol), ">=": is_nonnegative(symbol), "<": is_negative(symbol)}
     return [compare(value, sign, 0) for sign, holds in kinds.items() if holds]
 
 
-def _single(body: sp.Expr, span: Span) -> Integration:
+def _in_one_case(body: sp.Expr, span: Span) -> Integration:
+    """The integral where no condition on the parameters is open: split at its poles, divergent, closed or stated."""
     x, bounded = span.x, not (is_infinite(span.low) or is_infinite(span.high))
     # A power of zero has no logarithm, so it cannot be read as an exponential.
     zeros = [power for power in body.atoms(sp.Pow) if power.base == 0]
@@ -116,17 +117,17 @@ def _single(body: sp.Expr, span: Span) -> Integration:
         return Integration(body, span, sp.S.Zero, "antiderivative", sp.S.Zero)
     if bounded and (height := degree(body, x)) is not None and _is_multiplied_out(body, x, height):
         constant, rest = body.as_independent(x, as_Add=False)
-        if height > 3 and rest.is_Mul and _falls_to_zero(rest, span) and (found := by_kernels(body, span, sums=False)):
+        if height > 3 and rest.is_Mul and _has_beta_factor(rest, span) and (found := by_kernels(body, span, sums=False)):
             return found
         function = sp.Add(*(w * f * x / ((degree(f, x) or 0) + 1) for f, w in collected(rest, x).items()))
         value = function.xreplace({x: span.high}) - function.xreplace({x: span.low})
         return Integration(body, span, constant * value, "antiderivative", constant * function)
     if (point := singular_point(body, span)) is not None:
         halves = span.between(span.low, point), span.between(point, span.high)
-        return summed(body, span, (_single(body, half) for half in halves)) or _stated(body, span)
+        return summed(body, span, (_in_one_case(body, half) for half in halves)) or _unevaluated(body, span)
     if not is_elementary(kernel_of(body, span), span) and (found := by_kernels(body, span)):
         return found
-    return _divergent(body, span) or closed_form(body, span) or _stated(body, span)
+    return _divergent(body, span) or closed_form(body, span) or _unevaluated(body, span)
 
 
 def _is_multiplied_out(polynomial: sp.Expr, x: sp.Symbol, height: int) -> bool:
@@ -134,15 +135,16 @@ def _is_multiplied_out(polynomial: sp.Expr, x: sp.Symbol, height: int) -> bool:
     long_sum = any(factor.is_Add and (degree(factor, x) or 0) > LARGE_POWER for factor in sp.Mul.make_args(polynomial))
     # A product of three different powers is no beta kernel.
     mixed = polynomial.free_symbols == {x} and sum(factor.has(x) for factor in sp.Mul.make_args(polynomial)) > 2
-    return height <= LARGE_POWER or ((long_sum or mixed) and height <= _HIGHEST_DEGREE)
+    return height <= LARGE_POWER or ((long_sum or mixed) and height <= HIGHEST_EXPANDED_DEGREE)
 
 
-def _falls_to_zero(product: sp.Expr, span: Span) -> bool:
+def _has_beta_factor(product: sp.Expr, span: Span) -> bool:
     """Whether a factor is a power such as (1 - x)², which marks a beta integral."""
     return any(factor.is_Pow and factor.base.xreplace({span.x: span.high}) == 0 for factor in product.args)
 
 
 def _divergent(body: sp.Expr, span: Span) -> Integration | None:
+    """The infinite or undefined integral, if it diverges at an end."""
     ends = [
         Integration(body, span, found[0] * sp.oo, "diverges", found[1], point=span.ends[upper])
         for upper in (False, True)
@@ -153,7 +155,8 @@ def _divergent(body: sp.Expr, span: Span) -> Integration | None:
     return ends[-1] if ends else None
 
 
-def _stated(body: sp.Expr, span: Span) -> Integration:
+def _unevaluated(body: sp.Expr, span: Span) -> Integration:
+    """The integral left as an integral."""
     constant, rest = sp.factor_terms(tidy(body, span.inside)).as_independent(span.x, as_Add=False)
     # The variable is bound, so it must not be one that a later substitution, or an integral around it, would reach.
     x = sp.Dummy(span.x.name, real=True, dummy_index=len(rest.atoms(sp.Integral)))

@@ -1,4 +1,4 @@
-"""Antiderivatives of an exponential or a wave times a polynomial or a power."""
+"""Antiderivatives of an exponential or a sinusoid times a polynomial or a power."""
 
 import sympy as sp
 from sympy.simplify.fu import TR8
@@ -10,28 +10,28 @@ from symprob.exact.integrals.algebraic import in_powers_of
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, is_natural
 from symprob.exact.integrals.shapes import completed_square
 from symprob.exact.integrals.span import Span
+from symprob.thresholds.exact import HIGHEST_TERMWISE_DEGREE
 
-_HIGHEST_DEGREE = 60
 
 
 def of_exponential(kernel: Kernel, span: Span) -> sp.Expr | None:
     """An antiderivative of the kernel, less its constant, if its exponent is linear or quadratic."""
-    x, core, polynomial = span.x, kernel.core, kernel.polynomial
+    x, core, polynomial = span.x, kernel.other_powers, kernel.polynomial
     if kernel.is_huge or (kernel.exponent == 0 and not core):
         return None
     if not core and (square := completed_square(kernel.exponent, x)):
-        low = (degree(polynomial, x) or 0) <= _HIGHEST_DEGREE
+        low = (degree(polynomial, x) or 0) <= HIGHEST_TERMWISE_DEGREE
         return _gaussian(polynomial, kernel.exponent, square, span) if low else None
     if (line := coefficients(kernel.exponent, x, 1)) is None or len(core) > 1:
         return None
     rate = sp.expand_mul(line[1])
-    if not core and (degree(polynomial, x) or 0) > _HIGHEST_DEGREE and len(kernel.powers) == 1:
+    if not core and (degree(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE and len(kernel.powers) == 1:
         core, polynomial = kernel.powers, sp.S.One
     if not core:
-        return _waves(polynomial, rate, sp.S.Zero, x)[0] * sp.exp(kernel.exponent) if rate != 0 else None
+        return _undetermined_coefficients(polynomial, rate, sp.S.Zero, x)[0] * sp.exp(kernel.exponent) if rate != 0 else None
     ((base, power),) = core.items()
     if isinstance(base, sp.sin | sp.cos) and power == 1 and (angle := coefficients(base.args[0], x, 1)):
-        real, imaginary = _waves(polynomial, rate, angle[1], x)
+        real, imaginary = _undetermined_coefficients(polynomial, rate, angle[1], x)
         turned = -sp.sin(base.args[0]) if isinstance(base, sp.cos) else sp.cos(base.args[0])
         return (real * base + imaginary * turned) * sp.exp(kernel.exponent)
     if degree(base, x) != 1 or rate == 0 or power.has(x):
@@ -45,7 +45,7 @@ def of_exponential(kernel: Kernel, span: Span) -> sp.Expr | None:
     return total * sp.exp(line[0] - rate * start / slope) / slope
 
 
-def _waves(polynomial: sp.Expr, rate: sp.Expr, frequency: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
+def _undetermined_coefficients(polynomial: sp.Expr, rate: sp.Expr, frequency: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
     """The real and imaginary parts of the polynomial Q with Q' + (rate + i frequency) Q equal to the one given."""
     terms, real, imaginary = in_powers_of(x, polynomial, x), [], []
     u = v = sp.S.Zero
@@ -62,6 +62,7 @@ def _waves(polynomial: sp.Expr, rate: sp.Expr, frequency: sp.Expr, x: sp.Symbol)
 
 
 def _gaussian(polynomial: sp.Expr, exponent: sp.Expr, square: tuple[sp.Expr, ...], span: Span) -> sp.Expr | None:
+    """An antiderivative of a polynomial times e^(quadratic), by parts down to the error function."""
     width, centre, peak = square
     z = span.x - centre
     terms, outside = in_powers_of(z, polynomial, span.x), sp.S.Zero
@@ -72,7 +73,7 @@ def _gaussian(polynomial: sp.Expr, exponent: sp.Expr, square: tuple[sp.Expr, ...
     total = outside * sp.exp(exponent)
     if terms.get(0, 0) == 0:
         return total
-    falling = span.positive(-width)
+    falling = span.is_positive(-width)
     root = span.inside.refined(sp.sqrt(-width if falling else width))
     return total + terms[0] * sp.exp(peak) * sp.sqrt(sp.pi) / (2 * root) * (sp.erf if falling else sp.erfi)(root * z)
 
@@ -86,7 +87,7 @@ def _incomplete_gamma(s: sp.Expr, rate: sp.Expr, u: sp.Expr, span: Span) -> sp.E
         return None if higher is None else (u**s * sp.exp(-rate * u) + rate * higher) / s
     if span.side(u) != 1 and not is_natural(s):
         return None
-    if span.positive(rate):
+    if span.is_positive(rate):
         lower = span.side(s) == 1 and not is_infinite(span.high)
         return (sp.lowergamma(s, rate * u) if lower else -sp.uppergamma(s, rate * u)) / rate**s
     if s == sp.S.Half:
@@ -98,9 +99,9 @@ def _incomplete_gamma(s: sp.Expr, rate: sp.Expr, u: sp.Expr, span: Span) -> sp.E
 
 
 def single_waves(kernel: Kernel) -> list[sp.Expr]:
-    """The kernel with its product of sines and cosines turned into a sum."""
-    waves = {base: n for base, n in kernel.core.items() if isinstance(base, sp.sin | sp.cos)}
-    if waves != kernel.core or not all(map(is_natural, waves.values())):
+    """The product-to-sum formulas: the kernel as terms with one sine or cosine each."""
+    waves = {base: n for base, n in kernel.other_powers.items() if isinstance(base, sp.sin | sp.cos)}
+    if waves != kernel.other_powers or not all(map(is_natural, waves.values())):
         return [kernel.constant * kernel.function]
     total = sp.S.One
     for wave in (base for base, n in waves.items() for _ in range(n)):

@@ -1,4 +1,4 @@
-"""An integrand taken apart: a constant, powers of simple functions, and one exponential."""
+"""An integrand in normal form, its kernel: a constant, powers of simple functions, and one exponential."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,10 +14,8 @@ from symprob.exact.integrals.expansions import elementary
 from symprob.exact.integrals.span import Span
 from symprob.exact.special import beta_function
 from symprob.exact.tidy import size
+from symprob.thresholds.exact import LARGE_POWER, HIGHEST_FACTORED_DEGREE, HUGE_INTEGRAND
 
-LARGE_POWER = 12
-"""A higher power of a linear factor is not multiplied out unless nothing else works."""
-_HUGE = 150
 
 
 def is_natural(n: sp.Expr) -> bool:
@@ -35,14 +33,9 @@ def collected(expression: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
         for factor in expression.args:
             pairs = [(f * g, a * b) for g, b in collected(factor, x).items() for f, a in pairs]
     elif expression.is_Pow and expression.base.is_Add and is_natural(expression.exp):
-        terms = list(collected(expression.base, x).items())
-        pairs = [
-            (
-                sp.Mul(*(f**k for (f, _), k in zip(terms, powers, strict=True))),
-                sp.Mul(count, *(a**k for (_, a), k in zip(terms, powers, strict=True))),
-            )
-            for powers, count in sp.multinomial_coefficients(len(terms), int(expression.exp)).items()
-        ]
+        terms, pairs = collected(expression.base, x), []
+        for powers, count in sp.multinomial_coefficients(len(terms), int(expression.exp)).items():
+            pairs.append((sp.Mul(*map(pow, terms, powers)), sp.Mul(count, *map(pow, terms.values(), powers))))
     else:
         return {expression: sp.S.One}
     found: dict[sp.Expr, list[sp.Expr]] = {}
@@ -53,7 +46,7 @@ def collected(expression: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
 
 
 def coefficients(expression: sp.Expr, x: sp.Symbol, most: int) -> list[sp.Expr] | None:
-    """Those of 1, x, ..., x^most, if the expression is a polynomial of no higher degree."""
+    """The coefficients of 1, x, ..., x^most, if the expression is a polynomial of no higher degree."""
     if degree(expression, x) is None:
         return None
     terms = collected(expression, x)
@@ -76,44 +69,41 @@ class Kernel:
         return sp.Mul(*(base**power for base, power in self.powers.items()), sp.exp(self.exponent))
 
     @cached_property
-    def weights(self) -> dict[sp.Expr, sp.Expr]:
-        """The powers that are polynomials."""
+    def polynomial_powers(self) -> dict[sp.Expr, sp.Expr]:
         return {b: p for b, p in self.powers.items() if is_natural(p) and degree(b, self.x) is not None}
 
     @cached_property
-    def core(self) -> dict[sp.Expr, sp.Expr]:
-        """The powers that are not polynomials."""
-        return {base: power for base, power in self.powers.items() if base not in self.weights}
+    def other_powers(self) -> dict[sp.Expr, sp.Expr]:
+        return {base: power for base, power in self.powers.items() if base not in self.polynomial_powers}
 
     @cached_property
     def polynomial(self) -> sp.Expr:
-        return sp.Mul(*(base**power for base, power in self.weights.items()))
+        return sp.Mul(*(base**power for base, power in self.polynomial_powers.items()))
 
     @cached_property
     def is_huge(self) -> bool:
         """Whether it is too long to search for a method, or has a power of a sum too high to multiply out."""
-        return (
-            size(self.function) > _HUGE
-            or sum(power for base, power in self.powers.items() if base.is_Add and is_natural(power)) > _HUGE
-        )
+        return size(self.function) > HUGE_INTEGRAND or sum(self._powers_of_sums.values()) > HUGE_INTEGRAND
+
+    @property
+    def _powers_of_sums(self) -> dict[sp.Expr, sp.Expr]:
+        return {base: power for base, power in self.powers.items() if base.is_Add and is_natural(power)}
 
     def terms(self, *, polynomials: bool = True) -> list[sp.Expr]:
         """The kernel with its sums multiplied out, except high powers of linear ones."""
-        sums = sp.Mul(
-            *(
-                base**power
-                for base, power in self.powers.items()
-                if base.is_Add and is_natural(power)
-                if power <= LARGE_POWER or not (self.is_huge or degree(base, self.x) == 1)
-                if polynomials or base not in self.weights
-            )
-        )
+        factors = []
+        for base, power in self._powers_of_sums.items():
+            too_high = power > LARGE_POWER and (self.is_huge or degree(base, self.x) == 1)
+            if not too_high and (polynomials or base not in self.polynomial_powers):
+                factors.append(base**power)
+        sums = sp.Mul(*factors)
         rest = self.constant * self.function / sums
         return [rest * weight * function for function, weight in collected(sums, self.x).items()]
 
 
 @lru_cache(maxsize=2048)
 def kernel_of(body: sp.Expr, span: Span) -> Kernel:
+    """The integrand in normal form on the span."""
     x = span.x
     constants, exponents, powers = [], [], dict[sp.Expr, sp.Expr]()
     for base, power in _factors(body, sp.S.One, span):
@@ -145,7 +135,7 @@ def _factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Exp
     if not base.has(x):
         yield base, power
         return
-    if base.is_Add and power.is_Integer and base.has(sp.exp) and size(base) < _HUGE:
+    if base.is_Add and power.is_Integer and base.has(sp.exp) and size(base) < HUGE_INTEGRAND:
         terms = [function * weight for function, weight in collected(base, x).items()]
         base = terms[0] if len(terms) == 1 else base
     if isinstance(base, sp.exp | sp.Pow):
@@ -154,16 +144,17 @@ def _factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Exp
             yield from _factors(inner, times * power, span)
             return
     elif not base.is_Mul and (plain := opened(base, span)) != base:
-        yield from _factors(plain, power, span) if plain.is_Mul or plain.is_Pow else _oriented(plain, power, span)
+        yield from _factors(plain, power, span) if plain.is_Mul or plain.is_Pow else _positive_factors(plain, power, span)
         return
     if base.is_Mul and power.is_Integer:
         for factor in base.args:
             yield from _factors(factor, power, span)
     else:
-        yield from _oriented(base, power, span)
+        yield from _positive_factors(base, power, span)
 
 
-def _oriented(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+def _positive_factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """`base ** power` as powers of its irreducible factors, each with the sign that makes it positive on the span."""
     x, constant = span.x, sp.S.One
     found: list[tuple[sp.Expr, sp.Expr]] = []
     for factor, times in irreducible(base, x):
@@ -185,7 +176,7 @@ def _oriented(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Ex
 @lru_cache(maxsize=4096)
 def irreducible(base: sp.Expr, x: sp.Symbol) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
     """The factors of a product or of a rational function, with their multiplicities."""
-    if base.is_Add and base.is_rational_function(x) and (degree(base, x) or 0) <= 40:
+    if base.is_Add and base.is_rational_function(x) and (degree(base, x) or 0) <= HIGHEST_FACTORED_DEGREE:
         with suppress(Unsolved):
             constant, factors = factored(base)
             return ((constant, sp.S.One), *((factor.expression, sp.Integer(factor.power)) for factor in factors))
@@ -211,7 +202,7 @@ def opened(expression: sp.Expr, span: Span) -> sp.Expr:
         return sp.Mul(*(base**power for base, power in _factors(expression, sp.S.One, span)))
     parts = tuple(opened(part, span) for part in expression.args)
     if isinstance(expression, sp.Abs):
-        return span.size(*parts)
+        return span.modulus(*parts)
     return expression if parts == expression.args else expression.func(*parts)
 
 

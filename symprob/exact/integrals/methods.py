@@ -1,4 +1,4 @@
-"""Evaluating an integral that is known to converge."""
+"""The search for the closed form of a convergent integral: standard integrals, antiderivatives and transformations."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,15 +15,15 @@ from symprob.exact.extended import added, finite
 from symprob.exact.integrals.antiderivatives import antiderivative, splittings
 from symprob.exact.integrals.asymptotics import divergence, limit
 from symprob.exact.integrals.changes import Change, by_parts, standardising, substitutions
-from symprob.exact.integrals.kernel import LARGE_POWER, Kernel, is_natural, kernel_of
+from symprob.exact.integrals.kernel import Kernel, is_natural, kernel_of
 from symprob.exact.integrals.poles import contains
 from symprob.exact.integrals.shapes import Shape, completed_square, shape_of
 from symprob.exact.integrals.span import Effort, Exhausted, Span
 from symprob.exact.special import standard_normal_cdf
+from symprob.exact.special import with_small_tails
+from symprob.thresholds.exact import DEEPEST_TRANSFORMATIONS, TRANSFORMATION_BUDGET, LARGE_POWER
 
 Method = Literal["antiderivative", "kernel", "odd", "substitution", "parts", "sum", "cases", "diverges", "stated"]
-_DEPTH = 3
-_EFFORT = 30
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ def _by_antiderivative(body: sp.Expr, span: Span, depth: int) -> Integration | N
 
 
 def _between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | None:
+    """The fundamental theorem of calculus, with limits at the ends; None if they are not finite."""
     given = {power.base for power in body.atoms(sp.Pow) if is_negative(power.exp)}
     for power in sorted(function.atoms(sp.Pow), key=sp.default_sort_key):
         denominator = power.exp.could_extract_minus_sign() and power.base not in given and not power.base.has(span.x)
@@ -77,45 +78,43 @@ def _between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | Non
         start, finish = (limit(function, span, upper) for upper in (False, True))
     except Unsolved:
         return None
-    value = _through_small_tails(finish - start)
+    value = finish - start
+    if (through_tails := with_small_tails(value)) != value:
+        value = sp.expand_mul(through_tails)
     return value if finite(value) and not value.has(sp.zoo, sp.I) else None
 
 
-def _through_small_tails(value: sp.Expr) -> sp.Expr:
-    """The value with error functions far from the centre as their tails, whose differences lose no digits."""
-    cdfs = {erf: standard_normal_cdf(sp.sqrt(2) * erf.args[0]) for erf in value.atoms(sp.erf) if erf.is_number}
-    far = {erf: 2 * cdf - 1 for erf, cdf in cdfs.items() if cdf.has(sp.erfc)}
-    return sp.expand_mul(value.xreplace(far)) if far else value
 
 
 def by_kernels(body: sp.Expr, span: Span, *, sums: bool = True) -> Integration | None:
     """The integral as a standard one, or with `sums` as several, if it is proved that they converge."""
     kernel = kernel_of(body, span)
-    if found := _standard(body, span):
+    if found := _by_table_or_symmetry(body, span):
         return found
-    for change in standardising(kernel, span):
+    if change := next(standardising(kernel, span), None):
         inner = by_kernels(kernel.constant * change.direction * change.body, change.span, sums=sums)
-        return _changed(body, span, change, inner)
+        return _by_substitution(body, span, change, inner)
     terms = kernel.terms() if sums else []
-    return summed(body, span, (_standard(term, span) for term in terms)) if len(terms) > 1 else None
+    return summed(body, span, (_by_table_or_symmetry(term, span) for term in terms)) if len(terms) > 1 else None
 
 
-def _standard(body: sp.Expr, span: Span) -> Integration | None:
+def _by_table_or_symmetry(body: sp.Expr, span: Span) -> Integration | None:
+    """The integral from the table of standard ones, or zero by odd symmetry."""
     kernel = kernel_of(body, span)
     shape = shape_of(kernel, span)
     if shape and all(span.side(need) == 1 for need in shape.needs):
         return Integration(body, span, shape.value, "kernel", shape=shape)
     mirrored = kernel.function.xreplace({span.x: -span.x}) if span.low == -span.high else None
-    if mirrored == -kernel.function and converges(body, span):
+    if mirrored == -kernel.function and _converges(body, span):
         return Integration(body, span, sp.S.Zero, "odd")
     return None
 
 
-def _changed(body: sp.Expr, span: Span, change: Change, inner: Integration | None) -> Integration | None:
+def _by_substitution(body: sp.Expr, span: Span, change: Change, inner: Integration | None) -> Integration | None:
     return inner and Integration(body, span, inner.value, "substitution", change.inner, (inner,))
 
 
-def converges(body: sp.Expr, span: Span) -> bool:
+def _converges(body: sp.Expr, span: Span) -> bool:
     """Whether a body that is smooth inside the span is proved to be integrable at both ends."""
     try:
         return not any(divergence(body, span, upper) for upper in (False, True))
@@ -131,10 +130,10 @@ def is_elementary(kernel: Kernel, span: Span) -> bool:
         small = all(n.is_Integer and abs(n) <= 4 and degree(base, x) is not None for base, n in powers.items())
         alone = all(degree(base, x) == 1 for base in bases) and len(bases) < 2 and len(powers) < 3
         # Away from its whole support, a power times a short polynomial is no beta kernel.
-        cut = len(kernel.core) < 2 and sum(kernel.weights.values()) <= 2 and span.high not in (1, sp.oo)
+        cut = len(kernel.other_powers) < 2 and sum(kernel.polynomial_powers.values()) <= 2 and span.high not in (1, sp.oo)
         cut = cut and span.ends != (-sp.oo, 0)
         return small or alone or cut
-    if degree(kernel.exponent, x) == 1 and not kernel.core:
+    if degree(kernel.exponent, x) == 1 and not kernel.other_powers:
         return not powers or (span.ends != (0, sp.oo) and max(powers.values()) <= LARGE_POWER)
     return False
 
@@ -145,11 +144,12 @@ def closed_form(body: sp.Expr, span: Span) -> Integration | None:
     if _is_hopeless(kernel) or _has_lasting_beta(kernel, span):
         return None
     # Three unrelated functions multiplied rarely have a closed form; each term of a sum, and each power, needs work.
-    functions = len(kernel.core) + (kernel.exponent != 0)
+    functions = len(kernel.other_powers) + (kernel.exponent != 0)
     parts = len(kernel.terms(polynomials=False)) + sum(int(n) for n in kernel.powers.values() if is_natural(n))
-    span = replace(span, effort=Effort((_EFFORT if functions < 3 else _EFFORT // 3) + 4 * min(parts, _EFFORT)))
+    budget = TRANSFORMATION_BUDGET if functions < 3 else TRANSFORMATION_BUDGET // 3
+    span = replace(span, effort=Effort(budget + 4 * min(parts, TRANSFORMATION_BUDGET)))
     with suppress(Exhausted):
-        return next(filter(None, (_evaluated(body, span, depth) for depth in range(1, _DEPTH + 1))), None)
+        return next(filter(None, (_first_success(body, span, depth) for depth in range(1, DEEPEST_TRANSFORMATIONS + 1))), None)
     return None
 
 
@@ -158,40 +158,40 @@ def _is_hopeless(kernel: Kernel) -> bool:
     x, height = kernel.x, degree(kernel.exponent, kernel.x)
     if height == 1:
         # An exponential over a polynomial with complex roots leads only to exponential integrals of complex numbers.
-        return any(n.is_Integer and (degree(base, x) or 0) > 1 for base, n in kernel.core.items())
+        return any(n.is_Integer and (degree(base, x) or 0) > 1 for base, n in kernel.other_powers.items())
     if height != 2:
         return False
-    if kernel.weights:
+    if kernel.polynomial_powers:
         # The moments of normal order statistics have no closed form beyond samples of five.
-        return bool(sum(n for base, n in kernel.core.items() if base.has(sp.erf) and is_natural(n)) > 4)
+        return bool(sum(n for base, n in kernel.other_powers.items() if base.has(sp.erf) and is_natural(n)) > 4)
     # Nor has the normal probability of a region with a curved edge.
-    return len(kernel.core) == 1 and any(
-        degree(edge.args[0], x) not in (0, 1) for edge in kernel.function.atoms(sp.erf)
-    )
+    edges = [erf.args[0] for erf in kernel.function.atoms(sp.erf)]
+    return len(kernel.other_powers) == 1 and any(degree(edge, x) not in (0, 1) for edge in edges)
 
 
 def _has_lasting_beta(kernel: Kernel, span: Span) -> bool:
     """Whether it has an incomplete beta function that neither integration by parts nor a substitution removes."""
     x = span.x
     betas = [beta for beta in kernel.function.atoms(sp.betainc_regularized) if beta.has(x)]
-    others = [base for term in kernel.terms(polynomials=False) for base in _awkward(term, span)] if betas else []
+    others = [base for term in kernel.terms(polynomials=False) for base in _unexpandable_bases(term, span)] if betas else []
     if all(degree(base, x) == 1 and base == others[0] for base in others):
         return False
     quotients = {beta: kernel_of(kernel.function / beta.diff(x), span).function for beta in betas}
     return all(quotient.xreplace({beta: sp.Dummy()}).has(x) for beta, quotient in quotients.items())
 
 
-def _awkward(term: sp.Expr, span: Span) -> list[sp.Expr]:
+def _unexpandable_bases(term: sp.Expr, span: Span) -> list[sp.Expr]:
     """The polynomials that have a power which cannot be multiplied out, or is too high to be."""
     powers = kernel_of(term, span).powers.items()
     return [base for base, n in powers if degree(base, span.x) and not (is_natural(n) and n <= LARGE_POWER)]
 
 
-def _evaluated(body: sp.Expr, span: Span, depth: int) -> Integration | None:
+def _first_success(body: sp.Expr, span: Span, depth: int) -> Integration | None:
     return next(filter(None, _attempts(body, span, depth)), None)
 
 
 def _attempts(body: sp.Expr, span: Span, depth: int) -> Iterator[Integration | None]:
+    """The result of each method in turn, with at most `depth` nested transformations."""
     kernel = kernel_of(body, span)
     methods = (partial(_by_antiderivative, depth=depth), by_kernels)
     yield from (method(body, span) for method in methods[:: 1 if is_elementary(kernel, span) else -1])
@@ -200,44 +200,43 @@ def _attempts(body: sp.Expr, span: Span, depth: int) -> Iterator[Integration | N
     for change in (*substitutions(kernel, span), *standardising(kernel, span)):
         if change.direction:
             span.effort.spend()
-            inner = _evaluated(kernel.constant * change.direction * change.body, change.span, depth - 1)
-            yield _changed(body, span, change, inner)
+            inner = _first_success(kernel.constant * change.direction * change.body, change.span, depth - 1)
+            yield _by_substitution(body, span, change, inner)
     for terms in (*splittings(kernel, span), kernel.terms()):
         if len(terms) > 1:
-            parts = (_evaluated(term, span, depth - 1) if converges(term, span) else None for term in terms)
+            parts = (_first_success(term, span, depth - 1) if _converges(term, span) else None for term in terms)
             yield summed(body, span, parts)
             break
     yield _by_parts(body, span, depth)
     if (point := _turning_point(kernel, span)) is not None:
         halves = span.between(span.low, point), span.between(point, span.high)
-        yield summed(body, span, (_evaluated(body, half, depth - 1) for half in halves))
+        yield summed(body, span, (_first_success(body, half, depth - 1) for half in halves))
 
 
 def _by_parts(body: sp.Expr, span: Span, depth: int) -> Integration | None:
     kernel = kernel_of(body, span)
-    if (
-        not (factors := by_parts(kernel))
-        or (raised := antiderivative(kernel.constant * factors[1], span, depth)) is None
-    ):
+    if not (factors := by_parts(kernel)):
         return None
-    term, remainder = raised * factors[0], -raised * factors[0].diff(span.x)
-    if (value := _between_ends(term, body, span)) is None or not converges(remainder, span):
+    u, dv = factors
+    if (v := antiderivative(kernel.constant * dv, span, depth)) is None:
+        return None
+    term, remainder = v * u, -v * u.diff(span.x)
+    if (value := _between_ends(term, body, span)) is None or not _converges(remainder, span):
         return None
     span.effort.spend()
-    rest = _evaluated(remainder, span, depth - 1)
+    rest = _first_success(remainder, span, depth - 1)
     return rest and replace(rest, body=body, value=value + rest.value, method="parts", form=term, parts=(rest,))
 
 
 def _turning_point(kernel: Kernel, span: Span) -> sp.Expr | None:
     """A point inside the span on each side of which more substitutions are monotone."""
     x = span.x
-    points = [square[1] for base in (*kernel.core, kernel.exponent) if (square := completed_square(base, x))]
+    points = [square[1] for base in (*kernel.other_powers, kernel.exponent) if (square := completed_square(base, x))]
     points += [sp.S.Zero, *([sp.pi, -sp.pi, sp.pi / 2] if kernel.function.has(sp.sin, sp.cos) else [])]
-    if points[1:] and kernel.exponent == 0 and len(kernel.core) == 1 and not kernel.function.has(sp.sin, sp.cos):
+    if points[1:] and kernel.exponent == 0 and len(kernel.other_powers) == 1 and not kernel.function.has(sp.sin, sp.cos):
         return points[0] if contains(span, points[0]) else None
-    inside = (p for p in points if all(is_infinite(e) or span.side(s * (p - e)) == 1 for s, e in _outward(span)))
+    ends = [(side, end) for side, end in ((1, span.low), (-1, span.high)) if not is_infinite(end)]
+    inside = (point for point in points if all(span.side(side * (point - end)) == 1 for side, end in ends))
     return next(inside, None)
 
 
-def _outward(span: Span) -> Iterator[tuple[int, sp.Expr]]:
-    return zip((1, -1), span.ends, strict=True)

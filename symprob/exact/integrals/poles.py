@@ -11,6 +11,7 @@ from symprob.exact.factors import cancelled
 from symprob.exact.integrals.asymptotics import limit
 from symprob.exact.integrals.kernel import coefficients, irreducible, is_natural, opened
 from symprob.exact.integrals.span import Span
+from symprob.thresholds.exact import MOST_PERIODS
 
 
 def singular_point(body: sp.Expr, span: Span) -> sp.Expr | None:
@@ -38,29 +39,32 @@ def _may_matter(factor: sp.Expr, times: sp.Expr, power: sp.Expr, span: Span) -> 
 
 
 def contains(span: Span, point: sp.Expr) -> bool:
-    above = is_infinite(span.low) or span.positive(point - span.low)
-    return bool(above and (is_infinite(span.high) or span.positive(span.high - point)))
+    """Whether the point is strictly inside the span; raises `Undecided` if that depends on the parameters."""
+    above = is_infinite(span.low) or span.is_positive(point - span.low)
+    return bool(above and (is_infinite(span.high) or span.is_positive(span.high - point)))
 
 
 def _zeros(function: sp.Expr, span: Span) -> Iterator[sp.Expr]:
     """Points among which are all the function's zeros in the span."""
     x = span.x
-    if span.side(function) or function.is_Pow or isinstance(function, sp.exp):
-        yield from _zeros(function.base, span) if function.is_Pow and not span.side(function) else ()
+    if span.side(function) or isinstance(function, sp.exp):
+        return
+    if function.is_Pow:
+        yield from _zeros(function.base, span)
     elif found := coefficients(function, x, 2):
         c, b, a = found
         if span.vanishes(a):
             yield from [] if span.vanishes(b) else [-c / b]
-        elif not span.positive(gap := cancelled(4 * a * c - b**2)):
+        elif not span.is_positive(gap := cancelled(4 * a * c - b**2)):
             yield from ((side * sp.sqrt(-gap) - b) / (2 * a) for side in (-1, 1))
     elif (polynomial := function.as_poly(x)) is not None and (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
         yield from polynomial.real_roots()
     elif isinstance(function, sp.log | sp.erf | sp.atan | sp.asin):
         yield from _zeros(function.args[0] - int(isinstance(function, sp.log)), span)
     elif isinstance(function, sp.sin | sp.cos) and (line := coefficients(function.args[0], x, 1)):
-        offset = sp.S.Half * int(isinstance(function, sp.cos))
+        offset = sp.S.Half if isinstance(function, sp.cos) else sp.S.Zero
         turns = [(line[0] + line[1] * end) / sp.pi - offset for end in span.ends]
-        if not all(is_number(turn) and is_below(absolute(turn), 100) for turn in turns):
+        if not all(is_number(turn) and is_below(absolute(turn), MOST_PERIODS) for turn in turns):
             raise Unsolved("integrals.zeros", function=function)
         whole = range(floor(minimum(*turns)), ceiling(maximum(*turns)) + 1)
         yield from (((k + offset) * sp.pi - line[0]) / line[1] for k in whole)
@@ -73,18 +77,19 @@ def _keeps_sign(function: sp.Expr, span: Span) -> bool:
     if not (direction := span.side(function.diff(span.x))):
         return False
     start, finish = (direction * limit(function, span, upper) for upper in (False, True))
-    return not (span.positive(-start) and span.positive(finish))
+    return not (span.is_positive(-start) and span.is_positive(finish))
 
 
 def _zeros_through_inner(function: sp.Expr, span: Span) -> Iterator[sp.Expr]:
+    """The zeros of a constant plus a multiple of a logarithm, an exponential or a root, by its inverse."""
     constant, varying = function.as_independent(span.x, as_Add=True)
     scale, inner = varying.as_independent(span.x, as_Add=False)
     if isinstance(inner, sp.log):
         yield from _zeros(inner.args[0] - sp.exp(-constant / scale), span)
     elif isinstance(inner, sp.exp):
-        yield from _zeros(inner.exp - sp.log(-constant / scale), span) if span.positive(-constant / scale) else ()
+        yield from _zeros(inner.exp - sp.log(-constant / scale), span) if span.is_positive(-constant / scale) else ()
     elif inner.is_Pow and not inner.exp.is_integer and not inner.exp.has(span.x):
-        positive = span.positive(-constant / scale)
+        positive = span.is_positive(-constant / scale)
         yield from _zeros(inner.base - ((-constant / scale) ** (1 / inner.exp) if positive else 0), span)
     else:
         raise Unsolved("integrals.zeros", function=function)

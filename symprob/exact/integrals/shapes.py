@@ -1,4 +1,4 @@
-"""The standard integrals: kernels of the gamma, beta, normal and related densities over their whole support."""
+"""A table of standard integrals: kernels of the gamma, beta, normal and related densities over their support."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,9 +15,9 @@ from symprob.exact.factors import cancelled
 from symprob.exact.integrals.kernel import Kernel, coefficients, collected, is_natural
 from symprob.exact.integrals.span import Span
 from symprob.exact.tidy import tidy
+from symprob.thresholds.exact import LONGEST_BETA_RACE
 
 _HALF = sp.S.Half
-_LONGEST_SUM = 1000
 a, b, c, d, k, m, n, r = sp.symbols("a b c d k m n r", real=True, cls=sp.Dummy)
 _GAMMA, _INCOMPLETE = sp.gamma, (sp.lowergamma, sp.uppergamma)
 
@@ -106,7 +106,7 @@ def _bessel(order: sp.Expr, z: sp.Expr) -> sp.Expr:
 
 
 def shape_of(kernel: Kernel, span: Span) -> Shape | None:
-    """The standard integral that this is, whether or not it converges."""
+    """The entry of the table that the kernel matches, whether or not it converges."""
     logs = {base.args[0]: n for base, n in kernel.powers.items() if isinstance(base, sp.log) and is_natural(n)}
     powers = {base: n for base, n in kernel.powers.items() if not (isinstance(base, sp.log) and is_natural(n))}
     powers = dict.fromkeys(logs, sp.S.Zero) | powers
@@ -120,6 +120,7 @@ Powers = dict[sp.Expr, sp.Expr]
 
 
 def _unit_interval(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iterator[Shape]:
+    """The beta integrals. Here and below, `logs` has the power of each base's logarithm."""
     x = span.x
     first, second = (powers.pop(base, sp.S.Zero) + 1 for base in (x, 1 - x))
     if kernel.exponent == 0 and not logs and list(powers.values()) == [1]:
@@ -127,7 +128,7 @@ def _unit_interval(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> 
         if isinstance(share, sp.betainc_regularized) and share.args[2:] in ((0, x), (0, 1 - x)):
             p, q = share.args[:2]
             ends = (first, second) if share.args[3] == x else (second, first)
-            if p.is_Integer and q.is_Integer and q <= _LONGEST_SUM:
+            if p.is_Integer and q.is_Integer and q <= LONGEST_BETA_RACE:
                 yield Shape("beta_race", kernel.constant, {a: ends[0], b: ends[1], c: p, n: p + q - 1}, ends)
     elif kernel.exponent == 0 and not powers:
         slopes = {a: logs.get(x, 0), b: logs.get(1 - x, 0)}
@@ -135,6 +136,7 @@ def _unit_interval(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> 
 
 
 def _half_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iterator[Shape]:
+    """The gamma, Bessel, beta prime and normal orthant integrals."""
     x = span.x
     shape, slopes = powers.pop(x, sp.S.Zero) + 1, {a: logs.get(x, 0)}
     terms = {function: tidy(-weight, span.ranges) for function, weight in collected(kernel.exponent, x).items()}
@@ -156,17 +158,18 @@ def _half_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iter
             parameters = {a: shape, n: -power, c: line[0], d: line[1]}
             needs = (shape, -power - shape, *line)
             yield Shape("beta_prime", constant * (-1) ** times, parameters, needs, slopes | {n: times})
-        elif terms.keys() == {x**2} and power == 1 and not logs and (slope := _slope(base, sp.erf, x)):
+        elif terms.keys() == {x**2} and power == 1 and not logs and (slope := _scale_of_argument(base, sp.erf, x)):
             if is_natural(times := (shape - 1) / 2):
                 parameters = {r: terms[x**2], a: slope}
                 yield Shape("orthant", constant * (-1) ** times, parameters, (terms[x**2],), {r: times})
-        elif terms.keys() == {x} and power == 1 and not logs and (slope := _slope(base, _INCOMPLETE, x)):
+        elif terms.keys() == {x} and power == 1 and not logs and (slope := _scale_of_argument(base, _INCOMPLETE, x)):
             name = "gamma_race" if isinstance(base, sp.lowergamma) else "gamma_tail"
             parameters = {a: shape, r: terms[x], b: base.args[0], c: slope}
             yield Shape(name, constant, parameters, tuple(parameters.values()))
 
 
 def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Iterator[Shape]:
+    """The Student, Cauchy and Gaussian integrals."""
     x = span.x
     if kernel.exponent == 0 and len(bases := powers.keys() - {x}) == 1 and x not in logs:
         (base,), moment = bases, powers.get(x, sp.S.Zero)
@@ -177,7 +180,7 @@ def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Ite
             yield Shape("student" if moment == 0 else "student_moment", constant, parameters, needs, {n: times})
     if kernel.exponent == 0 and not logs and sorted(powers.values(), key=str) == [-1, 1]:
         below, above = sorted(powers, key=powers.__getitem__)
-        if (square := completed_square(below, x)) and (wave := _wave(above, x)):
+        if (square := completed_square(below, x)) and (wave := _cosine_parameters(above, x)):
             width, centre, least = square
             yield Shape("cauchy_wave", kernel.constant, {c: least, d: width, m: centre, **wave}, (least, width))
     if logs or not (square := completed_square(kernel.exponent, x)):
@@ -194,27 +197,28 @@ def _whole_line(kernel: Kernel, powers: Powers, logs: Powers, span: Span) -> Ite
         yield Shape("normal_moment", constant, {r: rate, n: powers[x]}, (rate, powers[x] + 1))
     elif sum(powers.values()) == 1:
         (base,) = powers
-        if wave := _wave(base, x):
+        if wave := _cosine_parameters(base, x):
             yield Shape("normal_wave", constant, {r: rate, m: centre, **wave}, (rate,))
         elif isinstance(base, sp.erf) and (line := coefficients(base.args[0], x, 1)):
             yield Shape("normal_erf", constant, {r: rate, m: centre, a: line[1], b: line[0]}, (rate,))
     elif sum(powers.values()) == 2 and centre == 0:
-        first, second = (_slope(base, sp.erf, x) for base, times in powers.items() for _ in range(times))
+        first, second = (_scale_of_argument(base, sp.erf, x) for base, times in powers.items() for _ in range(times))
         if first and second:
             yield Shape("normal_erfs", constant, {r: rate, a: first, b: second}, (rate,))
 
 
-def _wave(function: sp.Expr, x: sp.Symbol) -> Powers | None:
+def _cosine_parameters(function: sp.Expr, x: sp.Symbol) -> Powers | None:
     """The a and b of a function that is cos(a x + b)."""
     line = coefficients(function.args[0], x, 1) if isinstance(function, sp.cos | sp.sin) else None
-    return {a: line[1], b: line[0] - sp.pi / 2 * int(isinstance(function, sp.sin))} if line else None
+    phase = sp.pi / 2 if isinstance(function, sp.sin) else 0
+    return {a: line[1], b: line[0] - phase} if line else None
 
 
 def _is_count(power: sp.Expr) -> bool:
     return bool(power.is_integer and not is_negative(power))
 
 
-def _slope(function: sp.Expr, kind: Any, x: sp.Symbol) -> sp.Expr | None:
+def _scale_of_argument(function: sp.Expr, kind: Any, x: sp.Symbol) -> sp.Expr | None:
     """The c of a function of this kind at c x."""
     plain = isinstance(function, kind) and not any(part.has(x) for part in function.args[:-1])
     line = coefficients(function.args[-1], x, 1) if plain else None
@@ -224,10 +228,10 @@ def _slope(function: sp.Expr, kind: Any, x: sp.Symbol) -> sp.Expr | None:
 def completed_square(quadratic: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     """The constants of `width * (x - centre)**2 + rest`, if the expression is a quadratic."""
     found = coefficients(quadratic, x, 2) if (degree(quadratic, x) or 0) >= 2 else None
-    if not found or (width := _neat(found[2])) == 0:
+    if not found or (width := _in_lowest_terms(found[2])) == 0:
         return None
-    return width, _neat(-found[1] / (2 * width)), _neat(found[0] - found[1] ** 2 / (4 * width))
+    return width, _in_lowest_terms(-found[1] / (2 * width)), _in_lowest_terms(found[0] - found[1] ** 2 / (4 * width))
 
 
-def _neat(constant: sp.Expr) -> sp.Expr:
+def _in_lowest_terms(constant: sp.Expr) -> sp.Expr:
     return cancelled(constant) if constant.has(sp.Add) else constant

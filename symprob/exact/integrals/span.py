@@ -1,4 +1,4 @@
-"""The interval of an integral, and the questions about its parameters that an evaluation asks."""
+"""The interval of integration, and the signs of functions and parameters on it."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -25,7 +25,7 @@ class Exhausted(Exception):
 
 @dataclass
 class Effort:
-    """What is left of the search for one integral's closed form."""
+    """A budget: how many more transformations the search for one closed form may try."""
 
     left: int = 0
 
@@ -47,7 +47,7 @@ class Span:
 
     @cached_property
     def inside(self) -> Ranges:
-        return self.ranges.assuming(compare(self.low, "<", self.x), compare(self.x, "<", self.high))
+        return self.ranges.inside(self.x, self.low, self.high)
 
     @property
     def ends(self) -> tuple[sp.Expr, sp.Expr]:
@@ -62,12 +62,12 @@ class Span:
             return 1
         return self.inside.sign(function)
 
-    def size(self, function: sp.Expr) -> sp.Expr:
+    def modulus(self, function: sp.Expr) -> sp.Expr:
         """The modulus of an expression."""
         side = self.side(function)
         return side * function if side else absolute(function)
 
-    def positive(self, constant: sp.Expr) -> bool:
+    def is_positive(self, constant: sp.Expr) -> bool:
         """Whether a constant is positive; raises `Undecided` if that depends on the parameters."""
         if constant.is_Atom and (is_positive(constant) or is_nonpositive(constant)):
             return is_positive(constant)
@@ -78,9 +78,9 @@ class Span:
             return 1 in possible
         factors = [factor for factor in sp.Mul.make_args(cancelled(constant)) if not self.inside.sign(factor)]
         if not factors:
-            return self._decided(constant, ">")
+            return self._compare_with_zero(constant, ">")
         side = self.sign(cancelled(constant) / factors[0])
-        return bool(side) and self._decided(side * factors[0], ">")
+        return bool(side) and self._compare_with_zero(side * factors[0], ">")
 
     def vanishes(self, constant: sp.Expr) -> bool:
         """Whether a constant is zero; raises `Undecided` if that depends on the parameters."""
@@ -91,16 +91,18 @@ class Span:
             return 0 in possible
         factors = [f.as_base_exp() for f in sp.Mul.make_args(cancelled(constant)) if not isinstance(f, sp.exp)]
         return any(
-            not is_nonzero(base) and not is_negative(power) and not self._decided(base, "!=") and self.positive(power)
+            not is_nonzero(base) and not is_negative(power) and not self._compare_with_zero(base, "!=") and self.is_positive(power)
             for base, power in factors
         )
 
     def sign(self, constant: sp.Expr) -> int:
         """The sign of a constant; raises `Undecided` if that depends on the parameters."""
-        return -1 if self.positive(-constant) else 0 if self.vanishes(constant) else 1
+        if self.is_positive(-constant):
+            return -1
+        return 0 if self.vanishes(constant) else 1
 
-    def _decided(self, constant: sp.Expr, sign: str) -> bool:
-        condition = _balanced(constant, sign)
+    def _compare_with_zero(self, constant: sp.Expr, sign: str) -> bool:
+        condition = _as_book_relation(constant, sign)
         known = False if negation(condition) in self.ranges.conditions else self.inside.holds(condition)
         if known is not None:
             return known
@@ -109,7 +111,7 @@ class Span:
         raise Undecided(condition)
 
 
-def _balanced(gap: sp.Expr, sign: str) -> sp.Basic:
+def _as_book_relation(gap: sp.Expr, sign: str) -> sp.Basic:
     """`gap > 0` and the like as a book writes them: `a > 1`, `t < rate`."""
     right = -sp.Add(*(term for term in sp.Add.make_args(gap) if term.could_extract_minus_sign()))
     left = gap + right

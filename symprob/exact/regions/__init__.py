@@ -1,1 +1,1 @@
-"""Regions cut out by inequalities: their cells, integrals over them, and functions given on them in pieces."""
+"""Regions cut out by inequalities: their cells, multiple integrals over them, and piecewise functions."""

@@ -1,4 +1,4 @@
-"""A region as disjoint cells, on each of which an iterated integral has plain limits."""
+"""Cylindrical decomposition: a region as disjoint cells, on each of which an iterated integral has plain limits."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +17,7 @@ from symprob.exact.regions.inverses import Case
 
 
 class Limits(NamedTuple):
-    """The run of one variable: an interval or, for an integer, the terms of a sum."""
+    """The limits of one variable: of an integral or, for an integer, of a sum."""
 
     variable: sp.Symbol
     low: sp.Expr
@@ -32,13 +32,14 @@ class Limits(NamedTuple):
 
 @dataclass(frozen=True)
 class Cell:
-    """Limits, innermost first, that hold when the symbols satisfy `conditions`."""
+    """Limits of integration, innermost first, that hold when the other symbols satisfy `conditions`."""
 
     limits: tuple[Limits, ...]
     conditions: Case
 
 
 def bounding(limits: Iterable[Limits]) -> Case:
+    """The inequalities that the limits state."""
     return tuple(relation for run in limits for relation in run.relations)
 
 
@@ -63,8 +64,8 @@ def cells(relations: Iterable[sp.Basic], order: Sequence[sp.Symbol], ranges: Ran
         if x.is_integer and any(bound.free_symbols & continuous for bound in bounds):
             raise Unsolved("continuous.boundary", relation=bounds[0], variable=x)
         context = ranges.assuming(*free)
-        for low, above in _tightest(_ends(bounds, x, 1), 1, context, continuous):
-            for high, below in _tightest(_ends(bounds, x, -1), -1, context.assuming(*above), continuous):
+        for low, above in _tightest_ends(_ends(bounds, x, 1), 1, context, continuous):
+            for high, below in _tightest_ends(_ends(bounds, x, -1), -1, context.assuming(*above), continuous):
                 room = compare(low, "<=" if x.is_integer else "<", high)
                 for cell in cells([*free, *above, *below, room], outer, ranges):
                     yield Cell((Limits(x, low, high), *cell.limits), cell.conditions)
@@ -119,7 +120,7 @@ def _ends(bounds: Iterable[sp.Basic], x: sp.Symbol, side: int) -> list[sp.Expr]:
     return list(dict.fromkeys(ends))
 
 
-def _tightest(
+def _tightest_ends(
     ends: list[sp.Expr], side: int, ranges: Ranges, continuous: frozenset[sp.Symbol]
 ) -> Iterator[tuple[sp.Expr, Case]]:
     """The greatest of the ends, for side 1, or the least, with the case in which it is so."""

@@ -1,4 +1,4 @@
-"""Relations solved for one symbol, in disjoint cases that are exact on their boundaries too."""
+"""Inequalities and equations solved for one symbol, in disjoint cases that are exact on their boundaries too."""
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache, reduce
@@ -15,8 +15,8 @@ from symprob.exact.logic import FLIPPED, SIGNS, compare, strictly
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.inverses import Case, about_roots, inverted
 from symprob.exact.signs import between
+from symprob.thresholds.exact import DEEPEST_REWRITING
 
-_DEEPEST = 24
 
 
 def isolated(
@@ -31,19 +31,20 @@ def isolated(
     [(x > -2, x < 2)]
     """
     # Plain bounds go first: they decide the signs and the branches that the others need.
-    ordered = sorted(relations, key=lambda relation: _depth(relation, x))
-    return _isolated([(relation, 0) for relation in ordered], (), x, ranges, frozenset(continuous))
+    ordered = sorted(relations, key=lambda relation: _nesting(relation, x))
+    return _isolate_pending([(relation, 0) for relation in ordered], (), x, ranges, frozenset(continuous))
 
 
-def _depth(node: sp.Basic, x: sp.Symbol) -> int:
+def _nesting(node: sp.Basic, x: sp.Symbol) -> int:
     """How deeply `x` is buried, where a function counts for more than arithmetic; 0 if it is absent."""
-    inner = max((_depth(part, x) for part in node.args), default=int(node == x))
+    inner = max((_nesting(part, x) for part in node.args), default=int(node == x))
     return inner and inner + (10 if node.is_Function or node.is_Pow else 1)
 
 
-def _isolated(
+def _isolate_pending(
     pending: list[tuple[sp.Basic, int]], done: Case, x: sp.Symbol, ranges: Ranges, continuous: frozenset[sp.Symbol]
 ) -> Iterator[Case]:
+    """Rewrite the `pending` relations, each with its count of rewritings, until all are `done`."""
     for place, (given, depth) in enumerate(pending):
         relation = almost_surely(given, continuous, ranges)
         # An equation that can be solved is quicker solved than refuted, and nothing decides a variable's first bound.
@@ -54,26 +55,25 @@ def _isolated(
             return
         if relation is sp.true:
             if needed := provisos(given, continuous, ranges):
-                yield from _isolated(
-                    [*((part, depth) for part in needed), *pending[place + 1 :]], done, x, ranges, continuous
-                )
+                rest = [*((part, depth) for part in needed), *pending[place + 1 :]]
+                yield from _isolate_pending(rest, done, x, ranges, continuous)
                 return
             continue
         if not relation.has(x) or _is_bound(relation, x):
             done, ranges = (*done, relation), ranges.assuming(relation)
             continue
-        alternatives = _simpler(relation, x, ranges) if depth < _DEEPEST else None
+        alternatives = _simpler_cases(relation, x, ranges) if depth < DEEPEST_REWRITING else None
         if alternatives is None:
             raise Unsolved("continuous.boundary", relation=relation, variable=x)
         for case in alternatives:
             rest = [*((part, depth + 1) for part in case), *pending[place + 1 :]]
-            yield from _isolated(rest, done, x, ranges, continuous)
+            yield from _isolate_pending(rest, done, x, ranges, continuous)
         return
     yield done
 
 
 def provisos(relation: sp.Basic, continuous: Collection[sp.Symbol], ranges: Ranges) -> Case:
-    """What a relation that holds wherever it is defined still demands: that it divides by nothing that is zero."""
+    """The conditions under which a relation is defined: that none of its divisors is zero."""
     divisors = (power.base for power in sp.ordered(relation.atoms(sp.Pow)) if is_negative(power.exp))
     plain = (divisor for divisor in divisors if divisor.free_symbols.isdisjoint(continuous))
     return tuple(compare(divisor, "!=", 0) for divisor in plain if 0 in ranges.signs(divisor))
@@ -87,13 +87,13 @@ def almost_surely(relation: sp.Basic, continuous: frozenset[sp.Symbol], ranges: 
     """The relation without its boundary, if that is a null set for the continuous variables."""
     if not relation.is_Relational or relation.rel_op in ("<", ">") or continuous.isdisjoint(relation.free_symbols):
         return relation
-    if not any(0 not in ranges.signs(size) for size in _variation(relation.lhs - relation.rhs, continuous)):
+    if not any(0 not in ranges.signs(size) for size in _nonconstant_coefficients(relation.lhs - relation.rhs, continuous)):
         return relation
     return sp.S(relation.rel_op == "!=") if relation.rel_op in ("==", "!=") else strictly(relation)
 
 
 @lru_cache(maxsize=4096)
-def _variation(gap: sp.Expr, continuous: frozenset[sp.Symbol]) -> tuple[sp.Expr, ...]:
+def _nonconstant_coefficients(gap: sp.Expr, continuous: frozenset[sp.Symbol]) -> tuple[sp.Expr, ...]:
     """Coefficients such that, if one is not zero, the expression vanishes only on a null set."""
     variables = sorted(gap.free_symbols & continuous, key=sp.default_sort_key)
     slopes = [slope for x in variables if (slope := gap.coeff(x)).is_Rational and not (gap - slope * x).has(x)]
@@ -103,7 +103,7 @@ def _variation(gap: sp.Expr, continuous: frozenset[sp.Symbol]) -> tuple[sp.Expr,
     return () if polynomial is None else tuple(polynomial.coeffs())
 
 
-def _simpler(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _simpler_cases(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
     """Disjoint cases of the relation, each a step nearer to bounds on `x`."""
     left, sign, right = relation.lhs, relation.rel_op, relation.rhs
     if sign == "!=":
@@ -120,56 +120,58 @@ def _simpler(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Case] | N
         split = list(cases(gap, ranges, [x]))
         if [part for _, part in split] != [gap]:
             return [(*conditions, compare(part, sign, 0)) for conditions, part in split]
-    for method in (_one_occurrence, _one_power, _by_factors, _polynomial, _one_radical, _one_wave, _by_roots):
+    for method in (_as_linear, _as_one_power, _by_factors, _as_quadratic, _by_one_radical, _as_sinusoid, _by_roots):
         if (found := method(gap, sign, x, ranges)) is not None:
             return found
     return None
 
 
-def _linear(
-    kernel: sp.Expr, slope: sp.Expr, rest: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges
+def _linear_cases(
+    function: sp.Expr, slope: sp.Expr, rest: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges
 ) -> list[Case] | None:
-    """Cases of `slope * kernel + rest sign 0`, with the kernel undone."""
+    """The cases of `slope * function + rest sign 0`, for a function of x that is then inverted."""
     found: list[Case] = []
     bound = sp.expand_mul(-rest / slope) if slope.is_number else sp.factor_terms(-rest / slope)
     possible = ranges.signs(slope)
     for side, direction, turned in ((1, ">", sign), (-1, "<", FLIPPED[sign])):
         if side in possible:
-            if kernel == x or kernel.is_Add or kernel.is_Mul:
-                inner: list[Case] | None = [(compare(kernel, turned, bound),)]
+            if function == x or function.is_Add or function.is_Mul:
+                inner: list[Case] | None = [(compare(function, turned, bound),)]
             else:
-                inner = inverted(kernel, turned, bound, x, ranges)
+                inner = inverted(function, turned, bound, x, ranges)
             if inner is None:
                 return None
             found += [(compare(slope, direction, 0), *case) for case in inner]
     return [*found, (compare(slope, "==", 0), compare(rest, sign, 0))] if 0 in possible else found
 
 
-def _one_occurrence(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _as_linear(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """The cases of an expression that is linear in x, or in one function of it."""
     rest, varying = gap.as_independent(x, as_Add=True)
     terms = [term.as_independent(x, as_Add=False) for term in sp.Add.make_args(varying)]
-    kernel = terms[0][1]
-    if all(other == kernel for _, other in terms) and not (kernel.is_Add or kernel.is_Mul):
-        return _linear(kernel, sp.Add(*(slope for slope, _ in terms)), rest, sign, x, ranges)
+    function = terms[0][1]
+    if all(other == function for _, other in terms) and not (function.is_Add or function.is_Mul):
+        return _linear_cases(function, sp.Add(*(slope for slope, _ in terms)), rest, sign, x, ranges)
     if (polynomial := gap.as_poly(x)) is not None and polynomial.degree() <= 1:
         slope, rest = polynomial.nth(1), polynomial.nth(0)
-        return _linear(x, slope, rest, sign, x, ranges) if slope != 0 else [(compare(rest, sign, 0),)]
+        return _linear_cases(x, slope, rest, sign, x, ranges) if slope != 0 else [(compare(rest, sign, 0),)]
     return None
 
 
-def _one_power(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
-    """A product of powers whose exponents have a common factor is one power."""
+def _as_one_power(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """The cases of a product of powers whose exponents have a common factor, as those of one power."""
     rest, varying = gap.as_independent(x, as_Add=True)
-    slope, kernel = varying.as_independent(x, as_Add=False)
-    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(kernel)]
+    slope, function = varying.as_independent(x, as_Add=False)
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(function)]
     sizes = [exponent.as_coeff_Mul()[0] if base is sp.E else exponent for base, exponent in powers]
     if rest == 0 or len(powers) < 2 or not all(size.is_Integer for size in sizes) or (common := sp.igcd(*sizes)) < 2:
         return None
     root = sp.expand(sp.Mul(*(base ** (exponent / common) for base, exponent in powers)))
-    return _linear(sp.Pow(root, common, evaluate=False), slope, rest, sign, x, ranges)
+    return _linear_cases(sp.Pow(root, common, evaluate=False), slope, rest, sign, x, ranges)
 
 
 def _by_factors(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """The cases of a product, by the sign of one factor."""
     if (polynomial := gap.as_poly(x)) is not None and polynomial.degree() == 2:
         return None
     factors = sorted(sp.Mul.make_args(gap if gap.is_Mul else sp.factor(gap)), key=lambda f: (f.has(x), sp.count_ops(f)))
@@ -186,35 +188,32 @@ def _by_factors(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[C
     return [*found, (compare(first, "==", 0),)] if 0 in SIGNS[sign] else found
 
 
-def _polynomial(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
-    """A polynomial of degree at most 2 in `x`, or in a power of one function of it."""
-    polynomial = gap.as_poly(x)
+def _as_quadratic(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """The cases of a polynomial of degree at most 2 in `x`, or in a power of one function of it."""
+    polynomial, functions = gap.as_poly(x), [x]
     if polynomial is None:
-        kernels = [kernel for kernel in sp.Poly(gap).gens if kernel.has(x)]
-        if set(kernels) == {x, sp.sqrt(x)}:
+        functions = [function for function in sp.Poly(gap).gens if function.has(x)]
+        root = functions[0]
+        if set(functions) == {x, sp.sqrt(x)}:
             root = sp.Dummy(positive=True)
-            kernels, gap = [sp.sqrt(x)], gap.xreplace({x: root**2})
-        else:
-            root = kernels[0]
-        polynomial = sp.Poly(gap, root) if len(kernels) == 1 else None
-        if polynomial is None:
+            functions, gap = [sp.sqrt(x)], gap.xreplace({x: root**2})
+        if len(functions) != 1:
             return None
-    else:
-        kernels = [x]
+        polynomial = sp.Poly(gap, root)
     step = reduce(sp.igcd, (power for (power,) in polynomial.monoms()))
     if not step or polynomial.degree() > 2 * step:
         return None
     a, b, c = (polynomial.nth(power * step) for power in (2, 1, 0))
-    kernel = kernels[0] ** step
+    function = functions[0] ** step
     if a == 0:
-        return _linear(kernel, b, c, sign, x, ranges)
+        return _linear_cases(function, b, c, sign, x, ranges)
     found: list[Case] = []
-    depth = sp.factor_terms(sp.expand(b**2 - 4 * a * c))
-    width = ranges.refined(_square_root(depth))
+    discriminant = sp.factor_terms(sp.expand(b**2 - 4 * a * c))
+    width = ranges.refined(_square_root(discriminant))
     for side, direction, turned in ((1, ">", sign), (-1, "<", FLIPPED[sign])):
         ends = [sp.expand_mul((-b + way * side * width) / (2 * a)) for way in (-1, 1)]
-        found += [(compare(a, direction, 0), *case) for case in about_roots(kernel, turned, depth, *ends)]
-    return [*found, (compare(a, "==", 0), compare(b * kernel + c, sign, 0))]
+        found += [(compare(a, direction, 0), *case) for case in about_roots(function, turned, discriminant, *ends)]
+    return [*found, (compare(a, "==", 0), compare(b * function + c, sign, 0))]
 
 
 def _square_root(value: sp.Expr) -> sp.Expr:
@@ -230,7 +229,7 @@ def _square_root(value: sp.Expr) -> sp.Expr:
     return outside * sp.sqrt(content) * sp.sqrt(rest)
 
 
-def _one_radical(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _by_one_radical(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
     """Undo one root, logarithm or exponential although `x` is on the other side too, if that leaves fewer."""
     radicals = {sp.sqrt(p.base) for p in gap.atoms(sp.Pow) if p.exp.is_Rational and p.exp.q == 2 and p.has(x)}
     for kind in (sp.log, sp.exp, sp.asin, sp.acos, sp.atan):
@@ -246,12 +245,12 @@ def _one_radical(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[
             marked = {p: mark * p.base ** (p.exp - sp.S.Half) for p in halves}
         polynomial = gap.xreplace(marked).as_poly(mark)
         if polynomial is not None and polynomial.degree() == 1:
-            return _linear(radical, polynomial.nth(1), polynomial.nth(0), sign, x, ranges)
+            return _linear_cases(radical, polynomial.nth(1), polynomial.nth(0), sign, x, ranges)
     return None
 
 
-def _one_wave(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
-    """A combination of the sine and the cosine of one angle is a single wave."""
+def _as_sinusoid(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """The cases of a combination of the sine and the cosine of one angle, as those of a single sinusoid."""
     angles = {node.args[0] for node in gap.atoms(sp.sin, sp.cos) if node.has(x)}
     if len(angles) != 1:
         return None
@@ -266,11 +265,11 @@ def _one_wave(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Cas
     if polynomial.total_degree() != 1 or not (side := ranges.sign(a)):
         return None
     wave = sp.cos(angle - sp.atan(b / a), evaluate=False)
-    return _linear(wave, side * sp.sqrt(a**2 + b**2), c, sign, x, ranges)
+    return _linear_cases(wave, side * sp.sqrt(a**2 + b**2), c, sign, x, ranges)
 
 
 def _by_roots(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
-    """With no other symbol, a continuous function keeps its sign between its certified roots."""
+    """The cases of a continuous function with no other symbol, which keeps its sign between its certified roots."""
     interval = ranges.interval(x)
     if gap.free_symbols != {x} or not isinstance(interval, sp.Interval) or gap.has(sp.tan, sp.floor, sp.ceiling):
         return None

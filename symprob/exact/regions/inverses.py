@@ -1,4 +1,4 @@
-"""Undoing one function in a relation `h(u) < r`, branch by branch where it is not monotone."""
+"""Inverting the outer function of a relation `h(u) < r`, branch by branch where it is not monotone."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,17 +8,17 @@ import sympy as sp
 from symprob.exact.constants import ceiling, floor, is_positive
 from symprob.exact.logic import FLIPPED, SIGNS, compare, negation
 from symprob.exact.ranges import Ranges
+from symprob.thresholds.exact import MOST_HALF_TURNS
 
 Case = tuple[sp.Basic, ...]
 """Relations that all hold. Each has a meaning wherever those before it hold."""
 
-_MOST_HALF_TURNS = 8
 _RIGHT_ANGLE = sp.pi / 2
 
 
 @dataclass(frozen=True)
 class Branch:
-    """A stretch on which a function is monotone, with values from `low` to `high`; `closed` if it attains them."""
+    """A `domain` on which a function is monotone, with values from `low` to `high`; `closed` if it attains them."""
 
     domain: Case
     rising: bool
@@ -27,7 +27,8 @@ class Branch:
     high: sp.Expr = sp.oo
     closed: bool = False
 
-    def solved(self, u: sp.Expr, sign: str, value: sp.Expr) -> Iterator[Case]:
+    def cases(self, u: sp.Expr, sign: str, value: sp.Expr) -> Iterator[Case]:
+        """The cases of `h(u) sign value` on this branch."""
         within, beyond = ("<=", "<") if self.closed else ("<", "<=")
         if 1 in SIGNS[sign]:
             yield (*self.domain, compare(value, beyond, self.low))
@@ -38,46 +39,46 @@ class Branch:
             yield (*self.domain, compare(self.high, beyond, value))
 
 
-def inverted(kernel: sp.Expr, sign: str, value: sp.Expr, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
-    """Disjoint cases of `kernel sign value`, in terms of the argument of the kernel that holds `x`."""
+def inverted(outer: sp.Expr, sign: str, value: sp.Expr, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+    """Disjoint cases of `outer sign value`, as relations on the argument of `outer` that holds `x`."""
     flat: list[Case] = []  # where a power is constant, because its base or its exponent is 0
-    if kernel.is_Pow and not kernel.base.has(x):
-        base = kernel.base
+    if outer.is_Pow and not outer.base.has(x):
+        base = outer.base
         if 0 in ranges.signs(base):
             heights = ((">", sp.S.Zero), ("==", sp.S.One))
-            flat = [(compare(base, "==", 0), compare(kernel.exp, s, 0), compare(h, sign, value)) for s, h in heights]
+            flat = [(compare(base, "==", 0), compare(outer.exp, s, 0), compare(h, sign, value)) for s, h in heights]
         domain = (compare(base, ">", 0),) if flat else ()
-        u, branches = kernel.exp * sp.log(base), [Branch(domain, True, sp.log, sp.S.Zero)]
-    elif kernel.is_Pow and not kernel.exp.has(x):
-        u = kernel.base
-        if kernel.exp.is_even and is_positive(kernel.exp):
-            root = value ** (1 / kernel.exp)
+        u, branches = outer.exp * sp.log(base), [Branch(domain, True, sp.log, sp.S.Zero)]
+    elif outer.is_Pow and not outer.exp.has(x):
+        u = outer.base
+        if outer.exp.is_even and is_positive(outer.exp):
+            root = value ** (1 / outer.exp)
             return about_roots(u, sign, value, -root, root)
-        branches = list(_power_branches(u, kernel.exp))
-        if 0 in ranges.signs(kernel.exp):
-            flat = [(compare(kernel.exp, "==", 0), compare(sp.S.One, sign, value))]
-    elif isinstance(kernel, sp.floor | sp.ceiling):
-        return _rounded(kernel, sign, value)
-    elif isinstance(kernel, sp.sin | sp.cos | sp.tan):
-        u = kernel.args[0]
-        branches = list(_periodic_branches(kernel, ranges))
-    elif kernel.is_Function and len(kernel.args) == 1:
-        u = kernel.args[0]
-        branches = _monotone_branches(kernel.func, u)
+        branches = list(_power_branches(u, outer.exp))
+        if 0 in ranges.signs(outer.exp):
+            flat = [(compare(outer.exp, "==", 0), compare(sp.S.One, sign, value))]
+    elif isinstance(outer, sp.floor | sp.ceiling):
+        return _floor_cases(outer, sign, value)
+    elif isinstance(outer, sp.sin | sp.cos | sp.tan):
+        u = outer.args[0]
+        branches = list(_periodic_branches(outer, ranges))
+    elif outer.is_Function and len(outer.args) == 1:
+        u = outer.args[0]
+        branches = _monotone_branches(outer.func, u)
     else:
         return None
-    return [*(case for branch in branches for case in branch.solved(u, sign, value)), *flat] if branches else None
+    return [*(case for branch in branches for case in branch.cases(u, sign, value)), *flat] if branches else None
 
 
-def about_roots(u: sp.Expr, sign: str, depth: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[Case]:
-    """Cases of `q(u) sign 0`, where q falls to `-depth` and rises again, with roots `low` and `high` if it has any."""
-    real = compare(depth, ">" if sign == "<" else ">=", 0)
+def about_roots(u: sp.Expr, sign: str, discriminant: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[Case]:
+    """The cases of `q(u) sign 0`, for an upward parabola q whose roots, if it has any, are `low` and `high`."""
+    real = compare(discriminant, ">" if sign == "<" else ">=", 0)
     if sign in ("<", "<="):
         return [(real, compare(u, FLIPPED[sign], low), compare(u, sign, high))]
-    real = compare(depth, ">=" if sign == ">" else ">", 0)
+    real = compare(discriminant, ">=" if sign == ">" else ">", 0)
     sides = [(real, compare(u, FLIPPED[sign], low)), (real, compare(u, sign, high))]
     if sign == "==":
-        return [*sides, (compare(depth, "==", 0), compare(u, "==", (low + high) / 2))]
+        return [*sides, (compare(discriminant, "==", 0), compare(u, "==", (low + high) / 2))]
     return [(negation(real),), *sides]
 
 
@@ -117,18 +118,18 @@ def _monotone_branches(function: type, u: sp.Expr) -> list[Branch]:
     return [known[function]] if function in known else []
 
 
-def _periodic_branches(kernel: sp.Expr, ranges: Ranges) -> Iterator[Branch]:
+def _periodic_branches(outer: sp.Expr, ranges: Ranges) -> Iterator[Branch]:
     """A branch for each half turn that the angle meets; none unless the angle is proved to meet only a few."""
-    u = kernel.args[0]
-    start = sp.S.Zero if isinstance(kernel, sp.cos) else -_RIGHT_ANGLE
-    turns = range(_MOST_HALF_TURNS)
+    u = outer.args[0]
+    start = sp.S.Zero if isinstance(outer, sp.cos) else -_RIGHT_ANGLE
+    turns = range(MOST_HALF_TURNS)
     first = next((-k for k in turns if ranges.holds(compare(u, ">=", start - k * sp.pi))), None)
     last = next((k for k in turns if ranges.holds(compare(u, "<", start + (k + 1) * sp.pi))), None)
     if first is None or last is None:
         return
     for k in range(first, last + 1):
         domain = compare(u, ">=", start + k * sp.pi), compare(u, "<", start + (k + 1) * sp.pi)
-        yield _half_turn(kernel.func, k, domain)
+        yield _half_turn(outer.func, k, domain)
 
 
 def _half_turn(function: type, k: int, domain: Case) -> Branch:
@@ -142,11 +143,12 @@ def _half_turn(function: type, k: int, domain: Case) -> Branch:
     return Branch(domain, True, lambda r: (k + 1) * sp.pi - sp.acos(r), -one, one, closed=True)
 
 
-def _rounded(kernel: sp.Expr, sign: str, value: sp.Expr) -> list[Case]:
-    if isinstance(kernel, sp.ceiling):
-        u, sign, value = -kernel.args[0], FLIPPED[sign], -value
+def _floor_cases(outer: sp.Expr, sign: str, value: sp.Expr) -> list[Case]:
+    """The cases of a relation on a floor or a ceiling, as bounds on its argument."""
+    if isinstance(outer, sp.ceiling):
+        u, sign, value = -outer.args[0], FLIPPED[sign], -value
     else:
-        u = kernel.args[0]
+        u = outer.args[0]
     at_least, above = ceiling(value), floor(value) + 1
     ends = {
         ">=": [(">=", at_least)],

@@ -1,4 +1,4 @@
-"""Integrals over regions: an order of the variables, the cells for it, and each cell in stages."""
+"""Multiple integrals as iterated ones: an order of the variables, the cells for it, and each cell in stages."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,10 +17,8 @@ from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.polar import Coordinates, Polar, in_polar
 from symprob.exact.regions.powers import plainly
 from symprob.exact.series import summation
+from symprob.thresholds.exact import MOST_INTEGRATION_ORDERS, MOST_REGION_CELLS, POSTPONED_POWER
 
-_MOST_ORDERS = 6
-_MOST_CELLS = 200
-_HIGH_POWER = 100
 
 
 @dataclass(frozen=True)
@@ -65,26 +63,26 @@ def _attempts(
 ) -> Iterator[Callable[[], list[Term]]]:
     """Ways to do the integral, in the order in which a book would try them."""
 
-    def changed(polar: Polar) -> list[Term]:
+    def in_new_coordinates(polar: Polar) -> list[Term]:
         terms = integrate(polar.body, polar.region, polar.variables, ranges)
         return [replace(term, changes=(polar.change, *term.changes)) for term in terms]
 
     def by_cells(found: list[Cell]) -> list[Term]:
-        return [term for cell in found for term in _over(body, cell, ranges)]
+        return [term for cell in found for term in _integrate_cell(body, cell, ranges)]
 
     # The antiderivative of a high power has as many terms, so that variable is best left until last.
-    high = [power.base for power in body.atoms(sp.Pow) if power.exp.is_Rational and power.exp > _HIGH_POWER]
+    high = [power.base for power in body.atoms(sp.Pow) if power.exp.is_Rational and power.exp > POSTPONED_POWER]
     variables = sorted(variables, key=lambda x: not any(base.has(x) for base in high))
     polar = in_polar(body, region, variables, ranges)
     if polar is not None and polar.natural:
-        yield partial(changed, polar)
+        yield partial(in_new_coordinates, polar)
     try:
         yield from (partial(by_cells, found) for found in _decompositions(region, variables, ranges))
     except Unsolved:
         if polar is None:
             raise
     if polar is not None and not polar.natural:
-        yield partial(changed, polar)
+        yield partial(in_new_coordinates, polar)
 
 
 def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[list[Cell]]:
@@ -101,14 +99,14 @@ def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges
         orders = ((*preferred[turn:], *preferred[:turn]) for turn in range(len(preferred)))
     waiting: list[list[Cell]] = []
     failure, found_any = None, False
-    for order in islice(orders, _MOST_ORDERS):
+    for order in islice(orders, MOST_INTEGRATION_ORDERS):
         try:
-            found = list(islice(cells(region, order, ranges), _MOST_CELLS + 1))
+            found = list(islice(cells(region, order, ranges), MOST_REGION_CELLS + 1))
         except Unsolved as error:
             failure = failure or error
             continue
-        if len(found) > _MOST_CELLS:
-            failure = failure or Unsolved("continuous.too_many_cells", limit=_MOST_CELLS)
+        if len(found) > MOST_REGION_CELLS:
+            failure = failure or Unsolved("continuous.too_many_cells", limit=MOST_REGION_CELLS)
             continue
         found, found_any = merged(found), True
         if len(variables) > 2 or _cost(found) <= 1:
@@ -121,19 +119,19 @@ def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges
 
 
 def _cost(found: list[Cell]) -> int:
+    """How awkward the cells are: their number, and that of their inner limits that are not polynomials."""
     inner = (end for cell in found for run in cell.limits[:-1] for end in run[1:] if end.free_symbols)
     return len(found) + sum(not end.is_polynomial() for end in inner)
 
 
-def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
+def _integrate_cell(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
     """The integral over one cell; several terms if it depends on the symbols in pieces."""
     single = next((run for run in cell.limits[::-1] if run.low == run.high), None)
     if single is not None:
         at = {single.variable: single.low}
-        runs = (
-            Limits(run.variable, run.low.xreplace(at), run.high.xreplace(at)) for run in cell.limits if run != single
-        )
-        yield from _over(body.xreplace(at), replace(cell, limits=tuple(runs)), ranges)
+        others = (run for run in cell.limits if run != single)
+        runs = (Limits(x, low.xreplace(at), high.xreplace(at)) for x, low, high in others)
+        yield from _integrate_cell(body.xreplace(at), replace(cell, limits=tuple(runs)), ranges)
         return
     bodies: list[sp.Expr] = []
     last = None
@@ -142,7 +140,7 @@ def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
         inside = ranges.assuming(*cell.conditions, *bounding(limits))
         split = list(cases(body, inside))
         if len(split) > 1:
-            yield from _in_parts(split, replace(cell, limits=limits), ranges)
+            yield from _integrate_pieces(split, replace(cell, limits=limits), ranges)
             return
         body = plainly(split[0][1], inside) if split else sp.S.Zero
         if body in NOT_FINITE:
@@ -161,9 +159,9 @@ def _over(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
         yield Term((*cell.conditions, *more), value, cell.limits, tuple(bodies), last)
 
 
-def _in_parts(split: list[tuple[Case, sp.Expr]], cell: Cell, ranges: Ranges) -> Iterator[Term]:
-    """An inner integral came out in pieces, which cut the rest of the cell again."""
+def _integrate_pieces(split: list[tuple[Case, sp.Expr]], cell: Cell, ranges: Ranges) -> Iterator[Term]:
+    """The integral of a body that came out in pieces, which cut the rest of the cell again."""
     order = [run.variable for run in cell.limits]
     for more, body in split:
         for part in cells([*cell.conditions, *bounding(cell.limits), *more], order, ranges):
-            yield from _over(body, part, ranges)
+            yield from _integrate_cell(body, part, ranges)

@@ -16,11 +16,12 @@ from symprob.exact.regions.cells import cells
 from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.rows import value_at
 from symprob.exact.roots.ends import limit_at
+from symprob.exact.regions.cells import Cell
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """The function is `formula` from `low` to `high`, and jumps at `low`, when the symbols satisfy `conditions`."""
+    """Under `conditions`, a distribution function is `formula` from `low` to `high`, after a `jump` at `low`."""
 
     conditions: Case
     low: sp.Expr
@@ -30,7 +31,7 @@ class Stretch:
 
 
 def stretches(function: sp.Expr, x: sp.Symbol, ranges: Ranges) -> Iterator[Stretch]:
-    """The stretches of a distribution function, in no particular order."""
+    """The intervals on which a distribution function is smooth, in no particular order."""
     if any(node.has(x) for node in function.atoms(sp.floor, sp.ceiling, sp.Mod)):
         raise Unsolved("continuous.endless_jumps")
     runs = [(cell, formula) for case, formula in cases(function, ranges, [x]) for cell in cells(case, [x], ranges)]
@@ -40,18 +41,18 @@ def stretches(function: sp.Expr, x: sp.Symbol, ranges: Ranges) -> Iterator[Stret
             yield Stretch(cell.conditions, low, high, formula, sp.S.Zero)
             continue
         inside = ranges.assuming(*cell.conditions)
-        before = [
-            (other, earlier)
-            for other, earlier in runs
-            if other.limits[0].high is not sp.oo and inside.sign(other.limits[0].high - low) == 0
-        ]
-        before = [(other, earlier) for other, earlier in before if not inside.assuming(*other.conditions).empty]
+        before = [(other, earlier) for other, earlier in runs if _ends_at(other, low, inside)]
         if not before:
             raise Unsolved("continuous.endless_jumps")
         for other, earlier in before:
             jump = sp.expand(approached(formula, x, low, 1, inside) - approached(earlier, x, low, -1, inside))
             conditions = (*cell.conditions, *other.conditions)
             yield Stretch(conditions, low, high, formula, sp.S.Zero if inside.sign(jump) == 0 else jump)
+
+
+def _ends_at(cell: Cell, point: sp.Expr, ranges: Ranges) -> bool:
+    end = cell.limits[0].high
+    return end is not sp.oo and ranges.sign(end - point) == 0 and not ranges.assuming(*cell.conditions).empty
 
 
 def approached(formula: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:

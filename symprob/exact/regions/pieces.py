@@ -1,4 +1,4 @@
-"""Terms that each count under conditions on the symbols, added up into one function in ordered pieces."""
+"""Adding terms that each count under conditions on the symbols, into one piecewise function."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,15 +19,16 @@ from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.powers import plainly
 from symprob.exact.regions.rows import SINGULAR, Rows, as_function, equal, fewest, same, value_at
 from symprob.exact.tidy import tidy
+from symprob.exact.roots.ends import is_singular
 
 _Pending = list[tuple[Case, Term]]
 
 
-class _Domain(Term):
+class _DomainMark(Term):
     """Adds nothing, but says that the sum has a meaning where its conditions hold and its divisor is not zero."""
 
 
-_IN_DOMAIN = _Domain((), sp.S.Zero)
+_IN_DOMAIN = _DomainMark((), sp.S.Zero)
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def total(
 ) -> Total:
     """The sum of the terms, in increasing order of the `points`, right throughout the `domain`.
 
-    That is some cases, each with an expression that is not to be zero.
+    The domain is some cases, each with an expression that is not to be zero.
     A `density` may take either value where two pieces meet, so it is given the one that closes its support,
     unless that is not finite.
 
@@ -65,31 +66,33 @@ def total(
     >>> total([Term((z > 1,), z), Term((z > 0, z <= 1), z**2)], Ranges(), [z]).value
     Piecewise((0, z < 0), (z**2, z < 1), (z, True))
     """
-    adder = _Adder(tuple(reversed(points)), density, [])
-    marks = [(case, _Domain((), sp.S.Zero, divisor=divisor)) for case, divisor in domain]
+    adder = _PiecewiseAdder(tuple(reversed(points)), density, [])
+    marks = [(case, _DomainMark((), sp.S.Zero, divisor=divisor)) for case, divisor in domain]
     rows = adder.rows([*marks, *((term.conditions, term) for term in terms)], ranges, ())
     pieces = (replace(piece, conditions=fewest(piece.conditions, ranges)) for piece in adder.pieces)
     return Total(as_function(rows, ranges), tuple(pieces))
 
 
 def in_order(parts: Sequence[sp.Expr], ranges: Ranges, points: Sequence[sp.Symbol], *, density: bool) -> sp.Expr:
-    """The sum of functions in pieces, as one function in ordered pieces."""
+    """The sum of piecewise functions, as one whose pieces are in increasing order of the `points`."""
     terms = [Term(case, value) for part in parts for case, value in cases(part, ranges) if value != 0]
     return total(terms, ranges, points, density=density).value
 
 
 @dataclass(frozen=True)
-class _Adder:
+class _PiecewiseAdder:
+    """Cuts the symbols' ranges until every term counts throughout a piece or not at all, and records the pieces."""
+
     points: tuple[sp.Symbol, ...]
     density: bool
     pieces: list[Piece]
 
     def rows(self, pending: _Pending, ranges: Ranges, path: Case) -> Rows:
         pending = [(case, term) for given, term in pending if (case := settled(given, ranges)) is not None]
-        if not any(isinstance(term, _Domain) for _, term in pending):
+        if not any(isinstance(term, _DomainMark) for _, term in pending):
             return []
         if not any(case for case, _ in pending):
-            terms = tuple(term for _, term in pending if not isinstance(term, _Domain))
+            terms = tuple(term for _, term in pending if not isinstance(term, _DomainMark))
             value = added([term.value / term.divisor if finite(term.value) else term.value for term in terms])
             value = value if value.is_Atom else tidy(plainly(value, ranges), ranges)
             self.pieces.append(Piece(path, terms, value))
@@ -111,18 +114,18 @@ class _Adder:
         runs = [(sp.false, stretches[0])]
         for end, above in zip(ends, stretches[1:], strict=True):
             below = runs[-1][1]
-            closed, at = self._at_end(pending, side, end, (below, above), ranges)
+            closed, at = self._place_end(pending, side, end, (below, above), ranges)
             if at:
-                self._at(pending, side, end, ranges, (*path, compare(side, "==", end)))
+                self._rows_at(pending, side, end, ranges, (*path, compare(side, "==", end)))
                 runs += [
                     (compare(side, "<", end), at),
                     (compare(side, "<=", end), below if same(above, below) else above),
                 ]
             elif above and not same(above, below):
                 runs.append((compare(side, "<=" if closed else "<", end), above))
-        return _bounded([run for run in runs if run[1]])
+        return _rows_with_bounds([run for run in runs if run[1]])
 
-    def _at_end(
+    def _place_end(
         self, pending: _Pending, side: sp.Expr, end: sp.Expr, beside: tuple[Rows, Rows], ranges: Ranges
     ) -> tuple[bool, Rows]:
         """Whether the end belongs with the rows below it, and its own rows if it belongs with neither side."""
@@ -130,20 +133,20 @@ class _Adder:
         if self.density and side in self.points:
             vanishes = all(value == 0 for _, value in above)
             return _is_finite(below, side, end) and (vanishes or not _is_finite(above, side, end)), []
-        at = self._at(pending, side, end, ranges)
+        at = self._rows_at(pending, side, end, ranges)
         for closed, rows in ((False, above), (True, below)):
             weak = [(tuple(map(closure, case)) if self.density else case, value) for case, value in rows]
             carried = [(case, term) for case, value in weak for term in (_IN_DOMAIN, Term((), value))]
-            if not at or (same(self._at(carried, side, end, ranges), at) and self._apart(weak, side, end, ranges)):
+            if not at or (same(self._rows_at(carried, side, end, ranges), at) and self._are_disjoint_at(weak, side, end, ranges)):
                 return closed, []
         return False, at
 
-    def _apart(self, rows: Rows, side: sp.Expr, end: sp.Expr, ranges: Ranges) -> bool:
+    def _are_disjoint_at(self, rows: Rows, side: sp.Expr, end: sp.Expr, ranges: Ranges) -> bool:
         """Whether no two rows meet at the end, where only the first of them would be read."""
         counted = [(case, term) for case, _ in rows for term in (_IN_DOMAIN, Term((), sp.S.One))]
-        return len(rows) < 2 or all(count == 1 for _, count in self._at(counted, side, end, ranges))
+        return len(rows) < 2 or all(count == 1 for _, count in self._rows_at(counted, side, end, ranges))
 
-    def _at(self, pending: _Pending, side: sp.Expr, end: sp.Expr, ranges: Ranges, path: Case = ()) -> Rows:
+    def _rows_at(self, pending: _Pending, side: sp.Expr, end: sp.Expr, ranges: Ranges, path: Case = ()) -> Rows:
         """The rows where `side` equals `end`; their pieces are kept for the derivation only if a path is given."""
         here = compare(side, "==", end)
         if ranges.holds(here) is False:
@@ -156,20 +159,21 @@ class _Adder:
             if (kept := settled(case, ranges.assuming(here))) is None:
                 continue
             value, divisor = (value_at(part, side, end) for part in (term.value, term.divisor))
-            if equal(divisor, sp.S.Zero) or (value.has(*SINGULAR) and not term.value.has(*SINGULAR)):
+            if equal(divisor, sp.S.Zero) or (is_singular(value) and not is_singular(term.value)):
                 return []
             term = replace(term, value=value, divisor=divisor)
             fixed.append((tuple(substituted(relation, {side: end}) for relation in kept), term))
-        rest = Ranges().assuming(*(substituted(condition, {side: end}) for condition in ranges.conditions))
+        rest = ranges.at({side: end})
         sound = sp.false not in rest.conditions and not any(sp.Tuple(*case).has(sp.zoo, sp.nan) for case, _ in fixed)
         return adder.rows(fixed, rest, path) if sound else []
 
 
-def _bounded(runs: list[tuple[sp.Basic, Rows]]) -> Rows:
+def _rows_with_bounds(runs: list[tuple[sp.Basic, Rows]]) -> Rows:
     """Each run's rows with the bounds of the run; a run comes with the relation that holds before it starts."""
     rows: Rows = []
     for place, (before, inner) in enumerate(runs):
-        bounds = [*([before.negated] if place else []), *(after for after, _ in runs[place + 1 : place + 2])]
+        bounds = [before.negated] if place else []
+        bounds += [after for after, _ in runs[place + 1 : place + 2]]
         if len(bounds) == 2 and bounds[0].rhs == bounds[1].rhs:
             bounds = [compare(before.lhs, "==", before.rhs)]
         rows += [((*bounds, *case), value) for case, value in inner]
@@ -186,10 +190,10 @@ def _next_cut(pending: _Pending, ranked: list[sp.Symbol], ranges: Ranges) -> tup
         ends = list(dict.fromkeys(r.rhs for case, _ in solved for r in case if r.has(x)))
         others = [r for case, _ in solved for r in case if not r.has(x)]
         # An end may have no meaning until the relations beside it are decided.
-        undecided = others if not ends or not all(end.is_number for end in ends) else []
-        first = next(iter(undecided), None) if undecided else next(_unordered(ends, ranges), None)
+        numeric = bool(ends) and all(end.is_number for end in ends)
+        first = others[0] if others and not numeric else next(_open_comparisons(ends, ranges), None)
         if first is None:
-            ends = sorted(ends, key=cmp_to_key(partial(_precedence, ranges)))
+            ends = sorted(ends, key=cmp_to_key(lambda a, b: ranges.sign(a - b) or 0))
             return solved, x, ends[:1] + [b for a, b in pairwise(ends) if ranges.sign(b - a)]
         _, side, ends = _next_cut([((first,), _IN_DOMAIN)], [s for s in ranked if first.has(s)], ranges)
         return (solved, side, ends) if ends else (solved, first.lhs - first.rhs, [sp.S.Zero])
@@ -199,15 +203,14 @@ def _next_cut(pending: _Pending, ranked: list[sp.Symbol], ranges: Ranges) -> tup
     return pending, first.lhs - first.rhs, [sp.S.Zero]
 
 
-def _precedence(ranges: Ranges, first: sp.Expr, second: sp.Expr) -> int:
-    return ranges.sign(first - second) or 0
 
 
-def _unordered(ends: list[sp.Expr], ranges: Ranges) -> Iterator[sp.Basic]:
+def _open_comparisons(ends: list[sp.Expr], ranges: Ranges) -> Iterator[sp.Basic]:
+    """Comparisons between the ends that the ranges do not decide."""
     for place, end in enumerate(ends):
         others = (other for other in ends[:place] if not (end.is_Rational and other.is_Rational))
         yield from (compare(end, "<", other) for other in others if ranges.sign(end - other) is None)
 
 
 def _is_finite(rows: Rows, side: sp.Expr, end: sp.Expr) -> bool:
-    return not any(value.xreplace({side: end}).has(*SINGULAR) for _, value in rows if value is not sp.nan)
+    return not any(is_singular(value.xreplace({side: end})) for _, value in rows if value is not sp.nan)

@@ -12,7 +12,7 @@ from symprob.exact.regions.inverses import Case
 
 @dataclass(frozen=True)
 class Coordinates:
-    """Old variables in terms of new ones, and the modulus of the Jacobian."""
+    """A change of variables: the old ones in terms of the new, and the modulus of the Jacobian."""
 
     old: tuple[tuple[sp.Symbol, sp.Expr], ...]
     jacobian: sp.Expr
@@ -34,26 +34,25 @@ def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges
     continuous = [variable for variable in variables if not variable.is_integer]
     if len(continuous) < 2:
         return None
-    for form, in_region in _forms(body, region):
+    for form, in_region in _quadratic_forms(body, region):
         pair = [variable for variable in continuous if form.has(variable)][:2]
-        if len(pair) < 2 or (fitted := _fitted(form, pair[0], pair[1], variables, ranges)) is None:
+        if len(pair) < 2 or (fitted := _elliptic_coordinates(form, pair[0], pair[1], variables, ranges)) is None:
             continue
         change, radius, angle = fitted
         old = dict(change.old)
-        new_body = _on_circle(substituted(body, old), angle) * change.jacobian
-        gaps = [_without_radius(_on_circle(substituted(r.lhs - r.rhs, old), angle), radius) for r in region]
+        new_body = _by_pythagoras(substituted(body, old), angle) * change.jacobian
+        gaps = [_without_radius(_by_pythagoras(substituted(r.lhs - r.rhs, old), angle), radius) for r in region]
         crossing = [gap for gap in gaps if gap.has(radius) and gap.has(angle)]
         # Polar coordinates do harm if they put the angle into an edge that is curved in r, or into such an exponent.
         tilted = [power.exp for power in new_body.atoms(sp.exp) if power.has(angle)]
-        if any(part.diff(radius).has(radius) for part in (*crossing, *tilted)) or (tilted and _splits(body, pair)):
+        if any(part.diff(radius).has(radius) for part in (*crossing, *tilted)) or (tilted and _is_separable(body, pair)):
             continue
         turn = compare(radius, ">", 0), compare(angle, ">", 0), compare(angle, "<", 2 * sp.pi)
         edges = (compare(gap, relation.rel_op, 0) for gap, relation in zip(gaps, region, strict=True))
         rest = [variable for variable in variables if variable not in pair]
-        natural = not (crossing or tilted) and (
-            in_region or any(gap.has(angle) for gap in gaps) or not _splits(body, pair)
-        )
-        if natural or in_region or not _splits(body, pair):
+        useful = in_region or not _is_separable(body, pair)
+        natural = not (crossing or tilted) and (useful or any(gap.has(angle) for gap in gaps))
+        if natural or useful:
             return Polar(new_body, (*turn, *edges), (*rest, angle, radius), change, natural)
     return None
 
@@ -64,11 +63,12 @@ def _without_radius(gap: sp.Expr, radius: sp.Symbol) -> sp.Expr:
     return polynomial.LC() if polynomial is not None and polynomial.is_monomial else gap
 
 
-def _splits(body: sp.Expr, pair: list[sp.Symbol]) -> bool:
+def _is_separable(body: sp.Expr, pair: list[sp.Symbol]) -> bool:
+    """Whether no power in the body has both variables in its base."""
     return not any(power.base.has(pair[0]) and power.base.has(pair[1]) for power in body.atoms(sp.Pow))
 
 
-def _forms(body: sp.Expr, region: Case) -> Iterator[tuple[sp.Expr, bool]]:
+def _quadratic_forms(body: sp.Expr, region: Case) -> Iterator[tuple[sp.Expr, bool]]:
     """Expressions that may be quadratic forms, each with whether it bounds the region."""
     gaps = [relation.lhs - relation.rhs for relation in region]
     for whole, in_region in (*((gap, True) for gap in gaps), (body, False)):
@@ -80,9 +80,10 @@ def _forms(body: sp.Expr, region: Case) -> Iterator[tuple[sp.Expr, bool]]:
     yield sp.Add(*(factor.args[0] for factor in sp.Mul.make_args(body) if isinstance(factor, sp.exp))), False
 
 
-def _fitted(
+def _elliptic_coordinates(
     form: sp.Expr, x: sp.Symbol, y: sp.Symbol, variables: Sequence[sp.Symbol], ranges: Ranges
 ) -> tuple[Coordinates, sp.Symbol, sp.Symbol] | None:
+    """Coordinates, with their radius and angle, in which a definite quadratic form has circles as its level sets."""
     polynomial = form.as_poly(x, y)
     if polynomial is None or polynomial.total_degree() != 2:
         return None
@@ -103,7 +104,7 @@ def _fitted(
     return Coordinates(old, stretch * radius), radius, angle
 
 
-def _on_circle(value: sp.Expr, angle: sp.Symbol) -> sp.Expr:
+def _by_pythagoras(value: sp.Expr, angle: sp.Symbol) -> sp.Expr:
     """The value with cos² + sin² = 1 used wherever that rids a sum of the angle."""
     cosine, sine = sp.cos(angle), sp.sin(angle)
 

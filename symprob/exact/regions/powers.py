@@ -1,4 +1,4 @@
-"""Powers and logarithms put together with what is known of the signs."""
+"""Roots and logarithms of products, split over the factors whose signs are known."""
 
 import sympy as sp
 
@@ -21,18 +21,18 @@ def plainly(value: sp.Expr, ranges: Ranges) -> sp.Expr:
         inner = node.args[0] if isinstance(node, sp.log) or (node.is_Pow and not node.exp.is_Integer) else None
         return inner is not None and not inner.is_Atom and not inner.is_number
 
-    value = value.xreplace({node: _rounded(node, ranges) for node in value.atoms(sp.floor, sp.ceiling)})
-    return _joined(value.replace(compound, lambda node: _split(node, ranges)))
+    value = value.xreplace({node: _resolved_floor(node, ranges) for node in value.atoms(sp.floor, sp.ceiling)})
+    return _with_one_exponential(value.replace(compound, lambda node: _split_over_factors(node, ranges)))
 
 
-def _rounded(node: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _resolved_floor(node: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The floor or the ceiling of something that stays strictly between 0 and 1, or between -1 and 0."""
     (inner,) = node.args
     side = ranges.sign(inner)
     return node.func(sp.Rational(side, 2)) if side and ranges.sign(1 - side * inner) == 1 else node
 
 
-def _split(node: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _split_over_factors(node: sp.Expr, ranges: Ranges) -> sp.Expr:
     inner = node.args[0]
     if inner.is_Add:
         fraction = inner.is_rational_function() and not inner.is_polynomial()
@@ -52,9 +52,9 @@ def _split(node: sp.Expr, ranges: Ranges) -> sp.Expr:
     return sp.Mul(rest**node.exp, *(base ** (exponent * node.exp) for base, exponent in positive))
 
 
-def _joined(value: sp.Expr) -> sp.Expr:
+def _with_one_exponential(value: sp.Expr) -> sp.Expr:
     if value.is_Add:
-        return sp.Add(*map(_joined, value.args))
+        return sp.Add(*map(_with_one_exponential, value.args))
     growing = [factor for factor in sp.Mul.make_args(value) if isinstance(factor, sp.exp)]
     if not growing:
         return value

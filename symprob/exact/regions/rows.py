@@ -8,11 +8,11 @@ from symprob.exact.factors import cancelled
 from symprob.exact.logic import all_of, compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.inverses import Case
+from symprob.exact.roots.ends import is_singular
 
 Rows = list[tuple[Case, sp.Expr]]
 """Disjoint cases with their values; there are none where the function has no meaning."""
 
-SINGULAR = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds)
 _COVERING = ({"<", ">="}, {"<=", ">"}, {"==", "!="}, {"<", ">"})
 
 
@@ -20,7 +20,7 @@ def equal(first: sp.Expr, second: sp.Expr) -> bool:
     """True only if the two are proved identical."""
     if first == second:
         return True
-    if first.has(*SINGULAR) or second.has(*SINGULAR):
+    if is_singular(first) or is_singular(second):
         return False
     gap = first - second
     # A single product is not worth factoring.
@@ -39,22 +39,25 @@ def value_at(formula: sp.Expr, x: sp.Symbol, point: sp.Expr) -> sp.Expr:
 
 
 def same(first: Rows, second: Rows) -> bool:
+    """Whether the rows have the same cases, with values that are proved identical."""
     pairs = zip(first, second, strict=False)
     return len(first) == len(second) and all(a[0] == b[0] and equal(a[1], b[1]) for a, b in pairs)
 
 
 def fewest(case: Case, ranges: Ranges) -> Case:
     """The case less the bounds that follow from the others."""
+    if len(case) <= 2 and len({relation.rel_op[0] for relation in case}) == len(case):
+        return case
     kept = list(case)
-    for relation in case if len(case) > 2 or len({r.rel_op[0] for r in case}) < len(case) else ():
+    for relation in case:
         others = [other for other in kept if other is not relation]
-        if ranges.assuming(*filter(_is_plain, others)).holds(relation):
+        if ranges.assuming(*filter(_is_polynomial, others)).holds(relation):
             kept = others
     return tuple(kept)
 
 
 def as_function(rows: Rows, ranges: Ranges) -> sp.Expr:
-    """Along one line, pieces in increasing order. Otherwise each with all its conditions, and one value left over."""
+    """A `Piecewise` of the rows: in increasing order along one line, or else with one value left as the default."""
     if len(rows) < 2:
         return rows[0][1] if rows else sp.nan
     if len({relation.lhs for case, _ in rows for relation in case}) == 1:
@@ -67,16 +70,16 @@ def as_function(rows: Rows, ranges: Ranges) -> sp.Expr:
     else:
         values = [value for _, value in rows]
         last = next((plain for plain in (sp.S.Zero, sp.oo) if plain in values), max(values[::-1], key=values.count))
-        first = _joined([(fewest(case, ranges), value) for case, value in rows if value != last], ranges)
+        first = _merge_equal_rows([(fewest(case, ranges), value) for case, value in rows if value != last], ranges)
     return sp.Piecewise(*((value, all_of(case)) for case, value in first), (last, True)) if first else last
 
 
-def _joined(rows: Rows, ranges: Ranges) -> Rows:
+def _merge_equal_rows(rows: Rows, ranges: Ranges) -> Rows:
     """The rows, with any two of one value whose cases make up a single case as one."""
     for (place, (case, value)), (_, other) in combinations(enumerate(rows), 2):
         if (union := _union(case, other[0], ranges)) is not None and equal(value, other[1]):
             rows[place] = union, value
-            return _joined([row for row in rows if row is not other], ranges)
+            return _merge_equal_rows([row for row in rows if row is not other], ranges)
     return rows
 
 
@@ -86,11 +89,11 @@ def _union(first: Case, second: Case, ranges: Ranges) -> Case | None:
         if a.args == b.args and (signs := {a.rel_op, b.rel_op}) in _COVERING:
             rest = tuple(dict.fromkeys(relation for relation in (*first, *second) if relation not in (a, b)))
             bounds = [(case, relation) for case in (first, second) for relation in rest if relation not in case]
-            if all(_is_plain(relation) and ranges.assuming(*case).holds(relation) for case, relation in bounds):
+            if all(_is_polynomial(relation) and ranges.assuming(*case).holds(relation) for case, relation in bounds):
                 return (*rest, compare(a.lhs, "!=", a.rhs)) if signs == {"<", ">"} else rest
     return None
 
 
-def _is_plain(relation: sp.Basic) -> bool:
-    """Whether it has a meaning everywhere; a root or a logarithm takes its own domain for granted."""
+def _is_polynomial(relation: sp.Basic) -> bool:
+    """Whether it is polynomial, and so defined everywhere; a root or a logarithm takes its domain for granted."""
     return bool((relation.lhs - relation.rhs).is_polynomial())

@@ -1,4 +1,4 @@
-"""Sign charts: where in an interval an expression is zero, and its sign between those points."""
+"""Finding sign charts: by factoring, closed forms for roots, inverse functions, and Rolle's theorem."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -19,13 +19,11 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided, exceeds, sign_of
 from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_pieces, monotone_roots, sign_at
 from symprob.exact.roots.stated import Root, polynomial_root, stated_roots
+from symprob.exact.roots.sign_charts import Chart, product_chart, sorted_groups
 from symprob.exact.slopes import slope_of
+from dataclasses import replace
+from symprob.thresholds.exact import ROLLE_DEPTH, MOST_ISOLATED_POWERS, MOST_SIGNED_LETTERS, LONGEST_CHARTED_FACTOR, MOST_PERIODS
 
-_ROLLE_DEPTH = 3
-_MOST_POWERS = 40
-_MOST_LETTERS = 12
-_MOST_PERIODS = 100
-_LONGEST_FACTOR = 600
 _NOT_SMOOTH = (Choice, sp.Piecewise, sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod)
 
 # Rising functions, each with its inverse and the ends of its range.
@@ -38,51 +36,8 @@ _RISING = {
 
 
 @dataclass(frozen=True)
-class Chart:
-    """The zeros and poles inside an interval, in increasing order, and the sign before, between and after them."""
-
-    points: tuple[sp.Expr, ...] = ()
-    signs: tuple[int, ...] = (1,)
-    poles: frozenset[sp.Expr] = frozenset()
-
-    def sign_after(self, passed: Iterable[sp.Expr]) -> int:
-        """The sign just past those of its points that are among `passed`."""
-        return self.signs[len(set(passed).intersection(self.points))]
-
-
-def in_order(points: Iterable[sp.Expr], ranges: Ranges) -> list[list[sp.Expr]]:
-    """The points in increasing order, with equal ones together."""
-
-    def order(first: sp.Expr, second: sp.Expr) -> int:
-        return sign_of(first - second, ranges)
-
-    groups: list[list[sp.Expr]] = []
-    for point in sorted(dict.fromkeys(points), key=cmp_to_key(order)):
-        if groups and sign_of(point - groups[-1][0], ranges) == 0:
-            groups[-1].append(point)
-        else:
-            groups.append([point])
-    return groups
-
-
-def _product(sign: int, charts: list[tuple[Chart, int]], ranges: Ranges) -> Chart:
-    """The chart of a product of powers."""
-    varying = [chart.points for chart, _ in charts if chart.points]
-    every = [point for points in varying for point in points]
-    groups = in_order(every, ranges) if len(varying) > 1 else [[point] for point in every]
-    signs, passed = [], set()
-    for group in ([], *groups):
-        passed.update(group)
-        signs.append(sign)
-        for chart, power in charts:
-            signs[-1] *= chart.sign_after(passed) ** abs(power)
-    poles = {point for chart, power in charts for point in (chart.points if power < 0 else chart.poles)}
-    return Chart(tuple(g[0] for g in groups), tuple(signs), frozenset(g[0] for g in groups if poles.intersection(g)))
-
-
-@dataclass(frozen=True)
-class _Span:
-    """An open interval of a variable. `depth` is how many more derivatives a search may take; below 0, none is made."""
+class _ChartFinder:
+    """Charts on an open interval of x. A search may take `depth` more derivatives; below 0, none is made."""
 
     x: sp.Symbol
     low: sp.Expr
@@ -100,50 +55,51 @@ class _Span:
         moving = [factor for factor in factors if factor.letters_with(self.x)]
         fixed = sp.Mul(constant, *(factor.expression**factor.power for factor in factors if factor not in moving))
         sign = sign_of(fixed, self.ranges)
-        return _product(sign, [(self._factor(f), f.power) for f in moving] if sign else [], self.ranges)
+        return product_chart(sign, [(self._of_factor(f), f.power) for f in moving] if sign else [], self.ranges)
 
-    def _factor(self, factor: Factor) -> Chart:
+    def _of_factor(self, factor: Factor) -> Chart:
         letter, *others = factor.letters_with(self.x)
-        if len(factor.letters) > 1 and len(factor.polynomial) > _LONGEST_FACTOR:
+        if len(factor.letters) > 1 and len(factor.polynomial) > LONGEST_CHARTED_FACTOR:
             raise Unsolved("roots.too_large")
         try:
             if not others:
-                return self._polynomial(factor.coefficients(letter), letter)
+                return self._of_polynomial(factor.coefficients(letter), letter)
             failure: Unsolved = Unsolved("roots.not_isolated", expression=factor.expression)
         except Unsolved as error:
             failure = error
-        if len(others) < _MOST_LETTERS and (sign := self._constant(factor.expression)):
+        if len(others) < MOST_SIGNED_LETTERS and (sign := self._constant_sign(factor.expression)):
             return Chart(signs=(sign,))
         if isinstance(failure, Undecided):
             raise failure
-        return self.searched(self._logarithmic(factor.expression))
+        return self.by_search(self._as_log_difference(factor.expression))
 
-    def _logarithmic(self, expression: sp.Expr) -> sp.Expr:
+    def _as_log_difference(self, expression: sp.Expr) -> sp.Expr:
         """A difference of two products of gamma functions as that of their logarithms, which has the same sign."""
         if not expression.has(sp.gamma) or len(terms := sp.Add.make_args(expression)) != 2:
             return expression
-        signs = [self._constant(term) for term in terms]
+        signs = [self._constant_sign(term) for term in terms]
         if set(signs) != {1, -1}:
             return expression
-        inside = self.ranges.assuming(compare(self.low, "<", self.x), compare(self.x, "<", self.high))
+        inside = self.ranges.inside(self.x, self.low, self.high)
         return split_logarithms(sp.Add(*(s * sp.log(s * term) for s, term in zip(signs, terms, strict=True))), inside)
 
-    def _constant(self, expression: sp.Expr) -> int | None:
+    def _constant_sign(self, expression: sp.Expr) -> int | None:
         return constant_sign(expression, self.x, self.low, self.high, self.ranges)
 
-    def _polynomial(self, coefficients: list[sp.Expr], letter: sp.Expr) -> Chart:
+    def _of_polynomial(self, coefficients: list[sp.Expr], letter: sp.Expr) -> Chart:
+        """The chart of a polynomial in one letter, which is x or a function of it."""
         while coefficients and not (sign := sign_of(coefficients[-1], self.ranges)):
             coefficients = coefficients[:-1]
         if len(coefficients) < 2:
             return Chart(signs=(sign,))
         stride = gcd(*(degree for degree, coefficient in enumerate(coefficients) if coefficient != 0))
-        if stride > 1 and len(coefficients) <= 2 * stride + 1 and self._constant(letter) == 1:
+        if stride > 1 and len(coefficients) <= 2 * stride + 1 and self._constant_sign(letter) == 1:
             coefficients, letter = coefficients[::stride], letter**stride
-        if letter == self.x and len(coefficients) == 3 and (chart := self._crossing(coefficients, sign)):
+        if letter == self.x and len(coefficients) == 3 and (chart := self._of_crossing_quadratic(coefficients, sign)):
             return chart
-        roots = self._roots(coefficients)
+        roots = self._polynomial_roots(coefficients)
         if letter != self.x:
-            return _product(sign, [(self._beyond(letter, root), 1) for root in roots], self.ranges)
+            return product_chart(sign, [(self._by_inverse(letter, root), 1) for root in roots], self.ranges)
         inside = []
         for root in roots:
             if not exceeds(self.high, root, self.ranges):
@@ -152,7 +108,7 @@ class _Span:
                 inside.append(root)
         return Chart(tuple(inside), tuple(sign * (-1) ** left for left in range(len(inside), -1, -1)))
 
-    def _crossing(self, coefficients: list[sp.Expr], leading: int) -> Chart | None:
+    def _of_crossing_quadratic(self, coefficients: list[sp.Expr], leading: int) -> Chart | None:
         """The chart of a quadratic in other symbols too, if its opposite signs at the ends place one root inside."""
         if not sp.Tuple(*coefficients).free_symbols:
             return None
@@ -166,7 +122,7 @@ class _Span:
         radical = self.ranges.refined(sp.sqrt(cancelled(b**2 - 4 * a * c)))
         return Chart((cancelled((-first * radical - b) / (2 * a)),), (first, -first))
 
-    def _roots(self, coefficients: list[sp.Expr]) -> list[sp.Expr]:
+    def _polynomial_roots(self, coefficients: list[sp.Expr]) -> list[sp.Expr]:
         """The real points at which a polynomial changes sign, in increasing order; it has no other real root."""
         if len(coefficients) == 2:
             return [cancelled(-logarithms_joined(coefficients[0]) / logarithms_joined(coefficients[1]))]
@@ -187,10 +143,10 @@ class _Span:
         real = sum(root.imag == arb(0) for root, _ in pieces[0][0].complex_roots())
         return [polynomial_root([int(c) for c in pieces[0][0].coeffs()], k, self.x.name) for k in range(real)]
 
-    def _beyond(self, letter: sp.Expr, level: sp.Expr) -> Chart:
+    def _by_inverse(self, letter: sp.Expr, level: sp.Expr) -> Chart:
         """The chart of `letter - level`, by undoing the letter's outermost function."""
         if isinstance(letter, sp.sin | sp.cos):
-            return self._wave(letter, level)
+            return self._of_sinusoid(letter, level)
         base, exponent = letter.as_base_exp()
         if letter.func in _RISING:
             inverse, least, greatest = _RISING[letter.func]
@@ -198,7 +154,7 @@ class _Span:
         elif exponent != 1 and self.x not in exponent.free_symbols:
             inverse, least, greatest = (lambda value: value ** (1 / exponent)), sp.S.Zero, sp.oo
             inner, direction = base, sign_of(exponent, self.ranges)
-            if self._constant(base) != 1:
+            if self._constant_sign(base) != 1:
                 raise Unsolved("roots.not_isolated", expression=letter - level)
         elif exponent != 1 and self.x not in base.free_symbols:
             inverse, least, greatest = (lambda value: sp.log(value) / sp.log(base)), sp.S.Zero, sp.oo
@@ -213,12 +169,11 @@ class _Span:
             return Chart(signs=(-1,))
         target, letter = inverse(level), sp.Dummy()
         if (inner - target).xreplace({self.x: letter}).diff(letter) == 1:
-            return _product(
-                direction, [(self._polynomial([inner - self.x - target, sp.S.One], self.x), 1)], self.ranges
-            )
+            line = self._of_polynomial([inner - self.x - target, sp.S.One], self.x)
+            return product_chart(direction, [(line, 1)], self.ranges)
         return self.chart(direction * (inner - target))
 
-    def _wave(self, letter: sp.Expr, level: sp.Expr) -> Chart:
+    def _of_sinusoid(self, letter: sp.Expr, level: sp.Expr) -> Chart:
         """The chart of `letter - level` on a bounded interval, for the sine or cosine of a linear function."""
         angle, failure = letter.args[0], Unsolved("roots.not_isolated", expression=letter - level)
         rate, ends = slope_of(angle, self.x), (self.low, self.high)
@@ -227,20 +182,19 @@ class _Span:
         if is_below(1, absolute(level)):
             return Chart(signs=(order(0, level),))
         first, last = ascending(floor(angle.xreplace({self.x: end}) / (2 * sp.pi)) for end in ends)
-        if last - first > _MOST_PERIODS:
+        if last - first > MOST_PERIODS:
             raise failure
-        angles = (
-            {sp.asin(level), sp.pi - sp.asin(level)} if letter.func is sp.sin else {sp.acos(level), -sp.acos(level)}
-        )
+        arc = sp.asin(level) if letter.func is sp.sin else sp.acos(level)
+        angles = {arc, sp.pi - arc if letter.func is sp.sin else -arc}
         start = angle.xreplace({self.x: sp.S.Zero})
         roots = {(each + 2 * sp.pi * turn - start) / rate for each in angles for turn in range(first, last + 2)}
         inside = (root for root in roots if is_below(self.low, root) and is_below(root, self.high))
-        return self.tested(letter - level, ascending(inside))
+        return self.from_roots(letter - level, ascending(inside))
 
     def _by_reciprocal(self, expression: sp.Expr) -> Chart:
         """The chart on positive numbers, from that of the expression as a function of 1/x."""
         low, high = (sp.oo if end == 0 else 1 / end for end in (self.high, self.low))
-        turned = _Span(self.x, low, high, self.ranges, self.depth).chart(expression.xreplace({self.x: 1 / self.x}))
+        turned = replace(self, low=low, high=high).chart(expression.xreplace({self.x: 1 / self.x}))
         roots = []
         for point in reversed(turned.points):
             if isinstance(point, Root) and point.box[0].start != 0:
@@ -251,11 +205,11 @@ class _Span:
                 roots.append(1 / point)
         return Chart(tuple(roots), turned.signs[::-1])
 
-    def searched(self, expression: sp.Expr) -> Chart:
-        """The chart of a continuous expression with no closed form for its roots, which its turning points separate."""
+    def by_search(self, expression: sp.Expr) -> Chart:
+        """The chart of a continuous expression with no closed form for its roots, by Rolle's theorem or bisection."""
         if self.depth < 0 or sp.Tuple(expression, self.low, self.high).free_symbols != {self.x}:
             raise Unsolved("roots.not_isolated", expression=expression)
-        if any(self._constant(sp.cos(node.args[0])) is None for node in expression.atoms(sp.tan)):
+        if any(self._constant_sign(sp.cos(node.args[0])) is None for node in expression.atoms(sp.tan)):
             raise Unsolved("roots.not_isolated", expression=expression)
         if _has_reciprocal_rates(expression, self.x) and not is_below(self.low, 0):
             with suppress(Unsolved):
@@ -266,28 +220,29 @@ class _Span:
             if (sign := sign_at(expression, self.x, cut)) is None:
                 raise Unsolved("roots.not_isolated", expression=expression)
             roots += [] if sign else [cut]
-        return self.tested(expression, [group[0] for group in in_order(roots, self.ranges)])
+        return self.from_roots(expression, [group[0] for group in sorted_groups(roots, self.ranges)])
 
     def _between_turns(self, expression: sp.Expr) -> list[tuple[sp.Expr, sp.Expr, int]]:
+        """The intervals between turning points, each with its direction; none if those cannot be found."""
         slope = slope_of(expression, self.x)
-        if _functions(slope, self.x) and (direction := self._constant(slope)):
+        functions = _functions(slope, self.x)
+        if functions and (direction := self._constant_sign(slope)):
             return [(self.low, self.high, direction)]
-        if len(sp.Add.make_args(slope)) > _MOST_POWERS:
+        if len(sp.Add.make_args(slope)) > MOST_ISOLATED_POWERS:
             return []
         # Only a derivative with fewer functions in it is on the way to a closed form.
-        functions = _functions(slope, self.x)
         depth = self.depth - 1 if len(functions) < max(2, len(_functions(expression, self.x))) else -1
         # Each derivative of P(x) + Q(x)·e^(cx) lowers the degree of P, so those come to an end by themselves.
         if len(functions) == 1 and all(isinstance(f, sp.exp) and f.exp.diff(self.x).is_number for f in functions):
             depth = self.depth if slope.xreplace(dict.fromkeys(functions, sp.Dummy())).is_polynomial(self.x) else depth
         try:
-            turns = _Span(self.x, self.low, self.high, self.ranges, depth).chart(slope)
+            turns = replace(self, depth=depth).chart(slope)
         except Unsolved:
             return []
         edges = pairwise((self.low, *turns.points, self.high))
         return [(*edge, sign) for edge, sign in zip(edges, turns.signs, strict=True)] if all(turns.signs) else []
 
-    def tested(self, expression: sp.Expr, roots: list[sp.Expr]) -> Chart:
+    def from_roots(self, expression: sp.Expr, roots: list[sp.Expr]) -> Chart:
         """The chart of a continuous expression whose roots are known."""
         signs = [sign_at(expression, self.x, inner_point(*edge)) for edge in pairwise((self.low, *roots, self.high))]
         if not all(signs):
@@ -296,6 +251,7 @@ class _Span:
 
 
 def _functions(expression: sp.Expr, x: sp.Symbol) -> set[sp.Expr]:
+    """The functions and fractional powers of x in the expression."""
     powers = {power for power in expression.atoms(sp.Pow) if not power.exp.is_Integer}
     return {node for node in expression.atoms(sp.Function) | powers if x in node.free_symbols}
 
@@ -303,9 +259,8 @@ def _functions(expression: sp.Expr, x: sp.Symbol) -> set[sp.Expr]:
 def _has_reciprocal_rates(expression: sp.Expr, x: sp.Symbol) -> bool:
     """Whether the functions in an expression are a few of the form e^(c/x), as a scale parameter makes them."""
     functions = _functions(expression, x)
-    return 0 < len(functions) <= _ROLLE_DEPTH and all(
-        isinstance(f, sp.exp) and (f.exp * x).is_number for f in functions
-    )
+    few = 0 < len(functions) <= ROLLE_DEPTH
+    return few and all(isinstance(f, sp.exp) and (f.exp * x).is_number for f in functions)
 
 
 def sign_chart(
@@ -315,15 +270,15 @@ def sign_chart(
 
     Unless `search` is set, only roots in closed form and roots of polynomials are found.
     """
-    return _Span(x, low, high, ranges.without(x), _ROLLE_DEPTH if search else -1).chart(expression)
+    return _ChartFinder(x, low, high, ranges.without(x), ROLLE_DEPTH if search else -1).chart(expression)
 
 
 def continuous_chart(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, direction: int = 0) -> Chart:
     """The chart of an expression with no poles, left unfactored; `direction` is set if it is strictly monotone."""
-    span = _Span(x, low, high, Ranges(), _ROLLE_DEPTH)
+    finder = _ChartFinder(x, low, high, Ranges(), ROLLE_DEPTH)
     if not direction:
-        return span.searched(expression)
-    return span.tested(expression, monotone_roots(expression, x, low, high, direction))
+        return finder.by_search(expression)
+    return finder.from_roots(expression, monotone_roots(expression, x, low, high, direction))
 
 
 def real_roots(expression: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges) -> list[sp.Expr]:
@@ -347,7 +302,7 @@ def real_roots(expression: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges:
 
 def is_long(expression: sp.Expr, x: sp.Symbol) -> bool:
     """Whether it has so many powers of `x` that isolating every root would be slow, and give no closed form."""
-    return sum(power.base == x for power in expression.atoms(sp.Pow)) > _MOST_POWERS
+    return sum(power.base == x for power in expression.atoms(sp.Pow)) > MOST_ISOLATED_POWERS
 
 
 def monotone_root(expression: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Ranges | None = None) -> sp.Expr:

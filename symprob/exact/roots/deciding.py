@@ -1,4 +1,4 @@
-"""Signs that an argument needs. Where the ranges leave one open, the error says which cases would settle it."""
+"""Signs and comparisons that must be decided. Where the ranges leave one open, the error lists its cases."""
 
 import sympy as sp
 
@@ -6,19 +6,19 @@ from symprob.errors import Unsolved
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import SIGNS, compare
 from symprob.exact.ranges import Ranges
+from symprob.exact.logic import FLIPPED, RELATION_OF_SIGN
 
-_RELATIONS = {1: ">", -1: "<", 0: "=="}
 
 
 class Undecided(Unsolved):
-    """The argument can go on in each of `cases`, which are disjoint and cover the ranges."""
+    """A sign depends on the symbols; the work is to be repeated in each of the disjoint, exhaustive `cases`."""
 
     def __init__(self, gap: sp.Expr, cases: list[sp.Basic]) -> None:
         super().__init__("roots.undecided", expression=gap)
         self.cases = cases
 
 
-def _possible(expression: sp.Expr, ranges: Ranges) -> tuple[frozenset[int], sp.Expr]:
+def _possible_signs(expression: sp.Expr, ranges: Ranges) -> tuple[frozenset[int], sp.Expr]:
     """The signs that the expression may have, and a simpler expression with the same sign."""
     possible = ranges.signs(expression)
     if len(possible) == 1:
@@ -28,39 +28,41 @@ def _possible(expression: sp.Expr, ranges: Ranges) -> tuple[frozenset[int], sp.E
     simpler = sp.S.One
     for factor in sp.Mul.make_args(cancelled(expression)):
         base, exponent = factor.as_base_exp()
-        sign = ranges.sign(factor)
-        simpler *= sign if sign is not None else base if exponent.is_odd else factor
+        if (sign := ranges.sign(factor)) is not None:
+            simpler *= sign
+        else:
+            simpler *= base if exponent.is_odd else factor
     return possible & ranges.signs(simpler) or possible, simpler
 
 
-def _stated(gap: sp.Expr, sign: str) -> sp.Basic:
+def _without_minus(gap: sp.Expr, sign: str) -> sp.Basic:
     """The relation `gap sign 0`, with no minus on either side."""
     left = sp.Add(*(term for term in sp.Add.make_args(gap) if not term.could_extract_minus_sign()))
     if left.is_number:
-        return compare(left - gap, sign.translate(str.maketrans("<>", "><")), left)
+        return compare(left - gap, FLIPPED[sign], left)
     return compare(left, sign, left - gap)
 
 
 def sign_of(expression: sp.Expr, ranges: Ranges) -> int:
-    """The one sign that the expression has throughout the ranges."""
-    possible, gap = _possible(expression, ranges)
+    """The one sign that the expression has throughout the ranges; `Undecided` if it may have several."""
+    possible, gap = _possible_signs(expression, ranges)
     if len(possible) != 1:
-        raise Undecided(gap, [_stated(gap, _RELATIONS[sign]) for sign in _RELATIONS if sign in possible])
+        raise Undecided(gap, [_without_minus(gap, relation) for sign, relation in RELATION_OF_SIGN.items() if sign in possible])
     return next(iter(possible))
 
 
 def exceeds(first: sp.Expr, second: sp.Expr, ranges: Ranges) -> bool:
-    """Whether the first value is greater than the second throughout the ranges, or nowhere in them."""
+    """Whether the first value is greater throughout the ranges; `Undecided` if it is so in only a part."""
     if first is sp.oo or second is -sp.oo or first is -sp.oo or second is sp.oo:
         return first != second and (first is sp.oo or second is -sp.oo)
-    possible, gap = _possible(first - second, ranges)
+    possible, gap = _possible_signs(first - second, ranges)
     if 1 in possible and len(possible) > 1:
-        raise Undecided(gap, [_stated(gap, ">"), _stated(gap, "<=" if -1 in possible else "==")])
+        raise Undecided(gap, [_without_minus(gap, ">"), _without_minus(gap, "<=" if -1 in possible else "==")])
     return 1 in possible
 
 
 def holds(condition: sp.Basic, ranges: Ranges) -> bool:
-    """Whether a condition is true throughout the ranges, or nowhere in them."""
+    """Whether a condition is true throughout the ranges; `Undecided` if it is so in only a part."""
     if condition in (sp.true, sp.false):
         return bool(condition)
     if isinstance(condition, sp.And | sp.Or):

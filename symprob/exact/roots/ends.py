@@ -1,4 +1,4 @@
-"""What a function does at the end of an interval."""
+"""One-sided limits at the end of an interval. Those that sympy finds are tested against balls."""
 
 import sympy as sp
 from flint import arb, ctx
@@ -13,6 +13,7 @@ _NEAR, _NEARER = 2**20, 2**60
 
 
 def is_singular(value: sp.Expr) -> bool:
+    """Whether the value has an infinite, undefined or oscillating part."""
     return bool(value.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.AccumBounds))
 
 
@@ -24,14 +25,14 @@ def limit_at(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges:
     if expression.has(sp.Indexed):
         raise failure
     # Which way a logarithm pulls depends on the sign of its coefficient.
-    pulls: set[int | None] = set()
+    directions: set[int | None] = set()
     for term in sp.Add.make_args(expression):
         coefficient, function = term.as_independent(x, as_Add=False)
         if is_singular(function.xreplace({x: end})):
             sign = sign_of(coefficient, ranges) if isinstance(function, sp.log) else None
-            pulls.add(-sign if sign and function.args[0].xreplace({x: end}) == 0 else None)
-    if pulls in ({1}, {-1}) and not is_infinite(end):
-        return sp.oo if pulls == {1} else -sp.oo
+            directions.add(-sign if sign and function.args[0].xreplace({x: end}) == 0 else None)
+    if directions in ({1}, {-1}) and not is_infinite(end):
+        return sp.oo if directions == {1} else -sp.oo
     t = sp.Dummy(positive=True)
     moved = expression.xreplace({x: -side * t if is_infinite(end) else end + side / t})
     typed = {symbol: ranges.typed(symbol) for symbol in moved.free_symbols - {t}}

@@ -22,21 +22,22 @@ def gradients(expressions: Iterable[sp.Expr], point: Mapping[sp.Symbol, arb]) ->
 
     def of(node: sp.Expr) -> Dual:
         if node not in known:
-            known[node] = (ball(node), zero) if node.is_Rational else by_rule(node)
+            known[node] = (ball(node), zero) if node.is_Rational else by_chain_rule(node)
         return known[node]
 
-    def by_rule(node: sp.Expr) -> Dual:
+    def by_chain_rule(node: sp.Expr) -> Dual:
         if node.is_Add or node.is_Mul:
             (value, slope), *others = map(of, node.args)
-            for other, its in others:
-                value, slope = (
-                    (value + other, slope + its) if node.is_Add else (value * other, slope * other + its * value)
-                )
+            for other, other_slope in others:
+                if node.is_Add:
+                    value, slope = value + other, slope + other_slope
+                else:
+                    value, slope = value * other, slope * other + other_slope * value
             return value, slope
         if node.is_Pow and node.exp.is_Integer:
-            function, inner = _power(int(node.exp)), node.base
+            function, inner = _power_and_derivative(int(node.exp)), node.base
         elif isinstance(node, sp.Function) and len(node.args) == 1:
-            function, inner = _applied(node.func), node.args[0]
+            function, inner = _function_and_derivative(node.func), node.args[0]
         else:
             return ball(node, point), arb_mat([[ball(_slope(node, x), point) for x in point]])
         argument, slope = of(inner)
@@ -50,10 +51,10 @@ _slope = lru_cache(maxsize=16384)(slope_of)
 
 
 @cache
-def _power(exponent: int) -> tuple[sp.Expr, sp.Expr]:
+def _power_and_derivative(exponent: int) -> tuple[sp.Expr, sp.Expr]:
     return _ARGUMENT**exponent, exponent * _ARGUMENT ** (exponent - 1)
 
 
 @cache
-def _applied(function: type) -> tuple[sp.Expr, sp.Expr]:
+def _function_and_derivative(function: type) -> tuple[sp.Expr, sp.Expr]:
     return function(_ARGUMENT), function(_ARGUMENT).diff(_ARGUMENT)

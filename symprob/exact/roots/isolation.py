@@ -16,18 +16,14 @@ from symprob.exact.roots.ends import limit_at
 from symprob.exact.roots.newton import ball_sign
 from symprob.exact.roots.stated import stated_roots
 from symprob.exact.slopes import slope_of
+from itertools import islice
+from symprob.thresholds.exact import APPROACH_HALVINGS, END_CUT_TRIES, LARGEST_SIGNED_WHOLE, LARGEST_EXACT_EXPONENT, MOST_MONOTONE_PIECES, LARGEST_SIMPLE_DENOMINATOR
 
 _PRECISION = 128
-_APPROACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 28, 40, 64, 128, 512)
-_TAIL_TRIES = 9
-_LARGEST_WHOLE = 50
-_LARGEST_EXPONENT = 100
-_MOST_PIECES = 3000
-_SIMPLE_DENOMINATOR = 10_000
 
 
 def as_fraction(point: arb) -> Fraction:
-    """The centre of a ball."""
+    """The centre of a ball, as an exact fraction."""
     mantissa, exponent = point.mid().man_exp()
     return int(mantissa) * Fraction(2) ** int(exponent)
 
@@ -42,9 +38,8 @@ def inner_point(low: sp.Expr, high: sp.Expr) -> sp.Rational:
             right = left + 3 if high is sp.oo else ball(high)
             if left < right:
                 start, width = as_fraction(left.upper()), as_fraction(right.lower()) - as_fraction(left.upper())
-                scale = Fraction(10) ** int(
-                    (ball(sp.Rational(width)).log() / arb(10).log()).mid().floor().unique_fmpz()
-                )
+                magnitude = ball(sp.Rational(width)).log() / arb(10).log()
+                scale = Fraction(10) ** int(magnitude.mid().floor().unique_fmpz())
                 choices = (round((start + width / 2) / unit) * unit for unit in (10 * scale, scale, scale / 10))
                 return sp.Rational(next(c for c in choices if width / 4 <= c - start <= 3 * width / 4))
     raise Unsolved("roots.no_sign", expression=high - low)
@@ -59,19 +54,19 @@ def sign_at(expression: sp.Expr, x: sp.Symbol, point: sp.Expr) -> int | None:
             return None
         if ball_sign(value) or value.is_zero():
             return ball_sign(value)
-    return number_sign(expression.xreplace({x: point})) if _is_modest(expression, x, point) else None
+    return number_sign(expression.xreplace({x: point})) if _is_cheap_to_evaluate(expression, x, point) else None
 
 
-def _is_modest(expression: sp.Expr, x: sp.Symbol, point: sp.Expr) -> bool:
+def _is_cheap_to_evaluate(expression: sp.Expr, x: sp.Symbol, point: sp.Expr) -> bool:
     """Whether exact arithmetic at the point is affordable."""
-    if any(abs(ball(node.exp, {x: ball(point)})) > _LARGEST_EXPONENT for node in expression.atoms(sp.exp)):
+    if any(abs(ball(node.exp, {x: ball(point)})) > LARGEST_EXACT_EXPONENT for node in expression.atoms(sp.exp)):
         return False
     return not point.is_Rational or fmpz(point.p * point.q).bit_length() < 30
 
 
-def _approach(start: sp.Rational, end: sp.Expr) -> Iterator[sp.Rational]:
+def _points_toward(start: sp.Rational, end: sp.Expr) -> Iterator[sp.Rational]:
     """Fractions that move from a point toward an end, ever faster."""
-    for halvings in _APPROACHES:
+    for halvings in APPROACH_HALVINGS:
         if is_infinite(end):
             yield start + signum(end) * max(abs(start), 1) * (2**halvings - 1)
         else:
@@ -81,9 +76,13 @@ def _approach(start: sp.Rational, end: sp.Expr) -> Iterator[sp.Rational]:
 
 def simple_value(enclosure: arb) -> sp.Expr | None:
     """A simple fraction, or its logarithm or square root, that lies in a tight ball; it may yet not be the root."""
-    images = [(enclosure, sp.S), *([(enclosure.exp(), sp.log)] if abs(enclosure) < 9 else [])]
-    for image, back in [*images, *([(enclosure**2, sp.sqrt)] if enclosure > 0 else [])]:
-        fraction = sp.Rational(as_fraction(image).limit_denominator(_SIMPLE_DENOMINATOR))
+    images = [(enclosure, sp.S)]
+    if abs(enclosure) < 9:
+        images.append((enclosure.exp(), sp.log))
+    if enclosure > 0:
+        images.append((enclosure**2, sp.sqrt))
+    for image, back in images:
+        fraction = sp.Rational(as_fraction(image).limit_denominator(LARGEST_SIMPLE_DENOMINATOR))
         if image.overlaps(ball(fraction)):
             return back(fraction)
     return None
@@ -110,7 +109,7 @@ def monotone_roots(
     ends = {side: end for side, end in ((1, low), (-1, high)) if direction in (None, sign * side)}
     ends = {side: end for side, end in ends.items() if is_infinite(end) or sign_at(expression, x, end) not in (0, sign)}
     latest = dict.fromkeys(ends, middle)
-    for points in zip(*(_approach(middle, end) for end in ends.values()), strict=True):
+    for points in zip(*(_points_toward(middle, end) for end in ends.values()), strict=True):
         for side, point in zip(ends, points, strict=True):
             found = sign_at(expression, x, point)
             if found == 0:
@@ -127,9 +126,9 @@ def monotone_roots(
 
 def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> int | None:
     """The strict sign that the expression is proved to keep inside an interval, or None."""
-    inside = ranges.assuming(compare(low, "<", x), compare(x, "<", high))
+    inside = ranges.inside(x, low, high)
     digammas, trigammas = ([node for node in expression.atoms(sp.polygamma) if node.args[0] == k] for k in (0, 1))
-    long = sp.count_ops(expression) > _LARGEST_WHOLE
+    long = sp.count_ops(expression) > LARGEST_SIGNED_WHOLE
     if long and expression.is_Add and not trigammas:
         first, *others = expression.args
         sign = inside.sign(first)
@@ -142,7 +141,7 @@ def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr
     for sign in (1, -1):
         bound = expression
         for node in trigammas:
-            bound = _trigamma_bounded(bound, node, sign, inside)
+            bound = _with_trigamma_bound(bound, node, sign, inside)
         if (_rational_sign(bound, x, low, high) if long and trigammas else inside.sign(bound)) == sign:
             return sign
     return None
@@ -163,7 +162,7 @@ def _rational_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Exp
     return sign_at(expression, x, inner_point(low, high))
 
 
-def _trigamma_bounded(expression: sp.Expr, node: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
+def _with_trigamma_bound(expression: sp.Expr, node: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
     """A lower (`side` 1) or upper bound with no trigamma, from its recurrence and its enveloping series."""
     letter, z = sp.Dummy(), node.args[1]
     slope = expression.xreplace({node: letter}).diff(letter)
@@ -184,7 +183,7 @@ def monotone_pieces(
         if not is_infinite(end) and sign_at(expression, x, end) and sign_at(slope, x, end) is not None:
             core.append(end)
             continue
-        for cut, _ in zip(_approach(middle, end), range(_TAIL_TRIES), strict=False):
+        for cut in islice(_points_toward(middle, end), END_CUT_TRIES):
             tail = (end, cut) if end is low else (cut, end)
             if constant_sign(expression, x, *tail, Ranges()):
                 break
@@ -196,7 +195,7 @@ def monotone_pieces(
         core.append(cut)
     pending = [(core[0], core[1])]
     inner: list[arb] = []
-    for _ in range(_MOST_PIECES):
+    for _ in range(MOST_MONOTONE_PIECES):
         if not pending:
             return pieces + inner
         left, right = pending.pop()

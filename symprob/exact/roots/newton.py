@@ -7,18 +7,18 @@ import sympy as sp
 from flint import arb, arb_mat, ctx
 
 from symprob.exact.roots.gradients import gradients
+from symprob.thresholds.exact import MOST_NEWTON_STEPS
 
 _GUARD_BITS = 24
-_NEWTON_STEPS = 60
 
 
 def ball_sign(value: arb) -> int:
     """The sign of every number in a ball, or 0 if they have none in common."""
-    return 1 if value > 0 else -1 if value < 0 else 0
+    return int(value > 0) - int(value < 0)
 
 
 def narrowed(function: Callable[[arb], arb], low: arb, high: arb) -> arb:
-    """A ball around the one point between two others at which a function changes sign."""
+    """A tight ball around a function's one sign change between two points, by the secant method and bisection."""
     whole, tolerance = low.union(high), arb(2) ** -ctx.prec
     with ctx.workprec(ctx.prec + _GUARD_BITS):
         ends = [low.upper(), high.lower()]
@@ -30,32 +30,32 @@ def narrowed(function: Callable[[arb], arb], low: arb, high: arb) -> arb:
             (before, was), (last, now) = latest
             guess = (last - now * (last - before) / (now - was)).mid()
             if abs(guess - last) < tolerance * abs(last):
-                return _around(function, last, ends, ball_sign(heights[0]), tolerance)
+                return _bracket_around(function, last, ends, ball_sign(heights[0]), tolerance)
             # The secant is trusted only while its steps shrink as fast as bisection's would.
             if not (ends[0] < guess < ends[1] and 2 * abs(guess - last) < gaps[0]):
                 guess = ((ends[0] + ends[1]) / 2).mid()
             height, gap = function(guess), abs(guess - last).mid()
             if not ball_sign(height):
-                return _around(function, guess, ends, ball_sign(heights[0]), tolerance)
+                return _bracket_around(function, guess, ends, ball_sign(heights[0]), tolerance)
             ends[ball_sign(height) != ball_sign(heights[0])] = guess
             latest, gaps = [(last, now), (guess, height)], [gaps[1], gap]
         return ends[0].union(ends[1])
 
 
-def _around(function: Callable[[arb], arb], guess: arb, ends: list[arb], first: int, tolerance: arb) -> arb:
+def _bracket_around(function: Callable[[arb], arb], guess: arb, ends: list[arb], first: int, tolerance: arb) -> arb:
+    """A ball around the guess, widened until the function has opposite signs at its ends."""
     radius, growth = tolerance * (abs(guess) if guess != 0 else tolerance), 16
     while True:
         low, high = (guess - radius).lower().max(ends[0]), (guess + radius).upper().min(ends[1])
-        if (low == ends[0] or ball_sign(function(low)) == first) and (
-            high == ends[1] or ball_sign(function(high)) == -first
-        ):
+        starts_before = low == ends[0] or ball_sign(function(low)) == first
+        if starts_before and (high == ends[1] or ball_sign(function(high)) == -first):
             return low.union(high)
         radius, growth = radius * growth, growth * 4
 
 
 @dataclass(frozen=True)
 class System:
-    """As many smooth expressions as variables, which are all to be zero."""
+    """A square system of smooth equations, each of which sets an expression to zero."""
 
     equations: tuple[sp.Expr, ...]
     variables: tuple[sp.Symbol, ...]
@@ -84,7 +84,7 @@ class System:
         """Tight balls around the solution that Newton's method reaches from `start`, if it is proved to be one."""
         tolerance, point = arb(2) ** -ctx.prec, list(start)
         with ctx.workprec(ctx.prec + 4 * _GUARD_BITS):
-            for _ in range(_NEWTON_STEPS):
+            for _ in range(MOST_NEWTON_STEPS):
                 changes = self.newton_step(point)
                 if not all(change.is_finite() for change in changes):
                     return None

@@ -16,8 +16,8 @@ from symprob.exact.series.methods import as_a_whole, stated_sum, sum_of, term_by
 from symprob.exact.series.products import gamma_arguments
 from symprob.exact.series.remainders import DISTRIBUTION_FUNCTIONS, with_tails
 from symprob.exact.series.terms import Part, Term, linear_slope, terms_of
+from symprob.thresholds.exact import FEW_SERIES_TERMS
 
-_FEW_TERMS = 6
 
 
 @dataclass(frozen=True)
@@ -50,20 +50,20 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         halves += [summation(body, k, sp.S.Zero, high, ranges)] if high is sp.oo else []
         value = by_pieces(lambda values, _: added(values), [half.value for half in halves], ranges)
         parts = tuple(part for half in halves for part in half.parts)
-        if all(len(half.parts) == 1 for half in halves) and _is_stated(value, parts):
+        if all(len(half.parts) == 1 for half in halves) and _is_split_in_vain(value, parts):
             value = stated_sum(body, k, low, high)
             parts = (Part("series.stated", (value,)),)
         return Summation(value, body, k, low, high, parts)
     within, count = ranges.assuming(compare(k, ">=", low), compare(k, "<=", high)), high - low + 1
-    if not (count.is_Integer and count <= _FEW_TERMS) and defined(body, k, within):
+    if not (count.is_Integer and count <= FEW_SERIES_TERMS) and defined(body, k, within):
         vanishing = with_tails(body, k, within) if high is sp.oo else body
         terms = terms_of(vanishing, k, within)
         value, parts = _by_terms(terms, low, high, ranges, within)
-        if high is sp.oo and body.has(*DISTRIBUTION_FUNCTIONS) and _is_stated(value, parts):
+        if high is sp.oo and body.has(*DISTRIBUTION_FUNCTIONS) and _is_split_in_vain(value, parts):
             parts = (as_a_whole(body, terms, low),)
             value = sp.Add(*parts[0].addends)
         found = Summation(value, body, k, low, high, parts)
-        return replace(found, value=_with_exceptions(found, ranges))
+        return replace(found, value=_with_special_values(found, ranges))
     # Of a long sum that may not be defined, only a first term with no value tells anything.
     part = term_by_term(body, k, low, count if count.is_Integer else sp.S.One)
     if (value := sp.Add(*part.addends)).has(sp.zoo, sp.nan, sp.I):
@@ -73,8 +73,8 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
     return Summation(value, body, k, low, high, (part,))
 
 
-def _is_stated(value: sp.Expr, parts: tuple[Part, ...]) -> bool:
-    """Whether the series always converges, and is several that have no closed form."""
+def _is_split_in_vain(value: sp.Expr, parts: tuple[Part, ...]) -> bool:
+    """Whether the series always converges, and was split into several of which none has a closed form."""
     converges = finite(value) and not value.has(sp.Piecewise)
     return converges and len(parts) > 1 and all(part.rule == "series.stated" for part in parts)
 
@@ -93,16 +93,15 @@ def defined(body: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
 def _by_terms(
     terms: list[Term], low: sp.Expr, high: sp.Expr, ranges: Ranges, within: Ranges
 ) -> tuple[sp.Expr, tuple[Part, ...]]:
+    """The sum of the terms' series, each in closed form where it converges and infinite elsewhere."""
     values, parts, growths = [], [], []
     for term in terms:
         start, end = _nonzero_range(term, low, high, ranges)
         growth = growth_of(term, within) if end is sp.oo else Growth(order=sp.S.NegativeOne)
         converges = growth.converges(ranges) if growth else sp.false
         if converges is not sp.true and (growth is None or growth.lead is None):
-            if (
-                term.expression.free_symbols - {term.k}
-                or not ball(sp.Sum(term.expression, (term.k, start, end))).is_finite()
-            ):
+            numeric = term.expression.free_symbols <= {term.k}
+            if not (numeric and ball(sp.Sum(term.expression, (term.k, start, end))).is_finite()):
                 raise Unsolved("series.convergence", body=term.expression)
             converges = sp.true
         pieces = []
@@ -111,7 +110,7 @@ def _by_terms(
             pieces.append((sp.Add(*part.addends), converges))
         if converges is not sp.true and growth and growth.lead is not None:
             parts.append(Part("series.divergent", (), growth.typical(term.k)))
-            pieces.append((_infinite(growth.lead, growth.base, ranges.assuming(negation(converges))), sp.true))
+            pieces.append((_divergent_value(growth.lead, growth.base, ranges.assuming(negation(converges))), sp.true))
         values.append(sp.Piecewise(*pieces))
         growths.append(growth or Growth(lead=None))
 
@@ -138,52 +137,46 @@ def _nonzero_range(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> t
     return low, high
 
 
-def _infinite(lead: sp.Expr, base: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _divergent_value(lead: sp.Expr, base: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The value of a divergent series whose terms have, in the end, the signs of lead * base^k."""
     return times(lead, sp.Piecewise((sp.nan, ranges.reduced(compare(base, "<", 0))), (sp.oo, True)), ranges)
 
 
-def _with_exceptions(found: Summation, ranges: Ranges) -> sp.Expr:
+def _with_special_values(found: Summation, ranges: Ranges) -> sp.Expr:
     """The value, with a piece for each inner value of a symbol at which it divides by zero though the sum does not."""
     own = found.body.atoms(sp.Pow)
-    divisors = [
-        p.base for p in found.value.atoms(sp.Pow) if is_negative(p.exp) and p.base.free_symbols and p not in own
-    ]
+    divisors = [p.base for p in found.value.atoms(sp.Pow) - own if is_negative(p.exp) and p.base.free_symbols]
     divisors += [divisor for part in found.parts for divisor in part.divisors if divisor.free_symbols]
-    for divisor in sorted(
-        {f.as_base_exp()[0] if f.is_Pow else f for d in divisors for f in sp.Mul.make_args(d)}, key=sp.default_sort_key
-    ):
-        if (
-            gamma_arguments(divisor)
-            or not divisor.free_symbols
-            or not divisor.free_symbols <= sp.Tuple(found.body, found.low, found.high).free_symbols - {found.k}
-        ):
+    bases = {f.as_base_exp()[0] if f.is_Pow else f for divisor in divisors for f in sp.Mul.make_args(divisor)}
+    parameters = sp.Tuple(found.body, found.low, found.high).free_symbols - {found.k}
+    for divisor in sorted(bases, key=sp.default_sort_key):
+        if gamma_arguments(divisor) or not divisor.free_symbols or not divisor.free_symbols <= parameters:
             continue
-        region = ranges.assuming(*_finite_where(found.value))
+        region = ranges.assuming(*_convergence_condition(found.value))
         signs = region.signs(divisor)
         # An end of a real symbol's range gets its piece later, when the whole question is asked again there.
         if 0 not in signs or not ({1, -1} <= signs or any(symbol.is_integer for symbol in divisor.free_symbols)):
             continue
-        if (root := _root(divisor)) is None:
+        if (root := _zero_of_divisor(divisor)) is None:
             raise Unsolved("series.poles", body=found.body)
-        there = Ranges().assuming(*(substituted(condition, root) for condition in ranges.conditions))
+        there = ranges.at(root)
         body, low, high = (substituted(part, root) for part in (found.body, found.low, found.high))
         if not (there.empty or body.has(sp.zoo, sp.nan) or substituted(found.value, root) in (sp.oo, -sp.oo)):
             special = summation(body, found.k, low, high, there).value
             ((symbol, place),) = root.items()
             vanishes = compare(symbol, "==", place)
-            others = _with_exceptions(found, ranges.assuming(negation(vanishes), compare(divisor, "!=", 0)))
+            others = _with_special_values(found, ranges.assuming(negation(vanishes), compare(divisor, "!=", 0)))
             return sp.piecewise_fold(sp.Piecewise((special, vanishes), (others, True)))
     return found.value
 
 
-def _finite_where(value: sp.Expr) -> list[sp.Basic]:
+def _convergence_condition(value: sp.Expr) -> list[sp.Basic]:
     """The condition for convergence, if the value has just that one finite piece."""
     pieces = value.args if isinstance(value, sp.Piecewise) else ()
     return [pieces[0].cond] if pieces and not any(finite(piece) for piece, _ in pieces[1:]) else []
 
 
-def _root(divisor: sp.Expr) -> dict[sp.Symbol, sp.Expr] | None:
+def _zero_of_divisor(divisor: sp.Expr) -> dict[sp.Symbol, sp.Expr] | None:
     """The value of one symbol at which the divisor vanishes."""
     for symbol in sorted(divisor.free_symbols, key=lambda s: (bool(s.is_integer), s.sort_key())):
         if (slope := linear_slope(divisor, symbol)) is not None:
@@ -191,12 +184,10 @@ def _root(divisor: sp.Expr) -> dict[sp.Symbol, sp.Expr] | None:
             if root.is_integer or not symbol.is_integer:
                 return {symbol: root}
         for power in divisor.atoms(sp.exp):
-            rate, slope = linear_slope(power.exp, symbol), linear_slope(divisor.xreplace({power: (u := sp.Dummy())}), u)
-            if (
-                rate
-                and slope
-                and not slope.has(symbol)
-                and not (level := sp.expand(power - divisor / slope)).has(symbol)
-            ):
+            u = sp.Dummy()
+            rate, slope = linear_slope(power.exp, symbol), linear_slope(divisor.xreplace({power: u}), u)
+            if not (rate and slope) or slope.has(symbol):
+                continue
+            if not (level := sp.expand(power - divisor / slope)).has(symbol):
                 return {symbol: sp.expand(symbol + (sp.log(level) - power.exp) / rate)}
     return None

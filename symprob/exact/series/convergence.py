@@ -1,4 +1,4 @@
-"""Whether a series converges absolutely, from how fast its terms grow."""
+"""Whether a series converges absolutely, by the ratio test and the p-test on the growth of its terms."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -16,7 +16,7 @@ _SUPERFACTORIAL = 10**6
 
 @dataclass(frozen=True)
 class Growth:
-    """Terms no larger than k!^order |base|^k k^power, but for logarithms.
+    """A rate of growth: terms no larger than k!^order |base|^k k^power, but for logarithms.
 
     With a `lead` they are no smaller either, and in the end have the sign of lead * base^k.
     """
@@ -60,26 +60,24 @@ def growth_of(term: Term, within: Ranges) -> Growth | None:
     bounds = {f: sp.gamma(f.args[0]) for f in term.multipliers if isinstance(f, INCOMPLETE)}
     bounds |= {f: tail.size for f in term.multipliers if (tail := tail_bound(f, k, within))}
     if bounds:
-        bound = _size(term.enlarged(bounds), k, within)
+        bound = _growth_of_sum(term.enlarged(bounds), k, within)
         return bound and bound * Growth(lead=None)
     z, uppers, lowers = term.ratio
     top, bottom = (sp.Poly(side, k).LC() for side in (term.numerator, term.denominator))
     power = degree(term.numerator, k) - degree(term.denominator, k) + sp.Add(*uppers) - sp.Add(*lowers)
-    offsets = sp.Mul(
-        *(base ** exponent.xreplace({k: sp.S.Zero}) for base, exponent in term.powers if -1 in within.signs(base))
-    )
+    signed = [(base, exponent) for base, exponent in term.powers if -1 in within.signs(base)]
+    offsets = sp.Mul(*(base ** exponent.xreplace({k: sp.S.Zero}) for base, exponent in signed))
     sharp = within.sign(top) and all(argument.diff(k) > 0 for argument, _ in term.gammas)
     if not within.sign(bottom):
         return None
-    own = Growth(
-        sp.S(len(uppers) - len(lowers)), z, power, term.coefficient * offsets * top / bottom if sharp else None
-    )
+    lead = term.coefficient * offsets * top / bottom if sharp else None
+    own = Growth(sp.S(len(uppers) - len(lowers)), z, power, lead)
     exponentials, factors = sp.sift(sp.Mul.make_args(rest), lambda f: f.as_base_exp()[1].has(k), binary=True)
     pairs = [factor.as_base_exp() for factor in exponentials]
-    others = [_factor(factor, k, within) for factor in factors if factor != 1]
+    others = [_growth_of_factor(factor, k, within) for factor in factors if factor != 1]
     if pairs:
         positive = all(within.sign(base) == 1 for base, _ in pairs)
-        others.append(_exponential(sp.Add(*(e * sp.log(b) for b, e in pairs)), k, within) if positive else None)
+        others.append(_growth_of_exponential(sp.Add(*(e * sp.log(b) for b, e in pairs)), k, within) if positive else None)
     known = [other for other in others if other]
     # Two factors beyond every factorial cannot be compared by their orders.
     if len(known) < len(others) or sum(bool(abs(other.order) > sp.sqrt(_SUPERFACTORIAL)) for other in known) > 1:
@@ -87,7 +85,7 @@ def growth_of(term: Term, within: Ranges) -> Growth | None:
     return reduce(Growth.__mul__, known, own)
 
 
-def _size(expression: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+def _growth_of_sum(expression: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
     """The growth of a sum, which is that of its largest term."""
     sizes = [growth_of(term, within) for term in terms_of(expression, k, within)]
     known = [size for size in sizes if size]
@@ -97,10 +95,11 @@ def _size(expression: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
     return None
 
 
-def _factor(factor: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+def _growth_of_factor(factor: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+    """The growth of a power, a bounded function, a logarithm or a partial sum."""
     base, exponent = factor.as_base_exp()
     if exponent != 1:
-        inner = _factor(base, k, within) if base.is_Function else _size(base, k, within)
+        inner = _growth_of_factor(base, k, within) if base.is_Function else _growth_of_sum(base, k, within)
         if inner is None or (not exponent.is_number and inner.order != 0):
             return None
         positive = inner.lead is not None and within.sign(inner.lead) == within.sign(inner.base) == 1
@@ -112,32 +111,27 @@ def _factor(factor: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
         return Growth(inner.order * exponent, size, inner.power * exponent, sp.S.One if sharp else None)
     if isinstance(factor, BOUNDED):
         return Growth(lead=None)
-    if (
-        isinstance(factor, sp.log | sp.harmonic)
-        and (inner := _size(factor.args[0], k, within))
-        and inner.lead is not None
-    ):
+    inner = _growth_of_sum(factor.args[0], k, within) if isinstance(factor, sp.log | sp.harmonic) else None
+    if inner and inner.lead is not None:
         if inner.order == 0 and inner.base == 1:
             return Growth(lead=sp.S.One if within.sign(inner.power) == 1 else None)
-        return (
-            Growth(power=sp.S.One, lead=sp.S.One if inner.order > 0 else None) if isinstance(factor, sp.log) else None
-        )
-    if isinstance(factor, sp.Sum):
-        return _partial_sum(factor, k, within)
-    return None
+        if isinstance(factor, sp.log):
+            return Growth(power=sp.S.One, lead=sp.S.One if inner.order > 0 else None)
+    return _growth_of_partial_sum(factor, k, within) if isinstance(factor, sp.Sum) else None
 
 
-def _partial_sum(inner: sp.Sum, k: sp.Symbol, within: Ranges) -> Growth | None:
-    """Part of a convergent series that does not itself depend on k is bounded."""
+def _growth_of_partial_sum(inner: sp.Sum, k: sp.Symbol, within: Ranges) -> Growth | None:
+    """The growth of a partial sum, which is bounded if its series converges and does not itself depend on k."""
     j = inner.variables[0]
     if len(inner.limits) > 1 or inner.function.has(k):
         return None
-    size = _size(inner.function, j, within.assuming(compare(j, ">=", inner.limits[0][1])))
+    size = _growth_of_sum(inner.function, j, within.assuming(compare(j, ">=", inner.limits[0][1])))
     return Growth(lead=None) if size and size.converges(within) is sp.true else None
 
 
-def _exponential(exponent: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
-    size = _size(sp.expand(exponent), k, within)
+def _growth_of_exponential(exponent: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+    """The growth of e^exponent, where the exponent is not linear in k."""
+    size = _growth_of_sum(sp.expand(exponent), k, within)
     if size is None:
         return None
     if not size.exceeds(Growth(), within) and size.order == 0 and size.base == 1 and size.power.is_number:

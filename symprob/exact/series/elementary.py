@@ -8,14 +8,14 @@ import sympy as sp
 from symprob.exact.constants import signum
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.terms import Part, Term, linear_slope
+from symprob.thresholds.exact import MOST_WRITTEN_TERMS, LONGEST_INDEX_SHIFT
 
-MOST_TERMS = 5000
-Fraction = tuple[sp.Expr, sp.Expr, int]
+_PartialFraction = tuple[sp.Expr, sp.Expr, int]
 """c, a and m in c / (k + a)^m."""
 
 
 def geometric(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """A polynomial times a power, by Newton's forward differences."""
+    """The sum of a polynomial times z^k, by Newton's forward differences."""
     if term.gammas or term.rest != 1 or term.denominator != 1:
         return None
     z = term.base
@@ -33,7 +33,7 @@ def geometric(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part |
     return Part(rule, (tail(low), *([] if high is sp.oo else [-tail(high + 1)])), z)
 
 
-def _fractions(term: Term) -> tuple[sp.Expr, list[Fraction]] | None:
+def _partial_fractions(term: Term) -> tuple[sp.Expr, list[_PartialFraction]] | None:
     """The polynomial part and the partial fractions, if every pole is at a rational function of the symbols."""
     k, polynomial, fractions = term.k, sp.S.Zero, []
     for part in sp.Add.make_args(sp.apart(term.numerator / term.denominator, k)):
@@ -48,13 +48,13 @@ def _fractions(term: Term) -> tuple[sp.Expr, list[Fraction]] | None:
     return polynomial, fractions
 
 
-def _beyond(start: sp.Expr, power: int, base: sp.Expr) -> sp.Expr:
+def _hurwitz_tail(start: sp.Expr, power: int, base: sp.Expr) -> sp.Expr:
     """The sum of base^j / (start + j)^power over j from 0, for a base of ±1; the harmonic series up to a constant."""
     if base == -1:
-        return (_beyond(start / 2, power, sp.S.One) - _beyond((start + 1) / 2, power, sp.S.One)) / 2**power
-    if start.is_integer and not (start.is_Integer and start > MOST_TERMS):
+        return (_hurwitz_tail(start / 2, power, sp.S.One) - _hurwitz_tail((start + 1) / 2, power, sp.S.One)) / 2**power
+    if start.is_integer and not (start.is_Integer and start > MOST_WRITTEN_TERMS):
         return (sp.EulerGamma if power == 1 else sp.zeta(power)) - sp.harmonic(start - 1, power)
-    if start.is_Rational and start.q == 2 and power > 1 and abs(start) < MOST_TERMS:
+    if start.is_Rational and start.q == 2 and power > 1 and abs(start) < MOST_WRITTEN_TERMS:
         steps = range(int(start - sp.S.Half)) if start > 0 else range(int(start - sp.S.Half), 0)
         passed = sp.Add(*((step + sp.S.Half) ** -power for step in steps))
         return (2**power - 1) * sp.zeta(power) - signum(start) * passed
@@ -62,17 +62,18 @@ def _beyond(start: sp.Expr, power: int, base: sp.Expr) -> sp.Expr:
 
 
 def rational(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """A rational function, perhaps with alternating signs, by partial fractions; what does not telescope is zeta."""
+    """The sum of a rational function, perhaps alternating, by partial fractions: it telescopes, or gives zeta values."""
     z = term.base
-    if term.gammas or term.rest != 1 or z not in (1, -1) or (found := _fractions(term)) is None:
+    if term.gammas or term.rest != 1 or z not in (1, -1) or (found := _partial_fractions(term)) is None:
         return None
     polynomial, fractions = found
     classes: dict[tuple[sp.Expr, int], list[tuple[sp.Expr, int]]] = defaultdict(list)
     for constant, shift, power in sorted(fractions, key=lambda fraction: fraction[1].as_coeff_Add()[0]):
-        least = next((a for a, m in classes if m == power and (shift - a).is_Integer and shift - a < 200), shift)
+        alike = (a for a, m in classes if m == power and (shift - a).is_Integer)
+        least = next((a for a in alike if shift - a < LONGEST_INDEX_SHIFT), shift)
         classes[least, power].append((constant, int(shift - least)))
     weights = {key: sp.cancel(sum(c * z**-gap for c, gap in members)) for key, members in classes.items()}
-    if any(weight != 0 and _poles_ahead(low + shift, ranges) for (shift, _), weight in weights.items()):
+    if any(weight != 0 and _may_meet_pole(low + shift, ranges) for (shift, _), weight in weights.items()):
         return None
 
     def tail(start: sp.Expr) -> sp.Expr:
@@ -82,7 +83,7 @@ def rational(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
             for constant, gap in members
             for step in range(gap)
         ]
-        endless = (weight * _beyond(start + a, m, z) for (a, m), weight in weights.items() if weight != 0)
+        endless = (weight * _hurwitz_tail(start + a, m, z) for (a, m), weight in weights.items() if weight != 0)
         return term.scale(start) * (sp.expand(sp.Add(*endless)) - sp.factor(sp.Add(*passed)))
 
     addends = [tail(low), *([] if high is sp.oo else [-tail(high + 1)])]
@@ -94,20 +95,20 @@ def rational(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
     return Part(rule, tuple(addends), sp.apart(term.numerator / term.denominator, term.k))
 
 
-def _poles_ahead(start: sp.Expr, ranges: Ranges) -> bool:
+def _may_meet_pole(start: sp.Expr, ranges: Ranges) -> bool:
     return start.is_integer is not False and ranges.sign(start) != 1
 
 
 def logarithmic(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """A rational function times a power, from the series of -log(1 - z) and its kin."""
-    if term.gammas or term.rest != 1 or high is not sp.oo or (found := _fractions(term)) is None:
+    """The sum of a rational function times z^k, from the series of -log(1 - z), arctangent and polylogarithms."""
+    if term.gammas or term.rest != 1 or high is not sp.oo or (found := _partial_fractions(term)) is None:
         return None
     (polynomial, fractions), z = found, term.base
     whole = geometric(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
     addends = list(whole.addends) if whole and polynomial != 0 else []
     for constant, shift, power in fractions:
         start = low + shift
-        if not (start.is_Rational and 0 < start < MOST_TERMS and (start.q == 1 or (start.q == 2 and power == 1))):
+        if not (start.is_Rational and 0 < start < MOST_WRITTEN_TERMS and (start.q == 1 or (start.q == 2 and power == 1))):
             return None
         first = sp.Rational(1, start.q)
         if start.q == 1:
@@ -124,7 +125,7 @@ def logarithmic(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
 
 
 def zeta(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """Any power of a linear function, times a polynomial or another power of it, to infinity."""
+    """The sum to infinity of powers of a linear function, by the Hurwitz zeta function."""
     k, (linear, exponent) = term.k, term.rest.as_base_exp()
     if term.gammas or term.base != 1 or high is not sp.oo or exponent.has(k) or not (slope := linear_slope(linear, k)):
         return None
@@ -134,20 +135,18 @@ def zeta(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None
     if ranges.sign(slope) != 1 or ranges.sign(start) != 1 or any(constant.has(u) for constant, _ in parts):
         return None
     scale = term.scale(low) * slope**exponent
-    return Part(
-        "series.zeta", tuple(scale * c * sp.zeta(-exponent - power, *[start] * (start != 1)) for c, power in parts)
-    )
+    offset = () if start == 1 else (start,)
+    return Part("series.zeta", tuple(scale * c * sp.zeta(-exponent - power, *offset) for c, power in parts))
 
 
 def cotangent(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """The reciprocal of k^2 + a^2, to infinity."""
+    """The sum to infinity of 1/(k² + a²), by the partial fractions of the hyperbolic cotangent."""
     k, a = term.k, sp.sqrt(term.denominator - term.k**2)
     if term.gammas or (term.rest, term.base, term.numerator, high) != (1, 1, 1, sp.oo) or a.has(k):
         return None
-    if ranges.sign(a**2) != 1 or not (low.is_Integer and 0 <= low <= MOST_TERMS):
+    if ranges.sign(a**2) != 1 or not (low.is_Integer and 0 <= low <= MOST_WRITTEN_TERMS):
         return None
     growth = sp.exp(2 * sp.pi * a)
     whole = (1 + sp.pi * a * (growth + 1) / (growth - 1)) / (2 * a**2)
-    return Part(
-        "series.cotangent", (term.scale(low) * whole, *(-term.expression.xreplace({k: sp.S(j)}) for j in range(low)))
-    )
+    skipped = (-term.expression.xreplace({k: sp.S(j)}) for j in range(low))
+    return Part("series.cotangent", (term.scale(low) * whole, *skipped))

@@ -1,31 +1,30 @@
-"""Series with factorials, recognised by the ratio of successive terms."""
+"""Hypergeometric series, recognised by the ratio of successive terms."""
 
 import sympy as sp
 
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.elementary import MOST_TERMS
 from symprob.exact.series.terms import Part, Term, degree
+from symprob.thresholds.exact import MOST_WRITTEN_TERMS, LONGEST_INDEX_SHIFT
 
-_MOST_SHIFT = 200
 _DELICATE = ("series.hypergeometric", "series.vandermonde")
 Parameters = list[sp.Expr]
 
 
-def _plain(term: Term) -> Term | None:
+def _as_hypergeometric(term: Term) -> Term | None:
     return term.without_denominator() if term.rest == 1 else None
 
 
 def exponential(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """A polynomial times x^j / j!, where j runs through a residue class or through part of the integers."""
-    if (plain := _plain(term)) is None or len(plain.gammas) != 1:
+    """The sum of a polynomial times x^j / j!, where j runs through a residue class or part of the integers."""
+    if (plain := _as_hypergeometric(term)) is None or len(plain.gammas) != 1:
         return None
     ((argument, power),), k = plain.gammas, term.k
     stride, offset = argument.diff(k), argument.xreplace({k: sp.S.Zero}) - 1
     if power != -1 or stride < 1 or not offset.is_integer or ranges.sign(argument.xreplace({k: low})) != 1:
         return None
     if stride > 1:
-        return _every_nth(plain, low, int(stride), offset, ranges) if high is sp.oo and offset.is_Integer else None
+        return _multisection(plain, low, int(stride), offset, ranges) if high is sp.oo and offset.is_Integer else None
     z, first = plain.base, plain.scale(-offset)
     weights = [d / sp.factorial(m) for m, d in enumerate(plain.differences(-offset))]
     mean = sp.factor(sp.Add(*(weight * z**m for m, weight in enumerate(weights))))
@@ -33,8 +32,8 @@ def exponential(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
     def before(end: sp.Expr) -> list[sp.Expr]:
         """The sum of the terms from the series' own start, up to but without this one."""
         count = end + offset
-        if count.is_Integer and count <= MOST_TERMS:
-            return [sp.Add(*(_at(plain, sp.S(j) - offset) for j in range(count)))]
+        if count.is_Integer and count <= MOST_WRITTEN_TERMS:
+            return [sp.Add(*(_term_at(plain, sp.S(j) - offset) for j in range(count)))]
         # Shifting the index in each falling-factorial moment leaves a polynomial multiple of the term at the end.
         shifted = (w * z ** (m - i) * sp.rf(count - i + 1, i) for m, w in enumerate(weights) for i in range(1, m + 1))
         edge, order = -sp.Add(*shifted), count
@@ -48,27 +47,25 @@ def exponential(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
     return Part("series.incomplete" if sp.Add(*addends).has(sp.uppergamma) else "series.exponential", addends, z)
 
 
-def _at(term: Term, k: sp.Expr) -> sp.Expr:
+def _term_at(term: Term, k: sp.Expr) -> sp.Expr:
     return term.numerator.xreplace({term.k: k}) * term.core(k)
 
 
-def _every_nth(term: Term, low: sp.Expr, stride: int, offset: sp.Expr, ranges: Ranges) -> Part | None:
-    """Every nth term of the exponential series, picked out by the nth roots of unity."""
+def _multisection(term: Term, low: sp.Expr, stride: int, offset: sp.Expr, ranges: Ranges) -> Part | None:
+    """Series multisection: every nth term of the exponential series, picked out by the nth roots of unity."""
     residue, start = offset % stride, -(offset // stride)
-    if -1 in ranges.signs(term.base) or not (low - start).is_Integer or low - start > MOST_TERMS:
+    if -1 in ranges.signs(term.base) or not (low - start).is_Integer or low - start > MOST_WRITTEN_TERMS:
         return None
     x, root = sp.Dummy(positive=True), ranges.refined(sp.powdenest(sp.factor(term.base) ** sp.Rational(1, stride)))
     angles = [2 * sp.pi * turn / stride for turn in range(stride)]
-    moment = (
-        sp.Add(*(sp.exp(x * sp.cos(a)) * sp.cos(x * sp.sin(a) - residue * a) for a in angles)) / stride / x**residue
-    )
+    waves = (sp.exp(x * sp.cos(a)) * sp.cos(x * sp.sin(a) - residue * a) for a in angles)
+    moment = sp.Add(*waves) / stride / x**residue
     addends = []
     for coefficient in sp.Poly(term.numerator.xreplace({term.k: term.k + start}), term.k).all_coeffs()[::-1]:
         addends.append(sp.expand(term.scale(start) * coefficient * moment.xreplace({x: root})))
         moment = x * moment.diff(x) / stride
-    return Part(
-        "series.multisection", (sp.Add(*addends), -sp.Add(*(_at(term, j) for j in map(sp.S, range(start, low))))), root
-    )
+    skipped = sp.Add(*(_term_at(term, sp.S(j)) for j in range(start, low)))
+    return Part("series.multisection", (sp.Add(*addends), -skipped), root)
 
 
 def _pochhammer(x: sp.Expr, count: sp.Expr, ranges: Ranges) -> sp.Expr:
@@ -78,7 +75,7 @@ def _pochhammer(x: sp.Expr, count: sp.Expr, ranges: Ranges) -> sp.Expr:
     return sp.gamma(x + count) / sp.gamma(x) if ranges.sign(x + count) == 1 else sp.rf(x, count)
 
 
-def _moments(
+def _factorial_moments(
     uppers: Parameters, lowers: Parameters, z: sp.Expr, length: sp.Expr, orders: range, ranges: Ranges
 ) -> tuple[str, sp.Expr, list[sp.Expr]] | None:
     """For a complete series with first term 1: its name, a common factor, and each falling-factorial moment over it."""
@@ -93,37 +90,31 @@ def _moments(
             return "series.gauss", sp.gamma(c) * sp.gamma(c - a - b) / (sp.gamma(c - a) * sp.gamma(c - b)), moments
         return "series.vandermonde", _pochhammer(c - b, length, ranges) / _pochhammer(c, length, ranges), moments
     if not uppers and len(lowers) == 1 and -1 not in ranges.signs(z) and ranges.sign(c := lowers[0]) == 1:
-        return (
-            "series.bessel",
-            sp.gamma(c),
-            [z ** ((1 - c + m) / 2) * sp.besseli(c - 1 + m, 2 * sp.sqrt(z)) for m in orders],
-        )
+        moments = [z ** ((1 - c + m) / 2) * sp.besseli(c - 1 + m, 2 * sp.sqrt(z)) for m in orders]
+        return "series.bessel", sp.gamma(c), moments
     # Past these sizes sympy takes seconds, and seldom finds anything.
-    small = (
-        len(uppers) <= 2 and len(lowers) <= 2 and all((2 * x).is_Integer and abs(x) <= 3 for x in (*uppers, *lowers))
-    )
-    if length is sp.oo and small and len(orders) <= 2 and (z != 1 or len(uppers) <= len(lowers)):
+    few = max(len(uppers), len(lowers), len(orders)) <= 2
+    small = few and all((2 * x).is_Integer and abs(x) <= 3 for x in (*uppers, *lowers))
+    if length is sp.oo and small and (z != 1 or len(uppers) <= len(lowers)):
         moments = [
             sp.Mul(z**m, *(sp.rf(a, m) for a in uppers), *(1 / sp.rf(b, m) for b in lowers))
             * sp.hyperexpand(sp.hyper([a + m for a in uppers], [b + m for b in lowers], z))
             for m in orders
         ]
-        if not any(
-            moment.has(sp.hyper, sp.meijerg, sp.I, sp.exp_polar, sp.lerchphi, sp.Piecewise) for moment in moments
-        ):
+        if not sp.Tuple(*moments).has(sp.hyper, sp.meijerg, sp.I, sp.exp_polar, sp.lerchphi, sp.Piecewise):
             return "series.hypergeometric", sp.S.One, moments
     return None
 
 
 def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """A series with a known sum, less a definite number of terms at its ends."""
-    if (plain := _plain(term)) is None or not plain.gammas:
+    """The binomial theorem, or Gauss's, Vandermonde's or Bessel's sum, less a definite number of terms at its ends."""
+    if (plain := _as_hypergeometric(term)) is None or not plain.gammas:
         return None
     z, uppers, lowers = plain.ratio
     z = sp.factor(z)
     # The series starts by itself where a factorial in its denominator does, and ends likewise.
-    starts = [1 - b for b in lowers if (gap := low + b - 1).is_Integer and 0 <= gap <= MOST_TERMS]
-    ends = [-a for a in uppers if (gap := -a - high).is_Integer and 0 <= gap <= MOST_TERMS]
+    starts = [1 - b for b in lowers if (gap := low + b - 1).is_Integer and 0 <= gap <= MOST_WRITTEN_TERMS]
+    ends = [-a for a in uppers if (gap := -a - high).is_Integer and 0 <= gap <= MOST_WRITTEN_TERMS]
     if high is not sp.oo and not ends:
         return None
     end = min(ends, key=lambda e: e - high, default=sp.oo)
@@ -131,23 +122,17 @@ def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
         above, below = [a + start for a in uppers], [b + start for b in lowers]
         above, below = (above, below) if 1 in below else ([*above, sp.S.One], [*below, sp.S.One])
         below.remove(1)
-        first, orders = _first(plain, start, low), range(degree(plain.numerator, term.k) + 1)
-        found = (
-            _moments(above, below, z, end - start, orders, ranges)
-            if first != 0 and not first.has(sp.zoo, sp.nan)
-            else None
-        )
-        if found:
+        first, orders = _core_before_range(plain, start, low), range(degree(plain.numerator, term.k) + 1)
+        if first == 0 or first.has(sp.zoo, sp.nan):
+            continue
+        if found := _factorial_moments(above, below, z, end - start, orders, ranges):
             rule, common, moments = found
             weights = (d / sp.factorial(m) for m, d in enumerate(plain.differences(start)))
-            whole = (
-                first * common * sp.factor(sp.Add(*(w * moment for w, moment in zip(weights, moments, strict=True))))
-            )
-            missing = [
-                plain.numerator.xreplace({term.k: start + j}) * _first(plain, start + j, low)
-                for j in range(low - start)
-            ]
-            missing += [_at(plain, high + j + 1) for j in range(end - high)] if ends else []
+            mean = sp.factor(sp.Add(*(weight * moment for weight, moment in zip(weights, moments, strict=True))))
+            whole = first * common * mean
+            skipped = [start + j for j in range(low - start)]
+            missing = [plain.numerator.xreplace({term.k: j}) * _core_before_range(plain, j, low) for j in skipped]
+            missing += [_term_at(plain, high + j + 1) for j in range(end - high)] if ends else []
             if ends and not ranges.holds(compare(start, "<=", end)):
                 whole = sp.Piecewise((whole, compare(start, "<=", end)), (0, True))
             # A step back before the range, and each moment of Gauss's sum, divide by a factor of their own.
@@ -159,9 +144,9 @@ def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
     return None
 
 
-def _first(term: Term, start: sp.Expr, low: sp.Expr) -> sp.Expr:
+def _core_before_range(term: Term, start: sp.Expr, low: sp.Expr) -> sp.Expr:
     """The core at a place before the range; where poles meet there, it is reached backward by the ratio."""
-    if not (value := term.core(start)).has(sp.zoo, sp.nan) or low - start > _MOST_SHIFT:
+    if not (value := term.core(start)).has(sp.zoo, sp.nan) or low - start > LONGEST_INDEX_SHIFT:
         return value
     (z, uppers, lowers), gap = term.ratio, int(low - start)
     ratio = sp.Mul(z**gap, *(sp.rf(a + start, gap) for a in uppers), *(1 / sp.rf(b + start, gap) for b in lowers))
@@ -169,8 +154,8 @@ def _first(term: Term, start: sp.Expr, low: sp.Expr) -> sp.Expr:
 
 
 def gosper(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """A term that is the difference of successive values of another like it, between finite limits."""
-    if (plain := _plain(term)) is None or not plain.gammas:
+    """Gosper's algorithm: the sum of a term that is the difference of successive values of another like it."""
+    if (plain := _as_hypergeometric(term)) is None or not plain.gammas:
         return None
     (z, uppers, lowers), k = plain.ratio, term.k
     rise, fall = z * sp.Mul(*(k + a for a in uppers)), sp.Mul(*(k + b - 1 for b in lowers))
@@ -183,22 +168,23 @@ def gosper(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | No
         return None
     s = sp.factor(s.xreplace(dict(zip(unknowns, solution, strict=True))).xreplace(dict.fromkeys(unknowns, sp.S.Zero)))
     last = [] if high is sp.oo else [(s.xreplace({k: k + 1}) * rise).xreplace({k: high}) * plain.core(high)]
-    return Part(
-        "series.gosper", (*last, -(s * fall).xreplace({k: low}) * plain.core(low)), None, (sp.denom(s),), delicate=True
-    )
+    first = -(s * fall).xreplace({k: low}) * plain.core(low)
+    return Part("series.gosper", (*last, first), divisors=(sp.denom(s),), delicate=True)
 
 
 def half(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """Binomial coefficients from one end of their row to near its middle, by the row's symmetry."""
-    if (plain := _plain(term)) is None or plain.numerator != 1:
+    """The sum of binomial coefficients from one end of their row to near its middle, by the row's symmetry."""
+    if (plain := _as_hypergeometric(term)) is None or plain.numerator != 1:
         return None
     z, uppers, lowers = plain.ratio
     if z != -1 or len(uppers) != 1 or len(lowers) != 1:
         return None
     start, end = 1 - lowers[0], -uppers[0]
-    last = high if low == start else start + end - low if high == end else sp.nan
+    if low != start and high != end:
+        return None
+    last = high if low == start else start + end - low
     mirror = start + end - last
-    if not (overlap := last - mirror + 1).is_Integer or abs(overlap) > _MOST_SHIFT:
+    if not (overlap := last - mirror + 1).is_Integer or abs(overlap) > LONGEST_INDEX_SHIFT:
         return None
     middle = [plain.core(mirror + j) for j in range(overlap)] + [-plain.core(last + 1 + j) for j in range(-overlap)]
     return Part("series.half", (plain.core(start) * 2 ** (end - start) / 2, sp.Add(*middle) / 2), delicate=True)

@@ -14,9 +14,8 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.series import elementary, hypergeometric
 from symprob.exact.series.products import collected
 from symprob.exact.series.terms import Part, Term
+from symprob.thresholds.exact import SHORT_SERIES, MOST_WRITTEN_TERMS
 
-# So few terms are added one by one before any formula with factorials or harmonic numbers is tried.
-_SHORT = 60
 
 
 def term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> Part:
@@ -26,13 +25,13 @@ def term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> P
 def _candidates(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Iterator[Part | None]:
     count = high - low + 1
     yield elementary.geometric(term, low, high, ranges)
-    if count.is_Integer and count <= _SHORT:
+    if count.is_Integer and count <= SHORT_SERIES:
         yield term_by_term(term.expression, term.k, low, count)
     for method in (elementary.rational, elementary.logarithmic, elementary.zeta, elementary.cotangent):
         yield method(term, low, high, ranges)
     for method in (hypergeometric.exponential, hypergeometric.complete, hypergeometric.gosper, hypergeometric.half):
         yield method(term, low, high, ranges)
-    if count.is_Integer and count <= elementary.MOST_TERMS:
+    if count.is_Integer and count <= MOST_WRITTEN_TERMS:
         yield term_by_term(term.expression, term.k, low, count)
 
 
@@ -44,7 +43,7 @@ def sum_of(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part:
             return part
         addends = tuple(collected(addend, ranges) for addend in part.addends if addend != 0)
         value = sp.Add(*addends)
-        if not value.has(sp.nan, sp.zoo) and (not part.delicate or _agree(value, stated, ranges)):
+        if not value.has(sp.nan, sp.zoo) and (not part.delicate or _agree_numerically(value, stated, ranges)):
             return replace(part, addends=addends)
     return Part("series.stated", (stated,))
 
@@ -59,21 +58,21 @@ def as_a_whole(body: sp.Expr, terms: list[Term], low: sp.Expr) -> Part:
 
 
 def stated_sum(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr) -> sp.Expr:
-    """The sum as it stands."""
+    """The sum left as a sum."""
     # A difference of error functions keeps the factor that makes it one of Φ.
     body = sp.expand_mul(body, deep=False) if body.has(sp.erf) else body
     constant, varying = body.as_independent(k, as_Add=False)
     # The index of a stated sum is its own, so that no later substitution for k reaches it.
-    bound = _bound(k)
+    bound = _bound_index(k)
     return constant * sp.Sum(varying.xreplace({k: bound}), (bound, low, high))
 
 
 @lru_cache(maxsize=256)
-def _bound(k: sp.Symbol) -> sp.Dummy:
+def _bound_index(k: sp.Symbol) -> sp.Dummy:
     return sp.Dummy(k.name, integer=True)
 
 
-def _agree(value: sp.Expr, stated: sp.Expr, ranges: Ranges) -> bool:
+def _agree_numerically(value: sp.Expr, stated: sp.Expr, ranges: Ranges) -> bool:
     """Whether a closed form and its series are the same at some points, and differ at none."""
     verdicts = []
     with ctx.workprec(96):

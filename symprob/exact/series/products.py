@@ -9,11 +9,8 @@ import sympy as sp
 from symprob.exact.extended import finite
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import size, tidy
+from symprob.thresholds.exact import LONGEST_RISING_FACTORIAL, LARGEST_FACTORED_MULTIPLIER, LOWEST_CLOSED_POWER, MOST_COLLECTED_BINOMIALS
 
-_LONGEST_PRODUCT = 60
-_LARGEST = 200
-_HIGH_POWER = 4
-_MOST_COEFFICIENTS = 8
 
 
 def gamma_arguments(factor: sp.Expr) -> list[tuple[sp.Expr, int]]:
@@ -36,11 +33,18 @@ def gammas_cancelled(gammas: dict[sp.Expr, int]) -> tuple[dict[sp.Expr, int], sp
     pairs = [(a - b, a, b) for a, b in permutations(gammas, 2) if gammas[a] > 0 > gammas[b]]
     for gap, above, below in sorted((p for p in pairs if p[0].is_Integer), key=lambda pair: int(pair[0])):
         times = min(left[above], -left[below])
-        if times and 0 <= gap <= _LONGEST_PRODUCT:
+        if times and 0 <= gap <= LONGEST_RISING_FACTORIAL:
             polynomial *= sp.rf(below, int(gap)) ** times
             left[above] -= times
             left[below] += times
     return {argument: power for argument, power in left.items() if power}, polynomial
+
+
+def gammas_reduced(gammas: dict[sp.Expr, int]) -> tuple[dict[sp.Expr, int], sp.Expr, sp.Expr]:
+    """The gamma functions that do not cancel, and the numerator and denominator that the others leave."""
+    left, above = gammas_cancelled(gammas)
+    inverse, below = gammas_cancelled({argument: -power for argument, power in left.items()})
+    return {argument: -power for argument, power in inverse.items()}, above, below
 
 
 def collected(value: sp.Expr, ranges: Ranges) -> sp.Expr:
@@ -68,13 +72,12 @@ def collected(value: sp.Expr, ranges: Ranges) -> sp.Expr:
             plain.append(factor)
     if not gammas and not powers:
         return value
-    gammas, above = gammas_cancelled(gammas)
-    inverse, below = gammas_cancelled({argument: -power for argument, power in gammas.items()})
-    functions = sp.Mul(*_factorials({argument: -power for argument, power in inverse.items()}))
-    return functions * _powers(powers, [*plain, above, 1 / below], ranges)
+    gammas, above, below = gammas_reduced(gammas)
+    return sp.Mul(*_as_factorials(gammas)) * _join_powers(powers, [*plain, above, 1 / below], ranges)
 
 
-def _factorials(gammas: dict[sp.Expr, int]) -> Iterator[sp.Expr]:
+def _as_factorials(gammas: dict[sp.Expr, int]) -> Iterator[sp.Expr]:
+    """Powers of gamma functions as binomial coefficients where three fit together, and else as factorials."""
     for side in (1, -1):
         for whole, part in permutations(sorted(gammas, key=lambda a: (sp.count_ops(a), a.sort_key())), 2):
             rest = whole - part + 1
@@ -88,7 +91,7 @@ def _factorials(gammas: dict[sp.Expr, int]) -> Iterator[sp.Expr]:
         yield (sp.factorial(argument - 1) if argument.is_integer else sp.gamma(argument)) ** power
 
 
-def _bases(base: sp.Expr, whole: bool, ranges: Ranges) -> list[tuple[sp.Expr, sp.Expr]]:
+def _nonnegative_bases(base: sp.Expr, whole: bool, ranges: Ranges) -> list[tuple[sp.Expr, sp.Expr]]:
     """A base as powers of factors that are not negative; as it is, if that might change a power of it."""
     number, factored = (base if base.is_Atom or base.has(sp.Sum) else sp.factor(base)).as_coeff_Mul()
     found: list[tuple[sp.Expr, sp.Expr]] = []
@@ -106,11 +109,12 @@ def _bases(base: sp.Expr, whole: bool, ranges: Ranges) -> list[tuple[sp.Expr, sp
     return [*found, *unsigned, *([(number, sp.S.One)] if number != 1 else [])]
 
 
-def _powers(powers: list[tuple[sp.Expr, sp.Expr]], plain: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+def _join_powers(powers: list[tuple[sp.Expr, sp.Expr]], plain: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+    """The product with one power of each base, into which the `plain` factors are taken where they match."""
     exponents: dict[sp.Expr, sp.Expr] = defaultdict(int)
     numbers: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.One)
     for base, exponent in powers:
-        for part, power in _bases(base, bool(exponent.is_integer), ranges):
+        for part, power in _nonnegative_bases(base, bool(exponent.is_integer), ranges):
             if part.is_Rational and (part > 0 or all(t.is_integer for t in sp.Add.make_args(exponent))):
                 for term in sp.Add.make_args(sp.expand(exponent)):
                     multiple, symbol = term.as_coeff_Mul()
@@ -120,9 +124,8 @@ def _powers(powers: list[tuple[sp.Expr, sp.Expr]], plain: list[sp.Expr], ranges:
     others = []
     for factor in (part for product in plain for part in sp.Mul.make_args(product)):
         base, exponent = factor.as_base_exp()
-        for piece in sp.Mul.make_args(
-            sp.factor(factor) if exponents and exponent.is_Integer and _small(base) else factor
-        ):
+        worth_factoring = exponents and exponent.is_Integer and _is_small_rational(base)
+        for piece in sp.Mul.make_args(sp.factor(factor) if worth_factoring else factor):
             part, power = piece.as_base_exp()
             if power.is_Integer and (side := next((s for s in (1, -1) if s * part in exponents), None)):
                 exponents[side * part] += power
@@ -135,8 +138,8 @@ def _powers(powers: list[tuple[sp.Expr, sp.Expr]], plain: list[sp.Expr], ranges:
     )
 
 
-def _small(base: sp.Expr) -> bool:
-    return bool(base.is_rational_function()) and sp.count_ops(base) < _LARGEST
+def _is_small_rational(base: sp.Expr) -> bool:
+    return bool(base.is_rational_function()) and sp.count_ops(base) < LARGEST_FACTORED_MULTIPLIER
 
 
 def neat(value: sp.Expr, ranges: Ranges) -> sp.Expr:
@@ -144,15 +147,15 @@ def neat(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     if isinstance(value, sp.Piecewise):
         return sp.Piecewise(*((neat(piece, ranges), condition) for piece, condition in value.args))
     coefficients = [node for node in value.atoms(sp.binomial) if node.free_symbols]
-    if value.has(sp.Sum) or not finite(value) or len(coefficients) > _MOST_COEFFICIENTS:
+    if value.has(sp.Sum) or not finite(value) or len(coefficients) > MOST_COLLECTED_BINOMIALS:
         return value
     tidied = tidy(collected(value, ranges), ranges)
-    return min(collected(tidied, ranges), tidied, _around_powers(value, ranges), value, key=size)
+    return min(collected(tidied, ranges), tidied, _tidy_around_high_powers(value, ranges), value, key=size)
 
 
-def _around_powers(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _tidy_around_high_powers(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The value tidied with its high powers left closed, as in (1 - (1 - p)^20) / p."""
-    high = [p for p in value.atoms(sp.Pow) if p.base.is_Add and p.exp.is_Integer and p.exp >= _HIGH_POWER]
+    high = [p for p in value.atoms(sp.Pow) if p.base.is_Add and p.exp.is_Integer and p.exp >= LOWEST_CLOSED_POWER]
     lowest = {p.base: (p, sp.Dummy()) for p in sorted(high, key=lambda p: -p.exp)}
     closed = {p: lowest[p.base][1] * p.base ** (p.exp - lowest[p.base][0].exp) for p in high}
     return tidy(value.xreplace(closed), ranges).xreplace({name: p for p, name in lowest.values()}) if high else value

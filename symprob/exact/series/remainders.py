@@ -1,4 +1,4 @@
-"""Distribution functions in a series, whose terms are small only because their limits cancel."""
+"""Error and incomplete gamma functions in a series, as their limits less tails that have elementary bounds."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -24,7 +24,7 @@ def with_tails(body: sp.Expr, k: sp.Symbol, within: Ranges) -> sp.Expr:
     """The body with each error function and incomplete gamma function as its limit less a tail that vanishes."""
     tails = {}
     for function in body.atoms(sp.erf, sp.erfc, sp.lowergamma):
-        side, u = _direction(function, k, within), function.args[-1]
+        side, u = _infinite_direction(function, k, within), function.args[-1]
         if isinstance(function, sp.lowergamma) and side == 1:
             tails[function] = sp.gamma(function.args[0]) - sp.uppergamma(*function.args)
         elif not isinstance(function, sp.lowergamma) and side:
@@ -36,7 +36,7 @@ def with_tails(body: sp.Expr, k: sp.Symbol, within: Ranges) -> sp.Expr:
 
 def tail_bound(function: sp.Expr, k: sp.Symbol, within: Ranges) -> TailBound | None:
     """An elementary bound on erfc(u) or Γ(s, u), where u grows without bound."""
-    if not isinstance(function, sp.erfc | sp.uppergamma) or _direction(function, k, within) != 1:
+    if not isinstance(function, sp.erfc | sp.uppergamma) or _infinite_direction(function, k, within) != 1:
         return None
     if isinstance(function, sp.erfc):
         (u,) = function.args
@@ -45,7 +45,7 @@ def tail_bound(function: sp.Expr, k: sp.Symbol, within: Ranges) -> TailBound | N
     return TailBound(2 * u ** (s - 1) * sp.exp(-u), u - 2 * abs(s))
 
 
-def _direction(function: sp.Expr, k: sp.Symbol, within: Ranges) -> int:
+def _infinite_direction(function: sp.Expr, k: sp.Symbol, within: Ranges) -> int:
     """1 or -1 if the last argument tends to that infinity with k, and no other has k; else 0."""
     *parameters, u = function.args
     if u.has(k) and not any(parameter.has(k) for parameter in parameters):

@@ -10,15 +10,16 @@ import sympy as sp
 from symprob.exact.constants import is_positive
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import gamma_arguments, gammas_cancelled
+from symprob.exact.series.products import gammas_reduced
+from symprob.thresholds.exact import HIGHEST_POLYNOMIAL_BINOMIAL
 
-_LOW_DEGREE = 4
 INCOMPLETE = (sp.uppergamma, sp.lowergamma)
 BOUNDED = (sp.sin, sp.cos, sp.erf, sp.erfc, sp.atan, sp.tanh)
 
 
 @dataclass(frozen=True)
 class Part:
-    """The sum of one term as a few addends, the sentence of the standard series that gave it, and its argument.
+    """The sum of one term as a few addends, with the sentence key and the argument of the standard series used.
 
     The method fails where one of its `divisors` vanishes, even if that has cancelled from the addends.
     A `delicate` one rests on sympy or on a cancellation of poles, so it is compared with the series before use.
@@ -117,6 +118,7 @@ class Term:
 
 
 def degree(polynomial: sp.Expr, k: sp.Symbol) -> int:
+    """The exact degree of a polynomial, and 0 for a constant."""
     return max(sp.degree(polynomial, k), sp.S.Zero).p if polynomial.has(k) else 0
 
 
@@ -127,37 +129,36 @@ def linear_slope(expression: sp.Expr, k: sp.Symbol) -> sp.Expr | None:
     return slope
 
 
-def _products(body: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
+def _multiply_out(body: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:
     """The body multiplied out, except for its rational functions of k."""
     if not body.has(k) or body.is_rational_function(k):
         return [body]
     if body.is_Add:
         rational, others = sp.sift(body.args, lambda term: bool(term.is_rational_function(k)), binary=True)
-        return [sp.Add(*rational), *(part for term in others for part in _products(term, k))]
-    if isinstance(body, sp.binomial) and body.args[1].is_Integer and body.args[1] <= _LOW_DEGREE:
+        return [sp.Add(*rational), *(part for term in others for part in _multiply_out(term, k))]
+    if isinstance(body, sp.binomial) and body.args[1].is_Integer and body.args[1] <= HIGHEST_POLYNOMIAL_BINOMIAL:
         return [sp.expand_func(body)]
     if isinstance(body, sp.log) and (expanded := sp.expand_log(body, deep=False)) != body:
-        return _products(expanded, k)
+        return _multiply_out(expanded, k)
     if body.is_Mul:
-        return [sp.Mul(*parts) for parts in product(*(_products(factor, k) for factor in body.args))]
+        return [sp.Mul(*parts) for parts in product(*(_multiply_out(factor, k) for factor in body.args))]
     if body.is_Pow and body.exp.is_Integer and body.exp > 1 and body.base.is_Add:
-        return _products(sp.expand_multinomial(body, deep=False), k)
+        return _multiply_out(sp.expand_multinomial(body, deep=False), k)
     return [body]
 
 
 def terms_of(body: sp.Expr, k: sp.Symbol, within: Ranges) -> list[Term]:
     """The terms whose total is the body; those that differ only in a rational function of k are one term."""
     rational: dict[sp.Expr, sp.Expr] = defaultdict(int)
-    for part in _products(body, k):
-        plain, others = sp.sift(
-            sp.Mul.make_args(part), lambda f: not f.has(k) or bool(f.is_rational_function(k)), binary=True
-        )
+    for part in _multiply_out(body, k):
+        factors = sp.Mul.make_args(part)
+        plain, others = sp.sift(factors, lambda f: not f.has(k) or bool(f.is_rational_function(k)), binary=True)
         rational[sp.Mul(*others)] += sp.Mul(*plain)
-    terms = [_term(factor, others, k, within) for others, factor in rational.items() if factor != 0]
+    terms = [_sort_factors(factor, others, k, within) for others, factor in rational.items() if factor != 0]
     return [term for term in terms if term.coefficient != 0 and term.numerator != 0]
 
 
-def _term(rational: sp.Expr, others: sp.Expr, k: sp.Symbol, within: Ranges) -> Term:
+def _sort_factors(rational: sp.Expr, others: sp.Expr, k: sp.Symbol, within: Ranges) -> Term:
     expression = rational * others
     coefficient, rational = rational.as_independent(k, as_Add=False)
     gammas: dict[sp.Expr, int] = defaultdict(int)
@@ -174,26 +175,22 @@ def _term(rational: sp.Expr, others: sp.Expr, k: sp.Symbol, within: Ranges) -> T
                 gammas[argument] += int(power)
         else:
             rest.append(factor)
-    left, above = gammas_cancelled(gammas)
-    inverse, below = gammas_cancelled({x: -power for x, power in left.items()})
-    left = {x: -power for x, power in inverse.items()}
-    if all(_regular(x, k, within) for x, power in left.items() if power > 0) and 0 not in within.signs(below):
+    left, above, below = gammas_reduced(gammas)
+    if all(_has_no_pole(x, k, within) for x, power in left.items() if power > 0) and 0 not in within.signs(below):
         constant, varying = (above / below).as_independent(k, as_Add=False)
         coefficient *= constant * sp.Mul(*(sp.gamma(x) ** power for x, power in left.items() if not x.has(k)))
         rational *= varying
     else:
         left, rest = {}, rest + functions
     numerator, denominator = (rational, sp.S.One) if rational.is_polynomial(k) else sp.fraction(sp.factor(rational))
-    (top, numerator), (bottom, denominator) = (
-        side.as_independent(k, as_Add=False) for side in (numerator, denominator)
-    )
+    top, numerator = numerator.as_independent(k, as_Add=False)
+    bottom, denominator = denominator.as_independent(k, as_Add=False)
+    coefficient = coefficient * top / bottom
     varying_gammas = tuple((x, power) for x, power in left.items() if x.has(k))
-    return Term(
-        k, expression, coefficient * top / bottom, numerator, denominator, tuple(powers), varying_gammas, sp.Mul(*rest)
-    )
+    return Term(k, expression, coefficient, numerator, denominator, tuple(powers), varying_gammas, sp.Mul(*rest))
 
 
-def _regular(argument: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
+def _has_no_pole(argument: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
     """Whether the gamma function has no pole there."""
     offset = argument.xreplace({k: sp.S.Zero})
     return (offset.is_Rational and not offset.is_Integer) or within.sign(argument) == 1
