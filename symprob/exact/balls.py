@@ -1,8 +1,8 @@
-"""Sympy values as balls that certainly contain them."""
+"""Ball arithmetic: sympy values as Arb balls, intervals that certainly contain them."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import mpmath
 import sympy as sp
@@ -10,7 +10,11 @@ from flint import arb, ctx, fmpq, fmpz_poly
 
 from symprob.exact.incomplete import incomplete_beta, lower_gamma, upper_gamma
 
+Point = Mapping[sp.Basic, Any]
+"""A real or complex ball for each symbol."""
 NO_BALL = arb("nan")
+BINDING_OPERATORS: dict[type, Callable[[Any, Point], Any]] = {}
+"""How an integral or a sum is enclosed, given balls for its free symbols. The package's `__init__` fills it."""
 _MOST_GUARD_BITS = 200
 
 # Each works on real and complex balls alike, except where flint has only the real function.
@@ -48,7 +52,7 @@ FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.polylog: lambda s, x: x.polylog(s),
     sp.lowergamma: lambda s, x: lower_gamma(s, x) * s.gamma() if _are_positive(s, x) else x.gamma_lower(s),
     sp.uppergamma: lambda s, x: upper_gamma(s, x) * s.gamma() if _are_positive(s, x) else x.gamma_upper(s),
-    sp.betainc_regularized: lambda a, b, x, y: _beta_share(a, b, y) - _beta_share(a, b, x),
+    sp.betainc_regularized: lambda a, b, x, y: _regularised_beta(a, b, y) - _regularised_beta(a, b, x),
     sp.betainc: lambda a, b, x, y: y.beta_lower(a, b) - x.beta_lower(a, b),
     sp.Ei: lambda x: x.ei(),
     sp.expint: lambda s, x: x.expint(s),
@@ -75,6 +79,13 @@ _CONSTANTS: dict[sp.Basic, Callable[[], arb]] = {
     sp.oo: arb.pos_inf,
     -sp.oo: arb.neg_inf,
 }
+
+
+@runtime_checkable
+class SelfEnclosing(Protocol):
+    """A sympy constant that knows its own ball, such as the root of an equation."""
+
+    def enclosure(self) -> arb: ...
 
 
 class NamedFunction(sp.Function):
@@ -105,19 +116,19 @@ def _named_constant(node: NamedFunction, precision: int) -> arb:
         return node.enclose(*map(ball, node.args))
 
 
-def ball(value: sp.Basic, point: Mapping[sp.Basic, Any] | None = None) -> Any:
+def ball(value: sp.Basic, point: Point | None = None) -> Any:
     """A ball around the value at flint's working precision, with symbols at `point`; not a number if none is known."""
     known = dict(point or {})
 
     def of(node: sp.Basic) -> Any:
         if node not in known:
-            known[node] = _evaluated(node, of)
+            known[node] = _ball_of_node(node, of)
         return known[node]
 
     return of(value)
 
 
-def _evaluated(node: sp.Basic, of: Callable[[sp.Basic], Any]) -> Any:
+def _ball_of_node(node: sp.Basic, of: Callable[[sp.Basic], Any]) -> Any:
     if node.is_Rational:
         return arb(fmpq(node.p, node.q))
     if node.is_Add:
@@ -136,17 +147,9 @@ def _evaluated(node: sp.Basic, of: Callable[[sp.Basic], Any]) -> Any:
         return of(node.as_expr())
     if isinstance(node, sp.CRootOf):
         return _polynomial_root(node)
-    if isinstance(node, sp.Sum):
-        # Late, because the bound on a series' tail is itself built from balls.
-        from symprob.exact.series.tails import sum_ball
-
-        return sum_ball(node, {symbol: of(symbol) for symbol in node.free_symbols})
-    if isinstance(node, sp.Integral):
-        # Late, because the quadrature evaluates its integrand here.
-        from symprob.exact.quadrature import integral_ball
-
-        return integral_ball(node, {symbol: of(symbol) for symbol in node.free_symbols})
-    return node.enclosure() if hasattr(node, "enclosure") else NO_BALL
+    if node.func in BINDING_OPERATORS:
+        return BINDING_OPERATORS[node.func](node, {symbol: of(symbol) for symbol in node.free_symbols})
+    return node.enclosure() if isinstance(node, SelfEnclosing) else NO_BALL
 
 
 def _power(base: Any, exponent: sp.Expr, of: Callable[[sp.Basic], Any]) -> Any:
@@ -163,7 +166,7 @@ def _are_positive(*balls: Any) -> bool:
     return all(isinstance(each, arb) and each > 0 for each in balls)
 
 
-def _beta_share(a: Any, b: Any, x: Any) -> Any:
+def _regularised_beta(a: Any, b: Any, x: Any) -> Any:
     real = _are_positive(a, b) and isinstance(x, arb)
     return incomplete_beta(a, b, x) if real else x.beta_lower(a, b, regularized=1)
 
@@ -176,7 +179,7 @@ def _polynomial_root(root: sp.CRootOf) -> arb:
 
 
 def as_float(enclosure: Callable[[], arb], precision: int) -> sp.Expr | None:
-    """What sympy asks of a number when it compares two; it never enters a value."""
+    """A ball's centre as the float that sympy's `evalf` asks for when it compares numbers; it never enters a value."""
     with ctx.workprec(precision + 30):
         found = enclosure()
     if not found.is_finite() or found.rel_accuracy_bits() < precision:

@@ -5,9 +5,8 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, negation, substituted
+from symprob.exact.logic import RELATION_OF_SIGN, Choice, Ranked, all_of, compare, conjuncts, negation, substituted
 from symprob.exact.ranges import Ranges
-from symprob.exact.logic import RELATION_OF_SIGN
 
 BRANCHING = (Choice, Ranked, sp.Piecewise, sp.Abs, sp.Min, sp.Max, sp.sign)
 

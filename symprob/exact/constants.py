@@ -57,7 +57,7 @@ def _irrational_sign(value: sp.Expr) -> int | None:
             return 1 if enclosure > 0 else -1
         # Looking for an identity costs more than a further quick enclosure, and less than a slow one.
         is_time_for_identities = precision == (512 if _is_slow_to_enclose(value) else 4096)
-        if enclosure.is_zero() or (is_time_for_identities and _vanishes(value)):
+        if enclosure.is_zero() or (is_time_for_identities and _is_identically_zero(value)):
             return 0
         if precision == 4096 and _is_slow_to_enclose(value):
             break
@@ -68,7 +68,7 @@ def _is_slow_to_enclose(value: sp.Expr) -> bool:
     return any(node.args and not isinstance(node, _QUICK) for node in sp.preorder_traversal(value))
 
 
-def _vanishes(value: sp.Expr) -> bool:
+def _is_identically_zero(value: sp.Expr) -> bool:
     """Whether an identity shows the constant to be zero, which no ball can."""
     if sp.expand(sp.expand_log(sp.expand_func(value), factor=True)) == 0:
         return True
@@ -82,7 +82,7 @@ def _vanishes(value: sp.Expr) -> bool:
 
 
 def is_positive(value: sp.Expr) -> bool:
-    """Whether that is proved, from the constants in the value and from what its symbols were declared to be."""
+    """Whether the value is proved positive, from its constants and from what its symbols were declared to be."""
     return bool(_with_signs_only(value).is_extended_positive)
 
 
@@ -209,12 +209,12 @@ _DECIDING = {sp.Min: minimum, sp.Max: maximum, sp.Abs: absolute, sp.sign: signum
 
 
 def rebuilt(node: sp.Basic, arguments: Iterable[sp.Basic]) -> sp.Basic:
-    """The node's function of new arguments, where that may call for a decision."""
+    """The node's function of new arguments, with a minimum, modulus, floor or the like decided by balls."""
     return _DECIDING.get(node.func, node.func)(*arguments)
 
 
 def remainder(dividend: sp.Expr, divisor: sp.Expr) -> sp.Expr:
-    """What is left after division, with the divisor's sign."""
+    """The remainder of a division, with the divisor's sign."""
     if divisor == 0:
         return sp.nan
     if dividend.is_number and divisor.is_number:

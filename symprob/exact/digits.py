@@ -10,7 +10,6 @@ from symprob.exact.constants import is_number, number_sign
 from symprob.thresholds.exact import DIGIT_DOUBLINGS
 
 
-
 def decimal(value: sp.Basic, digits: int = 15) -> str:
     """The number rounded to `digits` significant digits.
 

@@ -70,7 +70,8 @@ def _eliminate(
     while pending:
         nonlinear, before = [], len(solved)
         for equation in pending:
-            equation = sp.numer(normal(_with_function_inverted(_with_binomials_expanded(equation.xreplace(solved)), ranges)))
+            equation = _with_binomials_expanded(equation.xreplace(solved))
+            equation = sp.numer(normal(_with_function_inverted(equation, ranges)))
             present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
             if equation.has(sp.nan, sp.zoo) or (not present and not _vanishes(equation, ranges)):
                 return
@@ -102,7 +103,9 @@ def _where_real(equation: sp.Expr, ranges: Ranges) -> Ranges:
     return ranges.assuming(*(compare(power.base, ">=", 0) for power in fractional if power.free_symbols))
 
 
-def _split_on_simplest(nonlinear: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges) -> Iterator[Solution]:
+def _split_on_simplest(
+    nonlinear: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges
+) -> Iterator[Solution]:
     """Branch on the simplest equation: by its factors, a linear unknown, its roots, or else a Gröbner basis."""
     equation, *rest = sorted(nonlinear, key=lambda e: (len(e.free_symbols & rank.keys()), sp.count_ops(e)))
     present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
@@ -125,7 +128,8 @@ def _split_on_simplest(nonlinear: list[sp.Expr], solved: Solution, rank: dict[sp
             yield from _eliminate(rest, _with_value(solved, unknown, root), rank, ranges)
     else:
         polynomial = all(e.is_polynomial(*rank) for e in nonlinear) and len(nonlinear) > 1
-        basis = sp.groebner(nonlinear, *sorted(rank, key=rank.__getitem__, reverse=True)).exprs if polynomial else nonlinear
+        unknowns = sorted(rank, key=rank.__getitem__, reverse=True)
+        basis = sp.groebner(nonlinear, *unknowns).exprs if polynomial else nonlinear
         if min(len(e.free_symbols & rank.keys()) for e in basis) > 1:
             raise Unsolved("constants.equation", equation=sp.Eq(equation, 0, evaluate=False))
         yield from _eliminate(list(basis), solved, rank, ranges)

@@ -6,9 +6,8 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_not_real
-from symprob.exact.logic import compare, negation
+from symprob.exact.logic import RELATION_OF_SIGN, compare, negation
 from symprob.exact.ranges import Ranges
-from symprob.exact.logic import RELATION_OF_SIGN
 
 NOT_FINITE = (sp.oo, -sp.oo, sp.nan)
 
@@ -33,9 +32,10 @@ def by_pieces(
         folded = ranges.refined(sp.piecewise_fold(value))
         pieces = []
         for piece, condition in folded.args if isinstance(folded, sp.Piecewise) else [(folded, sp.true)]:
-            plain = piece if finite(piece) or piece in NOT_FINITE else _signed_infinity(piece, ranges.assuming(condition))
+            within = ranges.assuming(condition)
+            plain = piece if finite(piece) or piece in NOT_FINITE else _signed_infinity(piece, within)
             others = [*values[:place], plain, *values[place + 1 :]]
-            pieces.append((by_pieces(compute, others, ranges.assuming(condition), whole), condition))
+            pieces.append((by_pieces(compute, others, within, whole), condition))
             ranges = ranges.assuming(negation(condition))
         return sp.piecewise_fold(sp.Piecewise(*pieces))
     return compute(list(values), ranges)

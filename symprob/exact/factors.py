@@ -11,8 +11,12 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from symprob.errors import Unsolved
 from symprob.exact.numbers import from_flint
-from symprob.thresholds.exact import MOST_FACTORED_TERMS, MOST_FACTORED_EXPONENTIALS, HIGHEST_SHARED_POWER, MOST_JOINED_LOGARITHM_BITS
-
+from symprob.thresholds.exact import (
+    HIGHEST_SHARED_POWER,
+    MOST_FACTORED_EXPONENTIALS,
+    MOST_FACTORED_TERMS,
+    MOST_JOINED_LOGARITHM_BITS,
+)
 
 _Power = tuple[sp.Expr, sp.Expr, sp.Rational]
 """A base, and an exponent as a symbolic part times a fraction."""

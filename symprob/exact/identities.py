@@ -6,8 +6,7 @@ import sympy as sp
 
 from symprob.exact.constants import absolute, is_positive, minimum
 from symprob.exact.ranges import Ranges
-from symprob.thresholds.exact import MOST_SPLIT_LOGARITHM_BITS, LARGEST_TRIAL_PRIME, LONGEST_RECURRENCE
-
+from symprob.thresholds.exact import LARGEST_TRIAL_PRIME, LONGEST_RECURRENCE, MOST_SPLIT_LOGARITHM_BITS
 
 
 def canonical(value: sp.Expr, ranges: Ranges) -> sp.Expr:
@@ -15,7 +14,8 @@ def canonical(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     if value.has(sp.Sum, sp.Integral, sp.Product):
         return value
     value = value.xreplace({log: _split_logarithm(log.args[0], ranges) for log in value.atoms(sp.log)})
-    value = value.xreplace({wave: sp.expand_trig(wave) for wave in value.atoms(sp.sin, sp.cos) if _is_of_inverse_angle(wave)})
+    algebraic = filter(_is_of_inverse_angle, value.atoms(sp.sin, sp.cos))
+    value = value.xreplace({wave: sp.expand_trig(wave) for wave in algebraic})
     value = roots_apart(value, ranges)
     value = value.replace(lambda node: node.is_Mul, lambda product: _conjugates_joined(product, ranges))
     if value.has(sp.gamma, sp.factorial, sp.polygamma):

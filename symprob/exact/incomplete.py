@@ -10,35 +10,37 @@ from itertools import count
 
 from flint import arb, ctx
 
+from symprob.thresholds.exact import (
+    FEW_BETA_TERMS,
+    LARGE_SHAPE,
+    MOST_CANCELLED_BITS,
+    MOST_INTEGRATED_BITS,
+    MOST_TAIL_TERMS,
+)
+
 _NO_BALL = arb("nan")
 _GUARD_BITS = 20
 _ATTEMPTS = 5
-_MOST_TERMS = 1_000_000
-_FEW_TERMS = 5000
-_LARGE_SHAPE = 1000
-_MOST_INTEGRATED_BITS = 1000
-# A lower tail that has fewer leading zeros than this is found sooner as the complement of the upper one.
-_MOST_CANCELLED_BITS = 600
 
 
 def lower_gamma(shape: arb, x: arb) -> arb:
-    """γ(shape, x)/Γ(shape)."""
+    """The regularised lower incomplete gamma function, γ(shape, x)/Γ(shape)."""
     return _gamma_tail(_lower_gamma, shape, x)
 
 
 def upper_gamma(shape: arb, x: arb) -> arb:
-    """Γ(shape, x)/Γ(shape)."""
+    """The regularised upper incomplete gamma function, Γ(shape, x)/Γ(shape)."""
     return _gamma_tail(_upper_gamma, shape, x)
 
 
 def _gamma_tail(tail: Callable[[arb, arb], arb], shape: arb, x: arb) -> arb:
     if not (shape > 0 and shape.is_finite() and x.upper() >= 0):
         return _NO_BALL
-    return _between(tail, (shape.upper(), x.lower().max(arb(0))), (shape.lower(), x.upper()))
+    return _between_corners(tail, (shape.upper(), x.lower().max(arb(0))), (shape.lower(), x.upper()))
 
 
 def incomplete_beta(a: arb, b: arb, x: arb) -> arb:
-    """I_x(a, b)."""
+    """The regularised incomplete beta function, I_x(a, b)."""
     if not (x.upper() >= 0 and x.lower() <= 1):
         return _NO_BALL
     ends = (end.max(arb(0)).min(arb(1)) for end in (x.lower(), x.upper()))
@@ -54,15 +56,15 @@ def beta_at_odds(a: arb, b: arb, odds: arb) -> arb:
 def _beta_between(a: arb, b: arb, low: arb, high: arb) -> arb:
     if not (a > 0 and b > 0 and (a + b).is_finite()):
         return _NO_BALL
-    return _between(_beta, (a.upper(), b.lower(), low), (a.lower(), b.upper(), high))
+    return _between_corners(_beta, (a.upper(), b.lower(), low), (a.lower(), b.upper(), high))
 
 
-def _between(function: Callable[..., arb], first: tuple[arb, ...], second: tuple[arb, ...]) -> arb:
-    found = _accurately(function, first)
-    return found if first == second else found.union(_accurately(function, second))
+def _between_corners(function: Callable[..., arb], first: tuple[arb, ...], second: tuple[arb, ...]) -> arb:
+    found = _to_full_accuracy(function, first)
+    return found if first == second else found.union(_to_full_accuracy(function, second))
 
 
-def _accurately(function: Callable[..., arb], corner: tuple[arb, ...]) -> arb:
+def _to_full_accuracy(function: Callable[..., arb], corner: tuple[arb, ...]) -> arb:
     """The value at exact arguments, with more working precision for as long as digits are lost."""
     wanted, guard = ctx.prec, _GUARD_BITS + 2 * _bits(sum(corner[:-1], arb(1)))
     for attempt in range(_ATTEMPTS):
@@ -91,7 +93,7 @@ def _lower_gamma(shape: arb, x: arb) -> arb:
         return 1 - _upper_gamma(shape, x)
     first = (shape * x.log() - x - (shape + 1).lgamma()).exp()
     zeros = float(-(first * shape / (shape - x)).log() / math.log(2))
-    if shape > _LARGE_SHAPE and zeros < _MOST_CANCELLED_BITS:
+    if shape > LARGE_SHAPE and zeros < MOST_CANCELLED_BITS:
         with ctx.workprec(ctx.prec + max(int(zeros), 0)):
             return 1 - x.gamma_upper(shape, regularized=1)
     return first * falling_series(x / (shape + k) for k in count(1))
@@ -104,7 +106,7 @@ def falling_series(ratios: Iterable[arb]) -> arb:
         term *= ratio
         if term < tolerance and ratio < 1:
             return total.union(total + term / (1 - ratio))
-        if place > _MOST_TERMS:
+        if place > MOST_TAIL_TERMS:
             return _NO_BALL
         total += term
     return total
@@ -123,19 +125,19 @@ def _lower_beta(a: arb, b: arb, odds: arb) -> arb:
     is_other_quicker = not is_quick or 2 * _series_length(b, 1 / odds) < _series_length(a, odds)
     if is_other_quicker and _has_few_terms(b, a, 1 / odds):
         zeros = float(-_first_beta_term(a, b, odds).log() / math.log(2))
-        if zeros < _MOST_CANCELLED_BITS:
+        if zeros < MOST_CANCELLED_BITS:
             with ctx.workprec(ctx.prec + max(int(zeros), 0)):
                 return 1 - _beta_series(b, a, 1 / odds)
     if is_quick:
         return _beta_series(a, b, odds)
-    if ctx.prec > _MOST_INTEGRATED_BITS and a.min(b) > _LARGE_SHAPE:
+    if ctx.prec > MOST_INTEGRATED_BITS and a.min(b) > LARGE_SHAPE:
         return _NO_BALL
     return (odds / (1 + odds)).beta_lower(a, b, regularized=1)
 
 
 def _has_few_terms(a: arb, b: arb, odds: arb) -> bool:
     """Whether the series is quicker than Arb's integration, whose cost grows faster with the precision."""
-    most = min(_FEW_TERMS * max(ctx.prec // 200, 1) ** 2, _MOST_TERMS // 5)
+    most = min(FEW_BETA_TERMS * max(ctx.prec // 200, 1) ** 2, MOST_TAIL_TERMS // 5)
     return bool(b >= 1 and _series_length(a, odds) < most)
 
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from math import ceil, floor, gcd, lcm
 
 import sympy as sp
-from symprob.thresholds.exact import MOST_ELIMINATION_ROWS
 
+from symprob.thresholds.exact import MOST_ELIMINATION_ROWS
 
 
 @dataclass(frozen=True)

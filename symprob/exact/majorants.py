@@ -1,6 +1,5 @@
 """Majorants: proved bounds on a function for all large t, as balls times t^power log(t)^logs."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -9,9 +8,8 @@ import sympy as sp
 from flint import arb, fmpq
 
 from symprob.exact import tails
-from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
+from symprob.exact.balls import FUNCTIONS, NO_BALL, Point, ball
 from symprob.exact.constants import is_negative
-from symprob.exact.balls import Point
 from symprob.thresholds.exact import DEEPEST_VANISHING_ORDER
 
 _BASE = sp.Dummy("base", positive=True)
@@ -72,7 +70,8 @@ class Tail:
         if node.is_Add:
             for exponent, _ in map(self._split_exponential, node.args):
                 if (size := self._bound(exponent)).grows and size.ball > 0:
-                    return sp.exp(exponent) * sp.Add(*(self._with_one_exponential(term * sp.exp(-exponent)) for term in node.args))
+                    shares = (self._with_one_exponential(term * sp.exp(-exponent)) for term in node.args)
+                    return sp.exp(exponent) * sp.Add(*shares)
         if isinstance(node, sp.log) and (split := self._split_exponential(node.args[0]))[0] != 0:
             return split[0] + sp.log(split[1])
         return self._asymptotic_form(node) if isinstance(node, sp.erf | sp.erfc | sp.gamma | sp.atan | sp.Ei) else node
@@ -91,7 +90,9 @@ class Tail:
         if isinstance(node, sp.Ei):
             if not size.ball < 0:
                 return node
-            return _Remainder(2, -u) * sp.exp(u) / u if size.grows else sp.EulerGamma + sp.log(-u) + u * _Remainder(3, -u)
+            if size.grows:
+                return _Remainder(2, -u) * sp.exp(u) / u
+            return sp.EulerGamma + sp.log(-u) + u * _Remainder(3, -u)
         if not size.grows or size.ball.contains(0):
             return node
         side = 1 if size.ball > 0 else -1

@@ -17,7 +17,7 @@ from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.isolation import inner_point
 from symprob.exact.signs import between
-from symprob.thresholds.exact import MOST_BOXES, MOST_ARGUED_BOXES
+from symprob.thresholds.exact import MOST_ARGUED_BOXES, MOST_BOXES
 
 Point = dict[sp.Symbol, sp.Expr]
 Side = tuple[sp.Expr, sp.Expr]
@@ -123,8 +123,6 @@ def _by_sign_chart(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Po
     if suspects:
         raise Unsolved("laws.undecided", value=expression)
     return None
-
-
 
 
 def _by_branch_and_bound(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Point | None:

@@ -112,7 +112,8 @@ def exact(value: Any, *, data: bool = False) -> sp.Basic:
     if isinstance(value, sp.Basic):
         if isinstance(value, Str):
             return Label(value.name)
-        return value if value.is_Rational or value.is_Symbol or not value.has(*_FOREIGN) else _without_floats_or_connectives(value, data)
+        is_native = value.is_Rational or value.is_Symbol or not value.has(*_FOREIGN)
+        return value if is_native else _without_floats_or_connectives(value, data)
     if hasattr(value, "_sympy_"):
         return exact(value._sympy_(), data=data)
     if isinstance(value, str):

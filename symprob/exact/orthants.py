@@ -11,6 +11,7 @@ from typing import Any
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
+
 from symprob.thresholds.exact import HIGHEST_ORTHANT_DEGREE
 
 _ANY = frozenset({-1, 0, 1})

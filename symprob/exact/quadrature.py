@@ -4,7 +4,7 @@ The interval is stretched over the whole line, so that a singular end and an inf
 integrates the middle with proved error, and `majorants` bounds the tails.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache, partial, reduce
 from operator import add, mul
 from typing import Any
@@ -13,11 +13,16 @@ import sympy as sp
 from flint import acb, arb, ctx
 
 from symprob.exact import tails
-from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
+from symprob.exact.balls import FUNCTIONS, NO_BALL, Point, ball
 from symprob.exact.constants import is_infinite
 from symprob.exact.majorants import Tail
-from symprob.exact.balls import Point
-from symprob.thresholds.exact import STEEP_POWER, SLOW_SHAPE_TOTAL, MOST_STEPPED_BITS_LOST, PEAK_SEARCH_REACH, TAIL_CUT_TRIES
+from symprob.thresholds.exact import (
+    MOST_STEPPED_BITS_LOST,
+    PEAK_SEARCH_REACH,
+    SLOW_SHAPE_TOTAL,
+    STEEP_POWER,
+    TAIL_CUT_TRIES,
+)
 
 Analytic = Callable[[acb, bool], acb]
 """A function of a complex ball, which is not a number if it is asked to be analytic there and may not be."""

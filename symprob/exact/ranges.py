@@ -1,7 +1,7 @@
 """Assumptions on the symbols, and what follows from them. Sympy's own cannot say `theta < 1`."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -15,9 +15,7 @@ from symprob.exact.linear import contradictory
 from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.signs import ANY, Inequality, Known, Signs, connected, interval_of, is_linear, linear_rows, signs
-from collections.abc import Mapping
 from symprob.thresholds.exact import SAMPLE_POINT_TRIES
-
 
 
 @lru_cache(maxsize=4096)

@@ -3,8 +3,7 @@
 import sympy as sp
 
 from symprob.exact.constants import absolute, is_below, is_number, order
-from symprob.thresholds.exact import FEW_BETA_FACTORS, FAR_ERF_ARGUMENT
-
+from symprob.thresholds.exact import FAR_ERF_ARGUMENT, FEW_BETA_FACTORS
 
 
 def standard_normal_cdf(z: sp.Expr) -> sp.Expr:

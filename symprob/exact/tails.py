@@ -17,9 +17,9 @@ from symprob.exact.incomplete import beta_at_odds, incomplete_beta, lower_gamma,
 from symprob.exact.logic import compare
 from symprob.exact.roots.newton import ball_sign, narrowed
 from symprob.exact.unexpanded import protected, unexpanded
+from symprob.thresholds.exact import QUANTILE_DOUBLINGS
 
 _HALF = sp.S.Half
-_DOUBLINGS = 80
 _GUARD_BITS = 24
 # Past these sizes sympy's own functions are slow to build, or their `evalf` gives wrong digits.
 _LARGEST_WHOLE_SHAPE = 1000
@@ -80,7 +80,7 @@ class _GammaTail(Tail):
 
 
 class LowerGamma(_GammaTail):
-    """γ(shape, x)/Γ(shape)."""
+    """The regularised lower incomplete gamma function, γ(shape, x)/Γ(shape)."""
 
     rising = True
     enclose = staticmethod(lower_gamma)
@@ -90,7 +90,7 @@ class LowerGamma(_GammaTail):
 
 
 class UpperGamma(_GammaTail):
-    """Γ(shape, x)/Γ(shape)."""
+    """The regularised upper incomplete gamma function, Γ(shape, x)/Γ(shape)."""
 
     rising = False
     enclose = staticmethod(upper_gamma)
@@ -100,7 +100,7 @@ class UpperGamma(_GammaTail):
 
 
 class IncompleteBeta(Tail):
-    """I_x(a, b)."""
+    """The regularised incomplete beta function, I_x(a, b)."""
 
     rising = True
     ends = (sp.S.Zero, sp.S.One)
@@ -193,7 +193,7 @@ def _exceeds(parameter: sp.Expr, size: int) -> bool:
 
 
 def with_tail_inverted(gap: sp.Expr, *variables: sp.Symbol) -> sp.Expr | None:
-    """For one tail less a number between 0 and 1, an expression with the same sign that has the quantile instead."""
+    """For a tail less a level between 0 and 1, an expression of the same sign: its argument less the quantile."""
     constant, rest = sp.expand_mul(gap).as_independent(*variables, as_Add=True)
     scale, tail = rest.as_independent(*variables, as_Add=False)
     if not isinstance(tail, Tail) or not (level := -constant / scale).is_number:
@@ -207,7 +207,7 @@ def with_tail_inverted(gap: sp.Expr, *variables: sp.Symbol) -> sp.Expr | None:
 
 
 class Quantile(NamedFunction):
-    """The point at which `tail` equals the last argument."""
+    """The inverse of a tail: the point at which `tail` equals the last argument."""
 
     tail: ClassVar[Callable[..., sp.Expr]]
     ends: ClassVar[tuple[sp.Expr, sp.Expr]] = (sp.S.Zero, sp.oo)
@@ -234,7 +234,7 @@ class ChiSquaredPoint(Quantile):
     def enclose(k: arb, level: arb) -> arb:
         shape = k / 2
         tail, goal = (lower_gamma, 1 - level) if level > 0.5 else (upper_gamma, level)
-        return 2 * _solution(lambda x: tail(shape, x), goal, shape, (1 / shape).sqrt(), rising=tail is lower_gamma)
+        return 2 * _invert_tail(lambda x: tail(shape, x), goal, shape, (1 / shape).sqrt(), rising=tail is lower_gamma)
 
 
 class StudentPoint(Quantile):
@@ -248,7 +248,9 @@ class StudentPoint(Quantile):
     def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
         k, level = arguments
         side = number_sign(level - _HALF) if level.is_number else None
-        return sp.S.Zero if side == 0 else -cls(k, 1 - level) if side == 1 else super().eval(k, level)
+        if side == 0:
+            return sp.S.Zero
+        return -cls(k, 1 - level) if side == 1 else super().eval(k, level)
 
     @staticmethod
     def enclose(k: arb, level: arb) -> arb:
@@ -303,11 +305,11 @@ def _beta_odds(a: arb, b: arb, level: arb) -> arb:
     """x/(1 - x), where I_x(a, b) is the level."""
     spread = (1 / a + 1 / b).sqrt()
     if level > 0.5:
-        return 1 / _solution(lambda odds: beta_at_odds(b, a, odds), 1 - level, b / a, spread, rising=True)
-    return _solution(lambda odds: beta_at_odds(a, b, odds), level, a / b, spread, rising=True)
+        return 1 / _invert_tail(lambda odds: beta_at_odds(b, a, odds), 1 - level, b / a, spread, rising=True)
+    return _invert_tail(lambda odds: beta_at_odds(a, b, odds), level, a / b, spread, rising=True)
 
 
-def _solution(tail: Callable[[arb], arb], level: arb, centre: arb, spread: arb, *, rising: bool) -> arb:
+def _invert_tail(tail: Callable[[arb], arb], level: arb, centre: arb, spread: arb, *, rising: bool) -> arb:
     """The positive point at which a monotone tail equals the level. `spread` is about that of the point's logarithm."""
     if not (level > 0 and centre > 0 and spread > 0):
         return NO_BALL
@@ -325,7 +327,7 @@ def _solution(tail: Callable[[arb], arb], level: arb, centre: arb, spread: arb, 
         return ball_sign(gap(point(arb(score)).mid()))
 
     low, high = -1, 1
-    for _ in range(_DOUBLINGS):
+    for _ in range(QUANTILE_DOUBLINGS):
         if side(low) != -1:
             low, high = 2 * low, low if side(low) else high
         elif side(high) != 1:

@@ -15,14 +15,13 @@ from symprob.exact.logic import negation
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.stated import Root
 from symprob.exact.special import with_small_tails
+from symprob.thresholds.exact import HIGHEST_TIDIED_POWER, LARGEST_TIDIED, MOST_MULTIPLIED_SUMS
 
-_LARGEST = 3000
-_HIGHEST_DEGREE = 64
 _OPENED = (sp.exp, sp.erf, sp.erfc, sp.log, sp.atan, sp.asin, sp.gamma, sp.lowergamma, sp.uppergamma, sp.Abs)
 
 
 def tidy(value: sp.Expr, ranges: Ranges | None = None) -> sp.Expr:
-    """The shortest of a few equal forms.
+    """The value as a book would print it: the shortest of its factored, expanded and grouped forms.
 
     >>> p = sp.Symbol("p")
     >>> tidy((2 - p) / p**2 - 1 / p**2)
@@ -37,17 +36,17 @@ def _tidy(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     if value.has(sp.Piecewise) and not any(s.has(sp.Piecewise) for s in value.atoms(sp.Sum, sp.Integral)):
         value = ranges.refined(sp.piecewise_fold(value))
         if isinstance(value, sp.Piecewise):
-            return sp.Piecewise(*_pieces(value, ranges))
-    if not isinstance(value, sp.Expr) or value.is_Atom or _unbounded(value) or size(value) > _LARGEST:
+            return sp.Piecewise(*_tidy_pieces(value, ranges))
+    if not isinstance(value, sp.Expr) or value.is_Atom or _has_infinity(value) or size(value) > LARGEST_TIDIED:
         return value
     value = with_small_tails(value)
-    inner = _inside(value, ranges)
-    forms = [form for start in dict.fromkeys((canonical(inner, ranges), inner)) for form in _forms(start, ranges)]
+    inner = _tidy_arguments(value, ranges)
+    forms = [form for start in dict.fromkeys((canonical(inner, ranges), inner)) for form in _equal_forms(start, ranges)]
     shortest = min(map(merged, dict.fromkeys(forms)), key=size)
-    return value if shortest != value and _differ(value, shortest, ranges) else shortest
+    return value if shortest != value and _differ_at_a_point(value, shortest, ranges) else shortest
 
 
-def _differ(value: sp.Expr, form: sp.Expr, ranges: Ranges) -> bool:
+def _differ_at_a_point(value: sp.Expr, form: sp.Expr, ranges: Ranges) -> bool:
     """Whether a trial point shows the forms to differ. Identities of roots and gamma functions have conditions."""
     delicate = value.has(sp.gamma, sp.factorial) or any(not power.exp.is_Integer for power in value.atoms(sp.Pow))
     if not delicate or value.has(sp.Sum, sp.Integral, sp.Product, sp.Indexed, Root):
@@ -56,16 +55,16 @@ def _differ(value: sp.Expr, form: sp.Expr, ranges: Ranges) -> bool:
     return any(abs(ball(value, point) - ball(form, point)) > 0 for point in points)
 
 
-def _pieces(value: sp.Piecewise, ranges: Ranges) -> Iterator[tuple[sp.Expr, sp.Basic]]:
+def _tidy_pieces(value: sp.Piecewise, ranges: Ranges) -> Iterator[tuple[sp.Expr, sp.Basic]]:
     for piece, condition in value.args:
         yield tidy(piece, ranges.assuming(condition)), condition
         ranges = ranges.assuming(negation(condition))
 
 
-def _unbounded(value: sp.Basic) -> bool:
+def _has_infinity(value: sp.Basic) -> bool:
     if isinstance(value, sp.Sum | sp.Integral):
         return False
-    return value in (sp.oo, -sp.oo, sp.nan, sp.zoo) or any(map(_unbounded, value.args))
+    return value in (sp.oo, -sp.oo, sp.nan, sp.zoo) or any(map(_has_infinity, value.args))
 
 
 def size(value: sp.Basic) -> float:
@@ -75,10 +74,11 @@ def size(value: sp.Basic) -> float:
         return 0.4 * (top < 0) + (abs(top) != 1) + (bottom != 1) + (top * bottom).bit_length() / 40
     if value.is_Pow and value.exp.is_Rational:
         return size(value.base) + (0.3 if value.exp == -1 else 0.6)
-    return sum(map(size, value.args)) + (0 if value.is_Mul else len(value.args) / 2 if value.is_Add else 1)
+    own = len(value.args) / 2 if value.is_Add else int(not value.is_Mul)
+    return sum(map(size, value.args)) + own
 
 
-def _inside(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _tidy_arguments(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     """The value with the arguments of its functions tidied, and the bases of its roots."""
     if isinstance(value, _OPENED):
         return rebuilt(value, [tidy(part, ranges) for part in value.args])
@@ -86,21 +86,21 @@ def _inside(value: sp.Expr, ranges: Ranges) -> sp.Expr:
         return tidy(value.base, ranges) ** value.exp
     if not (value.is_Add or value.is_Mul or value.is_Pow):
         return value
-    parts = tuple(part if part.is_Atom else _inside(part, ranges) for part in value.args)
+    parts = tuple(part if part.is_Atom else _tidy_arguments(part, ranges) for part in value.args)
     return value if parts == value.args else value.func(*parts)
 
 
-def _forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
+def _equal_forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
     """Equal forms, the preferred first."""
     sums = value.atoms(sp.Add)
-    huge = any(p.exp.is_Integer and abs(p.exp) > _HIGHEST_DEGREE and p.base.is_Add for p in value.atoms(sp.Pow))
+    huge = any(p.exp.is_Integer and abs(p.exp) > HIGHEST_TIDIED_POWER and p.base.is_Add for p in value.atoms(sp.Pow))
     try:
-        constant, factors = _factored(value) if sums and not huge else (value, ())
+        constant, factors = _factors_with_roots_whole(value) if sums and not huge else (value, ())
     except Unsolved:
         constant, factors = value, ()
     if factors:
-        product = _product(constant, factors, ranges)
-        terms = _terms(constant, factors, ranges)
+        product = _factored_form(constant, factors, ranges)
+        terms = _expanded_forms(constant, factors, ranges)
         yield from (*terms, product) if value.is_number else (product, *terms)
     else:
         yield constant
@@ -109,7 +109,7 @@ def _forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
         yield sp.Add(*(min(term, cancelled(term), key=size) for term in value.args))
 
 
-def _factored(value: sp.Expr) -> tuple[sp.Expr, tuple[Factor, ...]]:
+def _factors_with_roots_whole(value: sp.Expr) -> tuple[sp.Expr, tuple[Factor, ...]]:
     """The factors, with a root of a symbol as a letter of its own, so that k - 1 does not become (√k - 1)(√k + 1)."""
     roots = [p for p in value.atoms(sp.Pow) if p.base.is_Symbol and p.exp.is_Rational and not p.exp.is_Integer]
     masks = {root: root.base ** floor(root.exp) * _Mask(root.base ** (root.exp % 1)) for root in roots}
@@ -128,7 +128,7 @@ def _masked(value: sp.Expr, masks: dict[sp.Expr, sp.Expr]) -> sp.Expr:
     return value.func(*(_masked(part, masks) for part in value.args))
 
 
-def _product(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> sp.Expr:
+def _factored_form(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> sp.Expr:
     """The factors multiplied, each with the sign that a book gives it: 1 - p, and 1 - e^(-x)."""
     # A root that was masked may be a letter twice.
     letters: dict[sp.Expr, int] = {}
@@ -155,13 +155,13 @@ def _product(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> 
     return sp.Mul(constant, *(base**power for base, power in (*letters.items(), *sums)))
 
 
-def _terms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> list[sp.Expr]:
+def _expanded_forms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> list[sp.Expr]:
     """The value multiplied out; and so again with one factored coefficient for each function in it."""
     above = [factor for factor in factors if factor.power > 0 and len(factor.polynomial) > 1]
-    if not above or sum(factor.power for factor in above) > 8:
+    if not above or sum(factor.power for factor in above) > MOST_MULTIPLIED_SUMS:
         return []
     polynomial = reduce(lambda a, b: a * b, (factor.polynomial**factor.power for factor in above))
-    rest = _product(constant, tuple(factor for factor in factors if factor not in above), ranges)
+    rest = _factored_form(constant, tuple(factor for factor in factors if factor not in above), ranges)
     numerator = replace(above[0], polynomial=polynomial).expression
     terms = [rest * term for term in sp.Add.make_args(numerator)]
     groups: dict[sp.Expr, list[sp.Expr]] = {}
@@ -170,24 +170,20 @@ def _terms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> li
         groups.setdefault(function, []).append(term / function)
     forms = [sp.Add(*terms), rest * numerator]
     if not rest.is_number and len(terms) > 2:
-        forms += _peeled(rest, numerator, ranges)
+        forms += _linear_part_forms(rest, numerator, ranges)
     if 1 < len(groups) < len(terms):
-        forms.append(sp.Add(*(f * min(_forms(sp.Add(*c), ranges), key=size) for f, c in groups.items())))
+        forms.append(sp.Add(*(f * min(_equal_forms(sp.Add(*c), ranges), key=size) for f, c in groups.items())))
     return forms
 
 
-def _peeled(scale: sp.Expr, numerator: sp.Expr, ranges: Ranges) -> list[sp.Expr]:
+def _linear_part_forms(scale: sp.Expr, numerator: sp.Expr, ranges: Ranges) -> list[sp.Expr]:
     """A product as a multiple of one symbol plus the rest, where that multiple is short: b + n(x - m)²/(n + 1)."""
     for symbol in sorted(numerator.free_symbols - scale.free_symbols, key=sp.default_sort_key):
         rest, terms = numerator.as_independent(symbol, as_Add=True)
         slope = sp.Add(*(term / symbol for term in sp.Add.make_args(terms)))
-        if (
-            rest != 0
-            and slope.is_Add
-            and not slope.has(symbol)
-            and not (weight := cancelled(scale * slope)).has(sp.Add)
-        ):
-            return [weight * symbol + min(_forms(scale * rest, ranges), key=size)]
+        is_linear = rest != 0 and slope.is_Add and not slope.has(symbol)
+        if is_linear and not (weight := cancelled(scale * slope)).has(sp.Add):
+            return [weight * symbol + min(_equal_forms(scale * rest, ranges), key=size)]
     return []
 
 

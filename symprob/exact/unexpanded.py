@@ -11,15 +11,14 @@ from symprob.errors import Invalid
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import is_number, number_sign
 from symprob.exact.numbers import power
+from symprob.thresholds.exact import MOST_EXPANDED_DIGITS, READABLE_DIGITS
 
-MOST_DIGITS = 20_000
-_READABLE_DIGITS = 30
 # sympy's `evalf` rounds the argument of a function to about as many bits as it is asked for.
 _EXACT_BITS = 90
 
 
 class Unexpanded(NamedFunction):
-    """What sympy's `operation` would make of these numbers, left as it is written."""
+    """A power, factorial or the like whose value is too long, left as it is written; `operation` is sympy's."""
 
     operation: ClassVar[type]
 
@@ -83,18 +82,18 @@ def protected(number: sp.Expr) -> sp.Expr:
 
 def is_too_long(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> bool:
     """Whether putting the values into the formula would make a number with too many digits."""
-    return bool(_substituted(formula, values, MOST_DIGITS).has(Unexpanded))
+    return bool(_substitute_up_to(formula, values, MOST_EXPANDED_DIGITS).has(Unexpanded))
 
 
 def unexpanded(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
     """The formula at the values. If one of its numbers would be too long, only the short ones are multiplied out."""
-    found = _substituted(formula, values, MOST_DIGITS)
-    return with_powers_joined(_substituted(formula, values, _READABLE_DIGITS)) if found.has(Unexpanded) else found
+    found = _substitute_up_to(formula, values, MOST_EXPANDED_DIGITS)
+    return with_powers_joined(_substitute_up_to(formula, values, READABLE_DIGITS)) if found.has(Unexpanded) else found
 
 
 def unexpanded_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """`base ** exponent`, multiplied out unless that is too long."""
-    return _power(base, exponent, MOST_DIGITS)
+    return _power_up_to(base, exponent, MOST_EXPANDED_DIGITS)
 
 
 def answer_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
@@ -118,30 +117,30 @@ def with_powers_joined(product: sp.Expr) -> sp.Expr:
             exponents[base] = exponents.get(base, 0) + exponent * times
         else:
             others.append(factor)
-    powers = (_power(base, exponent, _READABLE_DIGITS) for base, exponent in exponents.items())
+    powers = (_power_up_to(base, exponent, READABLE_DIGITS) for base, exponent in exponents.items())
     return sp.Mul(*others, *powers) if exponents else product
 
 
-def _power(base: sp.Expr, exponent: sp.Expr, most: int) -> sp.Expr:
+def _power_up_to(base: sp.Expr, exponent: sp.Expr, digits: int) -> sp.Expr:
     # A reciprocal is no longer than the number itself.
-    is_long = exponent not in (1, -1) and _power_digits(base, exponent) > most
+    is_long = exponent not in (1, -1) and _power_digits(base, exponent) > digits
     return LongPower(base, exponent) if is_long else base**exponent
 
 
-def _substituted(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], most: int) -> sp.Expr:
+def _substitute_up_to(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], digits: int) -> sp.Expr:
     if not node.args:
         return values.get(node, node)
-    parts = [_substituted(part, values, most) for part in node.args]
+    parts = [_substitute_up_to(part, values, digits) for part in node.args]
     if node.is_Pow and not parts[0].has(Unexpanded):
-        return _power(parts[0], parts[1], most)
+        return _power_up_to(parts[0], parts[1], digits)
     if not all(part.is_Rational and part.p >= 0 for part in parts):
         return node.func(*parts)
     match node:
-        case sp.factorial() | sp.gamma() if _product_digits(parts[0], parts[0]) > most:
+        case sp.factorial() | sp.gamma() if _product_digits(parts[0], parts[0]) > digits:
             return (LongFactorial if isinstance(node, sp.factorial) else LongGamma)(*parts)
-        case sp.binomial() if _binomial_digits(*parts) > most:
+        case sp.binomial() if _binomial_digits(*parts) > digits:
             return LongBinomial(*parts)
-        case sp.RisingFactorial() if _product_digits(parts[0] + parts[1], parts[1]) > most:
+        case sp.RisingFactorial() if _product_digits(parts[0] + parts[1], parts[1]) > digits:
             return LongGamma(parts[0] + parts[1]) / LongGamma(parts[0])
         case sp.polygamma() if parts[0] == 0 and parts[1] > 0:
             return LongDigamma(parts[1])

@@ -5,6 +5,16 @@ DIGIT_DOUBLINGS = 9  # times that the precision is doubled before a decimal is u
 MOST_SUMMED_TERMS = 200_000  # a sum that needs more terms added has no ball
 DEEPEST_VANISHING_ORDER = 4  # derivatives taken to bound a function that vanishes at infinity; a flatter one is not
 
+# Tails and long numbers
+MOST_TAIL_TERMS = 1_000_000  # a tail whose series needs more has no ball
+FEW_BETA_TERMS = 5000  # the incomplete beta function's series is used up to about this length, and then Arb's integral
+LARGE_SHAPE = 1000  # past this shape parameter the series of a lower tail is slow, and its complement is tried
+MOST_CANCELLED_BITS = 600  # a lower tail with more leading zeros is summed, and not found as a complement
+MOST_INTEGRATED_BITS = 1000  # at a higher precision, large shapes that no series serves have no ball
+QUANTILE_DOUBLINGS = 80  # times that the bracket around a quantile is widened before it has no ball
+MOST_EXPANDED_DIGITS = 20_000  # a longer power or factorial is left as it is written
+READABLE_DIGITS = 30  # and so, beside one that is left, is any number longer than this
+
 # Quadrature
 STEEP_POWER = 12  # higher powers are enclosed together through their logarithm, which is slower but tighter
 SLOW_SHAPE_TOTAL = 3000  # a tail with larger parameters is stepped from known values, and not computed afresh
@@ -23,6 +33,9 @@ MOST_ARGUED_BOXES = 60  # later boxes get only ball arithmetic, and not the slow
 SAMPLE_POINT_TRIES = 400  # random points drawn before the ranges are taken to have too few
 
 # Algebra
+LARGEST_TIDIED = 3000  # a value of a greater printed size is left as it is
+HIGHEST_TIDIED_POWER = 64  # a value with a higher power of a sum is not factored
+MOST_MULTIPLIED_SUMS = 8  # a product of more sums is not also tried multiplied out
 MOST_FACTORED_TERMS = 5000  # a fraction with more terms is left unfactored
 MOST_FACTORED_EXPONENTIALS = 40  # with more, only a common monomial is taken out
 HIGHEST_SHARED_POWER = 24  # powers of one base that are further apart get separate letters, and do not cancel

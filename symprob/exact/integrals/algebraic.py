@@ -9,7 +9,7 @@ from symprob.exact.factors import cancelled
 from symprob.exact.integrals.kernel import Kernel, collected, kernel_of
 from symprob.exact.integrals.span import Span
 from symprob.exact.special import beta_function
-from symprob.thresholds.exact import LARGE_POWER, HIGHEST_TERMWISE_DEGREE, LONGEST_REDUCTION, LONGEST_BETA_REDUCTION
+from symprob.thresholds.exact import HIGHEST_TERMWISE_DEGREE, LARGE_POWER, LONGEST_BETA_REDUCTION, LONGEST_REDUCTION
 
 _HALF = sp.S.Half
 
@@ -20,7 +20,8 @@ def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
     if kernel.exponent != 0 or any(degree(base, x) is None or power.has(x) for base, power in core.items()):
         return None
     polynomial = kernel.polynomial
-    lengthy = (degree(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE and (kernel.is_huge or polynomial.free_symbols == {x})
+    high = (degree(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE
+    lengthy = high and (kernel.is_huge or polynomial.free_symbols == {x})
     if lengthy and (found := _by_incomplete_betas(kernel, span)) is not None:
         return found
     if not core:

@@ -61,13 +61,13 @@ def _by_transformations(kernel: Kernel, span: Span, depth: int) -> Iterator[sp.E
         span.effort.spend()
         if (outer := antiderivative(change.body, change.span, depth - 1)) is not None:
             yield outer.xreplace({change.span.x: change.inner})
-    if (factors := by_parts(kernel)) and (integrated := antiderivative(factors[1], span, depth - 1)) is not None:
-        remainder = integrated * factors[0].diff(span.x)
+    if (factors := by_parts(kernel)) and (v := antiderivative(factors[1], span, depth - 1)) is not None:
+        u = factors[0]
         # Lowering the power of a logarithm always ends, so it is not counted against the depth.
-        lowered = factors[0].is_Pow and isinstance(factors[0].base, sp.log) and not integrated.has(sp.log, sp.Ei, sp.erf)
+        lowered = u.is_Pow and isinstance(u.base, sp.log) and not v.has(sp.log, sp.Ei, sp.erf)
         span.effort.spend()
-        if (rest := antiderivative(remainder, span, depth if lowered else depth - 1)) is not None:
-            yield integrated * factors[0] - rest
+        if (rest := antiderivative(v * u.diff(span.x), span, depth if lowered else depth - 1)) is not None:
+            yield v * u - rest
     if len(terms := kernel.terms()) > 1 and (found := _termwise(terms, span, depth - 1)) is not None:
         yield found / kernel.constant
 

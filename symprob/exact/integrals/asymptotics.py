@@ -203,7 +203,9 @@ def _dominant_orders(orders: frozenset[_Order]) -> frozenset[_Order]:
     return frozenset(order for order in orders if not any(below(order, other) for other in orders))
 
 
-def _read_expansion(function: sp.Expr, span: Span, upper: bool, read: Callable[[_Expander, _Expansion], _Answer]) -> _Answer:
+def _read_expansion(
+    function: sp.Expr, span: Span, upper: bool, read: Callable[[_Expander, _Expansion], _Answer]
+) -> _Answer:
     """What `read` makes of the function's expansion, with more terms for as long as it has too few."""
     for depth in EXPANSION_LENGTHS:
         end = _Expander(span, upper, depth)
@@ -218,8 +220,8 @@ def limit(function: sp.Expr, span: Span, upper: bool) -> sp.Expr:
     """The limit at one end of the span, which may be infinite."""
 
     def read(end: _Expander, series: _Expansion) -> sp.Expr:
-        large = _Expansion({order: c for order, c in series.terms.items() if order != CONSTANT and not end.decays(order)})
-        if all(map(span.vanishes, large.terms.values())):
+        large = [c for order, c in series.terms.items() if order != CONSTANT and not end.decays(order)]
+        if all(map(span.vanishes, large)):
             return end.split_by_growth(series)[1]
         order, weight = end.leading(series)
         return span.sign(weight) * sp.oo if end.trend(order) > 0 else end.split_by_growth(series)[1]
@@ -240,7 +242,9 @@ def divergence(body: sp.Expr, span: Span, upper: bool) -> tuple[int, sp.Expr] | 
             return None
         order, weight = end.leading(series)
         gap = span.x if end.infinite else 1 / (span.ends[upper] - span.x)
-        return None if end.integrable(order) else (span.sign(weight), weight * _as_expression(order, gap if upper else -gap))
+        if end.integrable(order):
+            return None
+        return span.sign(weight), weight * _as_expression(order, gap if upper else -gap)
 
     if not is_infinite(span.ends[upper]) and _is_entire(body, span.x):
         return None
@@ -248,7 +252,8 @@ def divergence(body: sp.Expr, span: Span, upper: bool) -> tuple[int, sp.Expr] | 
 
 
 def _as_expression(order: _Order, t: sp.Expr) -> sp.Expr:
-    return t**order.power * sp.log(t) ** order.logs * sp.exp(sp.Add(*(c * _as_expression(o, t) for o, c in order.growth)))
+    growth = sp.Add(*(weight * _as_expression(inner, t) for inner, weight in order.growth))
+    return t**order.power * sp.log(t) ** order.logs * sp.exp(growth)
 
 
 def _is_entire(function: sp.Expr, x: sp.Symbol) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from math import prod
 
 import sympy as sp
 
@@ -15,7 +16,6 @@ from symprob.exact.integrals.kernel import Kernel, coefficients, collected, is_n
 from symprob.exact.integrals.shapes import completed_square
 from symprob.exact.integrals.span import Span
 from symprob.exact.logic import compare
-from math import prod
 
 _BY_PARTS = (sp.log, sp.atan, sp.asin, sp.erf, sp.Ei, sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.polylog)
 _HALF_LINE = sp.S.Zero, sp.oo
@@ -125,12 +125,11 @@ def _has_whole_powers(kernel: Kernel) -> bool:
     return all(power.is_Integer for power in kernel.powers.values())
 
 
-
-
 def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
     """Substitutions for an invertible inner function: an exponential, logarithm, power, root, reciprocal or arc."""
     x, body = span.x, kernel.function
-    insides = [kernel.exponent, *(b.args[-1] if b.is_Function else b for b in kernel.other_powers if b not in (x, sp.log(x)))]
+    bases = [base for base in kernel.other_powers if base not in (x, sp.log(x))]
+    insides = [kernel.exponent, *(base.args[-1] if base.is_Function else base for base in bases)]
     inner = [function for inside in insides for function in collected(inside, x) if function != 1]
     lines = [line for f in inner if isinstance(f, sp.exp) and (line := coefficients(f.exp, x, 1))]
     rate = _common_divisor([line[1] for line in lines]) if lines and (degree(kernel.exponent, x) or 0) < 2 else None
@@ -147,10 +146,12 @@ def _by_inverse(kernel: Kernel, span: Span) -> Iterator[Change]:
             yield from _change_with_inverse(body, span, (side * x) ** index, side * x ** (1 / index))
     for root in sorted(body.atoms(sp.Pow), key=sp.default_sort_key) if (degree(kernel.exponent, x) or 0) < 2 else ():
         if root.exp.is_Rational and root.exp.q > 1 and root.has(x) and (line := coefficients(root.base, x, 1)):
-            yield from _change_with_inverse(body, span, sp.root(root.base, root.exp.q), (x**root.exp.q - line[0]) / line[1])
+            q = root.exp.q
+            yield from _change_with_inverse(body, span, sp.root(root.base, q), (x**q - line[0]) / line[1])
             break
     poles = [base for base, n in kernel.other_powers.items() if degree(base, x) == 1 and n.is_Integer]
-    if len(poles) == 1 and any(not n.is_Integer for n in kernel.other_powers.values()) and (side := span.side(poles[0])):
+    fractional = any(not n.is_Integer for n in kernel.other_powers.values())
+    if len(poles) == 1 and fractional and (side := span.side(poles[0])):
         start, slope = poles[0].xreplace({x: 0}), poles[0].diff(x)
         yield from _change_with_inverse(body, span, side / poles[0], (side / x - start) / slope)
     for node in sp.ordered(body.atoms(sp.asin, sp.atan)):

@@ -13,11 +13,10 @@ from symprob.exact.integrals.kernel import coefficients, collected, kernel_of
 from symprob.exact.integrals.methods import Integration, by_kernels, closed_form, is_elementary, summed
 from symprob.exact.integrals.poles import singular_point
 from symprob.exact.integrals.span import Span, Undecided
-from symprob.exact.logic import all_of, compare, negation, substituted
+from symprob.exact.logic import all_of, compare, negation
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
-from symprob.thresholds.exact import DEEPEST_CASES, LARGE_POWER, HIGHEST_EXPANDED_DEGREE
-
+from symprob.thresholds.exact import DEEPEST_CASES, HIGHEST_EXPANDED_DEGREE, LARGE_POWER
 
 
 @lru_cache(maxsize=4096)
@@ -44,13 +43,15 @@ def _in_cases(body: sp.Expr, span: Span, allowed: int) -> Integration:
         if not allowed:
             raise Unsolved("integrals.cases", body=body) from None
         condition = question.condition
-    found = [(c, part) for c in (condition, negation(condition)) if (part := _under_condition(c, body, span, allowed - 1))]
+    sides = (condition, negation(condition))
+    found = [(case, part) for case in sides if (part := _under_condition(case, body, span, allowed - 1))]
     if not found:
         return _unevaluated(body, span)
     if len(found) == 1 or _covers_case(found[0][1].value, found[1][1].value, found[1][0]):
         return found[0][1]
     (first, usual), (_, other) = found[::-1] if isinstance(condition, sp.Ne) else found
-    pieces = [(value, _conjunction(first, test, span.ranges)) for value, test in _pieces(usual.value)] + _pieces(other.value)
+    pieces = [(value, _conjunction(first, test, span.ranges)) for value, test in _pieces(usual.value)]
+    pieces += _pieces(other.value)
     return Integration(body, span, sp.Piecewise(*pieces), "cases", parts=tuple(replace(p, case=c) for c, p in found))
 
 
@@ -117,7 +118,8 @@ def _in_one_case(body: sp.Expr, span: Span) -> Integration:
         return Integration(body, span, sp.S.Zero, "antiderivative", sp.S.Zero)
     if bounded and (height := degree(body, x)) is not None and _is_multiplied_out(body, x, height):
         constant, rest = body.as_independent(x, as_Add=False)
-        if height > 3 and rest.is_Mul and _has_beta_factor(rest, span) and (found := by_kernels(body, span, sums=False)):
+        may_be_beta = height > 3 and rest.is_Mul and _has_beta_factor(rest, span)
+        if may_be_beta and (found := by_kernels(body, span, sums=False)):
             return found
         function = sp.Add(*(w * f * x / ((degree(f, x) or 0) + 1) for f, w in collected(rest, x).items()))
         value = function.xreplace({x: span.high}) - function.xreplace({x: span.low})

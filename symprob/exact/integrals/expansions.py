@@ -68,7 +68,8 @@ def _at_infinity(node: sp.Expr, side: int, depth: int) -> sp.Expr | None:
     if isinstance(node, sp.atan):
         return side * sp.pi / 2 - sp.atan(1 / u)
     if isinstance(node, sp.erf):
-        return side - sp.exp(-(u**2)) / (u * sp.sqrt(sp.pi)) * _power_series([sp.ff(-sp.S.Half, k) for k in places], u**-2)
+        series = _power_series([sp.ff(-sp.S.Half, k) for k in places], u**-2)
+        return side - sp.exp(-(u**2)) / (u * sp.sqrt(sp.pi)) * series
     if isinstance(node, sp.Ei):
         return sp.exp(u) / u * _power_series([sp.factorial(k) for k in places], 1 / u)
     if side < 0:
@@ -100,10 +101,12 @@ def _at_zero(node: sp.Expr, span: Span, depth: int) -> sp.Expr:
         (n,) = parameters
         return sp.polygamma(n, u + 1) - (-1) ** n * sp.factorial(n) / u ** (n + 1)
     if isinstance(node, sp.Ei):
-        return sp.EulerGamma + sp.log(abs(u)) + u * _power_series([1 / ((k + 1) * sp.factorial(k + 1)) for k in places], u)
+        series = _power_series([1 / ((k + 1) * sp.factorial(k + 1)) for k in places], u)
+        return sp.EulerGamma + sp.log(abs(u)) + u * series
     if isinstance(node, sp.betainc_regularized) and parameters[2] == 0:
         a, b, _ = parameters
-        return u**a * _power_series([sp.ff(b - 1, k) / (sp.factorial(k) * (a + k)) for k in places], -u) / beta_function(a, b)
+        series = _power_series([sp.ff(b - 1, k) / (sp.factorial(k) * (a + k)) for k in places], -u)
+        return u**a * series / beta_function(a, b)
     if isinstance(node, sp.lowergamma | sp.uppergamma) and span.is_positive(s := parameters[0]):
         head = u**s * _power_series([1 / (sp.factorial(k) * (s + k)) for k in places], -u)
         return head if isinstance(node, sp.lowergamma) else sp.gamma(s) - head

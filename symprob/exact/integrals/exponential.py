@@ -13,7 +13,6 @@ from symprob.exact.integrals.span import Span
 from symprob.thresholds.exact import HIGHEST_TERMWISE_DEGREE
 
 
-
 def of_exponential(kernel: Kernel, span: Span) -> sp.Expr | None:
     """An antiderivative of the kernel, less its constant, if its exponent is linear or quadratic."""
     x, core, polynomial = span.x, kernel.other_powers, kernel.polynomial
@@ -28,10 +27,10 @@ def of_exponential(kernel: Kernel, span: Span) -> sp.Expr | None:
     if not core and (degree(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE and len(kernel.powers) == 1:
         core, polynomial = kernel.powers, sp.S.One
     if not core:
-        return _undetermined_coefficients(polynomial, rate, sp.S.Zero, x)[0] * sp.exp(kernel.exponent) if rate != 0 else None
+        return _polynomial_factor(polynomial, rate, sp.S.Zero, x)[0] * sp.exp(kernel.exponent) if rate != 0 else None
     ((base, power),) = core.items()
     if isinstance(base, sp.sin | sp.cos) and power == 1 and (angle := coefficients(base.args[0], x, 1)):
-        real, imaginary = _undetermined_coefficients(polynomial, rate, angle[1], x)
+        real, imaginary = _polynomial_factor(polynomial, rate, angle[1], x)
         turned = -sp.sin(base.args[0]) if isinstance(base, sp.cos) else sp.cos(base.args[0])
         return (real * base + imaginary * turned) * sp.exp(kernel.exponent)
     if degree(base, x) != 1 or rate == 0 or power.has(x):
@@ -45,8 +44,8 @@ def of_exponential(kernel: Kernel, span: Span) -> sp.Expr | None:
     return total * sp.exp(line[0] - rate * start / slope) / slope
 
 
-def _undetermined_coefficients(polynomial: sp.Expr, rate: sp.Expr, frequency: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
-    """The real and imaginary parts of the polynomial Q with Q' + (rate + i frequency) Q equal to the one given."""
+def _polynomial_factor(polynomial: sp.Expr, rate: sp.Expr, frequency: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
+    """By undetermined coefficients, the real and imaginary parts of Q in Q' + (rate + i frequency) Q = polynomial."""
     terms, real, imaginary = in_powers_of(x, polynomial, x), [], []
     u = v = sp.S.Zero
     for k in range(max(terms, default=0), -1, -1):

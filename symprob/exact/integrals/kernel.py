@@ -14,8 +14,7 @@ from symprob.exact.integrals.expansions import elementary
 from symprob.exact.integrals.span import Span
 from symprob.exact.special import beta_function
 from symprob.exact.tidy import size
-from symprob.thresholds.exact import LARGE_POWER, HIGHEST_FACTORED_DEGREE, HUGE_INTEGRAND
-
+from symprob.thresholds.exact import HIGHEST_FACTORED_DEGREE, HUGE_INTEGRAND, LARGE_POWER
 
 
 def is_natural(n: sp.Expr) -> bool:
@@ -144,7 +143,8 @@ def _factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Exp
             yield from _factors(inner, times * power, span)
             return
     elif not base.is_Mul and (plain := opened(base, span)) != base:
-        yield from _factors(plain, power, span) if plain.is_Mul or plain.is_Pow else _positive_factors(plain, power, span)
+        split = _factors if plain.is_Mul or plain.is_Pow else _positive_factors
+        yield from split(plain, power, span)
         return
     if base.is_Mul and power.is_Integer:
         for factor in base.args:

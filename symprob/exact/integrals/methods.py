@@ -19,9 +19,8 @@ from symprob.exact.integrals.kernel import Kernel, is_natural, kernel_of
 from symprob.exact.integrals.poles import contains
 from symprob.exact.integrals.shapes import Shape, completed_square, shape_of
 from symprob.exact.integrals.span import Effort, Exhausted, Span
-from symprob.exact.special import standard_normal_cdf
 from symprob.exact.special import with_small_tails
-from symprob.thresholds.exact import DEEPEST_TRANSFORMATIONS, TRANSFORMATION_BUDGET, LARGE_POWER
+from symprob.thresholds.exact import DEEPEST_TRANSFORMATIONS, LARGE_POWER, TRANSFORMATION_BUDGET
 
 Method = Literal["antiderivative", "kernel", "odd", "substitution", "parts", "sum", "cases", "diverges", "stated"]
 
@@ -84,8 +83,6 @@ def _between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | Non
     return value if finite(value) and not value.has(sp.zoo, sp.I) else None
 
 
-
-
 def by_kernels(body: sp.Expr, span: Span, *, sums: bool = True) -> Integration | None:
     """The integral as a standard one, or with `sums` as several, if it is proved that they converge."""
     kernel = kernel_of(body, span)
@@ -130,8 +127,8 @@ def is_elementary(kernel: Kernel, span: Span) -> bool:
         small = all(n.is_Integer and abs(n) <= 4 and degree(base, x) is not None for base, n in powers.items())
         alone = all(degree(base, x) == 1 for base in bases) and len(bases) < 2 and len(powers) < 3
         # Away from its whole support, a power times a short polynomial is no beta kernel.
-        cut = len(kernel.other_powers) < 2 and sum(kernel.polynomial_powers.values()) <= 2 and span.high not in (1, sp.oo)
-        cut = cut and span.ends != (-sp.oo, 0)
+        short = len(kernel.other_powers) < 2 and sum(kernel.polynomial_powers.values()) <= 2
+        cut = short and span.high not in (1, sp.oo) and span.ends != (-sp.oo, 0)
         return small or alone or cut
     if degree(kernel.exponent, x) == 1 and not kernel.other_powers:
         return not powers or (span.ends != (0, sp.oo) and max(powers.values()) <= LARGE_POWER)
@@ -149,7 +146,9 @@ def closed_form(body: sp.Expr, span: Span) -> Integration | None:
     budget = TRANSFORMATION_BUDGET if functions < 3 else TRANSFORMATION_BUDGET // 3
     span = replace(span, effort=Effort(budget + 4 * min(parts, TRANSFORMATION_BUDGET)))
     with suppress(Exhausted):
-        return next(filter(None, (_first_success(body, span, depth) for depth in range(1, DEEPEST_TRANSFORMATIONS + 1))), None)
+        for depth in range(1, DEEPEST_TRANSFORMATIONS + 1):
+            if found := _first_success(body, span, depth):
+                return found
     return None
 
 
@@ -173,7 +172,8 @@ def _has_lasting_beta(kernel: Kernel, span: Span) -> bool:
     """Whether it has an incomplete beta function that neither integration by parts nor a substitution removes."""
     x = span.x
     betas = [beta for beta in kernel.function.atoms(sp.betainc_regularized) if beta.has(x)]
-    others = [base for term in kernel.terms(polynomials=False) for base in _unexpandable_bases(term, span)] if betas else []
+    terms = kernel.terms(polynomials=False) if betas else []
+    others = [base for term in terms for base in _unexpandable_bases(term, span)]
     if all(degree(base, x) == 1 and base == others[0] for base in others):
         return False
     quotients = {beta: kernel_of(kernel.function / beta.diff(x), span).function for beta in betas}
@@ -232,11 +232,10 @@ def _turning_point(kernel: Kernel, span: Span) -> sp.Expr | None:
     """A point inside the span on each side of which more substitutions are monotone."""
     x = span.x
     points = [square[1] for base in (*kernel.other_powers, kernel.exponent) if (square := completed_square(base, x))]
-    points += [sp.S.Zero, *([sp.pi, -sp.pi, sp.pi / 2] if kernel.function.has(sp.sin, sp.cos) else [])]
-    if points[1:] and kernel.exponent == 0 and len(kernel.other_powers) == 1 and not kernel.function.has(sp.sin, sp.cos):
+    periodic = kernel.function.has(sp.sin, sp.cos)
+    points += [sp.S.Zero, sp.pi, -sp.pi, sp.pi / 2] if periodic else [sp.S.Zero]
+    if points[1:] and kernel.exponent == 0 and len(kernel.other_powers) == 1 and not periodic:
         return points[0] if contains(span, points[0]) else None
     ends = [(side, end) for side, end in ((1, span.low), (-1, span.high)) if not is_infinite(end)]
     inside = (point for point in points if all(span.side(side * (point - end)) == 1 for side, end in ends))
     return next(inside, None)
-
-

@@ -91,7 +91,10 @@ class Span:
             return 0 in possible
         factors = [f.as_base_exp() for f in sp.Mul.make_args(cancelled(constant)) if not isinstance(f, sp.exp)]
         return any(
-            not is_nonzero(base) and not is_negative(power) and not self._compare_with_zero(base, "!=") and self.is_positive(power)
+            not is_nonzero(base)
+            and not is_negative(power)
+            and not self._compare_with_zero(base, "!=")
+            and self.is_positive(power)
             for base, power in factors
         )
 

@@ -18,7 +18,6 @@ from symprob.exact.signs import between
 from symprob.thresholds.exact import DEEPEST_REWRITING
 
 
-
 def isolated(
     relations: Iterable[sp.Basic], x: sp.Symbol, ranges: Ranges, continuous: Collection[sp.Symbol] = ()
 ) -> Iterator[Case]:
@@ -87,7 +86,8 @@ def almost_surely(relation: sp.Basic, continuous: frozenset[sp.Symbol], ranges: 
     """The relation without its boundary, if that is a null set for the continuous variables."""
     if not relation.is_Relational or relation.rel_op in ("<", ">") or continuous.isdisjoint(relation.free_symbols):
         return relation
-    if not any(0 not in ranges.signs(size) for size in _nonconstant_coefficients(relation.lhs - relation.rhs, continuous)):
+    coefficients = _nonconstant_coefficients(relation.lhs - relation.rhs, continuous)
+    if all(0 in ranges.signs(coefficient) for coefficient in coefficients):
         return relation
     return sp.S(relation.rel_op == "!=") if relation.rel_op in ("==", "!=") else strictly(relation)
 

@@ -20,7 +20,6 @@ from symprob.exact.series import summation
 from symprob.thresholds.exact import MOST_INTEGRATION_ORDERS, MOST_REGION_CELLS, POSTPONED_POWER
 
 
-
 @dataclass(frozen=True)
 class Term:
     """The integral over one cell, which counts where `conditions` hold.

@@ -12,11 +12,10 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.integrals.asymptotics import limit
 from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.ranges import Ranges
-from symprob.exact.regions.cells import cells
+from symprob.exact.regions.cells import Cell, cells
 from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.rows import value_at
 from symprob.exact.roots.ends import limit_at
-from symprob.exact.regions.cells import Cell
 
 
 @dataclass(frozen=True)

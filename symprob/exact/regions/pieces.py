@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cmp_to_key, partial
+from functools import cmp_to_key
 from itertools import pairwise
 
 import sympy as sp
@@ -17,9 +17,9 @@ from symprob.exact.regions.inequalities import isolated
 from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.iterated import Term
 from symprob.exact.regions.powers import plainly
-from symprob.exact.regions.rows import SINGULAR, Rows, as_function, equal, fewest, same, value_at
-from symprob.exact.tidy import tidy
+from symprob.exact.regions.rows import Rows, as_function, equal, fewest, same, value_at
 from symprob.exact.roots.ends import is_singular
+from symprob.exact.tidy import tidy
 
 _Pending = list[tuple[Case, Term]]
 
@@ -137,7 +137,8 @@ class _PiecewiseAdder:
         for closed, rows in ((False, above), (True, below)):
             weak = [(tuple(map(closure, case)) if self.density else case, value) for case, value in rows]
             carried = [(case, term) for case, value in weak for term in (_IN_DOMAIN, Term((), value))]
-            if not at or (same(self._rows_at(carried, side, end, ranges), at) and self._are_disjoint_at(weak, side, end, ranges)):
+            extends = not at or same(self._rows_at(carried, side, end, ranges), at)
+            if extends and (not at or self._are_disjoint_at(weak, side, end, ranges)):
                 return closed, []
         return False, at
 
@@ -193,7 +194,7 @@ def _next_cut(pending: _Pending, ranked: list[sp.Symbol], ranges: Ranges) -> tup
         numeric = bool(ends) and all(end.is_number for end in ends)
         first = others[0] if others and not numeric else next(_open_comparisons(ends, ranges), None)
         if first is None:
-            ends = sorted(ends, key=cmp_to_key(lambda a, b: ranges.sign(a - b) or 0))
+            ends = sorted(ends, key=cmp_to_key(lambda a, b: ranges.sign(sp.S(a) - b) or 0))
             return solved, x, ends[:1] + [b for a, b in pairwise(ends) if ranges.sign(b - a)]
         _, side, ends = _next_cut([((first,), _IN_DOMAIN)], [s for s in ranked if first.has(s)], ranges)
         return (solved, side, ends) if ends else (solved, first.lhs - first.rhs, [sp.S.Zero])
@@ -201,8 +202,6 @@ def _next_cut(pending: _Pending, ranked: list[sp.Symbol], ranges: Ranges) -> tup
     if not first.free_symbols:
         raise Unsolved("continuous.undecided", relation=first)
     return pending, first.lhs - first.rhs, [sp.S.Zero]
-
-
 
 
 def _open_comparisons(ends: list[sp.Expr], ranges: Ranges) -> Iterator[sp.Basic]:

@@ -45,7 +45,8 @@ def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges
         crossing = [gap for gap in gaps if gap.has(radius) and gap.has(angle)]
         # Polar coordinates do harm if they put the angle into an edge that is curved in r, or into such an exponent.
         tilted = [power.exp for power in new_body.atoms(sp.exp) if power.has(angle)]
-        if any(part.diff(radius).has(radius) for part in (*crossing, *tilted)) or (tilted and _is_separable(body, pair)):
+        curved = any(part.diff(radius).has(radius) for part in (*crossing, *tilted))
+        if curved or (tilted and _is_separable(body, pair)):
             continue
         turn = compare(radius, ">", 0), compare(angle, ">", 0), compare(angle, "<", 2 * sp.pi)
         edges = (compare(gap, relation.rel_op, 0) for gap, relation in zip(gaps, region, strict=True))

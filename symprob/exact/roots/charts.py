@@ -1,9 +1,7 @@
 """Finding sign charts: by factoring, closed forms for roots, inverse functions, and Rolle's theorem."""
 
-from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cmp_to_key
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import gcd, lcm
 
@@ -14,15 +12,20 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import absolute, ascending, floor, is_below, is_infinite, is_number, order, signum
 from symprob.exact.factors import Factor, cancelled, factored, logarithms_joined
 from symprob.exact.logarithms import split_logarithms
-from symprob.exact.logic import Choice, compare
+from symprob.exact.logic import Choice
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided, exceeds, sign_of
 from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_pieces, monotone_roots, sign_at
-from symprob.exact.roots.stated import Root, polynomial_root, stated_roots
 from symprob.exact.roots.sign_charts import Chart, product_chart, sorted_groups
+from symprob.exact.roots.stated import Root, polynomial_root, stated_roots
 from symprob.exact.slopes import slope_of
-from dataclasses import replace
-from symprob.thresholds.exact import ROLLE_DEPTH, MOST_ISOLATED_POWERS, MOST_SIGNED_LETTERS, LONGEST_CHARTED_FACTOR, MOST_PERIODS
+from symprob.thresholds.exact import (
+    LONGEST_CHARTED_FACTOR,
+    MOST_ISOLATED_POWERS,
+    MOST_PERIODS,
+    MOST_SIGNED_LETTERS,
+    ROLLE_DEPTH,
+)
 
 _NOT_SMOOTH = (Choice, sp.Piecewise, sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod)
 

@@ -4,10 +4,8 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.factors import cancelled
-from symprob.exact.logic import SIGNS, compare
+from symprob.exact.logic import FLIPPED, RELATION_OF_SIGN, SIGNS, compare
 from symprob.exact.ranges import Ranges
-from symprob.exact.logic import FLIPPED, RELATION_OF_SIGN
-
 
 
 class Undecided(Unsolved):
@@ -47,7 +45,8 @@ def sign_of(expression: sp.Expr, ranges: Ranges) -> int:
     """The one sign that the expression has throughout the ranges; `Undecided` if it may have several."""
     possible, gap = _possible_signs(expression, ranges)
     if len(possible) != 1:
-        raise Undecided(gap, [_without_minus(gap, relation) for sign, relation in RELATION_OF_SIGN.items() if sign in possible])
+        relations = [relation for sign, relation in RELATION_OF_SIGN.items() if sign in possible]
+        raise Undecided(gap, [_without_minus(gap, relation) for relation in relations])
     return next(iter(possible))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 
 import sympy as sp
 from flint import arb, ctx, fmpq, fmpq_poly, fmpz
@@ -10,14 +11,19 @@ from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_below, is_infinite, number_sign, signum
 from symprob.exact.factors import cancelled, factored
-from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.ends import limit_at
 from symprob.exact.roots.newton import ball_sign
 from symprob.exact.roots.stated import stated_roots
 from symprob.exact.slopes import slope_of
-from itertools import islice
-from symprob.thresholds.exact import APPROACH_HALVINGS, END_CUT_TRIES, LARGEST_SIGNED_WHOLE, LARGEST_EXACT_EXPONENT, MOST_MONOTONE_PIECES, LARGEST_SIMPLE_DENOMINATOR
+from symprob.thresholds.exact import (
+    APPROACH_HALVINGS,
+    END_CUT_TRIES,
+    LARGEST_EXACT_EXPONENT,
+    LARGEST_SIGNED_WHOLE,
+    LARGEST_SIMPLE_DENOMINATOR,
+    MOST_MONOTONE_PIECES,
+)
 
 _PRECISION = 128
 

@@ -51,5 +51,3 @@ def product_chart(sign: int, charts: list[tuple[Chart, int]], ranges: Ranges) ->
             signs[-1] *= chart.sign_after(passed) ** abs(power)
     poles = {point for chart, power in charts for point in (chart.points if power < 0 else chart.poles)}
     return Chart(tuple(g[0] for g in groups), tuple(signs), frozenset(g[0] for g in groups if poles.intersection(g)))
-
-

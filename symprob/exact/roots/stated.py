@@ -1,4 +1,4 @@
-"""Roots that have no closed form, stated by their equations and enclosed to any precision."""
+"""Implicit roots: those with no closed form, stated by their equations and enclosed to any precision."""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -76,13 +76,13 @@ def stated_roots(
     equations: Iterable[sp.Expr], variables: Iterable[sp.Symbol], box: Iterable[sp.Interval]
 ) -> list[Root]:
     """Each coordinate of the solution, in variables of its own so that no substitution reaches them."""
-    own = {variable: _bound(variable.name) for variable in variables}
+    own = {variable: _bound_variable(variable.name) for variable in variables}
     sides, intervals = [equation.xreplace(own) for equation in equations], list(box)
     return [Root(sides, own.values(), intervals, place) for place in range(len(own))]
 
 
 @cache
-def _bound(name: str) -> sp.Dummy:
+def _bound_variable(name: str) -> sp.Dummy:
     return sp.Dummy(name, real=True)
 
 

@@ -19,7 +19,6 @@ from symprob.exact.series.terms import Part, Term, linear_slope, terms_of
 from symprob.thresholds.exact import FEW_SERIES_TERMS
 
 
-
 @dataclass(frozen=True)
 class Summation:
     """The sum of `body` over k from `low` to `high`, and the parts that it was found in.

@@ -76,8 +76,10 @@ def growth_of(term: Term, within: Ranges) -> Growth | None:
     pairs = [factor.as_base_exp() for factor in exponentials]
     others = [_growth_of_factor(factor, k, within) for factor in factors if factor != 1]
     if pairs:
-        positive = all(within.sign(base) == 1 for base, _ in pairs)
-        others.append(_growth_of_exponential(sp.Add(*(e * sp.log(b) for b, e in pairs)), k, within) if positive else None)
+        if not all(within.sign(base) == 1 for base, _ in pairs):
+            return None
+        exponent = sp.Add(*(e * sp.log(b) for b, e in pairs))
+        others.append(_growth_of_exponential(exponent, k, within))
     known = [other for other in others if other]
     # Two factors beyond every factorial cannot be compared by their orders.
     if len(known) < len(others) or sum(bool(abs(other.order) > sp.sqrt(_SUPERFACTORIAL)) for other in known) > 1:

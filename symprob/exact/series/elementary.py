@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.exact.constants import signum
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.terms import Part, Term, linear_slope
-from symprob.thresholds.exact import MOST_WRITTEN_TERMS, LONGEST_INDEX_SHIFT
+from symprob.thresholds.exact import LONGEST_INDEX_SHIFT, MOST_WRITTEN_TERMS
 
 _PartialFraction = tuple[sp.Expr, sp.Expr, int]
 """c, a and m in c / (k + a)^m."""
@@ -62,7 +62,7 @@ def _hurwitz_tail(start: sp.Expr, power: int, base: sp.Expr) -> sp.Expr:
 
 
 def rational(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
-    """The sum of a rational function, perhaps alternating, by partial fractions: it telescopes, or gives zeta values."""
+    """The sum of a rational function, perhaps alternating, by partial fractions, which telescope or give zeta."""
     z = term.base
     if term.gammas or term.rest != 1 or z not in (1, -1) or (found := _partial_fractions(term)) is None:
         return None
@@ -108,7 +108,8 @@ def logarithmic(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
     addends = list(whole.addends) if whole and polynomial != 0 else []
     for constant, shift, power in fractions:
         start = low + shift
-        if not (start.is_Rational and 0 < start < MOST_WRITTEN_TERMS and (start.q == 1 or (start.q == 2 and power == 1))):
+        is_known = start.is_Integer or (start.is_Rational and start.q == 2 and power == 1)
+        if not (is_known and 0 < start < MOST_WRITTEN_TERMS):
             return None
         first = sp.Rational(1, start.q)
         if start.q == 1:

@@ -5,7 +5,7 @@ import sympy as sp
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.terms import Part, Term, degree
-from symprob.thresholds.exact import MOST_WRITTEN_TERMS, LONGEST_INDEX_SHIFT
+from symprob.thresholds.exact import LONGEST_INDEX_SHIFT, MOST_WRITTEN_TERMS
 
 _DELICATE = ("series.hypergeometric", "series.vandermonde")
 Parameters = list[sp.Expr]

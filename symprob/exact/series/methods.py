@@ -14,8 +14,7 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.series import elementary, hypergeometric
 from symprob.exact.series.products import collected
 from symprob.exact.series.terms import Part, Term
-from symprob.thresholds.exact import SHORT_SERIES, MOST_WRITTEN_TERMS
-
+from symprob.thresholds.exact import MOST_WRITTEN_TERMS, SHORT_SERIES
 
 
 def term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> Part:

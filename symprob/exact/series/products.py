@@ -9,8 +9,12 @@ import sympy as sp
 from symprob.exact.extended import finite
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import size, tidy
-from symprob.thresholds.exact import LONGEST_RISING_FACTORIAL, LARGEST_FACTORED_MULTIPLIER, LOWEST_CLOSED_POWER, MOST_COLLECTED_BINOMIALS
-
+from symprob.thresholds.exact import (
+    LARGEST_FACTORED_MULTIPLIER,
+    LONGEST_RISING_FACTORIAL,
+    LOWEST_CLOSED_POWER,
+    MOST_COLLECTED_BINOMIALS,
+)
 
 
 def gamma_arguments(factor: sp.Expr) -> list[tuple[sp.Expr, int]]:

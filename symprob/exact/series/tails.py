@@ -1,20 +1,18 @@
 """Balls around sums with no closed form: the first terms are added, and a geometric series bounds the rest."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 import sympy as sp
 from flint import acb, acb_poly, arb, ctx
 
-from symprob.exact.balls import NO_BALL, ball
+from symprob.exact.balls import NO_BALL, Point, ball
 from symprob.exact.constants import is_infinite, is_nonnegative, is_positive
 from symprob.exact.logic import compare
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.remainders import tail_bound, with_tails
 from symprob.exact.series.terms import BOUNDED, INCOMPLETE, Term, terms_of
-from symprob.exact.balls import Point
-from dataclasses import dataclass
 from symprob.thresholds.exact import MOST_SUMMED_TERMS
 
 Envelope = tuple[arb, arb]
@@ -187,9 +185,3 @@ class _Envelopes:
         sides = [self.envelope(argument, side) for side in (True, False)]
         size, slope = (abs(sides[0][part].log()).max(abs(sides[1][part].log())) for part in (0, 1))
         return size + n * slope + 1, 1 + 1 / arb(n) if n > 0 else NO_BALL
-
-
-
-
-
-

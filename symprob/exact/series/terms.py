@@ -9,8 +9,7 @@ import sympy as sp
 
 from symprob.exact.constants import is_positive
 from symprob.exact.ranges import Ranges
-from symprob.exact.series.products import gamma_arguments, gammas_cancelled
-from symprob.exact.series.products import gammas_reduced
+from symprob.exact.series.products import gamma_arguments, gammas_cancelled, gammas_reduced
 from symprob.thresholds.exact import HIGHEST_POLYNOMIAL_BINOMIAL
 
 INCOMPLETE = (sp.uppergamma, sp.lowergamma)
