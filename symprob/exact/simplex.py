@@ -24,7 +24,8 @@ class Optimum:
 def maximum(objective: Row, constraints: Sequence[Row]) -> Optimum | None:
     """The greatest value where the variables and the constraints are all at least zero; None if they cannot be.
 
-    >>> maximum([fmpq(0), fmpq(1), fmpq(1)], [[fmpq(4), fmpq(-1), fmpq(-2)], [fmpq(3), fmpq(-2), fmpq(0)]]).value
+    >>> constraints = [[fmpq(4), fmpq(-1), fmpq(-2)], [fmpq(3), fmpq(-2), fmpq(0)]]
+    >>> maximum([fmpq(0), fmpq(1), fmpq(1)], constraints).value
     11/4
     """
     size, count = len(objective) - 1, len(constraints)

@@ -55,7 +55,8 @@ def collected(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     """Each product in the value with one power of each base and as few factorials as possible.
 
     >>> n, p = sp.Symbol("n", integer=True, positive=True), sp.Symbol("p", positive=True)
-    >>> collected(sp.factorial(n) / sp.factorial(n - 1) * (1 - p) ** n * (1 + p / (1 - p)) ** n, Ranges((p < 1,)))
+    >>> value = sp.factorial(n) / sp.factorial(n - 1) * (1 - p) ** n * (1 + p / (1 - p)) ** n
+    >>> collected(value, Ranges((p < 1,)))
     n
     """
     if value.is_Add:
