@@ -1,5 +1,6 @@
-"""Probabilities, distribution functions and quantiles."""
+"""Probabilities, distribution functions and quantiles in a finite model."""
 
+from bisect import bisect_left
 from contextlib import suppress
 from itertools import accumulate
 
@@ -12,8 +13,10 @@ from symprob.exact.logic import compare
 from symprob.families.tables import labels_of
 from symprob.inference.finite.arguments.asked import Working
 from symprob.inference.finite.arguments.events import event_working
-from symprob.inference.finite.arguments.laws import law_working, pieces_working
+from symprob.inference.finite.arguments.families import probability_that
+from symprob.inference.finite.arguments.laws import law_working
 from symprob.inference.finite.engine.values import Judge, Undecided, native, symbolic
+from symprob.inference.finite.engine.weights import Weight
 from symprob.inference.finite.laws import mass
 from symprob.inference.finite.measures import chance, ordered
 from symprob.inference.finite.pieces import solver
@@ -21,23 +24,24 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
 
 
-@solver(pieces_working("P"))
+@solver(pieces_of="P")
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
-    if isinstance(event, sp.Eq | sp.Le) and _is_point(problem, event.rhs, event.lhs):
+    if isinstance(event, sp.Eq | sp.Le) and _is_free_argument(problem, event.rhs, event.lhs):
         with suppress(Unsolved, Undecided):
             if isinstance(event, sp.Le):
                 return _step_function(problem, event.lhs, event.rhs)
             if event.rhs.is_integer and not labels_of(event.lhs):
                 return mass(problem, (event.lhs,), (event.rhs,))
-    return Derived(chance(problem, event), lambda: event_working(problem, event))
+    value = chance(problem, event)
+    return Derived(value, lambda: event_working(problem, event, value))
 
 
 def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     """The whole step function; its value at one point is a probability like any other."""
-    return _step_function(problem, quantity, point) if _is_point(problem, point, quantity) else None
+    return _step_function(problem, quantity, point) if _is_free_argument(problem, point, quantity) else None
 
 
-def _is_point(problem: Problem, point: sp.Expr, quantity: sp.Expr) -> bool:
+def _is_free_argument(problem: Problem, point: sp.Expr, quantity: sp.Expr) -> bool:
     """Whether the point is a symbol that the law of a quantity with no symbols does not depend on."""
     if not point.is_Symbol or isinstance(point, Variable):
         return False
@@ -56,32 +60,33 @@ def _step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Deriv
 
     def working() -> Working:
         yield from law_working(problem, [quantity])
-        links = problem.head("P", relation(problem.show(quantity), "<=", point)), value
-        yield step("finite.accumulate", chain(applied("F", point), *links), point=point)
+        line = chain(applied("F", point), probability_that(problem, quantity, "<=", point), value)
+        yield step("finite.accumulate", line, point=point)
 
     return Derived(value, working)
 
 
-@solver(pieces_working("quantile"))
+@solver(pieces_of="quantile")
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
+    """The least value at which the distribution function reaches the level, by bisection in the table."""
     found, judge = ordered(problem, [quantity]), Judge(problem.ranges)
     values, totals = [symbolic(value) for (value,) in found.weights], list(accumulate(found.weights.values()))
     if not all(value.is_number for value in values):
         # The table leaves its values as they came where their order depends on the symbols; this raises then.
-        judge.ordered(values)
-    low, high = 0, len(values) - 1
-    while low < high:
-        middle = (low + high) // 2
-        reached = judge.holds(native(found.chance(totals[middle])), ">=", native(level))
-        low, high = (low, middle) if reached else (middle + 1, high)
+        judge.ascending(values)
+
+    def reaches_level(total: Weight) -> bool:
+        return bool(judge.holds(native(found.chance(total)), ">=", native(level)))
+
+    first = bisect_left(totals, True, hi=len(totals) - 1, key=reaches_level)
 
     def working() -> Working:
         yield from law_working(problem, [quantity])
         lines = []
-        for place in range(max(low - 1, 0), low + 1):
-            head = problem.head("P", relation(problem.show(quantity), "<=", values[place]))
-            lines.append(relation(head, "=", found.chance(totals[place]), ">=" if place == low else "<", level))
-        answer = chain(Name("x", show(level)), values[low])
+        for place in range(max(first - 1, 0), first + 1):
+            head = probability_that(problem, quantity, "<=", values[place])
+            lines.append(relation(head, "=", found.chance(totals[place]), ">=" if place == first else "<", level))
+        answer = chain(Name("x", show(level)), values[first])
         yield step("finite.quantile", *lines, answer, level=level)
 
-    return Derived(values[low], working)
+    return Derived(values[first], working)

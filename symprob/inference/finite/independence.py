@@ -1,4 +1,4 @@
-"""Whether quantities are independent, with a witness if they are not."""
+"""Independence in a finite model: whether the joint table is the product of its margins."""
 
 import math
 from collections.abc import Iterator
@@ -14,23 +14,22 @@ from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, is_condition
-from symprob.inference.finite.arguments.asked import Working, taking
-from symprob.inference.finite.arguments.events import event_working
+from symprob.inference.finite.arguments.asked import Working
+from symprob.inference.finite.arguments.events import premise_working
 from symprob.inference.finite.arguments.laws import law_working
 from symprob.inference.finite.engine.tally import Key, Tally
 from symprob.inference.finite.engine.values import Judge, symbolic
 from symprob.inference.finite.engine.weights import Weight, neat
 from symprob.inference.finite.measures import chance, has_evidence, ordered
 from symprob.inference.finite.pieces import solver
+from symprob.inference.finite.terms import taking
 from symprob.inference.independence import dependent_unless_zero, independent_where_zero
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
-
-_MOST_GAPS = 12
-_TRIED_GAPS = 3
+from symprob.thresholds import finite as thresholds
 
 
-def _gaps(found: Tally, quantities: tuple[sp.Basic, ...]) -> Iterator[tuple[Key, sp.Expr]]:
+def _gaps_from_product(found: Tally, quantities: tuple[sp.Basic, ...]) -> Iterator[tuple[Key, sp.Expr]]:
     """The joint values whose probability is not the product of their margins, each with the difference."""
     margins: list[dict[Any, Weight]] = [{} for _ in quantities]
     for key, weight in found.weights.items():
@@ -47,20 +46,20 @@ def _gaps(found: Tally, quantities: tuple[sp.Basic, ...]) -> Iterator[tuple[Key,
 def _dependence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
     """The verdict, if some joint value has a probability that is not always the product of its margins."""
     judge, doubtful = Judge(problem.ranges), dict[sp.Expr, Key]()
-    for key, gap in _gaps(ordered(problem, quantities), quantities):
+    for key, gap in _gaps_from_product(ordered(problem, quantities), quantities):
         if 0 not in (signs := judge.signs(gap)):
-            return Derived(sp.false, partial(_witness, problem, quantities, key))
+            return Derived(sp.false, partial(_dependence_working, problem, quantities, key))
         if signs != {0} and -gap not in doubtful:
             doubtful.setdefault(gap, key)
-        if len(doubtful) > _MOST_GAPS:
+        if len(doubtful) > thresholds.MOST_DOUBTFUL_GAPS:
             break
     if not doubtful:
         return None
-    for gap in sorted(doubtful, key=sp.count_ops)[:_TRIED_GAPS]:
+    for gap in sorted(doubtful, key=sp.count_ops)[: thresholds.MOST_GAPS_SOLVED]:
         with suppress(Unsolved):
-            witness = partial(_witness, problem, quantities, doubtful[gap])
+            witness = partial(_dependence_working, problem, quantities, doubtful[gap])
             return dependent_unless_zero(problem, quantities, gap, witness)
-    if len(doubtful) > _MOST_GAPS or not all(gap.free_symbols for gap in doubtful):
+    if len(doubtful) > thresholds.MOST_DOUBTFUL_GAPS or not all(gap.free_symbols for gap in doubtful):
         raise Unsolved("finite.depends_on_zero", gap=next(iter(doubtful)))
 
     def reason() -> Working:
@@ -80,7 +79,7 @@ def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[
 
     def working() -> Working:
         if len(quantities) == 2 and all(map(is_condition, quantities)):
-            yield from _compared(problem, quantities, list(quantities))
+            yield from _compare_with_product(problem, quantities, list(quantities))
             yield step("finite.independent_events", quantities=names)
         else:
             yield from law_working(problem, quantities)
@@ -89,20 +88,21 @@ def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[
     return Derived(sp.true, working)
 
 
-def _compared(problem: Problem, quantities: tuple[sp.Basic, ...], events: list[sp.Basic]) -> Working:
+def _compare_with_product(problem: Problem, quantities: tuple[sp.Basic, ...], events: list[sp.Basic]) -> Working:
     if len(events) == 2 and not all(map(is_condition, quantities)):
         yield from law_working(problem, quantities)
     else:
         for event in (all_of(events), *events):
-            yield from event_working(problem, event, aside=True)
+            yield from premise_working(problem, event)
     margins = [chance(problem, event) for event in events]
     heads = multiplied(problem.head("P", event) for event in events)
     joint = chain(problem.head("P", all_of(events)), chance(problem, all_of(events)))
     yield step("finite.margins_product", joint, chain(heads, multiplied(margins), neat(sp.Mul(*margins))))
 
 
-def _witness(problem: Problem, quantities: tuple[sp.Basic, ...], key: Key) -> Working:
+def _dependence_working(problem: Problem, quantities: tuple[sp.Basic, ...], key: Key) -> Working:
+    """The working for one joint value whose probability is not the product of its margins."""
     events = [taking([quantity], [symbolic(value)]) for quantity, value in zip(quantities, key, strict=True)]
-    yield from _compared(problem, quantities, events)
+    yield from _compare_with_product(problem, quantities, events)
     unequal = relation(problem.head("P", all_of(events)), "!=", multiplied(problem.head("P", e) for e in events))
     yield step("finite.dependent", unequal, quantities=listed(map(problem.show, quantities)))

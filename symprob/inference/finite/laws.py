@@ -1,4 +1,4 @@
-"""Tables, named distributions, entropy and modes."""
+"""Tables, named distributions, mass functions, entropy and modes in a finite model."""
 
 import sympy as sp
 
@@ -11,25 +11,28 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Table
 from symprob.inference import rules
 from symprob.inference.finite.arguments.asked import Working
-from symprob.inference.finite.arguments.laws import law_working, modes_working, pieces_working
-from symprob.inference.finite.engine.values import symbolic
-from symprob.inference.finite.measures import Chances, chances, has_evidence, ordered
+from symprob.inference.finite.arguments.families import general_term
+from symprob.inference.finite.arguments.laws import law_working, modes_working
+from symprob.inference.finite.engine.values import components, symbolic
+from symprob.inference.finite.measures import Chances, JointValue, chances, has_evidence, ordered
 from symprob.inference.finite.naming import named
 from symprob.inference.finite.pieces import solver
+from symprob.inference.finite.terms import taking
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+from symprob.thresholds import finite as thresholds
 
 Quantities = tuple[sp.Expr, ...]
-_MOST_ROWS = 100_000
-_MOST_FACTORED = 10**12
 
 
 @solver()
 def table(problem: Problem, quantities: Quantities) -> Derived[Chances]:
-    return Derived(chances(problem, quantities, most=_MOST_ROWS), lambda: law_working(problem, quantities))
+    return Derived(
+        chances(problem, quantities, most=thresholds.MOST_TABLE_ROWS), lambda: law_working(problem, quantities)
+    )
 
 
-def _declared(problem: Problem, quantities: Quantities) -> Distribution | None:
+def _declared_law(problem: Problem, quantities: Quantities) -> Distribution | None:
     first = quantities[0]
     if has_evidence(problem) or not isinstance(first, Variable) or first.parents or isinstance(first.law, Draw):
         return None
@@ -39,7 +42,7 @@ def _declared(problem: Problem, quantities: Quantities) -> Distribution | None:
 @solver()
 def distribution(problem: Problem, quantities: Quantities) -> Derived[Distribution]:
     subject = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
-    if (law := _declared(problem, quantities)) and not isinstance(law, Table):
+    if (law := _declared_law(problem, quantities)) and not isinstance(law, Table):
         return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written))])
     terms = quantities[0].args if len(quantities) == 1 and quantities[0].is_Add and not has_evidence(problem) else ()
     binomials = terms and all(isinstance(term, Variable) and isinstance(term.law, Binomial) for term in terms)
@@ -47,16 +50,14 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
         return closed
     family = named(ordered(problem, quantities), quantities[0]) if len(quantities) == 1 and not law else None
     if family is None:
-        rows = chances(problem, quantities, most=_MOST_ROWS)
+        rows = chances(problem, quantities, most=thresholds.MOST_TABLE_ROWS)
         values = sp.Tuple(*(sp.Tuple(*key) if len(key) > 1 else key[0] for key in rows))
-        return Derived(
-            Table([0]).with_parameters((values, sp.Tuple(*rows.values()))), lambda: law_working(problem, quantities)
-        )
+        tabulated = Table([0]).with_parameters((values, sp.Tuple(*rows.values())))
+        return Derived(tabulated, lambda: law_working(problem, quantities))
 
     def working() -> Working:
         yield from law_working(problem, quantities)
-        k = sp.Symbol("k", integer=True)
-        formula = relation(problem.head("P", relation(subject, "=", k)), "=", family.density(k))
+        formula = general_term(problem, subject, lambda k: show(family.density(k)))
         yield step("finite.named", formula, relation(subject, "~", family.written))
 
     return Derived(family, working)
@@ -67,8 +68,7 @@ def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]
     law = distribution(problem, quantities)
     point = sp.Tuple(*points) if len(points) > 1 else points[0]
     if isinstance(law.value, Table):
-        keys = ((key if len(points) > 1 else [key], p) for key, p in law.value.outcomes())
-        pieces = [(p, all_of(compare(x, "==", v) for x, v in zip(points, key, strict=True))) for key, p in keys]
+        pieces = [(p, taking(points, components(key))) for key, p in law.value.outcomes()]
     else:
         pieces = [(law.value.density(point), law.value.support(point))]
     value = sp.Piecewise(*pieces, (0, True))
@@ -76,27 +76,30 @@ def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]
     return Derived(value, lambda: [law, step("finite.as_function", chain(problem.head("P", event), value))])
 
 
-def _information(chance: sp.Expr) -> sp.Expr:
-    """The term -p ln p of an entropy."""
-    if not chance.is_Rational:
-        return -chance * sp.log(chance)
-    sides = [
-        sp.factorint(n) if n < _MOST_FACTORED else sp.factorint(n, limit=1000) if n.bit_length() < 2000 else {n: 1}
-        for n in (chance.q, chance.p)
-    ]
-    return sp.Add(
-        *(
-            sign * chance * times * sp.log(prime)
-            for sign, side in zip((1, -1), sides, strict=True)
-            for prime, times in side.items()
+def _small_factors(number: int) -> dict[int, int]:
+    """The number's factors with their powers: all primes, unless it is large."""
+    if number.bit_length() >= thresholds.MOST_BITS_FACTORED:
+        return {number: 1}
+    return dict(
+        sp.factorint(
+            number, limit=None if number < thresholds.LARGEST_FULLY_FACTORED else thresholds.LARGEST_TRIAL_PRIME
         )
     )
 
 
-@solver(pieces_working("H"))
+def _entropy_term(chance: sp.Expr) -> sp.Expr:
+    """-p ln p, in logarithms of primes so that terms can be collected."""
+    if not chance.is_Rational:
+        return -chance * sp.log(chance)
+    below, above = _small_factors(chance.q), _small_factors(chance.p)
+    powers = [*below.items(), *((prime, -times) for prime, times in above.items())]
+    return sp.Add(*(chance * times * sp.log(prime) for prime, times in powers))
+
+
+@solver(pieces_of="H")
 def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
-    shares = list(chances(problem, quantities, most=_MOST_ROWS // 10).values())
-    terms = [_information(share) for share in shares]
+    shares = list(chances(problem, quantities, most=thresholds.MOST_ENTROPY_TERMS).values())
+    terms = [_entropy_term(share) for share in shares]
     # With several symbols, a piece for each way that some probabilities can be 0 would be far longer.
     if len(sp.Tuple(*shares).free_symbols) > 1:
         tests = [problem.ranges.reduced(compare(share, ">", 0)) for share in shares]
@@ -114,8 +117,8 @@ def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
 
 
 @solver()
-def modes(problem: Problem, quantities: Quantities) -> Derived[list[tuple[sp.Basic, ...]]]:
-    """Where the probabilities are rational; others are compared in their table, by the definition."""
+def modes(problem: Problem, quantities: Quantities) -> Derived[list[JointValue]]:
+    """The likeliest joint values, if the probabilities are rational; the general definition compares any others."""
     weights = ordered(problem, quantities, best=len(quantities) > 3).weights
     if not all(isinstance(weight, int) for weight in weights.values()):
         raise Unsolved("inference.no_method")

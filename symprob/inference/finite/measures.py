@@ -8,12 +8,13 @@ from symprob.derivation.formula import listed, relation
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import negation
 from symprob.inference.finite.engine.tally import Key, Tally, tally, windows
-from symprob.inference.finite.engine.values import PLAIN, Judge, Value, symbolic
+from symprob.inference.finite.engine.values import PLAIN, Judge, symbolic
 from symprob.inference.finite.engine.weights import Weight, neat
 from symprob.inference.finite.tails import span_chance, span_of
 from symprob.model.problem import Problem
 
-Chances = dict[tuple[sp.Basic, ...], sp.Expr]
+JointValue = tuple[sp.Basic, ...]
+Chances = dict[JointValue, sp.Expr]
 
 
 def has_evidence(problem: Problem) -> bool:
@@ -23,16 +24,16 @@ def has_evidence(problem: Problem) -> bool:
 def conditional(
     problem: Problem, quantities: Sequence[sp.Basic] = (), effort: float = 1, *, best: bool = False
 ) -> Tally:
-    """The tally, if the evidence is possible."""
+    """The joint weights given the evidence; `Undefined` if the evidence has probability 0."""
     found = tally(problem, quantities, best=best, effort=effort)
     if not found.weights:
         data = [relation(sample.variable, "=", sample.written) for sample in problem.samples]
-        stated = [problem.show(problem.condition)] * (problem.condition is not sp.true)
+        stated = [] if problem.condition is sp.true else [problem.show(problem.condition)]
         raise Undefined("inference.impossible", condition=listed([*problem.supposed, *stated, *data]))
     return found
 
 
-def _width(event: sp.Basic) -> sp.Expr:
+def _number_of_terms(event: sp.Basic) -> sp.Expr:
     """How many values of a long family the event leaves to be added up."""
     for variable, (low, high) in windows(event).items():
         least, greatest = variable.law.bounds()
@@ -42,47 +43,52 @@ def _width(event: sp.Basic) -> sp.Expr:
 
 
 def narrower_opposite(event: sp.Basic) -> bool:
-    """Whether the event is the longer tail of a long family."""
-    return bool(event.is_Relational and windows(negation(event)) and _width(negation(event)) < _width(event))
+    """Whether the event is the longer tail of a long family, so that its opposite has fewer terms to add."""
+    return bool(
+        event.is_Relational and windows(negation(event)) and _number_of_terms(negation(event)) < _number_of_terms(event)
+    )
 
 
-def _evidence(problem: Problem, effort: float) -> sp.Expr:
-    span = None if problem.samples else span_of(problem.condition)
-    if span and 2 * len(span[1]) > span[0].n:
-        law, values = span
+def _probability_of_evidence(problem: Problem, effort: float) -> sp.Expr:
+    if problem.samples or (span := span_of(problem.condition)) is None:
+        return tally(problem, effort=effort).evidence
+    law, values = span
+    if 2 * len(values) > law.n:
         return 1 - span_chance(law, range(values.start)) - span_chance(law, range(values.stop, law.n + 1))
-    return span_chance(*span) if span else tally(problem, effort=effort).evidence
+    return span_chance(law, values)
 
 
 def chance(problem: Problem, event: sp.Basic, effort: float = 1) -> sp.Expr:
-    """The probability of the event."""
+    """The probability of the event, given the evidence."""
     if narrower_opposite(event):
         return neat(1 - chance(problem, negation(event), effort))
     if not has_evidence(problem):
-        return _evidence(problem.given(event), effort)
-    whole = _evidence(problem, effort) or conditional(problem, (), effort).evidence
-    quotient = _evidence(problem.given(event), effort) / whole
+        return _probability_of_evidence(problem.given(event), effort)
+    whole = _probability_of_evidence(problem, effort) or conditional(problem, (), effort).evidence
+    quotient = _probability_of_evidence(problem.given(event), effort) / whole
     return min(neat(quotient), quotient, key=sp.count_ops) if quotient.free_symbols else neat(quotient)
 
 
-def _position(value: Value, labels: dict[str, int]) -> tuple[int, Value]:
-    return (1, labels.get(value, 0)) if isinstance(value, str) else (0, value)
+def _label_places(problem: Problem, quantities: Sequence[sp.Basic], labels: list[str]) -> dict[str, int]:
+    """The place of each label, in the order in which the laws declare them."""
+    laws = {id(v.law): v.law for v in problem.variables(*quantities) if v.labels}.values() if labels else ()
+    declared = (getattr(part, "name", "") for law in laws for part in sp.preorder_traversal(sp.Tuple(*law.parameters)))
+    return {name: place for place, name in enumerate(dict.fromkeys((*declared, *labels)))}
 
 
 def ordered(problem: Problem, quantities: Sequence[sp.Basic], effort: float = 1, *, best: bool = False) -> Tally:
-    """The tally with equal values merged, numbers in increasing order, and labels in the order of their laws."""
+    """The joint weights with equal values merged: numbers in increasing order, then labels as they were declared."""
     found = conditional(problem, quantities, effort, best=best)
     columns = [dict.fromkeys(column) for column in zip(*found.weights, strict=True)]
-    names = [label for column in columns for label in column if isinstance(label, str)]
-    laws = {id(v.law): v.law for v in problem.variables(*quantities) if v.labels}.values() if names else ()
-    declared = (getattr(part, "name", "") for law in laws for part in sp.preorder_traversal(sp.Tuple(*law.parameters)))
-    labels = {name: place for place, name in enumerate(dict.fromkeys((*declared, *names)))}
+    labels = _label_places(problem, quantities, [v for column in columns for v in column if isinstance(v, str)])
     judge, spellings, places = Judge(problem.ranges), [], []
     for column in columns:
-        plain = PLAIN.issuperset(map(type, column))
-        spellings.append({value: value for value in column} if plain else judge.representatives(column))
-        rising = sorted(column, key=lambda value: _position(value, labels)) if plain else spellings[-1]
-        places.append({value: place for place, value in enumerate(rising)})
+        if PLAIN.issuperset(map(type, column)):
+            rising = sorted(column, key=lambda value: (1, labels[value]) if isinstance(value, str) else (0, value))
+            spellings.append({value: value for value in rising})
+        else:
+            spellings.append(judge.representatives(column))
+        places.append({value: place for place, value in enumerate(spellings[-1])})
     merged: dict[Key, Weight] = {}
     for key, weight in found.weights.items():
         spelt = tuple(map(dict.__getitem__, spellings, key))

@@ -9,42 +9,42 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import conjuncts, substituted
 from symprob.families.discrete import Bernoulli, EquallyLikely, Hypergeometric
-from symprob.families.distribution import Family
+from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Multinomial
 from symprob.inference import definitions, dispatch, rules
 from symprob.inference.finite.arguments.asked import Working, naming
-from symprob.inference.finite.arguments.laws import pieces_working
 from symprob.inference.finite.arguments.means import mean_working
 from symprob.inference.finite.arguments.stated import law_given
 from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.measures import chance, conditional, has_evidence
 from symprob.inference.finite.pieces import solver
 from symprob.inference.finite.sums import by_linearity, by_pairs, random_terms
-from symprob.inference.finite.terms import are_alike, event_of, is_count, urn_of
+from symprob.inference.finite.terms import are_alike, event_of, urn_of
 from symprob.inference.rules.means import independent_product
+from symprob.inference.rules.structure import parents_in
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
+from symprob.thresholds import finite as thresholds
 
 Method = Callable[..., Derived[sp.Expr] | None]
-_MOST_KINDS = 30
-_MOST_KINDS_AS_LAST_RESORT = 2_000
-_LARGEST_LISTED = 12
-_FEW_FACTORS = 3
 
 
-def _has_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
+def _has_moment_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
     """Whether a book would use the moments of a named family, which the general rules know."""
     variables = variables_in(*quantities)
-    if len(ancestry(variables)) > 5 or not all(q.is_polynomial(*variables) for q in quantities):
+    if len(ancestry(variables)) > thresholds.MOST_VARIABLES_BY_FORMULA or not all(
+        q.is_polynomial(*variables) for q in quantities
+    ):
         return False
     if has_evidence(problem) and not all(_is_fixed_child(problem, variable) for variable in variables):
         return False
-    return any(
-        isinstance(law, Multinomial | Family)
-        and not isinstance(law, Bernoulli)
-        and not (isinstance(law, EquallyLikely) and law.size().is_Integer and law.size() <= _LARGEST_LISTED)
-        for law in (variable.law for variable in variables)
-    )
+    return any(_is_used_by_formula(variable.law) for variable in variables)
+
+
+def _is_used_by_formula(law: Distribution) -> bool:
+    if isinstance(law, EquallyLikely) and law.size().is_Integer:
+        return bool(law.size() > thresholds.MOST_VALUES_LISTED)
+    return isinstance(law, Multinomial | Family) and not isinstance(law, Bernoulli)
 
 
 def _is_fixed_child(problem: Problem, variable: Variable) -> bool:
@@ -56,34 +56,33 @@ def _is_fixed_child(problem: Problem, variable: Variable) -> bool:
 def _is_simple_sum(problem: Problem, quantity: sp.Expr) -> bool:
     """Whether the terms' means are quicker to find one by one than together."""
     variables = variables_in(quantity)
-    return (
-        quantity.is_Add and not has_evidence(problem) and (len(variables) < 5 or not any(v.parents for v in variables))
-    )
+    few = len(variables) <= thresholds.MOST_DEPENDENT_VARIABLES_IN_TURN
+    return quantity.is_Add and not has_evidence(problem) and (few or not parents_in(variables))
 
 
-@solver(pieces_working("E"))
+@solver(pieces_of="E")
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    if _has_formulas(problem, quantity) and (found := rules.expectation(problem, quantity)):
+    if _has_moment_formulas(problem, quantity) and (found := rules.expectation(problem, quantity)):
         return found
-    if _is_simple_sum(problem, quantity) and (found := by_linearity(problem, quantity, _MOST_KINDS_AS_LAST_RESORT)):
+    if _is_simple_sum(problem, quantity) and (found := by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_TERM)):
         return found
-    long_product = len(quantity.args) > _FEW_FACTORS and not has_evidence(problem)
+    long_product = len(quantity.args) > thresholds.MOST_FACTORS_TABULATED and not has_evidence(problem)
     if long_product and (found := independent_product(problem, quantity)):
         return found
     try:
         table = conditional(problem, [quantity])
     except Unsolved:
-        if found := by_linearity(problem, quantity, _MOST_KINDS_AS_LAST_RESORT // 10):
+        if found := by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_DEPENDENT_TERM):
             return found
         raise
     value = table.mean(value for (value,) in table.weights)
     return Derived(value, lambda: mean_working(problem, quantity, value))
 
 
-def _of_two_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+def _covariance_of_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
     """A function of one draw has no covariance with the total over the whole urn, whose other draws are all alike."""
     urn = None if has_evidence(problem) else urn_of([first, second])
-    if urn is None or len(urn.values) <= _LARGEST_LISTED:
+    if urn is None or len(urn.values) <= thresholds.MOST_VALUES_LISTED:
         return None
     same = substituted(second, {variables_in(second)[0]: variables_in(first)[0]})
     own = dispatch.variance(problem, first) if same == first else dispatch.covariance(problem, first, same)
@@ -98,10 +97,11 @@ def _of_two_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[
     return Derived(value, working)
 
 
-def _of_successes(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+def _hypergeometric_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """The variance of a count among draws, which is hypergeometric."""
     terms = quantity.args
-    urn = urn_of(terms) if is_count(quantity) and not has_evidence(problem) else None
+    is_count = quantity.is_Add and None not in map(event_of, terms)
+    urn = urn_of(terms) if is_count and not has_evidence(problem) else None
     if urn is None or urn.free_symbols or not are_alike(terms):
         return None
     words = {"size": urn.size, "successes": urn.size * chance(problem, event_of(terms[0])), "draws": len(terms)}
@@ -114,28 +114,31 @@ def _of_successes(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
 def _second_moment(
     problem: Problem, by_rules: Method, by_definition: Callable[..., Derived[sp.Expr]], *quantities: sp.Expr
 ) -> Derived[sp.Expr]:
+    """A variance or covariance: by the families' formulas, pair by pair, or from means, whichever suits it first."""
     first, second = quantities[0], quantities[-1]
     terms = random_terms(first)
     rescaled = len(quantities) == len(terms) == 1 and terms[0][1] != first
-    if (rescaled or _has_formulas(problem, *quantities)) and (found := by_rules(problem, *quantities)):
+    if (rescaled or _has_moment_formulas(problem, *quantities)) and (found := by_rules(problem, *quantities)):
         return found
     simple = all(_is_simple_sum(problem, q) for q in quantities if q.is_Add)
-    if simple and (found := by_pairs(problem, first, second, _MOST_KINDS)):
+    if simple and (found := by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_PAIR)):
         return found
     try:
         return by_definition(problem, *quantities)
     except Unsolved:
-        if found := by_pairs(problem, first, second, _MOST_KINDS_AS_LAST_RESORT):
+        if found := by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_TERM):
             return found
         raise
 
 
 @solver()
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    return _of_successes(problem, quantity) or _second_moment(problem, rules.variance, definitions.variance, quantity)
+    return _hypergeometric_variance(problem, quantity) or _second_moment(
+        problem, rules.variance, definitions.variance, quantity
+    )
 
 
 @solver()
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
-    drawn = _of_two_draws(problem, first, second)
+    drawn = _covariance_of_draws(problem, first, second)
     return drawn or _second_moment(problem, rules.covariance, definitions.covariance, first, second)

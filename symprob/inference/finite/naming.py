@@ -13,7 +13,7 @@ from symprob.model.variables import Variable
 
 
 def _candidates(found: Tally, quantity: sp.Expr) -> Iterator[Family]:
-    """Members of families with the table's range, mean and variance."""
+    """Members of the families, fitted to the table's range by the method of moments."""
     values = [value for (value,) in found.weights]
     low, high, mean = values[0], values[-1], found.mean(values)
     if (low, high) == (0, 1):
@@ -33,7 +33,7 @@ def _candidates(found: Tally, quantity: sp.Expr) -> Iterator[Family]:
 
 
 def named(found: Tally, quantity: sp.Expr) -> Distribution | None:
-    """The first family that has exactly these probabilities, which are in order."""
+    """The first family that has exactly the probabilities of this sorted table."""
     values = [value for (value,) in found.weights]
     if len(values) < 2 or not all(isinstance(value, int) for value in values) or values[-1] - values[0] >= len(values):
         return None

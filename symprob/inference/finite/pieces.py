@@ -1,27 +1,30 @@
 """Questions whose answer depends on where the symbols lie are answered for each region in turn."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived, Step
+from symprob.derivation.steps import Derived
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.constants import ceiling, floor, is_infinite
 from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.ranges import Ranges
+from symprob.inference.finite.arguments.laws import pieces_working
 from symprob.inference.finite.engine.values import Judge, Undecided, crossing
 from symprob.inference.finite.restriction import restriction
 from symprob.inference.rules.reductions import flat, regrouped, solve_restricted
 from symprob.model.problem import Problem
+from symprob.thresholds import finite as thresholds
 
 Solver = Callable[..., Derived[Any]]
-Ending = Callable[[Problem, tuple[Any, ...], sp.Expr], Iterable[Step]]
-Piece = tuple[tuple[sp.Basic, ...], sp.Expr]
-_MOST_REGIONS = 600
-_MOST_WORK = 10_000
+
+
+class _Piece(NamedTuple):
+    conditions: tuple[sp.Basic, ...]
+    value: sp.Expr
 
 
 @dataclass(frozen=True)
@@ -33,19 +36,19 @@ class _Region:
     arguments: tuple[Any, ...]
 
 
-def solver(ending: Ending | None = None) -> Callable[[Solver], Solver]:
-    """Make a method a solver: priors are restricted and, if `ending` can explain it, the answer may be in pieces."""
+def solver(pieces_of: str | None = None) -> Callable[[Solver], Solver]:
+    """Make a method restrict invalid priors and, if `pieces_of` names its question, answer in pieces."""
 
     def decorate(method: Solver) -> Solver:
         def answer(arguments: tuple[Any, ...], problem: Problem) -> Derived[Any]:
             try:
                 return method(problem, *arguments)
             except Undecided as doubt:
-                if ending is None:
+                if pieces_of is None:
                     key = "finite.depends_on_zero" if doubt.sign in ("==", "!=") else "finite.depends_on_sign"
                     raise Unsolved(key, gap=-doubt.gap if doubt.gap.could_extract_minus_sign() else doubt.gap) from None
-            value = _in_pieces(method, problem, arguments)
-            return Derived(value, lambda: ending(problem, flat(arguments), value))
+            value = _solve_in_pieces(method, problem, arguments)
+            return Derived(value, lambda: pieces_working(problem, pieces_of, flat(arguments), value))
 
         @wraps(method)
         def solve(problem: Problem, *arguments: Any) -> Derived[Any]:
@@ -56,29 +59,30 @@ def solver(ending: Ending | None = None) -> Callable[[Solver], Solver]:
     return decorate
 
 
-def _in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> sp.Expr:
-    pending, pieces = [_Region((), problem, arguments)], list[Piece]()
+def _solve_in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> sp.Expr:
+    """Ask again in each region, and split it whenever a comparison is undecided there."""
+    pending, pieces = [_Region((), problem, arguments)], list[_Piece]()
     failure = Undefined("inference.impossible", condition=problem.evidence)
     work = 0
-    while len(pieces) < _MOST_REGIONS and work < _MOST_WORK:
+    while len(pieces) < thresholds.MOST_REGIONS and work < thresholds.MOST_REGION_WORK:
         if not pending:
             if all(value is sp.nan for _, value in pieces):
                 raise failure
-            return _joined(pieces)
+            return _join_pieces(pieces)
         region = pending.pop()
         # Each condition that a split adds makes every later comparison slower.
         work += 1 + max(len(region.problem.ranges.conditions) - len(problem.ranges.conditions), 0) ** 2
         try:
-            pieces.append((region.conditions, method(region.problem, *region.arguments).value))
+            pieces.append(_Piece(region.conditions, method(region.problem, *region.arguments).value))
         except Undecided as doubt:
-            pending += reversed(list(_split(region, doubt)))
+            pending += reversed(list(_split_region(region, doubt)))
         except Undefined as error:
             failure = error if error.key != failure.key else failure
-            pieces.append((region.conditions, sp.nan))
+            pieces.append(_Piece(region.conditions, sp.nan))
     raise Unsolved("finite.many_pieces", count=len(pieces) + len(pending))
 
 
-def _split(region: _Region, doubt: Undecided) -> Iterator[_Region]:
+def _split_region(region: _Region, doubt: Undecided) -> Iterator[_Region]:
     """The parts of the region in which the doubt is settled; for a line in one symbol, from left to right."""
     problem = region.problem
     if (line := crossing(doubt.gap)) is None:
@@ -96,8 +100,10 @@ def _split(region: _Region, doubt: Undecided) -> Iterator[_Region]:
         elif side and side in possible:
             # A bound that the new one replaces would only slow the reasoning.
             ranges = Ranges(tuple(c for c in problem.ranges.conditions if not _is_bound(c, symbol, sign)))
-            kept = [c for c in region.conditions if not _is_bound(c, symbol, sign)] + [condition] * (sign == "<")
-            if _has_points(ranges := ranges.assuming(condition), symbol):
+            kept = [c for c in region.conditions if not _is_bound(c, symbol, sign)]
+            if sign == "<":
+                kept.append(condition)
+            if _has_values(ranges := ranges.assuming(condition), symbol):
                 yield _Region(tuple(kept), replace(problem, ranges=ranges), region.arguments)
 
 
@@ -105,7 +111,7 @@ def _is_bound(condition: sp.Basic, symbol: sp.Symbol, sign: str) -> bool:
     return getattr(condition, "rel_op", None) == sign and condition.lhs == symbol and condition.rhs.is_number
 
 
-def _has_points(ranges: Ranges, symbol: sp.Symbol) -> bool:
+def _has_values(ranges: Ranges, symbol: sp.Symbol) -> bool:
     interval = ranges.interval(symbol)
     if not isinstance(interval, sp.Interval):
         return interval is not sp.S.EmptySet
@@ -115,28 +121,25 @@ def _has_points(ranges: Ranges, symbol: sp.Symbol) -> bool:
     return interval.contains(least) is not sp.false
 
 
-def _joined(pieces: list[Piece]) -> sp.Expr:
-    """The regions cover the ranges, so the last needs no condition."""
+def _join_pieces(pieces: list[_Piece]) -> sp.Expr:
+    """One formula from the pieces. Their regions cover the ranges, so the last needs no condition."""
     symbols = {c.lhs if c.rhs.is_number else None for conditions, _ in pieces for c in conditions}
     if len(symbols) == 1 and getattr(symbol := symbols.pop(), "is_Symbol", False):
-        return _along(symbol, pieces)
+        return _join_along_line(symbol, pieces)
     return sp.Piecewise(*((value, all_of(conditions)) for conditions, value in pieces[:-1]), (pieces[-1][1], True))
 
 
-def _along(symbol: sp.Symbol, pieces: list[Piece]) -> sp.Expr:
+def _join_along_line(symbol: sp.Symbol, pieces: list[_Piece]) -> sp.Expr:
     """Pieces that follow one another along a line, with neighbours that agree made one."""
     spans: list[tuple[sp.Expr, sp.Basic]] = []
     for conditions, value in pieces:
         ends = [c for c in conditions if c.rel_op == "=="] or [c for c in conditions if c.rel_op == "<"] or [sp.true]
         end = ends[-1]
-        before, bound = spans[-1] if spans else (None, sp.false)
+        before, last_end = spans[-1] if spans else (None, sp.false)
+        follows_point = isinstance(last_end, sp.Eq) and not isinstance(end, sp.Eq)
         if before is not None and isinstance(end, sp.Eq) and substituted(before, {symbol: end.rhs}) == value:
             spans[-1] = (before, compare(symbol, "<=", end.rhs))
-        elif before == value or (
-            isinstance(bound, sp.Eq)
-            and substituted(value, {symbol: bound.rhs}) == before
-            and not isinstance(end, sp.Eq)
-        ):
+        elif before == value or (follows_point and substituted(value, {symbol: last_end.rhs}) == before):
             spans[-1] = (value, end)
         else:
             spans.append((value, end))

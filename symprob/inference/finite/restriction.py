@@ -1,4 +1,4 @@
-"""The values of parents that would give a child invalid parameters are ruled out."""
+"""Restricting a finite prior to the values that give its children valid parameters."""
 
 import math
 from contextlib import suppress
@@ -13,47 +13,46 @@ from symprob.families.tables import Determined
 from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.kernels import requirements, template
 from symprob.inference.finite.engine.tally import tally
-from symprob.inference.finite.engine.values import Judge, Undecided, native
-from symprob.inference.finite.engine.weights import Ring
+from symprob.inference.finite.engine.values import Undecided, native
 from symprob.model.problem import Problem
 from symprob.model.validity import laws_of
 from symprob.model.variables import variables_in
-
-_MOST_COMBINATIONS = 200
-_MOST_TESTED_SINGLY = 8
+from symprob.thresholds import finite as thresholds
 
 
-def _leaves(parameter: sp.Basic) -> frozenset[sp.Basic]:
+def _alternatives(parameter: sp.Basic) -> frozenset[sp.Basic]:
     if isinstance(parameter, Choice):
-        return _leaves(parameter.then) | _leaves(parameter.otherwise)
+        return _alternatives(parameter.then) | _alternatives(parameter.otherwise)
     return frozenset([parameter])
 
 
-def _plainly_valid(law: Distribution, circuit: Circuit, verdicts: dict[object, bool]) -> bool:
+def _chooses_valid_constants(law: Distribution, circuit: Circuit, verdicts: dict[object, bool]) -> bool:
     """Whether the random parameters only choose among constants, all of which are valid."""
     shape, parameters = template(law)
-    options = tuple(map(_leaves, parameters))
+    options = tuple(map(_alternatives, parameters))
     if options and (shape, options) not in verdicts:
         verdicts[shape, options] = False
-        if math.prod(map(len, options)) <= _MOST_COMBINATIONS and not variables_in(*frozenset().union(*options)):
+        few = math.prod(map(len, options)) <= thresholds.MOST_PARAMETER_COMBINATIONS
+        if few and not variables_in(*frozenset().union(*options)):
             with suppress(Undecided):
-                verdicts[shape, options] = all(circuit.valid(law, *map(native, row)) for row in product(*options))
+                verdicts[shape, options] = all(circuit.valid_law(law, *map(native, row)) for row in product(*options))
     return verdicts.get((shape, options), True)
 
 
 def restriction(problem: Problem, *targets: sp.Basic) -> sp.Basic:
     """The event that every law is valid, less what the model and the evidence make certain."""
-    circuit, verdicts = Circuit((), Judge(problem.ranges), Ring(), {}), dict[object, bool]()
+    circuit, verdicts = Circuit(problem.ranges), dict[object, bool]()
     parts: dict[sp.Basic, None] = {}
     for variable in {id(variable.law): variable for variable in problem.variables(*targets)}.values():
         laws = [] if isinstance(variable.law, Determined) else laws_of([variable])
-        if not all(_plainly_valid(law, circuit, verdicts) for law in laws):
+        if not all(_chooses_valid_constants(law, circuit, verdicts) for law in laws):
             parts |= {part: None for whole in requirements(variable.law) for part in conjuncts(whole)}
     stated = set(conjuncts(problem.condition))
     doubtful = [part for part in parts if part not in stated and variables_in(part)]
     if not doubtful or not _may_fail(problem, all_of(doubtful)):
         return sp.true
-    return all_of(part for part in doubtful if len(doubtful) > _MOST_TESTED_SINGLY or _may_fail(problem, part))
+    many = len(doubtful) > thresholds.MOST_REQUIREMENTS_TESTED_SINGLY
+    return all_of(part for part in doubtful if many or _may_fail(problem, part))
 
 
 def _may_fail(problem: Problem, condition: sp.Basic) -> bool:

@@ -1,4 +1,4 @@
-"""The moments of sums, term by term, with the terms that the model makes alike taken together."""
+"""Linearity of the mean and bilinearity of the covariance, with exchangeable terms taken together."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,14 +17,11 @@ from symprob.inference.rules.structure import likeness, sources
 from symprob.inference.rules.sums import combination, constant_and_random
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
-
-_MOST_PAIRS = 40_000
-_MOST_EXPLAINED = 4
-_SHARE_GIVEN_EVIDENCE = 0.1
+from symprob.thresholds import finite as thresholds
 
 
-class _Term(NamedTuple):
-    """`factor` times a moment of the `parts`; it may stand for so many `times` that, of other parts like them."""
+class _MomentTerm(NamedTuple):
+    """`factor` times the mean, variance or covariance of the `parts`. It stands for `times` terms that are alike."""
 
     factor: sp.Expr
     question: str
@@ -40,7 +37,9 @@ def random_terms(quantity: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
 
 def by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived[sp.Expr] | None:
     """The mean of a sum that has at most so many kinds of terms."""
-    terms = _gathered(problem, (_Term(factor, "E", (part,)) for factor, part in random_terms(quantity)), most)
+    terms = _gather_alike_terms(
+        problem, (_MomentTerm(factor, "E", (part,)) for factor, part in random_terms(quantity)), most
+    )
     if not terms or not quantity.is_Add:
         return None
     means = [dispatch.expectation(problem, *term.parts) for term in terms]
@@ -48,29 +47,30 @@ def by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived[sp.E
         terms, means = [terms[0]._replace(times=sum(term.times for term in terms))], means[:1]
     rule = "finite.linearity_alike" if any(term.times > 1 for term in terms) else "finite.linearity"
     constants = [term for term in quantity.args if not variables_in(term)]
-    return _added(problem, rule, problem.head("E", quantity), terms, means, constants)
+    return _total_of_moments(problem, rule, problem.head("E", quantity), terms, means, constants)
 
 
 def by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most: int) -> Derived[sp.Expr] | None:
     """Covariance is linear in each argument, and independent terms have none."""
     if has_evidence(problem) or not (first.is_Add or second.is_Add):
         return None
-    if (terms := _gathered(problem, _dependent_pairs(first, second), most)) is None:
+    if (terms := _gather_alike_terms(problem, _dependent_pairs(first, second), most)) is None:
         return None
     terms.sort(key=lambda term: len(term.parts))
     moments = [(dispatch.covariance if term.parts[1:] else dispatch.variance)(problem, *term.parts) for term in terms]
     if first == second:
         rule = "finite.variance_of_sum" if terms and terms[-1].question == "Cov" else "finite.variances_add"
-        return _added(problem, rule, problem.head("Var", first), terms, moments)
+        return _total_of_moments(problem, rule, problem.head("Var", first), terms, moments)
     shared = sources(first) & sources(second)
     for _, part in (*random_terms(first), *random_terms(second)):
         if not part.is_Symbol and not sources(part) & shared:
             # A term that is in no pair must have a value too; this raises if it has none.
             dispatch.expectation(problem, part)
-    return _added(problem, "finite.bilinearity", problem.head("Cov", first, second), terms, moments)
+    return _total_of_moments(problem, "finite.bilinearity", problem.head("Cov", first, second), terms, moments)
 
 
-def _dependent_pairs(first: sp.Expr, second: sp.Expr) -> Iterator[_Term]:
+def _dependent_pairs(first: sp.Expr, second: sp.Expr) -> Iterator[_MomentTerm]:
+    """The pairs of terms that share a draw. In a variance, each pair comes once with a factor of 2."""
     rights = random_terms(second)
     sharing: dict[Variable, list[int]] = defaultdict(list)
     for place, (_, part) in enumerate(rights):
@@ -81,30 +81,35 @@ def _dependent_pairs(first: sp.Expr, second: sp.Expr) -> Iterator[_Term]:
             if first != second or other >= place:
                 weight = factor * rights[other][0] * (2 if first == second and other > place else 1)
                 partner = rights[other][1]
-                yield _Term(weight, "Var", (part,)) if partner == part else _Term(weight, "Cov", (part, partner))
+                yield (
+                    _MomentTerm(weight, "Var", (part,))
+                    if partner == part
+                    else _MomentTerm(weight, "Cov", (part, partner))
+                )
 
 
-def _kind(problem: Problem, term: _Term) -> object:
-    """Evidence may tell apart any two terms."""
+def _kind_of_term(problem: Problem, term: _MomentTerm) -> object:
+    """The same for terms that must have the same moment. Evidence may tell apart any two."""
     return term.parts if has_evidence(problem) else likeness(term.parts)
 
 
-def _gathered(problem: Problem, terms: Iterator[_Term], most: float) -> list[_Term] | None:
-    most *= _SHARE_GIVEN_EVIDENCE if has_evidence(problem) else 1
-    kinds: dict[object, _Term] = {}
+def _gather_alike_terms(problem: Problem, terms: Iterator[_MomentTerm], most: float) -> list[_MomentTerm] | None:
+    """One term of each kind, or None if there are more than `most` kinds."""
+    most *= thresholds.SHARE_OF_KINDS_GIVEN_EVIDENCE if has_evidence(problem) else 1
+    kinds: dict[object, _MomentTerm] = {}
     for count, term in enumerate(terms):
-        key = term.factor, _kind(problem, term)
+        key = term.factor, _kind_of_term(problem, term)
         kinds[key] = kinds[key]._replace(times=kinds[key].times + 1) if key in kinds else term
-        if len(kinds) > most or (len(term.parts) > 1 and count > _MOST_PAIRS):
+        if len(kinds) > most or (len(term.parts) > 1 and count > thresholds.MOST_PAIRS_OF_TERMS):
             return None
     return list(kinds.values())
 
 
-def _added(
+def _total_of_moments(
     problem: Problem,
     rule: str,
     head: Formula,
-    terms: Sequence[_Term],
+    terms: Sequence[_MomentTerm],
     moments: Sequence[Derived[sp.Expr]],
     constants: Sequence[sp.Expr] = (),
 ) -> Derived[sp.Expr]:
@@ -113,9 +118,9 @@ def _added(
     value = sp.piecewise_fold(total) if total.has(sp.Piecewise) else neat(total) if total.free_symbols else total
 
     def working() -> Working:
-        heads, kinds = [problem.head(t.question, *t.parts) for t in terms], [_kind(problem, t) for t in terms]
-        for place, moment in enumerate(moments[:_MOST_EXPLAINED]):
-            brief = kinds[place] in kinds[:place] or (place > 1 and len(terms) > _MOST_EXPLAINED)
+        heads, kinds = [problem.head(t.question, *t.parts) for t in terms], [_kind_of_term(problem, t) for t in terms]
+        for place, moment in enumerate(moments[: thresholds.MOST_MOMENTS_EXPLAINED]):
+            brief = kinds[place] in kinds[:place] or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
             yield step("finite.same_way", chain(heads[place], moment.value)) if brief else moment
         links = (sum(constants, combination(weights, parts)) for parts in (heads, values))
         yield step(rule, chain(head, *links, value))

@@ -1,7 +1,7 @@
 """Exact tails of a binomial variable whose table would be too long, from the ratio of successive terms."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 from flint import fmpq, fmpz
@@ -12,42 +12,48 @@ from symprob.families.discrete import Binomial
 from symprob.inference.finite.engine.kernels import binomial_rows
 from symprob.inference.finite.engine.tally import windows
 from symprob.model.variables import Variable
+from symprob.thresholds import finite as thresholds
 
-_LONG = 2_000
+
+class BinomialSpan(NamedTuple):
+    """Consecutive values of a binomial law."""
+
+    law: Binomial
+    values: range
 
 
 def long_binomial(quantity: sp.Basic) -> Binomial | None:
     """The law of a variable that counts the successes in very many trials."""
     law = quantity.law if isinstance(quantity, Variable) else None
-    if isinstance(law, Binomial) and law.n.is_Integer and law.p.is_Rational and law.n > _LONG and 0 < law.p < 1:
-        return law
-    return None
+    if not (isinstance(law, Binomial) and law.n.is_Integer and law.p.is_Rational):
+        return None
+    return law if law.n > thresholds.MOST_TRIALS_TABULATED and 0 < law.p < 1 else None
 
 
-def span_of(event: sp.Basic) -> tuple[Binomial, range] | None:
+def span_of(event: sp.Basic) -> BinomialSpan | None:
     """The law and the values, if the event only puts bounds on such a variable."""
     bounded = list(windows(event).items())
     if len(bounded) != 1 or not all(windows(part) and not isinstance(part, sp.Ne) for part in conjuncts(event)):
         return None
     ((variable, (low, high)),) = bounded
     law = long_binomial(variable)
-    return (law, range(int(max(low, 0)), int(min(high, int(law.n))) + 1)) if law else None
+    return BinomialSpan(law, range(int(max(low, 0)), int(min(high, int(law.n))) + 1)) if law else None
 
 
 @lru_cache(maxsize=8)
 def span_chance(law: Binomial, values: range) -> sp.Rational:
-    """The terms are added in halves, so that long numbers are multiplied only a few times."""
+    """The probability of the values, by binary splitting, so that long numbers are multiplied only a few times."""
     trials, success, failure = int(law.n), law.p.p, law.p.q - law.p.p
 
-    def joined(start: int, stop: int) -> tuple[Any, Any, Any]:
+    def partial_sum(start: int, stop: int) -> tuple[Any, Any, Any]:
         """a, b and c such that the term at `stop` is a/b times the first, and those before it total c/b times that."""
         if stop - start == 1:
             return fmpz((trials - start) * success), stop * failure, stop * failure
-        (a, b, c), (d, e, f) = joined(start, (start + stop) // 2), joined((start + stop) // 2, stop)
+        (a, b, c), (d, e, f) = partial_sum(start, (start + stop) // 2), partial_sum((start + stop) // 2, stop)
         return a * d, fmpz(b) * e, fmpz(c) * e + a * f
 
     if not values:
         return sp.S.Zero
     first = binomial_rows(trials, success, law.p.q, (values.start, values.start))
-    _, below, above = joined(values.start, values.stop)
+    _, below, above = partial_sum(values.start, values.stop)
     return from_flint(fmpq(fmpz(first.weights[0]) * above // below, first.denominator))

@@ -1,17 +1,36 @@
-"""What the terms of an aggregate are: alike, independent, draws from one urn, indicators."""
+"""The form of events and sums: what they compare, and whether their terms are alike, independent or draws."""
 
 from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
-from symprob.exact.logic import Choice, Distinct, Ranked, compare
+from symprob.exact.logic import Choice, Distinct, Ranked, all_of, compare, is_condition, negation
 from symprob.families.discrete import Bernoulli
 from symprob.families.tables import Draw
 from symprob.inference.rules.structure import independent_groups, likeness
 from symprob.model.variables import Variable, variables_in
 
 
+def taking(quantities: Sequence[sp.Basic], values: Iterable[sp.Basic]) -> sp.Basic:
+    """The event that the quantities take these values; an event takes 1 if it happens."""
+    return all_of(_equality(quantity, value) for quantity, value in zip(quantities, values, strict=True))
+
+
+def _equality(quantity: sp.Basic, value: sp.Basic) -> sp.Basic:
+    if is_condition(quantity):
+        return quantity if value else negation(quantity)
+    return compare(quantity, "==", value)
+
+
+def subjects(event: sp.Basic) -> list[sp.Basic]:
+    """The random quantities that the event compares."""
+    if event.is_Relational:
+        return [side for side in event.args if variables_in(side)]
+    return list(dict.fromkeys(subject for part in event.args for subject in subjects(part)))
+
+
 def are_alike(terms: Sequence[sp.Basic]) -> bool:
+    """Whether the terms differ only by exchanging independent copies, or draws from one urn."""
     return len({likeness([term]) for term in terms}) == 1
 
 
@@ -30,14 +49,10 @@ def urn_of(terms: Sequence[sp.Basic]) -> Draw | None:
 
 
 def event_of(term: sp.Basic) -> sp.Basic | None:
-    """The event that a term of a count counts."""
+    """The event whose indicator the term is."""
     if isinstance(term, Choice) and (term.then, term.otherwise) == (1, 0):
         return term.condition
     return compare(term, "==", 1) if isinstance(term, Variable) and isinstance(term.law, Bernoulli) else None
-
-
-def is_count(quantity: sp.Basic) -> bool:
-    return bool(quantity.is_Add) and None not in map(event_of, quantity.args)
 
 
 def bare(expression: sp.Basic) -> sp.Basic:
@@ -65,5 +80,5 @@ def summary(*expressions: sp.Basic) -> sp.Basic | None:
 
 
 def in_order(expressions: Iterable[sp.Basic]) -> list[sp.Basic]:
-    """The expressions by the last variable that each mentions."""
+    """The expressions sorted by the latest variable that each mentions."""
     return sorted(expressions, key=lambda part: [(v.index or 0, v.serial) for v in variables_in(part)][::-1])

@@ -1,1 +1,5 @@
-"""The teacher's argument for a value that has been found. Each number in it is computed from the model."""
+"""The textbook explanation of a value that the engine has found.
+
+An explanation works forward: it computes its own result from its premises, which are smaller questions and formulas.
+Its last step compares that result with the engine's, and raises `Disagreement` if they differ.
+"""

@@ -1,4 +1,4 @@
-"""An event about one aggregate, from that aggregate's law."""
+"""Explaining an event about one aggregate (a count, total or order statistic), or its table, by its mass function."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,33 +9,36 @@ from symprob.derivation.formula import Defined, Name, relation
 from symprob.derivation.steps import step
 from symprob.exact.logic import Distinct, Ranked
 from symprob.inference.finite.arguments import extremes, totals
-from symprob.inference.finite.arguments.asked import Asked, Steps, free_letter, subjects
+from symprob.inference.finite.arguments.asked import Asked, KnownResult, KnownTable, Steps, free_letter, naming
 from symprob.inference.finite.arguments.families import Law, adding_up
-from symprob.inference.finite.arguments.grids import law_grid
 from symprob.inference.finite.measures import has_evidence
-from symprob.inference.finite.terms import in_order
+from symprob.inference.finite.terms import in_order, subjects
+from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
-Method = Callable[[Asked, sp.Basic, list[sp.Basic]], Law | None]
+Method = Callable[[KnownResult, sp.Basic, list[sp.Basic]], Law | None]
 _METHODS = (totals.count, totals.total_of, extremes.extreme, extremes.different)
 
 
-def _law(asked: Asked, quantity: sp.Basic, methods: Sequence[Method]) -> Law | None:
-    terms = quantity.args if quantity.is_Add else quantity.terms if isinstance(quantity, Ranked | Distinct) else ()
-    if not terms or not (quantity.is_Add or all(map(variables_in, terms))):
+def _mass_function(known: KnownResult, quantity: sp.Basic, methods: Sequence[Method]) -> Law | None:
+    """By the first method that applies to the aggregate and its terms."""
+    if quantity.is_Add:
+        terms = quantity.args
+    elif isinstance(quantity, Ranked | Distinct) and all(map(variables_in, quantity.terms)):
+        terms = quantity.terms
+    else:
         return None
-    return next(filter(None, (method(asked, quantity, in_order(terms)) for method in methods)), None)
+    return next(filter(None, (method(known, quantity, in_order(terms)) for method in methods)), None)
 
 
-def _lettered(asked: Asked, quantity: sp.Basic) -> tuple[Asked, Steps]:
-    """The question with a letter for an aggregate that the user did not name, and the step that says so."""
-    problem = asked.problem
+def _with_letter(problem: Problem, quantity: sp.Basic) -> tuple[Problem, Steps]:
+    """The problem with a letter for an aggregate that the user did not name, and the step that says so."""
     written = problem.show(quantity)
     if isinstance(written.name if isinstance(written, Defined) else written, Name) or len(variables_in(quantity)) < 3:
-        return asked, []
+        return problem, []
     letter = free_letter(problem, "TNMWUV", quantity)
-    names = {**problem.names, asked.event: problem.show(asked.event), quantity: letter}
-    return replace(asked, problem=replace(problem, names=names)), [step("finite.write", relation(letter, "=", written))]
+    lettered = replace(problem, names={**problem.names, quantity: letter})
+    return lettered, [step("finite.write", relation(letter, "=", written))]
 
 
 def of_aggregate(asked: Asked, methods: Sequence[Method] = _METHODS) -> Steps | None:
@@ -44,9 +47,12 @@ def of_aggregate(asked: Asked, methods: Sequence[Method] = _METHODS) -> Steps | 
         quantity, others = quantity - others[0], []
     if others:
         return None
-    asked, opening = _lettered(asked, quantity) if not asked.depth else (asked, [])
-    law = _law(asked, quantity, methods)
-    return law and [*opening, *law.steps, *adding_up(asked, quantity, law.term)]
+    problem, opening = (asked.problem, []) if asked.depth else _with_letter(asked.problem, quantity)
+    if opening:
+        # The question itself stays in the user's words.
+        asked = replace(asked, problem=naming(problem, asked.event, asked.problem.show(asked.event)))
+    law = _mass_function(asked, quantity, methods)
+    return law and [*opening, *adding_up(asked, quantity, law)]
 
 
 def of_count(asked: Asked) -> Steps | None:
@@ -54,15 +60,18 @@ def of_count(asked: Asked) -> Steps | None:
     return of_aggregate(asked, [totals.count])
 
 
-def table_of_aggregate(
-    asked: Asked, quantities: Sequence[sp.Basic], methods: Sequence[Method] = _METHODS
-) -> Steps | None:
-    if has_evidence(asked.problem) or len(quantities) > 1:
+def table_of_aggregate(known: KnownTable, methods: Sequence[Method] = _METHODS) -> Steps | None:
+    quantity, *others = known.quantities
+    if has_evidence(known.problem) or others:
         return None
-    asked, opening = _lettered(asked, quantities[0])
-    law = _law(asked, quantities[0], methods)
-    return law and [*opening, *law.steps, step("finite.formula_table", law_grid(asked.problem, quantities))]
+    problem, opening = _with_letter(known.problem, quantity)
+    known = replace(known, problem=problem)
+    if (law := _mass_function(known, quantity, methods)) is None:
+        return None
+    formula = law.arithmetic
+    entry = (lambda values: formula(*values)) if formula else None
+    return [*opening, *law.steps, known.final_step("finite.formula_table", entry)]
 
 
-def table_of_count(asked: Asked, quantities: Sequence[sp.Basic]) -> Steps | None:
-    return table_of_aggregate(asked, quantities, [totals.count])
+def table_of_count(known: KnownTable) -> Steps | None:
+    return table_of_aggregate(known, [totals.count])

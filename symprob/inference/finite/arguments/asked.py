@@ -1,65 +1,108 @@
-"""An event whose probability is known and is to be explained."""
+"""A probability or a table that the engine has found, with the means that every explanation of it uses."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
-from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Logic, Name, abridged, show, total
+from symprob.derivation.formula import Formula, Logic, Name, abridged
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import SymprobError
-from symprob.exact.logic import all_of, compare, is_condition, negation
-from symprob.inference.finite.engine.values import Undecided
-from symprob.inference.finite.measures import Chances, chance, chances
-from symprob.inference.finite.terms import in_order
+from symprob.exact.logic import negation
+from symprob.inference.finite.arguments.agreement import confirm, unless_inapplicable
+from symprob.inference.finite.arguments.grids import law_grid, written_terms
+from symprob.inference.finite.engine.tally import Tally
+from symprob.inference.finite.engine.values import symbolic
+from symprob.inference.finite.measures import Chances, JointValue, chance, chances
+from symprob.inference.finite.terms import in_order, taking
 from symprob.inference.rules.closure import fresh_stem
 from symprob.model.problem import Problem
-from symprob.model.variables import variables_in
-
-EFFORT = 0.04
-"""The share of a question's work that any one number in its working may take."""
-FAILURES = (SymprobError, Undecided, ZeroDivisionError)
-"""An argument that meets one of these does not apply. sympy raises the last where a case makes a modulus 0."""
-_MOST_STEPS = (0, 8, 4, 2)
+from symprob.thresholds import finite as thresholds
 
 Steps = list[Step]
 Working = Iterator[Step | Derived[Any]]
+Entry = Callable[[JointValue], object]
+"""How an explanation computes the probability of one joint value: as a number, or as a formula."""
 
 
 @dataclass(frozen=True)
-class Asked:
-    """`depth` counts the arguments that this one serves, and `explain` finds the argument for a smaller question."""
+class KnownResult:
+    """A result to be explained. `depth` counts the explanations that it is a premise of; `explain` finds its own."""
 
     problem: Problem
-    event: sp.Basic
-    value: sp.Expr
     depth: int
     explain: Callable[["Asked"], Steps]
+
+    def subquestion(self, event: sp.Basic, problem: Problem | None = None) -> "Asked":
+        """The probability of another event, as a premise."""
+        problem = problem or self.problem
+        if isinstance(event, sp.And | sp.Or) and event not in problem.names:
+            parts = abridged(map(problem.show, in_order(event.args)), 4)
+            problem = naming(problem, event, Logic("comma" if isinstance(event, sp.And) else "or", parts))
+        return Asked(problem, self.depth + 1, self.explain, event, chance(problem, event, thresholds.PREMISE_EFFORT))
+
+    def cheap_probability(self, event: sp.Basic) -> sp.Expr:
+        """The probability of an event that the working leaves out, or `nan` if that would cost too much."""
+        with unless_inapplicable():
+            return chance(self.problem, event, thresholds.RECOUNT_EFFORT)
+        return sp.nan
+
+    def by_complement(self, event: sp.Basic) -> sp.Expr:
+        """The result of an explanation that only describes the engine's method: that method on the opposite event."""
+        return 1 - self.cheap_probability(negation(event))
+
+
+@dataclass(frozen=True)
+class Asked(KnownResult):
+    """An event, and the engine's value for its probability. Only `final_step` may read the value it explains."""
+
+    event: sp.Basic
+    value: sp.Expr
 
     @property
     def head(self) -> Formula:
         return self.problem.head("P", self.event)
 
-    def about(self, event: sp.Basic, problem: Problem | None = None) -> "Asked":
-        """A smaller question."""
-        problem = problem or self.problem
-        if isinstance(event, sp.And | sp.Or) and event not in problem.names:
-            parts = abridged(map(problem.show, in_order(event.args)), 4)
-            problem = naming(problem, event, Logic("comma" if isinstance(event, sp.And) else "or", parts))
-        return Asked(problem, event, chance(problem, event, EFFORT), self.depth + 1, self.explain)
-
     def steps(self) -> Steps:
-        """The argument for a smaller question: the further it is from the user's, the shorter it has to be."""
-        if self.depth >= len(_MOST_STEPS):
+        """The explanation of a premise: the further it is from the user's question, the shorter it has to be."""
+        deepest = len(thresholds.MOST_PREMISE_STEPS)
+        if self.depth > deepest:
             return []
         steps = self.explain(self)
-        return steps if len(steps) <= _MOST_STEPS[self.depth] else self.explain(replace(self, depth=len(_MOST_STEPS)))
+        if len(steps) <= thresholds.MOST_PREMISE_STEPS[self.depth - 1]:
+            return steps
+        return self.explain(replace(self, depth=deepest + 1))
 
-    def ending(self, rule: str, /, *links: object, **words: Any) -> Step:
-        """The step that leads through these links to the value."""
+    def final_step(self, rule: str, /, *links: object, result: object = None, **words: Any) -> Step:
+        """The step from these links to the value, which the last link must equal; or `result`, if that is abridged."""
+        confirm(self.problem, self.head, links[-1] if result is None else result, self.value)
         return step(rule, chain(self.head, *links, self.value), **words)
+
+
+@dataclass(frozen=True)
+class KnownTable(KnownResult):
+    """Quantities, and the engine's joint table of them."""
+
+    quantities: Sequence[sp.Basic]
+    table: Tally
+
+    def final_step(self, rule: str, entry: Entry | None = None, /, **words: Any) -> Step:
+        """The step that gives the table, which must agree with `entry`; without one, its first entry is recounted."""
+        keys = list(self.table.weights)
+        for key in written_terms(keys, thresholds.MOST_ROWS_WRITTEN) if entry else keys[:1]:
+            values = tuple(map(symbolic, key))
+            event = taking(self.quantities, values)
+            result = entry(values) if entry else self.by_complement(event)
+            confirm(self.problem, self.problem.head("P", event), result, self.table.chance(self.table.weights[key]))
+        return step(rule, law_grid(self.problem, self.quantities, self.table), **words)
+
+
+def marginal_entry(rows: Iterable[tuple[JointValue, sp.Expr]], columns: Sequence[int]) -> Entry:
+    """The entries of the table of some columns, each the total of the rows that have its values there."""
+    parts: dict[JointValue, list[sp.Expr]] = {}
+    for values, probability in rows:
+        parts.setdefault(tuple(values[column] for column in columns), []).append(probability)
+    return lambda values: sp.Add(*parts.get(values, ()))
 
 
 def circular(steps: Steps) -> bool:
@@ -68,6 +111,7 @@ def circular(steps: Steps) -> bool:
 
 
 def naming(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:
+    """The problem with a way to write the expression, unless it has one."""
     return replace(problem, names={expression: written, **problem.names})
 
 
@@ -85,27 +129,6 @@ def given(problem: Problem, event: sp.Basic) -> Problem:
     return naming(narrower, narrower.condition, Logic("comma", (problem.show(event), problem.show(problem.condition))))
 
 
-def taking(quantities: Sequence[sp.Basic], values: Iterable[sp.Basic]) -> sp.Basic:
-    """The event that the quantities take these values."""
-    return all_of(
-        (quantity if value else negation(quantity)) if is_condition(quantity) else compare(quantity, "==", value)
-        for quantity, value in zip(quantities, values, strict=True)
-    )
-
-
 def small_table(problem: Problem, quantities: Sequence[sp.Basic], most: int) -> Chances:
-    return chances(problem, quantities, EFFORT, most)
-
-
-def subjects(event: sp.Basic) -> list[sp.Basic]:
-    """The random quantities that the event compares."""
-    if isinstance(event, Relational):
-        return [side for side in event.args if variables_in(side)]
-    return list(dict.fromkeys(subject for part in event.args for subject in subjects(part)))
-
-
-def added(terms: Sequence[object], most: int = 8, write: Callable[..., object] = show) -> Formula:
-    """The sum of the terms as `write` shows them, with the middle of a long one left out."""
-    if len(terms) <= most:
-        return total(map(write, terms))
-    return total(abridged([*map(write, terms[:3]), *[0] * most, write(terms[-1])], 6))
+    """A joint table as a premise; `Unsolved` if it is costly or has more than `most` rows."""
+    return chances(problem, quantities, thresholds.PREMISE_EFFORT, most)

@@ -1,7 +1,7 @@
-"""Bayes' rule, with the table of prior times likelihood."""
+"""Explanations by Bayes' rule, with the table of prior times likelihood."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
@@ -10,123 +10,149 @@ from symprob.derivation.steps import chain, step
 from symprob.exact.logic import all_of, conjuncts
 from symprob.families.tables import Draw
 from symprob.inference.finite.arguments import cases
-from symprob.inference.finite.arguments.asked import EFFORT, Asked, Steps, added, given, small_table, taking
-from symprob.inference.finite.arguments.grids import cell, law_grid, long_grid
+from symprob.inference.finite.arguments.agreement import confirm, evaluate
+from symprob.inference.finite.arguments.asked import Asked, KnownResult, KnownTable, Steps, given, small_table
+from symprob.inference.finite.arguments.grids import added, cell, long_grid
 from symprob.inference.finite.arguments.stated import law_given
 from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.tally import tally
-from symprob.inference.finite.engine.values import Judge
-from symprob.inference.finite.engine.weights import Ring, neat
-from symprob.inference.finite.terms import summary
+from symprob.inference.finite.engine.weights import neat
+from symprob.inference.finite.measures import Chances, JointValue, ordered
+from symprob.inference.finite.terms import summary, taking
 from symprob.inference.rules.structure import parents_in
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
-
-_MOST_FACTORS = 6
+from symprob.thresholds import finite as thresholds
 
 
 @dataclass(frozen=True)
-class _Update:
-    """The evidence split into the `effect` of some causes, written `seen`, and a `background` that is not one."""
+class _BayesTable:
+    """The evidence split into the `effect` of the causes, and a `background` that the priors are given.
 
-    background: Problem
+    Samples are part of the effect too. `products` are prior times likelihood, in the rows that have been written.
+    """
+
+    known: KnownResult
+    causes: Sequence[sp.Basic]
     effect: sp.Basic
-    seen: Formula | None
-    whole: sp.Expr
+    background: Problem
+    products: Chances = field(default_factory=dict)
+
+    @property
+    def seen(self) -> Formula | None:
+        """The effect as it is written."""
+        return replace(self.known.problem, condition=self.effect, supposed=()).evidence
+
+    @property
+    def evidence(self) -> sp.Expr:
+        """The probability of the effect."""
+        return neat(tally(self.known.problem).evidence / tally(self.background).evidence)
+
+    def total(self, hypotheses: Iterable[JointValue]) -> sp.Expr:
+        """The total of the products in these rows. The engine adds those that were not written."""
+        written, left_out = sp.sift(hypotheses, self.products.__contains__, binary=True)
+        rest = ordered(self.known.problem, self.causes).joint_probability(left_out) if left_out else 0
+        return sp.Add(*map(self.products.get, written), rest / tally(self.background).evidence)
+
+    def steps(self) -> Steps:
+        """The steps that fill in the table and add up its products."""
+        known, causes, background = self.known, self.causes, self.background
+        priors = small_table(background, causes, thresholds.MOST_HYPOTHESES)
+        rows, branches, premises = [], [], []
+        for key in cases.sampled(list(priors)):
+            case = taking(causes, key)
+            if known.problem.samples:
+                written = self._likelihood_of_samples(case, priors[key])
+                likelihood = neat(evaluate(written))
+            else:
+                premises.append(known.subquestion(self.effect, given(background, case)))
+                written, likelihood = show(premises[-1].value), premises[-1].value
+            self.products[key] = neat(priors[key] * likelihood)
+            rows.append([*map(cell, causes, key), priors[key], written, self.products[key]])
+            branches.append(cases.Case(case, priors[key], likelihood))
+        head, names = background.head("P", self.seen), list(map(known.problem.show, causes))
+        confirm(background, head, self.total(priors), self.evidence)
+        header = [*names, phrase("finite.prior"), phrase("finite.likelihood"), phrase("finite.product")]
+        table = long_grid(header, rows, thresholds.MOST_CASES_WRITTEN)
+        formula = cases.over_cases(background, causes, self.seen)
+        numbers = added(branches, thresholds.MOST_CASES_WRITTEN, cases.Case.term)
+        return [
+            *known.subquestion(branches[0].event, background).steps(),
+            *(said for premise in cases.worth_explaining(premises) for said in premise.steps()),
+            *([] if known.problem.samples else cases.tree(known, self.effect, branches)),
+            step("finite.bayes_table", table, causes=listed(names), evidence=self.seen),
+            step("finite.evidence", chain(head, formula, numbers, self.evidence)),
+        ]
+
+    def _likelihood_of_samples(self, case: sp.Basic, prior: sp.Expr) -> Formula:
+        """A product over the observed values, if they are few and the case fixes their laws; else just its value."""
+        problem = self.known.problem
+        laws = [law_given(self.background.given(case), sample.variable) for sample in problem.samples]
+        if self.effect is sp.true and all(laws):
+            circuit = Circuit(problem.ranges)
+            samples = zip(problem.samples, laws, strict=True)
+            factors = [factor for sample, law in samples if law for factor in circuit.likelihood_factors(sample, law)]
+            if len(factors) <= thresholds.MOST_FACTORS_WRITTEN:
+                return product(show(base) ** count if count != 1 else base for base, count in factors)
+        joint = tally(problem.given(case), effort=thresholds.PREMISE_EFFORT).evidence
+        return show(neat(joint / tally(self.background).evidence / prior))
 
 
-def _follows(effects: Sequence[Variable], causes: Sequence[Variable]) -> bool:
-    """Whether the effects depend on the causes, or are a later draw from their small urn."""
+def _is_effect(event: sp.Basic, causes: Sequence[Variable]) -> bool:
+    """Whether the event's variables depend on the causes, or are a later draw from their small urn."""
+    effects = variables_in(event)
     if set(causes) & set(effects):
         return False
-    drawn = effects[0].siblings[: effects[0].position] if len(effects) == 1 and isinstance(effects[0].law, Draw) else ()
-    early = [cause for cause in causes if cause in drawn and len(cause.law.outcomes() or ()) <= cases.MOST_BRANCHES]
-    return bool(early or set(causes) & set(ancestry(effects)))
+    if len(effects) == 1 and isinstance(effects[0].law, Draw):
+        earlier = set(effects[0].siblings[: effects[0].position]) & set(causes)
+        if any(len(draw.law.outcomes() or ()) <= thresholds.MOST_TREE_BRANCHES for draw in earlier):
+            return True
+    return bool(set(causes) & set(ancestry(effects)))
 
 
-def _update(problem: Problem, causes: Sequence[Variable]) -> _Update | None:
-    effects = [part for part in conjuncts(problem.condition) if _follows(variables_in(part), causes)]
-    behind = ancestry(parents_in([sample.variable for sample in problem.samples]))
-    if not (set(causes) <= set(behind) if problem.samples else effects) or cases.is_long(problem.variables(*causes)):
+def _bayes_table(known: KnownResult, causes: Sequence[sp.Basic]) -> _BayesTable | None:
+    """The table, if the samples or some of the condition depend on the causes."""
+    problem, variables = known.problem, variables_in(*causes)
+    effects, others = sp.sift(conjuncts(problem.condition), lambda part: _is_effect(part, variables), binary=True)
+    parameters = ancestry(parents_in([sample.variable for sample in problem.samples]))
+    informative = set(variables) <= set(parameters) if problem.samples else bool(effects)
+    if not informative or cases.is_long(problem.variables(*variables)):
         return None
-    rest = all_of(part for part in conjuncts(problem.condition) if part not in effects)
-    background = replace(problem, condition=rest, samples=())
-    whole = neat(tally(problem).evidence / tally(background).evidence)
-    return _Update(
-        background, all_of(effects), replace(problem, condition=all_of(effects), supposed=()).evidence, whole
-    )
-
-
-def _of_samples(problem: Problem, within: Problem, value: sp.Expr) -> Formula:
-    """The likelihood as a product over the observed values, if the case fixes their law."""
-    circuit, factors = Circuit((), Judge(problem.ranges), Ring(64), {}), []
-    for sample in problem.samples:
-        if (law := law_given(within, sample.variable)) is None:
-            return show(value)
-        factors += circuit.factors(sample, law)
-    if len(factors) > _MOST_FACTORS or neat(sp.Mul(*(base**count for base, count in factors)) - value) != 0:
-        return show(value)
-    return product(show(base) ** count if count != 1 else base for base, count in factors)
-
-
-def _table(asked: Asked, causes: Sequence[sp.Basic], update: _Update) -> Steps:
-    problem, background = asked.problem, update.background
-    priors = small_table(background, causes, cases.MOST_HYPOTHESES)
-    rows, branches, before = [], [], list[Steps]()
-    for key in cases.sampled(list(priors)):
-        case = taking(causes, key)
-        if problem.samples:
-            joint = tally(problem.given(case), effort=EFFORT).evidence / tally(background).evidence
-            likelihood = neat(joint / priors[key])
-            written = _of_samples(problem, background.given(case), likelihood)
-        else:
-            then = asked.about(update.effect, given(background, case))
-            likelihood, written = then.value, show(then.value)
-            if likelihood not in (0, 1) and len(before) < (3 if len(priors) <= 3 else 1):
-                before.append(then.steps())
-        rows.append([*map(cell, causes, key), priors[key], written, neat(priors[key] * likelihood)])
-        branches.append((case, priors[key], likelihood))
-    names = list(map(problem.show, causes))
-    header = [*names, phrase("finite.prior"), phrase("finite.likelihood"), phrase("finite.product")]
-    numbers = added(branches, cases.MOST_CASES, lambda case: show(case[1]) * case[2])
-    links = cases.over_cases(background, causes, update.seen), numbers, update.whole
-    return [
-        *asked.about(branches[0][0], background).steps(),
-        *(said for steps in before for said in steps),
-        *([] if problem.samples else cases.tree(asked, update.effect, branches)),
-        step(
-            "finite.bayes_table", long_grid(header, rows, cases.MOST_CASES), causes=listed(names), evidence=update.seen
-        ),
-        step("finite.evidence", chain(background.head("P", update.seen), *links)),
-    ]
+    return _BayesTable(known, causes, all_of(effects), replace(problem, condition=all_of(others), samples=()))
 
 
 def bayes(asked: Asked) -> Steps | None:
+    """The probability of an event about causes, given their effects."""
     causes = variables_in(asked.event) if (total := summary(asked.event)) is None else [total]
-    if (update := _update(asked.problem, variables_in(asked.event))) is None:
+    if (table := _bayes_table(asked, causes)) is None:
         return None
-    background, joint = update.background, neat(asked.value * update.whole)
-    prior = asked.about(asked.event, background)
+    background, prior = table.background, asked.subquestion(asked.event, table.background)
     if prior.value == 0:
         return None
-    formula = prior.head * given(background, asked.event).head("P", update.seen) / background.head("P", update.seen)
-    if len(small_table(background.given(asked.event), causes, cases.MOST_HYPOTHESES)) > 1:
-        last = asked.ending("finite.bayes_rows", formula, quotient(joint, update.whole))
-    else:
-        last = asked.ending("finite.bayes", formula, show(prior.value) * neat(joint / prior.value) / update.whole)
-    return [*_table(asked, causes, update), last]
+    formula = prior.head * given(background, asked.event).head("P", table.seen) / background.head("P", table.seen)
+    hypotheses = small_table(background.given(asked.event), causes, thresholds.MOST_HYPOTHESES)
+    steps = table.steps()
+    joint = neat(table.total(hypotheses))
+    if len(hypotheses) > 1:
+        return [*steps, asked.final_step("finite.bayes_rows", formula, quotient(joint, table.evidence))]
+    likelihood = neat(joint / prior.value)
+    return [*steps, asked.final_step("finite.bayes", formula, show(prior.value) * likelihood / table.evidence)]
 
 
-def posterior(asked: Asked, quantities: Sequence[sp.Basic]) -> Steps | None:
+def posterior(known: KnownTable) -> Steps | None:
     """The conditional table of variables that the evidence depends on."""
-    update = _update(asked.problem, quantities) if all(isinstance(q, Variable) for q in quantities) else None
-    if update is None:
+    are_variables = all(isinstance(quantity, Variable) for quantity in known.quantities)
+    if not are_variables or (table := _bayes_table(known, known.quantities)) is None:
         return None
-    return [*_table(asked, quantities, update), step("finite.normalise", law_grid(asked.problem, quantities))]
+    steps, evidence = table.steps(), table.evidence
+    return [*steps, known.final_step("finite.normalise", lambda values: table.total([values]) / evidence)]
 
 
 def prediction(asked: Asked) -> Steps | None:
     """An event given samples: the posterior of their parameters, and then a case for each of its values."""
-    causes = sorted(parents_in([sample.variable for sample in asked.problem.samples]), key=lambda v: v.serial)
-    before = posterior(asked, causes) if causes else None
-    return before and cases.by_cases(asked, causes, before)
+    problem = asked.problem
+    causes = sorted(parents_in([sample.variable for sample in problem.samples]), key=lambda cause: cause.serial)
+    if not causes or _bayes_table(asked, causes) is None:
+        return None
+    before = posterior(KnownTable(problem, asked.depth, asked.explain, causes, ordered(problem, causes)))
+    return cases.by_cases(asked, causes, before)

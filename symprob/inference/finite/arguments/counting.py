@@ -1,6 +1,5 @@
-"""Counting equally likely hands and sequences."""
+"""Explanations by counting equally likely hands and sequences."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, permutations
@@ -8,52 +7,36 @@ from itertools import product as cartesian
 
 import sympy as sp
 
-from symprob.derivation.formula import (
-    Dots,
-    Formula,
-    Name,
-    abridged,
-    function,
-    listed,
-    phrase,
-    product,
-    quotient,
-    relation,
-    show,
-    total,
-)
+from symprob.derivation import formula
+from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
 from symprob.derivation.steps import Step, step
 from symprob.exact.logic import Ranked, substituted
 from symprob.families.tables import Draw
-from symprob.inference.finite.arguments.asked import Asked, Steps, added
+from symprob.inference.finite.arguments.agreement import evaluate
+from symprob.inference.finite.arguments.asked import Asked, Steps
 from symprob.inference.finite.arguments.families import K, choose
-from symprob.inference.finite.arguments.grids import long_grid, point
+from symprob.inference.finite.arguments.grids import added, long_grid, point, with_gap
 from symprob.inference.finite.arguments.hands import Hands, Pattern, hands_of
 from symprob.inference.finite.engine.values import symbolic
 from symprob.model.variables import Variable, variables_in
-
-_MOST_PATTERNS = 10_000
-_MOST_HANDS = 4
-_MOST_DRAWS = 60
-_MOST_KINDS = 60
-_MOST_SPELT = 6
-_MOST_ROWS = 10
-_MOST_ORDERED = 5
+from symprob.thresholds import finite as thresholds
 
 
-def _outcomes(hands: Hands) -> tuple[Step, int]:
+def _all_outcomes(hands: Hands) -> tuple[Step, sp.Expr]:
     """The step that counts all the equally likely outcomes, and their number."""
     items, sizes = sum(hands.sizes), list(map(len, hands.groups))
     if hands.replaced:
-        number = items ** sum(sizes)
-        return step("finite.sequences", relation(show(items) ** sum(sizes), "=", number), items=items), number
-    choices = [(items - dealt, size) for dealt, size in zip(accumulate(sizes, initial=0), sizes, strict=False)]
-    number = math.prod(math.comb(*choice) for choice in choices)
-    line = relation(product(choose(*choice) for choice in choices), "=", number)
-    return step("finite.hand" if len(sizes) == 1 else "finite.hands", line, draws=listed(sizes), items=items), number
+        ways = show(items) ** sum(sizes)
+        return step("finite.sequences", relation(ways, "=", evaluate(ways)), items=items), evaluate(ways)
+    ways = product(
+        choose(items - dealt, size) for dealt, size in zip(accumulate(sizes, initial=0), sizes, strict=False)
+    )
+    rule = "finite.hand" if len(sizes) == 1 else "finite.hands"
+    return step(rule, relation(ways, "=", evaluate(ways)), draws=listed(sizes), items=items), evaluate(ways)
 
 
-def _ways(hands: Hands, pattern: Pattern) -> Formula:
+def _outcomes_with(hands: Hands, pattern: Pattern) -> Formula:
+    """The number of outcomes with the pattern: binomial coefficients for draws, and multinomial ones for dice."""
     if not hands.replaced:
         return product(choose(*choice) for choice in hands.choices(pattern))
     orders = [
@@ -63,58 +46,62 @@ def _ways(hands: Hands, pattern: Pattern) -> Formula:
     return product([*orders, *(show(items) ** count for items, count in hands.choices(pattern) if items > 1)])
 
 
-def _kinds(hands: Hands) -> tuple[list[Formula], Steps]:
-    """A name for each kind, and the table of those that are not just one value."""
+def _names_of_kinds(hands: Hands) -> tuple[list[Formula], Steps]:
+    """A name for each kind, and the table that defines them unless each is just one value."""
     if all(len(kind) == 1 for kind in hands.kinds):
         return [show(symbolic(kind[0])) for kind in hands.kinds], []
     names: list[Formula] = [Name("K", show(place)) for place in range(1, len(hands.kinds) + 1)]
-    values = (listed(abridged(map(symbolic, kind), 13), "{}") for kind in hands.kinds)
+    values = (listed(formula.abridged(map(symbolic, kind), 13), "{}") for kind in hands.kinds)
     header = [phrase("finite.kind"), phrase("finite.values"), phrase("finite.items")]
     return names, [step("finite.kinds", long_grid(header, list(zip(names, values, hands.sizes, strict=True)), 6))]
 
 
-def _written(names: Sequence[Formula], counts: Sequence[int]) -> Formula:
+def _written_hand(names: Sequence[Formula], counts: Sequence[int]) -> Formula:
     """A short hand item by item, and a long one by its counts."""
-    if sum(counts) <= _MOST_SPELT:
+    if sum(counts) <= thresholds.MOST_FACTORS_WRITTEN:
         return listed((name for name, count in zip(names, counts, strict=True) for _ in range(count)), "{}")
     return listed(relation(name, ":", count) for name, count in zip(names, counts, strict=True) if count)
 
 
-def by_patterns(asked: Asked) -> Steps | None:
-    if len(variables_in(asked.event)) > _MOST_DRAWS or (hands := hands_of(asked.problem, asked.event)) is None:
-        return None
-    if len(hands.groups) > _MOST_HANDS or max(map(len, hands.groups)) < 2 or len(hands.kinds) > _MOST_KINDS:
-        return None
-    (opening, size), (names, defined), event = _outcomes(hands), _kinds(hands), asked.problem.show(asked.event)
-    if hands.most_patterns() > _MOST_PATTERNS:
-        return None
-    shapes: Counter[object] = Counter()
-    examples: dict[object, Pattern] = {}
-    patterns = hands.favourable()
+def _alike_patterns(hands: Hands, patterns: list[Pattern]) -> list[list[Pattern]]:
+    """The patterns, gathered where they differ only by exchanging kinds of the same size."""
+    groups: dict[object, list[Pattern]] = {}
     for pattern in patterns:
         columns = (column for column in zip(hands.sizes, *pattern, strict=True) if any(column[1:]))
-        shape = pattern if len(patterns) <= _MOST_SPELT and not defined else tuple(sorted(columns))
-        shapes[shape] += 1
-        examples.setdefault(shape, pattern)
-    if not shapes:
-        return [asked.ending("finite.impossible_event", names=point(variables_in(asked.event)))]
-    alike = max(shapes.values()) > 1
-    rows, products = [], []
-    for like, pattern in zip(shapes.values(), examples.values(), strict=True):
-        ways = hands.ways(pattern)
-        rows.append(
-            [
-                *(_written(names, counts) for counts in pattern),
-                *[like] * alike,
-                relation(_ways(hands, pattern), "=", ways),
-            ]
-        )
-        products.append(show(like) * ways if like > 1 else show(ways))
-    header = [*[phrase("finite.pattern")] * len(hands.groups), *[phrase("finite.alike")] * alike, phrase("finite.ways")]
-    table = step(
-        "finite.patterns_alike" if alike else "finite.patterns", long_grid(header, rows, _MOST_ROWS), event=event
-    )
-    return [opening, *defined, table, asked.ending("finite.classical", added(products, _MOST_ROWS) / size)]
+        groups.setdefault(tuple(sorted(columns)), []).append(pattern)
+    return list(groups.values())
+
+
+def by_patterns(asked: Asked) -> Steps | None:
+    """A table of the favourable patterns, with the number of outcomes in each."""
+    most, draws = thresholds.MOST_DRAWS_OR_KINDS, variables_in(asked.event)
+    if len(draws) > most or (hands := hands_of(asked.problem, asked.event)) is None:
+        return None
+    if len(hands.groups) > thresholds.MOST_HANDS or max(map(len, hands.groups)) < 2 or len(hands.kinds) > most:
+        return None
+    if hands.most_patterns() > thresholds.MOST_PATTERNS:
+        return None
+    if not (patterns := hands.favourable()):
+        return [asked.final_step("finite.impossible_event", result=0, names=point(draws))]
+    (opening, size), (names, definitions) = _all_outcomes(hands), _names_of_kinds(hands)
+    few = len(patterns) <= thresholds.MOST_FACTORS_WRITTEN and not definitions
+    groups = [[pattern] for pattern in patterns] if few else _alike_patterns(hands, patterns)
+    gathered = len(groups) < len(patterns)
+    rows, terms = [], []
+    for group in groups:
+        ways = _outcomes_with(hands, group[0])
+        number, written = evaluate(ways), [_written_hand(names, counts) for counts in group[0]]
+        rows.append([*written, *([len(group)] if gathered else []), relation(ways, "=", number)])
+        terms.append(show(len(group)) * number if len(group) > 1 else show(number))
+    header = [phrase("finite.pattern") for _ in hands.groups]
+    header += [phrase("finite.alike"), phrase("finite.ways")] if gathered else [phrase("finite.ways")]
+    table, numbers = long_grid(header, rows, thresholds.MOST_WORKED_ROWS), added(terms, thresholds.MOST_WORKED_ROWS)
+    return [
+        opening,
+        *definitions,
+        step("finite.patterns_alike" if gathered else "finite.patterns", table, event=asked.problem.show(asked.event)),
+        asked.final_step("finite.classical", numbers / size, result=formula.total(terms) / size),
+    ]
 
 
 def of_draws(asked: Asked) -> Steps | None:
@@ -128,29 +115,27 @@ def of_three(asked: Asked) -> Steps | None:
 
 
 def by_orders(asked: Asked) -> Steps | None:
-    """An event that only compares a few dice, or draws of different values, with each other."""
+    """An event that only compares a few dice, or draws of different values, by the rankings in which it happens."""
     draws = variables_in(asked.event)
-    if not 2 < len(draws) <= _MOST_ORDERED or not _only_compares(asked.event):
+    if not 2 < len(draws) <= thresholds.MOST_DRAWS_RANKED or not _only_compares(asked.event):
         return None
     if (hands := hands_of(asked.problem, asked.event)) is None or not hands.all_different:
         return None
-    size, values = len(draws), sum(hands.sizes)
-    tuples = cartesian(range(1, size + 1), repeat=size) if hands.replaced else permutations(range(1, size + 1))
-    orders = [ranks for ranks in tuples if len(set(ranks)) == max(ranks) <= values]
-    fitting = [r for r in orders if substituted(asked.event, dict(zip(draws, sp.Tuple(*r), strict=True))) is sp.true]
+    places, values = range(1, len(draws) + 1), sum(hands.sizes)
+    tuples = cartesian(places, repeat=len(draws)) if hands.replaced else permutations(places)
+    rankings = [sp.Tuple(*ranks) for ranks in tuples if len(set(ranks)) == max(ranks) <= values]
+    fitting = [r for r in rankings if substituted(asked.event, dict(zip(draws, r, strict=True))) is sp.true]
     if not fitting:
         return None
-    listing, names = listed(abridged(map(point, fitting), _MOST_ROWS), "{}"), point(draws)
+    listing, names = listed(formula.abridged(map(point, fitting), thresholds.MOST_WORKED_ROWS), "{}"), point(draws)
     if not hands.replaced:
-        said = step("finite.orders", listing, names=names, size=len(orders), count=len(fitting))
-        return [said, asked.ending("finite.classical", quotient(len(fitting), len(orders)))]
+        said = step("finite.orders", listing, names=names, size=len(rankings), count=len(fitting))
+        return [said, asked.final_step("finite.classical", quotient(len(fitting), len(rankings)))]
     levels = sorted(Counter(map(max, fitting)).items())
-    ways = total(show(times) * choose(values, k) if times > 1 else choose(values, k) for k, times in levels)
-    (opening, outcomes), said = (
-        _outcomes(hands),
-        step("finite.ranks", listing, names=names, ways=choose(values, K), k=K),
-    )
-    return [opening, said, asked.ending("finite.classical", ways / outcomes)]
+    ways = formula.total(show(times) * choose(values, k) if times > 1 else choose(values, k) for k, times in levels)
+    opening, outcomes = _all_outcomes(hands)
+    said = step("finite.ranks", listing, names=names, ways=choose(values, K), k=K)
+    return [opening, said, asked.final_step("finite.classical", ways / outcomes)]
 
 
 def _only_compares(event: sp.Basic) -> bool:
@@ -161,19 +146,26 @@ def _only_compares(event: sp.Basic) -> bool:
 
 
 def kind_by_kind(asked: Asked) -> Steps | None:
-    """The same count where the patterns are too many to show."""
+    """The general term of the count by patterns, where they are too many to list.
+
+    The favourable outcomes are all the outcomes less those of the opposite event, which the engine counts.
+    """
     hands = hands_of(asked.problem, asked.event)
-    if hands is None or len(hands.groups) > _MOST_HANDS or max(map(len, hands.groups)) < 3 or len(hands.kinds) < 3:
+    if hands is None or max(map(len, hands.groups)) < 3 or len(hands.kinds) < 3:
         return None
-    (opening, size), (_, defined), last = _outcomes(hands), _kinds(hands), len(hands.kinds)
-    if hands.replaced and len(hands.groups) > 1:
+    if len(hands.groups) > (1 if hands.replaced else thresholds.MOST_HANDS):
         return None
-    counts = [(hands.sizes[place - 1], Name("k", show(place))) for place in (1, 2, last)]
+    (opening, size), (_, definitions), kinds = _all_outcomes(hands), _names_of_kinds(hands), len(hands.kinds)
+    counts = [(hands.sizes[place - 1], Name("k", show(place))) for place in (1, 2, kinds)]
     if hands.replaced:
         factors = [show(items) ** k / function("factorial", k) for items, k in counts]
-        ways = product([function("factorial", len(hands.groups[0])), *factors[:2], Dots(), factors[2]])
+        ways = product([function("factorial", len(hands.groups[0])), *with_gap(factors)])
     else:
-        ways = product([choose(*counts[0]), choose(*counts[1]), Dots(), choose(*counts[2])])
-    favourable = asked.value * size
-    said = step("finite.kind_by_kind", ways, event=asked.problem.show(asked.event), kinds=last)
-    return [opening, *defined, said, asked.ending("finite.add_patterns", quotient(favourable, size))]
+        ways = product(with_gap([choose(items, k) for items, k in counts]))
+    favourable = size * asked.by_complement(asked.event)
+    if favourable is sp.nan:
+        last = asked.final_step("finite.share_of_patterns", result=sp.nan)
+    else:
+        last = asked.final_step("finite.add_patterns", quotient(favourable, size))
+    said = step("finite.kind_by_kind", ways, event=asked.problem.show(asked.event), kinds=kinds)
+    return [opening, *definitions, said, last]

@@ -1,16 +1,16 @@
-"""Choosing the argument for a probability: the first in a teacher's order that applies."""
-
-from contextlib import suppress
+"""Choosing the explanation of a probability: the first in a teacher's order that applies."""
 
 import sympy as sp
 
 from symprob.inference.finite.arguments import aggregates, bayes, cases, counting, logic, spaces, stages, stated
-from symprob.inference.finite.arguments.asked import FAILURES, Asked, Steps
+from symprob.inference.finite.arguments.agreement import unless_inapplicable
+from symprob.inference.finite.arguments.asked import Asked, Steps
+from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.measures import chance, has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
-_GIVEN_EVIDENCE = (
+GIVEN_EVIDENCE = (
     logic.irrelevant,
     stated.stated_by_model,
     logic.conditionally_independent,
@@ -20,7 +20,7 @@ _GIVEN_EVIDENCE = (
     cases.by_parents,
     logic.definition,
 )
-_WITHOUT_EVIDENCE = (
+WITHOUT_EVIDENCE = (
     cases.by_first_draw,
     stated.stated_by_model,
     logic.independent_parts,
@@ -44,16 +44,22 @@ _WITHOUT_EVIDENCE = (
 
 
 def explain(asked: Asked) -> Steps:
-    if not variables_in(asked.event):
-        return [] if asked.depth else [asked.ending("finite.not_random")]
-    for argument in _GIVEN_EVIDENCE if has_evidence(asked.problem) else _WITHOUT_EVIDENCE:
-        with suppress(*FAILURES):
-            if (steps := argument(asked)) is not None:
+    problem, event = asked.problem, asked.event
+    if not variables_in(event):
+        certain = Circuit(problem.ranges).holds(event)
+        return [] if asked.depth else [asked.final_step("finite.not_random", result=int(certain))]
+    for explanation in GIVEN_EVIDENCE if has_evidence(problem) else WITHOUT_EVIDENCE:
+        with unless_inapplicable():
+            if (steps := explanation(asked)) is not None:
                 return steps
-    return [] if asked.depth else [asked.ending("finite.add_cases")]
+    return [] if asked.depth else [asked.final_step("finite.add_cases", result=asked.by_complement(event))]
 
 
-def event_working(problem: Problem, event: sp.Basic, *, aside: bool = False) -> Steps:
-    """The steps that lead to an event's probability; few of them if it is an `aside` in a larger argument."""
-    asked = Asked(problem, event, chance(problem, event), int(aside), explain)
-    return asked.steps() if aside else explain(asked)
+def event_working(problem: Problem, event: sp.Basic, value: sp.Expr) -> Steps:
+    """The steps that lead to the engine's value for an event's probability."""
+    return explain(Asked(problem, 0, explain, event, value))
+
+
+def premise_working(problem: Problem, event: sp.Basic) -> Steps:
+    """A few steps that lead to an event's probability, as a premise of something else."""
+    return Asked(problem, 1, explain, event, chance(problem, event)).steps()

@@ -1,32 +1,35 @@
-"""The laws of order statistics and of the number of different values, as a book derives them."""
+"""The mass functions of order statistics and of the number of different values, as a book derives them."""
+
+import math
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Name, Operator, applied, product, quotient, relation, show
+from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, product, quotient, relation, show
 from symprob.derivation.steps import step
 from symprob.exact.logic import Distinct, Ranked, compare
-from symprob.inference.finite.arguments.asked import Asked, subjects
-from symprob.inference.finite.arguments.families import J, K, Law, Z, choose, read_off
+from symprob.inference.finite.arguments.asked import Asked, KnownResult
+from symprob.inference.finite.arguments.families import J, K, Law, Z, choose, general_term, probability_that, read_off
 from symprob.inference.finite.measures import ordered
-from symprob.inference.finite.terms import are_alike, are_independent, urn_of
+from symprob.inference.finite.terms import are_alike, are_independent, subjects, urn_of
+from symprob.model.problem import Problem
 
 
-def extreme(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
+def extreme(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
     """An order statistic of independent copies, or the least or greatest of draws from an urn."""
     if not isinstance(quantity, Ranked) or not are_alike(terms):
         return None
-    problem, size, place, urn = asked.problem, len(terms), quantity.low, urn_of(terms)
-    outermost = place == quantity.high in (1, size)
+    problem, size, place, urn = known.problem, len(terms), quantity.low, urn_of(terms)
+    outermost = place == quantity.high and place in (1, size)
     if not (are_independent(terms) or (urn and outermost)):
         return None
     if place != quantity.high:
-        return _kept(asked, quantity, terms) if place == 1 or quantity.high == size else None
+        return _total_of_kept_terms(problem, quantity, terms) if place == 1 or quantity.high == size else None
     within, beyond = (">=", ">") if place == 1 else ("<=", "<")
     one, bounded = (relation(problem.show(subject), within, K) for subject in (terms[0], quantity))
     head, single = problem.head("P", bounded), problem.head("P", one)
 
     def term(k: sp.Basic) -> Formula:
-        now, before = (asked.about(compare(terms[0], sign, k)).value for sign in (within, beyond))
+        now, before = (known.subquestion(compare(terms[0], sign, k)).value for sign in (within, beyond))
         if urn:
             return (choose(urn.size * now, size) - choose(urn.size * before, size)) / choose(urn.size, size)
         return show(now) ** size - show(before) ** size if before else show(now) ** size
@@ -34,43 +37,39 @@ def extreme(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | No
     if urn:
         held = Name("m", show(K))
         line = relation(head, "=", choose(held, size) / choose(urn.size, size))
-        return Law([step("finite.extreme_draw", line, event=bounded, size=size, held=held, one=one)], term)
+        return Law([step("finite.extreme_draw", line, event=bounded, size=size, held=held, one=one)], term, term)
     if outermost:
         rule = "finite.least" if place == 1 else "finite.greatest"
-        return Law([step(rule, relation(head, "=", single**size), k=K)], term)
+        return Law([step(rule, relation(head, "=", single**size), k=K)], term, term)
     exactly = choose(size, J) * single**J * (show(1) - single) ** (size - J)
     line = relation(head, "=", Operator("sum", exactly, show(J), show(place), show(size)))
-    return Law([step("finite.order_statistic", line, place=place, k=K)], read_off(asked, quantity))
+    return read_off(problem, quantity, [step("finite.order_statistic", line, place=place, k=K)])
 
 
-def _kept(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law:
+def _total_of_kept_terms(problem: Problem, quantity: Ranked, terms: list[sp.Basic]) -> Law:
     """The generating function of the total of the highest or lowest terms."""
-    problem, size, kept = asked.problem, len(terms), quantity.high - quantity.low + 1
+    size, kept = len(terms), quantity.high - quantity.low + 1
     v, m, x = (sp.Symbol(name, integer=True) for name in "vmx")
     better, worse = ("<", ">") if quantity.low == 1 else (">", "<")
-    one = problem.show(terms[0])
-    beating = Operator("sum", problem.head("P", relation(one, "=", x)) * Z**x, relation(x, better, v))
-    ties = (
-        choose(size - J, m)
-        * problem.head("P", relation(one, "=", v)) ** m
-        * problem.head("P", relation(one, worse, v)) ** (size - J - m)
-    )
-    body = choose(size, J) * applied(Name("B", show(v)), Z) ** J * Z ** (v * (kept - J)) * Name("w", show((v, J)))
+    beating, tying = applied(Name("B", show(v)), Z), Name("w", show((v, J)))
+    at_x, at_v, past_v = (probability_that(problem, terms[0], *test) for test in (("=", x), ("=", v), (worse, v)))
+    ties = choose(size - J, m) * at_v**m * past_v ** (size - J - m)
+    given_j = choose(size, J) * beating**J * Z ** (v * (kept - J)) * tying
+    given_v = Operator("sum", given_j, show(J), show(0), show(kept - 1))
     lines = (
-        relation(
-            applied("G", Z), "=", Operator("sum", Operator("sum", body, show(J), show(0), show(kept - 1)), show(v))
-        ),
-        relation(applied(Name("B", show(v)), Z), "=", beating),
-        relation(Name("w", show((v, J))), "=", Operator("sum", ties, show(m), show(kept - J), show(size - J))),
+        relation(applied("G", Z), "=", Operator("sum", given_v, show(v))),
+        relation(beating, "=", Operator("sum", at_x * Z**x, relation(x, better, v))),
+        relation(tying, "=", Operator("sum", ties, show(m), show(kept - J), show(size - J))),
     )
     said = step("finite.kept", *lines, size=size, kept=kept, v=v, j=J, m=m, quantity=problem.show(quantity))
-    return Law([said], read_off(asked, quantity))
+    return read_off(problem, quantity, [said])
 
 
-def different(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
+def different(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
+    """The number of different values among fair dice: the birthday and occupancy problems."""
     if not isinstance(quantity, Distinct) or not (are_independent(terms) and are_alike(terms)):
         return None
-    problem, size = asked.problem, len(terms)
+    problem, size = known.problem, len(terms)
     weights = list(ordered(problem, terms[:1]).weights.values())
     if any(weight != weights[0] for weight in weights):
         return None
@@ -78,15 +77,21 @@ def different(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | 
 
     def term(k: sp.Basic) -> Formula:
         if k == size:
-            falling = [values - j for j in range(size)]
-            return product(falling if size <= 6 else [*falling[:3], Dots(), falling[-1]]) / show(values) ** size
+            return product(abridged(range(values, values - size, -1))) / show(values) ** size
         onto = Operator("sum", show(-1) ** J * choose(k, J) * (show(k) - J) ** size, show(J), show(0), show(k))
         return quotient(choose(values, k), show(values) ** size) * onto
 
-    general = relation(problem.head("P", relation(problem.show(quantity), "=", K)), "=", term(K))
-    if subjects(asked.event) == [quantity] and size <= values:
-        inside = ordered(problem, [quantity, asked.event]).weights
-        if sum(key[1] == next(reversed(inside))[1] for key in inside) == 1:
-            line = relation(problem.head("P", relation(problem.show(quantity), "=", size)), "=", term(sp.Integer(size)))
-            return Law([step("finite.all_different", line, size=size, values=values)], term)
-    return Law([step("finite.occupancy", general, k=K, size=size, values=values)], term)
+    if size <= values and isinstance(known, Asked) and _singles_out_greatest_value(known, quantity):
+        line = relation(probability_that(problem, quantity, "=", size), "=", term(sp.Integer(size)))
+        said = step("finite.all_different", line, size=size, values=values)
+    else:
+        said = step("finite.occupancy", general_term(problem, quantity, term), k=K, size=size, values=values)
+    return Law([said], term, lambda k: show(math.perm(values, size)) / values**size if k == size else term(k))
+
+
+def _singles_out_greatest_value(asked: Asked, quantity: sp.Basic) -> bool:
+    """Whether the event, or its opposite, is that the quantity takes its greatest value."""
+    if subjects(asked.event) != [quantity]:
+        return False
+    *at_others, at_greatest = (holds for _, holds in ordered(asked.problem, [quantity, asked.event]).weights)
+    return at_greatest not in at_others

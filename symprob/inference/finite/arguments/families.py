@@ -1,35 +1,28 @@
-"""The probability of an event about one quantity, by adding up the terms of its law."""
+"""Explaining an event about one quantity, by adding up the terms of its mass function."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import (
-    Formula,
-    Name,
-    Operator,
-    abridged,
-    function,
-    listed,
-    product,
-    quotient,
-    relation,
-    show,
-)
-from symprob.derivation.steps import step
+from symprob.derivation import formula
+from symprob.derivation.formula import Formula, Name, Operator, function, product, quotient, relation, show
+from symprob.derivation.steps import Step, step
 from symprob.exact.logic import negation
 from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Table
 from symprob.families.vectors import Multinomial
-from symprob.inference.finite.arguments.asked import Asked, Steps, added
-from symprob.inference.finite.arguments.grids import point
+from symprob.inference.finite.arguments.asked import Asked, Steps
+from symprob.inference.finite.arguments.grids import added, point, written_terms
+from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.tally import tally
-from symprob.inference.finite.engine.values import native, symbolic
-from symprob.inference.finite.measures import narrower_opposite, ordered
+from symprob.inference.finite.engine.values import components, native, symbolic
+from symprob.inference.finite.measures import chance, narrower_opposite, ordered
 from symprob.inference.finite.tails import long_binomial, span_of
+from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+from symprob.thresholds.finite import MOST_UNIFORM_VALUES_WRITTEN, MOST_VALUES_WRITTEN
 
 J, K, Z = sp.Symbol("j", integer=True), sp.Symbol("k", integer=True), Name("z")
 Term = Callable[[sp.Basic], Formula]
@@ -37,22 +30,32 @@ Term = Callable[[sp.Basic], Formula]
 
 
 class Law(NamedTuple):
-    """The steps that give a quantity's law, and how they write the probability of one value."""
+    """The steps that give a quantity's mass function, and its `term` as they write it.
+
+    `arithmetic` is the term with nothing left out, or None if the steps give a method but no formula to work out.
+    """
 
     steps: Steps
     term: Term
+    arithmetic: Term | None
 
 
-def read_off(asked: Asked, quantity: sp.Basic) -> Term:
-    found = ordered(asked.problem, [quantity])
-    return lambda value: show(found.chance(found.weights[native(value),]))
+def read_off(problem: Problem, quantity: sp.Basic, steps: Steps) -> Law:
+    """A mass function whose terms are read from the engine's table."""
+    found = ordered(problem, [quantity])
+    return Law(steps, lambda value: show(found.chance(found.weights[native(value),])), None)
 
 
 def choose(items: object, chosen: object) -> Formula:
     return function("binomial", items, chosen)
 
 
-def term_of(law: Distribution) -> Term:
+def probability_that(problem: Problem, quantity: object, sign: str, value: object) -> Formula:
+    """P(quantity sign value), with the evidence after its bar."""
+    return problem.head("P", relation(problem.show(quantity), sign, value))
+
+
+def term_of(problem: Problem, law: Distribution) -> Term:
     """The law's formula, with a value in the place of its variable."""
 
     def term(k: sp.Basic) -> Formula:
@@ -64,84 +67,125 @@ def term_of(law: Distribution) -> Term:
         if isinstance(law, Multinomial):
             orders = quotient(function("factorial", law.n), product(function("factorial", count) for count in k))
             return product([orders, *(show(p) ** count for p, count in zip(law.chances, k, strict=True))])
-        return show(sp.Add(*(p for x, p in law.outcomes() if x == k)) if isinstance(law, Table) else law.density(k))
+        return show(Circuit(problem.ranges).mass(law, k) if isinstance(law, Table) else law.density(k))
 
     return term
 
 
-def values_in(asked: Asked, quantity: sp.Basic, event: sp.Basic) -> list[sp.Basic]:
+def _long_span(problem: Problem, quantity: sp.Basic, event: sp.Basic) -> range | None:
+    """The values in the event, if it only puts bounds on a binomial variable that is too long to tabulate."""
+    if not long_binomial(quantity) or not event.has(quantity) or problem.samples:
+        return None
+    span = span_of(problem.given(event).condition)
+    return span and span.values
+
+
+def _values_in(problem: Problem, quantity: sp.Basic, event: sp.Basic) -> list[sp.Basic]:
     """The values of the quantity at which the event happens."""
-    parts, problem = list(quantity) if isinstance(quantity, sp.Tuple) else [quantity], asked.problem.given(event)
-    if long_binomial(quantity) and event.has(quantity) and not problem.samples and (span := span_of(problem.condition)):
-        return list(map(sp.Integer, span[1]))
-    keys = ordered(problem, parts).weights if tally(problem, parts).weights else ()
+    if (span := _long_span(problem, quantity, event)) is not None:
+        return list(map(sp.Integer, span))
+    parts, within = components(quantity), problem.given(event)
+    keys = ordered(within, parts).weights if tally(within, parts).weights else ()
     return [symbolic(key if len(parts) > 1 else key[0]) for key in keys]
 
 
-def _written(value: sp.Basic) -> Formula:
-    return point(value) if isinstance(value, sp.Tuple) else show(value)
+def _total_of_terms(problem: Problem, quantity: sp.Basic, event: sp.Basic, law: Law, values: list[sp.Basic]) -> Formula:
+    """The sum of the terms for the event's values: the written ones by their formula, the rest by the engine."""
+    if _long_span(problem, quantity, event) is not None:
+        # The engine's own method here is to add up the formula's terms.
+        return show(chance(problem, event))
+    terms = {value: law.arithmetic(value) for value in written_terms(values, MOST_VALUES_WRITTEN) if law.arithmetic}
+    if left_out := [components(value) for value in values if value not in terms]:
+        joint = ordered(problem.given(event), components(quantity)).joint_probability(left_out)
+        return formula.total([*terms.values(), quotient(joint, tally(problem).evidence)])
+    return formula.total(terms.values())
 
 
-def adding_up(asked: Asked, quantity: sp.Basic, term: Term, *, complement: bool = True) -> Steps:
-    """The sum over the values in the event, or 1 less that over the other values if they are much the fewer."""
-    problem, opposite = asked.problem, negation(asked.event)
-    name = _written(quantity) if isinstance(quantity, sp.Tuple) else problem.show(quantity)
-
-    def summed(values: Sequence[sp.Basic]) -> tuple[Formula, ...]:
-        if len(values) > 3 and all(v.is_Integer for v in values) and values[-1] - values[0] == len(values) - 1:
-            heads: Formula = Operator(
-                "sum", problem.head("P", relation(name, "=", K)), Name("k"), show(values[0]), show(values[-1])
-            )
-        else:
-            heads = added(values, 4, lambda value: problem.head("P", relation(name, "=", _written(value))))
-        long = len(values) > 5 and any(isinstance(node, Operator) for node in term(values[0]).walk())
-        return (heads,) if long else (heads, added(values, 5, term))
-
-    inside = None if narrower_opposite(asked.event) else values_in(asked, quantity, asked.event)
-    if inside is None or (complement and len(inside) > 2 and not narrower_opposite(opposite)):
-        outside = values_in(asked, quantity, opposite) if inside is None or not isinstance(quantity, sp.Tuple) else []
-        if inside is None or 0 < 2 * len(outside) <= len(inside):
-            return [asked.ending("finite.other_values", *(show(1) - link for link in summed(outside)), quantity=name)]
-    if not inside:
-        return [asked.ending("finite.no_values", quantity=name)]
-    if len(inside) == 1:
-        return [asked.ending("finite.one_value", term(inside[0]), quantity=name, value=_written(inside[0]))]
-    return [asked.ending("finite.some_values", *summed(inside), quantity=name)]
+def _sum_over(problem: Problem, name: Formula, term: Term, values: Sequence[sp.Basic]) -> list[Formula]:
+    """The sum of the values' probabilities in symbols and then, unless it would be too long, in numbers."""
+    if len(values) > 3 and all(v.is_Integer for v in values) and values[-1] - values[0] == len(values) - 1:
+        general = probability_that(problem, name, "=", K)
+        heads: Formula = Operator("sum", general, Name("k"), show(values[0]), show(values[-1]))
+    else:
+        heads = added(values, 4, lambda value: probability_that(problem, name, "=", point(components(value))))
+    if len(values) > MOST_VALUES_WRITTEN and any(isinstance(node, Operator) for node in term(values[0]).walk()):
+        return [heads]
+    return [heads, added(values, MOST_VALUES_WRITTEN, term)]
 
 
-def formula_step(asked: Asked, quantity: sp.Basic, law: Distribution, rule: str, **words: Any) -> Steps:
+def adding_up(asked: Asked, quantity: sp.Basic, law: Law, *, complement: bool = True) -> Steps:
+    """The law's steps, and the sum over the event's values; or 1 less that over the others, if they are far fewer."""
+    problem, event, opposite = asked.problem, asked.event, negation(asked.event)
+    name = point(quantity) if isinstance(quantity, sp.Tuple) else problem.show(quantity)
+    by_complement = narrower_opposite(event)
+    values = _values_in(problem, quantity, opposite if by_complement else event)
+    may_be_fewer = complement and len(values) > 2 and not isinstance(quantity, sp.Tuple)
+    if may_be_fewer and not by_complement and not narrower_opposite(opposite):
+        others = _values_in(problem, quantity, opposite)
+        if 0 < 2 * len(others) <= len(values):
+            by_complement, values = True, others
+    result = _total_of_terms(problem, quantity, opposite if by_complement else event, law, values)
+    if by_complement:
+        links = [show(1) - link for link in _sum_over(problem, name, law.term, values)]
+        last = asked.final_step("finite.other_values", *links, result=show(1) - result, quantity=name)
+    elif not values:
+        last = asked.final_step("finite.no_values", result=result, quantity=name)
+    elif len(values) == 1:
+        value = point(components(values[0]))
+        last = asked.final_step("finite.one_value", law.term(values[0]), result=result, quantity=name, value=value)
+    else:
+        links = _sum_over(problem, name, law.term, values)
+        last = asked.final_step("finite.some_values", *links, result=result, quantity=name)
+    return [*law.steps, last]
+
+
+def general_term(problem: Problem, quantity: object, term: Term) -> Formula:
+    """The line P(quantity = k) = term."""
+    return relation(probability_that(problem, quantity, "=", K), "=", term(K))
+
+
+def formula_step(problem: Problem, quantity: sp.Basic, law: Distribution, rule: str, **words: Any) -> Step:
     """The step that names the quantity's law and gives its formula."""
-    name = asked.problem.show(quantity)
-    return [step(rule, relation(name, "~", law.written), _general(asked, name, law), **words)]
+    named = relation(problem.show(quantity), "~", law.written)
+    return step(rule, named, general_term(problem, quantity, term_of(problem, law)), **words)
 
 
-def family_step(asked: Asked, variable: Variable, law: Distribution) -> Steps:
+def family_step(problem: Problem, variable: Variable, law: Distribution) -> Step:
     """The formula of a variable's own law, whose parameters the evidence may have fixed."""
     if variable.parents:
-        return formula_step(asked, variable, law, "finite.family_given", condition=asked.problem.evidence)
-    return [step("finite.family_formula", _general(asked, variable.written, law), variable=variable)]
-
-
-def _general(asked: Asked, name: Formula, law: Distribution) -> Formula:
-    return relation(asked.problem.head("P", relation(name, "=", K)), "=", term_of(law)(K))
+        return formula_step(problem, variable, law, "finite.family_given", condition=problem.evidence)
+    line = general_term(problem, variable.written, term_of(problem, law))
+    return step("finite.family_formula", line, variable=variable)
 
 
 def by_law(asked: Asked, quantity: sp.Basic, law: Distribution) -> Steps:
-    """The argument from a law that has no random parameters."""
-    problem = asked.problem
+    """The explanation from a law that has no random parameters."""
+    problem, term = asked.problem, term_of(asked.problem, law)
     if isinstance(law, EquallyLikely):
-        size, favourable = law.size(), asked.value * law.size()
-        if favourable == 0 or (favourable == 1 and asked.depth):
-            return [] if asked.depth else [asked.ending("finite.no_values", quantity=problem.show(quantity))]
-        words = {"quantity": problem.show(quantity), "size": size, "favourable": favourable}
-        if size > 1000:
-            return [asked.ending("finite.uniform_count", quotient(favourable, size), **words)]
-        values = listed(abridged(values_in(asked, quantity, asked.event), 8), "{}")
-        return [asked.ending("finite.uniform", quotient(favourable, size), values=values, **words)]
-    if isinstance(law, Table | Bernoulli):
-        if len(values_in(asked, quantity, asked.event)) == 1:
-            # The model has just been stated, so a larger argument reads such a number from it.
-            return [] if asked.depth else [asked.ending("finite.by_model")]
-        return adding_up(asked, quantity, term_of(law), complement=False)
-    before = [] if isinstance(law, Multinomial) else family_step(asked, quantity, law)
-    return [*before, *adding_up(asked, quantity, term_of(law))]
+        return _by_counting_values(asked, quantity, law.size())
+    if not isinstance(law, Table | Bernoulli):
+        steps = [] if isinstance(law, Multinomial) else [family_step(problem, quantity, law)]
+        return adding_up(asked, quantity, Law(steps, term, term))
+    if len(values := _values_in(problem, quantity, asked.event)) != 1:
+        return adding_up(asked, quantity, Law([], term, term), complement=False)
+    last = asked.final_step("finite.by_model", result=term(values[0]))
+    # The model has just been stated, so a larger explanation reads such a number from it.
+    return [] if asked.depth else [last]
+
+
+def _by_counting_values(asked: Asked, quantity: sp.Basic, size: sp.Expr) -> Steps:
+    """The share of a variable's equally likely values that are in the event."""
+    problem, name = asked.problem, asked.problem.show(quantity)
+    if narrower_opposite(asked.event):
+        favourable = size - len(tally(problem.given(negation(asked.event)), [quantity]).weights)
+    else:
+        favourable = len(tally(problem.given(asked.event), [quantity]).weights)
+    share, words = quotient(favourable, size), {"quantity": name, "size": size, "favourable": favourable}
+    if favourable == 0:
+        last = asked.final_step("finite.no_values", result=share, quantity=name)
+    elif size > MOST_UNIFORM_VALUES_WRITTEN:
+        last = asked.final_step("finite.uniform_count", share, **words)
+    else:
+        values = formula.listed(formula.abridged(_values_in(problem, quantity, asked.event), 8), "{}")
+        last = asked.final_step("finite.uniform", share, values=values, **words)
+    return [] if asked.depth and favourable <= 1 else [last]

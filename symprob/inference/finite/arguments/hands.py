@@ -1,6 +1,5 @@
-"""The outcomes of an event about one pool, counted by how many results are of each kind."""
+"""The patterns of some dice or draws from one urn: how many results are of each kind that an event tells apart."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -10,8 +9,7 @@ import sympy as sp
 from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.nodes import Node, cone, evaluated
 from symprob.inference.finite.engine.uses import Uses
-from symprob.inference.finite.engine.values import Judge, Value
-from symprob.inference.finite.engine.weights import Ring
+from symprob.inference.finite.engine.values import Value
 from symprob.model.problem import Problem
 
 Pattern = tuple[tuple[int, ...], ...]
@@ -38,17 +36,20 @@ class Hands:
         patterns = list(self._patterns())
         columns: dict[Node, Sequence[Value]] = {}
         for place, group in enumerate(self.groups):
-            hands = (
-                [kind[0] for kind, n in zip(self.kinds, p[place], strict=True) for _ in range(n)] for p in patterns
-            )
+            hands = (self._example(pattern[place]) for pattern in patterns)
             columns |= zip(group, zip(*hands, strict=True), strict=True)
         return [p for p, holds in zip(patterns, evaluated(self.nodes, columns), strict=True) if holds is True]
 
+    def _example(self, counts: Sequence[int]) -> list[Value]:
+        return [kind[0] for kind, count in zip(self.kinds, counts, strict=True) for _ in range(count)]
+
     @property
     def limits(self) -> list[int]:
+        """The most results that can be of each kind."""
         return [sum(map(len, self.groups))] * len(self.sizes) if self.replaced else self.sizes
 
     def most_patterns(self) -> int:
+        """A bound on the number of patterns, which takes each hand by itself."""
         number = 1
         for size in map(len, self.groups):
             ways = [1] + [0] * size
@@ -59,7 +60,7 @@ class Hands:
 
     def _patterns(self) -> Iterator[Pattern]:
         limits = self.limits
-        for pattern in product(*(_splits(len(group), limits) for group in self.groups)):
+        for pattern in product(*(_compositions(len(group), limits) for group in self.groups)):
             if all(sum(column) <= limit for limit, *column in zip(limits, *pattern, strict=True)):
                 yield pattern
 
@@ -72,25 +73,19 @@ class Hands:
                     yield left[place], count
                     left[place] -= 0 if self.replaced else count
 
-    def ways(self, pattern: Pattern) -> int:
-        """The number of equally likely outcomes with the pattern."""
-        if not self.replaced:
-            return math.prod(math.comb(items, count) for items, count in self.choices(pattern))
-        orders = math.prod(math.factorial(sum(counts)) // math.prod(map(math.factorial, counts)) for counts in pattern)
-        return orders * math.prod(int(items**count) for items, count in self.choices(pattern))
 
-
-def _splits(total: int, limits: Sequence[int]) -> Iterator[tuple[int, ...]]:
+def _compositions(total: int, limits: Sequence[int]) -> Iterator[tuple[int, ...]]:
     """The ways to share the total among kinds with these limits."""
     if total == 0:
         yield (0,) * len(limits)
     elif limits:
         for first in range(min(total, limits[0]), max(total - sum(limits[1:]), 0) - 1, -1):
-            yield from ((first, *rest) for rest in _splits(total - first, limits[1:]))
+            yield from ((first, *rest) for rest in _compositions(total - first, limits[1:]))
 
 
 def hands_of(problem: Problem, event: sp.Basic) -> Hands | None:
-    circuit = Circuit(problem.variables(event), Judge(problem.ranges), Ring(64), {})
+    """The hands, if the event's variables are all copies of one law, or all draws from one urn."""
+    circuit = Circuit(problem.ranges, problem.variables(event))
     root = circuit.node(event)
     if len(circuit.pools) != 1:
         return None

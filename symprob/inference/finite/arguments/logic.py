@@ -1,78 +1,86 @@
-"""The rules for complements, unions, intersections and conditions."""
+"""Explanations by the rules for complements, unions, intersections and conditions."""
+
+from collections.abc import Sequence
+from itertools import combinations
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Logic, abridged, product, quotient, show, total
+from symprob.derivation.formula import Formula, Logic, abridged, product, quotient, show, total
 from symprob.exact.logic import all_of, conjuncts, negation
-from symprob.inference.finite.arguments.asked import Asked, Steps, circular, given, naming, subjects
+from symprob.inference.finite.arguments.asked import Asked, Steps, circular, given, naming
 from symprob.inference.finite.arguments.cases import is_long
+from symprob.inference.finite.arguments.grids import with_gap, written_terms
 from symprob.inference.finite.arguments.stated import law_given, stated_by_model
-from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.measures import has_evidence
-from symprob.inference.finite.terms import in_order
+from symprob.inference.finite.terms import in_order, subjects
 from symprob.inference.rules.structure import independent_groups, likeness, sources
 from symprob.model.variables import variables_in
-
-_MOST_WRITTEN = 6
-_MOST_EXPLAINED = 3
+from symprob.thresholds.finite import MOST_EVENTS_BY_CHAIN_RULE, MOST_FACTORS_WRITTEN, MOST_PREMISES_EXPLAINED
 
 
-def _explained(parts: list[Asked]) -> Steps:
-    """The arguments for the first few of the parts that are not alike."""
-    different = {likeness([part.event, part.problem.condition]): part for part in reversed(parts)}
-    return [said for part in list(different.values())[::-1][:_MOST_EXPLAINED] for said in part.steps()]
+def _premise_steps(premises: Sequence[Asked]) -> Steps:
+    """The explanations of the first few premises that are not alike."""
+    different = {likeness([premise.event, premise.problem.condition]): premise for premise in reversed(premises)}
+    first = list(reversed(different.values()))[:MOST_PREMISES_EXPLAINED]
+    return [said for premise in first for said in premise.steps()]
 
 
 def irrelevant(asked: Asked) -> Steps | None:
+    """A condition that is independent of the event may be dropped."""
     problem = asked.problem
     if problem.samples or sources(asked.event) & sources(problem.condition):
         return None
-    alone = asked.about(asked.event, problem.unconditioned)
-    before = alone.steps()
-    return [*before, asked.ending("finite.irrelevant", alone.head)] if before or not asked.depth else []
+    alone = asked.subquestion(asked.event, problem.unconditioned)
+    before, last = alone.steps(), asked.final_step("finite.irrelevant", alone.head, result=alone.value)
+    return [*before, last] if before or not asked.depth else []
 
 
 def definition(asked: Asked) -> Steps | None:
+    """A conditional probability is the joint probability over that of the condition."""
     problem, free = asked.problem, asked.problem.unconditioned
     if problem.samples:
         return None
     joint = all_of([asked.event, problem.condition])
     if joint not in (asked.event, problem.condition):
         free = naming(free, joint, Logic("comma", (problem.show(asked.event), problem.show(problem.condition))))
-    below, above = asked.about(problem.condition, free), asked.about(joint, free)
+    below, above = asked.subquestion(problem.condition, free), asked.subquestion(joint, free)
     links = quotient(above.head, below.head), quotient(above.value, below.value)
-    return [*below.steps(), *above.steps(), asked.ending("finite.conditional", *links)]
+    return [*below.steps(), *above.steps(), asked.final_step("finite.conditional", *links)]
 
 
 def union(asked: Asked) -> Steps | None:
+    """By adding exclusive events, by inclusion and exclusion, or as the complement of "none of them"."""
     event = asked.event
     if not isinstance(event, sp.Or) or len(subjects(event)) < 2:
         return None
-    if len(event.args) <= _MOST_WRITTEN:
-        parts = [asked.about(part) for part in in_order(event.args)]
+    if len(event.args) <= MOST_FACTORS_WRITTEN:
+        events = in_order(event.args)
+        parts = [asked.subquestion(part) for part in events]
         heads, values = total(part.head for part in parts), total(part.value for part in parts)
-        if neat(sp.Add(*(part.value for part in parts)) - asked.value) == 0:
-            return [*_explained(parts), asked.ending("finite.exclusive", heads, values)]
+        if all(asked.subquestion(all_of(pair)).value == 0 for pair in combinations(events, 2)):
+            return [*_premise_steps(parts), asked.final_step("finite.exclusive", heads, values)]
         if len(parts) == 2:
-            both = asked.about(all_of(event.args))
-            last = asked.ending("finite.addition", heads - both.head, values - both.value)
-            return [*_explained(parts), *both.steps(), last]
+            both = asked.subquestion(all_of(events))
+            last = asked.final_step("finite.addition", heads - both.head, values - both.value)
+            return [*_premise_steps(parts), *both.steps(), last]
         if len(parts) == 3 and len(independent_groups(event.args)) == 1:
-            return _three_events(asked, parts, heads, values)
-    none = asked.about(negation(event))
-    return [*none.steps(), asked.ending("finite.complement", show(1) - none.head, show(1) - none.value)]
+            return _union_of_three(asked, parts, heads, values)
+    none = asked.subquestion(negation(event))
+    return [*none.steps(), asked.final_step("finite.complement", show(1) - none.head, show(1) - none.value)]
 
 
-def _three_events(asked: Asked, parts: list[Asked], heads: Formula, values: Formula) -> Steps:
-    pairs = [asked.about(all_of([parts[a].event, parts[b].event])) for a, b in ((0, 1), (0, 2), (1, 2))]
-    every = asked.about(all_of(part.event for part in parts))
+def _union_of_three(asked: Asked, parts: list[Asked], heads: Formula, values: Formula) -> Steps:
+    events = [part.event for part in parts]
+    pairs = [asked.subquestion(all_of(pair)) for pair in combinations(events, 2)]
+    every = asked.subquestion(all_of(events))
     for pair in pairs:
         heads, values = heads - pair.head, values - pair.value
-    last = asked.ending("finite.inclusion_exclusion", heads + every.head, values + every.value)
-    return [*_explained([parts[0], pairs[0], every]), last]
+    last = asked.final_step("finite.inclusion_exclusion", heads + every.head, values + every.value)
+    return [*_premise_steps([parts[0], pairs[0], every]), last]
 
 
 def independent_parts(asked: Asked) -> Steps | None:
+    """The probabilities of independent events multiply, and those that are alike make a power."""
     groups = [all_of(group) for group in independent_groups(in_order(conjuncts(asked.event)))]
     if len(groups) < 2:
         return None
@@ -80,50 +88,53 @@ def independent_parts(asked: Asked) -> Steps | None:
     for group in groups:
         kinds.setdefault(likeness([group]), []).append(group)
     heads = product(abridged((asked.problem.head("P", group) for group in groups), 4))
-    if len(kinds) > _MOST_WRITTEN:
-        parts = [asked.about(group) for group in (*groups[:3], groups[-1])]
-        numbers = product([*(part.value for part in parts[:3]), Dots(), parts[3].value])
+    if len(kinds) > MOST_FACTORS_WRITTEN:
+        parts = [asked.subquestion(group) for group in written_terms(groups, MOST_FACTORS_WRITTEN)]
+        factors = [part.value for part in parts]
+        numbers, result = product(with_gap(factors)), product([*factors, asked.cheap_probability(all_of(groups[3:-1]))])
     else:
-        parts = [asked.about(alike[0]) for alike in kinds.values()]
+        parts = [asked.subquestion(alike[0]) for alike in kinds.values()]
         powers = zip(parts, map(len, kinds.values()), strict=True)
-        numbers = product(show(part.value) ** times if times > 1 else part.value for part, times in powers)
-    return [*_explained(parts), asked.ending("finite.independent_product", heads, numbers)]
+        numbers = result = product(show(part.value) ** times if times > 1 else part.value for part, times in powers)
+    return [*_premise_steps(parts), asked.final_step("finite.independent_product", heads, numbers, result=result)]
 
 
 def conditionally_independent(asked: Asked) -> Steps | None:
     """Events about different variables, each of whose laws the evidence fixes."""
     events = in_order(conjuncts(asked.event))
-    variables = [variables_in(event) for event in events]
-    if not 1 < len(events) <= _MOST_WRITTEN or any(len(named) != 1 or named[0].siblings[1:] for named in variables):
+    if not 1 < len(events) <= MOST_FACTORS_WRITTEN or any(len(variables_in(event)) != 1 for event in events):
         return None
-    if len({named[0] for named in variables}) < len(events) or not all(
-        law_given(asked.problem, v) for (v,) in variables
-    ):
+    variables = variables_in(*events)
+    if len(variables) < len(events) or any(v.siblings[1:] or not law_given(asked.problem, v) for v in variables):
         return None
-    parts = [asked.about(event) for event in events]
+    parts = [asked.subquestion(event) for event in events]
     links = product(part.head for part in parts), product(part.value for part in parts)
-    return [*_explained(parts), asked.ending("finite.conditionally_independent", *links)]
+    return [*_premise_steps(parts), asked.final_step("finite.conditionally_independent", *links)]
 
 
-def _factors(asked: Asked) -> tuple[list[Asked], bool]:
-    """Each event given those before it, or the first few and the last; and whether any are left out."""
+def _by_multiplication_rule(asked: Asked, *, stated: bool) -> Steps | None:
+    """Each event given those before it; of many, the first few and the last. The model may have to state each."""
     events = in_order(conjuncts(asked.event))
-    places = range(len(events)) if len(events) <= _MOST_WRITTEN else (0, 1, 2, len(events) - 1)
     factors: list[Asked] = []
-    for place in places:
-        earlier = asked.about(all_of(events[:place]))
+    for place in written_terms(range(len(events)), MOST_FACTORS_WRITTEN):
+        earlier = asked.subquestion(all_of(events[:place]))
         if earlier.value == 0:
-            return factors, False
-        factors.append(asked.about(events[place], given(earlier.problem, earlier.event)))
-    return factors, len(events) > _MOST_WRITTEN
-
-
-def _multiplied(asked: Asked, factors: list[Asked], gap: bool) -> Steps | None:
-    if asked.value == 0 and not any(factor.value == 0 for factor in factors):
+            break
+        factors.append(asked.subquestion(events[place], given(earlier.problem, earlier.event)))
+    # Without evidence, the first factor is no conditional probability, and may have any explanation.
+    conditionals = factors if has_evidence(asked.problem) else factors[1:]
+    if stated and any(factor.value != 0 and stated_by_model(factor) is None for factor in conditionals):
         return None
-    links = [[factor.head for factor in factors], [show(factor.value) for factor in factors]]
-    written = [product([*link[:-1], Dots(), link[-1]] if gap else link) for link in links]
-    return [*_explained(factors), asked.ending("finite.multiplication", *written)]
+    heads, numbers = [factor.head for factor in factors], [show(factor.value) for factor in factors]
+    result = product(numbers)
+    if earlier.value == 0 and factors[-1].value != 0:
+        # The factor that is 0 is among those left out.
+        return None
+    if earlier.value != 0 and len(factors) < len(events):
+        result *= asked.subquestion(all_of(events[3:-1]), asked.problem.given(*events[:3])).value
+        heads, numbers = with_gap(heads), with_gap(numbers)
+    last = asked.final_step("finite.multiplication", product(heads), product(numbers), result=result)
+    return [*_premise_steps(factors), last]
 
 
 def stage_by_stage(asked: Asked) -> Steps | None:
@@ -132,16 +143,15 @@ def stage_by_stage(asked: Asked) -> Steps | None:
         return None
     if any(len(variables_in(part)) > 1 for part in asked.event.args):
         return None
-    factors, gap = _factors(asked)
-    first = 0 if has_evidence(asked.problem) else 1
-    direct = all(factor.value == 0 or stated_by_model(factor) is not None for factor in factors[first:])
-    return _multiplied(asked, factors, gap) if direct else None
+    return _by_multiplication_rule(asked, stated=True)
 
 
 def multiplication(asked: Asked) -> Steps | None:
-    if not isinstance(asked.event, sp.And) or len(asked.event.args) > 4 or len(subjects(asked.event)) < 2:
+    """The multiplication rule for a few events, whose factors need explanations of their own."""
+    event = asked.event
+    if not isinstance(event, sp.And) or len(event.args) > MOST_EVENTS_BY_CHAIN_RULE or len(subjects(event)) < 2:
         return None
-    if asked.depth > 1 or is_long(asked.problem.variables(asked.event)):
+    if asked.depth > 1 or is_long(asked.problem.variables(event)):
         return None
-    steps = _multiplied(asked, *_factors(asked))
+    steps = _by_multiplication_rule(asked, stated=False)
     return None if not steps or circular(steps) else steps

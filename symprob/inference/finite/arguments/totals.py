@@ -1,4 +1,4 @@
-"""The laws of counts and totals, as a book derives them."""
+"""The mass functions of counts and totals: binomial, hypergeometric, by inclusion-exclusion or generating functions."""
 
 import math
 from collections import Counter
@@ -10,99 +10,118 @@ from symprob.derivation.steps import chain, step
 from symprob.exact.constants import floor
 from symprob.exact.logic import all_of
 from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
-from symprob.inference.finite.arguments.asked import EFFORT, Asked, added, small_table
-from symprob.inference.finite.arguments.families import J, K, Law, Z, choose, formula_step, read_off, term_of
+from symprob.families.distribution import Family
+from symprob.inference.finite.arguments.asked import KnownResult, small_table
+from symprob.inference.finite.arguments.families import (
+    J,
+    K,
+    Law,
+    Z,
+    choose,
+    formula_step,
+    general_term,
+    read_off,
+    term_of,
+)
+from symprob.inference.finite.arguments.grids import added, with_gap
+from symprob.inference.finite.engine.tally import Tally
 from symprob.inference.finite.engine.values import symbolic
 from symprob.inference.finite.measures import ordered
 from symprob.inference.finite.terms import are_alike, are_independent, event_of, urn_of
 from symprob.inference.rules.structure import independent_groups, likeness
+from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
-
-_MOST_KINDS = 4
-_MOST_VALUES = 2_000
+from symprob.thresholds import finite as thresholds
 
 
-def count(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
+def count(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
+    """The number of events that happen, among independent trials or draws from an urn."""
     events = [event_of(term) for term in terms]
     if not quantity.is_Add or None in events:
         return None
-    first, urn, trials = asked.about(events[0]), urn_of(terms), len(terms)
-    if are_alike(terms) and are_independent(terms):
-        law = Binomial.of(trials, first.value)
-        said = formula_step(asked, quantity, law, "finite.binomial", trials=trials, chance=first.value)
-        return Law([*first.steps(), *said], term_of(law))
-    if urn and are_alike(terms):
+    problem, first, urn, trials = known.problem, known.subquestion(events[0]), urn_of(terms), len(terms)
+    if not are_alike(terms):
+        return _exactly_k_events(known, quantity, events) if urn and trials > thresholds.MOST_EVENTS_BY_CASES else None
+    if are_independent(terms):
+        law: Family = Binomial.of(trials, first.value)
+        said = formula_step(problem, quantity, law, "finite.binomial", trials=trials, chance=first.value)
+        steps = [*first.steps(), said]
+    elif urn:
         words = {"size": urn.size, "successes": urn.size * first.value, "draws": trials}
-        drawn = Hypergeometric.of(*words.values())
-        return Law(formula_step(asked, quantity, drawn, "finite.hypergeometric", **words), term_of(drawn))
-    return _coincidences(asked, quantity, events) if urn and trials > 4 else None
+        law = Hypergeometric.of(*words.values())
+        steps = [formula_step(problem, quantity, law, "finite.hypergeometric", **words)]
+    else:
+        return None
+    return Law(steps, term_of(problem, law), term_of(problem, law))
 
 
-def _coincidences(asked: Asked, quantity: sp.Basic, events: list[sp.Basic]) -> Law:
-    """The inclusion-exclusion formula for exactly k of n events."""
-    problem, size, found = asked.problem, len(events), ordered(asked.problem, [quantity])
+def _exactly_k_events(known: KnownResult, quantity: sp.Basic, events: list[sp.Basic]) -> Law:
+    """The inclusion-exclusion formula in the binomial moments S_j, which come from the engine's table."""
+    size, found = len(events), ordered(known.problem, [quantity])
     lines = []
     for j in (1, 2, 3):
-        moment, together = found.mean(math.comb(k, j) for (k,) in found.weights), asked.about(all_of(events[:j]))
-        same = moment == math.comb(size, j) * together.value
-        links = [choose(size, j) * together.head, choose(size, j) * together.value] if same else []
+        moment, together = found.mean(math.comb(k, j) for (k,) in found.weights), known.subquestion(all_of(events[:j]))
+        symmetric = moment == math.comb(size, j) * together.value
+        links = [choose(size, j) * together.head, choose(size, j) * together.value] if symmetric else []
         lines.append(chain(Name("S", show(j)), *links, moment))
-    body = show(-1) ** (show(J) - K) * choose(J, K) * Name("S", show(J))
-    general = relation(
-        problem.head("P", relation(problem.show(quantity), "=", K)),
-        "=",
-        Operator("sum", body, show(J), show(K), show(size)),
-    )
 
     def term(k: sp.Basic) -> Formula:
-        signed = show(-1) ** (J - k) * choose(J, k) if k else show(-1) ** J
+        exponent = show(J) - K if k is K else J - k
+        signed = show(-1) ** J if k == 0 else show(-1) ** exponent * choose(J, k)
         return Operator("sum", signed * Name("S", show(J)), show(J), show(k), show(size))
 
-    return Law(
-        [step("finite.joint_sums", *lines, Dots(), size=size, j=J), step("finite.exactly_k", general, k=K)], term
-    )
+    moments = step("finite.joint_sums", *lines, Dots(), size=size, j=J)
+    return Law([moments, step("finite.exactly_k", general_term(known.problem, quantity, term), k=K)], term, None)
 
 
 def _monomial(power: sp.Basic, coefficient: object = 1) -> Formula:
+    if power == 0:
+        return show(coefficient)
     term = Z if power == 1 else Z**power
-    return show(coefficient) if power == 0 else term if coefficient == 1 else show(coefficient) * term
+    return term if coefficient == 1 else show(coefficient) * term
 
 
-def _polynomial(table: list[tuple[sp.Basic, sp.Expr]]) -> Formula:
-    if len({chance for _, chance in table}) == 1 and table[0][1].is_Rational:
-        return added([k for k, _ in table], 6, _monomial) / len(table)
-    return added(table, 5, lambda row: _monomial(*row))
+def _generating_function(problem: Problem, quantity: sp.Basic) -> Formula:
+    table = {k: p for (k,), p in small_table(problem, [quantity], thresholds.MOST_VALUES_IN_FACTOR).items()}
+    first, *others = table.values()
+    if first.is_Rational and all(other == first for other in others):
+        return added(list(table), 6, _monomial) / len(table)
+    return added(list(table), 5, lambda k: _monomial(k, table[k]))
 
 
-def total_of(asked: Asked, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
-    problem = asked.problem
-    parts = [sp.Add(*group) for group in independent_groups(terms)] if quantity.is_Add else []
-    kinds = Counter(likeness([part]) for part in parts)
-    if len(list(filter(variables_in, parts))) < 2 or not (found := ordered(problem, [quantity], EFFORT)).weights:
-        return None
-    examples = list({likeness([part]): part for part in parts}.items())
-    factors: list[Formula] = []
-    for kind, part in examples if len(examples) <= _MOST_KINDS else [*examples[:2], examples[-1]]:
-        factor = _polynomial([(k, p) for (k,), p in small_table(problem, [part], _MOST_VALUES).items()])
-        factors.append(factor ** kinds[kind] if kinds[kind] > 1 else factor)
-    factors[-1:-1] = [Dots()] if len(examples) > _MOST_KINDS else []
+def _leading_terms(found: Tally) -> Formula:
+    """The start of a table's generating function, over a common denominator if its weights are integers."""
     keys, whole = list(found.weights), isinstance(found.total, int)
-    leading = [
-        (found.weights[key] if whole else found.chance(found.weights[key]), symbolic(key[0])) for key in keys[:3]
-    ]
-    expansion = total([*(_monomial(k, weight) for weight, k in leading), *[Dots()] * (len(keys) > 3)])
-    line = relation(applied("G", Z), "=", product(factors), "=", expansion / found.total if whole else expansion)
+    terms = []
+    for key in keys[:3]:
+        terms.append(_monomial(symbolic(key[0]), found.weights[key] if whole else found.chance(found.weights[key])))
+    expansion = total([*terms, Dots()] if len(keys) > 3 else terms)
+    return expansion / found.total if whole else expansion
+
+
+def total_of(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> Law | None:
+    """A sum of independent parts, whose generating functions multiply; for fair dice the coefficient has a formula."""
+    problem = known.problem
+    parts = [sp.Add(*group) for group in independent_groups(terms)] if quantity.is_Add else []
+    if len(list(filter(variables_in, parts))) < 2:
+        return None
+    found = ordered(problem, [quantity], thresholds.PREMISE_EFFORT)
+    copies, examples = Counter(likeness([part]) for part in parts), {likeness([part]): part for part in parts}
+    kinds, many = list(examples), len(examples) > thresholds.MOST_POLYNOMIALS_WRITTEN
+    factors = []
+    for kind in [*kinds[:2], kinds[-1]] if many else kinds:
+        factor = _generating_function(problem, examples[kind])
+        factors.append(factor ** copies[kind] if copies[kind] > 1 else factor)
+    line = relation(applied("G", Z), "=", product(with_gap(factors) if many else factors), "=", _leading_terms(found))
     steps = [step("finite.generating", line, k=K, power=Z**K, quantity=problem.show(quantity))]
-    law = parts[0].law if isinstance(parts[0], Variable) and len(kinds) == 1 else None
-    if not isinstance(law, EquallyLikely) or parts[0].parents:
-        return Law(steps, read_off(asked, quantity))
-    size, faces, least = len(parts), law.size(), len(parts) * law.bounds()[0]
+    die = parts[0].law if isinstance(parts[0], Variable) and len(kinds) == 1 else None
+    if not isinstance(die, EquallyLikely) or parts[0].parents:
+        return read_off(problem, quantity, steps)
+    size, faces, least = len(parts), die.size(), len(parts) * die.bounds()[0]
 
     def term(k: sp.Basic) -> Formula:
         body = show(-1) ** J * choose(size, J) * choose(k - least - faces * J + size - 1, size - 1)
-        return quotient(1, show(faces) ** size) * Operator(
-            "sum", body, show(J), show(0), show(floor((k - least) / faces))
-        )
+        ways = Operator("sum", body, show(J), show(0), show(floor((k - least) / faces)))
+        return quotient(1, show(faces) ** size) * ways
 
-    general = relation(problem.head("P", relation(problem.show(quantity), "=", K)), "=", term(K))
-    return Law([*steps, step("finite.dice_coefficient", general)], term)
+    return Law([*steps, step("finite.dice_coefficient", general_term(problem, quantity, term))], term, term)

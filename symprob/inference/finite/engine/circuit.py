@@ -2,13 +2,15 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
+from itertools import compress
 
 import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.logic import compare, substituted
+from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Determined, Draw, Listing, Switch, Table
 from symprob.families.vectors import Multinomial
@@ -17,20 +19,21 @@ from symprob.inference.finite.engine.kernels import EVERYTHING, Window, filled, 
 from symprob.inference.finite.engine.nodes import Kind, Listed, Node, kind_of, listed, widest
 from symprob.inference.finite.engine.pools import Pool
 from symprob.inference.finite.engine.urns import counts_with_replacement
-from symprob.inference.finite.engine.values import RATIONAL, Judge, Value, native, symbolic
+from symprob.inference.finite.engine.values import RATIONAL, Judge, Value, components, native, symbolic
 from symprob.inference.finite.engine.weights import Ring, Rows
 from symprob.model.samples import Sample
 from symprob.model.validity import symbols_of
 from symprob.model.variables import Variable, variables_in
 
 _GUESSED_BITS = 2.0
+"""The guess at the logarithm of how many values a variable with random parameters has."""
 
 
 def _rank(variable: Variable) -> tuple[float, ...]:
     return (variable.index or 0, variable.serial)
 
 
-def _chosen(place: int, *values: Value) -> Value:
+def _value_at(place: int, *values: Value) -> Value:
     return values[place]
 
 
@@ -41,10 +44,14 @@ class Circuit(Expressions):
     """
 
     def __init__(
-        self, variables: Iterable[Variable], judge: Judge, ring: Ring, windows: dict[sp.Basic, Window]
+        self,
+        ranges: Ranges,
+        variables: Iterable[Variable] = (),
+        ring: Ring | None = None,
+        windows: Mapping[sp.Basic, Window] | None = None,
     ) -> None:
-        super().__init__(judge)
-        self.ring = ring
+        super().__init__(Judge(ranges))
+        self.ring, windows = ring or Ring(64), windows or {}
         self.pools: dict[object, Pool] = {}
         self._kernels: dict[object, Callable[..., Rows]] = {}
         for variable in variables:
@@ -54,19 +61,21 @@ class Circuit(Expressions):
             if isinstance(law, Determined):
                 self.known[variable] = self.node(law.values[0])
             elif isinstance(law, Draw):
-                self._draw(variable, law)
+                self._add_draw(variable, law)
             elif isinstance(law, Multinomial) and not variables_in(law.chances):
-                self._multinomial(variable, law)
+                self._add_multinomial(variable, law)
             elif law.dimension == 1:
                 self.known[variable] = self._source(variable, windows.get(variable, EVERYTHING))
             else:
                 point = self._source(variable, EVERYTHING)
                 for place, part in enumerate(variable.siblings):
-                    self.known[part] = self.map(operator.getitem, self._kind(law, place), point, self.value(place))
+                    self.known[part] = self.map(
+                        operator.getitem, self._kind_of_law(law, place), point, self.value(place)
+                    )
 
-    def _kind(self, law: Distribution, place: int = 0) -> Kind:
+    def _kind_of_law(self, law: Distribution, place: int = 0) -> Kind:
         if isinstance(law, Switch):
-            return widest(self._kind(law.then, place), self._kind(law.otherwise, place))
+            return widest(self._kind_of_law(law.then, place), self._kind_of_law(law.otherwise, place))
         values = [v[place] if isinstance(v, sp.Tuple) else v for v in law.values] if isinstance(law, Listing) else []
         return widest("whole", *(self.node(value).kind for value in values))
 
@@ -74,9 +83,13 @@ class Circuit(Expressions):
         law = variable.law
         shape, parameters = template(law)
         if (kernel := self._kernels.get((shape, window))) is None:
-            kernel = cache(partial(self._rows, law, window)) if parameters else Listed(rows_of(law, self.ring, window))
+            kernel = (
+                cache(partial(self._conditional_rows, law, window))
+                if parameters
+                else Listed(rows_of(law, self.ring, window))
+            )
             self._kernels[shape, window] = kernel
-        kind = self._kind(law) if law.dimension == 1 else "any"
+        kind = self._kind_of_law(law) if law.dimension == 1 else "any"
         if not isinstance(kernel, Listed):
             return Node("source", kernel, tuple(map(self.node, parameters)), kind, _GUESSED_BITS, _rank(variable))
         node = listed(kernel, kind, _rank(variable))
@@ -86,36 +99,35 @@ class Circuit(Expressions):
             self.pools[kernel].members.append(node)
         return node
 
-    def valid(self, law: Distribution, *values: Value) -> Distribution | None:
+    def valid_law(self, law: Distribution, *values: Value) -> Distribution | None:
         """The law at these values of its random parameters, if it is a distribution there."""
         found = filled(law, values)
-        if found is None or not all(self.node(part).function is True for part in requirements(found)):
-            return None
-        return found
+        return found if found is not None and all(map(self.holds, requirements(found))) else None
 
-    def _rows(self, law: Distribution, window: Window, *values: Value) -> Rows:
-        found = self.valid(law, *values)
+    def _conditional_rows(self, law: Distribution, window: Window, *values: Value) -> Rows:
+        found = self.valid_law(law, *values)
         if found is None:
             return Rows([0 if law.dimension == 1 else (0,) * law.dimension], [1])
         return rows_of(found, self.ring, window)
 
-    def _draw(self, variable: Variable, law: Draw) -> None:
+    def _add_draw(self, variable: Variable, law: Draw) -> None:
         # Where the values are random, it is their places that are drawn.
         options = tuple(map(self.node, law.values)) if variable.parents and variables_in(law.values) else ()
         if (pool := self.pools.get(first := variable.siblings[0])) is None:
-            parameters = [self.node(part) for part in template(law)[1]]
+            parameters = [self.node(part) for part in template(law).parameters]
 
             def counts(*values: Value) -> tuple[Value, ...]:
-                found = self.valid(law, *values) if values else law
+                found = self.valid_law(law, *values) if values else law
                 return native(found.parameters[1]) if found else (law.draws,) * len(law.values)
 
             urn = self.map(cache(counts), "any", *parameters)
             pool = self.pools[first] = Pool(range(len(options)) or native(law.values), (), urn, bool(symbols_of(law)))
         kind, bits = widest("whole", kind_of(pool.values)), math.log2(len(pool.values))
-        pool.members.append(node := Node("source", None, (pool.urn,) if pool.urn else (), kind, bits, _rank(variable)))
-        self.known[variable] = self.map(_chosen, self._kind(law), node, *options) if options else node
+        node = Node("source", None, (pool.urn,) if pool.urn else (), kind, bits, _rank(variable))
+        pool.members.append(node)
+        self.known[variable] = self.map(_value_at, self._kind_of_law(law), node, *options) if options else node
 
-    def _multinomial(self, variable: Variable, law: Multinomial) -> None:
+    def _add_multinomial(self, variable: Variable, law: Multinomial) -> None:
         trials = self.map(lambda n: max(int(n), 0) if type(n) in RATIONAL else 0, "whole", self.node(law.n))
         shares = self.ring.rows(range(law.dimension), law.chances)
         counts = dict(zip(shares.values, counts_with_replacement(trials, shares.weights, _rank(variable)), strict=True))
@@ -129,34 +141,32 @@ class Circuit(Expressions):
         law = sample.variable.law
 
         def kernel(*values: Value) -> Rows:
-            found = self.valid(law, *values)
-            return self.ring.rows([True], [sp.Mul(*(p**n for p, n in self.factors(sample, found))) if found else 1])
+            found = self.valid_law(law, *values)
+            factors = self.likelihood_factors(sample, found) if found else []
+            return self.ring.rows([True], [sp.Mul(*(p**count for p, count in factors))])
 
-        inputs = tuple(map(self.node, template(law)[1]))
+        inputs = tuple(map(self.node, template(law).parameters))
         return Node("source", cache(kernel), inputs, "truth", 0, _rank(sample.variable))
 
-    def factors(self, sample: Sample, law: Distribution) -> list[tuple[sp.Expr, sp.Expr]]:
+    def likelihood_factors(self, sample: Sample, law: Distribution) -> list[tuple[sp.Expr, sp.Expr]]:
         """The probability and the count of each observation, under a law with no random parameters."""
-        found = [(self.chance(law, value), count) for value, count in sample.counts]
+        found = [(self.mass(law, value), count) for value, count in sample.counts]
         for event, count in sample.censored:
             rows = rows_of(law, self.ring)
-            fits = (self.node(substituted(event, {sample.variable: symbolic(value)})).function for value in rows.values)
-            weight = sum(weight for weight, fit in zip(rows.weights, fits, strict=True) if fit is True)
+            fits = (self.holds(substituted(event, {sample.variable: symbolic(value)})) for value in rows.values)
+            weight = sum(compress(rows.weights, fits))
             found.append((self.ring.ratio(weight, rows.denominator), count))
         return found
 
-    def chance(self, law: Distribution, value: sp.Basic) -> sp.Expr:
+    def _are_equal(self, first: sp.Basic, second: sp.Basic) -> bool:
+        return self.holds(compare(first, "==", second))
+
+    def mass(self, law: Distribution, value: sp.Basic) -> sp.Expr:
         """The probability of one value under a law with no random parameters."""
-        parts = value if isinstance(value, sp.Tuple) else [value]
+        parts = components(value)
         if isinstance(law, Table):
-            rows = ((key if isinstance(key, sp.Tuple) else [key], chance) for key, chance in law.outcomes())
-            fitting = (
-                p
-                for key, p in rows
-                if all(self.node(compare(a, "==", b)).function for a, b in zip(key, parts, strict=True))
-            )
-            return sp.Add(*fitting)
+            return sp.Add(*(p for key, p in law.outcomes() if all(map(self._are_equal, components(key), parts))))
         if any(part.is_integer is None for part in parts if part.free_symbols):
             raise Unsolved("inference.no_method")
-        possible = all(part.is_integer for part in parts) and self.node(law.support(value)).function
+        possible = all(part.is_integer for part in parts) and self.holds(law.support(value))
         return law.density(value) if possible else sp.S.Zero

@@ -1,8 +1,8 @@
-"""The rows of one aggregate of independent or exchangeable terms, by a formula."""
+"""Closed forms for the table of a sum, an order statistic or a number of different values, of dice or draws."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from flint import fmpq, fmpq_poly, fmpz_poly
@@ -10,14 +10,14 @@ from flint import fmpq, fmpq_poly, fmpz_poly
 from symprob.inference.finite.engine.kernels import check_size
 from symprob.inference.finite.engine.nodes import Listed
 from symprob.inference.finite.engine.values import Value
-from symprob.inference.finite.engine.weights import Rows
-
-_SPARSEST = 50
+from symprob.inference.finite.engine.weights import Rows, nonzero_rows
+from symprob.thresholds import finite as thresholds
 
 
 def dense(values: Sequence[int]) -> bool:
     """Whether integers are close enough to be the exponents of a polynomial."""
-    return bool(values) and max(values) - min(values) <= _SPARSEST * len(values) + 1000
+    widest = thresholds.MOST_DEGREES_PER_VALUE * len(values) + thresholds.MOST_DEGREES_ALWAYS_CLOSE
+    return bool(values) and max(values) - min(values) <= widest
 
 
 def _polynomial(pairs: Sequence[tuple[int, int]], least: int) -> fmpz_poly:
@@ -27,23 +27,29 @@ def _polynomial(pairs: Sequence[tuple[int, int]], least: int) -> fmpz_poly:
     return fmpz_poly(coefficients)
 
 
-def _rows(polynomial: fmpz_poly, least: int, denominator: int) -> Rows:
-    pairs = [(value, int(weight)) for value, weight in enumerate(polynomial.coeffs(), least) if weight]
-    return Rows([value for value, _ in pairs], [weight for _, weight in pairs], denominator)
+def _coefficient_rows(polynomial: fmpz_poly, least: int, denominator: int) -> Rows:
+    return nonzero_rows(enumerate(map(int, polynomial.coeffs()), least), denominator)
+
+
+def _difference_rows(values: Sequence[Value], cumulative: Iterable[int], denominator: int) -> Rows:
+    weights = (now - before for before, now in pairwise([0, *cumulative]))
+    return nonzero_rows(zip(values, weights, strict=True), denominator)
+
+
+def span_of_sum(terms: Mapping[Listed, int]) -> int:
+    """The greatest total less the least, of so many terms of each law."""
+    return sum(times * int(max(term.rows.values) - min(term.rows.values)) for term, times in terms.items())
 
 
 def sum_rows(terms: Mapping[Listed, int]) -> Rows:
     """The total of independent terms, so many of each law: the product of their generating functions."""
     laws = [(term.rows, times) for term, times in terms.items()]
-    check_size(
-        1 + sum(times * (max(rows.values) - min(rows.values)) for rows, times in laws),
-        sum(times * math.log2(rows.denominator) for rows, times in laws),
-    )
+    check_size(1 + span_of_sum(terms), sum(times * math.log2(rows.denominator) for rows, times in laws))
     factors = [_polynomial(list(zip(r.values, r.weights, strict=True)), min(r.values)) ** times for r, times in laws]
     while len(factors) > 1:
         factors = [math.prod(factors[k : k + 2]) for k in range(0, len(factors), 2)]
     least = sum(times * min(rows.values) for rows, times in laws)
-    return _rows(factors[0], least, math.prod(rows.denominator**times for rows, times in laws))
+    return _coefficient_rows(factors[0], least, math.prod(rows.denominator**times for rows, times in laws))
 
 
 def extreme_rows(terms: Mapping[Listed, int], *, greatest: bool) -> Rows:
@@ -56,26 +62,21 @@ def extreme_rows(terms: Mapping[Listed, int], *, greatest: bool) -> Rows:
         weights = dict(zip(term.rows.values, term.rows.weights, strict=True))
         running = accumulate(weights.get(value, 0) for value in values)
         within = [product * weight**times for product, weight in zip(within, running, strict=True)]
-    pairs = [
-        (value, now - before) for value, now, before in zip(values, within, [0, *within], strict=False) if now != before
-    ]
-    denominator = math.prod(term.rows.denominator**times for term, times in terms.items())
-    return Rows([value for value, _ in pairs], [weight for _, weight in pairs], denominator)
+    return _difference_rows(values, within, math.prod(term.rows.denominator**times for term, times in terms.items()))
 
 
 def place_rows(weights: Mapping[Value, int], size: int, place: int, *, replaced: bool) -> Rows:
-    """The term at one place in increasing order: it is within a bound when at least so many terms are."""
+    """The order statistic at one place: it is within a bound when at least so many terms are."""
     values, whole = sorted(weights), sum(weights.values())
     ways = pow if replaced else math.comb
     numbers = range(place, size + 1) if 2 * place > size else range(place)
     check_size(len(values) * len(numbers), size * math.log2(whole))
     orders = [math.comb(size, j) if replaced else 1 for j in numbers]
-    within, every = [0], ways(whole, size)
+    within, every = [], ways(whole, size)
     for held in accumulate(map(weights.__getitem__, values)):
         part = sum(n * ways(held, j) * ways(whole - held, size - j) for j, n in zip(numbers, orders, strict=True))
         within.append(part if numbers.start else every - part)
-    steps = {value: now - before for value, (before, now) in zip(values, pairwise(within), strict=True) if now > before}
-    return Rows(list(steps), list(steps.values()), every)
+    return _difference_rows(values, within, every)
 
 
 def kept_rows(weights: Mapping[int, int], size: int, kept: int, sign: int) -> Rows:
@@ -98,7 +99,7 @@ def kept_rows(weights: Mapping[int, int], size: int, kept: int, sign: int) -> Ro
             ways = (below + weight) * ways - math.comb(size - beating, size - kept) * too_low
         total += series.left_shift(kept * (value - least))
         below += weight
-    rows = _rows(total, kept * least, whole**size)
+    rows = _coefficient_rows(total, kept * least, whole**size)
     return rows._replace(values=[sign * value for value in rows.values])
 
 
@@ -107,7 +108,7 @@ def distinct_rows(weights: Sequence[int], draws: int, *, replaced: bool) -> Rows
     sets: dict[tuple[int, int], int] = {(0, 0): 1}
     most = min(len(weights), draws)
     for weight, times in Counter(weights).items():
-        if len(sets) * min(times, most) > 200_000:
+        if len(sets) * min(times, most) > thresholds.MOST_SETS_OF_VALUES:
             return None
         grown: dict[tuple[int, int], int] = defaultdict(int)
         for (size, held), number in sets.items():
@@ -123,7 +124,7 @@ def distinct_rows(weights: Sequence[int], draws: int, *, replaced: bool) -> Rows
     flipped = fmpz_poly(inside[::-1])(fmpz_poly([-1, 1])).coeffs()
     leading = fmpz_poly([*flipped, *[0] * (most + 1 - len(flipped))][::-1])
     rest = fmpz_poly([(-1) ** k * math.comb(len(weights) - most, k) for k in range(most + 1)])
-    return _rows(leading.mul_low(rest, most + 1), 0, ways(sum(weights), draws))
+    return _coefficient_rows(leading.mul_low(rest, most + 1), 0, ways(sum(weights), draws))
 
 
 def crowded_rows(weights: Sequence[int], draws: int, most: int, *, replaced: bool) -> Rows:
@@ -135,5 +136,4 @@ def crowded_rows(weights: Sequence[int], draws: int, most: int, *, replaced: boo
         counts = counts.mul_low(fmpq_poly(ways).pow_trunc(times, draws + 1), draws + 1)
     whole = sum(weights) ** draws if replaced else math.comb(sum(weights), draws)
     spread = int((counts[draws] * (math.factorial(draws) if replaced else 1)).p)
-    pairs = [(value, weight) for value, weight in ((False, spread), (True, whole - spread)) if weight]
-    return Rows([value for value, _ in pairs], [weight for _, weight in pairs], whole)
+    return nonzero_rows([(False, spread), (True, whole - spread)], whole)

@@ -1,4 +1,4 @@
-"""Expressions as nodes of a circuit. Equal expressions share a node."""
+"""Compiling sympy expressions to the nodes of a circuit. Equal expressions share a node."""
 
 import math
 import operator
@@ -16,8 +16,7 @@ from symprob.inference.finite.engine import operations as op
 from symprob.inference.finite.engine.nodes import ALL, ANY, SUM, Aggregate, Kind, Node, constant, folded, mapped, widest
 from symprob.inference.finite.engine.values import Judge, Value, general, native
 from symprob.model.variables import Variable, variables_in
-
-_LONG_SUM = 20
+from symprob.thresholds import finite as thresholds
 
 
 class Expressions:
@@ -27,44 +26,48 @@ class Expressions:
         self.judge = judge
         self.known: dict[sp.Basic, Node] = {}
         self._shared: dict[object, Node] = {}
-        self._judged = {sign: partial(self._holds, sign) for sign in op.COMPARISONS}
+        self._comparisons = {sign: partial(self._compare, sign) for sign in op.COMPARISONS}
 
     def node(self, expression: sp.Basic) -> Node:
         if (found := self.known.get(expression)) is None:
-            found = self.known[expression] = self._built(expression)
+            found = self.known[expression] = self._build_node(expression)
         return found
 
+    def holds(self, condition: sp.Basic) -> bool:
+        """Whether a condition with no variables is true."""
+        return self.node(condition).function is True
+
     def value(self, value: Value) -> Node:
-        return self._once((type(value), value), lambda: constant(value))
+        return self._shared_node((type(value), value), lambda: constant(value))
 
     def map(self, function: Callable[..., Value], kind: Kind, *inputs: Node) -> Node:
-        return self._once((function, inputs), lambda: mapped(function, kind, *inputs))
+        return self._shared_node((function, inputs), lambda: mapped(function, kind, *inputs))
 
     def fold(self, aggregate: Aggregate, kind: Kind, inputs: Sequence[Node]) -> Node:
         if any(node.kind == "any" for node in inputs):
             aggregate, kind = op.GENERAL.get(aggregate, aggregate), "any"
         if len(inputs) == 1 and aggregate.finish is None:
             return inputs[0]
-        return self._once((aggregate, *sorted(map(id, inputs))), lambda: folded(aggregate, kind, inputs))
+        return self._shared_node((aggregate, *sorted(map(id, inputs))), lambda: folded(aggregate, kind, inputs))
 
-    def _once(self, key: object, make: Callable[[], Node]) -> Node:
+    def _shared_node(self, key: object, make: Callable[[], Node]) -> Node:
         if (found := self._shared.get(key)) is None:
             found = self._shared[key] = make()
         return found
 
-    def _holds(self, sign: str, left: Value, right: Value) -> Value:
+    def _compare(self, sign: str, left: Value, right: Value) -> Value:
         return self.judge.holds(left, sign, right)
 
-    def _built(self, expression: sp.Basic) -> Node:
+    def _build_node(self, expression: sp.Basic) -> Node:
         if expression.is_Atom and not isinstance(expression, Variable):
             return self.value(native(expression))
         if expression.is_Add:
             return self._sum(expression)
         if isinstance(expression, Relational):
-            if all(side.is_Add and len(side.args) > _LONG_SUM for side in expression.args):
+            if all(side.is_Add and len(side.args) > thresholds.MOST_TERMS_COMPARED_SINGLY for side in expression.args):
                 # One running difference has far fewer values than two running totals.
-                return self.relation(self.node(expression.lhs - expression.rhs), expression.rel_op, self.value(0))
-            return self.relation(self.node(expression.lhs), expression.rel_op, self.node(expression.rhs))
+                return self._relation(self.node(expression.lhs - expression.rhs), expression.rel_op, self.value(0))
+            return self._relation(self.node(expression.lhs), expression.rel_op, self.node(expression.rhs))
         if isinstance(expression, Choice):
             return self._choice(*map(self.node, expression.args))
         if isinstance(expression, sp.Piecewise):
@@ -73,7 +76,7 @@ class Expressions:
                 found = self._choice(self.node(condition), self.node(piece), found)
             return found
         if isinstance(expression, Ranked):
-            return self._ranked(expression.terms, expression.low, expression.high)
+            return self._order_statistics(expression.terms, expression.low, expression.high)
         if isinstance(expression, Distinct):
             terms = [self.node(term) for term in expression.terms]
             plain = all(term.kind != "any" for term in terms)
@@ -82,14 +85,14 @@ class Expressions:
             return self.value(native(expression))
         if isinstance(expression, sp.Min | sp.Max):
             place = 1 if isinstance(expression, sp.Min) else len(expression.args)
-            return self._ranked(expression.args, place, place)
-        if isinstance(expression, sp.And | sp.Or) and (repeats := self._repeats(expression)):
+            return self._order_statistics(expression.args, place, place)
+        if isinstance(expression, sp.And | sp.Or) and (repeats := self._repeated_value_event(expression)):
             return repeats
         if not (expression.is_Mul or expression.is_Pow or expression.is_Function or is_condition(expression)):
             raise Unsolved("inference.no_method")
-        return self._applied(expression.func, [self.node(part) for part in expression.args])
+        return self._apply_function(expression.func, [self.node(part) for part in expression.args])
 
-    def _repeats(self, event: sp.Basic) -> Node | None:
+    def _repeated_value_event(self, event: sp.Basic) -> Node | None:
         """That some sorted term equals the one d places on says that some value occurs more than d times."""
         sign = sp.Eq if isinstance(event, sp.Or) else sp.Ne
         spans: dict[tuple[sp.Tuple, int], dict[int, sp.Basic]] = {}
@@ -103,10 +106,12 @@ class Expressions:
             if len(parts) == len(terms) - most and all(term.kind != "any" for term in terms):
                 some = self.fold(op.crowded(most), "truth", terms)
                 rest = [self.node(part) for part in event.args if part not in parts.values()]
-                return self._applied(event.func, [some if sign is sp.Eq else self.map(op.denied, "truth", some), *rest])
+                return self._apply_function(
+                    event.func, [some if sign is sp.Eq else self.map(op.denied, "truth", some), *rest]
+                )
         return None
 
-    def _applied(self, function: Any, parts: list[Node]) -> Node:
+    def _apply_function(self, function: Any, parts: list[Node]) -> Node:
         kind = widest("whole", *(part.kind for part in parts))
         fixed = parts[-1].function if parts[-1].role == "constant" and kind != "any" else None
         if function in (sp.And, sp.Or):
@@ -116,7 +121,7 @@ class Expressions:
         if function is sp.Mul:
             return self.fold(op.PRODUCT, kind, parts)
         if function is sp.Pow:
-            plain = isinstance(fixed, int) and 0 <= fixed < 100
+            plain = isinstance(fixed, int) and 0 <= fixed <= thresholds.LARGEST_UNCHECKED_EXPONENT
             return self.map(operator.pow, kind, *parts) if plain else self.map(op.raised, "any", *parts)
         if function is sp.Mod and fixed and kind == "whole" and parts[0].function is op.PRODUCT:
             residues = [self.map(operator.mod, kind, factor, parts[1]) for factor in parts[0].inputs]
@@ -136,13 +141,11 @@ class Expressions:
             return test
         return self.map(op.chosen, widest("whole", test.kind, then.kind, otherwise.kind), test, then, otherwise)
 
-    def _ranked(self, expressions: Iterable[sp.Expr], low: int, high: int) -> Node:
+    def _order_statistics(self, expressions: Iterable[sp.Expr], low: int, high: int) -> Node:
         terms = [self.node(term) for term in expressions]
         kind = widest("whole", *(term.kind for term in terms))
-        plain = kind != "any"
-        return self.fold(
-            op.ranked(len(terms), low, high) if plain else op.generally_ranked(self.judge, low, high), kind, terms
-        )
+        aggregate = op.generally_ranked(self.judge, low, high) if kind == "any" else op.ranked(len(terms), low, high)
+        return self.fold(aggregate, kind, terms)
 
     def _sum(self, expression: sp.Expr) -> Node:
         """A multiple of a sum with whole coefficients, plus a constant; so a total and a mean share their terms."""
@@ -155,35 +158,34 @@ class Expressions:
                 terms.append((times, node))
         above, below = math.gcd(*(times.p for times, _ in terms)), math.lcm(*(times.q for times, _ in terms))
         above *= -1 if all(times.p < 0 for times, _ in terms) else 1
-        scaled = [self.times(times.p * below // (times.q * above), node) for times, node in terms]
+        scaled = [self._multiple(times.p * below // (times.q * above), node) for times, node in terms]
         total = self.fold(SUM, widest("whole", *(node.kind for node in scaled)), scaled)
-        total = self.times(above if below == 1 else Fraction(above, below), total)
+        total = self._multiple(above if below == 1 else Fraction(above, below), total)
         for part in shift:
             kind = widest("whole", total.kind, part.kind)
             total = self.map(op.GENERAL[SUM].combine if kind == "any" else operator.add, kind, total, part)
         return total
 
-    def times(self, factor: Value, node: Node) -> Node:
+    def _multiple(self, factor: Value, node: Node) -> Node:
         if factor == 1:
             return node
         kind = widest("whole", node.kind, self.value(factor).kind)
-        return self.map(
-            op.GENERAL[op.PRODUCT].combine if kind == "any" else operator.mul, kind, self.value(factor), node
-        )
+        multiply = op.GENERAL[op.PRODUCT].combine if kind == "any" else operator.mul
+        return self.map(multiply, kind, self.value(factor), node)
 
-    def relation(self, left: Node, sign: str, right: Node) -> Node:
+    def _relation(self, left: Node, sign: str, right: Node) -> Node:
         if left.role == "constant" and right.role != "constant":
             left, sign, right = right, FLIPPED[sign], left
         if "any" in (left.kind, right.kind):
-            return self.map(self._judged[sign], "any", left, right)
+            return self.map(self._comparisons[sign], "any", left, right)
         if right.role == "constant" and left.role == "fold" and not isinstance(right.function, str):
             # Whether an extreme passes a bound, or any event happens, needs no running total.
             if left.function in (op.GREATEST, op.LEAST) and sign not in ("==", "!="):
                 some = (left.function is op.GREATEST) == (sign[0] == ">")
-                return self.fold(ANY if some else ALL, "truth", [self.relation(t, sign, right) for t in left.inputs])
+                return self.fold(ANY if some else ALL, "truth", [self._relation(t, sign, right) for t in left.inputs])
             if left.function is SUM and all(term.kind == "truth" for term in left.inputs):
-                none, *some_ = (op.COMPARISONS[sign](count, right.function) for count in range(len(left.inputs) + 1))
-                if none not in some_:
-                    terms = [self.map(op.denied, "truth", term) for term in left.inputs] if none else left.inputs
-                    return self.fold(ALL if none else ANY, "truth", terms)
+                at_zero, *above = (op.COMPARISONS[sign](n, right.function) for n in range(len(left.inputs) + 1))
+                if at_zero not in above:
+                    terms = [self.map(op.denied, "truth", term) for term in left.inputs] if at_zero else left.inputs
+                    return self.fold(ALL if at_zero else ANY, "truth", terms)
         return self.map(op.COMPARISONS[sign], "truth", left, right)

@@ -1,8 +1,9 @@
-"""A law's values and whole weights, once its random parameters have values."""
+"""Conditional probability tables: a law's values and whole weights, once its random parameters have values."""
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import sympy as sp
 from flint import fmpz
@@ -32,7 +33,7 @@ def check_size(count: int, bits: float = 0, share: float = 1) -> None:
         raise Unsolved("finite.long_numbers", count=count, digits=int(bits * math.log10(2)))
 
 
-def _within(low: int, high: int, window: Window, bits: float = 0) -> range:
+def _values_in_window(low: int, high: int, window: Window, bits: float = 0) -> range:
     values = range(int(max(low, window[0])), int(min(high, window[1])) + 1)
     check_size(max(values.stop - values.start, 1), bits)
     return values
@@ -44,13 +45,12 @@ def binomial_rows(trials: int, success: Weight, whole: Weight, window: Window = 
     if success == 0 or failure == 0:
         return Rows([0 if success == 0 else trials], [1])
     if not isinstance(failure, int):
-        values = _within(0, trials, window, trials**2)
-        return Rows(
-            values, [math.comb(trials, k) * success**k * failure ** (trials - k) for k in values], whole**trials
-        )
+        values = _values_in_window(0, trials, window, trials**2)
+        polynomials = [math.comb(trials, k) * success**k * failure ** (trials - k) for k in values]
+        return Rows(values, polynomials, whole**trials)
     if (digits := int(trials * math.log10(whole))) > limits.NUMBER_DIGITS:
         raise Unsolved("finite.long_answer", digits=digits, limit=limits.NUMBER_DIGITS)
-    values = _within(0, trials, window, trials * math.log2(whole))
+    values = _values_in_window(0, trials, window, trials * math.log2(whole))
     weights = []
     if values:
         first = values[0]
@@ -65,7 +65,9 @@ def hypergeometric_rows(population: int, successes: int, draws: int, window: Win
     """The number of successes among the draws."""
     successes, draws = max(successes, draws), min(successes, draws)
     others = population - successes
-    values = _within(max(0, draws - others), draws, window, min(population, draws * math.log2(population + 1)))
+    values = _values_in_window(
+        max(0, draws - others), draws, window, min(population, draws * math.log2(population + 1))
+    )
     weights = []
     if values:
         weight = math.comb(successes, values[0]) * math.comb(others, draws - values[0])
@@ -85,7 +87,7 @@ def rows_of(law: Distribution, ring: Ring, window: Window = EVERYTHING) -> Rows:
             return binomial_rows(high, *ring.split(law.p), window)
         if isinstance(law, Hypergeometric) and all(part.is_Integer for part in law.parameters):
             return hypergeometric_rows(int(law.population), int(law.successes), int(law.draws), window)
-        values = _within(low, high, window)
+        values = _values_in_window(low, high, window)
         if isinstance(law, EquallyLikely):
             return Rows(values, [1] * len(values), high - low + 1)
         check_size(len(values), (high - low) ** 2)
@@ -103,33 +105,42 @@ def requirements(law: Distribution) -> list[sp.Basic]:
     if isinstance(law, Switch):
         return [any_of([negation(case), all_of(requirements(leaf))]) for case, leaf in law.branches()]
     whole = [compare(floor(size), "==", size) for size in law.whole_parameters() if not size.is_integer]
-    shares = law.weights if isinstance(law, Table) else law.chances if isinstance(law, Multinomial) else [1]
-    return [*conjuncts(all_of([law.requirement(), *whole, compare(sp.expand(sp.Add(*shares)), "==", 1)]))]
+    conditions = [law.requirement(), *whole]
+    if isinstance(law, Table | Multinomial):
+        shares = law.weights if isinstance(law, Table) else law.chances
+        conditions.append(compare(sp.expand(sp.Add(*shares)), "==", 1))
+    return list(conjuncts(all_of(conditions)))
+
+
+class Template(NamedTuple):
+    """A law's random `parameters`, and the `shape` that it shares with the laws that differ only in those."""
+
+    shape: object
+    parameters: tuple[sp.Basic, ...]
 
 
 @lru_cache(maxsize=1024)
-def template(law: Distribution) -> tuple[object, tuple[sp.Basic, ...]]:
-    """What the law has in common with those that differ only in their random parameters; and those parameters."""
+def template(law: Distribution) -> Template:
     if isinstance(law, Switch):
-        (then, first), (otherwise, second) = template(law.then), template(law.otherwise)
-        return (then, otherwise), (law.condition, *first, *second)
+        then, otherwise = template(law.then), template(law.otherwise)
+        return Template((then.shape, otherwise.shape), (law.condition, *then.parameters, *otherwise.parameters))
     random: list[sp.Basic] = []
 
-    def blanked(part: sp.Basic) -> object:
+    def shape_of(part: sp.Basic) -> object:
         if isinstance(part, sp.Tuple):
-            return tuple(map(blanked, part))
+            return tuple(map(shape_of, part))
         if part.is_Rational or not variables_in(part):
             return part
         random.append(part)
         return None
 
-    return (type(law), *map(blanked, law.parameters)), tuple(random)
+    return Template((type(law), *map(shape_of, law.parameters)), tuple(random))
 
 
 def filled(law: Distribution, values: Sequence[Value]) -> Distribution | None:
     """The law with values for the random parameters of its template; None if one of them has no value."""
     if isinstance(law, Switch):
-        split = 1 + len(template(law.then)[1])
+        split = 1 + len(template(law.then).parameters)
         if values[0] is sp.nan:
             return None
         return filled(law.then, values[1:split]) if values[0] else filled(law.otherwise, values[split:])
@@ -137,9 +148,9 @@ def filled(law: Distribution, values: Sequence[Value]) -> Distribution | None:
         return None
     supply: Iterator[Value] = iter(values)
 
-    def given(part: sp.Basic) -> sp.Basic:
+    def with_values(part: sp.Basic) -> sp.Basic:
         if isinstance(part, sp.Tuple):
-            return sp.Tuple(*map(given, part))
+            return sp.Tuple(*map(with_values, part))
         return symbolic(next(supply)) if variables_in(part) else part
 
-    return law.with_parameters(tuple(map(given, law.parameters))) if values else law
+    return law.with_parameters(tuple(map(with_values, law.parameters))) if values else law

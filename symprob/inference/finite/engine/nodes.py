@@ -1,4 +1,4 @@
-"""A model as a circuit: sources of chance, functions of other nodes, and aggregates of many."""
+"""The nodes of a circuit: random sources, functions (maps) of other nodes, and aggregates (folds) of many."""
 
 import math
 import operator
@@ -16,6 +16,7 @@ Kind = Literal["truth", "whole", "plain", "any"]
 """What a node's values are sure to be: events, integers, fractions or labels, or anything."""
 _KINDS: tuple[Kind, ...] = ("truth", "whole", "plain", "any")
 _USUAL_BITS = 7.0
+"""The guess at the logarithm of how many values a computed node has."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +63,14 @@ class Node:
         for part in fields(self):
             setattr(self, part.name, getattr(other, part.name))
 
-    def settle(self) -> "Node":
+    def fold_constants(self) -> "Node":
         """The node, which has become a constant if it is a function of constants alone."""
         if self.role in ("map", "fold") and all(node.role == "constant" for node in self.inputs):
             values = [node.function for node in self.inputs]
             self.become(constant(self.function.of(values) if self.role == "fold" else self.function(*values)))
         return self
 
-    def at(self, columns: Iterable[Iterable[Value]]) -> Iterator[Value]:
+    def values_at(self, columns: Iterable[Iterable[Value]]) -> Iterator[Value]:
         """The values of a map or a fold, for its inputs' values in these columns."""
         if self.role == "fold":
             return map(self.function.of, zip(*columns, strict=False))
@@ -91,7 +92,9 @@ class Listed:
 
 def kind_of(values: Iterable[Value]) -> Kind:
     types = set(map(type, values))
-    return "truth" if types <= {bool} else "whole" if types <= {bool, int} else "plain" if types <= PLAIN else "any"
+    if types <= {bool, int}:
+        return "whole" if int in types else "truth"
+    return "plain" if types <= PLAIN else "any"
 
 
 def widest(*kinds: Kind) -> Kind:
@@ -109,28 +112,30 @@ def listed(function: Listed, kind: Kind, rank: tuple[float, ...]) -> Node:
 def mapped(function: Callable[..., Value], kind: Kind, *inputs: Node) -> Node:
     sizes = [node.bits for node in inputs]
     bits = 1.0 if kind == "truth" else min(sum(sizes), max([*sizes, _USUAL_BITS]))
-    return Node("map", function, inputs, kind, bits).settle()
+    return Node("map", function, inputs, kind, bits).fold_constants()
 
 
 def folded(aggregate: Aggregate, kind: Kind, inputs: Iterable[Node]) -> Node:
     if not (terms := tuple(inputs)):
         return constant(aggregate.finish(aggregate.empty) if aggregate.finish else aggregate.empty)
     bits = min(max(node.bits for node in terms), _USUAL_BITS) + math.log2(len(terms))
-    return Node("fold", aggregate, terms, kind, 1.0 if kind == "truth" and not aggregate.lift else bits).settle()
+    return Node(
+        "fold", aggregate, terms, kind, 1.0 if kind == "truth" and not aggregate.lift else bits
+    ).fold_constants()
 
 
 def cone(roots: Iterable[Node]) -> list[Node]:
     """The roots and the nodes below them that are not constants, each after its inputs."""
-    found: dict[Node, bool] = {}
+    finished: dict[Node, bool] = {}
     order = []
     pending = list(roots)[::-1]
     while pending:
         node = pending[-1]
-        if node not in found and node.role != "constant":
-            found[node] = False
+        if node not in finished and node.role != "constant":
+            finished[node] = False
             pending += reversed(node.inputs)
-        elif found.get(pending.pop()) is False:
-            found[node] = True
+        elif finished.get(pending.pop()) is False:
+            finished[node] = True
             order.append(node)
     return order
 
@@ -140,7 +145,8 @@ def evaluated(nodes: Sequence[Node], drawn: Mapping[Node, Sequence[Value]]) -> S
     columns = dict(drawn)
     for node in nodes:
         if node.role != "source":
-            columns[node] = list(node.at(columns[n] if n in columns else repeat(n.function) for n in node.inputs))
+            inputs = (columns[part] if part in columns else repeat(part.function) for part in node.inputs)
+            columns[node] = list(node.values_at(inputs))
     return columns[nodes[-1]]
 
 

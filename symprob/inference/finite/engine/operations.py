@@ -1,10 +1,11 @@
-"""The aggregates and operations of the notation, on values that are plain and on those that need sympy."""
+"""Sums, extremes, order statistics and other operations, on Python's rational numbers and on sympy's values."""
 
 import math
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy as sp
@@ -12,7 +13,9 @@ import sympy as sp
 from symprob.exact.numbers import power
 from symprob.inference.finite.engine.nodes import ALL, ANY, SUM, Aggregate
 from symprob.inference.finite.engine.values import Judge, Value, general
+from symprob.thresholds import finite as thresholds
 
+Terms = tuple[Value, ...]
 COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -22,19 +25,22 @@ COMPARISONS = {
     ">=": operator.ge,
 }
 ROUNDINGS: dict[Any, Callable[[Value], Value]] = {sp.floor: math.floor, sp.ceiling: math.ceil}
-_LARGEST_QUICK_EXPONENT = 5_000
 
 
-def _all(first: Value, second: Value) -> Value:
-    return False if first is False or second is False else first if second is True else second
+def _both(first: Value, second: Value) -> Value:
+    if first is False or second is False:
+        return False
+    return first if second is True else second
 
 
-def _any(first: Value, second: Value) -> Value:
-    return True if first is True or second is True else first if second is False else second
+def _either(first: Value, second: Value) -> Value:
+    if first is True or second is True:
+        return True
+    return first if second is False else second
 
 
 def _quick_power(base: Value, exponent: Value) -> Value:
-    if exponent.denominator != 1 or abs(exponent) > _LARGEST_QUICK_EXPONENT or (base == 0 and exponent < 0):
+    if exponent.denominator != 1 or abs(exponent) > thresholds.LARGEST_PYTHON_EXPONENT or (base == 0 and exponent < 0):
         return None
     return base ** int(exponent) if exponent >= 0 else Fraction(base) ** int(exponent)
 
@@ -47,19 +53,26 @@ DISTINCT = Aggregate(operator.or_, frozenset(), lambda value: frozenset((value,)
 GENERAL = {
     SUM: Aggregate(general(sp.Add, operator.add), 0),
     PRODUCT: Aggregate(general(sp.Mul, operator.mul), 1),
-    ALL: Aggregate(_all, True),
-    ANY: Aggregate(_any, False),
+    ALL: Aggregate(_both, True),
+    ANY: Aggregate(_either, False),
 }
 raised = general(power, _quick_power)
 remainder = general(sp.Mod, lambda dividend, divisor: dividend % divisor if divisor else sp.nan)
 
 
 def chosen(test: Value, then: Value, otherwise: Value) -> Value:
-    return test if test is sp.nan else then if test else otherwise
+    if test is sp.nan:
+        return test
+    return then if test else otherwise
 
 
 def denied(test: Value) -> Value:
     return test if test is sp.nan else not test
+
+
+def _of_sorted_terms(finish: Callable[[Terms], Value], arrange: Callable[[Terms], list[Value]] = sorted) -> Aggregate:
+    """An aggregate whose state is the terms so far, as `arrange` sorts them and perhaps cuts them short."""
+    return Aggregate(lambda first, second: tuple(arrange(first + second)), (), lambda value: (value,), finish)
 
 
 @lru_cache(maxsize=256)
@@ -69,27 +82,15 @@ def ranked(size: int, low: int, high: int) -> Aggregate:
         return LEAST if low == 1 else GREATEST
     downward = size - low + 1 < high
     skipped, kept = (size - high, size - low + 1) if downward else (low - 1, high)
-    return Aggregate(
-        lambda first, second: tuple(sorted(first + second, reverse=downward)[:kept]),
-        (),
-        lambda value: (value,),
-        lambda state: sum(state[skipped:]),
-        "ranked",
-        (low, high),
-    )
+    total = _of_sorted_terms(lambda state: sum(state[skipped:]), lambda terms: sorted(terms, reverse=downward)[:kept])
+    return replace(total, counting="ranked", places=(low, high))
 
 
 @lru_cache(maxsize=64)
 def crowded(most: int) -> Aggregate:
     """Whether some value is taken by more than `most` of the plain terms."""
-    return Aggregate(
-        lambda first, second: tuple(sorted(first + second)),
-        (),
-        lambda value: (value,),
-        lambda state: any(map(operator.eq, state, state[most:])),
-        "crowded",
-        (0, most),
-    )
+    repeats = _of_sorted_terms(lambda state: any(map(operator.eq, state, state[most:])))
+    return replace(repeats, counting="crowded", places=(0, most))
 
 
 @lru_cache(maxsize=64)
@@ -97,19 +98,16 @@ def product_modulo(divisor: int) -> Aggregate:
     return Aggregate(lambda first, second: first * second % divisor, 1)
 
 
-def gathered(finish: Callable[[tuple[Value, ...]], Value]) -> Aggregate:
+def _symmetric_function(finish: Callable[[Terms], Value]) -> Aggregate:
     """Any symmetric function of terms that need sympy; the state is all of them."""
-    return Aggregate(
-        lambda first, second: tuple(sorted(first + second, key=hash)),
-        (),
-        lambda value: (value,),
-        lambda terms: sp.nan if any(term is sp.nan for term in terms) else finish(terms),
+    return _of_sorted_terms(
+        lambda terms: sp.nan if any(term is sp.nan for term in terms) else finish(terms), partial(sorted, key=hash)
     )
 
 
 def generally_ranked(judge: Judge, low: int, high: int) -> Aggregate:
-    return gathered(lambda terms: GENERAL[SUM].of(judge.ordered(terms)[low - 1 : high]))
+    return _symmetric_function(lambda terms: GENERAL[SUM].of(judge.ascending(terms)[low - 1 : high]))
 
 
 def generally_distinct(judge: Judge) -> Aggregate:
-    return gathered(lambda terms: len(set(judge.representatives(terms).values())))
+    return _symmetric_function(lambda terms: len(set(judge.representatives(terms).values())))

@@ -25,18 +25,16 @@ from symprob.inference.finite.engine.sweep import swept
 from symprob.inference.finite.engine.table import Budget, bits_in
 from symprob.inference.finite.engine.values import Value
 from symprob.inference.finite.engine.weights import Rows, Weight
+from symprob.thresholds import finite as thresholds
 
-_REGROUPED = (SUM, ALL, ANY, GREATEST, LEAST)
-_SHORT_POLYNOMIAL = 1_000_000
-_MOST_PAIRED_BITS = 12
-_MOST_PAIRS = 2_000
+_ASSOCIATIVE = (SUM, ALL, ANY, GREATEST, LEAST)
 Pair = tuple[Value, Value]
 
 
 def share_terms(roots: Sequence[Node]) -> None:
     """Let each fold use a shorter one in place of its terms, as running totals do, and gather terms used alike."""
     nodes = cone(roots)
-    for aggregate in _REGROUPED:
+    for aggregate in _ASSOCIATIVE:
         folds = [n for n in nodes if n.function is aggregate and len(set(n.inputs)) == len(n.inputs) > 1]
         if len(folds) < 2:
             continue
@@ -46,7 +44,7 @@ def share_terms(roots: Sequence[Node]) -> None:
         common = [
             folded(aggregate, users[0].kind, terms)
             for users, terms in alike.items()
-            if len(users) > 1 and 4 < len(terms) < min(len(u.inputs) for u in users)
+            if len(users) > 1 and thresholds.FEWEST_TERMS_SHARED <= len(terms) < min(len(u.inputs) for u in users)
         ]
         largest: dict[Node, tuple[Node, frozenset[Node]]] = {}
         for fold in sorted([*(part for part in common if part.role == "fold"), *folds], key=lambda n: len(n.inputs)):
@@ -60,8 +58,8 @@ def share_terms(roots: Sequence[Node]) -> None:
             fold.inputs = (*shorter, *(term for term in fold.inputs if term in left))
 
 
-def _self_contained(roots: Sequence[Node]) -> list[Node]:
-    """The nodes through which alone everything below them is used, lowest first, by the times of a depth-first walk."""
+def _independent_modules(roots: Sequence[Node]) -> list[Node]:
+    """The modules of Dutuit and Rauzy's algorithm: the nodes through which alone everything below them is used."""
     first: dict[Node, int] = {}
     last: dict[Node, int] = {}
     finished: dict[Node, int] = {}
@@ -91,32 +89,39 @@ def _self_contained(roots: Sequence[Node]) -> list[Node]:
 def solve_parts(roots: Sequence[Node], budget: Budget) -> None:
     """Replace each part that shares nothing by a source with its rows, and independent terms by their total."""
     nodes = cone(roots)
-    users, contained = consumers(nodes, roots), set(_self_contained(roots))
+    users, contained = consumers(nodes, roots), set(_independent_modules(roots))
     solved: dict[object, Listed] = {}
     results: dict[object, dict[Pair, Value]] = defaultdict(dict)
     for node in nodes:
         if node.role == "fold":
-            _combine_independent(node, users)
+            _combine_independent_terms(node, users)
         elif node.function in COMPARISONS.values():
             _compare_by_difference(node, users)
-        if node in contained and not isinstance(node.function, Listed) and not _passed_on(node, users[node], roots):
+        if (
+            node in contained
+            and not isinstance(node.function, Listed)
+            and not _is_solved_with_user(node, users[node], roots)
+        ):
             part = cone([node])
             sources = [member for member in part if member.role == "source"]
             laws = tuple(source.function for source in sources)
             places = {member: place for place, member in enumerate(part)}
+            # Parts with the same functions, wired in the same way, differ only in the laws of their sources.
             shape = tuple((n.role != "source" and n.function, *(places.get(i, i) for i in n.inputs)) for n in part)
             if (shape, laws) not in solved:
-                rows = _by_pairs(part, sources, results[shape], budget) or swept([node], [], budget)
+                rows = _rows_of_two_sources(part, sources, results[shape], budget) or swept([node], [], budget)
                 solved[shape, laws] = Listed(rows._replace(values=[value for (value,) in rows.values]))
             node.become(listed(solved[shape, laws], node.kind, min(source.rank for source in sources)))
 
 
-def _by_pairs(part: list[Node], sources: list[Node], results: dict[Pair, Value], budget: Budget) -> Rows | None:
-    """The rows of a function of two short lists. The steps of a chain have one shape, and share their `results`."""
+def _rows_of_two_sources(
+    part: list[Node], sources: list[Node], results: dict[Pair, Value], budget: Budget
+) -> Rows | None:
+    """The rows of a function of two small sources. The steps of a chain have one shape, and share their `results`."""
     if len(sources) != 2 or any(source.inputs for source in sources):
         return None
     first, second = (source.function() for source in sources)
-    if not 0 < len(first.values) * len(second.values) <= _MOST_PAIRS:
+    if not 0 < len(first.values) * len(second.values) <= thresholds.MOST_PAIRS_TABULATED:
         return None
     pairs = list(product(first.values, second.values))
     if new := [pair for pair in pairs if pair not in results]:
@@ -130,14 +135,14 @@ def _by_pairs(part: list[Node], sources: list[Node], results: dict[Pair, Value],
     return Rows(list(weights), list(weights.values()), first.denominator * second.denominator)
 
 
-def _passed_on(node: Node, users: list[Node], roots: Sequence[Node]) -> bool:
+def _is_solved_with_user(node: Node, users: list[Node], roots: Sequence[Node]) -> bool:
     """Whether the node is the whole circuit, or goes to a single user that has no other random input."""
     if users == [OUTSIDE]:
         return len(roots) == 1
     return len(users) == 1 and sum(part.role != "constant" for part in users[0].inputs) == 1
 
 
-def _private(terms: Sequence[Node], users: dict[Node, list[Node]], *, summed: bool) -> list[Node]:
+def _unshared_sources(terms: Sequence[Node], users: dict[Node, list[Node]], *, summed: bool) -> list[Node]:
     """The terms that are sources with numeric weights and no other use; if `summed`, of integers close together."""
     sources = [t for t in terms if isinstance(t.function, Listed) and len(users[t]) == 1 and t.kind != "any"]
     laws = {
@@ -146,27 +151,26 @@ def _private(terms: Sequence[Node], users: dict[Node, list[Node]], *, summed: bo
         if law.rows.values and kind_of([*law.rows.weights, law.rows.denominator]) == "whole"
         if not summed or kind_of(law.rows.values) != "plain"
     }
-    if summed and sum(n * (max(law.rows.values) - min(law.rows.values)) for law, n in laws.items()) > _SHORT_POLYNOMIAL:
+    if summed and closed.span_of_sum(laws) > thresholds.HIGHEST_SPARSE_DEGREE:
         laws = {law: times for law, times in laws.items() if closed.dense(law.rows.values)}
     return [term for term in sources if term.function in laws]
 
 
 def _compare_by_difference(test: Node, users: dict[Node, list[Node]]) -> None:
     """Two long independent sides have far fewer differences than pairs."""
-    if (
-        len(_private(test.inputs, users, summed=True)) == 2
-        and sum(side.bits for side in test.inputs) > _MOST_PAIRED_BITS
-    ):
+    long = sum(side.bits for side in test.inputs) > thresholds.MOST_BITS_COMPARED_IN_PAIRS
+    if long and len(_unshared_sources(test.inputs, users, summed=True)) == 2:
         left, right = (side.function for side in test.inputs)
         negated = Listed(right.rows._replace(values=[-value for value in right.rows.values]))
-        test.inputs = (
-            listed(Listed(closed.sum_rows({left: 1, negated: 1})), "whole", test.inputs[0].rank),
-            constant(0),
-        )
+        difference = Listed(closed.sum_rows({left: 1, negated: 1}))
+        test.inputs = (listed(difference, "whole", test.inputs[0].rank), constant(0))
 
 
-def _combine_independent(fold: Node, users: dict[Node, list[Node]]) -> None:
-    private = _private(fold.inputs, users, summed=fold.function is SUM) if fold.function in _REGROUPED else []
+def _combine_independent_terms(fold: Node, users: dict[Node, list[Node]]) -> None:
+    """Replace the terms that nothing else uses by one source: their sum, or their extreme."""
+    private = (
+        _unshared_sources(fold.inputs, users, summed=fold.function is SUM) if fold.function in _ASSOCIATIVE else []
+    )
     if len(private) < 2:
         return
     laws = Counter(term.function for term in private)

@@ -24,11 +24,7 @@ from symprob.inference.finite.engine.operations import GREATEST, LEAST
 from symprob.inference.finite.engine.uses import Table, Uses
 from symprob.inference.finite.engine.values import RATIONAL, Value
 from symprob.inference.finite.engine.weights import Ring, Rows, Weight
-
-_MOST_SUMS_IN_TURN = 4
-_MOST_EXCEPTIONS = 3
-_FEWEST_SORTED = 3
-_MOST_PLAIN_VALUES = 6
+from symprob.thresholds import finite as thresholds
 
 
 @dataclass
@@ -55,72 +51,86 @@ class Pool:
 
 
 def count_pool(pool: Pool, uses: Uses, ring: Ring) -> None:
-    """Rewrite the pool's members, and the folds that they feed."""
+    """Rewrite the pool's members, and the folds that they feed, to use whatever symmetry the question has."""
     members = [member for member in pool.members if uses.exits[member]]
     if pool.urn is not None:
         if members and not (len(members) > 1 and pool.all_different and symmetry.by_order(members, uses.users)):
-            _count(pool, members, uses, ring)
+            _replace_by_counts(pool, members, uses, ring)
         return
-    uniform = len(pool.values) > _MOST_PLAIN_VALUES and pool.all_different
+    uniform = len(pool.values) > thresholds.MOST_VALUES_ROLLED and pool.all_different
     lopsided = uniform and len({tuple(uses.users[member]) for member in members}) > 1
     if lopsided and symmetry.by_pattern(members, uses.users, len(pool.values)):
         return
-    waiting = dict.fromkeys(members)
+    waiting = set(members)
     for member in members:
         folds = uses.folds(member)
-        if member in waiting and (len(folds) > _MOST_SUMS_IN_TURN or any(f.function.counting for f in folds)):
-            family, seen = [member], set[Node]()
-            del waiting[member]
-            for relative in family:
-                for fold in set(uses.folds(relative)) - seen:
-                    seen.add(fold)
-                    joined = [owner for term in fold.inputs if (owner := uses.owner.get(term)) in waiting]
-                    family += [owner for owner in dict.fromkeys(joined) if owner and waiting.pop(owner) is None]
-            _count(pool, family, uses, ring)
+        if member in waiting and (
+            len(folds) > thresholds.MOST_FOLDS_IN_TURN or any(f.function.counting for f in folds)
+        ):
+            _replace_by_counts(pool, _take_linked_members(member, waiting, uses), uses, ring)
 
 
-def _count(pool: Pool, members: list[Node], uses: Uses, ring: Ring) -> None:
+def _take_linked_members(first: Node, waiting: set[Node], uses: Uses) -> list[Node]:
+    """Remove from `waiting`, and return, the members that shared folds link to the first."""
+    linked, seen = [first], set[Node]()
+    waiting.remove(first)
+    for member in linked:
+        for fold in set(uses.folds(member)) - seen:
+            seen.add(fold)
+            for term in fold.inputs:
+                if (owner := uses.owner.get(term)) and owner in waiting:
+                    waiting.remove(owner)
+                    linked.append(owner)
+    return linked
+
+
+def _replace_by_counts(pool: Pool, members: list[Node], uses: Uses, ring: Ring) -> None:
+    """Replace each group of exchangeable members by its count of each class of values, or by something quicker."""
     alike = uses.alike(members, pool.values)
     groups = [group for group in alike if len(group) > 1]
     if pool.urn is None and not any(len(group) > 2 for group in groups):
         return
-    if len(alike) == len(groups) == 1 and _by_formula(pool, members, uses):
+    if len(alike) == len(groups) == 1 and _replace_by_closed_form(pool, members, uses):
         return
     classes = uses.classes([group[0] for group in alike], pool.values)
     values, rank = [pool.values[kind[0]] for kind in classes], min(member.rank for member in members)
-    if len(alike) == len(groups) == 1 and _in_order(pool, members, classes, uses):
+    if len(alike) == len(groups) == 1 and _replace_by_sorted_draws(pool, members, classes, uses):
         return
     if pool.urn is None:
         weights = [sum(pool.weights[place] for place in kind) for kind in classes]
         counts = [urns.counts_with_replacement(constant(len(g)), weights, rank, k) for k, g in enumerate(groups)]
     else:
         urn = mapped(lambda held: tuple(sum(held[place] for place in kind) for kind in classes), "any", pool.urn)
-        if uses.signed and len(alike) > 4 and _by_exceptions(members, urn, classes, pool, uses):
+        if (
+            uses.signed
+            and len(alike) > thresholds.MOST_HANDS_DEALT
+            and _replace_by_exceptions(members, urn, classes, pool, uses)
+        ):
             return
-        if pool.symbolic or len(groups) > max(len(classes), 4):
+        if pool.symbolic or len(groups) > max(len(classes), thresholds.MOST_HANDS_DEALT):
             groups = []
-        grouped = {member for group in groups for member in group}
-        singles = [member for member in members if member not in grouped]
-        urn = urns.draw_in_turn(singles, urn, values, ring)
+        grouped = set().union(*groups)
+        urn = urns.draw_in_turn([member for member in members if member not in grouped], urn, values, ring)
         counts = urns.counts_without_replacement(urn, len(classes), list(map(len, groups)), rank) if groups else []
-    tallies: dict[Node, list[tuple[Value, Node]]] = defaultdict(list)
+    # For each fold, the values of its terms, each with a node that counts how often it occurs.
+    frequencies: dict[Node, list[tuple[Value, Node]]] = defaultdict(list)
     for group, numbers in zip(groups, counts, strict=True):
         for term, fold in uses.exits[group[0]]:
             table = uses.table(term, pool.values)
-            tallies[fold] += [(table[kind[0]], number) for kind, number in zip(classes, numbers, strict=True)]
-    grouped, known = {member for group in groups for member in group}, set(members)
-    for fold, tally in tallies.items():
+            frequencies[fold] += [(table[kind[0]], number) for kind, number in zip(classes, numbers, strict=True)]
+    grouped, known = set().union(*groups), set(members)
+    for fold, counted in frequencies.items():
         others = [term for term in fold.inputs if uses.owner.get(term) not in grouped]
         if fold.function.counting and all(uses.owner.get(term) in known for term in others):
             for term in others:
                 keys = dict.fromkeys(uses.table(term, pool.values))
-                tally += [(key, mapped(operator.eq, "truth", term, constant(key))) for key in keys]
-            fold.become(_by_value(fold, tally))
+                counted += [(key, mapped(operator.eq, "truth", term, constant(key))) for key in keys]
+            fold.become(_fold_over_values(fold, counted))
         else:
-            fold.become(_by_repeating(fold, tally, others))
+            fold.become(_fold_with_repeats(fold, counted, others))
 
 
-def _by_formula(pool: Pool, members: list[Node], uses: Uses) -> bool:
+def _replace_by_closed_form(pool: Pool, members: list[Node], uses: Uses) -> bool:
     """Whether the members feed one fold alone, which has now become a source."""
     (term, fold), *more = uses.exits[members[0]]
     if more or len(fold.inputs) != len(members) or (weights := pool.sizes) is None:
@@ -144,11 +154,15 @@ def _by_formula(pool: Pool, members: list[Node], uses: Uses) -> bool:
     return rows is not None
 
 
-def _in_order(pool: Pool, members: list[Node], classes: list[list[int]], uses: Uses) -> bool:
+def _replace_by_sorted_draws(pool: Pool, members: list[Node], classes: list[list[int]], uses: Uses) -> bool:
     """Whether many order statistics are wanted; then the members have become the draws in increasing order."""
     ranked = [(term, fold) for term, fold in uses.exits[members[0]] if fold.function.counting == "ranked"]
     keys = ([table[kind[0]] for kind in classes] for table in {uses.table(term, pool.values) for term, _ in ranked})
-    if len(ranked) < _FEWEST_SORTED or (sizes := pool.sizes) is None or any(key != sorted(key) for key in keys):
+    if (
+        len(ranked) < thresholds.FEWEST_ORDER_STATISTICS_SORTED
+        or (sizes := pool.sizes) is None
+        or any(key != sorted(key) for key in keys)
+    ):
         return False
     if any(len(fold.inputs) != len(members) for _, fold in ranked):
         return False
@@ -161,32 +175,34 @@ def _in_order(pool: Pool, members: list[Node], classes: list[list[int]], uses: U
     return True
 
 
-def _by_exceptions(members: list[Node], urn: Node, classes: list[list[int]], pool: Pool, uses: Uses) -> bool:
+def _replace_by_exceptions(members: list[Node], urn: Node, classes: list[list[int]], pool: Pool, uses: Uses) -> bool:
     """Whether each draw matters only by falling in a few classes of many; then the draws have been rewritten."""
-    if pool.sizes is None or len(classes) < 2 * _MOST_EXCEPTIONS:
+    if pool.sizes is None or len(classes) < 2 * thresholds.MOST_EXCEPTIONAL_KINDS:
         return False
-    described = []
+    draws = []
     for member in members:
         tables: list[Table] = [uses.table(term, pool.values) for term, _ in uses.exits[member]]
         effects = [tuple(table[kind[0]] for table in tables) for kind in classes]
         ((usual, times),) = Counter(effects).most_common(1)
-        if len(classes) - times > _MOST_EXCEPTIONS:
+        if len(classes) - times > thresholds.MOST_EXCEPTIONAL_KINDS:
             return False
-        described.append((member, effects.index(usual), [k for k, effect in enumerate(effects) if effect != usual]))
-    if all(len(exceptions) <= 1 for *_, exceptions in described):
-        described.sort(key=lambda entry: entry[2])
-    urns.draw_by_exceptions(described, urn.function, [pool.values[kind[0]] for kind in classes], members[0].rank)
+        exceptions = [kind for kind, effect in enumerate(effects) if effect != usual]
+        draws.append(urns.ExceptionalDraw(member, effects.index(usual), exceptions))
+    if all(len(draw.exceptions) <= 1 for draw in draws):
+        draws.sort(key=lambda draw: draw.exceptions)
+    urns.draw_by_exceptions(draws, urn.function, [pool.values[kind[0]] for kind in classes], members[0].rank)
     return True
 
 
-def _share(value: Value, low: int, high: int, before: int, count: int) -> Value:
+def _share_of_ranked_total(value: Value, low: int, high: int, before: int, count: int) -> Value:
+    """What `count` terms of this value, with so many `before` them, add to the total of places `low` to `high`."""
     return value * max(0, min(high, before + count) - max(low - 1, before))
 
 
-def _by_value(fold: Node, tally: list[tuple[Value, Node]]) -> Node:
+def _fold_over_values(fold: Node, counted: list[tuple[Value, Node]]) -> Node:
     """An aggregate that depends on how many terms have each value, as a fold over the values."""
     counts: dict[Value, list[Node]] = defaultdict(list)
-    for key, number in tally:
+    for key, number in counted:
         counts[key].append(number)
     if fold.function.counting == "distinct":
         seen = (folded(ANY, "truth", [mapped(bool, "truth", n) for n in numbers]) for numbers in counts.values())
@@ -199,23 +215,25 @@ def _by_value(fold: Node, tally: list[tuple[Value, Node]]) -> Node:
         return folded(ANY, "truth", (mapped(operator.gt, "truth", total, most) for total in totals.values()))
     before, shares = constant(0), []
     for key in sorted(totals):
-        shares.append(mapped(partial(_share, key, *fold.function.places), fold.kind, before, totals[key]))
+        shares.append(
+            mapped(partial(_share_of_ranked_total, key, *fold.function.places), fold.kind, before, totals[key])
+        )
         before = mapped(operator.add, "whole", before, totals[key])
     return folded(SUM, fold.kind, shares)
 
 
-def _repeated(aggregate: Aggregate, state: Value, times: int) -> Value:
+def _repeat_state(aggregate: Aggregate, state: Value, times: int) -> Value:
     if aggregate is SUM and type(state) in RATIONAL:
         return state * times
     return reduce(aggregate.combine, [state] * times, aggregate.empty)
 
 
-def _by_repeating(fold: Node, tally: list[tuple[Value, Node]], others: list[Node]) -> Node:
+def _fold_with_repeats(fold: Node, counted: list[tuple[Value, Node]], others: list[Node]) -> Node:
     """Any fold, with each value taken as many times as it was drawn."""
     aggregate, lift = fold.function, fold.function.lift
     kind = "any" if lift or aggregate.empty in (math.inf, -math.inf) else fold.kind
     terms = [mapped(lift, "any", term) for term in others] if lift else others
-    for key, number in tally:
+    for key, number in counted:
         if (state := lift(key) if lift else key) != aggregate.empty:
-            terms.append(mapped(cache(partial(_repeated, aggregate, state)), kind, number))
+            terms.append(mapped(cache(partial(_repeat_state, aggregate, state)), kind, number))
     return folded(replace(aggregate, lift=None, counting=None) if lift else aggregate, fold.kind, terms)

@@ -1,4 +1,4 @@
-"""The order in which to draw a circuit's sources, so that few values have to be remembered at once."""
+"""The elimination order: a greedy search for an order of sources in which few values are remembered at once."""
 
 import heapq
 import operator
@@ -8,26 +8,26 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from symprob.inference.finite.engine.nodes import Node, consumers
-
-_CHEAP = 20_000
-_MOST_SOURCES = 600
-_MOST_CANDIDATES = 60
-_MOST_TRIES = 12
-_FARTHEST = 4
-_WORTHWHILE_GAIN = 3
+from symprob.thresholds import finite as thresholds
 
 
-Load = tuple[Node, float]
-"""The node that a remembered value is a function of, and the bits that it takes."""
+class _Load(NamedTuple):
+    """A remembered value: the node that it is a function of, and the bits that it takes."""
+
+    base: Node
+    bits: float
 
 
 class _Effect(NamedTuple):
-    """What drawing a source computes, supplies and uses; the loads that change; each base's bits, and their total."""
+    """What drawing a source would do: the nodes computed, those supplied with inputs, and the inputs used.
+
+    `changes` are the values remembered or forgotten, `loads` the new bits of each base, and `width` all the bits.
+    """
 
     computed: list[Node]
     supplied: Counter[Node]
     used: Counter[Node]
-    changes: dict[Node, Load | None]
+    changes: dict[Node, _Load | None]
     loads: dict[Node, float]
     width: float
 
@@ -52,15 +52,15 @@ class _Frontier:
         self.places = {node: place for place, node in enumerate(nodes)}
         self.ready = [(n.rank, self.places[n], n) for n in nodes if not self.missing[n]]
         self.loads: dict[Node, float] = {}
-        self.live: dict[Node, Load | None] = {}
+        self.live: dict[Node, _Load | None] = {}
         self.order: list[Node] = []
         self.width = self.cost = 0.0
 
     def effect(self, source: Node) -> _Effect:
         computed, supplied, used = [source], Counter[Node](), Counter[Node]()
-        changes: dict[Node, Load | None] = {}
+        changes: dict[Node, _Load | None] = {}
         for node in computed:
-            changes[node] = own = (self.base[node], self.bits[node])
+            changes[node] = own = _Load(self.base[node], self.bits[node])
             if node.role != "fold":
                 used.update(part for part in node.inputs if part.role != "constant")
             for user in self.users[node]:
@@ -68,8 +68,8 @@ class _Frontier:
                 if supplied[user] == self.missing[user] and user.role != "source":
                     computed.append(user)
                 elif user.role == "fold":
-                    base, bits = changes.get(user) or self.live.get(user) or (own[0], 0)
-                    changes[user] = (base if base is own[0] else user, min(bits + own[1], user.bits))
+                    base, bits = changes.get(user) or self.live.get(user) or (own.base, 0)
+                    changes[user] = _Load(base if base is own.base else user, min(bits + own.bits, user.bits))
         changes |= {node: None for node in (*computed, *used) if used[node] == self.wanted[node]}
         loads, width = dict[Node, float](), self.width
         for node, load in changes.items():
@@ -95,16 +95,16 @@ class _Frontier:
 
     def distance(self, source: Node) -> int:
         """How few links lead from the source to a node that is waiting with a live input."""
-        layer = {source}
-        for links in range(_FARTHEST):
-            if any(self.live.get(part) for node in layer if len(node.inputs) < 8 for part in node.inputs):
+        layer, most = {source}, thresholds.MOST_NEIGHBOURS_SEARCHED
+        for links in range(thresholds.MOST_LINKS_SEARCHED):
+            if any(self.live.get(part) for node in layer if len(node.inputs) < most for part in node.inputs):
                 return links
-            layer = {user for node in layer for user in self.users[node][:8]}
-        return _FARTHEST
+            layer = {user for node in layer for user in self.users[node][:most]}
+        return thresholds.MOST_LINKS_SEARCHED
 
     def take_greedily(self, chance: random.Random | None) -> None:
         """Draw the source that leaves least to remember; `chance` varies the choice from one try to the next."""
-        near = sorted((self.distance(entry[-1]), entry) for entry in self.ready)[:_MOST_CANDIDATES]
+        near = sorted((self.distance(entry[-1]), entry) for entry in self.ready)[: thresholds.MOST_CANDIDATE_SOURCES]
         scores = [
             round(self.effect(entry[-1]).width + links / 2 + (chance.random() if chance else 0), 6)
             for links, entry in near
@@ -139,10 +139,12 @@ def better_order(nodes: Sequence[Node], filters: Sequence[Node]) -> list[Node] |
     sources = [node for node in by_rank(nodes, declared.users) if node.role == "source"]
     for source in sources:
         declared.take(source)
-    best, bar, chance = None, declared.cost / _WORTHWHILE_GAIN, random.Random(0)
-    one_try = max(_CHEAP, 20 * len(nodes) * min(len(sources), _MOST_CANDIDATES))
-    for attempt in range(min(_MOST_TRIES, _MOST_SOURCES // len(sources))):
-        if bar < one_try * attempt**2 + one_try / _WORTHWHILE_GAIN:
+    best, bar, chance = None, declared.cost / thresholds.LEAST_GAIN_OF_NEW_ORDER, random.Random(0)
+    one_try = max(
+        thresholds.CHEAPEST_ORDER_SEARCH, 20 * len(nodes) * min(len(sources), thresholds.MOST_CANDIDATE_SOURCES)
+    )
+    for attempt in range(min(thresholds.MOST_ORDERS_TRIED, thresholds.MOST_SOURCES_ORDERED // len(sources))):
+        if bar < one_try * attempt**2 + one_try / thresholds.LEAST_GAIN_OF_NEW_ORDER:
             break
         trial = _Frontier(nodes, pinned)
         while trial.ready and trial.cost < bar:

@@ -1,4 +1,4 @@
-"""Running a circuit, one node after another, on a table that forgets each column once nothing needs it."""
+"""Variable elimination: a circuit is run node by node, on a table that forgets each column once nothing needs it."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,7 @@ from symprob.inference.finite.engine.schedule import better_order, by_rank
 from symprob.inference.finite.engine.table import HISTORY, Budget, CannotCarry, Cases
 from symprob.inference.finite.engine.values import Value
 from symprob.inference.finite.engine.weights import Rows
-
-_FEWEST_CARRIED = 5
-_NARROW = 1_000
+from symprob.thresholds import finite as thresholds
 
 
 def swept(outputs: Sequence[Node], filters: Sequence[Node], budget: Budget, *, best: bool = False) -> Rows:
@@ -17,7 +15,9 @@ def swept(outputs: Sequence[Node], filters: Sequence[Node], budget: Budget, *, b
     if any(node.role == "constant" and not node.function for node in filters):
         return Rows([], [])
     nodes = cone([*filters, *outputs])
-    sums = [n for n in nodes if n.function is SUM and n.kind == "whole" and len(n.inputs) >= _FEWEST_CARRIED]
+    sums = [
+        n for n in nodes if n.function is SUM and n.kind == "whole" and len(n.inputs) >= thresholds.FEWEST_TERMS_CARRIED
+    ]
     widest = None if best else max(sums, key=lambda node: node.bits, default=None)
     try:
         return _Sweep(nodes, outputs, filters, Cases(budget, best=best), widest).rows()
@@ -25,7 +25,7 @@ def swept(outputs: Sequence[Node], filters: Sequence[Node], budget: Budget, *, b
         return _Sweep(nodes, outputs, filters, Cases(budget, best=best), None).rows()
 
 
-def _recorded(history: tuple[Value, ...], value: Value) -> tuple[Value, ...]:
+def _extend_history(history: tuple[Value, ...], value: Value) -> tuple[Value, ...]:
     return (*history, value)
 
 
@@ -46,21 +46,20 @@ class _Sweep:
         for node in order or by_rank(self.nodes, self.users):
             if node.role == "source":
                 cases.merge()
-                wide = not searched and cases.work(node) > _NARROW
+                wide = not searched and cases.work(node) > thresholds.MOST_CASES_AS_DECLARED
                 if wide and (better := better_order(self.nodes, self.filters)):
                     afresh = Cases(cases.budget, best=cases.best)
                     return _Sweep(self.nodes, self.outputs, self.filters, afresh, self.carried).rows(better)
                 searched |= wide
             self._compute(node)
-            self._use(node)
+            self._pass_on(node)
             if not cases.weights:
                 return Rows([], [])
         cases.merge()
         histories, places = cases.columns[HISTORY], self.recorded
         if list(places) != list(self.outputs):
-            histories = [
-                tuple(row[places[n]] if n in places else n.function for n in self.outputs) for row in histories
-            ]
+            columns = [(node, places.get(node)) for node in self.outputs]
+            histories = [tuple(n.function if at is None else row[at] for n, at in columns) for row in histories]
         return Rows(histories, cases.weights, cases.denominator)
 
     def _compute(self, node: Node) -> None:
@@ -68,7 +67,7 @@ class _Sweep:
         if node.role == "fold":
             for term in node.inputs:
                 if term.role == "constant":
-                    self._absorb(node, term)
+                    self._absorb_term(node, term)
             if node is self.carried:
                 cases.unfold(node)
             elif node.function.finish:
@@ -84,21 +83,22 @@ class _Sweep:
                 if not self.awaited[part]:
                     del cases.columns[part]
 
-    def _use(self, node: Node) -> None:
+    def _pass_on(self, node: Node) -> None:
+        """Filter by the node's column, record it, pass it to its folds, and forget it if nothing else waits."""
         cases = self.cases
         if node in self.kept:
             cases.keep(node)
         if node in self.wanted:
             self.recorded[node] = len(self.recorded)
-            cases.apply(HISTORY, _recorded, cases.columns[HISTORY], cases.columns[node])
+            cases.apply(HISTORY, _extend_history, cases.columns[HISTORY], cases.columns[node])
         for user in self.users[node]:
             if user.role == "fold":
-                self._absorb(user, node)
+                self._absorb_term(user, node)
                 self.awaited[node] -= 1
         if not self.awaited[node]:
             del cases.columns[node]
 
-    def _absorb(self, fold: Node, term: Node) -> None:
+    def _absorb_term(self, fold: Node, term: Node) -> None:
         cases, aggregate = self.cases, fold.function
         if fold is self.carried:
             cases.carry(term)

@@ -1,4 +1,4 @@
-"""Pools whose members are only compared with each other, so that only their pattern or their order matters."""
+"""Dice or draws that are only compared with each other, so that only their pattern of ties or their ranks matter."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from symprob.inference.finite.engine.nodes import Listed, Node, constant, listed, mapped
 from symprob.inference.finite.engine.operations import COMPARISONS, DISTINCT, GREATEST, LEAST
-from symprob.inference.finite.engine.weights import Rows
+from symprob.inference.finite.engine.weights import Rows, nonzero_rows
 
 Ranks = tuple[int | None, ...]
 _EQUALITIES = (COMPARISONS["=="], COMPARISONS["!="])
@@ -20,8 +20,7 @@ def by_pattern(members: Sequence[Node], users: dict[Node, list[Node]], values: i
         return False
 
     def kernel(seen: int) -> Rows:
-        weights = [1] * seen + [values - seen] * (seen < values)
-        return Rows(range(len(weights)), weights, values)
+        return nonzero_rows(enumerate([*[1] * seen, values - seen]), values)
 
     seen = constant(0)
     # One that is compared with most of the others goes first, or they would all have to wait for it.
@@ -31,17 +30,20 @@ def by_pattern(members: Sequence[Node], users: dict[Node, list[Node]], values: i
     return True
 
 
-def _inserted(rules: Sequence[tuple[int | None, Callable[..., int] | None]], ranks: Ranks, new: int) -> Ranks:
+def _insert_rank(rules: Sequence[tuple[int | None, Callable[..., int] | None]], ranks: Ranks, new: int) -> Ranks:
     """The ranks after a new item gets rank `new`. A rule says where a rank was kept, and how the item changes it."""
     found = []
     for place, update in rules:
         rank = None if place is None else ranks[place]
-        moved = None if rank is None else rank + (rank >= new)
-        found.append(moved if update is None else new if moved is None else update(moved, new))
+        if rank is not None and rank >= new:
+            rank += 1
+        if update is not None:
+            rank = new if rank is None else update(rank, new)
+        found.append(rank)
     return tuple(found)
 
 
-def _picked(places: Sequence[int], ranks: Ranks) -> Ranks:
+def _pick_ranks(places: Sequence[int], ranks: Ranks) -> Ranks:
     return tuple(ranks[place] for place in places)
 
 
@@ -56,9 +58,9 @@ def by_order(members: Sequence[Node], users: dict[Node, list[Node]]) -> bool:
     extremes = dict.fromkeys(user for member in members for user in users[member] if user.function in (GREATEST, LEAST))
     if not all(term in times for extreme in extremes for term in extreme.inputs):
         return False
-    terms = {
-        node: {times[term] for term in (node.inputs if node in extremes else [node])} for node in (*members, *extremes)
-    }
+    # For each draw and extreme, the times of the draws that it is made of.
+    terms = {member: {time} for member, time in times.items()}
+    terms |= {extreme: {times[term] for term in extreme.inputs} for extreme in extremes}
     tests = dict.fromkeys(user for node in terms for user in users[node] if user not in extremes)
     if not all(test.function in COMPARISONS.values() and all(side in terms for side in test.inputs) for test in tests):
         return False
@@ -68,12 +70,13 @@ def by_order(members: Sequence[Node], users: dict[Node, list[Node]]) -> bool:
     ranks, kept = constant(()), dict[Node, int]()
     for time, member in enumerate(members):
         live = {node: place for place, node in enumerate(n for n in terms if first[n] <= time <= last[n])}
-        rules = [(kept.get(n), (min if n.function is LEAST else max) if time in terms[n] else None) for n in live]
+        updates = {node: min if node.function is LEAST else max for node in live if time in terms[node]}
+        rules = [(kept.get(node), updates.get(node)) for node in live]
         new = listed(Listed(Rows(range(time + 1), [1] * (time + 1), time + 1)), "whole", member.rank)
-        ranks = mapped(partial(_inserted, rules), "any", ranks, new)
+        ranks = mapped(partial(_insert_rank, rules), "any", ranks, new)
         for test in (test for test, when in due.items() if when == time):
             sides = (mapped(itemgetter(live[side]), "whole", ranks) for side in test.inputs)
             test.become(mapped(test.function, "truth", *sides))
         kept = {node: place for place, node in enumerate(node for node in live if last[node] > time)}
-        ranks = mapped(partial(_picked, [live[node] for node in kept]), "any", ranks)
+        ranks = mapped(partial(_pick_ranks, [live[node] for node in kept]), "any", ranks)
     return True

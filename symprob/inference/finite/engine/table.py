@@ -1,4 +1,4 @@
-"""A table of cases, which branch at each source and merge when they agree in all that still matters."""
+"""The table of variable elimination: cases branch at each source, and merge when their columns agree."""
 
 import math
 from collections import Counter
@@ -16,12 +16,11 @@ from symprob.inference.finite.engine.kernels import check_size
 from symprob.inference.finite.engine.nodes import Node
 from symprob.inference.finite.engine.values import Value
 from symprob.inference.finite.engine.weights import Rows, Weight, common_factor, common_multiple, divided
+from symprob.thresholds import finite as thresholds
 
 HISTORY = "history"
 """The column that holds the outputs computed so far."""
-_WIDEST_CARRIED_TERM = 2_000
-_BATCH = 256
-_LONG_WEIGHT = 2_000
+# The unit of the limit on work is one operation on a small integer. These say what other work counts as.
 _OVERHEAD = 20
 _COSTS = {int: 1, bool: 1, str: 1, tuple: 2, Fraction: 12}
 _SYMBOLIC_COST = 400
@@ -76,9 +75,9 @@ class Cases:
     def keep(self, test: Node) -> None:
         """Drop the cases in which the test is false."""
         if not all(self.columns[test]):
-            self._select(list(compress(range(len(self.weights)), self.columns[test])))
+            self._select_cases(list(compress(range(len(self.weights)), self.columns[test])))
 
-    def _select(self, places: Sequence[int]) -> None:
+    def _select_cases(self, places: Sequence[int]) -> None:
         self.budget.spend(len(places), len(self.columns) / 4)
         self.columns = {key: [column[place] for place in places] for key, column in self.columns.items()}
         self.weights = [self.weights[place] for place in places]
@@ -87,11 +86,11 @@ class Cases:
 
     def _branch(self, counts: list[int]) -> None:
         self.budget.check(sum(counts) * max(len(self.columns), 12) // 12)
-        self._select(list(chain.from_iterable(map(repeat, range(len(counts)), counts))))
+        self._select_cases(list(chain.from_iterable(map(repeat, range(len(counts)), counts))))
 
     def work(self, source: Node) -> float:
         """A guess at the work of drawing the source, counted in cases with short weights."""
-        length = 1 + sum(map(bits_in, self.weights[:1])) / _LONG_WEIGHT
+        length = 1 + sum(map(bits_in, self.weights[:1])) / thresholds.BITS_THAT_DOUBLE_WIDTH
         return len(self.weights) * length * math.exp2(min(source.bits, 100))
 
     def draw(self, source: Node) -> None:
@@ -102,9 +101,11 @@ class Cases:
         laws: list[Rows] = []
         count = listed = 0
         for key, uses in zip(numbers, Counter(picks).values(), strict=False):
-            laws.append(rows := source.function(*key))
-            self.budget.check(count := count + uses * len(rows.values))
-            self.budget.check(listed := listed + len(rows.values), bits_in(rows.denominator))
+            rows = source.function(*key)
+            laws.append(rows)
+            count, listed = count + uses * len(rows.values), listed + len(rows.values)
+            self.budget.check(count)
+            self.budget.check(listed, bits_in(rows.denominator))
             self.budget.spend(len(rows.values), 6 + _weight_cost(rows.denominator))
         common = common_multiple(rows.denominator for rows in laws)
         self.budget.check(listed, bits_in(common))
@@ -121,7 +122,7 @@ class Cases:
         """Add a term to a total that the weights hold as the exponent of a polynomial."""
         terms = list(self.column(term))
         least = min(terms, default=0)
-        if max(terms, default=0) - least > _WIDEST_CARRIED_TERM:
+        if max(terms, default=0) - least > thresholds.WIDEST_CARRIED_TERM:
             raise CannotCarry
         self.carrying, self.least_total = True, self.least_total + least
         self.shifts = list(map(add, self.shifts or repeat(0), (term - least for term in terms)))
@@ -144,10 +145,10 @@ class Cases:
             raise CannotCarry
         weights: Iterable[Weight] = map(mul, self.weights, self.factors) if self.factors else self.weights
         if self.shifts:
-            weights = map(_shifted, weights, self.shifts)
+            weights = map(_shift_exponent, weights, self.shifts)
         merged: dict[tuple[Value, ...], Weight] = {}
         rows = zip(zip(*self.columns.values(), strict=True), weights, strict=True)
-        while batch := list(islice(rows, _BATCH)):
+        while batch := list(islice(rows, thresholds.ROWS_BETWEEN_CHECKS)):
             for key, weight in batch:
                 merged[key] = merged[key] + weight if key in merged else weight
             self.budget.check(len(merged), bits_in(weight))
@@ -155,20 +156,19 @@ class Cases:
         if not all(merged.values()):
             merged = {key: weight for key, weight in merged.items() if weight}
         if self.best:
-            merged = _undominated(merged)
+            merged = _likeliest_histories(merged)
         columns = zip(*merged, strict=True) if merged else repeat(())
         self.columns = dict(zip(self.columns, map(list, columns), strict=False))
         self.weights, self.factors, self.shifts = list(merged.values()), None, None
         if self.uneven:
-            self._reduce()
+            self._cancel_common_factor()
 
-    def _reduce(self) -> None:
+    def _cancel_common_factor(self) -> None:
         """Cancel the factor that a common denominator of many laws leaves in all the weights."""
         shared, self.uneven = self.denominator, False
         for weight in self.weights:
-            if (
-                shared := common_factor(shared, int(weight.content()) if isinstance(weight, fmpz_poly) else weight)
-            ) == 1:
+            shared = common_factor(shared, int(weight.content()) if isinstance(weight, fmpz_poly) else weight)
+            if shared == 1:
                 return
         self.weights = [w // shared if isinstance(w, fmpz_poly) else divided(w, shared) for w in self.weights]
         self.denominator = divided(self.denominator, shared)
@@ -182,7 +182,7 @@ def _weight_cost(weight: Weight) -> float:
     return len(weight) if isinstance(weight, fmpz_mpoly) else bits_in(weight) / _BITS_AN_OPERATION
 
 
-def _shifted(weight: Weight, shift: int) -> fmpz_poly:
+def _shift_exponent(weight: Weight, shift: int) -> fmpz_poly:
     polynomial = weight if isinstance(weight, fmpz_poly) else fmpz_poly(weight)
     return polynomial.left_shift(shift) if shift else polynomial
 
@@ -194,7 +194,7 @@ def bits_in(weight: Weight) -> int:
     return len(weight) * (64 + weight.height_bits() if isinstance(weight, fmpz_poly) else 256)
 
 
-def _undominated(merged: dict[tuple[Value, ...], Weight]) -> dict[tuple[Value, ...], Weight]:
+def _likeliest_histories(merged: dict[tuple[Value, ...], Weight]) -> dict[tuple[Value, ...], Weight]:
     """Viterbi's argument: a history that leads to one state alone loses to any heavier one that reaches that state."""
     if not all(isinstance(weight, int) and weight > 0 for weight in merged.values()):
         return merged

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
@@ -20,13 +20,13 @@ from symprob.inference.finite.engine.pools import count_pool
 from symprob.inference.finite.engine.sweep import swept
 from symprob.inference.finite.engine.table import Budget
 from symprob.inference.finite.engine.uses import Uses
-from symprob.inference.finite.engine.values import RATIONAL, Judge, Value, native
+from symprob.inference.finite.engine.values import RATIONAL, Value, native
 from symprob.inference.finite.engine.weights import Ring, RingFull, Weight, neat
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+from symprob.thresholds import finite as thresholds
 
 Key = tuple[Value, ...]
-_LONG_FAMILY = 1_000
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,15 @@ class Tally:
         """The probability of the evidence."""
         return self.ring.ratio(self.total, self.denominator)
 
+    def joint_probability(self, values: Iterable[Sequence[sp.Basic]]) -> sp.Expr:
+        """The probability of the evidence together with any of these joint values."""
+        return self.ring.ratio(sum(self.weights.get(tuple(map(native, key)), 0) for key in values), self.denominator)
+
     def chance(self, weight: Weight) -> sp.Expr:
         """A weight as a probability given the evidence."""
-        return self._share(weight, 1)
+        return self._scaled_chance(weight, 1)
 
-    def _share(self, weight: Weight, scale: int) -> sp.Expr:
+    def _scaled_chance(self, weight: Weight, scale: int) -> sp.Expr:
         reduced = self.ring.ratio(weight, self.total * scale)
         if not reduced.free_symbols or self.total == self.denominator:
             return reduced
@@ -59,21 +63,22 @@ class Tally:
 
     def mean(self, values: Iterable[Value]) -> sp.Expr:
         """The mean, given the evidence, of what has these values in the cases in turn."""
+        # Rational multiples of each irrational or symbolic unit are added as whole weights.
         terms: dict[sp.Expr, list[tuple[Value, Weight]]] = {}
         for value, weight in zip(values, self.weights.values(), strict=True):
-            parts = [(value, sp.S.One)] if type(value) in RATIONAL else _multiples(value)
+            parts = [(value, sp.S.One)] if type(value) in RATIONAL else _rational_multiples(value)
             for times, unit in parts:
                 terms.setdefault(unit, []).append((times, weight))
         means = []
         for unit, pairs in terms.items():
             scale = math.lcm(*(times.denominator for times, _ in pairs))
             above = sum(times.numerator * (scale // times.denominator) * weight for times, weight in pairs)
-            means.append(self._share(above, scale) * unit)
+            means.append(self._scaled_chance(above, scale) * unit)
         rational = all(unit.is_rational_function() and not unit.is_number for unit in terms if unit != 1)
         return neat(sp.Add(*means)) if rational and len(means) > 1 else sp.Add(*means)
 
 
-def _multiples(value: sp.Expr) -> list[tuple[Value, sp.Expr]]:
+def _rational_multiples(value: sp.Expr) -> list[tuple[Value, sp.Expr]]:
     expanded = sp.expand(sp.expand_log(value, factor=True), power_exp=False, power_base=False, log=False)
     return [term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(expanded)]
 
@@ -89,26 +94,36 @@ def windows(condition: sp.Basic) -> dict[sp.Basic, Window]:
             variable, bound, signs = bound, variable, {-sign for sign in signs}
         if isinstance(variable, Variable) and bound.is_Rational and isinstance(variable.law, Family):
             least, greatest = variable.law.bounds()
-            if not (greatest - least).is_Integer or greatest - least > _LONG_FAMILY:
-                (low, high), bound = found.get(variable, EVERYTHING), native(bound)
-                low = low if -1 in signs else max(low, math.ceil(bound) if 0 in signs else math.floor(bound) + 1)
-                high = high if 1 in signs else min(high, math.floor(bound) if 0 in signs else math.ceil(bound) - 1)
-                found[variable] = low, high
+            if not (greatest - least).is_Integer or greatest - least > thresholds.LONGEST_UNWINDOWED_FAMILY:
+                found[variable] = _narrow_window(found.get(variable, EVERYTHING), signs, native(bound))
     return found
 
 
+def _narrow_window(window: Window, signs: Set[int], bound: Value) -> Window:
+    """The integers of the window whose difference from the bound has one of these signs."""
+    low, high = window
+    if -1 not in signs:
+        low = max(low, math.ceil(bound) if 0 in signs else math.floor(bound) + 1)
+    if 1 not in signs:
+        high = min(high, math.floor(bound) if 0 in signs else math.ceil(bound) - 1)
+    return low, high
+
+
 @lru_cache(maxsize=24)
-def _attempts(problem: Problem, quantities: tuple[sp.Basic, ...], best: bool) -> dict[float, Tally | Unsolved]:
+def _recent_attempts(problem: Problem, quantities: tuple[sp.Basic, ...], best: bool) -> dict[float, Tally | Unsolved]:
     """What came of each effort spent on a recent question; the working asks again for what the value needed."""
     return {}
 
 
 def tally(problem: Problem, quantities: Sequence[sp.Basic] = (), *, best: bool = False, effort: float = 1) -> Tally:
-    """With `best`, only the likeliest values are sure to be there. `effort` is the share of the work allowed."""
-    attempts, capacity = _attempts(problem, tuple(quantities), best), 4
+    """The joint weights of the quantities and the evidence, within a share, `effort`, of the limits on size and work.
+
+    With `best`, only the likeliest values are sure to be there.
+    """
+    attempts, capacity = _recent_attempts(problem, tuple(quantities), best), 4
     while not (known := [found for spent, found in attempts.items() if isinstance(found, Tally) or spent >= effort]):
         try:
-            attempts[effort] = _tally(problem, tuple(quantities), Ring(capacity), Budget(effort), best)
+            attempts[effort] = _eliminate_variables(problem, tuple(quantities), Ring(capacity), Budget(effort), best)
         except RingFull:
             capacity *= 4
         except Unsolved as error:
@@ -129,8 +144,10 @@ def _conjuncts(node: Node) -> Iterator[Node]:
             yield part
 
 
-def _tally(problem: Problem, quantities: tuple[sp.Basic, ...], ring: Ring, budget: Budget, best: bool) -> Tally:
-    circuit = Circuit(problem.variables(*quantities), Judge(problem.ranges), ring, windows(problem.condition))
+def _eliminate_variables(
+    problem: Problem, quantities: tuple[sp.Basic, ...], ring: Ring, budget: Budget, best: bool
+) -> Tally:
+    circuit = Circuit(problem.ranges, problem.variables(*quantities), ring, windows(problem.condition))
     tests = [circuit.node(part) for part in conjuncts(problem.condition)]
     # A test that may have no value is an output too, to see if it has none in a case that the others allow.
     doubtful = [test for test in tests if test.kind == "any"]
@@ -141,7 +158,7 @@ def _tally(problem: Problem, quantities: tuple[sp.Basic, ...], ring: Ring, budge
         if pool.urn or len(pool.members) > 2:
             count_pool(pool, Uses([allowed, *data, *outputs], pool.members, signed=not best), ring)
     for node in cone([allowed, *data, *outputs]):
-        node.settle()
+        node.fold_constants()
     filters = [*dict.fromkeys(_conjuncts(allowed)), *data]
     roots = [node for node in dict.fromkeys([*filters, *outputs]) if node.role != "constant"]
     share_terms(roots)

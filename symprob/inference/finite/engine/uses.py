@@ -1,4 +1,4 @@
-"""How a circuit uses each member of its pools."""
+"""The symmetries of a question: which dice or draws are exchangeable and which values it cannot tell apart."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ Table = tuple[Value, ...]
 
 
 class Uses:
-    """The `owner` of a node is the member that it alone depends on.
+    """How a circuit uses the members of a pool. The `owner` of a node is the member that it alone depends on.
 
     A member's `exits` are its nodes that something else uses, each with that user if it is a fold, else None.
     `signed` says whether rewriting may bring in negative weights.
@@ -44,13 +44,13 @@ class Uses:
         return [fold for _, fold in self.exits[member] if fold and fold.role == "fold"]
 
     def table(self, node: Node, values: Sequence[Value]) -> Table:
-        """Equal tables are one object."""
+        """The node's value at each value of its owner. Equal tables are one object."""
         if node not in self._node_tables:
             inputs = () if self.owner[node] is node else node.inputs
             columns = [self.table(part, values) if part in self.owner else repeat(part.function) for part in inputs]
             key = (node.function, *(id(c) if p in self.owner else p for p, c in zip(inputs, columns, strict=True)))
             if key not in self._tables:
-                table = tuple(node.at(columns) if inputs else values)
+                table = tuple(node.values_at(columns) if inputs else values)
                 self._tables[key] = self._equal.setdefault(table, table)
             self._node_tables[node] = self._tables[key]
         return self._node_tables[node]
@@ -68,20 +68,19 @@ class Uses:
 
     def classes(self, members: Iterable[Node], values: Sequence[Value]) -> list[list[int]]:
         """The places of the values, gathered where no use tells them apart, and in an order that suits the folds."""
-        tables: dict[int, tuple[tuple[bool, int], Table]] = {}
+        tables: dict[int, Table] = {}
+        # The tables of terms whose folds, like order statistics, keep less if values come in increasing order.
+        ranked: set[int] = set()
         for member in members:
             for term, fold in self.exits[member]:
                 table = self.table(term, values)
-                by_value = fold is not None and fold.function.lift is not None and term.kind != "any"
-                if id(table) not in tables or by_value:
-                    tables[id(table)] = ((by_value, len(set(table))), table)
+                tables[id(table)] = table
+                if fold is not None and fold.function.lift is not None and term.kind != "any":
+                    ranked.add(id(table))
         found: dict[Table, list[int]] = defaultdict(list)
-        for place, effects in enumerate(zip(*(table for _, table in tables.values()), strict=True)):
+        for place, effects in enumerate(zip(*tables.values(), strict=True)):
             found[effects].append(place)
-        (by_value, _), leading = max(tables.values(), key=lambda entry: entry[0])
-        classes = list(found.values())
-        return (
-            sorted(classes, key=lambda kind: (isinstance(leading[kind[0]], str), leading[kind[0]]))
-            if by_value
-            else classes
-        )
+        if not ranked:
+            return list(found.values())
+        finest = max((table for key, table in tables.items() if key in ranked), key=lambda table: len(set(table)))
+        return sorted(found.values(), key=lambda kind: (isinstance(finest[kind[0]], str), finest[kind[0]]))

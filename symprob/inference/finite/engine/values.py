@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property, cmp_to_key, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -42,6 +42,11 @@ def symbolic(value: Value) -> sp.Basic:
     return Label(value) if isinstance(value, str) else value
 
 
+def components(value: sp.Basic) -> tuple[sp.Basic, ...]:
+    """The parts of a joint value or variable; any other is its own one part."""
+    return tuple(value) if isinstance(value, sp.Tuple) else (value,)
+
+
 @lru_cache(maxsize=256)
 def general(slow: Callable[..., sp.Basic], fast: Callable[..., Value] | None = None) -> Callable[..., Value]:
     """An operation on any values: `fast` for rational ones where it gives a result, else sympy's `slow`."""
@@ -69,15 +74,23 @@ class Undecided(Exception):
         self.gap, self.sign = gap, sign
 
 
+class ZeroCrossing(NamedTuple):
+    """Where a linear function of one symbol is zero, and its sign above there."""
+
+    symbol: sp.Symbol
+    root: sp.Expr
+    sign_above: int
+
+
 @lru_cache(maxsize=8192)
-def crossing(gap: sp.Expr) -> tuple[sp.Symbol, sp.Expr, int] | None:
-    """For a gap that is linear in its one symbol: the symbol, where the gap is zero, and its sign above that."""
+def crossing(gap: sp.Expr) -> ZeroCrossing | None:
+    """None unless the gap is linear in its one symbol."""
     if len(gap.free_symbols) != 1:
         return None
     (symbol,) = gap.free_symbols
     constant, rest = gap.as_independent(symbol, as_Add=True)
     slope, rest = rest.as_independent(symbol, as_Add=False)
-    return (symbol, -constant / slope, 1 if slope > 0 else -1) if rest == symbol else None
+    return ZeroCrossing(symbol, -constant / slope, 1 if slope > 0 else -1) if rest == symbol else None
 
 
 class Judge:
@@ -92,11 +105,12 @@ class Judge:
 
     def signs(self, gap: sp.Expr) -> set[int]:
         """The signs that the gap may have."""
-        if (line := crossing(gap)) and isinstance(interval := self._interval(line[0]), sp.Interval):
-            if line[1] < interval.start or (line[1] == interval.start and interval.left_open):
-                return {line[2]}
-            if line[1] > interval.end or (line[1] == interval.end and interval.right_open):
-                return {-line[2]}
+        line = crossing(gap)
+        if line and isinstance(interval := self._interval(line.symbol), sp.Interval):
+            if line.root < interval.start or (line.root == interval.start and interval.left_open):
+                return {line.sign_above}
+            if line.root > interval.end or (line.root == interval.end and interval.right_open):
+                return {-line.sign_above}
         # A sign that was assumed counts even where the ranges cannot prove it from their conditions.
         assumed = [SIGNS[c.rel_op] for c in self.ranges.conditions if c.is_Relational and c.args == (gap, 0)]
         nonzero = gap.is_Mul and 0 not in self.ranges.signs(gap.as_coeff_Mul()[1])
@@ -120,16 +134,16 @@ class Judge:
             raise Unsolved("finite.too_close", first=symbolic(left), second=symbolic(right))
         raise Undecided(gap, sign)
 
-    def ordered(self, values: Iterable[Value]) -> list[Value]:
+    def ascending(self, values: Iterable[Value]) -> list[Value]:
         """The numbers in increasing order."""
         return sorted(values, key=cmp_to_key(lambda a, b: -1 if self.holds(a, "<", b) is True else 1))
 
     def representatives(self, values: Iterable[Value]) -> dict[Value, Value]:
-        """The first spelling of each value, which may have several. Numbers are in order if the ranges fix one."""
+        """One form for each set of equal values, such as ln 4 and 2 ln 2; in increasing order if that is decided."""
         different = dict.fromkeys(values)
         numbers = [value for value in different if not isinstance(value, str)]
         try:
-            numbers, reach = self.ordered(numbers), 1
+            numbers, reach = self.ascending(numbers), 1
         except Undecided:
             reach = len(numbers)
         found: dict[Value, Value] = {}

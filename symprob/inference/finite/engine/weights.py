@@ -13,10 +13,9 @@ from symprob.exact.constants import is_positive
 from symprob.exact.numbers import from_flint
 from symprob.exact.tidy import tidy
 from symprob.inference.finite.engine.values import RATIONAL, Value, symbolic
+from symprob.thresholds import finite as thresholds
 
 Weight = Any
-_MOST_TERMS = 20_000
-_MOST_FACTORED = 2_000
 
 
 class Rows(NamedTuple):
@@ -27,6 +26,12 @@ class Rows(NamedTuple):
     denominator: Weight = 1
 
 
+def nonzero_rows(pairs: Iterable[tuple[Value, Weight]], denominator: Weight) -> Rows:
+    """The rows of values with these weights, less those of weight 0."""
+    possible = [pair for pair in pairs if pair[1] != 0]
+    return Rows([value for value, _ in possible], [weight for _, weight in possible], denominator)
+
+
 class RingFull(Exception):
     """The weights have more unknown quantities than the ring has generators."""
 
@@ -34,6 +39,7 @@ class RingFull(Exception):
 def common_factor(first: Weight, second: Weight) -> Weight:
     if isinstance(first, int) and isinstance(second, int):
         return math.gcd(first, second)
+    # Adding a polynomial's zero makes a polynomial of whichever is an integer.
     zero = first * 0 + second * 0
     return (first + zero).gcd(second + zero)
 
@@ -49,33 +55,46 @@ def divided(weight: Weight, factor: Weight) -> Weight:
     return (weight + factor * 0) / factor
 
 
-def _factors(weight: fmpz_mpoly) -> Any:
-    """The content and the factors with their powers; of a long polynomial, only the repeated ones are sought."""
-    return weight.factor() if len(weight) <= _MOST_FACTORED else weight.factor_squarefree()
+class _Factorisation(NamedTuple):
+    content: Any
+    factors: list[tuple[fmpz_mpoly, int]]
+
+    @property
+    def terms(self) -> int:
+        return sum(len(factor) for factor, _ in self.factors)
+
+
+def _factorise(weight: fmpz_mpoly) -> _Factorisation:
+    """Of a long polynomial, only the repeated factors are sought."""
+    return _Factorisation(
+        *(weight.factor() if len(weight) <= thresholds.MOST_TERMS_FACTORED else weight.factor_squarefree())
+    )
 
 
 class Ring:
     """Polynomials whose generators stand for the symbols and irrational numbers met so far."""
 
-    def __init__(self, capacity: int = 8) -> None:
+    def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.atoms: dict[sp.Expr, fmpz_mpoly] = {}
 
     def rows(self, values: Iterable[Value], chances: Iterable[Value]) -> Rows:
         """The values with these probabilities, less those that are impossible."""
-        pairs = [(value, self.split(chance)) for value, chance in zip(values, chances, strict=True)]
-        pairs = [(value, chance) for value, chance in pairs if chance[0] != 0]
-        common = common_multiple(below for _, (_, below) in pairs)
-        return Rows([v for v, _ in pairs], [above * divided(common, below) for _, (above, below) in pairs], common)
+        weights, common = self._over_common_denominator(chances)
+        return nonzero_rows(zip(values, weights, strict=True), common)
+
+    def _over_common_denominator(self, numbers: Iterable[Value]) -> tuple[list[Weight], Weight]:
+        parts = list(map(self.split, numbers))
+        common = common_multiple(below for above, below in parts if above != 0)
+        return [above * divided(common, below) if above != 0 else 0 for above, below in parts], common
 
     def split(self, chance: Value) -> tuple[Weight, Weight]:
         """A number as a numerator and a denominator."""
         if type(chance) in RATIONAL or chance.is_Rational:
             return int(chance.numerator), int(chance.denominator)
         if chance.is_Add:
-            parts = [self.split(term) for term in chance.args]
-            common = common_multiple(below for _, below in parts)
-            return sum(above * divided(common, below) for above, below in parts), common
+            terms, common = self._over_common_denominator(chance.args)
+            return sum(terms), common
         if chance.is_Mul:
             aboves, belows = zip(*map(self.split, chance.args), strict=True)
             return math.prod(aboves), math.prod(belows)
@@ -83,16 +102,17 @@ class Ring:
         if exponent.is_Integer and exponent != 1:
             above, below = self.split(base)
             times = int(exponent)
-            if not isinstance(above, int) and math.comb(abs(times) + len(above) - 1, abs(times)) > _MOST_TERMS:
-                raise Unsolved("finite.long_formula", limit=_MOST_TERMS)
+            if (
+                not isinstance(above, int)
+                and math.comb(abs(times) + len(above) - 1, abs(times)) > thresholds.MOST_POLYNOMIAL_TERMS
+            ):
+                raise Unsolved("finite.long_formula", limit=thresholds.MOST_POLYNOMIAL_TERMS)
         else:
             share, rest = exponent.as_coeff_Mul(rational=True)
-            whole = base is sp.E or (rest == 1 and is_positive(base))
-            above, below, times = (
-                self._generator(base ** (rest / share.q) if whole else chance),
-                1,
-                share.p if whole else 1,
-            )
+            if base is sp.E or (rest == 1 and is_positive(base)):
+                above, below, times = self._generator(base ** (rest / share.q)), 1, share.p
+            else:
+                above, below, times = self._generator(chance), 1, 1
         return (above**times, below**times) if times >= 0 else (below**-times, above**-times)
 
     def _generator(self, atom: sp.Expr) -> fmpz_mpoly:
@@ -111,37 +131,33 @@ class Ring:
             return sp.S.Zero
         shared = common_factor(numerator, denominator)
         above, below = divided(numerator, shared), divided(denominator, shared)
-        if max(len(above), len(below)) > _MOST_TERMS:
-            raise Unsolved("finite.long_formula", limit=_MOST_TERMS)
-        ways: list[tuple[int, Any, Any]] = [(0, _factors(above), _factors(below))]
+        if max(len(above), len(below)) > thresholds.MOST_POLYNOMIAL_TERMS:
+            raise Unsolved("finite.long_formula", limit=thresholds.MOST_POLYNOMIAL_TERMS)
+        top, bottom = _factorise(above), _factorise(below)
+        # Each form comes with its number of terms, so that one far longer than another need not be built.
+        forms = [(top.terms, lambda: self._factored(top, bottom))]
         if below.is_constant():
-            ways.append((0, None, None))
-        if above != below and any(len(factor) > 2 or factor.total_degree() > 1 for factor, _ in ways[0][1][1]):
-            ways.append((1, _factors(above - below), ways[0][2]))
-        sizes = [sum(len(factor) for factor, _ in top[1]) if top else len(above) for _, top, _ in ways]
-        forms = [
-            self._expanded(above) / self._expanded(below)
-            if top is None
-            else sp.Add(*[1] * whole, self._factored(top, bottom))
-            for (whole, top, bottom), size in zip(ways, sizes, strict=True)
-            if size <= 3 * min(sizes) + 20
-        ]
-        best = min(forms, key=sp.count_ops)
+            forms.append((len(above), lambda: self._expanded(above) / self._expanded(below)))
+        if above != below and any(len(factor) > 2 or factor.total_degree() > 1 for factor, _ in top.factors):
+            less_one = _factorise(above - below)
+            forms.append((less_one.terms, lambda: sp.Add(1, self._factored(less_one, bottom))))
+        longest = 3 * min(terms for terms, _ in forms) + 20
+        best = min((build() for terms, build in forms if terms <= longest), key=sp.count_ops)
         return tidy(best) if best.is_number else best
 
     def _expanded(self, weight: fmpz_mpoly) -> sp.Expr:
-        return sp.Add(
-            *(
+        terms = []
+        for powers, times in weight.terms():
+            terms.append(
                 sp.Mul(int(times), *(atom ** int(k) for atom, k in zip(self.atoms, powers, strict=False) if k))
-                for powers, times in weight.terms()
             )
-        )
+        return sp.Add(*terms)
 
     def _dominance(self, powers: Sequence[int]) -> list[int]:
         pairs = list(zip(self.atoms, powers, strict=False))
         return [sum(k for atom, k in pairs if atom.is_integer), *(-k for k in powers)]
 
-    def _factored(self, above: Any, below: Any) -> sp.Expr:
+    def _factored(self, above: _Factorisation, below: _Factorisation) -> sp.Expr:
         constant, parts = sp.S.One, []
         for side, (content, factors) in ((1, above), (-1, below)):
             constant *= sp.Integer(int(content)) ** side
