@@ -1,6 +1,6 @@
 """A probability or a table that the engine has found, with the means that every explanation of it uses."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from symprob.exact.logic import negation
 from symprob.inference.finite.arguments.agreement import confirm, unless_inapplicable
 from symprob.inference.finite.arguments.grids import law_grid, written_terms
 from symprob.inference.finite.engine.tally import Tally
-from symprob.inference.finite.engine.values import symbolic
+from symprob.inference.finite.engine.values import Judge, native, symbolic
 from symprob.inference.finite.measures import Chances, JointValue, chance, chances
 from symprob.inference.finite.terms import in_order, taking
 from symprob.inference.rules.closure import fresh_stem
@@ -96,13 +96,14 @@ class KnownTable(KnownResult):
             confirm(self.problem, self.problem.head("P", event), result, self.table.chance(self.table.weights[key]))
         return step(rule, law_grid(self.problem, self.quantities, self.table), **words)
 
+    def marginal_entry(self, columns: Sequence[sp.Basic], rows: Collection[tuple[JointValue, sp.Expr]]) -> Entry:
+        """Each entry as the total of the rows that have its values, in a table that has more columns."""
+        places, judge = list(map(columns.index, self.quantities)), Judge(self.problem.ranges)
 
-def marginal_entry(rows: Iterable[tuple[JointValue, sp.Expr]], columns: Sequence[int]) -> Entry:
-    """The entries of the table of some columns, each the total of the rows that have its values there."""
-    parts: dict[JointValue, list[sp.Expr]] = {}
-    for values, probability in rows:
-        parts.setdefault(tuple(values[column] for column in columns), []).append(probability)
-    return lambda values: sp.Add(*parts.get(values, ()))
+        def fits(row: JointValue, values: JointValue) -> bool:
+            return all(judge.holds(native(row[at]), "==", native(v)) for at, v in zip(places, values, strict=True))
+
+        return lambda values: sp.Add(*(probability for row, probability in rows if fits(row, values)))
 
 
 def circular(steps: Steps) -> bool:

@@ -10,9 +10,9 @@ import sympy as sp
 from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
 from symprob.derivation.steps import Step, step
-from symprob.exact.logic import Ranked, substituted
+from symprob.exact.logic import Ranked, compare, indicator, substituted
 from symprob.families.tables import Draw
-from symprob.inference.finite.arguments.agreement import evaluate
+from symprob.inference.finite.arguments.agreement import evaluate, unless_inapplicable
 from symprob.inference.finite.arguments.asked import Asked, Steps
 from symprob.inference.finite.arguments.families import K, choose
 from symprob.inference.finite.arguments.grids import added, long_grid, point, with_gap
@@ -148,7 +148,8 @@ def _only_compares(event: sp.Basic) -> bool:
 def kind_by_kind(asked: Asked) -> Steps | None:
     """The general term of the count by patterns, where they are too many to list.
 
-    The favourable outcomes are all the outcomes less those of the opposite event, which the engine counts.
+    The favourable outcomes are all the outcomes less those of the opposite event, which the engine counts. If that
+    would cost too much, their number is not shown.
     """
     hands = hands_of(asked.problem, asked.event)
     if hands is None or max(map(len, hands.groups)) < 3 or len(hands.kinds) < 3:
@@ -162,10 +163,9 @@ def kind_by_kind(asked: Asked) -> Steps | None:
         ways = product([function("factorial", len(hands.groups[0])), *with_gap(factors)])
     else:
         ways = product(with_gap([choose(items, k) for items, k in counts]))
-    favourable = size * asked.by_complement(asked.event)
-    if favourable is sp.nan:
-        last = asked.final_step("finite.share_of_patterns", result=sp.nan)
-    else:
-        last = asked.final_step("finite.add_patterns", quotient(favourable, size))
-    said = step("finite.kind_by_kind", ways, event=asked.problem.show(asked.event), kinds=kinds)
-    return [opening, *definitions, said, last]
+    general = step("finite.kind_by_kind", ways, event=asked.problem.show(asked.event), kinds=kinds)
+    steps = [opening, *definitions, general]
+    with unless_inapplicable():
+        unfavourable = size * asked.subquestion(compare(indicator(asked.event), "==", 0)).value
+        return [*steps, asked.final_step("finite.add_patterns", quotient(size - unfavourable, size))]
+    return [*steps, asked.final_step("finite.share_of_patterns", result=sp.nan)]

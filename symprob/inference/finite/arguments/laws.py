@@ -14,7 +14,7 @@ from symprob.families.distribution import Family
 from symprob.families.tables import Draw, Table
 from symprob.inference.finite.arguments import aggregates, bayes, cases, spaces, stages
 from symprob.inference.finite.arguments.agreement import unless_inapplicable
-from symprob.inference.finite.arguments.asked import Asked, KnownTable, Steps, marginal_entry
+from symprob.inference.finite.arguments.asked import Asked, KnownTable, Steps
 from symprob.inference.finite.arguments.events import explain
 from symprob.inference.finite.arguments.families import family_step, term_of
 from symprob.inference.finite.arguments.grids import law_grid, point
@@ -36,8 +36,7 @@ def from_declared_law(known: KnownTable) -> Steps | None:
     if (law := law_given(problem, first)) is None:
         return None
     if set(quantities) < set(first.siblings):
-        columns = list(map(first.siblings.index, quantities))
-        margin = marginal_entry(law.outcomes(), columns) if isinstance(law, Table) else None
+        margin = known.marginal_entry(first.siblings, law.outcomes()) if isinstance(law, Table) else None
         return [known.final_step("finite.margins", margin)]
 
     def entry(values: JointValue) -> object:

@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Text, abridged, listed, phrase, product, quotient, show, total
 from symprob.derivation.steps import Grid, grid, step
 from symprob.families.tables import Determined, Draw
-from symprob.inference.finite.arguments.asked import Asked, KnownTable, Steps, marginal_entry, small_table
+from symprob.inference.finite.arguments.asked import Asked, KnownTable, Steps, small_table
 from symprob.inference.finite.arguments.grids import added, cell, point
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.weights import neat
@@ -101,5 +101,4 @@ def collected(known: KnownTable) -> Steps | None:
         listing = [*first.steps(), step("finite.value_list", table)]
     else:
         return None
-    entry = marginal_entry(space.items(), list(map(columns.index, known.quantities)))
-    return [*listing, known.final_step("finite.collect", entry)]
+    return [*listing, known.final_step("finite.collect", known.marginal_entry(columns, space.items()))]
