@@ -42,7 +42,7 @@ class Case(NamedTuple):
     conditional: sp.Expr
 
     def term(self) -> Formula:
-        return show(self.probability) * self.conditional
+        return show(self.probability) * show(self.conditional)
 
 
 def is_long(variables: Sequence[Variable]) -> bool:

@@ -62,12 +62,12 @@ def _product_along_path(asked: Asked, variables: Sequence[Variable], outcome: Jo
     """The outcome's probability by the multiplication rule; the variables of a joint table make one factor."""
     factors, before = [], sp.S.One
     for end, variable in enumerate(variables, 1):
-        is_draw = isinstance(variable.law, Draw)
-        if is_draw or not set(variable.siblings) & set(variables[end:]):
+        law = variable.law
+        if isinstance(law, Draw) or not set(variable.siblings) & set(variables[end:]):
             now = asked.subquestion(taking(variables[:end], outcome[:end])).value
             share, before = neat(now / before), now
-            if is_draw and variable.law.size.is_Integer:
-                left = variable.law.size - len(set(variable.siblings) & set(variables[: end - 1]))
+            if isinstance(law, Draw) and law.size.is_Integer:
+                left = law.size - len(set(variable.siblings) & set(variables[: end - 1]))
                 factors.append(quotient(share * left, left))
             else:
                 factors.append(show(share))

@@ -50,8 +50,8 @@ def _draws_set_aside(problem: Problem, variable: Variable) -> dict[Variable, sp.
     """Other draws from the variable's urn, each with its part of the condition; None if that says more of the urn."""
     draws, set_aside = set(variable.siblings), {}
     for part in conjuncts(problem.condition):
-        first, *others = variables_in(part) or [None]
-        if not draws.isdisjoint([first, *others]):
+        if not draws.isdisjoint(variables_in(part)):
+            first, *others = variables_in(part)
             if others or first == variable or first in set_aside:
                 return None
             set_aside[first] = part

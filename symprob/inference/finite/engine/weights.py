@@ -1,7 +1,7 @@
 """Probabilities as whole weights over a common denominator: integers, or polynomials in symbols and surds."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -135,7 +135,7 @@ class Ring:
             raise Unsolved("finite.long_formula", limit=thresholds.MOST_POLYNOMIAL_TERMS)
         top, bottom = _factorise(above), _factorise(below)
         # Each form comes with its number of terms, so that one far longer than another need not be built.
-        forms = [(top.terms, lambda: self._factored(top, bottom))]
+        forms: list[tuple[int, Callable[[], sp.Expr]]] = [(top.terms, lambda: self._factored(top, bottom))]
         if below.is_constant():
             forms.append((len(above), lambda: self._expanded(above) / self._expanded(below)))
         if above != below and any(len(factor) > 2 or factor.total_degree() > 1 for factor, _ in top.factors):
