@@ -20,10 +20,11 @@ from symprob.inference.finite.arguments.laws import law_working
 from symprob.inference.finite.engine.tally import Key, Tally
 from symprob.inference.finite.engine.values import Judge, symbolic
 from symprob.inference.finite.engine.weights import Weight, neat
-from symprob.inference.finite.measures import chance, has_evidence, ordered
+from symprob.inference.finite.measures import chance, ordered
 from symprob.inference.finite.pieces import solver
 from symprob.inference.finite.terms import taking
 from symprob.inference.independence import dependent_unless_zero, independent_where_zero
+from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.structure import independent_groups
 from symprob.model.problem import Problem
 from symprob.thresholds import finite as thresholds

@@ -14,10 +14,11 @@ from symprob.inference.finite.arguments.asked import Working
 from symprob.inference.finite.arguments.families import general_term
 from symprob.inference.finite.arguments.laws import law_working, modes_working
 from symprob.inference.finite.engine.values import components, symbolic
-from symprob.inference.finite.measures import Chances, JointValue, chances, has_evidence, ordered
+from symprob.inference.finite.measures import Chances, JointValue, chances, ordered
 from symprob.inference.finite.naming import named
 from symprob.inference.finite.pieces import solver
 from symprob.inference.finite.terms import taking
+from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds import finite as thresholds

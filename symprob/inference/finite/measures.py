@@ -11,14 +11,11 @@ from symprob.inference.finite.engine.tally import Key, Tally, tally, windows
 from symprob.inference.finite.engine.values import PLAIN, Judge, symbolic
 from symprob.inference.finite.engine.weights import Weight, neat
 from symprob.inference.finite.tails import span_chance, span_of
+from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 
 JointValue = tuple[sp.Basic, ...]
 Chances = dict[JointValue, sp.Expr]
-
-
-def has_evidence(problem: Problem) -> bool:
-    return problem.condition is not sp.true or bool(problem.samples)
 
 
 def conditional(

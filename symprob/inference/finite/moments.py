@@ -16,10 +16,11 @@ from symprob.inference.finite.arguments.asked import Working, naming
 from symprob.inference.finite.arguments.means import mean_working
 from symprob.inference.finite.arguments.stated import law_given
 from symprob.inference.finite.engine.weights import neat
-from symprob.inference.finite.measures import chance, conditional, has_evidence
+from symprob.inference.finite.measures import chance, conditional
 from symprob.inference.finite.pieces import solver
 from symprob.inference.finite.sums import by_linearity, by_pairs, random_terms
 from symprob.inference.finite.terms import are_alike, event_of, urn_of
+from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.means import independent_product
 from symprob.inference.rules.structure import parents_in
 from symprob.model.problem import Problem

@@ -22,7 +22,7 @@ from symprob.thresholds import finite as thresholds
 Solver = Callable[..., Derived[Any]]
 
 
-class _Piece(NamedTuple):
+class _RegionValue(NamedTuple):
     conditions: tuple[sp.Basic, ...]
     value: sp.Expr
 
@@ -61,7 +61,7 @@ def solver(pieces_of: str | None = None) -> Callable[[Solver], Solver]:
 
 def _solve_in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> sp.Expr:
     """Ask again in each region, and split it whenever a comparison is undecided there."""
-    pending, pieces = [_Region((), problem, arguments)], list[_Piece]()
+    pending, pieces = [_Region((), problem, arguments)], list[_RegionValue]()
     failure = Undefined("inference.impossible", condition=problem.evidence)
     work = 0
     while len(pieces) < thresholds.MOST_REGIONS and work < thresholds.MOST_REGION_WORK:
@@ -73,12 +73,12 @@ def _solve_in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...
         # Each condition that a split adds makes every later comparison slower.
         work += 1 + max(len(region.problem.ranges.conditions) - len(problem.ranges.conditions), 0) ** 2
         try:
-            pieces.append(_Piece(region.conditions, method(region.problem, *region.arguments).value))
+            pieces.append(_RegionValue(region.conditions, method(region.problem, *region.arguments).value))
         except Undecided as doubt:
             pending += reversed(list(_split_region(region, doubt)))
         except Undefined as error:
             failure = error if error.key != failure.key else failure
-            pieces.append(_Piece(region.conditions, sp.nan))
+            pieces.append(_RegionValue(region.conditions, sp.nan))
     raise Unsolved("finite.many_pieces", count=len(pieces) + len(pending))
 
 
@@ -121,7 +121,7 @@ def _has_values(ranges: Ranges, symbol: sp.Symbol) -> bool:
     return interval.contains(least) is not sp.false
 
 
-def _join_pieces(pieces: list[_Piece]) -> sp.Expr:
+def _join_pieces(pieces: list[_RegionValue]) -> sp.Expr:
     """One formula from the pieces. Their regions cover the ranges, so the last needs no condition."""
     symbols = {c.lhs if c.rhs.is_number else None for conditions, _ in pieces for c in conditions}
     if len(symbols) == 1 and getattr(symbol := symbols.pop(), "is_Symbol", False):
@@ -129,7 +129,7 @@ def _join_pieces(pieces: list[_Piece]) -> sp.Expr:
     return sp.Piecewise(*((value, all_of(conditions)) for conditions, value in pieces[:-1]), (pieces[-1][1], True))
 
 
-def _join_along_line(symbol: sp.Symbol, pieces: list[_Piece]) -> sp.Expr:
+def _join_along_line(symbol: sp.Symbol, pieces: list[_RegionValue]) -> sp.Expr:
     """Pieces that follow one another along a line, with neighbours that agree made one."""
     spans: list[tuple[sp.Expr, sp.Basic]] = []
     for conditions, value in pieces:

@@ -11,8 +11,8 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.inference import dispatch
 from symprob.inference.finite.arguments.asked import Working
 from symprob.inference.finite.engine.weights import neat
-from symprob.inference.finite.measures import has_evidence
 from symprob.inference.finite.terms import in_order
+from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.structure import likeness, sources
 from symprob.inference.rules.sums import combination, constant_and_random
 from symprob.model.problem import Problem

@@ -11,8 +11,8 @@ from symprob.exact.logic import Distinct, Ranked
 from symprob.inference.finite.arguments import extremes, totals
 from symprob.inference.finite.arguments.asked import Asked, KnownResult, KnownTable, Steps, free_letter, naming
 from symprob.inference.finite.arguments.families import Law, adding_up
-from symprob.inference.finite.measures import has_evidence
 from symprob.inference.finite.terms import in_order, subjects
+from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 

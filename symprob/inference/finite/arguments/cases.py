@@ -25,8 +25,9 @@ from symprob.inference.finite.arguments.grids import added, point
 from symprob.inference.finite.engine.kernels import template
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.weights import neat
-from symprob.inference.finite.measures import JointValue, has_evidence
+from symprob.inference.finite.measures import JointValue
 from symprob.inference.finite.terms import subjects, summary, taking
+from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.structure import independent_groups, parents_in, sources
 from symprob.model.problem import Problem
 from symprob.model.setting import spellings

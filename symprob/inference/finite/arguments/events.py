@@ -6,7 +6,8 @@ from symprob.inference.finite.arguments import aggregates, bayes, cases, countin
 from symprob.inference.finite.arguments.agreement import unless_inapplicable
 from symprob.inference.finite.arguments.asked import Asked, Steps
 from symprob.inference.finite.engine.circuit import Circuit
-from symprob.inference.finite.measures import chance, has_evidence
+from symprob.inference.finite.measures import chance
+from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 

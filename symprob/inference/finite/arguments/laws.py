@@ -21,8 +21,9 @@ from symprob.inference.finite.arguments.grids import law_grid, point
 from symprob.inference.finite.arguments.stated import law_given
 from symprob.inference.finite.engine.tally import tally
 from symprob.inference.finite.engine.values import symbolic
-from symprob.inference.finite.measures import JointValue, chance, has_evidence, ordered
+from symprob.inference.finite.measures import JointValue, chance, ordered
 from symprob.inference.finite.terms import taking
+from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds import finite as thresholds

@@ -11,8 +11,8 @@ from symprob.inference.finite.arguments.asked import Asked, Steps, circular, giv
 from symprob.inference.finite.arguments.cases import is_long
 from symprob.inference.finite.arguments.grids import with_gap, written_terms
 from symprob.inference.finite.arguments.stated import law_given, stated_by_model
-from symprob.inference.finite.measures import has_evidence
 from symprob.inference.finite.terms import in_order, subjects
+from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.structure import independent_groups, likeness, sources
 from symprob.model.variables import variables_in
 from symprob.thresholds.finite import MOST_EVENTS_BY_CHAIN_RULE, MOST_FACTORS_WRITTEN, MOST_PREMISES_EXPLAINED

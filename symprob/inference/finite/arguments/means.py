@@ -17,8 +17,9 @@ from symprob.inference.finite.arguments.grids import added
 from symprob.inference.finite.arguments.laws import law_working
 from symprob.inference.finite.engine.tally import Key, Tally
 from symprob.inference.finite.engine.values import native, symbolic
-from symprob.inference.finite.measures import chance, has_evidence, ordered
+from symprob.inference.finite.measures import chance, ordered
 from symprob.inference.finite.terms import are_alike, are_independent, event_of, urn_of
+from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import symbols_in, variables_in
 from symprob.thresholds import finite as thresholds

@@ -69,13 +69,11 @@ class Circuit(Expressions):
             else:
                 point = self._source(variable, EVERYTHING)
                 for place, part in enumerate(variable.siblings):
-                    self.known[part] = self.map(
-                        operator.getitem, self._kind_of_law(law, place), point, self.value(place)
-                    )
+                    self.known[part] = self.map(operator.getitem, self._law_kind(law, place), point, self.value(place))
 
-    def _kind_of_law(self, law: Distribution, place: int = 0) -> Kind:
+    def _law_kind(self, law: Distribution, place: int = 0) -> Kind:
         if isinstance(law, Switch):
-            return widest(self._kind_of_law(law.then, place), self._kind_of_law(law.otherwise, place))
+            return widest(self._law_kind(law.then, place), self._law_kind(law.otherwise, place))
         values = [v[place] if isinstance(v, sp.Tuple) else v for v in law.values] if isinstance(law, Listing) else []
         return widest("whole", *(self.node(value).kind for value in values))
 
@@ -83,13 +81,10 @@ class Circuit(Expressions):
         law = variable.law
         shape, parameters = template(law)
         if (kernel := self._kernels.get((shape, window))) is None:
-            kernel = (
-                cache(partial(self._conditional_rows, law, window))
-                if parameters
-                else Listed(rows_of(law, self.ring, window))
-            )
+            rows_given = partial(self._rows_given, law, window)
+            kernel = cache(rows_given) if parameters else Listed(rows_of(law, self.ring, window))
             self._kernels[shape, window] = kernel
-        kind = self._kind_of_law(law) if law.dimension == 1 else "any"
+        kind = self._law_kind(law) if law.dimension == 1 else "any"
         if not isinstance(kernel, Listed):
             return Node("source", kernel, tuple(map(self.node, parameters)), kind, _GUESSED_BITS, _rank(variable))
         node = listed(kernel, kind, _rank(variable))
@@ -104,7 +99,7 @@ class Circuit(Expressions):
         found = filled(law, values)
         return found if found is not None and all(map(self.holds, requirements(found))) else None
 
-    def _conditional_rows(self, law: Distribution, window: Window, *values: Value) -> Rows:
+    def _rows_given(self, law: Distribution, window: Window, *values: Value) -> Rows:
         found = self.valid_law(law, *values)
         if found is None:
             return Rows([0 if law.dimension == 1 else (0,) * law.dimension], [1])
@@ -125,7 +120,7 @@ class Circuit(Expressions):
         kind, bits = widest("whole", kind_of(pool.values)), math.log2(len(pool.values))
         node = Node("source", None, (pool.urn,) if pool.urn else (), kind, bits, _rank(variable))
         pool.members.append(node)
-        self.known[variable] = self.map(_value_at, self._kind_of_law(law), node, *options) if options else node
+        self.known[variable] = self.map(_value_at, self._law_kind(law), node, *options) if options else node
 
     def _add_multinomial(self, variable: Variable, law: Multinomial) -> None:
         trials = self.map(lambda n: max(int(n), 0) if type(n) in RATIONAL else 0, "whole", self.node(law.n))

@@ -93,15 +93,12 @@ def solve_parts(roots: Sequence[Node], budget: Budget) -> None:
     solved: dict[object, Listed] = {}
     results: dict[object, dict[Pair, Value]] = defaultdict(dict)
     for node in nodes:
-        if node.role == "fold":
+        if node.role == "fold" and node.function in _ASSOCIATIVE:
             _combine_independent_terms(node, users)
-        elif node.function in COMPARISONS.values():
+        elif node.role == "map" and node.function in COMPARISONS.values():
             _compare_by_difference(node, users)
-        if (
-            node in contained
-            and not isinstance(node.function, Listed)
-            and not _is_solved_with_user(node, users[node], roots)
-        ):
+        unsolved = node in contained and not isinstance(node.function, Listed)
+        if unsolved and not _is_solved_with_user(node, users[node], roots):
             part = cone([node])
             sources = [member for member in part if member.role == "source"]
             laws = tuple(source.function for source in sources)
@@ -168,9 +165,7 @@ def _compare_by_difference(test: Node, users: dict[Node, list[Node]]) -> None:
 
 def _combine_independent_terms(fold: Node, users: dict[Node, list[Node]]) -> None:
     """Replace the terms that nothing else uses by one source: their sum, or their extreme."""
-    private = (
-        _unshared_sources(fold.inputs, users, summed=fold.function is SUM) if fold.function in _ASSOCIATIVE else []
-    )
+    private = _unshared_sources(fold.inputs, users, summed=fold.function is SUM)
     if len(private) < 2:
         return
     laws = Counter(term.function for term in private)

@@ -101,11 +101,8 @@ def _replace_by_counts(pool: Pool, members: list[Node], uses: Uses, ring: Ring) 
         counts = [urns.counts_with_replacement(constant(len(g)), weights, rank, k) for k, g in enumerate(groups)]
     else:
         urn = mapped(lambda held: tuple(sum(held[place] for place in kind) for kind in classes), "any", pool.urn)
-        if (
-            uses.signed
-            and len(alike) > thresholds.MOST_HANDS_DEALT
-            and _replace_by_exceptions(members, urn, classes, pool, uses)
-        ):
+        many = len(alike) > thresholds.MOST_HANDS_DEALT
+        if uses.signed and many and _replace_by_exceptions(members, urn, classes, pool, uses):
             return
         if pool.symbolic or len(groups) > max(len(classes), thresholds.MOST_HANDS_DEALT):
             groups = []
@@ -158,13 +155,9 @@ def _replace_by_sorted_draws(pool: Pool, members: list[Node], classes: list[list
     """Whether many order statistics are wanted; then the members have become the draws in increasing order."""
     ranked = [(term, fold) for term, fold in uses.exits[members[0]] if fold.function.counting == "ranked"]
     keys = ([table[kind[0]] for kind in classes] for table in {uses.table(term, pool.values) for term, _ in ranked})
-    if (
-        len(ranked) < thresholds.FEWEST_ORDER_STATISTICS_SORTED
-        or (sizes := pool.sizes) is None
-        or any(key != sorted(key) for key in keys)
-    ):
+    if len(ranked) < thresholds.FEWEST_ORDER_STATISTICS_SORTED or (sizes := pool.sizes) is None:
         return False
-    if any(len(fold.inputs) != len(members) for _, fold in ranked):
+    if any(key != sorted(key) for key in keys) or any(len(fold.inputs) != len(members) for _, fold in ranked):
         return False
     places = {member: place for place, member in enumerate(members)}
     for _, fold in ranked:
@@ -215,9 +208,8 @@ def _fold_over_values(fold: Node, counted: list[tuple[Value, Node]]) -> Node:
         return folded(ANY, "truth", (mapped(operator.gt, "truth", total, most) for total in totals.values()))
     before, shares = constant(0), []
     for key in sorted(totals):
-        shares.append(
-            mapped(partial(_share_of_ranked_total, key, *fold.function.places), fold.kind, before, totals[key])
-        )
+        share = partial(_share_of_ranked_total, key, *fold.function.places)
+        shares.append(mapped(share, fold.kind, before, totals[key]))
         before = mapped(operator.add, "whole", before, totals[key])
     return folded(SUM, fold.kind, shares)
 

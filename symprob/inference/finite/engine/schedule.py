@@ -140,9 +140,8 @@ def better_order(nodes: Sequence[Node], filters: Sequence[Node]) -> list[Node] |
     for source in sources:
         declared.take(source)
     best, bar, chance = None, declared.cost / thresholds.LEAST_GAIN_OF_NEW_ORDER, random.Random(0)
-    one_try = max(
-        thresholds.CHEAPEST_ORDER_SEARCH, 20 * len(nodes) * min(len(sources), thresholds.MOST_CANDIDATE_SOURCES)
-    )
+    candidates = min(len(sources), thresholds.MOST_CANDIDATE_SOURCES)
+    one_try = max(thresholds.CHEAPEST_ORDER_SEARCH, 20 * len(nodes) * candidates)
     for attempt in range(min(thresholds.MOST_ORDERS_TRIED, thresholds.MOST_SOURCES_ORDERED // len(sources))):
         if bar < one_try * attempt**2 + one_try / thresholds.LEAST_GAIN_OF_NEW_ORDER:
             break

@@ -117,9 +117,8 @@ def draw_in_order(members: Sequence[Node], sizes: Sequence[int], values: Sequenc
         weights = []
         for kind, count in product(range(last + 1, len(sizes)), range(1, left + 1)):
             orders = math.comb(left, count) if replaced else 1
-            weights.append(
-                ((kind, count - 1), orders * ways(sizes[kind], count) * ways(beyond[kind + 1], left - count))
-            )
+            weight = orders * ways(sizes[kind], count) * ways(beyond[kind + 1], left - count)
+            weights.append(((kind, count - 1), weight))
         return nonzero_rows(weights, ways(beyond[last + 1], left))
 
     state = constant((-1, 0))

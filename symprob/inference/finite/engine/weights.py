@@ -102,10 +102,8 @@ class Ring:
         if exponent.is_Integer and exponent != 1:
             above, below = self.split(base)
             times = int(exponent)
-            if (
-                not isinstance(above, int)
-                and math.comb(abs(times) + len(above) - 1, abs(times)) > thresholds.MOST_POLYNOMIAL_TERMS
-            ):
+            terms = 1 if isinstance(above, int) else math.comb(abs(times) + len(above) - 1, abs(times))
+            if terms > thresholds.MOST_POLYNOMIAL_TERMS:
                 raise Unsolved("finite.long_formula", limit=thresholds.MOST_POLYNOMIAL_TERMS)
         else:
             share, rest = exponent.as_coeff_Mul(rational=True)
@@ -148,9 +146,8 @@ class Ring:
     def _expanded(self, weight: fmpz_mpoly) -> sp.Expr:
         terms = []
         for powers, times in weight.terms():
-            terms.append(
-                sp.Mul(int(times), *(atom ** int(k) for atom, k in zip(self.atoms, powers, strict=False) if k))
-            )
+            factors = (atom ** int(k) for atom, k in zip(self.atoms, powers, strict=False) if k)
+            terms.append(sp.Mul(int(times), *factors))
         return sp.Add(*terms)
 
     def _dominance(self, powers: Sequence[int]) -> list[int]:
