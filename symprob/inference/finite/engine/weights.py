@@ -102,8 +102,8 @@ class Ring:
         if exponent.is_Integer and exponent != 1:
             above, below = self.split(base)
             times = int(exponent)
-            terms = 1 if isinstance(above, int) else math.comb(abs(times) + len(above) - 1, abs(times))
-            if terms > thresholds.MOST_POLYNOMIAL_TERMS:
+            length = 1 if isinstance(above, int) else math.comb(abs(times) + len(above) - 1, abs(times))
+            if length > thresholds.MOST_POLYNOMIAL_TERMS:
                 raise Unsolved("finite.long_formula", limit=thresholds.MOST_POLYNOMIAL_TERMS)
         else:
             share, rest = exponent.as_coeff_Mul(rational=True)
