@@ -3,27 +3,7 @@
 from symprob.classifier import NaiveBayes
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
-from symprob.estimation.questions import MAP, MLE, MOM, fisher, likelihood, loglikelihood
 from symprob.families import *
-from symprob.inference.evaluation import evaluate
-from symprob.inference.questions import (
-    SD,
-    Corr,
-    Cov,
-    E,
-    P,
-    Var,
-    cdf,
-    distribution,
-    entropy,
-    independent,
-    median,
-    mgf,
-    pdf,
-    pmf,
-    posterior,
-    quantile,
-)
 from symprob.model.declarations import define, events, partition, rv, unknown
 from symprob.model.evidence import assume, known, observe
 from symprob.model.facts import (
@@ -59,6 +39,11 @@ from symprob.model.functions import (
 )
 from symprob.model.samples import Censored, sample
 from symprob.model.series import Series
+from symprob.questions.estimates import *
+from symprob.questions.expressions import *
+from symprob.questions.laws import *
+from symprob.questions.moments import *
+from symprob.questions.probabilities import *
 from symprob.render import save
 from symprob.render.figures.question import plot
 from symprob.tables.observations import column

@@ -46,6 +46,13 @@ class Undefined(SymprobError):
     """The question that has no answer, which is what the checker tests."""
 
 
+class NoDensity(Undefined):
+    """A quantity has an atom, and so no density."""
+
+    def __init__(self, quantity: object) -> None:
+        super().__init__("inference.no_density", quantity=quantity)
+
+
 class Unsolved(SymprobError):
     """An answer may exist, but it was not found within the limits."""
 

@@ -11,7 +11,7 @@ from symprob.checking.premises import answers_used
 from symprob.checking.verdict import Verdict, refuted, together, undecided
 from symprob.derivation.answer import Answer, Combination
 from symprob.errors import SymprobError, Undefined
-from symprob.model.problem import Question
+from symprob.model.problem import Claim
 
 __all__ = ["QUICK", "THOROUGH", "Effort", "Verdict", "check"]
 
@@ -64,7 +64,7 @@ def _test_claim(outcome: Answer | Undefined, effort: Effort) -> Verdict:
     try:
         if isinstance(outcome, Answer) and isinstance(claim, Combination):
             return recomputed(outcome, claim, effort)
-        if not isinstance(claim, Question) or value is None:
+        if not isinstance(claim, Claim) or value is None:
             return undecided("checking.no_claim")
         return against_model(claim, value, effort)
     except SymprobError as reason:

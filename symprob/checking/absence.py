@@ -3,18 +3,22 @@
 import math
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import sympy as sp
 
 from symprob.checking.comparing import confirmed, consulted
 from symprob.checking.effort import Effort
-from symprob.checking.moments import STATISTICS, has_pole
-from symprob.checking.oracles.oracle import Estimate, Mean, Oracle
+from symprob.checking.moments import CENTRAL_MOMENTS, STANDARDISED_MOMENTS, STATISTICS, has_pole
+from symprob.checking.oracles.oracle import Estimate, Mean, Oracle, means_in
 from symprob.checking.plans.stages import WINDOW
 from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import Choice, all_of, compare, conjuncts, strictly
-from symprob.model.problem import Question
+from symprob.model.law_questions import DensityOf, EntropyOf
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Claim
+from symprob.model.question import Question
 from symprob.model.variables import variables_in
 
 # Below this probability, an atom or a point without a value may be an effect of rounding.
@@ -23,15 +27,15 @@ _TRACE = 1e-4
 _ROUNDING = 1e-12
 
 
-def no_answer(question: Question, effort: Effort) -> Verdict:
+def no_answer(claim: Claim, effort: Effort) -> Verdict:
     """The verdict that the evidence is impossible, or that what is asked does not exist."""
-    problem = question.problem
-    test = partial(_test_undefined, kind=question.kind)
-    verdict = consulted(problem, question.targets, test, effort)
+    problem = claim.problem
+    test = partial(_test_undefined, kind=claim.kind)
+    verdict = consulted(problem, claim.targets, test, effort)
     if verdict.status == "refuted" and not all(variable.law.discrete for variable in variables_in(problem.condition)):
         # Rounding can put a continuous variable on the very edge of the condition.
         inner = replace(problem, condition=all_of(map(strictly, conjuncts(problem.condition))))
-        if consulted(inner, question.targets, test, effort).status != "refuted":
+        if consulted(inner, claim.targets, test, effort).status != "refuted":
             return undecided("checking.no_cause")
     if verdict.reason.key != "checking.impossible":
         return verdict
@@ -46,34 +50,36 @@ def _may_be_undefined(expression: sp.Basic) -> bool:
     return partly_defined or has_pole(expression) or not all(map(is_positive, arguments))
 
 
-def _test_undefined(oracle: Oracle, kind: str) -> Verdict:
+def _test_undefined(oracle: Oracle, kind: type[Question[Any]]) -> Verdict:
     """Confirmed by outcomes without a value, an atom in a density, or a divergent mean; refuted if none can exist."""
     cloud = oracle.empirical
     if cloud.weights.sum() < 1 - _TRACE or not all(map(math.isfinite, cloud.values.flat)):
         return confirmed(oracle)
-    if kind == "pdf" or (kind == "entropy" and not oracle.discrete):
+    if kind is DensityOf or (issubclass(kind, EntropyOf) and not oracle.discrete):
         return confirmed(oracle) if oracle.atomic_share > _TRACE else undecided("checking.no_cause")
     laws = [variable.law.requirement() for variable in oracle.problem.variables(*oracle.targets) if variable.parents]
     stated = sp.Tuple(*oracle.targets, oracle.problem.condition, *laws)
     # Where a function has no value, an event in it is merely false, and a pole may lie between the points tried.
     sound = not _may_be_undefined(stated)
     sound &= oracle.exact or math.remainder(cloud.log_total, WINDOW) > math.log(_ROUNDING)
-    if kind in ("E", "Var", "SD", "Cov", "Corr"):
+    if kind is MeanOf or kind in CENTRAL_MOMENTS:
         needed = _required_means(oracle, kind)
         diverging = [math.isinf(part.value) for part in needed]
-        degenerate = kind == "Corr" and any(part.value == 0 for part in needed)
-        if degenerate or (all(diverging) if kind == "E" else any(diverging)):
+        degenerate = kind in STANDARDISED_MOMENTS and any(part.value == 0 for part in needed)
+        if degenerate or (all(diverging) if kind is MeanOf else any(diverging)):
             return confirmed(oracle)
         (value,) = oracle.estimates([STATISTICS[kind](*oracle.names)])
         sound &= all(part.margin <= 1e-2 * (part.value or 1) for part in needed) and math.isfinite(value.margin)
     return refuted("checking.has_answer") if sound else undecided("checking.no_cause")
 
 
-def _required_means(oracle: Oracle, kind: str) -> list[Estimate]:
+def _required_means(oracle: Oracle, kind: type[Question[Any]]) -> list[Estimate]:
     """The means that must be finite for the moment to exist; of the two parts of a mean, only one need be."""
     names = oracle.names
-    if kind == "E":
+    if kind is MeanOf:
         return oracle.estimates([Mean(Choice(compare(side, ">", 0), side, 0)) for side in (names[0], -names[0])])
-    if kind == "Corr":
-        return oracle.estimates([Mean(deviation**2) for deviation in oracle.centred_targets()])
+    if kind in STANDARDISED_MOMENTS:
+        deviations = oracle.centred_targets()
+        moments = means_in([STATISTICS[kind](*deviations)]) if len(names) == 1 else []
+        return oracle.estimates([Mean(x**2) for x in deviations] + [Mean(abs(mean.args[0])) for mean in moments])
     return oracle.estimates([Mean(abs(name)) for name in (*names, sp.Mul(*names))])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import sympy as sp
 
@@ -27,35 +28,51 @@ from symprob.checking.verdict import Verdict, refuted, undecided
 from symprob.errors import SymprobError, Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.model.facts import Unknown, Unspecified
-from symprob.model.problem import Question
+from symprob.model.law_questions import (
+    CdfOf,
+    DensityOf,
+    DistributionOf,
+    EntropyOf,
+    IndependenceOf,
+    ProbabilityOf,
+    QuantileOf,
+    TableOf,
+    ValueOf,
+)
+from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
+from symprob.model.problem import Claim
+from symprob.model.question import Question
+from symprob.questions.estimates import PosteriorMode
+from symprob.questions.laws import EntropyInBase, MedianOf, PosteriorOf
 from symprob.thresholds.checking import FACTORED_OPERATIONS
 
 # Each takes an oracle, the value, and the question's points.
-_TESTS: dict[str, Callable[..., Verdict]] = {
+_TESTS: dict[type[Question[Any]], Callable[..., Verdict]] = {
     **{kind: partial(moments.moment, kind=kind) for kind in moments.STATISTICS},
-    "entropy": tables.entropy,
-    "pmf": tables.table,
-    "independent": tables.independence,
-    "pdf": shapes.density,
-    "cdf": shapes.cdf,
-    "distribution": shapes.law,
-    "posterior": shapes.law,
-    "quantile": locations.quantile,
-    "median": locations.quantile,
+    EntropyOf: tables.entropy,
+    EntropyInBase: tables.entropy,
+    TableOf: tables.table,
+    IndependenceOf: tables.independence,
+    DensityOf: shapes.density,
+    CdfOf: shapes.cdf,
+    DistributionOf: shapes.law,
+    PosteriorOf: shapes.law,
+    QuantileOf: locations.quantile,
+    MedianOf: locations.quantile,
 }
 
 
-def against_model(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
+def against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a value, by a method that the solvers do not use. The value `nan` claims that there is none."""
     value = value if effort.exhaustive else roughly(value)
-    if (fault := out_of_range(question, value)) is not None:
+    if (fault := out_of_range(claim, value)) is not None:
         return fault
-    check_size(question, value, effort)
-    if (fault := negative_density(question, value, effort)) is not None:
+    check_size(claim, value, effort)
+    if (fault := negative_density(claim, value, effort)) is not None:
         return fault
-    verdict = _by_kind(question, value, effort)
+    verdict = _by_kind(claim, value, effort)
     # The outcomes at which a part has no value may be too rare to be met.
-    if verdict.status == "refuted" and _cause(verdict) == "checking.has_answer" and has_exclusions(question):
+    if verdict.status == "refuted" and _cause(verdict) == "checking.has_answer" and has_exclusions(claim):
         return undecided("checking.no_cause")
     return verdict
 
@@ -66,56 +83,56 @@ def _cause(verdict: Verdict) -> str:
     return inner.key if isinstance(inner, SymprobError) else verdict.reason.key
 
 
-def _by_kind(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
-    problem = question.problem
-    stated = (*question.targets, *(fact.relation for fact in problem.facts if question.kind == "value"))
+def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    problem = claim.problem
+    stated = (*claim.targets, *(fact.relation for fact in problem.facts if claim.kind is ValueOf))
     if any(isinstance(variable.law, Unspecified) for variable in problem.variables(*stated)):
-        unknowns = [symbol for symbol in symbols_of(question) if isinstance(symbol, Unknown)]
-        return at_points(question, value, from_facts, effort, unknowns, ends=False)
-    if question.kind == "value":
-        return at_points(question, value, constant, effort)
-    if question.kind in (*_TESTS, "MAP") and question.children:
-        question = replace(question, problem=problem.given(*(validity(child.law) for child in question.children)))
-    if question.kind not in _TESTS:
-        return estimate(question, value, effort)
-    suspects = _balances(question, effort) if question.kind == "independent" and symbols_of(question) else []
-    verdict = at_points(question, value, _by_oracles, effort, _arguments(question), suspects=suspects)
-    return (_is_identity(question, value, effort) if verdict and verdict.margin == 0 else None) or verdict
+        unknowns = [symbol for symbol in symbols_of(claim) if isinstance(symbol, Unknown)]
+        return at_points(claim, value, from_facts, effort, unknowns, ends=False)
+    if claim.kind is ValueOf:
+        return at_points(claim, value, constant, effort)
+    if claim.kind in (*_TESTS, PosteriorMode) and claim.children:
+        claim = replace(claim, problem=problem.given(*(validity(child.law) for child in claim.children)))
+    if claim.kind not in _TESTS:
+        return estimate(claim, value, effort)
+    suspects = _balances(claim, effort) if claim.kind is IndependenceOf and symbols_of(claim) else []
+    verdict = at_points(claim, value, _by_oracles, effort, _arguments(claim), suspects=suspects)
+    return (_is_identity(claim, value, effort) if verdict and verdict.margin == 0 else None) or verdict
 
 
-def _by_oracles(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
-    if (outside := outside_domain(question, effort)) is not None:
+def _by_oracles(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    if (outside := outside_domain(claim, effort)) is not None:
         return outside if value is sp.nan else replace(outside, status="refuted")
-    test, question = _TESTS[question.kind], with_ordinary_laws(question)
+    test, claim = _TESTS[claim.kind], with_ordinary_laws(claim)
     if value is sp.nan:
-        return no_answer(question, effort)
-    for verdict in facts_met(question, effort):
+        return no_answer(claim, effort)
+    for verdict in facts_met(claim, effort):
         if verdict.status == "refuted":
             return refuted("checking.wrong_constant", reason=verdict.reason)
-    if (tail := far_tail(question, value, effort)) is not None and (value != 0 or tail.status == "refuted"):
+    if (tail := far_tail(claim, value, effort)) is not None and (value != 0 or tail.status == "refuted"):
         return tail
-    return consulted(question.problem, question.targets, lambda oracle: test(oracle, value, *question.points), effort)
+    return consulted(claim.problem, claim.targets, lambda oracle: test(oracle, value, *claim.points), effort)
 
 
-def _is_identity(question: Question, value: sp.Basic, effort: Effort) -> Verdict | None:
+def _is_identity(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict | None:
     """A proof for all values of the symbols, if listing the outcomes with the symbols left in gives the formula."""
-    rational = question.kind in ("P", "E", "Var", "Cov", "mgf") or isinstance(value, sp.Dict)
+    rational = claim.kind in (ProbabilityOf, MeanOf, VarianceOf, CovarianceOf, MgfOf) or isinstance(value, sp.Dict)
     roots = any(not power.exp.is_Integer and not power.exp.free_symbols for power in value.atoms(sp.Pow))
-    if value.has(sp.nan) or roots or not (rational and effort.exhaustive and symbols_of(question)):
+    if value.has(sp.nan) or roots or not (rational and effort.exhaustive and symbols_of(claim)):
         return None
     try:
-        plain = with_ordinary_laws(question)
+        plain = with_ordinary_laws(claim)
         oracle = Enumeration(Subject(plain.problem, plain.targets, effort))
-        found = _TESTS[question.kind](oracle, in_own_symbols(question, value), *question.points)
+        found = _TESTS[claim.kind](oracle, in_own_symbols(claim, value), *claim.points)
     except Unsolved:
         return None
     return found if found.status == "proved" else None
 
 
-def _balances(question: Question, effort: Effort) -> list[sp.Basic]:
+def _balances(claim: Claim, effort: Effort) -> list[sp.Basic]:
     """Values of symbols at which one joint probability is the product of its margins, as independence needs."""
     try:
-        oracle = Enumeration(Subject(question.problem, question.targets, effort))
+        oracle = Enumeration(Subject(claim.problem, claim.targets, effort))
     except Unsolved:
         return []
     events = [compare(name, "==", x) for name, x in zip(oracle.names, next(iter(oracle.outcomes.table)), strict=True)]
@@ -127,10 +144,10 @@ def _balances(question: Question, effort: Effort) -> list[sp.Basic]:
     return sorted((compare(x, "==", root) for x, root in roots), key=sp.default_sort_key)
 
 
-def _arguments(question: Question) -> list[sp.Symbol]:
+def _arguments(claim: Claim) -> list[sp.Symbol]:
     """The symbols that are only the arguments of a density or a distribution function, and may take any value."""
-    if question.kind not in ("pdf", "cdf"):
+    if claim.kind not in (DensityOf, CdfOf):
         return []
-    ranges, loose = question.problem.ranges, [point for point in question.points if point.is_Symbol]
-    elsewhere = symbols_of(replace(question, points=()))
+    ranges, loose = claim.problem.ranges, [point for point in claim.points if point.is_Symbol]
+    elsewhere = symbols_of(replace(claim, points=()))
     return [x for x in loose if x not in elsewhere and not ranges.about(x) and not x.is_integer]

@@ -13,7 +13,7 @@ from symprob.checking.oracles.oracle import Mean, Oracle, means_in
 from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import conjuncts, substituted
-from symprob.model.problem import Problem, Question
+from symprob.model.problem import Claim, Problem
 from symprob.thresholds.checking import NORMALISED_LAWS
 
 
@@ -38,24 +38,24 @@ def _test_total_is_one(oracle: Oracle) -> Verdict:
     return refuted("checking.total", total=rounded(total)) if abs(total - 1) > 0.02 else undecided("checking.unsettled")
 
 
-def facts_met(question: Question, effort: Effort) -> Iterator[Verdict]:
+def facts_met(claim: Claim, effort: Effort) -> Iterator[Verdict]:
     """The verdict on each equation that the unknown constants were chosen to satisfy."""
-    for fact in (part for relation in question.met for part in conjuncts(relation) if isinstance(part, sp.Eq)):
+    for fact in (part for relation in claim.met for part in conjuncts(relation) if isinstance(part, sp.Eq)):
         left, right = (fact.lhs, fact.rhs) if fact.rhs.is_number else (fact.lhs / fact.rhs, sp.S.One)
-        yield _test_expression(question.problem.unconditioned, left, right, effort)
+        yield _test_expression(claim.problem.unconditioned, left, right, effort)
 
 
-def constant(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
+def constant(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on an expression in constants: with them every law totals 1, and the facts about variables hold."""
     if value is sp.nan:
         raise Unsolved("checking.no_method")
-    problem, (target,) = question.problem, question.targets
+    problem, (target,) = claim.problem, claim.targets
     values = value.args if isinstance(value, sp.FiniteSet) else [value]
     found = [_test_expression(problem, target, one, effort) for one in values]
     verdicts = [next((verdict for verdict in found if verdict), found[0])]
-    for variable in question.checked[:NORMALISED_LAWS]:
+    for variable in claim.checked[:NORMALISED_LAWS]:
         verdicts.append(consulted(problem.unconditioned, variable.siblings, _test_total_is_one, effort, totalled=False))
-    verdicts += facts_met(question, effort)
+    verdicts += facts_met(claim, effort)
     if len(values) > 1:
         # Only one of several sets of constants is in the claim.
         verdicts.append(undecided("checking.no_method"))

@@ -13,19 +13,19 @@ from symprob.checking.oracles.oracle import Mean, Oracle
 from symprob.checking.verdict import Verdict, refuted, undecided
 from symprob.derivation.domain import domain_of
 from symprob.exact.logic import any_of, substituted
-from symprob.model.problem import Problem, Question
+from symprob.model.problem import Claim, Problem
 from symprob.model.variables import Variable, descendants, variables_in
 
 
-def has_exclusions(question: Question) -> bool:
+def has_exclusions(claim: Claim) -> bool:
     """Whether any part of the question might have no value."""
-    domains = question.domains
+    domains = claim.domains
     return bool(domain_of([domains.asked, domains.given, *domains.laws.values()]).conditions())
 
 
-def outside_domain(question: Question, effort: Effort) -> Verdict | None:
+def outside_domain(claim: Claim, effort: Effort) -> Verdict | None:
     """The verdict that some part has no value with positive probability, if such outcomes are found."""
-    for problem, event, involved in islice(_excluded_events(question), effort.corners):
+    for problem, event, involved in islice(_excluded_events(claim), effort.corners):
         if event is not sp.false:
             # The variables that are involved restrict the priors of their parents.
             variables = [*dict.fromkeys([*variables_in(event), *involved])]
@@ -35,10 +35,10 @@ def outside_domain(question: Question, effort: Effort) -> Verdict | None:
     return None
 
 
-def _excluded_events(question: Question) -> Iterator[tuple[Problem, sp.Basic, Sequence[Variable]]]:
+def _excluded_events(claim: Claim) -> Iterator[tuple[Problem, sp.Basic, Sequence[Variable]]]:
     """Each event that leaves a part without a value, with the setting and the variables in which it is weighed."""
-    problem, domains = question.problem, question.domains
-    involved = variables_in(*question.targets, *question.children, problem.condition)
+    problem, domains = claim.problem, claim.domains
+    involved = variables_in(*claim.targets, *claim.children, problem.condition)
     if domains.laws and problem == problem.unconditioned:
         variables = problem.variables(*involved)
         affected = descendants(domains.laws, variables)

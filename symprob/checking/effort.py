@@ -7,7 +7,7 @@ from itertools import chain, islice
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.model.problem import Question
+from symprob.model.problem import Claim
 
 _NODES_PER_VARIABLE, _NODES_PER_OBSERVATION = 15, 3
 
@@ -67,12 +67,12 @@ QUICK = Effort(
 )
 
 
-def check_size(question: Question, value: sp.Basic, effort: Effort) -> None:
+def check_size(claim: Claim, value: sp.Basic, effort: Effort) -> None:
     """Raise `Unsolved` if the claim is too large for the effort, without going through all of it."""
     if effort.size == math.inf:
         return
-    problem = question.problem
-    stated = [*question.targets, *question.points, *question.domains.expressions()]
+    problem = claim.problem
+    stated = [*claim.targets, *claim.points, *claim.domains.expressions()]
     stated += [fact.relation for fact in problem.facts]
     variables = problem.variables(*stated)
     data = sum(len(sample.counts) + 10 * len(sample.censored) for sample in problem.samples)

@@ -17,7 +17,8 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_negative
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.model.facts import Unspecified, deferred
-from symprob.model.problem import Question
+from symprob.model.law_questions import IndependenceOf, ProbabilityOf, TableOf, ValueOf
+from symprob.model.problem import Claim
 from symprob.model.variables import variables_in
 from symprob.thresholds.checking import FACT_SEARCH_ROUNDS, FACT_SEARCH_STARTS
 
@@ -114,15 +115,15 @@ def _test_range(regions: _VennRegions, target: sp.Expr, value: sp.Basic) -> Verd
     return agrees("checking.by_facts", _REACH if low < high else _SLACK)
 
 
-def from_facts(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
+def from_facts(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a value or a range of values, by searching for probabilities that satisfy the facts."""
-    problem, kind, targets = question.problem, question.kind, question.targets
+    problem, kind, targets = claim.problem, claim.kind, claim.targets
 
-    def asked(name: str, *arguments: sp.Basic) -> sp.Expr:
-        return in_means(deferred(name, arguments), problem.condition)
+    def asked(event: sp.Basic) -> sp.Expr:
+        return in_means(deferred(ProbabilityOf(event)), problem.condition)
 
     facts = [in_means(part) for fact in problem.facts for part in conjuncts(fact.relation)]
-    facts += [condition for condition in problem.ranges.conditions if condition.free_symbols & set(question.symbols)]
+    facts += [condition for condition in problem.ranges.conditions if condition.free_symbols & set(claim.symbols)]
 
     def test(target: sp.Expr, claimed: sp.Basic) -> Verdict:
         return _test_range(_VennRegions(facts, [target], effort), target, claimed)
@@ -130,11 +131,11 @@ def from_facts(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
     if value is sp.nan:
         # Facts can leave a question open in other ways too, so only an impossible condition is decisive.
         return test(chance(problem.condition), sp.S.Zero) or undecided("checking.no_cause")
-    if kind == "pmf":
-        return together(test(asked("P", all_equal(targets, as_point(key))), share) for key, share in value.items())
-    if kind == "independent":
+    if kind is TableOf:
+        return together(test(asked(all_equal(targets, as_point(key))), share) for key, share in value.items())
+    if kind is IndependenceOf:
         groups = [group for size in range(2, len(targets) + 1) for group in combinations(targets, size)]
-        gaps = [asked("P", all_of(group)) - sp.Mul(*(asked("P", event) for event in group)) for group in groups]
+        gaps = [asked(all_of(group)) - sp.Mul(*(asked(event) for event in group)) for group in groups]
         regions = _VennRegions(facts, gaps, effort)
         if value:
             return together(_test_range(regions, gap, sp.S.Zero) for gap in gaps)
@@ -142,5 +143,4 @@ def from_facts(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
             raise Unsolved("checking.facts_unmet")
         possible = regions.solutions(*(compare(gap, "==", 0) for gap in gaps)).size
         return refuted("checking.independent") if possible else agrees("checking.by_facts", None)
-    target = in_means(targets[0], problem.condition) if kind == "value" else asked(kind, *targets, *question.points)
-    return test(target, value)
+    return test(in_means(targets[0] if kind is ValueOf else deferred(claim.question), problem.condition), value)

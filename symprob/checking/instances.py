@@ -16,7 +16,7 @@ from symprob.exact.constants import is_number, signum
 from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Family
-from symprob.model.problem import Problem, Question
+from symprob.model.problem import Claim, Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds.checking import FORMULA_POINTS, LIMIT_OPERATIONS
 
@@ -25,12 +25,12 @@ _SPECIAL = (sp.S.Zero, sp.S.One, sp.S.Half)
 _MISSING = sp.Dummy()
 
 
-def symbols_of(question: Question) -> set[sp.Symbol]:
+def symbols_of(claim: Claim) -> set[sp.Symbol]:
     """The symbols that the question depends on."""
-    problem = question.problem
-    stated = (*question.targets, *question.points, *question.met, *question.domains.expressions())
+    problem = claim.problem
+    stated = (*claim.targets, *claim.points, *claim.met, *claim.domains.expressions())
     found = symbols_in(problem.condition, *stated, *(fact.relation for fact in problem.facts))
-    laws = {id(v.law): v.law for v in problem.variables(*stated, *question.checked)}.values()
+    laws = {id(v.law): v.law for v in problem.variables(*stated, *claim.checked)}.values()
     found = found.union(*(law.free_symbols for law in laws), *(data.free_symbols for data in problem.samples))
     return {symbol for symbol in found if not isinstance(symbol, Variable)}
 
@@ -45,21 +45,21 @@ def by_name(value: sp.Basic, values: Mapping[sp.Symbol, sp.Basic]) -> sp.Basic:
         return sp.nan
 
 
-def in_own_symbols(question: Question, value: sp.Basic) -> sp.Basic:
+def in_own_symbols(claim: Claim, value: sp.Basic) -> sp.Basic:
     """The value with the question's symbols, which carry assumptions, in place of the user's."""
-    return by_name(value, {symbol: symbol for symbol in (*question.symbols, *symbols_of(question))})
+    return by_name(value, {symbol: symbol for symbol in (*claim.symbols, *symbols_of(claim))})
 
 
-def instance(question: Question, point: Values) -> Question:
+def instance(claim: Claim, point: Values) -> Claim:
     """The question with values for some of its symbols or variables."""
-    typed = tuple(symbols_in(*question.domains.expressions()))
-    parts = question.targets, question.points, question.met, question.checked, question.children, typed
-    facts = [fact.relation for fact in question.problem.facts]
-    problem, done = question.problem.substituted(point, *(item for part in parts for item in part), *facts)
+    typed = tuple(symbols_in(*claim.domains.expressions()))
+    parts = claim.targets, claim.points, claim.met, claim.checked, claim.children, typed
+    facts = [fact.relation for fact in claim.problem.facts]
+    problem, done = claim.problem.substituted(point, *(item for part in parts for item in part), *facts)
     remaining = iter(done)
     targets, points, met, checked, children, placed = (tuple(next(remaining) for _ in part) for part in parts)
-    domains = question.domains.substituted(dict(zip(typed, placed, strict=True)))
-    return Question(question.kind, targets, points, problem, question.symbols, checked, met, children, domains)
+    domains = claim.domains.substituted(dict(zip(typed, placed, strict=True)))
+    return Claim(claim.kind, targets, points, problem, claim.symbols, checked, met, children, domains)
 
 
 def _observations_in_support(problem: Problem) -> list[sp.Basic]:
@@ -124,9 +124,9 @@ def _value_at(value: sp.Basic, point: Values, near: Values, effort: Effort) -> s
 
 
 def at_points(
-    question: Question,
+    claim: Claim,
     value: sp.Basic,
-    test: Callable[[Question, sp.Basic, Effort], Verdict],
+    test: Callable[[Claim, sp.Basic, Effort], Verdict],
     effort: Effort,
     free: Collection[sp.Symbol] = (),
     *,
@@ -137,17 +137,17 @@ def at_points(
 
     It is test_at at the `ends` of ranges too, and where each equation among the `suspects` holds.
     """
-    value, ranges = in_own_symbols(question, value), question.problem.ranges
-    symbols = symbols_of(question) | (value.free_symbols & set(question.symbols))
-    general = [data for data in question.problem.samples if data.size is not None]
+    value, ranges = in_own_symbols(claim, value), claim.problem.ranges
+    symbols = symbols_of(claim) | (value.free_symbols & set(claim.symbols))
+    general = [data for data in claim.problem.samples if data.size is not None]
     fixed = symbols - set(free)
     if not (general or fixed):
-        return test(question, value, effort)
+        return test(claim, value, effort)
     if not effort.exhaustive and (value.has(sp.Integral) or (value.has(sp.Sum) and not general)):
         return undecided("checking.too_large")
     # A very small sample leaves most estimates undefined.
     sizes = [compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general]
-    ample = ranges.assuming(*_observations_in_support(question.problem), *sizes)
+    ample = ranges.assuming(*_observations_in_support(claim.problem), *sizes)
     points: list[Values] = [{}] * effort.points
     if symbols:
         points = _typical_points(ample, symbols, value, effort) or _typical_points(ranges, symbols, value, effort)
@@ -157,14 +157,14 @@ def at_points(
     def test_at(point: Values, near: Values, seed: int) -> Verdict:
         place = {symbol: number for symbol, number in point.items() if symbol not in free}
         try:
-            claimed, concrete = _value_at(value, place, near, effort), instance(question, place)
+            claimed, concrete = _value_at(value, place, near, effort), instance(claim, place)
         except (TypeError, ZeroDivisionError):
             claimed = None
         if claimed is None:
             return undecided("checking.impossible")
         try:
             if general:
-                problem, claimed = with_samples(concrete.problem, claimed, instance(question, point).problem, seed)
+                problem, claimed = with_samples(concrete.problem, claimed, instance(claim, point).problem, seed)
                 concrete = replace(concrete, problem=problem)
                 if value is not sp.nan and not _has_value(claimed):
                     return undecided("checking.impossible")
@@ -179,7 +179,7 @@ def at_points(
     if value is sp.nan:
         verdict = worst(islice(verdicts, effort.points + 2)).unproved()
         # A condition such as N = y is possible only at special points.
-        conditioned = bool(verdict) and question.problem.condition.has(*fixed)
+        conditioned = bool(verdict) and claim.problem.condition.has(*fixed)
         return next((v for v in corners if v.status == "refuted"), verdict) if conditioned else verdict
     return _verdict_on_formula(verdicts, corners, min(2, len(points)), effort)
 

@@ -11,7 +11,7 @@ from symprob.exact.numbers import Label, exact
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch, Table
 from symprob.families.whole_line import Normal
-from symprob.model.problem import Problem, Question
+from symprob.model.problem import Claim, Problem
 from symprob.model.variables import variables_in
 from symprob.tables.cells import simplest
 
@@ -51,12 +51,12 @@ def _likelihood(law: Any, label: Any, value: sp.Expr) -> sp.Expr:
     return sp.Mul(*(chance if word in observed else 1 - chance for word, chance in chances.items()))
 
 
-def with_ordinary_laws(question: Question) -> Question:
+def with_ordinary_laws(claim: Claim) -> Claim:
     """The question with the given features folded into the law of the class, and a plain law for each other column."""
-    problem = question.problem
-    learnt: list[Any] = [v for v in problem.variables(*question.targets) if hasattr(v.law, "fitted")]
+    problem = claim.problem
+    learnt: list[Any] = [v for v in problem.variables(*claim.targets) if hasattr(v.law, "fitted")]
     if not learnt:
-        return question
+        return claim
     events = conjuncts(problem.condition)
     laws: dict[Any, Distribution] = {}
 
@@ -65,7 +65,7 @@ def with_ordinary_laws(question: Question) -> Question:
 
     features = [variable for variable in learnt if variable.parents]
     given = [e for e in events if isinstance(e, sp.Eq) and e.lhs in features and not variables_in(e.rhs)]
-    needed = given_all_but(given).variables(*question.targets)
+    needed = given_all_but(given).variables(*claim.targets)
     given = [event for event in given if event.lhs not in needed]
     for variable in learnt:
         law, classes = variable.law, variable.law.fitted.classes
@@ -81,5 +81,5 @@ def with_ordinary_laws(question: Question) -> Question:
                 laws[variable] = Switch(
                     is_class, _class_conditional_law(law.feature, label, law.smoothing[0]), laws[variable]
                 )
-    plain, targets = given_all_but(given).substituted({}, *question.targets, laws=laws)
-    return replace(question, problem=plain, targets=targets)
+    plain, targets = given_all_but(given).substituted({}, *claim.targets, laws=laws)
+    return replace(claim, problem=plain, targets=targets)

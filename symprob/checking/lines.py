@@ -20,7 +20,10 @@ from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
-from symprob.model.problem import Question
+from symprob.model.law_questions import QuantileOf
+from symprob.model.problem import Claim
+from symprob.questions.estimates import PosteriorMode
+from symprob.questions.laws import MedianOf
 from symprob.thresholds.checking import LINE_POINTS
 
 _BRANCHING = (sp.Piecewise, Choice, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod, sp.sign)
@@ -96,7 +99,7 @@ def _false_equality(links: list[Formula], step: Step, ranges: Ranges, symbols: s
 def fault_in_steps(answer: Answer) -> Verdict | None:
     """The refutation of the first line that is false, or of a last line that is not the answer."""
     steps, claim = answer.steps, answer.claim
-    ranges, symbols = (claim.problem.ranges, set(claim.symbols)) if isinstance(claim, Question) else (Ranges(), set())
+    ranges, symbols = (claim.problem.ranges, set(claim.symbols)) if isinstance(claim, Claim) else (Ranges(), set())
     for step in steps:
         for links in (links for line in step.lines for links in _equalities(line)):
             if (fault := _false_equality(links, step, ranges, symbols)) is not None:
@@ -104,7 +107,9 @@ def fault_in_steps(answer: Answer) -> Verdict | None:
     last = steps[-1].lines[-1] if steps and steps[-1].lines else None
     value = answer.derived.value
     # These end by comparing probabilities, or in one of several cases.
-    if getattr(claim, "kind", "") in ("MAP", "quantile", "median") or (last and _is_special_case(steps[-1])):
+    if (isinstance(claim, Claim) and claim.kind in (PosteriorMode, QuantileOf, MedianOf)) or (
+        last and _is_special_case(steps[-1])
+    ):
         return None
     if any(step.rule == "estimation.equal_priors" for step in steps):
         return None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import sympy as sp
 
@@ -13,6 +14,9 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_nonnegative
 from symprob.exact.logic import Choice, all_of, compare, indicator, is_condition, substituted
 from symprob.model.facts import Query
+from symprob.model.law_questions import CdfOf, ProbabilityOf
+from symprob.model.moment_questions import CorrelationOf, CovarianceOf, DeviationOf, MeanOf, MgfOf, VarianceOf
+from symprob.model.question import Question
 
 
 def _covariance(first: sp.Expr, second: sp.Expr) -> sp.Expr:
@@ -20,26 +24,37 @@ def _covariance(first: sp.Expr, second: sp.Expr) -> sp.Expr:
 
 
 # Each question as a function of means, from its targets and points.
-STATISTICS: dict[str, Callable[..., sp.Expr]] = {
-    "P": Mean,
-    "E": Mean,
-    "mgf": lambda x, t: Mean(sp.exp(t * x)),
-    "cdf": lambda x, point: chance(compare(x, "<=", point)),
-    "Var": lambda x: _covariance(x, x),
-    "SD": lambda x: sp.sqrt(_covariance(x, x)),
-    "Cov": _covariance,
-    "Corr": lambda x, y: _covariance(x, y) / sp.sqrt(_covariance(x, x) * _covariance(y, y)),
+Statistics = dict[type[Question[Any]], Callable[..., sp.Expr]]
+STANDARDISED_MOMENTS: Statistics = {
+    CorrelationOf: lambda x, y: _covariance(x, y) / sp.sqrt(_covariance(x, x) * _covariance(y, y)),
 }
-_CENTRAL = ("Var", "SD", "Cov", "Corr")
+CENTRAL_MOMENTS: Statistics = {
+    VarianceOf: lambda x: _covariance(x, x),
+    DeviationOf: lambda x: sp.sqrt(_covariance(x, x)),
+    CovarianceOf: _covariance,
+    **STANDARDISED_MOMENTS,
+}
+GENERATING_FUNCTIONS: Statistics = {MgfOf: lambda x, t: Mean(sp.exp(t * x))}
+STATISTICS: Statistics = {
+    ProbabilityOf: Mean,
+    MeanOf: Mean,
+    CdfOf: lambda x, point: chance(compare(x, "<=", point)),
+    **CENTRAL_MOMENTS,
+    **GENERATING_FUNCTIONS,
+}
 
 
-def moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: str) -> Verdict:
+def moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: type[Question[Any]]) -> Verdict:
     """The verdict on a probability, a moment or a moment generating function, as one of the `STATISTICS`."""
     # Centring keeps the errors of the means from swamping their difference.
-    names = oracle.centred_targets() if kind in _CENTRAL and not oracle.exact else oracle.names
-    sizes = [Mean(abs(name)) for name in names] if value == 0 and kind in ("E", "Cov") and not oracle.exact else []
+    names = oracle.centred_targets() if kind in CENTRAL_MOMENTS and not oracle.exact else oracle.names
+    sizes = (
+        [Mean(abs(name)) for name in names]
+        if value == 0 and kind in (MeanOf, CovarianceOf) and not oracle.exact
+        else []
+    )
     found, *scales = oracle.estimates([STATISTICS[kind](*names, *points), *sizes])
-    if kind in ("Var", "SD") and value is sp.oo and math.isnan(found.value):
+    if kind in (VarianceOf, DeviationOf) and value is sp.oo and math.isnan(found.value):
         (found,) = oracle.estimates([Mean(names[0] ** 2)])
     verdict = compared(value, found, oracle, math.prod(scale.value for scale in scales) / 2 if scales else 0.0)
     if oracle.exact:
@@ -47,7 +62,9 @@ def moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: str) -> Verdi
     if verdict and value != 0 and as_float(value) == 0:
         return undecided("checking.no_evaluation", expression=value)
     # A pole where the density is tiny makes a mean infinite, and no sampling sees it.
-    settled = kind != "mgf" and not has_pole(oracle.targets) and 0 < found.margin < 1e-3 * abs(found.value)
+    settled = (
+        kind not in GENERATING_FUNCTIONS and not has_pole(oracle.targets) and 0 < found.margin < 1e-3 * abs(found.value)
+    )
     return undecided("checking.unsettled") if value in INFINITIES and not (settled or verdict) else verdict
 
 
@@ -59,10 +76,10 @@ def in_means(expression: sp.Basic, given: sp.Basic = sp.true) -> sp.Basic:
     """The expression with each P(...), E(...) or Var(...) in it as a function of unconditional means."""
 
     def statistic(query: Query) -> sp.Expr:
-        if query.kind_name not in STATISTICS:
+        if query.kind not in STATISTICS:
             raise Unsolved("checking.no_method")
         condition = all_of([query.condition, given])
-        found = STATISTICS[query.kind_name](*(indicator(t) if is_condition(t) else t for t in query.targets))
+        found = STATISTICS[query.kind](*(indicator(t) if is_condition(t) else t for t in query.question.parts))
         whole = sp.S.One if condition is sp.true else Mean(indicator(condition))
         return substituted(found, {m: Mean(Choice(condition, m.args[0], 0)) / whole for m in found.atoms(Mean)})
 

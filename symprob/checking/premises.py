@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from symprob.derivation.answer import Answer, Combination
 from symprob.derivation.formula import Defined, Formula, show
-from symprob.model.problem import Question
+from symprob.model.problem import Claim
 from symprob.model.setting import spellings
 
 
@@ -23,7 +23,7 @@ def answers_used(answer: Answer) -> Iterator[Answer]:
         if isinstance(claim := user.claim, Combination):
             formulas = [*map(show, claim.operands)]
         else:
-            variables = claim.problem.variables(*claim.targets) if isinstance(claim, Question) else []
+            variables = claim.problem.variables(*claim.targets) if isinstance(claim, Claim) else []
             formulas = [user.head, *{id(variable.law): variable.law.written for variable in variables}.values()]
         for node in _named_parts(formulas):
             if node.answer is not None and id(node.answer) not in seen:

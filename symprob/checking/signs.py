@@ -15,44 +15,33 @@ from symprob.checking.plans.sources import Ranged
 from symprob.checking.verdict import Verdict, assignments, refuted
 from symprob.exact.logic import substituted
 from symprob.families.custom import Density, Mass
-from symprob.model.problem import Question
+from symprob.model.law_questions import DensityOf
+from symprob.model.problem import Claim
 from symprob.model.variables import Variable
 from symprob.thresholds.checking import LATTICE_AXES, NEGATIVE_DENSITY_ZOOMS
 
-_RANGES = {
-    **dict.fromkeys(("P", "cdf", "pmf"), (0, 1)),
-    **dict.fromkeys(("Var", "SD", "pdf", "mgf", "likelihood"), (0, sp.oo)),
-    "Corr": (-1, 1),
-}
 
-
-def out_of_range(question: Question, value: sp.Basic) -> Verdict | None:
+def out_of_range(claim: Claim, value: sp.Basic) -> Verdict | None:
     """The refutation of a number that no question of this kind can have for its answer."""
-    if (bounds := _RANGES.get("pmf" if isinstance(value, sp.Dict) else question.kind)) is None:
+    if (number := claim.kind.impossible_part(value)) is None:
         return None
-    parts = value.values() if isinstance(value, sp.Dict) else [value]
-    low, high = bounds
-    for number in value.args[:2] if isinstance(value, sp.Interval) else (part for part in parts if part.is_number):
-        # A fraction's excess over an end may be too small for a ball around the fraction to show.
-        size = number if number.is_Rational else enclosure_of(number)
-        if size < low or (high != sp.oo and size > high):
-            return refuted("checking.out_of_range", claimed=number, low=low, high=high)
-    return None
+    low, high = (0, 1) if isinstance(value, sp.Dict) else claim.kind.possible
+    return refuted("checking.out_of_range", claimed=number, low=low, high=high)
 
 
-def negative_density(question: Question, value: sp.Basic, effort: Effort) -> Verdict | None:
+def negative_density(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict | None:
     """The refutation of an answer that is, or that rests on, a density or a mass with a negative value."""
     if value is sp.nan:
         return None
-    for variable in dict.fromkeys(v.siblings[0] for v in question.problem.variables(*question.targets)):
+    for variable in dict.fromkeys(v.siblings[0] for v in claim.problem.variables(*claim.targets)):
         if isinstance(variable.law, Density | Mass) and not variable.law.free_symbols:
             axes = [source for source in sources(variable.law, variable.siblings) if isinstance(source, Ranged)]
             if (fault := _negative_point(axes[-1].density, axes, effort)) is not None:
                 return fault
-    value = in_own_symbols(question, value)
-    anywhere = not question.problem.ranges.conditions and not any(x.is_integer for x in question.points)
-    if question.kind == "pdf" and anywhere and value.free_symbols == set(question.points) == symbols_of(question):
-        return _negative_point(value, [Ranged(x, value, -sp.oo, sp.oo, False) for x in question.points], effort)
+    value = in_own_symbols(claim, value)
+    anywhere = not claim.problem.ranges.conditions and not any(x.is_integer for x in claim.points)
+    if claim.kind is DensityOf and anywhere and value.free_symbols == set(claim.points) == symbols_of(claim):
+        return _negative_point(value, [Ranged(x, value, -sp.oo, sp.oo, False) for x in claim.points], effort)
     return None
 
 

@@ -14,17 +14,18 @@ from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
 from symprob.derivation.formula import Numeral
 from symprob.exact.logic import compare, conjuncts
 from symprob.families.distribution import Family
-from symprob.model.problem import Question
+from symprob.model.law_questions import CdfOf, ProbabilityOf
+from symprob.model.problem import Claim
 
 _SMALL = 1e-6
 
 
-def far_tail(question: Question, value: sp.Basic, effort: Effort) -> Verdict | None:
+def far_tail(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict | None:
     """The verdict on a small probability that a variable of a named family lies in an interval; None for any other."""
-    problem, target = question.problem, question.targets[0]
-    if question.kind not in ("P", "cdf") or problem != problem.unconditioned or not value.is_number:
+    problem, target = claim.problem, claim.targets[0]
+    if claim.kind not in (ProbabilityOf, CdfOf) or problem != problem.unconditioned or not value.is_number:
         return None
-    event = compare(target, "<=", question.points[0]) if question.kind == "cdf" else target
+    event = compare(target, "<=", claim.points[0]) if claim.kind is CdfOf else target
     variables = problem.variables(event)
     if len(variables) != 1 or not isinstance(law := variables[0].law, Family):
         return None

@@ -7,13 +7,13 @@ import sympy as sp
 
 from symprob.classifier.features import Feature, Words
 from symprob.classifier.fitted import Fitted
-from symprob.classifier.laws import variables_of
 from symprob.classifier.setting import figure
+from symprob.classifier.solver import variables_of
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid
 from symprob.exact.numbers import exact
-from symprob.inference.questions import pmf
 from symprob.model.quantities import Quantity
+from symprob.questions.laws import pmf
 from symprob.tables.cells import decimal_mark, matching, text_of, tidied, value_of
 from symprob.tables.table import no_column
 

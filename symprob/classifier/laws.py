@@ -8,15 +8,14 @@ import sympy as sp
 
 from symprob.classifier.features import Categorical, Feature, Numeric, Words, known_label, unseen
 from symprob.classifier.fitted import Fitted, Smoothing
-from symprob.derivation.formula import Formula, Name, Text, applied
+from symprob.derivation.formula import Formula, Text, applied
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.exact.numbers import Label, exact
 from symprob.families.distribution import Distribution, Outcomes
 from symprob.families.tables import Switch, Table
 from symprob.families.whole_line import Normal
-from symprob.model.quantities import Quantity
-from symprob.model.variables import draw
+from symprob.inference.rule import Rule
 from symprob.tables.cells import Value, simplest, text_of, value_of
 from symprob.thresholds.classifier import MOST_CLASSES_AS_LAWS
 
@@ -31,10 +30,10 @@ def as_value(constant: sp.Basic) -> Any:
 class Learnt(Distribution, public=False):
     """The law of the class or, given the class, of a feature. The parameters are the smoothings, then the class."""
 
-    solver = "symprob.classifier.solver"
+    implicit = True
 
-    def __init__(self, fitted: Fitted, feature: Feature | None, *label: sp.Basic) -> None:
-        self.fitted, self.feature = fitted, feature
+    def __init__(self, fitted: Fitted, feature: Feature | None, rules: tuple[Rule, ...], *label: sp.Basic) -> None:
+        self.fitted, self.feature, self.own_rules = fitted, feature, rules
         self.parameters = (*fitted.smoothing, *label)
         self.written = self.write()
 
@@ -115,10 +114,3 @@ class Learnt(Distribution, public=False):
 
     def outcomes(self) -> Outcomes | None:
         return self.ordinary.outcomes()
-
-
-def variables_of(fitted: Fitted) -> dict[str, Quantity]:
-    """A new variable for each column, the class first."""
-    (label,) = draw(Learnt(fitted, None), [(fitted.target, None)])
-    features = [draw(Learnt(fitted, f, label), [(name, None)])[0] for name, f in fitted.features.items()]
-    return {variable.stem: Quantity(variable, Name(variable.stem)) for variable in (label, *features)}

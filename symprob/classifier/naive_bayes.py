@@ -156,7 +156,7 @@ class NaiveBayes:
 
     def variables(self) -> dict[str, Quantity]:
         """A random variable for the class and for each feature, to ask any question about."""
-        from symprob.classifier.laws import variables_of
+        from symprob.classifier.solver import variables_of
 
         return variables_of(self.fitted.ready)
 

@@ -13,20 +13,25 @@ from typing import Any
 import sympy as sp
 
 from symprob.classifier.features import Categorical, known_label
-from symprob.classifier.fitted import Score, posterior, winners
+from symprob.classifier.fitted import Fitted, Score, posterior, winners
 from symprob.classifier.laws import Learnt, as_value
 from symprob.classifier.working import Working
-from symprob.derivation.formula import abridged, relation
+from symprob.derivation.formula import Name, abridged, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
 from symprob.exact.digits import decimal
-from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.exact.numbers import Label, exact
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Table
-from symprob.inference import dispatch
+from symprob.inference.rule import method
+from symprob.inference.rule_table import BASIC_QUESTIONS
+from symprob.inference.rules.reductions import rewrite
+from symprob.inference.rules.structure import Reduction
+from symprob.model.law_questions import DistributionOf, LikeliestOutcomes, Outcome, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, variables_in
+from symprob.model.quantities import Quantity
+from symprob.model.variables import Variable, draw, variables_in
 from symprob.tables.cells import Value, value_of
 from symprob.thresholds.classifier import MOST_COLUMNS_AS_EVIDENCE
 
@@ -81,7 +86,7 @@ def _given_features(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Worki
     return None if rest or target in points else _working(target, points)
 
 
-def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
+def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     target = _class_of(next(filter(_is_learnt, problem.variables(event))))
     (asked, more), (given, rest) = _column_values(event, target), _column_values(problem.condition, target)
     only_values = asked and not (more or rest or problem.samples)
@@ -97,7 +102,7 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
         unknown_class = target in points and label is None
         if categorical and set(given) <= {target} and not (working.skipped or unknown_class):
             return _probability_of_case(working, label, conditional=bool(given))
-    return _by_general_solvers("probability", problem, event)
+    return None
 
 
 def _probability_of_case(working: Working, label: Value | None, *, conditional: bool) -> Derived[sp.Expr]:
@@ -111,18 +116,18 @@ def _probability_of_case(working: Working, label: Value | None, *, conditional: 
     return Derived(value, partial(working.likelihood_steps, label, value))
 
 
-def table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[tuple[sp.Basic, ...], sp.Expr]]:
+def table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[Outcome, sp.Expr]] | None:
     working = _given_features(problem, quantities)
     if working is None:
-        return _by_general_solvers("table", problem, quantities)
+        return None
     found = {(exact(label),): share for label, share in working.posteriors.items() if share != 0}
     return Derived(found, lambda: working.table_steps(_best_classes(problem, working.scores)))
 
 
-def distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution]:
-    if _given_features(problem, quantities) is None:
-        return _by_general_solvers("distribution", problem, quantities)
+def distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution] | None:
     found = table(problem, quantities)
+    if found is None:
+        return None
     return Derived(_class_law({label: share for (label,), share in found.value.items()}), lambda: [found])
 
 
@@ -131,10 +136,10 @@ def _class_law(shares: dict[Any, sp.Expr]) -> Table:
     return Table(list(shares)).with_parameters((sp.Tuple(*map(exact, shares)), sp.Tuple(*shares.values())))
 
 
-def modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[tuple[sp.Basic, ...]]]:
+def modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[Outcome]] | None:
     working = _given_features(problem, quantities)
     if working is None:
-        return _by_general_solvers("modes", problem, quantities)
+        return None
     best = _best_classes(problem, working.scores)
     if best is None:
         raise Unsolved("classifier.no_one_winner")
@@ -167,8 +172,8 @@ def _compare_scores(problem: Problem, score: Score, own: Score) -> int | None:
     return -1 if bound < 1e100 and problem.ranges.sign(sp.factor(exact(Fraction(bound)) * weights - 1)) == -1 else None
 
 
-def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Derived[Any]:
-    targets = [part for argument in arguments for part in (argument if type(argument) is tuple else [argument])]
+def _with_ordinary_laws(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction:
+    """Each learnt law is replaced by the ordinary law that it equals, or the class by its posterior."""
     before: list[Callable[[], Any]] = []
     posteriors: dict[Variable, Any] = {}
     for target in dict.fromkeys(map(_class_of, filter(_is_learnt, problem.variables(*targets)))):
@@ -187,25 +192,22 @@ def _by_general_solvers(question: str, problem: Problem, *arguments: Any) -> Der
             first = next(score for score in scores.values() if score.weight)
             odds = {label: score.ratio_to(first) for label, score in scores.items()}
             posteriors[target] = _class_law({label: part / sp.Add(*odds.values()) for label, part in odds.items()})
-            problem = _without_values(problem, alone)
+            seen = [problem.show(compare(variable, "==", value)) for variable, value in alone.items()]
+            problem = replace(_without_values(problem, alone), supposed=(*problem.supposed, *seen))
             before.append(working.updated_prior_steps)
         else:
             before.append(working.convention_steps)
     left = [variable for variable in problem.variables(*targets) if variable not in posteriors]
     ordinary = {variable: variable.law.ordinary for variable in left if isinstance(variable.law, Learnt)}
     general, moved = problem.substituted({}, *targets, laws=ordinary | posteriors)
-    remaining = iter(moved)
-    arguments = tuple(tuple(next(remaining) for _ in a) if type(a) is tuple else next(remaining) for a in arguments)
-    derived: Derived[Any] = getattr(dispatch, question)(general, *arguments)
 
     def working_shown() -> Any:
         for part in before:
             yield from part()
         if lines := [relation(variable.written, "~", law.written) for variable, law in ordinary.items()]:
             yield step("classifier.laws", *abridged(lines, 8))
-        yield derived
 
-    return Derived(derived.value, working_shown)
+    return Reduction(general, moved, working_shown)
 
 
 def _without_values(problem: Problem, points: Mapping[Variable, sp.Basic]) -> Problem:
@@ -215,8 +217,17 @@ def _without_values(problem: Problem, points: Mapping[Variable, sp.Basic]) -> Pr
     return replace(problem, condition=all_of(kept))
 
 
-def __getattr__(question: str) -> Callable[..., Derived[Any]]:
-    """Every other question of `dispatch` goes to the general solvers."""
-    if question.startswith("_") or not hasattr(dispatch, question):
-        raise AttributeError(question)
-    return partial(_by_general_solvers, question)
+_RULES = (
+    method(ProbabilityOf, probability),
+    method(TableOf, table),
+    method(DistributionOf, distribution),
+    method(LikeliestOutcomes, modes),
+    rewrite(BASIC_QUESTIONS, _with_ordinary_laws),
+)
+
+
+def variables_of(fitted: Fitted) -> dict[str, Quantity]:
+    """A new variable for each column, the class first."""
+    (label,) = draw(Learnt(fitted, None, _RULES), [(fitted.target, None)])
+    features = [draw(Learnt(fitted, f, _RULES, label), [(name, None)])[0] for name, f in fitted.features.items()]
+    return {variable.stem: Quantity(variable, Name(variable.stem)) for variable in (label, *features)}

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from symprob.derivation.figures import Figure
 from symprob.derivation.formula import Formula, show, shown
 
+T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 
@@ -58,6 +59,10 @@ class Derived(Generic[T_co]):
         for found in self._steps_depth_first(set()):
             steps.setdefault((found.rule, found.lines, tuple(found.words.items())), found)
         return tuple(steps.values())
+
+    def then(self, value: T, last: Callable[[], Step]) -> "Derived[T]":
+        """Another value, which one more step reaches from this one."""
+        return Derived(value, lambda: [self, last()])
 
     def _steps_depth_first(self, seen: set["Derived[Any]"]) -> Iterator[Step]:
         seen.add(self)

@@ -27,7 +27,7 @@ from symprob.exact.roots.deciding import holds
 from symprob.families.tables import Table
 from symprob.families.vectors import MultivariateNormal
 from symprob.model.likelihood import Likelihood
-from symprob.model.problem import Problem, Question
+from symprob.model.problem import Claim, Problem
 from symprob.model.variables import Variable
 
 
@@ -129,9 +129,9 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
     return Derived(found.value, working)
 
 
-def likelihood_function(question: Question, *, logarithm: bool = False) -> Derived[sp.Expr]:
+def likelihood_function(claim: Claim, *, logarithm: bool = False) -> Derived[sp.Expr]:
     """The likelihood or its logarithm, which is right throughout the range of the parameters."""
-    fit = likelihood_problem(question.problem, question.targets)
+    fit = likelihood_problem(claim.problem, claim.targets)
     likelihood, notation = fit.likelihood, _notation(fit)
     terms = (*likelihood.log_terms, *log_terms(likelihood.constant_factors)) if logarithm else ()
     body, zero = (sp.Add(*terms), -sp.oo) if logarithm else (likelihood.value, sp.S.Zero)

@@ -20,8 +20,8 @@ from symprob.exact.logic import substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import holds, sign_of
 from symprob.families.distribution import Family
-from symprob.inference import dispatch
 from symprob.model.chances import density_on_support
+from symprob.model.law_questions import LikeliestOutcomes, TableOf
 from symprob.model.likelihood import Likelihood
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
@@ -32,14 +32,14 @@ from symprob.thresholds.estimation import MOST_POINTS_COMPARED
 def most_probable(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
     """The mode of quantities with finitely many values, or the set of their modes."""
     try:
-        found = dispatch.modes(problem, tuple(targets))
+        found = problem.solve(LikeliestOutcomes(*targets))
     except Unsolved:
         all_variables = all(isinstance(target, Variable) for target in targets)
         if not all_variables or any(map(_has_moving_support, problem.samples)):
             raise
         # Along the values of a family, the ratio of neighbours gives one formula in place of many cases.
         most = 2 ** len(targets) if all(isinstance(target.law, Family) for target in targets) else MOST_POINTS_COMPARED
-        points = dispatch.table(problem.unconditioned, tuple(targets)).value
+        points = problem.unconditioned.solve(TableOf(*targets)).value
         if len(points) > min(most, MOST_POINTS_COMPARED):
             raise
         return _mode_by_cases(problem, targets, list(points))

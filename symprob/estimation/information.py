@@ -30,8 +30,10 @@ from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
 from symprob.families.tables import Table
 from symprob.families.whole_line import Cauchy, Laplace, Logistic
-from symprob.inference import dispatch
+from symprob.inference.solver import without_evidence
 from symprob.model.chances import density_on_support, without_zeros
+from symprob.model.law_questions import DistributionOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.thresholds.estimation import MOST_INFORMATIONS_SHOWN
@@ -63,7 +65,7 @@ def information(problem: Problem, targets: Sequence[sp.Basic], declared: Sequenc
         if not target.is_Symbol:
             raise Invalid("model.not_a_symbol", value=target)
     observed = _one_observation(problem, targets, declared)
-    fit = likelihood_problem(Problem(ranges=problem.ranges), targets, observed)
+    fit = likelihood_problem(without_evidence(problem.ranges), targets, observed)
     symbols, ranges = fit.targets, fit.ranges
     if ties := [tie for tie in fit.constraints if tie.has(*symbols) and len(tie.free_symbols) > 1]:
         raise Unsolved("estimation.tied", equation=ties[0])
@@ -94,7 +96,7 @@ def _observed_draws(observed: Sequence[sp.Expr], ranges: Ranges) -> Derived[Sequ
     """The draws that make up the observation; one with a law of its own, if it depends on what is not observed."""
     if set(observed) == {sibling for v in ancestry(variables_in(*observed)) for sibling in v.siblings}:
         return Derived([variable for variable in observed if variable.position == 0])
-    found = dispatch.distribution(Problem(ranges=ranges), tuple(observed))
+    found = without_evidence(ranges).solve(DistributionOf(*observed))
     names = [(q.stem, q.index) if isinstance(q, Variable) else ("T", k or None) for k, q in enumerate(observed)]
     return Derived(draw(found.value, names)[:1], lambda: [found])
 
@@ -123,7 +125,7 @@ def _information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], range
     else:
         squares = {node**2: sp.S.One for score in scores.values() for node in score.atoms(sp.sign)}
         bodies = {(a, b): sp.expand(scores[a] * scores[b]).xreplace(squares) for a, b in pairs}
-    means = {pair: _mean_using_scores(body, scores.values(), Problem(ranges=ranges)) for pair, body in bodies.items()}
+    means = {pair: _mean_using_scores(body, scores.values(), without_evidence(ranges)) for pair, body in bodies.items()}
 
     def working() -> Iterator[Step | Derived[Any]]:
         logarithm = function("log", applied("f", variable.point))
@@ -179,7 +181,7 @@ def _mean_using_scores(body: sp.Expr, scores: Iterable[sp.Expr], problem: Proble
     parts = _coefficients(body)
     if not all(s in known or s.is_polynomial(*variables_in(s)) for s in parts):
         return _standardised_mean(body, problem)
-    means = {statistic: known.get(statistic) or dispatch.expectation(problem, statistic) for statistic in parts}
+    means = {statistic: known.get(statistic) or problem.solve(MeanOf(statistic)) for statistic in parts}
     value = tidy(sp.Add(*(weight * means[statistic].value for statistic, weight in parts.items())), problem.ranges)
     return Derived(value, means.values)
 
@@ -199,5 +201,5 @@ def _standardised_mean(body: sp.Expr, problem: Problem) -> Derived[sp.Expr]:
         standard = relation(z, "=", (show(variable) - law.location) / law.scale, "~", z.law.written)
         change = [step("estimation.standardised", standard)]
     scale, rest = cancelled(body).as_independent(*variables_in(body), as_Add=False)
-    mean = dispatch.expectation(problem, rest)
+    mean = problem.solve(MeanOf(rest))
     return Derived(tidy(scale * mean.value, problem.ranges), lambda: [*change, mean])

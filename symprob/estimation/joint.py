@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.steps import Derived, step
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import NoDensity, Undefined, Unsolved
 from symprob.estimation.maxima.cells import as_bounds
 from symprob.exact.constants import is_nonzero
 from symprob.exact.logic import Choice, all_of, closure, compare, conjuncts, substituted
@@ -17,9 +17,11 @@ from symprob.exact.slopes import slope_of
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Switch, Table
 from symprob.families.vectors import Multinomial, Vector
-from symprob.inference import dispatch
+from symprob.inference.solver import without_evidence
 from symprob.model.chances import density_on_support, without_zeros
+from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.likelihood import Likelihood, joint, likelihood_of, observed, of_formula
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.validity import conditions_for, valid_where
@@ -109,7 +111,7 @@ def joint_of(problem: Problem, chosen: Mapping[Variable, sp.Expr], parameters: I
         (priors if all(part.is_prior for part in group) else likelihoods).append(found.value)
         working.append(found)
     if not chosen and restriction is not sp.true:
-        kept = dispatch.probability(Problem(ranges=ranges), restriction)
+        kept = without_evidence(ranges).solve(ProbabilityOf(restriction))
         likelihoods.append(of_formula(1 / kept.value, sp.true, ranges))
         if kept.value != 1:
             working.append(Derived(None, lambda: [step("estimation.rescaled", condition=restriction), kept]))
@@ -172,7 +174,7 @@ def _independent_groups(parts: Sequence[_JointFactor]) -> list[list[_JointFactor
 def _average_over_hidden(group: Sequence[_JointFactor], ranges: Ranges) -> Derived[Likelihood]:
     """The marginal likelihood: the mean of a product of factors over its hidden variables."""
     whole = joint(part.likelihood for part in group)
-    problem = Problem(ranges=ranges).assuming(*whole.facts)
+    problem = without_evidence(ranges).assuming(*whole.facts)
     events = [part.event for part in group if part.event is not None]
     exact = {event: gaps for event in events if (gaps := _exact_value_gaps(event))}
     if all(part.event is not None or (part.outcome and not part.is_prior) for part in group):
@@ -180,13 +182,13 @@ def _average_over_hidden(group: Sequence[_JointFactor], ranges: Ranges) -> Deriv
             copies = draw(law, [("Y", k) for k in range(law.dimension)])
             events += [compare(v, "==", point[k] if copies[1:] else point) for k, v in enumerate(copies)]
         others = all_of(event for event in events if event not in exact)
-        found = _density_at([*exact.values()], others, problem) if exact else dispatch.probability(problem, others)
+        found = _density_at([*exact.values()], others, problem) if exact else problem.solve(ProbabilityOf(others))
     elif exact:
         raise Unsolved("estimation.mixed_evidence")
     else:
         weight = Choice(whole.support, whole.value, 0)
         total = _mean_by_listing(weight, ancestry(variables_in(weight)), ranges, MOST_HIDDEN_OUTCOMES)
-        found = dispatch.expectation(problem, weight) if total is None else Derived(total)
+        found = problem.solve(MeanOf(weight)) if total is None else Derived(total)
     if found.value.has(sp.zoo, sp.nan):
         raise Unsolved("estimation.thin_event")
     likelihood = of_formula(*without_zeros(ranges.refined(found.value), sp.true, closed=False), ranges)
@@ -213,14 +215,13 @@ def _exact_value_gaps(event: sp.Basic) -> list[sp.Expr]:
 
 def _density_at(exact: Sequence[Sequence[sp.Expr]], event: sp.Basic, problem: Problem) -> Derived[sp.Expr]:
     """The joint density of some quantities and an event, summed over the values that each may have had."""
-    chance = Derived(sp.S.One) if event is sp.true else dispatch.probability(problem, event)
+    chance = Derived(sp.S.One) if event is sp.true else problem.solve(ProbabilityOf(event))
     given = problem.given(event)
     try:
-        terms = [
-            dispatch.density(given, *zip(*map(_quantity_and_value, gaps), strict=True)) for gaps in product(*exact)
-        ]
+        observed = (zip(*map(_quantity_and_value, gaps), strict=True) for gaps in product(*exact))
+        terms = [given.solve(DensityOf(*quantities, at=values)) for quantities, values in observed]
     except Undefined as failure:
-        if failure.key != "inference.no_density":
+        if not isinstance(failure, NoDensity):
             raise Unsolved("estimation.thin_event") from None
         raise Unsolved("likelihood.atoms", law=_quantity_and_value(exact[0][0])[0]) from None
     said = () if event is sp.true else (step("estimation.density_and_event", event=event), chance)

@@ -20,11 +20,11 @@ from symprob.estimation.writing import bounds, is_short, likelihood_steps, maxim
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.families.tables import Switch
-from symprob.inference import dispatch
 from symprob.inference.restriction import restricted
 from symprob.model.chances import density_on_support
+from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood import Likelihood, likelihood_of, observed
-from symprob.model.problem import Problem, Question
+from symprob.model.problem import Claim, Problem
 from symprob.model.statistics import Statistic
 from symprob.model.variables import Variable, is_finite, variables_in
 
@@ -32,18 +32,18 @@ Targets = Sequence[sp.Basic]
 _PRIOR = Name("pi")
 
 
-def posterior_mode(question: Question) -> Derived[sp.Basic]:
+def posterior_mode(claim: Claim) -> Derived[sp.Basic]:
     """The most probable values of the targets together."""
-    question = replace(question, problem=with_observations(question.problem))
-    problem, targets, failure = question.problem, question.targets, None
+    claim = replace(claim, problem=with_observations(claim.problem))
+    problem, targets, failure = claim.problem, claim.targets, None
     for target in targets:
         if not variables_in(target):
             raise Invalid("inference.no_prior", parameter=problem.show(target))
     for method in _mode_methods(problem, targets):
         try:
             if method is _mode_of_product:
-                return _mode_of_product(problem, targets, question.children)
-            return restricted(question, partial(method, targets=targets))
+                return _mode_of_product(problem, targets, claim.children)
+            return restricted(claim, partial(method, targets=targets))
         except Unsolved as error:
             failure = error if failure is None or failure.key == "inference.no_method" else failure
     raise failure or Unsolved("inference.no_method")
@@ -92,7 +92,7 @@ def _target_name(problem: Problem, target: sp.Basic, place: int) -> str:
 def _mode_of_distribution(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
     """The mode of the targets' own distribution, for when other variables have to be integrated out."""
     try:
-        found = dispatch.distribution(problem, tuple(targets))
+        found = problem.solve(DistributionOf(*targets))
     except Undefined:
         # Shares that total 1 have a mode, though they have no joint density.
         if targets[1:]:

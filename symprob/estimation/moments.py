@@ -24,8 +24,9 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import holds
 from symprob.exact.roots.ends import is_singular
 from symprob.families.vectors import Dirichlet, Multinomial
-from symprob.inference import dispatch
+from symprob.inference.solver import without_evidence
 from symprob.model.chances import density_on_support
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.statistics import General, names_of, stated
@@ -95,7 +96,7 @@ def _moments_of_order(pool: _PooledSample, order: int, fit: Fit) -> Iterator[_Mo
     # The last of the parts of a whole says nothing new.
     for places in combinations_with_replacement(range(law.dimension - isinstance(law, Multinomial | Dirichlet)), order):
         quantity = sp.Add(*(sp.Mul(*(v.siblings[place] for place in places)) for v in pool.draws)) / len(pool.draws)
-        mean = dispatch.expectation(Problem(ranges=fit.ranges), quantity)
+        mean = without_evidence(fit.ranges).solve(MeanOf(quantity))
         pieces = [(all_of(held), value) for held, value in cases(mean.value, fit.ranges) if not is_singular(value)]
         if not pieces:
             raise Undefined("estimation.infinite_moment", moment=applied("E", quantity))

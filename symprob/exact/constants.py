@@ -221,3 +221,13 @@ def remainder(dividend: sp.Expr, divisor: sp.Expr) -> sp.Expr:
         return dividend - divisor * floor(dividend / divisor)
     # Evaluating a symbolic remainder is slow and gains nothing.
     return sp.Mod(dividend, divisor, evaluate=False)
+
+
+def is_clearly_below(first: sp.Expr, second: sp.Expr) -> bool:
+    """Whether one constant is less than another, as far as fractions or one short ball can show."""
+    if first is sp.S.NegativeInfinity or second is sp.oo or first is sp.nan or second is sp.nan:
+        return False
+    if first.is_Number and second.is_Number:
+        return bool(first < second)
+    with ctx.workprec(_PRECISIONS[0]):
+        return bool(ball(first) < ball(second))

@@ -58,8 +58,10 @@ class Distribution:
     discrete: ClassVar[bool] = False
     convention: ClassVar[str | None] = None
     """The sentence that says which convention is used, where books disagree."""
-    solver: ClassVar[str | None] = None
-    """A module that is asked first about variables with this law."""
+    implicit: ClassVar[bool] = False
+    """Whether the law has no formula, and is known only through facts or a table of counts."""
+    own_rules: tuple[Any, ...] = ()
+    """The rules that are tried first on questions about a variable with this law."""
 
     parameters: tuple[sp.Basic, ...]
     written: Formula

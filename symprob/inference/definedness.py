@@ -15,17 +15,17 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.cases import cases, regions
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
-from symprob.inference import dispatch
+from symprob.exact.zeros import zero_condition
 from symprob.inference.null_events import NullEvents, pinning
 from symprob.inference.restriction import given_valid
-from symprob.inference.special_values import flattened, zero_condition
-from symprob.model.problem import Problem, Question
+from symprob.inference.special_values import flattened
+from symprob.model.law_questions import DistributionOf, ProbabilityOf
+from symprob.model.problem import Claim, Problem
 from symprob.model.variables import ancestry, descendants, is_finite, variables_in
 from symprob.thresholds.model import MOST_EXCLUSIONS_WEIGHED_SINGLY, NULL_EVENT_GUARDS
 
-Solver = Callable[[Question], Derived[Any]]
+Solver = Callable[[Claim], Derived[Any]]
 _IMPOSSIBLE = ("inference.impossible", "bayes.impossible")
-_QUESTIONS_OF_LAWS = ("distribution", "posterior")
 
 
 @dataclass(frozen=True)
@@ -42,19 +42,19 @@ class _Risk:
         return Undefined("domain.excluded" if variables_in(self.exclusion.where) else "domain.constant", **words)
 
 
-def solved_where_defined(question: Question, solve: Solver) -> Derived[Any]:
+def solved_where_defined(claim: Claim, solve: Solver) -> Derived[Any]:
     """`solve` of the question, for those values of the symbols at which it is almost surely defined."""
-    problem, risks = question.problem, []
-    for risk in _risks(question):
+    problem, risks = claim.problem, []
+    for risk in _risks(claim):
         if risk.unless is sp.false:
             raise risk.error(problem)
         if risk.unless is not sp.true:
             risks.append(risk)
     if not risks:
-        return solve(question)
+        return solve(claim)
     safe = list(regions(all_of(risk.unless for risk in risks), problem.ranges))
     try:
-        return _solve_in_safe_regions(question, solve, safe, risks)
+        return _solve_in_safe_regions(claim, solve, safe, risks)
     except Unsolved:
         # Special values do not hold back the verdict on all the others, which names them.
         if all(any(isinstance(part, sp.Eq) for part in region) for region in safe):
@@ -74,10 +74,10 @@ def require_defined(problem: Problem, exclusions: Sequence[Exclusion]) -> None:
                 raise Unsolved("domain.depends", part=exclusion.part, unless=risk.unless)
 
 
-def _risks(question: Question) -> Iterator[_Risk]:
+def _risks(claim: Claim) -> Iterator[_Risk]:
     """The exclusions of the laws, then of the evidence, then of what is asked, since each relies on those before."""
-    problem, domains = question.problem, question.domains
-    involved = (*question.targets, *question.children, problem.condition)
+    problem, domains = claim.problem, claim.domains
+    involved = (*claim.targets, *claim.children, problem.condition)
     # Evidence cannot give weight to an event that had none, except by fixing a variable that has a density.
     prior = problem.unconditioned.given(*pinning(problem.condition))
     for exclusion in _doubtful_exclusions(prior, domain_of(domains.laws.values())):
@@ -116,7 +116,7 @@ def _none_happens(problem: Problem, exclusions: list[Exclusion]) -> bool:
         return False
     union = any_of(each.event for each in exclusions)
     try:
-        return bool(dispatch.probability(problem.unconditioned, union).value == 0)
+        return bool(problem.unconditioned.solve(ProbabilityOf(union)).value == 0)
     except (Undefined, Unsolved):
         return False
 
@@ -127,7 +127,7 @@ def _risk(problem: Problem, exclusion: Exclusion, event: sp.Basic, involved: Seq
     def unless(valid: Problem) -> Derived[sp.Basic]:
         if NullEvents(valid).includes(exclusion.where, exclusion.guard):
             return Derived(sp.true)
-        chance = dispatch.probability(valid, valid.ranges.reduced(event)).value
+        chance = valid.solve(ProbabilityOf(valid.ranges.reduced(event))).value
         return Derived(_where_probability_is_zero(chance, valid.ranges))
 
     try:
@@ -167,11 +167,11 @@ def _where_formula_is_zero(value: sp.Expr, ranges: Ranges) -> sp.Basic:
 
 
 def _solve_in_safe_regions(
-    question: Question, solve: Solver, safe: list[tuple[sp.Basic, ...]], risks: list[_Risk]
+    claim: Claim, solve: Solver, safe: list[tuple[sp.Basic, ...]], risks: list[_Risk]
 ) -> Derived[Any]:
     """The answer in each region of the symbols where the question is defined, and `nan` elsewhere."""
     doubt = Unsolved("domain.depends", part=risks[0].exclusion.part, unless=risks[0].unless)
-    if not safe or question.kind in _QUESTIONS_OF_LAWS:
+    if not safe or issubclass(claim.kind, DistributionOf):
         raise doubt
     answers = []
     for region in safe:
@@ -179,14 +179,14 @@ def _solve_in_safe_regions(
         whole = any(part.has(sp.floor) and not isinstance(part, sp.Ne) for part in region)
         if whole or not all(symbol.is_Symbol and value.is_number for symbol, value in values.items()):
             raise doubt
-        answers.append(solve(replace(question, problem=question.problem.assuming(*region)).substituted(values)))
+        answers.append(solve(replace(claim, problem=claim.problem.assuming(*region)).substituted(values)))
         if not isinstance(answers[-1].value, sp.Expr) or answers[-1].value.is_Matrix:
             raise doubt
     pieces = [(answer.value, all_of(region)) for answer, region in zip(answers, safe, strict=True)]
 
     def working() -> Iterator[Step | Derived[Any]]:
         for risk in risks:
-            where = question.problem.show(risk.exclusion.where)
+            where = claim.problem.show(risk.exclusion.where)
             yield step("domain.only_if", part=risk.exclusion.part, where=where, unless=risk.unless)
         for answer, region in zip(answers, safe, strict=True):
             yield from (step("domain.case", condition=all_of(region)), answer)

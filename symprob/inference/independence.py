@@ -8,8 +8,8 @@ import sympy as sp
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, any_of
-from symprob.inference import dispatch
-from symprob.inference.special_values import distinct, equations_of, zero_condition, zeros
+from symprob.exact.zeros import distinct, equations_of, zero_condition, zeros
+from symprob.model.law_questions import IndependenceOf
 from symprob.model.problem import Problem
 
 Working = Callable[[], Iterable[Step | Derived[Any]]]
@@ -30,7 +30,8 @@ def dependent_unless_zero(
         if not values:
             raise Unsolved("finite.depends_on_zero", gap=gap)
         try:
-            verdicts[equations_of(values)] = dispatch.independence(*problem.substituted(values, *quantities))
+            there, changed = problem.substituted(values, *quantities)
+            verdicts[equations_of(values)] = there.solve(IndependenceOf(*changed))
         except Undefined:
             verdicts[equations_of(values)] = Derived(sp.false, lambda: [step("inference.no_evidence_there")])
     value = any_of(all_of([condition, found.value]) for condition, found in verdicts.items())

@@ -57,7 +57,7 @@ class NullEvents:
         return self._within_supports(ranges, ancestry(variables)[-NULL_EVENT_ANCESTORS:]).holds(event) is False
 
     def _within_supports(self, ranges: Ranges, variables: Iterable[Variable]) -> Ranges:
-        numeric = [variable for variable in variables if not variable.labels and not variable.law.solver]
+        numeric = [variable for variable in variables if not variable.labels and not variable.law.implicit]
         if self.pinned or not self.keeps_densities:
             return ranges.assuming(*(variable.support for variable in numeric))
         return ranges.assuming(*map(interior, numeric))
@@ -88,7 +88,7 @@ def _is_countable(variable: Variable) -> bool:
 
 
 def _has_density(variable: Variable) -> bool:
-    return not any(law.discrete or law.solver or isinstance(law, CDF) for law in laws_of([variable]))
+    return not any(law.discrete or law.implicit or isinstance(law, CDF) for law in laws_of([variable]))
 
 
 def _have_joint_density(variables: list[Variable]) -> bool:

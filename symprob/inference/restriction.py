@@ -7,17 +7,17 @@ import sympy as sp
 
 from symprob.derivation.steps import Derived
 from symprob.exact.logic import all_of, conjuncts, negation
-from symprob.inference import dispatch
 from symprob.inference.rules.reductions import solve_restricted
-from symprob.model.problem import Problem, Question
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Claim, Problem
 from symprob.model.variables import ancestry, is_finite, variables_in
 
 Solver = Callable[[Problem], Derived[Any]]
 
 
-def restricted(question: Question, solve: Solver) -> Derived[Any]:
+def restricted(claim: Claim, solve: Solver) -> Derived[Any]:
     """`solve` on the question's problem, with every prior cut to its parameter's range."""
-    return given_valid(question.problem, (*question.targets, *question.children), solve)
+    return given_valid(claim.problem, (*claim.targets, *claim.children), solve)
 
 
 def given_valid(problem: Problem, targets: Sequence[sp.Basic], solve: Solver) -> Derived[Any]:
@@ -37,4 +37,4 @@ def _has_probability_one(problem: Problem, event: sp.Basic) -> bool:
     """Whether an event about finite variables is found to have probability 1."""
     if not all(is_finite(variable.law) for variable in ancestry(variables_in(event))):
         return False
-    return bool(dispatch.probability(problem.unconditioned, negation(event)).value == 0)
+    return bool(problem.unconditioned.solve(ProbabilityOf(negation(event))).value == 0)

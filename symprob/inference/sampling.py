@@ -6,9 +6,9 @@ from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, step
 from symprob.exact.ranges import Ranges
 from symprob.families.custom import CDF
-from symprob.inference import dispatch
 from symprob.inference.validation.constants import Candidate
 from symprob.model.atoms import fixed_atoms, jump_at
+from symprob.model.law_questions import DistributionOf
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.variables import draw
@@ -19,7 +19,9 @@ def with_own_laws(candidate: Candidate) -> Candidate:
     problem = candidate.problem
     if all(sample.function is None and not isinstance(sample.variable.law, CDF) for sample in problem.samples):
         return candidate
-    found = [_as_sample_of_variable(sample, Problem(ranges=problem.ranges)) for sample in problem.samples]
+    found = [
+        _as_sample_of_variable(sample, Problem(problem.solver, ranges=problem.ranges)) for sample in problem.samples
+    ]
     marked = [_with_atoms_marked(each.value, problem.ranges) for each in found]
     problem = replace(problem, samples=tuple(each.value for each in marked))
     return replace(candidate, problem=problem, working=(*candidate.working, *found, *marked))
@@ -28,7 +30,7 @@ def with_own_laws(candidate: Candidate) -> Candidate:
 def _as_sample_of_variable(sample: Sample, problem: Problem) -> Derived[Sample]:
     if sample.function is None:
         return Derived(sample)
-    law = dispatch.distribution(problem, (sample.function,))
+    law = problem.solve(DistributionOf(sample.function))
     (variable,) = draw(law.value, [(sample.name, None)])
     own = replace(sample, function=None).substituted({sample.variable: variable})
     return Derived(own, lambda: [law, step("model.function_sample", relation(variable, "~", law.value))])

@@ -1,6 +1,6 @@
 """Values of the symbols at which a general formula fails, as 1/p does at 0. The question is asked again at each."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -9,98 +9,14 @@ import sympy as sp
 from symprob.derivation.formula import show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact import roots
 from symprob.exact.equations import Solution
-from symprob.exact.logic import all_of, any_of, compare, negation, strictly, substituted
+from symprob.exact.logic import all_of, any_of, negation
 from symprob.exact.ranges import Ranges
+from symprob.exact.zeros import boundary_values, distinct, equations_of, value_at_solution, zeros
 from symprob.model.problem import Problem
 from symprob.thresholds.model import MOST_SPECIAL_VALUES
 
 Solver = Callable[..., Derived[Any]]
-
-
-def equations_of(values: Solution) -> sp.Basic:
-    """The condition that the symbols have these values."""
-    return all_of(compare(symbol, "==", value) for symbol, value in values.items())
-
-
-def _value_at(formula: sp.Expr, values: Solution) -> sp.Expr:
-    """The formula at these values. sympy raises where it would have to compare or divide what has no value."""
-    try:
-        return substituted(formula, values)
-    except (TypeError, ValueError, ZeroDivisionError):
-        return sp.nan
-
-
-def _ranges_at(ranges: Ranges, values: Solution) -> Ranges:
-    return Ranges().assuming(*(substituted(condition, values) for condition in ranges.conditions))
-
-
-def zero_condition(expression: sp.Expr, ranges: Ranges) -> sp.Basic:
-    """The equation that makes the expression 0, solved for a symbol if it is linear in one."""
-    root = _linear_root(expression, ranges)
-    return equations_of(root) if root else compare(expression, "==", 0)
-
-
-def zeros(expression: sp.Expr, ranges: Ranges) -> Iterator[Solution]:
-    """Values of the symbols that cover all the expression's zeros in the ranges; `Unsolved` if some may be missing."""
-    possible = ranges.signs(expression)
-    if possible == {0} or expression.has(sp.nan, sp.zoo):
-        yield {}
-    elif 0 in possible:
-        for factor in sp.Mul.make_args(sp.numer(sp.factor(expression))):
-            base = factor.base if factor.is_Pow else factor
-            yield from _zeros_of_factor(base, ranges) if 0 in ranges.signs(base) else ()
-
-
-def _zeros_of_factor(factor: sp.Expr, ranges: Ranges) -> Iterator[Solution]:
-    edges = [c for c in ranges.about(*factor.free_symbols) if strictly(c) != c and _linear_root(c.lhs - c.rhs, ranges)]
-    if 0 not in ranges.assuming(*map(strictly, edges)).signs(factor):
-        for end in _boundary_values(edges, ranges):
-            for more in zeros(_value_at(factor, end), _ranges_at(ranges, end)):
-                yield {symbol: value.xreplace(more) for symbol, value in end.items()} | more
-    elif root := _linear_root(factor, ranges):
-        yield from [root] if _is_possible(root, ranges) else []
-    elif len(factor.free_symbols) == 1:
-        (symbol,) = factor.free_symbols
-        found = ({symbol: root} for root in roots.real_roots(factor, symbol, ranges.interval(symbol), ranges))
-        yield from (root for root in found if _is_possible(root, ranges))
-    else:
-        raise Unsolved("finite.depends_on_zero", gap=factor)
-
-
-def _linear_root(expression: sp.Expr, ranges: Ranges) -> Solution | None:
-    """The zero as a value for one symbol, if the expression is linear in it with a slope that is never zero."""
-    for symbol in sorted(expression.free_symbols, key=lambda s: (bool(s.is_integer), s.name)):
-        if not expression.is_polynomial(symbol):
-            continue
-        slope = expression.diff(symbol)
-        if not slope.has(symbol) and 0 not in ranges.signs(slope):
-            root = sp.expand(-expression.xreplace({symbol: 0}) / slope)
-            if not symbol.is_integer or root.is_integer or root.is_Rational:
-                return {symbol: root}
-    return None
-
-
-def _boundary_values(edges: Sequence[sp.Basic], ranges: Ranges) -> list[Solution]:
-    """The values at which one of these weak inequalities becomes an equation."""
-    found = (_linear_root(edge.lhs - edge.rhs, ranges) for edge in edges if strictly(edge) != edge)
-    return [end for end in found if end and _is_possible(end, ranges)]
-
-
-def _is_possible(values: Solution, ranges: Ranges) -> bool:
-    if any(symbol.is_integer and value.is_Rational and not value.is_Integer for symbol, value in values.items()):
-        return False
-    return not _ranges_at(ranges, values).empty
-
-
-def distinct(found: Iterable[Solution]) -> list[Solution]:
-    """The values, less those that repeat others or are special cases of them."""
-    kept: list[Solution] = []
-    for values in sorted(found, key=len):
-        if not any(earlier.items() <= values.items() for earlier in kept):
-            kept.append(values)
-    return kept
 
 
 def _singular_values(value: sp.Expr, ranges: Ranges, symbols: set[sp.Symbol]) -> Iterator[Solution]:
@@ -112,13 +28,15 @@ def _singular_values(value: sp.Expr, ranges: Ranges, symbols: set[sp.Symbol]) ->
         if divisor.free_symbols and divisor.free_symbols <= symbols:
             # A zero that is not found leaves the formula with no value there, which is never a false one.
             with suppress(Unsolved):
-                yield from (at for at in zeros(divisor, ranges) if at and _value_at(value, at).has(sp.nan, sp.zoo))
+                yield from (
+                    at for at in zeros(divisor, ranges) if at and value_at_solution(value, at).has(sp.nan, sp.zoo)
+                )
 
 
 def _parameter_ends(problem: Problem, arguments: Sequence[sp.Basic]) -> list[Solution]:
     """The ends of the parameters' ranges, where a variable may be constant and lose outcomes that were in the way."""
     parameters = {symbol for variable in problem.variables(*arguments) for symbol in variable.law.free_symbols}
-    return distinct(_boundary_values(problem.ranges.about(*parameters), problem.ranges))
+    return distinct(boundary_values(problem.ranges.about(*parameters), problem.ranges))
 
 
 def in_one_piece(solve: Solver) -> Solver:
@@ -177,7 +95,7 @@ def _with_special_cases(
         except Unsolved:
             unsolved.append(condition)
         else:
-            if found.value != _value_at(general.value, values):
+            if found.value != value_at_solution(general.value, values):
                 answers[condition] = found
         problem = problem.assuming(negation(condition))
     if not answers and (general.value is sp.nan or not unsolved):

@@ -30,10 +30,8 @@ from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.special import standard_normal_quantile
 from symprob.exact.unexpanded import is_too_long, unexpanded, with_powers_joined
 from symprob.families.distribution import Distribution, Family
-from symprob.inference import dispatch
-from symprob.inference.dispatch import Expressions
-from symprob.inference.rules import lettered
 from symprob.inference.rules.structure import is_unconditional
+from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.rules import (
@@ -58,7 +56,7 @@ def _numeric_law(problem: Problem, *parts: sp.Basic) -> Family | None:
     return law if isinstance(law, Family) and not law.free_symbols else None
 
 
-def _unconditional_law(problem: Problem, quantities: Expressions) -> Family | None:
+def _unconditional_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Family | None:
     """The law, if the quantities are just one variable with numeric parameters and there is no evidence."""
     alone = len(quantities) == 1 and isinstance(quantities[0], Variable)
     return _numeric_law(problem, *quantities) if alone and is_unconditional(problem) else None
@@ -220,7 +218,7 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
 
 def _conditional_probability(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[sp.Expr]:
     before = problem.unconditioned
-    evidence, joint = dispatch.probability(before, problem.condition), dispatch.probability(before, both)
+    evidence, joint = before.solve(ProbabilityOf(problem.condition)), before.solve(ProbabilityOf(both))
     if evidence.value == 0:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))
     value = with_powers_joined(joint.value / evidence.value)
@@ -245,7 +243,7 @@ def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]
     if (height := law.named_cdf(floor(point))) is None:
         return None
     value = sp.Piecewise((0, compare(point, "<", low)), (height, compare(point, "<", high)), (1, True))
-    return Derived(value, lambda: [step("tails.cdf", chain(lettered("F")(problem, quantity, point), value), law=law)])
+    return Derived(value, lambda: [step("tails.cdf", chain(CdfOf(quantity, at=[point]).head(problem), value), law=law)])
 
 
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
@@ -303,7 +301,7 @@ def least_integer(passes: Callable[[int], bool], start: int = 0) -> int:
     return high
 
 
-def density(problem: Problem, quantities: Expressions, points: Expressions) -> Derived[sp.Expr] | None:
+def density(problem: Problem, quantities: tuple[sp.Expr, ...], points: tuple[sp.Expr, ...]) -> Derived[sp.Expr] | None:
     """The family's formula, for a lone continuous variable with large parameters and no evidence."""
     law, variable, x = _unconditional_law(problem, quantities), quantities[0], points[0]
     if law is None or law.discrete or not law.is_large():
@@ -313,11 +311,11 @@ def density(problem: Problem, quantities: Expressions, points: Expressions) -> D
     if inside is sp.false or not (x.is_number or is_long_at(law, x)):
         return None
     value = sp.Piecewise((density_at(law, x), inside), (0, True))
-    line = chain(lettered("f")(problem, variable, x), value)
+    line = chain(DensityOf(variable, at=[x]).head(problem), value)
     return Derived(value, lambda: [step("continuous.density", line, variables=variable)])
 
 
-def entropy(problem: Problem, quantities: Expressions) -> Derived[sp.Expr] | None:
+def entropy(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Expr] | None:
     """The family's formula, for a lone variable with large parameters and no evidence."""
     law, variable = _unconditional_law(problem, quantities), quantities[0]
     if law is None or not law.is_large() or (formula := _in_letters(_family_of(law)).entropy()) is None:

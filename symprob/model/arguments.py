@@ -14,6 +14,8 @@ T = TypeVar("T")
 def given_by_keyword(question: Callable[Arguments, T]) -> Callable[Arguments, T]:
     """The question, with an error that says what to write for one argument too many, as in `E(X, Y)`."""
     parameters = inspect.signature(question).parameters.values()
+    if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
+        return question
     names = [parameter.name for parameter in parameters if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
 
     @wraps(question)

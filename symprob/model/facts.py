@@ -9,12 +9,15 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from symprob.derivation.domain import Exclusion, domain_of
-from symprob.derivation.formula import Formula, Value, applied, listed, phrase
-from symprob.errors import Invalid
+from symprob.derivation.formula import Formula, Value, listed, phrase
+from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
 from symprob.families.distribution import Distribution
 from symprob.model.arguments import given_by_keyword
+from symprob.model.law_questions import ProbabilityOf, QuantileOf
+from symprob.model.moment_questions import CorrelationOf, CovarianceOf, DeviationOf, MeanOf, VarianceOf
 from symprob.model.quantities import Quantity, joined, quantity
+from symprob.model.question import Question
 from symprob.model.variables import variables_in
 
 
@@ -26,7 +29,7 @@ class Unspecified(Distribution, public=False):
     """The law of a bare event (0 or 1) or of a partition (from 1), whose probabilities only facts give."""
 
     discrete = True
-    solver = "symprob.inference.facts"
+    implicit = True
 
     def __init__(self, names: Sequence[Formula]) -> None:
         self.names, self.parameters = tuple(names), (sp.Integer(len(names)),)
@@ -36,105 +39,116 @@ class Unspecified(Distribution, public=False):
         return sp.Integer(len(self.names) > 1), self.parameters[0]
 
 
-class Query(sp.Expr):
-    """A question that is not answered yet: `P`, `E`, `Var` or the like, of its targets, given a condition.
+class _Kind(Str):
+    """A kind of question as a sympy atom."""
 
-    The `dependence` of variables only ever stands in the fact that it is zero. `excluded` are the events in which a
-    part of it, as typed, has no value, each with its guard.
+    __slots__ = ("question",)
+
+    @classmethod
+    def of(cls, question: type[Question[Any]]) -> "_Kind":
+        kind: _Kind = cls(question.name)
+        kind.question = question
+        return kind
+
+
+class Query(sp.Expr):
+    """A question that is not answered yet, given a condition, as a number in an expression.
+
+    `excluded` are the events in which a part of it, as typed, has no value, each with its guard.
     """
 
     is_commutative = True
     is_number = False
     is_real = True
-    kind_name = property(lambda self: self.args[0].name)
+    kind = property(lambda self: self.args[0].question)
     targets = property(lambda self: self.args[1])
     condition = property(lambda self: self.args[2])
     excluded = property(lambda self: self.args[3])
 
     @property
+    def question(self) -> Question[Any]:
+        asked: Question[Any] = self.args[0].question(*self.targets, at=self.args[4])
+        return asked
+
+    @property
     def exclusions(self) -> list[Exclusion]:
-        written = Value(deferred(self.kind_name, self.targets, self.condition))
+        written = Value(deferred(self.question, self.condition))
         return [Exclusion(written, where, conjuncts(guard)) for where, guard in self.excluded]
 
 
-def deferred(
-    kind: str, targets: Sequence[sp.Basic], condition: sp.Basic = sp.true, excluded: Sequence[Any] = ()
-) -> Query:
-    """The `Query` of this kind, from sympy expressions."""
-    return Query(Str(kind), sp.Tuple(*targets), condition, sp.Tuple(*excluded))
+class DependenceOf(Question[sp.Expr]):
+    """Only ever stands in the fact that it is zero, which says that variables are independent."""
+
+    name = "dependence"
+
+
+def deferred(question: Question[Any], condition: sp.Basic = sp.true, excluded: Sequence[Any] = ()) -> Query:
+    targets, points = sp.Tuple(*question.targets), sp.Tuple(*question.points)
+    return Query(_Kind.of(type(question)), targets, condition, sp.Tuple(*excluded), points)
 
 
 def conditioned(expression: sp.Expr, event: sp.Basic) -> sp.Expr:
     """The expression with the event given in each of its queries."""
-    given = {
-        query: deferred(query.kind_name, query.targets, all_of([query.condition, event]), query.excluded)
-        for query in expression.atoms(Query)
-    }
-    return expression.xreplace(given)
+    queries = expression.atoms(Query)
+    return expression.xreplace({q: deferred(q.question, all_of([q.condition, event]), q.excluded) for q in queries})
+
+
+def query(kind: type[Question[Any]], values: Sequence[Any], given: Any = None) -> Quantity:
+    """A question as the user put it, left unanswered."""
+    if not kind.numeric:
+        raise Unsolved("worksheet.fact_kind", name=kind.name)
+    targets, points = kind.read(*values)
+    condition = quantity(True) if given is None else joined("comma", given if isinstance(given, list) else [given])
+    question = kind(*(target.expression for target in targets), at=[point.expression for point in points])
+    domain = domain_of([condition, domain_of([*targets, *points]).only_if(condition.event)])
+    node = deferred(question, condition.expression, [(e.where, e.guard) for e in domain.exclusions()])
+    return Quantity(node, kind.written(targets, points, condition))
 
 
 def is_about_bare_events(expression: sp.Basic) -> bool:
     return any(isinstance(variable.law, Unspecified) for variable in variables_in(expression))
 
 
-def check_level(level: Quantity) -> None:
-    """Refuse what cannot be the level of a quantile."""
-    if level.is_random or all_of([compare(0, "<", level.number), compare(level.number, "<=", 1)]) is sp.false:
-        raise Invalid("inference.level", level=level.written)
-
-
-def query(kind: str, targets: Sequence[Any], given: Any = None) -> Quantity:
-    """A question left unanswered, as a quantity that can stand in a fact."""
-    parts = [quantity(target) for target in targets]
-    condition = quantity(True) if given is None else joined("comma", given if isinstance(given, list) else [given])
-    expressions = sp.Tuple(*(part.event if kind == "P" else part.number for part in parts))
-    if kind == "quantile":
-        check_level(parts[1])
-    domain = domain_of([condition, domain_of(parts).only_if(condition.event)])
-    node = deferred(kind, expressions, condition.expression, [(e.where, e.guard) for e in domain.exclusions()])
-    return Quantity(node, applied(kind, *parts, given=condition))
-
-
 @given_by_keyword
 def Probability(event: Any, *, given: Any = None) -> Quantity:
     """A probability left unanswered, to state a fact with: `Probability(A) == 0.5`."""
-    return query("P", [event], given)
+    return query(ProbabilityOf, [event], given)
 
 
 @given_by_keyword
 def Expectation(value: Any, *, given: Any = None) -> Quantity:
     """A mean left unanswered, to state a fact with."""
-    return query("E", [value], given)
+    return query(MeanOf, [value], given)
 
 
 @given_by_keyword
 def Variance(value: Any, *, given: Any = None) -> Quantity:
     """A variance left unanswered, to state a fact with."""
-    return query("Var", [value], given)
+    return query(VarianceOf, [value], given)
 
 
 @given_by_keyword
 def Deviation(value: Any, *, given: Any = None) -> Quantity:
     """A standard deviation left unanswered, to state a fact with."""
-    return query("SD", [value], given)
+    return query(DeviationOf, [value], given)
 
 
 @given_by_keyword
 def Covariance(first: Any, second: Any, *, given: Any = None) -> Quantity:
     """A covariance left unanswered, to state a fact with."""
-    return query("Cov", [first, second], given)
+    return query(CovarianceOf, [first, second], given)
 
 
 @given_by_keyword
 def Correlation(first: Any, second: Any, *, given: Any = None) -> Quantity:
     """A correlation left unanswered, to state a fact with."""
-    return query("Corr", [first, second], given)
+    return query(CorrelationOf, [first, second], given)
 
 
 @given_by_keyword
 def Quantile(value: Any, level: Any, *, given: Any = None) -> Quantity:
     """A quantile left unanswered, to state a fact with."""
-    return query("quantile", [value, level], given)
+    return query(QuantileOf, [value, level], given)
 
 
 @dataclass(frozen=True)
@@ -151,7 +165,7 @@ class Fact:
 
 
 def _probability_of_all(*events: sp.Basic) -> sp.Expr:
-    return deferred("P", [all_of(events)])
+    return deferred(ProbabilityOf(all_of(events)))
 
 
 def assume_independent(*events: Any, given: Any = None) -> Fact:
@@ -162,7 +176,7 @@ def assume_independent(*events: Any, given: Any = None) -> Fact:
     written = phrase(key, events=listed(parts), given=condition)
     expressions = tuple(part.expression for part in parts)
     if not all(map(is_condition, expressions)):
-        return Fact(compare(deferred("dependence", expressions, condition.event), "==", 0), written)
+        return Fact(compare(deferred(DependenceOf(*expressions), condition.event), "==", 0), written)
     scale = sp.S.One if given is None else _probability_of_all(condition.event)
     products = []
     for size in range(2, len(parts) + 1):

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
 from symprob.derivation.formula import Formula, Logic, Value, applied, phrase, show
+from symprob.derivation.steps import Derived
 from symprob.exact.cases import regions
 from symprob.exact.logic import all_of, compare, conjuncts, strictly, substituted
 from symprob.exact.ranges import Ranges
@@ -16,6 +17,20 @@ from symprob.families.distribution import Distribution
 from symprob.families.tables import Listing, Switch
 from symprob.model.samples import Sample
 from symprob.model.variables import Variable, ancestry, redrawn, variables_in
+
+if TYPE_CHECKING:
+    from symprob.model.question import Question
+
+T = TypeVar("T")
+
+
+class Solver(Protocol):
+    """What answers questions. A problem carries one, so that rules can ask subquestions without importing the rest."""
+
+    def solve(self, problem: "Problem", question: "Question[T]") -> Derived[T]: ...
+
+    def by_general_rules(self, problem: "Problem", question: "Question[T]") -> Derived[T] | None:
+        """The answer by a rule that holds for every kind of variable, if one applies."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +42,7 @@ class Problem:
     `supposed` are events that were put into the laws by substitution, and are only shown after the bar.
     """
 
+    solver: Solver = field(compare=False, repr=False)
     condition: sp.Basic = sp.true
     samples: tuple[Sample, ...] = ()
     ranges: Ranges = field(default_factory=Ranges)
@@ -34,6 +50,15 @@ class Problem:
     facts: tuple[Any, ...] = ()
     names: Mapping[sp.Basic, Formula] = field(default_factory=dict, compare=False)
     supposed: tuple[Formula, ...] = field(default=(), compare=False)
+
+    def solve(self, question: "Question[T]") -> Derived[T]:
+        """The answer, given this problem's evidence."""
+        return self.solver.solve(self, question)
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether an event or a sample is given."""
+        return self.condition is not sp.true or bool(self.samples)
 
     def given(self, *conditions: sp.Basic) -> "Problem":
         """The problem with more events given."""
@@ -69,6 +94,7 @@ class Problem:
         renaming = all(new.is_Symbol for new in replaced.values())
         names = {substituted(e, replaced): name for e, name in self.names.items()} if renaming else self.names
         problem = Problem(
+            self.solver,
             substituted(self.condition, replaced),
             tuple(sample.substituted(replaced) for sample in self.samples),
             Ranges().assuming(*(substituted(condition, replaced) for condition in self.ranges.conditions)),
@@ -149,17 +175,17 @@ class Domains:
 
 
 @dataclass(frozen=True)
-class Question:
+class Claim:
     """The claim of an answer: what was asked, of which expressions, and in which problem.
 
-    `kind` is the question's name in a worksheet. `points` are its other arguments: where a density is wanted, a
+    `points` are the question's constant arguments: where a density is wanted, a
     quantile's level, an entropy's base. `symbols` maps the problem's symbols to the user's, which the value has.
     Unknown constants were chosen so that the laws of the `checked` variables total 1 and the relations in `met` hold.
     `children` are declared variables that are not asked about, but whose laws must be valid too.
     `domains` say where its expressions have values.
     """
 
-    kind: str
+    kind: "type[Question[Any]]"
     targets: tuple[sp.Basic, ...]
     points: tuple[sp.Basic, ...]
     problem: Problem
@@ -169,7 +195,11 @@ class Question:
     children: tuple[Variable, ...] = ()
     domains: Domains = field(default_factory=Domains, compare=False)
 
-    def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Question":
+    @property
+    def question(self) -> "Question[Any]":
+        return self.kind(*self.targets, at=self.points)
+
+    def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Claim":
         """The question for a solver, with values for some symbols."""
         problem, parts = self.problem.substituted(values, *self.targets, *self.points, *self.children)
         size, count = len(self.targets), len(self.targets) + len(self.points)

@@ -95,7 +95,7 @@ class Quantity:
         """The value that a constant compared with this quantity means; a label that it cannot take is an error."""
         if isinstance(self.expression, Variable):
             value = self.expression.law.read(value, self.expression.position)
-            if self.expression.law.solver:
+            if self.expression.law.implicit:
                 return value
         if isinstance(value, Label) and value not in (labels := labels_of(self.expression)):
             names = sorted(label.name for label in labels)

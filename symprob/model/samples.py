@@ -140,7 +140,7 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
     else:
         items = data.tolist() if hasattr(data, "tolist") else list(data)
         written = _written_values(items)
-        if not variable.law.solver and (numbers := tally_of(items)) is not None:
+        if not variable.law.implicit and (numbers := tally_of(items)) is not None:
             return Sample(variable, written, numbers, gaps=gaps)
         tally = [(value, sp.Integer(count)) for value, count in Counter(map(_row_as_tuple, items)).items()]
     counts: dict[sp.Basic, sp.Expr] = {}

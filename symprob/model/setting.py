@@ -36,7 +36,7 @@ def spellings(formulas: Iterable[Formula]) -> list[Defined]:
 
 def setting(problem: Problem, variables: list[Variable], written: Iterable[Formula]) -> tuple[Step, ...]:
     """The declarations, conventions, definitions, ranges and data that a question depends on."""
-    modelled = [v for v in variables if not isinstance(v.law, Unspecified) and not v.law.solver]
+    modelled = [v for v in variables if not isinstance(v.law, Unspecified) and not v.law.implicit]
     laws = laws_of(modelled)
     steps = []
     if modelled:

@@ -167,7 +167,7 @@ def is_finite(law: Distribution) -> bool:
         return is_finite(law.then) and is_finite(law.otherwise)
     if not law.discrete or isinstance(law, Mass):
         return False
-    if isinstance(law, Listing) or law.solver:
+    if isinstance(law, Listing) or law.implicit:
         return True
     ends = (law.n,) if isinstance(law, Multinomial) else law.bounds()
     only_random = all(isinstance(symbol, Variable) for end in ends for symbol in end.free_symbols)

@@ -17,7 +17,7 @@ from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.layout.numerals import is_posed_in_decimals, suits_decimals
 from symprob.render.typeset.boxes import Array, last, row
 from symprob.render.typeset.composer import Composer
-from symprob.render.wording import asked, concluded, in_words, referred
+from symprob.render.wording import asked, concluded, in_words, kind_of, referred
 from symprob.sentences import sentence
 
 _PREMISES = {
@@ -62,9 +62,6 @@ class Solution:
         stated = self._labelled_line("premise", sentence(_PREMISES[premise.kind], lang), written)
         return stated if stated.exhibits else replace(stated, runs=(*stated.runs, sentence("render.stop", lang)))
 
-    def question(self, written: Formula, label: str) -> Paragraph:
-        return self.paragraph("question", label, asked(self.composer.resolved(written)))
-
     def steps(self, answer: Answer, earlier: Sequence[Block] = ()) -> Iterator[tuple[Step, Paragraph]]:
         """The steps that are wanted, each with its paragraph."""
         if self.options.steps == "none":
@@ -93,18 +90,18 @@ class Solution:
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
-        options, written = self.options, answer.head
+        options, written = self.options, self.composer.resolved(answer.head)
         if not options.only_answers:
-            yield self.question(written, label)
+            yield self.paragraph("question", label, asked(answer, written))
         if options.questions_only:
             return
         steps = list(self.steps(answer, earlier))
         yield from (replace(paragraph, label=f"{number}.") for number, (_, paragraph) in enumerate(steps, 1))
         label = "" if options.only_answers else sentence("render.answer", options.lang)
         if answer.derived.value is not None:
-            end = concluded(answer, self.composer.resolved(written), options)
+            end = concluded(answer, written, options)
             if isinstance(end, Grid) and steps and self._ends_in_table(steps[-1][0], end):
-                end = referred(self.composer.resolved(written), len(steps))
+                end = referred(kind_of(answer), written, len(steps))
             yield (
                 self.paragraph("answer", label, end)
                 if isinstance(end, Step)

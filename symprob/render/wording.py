@@ -1,6 +1,7 @@
 """How a question is put, and how its answer is stated."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -11,30 +12,22 @@ from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.exact.roots import Root
 from symprob.families.custom import CDF, ByFormula
+from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
+from symprob.model.problem import Claim
+from symprob.model.question import Question
+from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
+from symprob.questions.laws import PosteriorOf
 from symprob.render.document import Options
 from symprob.render.grids import answer_grid, stated_grid
 from symprob.render.layout.numerals import by_its_ends, in_decimals, is_long
 from symprob.render.layout.values import laid_out
 from symprob.render.typeset.laws import FORMULA_LAWS
 
-_NOUNS = {
-    "pmf": "render.the_pmf",
-    "median": "render.the_median",
-    "distribution": "render.the_distribution",
-    "posterior": "render.the_posterior",
-    "likelihood": "render.the_likelihood",
-    "loglikelihood": "render.the_loglikelihood",
-    "MLE": "render.the_MLE",
-    "MAP": "render.the_MAP",
-    "MOM": "render.the_MOM",
-    "fisher": "render.the_fisher",
-}
 _FORMULA_LAWS = {"Density": "render.declare_density", "Mass": "render.declare_mass", "CDF": "render.declare_cdf"}
 _FOUND_LAWS = {"Density": "render.has_density", "Mass": "render.has_mass", "CDF": "render.has_cdf"}
-_LETTERS = {"likelihood": "L", "loglikelihood": "ell", "fisher": "I"}
-_ESTIMATES = ("MLE", "MAP", "MOM")
 _LONGEST_EQUATION = 40
 _DATA = f.phrase("model.data")
+Kind = type[Question[Any]]
 
 
 def _parts(question: Formula) -> tuple[str, tuple[Formula, ...], Formula | None]:
@@ -44,9 +37,15 @@ def _parts(question: Formula) -> tuple[str, tuple[Formula, ...], Formula | None]
     return "", (question,), None
 
 
-def _subject(question: Formula) -> Formula:
-    kind, arguments, given = _parts(question)
-    if given is None or (given == _DATA and kind not in ("distribution", "pmf", "quantile", "median")):
+def kind_of(answer: Answer) -> Kind:
+    return answer.claim.kind if isinstance(answer.claim, Claim) else ValueOf
+
+
+def _subject(kind: Kind, question: Formula) -> Formula:
+    """What a question is about. The data go without saying where it is about parameters or a posterior."""
+    _, arguments, given = _parts(question)
+    arguments = arguments[: len(arguments) - kind.point_count]
+    if given is None or (given == _DATA and issubclass(kind, ParameterQuestion | PosteriorOf | IndependenceOf)):
         return _joined(arguments)
     return f.phrase("render.given", subject=_joined(arguments), condition=given)
 
@@ -87,9 +86,9 @@ def _declared(names: Formula, law: Formula) -> Step | None:
     return step(_FORMULA_LAWS[kind], law, names=subject) if kind in _FORMULA_LAWS and arguments[1:] else None
 
 
-def referred(question: Formula, number: int) -> Step:
+def referred(kind: Kind, question: Formula, number: int) -> Step:
     """The answer that is the table in a step."""
-    return step("render.table_above", subject=_noun(question), number=number)
+    return step("render.table_above", subject=_noun(kind, question), number=number)
 
 
 def independence(declarations: Sequence[Line], *, drawn: bool) -> Step:
@@ -101,46 +100,49 @@ def independence(declarations: Sequence[Line], *, drawn: bool) -> Step:
     return step("render.independent_variables", names=f.listed(names) if f.Dots() in names else _joined(names))
 
 
-def _noun(question: Formula) -> Formula:
-    kind, arguments, given = _parts(question)
-    if kind == "quantile" and arguments[1:]:
-        subject = _subject(f.applied(kind, arguments[0], given=given))
-        return f.phrase("render.the_quantile", subject=subject, level=arguments[1])
-    if kind == "pmf" and arguments[1:]:
-        return f.phrase("render.the_joint_pmf", subject=_subject(question))
-    return f.phrase(_NOUNS[kind], subject=_subject(question)) if kind in _NOUNS else question
+def _noun(kind: Kind, question: Formula) -> Formula:
+    if not kind.noun:
+        return question
+    _, arguments, _ = _parts(question)
+    noun = "render.the_joint_pmf" if kind is TableOf and arguments[1:] else kind.noun
+    level = {"level": arguments[-1]} if kind.point_count else {}
+    return f.phrase(noun, subject=_subject(kind, question), **level)
 
 
-def asked(question: Formula) -> Step:
+def asked(answer: Answer, question: Formula) -> Step:
     """The sentence that asks a question."""
-    kind, (first, *_), _ = _parts(question)
-    if kind == "independent":
-        return step("render.ask_independent", subject=_subject(question))
-    return (
-        step("render.ask_plot", subject=_noun(first)) if kind == "plot" else step("render.ask", subject=_noun(question))
-    )
+    kind = kind_of(answer)
+    if answer.figure is not None:
+        _, (plotted,), _ = _parts(question)
+        return step("render.ask_plot", subject=_noun(kind, plotted))
+    if kind is IndependenceOf:
+        return step("render.ask_independent", subject=_subject(kind, question))
+    return step("render.ask", subject=_noun(kind, question))
 
 
-def _head(question: Formula) -> Formula:
+def _head(kind: Kind, question: Formula) -> Formula:
     """The left side of an answer, in a book's letters: L(θ), and a hat for an estimate."""
-    kind, arguments, given = _parts(question)
-    if kind in _LETTERS:
-        return f.applied(_LETTERS[kind], *arguments)
-    if kind not in _ESTIMATES or (kind == "MAP" and given not in (None, _DATA)):
+    _, arguments, given = _parts(question)
+    if kind.symbol:
+        return f.applied(kind.symbol, *arguments)
+    if not issubclass(kind, PointEstimate) or (kind is PosteriorMode and given not in (None, _DATA)):
         return question
     names = [laid_out(argument) if isinstance(argument, f.Value) else argument for argument in arguments]
-    hats = [f.Name(name.name, f.Text(kind), "hat") for name in names if isinstance(name, f.Name) and not name.index]
-    return f.listed(hats, "()" if hats[1:] else "") if len(hats) == len(names) else f.applied(kind, *arguments)
+    hats = [
+        f.Name(name.name, f.Text(kind.name), "hat") for name in names if isinstance(name, f.Name) and not name.index
+    ]
+    return f.listed(hats, "()" if hats[1:] else "") if len(hats) == len(names) else f.applied(kind.name, *arguments)
 
 
 def concluded(answer: Answer, question: Formula, options: Options) -> Line | Step:
     """The line, or the sentence, that states an answer."""
-    value, (kind, arguments, given) = answer.derived.value, _parts(question)
-    if kind == "independent" and value in (sp.true, sp.false):
-        return step("render.are_independent" if value else "render.are_dependent", subject=_subject(question))
-    if kind == "independent":
-        return step("render.independent_when", subject=_subject(question), condition=value)
-    if isinstance(value, sp.Dict) and kind:
+    value, kind = answer.derived.value, kind_of(answer)
+    name, arguments, given = _parts(question)
+    if kind is IndependenceOf and value in (sp.true, sp.false):
+        return step("render.are_independent" if value else "render.are_dependent", subject=_subject(kind, question))
+    if kind is IndependenceOf:
+        return step("render.independent_when", subject=_subject(kind, question), condition=value)
+    if isinstance(value, sp.Dict) and name:
         return answer_grid(value, arguments)
     if isinstance(value, AppliedUndef):
         subject = f.listed(arguments, "()" if arguments[1:] else "")
@@ -148,16 +150,16 @@ def concluded(answer: Answer, question: Formula, options: Options) -> Line | Ste
         return f.relation(subject, "~", law) if given is None else f.relation(subject, "|", given, "~", law)
     if isinstance(answer.law, ByFormula):
         form = "CDF" if isinstance(answer.law, CDF) else "Mass" if answer.law.discrete else "Density"
-        subject = _subject(f.applied("distribution", *arguments, given=given))
-        letter = "pi" if kind == "posterior" and form != "CDF" else FORMULA_LAWS[form]
+        subject = _subject(DistributionOf, question)
+        letter = "pi" if kind is PosteriorOf and form != "CDF" else FORMULA_LAWS[form]
         head = f.applied(letter, *answer.law.variables, given=given)
         return step(_FOUND_LAWS[form], chain(head, value), subject=subject)
     if isinstance(value, sp.Set):
-        return f.relation(_head(question), "in", value)
+        return f.relation(_head(kind, question), "in", value)
     exact = by_its_ends(value) if is_long(value) else f.show(value)
     decimals = in_decimals(value, options.digits)
     # The steps have just stated these equations.
     too_long = options.steps != "none" and any(
         sp.count_ops(root.equations) > _LONGEST_EQUATION for root in value.atoms(Root)
     )
-    return Chain(_head(question), tuple(decimals) if decimals and too_long else (exact, *decimals))
+    return Chain(_head(kind, question), tuple(decimals) if decimals and too_long else (exact, *decimals))

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symprob.errors import Invalid, SymprobError
-from symprob.inference.questions import P
 from symprob.model.declarations import rv
+from symprob.questions.probabilities import P
 from symprob.testing.strategies import Event, events, tables
 
 Table = dict[int, Fraction]

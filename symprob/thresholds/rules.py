@@ -46,3 +46,6 @@ MOST_TABULATED_VALUES = 500
 MOST_ABSOLUTE_VALUES = 4
 # The search for an integer gives up once its stride has doubled this often.
 MOST_DOUBLINGS = 40
+
+# Subquestions within subquestions; a deeper question is refused before Python's own stack runs out.
+DEEPEST_SUBQUESTION = 120

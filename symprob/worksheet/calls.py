@@ -15,8 +15,10 @@ from symprob.families.distribution import Family
 from symprob.model.facts import query
 from symprob.model.functions import FUNCTIONS
 from symprob.model.quantities import Quantity, joined, quantity
+from symprob.model.question import Question
 from symprob.model.samples import sample
 from symprob.model.series import Series
+from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
 from symprob.tables.observations import column
 from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.scope import canonical
@@ -25,8 +27,6 @@ from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, QUESTIONS
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
 
-_AT_A_POINT = ("pdf", "cdf", "mgf")
-_IN_FACTS = {"P": 1, "E": 1, "Var": 1, "SD": 1, "median": 1, "Cov": 2, "Corr": 2, "quantile": 2}
 _OF_NOTHING = {"sum": 0, "count": 0, "product": 1, "any": False, "all": True}
 
 
@@ -69,6 +69,11 @@ def keywords(items: list[Node], allowed: Collection[str] | None = None) -> tuple
 
 
 def applied(name: str, function: Callable[..., Any], values: list[Any], named: dict[str, Any]) -> Any:
+    _check_usage(name, function, values, named)
+    return function(*values, **named)
+
+
+def _check_usage(name: str, function: Callable[..., Any], values: list[Any], named: dict[str, Any]) -> None:
     signature = inspect.signature(function)
     try:
         signature.bind(*values, **named)
@@ -76,23 +81,26 @@ def applied(name: str, function: Callable[..., Any], values: list[Any], named: d
         wanted = [p for p in signature.parameters.values() if p.name != "given"]
         forms = (p.name if p.default is p.empty else f"{p.name} = ..." for p in wanted)
         raise Invalid("families.usage", forms=f"{name}({', '.join(forms)})") from None
-    return function(*values, **named)
 
 
 def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node]) -> Any:
-    inner = replace(read, symbols=False, facts=False)
-    items, named = keywords(items, ["base"] if name == "entropy" else [])
-    if name in _AT_A_POINT and len(items) == 2:
+    """The answer or, inside a fact, the question left unanswered."""
+    function, inner = QUESTIONS[name], replace(read, symbols=False, facts=False)
+    kind = kind_asked_by(function) if name in FUNCTIONS_BY_NAME else Question
+    parameters = inspect.signature(function).parameters.values()
+    items, named = keywords(items, {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - {"given"})
+    if kind.letter and len(items) == 2 and not read.facts:
         inner = inner.having(_locals([word for word in members_of(items[1]) if inner.is_unused(word)]))
-    values = [inner(item) if item.data == "group" and name == "pdf" else inner.single(item) for item in items]
+    takes_tuples = bool(kind.letter) and kind.joint
+    values = [inner(item) if takes_tuples and item.data == "group" else inner.single(item) for item in items]
     conditions = [_event(inner, node) for node in after_bar]
     if read.facts:
-        targets = [joined("comma", values)] if name == "P" else values
-        if _IN_FACTS.get(name) != len(targets):
+        if named or kind is Question:
             raise Unsolved("worksheet.fact_kind", name=name)
-        return query(name, targets, conditions or None)
+        _check_usage(name, function, values, {})
+        return query(kind, values, conditions or None)
     options = {option: inner.single(node) for option, node in named.items()}
-    answer = applied(name, QUESTIONS[name], values, {**options, "given": [read.scope.evidence, *conditions]})
+    answer = applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
     read.scope.answers.append(answer)
     return answer
 
@@ -113,13 +121,13 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
     if name in ("highest", "lowest"):
         if len(items) != 2 or loops or not isinstance(sequence := read.single(items[0]), Series):
             raise Invalid("families.usage", forms=f"{name}(sequence, count)")
-        return getattr(sequence, name)(read.integer(items[1]))
+        return AGGREGATES[name](sequence, read.integer(items[1]))
     if loops and len(items) > 1:
         raise Invalid("families.usage", forms=f"{name}(term for i in 1..n)")
     values = read.each(items[0], loops) if loops else [read(item) for item in items]
     if not loops and len(values) == 1:
         if isinstance(values[0], Series):
-            return getattr(values[0], name)()
+            return AGGREGATES[name](values[0])
         if not isinstance(values[0], list | range):
             raise Invalid("worksheet.aggregate", name=name)
         values = list(values[0])
@@ -129,7 +137,7 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
         return FUNCTIONS[name](*values)
     if name == "sum" and all(isinstance(value, Answer) for value in values):
         return sum(values[1:], values[0])
-    return getattr(Series(values), name)()
+    return AGGREGATES[name](Series(values))
 
 
 def _distribution(read: "Reader", name: str, items: list[Node]) -> Any:

@@ -19,7 +19,6 @@ from symprob.errors import Invalid, SymprobError, Unsolved
 from symprob.exact.numbers import exact, read_decimal
 from symprob.families.distribution import Distribution
 from symprob.families.tables import labels_of
-from symprob.inference.evaluation import evaluate
 from symprob.model.declarations import check_length
 from symprob.model.facts import Unknown
 from symprob.model.functions import choice, factorial
@@ -27,6 +26,7 @@ from symprob.model.quantities import Quantity, compared, joined, quantity, signe
 from symprob.model.samples import Censored
 from symprob.model.series import Series
 from symprob.model.variables import variables_in
+from symprob.questions.expressions import evaluate
 from symprob.thresholds.worksheet import LOOP_TURNS_PER_TERM
 from symprob.worksheet import calls, collections
 from symprob.worksheet.parser import Node, offset_of, parsed
@@ -274,7 +274,7 @@ class Reader:
     def beside(self, other: Any, node: Node) -> Any:
         """The value of a node that is compared with `other`: a new word is a label if `other` takes labels."""
         expression = getattr(other.terms[0] if isinstance(other, Series) else other, "expression", sp.S.Zero)
-        if node.data == "word" and hasattr(expression, "law") and expression.law.solver:
+        if node.data == "word" and hasattr(expression, "law") and expression.law.implicit:
             # A cell may be spelt like the name of a column.
             cell = any(label.name.casefold() == node.children[0].casefold() for label in labels_of(expression))
             if cell or self.is_fresh(node):

@@ -10,10 +10,10 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Name
 from symprob.errors import Invalid, nearest
-from symprob.inference.premises import PremiseChecker
 from symprob.model.evidence import Evidence
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.series import INDEX, Series
+from symprob.questions.premise_checker import PremiseChecker
 from symprob.worksheet.folders import Folders
 
 if TYPE_CHECKING:

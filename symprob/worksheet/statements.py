@@ -11,7 +11,6 @@ from symprob.errors import Invalid
 from symprob.exact.logic import is_condition
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw
-from symprob.inference.evaluation import evaluate
 from symprob.model import declarations
 from symprob.model.evidence import Evidence, assume, evidence, known, observe
 from symprob.model.facts import Unknown, assume_disjoint, assume_independent
@@ -19,6 +18,7 @@ from symprob.model.quantities import Quantity, compared, joined, quantity
 from symprob.model.samples import GeneralSample
 from symprob.model.series import Series
 from symprob.model.variables import Place, Variable, variables_in
+from symprob.questions.expressions import evaluate
 from symprob.tables.observations import Observations, aligned
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import calls, collections

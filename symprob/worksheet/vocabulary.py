@@ -1,41 +1,32 @@
 """The names that a worksheet can call, and what each is in Python."""
 
 from collections.abc import Callable
+from typing import Any
 
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, nearest
-from symprob.estimation.questions import MAP, MLE, MOM, fisher, likelihood, loglikelihood
 from symprob.families import FAMILIES
-from symprob.inference.questions import (
-    SD,
-    Corr,
-    Cov,
-    E,
-    P,
-    Var,
-    cdf,
-    distribution,
-    entropy,
-    independent,
-    median,
-    mgf,
-    pdf,
-    pmf,
-    posterior,
-    quantile,
-)
 from symprob.model.functions import FUNCTIONS
+from symprob.model.series import Series
+from symprob.questions import FUNCTIONS_BY_NAME
 from symprob.render.figures.question import plot
 
-QUESTIONS: dict[str, Callable[..., Answer]] = {
-    question.__name__: question
-    for questions in (
-        (P, E, Var, SD, Cov, Corr, entropy, mgf, pmf, pdf, cdf, quantile, median, independent, posterior, distribution),
-        (likelihood, loglikelihood, MLE, MAP, MOM, fisher, plot),
-    )
-    for question in questions
+QUESTIONS: dict[str, Callable[..., Answer]] = {**FUNCTIONS_BY_NAME, "plot": plot}
+AGGREGATES: dict[str, Callable[..., Any]] = {
+    # Sorted terms have a sum of their own.
+    "sum": lambda terms: terms.sum(),
+    "product": Series.product,
+    "mean": Series.mean,
+    "min": Series.min,
+    "max": Series.max,
+    "count": Series.count,
+    "any": Series.any,
+    "all": Series.all,
+    "distinct": Series.distinct,
+    "sorted": Series.sorted,
+    "highest": Series.highest,
+    "lowest": Series.lowest,
 }
-AGGREGATES = ("sum", "product", "mean", "min", "max", "count", "any", "all", "distinct", "sorted", "highest", "lowest")
 LETTERS = {"Γ": "gamma", "Φ": "Phi"}
 """The functions that books write as one letter."""
 CALLEES = frozenset(

@@ -26,39 +26,46 @@ from symprob.checking.verdict import Verdict, agrees, refuted, rounded, undecide
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts, negation, substituted
 from symprob.families.vectors import Dirichlet
-from symprob.model.problem import Problem, Question
+from symprob.model.problem import Claim, Problem
 from symprob.model.validity import valid_where
 from symprob.model.variables import Variable, variables_in
+from symprob.questions.estimates import (
+    FisherInformation,
+    LikelihoodOf,
+    LogLikelihoodOf,
+    MaximumLikelihoodEstimate,
+    PosteriorMode,
+)
 from symprob.thresholds.checking import VITERBI_VARIABLES
 
 # Relative steps from an estimate, at which the likelihood is tried where a search would cost too much.
 _PROBES = (-3, -0.9, -0.5, -0.1, -0.01, 0.01, 0.1, 0.5, 1, 4)
 
 
-def estimate(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
+def estimate(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on the answer to a question about parameters."""
-    if question.kind == "MAP":
-        return at_points(question, value, _test_posterior_mode, effort)
-    question = _without_priors(question)
-    if question.kind == "fisher":
-        return information(question, value, effort)
-    if question.kind in ("likelihood", "loglikelihood"):
-        return at_points(question, value, _test_likelihood, effort)
-    test = _test_maximum_likelihood if question.kind == "MLE" else matching_moments
-    return at_points(question, value, test, effort, parameters_of(question.problem))
+    if claim.kind is PosteriorMode:
+        return at_points(claim, value, _test_posterior_mode, effort)
+    claim = _without_priors(claim)
+    if claim.kind is FisherInformation:
+        return information(claim, value, effort)
+    if claim.kind in (LikelihoodOf, LogLikelihoodOf):
+        return at_points(claim, value, _test_likelihood, effort)
+    test = _test_maximum_likelihood if claim.kind is MaximumLikelihoodEstimate else matching_moments
+    return at_points(claim, value, test, effort, parameters_of(claim.problem))
 
 
-def _without_priors(question: Question) -> Question:
+def _without_priors(claim: Claim) -> Claim:
     """The question with a symbol in place of each parameter that has a prior."""
-    problem = question.problem
+    problem = claim.problem
     observed = {*variables_in(problem.condition), *(data.variable for data in problem.samples)}
-    priors = {sibling for variable in variables_in(*question.targets) for sibling in variable.siblings}
+    priors = {sibling for variable in variables_in(*claim.targets) for sibling in variable.siblings}
     if priors:
         priors |= {parent for variable in observed for parent in variable.parents if not parent.law.discrete} - observed
     symbols = {v: sp.Symbol(f"{v.stem}{v.index or ''}", integer=v.is_integer or None, real=True) for v in priors}
     for *shares, last in {variable.siblings for variable in priors if isinstance(variable.law, Dirichlet)}:
         symbols[last] = 1 - sp.Add(*(symbols[share] for share in shares))
-    plain = instance(question, symbols)
+    plain = instance(claim, symbols)
     valid = valid_where(plain.problem.variables(*plain.points))
     named = [any_of(compare(symbols[v], "==", label) for label in v.labels) for v in priors if v.labels]
     return replace(plain, problem=plain.problem.assuming(*named, *valid))
@@ -68,25 +75,25 @@ def _is_cheap(problem: Problem, effort: Effort) -> bool:
     return sum(len(data.counts) for data in problem.samples) + 20 * len(problem.variables()) < effort.evaluations
 
 
-def _test_likelihood(question: Question, value: sp.Expr, effort: Effort) -> Verdict:
-    found = float(np.ravel(log_likelihood(question.problem, effort)(Columns({})))[0])
-    logarithmic = question.kind == "loglikelihood"
+def _test_likelihood(claim: Claim, value: sp.Expr, effort: Effort) -> Verdict:
+    found = float(np.ravel(log_likelihood(claim.problem, effort)(Columns({})))[0])
+    logarithmic = claim.kind is LogLikelihoodOf
     claimed = as_float(value) if logarithmic else float(Columns({}).log(value))
     if np.isnan(claimed) or np.isnan(found):
         return undecided("checking.no_evaluation", expression=value)
-    margin = 1e-6 + max(plan.rounding for plan in plans_of(question.problem, []))
+    margin = 1e-6 + max(plan.rounding for plan in plans_of(claim.problem, []))
     if claimed == found or abs(claimed - found) < margin + 1e-10 * abs(claimed) < np.inf:
         return agrees("checking.by_likelihood", margin) if margin < 1e-2 else undecided("checking.too_large")
     return refuted("checking.differs", claimed=value, found=rounded(found if logarithmic else np.exp(found)))
 
 
-def _test_maximum_likelihood(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
-    problem, parameters = question.problem, parameters_of(question.problem)
+def _test_maximum_likelihood(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    problem, parameters = claim.problem, parameters_of(claim.problem)
     valid = all_of(c for c in problem.ranges.conditions if c.free_symbols <= set(parameters))
     try:
         height = on_rows(log_likelihood(problem, effort), parameters, valid)
     except Unsolved:
-        if value is sp.nan or not effort.exhaustive or list(question.targets) != parameters:
+        if value is sp.nan or not effort.exhaustive or list(claim.targets) != parameters:
             raise
         # Each height now takes an integration, so only some points around the estimate are tried.
         own = float_rows(points_of(value))
@@ -94,7 +101,7 @@ def _test_maximum_likelihood(question: Question, value: sp.Basic, effort: Effort
         height = on_rows(one_by_one(problem, effort), parameters, valid)
         return maximum(Landscape(height, parameters, parameters, False, np.r_[own, own[0] + moves], 1e-2), value)
     choices = _listed_parameter_values(valid, parameters)
-    return maximum(Landscape(height, parameters, question.targets, _is_cheap(problem, effort), choices), value)
+    return maximum(Landscape(height, parameters, claim.targets, _is_cheap(problem, effort), choices), value)
 
 
 def _listed_parameter_values(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -> Array:
@@ -105,9 +112,9 @@ def _listed_parameter_values(valid: sp.Basic, parameters: Sequence[sp.Symbol]) -
     return np.array([*product(*(values[p] for p in parameters))]) if set(parameters) <= set(values) else None
 
 
-def _test_posterior_mode(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
-    question = with_ordinary_laws(question)
-    problem, targets = question.problem, question.targets
+def _test_posterior_mode(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    claim = with_ordinary_laws(claim)
+    problem, targets = claim.problem, claim.targets
     # A mode may lie on the edge of the condition.
     continuous = [variable for variable in variables_in(problem.condition) if not variable.law.discrete]
     plan, *others = plans_of(replace(problem, condition=closure(problem.condition, continuous)), targets)
@@ -119,7 +126,7 @@ def _test_posterior_mode(question: Question, value: sp.Basic, effort: Effort) ->
         images = [substituted(target, fixed) for target in targets]
         return maximum(Landscape(height, parameters, images, _is_cheap(problem, effort)), value)
     if value is sp.nan:
-        return no_answer(question, effort) or undecided("checking.no_cause")
+        return no_answer(claim, effort) or undecided("checking.no_cause")
     if joint_mode and len(targets) > VITERBI_VARIABLES:
         return _test_by_viterbi(problem, targets, points_of(value), effort)
     return consulted(problem, targets, lambda oracle: mode(oracle, points_of(value)), effort)

@@ -13,26 +13,26 @@ from symprob.checking.oracles.oracle import Mean, Oracle
 from symprob.checking.verdict import Verdict, agrees, together, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, conjuncts
-from symprob.model.problem import Question
+from symprob.model.problem import Claim
 from symprob.model.variables import variables_in
 
 
-def information(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
+def information(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on Fisher information, as the mean product of the scores."""
-    problem = question.problem
-    observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or question.points
+    problem = claim.problem
+    observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or claim.points
     direct = all(isinstance(e, sp.Eq) and variables_in(e) == [e.lhs] for e in conjuncts(problem.condition))
     needed = [other for v in observed for other in (*v.parents, *(v.siblings if problem.condition.has(v) else ()))]
     if not direct or not set(needed) <= set(observed):
         raise Unsolved("checking.no_method")
     draws = {variable.siblings[0]: variable for variable in observed}.values()
-    parameters = question.targets
+    parameters = claim.targets
     if value is sp.nan:
         moving = any(variable.law.support(variable.point).has(*parameters) for variable in draws)
         return agrees("checking.moving_support", None) if moving else undecided("checking.no_cause")
     scores = [sp.Add(*(_score(v.law.density(v.point), parameter) for v in draws)) for parameter in parameters]
 
-    def test(concrete: Question, claimed: sp.Basic, effort: Effort) -> Verdict:
+    def test(concrete: Claim, claimed: sp.Basic, effort: Effort) -> Verdict:
         entries = list(claimed) if claimed.is_Matrix else [claimed]
 
         def products(oracle: Oracle) -> Verdict:
@@ -43,7 +43,7 @@ def information(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
 
         return consulted(concrete.problem, concrete.targets, products, effort)
 
-    scored = replace(question, problem=problem.unconditioned, targets=tuple(scores))
+    scored = replace(claim, problem=problem.unconditioned, targets=tuple(scores))
     return at_points(scored, value, test, effort, ends=False)
 
 

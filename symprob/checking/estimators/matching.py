@@ -16,31 +16,31 @@ from symprob.checking.oracles.oracle import Estimate, Mean, Oracle, Point
 from symprob.checking.verdict import Verdict, refuted, rounded, together, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, substituted
-from symprob.model.problem import Problem, Question
+from symprob.model.problem import Claim, Problem
 
 # sympy takes very long over a fraction to the power of a long fraction, so estimates are rounded.
 _DIGITS, _ROUNDING = 5, 1e-3
 
 
-def matching_moments(question: Question, value: sp.Basic, effort: Effort) -> Verdict:
+def matching_moments(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """At the estimate, the lowest moments that depend on the parameters are the sample's."""
-    problem, parameters = question.problem, parameters_of(question.problem)
+    problem, parameters = claim.problem, parameters_of(claim.problem)
     if [len(data.variable.siblings) for data in problem.samples] != [1] or value is sp.nan:
         raise Unsolved("checking.no_method")
-    points = [_parameters_at(question, claimed, effort) for claimed in points_of(value)]
+    points = [_parameters_at(claim, claimed, effort) for claimed in points_of(value)]
     orders = list(islice(_informative_orders(problem, parameters, effort), len(parameters)))
     if len(orders) < len(parameters):
         raise Unsolved("checking.no_method")
     return together(_test_moments_at(problem, point, orders, effort) for point in points).unproved()
 
 
-def _parameters_at(question: Question, claimed: Point, effort: Effort) -> Values:
+def _parameters_at(claim: Claim, claimed: Point, effort: Effort) -> Values:
     """The parameters for which the targets have the claimed values."""
-    parameters, estimates = parameters_of(question.problem), dict(zip(question.targets, claimed, strict=True))
+    parameters, estimates = parameters_of(claim.problem), dict(zip(claim.targets, claimed, strict=True))
     roots = [estimates] if set(estimates) == set(parameters) else []
     if not roots and effort.exhaustive and len(estimates) == len(parameters):
         roots = sp.solve([t - sp.Rational(as_float(x)) for t, x in estimates.items()], parameters, dict=True)
-    roots = [root for root in roots if substituted(all_of(question.problem.ranges.conditions), root) is not sp.false]
+    roots = [root for root in roots if substituted(all_of(claim.problem.ranges.conditions), root) is not sp.false]
     if len(roots) != 1 or any(p.is_integer and not x.is_integer for p, x in roots[0].items()):
         raise Unsolved("checking.no_method")
     return dict(roots[0])

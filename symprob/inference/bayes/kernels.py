@@ -17,6 +17,7 @@ from symprob.families.custom import Density, Mass
 from symprob.inference.bayes.belief import Block
 from symprob.inference.integration import integrated
 from symprob.inference.summing import summed
+from symprob.inference.total_mass import total_mass
 from symprob.model.variables import Variable, variables_in
 
 _BRANCHING = (Choice, sp.Piecewise, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.sign)
@@ -99,11 +100,7 @@ class Kernel:
         smooth = not any(node.has(*block) for node in body.atoms(*_BRANCHING))
         if found and smooth and ranges.holds(all_of(found[1])):
             return (summed if block[0].is_integer else integrated)(self.letter, body, block[0], *found[0], ranges)
-        # Late, because most posteriors have a name and need neither of these solvers.
-        from symprob.inference import continuous, countable
-
-        law = self.law(block, sp.S.One)
-        return countable.total_mass(law, ranges) if isinstance(law, Mass) else continuous.total_mass(law, ranges)
+        return total_mass(self.law(block, sp.S.One), ranges)
 
     @property
     def written_region(self) -> Any:

@@ -10,12 +10,12 @@ from symprob.derivation.formula import Formula, Name, abridged, applied, listed,
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.tidy import tidy
+from symprob.exact.zeros import equations_of
 from symprob.families.distribution import Distribution, Outcomes
 from symprob.families.tables import Draw, Switch, Table
 from symprob.inference.bayes.belief import Belief, Block, Posterior
 from symprob.inference.bayes.factoring import factored
 from symprob.inference.rules.structure import drawn_in_turn
-from symprob.inference.special_values import equations_of
 from symprob.model.variables import coordinates, variables_in
 from symprob.thresholds.rules import MOST_POSTERIOR_COMPONENTS, MOST_POSTERIOR_ROWS, MOST_PRIOR_VALUES, WORKED_CASES
 

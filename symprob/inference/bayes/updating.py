@@ -11,14 +11,19 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.ranges import Ranges
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Draw, Switch
 from symprob.inference.bayes.belief import Belief
 from symprob.inference.bayes.data import Data, data_in
 from symprob.inference.bayes.kernels import separated
 from symprob.inference.bayes.names import Constant
 from symprob.inference.bayes.posteriors import posterior
+from symprob.inference.rules.reductions import answer_by_reduction
 from symprob.inference.rules.structure import Reduction
+from symprob.model.law_questions import DistributionOf
 from symprob.model.observations import factor_by_factor, law_of_each
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.statistics import definitions
 from symprob.model.variables import Variable, new_copies, variables_in
 
@@ -86,3 +91,17 @@ def _likelihood_steps(problem: Problem, data: Data) -> Iterator[Step | Derived[A
         yield step("bayes.statistics", *names)
     line = with_condition(relation(applied("L", *parameters), *factors, "propto", kernel), data.reach)
     yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)
+
+
+def posterior_law(problem: Problem, question: DistributionOf) -> Derived[Distribution] | None:
+    """The law after updating on data. A parameter's posterior is then already known, and keeps its name."""
+
+    def law(after: Problem, asked: Question[Distribution]) -> Derived[Distribution]:
+        first = asked.targets[0]
+        whole_draw = isinstance(first, Variable) and first.siblings == asked.targets and not first.parents
+        if whole_draw and after.condition is sp.true and not isinstance(first.law, Draw | Switch):
+            return Derived(first.law)
+        return after.solve(asked)
+
+    reduction = updated(problem, question.parts)
+    return answer_by_reduction(problem, question, reduction, law) if reduction else None

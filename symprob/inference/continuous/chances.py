@@ -21,7 +21,6 @@ from symprob.exact.tails import Quantile
 from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution, Family
 from symprob.families.whole_line import Normal
-from symprob.inference import dispatch
 from symprob.inference.continuous.joint import drawn
 from symprob.inference.continuous.naming import letter
 from symprob.inference.continuous.parts import Part
@@ -30,6 +29,7 @@ from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import against_density, explained
 from symprob.inference.question_contents import has_evidence, symbols_used
 from symprob.model.facts import Unknown
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -61,10 +61,10 @@ def by_ratio(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbo
     equated = variables_in(*condition.atoms(sp.Eq))
     if condition is sp.true or problem.samples or not all(variable.law.discrete for variable in equated):
         return None
-    evidence = dispatch.probability(before, condition)
+    evidence = before.solve(ProbabilityOf(condition))
     if evidence.value == 0:
         raise Undefined("inference.impossible", condition=problem.show(condition))
-    both = dispatch.probability(before, all_of([event, condition]))
+    both = before.solve(ProbabilityOf(all_of([event, condition])))
     split = cases(sp.Tuple(both.value, evidence.value), problem.ranges)
     terms = [Term(case, above, divisor=below) for case, (above, below) in split if below]
     value = total(terms, problem.ranges, points, domain=[(term.conditions, term.divisor) for term in terms]).value

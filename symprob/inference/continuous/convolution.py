@@ -11,7 +11,6 @@ from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.families.distribution import Distribution
-from symprob.inference import dispatch
 from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.laws import as_law
 from symprob.inference.continuous.naming import defining, letter_for, stand_ins
@@ -19,6 +18,7 @@ from symprob.inference.continuous.splines import Convolved, Spline, spline_of
 from symprob.inference.question_contents import by_substitution
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, independent_groups, saying, without
+from symprob.model.law_questions import DensityOf, DistributionOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.sums_and_integrals import (
@@ -81,7 +81,7 @@ def as_one(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     part = next((node for node in nodes if not variables_in(whole.xreplace({node: mark}))), None)
     if part is None:
         return None
-    found = dispatch.distribution(problem, (part,))
+    found = problem.solve(DistributionOf(part))
     (variable,) = draw(found.value, stand_ins(problem, targets, [part], "STWVZUQ"))
     reason = step("continuous.combined", quantity=defining(problem, variable, part))
     return Reduction(problem.unconditioned, tuple(whole.xreplace({part: variable})), saying(reason, found))
@@ -97,7 +97,7 @@ def _law_of_combination(
             return None
         return Derived(as_law(found.value, [x], problem.ranges), lambda: [found])
     try:
-        counts = Counter(each(problem, lambda p, term: dispatch.density(p, (term,), (x,)), terms))
+        counts = Counter(each(problem, lambda term: DensityOf(term, at=[x]), terms))
     except Undefined:
         return None
     whole = Spline.unit()

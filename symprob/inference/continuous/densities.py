@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import applied, listed
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import NoDensity, Undefined, Unsolved
 from symprob.exact.cases import cases
 from symprob.exact.factors import cancelled
 from symprob.exact.logic import closure, compare, substituted
@@ -19,14 +19,13 @@ from symprob.exact.regions.inverses import Case
 from symprob.exact.regions.jumps import approached
 from symprob.exact.slopes import slope_of
 from symprob.exact.tidy import tidy
-from symprob.inference import dispatch
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.slices import sliced
 from symprob.inference.continuous.weighing import weighed
 from symprob.inference.continuous.working import change_of_variables, density_sentence, explained, weight_head
 from symprob.inference.question_contents import symbols_used
-from symprob.inference.rules import lettered
+from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 
@@ -34,7 +33,7 @@ from symprob.model.variables import Variable
 def throughout(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr] | None:
     """The joint density of any quantities; None unless they have one for every value of the symbols."""
     try:
-        found = dispatch.density(problem, tuple(quantities), tuple(points))
+        found = problem.solve(DensityOf(*quantities, at=tuple(points)))
     except Undefined as error:
         if error.key not in ("inference.no_density", "continuous.singular"):
             raise
@@ -49,15 +48,15 @@ def by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequenc
         return _by_change_of_variable(problem, quantities, points)
     symbols = points_for(problem, quantities)
     try:
-        general = dispatch.density(problem, tuple(quantities), symbols)
+        general = problem.solve(DensityOf(*quantities, at=symbols))
     except Unsolved:
         return _by_change_of_variable(problem, quantities, points)
     value = _density_at(general.value, dict(zip(symbols, points, strict=True)), problem.ranges)
     if value == 0 and len(points) == 1:
         value = _at_open_end(general.value, symbols[0], points[0], problem.ranges)
     if value is sp.nan:
-        raise Undefined("inference.no_density", quantity=listed(map(problem.show, quantities)))
-    head = lettered("f")(problem, *quantities, *points)
+        raise NoDensity(listed(map(problem.show, quantities)))
+    head = DensityOf(*quantities, at=points).head(problem)
     return Derived(value, lambda: [general, step("continuous.at_point", chain(head, value), point=listed(points))])
 
 
@@ -98,7 +97,7 @@ def _by_change_of_variable(
 ) -> Derived[sp.Expr]:
     """Solve quantities = points, multiply by the Jacobian, and integrate out the other variables."""
     shown = listed(map(problem.show, quantities))
-    no_density = Undefined("inference.no_density" if len(points) == 1 else "continuous.singular", quantity=shown)
+    no_density = NoDensity(shown) if len(points) == 1 else Undefined("continuous.singular", quantity=shown)
 
     def integrand(whole: Part, ranges: Ranges, choice: int) -> Iterator[Part]:
         for part in whole.without_branches(ranges):
@@ -118,7 +117,7 @@ def _by_change_of_variable(
         raise no_density
 
     def working() -> Iterator[Step]:
-        head = lettered("f")(problem, *quantities, *points)
+        head = DensityOf(*quantities, at=points).head(problem)
         integrated = any(part.variables for part in found.integral.parts)
         own = all(isinstance(quantity, Variable) for quantity in quantities)
         if found.value.has(sp.nan):

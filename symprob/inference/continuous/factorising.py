@@ -19,14 +19,13 @@ from symprob.exact.regions.cells import Cell, cells
 from symprob.exact.regions.powers import plainly
 from symprob.exact.regions.rows import equal
 from symprob.exact.signs import between
-from symprob.inference import dispatch
 from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.joint import joint
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.parts import Part
 from symprob.inference.independence import dependent_unless_zero
-from symprob.inference.rules import lettered
 from symprob.inference.rules.structure import saying
+from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 from symprob.thresholds.sums_and_integrals import MOST_WITNESSES
@@ -50,12 +49,12 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
     points = points_for(problem, quantities)
     if (both := throughout(problem, quantities, points)) is None:
         return None
-    margins = [dispatch.density(problem, (q,), (point,)) for q, point in zip(quantities, points, strict=True)]
+    margins = [problem.solve(DensityOf(q, at=(point,))) for q, point in zip(quantities, points, strict=True)]
     place = _point_of_difference(both.value, [margin.value for margin in margins], points, problem.ranges)
 
     def heads(at: Sequence[sp.Expr]) -> tuple[Formula, Formula]:
-        each = (lettered("f")(problem, q, point) for q, point in zip(quantities, at, strict=True))
-        return lettered("f")(problem, *quantities, *at), multiplied(each)
+        each = (DensityOf(q, at=[point]).head(problem) for q, point in zip(quantities, at, strict=True))
+        return DensityOf(*quantities, at=at).head(problem), multiplied(each)
 
     if place is None:
         line = relation(heads(points)[0], "=", heads(points)[1])
@@ -138,10 +137,10 @@ def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.
     """Dependence, from events with P(A, B) ≠ P(A) P(B). It needs a joint law; None if no such events are found."""
     tried = 0
     for events in dict.fromkeys(_candidate_events(problem, quantities)):
-        margins = [dispatch.probability(problem, event) for event in events]
+        margins = [problem.solve(ProbabilityOf(event)) for event in events]
         if any(margin.value in (0, 1) for margin in margins):
             continue
-        both = dispatch.probability(problem, all_of(events))
+        both = problem.solve(ProbabilityOf(all_of(events)))
         with suppress(Unsolved):
             return _dependence_shown_by(problem, quantities, events, both, margins)
         if (tried := tried + 1) == MOST_WITNESSES:
@@ -191,7 +190,7 @@ def _by_distribution_functions(problem: Problem, quantities: Sequence[sp.Basic])
             sides.append([compare(quantity, "==", whole) if quantity.is_integer else compare(quantity, "<=", x)])
     worked: list[Derived[sp.Expr]] = []
     for events in product(*sides):
-        both, *margins = (dispatch.probability(problem, event) for event in (all_of(events), *events))
+        both, *margins = (problem.solve(ProbabilityOf(event)) for event in (all_of(events), *events))
         split = cases(sp.Tuple(both.value, *(margin.value for margin in margins)), problem.ranges)
         if not all(equal(left, sp.Mul(*factors)) for _, (left, *factors) in split):
             events_only = all(map(is_condition, quantities))

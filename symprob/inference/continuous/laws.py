@@ -20,11 +20,11 @@ from symprob.families.bounded import Triangular
 from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.recognition import recognised
-from symprob.inference import dispatch
 from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.continuous.stages import total_steps
 from symprob.inference.continuous.values import is_discrete
+from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
 
 
@@ -33,7 +33,7 @@ def entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]
     if is_discrete(problem, quantities):
         raise Unsolved("inference.no_method")
     points = points_for(problem, quantities)
-    density = dispatch.density(problem, tuple(quantities), points)
+    density = problem.solve(DensityOf(*quantities, at=points))
     terms = []
     for case, height in cases(density.value, problem.ranges):
         if height != 0:
@@ -81,10 +81,12 @@ def distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Dis
         raise Unsolved("inference.no_method")
     points = points_for(problem, quantities)
     shown: Formula = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
-    density = dispatch.density if len(points) > 1 else throughout
-    found = density(problem, tuple(quantities), points)
+    joint = len(points) > 1
+    found = (
+        problem.solve(DensityOf(*quantities, at=points)) if joint else throughout(problem, tuple(quantities), points)
+    )
     if found is None:
-        function = dispatch.cdf(problem, quantities[0], points[0])
+        function = problem.solve(CdfOf(quantities[0], at=[points[0]]))
         return Derived(CDF(points[0], function.value), lambda: [function])
     if found.value.has(sp.nan):
         raise Unsolved("inference.no_method")

@@ -9,8 +9,8 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.exact.cases import cases
 from symprob.exact.logic import all_of
 from symprob.exact.regions.pieces import in_order
-from symprob.inference import dispatch
 from symprob.inference.continuous.normals import block_of
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import FEWEST_REWRITTEN_VARIABLES, MOST_ORDERINGS, MOST_WORKED
 
@@ -24,7 +24,7 @@ def by_orderings(problem: Problem, event: sp.Basic, head: Formula, *points: sp.S
     if not 1 < len(split) <= MOST_ORDERINGS:
         return None
     events = [all_of([*case, linear]) for case, linear in split if linear is not sp.false]
-    chances = [dispatch.probability(problem, each) for each in events]
+    chances = [problem.solve(ProbabilityOf(each)) for each in events]
     value = in_order([chance.value for chance in chances], problem.ranges, points, density=False)
     line = chain(head, total(abridged((problem.head("P", each) for each in events), MOST_WORKED)), value)
     return Derived(value, lambda: [*chances[:MOST_WORKED], step("continuous.orderings", line)])

@@ -20,12 +20,11 @@ from symprob.exact.regions.rows import equal
 from symprob.exact.roots.isolation import monotone_roots
 from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint, with_tail_inverted
 from symprob.exact.tidy import tidy
-from symprob.inference import dispatch
 from symprob.inference.continuous.chances import by_family
 from symprob.inference.continuous.naming import points_for
 from symprob.inference.question_contents import has_evidence
-from symprob.inference.rules import lettered
 from symprob.inference.rules.structure import own_law
+from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
@@ -55,7 +54,7 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
             yield step("continuous.quantile", equation, chain(head, value), level=level)
 
         return Derived(value, by_formula)
-    function = _named_cdf(problem, quantity, x) or dispatch.cdf(problem, quantity, x)
+    function = _named_cdf(problem, quantity, x) or problem.solve(CdfOf(quantity, at=[x]))
     runs = list(stretches(function.value, x, problem.ranges))
     terms = [(run, term) for run in runs for term in _quantile_on_stretch(run, x, level, problem.ranges)]
     domain = [(term.conditions, sp.S.One) for _, term in terms]
@@ -81,7 +80,7 @@ def _named_cdf(problem: Problem, quantity: sp.Expr, x: sp.Symbol) -> Derived[sp.
     if len(variables) != 1 or variables[0].law.named_cdf(x) is None:
         return None
     with suppress(Unsolved):
-        return by_family(problem, compare(quantity, "<=", x), lettered("F")(problem, quantity, x), x, inverted=True)
+        return by_family(problem, compare(quantity, "<=", x), CdfOf(quantity, at=[x]).head(problem), x, inverted=True)
     return None
 
 

@@ -17,13 +17,13 @@ from symprob.exact.regions.pieces import total
 from symprob.families.custom import CDF, Density
 from symprob.families.distribution import Family, as_point
 from symprob.families.tables import Draw
-from symprob.inference import dispatch
 from symprob.inference.continuous.densities import throughout
 from symprob.inference.continuous.naming import defining, letter_for, stand_ins
 from symprob.inference.continuous.working import zero_elsewhere
 from symprob.inference.question_contents import by_substitution, replaceable
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, independent_groups, likeness, parents_in, saying, sources
+from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WORKED
@@ -57,7 +57,7 @@ def _replace_extreme(
     part = extreme_of(terms)
     (name,) = stand_ins(problem, targets, [part], "MNTW")
     x = letter_for(problem, targets, name[0])
-    cdfs = Counter(each(problem.unconditioned, lambda before, term: dispatch.cdf(before, term, x), terms))
+    cdfs = Counter(each(problem.unconditioned, lambda term: CdfOf(term, at=[x]), terms))
     pieces = []
     for case, heights in cases(sp.Tuple(*(cdf.value for cdf in cdfs)), problem.ranges):
         factors = (side(height) ** count for height, count in zip(heights, cdfs.values(), strict=True))
@@ -154,7 +154,7 @@ def _law_of_term(
         return Derived(law.density(x)), stated, law.support(x)
     if variables_in(term)[0].parents or (density := throughout(problem.unconditioned, [term], [x])) is None:
         return None
-    return density, dispatch.cdf(problem.unconditioned, term, x), sp.true
+    return density, problem.unconditioned.solve(CdfOf(term, at=[x])), sp.true
 
 
 def shuffled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -12,12 +12,12 @@ from symprob.exact.logic import Choice, all_of, compare, substituted
 from symprob.families.custom import Mass
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.tables import Table
-from symprob.inference import dispatch
 from symprob.inference.continuous.joint import joint
 from symprob.inference.continuous.naming import points_for, stand_ins
 from symprob.inference.continuous.parts import Part
 from symprob.inference.continuous.rounding import integer_run
 from symprob.inference.rules.structure import Reduction
+from symprob.model.law_questions import MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_TABULATED_VALUES
@@ -46,7 +46,7 @@ def table(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Rows]:
         row for part in _branchless_parts(problem, quantities) for row in _possible_rows(part, problem)
     )
     order = sorted(rows, key=lambda row: [(0, value) if value.is_number else (1, 0) for value in row])
-    chances = {row: dispatch.probability(problem, all_equal(quantities, row)) for row in order}
+    chances = {row: problem.solve(ProbabilityOf(all_equal(quantities, row))) for row in order}
     possible = {row: chance for row, chance in chances.items() if chance.value != 0}
     return Derived({row: chance.value for row, chance in possible.items()}, possible.values)
 
@@ -62,8 +62,10 @@ def _possible_rows(part: Part, problem: Problem) -> Iterator[tuple[sp.Basic, ...
         yield tuple(substituted(part.values, dict(zip(counters, map(sp.Integer, values), strict=True))))
 
 
-def as_discrete(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Reduction | None:
+def as_discrete(problem: Problem, parts: tuple[sp.Expr, ...]) -> Reduction | None:
     """Quantities become variables with a mass function or table. They must be discrete, in a model that is not."""
+    count = 1 + max((place for place, part in enumerate(parts) if variables_in(part)), default=0)
+    quantities, constants = parts[:count], parts[count:]
     all_discrete = all(variable.law.discrete for variable in problem.variables(*quantities))
     if all_discrete or not is_discrete(problem, quantities):
         return None
@@ -73,11 +75,11 @@ def as_discrete(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Reduction 
     # Sympy does not take the floor of a logarithm for an integer, as that may be infinite.
     wholes = (q.xreplace(dict.fromkeys(q.atoms(sp.floor, sp.ceiling), points[0])) for q in quantities)
     if all(whole.is_integer and not whole.has(Choice) for whole in wholes):
-        found = mass = dispatch.mass(problem, quantities, points)
+        found = mass = problem.solve(MassOf(*quantities, at=points))
         law = Mass(as_point(points), mass.value)
     else:
-        found = rows = dispatch.table(problem, quantities)
+        found = rows = problem.solve(TableOf(*quantities))
         law = Table({key if len(key) > 1 else key[0]: chance for key, chance in rows.value.items()})
     new = draw(law, stand_ins(problem, quantities, quantities, "KNJ"))
     names = {**problem.names, **{v: problem.show(quantity) for v, quantity in zip(new, quantities, strict=True)}}
-    return Reduction(replace(problem.unconditioned, names=names), new, lambda: [found])
+    return Reduction(replace(problem.unconditioned, names=names), (*new, *constants), lambda: [found])

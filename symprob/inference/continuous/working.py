@@ -31,7 +31,7 @@ from symprob.inference.continuous.parts import Part, Solution
 from symprob.inference.continuous.stages import JACOBIAN, total_steps
 from symprob.inference.continuous.weighing import Integrated, Weighed
 from symprob.inference.integration import written_iterated
-from symprob.inference.rules import lettered
+from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_LINES, MOST_WORKED
@@ -67,7 +67,7 @@ def weight_head(problem: Problem, codimension: int) -> Formula:
         return before.head("P", problem.show(problem.condition))
     equations = [part for part in parts if isinstance(part, sp.Eq) and not variables_in(part.rhs)]
     if len(equations) == len(parts) == codimension:
-        return lettered("f")(before, *(part.lhs for part in parts), *(part.rhs for part in parts))
+        return DensityOf(*(part.lhs for part in parts), at=[part.rhs for part in parts]).head(before)
     return applied("f", problem.show(problem.condition))
 
 

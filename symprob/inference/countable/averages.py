@@ -15,12 +15,12 @@ from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
 from symprob.families.custom import Mass
 from symprob.families.discrete import DiscreteFamily
-from symprob.inference import dispatch
 from symprob.inference.countable.cells import Cell, require_discrete_law
 from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.totals import Total, conditional, total_of
 from symprob.inference.rules.means import family_fact
 from symprob.inference.rules.structure import supported
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, is_finite
 
@@ -57,7 +57,7 @@ def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.
     return family_fact(problem, event.lhs, lambda each: each.density(k), head, "countable.mass") if plain else None
 
 
-def chance(problem: Problem, event: sp.Basic, head: Formula, points: tuple[sp.Symbol, ...] = ()) -> Derived[sp.Expr]:
+def chance(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
     """The probability, in pieces along the points. It needs a discrete joint law, and raises `Unsolved` without one."""
     require_discrete_law(problem, event)
     if problem.condition is not sp.true:
@@ -67,7 +67,7 @@ def chance(problem: Problem, event: sp.Basic, head: Formula, points: tuple[sp.Sy
             written = Logic("comma", (problem.show(event), problem.show(problem.condition)))
             before = replace(possible.unconditioned, names={**problem.names, both: written})
             name = before.head("P", both)
-            return name, chance(before, both, name, points) if points else dispatch.probability(before, both)
+            return name, chance(before, both, name, *points) if points else before.solve(ProbabilityOf(both))
 
         return conditional(problem, head, joint, "countable.conditional", points)
     if found := _point_mass(problem, event, head):

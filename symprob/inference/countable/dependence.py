@@ -12,13 +12,13 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare, indicator, is_condition
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
-from symprob.inference import dispatch
 from symprob.inference.countable.cells import cells_of
 from symprob.inference.countable.laws import mass_function
 from symprob.inference.countable.pieces import arranged
 from symprob.inference.countable.totals import nonzero_pieces
 from symprob.inference.independence import dependent_unless_zero
 from symprob.inference.rules.structure import saying
+from symprob.model.law_questions import MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WITNESS_POINTS, MOST_WITNESS_VALUES, MOST_WITNESSES
 
@@ -41,7 +41,7 @@ def _candidate_events(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
 def _by_witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
     """Dependence, from values with P(A, B) ≠ P(A) P(B); two events are settled either way. It needs a discrete law."""
     for events in islice(product(*(_candidate_events(problem, quantity) for quantity in quantities)), MOST_WITNESSES):
-        joint, *singles = (dispatch.probability(problem, event) for event in (all_of(events), *events))
+        joint, *singles = (problem.solve(ProbabilityOf(event)) for event in (all_of(events), *events))
         apart = sp.Mul(*(single.value for single in singles))
         names = formula.product(problem.head("P", event) for event in events)
         if events == quantities and len(events) == 2 and sp.expand(joint.value - apart) == 0:
@@ -57,7 +57,7 @@ def _by_witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[s
 
 def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
     """Whether each entry of the joint table is the product of its margins. It needs finitely many values."""
-    joint, *singles = (dispatch.table(problem, part) for part in (numbers, *zip(numbers)))
+    joint, *singles = (problem.solve(TableOf(*part)) for part in (numbers, *zip(numbers)))
     for row in product(*(single.value.items() for single in singles)):
         key, apart = tuple(value for (value,), _ in row), sp.Mul(*(chance for _, chance in row))
         together = joint.value.get(key, sp.S.Zero)
@@ -72,7 +72,7 @@ def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Bas
 def _by_masses(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
     """Independence, if the joint mass function factorises. It needs integer quantities."""
     points, joint = mass_function(problem, numbers)
-    singles = [dispatch.mass(problem, (number,), (point,)) for number, point in zip(numbers, points, strict=True)]
+    singles = [problem.solve(MassOf(number, at=(point,))) for number, point in zip(numbers, points, strict=True)]
     totals = [nonzero_pieces(mass.value, problem.ranges) for mass in (joint, *singles)]
     if arranged(totals, _relative_gap, problem.ranges, points) != 0:
         raise Unsolved("inference.no_method")

@@ -16,21 +16,20 @@ from symprob.families.custom import Mass
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.recognition import recognised
 from symprob.families.tables import Table
-from symprob.inference import dispatch
 from symprob.inference.countable.cells import Cell, index_for, names_in
 from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.pieces import arranged
 from symprob.inference.countable.relations import interval
 from symprob.inference.countable.totals import Total, evidence_of, nonzero_pieces, share, total_of
-from symprob.inference.dispatch import Expressions
 from symprob.inference.rules.structure import row_order
+from symprob.model.law_questions import MassOf, QuantileOf, TableOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_EXAMPLES, WIDEST_MODE_SEARCH
 
 Rows = dict[tuple[sp.Basic, ...], sp.Expr]
 
 
-def rows(problem: Problem, quantities: Expressions) -> Derived[Rows]:
+def rows(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Rows]:
     """The joint table. It needs a discrete joint law and finitely many values, and otherwise raises `Unsolved`."""
     given = problem.condition is not sp.true
     evidence, terms, possible = evidence_of(problem) if given else (Derived(sp.S.One), [(sp.true, sp.S.One)], problem)
@@ -61,16 +60,16 @@ def is_whole(quantity: sp.Expr) -> bool:
     return bool(quantity.replace(Ranked, lambda terms, *_: sp.Max(*terms, evaluate=False)).is_integer)
 
 
-def mass_function(problem: Problem, quantities: Expressions) -> tuple[tuple[sp.Symbol, ...], Derived[sp.Expr]]:
+def mass_function(problem: Problem, quantities: tuple[sp.Expr, ...]) -> tuple[tuple[sp.Symbol, ...], Derived[sp.Expr]]:
     """Indices for the values of the quantities, and their joint mass; `Unsolved` unless they are integers."""
     if not all(map(is_whole, quantities)):
         raise Unsolved("countable.not_integer", quantity=listed(map(problem.show, quantities)))
     taken = names_in(problem, *quantities)
     points = tuple(index_for(quantity, taken) for quantity in quantities)
-    return points, dispatch.mass(problem, quantities, points)
+    return points, problem.solve(MassOf(*quantities, at=points))
 
 
-def law(problem: Problem, quantities: Expressions) -> Derived[Distribution]:
+def law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution]:
     """A named family, or else a table or a mass function. It needs integer quantities, or finitely many values."""
     name = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
     try:
@@ -89,7 +88,7 @@ def law(problem: Problem, quantities: Expressions) -> Derived[Distribution]:
     return Derived(Mass(as_point(points), formula, support), lambda: [mass])
 
 
-def _as_table(problem: Problem, quantities: Expressions) -> Derived[Distribution]:
+def _as_table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution]:
     table = rows(problem, quantities)
     found = Table({key if len(key) > 1 else key[0]: chance for key, chance in table.value.items()})
     return Derived(found, lambda: [table])
@@ -105,7 +104,7 @@ def _expanded_logarithm(mass: sp.Expr) -> sp.Expr:
     return exponent * _expanded_logarithm(base) if exponent != 1 else sp.expand_log(sp.log(mass), factor=True)
 
 
-def uncertainty(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
+def uncertainty(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Expr]:
     """The entropy, −Σ p ln p. It needs integer quantities, or finitely many values."""
     head = problem.head("H", *quantities)
     with suppress(Unsolved):
@@ -126,18 +125,18 @@ def uncertainty(problem: Problem, quantities: Expressions) -> Derived[sp.Expr]:
     return Derived(found.value, lambda: [mass, found])
 
 
-def most_probable(problem: Problem, quantities: Expressions) -> Derived[list[tuple[sp.Basic, ...]]] | None:
+def most_probable(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[tuple[sp.Basic, ...]]] | None:
     """The modes, by going out from the median until one value outweighs all that are left.
 
     It needs one integer quantity that has no table, and no symbol in its mass function.
     """
     with suppress(Unsolved):
-        dispatch.table(problem, quantities)
+        problem.solve(TableOf(*quantities))
         return None
     (k, *more), mass = mass_function(problem, quantities)
     if more or mass.value.free_symbols != {k}:
         return None
-    centre, chances = dispatch.quantile(problem, quantities[0], sp.S.Half).value, dict[sp.Expr, sp.Expr]()
+    centre, chances = problem.solve(QuantileOf(quantities[0], at=[sp.S.Half])).value, dict[sp.Expr, sp.Expr]()
     left, top = sp.S.One, sp.S.Zero
     for reach in range(WIDEST_MODE_SEARCH):
         for value in {centre - reach, centre + reach}:

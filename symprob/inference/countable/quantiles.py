@@ -16,7 +16,6 @@ from symprob.exact.digits import decimal
 from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, substituted
 from symprob.exact.series.terms import linear_slope
 from symprob.families.distribution import Family
-from symprob.inference import dispatch
 from symprob.inference.countable.cells import index_named, names_in
 from symprob.inference.countable.laws import is_whole
 from symprob.inference.countable.relations import interval, limits, linearised
@@ -24,6 +23,7 @@ from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.structure import saying, supported
 from symprob.inference.rules.sums import weighted_terms
 from symprob.inference.tails import least_integer
+from symprob.model.law_questions import ProbabilityOf, QuantileOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.sums_and_integrals import COMPARISON_BITS
@@ -36,7 +36,7 @@ def least(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Exp
     head = problem.head("quantile", quantity, level)
     variable, *others = variables_in(quantity) or [quantity]
     if not others and variable != quantity and _is_continuous_and_rising(problem, quantity, variable):
-        inner = dispatch.quantile(problem, variable, level)
+        inner = problem.solve(QuantileOf(variable, at=[level]))
         value = substituted(quantity, {variable: inner.value})
         return Derived(value, lambda: [inner, step("countable.rising", chain(head, value), variable=variable)])
     law = quantity.law if isinstance(quantity, Variable) and not has_evidence(problem) else None
@@ -46,7 +46,7 @@ def least(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Exp
     if level == 1 or not is_whole(whole := sp.expand_mul(scale * quantity, deep=False)):
         return _from_table(problem, quantity, level)
     k = index_named("k", names_in(problem, quantity, level))
-    cdf = dispatch.probability(problem, compare(whole, "<=", k))
+    cdf = problem.solve(ProbabilityOf(compare(whole, "<=", k)))
     if cdf.value.free_symbols - {k} or level.free_symbols:
         value = _invert_cdf(problem, cdf.value, k, level) / scale
         return Derived(value, lambda: [cdf, step("countable.inverted", chain(head, value), k=k, level=level)])
@@ -86,7 +86,7 @@ def _cdf_reaches_level(
         gap = ball(formula - level, {k: arb(end)})
     if gap > 0 or gap < 0:
         return bool(gap > 0)
-    if (side := number_sign(dispatch.probability(problem, compare(quantity, "<=", end)).value - level)) is None:
+    if (side := number_sign(problem.solve(ProbabilityOf(compare(quantity, "<=", end))).value - level)) is None:
         raise Unsolved("countable.condition", condition=compare(formula, ">=", level))
     return side >= 0
 
@@ -112,7 +112,7 @@ def _invert_cdf(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) ->
 
 def _from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
     """The first value whose cumulative probability reaches the level. It needs a table, and that to be decided."""
-    table = dispatch.table(problem, (quantity,))
+    table = problem.solve(TableOf(quantity))
     for (value,), height in zip(table.value, accumulate(table.value.values()), strict=True):
         if (reached := problem.ranges.holds(compare(height, ">=", level))) is None:
             break

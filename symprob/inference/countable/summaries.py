@@ -15,13 +15,13 @@ from symprob.families.custom import Mass
 from symprob.families.discrete import DiscreteFamily, EquallyLikely
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Table
-from symprob.inference import dispatch
 from symprob.inference.countable.cells import index_named, names_in
 from symprob.inference.countable.relations import interval
 from symprob.inference.question_contents import by_substitution, replaceable
 from symprob.inference.rules.closure import fresh_stem
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, without
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_EXAMPLES, MOST_TERMS_BY_CASES
@@ -61,7 +61,7 @@ def order_statistic(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
             continue
         if alike or node.low in (1, len(terms)):
             within = problem.unconditioned.assuming(laws[0].support(k))
-            below = each(within, dispatch.probability, [compare(term, "<=", k) for term in terms])
+            below = each(within, ProbabilityOf, [compare(term, "<=", k) for term in terms])
             if all(_is_usable_cdf(cdf.value, laws[0], k, within.ranges, len(terms)) for cdf in below):
                 return _replace_order_statistic(problem, targets, node, k, below)
     return None

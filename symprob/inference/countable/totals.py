@@ -14,11 +14,11 @@ from symprob.exact.extended import finite
 from symprob.exact.logic import Choice, Ranked, all_of, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.exact.series.products import neat
-from symprob.inference import dispatch
 from symprob.inference.countable.cells import Cell, cells_of
 from symprob.inference.countable.lattice import Lattice
 from symprob.inference.countable.pieces import Terms, arranged
 from symprob.inference.integration import written_iterated
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
@@ -106,7 +106,7 @@ def total_of(problem: Problem, event: sp.Basic, quantity: sp.Expr = sp.S.One, ke
 
 def evidence_of(problem: Problem) -> tuple[Derived[sp.Expr], Terms, Problem]:
     """The probability of the evidence, its terms, and the problem with the symbols kept to where it is possible."""
-    chance = dispatch.probability(problem.unconditioned, problem.condition)
+    chance = problem.unconditioned.solve(ProbabilityOf(problem.condition))
     terms = nonzero_pieces(chance.value, problem.ranges)
     if not terms:
         raise Undefined("inference.impossible", condition=problem.show(problem.condition))

@@ -14,6 +14,7 @@ from symprob.inference.facts.many_events import RegionEnd
 from symprob.inference.facts.possibilities import Possibility, System
 from symprob.inference.facts.reasoning import Chance, Reasoner
 from symprob.model.facts import Query
+from symprob.model.law_questions import ProbabilityOf
 from symprob.thresholds.facts import MOST_FACT_ROWS
 
 
@@ -25,7 +26,7 @@ def fixed(system: System, cases: list[Possibility], target: sp.Expr, head: Formu
         event, given = chance
         return tidy(found.of(space.chance(event & given) / space.chance(given)), system.ranges)
 
-    if isinstance(target, Query) and target.kind_name == "P":
+    if isinstance(target, Query) and target.kind is ProbabilityOf:
         wanted = space.mask(target.targets[0]), space.mask(target.condition)
         if (argument := Reasoner(system, value_of).steps(wanted)) is not None:
             yield from argument or [step("facts.stated", chain(head, value))]

@@ -15,6 +15,8 @@ from symprob.exact.logic import SIGNS, all_of, compare, conjuncts, substituted
 from symprob.exact.ranges import Ranges
 from symprob.inference.facts.space import Space
 from symprob.model.facts import Fact, Query, Unknown, Unspecified, deferred
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import CorrelationOf, CovarianceOf, DeviationOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds.facts import MOST_RANGED_PROBABILITIES
@@ -71,18 +73,18 @@ class System:
         def covariance(first: sp.Expr, second: sp.Expr) -> sp.Expr:
             return mean(first * second) - mean(first) * mean(second)
 
-        match query.kind_name, *query.targets:
-            case "P", event:
+        match query.question, *query.targets:
+            case ProbabilityOf(), event:
                 return space.chance(space.mask(event) & given) / space.chance(given)
-            case "E", x:
+            case MeanOf(), x:
                 return mean(x)
-            case "Var", x:
+            case VarianceOf(), x:
                 return covariance(x, x)
-            case "SD", x:
+            case DeviationOf(), x:
                 return sp.sqrt(covariance(x, x))
-            case "Cov", x, y:
+            case CovarianceOf(), x, y:
                 return covariance(x, y)
-            case "Corr", x, y:
+            case CorrelationOf(), x, y:
                 return covariance(x, y) / sp.sqrt(covariance(x, x) * covariance(y, y))
         raise Unsolved("inference.no_method")
 
@@ -93,9 +95,9 @@ class System:
     def divisors(self, expression: sp.Basic) -> list[sp.Expr]:
         """Amounts in the coordinates that must be positive for the expression to have a value."""
         queries = sorted(expression.atoms(Query), key=sp.default_sort_key)
-        found = [deferred("P", [query.condition]) for query in queries if query.condition is not sp.true]
-        found += [deferred("Var", [x], q.condition) for q in queries if q.kind_name == "Corr" for x in q.targets]
-        chances = {query: sp.Dummy(nonnegative=True) for query in queries if query.kind_name == "P"}
+        found = [deferred(ProbabilityOf(query.condition)) for query in queries if query.condition is not sp.true]
+        found += [deferred(VarianceOf(x), q.condition) for q in queries if q.kind is CorrelationOf for x in q.targets]
+        chances = {query: sp.Dummy(nonnegative=True) for query in queries if query.kind is ProbabilityOf}
         unit = self.ranges.assuming(*(compare(chance, "<=", 1) for chance in chances.values()))
         for power in sp.ordered(expression.atoms(sp.Pow)):
             if is_negative(power.exp) and power.base.has(Query):
@@ -141,7 +143,7 @@ class System:
         for part in conjuncts(all_of(fact.relation for fact in self.facts)):
             if isinstance(part, sp.Eq):
                 query, value = part.args if isinstance(part.lhs, Query) else part.args[::-1]
-                if isinstance(query, Query) and query.kind_name == "P" and not value.has(Query, Unknown):
+                if isinstance(query, Query) and query.kind is ProbabilityOf and not value.has(Query, Unknown):
                     yield self.space.mask(query.targets[0]), self.space.mask(query.condition), value
 
     def _null_regions(self) -> list[sp.Expr]:

@@ -9,7 +9,6 @@ from symprob.exact.logic import all_of, compare
 from symprob.families.discrete import Binomial
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Draw, Table
-from symprob.inference import rules
 from symprob.inference.finite.arguments.asked import Working
 from symprob.inference.finite.arguments.families import general_term
 from symprob.inference.finite.arguments.laws import law_working, modes_working
@@ -19,6 +18,7 @@ from symprob.inference.finite.naming import named
 from symprob.inference.finite.pieces import solver
 from symprob.inference.finite.terms import taking
 from symprob.inference.question_contents import has_evidence
+from symprob.model.law_questions import DistributionOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds import finite as thresholds
@@ -47,7 +47,7 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
         return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written))])
     terms = quantities[0].args if len(quantities) == 1 and quantities[0].is_Add and not has_evidence(problem) else ()
     binomials = terms and all(isinstance(term, Variable) and isinstance(term.law, Binomial) for term in terms)
-    if binomials and (closed := rules.distribution(problem, quantities)):
+    if binomials and (closed := problem.solver.by_general_rules(problem, DistributionOf(*quantities))):
         return closed
     family = named(ordered(problem, quantities), quantities[0]) if len(quantities) == 1 and not law else None
     if family is None:

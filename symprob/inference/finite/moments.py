@@ -1,7 +1,5 @@
 """Means, variances and covariances: term by term where a sum allows it, else from the table."""
 
-from collections.abc import Callable
-
 import sympy as sp
 
 from symprob.derivation.formula import quotient, relation, show
@@ -11,7 +9,6 @@ from symprob.exact.logic import conjuncts, substituted
 from symprob.families.discrete import Bernoulli, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Multinomial
-from symprob.inference import definitions, dispatch, rules
 from symprob.inference.finite.arguments.asked import Working, naming
 from symprob.inference.finite.arguments.means import mean_working
 from symprob.inference.finite.arguments.stated import law_given
@@ -23,11 +20,10 @@ from symprob.inference.finite.terms import are_alike, event_of, urn_of
 from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.means import independent_product
 from symprob.inference.rules.structure import parents_in
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.thresholds import finite as thresholds
-
-Method = Callable[..., Derived[sp.Expr] | None]
 
 
 def _has_moment_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
@@ -63,7 +59,9 @@ def _is_simple_sum(problem: Problem, quantity: sp.Expr) -> bool:
 
 @solver(pieces_of="E")
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    if _has_moment_formulas(problem, quantity) and (found := rules.expectation(problem, quantity)):
+    if _has_moment_formulas(problem, quantity) and (
+        found := problem.solver.by_general_rules(problem, MeanOf(quantity))
+    ):
         return found
     if _is_simple_sum(problem, quantity) and (found := by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_TERM)):
         return found
@@ -86,7 +84,7 @@ def _covariance_of_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> D
     if urn is None or len(urn.values) <= thresholds.MOST_VALUES_LISTED:
         return None
     same = substituted(second, {variables_in(second)[0]: variables_in(first)[0]})
-    own = dispatch.variance(problem, first) if same == first else dispatch.covariance(problem, first, same)
+    own = problem.solve(VarianceOf(first)) if same == first else problem.solve(CovarianceOf(first, same))
     value = neat(-own.value / (urn.size - 1))
 
     def working() -> Working:
@@ -108,24 +106,25 @@ def _hypergeometric_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.
     words = {"size": urn.size, "successes": urn.size * chance(problem, event_of(terms[0])), "draws": len(terms)}
     law, name = Hypergeometric.of(*words.values()), problem.show(quantity)
     (count,) = draw(law, [("T", None)])
-    own = dispatch.variance(naming(problem, count, name), count)
+    own = naming(problem, count, name).solve(VarianceOf(count))
     return Derived(own.value, lambda: [step("finite.hypergeometric", relation(name, "~", law.written), **words), own])
 
 
-def _second_moment(
-    problem: Problem, by_rules: Method, by_definition: Callable[..., Derived[sp.Expr]], *quantities: sp.Expr
-) -> Derived[sp.Expr]:
+def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Derived[sp.Expr]:
     """A variance or covariance: by the families' formulas, pair by pair, or from means, whichever suits it first."""
+    quantities = question.targets
     first, second = quantities[0], quantities[-1]
     terms = random_terms(first)
     rescaled = len(quantities) == len(terms) == 1 and terms[0][1] != first
-    if (rescaled or _has_moment_formulas(problem, *quantities)) and (found := by_rules(problem, *quantities)):
+    if (rescaled or _has_moment_formulas(problem, *quantities)) and (
+        found := problem.solver.by_general_rules(problem, question)
+    ):
         return found
     simple = all(_is_simple_sum(problem, q) for q in quantities if q.is_Add)
     if simple and (found := by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_PAIR)):
         return found
     try:
-        return by_definition(problem, *quantities)
+        return question.definition(problem)
     except Unsolved:
         if found := by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_TERM):
             return found
@@ -134,12 +133,10 @@ def _second_moment(
 
 @solver()
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    return _hypergeometric_variance(problem, quantity) or _second_moment(
-        problem, rules.variance, definitions.variance, quantity
-    )
+    return _hypergeometric_variance(problem, quantity) or _second_moment(problem, VarianceOf(quantity))
 
 
 @solver()
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
     drawn = _covariance_of_draws(problem, first, second)
-    return drawn or _second_moment(problem, rules.covariance, definitions.covariance, first, second)
+    return drawn or _second_moment(problem, CovarianceOf(first, second))

@@ -8,13 +8,13 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Derived, chain, step
-from symprob.inference import dispatch
 from symprob.inference.finite.arguments.asked import Working
 from symprob.inference.finite.engine.weights import neat
 from symprob.inference.finite.terms import in_order
 from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.structure import likeness, sources
 from symprob.inference.rules.sums import combination, constant_and_random
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds
@@ -42,7 +42,7 @@ def by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived[sp.E
     )
     if not terms or not quantity.is_Add:
         return None
-    means = [dispatch.expectation(problem, *term.parts) for term in terms]
+    means = [problem.solve(MeanOf(*term.parts)) for term in terms]
     if len({(term.factor, mean.value) for term, mean in zip(terms, means, strict=True)}) == 1:
         terms, means = [terms[0]._replace(times=sum(term.times for term in terms))], means[:1]
     rule = "finite.linearity_alike" if any(term.times > 1 for term in terms) else "finite.linearity"
@@ -57,7 +57,7 @@ def by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most: int) -> De
     if (terms := _gather_alike_terms(problem, _dependent_pairs(first, second), most)) is None:
         return None
     terms.sort(key=lambda term: len(term.parts))
-    moments = [(dispatch.covariance if term.parts[1:] else dispatch.variance)(problem, *term.parts) for term in terms]
+    moments = [problem.solve((CovarianceOf if term.parts[1:] else VarianceOf)(*term.parts)) for term in terms]
     if first == second:
         rule = "finite.variance_of_sum" if terms and terms[-1].question == "Cov" else "finite.variances_add"
         return _total_of_moments(problem, rule, problem.head("Var", first), terms, moments)
@@ -65,7 +65,7 @@ def by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most: int) -> De
     for _, part in (*random_terms(first), *random_terms(second)):
         if not part.is_Symbol and not sources(part) & shared:
             # A term that is in no pair must have a value too; this raises if it has none.
-            dispatch.expectation(problem, part)
+            problem.solve(MeanOf(part))
     return _total_of_moments(problem, "finite.bilinearity", problem.head("Cov", first, second), terms, moments)
 
 

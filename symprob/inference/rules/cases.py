@@ -11,8 +11,8 @@ from symprob.exact.constants import is_nonnegative
 from symprob.exact.logic import Choice, all_of, any_of, compare, indicator, is_condition, substituted
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Switch
-from symprob.inference import dispatch
 from symprob.inference.rules.structure import row_order
+from symprob.model.law_questions import TableOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, is_finite, symbols_in, variables_in
 from symprob.thresholds.rules import MOST_MIXTURE_CASES, MOST_MIXTURE_QUANTITIES
@@ -95,7 +95,7 @@ def cases_of(problem: Problem, targets: tuple[sp.Basic, ...]) -> list[Case] | No
     quantities = tuple(part.symbols)
     if len(quantities) > MOST_MIXTURE_QUANTITIES:
         return None
-    table = dispatch.table(problem.unconditioned, quantities).value
+    table = problem.unconditioned.solve(TableOf(*quantities)).value
     if len(table) > MOST_MIXTURE_CASES:
         return None
     telling = _distinguishing_columns(problem, quantities, list(table))

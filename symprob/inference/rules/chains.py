@@ -11,6 +11,7 @@ from symprob.exact.extended import finite
 from symprob.exact.tidy import tidy
 from symprob.inference.rules.structure import is_unconditional, own_law, stated
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import Variable, ancestry, variables_in
 from symprob.thresholds.rules import LONG_CHAIN
 
@@ -50,8 +51,9 @@ def _is_linear(fact: sp.Expr) -> bool:
     return all(fact.is_polynomial(parent) and not fact.diff(parent).has(parent) for parent in variables_in(fact))
 
 
-def chain_moment(problem: Problem, quantity: sp.Expr, name: str) -> Derived[sp.Expr] | None:
+def chain_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """`E` or `Var` of a variable that ends a long chain with linear conditional moments. Needs no evidence."""
+    (quantity,), name = question.targets, question.name
     if not is_unconditional(problem) or not isinstance(quantity, Variable) or not (links := _links(quantity)):
         return None
     value = tidy(links[-1].overall[name], problem.ranges)

@@ -16,7 +16,7 @@ from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.whole_line import Normal
-from symprob.inference.rules.structure import Reduction, distributed, is_unconditional, own_law, parents_in, saying
+from symprob.inference.rules.structure import Reduction, distributed, own_law, parents_in, saying
 from symprob.inference.rules.sums import Weights, combination, linear_form
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, symbols_in, variables_in
@@ -186,10 +186,11 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
     return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
 
 
-def named_law(problem: Problem, quantity: sp.Expr) -> Derived[Distribution] | None:
+def named_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution] | None:
     """The law of aX + b, if X has a family and no random parameter, a has a known sign, and there is no evidence."""
+    quantity = quantities[0]
     weights, others = linear_form(quantity)
-    if not is_unconditional(problem) or len(weights) != 1 or variables_in(*others):
+    if problem.has_evidence or len(quantities) > 1 or len(weights) != 1 or variables_in(*others):
         return None
     ((variable, scale),), shift = weights.items(), sp.Add(*others)
     if variable.parents or not isinstance(variable.law, Family) or not problem.ranges.sign(scale):

@@ -4,13 +4,13 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import abridged, product, show
+from symprob.derivation.formula import abridged, listed, product, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import all_of, any_of, conjuncts
 from symprob.exact.tidy import tidy
-from symprob.inference import dispatch
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import independent_groups, is_unconditional
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -24,7 +24,7 @@ def all_happen(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     events = [all_of(group) for group in independent_groups(conjuncts(event))]
     if not _are_several_random_events(problem, events):
         return None
-    chances = each(problem, dispatch.probability, events)
+    chances = each(problem, ProbabilityOf, events)
     value = tidy(sp.Mul(*(chance.value for chance in chances)), problem.ranges)
 
     def working() -> list[Step | Derived[Any]]:
@@ -39,7 +39,7 @@ def any_happens(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     events = [any_of(group) for group in independent_groups(event.args)] if isinstance(event, sp.Or) else []
     if not _are_several_random_events(problem, events):
         return None
-    chances = each(problem, dispatch.probability, events)
+    chances = each(problem, ProbabilityOf, events)
     failures = [tidy(1 - chance.value, problem.ranges) for chance in chances]
     value = tidy(1 - sp.Mul(*failures), problem.ranges)
 
@@ -49,3 +49,11 @@ def any_happens(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
         return [*chances, step("rules.any_independent", chain(problem.head("P", event), *links, value))]
 
     return Derived(value, working)
+
+
+def independent_by_construction(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
+    """Quantities that share no draw are independent, if there is no evidence."""
+    if problem.has_evidence or len(independent_groups(quantities)) < len(quantities):
+        return None
+    names = listed(abridged(map(problem.show, quantities)))
+    return Derived(sp.true, lambda: [step("rules.by_construction", quantities=names)])

@@ -8,8 +8,8 @@ import sympy as sp
 from symprob.derivation.steps import step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts
-from symprob.inference import dispatch
 from symprob.inference.rules.structure import Reduction, independent_groups, saying, sources
+from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
 
@@ -34,8 +34,8 @@ def _can_condition_on(problem: Problem, condition: sp.Basic) -> bool:
     try:
         if equations == [condition]:
             left, right = (condition.lhs - condition.rhs, sp.S.Zero) if variables_in(condition.rhs) else condition.args
-            return bool(dispatch.density(before, (left,), (right,)).value != 0)
-        chance = dispatch.probability(before, condition).value
+            return bool(before.solve(DensityOf(left, at=(right,))).value != 0)
+        chance = before.solve(ProbabilityOf(condition)).value
     except (Unsolved, Undefined):
         return False
     if chance == 0 and not any(map(on_density, condition.atoms(sp.Eq))):

@@ -9,15 +9,16 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, listed, show
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
 from symprob.exact.constants import absolute, is_positive
 from symprob.exact.extended import finite
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
-from symprob.inference import dispatch
-from symprob.inference.rules.means import mean_of
+from symprob.inference.rules.means import linearity, or_missing
 from symprob.inference.rules.structure import own_law, parents_in, stated, supported
+from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, is_finite, variables_in
 
@@ -61,13 +62,13 @@ def _is_integrable(problem: Problem, variable: Variable, factor: sp.Expr, cofact
     if not {1, -1} <= ranges.signs(factor * cofactor):
         return True
     if -1 not in ranges.signs(factor):
-        return finite(mean_of(problem, sp.expand_mul(cofactor**2 * inner**2)).value)
+        return finite(or_missing(problem, MeanOf(sp.expand_mul(cofactor**2 * inner**2))).value)
     spread = stated(own_law(variable), lambda law: law.variance()) if cofactor == 1 and factor == variable else None
     # A variable is on average within one standard deviation of its mean.
     if spread is not None and finite(spread) and not variables_in(inner):
-        return finite(mean_of(problem, sp.sqrt(spread)).value)
+        return finite(or_missing(problem, MeanOf(sp.sqrt(spread))).value)
     square = _given_parents(problem, variable, lambda law: _family_moment(factor**2, variable, law))
-    return square is not None and finite(mean_of(problem, cofactor**2 * square).value)
+    return square is not None and finite(or_missing(problem, MeanOf(cofactor**2 * square)).value)
 
 
 def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -81,7 +82,7 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
             break
     else:
         return None
-    if (outer := mean_of(problem, cofactor * inner)).value is sp.nan:
+    if (outer := or_missing(problem, MeanOf(cofactor * inner))).value is sp.nan:
         return None
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -111,14 +112,14 @@ def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Ex
         if mean is None or variance is None:
             continue
         inner = sp.expand_mul(substituted(quantity, {variable: mean}))
-        size, outer = ranges.refined(absolute(slope)), mean_of(problem, inner)
-        above = mean_of(problem, size * sp.sqrt(variance))
+        size, outer = ranges.refined(absolute(slope)), or_missing(problem, MeanOf(inner))
+        above = or_missing(problem, MeanOf(size * sp.sqrt(variance)))
         if finite(above.value):
             break
         fourth = _fourth_central_moment(own_law(variable), mean, ranges)
         if fourth is not None and finite(outer.value) and 0 not in ranges.signs(variance):
             least = size * sp.sqrt(sp.factor(variance**3 / fourth))
-            if mean_of(problem, least).value is sp.oo:
+            if or_missing(problem, MeanOf(least)).value is sp.oo:
                 return Derived(sp.nan)
     else:
         return None
@@ -158,10 +159,10 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
         """A choice between values goes by its name in the steps."""
         return replace(problem, names={**problem.names, fact: name}) if fact.has(Choice) else problem
 
-    within = mean_of(naming(variance, inner_variance), variance)
+    within = or_missing(naming(variance, inner_variance), MeanOf(variance))
     if not finite(within.value):
         return None
-    between = dispatch.variance(naming(mean, inner_mean), mean)
+    between = naming(mean, inner_mean).solve(VarianceOf(mean))
     if not finite(between.value):
         return None
     value = tidy(within.value + between.value, problem.ranges)
@@ -175,3 +176,13 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
         yield step("rules.total_variance", chain(problem.head("Var", quantity), formula, numbers, value))
 
     return Derived(value, working)
+
+
+def linearity_or_centring(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean term by term or, where infinite means might cancel, about a variable's mean given its parents."""
+    try:
+        return linearity(problem, quantity)
+    except Unsolved:
+        if found := about_conditional_mean(problem, quantity):
+            return found
+        raise

@@ -16,7 +16,6 @@ from symprob.exact.logic import Choice, all_of
 from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family
-from symprob.inference import dispatch
 from symprob.inference.rules.structure import (
     distributed,
     independent_groups,
@@ -26,24 +25,21 @@ from symprob.inference.rules.structure import (
     supported,
 )
 from symprob.inference.rules.sums import combination, constant_and_random, expanded_size, weighted_terms
+from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
 
 
-def or_missing(question: Callable[..., Derived[sp.Expr]], problem: Problem, *quantities: sp.Expr) -> Derived[sp.Expr]:
+def or_missing(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
     """The answer to a question about moments, with `nan` in place of `Undefined`."""
     try:
-        return question(problem, *quantities)
+        return problem.solve(question)
     except Undefined as error:
         if error.key == "inference.impossible":
             raise
-        return Derived(sp.nan, lambda: [step("rules.missing", quantity=problem.show(sp.Mul(*quantities)))])
-
-
-def mean_of(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    """The mean, or `nan` if there is none."""
-    return or_missing(dispatch.expectation, problem, quantity)
+        return Derived(sp.nan, lambda: [step("rules.missing", quantity=problem.show(sp.Mul(*question.targets)))])
 
 
 def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], value: sp.Expr) -> list[Formula]:
@@ -83,7 +79,7 @@ def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
         return None
     if any(fact is None or not finite(fact) for fact in (law.mean(), law.variance())):
         return None
-    mean, variance = dispatch.expectation(problem, base), dispatch.variance(problem, base)
+    mean, variance = problem.solve(MeanOf(base)), problem.solve(VarianceOf(base))
     if centre != 0:
         line = chain(problem.head("E", quantity), problem.head("Var", base), variance.value)
         found = Derived(variance.value, lambda: [mean, variance, step("rules.centred_square", line)])
@@ -98,13 +94,44 @@ def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
     return Derived(value, lambda: [mean, variance, last()])
 
 
-def each(problem: Problem, ask: Callable[..., Derived[sp.Expr]], parts: Sequence[sp.Expr]) -> list[Derived[sp.Expr]]:
+def family_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    return family_fact(problem, quantity, lambda law: law.mean(), problem.head("E", quantity), "rules.family_mean")
+
+
+def family_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    return family_fact(
+        problem, quantity, lambda law: law.variance(), problem.head("Var", quantity), "rules.family_variance"
+    )
+
+
+def family_mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
+    return family_fact(
+        problem, quantity, lambda law: law.mgf(point), MgfOf(quantity, at=[point]).head(problem), "rules.family_mgf"
+    )
+
+
+def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of e^(tX), where the family of X states its moment generating function."""
+    variables = variables_in(quantity)
+    if len(variables) != 1 or not isinstance(quantity, sp.exp) or variables_in(point := quantity.exp / variables[0]):
+        return None
+    return family_fact(
+        problem, variables[0], lambda law: law.mgf(point), problem.head("E", quantity), "rules.family_mgf"
+    )
+
+
+def each(
+    problem: Problem,
+    ask: Callable[[sp.Expr], Question[sp.Expr]],
+    parts: Sequence[sp.Expr],
+    solve: Callable[[Problem, Question[sp.Expr]], Derived[sp.Expr]] = Problem.solve,
+) -> list[Derived[sp.Expr]]:
     """One question about each part, asked once for parts that are copies of one another."""
     found: dict[object, Derived[sp.Expr]] = {}
     keys = [likeness([part]) if is_unconditional(problem) else part for part in parts]
     for key, part in zip(keys, parts, strict=True):
         if key not in found:
-            found[key] = ask(problem, part)
+            found[key] = solve(problem, ask(part))
     return [found[key] for key in keys]
 
 
@@ -115,7 +142,7 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     if list(terms.items()) == [(quantity, 1)] or not variables_in(*terms):
         return None
     random = [term for term in terms if term != 1]
-    means = each(problem, mean_of, random)
+    means = each(problem, MeanOf, random, or_missing)
 
     def added(parts: list[sp.Expr], ranges: Ranges) -> sp.Expr:
         unbounded = [(term, part) for term, part in zip(random, parts, strict=True) if not finite(part)]
@@ -164,7 +191,7 @@ def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     constant, factors = sp.Mul(*(f for f in factors if not variables_in(f))), [f for f in factors if variables_in(f)]
     if not is_unconditional(problem) or not factors or (len(factors) < 2 and constant == 1):
         return None
-    means = each(problem, mean_of, factors)
+    means = each(problem, MeanOf, factors, or_missing)
 
     def multiplied(parts: list[sp.Expr], ranges: Ranges) -> sp.Expr:
         if all(map(finite, parts)):
@@ -203,7 +230,9 @@ def power_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None
         return None
     orders, parts = range(int(exponent) + 1), [sp.Add(*group) for group in groups]
     constant = sp.Add(*(part for part in parts if not variables_in(part)))
-    columns = [each(problem, mean_of, [part**order for part in parts if variables_in(part)]) for order in orders[1:]]
+    columns = [
+        each(problem, MeanOf, [part**order for part in parts if variables_in(part)], or_missing) for order in orders[1:]
+    ]
     if not all(finite(moment.value) for column in columns for moment in column):
         return None
     moments = [constant**order for order in orders]

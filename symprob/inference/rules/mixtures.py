@@ -1,6 +1,6 @@
 """Conditioning on the cases of the finite part of a model: total probability and Bayes' rule."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,15 +14,15 @@ from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.ranges import Ranges
 from symprob.exact.regions.pieces import in_order
 from symprob.exact.tidy import tidy
-from symprob.inference import dispatch
 from symprob.inference.rules.cases import Case, cases_of
 from symprob.inference.rules.evidence import on_density
-from symprob.inference.rules.reductions import Head, flat, regrouped
+from symprob.inference.rules.means import or_missing
+from symprob.model.law_questions import DensityOf, ProbabilityOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import variables_in
 from symprob.thresholds.rules import WORKED_CASES
-
-Ask = Callable[..., Derived[sp.Expr]]
 
 
 class _SolvedCase(NamedTuple):
@@ -35,7 +35,7 @@ class _SolvedCase(NamedTuple):
 
 def _likelihood(case: Problem) -> Derived[sp.Expr]:
     """The probability of the evidence in one case."""
-    return Derived(sp.S.One) if case.condition is sp.true else dispatch.probability(case.unconditioned, case.condition)
+    return Derived(sp.S.One) if case.condition is sp.true else case.unconditioned.solve(ProbabilityOf(case.condition))
 
 
 def _with_symbol_ranges(case: Problem) -> Problem:
@@ -52,22 +52,24 @@ def _weighted_answer(weight: sp.Expr, value: sp.Expr, problem: Problem) -> sp.Ex
     return sp.Piecewise(*((times(piece, value, problem.ranges), condition) for piece, condition in pieces))
 
 
-def mixed(
-    problem: Problem, arguments: tuple[Any, ...], ask: Ask, head: Head, rule: str, *, density: bool = False
-) -> Derived[sp.Expr] | None:
+def mixed(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """A probability, mean, mass or density, as the average of its values in the cases of the finite part.
 
     The model must be partly finite, with no sample and no given equation in a continuous variable: such evidence may
     have probability zero, and is weighed by densities.
     """
-    targets = flat(arguments)
+    targets, density, is_mean = question.parts, isinstance(question, DensityOf), isinstance(question, MeanOf)
+    # Where two cases' supports meet, both would count; so a density is mixed only as a function.
+    if density and not all(point.is_Symbol for point in question.points):
+        return None
+    solve = or_missing if is_mean else Problem.solve
     if problem.samples or any(map(on_density, problem.condition.atoms(sp.Eq))):
         return None
     if (cases := cases_of(problem, targets)) is None:
         return None
     likelihoods = [_likelihood(case.problem) for case in cases]
     solved = [
-        _SolvedCase(case, likelihood, ask(_with_symbol_ranges(case.problem), *regrouped(case.targets, arguments)))
+        _SolvedCase(case, likelihood, solve(_with_symbol_ranges(case.problem), question.with_parts(case.targets)))
         for case, likelihood in zip(cases, likelihoods, strict=True)
         if likelihood.value != 0
     ]
@@ -90,7 +92,7 @@ def mixed(
 
     def working() -> Iterator[Step | Derived[Any]]:
         before, plain = problem.unconditioned.evidence, problem.condition is sp.true
-        yield from _worked_cases(problem, targets, solved, head)
+        yield from _worked_cases(problem, question, solved)
         formulas, numbers, chances, causes = [], [], [], []
         for case, likelihood, answer in solved:
             seen = [] if case.problem.condition is sp.true else [likelihood.value]
@@ -99,21 +101,22 @@ def mixed(
             causes.append(cause * case.problem.unconditioned.head("P", problem.condition) if seen else cause)
             if answer.value != 0:
                 certain = answer.value == 1 and not plain
-                formulas.append(causes[-1] if certain else causes[-1] * head(case.problem, *targets))
+                formulas.append(causes[-1] if certain else causes[-1] * question.head(case.problem))
                 numbers.append(product([case.prior, *seen, *([] if certain else [answer.value])]))
         if plain:
             links = [total(abridged(numbers, 12))] if finite(value) else []
-            yield step(rule, chain(head(problem, *targets), total(abridged(formulas, 4)), *links, value))
+            rule = "rules.mean_by_cases" if is_mean else "rules.total_probability"
+            yield step(rule, chain(question.head(problem), total(abridged(formulas, 4)), *links, value))
         else:
             links = [quotient(total(abridged(numbers, 12)), total(abridged(chances, 12)))] if finite(value) else []
             general = [quotient(total(formulas), total(causes))] if len(causes) <= WORKED_CASES else []
-            yield step("rules.bayes", chain(head(problem, *targets), *general, *links, value))
+            yield step("rules.bayes", chain(question.head(problem), *general, *links, value))
 
     return Derived(value, working)
 
 
 def _worked_cases(
-    problem: Problem, targets: tuple[sp.Basic, ...], solved: list[_SolvedCase], head: Head
+    problem: Problem, question: Question[sp.Expr], solved: list[_SolvedCase]
 ) -> Iterator[Step | Derived[Any]]:
     """The steps of the first few cases whose answers are not plain to see."""
     worked = [
@@ -122,11 +125,11 @@ def _worked_cases(
         if each.answer.value.has(sp.Piecewise) or variables_in(each.case.problem.condition, *each.case.targets)
     ]
     for case, likelihood, answer in worked[:WORKED_CASES]:
-        changed = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*targets)]
+        changed = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*question.targets)]
         laws = [relation(v.point, "~", v.law) for v in changed[:3]]
         is_random = bool(variables_in(*case.targets))
         if not is_random and answer.value.has(sp.Piecewise):
-            laws.append(relation(head(case.problem, *targets), "=", answer.value))
+            laws.append(relation(question.head(case.problem), "=", answer.value))
         yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
         yield from (likelihood, answer) if is_random else (likelihood,)
     if len(worked) > WORKED_CASES:

@@ -1,6 +1,6 @@
 """Applying a rewrite: a question is answered through a simpler one that has the same answer."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
@@ -11,12 +11,13 @@ from symprob.derivation.formula import Formula, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
+from symprob.inference.rule import Kind, Rule
 from symprob.inference.rules.structure import Reduction
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 
 T = TypeVar("T")
-Head = Callable[..., Formula]
-Rule = Callable[[Problem, tuple[sp.Basic, ...]], Reduction | None]
+Rewrite = Callable[[Problem, tuple[sp.Basic, ...]], Reduction | None]
 
 
 def flat(arguments: tuple[Any, ...]) -> tuple[sp.Basic, ...]:
@@ -30,34 +31,40 @@ def regrouped(targets: Iterable[sp.Basic], like: tuple[Any, ...]) -> tuple[Any, 
     return tuple(tuple(islice(parts, len(each))) if isinstance(each, tuple) else next(parts) for each in like)
 
 
-def reduced(
+def rewrite(
+    kinds: Sequence[Kind],
+    *rewrites: Rewrite,
+    when: Callable[[Problem, Any], bool] | None = None,
+    optional: bool = False,
+) -> Rule:
+    """The rule that answers a question as the first of these rewrites that applies restates it."""
+
+    def attempt(problem: Problem, question: Question[T]) -> Derived[T] | None:
+        reduction = next(filter(None, (restate(problem, question.parts) for restate in rewrites)), None)
+        return answer_by_reduction(problem, question, reduction) if reduction else None
+
+    return Rule(kinds, attempt, when, optional)
+
+
+def answer_by_reduction(
     problem: Problem,
-    arguments: tuple[Any, ...],
-    ask: Callable[..., Derived[T]],
-    head: Head | None,
-    rules: Iterable[Rule],
-) -> Derived[T] | None:
-    """`ask(problem, *arguments)` as the first rule that applies restates it. `head` writes it, from flat arguments."""
-    targets = flat(arguments)
-    reduction = next(filter(None, (rule(problem, targets) for rule in rules)), None)
-    if reduction is None:
-        return None
-    found = ask(reduction.problem, *regrouped(reduction.targets, arguments))
+    question: Question[T],
+    reduction: Reduction,
+    solve: Callable[[Problem, Question[T]], Derived[T]] = Problem.solve,
+) -> Derived[T]:
+    """The answer to the simpler question, ending in a line that is led by the question asked."""
+    simpler = question.with_parts(reduction.targets)
+    found = solve(reduction.problem, simpler)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from reduction.working()
-        if head and not reduction.back and head(problem, *targets) != head(reduction.problem, *reduction.targets):
-            yield from _steps_ending_in(head(problem, *targets), found)
+        if question.numeric and not reduction.back and question.head(problem) != simpler.head(reduction.problem):
+            yield from _steps_ending_in(question.head(problem), found)
         else:
             yield found
 
     value = _substitute_back(found.value, reduction.back) if reduction.back else found.value
     return Derived(value if reduction.proviso is sp.true else _only_if(value, reduction.proviso), working)
-
-
-def restating(ask: Callable[..., Derived[T]], *rules: Rule) -> Callable[..., Derived[T] | None]:
-    """The solver of a question that only ever restates it."""
-    return lambda problem, *arguments: reduced(problem, arguments, ask, None, rules)
 
 
 def solve_restricted(problem: Problem, valid: sp.Basic, solve: Callable[[Problem], Derived[T]]) -> Derived[T]:

@@ -1,7 +1,6 @@
 """The variance of a sum, and the covariance of two sums by bilinearity."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -10,10 +9,10 @@ import sympy as sp
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.extended import added, by_pieces, finite, times
 from symprob.exact.tidy import tidy
-from symprob.inference import dispatch
-from symprob.inference.rules.means import each, mean_of, or_missing
+from symprob.inference.rules.means import each, or_missing
 from symprob.inference.rules.structure import independent_groups, is_unconditional, sources
 from symprob.inference.rules.sums import combination, weighted_terms
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.thresholds.rules import MOST_COVARIANCE_PAIRS
 
@@ -30,7 +29,7 @@ def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
     weights = [terms[group[0]] ** 2 if len(group) == 1 else sp.S.One for group in groups]
     if not terms or (len(parts) == 1 and sp.expand_mul(parts[0] - quantity, deep=False) == 0):
         return None
-    variances = each(problem, partial(or_missing, dispatch.variance), parts)
+    variances = each(problem, VarianceOf, parts, or_missing)
     scaled = [times(weight, part.value, problem.ranges) for weight, part in zip(weights, variances, strict=True)]
     value = by_pieces(lambda parts, ranges: tidy(added(parts), ranges), scaled, problem.ranges)
 
@@ -48,12 +47,12 @@ def plain_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Deriv
     """Cov(X, X) = Var X; and Cov(X, Y) = 0 if they share no draw, have finite means, and there is no evidence."""
     head = problem.head("Cov", first, second)
     if first == second:
-        own = dispatch.variance(problem, first)
+        own = problem.solve(VarianceOf(first))
         line = chain(head, problem.head("Var", first), own.value)
         return Derived(own.value, lambda: [own, step("rules.own_covariance", line)])
     if not is_unconditional(problem) or sources(first) & sources(second):
         return None
-    means = [mean_of(problem, quantity).value for quantity in (first, second)]
+    means = [or_missing(problem, MeanOf(quantity)).value for quantity in (first, second)]
     value = by_pieces(lambda parts, _: sp.S.Zero if all(map(finite, parts)) else sp.nan, means, problem.ranges)
     return Derived(value, lambda: [step("rules.uncorrelated", chain(head, value))])
 
@@ -76,11 +75,11 @@ def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
     pairs = _dependent_pairs(left, right) if is_unconditional(problem) else list(product(left, right))
     if sum(a != b for a, b in pairs) > MOST_COVARIANCE_PAIRS:
         return None
-    if not all(finite(mean.value) for mean in each(problem, mean_of, [*left, *right])):
+    if not all(finite(mean.value) for mean in each(problem, MeanOf, [*left, *right], or_missing)):
         return None
     own = [a for a, b in pairs if a == b]
-    variances = dict(zip(own, each(problem, dispatch.variance, own), strict=True))
-    parts = [variances[a] if a == b else or_missing(dispatch.covariance, problem, a, b) for a, b in pairs]
+    variances = dict(zip(own, each(problem, VarianceOf, own), strict=True))
+    parts = [variances[a] if a == b else or_missing(problem, CovarianceOf(a, b)) for a, b in pairs]
     if not all(finite(part.value) for part in parts):
         return None
     weights = [left[a] * right[b] for a, b in pairs]

@@ -11,11 +11,11 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.exact.logic import all_of, compare, indicator, is_condition, negation
 from symprob.families.discrete import Bernoulli
 from symprob.families.tables import Table
-from symprob.inference import dispatch
 from symprob.inference.rules.closure import fresh_stem
 from symprob.inference.rules.evidence import on_density
 from symprob.inference.rules.means import each
 from symprob.inference.rules.structure import Reduction, independent_groups, without
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, is_finite, variables_in
 from symprob.thresholds.rules import FEWEST_TRIALS, MOST_EVENTS_IN_TRIAL
@@ -57,7 +57,7 @@ def trials(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
         for group, rows in zip(groups, outcomes, strict=True)
         for row in rows
     ]
-    chances = each(problem.unconditioned, dispatch.probability, patterns)
+    chances = each(problem.unconditioned, ProbabilityOf, patterns)
     if any(chance.value.has(sp.Piecewise) for chance in chances):
         return None
     stem = fresh_stem(problem, targets, "IJB")

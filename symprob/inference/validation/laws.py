@@ -12,10 +12,11 @@ from symprob.exact import extended
 from symprob.exact.cases import cases
 from symprob.exact.logic import all_of, any_of, conjuncts, substituted
 from symprob.exact.ranges import Ranges
-from symprob.families.custom import CDF, ByFormula, Mass
+from symprob.families.custom import CDF, ByFormula
 from symprob.families.distribution import Distribution
 from symprob.families.tables import Determined, Switch, Table
 from symprob.families.vectors import Multinomial
+from symprob.inference.total_mass import total_mass
 from symprob.inference.validation.distribution_functions import rising
 from symprob.inference.validation.positivity import nonnegative
 from symprob.inference.validation.totals import Total, is_zero
@@ -37,7 +38,7 @@ class Demands:
 def needs_checking(law: Distribution) -> bool:
     """Whether making the law did not already show it to be valid."""
     if isinstance(law, Table | Multinomial):
-        return bool(law.parameters[1].free_symbols) and not isinstance(law, Determined) and not law.solver
+        return bool(law.parameters[1].free_symbols) and not isinstance(law, Determined) and not law.implicit
     return isinstance(law, ByFormula)
 
 
@@ -76,7 +77,7 @@ def demands(law: Distribution, ranges: Ranges) -> Demands:
     if settled:
         conditions += nonnegative(law.formula, law.region, tuple(law.variables), ranges, "laws.negative")
     ranges = ranges.assuming(*conditions)
-    mass = _total_mass(law, ranges)
+    mass = total_mass(law, ranges)
     pieces = cases(mass.value, ranges, mass.value.free_symbols if mass.value.has(sp.Piecewise) else set())
     finite = [(all_of(held), value) for held, value in pieces if extended.finite(value)]
     if not finite:
@@ -89,17 +90,6 @@ def demands(law: Distribution, ranges: Ranges) -> Demands:
         finite = right
     conditions += conjuncts(ranges.reduced(any_of(held for held, _ in finite)))
     return Demands(tuple(conditions), (_mass_total(finite[0][1], mass),))
-
-
-def _total_mass(law: ByFormula, ranges: Ranges) -> Derived[sp.Expr]:
-    # Late, so that only a problem with such a law loads series or integrals.
-    if isinstance(law, Mass):
-        from symprob.inference import countable
-
-        return countable.total_mass(law, ranges)
-    from symprob.inference import continuous
-
-    return continuous.total_mass(law, ranges)
 
 
 def _table_total(weights: sp.Tuple, ranges: Ranges) -> Total:
@@ -115,7 +105,7 @@ def _mass_total(value: sp.Expr, mass: Derived[sp.Expr]) -> Total:
 @lru_cache(maxsize=64)
 def region_size(law: ByFormula, ranges: Ranges) -> Derived[sp.Expr]:
     """The length, area or volume of a uniform law's region, which must be finite and not zero."""
-    size = _total_mass(law, within_supports(law, ranges))
+    size = total_mass(law, within_supports(law, ranges))
     if size.value in (0, sp.oo, sp.nan):
         raise Invalid("laws.region_size", size=size.value)
     pieces = (piece for node in size.value.atoms(sp.Piecewise) for piece, _ in node.args)

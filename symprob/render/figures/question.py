@@ -16,11 +16,13 @@ from symprob.exact.constants import is_number
 from symprob.exact.logic import Choice
 from symprob.families.custom import CDF
 from symprob.families.distribution import Distribution
-from symprob.inference.questions import distribution
 from symprob.model.arguments import given_by_keyword
 from symprob.model.evidence import evidence
-from symprob.model.problem import Question
+from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, TableOf
+from symprob.model.problem import Claim
 from symprob.model.variables import Variable
+from symprob.questions.estimates import LikelihoodOf, LogLikelihoodOf
+from symprob.questions.laws import PosteriorOf, distribution
 from symprob.render.layout.order import in_order
 from symprob.thresholds.render import MOST_BARS
 
@@ -40,17 +42,17 @@ def plot(thing: Any, *, given: Any = None) -> Answer:
     <BLANKLINE>
     """
     answer = thing if isinstance(thing, Answer) else distribution(thing, given=given)
-    question = answer.claim
+    claim = answer.claim
     stated = all(event.written in answer.head.walk() for event in evidence(given).events)
-    if not (isinstance(question, Question) and question.kind in _FIGURES and stated):
+    if not (isinstance(claim, Claim) and claim.kind in _FIGURES and stated) or answer.figure:
         raise Invalid("render.cannot_plot", thing=answer.head)
-    if len(question.targets) > 1 and not isinstance(answer.derived.value, sp.Dict):
+    if len(claim.targets) > 1 and not isinstance(answer.derived.value, sp.Dict):
         raise Invalid("render.plot_dimensions", thing=answer.head)
-    figure, reason = _FIGURES[question.kind](answer, question)
+    figure, reason = _FIGURES[claim.kind](answer, claim)
     if symbols := _symbols(figure):
         raise Invalid("render.plot_symbols", thing=answer.head, symbols=listed(sorted(symbols, key=str)))
     derived = Derived(None, lambda: [answer.derived, reason])
-    return Answer(applied("plot", answer.head), derived, None, answer.setting, figure)
+    return Answer(applied("plot", answer.head), derived, claim, answer.setting, figure)
 
 
 def _symbols(figure: Graph | Bars) -> set[sp.Symbol]:
@@ -59,23 +61,23 @@ def _symbols(figure: Graph | Bars) -> set[sp.Symbol]:
     return set(figure.curves[-1].height.free_symbols) - {figure.variable}
 
 
-def _axis_symbol(question: Question) -> sp.Symbol:
-    name = question.problem.show(question.targets[0])
+def _axis_symbol(claim: Claim) -> sp.Symbol:
+    name = claim.problem.show(claim.targets[0])
     name = getattr(name, "value", name)
     stem = name.name if isinstance(name, Name) else "x"
     stem = name.stem if isinstance(name, Variable) else stem
     return sp.Dummy(stem.lower() if len(stem) == 1 else stem, real=True)
 
 
-def _bars(question: Question, outcomes: Iterable[tuple[sp.Basic, sp.Expr]]) -> Drawn:
+def _bars(claim: Claim, outcomes: Iterable[tuple[sp.Basic, sp.Expr]]) -> Drawn:
     table = dict(outcomes)
-    return Bars(_mass_label(question), tuple((key, table[key]) for key in in_order(table))), step("render.plot_masses")
+    return Bars(_mass_label(claim), tuple((key, table[key]) for key in in_order(table))), step("render.plot_masses")
 
 
-def _mass_label(question: Question) -> Formula:
-    problem = question.problem
-    event = relation(problem.show(question.targets[0]), "=", _axis_symbol(question))
-    return problem.head("P", *(question.targets if question.targets[1:] else [event]))
+def _mass_label(claim: Claim) -> Formula:
+    problem = claim.problem
+    event = relation(problem.show(claim.targets[0]), "=", _axis_symbol(claim))
+    return problem.head("P", *(claim.targets if claim.targets[1:] else [event]))
 
 
 def _on_line(law: Distribution, x: sp.Symbol) -> sp.Expr:
@@ -83,19 +85,19 @@ def _on_line(law: Distribution, x: sp.Symbol) -> sp.Expr:
     return law.cdf(x) if isinstance(law, CDF) else Choice(law.support(x), law.density(x), 0)
 
 
-def _law_figure(answer: Answer, question: Question) -> Drawn:
+def _law_figure(answer: Answer, claim: Claim) -> Drawn:
     law = answer.law
     if law is None or isinstance(answer.derived.value, sp.Dict):
-        return _bars(question, answer.derived.value.items())
-    problem, (target,), x = question.problem, question.targets, _axis_symbol(question)
+        return _bars(claim, answer.derived.value.items())
+    problem, (target,), x = claim.problem, claim.targets, _axis_symbol(claim)
     low, high = (end if end.is_number else default for end, default in zip(law.bounds(), (-sp.oo, sp.oo), strict=True))
     if law.discrete and high - low < MOST_BARS and (outcomes := law.outcomes()):
-        return _bars(question, outcomes)
+        return _bars(claim, outcomes)
     cumulative = isinstance(law, CDF)
-    label = _mass_label(question) if law.discrete else problem.head(Name("F" if cumulative else "f"), x)
+    label = _mass_label(claim) if law.discrete else problem.head(Name("F" if cumulative else "f"), x)
     curve = Curve(label, _on_line(law, x), law.discrete, cumulative=cumulative)
     prior = target.law if isinstance(target, Variable) and target.law.dimension == 1 else None
-    if question.kind != "posterior" or prior is None or prior.free_symbols or law.discrete or isinstance(prior, CDF):
+    if claim.kind is not PosteriorOf or prior is None or prior.free_symbols or law.discrete or isinstance(prior, CDF):
         return Graph(x, sp.Interval(low, high), (curve,)), step("render.plot_law")
     curves = (
         Curve(phrase("render.prior"), _on_line(prior, x)),
@@ -105,27 +107,27 @@ def _law_figure(answer: Answer, question: Question) -> Drawn:
     return Graph(x, sp.Interval(low, high), curves), step("render.plot_posterior")
 
 
-def _function_figure(answer: Answer, question: Question) -> Drawn:
-    point = question.points[0]
+def _function_figure(answer: Answer, claim: Claim) -> Drawn:
+    point = claim.points[0]
     if not point.is_Symbol:
         raise Invalid("render.cannot_plot", thing=answer.head)
-    curve = Curve(answer.head, answer.derived.value, cumulative=question.kind == "cdf")
-    return Graph(question.symbols.get(point, point), sp.S.Reals, (curve,)), step("render.plot_function")
+    curve = Curve(answer.head, answer.derived.value, cumulative=claim.kind is CdfOf)
+    return Graph(claim.symbols.get(point, point), sp.S.Reals, (curve,)), step("render.plot_function")
 
 
-def _likelihood_figure(answer: Answer, question: Question) -> Drawn:
+def _likelihood_figure(answer: Answer, claim: Claim) -> Drawn:
     from symprob.estimation.estimates import maximum_likelihood
     from symprob.estimation.evidence import likelihood_problem
 
-    fit, value = likelihood_problem(question.problem, question.targets), answer.derived.value
-    parameter, logarithmic = fit.unknowns[0], question.kind == "loglikelihood"
+    fit, value = likelihood_problem(claim.problem, claim.targets), answer.derived.value
+    parameter, logarithmic = fit.unknowns[0], claim.kind is LogLikelihoodOf
     x = next((symbol for symbol in value.free_symbols if symbol.name == parameter.name), parameter)
     label = applied("ell" if logarithmic else "L", x)
     curve = Curve(label, value, bool(parameter.is_integer), relative=not logarithmic, logarithmic=logarithmic)
     graph = Graph(x, fit.ranges.interval(parameter), (curve,))
     if not _symbols(graph) and fit.targets == (parameter,):
         with suppress(Undefined, Unsolved):
-            best = maximum_likelihood(question.problem, question.targets).value
+            best = maximum_likelihood(claim.problem, claim.targets).value
             if all(map(is_number, marks := best.args if isinstance(best, sp.FiniteSet) else (best,))):
                 estimate = relation(Name(x.name, accent="hat"), "in" if marks[1:] else "=", best)
                 return replace(graph, marks=marks), step("render.plot_likelihood", estimate)
@@ -133,11 +135,11 @@ def _likelihood_figure(answer: Answer, question: Question) -> Drawn:
 
 
 _FIGURES = {
-    "distribution": _law_figure,
-    "posterior": _law_figure,
-    "pmf": _law_figure,
-    "pdf": _function_figure,
-    "cdf": _function_figure,
-    "likelihood": _likelihood_figure,
-    "loglikelihood": _likelihood_figure,
+    DistributionOf: _law_figure,
+    PosteriorOf: _law_figure,
+    TableOf: _law_figure,
+    DensityOf: _function_figure,
+    CdfOf: _function_figure,
+    LikelihoodOf: _likelihood_figure,
+    LogLikelihoodOf: _likelihood_figure,
 }

@@ -176,7 +176,7 @@ class Layout:
                 return f.applied(value.name, *self._all(value.args))
             case Query():
                 given = None if value.condition is sp.true else self.of(value.condition)
-                return f.applied(value.kind_name, *self._all(value.targets), given=given)
+                return value.question.written(self._all(value.targets), self._all(value.question.points), given)
             case sp.Piecewise() | Choice():
                 return self._cases(value)
             case sp.Heaviside() | sp.KroneckerDelta():

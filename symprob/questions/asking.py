@@ -9,79 +9,89 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Formula, Logic, applied, listed, phrase, relation
+from symprob.derivation.formula import Formula, Logic, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.ranges import Ranges
 from symprob.inference.definedness import solved_where_defined
 from symprob.inference.sampling import with_own_laws
+from symprob.inference.solver import RuleSolver
 from symprob.inference.validation import validated
 from symprob.inference.validation.constants import Candidate
 from symprob.model.evidence import Evidence, evidence
 from symprob.model.facts import Unknown
-from symprob.model.problem import Domains, Problem, Question
+from symprob.model.law_questions import ValueOf
+from symprob.model.problem import Claim, Domains, Problem
 from symprob.model.quantities import Quantity, joint_domain
+from symprob.model.question import Question
 from symprob.model.setting import setting, spellings
 from symprob.model.validity import laws_of, may_be_invalid, valid_where, whole_symbols
 from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
 
 
 def ask(
-    kind: str,
+    kind: type[Question[Any]],
     targets: Sequence[Quantity],
     given: Any,
-    solve: Callable[[Question], Derived[Any]],
-    points: Sequence[sp.Basic] = (),
+    solve: Callable[[Claim], Derived[Any]],
+    points: Sequence[Quantity] = (),
     head: Callable[[Formula | None], Formula] | None = None,
 ) -> Answer:
     """The answer that `solve` gives. `head` writes the question."""
     stated = evidence(given)
     written = [target.written for target in targets]
-    posed = pose(kind, targets, stated, points)
-    solved = [_solution(question, candidate, solve) for question, candidate in posed]
-    question, values = posed[0][0], list(dict.fromkeys(found.value for found in solved))
-    if len(values) > 1 and kind != "value":
+    posed = pose(kind, targets, stated, [point.expression for point in points])
+    solved = [_solution(claim, candidate, solve) for claim, candidate in posed]
+    claim, values = posed[0][0], list(dict.fromkeys(found.value for found in solved))
+    if len(values) > 1 and kind is not ValueOf:
         roots = (listed((relation(u, "=", v) for u, v in candidate.found), "()") for _, candidate in posed)
         raise Unsolved("constants.several", roots=listed(roots))
     conditions = [*(event.written for event in stated.events), *([phrase("model.data")] if stated.samples else [])]
     after_bar = Logic("comma", tuple(conditions)) if len(conditions) > 1 else next(iter(conditions), None)
 
     def model() -> tuple[Step, ...]:
-        cut = question.children and any(said.rule == "inference.restricted" for said in solved[0].steps)
-        variables = question.problem.variables(*question.targets, *(question.children if cut else ()))
-        return setting(question.problem, variables, [*written, *conditions])
+        cut = claim.children and any(said.rule == "inference.restricted" for said in solved[0].steps)
+        variables = claim.problem.variables(*claim.targets, *(claim.children if cut else ()))
+        return setting(claim.problem, variables, [*written, *conditions])
 
     return Answer(
-        head(after_bar) if head else applied(kind, *written, *points, given=after_bar),
+        head(after_bar) if head else kind.written(written, points, after_bar),
         Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: solved),
-        question,
+        claim,
         model,
-        ranges=Ranges().assuming(*(substituted(c, question.symbols) for c in question.problem.ranges.conditions)),
+        ranges=Ranges().assuming(*(substituted(c, claim.symbols) for c in claim.problem.ranges.conditions)),
     )
 
 
-def _solution(question: Question, candidate: Candidate, solve: Callable[[Question], Derived[Any]]) -> Derived[Any]:
+def _solution(claim: Claim, candidate: Candidate, solve: Callable[[Claim], Derived[Any]]) -> Derived[Any]:
     try:
-        derived = solved_where_defined(question, solve)
+        derived = solved_where_defined(claim, solve)
     except Undefined as error:
-        error.claim = question
+        error.claim = claim
         raise
     except SymprobError:
         raise
     except Exception as fault:
         raise own_error(fault) from fault
     value = derived.value
-    if value is not None and question.symbols:
+    _require_possible(value, claim.kind)
+    if value is not None and claim.symbols:
         if loose := sorted(value.atoms(Unknown), key=str):
             raise Unsolved("constants.not_fixed", symbol=loose[0])
-        value = value.xreplace(question.symbols)
+        value = value.xreplace(claim.symbols)
     return Derived(value, lambda: (*candidate.working, derived))
 
 
+def _require_possible(value: sp.Basic | None, kind: type[Question[Any]]) -> None:
+    """Withhold a number that no model can give, such as a probability above 1, whether or not it will be checked."""
+    if value is not None and (number := kind.impossible_part(value)) is not None:
+        raise Unsolved("inference.impossible_value", value=number)
+
+
 def pose(
-    kind: str, targets: Sequence[Quantity], stated: Evidence, points: Sequence[sp.Basic] = ()
-) -> list[tuple[Question, Candidate]]:
+    kind: type[Question[Any]], targets: Sequence[Quantity], stated: Evidence, points: Sequence[sp.Basic] = ()
+) -> list[tuple[Claim, Candidate]]:
     """The question with its laws checked and its symbols typed, for each way to fix its unknown constants."""
     events = [(event.expression, event.written) for event in stated.events]
     condition = all_of(expression for expression, _ in events)
@@ -92,7 +102,7 @@ def pose(
     used += [term for node in used for term in node.terms]
     names = {node.value: node.name for node in sorted(used, key=lambda node: node.definition is not None)}
     names = {e: written for e, written in (names | dict(spelt)).items() if e.args and not e.is_number}
-    problem = Problem(condition, stated.samples, Ranges(), frozenset(stated.known), stated.facts, names)
+    problem = Problem(RuleSolver(), condition, stated.samples, Ranges(), frozenset(stated.known), stated.facts, names)
     expressions = (*(target.expression for target in targets), *points)
     involved = problem.variables(*expressions)
     declared = ancestry([*involved, *stated.declared, *variables_in(*(fact.relation for fact in stated.facts))])
@@ -129,7 +139,7 @@ def pose(
         c = with_own_laws(_with_stated_values(ready))
         asked, at, others = c.targets[:size], c.targets[size:count], c.targets[count:end]
         typed = domains.substituted({old: new for old, new in zip(hidden, c.targets[end:], strict=True) if old != new})
-        posed.append((Question(kind, asked, at, c.problem, originals, c.variables, c.met, others, typed), c))
+        posed.append((Claim(kind, asked, at, c.problem, originals, c.variables, c.met, others, typed), c))
     return posed
 
 

@@ -1,5 +1,6 @@
 """Expressions in unknown constants and in probabilities, which facts may only bound."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,14 +13,29 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
-from symprob.inference.asking import ask
 from symprob.inference.queries import answered
 from symprob.model.arguments import given_by_keyword
 from symprob.model.evidence import Evidence, evidence
-from symprob.model.facts import Query, Unknown, conditioned, is_about_bare_events
-from symprob.model.problem import Question
+from symprob.model.facts import Query, Unknown, conditioned, is_about_bare_events, query
+from symprob.model.law_questions import ValueOf
+from symprob.model.problem import Claim
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.variables import variables_in
+from symprob.questions.asking import ask
+from symprob.questions.registry import kind_asked_by
+
+__all__ = ["evaluate", "unanswered"]
+
+
+def unanswered(question: Callable[..., Answer], *values: Any, given: Any = None) -> Quantity:
+    """Any question with a number for its answer, left unanswered, to state a fact with.
+
+    >>> from symprob import Exponential, median, rv, unknown
+    >>> rate = unknown("rate")
+    >>> evaluate(rate, given=unanswered(median, rv("X", Exponential(rate))) == 1).value
+    log(2)
+    """
+    return query(kind_asked_by(question), values, given)
 
 
 @given_by_keyword
@@ -29,12 +45,12 @@ def evaluate(value: Any, *, given: Any = None) -> Answer:
     if variables_in(asked.number.xreplace(dict.fromkeys(asked.number.atoms(Query), sp.Dummy()))):
         raise Invalid("inference.random_point", point=asked.written)
 
-    def solve(question: Question) -> Derived[Any]:
-        problem, (target,) = question.problem, question.targets
+    def solve(claim: Claim) -> Derived[Any]:
+        problem, (target,) = claim.problem, claim.targets
         if is_about_bare_events(target) or (problem.facts and target.has(Unknown)):
-            from symprob.inference import facts
+            from symprob.inference.facts.values import value as value_from_facts
 
-            return facts.value(problem, target, asked.written)
+            return value_from_facts(problem, target, asked.written)
         found = answered(problem, target)
         result = tidy(found.value, problem.ranges)
         if result.has(sp.nan, sp.zoo):
@@ -43,7 +59,7 @@ def evaluate(value: Any, *, given: Any = None) -> Answer:
 
     # What is done with the values of queries is judged by its result.
     target = Quantity(asked.number, asked.written, EVERYWHERE if asked.number.has(Query) else asked.domain)
-    answer = ask("value", [target], given, solve, head=lambda after_bar: asked.written)
+    answer = ask(ValueOf, [target], given, solve, head=lambda after_bar: asked.written)
     return with_bounds(answer, asked.number, given)
 
 

@@ -3,28 +3,72 @@
 from functools import partial
 from typing import Any
 
+import sympy as sp
+
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import applied
-from symprob.inference.asking import ask
-from symprob.inference.questions import check_not_conditioned_on_variable, values_of
 from symprob.model.evidence import evidence
+from symprob.model.quantities import quantity
+from symprob.model.question import Question, read_targets
 from symprob.model.variables import ancestry
+from symprob.questions.answering import check_not_conditioned_on_variable
+from symprob.questions.asking import ask
+from symprob.questions.registry import asks
+
+__all__ = ["MAP", "MLE", "MOM", "fisher", "likelihood", "loglikelihood"]
 
 
+class ParameterQuestion(Question[sp.Basic]):
+    """A question about parameters, which is answered from the likelihood and not by the rule table."""
+
+    joint, numeric = True, False
+
+
+class LikelihoodOf(ParameterQuestion):
+    name, noun, symbol, possible = "likelihood", "render.the_likelihood", "L", (sp.S.Zero, sp.oo)
+
+
+class LogLikelihoodOf(ParameterQuestion):
+    name, noun, symbol = "loglikelihood", "render.the_loglikelihood", "ell"
+
+
+class FisherInformation(ParameterQuestion):
+    name, noun, symbol = "fisher", "render.the_fisher", "I"
+
+
+class PointEstimate(ParameterQuestion):
+    """An estimate, which books write with a hat."""
+
+
+class MaximumLikelihoodEstimate(PointEstimate):
+    name, noun = "MLE", "render.the_MLE"
+
+
+class PosteriorMode(PointEstimate):
+    name, noun = "MAP", "render.the_MAP"
+
+
+class MomentEstimate(PointEstimate):
+    name, noun = "MOM", "render.the_MOM"
+
+
+@asks(LikelihoodOf)
 def likelihood(*parameters: Any, given: Any = None) -> Answer:
     """The probability or density of what was observed, as a function of the parameters."""
     from symprob.estimation.estimates import likelihood_function
 
-    return ask("likelihood", values_of(parameters), given, likelihood_function)
+    return ask(LikelihoodOf, read_targets(parameters), given, likelihood_function)
 
 
+@asks(LogLikelihoodOf)
 def loglikelihood(*parameters: Any, given: Any = None) -> Answer:
     """The natural logarithm of the likelihood."""
     from symprob.estimation.estimates import likelihood_function
 
-    return ask("loglikelihood", values_of(parameters), given, partial(likelihood_function, logarithm=True))
+    return ask(LogLikelihoodOf, read_targets(parameters), given, partial(likelihood_function, logarithm=True))
 
 
+@asks(MaximumLikelihoodEstimate)
 def MLE(*targets: Any, given: Any = None) -> Answer:
     """The value of parameters, or of functions of them, where the likelihood is greatest; the set if there are several.
 
@@ -36,9 +80,12 @@ def MLE(*targets: Any, given: Any = None) -> Answer:
     """
     from symprob.estimation.estimates import maximum_likelihood
 
-    return ask("MLE", values_of(targets), given, lambda q: maximum_likelihood(q.problem, q.targets))
+    return ask(
+        MaximumLikelihoodEstimate, read_targets(targets), given, lambda q: maximum_likelihood(q.problem, q.targets)
+    )
 
 
+@asks(PosteriorMode)
 def MAP(*targets: Any, given: Any = None) -> Answer:
     """The mode of the targets' joint distribution given the evidence; the set if there are several.
 
@@ -49,18 +96,20 @@ def MAP(*targets: Any, given: Any = None) -> Answer:
     """
     from symprob.estimation.modes import posterior_mode
 
-    asked = values_of(targets)
+    asked = read_targets(targets)
     check_not_conditioned_on_variable(given, asked)
-    return ask("MAP", asked, given, posterior_mode)
+    return ask(PosteriorMode, asked, given, posterior_mode)
 
 
+@asks(MomentEstimate)
 def MOM(*targets: Any, given: Any = None) -> Answer:
     """The estimate that makes the lowest moments of the distribution equal those of the sample."""
     from symprob.estimation.moments import method_of_moments
 
-    return ask("MOM", values_of(targets), given, lambda q: method_of_moments(q.problem, q.targets))
+    return ask(MomentEstimate, read_targets(targets), given, lambda q: method_of_moments(q.problem, q.targets))
 
 
+@asks(FisherInformation)
 def fisher(*parameters: Any, given: Any = None) -> Answer:
     """The Fisher information in one observation of what is `given`; a matrix for several parameters.
 
@@ -72,11 +121,16 @@ def fisher(*parameters: Any, given: Any = None) -> Answer:
     """
     from symprob.estimation.information import information
 
-    stated, targets = evidence(given), values_of(parameters)
+    stated, targets = evidence(given), read_targets(parameters)
     symbols = set().union(*(target.expression.free_symbols for target in targets))
     stems = {v.stem for v in stated.declared if any(symbols & a.law.free_symbols for a in ancestry([v]))}
-    unobserved = [variable for variable in stated.declared if variable.stem in stems]
+    unobserved = [quantity(variable) for variable in stated.declared if variable.stem in stems]
     head = applied("fisher", *targets)
     return ask(
-        "fisher", targets, stated, lambda q: information(q.problem, q.targets, q.points), unobserved, lambda _: head
+        FisherInformation,
+        targets,
+        stated,
+        lambda q: information(q.problem, q.targets, q.points),
+        unobserved,
+        lambda _: head,
     )

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from symprob.inference.asking import pose
 from symprob.inference.validation.laws import needs_checking
 from symprob.model.evidence import Evidence
+from symprob.model.law_questions import ValueOf
 from symprob.model.validity import laws_of, symbols_of, valid_where, whole_symbols
 from symprob.model.variables import symbols_in
+from symprob.questions.asking import pose
 
 
 @dataclass
@@ -38,8 +39,8 @@ class PremiseChecker:
 
 
 def _check_model(stated: Evidence) -> None:
-    question, _ = pose("value", [], replace(stated, events=(), samples=()))[0]
+    question, _ = pose(ValueOf, [], replace(stated, events=(), samples=()))[0]
     if question.problem.facts:
-        from symprob.inference.facts import check_consistent
+        from symprob.inference.facts.values import check_consistent
 
         check_consistent(question.problem)

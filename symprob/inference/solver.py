@@ -1,0 +1,84 @@
+"""The one loop that answers a question: the sections of the rule table in turn, and then its definition."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
+from symprob.exact.ranges import Ranges
+from symprob.inference.rule import first_answer
+from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, general_rules
+from symprob.inference.rules.degenerate import require_value
+from symprob.model.facts import Unspecified
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.validity import distinct_laws
+from symprob.model.variables import is_finite
+from symprob.thresholds.rules import DEEPEST_SUBQUESTION
+
+
+class RuleSolver:
+    """Answers one user's question and its subquestions, each once.
+
+    `trace` lists them in the order in which they were answered, with their depth and the section that answered.
+    """
+
+    def __init__(self) -> None:
+        self.trace: list[tuple[int, Question[Any], str]] = []
+        self._depth = 0
+        # Problems that are equal may name things differently, so each is known by its identity, and kept alive.
+        self._answers: dict[tuple[int, Question[Any]], tuple[Problem, Derived[Any]]] = {}
+
+    def solve(self, problem: Problem, question: Question[Any]) -> Derived[Any]:
+        key = id(problem), question
+        if key not in self._answers:
+            if self._depth == DEEPEST_SUBQUESTION:
+                raise Unsolved("worksheet.too_nested")
+            self._depth += 1
+            try:
+                self._answers[key] = problem, self._by_first_section(problem, question)
+            finally:
+                self._depth -= 1
+        return self._answers[key][1]
+
+    def by_general_rules(self, problem: Problem, question: Question[Any]) -> Derived[Any] | None:
+        return require_value(first_answer(general_rules(), problem, question), problem, question)
+
+    def _by_first_section(self, problem: Problem, question: Question[Any]) -> Derived[Any]:
+        """The first answer; if there is none, the first failure says most about why."""
+        failure = None
+        for section, attempt in _attempts(problem, question):
+            try:
+                found = require_value(attempt(), problem, question)
+            except Unsolved as error:
+                failure = failure or error
+            else:
+                if found is not None:
+                    self.trace.append((self._depth, question, section))
+                    return found
+        raise failure or Unsolved("inference.no_method")
+
+
+def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, Callable[[], Derived[Any] | None]]]:
+    if type(question) in BASIC_QUESTIONS:
+        laws = distinct_laws(problem.variables(*question.targets))
+        for rules in dict.fromkeys(law.own_rules for law in laws if law.own_rules):
+            yield "own_rules", partial(first_answer, rules, problem, question)
+        if any(isinstance(law, Unspecified) for law in laws):
+            model = Model.BARE_EVENTS
+        elif all(law.discrete and is_finite(law) for law in laws):
+            model = Model.FINITE_WITH_SAMPLES if problem.samples else Model.FINITE
+        elif problem.samples:
+            model = Model.INFINITE_WITH_SAMPLES
+        else:
+            model = Model.COUNTABLE if all(law.discrete for law in laws) else Model.CONTINUOUS
+        for section, models in SECTIONS:
+            if model in models:
+                yield section.__name__, partial(first_answer, section(), problem, question)
+    yield "definition", partial(question.definition, problem)
+
+
+def without_evidence(ranges: Ranges) -> Problem:
+    """A new problem in which nothing is given but the ranges of the symbols."""
+    return Problem(RuleSolver(), ranges=ranges)

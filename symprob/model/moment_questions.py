@@ -1,0 +1,165 @@
+"""The questions about moments that the solvers have methods for, each with its definition from means."""
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, function, quotient, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.cases import cases
+from symprob.exact.extended import NOT_FINITE, by_pieces, finite
+from symprob.exact.factors import cancelled
+from symprob.exact.logic import all_of, compare, negation
+from symprob.exact.ranges import Ranges
+from symprob.exact.tidy import tidy
+from symprob.exact.zeros import zero_condition
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+
+_NONNEGATIVE = (sp.S.Zero, sp.oo)
+
+
+class MeanOf(Question[sp.Expr]):
+    """The mean, which may be `oo` or `-oo`; `Undefined` if there is none."""
+
+    name = "E"
+
+
+class VarianceOf(Question[sp.Expr]):
+    """Var(X) = E(X²) − E(X)², which is undefined unless the mean is finite."""
+
+    name, possible = "Var", _NONNEGATIVE
+
+    def definition(self, problem: Problem) -> Derived[sp.Expr]:
+        (x,) = self.targets
+        mean, square = finite_mean(problem, x), fixed_moment(problem, MeanOf(x**2))
+        value = by_pieces(_covariance_from_means, [mean.value, mean.value, square.value], problem.ranges)
+
+        def last() -> Step:
+            formula = problem.head("E", problem.show(x) ** 2) - problem.head("E", x) ** 2
+            numbers = [show(square.value) - show(mean.value) ** 2] if finite(mean.value) else []
+            return step("inference.variance", chain(self.head(problem), formula, *numbers, value))
+
+        return Derived(value, lambda: [mean, square, last()])
+
+
+class CovarianceOf(Question[sp.Expr]):
+    """Cov(X, Y) = E(XY) − E(X)E(Y)."""
+
+    name = "Cov"
+
+    def definition(self, problem: Problem) -> Derived[sp.Expr]:
+        x, y = self.targets
+        means = [finite_mean(problem, x), finite_mean(problem, y), fixed_moment(problem, MeanOf(x * y))]
+        left, right, both = values = [mean.value for mean in means]
+        value = by_pieces(_covariance_from_means, values, problem.ranges)
+
+        def last() -> Step:
+            formula = problem.head("E", problem.show(x) * problem.show(y)) - problem.head("E", x) * problem.head("E", y)
+            numbers = [show(both) - show(left) * right] if finite(left) and finite(right) else []
+            return step("inference.covariance", chain(self.head(problem), formula, *numbers, value))
+
+        return Derived(value, lambda: [*means, last()])
+
+
+class DeviationOf(Question[sp.Expr]):
+    """The standard deviation, √Var(X)."""
+
+    name, possible = "SD", _NONNEGATIVE
+
+    def definition(self, problem: Problem) -> Derived[sp.Expr]:
+        asked = VarianceOf(*self.targets)
+        variance = fixed_moment(problem, asked)
+        root = square_root(variance.value, problem.ranges)
+        links = function("sqrt", asked.head(problem)), function("sqrt", variance.value), root
+        return variance.then(root, lambda: step("inference.deviation", chain(self.head(problem), *links)))
+
+
+class CorrelationOf(Question[sp.Expr]):
+    """Cov(X, Y)/√(Var(X)Var(Y)), which needs both variances to be positive and finite."""
+
+    name, possible = "Corr", (-sp.S.One, sp.S.One)
+
+    def definition(self, problem: Problem) -> Derived[sp.Expr]:
+        ranges = problem.ranges
+        variances = [fixed_moment(problem, VarianceOf(x)) for x in self.targets]
+        for x, variance in zip(self.targets, variances, strict=True):
+            if variance.value in (0, sp.oo):
+                raise Undefined("inference.no_correlation", quantity=problem.show(x), variance=variance.value)
+        covariance = fixed_moment(problem, CovarianceOf(*self.targets))
+        first, second = (variance.value for variance in variances)
+        product = (first * second).xreplace({sp.oo: sp.nan})
+        value = tidy(covariance.value / square_root(product, ranges), ranges)
+        if value.free_symbols and (sign := ranges.sign(covariance.value)) and not value.has(sp.Piecewise):
+            value = min(value, sign * square_root(sp.cancel(covariance.value**2 / product), ranges), key=sp.count_ops)
+        value = where_varying(value, [first, second], ranges)
+
+        def last() -> Step:
+            heads: list[Formula] = [VarianceOf(x).head(problem) for x in self.targets]
+            formula = problem.head("Cov", *self.targets) / function("sqrt", heads[0] * heads[1])
+            numbers = quotient(covariance.value, function("sqrt", show(first) * second))
+            return step("inference.correlation", chain(self.head(problem), formula, numbers, value))
+
+        return Derived(value, lambda: [covariance, *variances, last()])
+
+
+class MgfOf(Question[sp.Expr]):
+    """The moment generating function M(t) = E(exp(tX))."""
+
+    name, letter, point_count, possible = "mgf", "M", 1, _NONNEGATIVE
+
+    def definition(self, problem: Problem) -> Derived[sp.Expr]:
+        asked = MeanOf(sp.exp(self.points[0] * self.targets[0]))
+        mean = problem.solve(asked)
+        return mean.then(
+            mean.value, lambda: step("inference.mgf", chain(self.head(problem), asked.head(problem), mean.value))
+        )
+
+
+def fixed_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    """The moment; `Unsolved` if facts only bound it."""
+    found = problem.solve(question)
+    if isinstance(found.value, sp.Set):
+        raise Unsolved("inference.only_bounded")
+    return found
+
+
+def finite_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    """The mean that a central moment is taken about; `Undefined` if it is infinite."""
+    mean = fixed_moment(problem, MeanOf(quantity))
+    if mean.value in NOT_FINITE:
+        raise Undefined("inference.infinite_mean", quantity=problem.show(quantity))
+    return mean
+
+
+def _covariance_from_means(means: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+    first, second, product = means
+    if not (finite(first) and finite(second)):
+        return sp.nan
+    return tidy(product - first * second, ranges) if finite(product) else product
+
+
+def square_root(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+    """The root of each piece of a variance, with squares taken out."""
+    if isinstance(value, sp.Piecewise):
+        return sp.Piecewise(*((square_root(piece, ranges), condition) for piece, condition in value.args))
+    if value.is_number:
+        # sympy would factor a constant with e^1800 in it as a polynomial of that degree.
+        return ranges.refined(sp.sqrt(cancelled(value)))
+    return ranges.refined(sp.sqrt(sp.factor(value) if value.is_rational_function() else value))
+
+
+def where_varying(value: sp.Expr, variances: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+    """A ratio to these variances, with no value for those symbols that make one of them 0."""
+    needed: list[sp.Basic] = []
+    for held, piece in (case for variance in variances for case in cases(variance, ranges)):
+        if not finite(piece) or 0 not in ranges.assuming(*held).signs(piece):
+            continue
+        for factor in sp.Mul.make_args(sp.numer(sp.factor(piece))):
+            base = factor.base if factor.is_Pow and factor.exp.is_Rational else factor
+            inside = ranges.assuming(*held, *needed)
+            if 0 in inside.signs(base):
+                needed.append(negation(all_of([*held, zero_condition(base, inside)])))
+            if not held and -1 not in inside.signs(base):
+                ranges = ranges.assuming(compare(base, ">", 0))
+    varying = all_of(needed)
+    return value if varying is sp.true else sp.piecewise_fold(sp.Piecewise((value, varying), (sp.nan, True)))

@@ -1,0 +1,6 @@
+"""The questions that users ask, in a file for each topic."""
+
+from symprob.questions import estimates, laws, moments, probabilities
+from symprob.questions.registry import FUNCTIONS_BY_NAME, kind_asked_by
+
+__all__ = ["FUNCTIONS_BY_NAME", "estimates", "kind_asked_by", "laws", "moments", "probabilities"]

@@ -1,0 +1,66 @@
+"""Answering a question about random quantities: priors are restricted, and special values get their own pieces."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import listed
+from symprob.derivation.steps import Derived
+from symprob.errors import Invalid, NoDensity, Undefined
+from symprob.inference.restriction import restricted
+from symprob.inference.special_values import in_one_piece, in_pieces
+from symprob.model.estimators import check_no_estimator
+from symprob.model.evidence import bare_variables, evidence
+from symprob.model.facts import deferred
+from symprob.model.law_questions import DensityOf
+from symprob.model.problem import Claim, Problem
+from symprob.model.quantities import Quantity
+from symprob.model.question import Question
+from symprob.model.variables import ancestry, variables_in
+from symprob.questions.asking import ask
+from symprob.questions.expressions import with_bounds
+
+
+def answer(
+    kind: type[Question[Any]],
+    *values: Any,
+    given: Any,
+    solve: Callable[[Problem, Question[Any]], Derived[Any]] = Problem.solve,
+) -> Answer:
+    """The answer to a question with the user's arguments. `solve` must give a sympy value."""
+    targets, points = kind.read(*values)
+    typed = kind(*(target.expression for target in targets), at=[point.expression for point in points])
+
+    def solve_claim(claim: Claim) -> Derived[Any]:
+        def at_parts(problem: Problem, *parts: sp.Basic) -> Derived[Any]:
+            return solve(problem, typed.with_parts(parts))
+
+        # Single points make no difference to a density.
+        ignored = claim.points if kind is DensityOf else ()
+        method = in_pieces(at_parts, ignored) if kind.numeric else in_one_piece(at_parts)
+        try:
+            found = restricted(claim, lambda problem: method(problem, *claim.question.parts))
+        except NoDensity:
+            # The atom may have been met in a subquestion, where the quantity no longer looks as it was asked.
+            raise NoDensity(listed(targets)) from None
+        if found.value is sp.nan:
+            raise Undefined("inference.no_value")
+        return found
+
+    check_not_conditioned_on_variable(given, targets)
+    check_no_estimator(targets)
+    found = ask(kind, targets, given, solve_claim, points)
+    return with_bounds(found, deferred(typed), given) if kind.numeric else found
+
+
+def check_not_conditioned_on_variable(given: Any, targets: Sequence[Quantity]) -> None:
+    """Refuse `E(Y, given=X)` where its reading as E(Y | X) would differ from the declaration that it is."""
+    if not (bare := bare_variables(given)):
+        return
+    involved = variables_in(*(part.expression for part in (*targets, *evidence(given).events)))
+    draws = {other.siblings for other in ancestry(involved)}
+    for variable in bare:
+        if any(other.siblings in draws for other in ancestry([variable])):
+            raise Invalid("inference.given_variable", variable=variable)

@@ -1,0 +1,141 @@
+"""Questions about a law as a whole: its table, density, distribution function, quantiles and entropy."""
+
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Name, quotient, show
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Invalid
+from symprob.exact.logic import as_pieces, compare
+from symprob.families.custom import CDF, ByFormula
+from symprob.families.distribution import Distribution
+from symprob.families.tables import Table
+from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, EntropyOf, QuantileOf, TableOf
+from symprob.model.problem import Problem
+from symprob.model.question import Arguments, Question, read_point, read_targets
+from symprob.questions.answering import answer
+from symprob.questions.registry import asks
+
+__all__ = ["cdf", "distribution", "entropy", "median", "pdf", "pmf", "posterior", "quantile"]
+
+
+@asks(TableOf)
+def pmf(*values: Any, given: Any = None) -> Answer:
+    """The table of quantities with finitely many values, without its zeros."""
+
+    def solve(problem: Problem, question: Question[Any]) -> Derived[sp.Dict]:
+        table = problem.solve(question)
+        rows = {key[0] if len(key) == 1 else sp.Tuple(*key): chance for key, chance in table.value.items()}
+        return Derived(sp.Dict(rows), lambda: [table])
+
+    return answer(TableOf, *values, given=given, solve=solve)
+
+
+@asks(DensityOf)
+def pdf(value: Any, point: Any, *, given: Any = None) -> Answer:
+    """The density at a number, or as a function of a symbol. Tuples ask for a joint density."""
+    return answer(DensityOf, value, point, given=given)
+
+
+@asks(CdfOf)
+def cdf(value: Any, point: Any, *, given: Any = None) -> Answer:
+    """The distribution function at a number, or as a function of a symbol."""
+    return answer(CdfOf, value, point, given=given)
+
+
+@asks(QuantileOf)
+def quantile(value: Any, level: Any, *, given: Any = None) -> Answer:
+    """The least x at which the distribution function is at least `level`."""
+    _, (point,) = QuantileOf.read(value, level)
+    within = [] if point.number.is_number else [compare(0, "<", point.number), compare(point.number, "<", 1)]
+    return answer(QuantileOf, value, level, given=[given, *within])
+
+
+class MedianOf(Question[sp.Expr]):
+    """The quantile of level 1/2."""
+
+    name, noun = "median", "render.the_median"
+
+    def definition(self, problem: Problem) -> Derived[sp.Expr]:
+        return problem.solve(QuantileOf(*self.targets, at=[sp.S.Half]))
+
+
+@asks(MedianOf)
+def median(value: Any, *, given: Any = None) -> Answer:
+    """The least x at which the distribution function is at least 1/2."""
+    return answer(MedianOf, value, given=given)
+
+
+class EntropyInBase(EntropyOf):
+    """The entropy in nats, over the logarithm of a base."""
+
+    @classmethod
+    def read(cls, *values: Any) -> Arguments:
+        targets, base = read_targets(values[:-1]), read_point(values[-1])
+        if compare(base.number, ">", 1) is sp.false:
+            raise Invalid("inference.base", base=base.written)
+        return targets, [base]
+
+    def definition(self, problem: Problem) -> Derived[sp.Expr]:
+        nats, (base,) = problem.solve(EntropyOf(*self.targets)), self.points
+        unit = sp.log(base)
+        value = sp.expand(sp.expand_log(nats.value, factor=True) / sp.expand_log(unit, factor=True))
+        line = chain(problem.head(Name("H", show(base)), *self.targets), quotient(nats.value, unit), value)
+        return nats.then(value, lambda: step("inference.entropy_base", line, base=base))
+
+
+@asks(EntropyOf)
+def entropy(*values: Any, base: Any = None, given: Any = None) -> Answer:
+    """The joint entropy, in nats unless a base is given; the differential entropy of a density."""
+    if base is None:
+        return answer(EntropyOf, *values, given=given)
+    return answer(EntropyInBase, *values, base, given=given)
+
+
+class PosteriorOf(DistributionOf):
+    """The distribution of parameters given the evidence."""
+
+    name, noun = "posterior", "render.the_posterior"
+
+    def definition(self, problem: Problem) -> Derived[Distribution]:
+        return problem.solve(DistributionOf(*self.targets))
+
+
+@asks(DistributionOf)
+def distribution(*values: Any, given: Any = None) -> Answer:
+    """The distribution, by name where it has one."""
+    return _answer_with_law(DistributionOf, values, given)
+
+
+@asks(PosteriorOf)
+def posterior(*values: Any, given: Any = None) -> Answer:
+    """The distribution of parameters given the evidence, by name where it has one."""
+    return _answer_with_law(PosteriorOf, values, given)
+
+
+def _answer_with_law(kind: type[DistributionOf], values: tuple[Any, ...], given: Any) -> Answer:
+    for target in read_targets(values):
+        if not target.is_random and target.expression.free_symbols:
+            raise Invalid("inference.no_prior", parameter=target.written)
+    laws: list[Distribution] = []
+
+    def solve(problem: Problem, question: Question[Distribution]) -> Derived[sp.Basic]:
+        law = problem.solve(question)
+        laws.append(law.value)
+        return Derived(law_as_value(law.value), lambda: [law])
+
+    return replace(answer(kind, *values, given=given, solve=solve), law=laws[0])
+
+
+def law_as_value(law: Distribution) -> sp.Basic:
+    """A named law as `Function("Beta")(9, 5)`, a table as a `Dict`, and any other as its formula on the whole line."""
+    if isinstance(law, Table):
+        return sp.Dict(dict(law.outcomes()))
+    if not isinstance(law, ByFormula):
+        return sp.Function(type(law).__name__)(*law.parameters)
+    named = sp.Tuple(*(sp.Symbol(local.name) for local in law.variables))
+    body = as_pieces(law.at(law.formula, named))
+    return body if isinstance(law, CDF) else sp.piecewise_fold(sp.Piecewise((body, law.support(named)), (0, True)))
