@@ -68,7 +68,7 @@ PROBLEMS = {
 OURS = """
 import sympy as sp
 from symprob import *
-import symprob.estimation.modes
+import symprob.estimation.posterior_mode
 a, b, c, w = sp.symbols("a b c w")
 MLE(w, given=observe(rv("W", Gamma(2, rate=w)), [1, 2, 4]))
 """

@@ -28,6 +28,6 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: Any) -> None:
     """`%load_ext symprob` gives a notebook the `%%symprob` cell."""
-    from symprob.notebook import cell
+    from symprob.notebook import cell_magic
 
-    shell.register_magic_function(cell, "cell", "symprob")
+    shell.register_magic_function(cell_magic, "cell", "symprob")

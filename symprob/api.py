@@ -38,13 +38,13 @@ from symprob.model.functions import (
     tan,
 )
 from symprob.model.samples import Censored, sample
-from symprob.model.series import Series
+from symprob.model.sequences import Series
 from symprob.questions.estimates import *
 from symprob.questions.expressions import *
 from symprob.questions.laws import *
 from symprob.questions.moments import *
 from symprob.questions.probabilities import *
 from symprob.render import save
-from symprob.render.figures.question import plot
-from symprob.tables.observations import column
+from symprob.render.figures.plot_question import plot
+from symprob.tables.observed_column import column
 from symprob.worksheet import solve

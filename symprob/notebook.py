@@ -5,26 +5,26 @@ import shlex
 from typing import NoReturn
 
 from symprob.errors import Invalid
-from symprob.render import frames, pieces
-from symprob.render.document import Options
-from symprob.worksheet import read
+from symprob.render import formats, render_blocks
+from symprob.render.document import RenderOptions
+from symprob.worksheet import run_worksheet
 from symprob.worksheet.verdicts import verdict_on
 
 _USAGE = "%%symprob [--lang zh] [--steps none|brief|full] [--digits N] [--no-check] [--allow-read FOLDER]"
 
 
-def cell(line: str, worksheet: str) -> None:
+def cell_magic(line: str, worksheet: str) -> None:
     """Solve the cell as a worksheet. The first line takes `--lang`, `--steps`, `--digits`, `--no-check` and
     `--allow-read`, as the command does.
     """
     from IPython.display import display
 
     chosen = _parse_arguments(line)
-    options = Options(chosen.lang, chosen.steps, chosen.digits)
+    options = RenderOptions(chosen.lang, chosen.steps, chosen.digits)
     checker = None if chosen.no_check else verdict_on
-    solved = [block for _, block in read(worksheet, allowed=chosen.allow_read, checker=checker)]
+    solved = [block for _, block in run_worksheet(worksheet, allowed=chosen.allow_read, checker=checker)]
     by_mime_type = {
-        mime_type: frames.assembled(pieces(solved, format, options), format, options)
+        mime_type: formats.assemble_document(render_blocks(solved, format, options), format, options)
         for mime_type, format in (("text/plain", "text"), ("text/markdown", "markdown"))
     }
     display(by_mime_type, raw=True)
@@ -37,9 +37,9 @@ class _Parser(argparse.ArgumentParser):
 
 def _parse_arguments(line: str) -> argparse.Namespace:
     parser = _Parser(add_help=False)
-    parser.add_argument("--lang", default=Options.lang)
-    parser.add_argument("--steps", default=Options.steps)
-    parser.add_argument("--digits", type=int, default=Options.digits)
+    parser.add_argument("--lang", default=RenderOptions.lang)
+    parser.add_argument("--steps", default=RenderOptions.steps)
+    parser.add_argument("--digits", type=int, default=RenderOptions.digits)
     parser.add_argument("--no-check", action="store_true")
     parser.add_argument("--allow-read", action="append", default=[])
     # A backslash is a part of a Windows path.

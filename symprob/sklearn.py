@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from symprob.classifier import NaiveBayes
 from symprob.classifier.options import KINDS
 from symprob.errors import SymprobError
-from symprob.tables.sources import Columns
+from symprob.tables.opening import MemoryTable
 
 _CLASS, _WEIGHT = "(class)", "(weight)"
 
@@ -97,7 +97,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, **_validation_options(X))
         with _as_value_errors():
-            (found,) = self.model_.each_batch(Columns(self._names, list(X.T), len(X)), conclude)
+            (found,) = self.model_.each_batch(MemoryTable(self._names, list(X.T), len(X)), conclude)
         return found
 
     def predict(self, X: Any) -> Any:

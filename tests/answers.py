@@ -13,8 +13,8 @@ from sympy.core.function import AppliedUndef
 from sympy.core.symbol import Str
 
 from symprob.render.document import Result
-from symprob.worksheet import read
-from symprob.worksheet.source import sources
+from symprob.worksheet import run_worksheet
+from symprob.worksheet.source import split_worksheet
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "tests" / "problems"
@@ -37,7 +37,7 @@ class Exercise:
         return f"{self.stem}: {self.title}"
 
     def blocks(self):
-        return [block for _, block in read(self.text, self.name, self.folder)]
+        return [block for _, block in run_worksheet(self.text, self.name, self.folder)]
 
     def results(self):
         return [block for block in self.blocks() if isinstance(block, Result)]
@@ -45,7 +45,9 @@ class Exercise:
     def expected(self):
         """The answer of each statement that has one, by its first line."""
         lines = self.text.split("\n")
-        ends = {s.line: lines[s.line - 1 + s.text.count("\n")] for s in sources(self.text) if s.kind == "statement"}
+        ends = {
+            s.line: lines[s.line - 1 + s.text.count("\n")] for s in split_worksheet(self.text) if s.kind == "statement"
+        }
         return {line: last.split("#=", 1)[1].strip() for line, last in ends.items() if "#=" in last}
 
 

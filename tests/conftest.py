@@ -1,4 +1,4 @@
-"""The half of tests/test_lint.py that needs types: while tests run, symprob may not order constants with `<`."""
+"""The half of tests/source/test_lint.py that needs types: while tests run, symprob may not order constants with `<`."""
 
 import sys
 from pathlib import Path

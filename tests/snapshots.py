@@ -9,8 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from symprob.render import pieces
-from symprob.render.document import Options, Prose
+from symprob.render import render_blocks
+from symprob.render.document import Prose, RenderOptions
 from tests.answers import all_exercises
 
 FOLDER = Path(__file__).parent / "solutions"
@@ -18,7 +18,9 @@ FOLDER = Path(__file__).parent / "solutions"
 
 def solution(exercise, blocks):
     """The text of an exercise's solution, under its title. Its prose is in the worksheet already."""
-    text = "".join(pieces([block for block in blocks[1:] if not isinstance(block, Prose)], "text", Options()))
+    text = "".join(
+        render_blocks([block for block in blocks[1:] if not isinstance(block, Prose)], "text", RenderOptions())
+    )
     lines = [line for line in text.replace(str(exercise.folder), "").splitlines() if line.strip()]
     return "\n".join([f"--- {exercise.title}", *lines, "", ""])
 

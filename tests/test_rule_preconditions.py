@@ -3,8 +3,8 @@
 import pytest
 
 from symprob import Beta, Binomial, Normal, Poisson, events, observe, rv
-from symprob.inference.rules import closure, compounds, hierarchies, means
-from symprob.inference.rules.events import all_happen
+from symprob.inference.rules import compounds, expectation_rules, family_sums, tower_property
+from symprob.inference.rules.independent_events import all_happen
 from symprob.model.problem import Problem
 
 p = rv("p", Beta(2, 3))
@@ -17,11 +17,11 @@ Y, Z = rv("Y Z", Normal(p, 1))
 @pytest.mark.parametrize(
     ("rule", "asked", "sampled"),
     [
-        (compounds.collapsed, (X.expression,), X),
+        (compounds.marginalise_parameter, (X.expression,), X),
         (compounds.split_poisson, (K.expression,), K),
-        (closure.summed, ((Y + Z).expression,), Y),
-        (hierarchies.total_expectation, X.expression, X),
-        (means.independent_product, (p * N).expression, X),
+        (family_sums.replace_family_sum, ((Y + Z).expression,), Y),
+        (tower_property.total_expectation, X.expression, X),
+        (expectation_rules.independent_product, (p * N).expression, X),
     ],
 )
 def test_a_rule_does_not_ignore_a_sample(rule, asked, sampled):

@@ -3,12 +3,12 @@
 import numpy as np
 import sympy as sp
 
-from symprob.checking.arithmetic import recomputed
-from symprob.checking.claims import against_model
+from symprob.checking.arithmetic import check_arithmetic
+from symprob.checking.claims import check_against_model
+from symprob.checking.derivation_lines import fault_in_steps
+from symprob.checking.earlier_answers import answers_used
 from symprob.checking.effort import QUICK, THOROUGH, Effort
-from symprob.checking.lines import fault_in_steps
-from symprob.checking.premises import answers_used
-from symprob.checking.verdict import Verdict, refuted, together, undecided
+from symprob.checking.verdict import Verdict, joint_verdict, refuted, undecided
 from symprob.derivation.answer import Answer, Combination
 from symprob.errors import SymprobError, Undefined
 from symprob.model.problem import Claim
@@ -49,7 +49,7 @@ def _check_with_premises(outcome: Answer | Undefined, effort: Effort) -> Verdict
         verdicts.append(_check_value(earlier, effort))
         if verdicts[-1].status == "refuted":
             return refuted("checking.wrong_premise", question=earlier.head, reason=verdicts[-1].reason)
-    return together(verdicts)
+    return joint_verdict(verdicts)
 
 
 def _check_value(outcome: Answer | Undefined, effort: Effort) -> Verdict:
@@ -63,9 +63,9 @@ def _test_claim(outcome: Answer | Undefined, effort: Effort) -> Verdict:
     value = outcome.derived.value if isinstance(outcome, Answer) else sp.nan
     try:
         if isinstance(outcome, Answer) and isinstance(claim, Combination):
-            return recomputed(outcome, claim, effort)
+            return check_arithmetic(outcome, claim, effort)
         if not isinstance(claim, Claim) or value is None:
             return undecided("checking.no_claim")
-        return against_model(claim, value, effort)
+        return check_against_model(claim, value, effort)
     except SymprobError as reason:
         return Verdict("undecided", reason)

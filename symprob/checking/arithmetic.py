@@ -3,13 +3,13 @@
 import sympy as sp
 from flint import arb, ctx
 
-from symprob.checking.comparing import sameness
+from symprob.checking.comparing import compare_exactly
 from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import enclosure_of
-from symprob.checking.instances import by_name
-from symprob.checking.reading import read
-from symprob.checking.verdict import Verdict, agrees, proved, refuted, rounded, undecided, worst
-from symprob.derivation.answer import Answer, Combination, value_of
+from symprob.checking.read_back import read_formula
+from symprob.checking.trial_points import substitute_by_name
+from symprob.checking.verdict import Verdict, agrees, proved, refuted, rounded_numeral, undecided, worst
+from symprob.derivation.answer import Answer, Combination, operand_value
 from symprob.derivation.formula import Value
 from symprob.exact.balls import ball
 from symprob.exact.constants import floor
@@ -18,11 +18,11 @@ from symprob.exact.logic import substituted
 _MARGIN = 1e-12
 
 
-def recomputed(answer: Answer, claim: Combination, effort: Effort) -> Verdict:
+def check_arithmetic(answer: Answer, claim: Combination, effort: Effort) -> Verdict:
     """The verdict that the operation on the operands' values gives the answer's."""
     value = answer.derived.value
-    operands = {sp.Dummy(real=True): value_of(operand) for operand in claim.operands}
-    if (operation := read(claim.write(*map(Value, operands)))) is None:
+    operands = {sp.Dummy(real=True): operand_value(operand) for operand in claim.operands}
+    if (operation := read_formula(claim.write(*map(Value, operands)))) is None:
         return undecided("checking.no_method")
     # sympy would decide a maximum or a whole part of irrational constants from a few digits.
     exact_in_sympy = not operation.atoms(sp.Function, sp.Min, sp.Max) or all(x.is_Rational for x in operands.values())
@@ -33,12 +33,12 @@ def recomputed(answer: Answer, claim: Combination, effort: Effort) -> Verdict:
         return undecided("checking.too_large")
     if not stated.free_symbols:
         return _compare_in_balls(value, operation, operands)
-    if exact_in_sympy and effort.exhaustive and (identity := sameness(value, substituted(operation, operands))):
+    if exact_in_sympy and effort.exhaustive and (identity := compare_exactly(value, substituted(operation, operands))):
         return identity
     verdicts = []
     for point in answer.ranges.points(stated.free_symbols, 2 * effort.points):
-        numbers = {name: by_name(operand, point) for name, operand in operands.items()}
-        verdicts.append(_compare_in_balls(by_name(value, point), operation, numbers).at(point))
+        numbers = {name: substitute_by_name(operand, point) for name, operand in operands.items()}
+        verdicts.append(_compare_in_balls(substitute_by_name(value, point), operation, numbers).at(point))
     decided = [verdict for verdict in verdicts if verdict.status != "undecided"]
     return worst(decided) if decided else undecided("checking.no_points")
 
@@ -51,7 +51,7 @@ def _compare_in_balls(value: sp.Expr, operation: sp.Expr, operands: dict[sp.Symb
     if not (isinstance(found, arb) and found.is_finite() and claimed.is_finite()):
         return undecided("checking.no_evaluation", expression=value)
     if not found.overlaps(claimed):
-        return refuted("checking.other_result", claimed=value, found=rounded(float(found)))
+        return refuted("checking.other_result", claimed=value, found=rounded_numeral(float(found)))
     size = abs(claimed) if value != 0 else sum(map(abs, point.values()))
     if abs(found - claimed) <= _MARGIN * size:
         return agrees("checking.by_arithmetic", _MARGIN)

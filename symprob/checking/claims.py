@@ -7,27 +7,27 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.checking import locations, moments, shapes, tables
-from symprob.checking.absence import no_answer
-from symprob.checking.comparing import consulted
-from symprob.checking.constants import constant, facts_met
+from symprob.checking import densities, moments, quantiles_and_modes, tables_entropy_independence
+from symprob.checking.comparing import consult_oracles
 from symprob.checking.domains import has_exclusions, outside_domain
-from symprob.checking.effort import Effort, check_size
-from symprob.checking.estimators.estimates import estimate
-from symprob.checking.facts import from_facts
-from symprob.checking.floats.arrays import roughly
-from symprob.checking.instances import at_points, in_own_symbols, symbols_of
-from symprob.checking.learnt import with_ordinary_laws
-from symprob.checking.oracles.enumeration import Enumeration
-from symprob.checking.oracles.oracle import chance
-from symprob.checking.plans.plan import validity
+from symprob.checking.effort import Effort, require_affordable
+from symprob.checking.estimators.mle_and_map import check_estimate
+from symprob.checking.event_facts import check_against_facts
+from symprob.checking.far_tails import check_far_tail
+from symprob.checking.floats.arrays import with_uncertified_integrals
+from symprob.checking.impossible_values import negative_density, out_of_range
+from symprob.checking.naive_bayes import with_ordinary_laws
+from symprob.checking.oracles.enumeration import EnumerationOracle
+from symprob.checking.oracles.oracle import mean_indicator
+from symprob.checking.plans.plan import validity_event
 from symprob.checking.plans.subject import Subject
-from symprob.checking.signs import negative_density, out_of_range
-from symprob.checking.tails import far_tail
+from symprob.checking.trial_points import at_points, in_own_symbols, question_symbols
+from symprob.checking.undefined import check_undefined
+from symprob.checking.unknown_constants import check_constant, check_equations_met
 from symprob.checking.verdict import Verdict, refuted, undecided
 from symprob.errors import SymprobError, Unsolved
 from symprob.exact.logic import all_of, compare
-from symprob.model.facts import Unknown, Unspecified
+from symprob.model.facts import BareEventLaw, Unknown
 from symprob.model.law_questions import (
     CdfOf,
     DensityOf,
@@ -48,26 +48,26 @@ from symprob.thresholds.checking import FACTORED_OPERATIONS
 
 # Each takes an oracle, the value, and the question's points.
 _TESTS: dict[type[Question[Any]], Callable[..., Verdict]] = {
-    **{kind: partial(moments.moment, kind=kind) for kind in moments.STATISTICS},
-    EntropyOf: tables.entropy,
-    EntropyInBase: tables.entropy,
-    TableOf: tables.table,
-    IndependenceOf: tables.independence,
-    DensityOf: shapes.density,
-    CdfOf: shapes.cdf,
-    DistributionOf: shapes.law,
-    PosteriorOf: shapes.law,
-    QuantileOf: locations.quantile,
-    MedianOf: locations.quantile,
+    **{kind: partial(moments.check_moment, kind=kind) for kind in moments.STATISTICS},
+    EntropyOf: tables_entropy_independence.check_entropy,
+    EntropyInBase: tables_entropy_independence.check_entropy,
+    TableOf: tables_entropy_independence.check_table,
+    IndependenceOf: tables_entropy_independence.check_independence,
+    DensityOf: densities.check_density,
+    CdfOf: densities.check_cdf,
+    DistributionOf: densities.check_distribution,
+    PosteriorOf: densities.check_distribution,
+    QuantileOf: quantiles_and_modes.check_quantile,
+    MedianOf: quantiles_and_modes.check_quantile,
 }
 
 
-def against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+def check_against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a value, by a method that the solvers do not use. The value `nan` claims that there is none."""
-    value = value if effort.exhaustive else roughly(value)
+    value = value if effort.exhaustive else with_uncertified_integrals(value)
     if (fault := out_of_range(claim, value)) is not None:
         return fault
-    check_size(claim, value, effort)
+    require_affordable(claim, value, effort)
     if (fault := negative_density(claim, value, effort)) is not None:
         return fault
     verdict = _by_kind(claim, value, effort)
@@ -86,16 +86,16 @@ def _cause(verdict: Verdict) -> str:
 def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     problem = claim.problem
     stated = (*claim.targets, *(fact.relation for fact in problem.facts if claim.kind is ValueOf))
-    if any(isinstance(variable.law, Unspecified) for variable in problem.variables(*stated)):
-        unknowns = [symbol for symbol in symbols_of(claim) if isinstance(symbol, Unknown)]
-        return at_points(claim, value, from_facts, effort, unknowns, ends=False)
+    if any(isinstance(variable.law, BareEventLaw) for variable in problem.variables(*stated)):
+        unknowns = [symbol for symbol in question_symbols(claim) if isinstance(symbol, Unknown)]
+        return at_points(claim, value, check_against_facts, effort, unknowns, ends=False)
     if claim.kind is ValueOf:
-        return at_points(claim, value, constant, effort)
+        return at_points(claim, value, check_constant, effort)
     if claim.kind in (*_TESTS, PosteriorMode) and claim.children:
-        claim = replace(claim, problem=problem.given(*(validity(child.law) for child in claim.children)))
+        claim = replace(claim, problem=problem.given(*(validity_event(child.law) for child in claim.children)))
     if claim.kind not in _TESTS:
-        return estimate(claim, value, effort)
-    suspects = _balances(claim, effort) if claim.kind is IndependenceOf and symbols_of(claim) else []
+        return check_estimate(claim, value, effort)
+    suspects = _balances(claim, effort) if claim.kind is IndependenceOf and question_symbols(claim) else []
     verdict = at_points(claim, value, _by_oracles, effort, _arguments(claim), suspects=suspects)
     return (_is_identity(claim, value, effort) if verdict and verdict.margin == 0 else None) or verdict
 
@@ -105,24 +105,24 @@ def _by_oracles(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
         return outside if value is sp.nan else replace(outside, status="refuted")
     test, claim = _TESTS[claim.kind], with_ordinary_laws(claim)
     if value is sp.nan:
-        return no_answer(claim, effort)
-    for verdict in facts_met(claim, effort):
+        return check_undefined(claim, effort)
+    for verdict in check_equations_met(claim, effort):
         if verdict.status == "refuted":
             return refuted("checking.wrong_constant", reason=verdict.reason)
-    if (tail := far_tail(claim, value, effort)) is not None and (value != 0 or tail.status == "refuted"):
+    if (tail := check_far_tail(claim, value, effort)) is not None and (value != 0 or tail.status == "refuted"):
         return tail
-    return consulted(claim.problem, claim.targets, lambda oracle: test(oracle, value, *claim.points), effort)
+    return consult_oracles(claim.problem, claim.targets, lambda oracle: test(oracle, value, *claim.points), effort)
 
 
 def _is_identity(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict | None:
     """A proof for all values of the symbols, if listing the outcomes with the symbols left in gives the formula."""
     rational = claim.kind in (ProbabilityOf, MeanOf, VarianceOf, CovarianceOf, MgfOf) or isinstance(value, sp.Dict)
     roots = any(not power.exp.is_Integer and not power.exp.free_symbols for power in value.atoms(sp.Pow))
-    if value.has(sp.nan) or roots or not (rational and effort.exhaustive and symbols_of(claim)):
+    if value.has(sp.nan) or roots or not (rational and effort.exhaustive and question_symbols(claim)):
         return None
     try:
         plain = with_ordinary_laws(claim)
-        oracle = Enumeration(Subject(plain.problem, plain.targets, effort))
+        oracle = EnumerationOracle(Subject(plain.problem, plain.targets, effort))
         found = _TESTS[claim.kind](oracle, in_own_symbols(claim, value), *claim.points)
     except Unsolved:
         return None
@@ -132,11 +132,11 @@ def _is_identity(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict | Non
 def _balances(claim: Claim, effort: Effort) -> list[sp.Basic]:
     """Values of symbols at which one joint probability is the product of its margins, as independence needs."""
     try:
-        oracle = Enumeration(Subject(claim.problem, claim.targets, effort))
+        oracle = EnumerationOracle(Subject(claim.problem, claim.targets, effort))
     except Unsolved:
         return []
     events = [compare(name, "==", x) for name, x in zip(oracle.names, next(iter(oracle.outcomes.table)), strict=True)]
-    (gap,) = oracle.estimates([chance(all_of(events)) - sp.Mul(*map(chance, events))])
+    (gap,) = oracle.estimates([mean_indicator(all_of(events)) - sp.Mul(*map(mean_indicator, events))])
     if gap.exact is None or sp.count_ops(gap.exact) > FACTORED_OPERATIONS or not gap.exact.is_rational_function():
         return []
     lines = [(x, factor.as_poly(x)) for factor in sp.Mul.make_args(sp.factor(gap.exact)) for x in factor.free_symbols]
@@ -149,5 +149,5 @@ def _arguments(claim: Claim) -> list[sp.Symbol]:
     if claim.kind not in (DensityOf, CdfOf):
         return []
     ranges, loose = claim.problem.ranges, [point for point in claim.points if point.is_Symbol]
-    elsewhere = symbols_of(replace(claim, points=()))
+    elsewhere = question_symbols(replace(claim, points=()))
     return [x for x in loose if x not in elsewhere and not ranges.about(x) and not x.is_integer]

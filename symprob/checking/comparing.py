@@ -9,29 +9,34 @@ import sympy as sp
 from flint import ctx
 
 from symprob.checking.effort import Effort
-from symprob.checking.floats.arrays import INFINITIES, Roughly, as_float
-from symprob.checking.floats.held import Held
-from symprob.checking.oracles.enumeration import Enumeration
-from symprob.checking.oracles.listing import Listing
-from symprob.checking.oracles.oracle import Estimate, Oracle
-from symprob.checking.oracles.quadrature import Quadrature
-from symprob.checking.oracles.sampling import Sampling
+from symprob.checking.floats.arrays import INFINITIES, Uncertified, float_value
+from symprob.checking.floats.inert_numbers import InertNumber
+from symprob.checking.oracles.enumeration import EnumerationOracle
+from symprob.checking.oracles.integration import IntegrationOracle
+from symprob.checking.oracles.monte_carlo import MonteCarloOracle
+from symprob.checking.oracles.oracle import Oracle, OracleEstimate
+from symprob.checking.oracles.summation import SummationOracle
 from symprob.checking.plans.subject import Subject
-from symprob.checking.verdict import Verdict, agrees, proved, refuted, rounded, undecided
+from symprob.checking.verdict import Verdict, agrees, proved, refuted, rounded_numeral, undecided
 from symprob.derivation.formula import Numeral
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.model.problem import Problem
 from symprob.thresholds.checking import EXPANDED_EXPONENT, EXPANDED_OPERATIONS
 
-_ORACLES: tuple[Callable[[Subject], Oracle], ...] = (Enumeration, Listing, Quadrature, Sampling)
-_THOROUGH_ORACLES: tuple[Callable[[Subject], Oracle], ...] = (*_ORACLES, partial(Sampling, thorough=True))
+_ORACLES: tuple[Callable[[Subject], Oracle], ...] = (
+    EnumerationOracle,
+    SummationOracle,
+    IntegrationOracle,
+    MonteCarloOracle,
+)
+_THOROUGH_ORACLES: tuple[Callable[[Subject], Oracle], ...] = (*_ORACLES, partial(MonteCarloOracle, thorough=True))
 _UNDERFLOW, _DIGITS = 1e-290, 30
 
 
-def sameness(first: sp.Expr, second: sp.Expr) -> Verdict:
+def compare_exactly(first: sp.Expr, second: sp.Expr) -> Verdict:
     """The verdict that two exact values are equal. Formulas can be proved so, but not refuted."""
-    if first.has(Roughly) and not (first - second).free_symbols:
+    if first.has(Uncertified) and not (first - second).free_symbols:
         return undecided("checking.too_large")
     gap = sp.S.Zero if first == second else first - second
     if gap == 0:
@@ -49,7 +54,7 @@ def sameness(first: sp.Expr, second: sp.Expr) -> Verdict:
 
 
 def _expands_to_zero(gap: sp.Expr) -> bool:
-    if sp.count_ops(gap) > EXPANDED_OPERATIONS or gap.has(Held, sp.Integral, sp.Sum):
+    if sp.count_ops(gap) > EXPANDED_OPERATIONS or gap.has(InertNumber, sp.Integral, sp.Sum):
         return False
     if any(not abs(power.exp) < EXPANDED_EXPONENT for power in gap.atoms(sp.Pow) if power.exp.is_number):
         return False
@@ -57,11 +62,11 @@ def _expands_to_zero(gap: sp.Expr) -> bool:
     return bool(sp.expand(top) == 0)
 
 
-def compared(claimed: sp.Expr, found: Estimate, oracle: Oracle, yardstick: float = 0.0) -> Verdict:
+def compare_with_estimate(claimed: sp.Expr, found: OracleEstimate, oracle: Oracle, yardstick: float = 0.0) -> Verdict:
     """The verdict on one value. The margin has to be small beside the value, or beside `yardstick` if that is set."""
     if found.exact is not None:
-        return sameness(claimed, found.exact)
-    number, shown = as_float(claimed), rounded(found.value)
+        return compare_exactly(claimed, found.exact)
+    number, shown = float_value(claimed), rounded_numeral(found.value)
     if math.isinf(found.value) and claimed == sp.S(found.value):
         return agrees("checking.diverges", None)
     if math.isnan(number) or (math.isinf(number) and claimed not in INFINITIES):
@@ -79,12 +84,12 @@ def compared(claimed: sp.Expr, found: Estimate, oracle: Oracle, yardstick: float
     return undecided("checking.too_coarse", found=shown, margin=Numeral(f"{margin:.1g}"))
 
 
-def confirmed(oracle: Oracle, margin: float | None = None) -> Verdict:
+def confirmed_by(oracle: Oracle, margin: float | None = None) -> Verdict:
     """The verdict on a claim that passed tests other than a comparison of values."""
     return proved(oracle.method) if oracle.exact else agrees("checking.by_tests", margin)
 
 
-def consulted(
+def consult_oracles(
     problem: Problem,
     targets: Sequence[sp.Basic],
     test: Callable[[Oracle], Verdict],
@@ -105,7 +110,7 @@ def consulted(
                 raise Unsolved("checking.evidence_missed")
             found = test(oracle)
         except Unsolved as reason:
-            if reason.key == "checking.impossible" and method is Enumeration:
+            if reason.key == "checking.impossible" and method is EnumerationOracle:
                 return Verdict("undecided", reason, 0.0)
             verdict = Verdict("undecided", reason)
             continue

@@ -7,9 +7,9 @@ from itertools import islice
 
 import sympy as sp
 
-from symprob.checking.comparing import confirmed, consulted
+from symprob.checking.comparing import confirmed_by, consult_oracles
 from symprob.checking.effort import Effort
-from symprob.checking.oracles.oracle import Mean, Oracle
+from symprob.checking.oracles.oracle import Oracle, OracleMean
 from symprob.checking.verdict import Verdict, refuted, undecided
 from symprob.derivation.domain import domain_of
 from symprob.exact.logic import any_of, substituted
@@ -29,7 +29,9 @@ def outside_domain(claim: Claim, effort: Effort) -> Verdict | None:
         if event is not sp.false:
             # The variables that are involved restrict the priors of their parents.
             variables = [*dict.fromkeys([*variables_in(event), *involved])]
-            verdict = consulted(problem, [event, *variables], partial(_test_probability_zero, event=event), effort)
+            verdict = consult_oracles(
+                problem, [event, *variables], partial(_test_probability_zero, event=event), effort
+            )
             if verdict.status == "refuted":
                 return replace(verdict, status="proved" if verdict.margin == 0 else "agrees numerically")
     return None
@@ -51,9 +53,9 @@ def _excluded_events(claim: Claim) -> Iterator[tuple[Problem, sp.Basic, Sequence
 
 def _test_probability_zero(oracle: Oracle, event: sp.Basic) -> Verdict:
     """The verdict that the event, which is the first target, has probability zero."""
-    (found,) = oracle.estimates([Mean(oracle.names[0])])
+    (found,) = oracle.estimates([OracleMean(oracle.names[0])])
     if found.sign != 1:
-        return confirmed(oracle)
+        return confirmed_by(oracle)
     if not oracle.exact:
         # Underflow makes zeros of its own, so a typical outcome in the event is tried again exactly.
         cloud = oracle.empirical

@@ -67,7 +67,7 @@ QUICK = Effort(
 )
 
 
-def check_size(claim: Claim, value: sp.Basic, effort: Effort) -> None:
+def require_affordable(claim: Claim, value: sp.Basic, effort: Effort) -> None:
     """Raise `Unsolved` if the claim is too large for the effort, without going through all of it."""
     if effort.size == math.inf:
         return

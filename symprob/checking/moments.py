@@ -6,9 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.checking.comparing import compared
-from symprob.checking.floats.arrays import INFINITIES, as_float
-from symprob.checking.oracles.oracle import Mean, Oracle, chance
+from symprob.checking.comparing import compare_with_estimate
+from symprob.checking.floats.arrays import INFINITIES, float_value
+from symprob.checking.oracles.oracle import Oracle, OracleMean, mean_indicator
 from symprob.checking.verdict import Verdict, undecided
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_nonnegative
@@ -20,7 +20,7 @@ from symprob.model.question import Question
 
 
 def _covariance(first: sp.Expr, second: sp.Expr) -> sp.Expr:
-    return Mean(first * second) - Mean(first) * Mean(second)
+    return OracleMean(first * second) - OracleMean(first) * OracleMean(second)
 
 
 # Each question as a function of means, from its targets and points.
@@ -34,32 +34,34 @@ CENTRAL_MOMENTS: Statistics = {
     CovarianceOf: _covariance,
     **STANDARDISED_MOMENTS,
 }
-GENERATING_FUNCTIONS: Statistics = {MgfOf: lambda x, t: Mean(sp.exp(t * x))}
+GENERATING_FUNCTIONS: Statistics = {MgfOf: lambda x, t: OracleMean(sp.exp(t * x))}
 STATISTICS: Statistics = {
-    ProbabilityOf: Mean,
-    MeanOf: Mean,
-    CdfOf: lambda x, point: chance(compare(x, "<=", point)),
+    ProbabilityOf: OracleMean,
+    MeanOf: OracleMean,
+    CdfOf: lambda x, point: mean_indicator(compare(x, "<=", point)),
     **CENTRAL_MOMENTS,
     **GENERATING_FUNCTIONS,
 }
 
 
-def moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: type[Question[Any]]) -> Verdict:
+def check_moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: type[Question[Any]]) -> Verdict:
     """The verdict on a probability, a moment or a moment generating function, as one of the `STATISTICS`."""
     # Centring keeps the errors of the means from swamping their difference.
     names = oracle.centred_targets() if kind in CENTRAL_MOMENTS and not oracle.exact else oracle.names
     sizes = (
-        [Mean(abs(name)) for name in names]
+        [OracleMean(abs(name)) for name in names]
         if value == 0 and kind in (MeanOf, CovarianceOf) and not oracle.exact
         else []
     )
     found, *scales = oracle.estimates([STATISTICS[kind](*names, *points), *sizes])
     if kind in (VarianceOf, DeviationOf) and value is sp.oo and math.isnan(found.value):
-        (found,) = oracle.estimates([Mean(names[0] ** 2)])
-    verdict = compared(value, found, oracle, math.prod(scale.value for scale in scales) / 2 if scales else 0.0)
+        (found,) = oracle.estimates([OracleMean(names[0] ** 2)])
+    verdict = compare_with_estimate(
+        value, found, oracle, math.prod(scale.value for scale in scales) / 2 if scales else 0.0
+    )
     if oracle.exact:
         return verdict
-    if verdict and value != 0 and as_float(value) == 0:
+    if verdict and value != 0 and float_value(value) == 0:
         return undecided("checking.no_evaluation", expression=value)
     # A pole where the density is tiny makes a mean infinite, and no sampling sees it.
     settled = (
@@ -80,7 +82,9 @@ def in_means(expression: sp.Basic, given: sp.Basic = sp.true) -> sp.Basic:
             raise Unsolved("checking.no_method")
         condition = all_of([query.condition, given])
         found = STATISTICS[query.kind](*(indicator(t) if is_condition(t) else t for t in query.question.parts))
-        whole = sp.S.One if condition is sp.true else Mean(indicator(condition))
-        return substituted(found, {m: Mean(Choice(condition, m.args[0], 0)) / whole for m in found.atoms(Mean)})
+        whole = sp.S.One if condition is sp.true else OracleMean(indicator(condition))
+        return substituted(
+            found, {m: OracleMean(Choice(condition, m.args[0], 0)) / whole for m in found.atoms(OracleMean)}
+        )
 
     return substituted(expression, {query: statistic(query) for query in expression.atoms(Query)})

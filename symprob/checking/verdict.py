@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args
 
 import sympy as sp
 
-from symprob.checking.floats.arrays import Roughly
-from symprob.checking.floats.held import Held
+from symprob.checking.floats.arrays import Uncertified
+from symprob.checking.floats.inert_numbers import InertNumber
 from symprob.derivation.formula import Formula, Numeral, listed, relation
 from symprob.derivation.steps import Step
 from symprob.errors import SymprobError
@@ -54,7 +54,7 @@ def assignments(point: Mapping[Any, Any]) -> Formula:
     return listed(relation(symbol, "=", point[symbol]) for symbol in sorted(point, key=str))
 
 
-def rounded(number: float) -> Numeral:
+def rounded_numeral(number: float) -> Numeral:
     return Numeral(f"{number:.6g}", rounded=True)
 
 
@@ -63,7 +63,7 @@ def _displayable(words: Mapping[str, Any]) -> dict[str, Any]:
 
     def unmarked(word: sp.Basic) -> sp.Basic:
         with sp.evaluate(False):
-            return word.xreplace({node: node.args[0] for node in word.atoms(Held, Roughly)})
+            return word.xreplace({node: node.args[0] for node in word.atoms(InertNumber, Uncertified)})
 
     return {name: unmarked(word) if isinstance(word, sp.Basic) else word for name, word in words.items()}
 
@@ -93,7 +93,7 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=_strength)
 
 
-def together(verdicts: Iterable[Verdict]) -> Verdict:
+def joint_verdict(verdicts: Iterable[Verdict]) -> Verdict:
     """The verdict on a claim with several parts."""
     first, *others = verdicts
     found = worst([first, *others])

@@ -10,17 +10,17 @@ import numpy as np
 from flint import fmpz
 
 from symprob.classifier.features import Categorical, Feature, Words
-from symprob.classifier.fitted import Fitted, Score, posteriors, winners
-from symprob.classifier.logs import Scorer
-from symprob.classifier.products import whole_posteriors
+from symprob.classifier.fitted import Fitted, Score, best_classes, class_posteriors
+from symprob.classifier.integer_scores import categorical_posteriors
+from symprob.classifier.log_scores import LogScorer
 from symprob.errors import Invalid, SymprobError
 from symprob.exact.digits import decimal
-from symprob.tables.cells import Value, quick_values
-from symprob.tables.columns import Array, Batch, Coded
-from symprob.tables.table import Table
+from symprob.tables.cell_values import Value, quick_cell_values
+from symprob.tables.columns import Array, EncodedColumn, RowBatch
+from symprob.tables.data_table import DataTable
 
 if TYPE_CHECKING:
-    from symprob.tables.series import Measured
+    from symprob.tables.polars_columns import NumericColumn
 
 # How near a float is to the probability that it stands for, in proportion.
 _FLOAT_ERROR = 1e-9
@@ -29,13 +29,13 @@ _UNDERFLOW = -750
 
 
 @dataclass
-class Rows:
+class ScoredRows:
     """A batch of rows to classify: each feature's column, and the error of each row that cannot be classified."""
 
     fitted: Fitted
-    scorer: Scorer
-    batch: Batch
-    columns: "list[tuple[Feature, Coded | Measured]]" = field(default_factory=list)
+    scorer: LogScorer
+    batch: RowBatch
+    columns: "list[tuple[Feature, EncodedColumn | NumericColumn]]" = field(default_factory=list)
     faults: dict[int, SymprobError] = field(default_factory=dict)
 
     def add_column(self, feature: Feature, values: list[Any], codes: Array) -> None:
@@ -49,7 +49,7 @@ class Rows:
                 errors[place] = error
         for row in np.flatnonzero(np.isin(codes, list(errors))).tolist() if errors else ():
             self.faults.setdefault(row, errors[codes[row]])
-        self.columns.append((feature, Coded(observed, codes)))
+        self.columns.append((feature, EncodedColumn(observed, codes)))
 
     @cached_property
     def _log_scores(self) -> tuple[Array, Any]:
@@ -72,7 +72,7 @@ class Rows:
                 else:
                     yield row, known[cells]
 
-    def winners(self) -> Coded:
+    def winners(self) -> EncodedColumn:
         """Each row's most probable class, the frozenset of those that tie, or None if it has a fault."""
         logs, error = self._log_scores
         classes = self.fitted.classes
@@ -84,15 +84,15 @@ class Rows:
             best[rival] = place
             count += rival
         outcomes: dict[Any, int] = {outcome: place for place, outcome in enumerate([*classes, None])}
-        for row, found in self._score_exactly((count != 1) | ~np.isfinite(least), winners):
+        for row, found in self._score_exactly((count != 1) | ~np.isfinite(least), best_classes):
             best[row] = outcomes.setdefault(found[0] if len(found) == 1 else frozenset(found), len(outcomes))
         best[list(self.faults)] = outcomes[None]
-        return Coded(list(outcomes), best)
+        return EncodedColumn(list(outcomes), best)
 
     def posteriors(self) -> list[Any]:
         """The exact probability of each class, for each row that has no fault."""
-        found = whole_posteriors(self.fitted, len(self.batch.rows), self.columns)
-        for row, shares in self._score_exactly(np.array([each is None for each in found], bool), posteriors):
+        found = categorical_posteriors(self.fitted, len(self.batch.rows), self.columns)
+        for row, shares in self._score_exactly(np.array([each is None for each in found], bool), class_posteriors):
             found[row] = list(shares.values())
         return found
 
@@ -112,7 +112,7 @@ class Rows:
         with np.errstate(all="ignore"):
             safe = ~np.isnan(logs) & ((error < _FLOAT_ERROR) | (logs + error < _UNDERFLOW))
         shares = np.exp(logs).T
-        for row, exact in self._score_exactly(~safe.all(axis=0), posteriors):
+        for row, exact in self._score_exactly(~safe.all(axis=0), class_posteriors):
             shares[row] = [float(decimal(share, 17)) for share in exact.values()]
         return shares
 
@@ -129,7 +129,9 @@ class Rows:
         shifts = np.where(safe, shifts, 0).astype(np.int64)
         texts = [list(map(_decimal_text, a.tolist(), b.tolist())) for a, b in zip(leading, shifts, strict=True)]
         unsure = ~safe.all(axis=0)
-        for row, shares in self._score_exactly(unsure, lambda s: [decimal(p, digits) for p in posteriors(s).values()]):
+        for row, shares in self._score_exactly(
+            unsure, lambda s: [decimal(p, digits) for p in class_posteriors(s).values()]
+        ):
             for column, text in zip(texts, shares, strict=True):
                 mantissa, _, exponent = text.partition("e")
                 whole, _, places = mantissa.partition(".")
@@ -146,7 +148,7 @@ def _decimal_text(leading: Any, shift: int) -> str:
     return f"0.{'0' * (-magnitude - 1)}{digits}" if magnitude >= -5 else f"{digits[0]}.{digits[1:] or 0}e{magnitude}"
 
 
-def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Rows]:
+def scored_batches(fitted: Fitted, table: DataTable, *, whole: bool = False) -> Iterator[ScoredRows]:
     """The table in batches that are ready to classify; `whole` batches keep the columns that are not features."""
     places = {name: table.find(name) for name in fitted.ready.features}
     others = {fitted.target, fitted.options.weight, *fitted.counts.left_out}
@@ -154,10 +156,10 @@ def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Ro
     for name, place in places.items():
         if place is None and (has_unknown_column or not table.sparse):
             table.place(name)
-    used, scorer = {name: place for name, place in places.items() if place is not None}, Scorer(fitted)
+    used, scorer = {name: place for name, place in places.items() if place is not None}, LogScorer(fitted)
     missing, is_missing = fitted.options.missing, fitted.options.is_missing_number
     for batch in table.batches(range(len(table.names)) if whole else list(used.values())):
-        rows = Rows(fitted, scorer, batch)
+        rows = ScoredRows(fitted, scorer, batch)
         rows.faults.update((int(batch.rows.searchsorted(row)), fault) for row, fault in batch.faults.items())
         for name, place in used.items():
             feature, column = fitted.features[name], batch.columns[place]
@@ -170,11 +172,13 @@ def rows_of(fitted: Fitted, table: Table, *, whole: bool = False) -> Iterator[Ro
         yield rows
 
 
-def _cell_values(feature: Feature, table: Table, place: int, cells: list[Any]) -> list[Any]:
+def _cell_values(feature: Feature, table: DataTable, place: int, cells: list[Any]) -> list[Any]:
     """The values of cells, read as the feature's own were."""
     values = table.values(place, cells, feature.options.missing, labels=feature.kind != "numeric")
     if not isinstance(feature, Categorical) or all(isinstance(value, str | None) for value in values):
         return values
     # A label such as 1,2 must not become a number in a table that happens to hold nothing else.
     labels = {value for value in feature.values if isinstance(value, str)}
-    return [plain if plain in labels else value for plain, value in zip(quick_values(cells, None), values, strict=True)]
+    return [
+        plain if plain in labels else value for plain, value in zip(quick_cell_values(cells, None), values, strict=True)
+    ]

@@ -8,9 +8,9 @@ from fractions import Fraction
 from operator import mul
 from typing import Any
 
-from symprob.classifier.options import Options
+from symprob.classifier.options import FitOptions
 from symprob.errors import Invalid
-from symprob.tables.cells import Number, Value, simplest, text_of
+from symprob.tables.cell_values import Number, Value, cell_text, int_or_fraction
 
 Tallies = dict[Value, Counter[Any]]
 
@@ -19,7 +19,7 @@ ROWS, SUM, SQUARES = "", "sum", "squares"
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnCounts:
     """For each class, how often each value or word occurs or, in a numeric column, the sums of powers."""
 
     kind: str
@@ -31,7 +31,7 @@ class Column:
         """The values or words that occur in any class."""
         return set().union(*self.tallies.values()) - {ROWS}
 
-    def as_numeric(self, name: str, options: Options) -> "Column":
+    def as_numeric(self, name: str, options: FitOptions) -> "ColumnCounts":
         """A categorical column of numbers as a numeric one: the sums of powers of the values that it counted."""
         tallies: Tallies = {}
         skipped = self.skipped
@@ -42,13 +42,13 @@ class Column:
             skipped += counts.total() - sum(numbers.values())
             if numbers:
                 tallies[label] = sums_of_powers(list(numbers), list(numbers.values()))
-        return Column("numeric", tallies, skipped)
+        return ColumnCounts("numeric", tallies, skipped)
 
-    def __add__(self, other: "Column") -> "Column":
+    def __add__(self, other: "ColumnCounts") -> "ColumnCounts":
         tallies = {label: counts.copy() for label, counts in self.tallies.items()}
         for label, counts in other.tallies.items():
             tallies.setdefault(label, Counter()).update(counts)
-        return Column(self.kind, tallies, self.skipped + other.skipped)
+        return ColumnCounts(self.kind, tallies, self.skipped + other.skipped)
 
 
 def sums_of_powers(numbers: list[Any], counts: list[Number]) -> Counter[Any]:
@@ -58,7 +58,7 @@ def sums_of_powers(numbers: list[Any], counts: list[Number]) -> Counter[Any]:
     with localcontext(prec=MAX_PREC):
         weighted = list(map(mul, numbers, counts))
         sums = {ROWS: sum(counts), SUM: sum(weighted), SQUARES: sum(map(mul, weighted, numbers))}
-    return Counter({key: simplest(total) for key, total in sums.items()})
+    return Counter({key: int_or_fraction(total) for key, total in sums.items()})
 
 
 class NotANumber(Invalid):
@@ -70,7 +70,7 @@ class NotANumber(Invalid):
 
 
 @dataclass(frozen=True)
-class Source:
+class TrainingFile:
     """A file that was learnt from, and the encoding or sheet in which it was read."""
 
     file: str
@@ -86,12 +86,12 @@ class Counts:
 
     target: str
     classes: Mapping[Value, Number]
-    columns: Mapping[str, Column]
+    columns: Mapping[str, ColumnCounts]
     unlabelled: Number = 0
     left_out: tuple[str, ...] = ()
-    sources: tuple[Source, ...] = ()
+    sources: tuple[TrainingFile, ...] = ()
 
-    def merged(self, other: "Counts", options: Options) -> "Counts":
+    def merged(self, other: "Counts", options: FitOptions) -> "Counts":
         """The counts of both sets of rows; the new ones may not change the kind of a column."""
         if different := sorted({self.target, *self.columns} ^ {other.target, *other.columns}):
             raise Invalid("classifier.other_columns", column=different[0])
@@ -109,11 +109,11 @@ class Counts:
         )
 
 
-def _merged_column(name: str, old: Column, new: Column, options: Options) -> Column:
+def _merged_column(name: str, old: ColumnCounts, new: ColumnCounts, options: FitOptions) -> ColumnCounts:
     if old.kind == new.kind:
         return old + new
     if old.kind == "numeric" and new.kind == "categorical":
         return old + new.as_numeric(name, options)
     if new.kind == "numeric" and all(map(options.is_missing_number, old.keys)):
         return old.as_numeric(name, options) + new
-    raise Invalid("classifier.kind_changed", column=text_of(name))
+    raise Invalid("classifier.kind_changed", column=cell_text(name))

@@ -6,14 +6,23 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from symprob.classifier.counts import ROWS, SQUARES, SUM, Column, NotANumber
-from symprob.classifier.options import Options
+from symprob.classifier.counts import ROWS, SQUARES, SUM, ColumnCounts, NotANumber
+from symprob.classifier.options import FitOptions
 from symprob.classifier.words import words_of
 from symprob.errors import Invalid, nearest
-from symprob.tables.cells import Number, Value, in_order, likeness, listing, matching, simplest, text_of
+from symprob.tables.cell_values import (
+    Number,
+    Value,
+    cell_text,
+    cells_for_message,
+    int_or_fraction,
+    label_key,
+    matching_name,
+    sorted_cells,
+)
 
 
-class Estimate(NamedTuple):
+class Frequency(NamedTuple):
     """A relative frequency, `part` of `whole`, of one of `size` possible values; smoothing is added to each."""
 
     part: Number
@@ -29,21 +38,21 @@ class Estimate(NamedTuple):
         return top / bottom
 
 
-def spellings(name: str, counts: Mapping[Value, Any], case: str | None) -> dict[Value, Value]:
+def label_spellings(name: str, counts: Mapping[Value, Any], case: str | None) -> dict[Value, Value]:
     """The label that each value stands for: under `fold`, the commonest of those that differ only in letter case."""
     alike: dict[Value, list[Value]] = {}
-    for value in sorted(in_order(counts), key=lambda value: -counts[value]):
-        alike.setdefault(likeness(value) if isinstance(value, str) and case != "keep" else value, []).append(value)
+    for value in sorted(sorted_cells(counts), key=lambda value: -counts[value]):
+        alike.setdefault(label_key(value) if isinstance(value, str) and case != "keep" else value, []).append(value)
     for group in alike.values():
         if len(group) > 1 and case is None:
-            raise Invalid("classifier.letter_case", column=name, labels=listing(group))
+            raise Invalid("classifier.letter_case", column=name, labels=cells_for_message(group))
     return {value: group[0] for group in alike.values() for value in group}
 
 
 class Feature:
     """A column that predicts the class, with its tally of training rows in each class."""
 
-    def __init__(self, name: str, column: Column, classes: Mapping[Value, Value], options: Options) -> None:
+    def __init__(self, name: str, column: ColumnCounts, classes: Mapping[Value, Value], options: FitOptions) -> None:
         self.name, self.kind, self.skipped, self.options = name, column.kind, column.skipped, options
         self.tallies: dict[Value, Counter[Any]] = {label: Counter() for label in classes.values()}
         for label, tally in column.tallies.items():
@@ -64,11 +73,11 @@ class Discrete(Feature):
         """For each class, the total that its counts are out of."""
         return {label: tally.total() for label, tally in self.tallies.items()}
 
-    def estimate(self, value: Value, label: Value) -> Estimate:
+    def estimate(self, value: Value, label: Value) -> Frequency:
         """The estimate for one value or word in one class."""
-        return Estimate(self.tallies[label][value], self.totals[label], len(self.values))
+        return Frequency(self.tallies[label][value], self.totals[label], len(self.values))
 
-    def factors(self, observed: Any, label: Value) -> Counter[Estimate]:
+    def factors(self, observed: Any, label: Value) -> Counter[Frequency]:
         """The estimates whose product is the likelihood of an observation, with their powers."""
         raise NotImplementedError
 
@@ -76,13 +85,13 @@ class Discrete(Feature):
 class Categorical(Discrete):
     """A feature that takes one of finitely many values."""
 
-    def __init__(self, name: str, column: Column, classes: Mapping[Value, Value], options: Options) -> None:
+    def __init__(self, name: str, column: ColumnCounts, classes: Mapping[Value, Value], options: FitOptions) -> None:
         super().__init__(name, column, classes, options)
         overall: Counter[Any] = Counter()
         for tally in self.tallies.values():
             overall.update(tally)
-        self._spellings = spellings(name, overall, options.case)
-        self.values = in_order(set(self._spellings.values()))
+        self._spellings = label_spellings(name, overall, options.case)
+        self.values = sorted_cells(set(self._spellings.values()))
         for tally in self.tallies.values():
             for value in [value for value in tally if self._spellings[value] != value]:
                 tally[self._spellings[value]] += tally.pop(value)
@@ -90,27 +99,27 @@ class Categorical(Discrete):
     @cached_property
     def _by_folded_case(self) -> dict[str, Value | None]:
         labels = [value for value in self.values if isinstance(value, str)]
-        shared = Counter(map(likeness, labels))
-        return {likeness(label): label if shared[likeness(label)] == 1 else None for label in labels}
+        shared = Counter(map(label_key, labels))
+        return {label_key(label): label if shared[label_key(label)] == 1 else None for label in labels}
 
     def read(self, value: Any) -> Value | None:
         if self.options.is_missing(value) or not self.values:
             return None
         found = self._spellings.get(
-            value, self._by_folded_case.get(likeness(value)) if isinstance(value, str) else None
+            value, self._by_folded_case.get(label_key(value)) if isinstance(value, str) else None
         )
         if found is None and self.options.unseen == "error":
-            raise unseen(self.name, value, self.values)
+            raise unseen_error(self.name, value, self.values)
         return found
 
-    def factors(self, observed: Value, label: Value) -> Counter[Estimate]:
+    def factors(self, observed: Value, label: Value) -> Counter[Frequency]:
         return Counter([self.estimate(observed, label)])
 
 
 class Words(Discrete):
     """A text as the number of times that it has each word: multinomial naive Bayes."""
 
-    def __init__(self, name: str, column: Column, classes: Mapping[Value, Value], options: Options) -> None:
+    def __init__(self, name: str, column: ColumnCounts, classes: Mapping[Value, Value], options: FitOptions) -> None:
         super().__init__(name, column, classes, options)
         self.vocabulary = column.keys
         self.values = sorted(self.vocabulary)
@@ -119,7 +128,7 @@ class Words(Discrete):
         words = words_of(value, self.options)
         return None if words is None else tuple(words)
 
-    def factors(self, observed: Iterable[str], label: Value) -> Counter[Estimate]:
+    def factors(self, observed: Iterable[str], label: Value) -> Counter[Frequency]:
         return Counter(self.estimate(word, label) for word in observed if word in self.vocabulary)
 
 
@@ -130,18 +139,18 @@ class Presence(Words):
     def totals(self) -> dict[Value, Any]:
         return {label: tally[ROWS] for label, tally in self.tallies.items()}
 
-    def estimate(self, value: Value, label: Value) -> Estimate:
-        return Estimate(self.tallies[label][value], self.totals[label], 2)
+    def estimate(self, value: Value, label: Value) -> Frequency:
+        return Frequency(self.tallies[label][value], self.totals[label], 2)
 
-    def absence(self, value: Value, label: Value) -> Estimate:
+    def absence(self, value: Value, label: Value) -> Frequency:
         """The estimate for a word's being absent."""
-        return Estimate(self.totals[label] - self.tallies[label][value], self.totals[label], 2)
+        return Frequency(self.totals[label] - self.tallies[label][value], self.totals[label], 2)
 
     @cached_property
-    def _all_absent(self) -> dict[Value, Counter[Estimate]]:
+    def _all_absent(self) -> dict[Value, Counter[Frequency]]:
         return {label: Counter(self.absence(word, label) for word in self.values) for label in self.tallies}
 
-    def factors(self, observed: Iterable[str], label: Value) -> Counter[Estimate]:
+    def factors(self, observed: Iterable[str], label: Value) -> Counter[Frequency]:
         present = self.vocabulary.intersection(observed)
         absent = self._all_absent[label] - Counter(self.absence(word, label) for word in present)
         return super().factors(present, label) + absent
@@ -166,8 +175,11 @@ class Numeric(Feature):
             scatter = sums[SQUARES] - Fraction(sums[SUM] ** 2) / rows if rows else 0
             if not scatter or rows <= self.options.ddof:
                 key = "classifier.too_few" if scatter or not rows else "classifier.no_spread"
-                raise Invalid(key, column=self.name, label=text_of(label))
-            found[label] = simplest(Fraction(sums[SUM]) / rows), simplest(scatter / (rows - self.options.ddof))
+                raise Invalid(key, column=self.name, label=cell_text(label))
+            found[label] = (
+                int_or_fraction(Fraction(sums[SUM]) / rows),
+                int_or_fraction(scatter / (rows - self.options.ddof)),
+            )
         return found
 
 
@@ -179,15 +191,15 @@ FEATURES: dict[str, type[Feature]] = {
 }
 
 
-def unseen(name: str, value: Any, known: list[Value], key: str = "classifier.unseen") -> Invalid:
+def unseen_error(name: str, value: Any, known: list[Value], key: str = "classifier.unseen") -> Invalid:
     """The error for a value that no training row has."""
-    words = {"column": name, "value": text_of(value), "known": listing(known)}
-    meant = nearest(value, map(text_of, known[:1000])) if isinstance(value, str) else None
+    words = {"column": name, "value": cell_text(value), "known": cells_for_message(known)}
+    meant = nearest(value, map(cell_text, known[:1000])) if isinstance(value, str) else None
     return Invalid("classifier.misspelt", meant=meant, **words) if meant else Invalid(key, **words)
 
 
 def known_label(value: Any, labels: list[Value]) -> Value | None:
     """The label that a value means, in any letter case that matches just one."""
     if isinstance(value, str):
-        return matching(value, (label for label in labels if isinstance(label, str)))
+        return matching_name(value, (label for label in labels if isinstance(label, str)))
     return labels[labels.index(value)] if value in labels else None

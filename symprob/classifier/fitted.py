@@ -11,15 +11,15 @@ import sympy as sp
 from flint import arb, ctx, fmpq
 
 from symprob.classifier.counts import Counts
-from symprob.classifier.features import FEATURES, Discrete, Estimate, Feature, Numeric, Words, spellings
-from symprob.classifier.options import Options
+from symprob.classifier.features import FEATURES, Discrete, Feature, Frequency, Numeric, Words, label_spellings
+from symprob.classifier.options import FitOptions
 from symprob.errors import Invalid, Undefined
 from symprob.exact.argmax import argmax
 from symprob.exact.numbers import exact, from_flint
-from symprob.model.sums import balanced_product
-from symprob.tables.cells import Value, in_order, listing, simplest, text_of
+from symprob.model.sample_sums import balanced_product
+from symprob.tables.cell_values import Value, cell_text, cells_for_message, int_or_fraction, sorted_cells
 
-Case = Mapping[str, Any]
+FeatureValues = Mapping[str, Any]
 """What is observed of each feature, as `Feature.read` gives it."""
 
 
@@ -30,7 +30,7 @@ class Smoothing(NamedTuple):
     classes: Any
 
 
-def rational(number: Any) -> fmpq:
+def as_fmpq(number: Any) -> fmpq:
     """An exact number in flint's type, whose arithmetic is quick at any size."""
     return fmpq(*(number.as_integer_ratio() if hasattr(number, "as_integer_ratio") else (number.p, number.q)))
 
@@ -74,10 +74,10 @@ class Score:
 class Fitted:
     """A fitted model: the counts, read under the options as classes in order and a feature for each column."""
 
-    def __init__(self, counts: Counts, options: Options) -> None:
+    def __init__(self, counts: Counts, options: FitOptions) -> None:
         self.counts, self.options, self.target = counts, options, counts.target
-        spelt = spellings(counts.target, counts.classes, options.case)
-        self.classes = in_order(set(spelt.values()))
+        spelt = label_spellings(counts.target, counts.classes, options.case)
+        self.classes = sorted_cells(set(spelt.values()))
         self.rows: Counter[Any] = Counter()
         for label, rows in counts.classes.items():
             self.rows.update({spelt[label]: rows})
@@ -97,16 +97,16 @@ class Fitted:
     def smoothing(self) -> Smoothing:
         return Smoothing(self.options.smoothing, self.options.prior_smoothing)
 
-    def prior(self, label: Value) -> Estimate:
-        return Estimate(self.rows[label], self.rows.total(), len(self.classes))
+    def prior(self, label: Value) -> Frequency:
+        return Frequency(self.rows[label], self.rows.total(), len(self.classes))
 
-    def score(self, case: Case, label: Value, added: Smoothing) -> Score:
+    def score(self, case: FeatureValues, label: Value, added: Smoothing) -> Score:
         symbolic = any(isinstance(part, sp.Expr) and not part.is_Rational for part in (*added, *case.values()))
-        number: Any = exact if symbolic else rational
+        number: Any = exact if symbolic else as_fmpq
         smoothing, prior_smoothing = map(number, added)
 
-        def value(estimate: Estimate, amount: Any) -> Any:
-            return Estimate(number(estimate.part), number(estimate.whole), estimate.size).smoothed(amount)
+        def value(estimate: Frequency, amount: Any) -> Any:
+            return Frequency(number(estimate.part), number(estimate.whole), estimate.size).smoothed(amount)
 
         factors, variance, exponent = [value(self.prior(label), prior_smoothing)], number(1), number(0)
         for name, observed in case.items():
@@ -117,18 +117,20 @@ class Fitted:
             elif isinstance(feature, Discrete):
                 powers = feature.factors(observed, label)
                 if powers and not (feature.totals[label] or smoothing):
-                    raise Undefined("classifier.no_cells", column=name, label=text_of(label))
+                    raise Undefined("classifier.no_cells", column=name, label=cell_text(label))
                 factors += [value(estimate, smoothing) ** power for estimate, power in powers.items()]
         return Score(balanced_product(factors), variance, exponent)
 
-    def scores(self, case: Case, smoothing: Smoothing | None = None) -> dict[Value, Score]:
+    def scores(self, case: FeatureValues, smoothing: Smoothing | None = None) -> dict[Value, Score]:
         """The score of each class; `Undefined` if all are zero."""
         scores = {label: self.score(case, label, smoothing or self.smoothing) for label in self.classes}
         if not any(score.weight for score in scores.values()):
-            raise Undefined("classifier.all_zero", factors=listing(self._zero_factor(case, c) for c in self.classes))
+            raise Undefined(
+                "classifier.all_zero", factors=cells_for_message(self._zero_factor(case, c) for c in self.classes)
+            )
         return scores
 
-    def _zero_factor(self, case: Case, label: Value) -> str:
+    def _zero_factor(self, case: FeatureValues, label: Value) -> str:
         """The text of an estimate of zero that makes a class's score zero."""
         name, feature = next(
             (name, feature)
@@ -136,13 +138,13 @@ class Fitted:
             if isinstance(feature := self.features[name], Discrete)
             and any(not estimate.part for estimate in feature.factors(case[name], label))
         )
-        event = f"{name} = {text_of(case[name])}"
+        event = f"{name} = {cell_text(case[name])}"
         if isinstance(feature, Words):
             words, tally = case[name], feature.tallies[label]
             unmet = [f"{w} ∈" for w in words if w in feature.vocabulary and not tally[w]]
             always = (w for w in feature.values if w not in words and tally[w] == feature.totals[label])
             event = f"{unmet[0] if unmet else f'{next(always)} ∉'} {name}"
-        return f"P({event} | {self.target} = {text_of(label)}) = 0/{text_of(feature.totals[label])}"
+        return f"P({event} | {self.target} = {cell_text(label)}) = 0/{cell_text(feature.totals[label])}"
 
     @cached_property
     def numeric_smoothing(self) -> Smoothing:
@@ -150,15 +152,15 @@ class Fitted:
         for added in self.smoothing:
             if not added.is_Rational:
                 raise Invalid("classifier.symbolic", symbol=str(added))
-        return Smoothing(*(simplest(Fraction(added.p, added.q)) for added in self.smoothing))
+        return Smoothing(*(int_or_fraction(Fraction(added.p, added.q)) for added in self.smoothing))
 
 
-def winners(scores: Mapping[Value, Score]) -> list[Value]:
+def best_classes(scores: Mapping[Value, Score]) -> list[Value]:
     """The classes with the greatest score, when the scores are numbers."""
     return argmax(scores, lambda first, second: scores[first].sign_of_difference(scores[second]))
 
 
-def posterior(scores: Mapping[Value, Score], label: Value) -> sp.Expr:
+def class_posterior(scores: Mapping[Value, Score], label: Value) -> sp.Expr:
     """A class's posterior probability, by Bayes' rule: its share of the total score."""
     own = scores[label]
     if not own.weight:
@@ -169,5 +171,5 @@ def posterior(scores: Mapping[Value, Score], label: Value) -> sp.Expr:
     return 1 / sp.Add(*(score.ratio_to(own) for score in scores.values()))
 
 
-def posteriors(scores: Mapping[Value, Score]) -> dict[Value, sp.Expr]:
-    return {label: posterior(scores, label) for label in scores}
+def class_posteriors(scores: Mapping[Value, Score]) -> dict[Value, sp.Expr]:
+    return {label: class_posterior(scores, label) for label in scores}

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, Self
 import sympy as sp
 
 from symprob.classifier.fitted import Fitted
-from symprob.classifier.options import Tokenizer, checked
+from symprob.classifier.options import Tokenizer, read_options
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, cause_of
 from symprob.model.quantities import Quantity
-from symprob.tables.cells import text_of
+from symprob.tables.cell_values import cell_text
 
 if TYPE_CHECKING:
-    from symprob.classifier.bulk import Rows
-    from symprob.tables.table import Table
+    from symprob.classifier.bulk import ScoredRows
+    from symprob.tables.data_table import DataTable
 
 _TRUTH: dict[Any, bool] = {"FALSE": False, "TRUE": True}
 
@@ -56,8 +56,8 @@ class NaiveBayes:
         decimal: str | None = None,
     ) -> None:
         kinds = {"ignore": ignore, "numeric": numeric, "categorical": categorical, "words": words, "presence": presence}
-        self.options = checked(smoothing, prior_smoothing, kinds, weight, ddof, missing, unseen, case, tokenizer)
-        self.target = None if target is None else text_of(target)
+        self.options = read_options(smoothing, prior_smoothing, kinds, weight, ddof, missing, unseen, case, tokenizer)
+        self.target = None if target is None else cell_text(target)
         self._file_format = encoding, sheet, decimal
         self._fitted: Fitted | None = None
 
@@ -78,22 +78,22 @@ class NaiveBayes:
             return frozenset(map(self._public_label, outcome))
         return _TRUTH.get(outcome) if _TRUTH.keys() >= set(self.fitted.classes) else outcome
 
-    def table(self, data: Any) -> "Table":
+    def table(self, data: Any) -> "DataTable":
         """Rows to classify, opened with this model's options."""
         names = list(self.fitted.features)
         return self._open_table(data, names or [self.fitted.target], names)
 
-    def training_table(self, data: Any, target: str | None = None) -> "Table":
+    def training_table(self, data: Any, target: str | None = None) -> "DataTable":
         """Rows to learn from, opened with this model's options."""
         if (name := target or self.target) is None:
             raise Invalid("classifier.no_target")
         return self._open_table(data, [name], [])
 
-    def _open_table(self, data: Any, wanted: list[str], order: list[str]) -> "Table":
-        from symprob.tables.sources import table_of
-        from symprob.tables.table import Format
+    def _open_table(self, data: Any, wanted: list[str], order: list[str]) -> "DataTable":
+        from symprob.tables.data_table import FileFormat
+        from symprob.tables.opening import open_table
 
-        return table_of(data, wanted, Format(*self._file_format), order)
+        return open_table(data, wanted, FileFormat(*self._file_format), order)
 
     def fit(self, data: Any, y: Any = None, *, target: Any = None) -> Self:
         """Learn from a table whose column `target` is the class, or whose rows have the classes `y`."""
@@ -104,21 +104,21 @@ class NaiveBayes:
         return self._learn(data, y, target, self._fitted)
 
     def _learn(self, data: Any, y: Any, target: Any, earlier: Fitted | None) -> Self:
-        from symprob.classifier.learning import counted
-        from symprob.tables.sources import Extended
+        from symprob.classifier.training import count_table
+        from symprob.tables.opening import TableWithColumn
 
         if isinstance(y, str):
             y, target = None, y
-        name = self.target if target is None else text_of(target)
+        name = self.target if target is None else cell_text(target)
         if earlier and target is not None and name and name.casefold() != earlier.target.casefold():
             raise Invalid("classifier.other_target", first=earlier.target, second=name)
         if y is not None:
             table = self._open_table(data, [], [])
-            name = name if earlier or target is not None else text_of(getattr(y, "name", None)) or name
-            table = Extended(table, name := name or "Y", y)
+            name = name if earlier or target is not None else cell_text(getattr(y, "name", None)) or name
+            table = TableWithColumn(table, name := name or "Y", y)
         else:
             table = self.training_table(data, name)
-        counts = counted(table, str(name), self.options, earlier.counts if earlier else None)
+        counts = count_table(table, str(name), self.options, earlier.counts if earlier else None)
         self._fitted = Fitted(counts, self.options)
         self.target = self._fitted.target
         return self
@@ -132,12 +132,12 @@ class NaiveBayes:
         merged._fitted = Fitted(self.fitted.counts.merged(other.fitted.counts, self.options), self.options)
         return merged
 
-    def each_batch(self, data: Any, conclude: Callable[["Rows"], Any]) -> Iterator[Any]:
+    def each_batch(self, data: Any, conclude: Callable[["ScoredRows"], Any]) -> Iterator[Any]:
         """What `conclude` makes of each batch of rows; the first row that cannot be classified is an error."""
-        from symprob.classifier.bulk import rows_of
+        from symprob.classifier.bulk import scored_batches
 
         table = self.table(data)
-        for rows in rows_of(self.fitted, table):
+        for rows in scored_batches(self.fitted, table):
             found = conclude(rows)
             if rows.faults:
                 raise table.fault(rows.faults[min(rows.faults)], row=rows.batch.rows[min(rows.faults)])
@@ -156,22 +156,22 @@ class NaiveBayes:
 
     def variables(self) -> dict[str, Quantity]:
         """A random variable for the class and for each feature, to ask any question about."""
-        from symprob.classifier.solver import variables_of
+        from symprob.classifier.solver import column_variables
 
-        return variables_of(self.fitted.ready)
+        return column_variables(self.fitted.ready)
 
     def explain(self, case: Mapping[Any, Any]) -> Answer:
         """The probability of each class for one case, with the working."""
-        from symprob.classifier.explaining import explained
+        from symprob.classifier.explain_case import explain_case
 
-        return explained(self.fitted.ready, case)
+        return explain_case(self.fitted.ready, case)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON."""
-        from symprob.classifier.storage import dumped
+        from symprob.classifier.storage import model_to_json
         from symprob.files import write_atomically
 
-        write_atomically(path, dumped(self.fitted))
+        write_atomically(path, model_to_json(self.fitted))
 
     @classmethod
     def load(
@@ -183,10 +183,10 @@ class NaiveBayes:
         **written: Any,
     ) -> Self:
         """The model that `save` wrote. `encoding`, `sheet` and `decimal` are for the files that it will read."""
-        from symprob.classifier.storage import loaded
+        from symprob.classifier.storage import model_from_json
 
         try:
-            fitted = loaded(Path(path).expanduser().read_bytes(), os.fspath(path), tokenizer)
+            fitted = model_from_json(Path(path).expanduser().read_bytes(), os.fspath(path), tokenizer)
         except OSError as error:
             raise Invalid("tables.cannot_read", file=os.fspath(path), cause=cause_of(error)) from None
         model = cls(target=fitted.target, unseen=unseen or fitted.options.unseen, **written)
@@ -195,10 +195,10 @@ class NaiveBayes:
         return model
 
     def _repr_markdown_(self) -> str | None:
-        from symprob.classifier.setting import setting
+        from symprob.classifier.training_steps import training_steps
         from symprob.render import render_steps
 
-        return render_steps(setting(self._fitted, ()), "markdown") if self._fitted else None
+        return render_steps(training_steps(self._fitted, ()), "markdown") if self._fitted else None
 
     def __repr__(self) -> str:
         learnt = self._fitted and f", classes={self.classes}, features={len(self._fitted.features)}"

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.errors import Invalid
 from symprob.exact.numbers import exact
-from symprob.tables.cells import MISSING, Value, is_marker, text_of, value_of
+from symprob.tables.cell_values import MISSING, Value, cell_text, cell_value, is_missing_marker
 from symprob.thresholds.classifier import LONGEST_SMOOTHING_TEXT
 
 KINDS = ("categorical", "numeric", "words", "presence")
@@ -17,7 +17,7 @@ Tokenizer = Callable[[str], Iterable[str]]
 
 
 @dataclass(frozen=True)
-class Options:
+class FitOptions:
     """The options of `NaiveBayes`. `kinds` holds each declared column's kind, or `ignore`."""
 
     smoothing: sp.Expr
@@ -35,10 +35,10 @@ class Options:
 
     def is_missing_number(self, value: Any) -> bool:
         """Whether a cell of a numeric column is skipped."""
-        return self.is_missing(value) or is_marker(value, self.missing)
+        return self.is_missing(value) or is_missing_marker(value, self.missing)
 
 
-def checked(
+def read_options(
     smoothing: Any,
     prior_smoothing: Any,
     columns: Mapping[str, Any],
@@ -48,11 +48,11 @@ def checked(
     unseen: Any,
     case: Any,
     tokenizer: Any,
-) -> Options:
-    """`Options` from the arguments that a user gives; `columns` holds the names listed under each kind."""
+) -> FitOptions:
+    """`FitOptions` from the arguments that a user gives; `columns` holds the names listed under each kind."""
     kinds: dict[str, str] = {}
     for kind, names in columns.items():
-        for name in map(text_of, _as_list(names)):
+        for name in map(cell_text, _as_list(names)):
             if kinds.setdefault(name, kind) != kind:
                 raise Invalid("classifier.two_roles", column=name, first=kinds[name], second=kind)
     if tokenizer is not None and not callable(tokenizer):
@@ -60,12 +60,12 @@ def checked(
     exact_ddof = _read_amount("ddof", ddof)
     if not exact_ddof.is_Integer:
         raise Invalid("classifier.bad_ddof", value=str(ddof))
-    markers = map(value_of, _as_list(MISSING if missing is None else missing))
-    return Options(
+    markers = map(cell_value, _as_list(MISSING if missing is None else missing))
+    return FitOptions(
         _read_amount("smoothing", smoothing),
         _read_amount("prior_smoothing", smoothing if prior_smoothing is None else prior_smoothing),
         kinds,
-        None if weight is None else text_of(weight),
+        None if weight is None else cell_text(weight),
         int(exact_ddof),
         frozenset(marker for marker in markers if marker is not None),
         _one_of("unseen", unseen, ("error", "ignore")),
@@ -95,7 +95,7 @@ def _read_amount(option: str, given: Any) -> sp.Expr:
     elif given.isidentifier():
         value = sp.Symbol(given)
     else:
-        top, slash, bottom = (value_of(part) for part in given.partition("/"))
+        top, slash, bottom = (cell_value(part) for part in given.partition("/"))
         numbers = isinstance(top, int | Fraction) and (not slash or (isinstance(bottom, int) and bottom))
         value = exact(top) / (bottom or 1) if numbers else None
     if not (type(value) is sp.Symbol or (isinstance(value, sp.Rational) and value >= 0)):

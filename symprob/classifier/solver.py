@@ -13,9 +13,9 @@ from typing import Any
 import sympy as sp
 
 from symprob.classifier.features import Categorical, known_label
-from symprob.classifier.fitted import Fitted, Score, posterior, winners
-from symprob.classifier.laws import Learnt, as_value
-from symprob.classifier.working import Working
+from symprob.classifier.fitted import Fitted, Score, best_classes, class_posterior
+from symprob.classifier.learnt_variables import LearntLaw, as_cell_value
+from symprob.classifier.scored_case import ScoredCase
 from symprob.derivation.formula import Name, abridged, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Unsolved
@@ -23,23 +23,23 @@ from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.exact.numbers import Label, exact
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Table
+from symprob.families.listed_laws import Table
 from symprob.inference.rule import method
 from symprob.inference.rule_table import BASIC_QUESTIONS
+from symprob.inference.rules.model_structure import Reduction
 from symprob.inference.rules.reductions import rewrite
-from symprob.inference.rules.structure import Reduction
 from symprob.model.law_questions import DistributionOf, LikeliestOutcomes, Outcome, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.quantities import Quantity
 from symprob.model.variables import Variable, draw, variables_in
-from symprob.tables.cells import Value, value_of
+from symprob.tables.cell_values import Value, cell_value
 from symprob.thresholds.classifier import MOST_COLUMNS_AS_EVIDENCE
 
 Points = dict[Variable, sp.Basic]
 
 
 def _is_learnt(expression: sp.Basic) -> bool:
-    return isinstance(expression, Variable) and isinstance(expression.law, Learnt)
+    return isinstance(expression, Variable) and isinstance(expression.law, LearntLaw)
 
 
 def _class_of(variable: Variable) -> Any:
@@ -59,25 +59,25 @@ def _column_values(event: sp.Basic, target: Variable) -> tuple[Points, list[sp.B
     return dict(sorted(points.items(), key=lambda point: point[0].serial)), rest
 
 
-def _is_single_value(law: Learnt, value: sp.Basic) -> bool:
+def _is_single_value(law: LearntLaw, value: sp.Basic) -> bool:
     return isinstance(value, Label) or bool(value.is_Rational) or not (law.discrete or variables_in(value))
 
 
-def _working(target: Any, points: Points) -> Working:
+def _working(target: Any, points: Points) -> ScoredCase:
     case, skipped = {}, []
     for variable, constant in points.items():
         law: Any = variable.law
         if law.feature is not None:
-            value = as_value(constant)
-            observed = law.feature.read(value_of(value) if isinstance(value, str) and law.listed else value)
+            value = as_cell_value(constant)
+            observed = law.feature.read(cell_value(value) if isinstance(value, str) and law.listed else value)
             if observed is None:
                 skipped.append(variable)
             else:
                 case[law.feature.name] = observed
-    return Working(target, case, points, skipped)
+    return ScoredCase(target, case, points, skipped)
 
 
-def _given_features(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Working | None:
+def _given_features(problem: Problem, quantities: tuple[sp.Basic, ...]) -> ScoredCase | None:
     """The working for a question about the class alone, given only the values of features."""
     target = quantities[0]
     if len(quantities) > 1 or problem.samples or not _is_learnt(target) or _class_of(target) != target:
@@ -92,10 +92,10 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     only_values = asked and not (more or rest or problem.samples)
     if only_values and _is_learnt(target) and asked.keys().isdisjoint(given):
         points = asked | given
-        label = known_label(as_value(points[target]), target.law.fitted.classes) if target in points else None
+        label = known_label(as_cell_value(points[target]), target.law.fitted.classes) if target in points else None
         if list(asked) == [target] and label is not None:
             working = _working(target, given)
-            value = posterior(working.scores, label)
+            value = class_posterior(working.scores, label)
             return Derived(value, partial(working.posterior_steps, label, value))
         working = _working(target, points)
         categorical = all(isinstance(working.fitted.features[name], Categorical) for name in working.case)
@@ -105,7 +105,7 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     return None
 
 
-def _probability_of_case(working: Working, label: Value | None, *, conditional: bool) -> Derived[sp.Expr]:
+def _probability_of_case(working: ScoredCase, label: Value | None, *, conditional: bool) -> Derived[sp.Expr]:
     """The probability of categorical values: in all, together with a class, or given it."""
     if label is None:
         value = sp.factor(sp.Add(*map(working.joint_chance, working.fitted.classes)))
@@ -149,7 +149,7 @@ def modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[Out
 def _best_classes(problem: Problem, scores: dict[Value, Score]) -> list[Value] | None:
     """The classes with the greatest score, if they are the same for all values of the symbols."""
     if not any(isinstance(score.weight, sp.Expr) for score in scores.values()):
-        return winners(scores)
+        return best_classes(scores)
     for own in (score for score in scores.values() if score.weight):
         signs = {label: _compare_scores(problem, score, own) for label, score in scores.items()}
         if set(signs.values()) <= {-1, 0}:
@@ -198,7 +198,7 @@ def _with_ordinary_laws(problem: Problem, targets: tuple[sp.Basic, ...]) -> Redu
         else:
             before.append(working.convention_steps)
     left = [variable for variable in problem.variables(*targets) if variable not in posteriors]
-    ordinary = {variable: variable.law.ordinary for variable in left if isinstance(variable.law, Learnt)}
+    ordinary = {variable: variable.law.ordinary for variable in left if isinstance(variable.law, LearntLaw)}
     general, moved = problem.substituted({}, *targets, laws=ordinary | posteriors)
 
     def working_shown() -> Any:
@@ -226,8 +226,8 @@ _RULES = (
 )
 
 
-def variables_of(fitted: Fitted) -> dict[str, Quantity]:
+def column_variables(fitted: Fitted) -> dict[str, Quantity]:
     """A new variable for each column, the class first."""
-    (label,) = draw(Learnt(fitted, None, _RULES), [(fitted.target, None)])
-    features = [draw(Learnt(fitted, f, _RULES, label), [(name, None)])[0] for name, f in fitted.features.items()]
+    (label,) = draw(LearntLaw(fitted, None, _RULES), [(fitted.target, None)])
+    features = [draw(LearntLaw(fitted, f, _RULES, label), [(name, None)])[0] for name, f in fitted.features.items()]
     return {variable.stem: Quantity(variable, Name(variable.stem)) for variable in (label, *features)}

@@ -8,11 +8,11 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
-from symprob.classifier.counts import ROWS, SQUARES, SUM, Column, Counts, Source
-from symprob.classifier.fitted import Fitted, rational
-from symprob.classifier.options import KINDS, Options, Tokenizer, checked
+from symprob.classifier.counts import ROWS, SQUARES, SUM, ColumnCounts, Counts, TrainingFile
+from symprob.classifier.fitted import Fitted, as_fmpq
+from symprob.classifier.options import KINDS, FitOptions, Tokenizer, read_options
 from symprob.errors import Invalid
-from symprob.tables.cells import Number, Value, in_order, simplest
+from symprob.tables.cell_values import Number, Value, int_or_fraction, sorted_cells
 
 _FORMAT, _VERSION = "symprob.NaiveBayes", 1
 _FRACTION = re.compile(r"(-?\d+)(?:/([1-9]\d*))?", re.ASCII)
@@ -20,7 +20,7 @@ _FRACTION = re.compile(r"(-?\d+)(?:/([1-9]\d*))?", re.ASCII)
 
 def _write_number(number: Any) -> int | str:
     # Many JSON readers round larger integers.
-    value: fmpq = rational(number)
+    value: fmpq = as_fmpq(number)
     return int(value.p) if value.q == 1 and abs(value.p) < 2**53 else str(value)
 
 
@@ -31,13 +31,13 @@ def _write_value(value: Value) -> Any:
 
 
 def _write_pairs(counts: Any) -> list[list[Any]]:
-    return [[_write_value(key), _write_number(counts[key])] for key in in_order(counts)]
+    return [[_write_value(key), _write_number(counts[key])] for key in sorted_cells(counts)]
 
 
-def dumped(fitted: Fitted) -> bytes:
+def model_to_json(fitted: Fitted) -> bytes:
     """The bytes of the model's JSON file."""
     counts, options = fitted.counts, fitted.options
-    classes = in_order(counts.classes)
+    classes = sorted_cells(counts.classes)
     document = {
         "format": _FORMAT,
         "version": _VERSION,
@@ -48,7 +48,7 @@ def dumped(fitted: Fitted) -> bytes:
             "kinds": dict(options.kinds),
             "weight": options.weight,
             "ddof": options.ddof,
-            "missing": list(map(_write_value, in_order(options.missing))),
+            "missing": list(map(_write_value, sorted_cells(options.missing))),
             "unseen": options.unseen,
             "case": options.case,
             "tokenizer": options.tokenizer is not None,
@@ -70,7 +70,7 @@ def dumped(fitted: Fitted) -> bytes:
     return json.dumps(document, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
-def loaded(data: bytes, file: str, tokenizer: Tokenizer | None) -> Fitted:
+def model_from_json(data: bytes, file: str, tokenizer: Tokenizer | None) -> Fitted:
     """The model in a JSON file, whose counts must be consistent with one another."""
     try:
         document = json.loads(data)
@@ -91,7 +91,7 @@ def _read_model(document: Any, tokenizer: Tokenizer | None) -> Fitted:
     target = _read_text(document["target"])
     _require(classes and min(classes.values()) > 0 and len({target, *columns}) == len(document["columns"]) + 1)
     left_out = tuple(map(_read_text, document["left_out"]))
-    sources = tuple(Source(*map(_read_text, source)) for source in document["sources"])
+    sources = tuple(TrainingFile(*map(_read_text, source)) for source in document["sources"])
     counts = Counts(target, classes, columns, _read_number(document["unlabelled"]), left_out, sources)
     try:
         return Fitted(counts, _read_options(document["options"], tokenizer))
@@ -99,10 +99,10 @@ def _read_model(document: Any, tokenizer: Tokenizer | None) -> Fitted:
         raise ValueError from error
 
 
-def _read_options(saved: Any, tokenizer: Tokenizer | None) -> Options:
+def _read_options(saved: Any, tokenizer: Tokenizer | None) -> FitOptions:
     kinds = saved["kinds"]
     _require(set(kinds.values()) <= {*KINDS, "ignore"})
-    return checked(
+    return read_options(
         _read_text(saved["smoothing"]),
         _read_text(saved["prior_smoothing"]),
         {kind: [name for name in kinds if kinds[name] == kind] for kind in kinds.values()},
@@ -115,7 +115,7 @@ def _read_options(saved: Any, tokenizer: Tokenizer | None) -> Options:
     )
 
 
-def _read_column(saved: Any, classes: dict[Any, Number]) -> Column:
+def _read_column(saved: Any, classes: dict[Any, Number]) -> ColumnCounts:
     kind, skipped = saved["kind"], _read_number(saved["skipped"])
     _require(kind in KINDS and skipped >= 0)
     tallies: dict[Any, Any] = {c: Counter(_read_pairs(t)) for c, t in zip(classes, saved["tallies"], strict=True) if t}
@@ -131,7 +131,7 @@ def _read_column(saved: Any, classes: dict[Any, Number]) -> Column:
     # Every row is either counted or skipped, so one altered count shows.
     counted = sum(tally.total() if kind == "categorical" else tally[ROWS] for tally in tallies.values())
     _require(kind == "words" or counted + skipped == sum(classes.values()))
-    return Column(kind, tallies, skipped)
+    return ColumnCounts(kind, tallies, skipped)
 
 
 def _require(condition: object) -> None:
@@ -148,7 +148,7 @@ def _read_number(saved: Any) -> Number:
     if type(saved) is int:
         return saved
     top, bottom = _FRACTION.fullmatch(saved).groups("1")  # type: ignore[union-attr]
-    return simplest(Fraction(int(fmpz(top)), int(fmpz(bottom))))
+    return int_or_fraction(Fraction(int(fmpz(top)), int(fmpz(bottom))))
 
 
 def _read_value(saved: Any) -> Value:

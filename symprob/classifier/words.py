@@ -5,8 +5,8 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-from symprob.classifier.options import Options
-from symprob.tables.cells import text_of, tidied, value_of
+from symprob.classifier.options import FitOptions
+from symprob.tables.cell_values import cell_text, cell_value, tidy_text
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _ASCII_WORDS = str.maketrans({code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)})
@@ -21,15 +21,15 @@ def _word_pattern(spaced: bool) -> re.Pattern[str]:
     return re.compile(rf"{letter}+(?:[{marks}]+{letter}*)*|[{_HAN}]")
 
 
-def words_of(cell: Any, options: Options) -> list[str] | None:
+def words_of(cell: Any, options: FitOptions) -> list[str] | None:
     """The words of a cell, in order, or None if it is missing."""
     is_text = isinstance(cell, str)
-    if not (is_text and len(cell) > _LONGEST_MARKER and not cell.isspace()) and options.is_missing(value_of(cell)):
+    if not (is_text and len(cell) > _LONGEST_MARKER and not cell.isspace()) and options.is_missing(cell_value(cell)):
         return None
-    text: str = cell if is_text else text_of(value_of(cell))
+    text: str = cell if is_text else cell_text(cell_value(cell))
     if options.tokenizer:
         return [word for word in map(str, options.tokenizer(text)) if word]
     if text.isascii():
         return text.translate(_ASCII_WORDS).split()
-    text = tidied(text).casefold()
+    text = tidy_text(text).casefold()
     return _word_pattern(" " in text).findall(text)

@@ -14,7 +14,7 @@ from symprob.sentences import sentence
 
 if TYPE_CHECKING:
     from symprob.classifier import NaiveBayes
-    from symprob.tables.table import Table
+    from symprob.tables.data_table import DataTable
 
 _LIST_OPTIONS = {
     "ignore": "columns to leave out",
@@ -53,7 +53,7 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run_classify(arguments: argparse.Namespace) -> int:
     """Do what the options ask. The status is 1 if some row could not be classified."""
     from symprob.classifier import NaiveBayes
 
@@ -100,7 +100,7 @@ def _parse_case(words: list[str]) -> dict[str, str]:
 
 
 @contextmanager
-def _with_progress_bar(table: "Table", key: str, lang: str) -> Iterator["Table"]:
+def _with_progress_bar(table: "DataTable", key: str, lang: str) -> Iterator["DataTable"]:
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
@@ -121,16 +121,18 @@ def _explain_case(model: "NaiveBayes", case: dict[str, str], arguments: argparse
         result = Result(question, answer=model.explain(case))
     except Undefined as error:
         result = Result(question, error=error)
-    output.write([render_block(result, output.format_of(arguments), output.options_of(arguments))], arguments, kept)
+    output.write_output(
+        [render_block(result, output.chosen_format(arguments), output.options_of(arguments))], arguments, kept
+    )
 
 
 def _classify_table(model: "NaiveBayes", arguments: argparse.Namespace) -> int:
-    from symprob.cli.classified import Report
+    from symprob.cli.classification_report import ClassificationReport
 
     suffix = Path(arguments.output or "").suffix.lower()
     if suffix not in ("", ".csv", ".tsv", ".txt") or arguments.format not in (None, "text"):
         raise Invalid("classifier.table_format", file=arguments.format or arguments.output)
-    report = Report(model.fitted, arguments.lang, arguments.digits)
+    report = ClassificationReport(model.fitted, arguments.lang, arguments.digits)
     destination: Any = replacing(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
     with (
         _with_progress_bar(model.table(arguments.input), "classifier.classifying", arguments.lang) as table,

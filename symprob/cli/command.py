@@ -75,18 +75,18 @@ def parser() -> argparse.ArgumentParser:
     solving.add_argument("--questions-only", action="store_true", help="the sheet without its solutions")
     solving.add_argument("--watch", action="store_true", help="solve again whenever a worksheet or its data is saved")
     solving.add_argument("--no-check", action="store_true", help="show answers without testing them first")
-    solving.set_defaults(run=solve.run)
+    solving.set_defaults(run=solve.run_solve)
 
     checking = commands.add_parser("check", help="test each answer and its steps by another method")
     _add_worksheet_options(checking)
     _add_output_options(checking, ("text", "json"))
-    checking.set_defaults(run=solve.run, steps="none", watch=False, no_check=False, questions_only=False)
+    checking.set_defaults(run=solve.run_solve, steps="none", watch=False, no_check=False, questions_only=False)
 
     classifying = commands.add_parser("classify", help="classify with naive Bayes, exactly")
     classify.add_arguments(classifying)
     _add_output_options(classifying, formats)
     _add_step_options(classifying)
-    classifying.set_defaults(run=classify.run)
+    classifying.set_defaults(run=classify.run_classify)
 
     for command in (solving, checking, classifying):
         command.set_defaults(parser=command)

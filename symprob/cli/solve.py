@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from symprob.cli import output
-from symprob.cli.supervisor import VERDICTS, Job, Piece, Supervisor
+from symprob.cli.supervisor import VERDICTS, Job, RenderedBlock, Supervisor
 from symprob.errors import Invalid, SymprobError
 from symprob.files import refuse_overwriting, time_of_change
 from symprob.render import render_block
@@ -24,7 +24,7 @@ Inputs = dict[Path, int | None]
 """A run's worksheets and the tables that they name, each with the time of its last change before the run."""
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run_solve(arguments: argparse.Namespace) -> int:
     """Solve or check the worksheets, again after each change with `--watch`. The status is 1 if anything failed."""
     if not (arguments.files or arguments.lines):
         arguments.parser.error("give a worksheet: a file, - for standard input, or -e TEXT")
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _solve_once(arguments: argparse.Namespace, supervisor: Supervisor, inputs: Inputs) -> int:
-    format = output.format_of(arguments)
+    format = output.chosen_format(arguments)
     streamed = format in output.STREAMED and not arguments.output
     pieces: list[str] = []
     tally: Counter[str] = Counter()
@@ -71,7 +71,7 @@ def _solve_once(arguments: argparse.Namespace, supervisor: Supervisor, inputs: I
     if failed and target.is_file() and target.stat().st_size:
         raise Invalid("command.output_kept", file=arguments.output)
     if not streamed:
-        output.write(pieces, arguments, inputs)
+        output.write_output(pieces, arguments, inputs)
     return int(failed)
 
 
@@ -83,9 +83,9 @@ def _depth_of_check(arguments: argparse.Namespace) -> Literal["none", "quick", "
 
 def _rendered_blocks(
     arguments: argparse.Namespace, format: str, supervisor: Supervisor, inputs: Inputs
-) -> Iterator[Piece]:
+) -> Iterator[RenderedBlock]:
     # Imported once the worker is starting, so that the two processes load their libraries side by side.
-    from symprob.tables.worksheets import folder_of, worksheet_text
+    from symprob.tables.worksheet_files import folder_of, worksheet_text
 
     options, check = output.options_of(arguments), _depth_of_check(arguments)
     for file in [*arguments.files, None] if arguments.lines else arguments.files:
@@ -97,4 +97,6 @@ def _rendered_blocks(
             yield from supervisor.run(job, inputs.setdefault)
         except Invalid as error:
             failure = Result("", file or "-e", error=error)
-            yield Piece(render_block(failure, format, options), "invalid", render_block(failure, "text", options))
+            yield RenderedBlock(
+                render_block(failure, format, options), "invalid", render_block(failure, "text", options)
+            )

@@ -53,7 +53,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Piece:
+class RenderedBlock:
     """A rendered block, with its status if it is a result and, if it failed, its error as plain text."""
 
     text: str
@@ -81,7 +81,7 @@ class Supervisor:
         with suppress(OSError):
             self._worker.stdin.close()
 
-    def run(self, job: Job, naming: Callable[[Path, int | None], object]) -> Iterator[Piece]:
+    def run(self, job: Job, naming: Callable[[Path, int | None], object]) -> Iterator[RenderedBlock]:
         """The worksheet's blocks as they are rendered. `naming` hears of each table, and when it was last changed."""
         while True:
             assert self._worker.stdin
@@ -98,7 +98,7 @@ class Supervisor:
                 elif "table" in message:
                     naming(Path(message["table"]), message["changed"])
                 else:
-                    yield Piece(**message)
+                    yield RenderedBlock(**message)
             # The system may have ended a worker that was waiting, which is no fault of this job.
             died_idle = self._was_idle and not line
             self.__exit__()

@@ -12,18 +12,18 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
-from symprob.cli.caps import cap_lifetime, cap_memory, cap_numbers
-from symprob.cli.supervisor import VERDICTS, Job, Piece
+from symprob.cli.supervisor import VERDICTS, Job, RenderedBlock
+from symprob.cli.worker_limits import cap_lifetime, cap_memory, cap_numbers
 from symprob.errors import Undefined, own_error
 from symprob.files import time_of_change
 from symprob.render import render_block
-from symprob.render.document import Block, Heading, Options, Result
+from symprob.render.document import Block, Heading, RenderOptions, Result
 from symprob.sentences import sentence
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict
     from symprob.derivation.answer import Answer
-    from symprob.worksheet.source import Source
+    from symprob.worksheet.source import WorksheetPart
 
 Send = Callable[[dict[str, Any]], None]
 
@@ -71,16 +71,16 @@ class _Progress:
     send: Send
     line: int = 0
 
-    def starting(self, source: "Source") -> None:
+    def starting(self, source: "WorksheetPart") -> None:
         self.line = source.line
         self.send({"line": self.line, "checking": False})
 
     def checked(self, outcomes: Sequence["Answer | Undefined"]) -> "Verdict":
         from symprob.checking import QUICK, THOROUGH
-        from symprob.worksheet.verdicts import unfinished, verdict_on
+        from symprob.worksheet.verdicts import unfinished_verdict, verdict_on
 
         if cause := dict(self.job.unchecked).get(self.line):
-            verdict = unfinished(self.job.error(cause))
+            verdict = unfinished_verdict(self.job.error(cause))
         else:
             self.send({"line": self.line, "checking": True})
             verdict = verdict_on(outcomes, THOROUGH if self.job.check == "thorough" else QUICK)
@@ -89,14 +89,14 @@ class _Progress:
 
 
 def _run_job(job: Job, send: Send) -> None:
-    from symprob.worksheet import read
+    from symprob.worksheet import run_worksheet
+    from symprob.worksheet.data_files import tables_named
     from symprob.worksheet.folders import Folders
-    from symprob.worksheet.tables import tables_named
 
     for table in tables_named(job.text, Folders(Path(job.folder), job.allowed)):
         send({"table": str(table), "changed": time_of_change(table)})
-    options, progress = Options(**job.options), _Progress(job, send)
-    parts = read(
+    options, progress = RenderOptions(**job.options), _Progress(job, send)
+    parts = run_worksheet(
         job.text,
         job.file,
         Path(job.folder),
@@ -119,22 +119,22 @@ def _run_job(job: Job, send: Send) -> None:
         earlier.append(block)
 
 
-def _render_piece(block: Block, job: Job, options: Options, earlier: list[Block]) -> Piece:
+def _render_piece(block: Block, job: Job, options: RenderOptions, earlier: list[Block]) -> RenderedBlock:
     only_verdicts = job.check == "thorough"
     if not isinstance(block, Result):
-        return Piece("" if only_verdicts else render_block(block, job.format, options, earlier))
+        return RenderedBlock("" if only_verdicts else render_block(block, job.format, options, earlier))
     if only_verdicts and block.verdict is not None:
         text = (
             render_block(block, "json", options)
             if job.format == "json"
             else _verdict_report(block, block.verdict, options)
         )
-        return Piece(text, block.verdict.status)
+        return RenderedBlock(text, block.verdict.status)
     complaint = render_block(block, "text", options) if block.status in ("invalid", "unsolved") else ""
-    return Piece(render_block(block, job.format, options, earlier), block.status, complaint)
+    return RenderedBlock(render_block(block, job.format, options, earlier), block.status, complaint)
 
 
-def _verdict_report(result: Result, verdict: "Verdict", options: Options) -> str:
+def _verdict_report(result: Result, verdict: "Verdict", options: RenderOptions) -> str:
     if result.answer is not None:
         claim = result.answer.render("text", lang=options.lang, steps="none", digits=options.digits).strip()
     elif result.status == "undefined":

@@ -12,16 +12,16 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprob.derivation.figures import Figure
-from symprob.derivation.formula import Defined, Formula, Value, function, show
+from symprob.derivation.formula import Formula, Spelling, Value, function, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, number_sign, remainder
 from symprob.exact.digits import decimal
-from symprob.exact.extended import operated
+from symprob.exact.infinities import apply_by_pieces
 from symprob.exact.logic import compare, is_condition
 from symprob.exact.numbers import Label, exact
-from symprob.exact.plain import plain
-from symprob.exact.ranges import Ranges
+from symprob.exact.public_sympy import to_public_sympy
 from symprob.exact.tidy import tidy
 from symprob.exact.unexpanded import answer_power
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from symprob.families.distribution import Distribution
 
 
-class Bounded(Protocol):
+class BoundedClaim(Protocol):
     """The claim of an answer that facts only bound; arithmetic on it has to be solved as one question."""
 
     def combined(self, claim: "Combination", head: Formula) -> "Answer": ...
@@ -50,7 +50,7 @@ def _arithmetic_method(operation: Callable[[Any, Any], Any], *, reflected: bool 
         if getattr(other, "is_random", False):
             return NotImplemented
         compute = {operator.pow: answer_power, operator.mod: remainder}.get(operation, operation)
-        return combine(compute, operation, *((other, self) if reflected else (self, other)))
+        return combine_answers(compute, operation, *((other, self) if reflected else (self, other)))
 
     return method
 
@@ -80,9 +80,9 @@ class Answer:
     claim: object = None
     setting: Callable[[], tuple[Step, ...]] = tuple
     figure: Figure | None = None
-    bounds: Bounded | None = None
+    bounds: BoundedClaim | None = None
     law: "Distribution | None" = None
-    ranges: Ranges = field(default_factory=Ranges)
+    ranges: Assumptions = field(default_factory=Assumptions)
 
     # Above sympy's own, so that `p * answer` keeps the derivation.
     _op_priority = 100.0
@@ -90,7 +90,7 @@ class Answer:
     @cached_property
     def value(self) -> Any:
         """The value as a plain sympy object; None for a figure."""
-        return None if self.derived.value is None else plain(self.derived.value)
+        return None if self.derived.value is None else to_public_sympy(self.derived.value)
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
@@ -99,7 +99,7 @@ class Answer:
 
     @property
     def written(self) -> Formula:
-        return Defined(self.head, self.derived.value, answer=self)
+        return Spelling(self.head, self.derived.value, answer=self)
 
     def decimal(self, digits: int = 15) -> Any:
         """The value to `digits` certified significant digits, as text; a list of them for a tuple."""
@@ -151,7 +151,7 @@ class Answer:
             if isinstance(other, dict):
                 other = sp.Dict({exact(key): exact(item) for key, item in other.items()})
             value = sp.FiniteSet(*map(exact, other)) if isinstance(other, set) else exact(other, data=True)
-            wanted = plain(value)
+            wanted = to_public_sympy(value)
         except SymprobError:
             return False
         if self.value == wanted:
@@ -162,10 +162,10 @@ class Answer:
         return number_sign(gap) == 0 if gap.is_number else sp.simplify(gap) == 0
 
     def __neg__(self) -> "Answer":
-        return combine(operator.neg, operator.neg, self)
+        return combine_answers(operator.neg, operator.neg, self)
 
     def __abs__(self) -> "Answer":
-        return combine(absolute, partial(function, "abs"), self)
+        return combine_answers(absolute, partial(function, "abs"), self)
 
     __add__, __radd__ = _arithmetic_method(operator.add), _arithmetic_method(operator.add, reflected=True)
     __sub__, __rsub__ = _arithmetic_method(operator.sub), _arithmetic_method(operator.sub, reflected=True)
@@ -180,20 +180,22 @@ class Answer:
     __gt__, __ge__ = _comparison_method(">"), _comparison_method(">=")
 
 
-def value_of(operand: Any) -> sp.Basic:
+def operand_value(operand: Any) -> sp.Basic:
     """The value of an operand of a `Combination`."""
     return operand.derived.value if isinstance(operand, Answer) else exact(getattr(operand, "expression", operand))
 
 
 def _arithmetic_value(operand: Any, *, data: bool = False) -> sp.Expr:
     """The value of an operand, which must be a scalar; a float that is `data` is read as it prints."""
-    value = exact(operand, data=data) if isinstance(operand, float) and math.isfinite(operand) else value_of(operand)
+    value = (
+        exact(operand, data=data) if isinstance(operand, float) and math.isfinite(operand) else operand_value(operand)
+    )
     if not isinstance(value, sp.Expr) or value.is_Matrix or isinstance(value, Label | AppliedUndef):
         raise Invalid("answer.not_arithmetic", operand=show(operand))
     return value
 
 
-def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *operands: Any) -> Answer:
+def combine_answers(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *operands: Any) -> Answer:
     """The answer that `compute` makes of answers and constants; `write` shows the same operation on formulas."""
     answers = [operand for operand in operands if isinstance(operand, Answer)]
     head = write(*(operand.head if isinstance(operand, Answer) else show(operand) for operand in operands))
@@ -202,8 +204,8 @@ def combine(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *op
         if answer.bounds is not None:
             return answer.bounds.combined(claim, head)
     values = list(map(_arithmetic_value, operands))
-    ranges = Ranges().assuming(*(condition for answer in answers for condition in answer.ranges.conditions))
-    if (result := operated(compute, values, ranges)) is sp.nan:
+    ranges = Assumptions().assuming(*(condition for answer in answers for condition in answer.ranges.conditions))
+    if (result := apply_by_pieces(compute, values, ranges)) is sp.nan:
         raise Undefined("answer.no_value", expression=head)
     result = tidy(result, ranges)
     numbers = [Value(v) if isinstance(o, Answer) else show(o) for o, v in zip(operands, values, strict=True)]

@@ -41,19 +41,19 @@ class Bars:
 
 
 @dataclass(frozen=True)
-class Branch:
+class TreeBranch:
     """An edge of a probability tree: an outcome, its probability given the path to it, and what may follow."""
 
     outcome: Formula
     probability: sp.Expr
-    branches: tuple["Branch", ...] = ()
+    branches: tuple["TreeBranch", ...] = ()
 
 
 @dataclass(frozen=True)
 class Tree:
     """A probability tree."""
 
-    branches: tuple[Branch, ...]
+    branches: tuple[TreeBranch, ...]
 
 
 Figure = Graph | Bars | Tree

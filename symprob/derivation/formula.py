@@ -166,7 +166,7 @@ class Listed(Formula):
 
 
 @dataclass(frozen=True)
-class Cases(Formula):
+class CaseList(Formula):
     """Values with their conditions; None is "otherwise"."""
 
     cases: tuple[tuple[Formula, Formula | None], ...]
@@ -189,7 +189,7 @@ class Matrix(Formula):
 
 
 @dataclass(frozen=True)
-class Defined(Formula):
+class Spelling(Formula):
     """The user's own spelling of an expression, which it prints as. A name has a `definition` too.
 
     An aggregate keeps the named `terms` that its spelling leaves out, so that steps can call them by name.
@@ -199,7 +199,7 @@ class Defined(Formula):
     name: Formula
     value: sp.Basic = field(compare=False, repr=False)
     definition: Formula | None = field(default=None, compare=False, repr=False)
-    terms: tuple["Defined", ...] = field(default=(), compare=False, repr=False)
+    terms: tuple["Spelling", ...] = field(default=(), compare=False, repr=False)
     answer: Any = field(default=None, compare=False, repr=False)
 
 
@@ -215,20 +215,20 @@ def show(value: Any) -> Formula:
     return written if isinstance(written, Formula) else Value(value if isinstance(value, sp.Basic) else exact(value))
 
 
-def shown(values: Iterable[Any]) -> tuple[Formula, ...]:
+def show_each(values: Iterable[Any]) -> tuple[Formula, ...]:
     """Each value as a formula."""
     return tuple(map(show, values))
 
 
 def total(terms: Iterable[Any]) -> Formula:
     """The terms added, in order."""
-    parts = shown(terms) or (show(0),)
+    parts = show_each(terms) or (show(0),)
     return Sum(parts) if len(parts) > 1 else parts[0]
 
 
 def product(factors: Iterable[Any]) -> Formula:
     """The factors multiplied, in order."""
-    parts = shown(factors) or (show(1),)
+    parts = show_each(factors) or (show(1),)
     return Product(parts) if len(parts) > 1 else parts[0]
 
 
@@ -237,7 +237,7 @@ def quotient(numerator: Any, denominator: Any) -> Formula:
 
 
 def function(name: str, *arguments: Any) -> Formula:
-    return Function(name, shown(arguments))
+    return Function(name, show_each(arguments))
 
 
 def applied(name: str | Formula, *arguments: Any, given: Any = None) -> Formula:
@@ -245,17 +245,17 @@ def applied(name: str | Formula, *arguments: Any, given: Any = None) -> Formula:
     condition = None if given is None else show(given)
     if condition == Value(sp.true):
         condition = None
-    return Applied(Name(name) if isinstance(name, str) else name, shown(arguments), condition)
+    return Applied(Name(name) if isinstance(name, str) else name, show_each(arguments), condition)
 
 
 def relation(*parts: Any) -> Formula:
     """Sides and signs in turn: `relation(0, "<", x, "<=", 1)`."""
-    return Relation(shown(parts[::2]), parts[1::2])
+    return Relation(show_each(parts[::2]), parts[1::2])
 
 
 def joined_by(connective: Literal["and", "or", "comma"], events: Iterable[Any]) -> Formula:
     """The events with a connective between them; a single event stands alone."""
-    parts = shown(events)
+    parts = show_each(events)
     return Logic(connective, parts) if len(parts) > 1 else parts[0]
 
 
@@ -265,7 +265,7 @@ def with_condition(statement: Formula, condition: Any) -> Formula:
 
 
 def listed(items: Iterable[Any], brackets: str = "") -> Formula:
-    return Listed(shown(items), brackets)
+    return Listed(show_each(items), brackets)
 
 
 def phrase(key: str, /, **words: Any) -> Formula:
@@ -275,4 +275,4 @@ def phrase(key: str, /, **words: Any) -> Formula:
 def abridged(items: Iterable[Any], most: int = 6) -> tuple[Formula, ...]:
     """The items or, past `most` of them, the first few, dots and the last."""
     every = list(items)
-    return shown(every if len(every) <= most else [*every[: max(most // 2, 1)], Dots(), every[-1]])
+    return show_each(every if len(every) <= most else [*every[: max(most // 2, 1)], Dots(), every[-1]])

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from symprob.derivation.figures import Figure
-from symprob.derivation.formula import Formula, show, shown
+from symprob.derivation.formula import Formula, show, show_each
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -80,8 +80,8 @@ def step(rule: str, /, *lines: Line, detail: bool = False, **words: Any) -> Step
 
 def chain(head: Any, *links: Any) -> Chain:
     """`head = link = link ...`. A link that prints like the one before it is dropped when printed."""
-    return Chain(show(head), shown(links))
+    return Chain(show(head), show_each(links))
 
 
 def grid(header: Iterable[Any], rows: Iterable[Iterable[Any]], *, margins: bool = False) -> Grid:
-    return Grid(shown(header), tuple(map(shown, rows)), margins)
+    return Grid(show_each(header), tuple(map(show_each, rows)), margins)

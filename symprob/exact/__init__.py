@@ -4,7 +4,7 @@ import sympy as sp
 
 from symprob.exact.balls import BINDING_OPERATORS
 from symprob.exact.quadrature import integral_ball
-from symprob.exact.series.tails import sum_ball
+from symprob.exact.series.sum_balls import sum_ball
 
 # The errors of quadrature and of a partial sum are bounded with balls and signs, so `ball` is told of them from above.
 BINDING_OPERATORS.update({sp.Integral: integral_ball, sp.Sum: sum_ball})

@@ -8,7 +8,7 @@ import mpmath
 import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
 
-from symprob.exact.incomplete import incomplete_beta, lower_gamma, upper_gamma
+from symprob.exact.incomplete_gamma_beta import incomplete_beta, lower_gamma, upper_gamma
 
 Point = Mapping[sp.Basic, Any]
 """A real or complex ball for each symbol."""
@@ -18,7 +18,7 @@ BINDING_OPERATORS: dict[type, Callable[[Any, Point], Any]] = {}
 _MOST_GUARD_BITS = 200
 
 # Each works on real and complex balls alike, except where flint has only the real function.
-FUNCTIONS: dict[type, Callable[..., Any]] = {
+BALL_FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.exp: lambda x: x.exp(),
     sp.log: lambda x: x.log(),
     sp.sin: lambda x: x.sin(),
@@ -95,7 +95,7 @@ class NamedFunction(sp.Function):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        FUNCTIONS[cls] = lambda *balls: cls.enclose(*balls) if all(isinstance(b, arb) for b in balls) else NO_BALL
+        BALL_FUNCTIONS[cls] = lambda *balls: cls.enclose(*balls) if all(isinstance(b, arb) for b in balls) else NO_BALL
 
     enclose: ClassVar[Callable[..., arb]]
     """The function of real balls."""
@@ -105,7 +105,7 @@ class NamedFunction(sp.Function):
         raise NotImplementedError
 
     def _eval_evalf(self, precision: int) -> sp.Expr | None:
-        return as_float(lambda: ball(self), precision) if self.is_number else None
+        return ball_as_float(lambda: ball(self), precision) if self.is_number else None
 
 
 @lru_cache(maxsize=1024)
@@ -139,8 +139,8 @@ def _ball_of_node(node: sp.Basic, of: Callable[[sp.Basic], Any]) -> Any:
         return _power(of(node.base), node.exp, of)
     if isinstance(node, NamedFunction) and node.is_number:
         return _named_constant(node, ctx.prec)
-    if node.func in FUNCTIONS:
-        return FUNCTIONS[node.func](*map(of, node.args))
+    if node.func in BALL_FUNCTIONS:
+        return BALL_FUNCTIONS[node.func](*map(of, node.args))
     if node in _CONSTANTS:
         return _CONSTANTS[node]()
     if isinstance(node, sp.AlgebraicNumber):
@@ -178,7 +178,7 @@ def _polynomial_root(root: sp.CRootOf) -> arb:
     return sorted(real, key=arb.mid)[root.index] if root.index < len(real) else NO_BALL
 
 
-def as_float(enclosure: Callable[[], arb], precision: int) -> sp.Expr | None:
+def ball_as_float(enclosure: Callable[[], arb], precision: int) -> sp.Expr | None:
     """A ball's centre as the float that sympy's `evalf` asks for when it compares numbers; it never enters a value."""
     with ctx.workprec(precision + 30):
         found = enclosure()

@@ -208,7 +208,7 @@ def ceiling(value: sp.Expr) -> sp.Expr:
 _DECIDING = {sp.Min: minimum, sp.Max: maximum, sp.Abs: absolute, sp.sign: signum, sp.floor: floor, sp.ceiling: ceiling}
 
 
-def rebuilt(node: sp.Basic, arguments: Iterable[sp.Basic]) -> sp.Basic:
+def with_arguments(node: sp.Basic, arguments: Iterable[sp.Basic]) -> sp.Basic:
     """The node's function of new arguments, with a minimum, modulus, floor or the like decided by balls."""
     return _DECIDING.get(node.func, node.func)(*arguments)
 

@@ -6,21 +6,21 @@ import sympy as sp
 
 from symprob.errors import Invalid, Unsolved
 from symprob.exact import roots
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_negative, is_positive
 from symprob.exact.logic import compare
-from symprob.exact.ranges import Ranges
 from symprob.exact.tails import Tail, with_tail_inverted
 
 Solution = dict[sp.Symbol, sp.Expr]
 
 
-def solutions(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], ranges: Ranges) -> list[Solution]:
+def real_solutions(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], ranges: Assumptions) -> list[Solution]:
     """The common zeros of the expressions. Where they are not isolated, the earliest unknowns are left free.
 
     Solutions outside the ranges, or at which a denominator vanishes, may be among them.
 
     >>> a, b = sp.symbols("a b", real=True)
-    >>> [(found[a], found[b]) for found in solutions([a + b - 3, a * b - 2], [a, b], Ranges())]
+    >>> [(found[a], found[b]) for found in real_solutions([a + b - 3, a * b - 2], [a, b], Assumptions())]
     [(1, 2), (2, 1)]
     """
     found: list[Solution] = []
@@ -30,7 +30,7 @@ def solutions(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], range
     return found
 
 
-def normal(expression: sp.Expr) -> sp.Expr:
+def rational_normal_form(expression: sp.Expr) -> sp.Expr:
     """The expression multiplied out, over one denominator if it has any."""
     if expression.is_Atom:
         return expression
@@ -38,7 +38,7 @@ def normal(expression: sp.Expr) -> sp.Expr:
     return sp.cancel(expression) if divides else sp.expand(expression)
 
 
-def _with_function_inverted(equation: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _with_function_inverted(equation: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """An equation that sets a tail, an error function or an exponential to a constant, as one for its argument."""
     if not equation.has(sp.erf, sp.exp, Tail) or not equation.free_symbols:
         return equation
@@ -59,19 +59,22 @@ def _with_binomials_expanded(equation: sp.Expr) -> sp.Expr:
 
 
 def _with_value(solved: Solution, unknown: sp.Symbol, value: sp.Expr) -> Solution:
-    step = {unknown: normal(value)}
-    return {u: v if v.is_Rational or not v.has(unknown) else normal(v.xreplace(step)) for u, v in solved.items()} | step
+    step = {unknown: rational_normal_form(value)}
+    return {
+        u: v if v.is_Rational or not v.has(unknown) else rational_normal_form(v.xreplace(step))
+        for u, v in solved.items()
+    } | step
 
 
 def _eliminate(
-    pending: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges
+    pending: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Assumptions
 ) -> Iterator[Solution]:
     """Gaussian elimination of the unknowns that have constant coefficients, and then a split on what is left."""
     while pending:
         nonlinear, before = [], len(solved)
         for equation in pending:
             equation = _with_binomials_expanded(equation.xreplace(solved))
-            equation = sp.numer(normal(_with_function_inverted(equation, ranges)))
+            equation = sp.numer(rational_normal_form(_with_function_inverted(equation, ranges)))
             present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
             if equation.has(sp.nan, sp.zoo) or (not present and not _vanishes(equation, ranges)):
                 return
@@ -87,7 +90,7 @@ def _eliminate(
     yield solved
 
 
-def _vanishes(constant: sp.Expr, ranges: Ranges) -> bool:
+def _vanishes(constant: sp.Expr, ranges: Assumptions) -> bool:
     """Whether an equation with no unknown left holds; an error if that depends on other symbols."""
     possible = ranges.signs(constant)
     if possible == {0} or 0 not in possible:
@@ -97,14 +100,14 @@ def _vanishes(constant: sp.Expr, ranges: Ranges) -> bool:
     raise Invalid("constants.pinned", symbol=min(constant.free_symbols, key=str))
 
 
-def _where_real(equation: sp.Expr, ranges: Ranges) -> Ranges:
+def _where_real(equation: sp.Expr, ranges: Assumptions) -> Assumptions:
     """The ranges in which no fractional power in the equation has a negative base."""
     fractional = (power for power in equation.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer)
     return ranges.assuming(*(compare(power.base, ">=", 0) for power in fractional if power.free_symbols))
 
 
 def _split_on_simplest(
-    nonlinear: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Ranges
+    nonlinear: list[sp.Expr], solved: Solution, rank: dict[sp.Symbol, int], ranges: Assumptions
 ) -> Iterator[Solution]:
     """Branch on the simplest equation: by its factors, a linear unknown, its roots, or else a Gröbner basis."""
     equation, *rest = sorted(nonlinear, key=lambda e: (len(e.free_symbols & rank.keys()), sp.count_ops(e)))
@@ -112,7 +115,11 @@ def _split_on_simplest(
     factors = [f.base if f.is_Pow and is_positive(f.exp) else f for f in sp.Mul.make_args(sp.factor(equation))]
     factors = [factor for factor in factors if factor.has(*present)]
     possible = [factor for factor in factors if 0 in ranges.signs(factor)]
-    if len(possible) != 1 or len(factors) > 1 or sp.count_ops(normal(possible[0])) < sp.count_ops(equation) - 2:
+    if (
+        len(possible) != 1
+        or len(factors) > 1
+        or sp.count_ops(rational_normal_form(possible[0])) < sp.count_ops(equation) - 2
+    ):
         for factor in possible:
             yield from _eliminate([factor, *rest], solved, rank, ranges)
     elif linear := next((u for u in present if not equation.diff(u).has(u)), None):

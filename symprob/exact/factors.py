@@ -56,7 +56,7 @@ class Factor:
 
 
 @lru_cache(maxsize=2048)
-def factored(expression: sp.Expr) -> tuple[sp.Rational, tuple[Factor, ...]]:
+def factorisation(expression: sp.Expr) -> tuple[sp.Rational, tuple[Factor, ...]]:
     """A rational constant, and the polynomial factors whose product with it is the expression."""
     field = _FunctionField(expression)
     constant = fmpq(1)
@@ -83,17 +83,17 @@ def _without_monomial(polynomial: Any) -> tuple[fmpq, list[tuple[Any, int]]]:
     return polynomial.leading_coefficient() / scale, letters if monic.is_one() else [*letters, (monic * scale, 1)]
 
 
-def cancelled(expression: sp.Expr) -> sp.Expr:
+def factored_fraction(expression: sp.Expr) -> sp.Expr:
     """The expression as one fraction in lowest terms, factored; as it was, if that is too large.
 
     >>> p = sp.Symbol("p")
-    >>> cancelled(7 / p - 3 / (1 - p))
+    >>> factored_fraction(7 / p - 3 / (1 - p))
     (10*p - 7)/(p*(p - 1))
     """
     if expression.is_Atom:
         return expression
     try:
-        constant, factors = factored(expression)
+        constant, factors = factorisation(expression)
     except Unsolved:
         return expression
     bases = [factor.expression for factor in factors]
@@ -103,7 +103,7 @@ def cancelled(expression: sp.Expr) -> sp.Expr:
     return sp.Mul(constant, *(base**factor.power for base, factor in zip(bases, factors, strict=True)))
 
 
-def logarithms_joined(total: sp.Expr) -> sp.Expr:
+def join_logarithms(total: sp.Expr) -> sp.Expr:
     """A sum with its whole multiples of logarithms of fractions as one logarithm, if that is short."""
     pairs = [term.as_coeff_Mul() for term in sp.Add.make_args(total)]
     logs = {

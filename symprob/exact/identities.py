@@ -4,19 +4,19 @@ from itertools import combinations
 
 import sympy as sp
 
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_positive, minimum
-from symprob.exact.ranges import Ranges
 from symprob.thresholds.exact import LARGEST_TRIAL_PRIME, LONGEST_RECURRENCE, MOST_SPLIT_LOGARITHM_BITS
 
 
-def canonical(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+def apply_identities(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The value with logarithms and roots split, gamma functions shifted together, and denominators rationalised."""
     if value.has(sp.Sum, sp.Integral, sp.Product):
         return value
     value = value.xreplace({log: _split_logarithm(log.args[0], ranges) for log in value.atoms(sp.log)})
     algebraic = filter(_is_of_inverse_angle, value.atoms(sp.sin, sp.cos))
     value = value.xreplace({wave: sp.expand_trig(wave) for wave in algebraic})
-    value = roots_apart(value, ranges)
+    value = split_fractional_powers(value, ranges)
     value = value.replace(lambda node: node.is_Mul, lambda product: _conjugates_joined(product, ranges))
     if value.has(sp.gamma, sp.factorial, sp.polygamma):
         value = value.xreplace(_gamma_shifts(value, ranges))
@@ -24,7 +24,7 @@ def canonical(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     return value.xreplace({p: (_conjugate(p.base) / sp.expand(p.base * _conjugate(p.base))) ** -p.exp for p in surds})
 
 
-def _conjugates_joined(product: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _conjugates_joined(product: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The product with √(a - b) √(a + b) as one root."""
     roots = [f for f in product.args if f.is_Pow and f.base.is_Add and f.exp.is_Rational and not f.exp.is_Integer]
     for first, second in combinations(roots, 2):
@@ -40,14 +40,14 @@ def _is_of_inverse_angle(wave: sp.Expr) -> bool:
     return isinstance(angle, sp.atan | sp.asin | sp.acos) and times.is_Integer and abs(times) <= LONGEST_RECURRENCE
 
 
-def roots_apart(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+def split_fractional_powers(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The value with each fractional power of a product taken factor by factor, where their signs are known."""
     return value.xreplace(
         {p: _split_root(p, ranges) for p in value.atoms(sp.Pow) if not (p.exp.is_Integer or p.base.is_Atom)}
     )
 
 
-def merged(value: sp.Expr) -> sp.Expr:
+def merge_powers(value: sp.Expr) -> sp.Expr:
     """The value with one power of each base in each product, and factorials for the gamma function of an integer."""
     if isinstance(value, sp.gamma) and value.args[0].is_integer:
         return sp.factorial(value.args[0] - 1)
@@ -55,7 +55,7 @@ def merged(value: sp.Expr) -> sp.Expr:
         return value.args[3] - value.args[2]
     if not (value.is_Add or value.is_Mul or value.is_Pow):
         return value
-    parts = tuple(map(merged, value.args))
+    parts = tuple(map(merge_powers, value.args))
     if value.is_Mul and any(isinstance(part, sp.exp) or (part.is_Pow and not part.exp.is_Rational) for part in parts):
         powers: dict[sp.Expr, sp.Expr] = {}
         constant, rest = sp.Mul(*parts).as_coeff_Mul()
@@ -73,7 +73,7 @@ def _conjugate(number: sp.Expr) -> sp.Expr | None:
     return number.args[0] - number.args[1]
 
 
-def _split_logarithm(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _split_logarithm(argument: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The logarithm as a sum over primes and positive factors, with one spelling for a surd and its conjugate."""
     if argument.is_Rational and argument > 0 and (argument.p * argument.q).bit_length() < MOST_SPLIT_LOGARITHM_BITS:
         primes = sp.factorrat(argument, limit=LARGEST_TRIAL_PRIME)
@@ -92,7 +92,7 @@ def _split_logarithm(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
     return sp.log(argument)
 
 
-def _split_root(power: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _split_root(power: sp.Expr, ranges: Assumptions) -> sp.Expr:
     base = sp.factor_terms(power.base, fraction=True) if power.base.is_Add and power.exp.is_Rational else power.base
     taken, left = [], []
     for factor in sp.Mul.make_args(base):
@@ -105,7 +105,7 @@ def _split_root(power: sp.Expr, ranges: Ranges) -> sp.Expr:
     return sp.Mul(sp.Mul(*left) ** power.exp, *taken)
 
 
-def _gamma_shifts(value: sp.Expr, ranges: Ranges) -> dict[sp.Expr, sp.Expr]:
+def _gamma_shifts(value: sp.Expr, ranges: Assumptions) -> dict[sp.Expr, sp.Expr]:
     """Gamma and polygamma functions whose arguments differ by whole numbers, each in terms of one of them."""
     classes: dict[tuple[sp.Expr, ...], dict[sp.Expr, sp.Expr]] = {}
     for node in value.atoms(sp.gamma, sp.factorial, sp.polygamma):

@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.exact.constants import ascending, is_infinite, number_sign, order, rebuilt
+from symprob.exact.constants import ascending, is_infinite, number_sign, order, with_arguments
 from symprob.exact.numbers import Label
 from symprob.thresholds.exact import MANY_CONDITIONS
 
@@ -196,7 +196,7 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
         return compare(arguments[0], expression.rel_op, arguments[1])
     if isinstance(expression, sp.And | sp.Or):
         return _connective(expression.func, arguments)
-    return rebuilt(expression, arguments)
+    return with_arguments(expression, arguments)
 
 
 def as_choices(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:

@@ -8,7 +8,7 @@ import sympy as sp
 from flint import arb, fmpq
 
 from symprob.exact import tails
-from symprob.exact.balls import FUNCTIONS, NO_BALL, Point, ball
+from symprob.exact.balls import BALL_FUNCTIONS, NO_BALL, Point, ball
 from symprob.exact.constants import is_negative
 from symprob.thresholds.exact import DEEPEST_VANISHING_ORDER
 
@@ -17,25 +17,25 @@ _PROBE = arb(2) ** 40
 
 
 @dataclass(frozen=True)
-class Size:
+class GrowthBound:
     """A bound on a function: its quotient by t^power log(t)^logs stays in the ball."""
 
     ball: arb
     power: Any = fmpq(0)  # noqa: RUF009
     logs: Any = fmpq(0)  # noqa: RUF009
 
-    def __mul__(self, other: "Size") -> "Size":
-        return Size(self.ball * other.ball, self.power + other.power, self.logs + other.logs)
+    def __mul__(self, other: "GrowthBound") -> "GrowthBound":
+        return GrowthBound(self.ball * other.ball, self.power + other.power, self.logs + other.logs)
 
     @property
     def grows(self) -> bool:
         return bool(self.power > 0 or (self.power == 0 and self.logs > 0))
 
 
-_UNKNOWN = Size(NO_BALL)
+_UNKNOWN = GrowthBound(NO_BALL)
 
 
-class Tail:
+class Majorant:
     """Bounds on a function of t from `start` to infinity, where its other symbols are at `point`."""
 
     def __init__(self, function: sp.Expr, t: sp.Symbol, point: Point) -> None:
@@ -51,7 +51,7 @@ class Tail:
             return NO_BALL
         # A logarithm is paid for with half of the decay.
         spare = excess / 2 if size.logs > 0 else excess
-        height = self._values(Size(size.ball, -spare if size.logs > 0 else fmpq(0), size.logs))
+        height = self._values(GrowthBound(size.ball, -spare if size.logs > 0 else fmpq(0), size.logs))
         return (abs(height) * start**-spare / spare).upper()
 
     def _with_one_exponential(self, node: sp.Expr) -> sp.Expr:
@@ -101,7 +101,7 @@ class Tail:
         erf = side * (1 - _Remainder(1, side * u) * sp.exp(-(u**2)))
         return erf if isinstance(node, sp.erf) else 1 - erf
 
-    def _values(self, size: Size) -> arb:
+    def _values(self, size: GrowthBound) -> arb:
         """A ball around the values of a function that does not grow."""
         if size.power == 0 and size.logs == 0:
             return size.ball
@@ -110,17 +110,17 @@ class Tail:
             return NO_BALL
         return size.ball * (self.start ** arb(size.power) * self.start.log() ** arb(size.logs)).union(arb(0))
 
-    def _bound(self, node: sp.Expr, derivatives: int = DEEPEST_VANISHING_ORDER) -> Size:
+    def _bound(self, node: sp.Expr, derivatives: int = DEEPEST_VANISHING_ORDER) -> GrowthBound:
         if node == self.t:
-            return Size(arb(1), fmpq(1))
+            return GrowthBound(arb(1), fmpq(1))
         if not node.has(self.t):
-            return Size(ball(node, self.point))
+            return GrowthBound(ball(node, self.point))
         size = self._bound_from_parts(node, [self._bound(part) for part in node.args])
         vanishing = size.ball.contains(0) and size.power == 0 and not (node.is_Mul or node.is_Pow)
         sharper = self._bound_by_derivative(node, derivatives) if vanishing and derivatives else None
         return sharper or size
 
-    def _bound_by_derivative(self, node: sp.Expr, derivatives: int) -> Size | None:
+    def _bound_by_derivative(self, node: sp.Expr, derivatives: int) -> GrowthBound | None:
         """The size of a function that vanishes at 1/t = 0, as the integral of its slope from there."""
         s = sp.Dummy(positive=True)
         near = node.xreplace({self.t: 1 / s})
@@ -129,18 +129,19 @@ class Tail:
             return None
         slope = self._bound(near.diff(s).xreplace({s: 1 / self.t}), derivatives - 1)
         integrable = slope.logs == 0 and slope.power < 1 and slope.ball.is_finite()
-        return Size(slope.ball / (1 - slope.power), slope.power - 1) if integrable else None
+        return GrowthBound(slope.ball / (1 - slope.power), slope.power - 1) if integrable else None
 
-    def _bound_from_parts(self, node: sp.Expr, parts: list[Size]) -> Size:
+    def _bound_from_parts(self, node: sp.Expr, parts: list[GrowthBound]) -> GrowthBound:
         """The bound on a node, from the bounds on its arguments."""
         if node.is_Mul:
-            return reduce(Size.__mul__, parts)
+            return reduce(GrowthBound.__mul__, parts)
         if node.is_Add:
             top = max(parts, key=lambda size: (float(arb(size.power)), float(arb(size.logs))))
             shares = (
-                size.ball if size is top else self._values(size * Size(arb(1), -top.power, -top.logs)) for size in parts
+                size.ball if size is top else self._values(size * GrowthBound(arb(1), -top.power, -top.logs))
+                for size in parts
             )
-            return Size(sum(shares, arb(0)), top.power, top.logs)
+            return GrowthBound(sum(shares, arb(0)), top.power, top.logs)
         inner = parts[-1]
         if node.is_Pow:
             base, n = parts[0], fmpq(node.exp.p, node.exp.q) if node.exp.is_Rational else inner.ball
@@ -148,30 +149,32 @@ class Tail:
             if not raised.is_finite() and n > 0:
                 # The function is real, so a base that may be negative here is in truth not.
                 raised = (abs(base.ball).upper() ** arb(n)).union(arb(0))
-            return Size(raised, base.power * n, base.logs * n) if not node.exp.has(self.t) else _UNKNOWN
+            return GrowthBound(raised, base.power * n, base.logs * n) if not node.exp.has(self.t) else _UNKNOWN
         if isinstance(node, sp.log):
             if inner.logs != 0 or inner.power == 0:
-                return Size(inner.ball.log()) if inner.logs == 0 else _UNKNOWN
-            return Size(inner.power + self._values(Size(inner.ball.log(), fmpq(0), fmpq(-1))), fmpq(0), fmpq(1))
+                return GrowthBound(inner.ball.log()) if inner.logs == 0 else _UNKNOWN
+            return GrowthBound(
+                inner.power + self._values(GrowthBound(inner.ball.log(), fmpq(0), fmpq(-1))), fmpq(0), fmpq(1)
+            )
         if isinstance(node, sp.exp) and inner.grows:
             return self._bound_of_exponential(inner)
         if isinstance(node, _Remainder):
-            return Size(arb(0).union(arb(1))) if inner.ball > 0 else _UNKNOWN
+            return GrowthBound(arb(0).union(arb(1))) if inner.ball > 0 else _UNKNOWN
         if isinstance(node, sp.Abs):
-            return Size(abs(inner.ball), inner.power, inner.logs)
-        if node.func not in FUNCTIONS:
+            return GrowthBound(abs(inner.ball), inner.power, inner.logs)
+        if node.func not in BALL_FUNCTIONS:
             return _UNKNOWN
-        value = FUNCTIONS[node.func](*map(self._values, parts))
-        return Size(value if value.is_finite() else self._whole_range(node, parts))
+        value = BALL_FUNCTIONS[node.func](*map(self._values, parts))
+        return GrowthBound(value if value.is_finite() else self._whole_range(node, parts))
 
-    def _bound_of_exponential(self, exponent: Size) -> Size:
+    def _bound_of_exponential(self, exponent: GrowthBound) -> GrowthBound:
         """The exponential of a growing function, as at most a power of t."""
         if exponent.power == 0 and exponent.logs == 1:
-            return Size(arb(0).union(arb(1)), exponent.ball.upper())
-        least = 1 / self._values(Size(arb(1), -exponent.power, 1 - exponent.logs)).upper()
-        return Size(arb(0).union(arb(1)), (exponent.ball * least).upper()) if exponent.ball < 0 else _UNKNOWN
+            return GrowthBound(arb(0).union(arb(1)), exponent.ball.upper())
+        least = 1 / self._values(GrowthBound(arb(1), -exponent.power, 1 - exponent.logs)).upper()
+        return GrowthBound(arb(0).union(arb(1)), (exponent.ball * least).upper()) if exponent.ball < 0 else _UNKNOWN
 
-    def _whole_range(self, node: sp.Expr, parts: list[Size]) -> arb:
+    def _whole_range(self, node: sp.Expr, parts: list[GrowthBound]) -> arb:
         """A ball around all the values of a bounded function."""
         if isinstance(node, sp.sin | sp.cos | sp.erf | sp.tanh | sp.betainc_regularized | tails.Tail):
             return arb(0, 1)

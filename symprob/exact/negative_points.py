@@ -11,12 +11,12 @@ from flint import arb, ctx
 
 from symprob.errors import Unsolved
 from symprob.exact import roots
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import NO_BALL, ball
 from symprob.exact.constants import ceiling, floor, is_below, is_infinite, number_sign
 from symprob.exact.logic import all_of, compare, substituted
-from symprob.exact.ranges import Ranges
 from symprob.exact.roots.isolation import inner_point
-from symprob.exact.signs import between
+from symprob.exact.signs import fraction_between
 from symprob.thresholds.exact import MOST_ARGUED_BOXES, MOST_BOXES
 
 Point = dict[sp.Symbol, sp.Expr]
@@ -24,11 +24,11 @@ Side = tuple[sp.Expr, sp.Expr]
 Box = dict[sp.Symbol, Side]
 
 
-def negative_point(expression: sp.Expr, ranges: Ranges) -> Point | None:
+def negative_point(expression: sp.Expr, ranges: Assumptions) -> Point | None:
     """A point of the ranges where the expression is negative; None if there is proved to be none, else `Unsolved`.
 
     >>> x, y = sp.symbols("x y", real=True)
-    >>> square = Ranges().assuming(0 < x, x < 1, 0 < y, y < 1)
+    >>> square = Assumptions().assuming(0 < x, x < 1, 0 < y, y < 1)
     >>> negative_point(sp.cos(x * y) - x / 2, square) is None
     True
     """
@@ -41,14 +41,14 @@ def negative_point(expression: sp.Expr, ranges: Ranges) -> Point | None:
     return _by_branch_and_bound(doubtful, expression, _relevant_ranges(expression, ranges))
 
 
-def _doubtful_part(expression: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _doubtful_part(expression: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The product of the factors that may be negative, which has the expression's sign wherever that is not zero."""
     written = sp.Mul(*(factor for factor in sp.Mul.make_args(expression) if not _is_nonnegative(factor, ranges)))
     factors = [factor for factor in sp.Mul.make_args(sp.factor(written)) if not _is_nonnegative(factor, ranges)]
     return sp.Mul(*(factor.base if factor.is_Pow and factor.exp.is_odd else factor for factor in factors))
 
 
-def _is_nonnegative(expression: sp.Expr, ranges: Ranges) -> bool:
+def _is_nonnegative(expression: sp.Expr, ranges: Assumptions) -> bool:
     """Whether the sign prover shows it, of the expression itself or of a polynomial that stands for it."""
     if -1 not in ranges.signs(expression):
         return True
@@ -58,7 +58,7 @@ def _is_nonnegative(expression: sp.Expr, ranges: Ranges) -> bool:
     return any(_is_nonnegative_quadratic(relaxed, x, wider) for x in sp.ordered(relaxed.free_symbols))
 
 
-def _with_bounded_letters(expression: sp.Expr, ranges: Ranges) -> tuple[sp.Expr, Ranges]:
+def _with_bounded_letters(expression: sp.Expr, ranges: Assumptions) -> tuple[sp.Expr, Assumptions]:
     """The expression with a new symbol for each bounded function in it, and the ranges with their bounds."""
     least = dict.fromkeys(expression.atoms(sp.sin, sp.cos, sp.erf, sp.tanh), -1)
     least |= {decay: 0 for decay in expression.atoms(sp.exp) if 1 not in ranges.signs(decay.exp)}
@@ -68,7 +68,7 @@ def _with_bounded_letters(expression: sp.Expr, ranges: Ranges) -> tuple[sp.Expr,
     return expression.xreplace(letters), ranges
 
 
-def _is_nonnegative_quadratic(expression: sp.Expr, x: sp.Symbol, ranges: Ranges) -> bool:
+def _is_nonnegative_quadratic(expression: sp.Expr, x: sp.Symbol, ranges: Assumptions) -> bool:
     """Whether the expression is a quadratic in x that opens upward and whose discriminant is not positive."""
     if not expression.is_Add or not expression.is_polynomial(x) or sp.degree(expression, x) != 2:
         return False
@@ -76,14 +76,14 @@ def _is_nonnegative_quadratic(expression: sp.Expr, x: sp.Symbol, ranges: Ranges)
     return ranges.sign(a) == 1 and _is_nonnegative(sp.expand(4 * a * c - b**2), ranges)
 
 
-def _relevant_ranges(expression: sp.Expr, ranges: Ranges) -> Ranges:
+def _relevant_ranges(expression: sp.Expr, ranges: Assumptions) -> Assumptions:
     """The conditions that bear on the expression's symbols, directly or through one another."""
-    near = Ranges(ranges.about(*expression.free_symbols))
+    near = Assumptions(ranges.about(*expression.free_symbols))
     wider = sp.Tuple(expression, *near.conditions)
     return near if wider.free_symbols == expression.free_symbols else _relevant_ranges(wider, ranges)
 
 
-def _bounds(symbol: sp.Symbol, ranges: Ranges) -> Side:
+def _bounds(symbol: sp.Symbol, ranges: Assumptions) -> Side:
     """The least and greatest values that the ranges allow a symbol, rounded inward for an integer."""
     interval = ranges.interval(symbol)
     if interval is sp.S.EmptySet:
@@ -98,23 +98,23 @@ def _bounds(symbol: sp.Symbol, ranges: Ranges) -> Side:
     return low, high
 
 
-def _is_negative_at(point: Point, expression: sp.Expr, ranges: Ranges) -> bool:
+def _is_negative_at(point: Point, expression: sp.Expr, ranges: Assumptions) -> bool:
     inside = substituted(all_of(ranges.about(*point)), point) is sp.true
     return inside and number_sign(substituted(expression, point)) == -1
 
 
-def _by_sign_chart(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Point | None:
+def _by_sign_chart(doubtful: sp.Expr, expression: sp.Expr, ranges: Assumptions) -> Point | None:
     """A negative point in one symbol, sought between the certified zeros and poles."""
     (x,) = expression.free_symbols
     (low, high), real = _bounds(x, ranges), sp.Dummy(real=True)
     if not is_below(low, high):
         raise Unsolved("laws.undecided", value=expression)
-    chart = roots.sign_chart(doubtful.xreplace({x: real}), real, low, high, Ranges())
+    chart = roots.sign_chart(doubtful.xreplace({x: real}), real, low, high, Assumptions())
     suspects = [end for end in (low, high) if x.is_integer and not is_infinite(end)]
     suspects = [end for end in suspects if number_sign(expression.xreplace({x: end})) not in (0, 1)]
     for sign, (start, end) in zip(chart.signs, pairwise([low, *chart.points, high]), strict=True):
         if sign == -1:
-            inside = between(start, end) if x.is_integer else inner_point(start, end)
+            inside = fraction_between(start, end) if x.is_integer else inner_point(start, end)
             if inside.is_Integer or not x.is_integer:
                 suspects.append(inside)
     for suspect in suspects:
@@ -125,7 +125,7 @@ def _by_sign_chart(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Po
     return None
 
 
-def _by_branch_and_bound(doubtful: sp.Expr, expression: sp.Expr, ranges: Ranges) -> Point | None:
+def _by_branch_and_bound(doubtful: sp.Expr, expression: sp.Expr, ranges: Assumptions) -> Point | None:
     """Branch and bound: halve the boxes, largest first, until each is outside the ranges or not negative."""
     symbols = list(sp.ordered(expression.free_symbols.union(*(c.free_symbols for c in ranges.conditions))))
     edges = [c.gts - c.lts for c in ranges.conditions if getattr(c, "rel_op", "") in ("<", "<=", ">", ">=")]
@@ -160,7 +160,7 @@ def _enclosure(low: sp.Expr, high: sp.Expr) -> Any:
     return NO_BALL if is_infinite(low) or is_infinite(high) else arb.union(ball(low), ball(high))
 
 
-def _ranges_in_box(box: Box, ranges: Ranges) -> Ranges:
+def _ranges_in_box(box: Box, ranges: Assumptions) -> Assumptions:
     return ranges.assuming(*(all_of([compare(low, "<=", x), compare(x, "<=", high)]) for x, (low, high) in box.items()))
 
 

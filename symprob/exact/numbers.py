@@ -163,7 +163,7 @@ def _digits(fraction: sp.Rational) -> float:
     return math.log10(max(abs(fraction.p), fraction.q))
 
 
-def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+def checked_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """`base ** exponent`, refused where sympy would not finish multiplying it out, or looking for factors."""
     if exponent.is_Rational and (base.is_number or base.is_Mul):
         digits = max(map(_digits, base.atoms(sp.Rational)), default=0)

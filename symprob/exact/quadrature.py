@@ -13,9 +13,9 @@ import sympy as sp
 from flint import acb, arb, ctx
 
 from symprob.exact import tails
-from symprob.exact.balls import FUNCTIONS, NO_BALL, Point, ball
+from symprob.exact.balls import BALL_FUNCTIONS, NO_BALL, Point, ball
 from symprob.exact.constants import is_infinite
-from symprob.exact.majorants import Tail
+from symprob.exact.majorants import Majorant
 from symprob.thresholds.exact import (
     MOST_STEPPED_BITS_LOST,
     PEAK_SEARCH_REACH,
@@ -75,7 +75,7 @@ def _integral(integral: sp.Integral, point: Point) -> arb:
         if not is_infinite(end) and plain((edge := ball(end, point)) + acb(_NEAR, _NEAR), True).is_finite():
             total += side * acb.integral(plain, middle, edge, **options).real
             continue
-        reach, bound = _cutoff(Tail(body.xreplace({x: near}) * weight, _T, point), side * peak, tolerance)
+        reach, bound = _cutoff(Majorant(body.xreplace({x: near}) * weight, _T, point), side * peak, tolerance)
         if not bound.is_finite():
             return NO_BALL
         # A gap such as 1 - x loses as many bits as the cut is close to its end.
@@ -117,7 +117,7 @@ def _peak(function: Analytic) -> tuple[arb, arb]:
     return centre, gap
 
 
-def _cutoff(tail: Tail, peak: arb, tolerance: arb) -> tuple[arb, arb]:
+def _cutoff(tail: Majorant, peak: arb, tolerance: arb) -> tuple[arb, arb]:
     """A value of |v| beyond which the integral is negligible if there is one, and a bound on that part."""
     reach, bound = arb(0), NO_BALL
     for doubling in range(TAIL_CUT_TRIES):
@@ -193,13 +193,13 @@ def _operation(node: sp.Expr, v: sp.Symbol, point: Point) -> Callable[..., acb]:
     if isinstance(node, sp.Ei):
         return lambda _, z: _exponential_integral(z)
     if isinstance(node, _MEROMORPHIC):
-        return lambda _, *parts: FUNCTIONS[node.func](*parts)
+        return lambda _, *parts: BALL_FUNCTIONS[node.func](*parts)
     if isinstance(node, tails.Tail) and not any(parameter.has(v) for parameter in node.args[:-1]):
         low, high = map(ball, node.ends)
         return _from_real_values(node, lambda z: low < z.real < high, point)
     if node.func not in _OFF_BRANCH_CUTS:
         return lambda *_: _FAILED
-    safe, function = _OFF_BRANCH_CUTS[node.func], FUNCTIONS[node.func]
+    safe, function = _OFF_BRANCH_CUTS[node.func], BALL_FUNCTIONS[node.func]
     if isinstance(node, _INCOMPLETE) and not any(parameter.has(v) for parameter in node.args[:-1]):
         return _from_real_values(node, safe, point)
     return lambda analytic, *parts: function(*parts) if not analytic or safe(parts[-1]) else _FAILED
@@ -219,7 +219,7 @@ def _from_real_values(node: sp.Expr, safe: Callable[[acb], bool], point: Point) 
     u = sp.Dummy(positive=True)
     slope = _analytic_function(node.func(*node.args[:-1], u).diff(u), u, point)
     parameters = [ball(parameter, point) for parameter in node.args[:-1]]
-    on_line: Callable[[arb], arb] = partial(FUNCTIONS[node.func], *parameters)
+    on_line: Callable[[arb], arb] = partial(BALL_FUNCTIONS[node.func], *parameters)
     if sum(parameters) > SLOW_SHAPE_TOTAL:
         on_line = _by_steps(on_line, slope, safe)
 

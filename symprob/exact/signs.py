@@ -21,10 +21,10 @@ from symprob.exact.constants import (
     number_sign,
     order,
 )
-from symprob.exact.factors import cancelled
-from symprob.exact.linear import Row, contradictory, row
+from symprob.exact.derivative import derivative
+from symprob.exact.factors import factored_fraction
+from symprob.exact.fourier_motzkin import LinearInequality, are_contradictory, linear_inequality
 from symprob.exact.orthants import polynomial_signs
-from symprob.exact.slopes import slope_of
 from symprob.thresholds.exact import LARGEST_SIGNED_SUM, MOST_ORTHANT_SYMBOLS, MOST_SIGN_BISECTIONS
 
 Signs = frozenset[int]
@@ -45,7 +45,7 @@ def signs(expression: sp.Expr, known: Known) -> Signs:
     if expression.is_number:
         found = number_sign(expression)
         return ANY if found is None else frozenset({found})
-    known = connected(expression.free_symbols, known)
+    known = connected_inequalities(expression.free_symbols, known)
     possible = _by_structure(expression, known)
     for method in (_by_linear_bounds, _by_ratio, _by_factors, _by_orthants, _by_linear_symbol, _in_one_symbol):
         if len(possible) <= 1:
@@ -56,7 +56,7 @@ def signs(expression: sp.Expr, known: Known) -> Signs:
     return possible
 
 
-def connected(symbols: Iterable[sp.Symbol], known: Known) -> Known:
+def connected_inequalities(symbols: Iterable[sp.Symbol], known: Known) -> Known:
     """The inequalities that bear on the symbols, directly or through one another."""
     about, reached, found = _inequalities_by_symbol(known), set(symbols), set[Inequality]()
     pending = list(reached)
@@ -140,35 +140,35 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
     return NONNEGATIVE if is_nonnegative(expression) else ANY
 
 
-def _term_rows(term: sp.Expr, known: Known) -> Iterator[Row]:
+def _term_rows(term: sp.Expr, known: Known) -> Iterator[LinearInequality]:
     """Linear inequalities that bound a nonlinear term, which Fourier-Motzkin elimination treats as a symbol."""
     if term.is_number:
         with ctx.workprec(64):
             enclosure = ball(term)
             if enclosure.is_finite():
                 low, high = (_exact_rational(end) for end in (enclosure.lower(), enclosure.upper()))
-                yield from (row(term - low, False), row(high - term, False))
+                yield from (linear_inequality(term - low, False), linear_inequality(high - term, False))
         return
     # Only the structure of the term is used, which keeps this from going round in circles.
     possible = _by_structure(term, known if term.is_Symbol else frozenset(k for k in known if not k[0].has(term)))
     for side in (1, -1):
         if -side not in possible:
-            yield row(side * term, 0 not in possible)
+            yield linear_inequality(side * term, 0 not in possible)
     if isinstance(term, sp.erf | sp.tanh | sp.sin | sp.cos):
-        yield from (row(1 - side * term, isinstance(term, sp.erf | sp.tanh)) for side in (1, -1))
+        yield from (linear_inequality(1 - side * term, isinstance(term, sp.erf | sp.tanh)) for side in (1, -1))
     if isinstance(term, sp.floor | sp.ceiling):
         gap = term.args[0] - term if isinstance(term, sp.floor) else term - term.args[0]
-        yield from (row(gap, False), row(1 - gap, True))
+        yield from (linear_inequality(gap, False), linear_inequality(1 - gap, True))
     if isinstance(term, sp.Abs | sp.Max):
-        yield from (row(term - part, False) for part in term.args)
+        yield from (linear_inequality(term - part, False) for part in term.args)
     if isinstance(term, sp.Abs):
-        yield row(term + term.args[0], False)
+        yield linear_inequality(term + term.args[0], False)
     if isinstance(term, sp.Min):
-        yield from (row(part - term, False) for part in term.args)
+        yield from (linear_inequality(part - term, False) for part in term.args)
     if isinstance(term, sp.exp) or (term.is_Pow and -1 not in signs(term.base, known)):
         base, exponent = term.as_base_exp()
         growth = _product_signs(signs(base - 1, known), signs(exponent, known))
-        yield from (row(side * (term - 1), 0 not in growth) for side in (1, -1) if -side not in growth)
+        yield from (linear_inequality(side * (term - 1), 0 not in growth) for side in (1, -1) if -side not in growth)
 
 
 def _exact_rational(point: arb) -> sp.Rational:
@@ -176,10 +176,10 @@ def _exact_rational(point: arb) -> sp.Rational:
     return sp.Integer(int(mantissa)) * sp.Integer(2) ** int(exponent)
 
 
-def linear_rows(inequalities: Iterable[Inequality], known: Known, *extra: sp.Expr) -> set[Row]:
+def linear_rows(inequalities: Iterable[Inequality], known: Known, *extra: sp.Expr) -> set[LinearInequality]:
     """The inequalities as rows, with the bounds of every term in them and in `extra`."""
-    rows = {row(*inequality) for inequality in inequalities}
-    terms = {term for r in (*rows, *(row(e, False) for e in extra)) for term, _ in r.terms}
+    rows = {linear_inequality(*inequality) for inequality in inequalities}
+    terms = {term for r in (*rows, *(linear_inequality(e, False) for e in extra)) for term, _ in r.terms}
     return rows.union(*(_term_rows(term, known) for term in terms))
 
 
@@ -189,16 +189,16 @@ def _by_linear_bounds(expression: sp.Expr, known: Known) -> Signs:
         return ANY
     rows = linear_rows(known, frozenset(k for k in known if is_linear(k[0])), expression)
     trials = {
-        1: [row(expression, True)],
-        -1: [row(-expression, True)],
-        0: [row(expression, False), row(-expression, False)],
+        1: [linear_inequality(expression, True)],
+        -1: [linear_inequality(-expression, True)],
+        0: [linear_inequality(expression, False), linear_inequality(-expression, False)],
     }
-    return frozenset(sign for sign, trial in trials.items() if not contradictory([*rows, *trial]))
+    return frozenset(sign for sign, trial in trials.items() if not are_contradictory([*rows, *trial]))
 
 
 def is_linear(expression: sp.Expr) -> bool:
     """Whether the expression is a sum of constants and rational multiples of symbols."""
-    return all(term.is_Symbol or term.is_number for term, _ in row(expression, False).terms)
+    return all(term.is_Symbol or term.is_number for term, _ in linear_inequality(expression, False).terms)
 
 
 def _by_ratio(expression: sp.Expr, known: Known) -> Signs:
@@ -215,7 +215,7 @@ def _by_ratio(expression: sp.Expr, known: Known) -> Signs:
 def _by_factors(expression: sp.Expr, known: Known) -> Signs:
     if is_linear(expression):
         return ANY
-    factored = cancelled(expression)
+    factored = factored_fraction(expression)
     if factored.is_number:
         return signs(factored, known)
     constant, rest = factored.as_coeff_Mul()
@@ -270,7 +270,7 @@ def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:
     low = (sp.S.Zero, is_positive(symbol)) if is_nonnegative(symbol) else (-sp.oo, True)
     high = (sp.S.Zero, is_negative(symbol)) if is_nonpositive(symbol) else (sp.oo, True)
     for side, strict in known:
-        if _symbols(side) == {symbol} and (slope := slope_of(side, symbol)).is_number and slope != 0:
+        if _symbols(side) == {symbol} and (slope := derivative(side, symbol)).is_number and slope != 0:
             end = sp.expand(symbol - side / slope)
             if is_positive(slope) and (is_positive(end - low[0]) or (end == low[0] and strict)):
                 low = (end, strict)
@@ -292,14 +292,14 @@ def _in_one_symbol(expression: sp.Expr, known: Known) -> Signs:
         roots = list(dict.fromkeys(polynomial.real_roots()))
         inside = [root for root in roots if is_below(interval.start, root) and is_below(root, interval.end)]
         edges = [interval.start, *inside, interval.end]
-        found = {number_sign(expression.xreplace({symbol: between(a, b)})) for a, b in pairwise(edges)}
+        found = {number_sign(expression.xreplace({symbol: fraction_between(a, b)})) for a, b in pairwise(edges)}
         closed = [end for end, is_open in zip(interval.args[:2], interval.args[2:], strict=True) if not is_open]
         found |= {0} if inside or any(order(end, root) == 0 for end in closed for root in roots) else set()
         return ANY if None in found else frozenset(sign for sign in found if sign is not None)
     return _by_bisection(expression, symbol, interval) if not is_infinite(interval.measure) else ANY
 
 
-def between(low: sp.Expr, high: sp.Expr) -> sp.Rational:
+def fraction_between(low: sp.Expr, high: sp.Expr) -> sp.Rational:
     """A simple fraction strictly between two constants."""
     if low is -sp.oo:
         return sp.S.Zero if high is sp.oo else ceiling(high) - 1

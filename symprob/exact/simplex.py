@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from flint import fmpq, fmpq_mat
 
-Row = list[fmpq]
+AffineForm = list[fmpq]
 """A constant followed by a coefficient for each variable."""
 
 
@@ -17,15 +17,15 @@ class Optimum:
     """
 
     value: fmpq | None
-    point: Row
-    prices: Row
+    point: AffineForm
+    prices: AffineForm
 
 
-def maximum(objective: Row, constraints: Sequence[Row]) -> Optimum | None:
+def maximise_linear(objective: AffineForm, constraints: Sequence[AffineForm]) -> Optimum | None:
     """The greatest value where the variables and the constraints are all at least zero; None if they cannot be.
 
     >>> constraints = [[fmpq(4), fmpq(-1), fmpq(-2)], [fmpq(3), fmpq(-2), fmpq(0)]]
-    >>> maximum([fmpq(0), fmpq(1), fmpq(1)], constraints).value
+    >>> maximise_linear([fmpq(0), fmpq(1), fmpq(1)], constraints).value
     11/4
     """
     size, count = len(objective) - 1, len(constraints)
@@ -53,7 +53,7 @@ class _Basis:
     when the constraints are relaxed by ε, ε², ..., so comparing rows leaves no ties.
     """
 
-    def __init__(self, constraints: Sequence[Row], size: int) -> None:
+    def __init__(self, constraints: Sequence[AffineForm], size: int) -> None:
         count = len(constraints)
         units = [[fmpq(i == j) for j in range(count)] for i in range(count)]
         equations = [[*row[1:], *(-one for one in unit), fmpq(1)] for row, unit in zip(constraints, units, strict=True)]
@@ -64,7 +64,7 @@ class _Basis:
     def _inverse(self) -> fmpq_mat:
         return fmpq_mat(len(self.rows), len(self.rows), [entry for row in self.rows for entry in row[1:]])
 
-    def _direction(self, variable: int) -> Row:
+    def _direction(self, variable: int) -> AffineForm:
         """How fast each basic variable falls as this one rises."""
         column = fmpq_mat(len(self.rows), 1, [self.matrix[i, variable] for i in range(len(self.rows))])
         return list((self._inverse() * column).entries())
@@ -78,12 +78,12 @@ class _Basis:
         ]
         self.rows[place], self.variables[place] = solved, variable
 
-    def maximise(self, objective: Row, usable: int) -> Row | None:
+    def maximise(self, objective: AffineForm, usable: int) -> AffineForm | None:
         """Pivot on the first `usable` variables up to the optimum; their reduced costs, or None if unbounded."""
         costs = fmpq_mat(1, len(objective), objective)
         while True:
             basic = fmpq_mat(1, len(self.rows), [objective[variable] for variable in self.variables])
-            gains: Row = (costs - basic * self._inverse() * self.matrix).entries()[:usable]
+            gains: AffineForm = (costs - basic * self._inverse() * self.matrix).entries()[:usable]
             if not gains or (steepest := max(gains)) <= 0:
                 return gains
             entering = gains.index(steepest)

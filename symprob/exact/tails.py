@@ -13,10 +13,10 @@ from flint import arb, ctx
 
 from symprob.exact.balls import NO_BALL, NamedFunction
 from symprob.exact.constants import is_below, is_number, number_sign
-from symprob.exact.incomplete import beta_at_odds, incomplete_beta, lower_gamma, upper_gamma
+from symprob.exact.incomplete_gamma_beta import beta_at_odds, incomplete_beta, lower_gamma, upper_gamma
 from symprob.exact.logic import compare
-from symprob.exact.roots.newton import ball_sign, narrowed
-from symprob.exact.unexpanded import protected, unexpanded
+from symprob.exact.roots.newton import ball_sign, narrow_sign_change
+from symprob.exact.unexpanded import substitute_unexpanded, without_expansion
 from symprob.thresholds.exact import QUANTILE_DOUBLINGS
 
 _HALF = sp.S.Half
@@ -68,7 +68,7 @@ class Tail(NamedFunction):
 class _GammaTail(Tail):
     def slope(self) -> sp.Expr:
         shape, x = self.args
-        return unexpanded(_T ** (_A - 1) * sp.exp(-_T) / sp.gamma(_A), {_A: shape, _T: x})
+        return substitute_unexpanded(_T ** (_A - 1) * sp.exp(-_T) / sp.gamma(_A), {_A: shape, _T: x})
 
     def definition(self) -> sp.Expr:
         shape, x = self.args
@@ -76,7 +76,7 @@ class _GammaTail(Tail):
         if not far and not _exceeds(shape, _LARGEST_WHOLE_SHAPE if (2 * shape).is_Integer else _LARGEST_SHAPE):
             return (sp.lowergamma if self.rising else sp.uppergamma)(shape, x, evaluate=False) / sp.gamma(shape)
         limits = (_T, 0, x) if self.rising else (_T, x, sp.oo)
-        return sp.Integral(_T ** (shape - 1) * sp.exp(-_T), limits) / sp.gamma(protected(shape))
+        return sp.Integral(_T ** (shape - 1) * sp.exp(-_T), limits) / sp.gamma(without_expansion(shape))
 
 
 class LowerGamma(_GammaTail):
@@ -111,14 +111,18 @@ class IncompleteBeta(Tail):
 
     def slope(self) -> sp.Expr:
         density = _T ** (_A - 1) * (1 - _T) ** (_B - 1) * sp.gamma(_A + _B) / (sp.gamma(_A) * sp.gamma(_B))
-        return unexpanded(density, dict(zip((_A, _B, _T), self.args, strict=True)))
+        return substitute_unexpanded(density, dict(zip((_A, _B, _T), self.args, strict=True)))
 
     def definition(self) -> sp.Expr:
         a, b, x = self.args
         if not _exceeds(a + b, _LARGEST_SHAPE):
             return sp.betainc_regularized(a, b, 0, x)
         area = sp.Integral(_T ** (a - 1) * (1 - _T) ** (b - 1), (_T, 0, x))
-        return area * sp.gamma(protected(a + b)) / (sp.gamma(protected(a)) * sp.gamma(protected(b)))
+        return (
+            area
+            * sp.gamma(without_expansion(a + b))
+            / (sp.gamma(without_expansion(a)) * sp.gamma(without_expansion(b)))
+        )
 
 
 class TransformedBeta(Tail):
@@ -155,7 +159,9 @@ class StudentTail(TransformedBeta):
 
     def slope(self) -> sp.Expr:
         scale = sp.gamma((_A + 1) / 2) / (sp.sqrt(sp.pi * _A) * sp.gamma(_A / 2))
-        return unexpanded(scale * (1 + _T**2 / _A) ** (-(_A + 1) / 2), dict(zip((_A, _T), self.args, strict=True)))
+        return substitute_unexpanded(
+            scale * (1 + _T**2 / _A) ** (-(_A + 1) / 2), dict(zip((_A, _T), self.args, strict=True))
+        )
 
     def in_beta_terms(self) -> sp.Expr:
         k, x = self.args
@@ -334,7 +340,7 @@ def _invert_tail(tail: Callable[[arb], arb], level: arb, centre: arb, spread: ar
             low, high = high if side(high) else low, 2 * high
         else:
             # The search rounded its points, which halves its cost, so the ends of what it found are tested.
-            found = point(narrowed(lambda score: gap(point(score).mid()), arb(low), arb(high)))
+            found = point(narrow_sign_change(lambda score: gap(point(score).mid()), arb(low), arb(high)))
             found += arb(0, 4 * found.rad())
             with ctx.workprec(ctx.prec + _GUARD_BITS):
                 return found if gap(found.lower()) < 0 < gap(found.upper()) else NO_BALL

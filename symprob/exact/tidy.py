@@ -7,55 +7,59 @@ from functools import lru_cache, reduce
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
-from symprob.exact.constants import floor, rebuilt
-from symprob.exact.factors import Factor, cancelled, factored
-from symprob.exact.identities import canonical, merged
+from symprob.exact.constants import floor, with_arguments
+from symprob.exact.factors import Factor, factored_fraction, factorisation
+from symprob.exact.identities import apply_identities, merge_powers
 from symprob.exact.logic import negation
-from symprob.exact.ranges import Ranges
-from symprob.exact.roots.stated import Root
-from symprob.exact.special import with_small_tails
+from symprob.exact.roots.implicit_root import ImplicitRoot
+from symprob.exact.special_functions import with_small_tails
 from symprob.thresholds.exact import HIGHEST_TIDIED_POWER, LARGEST_TIDIED, MOST_MULTIPLIED_SUMS
 
 _OPENED = (sp.exp, sp.erf, sp.erfc, sp.log, sp.atan, sp.asin, sp.gamma, sp.lowergamma, sp.uppergamma, sp.Abs)
 
 
-def tidy(value: sp.Expr, ranges: Ranges | None = None) -> sp.Expr:
+def tidy(value: sp.Expr, ranges: Assumptions | None = None) -> sp.Expr:
     """The value as a book would print it: the shortest of its factored, expanded and grouped forms.
 
     >>> p = sp.Symbol("p")
     >>> tidy((2 - p) / p**2 - 1 / p**2)
     (1 - p)/p**2
     """
-    return value if value.is_Atom else _tidy(value, ranges or Ranges())
+    return value if value.is_Atom else _tidy(value, ranges or Assumptions())
 
 
 @lru_cache(maxsize=4096)
-def _tidy(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _tidy(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     value = ranges.refined(value)
     if value.has(sp.Piecewise) and not any(s.has(sp.Piecewise) for s in value.atoms(sp.Sum, sp.Integral)):
         value = ranges.refined(sp.piecewise_fold(value))
         if isinstance(value, sp.Piecewise):
             return sp.Piecewise(*_tidy_pieces(value, ranges))
-    if not isinstance(value, sp.Expr) or value.is_Atom or _has_infinity(value) or size(value) > LARGEST_TIDIED:
+    if not isinstance(value, sp.Expr) or value.is_Atom or _has_infinity(value) or printed_size(value) > LARGEST_TIDIED:
         return value
     value = with_small_tails(value)
     inner = _tidy_arguments(value, ranges)
-    forms = [form for start in dict.fromkeys((canonical(inner, ranges), inner)) for form in _equal_forms(start, ranges)]
-    shortest = min(map(merged, dict.fromkeys(forms)), key=size)
+    forms = [
+        form
+        for start in dict.fromkeys((apply_identities(inner, ranges), inner))
+        for form in _equal_forms(start, ranges)
+    ]
+    shortest = min(map(merge_powers, dict.fromkeys(forms)), key=printed_size)
     return value if shortest != value and _differ_at_a_point(value, shortest, ranges) else shortest
 
 
-def _differ_at_a_point(value: sp.Expr, form: sp.Expr, ranges: Ranges) -> bool:
+def _differ_at_a_point(value: sp.Expr, form: sp.Expr, ranges: Assumptions) -> bool:
     """Whether a trial point shows the forms to differ. Identities of roots and gamma functions have conditions."""
     delicate = value.has(sp.gamma, sp.factorial) or any(not power.exp.is_Integer for power in value.atoms(sp.Pow))
-    if not delicate or value.has(sp.Sum, sp.Integral, sp.Product, sp.Indexed, Root):
+    if not delicate or value.has(sp.Sum, sp.Integral, sp.Product, sp.Indexed, ImplicitRoot):
         return False
     points = ({symbol: ball(x) for symbol, x in point.items()} for point in ranges.points(value.free_symbols, 1))
     return any(abs(ball(value, point) - ball(form, point)) > 0 for point in points)
 
 
-def _tidy_pieces(value: sp.Piecewise, ranges: Ranges) -> Iterator[tuple[sp.Expr, sp.Basic]]:
+def _tidy_pieces(value: sp.Piecewise, ranges: Assumptions) -> Iterator[tuple[sp.Expr, sp.Basic]]:
     for piece, condition in value.args:
         yield tidy(piece, ranges.assuming(condition)), condition
         ranges = ranges.assuming(negation(condition))
@@ -67,21 +71,21 @@ def _has_infinity(value: sp.Basic) -> bool:
     return value in (sp.oo, -sp.oo, sp.nan, sp.zoo) or any(map(_has_infinity, value.args))
 
 
-def size(value: sp.Basic) -> float:
+def printed_size(value: sp.Basic) -> float:
     """About how long the value is in print."""
     if value.is_Rational:
         top, bottom = int(value.p), int(value.q)
         return 0.4 * (top < 0) + (abs(top) != 1) + (bottom != 1) + (top * bottom).bit_length() / 40
     if value.is_Pow and value.exp.is_Rational:
-        return size(value.base) + (0.3 if value.exp == -1 else 0.6)
+        return printed_size(value.base) + (0.3 if value.exp == -1 else 0.6)
     own = len(value.args) / 2 if value.is_Add else int(not value.is_Mul)
-    return sum(map(size, value.args)) + own
+    return sum(map(printed_size, value.args)) + own
 
 
-def _tidy_arguments(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _tidy_arguments(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The value with the arguments of its functions tidied, and the bases of its roots."""
     if isinstance(value, _OPENED):
-        return rebuilt(value, [tidy(part, ranges) for part in value.args])
+        return with_arguments(value, [tidy(part, ranges) for part in value.args])
     if value.is_Pow and not value.exp.is_Integer:
         return tidy(value.base, ranges) ** value.exp
     if not (value.is_Add or value.is_Mul or value.is_Pow):
@@ -90,7 +94,7 @@ def _tidy_arguments(value: sp.Expr, ranges: Ranges) -> sp.Expr:
     return value if parts == value.args else value.func(*parts)
 
 
-def _equal_forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
+def _equal_forms(value: sp.Expr, ranges: Assumptions) -> Iterator[sp.Expr]:
     """Equal forms, the preferred first."""
     sums = value.atoms(sp.Add)
     huge = any(p.exp.is_Integer and abs(p.exp) > HIGHEST_TIDIED_POWER and p.base.is_Add for p in value.atoms(sp.Pow))
@@ -106,14 +110,14 @@ def _equal_forms(value: sp.Expr, ranges: Ranges) -> Iterator[sp.Expr]:
         yield constant
     yield value
     if factors and value.is_Add and any(len(term.atoms(sp.Add)) > 1 for term in value.args):
-        yield sp.Add(*(min(term, cancelled(term), key=size) for term in value.args))
+        yield sp.Add(*(min(term, factored_fraction(term), key=printed_size) for term in value.args))
 
 
 def _factors_with_roots_whole(value: sp.Expr) -> tuple[sp.Expr, tuple[Factor, ...]]:
     """The factors, with a root of a symbol as a letter of its own, so that k - 1 does not become (√k - 1)(√k + 1)."""
     roots = [p for p in value.atoms(sp.Pow) if p.base.is_Symbol and p.exp.is_Rational and not p.exp.is_Integer]
     masks = {root: root.base ** floor(root.exp) * _Mask(root.base ** (root.exp % 1)) for root in roots}
-    constant, factors = factored(_masked(value, masks) if masks else value)
+    constant, factors = factorisation(_masked(value, masks) if masks else value)
     bare = tuple(letter.replace(_Mask, lambda root: root) for letter in factors[0].letters) if masks and factors else ()
     return constant, tuple(replace(factor, letters=bare) for factor in factors) if bare else factors
 
@@ -128,7 +132,7 @@ def _masked(value: sp.Expr, masks: dict[sp.Expr, sp.Expr]) -> sp.Expr:
     return value.func(*(_masked(part, masks) for part in value.args))
 
 
-def _factored_form(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> sp.Expr:
+def _factored_form(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Assumptions) -> sp.Expr:
     """The factors multiplied, each with the sign that a book gives it: 1 - p, and 1 - e^(-x)."""
     # A root that was masked may be a letter twice.
     letters: dict[sp.Expr, int] = {}
@@ -155,7 +159,7 @@ def _factored_form(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Range
     return sp.Mul(constant, *(base**power for base, power in (*letters.items(), *sums)))
 
 
-def _expanded_forms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Ranges) -> list[sp.Expr]:
+def _expanded_forms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Assumptions) -> list[sp.Expr]:
     """The value multiplied out; and so again with one factored coefficient for each function in it."""
     above = [factor for factor in factors if factor.power > 0 and len(factor.polynomial) > 1]
     if not above or sum(factor.power for factor in above) > MOST_MULTIPLIED_SUMS:
@@ -172,18 +176,18 @@ def _expanded_forms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Rang
     if not rest.is_number and len(terms) > 2:
         forms += _linear_part_forms(rest, numerator, ranges)
     if 1 < len(groups) < len(terms):
-        forms.append(sp.Add(*(f * min(_equal_forms(sp.Add(*c), ranges), key=size) for f, c in groups.items())))
+        forms.append(sp.Add(*(f * min(_equal_forms(sp.Add(*c), ranges), key=printed_size) for f, c in groups.items())))
     return forms
 
 
-def _linear_part_forms(scale: sp.Expr, numerator: sp.Expr, ranges: Ranges) -> list[sp.Expr]:
+def _linear_part_forms(scale: sp.Expr, numerator: sp.Expr, ranges: Assumptions) -> list[sp.Expr]:
     """A product as a multiple of one symbol plus the rest, where that multiple is short: b + n(x - m)²/(n + 1)."""
     for symbol in sorted(numerator.free_symbols - scale.free_symbols, key=sp.default_sort_key):
         rest, terms = numerator.as_independent(symbol, as_Add=True)
         slope = sp.Add(*(term / symbol for term in sp.Add.make_args(terms)))
         is_linear = rest != 0 and slope.is_Add and not slope.has(symbol)
-        if is_linear and not (weight := cancelled(scale * slope)).has(sp.Add):
-            return [weight * symbol + min(_equal_forms(scale * rest, ranges), key=size)]
+        if is_linear and not (weight := factored_fraction(scale * slope)).has(sp.Add):
+            return [weight * symbol + min(_equal_forms(scale * rest, ranges), key=printed_size)]
     return []
 
 

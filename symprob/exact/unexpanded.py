@@ -10,7 +10,7 @@ from flint import arb
 from symprob.errors import Invalid
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import is_number, number_sign
-from symprob.exact.numbers import power
+from symprob.exact.numbers import checked_power
 from symprob.thresholds.exact import MOST_EXPANDED_DIGITS, READABLE_DIGITS
 
 # sympy's `evalf` rounds the argument of a function to about as many bits as it is asked for.
@@ -23,7 +23,7 @@ class Unexpanded(NamedFunction):
     operation: ClassVar[type]
 
     def definition(self) -> sp.Expr:
-        return self.operation(*map(protected, self.args))
+        return self.operation(*map(without_expansion, self.args))
 
 
 class LongPower(Unexpanded):
@@ -72,7 +72,7 @@ class LongDigamma(Unexpanded):
         return sp.polygamma(0, sp.AlgebraicNumber(self.args[0]))
 
 
-def protected(number: sp.Expr) -> sp.Expr:
+def without_expansion(number: sp.Expr) -> sp.Expr:
     """The number as a plain sympy object whose factorial is not multiplied out; `evalf` is then right or declines."""
     if not number.is_Rational:
         return number
@@ -85,7 +85,7 @@ def is_too_long(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> bool:
     return bool(_substitute_up_to(formula, values, MOST_EXPANDED_DIGITS).has(Unexpanded))
 
 
-def unexpanded(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
+def substitute_unexpanded(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
     """The formula at the values. If one of its numbers would be too long, only the short ones are multiplied out."""
     found = _substitute_up_to(formula, values, MOST_EXPANDED_DIGITS)
     return with_powers_joined(_substitute_up_to(formula, values, READABLE_DIGITS)) if found.has(Unexpanded) else found
@@ -99,7 +99,7 @@ def unexpanded_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 def answer_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """A power of a computed value, which is left unexpanded where that of a typed number would be refused."""
     try:
-        return power(base, exponent)
+        return checked_power(base, exponent)
     except Invalid:
         if not (is_number(base) and number_sign(base) == 1):
             raise

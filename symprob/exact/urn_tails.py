@@ -8,8 +8,8 @@ from flint import arb
 
 from symprob.exact.balls import NO_BALL, NamedFunction
 from symprob.exact.constants import number_sign
-from symprob.exact.incomplete import falling_series
-from symprob.exact.unexpanded import LongBinomial, protected
+from symprob.exact.incomplete_gamma_beta import falling_series
+from symprob.exact.unexpanded import LongBinomial, without_expansion
 from symprob.thresholds.exact import MOST_SUMMED_TERMS
 
 _J = sp.Dummy("j", integer=True, nonnegative=True)
@@ -28,7 +28,7 @@ class UrnTail(NamedFunction):
         raise NotImplementedError
 
     def definition(self) -> sp.Expr:
-        return self.ways() / sp.binomial(*map(protected, self.choices()), evaluate=False)
+        return self.ways() / sp.binomial(*map(without_expansion, self.choices()), evaluate=False)
 
 
 class HypergeometricTail(UrnTail):

@@ -6,9 +6,9 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact import roots
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.equations import Solution
 from symprob.exact.logic import all_of, compare, strictly, substituted
-from symprob.exact.ranges import Ranges
 
 
 def equations_of(values: Solution) -> sp.Basic:
@@ -24,17 +24,17 @@ def value_at_solution(formula: sp.Expr, values: Solution) -> sp.Expr:
         return sp.nan
 
 
-def _ranges_at(ranges: Ranges, values: Solution) -> Ranges:
-    return Ranges().assuming(*(substituted(condition, values) for condition in ranges.conditions))
+def _ranges_at(ranges: Assumptions, values: Solution) -> Assumptions:
+    return Assumptions().assuming(*(substituted(condition, values) for condition in ranges.conditions))
 
 
-def zero_condition(expression: sp.Expr, ranges: Ranges) -> sp.Basic:
+def zero_condition(expression: sp.Expr, ranges: Assumptions) -> sp.Basic:
     """The equation that makes the expression 0, solved for a symbol if it is linear in one."""
     root = _linear_root(expression, ranges)
     return equations_of(root) if root else compare(expression, "==", 0)
 
 
-def zeros(expression: sp.Expr, ranges: Ranges) -> Iterator[Solution]:
+def symbol_zeros(expression: sp.Expr, ranges: Assumptions) -> Iterator[Solution]:
     """Values of the symbols that cover all the expression's zeros in the ranges; `Unsolved` if some may be missing."""
     possible = ranges.signs(expression)
     if possible == {0} or expression.has(sp.nan, sp.zoo):
@@ -45,11 +45,11 @@ def zeros(expression: sp.Expr, ranges: Ranges) -> Iterator[Solution]:
             yield from _zeros_of_factor(base, ranges) if 0 in ranges.signs(base) else ()
 
 
-def _zeros_of_factor(factor: sp.Expr, ranges: Ranges) -> Iterator[Solution]:
+def _zeros_of_factor(factor: sp.Expr, ranges: Assumptions) -> Iterator[Solution]:
     edges = [c for c in ranges.about(*factor.free_symbols) if strictly(c) != c and _linear_root(c.lhs - c.rhs, ranges)]
     if 0 not in ranges.assuming(*map(strictly, edges)).signs(factor):
         for end in boundary_values(edges, ranges):
-            for more in zeros(value_at_solution(factor, end), _ranges_at(ranges, end)):
+            for more in symbol_zeros(value_at_solution(factor, end), _ranges_at(ranges, end)):
                 yield {symbol: value.xreplace(more) for symbol, value in end.items()} | more
     elif root := _linear_root(factor, ranges):
         yield from [root] if _is_possible(root, ranges) else []
@@ -61,7 +61,7 @@ def _zeros_of_factor(factor: sp.Expr, ranges: Ranges) -> Iterator[Solution]:
         raise Unsolved("finite.depends_on_zero", gap=factor)
 
 
-def _linear_root(expression: sp.Expr, ranges: Ranges) -> Solution | None:
+def _linear_root(expression: sp.Expr, ranges: Assumptions) -> Solution | None:
     """The zero as a value for one symbol, if the expression is linear in it with a slope that is never zero."""
     for symbol in sorted(expression.free_symbols, key=lambda s: (bool(s.is_integer), s.name)):
         if not expression.is_polynomial(symbol):
@@ -74,19 +74,19 @@ def _linear_root(expression: sp.Expr, ranges: Ranges) -> Solution | None:
     return None
 
 
-def boundary_values(edges: Sequence[sp.Basic], ranges: Ranges) -> list[Solution]:
+def boundary_values(edges: Sequence[sp.Basic], ranges: Assumptions) -> list[Solution]:
     """The values at which one of these weak inequalities becomes an equation."""
     found = (_linear_root(edge.lhs - edge.rhs, ranges) for edge in edges if strictly(edge) != edge)
     return [end for end in found if end and _is_possible(end, ranges)]
 
 
-def _is_possible(values: Solution, ranges: Ranges) -> bool:
+def _is_possible(values: Solution, ranges: Assumptions) -> bool:
     if any(symbol.is_integer and value.is_Rational and not value.is_Integer for symbol, value in values.items()):
         return False
     return not _ranges_at(ranges, values).empty
 
 
-def distinct(found: Iterable[Solution]) -> list[Solution]:
+def most_general_values(found: Iterable[Solution]) -> list[Solution]:
     """The values, less those that repeat others or are special cases of them."""
     kept: list[Solution] = []
     for values in sorted(found, key=len):

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from symprob.families.bounded import *
-from symprob.families.custom import *
+from symprob.families.by_formula import *
 from symprob.families.discrete import *
 from symprob.families.distribution import FAMILIES as FAMILIES
 from symprob.families.half_line import *
-from symprob.families.tables import *
+from symprob.families.listed_laws import *
 from symprob.families.vectors import *
 from symprob.families.whole_line import *
 

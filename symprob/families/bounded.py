@@ -6,10 +6,10 @@ import sympy as sp
 
 from symprob.exact.constants import is_negative, is_positive
 from symprob.exact.logic import Choice, all_of, compare, is_condition
-from symprob.exact.special import beta_function
+from symprob.exact.special_functions import beta_function
 from symprob.exact.tails import IncompleteBeta
-from symprob.families.custom import UniformOn
-from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter, any_large, expression_of
+from symprob.families.by_formula import UniformOn
+from symprob.families.distribution import POSITIVE, Distribution, Family, Parameter, expression_of, has_large_shape
 from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
 
 
@@ -94,7 +94,7 @@ class Beta(Family):
         return IncompleteBeta(self.a, self.b, x)
 
     def is_large(self) -> bool:
-        return any_large(self.a, self.b)
+        return has_large_shape(self.a, self.b)
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
         if self.a == 1 and self.b != 1 and not self.is_large():

@@ -4,7 +4,7 @@ import sympy as sp
 
 from symprob.exact.constants import maximum, minimum
 from symprob.exact.logic import all_of, compare
-from symprob.exact.special import finite_if
+from symprob.exact.special_functions import finite_if
 from symprob.exact.tails import IncompleteBeta, UpperGamma
 from symprob.exact.unexpanded import unexpanded_power
 from symprob.exact.urn_tails import BetaBinomialTail, HypergeometricTail

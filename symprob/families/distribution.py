@@ -44,7 +44,7 @@ def is_real_term(value: sp.Basic) -> bool:
     return isinstance(value, sp.Expr) and not isinstance(value, Label) and not is_not_real(value)
 
 
-def any_large(*shapes: sp.Expr) -> bool:
+def has_large_shape(*shapes: sp.Expr) -> bool:
     """Whether one of these powers in a density is a number too large to integrate term by term."""
     return any(shape.is_number and is_below(LARGEST_EXPANDED_SHAPE, shape) for shape in shapes)
 

@@ -8,10 +8,10 @@ from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.errors import Invalid
 from symprob.exact.constants import is_below, is_positive
 from symprob.exact.logic import compare
-from symprob.exact.special import beta_function, finite_if
+from symprob.exact.special_functions import beta_function, finite_if
 from symprob.exact.tails import FTail, LowerGamma, UpperGamma
 from symprob.exact.unexpanded import unexpanded_power
-from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter, any_large
+from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter, has_large_shape
 from symprob.families.whole_line import Normal
 from symprob.thresholds.families import HIGHEST_QUANTILE_ROOT
 
@@ -67,7 +67,7 @@ class GammaLaw(OnPositiveReals, public=False):
         return LowerGamma(self.shape, self.rate * x)
 
     def is_large(self) -> bool:
-        return any_large(self.shape)
+        return has_large_shape(self.shape)
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
         return None if self.shape in _ELEMENTARY_SHAPES else LowerGamma.inverse(self.shape, level) / self.rate
@@ -145,7 +145,7 @@ class InverseGamma(OnPositiveReals):
         return UpperGamma(self.shape, self.scale / x)
 
     def is_large(self) -> bool:
-        return any_large(self.shape)
+        return has_large_shape(self.shape)
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
         return None if self.shape in _ELEMENTARY_SHAPES else self.scale / UpperGamma.inverse(self.shape, level)
@@ -199,7 +199,7 @@ class FRatio(OnPositiveReals):
         return 1 - FTail(self.d1, self.d2, x)
 
     def is_large(self) -> bool:
-        return any_large(self.d1 / 2, self.d2 / 2)
+        return has_large_shape(self.d1 / 2, self.d2 / 2)
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
         # With d2 = 2 the quantile holds a root of order d1, and a high one is less use than the tabulated point.
@@ -286,7 +286,7 @@ class Weibull(OnPositiveReals):
         return self.scale * sp.log(1 / (1 - level)) ** (1 / self.shape)
 
     def is_large(self) -> bool:
-        return any_large(self.shape)
+        return has_large_shape(self.shape)
 
     def entropy(self) -> sp.Expr:
         return sp.EulerGamma * (1 - 1 / self.shape) + sp.log(self.scale / self.shape) + 1

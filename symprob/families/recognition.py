@@ -9,16 +9,16 @@ from itertools import permutations
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.cases import cases
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
-from symprob.exact.degrees import degree
-from symprob.exact.factors import cancelled
-from symprob.exact.integrals.kernel import Kernel, coefficients, collected, kernel_of
-from symprob.exact.integrals.shapes import completed_square, shape_of
+from symprob.exact.degrees import degree_bound
+from symprob.exact.factors import factored_fraction
+from symprob.exact.integrals.kernel import IntegrandKernel, coefficients, coefficients_by_function, kernel_of
 from symprob.exact.integrals.span import Span, Undecided
+from symprob.exact.integrals.standard_integrals import completed_square, match_standard_integral
 from symprob.exact.logic import compare
-from symprob.exact.ranges import Ranges
-from symprob.exact.series.products import gamma_arguments
+from symprob.exact.series.factorials import gamma_arguments
 from symprob.exact.tidy import tidy
 from symprob.families import bounded, discrete, half_line, whole_line
 from symprob.families.distribution import Distribution, Family
@@ -26,15 +26,15 @@ from symprob.families.distribution import Distribution, Family
 _HALF = sp.S.Half
 
 
-def recognised(
-    kernel: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges, prefer: type | None = None
+def recognise_family(
+    kernel: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Assumptions, prefer: type | None = None
 ) -> Distribution | None:
     """The named law proportional to the kernel from `low` to `high`: a mass if x is an integer symbol.
 
     Of several names it is the simplest, unless one is of the family to `prefer`.
 
     >>> x = sp.Symbol("x", real=True)
-    >>> recognised(x**2 - x**3, x, 0, 1, Ranges())
+    >>> recognise_family(x**2 - x**3, x, 0, 1, Assumptions())
     Beta(3, 2)
     """
     span = Span(x, sp.S(low), sp.S(high), ranges.without(x).assuming(compare(low, "<=", high)))
@@ -47,7 +47,7 @@ def recognised(
     return next((law for law in laws if _is_proportional(law, kernel, span)), None)
 
 
-def _with_tidy_parameters(law: Family, ranges: Ranges) -> Family:
+def _with_tidy_parameters(law: Family, ranges: Assumptions) -> Family:
     return law.with_parameters(tuple(tidy(parameter, ranges) for parameter in law.parameters))
 
 
@@ -57,27 +57,29 @@ def _is_proportional(law: Family, kernel: sp.Expr, span: Span) -> bool:
     if any(p.has(sp.nan, sp.zoo, sp.I, sp.oo, -sp.oo) for p in law.parameters) or not ranges.holds(law.requirement()):
         return False
     ends = (ranges.refined(end) for end in law.bounds())
-    if any(a != b and cancelled(a - b) != 0 for a, b in zip(ends, span.ends, strict=True)):
+    if any(a != b and factored_fraction(a - b) != 0 for a, b in zip(ends, span.ends, strict=True)):
         return False
     if law.discrete:
         whole = all(part.is_integer for part in law.whole_parameters())
         return whole and (
-            span.high == span.low or cancelled(_term_ratio(law.density(x), x) / _term_ratio(kernel, x)) == 1
+            span.high == span.low or factored_fraction(_term_ratio(law.density(x), x) / _term_ratio(kernel, x)) == 1
         )
     quotient = kernel / law.density(x)
     if not quotient.has(sp.Abs, sp.Piecewise):
         return _is_constant(quotient, span)
     # The pieces of a density with a corner must have the same constant, too.
-    levels = [cancelled(sp.expand_power_exp(piece)) for _, piece in cases(quotient, span.inside, [x])]
-    return not levels[0].has(x) and all(cancelled(level - levels[0]) == 0 for level in levels)
+    levels = [
+        factored_fraction(sp.expand_power_exp(piece)) for _, piece in resolve_branches(quotient, span.inside, [x])
+    ]
+    return not levels[0].has(x) and all(factored_fraction(level - levels[0]) == 0 for level in levels)
 
 
 def _is_constant(function: sp.Expr, span: Span) -> bool:
     kernel = kernel_of(function, span)
     if not kernel.powers:
-        weights = (weight for term, weight in collected(kernel.exponent, span.x).items() if term != 1)
-        return all(cancelled(weight) == 0 or tidy(weight, span.ranges) == 0 for weight in weights)
-    return not cancelled(kernel.function).has(span.x)
+        weights = (weight for term, weight in coefficients_by_function(kernel.exponent, span.x).items() if term != 1)
+        return all(factored_fraction(weight) == 0 or tidy(weight, span.ranges) == 0 for weight in weights)
+    return not factored_fraction(kernel.function).has(span.x)
 
 
 def _density_candidates(body: sp.Expr, span: Span) -> Iterator[Family]:
@@ -86,11 +88,13 @@ def _density_candidates(body: sp.Expr, span: Span) -> Iterator[Family]:
     corners = [node for node in body.atoms(sp.Abs) if node.has(x)]
     if corners:
         line, decay = coefficients(corners[0].args[0], x, 1), body.xreplace({corners[0]: x})
-        if line and line[1] != 0 and not (rate := cancelled(-decay.diff(x) / decay)).has(x):
+        if line and line[1] != 0 and not (rate := factored_fraction(-decay.diff(x) / decay)).has(x):
             yield whole_line.Laplace.of(-line[0] / line[1], 1 / (rate * abs(line[1])))
         return
     if body.has(sp.Add) and not body.is_rational_function(x):
-        body = sp.Mul(*(cancelled(f) if f.is_Add and degree(f, x) is None else f for f in sp.Mul.make_args(body)))
+        body = sp.Mul(
+            *(factored_fraction(f) if f.is_Add and degree_bound(f, x) is None else f for f in sp.Mul.make_args(body))
+        )
     kernel = kernel_of(body, span)
     if not (is_infinite(low) or is_infinite(high)):
         if not kernel.function.has(x):
@@ -103,9 +107,9 @@ def _density_candidates(body: sp.Expr, span: Span) -> Iterator[Family]:
     yield from _by_logarithm(kernel, span)
 
 
-def _by_standard_integral(kernel: Kernel, span: Span) -> Iterator[Family]:
+def _by_standard_integral(kernel: IntegrandKernel, span: Span) -> Iterator[Family]:
     """The families whose densities have the kernel's standard integral: beta, gamma, normal or Student's."""
-    shape = shape_of(kernel, span)
+    shape = match_standard_integral(kernel, span)
     if shape is None or any(shape.slopes.values()):
         return
     if shape.name == "beta":
@@ -132,7 +136,7 @@ def _by_standard_integral(kernel: Kernel, span: Span) -> Iterator[Family]:
         yield whole_line.StudentT.of(2 * shape["n"] - 1)
 
 
-def _by_logarithm(kernel: Kernel, span: Span) -> Iterator[Family]:
+def _by_logarithm(kernel: IntegrandKernel, span: Span) -> Iterator[Family]:
     """The log-normal law, from a kernel that is normal in log x; the logistic, from a sum of exponentials."""
     x, logarithm = span.x, sp.log(span.x)
     if kernel.exponent.has(logarithm):
@@ -140,7 +144,7 @@ def _by_logarithm(kernel: Kernel, span: Span) -> Iterator[Family]:
         if square := completed_square(exponent, x):
             yield half_line.LogNormal.of(square[1], sp.sqrt(tidy(-1 / (2 * square[0]), span.ranges)))
     for base in kernel.powers:
-        terms = collected(base, x)
+        terms = coefficients_by_function(base, x)
         if len(terms) == 2 and all(term == 1 or isinstance(term, sp.exp) for term in terms):
             (first, a), (second, b) = terms.items()
             line = coefficients(sp.Add(*(s * t.exp for s, t in ((1, first), (-1, second)) if t != 1)), x, 1)
@@ -161,7 +165,7 @@ def _term_ratio(mass: sp.Expr, k: sp.Symbol) -> sp.Expr:
             ratio *= sp.Mul(*(sp.rf(argument, argument.diff(k)) ** times for argument, times in gammas)) ** power
         else:
             ratio *= factor.xreplace({k: k + 1}) / factor
-    return cancelled(ratio)
+    return factored_fraction(ratio)
 
 
 def _mass_candidates(kernel: sp.Expr, span: Span) -> Iterator[Family]:
@@ -174,7 +178,7 @@ def _mass_candidates(kernel: sp.Expr, span: Span) -> Iterator[Family]:
         return
     # Each family's ratio is a constant times (k + above) ... / ((k + 1) (k + below) ...).
     constant, above, below = sp.S.One, list[sp.Expr](), list[sp.Expr]()
-    for factor in sp.Mul.make_args(cancelled(ratio * (k + 1))):
+    for factor in sp.Mul.make_args(factored_fraction(ratio * (k + 1))):
         base, power = factor.as_base_exp() if factor.has(k) else (factor, sp.S.One)
         if (line := coefficients(base, k, 1)) is None:
             return

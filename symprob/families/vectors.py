@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Matrix, applied, listed, shown
+from symprob.derivation.formula import Formula, Matrix, applied, listed, show_each
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of, compare
 from symprob.families.bounded import Beta
@@ -128,7 +128,7 @@ class MultivariateNormal(Vector):
         self._set_parameters(square, "MultivariateNormal([m1, m2], [[v1, c], [c, v2]])", means, rows)
 
     def write(self) -> Formula:
-        rows = Matrix(tuple(map(shown, self.parameters[1])))
+        rows = Matrix(tuple(map(show_each, self.parameters[1])))
         return applied("MultivariateNormal", listed(self.parameters[0], "[]"), rows)
 
     @property

@@ -7,9 +7,9 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, applied, relation
 from symprob.exact.constants import absolute
 from symprob.exact.logic import compare
-from symprob.exact.special import beta_function, finite_if, standard_normal_cdf, standard_normal_quantile
+from symprob.exact.special_functions import beta_function, finite_if, standard_normal_cdf, standard_normal_quantile
 from symprob.exact.tails import StudentTail
-from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter, any_large
+from symprob.families.distribution import POSITIVE, Distribution, Family, Keywords, Parameter, has_large_shape
 
 _HALF = sp.S.Half
 
@@ -67,7 +67,7 @@ class StudentT(Family):
         return 1 - StudentTail(self.k, x)
 
     def is_large(self) -> bool:
-        return any_large(self.k)
+        return has_large_shape(self.k)
 
     def quantile(self, level: sp.Expr) -> sp.Expr | None:
         return None if self.k in (1, 2) else StudentTail.inverse(self.k, 1 - level)
@@ -136,7 +136,7 @@ class Laplace(SymmetricLocationScale):
         return self.location + self.scale * z
 
     def is_large(self) -> bool:
-        return any_large(absolute(self.location / self.scale))
+        return has_large_shape(absolute(self.location / self.scale))
 
     def entropy(self) -> sp.Expr:
         return 1 + sp.log(2 * self.scale)
@@ -163,7 +163,7 @@ class Logistic(SymmetricLocationScale):
         return self.location + self.scale * sp.log(level / (1 - level))
 
     def is_large(self) -> bool:
-        return any_large(absolute(self.location / self.scale))
+        return has_large_shape(absolute(self.location / self.scale))
 
     def entropy(self) -> sp.Expr:
         return 2 + sp.log(self.scale)

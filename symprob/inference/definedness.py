@@ -12,16 +12,16 @@ import sympy as sp
 from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.cases import cases, regions
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import disjoint_conjunctions, resolve_branches
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
-from symprob.exact.ranges import Ranges
 from symprob.exact.zeros import zero_condition
-from symprob.inference.null_events import NullEvents, pinning
-from symprob.inference.restriction import given_valid
-from symprob.inference.special_values import flattened
+from symprob.inference.null_events import NullEvents, continuous_observations
+from symprob.inference.prior_restriction import solve_given_valid_laws
+from symprob.inference.special_values import flat_piecewise
 from symprob.model.law_questions import DistributionOf, ProbabilityOf
 from symprob.model.problem import Claim, Problem
-from symprob.model.variables import ancestry, descendants, is_finite, variables_in
+from symprob.model.variables import ancestry, descendants, has_finite_support, variables_in
 from symprob.thresholds.model import MOST_EXCLUSIONS_WEIGHED_SINGLY, NULL_EVENT_GUARDS
 
 Solver = Callable[[Claim], Derived[Any]]
@@ -42,7 +42,7 @@ class _Risk:
         return Undefined("domain.excluded" if variables_in(self.exclusion.where) else "domain.constant", **words)
 
 
-def solved_where_defined(claim: Claim, solve: Solver) -> Derived[Any]:
+def solve_where_defined(claim: Claim, solve: Solver) -> Derived[Any]:
     """`solve` of the question, for those values of the symbols at which it is almost surely defined."""
     problem, risks = claim.problem, []
     for risk in _risks(claim):
@@ -52,7 +52,7 @@ def solved_where_defined(claim: Claim, solve: Solver) -> Derived[Any]:
             risks.append(risk)
     if not risks:
         return solve(claim)
-    safe = list(regions(all_of(risk.unless for risk in risks), problem.ranges))
+    safe = list(disjoint_conjunctions(all_of(risk.unless for risk in risks), problem.ranges))
     try:
         return _solve_in_safe_regions(claim, solve, safe, risks)
     except Unsolved:
@@ -79,7 +79,7 @@ def _risks(claim: Claim) -> Iterator[_Risk]:
     problem, domains = claim.problem, claim.domains
     involved = (*claim.targets, *claim.children, problem.condition)
     # Evidence cannot give weight to an event that had none, except by fixing a variable that has a density.
-    prior = problem.unconditioned.given(*pinning(problem.condition))
+    prior = problem.unconditioned.given(*continuous_observations(problem.condition))
     for exclusion in _doubtful_exclusions(prior, domain_of(domains.laws.values())):
         # Neither the range of a parameter that has no value, nor what was seen of its variable, can guard it.
         variables = problem.variables(*involved)
@@ -112,7 +112,7 @@ def _doubtful_exclusions(problem: Problem, domain: Domain) -> list[Exclusion]:
 def _none_happens(problem: Problem, exclusions: list[Exclusion]) -> bool:
     """Whether one pass over a finite model shows that all the exclusions have probability zero."""
     variables = ancestry(variables_in(*(part for each in exclusions for part in (each.where, *each.guards))))
-    if not all(is_finite(variable.law) for variable in variables):
+    if not all(has_finite_support(variable.law) for variable in variables):
         return False
     union = any_of(each.event for each in exclusions)
     try:
@@ -131,7 +131,7 @@ def _risk(problem: Problem, exclusion: Exclusion, event: sp.Basic, involved: Seq
         return Derived(_where_probability_is_zero(chance, valid.ranges))
 
     try:
-        return _Risk(exclusion, given_valid(problem, [event, *involved], unless).value)
+        return _Risk(exclusion, solve_given_valid_laws(problem, [event, *involved], unless).value)
     except Undefined as error:
         if error.key not in _IMPOSSIBLE:
             raise
@@ -140,25 +140,25 @@ def _risk(problem: Problem, exclusion: Exclusion, event: sp.Basic, involved: Seq
         raise Unsolved("domain.undecided", part=exclusion.part, where=problem.show(exclusion.where)) from error
 
 
-def _where_probability_is_zero(chance: sp.Basic, ranges: Ranges) -> sp.Basic:
+def _where_probability_is_zero(chance: sp.Basic, ranges: Assumptions) -> sp.Basic:
     """The condition on the symbols under which a probability is zero, or has an impossible condition."""
     if not isinstance(chance, sp.Expr):
         raise Unsolved("inference.no_method")
     found, always = [], True
-    for relations, piece in cases(chance, ranges):
+    for relations, piece in resolve_branches(chance, ranges):
         zero = sp.true if piece in (0, sp.nan) else _where_formula_is_zero(piece, ranges.assuming(*relations))
         found.append(all_of([*relations, zero]))
         always &= zero is sp.true
     return sp.true if always else any_of(found)
 
 
-def _where_formula_is_zero(value: sp.Expr, ranges: Ranges) -> sp.Basic:
+def _where_formula_is_zero(value: sp.Expr, ranges: Assumptions) -> sp.Basic:
     """Where a formula with no pieces is zero, if it is proved to be so everywhere, or not everywhere."""
     if 0 not in (signs := ranges.signs(value)):
         return sp.false
     if signs == {0}:
         return sp.true
-    if not any(Ranges().sign(substituted(value, point)) for point in ranges.points(value.free_symbols)):
+    if not any(Assumptions().sign(substituted(value, point)) for point in ranges.points(value.free_symbols)):
         raise Unsolved("inference.no_method")
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(sp.factor(value)))
     vanishing = ((base, exponent) for base, exponent in powers if 0 in ranges.signs(base))
@@ -191,4 +191,4 @@ def _solve_in_safe_regions(
         for answer, region in zip(answers, safe, strict=True):
             yield from (step("domain.case", condition=all_of(region)), answer)
 
-    return Derived(flattened([*pieces, (sp.nan, sp.true)]), working)
+    return Derived(flat_piecewise([*pieces, (sp.nan, sp.true)]), working)

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from symprob.exact.cases import BRANCHING
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import BRANCHING
 from symprob.exact.logic import Distinct, Ranked, conjuncts, substituted
-from symprob.exact.ranges import Ranges
-from symprob.families.custom import CDF
+from symprob.families.by_formula import CDF
 from symprob.families.vectors import Dirichlet
-from symprob.model.problem import Problem, interior
-from symprob.model.validity import laws_of
-from symprob.model.variables import Variable, ancestry, is_finite, variables_in
+from symprob.model.parameter_ranges import branch_laws
+from symprob.model.problem import Problem, support_interior
+from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
 from symprob.thresholds.model import NULL_EVENT_ANCESTORS, NULL_EVENT_DERIVATIVES, NULL_EVENT_VARIABLES
 
 _NOT_SMOOTH = (*BRANCHING, Distinct, sp.floor, sp.ceiling, sp.Mod)
@@ -27,7 +27,7 @@ class NullEvents:
         self.informed = {sibling for variable in variables_in(problem.condition) for sibling in variable.siblings}
         self.proved: dict[object, bool] = {}
         equations = [part for part in problem.condition.atoms(sp.Eq) if not all(map(_is_countable, variables_in(part)))]
-        plain = pinning(problem.condition)
+        plain = continuous_observations(problem.condition)
         self.pinned = {equation.lhs: equation.rhs for equation in plain}
         # Any other equation, such as X + Y = 1, may leave the variables with no joint density.
         self.keeps_densities = len(plain) == len(equations) and _have_joint_density(variables_in(*plain))
@@ -52,17 +52,17 @@ class NullEvents:
         ranges = self._within_supports(self.ranges.assuming(guard), variables)
         if ranges.holds(event) is False or any(self._is_level_set(part, ranges) for part in conjuncts(event)):
             return True
-        if not any(variable.parents and not is_finite(variable.law) for variable in variables):
+        if not any(variable.parents and not has_finite_support(variable.law) for variable in variables):
             return False
         return self._within_supports(ranges, ancestry(variables)[-NULL_EVENT_ANCESTORS:]).holds(event) is False
 
-    def _within_supports(self, ranges: Ranges, variables: Iterable[Variable]) -> Ranges:
+    def _within_supports(self, ranges: Assumptions, variables: Iterable[Variable]) -> Assumptions:
         numeric = [variable for variable in variables if not variable.labels and not variable.law.implicit]
         if self.pinned or not self.keeps_densities:
             return ranges.assuming(*(variable.support for variable in numeric))
-        return ranges.assuming(*map(interior, numeric))
+        return ranges.assuming(*map(support_interior, numeric))
 
-    def _is_level_set(self, relation: sp.Basic, ranges: Ranges) -> bool:
+    def _is_level_set(self, relation: sp.Basic, ranges: Assumptions) -> bool:
         """Whether the relation is g = 0, for a smooth and not constant g of variables with a joint density."""
         if not isinstance(relation, sp.Eq) or not self.keeps_densities:
             return False
@@ -74,7 +74,7 @@ class NullEvents:
         return _is_almost_never_zero(substituted(gap, self.pinned), ranges, NULL_EVENT_DERIVATIVES)
 
 
-def pinning(condition: sp.Basic) -> list[sp.Basic]:
+def continuous_observations(condition: sp.Basic) -> list[sp.Basic]:
     """The parts of a condition that give a value to a variable which is not countable."""
     equations = (part for part in conjuncts(condition) if isinstance(part, sp.Eq) and isinstance(part.lhs, Variable))
     return [part for part in equations if not _is_countable(part.lhs) and not variables_in(part.rhs)]
@@ -88,19 +88,19 @@ def _is_countable(variable: Variable) -> bool:
 
 
 def _has_density(variable: Variable) -> bool:
-    return not any(law.discrete or law.implicit or isinstance(law, CDF) for law in laws_of([variable]))
+    return not any(law.discrete or law.implicit or isinstance(law, CDF) for law in branch_laws([variable]))
 
 
 def _have_joint_density(variables: list[Variable]) -> bool:
     """Whether those that are not countable have a joint density, given those that are."""
     present = set(variables)
-    shares = (v for v in variables if any(isinstance(law, Dirichlet) for law in laws_of([v])))
+    shares = (v for v in variables if any(isinstance(law, Dirichlet) for law in branch_laws([v])))
     if any(present.issuperset(share.siblings) for share in shares):
         return False
     return all(_is_countable(variable) or _has_density(variable) for variable in variables)
 
 
-def _is_almost_never_zero(value: sp.Expr, ranges: Ranges, derivatives: int) -> bool:
+def _is_almost_never_zero(value: sp.Expr, ranges: Assumptions, derivatives: int) -> bool:
     """Along a variable with a density, the zeros of a smooth function are isolated unless its slope is zero too."""
     variables = variables_in(value)
     if not variables:

@@ -8,8 +8,8 @@ import sympy as sp
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
-from symprob.inference.rules.structure import Reduction
-from symprob.model.facts import Unspecified
+from symprob.inference.rules.model_structure import Reduction
+from symprob.model.facts import BareEventLaw
 from symprob.model.problem import Problem
 from symprob.model.variables import symbols_in
 
@@ -20,7 +20,7 @@ def has_evidence(problem: Problem) -> bool:
 
 def require_joint_law(problem: Problem, *targets: sp.Basic) -> None:
     """Raise `Unsolved` unless the declared laws give the joint law: there is no bare event, and no sample."""
-    if problem.samples or any(isinstance(variable.law, Unspecified) for variable in problem.variables(*targets)):
+    if problem.samples or any(isinstance(variable.law, BareEventLaw) for variable in problem.variables(*targets)):
         raise Unsolved("inference.no_method")
 
 

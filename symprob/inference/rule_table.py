@@ -85,21 +85,21 @@ def named_tails() -> list[Rule]:
 
 @cache
 def finite_engine() -> list[Rule]:
-    from symprob.inference.finite import chances, independence, laws, moments
+    from symprob.inference.finite import distributions, means_and_variances, probabilities, product_of_margins
 
     return [
-        method(ProbabilityOf, chances.probability),
-        method(CdfOf, chances.cdf),
-        method(QuantileOf, chances.quantile),
-        method(MeanOf, moments.expectation),
-        method(VarianceOf, moments.variance),
-        method(CovarianceOf, moments.covariance),
-        method(TableOf, laws.table),
-        method(MassOf, laws.mass),
-        method(DistributionOf, laws.distribution),
-        method(EntropyOf, laws.entropy),
-        method(LikeliestOutcomes, laws.modes),
-        method(IndependenceOf, independence.independence),
+        method(ProbabilityOf, probabilities.probability),
+        method(CdfOf, probabilities.cdf),
+        method(QuantileOf, probabilities.quantile),
+        method(MeanOf, means_and_variances.expectation),
+        method(VarianceOf, means_and_variances.variance),
+        method(CovarianceOf, means_and_variances.covariance),
+        method(TableOf, distributions.table),
+        method(MassOf, distributions.mass),
+        method(DistributionOf, distributions.distribution),
+        method(EntropyOf, distributions.entropy),
+        method(LikeliestOutcomes, distributions.modes),
+        method(IndependenceOf, product_of_margins.independence),
     ]
 
 
@@ -107,133 +107,163 @@ def finite_engine() -> list[Rule]:
 def bayes_rule() -> list[Rule]:
     from symprob.inference.bayes import updating
 
-    return [Rule([DistributionOf], updating.posterior_law), rewrite(BASIC_QUESTIONS, updating.updated)]
+    return [Rule([DistributionOf], updating.posterior_law), rewrite(BASIC_QUESTIONS, updating.update_on_data)]
 
 
 @cache
 def general_rules() -> list[Rule]:
     """Those that hold for discrete and continuous variables alike."""
     from symprob.inference.rules import (
-        chains,
-        closure,
         compounds,
-        events,
-        evidence,
-        hierarchies,
-        means,
-        mixtures,
-        spreads,
+        expectation_rules,
+        family_sums,
+        independent_events,
+        linear_chains,
+        simplify_evidence,
+        total_probability,
+        tower_property,
+        variance_rules,
     )
 
-    on_evidence = (evidence.whole_values, evidence.irrelevant, evidence.observed)
-    on_laws = (compounds.collapsed, compounds.split_poisson, compounds.averaged, compounds.pooled, closure.summed)
+    on_evidence = (
+        simplify_evidence.make_given_value_integer,
+        simplify_evidence.drop_independent_evidence,
+        simplify_evidence.substitute_observed_value,
+    )
+    on_laws = (
+        compounds.marginalise_parameter,
+        compounds.split_poisson,
+        compounds.average_dirichlet,
+        compounds.aggregate_dirichlet,
+        family_sums.replace_family_sum,
+    )
     return [
-        method(IndependenceOf, events.independent_by_construction),
+        method(IndependenceOf, independent_events.independent_by_construction),
         rewrite([*_CHANCES, *_MOMENTS, *_LAWS], *on_evidence),
         rewrite([*_CHANCES, *_LAWS], *on_laws),
         rewrite([MeanOf], *on_laws, when=lambda problem, _: problem.condition is not sp.true),
-        method(ProbabilityOf, events.all_happen),
-        method(ProbabilityOf, events.any_happens),
-        method(MeanOf, means.family_mean),
-        method(MeanOf, means.second_moment),
-        method(MeanOf, means.mean_of_exponential),
-        rewrite([MeanOf], closure.summed, when=lambda _, mean: not mean.targets[0].is_Add),
-        method(MeanOf, hierarchies.linearity_or_centring),
-        method(MeanOf, means.independent_product),
-        method(MeanOf, means.power_of_sum),
-        method(VarianceOf, means.family_variance),
-        method(VarianceOf, spreads.variance_of_sum),
-        Rule([MeanOf, VarianceOf], chains.chain_moment),
-        method(MeanOf, hierarchies.total_expectation),
-        method(VarianceOf, hierarchies.total_variance),
+        method(ProbabilityOf, independent_events.all_happen),
+        method(ProbabilityOf, independent_events.any_happens),
+        method(MeanOf, expectation_rules.family_mean),
+        method(MeanOf, expectation_rules.second_moment),
+        method(MeanOf, expectation_rules.mean_of_exponential),
+        rewrite([MeanOf], family_sums.replace_family_sum, when=lambda _, mean: not mean.targets[0].is_Add),
+        method(MeanOf, tower_property.linearity_or_centring),
+        method(MeanOf, expectation_rules.independent_product),
+        method(MeanOf, expectation_rules.power_of_sum),
+        method(VarianceOf, expectation_rules.family_variance),
+        method(VarianceOf, variance_rules.variance_of_sum),
+        Rule([MeanOf, VarianceOf], linear_chains.chain_moment),
+        method(MeanOf, tower_property.total_expectation),
+        method(VarianceOf, tower_property.total_variance),
         rewrite([MeanOf, VarianceOf], *on_laws),
-        method(CovarianceOf, spreads.plain_covariance),
-        method(CovarianceOf, spreads.bilinearity),
-        method(MgfOf, means.family_mgf),
-        method(DistributionOf, closure.named_law),
-        Rule([*_CHANCES, MassOf, DensityOf, MeanOf], mixtures.mixed),
+        method(CovarianceOf, variance_rules.trivial_covariance),
+        method(CovarianceOf, variance_rules.bilinearity),
+        method(MgfOf, expectation_rules.family_mgf),
+        method(DistributionOf, family_sums.affine_family_law),
+        Rule([*_CHANCES, MassOf, DensityOf, MeanOf], total_probability.average_over_cases),
     ]
 
 
 @cache
 def series() -> list[Rule]:
-    from symprob.inference.countable import averages, dependence, laws, quantiles, summaries
-    from symprob.inference.rules.trials import trials
+    from symprob.inference.countable import (
+        extremes_and_occupancy,
+        factorising_masses,
+        integer_quantiles,
+        mass_functions,
+        mass_sums,
+    )
+    from symprob.inference.rules.indicators import replace_events_by_indicators
 
-    aggregates = (trials, summaries.order_statistic, summaries.occupancy)
+    aggregates = (
+        replace_events_by_indicators,
+        extremes_and_occupancy.replace_discrete_order_statistic,
+        extremes_and_occupancy.replace_distinct_count,
+    )
     return [
-        rewrite([ProbabilityOf], summaries.thresholds),
+        rewrite([ProbabilityOf], extremes_and_occupancy.bound_each_term),
         rewrite([*_CHANCES, MassOf, MeanOf, TableOf], *aggregates, when=_has_only_symbols_for_points),
-        replace(event_method([*_CHANCES, MassOf], averages.chance), when=_has_only_symbols_for_points),
-        method(MeanOf, averages.mean),
-        method(TableOf, laws.rows),
-        method(DistributionOf, laws.law),
-        method(EntropyOf, laws.uncertainty),
-        method(LikeliestOutcomes, laws.most_probable),
-        method(QuantileOf, quantiles.least),
-        method(IndependenceOf, dependence.verdict),
+        replace(event_method([*_CHANCES, MassOf], mass_sums.probability_by_sum), when=_has_only_symbols_for_points),
+        method(MeanOf, mass_sums.mean_by_sum),
+        method(TableOf, mass_functions.table_by_sums),
+        method(DistributionOf, mass_functions.discrete_distribution),
+        method(EntropyOf, mass_functions.entropy_by_sum),
+        method(LikeliestOutcomes, mass_functions.modes_by_search),
+        method(QuantileOf, integer_quantiles.discrete_quantile),
+        method(IndependenceOf, factorising_masses.independence_by_masses),
     ]
 
 
 @cache
 def integrals() -> list[Rule]:
     from symprob.inference.continuous import (
-        chances,
-        comparisons,
+        cochran,
         convolution,
-        densities,
-        factorising,
-        gaussian,
-        laws,
-        means,
-        orderings,
-        quadratics,
-        quantiles,
-        ranks,
-        regression,
-        rotations,
-        squares,
-        values,
+        discrete_quantities,
+        event_probabilities,
+        factorising_densities,
+        inverse_cdf,
+        large_comparisons,
+        law_from_density,
+        mean_integrals,
+        normal_orderings,
+        normal_regression,
+        normal_shortcuts,
+        ranks_and_extremes,
+        transformed_densities,
+        uniform_direction,
+        zero_sum_of_squares,
     )
-    from symprob.inference.rules.trials import trials
+    from symprob.inference.rules.indicators import replace_events_by_indicators
 
     structural = (
-        squares.vanishing_squares,
-        ranks.shuffled,
-        trials,
-        ranks.extreme,
-        ranks.order_statistics,
-        quadratics.chi_squared,
-        regression.fewer_normals,
-        rotations.unshifted,
-        rotations.cartesian,
+        zero_sum_of_squares.split_zero_sum_of_squares,
+        ranks_and_extremes.replace_by_ranks,
+        replace_events_by_indicators,
+        ranks_and_extremes.replace_extreme_by_cdf,
+        ranks_and_extremes.replace_order_statistics,
+        cochran.replace_by_chi_squared,
+        normal_regression.reduce_to_linear_forms,
+        uniform_direction.drop_phase,
+        uniform_direction.polar_to_cartesian,
     )
     simplify = partial(rewrite, optional=True)
     return [
-        method(ProbabilityOf, gaussian.wedge),
-        method(CovarianceOf, gaussian.covariance),
-        method(DistributionOf, gaussian.distribution),
-        method(IndependenceOf, gaussian.independence),
-        simplify([*_CHANCES, MeanOf], *structural, regression.residuals, convolution.combined),
+        method(ProbabilityOf, normal_shortcuts.orthant_probability),
+        method(CovarianceOf, normal_shortcuts.normal_covariance),
+        method(DistributionOf, normal_shortcuts.normal_distribution),
+        method(IndependenceOf, normal_shortcuts.normal_independence),
+        simplify(
+            [*_CHANCES, MeanOf],
+            *structural,
+            normal_regression.replace_by_residuals,
+            convolution.convolve_independent_terms,
+        ),
         simplify([VarianceOf, CovarianceOf], *structural),
-        simplify([DensityOf, QuantileOf, TableOf, IndependenceOf], *structural, convolution.combined),
-        simplify([DistributionOf], *structural, convolution.combined, values.as_discrete),
-        simplify([QuantileOf], values.as_discrete),
-        rewrite([EntropyOf], values.as_discrete),
-        event_method(_CHANCES, chances.by_ratio),
-        event_method(_CHANCES, chances.by_family, optional=True),
-        event_method(_CHANCES, comparisons.by_conditioning, optional=True),
-        event_method(_CHANCES, orderings.by_orderings, optional=True),
-        event_method(_CHANCES, chances.by_integral),
+        simplify([DensityOf, QuantileOf, TableOf, IndependenceOf], *structural, convolution.convolve_independent_terms),
+        simplify(
+            [DistributionOf],
+            *structural,
+            convolution.convolve_independent_terms,
+            discrete_quantities.replace_by_discrete_law,
+        ),
+        simplify([QuantileOf], discrete_quantities.replace_by_discrete_law),
+        rewrite([EntropyOf], discrete_quantities.replace_by_discrete_law),
+        event_method(_CHANCES, event_probabilities.probability_by_ratio),
+        event_method(_CHANCES, event_probabilities.probability_by_cdf, optional=True),
+        event_method(_CHANCES, large_comparisons.probability_by_conditioning, optional=True),
+        event_method(_CHANCES, normal_orderings.probability_by_orderings, optional=True),
+        event_method(_CHANCES, event_probabilities.probability_by_integral),
         Rule([MassOf], lambda problem, mass: problem.solve(ProbabilityOf(mass.event))),
-        method(MeanOf, means.by_integral),
-        method(DensityOf, densities.by_integral),
-        method(QuantileOf, quantiles.quantile),
-        method(TableOf, values.table),
-        method(EntropyOf, gaussian.entropy),
-        method(EntropyOf, laws.entropy),
-        method(DistributionOf, laws.distribution),
-        method(IndependenceOf, factorising.independence),
+        method(MeanOf, mean_integrals.mean_by_integral),
+        method(DensityOf, transformed_densities.density_by_integral),
+        method(QuantileOf, inverse_cdf.quantile_by_inversion),
+        method(TableOf, discrete_quantities.table_of_rounded),
+        method(EntropyOf, normal_shortcuts.normal_entropy),
+        method(EntropyOf, law_from_density.differential_entropy),
+        method(DistributionOf, law_from_density.continuous_distribution),
+        method(IndependenceOf, factorising_densities.independence_by_factorising),
     ]
 
 
@@ -242,7 +272,7 @@ def integrals_in_one_variable() -> list[Rule]:
     """For a mean whose multiple integral was not found."""
     from symprob.inference.continuous import convolution
 
-    return [rewrite([MeanOf], convolution.as_one, optional=True)]
+    return [rewrite([MeanOf], convolution.replace_by_one_variable, optional=True)]
 
 
 _WITHOUT_SAMPLES = Model.FINITE | Model.COUNTABLE | Model.CONTINUOUS

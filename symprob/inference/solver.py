@@ -6,15 +6,15 @@ from typing import Any
 
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
-from symprob.exact.ranges import Ranges
+from symprob.exact.assumptions import Assumptions
 from symprob.inference.rule import first_answer
 from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, general_rules
 from symprob.inference.rules.degenerate import require_value
-from symprob.model.facts import Unspecified
+from symprob.model.facts import BareEventLaw
+from symprob.model.parameter_ranges import distinct_laws
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.validity import distinct_laws
-from symprob.model.variables import is_finite
+from symprob.model.variables import has_finite_support
 from symprob.thresholds.rules import DEEPEST_SUBQUESTION
 
 
@@ -65,9 +65,9 @@ def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, 
         laws = distinct_laws(problem.variables(*question.targets))
         for rules in dict.fromkeys(law.own_rules for law in laws if law.own_rules):
             yield "own_rules", partial(first_answer, rules, problem, question)
-        if any(isinstance(law, Unspecified) for law in laws):
+        if any(isinstance(law, BareEventLaw) for law in laws):
             model = Model.BARE_EVENTS
-        elif all(law.discrete and is_finite(law) for law in laws):
+        elif all(law.discrete and has_finite_support(law) for law in laws):
             model = Model.FINITE_WITH_SAMPLES if problem.samples else Model.FINITE
         elif problem.samples:
             model = Model.INFINITE_WITH_SAMPLES
@@ -79,6 +79,6 @@ def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, 
     yield "definition", partial(question.definition, problem)
 
 
-def without_evidence(ranges: Ranges) -> Problem:
+def without_evidence(ranges: Assumptions) -> Problem:
     """A new problem in which nothing is given but the ranges of the symbols."""
     return Problem(RuleSolver(), ranges=ranges)

@@ -9,17 +9,17 @@ import sympy as sp
 from symprob.derivation.formula import show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.equations import Solution
 from symprob.exact.logic import all_of, any_of, negation
-from symprob.exact.ranges import Ranges
-from symprob.exact.zeros import boundary_values, distinct, equations_of, value_at_solution, zeros
+from symprob.exact.zeros import boundary_values, equations_of, most_general_values, symbol_zeros, value_at_solution
 from symprob.model.problem import Problem
 from symprob.thresholds.model import MOST_SPECIAL_VALUES
 
 Solver = Callable[..., Derived[Any]]
 
 
-def _singular_values(value: sp.Expr, ranges: Ranges, symbols: set[sp.Symbol]) -> Iterator[Solution]:
+def _singular_values(value: sp.Expr, ranges: Assumptions, symbols: set[sp.Symbol]) -> Iterator[Solution]:
     """Values of the symbols at which the formula divides by zero, or takes its logarithm or gamma function."""
     divisors = {power.base for power in value.atoms(sp.Pow) if -1 in ranges.signs(power.exp)}
     divisors |= {function.args[0] for function in value.atoms(sp.log, sp.gamma)}
@@ -29,17 +29,19 @@ def _singular_values(value: sp.Expr, ranges: Ranges, symbols: set[sp.Symbol]) ->
             # A zero that is not found leaves the formula with no value there, which is never a false one.
             with suppress(Unsolved):
                 yield from (
-                    at for at in zeros(divisor, ranges) if at and value_at_solution(value, at).has(sp.nan, sp.zoo)
+                    at
+                    for at in symbol_zeros(divisor, ranges)
+                    if at and value_at_solution(value, at).has(sp.nan, sp.zoo)
                 )
 
 
 def _parameter_ends(problem: Problem, arguments: Sequence[sp.Basic]) -> list[Solution]:
     """The ends of the parameters' ranges, where a variable may be constant and lose outcomes that were in the way."""
     parameters = {symbol for variable in problem.variables(*arguments) for symbol in variable.law.free_symbols}
-    return distinct(boundary_values(problem.ranges.about(*parameters), problem.ranges))
+    return most_general_values(boundary_values(problem.ranges.about(*parameters), problem.ranges))
 
 
-def in_one_piece(solve: Solver) -> Solver:
+def refusing_special_values(solve: Solver) -> Solver:
     """The solver of a question whose value cannot be in pieces: it is undefined only if no end makes it defined."""
 
     def solved(problem: Problem, *arguments: sp.Basic) -> Derived[Any]:
@@ -58,7 +60,7 @@ def in_one_piece(solve: Solver) -> Solver:
     return solved
 
 
-def in_pieces(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
+def with_special_values(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
     """The solver with a piece for each special value. The `points` of a density have none."""
 
     def solved(problem: Problem, *arguments: sp.Basic) -> Derived[Any]:
@@ -74,7 +76,7 @@ def in_pieces(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
         if not isinstance(general.value, sp.Expr) or not general.value.free_symbols:
             return general
         singular = _singular_values(general.value, problem.ranges, general.value.free_symbols - set(points))
-        return _with_special_cases(general, distinct(singular), problem, arguments, solved)
+        return _with_special_cases(general, most_general_values(singular), problem, arguments, solved)
 
     return solved
 
@@ -101,7 +103,7 @@ def _with_special_cases(
     if not answers and (general.value is sp.nan or not unsolved):
         return general
     pieces = [(found.value, condition) for condition, found in answers.items()]
-    value = flattened([*pieces, (general.value, negation(any_of(unsolved)) if unsolved else sp.true)])
+    value = flat_piecewise([*pieces, (general.value, negation(any_of(unsolved)) if unsolved else sp.true)])
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield general
@@ -116,7 +118,7 @@ def _with_special_cases(
     return Derived(value, working)
 
 
-def flattened(pieces: list[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
+def flat_piecewise(pieces: list[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
     """One `Piecewise` of values that may be in pieces themselves."""
     rows = []
     for value, condition in pieces:

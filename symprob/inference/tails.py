@@ -27,10 +27,10 @@ from symprob.exact.balls import ball
 from symprob.exact.constants import floor, is_below, is_number
 from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, compare, substituted
-from symprob.exact.special import standard_normal_quantile
-from symprob.exact.unexpanded import is_too_long, unexpanded, with_powers_joined
+from symprob.exact.special_functions import standard_normal_quantile
+from symprob.exact.unexpanded import is_too_long, substitute_unexpanded, with_powers_joined
 from symprob.families.distribution import Distribution, Family
-from symprob.inference.rules.structure import is_unconditional
+from symprob.inference.rules.model_structure import is_unconditional
 from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -83,7 +83,7 @@ def _letter_values(law: Family, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
 
 def density_at(law: Family, x: sp.Expr) -> sp.Expr:
     """The density or mass, with no long number multiplied out."""
-    return unexpanded(_general_density(_family_of(law)), _letter_values(law, x))
+    return substitute_unexpanded(_general_density(_family_of(law)), _letter_values(law, x))
 
 
 def is_long_at(law: Family, x: sp.Expr) -> bool:
@@ -321,6 +321,6 @@ def entropy(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Exp
     if law is None or not law.is_large() or (formula := _in_letters(_family_of(law)).entropy()) is None:
         return None
     numbers = _letter_values(law, _POINT)
-    value = unexpanded(formula, numbers)
+    value = substitute_unexpanded(formula, numbers)
     line = chain(problem.head("H", variable), Value(formula, {old: show(new) for old, new in numbers.items()}), value)
     return Derived(value, lambda: [step("tails.entropy", line, law=law)])

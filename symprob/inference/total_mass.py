@@ -3,16 +3,16 @@
 import sympy as sp
 
 from symprob.derivation.steps import Derived
-from symprob.exact.ranges import Ranges
-from symprob.families.custom import ByFormula, Mass
+from symprob.exact.assumptions import Assumptions
+from symprob.families.by_formula import ByFormula, Mass
 
 
-def total_mass(law: ByFormula, ranges: Ranges) -> Derived[sp.Expr]:
+def total_mass(law: ByFormula, ranges: Assumptions) -> Derived[sp.Expr]:
     # Late, so that only a problem with such a law loads series or integrals.
     if isinstance(law, Mass):
-        from symprob.inference.countable import averages
+        from symprob.inference.countable import mass_sums
 
-        return averages.total_mass(law, ranges)
-    from symprob.inference.continuous import chances
+        return mass_sums.total_of_mass_function(law, ranges)
+    from symprob.inference.continuous import event_probabilities
 
-    return chances.total_mass(law, ranges)
+    return event_probabilities.total_of_density(law, ranges)

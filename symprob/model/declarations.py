@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from symprob import limits
-from symprob.derivation.formula import Defined, Formula, Name, show
+from symprob.derivation.formula import Formula, Name, Spelling, show
 from symprob.errors import Invalid
 from symprob.exact.logic import compare, is_condition
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Determined, Draw, law_of
-from symprob.model.facts import Unknown, Unspecified
-from symprob.model.quantities import Quantity, quantity, spelt
-from symprob.model.series import INDEX, Series
-from symprob.model.variables import Place, draw, is_finite, variables_in
+from symprob.families.listed_laws import Determined, Draw, as_distribution
+from symprob.model.facts import BareEventLaw, Unknown
+from symprob.model.quantities import Quantity, quantity, spelt_quantity
+from symprob.model.sequences import INDEX, Series
+from symprob.model.variables import Place, draw, has_finite_support, variables_in
 
 _INDEXED = re.compile(r"(.+)\[(-?\d+)\]")
 
@@ -58,33 +58,33 @@ def rv(names: str, law: Any, size: int | None = None) -> Any:
     """
     places = _parse_names(names)
     if size is None:
-        return _one_or_tuple(declare(places, law_of(law)))
+        return _one_or_tuple(declare(places, as_distribution(law)))
     check_length(size)
-    terms = declare([(stem, index) for stem, _ in places for index in range(1, size + 1)], law_of(law))
+    terms = declare([(stem, index) for stem, _ in places for index in range(1, size + 1)], as_distribution(law))
     blocks = zip(places, range(0, len(terms), size), strict=True)
     return _one_or_tuple([Series(terms[start : start + size], 1, Name(stem, INDEX)) for (stem, _), start in blocks])
 
 
 def define(name: str, value: Any) -> Any:
     """The value under a name that derivations use. Name the terms of a recursion `X[1]`, `X[2]` and so on."""
-    return named(_parse_names(name)[0], value)
+    return name_quantity(_parse_names(name)[0], value)
 
 
-def named(place: Place, value: Any) -> Any:
+def name_quantity(place: Place, value: Any) -> Any:
     """The value under a name. A term of a finite recursion becomes a variable, so that it is never written out."""
     stem, index = place
     if isinstance(value, Series):
-        terms = (named((stem, number), term) for number, term in enumerate(value, value.first))
+        terms = (name_quantity((stem, number), term) for number, term in enumerate(value, value.first))
         return Series(terms, value.first, Name(stem, INDEX))
     defined, name = quantity(value), Name(stem, None if index is None else show(index))
     if index is not None and _mentions_stem(stem, defined.written):
         variables = variables_in(defined.expression)
-        if variables and all(is_finite(variable.law) for variable in variables):
+        if variables and all(has_finite_support(variable.law) for variable in variables):
             event = is_condition(defined.expression)
             (term,) = draw(Determined(defined.number if event else defined.expression, defined.written), [place])
             expression = compare(term, "==", 1) if event else term
-            return Quantity(expression, Defined(name, expression), defined.domain)
-    return Quantity(defined.expression, Defined(name, defined.expression, defined.written), defined.domain)
+            return Quantity(expression, Spelling(name, expression), defined.domain)
+    return Quantity(defined.expression, Spelling(name, defined.expression, defined.written), defined.domain)
 
 
 def _mentions_stem(stem: str, written: Formula) -> bool:
@@ -95,8 +95,8 @@ def events(names: str) -> Any:
     """Events that are known only through facts, such as `Probability(A) == 0.5`."""
     found = []
     for stem, index in _parse_names(names):
-        (variable,) = draw(Unspecified([Name(stem)]), [(stem, index)])
-        found.append(spelt(compare(variable, "==", 1), variable.written))
+        (variable,) = draw(BareEventLaw([Name(stem)]), [(stem, index)])
+        found.append(spelt_quantity(compare(variable, "==", 1), variable.written))
     return _one_or_tuple(found)
 
 
@@ -105,9 +105,9 @@ def partition(names: str) -> Any:
     places = _parse_names(names)
     if len(places) < 2:
         raise Invalid("model.partition")
-    law = Unspecified([Name(stem) for stem, _ in places])
+    law = BareEventLaw([Name(stem) for stem, _ in places])
     (variable,) = draw(law, [(names, None)])
-    return tuple(spelt(compare(variable, "==", number), name) for number, name in enumerate(law.names, 1))
+    return tuple(spelt_quantity(compare(variable, "==", number), name) for number, name in enumerate(law.names, 1))
 
 
 def unknown(names: str) -> Any:

@@ -9,18 +9,18 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE
-from symprob.derivation.formula import Defined, Logic, Name, Value, abridged
+from symprob.derivation.formula import Logic, Name, Spelling, Value, abridged
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, conjuncts, is_condition
 from symprob.exact.numbers import exact
 from symprob.families.distribution import expression_of
-from symprob.families.tables import Draw
+from symprob.families.listed_laws import Draw
 from symprob.model.facts import Fact, Query
-from symprob.model.quantities import Quantity, compared, joined, joint_domain, quantity, spelt
+from symprob.model.quantities import Quantity, comparison_event, join_events, joint_domain, quantity, spelt_quantity
 from symprob.model.samples import Censored, GeneralSample, Sample, sample_of
-from symprob.model.series import Series
+from symprob.model.sequences import Series
 from symprob.model.variables import Variable, ancestry, draw, variables_in
-from symprob.tables.observations import aligned
+from symprob.tables.observed_column import require_no_gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +36,14 @@ class Evidence:
     declared: tuple[Variable, ...] = ()
 
     def __and__(self, other: Any) -> "Evidence":
-        more = evidence(other)
+        more = as_evidence(other)
         return Evidence(*(getattr(self, part.name) + getattr(more, part.name) for part in fields(self)))
 
     def __rand__(self, other: Any) -> "Evidence":
-        return evidence(other) & self
+        return as_evidence(other) & self
 
 
-def evidence(given: Any) -> Evidence:
+def as_evidence(given: Any) -> Evidence:
     """Whatever was passed as `given`, sorted by kind."""
     if isinstance(given, Evidence):
         return given
@@ -75,7 +75,7 @@ def bare_variables(given: Any) -> list[Variable]:
     """The variables that were passed as `given` with nothing said of them."""
     if isinstance(given, list | tuple):
         return [variable for part in given for variable in bare_variables(part)]
-    return list(evidence(given).declared) if isinstance(given, Quantity | Series) else []
+    return list(as_evidence(given).declared) if isinstance(given, Quantity | Series) else []
 
 
 def observe(what: Any, data: Any = None) -> Evidence:
@@ -84,13 +84,13 @@ def observe(what: Any, data: Any = None) -> Evidence:
     A sample is a list, which may hold `Censored` values, a dict of counts, `sample(n)` or `column(...)`.
     """
     if data is None:
-        return Evidence(events=(joined("and", [what]),))
+        return Evidence(events=(join_events("and", [what]),))
     if isinstance(data, set | frozenset):
         raise Invalid("model.sample_set")
     if isinstance(what, Series):
         if isinstance(data, Mapping | GeneralSample | str) or not isinstance(data, Iterable):
             raise Invalid("model.sequence_data", sequence=what.written)
-        return _sequence_evidence(what, list(aligned(data)))
+        return _sequence_evidence(what, list(require_no_gaps(data)))
     if isinstance(data, str) or not isinstance(data, Iterable | GeneralSample):
         return observe(quantity(what) == data)
     observed = quantity(what)
@@ -107,7 +107,7 @@ def _derived_sample(observed: Quantity, data: Iterable[Any] | GeneralSample) -> 
     source, *others = ancestry(variables_in(observed.expression))
     if others or len(source.siblings) > 1 or isinstance(source.law, Draw) or isinstance(observed.expression, sp.Tuple):
         raise Unsolved("model.derived_sample", value=observed.written)
-    name = observed.written.name if isinstance(observed.written, Defined) else None
+    name = observed.written.name if isinstance(observed.written, Spelling) else None
     stem = name.name if isinstance(name, Name) else f"{source.stem}0"
     (named,) = draw(source.law, [(stem, None)])
     sample = sample_of(named, data, observed.read).substituted({named: source})
@@ -120,13 +120,13 @@ def _sequence_evidence(series: Series, values: list[Any]) -> Evidence:
         raise Invalid("model.lengths", first=len(series), second=len(values))
     seen = [_observation_event(term, value) for term, value in zip(series, values, strict=True)]
     event = all_of([term.event for term in seen])
-    return Evidence(events=(spelt(event, Logic("comma", abridged(seen, 4)), joint_domain("and", seen)),))
+    return Evidence(events=(spelt_quantity(event, Logic("comma", abridged(seen, 4)), joint_domain("and", seen)),))
 
 
 def _observation_event(term: Quantity, value: Any) -> Quantity:
     if isinstance(value, Censored):
-        return compared([term, value.value], [value.sign])
-    return compared([term, exact(value, data=True) if isinstance(value, float) else value], ["=="])
+        return comparison_event([term, value.value], [value.sign])
+    return comparison_event([term, exact(value, data=True) if isinstance(value, float) else value], ["=="])
 
 
 def _checked_symbols(values: Iterable[Any]) -> tuple[sp.Symbol, ...]:
@@ -139,7 +139,7 @@ def _checked_symbols(values: Iterable[Any]) -> tuple[sp.Symbol, ...]:
 
 def assume(*conditions: Any, integer: Iterable[Any] = ()) -> Evidence:
     """Ranges of symbols, which are real, and which of them are integers. A variable brings its declaration."""
-    stated = evidence(list(conditions))
+    stated = as_evidence(list(conditions))
     if stated.events:
         raise Invalid("model.random_assumption", event=stated.events[0].written)
     return stated & Evidence(integers=_checked_symbols([integer] if isinstance(integer, sp.Basic) else integer))

@@ -13,10 +13,10 @@ from symprob.derivation.formula import Formula, Value, listed, phrase
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
 from symprob.families.distribution import Distribution
-from symprob.model.arguments import given_by_keyword
+from symprob.model.given_keyword import given_by_keyword
 from symprob.model.law_questions import ProbabilityOf, QuantileOf
 from symprob.model.moment_questions import CorrelationOf, CovarianceOf, DeviationOf, MeanOf, VarianceOf
-from symprob.model.quantities import Quantity, joined, quantity
+from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.variables import variables_in
 
@@ -25,7 +25,7 @@ class Unknown(sp.Symbol):
     """An unknown constant, such as the c in a density c x^2, which total probability and facts fix."""
 
 
-class Unspecified(Distribution, public=False):
+class BareEventLaw(Distribution, public=False):
     """The law of a bare event (0 or 1) or of a partition (from 1), whose probabilities only facts give."""
 
     discrete = True
@@ -72,7 +72,7 @@ class Query(sp.Expr):
 
     @property
     def exclusions(self) -> list[Exclusion]:
-        written = Value(deferred(self.question, self.condition))
+        written = Value(make_query(self.question, self.condition))
         return [Exclusion(written, where, conjuncts(guard)) for where, guard in self.excluded]
 
 
@@ -82,73 +82,73 @@ class DependenceOf(Question[sp.Expr]):
     name = "dependence"
 
 
-def deferred(question: Question[Any], condition: sp.Basic = sp.true, excluded: Sequence[Any] = ()) -> Query:
+def make_query(question: Question[Any], condition: sp.Basic = sp.true, excluded: Sequence[Any] = ()) -> Query:
     targets, points = sp.Tuple(*question.targets), sp.Tuple(*question.points)
     return Query(_Kind.of(type(question)), targets, condition, sp.Tuple(*excluded), points)
 
 
-def conditioned(expression: sp.Expr, event: sp.Basic) -> sp.Expr:
+def condition_queries(expression: sp.Expr, event: sp.Basic) -> sp.Expr:
     """The expression with the event given in each of its queries."""
     queries = expression.atoms(Query)
-    return expression.xreplace({q: deferred(q.question, all_of([q.condition, event]), q.excluded) for q in queries})
+    return expression.xreplace({q: make_query(q.question, all_of([q.condition, event]), q.excluded) for q in queries})
 
 
-def query(kind: type[Question[Any]], values: Sequence[Any], given: Any = None) -> Quantity:
+def query_quantity(kind: type[Question[Any]], values: Sequence[Any], given: Any = None) -> Quantity:
     """A question as the user put it, left unanswered."""
     if not kind.numeric:
         raise Unsolved("worksheet.fact_kind", name=kind.name)
     targets, points = kind.read(*values)
-    condition = quantity(True) if given is None else joined("comma", given if isinstance(given, list) else [given])
+    condition = quantity(True) if given is None else join_events("comma", given if isinstance(given, list) else [given])
     question = kind(*(target.expression for target in targets), at=[point.expression for point in points])
     domain = domain_of([condition, domain_of([*targets, *points]).only_if(condition.event)])
-    node = deferred(question, condition.expression, [(e.where, e.guard) for e in domain.exclusions()])
+    node = make_query(question, condition.expression, [(e.where, e.guard) for e in domain.exclusions()])
     return Quantity(node, kind.written(targets, points, condition))
 
 
 def is_about_bare_events(expression: sp.Basic) -> bool:
-    return any(isinstance(variable.law, Unspecified) for variable in variables_in(expression))
+    return any(isinstance(variable.law, BareEventLaw) for variable in variables_in(expression))
 
 
 @given_by_keyword
 def Probability(event: Any, *, given: Any = None) -> Quantity:
     """A probability left unanswered, to state a fact with: `Probability(A) == 0.5`."""
-    return query(ProbabilityOf, [event], given)
+    return query_quantity(ProbabilityOf, [event], given)
 
 
 @given_by_keyword
 def Expectation(value: Any, *, given: Any = None) -> Quantity:
     """A mean left unanswered, to state a fact with."""
-    return query(MeanOf, [value], given)
+    return query_quantity(MeanOf, [value], given)
 
 
 @given_by_keyword
 def Variance(value: Any, *, given: Any = None) -> Quantity:
     """A variance left unanswered, to state a fact with."""
-    return query(VarianceOf, [value], given)
+    return query_quantity(VarianceOf, [value], given)
 
 
 @given_by_keyword
 def Deviation(value: Any, *, given: Any = None) -> Quantity:
     """A standard deviation left unanswered, to state a fact with."""
-    return query(DeviationOf, [value], given)
+    return query_quantity(DeviationOf, [value], given)
 
 
 @given_by_keyword
 def Covariance(first: Any, second: Any, *, given: Any = None) -> Quantity:
     """A covariance left unanswered, to state a fact with."""
-    return query(CovarianceOf, [first, second], given)
+    return query_quantity(CovarianceOf, [first, second], given)
 
 
 @given_by_keyword
 def Correlation(first: Any, second: Any, *, given: Any = None) -> Quantity:
     """A correlation left unanswered, to state a fact with."""
-    return query(CorrelationOf, [first, second], given)
+    return query_quantity(CorrelationOf, [first, second], given)
 
 
 @given_by_keyword
 def Quantile(value: Any, level: Any, *, given: Any = None) -> Quantity:
     """A quantile left unanswered, to state a fact with."""
-    return query(QuantileOf, [value, level], given)
+    return query_quantity(QuantileOf, [value, level], given)
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class Fact:
 
 
 def _probability_of_all(*events: sp.Basic) -> sp.Expr:
-    return deferred(ProbabilityOf(all_of(events)))
+    return make_query(ProbabilityOf(all_of(events)))
 
 
 def assume_independent(*events: Any, given: Any = None) -> Fact:
@@ -176,7 +176,7 @@ def assume_independent(*events: Any, given: Any = None) -> Fact:
     written = phrase(key, events=listed(parts), given=condition)
     expressions = tuple(part.expression for part in parts)
     if not all(map(is_condition, expressions)):
-        return Fact(compare(deferred(DependenceOf(*expressions), condition.event), "==", 0), written)
+        return Fact(compare(make_query(DependenceOf(*expressions), condition.event), "==", 0), written)
     scale = sp.S.One if given is None else _probability_of_all(condition.event)
     products = []
     for size in range(2, len(parts) + 1):

@@ -8,19 +8,19 @@ from typing import Any
 import sympy as sp
 
 from symprob import limits
-from symprob.derivation.answer import Answer, combine
+from symprob.derivation.answer import Answer, combine_answers
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Cases, Formula, function
+from symprob.derivation.formula import CaseList, Formula, function
 from symprob.errors import Invalid
 from symprob.exact import constants
 from symprob.exact.logic import Choice, Ranked, all_of, any_of, is_condition, negation
-from symprob.exact.numbers import power
-from symprob.exact.special import standard_normal_cdf
+from symprob.exact.numbers import checked_power
+from symprob.exact.special_functions import standard_normal_cdf
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Draw, Switch, law_of
-from symprob.model import operations
-from symprob.model.quantities import Quantity, computed, quantity, spelt
-from symprob.model.series import Series
+from symprob.families.listed_laws import Draw, Switch, as_distribution
+from symprob.model import singularities
+from symprob.model.quantities import Quantity, arithmetic_result, quantity, spelt_quantity
+from symprob.model.sequences import Series
 from symprob.model.variables import variables_in
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
@@ -30,7 +30,7 @@ def _public_function(
     name: str,
     compute: Callable[..., sp.Expr],
     arity: tuple[int, ...] = (1,),
-    undefined: Callable[..., operations.Conditions] = operations.nowhere,
+    undefined: Callable[..., singularities.Conditions] = singularities.nowhere,
 ) -> Callable[..., Any]:
     """Register `compute` under a worksheet name, extended to quantities, sequences and answers."""
 
@@ -40,8 +40,8 @@ def _public_function(
         if any(isinstance(argument, Series) for argument in arguments):
             return Series.termwise(apply, *arguments, write=partial(function, name))
         if any(isinstance(a, Answer) for a in arguments) and not any(getattr(a, "is_random", 0) for a in arguments):
-            return combine(compute, partial(function, name), *arguments)
-        return computed(compute, partial(function, name), *map(quantity, arguments), undefined=undefined)
+            return combine_answers(compute, partial(function, name), *arguments)
+        return arithmetic_result(compute, partial(function, name), *map(quantity, arguments), undefined=undefined)
 
     apply.__name__, apply.__doc__ = name, f"The function `{name}` of a worksheet."
     FUNCTIONS[name] = apply
@@ -66,19 +66,19 @@ def _extreme(greatest: bool, *terms: sp.Expr) -> sp.Expr:
 
 
 exp = _public_function("exp", sp.exp)
-log = _public_function("log", sp.log, (1, 2), operations.of_logarithm)
-sqrt = _public_function("sqrt", lambda x: power(x, sp.S.Half), undefined=operations.of_root)
+log = _public_function("log", sp.log, (1, 2), singularities.of_logarithm)
+sqrt = _public_function("sqrt", lambda x: checked_power(x, sp.S.Half), undefined=singularities.of_root)
 floor = _public_function("floor", constants.floor)
 ceil = _public_function("ceil", constants.ceiling)
 sin = _public_function("sin", sp.sin)
 cos = _public_function("cos", sp.cos)
-tan = _public_function("tan", sp.tan, undefined=operations.of_tangent)
-asin = _public_function("asin", sp.asin, undefined=operations.of_inverse_sine)
-acos = _public_function("acos", sp.acos, undefined=operations.of_inverse_sine)
+tan = _public_function("tan", sp.tan, undefined=singularities.of_tangent)
+asin = _public_function("asin", sp.asin, undefined=singularities.of_inverse_sine)
+acos = _public_function("acos", sp.acos, undefined=singularities.of_inverse_sine)
 atan = _public_function("atan", sp.atan)
 binomial = _public_function("binomial", _with_factorial_limit(sp.binomial), (2,))
-factorial = _public_function("factorial", _with_factorial_limit(sp.factorial), undefined=operations.of_factorial)
-gamma = _public_function("gamma", _with_factorial_limit(sp.gamma), undefined=operations.of_gamma)
+factorial = _public_function("factorial", _with_factorial_limit(sp.factorial), undefined=singularities.of_factorial)
+gamma = _public_function("gamma", _with_factorial_limit(sp.gamma), undefined=singularities.of_gamma)
 Phi = _public_function("Phi", standard_normal_cdf)
 minimum = _public_function("min", partial(_extreme, False), ())
 maximum = _public_function("max", partial(_extreme, True), ())
@@ -89,7 +89,7 @@ def _with_domain(domain: Domain, value: Any) -> Any:
     """A law or a quantity that was chosen by a test which cancelled to a constant, but may have no value."""
     if domain is EVERYWHERE:
         return value
-    chosen = copy(law_of(value) if isinstance(value, Distribution | dict | set) else quantity(value))
+    chosen = copy(as_distribution(value) if isinstance(value, Distribution | dict | set) else quantity(value))
     chosen.domain = domain_of([domain, chosen])
     return chosen
 
@@ -97,7 +97,7 @@ def _with_domain(domain: Domain, value: Any) -> Any:
 def choice(condition: Any, then: Any, otherwise: Any) -> Any:
     """`if condition then ... else ...`, between values or between distributions."""
     if any(isinstance(part, Series) for part in (condition, then, otherwise)):
-        return Series.termwise(choice, condition, then, otherwise, write=lambda c, a, b: Cases(((a, c), (b, None))))
+        return Series.termwise(choice, condition, then, otherwise, write=lambda c, a, b: CaseList(((a, c), (b, None))))
     test = quantity(condition)
     if test.event in (sp.true, sp.false):
         return _with_domain(test.domain, then if test.event else otherwise)
@@ -108,19 +108,19 @@ def choice(condition: Any, then: Any, otherwise: Any) -> Any:
         urn.written, urn.domain = _written_choice(test, then, otherwise, otherwise.written), domain
         return urn
     if any(isinstance(branch, Distribution | dict | set) for branch in (then, otherwise)):
-        law = Switch(test.event, law_of(then), law_of(otherwise), test.written)
+        law = Switch(test.event, as_distribution(then), as_distribution(otherwise), test.written)
         law.domain = domain
         return law
     first, second = quantity(then), quantity(otherwise)
     written = _written_choice(test, first, second, getattr(second.written, "name", None))
     if is_condition(first.expression) and is_condition(second.expression):
         event = any_of([all_of([test.event, first.event]), all_of([negation(test.event), second.event])])
-        return spelt(event, written, domain)
+        return spelt_quantity(event, written, domain)
     values = (side.expression if isinstance(side.expression, sp.Expr) else side.number for side in (first, second))
-    return spelt(Choice(test.event, *values), written, domain)
+    return spelt_quantity(Choice(test.event, *values), written, domain)
 
 
 def _written_choice(test: Quantity, then: Any, otherwise: Any, inner: Formula | None) -> Formula:
     """The choice as one list of cases, which takes in those of the `inner` formula of its second branch."""
-    later = inner.cases if isinstance(inner, Cases) else ((otherwise.written, None),)
-    return Cases(((then.written, test.written), *later))
+    later = inner.cases if isinstance(inner, CaseList) else ((otherwise.written, None),)
+    return CaseList(((then.written, test.written), *later))

@@ -11,9 +11,9 @@ from symprob.errors import Invalid
 from symprob.exact.logic import all_of, compare
 from symprob.families.distribution import Distribution
 from symprob.model.problem import Problem
-from symprob.model.quantities import joined, quantity
+from symprob.model.quantities import join_events, quantity
 from symprob.model.question import Arguments, Question, read_number, read_point
-from symprob.model.series import Series
+from symprob.model.sequences import Series
 
 Outcome = tuple[sp.Basic, ...]
 """One value for each of several quantities."""
@@ -39,7 +39,7 @@ class ProbabilityOf(EventQuestion):
     def read(cls, *values: Any) -> Arguments:
         if not values:
             raise Invalid("inference.no_target")
-        return [joined("comma", values)], []
+        return [join_events("comma", values)], []
 
 
 class CdfOf(EventQuestion):

@@ -10,19 +10,19 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.cases import cases
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_positive
-from symprob.exact.logarithms import Power, factor_signs, gathered, log_terms, powers
+from symprob.exact.logarithms import Power, factor_signs, gather_powers, log_terms, nonnegative_powers
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, negation
-from symprob.exact.ranges import Ranges
-from symprob.families.custom import CDF, ByFormula
+from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Switch, Table
-from symprob.model.chances import density_on_support, mass_or_density, tail_chance
+from symprob.families.listed_laws import Switch, Table
+from symprob.model.integer_data import IntegerData
+from symprob.model.likelihood_factors import density_on_support, mass_or_density, tail_probability
+from symprob.model.sample_statistics import GeneralSampleSums, Statistic, expand_statistics, statistic_names
+from symprob.model.sample_sums import KnownSampleSums, SampleSums
 from symprob.model.samples import Sample
-from symprob.model.statistics import General, Statistic, names_of, stated
-from symprob.model.sums import Given, Observations
-from symprob.model.tally import Tally
 from symprob.model.variables import as_point
 
 
@@ -41,16 +41,16 @@ class Likelihood:
     edges: tuple[sp.Expr, ...] = ()
 
     def __mul__(self, other: "Likelihood") -> "Likelihood":
-        return joint([self, other])
+        return joint_likelihood([self, other])
 
     @cached_property
     def factors(self) -> tuple[Power, ...]:
         """The bases and exponents of the kernel."""
-        return gathered(self.varying)
+        return gather_powers(self.varying)
 
     @cached_property
     def constant_factors(self) -> tuple[Power, ...]:
-        return gathered(power for constant in self.constants for power in constant())
+        return gather_powers(power for constant in self.constants for power in constant())
 
     @cached_property
     def support(self) -> sp.Basic:
@@ -82,28 +82,30 @@ class Likelihood:
 
     @property
     def names(self) -> Mapping[sp.Basic, Formula]:
-        return names_of(self.statistics)
+        return statistic_names(self.statistics)
 
     def stated(self, expression: sp.Basic) -> sp.Basic:
         """An expression with its statistics written out in the observations."""
-        return stated(expression, self.statistics)
+        return expand_statistics(expression, self.statistics)
 
 
-def joint(likelihoods: Iterable[Likelihood]) -> Likelihood:
+def joint_likelihood(likelihoods: Iterable[Likelihood]) -> Likelihood:
     """The likelihood of independent observations together."""
     parts = list(likelihoods)
     columns = ([getattr(part, field.name) for part in parts] for field in fields(Likelihood))
     return Likelihood(*(tuple(chain.from_iterable(column)) for column in columns))
 
 
-def of_formula(chance: sp.Expr, support: sp.Basic, ranges: Ranges, count: sp.Expr = sp.S.One) -> Likelihood:
+def formula_likelihood(
+    chance: sp.Expr, support: sp.Basic, ranges: Assumptions, count: sp.Expr = sp.S.One
+) -> Likelihood:
     """The likelihood of `count` observations, each with this probability or density where `support` holds."""
     if support is sp.false or 0 in sp.Mul.make_args(chance):
         return Likelihood(supports=(compare(count, "==", 0),))
     if chance.has(sp.zoo, sp.nan) or (chance.has(sp.oo) and not chance.has(sp.Integral, sp.Sum)):
         raise Undefined("likelihood.infinite_density")
     factors, inside = [], ranges.assuming(support)
-    for base, exponent in powers(chance, inside):
+    for base, exponent in nonnegative_powers(chance, inside):
         zero = _where_zero(base, inside) if exponent.free_symbols else sp.false
         if zero is not sp.false:
             if -1 in inside.assuming(zero).signs(exponent):
@@ -117,25 +119,25 @@ def of_formula(chance: sp.Expr, support: sp.Basic, ranges: Ranges, count: sp.Exp
     return Likelihood(tuple(power for power in factors if power not in fixed), (needed,), (lambda: fixed,))
 
 
-def _where_zero(base: sp.Expr, ranges: Ranges) -> sp.Basic:
+def _where_zero(base: sp.Expr, ranges: Assumptions) -> sp.Basic:
     """The cases of its choices in which a base is the number 0."""
-    split = cases(base, ranges) if base.has(Choice) else [((), base)]
+    split = resolve_branches(base, ranges) if base.has(Choice) else [((), base)]
     return any_of(all_of(relations) for relations, value in split if value == 0)
 
 
-def observed(law: Distribution, point: sp.Basic, ranges: Ranges, count: sp.Expr = sp.S.One) -> Likelihood:
+def point_likelihood(law: Distribution, point: sp.Basic, ranges: Assumptions, count: sp.Expr = sp.S.One) -> Likelihood:
     """The likelihood of draws from a law that all fell at one point."""
     parts = enumerate(point if isinstance(point, sp.Tuple) else [point])
     if any(law.is_integer(place) and part.is_integer is False for place, part in parts):
-        return of_formula(sp.S.Zero, sp.false, ranges, count)
-    likelihood = of_formula(*density_on_support(law, point, ranges, merged=False), ranges, count)
+        return formula_likelihood(sp.S.Zero, sp.false, ranges, count)
+    likelihood = formula_likelihood(*density_on_support(law, point, ranges, merged=False), ranges, count)
     if law.discrete or not isinstance(law, ByFormula):
         return likelihood
     gaps = (test.lhs - test.rhs for test in law.formula.atoms(Relational) if test.has(*law.variables))
     return replace(likelihood, edges=tuple(law.at(gap, point) for gap in gaps))
 
 
-def likelihood_of(sample: Sample, ranges: Ranges, parameters: Iterable[sp.Symbol] | None = None) -> Likelihood:
+def sample_likelihood(sample: Sample, ranges: Assumptions, parameters: Iterable[sp.Symbol] | None = None) -> Likelihood:
     """The likelihood of a sample, through sufficient statistics where there are any.
 
     The statistics of a general sample may hold any symbols but the `parameters`, which are all of them unless told.
@@ -146,50 +148,50 @@ def likelihood_of(sample: Sample, ranges: Ranges, parameters: Iterable[sp.Symbol
             sample, ranges, frozenset(law.free_symbols if parameters is None else parameters)
         )
     censored = [
-        of_formula(*tail_chance(law, condition.rel_op, condition.rhs, ranges), ranges, count)
+        formula_likelihood(*tail_probability(law, condition.rel_op, condition.rhs, ranges), ranges, count)
         for condition, count in sample.censored
     ]
     uncensored = [_likelihood_of_values(sample, ranges)] if sample.counts else []
-    return joint([*uncensored, *censored])
+    return joint_likelihood([*uncensored, *censored])
 
 
-def _likelihood_of_values(sample: Sample, ranges: Ranges) -> Likelihood:
+def _likelihood_of_values(sample: Sample, ranges: Assumptions) -> Likelihood:
     """The likelihood of the uncensored values: by statistics if one formula serves all, else value by value."""
     law, counts = sample.variable.law, sample.counts
     if isinstance(law, CDF) and sample.atoms and all(value.is_number for value, _ in counts):
         chances = ((mass_or_density(law, value, sample.atoms, ranges), count) for value, count in counts)
-        return joint(of_formula(*chance, ranges, count) for chance, count in chances)
-    whole = counts.is_whole if isinstance(counts, Tally) else all(value.is_integer for value, _ in counts)
+        return joint_likelihood(formula_likelihood(*chance, ranges, count) for chance, count in chances)
+    whole = counts.is_whole if isinstance(counts, IntegerData) else all(value.is_integer for value, _ in counts)
     one_formula = law.dimension == 1 and not isinstance(law, Table | Switch) and (whole or not law.discrete)
     if one_formula and not sample.symbolic_counts and sample.total != 1:
         xs = sample.components()
         density, support = density_on_support(law, xs[0], ranges, merged=False)
         if not density.has(Choice, sp.Piecewise):
             size = sample.total - sp.Add(*(count for _, count in sample.censored))
-            return _by_statistics(density, support, Given(xs, size, ranges.assuming(support), counts))
+            return _by_statistics(density, support, KnownSampleSums(xs, size, ranges.assuming(support), counts))
     ordered = sorted(counts, key=lambda entry: _place_in_table(law, entry[0]))
-    return joint(observed(law, value, ranges, count) for value, count in ordered)
+    return joint_likelihood(point_likelihood(law, value, ranges, count) for value, count in ordered)
 
 
 def _place_in_table(law: Distribution, value: sp.Basic) -> int:
     return law.values.index(value) if isinstance(law, Table) and value in law.values else 0
 
 
-def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> Likelihood:
+def _by_statistics(density: sp.Expr, support: sp.Basic, data: SampleSums) -> Likelihood:
     """The product of one density over the observations, with each power reduced to sums of the data."""
-    needed = data.everywhere(support)
+    needed = data.holds_for_all(support)
     if needed is sp.false:
         return Likelihood(supports=(needed,))
     varying, constants = [], []
-    for base, exponent in powers(density, data.ranges):
+    for base, exponent in nonnegative_powers(density, data.ranges):
         factors = partial(_product_over_sample, base, exponent, data)
-        is_constant = isinstance(data, Given) and data.is_statistic(sp.Tuple(base, exponent))
+        is_constant = isinstance(data, KnownSampleSums) and data.is_statistic(sp.Tuple(base, exponent))
         if is_constant and factor_signs(base, data.ranges) == {1}:
             constants.append(factors)
             continue
         found = factors()
         zeros = [power for value, power in found if value == 0 and power != 0]
-        if zeros and isinstance(data, General):
+        if zeros and isinstance(data, GeneralSampleSums):
             raise Unsolved("likelihood.general_sample", law=data.sample.variable.law.written)
         if base == 0 and zeros and exponent.free_symbols - set(data.xs) and -1 not in data.ranges.signs(exponent):
             needed = all_of([needed, *(compare(power, "==", 0) for power in zeros)])
@@ -205,11 +207,11 @@ def _by_statistics(density: sp.Expr, support: sp.Basic, data: Observations) -> L
     return Likelihood(tuple(varying), (needed,), tuple(constants))
 
 
-def _product_over_sample(base: sp.Expr, exponent: sp.Expr, data: Observations) -> list[Power]:
+def _product_over_sample(base: sp.Expr, exponent: sp.Expr, data: SampleSums) -> list[Power]:
     return data.product(base, exponent) if base.has(*data.xs) else [(base, data.summed(exponent))]
 
 
-def _likelihood_of_general_sample(sample: Sample, ranges: Ranges, parameters: frozenset[sp.Symbol]) -> Likelihood:
+def _likelihood_of_general_sample(sample: Sample, ranges: Assumptions, parameters: frozenset[sp.Symbol]) -> Likelihood:
     """The likelihood of x_1 ... x_n. Each piece of the density is multiplied over the terms that fall in it."""
     law, xs = sample.variable.law, sample.components()
     x = as_point(xs)
@@ -219,12 +221,16 @@ def _likelihood_of_general_sample(sample: Sample, ranges: Ranges, parameters: fr
         support, branches = sp.true, [(Table([value]).support(x), chance) for value, chance in law.outcomes()]
     else:
         density, support = density_on_support(law, x, ranges)
-        split = cases(density, ranges.assuming(support), xs) if density.has(Choice, sp.Piecewise) else [((), density)]
+        split = (
+            resolve_branches(density, ranges.assuming(support), xs)
+            if density.has(Choice, sp.Piecewise)
+            else [((), density)]
+        )
         branches = [(all_of(relations), body) for relations, body in split if body != 0]
-    whole = General(xs, sample.size, ranges.assuming(support), sample, parameters)
+    whole = GeneralSampleSums(xs, sample.size, ranges.assuming(support), sample, parameters)
     if not all(whole.is_statistic(condition) for condition, _ in branches):
         raise Unsolved("likelihood.general_sample", law=law.written)
-    parts, uncounted = [Likelihood(supports=(whole.everywhere(support),))], whole.size
+    parts, uncounted = [Likelihood(supports=(whole.holds_for_all(support),))], whole.size
     for place, (condition, body) in enumerate(branches, 1):
         data = replace(whole, selection=condition, size=uncounted, ranges=whole.ranges.assuming(condition))
         if place < len(branches):
@@ -233,5 +239,5 @@ def _likelihood_of_general_sample(sample: Sample, ranges: Ranges, parameters: fr
         elif place > 1:
             whole.know(uncounted >= 0)
         parts.append(_by_statistics(body, sp.true, data))
-    likelihood = joint(parts)
-    return replace(likelihood, supports=conjuncts(likelihood.support), statistics=whole.finished())
+    likelihood = joint_likelihood(parts)
+    return replace(likelihood, supports=conjuncts(likelihood.support), statistics=whole.statistics_used())

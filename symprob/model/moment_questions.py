@@ -5,11 +5,11 @@ import sympy as sp
 from symprob.derivation.formula import Formula, function, quotient, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.cases import cases
-from symprob.exact.extended import NOT_FINITE, by_pieces, finite
-from symprob.exact.factors import cancelled
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
+from symprob.exact.factors import factored_fraction
+from symprob.exact.infinities import NOT_FINITE, by_pieces, is_finite_throughout
 from symprob.exact.logic import all_of, compare, negation
-from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.exact.zeros import zero_condition
 from symprob.model.problem import Problem
@@ -36,7 +36,7 @@ class VarianceOf(Question[sp.Expr]):
 
         def last() -> Step:
             formula = problem.head("E", problem.show(x) ** 2) - problem.head("E", x) ** 2
-            numbers = [show(square.value) - show(mean.value) ** 2] if finite(mean.value) else []
+            numbers = [show(square.value) - show(mean.value) ** 2] if is_finite_throughout(mean.value) else []
             return step("inference.variance", chain(self.head(problem), formula, *numbers, value))
 
         return Derived(value, lambda: [mean, square, last()])
@@ -55,7 +55,9 @@ class CovarianceOf(Question[sp.Expr]):
 
         def last() -> Step:
             formula = problem.head("E", problem.show(x) * problem.show(y)) - problem.head("E", x) * problem.head("E", y)
-            numbers = [show(both) - show(left) * right] if finite(left) and finite(right) else []
+            numbers = (
+                [show(both) - show(left) * right] if is_finite_throughout(left) and is_finite_throughout(right) else []
+            )
             return step("inference.covariance", chain(self.head(problem), formula, *numbers, value))
 
         return Derived(value, lambda: [*means, last()])
@@ -131,28 +133,28 @@ def finite_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     return mean
 
 
-def _covariance_from_means(means: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+def _covariance_from_means(means: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
     first, second, product = means
-    if not (finite(first) and finite(second)):
+    if not (is_finite_throughout(first) and is_finite_throughout(second)):
         return sp.nan
-    return tidy(product - first * second, ranges) if finite(product) else product
+    return tidy(product - first * second, ranges) if is_finite_throughout(product) else product
 
 
-def square_root(value: sp.Expr, ranges: Ranges) -> sp.Expr:
+def square_root(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The root of each piece of a variance, with squares taken out."""
     if isinstance(value, sp.Piecewise):
         return sp.Piecewise(*((square_root(piece, ranges), condition) for piece, condition in value.args))
     if value.is_number:
         # sympy would factor a constant with e^1800 in it as a polynomial of that degree.
-        return ranges.refined(sp.sqrt(cancelled(value)))
+        return ranges.refined(sp.sqrt(factored_fraction(value)))
     return ranges.refined(sp.sqrt(sp.factor(value) if value.is_rational_function() else value))
 
 
-def where_varying(value: sp.Expr, variances: list[sp.Expr], ranges: Ranges) -> sp.Expr:
+def where_varying(value: sp.Expr, variances: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
     """A ratio to these variances, with no value for those symbols that make one of them 0."""
     needed: list[sp.Basic] = []
-    for held, piece in (case for variance in variances for case in cases(variance, ranges)):
-        if not finite(piece) or 0 not in ranges.assuming(*held).signs(piece):
+    for held, piece in (case for variance in variances for case in resolve_branches(variance, ranges)):
+        if not is_finite_throughout(piece) or 0 not in ranges.assuming(*held).signs(piece):
             continue
         for factor in sp.Mul.make_args(sp.numer(sp.factor(piece))):
             base = factor.base if factor.is_Pow and factor.exp.is_Rational else factor

@@ -9,14 +9,14 @@ import sympy as sp
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
 from symprob.derivation.formula import Formula, Logic, Value, applied, phrase, show
 from symprob.derivation.steps import Derived
-from symprob.exact.cases import regions
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import disjoint_conjunctions
 from symprob.exact.logic import all_of, compare, conjuncts, strictly, substituted
-from symprob.exact.ranges import Ranges
-from symprob.families.custom import CDF
+from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Listing, Switch
+from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.model.samples import Sample
-from symprob.model.variables import Variable, ancestry, redrawn, variables_in
+from symprob.model.variables import Variable, ancestry, redraw_affected, variables_in
 
 if TYPE_CHECKING:
     from symprob.model.question import Question
@@ -45,7 +45,7 @@ class Problem:
     solver: Solver = field(compare=False, repr=False)
     condition: sp.Basic = sp.true
     samples: tuple[Sample, ...] = ()
-    ranges: Ranges = field(default_factory=Ranges)
+    ranges: Assumptions = field(default_factory=Assumptions)
     known: frozenset[sp.Symbol] = frozenset()
     facts: tuple[Any, ...] = ()
     names: Mapping[sp.Basic, Formula] = field(default_factory=dict, compare=False)
@@ -88,7 +88,7 @@ class Problem:
         Variables whose laws change are replaced by new ones of the same names. Fixing a variable here is not
         conditioning on it: its parents and siblings learn nothing.
         """
-        replaced = redrawn(self.variables(*targets), values, laws)
+        replaced = redraw_affected(self.variables(*targets), values, laws)
         if not replaced:
             return self, targets
         renaming = all(new.is_Symbol for new in replaced.values())
@@ -97,7 +97,7 @@ class Problem:
             self.solver,
             substituted(self.condition, replaced),
             tuple(sample.substituted(replaced) for sample in self.samples),
-            Ranges().assuming(*(substituted(condition, replaced) for condition in self.ranges.conditions)),
+            Assumptions().assuming(*(substituted(condition, replaced) for condition in self.ranges.conditions)),
             frozenset(replaced.get(symbol, symbol) for symbol in self.known),
             tuple(fact.substituted(replaced) for fact in self.facts),
             names,
@@ -111,10 +111,10 @@ class Problem:
         for variable in self.variables(*targets):
             for part in conjuncts(variable.law.requirement()) if variable.parents else ():
                 # A parent's own support is usually enough, which spares a long chain from going through all of them.
-                if (parents := variables_in(part)) and not ranges.assuming(*map(interior, parents)).holds(part):
-                    supports = [interior(parent) for parent in ancestry(variables_in(part))]
+                if (parents := variables_in(part)) and not ranges.assuming(*map(support_interior, parents)).holds(part):
+                    supports = [support_interior(parent) for parent in ancestry(variables_in(part))]
                     mixed = any(isinstance(parent.law, Switch) for parent in variables_in(part))
-                    branches = regions(all_of(supports), ranges) if mixed else [supports]
+                    branches = disjoint_conjunctions(all_of(supports), ranges) if mixed else [supports]
                     left = {ranges.assuming(*branch).reduced(part) for branch in branches}
                     needed.append(left.pop() if len(left) == 1 else part)
         return all_of(needed)
@@ -137,7 +137,7 @@ class Problem:
         return Logic("comma", parts) if len(parts) > 1 else parts[0] if parts else None
 
 
-def interior(variable: Variable) -> sp.Basic:
+def support_interior(variable: Variable) -> sp.Basic:
     """The variable's support, without the ends of an interval, which a density gives no weight."""
     law = variable.law
     support = law.support(variable.point)
@@ -149,7 +149,9 @@ def interior(variable: Variable) -> sp.Basic:
 
 
 def _listed(law: Distribution) -> list[sp.Expr]:
-    return list(law.values) if isinstance(law, Listing) and all(value.is_number for value in law.values) else []
+    return (
+        list(law.values) if isinstance(law, ListedDistribution) and all(value.is_number for value in law.values) else []
+    )
 
 
 @dataclass(frozen=True)

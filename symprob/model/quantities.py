@@ -7,15 +7,15 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
-from symprob.derivation.formula import Defined, Formula, Logic, Relation, Sum, Value, function, listed, show
+from symprob.derivation.formula import Formula, Logic, Relation, Spelling, Sum, Value, function, listed, show
 from symprob.errors import Invalid, Unsolved, nearest
 from symprob.exact.constants import absolute, remainder
-from symprob.exact.extended import is_real
+from symprob.exact.infinities import is_real
 from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
-from symprob.exact.numbers import Label, check_digits, power
+from symprob.exact.numbers import Label, check_digits, checked_power
 from symprob.families.distribution import expression_of
-from symprob.families.tables import labels_of, takes_only_labels
-from symprob.model import operations
+from symprob.families.listed_laws import labels_of, takes_only_labels
+from symprob.model import singularities
 from symprob.model.variables import Variable, ancestry, variables_in
 
 _INFINITIES = (sp.oo, -sp.oo)
@@ -24,7 +24,7 @@ _INFINITIES = (sp.oo, -sp.oo)
 def _arithmetic_methods(
     compute: Callable[[Any, Any], Any],
     write: Callable[[Any, Any], Any] | None = None,
-    undefined: Callable[..., operations.Conditions] = operations.nowhere,
+    undefined: Callable[..., singularities.Conditions] = singularities.nowhere,
 ) -> tuple[Callable[..., Any], Callable[..., Any]]:
     """The method of an operator, and the method for when the quantity is on its right."""
 
@@ -32,14 +32,14 @@ def _arithmetic_methods(
         if hasattr(other, "termwise") or (hasattr(other, "derived") and not self.is_random):
             return NotImplemented
         left, right = (quantity(other), self) if reflected else (self, quantity(other))
-        return computed(compute, write or compute, left, right, undefined=undefined)
+        return arithmetic_result(compute, write or compute, left, right, undefined=undefined)
 
     return method, lambda self, other: method(self, other, reflected=True)
 
 
 def _comparison_method(sign: str) -> Callable[..., Any]:
     def method(self: "Quantity", other: Any) -> Any:
-        return NotImplemented if hasattr(other, "termwise") else compared([self, other], [sign])
+        return NotImplemented if hasattr(other, "termwise") else comparison_event([self, other], [sign])
 
     return method
 
@@ -112,22 +112,22 @@ class Quantity:
         """The event that the quantity is one of the values."""
         items = [quantity(value) for value in values]
         event = any_of((self == item).expression for item in items)
-        return spelt(event, Relation((self.written, listed(items, "{}")), ("in",)), domain_of([self, *items]))
+        return spelt_quantity(event, Relation((self.written, listed(items, "{}")), ("in",)), domain_of([self, *items]))
 
     def __and__(self, other: Any) -> "Quantity":
-        return joined("and", [self, other]) if _is_operand(other) else NotImplemented
+        return join_events("and", [self, other]) if _is_operand(other) else NotImplemented
 
     def __or__(self, other: Any) -> "Quantity":
-        return joined("or", [self, other]) if _is_operand(other) else NotImplemented
+        return join_events("or", [self, other]) if _is_operand(other) else NotImplemented
 
     def __rand__(self, other: Any) -> "Quantity":
-        return joined("and", [other, self])
+        return join_events("and", [other, self])
 
     def __ror__(self, other: Any) -> "Quantity":
-        return joined("or", [other, self])
+        return join_events("or", [other, self])
 
     def __invert__(self) -> "Quantity":
-        return spelt(negation(self.event), Logic("not", (self.written,)), self.domain)
+        return spelt_quantity(negation(self.event), Logic("not", (self.written,)), self.domain)
 
     def __neg__(self) -> "Quantity":
         return Quantity(-self.number, -self.written, self.domain)
@@ -138,9 +138,9 @@ class Quantity:
     __add__, __radd__ = _arithmetic_methods(operator.add)
     __sub__, __rsub__ = _arithmetic_methods(operator.sub)
     __mul__, __rmul__ = _arithmetic_methods(operator.mul)
-    __truediv__, __rtruediv__ = _arithmetic_methods(operator.truediv, undefined=operations.of_quotient)
-    __pow__, __rpow__ = _arithmetic_methods(power, operator.pow, operations.of_power)
-    __mod__, __rmod__ = _arithmetic_methods(remainder, operator.mod, operations.of_quotient)
+    __truediv__, __rtruediv__ = _arithmetic_methods(operator.truediv, undefined=singularities.of_quotient)
+    __pow__, __rpow__ = _arithmetic_methods(checked_power, operator.pow, singularities.of_power)
+    __mod__, __rmod__ = _arithmetic_methods(remainder, operator.mod, singularities.of_quotient)
     __eq__, __ne__ = _comparison_method("=="), _comparison_method("!=")
     __lt__, __le__, __gt__, __ge__ = (
         _comparison_method("<"),
@@ -172,16 +172,16 @@ def quantity(value: Any) -> Quantity:
     return Quantity(expression, Value(expression))
 
 
-def spelt(expression: sp.Basic, written: Formula, domain: Domain = EVERYWHERE) -> Quantity:
+def spelt_quantity(expression: sp.Basic, written: Formula, domain: Domain = EVERYWHERE) -> Quantity:
     """A quantity that derivations show as it was written, wherever its expression turns up."""
-    return Quantity(expression, Defined(written, expression), domain)
+    return Quantity(expression, Spelling(written, expression), domain)
 
 
-def computed(
+def arithmetic_result(
     compute: Callable[..., sp.Expr],
     write: Callable[..., Formula],
     *operands: Quantity,
-    undefined: Callable[..., operations.Conditions] = operations.nowhere,
+    undefined: Callable[..., singularities.Conditions] = singularities.nowhere,
 ) -> Quantity:
     """The result of arithmetic, which must have a real value; `undefined` says for which operands it has none."""
     numbers = [operand.number for operand in operands]
@@ -206,10 +206,10 @@ def signed_sum(terms: Sequence[Quantity], signs: Sequence[str]) -> Quantity:
         signed = (other if sign == "+" else -other for sign, other in zip(signs, others, strict=True))
         return Sum((*(first.terms if isinstance(first, Sum) else [first]), *signed))
 
-    return computed(compute, write, *terms)
+    return arithmetic_result(compute, write, *terms)
 
 
-def joined(connective: Any, events: Iterable[Any]) -> Quantity:
+def join_events(connective: Any, events: Iterable[Any]) -> Quantity:
     """Events joined by `and`, `or` or `comma`."""
     parts = [quantity(event) for event in events]
     if len(parts) == 1:
@@ -242,7 +242,7 @@ def _exclusion_counts(event: Quantity) -> tuple[int, int]:
     return sum(not isinstance(where, sp.Eq) for where in conditions), len(conditions)
 
 
-def compared(sides: Iterable[Any], signs: list[str]) -> Quantity:
+def comparison_event(sides: Iterable[Any], signs: list[str]) -> Quantity:
     """The event that a chain of comparisons holds."""
     parts = [quantity(side) for side in sides]
     spelling = tuple("=" if sign == "==" else sign for sign in signs)
@@ -251,7 +251,7 @@ def compared(sides: Iterable[Any], signs: list[str]) -> Quantity:
         Quantity(_relation(a, sign, b), written, domain_of([a, b]))
         for a, sign, b in zip(parts, signs, parts[1:], strict=False)
     ]
-    return spelt(all_of(link.expression for link in links), written, joint_domain("and", links))
+    return spelt_quantity(all_of(link.expression for link in links), written, joint_domain("and", links))
 
 
 def _relation(left: Quantity, sign: str, right: Quantity) -> sp.Basic:

@@ -13,7 +13,7 @@ from symprob.errors import Invalid
 from symprob.exact.logic import compare, substituted
 from symprob.exact.numbers import exact
 from symprob.families.distribution import expression_of
-from symprob.model.tally import Tally, tally_of
+from symprob.model.integer_data import IntegerData, as_integer_data
 from symprob.model.variables import Variable
 
 Counts = Sequence[tuple[sp.Basic, sp.Expr]]
@@ -88,12 +88,12 @@ class Sample:
     @property
     def _symbolic_entries(self) -> Counts:
         """The values and censored conditions, with their counts, that may hold symbols."""
-        return self.censored if isinstance(self.counts, Tally) else (*self.counts, *self.censored)
+        return self.censored if isinstance(self.counts, IntegerData) else (*self.counts, *self.censored)
 
     @cached_property
     def total(self) -> sp.Expr:
         """How many observations there are."""
-        tallied = self.counts.size if isinstance(self.counts, Tally) else 0
+        tallied = self.counts.size if isinstance(self.counts, IntegerData) else 0
         return sp.Add(tallied, *(count for _, count in self._symbolic_entries)) if self.size is None else self.size
 
     @property
@@ -113,7 +113,7 @@ class Sample:
         def changed(pairs: Counts) -> tuple[tuple[sp.Basic, sp.Expr], ...]:
             return tuple((substituted(what, values), substituted(count, values)) for what, count in pairs)
 
-        kept = isinstance(self.counts, Tally) or self.free_symbols.isdisjoint(values)
+        kept = isinstance(self.counts, IntegerData) or self.free_symbols.isdisjoint(values)
         return replace(
             self,
             variable=values.get(self.variable, self.variable),
@@ -140,7 +140,7 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
     else:
         items = data.tolist() if hasattr(data, "tolist") else list(data)
         written = _written_values(items)
-        if not variable.law.implicit and (numbers := tally_of(items)) is not None:
+        if not variable.law.implicit and (numbers := as_integer_data(items)) is not None:
             return Sample(variable, written, numbers, gaps=gaps)
         tally = [(value, sp.Integer(count)) for value, count in Counter(map(_row_as_tuple, items)).items()]
     counts: dict[sp.Basic, sp.Expr] = {}

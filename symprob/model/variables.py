@@ -9,9 +9,9 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, show
 from symprob.exact.constants import is_infinite
 from symprob.exact.numbers import Label
-from symprob.families.custom import Mass
+from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Draw, Listing, Switch
+from symprob.families.listed_laws import Draw, ListedDistribution, Switch
 from symprob.families.vectors import Multinomial
 
 Place = tuple[str, int | None]
@@ -143,7 +143,7 @@ def descendants(roots: Iterable[Variable], among: Iterable[Variable]) -> set[Var
     return found
 
 
-def redrawn(
+def redraw_affected(
     variables: Iterable[Variable],
     values: Mapping[sp.Basic, sp.Basic],
     laws: Mapping[Variable, Distribution] | None = None,
@@ -161,13 +161,13 @@ def redrawn(
     return replaced
 
 
-def is_finite(law: Distribution) -> bool:
+def has_finite_support(law: Distribution) -> bool:
     """Whether the law's values can be listed once its random parameters have values."""
     if isinstance(law, Switch):
-        return is_finite(law.then) and is_finite(law.otherwise)
+        return has_finite_support(law.then) and has_finite_support(law.otherwise)
     if not law.discrete or isinstance(law, Mass):
         return False
-    if isinstance(law, Listing) or law.implicit:
+    if isinstance(law, ListedDistribution) or law.implicit:
         return True
     ends = (law.n,) if isinstance(law, Multinomial) else law.bounds()
     only_random = all(isinstance(symbol, Variable) for end in ends for symbol in end.free_symbols)

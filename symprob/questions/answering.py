@@ -9,11 +9,11 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import listed
 from symprob.derivation.steps import Derived
 from symprob.errors import Invalid, NoDensity, Undefined
-from symprob.inference.restriction import restricted
-from symprob.inference.special_values import in_one_piece, in_pieces
-from symprob.model.estimators import check_no_estimator
-from symprob.model.evidence import bare_variables, evidence
-from symprob.model.facts import deferred
+from symprob.inference.prior_restriction import solve_with_restricted_priors
+from symprob.inference.special_values import refusing_special_values, with_special_values
+from symprob.model.constant_estimates import check_no_estimator
+from symprob.model.evidence import as_evidence, bare_variables
+from symprob.model.facts import make_query
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Claim, Problem
 from symprob.model.quantities import Quantity
@@ -39,9 +39,9 @@ def answer(
 
         # Single points make no difference to a density.
         ignored = claim.points if kind is DensityOf else ()
-        method = in_pieces(at_parts, ignored) if kind.numeric else in_one_piece(at_parts)
+        method = with_special_values(at_parts, ignored) if kind.numeric else refusing_special_values(at_parts)
         try:
-            found = restricted(claim, lambda problem: method(problem, *claim.question.parts))
+            found = solve_with_restricted_priors(claim, lambda problem: method(problem, *claim.question.parts))
         except NoDensity:
             # The atom may have been met in a subquestion, where the quantity no longer looks as it was asked.
             raise NoDensity(listed(targets)) from None
@@ -52,14 +52,14 @@ def answer(
     check_not_conditioned_on_variable(given, targets)
     check_no_estimator(targets)
     found = ask(kind, targets, given, solve_claim, points)
-    return with_bounds(found, deferred(typed), given) if kind.numeric else found
+    return with_bounds(found, make_query(typed), given) if kind.numeric else found
 
 
 def check_not_conditioned_on_variable(given: Any, targets: Sequence[Quantity]) -> None:
     """Refuse `E(Y, given=X)` where its reading as E(Y | X) would differ from the declaration that it is."""
     if not (bare := bare_variables(given)):
         return
-    involved = variables_in(*(part.expression for part in (*targets, *evidence(given).events)))
+    involved = variables_in(*(part.expression for part in (*targets, *as_evidence(given).events)))
     draws = {other.siblings for other in ancestry(involved)}
     for variable in bare:
         if any(other.siblings in draws for other in ancestry([variable])):

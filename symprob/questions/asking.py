@@ -12,21 +12,21 @@ from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
 from symprob.derivation.formula import Formula, Logic, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, substituted
-from symprob.exact.ranges import Ranges
-from symprob.inference.definedness import solved_where_defined
-from symprob.inference.sampling import with_own_laws
+from symprob.inference.definedness import solve_where_defined
 from symprob.inference.solver import RuleSolver
-from symprob.inference.validation import validated
-from symprob.inference.validation.constants import Candidate
-from symprob.model.evidence import Evidence, evidence
+from symprob.inference.transformed_sample import with_samples_of_variables
+from symprob.inference.validation import validate_problem
+from symprob.inference.validation.unknown_constants import CandidateModel
+from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import ValueOf
+from symprob.model.opening_steps import opening_steps, user_spellings
+from symprob.model.parameter_ranges import branch_laws, integer_symbols, may_be_invalid, validity_conditions
 from symprob.model.problem import Claim, Domains, Problem
 from symprob.model.quantities import Quantity, joint_domain
 from symprob.model.question import Question
-from symprob.model.setting import setting, spellings
-from symprob.model.validity import laws_of, may_be_invalid, valid_where, whole_symbols
 from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
 
 
@@ -39,7 +39,7 @@ def ask(
     head: Callable[[Formula | None], Formula] | None = None,
 ) -> Answer:
     """The answer that `solve` gives. `head` writes the question."""
-    stated = evidence(given)
+    stated = as_evidence(given)
     written = [target.written for target in targets]
     posed = pose(kind, targets, stated, [point.expression for point in points])
     solved = [_solution(claim, candidate, solve) for claim, candidate in posed]
@@ -53,20 +53,20 @@ def ask(
     def model() -> tuple[Step, ...]:
         cut = claim.children and any(said.rule == "inference.restricted" for said in solved[0].steps)
         variables = claim.problem.variables(*claim.targets, *(claim.children if cut else ()))
-        return setting(claim.problem, variables, [*written, *conditions])
+        return opening_steps(claim.problem, variables, [*written, *conditions])
 
     return Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),
         Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: solved),
         claim,
         model,
-        ranges=Ranges().assuming(*(substituted(c, claim.symbols) for c in claim.problem.ranges.conditions)),
+        ranges=Assumptions().assuming(*(substituted(c, claim.symbols) for c in claim.problem.ranges.conditions)),
     )
 
 
-def _solution(claim: Claim, candidate: Candidate, solve: Callable[[Claim], Derived[Any]]) -> Derived[Any]:
+def _solution(claim: Claim, candidate: CandidateModel, solve: Callable[[Claim], Derived[Any]]) -> Derived[Any]:
     try:
-        derived = solved_where_defined(claim, solve)
+        derived = solve_where_defined(claim, solve)
     except Undefined as error:
         error.claim = claim
         raise
@@ -91,18 +91,20 @@ def _require_possible(value: sp.Basic | None, kind: type[Question[Any]]) -> None
 
 def pose(
     kind: type[Question[Any]], targets: Sequence[Quantity], stated: Evidence, points: Sequence[sp.Basic] = ()
-) -> list[tuple[Claim, Candidate]]:
+) -> list[tuple[Claim, CandidateModel]]:
     """The question with its laws checked and its symbols typed, for each way to fix its unknown constants."""
     events = [(event.expression, event.written) for event in stated.events]
     condition = all_of(expression for expression, _ in events)
     spelt = [*((target.expression, target.written) for target in targets), *events]
     if len(events) > 1:
         spelt.append((condition, Logic("comma", tuple(written for _, written in events))))
-    used = spellings(written for _, written in spelt)[::-1]
+    used = user_spellings(written for _, written in spelt)[::-1]
     used += [term for node in used for term in node.terms]
     names = {node.value: node.name for node in sorted(used, key=lambda node: node.definition is not None)}
     names = {e: written for e, written in (names | dict(spelt)).items() if e.args and not e.is_number}
-    problem = Problem(RuleSolver(), condition, stated.samples, Ranges(), frozenset(stated.known), stated.facts, names)
+    problem = Problem(
+        RuleSolver(), condition, stated.samples, Assumptions(), frozenset(stated.known), stated.facts, names
+    )
     expressions = (*(target.expression for target in targets), *points)
     involved = problem.variables(*expressions)
     declared = ancestry([*involved, *stated.declared, *variables_in(*(fact.relation for fact in stated.facts))])
@@ -111,20 +113,20 @@ def pose(
     # Cancelling may have taken these out of the question.
     hidden = tuple(symbols_in(*domains.expressions()))
     declared = ancestry([*declared, *variables_in(*hidden)]) if hidden else declared
-    laws = laws_of(declared)
+    laws = branch_laws(declared)
     sizes = [data.size for data in stated.samples if data.size is not None]
     letters = [letter for data in stated.samples if data.size is not None for letter in data.letters]
     if repeated := [letter for letter in letters if letters.count(letter) > 1]:
         raise Unsolved("inference.same_letter", letter=repeated[0])
     counts = [count for data in stated.samples for count in data.symbolic_counts]
-    ranges = Ranges().assuming(
+    ranges = Assumptions().assuming(
         *stated.assumptions,
-        *valid_where(declared),
+        *validity_conditions(declared),
         *(size >= 1 for size in sizes),
         *(count >= 0 for count in counts),
     )
     integers = {*stated.integers, *(whole for whole in (*sizes, *counts) if whole.is_Symbol)}
-    integers = integers.union(*map(whole_symbols, laws))
+    integers = integers.union(*map(integer_symbols, laws))
     symbols = symbols_in(
         condition, *expressions, *hidden, *ranges.conditions, *(fact.relation for fact in stated.facts)
     )
@@ -135,8 +137,8 @@ def pose(
         raise Unsolved("model.estimator")
     parts = (*expressions, *children, *hidden)
     posed, size, count, end = [], len(targets), len(expressions), len(expressions) + len(children)
-    for ready, originals in validated(replace(problem, ranges=ranges), parts, declared, symbols, integers):
-        c = with_own_laws(_with_stated_values(ready))
+    for ready, originals in validate_problem(replace(problem, ranges=ranges), parts, declared, symbols, integers):
+        c = with_samples_of_variables(_with_stated_values(ready))
         asked, at, others = c.targets[:size], c.targets[size:count], c.targets[count:end]
         typed = domains.substituted({old: new for old, new in zip(hidden, c.targets[end:], strict=True) if old != new})
         posed.append((Claim(kind, asked, at, c.problem, originals, c.variables, c.met, others, typed), c))
@@ -156,7 +158,7 @@ def _domains(problem: Problem, targets: Sequence[Quantity], stated: Evidence, ch
     return replace(domains, laws=laws)
 
 
-def _with_stated_values(candidate: Candidate) -> Candidate:
+def _with_stated_values(candidate: CandidateModel) -> CandidateModel:
     """The candidate with a number for each symbol that is assumed equal to one."""
     equations = [condition for condition in candidate.problem.ranges.conditions if isinstance(condition, sp.Eq)]
     values = {equation.lhs: equation.rhs for equation in equations if equation.lhs.is_Symbol and equation.rhs.is_number}

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import applied
-from symprob.model.evidence import evidence
+from symprob.model.evidence import as_evidence
 from symprob.model.quantities import quantity
 from symprob.model.question import Question, read_targets
 from symprob.model.variables import ancestry
@@ -55,7 +55,7 @@ class MomentEstimate(PointEstimate):
 @asks(LikelihoodOf)
 def likelihood(*parameters: Any, given: Any = None) -> Answer:
     """The probability or density of what was observed, as a function of the parameters."""
-    from symprob.estimation.estimates import likelihood_function
+    from symprob.estimation.maximum_likelihood import likelihood_function
 
     return ask(LikelihoodOf, read_targets(parameters), given, likelihood_function)
 
@@ -63,7 +63,7 @@ def likelihood(*parameters: Any, given: Any = None) -> Answer:
 @asks(LogLikelihoodOf)
 def loglikelihood(*parameters: Any, given: Any = None) -> Answer:
     """The natural logarithm of the likelihood."""
-    from symprob.estimation.estimates import likelihood_function
+    from symprob.estimation.maximum_likelihood import likelihood_function
 
     return ask(LogLikelihoodOf, read_targets(parameters), given, partial(likelihood_function, logarithm=True))
 
@@ -78,7 +78,7 @@ def MLE(*targets: Any, given: Any = None) -> Answer:
     >>> MLE(theta, given=observe(rv("X", Bernoulli(theta)), {1: 7, 0: 3})).value
     7/10
     """
-    from symprob.estimation.estimates import maximum_likelihood
+    from symprob.estimation.maximum_likelihood import maximum_likelihood
 
     return ask(
         MaximumLikelihoodEstimate, read_targets(targets), given, lambda q: maximum_likelihood(q.problem, q.targets)
@@ -94,7 +94,7 @@ def MAP(*targets: Any, given: Any = None) -> Answer:
     >>> MAP(theta, given=observe(rv("X", Bernoulli(theta)), {1: 7, 0: 3})).value
     2/3
     """
-    from symprob.estimation.modes import posterior_mode
+    from symprob.estimation.posterior_mode import posterior_mode
 
     asked = read_targets(targets)
     check_not_conditioned_on_variable(given, asked)
@@ -104,7 +104,7 @@ def MAP(*targets: Any, given: Any = None) -> Answer:
 @asks(MomentEstimate)
 def MOM(*targets: Any, given: Any = None) -> Answer:
     """The estimate that makes the lowest moments of the distribution equal those of the sample."""
-    from symprob.estimation.moments import method_of_moments
+    from symprob.estimation.method_of_moments import method_of_moments
 
     return ask(MomentEstimate, read_targets(targets), given, lambda q: method_of_moments(q.problem, q.targets))
 
@@ -119,9 +119,9 @@ def fisher(*parameters: Any, given: Any = None) -> Answer:
     >>> fisher(rate, given=rv("X", Poisson(rate))).value
     1/rate
     """
-    from symprob.estimation.information import information
+    from symprob.estimation.fisher_information import fisher_information
 
-    stated, targets = evidence(given), read_targets(parameters)
+    stated, targets = as_evidence(given), read_targets(parameters)
     symbols = set().union(*(target.expression.free_symbols for target in targets))
     stems = {v.stem for v in stated.declared if any(symbols & a.law.free_symbols for a in ancestry([v]))}
     unobserved = [quantity(variable) for variable in stated.declared if variable.stem in stems]
@@ -130,7 +130,7 @@ def fisher(*parameters: Any, given: Any = None) -> Answer:
         FisherInformation,
         targets,
         stated,
-        lambda q: information(q.problem, q.targets, q.points),
+        lambda q: fisher_information(q.problem, q.targets, q.points),
         unobserved,
         lambda _: head,
     )

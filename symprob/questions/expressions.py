@@ -6,17 +6,17 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.answer import Answer, Combination, value_of
+from symprob.derivation.answer import Answer, Combination, operand_value
 from symprob.derivation.domain import EVERYWHERE
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
-from symprob.inference.queries import answered
-from symprob.model.arguments import given_by_keyword
-from symprob.model.evidence import Evidence, evidence
-from symprob.model.facts import Query, Unknown, conditioned, is_about_bare_events, query
+from symprob.inference.query_values import answered
+from symprob.model.evidence import Evidence, as_evidence
+from symprob.model.facts import Query, Unknown, condition_queries, is_about_bare_events, query_quantity
+from symprob.model.given_keyword import given_by_keyword
 from symprob.model.law_questions import ValueOf
 from symprob.model.problem import Claim
 from symprob.model.quantities import Quantity, quantity
@@ -35,7 +35,7 @@ def unanswered(question: Callable[..., Answer], *values: Any, given: Any = None)
     >>> evaluate(rate, given=unanswered(median, rv("X", Exponential(rate))) == 1).value
     log(2)
     """
-    return query(kind_asked_by(question), values, given)
+    return query_quantity(kind_asked_by(question), values, given)
 
 
 @given_by_keyword
@@ -48,7 +48,7 @@ def evaluate(value: Any, *, given: Any = None) -> Answer:
     def solve(claim: Claim) -> Derived[Any]:
         problem, (target,) = claim.problem, claim.targets
         if is_about_bare_events(target) or (problem.facts and target.has(Unknown)):
-            from symprob.inference.facts.values import value as value_from_facts
+            from symprob.inference.facts.value_or_bounds import value_from_facts
 
             return value_from_facts(problem, target, asked.written)
         found = answered(problem, target)
@@ -72,7 +72,7 @@ class _Bounds:
 
     def combined(self, claim: Combination, head: Formula) -> Answer:
         bounds = [getattr(operand, "bounds", None) for operand in claim.operands]
-        parts = [b.expression if b else value_of(o) for b, o in zip(bounds, claim.operands, strict=True)]
+        parts = [b.expression if b else operand_value(o) for b, o in zip(bounds, claim.operands, strict=True)]
         facts = {id(fact): fact for other in bounds if other for fact in other.stated.facts}
         return evaluate(Quantity(claim.compute(*parts), head), given=replace(self.stated, facts=tuple(facts.values())))
 
@@ -80,6 +80,6 @@ class _Bounds:
 def with_bounds(answer: Answer, expression: sp.Expr, given: Any) -> Answer:
     if not isinstance(answer.derived.value, sp.Set) or not is_about_bare_events(expression):
         return answer
-    stated = evidence(given)
+    stated = as_evidence(given)
     observed = all_of(event.expression for event in stated.events)
-    return replace(answer, bounds=_Bounds(conditioned(expression, observed), replace(stated, events=())))
+    return replace(answer, bounds=_Bounds(condition_queries(expression, observed), replace(stated, events=())))

@@ -10,9 +10,9 @@ from symprob.derivation.formula import Name, quotient, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid
 from symprob.exact.logic import as_pieces, compare
-from symprob.families.custom import CDF, ByFormula
+from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Table
+from symprob.families.listed_laws import Table
 from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, EntropyOf, QuantileOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.question import Arguments, Question, read_point, read_targets

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from symprob.inference.validation.laws import needs_checking
+from symprob.inference.validation.custom_laws import needs_checking
 from symprob.model.evidence import Evidence
 from symprob.model.law_questions import ValueOf
-from symprob.model.validity import laws_of, symbols_of, valid_where, whole_symbols
+from symprob.model.parameter_ranges import branch_laws, integer_symbols, nonrandom_symbols, validity_conditions
 from symprob.model.variables import symbols_in
 from symprob.questions.asking import pose
 
@@ -22,11 +22,11 @@ class PremiseChecker:
 
     def check(self, stated: Evidence, added: Evidence) -> None:
         """Raise `Invalid` if what was last added to the evidence leaves no model."""
-        laws = laws_of(added.declared)
-        conditions = {*added.assumptions, *valid_where(added.declared)}
-        integers = set(added.integers).union(*map(whole_symbols, laws))
+        laws = branch_laws(added.declared)
+        conditions = {*added.assumptions, *validity_conditions(added.declared)}
+        integers = set(added.integers).union(*map(integer_symbols, laws))
         symbols = symbols_in(*conditions, *integers, *(fact.relation for fact in added.facts))
-        symbols = symbols.union(*map(symbols_of, laws))
+        symbols = symbols.union(*map(nonrandom_symbols, laws))
         is_new = not (conditions <= self.conditions and integers <= self.integers)
         self_contained = (
             not added.facts and symbols.isdisjoint(self.symbols) and not any(v.parents for v in added.declared)
@@ -41,6 +41,6 @@ class PremiseChecker:
 def _check_model(stated: Evidence) -> None:
     question, _ = pose(ValueOf, [], replace(stated, events=(), samples=()))[0]
     if question.problem.facts:
-        from symprob.inference.facts.values import check_consistent
+        from symprob.inference.facts.value_or_bounds import check_consistent
 
         check_consistent(question.problem)

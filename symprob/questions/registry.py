@@ -5,7 +5,7 @@ from typing import Any, ParamSpec
 
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid
-from symprob.model.arguments import given_by_keyword
+from symprob.model.given_keyword import given_by_keyword
 from symprob.model.question import Question
 
 Signature = ParamSpec("Signature")

@@ -3,32 +3,32 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symprob.derivation.formula import Cases, Formula, Name, Numeral, Phrase, Relation, phrase
+from symprob.derivation.formula import CaseList, Formula, Name, Numeral, Phrase, Relation, phrase
 from symprob.derivation.steps import Chain, Grid, Line
-from symprob.render.elements import Exhibit, Picture, Table
-from symprob.render.text_math import spelt
+from symprob.render.elements import Exhibit, Picture, TypesetTable
+from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Display, last, row
-from symprob.render.typeset.breaking import Room, broken
-from symprob.render.typeset.composer import Composer
-from symprob.render.typeset.statements import case_words, flattened
+from symprob.render.typeset.event_notation import case_words, unnested_cases
+from symprob.render.typeset.line_breaking import Room, break_lines
+from symprob.render.typeset.typesetter import Typesetter
 
 _INDENT = Atom("text", "    ")
 _MOST_CASE_LINES = 10
 _CELL_PADDING = Atom("text", "   ")
 
 
-def exhibits(line: Line, composer: Composer) -> Iterator[Exhibit]:
+def exhibits(line: Line, composer: Typesetter) -> Iterator[Exhibit]:
     """What shows one line of a step; a wide table takes several."""
     if isinstance(line, Chain):
         yield from _chain_displays(line, composer)
-    elif isinstance(line, Relation) and line.signs == ("=",) and isinstance(composer.resolved(line.sides[1]), Cases):
+    elif isinstance(line, Relation) and line.signs == ("=",) and isinstance(composer.resolved(line.sides[1]), CaseList):
         yield from _chain_displays(Chain(line.sides[0], line.sides[1:]), composer)
     elif isinstance(line, Formula):
         yield from _chain_displays(Chain(line, ()), composer)
     elif isinstance(line, Grid):
         yield from _tables(line, composer)
     else:
-        from symprob.render.figures.charts import chart_of
+        from symprob.render.figures.chart_data import chart_of
 
         yield Picture(chart_of(line, composer.small))
 
@@ -37,7 +37,7 @@ def is_rounded(formula: Formula) -> bool:
     return any(isinstance(node, Numeral) and node.rounded for node in formula.walk())
 
 
-def linked(chain: Chain, composer: Composer) -> list[Box]:
+def chain_boxes(chain: Chain, composer: Typesetter) -> list[Box]:
     """A chain's head as a box, then each link after its = or ≈. A link that prints like the last is dropped."""
     links, clauses = zip(*(_without_where(composer.resolved(link)) for link in (chain.head, *chain.links)), strict=True)
     # One "where" that serves the whole chain goes at its end, lest the next link seem to continue it.
@@ -46,7 +46,7 @@ def linked(chain: Chain, composer: Composer) -> list[Box]:
     previous = composer.box(links[0])
     boxes = [previous]
     for link in links[1:]:
-        if spelt(box := composer.box(link)) != spelt(previous):
+        if box_text(box := composer.box(link)) != box_text(previous):
             boxes.append(row(Atom("relation", "≈" if is_rounded(link) else "="), box))
             previous = box
     if len(shared) == 1:
@@ -60,17 +60,17 @@ def _without_where(link: Formula) -> tuple[Formula, Formula | None]:
     return link, None
 
 
-def _chain_displays(chain: Chain, composer: Composer) -> Iterator[Display]:
+def _chain_displays(chain: Chain, composer: Typesetter) -> Iterator[Display]:
     """A chain or, if it ends in cases that might not fit on a page, a display for each of them."""
     room, composer = composer.room, replace(composer, room=composer.room.scaled(0.85))
-    head, *links = linked(chain, composer)
+    head, *links = chain_boxes(chain, composer)
     end, cases = last([head, *links][-1]), composer.resolved([chain.head, *chain.links][-1])
-    if not (links and isinstance(cases, Cases) and isinstance(end, Array) and len(end.rows) > _MOST_CASE_LINES):
+    if not (links and isinstance(cases, CaseList) and isinstance(end, Array) and len(end.rows) > _MOST_CASE_LINES):
         yield _aligned_chain(head, links, room)
         return
     if links[:-1]:
         yield _aligned_chain(head, links[:-1], room)
-    for value, condition in flattened(composer, cases):
+    for value, condition in unnested_cases(composer, cases):
         when = row(COMMA, _INDENT, composer.small.box(case_words(condition)))
         yield _aligned_chain(head, [row(Atom("relation", "="), composer.box(value), when)], room)
 
@@ -95,12 +95,12 @@ def _fill_lines(links: Sequence[Box], room: Room) -> list[Box]:
         if lines and not rest and room.scaled(0.3).holds(link) and room.holds(row(lines[-1], link)):
             lines[-1] = row(lines[-1], link)
         else:
-            start, *rest = [link] if room.holds(link) else broken(link, room.less(_INDENT))
+            start, *rest = [link] if room.holds(link) else break_lines(link, room.less(_INDENT))
             lines += [start, *(row(_INDENT, line) for line in rest)]
     return lines
 
 
-def _tables(grid: Grid, composer: Composer) -> Iterator[Table]:
+def _tables(grid: Grid, composer: Typesetter) -> Iterator[TypesetTable]:
     """The grid, cut into runs of columns that fit; each repeats the first column."""
     lines = [line for line in (grid.header, *grid.rows) if line]
     size, room = max(map(len, lines)), composer.room
@@ -117,4 +117,4 @@ def _tables(grid: Grid, composer: Composer) -> Iterator[Table]:
             runs.append([stub])
         runs[-1].append(column)
     for run in runs:
-        yield Table(tuple(zip(*run, strict=True)), grid.margins and run is runs[-1])
+        yield TypesetTable(tuple(zip(*run, strict=True)), grid.margins and run is runs[-1])

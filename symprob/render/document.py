@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Options:
+class RenderOptions:
     """How much to show, and in which language. `width` is a terminal's, in columns."""
 
     lang: str = "en"

@@ -7,10 +7,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal
 
 from symprob.render.typeset.boxes import Box, Display
-from symprob.render.typeset.breaking import Room
+from symprob.render.typeset.line_breaking import Room
 
 if TYPE_CHECKING:
-    from symprob.render.figures.charts import Chart
+    from symprob.render.figures.chart_data import Chart
 
 Runs = tuple[str | Box, ...]
 """Text and formulas in turn."""
@@ -30,7 +30,7 @@ class Title:
 
 
 @dataclass(frozen=True)
-class Table:
+class TypesetTable:
     """Rows of cells, the first a header. With `margins`, the last row and column are totals."""
 
     rows: tuple[tuple[Box, ...], ...]
@@ -48,19 +48,19 @@ class Picture:
 
     def painted(self, format: Literal["svg", "png"]) -> bytes | None:
         """The image file; None without the `plot` extra."""
-        from symprob.render.figures.painting import painted
+        from symprob.render.figures.images import chart_image
 
-        return painted(self.chart, format) if find_spec("matplotlib") else None
+        return chart_image(self.chart, format) if find_spec("matplotlib") else None
 
 
 @dataclass(frozen=True)
-class Source:
+class Verbatim:
     """Lines of a worksheet, to be shown as they were typed."""
 
     lines: tuple[str, ...]
 
 
-Exhibit = Display | Table | Picture | Source
+Exhibit = Display | TypesetTable | Picture | Verbatim
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from html import escape
 from pathlib import Path
 
 from symprob.render import mathml, text
-from symprob.render.document import Options
-from symprob.render.elements import Element, Exhibit, Picture, Runs, Style, Table, Title
+from symprob.render.document import RenderOptions
+from symprob.render.elements import Element, Exhibit, Picture, Runs, Style, Title, TypesetTable
 from symprob.render.typeset.boxes import Display
-from symprob.render.typeset.breaking import Room, broken
 from symprob.render.typeset.characters import printable
+from symprob.render.typeset.line_breaking import Room, break_lines
 
 _ROOM = Room(40)
 
 
-def style(options: Options) -> Style:
+def style(options: RenderOptions) -> Style:
     return Style(_ROOM)
 
 
@@ -26,16 +26,16 @@ def _sentence(runs: Runs, *, large: bool) -> str:
     return "".join(
         _escaped(run)
         if isinstance(run, str)
-        else "<wbr>".join(mathml.inline(part, large=large) for part in broken(run, _ROOM.scaled(0.45)))
+        else "<wbr>".join(mathml.inline_mathml(part, large=large) for part in break_lines(run, _ROOM.scaled(0.45)))
         for run in runs
     )
 
 
-def _exhibit(exhibit: Exhibit, options: Options) -> str:
+def _exhibit(exhibit: Exhibit, options: RenderOptions) -> str:
     if isinstance(exhibit, Display):
-        return mathml.displayed(exhibit)
-    if isinstance(exhibit, Table):
-        header, *body = ([mathml.inline(cell) for cell in line] for line in exhibit.rows)
+        return mathml.display_mathml(exhibit)
+    if isinstance(exhibit, TypesetTable):
+        header, *body = ([mathml.inline_mathml(cell) for cell in line] for line in exhibit.rows)
         rows = ["<th>" + "<th>".join(header), *("<td>" + "<td>".join(line) for line in body)]
         rules = "stub" if exhibit.has_stub else ""
         rules += " margins" if exhibit.margins else ""
@@ -47,7 +47,7 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
     return "<pre>" + "\n".join(map(_escaped, text.sketch_lines(exhibit, options))) + "</pre>"
 
 
-def render_element(element: Element, options: Options) -> str:
+def render_element(element: Element, options: RenderOptions) -> str:
     if isinstance(element, Title):
         return f"<h2>{_escaped(element.text)}</h2>\n" if element.text else "<hr>\n"
     label = f'<span class="label">{_escaped(element.label)}</span> ' if element.label else ""
@@ -56,7 +56,7 @@ def render_element(element: Element, options: Options) -> str:
     return f'<div class="{element.role}">{f"<p>{words}</p>" if words else ""}{shown}</div>\n'
 
 
-def render_document(body: str, options: Options) -> str:
+def render_document(body: str, options: RenderOptions) -> str:
     """The body with its style sheet and, unless it is a fragment, the rest of a page."""
     sheet = f"<style>\n{(Path(__file__).parent / 'templates' / 'sheet.css').read_text('utf-8')}</style>\n"
     content = f'<div class="symprob">\n{body}</div>\n'

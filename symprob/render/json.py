@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from symprob.render.document import Block, Options, Result
+from symprob.render.document import Block, RenderOptions, Result
 
 
-def line(block: Block, options: Options) -> str:
+def json_line(block: Block, options: RenderOptions) -> str:
     """A result's line; other blocks have none."""
     if not isinstance(block, Result):
         return ""
@@ -19,9 +19,9 @@ def line(block: Block, options: Options) -> str:
     record["message"] = block.error.message(options.lang) if block.error else None
     record |= {"exact": None, "latex": None, "sympy": None, "decimal": None, "steps": []}
     if block.answer is not None and not options.questions_only:
-        from symprob.render.records import steps_of, value_of
+        from symprob.render.json_answer import step_fields, value_fields
 
-        record |= value_of(block.answer, options) | {"steps": steps_of(block.answer, options)}
+        record |= value_fields(block.answer, options) | {"steps": step_fields(block.answer, options)}
     record |= {"verdict": None, "reason": None, "margin": None}
     if (verdict := block.verdict) is not None:
         record |= {"verdict": verdict.status, "reason": verdict.message(options.lang), "margin": verdict.margin}

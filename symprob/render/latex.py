@@ -7,12 +7,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
-from symprob.render.document import Options
-from symprob.render.elements import Element, Exhibit, Paragraph, Source, Style, Table, Title
-from symprob.render.latex_math import displayed, typed
+from symprob.render.document import RenderOptions
+from symprob.render.elements import Element, Exhibit, Paragraph, Style, Title, TypesetTable, Verbatim
+from symprob.render.latex_math import box_latex, display_latex
 from symprob.render.latex_text import escape_latex
 from symprob.render.typeset.boxes import Box, Display, ems, is_tall
-from symprob.render.typeset.breaking import Room, broken
+from symprob.render.typeset.line_breaking import Room, break_lines
 
 _Row = TypeVar("_Row")
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -38,20 +38,20 @@ def math(word: Any, lang: str = "en", *, whole: bool = False) -> str:
     1 - \frac{\theta}{2}
     """
     from symprob.derivation.formula import show
-    from symprob.render.typeset.composer import Composer
+    from symprob.render.typeset.typesetter import Typesetter
 
-    return typed(Composer(lang, whole=whole).box(show(word)))
+    return box_latex(Typesetter(lang, whole=whole).box(show(word)))
 
 
-def style(options: Options) -> Style:
+def style(options: RenderOptions) -> Style:
     return Style(_ROOM)
 
 
 def _inline(box: Box, large: bool) -> str:
     # Parts short enough to move to the next line, as TeX does not break inside brackets or after a comma.
     parts = [
-        rf"\displaystyle {typed(part)}" if large and is_tall(part) else typed(part)
-        for part in broken(box, _ROOM.scaled(0.45))
+        rf"\displaystyle {box_latex(part)}" if large and is_tall(part) else box_latex(part)
+        for part in break_lines(box, _ROOM.scaled(0.45))
     ]
     return r"\allowbreak".join(f"${'{}' if place else ''}{part}$" for place, part in enumerate(parts) if part)
 
@@ -68,13 +68,13 @@ def _paged(rows: Sequence[_Row], most: int) -> list[Sequence[_Row]]:
 
 def _shrunk_to_fit(display: Display) -> str:
     if sum(max(map(ems, side)) for side in zip(*display.rows, strict=True)) > _SURELY_FITS:
-        return rf"\symprobfit{{$\displaystyle {displayed(display)}$}}"
+        return rf"\symprobfit{{$\displaystyle {display_latex(display)}$}}"
     # After a line break, a bracket would start its option.
-    return re.sub(r"^\[", "{}[", displayed(display))
+    return re.sub(r"^\[", "{}[", display_latex(display))
 
 
-def _tables(table: Table) -> Iterator[str]:
-    header, *body = (" & ".join(f"${typed(cell) or '{}'}$" for cell in line) + r" \\" for line in table.rows)
+def _tables(table: TypesetTable) -> Iterator[str]:
+    header, *body = (" & ".join(f"${box_latex(cell) or '{}'}$" for cell in line) + r" \\" for line in table.rows)
     columns = ("c|" if table.has_stub else "c") + "c" * (len(table.rows[0]) - 1)
     if table.margins:
         columns, body[-1] = columns[:-1] + "|c", r"\hline " + body[-1]
@@ -84,13 +84,13 @@ def _tables(table: Table) -> Iterator[str]:
 
 def _exhibit_blocks(exhibit: Exhibit) -> Iterator[str]:
     match exhibit:
-        case Table():
+        case TypesetTable():
             yield from _tables(exhibit)
-        case Source(lines):
+        case Verbatim(lines):
             rows = (escape_latex(line).replace(" ", "~") for line in lines)
             yield r"\ttfamily\small\begin{tabular}{@{}l}" + r"\\{}".join(rows) + r"\end{tabular}"
         case Display():
-            yield displayed(exhibit)
+            yield display_latex(exhibit)
         case _:
             from symprob.render.figures.tikz import tikz
 
@@ -113,7 +113,7 @@ def paragraph_text(paragraph: Paragraph) -> str:
     return "\n".join((_sentence(paragraph), *shown))
 
 
-def render_element(element: Element, options: Options) -> str:
+def render_element(element: Element, options: RenderOptions) -> str:
     """A title or a paragraph, in the macros of `templates/macros.tex`."""
     if isinstance(element, Title):
         return f"\n\\symprobtitle{{{escape_latex(element.text)}}}\n" if element.text else "\n\\symprobrule\n"
@@ -123,7 +123,7 @@ def render_element(element: Element, options: Options) -> str:
     return f"\\symprob{element.role}{{{escape_latex(element.label)}}}{{{body}}}\n"
 
 
-def render_document(body: str, options: Options) -> str:
+def render_document(body: str, options: RenderOptions) -> str:
     """The body with the macros that it uses and, unless it is a fragment, a preamble."""
     chinese = CHINESE.search(body)
     macros = (_TEMPLATES / "macros.tex").read_text("utf-8")

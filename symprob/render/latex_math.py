@@ -9,16 +9,16 @@ from symprob.render.typeset.boxes import (
     Array,
     Atom,
     Box,
+    BoxRow,
     Display,
     Fenced,
     Radical,
-    Row,
     Scripts,
     Stack,
     is_tall,
 )
 from symprob.render.typeset.characters import printable
-from symprob.render.typeset.names import GREEK
+from symprob.render.typeset.letters import GREEK
 
 _NAMED = (
     "× times · cdot ≠ ne ≤ le ≥ ge ≈ approx ∝ propto ∈ in ∉ notin ⊆ subseteq → to ⇒ Rightarrow ∩ cap ∪ cup ∞ infty "
@@ -46,7 +46,7 @@ _OUTSIDE_TEXT |= {"{": r"\lbrace ", "}": r"\rbrace "} | {character: "\\" + chara
 _TEXT = re.compile(f"([{re.escape(''.join(_OUTSIDE_TEXT))}])")
 
 
-def typed(box: Box) -> str:
+def box_latex(box: Box) -> str:
     """A box as the inside of `$...$`, with its spaces tidied."""
     spaced = _FALSE_SUBTRACTION.sub(r"\1{-}", re.sub(r" +", " ", _tex(box)))
     return _NEEDLESS_SPACE.sub(r"\1", spaced).replace("\0", " ").strip()
@@ -56,7 +56,7 @@ def _tex(box: Box) -> str:
     match box:
         case Atom():
             return _atom(box)
-        case Row(items):
+        case BoxRow(items):
             return "".join(map(_tex, items))
         case Fenced(left, body, right):
             before, after = (r"\left", r"\right") if is_tall(body) else ("", "")
@@ -113,7 +113,7 @@ def _text(text: str) -> str:
         # The empty group makes a sign after an indent binary.
         return r"\quad " * (len(text) // 2) + "{}" if text[1:] else r"\;"
     parts = _TEXT.split(printable(text))
-    # A zero stands for a space that `typed` must keep.
+    # A zero stands for a space that `box_latex` must keep.
     words = (r"\text{" + part.replace(" ", "\0") + "}" if part else "" for part in parts[::2])
     # TeX would make one dash or quotation mark of two characters.
     words = (re.sub(r"([-,'`])(?=\1)|[!?](?=`)", r"\g<0>}\\text{", word) for word in words)
@@ -123,9 +123,9 @@ def _text(text: str) -> str:
     return "".join(word + symbol for word, symbol in zip(words, symbols, strict=True))
 
 
-def displayed(display: Display) -> str:
+def display_latex(display: Display) -> str:
     """A displayed formula, whose lines are aligned."""
     if len(display.rows) == 1 and display.rows[0][0] == EMPTY:
-        return typed(display.rows[0][1])
-    lines = [f"{typed(left)} &{typed(right)}".strip() for left, right in display.rows]
+        return box_latex(display.rows[0][1])
+    lines = [f"{box_latex(left)} &{box_latex(right)}".strip() for left, right in display.rows]
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"

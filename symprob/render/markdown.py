@@ -6,12 +6,12 @@ from itertools import count, pairwise
 from urllib.parse import quote
 
 from symprob.render import text
-from symprob.render.document import Options
-from symprob.render.elements import Element, Exhibit, Picture, Runs, Style, Table, Title
-from symprob.render.latex_math import displayed, typed
+from symprob.render.document import RenderOptions
+from symprob.render.elements import Element, Exhibit, Picture, Runs, Style, Title, TypesetTable
+from symprob.render.latex_math import box_latex, display_latex
 from symprob.render.typeset.boxes import Box, Display
-from symprob.render.typeset.breaking import Room, broken
 from symprob.render.typeset.characters import printable
+from symprob.render.typeset.line_breaking import Room, break_lines
 
 _ROOM = Room(40)
 _IMAGE = "data:image/png;base64,"
@@ -28,7 +28,7 @@ _GITHUB_SPELLINGS = {
 _GITHUB_SPELLINGS |= {"\\" + sign: rf"\text{{{wide}}}" for sign, wide in zip("#$%&", "＃＄％＆", strict=True)}
 
 
-def style(options: Options) -> Style:
+def style(options: RenderOptions) -> Style:
     return Style(_ROOM)
 
 
@@ -45,7 +45,7 @@ def _safe_for_github(formula: str) -> str:
 
 def _inline(box: Box) -> str:
     # A space before the closing dollar would make it text.
-    formulas = (re.sub(" $", " {}", _safe_for_github(typed(part))) for part in broken(box, _ROOM))
+    formulas = (re.sub(" $", " {}", _safe_for_github(box_latex(part))) for part in break_lines(box, _ROOM))
     return " ".join(f"${formula}$" for formula in formulas if formula)
 
 
@@ -60,11 +60,11 @@ def _sentence(runs: Runs) -> str:
     return said.strip()
 
 
-def _exhibit(exhibit: Exhibit, options: Options) -> str:
+def _exhibit(exhibit: Exhibit, options: RenderOptions) -> str:
     if isinstance(exhibit, Display):
         # Only at the end of a line does GitHub keep a double backslash.
-        return "$$\n" + re.sub(r"\\\\ (?:{})?", "\\\\\\\\\n{}", _safe_for_github(displayed(exhibit))) + "\n$$"
-    if isinstance(exhibit, Table):
+        return "$$\n" + re.sub(r"\\\\ (?:{})?", "\\\\\\\\\n{}", _safe_for_github(display_latex(exhibit))) + "\n$$"
+    if isinstance(exhibit, TypesetTable):
         header, *body = ([_inline(cell) for cell in line] for line in exhibit.rows)
         return "\n".join(f"| {' | '.join(line)} |" for line in (header, [":-:"] * len(header), *body))
     if isinstance(exhibit, Picture) and (image := exhibit.painted("png")):
@@ -72,7 +72,7 @@ def _exhibit(exhibit: Exhibit, options: Options) -> str:
     return "\n".join(f"    {line}" for line in text.sketch_lines(exhibit, options))
 
 
-def render_element(element: Element, options: Options) -> str:
+def render_element(element: Element, options: RenderOptions) -> str:
     """A title or a paragraph. Steps are not a list, inside which GitHub shows no displayed formula."""
     if isinstance(element, Title):
         return f"## {_escaped(element.text)}\n\n" if element.text else "* * *\n\n"
@@ -81,7 +81,7 @@ def render_element(element: Element, options: Options) -> str:
     return "".join(f"{part}\n\n" for part in parts if part)
 
 
-def render_document(body: str, options: Options) -> str:
+def render_document(body: str, options: RenderOptions) -> str:
     return body
 
 

@@ -3,36 +3,36 @@
 from html import escape
 
 from symprob.render.typeset import boxes
-from symprob.render.typeset.boxes import Accent, Array, Atom, Box, Display, Fenced, Radical, Row, Scripts, Stack
+from symprob.render.typeset.boxes import Accent, Array, Atom, Box, BoxRow, Display, Fenced, Radical, Scripts, Stack
 from symprob.render.typeset.characters import printable
 
 _TIGHT = ' lspace="0" rspace="0"'
 
 
-def marked(box: Box) -> str:
+def box_mathml(box: Box) -> str:
     """A box as one MathML element."""
     match box:
         case Atom():
             return _atom(box)
-        case Row(items):
-            return f"<mrow>{''.join(map(marked, items))}</mrow>"
+        case BoxRow(items):
+            return f"<mrow>{''.join(map(box_mathml, items))}</mrow>"
         case Fenced(left, body, right):
-            return _fenced(left, marked(body), right, grown=boxes.is_tall(body))
+            return _fenced(left, box_mathml(body), right, grown=boxes.is_tall(body))
         case Stack(top, bottom, True, small):
-            return f"<mfrac{' displaystyle=false' if small else ''}>{marked(top)}{marked(bottom)}</mfrac>"
+            return f"<mfrac{' displaystyle=false' if small else ''}>{box_mathml(top)}{box_mathml(bottom)}</mfrac>"
         case Stack(top, bottom):
-            return _fenced("(", f'<mfrac linethickness="0">{marked(top)}{marked(bottom)}</mfrac>', ")")
+            return _fenced("(", f'<mfrac linethickness="0">{box_mathml(top)}{box_mathml(bottom)}</mfrac>', ")")
         case Scripts(base, lower, Atom("sign", "′" | "″") as prime):
             # The character is raised already.
-            return marked(Row((Scripts(base, lower) if lower else base, prime)))
+            return box_mathml(BoxRow((Scripts(base, lower) if lower else base, prime)))
         case Scripts(base, lower, upper):
             below, above = ("under", "over") if boxes.has_limits_above(base) else ("sub", "sup")
             tag = f"m{below if lower else ''}{above if upper else ''}"
-            return f"<{tag}>{''.join(marked(part) for part in (base, lower, upper) if part)}</{tag}>"
+            return f"<{tag}>{''.join(box_mathml(part) for part in (base, lower, upper) if part)}</{tag}>"
         case Radical(body):
-            return f"<msqrt>{marked(body)}</msqrt>"
+            return f"<msqrt>{box_mathml(body)}</msqrt>"
         case Accent(base, mark):
-            return f'<mover accent="true">{marked(base)}<mo>{"ˆ" if mark == "hat" else "¯"}</mo></mover>'
+            return f'<mover accent="true">{box_mathml(base)}<mo>{"ˆ" if mark == "hat" else "¯"}</mo></mover>'
     return _array(box)
 
 
@@ -42,7 +42,7 @@ def _fenced(left: str, body: str, right: str, *, grown: bool = True) -> str:
 
 
 def _table(rows: tuple[tuple[Box, ...], ...], kind: str) -> str:
-    lines = ("".join(f"<mtd>{marked(cell)}</mtd>" for cell in line) for line in rows)
+    lines = ("".join(f"<mtd>{box_mathml(cell)}</mtd>" for cell in line) for line in rows)
     return f'<mtable class="{kind}" displaystyle="true">{"".join(f"<mtr>{line}</mtr>" for line in lines)}</mtable>'
 
 
@@ -78,10 +78,10 @@ def _atom(atom: Atom) -> str:
     return f'<mo stretchy="false" lspace="{space}" rspace="{space}">{text.replace("~", "∼")}</mo>'
 
 
-def inline(box: Box, *, large: bool = False) -> str:
-    return f"<math{' displaystyle=true' if large else ''}>{marked(box)}</math>"
+def inline_mathml(box: Box, *, large: bool = False) -> str:
+    return f"<math{' displaystyle=true' if large else ''}>{box_mathml(box)}</math>"
 
 
-def displayed(display: Display) -> str:
+def display_mathml(display: Display) -> str:
     """A displayed formula, whose lines are aligned."""
     return f"<math>{_table(display.rows, 'aligned')}</math>"

@@ -13,9 +13,9 @@ from symprob.render.latex import BEYOND_LATIN, CHINESE
 _TEX_TIMEOUT_SECONDS = 600
 
 
-def compiled(tex: str) -> bytes:
+def compile_pdf(tex: str) -> bytes:
     """The PDF of a whole document. Characters that no font has are an error, as TeX would drop them silently."""
-    pdf, log = typeset(tex)
+    pdf, log = run_tex(tex)
     if missing := re.findall(r"Missing character: There is no (\S+)", log):
         raise Invalid("render.missing_glyphs", characters=" ".join(list(dict.fromkeys(missing))[:20]))
     return pdf
@@ -30,7 +30,7 @@ def engines_for(tex: str) -> list[str]:
     return ["pdflatex", "xelatex", "lualatex"] if tex.isascii() else ["xelatex", "lualatex", "pdflatex"]
 
 
-def typeset(tex: str, engine: str | None = None) -> tuple[bytes, str]:
+def run_tex(tex: str, engine: str | None = None) -> tuple[bytes, str]:
     """The PDF and the log, from a run without shell escape in a folder of its own."""
     engines = [engine] if engine else engines_for(tex)
     engine = next(filter(shutil.which, engines), None)

@@ -10,13 +10,13 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, show
 from symprob.derivation.steps import Chain, Grid, Line, Step
 from symprob.errors import SymprobError
-from symprob.render.displays import exhibits, linked
-from symprob.render.document import Block, Options, Premise
-from symprob.render.editing import is_idle, shown_steps
+from symprob.render.displays import chain_boxes, exhibits
+from symprob.render.document import Block, Premise, RenderOptions
 from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.layout.numerals import is_posed_in_decimals, suits_decimals
+from symprob.render.step_filter import is_redundant, shown_steps
 from symprob.render.typeset.boxes import Array, last, row
-from symprob.render.typeset.composer import Composer
+from symprob.render.typeset.typesetter import Typesetter
 from symprob.render.wording import asked, concluded, in_words, kind_of, referred
 from symprob.sentences import sentence
 
@@ -30,15 +30,15 @@ _PREMISES = {
 
 
 @dataclass(frozen=True)
-class Solution:
+class SolutionWriter:
     """Writes the paragraphs of solutions, with one choice of options and one typesetter."""
 
-    options: Options
-    composer: Composer
+    options: RenderOptions
+    composer: Typesetter
 
     @classmethod
-    def styled(cls, options: Options, style: Style) -> Self:
-        return cls(options, Composer(options.lang, style.room, style.flat, translated=True))
+    def styled(cls, options: RenderOptions, style: Style) -> Self:
+        return cls(options, Typesetter(options.lang, style.room, style.flat, translated=True))
 
     def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:
         return Paragraph(role, label, tuple(self.composer.sentence(said.rule, said.words)), self._exhibits(said.lines))
@@ -49,7 +49,7 @@ class Solution:
     def _labelled_line(self, role: Any, label: str, line: Line) -> Paragraph:
         """A label with a formula, which stays on its line if it is short."""
         if isinstance(line, Chain | Formula):
-            box = row(*linked(line, self.composer)) if isinstance(line, Chain) else self.composer.box(line)
+            box = row(*chain_boxes(line, self.composer)) if isinstance(line, Chain) else self.composer.box(line)
             if self.composer.room.scaled(0.85).holds(box) and not isinstance(last(box), Array):
                 return Paragraph(role, label, (box,))
         return Paragraph(role, label, (), self._exhibits([line]))
@@ -70,7 +70,7 @@ class Solution:
         decimal = replace(self, composer=replace(self.composer, decimals=is_posed_in_decimals(answer)))
         for said in shown_steps(answer, self.options, earlier):
             paragraph = (decimal if suits_decimals(said) else self).paragraph("step", "", said)
-            if not is_idle(said, paragraph, seen):
+            if not is_redundant(said, paragraph, seen):
                 seen.append(paragraph)
                 yield said, paragraph
 

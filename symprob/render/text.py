@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from symprob.render.document import Options
-from symprob.render.elements import Element, Exhibit, Paragraph, Picture, Runs, Source, Style, Table, Title
-from symprob.render.text_math import aligned_rows, box_lines, spelt
+from symprob.render.document import RenderOptions
+from symprob.render.elements import Element, Exhibit, Paragraph, Picture, Runs, Style, Title, TypesetTable, Verbatim
+from symprob.render.text_math import aligned_rows, box_lines, box_text
 from symprob.render.typeset.boxes import Display
-from symprob.render.typeset.breaking import Room, broken
 from symprob.render.typeset.characters import printable, text_width
+from symprob.render.typeset.line_breaking import Room, break_lines
 from symprob.sentences import sentence
 
 _INDENTS = {"step": 2, "answer": 2}
@@ -27,12 +27,12 @@ def inline(word: Any, lang: str = "en", *, whole: bool = False) -> str:
     'C(n, k) θ^k (1 − θ)^(n − k)'
     """
     from symprob.derivation.formula import show
-    from symprob.render.typeset.composer import Composer
+    from symprob.render.typeset.typesetter import Typesetter
 
-    return spelt(Composer(lang, whole=whole).small.box(show(word))).strip()
+    return box_text(Typesetter(lang, whole=whole).small.box(show(word))).strip()
 
 
-def style(options: Options) -> Style:
+def style(options: RenderOptions) -> Style:
     width = max(options.width, _NARROWEST) - _DISPLAY_INDENT
     return Style(Room(width, lambda box: max(map(text_width, box_lines(box)))), flat=True)
 
@@ -41,25 +41,25 @@ def _exhibit_lines(exhibit: Exhibit, width: int) -> list[str]:
     """A formula, table or picture as lines of text."""
     match exhibit:
         case Display(rows):
-            indent = text_width(spelt(rows[0][0]))
-            starts = [spelt(left) or " " * indent for left, _ in rows]
+            indent = text_width(box_text(rows[0][0]))
+            starts = [box_text(left) or " " * indent for left, _ in rows]
             return [
                 (" " * indent if place else start) + line
                 for start, (_, right) in zip(starts, rows, strict=True)
                 for place, line in enumerate(box_lines(right))
             ]
-        case Table(rows, margins):
+        case TypesetTable(rows, margins):
             header, *body = aligned_rows(rows)
             rule = "─" * max(map(text_width, (header, *body)))
             return [header, rule, *body[:-1], *([rule] if margins else []), *body[-1:], ""]
-        case Source(lines):
+        case Verbatim(lines):
             return list(lines)
-    from symprob.render.figures.sketch import sketched
+    from symprob.render.figures.terminal import chart_lines
 
-    return sketched(exhibit.chart, width)
+    return chart_lines(exhibit.chart, width)
 
 
-def sketch_lines(exhibit: Picture | Source, options: Options) -> list[str]:
+def sketch_lines(exhibit: Picture | Verbatim, options: RenderOptions) -> list[str]:
     """What HTML and Markdown show in characters: source lines, or a picture for want of matplotlib."""
     advice = [sentence("render.no_matplotlib", options.lang)] if isinstance(exhibit, Picture) else []
     return [*_exhibit_lines(exhibit, options.width), *advice]
@@ -69,18 +69,18 @@ def _words(runs: Runs, room: Room) -> list[str]:
     """The parts of a sentence between which a line may break. Punctuation stays with the part before it."""
     words = [""]
     for run in runs:
-        for word in _WORD.findall(printable(run)) if isinstance(run, str) else map(spelt, broken(run, room)):
+        for word in _WORD.findall(printable(run)) if isinstance(run, str) else map(box_text, break_lines(run, room)):
             words.append(words.pop() + word if word[:1] in ".,;:?，。；：、？）" else word)
     return words
 
 
-def paragraph_text(paragraph: Paragraph, options: Options) -> str:
+def paragraph_text(paragraph: Paragraph, options: RenderOptions) -> str:
     """A paragraph's sentence on one line, and then what it introduces."""
     shown = (line for exhibit in paragraph.exhibits for line in _exhibit_lines(exhibit, options.width))
     return "\n".join(("".join(_words(paragraph.runs, Room())), *shown)).rstrip()
 
 
-def render_element(element: Element, options: Options) -> str:
+def render_element(element: Element, options: RenderOptions) -> str:
     """A title, or a paragraph wrapped to the terminal's width."""
     width = max(options.width, _NARROWEST)
     if isinstance(element, Title):
@@ -104,5 +104,5 @@ def render_element(element: Element, options: Options) -> str:
     return gap + "".join(line.rstrip() + "\n" for line in lines)
 
 
-def render_document(body: str, options: Options) -> str:
+def render_document(body: str, options: RenderOptions) -> str:
     return body.lstrip("\n")

@@ -2,14 +2,26 @@
 
 import re
 
-from symprob.render.typeset.boxes import Accent, Array, Atom, Box, Fenced, Radical, Row, Scripts, Stack, is_atom, last
+from symprob.render.typeset.boxes import (
+    Accent,
+    Array,
+    Atom,
+    Box,
+    BoxRow,
+    Fenced,
+    Radical,
+    Scripts,
+    Stack,
+    is_atom,
+    last,
+)
 from symprob.render.typeset.characters import justified, printable, text_width
 
 _RAISED = str.maketrans("0123456789−c", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᶜ")
 _LOWERED = str.maketrans("0123456789()", "₀₁₂₃₄₅₆₇₈₉₍₎")
 
 
-def spelt(box: Box) -> str:
+def box_text(box: Box) -> str:
     """A box on one line."""
     match box:
         case Atom("operator" | "relation", text):
@@ -18,31 +30,33 @@ def spelt(box: Box) -> str:
             return f"{text.strip()} "
         case Atom(_, text):
             return printable(text)
-        case Row(items):
-            return "".join(map(spelt, items))
+        case BoxRow(items):
+            return "".join(map(box_text, items))
         case Fenced(left, body, right):
-            return left + spelt(body).strip() + right
+            return left + box_text(body).strip() + right
         case Stack(top, bottom, bar):
-            return f"{_grouped(top, '()')}/{_grouped(bottom, '()')}" if bar else f"C({spelt(top)}, {spelt(bottom)})"
+            return (
+                f"{_grouped(top, '()')}/{_grouped(bottom, '()')}" if bar else f"C({box_text(top)}, {box_text(bottom)})"
+            )
         case Scripts(base, lower, upper):
-            return spelt(base) + _scripts(lower, upper, small=not is_atom(base, "large"))
+            return box_text(base) + _scripts(lower, upper, small=not is_atom(base, "large"))
         case Radical(body):
             return "√" + _grouped(body, "()")
         case Accent(base, mark):
-            return spelt(base) + {"hat": "\u0302", "bar": "\u0304"}[mark]
+            return box_text(base) + {"hat": "\u0302", "bar": "\u0304"}[mark]
         case Array("matrix", rows):
-            return "[" + ", ".join("[" + ", ".join(map(spelt, line)) + "]" for line in rows) + "]"
-    return "{" + "; ".join(" ".join(map(spelt, line)).strip() for line in box.rows) + "}"
+            return "[" + ", ".join("[" + ", ".join(map(box_text, line)) + "]" for line in rows) + "]"
+    return "{" + "; ".join(" ".join(map(box_text, line)).strip() for line in box.rows) + "}"
 
 
 def _grouped(box: Box, brackets: str) -> str:
-    text = spelt(box)
+    text = box_text(box)
     is_single = isinstance(box, Atom | Accent) and " " not in text
     return text if is_single or isinstance(box, Fenced) else brackets[0] + text + brackets[1]
 
 
 def _scripts(lower: Box | None, upper: Box | None, *, small: bool) -> str:
-    below, above = (spelt(part) if part else "" for part in (lower, upper))
+    below, above = (box_text(part) if part else "" for part in (lower, upper))
     if lower:
         numeric = small and bool(re.fullmatch(r"[0-9]+|\([0-9]+\)", below))
         below = below.translate(_LOWERED) if numeric else "_" + _grouped(lower, "{}").replace(" = ", "=")
@@ -56,8 +70,8 @@ def box_lines(box: Box) -> list[str]:
     """A displayed box, which takes several lines if it ends in cases or in a matrix."""
     end = last(box)
     if not isinstance(end, Array):
-        return [spelt(box)]
-    start, rows = spelt(box).removesuffix(spelt(end)), aligned_rows(end.rows)
+        return [box_text(box)]
+    start, rows = box_text(box).removesuffix(box_text(end)), aligned_rows(end.rows)
     if end.kind == "matrix":
         lines = [f"[ {line} ]" for line in justified(rows)]
     else:
@@ -70,5 +84,5 @@ def box_lines(box: Box) -> list[str]:
 
 def aligned_rows(rows: tuple[tuple[Box, ...], ...]) -> list[str]:
     """Rows of cells as lines whose columns are aligned."""
-    columns = (justified(list(map(spelt, column))) for column in zip(*rows, strict=True))
+    columns = (justified(list(map(box_text, column))) for column in zip(*rows, strict=True))
     return ["   ".join(line).rstrip() for line in zip(*columns, strict=True)]

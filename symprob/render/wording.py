@@ -10,18 +10,18 @@ from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Line, Step, chain, step
-from symprob.exact.roots import Root
-from symprob.families.custom import CDF, ByFormula
+from symprob.exact.roots import ImplicitRoot
+from symprob.families.by_formula import CDF, ByFormula
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.laws import PosteriorOf
-from symprob.render.document import Options
-from symprob.render.grids import answer_grid, stated_grid
-from symprob.render.layout.numerals import by_its_ends, in_decimals, is_long
-from symprob.render.layout.values import laid_out
-from symprob.render.typeset.laws import FORMULA_LAWS
+from symprob.render.document import RenderOptions
+from symprob.render.layout.from_sympy import formula_of_value
+from symprob.render.layout.numerals import has_too_many_digits, in_decimals, with_digits_elided
+from symprob.render.probability_tables import answer_grid, stated_grid
+from symprob.render.typeset.law_notation import FORMULA_LAWS
 
 _FORMULA_LAWS = {"Density": "render.declare_density", "Mass": "render.declare_mass", "CDF": "render.declare_cdf"}
 _FOUND_LAWS = {"Density": "render.has_density", "Mass": "render.has_mass", "CDF": "render.has_cdf"}
@@ -127,14 +127,14 @@ def _head(kind: Kind, question: Formula) -> Formula:
         return f.applied(kind.symbol, *arguments)
     if not issubclass(kind, PointEstimate) or (kind is PosteriorMode and given not in (None, _DATA)):
         return question
-    names = [laid_out(argument) if isinstance(argument, f.Value) else argument for argument in arguments]
+    names = [formula_of_value(argument) if isinstance(argument, f.Value) else argument for argument in arguments]
     hats = [
         f.Name(name.name, f.Text(kind.name), "hat") for name in names if isinstance(name, f.Name) and not name.index
     ]
     return f.listed(hats, "()" if hats[1:] else "") if len(hats) == len(names) else f.applied(kind.name, *arguments)
 
 
-def concluded(answer: Answer, question: Formula, options: Options) -> Line | Step:
+def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step:
     """The line, or the sentence, that states an answer."""
     value, kind = answer.derived.value, kind_of(answer)
     name, arguments, given = _parts(question)
@@ -156,10 +156,10 @@ def concluded(answer: Answer, question: Formula, options: Options) -> Line | Ste
         return step(_FOUND_LAWS[form], chain(head, value), subject=subject)
     if isinstance(value, sp.Set):
         return f.relation(_head(kind, question), "in", value)
-    exact = by_its_ends(value) if is_long(value) else f.show(value)
+    exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     decimals = in_decimals(value, options.digits)
     # The steps have just stated these equations.
     too_long = options.steps != "none" and any(
-        sp.count_ops(root.equations) > _LONGEST_EQUATION for root in value.atoms(Root)
+        sp.count_ops(root.equations) > _LONGEST_EQUATION for root in value.atoms(ImplicitRoot)
     )
     return Chain(_head(kind, question), tuple(decimals) if decimals and too_long else (exact, *decimals))

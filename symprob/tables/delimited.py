@@ -12,16 +12,16 @@ from typing import BinaryIO
 import numpy as np
 
 from symprob.errors import Invalid
-from symprob.tables.cells import tidied
-from symprob.tables.columns import Batch
+from symprob.tables.cell_values import tidy_text
+from symprob.tables.columns import RowBatch
 from symprob.tables.decoding import decoded, encoding_of
-from symprob.tables.layout import LaidOut, extent, header_of, no_header
+from symprob.tables.headers import TableWithHeader, extent, header_of, no_header_error
 from symprob.thresholds import tables as thresholds
 
 _SEPARATORS = ("\t", ",", ";", "|", "，")
 
 
-class Delimited(LaidOut):
+class DelimitedFile(TableWithHeader):
     """A text file, whose separator is the one that makes the widest header with a wanted name in it."""
 
     def __init__(self, file: str, opened: Callable[[], BinaryIO], wanted: Sequence[str], encoding: str | None) -> None:
@@ -45,12 +45,12 @@ class Delimited(LaidOut):
         tops = {each: _top_rows(head, each) for each in ["\t", *(separators or [" "])]}
         headers = {each: index for each, rows in tops.items() if (index := header_of(rows, wanted)) is not None}
         if not headers:
-            raise self.fault(no_header(max(tops.values(), key=lambda rows: sum(map(len, rows))), wanted))
+            raise self.fault(no_header_error(max(tops.values(), key=lambda rows: sum(map(len, rows))), wanted))
         self.separator = max(headers, key=lambda each: len(tops[each][headers[each]]))
         self._header = headers[self.separator]
         self.start_at(self._header, tops[self.separator])
 
-    def blocks(self) -> Iterator[Batch]:
+    def blocks(self) -> Iterator[RowBatch]:
         # Parsing releases the interpreter lock, so the next block is parsed while this one is used.
         with closing(self._blocks()) as blocks, ThreadPoolExecutor(1) as pool:
             coming = pool.submit(next, blocks, None)
@@ -58,7 +58,7 @@ class Delimited(LaidOut):
                 coming = pool.submit(next, blocks, None)
                 yield batch
 
-    def _blocks(self) -> Generator[Batch, None, None]:
+    def _blocks(self) -> Generator[RowBatch, None, None]:
         done, unfinished, above = 0, "", None
         with self._opened() as source:
             while block := _read_block(source, thresholds.BLOCK_BYTES if done else thresholds.HEAD_BYTES):
@@ -106,21 +106,21 @@ class Delimited(LaidOut):
                 used += 1
         return rows, "".join(lines[used:])
 
-    def _batch_by_polars(self, block: bytes, done: int, above: Batch) -> Batch | None:
+    def _batch_by_polars(self, block: bytes, done: int, above: RowBatch) -> RowBatch | None:
         if self._size < thresholds.POLARS_FILE_BYTES or len(self.names) == 1 or self.separator not in "\t,;|":
             return None
-        from symprob.tables.blocks import regular_columns
+        from symprob.tables.polars_csv import regular_columns
 
         if (found := regular_columns(block, self.separator, list(above.columns.values()))) is None:
             return None
         size, columns = found
-        return Batch(np.arange(done + 1, done + size + 1), dict(enumerate(columns)))
+        return RowBatch(np.arange(done + 1, done + size + 1), dict(enumerate(columns)))
 
-    def _mark_shifted_rows(self, batch: Batch) -> None:
+    def _mark_shifted_rows(self, batch: RowBatch) -> None:
         """A cell past the last name means that the row's cells have shifted."""
         for place in range(extent(self.names), len(self.names)):
             fault = Invalid("tables.unnamed", place=str(place + 1))
-            for row in batch.rows[batch.columns[place].where(lambda cell: tidied(cell or ""))].tolist():
+            for row in batch.rows[batch.columns[place].where(lambda cell: tidy_text(cell or ""))].tolist():
                 batch.faults.setdefault(row, fault)
 
 

@@ -6,14 +6,14 @@ from typing import Any, BinaryIO
 from python_calamine import CalamineError, CalamineWorkbook, CellError, MergedCellsNotSupported, SheetVisibleEnum
 
 from symprob.errors import Invalid
-from symprob.tables.cells import listing, matching
-from symprob.tables.columns import Batch
-from symprob.tables.layout import LaidOut, header_of, no_header
+from symprob.tables.cell_values import cells_for_message, matching_name
+from symprob.tables.columns import RowBatch
+from symprob.tables.headers import TableWithHeader, header_of, no_header_error
 
 Rows = list[list[Any]]
 
 
-class Sheet(LaidOut):
+class Sheet(TableWithHeader):
     """The sheet that is named or numbered, or else the only one that has a wanted column, visible ones first."""
 
     def __init__(self, file: str, source: BinaryIO, wanted: Sequence[str], sheet: str | int | None) -> None:
@@ -35,12 +35,14 @@ class Sheet(LaidOut):
             sheets = {name: _rows(book, name) for name in names}
             headers = {name: index for name in names if (index := header_of(sheets[name], wanted)) is not None}
             if len(headers) > 1:
-                raise self.fault(Invalid("tables.several_sheets", sheets=listing(headers), first=next(iter(headers))))
+                raise self.fault(
+                    Invalid("tables.several_sheets", sheets=cells_for_message(headers), first=next(iter(headers)))
+                )
             if headers:
                 name, header = headers.popitem()
                 return name, header, sheets[name]
             fullest = max([fullest, *sheets.values()], key=len)
-        raise self.fault(no_header(fullest, wanted))
+        raise self.fault(no_header_error(fullest, wanted))
 
     def _candidates(self, book: CalamineWorkbook, sheet: str | int | None) -> list[list[str]]:
         """The sheets to look in, in groups of which only the first that has the column counts."""
@@ -48,11 +50,11 @@ class Sheet(LaidOut):
             visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             return [visible, [name for name in book.sheet_names if name not in visible]]
         numbered = {str(number): name for number, name in enumerate(book.sheet_names, 1)}
-        if found := matching(str(sheet), book.sheet_names) or numbered.get(str(sheet)):
+        if found := matching_name(str(sheet), book.sheet_names) or numbered.get(str(sheet)):
             return [[found]]
-        raise self.fault(Invalid("tables.no_sheet", sheet=str(sheet), known=listing(book.sheet_names)))
+        raise self.fault(Invalid("tables.no_sheet", sheet=str(sheet), known=cells_for_message(book.sheet_names)))
 
-    def blocks(self) -> Iterator[Batch]:
+    def blocks(self) -> Iterator[RowBatch]:
         yield self.batch_of(self._rows[self._header + 1 :], self._header + 2)
 
 

@@ -12,11 +12,11 @@ from symprob.model.declarations import rv
 from symprob.questions.probabilities import P
 from symprob.testing.strategies import Event, events, tables
 
-Table = dict[int, Fraction]
-Probability = Callable[[Table, Event], Any]
+OutcomeTable = dict[int, Fraction]
+Probability = Callable[[OutcomeTable, Event], Any]
 
 
-def _axioms(probability: Probability, table: Table, a: Event, b: Event) -> Iterator[tuple[str, Any, Any, Event]]:
+def _axioms(probability: Probability, table: OutcomeTable, a: Event, b: Event) -> Iterator[tuple[str, Any, Any, Event]]:
     """Each axiom as its sentence key, two sides that must be equal, and the event that it is about."""
 
     def chance(event: Event) -> Any:
@@ -46,7 +46,7 @@ def check_axioms(probability: Probability, *, tolerance: float = 1e-12, max_exam
 
     @settings(max_examples=max_examples, derandomize=True, database=None, deadline=None, report_multiple_bugs=False)
     @given(tables().flatmap(lambda table: st.tuples(st.just(table), events(table), events(table))))
-    def axioms(case: tuple[Table, Event, Event]) -> None:
+    def axioms(case: tuple[OutcomeTable, Event, Event]) -> None:
         table, a, b = case
         for key, left, right, event in _axioms(probability, *case):
             if not abs(left - right) <= tolerance:

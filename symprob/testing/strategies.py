@@ -11,7 +11,7 @@ from symprob.errors import Invalid
 from symprob.exact.constants import ceiling, floor, is_infinite, is_number, maximum, minimum
 from symprob.families import FAMILIES
 from symprob.families.distribution import Distribution, Family, Parameter
-from symprob.families.tables import law_of
+from symprob.families.listed_laws import as_distribution
 
 Event = frozenset[Any]
 """A set of outcomes."""
@@ -78,7 +78,7 @@ def samples(
     if isinstance(law, Mapping):
         values: st.SearchStrategy[Any] = st.sampled_from([value for value, chance in law.items() if chance])
     else:
-        values = _values_in_support(law_of(law))
+        values = _values_in_support(as_distribution(law))
     return st.lists(values, min_size=min_size, max_size=max_size)
 
 

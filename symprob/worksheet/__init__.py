@@ -9,13 +9,13 @@ from symprob import limits
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.render.document import Block, Heading, Premise, Prose, Result
-from symprob.tables.worksheets import folder_of, worksheet_text
+from symprob.tables.worksheet_files import folder_of, worksheet_text
 from symprob.thresholds.worksheet import QUICK_TO_PARSE_CHARACTERS
 from symprob.worksheet.folders import Folders
-from symprob.worksheet.parser import parsed
+from symprob.worksheet.parser import parse_statement
 from symprob.worksheet.scope import Scope
-from symprob.worksheet.source import Source, sources
-from symprob.worksheet.statements import answer, is_question, state
+from symprob.worksheet.source import WorksheetPart, split_worksheet
+from symprob.worksheet.statements import answer_question, is_question, state_premise
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict
@@ -39,22 +39,22 @@ def blocks(worksheet: str | Path, *, allow_read: str | Path | Sequence[str | Pat
     """The worksheet as a document: titles, prose, premises and results."""
     allowed = [allow_read] if isinstance(allow_read, str | Path) else allow_read
     if isinstance(worksheet, Path):
-        parts = read(worksheet_text(worksheet), str(worksheet), folder_of(worksheet), allowed=allowed)
+        parts = run_worksheet(worksheet_text(worksheet), str(worksheet), folder_of(worksheet), allowed=allowed)
     else:
-        parts = read(worksheet, allowed=allowed)
+        parts = run_worksheet(worksheet, allowed=allowed)
     return (block for _, block in parts)
 
 
-def read(
+def run_worksheet(
     text: str,
     file: str = "",
     folder: Path = Path(),
-    starting: Callable[[Source], object] = lambda source: None,
+    starting: Callable[[WorksheetPart], object] = lambda source: None,
     stopped: tuple[int, SymprobError | None] | None = None,
     *,
     allowed: Sequence[str | Path] = (),
     checker: Checker | None = None,
-) -> Iterator[tuple[Source, Block]]:
+) -> Iterator[tuple[WorksheetPart, Block]]:
     """Run the worksheet, and yield each block with its source. `starting` hears of each statement before it runs.
 
     To take up a run that was `stopped` at a line, only the premises of that problem are read again. The line fails
@@ -62,7 +62,7 @@ def read(
     """
     if len(text) > limits.WORKSHEET_BYTES:
         raise Invalid("worksheet.too_long", limit=str(limits.WORKSHEET_BYTES))
-    parts, folders = list(sources(text)), Folders(folder, allowed)
+    parts, folders = list(split_worksheet(text)), Folders(folder, allowed)
     stop, reason = stopped or (0, None)
     first = max((part.line for part in parts if part.kind == "title" and part.line <= stop), default=0)
     scope: Scope | None = Scope(folders)
@@ -85,31 +85,31 @@ def read(
 
 
 def _run_statement(
-    source: Source, file: str, scope: Scope, answered: bool, reason: SymprobError | None
+    source: WorksheetPart, file: str, scope: Scope, answered: bool, reason: SymprobError | None
 ) -> tuple[Premise | Result, bool]:
     """The statement's block, and whether it was a question, whose failure harms nothing after it."""
     asked = False
     try:
         if reason and len(source.code) > QUICK_TO_PARSE_CHARACTERS:
             raise reason
-        asked = is_question(statement := parsed(source.code))
+        asked = is_question(statement := parse_statement(source.code))
         if reason:
             raise reason
         if not asked:
-            kind, written = state(statement, scope)
+            kind, written = state_premise(statement, scope)
             return Premise(source.one_line, written, kind), False
-        return Result(source.one_line, file, source.line, None if answered else answer(statement, scope)), True
+        return Result(source.one_line, file, source.line, None if answered else answer_question(statement, scope)), True
     except Exception as fault:
         return _failure(source, file, own_error(fault)), asked
 
 
-def _failure(source: Source, file: str, error: SymprobError) -> Result:
+def _failure(source: WorksheetPart, file: str, error: SymprobError) -> Result:
     line, column, typed = source.place(error.offset or len(source.text) - len(source.text.lstrip()))
     return Result(source.one_line, file, source.line, error=error, source_line=typed, error_line=line, column=column)
 
 
 def _with_verdict(
-    block: Premise | Result, source: Source, file: str, scope: Scope, checker: Checker
+    block: Premise | Result, source: WorksheetPart, file: str, scope: Scope, checker: Checker
 ) -> Premise | Result:
     """The block with its verdict, which covers the answers inside the statement and in the premises above it.
 
@@ -117,7 +117,7 @@ def _with_verdict(
     """
     # Late, so that those who check nothing do not load the checker.
     from symprob.checking.verdict import worst
-    from symprob.worksheet.verdicts import of_earlier
+    from symprob.worksheet.verdicts import inherited_verdict
 
     outcomes: list[Answer | Undefined] = [*scope.answers]
     if isinstance(block, Result):
@@ -132,7 +132,7 @@ def _with_verdict(
     if verdict.status == "refuted":
         return replace(_failure(source, file, Unsolved("worksheet.withheld", reason=verdict.reason)), verdict=verdict)
     if isinstance(block, Premise):
-        scope.verdicts = [verdict if verdict in scope.verdicts else of_earlier(verdict)]
+        scope.verdicts = [verdict if verdict in scope.verdicts else inherited_verdict(verdict)]
         return block
     return block if _is_figure(block.answer) else replace(block, verdict=verdict)
 

@@ -10,18 +10,18 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, Unsolved
 from symprob.families import FAMILIES
-from symprob.families.custom import ByFormula
+from symprob.families.by_formula import ByFormula
 from symprob.families.distribution import Family
-from symprob.model.facts import query
+from symprob.model.facts import query_quantity
 from symprob.model.functions import FUNCTIONS
-from symprob.model.quantities import Quantity, joined, quantity
+from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.samples import sample
-from symprob.model.series import Series
+from symprob.model.sequences import Series
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
-from symprob.tables.observations import column
+from symprob.tables.observed_column import column
 from symprob.worksheet.parser import Node, members_of, offset_of
-from symprob.worksheet.scope import canonical
+from symprob.worksheet.scope import canonical_name
 from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, QUESTIONS
 
 if TYPE_CHECKING:
@@ -42,12 +42,14 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     if loops:
         raise Invalid("worksheet.unexpected", found="for").at(offset_of(loops[0]))
     if name in FUNCTIONS:
-        values = [read.single(item) for item in items]
-        return FUNCTIONS[name](*(map(read.settled, values) if any(isinstance(v, Answer) for v in values) else values))
+        values = [read.operand(item) for item in items]
+        return FUNCTIONS[name](
+            *(map(read.with_unknowns_solved, values) if any(isinstance(v, Answer) for v in values) else values)
+        )
     if name in FAMILIES:
         return _distribution(replace(read, symbols=True), name, items)
     if name == "sample":
-        return applied(name, sample, [replace(read, symbols=True).single(item) for item in items], {})
+        return applied(name, sample, [replace(read, symbols=True).operand(item) for item in items], {})
     if name == "column":
         return from_file(read, name, items, column)
     raise Invalid("worksheet.misplaced", name=name)
@@ -60,7 +62,7 @@ def keywords(items: list[Node], allowed: Collection[str] | None = None) -> tuple
         if item.data == "comparison" and len(item.children) == 3 and item.children[1] == "=":
             left, _, right = item.children
             if left.data == "word" and (allowed is None or left.children[0] in allowed):
-                if (name := canonical(left.children[0])) in named:
+                if (name := canonical_name(left.children[0])) in named:
                     raise Invalid("worksheet.repeated_option", name=name).at(offset_of(item))
                 named[name] = right
                 continue
@@ -90,41 +92,41 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     parameters = inspect.signature(function).parameters.values()
     items, named = keywords(items, {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - {"given"})
     if kind.letter and len(items) == 2 and not read.facts:
-        inner = inner.having(_locals([word for word in members_of(items[1]) if inner.is_unused(word)]))
+        inner = inner.with_locals(_locals([word for word in members_of(items[1]) if inner.is_meaningless(word)]))
     takes_tuples = bool(kind.letter) and kind.joint
-    values = [inner(item) if takes_tuples and item.data == "group" else inner.single(item) for item in items]
+    values = [inner(item) if takes_tuples and item.data == "group" else inner.operand(item) for item in items]
     conditions = [_event(inner, node) for node in after_bar]
     if read.facts:
         if named or kind is Question:
             raise Unsolved("worksheet.fact_kind", name=name)
         _check_usage(name, function, values, {})
-        return query(kind, values, conditions or None)
-    options = {option: inner.single(node) for option, node in named.items()}
+        return query_quantity(kind, values, conditions or None)
+    options = {option: inner.operand(node) for option, node in named.items()}
     answer = applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
     read.scope.answers.append(answer)
     return answer
 
 
 def _event(read: "Reader", node: Node) -> Quantity:
-    value = read.single(node)
+    value = read.operand(node)
     try:
-        return joined("comma", [value])
+        return join_events("comma", [value])
     except Invalid as error:
         raise error.at(offset_of(node)) from None
 
 
 def _locals(words: list[Node]) -> dict[str, Quantity]:
-    return {(name := canonical(word.children[0])): quantity(sp.Symbol(name)) for word in words}
+    return {(name := canonical_name(word.children[0])): quantity(sp.Symbol(name)) for word in words}
 
 
 def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) -> Any:
     if name in ("highest", "lowest"):
-        if len(items) != 2 or loops or not isinstance(sequence := read.single(items[0]), Series):
+        if len(items) != 2 or loops or not isinstance(sequence := read.operand(items[0]), Series):
             raise Invalid("families.usage", forms=f"{name}(sequence, count)")
         return AGGREGATES[name](sequence, read.integer(items[1]))
     if loops and len(items) > 1:
         raise Invalid("families.usage", forms=f"{name}(term for i in 1..n)")
-    values = read.each(items[0], loops) if loops else [read(item) for item in items]
+    values = read.value_per_turn(items[0], loops) if loops else [read(item) for item in items]
     if not loops and len(values) == 1:
         if isinstance(values[0], Series):
             return AGGREGATES[name](values[0])
@@ -146,8 +148,8 @@ def _distribution(read: "Reader", name: str, items: list[Node]) -> Any:
     if ByFormula in family.__mro__ or (on_region and not keywords(items)[1]):
         if len(items) < 2 or any(word.data != "word" for word in members_of(items[0])):
             raise Invalid("families.formula_usage", family=name)
-        inner = read.having(_locals(members_of(items[0])))
-        return family(inner(items[0]), *(quantity(inner.single(item)) for item in items[1:]))
+        inner = read.with_locals(_locals(members_of(items[0])))
+        return family(inner(items[0]), *(quantity(inner.operand(item)) for item in items[1:]))
     items, named = keywords(items)
     values = [read(item) for item in items]
     if issubclass(family, Family):
@@ -163,7 +165,7 @@ def option(read: "Reader", node: Node) -> Any:
         return [option(read, item) for item in node.children]
     if node.data == "word":
         return str(node.children[0]).strip("`")
-    value = quantity(read.single(node)).expression
+    value = quantity(read.operand(node)).expression
     return value.name if node.data == "text" else int(value) if value.is_Integer else value
 
 

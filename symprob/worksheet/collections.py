@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from symprob.derivation.domain import domain_of
 from symprob.errors import Invalid
 from symprob.families.distribution import Distribution, expression_of
-from symprob.families.tables import Table
+from symprob.families.listed_laws import Table
 from symprob.model.quantities import Quantity, quantity
-from symprob.model.series import Series
-from symprob.tables.cells import Value
+from symprob.model.sequences import Series
+from symprob.tables.cell_values import Value
 from symprob.worksheet.parser import Node, members_of, offset_of
-from symprob.worksheet.scope import CONSTANTS, Terms
+from symprob.worksheet.scope import CONSTANTS, DeclaredTerms
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -21,17 +21,17 @@ class Members(list[Any]):
     """The values between braces, which are equally likely where they stand for a distribution."""
 
 
-def keys(read: "Reader", nodes: Sequence[Node]) -> list[Any]:
+def read_keys(read: "Reader", nodes: Sequence[Node]) -> list[Any]:
     """A set's members or a table's keys. A new word is a label; only numbers may mix with constants and symbols."""
     rows = [members_of(node) for node in nodes]
     for cell in (cell for row in rows for cell in row if cell.data == "addition"):
-        if set(cell.children[1::2]) == {"-"} and all(map(read.is_new, cell.children[::2])):
+        if set(cell.children[1::2]) == {"-"} and all(map(read.is_undeclared, cell.children[::2])):
             raise Invalid("worksheet.hyphen").at(offset_of(cell))
     for place in range(max(map(len, rows))):
         words = [row[place] for row in rows if place < len(row) and row[place].data == "word"]
-        labelled = any(map(read.is_fresh, words))
+        labelled = any(map(read.is_free_name, words))
         for word in words:
-            if not read.is_new(word) and (labelled or getattr(read(word), "is_random", True)):
+            if not read.is_undeclared(word) and (labelled or getattr(read(word), "is_random", True)):
                 raise Invalid("worksheet.label_and_name", name=str(word.children[0])).at(offset_of(word))
             if labelled:
                 read.scope.labels.add(str(word.children[0]))
@@ -41,7 +41,7 @@ def keys(read: "Reader", nodes: Sequence[Node]) -> list[Any]:
         for cell in row
         if cell.data == "text" and _is_undeclared_text(read, cell)
     )
-    values = [tuple(quantity(read.single(cell)) for cell in row) for row in rows]
+    values = [tuple(quantity(read.operand(cell)) for cell in row) for row in rows]
     return [value if len(value) > 1 else value[0] for value in values]
 
 
@@ -50,15 +50,15 @@ def _is_undeclared_text(read: "Reader", text: Node) -> bool:
     return bool(word) and word not in read.scope.names and word not in CONSTANTS
 
 
-def table(read: "Reader", *pairs: Node) -> dict[Any, Any]:
+def read_table(read: "Reader", *pairs: Node) -> dict[Any, Any]:
     """`{value: weight, ...}` as a dictionary, in which no value is repeated."""
-    values = keys(read, [pair.children[0] for pair in pairs])
+    values = read_keys(read, [pair.children[0] for pair in pairs])
     seen = set()
     for value, pair in zip(values, pairs, strict=True):
         if expression_of(value) in seen:
             raise Invalid("families.repeated_value", value=value).at(offset_of(pair))
         seen.add(expression_of(value))
-    weights = (quantity(read.single(pair.children[1])) for pair in pairs)
+    weights = (quantity(read.operand(pair.children[1])) for pair in pairs)
     return {_hashable(value): _with_domain(weight, value) for value, weight in zip(values, weights, strict=True)}
 
 
@@ -80,23 +80,28 @@ def law_or_value(read: "Reader", node: Node) -> Any:
     if isinstance(value, dict | Members):
         return Table(value)
     if isinstance(value, tuple | list):
-        return read.single(node)
+        return read.operand(node)
     if not isinstance(value, Distribution) and not hasattr(value, "written"):
         raise Invalid("worksheet.not_a_value").at(offset_of(node))
     return value
 
 
-def indexed(read: "Reader", sequence: Any, arguments: Node) -> Any:
+def read_indexed(read: "Reader", sequence: Any, arguments: Node) -> Any:
     """Term `i`, or terms `i..j`, of a sequence or a list."""
     items, loops, *condition = arguments.children
-    if len(items.children) > 1 or loops.children or condition or not isinstance(sequence, Terms | Series | list):
+    if (
+        len(items.children) > 1
+        or loops.children
+        or condition
+        or not isinstance(sequence, DeclaredTerms | Series | list)
+    ):
         raise Invalid("worksheet.not_a_sequence")
     (index,) = items.children
     if index.data == "range":
         span = read(index)
         if not span:
             return []
-        if isinstance(sequence, Terms):
+        if isinstance(sequence, DeclaredTerms):
             return sequence.series(span)
         return (Series(sequence) if isinstance(sequence, list) else sequence).part(span[0], span[-1])
     number = read.integer(index)
@@ -105,4 +110,4 @@ def indexed(read: "Reader", sequence: Any, arguments: Node) -> Any:
             raise Invalid("model.index", index=str(number), first=1, last=len(sequence))
         item = sequence[number - 1]
         return quantity(item) if isinstance(item, Value) else item
-    return sequence.term(number) if isinstance(sequence, Terms) else sequence[number]
+    return sequence.term(number) if isinstance(sequence, DeclaredTerms) else sequence[number]

@@ -18,21 +18,21 @@ from symprob.derivation.formula import Logic, Numeral, Relation, show
 from symprob.errors import Invalid, SymprobError, Unsolved
 from symprob.exact.numbers import exact, read_decimal
 from symprob.families.distribution import Distribution
-from symprob.families.tables import labels_of
+from symprob.families.listed_laws import labels_of
 from symprob.model.declarations import check_length
 from symprob.model.facts import Unknown
 from symprob.model.functions import choice, factorial
-from symprob.model.quantities import Quantity, compared, joined, quantity, signed_sum
+from symprob.model.quantities import Quantity, comparison_event, join_events, quantity, signed_sum
 from symprob.model.samples import Censored
-from symprob.model.series import Series
+from symprob.model.sequences import Series
 from symprob.model.variables import variables_in
 from symprob.questions.expressions import evaluate
 from symprob.thresholds.worksheet import LOOP_TURNS_PER_TERM
 from symprob.worksheet import calls, collections
-from symprob.worksheet.parser import Node, offset_of, parsed
-from symprob.worksheet.products import factors_of, separated
-from symprob.worksheet.scope import CONSTANTS, Scope, Terms, canonical
-from symprob.worksheet.slips import check_juxtaposed, check_new_symbol
+from symprob.worksheet.parser import Node, offset_of, parse_statement
+from symprob.worksheet.run_together import names_in_word, split_word
+from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, Scope, canonical_name
+from symprob.worksheet.typos import check_juxtaposed, check_new_symbol
 from symprob.worksheet.vocabulary import QUESTIONS
 
 _SIGNS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="}
@@ -54,27 +54,29 @@ class Reader:
 
     def __call__(self, node: Node) -> Any:
         try:
-            node = separated(self, node)
+            node = split_word(self, node)
             return _EVALUATORS[node.data](self, *node.children)
         except SymprobError as error:
             raise error.at(offset_of(node)) from error.__cause__
 
-    def having(self, names: Mapping[str, Any]) -> "Reader":
+    def with_locals(self, names: Mapping[str, Any]) -> "Reader":
         return replace(self, local={**self.local, **names})
 
-    def is_new(self, node: Node) -> bool:
+    def is_undeclared(self, node: Node) -> bool:
         """Whether the node is a bare word that the problem has not declared."""
-        return node.data == "word" and not {canonical(node.children[0])} & (self.local.keys() | self.scope.names.keys())
+        return node.data == "word" and not {canonical_name(node.children[0])} & (
+            self.local.keys() | self.scope.names.keys()
+        )
 
-    def is_fresh(self, node: Node) -> bool:
+    def is_free_name(self, node: Node) -> bool:
         """Whether the node is a new word that is no constant either."""
-        return self.is_new(node) and canonical(node.children[0]) not in CONSTANTS
+        return self.is_undeclared(node) and canonical_name(node.children[0]) not in CONSTANTS
 
-    def is_unused(self, node: Node) -> bool:
+    def is_meaningless(self, node: Node) -> bool:
         """Whether the node is a fresh word that is not made of defined names either."""
-        return self.is_fresh(node) and separated(self, node) is node
+        return self.is_free_name(node) and split_word(self, node) is node
 
-    def single(self, node: Node) -> Any:
+    def operand(self, node: Node) -> Any:
         """The value of a node that must be a quantity, an answer or a sequence."""
         value = self(node)
         if type(value) is list and not any(isinstance(item, list | Censored) for item in value):
@@ -89,7 +91,7 @@ class Reader:
     def integer(self, node: Node) -> int:
         if (index := self._quick_index(node)) is not None:
             return index
-        value = quantity(self.single(node))
+        value = quantity(self.operand(node))
         if not value.expression.is_Integer:
             if value.is_random:
                 raise Unsolved("worksheet.random_index", value=value.written).at(offset_of(node))
@@ -108,7 +110,7 @@ class Reader:
             return None if left is None or right is None else _OPERATORS[node.children[1]](left, right)
         return None
 
-    def looped(self, loops: list[Node], turns: int = 1) -> Iterator["Reader"]:
+    def loop_turns(self, loops: list[Node], turns: int = 1) -> Iterator["Reader"]:
         """A reader for each value of the loops' variables."""
         if not loops:
             yield self
@@ -122,20 +124,20 @@ class Reader:
         if turns > LOOP_TURNS_PER_TERM * limits.SEQUENCE_TERMS:
             check_length(turns)
         for value in values:
-            inner = self.having({canonical(word): quantity(value)})
-            if all(quantity(inner.single(test)) for test in tests):
-                yield from inner.looped(loops[1:], turns)
+            inner = self.with_locals({canonical_name(word): quantity(value)})
+            if all(quantity(inner.operand(test)) for test in tests):
+                yield from inner.loop_turns(loops[1:], turns)
 
-    def each(self, node: Node, loops: list[Node]) -> list[Any]:
+    def value_per_turn(self, node: Node, loops: list[Node]) -> list[Any]:
         """The node's value for each turn of the loops."""
         values = []
-        for inner in self.looped(loops):
+        for inner in self.loop_turns(loops):
             values.append(inner(node))
             check_length(len(values))
         return values
 
     def _word(self, token: Token) -> Any:
-        name, scope = canonical(token), self.scope
+        name, scope = canonical_name(token), self.scope
         if name in self.local:
             return self.local[name]
         if token in scope.labels:
@@ -143,7 +145,7 @@ class Reader:
         declared = name if name in scope.names else scope.column(name)
         if declared is not None:
             value = scope.names[declared]
-            return value.series() if isinstance(value, Terms) else value
+            return value.series() if isinstance(value, DeclaredTerms) else value
         if name in CONSTANTS:
             return quantity(CONSTANTS[name])
         if not self.symbols:
@@ -163,31 +165,31 @@ class Reader:
     def _censored(self, sign: Token, bound: Node) -> Censored:
         if (plain := _SIGNS.get(sign, str(sign))) in ("==", "!="):
             raise Invalid("worksheet.unexpected", found=str(sign))
-        return Censored(plain, quantity(self.single(bound)))
+        return Censored(plain, quantity(self.operand(bound)))
 
     def _list(self, *entries: Node) -> list[Any]:
         looped = len(entries) > 1 and entries[1].data == "loop"
-        return self.each(entries[0], list(entries[1:])) if looped else list(map(self, entries))
+        return self.value_per_turn(entries[0], list(entries[1:])) if looped else list(map(self, entries))
 
     def _index(self, base: Node, arguments: Node) -> Any:
-        name = canonical(base.children[0]) if base.data == "word" else ""
+        name = canonical_name(base.children[0]) if base.data == "word" else ""
         stored = self.local.get(name, self.scope.names.get(name))
-        if name in QUESTIONS and not isinstance(stored, Terms | Series | list):
+        if name in QUESTIONS and not isinstance(stored, DeclaredTerms | Series | list):
             return calls.call(self, base.children[0], arguments)
-        return collections.indexed(self, stored if isinstance(stored, Terms) else self(base), arguments)
+        return collections.read_indexed(self, stored if isinstance(stored, DeclaredTerms) else self(base), arguments)
 
     def _arithmetic(self, operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
         if isinstance(left, Answer) != isinstance(right, Answer):
-            left, right = self.settled(left), self.settled(right)
+            left, right = self.with_unknowns_solved(left), self.with_unknowns_solved(right)
         return operation(left, right)
 
-    def settled(self, value: Any) -> Any:
+    def with_unknowns_solved(self, value: Any) -> Any:
         """The value, solved for if it is an expression in unknown constants, so that it can combine with an answer."""
         constant = isinstance(value, Quantity) and value.expression.has(Unknown) and not value.is_random
         return evaluate(value, given=self.scope.evidence) if constant else value
 
     def _addition(self, *parts: Any) -> Any:
-        values, signs = list(map(self.single, parts[::2])), parts[1::2]
+        values, signs = list(map(self.operand, parts[::2])), parts[1::2]
         if all(isinstance(value, Quantity) for value in values):
             return signed_sum(values, signs)
         total = values[0]
@@ -196,52 +198,52 @@ class Reader:
         return total
 
     def _multiplication(self, first: Node, *rest: Any) -> Any:
-        value = self.single(first)
+        value = self.operand(first)
         for sign, node in zip(rest[::2], rest[1::2], strict=True):
             if sign in ("/", "mod") and self._is_juxtaposition(node):
                 raise Invalid("worksheet.ambiguous_quotient").at(sign.start_pos)
-            value = self._arithmetic(_OPERATORS[sign], value, self.single(node))
+            value = self._arithmetic(_OPERATORS[sign], value, self.operand(node))
         return value
 
     def _is_juxtaposition(self, node: Node) -> bool:
         """Whether the node is factors side by side, perhaps after a sign."""
         while node.data in ("negative", "positive"):
             node = node.children[1]
-        return bool(separated(self, node).data == "juxtaposition")
+        return bool(split_word(self, node).data == "juxtaposition")
 
     def _juxtaposition(self, *typed: Node) -> Any:
         factors: list[Node] = []
-        for node in (separated(self, node) for node in typed):
+        for node in (split_word(self, node) for node in typed):
             factors += node.children if node.data == "juxtaposition" else [node]
         for before, after in pairwise(factors):
             check_juxtaposed(self, before, after)
-        value = self.single(factors[0])
+        value = self.operand(factors[0])
         for factor in factors[1:]:
-            value = self._arithmetic(operator.mul, value, self.single(factor))
+            value = self._arithmetic(operator.mul, value, self.operand(factor))
         return value
 
     def _exponentiation(self, base: Node, exponent: Node) -> Any:
         if self._is_juxtaposition(exponent):
             raise Invalid("worksheet.ambiguous_power").at(offset_of(exponent))
-        return self._arithmetic(operator.pow, self.single(base), self.single(exponent))
+        return self._arithmetic(operator.pow, self.operand(base), self.operand(exponent))
 
     def _superscript(self, base: Node, raised: Token) -> Any:
         plain = unicodedata.normalize("NFKC", raised).replace("−", "-")
         factors = "".join(f" {sign} " if sign.isalpha() else sign for sign in plain)
         try:
-            exponent = self.single(parsed(f"({factors})").items[0])
+            exponent = self.operand(parse_statement(f"({factors})").items[0])
         except SymprobError as error:
             error.offset = raised.start_pos
             raise
-        return self._arithmetic(operator.pow, self.single(base), exponent)
+        return self._arithmetic(operator.pow, self.operand(base), exponent)
 
     def _factorial(self, operand: Node) -> Any:
         if operand.data == "factorial":
             raise Invalid("worksheet.unexpected", found="!!")
-        return factorial(self.single(operand))
+        return factorial(self.operand(operand))
 
     def _if_else(self, test: Node, then: Node, otherwise: Node) -> Any:
-        condition = self.single(test)
+        condition = self.operand(test)
         if isinstance(condition, Quantity) and condition.event in (sp.true, sp.false):
             if condition.domain is EVERYWHERE:
                 return self(then if condition else otherwise)
@@ -254,58 +256,62 @@ class Reader:
             value = collections.law_or_value(self, node)
         if self.local and id(node) not in self._loop_invariants:
             words = node.scan_values(bool)
-            names = (canonical(name) for word in words for name in factors_of(self, word) or (word,))
-            varies = any(n in self.local or n in QUESTIONS or isinstance(self.scope.names.get(n), Terms) for n in names)
+            names = (canonical_name(name) for word in words for name in names_in_word(self, word) or (word,))
+            varies = any(
+                n in self.local or n in QUESTIONS or isinstance(self.scope.names.get(n), DeclaredTerms) for n in names
+            )
             self._loop_invariants[id(node)] = None if varies else value
         return value
 
     def _connected_events(self, connective: Literal["and", "or"], nodes: tuple[Node, ...]) -> Any:
-        parts = [self.single(node) for node in nodes]
+        parts = [self.operand(node) for node in nodes]
         if any(isinstance(part, Series) for part in parts):
             return Series.termwise(
-                lambda *terms: joined(connective, terms), *parts, write=lambda *events: Logic(connective, events)
+                lambda *terms: join_events(connective, terms), *parts, write=lambda *events: Logic(connective, events)
             )
-        return joined(connective, parts)
+        return join_events(connective, parts)
 
     def _complement(self, node: Node) -> Any:
-        value = self.single(node)
+        value = self.operand(node)
         return ~(value if isinstance(value, Series) else quantity(value))
 
-    def beside(self, other: Any, node: Node) -> Any:
+    def compared_with(self, other: Any, node: Node) -> Any:
         """The value of a node that is compared with `other`: a new word is a label if `other` takes labels."""
         expression = getattr(other.terms[0] if isinstance(other, Series) else other, "expression", sp.S.Zero)
         if node.data == "word" and hasattr(expression, "law") and expression.law.implicit:
             # A cell may be spelt like the name of a column.
             cell = any(label.name.casefold() == node.children[0].casefold() for label in labels_of(expression))
-            if cell or self.is_fresh(node):
+            if cell or self.is_free_name(node):
                 return quantity(node.children[0].strip("`"))
-        elif self.is_new(node) and labels_of(expression):
+        elif self.is_undeclared(node) and labels_of(expression):
             return quantity(str(node.children[0]))
-        return self.single(node)
+        return self.operand(node)
 
     def _comparison(self, first: Node, *rest: Any) -> Any:
-        sides = [self.single(first)]
+        sides = [self.operand(first)]
         signs = [_SIGNS.get(sign, str(sign)) for sign in rest[::2]]
         for node in rest[1::2]:
-            sides.append(self.beside(sides[-1], node))
+            sides.append(self.compared_with(sides[-1], node))
         try:
             if not any(isinstance(side, Series) for side in sides):
-                return compared(sides, signs)
+                return comparison_event(sides, signs)
             shown = [sign.replace("==", "=") for sign in signs]
             return Series.termwise(
-                lambda *terms: compared(terms, signs), *sides, write=lambda *forms: Relation(forms, tuple(shown))
+                lambda *terms: comparison_event(terms, signs),
+                *sides,
+                write=lambda *forms: Relation(forms, tuple(shown)),
             )
         except SymprobError as error:
             raise error.at(offset_of(rest[1])) from None
 
     def _membership(self, element: Node, among: Node) -> Any:
-        value = self.single(element)
+        value = self.operand(element)
         value = value if isinstance(value, Series) else quantity(value)
         terms = value.terms if isinstance(value, Series) else (value,)
         if among.data == "set":
-            return value.isin([self.beside(value, item) for item in among.children])
+            return value.isin([self.compared_with(value, item) for item in among.children])
         if among.data == "range" and all(not labels_of(t.expression) and t.number.is_integer for t in terms):
-            low, high = (quantity(self.single(end)) for end in among.children)
+            low, high = (quantity(self.operand(end)) for end in among.children)
             return (value >= low) & (value <= high)
         values = self(among)
         interval = among.data == "list" and len(among.children) == 2
@@ -329,15 +335,15 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "range": Reader._range,
     "censored": Reader._censored,
     "list": Reader._list,
-    "table": collections.table,
-    "set": lambda read, *items: collections.Members(collections.keys(read, items)),
+    "table": collections.read_table,
+    "set": lambda read, *items: collections.Members(collections.read_keys(read, items)),
     "index": Reader._index,
     "call": calls.call,
     "addition": Reader._addition,
     "multiplication": Reader._multiplication,
     "juxtaposition": Reader._juxtaposition,
-    "negative": lambda read, sign, operand: -read.single(operand),
-    "positive": lambda read, sign, operand: read.single(operand),
+    "negative": lambda read, sign, operand: -read.operand(operand),
+    "positive": lambda read, sign, operand: read.operand(operand),
     "exponentiation": Reader._exponentiation,
     "superscript": Reader._superscript,
     "factorial": Reader._factorial,

@@ -45,7 +45,7 @@ def _parser() -> Any:
     return Lark(grammar, parser="lalr", lexer="basic", cache=f"{cache_from_source(__file__)}.lark")
 
 
-def parsed(code: str) -> Statement:
+def parse_statement(code: str) -> Statement:
     """The statement's keyword, if it starts with one, and the syntax trees of its parts."""
     if len(code) > limits.STATEMENT_CHARACTERS:
         raise Invalid("worksheet.long_statement", limit=str(limits.STATEMENT_CHARACTERS))

@@ -12,7 +12,7 @@ from symprob.derivation.formula import Name
 from symprob.errors import Invalid, nearest
 from symprob.model.evidence import Evidence
 from symprob.model.quantities import Quantity, quantity
-from symprob.model.series import INDEX, Series
+from symprob.model.sequences import INDEX, Series
 from symprob.questions.premise_checker import PremiseChecker
 from symprob.worksheet.folders import Folders
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 CONSTANTS = {"pi": sp.pi, "e": sp.E, "inf": sp.oo, "∞": sp.oo}
 
 
-def canonical(word: str) -> str:
+def canonical_name(word: str) -> str:
     """The name that a word spells: `θ₁` is `theta1`, and backticks are dropped."""
     if word[0] == "`":
         return word[1:-1].strip()
@@ -37,7 +37,7 @@ def canonical(word: str) -> str:
 
 
 @dataclass
-class Terms:
+class DeclaredTerms:
     """The terms X[i] of a sequence that a worksheet declares a few at a time, by their indices."""
 
     stem: str
@@ -78,8 +78,8 @@ class Scope:
         self.names[name] = value
 
     def bind_term(self, stem: str, index: int, value: Quantity) -> None:
-        if not isinstance(self.names.get(stem), Terms):
-            self.bind(stem, Terms(stem))
+        if not isinstance(self.names.get(stem), DeclaredTerms):
+            self.bind(stem, DeclaredTerms(stem))
         if self.names[stem].by_index.setdefault(index, value) is not value:
             raise Invalid("worksheet.redeclared", name=f"{stem}[{index}]")
 

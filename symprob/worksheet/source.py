@@ -18,7 +18,7 @@ _TITLE = re.compile(r"\s*(?:-{3,}|－{3,}|—+-*)(.*)")
 
 
 @dataclass(frozen=True)
-class Source:
+class WorksheetPart:
     """A part of a worksheet from `line` on. For a statement, `code` is `text` with typed forms made plain."""
 
     kind: Literal["title", "prose", "statement"]
@@ -56,7 +56,7 @@ def _code_of(line: str) -> str:
     return "".join(pieces).rstrip()
 
 
-def sources(worksheet: str) -> Iterator[Source]:
+def split_worksheet(worksheet: str) -> Iterator[WorksheetPart]:
     """The worksheet's parts in order. A statement goes on while a bracket is open, but never past a title."""
     lines = re.split(r"\r\n|\r|\n", unicodedata.normalize("NFC", worksheet).removeprefix("\ufeff"))
     row = 0
@@ -64,19 +64,19 @@ def sources(worksheet: str) -> Iterator[Source]:
         start, line = row, lines[row]
         row += 1
         if title := _TITLE.match(line):
-            yield Source("title", row, title[1].strip().rstrip("-").strip())
+            yield WorksheetPart("title", row, title[1].strip().rstrip("-").strip())
         elif line.lstrip().startswith((">", "＞")):
             while row < len(lines) and lines[row].lstrip().startswith((">", "＞")) and lines[row].strip()[1:]:
                 row += 1
             if prose := " ".join(part.strip()[1:].strip() for part in lines[start:row]).strip():
-                yield Source("prose", start + 1, prose)
+                yield WorksheetPart("prose", start + 1, prose)
         elif (code := _code_of(line)).strip():
             codes, depth = [code], _open_brackets(code)
             while depth > 0 and row < len(lines) and not _TITLE.match(lines[row]):
                 codes.append(_code_of(lines[row]))
                 depth, row = depth + _open_brackets(codes[-1]), row + 1
             text = "\n".join(typed[: len(plain)] for typed, plain in zip(lines[start:row], codes, strict=True))
-            yield Source("statement", start + 1, text.rstrip(), "\n".join(codes).rstrip())
+            yield WorksheetPart("statement", start + 1, text.rstrip(), "\n".join(codes).rstrip())
 
 
 def _open_brackets(code: str) -> int:

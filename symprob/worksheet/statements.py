@@ -10,24 +10,24 @@ from symprob.derivation.formula import Formula, Listed, Name, abridged, listed, 
 from symprob.errors import Invalid
 from symprob.exact.logic import is_condition
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Draw
+from symprob.families.listed_laws import Draw
 from symprob.model import declarations
-from symprob.model.evidence import Evidence, assume, evidence, known, observe
+from symprob.model.evidence import Evidence, as_evidence, assume, known, observe
 from symprob.model.facts import Unknown, assume_disjoint, assume_independent
-from symprob.model.quantities import Quantity, compared, joined, quantity
+from symprob.model.quantities import Quantity, comparison_event, join_events, quantity
 from symprob.model.samples import GeneralSample
-from symprob.model.series import Series
+from symprob.model.sequences import Series
 from symprob.model.variables import Place, Variable, variables_in
 from symprob.questions.expressions import evaluate
-from symprob.tables.observations import Observations, aligned
+from symprob.tables.observed_column import ColumnValues, require_no_gaps
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import calls, collections
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.parser import Node, Statement, offset_of
-from symprob.worksheet.products import separated
-from symprob.worksheet.scope import Scope, canonical
+from symprob.worksheet.run_together import split_word
+from symprob.worksheet.scope import Scope, canonical_name
 
-Said = tuple[Literal["declare", "define", "assume", "fact", "observe", "learn"], Formula | None]
+StatedPremise = tuple[Literal["declare", "define", "assume", "fact", "observe", "learn"], Formula | None]
 """The kind of a premise, and how it is written."""
 
 
@@ -35,11 +35,11 @@ def is_question(statement: Statement) -> bool:
     return not statement.keyword and statement.right is None and statement.items[0].data != "comparison"
 
 
-def answer(statement: Statement, scope: Scope) -> Answer:
+def answer_question(statement: Statement, scope: Scope) -> Answer:
     """The answer to a question, or to arithmetic on questions and constants."""
     if len(statement.items) > 1 or statement.loops:
         raise Invalid("worksheet.one_question").at(offset_of([*statement.items, *statement.loops][1]))
-    value = Reader(scope).single(statement.items[0])
+    value = Reader(scope).operand(statement.items[0])
     if isinstance(value, Answer):
         return value
     if value.is_random:
@@ -47,7 +47,7 @@ def answer(statement: Statement, scope: Scope) -> Answer:
     return evaluate(value, given=scope.evidence)
 
 
-def state(statement: Statement, scope: Scope) -> Said:
+def state_premise(statement: Statement, scope: Scope) -> StatedPremise:
     """Add a premise, which is any statement but a question, to the problem."""
     read = Reader(scope)
     if statement.loops and statement.right is None and statement.keyword != "observe":
@@ -56,12 +56,12 @@ def state(statement: Statement, scope: Scope) -> Said:
         return _BY_KEYWORD[statement.keyword](statement, read)
     if statement.right is None:
         facts = replace(read, facts=True)
-        return _state_fact(joined("comma", map(facts.single, statement.items)), scope)
+        return _state_fact(join_events("comma", map(facts.operand, statement.items)), scope)
     return (_define if statement.defines else _declare)(statement, read)
 
 
 def _add_evidence(scope: Scope, more: Any) -> None:
-    added = evidence(more)
+    added = as_evidence(more)
     scope.evidence &= added
     scope.premises.check(scope.evidence, added)
 
@@ -69,7 +69,7 @@ def _add_evidence(scope: Scope, more: Any) -> None:
 def _bare_name(node: Node) -> str:
     if node.data != "word":
         raise Invalid("worksheet.not_a_name").at(offset_of(node))
-    return canonical(node.children[0])
+    return canonical_name(node.children[0])
 
 
 def _places(node: Node, read: Reader) -> list[Place]:
@@ -98,12 +98,12 @@ def _loop_as_written(turns: list[Formula]) -> Formula:
     return turns[0] if len(turns) == 1 else Listed(abridged(turns, 2))
 
 
-def _declare(statement: Statement, outer: Reader) -> Said:
+def _declare(statement: Statement, outer: Reader) -> StatedPremise:
     """`X ~ law`."""
     assert statement.right is not None
     lines: list[Formula] = []
     made: list[Variable] = []
-    for read in outer.looped(statement.loops):
+    for read in outer.loop_turns(statement.loops):
         places = [place for item in statement.items for place in _places(item, read)]
         declarations.check_length(len(made) + len(places))
         law = collections.law_or_value(replace(read, symbols=True), statement.right)
@@ -124,7 +124,7 @@ def _declare(statement: Statement, outer: Reader) -> Said:
     return "declare", _loop_as_written(lines)
 
 
-def _define(statement: Statement, outer: Reader) -> Said:
+def _define(statement: Statement, outer: Reader) -> StatedPremise:
     """`name = expression`, which is a fact if the name is an unknown constant."""
     assert statement.right is not None
     (target,) = statement.items
@@ -132,19 +132,19 @@ def _define(statement: Statement, outer: Reader) -> Said:
     existing = outer.scope.names.get(_bare_name(target)) if target.data == "word" else None
     if isinstance(getattr(existing, "expression", None), Unknown):
         return _state_fact(
-            compared([existing, replace(outer, facts=True).single(statement.right)], ["=="]), outer.scope
+            comparison_event([existing, replace(outer, facts=True).operand(statement.right)], ["=="]), outer.scope
         )
     if isinstance(existing, Quantity) and existing.is_random:
         raise Invalid("worksheet.assigned", name=_bare_name(target))
-    for read in outer.looped(statement.loops):
+    for read in outer.loop_turns(statement.loops):
         declarations.check_length(len(lines) + 1)
-        places, value = _places(target, read), aligned(read(statement.right))
+        places, value = _places(target, read), require_no_gaps(read(statement.right))
         if isinstance(value, Distribution):
             raise Invalid("worksheet.law_as_value").at(offset_of(statement.right))
         if len(places) > 1 and not (isinstance(value, Series | list) and len(value) == len(places)):
             raise Invalid("model.sequence_data", sequence=_bare_name(target.children[0]))
         for place, term in zip(places, value if len(places) > 1 else [value], strict=True):
-            named = declarations.named(place, term) if isinstance(term, Quantity | Series | Answer) else term
+            named = declarations.name_quantity(place, term) if isinstance(term, Quantity | Series | Answer) else term
             _bind(read.scope, place, named)
             lines.append(
                 relation(Name(place[0], None if place[1] is None else show(place[1])), "=", _value_as_written(term))
@@ -164,27 +164,27 @@ def _value_as_written(value: Any) -> Formula:
     return show(value)
 
 
-def _state_fact(fact: Quantity, scope: Scope) -> Said:
-    stated = evidence(fact)
+def _state_fact(fact: Quantity, scope: Scope) -> StatedPremise:
+    stated = as_evidence(fact)
     if stated.events and fact.is_random:
         raise Invalid("worksheet.bare_event")
     _add_evidence(scope, assume(fact))
     return "fact", fact.written
 
 
-def _assume(statement: Statement, outer: Reader) -> Said:
+def _assume(statement: Statement, outer: Reader) -> StatedPremise:
     read, written = replace(outer, symbols=True, facts=True), []
     for item in statement.items:
         if item.data == "call" and item.children[0] in ("independent", "disjoint"):
             items, _, *after_bar = (part.children for part in item.children[1].children)
-            events = [quantity(outer.single(node)) for node in items]
+            events = [quantity(outer.operand(node)) for node in items]
             if item.children[0] == "disjoint" and after_bar:
                 raise Invalid("worksheet.bar").at(offset_of(after_bar[0][0]))
-            given = {"given": joined("comma", map(outer.single, after_bar[0]))} if after_bar else {}
+            given = {"given": join_events("comma", map(outer.operand, after_bar[0]))} if after_bar else {}
             stated: Any = (assume_disjoint if item.children[0] == "disjoint" else assume_independent)(*events, **given)
         else:
             _make_constant_a_symbol(item, read)
-            stated = quantity(read.single(item))
+            stated = quantity(read.operand(item))
             if not is_condition(stated.expression):
                 raise Invalid("worksheet.assumption").at(offset_of(item))
         _add_evidence(read.scope, assume(stated))
@@ -195,22 +195,27 @@ def _assume(statement: Statement, outer: Reader) -> Said:
 def _make_constant_a_symbol(item: Node, read: Reader) -> None:
     """Make `pi` or `e` a symbol in a range that could otherwise say nothing, as in `0 < pi < 1`."""
     words = list(item.find_data("word"))
-    if item.data == "comparison" and len(words) == 1 and read.is_new(words[0]) and _bare_name(words[0]) in ("pi", "e"):
+    if (
+        item.data == "comparison"
+        and len(words) == 1
+        and read.is_undeclared(words[0])
+        and _bare_name(words[0]) in ("pi", "e")
+    ):
         read.scope.symbol(_bare_name(words[0]))
 
 
-def _assume_of_symbols(statement: Statement, read: Reader) -> Said:
+def _assume_of_symbols(statement: Statement, read: Reader) -> StatedPremise:
     """`known s`, `assume integer n` and `assume real x`; the last two may give ranges too."""
     ranged = [item for item in statement.items if item.data == "comparison"]
     words = [item for item in statement.items if item.data != "comparison"]
     sides = [side for item in ranged for side in item.children[::2]]
-    words += [side for side in sides if separated(read, side).data == "word"]
+    words += [side for side in sides if split_word(read, side).data == "word"]
     symbols = [read.scope.symbol(name) for name in dict.fromkeys(map(_bare_name, words))]
     if statement.keyword == "known":
         _add_evidence(read.scope, known(*symbols))
         return "assume", phrase("worksheet.known", symbols=listed(symbols))
     integer = statement.keyword == "assume integer"
-    conditions = [quantity(replace(read, symbols=True).single(item)) for item in ranged]
+    conditions = [quantity(replace(read, symbols=True).operand(item)) for item in ranged]
     _add_evidence(read.scope, assume(*conditions, integer=symbols if integer else ()))
     if conditions:
         key = "worksheet.integers_with" if integer else "worksheet.reals_with"
@@ -219,7 +224,9 @@ def _assume_of_symbols(statement: Statement, read: Reader) -> Said:
     return "assume", phrase(whole if integer else "worksheet.reals", symbols=listed(symbols))
 
 
-def _introduce(make: Callable[[str], Any], singular: str, plural: str, statement: Statement, read: Reader) -> Said:
+def _introduce(
+    make: Callable[[str], Any], singular: str, plural: str, statement: Statement, read: Reader
+) -> StatedPremise:
     """`events A, B`, `partition A, B` or `unknown c`, with the keys of its sentences for one name and for several."""
     names = list(map(_bare_name, statement.items))
     if any(len(name.split()) > 1 or "," in name for name in names):
@@ -232,12 +239,12 @@ def _introduce(make: Callable[[str], Any], singular: str, plural: str, statement
     return "declare", phrase(singular if len(values) == 1 else plural, names=listed(values))
 
 
-def _observe(statement: Statement, outer: Reader) -> Said:
+def _observe(statement: Statement, outer: Reader) -> StatedPremise:
     written = []
-    for read in outer.looped(statement.loops):
+    for read in outer.loop_turns(statement.loops):
         for item in statement.items:
             data = _observed_data(item, read)
-            seen = observe(read.single(item)) if data is None else observe(read.single(item.children[0]), data)
+            seen = observe(read.operand(item)) if data is None else observe(read.operand(item.children[0]), data)
             _add_evidence(read.scope, seen)
             written += [event.written for event in seen.events]
             written += [relation(sample.subject, ":", sample.written) for sample in seen.samples]
@@ -251,19 +258,19 @@ def _observed_data(item: Node, read: Reader) -> Any:
     subject, _, right = item.children
     data: Any
     if right.data == "table":
-        labels = [quantity(read.beside(read.single(subject), pair.children[0])) for pair in right.children]
+        labels = [quantity(read.compared_with(read.operand(subject), pair.children[0])) for pair in right.children]
         if len({label.expression for label in labels}) < len(labels):
             raise Invalid("worksheet.repeated_count").at(offset_of(right))
-        counts = [quantity(replace(read, symbols=True).single(pair.children[1])) for pair in right.children]
+        counts = [quantity(replace(read, symbols=True).operand(pair.children[1])) for pair in right.children]
         return dict(zip((_datum(label, spelt=True) for label in labels), counts, strict=True))
     if right.data == "list" and not any(entry.data == "loop" for entry in right.children):
-        observed = read.single(subject)
-        data = [read.beside(observed, e) if e.data == "word" else read(e) for e in right.children]
+        observed = read.operand(subject)
+        data = [read.compared_with(observed, e) if e.data == "word" else read(e) for e in right.children]
     else:
-        data = None if read.is_new(right) else read(right)
+        data = None if read.is_undeclared(right) else read(right)
     if isinstance(data, collections.Members):
         raise Invalid("worksheet.sample_braces").at(offset_of(right))
-    if isinstance(data, Observations):
+    if isinstance(data, ColumnValues):
         return data
     if isinstance(data, list):
         return [_datum(value, len(data) <= thresholds.LONGEST_SAMPLE_AS_TYPED) for value in data]
@@ -277,7 +284,7 @@ def _datum(value: Any, spelt: bool) -> Any:
     return value.expression if isinstance(value, Quantity) and not (spelt and value.expression.is_number) else value
 
 
-def _learn(statement: Statement, read: Reader) -> Said:
+def _learn(statement: Statement, read: Reader) -> StatedPremise:
     """`learn NaiveBayes(...)`, which declares a random variable for each column of a table."""
     from symprob.classifier import NaiveBayes
 
@@ -288,21 +295,21 @@ def _learn(statement: Statement, read: Reader) -> Said:
         raise Invalid("families.usage", forms='learn NaiveBayes("train.csv", target = Y)')
     numbers = replace(read, symbols=True)
     options = {
-        name: quantity(numbers.single(node)).number if name.endswith("smoothing") else calls.option(read, node)
+        name: quantity(numbers.operand(node)).number if name.endswith("smoothing") else calls.option(read, node)
         for name, node in named.items()
     }
     path, target = items[0].children[0][1:-1], str(options.pop("target"))
     model = calls.applied("NaiveBayes", NaiveBayes, [], options).fit(read.scope.folders.file(path), target=target)
     variables = model.variables()
     for name, variable in variables.items():
-        column = canonical(name) if name.isidentifier() else name
+        column = canonical_name(name) if name.isidentifier() else name
         read.scope.bind(column, variable)
         read.scope.learnt.add(column)
     _add_evidence(read.scope, list(variables.values()))
     return "learn", phrase("worksheet.learnt", file=path, target=target)
 
 
-_BY_KEYWORD: dict[str, Callable[[Statement, Reader], Said]] = {
+_BY_KEYWORD: dict[str, Callable[[Statement, Reader], StatedPremise]] = {
     "assume": _assume,
     **dict.fromkeys(("assume integer", "assume real", "known"), _assume_of_symbols),
     "events": partial(_introduce, declarations.events, "worksheet.event", "worksheet.events"),

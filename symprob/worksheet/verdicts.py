@@ -21,18 +21,18 @@ def verdict_on(outcomes: Sequence[Answer | Undefined], effort: Effort = QUICK) -
     distinct = {id(outcome): outcome for outcome in reversed(outcomes) if id(outcome) not in operands}
     last, *inner = distinct.values()
     verdicts = [_verdict_of(last, effort)]
-    verdicts += [of_earlier(_verdict_of(each, effort)) for each in inner[:MOST_INNER_ANSWERS_CHECKED]]
+    verdicts += [inherited_verdict(_verdict_of(each, effort)) for each in inner[:MOST_INNER_ANSWERS_CHECKED]]
     if len(inner) > MOST_INNER_ANSWERS_CHECKED:
         verdicts.append(undecided("worksheet.many_answers", limit=str(MOST_INNER_ANSWERS_CHECKED)))
     return worst(verdicts)
 
 
-def of_earlier(verdict: Verdict) -> Verdict:
+def inherited_verdict(verdict: Verdict) -> Verdict:
     """The verdict on one answer, as it bears on another that may rest on it."""
     return Verdict(verdict.status, SymprobError("worksheet.earlier_answer", reason=verdict.reason), verdict.margin)
 
 
-def unfinished(cause: SymprobError) -> Verdict:
+def unfinished_verdict(cause: SymprobError) -> Verdict:
     """The verdict of a check that did not come to its end, which says nothing against the answer."""
     return undecided("worksheet.check_unfinished", cause=cause)
 
@@ -41,4 +41,4 @@ def _verdict_of(outcome: Answer | Undefined, effort: Effort) -> Verdict:
     try:
         return check(outcome, effort)
     except Exception as fault:
-        return unfinished(own_error(fault))
+        return unfinished_verdict(own_error(fault))

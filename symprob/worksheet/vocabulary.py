@@ -7,9 +7,9 @@ from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, nearest
 from symprob.families import FAMILIES
 from symprob.model.functions import FUNCTIONS
-from symprob.model.series import Series
+from symprob.model.sequences import Series
 from symprob.questions import FUNCTIONS_BY_NAME
-from symprob.render.figures.question import plot
+from symprob.render.figures.plot_question import plot
 
 QUESTIONS: dict[str, Callable[..., Answer]] = {**FUNCTIONS_BY_NAME, "plot": plot}
 AGGREGATES: dict[str, Callable[..., Any]] = {

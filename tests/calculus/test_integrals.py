@@ -7,10 +7,10 @@ import sympy as sp
 from flint import ctx
 from sympy import atan, cos, erf, exp, gamma, log, nan, oo, pi, sin, sqrt
 
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
-from symprob.exact.extended import finite
+from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import integral
-from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from tests.calculus.integrands import HALF, integrand, numerically, x
 
@@ -28,7 +28,7 @@ def below(z):
 
 
 def value(body, low, high):
-    return tidy(integral(body, x, low, high, Ranges()).value)
+    return tidy(integral(body, x, low, high, Assumptions()).value)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_an_integral_is_right_in_each_case_of_its_parameters(body, low, high, ca
 def test_a_random_integral_agrees_with_quadrature(seed):
     body, low, high = integrand(random.Random(seed), (a, b) if seed % 2 else ())
     found, expected = value(body, low, high).xreplace(POINT), numerically(body.xreplace(POINT), low, high)
-    assert finite(found) or expected is None
+    assert is_finite_throughout(found) or expected is None
     if expected is not None:
         with ctx.workprec(50):
             assert abs(ball(found) - expected) < 1e-7 * (1 + abs(expected))

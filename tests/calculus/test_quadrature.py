@@ -7,7 +7,7 @@ from sympy import erf, exp, gamma, log, oo, pi, sin, sqrt
 
 from symprob.exact.balls import ball
 from symprob.exact.digits import decimal
-from symprob.exact.roots.stated import stated_roots
+from symprob.exact.roots.implicit_root import implicit_roots
 
 x, c = sp.symbols("x c", real=True)
 
@@ -51,5 +51,5 @@ def test_a_divergent_integral_has_no_ball(body, low, high):
 
 def test_a_limit_can_be_the_unknown_of_a_root():
     equation = sp.Integral(1 / (1 + x**2), (x, -oo, c)) - 5 * pi / 6
-    (root,) = stated_roots([equation], [c], [sp.Interval(1, 2)])
+    (root,) = implicit_roots([equation], [c], [sp.Interval(1, 2)])
     assert decimal(root, 20) == "1.7320508075688772935"

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from symprob import Invalid, NaiveBayes
-from symprob.classifier import tallying
+from symprob.classifier import column_counter
 from symprob.thresholds import tables as table_thresholds
 
 ROWS = 6000
@@ -29,7 +29,7 @@ def assert_sums(model, values, weights):
 @pytest.fixture
 def saved(tmp_path, monkeypatch):
     monkeypatch.setattr(table_thresholds, "POLARS_FILE_BYTES", 0)
-    monkeypatch.setattr(tallying, "CACHED_ROWS", 1000)
+    monkeypatch.setattr(column_counter, "CACHED_ROWS", 1000)
 
     def save(cells):
         rows = zip(cells, WEIGHTS, CLASSES, strict=True)

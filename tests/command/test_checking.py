@@ -10,17 +10,17 @@ from symprob import E, Undefined, solve
 from symprob.cli import supervisor
 from symprob.cli.command import main
 from symprob.derivation.steps import Derived
-from symprob.notebook import cell
-from symprob.render import pieces
-from symprob.render.document import Options, Result
-from symprob.worksheet import read, verdicts
+from symprob.notebook import cell_magic
+from symprob.render import render_blocks
+from symprob.render.document import RenderOptions, Result
+from symprob.worksheet import run_worksheet, verdicts
 from symprob.worksheet.vocabulary import QUESTIONS
 
 DIE = "X ~ Die(6)\n"
 
 
 def checked(text):
-    return [block for _, block in read(DIE + text, checker=verdicts.verdict_on) if isinstance(block, Result)]
+    return [block for _, block in run_worksheet(DIE + text, checker=verdicts.verdict_on) if isinstance(block, Result)]
 
 
 @pytest.fixture
@@ -54,9 +54,9 @@ def test_a_false_claim_that_there_is_no_answer_is_withheld(monkeypatch):
 
 
 def test_the_cell_checks_unless_told_not_to_and_python_does_not(wrong_means, capsys):
-    cell("--steps none", DIE + "E(X)")
+    cell_magic("--steps none", DIE + "E(X)")
     assert "withheld" in capsys.readouterr().out
-    cell("--steps none --no-check", DIE + "E(X)")
+    cell_magic("--steps none --no-check", DIE + "E(X)")
     assert "E(X) = 5" in capsys.readouterr().out
     assert solve(DIE + "E(X)")[0].verdict is None
 
@@ -96,4 +96,4 @@ def test_json_carries_the_verdict(capsys, options, verdict, margin):
 @pytest.mark.parametrize(("lang", "mark"), [("en", "(checked exactly)"), ("zh", "（已精确验算）")])
 def test_documents_mark_each_answer_but_no_figure(format, lang, mark):
     results = checked("E(X)\npmf(X)\nE(X | X > 6)" + "\nplot(X)" * (format == "text"))
-    assert "".join(pieces(results, format, Options(lang, width=200))).count(mark) == 3
+    assert "".join(render_blocks(results, format, RenderOptions(lang, width=200))).count(mark) == 3

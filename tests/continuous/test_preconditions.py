@@ -11,8 +11,17 @@ from symprob.exact.logic import Distinct, Ranked, all_of, compare
 from symprob.families.bounded import Uniform
 from symprob.families.discrete import Die, Geometric
 from symprob.families.whole_line import Normal
-from symprob.inference.continuous import chances, convolution, gaussian, laws, means, ranks, regression, values
-from symprob.inference.countable import averages, summaries
+from symprob.inference.continuous import (
+    convolution,
+    discrete_quantities,
+    event_probabilities,
+    law_from_density,
+    mean_integrals,
+    normal_regression,
+    normal_shortcuts,
+    ranks_and_extremes,
+)
+from symprob.inference.countable import extremes_and_occupancy, mass_sums
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.variables import draw
@@ -35,17 +44,23 @@ def applies(method, *arguments):
 
 
 METHODS = {
-    "ranks": (Uniform(0, 1), lambda p, *xs: ranks.shuffled(p, (ascending(*xs),))),
-    "median": (Uniform(0, 1), lambda p, *xs: ranks.order_statistics(p, (Ranked(xs, 2, 2),))),
-    "convolution": (Uniform(0, 1), lambda p, x, y, z: convolution.combined(p, (compare(x + y, "<", z),))),
-    "cdf": (Uniform(0, 1), lambda p, x, *_: chances.by_family(p, compare(3 * x, "<", 2), HEAD)),
-    "floor": (Uniform(0, 2), lambda p, x, *_: values.as_discrete(p, (sp.floor(x),))),
-    "orthant": (Normal(0, 1), lambda p, *xs: gaussian.wedge(p, ascending(*xs))),
-    "regression": (Normal(0, 1), lambda p, x, y, _: regression.fewer_normals(p, (x + y,))),
-    "series": (Geometric(sp.S.Half), lambda p, x, *_: averages.mean(p, x)),
-    "mass": (Geometric(sp.S.Half), lambda p, x, *_: averages.chance(p, compare(x, "<", 3), HEAD)),
-    "maximum": (Geometric(sp.S.Half), lambda p, *xs: summaries.order_statistic(p, (Ranked(xs, 3, 3),))),
-    "occupancy": (Die(6), lambda p, *xs: summaries.occupancy(p, (Distinct(xs),))),
+    "ranks": (Uniform(0, 1), lambda p, *xs: ranks_and_extremes.replace_by_ranks(p, (ascending(*xs),))),
+    "median": (Uniform(0, 1), lambda p, *xs: ranks_and_extremes.replace_order_statistics(p, (Ranked(xs, 2, 2),))),
+    "convolution": (
+        Uniform(0, 1),
+        lambda p, x, y, z: convolution.convolve_independent_terms(p, (compare(x + y, "<", z),)),
+    ),
+    "cdf": (Uniform(0, 1), lambda p, x, *_: event_probabilities.probability_by_cdf(p, compare(3 * x, "<", 2), HEAD)),
+    "floor": (Uniform(0, 2), lambda p, x, *_: discrete_quantities.replace_by_discrete_law(p, (sp.floor(x),))),
+    "orthant": (Normal(0, 1), lambda p, *xs: normal_shortcuts.orthant_probability(p, ascending(*xs))),
+    "regression": (Normal(0, 1), lambda p, x, y, _: normal_regression.reduce_to_linear_forms(p, (x + y,))),
+    "series": (Geometric(sp.S.Half), lambda p, x, *_: mass_sums.mean_by_sum(p, x)),
+    "mass": (Geometric(sp.S.Half), lambda p, x, *_: mass_sums.probability_by_sum(p, compare(x, "<", 3), HEAD)),
+    "maximum": (
+        Geometric(sp.S.Half),
+        lambda p, *xs: extremes_and_occupancy.replace_discrete_order_statistic(p, (Ranked(xs, 3, 3),)),
+    ),
+    "occupancy": (Die(6), lambda p, *xs: extremes_and_occupancy.replace_distinct_count(p, (Distinct(xs),))),
 }
 
 
@@ -58,7 +73,7 @@ def test_a_method_declines_the_other_kind_of_variable(name):
 
 @pytest.mark.parametrize("name", [*(name for name in METHODS if name != "floor"), "integral"])
 def test_a_method_does_not_ignore_a_sample(name):
-    law, method = METHODS.get(name, (Uniform(0, 1), lambda p, x, *_: means.by_integral(p, x)))
+    law, method = METHODS.get(name, (Uniform(0, 1), lambda p, x, *_: mean_integrals.mean_by_integral(p, x)))
     variables = copies(law)
     (seen,) = draw(Normal.of(variables[0], 1), [("W", None)])
     sampled = Problem(samples=(Sample(seen, Name("w"), ((sp.S.One, sp.S.One),)),))
@@ -68,4 +83,4 @@ def test_a_method_does_not_ignore_a_sample(name):
 def test_a_discrete_quantity_has_no_differential_entropy():
     (x, *_) = copies(Uniform(0, 2))
     with pytest.raises(Unsolved):
-        laws.entropy(Problem(), (sp.floor(x),))
+        law_from_density.differential_entropy(Problem(), (sp.floor(x),))

@@ -10,12 +10,12 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symprob.exact.cases import cases
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
 from symprob.exact.digits import decimal
-from symprob.exact.linear import contradictory, row
+from symprob.exact.fourier_motzkin import are_contradictory, linear_inequality
 from symprob.exact.logic import Choice, Ranked, compare, substituted
 from symprob.exact.numbers import exact, read_decimal, read_float
-from symprob.exact.ranges import Ranges
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -64,7 +64,7 @@ def value_at(expression, point):
 @quick
 @given(expressions, condition_lists)
 def test_a_sign_that_is_ruled_out_never_occurs(expression, known):
-    possible = Ranges().assuming(*known).signs(expression)
+    possible = Assumptions().assuming(*known).signs(expression)
     for point in points_where(known, expression) if len(possible) < 3 else ():
         if (value := value_at(expression, point)) is not None and (value == 0 or abs(value.evalf(30)) > 1e-25):
             assert int(sp.sign(value.evalf(30))) in possible, point
@@ -73,7 +73,7 @@ def test_a_sign_that_is_ruled_out_never_occurs(expression, known):
 @quick
 @given(condition_lists, conditions)
 def test_a_decided_relation_is_so_throughout(known, relation):
-    ranges = Ranges().assuming(*known)
+    ranges = Assumptions().assuming(*known)
     decided = ranges.holds(relation)
     for point in points_where(known, relation, x):
         assert not ranges.empty
@@ -84,7 +84,7 @@ def test_a_decided_relation_is_so_throughout(known, relation):
 @quick
 @given(condition_lists)
 def test_sampled_points_lie_in_the_ranges(known):
-    for point in Ranges().assuming(*known).points([x, y, n]):
+    for point in Assumptions().assuming(*known).points([x, y, n]):
         assert point[n].is_Integer
         assert all(RELATIONS[c.rel_op](c.lhs.xreplace(point), c.rhs.xreplace(point)) for c in known)
 
@@ -94,13 +94,15 @@ def test_sampled_points_lie_in_the_ranges(known):
 def test_inequalities_that_a_point_satisfies_are_not_contradictory(coefficients, data):
     point = {symbol: data.draw(st.sampled_from(values)) for symbol, values in GRID.items()}
     forms = [(a * x + b * y + c * n, slack) for a, b, c, slack in coefficients]
-    assert not contradictory(row(f - f.xreplace(point) + sp.Rational(slack, 3), bool(slack)) for f, slack in forms)
+    assert not are_contradictory(
+        linear_inequality(f - f.xreplace(point) + sp.Rational(slack, 3), bool(slack)) for f, slack in forms
+    )
 
 
 def test_contradictions_are_found():
-    assert contradictory([row(x - y, True), row(y - x, False)])
-    assert contradictory([row(n, True), row(1 - n, True)])
-    assert not contradictory([row(x, True), row(1 - x, True)])
+    assert are_contradictory([linear_inequality(x - y, True), linear_inequality(y - x, False)])
+    assert are_contradictory([linear_inequality(n, True), linear_inequality(1 - n, True)])
+    assert not are_contradictory([linear_inequality(x, True), linear_inequality(1 - x, True)])
 
 
 branching = st.recursive(
@@ -119,8 +121,8 @@ branching = st.recursive(
 @settings(quick, max_examples=25)
 @given(branching, condition_lists)
 def test_exactly_one_case_holds_and_it_has_the_value(expression, known):
-    ranges = Ranges().assuming(*known)
-    found, refined = list(cases(expression, ranges)), ranges.refined(expression)
+    ranges = Assumptions().assuming(*known)
+    found, refined = list(resolve_branches(expression, ranges)), ranges.refined(expression)
     for point in list(points_where(known, expression))[::5]:
         values = [value for relations, value in found if all(substituted(r, point) for r in relations)]
         assert [substituted(value, point) for value in values] == [substituted(expression, point)], point

@@ -6,20 +6,20 @@ import pytest
 import sympy as sp
 
 import symprob
-from symprob.inference.finite import chances, measures, moments
-from symprob.inference.finite.arguments import (
+from symprob.inference.finite import joint_tables, means_and_variances, probabilities
+from symprob.inference.finite.engine import joint_weights
+from symprob.inference.finite.explanations import (
     aggregates,
-    bayes,
-    cases,
+    bayes_rule,
     counting,
-    events,
-    laws,
-    logic,
-    spaces,
-    stages,
-    stated,
+    event_rules,
+    of_probabilities,
+    of_tables,
+    recurrences,
+    sample_spaces,
+    stated_laws,
+    total_probability,
 )
-from symprob.inference.finite.engine import tally
 
 DICE = "X, Y ~ Die(6)\n"
 COINS = "X, Y ~ Bernoulli(1/3)\n"
@@ -32,8 +32,8 @@ FOUR_DICE = "D[1..4] ~ Die(6)\n"
 MATCHES = "C[1..6] ~ Draw(1..6)\nM = count(C[i] = i for i in 1..6)\n"
 
 UNCONDITIONAL = {
-    cases.by_first_draw: [URN + "P(Y = red)"],
-    stated.stated_by_model: [
+    total_probability.by_first_draw: [URN + "P(Y = red)"],
+    stated_laws.stated_by_model: [
         URN + "P(X = red)",
         DICE + "P(X > 2)",
         DICE + "P(X > 7)",
@@ -46,24 +46,24 @@ UNCONDITIONAL = {
         "assume 0 < p < 1\nX ~ Binomial(5, p)\nP(X < 2)",
         "X ~ Binomial(5, exp(-1))\nP(X < 2)",
     ],
-    logic.independent_parts: [
+    event_rules.by_independence: [
         DICE + "P(X > 2, Y > 3)",
         "D[i] ~ Die(i) for i in 2..9\nP(all(D = 1))",
     ],
-    logic.stage_by_stage: [URN + "P(X = red, Y = red)", CHAIN + "P(all(S = 1))"],
-    aggregates.of_count: [FOUR_DICE + "P(count(D = 6) = 2)", MATCHES + "P(M = 0)"],
-    cases.by_shared_variable: [FOUR_DICE + "P(D[1] < D[2], D[1] < D[3], D[1] < D[4])"],
-    logic.union: [
+    event_rules.by_stated_factors: [URN + "P(X = red, Y = red)", CHAIN + "P(all(S = 1))"],
+    aggregates.by_law_of_count: [FOUR_DICE + "P(count(D = 6) = 2)", MATCHES + "P(M = 0)"],
+    total_probability.by_shared_variable: [FOUR_DICE + "P(D[1] < D[2], D[1] < D[3], D[1] < D[4])"],
+    event_rules.by_union_rules: [
         DICE + "P(X + Y = 2 or X = 6)",
         DICE + "P(X = 1 or Y = 2)",
         "X ~ Die(100)\nP(X mod 3 = 0 or X mod 5 = 0 or X mod 7 = 0)",
         FOUR_DICE + "P(any(D = 6))",
     ],
-    cases.by_parents: [TEST + "P(Seen = 1)", MANY_CAUSES + "P(X = 1)"],
-    counting.of_draws: ["H[1..5] ~ Draw(1..52)\nP(distinct(ceil(H / 13)) = 1)"],
-    spaces.sample_space: [DICE + "P(X + Y = 7)", DICE + "P(X + Y = 13)", COINS + "P(X = Y)"],
-    counting.of_three: ["D[1..3] ~ Die(6)\nP(sum(D) = 10)"],
-    aggregates.of_aggregate: [
+    total_probability.by_parents: [TEST + "P(Seen = 1)", MANY_CAUSES + "P(X = 1)"],
+    counting.by_patterns_of_draws: ["H[1..5] ~ Draw(1..52)\nP(distinct(ceil(H / 13)) = 1)"],
+    sample_spaces.by_sample_space: [DICE + "P(X + Y = 7)", DICE + "P(X + Y = 13)", COINS + "P(X = Y)"],
+    counting.by_patterns_of_three: ["D[1..3] ~ Die(6)\nP(sum(D) = 10)"],
+    aggregates.by_law_of_aggregate: [
         FOUR_DICE + "P(sum(D) = 10)",
         FOUR_DICE + "P(max(D) = 5)",
         FOUR_DICE + "P(sorted(D)[2] = 3)",
@@ -71,46 +71,51 @@ UNCONDITIONAL = {
         FOUR_DICE + "P(distinct(D) = 2)",
         "B[1..23] ~ Die(365)\nP(distinct(B) < 23)",
     ],
-    counting.by_orders: [
+    counting.by_rankings: [
         "D[1..3] ~ Die(7)\nP(D[1] <= D[2] <= D[3])",
         "C[1..4] ~ Draw(1..9)\nP(C[1] < C[2], C[3] < C[4])",
     ],
-    cases.by_one_side: ["X ~ Die(20)\nY ~ Die(15)\nP(X > Y)"],
+    total_probability.by_one_side: ["X ~ Die(20)\nY ~ Die(15)\nP(X > Y)"],
     counting.by_patterns: [FOUR_DICE + "P(max(D) - min(D) = max(D) mod 3)"],
-    logic.multiplication: ["X ~ Die(20)\nY ~ Die(15)\nP(X = 3, X + Y > 10)"],
-    cases.by_any_variable: ["X ~ Die(7)\nY ~ Die(8)\nZ ~ Die(9)\nP(X*Y + Y*Z + X*Z = 47)"],
+    event_rules.by_explained_factors: ["X ~ Die(20)\nY ~ Die(15)\nP(X = 3, X + Y > 10)"],
+    total_probability.by_any_variable: ["X ~ Die(7)\nY ~ Die(8)\nZ ~ Die(9)\nP(X*Y + Y*Z + X*Z = 47)"],
     counting.kind_by_kind: ["T[1..6] ~ Draw(1..100)\nP(sorted(T)[3] = 40)"],
-    stages.by_stages: [CHAIN + "P(S[8] = 1)"],
+    recurrences.by_forward_algorithm: [CHAIN + "P(S[8] = 1)"],
 }
 CONDITIONAL = {
-    logic.irrelevant: [DICE + "P(X = 1 | Y = 2)"],
-    stated.stated_by_model: [TEST + "P(Seen = 1 | Ill = 1)", URN + "P(Y = red | X = red)"],
-    logic.conditionally_independent: [TEST + "P(Seen = 1, Again = 1 | Ill = 1)"],
-    logic.stage_by_stage: [CHAIN + "P(S[2] = 1, S[3] = 1 | S[1] = 1)"],
-    bayes.bayes: [
+    event_rules.by_dropping_condition: [DICE + "P(X = 1 | Y = 2)"],
+    stated_laws.stated_by_model: [TEST + "P(Seen = 1 | Ill = 1)", URN + "P(Y = red | X = red)"],
+    event_rules.by_conditional_independence: [TEST + "P(Seen = 1, Again = 1 | Ill = 1)"],
+    event_rules.by_stated_factors: [CHAIN + "P(S[2] = 1, S[3] = 1 | S[1] = 1)"],
+    bayes_rule.by_bayes_rule: [
         TEST + "P(Ill = 1 | Seen = 1)",
         TEST + "observe Seen = [1, 1, 0]\nP(Ill = 1)",
         MANY_CAUSES + "P(N = 15 | X = 1)",
         MANY_CAUSES + "P(N > 10 | X = 1)",
     ],
-    bayes.prediction: [TEST + "observe Seen = [1, 1, 0]\nP(Again = 1)"],
-    cases.by_parents: [TEST + "P(Again = 1 | Seen = 1)"],
-    logic.definition: [DICE + "P(X = 2 | X + Y = 5)"],
-    events.explain: [TEST + "observe Seen = [1]\nP(Again = 1 | Ill + Again < 2)"],
+    bayes_rule.by_posterior_prediction: [TEST + "observe Seen = [1, 1, 0]\nP(Again = 1)"],
+    total_probability.by_parents: [TEST + "P(Again = 1 | Seen = 1)"],
+    event_rules.by_conditional_definition: [DICE + "P(X = 2 | X + Y = 5)"],
+    of_probabilities.explain_probability: [TEST + "observe Seen = [1]\nP(Again = 1 | Ill + Again < 2)"],
 }
 TABLES = {
-    laws.from_declared_law: [COINS + "pmf(X)", JOINT + "pmf(Y, X)", JOINT + "pmf(Y)", "X ~ Binomial(3, 1/3)\npmf(X)"],
-    bayes.posterior: [TEST + "pmf(Ill | Seen = 1)", MANY_CAUSES + "pmf(N | X = 1)"],
+    of_tables.from_declared_law: [
+        COINS + "pmf(X)",
+        JOINT + "pmf(Y, X)",
+        JOINT + "pmf(Y)",
+        "X ~ Binomial(3, 1/3)\npmf(X)",
+    ],
+    bayes_rule.posterior_table: [TEST + "pmf(Ill | Seen = 1)", MANY_CAUSES + "pmf(N | X = 1)"],
     aggregates.table_of_count: [FOUR_DICE + "pmf(count(D = 6))", MATCHES + "pmf(M)"],
-    spaces.collected: [DICE + "pmf(X + Y)", COINS + "pmf(X - Y, X)"],
+    sample_spaces.table_from_outcomes: [DICE + "pmf(X + Y)", COINS + "pmf(X - Y, X)"],
     aggregates.table_of_aggregate: [FOUR_DICE + "pmf(max(D))", FOUR_DICE + "pmf(sum(highest(D, 3)))"],
-    laws.table_by_recurrence: [CHAIN + "pmf(S[8])", CHAIN + "pmf(S[8] | S[3] = 1)"],
-    laws.by_first_entry: [URN + "pmf(X, Y)"],
+    of_tables.table_by_recurrence: [CHAIN + "pmf(S[8])", CHAIN + "pmf(S[8] | S[3] = 1)"],
+    of_tables.by_first_entry: [URN + "pmf(X, Y)"],
 }
 MEANS = [COINS + "E(X*Y)", DICE + "E(max(X, Y))", DICE + "E(1/X)", FOUR_DICE + "E(distinct(D))"]
 
 
-class NineTenths(tally.Tally):
+class NineTenths(joint_weights.JointWeights):
     """A table whose probabilities are all nine tenths of what they should be."""
 
     @property
@@ -144,9 +149,9 @@ def objectors(worksheet):
 
 
 def test_every_explanation_is_tried_here():
-    assert set(events.WITHOUT_EVIDENCE) <= set(UNCONDITIONAL)
-    assert set(events.GIVEN_EVIDENCE) <= set(CONDITIONAL)
-    assert set(laws.TABLE_EXPLANATIONS) <= set(TABLES)
+    assert set(of_probabilities.WITHOUT_EVIDENCE) <= set(UNCONDITIONAL)
+    assert set(of_probabilities.GIVEN_EVIDENCE) <= set(CONDITIONAL)
+    assert set(of_tables.TABLE_EXPLANATIONS) <= set(TABLES)
 
 
 @with_worksheets(UNCONDITIONAL, CONDITIONAL)
@@ -154,38 +159,38 @@ def test_an_explanation_objects_to_a_wrong_probability(monkeypatch, explanation,
     explain(worksheet)
 
     def wrong(problem, event):
-        return measures.chance(problem, event) * sp.Rational(9, 10) or sp.Rational(1, 10)
+        return joint_tables.event_probability(problem, event) * sp.Rational(9, 10) or sp.Rational(1, 10)
 
-    monkeypatch.setattr(chances, measures.chance.__name__, wrong)
+    monkeypatch.setattr(probabilities, joint_tables.event_probability.__name__, wrong)
     assert explanation.__code__ in objectors(worksheet)
 
 
 @with_worksheets(TABLES)
 def test_an_explanation_objects_to_a_wrong_table(monkeypatch, explanation, worksheet):
     explain(worksheet)
-    shrink_tables(monkeypatch, laws, measures.ordered)
+    shrink_tables(monkeypatch, of_tables, joint_tables.sorted_weights)
     assert explanation.__code__ in objectors(worksheet)
 
 
 @pytest.mark.parametrize("worksheet", MEANS)
 def test_an_explanation_objects_to_a_wrong_mean(monkeypatch, worksheet):
     explain(worksheet)
-    shrink_tables(monkeypatch, moments, measures.conditional)
+    shrink_tables(monkeypatch, means_and_variances, joint_tables.conditional_weights)
     assert objectors(worksheet)
 
 
 @pytest.fixture
 def leaking_engine(monkeypatch):
     """An engine that loses a tenth of the probability in every question, the premises included."""
-    eliminate = tally._eliminate_variables
+    eliminate = joint_weights._eliminate_variables
 
     def leaking(*arguments):
         found = eliminate(*arguments)
         weights = {key: 9 * weight for key, weight in found.weights.items()}
         return replace(found, weights=weights, denominator=10 * found.denominator)
 
-    monkeypatch.setattr(tally, "_eliminate_variables", leaking)
-    monkeypatch.setattr(tally, "_recent_attempts", lambda *question: {})
+    monkeypatch.setattr(joint_weights, "_eliminate_variables", leaking)
+    monkeypatch.setattr(joint_weights, "_recent_attempts", lambda *question: {})
 
 
 @pytest.mark.parametrize("worksheet", [worksheets[0] for worksheets in UNCONDITIONAL.values()])

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import symprob
-from tests.finite.brute import P, Term, both, either, events, models, opposite, quantities
+from tests.finite.brute_force import P, Term, both, either, events, models, opposite, quantities
 
 quick = settings(
     max_examples=15, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -3,11 +3,11 @@
 import sys
 
 from symprob.errors import Unsolved
-from symprob.render import frames, pdf, render_block  # noqa: F401
-from symprob.render.document import Options, Result
+from symprob.render import formats, pdf, render_block
+from symprob.render.document import RenderOptions, Result
 
 if __name__ == "__main__":
-    for format in frames.FORMATS:
-        piece = render_block(Result("E(X)", error=Unsolved("inference.no_method")), format, Options())
-        assert "No method" in frames.assembled([piece], format, Options())
+    for format in formats.FORMATS:
+        piece = render_block(Result("E(X)", error=Unsolved("inference.no_method")), format, RenderOptions())
+        assert "No method" in formats.assemble_document([piece], format, RenderOptions())
     print("sympy" in sys.modules)

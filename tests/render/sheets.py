@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from symprob.render import frames, pieces
-from symprob.render.document import Options
+from symprob.render import formats, render_blocks
+from symprob.render.document import RenderOptions
 from symprob.worksheet import blocks
 
 _CHROMIUM = (
@@ -19,9 +19,9 @@ _CHROMIUM = (
 
 def rendered(worksheet, format, **options):
     """A worksheet's text, or its blocks, as a document."""
-    chosen = Options(**options)
+    chosen = RenderOptions(**options)
     parts = blocks(worksheet) if isinstance(worksheet, str) else worksheet
-    return frames.assembled(pieces(parts, format, chosen), format, chosen)
+    return formats.assemble_document(render_blocks(parts, format, chosen), format, chosen)
 
 
 def needs(*programs):

@@ -9,13 +9,13 @@ from scipy import stats
 
 from symprob import Invalid, solve
 from symprob.derivation.answer import Answer
-from symprob.derivation.figures import Branch, Tree
+from symprob.derivation.figures import Tree, TreeBranch
 from symprob.derivation.formula import Name, Text
 from symprob.derivation.steps import Derived
-from symprob.render.figures.charts import chart_of
-from symprob.render.figures.drawing import Stroke, drawn
-from symprob.render.text_math import spelt
-from symprob.render.typeset.composer import Composer
+from symprob.render.figures.chart_data import chart_of
+from symprob.render.figures.drawing import Stroke, drawing_of
+from symprob.render.text_math import box_text
+from symprob.render.typeset.typesetter import Typesetter
 
 
 def plotted(worksheet):
@@ -28,7 +28,7 @@ def plotted(worksheet):
 
 
 def chart(worksheet):
-    return chart_of(plotted(worksheet).figure, Composer().small)
+    return chart_of(plotted(worksheet).figure, Typesetter().small)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_narrow_bell_far_from_the_other_is_drawn():
 
 def test_a_curve_that_leaves_the_frame_is_not_joined_across_the_gap():
     plot = chart("X ~ Cauchy(t, 1)\nobserve X = [-3000, 3000]\nplot(loglikelihood(t))")
-    curves = [part for part in drawn(plot) if isinstance(part, Stroke) and len(part.points) > 3]
+    curves = [part for part in drawing_of(plot) if isinstance(part, Stroke) and len(part.points) > 3]
     assert len(curves) == len(plot.marks) == 2
 
 
@@ -79,7 +79,7 @@ def test_the_likelihood_of_a_large_sample_does_not_underflow(question):
     plot = chart(f"X ~ Bernoulli(theta)\nobserve X = {{1: 70000, 0: 30000}}\nplot({question}(theta))")
     top = 1 if question == "likelihood" else 70000 * math.log(0.7) + 30000 * math.log(0.3)
     assert max(plot.traces[0].points, key=lambda point: point[1]) == pytest.approx((0.7, top))
-    assert [(place, spelt(label)) for place, label in plot.marks] == [(0.7, "0.7")]
+    assert [(place, box_text(label)) for place, label in plot.marks] == [(0.7, "0.7")]
     assert 0.68 < plot.window[0] < plot.window[1] < 0.72
 
 
@@ -109,7 +109,7 @@ def test_what_is_not_a_curve_is_refused(question):
 @pytest.mark.parametrize("format", ["text", "latex", "html"])
 def test_a_tree_keeps_its_chinese_labels(format):
     half = sp.Rational(1, 2)
-    tree = Tree((Branch(Text("正面"), half, (Branch(Text("红球"), sp.S.One),)), Branch(Text("反面"), half)))
+    tree = Tree((TreeBranch(Text("正面"), half, (TreeBranch(Text("红球"), sp.S.One),)), TreeBranch(Text("反面"), half)))
     page = Answer(Name("a"), Derived(None), figure=tree).render(format)
     assert all(label in page for label in ("正面", "红球", "反面", "1/2"))
 

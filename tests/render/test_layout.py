@@ -6,7 +6,7 @@ from sympy import Rational, exp, log, sqrt
 
 from symprob import Die, rv
 from symprob.derivation.formula import (
-    Cases,
+    CaseList,
     Logic,
     Name,
     Numeral,
@@ -18,8 +18,8 @@ from symprob.derivation.formula import (
     show,
 )
 from symprob.exact.numbers import Label
-from symprob.exact.roots import Root
-from symprob.exact.roots.stated import polynomial_root
+from symprob.exact.roots import ImplicitRoot
+from symprob.exact.roots.implicit_root import polynomial_root
 from symprob.render.latex import math
 from symprob.render.text import inline
 
@@ -57,10 +57,10 @@ A, B, C = map(Name, "ABC")
         (CUBIC_ROOT, "the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
         (1 - CUBIC_ROOT, "1 − θ₀, where θ₀ is the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
         (polynomial_root([11, -50, 50], 0, "y"), "the root of 50y² − 50y + 11 = 0 in (3/10, 2/5)"),
-        (Root([exp(x) - 3 * x], [x], [sp.Interval.open(0, 1)]), "the root of e^x − 3x = 0 in (0, 1)"),
+        (ImplicitRoot([exp(x) - 3 * x], [x], [sp.Interval.open(0, 1)]), "the root of e^x − 3x = 0 in (0, 1)"),
         (sp.Piecewise((0, x < 0), (x, x < 1), (1, True)), "{0, if x < 0; x, if 0 ≤ x < 1; 1, otherwise}"),
         (
-            Cases(((Cases(((show(1), B), (show(2), None))), A), (show(3), None))),
+            CaseList(((CaseList(((show(1), B), (show(2), None))), A), (show(3), None))),
             "{1, if A ∩ B; 2, if A; 3, otherwise}",
         ),
         ((mu - log(y)) ** 2, "(ln y − μ)²"),
@@ -115,13 +115,13 @@ def test_latex(value, printed):
 def test_no_stated_number_is_evaluated_to_lay_it_out(monkeypatch):
     series = sp.Sum(sp.lowergamma(k + 3, 3 * k) / sp.factorial(k), (k, 1, sp.oo))
     area = sp.Integral(exp(-(x**3)), (x, 0, 1))
-    root = Root([exp(t) - 3 * t], [t], [sp.Interval.open(0, 1)])
+    root = ImplicitRoot([exp(t) - 3 * t], [t], [sp.Interval.open(0, 1)])
     value = (series - area) ** 2 * (n - area) + log(series + 2 * area) * (sp.erf(y) - area) ** 2 + root * area
     sp.core.cache.clear_cache()
     evalf = sp.Expr.evalf
 
     def watched(number, *arguments, **options):
-        assert not number.has(sp.Sum, sp.Integral, Root)
+        assert not number.has(sp.Sum, sp.Integral, ImplicitRoot)
         return evalf(number, *arguments, **options)
 
     monkeypatch.setattr(sp.Expr, "evalf", watched)

@@ -7,7 +7,7 @@ import pytest
 from nbclient import NotebookClient
 
 from symprob import Invalid
-from symprob.notebook import cell
+from symprob.notebook import cell_magic
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.ipynb"
 
@@ -26,4 +26,4 @@ def test_the_tutorial_runs_and_typesets_its_answers():
 @pytest.mark.parametrize("line", ["--lang", "--colour red", "--digits many", "--steps some"])
 def test_a_wrong_option_is_refused(line):
     with pytest.raises(Invalid):
-        cell(line, "")
+        cell_magic(line, "")

@@ -8,9 +8,9 @@ from itertools import product
 import numpy as np
 import sympy as sp
 
-from symprob.checking.estimators.search import summits
-from symprob.checking.floats.arrays import Array, Columns, as_float, as_point, float_rows
-from symprob.checking.verdict import Verdict, agrees, assignments, refuted, rounded, undecided
+from symprob.checking.estimators.differential_evolution import highest_points
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, as_point, float_rows, float_value
+from symprob.checking.verdict import Verdict, agrees, assignments, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact import constants
 from symprob.exact.constants import is_infinite
@@ -18,16 +18,16 @@ from symprob.exact.constants import is_infinite
 _NEAR = 1e-3
 
 
-def points_of(value: sp.Basic) -> list[tuple[sp.Expr, ...]]:
+def points_of_estimate(value: sp.Basic) -> list[tuple[sp.Expr, ...]]:
     """The points of an estimate, or a few of them if they fill an interval or a box."""
     if isinstance(value, sp.FiniteSet | sp.Union):
-        return [point for part in value.args for point in points_of(part)]
+        return [point for part in value.args for point in points_of_estimate(part)]
     if isinstance(value, sp.Interval):
         low = value.start if not is_infinite(value.start) else constants.minimum(value.end, 0) - 5
         high = value.end if not is_infinite(value.end) else constants.maximum(low, 0) + 5
         return [(low + (high - low) * sp.Rational(share, 1000),) for share in (1, 377, 999)]
     if isinstance(value, sp.ProductSet):
-        return [sum(parts, ()) for parts in product(*map(points_of, value.sets))]
+        return [sum(parts, ()) for parts in product(*map(points_of_estimate, value.sets))]
     if isinstance(value, sp.Set):
         raise Unsolved("checking.no_method")
     return [as_point(value)]
@@ -39,12 +39,12 @@ def _includes(value: sp.Basic, point: Array) -> bool:
         return any(_includes(part, point) for part in value.args)
     if isinstance(value, sp.ProductSet | sp.Tuple):
         return all(_includes(part, x[None]) for part, x in zip(value.args, point, strict=True))
-    low, high = map(as_float, value.args[:2] if isinstance(value, sp.Interval) else (value, value))
+    low, high = map(float_value, value.args[:2] if isinstance(value, sp.Interval) else (value, value))
     return bool(np.isclose(point[0], np.clip(point[0], low, high), rtol=_NEAR, atol=1e-5))
 
 
 @dataclass(frozen=True)
-class Landscape:
+class SearchObjective:
     """An objective function: a log-density's `height` at rows of `parameters`, of which the `targets` are functions.
 
     If there are `candidates`, no other rows are tried, and a maximum could lie a relative `step` from the best.
@@ -62,7 +62,7 @@ class Landscape:
         return np.array([bool(parameter.is_integer) for parameter in self.parameters])
 
     def targets_at(self, points: Array) -> Array:
-        columns = Columns.of_rows(self.parameters, points)
+        columns = ArrayEvaluator.of_rows(self.parameters, points)
         return np.stack([np.broadcast_to(columns(target), len(points)) for target in self.targets], -1)
 
     def start(self, claimed: Array, otherwise: Array) -> Array:
@@ -75,7 +75,7 @@ class Landscape:
         if self.candidates is not None:
             peaks = np.fmax((height or self.height)(self.candidates), -np.inf)
             return self.candidates[np.argsort(-peaks)], -np.sort(-peaks)
-        return summits(height or self.height, self.whole, start, cheap=self.cheap)
+        return highest_points(height or self.height, self.whole, start, cheap=self.cheap)
 
     def rounding_noise(self, summit: Array) -> float:
         """How much rounding moves the height near a point, where large terms may cancel."""
@@ -103,11 +103,11 @@ class Landscape:
         return float(peaks[0]) if len(peaks) > 1 and peaks[0] - peaks[1] < 1e-7 else np.nan
 
 
-def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
+def check_maximum(landscape: SearchObjective, value: sp.Basic) -> Verdict:
     """The verdict that the value is the targets at the highest point, or the set of them at all the highest."""
     if value is sp.nan:
         return _test_no_maximum(landscape)
-    claimed = float_rows(points_of(value))
+    claimed = float_rows(points_of_estimate(value))
     if not np.isfinite(claimed).all():
         raise Unsolved("checking.no_evaluation", expression=value)
     tops, peaks = landscape.search(landscape.start(claimed[0], np.full(len(landscape.parameters), np.nan)))
@@ -126,8 +126,8 @@ def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
             # The height jumps here, and the point counts as an end of the higher piece.
             return undecided("checking.flat")
         if gain > noise * (1 if pinned else 100):
-            where = assignments(dict(zip(landscape.parameters, map(rounded, tops[0]), strict=True)))
-            return refuted("checking.not_maximum", gain=rounded(gain) if gain < np.inf else sp.oo, point=where)
+            where = assignments(dict(zip(landscape.parameters, map(rounded_numeral, tops[0]), strict=True)))
+            return refuted("checking.not_maximum", gain=rounded_numeral(gain) if gain < np.inf else sp.oo, point=where)
         if np.isnan(gain):
             return undecided("checking.flat")
     if not all(_includes(value, image) for image in estimates) or _plateau_goes_on(landscape, value, peaks[0]):
@@ -136,16 +136,16 @@ def maximum(landscape: Landscape, value: sp.Basic) -> Verdict:
     return agrees("checking.by_search", max(min(misses.max(-1).min(-1).max(), _NEAR), landscape.step))
 
 
-def _plateau_goes_on(landscape: Landscape, value: sp.Basic, peak: float) -> bool:
+def _plateau_goes_on(landscape: SearchObjective, value: sp.Basic, peak: float) -> bool:
     """Whether the height is still at its peak just beyond an end of an interval."""
     if not isinstance(value, sp.Interval) or list(landscape.targets) != list(landscape.parameters):
         return False
-    ends = np.array([as_float(value.start), as_float(value.end)])
+    ends = np.array([float_value(value.start), float_value(value.end)])
     beyond = ends + _NEAR * np.array([-1, 1]) * min(ends[1] - ends[0], 1)
     return bool(np.any(landscape.height(beyond[np.isfinite(ends), None]) > peak - 1e-12))
 
 
-def _test_no_maximum(landscape: Landscape) -> Verdict:
+def _test_no_maximum(landscape: SearchObjective) -> Verdict:
     """The verdict that the height is nowhere positive, has no bound, or tends to its bound where it is not reached."""
     tops, peaks = landscape.search(np.full(len(landscape.parameters), np.nan))
     top, peak = tops[0], peaks[0]

@@ -11,9 +11,9 @@ import sympy as sp
 from flint import arb, ctx
 from sympy.core.relational import Relational
 
-from symprob.checking.floats.stated import accumulated
+from symprob.checking.floats.integrals_and_sums import integral_or_sum
 from symprob.errors import Unsolved
-from symprob.exact.balls import FUNCTIONS, NO_BALL, ball
+from symprob.exact.balls import BALL_FUNCTIONS, NO_BALL, ball
 from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label
 from symprob.thresholds.checking import BALL_POINTS
@@ -62,19 +62,21 @@ _GAMMA_RATIOS: dict[type, Callable[..., tuple[list[Array], list[Array]]]] = {
 _VECTORISED = {*_ELEMENTWISE, *_GAMMA_RATIOS, sp.log, sp.floor, sp.ceiling}
 
 
-class Roughly(sp.Expr):
+class Uncertified(sp.Expr):
     """An unevaluated integral or sum, whose value is to come from quadrature in floating point, uncertified."""
 
     is_commutative = is_real = is_number = True
 
     def enclosure(self) -> arb:
-        slow = {type(node) for node in self.atoms(sp.Function)} & FUNCTIONS.keys() - _VECTORISED
-        return NO_BALL if slow else arb(float(accumulated(self.args[0], Columns({}))))
+        slow = {type(node) for node in self.atoms(sp.Function)} & BALL_FUNCTIONS.keys() - _VECTORISED
+        return NO_BALL if slow else arb(float(integral_or_sum(self.args[0], ArrayEvaluator({}))))
 
 
-def roughly(value: sp.Basic) -> sp.Basic:
+def with_uncertified_integrals(value: sp.Basic) -> sp.Basic:
     """The value with each constant integral or sum left to quadrature, which is quicker than certifying it."""
-    return value.xreplace({node: Roughly(node) for node in value.atoms(sp.Integral, sp.Sum) if not node.free_symbols})
+    return value.xreplace(
+        {node: Uncertified(node) for node in value.atoms(sp.Integral, sp.Sum) if not node.free_symbols}
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -101,7 +103,7 @@ def _float_log_and_sign(number: sp.Expr) -> tuple[float, float, float]:
         return float(enclosure), float(abs(enclosure).log()), float(enclosure.sgn())
 
 
-def as_float(value: sp.Expr) -> float:
+def float_value(value: sp.Expr) -> float:
     """A constant as a float; a label is a number that no model is likely to use."""
     if isinstance(value, Label):
         return zlib.crc32(value.name.encode()) + 1 / math.pi
@@ -109,10 +111,14 @@ def as_float(value: sp.Expr) -> float:
         return float(value.p / value.q)
     if value in INFINITIES:
         return float(value)
-    if math.isnan(found := _float_log_and_sign(value)[0]) and not value.has(Roughly):
-        stated = {node: accumulated(node, Columns({})) for node in value.atoms(sp.Integral, sp.Sum) if node.is_number}
+    if math.isnan(found := _float_log_and_sign(value)[0]) and not value.has(Uncertified):
+        stated = {
+            node: integral_or_sum(node, ArrayEvaluator({}))
+            for node in value.atoms(sp.Integral, sp.Sum)
+            if node.is_number
+        }
         if stated and np.isfinite(list(stated.values())).all():
-            return as_float(value.xreplace({node: sp.Rational(float(x)) for node, x in stated.items()}))
+            return float_value(value.xreplace({node: sp.Rational(float(x)) for node, x in stated.items()}))
     return found
 
 
@@ -121,7 +127,7 @@ def as_point(value: sp.Basic) -> tuple[sp.Expr, ...]:
 
 
 def float_rows(points: Iterable[Iterable[sp.Expr]]) -> Array:
-    return np.array([[*map(as_float, point)] for point in points])
+    return np.array([[*map(float_value, point)] for point in points])
 
 
 @lru_cache(maxsize=4096)
@@ -147,7 +153,7 @@ def _log_gamma(x: Array) -> tuple[Array, Array]:
     return size, np.where((x > 0) | (np.floor(x) % 2 == 0), 1.0, -1.0)
 
 
-class Columns:
+class ArrayEvaluator:
     """Evaluates expressions at many points, where the symbols have the `known` arrays or expressions for values.
 
     Numbers that differ by less than `tolerance`, relatively, count as equal, so that 0.1 + 0.2 is 0.3.
@@ -158,11 +164,11 @@ class Columns:
         self._values: dict[sp.Basic, Array] = {}
 
     @staticmethod
-    def of_rows(symbols: Sequence[sp.Basic], rows: Array) -> "Columns":
-        return Columns(dict(zip(symbols, rows.T, strict=True)))
+    def of_rows(symbols: Sequence[sp.Basic], rows: Array) -> "ArrayEvaluator":
+        return ArrayEvaluator(dict(zip(symbols, rows.T, strict=True)))
 
-    def with_values(self, more: Mapping[sp.Basic, Any]) -> "Columns":
-        return Columns({**self.known, **more}, self.tolerance)
+    def with_values(self, more: Mapping[sp.Basic, Any]) -> "ArrayEvaluator":
+        return ArrayEvaluator({**self.known, **more}, self.tolerance)
 
     def __call__(self, node: sp.Basic) -> Array:
         if node in self.known:
@@ -183,7 +189,7 @@ class Columns:
         if node in (sp.true, sp.false):
             return np.bool_(bool(node))
         if isinstance(node, Label) or (isinstance(node, sp.Expr) and node.is_number):
-            return np.float64(as_float(node))
+            return np.float64(float_value(node))
         if isinstance(node, sp.Piecewise):
             found: Array = np.nan
             for value, condition in reversed(node.args):
@@ -234,10 +240,12 @@ class Columns:
         if node.func in _ELEMENTWISE:
             return _ELEMENTWISE[node.func](*map(self, node.args))
         if isinstance(node, sp.Integral | sp.Sum):
-            return accumulated(node, self)
-        if node.func not in FUNCTIONS or np.broadcast(*map(self, node.args)).size > BALL_POINTS:
+            return integral_or_sum(node, self)
+        if node.func not in BALL_FUNCTIONS or np.broadcast(*map(self, node.args)).size > BALL_POINTS:
             raise Unsolved("checking.no_evaluation", expression=node)
-        return _elementwise(lambda *numbers: float(FUNCTIONS[node.func](*map(arb, numbers))), *map(self, node.args))
+        return _elementwise(
+            lambda *numbers: float(BALL_FUNCTIONS[node.func](*map(arb, numbers))), *map(self, node.args)
+        )
 
     def _from_logs(self, node: sp.Expr) -> Array:
         size, sign = self.log_and_sign(node)

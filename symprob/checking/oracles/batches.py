@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from symprob.checking.floats.arrays import Array, Columns
-from symprob.checking.oracles.oracle import LOG_TOTAL, Cloud, Estimate, Mean, Oracle
+from symprob.checking.floats.arrays import Array, ArrayEvaluator
+from symprob.checking.oracles.oracle import LOG_TOTAL, EmpiricalLaw, Oracle, OracleEstimate, OracleMean
 from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
 from symprob.model.variables import symbols_in
@@ -20,10 +20,10 @@ _STANDARD_ERRORS = 4.5
 
 
 @dataclass(frozen=True)
-class Batch:
+class OutcomeBatch:
     """Weighted outcomes of a model, and which of them lie on the `fringe` beyond which nothing was looked at."""
 
-    columns: Columns
+    columns: ArrayEvaluator
     log_weights: Array
     fringe: Array
 
@@ -40,7 +40,7 @@ class Batch:
         return np.where(spoilt & (self.fringe | (weights < 1e-13)), 0.0, terms)
 
 
-class Approximate(Oracle):
+class FloatOracle(Oracle):
     """An oracle that works on batches. The weights in each total the probability of the evidence."""
 
     unseen = 0.0
@@ -53,11 +53,11 @@ class Approximate(Oracle):
         if self.rounding > _UNSETTLED:
             raise Unsolved("checking.too_large")
 
-    def draw_batch(self) -> Batch:
+    def draw_batch(self) -> OutcomeBatch:
         """A batch, which shares only its atoms with the one before."""
         raise NotImplementedError
 
-    def concatenate(self, batches: Sequence[Batch]) -> Batch:
+    def concatenate(self, batches: Sequence[OutcomeBatch]) -> OutcomeBatch:
         """The outcomes of several batches as one."""
         if len(batches) == 1:
             return batches[0]
@@ -68,13 +68,13 @@ class Approximate(Oracle):
 
         known = {symbol: column(b.columns(symbol) for b in batches) for symbol in symbols_in(*self.targets)}
         log_weights, fringe = column(b.log_weights for b in batches), column(b.fringe for b in batches)
-        return Batch(Columns(known | self.aliases), log_weights, fringe)
+        return OutcomeBatch(ArrayEvaluator(known | self.aliases), log_weights, fringe)
 
     def nothing_fits(self) -> Unsolved:
         """What it means that no outcome fits the evidence."""
         return Unsolved("checking.evidence_missed" if any(plan.loose for plan in self.plans) else "checking.impossible")
 
-    def _draw_cloud(self) -> Cloud:
+    def _draw_cloud(self) -> EmpiricalLaw:
         batch = self.draw_batch()
         if (top := batch.log_weights.max(initial=-np.inf)) == -np.inf:
             raise self.nothing_fits()
@@ -83,10 +83,10 @@ class Approximate(Oracle):
         usable = (weights > 1e-30) & np.isfinite(values).all(0)
         if not usable.any():
             raise Unsolved("checking.unsettled")
-        return Cloud(values[:, usable], weights[usable] / weights.sum(), top + np.log(weights.sum()))
+        return EmpiricalLaw(values[:, usable], weights[usable] / weights.sum(), top + np.log(weights.sum()))
 
     @cached_property
-    def empirical(self) -> Cloud:
+    def empirical(self) -> EmpiricalLaw:
         return self._draw_cloud()
 
     @cached_property
@@ -95,8 +95,12 @@ class Approximate(Oracle):
         return float(self.empirical.weights[again].sum())
 
     def estimates_from(
-        self, statistics: Sequence[sp.Expr], means: Sequence[Mean], batches: Iterable[Batch], errors: Array = 0.0
-    ) -> list[Estimate]:
+        self,
+        statistics: Sequence[sp.Expr],
+        means: Sequence[OracleMean],
+        batches: Iterable[OutcomeBatch],
+        errors: Array = 0.0,
+    ) -> list[OracleEstimate]:
         """The statistics from independent batches, or from one whose sums have these relative `errors`."""
         quantities = [sp.S.One, *(mean.args[0] for mean in means)]
         tops, rows = zip(*(_batch_sums(batch, quantities) for batch in batches), strict=True)
@@ -105,7 +109,7 @@ class Approximate(Oracle):
         scaled = np.array(rows) * np.exp(np.array(tops) - max(tops))[:, None, None]
         whole, *variants = _perturbed_means(scaled, errors + self.rounding + 1e-14 * abs(max(tops)), self.unseen).T
         log_total = max(tops) + np.log(whole * scaled[:, 0, 0].mean())
-        table = Columns({LOG_TOTAL: log_total, **dict(zip(means, variants, strict=True))}, 0)
+        table = ArrayEvaluator({LOG_TOTAL: log_total, **dict(zip(means, variants, strict=True))}, 0)
         size = 1 + len(rows) + len(quantities)
         return [_jackknife_estimate(np.broadcast_to(table(statistic), size), len(rows)) for statistic in statistics]
 
@@ -123,7 +127,7 @@ class _Sums(NamedTuple):
     nonzero_terms: Array
 
 
-def _batch_sums(batch: Batch, quantities: Sequence[sp.Expr]) -> tuple[float, Array]:
+def _batch_sums(batch: OutcomeBatch, quantities: Sequence[sp.Expr]) -> tuple[float, Array]:
     """The logarithm of the batch's greatest weight, and on that scale the `_Sums` of each quantity."""
     if (top := batch.log_weights.max(initial=-np.inf)) == -np.inf:
         return top, np.zeros((len(quantities), len(_Sums._fields)))
@@ -176,8 +180,8 @@ def _perturbed_means(rows: Array, errors: Array, unseen: float) -> Array:
     return np.vstack([means, without_each, means + np.diag(np.where(np.isfinite(doubts), doubts, np.nan))])
 
 
-def _jackknife_estimate(values: Array, count: int) -> Estimate:
+def _jackknife_estimate(values: Array, count: int) -> OracleEstimate:
     """A statistic and its margin, from its values at the `_perturbed_means` of `count` batches."""
     jackknife = np.sqrt(count - 1) * values[1 : count + 1].std()
     margin = _STANDARD_ERRORS * jackknife + np.abs(values[count + 1 :] - values[0]).sum()
-    return Estimate(float(values[0]), float(margin) if np.isfinite(margin) else np.inf)
+    return OracleEstimate(float(values[0]), float(margin) if np.isfinite(margin) else np.inf)

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import sympy as sp
 
-from symprob.checking.floats.arrays import Array, as_float
+from symprob.checking.floats.arrays import Array, float_value
 from symprob.checking.plans.subject import Subject
 from symprob.exact.constants import number_sign
 from symprob.exact.logic import all_of, compare, indicator
@@ -19,15 +19,15 @@ LOG_TOTAL = sp.Dummy("log_total")
 """In a statistic, the logarithm of the evidence's probability."""
 
 
-class Mean(sp.Expr):
+class OracleMean(sp.Expr):
     """The expectation of its argument, given the evidence."""
 
     is_commutative = True
     is_number = False
 
 
-def chance(event: sp.Basic) -> Mean:
-    return Mean(indicator(event))
+def mean_indicator(event: sp.Basic) -> OracleMean:
+    return OracleMean(indicator(event))
 
 
 def all_equal(quantities: Sequence[sp.Basic], point: Point) -> sp.Basic:
@@ -35,20 +35,20 @@ def all_equal(quantities: Sequence[sp.Basic], point: Point) -> sp.Basic:
     return all_of(compare(quantity, "==", value) for quantity, value in zip(quantities, point, strict=True))
 
 
-def means_in(statistics: Sequence[sp.Expr]) -> list[Mean]:
-    return sorted(set().union(*(statistic.atoms(Mean) for statistic in statistics)), key=sp.default_sort_key)
+def means_in(statistics: Sequence[sp.Expr]) -> list[OracleMean]:
+    return sorted(set().union(*(statistic.atoms(OracleMean) for statistic in statistics)), key=sp.default_sort_key)
 
 
 @dataclass(frozen=True)
-class Estimate:
+class OracleEstimate:
     """A value that is within `margin` of the truth, and is `exact` if that is set. A divergent value is infinite."""
 
     value: float
     margin: float = 0.0
     exact: sp.Expr | None = None
 
-    def widened(self, bias: float) -> "Estimate":
-        return Estimate(self.value, self.margin + bias)
+    def widened(self, bias: float) -> "OracleEstimate":
+        return OracleEstimate(self.value, self.margin + bias)
 
     @property
     def sign(self) -> int | None:
@@ -59,7 +59,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Cloud:
+class EmpiricalLaw:
     """An empirical distribution: real `values` of the targets, a row for each target, and their probabilities.
 
     `log_total` is the logarithm of the evidence's probability, which is 0 if there is none.
@@ -105,12 +105,12 @@ class Oracle:
         self.problem, self.targets, self.effort = subject.problem, subject.targets, subject.effort
         self.names = [sp.Dummy(f"y{place}", real=True) for place in range(len(self.targets))]
 
-    def estimates(self, statistics: Sequence[sp.Expr]) -> list[Estimate]:
-        """The values of expressions in `Mean`s."""
+    def estimates(self, statistics: Sequence[sp.Expr]) -> list[OracleEstimate]:
+        """The values of expressions in `OracleMean`s."""
         raise NotImplementedError
 
     @property
-    def empirical(self) -> Cloud:
+    def empirical(self) -> EmpiricalLaw:
         raise NotImplementedError
 
     def log_total(self) -> float:
@@ -128,12 +128,12 @@ class Oracle:
 
     def mass_at(self, point: Point) -> sp.Expr:
         """The probability that the targets take these values."""
-        return chance(all_equal(self.names, point))
+        return mean_indicator(all_equal(self.names, point))
 
     def exact_value(self, number: float) -> sp.Expr:
         """A float among the typical values as an exact number: a simple fraction, if one is that near."""
         simple = sp.Rational(number).limit_denominator(10**6)
-        return simple if abs(as_float(simple) - number) <= 1e-14 * abs(number) else sp.Rational(number)
+        return simple if abs(float_value(simple) - number) <= 1e-14 * abs(number) else sp.Rational(number)
 
     def centred_targets(self) -> list[sp.Expr]:
         """Each target less its median."""

@@ -7,8 +7,8 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.checking.effort import Effort
-from symprob.checking.plans.folding import folded
 from symprob.checking.plans.plan import Plan, plans_of
+from symprob.checking.plans.running_totals import with_running_totals
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts, indicator, is_condition
 from symprob.model.problem import Problem
@@ -34,4 +34,4 @@ class Subject:
             raise Unsolved("checking.no_method")
         # A condition on the symbols alone is a matter for their ranges.
         event = all_of(part for part in conjuncts(plan.event) if variables_in(part) or not part.free_symbols)
-        return folded(replace(plan, event=event), self.targets)
+        return with_running_totals(replace(plan, event=event), self.targets)

@@ -9,31 +9,31 @@ import sympy as sp
 from symprob.derivation.formula import relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.estimation.branching import Case, own_range, pinned
+from symprob.estimation.case_analysis import SolvedCase, declared_signs, isolate_symbol
+from symprob.estimation.maxima.absolute_deviations import vertex_maximum
 from symprob.estimation.maxima.concave import concave_maximum
-from symprob.estimation.maxima.line import along_line
+from symprob.estimation.maxima.integer import integer_maximum
 from symprob.estimation.maxima.median import median_maximum
-from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible, no_method
-from symprob.estimation.maxima.profile import Method, inner_cases, profiled
+from symprob.estimation.maxima.multinomial import multinomial_maximum
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible_data, no_method
+from symprob.estimation.maxima.one_variable import real_maximum
+from symprob.estimation.maxima.profile import Maximiser, inner_cases, profile_maximum
 from symprob.estimation.maxima.quadratic import quadratic_block, quadratic_maximum
-from symprob.estimation.maxima.shares import shares_maximum
 from symprob.estimation.maxima.unbounded import unbounded_path
-from symprob.estimation.maxima.vertices import vertex_maximum
-from symprob.estimation.maxima.whole import over_integers
-from symprob.exact.factors import cancelled
+from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import Choice
 from symprob.exact.roots.deciding import Undecided
 
 Unknowns = list[sp.Symbol]
 
 
-def maximum(objective: Objective) -> Maximum:
+def global_maximum(objective: Objective) -> Maximum:
     """Every global maximiser. `Undecided` names the cases of the other symbols on which they depend."""
     if sp.false in objective.domain:
-        return impossible(objective.notation)
+        return impossible_data(objective.notation)
     if len(objective.unknowns) == 1:
         return _maximum_in_one_unknown(objective)
-    if found := _maximum_on_constraint(objective) or shares_maximum(objective) or vertex_maximum(objective):
+    if found := _maximum_on_constraint(objective) or multinomial_maximum(objective) or vertex_maximum(objective):
         return found
     # Many exponentials of linear forms, as in logistic regression, leave no formula for any one unknown.
     exponentials = [node for node in objective.log.atoms(sp.exp, sp.erf) if node.has(*objective.unknowns)]
@@ -46,7 +46,7 @@ def maximum(objective: Objective) -> Maximum:
     failure = None
     for unknowns, cases in _inner_stages(objective, block):
         try:
-            return profiled(objective, unknowns, cases, maximum)
+            return profile_maximum(objective, unknowns, cases, global_maximum)
         except Undecided as undecided:
             if not undecided.cases[0].has(*objective.unknowns):
                 raise
@@ -59,14 +59,14 @@ def maximum(objective: Objective) -> Maximum:
 
 def _maximum_in_one_unknown(objective: Objective, *, search: bool = True) -> Maximum:
     if objective.unknowns[0].is_integer:
-        return over_integers(objective, search=search)
-    return median_maximum(objective) or along_line(objective, search=search)
+        return integer_maximum(objective, search=search)
+    return median_maximum(objective) or real_maximum(objective, search=search)
 
 
-def _inner_stages(objective: Objective, block: Unknowns) -> Iterator[tuple[Unknowns, list[Case[Maximum]]]]:
+def _inner_stages(objective: Objective, block: Unknowns) -> Iterator[tuple[Unknowns, list[SolvedCase[Maximum]]]]:
     """Unknowns to profile out, with their maximum in each case of the others; those with one case come first."""
     methods = (vertex_maximum, quadratic_maximum) if 1 < len(block) < len(objective.unknowns) else ()
-    attempts: list[tuple[Unknowns, Method]] = [(block, method) for method in methods]
+    attempts: list[tuple[Unknowns, Maximiser]] = [(block, method) for method in methods]
     # A location is easier to find with the scale fixed than the other way round.
     locating = [*objective.log.atoms(sp.Abs), *(c for c in objective.domain if 0 not in c.args)]
     locations = [x for x in objective.unknowns if any(part.has(x) for part in locating)]
@@ -90,17 +90,19 @@ def _inner_stages(objective: Objective, block: Unknowns) -> Iterator[tuple[Unkno
 def _maximum_on_constraint(objective: Objective) -> Maximum | None:
     """The maximum with one unknown eliminated, if an equation in the domain gives it."""
     real = [x for x in objective.unknowns if not x.is_integer]
-    equations = ((c, pinned(c, real)) for c in objective.domain if isinstance(c, sp.Eq))
+    equations = ((c, isolate_symbol(c, real)) for c in objective.domain if isinstance(c, sp.Eq))
     equation, fixed = next(((c, fixed) for c, fixed in equations if fixed), (None, None))
     if not fixed:
         return None
     ((x, value),) = fixed.items()
-    domain = (*(c for c in objective.domain if c is not equation), *own_range(x))
+    domain = (*(c for c in objective.domain if c is not equation), *declared_signs(x))
     notation = replace(objective.notation, arguments=tuple(a for a in objective.notation.arguments if a != x))
     others = tuple(y for y in objective.unknowns if y != x)
     smaller = replace(objective, unknowns=others, domain=domain, notation=notation).within(objective.ranges, fixed)
-    found = maximum(smaller)
-    peaks = tuple(Peak({**peak.values, x: cancelled(value.xreplace(peak.values))}, peak.free) for peak in found.peaks)
+    found = global_maximum(smaller)
+    peaks = tuple(
+        Peak({**peak.values, x: factored_fraction(value.xreplace(peak.values))}, peak.free) for peak in found.peaks
+    )
 
     def working() -> Iterator[Step | Derived[None]]:
         line = chain(notation.head, notation.sum(smaller.terms))

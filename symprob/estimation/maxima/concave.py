@@ -7,22 +7,22 @@ from flint import arb, ctx
 
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Step, step
-from symprob.estimation.branching import own_range
-from symprob.estimation.maxima.cells import INEQUALITIES
+from symprob.estimation.case_analysis import declared_signs
 from symprob.estimation.maxima.concavity import concave_coordinates, is_concave_in_logarithms, is_hyperbolic_concave
-from symprob.estimation.maxima.line_steps import slope_terms
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
+from symprob.estimation.maxima.one_variable_steps import slope_terms
+from symprob.estimation.maxima.segments import INEQUALITIES
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
 from symprob.exact.constants import number_sign
-from symprob.exact.factors import cancelled
+from symprob.exact.derivative import derivative
+from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import Choice, strictly, substituted
-from symprob.exact.ranges import Ranges
 from symprob.exact.roots import monotone_root
-from symprob.exact.roots.ends import limit_at
+from symprob.exact.roots.end_limits import limit_at
+from symprob.exact.roots.implicit_root import implicit_roots
 from symprob.exact.roots.isolation import as_fraction, simple_value
-from symprob.exact.roots.newton import System
-from symprob.exact.roots.stated import stated_roots
-from symprob.exact.slopes import slope_of
+from symprob.exact.roots.newton import NewtonSystem
 from symprob.thresholds.estimation import NEWTON_BITS, NEWTON_HALVINGS, NEWTON_STEPS
 
 
@@ -33,17 +33,17 @@ def concave_maximum(objective: Objective) -> Maximum | None:
         return None
     if not all(isinstance(condition, INEQUALITIES) for condition in objective.domain):
         return None
-    linear = [c for c in objective.domain if all(slope_of(c.lhs - c.rhs, x).is_number for x in unknowns)]
-    bounds = Ranges(tuple(map(strictly, linear)))
+    linear = [c for c in objective.domain if all(derivative(c.lhs - c.rhs, x).is_number for x in unknowns)]
+    bounds = Assumptions(tuple(map(strictly, linear)))
     if bounds.empty or (proof := _concavity_proof(objective, bounds)) is None:
         return None
     change, reason = proof
     with ctx.workprec(NEWTON_BITS):
         point, heading = _newton_ascent(log.xreplace(change), unknowns, bounds)
         start = [ball(change[x], dict(zip(unknowns, point, strict=True))).mid() for x in unknowns]
-        system = System(tuple(slope_of(log, x) for x in unknowns), unknowns)
+        system = NewtonSystem(tuple(derivative(log, x) for x in unknowns), unknowns)
         roots = _certified_solution(system, start)
-    everywhere = not own_range(*unknowns) and all(map(Ranges().holds, objective.domain))
+    everywhere = not declared_signs(*unknowns) and all(map(Assumptions().holds, objective.domain))
     if roots is not None:
         values = dict(zip(unknowns, roots, strict=True))
         if all(substituted(condition, values) is sp.true for condition in objective.domain):
@@ -54,7 +54,7 @@ def concave_maximum(objective: Objective) -> Maximum | None:
     return None
 
 
-def _concavity_proof(objective: Objective, bounds: Ranges) -> tuple[Mapping[sp.Symbol, sp.Expr], Step] | None:
+def _concavity_proof(objective: Objective, bounds: Assumptions) -> tuple[Mapping[sp.Symbol, sp.Expr], Step] | None:
     """Coordinates to climb in, and the reason that a stationary point is the global maximum."""
     unknowns, function = objective.unknowns, objective.notation.head
     same = {x: x for x in unknowns}
@@ -73,9 +73,9 @@ def _concavity_proof(objective: Objective, bounds: Ranges) -> tuple[Mapping[sp.S
     return None
 
 
-def _newton_ascent(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges) -> tuple[list[arb], list[arb]]:
+def _newton_ascent(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Assumptions) -> tuple[list[arb], list[arb]]:
     """Where damped Newton steps lead, and the last of them. Nothing is trusted that is not certified afterwards."""
-    system = System(tuple(slope_of(log, x) for x in unknowns), unknowns)
+    system = NewtonSystem(tuple(derivative(log, x) for x in unknowns), unknowns)
     moving = sp.Add(*(term for term in sp.Add.make_args(log) if term.has(*unknowns)))
 
     def height(place: Sequence[arb]) -> arb:
@@ -101,7 +101,7 @@ def _newton_ascent(log: sp.Expr, unknowns: tuple[sp.Symbol, ...], bounds: Ranges
     return point, heading
 
 
-def _certified_solution(system: System, start: Sequence[arb]) -> list[sp.Expr] | None:
+def _certified_solution(system: NewtonSystem, start: Sequence[arb]) -> list[sp.Expr] | None:
     """The solution near a point: simple values where it has them, and for the rest a root in a short decimal box."""
     if (tight := system.solution(start)) is None:
         return None
@@ -111,7 +111,7 @@ def _certified_solution(system: System, start: Sequence[arb]) -> list[sp.Expr] |
     rest = tuple(x for x in system.variables if x not in simple)
     if simple and all(_vanishes(equations[x]) for x in simple):
         left = tuple(equations[x] for x in rest)
-        others = _certified_solution(System(left, rest), [balls[x] for x in rest]) if rest else []
+        others = _certified_solution(NewtonSystem(left, rest), [balls[x] for x in rest]) if rest else []
         if others is not None:
             values = simple | dict(zip(rest, others, strict=True))
             return [values[x] for x in system.variables]
@@ -125,12 +125,12 @@ def _certified_solution(system: System, start: Sequence[arb]) -> list[sp.Expr] |
         if system.holds_one([ball(side.start).union(ball(side.end)) for side in box]):
             if len(box) == 1:
                 return [monotone_root(system.equations[0], system.variables[0], box[0])]
-            return list(stated_roots(system.equations, system.variables, box))
+            return list(implicit_roots(system.equations, system.variables, box))
     return None
 
 
 def _vanishes(expression: sp.Expr) -> bool:
-    return number_sign(expression) == 0 if expression.is_number else bool(cancelled(expression) == 0)
+    return number_sign(expression) == 0 if expression.is_number else bool(factored_fraction(expression) == 0)
 
 
 def _rational_direction(heading: Sequence[arb]) -> list[sp.Rational]:
@@ -142,10 +142,10 @@ def _rises_forever(log: sp.Expr, unknowns: Sequence[sp.Symbol], direction: Seque
     """Whether a concave function increases along every line in a direction, as it does if it does along one."""
     t = sp.Dummy(positive=True)
     along = log.xreplace({x: t * step for x, step in zip(unknowns, direction, strict=True)})
-    slopes = [slope_of(term, t) for term in sp.Add.make_args(along)]
+    slopes = [derivative(term, t) for term in sp.Add.make_args(along)]
     if number_sign(sp.Add(*slopes).xreplace({t: sp.S.Zero})) != 1:
         return False
-    return Ranges().sign(sp.Add(*(limit_at(slope, t, sp.oo, -1, Ranges()) for slope in slopes))) in (0, 1)
+    return Assumptions().sign(sp.Add(*(limit_at(slope, t, sp.oo, -1, Assumptions()) for slope in slopes))) in (0, 1)
 
 
 def _steps(objective: Objective, reason: Step, values: Mapping[sp.Symbol, sp.Expr]) -> Iterator[Step]:

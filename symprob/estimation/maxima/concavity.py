@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symprob.exact.factors import cancelled
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import compare
-from symprob.exact.ranges import Ranges
 from symprob.exact.roots.isolation import constant_sign
 from symprob.thresholds.estimation import LONGEST_CONCAVITY_TEST
 
@@ -16,7 +16,7 @@ from symprob.thresholds.estimation import LONGEST_CONCAVITY_TEST
 @dataclass(frozen=True)
 class _ConvexityRules:
     unknowns: tuple[sp.Symbol, ...]
-    ranges: Ranges
+    ranges: Assumptions
 
     def is_affine(self, expression: sp.Expr) -> bool:
         if expression.is_Add:
@@ -68,7 +68,7 @@ class _ConvexityRules:
         """A positive concave function is log-concave, and so is the normal probability of a half-line."""
         normal = [node for node in positive.atoms(sp.erf) if node.has(*self.unknowns)]
         if len(normal) == 1 and self.is_affine(normal[0].args[0]):
-            return any(not cancelled(positive / (1 + side * normal[0])).has(*self.unknowns) for side in (1, -1))
+            return any(not factored_fraction(positive / (1 + side * normal[0])).has(*self.unknowns) for side in (1, -1))
         return self.has_curvature(positive, -1) and self.ranges.sign(positive) == 1
 
     def is_concave(self, total: sp.Expr) -> bool:
@@ -101,7 +101,7 @@ class _ConvexityRules:
 
 
 def concave_coordinates(
-    total: sp.Expr, unknowns: tuple[sp.Symbol, ...], ranges: Ranges
+    total: sp.Expr, unknowns: tuple[sp.Symbol, ...], ranges: Assumptions
 ) -> Mapping[sp.Symbol, sp.Expr] | None:
     """Coordinates in which a sum is concave, as each unknown in terms of them; they keep the unknowns' symbols.
 
@@ -125,7 +125,7 @@ def is_concave_in_logarithms(total: sp.Expr, unknowns: Sequence[sp.Symbol]) -> b
     """Whether a sum is concave in the logarithms of its unknowns, as that of paired comparisons is."""
     letters = tuple(sp.Dummy(real=True) for _ in unknowns)
     exponentials = dict(zip(unknowns, map(sp.exp, letters), strict=True))
-    return _ConvexityRules(letters, Ranges()).is_concave(total.xreplace(exponentials))
+    return _ConvexityRules(letters, Assumptions()).is_concave(total.xreplace(exponentials))
 
 
 def is_hyperbolic_concave(total: sp.Expr, location: sp.Symbol, scale: sp.Symbol) -> bool:

@@ -9,17 +9,17 @@ import sympy as sp
 from symprob.derivation.formula import show
 from symprob.derivation.steps import step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling
+from symprob.exact.derivative import derivative
 from symprob.exact.logic import compare
-from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import Undecided
-from symprob.exact.slopes import slope_of
 
 Medians = tuple[Peak, sp.Expr]
 """The median, or the interval of them, and the total distance from it."""
 
 
-class Distance(sp.Dummy):
+class MedianDeviation(sp.Dummy):
     """A letter for the total distance of a sample from its median, which is `stated`."""
 
     __slots__ = ("stated",)
@@ -27,8 +27,8 @@ class Distance(sp.Dummy):
 
 
 @cache
-def _distance_symbol(total: sp.Expr) -> Distance:
-    letter = Distance("D", nonnegative=True)
+def _distance_symbol(total: sp.Expr) -> MedianDeviation:
+    letter = MedianDeviation("D", nonnegative=True)
     letter.stated = total
     return letter
 
@@ -59,7 +59,7 @@ def _between(x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> Peak:
 
 def _centre(distance: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
     """The point that a term is the distance from."""
-    if not isinstance(distance, sp.Abs) or (slope := slope_of(distance.args[0], x)) not in (1, -1):
+    if not isinstance(distance, sp.Abs) or (slope := derivative(distance.args[0], x)) not in (1, -1):
         return None
     return x - slope * distance.args[0]
 
@@ -75,7 +75,7 @@ def _median_of_numbers(distances: sp.Expr, x: sp.Symbol) -> Medians | None:
     return _between(x, low, high), sp.Add(*(count * abs(point - low) for point, count in counted))
 
 
-def _median_of_general_sample(distances: sp.Sum, x: sp.Symbol, ranges: Ranges) -> Medians | None:
+def _median_of_general_sample(distances: sp.Sum, x: sp.Symbol, ranges: Assumptions) -> Medians | None:
     observation, size = _centre(distances.function, x), distances.limits[0][2]
     if not isinstance(observation, sp.Indexed):
         return None

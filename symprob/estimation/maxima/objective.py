@@ -22,13 +22,13 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Derived, Step
 from symprob.errors import Undefined, Unsolved
-from symprob.estimation.branching import Values
+from symprob.estimation.case_analysis import Values
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
-from symprob.exact.factors import cancelled
+from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, substituted
-from symprob.exact.ranges import Ranges
-from symprob.exact.roots import Root
+from symprob.exact.roots import ImplicitRoot
 from symprob.thresholds.estimation import MOST_TERMS_SHOWN
 
 
@@ -73,7 +73,7 @@ class Notation:
 
     def valued(self, head: Formula, value: sp.Basic) -> Formula:
         """`head = value`, or `head ∈ value` for a set. A root that has no formula is given by its digits."""
-        if is_number(value) and value.has(Root, sp.CRootOf):
+        if is_number(value) and value.has(ImplicitRoot, sp.CRootOf):
             return relation(head, "approx", Numeral(decimal(value, 6), rounded=True))
         return relation(head, "in" if isinstance(value, sp.Set) else "=", self.show(value))
 
@@ -85,7 +85,7 @@ class Objective:
     terms: tuple[sp.Expr, ...]
     unknowns: tuple[sp.Symbol, ...]
     domain: tuple[sp.Basic, ...]
-    ranges: Ranges
+    ranges: Assumptions
     notation: Notation
     edges: tuple[sp.Expr, ...] = ()
     """Where one of these is zero, the function has the higher of its limits."""
@@ -97,7 +97,7 @@ class Objective:
         return sp.Add(*self.terms)
 
     @cached_property
-    def inside(self) -> Ranges:
+    def inside(self) -> Assumptions:
         """All that is known of the symbols within the domain."""
         return self.ranges.assuming(*self.domain)
 
@@ -107,7 +107,7 @@ class Objective:
         moving = [term for term in self.terms if term.has(*self.unknowns)]
         return bool(sp.Tuple(*moving, *self.domain).free_symbols <= set(self.unknowns))
 
-    def within(self, ranges: Ranges, values: Values) -> "Objective":
+    def within(self, ranges: Assumptions, values: Values) -> "Objective":
         """The objective in other ranges, with values for some symbols."""
         if not values:
             return replace(self, ranges=ranges)
@@ -115,7 +115,11 @@ class Objective:
         for term in self.terms:
             power, log = term.as_independent(sp.log, as_Add=False)
             fixed = isinstance(log, sp.log) and not log.has(*self.unknowns)
-            if fixed and cancelled(log.args[0].xreplace(values)) == 0 and self.inside.holds(compare(power, ">=", 0)):
+            if (
+                fixed
+                and factored_fraction(log.args[0].xreplace(values)) == 0
+                and self.inside.holds(compare(power, ">=", 0))
+            ):
                 # A power of zero vanishes unless its exponent does.
                 domain.append(compare(power, "==", 0))
             else:
@@ -154,7 +158,7 @@ def no_method(notation: Notation) -> Unsolved:
     return Unsolved("maximum.no_method", function=notation.function)
 
 
-def impossible(notation: Notation) -> Maximum:
+def impossible_data(notation: Notation) -> Maximum:
     """No maximum, because the data have likelihood zero throughout the domain."""
     return no_maximum(-sp.oo, "maximum.impossible", function=notation.function)
 

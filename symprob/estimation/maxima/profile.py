@@ -9,48 +9,57 @@ import sympy as sp
 from symprob.derivation.formula import Name, listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.estimation.branching import Case, Values, essential, explored, unlogged
-from symprob.estimation.maxima.cells import held
+from symprob.estimation.case_analysis import (
+    SolvedCase,
+    Values,
+    essential_conditions,
+    split_into_cases,
+    without_logarithms,
+)
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_method
+from symprob.estimation.maxima.segments import interval_conditions
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
-from symprob.exact.factors import cancelled
+from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import Choice, all_of, any_of, closure, conjuncts, substituted
-from symprob.exact.ranges import Ranges
 from symprob.exact.roots.deciding import holds, sign_of
 
-Method = Callable[[Objective], Maximum | None]
+Maximiser = Callable[[Objective], Maximum | None]
 
 
-def inner_cases(objective: Objective, block: Sequence[sp.Symbol], method: Method) -> list[Case[Maximum]]:
+def inner_cases(objective: Objective, block: Sequence[sp.Symbol], method: Maximiser) -> list[SolvedCase[Maximum]]:
     """The maximum over the block, in each case of the other unknowns."""
     inner = objective.over(block)
     others = [x for x in objective.unknowns if x not in block]
 
-    def argue(ranges: Ranges, values: Values) -> Maximum:
+    def argue(ranges: Assumptions, values: Values) -> Maximum:
         if (found := method(inner.within(ranges, values))) is None:
             raise no_method(objective.notation)
         return found
 
-    return explored(argue, inner.ranges, on=lambda condition: condition.has(*others))
+    return split_into_cases(argue, inner.ranges, on=lambda condition: condition.has(*others))
 
 
-def _tidy_height(height: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _tidy_height(height: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """A height with its logarithms split, and all else as few terms as cancelling leaves."""
     if height.has(sp.nan, sp.zoo):
         raise Unsolved("roots.no_sign", expression=height)
     if is_infinite(height):
         return height
-    logs = {log: sp.log(cancelled(log.args[0])) for log in height.atoms(sp.log) if log.free_symbols}
+    logs = {log: sp.log(factored_fraction(log.args[0])) for log in height.atoms(sp.log) if log.free_symbols}
     terms = sp.Add.make_args(split_logarithms(height.xreplace(logs), ranges))
     plain = sp.Add(*(term for term in terms if not term.has(sp.log, sp.Abs)))
     rest = [term for term in terms if term.has(sp.log, sp.Abs)]
-    rest = [term if term.has(sp.Abs) else min(term, cancelled(term), key=sp.count_ops) for term in rest]
-    return split_logarithms(sp.Add(*rest), ranges) + min(cancelled(plain), plain, key=sp.count_ops)
+    rest = [term if term.has(sp.Abs) else min(term, factored_fraction(term), key=sp.count_ops) for term in rest]
+    return split_logarithms(sp.Add(*rest), ranges) + min(factored_fraction(plain), plain, key=sp.count_ops)
 
 
-def profiled(
-    objective: Objective, block: list[sp.Symbol], cases: list[Case[Maximum]], maximum: Callable[[Objective], Maximum]
+def profile_maximum(
+    objective: Objective,
+    block: list[sp.Symbol],
+    cases: list[SolvedCase[Maximum]],
+    maximum: Callable[[Objective], Maximum],
 ) -> Maximum:
     """The maximum over all the unknowns, from the maxima over the block and the `maximum` of their profile."""
     others = tuple(x for x in objective.unknowns if x not in block)
@@ -62,11 +71,13 @@ def profiled(
     best = maximum(outer)
     peaks, failure = [], best.failure
     for peak in best.peaks:
-        ranges = objective.ranges.assuming(*(bound for x, values in peak.free.items() for bound in held(x, values)))
+        ranges = objective.ranges.assuming(
+            *(bound for x, values in peak.free.items() for bound in interval_conditions(x, values))
+        )
         for case in _cases_at(peak, cases, ranges, best if outer.edges else None):
             failure = failure or case.result.failure
             for inner in case.result.peaks:
-                values = {x: cancelled(value.xreplace(peak.values)) for x, value in inner.values.items()}
+                values = {x: factored_fraction(value.xreplace(peak.values)) for x, value in inner.values.items()}
                 free = {x: interval.xreplace(peak.values) for x, interval in inner.free.items()}
                 peaks.append(Peak({**values, **peak.values}, {**free, **peak.free}))
     if not peaks:
@@ -78,7 +89,7 @@ def profiled(
     return Maximum(tuple(peaks), best.height, lambda: _steps(objective, outer, cases, best, peaks))
 
 
-def _settled_peak(cases: Sequence[Case[Maximum]], others: Sequence[sp.Symbol]) -> Peak | None:
+def _settled_peak(cases: Sequence[SolvedCase[Maximum]], others: Sequence[sp.Symbol]) -> Peak | None:
     """The best values of the block, if they are the same whatever the other unknowns are."""
     peaks = cases[0].result.peaks
     if len(cases) > 1 or len(peaks) != 1:
@@ -86,11 +97,13 @@ def _settled_peak(cases: Sequence[Case[Maximum]], others: Sequence[sp.Symbol]) -
     return None if sp.Tuple(*peaks[0].values.values(), *peaks[0].free.values()).has(*others) else peaks[0]
 
 
-def _case_condition(case: Case[Maximum]) -> sp.Basic:
-    return all_of(map(unlogged, case.conditions))
+def _case_condition(case: SolvedCase[Maximum]) -> sp.Basic:
+    return all_of(map(without_logarithms, case.conditions))
 
 
-def _cases_at(peak: Peak, cases: list[Case[Maximum]], ranges: Ranges, jumping: Maximum | None) -> list[Case[Maximum]]:
+def _cases_at(
+    peak: Peak, cases: list[SolvedCase[Maximum]], ranges: Assumptions, jumping: Maximum | None
+) -> list[SolvedCase[Maximum]]:
     """The case at a peak of the profile or, if that may be at a jump, those beside it that reach its height."""
     if jumping is None:
         return [next(case for case in cases if holds(substituted(_case_condition(case), peak.values), ranges))]
@@ -99,7 +112,7 @@ def _cases_at(peak: Peak, cases: list[Case[Maximum]], ranges: Ranges, jumping: M
     return [case for case, height in heights if not near[1:] or sign_of(height - jumping.height(), ranges) == 0]
 
 
-def _profile(objective: Objective, others: tuple[sp.Symbol, ...], cases: list[Case[Maximum]]) -> Objective:
+def _profile(objective: Objective, others: tuple[sp.Symbol, ...], cases: list[SolvedCase[Maximum]]) -> Objective:
     """The height of the inner maximum, piece by piece, as a function of the other unknowns."""
     pieces = [(_case_condition(case), _tidy_height(case.result.height(), case.ranges)) for case in cases]
     pieces = [(condition, height) for condition, height in pieces if height is not -sp.oo]
@@ -117,14 +130,14 @@ def _profile(objective: Objective, others: tuple[sp.Symbol, ...], cases: list[Ca
 
 
 def _steps(
-    objective: Objective, outer: Objective, cases: Sequence[Case[Maximum]], best: Maximum, peaks: Sequence[Peak]
+    objective: Objective, outer: Objective, cases: Sequence[SolvedCase[Maximum]], best: Maximum, peaks: Sequence[Peak]
 ) -> Iterator[Step | Derived[None]]:
     notation = objective.notation
     block = [x for x in objective.unknowns if x not in outer.unknowns]
     words: dict[str, Any] = {"inner": listed(block), "outer": listed(outer.unknowns)}
     yield step("maximum.hold_fixed", **words)
     for case in (case for case in cases if case.result.peaks):
-        if conditions := essential(case.conditions, case.ranges):
+        if conditions := essential_conditions(case.conditions, case.ranges):
             yield step("maximum.case", condition=notation.show(all_of(conditions)))
         yield Derived(None, case.result.working)
     yield step("maximum.profile", chain(outer.notation.head, notation.show(outer.log)), **words)

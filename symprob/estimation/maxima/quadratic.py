@@ -10,11 +10,11 @@ import sympy as sp
 from symprob.derivation.formula import listed, phrase, relation
 from symprob.derivation.steps import Step, grid, step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
-from symprob.exact.degrees import degree
-from symprob.exact.factors import cancelled
-from symprob.exact.ranges import Ranges
-from symprob.exact.slopes import slope_of
+from symprob.exact.degrees import degree_bound
+from symprob.exact.derivative import derivative
+from symprob.exact.factors import factored_fraction
 from symprob.thresholds.estimation import DESCENT_SWEEPS
 
 
@@ -32,27 +32,27 @@ def quadratic_block(objective: Objective) -> list[sp.Symbol]:
     block: list[sp.Symbol] = []
     plain = objective.log.replace(sp.Abs, lambda form: form**2) if objective.log.has(sp.Abs) else objective.log
     for x in objective.unknowns:
-        if not x.is_integer and plain.has(x) and degree(plain, *block, x) in (1, 2):
+        if not x.is_integer and plain.has(x) and degree_bound(plain, *block, x) in (1, 2):
             block.append(x)
     return block
 
 
-def _solve_if_definite(rows: list[list[sp.Expr]], ranges: Ranges) -> list[sp.Expr] | None:
+def _solve_if_definite(rows: list[list[sp.Expr]], ranges: Assumptions) -> list[sp.Expr] | None:
     """The solution of an augmented system by Gauss-Jordan elimination, if its matrix is proved negative definite."""
     for place in range(len(rows)):
         if ranges.sign(pivot := rows[place][place]) != -1:
             return None
-        rows[place] = [cancelled(entry / pivot) for entry in rows[place]]
+        rows[place] = [factored_fraction(entry / pivot) for entry in rows[place]]
         for other, row in enumerate(rows):
             if other != place:
-                rows[other] = [cancelled(a - row[place] * b) for a, b in zip(row, rows[place], strict=True)]
+                rows[other] = [factored_fraction(a - row[place] * b) for a, b in zip(row, rows[place], strict=True)]
     return [-row[-1] for row in rows]
 
 
-def linear_row(form: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.Expr]:
+def affine_coefficients(form: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.Expr]:
     """The coefficients of a linear form, and then its constant."""
     constant = form.xreplace(dict.fromkeys(unknowns, sp.S.Zero))
-    return [cancelled(part) for part in (*(slope_of(form, x) for x in unknowns), constant)]
+    return [factored_fraction(part) for part in (*(derivative(form, x) for x in unknowns), constant)]
 
 
 def _corners(objective: Objective) -> tuple[sp.Expr, list[_Corner]] | None:
@@ -70,7 +70,7 @@ def _corners(objective: Objective) -> tuple[sp.Expr, list[_Corner]] | None:
         if not isinstance(condition, sp.Le | sp.Ge):
             return None
         corners.append(_Corner(condition.gts - condition.lts, sp.S.Zero, sp.oo))
-    return (sp.Add(*smooth), corners) if all(degree(c.form, *unknowns) == 1 for c in corners) else None
+    return (sp.Add(*smooth), corners) if all(degree_bound(c.form, *unknowns) == 1 for c in corners) else None
 
 
 def quadratic_maximum(objective: Objective) -> Maximum | None:
@@ -78,12 +78,12 @@ def quadratic_maximum(objective: Objective) -> Maximum | None:
     if (split := _corners(objective)) is None:
         return None
     smooth, corners = split
-    rows = [linear_row(slope_of(smooth, x), unknowns) for x in unknowns]
+    rows = [affine_coefficients(derivative(smooth, x), unknowns) for x in unknowns]
     if (solution := _solve_if_definite([list(row) for row in rows], objective.ranges)) is None:
         return None
     multipliers: list[sp.Expr] = []
     if corners:
-        forms = [linear_row(corner.form, unknowns) for corner in corners]
+        forms = [affine_coefficients(corner.form, unknowns) for corner in corners]
         if not all(entry.is_Rational for row in (*rows, *forms) for entry in row):
             return None
         if (found := _solve_kkt(sp.Matrix(rows), sp.Matrix(forms), corners)) is None:
@@ -149,9 +149,9 @@ def _steps(
         # Dividing out the variance leaves the normal equations as books write them.
         common = row[place].as_coeff_Mul()[1]
         scale = -common if common.is_Pow or common.is_Symbol else -1
-        left = notation.sum(cancelled(a / scale) * y for a, y in zip(row, unknowns, strict=False) if a != 0)
-        pulls = sp.Add(*(u * slope_of(c.form, x) for u, c in zip(letters, corners, strict=True)))
-        equations.append(relation(left, "=", notation.show(cancelled(-row[-1] / scale) + pulls)))
+        left = notation.sum(factored_fraction(a / scale) * y for a, y in zip(row, unknowns, strict=False) if a != 0)
+        pulls = sp.Add(*(u * derivative(c.form, x) for u, c in zip(letters, corners, strict=True)))
+        equations.append(relation(left, "=", notation.show(factored_fraction(-row[-1] / scale) + pulls)))
     if not corners:
         yield step("maximum.normal_equations", *equations, **words)
         yield step("maximum.definite", notation.estimates(values), **words)

@@ -7,10 +7,10 @@ import sympy as sp
 from symprob.derivation.formula import listed, relation
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.objective import Maximum, Objective, no_maximum
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import Choice, compare, substituted
-from symprob.exact.ranges import Ranges
-from symprob.exact.roots.ends import limit_at
+from symprob.exact.roots.end_limits import limit_at
 from symprob.thresholds.estimation import MOST_COLLAPSING_PATHS
 
 
@@ -21,7 +21,7 @@ def unbounded_path(objective: Objective) -> Maximum | None:
         return None
     start = next(objective.inside.points(unknowns, 1), {})
     for scale in (x for x in unknowns if start and objective.inside.interval(x) == sp.Interval.open(0, sp.oo)):
-        others, positive = [x for x in unknowns if x != scale], Ranges((compare(scale, ">", 0),))
+        others, positive = [x for x in unknowns if x != scale], Assumptions((compare(scale, ">", 0),))
         choices = product(*(_centres(log, x, scale) or [start[x]] for x in others))
         for choice in islice(choices, MOST_COLLAPSING_PATHS):
             point = dict(zip(others, choice, strict=True))
@@ -41,9 +41,9 @@ def _centres(log: sp.Expr, x: sp.Symbol, scale: sp.Symbol) -> list[sp.Expr]:
     return sorted(x - form / form.diff(x) for form in forms)
 
 
-def _tends_to_infinity(log: sp.Expr, scale: sp.Symbol, positive: Ranges) -> bool:
+def _tends_to_infinity(log: sp.Expr, scale: sp.Symbol, positive: Assumptions) -> bool:
     terms = sp.Add.make_args(split_logarithms(log, positive))
     try:
-        return sp.Add(*(limit_at(term, scale, sp.S.Zero, 1, Ranges()) for term in terms)) is sp.oo
+        return sp.Add(*(limit_at(term, scale, sp.S.Zero, 1, Assumptions()) for term in terms)) is sp.oo
     except Unsolved:
         return False

@@ -1,6 +1,6 @@
 """Definite integrals in one variable."""
 
+from symprob.exact.integrals.closed_forms import Integration
 from symprob.exact.integrals.definite import integral
-from symprob.exact.integrals.methods import Integration
 
 __all__ = ["Integration", "integral"]

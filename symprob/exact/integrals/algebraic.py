@@ -4,39 +4,39 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symprob.exact.degrees import degree
-from symprob.exact.factors import cancelled
-from symprob.exact.integrals.kernel import Kernel, collected, kernel_of
+from symprob.exact.degrees import degree_bound
+from symprob.exact.factors import factored_fraction
+from symprob.exact.integrals.kernel import IntegrandKernel, coefficients_by_function, kernel_of
 from symprob.exact.integrals.span import Span
-from symprob.exact.special import beta_function
+from symprob.exact.special_functions import beta_function
 from symprob.thresholds.exact import HIGHEST_TERMWISE_DEGREE, LARGE_POWER, LONGEST_BETA_REDUCTION, LONGEST_REDUCTION
 
 _HALF = sp.S.Half
 
 
-def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
+def algebraic_antiderivative(kernel: IntegrandKernel, span: Span) -> sp.Expr | None:
     """An antiderivative of the kernel, less its constant, if it is algebraic and of a standard kind."""
     x, core = span.x, dict(kernel.other_powers)
-    if kernel.exponent != 0 or any(degree(base, x) is None or power.has(x) for base, power in core.items()):
+    if kernel.exponent != 0 or any(degree_bound(base, x) is None or power.has(x) for base, power in core.items()):
         return None
     polynomial = kernel.polynomial
-    high = (degree(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE
+    high = (degree_bound(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE
     lengthy = high and (kernel.is_huge or polynomial.free_symbols == {x})
     if lengthy and (found := _by_incomplete_betas(kernel, span)) is not None:
         return found
     if not core:
         base, power = max(kernel.powers.items(), key=lambda pair: pair[1], default=(x, sp.S.Zero))
         alone = power > 4 or (power > 1 and len(kernel.powers) == 1)
-        core = {base: power} if alone and degree(base, x) == 1 else {x: sp.S.Zero}
+        core = {base: power} if alone and degree_bound(base, x) == 1 else {x: sp.S.Zero}
         polynomial /= base ** core.get(base, 0)
-    if (degree(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE and kernel.is_huge:
+    if (degree_bound(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE and kernel.is_huge:
         return None
     if len(core) == 1:
         ((base, power),) = core.items()
-        if degree(base, x) == 1:
+        if degree_bound(base, x) == 1:
             terms = in_powers_of(base, polynomial, x).items()
             return sp.Add(*(weight * (_power_rule(base, power + k, span) / base.diff(x)) for k, weight in terms))
-        return _polynomial_times_quadratic(polynomial, base, power, span) if degree(base, x) == 2 else None
+        return _polynomial_times_quadratic(polynomial, base, power, span) if degree_bound(base, x) == 2 else None
     if len(core) > 2 or all(power.is_Integer for power in core.values()):
         return None
     first, second = core.values()
@@ -44,7 +44,7 @@ def of_powers(kernel: Kernel, span: Span) -> sp.Expr | None:
     long = (first + second).is_Rational and first + second > LONGEST_BETA_REDUCTION
     if long and (found := _by_incomplete_beta(kernel.powers, span)) is not None:
         return found
-    if (first - second).is_Integer and all(degree(base, x) == 1 for base in core):
+    if (first - second).is_Integer and all(degree_bound(base, x) == 1 for base in core):
         least = second if first - second > 0 else first
         polynomial *= sp.Mul(*(base ** (power - least) for base, power in core.items()))
         if (found := _polynomial_times_quadratic(polynomial, sp.expand(sp.Mul(*core)), least, span)) is not None:
@@ -56,7 +56,9 @@ def in_powers_of(line: sp.Expr, polynomial: sp.Expr, x: sp.Symbol) -> dict[sp.Ex
     """The polynomial's coefficient of each power of a linear function."""
     slope = line.diff(x)
     shifted = polynomial if line == x else polynomial.xreplace({x: (x - line.xreplace({x: 0})) / slope})
-    return {sp.S.Zero if term == 1 else term.as_base_exp()[1]: w for term, w in collected(shifted, x).items()}
+    return {
+        sp.S.Zero if term == 1 else term.as_base_exp()[1]: w for term, w in coefficients_by_function(shifted, x).items()
+    }
 
 
 def _power_rule(u: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr:
@@ -82,12 +84,12 @@ def _power_of_quadratic(q: sp.Expr, n: sp.Expr, span: Span) -> sp.Expr | None:
     """An antiderivative of q^n, by the standard forms and the reduction formula."""
     x = span.x
     c, b, a = (in_powers_of(x, q, x).get(k, sp.S.Zero) for k in range(3))
-    slope, gap = 2 * a * x + b, cancelled(4 * a * c - b**2)
+    slope, gap = 2 * a * x + b, factored_fraction(4 * a * c - b**2)
     if not (2 * n).is_Integer or abs(n) > LONGEST_REDUCTION:
         side = span.side(slope)
         if not (side and all(span.side(part) == 1 for part in (a, gap, -n - _HALF))):
             return None
-        tail = _beta_integral(-n - _HALF, _HALF, cancelled(gap / (4 * a * q)))
+        tail = _beta_integral(-n - _HALF, _HALF, factored_fraction(gap / (4 * a * q)))
         return -side * (gap / (4 * a)) ** n * sp.sqrt(gap) / (4 * a) * tail
     if n == 0:
         return x
@@ -117,11 +119,11 @@ def _beta_integral(a: sp.Expr, b: sp.Expr, u: sp.Expr) -> sp.Expr:
     return beta_function(a, b) * sp.betainc_regularized(a, b, 0, u)
 
 
-def _by_incomplete_betas(kernel: Kernel, span: Span) -> sp.Expr | None:
+def _by_incomplete_betas(kernel: IntegrandKernel, span: Span) -> sp.Expr | None:
     """An antiderivative of two powers of linear functions, term by term of a short polynomial beside them."""
     short = {base: n for base, n in kernel.polynomial_powers.items() if n <= LARGE_POWER and len(kernel.powers) > 2}
     powers = {base: n for base, n in kernel.powers.items() if base not in short}
-    if len(powers) != 2 or degree(line := next(iter(powers)), span.x) != 1:
+    if len(powers) != 2 or degree_bound(line := next(iter(powers)), span.x) != 1:
         return None
     total = sp.S.Zero
     for k, weight in in_powers_of(line, sp.Mul(*(base**n for base, n in short.items())), span.x).items():
@@ -134,7 +136,7 @@ def _by_incomplete_betas(kernel: Kernel, span: Span) -> sp.Expr | None:
 def _by_incomplete_beta(powers: dict[sp.Expr, sp.Expr], span: Span) -> sp.Expr | None:
     """An antiderivative of f^p g^q, for positive linear f and g, as an incomplete beta function."""
     x = span.x
-    if len(powers) != 2 or any(degree(base, x) != 1 or span.side(base) != 1 for base in powers):
+    if len(powers) != 2 or any(degree_bound(base, x) != 1 or span.side(base) != 1 for base in powers):
         return None
     for (f, p), (g, q) in (powers.items(), reversed(powers.items())):
         rise, other = f.diff(x), g.diff(x)
@@ -149,26 +151,28 @@ def _by_incomplete_beta(powers: dict[sp.Expr, sp.Expr], span: Span) -> sp.Expr |
     return None
 
 
-def rationalised(kernel: Kernel, span: Span) -> list[sp.Expr]:
+def rationalise_denominator(kernel: IntegrandKernel, span: Span) -> list[sp.Expr]:
     """The kernel with a denominator such as 1 + √(1 + x²) rationalised, as terms; one term if that cannot be done."""
     x, body = span.x, kernel.constant * kernel.function
     for base, n in kernel.other_powers.items():
-        roots = {p.base for p in base.atoms(sp.Pow) if (p.exp + _HALF).is_Integer and degree(p.base, x) == 2}
+        roots = {p.base for p in base.atoms(sp.Pow) if (p.exp + _HALF).is_Integer and degree_bound(p.base, x) == 2}
         if n.is_Integer and n < 0 and base.is_Add and len(roots) == 1:
             halves = {p: -p for p in base.atoms(sp.Pow) if p.base in roots and not p.exp.is_Integer}
             conjugate = base.xreplace(halves)
             norm = sp.expand(base * conjugate)
             if norm.is_rational_function(x) and (span.side(norm) or span.side(conjugate)):
-                return kernel_of(body / base**n * conjugate**-n * cancelled(norm) ** n, span).terms(polynomials=False)
+                return kernel_of(body / base**n * conjugate**-n * factored_fraction(norm) ** n, span).terms(
+                    polynomials=False
+                )
     return [body]
 
 
-def partial_fractions(kernel: Kernel) -> list[sp.Expr]:
+def partial_fractions(kernel: IntegrandKernel) -> list[sp.Expr]:
     """The kernel as terms whose rational factor has one base in its denominator; one term if it has that already."""
     x = kernel.x
-    rational = {base: n for base, n in kernel.powers.items() if n.is_Integer and degree(base, x) is not None}
+    rational = {base: n for base, n in kernel.powers.items() if n.is_Integer and degree_bound(base, x) is not None}
     if (
-        degree(kernel.exponent, x) not in (0, 1)
+        degree_bound(kernel.exponent, x) not in (0, 1)
         or sum(bool(n < 0) for n in rational.values()) < 2
         or sum(map(abs, rational.values())) > HIGHEST_TERMWISE_DEGREE
     ):

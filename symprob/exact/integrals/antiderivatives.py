@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symprob.exact.factors import cancelled
-from symprob.exact.integrals.algebraic import of_powers, partial_fractions, rationalised
-from symprob.exact.integrals.changes import by_parts, substitutions
-from symprob.exact.integrals.exponential import of_exponential, single_waves
-from symprob.exact.integrals.kernel import Kernel, coefficients, kernel_of
+from symprob.exact.factors import factored_fraction
+from symprob.exact.integrals.algebraic import algebraic_antiderivative, partial_fractions, rationalise_denominator
+from symprob.exact.integrals.exponential import exponential_antiderivative, product_to_sum
+from symprob.exact.integrals.kernel import IntegrandKernel, coefficients, kernel_of
 from symprob.exact.integrals.span import Span
+from symprob.exact.integrals.substitutions import factors_for_parts, substitutions
 
 
 @lru_cache(maxsize=2048)
@@ -19,29 +19,29 @@ def antiderivative(body: sp.Expr, span: Span, depth: int) -> sp.Expr | None:
     kernel = kernel_of(body, span)
     if kernel.constant == 0:
         return sp.S.Zero
-    for rule in (of_powers, of_exponential, _dilogarithm):
+    for rule in (algebraic_antiderivative, exponential_antiderivative, _dilogarithm):
         if (found := rule(kernel, span)) is not None:
             return kernel.constant * found
-    terms = next(splittings(kernel, span), None)
+    terms = next(ways_to_split(kernel, span), None)
     if terms is not None and (found := _termwise(terms, span, depth)) is not None:
         return found
     found = next(_by_transformations(kernel, span, depth), None) if depth > 0 and not kernel.is_huge else None
     return None if found is None else kernel.constant * found
 
 
-def splittings(kernel: Kernel, span: Span) -> Iterator[list[sp.Expr]]:
+def ways_to_split(kernel: IntegrandKernel, span: Span) -> Iterator[list[sp.Expr]]:
     """The ways to write the kernel as a sum of simpler terms."""
     for split in (
         lambda k: k.terms(polynomials=False),
-        lambda k: rationalised(k, span),
+        lambda k: rationalise_denominator(k, span),
         partial_fractions,
-        single_waves,
+        product_to_sum,
     ):
         if len(terms := split(kernel)) != 1 or _has_other_sinusoids(terms[0], kernel):
             yield terms
 
 
-def _has_other_sinusoids(term: sp.Expr, kernel: Kernel) -> bool:
+def _has_other_sinusoids(term: sp.Expr, kernel: IntegrandKernel) -> bool:
     return bool(term.atoms(sp.sin, sp.cos) != (kernel.constant * kernel.function).atoms(sp.sin, sp.cos))
 
 
@@ -55,13 +55,13 @@ def _termwise(terms: list[sp.Expr], span: Span, depth: int) -> sp.Expr | None:
     return sp.Add(*found)
 
 
-def _by_transformations(kernel: Kernel, span: Span, depth: int) -> Iterator[sp.Expr]:
+def _by_transformations(kernel: IntegrandKernel, span: Span, depth: int) -> Iterator[sp.Expr]:
     """Antiderivatives by substitution, by parts, and by multiplying out."""
     for change in substitutions(kernel, span):
         span.effort.spend()
         if (outer := antiderivative(change.body, change.span, depth - 1)) is not None:
             yield outer.xreplace({change.span.x: change.inner})
-    if (factors := by_parts(kernel)) and (v := antiderivative(factors[1], span, depth - 1)) is not None:
+    if (factors := factors_for_parts(kernel)) and (v := antiderivative(factors[1], span, depth - 1)) is not None:
         u = factors[0]
         # Lowering the power of a logarithm always ends, so it is not counted against the depth.
         lowered = u.is_Pow and isinstance(u.base, sp.log) and not v.has(sp.log, sp.Ei, sp.erf)
@@ -72,14 +72,14 @@ def _by_transformations(kernel: Kernel, span: Span, depth: int) -> Iterator[sp.E
         yield found / kernel.constant
 
 
-def _dilogarithm(kernel: Kernel, span: Span) -> sp.Expr | None:
+def _dilogarithm(kernel: IntegrandKernel, span: Span) -> sp.Expr | None:
     """An antiderivative of the logarithm of one linear function over another, by the dilogarithm."""
     x, bases = span.x, {power: base for base, power in kernel.powers.items()}
     if kernel.exponent != 0 or len(kernel.powers) != 2 or bases.keys() != {1, -1} or not isinstance(bases[1], sp.log):
         return None
     logarithm, below = bases[1], bases[-1]
     top, bottom = coefficients(logarithm.args[0], x, 1), coefficients(below, x, 1)
-    if not (top and bottom) or (pole := cancelled(top[0] - top[1] * bottom[0] / bottom[1])) == 0:
+    if not (top and bottom) or (pole := factored_fraction(top[0] - top[1] * bottom[0] / bottom[1])) == 0:
         return None
     ratio = logarithm.args[0] / pole
     if span.is_positive(pole):

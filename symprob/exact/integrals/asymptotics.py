@@ -9,8 +9,8 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_infinite, is_negative, is_positive
-from symprob.exact.integrals.expansions import BOUNDED, SMOOTH, elementary, near
 from symprob.exact.integrals.span import Span
+from symprob.exact.integrals.special_expansions import BOUNDED, SMOOTH, expansion_near, in_basic_functions
 from symprob.thresholds.exact import EXPANSION_LENGTHS
 
 _ZERO, _ONE = sp.S.Zero, sp.S.One
@@ -93,7 +93,7 @@ class _Expander:
             return self._logarithm(self.series(node.args[0]))
         if isinstance(node, sp.Abs):
             return self.series(self.span.sign(self.leading(self.series(node.args[0]))[1]) * node.args[0])
-        if (plain := elementary(node)) is not None:
+        if (plain := in_basic_functions(node)) is not None:
             return self.series(plain)
         if not node.is_Function or any(part.has(self.span.x) for part in node.args[:-1]):
             raise Unsolved("integrals.behaviour", function=node)
@@ -128,7 +128,7 @@ class _Expander:
             point, small = self.span.sign(self.leading(argument)[1]) * sp.oo, argument
         else:
             _, point, small = self.split_by_growth(argument)
-        if (expansion := near(node, point, self.span, self.depth)) is not None:
+        if (expansion := expansion_near(node, point, self.span, self.depth)) is not None:
             return self.series(expansion)
         if is_infinite(point) or not isinstance(node, SMOOTH):
             raise Unsolved("integrals.behaviour", function=node)
@@ -216,7 +216,7 @@ def _read_expansion(
     raise Unsolved("integrals.behaviour", function=function)
 
 
-def limit(function: sp.Expr, span: Span, upper: bool) -> sp.Expr:
+def limit_at_end(function: sp.Expr, span: Span, upper: bool) -> sp.Expr:
     """The limit at one end of the span, which may be infinite."""
 
     def read(end: _Expander, series: _Expansion) -> sp.Expr:

@@ -6,25 +6,31 @@ from functools import lru_cache
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite, is_negative, is_nonnegative, is_nonzero, is_positive
-from symprob.exact.degrees import degree
+from symprob.exact.degrees import degree_bound
 from symprob.exact.integrals.asymptotics import divergence
-from symprob.exact.integrals.kernel import coefficients, collected, kernel_of
-from symprob.exact.integrals.methods import Integration, by_kernels, closed_form, is_elementary, summed
+from symprob.exact.integrals.closed_forms import (
+    Integration,
+    by_standard_integrals,
+    closed_form,
+    is_elementary,
+    sum_of_integrals,
+)
+from symprob.exact.integrals.kernel import coefficients, coefficients_by_function, kernel_of
 from symprob.exact.integrals.poles import singular_point
 from symprob.exact.integrals.span import Span, Undecided
 from symprob.exact.logic import all_of, compare, negation
-from symprob.exact.ranges import Ranges
 from symprob.exact.tidy import tidy
 from symprob.thresholds.exact import DEEPEST_CASES, HIGHEST_EXPANDED_DEGREE, LARGE_POWER
 
 
 @lru_cache(maxsize=4096)
-def integral(body: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Integration:
+def integral(body: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> Integration:
     """The integral from `low` up to `high`; nan if it diverges to both infinities.
 
     >>> x, a = sp.symbols("x a", positive=True)
-    >>> integral(x**-a, x, 1, sp.oo, Ranges()).value
+    >>> integral(x**-a, x, 1, sp.oo, Assumptions()).value
     Piecewise((-1/(1 - a), a > 1), (oo, True))
     """
     span = Span(x, sp.S(low), sp.S(high), ranges.without(x))
@@ -59,7 +65,7 @@ def _pieces(value: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
     return [piece.args for piece in value.args] if isinstance(value, sp.Piecewise) else [(value, sp.true)]
 
 
-def _conjunction(first: sp.Basic, second: sp.Basic, ranges: Ranges) -> sp.Basic:
+def _conjunction(first: sp.Basic, second: sp.Basic, ranges: Assumptions) -> sp.Basic:
     return all_of([ranges.assuming(second).reduced(first) if second is not sp.true else first, second])
 
 
@@ -116,25 +122,29 @@ def _in_one_case(body: sp.Expr, span: Span) -> Integration:
         raise Unsolved("integrals.cases", body=body)
     if body == 0 or span.low == span.high:
         return Integration(body, span, sp.S.Zero, "antiderivative", sp.S.Zero)
-    if bounded and (height := degree(body, x)) is not None and _is_multiplied_out(body, x, height):
+    if bounded and (height := degree_bound(body, x)) is not None and _is_multiplied_out(body, x, height):
         constant, rest = body.as_independent(x, as_Add=False)
         may_be_beta = height > 3 and rest.is_Mul and _has_beta_factor(rest, span)
-        if may_be_beta and (found := by_kernels(body, span, sums=False)):
+        if may_be_beta and (found := by_standard_integrals(body, span, sums=False)):
             return found
-        function = sp.Add(*(w * f * x / ((degree(f, x) or 0) + 1) for f, w in collected(rest, x).items()))
+        function = sp.Add(
+            *(w * f * x / ((degree_bound(f, x) or 0) + 1) for f, w in coefficients_by_function(rest, x).items())
+        )
         value = function.xreplace({x: span.high}) - function.xreplace({x: span.low})
         return Integration(body, span, constant * value, "antiderivative", constant * function)
     if (point := singular_point(body, span)) is not None:
         halves = span.between(span.low, point), span.between(point, span.high)
-        return summed(body, span, (_in_one_case(body, half) for half in halves)) or _unevaluated(body, span)
-    if not is_elementary(kernel_of(body, span), span) and (found := by_kernels(body, span)):
+        return sum_of_integrals(body, span, (_in_one_case(body, half) for half in halves)) or _unevaluated(body, span)
+    if not is_elementary(kernel_of(body, span), span) and (found := by_standard_integrals(body, span)):
         return found
     return _divergent(body, span) or closed_form(body, span) or _unevaluated(body, span)
 
 
 def _is_multiplied_out(polynomial: sp.Expr, x: sp.Symbol, height: int) -> bool:
     """Whether it is short, or has no form as a product of powers that would be worth keeping."""
-    long_sum = any(factor.is_Add and (degree(factor, x) or 0) > LARGE_POWER for factor in sp.Mul.make_args(polynomial))
+    long_sum = any(
+        factor.is_Add and (degree_bound(factor, x) or 0) > LARGE_POWER for factor in sp.Mul.make_args(polynomial)
+    )
     # A product of three different powers is no beta kernel.
     mixed = polynomial.free_symbols == {x} and sum(factor.has(x) for factor in sp.Mul.make_args(polynomial)) > 2
     return height <= LARGE_POWER or ((long_sum or mixed) and height <= HIGHEST_EXPANDED_DEGREE)

@@ -4,27 +4,27 @@ import sympy as sp
 from sympy.simplify.fu import TR8
 
 from symprob.exact.constants import is_infinite
-from symprob.exact.degrees import degree
-from symprob.exact.factors import cancelled
+from symprob.exact.degrees import degree_bound
+from symprob.exact.factors import factored_fraction
 from symprob.exact.integrals.algebraic import in_powers_of
-from symprob.exact.integrals.kernel import Kernel, coefficients, collected, is_natural
-from symprob.exact.integrals.shapes import completed_square
+from symprob.exact.integrals.kernel import IntegrandKernel, coefficients, coefficients_by_function, is_natural
 from symprob.exact.integrals.span import Span
+from symprob.exact.integrals.standard_integrals import completed_square
 from symprob.thresholds.exact import HIGHEST_TERMWISE_DEGREE
 
 
-def of_exponential(kernel: Kernel, span: Span) -> sp.Expr | None:
+def exponential_antiderivative(kernel: IntegrandKernel, span: Span) -> sp.Expr | None:
     """An antiderivative of the kernel, less its constant, if its exponent is linear or quadratic."""
     x, core, polynomial = span.x, kernel.other_powers, kernel.polynomial
     if kernel.is_huge or (kernel.exponent == 0 and not core):
         return None
     if not core and (square := completed_square(kernel.exponent, x)):
-        low = (degree(polynomial, x) or 0) <= HIGHEST_TERMWISE_DEGREE
+        low = (degree_bound(polynomial, x) or 0) <= HIGHEST_TERMWISE_DEGREE
         return _gaussian(polynomial, kernel.exponent, square, span) if low else None
     if (line := coefficients(kernel.exponent, x, 1)) is None or len(core) > 1:
         return None
     rate = sp.expand_mul(line[1])
-    if not core and (degree(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE and len(kernel.powers) == 1:
+    if not core and (degree_bound(polynomial, x) or 0) > HIGHEST_TERMWISE_DEGREE and len(kernel.powers) == 1:
         core, polynomial = kernel.powers, sp.S.One
     if not core:
         return _polynomial_factor(polynomial, rate, sp.S.Zero, x)[0] * sp.exp(kernel.exponent) if rate != 0 else None
@@ -33,7 +33,7 @@ def of_exponential(kernel: Kernel, span: Span) -> sp.Expr | None:
         real, imaginary = _polynomial_factor(polynomial, rate, angle[1], x)
         turned = -sp.sin(base.args[0]) if isinstance(base, sp.cos) else sp.cos(base.args[0])
         return (real * base + imaginary * turned) * sp.exp(kernel.exponent)
-    if degree(base, x) != 1 or rate == 0 or power.has(x):
+    if degree_bound(base, x) != 1 or rate == 0 or power.has(x):
         return None
     slope, start = base.diff(x), base.xreplace({x: 0})
     total = sp.S.Zero
@@ -54,7 +54,10 @@ def _polynomial_factor(polynomial: sp.Expr, rate: sp.Expr, frequency: sp.Expr, x
             u = sp.Add(*(term / rate for term in sp.Add.make_args(u)))
         else:
             norm = rate**2 + frequency**2
-            u, v = cancelled((u * rate + v * frequency) / norm), cancelled((v * rate - u * frequency) / norm)
+            u, v = (
+                factored_fraction((u * rate + v * frequency) / norm),
+                factored_fraction((v * rate - u * frequency) / norm),
+            )
         real.append(u * x**k)
         imaginary.append(v * x**k)
     return sp.Add(*real), sp.Add(*imaginary)
@@ -97,13 +100,15 @@ def _incomplete_gamma(s: sp.Expr, rate: sp.Expr, u: sp.Expr, span: Span) -> sp.E
     return -sp.exp(-rate * u) / rate if s == 1 else None
 
 
-def single_waves(kernel: Kernel) -> list[sp.Expr]:
+def product_to_sum(kernel: IntegrandKernel) -> list[sp.Expr]:
     """The product-to-sum formulas: the kernel as terms with one sine or cosine each."""
     waves = {base: n for base, n in kernel.other_powers.items() if isinstance(base, sp.sin | sp.cos)}
     if waves != kernel.other_powers or not all(map(is_natural, waves.values())):
         return [kernel.constant * kernel.function]
     total = sp.S.One
     for wave in (base for base, n in waves.items() for _ in range(n)):
-        total = sp.Add(*(weight * TR8(term * wave) for term, weight in collected(total, kernel.x).items()))
+        total = sp.Add(
+            *(weight * TR8(term * wave) for term, weight in coefficients_by_function(total, kernel.x).items())
+        )
     rest = kernel.constant * kernel.polynomial * sp.exp(kernel.exponent)
-    return [rest * weight * term for term, weight in collected(total, kernel.x).items()]
+    return [rest * weight * term for term, weight in coefficients_by_function(total, kernel.x).items()]

@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.degrees import degree
-from symprob.exact.factors import cancelled, factored
-from symprob.exact.integrals.expansions import elementary
+from symprob.exact.degrees import degree_bound
+from symprob.exact.factors import factored_fraction, factorisation
 from symprob.exact.integrals.span import Span
-from symprob.exact.special import beta_function
-from symprob.exact.tidy import size
+from symprob.exact.integrals.special_expansions import in_basic_functions
+from symprob.exact.special_functions import beta_function
+from symprob.exact.tidy import printed_size
 from symprob.thresholds.exact import HIGHEST_FACTORED_DEGREE, HUGE_INTEGRAND, LARGE_POWER
 
 
@@ -21,18 +21,18 @@ def is_natural(n: sp.Expr) -> bool:
     return bool(n.is_Integer and n >= 0)
 
 
-def collected(expression: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
+def coefficients_by_function(expression: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
     """A sum multiplied out, as the constant that goes with each function of x; sums free of x are left whole."""
     if not expression.has(x):
         return {sp.S.One: expression} if expression != 0 else {}
     if expression.is_Add:
-        pairs = [pair for term in expression.args for pair in collected(term, x).items()]
+        pairs = [pair for term in expression.args for pair in coefficients_by_function(term, x).items()]
     elif expression.is_Mul:
         pairs = [(sp.S.One, sp.S.One)]
         for factor in expression.args:
-            pairs = [(f * g, a * b) for g, b in collected(factor, x).items() for f, a in pairs]
+            pairs = [(f * g, a * b) for g, b in coefficients_by_function(factor, x).items() for f, a in pairs]
     elif expression.is_Pow and expression.base.is_Add and is_natural(expression.exp):
-        terms, pairs = collected(expression.base, x), []
+        terms, pairs = coefficients_by_function(expression.base, x), []
         for powers, count in sp.multinomial_coefficients(len(terms), int(expression.exp)).items():
             pairs.append((sp.Mul(*map(pow, terms, powers)), sp.Mul(count, *map(pow, terms.values(), powers))))
     else:
@@ -46,15 +46,15 @@ def collected(expression: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
 
 def coefficients(expression: sp.Expr, x: sp.Symbol, most: int) -> list[sp.Expr] | None:
     """The coefficients of 1, x, ..., x^most, if the expression is a polynomial of no higher degree."""
-    if degree(expression, x) is None:
+    if degree_bound(expression, x) is None:
         return None
-    terms = collected(expression, x)
+    terms = coefficients_by_function(expression, x)
     found = [terms.pop(x**k, sp.S.Zero) for k in range(most + 1)]
     return None if any(sp.expand(weight) != 0 for weight in terms.values()) else found
 
 
 @dataclass(frozen=True)
-class Kernel:
+class IntegrandKernel:
     """constant × ∏ base^power × exp(exponent). A polynomial base is irreducible, and positive if it has one sign."""
 
     x: sp.Symbol
@@ -69,7 +69,7 @@ class Kernel:
 
     @cached_property
     def polynomial_powers(self) -> dict[sp.Expr, sp.Expr]:
-        return {b: p for b, p in self.powers.items() if is_natural(p) and degree(b, self.x) is not None}
+        return {b: p for b, p in self.powers.items() if is_natural(p) and degree_bound(b, self.x) is not None}
 
     @cached_property
     def other_powers(self) -> dict[sp.Expr, sp.Expr]:
@@ -82,7 +82,7 @@ class Kernel:
     @cached_property
     def is_huge(self) -> bool:
         """Whether it is too long to search for a method, or has a power of a sum too high to multiply out."""
-        return size(self.function) > HUGE_INTEGRAND or sum(self._powers_of_sums.values()) > HUGE_INTEGRAND
+        return printed_size(self.function) > HUGE_INTEGRAND or sum(self._powers_of_sums.values()) > HUGE_INTEGRAND
 
     @property
     def _powers_of_sums(self) -> dict[sp.Expr, sp.Expr]:
@@ -92,16 +92,16 @@ class Kernel:
         """The kernel with its sums multiplied out, except high powers of linear ones."""
         factors = []
         for base, power in self._powers_of_sums.items():
-            too_high = power > LARGE_POWER and (self.is_huge or degree(base, self.x) == 1)
+            too_high = power > LARGE_POWER and (self.is_huge or degree_bound(base, self.x) == 1)
             if not too_high and (polynomials or base not in self.polynomial_powers):
                 factors.append(base**power)
         sums = sp.Mul(*factors)
         rest = self.constant * self.function / sums
-        return [rest * weight * function for function, weight in collected(sums, self.x).items()]
+        return [rest * weight * function for function, weight in coefficients_by_function(sums, self.x).items()]
 
 
 @lru_cache(maxsize=2048)
-def kernel_of(body: sp.Expr, span: Span) -> Kernel:
+def kernel_of(body: sp.Expr, span: Span) -> IntegrandKernel:
     """The integrand in normal form on the span."""
     x = span.x
     constants, exponents, powers = [], [], dict[sp.Expr, sp.Expr]()
@@ -109,23 +109,27 @@ def kernel_of(body: sp.Expr, span: Span) -> Kernel:
         if base.has(x):
             powers[base] = powers.get(base, sp.S.Zero) + power
         elif power.has(x):
-            exponents.append(opened(power, span) * sp.log(base))
+            exponents.append(take_apart(power, span) * sp.log(base))
         else:
             # A derivative may bring in sympy's beta function, which does not cancel against gamma functions.
             constants.append(base.replace(sp.beta, beta_function) ** power)
     exponent = sp.Add(*exponents)
-    terms = collected(exponent, x) if exponent.has(sp.log) else {}
+    terms = coefficients_by_function(exponent, x) if exponent.has(sp.log) else {}
     for logarithm in [function for function in terms if isinstance(function, sp.log)]:
         powers[logarithm.args[0]] = powers.get(logarithm.args[0], sp.S.Zero) + terms.pop(logarithm)
         exponent = sp.Add(*(function * weight for function, weight in terms.items()))
-    if degree(exponent, x) is None and exponent.is_rational_function(x) and degree(cancelled(exponent), x) is not None:
-        exponent = cancelled(exponent)
+    if (
+        degree_bound(exponent, x) is None
+        and exponent.is_rational_function(x)
+        and degree_bound(factored_fraction(exponent), x) is not None
+    ):
+        exponent = factored_fraction(exponent)
     if len(exponents) > 1 and (flat := coefficients(exponent, x, 0)):
         exponent = flat[0]
     if not exponent.has(x):
         constants, exponent = [*constants, sp.exp(exponent)], sp.S.Zero
     powers = {base: total for base, power in powers.items() if (total := sp.expand_mul(power)) != 0}
-    return Kernel(x, sp.Mul(*constants), dict(sorted(powers.items(), key=lambda p: p[0].sort_key())), exponent)
+    return IntegrandKernel(x, sp.Mul(*constants), dict(sorted(powers.items(), key=lambda p: p[0].sort_key())), exponent)
 
 
 def _factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Expr, sp.Expr]]:
@@ -134,15 +138,15 @@ def _factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tuple[sp.Exp
     if not base.has(x):
         yield base, power
         return
-    if base.is_Add and power.is_Integer and base.has(sp.exp) and size(base) < HUGE_INTEGRAND:
-        terms = [function * weight for function, weight in collected(base, x).items()]
+    if base.is_Add and power.is_Integer and base.has(sp.exp) and printed_size(base) < HUGE_INTEGRAND:
+        terms = [function * weight for function, weight in coefficients_by_function(base, x).items()]
         base = terms[0] if len(terms) == 1 else base
     if isinstance(base, sp.exp | sp.Pow):
         inner, times = base.as_base_exp() if base.is_Pow else (sp.E, base.exp)
         if power.is_integer or not times.is_Integer or span.side(inner) == 1:
             yield from _factors(inner, times * power, span)
             return
-    elif not base.is_Mul and (plain := opened(base, span)) != base:
+    elif not base.is_Mul and (plain := take_apart(base, span)) != base:
         split = _factors if plain.is_Mul or plain.is_Pow else _positive_factors
         yield from split(plain, power, span)
         return
@@ -157,11 +161,11 @@ def _positive_factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tup
     """`base ** power` as powers of its irreducible factors, each with the sign that makes it positive on the span."""
     x, constant = span.x, sp.S.One
     found: list[tuple[sp.Expr, sp.Expr]] = []
-    for factor, times in irreducible(base, x):
+    for factor, times in irreducible_factors(base, x):
         if not factor.has(x):
             constant *= factor**times
             continue
-        side = span.side(factor) if not power.is_Integer or degree(factor, x) is not None else None
+        side = span.side(factor) if not power.is_Integer or degree_bound(factor, x) is not None else None
         if not side and not power.is_integer:
             yield base, power
             return
@@ -174,11 +178,11 @@ def _positive_factors(base: sp.Expr, power: sp.Expr, span: Span) -> Iterator[tup
 
 
 @lru_cache(maxsize=4096)
-def irreducible(base: sp.Expr, x: sp.Symbol) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
+def irreducible_factors(base: sp.Expr, x: sp.Symbol) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
     """The factors of a product or of a rational function, with their multiplicities."""
-    if base.is_Add and base.is_rational_function(x) and (degree(base, x) or 0) <= HIGHEST_FACTORED_DEGREE:
+    if base.is_Add and base.is_rational_function(x) and (degree_bound(base, x) or 0) <= HIGHEST_FACTORED_DEGREE:
         with suppress(Unsolved):
-            constant, factors = factored(base)
+            constant, factors = factorisation(base)
             return ((constant, sp.S.One), *((factor.expression, sp.Integer(factor.power)) for factor in factors))
     return tuple(
         (part.base, part.exp) if part.is_Pow and part.exp.is_Integer else (part, sp.S.One)
@@ -186,13 +190,13 @@ def irreducible(base: sp.Expr, x: sp.Symbol) -> tuple[tuple[sp.Expr, sp.Expr], .
     )
 
 
-def opened(expression: sp.Expr, span: Span) -> sp.Expr:
+def take_apart(expression: sp.Expr, span: Span) -> sp.Expr:
     """The expression in basic functions, with powers and logarithms of products taken apart."""
     x = span.x
     if expression.is_Atom or not expression.has(x) or isinstance(expression, sp.Integral | sp.Sum):
         return expression
-    if (plain := elementary(expression)) is not None:
-        return opened(plain, span)
+    if (plain := in_basic_functions(expression)) is not None:
+        return take_apart(plain, span)
     if isinstance(expression, sp.exp) and expression.exp.has(sp.log):
         kernel = kernel_of(expression, span)
         return kernel.constant * kernel.function
@@ -200,7 +204,7 @@ def opened(expression: sp.Expr, span: Span) -> sp.Expr:
         return sp.Add(*_logarithms(expression.args[0], span))
     if expression.is_Pow and not expression.exp.is_Integer and not (expression.base.is_Add or expression.base == x):
         return sp.Mul(*(base**power for base, power in _factors(expression, sp.S.One, span)))
-    parts = tuple(opened(part, span) for part in expression.args)
+    parts = tuple(take_apart(part, span) for part in expression.args)
     if isinstance(expression, sp.Abs):
         return span.modulus(*parts)
     return expression if parts == expression.args else expression.func(*parts)

@@ -6,10 +6,10 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.constants import absolute, ceiling, floor, is_below, is_infinite, is_number, maximum, minimum
-from symprob.exact.degrees import degree
-from symprob.exact.factors import cancelled
-from symprob.exact.integrals.asymptotics import limit
-from symprob.exact.integrals.kernel import coefficients, irreducible, is_natural, opened
+from symprob.exact.degrees import degree_bound
+from symprob.exact.factors import factored_fraction
+from symprob.exact.integrals.asymptotics import limit_at_end
+from symprob.exact.integrals.kernel import coefficients, irreducible_factors, is_natural, take_apart
 from symprob.exact.integrals.span import Span
 from symprob.thresholds.exact import MOST_PERIODS
 
@@ -17,28 +17,28 @@ from symprob.thresholds.exact import MOST_PERIODS
 def singular_point(body: sp.Expr, span: Span) -> sp.Expr | None:
     """A pole, or a corner such as that of √(x²), strictly inside the span; None if it is proved that there is none."""
     x = span.x
-    for node in sorted(opened(body, span).atoms(sp.Pow, sp.log, sp.Abs, sp.gamma), key=sp.default_sort_key):
+    for node in sorted(take_apart(body, span).atoms(sp.Pow, sp.log, sp.Abs, sp.gamma), key=sp.default_sort_key):
         base, power = node.args if node.is_Pow else (node.args[0], sp.S.Half if isinstance(node, sp.log) else -sp.S.One)
         if not base.has(x) or is_natural(power) or span.side(base) == 1:
             continue
         if isinstance(node, sp.gamma):
             raise Unsolved("integrals.zeros", function=1 / node)
-        factors = (factor for factor, times in irreducible(base, x) if _may_matter(factor, times, power, span))
+        factors = (factor for factor, times in irreducible_factors(base, x) if _may_matter(factor, times, power, span))
         for root in (zero for factor in factors for zero in _zeros(factor, span)):
-            if contains(span, root):
+            if is_inside_span(span, root):
                 return root
     return None
 
 
 def _may_matter(factor: sp.Expr, times: sp.Expr, power: sp.Expr, span: Span) -> bool:
     """Whether a zero of this factor of a power's base could lie inside the span, and make a difference there."""
-    if degree(factor, span.x) is None:
+    if degree_bound(factor, span.x) is None:
         return -1 in span.inside.signs(power)
     # A fractional power is real, so its base does not change sign.
     return bool(factor.has(span.x) and (times.is_even or power.is_integer))
 
 
-def contains(span: Span, point: sp.Expr) -> bool:
+def is_inside_span(span: Span, point: sp.Expr) -> bool:
     """Whether the point is strictly inside the span; raises `Undecided` if that depends on the parameters."""
     above = is_infinite(span.low) or span.is_positive(point - span.low)
     return bool(above and (is_infinite(span.high) or span.is_positive(span.high - point)))
@@ -55,7 +55,7 @@ def _zeros(function: sp.Expr, span: Span) -> Iterator[sp.Expr]:
         c, b, a = found
         if span.vanishes(a):
             yield from [] if span.vanishes(b) else [-c / b]
-        elif not span.is_positive(gap := cancelled(4 * a * c - b**2)):
+        elif not span.is_positive(gap := factored_fraction(4 * a * c - b**2)):
             yield from ((side * sp.sqrt(-gap) - b) / (2 * a) for side in (-1, 1))
     elif (polynomial := function.as_poly(x)) is not None and (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
         yield from polynomial.real_roots()
@@ -76,7 +76,7 @@ def _keeps_sign(function: sp.Expr, span: Span) -> bool:
     """Whether the function is monotone and moves away from zero, or does not reach it."""
     if not (direction := span.side(function.diff(span.x))):
         return False
-    start, finish = (direction * limit(function, span, upper) for upper in (False, True))
+    start, finish = (direction * limit_at_end(function, span, upper) for upper in (False, True))
     return not (span.is_positive(-start) and span.is_positive(finish))
 
 

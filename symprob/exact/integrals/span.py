@@ -6,10 +6,10 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_negative, is_nonpositive, is_nonzero, is_positive
-from symprob.exact.factors import cancelled
+from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import FLIPPED, compare, negation
-from symprob.exact.ranges import Ranges
 
 
 class Undecided(Exception):
@@ -19,12 +19,12 @@ class Undecided(Exception):
         self.condition = condition
 
 
-class Exhausted(Exception):
+class SearchExhausted(Exception):
     """The search for a closed form has tried as many transformations as it may."""
 
 
 @dataclass
-class Effort:
+class SearchBudget:
     """A budget: how many more transformations the search for one closed form may try."""
 
     left: int = 0
@@ -32,7 +32,7 @@ class Effort:
     def spend(self) -> None:
         self.left -= 1
         if self.left < 0:
-            raise Exhausted
+            raise SearchExhausted
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Span:
     x: sp.Symbol
     low: sp.Expr
     high: sp.Expr
-    ranges: Ranges
-    effort: Effort = field(default_factory=Effort, compare=False)
+    ranges: Assumptions
+    effort: SearchBudget = field(default_factory=SearchBudget, compare=False)
 
     @cached_property
-    def inside(self) -> Ranges:
+    def inside(self) -> Assumptions:
         return self.ranges.inside(self.x, self.low, self.high)
 
     @property
@@ -76,10 +76,10 @@ class Span:
         possible = self.inside.signs(constant)
         if 1 not in possible or len(possible) == 1:
             return 1 in possible
-        factors = [factor for factor in sp.Mul.make_args(cancelled(constant)) if not self.inside.sign(factor)]
+        factors = [factor for factor in sp.Mul.make_args(factored_fraction(constant)) if not self.inside.sign(factor)]
         if not factors:
             return self._compare_with_zero(constant, ">")
-        side = self.sign(cancelled(constant) / factors[0])
+        side = self.sign(factored_fraction(constant) / factors[0])
         return bool(side) and self._compare_with_zero(side * factors[0], ">")
 
     def vanishes(self, constant: sp.Expr) -> bool:
@@ -89,7 +89,7 @@ class Span:
         possible = self.inside.signs(constant)
         if 0 not in possible or len(possible) == 1:
             return 0 in possible
-        factors = [f.as_base_exp() for f in sp.Mul.make_args(cancelled(constant)) if not isinstance(f, sp.exp)]
+        factors = [f.as_base_exp() for f in sp.Mul.make_args(factored_fraction(constant)) if not isinstance(f, sp.exp)]
         return any(
             not is_nonzero(base)
             and not is_negative(power)

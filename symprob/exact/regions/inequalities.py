@@ -8,25 +8,25 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact import roots
-from symprob.exact.cases import cases
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import absolute, is_negative, number_sign
-from symprob.exact.degrees import degree
+from symprob.exact.degrees import degree_bound
 from symprob.exact.logic import FLIPPED, SIGNS, compare, strictly
-from symprob.exact.ranges import Ranges
-from symprob.exact.regions.inverses import Case, about_roots, inverted
-from symprob.exact.signs import between
+from symprob.exact.regions.inverses import Conjunction, invert_outer_function, parabola_cases
+from symprob.exact.signs import fraction_between
 from symprob.thresholds.exact import DEEPEST_REWRITING
 
 
-def isolated(
-    relations: Iterable[sp.Basic], x: sp.Symbol, ranges: Ranges, continuous: Collection[sp.Symbol] = ()
-) -> Iterator[Case]:
+def solve_inequalities(
+    relations: Iterable[sp.Basic], x: sp.Symbol, ranges: Assumptions, continuous: Collection[sp.Symbol] = ()
+) -> Iterator[Conjunction]:
     """The relations as disjoint cases, in which `x` stands alone on the left of each relation that has it.
 
     Sets that are null for the `continuous` variables are ignored.
 
     >>> x = sp.Symbol("x", real=True)
-    >>> list(isolated([x**2 < 4], x, Ranges()))
+    >>> list(solve_inequalities([x**2 < 4], x, Assumptions()))
     [(x > -2, x < 2)]
     """
     # Plain bounds go first: they decide the signs and the branches that the others need.
@@ -41,19 +41,23 @@ def _nesting(node: sp.Basic, x: sp.Symbol) -> int:
 
 
 def _isolate_pending(
-    pending: list[tuple[sp.Basic, int]], done: Case, x: sp.Symbol, ranges: Ranges, continuous: frozenset[sp.Symbol]
-) -> Iterator[Case]:
+    pending: list[tuple[sp.Basic, int]],
+    done: Conjunction,
+    x: sp.Symbol,
+    ranges: Assumptions,
+    continuous: frozenset[sp.Symbol],
+) -> Iterator[Conjunction]:
     """Rewrite the `pending` relations, each with its count of rewritings, until all are `done`."""
     for place, (given, depth) in enumerate(pending):
-        relation = almost_surely(given, continuous, ranges)
+        relation = without_null_boundary(given, continuous, ranges)
         # An equation that can be solved is quicker solved than refuted, and nothing decides a variable's first bound.
-        solvable = isinstance(relation, sp.Eq) and not depth and degree(relation.lhs - relation.rhs, x) == 2
+        solvable = isinstance(relation, sp.Eq) and not depth and degree_bound(relation.lhs - relation.rhs, x) == 2
         if not solvable and not (x.is_Dummy and _is_bound(relation, x) and not ranges.about(x)):
             relation = ranges.reduced(relation)
         if relation is sp.false:
             return
         if relation is sp.true:
-            if needed := provisos(given, continuous, ranges):
+            if needed := nonzero_divisors(given, continuous, ranges):
                 rest = [*((part, depth) for part in needed), *pending[place + 1 :]]
                 yield from _isolate_pending(rest, done, x, ranges, continuous)
                 return
@@ -71,7 +75,7 @@ def _isolate_pending(
     yield done
 
 
-def provisos(relation: sp.Basic, continuous: Collection[sp.Symbol], ranges: Ranges) -> Case:
+def nonzero_divisors(relation: sp.Basic, continuous: Collection[sp.Symbol], ranges: Assumptions) -> Conjunction:
     """The conditions under which a relation is defined: that none of its divisors is zero."""
     divisors = (power.base for power in sp.ordered(relation.atoms(sp.Pow)) if is_negative(power.exp))
     plain = (divisor for divisor in divisors if divisor.free_symbols.isdisjoint(continuous))
@@ -82,7 +86,7 @@ def _is_bound(relation: sp.Basic, x: sp.Symbol) -> bool:
     return bool(relation.is_Relational and relation.lhs == x and relation.rel_op != "!=" and not relation.rhs.has(x))
 
 
-def almost_surely(relation: sp.Basic, continuous: frozenset[sp.Symbol], ranges: Ranges) -> sp.Basic:
+def without_null_boundary(relation: sp.Basic, continuous: frozenset[sp.Symbol], ranges: Assumptions) -> sp.Basic:
     """The relation without its boundary, if that is a null set for the continuous variables."""
     if not relation.is_Relational or relation.rel_op in ("<", ">") or continuous.isdisjoint(relation.free_symbols):
         return relation
@@ -103,7 +107,7 @@ def _nonconstant_coefficients(gap: sp.Expr, continuous: frozenset[sp.Symbol]) ->
     return () if polynomial is None else tuple(polynomial.coeffs())
 
 
-def _simpler_cases(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _simpler_cases(relation: sp.Basic, x: sp.Symbol, ranges: Assumptions) -> list[Conjunction] | None:
     """Disjoint cases of the relation, each a step nearer to bounds on `x`."""
     left, sign, right = relation.lhs, relation.rel_op, relation.rhs
     if sign == "!=":
@@ -117,7 +121,7 @@ def _simpler_cases(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Cas
     if any(p.exp.has(x) and p.exp.is_integer and -1 in ranges.signs(p.base) for p in gap.atoms(sp.Pow)):
         return None
     if gap.has(sp.Abs, sp.sign, sp.Min, sp.Max, sp.Piecewise):
-        split = list(cases(gap, ranges, [x]))
+        split = list(resolve_branches(gap, ranges, [x]))
         if [part for _, part in split] != [gap]:
             return [(*conditions, compare(part, sign, 0)) for conditions, part in split]
     for method in (_as_linear, _as_one_power, _by_factors, _as_quadratic, _by_one_radical, _as_sinusoid, _by_roots):
@@ -127,25 +131,25 @@ def _simpler_cases(relation: sp.Basic, x: sp.Symbol, ranges: Ranges) -> list[Cas
 
 
 def _linear_cases(
-    function: sp.Expr, slope: sp.Expr, rest: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges
-) -> list[Case] | None:
+    function: sp.Expr, slope: sp.Expr, rest: sp.Expr, sign: str, x: sp.Symbol, ranges: Assumptions
+) -> list[Conjunction] | None:
     """The cases of `slope * function + rest sign 0`, for a function of x that is then inverted."""
-    found: list[Case] = []
+    found: list[Conjunction] = []
     bound = sp.expand_mul(-rest / slope) if slope.is_number else sp.factor_terms(-rest / slope)
     possible = ranges.signs(slope)
     for side, direction, turned in ((1, ">", sign), (-1, "<", FLIPPED[sign])):
         if side in possible:
             if function == x or function.is_Add or function.is_Mul:
-                inner: list[Case] | None = [(compare(function, turned, bound),)]
+                inner: list[Conjunction] | None = [(compare(function, turned, bound),)]
             else:
-                inner = inverted(function, turned, bound, x, ranges)
+                inner = invert_outer_function(function, turned, bound, x, ranges)
             if inner is None:
                 return None
             found += [(compare(slope, direction, 0), *case) for case in inner]
     return [*found, (compare(slope, "==", 0), compare(rest, sign, 0))] if 0 in possible else found
 
 
-def _as_linear(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _as_linear(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Assumptions) -> list[Conjunction] | None:
     """The cases of an expression that is linear in x, or in one function of it."""
     rest, varying = gap.as_independent(x, as_Add=True)
     terms = [term.as_independent(x, as_Add=False) for term in sp.Add.make_args(varying)]
@@ -158,7 +162,7 @@ def _as_linear(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Ca
     return None
 
 
-def _as_one_power(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _as_one_power(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Assumptions) -> list[Conjunction] | None:
     """The cases of a product of powers whose exponents have a common factor, as those of one power."""
     rest, varying = gap.as_independent(x, as_Add=True)
     slope, function = varying.as_independent(x, as_Add=False)
@@ -170,7 +174,7 @@ def _as_one_power(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list
     return _linear_cases(sp.Pow(root, common, evaluate=False), slope, rest, sign, x, ranges)
 
 
-def _by_factors(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _by_factors(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Assumptions) -> list[Conjunction] | None:
     """The cases of a product, by the sign of one factor."""
     if (polynomial := gap.as_poly(x)) is not None and polynomial.degree() == 2:
         return None
@@ -178,17 +182,17 @@ def _by_factors(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[C
     if len(factors) == 1 and not factors[0].is_Pow:
         return None
     if len(factors) == 1:
-        return inverted(factors[0], sign, sp.S.Zero, x, ranges)
+        return invert_outer_function(factors[0], sign, sp.S.Zero, x, ranges)
     first = next((factor for factor in factors if ranges.sign(factor)), factors[0])
     rest = sp.Mul(*(factor for factor in factors if factor is not first))
-    found: list[Case] = [
+    found: list[Conjunction] = [
         (compare(first, ">", 0), compare(rest, sign, 0)),
         (compare(first, "<", 0), compare(rest, FLIPPED[sign], 0)),
     ]
     return [*found, (compare(first, "==", 0),)] if 0 in SIGNS[sign] else found
 
 
-def _as_quadratic(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _as_quadratic(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Assumptions) -> list[Conjunction] | None:
     """The cases of a polynomial of degree at most 2 in `x`, or in a power of one function of it."""
     polynomial, functions = gap.as_poly(x), [x]
     if polynomial is None:
@@ -207,12 +211,12 @@ def _as_quadratic(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list
     function = functions[0] ** step
     if a == 0:
         return _linear_cases(function, b, c, sign, x, ranges)
-    found: list[Case] = []
+    found: list[Conjunction] = []
     discriminant = sp.factor_terms(sp.expand(b**2 - 4 * a * c))
     width = ranges.refined(_square_root(discriminant))
     for side, direction, turned in ((1, ">", sign), (-1, "<", FLIPPED[sign])):
         ends = [sp.expand_mul((-b + way * side * width) / (2 * a)) for way in (-1, 1)]
-        found += [(compare(a, direction, 0), *case) for case in about_roots(function, turned, discriminant, *ends)]
+        found += [(compare(a, direction, 0), *case) for case in parabola_cases(function, turned, discriminant, *ends)]
     return [*found, (compare(a, "==", 0), compare(b * function + c, sign, 0))]
 
 
@@ -229,7 +233,7 @@ def _square_root(value: sp.Expr) -> sp.Expr:
     return outside * sp.sqrt(content) * sp.sqrt(rest)
 
 
-def _by_one_radical(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _by_one_radical(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Assumptions) -> list[Conjunction] | None:
     """Undo one root, logarithm or exponential although `x` is on the other side too, if that leaves fewer."""
     radicals = {sp.sqrt(p.base) for p in gap.atoms(sp.Pow) if p.exp.is_Rational and p.exp.q == 2 and p.has(x)}
     for kind in (sp.log, sp.exp, sp.asin, sp.acos, sp.atan):
@@ -249,7 +253,7 @@ def _by_one_radical(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> li
     return None
 
 
-def _as_sinusoid(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _as_sinusoid(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Assumptions) -> list[Conjunction] | None:
     """The cases of a combination of the sine and the cosine of one angle, as those of a single sinusoid."""
     angles = {node.args[0] for node in gap.atoms(sp.sin, sp.cos) if node.has(x)}
     if len(angles) != 1:
@@ -268,7 +272,7 @@ def _as_sinusoid(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[
     return _linear_cases(wave, side * sp.sqrt(a**2 + b**2), c, sign, x, ranges)
 
 
-def _by_roots(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Case] | None:
+def _by_roots(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Assumptions) -> list[Conjunction] | None:
     """The cases of a continuous function with no other symbol, which keeps its sign between its certified roots."""
     interval = ranges.interval(x)
     if gap.free_symbols != {x} or not isinstance(interval, sp.Interval) or gap.has(sp.tan, sp.floor, sp.ceiling):
@@ -276,10 +280,10 @@ def _by_roots(gap: sp.Expr, sign: str, x: sp.Symbol, ranges: Ranges) -> list[Cas
     if any(is_negative(power.exp) and 0 in ranges.signs(power.base) for power in gap.atoms(sp.Pow)):
         return None
     zeros = list(roots.real_roots(gap, x, interval, ranges.without(x)))
-    found: list[Case] = [(compare(x, "==", zero),) for zero in zeros if 0 in SIGNS[sign]]
+    found: list[Conjunction] = [(compare(x, "==", zero),) for zero in zeros if 0 in SIGNS[sign]]
     for low, high in pairwise([interval.start, *zeros, interval.end]):
         if low != high:
-            height = number_sign(gap.xreplace({x: between(low, high)}))
+            height = number_sign(gap.xreplace({x: fraction_between(low, high)}))
             if height is None:
                 return None
             if height in SIGNS[sign]:

@@ -8,26 +8,32 @@ from itertools import islice, permutations
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.cases import cases
-from symprob.exact.extended import NOT_FINITE, finite
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
+from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
 from symprob.exact.integrals import Integration, integral
-from symprob.exact.ranges import Ranges
-from symprob.exact.regions.cells import Cell, Limits, bounding, cells, merged
-from symprob.exact.regions.inverses import Case
-from symprob.exact.regions.polar import Coordinates, Polar, in_polar
-from symprob.exact.regions.powers import plainly
+from symprob.exact.regions.decomposition import (
+    Limits,
+    RegionCell,
+    limit_inequalities,
+    merge_adjacent_cells,
+    region_cells,
+)
+from symprob.exact.regions.inverses import Conjunction
+from symprob.exact.regions.polar import Coordinates, PolarIntegral, in_polar
+from symprob.exact.regions.root_splitting import split_roots
 from symprob.exact.series import summation
 from symprob.thresholds.exact import MOST_INTEGRATION_ORDERS, MOST_REGION_CELLS, POSTPONED_POWER
 
 
 @dataclass(frozen=True)
-class Term:
+class CellIntegral:
     """The integral over one cell, which counts where `conditions` hold.
 
     `bodies` are what is left to integrate before each stage, and `last` is the last stage if it is an integral.
     """
 
-    conditions: Case
+    conditions: Conjunction
     value: sp.Expr
     limits: tuple[Limits, ...] = ()
     bodies: tuple[sp.Expr, ...] = ()
@@ -36,12 +42,14 @@ class Term:
     divisor: sp.Expr = sp.S.One
 
 
-def integrate(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> list[Term]:
+def integrate_over_region(
+    body: sp.Expr, region: Conjunction, variables: Sequence[sp.Symbol], ranges: Assumptions
+) -> list[CellIntegral]:
     """Terms that add up to the integral, summed over the variables that are integers.
 
     Any order of integration must give the same: the body keeps one sign, or is absolutely integrable.
     """
-    stated: list[list[Term]] = []
+    stated: list[list[CellIntegral]] = []
     failure = None
     for attempt in _attempts(body, region, variables, ranges):
         try:
@@ -58,15 +66,15 @@ def integrate(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], range
 
 
 def _attempts(
-    body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges: Ranges
-) -> Iterator[Callable[[], list[Term]]]:
+    body: sp.Expr, region: Conjunction, variables: Sequence[sp.Symbol], ranges: Assumptions
+) -> Iterator[Callable[[], list[CellIntegral]]]:
     """Ways to do the integral, in the order in which a book would try them."""
 
-    def in_new_coordinates(polar: Polar) -> list[Term]:
-        terms = integrate(polar.body, polar.region, polar.variables, ranges)
+    def in_new_coordinates(polar: PolarIntegral) -> list[CellIntegral]:
+        terms = integrate_over_region(polar.body, polar.region, polar.variables, ranges)
         return [replace(term, changes=(polar.change, *term.changes)) for term in terms]
 
-    def by_cells(found: list[Cell]) -> list[Term]:
+    def by_cells(found: list[RegionCell]) -> list[CellIntegral]:
         return [term for cell in found for term in _integrate_cell(body, cell, ranges)]
 
     # The antiderivative of a high power has as many terms, so that variable is best left until last.
@@ -84,7 +92,9 @@ def _attempts(
         yield partial(in_new_coordinates, polar)
 
 
-def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> Iterator[list[Cell]]:
+def _decompositions(
+    region: Conjunction, variables: Sequence[sp.Symbol], ranges: Assumptions
+) -> Iterator[list[RegionCell]]:
     """The region's cells for several orders of the variables, the plainest first."""
 
     def awkwardness(x: sp.Symbol) -> tuple[bool, int]:
@@ -96,18 +106,18 @@ def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges
     orders: Iterator[tuple[sp.Symbol, ...]] = (order[::-1] for order in permutations(preferred[::-1]))
     if len(preferred) > 3:
         orders = ((*preferred[turn:], *preferred[:turn]) for turn in range(len(preferred)))
-    waiting: list[list[Cell]] = []
+    waiting: list[list[RegionCell]] = []
     failure, found_any = None, False
     for order in islice(orders, MOST_INTEGRATION_ORDERS):
         try:
-            found = list(islice(cells(region, order, ranges), MOST_REGION_CELLS + 1))
+            found = list(islice(region_cells(region, order, ranges), MOST_REGION_CELLS + 1))
         except Unsolved as error:
             failure = failure or error
             continue
         if len(found) > MOST_REGION_CELLS:
             failure = failure or Unsolved("continuous.too_many_cells", limit=MOST_REGION_CELLS)
             continue
-        found, found_any = merged(found), True
+        found, found_any = merge_adjacent_cells(found), True
         if len(variables) > 2 or _cost(found) <= 1:
             yield found
         else:
@@ -117,13 +127,13 @@ def _decompositions(region: Case, variables: Sequence[sp.Symbol], ranges: Ranges
         raise failure
 
 
-def _cost(found: list[Cell]) -> int:
+def _cost(found: list[RegionCell]) -> int:
     """How awkward the cells are: their number, and that of their inner limits that are not polynomials."""
     inner = (end for cell in found for run in cell.limits[:-1] for end in run[1:] if end.free_symbols)
     return len(found) + sum(not end.is_polynomial() for end in inner)
 
 
-def _integrate_cell(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]:
+def _integrate_cell(body: sp.Expr, cell: RegionCell, ranges: Assumptions) -> Iterator[CellIntegral]:
     """The integral over one cell; several terms if it depends on the symbols in pieces."""
     single = next((run for run in cell.limits[::-1] if run.low == run.high), None)
     if single is not None:
@@ -136,31 +146,33 @@ def _integrate_cell(body: sp.Expr, cell: Cell, ranges: Ranges) -> Iterator[Term]
     last = None
     for stage, (x, low, high) in enumerate(cell.limits):
         limits = cell.limits[stage:]
-        inside = ranges.assuming(*cell.conditions, *bounding(limits))
-        split = list(cases(body, inside))
+        inside = ranges.assuming(*cell.conditions, *limit_inequalities(limits))
+        split = list(resolve_branches(body, inside))
         if len(split) > 1:
             yield from _integrate_pieces(split, replace(cell, limits=limits), ranges)
             return
-        body = plainly(split[0][1], inside) if split else sp.S.Zero
+        body = split_roots(split[0][1], inside) if split else sp.S.Zero
         if body in NOT_FINITE:
             break
-        if not finite(body) or any(part.has(x) for part in body.atoms(sp.Integral, sp.Sum)):
+        if not is_finite_throughout(body) or any(part.has(x) for part in body.atoms(sp.Integral, sp.Sum)):
             raise Unsolved("continuous.no_integral", body=body)
         bodies.append(body)
-        outside = ranges.assuming(*cell.conditions, *bounding(limits[1:]))
+        outside = ranges.assuming(*cell.conditions, *limit_inequalities(limits[1:]))
         over = summation if x.is_integer else integral
         # Factors of the outer variables stay outside, where the next stage can still see them.
         outer, inner = body.as_independent(x, as_Add=False) if limits[1:] else (sp.S.One, body)
         found = over(inner, x, low, high, outside)
         last = found if isinstance(found, Integration) else None
-        body = outer * found.value if finite(found.value) else over(body, x, low, high, outside).value
-    for more, value in cases(body, ranges.assuming(*cell.conditions)) if not body.is_Atom else [((), body)]:
-        yield Term((*cell.conditions, *more), value, cell.limits, tuple(bodies), last)
+        body = outer * found.value if is_finite_throughout(found.value) else over(body, x, low, high, outside).value
+    for more, value in resolve_branches(body, ranges.assuming(*cell.conditions)) if not body.is_Atom else [((), body)]:
+        yield CellIntegral((*cell.conditions, *more), value, cell.limits, tuple(bodies), last)
 
 
-def _integrate_pieces(split: list[tuple[Case, sp.Expr]], cell: Cell, ranges: Ranges) -> Iterator[Term]:
+def _integrate_pieces(
+    split: list[tuple[Conjunction, sp.Expr]], cell: RegionCell, ranges: Assumptions
+) -> Iterator[CellIntegral]:
     """The integral of a body that came out in pieces, which cut the rest of the cell again."""
     order = [run.variable for run in cell.limits]
     for more, body in split:
-        for part in cells([*cell.conditions, *bounding(cell.limits), *more], order, ranges):
+        for part in region_cells([*cell.conditions, *limit_inequalities(cell.limits), *more], order, ranges):
             yield from _integrate_cell(body, part, ranges)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare, substituted
-from symprob.exact.ranges import Ranges
-from symprob.exact.regions.inverses import Case
+from symprob.exact.regions.inverses import Conjunction
 
 
 @dataclass(frozen=True)
@@ -19,17 +19,19 @@ class Coordinates:
 
 
 @dataclass(frozen=True)
-class Polar:
+class PolarIntegral:
     """An integral in polar coordinates, which are `natural` if a book would go to them at once."""
 
     body: sp.Expr
-    region: Case
+    region: Conjunction
     variables: tuple[sp.Symbol, ...]
     change: Coordinates
     natural: bool
 
 
-def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges: Ranges) -> Polar | None:
+def in_polar(
+    body: sp.Expr, region: Conjunction, variables: Sequence[sp.Symbol], ranges: Assumptions
+) -> PolarIntegral | None:
     """The integral with two variables changed so that a quadratic form in them is the square of the radius."""
     continuous = [variable for variable in variables if not variable.is_integer]
     if len(continuous) < 2:
@@ -54,7 +56,7 @@ def in_polar(body: sp.Expr, region: Case, variables: Sequence[sp.Symbol], ranges
         useful = in_region or not _is_separable(body, pair)
         natural = not (crossing or tilted) and (useful or any(gap.has(angle) for gap in gaps))
         if natural or useful:
-            return Polar(new_body, (*turn, *edges), (*rest, angle, radius), change, natural)
+            return PolarIntegral(new_body, (*turn, *edges), (*rest, angle, radius), change, natural)
     return None
 
 
@@ -69,7 +71,7 @@ def _is_separable(body: sp.Expr, pair: list[sp.Symbol]) -> bool:
     return not any(power.base.has(pair[0]) and power.base.has(pair[1]) for power in body.atoms(sp.Pow))
 
 
-def _quadratic_forms(body: sp.Expr, region: Case) -> Iterator[tuple[sp.Expr, bool]]:
+def _quadratic_forms(body: sp.Expr, region: Conjunction) -> Iterator[tuple[sp.Expr, bool]]:
     """Expressions that may be quadratic forms, each with whether it bounds the region."""
     gaps = [relation.lhs - relation.rhs for relation in region]
     for whole, in_region in (*((gap, True) for gap in gaps), (body, False)):
@@ -82,7 +84,7 @@ def _quadratic_forms(body: sp.Expr, region: Case) -> Iterator[tuple[sp.Expr, boo
 
 
 def _elliptic_coordinates(
-    form: sp.Expr, x: sp.Symbol, y: sp.Symbol, variables: Sequence[sp.Symbol], ranges: Ranges
+    form: sp.Expr, x: sp.Symbol, y: sp.Symbol, variables: Sequence[sp.Symbol], ranges: Assumptions
 ) -> tuple[Coordinates, sp.Symbol, sp.Symbol] | None:
     """Coordinates, with their radius and angle, in which a definite quadratic form has circles as its level sets."""
     polynomial = form.as_poly(x, y)

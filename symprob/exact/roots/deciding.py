@@ -3,9 +3,9 @@
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.factors import cancelled
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import FLIPPED, RELATION_OF_SIGN, SIGNS, compare
-from symprob.exact.ranges import Ranges
 
 
 class Undecided(Unsolved):
@@ -16,7 +16,7 @@ class Undecided(Unsolved):
         self.cases = cases
 
 
-def _possible_signs(expression: sp.Expr, ranges: Ranges) -> tuple[frozenset[int], sp.Expr]:
+def _possible_signs(expression: sp.Expr, ranges: Assumptions) -> tuple[frozenset[int], sp.Expr]:
     """The signs that the expression may have, and a simpler expression with the same sign."""
     possible = ranges.signs(expression)
     if len(possible) == 1:
@@ -24,7 +24,7 @@ def _possible_signs(expression: sp.Expr, ranges: Ranges) -> tuple[frozenset[int]
     if not expression.free_symbols:
         raise Unsolved("roots.no_sign", expression=expression)
     simpler = sp.S.One
-    for factor in sp.Mul.make_args(cancelled(expression)):
+    for factor in sp.Mul.make_args(factored_fraction(expression)):
         base, exponent = factor.as_base_exp()
         if (sign := ranges.sign(factor)) is not None:
             simpler *= sign
@@ -41,7 +41,7 @@ def _without_minus(gap: sp.Expr, sign: str) -> sp.Basic:
     return compare(left, sign, left - gap)
 
 
-def sign_of(expression: sp.Expr, ranges: Ranges) -> int:
+def sign_of(expression: sp.Expr, ranges: Assumptions) -> int:
     """The one sign that the expression has throughout the ranges; `Undecided` if it may have several."""
     possible, gap = _possible_signs(expression, ranges)
     if len(possible) != 1:
@@ -50,7 +50,7 @@ def sign_of(expression: sp.Expr, ranges: Ranges) -> int:
     return next(iter(possible))
 
 
-def exceeds(first: sp.Expr, second: sp.Expr, ranges: Ranges) -> bool:
+def exceeds(first: sp.Expr, second: sp.Expr, ranges: Assumptions) -> bool:
     """Whether the first value is greater throughout the ranges; `Undecided` if it is so in only a part."""
     if first is sp.oo or second is -sp.oo or first is -sp.oo or second is sp.oo:
         return first != second and (first is sp.oo or second is -sp.oo)
@@ -60,7 +60,7 @@ def exceeds(first: sp.Expr, second: sp.Expr, ranges: Ranges) -> bool:
     return 1 in possible
 
 
-def holds(condition: sp.Basic, ranges: Ranges) -> bool:
+def holds(condition: sp.Basic, ranges: Assumptions) -> bool:
     """Whether a condition is true throughout the ranges; `Undecided` if it is so in only a part."""
     if condition in (sp.true, sp.false):
         return bool(condition)

@@ -7,7 +7,7 @@ import sympy as sp
 from flint import arb, arb_mat
 
 from symprob.exact.balls import ball
-from symprob.exact.slopes import slope_of
+from symprob.exact.derivative import derivative
 
 Dual = tuple[arb, arb_mat]
 """A value, and the row of its partial derivatives."""
@@ -47,7 +47,7 @@ def gradients(expressions: Iterable[sp.Expr], point: Mapping[sp.Symbol, arb]) ->
     return list(map(of, expressions))
 
 
-_slope = lru_cache(maxsize=16384)(slope_of)
+_slope = lru_cache(maxsize=16384)(derivative)
 
 
 @cache

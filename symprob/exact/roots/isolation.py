@@ -8,14 +8,14 @@ import sympy as sp
 from flint import arb, ctx, fmpq, fmpq_poly, fmpz
 
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_below, is_infinite, number_sign, signum
-from symprob.exact.factors import cancelled, factored
-from symprob.exact.ranges import Ranges
-from symprob.exact.roots.ends import limit_at
+from symprob.exact.derivative import derivative
+from symprob.exact.factors import factored_fraction, factorisation
+from symprob.exact.roots.end_limits import limit_at
+from symprob.exact.roots.implicit_root import implicit_roots
 from symprob.exact.roots.newton import ball_sign
-from symprob.exact.roots.stated import stated_roots
-from symprob.exact.slopes import slope_of
 from symprob.thresholds.exact import (
     APPROACH_HALVINGS,
     END_CUT_TRIES,
@@ -95,7 +95,7 @@ def simple_value(enclosure: arb) -> sp.Expr | None:
 
 
 def _root_between(expression: sp.Expr, x: sp.Symbol, low: sp.Rational, high: sp.Rational) -> sp.Expr:
-    (root,) = stated_roots([expression], [x], [sp.Interval.open(low, high)])
+    (root,) = implicit_roots([expression], [x], [sp.Interval.open(low, high)])
     with ctx.workprec(80):
         simple = simple_value(root.enclosure())
     inside = simple is not None and is_below(low, simple) and is_below(simple, high)
@@ -124,13 +124,13 @@ def monotone_roots(
                 return [_root_between(expression, x, *sorted((latest[side], point)))]
             latest[side] = point if found else latest[side]
     for side, end in ends.items():
-        limit = limit_at(expression, x, end, side, Ranges())
-        if Ranges().sign(limit) not in (0, sign):
+        limit = limit_at(expression, x, end, side, Assumptions())
+        if Assumptions().sign(limit) not in (0, sign):
             raise Unsolved("roots.not_isolated", expression=expression)
     return []
 
 
-def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> int | None:
+def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> int | None:
     """The strict sign that the expression is proved to keep inside an interval, or None."""
     inside = ranges.inside(x, low, high)
     digammas, trigammas = ([node for node in expression.atoms(sp.polygamma) if node.args[0] == k] for k in (0, 1))
@@ -143,7 +143,7 @@ def constant_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr
         first, second = sp.ordered(digammas)
         # The digamma function rises.
         if order := inside.sign(second.args[1] - first.args[1]):
-            expression = cancelled(expression.xreplace({second: first + order * sp.Dummy(positive=True)}))
+            expression = factored_fraction(expression.xreplace({second: first + order * sp.Dummy(positive=True)}))
     for sign in (1, -1):
         bound = expression
         for node in trigammas:
@@ -157,7 +157,7 @@ def _rational_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Exp
     """The sign of a rational function that has no zero or pole in the interval."""
     if sp.Tuple(expression, low, high).free_symbols != {x}:
         return None
-    factors = factored(expression)[1] if expression.is_rational_function(x) else ()
+    factors = factorisation(expression)[1] if expression.is_rational_function(x) else ()
     if not factors or factors[0].letters != (x,):
         return None
     for factor in factors:
@@ -168,7 +168,7 @@ def _rational_sign(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Exp
     return sign_at(expression, x, inner_point(low, high))
 
 
-def _with_trigamma_bound(expression: sp.Expr, node: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
+def _with_trigamma_bound(expression: sp.Expr, node: sp.Expr, side: int, ranges: Assumptions) -> sp.Expr:
     """A lower (`side` 1) or upper bound with no trigamma, from its recurrence and its enveloping series."""
     letter, z = sp.Dummy(), node.args[1]
     slope = expression.xreplace({node: letter}).diff(letter)
@@ -183,7 +183,7 @@ def monotone_pieces(
     expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr
 ) -> list[tuple[sp.Expr, sp.Expr, int]]:
     """Intervals on which the function is monotone, each with its direction; it has no root outside their closures."""
-    slope, middle = slope_of(expression, x), inner_point(low, high)
+    slope, middle = derivative(expression, x), inner_point(low, high)
     pieces, core = [], []
     for end in (low, high):
         if not is_infinite(end) and sign_at(expression, x, end) and sign_at(slope, x, end) is not None:
@@ -191,9 +191,9 @@ def monotone_pieces(
             continue
         for cut in islice(_points_toward(middle, end), END_CUT_TRIES):
             tail = (end, cut) if end is low else (cut, end)
-            if constant_sign(expression, x, *tail, Ranges()):
+            if constant_sign(expression, x, *tail, Assumptions()):
                 break
-            if direction := constant_sign(slope, x, *tail, Ranges()):
+            if direction := constant_sign(slope, x, *tail, Assumptions()):
                 pieces.append((*tail, direction))
                 break
         else:

@@ -17,7 +17,7 @@ def ball_sign(value: arb) -> int:
     return int(value > 0) - int(value < 0)
 
 
-def narrowed(function: Callable[[arb], arb], low: arb, high: arb) -> arb:
+def narrow_sign_change(function: Callable[[arb], arb], low: arb, high: arb) -> arb:
     """A tight ball around a function's one sign change between two points, by the secant method and bisection."""
     whole, tolerance = low.union(high), arb(2) ** -ctx.prec
     with ctx.workprec(ctx.prec + _GUARD_BITS):
@@ -54,7 +54,7 @@ def _bracket_around(function: Callable[[arb], arb], guess: arb, ends: list[arb],
 
 
 @dataclass(frozen=True)
-class System:
+class NewtonSystem:
     """A square system of smooth equations, each of which sets an expression to zero."""
 
     equations: tuple[sp.Expr, ...]

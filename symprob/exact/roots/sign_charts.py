@@ -6,12 +6,12 @@ from functools import cmp_to_key
 
 import sympy as sp
 
-from symprob.exact.ranges import Ranges
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.roots.deciding import sign_of
 
 
 @dataclass(frozen=True)
-class Chart:
+class SignChart:
     """The zeros and poles inside an interval, in increasing order, and the sign before, between and after them."""
 
     points: tuple[sp.Expr, ...] = ()
@@ -23,7 +23,7 @@ class Chart:
         return self.signs[len(set(passed).intersection(self.points))]
 
 
-def sorted_groups(points: Iterable[sp.Expr], ranges: Ranges) -> list[list[sp.Expr]]:
+def sorted_groups(points: Iterable[sp.Expr], ranges: Assumptions) -> list[list[sp.Expr]]:
     """The points in increasing order, with equal ones together."""
 
     def order(first: sp.Expr, second: sp.Expr) -> int:
@@ -38,7 +38,7 @@ def sorted_groups(points: Iterable[sp.Expr], ranges: Ranges) -> list[list[sp.Exp
     return groups
 
 
-def product_chart(sign: int, charts: list[tuple[Chart, int]], ranges: Ranges) -> Chart:
+def product_chart(sign: int, charts: list[tuple[SignChart, int]], ranges: Assumptions) -> SignChart:
     """The chart of a product of powers."""
     varying = [chart.points for chart, _ in charts if chart.points]
     every = [point for points in varying for point in points]
@@ -50,4 +50,6 @@ def product_chart(sign: int, charts: list[tuple[Chart, int]], ranges: Ranges) ->
         for chart, power in charts:
             signs[-1] *= chart.sign_after(passed) ** abs(power)
     poles = {point for chart, power in charts for point in (chart.points if power < 0 else chart.poles)}
-    return Chart(tuple(g[0] for g in groups), tuple(signs), frozenset(g[0] for g in groups if poles.intersection(g)))
+    return SignChart(
+        tuple(g[0] for g in groups), tuple(signs), frozenset(g[0] for g in groups if poles.intersection(g))
+    )

@@ -6,16 +6,16 @@ from functools import lru_cache
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_negative
-from symprob.exact.extended import added, by_pieces, finite, times
+from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
 from symprob.exact.logic import compare, negation, substituted
-from symprob.exact.ranges import Ranges
 from symprob.exact.series.convergence import Growth, growth_of
-from symprob.exact.series.methods import as_a_whole, stated_sum, sum_of, term_by_term
-from symprob.exact.series.products import gamma_arguments
-from symprob.exact.series.remainders import DISTRIBUTION_FUNCTIONS, with_tails
-from symprob.exact.series.terms import Part, Term, linear_slope, terms_of
+from symprob.exact.series.factorials import gamma_arguments
+from symprob.exact.series.general_term import GeneralTerm, SummedTerm, linear_slope, terms_of
+from symprob.exact.series.standard_series import stated_sum, sum_of, telescope_or_state, term_by_term
+from symprob.exact.series.vanishing_tails import DISTRIBUTION_FUNCTIONS, with_tails
 from symprob.thresholds.exact import FEW_SERIES_TERMS
 
 
@@ -31,15 +31,15 @@ class Summation:
     k: sp.Symbol
     low: sp.Expr
     high: sp.Expr
-    parts: tuple[Part, ...] = ()
+    parts: tuple[SummedTerm, ...] = ()
 
 
 @lru_cache(maxsize=2048)
-def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Summation:
+def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> Summation:
     """The sum over the integers from `low` to `high`, which is at least `low - 1`.
 
     >>> k = sp.Symbol("k", integer=True)
-    >>> summation(k / 2**k, k, sp.S(1), sp.oo, Ranges()).value
+    >>> summation(k / 2**k, k, sp.S(1), sp.oo, Assumptions()).value
     2
     """
     low, high, ranges = sp.S(low), sp.S(high), ranges.without(k)
@@ -47,19 +47,19 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         pivot = sp.S.NegativeOne if high is sp.oo else high
         halves = [summation(body.xreplace({k: -k}), k, -pivot, sp.oo, ranges)]
         halves += [summation(body, k, sp.S.Zero, high, ranges)] if high is sp.oo else []
-        value = by_pieces(lambda values, _: added(values), [half.value for half in halves], ranges)
+        value = by_pieces(lambda values, _: extended_sum(values), [half.value for half in halves], ranges)
         parts = tuple(part for half in halves for part in half.parts)
         if all(len(half.parts) == 1 for half in halves) and _is_split_in_vain(value, parts):
             value = stated_sum(body, k, low, high)
-            parts = (Part("series.stated", (value,)),)
+            parts = (SummedTerm("series.stated", (value,)),)
         return Summation(value, body, k, low, high, parts)
     within, count = ranges.assuming(compare(k, ">=", low), compare(k, "<=", high)), high - low + 1
-    if not (count.is_Integer and count <= FEW_SERIES_TERMS) and defined(body, k, within):
+    if not (count.is_Integer and count <= FEW_SERIES_TERMS) and are_terms_real(body, k, within):
         vanishing = with_tails(body, k, within) if high is sp.oo else body
         terms = terms_of(vanishing, k, within)
         value, parts = _by_terms(terms, low, high, ranges, within)
         if high is sp.oo and body.has(*DISTRIBUTION_FUNCTIONS) and _is_split_in_vain(value, parts):
-            parts = (as_a_whole(body, terms, low),)
+            parts = (telescope_or_state(body, terms, low),)
             value = sp.Add(*parts[0].addends)
         found = Summation(value, body, k, low, high, parts)
         return replace(found, value=_with_special_values(found, ranges))
@@ -72,13 +72,13 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
     return Summation(value, body, k, low, high, (part,))
 
 
-def _is_split_in_vain(value: sp.Expr, parts: tuple[Part, ...]) -> bool:
+def _is_split_in_vain(value: sp.Expr, parts: tuple[SummedTerm, ...]) -> bool:
     """Whether the series always converges, and was split into several of which none has a closed form."""
-    converges = finite(value) and not value.has(sp.Piecewise)
+    converges = is_finite_throughout(value) and not value.has(sp.Piecewise)
     return converges and len(parts) > 1 and all(part.rule == "series.stated" for part in parts)
 
 
-def defined(body: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
+def are_terms_real(body: sp.Expr, k: sp.Symbol, within: Assumptions) -> bool:
     """Whether every term is proved to be a real number."""
     body = body.xreplace({inner: sp.Dummy(real=True) for inner in body.atoms(sp.Sum)})
     for power in body.atoms(sp.Pow):
@@ -90,8 +90,8 @@ def defined(body: sp.Expr, k: sp.Symbol, within: Ranges) -> bool:
 
 
 def _by_terms(
-    terms: list[Term], low: sp.Expr, high: sp.Expr, ranges: Ranges, within: Ranges
-) -> tuple[sp.Expr, tuple[Part, ...]]:
+    terms: list[GeneralTerm], low: sp.Expr, high: sp.Expr, ranges: Assumptions, within: Assumptions
+) -> tuple[sp.Expr, tuple[SummedTerm, ...]]:
     """The sum of the terms' series, each in closed form where it converges and infinite elsewhere."""
     values, parts, growths = [], [], []
     for term in terms:
@@ -108,15 +108,17 @@ def _by_terms(
             parts.append(part := sum_of(term, start, end, ranges.assuming(converges)))
             pieces.append((sp.Add(*part.addends), converges))
         if converges is not sp.true and growth and growth.lead is not None:
-            parts.append(Part("series.divergent", (), growth.typical(term.k)))
+            parts.append(SummedTerm("series.divergent", (), growth.typical(term.k)))
             pieces.append((_divergent_value(growth.lead, growth.base, ranges.assuming(negation(converges))), sp.true))
         values.append(sp.Piecewise(*pieces))
         growths.append(growth or Growth(lead=None))
 
-    def total(sums: list[sp.Expr], region: Ranges) -> sp.Expr:
-        endless = [(value, growth) for value, growth in zip(sums, growths, strict=True) if not finite(value)]
-        if len(endless) < 2 or added(sums) is not sp.nan:
-            return added(sums)
+    def total(sums: list[sp.Expr], region: Assumptions) -> sp.Expr:
+        endless = [
+            (value, growth) for value, growth in zip(sums, growths, strict=True) if not is_finite_throughout(value)
+        ]
+        if len(endless) < 2 or extended_sum(sums) is not sp.nan:
+            return extended_sum(sums)
         for value, growth in endless:
             if all(growth is other or growth.exceeds(other, region) for _, other in endless):
                 return value
@@ -125,7 +127,7 @@ def _by_terms(
     return by_pieces(total, values, ranges), tuple(parts)
 
 
-def _nonzero_range(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> tuple[sp.Expr, sp.Expr]:
+def _nonzero_range(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> tuple[sp.Expr, sp.Expr]:
     """The limits, less the terms that a factorial of a negative integer in the denominator makes zero."""
     for argument in (x for x, power in term.gammas if power < 0 and x.is_integer):
         slope, first, last = argument.diff(term.k), term.k + 1 - argument, argument + term.k - 1
@@ -136,12 +138,12 @@ def _nonzero_range(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> t
     return low, high
 
 
-def _divergent_value(lead: sp.Expr, base: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _divergent_value(lead: sp.Expr, base: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The value of a divergent series whose terms have, in the end, the signs of lead * base^k."""
-    return times(lead, sp.Piecewise((sp.nan, ranges.reduced(compare(base, "<", 0))), (sp.oo, True)), ranges)
+    return extended_product(lead, sp.Piecewise((sp.nan, ranges.reduced(compare(base, "<", 0))), (sp.oo, True)), ranges)
 
 
-def _with_special_values(found: Summation, ranges: Ranges) -> sp.Expr:
+def _with_special_values(found: Summation, ranges: Assumptions) -> sp.Expr:
     """The value, with a piece for each inner value of a symbol at which it divides by zero though the sum does not."""
     own = found.body.atoms(sp.Pow)
     divisors = [p.base for p in found.value.atoms(sp.Pow) - own if is_negative(p.exp) and p.base.free_symbols]
@@ -172,7 +174,7 @@ def _with_special_values(found: Summation, ranges: Ranges) -> sp.Expr:
 def _convergence_condition(value: sp.Expr) -> list[sp.Basic]:
     """The condition for convergence, if the value has just that one finite piece."""
     pieces = value.args if isinstance(value, sp.Piecewise) else ()
-    return [pieces[0].cond] if pieces and not any(finite(piece) for piece, _ in pieces[1:]) else []
+    return [pieces[0].cond] if pieces and not any(is_finite_throughout(piece) for piece, _ in pieces[1:]) else []
 
 
 def _zero_of_divisor(divisor: sp.Expr) -> dict[sp.Symbol, sp.Expr] | None:

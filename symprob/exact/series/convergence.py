@@ -5,10 +5,10 @@ from functools import reduce
 
 import sympy as sp
 
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, any_of, compare
-from symprob.exact.ranges import Ranges
-from symprob.exact.series.remainders import tail_bound
-from symprob.exact.series.terms import BOUNDED, INCOMPLETE, Term, degree, terms_of
+from symprob.exact.series.general_term import BOUNDED, INCOMPLETE, GeneralTerm, exact_degree, terms_of
+from symprob.exact.series.vanishing_tails import tail_bound
 
 # Faster than any power of a factorial that a problem will hold.
 _SUPERFACTORIAL = 10**6
@@ -30,7 +30,7 @@ class Growth:
         lead = None if self.lead is None or other.lead is None else self.lead * other.lead
         return Growth(self.order + other.order, self.base * other.base, self.power + other.power, lead)
 
-    def exceeds(self, other: "Growth", ranges: Ranges) -> bool:
+    def exceeds(self, other: "Growth", ranges: Assumptions) -> bool:
         """Whether it is proved to grow faster."""
         if min(abs(self.order), abs(other.order)) > sp.sqrt(_SUPERFACTORIAL):
             return bool(self.order > 0 > other.order)
@@ -42,7 +42,7 @@ class Growth:
         """A simple term of this size."""
         return sp.factorial(k) if self.order > 0 else abs(self.base) ** k * k**self.power
 
-    def converges(self, ranges: Ranges) -> sp.Basic:
+    def converges(self, ranges: Assumptions) -> sp.Basic:
         """The condition on the symbols under which terms of this size have a finite sum."""
         if self.order < 0:
             return sp.true
@@ -54,7 +54,7 @@ class Growth:
         return ranges.reduced(any_of([compare(size, "<", 1), all_of([compare(size, "<=", 1), decays])]))
 
 
-def growth_of(term: Term, within: Ranges) -> Growth | None:
+def growth_of(term: GeneralTerm, within: Assumptions) -> Growth | None:
     """How the term grows, or None if that cannot be told."""
     k, rest = term.k, term.rest
     bounds = {f: sp.gamma(f.args[0]) for f in term.multipliers if isinstance(f, INCOMPLETE)}
@@ -64,7 +64,7 @@ def growth_of(term: Term, within: Ranges) -> Growth | None:
         return bound and bound * Growth(lead=None)
     z, uppers, lowers = term.ratio
     top, bottom = (sp.Poly(side, k).LC() for side in (term.numerator, term.denominator))
-    power = degree(term.numerator, k) - degree(term.denominator, k) + sp.Add(*uppers) - sp.Add(*lowers)
+    power = exact_degree(term.numerator, k) - exact_degree(term.denominator, k) + sp.Add(*uppers) - sp.Add(*lowers)
     signed = [(base, exponent) for base, exponent in term.powers if -1 in within.signs(base)]
     offsets = sp.Mul(*(base ** exponent.xreplace({k: sp.S.Zero}) for base, exponent in signed))
     sharp = within.sign(top) and all(argument.diff(k) > 0 for argument, _ in term.gammas)
@@ -87,7 +87,7 @@ def growth_of(term: Term, within: Ranges) -> Growth | None:
     return reduce(Growth.__mul__, known, own)
 
 
-def _growth_of_sum(expression: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+def _growth_of_sum(expression: sp.Expr, k: sp.Symbol, within: Assumptions) -> Growth | None:
     """The growth of a sum, which is that of its largest term."""
     sizes = [growth_of(term, within) for term in terms_of(expression, k, within)]
     known = [size for size in sizes if size]
@@ -97,7 +97,7 @@ def _growth_of_sum(expression: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth 
     return None
 
 
-def _growth_of_factor(factor: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+def _growth_of_factor(factor: sp.Expr, k: sp.Symbol, within: Assumptions) -> Growth | None:
     """The growth of a power, a bounded function, a logarithm or a partial sum."""
     base, exponent = factor.as_base_exp()
     if exponent != 1:
@@ -122,7 +122,7 @@ def _growth_of_factor(factor: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth |
     return _growth_of_partial_sum(factor, k, within) if isinstance(factor, sp.Sum) else None
 
 
-def _growth_of_partial_sum(inner: sp.Sum, k: sp.Symbol, within: Ranges) -> Growth | None:
+def _growth_of_partial_sum(inner: sp.Sum, k: sp.Symbol, within: Assumptions) -> Growth | None:
     """The growth of a partial sum, which is bounded if its series converges and does not itself depend on k."""
     j = inner.variables[0]
     if len(inner.limits) > 1 or inner.function.has(k):
@@ -131,7 +131,7 @@ def _growth_of_partial_sum(inner: sp.Sum, k: sp.Symbol, within: Ranges) -> Growt
     return Growth(lead=None) if size and size.converges(within) is sp.true else None
 
 
-def _growth_of_exponential(exponent: sp.Expr, k: sp.Symbol, within: Ranges) -> Growth | None:
+def _growth_of_exponential(exponent: sp.Expr, k: sp.Symbol, within: Assumptions) -> Growth | None:
     """The growth of e^exponent, where the exponent is not linear in k."""
     size = _growth_of_sum(sp.expand(exponent), k, within)
     if size is None:

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import signum
-from symprob.exact.ranges import Ranges
-from symprob.exact.series.terms import Part, Term, linear_slope
+from symprob.exact.series.general_term import GeneralTerm, SummedTerm, linear_slope
 from symprob.thresholds.exact import LONGEST_INDEX_SHIFT, MOST_WRITTEN_TERMS
 
 _PartialFraction = tuple[sp.Expr, sp.Expr, int]
 """c, a and m in c / (k + a)^m."""
 
 
-def geometric(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+def geometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
     """The sum of a polynomial times z^k, by Newton's forward differences."""
     if term.gammas or term.rest != 1 or term.denominator != 1:
         return None
@@ -23,17 +23,17 @@ def geometric(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part |
         count = high - low + 1
         newton = (d * sp.rf(count - m, m + 1) / sp.factorial(m + 1) for m, d in enumerate(term.differences(low)))
         rule = "series.polynomial" if term.numerator != 1 else "series.constant"
-        return Part(rule, (term.scale(low) * sp.factor(sp.Add(*newton)),))
+        return SummedTerm(rule, (term.scale(low) * sp.factor(sp.Add(*newton)),))
 
     def tail(start: sp.Expr) -> sp.Expr:
         newton = (d * z**m / (1 - z) ** (m + 1) for m, d in enumerate(term.differences(start)))
         return term.scale(start) * sp.factor(sp.Add(*newton))
 
     rule = "series.geometric" if term.numerator == 1 else "series.differentiated"
-    return Part(rule, (tail(low), *([] if high is sp.oo else [-tail(high + 1)])), z)
+    return SummedTerm(rule, (tail(low), *([] if high is sp.oo else [-tail(high + 1)])), z)
 
 
-def _partial_fractions(term: Term) -> tuple[sp.Expr, list[_PartialFraction]] | None:
+def _partial_fractions(term: GeneralTerm) -> tuple[sp.Expr, list[_PartialFraction]] | None:
     """The polynomial part and the partial fractions, if every pole is at a rational function of the symbols."""
     k, polynomial, fractions = term.k, sp.S.Zero, []
     for part in sp.Add.make_args(sp.apart(term.numerator / term.denominator, k)):
@@ -61,7 +61,7 @@ def _hurwitz_tail(start: sp.Expr, power: int, base: sp.Expr) -> sp.Expr:
     return -sp.expand_func(sp.digamma(start)) if power == 1 else sp.zeta(power, start)
 
 
-def rational(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+def rational_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
     """The sum of a rational function, perhaps alternating, by partial fractions, which telescope or give zeta."""
     z = term.base
     if term.gammas or term.rest != 1 or z not in (1, -1) or (found := _partial_fractions(term)) is None:
@@ -88,23 +88,23 @@ def rational(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
 
     addends = [tail(low), *([] if high is sp.oo else [-tail(high + 1)])]
     if polynomial != 0:
-        whole = geometric(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
+        whole = geometric_sum(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
         addends += whole.addends if whole else ()
     telescopes = all(weight == 0 for weight in weights.values())
     rule = "series.telescoping" if telescopes else "series.zeta" if high is sp.oo else "series.harmonic"
-    return Part(rule, tuple(addends), sp.apart(term.numerator / term.denominator, term.k))
+    return SummedTerm(rule, tuple(addends), sp.apart(term.numerator / term.denominator, term.k))
 
 
-def _may_meet_pole(start: sp.Expr, ranges: Ranges) -> bool:
+def _may_meet_pole(start: sp.Expr, ranges: Assumptions) -> bool:
     return start.is_integer is not False and ranges.sign(start) != 1
 
 
-def logarithmic(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+def logarithmic_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
     """The sum of a rational function times z^k, from the series of -log(1 - z), arctangent and polylogarithms."""
     if term.gammas or term.rest != 1 or high is not sp.oo or (found := _partial_fractions(term)) is None:
         return None
     (polynomial, fractions), z = found, term.base
-    whole = geometric(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
+    whole = geometric_sum(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
     addends = list(whole.addends) if whole and polynomial != 0 else []
     for constant, shift, power in fractions:
         start = low + shift
@@ -122,10 +122,10 @@ def logarithmic(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
         skipped = int(start - first)
         scale = constant * term.scale(low - skipped)
         addends += [scale * complete, -scale * sp.Add(*(z**j / (j + first) ** power for j in range(skipped)))]
-    return Part("series.logarithmic", tuple(addends), z)
+    return SummedTerm("series.logarithmic", tuple(addends), z)
 
 
-def zeta(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+def zeta_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
     """The sum to infinity of powers of a linear function, by the Hurwitz zeta function."""
     k, (linear, exponent) = term.k, term.rest.as_base_exp()
     if term.gammas or term.base != 1 or high is not sp.oo or exponent.has(k) or not (slope := linear_slope(linear, k)):
@@ -137,10 +137,10 @@ def zeta(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None
         return None
     scale = term.scale(low) * slope**exponent
     offset = () if start == 1 else (start,)
-    return Part("series.zeta", tuple(scale * c * sp.zeta(-exponent - power, *offset) for c, power in parts))
+    return SummedTerm("series.zeta", tuple(scale * c * sp.zeta(-exponent - power, *offset) for c, power in parts))
 
 
-def cotangent(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+def cotangent_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
     """The sum to infinity of 1/(k² + a²), by the partial fractions of the hyperbolic cotangent."""
     k, a = term.k, sp.sqrt(term.denominator - term.k**2)
     if term.gammas or (term.rest, term.base, term.numerator, high) != (1, 1, 1, sp.oo) or a.has(k):
@@ -150,4 +150,4 @@ def cotangent(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part |
     growth = sp.exp(2 * sp.pi * a)
     whole = (1 + sp.pi * a * (growth + 1) / (growth - 1)) / (2 * a**2)
     skipped = (-term.expression.xreplace({k: sp.S(j)}) for j in range(low))
-    return Part("series.cotangent", (term.scale(low) * whole, *skipped))
+    return SummedTerm("series.cotangent", (term.scale(low) * whole, *skipped))

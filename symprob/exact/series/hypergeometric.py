@@ -2,20 +2,20 @@
 
 import sympy as sp
 
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
-from symprob.exact.ranges import Ranges
-from symprob.exact.series.terms import Part, Term, degree
+from symprob.exact.series.general_term import GeneralTerm, SummedTerm, exact_degree
 from symprob.thresholds.exact import LONGEST_INDEX_SHIFT, MOST_WRITTEN_TERMS
 
 _DELICATE = ("series.hypergeometric", "series.vandermonde")
 Parameters = list[sp.Expr]
 
 
-def _as_hypergeometric(term: Term) -> Term | None:
+def _as_hypergeometric(term: GeneralTerm) -> GeneralTerm | None:
     return term.without_denominator() if term.rest == 1 else None
 
 
-def exponential(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+def exponential_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
     """The sum of a polynomial times x^j / j!, where j runs through a residue class or part of the integers."""
     if (plain := _as_hypergeometric(term)) is None or len(plain.gammas) != 1:
         return None
@@ -44,14 +44,16 @@ def exponential(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part
 
     upto = [first * mean * sp.exp(z)] if high is sp.oo else before(high + 1)
     addends = (*upto, *(-addend for addend in before(low)))
-    return Part("series.incomplete" if sp.Add(*addends).has(sp.uppergamma) else "series.exponential", addends, z)
+    return SummedTerm("series.incomplete" if sp.Add(*addends).has(sp.uppergamma) else "series.exponential", addends, z)
 
 
-def _term_at(term: Term, k: sp.Expr) -> sp.Expr:
+def _term_at(term: GeneralTerm, k: sp.Expr) -> sp.Expr:
     return term.numerator.xreplace({term.k: k}) * term.core(k)
 
 
-def _multisection(term: Term, low: sp.Expr, stride: int, offset: sp.Expr, ranges: Ranges) -> Part | None:
+def _multisection(
+    term: GeneralTerm, low: sp.Expr, stride: int, offset: sp.Expr, ranges: Assumptions
+) -> SummedTerm | None:
     """Series multisection: every nth term of the exponential series, picked out by the nth roots of unity."""
     residue, start = offset % stride, -(offset // stride)
     if -1 in ranges.signs(term.base) or not (low - start).is_Integer or low - start > MOST_WRITTEN_TERMS:
@@ -65,10 +67,10 @@ def _multisection(term: Term, low: sp.Expr, stride: int, offset: sp.Expr, ranges
         addends.append(sp.expand(term.scale(start) * coefficient * moment.xreplace({x: root})))
         moment = x * moment.diff(x) / stride
     skipped = sp.Add(*(_term_at(term, sp.S(j)) for j in range(start, low)))
-    return Part("series.multisection", (sp.Add(*addends), -skipped), root)
+    return SummedTerm("series.multisection", (sp.Add(*addends), -skipped), root)
 
 
-def _pochhammer(x: sp.Expr, count: sp.Expr, ranges: Ranges) -> sp.Expr:
+def _pochhammer(x: sp.Expr, count: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """x (x + 1) ... (x + count - 1), through gamma functions with positive arguments where possible."""
     if ranges.sign(1 - x - count) == 1:
         return (-1) ** count * sp.gamma(1 - x) / sp.gamma(1 - x - count)
@@ -76,7 +78,7 @@ def _pochhammer(x: sp.Expr, count: sp.Expr, ranges: Ranges) -> sp.Expr:
 
 
 def _factorial_moments(
-    uppers: Parameters, lowers: Parameters, z: sp.Expr, length: sp.Expr, orders: range, ranges: Ranges
+    uppers: Parameters, lowers: Parameters, z: sp.Expr, length: sp.Expr, orders: range, ranges: Assumptions
 ) -> tuple[str, sp.Expr, list[sp.Expr]] | None:
     """For a complete series with first term 1: its name, a common factor, and each falling-factorial moment over it."""
     if len(uppers) == 1 and not lowers and z != 1:
@@ -106,7 +108,7 @@ def _factorial_moments(
     return None
 
 
-def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+def hypergeometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
     """The binomial theorem, or Gauss's, Vandermonde's or Bessel's sum, less a definite number of terms at its ends."""
     if (plain := _as_hypergeometric(term)) is None or not plain.gammas:
         return None
@@ -122,7 +124,7 @@ def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
         above, below = [a + start for a in uppers], [b + start for b in lowers]
         above, below = (above, below) if 1 in below else ([*above, sp.S.One], [*below, sp.S.One])
         below.remove(1)
-        first, orders = _core_before_range(plain, start, low), range(degree(plain.numerator, term.k) + 1)
+        first, orders = _core_before_range(plain, start, low), range(exact_degree(plain.numerator, term.k) + 1)
         if first == 0 or first.has(sp.zoo, sp.nan):
             continue
         if found := _factorial_moments(above, below, z, end - start, orders, ranges):
@@ -140,11 +142,11 @@ def complete(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | 
             divisors += [below[0] - sum(above) - m for m in orders[1:]] if rule == "series.vandermonde" else []
             argument = -z if rule == "series.binomial" else z
             addends, delicate = (whole, *(-part for part in missing)), rule in _DELICATE
-            return Part(rule, addends, argument, tuple(map(sp.expand, divisors)), delicate)
+            return SummedTerm(rule, addends, argument, tuple(map(sp.expand, divisors)), delicate)
     return None
 
 
-def _core_before_range(term: Term, start: sp.Expr, low: sp.Expr) -> sp.Expr:
+def _core_before_range(term: GeneralTerm, start: sp.Expr, low: sp.Expr) -> sp.Expr:
     """The core at a place before the range; where poles meet there, it is reached backward by the ratio."""
     if not (value := term.core(start)).has(sp.zoo, sp.nan) or low - start > LONGEST_INDEX_SHIFT:
         return value
@@ -153,14 +155,14 @@ def _core_before_range(term: Term, start: sp.Expr, low: sp.Expr) -> sp.Expr:
     return term.core(low) / ratio
 
 
-def gosper(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+def gosper_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
     """Gosper's algorithm: the sum of a term that is the difference of successive values of another like it."""
     if (plain := _as_hypergeometric(term)) is None or not plain.gammas:
         return None
     (z, uppers, lowers), k = plain.ratio, term.k
     rise, fall = z * sp.Mul(*(k + a for a in uppers)), sp.Mul(*(k + b - 1 for b in lowers))
     # Gosper's equation: s(k) * fall(k) * core(k) is the antidifference, for a polynomial s.
-    unknowns = sp.symbols(f"s:{degree(plain.numerator, k) + 2}", cls=sp.Dummy)
+    unknowns = sp.symbols(f"s:{exact_degree(plain.numerator, k) + 2}", cls=sp.Dummy)
     s = sp.Add(*(unknown * k**power for power, unknown in enumerate(unknowns)))
     equations = sp.Poly(rise * s.xreplace({k: k + 1}) - fall * s - plain.numerator, k).coeffs()
     solution = next(iter(sp.linsolve(equations, unknowns)), None)
@@ -169,10 +171,10 @@ def gosper(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | No
     s = sp.factor(s.xreplace(dict(zip(unknowns, solution, strict=True))).xreplace(dict.fromkeys(unknowns, sp.S.Zero)))
     last = [] if high is sp.oo else [(s.xreplace({k: k + 1}) * rise).xreplace({k: high}) * plain.core(high)]
     first = -(s * fall).xreplace({k: low}) * plain.core(low)
-    return Part("series.gosper", (*last, first), divisors=(sp.denom(s),), delicate=True)
+    return SummedTerm("series.gosper", (*last, first), divisors=(sp.denom(s),), delicate=True)
 
 
-def half(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None:
+def half_row_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
     """The sum of binomial coefficients from one end of their row to near its middle, by the row's symmetry."""
     if (plain := _as_hypergeometric(term)) is None or plain.numerator != 1:
         return None
@@ -187,4 +189,4 @@ def half(term: Term, low: sp.Expr, high: sp.Expr, ranges: Ranges) -> Part | None
     if not (overlap := last - mirror + 1).is_Integer or abs(overlap) > LONGEST_INDEX_SHIFT:
         return None
     middle = [plain.core(mirror + j) for j in range(overlap)] + [-plain.core(last + 1 + j) for j in range(-overlap)]
-    return Part("series.half", (plain.core(start) * 2 ** (end - start) / 2, sp.Add(*middle) / 2), delicate=True)
+    return SummedTerm("series.half", (plain.core(start) * 2 ** (end - start) / 2, sp.Add(*middle) / 2), delicate=True)

@@ -8,8 +8,8 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Logic, Name, applied, joined_by
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import substituted
-from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
 from symprob.model.variables import Variable, coordinates
 
@@ -18,7 +18,7 @@ Block = tuple[Variable, ...]
 
 
 @dataclass(frozen=True)
-class Belief:
+class PriorAndLikelihood:
     """Priors, parents first, and a likelihood that is zero outside its support.
 
     `given` writes the evidence, and `letter` is free to name a normalising constant. With `named_only`, a posterior
@@ -28,7 +28,7 @@ class Belief:
     priors: dict[Block, Distribution]
     likelihood: sp.Expr
     support: sp.Basic
-    ranges: Ranges
+    ranges: Assumptions
     given: Formula
     letter: Name
     named_only: bool
@@ -37,7 +37,7 @@ class Belief:
     def variables(self) -> list[Variable]:
         return [variable for block in self.priors for variable in block]
 
-    def at(self, block: Block, point: sp.Basic, chance: sp.Expr, event: Formula) -> "Belief":
+    def at(self, block: Block, point: sp.Basic, chance: sp.Expr, event: Formula) -> "PriorAndLikelihood":
         """The belief about the other variables in the case that a block is at a point, weighted by its chance."""
         values = coordinates(block, point)
         support = substituted(self.support, values)

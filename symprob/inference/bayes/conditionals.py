@@ -7,23 +7,23 @@ import sympy as sp
 
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
-from symprob.exact.extended import finite
+from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import conjuncts
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
-from symprob.families.recognition import recognised
+from symprob.families.recognition import recognise_family
 from symprob.families.vectors import Dirichlet, MultivariateNormal
 from symprob.inference.bayes.belief import Block
-from symprob.inference.bayes.kernels import Kernel, opened
-from symprob.inference.bayes.names import Constant
+from symprob.inference.bayes.named_atoms import NormalisingConstant
+from symprob.inference.bayes.posterior_kernel import PosteriorKernel, without_null_boundary
 from symprob.model.variables import variables_in
 
 
 @dataclass(frozen=True)
-class Conditional:
+class FullConditional:
     """The law of a block given the kernel's other variables, if the `provisos` on the symbols hold."""
 
-    kernel: Kernel
+    kernel: PosteriorKernel
     block: Block
     law: Distribution
     provisos: tuple[sp.Basic, ...] = ()
@@ -46,9 +46,9 @@ class Conditional:
         return Derived(height / self.law.density(point))
 
 
-def by_name(kernel: Kernel, priors: dict[Block, Distribution]) -> Conditional | None:
+def recognise_conditional(kernel: PosteriorKernel, priors: dict[Block, Distribution]) -> FullConditional | None:
     """The conditional law of the last variables whose kernel is that of a known family; None if there are none."""
-    if shares := proportions(kernel, priors):
+    if shares := dirichlet_block(kernel, priors):
         return _dirichlet_conditional(kernel, shares)
     if found := _normal_conditional(kernel):
         return found
@@ -57,18 +57,18 @@ def by_name(kernel: Kernel, priors: dict[Block, Distribution]) -> Conditional | 
         if (interval := kernel.interval(variable)) is not None:
             ends, provisos = interval
             ranges = kernel.outside((variable,)).assuming(*provisos)
-            if law := recognised(kernel.part((variable,)), variable, *ends, ranges, families[variable]):
-                return Conditional(kernel, (variable,), law, provisos)
+            if law := recognise_family(kernel.part((variable,)), variable, *ends, ranges, families[variable]):
+                return FullConditional(kernel, (variable,), law, provisos)
     return None
 
 
-def proportions(kernel: Kernel, priors: dict[Block, Distribution]) -> Block:
+def dirichlet_block(kernel: PosteriorKernel, priors: dict[Block, Distribution]) -> Block:
     """A block with a Dirichlet prior that is still whole in the kernel; empty if there is none."""
     blocks = (block for block, law in priors.items() if isinstance(law, Dirichlet))
     return next((block for block in blocks if block[-1] in kernel.variables), ())
 
 
-def _dirichlet_conditional(kernel: Kernel, block: Block) -> Conditional | None:
+def _dirichlet_conditional(kernel: PosteriorKernel, block: Block) -> FullConditional | None:
     """The Dirichlet law, if the block's factors are powers of its proportions on the whole simplex."""
     powers = dict.fromkeys(block, sp.S.One)
     for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(kernel.part(block)) if factor != 1):
@@ -78,12 +78,12 @@ def _dirichlet_conditional(kernel: Kernel, block: Block) -> Conditional | None:
         powers[share] += power
     law, ranges = Dirichlet(list(powers.values())), kernel.outside(block)
     simplex = conjuncts(law.support(sp.Tuple(*block)))
-    within = ranges.assuming(*map(opened, simplex))
+    within = ranges.assuming(*map(without_null_boundary, simplex))
     whole = all(part in simplex or within.holds(part) for part in kernel.relations(block))
-    return Conditional(kernel, block, law) if whole and ranges.holds(law.requirement()) else None
+    return FullConditional(kernel, block, law) if whole and ranges.holds(law.requirement()) else None
 
 
-def _normal_conditional(kernel: Kernel) -> Conditional | None:
+def _normal_conditional(kernel: PosteriorKernel) -> FullConditional | None:
     """A multivariate normal law, if the kernel's logarithm is a quadratic with cross terms in several variables."""
     exponentials, others = sp.sift(sp.Mul.make_args(kernel.body), lambda f: isinstance(f, sp.exp), binary=True)
     exponent, tied = sp.Add(*(factor.exp for factor in exponentials)), set(variables_in(*others, *kernel.region))
@@ -99,10 +99,10 @@ def _normal_conditional(kernel: Kernel) -> Conditional | None:
     means = covariance * sp.Matrix(slopes).xreplace(dict.fromkeys(block, sp.S.Zero))
     rows = [sp.Tuple(*(tidy(entry, ranges) for entry in row)) for row in (list(means), *covariance.tolist())]
     law = MultivariateNormal.__new__(MultivariateNormal).with_parameters((rows[0], sp.Tuple(*rows[1:])))
-    return Conditional(kernel, block, law)
+    return FullConditional(kernel, block, law)
 
 
-def normalised(kernel: Kernel) -> Conditional | None:
+def normalise_conditional(kernel: PosteriorKernel) -> FullConditional | None:
     """A conditional law as its kernel over its total, for as few variables as can be; None if the total is zero."""
     alone = [(v,) for v in reversed(kernel.variables) if len(kernel.variables) > 1 and kernel.interval(v)]
     for block in (*alone, kernel.variables):
@@ -117,8 +117,10 @@ def normalised(kernel: Kernel) -> Conditional | None:
         if constant == 0:
             return None
         unevaluated = constant.has(sp.Integral, sp.Sum)
-        if finite(constant) and not (variables_in(constant) and (unevaluated or constant.has(sp.Piecewise))):
+        if is_finite_throughout(constant) and not (
+            variables_in(constant) and (unevaluated or constant.has(sp.Piecewise))
+        ):
             named = unevaluated and constant.is_number
-            law = kernel.law(block, Constant(constant, kernel.letter) if named else constant)
-            return Conditional(kernel, block, law, provisos)
+            law = kernel.law(block, NormalisingConstant(constant, kernel.letter) if named else constant)
+            return FullConditional(kernel, block, law, provisos)
     raise Unsolved("bayes.not_normalised")

@@ -9,26 +9,26 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, applied, joined_by, phrase, relation, with_condition
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
-from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Draw, Switch
-from symprob.inference.bayes.belief import Belief
-from symprob.inference.bayes.data import Data, data_in
-from symprob.inference.bayes.kernels import separated
-from symprob.inference.bayes.names import Constant
-from symprob.inference.bayes.posteriors import posterior
+from symprob.families.listed_laws import Draw, Switch
+from symprob.inference.bayes.bayes_table import find_posterior
+from symprob.inference.bayes.belief import PriorAndLikelihood
+from symprob.inference.bayes.named_atoms import NormalisingConstant
+from symprob.inference.bayes.observed_data import ObservedData, data_in
+from symprob.inference.bayes.posterior_kernel import constant_and_kernel
+from symprob.inference.rules.model_structure import Reduction
 from symprob.inference.rules.reductions import answer_by_reduction
-from symprob.inference.rules.structure import Reduction
 from symprob.model.law_questions import DistributionOf
-from symprob.model.observations import factor_by_factor, law_of_each
+from symprob.model.likelihood_steps import observation_law_steps, written_likelihood
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.statistics import definitions
+from symprob.model.sample_statistics import statistic_definitions
 from symprob.model.variables import Variable, new_copies, variables_in
 
 
-def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
+def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
     """The question with the posterior in place of the prior, if `data_in` finds data to update on."""
     if (data := data_in(problem, targets)) is None:
         return None
@@ -40,8 +40,8 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
     named_only = not problem.samples and not all(isinstance(s, Variable) for s in data.events.free_symbols)
     taken = {symbol.name for v in problem.variables(*targets) for symbol in (v, *v.law.free_symbols)}
     letter = Name(next((name for name in "ZCKM" if name not in taken), "Z0"))
-    belief = Belief(priors, data.kernel, data.support, data.problem.ranges, given, letter, named_only)
-    if data.problem.ranges.empty or (found := posterior(belief)) is None:
+    belief = PriorAndLikelihood(priors, data.kernel, data.support, data.problem.ranges, given, letter, named_only)
+    if data.problem.ranges.empty or (found := find_posterior(belief)) is None:
         raise Undefined("bayes.impossible")
     replaced: dict[sp.Basic, sp.Basic] = {}
     for variables, law in found.laws.items():
@@ -50,7 +50,9 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
     after = replace(data.problem.assuming(*found.provisos), supposed=(given,))
     after, asked = after.substituted(replaced, *data.targets)
     meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
-    meanings |= {c: c.value for law in found.laws.values() for c in sp.Tuple(*law.parameters).atoms(Constant)}
+    meanings |= {
+        c: c.value for law in found.laws.values() for c in sp.Tuple(*law.parameters).atoms(NormalisingConstant)
+    }
     proviso = _proviso(problem, after.ranges, data)
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -60,14 +62,14 @@ def updated(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
     return Reduction(after, asked, working, meanings, proviso)
 
 
-def _proviso(problem: Problem, narrowed: Ranges, data: Data) -> sp.Basic:
+def _proviso(problem: Problem, narrowed: Assumptions, data: ObservedData) -> sp.Basic:
     """What the data need of the symbols that are not in them. Those that are range over what can be observed."""
     own = problem.condition.free_symbols.union(data.statistics, *(sample.free_symbols for sample in problem.samples))
     needed = (condition for condition in narrowed.conditions if not (condition.has(*own) or variables_in(condition)))
     return problem.ranges.reduced(all_of(needed))
 
 
-def _written_evidence(problem: Problem, data: Data) -> Formula:
+def _written_evidence(problem: Problem, data: ObservedData) -> Formula:
     """The evidence that the posterior accounts for, as it stands after a bar."""
     # That a parameter is in its range has been said of the prior.
     valid = {part for sample in problem.samples for part in conjuncts(sample.variable.law.requirement())}
@@ -78,16 +80,16 @@ def _written_evidence(problem: Problem, data: Data) -> Formula:
     return joined_by("comma", [*problem.supposed, *events, *samples])
 
 
-def _likelihood_steps(problem: Problem, data: Data) -> Iterator[Step | Derived[Any]]:
+def _likelihood_steps(problem: Problem, data: ObservedData) -> Iterator[Step | Derived[Any]]:
     if not data.parameters:
         yield step("bayes.no_parameters")
         return
     parameters = tuple(variables_in(data.kernel, data.reach) or data.parameters)
-    kernel, factors = separated(data.kernel, parameters)[1], []
+    kernel, factors = constant_and_kernel(data.kernel, parameters)[1], []
     if len(problem.samples) == 1 and not problem.condition.has(sp.Eq):
-        yield from law_of_each(problem.samples[0])
-        factors = ["=", factor_by_factor(problem.samples[0])]
-    if names := definitions(data.statistics.values()):
+        yield from observation_law_steps(problem.samples[0])
+        factors = ["=", written_likelihood(problem.samples[0])]
+    if names := statistic_definitions(data.statistics.values()):
         yield step("bayes.statistics", *names)
     line = with_condition(relation(applied("L", *parameters), *factors, "propto", kernel), data.reach)
     yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)
@@ -103,5 +105,5 @@ def posterior_law(problem: Problem, question: DistributionOf) -> Derived[Distrib
             return Derived(first.law)
         return after.solve(asked)
 
-    reduction = updated(problem, question.parts)
+    reduction = update_on_data(problem, question.parts)
     return answer_by_reduction(problem, question, reduction, law) if reduction else None

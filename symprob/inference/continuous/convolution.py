@@ -11,13 +11,13 @@ from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.families.distribution import Distribution
-from symprob.inference.continuous.densities import throughout
-from symprob.inference.continuous.laws import as_law
-from symprob.inference.continuous.naming import defining, letter_for, stand_ins
-from symprob.inference.continuous.splines import Convolved, Spline, spline_of
+from symprob.inference.continuous.fresh_names import names_for_parts, unused_integration_variable, written_definition
+from symprob.inference.continuous.law_from_density import law_with_density
+from symprob.inference.continuous.splines import Spline, SplineDensity, spline_of
+from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.inference.question_contents import by_substitution
-from symprob.inference.rules.means import each
-from symprob.inference.rules.structure import Reduction, independent_groups, saying, without
+from symprob.inference.rules.expectation_rules import ask_once_per_copy
+from symprob.inference.rules.model_structure import Reduction, fixed_steps, independent_groups, substitute_if_isolated
 from symprob.model.law_questions import DensityOf, DistributionOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
@@ -43,7 +43,7 @@ def _independent_terms(whole: sp.Basic) -> Iterator[tuple[type, Sequence[sp.Expr
             yield from ((node.func, pair) for pair in islice(combinations(terms, 2), MOST_PAIRS_TRIED))
 
 
-def combined(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+def convolve_independent_terms(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A sum or product of independent terms becomes one variable, with their convolved density.
 
     It needs several continuous variables and no sample; the terms must occur nowhere else, and give a closed form.
@@ -59,14 +59,14 @@ def combined(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
         # The first term is written through the whole, so that the others cancel if they occur only with it.
         scale, core = terms[0].as_coeff_Mul()
         values = {core: (mark - (part - terms[0])) / scale if operation is sp.Add else mark / (part / core)}
-        if (restated := without(problem, targets, values, part)) is None:
+        if (restated := substitute_if_isolated(problem, targets, values, part)) is None:
             continue
-        (name,) = stand_ins(problem, targets, [part], "STWVZUQ")
-        x = letter_for(problem, targets, name[0])
+        (name,) = names_for_parts(problem, targets, [part], "STWVZUQ")
+        x = unused_integration_variable(problem, targets, name[0])
         if found := _law_of_combination(problem.unconditioned, part, terms, x, name[0]):
             (variable,) = draw(found.value, [name])
-            reason = step("continuous.combined", quantity=defining(problem, variable, part))
-            return by_substitution(*restated, {mark: variable}, saying(reason, found))
+            reason = step("continuous.combined", quantity=written_definition(problem, variable, part))
+            return by_substitution(*restated, {mark: variable}, fixed_steps(reason, found))
     return None
 
 
@@ -74,7 +74,7 @@ def _count_continuous(variables: list[Variable]) -> int:
     return sum(not variable.law.discrete for variable in variables)
 
 
-def as_one(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+def replace_by_one_variable(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """An expression becomes one variable with its law. It must hold all the targets' variables, two or more."""
     whole, mark = sp.Tuple(*targets), sp.Dummy(real=True)
     nodes = (node for node in sp.postorder_traversal(whole) if isinstance(node, sp.Expr) and variables_in(node)[1:])
@@ -82,9 +82,9 @@ def as_one(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     if part is None:
         return None
     found = problem.solve(DistributionOf(part))
-    (variable,) = draw(found.value, stand_ins(problem, targets, [part], "STWVZUQ"))
-    reason = step("continuous.combined", quantity=defining(problem, variable, part))
-    return Reduction(problem.unconditioned, tuple(whole.xreplace({part: variable})), saying(reason, found))
+    (variable,) = draw(found.value, names_for_parts(problem, targets, [part], "STWVZUQ"))
+    reason = step("continuous.combined", quantity=written_definition(problem, variable, part))
+    return Reduction(problem.unconditioned, tuple(whole.xreplace({part: variable})), fixed_steps(reason, found))
 
 
 def _law_of_combination(
@@ -92,12 +92,12 @@ def _law_of_combination(
 ) -> Derived[Distribution] | None:
     """The law of the sum or product, if it has a density in closed form; more than two terms must be splines."""
     if len(terms) == 2:
-        found = throughout(problem, [part], [x])
+        found = density_if_it_exists(problem, [part], [x])
         if found is None or found.value.has(sp.Integral, sp.Sum):
             return None
-        return Derived(as_law(found.value, [x], problem.ranges), lambda: [found])
+        return Derived(law_with_density(found.value, [x], problem.ranges), lambda: [found])
     try:
-        counts = Counter(each(problem, lambda term: DensityOf(term, at=[x]), terms))
+        counts = Counter(ask_once_per_copy(problem, lambda term: DensityOf(term, at=[x]), terms))
     except Undefined:
         return None
     whole = Spline.unit()
@@ -112,4 +112,4 @@ def _law_of_combination(
         cdf = chain(applied(Name("F"), x), added(abridged(whole.integral().terms(x))))
         yield step("continuous.splines", density, cdf, count=len(terms))
 
-    return Derived(Convolved(x, whole), working)
+    return Derived(SplineDensity(x, whole), working)

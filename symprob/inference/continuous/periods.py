@@ -8,16 +8,16 @@ from typing import NamedTuple
 import sympy as sp
 
 from symprob.exact import constants
-from symprob.exact.degrees import degree
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.degrees import degree_bound
 from symprob.exact.logic import all_of, any_of, compare
-from symprob.exact.ranges import Ranges
-from symprob.inference.continuous.naming import letter
-from symprob.inference.continuous.parts import Part
+from symprob.inference.continuous.fresh_names import integration_variable
+from symprob.inference.continuous.weighted_region import WeightedRegion
 
 WAVES = (sp.sin, sp.cos, sp.tan)
 
 
-class Periods(NamedTuple):
+class PeriodSplit(NamedTuple):
     """`variable = length * count + remainder`, where the count is an integer and 0 ≤ remainder < length."""
 
     variable: sp.Symbol
@@ -26,19 +26,26 @@ class Periods(NamedTuple):
     remainder: sp.Symbol
 
 
-def periods_of(parts: list[Part], taken: set[str], ranges: Ranges) -> list[Periods]:
+def period_splits(parts: list[WeightedRegion], taken: set[str], ranges: Assumptions) -> list[PeriodSplit]:
     """The split of each variable whose waves (sines, cosines and tangents) have a common period."""
     waves = {wave for part in parts for wave in part.expressions.atoms(*WAVES)}
     found = []
     for x in dict.fromkeys(x for part in parts for x in part.variables if x in part.continuous):
         if (length := _common_period([wave for wave in waves if wave.has(x)], x, ranges)) is not None:
-            found.append(Periods(x, length, letter("k", None, taken, integer=True), letter("t", None, taken)))
+            found.append(
+                PeriodSplit(
+                    x,
+                    length,
+                    integration_variable("k", None, taken, integer=True),
+                    integration_variable("t", None, taken),
+                )
+            )
     return found
 
 
-def _common_period(waves: list[sp.Expr], x: sp.Symbol, ranges: Ranges) -> sp.Expr | None:
+def _common_period(waves: list[sp.Expr], x: sp.Symbol, ranges: Assumptions) -> sp.Expr | None:
     """The least length in which each wave runs through whole periods, if the angles are linear in x."""
-    if any(degree(wave.args[0], x) != 1 for wave in waves):
+    if any(degree_bound(wave.args[0], x) != 1 for wave in waves):
         return None
     frequencies = [wave.args[0].diff(x) / (sp.pi if isinstance(wave, sp.tan) else 2 * sp.pi) for wave in waves]
     if not frequencies or not all(frequency.is_number and ranges.sign(frequency) for frequency in frequencies):
@@ -48,7 +55,7 @@ def _common_period(waves: list[sp.Expr], x: sp.Symbol, ranges: Ranges) -> sp.Exp
     return 1 / (unit * reduce(sp.gcd, map(abs, ratios))) if all(ratio.is_Rational for ratio in ratios) else None
 
 
-def in_periods(part: Part, periods: Periods, ranges: Ranges) -> Iterator[Part]:
+def split_into_periods(part: WeightedRegion, periods: PeriodSplit, ranges: Assumptions) -> Iterator[WeightedRegion]:
     """The part in terms of the count and the remainder, of which its waves depend only on the remainder."""
     x, length, count, remainder = periods
     if x not in part.variables:
@@ -67,7 +74,7 @@ def _is_constant_bound(relation: sp.Basic, x: sp.Symbol) -> bool:
     return getattr(relation, "rel_op", "") in ("<", "<=", ">", ">=") and relation.lhs == x and relation.rhs.is_number
 
 
-def _bound_in_periods(bound: sp.Basic, periods: Periods) -> sp.Basic:
+def _bound_in_periods(bound: sp.Basic, periods: PeriodSplit) -> sp.Basic:
     """A bound on the variable as one on the count, and on the remainder only in the period where it falls."""
     _, length, count, remainder = periods
     last = constants.floor(bound.rhs / length)
@@ -78,7 +85,7 @@ def _bound_in_periods(bound: sp.Basic, periods: Periods) -> sp.Basic:
     return any_of([compare(count, bound.rel_op[0], last), partly])
 
 
-def sawtooths(parts: list[Part]) -> dict[sp.Expr, sp.Expr]:
+def sawtooths(parts: list[WeightedRegion]) -> dict[sp.Expr, sp.Expr]:
     """Each arcsin(sin x) and the like, as the sawtooth or triangle wave that it is, written with a remainder."""
     zigzags = {}
     inverses = ((node, part) for part in parts for node in part.values.atoms(sp.asin, sp.acos, sp.atan))

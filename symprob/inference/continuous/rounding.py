@@ -6,16 +6,16 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import floor
 from symprob.exact.logic import all_of, compare
-from symprob.exact.ranges import Ranges
-from symprob.exact.regions.cells import cells
-from symprob.inference.continuous.naming import letter
-from symprob.inference.continuous.parts import Part
+from symprob.exact.regions.decomposition import region_cells
+from symprob.inference.continuous.fresh_names import integration_variable
+from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.thresholds.sums_and_integrals import MOST_LISTED_ROUNDINGS
 
 
-def without_rounding(part: Part, taken: set[str], ranges: Ranges) -> Iterator[Part]:
+def without_rounding(part: WeightedRegion, taken: set[str], ranges: Assumptions) -> Iterator[WeightedRegion]:
     """Parts that make up this one, in which no variable is rounded."""
     if sp.false in part.region:
         return
@@ -26,7 +26,7 @@ def without_rounding(part: Part, taken: set[str], ranges: Ranges) -> Iterator[Pa
         return
     names = set(taken)
     split = _by_unit_intervals if node.free_symbols & part.continuous else _by_residues
-    for inner in split(part, node, letter("k", None, names, integer=True), ranges):
+    for inner in split(part, node, integration_variable("k", None, names, integer=True), ranges):
         yield from without_rounding(inner, names, ranges)
 
 
@@ -34,7 +34,9 @@ def _rounded_argument(node: sp.Expr) -> sp.Expr:
     return node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
 
 
-def _by_unit_intervals(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Iterator[Part]:
+def _by_unit_intervals(
+    part: WeightedRegion, node: sp.Expr, k: sp.Symbol, ranges: Assumptions
+) -> Iterator[WeightedRegion]:
     """The rounding of a continuous quantity is a new integer k, where the quantity is within a unit of k."""
     inside = _rounded_argument(node)
     if isinstance(node, sp.ceiling):
@@ -45,7 +47,7 @@ def _by_unit_intervals(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) 
         values |= {rest: rest.args[0] - rest.args[1] * k for rest in remainders if _rounded_argument(rest) == inside}
         values.setdefault(node, k)
     for inner in replace(part.at(values), variables=(k, *part.variables)).where(all_of(near), ranges):
-        run = integer_run(inner, k, ranges)
+        run = possible_integers(inner, k, ranges)
         if not run or len(run) > MOST_LISTED_ROUNDINGS:
             yield inner
             continue
@@ -54,7 +56,7 @@ def _by_unit_intervals(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) 
         yield from (each for each in listed if not ranges.assuming(*each.region).empty)
 
 
-def _by_residues(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Iterator[Part]:
+def _by_residues(part: WeightedRegion, node: sp.Expr, k: sp.Symbol, ranges: Assumptions) -> Iterator[WeightedRegion]:
     """The rounding of a polynomial in an integer is a polynomial on each of its residue classes."""
     counter, *others = (variable for variable in part.variables if node.has(variable))
     polynomial = _rounded_argument(node).as_poly(counter, *others)
@@ -72,11 +74,11 @@ def _by_residues(part: Part, node: sp.Expr, k: sp.Symbol, ranges: Ranges) -> Ite
         yield replace(inner, variables=(k, *inner.variables))
 
 
-def integer_run(part: Part, k: sp.Symbol, ranges: Ranges) -> range | None:
+def possible_integers(part: WeightedRegion, k: sp.Symbol, ranges: Assumptions) -> range | None:
     """Integers that hold all the values of `k` that have any weight on the part, if they are finitely many."""
     order = [*sorted((x for x in part.variables[::-1] if x != k), key=lambda x: bool(x.is_integer)), k]
     try:
-        ends = [end for cell in cells(part.region, order, ranges) for end in cell.limits[-1][1:]]
+        ends = [end for cell in region_cells(part.region, order, ranges) for end in cell.limits[-1][1:]]
     except Unsolved:
         return None
     if not all(end.is_Integer for end in ends):

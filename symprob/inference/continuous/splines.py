@@ -8,12 +8,12 @@ from math import factorial
 import sympy as sp
 from flint import fmpq, fmpq_poly
 
-from symprob.exact.cases import cases
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
 from symprob.exact.logic import compare
 from symprob.exact.numbers import from_flint
-from symprob.exact.ranges import Ranges
-from symprob.exact.regions.cells import cells
-from symprob.families.custom import Density
+from symprob.exact.regions.decomposition import region_cells
+from symprob.families.by_formula import Density
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Spline:
         return sp.Piecewise(*rows, (_as_expression(running, x), True), evaluate=False)
 
 
-class Convolved(Density, public=False):
+class SplineDensity(Density, public=False):
     """A density that is a continuous spline, and so has a distribution function to hand."""
 
     def __init__(self, x: sp.Symbol, spline: Spline) -> None:
@@ -89,8 +89,8 @@ def spline_of(density: sp.Expr, x: sp.Symbol) -> Spline | None:
     if density.free_symbols != {x}:
         return None
     knots: dict[fmpq, fmpq_poly] = defaultdict(fmpq_poly)
-    for case, formula in cases(density, Ranges()):
-        for cell in cells(case, [x], Ranges()) if formula != 0 else ():
+    for case, formula in resolve_branches(density, Assumptions()):
+        for cell in region_cells(case, [x], Assumptions()) if formula != 0 else ():
             polynomial = formula.as_poly(x)
             for end, side in zip(cell.limits[0][1:], (1, -1), strict=True):
                 if polynomial is None or not end.is_Rational:

@@ -5,11 +5,11 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_negative
 from symprob.exact.logic import all_of, compare, conjuncts, negation, substituted
-from symprob.exact.ranges import Ranges
-from symprob.exact.series.products import gamma_arguments
-from symprob.inference.countable.cells import Cell
+from symprob.exact.series.factorials import gamma_arguments
+from symprob.inference.countable.lattice_cells import LatticeCell
 from symprob.thresholds.sums_and_integrals import LONGEST_PERIOD
 
 
@@ -17,7 +17,7 @@ def _is_alternating(node: sp.Basic) -> bool:
     return bool(node.is_Pow and node.base.is_number and is_negative(node.base) and node.exp.is_integer)
 
 
-def periodic_part(cell: Cell, k: sp.Symbol) -> sp.Expr | None:
+def periodic_part(cell: LatticeCell, k: sp.Symbol) -> sp.Expr | None:
     """An innermost remainder or floor of k. Alternating signs count only outside the weight, which can be summed."""
     for part in (cell.condition, cell.key, cell.weight):
         for node in sp.postorder_traversal(part):
@@ -39,7 +39,7 @@ def _phase(node: sp.Expr) -> sp.Expr:
     return node.args[0] / node.args[1] if isinstance(node, sp.Mod) else node.args[0]
 
 
-def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> list[Cell]:
+def split_by_residues(cell: LatticeCell, k: sp.Symbol, node: sp.Expr, ranges: Assumptions) -> list[LatticeCell]:
     """The cell as one for each residue class of k, on which the node is simple."""
     if filtered := _by_parity_factor(cell, k, node):
         return filtered
@@ -68,7 +68,7 @@ def by_residues(cell: Cell, k: sp.Symbol, node: sp.Expr, ranges: Ranges) -> list
     return found
 
 
-def _where_modulus_exceeds(cell: Cell, node: sp.Mod, within: Ranges) -> list[Cell]:
+def _where_modulus_exceeds(cell: LatticeCell, node: sp.Mod, within: Assumptions) -> list[LatticeCell]:
     """The cell split where the modulus exceeds the constant that it divides, which is then the remainder."""
     exceeds = compare(node.args[1], ">", node.args[0])
     if within.holds(exceeds) is False or -1 in within.signs(node.args[0]):
@@ -76,7 +76,7 @@ def _where_modulus_exceeds(cell: Cell, node: sp.Mod, within: Ranges) -> list[Cel
     return [cell.at({node: node.args[0]}).where(exceeds), cell.where(negation(exceeds))]
 
 
-def _by_division(cell: Cell, k: sp.Symbol, node: sp.Expr, within: Ranges) -> list[Cell]:
+def _by_division(cell: LatticeCell, k: sp.Symbol, node: sp.Expr, within: Assumptions) -> list[LatticeCell]:
     """The cell with a quotient and a remainder as indices in place of k, for a modulus that is not a small number."""
     modulus = k / _phase(node)
     # A modulus that is an index brings floors of its own into the limits, and those must not be divided again.
@@ -94,7 +94,7 @@ def _by_division(cell: Cell, k: sp.Symbol, node: sp.Expr, within: Ranges) -> lis
     return [placed.at({j: sp.S.Zero}), placed.where(j >= 1)] if varying else [placed.where(j >= 0)]
 
 
-def _by_parity_factor(cell: Cell, k: sp.Symbol, node: sp.Expr) -> list[Cell] | None:
+def _by_parity_factor(cell: LatticeCell, k: sp.Symbol, node: sp.Expr) -> list[LatticeCell] | None:
     """A condition on parity as a factor (1 ± (-1)^k) / 2, which keeps factorials of k whole."""
     factorials = any(gamma_arguments(call) and call.has(k) for call in cell.weight.atoms(sp.Function))
     if not (factorials and isinstance(node, sp.Mod) and node.args[1] == 2 and node.args[0].is_integer):

@@ -13,12 +13,12 @@ from symprob.derivation.formula import product as written_product
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, is_condition
-from symprob.families.tables import Table
-from symprob.inference.facts.possibilities import system_for
-from symprob.inference.facts.values import value
-from symprob.inference.independence import independent_where_zero
-from symprob.inference.rules.structure import Reduction
-from symprob.model.facts import Unspecified, deferred
+from symprob.families.listed_laws import Table
+from symprob.inference.facts.fact_system import system_for
+from symprob.inference.facts.value_or_bounds import value_from_facts
+from symprob.inference.rules.model_structure import Reduction
+from symprob.inference.symbolic_independence import independent_where_zero
+from symprob.model.facts import BareEventLaw, make_query
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -26,14 +26,14 @@ from symprob.model.variables import new_copies
 
 
 def _only_bare(problem: Problem, *targets: sp.Basic) -> bool:
-    return not problem.samples and all(isinstance(v.law, Unspecified) for v in problem.variables(*targets))
+    return not problem.samples and all(isinstance(v.law, BareEventLaw) for v in problem.variables(*targets))
 
 
 def value_or_bounds(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Basic] | None:
     """The value or the bounds that the facts give, if every variable is a bare event and there is no sample."""
     if not _only_bare(problem, *question.targets):
         return None
-    return value(problem, deferred(question), question.head(problem))
+    return value_from_facts(problem, make_query(question), question.head(problem))
 
 
 def independence_from_facts(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
@@ -66,9 +66,9 @@ def _is_zero(gap: sp.Basic, problem: Problem) -> bool | None:
 def _product_rule(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
     """The probability of all the events, less the product of theirs."""
     both, apart = problem.head("P", all_of(events)), written_product(problem.head("P", event) for event in events)
-    gap = value(
+    gap = value_from_facts(
         problem,
-        deferred(ProbabilityOf(all_of(events))) - sp.Mul(*(deferred(ProbabilityOf(e)) for e in events)),
+        make_query(ProbabilityOf(all_of(events))) - sp.Mul(*(make_query(ProbabilityOf(e)) for e in events)),
         both - apart,
     )
     if (holds := _is_zero(gap.value, problem)) is None:
@@ -92,7 +92,7 @@ def _product_rule(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[sp.
 
 def fix_joint_table(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """Bare events, if there are any, become variables with a joint table; `Unsolved` unless the facts fix that."""
-    bare = [variable for variable in problem.variables(*targets) if isinstance(variable.law, Unspecified)]
+    bare = [variable for variable in problem.variables(*targets) if isinstance(variable.law, BareEventLaw)]
     if not bare:
         return None
     levels = (range(int(low), int(high) + 1) for low, high in (variable.law.bounds() for variable in bare))
@@ -101,7 +101,7 @@ def fix_joint_table(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
         region = all_of(compare(variable, "==", level) for variable, level in zip(bare, point, strict=True))
         space = system_for(problem, region).space
         head = applied("P", space.event(space.mask(region)))
-        chances[point] = value(problem.unconditioned, deferred(ProbabilityOf(region)), head)
+        chances[point] = value_from_facts(problem.unconditioned, make_query(ProbabilityOf(region)), head)
         if isinstance(chances[point].value, sp.Set):
             raise Unsolved("facts.table_open", probability=head)
     law = Table({point if len(bare) > 1 else point[0]: chance.value for point, chance in chances.items()})

@@ -11,20 +11,20 @@ from flint import fmpq
 
 from symprob.errors import Unsolved
 from symprob.exact import constants, roots
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite, is_nonnegative, number_sign
-from symprob.exact.equations import Solution, normal
+from symprob.exact.equations import Solution, rational_normal_form
 from symprob.exact.logic import compare
 from symprob.exact.numbers import from_flint
-from symprob.exact.ranges import Ranges
-from symprob.exact.signs import between
-from symprob.exact.simplex import Row, maximum
-from symprob.inference.facts.possibilities import Constraint
+from symprob.exact.signs import fraction_between
+from symprob.exact.simplex import AffineForm, maximise_linear
+from symprob.inference.facts.fact_system import Constraint
 from symprob.model.facts import Unknown
 from symprob.thresholds.facts import MOST_UNKNOWNS_AT_CORNERS
 
 
 @dataclass(frozen=True)
-class End:
+class Extremum:
     """A lower or upper bound, and a point that attains or approaches it.
 
     `slack` proves it: the distance from the bound is a sum of constraints, each times its price in the dual program.
@@ -36,18 +36,20 @@ class End:
     slack: tuple[tuple[sp.Expr, Constraint], ...] = ()
 
 
-Span = tuple[End, End]
+ValueRange = tuple[Extremum, Extremum]
 
 
-def single_value(value: sp.Expr) -> Span:
-    return End(value), End(value)
+def single_value(value: sp.Expr) -> ValueRange:
+    return Extremum(value), Extremum(value)
 
 
 def numerator_and_denominator(ratio: sp.Expr) -> Any:
     return sp.fraction(ratio) if ratio.is_Mul or ratio.is_Pow else (ratio, sp.S.One)
 
 
-def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Constraint], ranges: Ranges) -> list[Span]:
+def value_ranges(
+    target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Constraint], ranges: Assumptions
+) -> list[ValueRange]:
     """Intervals that together are the target's values; none if the constraints cannot be met."""
     live = []
     for constraint in dict.fromkeys(constraints):
@@ -59,7 +61,7 @@ def spans(target: sp.Expr, free: Sequence[sp.Symbol], constraints: Sequence[Cons
     if not free:
         return [single_value(target)]
     unit_box = [Constraint(side) for x in free if not isinstance(x, Unknown) for side in (x, 1 - x)]
-    linear = [c for c in live if linear_row(c.amount, free) is not None]
+    linear = [c for c in live if rational_row(c.amount, free) is not None]
     nonlinear = []
     if len(linear) < len(live):
         simple = ranges.assuming(*map(_relation, linear + unit_box))
@@ -90,7 +92,7 @@ def _relation(constraint: Constraint) -> sp.Basic:
     return compare(constraint.amount, ">" if constraint.strict else ">=", 0)
 
 
-def linear_row(amount: sp.Expr, free: Sequence[sp.Symbol]) -> Row | None:
+def rational_row(amount: sp.Expr, free: Sequence[sp.Symbol]) -> AffineForm | None:
     """The constant and the coefficients of an amount that is linear over the rationals; None for any other."""
     terms = amount.as_coefficients_dict()
     if not terms.keys() <= {1, *free} or not all(value.is_Rational for value in terms.values()):
@@ -107,20 +109,20 @@ class LinearProgram:
         self.width = len(free) + len(self.signed)
         self.rows = [self.row(constraint.amount) or [] for constraint in constraints]
 
-    def row(self, amount: sp.Expr) -> Row | None:
-        row = linear_row(amount, self.free)
+    def row(self, amount: sp.Expr) -> AffineForm | None:
+        row = rational_row(amount, self.free)
         return row and [*row, *(-row[i] for i in self.signed)]
 
-    def is_feasible(self, *equal: Row, positive: Row | None = None) -> bool:
+    def is_feasible(self, *equal: AffineForm, positive: AffineForm | None = None) -> bool:
         """Whether some point meets the strict constraints strictly, and makes the `equal` rows zero."""
         rows = [[*row, -fmpq(c.strict)] for row, c in zip(self.rows, self.constraints, strict=True)]
         rows += [[*(sign * entry for entry in row), fmpq(0)] for row in equal for sign in (1, -1)]
         rows += [[*positive, fmpq(-1)]] if positive else []
         zeros = [fmpq(0)] * self.width
-        best = maximum([fmpq(0), *zeros, fmpq(1)], [*rows, [fmpq(1), *zeros, fmpq(-1)]])
+        best = maximise_linear([fmpq(0), *zeros, fmpq(1)], [*rows, [fmpq(1), *zeros, fmpq(-1)]])
         return best is not None and best.value is not None and best.value > 0
 
-    def span(self, target: sp.Expr) -> Span | None:
+    def span(self, target: sp.Expr) -> ValueRange | None:
         """The range of a ratio of linear forms whose denominator keeps its sign; None for any other target."""
         above, below = (self.row(sp.expand(part)) for part in numerator_and_denominator(target))
         if above is None or below is None:
@@ -131,44 +133,46 @@ class LinearProgram:
             above, below = [-entry for entry in above], [-entry for entry in below]
         return self._end(-1, above, below), self._end(1, above, below)
 
-    def _end(self, side: int, above: Row, below: Row) -> End:
+    def _end(self, side: int, above: AffineForm, below: AffineForm) -> Extremum:
         # Scaling every point so that the denominator is 1 makes the ratio linear (Charnes and Cooper).
         scaled = [[fmpq(0), *row] for row in self.rows] + [[fmpq(-1), *below], [fmpq(1), *(-entry for entry in below)]]
-        best = maximum([fmpq(0), *(side * entry for entry in above)], scaled)
+        best = maximise_linear([fmpq(0), *(side * entry for entry in above)], scaled)
         if best is None:
             raise Unsolved("facts.not_linear")
         if best.value is None:
-            return End(side * sp.oo, False)
+            return Extremum(side * sp.oo, False)
         gap = [side * a - best.value * b for a, b in zip(above, below, strict=True)]
         scale, *scaled_point = best.point
         point = [y / scale for y in scaled_point] if scale else None
         strict = (row for row, constraint in zip(self.rows, self.constraints, strict=True) if constraint.strict)
         if point is not None and any(sum(map(mul, row, [1, *point])) == 0 for row in strict):
             point = None
-        proof = maximum(gap, self.rows)
+        proof = maximise_linear(gap, self.rows)
         assert proof is not None
         attained = point is not None or self.is_feasible(gap, positive=below)
         return self.end_at(side * from_flint(best.value), attained, point, proof.prices)
 
-    def end_at(self, value: sp.Expr, attained: bool, point: Row | None, prices: Row) -> End:
+    def end_at(self, value: sp.Expr, attained: bool, point: AffineForm | None, prices: AffineForm) -> Extremum:
         """The bound, from a point that attains it and the prices that prove it."""
         if self.signed:
-            return End(value, attained)
+            return Extremum(value, attained)
         amounts = [*map(Constraint, self.free), *self.constraints]
         slack = tuple((from_flint(price), amount) for price, amount in zip(prices, amounts, strict=True) if price)
         place = None if point is None else dict(zip(self.free, map(from_flint, point), strict=True))
-        return End(value, attained, place, slack)
+        return Extremum(value, attained, place, slack)
 
 
-def _spans_in_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint]) -> list[Span]:
+def _spans_in_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint]) -> list[ValueRange]:
     """Between the zeros of the constraints and of the target's slope, each constraint keeps its truth."""
-    slope = normal(target.diff(x))
+    slope = rational_normal_form(target.diff(x))
     amounts = [slope, *(constraint.amount for constraint in constraints)]
     parts = {part for amount in amounts for part in sp.fraction(sp.together(amount)) if part.has(x)}
-    edges = sorted({root for part in parts for root in roots.real_roots(part, x, sp.Interval(-sp.oo, sp.oo), Ranges())})
+    edges = sorted(
+        {root for part in parts for root in roots.real_roots(part, x, sp.Interval(-sp.oo, sp.oo), Assumptions())}
+    )
 
     def allowed(point: sp.Expr) -> bool:
-        values = [normal(c.amount.xreplace({x: point})) for c in constraints]
+        values = [rational_normal_form(c.amount.xreplace({x: point})) for c in constraints]
         if any(value.has(sp.nan, sp.zoo) for value in (*values, target.xreplace({x: point}))):
             return False
         signs = list(map(number_sign, values))
@@ -176,20 +180,22 @@ def _spans_in_one_unknown(target: sp.Expr, x: sp.Symbol, constraints: list[Const
             raise Unsolved("facts.not_linear")
         return all(sign == 1 or (sign == 0 and not c.strict) for sign, c in zip(signs, constraints, strict=True))
 
-    def end(point: sp.Expr, side: str) -> End:
+    def end(point: sp.Expr, side: str) -> Extremum:
         reached = not is_infinite(point) and allowed(point)
         value = sp.radsimp(target.xreplace({x: point})) if reached else sp.limit(target, x, point, side)
-        return End(sp.expand(value), reached or slope == 0, {x: point} if reached else None)
+        return Extremum(sp.expand(value), reached or slope == 0, {x: point} if reached else None)
 
     found = [(end(point, "+"),) * 2 for point in edges if allowed(point)]
     for low, high in pairwise([-sp.oo, *edges, sp.oo]):
-        if allowed(between(low, high)):
+        if allowed(fraction_between(low, high)):
             ends = end(low, "+"), end(high, "-")
             found.append(ends if ends[0].value <= ends[1].value else ends[::-1])
     return found
 
 
-def _span_between_symbols(target: sp.Expr, x: sp.Symbol, constraints: list[Constraint], ranges: Ranges) -> Span:
+def _span_between_symbols(
+    target: sp.Expr, x: sp.Symbol, constraints: list[Constraint], ranges: Assumptions
+) -> ValueRange:
     """The range of a linear target when each constraint is a symbolic bound on the one unknown."""
     rising = ranges.sign(target.diff(x))
     bounds: dict[int, list[sp.Expr]] = {1: [], -1: []}
@@ -197,15 +203,17 @@ def _span_between_symbols(target: sp.Expr, x: sp.Symbol, constraints: list[Const
         slope = constraint.amount.diff(x)
         if not rising or slope.has(x) or not (side := ranges.sign(slope)) or constraint.strict:
             raise Unsolved("facts.not_linear")
-        bounds[side * rising].append(normal(target.xreplace({x: x - constraint.amount / slope})))
-    return End(ranges.refined(constants.maximum(*bounds[1]))), End(ranges.refined(constants.minimum(*bounds[-1])))
+        bounds[side * rising].append(rational_normal_form(target.xreplace({x: x - constraint.amount / slope})))
+    return Extremum(ranges.refined(constants.maximum(*bounds[1]))), Extremum(
+        ranges.refined(constants.minimum(*bounds[-1]))
+    )
 
 
 def _span_at_corners(
     target: sp.Expr, free: Sequence[sp.Symbol], linear: list[Constraint], nonlinear: list[Constraint]
-) -> Span:
+) -> ValueRange:
     """A function that is linear in each unknown is extreme, on a box, at corners or on whole faces."""
-    box, constraints = Ranges().assuming(*map(_relation, linear)), linear + nonlinear
+    box, constraints = Assumptions().assuming(*map(_relation, linear)), linear + nonlinear
     sides = [box.interval(x) for x in free]
     curved = any(amount.diff(x).has(x) for amount in (target, *(c.amount for c in nonlinear)) for x in free)
     if curved or not all(isinstance(side, sp.Interval) and not is_infinite(side.measure) for side in sides):
@@ -218,11 +226,11 @@ def _span_at_corners(
     if not all(c.amount.xreplace(corner) >= 0 for c in constraints for corner in corners):
         raise Unsolved("facts.not_linear")
 
-    def end(value: sp.Expr) -> End:
+    def end(value: sp.Expr) -> Extremum:
         centres = points(*((side.start, side.end, (side.start + side.end) / 2) for side in sides))
         reaching = (point for point in chain(corners, centres) if target.xreplace(point) == value)
         point = next((p for p in reaching if all(c.amount.xreplace(p) > 0 for c in constraints if c.strict)), None)
-        return End(value, point is not None, point)
+        return Extremum(value, point is not None, point)
 
     values = sorted(target.xreplace(corner) for corner in corners)
     return end(values[0]), end(values[-1])

@@ -6,29 +6,31 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Value, abridged, listed, phrase, relation, show, total
 from symprob.derivation.steps import Step, chain, grid, step
-from symprob.exact.equations import normal
+from symprob.exact.equations import rational_normal_form
 from symprob.exact.logic import conjuncts
 from symprob.exact.tidy import tidy
-from symprob.inference.facts.bounds import End, Span, numerator_and_denominator
-from symprob.inference.facts.many_events import RegionEnd
-from symprob.inference.facts.possibilities import Possibility, System
-from symprob.inference.facts.reasoning import Chance, Reasoner
+from symprob.inference.facts.argument_search import ArgumentSearch, EventGiven
+from symprob.inference.facts.bounds import Extremum, ValueRange, numerator_and_denominator
+from symprob.inference.facts.fact_system import FactSolution, FactSystem
+from symprob.inference.facts.region_bounds import RegionExtremum
 from symprob.model.facts import Query
 from symprob.model.law_questions import ProbabilityOf
 from symprob.thresholds.facts import MOST_FACT_ROWS
 
 
-def fixed(system: System, cases: list[Possibility], target: sp.Expr, head: Formula, value: sp.Expr) -> Iterator[Step]:
+def fixed_value_steps(
+    system: FactSystem, cases: list[FactSolution], target: sp.Expr, head: Formula, value: sp.Expr
+) -> Iterator[Step]:
     """A teacher's argument if there is a short one, and otherwise the facts solved as equations."""
     space, found = system.space, cases[0]
 
-    def value_of(chance: Chance) -> sp.Expr:
+    def value_of(chance: EventGiven) -> sp.Expr:
         event, given = chance
         return tidy(found.of(space.chance(event & given) / space.chance(given)), system.ranges)
 
     if isinstance(target, Query) and target.kind is ProbabilityOf:
         wanted = space.mask(target.targets[0]), space.mask(target.condition)
-        if (argument := Reasoner(system, value_of).steps(wanted)) is not None:
+        if (argument := ArgumentSearch(system, value_of).steps(wanted)) is not None:
             yield from argument or [step("facts.stated", chain(head, value))]
             return
     yield from _equation_steps(system, cases)
@@ -41,7 +43,7 @@ def fixed(system: System, cases: list[Possibility], target: sp.Expr, head: Formu
     yield step("facts.in_intersections", relation(head, "=", system.shown(formula), "=", substituted, "=", value))
 
 
-def _equation_steps(system: System, cases: list[Possibility]) -> Iterator[Step]:
+def _equation_steps(system: FactSystem, cases: list[FactSolution]) -> Iterator[Step]:
     if not (solution := cases[0].solution):
         return
     stated = [part for fact in system.facts for part in conjuncts(system.in_coordinates(fact.relation))]
@@ -59,8 +61,12 @@ def _equation_steps(system: System, cases: list[Possibility]) -> Iterator[Step]:
         yield from [step("facts.solution", *abridged(lines, MOST_FACT_ROWS))] if news else []
 
 
-def bounded(
-    system: System, cases: list[tuple[Possibility, list[Span]]], target: sp.Expr, head: Formula, value: sp.Set
+def bounds_steps(
+    system: FactSystem,
+    cases: list[tuple[FactSolution, list[ValueRange]]],
+    target: sp.Expr,
+    head: Formula,
+    value: sp.Set,
 ) -> Iterator[Step]:
     """The regions in terms of what is not fixed, then why each bound holds and how it is attained."""
     space = system.space
@@ -76,19 +82,19 @@ def bounded(
         low = min((lower for lower, _ in spans), key=lambda end: end.value)
         high = max((upper for _, upper in spans), key=lambda end: end.value)
         for end, side in ((low, -1), (high, 1)):
-            if isinstance(end, RegionEnd):
+            if isinstance(end, RegionExtremum):
                 yield from _bound_steps_by_regions(system, system.in_coordinates(target), found, head, end, side)
             else:
                 yield from _bound_steps(system, formula, head, end, side)
     yield step("facts.interval", relation(head, "in", value))
 
 
-def _written_bound(head: Formula, end: End, side: int) -> Formula:
+def _written_bound(head: Formula, end: Extremum, side: int) -> Formula:
     sign = "<" if side > 0 else ">"
     return relation(head, f"{sign}=" if end.attained else sign, end.value)
 
 
-def _bound_steps(system: System, formula: sp.Expr, head: Formula, end: End, side: int) -> Iterator[Step]:
+def _bound_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extremum, side: int) -> Iterator[Step]:
     """A bound as a sum of terms that are not negative, and a point that attains it."""
     bound = _written_bound(head, end, side)
     if end.slack:
@@ -98,7 +104,7 @@ def _bound_steps(system: System, formula: sp.Expr, head: Formula, end: End, side
             amount if price == 1 else show(price) * amount
             for (price, _), amount in zip(end.slack, amounts, strict=True)
         )
-        gap = system.shown(normal(side * (end.value * below - above)))
+        gap = system.shown(rational_normal_form(side * (end.value * below - above)))
         yield step("facts.not_negative", relation(gap, "=", total(abridged(terms, 8)), ">=", 0), bound)
     else:
         yield step("facts.extreme", bound)
@@ -108,7 +114,7 @@ def _bound_steps(system: System, formula: sp.Expr, head: Formula, end: End, side
 
 
 def _bound_steps_by_regions(
-    system: System, formula: sp.Expr, found: Possibility, head: Formula, end: RegionEnd, side: int
+    system: FactSystem, formula: sp.Expr, found: FactSolution, head: Formula, end: RegionExtremum, side: int
 ) -> Iterator[Step]:
     """An inequality that holds region by region, as Boole's and Bonferroni's do, and a table that attains it."""
     sign = "<=" if side > 0 else ">="

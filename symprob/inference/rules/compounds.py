@@ -10,10 +10,10 @@ from symprob.families.bounded import Beta, Uniform
 from symprob.families.discrete import Bernoulli, BetaBinomial, Binomial, NegativeBinomial, Poisson
 from symprob.families.distribution import Distribution
 from symprob.families.half_line import Exponential, Gamma
-from symprob.families.tables import Table
+from symprob.families.listed_laws import Table
 from symprob.families.vectors import Dirichlet, Multinomial
-from symprob.inference.rules.closure import fresh_stem
-from symprob.inference.rules.structure import Reduction, distributed, saying
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.model_structure import Reduction, distributed_as, fixed_steps
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
@@ -49,7 +49,7 @@ def _compound_law(law: Distribution, parent: Variable, problem: Problem) -> tupl
     return "", None
 
 
-def collapsed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+def marginalise_parameter(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A parameter that only one variable depends on is averaged out, if a family results and there is no sample."""
     if problem.samples:
         return None
@@ -62,8 +62,8 @@ def collapsed(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | No
         if not others and parent not in mentioned and len(parent.siblings) == 1:
             rule, law = _compound_law(child.law, parent, problem)
             if law:
-                said = step(rule, distributed(problem, law, child), parent=parent)
-                return Reduction(*problem.substituted({}, *targets, laws={child: law}), saying(said))
+                said = step(rule, distributed_as(problem, law, child), parent=parent)
+                return Reduction(*problem.substituted({}, *targets, laws={child: law}), fixed_steps(said))
     return None
 
 
@@ -84,7 +84,7 @@ def _poisson_counts(
     problem: Problem, targets: tuple[sp.Basic, ...], child: Variable, chances: tuple[sp.Expr, ...]
 ) -> Reduction:
     whole = child.law.parameters[0]
-    places = [(v.stem, v.index) for v in child.siblings] + [(fresh_stem(problem, targets, "RMWVZ"), None)]
+    places = [(v.stem, v.index) for v in child.siblings] + [(unused_letter(problem, targets, "RMWVZ"), None)]
     parts = [draw(Poisson.of(whole.law.rate * p), [place])[0] for p, place in zip(chances, places, strict=False)]
     values = {whole: sp.Add(*parts), **dict(zip(child.siblings, parts, strict=False))}
 
@@ -102,7 +102,7 @@ def _poisson_counts(
     return Reduction(*problem.substituted(values, *targets), working)
 
 
-def averaged(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+def average_dirichlet(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A draw with Dirichlet probabilities takes their means, if nothing else involves them and there is no sample."""
     if problem.samples:
         return None
@@ -115,12 +115,12 @@ def averaged(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | Non
             if set(shares) == set(shares[0].siblings) and others.isdisjoint(shares):
                 means = sp.Tuple(*(prior.marginal(share.position).mean() for share in shares))
                 table = law.with_parameters((law.parameters[0], means))
-                said = step("rules.mean_proportions", distributed(problem, table, child.point))
-                return Reduction(*problem.substituted({}, *targets, laws={child: table}), saying(said))
+                said = step("rules.mean_proportions", distributed_as(problem, table, child.point))
+                return Reduction(*problem.substituted({}, *targets, laws={child: table}), fixed_steps(said))
     return None
 
 
-def pooled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+def aggregate_dirichlet(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """Dirichlet aggregation: two or more proportions that nothing involves become one. Needs no sample."""
     if problem.samples:
         return None
@@ -131,6 +131,6 @@ def pooled(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
             weights = siblings[0].law.parameters[0]
             law = Dirichlet([*(weights[v.position] for v in used), sp.Add(*(weights[v.position] for v in unused))])
             fresh = draw(law, [*((v.stem, v.index) for v in used), (f"{unused[0].stem}_rest", None)])
-            said = step("rules.pooled", distributed(problem, law, sp.Tuple(*used, sp.Add(*unused))))
-            return Reduction(*problem.substituted(dict(zip(used, fresh, strict=False)), *targets), saying(said))
+            said = step("rules.pooled", distributed_as(problem, law, sp.Tuple(*used, sp.Add(*unused))))
+            return Reduction(*problem.substituted(dict(zip(used, fresh, strict=False)), *targets), fixed_steps(said))
     return None

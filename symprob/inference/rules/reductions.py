@@ -12,7 +12,7 @@ from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
 from symprob.inference.rule import Kind, Rule
-from symprob.inference.rules.structure import Reduction
+from symprob.inference.rules.model_structure import Reduction
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 
@@ -20,12 +20,12 @@ T = TypeVar("T")
 Rewrite = Callable[[Problem, tuple[sp.Basic, ...]], Reduction | None]
 
 
-def flat(arguments: tuple[Any, ...]) -> tuple[sp.Basic, ...]:
+def flatten_arguments(arguments: tuple[Any, ...]) -> tuple[sp.Basic, ...]:
     """The expressions in a question's arguments, each of which is one or a tuple of several."""
     return tuple(part for argument in arguments for part in (argument if isinstance(argument, tuple) else [argument]))
 
 
-def regrouped(targets: Iterable[sp.Basic], like: tuple[Any, ...]) -> tuple[Any, ...]:
+def regroup_arguments(targets: Iterable[sp.Basic], like: tuple[Any, ...]) -> tuple[Any, ...]:
     """Expressions as arguments of the same shape as some others."""
     parts = iter(targets)
     return tuple(tuple(islice(parts, len(each))) if isinstance(each, tuple) else next(parts) for each in like)

@@ -8,40 +8,42 @@ import sympy as sp
 from symprob.derivation.formula import abridged, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of
-from symprob.exact.ranges import Ranges
-from symprob.families.custom import CDF, Density, UniformOn
+from symprob.families.by_formula import CDF, Density, UniformOn
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Switch
-from symprob.inference.validation.constants import Candidate, fitted, normalised
-from symprob.inference.validation.distribution_functions import staircase
-from symprob.inference.validation.laws import check_counts, needs_checking, region_size
+from symprob.families.listed_laws import Switch
+from symprob.inference.validation.custom_laws import check_counts, needs_checking, region_size
+from symprob.inference.validation.distribution_functions import step_function_law
+from symprob.inference.validation.unknown_constants import CandidateModel, normalise_laws, satisfy_facts
+from symprob.model.parameter_ranges import branch_laws, nonrandom_symbols
 from symprob.model.problem import Problem
-from symprob.model.validity import laws_of, symbols_of
 from symprob.model.variables import Variable
 
 Originals = dict[sp.Symbol, sp.Symbol]
 
 
-def validated(
+def validate_problem(
     problem: Problem,
     targets: tuple[sp.Basic, ...],
     declared: list[Variable],
     symbols: set[sp.Symbol],
     integers: set[sp.Symbol],
-) -> list[tuple[Candidate, Originals]]:
+) -> list[tuple[CandidateModel, Originals]]:
     """The problem for each way to fix its unknown constants, with the user's symbol for each typed one."""
     doubtful = {id(v.law): v for v in declared}.values()
-    checked = tuple(v for v in doubtful if any(symbols_of(law) or needs_checking(law) for law in laws_of([v])))
-    untyped = Candidate(problem, targets, checked)
+    checked = tuple(
+        v for v in doubtful if any(nonrandom_symbols(law) or needs_checking(law) for law in branch_laws([v]))
+    )
+    untyped = CandidateModel(problem, targets, checked)
     start, originals = _with_typed_symbols(untyped, {symbol: symbol for symbol in symbols}, integers)
     if start.problem.ranges.conditions and start.problem.ranges.empty:
         raise Invalid("constants.empty_ranges", conditions=all_of(problem.ranges.conditions))
-    ready: list[Candidate] = []
+    ready: list[CandidateModel] = []
     complaint = None
-    for candidate in normalised(_with_uniform_densities(start)):
+    for candidate in normalise_laws(_with_uniform_densities(start)):
         try:
-            ready += [_with_discrete_cdfs(found) for found in fitted(candidate)]
+            ready += [_with_discrete_cdfs(found) for found in satisfy_facts(candidate)]
         except Invalid as error:
             complaint = error
     if not ready:
@@ -56,8 +58,8 @@ def validated(
 
 
 def _with_typed_symbols(
-    candidate: Candidate, originals: Originals, integers: Container[sp.Symbol] = ()
-) -> tuple[Candidate, Originals]:
+    candidate: CandidateModel, originals: Originals, integers: Container[sp.Symbol] = ()
+) -> tuple[CandidateModel, Originals]:
     """The candidate with the sympy assumptions that its ranges prove."""
     if not originals:
         return candidate, originals
@@ -67,10 +69,10 @@ def _with_typed_symbols(
     return candidate.substituted(changed) if changed else candidate, {typed[s]: mine for s, mine in originals.items()}
 
 
-def _with_discrete_cdfs(candidate: Candidate) -> Candidate:
+def _with_discrete_cdfs(candidate: CandidateModel) -> CandidateModel:
     """The candidate with each distribution function that rises only by jumps as the discrete law that it is."""
     variables = candidate.problem.variables(*candidate.targets)
-    steps = {v: staircase(v.law, candidate.problem.ranges) for v in variables if isinstance(v.law, CDF)}
+    steps = {v: step_function_law(v.law, candidate.problem.ranges) for v in variables if isinstance(v.law, CDF)}
     if not (laws := {variable: law for variable, law in steps.items() if law is not None}):
         return candidate
     lines = (relation(variable, "~", law.written) for variable, law in laws.items())
@@ -78,11 +80,11 @@ def _with_discrete_cdfs(candidate: Candidate) -> Candidate:
     return replace(candidate.substituted({}, laws), working=(*candidate.working, told))
 
 
-def _with_uniform_densities(candidate: Candidate) -> Candidate:
+def _with_uniform_densities(candidate: CandidateModel) -> CandidateModel:
     """The candidate with each uniform law on a region as the density that it is."""
     sizes: list[Derived[sp.Expr]] = []
 
-    def as_density(law: Distribution, ranges: Ranges) -> Distribution:
+    def as_density(law: Distribution, ranges: Assumptions) -> Distribution:
         if isinstance(law, Switch) and any(isinstance(leaf, UniformOn) for _, leaf in law.branches()):
             return Switch(law.condition, as_density(law.then, ranges), as_density(law.otherwise, ranges))
         if not isinstance(law, UniformOn):

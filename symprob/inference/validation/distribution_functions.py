@@ -8,34 +8,34 @@ import sympy as sp
 from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid, Unsolved
-from symprob.exact.cases import cases
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import ceiling, floor, is_infinite, is_negative, signum
 from symprob.exact.logic import all_of, compare, substituted
-from symprob.exact.ranges import Ranges
-from symprob.families.custom import CDF, Mass
-from symprob.families.tables import Table
-from symprob.inference.validation.positivity import nonnegative
-from symprob.inference.validation.totals import Total
+from symprob.families.by_formula import CDF, Mass
+from symprob.families.listed_laws import Table
+from symprob.inference.validation.normalisation import RequiredValue
+from symprob.inference.validation.positivity import nonnegativity_conditions
 
 
-def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], list[Total]]:
+def cdf_requirements(law: CDF, ranges: Assumptions, settled: bool) -> tuple[list[sp.Basic], list[RequiredValue]]:
     """The conditions on the symbols under which the formula is a distribution function, and its two limits.
 
     Only the limits are found until the law is `settled`, which is when it has no unknown constant left.
     """
     # Late, because it loads the integrator, which most worksheets never need.
-    from symprob.exact.regions.jumps import approached
+    from symprob.exact.regions.jumps import one_sided_limit
 
     if law.dimension > 1 or law.region is not sp.true:
         raise Invalid("laws.cdf_usage")
     (x,) = law.variables
-    pieces = [(ranges.assuming(*held), piece) for held, piece in cases(law.formula, ranges, [x])]
+    pieces = [(ranges.assuming(*held), piece) for held, piece in resolve_branches(law.formula, ranges, [x])]
     if law.formula.has(sp.ceiling, sp.Mod):
         raise Unsolved("laws.undecided", value=law.formula)
     conditions: list[sp.Basic] = []
     if settled:
         for inside, piece in pieces:
-            conditions += nonnegative(
+            conditions += nonnegativity_conditions(
                 _without_floors(piece).diff(x), all_of(inside.about(x)), (x,), ranges, "laws.falls"
             )
     ranges = ranges.assuming(*conditions)
@@ -49,9 +49,9 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
         """The limit of the function as x comes to `end` from one side."""
         piece = next(p for inside, p in pieces if all(_holds_near(c, x, end, side, ranges) for c in inside.about(x)))
         if is_infinite(end):
-            return approached(_without_floors(piece), x, end, side, ranges)
+            return one_sided_limit(_without_floors(piece), x, end, side, ranges)
         levels = {node: _floor_near(node, x, end, side, ranges) for node in piece.atoms(sp.floor) if node.has(x)}
-        return approached(piece.xreplace(levels), x, end, side, ranges)
+        return one_sided_limit(piece.xreplace(levels), x, end, side, ranges)
 
     corners = {_breakpoint(condition, x) for inside, _ in pieces for condition in inside.about(x)}
     totals = [_limit_total(-sp.oo, near(-sp.oo, 1)), _limit_total(sp.oo, near(sp.oo, -1))]
@@ -70,10 +70,10 @@ def rising(law: CDF, ranges: Ranges, settled: bool) -> tuple[list[sp.Basic], lis
 
 
 @lru_cache(maxsize=16)
-def staircase(law: CDF, ranges: Ranges) -> Table | Mass | None:
+def step_function_law(law: CDF, ranges: Assumptions) -> Table | Mass | None:
     """The discrete law of a step function with numeric or integer jumps; None for any other distribution function."""
     (x,) = law.variables
-    pieces = list(cases(law.formula, ranges, [x]))
+    pieces = list(resolve_branches(law.formula, ranges, [x]))
     if any(piece.xreplace({floor(x): sp.Dummy()}).has(x) for _, piece in pieces):
         return None
     corners = {_breakpoint(condition, x) for held, _ in pieces for condition in held if condition.has(x)}
@@ -98,7 +98,7 @@ def _breakpoint(condition: sp.Basic, x: sp.Symbol) -> sp.Expr:
     return sp.expand(x - gap / gap.diff(x))
 
 
-def _holds_near(condition: sp.Basic, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> bool:
+def _holds_near(condition: sp.Basic, x: sp.Symbol, end: sp.Expr, side: int, ranges: Assumptions) -> bool:
     """Whether a linear condition holds for x just to one side of `end`."""
     gap = condition.lhs - condition.rhs
     slope = ranges.sign(gap.diff(x)) or 0
@@ -108,17 +108,17 @@ def _holds_near(condition: sp.Basic, x: sp.Symbol, end: sp.Expr, side: int, rang
     return compare(sign or slope * side, condition.rel_op, 0) is sp.true
 
 
-def _floor_near(node: sp.floor, x: sp.Symbol, end: sp.Expr, side: int, ranges: Ranges) -> sp.Expr:
+def _floor_near(node: sp.floor, x: sp.Symbol, end: sp.Expr, side: int, ranges: Assumptions) -> sp.Expr:
     (inside,) = node.args
     if not (slope := ranges.sign(inside.diff(x).xreplace({x: end}))):
         raise Unsolved("laws.undecided", value=node)
     return floor(inside.xreplace({x: end})) if slope == side else ceiling(inside.xreplace({x: end})) - 1
 
 
-def _limit_total(end: sp.Expr, limit: sp.Expr) -> Total:
+def _limit_total(end: sp.Expr, limit: sp.Expr) -> RequiredValue:
     wanted = sp.S.One if end > 0 else sp.S.Zero
     stated = Derived(None, lambda: [step("laws.limit", relation(applied("F", end), "=", limit, "=", wanted))])
-    return Total(limit, stated, wanted, "laws.wrong_limit")
+    return RequiredValue(limit, stated, wanted, "laws.wrong_limit")
 
 
 def _without_floors(piece: sp.Expr) -> sp.Expr:

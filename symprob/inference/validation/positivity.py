@@ -7,21 +7,23 @@ import sympy as sp
 
 from symprob.derivation.formula import listed, relation
 from symprob.errors import Invalid, Unsolved
-from symprob.exact.cases import cases, regions
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import disjoint_conjunctions, resolve_branches
 from symprob.exact.constants import is_infinite, is_not_real, is_number, number_sign
 from symprob.exact.logic import compare, substituted
 from symprob.exact.negative_points import negative_point
-from symprob.exact.ranges import Ranges
 from symprob.model.variables import variables_in
 from symprob.thresholds.model import COUNTEREXAMPLE_POINTS, MOST_MASSES_TESTED
 
 Point = tuple[sp.Symbol, ...]
 
 
-def nonnegative(formula: sp.Expr, region: sp.Basic, point: Point, ranges: Ranges, complaint: str) -> Iterator[sp.Basic]:
+def nonnegativity_conditions(
+    formula: sp.Expr, region: sp.Basic, point: Point, ranges: Assumptions, complaint: str
+) -> Iterator[sp.Basic]:
     """Conditions on the symbols under which the formula is nowhere negative on the region."""
-    for support in regions(region, ranges):
-        for held, piece in cases(formula, ranges.assuming(*support), point):
+    for support in disjoint_conjunctions(region, ranges):
+        for held, piece in resolve_branches(formula, ranges.assuming(*support), point):
             inside = ranges.assuming(*support, *held)
             if -1 not in inside.signs(piece):
                 continue
@@ -33,7 +35,7 @@ def nonnegative(formula: sp.Expr, region: sp.Basic, point: Point, ranges: Ranges
             yield from (*natural, *needed)
 
 
-def _base_conditions(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic]:
+def _base_conditions(piece: sp.Expr, point: Point, inside: Assumptions) -> list[sp.Basic]:
     """What q^k and log(q) ask of a symbol q, so as not to alternate in sign or leave the real numbers."""
     powers = [p for p in piece.atoms(sp.Pow) if not p.exp.is_integer or (p.exp.has(*point) and not p.exp.is_even)]
     needed = [compare(power.base, ">" if -1 in inside.signs(power.exp) else ">=", 0) for power in powers]
@@ -41,7 +43,7 @@ def _base_conditions(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Ba
     return [c for c in sp.ordered(needed) if c.free_symbols and not c.has(*point) and not variables_in(c)]
 
 
-def _sign_conditions(piece: sp.Expr, point: Point, inside: Ranges) -> list[sp.Basic] | None:
+def _sign_conditions(piece: sp.Expr, point: Point, inside: Assumptions) -> list[sp.Basic] | None:
     """What makes a piece non-negative, if its sign lies in a constant factor or one that is least at a corner."""
     if -1 not in inside.signs(piece):
         return []
@@ -66,7 +68,7 @@ def _same_sign(factor: sp.Expr) -> sp.Expr:
     return base.args[0] - 1 if isinstance(base, sp.log) else base
 
 
-def _candidate_minima(function: sp.Expr, x: sp.Symbol, inside: Ranges) -> list[sp.Expr]:
+def _candidate_minima(function: sp.Expr, x: sp.Symbol, inside: Assumptions) -> list[sp.Expr]:
     """Values of a bounded coordinate among which the function is least; none if they are not known."""
     span = inside.interval(x)
     if is_infinite(span.measure):
@@ -78,7 +80,7 @@ def _candidate_minima(function: sp.Expr, x: sp.Symbol, inside: Ranges) -> list[s
     return [] if {1, -1} <= inside.signs(varying) else [values.inf, values.sup]
 
 
-def _require_nonnegative(piece: sp.Expr, point: Point, inside: Ranges, complaint: str) -> None:
+def _require_nonnegative(piece: sp.Expr, point: Point, inside: Assumptions, complaint: str) -> None:
     """Refuse the formula unless it is proved to be nowhere negative."""
     samples = inside.points({*point, *piece.free_symbols}, COUNTEREXAMPLE_POINTS)
     place = next((sample for sample in samples if _is_negative_or_complex(substituted(piece, sample))), None)

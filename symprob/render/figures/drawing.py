@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import Literal
 
-from symprob.render.figures.charts import Chart, Fork, Plot
-from symprob.render.figures.sampling import Points
+from symprob.render.figures.chart_data import Chart, Fork, Plot
+from symprob.render.figures.curve_sampling import Points
 from symprob.render.typeset.boxes import EMPTY, Atom, Box, ems
 
 _WIDTH, _HEIGHT = 10.0, 4.5
@@ -24,7 +24,7 @@ class Stroke:
 
 
 @dataclass(frozen=True)
-class Label:
+class DrawnLabel:
     """A formula whose `anchor` side touches a point."""
 
     at: tuple[float, float]
@@ -32,14 +32,14 @@ class Label:
     anchor: Literal["north", "south", "east", "west"]
 
 
-Drawing = list[Stroke | Label]
+Drawing = list[Stroke | DrawnLabel]
 COLOURS = ((31, 97, 169), (199, 84, 23), (42, 127, 72), (110, 110, 110))
 """Of each series; the last is for guide lines."""
 
 
-def drawn(chart: Chart) -> Drawing:
+def drawing_of(chart: Chart) -> Drawing:
     parts = _plot_drawing(chart) if isinstance(chart, Plot) else _tree_drawing(chart)
-    return [part for part in parts if not (isinstance(part, Label) and part.box == EMPTY)]
+    return [part for part in parts if not (isinstance(part, DrawnLabel) and part.box == EMPTY)]
 
 
 def ticks(low: float, high: float, *, whole: bool = False) -> list[tuple[float, Box]]:
@@ -52,7 +52,7 @@ def ticks(low: float, high: float, *, whole: bool = False) -> list[tuple[float, 
     return [(value, Atom("number", f"{value:.12g}".replace("-", "−"))) for value in values]
 
 
-def frame(plot: Plot) -> tuple[float, float, float, float]:
+def axis_limits(plot: Plot) -> tuple[float, float, float, float]:
     """The least and greatest abscissa and height that the axes show."""
     (left, right), (bottom, top) = plot.window, plot.heights
     if all(trace.discrete for trace in plot.traces) or left == right:
@@ -61,26 +61,30 @@ def frame(plot: Plot) -> tuple[float, float, float, float]:
     return left, right, bottom, top + (0.08 * (top - bottom) or 1)
 
 
-def _plot_drawing(plot: Plot) -> Iterator[Stroke | Label]:
-    left, right, bottom, top = frame(plot)
+def _plot_drawing(plot: Plot) -> Iterator[Stroke | DrawnLabel]:
+    left, right, bottom, top = axis_limits(plot)
 
     def on_page(x: float, y: float) -> tuple[float, float]:
         return _WIDTH * (x - left) / (right - left), _HEIGHT * (y - bottom) / (top - bottom)
 
     yield Stroke([(0, _HEIGHT), (0, 0), (_WIDTH, 0)])
-    yield Label((_WIDTH + 0.1, 0), plot.abscissa, "west")
+    yield DrawnLabel((_WIDTH + 0.1, 0), plot.abscissa, "west")
     free = -math.inf
     for value, box in plot.names or ticks(left, right, whole=plot.traces[0].discrete and right - left > 4):
         x, reach = on_page(value, 0)[0], _EM_CENTIMETRES * ems(box) / 2
         if x - reach >= free:
-            yield from (Stroke([(x, 0), (x, -0.1)]), Label((x, -0.1), box, "north"))
+            yield from (Stroke([(x, 0), (x, -0.1)]), DrawnLabel((x, -0.1), box, "north"))
             free = x + reach + 0.1
     for value, box in ticks(bottom, top):
         y = on_page(0, value)[1]
-        yield from (Stroke([(0, y), (-0.1, y)]), Label((-0.1, y), box, "east"))
+        yield from (Stroke([(0, y), (-0.1, y)]), DrawnLabel((-0.1, y), box, "east"))
     for value, box in plot.marks:
         x, y = on_page(value, max((y for x, y in plot.traces[-1].points if math.isclose(x, value)), default=top))
-        yield from (Stroke([(x, 0), (x, y)], len(COLOURS) - 1), Stroke([(x, y)], 0), Label((x, y + 0.05), box, "south"))
+        yield from (
+            Stroke([(x, 0), (x, y)], len(COLOURS) - 1),
+            Stroke([(x, y)], 0),
+            DrawnLabel((x, y + 0.05), box, "south"),
+        )
     for place, trace in enumerate(plot.traces):
         # The last trace is the one that matters, so it is the solid one.
         series, points = (len(plot.traces) - 1 - place) % (len(COLOURS) - 1), [on_page(*p) for p in trace.points]
@@ -92,7 +96,7 @@ def _plot_drawing(plot: Plot) -> Iterator[Stroke | Label]:
         y = _HEIGHT - 0.2 - 0.55 * place
         yield from (
             Stroke([(_WIDTH + 0.3, y), (_WIDTH + 0.9, y)], series),
-            Label((_WIDTH + 0.9, y), trace.label, "west"),
+            DrawnLabel((_WIDTH + 0.9, y), trace.label, "west"),
         )
 
 
@@ -131,8 +135,8 @@ def _tree_drawing(root: Fork) -> Drawing:
         for child, height in zip(fork.branches, heights, strict=True):
             bend = x + 0.7
             drawing.append(Stroke([(x, y), (bend, height), (end, height)]))
-            drawing.append(Label(((bend + end) / 2, height - 0.05), child.chance, "south"))
-            drawing.append(Label((end, height), child.outcome, "west"))
+            drawing.append(DrawnLabel(((bend + end) / 2, height - 0.05), child.chance, "south"))
+            drawing.append(DrawnLabel((end, height), child.outcome, "west"))
         return y
 
     draw_branches(root, 0, 0)

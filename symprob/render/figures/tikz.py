@@ -2,15 +2,15 @@
 
 import textwrap
 
-from symprob.render.figures.charts import Chart
-from symprob.render.figures.drawing import COLOURS, Label, Stroke, drawn
-from symprob.render.latex_math import typed
+from symprob.render.figures.chart_data import Chart
+from symprob.render.figures.drawing import COLOURS, DrawnLabel, Stroke, drawing_of
+from symprob.render.latex_math import box_latex
 
 _DASHES = ("thick", "thick,dashed", "thick,densely dotted", "dashed")
 
 
 def tikz(chart: Chart) -> str:
-    commands = (_label(part) if isinstance(part, Label) else _stroke(part) for part in drawn(chart))
+    commands = (_label(part) if isinstance(part, DrawnLabel) else _stroke(part) for part in drawing_of(chart))
     return "\n".join((r"\begin{tikzpicture}[font=\small,line join=round]", *commands, r"\end{tikzpicture}"))
 
 
@@ -18,8 +18,8 @@ def _point(point: tuple[float, float]) -> str:
     return f"({point[0]:.3f},{point[1]:.3f})"
 
 
-def _label(label: Label) -> str:
-    return rf"\node[anchor={label.anchor}] at {_point(label.at)} {{${typed(label.box)}$}};"
+def _label(label: DrawnLabel) -> str:
+    return rf"\node[anchor={label.anchor}] at {_point(label.at)} {{${box_latex(label.box)}$}};"
 
 
 def _stroke(stroke: Stroke) -> str:

@@ -10,10 +10,10 @@ from sympy.core.relational import Relational
 from symprob.exact.logic import FLIPPED, Choice, all_of
 from symprob.exact.numbers import Label
 
-Piece = tuple[sp.Expr, sp.Basic]
+ValueAndCondition = tuple[sp.Expr, sp.Basic]
 
 
-def comparison(condition: Relational) -> list[Any]:
+def sides_and_sign(condition: Relational) -> list[Any]:
     """The relation's left side, sign and right side, turned so that a constant is on the right."""
     left, right = condition.args
     if (left.is_number or isinstance(left, Label)) and right.free_symbols:
@@ -25,7 +25,7 @@ def _is_inequality(condition: sp.Basic) -> bool:
     return hasattr(condition, "lts")
 
 
-def chained(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | sp.Basic]:
+def chain_inequalities(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | sp.Basic]:
     """The conditions, with inequalities that share a side joined into lists of sides and signs."""
     pending = [condition for condition in conditions if _is_inequality(condition)]
     for condition in conditions:
@@ -53,7 +53,7 @@ def is_membership(condition: sp.Or) -> bool:
     return all(isinstance(part, sp.Eq) and part.lhs == first.lhs and part.rhs.is_Atom for part in condition.args)
 
 
-def pieces_of(value: sp.Piecewise | Choice) -> list[Piece]:
+def pieces_of(value: sp.Piecewise | Choice) -> list[ValueAndCondition]:
     """Each value with its condition, in the order in which they are tried."""
     if isinstance(value, sp.Piecewise):
         return [piece.args for piece in value.args]
@@ -61,7 +61,7 @@ def pieces_of(value: sp.Piecewise | Choice) -> list[Piece]:
     return [(value.then, value.condition), *rest]
 
 
-def arranged(pieces: Sequence[Piece]) -> list[Piece]:
+def book_cases(pieces: Sequence[ValueAndCondition]) -> list[ValueAndCondition]:
     """Pieces that are tried in order, as books list them: with both bounds, and with 0 last, as "otherwise"."""
     values, conditions = zip(*pieces, strict=True)
     if conditions[1:] and all(map(_is_inequality, conditions[:2])) and conditions[0].lts == conditions[1].lts:

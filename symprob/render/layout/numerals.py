@@ -18,7 +18,7 @@ from symprob.exact.numbers import integer_text, read_decimal
 from symprob.thresholds.render import DIGITS_KEPT, LONG_INTEGER_DIGITS
 
 
-def is_long(value: sp.Basic) -> bool:
+def has_too_many_digits(value: sp.Basic) -> bool:
     """Whether the value is a fraction, or an integer, with too many digits to read."""
     return bool(value.is_Rational and max(abs(value.p), value.q) >= 10**LONG_INTEGER_DIGITS)
 
@@ -31,12 +31,12 @@ def surd_denominator(value: sp.Add) -> int:
     return math.lcm(whole.q, coefficient.q) if is_surd and min(whole.q, coefficient.q) > 1 else 1
 
 
-def by_its_ends(number: sp.Rational) -> Formula:
+def with_digits_elided(number: sp.Rational) -> Formula:
     """A fraction with each long integer in it as its first digits, its last digits and its length."""
     if number < 0:
-        return -by_its_ends(-number)
+        return -with_digits_elided(-number)
     if number.q > 1:
-        return by_its_ends(sp.Integer(number.p)) / by_its_ends(sp.Integer(number.q))
+        return with_digits_elided(sp.Integer(number.p)) / with_digits_elided(sp.Integer(number.q))
     digits = integer_text(number.p)
     if len(digits) <= LONG_INTEGER_DIGITS or len(digits.rstrip("0")) <= DIGITS_KEPT:
         return f.show(number)
@@ -98,7 +98,7 @@ def suits_decimals(said: Step) -> bool:
 
 def _decimal_numeral(number: sp.Expr, digits: int) -> Formula:
     # A few more digits are worth it if they make the decimal exact.
-    if number.is_Rational and not is_long(number):
+    if number.is_Rational and not has_too_many_digits(number):
         text = decimal(number, min(digits + 4, limits.DECIMAL_DIGITS))
         if read_decimal(text) == number:
             mantissa, *exponent = text.partition("e")

@@ -5,7 +5,7 @@ import sympy as sp
 from symprob.exact.tails import StudentTail, TransformedBeta
 from symprob.exact.unexpanded import LongBinomial, LongGamma
 from symprob.exact.urn_tails import UrnTail
-from symprob.render.layout.order import has_stated
+from symprob.render.layout.term_order import has_unevaluated
 
 ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
 TAILS_WITHOUT_SYMBOL = (TransformedBeta, UrnTail)
@@ -23,14 +23,14 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
         if not level.is_Rational:
             return _PROBIT(level) / sp.sqrt(2)
         return (-_UPPER_POINT(level) if 2 * level.p < level.q else _UPPER_POINT(1 - level)) / sp.sqrt(2)
-    if not (value.is_Add or value.is_Mul or value.is_Pow) or has_stated(value):
+    if not (value.is_Add or value.is_Mul or value.is_Pow) or has_unevaluated(value):
         return value
     parts = tuple(map(in_normal_terms, value.args))
     return value if parts == value.args else _shorter(value.func(*parts))
 
 
 def _shorter(value: sp.Expr) -> sp.Expr:
-    if has_stated(value):
+    if has_unevaluated(value):
         return value
     return min(sp.Mul(*value.as_content_primitive(clear=False)), value, sp.expand_mul(value), key=sp.count_ops)
 

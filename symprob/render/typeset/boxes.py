@@ -22,7 +22,7 @@ class Atom:
 
 
 @dataclass(frozen=True)
-class Row:
+class BoxRow:
     items: tuple["Box", ...]
 
 
@@ -73,7 +73,7 @@ class Array:
     rows: tuple[tuple["Box", ...], ...]
 
 
-Box = Atom | Row | Fenced | Stack | Scripts | Radical | Accent | Array
+Box = Atom | BoxRow | Fenced | Stack | Scripts | Radical | Accent | Array
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Display:
     rows: tuple[tuple[Box, Box], ...]
 
 
-EMPTY = Row(())
+EMPTY = BoxRow(())
 COMMA = Atom("comma", ",")
 PAUSE = Atom("comma", ", ")
 """The comma between statements."""
@@ -94,21 +94,21 @@ _SCRIPT_SIZE = 0.75
 
 
 def row(*items: Box) -> Box:
-    return items[0] if len(items) == 1 else Row(items)
+    return items[0] if len(items) == 1 else BoxRow(items)
 
 
-def joined(separator: Box, items: Iterable[Box]) -> Box:
+def join_boxes(separator: Box, items: Iterable[Box]) -> Box:
     return row(*[part for item in items for part in (separator, item)][1:])
 
 
 def first(box: Box) -> Box:
-    if isinstance(box, Row) and box.items:
+    if isinstance(box, BoxRow) and box.items:
         return first(box.items[0])
     return first(box.base) if isinstance(box, Scripts | Accent) else box
 
 
 def last(box: Box) -> Box:
-    return last(box.items[-1]) if isinstance(box, Row) and box.items else box
+    return last(box.items[-1]) if isinstance(box, BoxRow) and box.items else box
 
 
 def is_atom(box: Box, *kinds: str) -> TypeGuard[Atom]:
@@ -123,7 +123,7 @@ def has_limits_above(box: Box) -> bool:
 def is_tall(box: Box) -> bool:
     """Whether brackets round the box have to grow."""
     match box:
-        case Row(items):
+        case BoxRow(items):
             return any(map(is_tall, items))
         case Fenced(body=inner) | Scripts(base=inner) | Radical(body=inner):
             return is_tall(inner)
@@ -137,7 +137,7 @@ def ems(box: Box | None) -> float:
     match box:
         case Atom(kind, text):
             return sum(_character_ems(character, kind) for character in text) + _PADDING.get(kind, 0)
-        case Row(items):
+        case BoxRow(items):
             return sum(map(ems, items))
         case Fenced(body=body):
             return ems(body) + (1.8 if is_tall(body) else 0.8)

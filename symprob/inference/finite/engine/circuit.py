@@ -9,20 +9,34 @@ from itertools import compress
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare, substituted
-from symprob.exact.ranges import Ranges
 from symprob.families.distribution import Distribution
-from symprob.families.tables import Determined, Draw, Listing, Switch, Table
+from symprob.families.listed_laws import Determined, Draw, ListedDistribution, Switch, Table
 from symprob.families.vectors import Multinomial
-from symprob.inference.finite.engine.expressions import Expressions
-from symprob.inference.finite.engine.kernels import EVERYTHING, Window, filled, requirements, rows_of, template
-from symprob.inference.finite.engine.nodes import Kind, Listed, Node, kind_of, listed, widest
-from symprob.inference.finite.engine.pools import Pool
+from symprob.inference.finite.engine.compiler import ExpressionCompiler
+from symprob.inference.finite.engine.conditional_tables import (
+    EVERYTHING,
+    Window,
+    fill_template,
+    law_template,
+    rows_of_law,
+    validity_conditions,
+)
+from symprob.inference.finite.engine.native_values import (
+    RATIONAL,
+    Value,
+    ValueComparer,
+    components,
+    to_native,
+    to_sympy,
+)
+from symprob.inference.finite.engine.nodes import FixedLaw, Node, ValueKind, kind_of_values, source_node, widest_kind
+from symprob.inference.finite.engine.pools import DrawPool
 from symprob.inference.finite.engine.urns import counts_with_replacement
-from symprob.inference.finite.engine.values import RATIONAL, Judge, Value, components, native, symbolic
-from symprob.inference.finite.engine.weights import Ring, Rows
+from symprob.inference.finite.engine.weights import WeightedValues, WeightRing
+from symprob.model.parameter_ranges import nonrandom_symbols
 from symprob.model.samples import Sample
-from symprob.model.validity import symbols_of
 from symprob.model.variables import Variable, variables_in
 
 _GUESSED_BITS = 2.0
@@ -37,7 +51,7 @@ def _value_at(place: int, *values: Value) -> Value:
     return values[place]
 
 
-class Circuit(Expressions):
+class Circuit(ExpressionCompiler):
     """The nodes of some variables, parents first. A variable with a window has no values outside it.
 
     Where its parameters are not valid a variable is 0; the problem's condition has to rule those cases out.
@@ -45,15 +59,15 @@ class Circuit(Expressions):
 
     def __init__(
         self,
-        ranges: Ranges,
+        ranges: Assumptions,
         variables: Iterable[Variable] = (),
-        ring: Ring | None = None,
+        ring: WeightRing | None = None,
         windows: Mapping[sp.Basic, Window] | None = None,
     ) -> None:
-        super().__init__(Judge(ranges))
-        self.ring, windows = ring or Ring(64), windows or {}
-        self.pools: dict[object, Pool] = {}
-        self._kernels: dict[object, Callable[..., Rows]] = {}
+        super().__init__(ValueComparer(ranges))
+        self.ring, windows = ring or WeightRing(64), windows or {}
+        self.pools: dict[object, DrawPool] = {}
+        self._kernels: dict[object, Callable[..., WeightedValues]] = {}
         for variable in variables:
             law = variable.law
             if variable in self.known:
@@ -71,53 +85,59 @@ class Circuit(Expressions):
                 for place, part in enumerate(variable.siblings):
                     self.known[part] = self.map(operator.getitem, self._law_kind(law, place), point, self.value(place))
 
-    def _law_kind(self, law: Distribution, place: int = 0) -> Kind:
+    def _law_kind(self, law: Distribution, place: int = 0) -> ValueKind:
         if isinstance(law, Switch):
-            return widest(self._law_kind(law.then, place), self._law_kind(law.otherwise, place))
-        values = [v[place] if isinstance(v, sp.Tuple) else v for v in law.values] if isinstance(law, Listing) else []
-        return widest("whole", *(self.node(value).kind for value in values))
+            return widest_kind(self._law_kind(law.then, place), self._law_kind(law.otherwise, place))
+        values = (
+            [v[place] if isinstance(v, sp.Tuple) else v for v in law.values]
+            if isinstance(law, ListedDistribution)
+            else []
+        )
+        return widest_kind("whole", *(self.node(value).kind for value in values))
 
     def _source(self, variable: Variable, window: Window) -> Node:
         law = variable.law
-        shape, parameters = template(law)
+        shape, parameters = law_template(law)
         if (kernel := self._kernels.get((shape, window))) is None:
             rows_given = partial(self._rows_given, law, window)
-            kernel = cache(rows_given) if parameters else Listed(rows_of(law, self.ring, window))
+            kernel = cache(rows_given) if parameters else FixedLaw(rows_of_law(law, self.ring, window))
             self._kernels[shape, window] = kernel
         kind = self._law_kind(law) if law.dimension == 1 else "any"
-        if not isinstance(kernel, Listed):
+        if not isinstance(kernel, FixedLaw):
             return Node("source", kernel, tuple(map(self.node, parameters)), kind, _GUESSED_BITS, _rank(variable))
-        node = listed(kernel, kind, _rank(variable))
+        node = source_node(kernel, kind, _rank(variable))
         if law.dimension == 1 and window is EVERYTHING:
             if kernel not in self.pools:
-                self.pools[kernel] = Pool(kernel.rows.values, kernel.rows.weights)
+                self.pools[kernel] = DrawPool(kernel.rows.values, kernel.rows.weights)
             self.pools[kernel].members.append(node)
         return node
 
     def valid_law(self, law: Distribution, *values: Value) -> Distribution | None:
         """The law at these values of its random parameters, if it is a distribution there."""
-        found = filled(law, values)
-        return found if found is not None and all(map(self.holds, requirements(found))) else None
+        found = fill_template(law, values)
+        return found if found is not None and all(map(self.holds, validity_conditions(found))) else None
 
-    def _rows_given(self, law: Distribution, window: Window, *values: Value) -> Rows:
+    def _rows_given(self, law: Distribution, window: Window, *values: Value) -> WeightedValues:
         found = self.valid_law(law, *values)
         if found is None:
-            return Rows([0 if law.dimension == 1 else (0,) * law.dimension], [1])
-        return rows_of(found, self.ring, window)
+            return WeightedValues([0 if law.dimension == 1 else (0,) * law.dimension], [1])
+        return rows_of_law(found, self.ring, window)
 
     def _add_draw(self, variable: Variable, law: Draw) -> None:
         # Where the values are random, it is their places that are drawn.
         options = tuple(map(self.node, law.values)) if variable.parents and variables_in(law.values) else ()
         if (pool := self.pools.get(first := variable.siblings[0])) is None:
-            parameters = [self.node(part) for part in template(law).parameters]
+            parameters = [self.node(part) for part in law_template(law).parameters]
 
             def counts(*values: Value) -> tuple[Value, ...]:
                 found = self.valid_law(law, *values) if values else law
-                return native(found.parameters[1]) if found else (law.draws,) * len(law.values)
+                return to_native(found.parameters[1]) if found else (law.draws,) * len(law.values)
 
             urn = self.map(cache(counts), "any", *parameters)
-            pool = self.pools[first] = Pool(range(len(options)) or native(law.values), (), urn, bool(symbols_of(law)))
-        kind, bits = widest("whole", kind_of(pool.values)), math.log2(len(pool.values))
+            pool = self.pools[first] = DrawPool(
+                range(len(options)) or to_native(law.values), (), urn, bool(nonrandom_symbols(law))
+            )
+        kind, bits = widest_kind("whole", kind_of_values(pool.values)), math.log2(len(pool.values))
         node = Node("source", None, (pool.urn,) if pool.urn else (), kind, bits, _rank(variable))
         pool.members.append(node)
         self.known[variable] = self.map(_value_at, self._law_kind(law), node, *options) if options else node
@@ -135,20 +155,20 @@ class Circuit(Expressions):
             raise Unsolved("inference.no_method")
         law = sample.variable.law
 
-        def kernel(*values: Value) -> Rows:
+        def kernel(*values: Value) -> WeightedValues:
             found = self.valid_law(law, *values)
             factors = self.likelihood_factors(sample, found) if found else []
             return self.ring.rows([True], [sp.Mul(*(p**count for p, count in factors))])
 
-        inputs = tuple(map(self.node, template(law).parameters))
+        inputs = tuple(map(self.node, law_template(law).parameters))
         return Node("source", cache(kernel), inputs, "truth", 0, _rank(sample.variable))
 
     def likelihood_factors(self, sample: Sample, law: Distribution) -> list[tuple[sp.Expr, sp.Expr]]:
         """The probability and the count of each observation, under a law with no random parameters."""
         found = [(self.mass(law, value), count) for value, count in sample.counts]
         for event, count in sample.censored:
-            rows = rows_of(law, self.ring)
-            fits = (self.holds(substituted(event, {sample.variable: symbolic(value)})) for value in rows.values)
+            rows = rows_of_law(law, self.ring)
+            fits = (self.holds(substituted(event, {sample.variable: to_sympy(value)})) for value in rows.values)
             weight = sum(compress(rows.weights, fits))
             found.append((self.ring.ratio(weight, rows.denominator), count))
         return found

@@ -9,12 +9,12 @@ from functools import reduce
 from itertools import repeat
 from typing import Any, Literal
 
-from symprob.inference.finite.engine.values import PLAIN, Value
-from symprob.inference.finite.engine.weights import Rows
+from symprob.inference.finite.engine.native_values import PLAIN, Value
+from symprob.inference.finite.engine.weights import WeightedValues
 
-Kind = Literal["truth", "whole", "plain", "any"]
+ValueKind = Literal["truth", "whole", "plain", "any"]
 """What a node's values are sure to be: events, integers, fractions or labels, or anything."""
-_KINDS: tuple[Kind, ...] = ("truth", "whole", "plain", "any")
+_KINDS: tuple[ValueKind, ...] = ("truth", "whole", "plain", "any")
 _USUAL_BITS = 7.0
 """The guess at the logarithm of how many values a computed node has."""
 
@@ -54,7 +54,7 @@ class Node:
     role: Literal["source", "map", "fold", "constant"]
     function: Any
     inputs: tuple["Node", ...] = ()
-    kind: Kind = "any"
+    kind: ValueKind = "any"
     bits: float = 0.0
     rank: tuple[float, ...] = ()
 
@@ -67,7 +67,7 @@ class Node:
         """The node, which has become a constant if it is a function of constants alone."""
         if self.role in ("map", "fold") and all(node.role == "constant" for node in self.inputs):
             values = [node.function for node in self.inputs]
-            self.become(constant(self.function.of(values) if self.role == "fold" else self.function(*values)))
+            self.become(constant_node(self.function.of(values) if self.role == "fold" else self.function(*values)))
         return self
 
     def values_at(self, columns: Iterable[Iterable[Value]]) -> Iterator[Value]:
@@ -81,50 +81,50 @@ OUTSIDE = Node("constant", None)
 
 
 @dataclass(frozen=True, eq=False)
-class Listed:
+class FixedLaw:
     """The function of a source that has no inputs. Sources that share one are independent copies."""
 
-    rows: Rows
+    rows: WeightedValues
 
-    def __call__(self) -> Rows:
+    def __call__(self) -> WeightedValues:
         return self.rows
 
 
-def kind_of(values: Iterable[Value]) -> Kind:
+def kind_of_values(values: Iterable[Value]) -> ValueKind:
     types = set(map(type, values))
     if types <= {bool, int}:
         return "whole" if int in types else "truth"
     return "plain" if types <= PLAIN else "any"
 
 
-def widest(*kinds: Kind) -> Kind:
+def widest_kind(*kinds: ValueKind) -> ValueKind:
     return max(kinds, key=_KINDS.index)
 
 
-def constant(value: Value) -> Node:
-    return Node("constant", value, (), kind_of([value]))
+def constant_node(value: Value) -> Node:
+    return Node("constant", value, (), kind_of_values([value]))
 
 
-def listed(function: Listed, kind: Kind, rank: tuple[float, ...]) -> Node:
+def source_node(function: FixedLaw, kind: ValueKind, rank: tuple[float, ...]) -> Node:
     return Node("source", function, (), kind, math.log2(len(function.rows.values) or 1), rank)
 
 
-def mapped(function: Callable[..., Value], kind: Kind, *inputs: Node) -> Node:
+def map_node(function: Callable[..., Value], kind: ValueKind, *inputs: Node) -> Node:
     sizes = [node.bits for node in inputs]
     bits = 1.0 if kind == "truth" else min(sum(sizes), max([*sizes, _USUAL_BITS]))
     return Node("map", function, inputs, kind, bits).fold_constants()
 
 
-def folded(aggregate: Aggregate, kind: Kind, inputs: Iterable[Node]) -> Node:
+def fold_node(aggregate: Aggregate, kind: ValueKind, inputs: Iterable[Node]) -> Node:
     if not (terms := tuple(inputs)):
-        return constant(aggregate.finish(aggregate.empty) if aggregate.finish else aggregate.empty)
+        return constant_node(aggregate.finish(aggregate.empty) if aggregate.finish else aggregate.empty)
     bits = min(max(node.bits for node in terms), _USUAL_BITS) + math.log2(len(terms))
     return Node(
         "fold", aggregate, terms, kind, 1.0 if kind == "truth" and not aggregate.lift else bits
     ).fold_constants()
 
 
-def cone(roots: Iterable[Node]) -> list[Node]:
+def topological_order(roots: Iterable[Node]) -> list[Node]:
     """The roots and the nodes below them that are not constants, each after its inputs."""
     finished: dict[Node, bool] = {}
     order = []
@@ -140,7 +140,7 @@ def cone(roots: Iterable[Node]) -> list[Node]:
     return order
 
 
-def evaluated(nodes: Sequence[Node], drawn: Mapping[Node, Sequence[Value]]) -> Sequence[Value]:
+def evaluate_nodes(nodes: Sequence[Node], drawn: Mapping[Node, Sequence[Value]]) -> Sequence[Value]:
     """The last node of a cone, in each of the cases in which its sources have the values in these columns."""
     columns = dict(drawn)
     for node in nodes:
@@ -150,7 +150,7 @@ def evaluated(nodes: Sequence[Node], drawn: Mapping[Node, Sequence[Value]]) -> S
     return columns[nodes[-1]]
 
 
-def consumers(nodes: Iterable[Node], roots: Iterable[Node] = ()) -> dict[Node, list[Node]]:
+def users_of_nodes(nodes: Iterable[Node], roots: Iterable[Node] = ()) -> dict[Node, list[Node]]:
     """For each node, those that use it, once for each use. Each root is used by `OUTSIDE`."""
     found: dict[Node, list[Node]] = defaultdict(list)
     for node in nodes:

@@ -2,27 +2,29 @@
 
 from collections.abc import Sequence
 
-from symprob.inference.finite.engine.nodes import SUM, Node, cone, consumers
-from symprob.inference.finite.engine.schedule import better_order, by_rank
-from symprob.inference.finite.engine.table import HISTORY, Budget, CannotCarry, Cases
-from symprob.inference.finite.engine.values import Value
-from symprob.inference.finite.engine.weights import Rows
+from symprob.inference.finite.engine.case_table import HISTORY, CannotCarry, CaseTable, EliminationBudget
+from symprob.inference.finite.engine.elimination_order import declared_order, greedy_order
+from symprob.inference.finite.engine.native_values import Value
+from symprob.inference.finite.engine.nodes import SUM, Node, topological_order, users_of_nodes
+from symprob.inference.finite.engine.weights import WeightedValues
 from symprob.thresholds import finite as thresholds
 
 
-def swept(outputs: Sequence[Node], filters: Sequence[Node], budget: Budget, *, best: bool = False) -> Rows:
+def sweep_circuit(
+    outputs: Sequence[Node], filters: Sequence[Node], budget: EliminationBudget, *, best: bool = False
+) -> WeightedValues:
     """The joint rows of the outputs where the filters all hold. `best` may leave out all but the likeliest."""
     if any(node.role == "constant" and not node.function for node in filters):
-        return Rows([], [])
-    nodes = cone([*filters, *outputs])
+        return WeightedValues([], [])
+    nodes = topological_order([*filters, *outputs])
     sums = [
         n for n in nodes if n.function is SUM and n.kind == "whole" and len(n.inputs) >= thresholds.FEWEST_TERMS_CARRIED
     ]
     widest = None if best else max(sums, key=lambda node: node.bits, default=None)
     try:
-        return _Sweep(nodes, outputs, filters, Cases(budget, best=best), widest).rows()
+        return _Sweep(nodes, outputs, filters, CaseTable(budget, best=best), widest).rows()
     except CannotCarry:
-        return _Sweep(nodes, outputs, filters, Cases(budget, best=best), None).rows()
+        return _Sweep(nodes, outputs, filters, CaseTable(budget, best=best), None).rows()
 
 
 def _extend_history(history: tuple[Value, ...], value: Value) -> tuple[Value, ...]:
@@ -33,34 +35,39 @@ class _Sweep:
     """A fold's column holds its running state, except that the weights hold the total of the `carried` one."""
 
     def __init__(
-        self, nodes: list[Node], outputs: Sequence[Node], filters: Sequence[Node], cases: Cases, carried: Node | None
+        self,
+        nodes: list[Node],
+        outputs: Sequence[Node],
+        filters: Sequence[Node],
+        cases: CaseTable,
+        carried: Node | None,
     ) -> None:
         self.nodes, self.outputs, self.filters, self.cases, self.carried = nodes, outputs, filters, cases, carried
-        self.users, self.kept, self.wanted = consumers(nodes), set(filters), set(outputs)
+        self.users, self.kept, self.wanted = users_of_nodes(nodes), set(filters), set(outputs)
         self.awaited = {node: len(self.users[node]) for node in nodes}
         self.recorded: dict[Node, int] = {}
 
-    def rows(self, order: Sequence[Node] = ()) -> Rows:
+    def rows(self, order: Sequence[Node] = ()) -> WeightedValues:
         """Sources are drawn as they were declared, unless the table grows wide and a better order is found."""
         cases, searched = self.cases, bool(order)
-        for node in order or by_rank(self.nodes, self.users):
+        for node in order or declared_order(self.nodes, self.users):
             if node.role == "source":
                 cases.merge()
                 wide = not searched and cases.work(node) > thresholds.MOST_CASES_AS_DECLARED
-                if wide and (better := better_order(self.nodes, self.filters)):
-                    afresh = Cases(cases.budget, best=cases.best)
+                if wide and (better := greedy_order(self.nodes, self.filters)):
+                    afresh = CaseTable(cases.budget, best=cases.best)
                     return _Sweep(self.nodes, self.outputs, self.filters, afresh, self.carried).rows(better)
                 searched |= wide
             self._compute(node)
             self._pass_on(node)
             if not cases.weights:
-                return Rows([], [])
+                return WeightedValues([], [])
         cases.merge()
         histories, places = cases.columns[HISTORY], self.recorded
         if list(places) != list(self.outputs):
             columns = [(node, places.get(node)) for node in self.outputs]
             histories = [tuple(n.function if at is None else row[at] for n, at in columns) for row in histories]
-        return Rows(histories, cases.weights, cases.denominator)
+        return WeightedValues(histories, cases.weights, cases.denominator)
 
     def _compute(self, node: Node) -> None:
         cases = self.cases

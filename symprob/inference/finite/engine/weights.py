@@ -12,13 +12,13 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_positive
 from symprob.exact.numbers import from_flint
 from symprob.exact.tidy import tidy
-from symprob.inference.finite.engine.values import RATIONAL, Value, symbolic
+from symprob.inference.finite.engine.native_values import RATIONAL, Value, to_sympy
 from symprob.thresholds import finite as thresholds
 
 Weight = Any
 
 
-class Rows(NamedTuple):
+class WeightedValues(NamedTuple):
     """Values whose probabilities are `weights / denominator`."""
 
     values: Sequence[Value]
@@ -26,10 +26,10 @@ class Rows(NamedTuple):
     denominator: Weight = 1
 
 
-def nonzero_rows(pairs: Iterable[tuple[Value, Weight]], denominator: Weight) -> Rows:
+def nonzero_rows(pairs: Iterable[tuple[Value, Weight]], denominator: Weight) -> WeightedValues:
     """The rows of values with these weights, less those of weight 0."""
     possible = [pair for pair in pairs if pair[1] != 0]
-    return Rows([value for value, _ in possible], [weight for _, weight in possible], denominator)
+    return WeightedValues([value for value, _ in possible], [weight for _, weight in possible], denominator)
 
 
 class RingFull(Exception):
@@ -45,10 +45,10 @@ def common_factor(first: Weight, second: Weight) -> Weight:
 
 
 def common_multiple(weights: Iterable[Weight]) -> Weight:
-    return reduce(lambda a, b: a if a == b else a * divided(b, common_factor(a, b)), weights, 1)
+    return reduce(lambda a, b: a if a == b else a * exact_quotient(b, common_factor(a, b)), weights, 1)
 
 
-def divided(weight: Weight, factor: Weight) -> Weight:
+def exact_quotient(weight: Weight, factor: Weight) -> Weight:
     """The quotient, which is known to be whole."""
     if isinstance(weight, int) and isinstance(factor, int):
         return weight // factor
@@ -71,14 +71,14 @@ def _factorise(weight: fmpz_mpoly) -> _Factorisation:
     )
 
 
-class Ring:
+class WeightRing:
     """Polynomials whose generators stand for the symbols and irrational numbers met so far."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.atoms: dict[sp.Expr, fmpz_mpoly] = {}
 
-    def rows(self, values: Iterable[Value], chances: Iterable[Value]) -> Rows:
+    def rows(self, values: Iterable[Value], chances: Iterable[Value]) -> WeightedValues:
         """The values with these probabilities, less those that are impossible."""
         weights, common = self._over_common_denominator(chances)
         return nonzero_rows(zip(values, weights, strict=True), common)
@@ -86,7 +86,7 @@ class Ring:
     def _over_common_denominator(self, numbers: Iterable[Value]) -> tuple[list[Weight], Weight]:
         parts = list(map(self.split, numbers))
         common = common_multiple(below for above, below in parts if above != 0)
-        return [above * divided(common, below) if above != 0 else 0 for above, below in parts], common
+        return [above * exact_quotient(common, below) if above != 0 else 0 for above, below in parts], common
 
     def split(self, chance: Value) -> tuple[Weight, Weight]:
         """A number as a numerator and a denominator."""
@@ -128,7 +128,7 @@ class Ring:
         if numerator == 0:
             return sp.S.Zero
         shared = common_factor(numerator, denominator)
-        above, below = divided(numerator, shared), divided(denominator, shared)
+        above, below = exact_quotient(numerator, shared), exact_quotient(denominator, shared)
         if max(len(above), len(below)) > thresholds.MOST_POLYNOMIAL_TERMS:
             raise Unsolved("finite.long_formula", limit=thresholds.MOST_POLYNOMIAL_TERMS)
         top, bottom = _factorise(above), _factorise(below)
@@ -170,12 +170,12 @@ class Ring:
         return constant * body
 
 
-def neat(value: Value) -> sp.Expr:
+def lowest_terms(value: Value) -> sp.Expr:
     """A sum, product or quotient of probabilities in lowest terms."""
-    expression = symbolic(value)
+    expression = to_sympy(value)
     if expression.is_Atom or expression.has(sp.nan, sp.oo, -sp.oo, sp.zoo):
         return expression
-    ring = Ring(len(expression.atoms(sp.Symbol, sp.NumberSymbol, sp.Function, sp.Pow)) + 1)
+    ring = WeightRing(len(expression.atoms(sp.Symbol, sp.NumberSymbol, sp.Function, sp.Pow)) + 1)
     try:
         return ring.ratio(*ring.split(expression))
     except RingFull:

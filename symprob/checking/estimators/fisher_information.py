@@ -1,0 +1,61 @@
+"""The test of Fisher information."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.comparing import compare_with_estimate, consult_oracles
+from symprob.checking.effort import Effort
+from symprob.checking.oracles.oracle import Oracle, OracleMean
+from symprob.checking.trial_points import at_points
+from symprob.checking.verdict import Verdict, agrees, joint_verdict, undecided
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice, conjuncts
+from symprob.model.problem import Claim
+from symprob.model.variables import variables_in
+
+
+def check_fisher_information(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    """The verdict on Fisher information, as the mean product of the scores."""
+    problem = claim.problem
+    observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or claim.points
+    direct = all(isinstance(e, sp.Eq) and variables_in(e) == [e.lhs] for e in conjuncts(problem.condition))
+    needed = [other for v in observed for other in (*v.parents, *(v.siblings if problem.condition.has(v) else ()))]
+    if not direct or not set(needed) <= set(observed):
+        raise Unsolved("checking.no_method")
+    draws = {variable.siblings[0]: variable for variable in observed}.values()
+    parameters = claim.targets
+    if value is sp.nan:
+        moving = any(variable.law.support(variable.point).has(*parameters) for variable in draws)
+        return agrees("checking.moving_support", None) if moving else undecided("checking.no_cause")
+    scores = [sp.Add(*(_score(v.law.density(v.point), parameter) for v in draws)) for parameter in parameters]
+
+    def test(concrete: Claim, claimed: sp.Basic, effort: Effort) -> Verdict:
+        entries = list(claimed) if claimed.is_Matrix else [claimed]
+
+        def products(oracle: Oracle) -> Verdict:
+            found = oracle.estimates([OracleMean(a * b) for a, b in product(oracle.names, repeat=2)])
+            sizes = [np.sqrt(estimate.value) for estimate in found[:: len(parameters) + 1]]
+            yardsticks = [a * b for a, b in product(sizes, repeat=2)]
+            return joint_verdict(
+                compare_with_estimate(x, f, oracle, y) for x, f, y in zip(entries, found, yardsticks, strict=True)
+            )
+
+        return consult_oracles(concrete.problem, concrete.targets, products, effort)
+
+    scored = replace(claim, problem=problem.unconditioned, targets=tuple(scores))
+    return at_points(scored, value, test, effort, ends=False)
+
+
+def _score(density: sp.Expr, parameter: sp.Symbol) -> sp.Expr:
+    """The derivative of the density's logarithm, factor by factor so that nothing underflows."""
+    if density.is_Mul:
+        return sp.Add(*(_score(factor, parameter) for factor in density.args))
+    if isinstance(density, Choice):
+        return Choice(density.condition, _score(density.then, parameter), _score(density.otherwise, parameter))
+    if isinstance(density, sp.exp) or density.is_Pow:
+        base, exponent = density.as_base_exp()
+        return exponent.diff(parameter) * sp.log(base) + exponent * _score(base, parameter)
+    return density.diff(parameter) / density if density.has(parameter) else sp.S.Zero

@@ -1,0 +1,96 @@
+"""The test of an estimate by the method of moments."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+import sympy as sp
+
+from symprob.checking.comparing import compare_with_estimate, confirmed_by, consult_oracles
+from symprob.checking.effort import Effort
+from symprob.checking.estimators.maxima import points_of_estimate
+from symprob.checking.estimators.numeric_likelihood import parameters_of
+from symprob.checking.floats.arrays import float_value
+from symprob.checking.oracles.oracle import Oracle, OracleEstimate, OracleMean, Point
+from symprob.checking.trial_points import SymbolValues
+from symprob.checking.verdict import Verdict, joint_verdict, refuted, rounded_numeral, undecided
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, substituted
+from symprob.model.problem import Claim, Problem
+
+# sympy takes very long over a fraction to the power of a long fraction, so estimates are rounded.
+_DIGITS, _ROUNDING = 5, 1e-3
+
+
+def check_moment_estimate(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    """At the estimate, the lowest moments that depend on the parameters are the sample's."""
+    problem, parameters = claim.problem, parameters_of(claim.problem)
+    if [len(data.variable.siblings) for data in problem.samples] != [1] or value is sp.nan:
+        raise Unsolved("checking.no_method")
+    points = [_parameters_at(claim, claimed, effort) for claimed in points_of_estimate(value)]
+    orders = list(islice(_informative_orders(problem, parameters, effort), len(parameters)))
+    if len(orders) < len(parameters):
+        raise Unsolved("checking.no_method")
+    return joint_verdict(_test_moments_at(problem, point, orders, effort) for point in points).unproved()
+
+
+def _parameters_at(claim: Claim, claimed: Point, effort: Effort) -> SymbolValues:
+    """The parameters for which the targets have the claimed values."""
+    parameters, estimates = parameters_of(claim.problem), dict(zip(claim.targets, claimed, strict=True))
+    roots = [estimates] if set(estimates) == set(parameters) else []
+    if not roots and effort.exhaustive and len(estimates) == len(parameters):
+        roots = sp.solve([t - sp.Rational(float_value(x)) for t, x in estimates.items()], parameters, dict=True)
+    roots = [root for root in roots if substituted(all_of(claim.problem.ranges.conditions), root) is not sp.false]
+    if len(roots) != 1 or any(p.is_integer and not x.is_integer for p, x in roots[0].items()):
+        raise Unsolved("checking.no_method")
+    return dict(roots[0])
+
+
+def _informative_orders(problem: Problem, parameters: Sequence[sp.Symbol], effort: Effort) -> Iterator[int]:
+    """The orders of the moments that differ between points of the parameters' ranges."""
+    for order in range(1, len(parameters) + 4):
+        points = problem.ranges.points(parameters, 8)
+        found = [*islice((moment for point in points for moment in _moment(problem, point, order, effort)), 3)]
+        if len(found) < 3:
+            raise Unsolved("checking.unsettled")
+        if any(abs(first.value - second.value) > first.margin + second.margin for first, second in pairwise(found)):
+            yield order
+
+
+def _moment_and_absolute_moment(oracle: Oracle, order: int) -> list[OracleEstimate]:
+    return oracle.estimates([OracleMean(oracle.names[0] ** order), OracleMean(abs(oracle.names[0]) ** order)])
+
+
+def _moment(problem: Problem, point: SymbolValues, order: int, effort: Effort) -> list[OracleEstimate]:
+    """The moment at these parameters, unless it does not settle."""
+    found: list[OracleEstimate] = []
+
+    def note(oracle: Oracle) -> Verdict:
+        estimate, size = _moment_and_absolute_moment(oracle, order)
+        if estimate.margin <= 0.01 * size.value < math.inf:
+            found.append(estimate)
+        return confirmed_by(oracle) if found or math.isinf(size.value) else undecided("checking.unsettled")
+
+    consult_oracles(*problem.unconditioned.substituted(point, problem.samples[0].variable), note, effort)
+    return found
+
+
+def _test_moments_at(problem: Problem, point: SymbolValues, orders: Sequence[int], effort: Effort) -> Verdict:
+    (data,) = problem.samples
+    rounding = 0.0 if data.variable.law.discrete else _ROUNDING
+    point = {p: sp.Rational(f"{float_value(x):.{_DIGITS}g}") if rounding else x for p, x in point.items()}
+
+    def test(oracle: Oracle, order: int) -> Verdict:
+        mean, size = _moment_and_absolute_moment(oracle, order)
+        wanted = sp.Add(*(count * x**order for x, count in data.counts)) / data.total
+        verdict = compare_with_estimate(
+            wanted, mean.widened(rounding * size.value) if rounding else mean, oracle, size.value / 2
+        )
+        if verdict.status != "refuted":
+            return verdict
+        return refuted("checking.moment", order=order, found=rounded_numeral(mean.value), observed=wanted)
+
+    model, variables = problem.unconditioned.substituted(point, data.variable)
+    return consult_oracles(
+        model, variables, lambda oracle: joint_verdict(test(oracle, order) for order in orders), effort
+    )

@@ -1,0 +1,75 @@
+"""The likelihood of a sample, in floating point."""
+
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, as_point, float_rows, float_value
+from symprob.checking.plans.conditional_laws import BranchingLaw, CdfLaw, ConditionalLaw, DensityLaw
+from symprob.checking.plans.stage import stages_of
+from symprob.errors import Unsolved
+from symprob.exact.constants import ceiling, is_infinite, maximum, minimum
+from symprob.exact.logic import Choice, closure, substituted
+from symprob.model.samples import Sample
+
+
+class SampleLikelihood:
+    """A sample, ready to weigh any values of its parameters."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self.stages = [
+            replace(stage, source=_with_closed_support(stage.source)) for stage in stages_of(sample.variable.siblings)
+        ]
+        table = float_rows((*as_point(value), count) for value, count in sample.counts).reshape(
+            -1, len(self.stages) + 1
+        )
+        *self.values, self.counts = table[table[:, -1] > 0].T[..., None]
+
+    def log_likelihood(self, columns: ArrayEvaluator) -> Array:
+        seen = columns.with_values({stage.variable: x for stage, x in zip(self.stages, self.values, strict=True)})
+        heights = sum(stage.source.log_density(seen, seen(stage.variable)) for stage in self.stages)
+        total = (heights * self.counts).sum(0)
+        for event, count in self.sample.censored:
+            total = total + float_value(count) * self._log_censored(event, columns)
+        return total
+
+    def _log_censored(self, event: sp.Basic, columns: ArrayEvaluator) -> Array:
+        """The logarithm of the probability of a censored observation, such as X > 4."""
+        variable, source = self.sample.variable, self.stages[0].source
+        if isinstance(source, DensityLaw) and source.discrete and not is_infinite(source.low):
+            below = event if "<" in event.rel_op else event.negated
+            head = sp.Sum(Choice(below, source.density, 0), (variable, source.low, ceiling(event.rhs)))
+            return np.log(np.nan_to_num(columns(head)) if below is event else 1 - np.nan_to_num(columns(head)))
+        if source.discrete:
+            values, log_weights, _ = source.list_values(columns)
+            return np.log((np.exp(log_weights) * columns.with_values({variable: values})(event)).sum(0))
+        own, other = (_tail_probability(source, event.rhs, above=side in event.rel_op) for side in "><")
+        size, sign = columns.log_and_sign(own)
+        # The integral over one tail may not settle where that over the other does.
+        size = np.where(np.isnan(size), np.log1p(-columns(other)), size) if np.isnan(size).any() else size
+        return np.where(sign < 0, -np.inf, size)
+
+
+def _with_closed_support(source: ConditionalLaw) -> ConditionalLaw:
+    """The source with the ends of its support included, as an observation finds it."""
+    if not isinstance(source, DensityLaw) or source.discrete or source.family or not isinstance(source.density, Choice):
+        return source
+    return replace(source, density=Choice(closure(source.density.condition), source.density.then, 0))
+
+
+def _tail_probability(source: ConditionalLaw, limit: sp.Expr, *, above: bool) -> sp.Expr:
+    if isinstance(source, BranchingLaw):
+        return Choice(source.condition, *(_tail_probability(side, limit, above=above) for side in source.sides))
+    if isinstance(source, CdfLaw):
+        below = substituted(source.cdf, {source.variable: limit})
+    elif isinstance(source, DensityLaw):
+        inside = minimum(maximum(limit, source.low), source.high)
+        below = source.family.cdf(inside) if source.family else None
+        if below is None:
+            ends = (inside, source.high) if above else (source.low, inside)
+            return sp.Integral(source.density, (source.variable, *ends))
+    else:
+        raise Unsolved("checking.no_method")
+    return 1 - below if above else below

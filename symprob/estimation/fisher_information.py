@@ -1,0 +1,207 @@
+"""The Fisher information: minus the mean second derivative of the log density, or the variance of the score."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations_with_replacement
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    abridged,
+    applied,
+    function,
+    listed,
+    relation,
+    show,
+    total,
+)
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.estimation.joint_factors import observed_values
+from symprob.estimation.parameters import estimation_problem
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.derivative import derivative
+from symprob.exact.factors import factored_fraction
+from symprob.exact.logarithms import log_terms, nonnegative_powers
+from symprob.exact.logic import Choice, as_choices, conjuncts, strictly
+from symprob.exact.tidy import tidy
+from symprob.families.listed_laws import Table
+from symprob.families.whole_line import Cauchy, Laplace, Logistic
+from symprob.inference.solver import without_evidence
+from symprob.model.law_questions import DistributionOf
+from symprob.model.likelihood_factors import density_on_support, move_zeros_to_support
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, draw, variables_in
+from symprob.thresholds.estimation import MOST_INFORMATIONS_SHOWN
+
+Entries = dict[tuple[sp.Symbol, sp.Symbol], sp.Expr]
+
+
+def _one_observation(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> list[sp.Expr]:
+    """A copy of each quantity that was sampled or given a value or, with no data, of each variable declared."""
+    symbols = set().union(*(target.free_symbols for target in targets))
+    values, events = observed_values(problem.condition)
+    seen = [*(v for sample in problem.samples for v in sample.variable.siblings), *values]
+    for event in (event for event in events if event.is_Relational and variables_in(event)):
+        quantity, *others = [side for side in event.args if variables_in(side)]
+        # A variable that was censored counts whole, as it does in a sample.
+        if not others and (isinstance(event, sp.Eq) or isinstance(quantity, Variable)):
+            seen.append(quantity)
+    for quantities in (seen, [sibling for variable in declared for sibling in variable.siblings]):
+        sources = {q: {v.siblings[0] for v in ancestry(variables_in(q))} for q in quantities if q not in symbols}
+        informative = [draws for draws in sources.values() if any(symbols & v.law.free_symbols for v in draws)]
+        if linked := set().union(*informative):
+            return [quantity for quantity, draws in sources.items() if draws & linked]
+    raise Invalid("estimation.no_observation", parameters=listed(targets))
+
+
+def fisher_information(
+    problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]
+) -> Derived[sp.Basic]:
+    """The information about the targets in one observation; a matrix if there are several."""
+    for target in targets:
+        if not target.is_Symbol:
+            raise Invalid("model.not_a_symbol", value=target)
+    observed = _one_observation(problem, targets, declared)
+    fit = estimation_problem(without_evidence(problem.ranges), targets, observed)
+    symbols, ranges = fit.targets, fit.ranges
+    if ties := [tie for tie in fit.constraints if tie.has(*symbols) and len(tie.free_symbols) > 1]:
+        raise Unsolved("estimation.tied", equation=ties[0])
+    # Each symbol is taken inside its range, where the derivatives exist.
+    ranges = Assumptions(tuple(strictly(c) if c.has(*symbols) else c for c in ranges.conditions))
+    seen = _observed_draws(fit.observed, ranges)
+    draws = [variable for variable in seen.value if variable.law.free_symbols.intersection(symbols)] or seen.value
+    by_law = {variable.law: variable for variable in draws[::-1]}
+    parts = {law: _information_in_draw(variable, symbols, ranges) for law, variable in by_law.items()}
+    shares = [parts[variable.law] for variable in draws]
+    entries = {pair: tidy(sp.Add(*(share.value[pair] for share in shares)), ranges) for pair in shares[0].value}
+    matrix = sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
+    value = matrix if len(symbols) > 1 else matrix[0]
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (*fit.preamble(), seen, *shares[:MOST_INFORMATIONS_SHOWN])
+        head = applied("I", *symbols)
+        if len(shares) > 1:
+            terms = [total(abridged(next(iter(share.value.values())) for share in shares))] if len(symbols) == 1 else []
+            yield step("estimation.information_adds", chain(head, *terms, value))
+        elif len(symbols) > 1:
+            yield step("estimation.information_matrix", chain(head, value))
+
+    return Derived(fit.in_plain_symbols(value), working)
+
+
+def _observed_draws(observed: Sequence[sp.Expr], ranges: Assumptions) -> Derived[Sequence[Variable]]:
+    """The draws that make up the observation; one with a law of its own, if it depends on what is not observed."""
+    if set(observed) == {sibling for v in ancestry(variables_in(*observed)) for sibling in v.siblings}:
+        return Derived([variable for variable in observed if variable.position == 0])
+    found = without_evidence(ranges).solve(DistributionOf(*observed))
+    names = [(q.stem, q.index) if isinstance(q, Variable) else ("T", k or None) for k, q in enumerate(observed)]
+    return Derived(draw(found.value, names)[:1], lambda: [found])
+
+
+def _entry_name(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol]) -> Formula:
+    return applied("I", pair[0]) if len(symbols) == 1 else Name("I", listed(pair))
+
+
+def _information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Assumptions) -> Derived[Entries]:
+    law, pairs = variable.law, list(combinations_with_replacement(symbols, 2))
+    if isinstance(law, Table) and not variable.parents and not law.values.has(*symbols):
+        return _information_in_table(law, symbols, ranges)
+    density, support = density_on_support(law, variable.point, ranges)
+    if density.has(sp.Min, sp.Max):
+        density, support = move_zeros_to_support(as_choices(density, variable), support, closed=not law.discrete)
+    if any(part.has(*symbols) for part in conjuncts(support)) or any(symbol.is_integer for symbol in symbols):
+        raise Undefined("estimation.moving_support", parameters=listed(symbols))
+    inside = ranges.assuming(support)
+    log = sp.Add(*log_terms(nonnegative_powers(density, inside)))
+    if any(choice.condition.has(*symbols) for choice in log.atoms(Choice)):
+        raise Unsolved("estimation.moving_pieces")
+    scores = {x: derivative(log, x) for x in symbols}
+    smooth = not any(node.has(*symbols) for node in log.atoms(sp.Abs))
+    if smooth:
+        bodies = {(a, b): -derivative(scores[a], b) for a, b in pairs}
+    else:
+        squares = {node**2: sp.S.One for score in scores.values() for node in score.atoms(sp.sign)}
+        bodies = {(a, b): sp.expand(scores[a] * scores[b]).xreplace(squares) for a, b in pairs}
+    means = {pair: _mean_using_scores(body, scores.values(), without_evidence(ranges)) for pair, body in bodies.items()}
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        logarithm = function("log", applied("f", variable.point))
+        yield step("estimation.log_density", chain(logarithm, log))
+        slopes = {x: Operator("partial", logarithm, show(x)) for x in symbols}
+        yield step("estimation.score", *(chain(slopes[x], scores[x]) for x in symbols))
+        lines = []
+        for (a, b), body in bodies.items():
+            yield means[a, b]
+            curvature = -applied("E", Operator("partial", slopes[a], show(b)))
+            general = curvature if smooth else applied("E", slopes[a] * slopes[b])
+            particular = [applied("E", body)] if variables_in(body) else []
+            lines.append(chain(_entry_name((a, b), symbols), general, *particular, means[a, b].value))
+        yield step("estimation.curvature" if smooth else "estimation.score_variance", *lines)
+
+    return Derived({pair: mean.value for pair, mean in means.items()}, working)
+
+
+def _information_in_table(law: Table, symbols: Sequence[sp.Symbol], ranges: Assumptions) -> Derived[Entries]:
+    """The sum, over a table's probabilities p, of the product of two derivatives of p divided by p."""
+    chances = [chance for chance in law.weights if chance.has(*symbols)]
+    pairs = list(combinations_with_replacement(symbols, 2))
+    entries = {(a, b): tidy(sp.Add(*(p.diff(a) * p.diff(b) / p for p in chances)), ranges) for a, b in pairs}
+
+    def term(p: sp.Expr, a: sp.Symbol, b: sp.Symbol) -> Formula:
+        return (show(p.diff(a)) ** 2 if a == b else show(p.diff(a)) * show(p.diff(b))) / show(p)
+
+    def line(pair: tuple[sp.Symbol, sp.Symbol]) -> Chain:
+        return chain(_entry_name(pair, symbols), total(abridged(term(p, *pair) for p in chances)), entries[pair])
+
+    return Derived(entries, lambda: [step("estimation.table_information", *map(line, pairs))])
+
+
+def _coefficients(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    """The coefficient of each function of the observation in a sum."""
+    random = variables_in(expression)
+    found: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(sp.expand_mul(expression, deep=False) if expression.is_Mul else expression):
+        outside, inside = term.as_independent(*random, as_Add=False) if random else (term, sp.S.One)
+        parts = _coefficients(inside) if inside.is_Add else {inside: sp.S.One}
+        for statistic, weight in parts.items():
+            found[statistic] = found.get(statistic, 0) + outside * weight
+    return found
+
+
+def _mean_using_scores(body: sp.Expr, scores: Iterable[sp.Expr], problem: Problem) -> Derived[sp.Expr]:
+    """The mean of a second derivative. A score has mean zero, which gives the mean of its statistic if it has one."""
+    known: dict[sp.Expr, Derived[sp.Expr]] = {sp.S.One: Derived(sp.S.One)}
+    for parts in map(_coefficients, scores):
+        statistics = [statistic for statistic in parts if statistic != 1]
+        if len(statistics) == 1 and not statistics[0].is_polynomial(*variables_in(*statistics)):
+            known[statistics[0]] = _mean_from_score(statistics[0], parts)
+    parts = _coefficients(body)
+    if not all(s in known or s.is_polynomial(*variables_in(s)) for s in parts):
+        return _standardised_mean(body, problem)
+    means = {statistic: known.get(statistic) or problem.solve(MeanOf(statistic)) for statistic in parts}
+    value = tidy(sp.Add(*(weight * means[statistic].value for statistic, weight in parts.items())), problem.ranges)
+    return Derived(value, means.values)
+
+
+def _mean_from_score(statistic: sp.Expr, parts: dict[sp.Expr, sp.Expr]) -> Derived[sp.Expr]:
+    mean = factored_fraction(-parts.get(sp.S.One, sp.S.Zero) / parts[statistic])
+    return Derived(mean, lambda: [step("estimation.score_mean", chain(applied("E", statistic), mean))])
+
+
+def _standardised_mean(body: sp.Expr, problem: Problem) -> Derived[sp.Expr]:
+    """A mean by integration, through the standard member if the law has a location and a scale."""
+    variable, *others = variables_in(body)
+    law, change = variable.law, []
+    if not others and isinstance(law, Cauchy | Laplace | Logistic):
+        (z,) = draw(type(law).of(0, 1), [("Z", None)])
+        body = body.xreplace({variable: law.location + law.scale * z})
+        standard = relation(z, "=", (show(variable) - law.location) / law.scale, "~", z.law.written)
+        change = [step("estimation.standardised", standard)]
+    scale, rest = factored_fraction(body).as_independent(*variables_in(body), as_Add=False)
+    mean = problem.solve(MeanOf(rest))
+    return Derived(tidy(scale * mean.value, problem.ranges), lambda: [*change, mean])

@@ -1,0 +1,215 @@
+"""The invariance of estimates: that of g(θ) is g at the estimate of θ, in each case of the other symbols."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, listed
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined, Unsolved
+from symprob.estimation.case_analysis import (
+    SolvedCase,
+    Values,
+    essential_conditions,
+    join_cases,
+    separating_condition,
+    split_into_cases,
+    undefined_where,
+)
+from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_method
+from symprob.estimation.maxima.segments import conditions_to_be_real, interval_conditions
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import is_number
+from symprob.exact.factors import factored_fraction
+from symprob.exact.logic import Choice, all_of, substituted
+from symprob.exact.roots import ImplicitRoot, sign_chart
+from symprob.exact.roots.deciding import Undecided, holds, sign_of
+from symprob.exact.roots.end_limits import is_singular, limit_at
+from symprob.exact.tidy import tidy
+
+_CONTINUOUS = (sp.exp, sp.log, sp.erf, sp.sin, sp.cos, sp.atan, sp.Abs)
+
+
+class _Outcome(NamedTuple):
+    """The maximum in one case, and the targets' value there if it has any peaks."""
+
+    maximum: Maximum
+    image: Any = None
+
+
+def _real_condition(target: sp.Expr, peak: Peak) -> sp.Basic:
+    return substituted(all_of(conditions_to_be_real(target)), peak.values)
+
+
+def _value_at_peak(target: sp.Expr, peak: Peak, ranges: Assumptions) -> sp.Expr:
+    value = target.xreplace(peak.values)
+    if (is_singular(value) and not value.has(ImplicitRoot, sp.Piecewise)) or not holds(
+        _real_condition(target, peak), ranges
+    ):
+        raise Undefined("estimation.no_value", target=target)
+    if not value.has(sp.Add):
+        return value
+    # Tidying would try to evaluate a stated root, so it stands as a letter meanwhile.
+    letters = {root: sp.Dummy(real=True) for root in value.atoms(ImplicitRoot, sp.CRootOf)}
+    value = value.xreplace(letters)
+    shortest = min(value, factored_fraction(value) if letters else tidy(value, ranges), key=sp.count_ops)
+    return shortest.xreplace({letter: root for root, letter in letters.items()})
+
+
+def _image_of_interval(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Assumptions) -> sp.Set:
+    if value == x:
+        return interval
+    if any(node.has(x) and not isinstance(node, _CONTINUOUS) for node in value.atoms(sp.Function, Choice)):
+        raise Unsolved("estimation.region")
+    chart = sign_chart(value.diff(x), x, interval.start, interval.end, ranges)
+    if chart.poles:
+        raise Unsolved("estimation.region")
+    if chart.points and not interval.free_symbols and value.free_symbols == {x}:
+        halves = (sp.Interval(-sp.oo, chart.points[0]), sp.Interval(chart.points[0], sp.oo))
+        return sp.Union(*(_image_of_interval(value, x, interval & half, ranges) for half in halves))
+    if chart.points:
+        return sp.ImageSet(sp.Lambda(x, value), interval)
+    first, last = limit_at(value, x, interval.start, 1, ranges), limit_at(value, x, interval.end, -1, ranges)
+    if chart.signs[0] == -1:
+        return sp.Interval(last, first, interval.right_open, interval.left_open)
+    return sp.Interval(first, last, interval.left_open, interval.right_open)
+
+
+def _image_of_peak(targets: Sequence[sp.Expr], peak: Peak, ranges: Assumptions) -> sp.Basic:
+    values = [
+        factored_fraction(target.xreplace(peak.values)) if peak.free else _value_at_peak(target, peak, ranges)
+        for target in targets
+    ]
+    point = sp.Tuple(*values) if len(values) > 1 else values[0]
+    free = [x for x in peak.free if point.has(x)]
+    if not free:
+        return point
+    inside = ranges.assuming(*(bound for x in free for bound in interval_conditions(x, peak.free[x])))
+    if any(peak.free[x].has(*peak.free) for x in free) or not all(
+        inside.holds(_real_condition(t, peak)) for t in targets
+    ):
+        raise Unsolved("estimation.region")
+    if len(values) == len(free) == 1:
+        return _image_of_interval(point, free[0], peak.free[free[0]], ranges)
+    if len(values) == 1 and any(peak.free[x] == sp.S.Reals and point.diff(x).is_number for x in free):
+        return sp.S.Reals
+    if all(value in free or not value.has(*free) for value in values) and sum(v in free for v in values) == len(free):
+        return sp.ProductSet(*(peak.free[value] if value in free else sp.FiniteSet(value) for value in values))
+    return sp.ImageSet(sp.Lambda(tuple(free), point), *(peak.free[x] for x in free))
+
+
+def _are_equal(first: sp.Basic, second: sp.Basic) -> bool:
+    """Whether two values are one, as the squares of opposite roots are."""
+    if isinstance(first, sp.Tuple) and isinstance(second, sp.Tuple):
+        return all(map(_are_equal, first, second))
+    numbers = is_number(first) and is_number(second)
+    return bool(first == second) or (numbers and sign_of(first - second, Assumptions()) == 0)
+
+
+def _image_of_peaks(targets: Sequence[sp.Expr], peaks: Sequence[Peak], ranges: Assumptions) -> sp.Basic:
+    """The value of the targets at the peaks, or the set of their values."""
+    parts: list[sp.Basic] = []
+    for part in (_image_of_peak(targets, peak, ranges) for peak in peaks):
+        if not any(_are_equal(part, other) for other in parts):
+            parts.append(part)
+    if len(parts) == 1:
+        return sp.Interval(-sp.oo, sp.oo) if parts[0] == sp.S.Reals else parts[0]
+    sets = [part for part in parts if isinstance(part, sp.Set)]
+    points = sp.FiniteSet(*(part for part in parts if part not in sets))
+    return sp.Union(*sets, points) if sets else points
+
+
+def estimate_by_cases(
+    find: Callable[[Assumptions, Values], Maximum],
+    targets: Sequence[sp.Expr],
+    ranges: Assumptions,
+    notation: Notation,
+    rule: str,
+) -> Derived[sp.Basic]:
+    """The estimate of the targets over all cases, from the maximum that `find` gives in each; `rule` concludes."""
+
+    def argue(ranges: Assumptions, values: Values) -> _Outcome:
+        try:
+            found = find(ranges, values)
+        except Unsolved as failure:
+            if isinstance(failure, Undecided) or not values:
+                raise
+            # At a special value the formula from the other cases may divide by zero, and so claim nothing.
+            return _Outcome(Maximum((), failure=failure))
+        asked = [target.xreplace(values) for target in targets] if found.peaks else []
+        try:
+            return _Outcome(found, _image_of_peaks(asked, found.peaks, ranges) if asked else None)
+        except Undefined as failure:
+            return _Outcome(replace(found, peaks=(), failure=failure))
+
+    cases = split_into_cases(argue, ranges)
+    if not cases:
+        raise no_method(notation)
+    solved = [case for case in cases if case.result.maximum.peaks]
+    if not solved:
+        raise _unsolved_reason(cases) or cases[0].result.maximum.failure or no_method(notation)
+    failed = [case for case in cases if not case.result.maximum.peaks]
+    images = [case.giving(case.result.image) for case in solved]
+    if all(isinstance(case.result, sp.Tuple) for case in images):
+        columns = [[case.giving(case.result[k]) for case in images] for k in range(len(targets))]
+        value = sp.Tuple(*(_with_proviso([t], c, failed, ranges) for t, c in zip(targets, columns, strict=True)))
+    else:
+        value = _with_proviso(targets, images, failed, ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        parts = [Derived(None, case.result.maximum.working) for case in solved]
+        for place, (case, part) in enumerate(zip(solved, parts, strict=True)):
+            if conditions := essential_conditions(case.conditions, case.ranges):
+                condition = notation.show(all_of(conditions))
+                yield step("maximum.case", condition=condition)
+            yield part
+            # A step is printed only once, which would leave this case with no conclusion.
+            if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
+                yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
+        if absent := [case for case in failed if not _unsolved_reason([case])]:
+            rivals = [case for case in cases if case not in absent]
+            yield step("estimation.proviso", condition=notation.show(separating_condition(absent, rivals, ranges)))
+        plain = all(target.is_Symbol for target in targets)
+        conclusion, said = _conclusion(targets, value, notation), parts[-1].steps
+        if not plain or len(cases) > 1 or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
+            yield step("estimation.together" if plain else rule, conclusion)
+
+    return Derived(value, working)
+
+
+def _unsolved_reason(cases: Sequence[SolvedCase[Any]]) -> Unsolved | None:
+    return next((failure for case in cases if isinstance(failure := case.result.maximum.failure, Unsolved)), None)
+
+
+def _with_proviso(
+    targets: Sequence[sp.Expr],
+    solved: list[SolvedCase[sp.Basic]],
+    failed: Sequence[SolvedCase[Any]],
+    ranges: Assumptions,
+) -> sp.Basic:
+    """One formula for the targets, which has no value in the failed cases unless they settle the targets anyway."""
+    lost = []
+    for case in failed:
+        settled, asked = case.result.maximum.settled, [target.xreplace(case.values) for target in targets]
+        if settled and all(target.is_Symbol and target in settled.values for target in asked):
+            solved = [*solved, replace(case, result=_image_of_peaks(asked, [settled], case.ranges))]
+        else:
+            lost.append(case)
+    formula = join_cases(solved, ranges)
+    # Where a formula divides by zero, it says for itself that it has no value.
+    if isinstance(formula, sp.Expr) and not formula.has(sp.Piecewise, sp.Min, sp.Max):
+        lost = [case for case in lost if not formula.xreplace(case.values).has(sp.nan, sp.zoo)]
+    if reason := _unsolved_reason(lost):
+        raise reason
+    return undefined_where(formula, separating_condition(lost, solved, ranges), ranges)
+
+
+def _conclusion(targets: Sequence[sp.Expr], value: sp.Basic, notation: Notation) -> Formula:
+    hats = {x: Name(x.name, accent="hat") for x in notation.arguments}
+    heads = [hats.get(target) or replace(notation, names=hats).show(target) for target in targets]
+    if isinstance(value, sp.Tuple):
+        return listed(notation.valued(head, part) for head, part in zip(heads, value, strict=True))
+    head = heads[0] if len(heads) == 1 else listed(heads, "()")
+    return notation.valued(head, value)

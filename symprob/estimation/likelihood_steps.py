@@ -1,0 +1,206 @@
+"""The steps that state a likelihood and its logarithm."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    abridged,
+    applied,
+    function,
+    listed,
+    phrase,
+    product,
+    quotient,
+    relation,
+    show,
+)
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.estimation.joint_factors import FactoredJoint
+from symprob.estimation.maxima.objective import Notation
+from symprob.estimation.maxima.segments import INEQUALITIES
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import is_infinite
+from symprob.exact.logarithms import Power
+from symprob.exact.logic import compare, conjuncts
+from symprob.families.by_formula import Density, Mass
+from symprob.families.distribution import Family
+from symprob.families.vectors import Vector
+from symprob.model.integer_data import IntegerData
+from symprob.model.likelihood import Likelihood
+from symprob.model.likelihood_steps import observation_law_steps, written_likelihood
+from symprob.model.problem import Problem
+from symprob.model.sample_statistics import Statistic, statistic_definitions
+from symprob.model.samples import Sample
+from symprob.thresholds.estimation import LONGEST_CONSTANT, MOST_CONSTANT_FACTORS, MOST_TERMS_SHOWN
+
+_ROOT_TWO_PI = function("sqrt", 2 * sp.pi)
+
+
+def _constant_name(letter: str, likelihood: Likelihood) -> Name:
+    """A name for a constant, with an index if the letter is one of the symbols."""
+    taken = {symbol.name for symbol in sp.Tuple(*likelihood.factors).free_symbols}
+    return Name(letter, show(0) if letter in taken else None)
+
+
+def _short_constant(likelihood: Likelihood) -> sp.Expr | None:
+    """The factor that is free of the parameters, unless it is too long to be worth writing."""
+    factors = likelihood.constant_factors
+    sizes = (abs(e) * (abs(b.p * b.q).bit_length() if b.is_Rational else 1) for b, e in factors if e.is_Rational)
+    if len(factors) > MOST_CONSTANT_FACTORS or sum(sizes) > 10 * LONGEST_CONSTANT:
+        return None
+    return likelihood.constant if len(str(likelihood.constant)) <= LONGEST_CONSTANT else None
+
+
+def _written_constant(constant: sp.Expr) -> Formula:
+    scaled = constant * sp.sqrt(2 * sp.pi)
+    return quotient(scaled, _ROOT_TWO_PI) if scaled.is_Integer else show(constant)
+
+
+def _product_of_powers(factors: Sequence[Power], notation: Notation, constant: Formula | None) -> Formula:
+    """Powers multiplied in their order, with the exponential last."""
+    fixed = [(b, e) for b, e in factors if b.is_number and b is not sp.E and not e.has(*notation.arguments)]
+    rest = [power for power in factors if power not in fixed]
+    above = [] if constant is None else [constant]
+    for size in dict.fromkeys(exponent.as_coeff_Mul()[1] for _, exponent in fixed):
+        unit = sp.Mul(*(b ** (e / size) for b, e in fixed if e.as_coeff_Mul()[1] == size))
+        if unit != 1:
+            above.append(_written_constant(unit) ** notation.show(size))
+    below: list[Formula] = []
+    for base, exponent in sorted(rest, key=lambda power: power[0] is sp.E):
+        if base is sp.E:
+            above.append(function("exp", notation.sum(sp.Add.make_args(exponent))))
+            continue
+        side, exponent = (below, -exponent) if exponent.is_Integer and exponent < 0 else (above, exponent)
+        side.append(notation.show(base) if exponent == 1 else notation.show(base) ** notation.show(exponent))
+    if not below:
+        return product(abridged(above, MOST_TERMS_SHOWN))
+    if len(below) == 1 and any(base is sp.E for base, _ in rest):
+        return product(abridged([*above[:-1], quotient(1, below[0]), above[-1]], MOST_TERMS_SHOWN))
+    leading = above[:1] if constant is not None else []
+    numerator = product(abridged(above[len(leading) :], MOST_TERMS_SHOWN))
+    return product([*leading, quotient(numerator, product(abridged(below, MOST_TERMS_SHOWN // 2)))])
+
+
+def write_likelihood(likelihood: Likelihood, notation: Notation, *, short: bool = True) -> Formula:
+    """The likelihood where it is not zero. C stands for a long constant, and for any unless the data are `short`."""
+    constant = _short_constant(likelihood) if short else None
+    if constant is None:
+        return _product_of_powers(likelihood.factors, notation, _constant_name("C", likelihood))
+    return _product_of_powers(likelihood.factors, notation, None if constant == 1 else _written_constant(constant))
+
+
+def _is_plain_bound(condition: sp.Basic) -> bool:
+    """Whether a condition is a linear inequality in one symbol."""
+    in_one = isinstance(condition, INEQUALITIES) and len(condition.free_symbols) == 1
+    return in_one and bool((condition.lhs - condition.rhs).diff(*condition.free_symbols).is_number)
+
+
+def write_bounds(conditions: Sequence[sp.Basic], unknowns: Sequence[sp.Symbol], notation: Notation) -> list[Formula]:
+    """Conditions as a book lists them, with those that only bound one unknown joined as 0 ≤ θ ≤ 1."""
+    ranges, lines = Assumptions().assuming(*conditions), []
+    simple = [c for c in ranges.conditions if _is_plain_bound(c) and c.has(*unknowns)]
+    for x in (x for x in unknowns if any(c.has(x) for c in simple)):
+        interval = ranges.interval(x)
+        if not isinstance(interval, sp.Interval):
+            lines.append(relation(x, "in", interval))
+            continue
+        low, high = ("<" if is_open else "<=" for is_open in (interval.left_open, interval.right_open))
+        if interval.end is sp.oo:
+            lines.append(relation(x, low.replace("<", ">"), interval.start))
+        else:
+            start = () if is_infinite(interval.start) else (interval.start, low)
+            lines.append(relation(*start, x, high, interval.end))
+    plain = Assumptions(tuple(simple))
+    others = (notation.show(c) for c in ranges.conditions if c not in simple and not plain.holds(c))
+    return [*lines, *abridged(others, 4)]
+
+
+def write_domain(conditions: Sequence[Formula], unknowns: Sequence[sp.Symbol]) -> Formula:
+    """The range of the unknowns, for a sentence."""
+    return listed(conditions) if conditions else phrase("estimation.everywhere", unknowns=listed(unknowns))
+
+
+def has_short_data(problem: Problem) -> bool:
+    """Whether no sample is so long that it was read in bulk."""
+    return not any(isinstance(sample.counts, IntegerData) for sample in problem.samples)
+
+
+def statistics_steps(statistics: Iterable[Statistic]) -> Iterator[Step]:
+    if named := statistic_definitions(statistics):
+        yield step("estimation.statistics", listed(named))
+
+
+def likelihood_steps(
+    problem: Problem, joint: FactoredJoint, notation: Notation, ranges: Assumptions
+) -> Iterator[Step | Derived[Any]]:
+    """The likelihood as a product, with the range of the parameters and what the support adds to it."""
+    likelihood, unknowns = joint.likelihood, notation.arguments
+    yield from joint.working
+    first = []
+    if len(problem.samples) == 1 and problem.condition is sp.true and not joint.hidden:
+        (sample,) = problem.samples
+        general = _general_product(sample, notation)
+        yield from [] if general else observation_law_steps(sample)
+        first = [general or written_likelihood(sample)]
+    yield from statistics_steps(likelihood.statistics)
+    if identities := [each.identity for each in likelihood.statistics if each.identity]:
+        yield step("estimation.squares", *identities)
+    needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
+    if needed:
+        yield step("estimation.support", listed(write_bounds(needed, unknowns, notation)))
+    formula = write_likelihood(likelihood, notation, short=has_short_data(problem))
+    line = chain(applied("L", *unknowns), *first, formula)
+    if joint.hidden:
+        rule = "estimation.averaged"
+    elif any(sample.censored for sample in problem.samples):
+        rule = "estimation.censored"
+    else:
+        rule = "estimation.product" if problem.samples or len(conjuncts(problem.condition)) > 1 else "estimation.single"
+    domain = write_bounds([*ranges.about(*unknowns), *needed], unknowns, notation)
+    yield step(rule, line, domain=write_domain(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
+    if shared := [v for v in joint.hidden if any(v in sample.variable.parents for sample in problem.samples)]:
+        yield step("estimation.shared", hidden=listed(shared))
+    if (constant := _constant_name("C", likelihood)) in formula.walk():
+        yield step("estimation.constant", constant=constant, detail=True)
+
+
+def _general_product(sample: Sample, notation: Notation) -> Formula | None:
+    """The product of f(x_i) over i from 1 to n, for a general sample from a law that has a formula."""
+    law = sample.variable.law
+    if sample.size is None or not isinstance(law, Family | Density | Mass | Vector):
+        return None
+    point = [terms[sp.Symbol("i", integer=True)] for terms in sample.observations]
+    term = law.density(sp.Tuple(*point) if point[1:] else point[0])
+    return Operator("product", notation.show(term), Name("i"), show(1), show(sample.size))
+
+
+def maximising_steps(
+    likelihood: Likelihood, found: Derived[Any], notation: Notation, ranges: Assumptions, *, short: bool
+) -> Iterator[Step | Derived[Any]]:
+    """The log-likelihood, unless the maximum was found by a ratio, and then the steps that found it."""
+    if all(said.rule != "maximum.ratio" for said in found.steps):
+        yield _logarithm_step(likelihood, notation, ranges, short=short)
+    yield found
+
+
+def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Assumptions, *, short: bool) -> Step:
+    """The logarithm, with the terms that hold no unknown as a constant."""
+    unknowns = notation.arguments
+    terms = [term for term in likelihood.log_terms if term.has(*unknowns)]
+    whole = short and len(terms) == len(likelihood.log_terms) and _short_constant(likelihood) == 1
+    constant = _constant_name("c", likelihood)
+    logarithm = function("log", applied(notation.function, *unknowns))
+    line = chain(notation.head, logarithm, notation.sum(terms if whole else [*terms, constant]))
+    name = phrase("estimation.loglikelihood" if notation.function == Name("L") else "estimation.objective")
+    bases = (base for base, _ in likelihood.factors if base.has(*unknowns) and base.is_polynomial(*unknowns))
+    if len(unknowns) == 1 and (positive := [compare(base, ">", 0) for base in bases if ranges.sign(base) != 1]):
+        condition = listed(write_bounds([*ranges.about(*unknowns), *positive], unknowns, notation))
+        rule = "estimation.logarithm_where" if whole else "estimation.logarithm_where_constant"
+        return step(rule, line, condition=condition, constant=constant, name=name)
+    rule = "estimation.logarithm" if whole else "estimation.logarithm_constant"
+    return step(rule, line, constant=constant, name=name)

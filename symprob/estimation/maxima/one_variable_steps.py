@@ -1,0 +1,180 @@
+"""The working for a maximum in one unknown: the derivative, its zeros, and why the winner is global."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Numeral, applied, listed, phrase, product, quotient, relation, show
+from symprob.derivation.steps import Grid, Step, chain, grid, step
+from symprob.errors import Unsolved
+from symprob.estimation.maxima.monotone_intervals import Monotone
+from symprob.estimation.maxima.objective import Notation, Objective, Peak
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import is_number
+from symprob.exact.derivative import derivative
+from symprob.exact.digits import decimal
+from symprob.exact.factors import factorisation
+from symprob.exact.logic import compare
+from symprob.exact.roots import ImplicitRoot
+from symprob.thresholds.estimation import (
+    LONGEST_DERIVATIVE,
+    LONGEST_EXACT_ENTRY,
+    MOST_DERIVATIVES_SHOWN,
+    MOST_ROWS_SHOWN,
+)
+
+_TRENDS = {1: "maximum.increasing", -1: "maximum.decreasing", 0: "maximum.constant"}
+
+
+def slope_terms(terms: Sequence[sp.Expr], x: sp.Symbol, notation: Notation) -> Formula:
+    """The derivative term by term, with the bracket of a square left closed."""
+    written: list[Formula | sp.Expr] = []
+    moving = [term for term in terms if term.has(x)]
+    # The middle of a long sum is not shown.
+    del moving[MOST_ROWS_SHOWN:-MOST_ROWS_SHOWN]
+    for term in moving:
+        outside, inside = term.as_independent(x, as_Add=False)
+        slope = derivative(term, x)
+        if inside.is_Pow and inside.exp == 2 and inside.base.is_Add and derivative(slope, x).is_Rational:
+            scale = 2 * outside * derivative(inside.base, x)
+            bracket = notation.show(inside.base)
+            size = bracket if abs(scale) == 1 else notation.show(abs(scale)) * bracket
+            written.append(size if scale > 0 else -size)
+        elif slope.is_Add and term.has(sp.log):
+            # The product rule leaves terms that cancel against others.
+            return notation.show(derivative(sp.Add(*terms), x))
+        else:
+            written.append(slope if term.has(sp.log, sp.exp) else sp.factor_terms(slope))
+    return notation.sum(written)
+
+
+def _as_fraction(
+    slope: sp.Expr, x: sp.Symbol, inside: Assumptions, notation: Notation
+) -> tuple[list[Formula], sp.Expr]:
+    """The derivative over a positive denominator, if that is short, and the part of its numerator that can vanish."""
+    if len(sp.Add.make_args(slope)) > LONGEST_DERIVATIVE:
+        return [], slope
+    try:
+        constant, factors = factorisation(slope)
+    except Unsolved:
+        return [], slope
+    if sum(len(factor.polynomial) for factor in factors) > LONGEST_DERIVATIVE:
+        return [], slope
+    above: list[sp.Expr] = []
+    below: list[sp.Expr] = []
+    vanishing: list[sp.Expr] = []
+    for factor in sorted(factors, key=lambda factor: len(factor.polynomial)):
+        base, sign = factor.expression, inside.sign(factor.expression)
+        if sign == -1:
+            base, constant = -base, constant * (-1) ** abs(factor.power)
+        if factor.power < 0:
+            below.append(base**-factor.power)
+        else:
+            (vanishing if sign is None and base.has(x) else above).append(base**factor.power)
+    core = sp.Mul(*vanishing)
+    if constant < 0 and vanishing and vanishing[-1].is_Add:
+        constant, vanishing[-1] = -constant, -vanishing[-1]
+    top = above + vanishing if abs(constant.p) == 1 else [abs(constant.p), *above, *vanishing]
+    bottom = below if constant.q == 1 else [constant.q, *below]
+    if sp.count_ops(sp.Tuple(*top)) >= LONGEST_DERIVATIVE:
+        return [], core
+    fraction = product(map(notation.show, top))
+    fraction = quotient(fraction, product(map(notation.show, bottom))) if bottom else fraction
+    return [-fraction if constant < 0 else fraction], core
+
+
+def _interval(low: sp.Expr, high: sp.Expr, notation: Notation) -> Formula:
+    return listed((short_value(low, notation), short_value(high, notation)), "()")
+
+
+def short_value(value: sp.Expr, notation: Notation, digits: int = 6) -> Formula:
+    """A value that is too long for a sentence or a table, as a decimal."""
+    long = is_number(value) and (value.has(sp.CRootOf, ImplicitRoot) or sp.count_ops(value) > LONGEST_EXACT_ENTRY)
+    return Numeral(decimal(value, digits), rounded=True) if long else notation.show(value)
+
+
+def _stationary_point_steps(objective: Objective, stretch: Sequence[Monotone], *, whole: bool) -> Iterator[Step]:
+    """The derivative on runs that share a formula, and its zeros."""
+    (x,), notation, formula = objective.unknowns, objective.notation, stretch[0].formula
+    low, high = stretch[0].low, stretch[-1].high
+    inside = objective.ranges.assuming(compare(low, "<", x), compare(x, "<", high))
+    slope = derivative(formula, x)
+    termwise = slope_terms(objective.terms if formula == objective.log else sp.Add.make_args(formula), x, notation)
+    fraction, core = ([], slope) if stretch[0].concave_in else _as_fraction(slope, x, inside, notation)
+    fraction = [] if slope.is_polynomial(x) and not whole else fraction
+    line, interval = chain(notation.slope(x), termwise, *fraction), _interval(low, high, notation)
+    if not whole:
+        yield step("maximum.derivative_on", line, interval=interval)
+    else:
+        yield step("maximum.derivative" if len(notation.arguments) == 1 else "maximum.partial", line, unknown=x)
+    roots = [run.low for run in stretch[1:-1] if run.is_point]
+    if not roots:
+        return
+    found = listed(notation.valued(show(x), root) for root in roots)
+    if len(roots) == 1 and core.is_polynomial(x) and (degree := sp.degree(core, x)) <= (2 if fraction else 1):
+        rule = "maximum.stationary_point" if degree == 1 else "maximum.stationary_point_in"
+        yield step(rule, found, equation=relation(notation.slope(x), "=", 0), interval=interval)
+        return
+    yield step("maximum.stationary_equation", relation(termwise, "=", 0))
+    if fraction and core.is_polynomial(x) and not slope.is_polynomial(x):
+        yield step("maximum.cleared", relation(notation.show(core), "=", 0))
+    if coordinate := stretch[0].concave_in:
+        yield step("maximum.concave_root", found, function=notation.head, coordinate=coordinate, interval=interval)
+    else:
+        yield step("maximum.one_root" if len(roots) == 1 else "maximum.roots", found, interval=interval)
+
+
+def derivative_steps(objective: Objective, found: Sequence[Monotone]) -> Iterator[Step]:
+    """The derivative of each formula that the function has, unless there are many."""
+    formulas = list(dict.fromkeys(run.formula for run in found if not run.is_point))
+    for formula in formulas if len(formulas) <= MOST_DERIVATIVES_SHOWN else ():
+        stretch = [run for run in found if run.formula == formula]
+        yield from _stationary_point_steps(objective, stretch, whole=len(formulas) == 1)
+
+
+def _is_zero_at_end(run: Monotone, x: sp.Symbol) -> bool:
+    """Whether the function is zero at an end, which the sign of the derivative shows not to be a pole."""
+    return run.is_point and any(log.args[0].xreplace({x: run.low}) == 0 for log in run.formula.atoms(sp.log))
+
+
+def real_maximum_steps(
+    objective: Objective, found: Sequence[Monotone], heights: Sequence[tuple[sp.Expr, sp.Expr]], peaks: Sequence[Peak]
+) -> Iterator[Step]:
+    (x,), notation = objective.unknowns, objective.notation
+    stretches = [run for run in found if not run.is_point]
+    formulas = list(dict.fromkeys(run.formula for run in stretches))
+    yield from derivative_steps(objective, found)
+    result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)
+    words = {"slope": notation.slope(x), "function": notation.function, "unknown": x}
+    signs, plain = [run.sign for run in stretches], len(formulas) == 1 and not heights
+    if plain and signs == [1, -1]:
+        if len(notation.arguments) == 1 and _is_zero_at_end(found[0], x) and _is_zero_at_end(found[-1], x):
+            left, right = applied(notation.function, found[0].low), applied(notation.function, found[-1].low)
+            yield step("maximum.peak_between_zeros", result, ends=relation(left, "=", right, "=", 0), **words)
+        else:
+            yield step("maximum.peak", result, **words)
+    elif len(formulas) == 1 and len(set(signs)) == 1:
+        rule = {1: "maximum.rising", -1: "maximum.falling", 0: "maximum.flat"}[signs[0]]
+        yield step(rule, result, interval=_interval(found[0].low, found[-1].high, notation), **words)
+    else:
+        if stretches:
+            yield step("maximum.trends", sign_table(stretches, x, notation), **words)
+        if heights:
+            rows = [
+                (short_value(point, notation), short_value(height, notation))
+                for point, height in heights[:MOST_ROWS_SHOWN]
+            ]
+            yield step("maximum.compare", grid((x, notation.head), rows), **words)
+        yield step("maximum.highest" if len(peaks) == 1 else "maximum.tie", result, **words)
+
+
+def sign_table(stretches: Sequence[Monotone], x: sp.Symbol, notation: Notation) -> Grid:
+    """The sign table of the derivative, with neighbouring intervals of one sign joined."""
+    rows: list[Monotone] = []
+    for run in stretches:
+        continues = rows and rows[-1].high == run.low and rows[-1].sign == run.sign
+        rows.append(replace(rows.pop(), high=run.high) if continues else run)
+    signs = {1: phrase("maximum.positive"), -1: phrase("maximum.negative"), 0: show(0)}
+    table = [(_interval(row.low, row.high, notation), signs[row.sign], phrase(_TRENDS[row.sign])) for row in rows]
+    return grid((x, notation.slope(x), notation.function), table)

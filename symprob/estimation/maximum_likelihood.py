@@ -1,0 +1,153 @@
+"""The likelihood function and the maximum likelihood estimate (MLE)."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import combinations
+from math import comb
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, applied, function, listed, phrase
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.estimation.case_analysis import Values, declared_signs
+from symprob.estimation.finite_mode import finite_mode
+from symprob.estimation.invariance import estimate_by_cases
+from symprob.estimation.likelihood_steps import has_short_data, likelihood_steps, maximising_steps
+from symprob.estimation.maxima import global_maximum
+from symprob.estimation.maxima.median import MedianDeviation
+from symprob.estimation.maxima.objective import Maximum, Notation, Objective, impossible_data, no_method
+from symprob.estimation.method_of_moments import match_moments
+from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logarithms import log_terms
+from symprob.exact.logic import all_of, as_pieces, conjuncts, substituted
+from symprob.exact.roots.deciding import holds
+from symprob.families.listed_laws import Table
+from symprob.families.vectors import MultivariateNormal
+from symprob.model.likelihood import Likelihood
+from symprob.model.problem import Claim, Problem
+from symprob.model.variables import Variable
+
+
+def maximising_estimate(
+    likelihood: Likelihood,
+    targets: Sequence[sp.Expr],
+    ranges: Assumptions,
+    notation: Notation,
+    problem: Problem,
+    *,
+    is_density: bool = False,
+) -> Derived[sp.Basic]:
+    """The targets where a likelihood, or prior times likelihood, is greatest over the notation's arguments."""
+    unknowns = notation.arguments
+    # A symbol in the data ranges over values that can be observed. Any other may make the data impossible.
+    data = problem.condition.free_symbols.union(likelihood.names, *(sample.free_symbols for sample in problem.samples))
+    provisos, support = sp.sift(
+        conjuncts(likelihood.support), lambda c: bool(c.free_symbols) and not c.has(*unknowns, *data), binary=True
+    )
+    known = ranges.assuming(*likelihood.facts, *support)
+    domain = (*known.about(*unknowns), *(c for c in known.conditions if c is sp.false))
+    given = known.without(*unknowns)
+    if len(unknowns) > 1:
+        plain = {x: sp.Dummy(real=True) for x in unknowns}
+        stated = Assumptions(tuple(substituted(condition, plain) for condition in known.conditions))
+        domain += tuple(c for c in declared_signs(*unknowns) if not stated.holds(substituted(c, plain)))
+    terms = tuple(term for term in likelihood.log_terms if term.has(*unknowns))
+    if any(term.has(sp.oo) or _mixture_parts_touch(term, unknowns) for term in terms):
+        raise no_method(notation)
+    objective = Objective(terms, unknowns, domain, given, notation, likelihood.edges, is_density)
+
+    def find(ranges: Assumptions, values: Values) -> Maximum:
+        possible = holds(substituted(all_of(provisos), values), ranges)
+        return global_maximum(objective.within(ranges, values)) if possible else impossible_data(notation)
+
+    found = estimate_by_cases(find, targets, given, notation, "estimation.invariance")
+    distances = {letter: letter.stated for letter in found.value.atoms(MedianDeviation)}
+    return Derived(likelihood.stated(found.value.xreplace(distances)), lambda: [found])
+
+
+def _mixture_parts_touch(term: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:
+    """Whether one density of a mixture ends where another starts, so that their sum counts that point twice."""
+    smooth = [x for x in unknowns if not x.is_integer]
+    for total in term.atoms(sp.Add) if term.has(sp.Le, sp.Ge) else ():
+        rooms = [{sp.expand(c.gts - c.lts) for c in part.atoms(sp.Le, sp.Ge) if c.has(*smooth)} for part in total.args]
+        if any(-room in second for first, second in combinations(rooms, 2) for room in first):
+            return True
+    return False
+
+
+def _notation(fit: EstimationProblem) -> Notation:
+    return Notation(Name("L"), Name("ell"), fit.unknowns, fit.likelihood.names)
+
+
+def _statement_steps(fit: EstimationProblem) -> Iterator[Step | Derived[Any]]:
+    yield from fit.preamble()
+    yield from likelihood_steps(fit.problem, fit.joint, _notation(fit), fit.ranges)
+
+
+def _labels(target: sp.Basic) -> list[Any]:
+    """The labels that a variable takes, if any. A learnt class is a label even where it is written as a number."""
+    if not isinstance(target, Variable) or target.law.dimension != 1:
+        return []
+    return getattr(target.law, "listed", None) or sorted(target.labels, key=str)
+
+
+def _likeliest_labels(problem: Problem, targets: Sequence[Variable]) -> Derived[sp.Basic]:
+    """The MLE of variables that take labels: their posterior mode under equal priors."""
+    flat, renamed = with_nonempty_samples(problem).substituted(
+        {}, *targets, laws={v: Table(_labels(v)) for v in targets}
+    )
+    found = finite_mode(flat, renamed)
+    return Derived(found.value, lambda: [step("estimation.equal_priors", parameters=listed(targets)), found])
+
+
+def _is_unrestricted_normal(fit: EstimationProblem) -> bool:
+    """Whether the data are a sample of a normal vector with an unknown for each covariance, and each mean but zero."""
+    laws = {variable.law for variable in fit.problem.variables()}
+    if len(laws) != 1 or not isinstance(law := laws.pop(), MultivariateNormal):
+        return False
+    free = comb(law.dimension + 1, 2) + (0 if law.means.is_zero_matrix else law.dimension)
+    return len(fit.unknowns) == free and not any(x.is_integer for x in fit.unknowns)
+
+
+def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
+    if all(map(_labels, targets)):
+        return _likeliest_labels(problem, targets)
+    fit = estimation_problem(with_nonempty_samples(problem), targets)
+    if _is_unrestricted_normal(fit):
+        with suppress(Unsolved):
+            matched = match_moments(fit, is_mle=True)
+            return Derived(matched.value, lambda: [*fit.preamble(), step("estimation.normal_moments"), matched])
+    notation = _notation(fit)
+    found = maximising_estimate(fit.likelihood, fit.targets, fit.ranges, notation, fit.problem)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from _statement_steps(fit)
+        inside = fit.ranges.assuming(fit.likelihood.support)
+        yield from maximising_steps(fit.likelihood, found, notation, inside, short=has_short_data(problem))
+
+    return Derived(found.value, working)
+
+
+def likelihood_function(claim: Claim, *, logarithm: bool = False) -> Derived[sp.Expr]:
+    """The likelihood or its logarithm, which is right throughout the range of the parameters."""
+    fit = estimation_problem(claim.problem, claim.targets)
+    likelihood, notation = fit.likelihood, _notation(fit)
+    terms = (*likelihood.log_terms, *log_terms(likelihood.constant_factors)) if logarithm else ()
+    body, zero = (sp.Add(*terms), -sp.oo) if logarithm else (likelihood.value, sp.S.Zero)
+    support = fit.ranges.assuming(*likelihood.facts).reduced(likelihood.support)
+    value = as_pieces(body if support is sp.true else sp.Piecewise((body, support), (zero, True)))
+    head = applied("L", *fit.unknowns)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from _statement_steps(fit)
+        if logarithm:
+            whole = notation.sum(terms) if support is sp.true else notation.show(value)
+            line = chain(notation.head, function("log", head), whole)
+            yield step("estimation.logarithm", line, name=phrase("estimation.loglikelihood"))
+        elif conjuncts(support):
+            yield step("estimation.together", chain(head, notation.show(value)))
+
+    return Derived(fit.in_plain_symbols(likelihood.stated(value)), working)

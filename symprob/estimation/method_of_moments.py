@@ -1,0 +1,217 @@
+"""The method of moments (MOM): the lowest population moments are set equal to the sample's, and solved."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, applied, listed, product, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.estimation.case_analysis import Values, declared_signs
+from symprob.estimation.equation_systems import SystemSolution, solve_in_domain
+from symprob.estimation.invariance import estimate_by_cases
+from symprob.estimation.joint_factors import observed_values
+from symprob.estimation.likelihood_steps import statistics_steps
+from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_maximum
+from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
+from symprob.exact.factors import factored_fraction
+from symprob.exact.logic import all_of, any_of, conjuncts, substituted
+from symprob.exact.roots.deciding import holds
+from symprob.exact.roots.end_limits import is_singular
+from symprob.families.vectors import Dirichlet, Multinomial
+from symprob.inference.solver import without_evidence
+from symprob.model.likelihood_factors import density_on_support
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Problem
+from symprob.model.sample_statistics import GeneralSampleSums, expand_statistics, statistic_names
+from symprob.model.sample_sums import KnownSampleSums, SampleSums
+from symprob.model.samples import Sample
+from symprob.model.variables import Variable
+from symprob.thresholds.estimation import HIGHEST_MOMENT
+
+
+@dataclass(frozen=True, eq=False)
+class _PooledSample:
+    """Observations whose moments are averaged: copies of one draw, or one value of each term of a sequence."""
+
+    draws: tuple[Variable, ...]
+    data: SampleSums
+
+
+@dataclass(frozen=True, eq=False)
+class _Moment:
+    """A population moment: the mean of the product of the components in `places`, finite where `condition` holds."""
+
+    pool: _PooledSample
+    places: tuple[int, ...]
+    quantity: sp.Expr
+    mean: Derived[sp.Expr]
+    formula: sp.Expr
+    condition: sp.Basic
+
+
+def _pooled_samples(fit: EstimationProblem) -> list[_PooledSample]:
+    """The samples of each law as one, with a single observed value as a sample too."""
+    seen, rest = observed_values(fit.problem.condition)
+    if not (seen or rest or fit.problem.samples):
+        raise Invalid("estimation.no_data")
+    if rest or any(sibling not in seen for variable in seen for sibling in variable.siblings):
+        raise Unsolved("estimation.no_moments")
+    singles = [Sample(v, v.written, ((v.point.xreplace(seen), sp.S.One),)) for v in seen if v.position == 0]
+    # With more unknowns, books take other moments of a regression than those of its responses.
+    sequence = len(fit.unknowns) == 1 and not fit.problem.samples and len({v.stem for v in seen}) == 1
+    groups: dict[object, list[Sample]] = {}
+    for sample in (*fit.problem.samples, *singles):
+        variable = sample.variable
+        if sample.censored or variable.parents or any(sibling.labels for sibling in variable.siblings):
+            raise Unsolved("estimation.no_moments")
+        groups.setdefault(variable.stem if sequence else variable.law, []).append(sample)
+    return [_pool(group, fit) for group in groups.values()]
+
+
+def _pool(samples: Sequence[Sample], fit: EstimationProblem) -> _PooledSample:
+    first, law = samples[0], samples[0].variable.law
+    xs = tuple(sp.Dummy(letter, real=True) for letter in first.letters)
+    draws = tuple(sample.variable for sample in (samples if any(s.variable.law != law for s in samples) else [first]))
+    if all(sample.size is None for sample in samples):
+        counts = [entry for sample in samples for entry in sample.counts] if samples[1:] else first.counts
+        return _PooledSample(
+            draws, KnownSampleSums(xs, sp.Add(*(sample.total for sample in samples)), fit.ranges, counts)
+        )
+    if samples[1:]:
+        raise Unsolved("estimation.no_moments")
+    values = [value for value, _ in law.outcomes() or ()] if law.discrete else []
+    if values and all(value.is_Rational for value in values):
+        support = (xs[0] >= min(values)) & (xs[0] <= max(values))
+    else:
+        support = density_on_support(law, sp.Tuple(*xs) if xs[1:] else xs[0], fit.ranges)[1]
+    return _PooledSample(
+        draws, GeneralSampleSums(xs, first.size, fit.ranges.assuming(support), first, frozenset(fit.unknowns))
+    )
+
+
+def _moments_of_order(pool: _PooledSample, order: int, fit: EstimationProblem) -> Iterator[_Moment]:
+    law = pool.draws[0].law
+    # The last of the parts of a whole says nothing new.
+    for places in combinations_with_replacement(range(law.dimension - isinstance(law, Multinomial | Dirichlet)), order):
+        quantity = sp.Add(*(sp.Mul(*(v.siblings[place] for place in places)) for v in pool.draws)) / len(pool.draws)
+        mean = without_evidence(fit.ranges).solve(MeanOf(quantity))
+        pieces = [
+            (all_of(held), value) for held, value in resolve_branches(mean.value, fit.ranges) if not is_singular(value)
+        ]
+        if not pieces:
+            raise Undefined("estimation.infinite_moment", moment=applied("E", quantity))
+        if len({value for _, value in pieces}) > 1:
+            raise Unsolved("estimation.no_moments")
+        yield _Moment(pool, places, quantity, mean, pieces[0][1], any_of(held for held, _ in pieces))
+
+
+def _lowest_moments(fit: EstimationProblem, pools: Sequence[_PooledSample]) -> list[_Moment]:
+    """The lowest moments that say something new about the unknowns, unless there is a choice among them."""
+    found: list[_Moment] = []
+    for order in range(1, HIGHEST_MOMENT + 1):
+        moments = [moment for pool in pools for moment in _moments_of_order(pool, order, fit)]
+        new = [moment for moment in moments if _has_full_rank([*found, moment], fit.unknowns)]
+        found += new
+        if new[1:] and not _has_full_rank(found, fit.unknowns):
+            raise Unsolved("estimation.many_moments")
+        if len(found) == len(fit.unknowns):
+            return found
+    raise Unsolved("estimation.no_moments")
+
+
+def _has_full_rank(moments: Sequence[_Moment], unknowns: Sequence[sp.Symbol]) -> bool:
+    """Whether the moments are independent functions of the unknowns, by the rank of their Jacobian."""
+    jacobian = sp.Matrix([[factored_fraction(moment.formula.diff(x)) for x in unknowns] for moment in moments])
+    return bool(jacobian.rank(iszerofunc=lambda entry: factored_fraction(entry) == 0) == len(moments))
+
+
+def _sample_moment(moment: _Moment, moments: Sequence[_Moment]) -> sp.Expr:
+    data, used = moment.pool.data, {other.places for other in moments if other.pool is moment.pool}
+    xs = [data.xs[place] for place in moment.places]
+    # With the means in use too, a second moment is best written through the deviations from them.
+    if len(xs) == 2 and all((place,) in used for place in moment.places):
+        return data.total(xs[0]) * data.total(xs[1]) / data.size**2 + data.centred_products(*xs) / data.size
+    return factored_fraction(data.total(sp.Mul(*xs)) / data.size)
+
+
+def method_of_moments(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
+    fit = estimation_problem(with_nonempty_samples(problem), targets)
+    found = match_moments(fit)
+    return Derived(found.value, lambda: [*fit.preamble(), found])
+
+
+def match_moments(fit: EstimationProblem, *, is_mle: bool = False) -> Derived[sp.Basic]:
+    """The targets where the moments are the sample's.
+
+    If this stands for a normal vector's MLE, a case with no solution is unsolved, unless its covariance is singular.
+    """
+    if fit.constraints:
+        raise Unsolved("estimation.tied", equation=fit.constraints[0])
+    pools = _pooled_samples(fit)
+    moments = _lowest_moments(fit, pools)
+    sampled = {moment: _sample_moment(moment, moments) for moment in moments}
+    statistics = [
+        statistic
+        for pool in pools
+        if isinstance(pool.data, GeneralSampleSums)
+        for statistic in pool.data.statistics_used()
+    ]
+    notation = Notation(Name("L"), Name("ell"), fit.unknowns, statistic_names(statistics))
+    known = fit.ranges.assuming(*(fact for s in statistics for fact in s.facts))
+    domain = known.assuming(*(moment.condition for moment in moments)).about(*fit.unknowns)
+    lines = [relation(notation.show(moment.formula), "=", notation.show(sampled[moment])) for moment in moments]
+
+    def find(ranges: Assumptions, values: Values) -> Maximum:
+        for moment in moments:
+            fixed = (part for part in conjuncts(moment.condition) if not part.has(*fit.unknowns))
+            if not holds(substituted(all_of(fixed), values), ranges):
+                return no_maximum(sp.nan, "estimation.infinite_moment", moment=applied("E", moment.quantity))
+        gaps = [(moment.formula - sampled[moment]).xreplace(values) for moment in moments]
+        if roots := solve_in_domain(gaps, fit.unknowns, [substituted(c, values) for c in domain], ranges):
+            return Maximum(tuple(Peak(root.values) for root in roots), working=lambda: _solution_steps(roots, notation))
+        if is_mle and not _is_degenerate(pools[0].data, values):
+            raise Unsolved("estimation.no_moments")
+        # An unknown that is itself a moment, and may take any value, has its estimate whatever the others do.
+        unrestricted = [x for x in fit.unknowns if not sp.Tuple(*domain, *declared_signs(x)).has(x)]
+        settled = Peak({m.formula: sampled[m].xreplace(values) for m in moments if m.formula in unrestricted})
+        return replace(no_maximum(sp.nan, "estimation.no_root", equations=listed(lines)), settled=settled)
+
+    found = estimate_by_cases(find, fit.targets, known.without(*fit.unknowns), notation, "estimation.substituted")
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (moment.mean for moment in moments)
+        yield from statistics_steps(statistics)
+        if unnamed := [moment for moment in moments if sampled[moment] not in notation.names]:
+            averages = (chain(_written_average(moment), notation.show(sampled[moment])) for moment in unnamed)
+            yield step("estimation.sample_moments", *averages)
+        yield from (step("estimation.equate", *lines), found)
+
+    return Derived(expand_statistics(found.value, statistics), working)
+
+
+def _is_degenerate(data: SampleSums, values: Values) -> bool:
+    """Whether the values make the covariance matrix of a general sample singular."""
+    if not (values and isinstance(data, GeneralSampleSums)):
+        return False
+    spreads = sp.Matrix([[data.centred_products(*sorted((x, y), key=data.xs.index)) for y in data.xs] for x in data.xs])
+    return bool(factored_fraction(spreads.xreplace(values).det()) == 0)
+
+
+def _solution_steps(roots: Sequence[SystemSolution], notation: Notation) -> Iterator[Step]:
+    for x, (formula, gaps) in (stage for root in roots for stage in root.eliminated.items()):
+        left = (relation(notation.show(gap), "=", 0) for gap in gaps)
+        yield step("estimation.eliminated", *left, equation=relation(x, "=", notation.show(formula)))
+    yield step("estimation.solved", *(notation.estimates(root.values) for root in roots))
+
+
+def _written_average(moment: _Moment) -> Formula:
+    data, places = moment.pool.data, moment.places
+    powers = {Name(data.xs[place].name, Name("i")): places.count(place) for place in places}
+    term = product(name if power == 1 else name**power for name, power in powers.items())
+    return show(1 / data.size) * Operator("sum", term, Name("i"), show(1), show(data.size))

@@ -1,0 +1,201 @@
+"""The maximum a posteriori estimate (MAP): the mode of prior times likelihood, or of the posterior itself."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, Product, Spelling, applied, listed, product, quotient, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.estimation.finite_mode import finite_mode
+from symprob.estimation.joint_factors import FactoredJoint, factor_joint
+from symprob.estimation.likelihood_steps import (
+    has_short_data,
+    likelihood_steps,
+    maximising_steps,
+    write_bounds,
+    write_domain,
+    write_likelihood,
+)
+from symprob.estimation.maxima.objective import Notation
+from symprob.estimation.maxima.segments import solve_for_bounds
+from symprob.estimation.maximum_likelihood import maximising_estimate
+from symprob.estimation.parameters import symbol_for, with_nonempty_samples
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
+from symprob.families.listed_laws import Switch
+from symprob.inference.prior_restriction import solve_with_restricted_priors
+from symprob.model.law_questions import DistributionOf
+from symprob.model.likelihood import Likelihood, point_likelihood, sample_likelihood
+from symprob.model.likelihood_factors import density_on_support
+from symprob.model.problem import Claim, Problem
+from symprob.model.sample_statistics import Statistic
+from symprob.model.variables import Variable, has_finite_support, variables_in
+
+Targets = Sequence[sp.Basic]
+_PRIOR = Name("pi")
+
+
+def posterior_mode(claim: Claim) -> Derived[sp.Basic]:
+    """The most probable values of the targets together."""
+    claim = replace(claim, problem=with_nonempty_samples(claim.problem))
+    problem, targets, failure = claim.problem, claim.targets, None
+    for target in targets:
+        if not variables_in(target):
+            raise Invalid("inference.no_prior", parameter=problem.show(target))
+    for method in _mode_methods(problem, targets):
+        try:
+            if method is _mode_of_product:
+                return _mode_of_product(problem, targets, claim.children)
+            return solve_with_restricted_priors(claim, partial(method, targets=targets))
+        except Unsolved as error:
+            failure = error if failure is None or failure.key == "inference.no_method" else failure
+    raise failure or Unsolved("inference.no_method")
+
+
+def _mode_methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., Derived[sp.Basic]]]:
+    """The methods to try, in order. Prior times likelihood is first, unless a variable must be integrated out."""
+    seen = {*targets, *variables_in(problem.condition), *(sample.variable for sample in problem.samples)}
+    if all(has_finite_support(variable.law) for variable in variables_in(*targets)):
+        yield finite_mode
+    if len(set(targets)) < len(targets) or not all(isinstance(t, Variable) and not t.labels for t in targets):
+        yield _mode_of_distribution
+    elif all(variable in seen or has_finite_support(variable.law) for variable in problem.variables(*targets)):
+        yield from (_mode_of_product, _mode_of_distribution)
+    else:
+        yield from (_mode_of_distribution, _mode_of_product)
+    if all(variable.law.discrete for variable in problem.variables(*targets)) and not problem.samples:
+        yield finite_mode
+
+
+def _mode_of_density(
+    density: Likelihood, ranges: Assumptions, notation: Notation, problem: Problem
+) -> Derived[sp.Basic]:
+    """The mode of a density or a mass. Points of probability zero count only if nothing else is left."""
+    smooth = [x for x in notation.arguments if not x.is_integer]
+
+    def without_holes(condition: sp.Basic) -> sp.Basic:
+        if isinstance(condition, sp.And | sp.Or):
+            return (all_of if isinstance(condition, sp.And) else any_of)(map(without_holes, condition.args))
+        return sp.true if isinstance(condition, sp.Ne) and condition.has(*smooth) and not only_points else condition
+
+    choices = (part.args if isinstance(part, sp.Or) else [part] for part in conjuncts(density.support))
+    only_points = sum(all(isinstance(t, sp.Eq) and t.has(*smooth) for t in tests) for tests in choices) >= len(smooth)
+    density = replace(density, supports=(without_holes(density.support),))
+    is_density = len(notation.arguments) == 1 and not only_points
+    return maximising_estimate(density, notation.arguments, ranges, notation, problem, is_density=is_density)
+
+
+def _target_name(problem: Problem, target: sp.Basic, place: int) -> str:
+    """The name of a variable or of a definition, or else a letter."""
+    if isinstance(target, Variable):
+        return str(symbol_for(target).name)
+    shown = problem.show(target)
+    shown = shown.name if isinstance(shown, Spelling) else shown
+    return shown.name if isinstance(shown, Name) else f"z{place or ''}"
+
+
+def _mode_of_distribution(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
+    """The mode of the targets' own distribution, for when other variables have to be integrated out."""
+    try:
+        found = problem.solve(DistributionOf(*targets))
+    except Undefined:
+        # Shares that total 1 have a mode, though they have no joint density.
+        if targets[1:]:
+            raise Unsolved("inference.no_method") from None
+        raise
+    law = found.value
+    names = [_target_name(problem, target, place) for place, target in enumerate(targets)]
+    symbols = tuple(sp.Symbol(name, real=True, integer=law.discrete or None) for name in names)
+    if law.discrete and not all(law.is_integer(place) for place in range(len(targets))):
+        raise Unsolved("inference.no_method")
+    sums = {node for part in law.parameters for node in part.atoms(sp.Sum, sp.Indexed) if node.has(sp.Indexed)}
+    nonnegative = {node for node in sums if -1 not in problem.ranges.signs(node)}
+    letters = {node: sp.Dummy("S", real=True, nonnegative=node in nonnegative or None) for node in sums}
+    law = law.with_parameters(tuple(part.xreplace(letters) for part in law.parameters)) if letters else law
+    ranges = problem.ranges.assuming(law.requirement(), *(_facts_about_sums(problem, letters) if letters else ()))
+    statistics = tuple(Statistic(letter, node, show(node)) for node, letter in letters.items())
+    density = replace(
+        point_likelihood(law, sp.Tuple(*symbols) if symbols[1:] else symbols[0], ranges), statistics=statistics
+    )
+    notation = Notation(Name("f"), Name("g"), symbols, density.names)
+    best = _mode_of_density(density, ranges, notation, problem)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        domain = write_bounds(conjuncts(density.support), symbols, notation)
+        line = chain(applied("f", *symbols), write_likelihood(density, notation))
+        yield from (found, step("estimation.mode", line, domain=write_domain(domain, symbols)))
+        yield from maximising_steps(density, best, notation, ranges.assuming(density.support), short=True)
+
+    return Derived(best.value, working)
+
+
+def _facts_about_sums(problem: Problem, letters: dict[sp.Basic, sp.Symbol]) -> Iterator[sp.Basic]:
+    """What is true in every general sample of the statistics that have these letters."""
+    for sample in (sample for sample in problem.samples if sample.size is not None):
+        law = sample.variable.law
+        likelihood = sample_likelihood(
+            sample, problem.ranges.assuming(law.requirement()), variables_in(*law.parameters)
+        )
+        for fact in likelihood.facts:
+            # The letters are for totals, and the facts about means.
+            gap = sp.expand_mul(sample.size * likelihood.stated(fact.lhs - fact.rhs).xreplace(letters))
+            if not gap.has(sp.Indexed):
+                yield compare(gap, fact.rel_op, 0)
+
+
+def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> Derived[sp.Basic]:
+    """The maximum of prior times likelihood, where the laws of the `children` are valid too."""
+    plain = {variable: symbol_for(variable) for variable in targets}
+    laws = {variable: variable.law.substituted(plain) for variable in targets}
+    single = [v for v, law in laws.items() if law.dimension == 1 and not isinstance(law, Switch)]
+    own = problem.ranges.assuming(*(density_on_support(laws[v], plain[v], problem.ranges)[1] for v in single))
+    chosen = {variable: symbol_for(variable, own, integer=bool(variable.is_integer)) for variable in targets}
+    if any(variable.law.discrete and not variable.is_integer for variable in targets):
+        raise Unsolved("inference.no_method")
+    symbols = tuple(chosen.values())
+    own_limits = conjuncts(problem.restriction(*targets)) if children else ()
+    limits = [part for part in conjuncts(problem.restriction(*children)) if part not in own_limits] if children else []
+    joint = factor_joint(problem.given(*limits), chosen, symbols)
+    both, ranges = joint.likelihood * joint.prior, solve_for_bounds(problem.ranges.assuming(*joint.validity))
+    notation = Notation(Name("h"), Name("g"), symbols, both.names)
+    best = _mode_of_density(both, ranges, notation, problem)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        if limits:
+            yield step("inference.restricted", condition=all_of(limits))
+        yield from _product_steps(problem, joint, notation, ranges)
+        yield from maximising_steps(both, best, notation, ranges.assuming(both.support), short=has_short_data(problem))
+
+    return Derived(best.value, working)
+
+
+def _product_steps(
+    problem: Problem, joint: FactoredJoint, notation: Notation, ranges: Assumptions
+) -> Iterator[Step | Derived[Any]]:
+    """Bayes' rule, why the evidence can be dropped, and then the likelihood, the prior and their product."""
+    symbols, data = notation.arguments, Name("x")
+    head, prior = applied(notation.function, *symbols), write_likelihood(joint.prior, notation)
+    domain = write_bounds([*ranges.about(*symbols), joint.prior.support, joint.likelihood.support], symbols, notation)
+    if problem.condition is sp.true and not problem.samples:
+        yield from joint.working
+        yield step("estimation.mode", chain(head, prior), domain=write_domain(domain, symbols))
+        return
+    evidence, conditional = applied("P", data), applied("P", data, given=listed(symbols))
+    prior_head, likelihood_head = applied(_PRIOR, *symbols), applied("L", *symbols)
+    bayes = relation(applied(_PRIOR, *symbols, given=data), "=", quotient(conditional * prior_head, evidence))
+    yield step("estimation.bayes", bayes, data=data)
+    simple, named = relation(head, "=", likelihood_head * prior_head), relation(likelihood_head, "=", conditional)
+    yield step("estimation.evidence_drops", simple, evidence=evidence, unknowns=listed(symbols), likelihood=named)
+    yield from likelihood_steps(problem, joint, notation, ranges.assuming(joint.prior.support))
+    yield step("estimation.prior", chain(prior_head, prior))
+    inside = problem.ranges.assuming(joint.prior.support)
+    if outside := [c for c in joint.validity if c.has(*symbols) and not inside.holds(closure(c))]:
+        yield step("estimation.restricted", condition=listed(write_bounds(outside, symbols, notation)))
+    sides = [write_likelihood(joint.likelihood, notation, short=has_short_data(problem)), prior]
+    factors = [part for side in sides for part in (side.factors if isinstance(side, Product) else [side])]
+    line = chain(head, product(factor for factor in factors if factor != show(1)))
+    yield step("estimation.posterior_product", line, domain=write_domain(domain, symbols))

@@ -1,0 +1,126 @@
+"""A joint posterior density by the chain rule: the last parameter given the others, then theirs without it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, Numeral, applied, listed, product, quotient, relation, show, with_condition
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.digits import decimal
+from symprob.exact.identities import split_fractional_powers
+from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.tidy import tidy
+from symprob.families.by_formula import ByFormula
+from symprob.families.vectors import MultivariateNormal
+from symprob.families.whole_line import Normal
+from symprob.inference.bayes.belief import Posterior, PriorAndLikelihood
+from symprob.inference.bayes.conditionals import (
+    FullConditional,
+    dirichlet_block,
+    normalise_conditional,
+    recognise_conditional,
+)
+from symprob.inference.bayes.named_atoms import NormalisingConstant
+from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, without_null_boundary
+from symprob.model.likelihood_factors import density_on_support
+from symprob.model.variables import as_point
+from symprob.thresholds.rules import LONGEST_NORMALISING_CONSTANT
+
+
+def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Posterior | None:
+    """The posterior of parameters that have densities or infinitely many values; None if the data are impossible."""
+    # One branch of a choice between laws may count while the variable, and so its kernel, is continuous.
+    if any(law.discrete and not block[0].is_integer for block, law in belief.priors.items()):
+        raise Unsolved("inference.no_method")
+    densities = [density_on_support(law, as_point(block), belief.ranges) for block, law in belief.priors.items()]
+    prior = sp.Mul(*(density for density, _ in densities))
+    region = conjuncts(all_of([belief.support, *(support for _, support in densities)]))
+    prior = split_fractional_powers(prior, belief.ranges.assuming(*map(without_null_boundary, region)))
+    start = kernel = PosteriorKernel(
+        prior * belief.likelihood, region, tuple(belief.variables), belief.ranges, belief.letter
+    )
+    found: list[FullConditional] = []
+    determined = {}
+    while kernel.variables:
+        conditional = recognise_conditional(kernel, belief.priors)
+        if conditional is None and (shares := dirichlet_block(kernel, belief.priors)):
+            determined[shares[-1]] = 1 - sp.Add(*shares[:-1])
+            kernel = kernel.at(shares[-1], determined[shares[-1]])
+            continue
+        if conditional is None and belief.named_only:
+            raise Unsolved("inference.no_method")
+        if (conditional := conditional or normalise_conditional(kernel)) is None:
+            return None
+        found.append(conditional)
+        rest = constant_and_kernel(kernel.body, conditional.block)[0]
+        if weighed or conditional.others:
+            rest = tidy(rest * conditional.total.value, kernel.outside(conditional.block))
+        kernel = kernel.without(conditional.block, rest)
+    provisos = [*kernel.region, *(proviso for conditional in found for proviso in conditional.provisos)]
+    if belief.ranges.assuming(*provisos).empty:
+        return None
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        if not found:
+            return
+        yield _bayes_rule_step(belief, prior, start)
+        for place, conditional in enumerate(found):
+            if len(found) > 1:
+                yield _conditional_kernel_step(belief, conditional, any(earlier.others for earlier in found[:place]))
+            yield from _conditional_law_steps(belief, conditional)
+        if weighed:
+            links = []
+            if len(found) == 1 and not isinstance(found[0].law, ByFormula):
+                yield found[0].total
+                constant = tidy(constant_and_kernel(start.body, start.variables)[0], belief.ranges)
+                links = [product([constant, found[0].total.value])]
+            yield step("bayes.weight", chain(Name("w"), *links, kernel.body))
+
+    laws = {conditional.block: conditional.law for conditional in reversed(found)}
+    unproved = tuple(proviso for proviso in provisos if not belief.ranges.holds(proviso))
+    return Posterior(laws, kernel.body, Derived(None, working), unproved, determined)
+
+
+def _bayes_rule_step(belief: PriorAndLikelihood, prior: sp.Expr, kernel: PosteriorKernel) -> Step:
+    variables = kernel.variables
+    before, likelihood, after = (
+        constant_and_kernel(part, variables)[1] for part in (prior, belief.likelihood, kernel.body)
+    )
+    sides = [belief.head(*variables), "propto", applied(Name("pi"), *variables) * applied("L", *variables)]
+    if set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
+        sides += ["propto", product(part for part in (before, likelihood) if part != 1)]
+    return step("bayes.rule", with_condition(relation(*sides, "propto", after), kernel.written_region))
+
+
+def _conditional_kernel_step(belief: PriorAndLikelihood, conditional: FullConditional, integrated: bool) -> Step:
+    block = conditional.block
+    rule = "bayes.given" if conditional.others else "bayes.separate"
+    line = relation(belief.head(*block, others=conditional.others), "propto", conditional.kernel.part(block))
+    return step("bayes.marginal" if integrated else rule, line, parameter=listed(block))
+
+
+def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditional) -> Iterator[Step | Derived[Any]]:
+    block, law, point = conditional.block, conditional.law, as_point(conditional.block)
+    head = belief.head(*block, others=conditional.others)
+    named = relation(point, "|", belief.given_also(conditional.others), "~", law)
+    if isinstance(law, ByFormula):
+        yield from (step("bayes.unnamed"), conditional.total)
+        constant = next(iter(law.formula.atoms(NormalisingConstant)), conditional.total.value)
+        body = conditional.kernel.part(block)
+        density = quotient(body, constant) if sp.fraction(body)[1] == 1 else show(body / constant)
+        # Another solver's steps call the total by a letter of their own.
+        heads = [getattr(line, "head", None) for said in conditional.total.steps for line in said.lines]
+        unnamed = isinstance(constant, NormalisingConstant) and belief.letter not in heads
+        naming = [relation(constant, "=", constant.value)] if unnamed else []
+        if belief.letter in heads and constant.is_number and sp.count_ops(constant) > LONGEST_NORMALISING_CONSTANT:
+            density = quotient(body, belief.letter)
+            naming = [relation(belief.letter, "approx", Numeral(decimal(constant, 6), rounded=True))]
+        yield step("bayes.normalised", with_condition(relation(head, "=", density), law.support(point)), *naming)
+    elif isinstance(law, MultivariateNormal):
+        yield step("bayes.jointly_normal", named)
+    elif isinstance(law, Normal):
+        yield step("bayes.normal", relation(head, "propto", constant_and_kernel(law.density(point), block)[1]), named)
+    else:
+        yield step("bayes.named", named)

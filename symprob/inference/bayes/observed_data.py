@@ -1,0 +1,139 @@
+"""Picking the data out of the evidence (samples, and given values of variables), and forming their likelihood."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.families.distribution import Distribution, Family
+from symprob.families.listed_laws import Draw, ListedDistribution, Switch
+from symprob.families.vectors import Multinomial, Vector
+from symprob.inference.bayes.named_atoms import StatisticSymbol
+from symprob.model.facts import BareEventLaw
+from symprob.model.likelihood import joint_likelihood, point_likelihood, sample_likelihood
+from symprob.model.problem import Problem
+from symprob.model.sample_statistics import Statistic
+from symprob.model.samples import Sample
+from symprob.model.variables import Variable, ancestry, as_point, has_finite_support, new_copies, variables_in
+
+Observation = tuple[Distribution, sp.Basic]
+"""A law, and the point at which a draw from it fell."""
+
+
+@dataclass(frozen=True)
+class ObservedData:
+    """A likelihood in some parameters, less its constant factors, and the question that is left without it.
+
+    The data allow the parameters only within `reach`, and `support` adds their ranges and what else is given of them.
+    `events` are those of the given events that are accounted for; `single` says that there is one observation.
+    """
+
+    kernel: sp.Expr
+    reach: sp.Basic
+    support: sp.Basic
+    parameters: list[Variable]
+    statistics: dict[sp.Symbol, Statistic]
+    events: sp.Basic
+    problem: Problem
+    targets: tuple[sp.Basic, ...]
+    single: bool
+
+
+def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | None:
+    """The samples and observed values, if there are any, no event is bare, and Bayes' rule is the way to use them."""
+    if not problem.samples and not problem.condition.has(sp.Eq):
+        return None
+    variables = problem.variables(*targets)
+    if any(isinstance(variable.law, BareEventLaw) for variable in variables):
+        return None
+    values, observations = _observed_values(problem.condition, variables)
+    hidden = [v for v in ancestry(values) if v not in values]
+    # Of finite causes, only one is weighed here, and only by a density: other solvers add up the rest in bulk.
+    weighed = len(hidden) == 1 and not all(variable.law.discrete for variable in values)
+    if not (problem.samples or weighed) and all(has_finite_support(variable.law) for variable in hidden):
+        return None
+    copied = tuple(_sample_of_copy(sample) if sample.variable in values else sample for sample in problem.samples)
+    equations, others = sp.sift(conjuncts(problem.condition), lambda part: _is_observation(part, values), binary=True)
+    unobserved = replace(problem, condition=all_of(others), samples=copied)
+    fixed, (current, *asked) = unobserved.substituted(values, sp.Tuple(*variables), *targets)
+    observations = [(law.substituted(dict(zip(variables, current, strict=True))), at) for law, at in observations]
+    laws = dict.fromkeys([*(sample.variable.law for sample in fixed.samples), *(law for law, _ in observations)])
+    parameters = ancestry(s for law in laws for s in law.free_symbols if isinstance(s, Variable))
+    valid = [law.requirement() for law in (*laws, *(v.law for v in parameters if v.parents))]
+    supports = [v.support for v in parameters if isinstance(v.law, Family | Vector)]
+    ranges = fixed.ranges.assuming(*supports, *valid)
+    samples = [sample_likelihood(sample, ranges, parameters) for sample in fixed.samples]
+    likelihood = joint_likelihood([*samples, *(point_likelihood(law, point, ranges) for law, point in observations)])
+    symbols = {s.symbol: _statistic_symbol(s, ranges.assuming(*likelihood.facts)) for s in likelihood.statistics}
+    limits, rest = sp.sift(conjuncts(fixed.condition), lambda c: _restricts_one_parameter(c, parameters), binary=True)
+    support = conjuncts(substituted(all_of([likelihood.support, *valid, *limits]), symbols))
+    # What the data need of the symbols alone holds wherever the question is defined.
+    needed, provisos = sp.sift(support, lambda part: bool(variables_in(part)), binary=True)
+    reach = conjuncts(substituted(ranges.reduced(likelihood.support), symbols))
+    left = replace(fixed, condition=all_of(rest), samples=())
+    return ObservedData(
+        kernel=sp.Mul(*(b**e for b, e in likelihood.factors if variables_in(b, e))).xreplace(symbols),
+        reach=all_of(filter(variables_in, reach)),
+        support=all_of(needed),
+        parameters=parameters,
+        statistics={symbols[each.symbol]: each for each in likelihood.statistics},
+        events=all_of([*equations, *limits]),
+        problem=left.assuming(*(substituted(fact, symbols) for fact in likelihood.facts), *provisos),
+        targets=tuple(asked),
+        single=len(observations) == 1 and not samples,
+    )
+
+
+def _sample_of_copy(sample: Sample) -> Sample:
+    """The sample as one of a copy of its variable, whose own value is about to be fixed."""
+    return sample.substituted(new_copies(sample.variable.siblings, sample.variable.law))
+
+
+def _statistic_symbol(statistic: Statistic, ranges: Assumptions) -> sp.Symbol:
+    symbol = StatisticSymbol(statistic.symbol.name, **ranges.typed(statistic.symbol).assumptions0)
+    symbol.written = statistic.written
+    return symbol
+
+
+def _observed_values(
+    condition: sp.Basic, variables: list[Variable]
+) -> tuple[dict[Variable, sp.Basic], list[Observation]]:
+    """The variables whose values are given, where their draw has a likelihood."""
+    given: dict[Variable, sp.Basic] = {}
+    for part in conjuncts(condition):
+        for variable, value in (part.args, part.args[::-1]) if isinstance(part, sp.Eq) else ():
+            if isinstance(variable, Variable) and not variables_in(value):
+                given.setdefault(variable, value)
+    values: dict[Variable, sp.Basic] = {}
+    observations = []
+    for siblings in sorted({variable.siblings for variable in given}, key=lambda siblings: siblings[0].serial):
+        law, missing = siblings[0].law, [v for v in siblings if v not in given]
+        seen = {v: given[v] for v in siblings if v in given}
+        if isinstance(law, Multinomial) and len(missing) == 1 and not variables_in(law.n):
+            seen, missing = {v: seen.get(v, law.n - sp.Add(*seen.values())) for v in siblings}, []
+        if isinstance(law, Vector) and len(seen) == 1 and not any(v in variables for v in missing):
+            law, missing = law.marginal(next(iter(seen)).position), []
+        if not missing and _has_likelihood(law):
+            values |= seen
+            observations.append((law, as_point(list(seen.values()))))
+    return values, observations
+
+
+def _has_likelihood(law: Distribution) -> bool:
+    """Whether a point's mass or density is comparable between values of the parameters."""
+    if isinstance(law, Switch):
+        branches = [branch for _, branch in law.branches()]
+        return all(map(_has_likelihood, branches)) and len({branch.discrete for branch in branches}) == 1
+    return not isinstance(law, Draw) and not (isinstance(law, ListedDistribution) and variables_in(law.values))
+
+
+def _is_observation(condition: sp.Basic, values: dict[Variable, sp.Basic]) -> bool:
+    return isinstance(condition, sp.Eq) and any(values.get(a) == b for a, b in (condition.args, condition.args[::-1]))
+
+
+def _restricts_one_parameter(condition: sp.Basic, parameters: list[Variable]) -> bool:
+    """Whether the event only cuts down the range of one parameter, or is about no variable at all."""
+    variables = variables_in(condition)
+    return not variables or (len(variables) == 1 and variables[0] in parameters and not condition.has(sp.Eq))

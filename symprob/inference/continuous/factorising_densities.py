@@ -1,0 +1,202 @@
+"""Independence: the joint law is the product of its margins everywhere, or there is a place where it is not."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, product
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Logic, listed, relation
+from symprob.derivation.formula import product as multiplied
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
+from symprob.exact.constants import floor, is_infinite, is_not_real, is_number
+from symprob.exact.logic import all_of, compare, indicator, is_condition, negation, substituted
+from symprob.exact.numbers import Label
+from symprob.exact.regions.decomposition import RegionCell, region_cells
+from symprob.exact.regions.piecewise_rows import are_identical
+from symprob.exact.regions.root_splitting import split_roots
+from symprob.exact.signs import fraction_between
+from symprob.inference.continuous.fresh_names import value_symbols
+from symprob.inference.continuous.joint_law import joint_law_of
+from symprob.inference.continuous.transformed_densities import density_if_it_exists
+from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.rules.model_structure import fixed_steps
+from symprob.inference.symbolic_independence import dependent_unless_zero
+from symprob.model.law_questions import DensityOf, ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+from symprob.thresholds.sums_and_integrals import MOST_WITNESSES
+
+_FRACTIONS = (sp.S.Half, sp.Rational(1, 4), sp.Rational(3, 4), sp.Rational(1, 7))
+
+
+def independence_by_factorising(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
+    """Whether any quantities or events are independent; None if densities, witnesses and cdfs all fail to tell."""
+    for method in (_by_densities, _by_witness, _by_distribution_functions):
+        with suppress(Unsolved):
+            if found := method(problem, quantities):
+                return found
+    return None
+
+
+def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
+    """Whether the joint density is the product of the marginal ones. It needs quantities that have a joint density."""
+    if any(is_condition(quantity) or quantity.is_integer for quantity in quantities):
+        return None
+    points = value_symbols(problem, quantities)
+    if (both := density_if_it_exists(problem, quantities, points)) is None:
+        return None
+    margins = [problem.solve(DensityOf(q, at=(point,))) for q, point in zip(quantities, points, strict=True)]
+    place = _point_of_difference(both.value, [margin.value for margin in margins], points, problem.ranges)
+
+    def heads(at: Sequence[sp.Expr]) -> tuple[Formula, Formula]:
+        each = (DensityOf(q, at=[point]).head(problem) for q, point in zip(quantities, at, strict=True))
+        return DensityOf(*quantities, at=at).head(problem), multiplied(each)
+
+    if place is None:
+        line = relation(heads(points)[0], "=", heads(points)[1])
+        return Derived(sp.true, lambda: [both, *margins, step("continuous.factorises", line)])
+    at, heights = place
+    last = step("continuous.differs", *map(chain, heads(at), heights), point=listed(at, "()"))
+    return dependent_unless_zero(problem, tuple(quantities), heights[0] - heights[1], fixed_steps(both, *margins, last))
+
+
+def _point_of_difference(
+    whole: sp.Expr, margins: list[sp.Expr], points: Sequence[sp.Symbol], ranges: Assumptions
+) -> tuple[list[sp.Expr], list[sp.Expr]] | None:
+    """A point where the joint density and the product differ, and their values; None if they agree almost everywhere.
+
+    If possible, it is one where they differ for every value of the symbols.
+    """
+    undecided, doubtful = False, None
+    for case, (left, *factors) in resolve_branches(sp.Tuple(whole, *margins), ranges):
+        inside, right = ranges.assuming(*case), sp.Mul(*factors)
+        if are_identical(left, right) or are_identical(split_roots(left, inside), split_roots(right, inside)):
+            continue
+        for cell in region_cells(case, points[::-1], ranges):
+            undecided = True
+            for place in () if cell.conditions else (_point_inside(cell, fraction) for fraction in _FRACTIONS):
+                heights = [left.xreplace(place), right.xreplace(place)]
+                possible = ranges.signs(heights[0] - heights[1])
+                if 0 not in possible:
+                    return [place[x] for x in points], heights
+                if possible != {0} and not are_identical(*heights):
+                    doubtful = doubtful or ([place[x] for x in points], heights)
+    if undecided and not doubtful:
+        raise Unsolved("inference.no_method")
+    return doubtful
+
+
+def _point_inside(cell: RegionCell, fraction: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
+    """A point of the cell, about `fraction` of the way along each of its runs."""
+    place: dict[sp.Symbol, sp.Expr] = {}
+    for x, *ends in reversed(cell.limits):
+        low, high = (end.xreplace(place) for end in ends)
+        if is_infinite(high):
+            middle = (0 if is_infinite(low) else low) + 2 * fraction
+        elif is_infinite(low):
+            middle = high - 2 * fraction
+        else:
+            middle = low + (high - low) * fraction
+            middle = fraction_between(middle, high) if middle.is_number and not middle.is_Rational else middle
+        place[x] = floor(middle) if x.is_integer else middle
+    return place
+
+
+def _candidate_events(problem: Problem, quantities: Sequence[sp.Basic]) -> Iterator[tuple[sp.Basic, ...]]:
+    """Events about each quantity, cut at simple fractions near values that the quantities take together."""
+    parts = joint_law_of(problem, *(indicator(q) if is_condition(q) else q for q in quantities)).parts[:MOST_WITNESSES]
+    rows = [row for fraction in _FRACTIONS for part in parts for row in _values_inside(part, fraction, problem.ranges)]
+    for denominator in (2, 10, 1000):
+        for row in rows:
+            yield tuple(
+                _event_near(quantity, value, denominator) for quantity, value in zip(quantities, row, strict=True)
+            )
+
+
+def _event_near(quantity: sp.Basic, value: sp.Basic, denominator: int) -> sp.Basic:
+    if isinstance(value, Label):
+        return compare(quantity, "==", value)
+    return quantity if is_condition(quantity) else compare(quantity, "<=", floor(denominator * value) / denominator)
+
+
+def _values_inside(part: WeightedRegion, fraction: sp.Expr, ranges: Assumptions) -> Iterator[sp.Tuple]:
+    """The values that the quantities take together at some points of a part."""
+    for cell in islice(region_cells(part.region, part.variables[::-1], ranges), MOST_WITNESSES):
+        values = substituted(part.values, _point_inside(cell, fraction))
+        for place in ranges.assuming(*cell.conditions).points(values.free_symbols, 1):
+            row = substituted(values, place)
+            if all(isinstance(value, Label) or (is_number(value) and not is_not_real(value)) for value in row):
+                yield row
+
+
+def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
+    """Dependence, from events with P(A, B) ≠ P(A) P(B). It needs a joint law; None if no such events are found."""
+    tried = 0
+    for events in dict.fromkeys(_candidate_events(problem, quantities)):
+        margins = [problem.solve(ProbabilityOf(event)) for event in events]
+        if any(margin.value in (0, 1) for margin in margins):
+            continue
+        both = problem.solve(ProbabilityOf(all_of(events)))
+        with suppress(Unsolved):
+            return _dependence_shown_by(problem, quantities, events, both, margins)
+        if (tried := tried + 1) == MOST_WITNESSES:
+            break
+    return None
+
+
+def _dependence_shown_by(
+    problem: Problem,
+    quantities: Sequence[sp.Basic],
+    events: Sequence[sp.Basic],
+    both: Derived[sp.Expr],
+    margins: list[Derived[sp.Expr]],
+) -> Derived[sp.Basic]:
+    values = [margin.value for margin in margins]
+    (together, apart), expected = _product_rule_sides(problem, events), sp.Mul(*values)
+    last = step("continuous.witness", chain(together, both.value), chain(apart, multiplied(values), expected))
+    return dependent_unless_zero(problem, tuple(quantities), both.value - expected, fixed_steps(*margins, both, last))
+
+
+def _product_rule_sides(problem: Problem, events: Sequence[sp.Basic]) -> tuple[Formula, Formula]:
+    """P(A, B) and P(A) P(B), as written."""
+    together = problem.head("P", Logic("comma", tuple(map(problem.show, events))))
+    return together, multiplied(problem.head("P", event) for event in events)
+
+
+def _label_values(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
+    """The values of a quantity that takes labels; none for any other."""
+    if not quantity.has(Label) and not any(variable.labels for variable in variables_in(quantity)):
+        return []
+    values = [
+        part.values[0]
+        for whole in joint_law_of(problem, quantity).parts
+        for part in whole.without_branches(problem.ranges)
+    ]
+    return list(dict.fromkeys(values)) if any(isinstance(value, Label) for value in values) else []
+
+
+def _by_distribution_functions(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
+    """Independence, if the joint cdf or mass of any quantities factorises. Only for events does it show dependence."""
+    sides = []
+    for quantity, x in zip(quantities, value_symbols(problem, quantities), strict=True):
+        if is_condition(quantity):
+            sides.append([quantity, negation(quantity)])
+        elif labels := _label_values(problem, quantity):
+            sides.append([compare(quantity, "==", label) for label in labels])
+        else:
+            whole = sp.Dummy(x.name, integer=True)
+            sides.append([compare(quantity, "==", whole) if quantity.is_integer else compare(quantity, "<=", x)])
+    worked: list[Derived[sp.Expr]] = []
+    for events in product(*sides):
+        both, *margins = (problem.solve(ProbabilityOf(event)) for event in (all_of(events), *events))
+        split = resolve_branches(sp.Tuple(both.value, *(margin.value for margin in margins)), problem.ranges)
+        if not all(are_identical(left, sp.Mul(*factors)) for _, (left, *factors) in split):
+            events_only = all(map(is_condition, quantities))
+            return _dependence_shown_by(problem, quantities, events, both, margins) if events_only else None
+        worked = worked or [*margins, both]
+    together, apart = _product_rule_sides(problem, [side[0] for side in sides])
+    return Derived(sp.true, fixed_steps(*worked, step("continuous.multiplies", relation(together, "=", apart))))

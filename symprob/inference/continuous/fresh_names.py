@@ -1,0 +1,61 @@
+"""Names for variables of integration, and for random variables that stand for parts of a question."""
+
+from collections.abc import Sequence
+from itertools import count
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Spelling, relation, show
+from symprob.inference.question_contents import symbols_used
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+
+
+def names_for_parts(
+    problem: Problem, targets: Sequence[sp.Basic], parts: Sequence[sp.Basic], stems: str = "TWVZSUQ"
+) -> list[tuple[str, int | None]]:
+    """A stem and an index for a new variable in place of each part: the part's own name, or else an unused one."""
+    own = [_own_name(problem, part) for part in parts]
+    stem, several = unused_letter(problem, tuple(targets), stems), own.count(None) > 1
+    return [name or (stem, own[: place + 1].count(None) if several else None) for place, name in enumerate(own)]
+
+
+def _own_name(problem: Problem, part: sp.Basic) -> tuple[str, int | None] | None:
+    if isinstance(part, Variable):
+        return part.stem, part.index
+    written = problem.names.get(part)
+    if isinstance(written, Spelling) and isinstance(written.name, Name) and written.name.index is None:
+        return written.name.name, None
+    return None
+
+
+def written_definition(problem: Problem, variable: Variable, part: sp.Basic) -> Formula:
+    """`T = part`, or just `T` if that is what the part was called already."""
+    return show(variable) if _own_name(problem, part) else relation(variable, "=", problem.show(part))
+
+
+def integration_variable(stem: str, index: int | None, taken: set[str], integer: bool = False) -> sp.Symbol:
+    """A variable of integration, x for X if that is not taken. Its name is added to `taken`."""
+    suffix = "" if index is None else str(index)
+    spare = "kjmn" if integer else "tuvw"
+    names = (name + suffix for name in (stem.lower(), *spare))
+    name = next((n for n in names if n not in taken), None) or next(f"t{i}" for i in count(1) if f"t{i}" not in taken)
+    taken.add(name)
+    return sp.Dummy(name, integer=True) if integer else sp.Dummy(name, real=True)
+
+
+def value_symbols(
+    problem: Problem, quantities: Sequence[sp.Basic], stem: str = "z", *, integer: bool = False
+) -> tuple[sp.Symbol, ...]:
+    """New symbols for the values of the quantities, named after them where they have names."""
+    taken = {symbol.name for symbol in symbols_used(problem, quantities) if not isinstance(symbol, Variable)}
+    taken |= {v.name.lower() for v in problem.variables(*quantities) if v not in quantities or v.name == v.name.lower()}
+    return tuple(integration_variable(*(_own_name(problem, q) or (stem, None)), taken, integer) for q in quantities)
+
+
+def unused_integration_variable(problem: Problem, targets: Sequence[sp.Basic], stem: str) -> sp.Symbol:
+    """A variable of integration whose name the user has not given to anything in the question."""
+    return integration_variable(
+        stem, None, {symbol.name for symbol in symbols_used(problem, targets) if not symbol.is_Dummy}
+    )

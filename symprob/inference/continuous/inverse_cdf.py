@@ -1,0 +1,155 @@
+"""Quantiles: a family's formula, or the place where the distribution function first reaches the level."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, applied, relation
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact import roots
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logic import compare
+from symprob.exact.regions.decomposition import region_cells, undecided_relations
+from symprob.exact.regions.inverses import Conjunction
+from symprob.exact.regions.iterated import CellIntegral
+from symprob.exact.regions.jumps import SmoothInterval, one_sided_limit, smooth_intervals
+from symprob.exact.regions.piecewise_rows import are_identical
+from symprob.exact.regions.piecewise_sums import piecewise_sum
+from symprob.exact.roots.isolation import monotone_roots
+from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint, with_tail_inverted
+from symprob.exact.tidy import tidy
+from symprob.inference.continuous.event_probabilities import probability_by_cdf
+from symprob.inference.continuous.fresh_names import value_symbols
+from symprob.inference.question_contents import has_evidence
+from symprob.inference.rules.model_structure import marginal_given_parents
+from symprob.model.law_questions import CdfOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
+from symprob.thresholds.sums_and_integrals import LONGEST_REPEATED_FORMULA
+
+_TABULATED = {
+    sp.erfinv: "tails.normal_point",
+    ChiSquaredPoint: "tails.chi_squared_point",
+    StudentPoint: "tails.student_point",
+    FPoint: "tails.f_point",
+}
+
+
+def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
+    """The least x with F(x) ≥ level, for any quantity whose cdf is found; with no evidence, by a family's formula."""
+    (x,) = value_symbols(problem, [quantity])
+    head = problem.head("quantile", quantity, level)
+    alone = isinstance(quantity, Variable) and not quantity.parents and not has_evidence(problem)
+    law = marginal_given_parents(quantity) if alone else None
+    if law is not None and (formula := law.quantile(level)) is not None:
+        value = law.bounds()[1] if level == 1 else tidy(formula, problem.ranges)
+
+        def by_formula() -> Iterator[Step]:
+            height = law.named_cdf(x) if law.cdf(x) is None else law.cdf(x)
+            equation = relation(applied("F", x), "=", problem.ranges.refined(height), "=", level)
+            yield from _notation_steps(value)
+            yield step("continuous.quantile", equation, chain(head, value), level=level)
+
+        return Derived(value, by_formula)
+    function = _named_cdf(problem, quantity, x) or problem.solve(CdfOf(quantity, at=[x]))
+    runs = list(smooth_intervals(function.value, x, problem.ranges))
+    terms = [(run, term) for run in runs for term in _quantile_on_stretch(run, x, level, problem.ranges)]
+    domain = [(term.conditions, sp.S.One) for _, term in terms]
+    value = piecewise_sum(
+        [term for _, term in terms], problem.ranges, sorted(level.free_symbols, key=str), domain=domain
+    ).value
+    if value is sp.nan:
+        raise Unsolved("inference.no_method")
+
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        yield function
+        equations = [_level_equation(run.formula, x, level) for run, term in terms if term.value != run.low]
+        yield from _notation_steps(value)
+        if equations:
+            yield step("continuous.quantile", *equations, chain(head, value), level=level)
+        else:
+            yield step("continuous.quantile_at_jump", chain(head, value), level=level)
+
+    return Derived(value, working)
+
+
+def _named_cdf(problem: Problem, quantity: sp.Expr, x: sp.Symbol) -> Derived[sp.Expr] | None:
+    """The distribution function of a function of one variable, through that variable's named tail."""
+    variables = problem.variables(quantity)
+    if len(variables) != 1 or variables[0].law.named_cdf(x) is None:
+        return None
+    with suppress(Unsolved):
+        return probability_by_cdf(
+            problem, compare(quantity, "<=", x), CdfOf(quantity, at=[x]).head(problem), x, inverted=True
+        )
+    return None
+
+
+def _notation_steps(value: sp.Expr) -> Iterator[Step]:
+    """What the subscript of a tabulated quantile means."""
+    for kind, rule in _TABULATED.items():
+        if value.has(kind):
+            yield step(rule)
+
+
+def _level_equation(formula: sp.Expr, x: sp.Symbol, level: sp.Expr) -> Formula:
+    """F(x) = level. The formula of F stands in the step before, so a long one is not written out again."""
+    return relation(formula if sp.count_ops(formula) <= LONGEST_REPEATED_FORMULA else applied("F", x), "=", level)
+
+
+def _quantile_on_stretch(
+    run: SmoothInterval, x: sp.Symbol, level: sp.Expr, ranges: Assumptions
+) -> Iterator[CellIntegral]:
+    """The quantile, in the cases where it is at the stretch's jump or within its rise."""
+    start = sp.S.Zero if run.low is -sp.oo else one_sided_limit(run.formula, x, run.low, 1, ranges)
+    end = sp.S.One if run.high is sp.oo else one_sided_limit(run.formula, x, run.high, -1, ranges)
+    if run.jump != 0:
+        over = [*run.conditions, compare(start - run.jump, "<", level), compare(level, "<=", start)]
+        if (case := undecided_relations(over, ranges)) is not None:
+            yield CellIntegral(case, run.low)
+    if not run.formula.has(x):
+        return
+    case = undecided_relations([*run.conditions, compare(start, "<", level), compare(level, "<=", end)], ranges)
+    if case is not None and are_identical(level, end):
+        yield CellIntegral(case, run.high)
+    elif case is not None:
+        yield from _solve_for_level(run, x, level, case, ranges)
+
+
+def _solve_for_level(
+    run: SmoothInterval, x: sp.Symbol, level: sp.Expr, case: Conjunction, ranges: Assumptions
+) -> list[CellIntegral]:
+    """The root of F(x) = level inside a stretch: in closed form if there is one, or else as a stated root."""
+    gap, inside = run.formula - level, ranges.assuming(*case)
+    if (inverted := with_tail_inverted(gap, x)) is not None:
+        gap = inverted
+    if gap.free_symbols == {x} and (
+        roots.has_many_powers(gap, x) or any(part.has(x) for part in gap.atoms(sp.Integral))
+    ):
+        return [CellIntegral(case, roots.monotone_root(gap, x, sp.Interval.open(run.low, run.high), inside))]
+    below = [compare(x, ">", run.low), compare(x, "<", run.high), compare(gap, "<", 0)]
+    try:
+        # The function rises strictly, so the quantile is the upper end of the stretch where it is below the level.
+        found = list(region_cells(below, [x], inside))
+        starts = {cell.limits[0].low for cell in found}
+        tops = [cell for cell in found if cell.limits[0].high not in starts]
+        if tops and all(inside.assuming(*a.conditions, *b.conditions).empty for a in tops for b in tops if a != b):
+            return [
+                CellIntegral((*case, *cell.conditions), _as_root_of_gap(cell.limits[0].high, gap, x, run))
+                for cell in tops
+            ]
+    except Unsolved:
+        if gap.free_symbols != {x}:
+            raise
+    return [CellIntegral(case, roots.monotone_root(gap, x, sp.Interval.open(run.low, run.high), inside))]
+
+
+def _as_root_of_gap(value: sp.Expr, gap: sp.Expr, x: sp.Symbol, run: SmoothInterval) -> sp.Expr:
+    """A stated root as that of F(x) = level itself, rather than of what the search made of that equation."""
+    degrees = (root.poly.degree() for root in value.atoms(sp.CRootOf))
+    long = isinstance(value, roots.ImplicitRoot) or max(degrees, default=0) > HIGHEST_QUANTILE_DEGREE
+    plain = long and gap.free_symbols == {x} and run.low.is_number and run.high.is_number
+    return next(iter(monotone_roots(gap, x, run.low, run.high, 1)), value) if plain else value

@@ -1,0 +1,176 @@
+"""The steps that show an integral against a joint law: the density, the evidence, and the change of variable."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import (
+    CaseList,
+    Formula,
+    Logic,
+    Name,
+    Operator,
+    abridged,
+    applied,
+    listed,
+    relation,
+    show,
+    total,
+)
+from symprob.derivation.steps import Line, Step, chain, step
+from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.regions.decomposition import Limits
+from symprob.exact.regions.jumps import smooth_intervals
+from symprob.families.by_formula import CDF, Density
+from symprob.families.distribution import Distribution, as_point
+from symprob.families.listed_laws import ListedDistribution, Switch
+from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, LawIntegral
+from symprob.inference.continuous.iterated_steps import JACOBIAN, iterated_integral_steps
+from symprob.inference.continuous.joint_law import JointLaw
+from symprob.inference.continuous.weighted_region import SolvedVariable, WeightedRegion
+from symprob.inference.integral_steps import written_iterated
+from symprob.model.law_questions import DensityOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.sums_and_integrals import MOST_LINES, MOST_WORKED
+
+
+def conditional_integral_steps(
+    found: ConditionalIntegral, problem: Problem, head: Formula, rule: str, *general: Formula, **words: Any
+) -> Iterator[Step]:
+    """The steps of a conditional integral: the law, the condition's weight, and `head = general = ...` by `rule`."""
+    law = found.integral.law
+    yield from _joint_law_step(law, problem)
+    if zigzags := law.zigzags:
+        yield step("continuous.sawtooth", *(relation(node, "=", zigzags[node]) for node in sp.ordered(zigzags)))
+    for x, length, count, remainder in law.periods:
+        split = relation(x, "=", show(length * count) + remainder), relation(0, "<=", remainder, "<", length)
+        yield step("continuous.periods", Logic("comma", split), variable=x, period=length, count=count)
+    if law.rounded:
+        yield step("continuous.rounding")
+    for codimension, evidence in found.evidence.items():
+        yield from _jacobian_step(evidence)
+        first = codimension == min(found.evidence)
+        by_density = "continuous.evidence_density" if first else "continuous.evidence_vanishing"
+        rule_of_weight = by_density if codimension else "continuous.evidence"
+        yield from iterated_integral_steps(
+            evidence.total, written_condition_weight(problem, codimension), rule_of_weight
+        )
+    yield from _jacobian_step(found.integral)
+    yield from iterated_integral_steps(found.integral.total, head, rule, *general, **words)
+
+
+def written_condition_weight(problem: Problem, codimension: int) -> Formula:
+    """How to write the weight of the condition: P(condition) or, if it has equations to solve, a density."""
+    before, parts = problem.unconditioned, conjuncts(problem.condition)
+    if not codimension:
+        return before.head("P", problem.show(problem.condition))
+    equations = [part for part in parts if isinstance(part, sp.Eq) and not variables_in(part.rhs)]
+    if len(equations) == len(parts) == codimension:
+        return DensityOf(*(part.lhs for part in parts), at=[part.rhs for part in parts]).head(before)
+    return applied("f", problem.show(problem.condition))
+
+
+def density_sentence(law: Distribution, dimension: int) -> str:
+    """The sentence that introduces the density of a single draw."""
+    if isinstance(law, CDF):
+        return "continuous.derivative"
+    return "continuous.joint_density" if dimension > 1 else "continuous.density"
+
+
+def _joint_law_step(law: JointLaw, problem: Problem) -> Iterator[Step]:
+    lines = [line for drawn, used in law.draws for line in _density_lines(drawn, used, law.letters, problem)]
+    if len(law.draws) == 1:
+        given, used = law.draws[0]
+        if isinstance(given, Density):
+            return
+        rule = density_sentence(given, len(used))
+    else:
+        rule = "continuous.chain_rule" if any(used[0].parents for _, used in law.draws) else "continuous.independent"
+    if lines:
+        yield step(rule, *lines[:MOST_LINES], variables=listed(abridged(law.letters)))
+
+
+def _density_lines(
+    law: Distribution, used: list[Variable], letters: dict[Variable, sp.Symbol], problem: Problem
+) -> Iterator[Line]:
+    """The density or mass of one draw given its parents: a line for each branch, and for each jump of a `CDF`."""
+    point = [letters[variable] for variable in used]
+    x = as_point(point)
+    parents = listed(letters[parent] for parent in used[0].parents) if used[0].parents else None
+    for condition, branch in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
+        given = parents if condition is sp.true else condition
+        head = applied(Name("p" if branch.discrete else "f", listed(used)), *point, given=given)
+        plain = branch.substituted(dict(letters.items()))
+        if isinstance(plain, CDF):
+            runs = list(smooth_intervals(plain.cdf(x), x, problem.ranges))
+            slopes = [(run.formula.diff(x), [*run.conditions, *Limits(x, run.low, run.high).relations]) for run in runs]
+            rows = [(slope, all_of(where)) for slope, where in slopes if slope != 0]
+            if rows:
+                yield chain(head, zero_elsewhere(*rows))
+            yield from (chain(applied("P", relation(used[0], "=", r.low)), r.jump) for r in runs if r.jump != 0)
+        elif not isinstance(plain, ListedDistribution):
+            yield chain(head, zero_elsewhere((plain.density(x), plain.support(x))))
+
+
+def zero_elsewhere(*rows: tuple[Any, sp.Basic]) -> Formula:
+    """A function written in cases: each formula on its region, and 0 otherwise."""
+    if rows[0][1] is sp.true:
+        return show(rows[0][0])
+    return CaseList((*((show(formula), show(region)) for formula, region in rows), (show(0), None)))
+
+
+def _jacobians(found: LawIntegral) -> dict[tuple[tuple[SolvedVariable, ...], tuple[sp.Symbol, ...]], sp.Expr]:
+    """The Jacobian of each way to solve the equations, with the variables that it leaves."""
+    alike: dict[Any, list[WeightedRegion]] = defaultdict(list)
+    for part in (part for part in found.parts if part.solved):
+        alike[part.solved, part.variables].append(part)
+    jacobians = {}
+    for (solved, rest), parts in alike.items():
+        general = sp.Mul(*(solution.jacobian for solution in solved))
+        forms = {found.ranges.assuming(*part.region).refined(general) for part in parts}
+        jacobians[solved, rest] = forms.pop() if len(forms) == 1 else general
+    return jacobians
+
+
+def _jacobian_step(found: LawIntegral) -> Iterator[Step]:
+    lines = (
+        Logic("comma", (*(relation(x, "=", root) for x, root, _ in solved), relation(JACOBIAN, "=", jacobian)))
+        for (solved, _), jacobian in _jacobians(found).items()
+        if jacobian != 1 or any(solution.root.args for solution in solved)
+    )
+    if distinct := list(dict.fromkeys(lines)):
+        yield step("continuous.solved", *distinct[:MOST_WORKED])
+
+
+def _over_whole_line(formula: Formula, variables: Iterable[sp.Symbol]) -> Formula:
+    return written_iterated(formula, ((x, -sp.oo, sp.oo) for x in variables))
+
+
+def written_general_integral(found: ConditionalIntegral, problem: Problem, quantity: sp.Expr) -> list[Formula]:
+    """The general integral of the quantity, which heads a calculation that goes case by case."""
+    letters = found.integral.law.letters
+    density = applied(Name("f", listed(letters)), *letters.values(), given=problem.evidence)
+    body = show(substituted(quantity, letters)) * density
+    return [_over_whole_line(body, reversed(letters.values()))] if len(found.integral.total.pieces) > 1 else []
+
+
+def written_change_of_variable(found: LawIntegral) -> Formula:
+    """The general formula: the joint density at each solution, times its Jacobian, integrated over the rest."""
+    letters, name = found.law.letters.values(), Name("f", listed(found.law.letters))
+    solutions = _jacobians(found)
+    rest = next((rest for _, rest in solutions), ())
+    terms = []
+    for (solved, left), jacobian in solutions.items():
+        roots = {x: root for x, root, _ in solved}
+        if {*roots, *left} == set(letters) and left == rest:
+            density = applied(name, *(roots.get(x, x) for x in letters))
+            terms.append(density if jacobian == 1 else density * jacobian)
+    # Several solutions are written out only if each counts wherever any does.
+    together = not rest and all(len(piece.terms) in (0, len(terms)) for piece in found.total.pieces)
+    if len(terms) == len(solutions) and (len(terms) == 1 or (together and 1 < len(terms) <= MOST_WORKED)):
+        return _over_whole_line(total(terms), rest)
+    summed = listed(x for x in letters if x not in rest)
+    return _over_whole_line(Operator("sum", applied(name, *letters) * JACOBIAN, summed), rest)

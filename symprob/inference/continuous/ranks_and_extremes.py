@@ -1,0 +1,192 @@
+"""Extremes, order statistics and comparisons of independent variables, without a case for each ordering."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import Name, abridged, applied, listed, product, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.branches import resolve_branches
+from symprob.exact.logic import Ranked, all_of, compare, substituted
+from symprob.exact.regions.iterated import CellIntegral
+from symprob.exact.regions.piecewise_sums import piecewise_sum
+from symprob.families.by_formula import CDF, Density
+from symprob.families.distribution import Family, as_point
+from symprob.families.listed_laws import Draw
+from symprob.inference.continuous.fresh_names import names_for_parts, unused_integration_variable, written_definition
+from symprob.inference.continuous.joint_law_steps import zero_elsewhere
+from symprob.inference.continuous.transformed_densities import density_if_it_exists
+from symprob.inference.question_contents import by_substitution, replaceable
+from symprob.inference.rules.expectation_rules import ask_once_per_copy
+from symprob.inference.rules.model_structure import (
+    Reduction,
+    exchangeability_key,
+    fixed_steps,
+    independent_groups,
+    parents_in,
+    underlying_draws,
+)
+from symprob.model.law_questions import CdfOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, draw, variables_in
+from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WORKED
+
+
+def replace_extreme_by_cdf(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A maximum or minimum becomes one variable, by the product of cdfs. Its terms must be independent of all else."""
+    for node in replaceable(problem, targets, Ranked):
+        if node.low != node.high or node.low not in (1, len(node.terms)):
+            continue
+        greatest = node.low > 1
+        elsewhere = underlying_draws(*(substituted(e, {node: sp.Dummy()}) for e in (problem.condition, *targets)))
+        alone = [group[0] for group in independent_groups(node.terms) if len(group) == 1]
+        terms = [term for term in alone if variables_in(term) and elsewhere.isdisjoint(underlying_draws(term))]
+        if len(terms) > 1:
+            return _replace_extreme(problem, targets, node, terms, greatest)
+    return None
+
+
+def _replace_extreme(
+    problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked, terms: list[sp.Expr], greatest: bool
+) -> Reduction:
+    def extreme_of(parts: Sequence[sp.Expr]) -> sp.Expr:
+        rank = len(parts) if greatest else 1
+        return Ranked(parts, rank, rank)
+
+    def side(height: Any, one: Any = 1) -> Any:
+        """A maximum multiplies the chances of being below a point, and a minimum those of being above it."""
+        return height if greatest else one - height
+
+    part = extreme_of(terms)
+    (name,) = names_for_parts(problem, targets, [part], "MNTW")
+    x = unused_integration_variable(problem, targets, name[0])
+    cdfs = Counter(ask_once_per_copy(problem.unconditioned, lambda term: CdfOf(term, at=[x]), terms))
+    pieces = []
+    for case, heights in resolve_branches(sp.Tuple(*(cdf.value for cdf in cdfs)), problem.ranges):
+        factors = (side(height) ** count for height, count in zip(heights, cdfs.values(), strict=True))
+        pieces.append(CellIntegral(case, side(sp.Mul(*factors))))
+    formula = piecewise_sum(pieces, problem.ranges, [x]).value
+    (variable,) = draw(CDF(x, formula), [name])
+
+    def working() -> Iterator[Step | Derived[object]]:
+        yield from list(cdfs)[:MOST_WORKED]
+        heads = [applied(Name("F", problem.show(term)), x) for term in terms]
+        every = product(abridged((side(head, show(1)) for head in heads), MOST_WORKED))
+        line = chain(applied(Name("F", show(variable)), x), side(every, show(1)), formula)
+        rule = "continuous.greatest" if greatest else "continuous.least"
+        yield step(rule, line, quantity=written_definition(problem, variable, part), point=x)
+
+    others = [term for term in node.terms if term not in terms]
+    return by_substitution(problem, targets, {node: extreme_of([variable, *others])}, working)
+
+
+def replace_order_statistics(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The order statistics that are used become variables with their joint density.
+
+    It needs three or more independent copies with a density, on which no law depends. Elsewhere in the question they
+    may occur only symmetrically.
+    """
+    nodes = replaceable(problem, targets, Ranked)
+    for terms in dict.fromkeys(node.terms for node in nodes):
+        variables = variables_in(terms)
+        copies = all(len(variables_in(term)) == 1 for term in terms) and all(len(v.siblings) == 1 for v in variables)
+        alike = (
+            copies and len(variables) == len(terms) > 2 and len({exchangeability_key([term]) for term in terms}) == 1
+        )
+        own = [node for node in nodes if node.terms == terms]
+        leaves = alike and parents_in(problem.variables(*targets)).isdisjoint(variables)
+        continuous = leaves and not variables[0].law.discrete
+        if continuous and (reduction := _replace_order_statistics(problem, targets, terms, own)):
+            return reduction
+    return None
+
+
+def _replace_order_statistics(
+    problem: Problem, targets: tuple[sp.Basic, ...], terms: sp.Tuple, nodes: list[Ranked]
+) -> Reduction | None:
+    size, first = len(terms), terms[0]
+    masked = substituted(sp.Tuple(problem.condition, *targets), {node: sp.Dummy() for node in nodes})
+    places = sorted({place for node in nodes for place in range(node.low, node.high + 1)})
+    if whole_sample := not set(variables_in(terms)).isdisjoint(variables_in(masked)):
+        # Anything else that is symmetric in the terms is the same function of their order statistics.
+        cycle, swap = (*terms[1:], first), (terms[1], first, *terms[2:])
+        shuffles = (dict(zip(terms, order, strict=True)) for order in (cycle, swap))
+        if not isinstance(first, Variable) or any(substituted(masked, shuffle) != masked for shuffle in shuffles):
+            return None
+        places = list(range(1, size + 1))
+    x = unused_integration_variable(problem, targets, "x")
+    if (found := _law_of_term(problem, first, x)) is None:
+        return None
+    density, function, support = found
+    ((stem, _),) = names_for_parts(problem, targets, [terms], "YVWT")
+    points = [sp.Dummy(f"{stem.lower()}{place}", real=True) for place in places]
+    heights = [sp.S.Zero, *(function.value.xreplace({x: point}) for point in points), sp.S.One]
+    gaps = [high - low - 1 for low, high in pairwise([0, *places, size + 1])]
+    count = sp.factorial(size) / sp.Mul(*map(sp.factorial, gaps))
+    formula = count * sp.Mul(
+        *((high - low) ** gap for (low, high), gap in zip(pairwise(heights), gaps, strict=True)),
+        *(substituted(density.value, {x: point}) for point in points),
+    )
+    order = all_of(compare(low, "<", high) for low, high in pairwise(points))
+    region = all_of([order, *(substituted(support, {x: point}) for point in points)])
+    new = draw(Density(as_point(points), formula, region), [(stem, place) for place in places])
+    at = dict(zip(places, new, strict=True))
+    values = {node: sp.Add(*(at[place] for place in range(node.low, node.high + 1))) for node in nodes}
+    values |= dict(zip(terms, new, strict=True)) if whole_sample else {}
+
+    def working() -> Iterator[Step | Derived[object]]:
+        yield from (function, density)
+        levels = [show(0), *(applied("F", point) for point in points), show(1)]
+        spans = [high - low if place else high for place, (low, high) in enumerate(pairwise(levels))]
+        powers = (span if gap == 1 else span**gap for span, gap in zip(spans, gaps, strict=True) if gap)
+        general = product([count, *powers, *abridged(applied("f", point) for point in points)])
+        head = applied(Name("f", listed(new)), *points)
+        line = chain(head, zero_elsewhere((general, order)), zero_elsewhere((formula, region)))
+        rule = "continuous.order_statistics" if len(places) > 1 else "continuous.order_statistic"
+        yield step(rule, line, statistics=listed(abridged(new)), places=listed(abridged(places)), size=size)
+
+    return by_substitution(problem, targets, values, working)
+
+
+def _law_of_term(
+    problem: Problem, term: sp.Expr, x: sp.Symbol
+) -> tuple[Derived[sp.Expr], Derived[sp.Expr], sp.Basic] | None:
+    """The density and the distribution function of a term given its parents, and a region that holds its values."""
+    law = term.law if isinstance(term, Variable) else None
+    if isinstance(law, Family) and (function := law.cdf(x)) is not None:
+        lines = chain(applied("f", x), law.density(x)), chain(applied("F", x), function)
+        stated = Derived(function, lambda: [step("continuous.each_term", *lines, law=law)])
+        return Derived(law.density(x)), stated, law.support(x)
+    if variables_in(term)[0].parents or (density := density_if_it_exists(problem.unconditioned, [term], [x])) is None:
+        return None
+    return density, problem.unconditioned.solve(CdfOf(term, at=[x])), sp.true
+
+
+def replace_by_ranks(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Variables become their ranks, a random permutation. They must be copies with one density, only compared."""
+    variables = problem.variables(*targets)
+    if not 2 < len(variables) <= MOST_RANKED_VARIABLES or len({variable.law for variable in variables}) > 1:
+        return None
+    law = variables[0].law
+    if law.discrete or not isinstance(law, Family | Density) or law.dimension > 1:
+        return None
+    relations = replaceable(problem, targets, Relational)
+    comparisons = [one for one in relations if all(map(_is_variable_or_order_statistic, one.args))]
+    rest = substituted(sp.Tuple(problem.condition, *targets), {one: sp.Eq(sp.Dummy(), 0) for one in comparisons})
+    given_tie = problem.condition.has(sp.Eq) and any(comparison.rel_op == "==" for comparison in comparisons)
+    if not comparisons or variables_in(rest) or given_tie:
+        return None
+    names = [(f"R_{v.stem}" if v.index is None else "R", v.index) for v in variables]
+    ranks = draw(Draw(range(1, len(variables) + 1)).drawn(len(variables)), names)
+    reason = step("continuous.shuffled", variables=listed(abridged(variables)), ranks=listed(abridged(ranks)))
+    return by_substitution(problem, targets, dict(zip(variables, ranks, strict=True)), fixed_steps(reason))
+
+
+def _is_variable_or_order_statistic(side: sp.Basic) -> bool:
+    if isinstance(side, Ranked):
+        return side.low == side.high and all(map(_is_variable_or_order_statistic, side.terms))
+    return isinstance(side, Variable)

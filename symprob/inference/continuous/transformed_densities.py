@@ -1,0 +1,180 @@
+"""The density of any functions of the variables, by change of variables; nan for symbols that give them an atom."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import sympy as sp
+
+from symprob.derivation.formula import applied, listed
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import NoDensity, Undefined, Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
+from symprob.exact.derivative import derivative
+from symprob.exact.factors import factored_fraction
+from symprob.exact.logic import closure, compare, substituted
+from symprob.exact.regions.decomposition import undecided_relations
+from symprob.exact.regions.inverses import Conjunction
+from symprob.exact.regions.jumps import one_sided_limit
+from symprob.exact.tidy import tidy
+from symprob.inference.continuous.conditional_integrals import conditional_integral
+from symprob.inference.continuous.fresh_names import value_symbols
+from symprob.inference.continuous.jacobians import change_of_variable
+from symprob.inference.continuous.joint_law_steps import (
+    conditional_integral_steps,
+    density_sentence,
+    written_change_of_variable,
+    written_condition_weight,
+)
+from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.question_contents import symbols_used
+from symprob.model.law_questions import DensityOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+
+
+def density_if_it_exists(
+    problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]
+) -> Derived[sp.Expr] | None:
+    """The joint density of any quantities; None unless they have one for every value of the symbols."""
+    try:
+        found = problem.solve(DensityOf(*quantities, at=tuple(points)))
+    except Undefined as error:
+        if error.key not in ("inference.no_density", "continuous.singular"):
+            raise
+        return None
+    return None if found.value.has(sp.nan) else found
+
+
+def density_by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr]:
+    """The joint density at the points. It needs a joint law, and raises `Undefined` if the quantities have an atom."""
+    used = symbols_used(problem, quantities)
+    if all(point.is_Symbol and point not in used for point in points) and len(set(points)) == len(points):
+        return _by_change_of_variable(problem, quantities, points)
+    symbols = value_symbols(problem, quantities)
+    try:
+        general = problem.solve(DensityOf(*quantities, at=symbols))
+    except Unsolved:
+        return _by_change_of_variable(problem, quantities, points)
+    value = _density_at(general.value, dict(zip(symbols, points, strict=True)), problem.ranges)
+    if value == 0 and len(points) == 1:
+        value = _at_open_end(general.value, symbols[0], points[0], problem.ranges)
+    if value is sp.nan:
+        raise NoDensity(listed(map(problem.show, quantities)))
+    head = DensityOf(*quantities, at=points).head(problem)
+    return Derived(value, lambda: [general, step("continuous.at_point", chain(head, value), point=listed(points))])
+
+
+def _density_at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Assumptions) -> sp.Expr:
+    """The value of a density in pieces at a point, as the limit of its piece from above."""
+    rows = []
+    for formula, condition in function.args if isinstance(function, sp.Piecewise) else [(function, sp.true)]:
+        if (holds := ranges.reduced(substituted(condition, place))) is sp.false:
+            continue
+        for symbol, point in place.items():
+            formula = one_sided_limit(formula, symbol, point, 1, ranges)
+        rows.append((_with_power_of_zero(formula), holds))
+        if holds is sp.true:
+            break
+    return tidy(sp.Piecewise(*rows), ranges)
+
+
+def _at_open_end(function: sp.Expr, x: sp.Symbol, point: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """The limit of the density if the point is an end that its support leaves out; otherwise 0."""
+    for case, formula in resolve_branches(function, ranges, [x]):
+        side = ranges.assuming(*case).sign(x - point) if formula != 0 else None
+        if side and all(ranges.holds(substituted(closure(edge), {x: point})) for edge in case):
+            return _with_power_of_zero(one_sided_limit(formula, x, point, side, ranges))
+    return sp.S.Zero
+
+
+def _with_power_of_zero(height: sp.Expr) -> sp.Expr:
+    """A density's value with a factor 0^a written in cases: 0, 1 or infinity as a is positive, zero or negative."""
+    power = next((factor for factor in sp.Mul.make_args(height) if factor.is_Pow and factor.base == 0), None)
+    if power is None:
+        return height
+    level = height.xreplace({power: 1})
+    return sp.Piecewise((0, compare(power.exp, ">", 0)), (level, compare(power.exp, "==", 0)), (sp.oo, True))
+
+
+def _by_change_of_variable(
+    problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]
+) -> Derived[sp.Expr]:
+    """Solve quantities = points, multiply by the Jacobian, and integrate out the other variables."""
+    shown = listed(map(problem.show, quantities))
+    no_density = NoDensity(shown) if len(points) == 1 else Undefined("continuous.singular", quantity=shown)
+
+    def integrand(whole: WeightedRegion, ranges: Assumptions, choice: int) -> Iterator[WeightedRegion]:
+        for part in whole.without_branches(ranges):
+            singular = _singular_where(part, ranges)
+            for atom in () if singular is None else part.narrowed(*singular).integral(ranges):
+                if ranges.assuming(*atom.conditions).sign(atom.value) != 0:
+                    if not atom.conditions and ranges == problem.ranges:
+                        raise no_density
+                    yield WeightedRegion(sp.nan, atom.conditions, (), part.values)
+            gaps = [value - point for value, point in zip(part.values, points, strict=True)]
+            for inner in () if singular == () else change_of_variable(part, gaps, ranges, choice):
+                if len(inner.solved) == len(part.solved) + len(gaps):
+                    yield _with_half_open_edges(inner, points[0])
+
+    found = conditional_integral(
+        problem, quantities, integrand, [point for point in points if point.is_Symbol], density=True
+    )
+    if found.value is sp.nan:
+        raise no_density
+
+    def working() -> Iterator[Step]:
+        head = DensityOf(*quantities, at=points).head(problem)
+        integrated = any(part.variables for part in found.integral.parts)
+        own = all(isinstance(quantity, Variable) for quantity in quantities)
+        if found.value.has(sp.nan):
+            yield step("continuous.sometimes_singular", quantity=shown)
+        if problem.condition is not sp.true:
+            condition = problem.show(problem.condition)
+            general = applied("f", *points, condition) / written_condition_weight(problem, max(found.evidence))
+            yield from conditional_integral_steps(
+                found, problem, head, "continuous.conditional_density", general, quantity=shown
+            )
+        elif own and not integrated and len(draws := found.integral.law.draws) == 1:
+            yield step(density_sentence(draws[0][0], len(points)), chain(head, found.value), variables=shown)
+        else:
+            if own:
+                rule = "continuous.marginal" if integrated else "continuous.own_density"
+            else:
+                rule = "continuous.convolution" if integrated else "continuous.transformation"
+            yield from conditional_integral_steps(
+                found, problem, head, rule, written_change_of_variable(found.integral), quantity=shown
+            )
+
+    return Derived(found.value, working)
+
+
+def _with_half_open_edges(part: WeightedRegion, point: sp.Expr) -> WeightedRegion:
+    """The part with its edges half open, so that neighbouring terms of a sum do not both count at the point."""
+    if not point.is_Symbol or not any(variable.is_integer for variable in part.variables):
+        return part
+    region = []
+    for edge in part.region:
+        gap = edge.gts - edge.lts if edge.rel_op not in ("==", "!=") else sp.S.Zero
+        slope = gap.diff(point)
+        region.append(compare(gap, ">=" if slope > 0 else ">", 0) if slope.is_Rational and slope else edge)
+    return replace(part, region=tuple(region))
+
+
+def _singular_where(part: WeightedRegion, ranges: Assumptions) -> Conjunction | None:
+    """The equations on the symbols under which the values' Jacobian matrix loses rank; None if it never does."""
+    variables, size = sorted(part.continuous, key=sp.default_sort_key), len(part.values)
+    slopes = [[derivative(value, x) for value in part.values] for x in variables]
+    equations = []
+    for rows in combinations(slopes, size):
+        minor = factored_fraction(sp.Matrix(rows).det(method="berkowitz") if size > 1 else rows[0][0])
+        weights: dict[sp.Expr, sp.Expr] = defaultdict(int)
+        for term in sp.Add.make_args(sp.expand_mul(sp.numer(minor))):
+            weight, function = term.as_independent(*variables, as_Add=False)
+            weights[function] += weight
+        if any(weight.is_Rational and weight for weight in weights.values()):
+            return None
+        equations += [compare(weight, "==", 0) for weight in weights.values()]
+    return undecided_relations(equations, ranges.assuming(*part.region))

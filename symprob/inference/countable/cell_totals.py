@@ -1,0 +1,151 @@
+"""The total of a model's cells with its working, and its division by the probability of the condition."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Value, abridged, function, quotient, show, total
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.errors import Undefined
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import Choice, Ranked, all_of, conjuncts
+from symprob.exact.series.factorials import tidy_with_factorials
+from symprob.inference.countable.lattice_cells import LatticeCell, lattice_cells_of
+from symprob.inference.countable.lattice_sums import LatticeSummer
+from symprob.inference.countable.piecewise_sums import Terms, piecewise_total
+from symprob.inference.integral_steps import written_iterated
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.thresholds.sums_and_integrals import MOST_WORKED
+
+
+@dataclass(frozen=True)
+class CellTotal:
+    """A sum over a discrete model: its cells `before` and `after` their indices were summed."""
+
+    before: list[LatticeCell]
+    after: list[LatticeCell]
+    ranges: Assumptions
+
+    @property
+    def terms(self) -> Terms:
+        return [term for cell in self.after for term in nonzero_pieces(cell.weight, self.ranges, cell.condition)]
+
+    def as_derived(self, head: Formula, rule: str, points: Sequence[sp.Basic] = ()) -> Derived[sp.Expr]:
+        """The total as one formula with its steps, for which `rule` is the sentence that says what was summed."""
+        value = piecewise_total(
+            [self.terms], lambda sums, ranges: tidy_with_factorials(sums[0], ranges), self.ranges, points
+        )
+        return Derived(value, lambda: self._working(head, rule, value))
+
+    def _working(self, head: Formula, rule: str, value: sp.Expr) -> Iterator[Step | Derived[Any]]:
+        cells = self.after
+        if len({cell.condition for cell in cells}) == 1 and cells[0].condition is not sp.true:
+            condition = cells[0].condition
+            unconditional = [replace(cell, condition=sp.true) for cell in cells]
+            found = CellTotal(self.before, unconditional, self.ranges.assuming(condition)).as_derived(head, rule)
+            if found.value == value:
+                yield found
+            else:
+                yield step("countable.only_where", condition=condition)
+                yield found
+                yield step("countable.everywhere", chain(head, value))
+            return
+        yield from (remark for cell in cells for remark in cell.remarks)
+        if not cells:
+            yield step("countable.nothing", chain(head, value))
+        elif not any(cell.done for cell in cells):
+            terms = total(abridged(_under_condition(cell, self._with_values_in_place(cell)) for cell in cells))
+            single_mass = rule == "countable.probability" and len(cells) == 1
+            yield step("countable.mass" if single_mass else rule, chain(head, terms, value))
+        elif len(cells) == len(cells[0].working) == 1 and cells[0].condition is sp.true:
+            # One series is the whole answer, so its line is the last.
+            told, *remarks = cells[0].working[0].steps
+            (line,) = told.lines
+            assert isinstance(line, Chain)
+            if told.rule == "series.terms":
+                yield step(rule, chain(head, line.head, *line.links, value))
+            else:
+                yield from (step(rule, chain(head, line.head)), replace(told, lines=(chain(head, *line.links, value),)))
+                yield from remarks
+        else:
+            series = (written_iterated(cell.summand if cell.done else cell.weight, cell.done) for cell in cells)
+            yield step(rule, chain(head, total(abridged(map(_under_condition, cells, series)))))
+            yield from (part for cell in cells[:MOST_WORKED] for part in cell.working)
+            if len(cells) > MOST_WORKED:
+                yield step("countable.other_sums")
+            plain = len(cells) > 1 and is_finite_throughout(value) and all(cell.condition is sp.true for cell in cells)
+            sums = [total(abridged(cell.weight for cell in cells))] if plain else []
+            yield step("countable.together" if len(cells) > 1 else "rules.therefore", chain(head, *sums, value))
+
+    def _with_values_in_place(self, cell: LatticeCell) -> Formula:
+        """A single term, as the general one with its values in the places of the indices."""
+        general = self.before[0] if len(self.before) == 1 else None
+        if general is None or general.weight.has(Choice, Ranked) or len(cell.point) != len(general.indices):
+            return show(cell.weight)
+        return Value(general.weight, dict(zip(general.indices, map(show, cell.point), strict=True)))
+
+
+def _under_condition(cell: LatticeCell, formula: Formula) -> Formula:
+    return formula if cell.condition is sp.true else function("indicator", cell.condition) * formula
+
+
+def nonzero_pieces(value: sp.Expr, ranges: Assumptions, condition: sp.Basic = sp.true) -> Terms:
+    """The pieces of a value that are not zero, each with the relations under which it holds."""
+    pieces = resolve_branches(value, ranges.assuming(condition))
+    return [(all_of([condition, *relations]), piece) for relations, piece in pieces if piece != 0]
+
+
+def sum_over_model(
+    problem: Problem, event: sp.Basic, quantity: sp.Expr = sp.S.One, key: tuple[sp.Basic, ...] = ()
+) -> CellTotal:
+    """The quantity times the joint mass, summed over the points where the event and the evidence hold."""
+    cells = lattice_cells_of(problem, all_of([event, problem.condition]), quantity, key)
+    return CellTotal(cells, LatticeSummer(problem.ranges).sum_cells(cells), problem.ranges)
+
+
+def weigh_condition(problem: Problem) -> tuple[Derived[sp.Expr], Terms, Problem]:
+    """The probability of the evidence, its terms, and the problem with the symbols kept to where it is possible."""
+    chance = problem.unconditioned.solve(ProbabilityOf(problem.condition))
+    terms = nonzero_pieces(chance.value, problem.ranges)
+    if not terms:
+        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+    shared = [part for part in conjuncts(terms[0][0]) if all(part in conjuncts(condition) for condition, _ in terms)]
+    return chance, terms, problem.assuming(*shared)
+
+
+def conditional_sum(
+    problem: Problem,
+    head: Formula,
+    joint: Callable[[Problem], tuple[Formula, Derived[sp.Expr]]],
+    rule: str,
+    points: Sequence[sp.Basic] = (),
+) -> Derived[sp.Expr]:
+    """The conditioning ratio: a sum over the condition, which `joint` names and finds, divided by its probability."""
+    chance, terms, possible = weigh_condition(problem)
+    name, numerator = joint(possible)
+    value = piecewise_total(
+        [nonzero_pieces(numerator.value, possible.ranges), terms], ratio_of_totals, possible.ranges, points
+    )
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (chance, numerator)
+        formula = name / problem.unconditioned.head("P", problem.condition)
+        divisor = possible.ranges.refined(chance.value)
+        whole = not (numerator.value.has(sp.Piecewise) or divisor.has(sp.Piecewise))
+        numbers = [quotient(numerator.value, divisor)] if whole and is_finite_throughout(value) else []
+        yield step(rule, chain(head, formula, *numbers, value))
+
+    return Derived(value, working)
+
+
+def ratio_of_totals(sums: list[sp.Expr], ranges: Assumptions) -> sp.Expr | None:
+    """The first total divided by the second, a probability; None where that is 0."""
+    part, whole = sums
+    if whole == 0:
+        return None
+    return tidy_with_factorials(part / whole, ranges) if is_finite_throughout(part) else part

@@ -1,0 +1,137 @@
+"""Probabilities and means in discrete models, each as a sum of the joint mass."""
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import Formula, Logic, Operator, applied, function, listed, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import absolute
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negation
+from symprob.exact.series.factorials import tidy_with_factorials
+from symprob.families.by_formula import Mass
+from symprob.families.discrete import DiscreteFamily
+from symprob.inference.countable.cell_totals import CellTotal, conditional_sum, sum_over_model
+from symprob.inference.countable.lattice_cells import LatticeCell, require_discrete_law
+from symprob.inference.countable.lattice_sums import LatticeSummer
+from symprob.inference.rules.expectation_rules import by_family_formula
+from symprob.inference.rules.model_structure import ranges_with_supports
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, has_finite_support
+
+
+def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
+    """1 − P(not A), with the opposite event summed over a discrete joint law."""
+    opposite = negation(event)
+    chance = sum_over_model(problem, opposite).as_derived(problem.head("P", opposite), "countable.probability")
+    value = tidy_with_factorials(sp.piecewise_fold(1 - chance.value), problem.ranges)
+
+    def last() -> Step:
+        links = show(1) - problem.head("P", opposite), show(1) - chance.value, value
+        return step("countable.complement", chain(problem.head("P", event), *links))
+
+    return Derived(value, lambda: [chance, last()])
+
+
+def _is_upper_tail(event: sp.Basic) -> bool:
+    """Whether it leaves out only the first few values of a family that has no formula for its tail."""
+    if not (isinstance(event, Relational) and isinstance(event.lhs, Variable) and event.rhs.is_number):
+        return False
+    law = event.lhs.law
+    if not isinstance(law, DiscreteFamily):
+        return False
+    return event.rel_op == "!=" or (">" in event.rel_op and law.cdf(event.rhs) is None)
+
+
+def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
+    """P(X = k) by the mass function. It needs a discrete family with numeric parameters, and k in its support."""
+    if not (isinstance(event, sp.Eq) and isinstance(event.lhs, Variable) and event.rhs.is_Integer):
+        return None
+    law, k = event.lhs.law, event.rhs
+    plain = isinstance(law, DiscreteFamily) and not law.free_symbols and law.support(k) is sp.true
+    return (
+        by_family_formula(problem, event.lhs, lambda each: each.density(k), head, "countable.mass") if plain else None
+    )
+
+
+def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
+    """The probability, in pieces along the points. It needs a discrete joint law, and raises `Unsolved` without one."""
+    require_discrete_law(problem, event)
+    if problem.condition is not sp.true:
+
+        def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:
+            both = all_of([event, problem.condition])
+            written = Logic("comma", (problem.show(event), problem.show(problem.condition)))
+            before = replace(possible.unconditioned, names={**problem.names, both: written})
+            name = before.head("P", both)
+            return name, probability_by_sum(before, both, name, *points) if points else before.solve(
+                ProbabilityOf(both)
+            )
+
+        return conditional_sum(problem, head, joint, "countable.conditional", points)
+    if found := _point_mass(problem, event, head):
+        return found
+    if _is_upper_tail(event):
+        return _by_complement(problem, event)
+    try:
+        return sum_over_model(problem, event).as_derived(head, "countable.probability", points)
+    except Unsolved:
+        if points:
+            raise
+        return _by_complement(problem, event)
+
+
+def _majorant(quantity: sp.Expr) -> sp.Expr:
+    """An expression that is at least the modulus of the quantity, and simpler to sum than that."""
+    if quantity.is_Add or quantity.is_Mul:
+        return quantity.func(*map(_majorant, quantity.args))
+    if isinstance(quantity, Choice | Ranked):
+        return sp.Add(*map(_majorant, quantity.terms if isinstance(quantity, Ranked) else quantity.args[1:]))
+    if quantity.is_Pow and quantity.exp.is_Integer and quantity.exp > 0:
+        return _majorant(quantity.base) ** quantity.exp
+    if quantity.is_Pow and quantity.base.is_number:
+        return absolute(quantity.base) ** quantity.exp
+    return sp.S.One if isinstance(quantity, sp.sin | sp.cos) else absolute(quantity)
+
+
+def _weighted_total(problem: Problem, quantity: sp.Expr) -> CellTotal:
+    """The sum of the quantity times the mass; by sign, unless Fubini's theorem allows an iterated sum."""
+    variables = problem.variables(quantity)
+    endless = [v for v in variables if not all(has_finite_support(source.law) for source in ancestry([v]))]
+    all_moments = all(isinstance(v.law, DiscreteFamily) and not v.parents for v in endless)
+    converges = not endless or (all_moments and quantity.is_polynomial(*endless))
+    if len(variables) > 1 and not converges and {1, -1} <= ranges_with_supports(problem, quantity).signs(quantity):
+        bound = sum_over_model(problem, sp.true, _majorant(quantity))
+        if not all(is_finite_throughout(cell.weight) for cell in bound.after):
+            return sum_over_model(problem, any_of(compare(quantity, sign, 0) for sign in "<>"), quantity)
+    return sum_over_model(problem, sp.true, quantity)
+
+
+def mean_by_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    """The sum of the quantity times the mass. It needs a discrete joint law, and raises `Unsolved` without one."""
+    head = problem.head("E", quantity)
+    if problem.condition is sp.true:
+        found = _weighted_total(problem, quantity).as_derived(head, "countable.expectation")
+    else:
+
+        def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:
+            inside = problem.show(quantity) * function("indicator", problem.show(problem.condition))
+            name = problem.unconditioned.head("E", inside)
+            return name, _weighted_total(possible, quantity).as_derived(name, "countable.expectation")
+
+        found = conditional_sum(problem, head, joint, "countable.conditional_mean")
+    if found.value is sp.nan:
+        raise Undefined("countable.no_mean", quantity=problem.show(quantity))
+    return found
+
+
+def total_of_mass_function(law: Mass, ranges: Assumptions) -> Derived[sp.Expr]:
+    """The total of a mass function that may not be normalised yet."""
+    cells = [LatticeCell(law.region, law.formula, sp.Tuple(), tuple(law.variables)[::-1])]
+    head = Operator("sum", applied("p", *law.variables), None, listed(law.variables))
+    return CellTotal(cells, LatticeSummer(ranges).sum_cells(cells), ranges).as_derived(head, "countable.total_mass")

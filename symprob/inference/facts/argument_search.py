@@ -1,0 +1,193 @@
+"""A best-first search for the shortest textbook argument from stated probabilities to a wanted one."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial, reduce
+from heapq import heappop, heappush
+from itertools import combinations, count
+from operator import and_, or_
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Negative, product, show, total
+from symprob.derivation.steps import Step, chain, step
+from symprob.inference.facts.fact_system import FactSystem
+from symprob.thresholds.facts import (
+    AWKWARD_EVENT_COST,
+    FEW_INDEPENDENT_EVENTS,
+    MOST_DERIVED_PROBABILITIES,
+    MOST_EVENTS_IN_UNION,
+)
+
+EventGiven = tuple[int, int]
+"""The probability of an event given a condition."""
+
+
+@dataclass(frozen=True)
+class Inference:
+    """A rule that gives a chance from others; `formula` writes it over their names, and again over their values."""
+
+    rule: str
+    result: EventGiven
+    premises: tuple[EventGiven, ...]
+    formula: Callable[..., Formula]
+
+
+def _sum_of_products(*factors: Formula) -> Formula:
+    return total(a * b for a, b in zip(factors[::2], factors[1::2], strict=True))
+
+
+def _alternating(groups: list[tuple[int, ...]], *terms: Formula) -> Formula:
+    return total(term if len(group) % 2 else Negative(term) for group, term in zip(groups, terms, strict=True))
+
+
+def _not_all_fail(*chances: Formula) -> Formula:
+    return show(1) - product(show(1) - chance for chance in chances)
+
+
+class ArgumentSearch:
+    """Searches outward from the facts, cheapest argument first. `value` is the true value of a chance."""
+
+    def __init__(self, system: FactSystem, value: Callable[[EventGiven], sp.Expr]) -> None:
+        self.space, self.value, self.whole = system.space, value, system.space.whole
+        self.found: dict[EventGiven, Inference | None] = {}
+        self.cost: dict[EventGiven, int] = {}
+        self.queue: list[tuple[int, bool, int, EventGiven, Inference | None]] = []
+        self.order = count()
+        # The variables that each fact makes independent, with the event that is given.
+        self.groups: list[tuple[frozenset[int], int]] = []
+        for fact in system.facts:
+            axes = [self.space.axes(self.space.mask(event)) for event in fact.independent]
+            if axes and all(len(axis) == 1 for axis in axes):
+                self.groups.append((frozenset().union(*axes), self.space.mask(fact.given)))
+        for event, given, _ in system.given_values():
+            heappush(self.queue, (0, False, next(self.order), (event, given), None))
+
+    def steps(self, wanted: EventGiven) -> list[Step] | None:
+        """The argument for the chance, or None if none is short enough to find."""
+        self.wanted = wanted
+        while wanted not in self.found:
+            if not self.queue or len(self.found) > MOST_DERIVED_PROBABILITIES:
+                return None
+            cost, _, _, chance, inference = heappop(self.queue)
+            if chance not in self.found:
+                self.found[chance], self.cost[chance] = inference, cost
+                for further in self._consequences(chance):
+                    self._enqueue(further)
+        return list(self._argument_steps(wanted, set()))
+
+    def _enqueue(self, inference: Inference) -> None:
+        """Queue an inference whose premises are known, if its result is new and may help."""
+        result, premises = inference.result, set(inference.premises)
+        event, _ = result
+        if result in self.found or event in (0, self.whole) or not premises <= self.found.keys():
+            return
+        if self._may_help(event):
+            natural = self.space.is_simple(event) or event == self.wanted[0] & self.wanted[1]
+            cost = 1 + (0 if natural else AWKWARD_EVENT_COST) + sum(self.cost[premise] for premise in premises)
+            # Among arguments of one cost, the one that ends the search comes first.
+            heappush(self.queue, (cost, result != self.wanted, next(self.order), result, inference))
+
+    def _may_help(self, event: int) -> bool:
+        """Of the many ways to combine independent events, only the blocks of the wanted one are worth finding."""
+        wanted, given = self.wanted
+        if not any(len(axes) > FEW_INDEPENDENT_EVENTS and self.space.axes(event) <= axes for axes, _ in self.groups):
+            return True
+        return any(self.space.is_block(event, goal) for goal in {wanted & given, given} - {self.whole})
+
+    def _argument_steps(self, chance: EventGiven, said: set[EventGiven]) -> Iterator[Step]:
+        inference = self.found[chance]
+        if inference is not None and chance not in said:
+            said.add(chance)
+            for premise in inference.premises:
+                yield from self._argument_steps(premise, said)
+            names = inference.formula(*(self.space.probability(*premise) for premise in inference.premises))
+            numbers = inference.formula(*(show(self.value(premise)) for premise in inference.premises))
+            yield step(inference.rule, chain(self.space.probability(*chance), names, numbers, self.value(chance)))
+
+    def _consequences(self, chance: EventGiven) -> Iterator[Inference]:
+        (event, given), whole = chance, self.whole
+        yield from self._toward_goal()
+        yield Inference("facts.complement", (whole ^ event, given), (chance,), lambda p: show(1) - p)
+        for other in list(self.found):
+            yield from self._multiplication_rule(chance, other)
+            yield from self._multiplication_rule(other, chance)
+            if other[1] == given and other != chance:
+                yield from self._independence_rules(event, other[0], given)
+                yield from self._addition_rules(event, other[0], given)
+        for effect in [event] if given != whole else {known for known, cause in self.found if cause == event}:
+            yield from self._total_probability(effect)
+        if given == whole and self.value(chance) == 0:
+            inside = (mask for mask in self.space.intersections.values() if mask & ~event == 0)
+            yield from (Inference("facts.inside_null", (mask, whole), (chance,), lambda p: p) for mask in inside)
+
+    def _toward_goal(self) -> Iterator[Inference]:
+        """Bayes' rule, the definition of conditional probability, and inclusion-exclusion, for the wanted chance."""
+        (event, given), whole = self.wanted, self.whole
+        if given != whole:
+            likelihood = (event, whole), (given, event), (given, whole)
+            yield Inference("facts.bayes", self.wanted, likelihood, lambda prior, fit, seen: prior * fit / seen)
+            parts = (event & given, whole), (given, whole)
+            yield Inference("facts.conditional", self.wanted, parts, lambda both, seen: both / seen)
+        yield from self._of_many_independent(event, given)
+        for union in (event, given, whole ^ event):
+            members = [part for slices in self.space.slices for part in slices if part & ~union == 0]
+            if 3 <= len(members) <= MOST_EVENTS_IN_UNION and reduce(or_, members) == union:
+                groups = [group for size in range(1, len(members) + 1) for group in combinations(members, size)]
+                premises = tuple((reduce(and_, group), whole) for group in groups)
+                yield Inference("facts.inclusion_exclusion", (union, whole), premises, partial(_alternating, groups))
+
+    def _of_many_independent(self, event: int, given: int) -> Iterator[Inference]:
+        """That all, or at least one, of several independent events happen, in one line."""
+        for axes, condition in self.groups:
+            parts = [part for axis in sorted(axes) for part in self.space.slices[axis]] if condition == given else []
+            around, inside = [p for p in parts if event & ~p == 0], [p for p in parts if p & ~event == 0]
+            if len(around) > FEW_INDEPENDENT_EVENTS and reduce(and_, around) == event:
+                premises = tuple((part, given) for part in around)
+                yield Inference("facts.independence", (event, given), premises, lambda *p: product(p))
+            if len(inside) == len(self.space.axes(event)) > FEW_INDEPENDENT_EVENTS and reduce(or_, inside) == event:
+                premises = tuple((part, given) for part in inside)
+                yield Inference("facts.at_least_one", (event, given), premises, _not_all_fail)
+
+    def _multiplication_rule(self, conditional: EventGiven, other: EventGiven) -> Iterator[Inference]:
+        (event, given), whole = conditional, self.whole
+        if given != whole and other == (given, whole):
+            yield Inference("facts.multiplication", (event & given, whole), (other, conditional), lambda a, b: a * b)
+        if given != whole and other == (event & given, whole) and self.value(conditional) != 0:
+            yield Inference("facts.multiplication", (given, whole), (other, conditional), lambda a, b: a / b)
+
+    def _independence_rules(self, first: int, second: int, given: int) -> Iterator[Inference]:
+        for axes, condition in self.groups:
+            a, b = self.space.axes(first), self.space.axes(second)
+            if condition == given and a | b <= axes and a.isdisjoint(b):
+                factors = self._in_declared_order((first, given), (second, given))
+                yield Inference("facts.independence", (first & second, given), factors, lambda *p: product(p))
+                yield Inference("facts.independent_union", (first | second, given), factors, lambda p, q: p + q - p * q)
+
+    def _in_declared_order(self, *chances: EventGiven) -> tuple[EventGiven, ...]:
+        return tuple(sorted(chances, key=lambda chance: min(self.space.axes(chance[0]))))
+
+    def _addition_rules(self, first: int, second: int, given: int) -> Iterator[Inference]:
+        a, b = (first, given), (second, given)
+        both, either = (first & second, given), (first | second, given)
+        if not first & second:
+            yield Inference("facts.additivity", either, (b, a), lambda *p: total(p))
+        elif both in (a, b):
+            larger, smaller = (b, a) if both == a else (a, b)
+            yield Inference("facts.difference", (first ^ second, given), (larger, smaller), lambda p, q: p - q)
+            # The new chance may be the last of three that the addition rule needs.
+            for third, condition in list(self.found):
+                if condition == given and third not in (first, second) and first in (second & third, second | third):
+                    yield from self._addition_rules(second, third, given)
+        else:
+            a, b = self._in_declared_order(a, b)
+            yield Inference("facts.addition", either, (a, b, both), lambda p, q, r: p + q - r)
+            yield Inference("facts.addition", both, (a, b, either), lambda p, q, r: p + q - r)
+
+    def _total_probability(self, event: int) -> Iterator[Inference]:
+        causes: list[Any] = [given for known, given in self.found if known == event and given != self.whole]
+        if causes and reduce(or_, causes) == self.whole == sum(causes):
+            causes.sort(key=lambda cause: repr(self.space.event(cause)).replace("Logic", "~"))
+            premises = tuple(chance for cause in causes for chance in ((cause, self.whole), (event, cause)))
+            yield Inference("facts.total_probability", (event, self.whole), premises, _sum_of_products)

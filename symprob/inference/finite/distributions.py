@@ -1,0 +1,132 @@
+"""Tables, named distributions, mass functions, entropy and modes in a finite model."""
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, Operator, abridged, applied, function, listed, relation, show, total
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.logic import all_of, compare
+from symprob.families.discrete import Binomial
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Draw, Table
+from symprob.inference.finite.engine.native_values import components, to_sympy
+from symprob.inference.finite.explanations.known_results import Working
+from symprob.inference.finite.explanations.mass_functions import general_term
+from symprob.inference.finite.explanations.of_tables import modes_working, table_working
+from symprob.inference.finite.expression_forms import event_of_values
+from symprob.inference.finite.family_recognition import recognise_family
+from symprob.inference.finite.joint_tables import JointTable, JointValue, joint_table, sorted_weights
+from symprob.inference.finite.piecewise_answers import finite_solver
+from symprob.inference.question_contents import has_evidence
+from symprob.model.law_questions import DistributionOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+from symprob.thresholds import finite as thresholds
+
+Quantities = tuple[sp.Expr, ...]
+
+
+@finite_solver()
+def table(problem: Problem, quantities: Quantities) -> Derived[JointTable]:
+    return Derived(
+        joint_table(problem, quantities, most=thresholds.MOST_TABLE_ROWS), lambda: table_working(problem, quantities)
+    )
+
+
+def _declared_law(problem: Problem, quantities: Quantities) -> Distribution | None:
+    first = quantities[0]
+    if has_evidence(problem) or not isinstance(first, Variable) or first.parents or isinstance(first.law, Draw):
+        return None
+    return first.law if first.siblings == tuple(quantities) else None
+
+
+@finite_solver()
+def distribution(problem: Problem, quantities: Quantities) -> Derived[Distribution]:
+    subject = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
+    if (law := _declared_law(problem, quantities)) and not isinstance(law, Table):
+        return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written))])
+    terms = quantities[0].args if len(quantities) == 1 and quantities[0].is_Add and not has_evidence(problem) else ()
+    binomials = terms and all(isinstance(term, Variable) and isinstance(term.law, Binomial) for term in terms)
+    if binomials and (closed := problem.solver.by_general_rules(problem, DistributionOf(*quantities))):
+        return closed
+    family = (
+        recognise_family(sorted_weights(problem, quantities), quantities[0])
+        if len(quantities) == 1 and not law
+        else None
+    )
+    if family is None:
+        rows = joint_table(problem, quantities, most=thresholds.MOST_TABLE_ROWS)
+        values = sp.Tuple(*(sp.Tuple(*key) if len(key) > 1 else key[0] for key in rows))
+        tabulated = Table([0]).with_parameters((values, sp.Tuple(*rows.values())))
+        return Derived(tabulated, lambda: table_working(problem, quantities))
+
+    def working() -> Working:
+        yield from table_working(problem, quantities)
+        formula = general_term(problem, subject, lambda k: show(family.density(k)))
+        yield step("finite.named", formula, relation(subject, "~", family.written))
+
+    return Derived(family, working)
+
+
+@finite_solver()
+def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]) -> Derived[sp.Expr]:
+    law = distribution(problem, quantities)
+    point = sp.Tuple(*points) if len(points) > 1 else points[0]
+    if isinstance(law.value, Table):
+        pieces = [(p, event_of_values(points, components(key))) for key, p in law.value.outcomes()]
+    else:
+        pieces = [(law.value.density(point), law.value.support(point))]
+    value = sp.Piecewise(*pieces, (0, True))
+    event = all_of(compare(quantity, "==", x) for quantity, x in zip(quantities, points, strict=True))
+    return Derived(value, lambda: [law, step("finite.as_function", chain(problem.head("P", event), value))])
+
+
+def _small_factors(number: int) -> dict[int, int]:
+    """The number's factors with their powers: all primes, unless it is large."""
+    if number.bit_length() >= thresholds.MOST_BITS_FACTORED:
+        return {number: 1}
+    return dict(
+        sp.factorint(
+            number, limit=None if number < thresholds.LARGEST_FULLY_FACTORED else thresholds.LARGEST_TRIAL_PRIME
+        )
+    )
+
+
+def _entropy_term(chance: sp.Expr) -> sp.Expr:
+    """-p ln p, in logarithms of primes so that terms can be collected."""
+    if not chance.is_Rational:
+        return -chance * sp.log(chance)
+    below, above = _small_factors(chance.q), _small_factors(chance.p)
+    powers = [*below.items(), *((prime, -times) for prime, times in above.items())]
+    return sp.Add(*(chance * times * sp.log(prime) for prime, times in powers))
+
+
+@finite_solver(pieces_of="H")
+def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
+    shares = list(joint_table(problem, quantities, most=thresholds.MOST_ENTROPY_TERMS).values())
+    terms = [_entropy_term(share) for share in shares]
+    # With several symbols, a piece for each way that some probabilities can be 0 would be far longer.
+    if len(sp.Tuple(*shares).free_symbols) > 1:
+        tests = [problem.ranges.reduced(compare(share, ">", 0)) for share in shares]
+        terms = [sp.Piecewise((term, test), (0, True)) for term, test in zip(terms, tests, strict=True)]
+    value = sp.Add(*terms)
+
+    def working() -> Working:
+        yield from table_working(problem, quantities)
+        p = applied("p", Name("x"))
+        formula = -Operator("sum", p * function("log", p), Name("x"))
+        numbers = -total(abridged((show(share) * function("log", share) for share in shares), 8))
+        yield step("finite.entropy", chain(problem.head("H", *quantities), formula, numbers, value))
+
+    return Derived(value, working)
+
+
+@finite_solver()
+def modes(problem: Problem, quantities: Quantities) -> Derived[list[JointValue]]:
+    """The likeliest joint values, if the probabilities are rational; the general definition compares any others."""
+    weights = sorted_weights(problem, quantities, best=len(quantities) > 3).weights
+    if not all(isinstance(weight, int) for weight in weights.values()):
+        raise Unsolved("inference.no_method")
+    top = max(weights.values())
+    best = [tuple(map(to_sympy, key)) for key, weight in weights.items() if weight == top]
+    return Derived(best, lambda: modes_working(problem, quantities, best))

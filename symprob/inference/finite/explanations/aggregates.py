@@ -1,0 +1,89 @@
+"""Explaining an event about one aggregate (a count, total or order statistic), or its table, by its mass function."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, Spelling, relation
+from symprob.derivation.steps import step
+from symprob.exact.logic import Distinct, Ranked
+from symprob.inference.finite.explanations import counts_and_totals, order_statistics
+from symprob.inference.finite.explanations.known_results import (
+    KnownProbability,
+    KnownResult,
+    KnownTable,
+    Steps,
+    free_letter,
+    with_name,
+)
+from symprob.inference.finite.explanations.mass_functions import MassFunction, by_adding_masses
+from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
+from symprob.inference.question_contents import has_evidence
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+Method = Callable[[KnownResult, sp.Basic, list[sp.Basic]], MassFunction | None]
+_METHODS = (
+    counts_and_totals.count_mass,
+    counts_and_totals.independent_sum_mass,
+    order_statistics.order_statistic_mass,
+    order_statistics.distinct_count_mass,
+)
+
+
+def _mass_function(known: KnownResult, quantity: sp.Basic, methods: Sequence[Method]) -> MassFunction | None:
+    """By the first method that applies to the aggregate and its terms."""
+    if quantity.is_Add:
+        terms = quantity.args
+    elif isinstance(quantity, Ranked | Distinct) and all(map(variables_in, quantity.terms)):
+        terms = quantity.terms
+    else:
+        return None
+    return next(filter(None, (method(known, quantity, in_model_order(terms)) for method in methods)), None)
+
+
+def _with_letter(problem: Problem, quantity: sp.Basic) -> tuple[Problem, Steps]:
+    """The problem with a letter for an aggregate that the user did not name, and the step that says so."""
+    written = problem.show(quantity)
+    if isinstance(written.name if isinstance(written, Spelling) else written, Name) or len(variables_in(quantity)) < 3:
+        return problem, []
+    letter = free_letter(problem, "TNMWUV", quantity)
+    lettered = replace(problem, names={**problem.names, quantity: letter})
+    return lettered, [step("finite.write", relation(letter, "=", written))]
+
+
+def by_law_of_aggregate(asked: KnownProbability, methods: Sequence[Method] = _METHODS) -> Steps | None:
+    quantity, *others = compared_quantities(asked.event)
+    if others and asked.event.is_Relational and (quantity.is_Add or others[0].is_Add):
+        quantity, others = quantity - others[0], []
+    if others:
+        return None
+    problem, opening = (asked.problem, []) if asked.depth else _with_letter(asked.problem, quantity)
+    if opening:
+        # The question itself stays in the user's words.
+        asked = replace(asked, problem=with_name(problem, asked.event, asked.problem.show(asked.event)))
+    law = _mass_function(asked, quantity, methods)
+    return law and [*opening, *by_adding_masses(asked, quantity, law)]
+
+
+def by_law_of_count(asked: KnownProbability) -> Steps | None:
+    """A count has a formula, which a book uses however few the trials are."""
+    return by_law_of_aggregate(asked, [counts_and_totals.count_mass])
+
+
+def table_of_aggregate(known: KnownTable, methods: Sequence[Method] = _METHODS) -> Steps | None:
+    quantity, *others = known.quantities
+    if has_evidence(known.problem) or others:
+        return None
+    problem, opening = _with_letter(known.problem, quantity)
+    known = replace(known, problem=problem)
+    if (law := _mass_function(known, quantity, methods)) is None:
+        return None
+    formula = law.arithmetic
+    entry = (lambda values: formula(*values)) if formula else None
+    return [*opening, *law.steps, known.final_step("finite.formula_table", entry)]
+
+
+def table_of_count(known: KnownTable) -> Steps | None:
+    return table_of_aggregate(known, [counts_and_totals.count_mass])

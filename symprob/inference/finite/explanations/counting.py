@@ -1,0 +1,181 @@
+"""Explanations by counting equally likely hands and sequences."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate, permutations
+from itertools import product as cartesian
+
+import sympy as sp
+
+from symprob.derivation import formula
+from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
+from symprob.derivation.steps import Step, step
+from symprob.exact.logic import Ranked, compare, indicator, substituted
+from symprob.families.listed_laws import Draw
+from symprob.inference.finite.engine.native_values import to_sympy
+from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, with_gap, written_point
+from symprob.inference.finite.explanations.agreement import evaluate_formula, unless_inapplicable
+from symprob.inference.finite.explanations.hands import Hands, Pattern, hands_of_event
+from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
+from symprob.inference.finite.explanations.mass_functions import K, choose
+from symprob.model.variables import Variable, variables_in
+from symprob.thresholds import finite as thresholds
+
+
+def _all_outcomes(hands: Hands) -> tuple[Step, sp.Expr]:
+    """The step that counts all the equally likely outcomes, and their number."""
+    items, sizes = sum(hands.sizes), list(map(len, hands.groups))
+    if hands.replaced:
+        ways = show(items) ** sum(sizes)
+        return step("finite.sequences", relation(ways, "=", evaluate_formula(ways)), items=items), evaluate_formula(
+            ways
+        )
+    ways = product(
+        choose(items - dealt, size) for dealt, size in zip(accumulate(sizes, initial=0), sizes, strict=False)
+    )
+    rule = "finite.hand" if len(sizes) == 1 else "finite.hands"
+    return step(rule, relation(ways, "=", evaluate_formula(ways)), draws=listed(sizes), items=items), evaluate_formula(
+        ways
+    )
+
+
+def _outcomes_with(hands: Hands, pattern: Pattern) -> Formula:
+    """The number of outcomes with the pattern: binomial coefficients for draws, and multinomial ones for dice."""
+    if not hands.replaced:
+        return product(choose(*choice) for choice in hands.choices(pattern))
+    orders = [
+        function("factorial", sum(counts)) / product(function("factorial", count) for count in counts if count)
+        for counts in pattern
+    ]
+    return product([*orders, *(show(items) ** count for items, count in hands.choices(pattern) if items > 1)])
+
+
+def _names_of_kinds(hands: Hands) -> tuple[list[Formula], Steps]:
+    """A name for each kind, and the table that defines them unless each is just one value."""
+    if all(len(kind) == 1 for kind in hands.kinds):
+        return [show(to_sympy(kind[0])) for kind in hands.kinds], []
+    names: list[Formula] = [Name("K", show(place)) for place in range(1, len(hands.kinds) + 1)]
+    values = (listed(formula.abridged(map(to_sympy, kind), 13), "{}") for kind in hands.kinds)
+    header = [phrase("finite.kind"), phrase("finite.values"), phrase("finite.items")]
+    return names, [step("finite.kinds", abridged_grid(header, list(zip(names, values, hands.sizes, strict=True)), 6))]
+
+
+def _written_hand(names: Sequence[Formula], counts: Sequence[int]) -> Formula:
+    """A short hand item by item, and a long one by its counts."""
+    if sum(counts) <= thresholds.MOST_FACTORS_WRITTEN:
+        return listed((name for name, count in zip(names, counts, strict=True) for _ in range(count)), "{}")
+    return listed(relation(name, ":", count) for name, count in zip(names, counts, strict=True) if count)
+
+
+def _alike_patterns(hands: Hands, patterns: list[Pattern]) -> list[list[Pattern]]:
+    """The patterns, gathered where they differ only by exchanging kinds of the same size."""
+    groups: dict[object, list[Pattern]] = {}
+    for pattern in patterns:
+        columns = (column for column in zip(hands.sizes, *pattern, strict=True) if any(column[1:]))
+        groups.setdefault(tuple(sorted(columns)), []).append(pattern)
+    return list(groups.values())
+
+
+def by_patterns(asked: KnownProbability) -> Steps | None:
+    """A table of the favourable patterns, with the number of outcomes in each."""
+    most, draws = thresholds.MOST_DRAWS_OR_KINDS, variables_in(asked.event)
+    if len(draws) > most or (hands := hands_of_event(asked.problem, asked.event)) is None:
+        return None
+    if len(hands.groups) > thresholds.MOST_HANDS or max(map(len, hands.groups)) < 2 or len(hands.kinds) > most:
+        return None
+    if hands.most_patterns() > thresholds.MOST_PATTERNS:
+        return None
+    if not (patterns := hands.favourable()):
+        return [asked.final_step("finite.impossible_event", result=0, names=written_point(draws))]
+    (opening, size), (names, definitions) = _all_outcomes(hands), _names_of_kinds(hands)
+    few = len(patterns) <= thresholds.MOST_FACTORS_WRITTEN and not definitions
+    groups = [[pattern] for pattern in patterns] if few else _alike_patterns(hands, patterns)
+    gathered = len(groups) < len(patterns)
+    rows, terms = [], []
+    for group in groups:
+        ways = _outcomes_with(hands, group[0])
+        number, written = evaluate_formula(ways), [_written_hand(names, counts) for counts in group[0]]
+        rows.append([*written, *([len(group)] if gathered else []), relation(ways, "=", number)])
+        terms.append(show(len(group)) * number if len(group) > 1 else show(number))
+    header = [phrase("finite.pattern") for _ in hands.groups]
+    header += [phrase("finite.alike"), phrase("finite.ways")] if gathered else [phrase("finite.ways")]
+    table, numbers = (
+        abridged_grid(header, rows, thresholds.MOST_WORKED_ROWS),
+        abridged_sum(terms, thresholds.MOST_WORKED_ROWS),
+    )
+    return [
+        opening,
+        *definitions,
+        step("finite.patterns_alike" if gathered else "finite.patterns", table, event=asked.problem.show(asked.event)),
+        asked.final_step("finite.classical", numbers / size, result=formula.total(terms) / size),
+    ]
+
+
+def by_patterns_of_draws(asked: KnownProbability) -> Steps | None:
+    """Books count hands even where the orders are few enough to list."""
+    return by_patterns(asked) if isinstance(variables_in(asked.event)[0].law, Draw) else None
+
+
+def by_patterns_of_three(asked: KnownProbability) -> Steps | None:
+    """Three dice have too many outcomes to list, but too few to need a generating function."""
+    return by_patterns(asked) if len(variables_in(asked.event)) == 3 else None
+
+
+def by_rankings(asked: KnownProbability) -> Steps | None:
+    """An event that only compares a few dice, or draws of different values, by the rankings in which it happens."""
+    draws = variables_in(asked.event)
+    if not 2 < len(draws) <= thresholds.MOST_DRAWS_RANKED or not _only_compares(asked.event):
+        return None
+    if (hands := hands_of_event(asked.problem, asked.event)) is None or not hands.all_different:
+        return None
+    places, values = range(1, len(draws) + 1), sum(hands.sizes)
+    tuples = cartesian(places, repeat=len(draws)) if hands.replaced else permutations(places)
+    rankings = [sp.Tuple(*ranks) for ranks in tuples if len(set(ranks)) == max(ranks) <= values]
+    fitting = [r for r in rankings if substituted(asked.event, dict(zip(draws, r, strict=True))) is sp.true]
+    if not fitting:
+        return None
+    listing, names = (
+        listed(formula.abridged(map(written_point, fitting), thresholds.MOST_WORKED_ROWS), "{}"),
+        written_point(draws),
+    )
+    if not hands.replaced:
+        said = step("finite.orders", listing, names=names, size=len(rankings), count=len(fitting))
+        return [said, asked.final_step("finite.classical", quotient(len(fitting), len(rankings)))]
+    levels = sorted(Counter(map(max, fitting)).items())
+    ways = formula.total(show(times) * choose(values, k) if times > 1 else choose(values, k) for k, times in levels)
+    opening, outcomes = _all_outcomes(hands)
+    said = step("finite.ranks", listing, names=names, ways=choose(values, K), k=K)
+    return [opening, said, asked.final_step("finite.classical", ways / outcomes)]
+
+
+def _only_compares(event: sp.Basic) -> bool:
+    if isinstance(event, Ranked):
+        return event.low == event.high and all(map(_only_compares, event.terms))
+    compound = isinstance(event, sp.And | sp.Or) or event.is_Relational
+    return all(map(_only_compares, event.args)) if compound else isinstance(event, Variable)
+
+
+def kind_by_kind(asked: KnownProbability) -> Steps | None:
+    """The general term of the count by patterns, where they are too many to list.
+
+    The favourable outcomes are all the outcomes less those of the opposite event, which the engine counts. If that
+    would cost too much, their number is not shown.
+    """
+    hands = hands_of_event(asked.problem, asked.event)
+    if hands is None or max(map(len, hands.groups)) < 3 or len(hands.kinds) < 3:
+        return None
+    if len(hands.groups) > (1 if hands.replaced else thresholds.MOST_HANDS):
+        return None
+    (opening, size), (_, definitions), kinds = _all_outcomes(hands), _names_of_kinds(hands), len(hands.kinds)
+    counts = [(hands.sizes[place - 1], Name("k", show(place))) for place in (1, 2, kinds)]
+    if hands.replaced:
+        factors = [show(items) ** k / function("factorial", k) for items, k in counts]
+        ways = product([function("factorial", len(hands.groups[0])), *with_gap(factors)])
+    else:
+        ways = product(with_gap([choose(items, k) for items, k in counts]))
+    general = step("finite.kind_by_kind", ways, event=asked.problem.show(asked.event), kinds=kinds)
+    steps = [opening, *definitions, general]
+    with unless_inapplicable():
+        unfavourable = size * asked.subquestion(compare(indicator(asked.event), "==", 0)).value
+        return [*steps, asked.final_step("finite.add_patterns", quotient(size - unfavourable, size))]
+    return [*steps, asked.final_step("finite.share_of_patterns", result=sp.nan)]

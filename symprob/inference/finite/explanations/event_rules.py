@@ -1,0 +1,171 @@
+"""Explanations by the rules for complements, unions, intersections and conditions."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Logic, abridged, product, quotient, show, total
+from symprob.exact.logic import all_of, conjuncts, negation
+from symprob.inference.finite.explanations.abridging import with_gap, written_terms
+from symprob.inference.finite.explanations.known_results import (
+    KnownProbability,
+    Steps,
+    given_first,
+    uses_joint_probability,
+    with_name,
+)
+from symprob.inference.finite.explanations.stated_laws import law_given_evidence, stated_by_model
+from symprob.inference.finite.explanations.total_probability import has_long_chain
+from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
+from symprob.inference.question_contents import has_evidence
+from symprob.inference.rules.model_structure import exchangeability_key, independent_groups, underlying_draws
+from symprob.model.variables import variables_in
+from symprob.thresholds.finite import MOST_EVENTS_BY_CHAIN_RULE, MOST_FACTORS_WRITTEN, MOST_PREMISES_EXPLAINED
+
+
+def _premise_steps(premises: Sequence[KnownProbability]) -> Steps:
+    """The explanations of the first few premises that are not alike."""
+    different = {
+        exchangeability_key([premise.event, premise.problem.condition]): premise for premise in reversed(premises)
+    }
+    first = list(reversed(different.values()))[:MOST_PREMISES_EXPLAINED]
+    return [said for premise in first for said in premise.steps()]
+
+
+def by_dropping_condition(asked: KnownProbability) -> Steps | None:
+    """A condition that is independent of the event may be dropped."""
+    problem = asked.problem
+    if problem.samples or underlying_draws(asked.event) & underlying_draws(problem.condition):
+        return None
+    alone = asked.subquestion(asked.event, problem.unconditioned)
+    before, last = alone.steps(), asked.final_step("finite.irrelevant", alone.head, result=alone.value)
+    return [*before, last] if before or not asked.depth else []
+
+
+def by_conditional_definition(asked: KnownProbability) -> Steps | None:
+    """A conditional probability is the joint probability over that of the condition."""
+    problem, free = asked.problem, asked.problem.unconditioned
+    if problem.samples:
+        return None
+    joint = all_of([asked.event, problem.condition])
+    if joint not in (asked.event, problem.condition):
+        free = with_name(free, joint, Logic("comma", (problem.show(asked.event), problem.show(problem.condition))))
+    below, above = asked.subquestion(problem.condition, free), asked.subquestion(joint, free)
+    links = quotient(above.head, below.head), quotient(above.value, below.value)
+    return [*below.steps(), *above.steps(), asked.final_step("finite.conditional", *links)]
+
+
+def by_union_rules(asked: KnownProbability) -> Steps | None:
+    """By adding exclusive events, by inclusion and exclusion, or as the complement of "none of them"."""
+    event = asked.event
+    if not isinstance(event, sp.Or) or len(compared_quantities(event)) < 2:
+        return None
+    if len(event.args) <= MOST_FACTORS_WRITTEN:
+        events = in_model_order(event.args)
+        parts = [asked.subquestion(part) for part in events]
+        heads, values = total(part.head for part in parts), total(part.value for part in parts)
+        if all(asked.subquestion(all_of(pair)).value == 0 for pair in combinations(events, 2)):
+            return [*_premise_steps(parts), asked.final_step("finite.exclusive", heads, values)]
+        if len(parts) == 2:
+            both = asked.subquestion(all_of(events))
+            last = asked.final_step("finite.addition", heads - both.head, values - both.value)
+            return [*_premise_steps(parts), *both.steps(), last]
+        if len(parts) == 3 and len(independent_groups(event.args)) == 1:
+            return _union_of_three(asked, parts, heads, values)
+    none = asked.subquestion(negation(event))
+    return [*none.steps(), asked.final_step("finite.complement", show(1) - none.head, show(1) - none.value)]
+
+
+def _union_of_three(asked: KnownProbability, parts: list[KnownProbability], heads: Formula, values: Formula) -> Steps:
+    events = [part.event for part in parts]
+    pairs = [asked.subquestion(all_of(pair)) for pair in combinations(events, 2)]
+    every = asked.subquestion(all_of(events))
+    for pair in pairs:
+        heads, values = heads - pair.head, values - pair.value
+    last = asked.final_step("finite.inclusion_exclusion", heads + every.head, values + every.value)
+    return [*_premise_steps([parts[0], pairs[0], every]), last]
+
+
+def by_independence(asked: KnownProbability) -> Steps | None:
+    """The probabilities of independent events multiply, and those that are alike make a power."""
+    groups = [all_of(group) for group in independent_groups(in_model_order(conjuncts(asked.event)))]
+    if len(groups) < 2:
+        return None
+    kinds: dict[object, list[sp.Basic]] = {}
+    for group in groups:
+        kinds.setdefault(exchangeability_key([group]), []).append(group)
+    heads = product(abridged((asked.problem.head("P", group) for group in groups), 4))
+    if len(kinds) > MOST_FACTORS_WRITTEN:
+        parts = [asked.subquestion(group) for group in written_terms(groups, MOST_FACTORS_WRITTEN)]
+        factors = [part.value for part in parts]
+        numbers, result = product(with_gap(factors)), product([*factors, asked.cheap_probability(all_of(groups[3:-1]))])
+    else:
+        parts = [asked.subquestion(alike[0]) for alike in kinds.values()]
+        powers = zip(parts, map(len, kinds.values()), strict=True)
+        numbers = result = product(show(part.value) ** times if times > 1 else part.value for part, times in powers)
+    return [*_premise_steps(parts), asked.final_step("finite.independent_product", heads, numbers, result=result)]
+
+
+def by_conditional_independence(asked: KnownProbability) -> Steps | None:
+    """Events about different variables, each of whose laws the evidence fixes."""
+    events = in_model_order(conjuncts(asked.event))
+    if not 1 < len(events) <= MOST_FACTORS_WRITTEN or any(len(variables_in(event)) != 1 for event in events):
+        return None
+    variables = variables_in(*events)
+    if len(variables) < len(events) or any(
+        v.siblings[1:] or not law_given_evidence(asked.problem, v) for v in variables
+    ):
+        return None
+    parts = [asked.subquestion(event) for event in events]
+    links = product(part.head for part in parts), product(part.value for part in parts)
+    return [*_premise_steps(parts), asked.final_step("finite.conditionally_independent", *links)]
+
+
+def _by_multiplication_rule(asked: KnownProbability, *, stated: bool) -> Steps | None:
+    """Each event given those before it; of many, the first few and the last. The model may have to state each."""
+    events = in_model_order(conjuncts(asked.event))
+    factors: list[KnownProbability] = []
+    for place in written_terms(range(len(events)), MOST_FACTORS_WRITTEN):
+        earlier = asked.subquestion(all_of(events[:place]))
+        if earlier.value == 0:
+            break
+        factors.append(asked.subquestion(events[place], given_first(earlier.problem, earlier.event)))
+    # Without evidence, the first factor is no conditional probability, and may have any explanation.
+    conditionals = factors if has_evidence(asked.problem) else factors[1:]
+    if stated and any(factor.value != 0 and stated_by_model(factor) is None for factor in conditionals):
+        return None
+    heads, numbers = [factor.head for factor in factors], [show(factor.value) for factor in factors]
+    result = product(numbers)
+    if earlier.value == 0 and factors[-1].value != 0:
+        # The factor that is 0 is among those left out.
+        return None
+    if earlier.value != 0 and len(factors) < len(events):
+        result *= asked.subquestion(all_of(events[3:-1]), asked.problem.given(*events[:3])).value
+        heads, numbers = with_gap(heads), with_gap(numbers)
+    last = asked.final_step("finite.multiplication", product(heads), product(numbers), result=result)
+    return [*_premise_steps(factors), last]
+
+
+def by_stated_factors(asked: KnownProbability) -> Steps | None:
+    """The multiplication rule, where the model itself gives each factor."""
+    if not isinstance(asked.event, sp.And) or len(compared_quantities(asked.event)) < 2:
+        return None
+    if any(len(variables_in(part)) > 1 for part in asked.event.args):
+        return None
+    return _by_multiplication_rule(asked, stated=True)
+
+
+def by_explained_factors(asked: KnownProbability) -> Steps | None:
+    """The multiplication rule for a few events, whose factors need explanations of their own."""
+    event = asked.event
+    if (
+        not isinstance(event, sp.And)
+        or len(event.args) > MOST_EVENTS_BY_CHAIN_RULE
+        or len(compared_quantities(event)) < 2
+    ):
+        return None
+    if asked.depth > 1 or has_long_chain(asked.problem.variables(event)):
+        return None
+    steps = _by_multiplication_rule(asked, stated=False)
+    return None if not steps or uses_joint_probability(steps) else steps

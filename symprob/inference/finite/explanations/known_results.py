@@ -1,0 +1,143 @@
+"""A probability or a table that the engine has found, with the means that every explanation of it uses."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Logic, Name, abridged
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import negation
+from symprob.inference.finite.engine.joint_weights import JointWeights
+from symprob.inference.finite.engine.native_values import ValueComparer, to_native, to_sympy
+from symprob.inference.finite.explanations.abridging import joint_table_grid, written_terms
+from symprob.inference.finite.explanations.agreement import confirm_result, unless_inapplicable
+from symprob.inference.finite.expression_forms import event_of_values, in_model_order
+from symprob.inference.finite.joint_tables import JointTable, JointValue, event_probability, joint_table
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.model.problem import Problem
+from symprob.thresholds import finite as thresholds
+
+Steps = list[Step]
+Working = Iterator[Step | Derived[Any]]
+Entry = Callable[[JointValue], object]
+"""How an explanation computes the probability of one joint value: as a number, or as a formula."""
+
+
+@dataclass(frozen=True)
+class KnownResult:
+    """A result to be explained. `depth` counts the explanations that it is a premise of; `explain` finds its own."""
+
+    problem: Problem
+    depth: int
+    explain: Callable[["KnownProbability"], Steps]
+
+    def subquestion(self, event: sp.Basic, problem: Problem | None = None) -> "KnownProbability":
+        """The probability of another event, as a premise."""
+        problem = problem or self.problem
+        if isinstance(event, sp.And | sp.Or) and event not in problem.names:
+            parts = abridged(map(problem.show, in_model_order(event.args)), 4)
+            problem = with_name(problem, event, Logic("comma" if isinstance(event, sp.And) else "or", parts))
+        return KnownProbability(
+            problem, self.depth + 1, self.explain, event, event_probability(problem, event, thresholds.PREMISE_EFFORT)
+        )
+
+    def cheap_probability(self, event: sp.Basic) -> sp.Expr:
+        """The probability of an event that the working leaves out, or `nan` if that would cost too much."""
+        with unless_inapplicable():
+            return event_probability(self.problem, event, thresholds.RECOUNT_EFFORT)
+        return sp.nan
+
+    def by_complement(self, event: sp.Basic) -> sp.Expr:
+        """The result of an explanation that only describes the engine's method: that method on the opposite event."""
+        return 1 - self.cheap_probability(negation(event))
+
+
+@dataclass(frozen=True)
+class KnownProbability(KnownResult):
+    """An event, and the engine's value for its probability. Only `final_step` may read the value it explains."""
+
+    event: sp.Basic
+    value: sp.Expr
+
+    @property
+    def head(self) -> Formula:
+        return self.problem.head("P", self.event)
+
+    def steps(self) -> Steps:
+        """The explanation of a premise: the further it is from the user's question, the shorter it has to be."""
+        deepest = len(thresholds.MOST_PREMISE_STEPS)
+        if self.depth > deepest:
+            return []
+        steps = self.explain(self)
+        if len(steps) <= thresholds.MOST_PREMISE_STEPS[self.depth - 1]:
+            return steps
+        return self.explain(replace(self, depth=deepest + 1))
+
+    def final_step(self, rule: str, /, *links: object, result: object = None, **words: Any) -> Step:
+        """The step from these links to the value, which the last link must equal; or `result`, if that is abridged."""
+        confirm_result(self.problem, self.head, links[-1] if result is None else result, self.value)
+        return step(rule, chain(self.head, *links, self.value), **words)
+
+
+@dataclass(frozen=True)
+class KnownTable(KnownResult):
+    """Quantities, and the engine's joint table of them."""
+
+    quantities: Sequence[sp.Basic]
+    table: JointWeights
+
+    def final_step(self, rule: str, entry: Entry | None = None, /, **words: Any) -> Step:
+        """The step that gives the table, which must agree with `entry`; without one, its first entry is recounted."""
+        keys = list(self.table.weights)
+        for key in written_terms(keys, thresholds.MOST_ROWS_WRITTEN) if entry else keys[:1]:
+            values = tuple(map(to_sympy, key))
+            event = event_of_values(self.quantities, values)
+            result = entry(values) if entry else self.by_complement(event)
+            confirm_result(
+                self.problem, self.problem.head("P", event), result, self.table.chance(self.table.weights[key])
+            )
+        return step(rule, joint_table_grid(self.problem, self.quantities, self.table), **words)
+
+    def marginal_entry(self, columns: Sequence[sp.Basic], rows: Collection[tuple[JointValue, sp.Expr]]) -> Entry:
+        """Each entry as the total of the rows that have its values, in a table that has more columns."""
+        places, judge = list(map(columns.index, self.quantities)), ValueComparer(self.problem.ranges)
+
+        def fits(row: JointValue, values: JointValue) -> bool:
+            return all(
+                judge.holds(to_native(row[at]), "==", to_native(v)) for at, v in zip(places, values, strict=True)
+            )
+
+        return lambda values: sp.Add(*(probability for row, probability in rows if fits(row, values)))
+
+
+def uses_joint_probability(steps: Steps) -> bool:
+    """Whether the steps get a conditional probability from a joint one, and so cannot be used to find a joint one."""
+    return any(said.rule == "finite.conditional" for said in steps)
+
+
+def with_name(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:
+    """The problem with a way to write the expression, unless it has one."""
+    return replace(problem, names={expression: written, **problem.names})
+
+
+def free_letter(problem: Problem, letters: str, *expressions: sp.Basic) -> Name:
+    """A letter that is neither a name nor a label in the model of the expressions."""
+    labels = {label.name for variable in problem.variables(*expressions) for label in variable.labels}
+    return Name(unused_letter(problem, expressions, "".join(letter for letter in letters if letter not in labels)))
+
+
+def given_first(problem: Problem, event: sp.Basic) -> Problem:
+    """The problem with one more event given, which is written before the others."""
+    narrower = problem.given(event)
+    if problem.condition is sp.true or narrower.condition in (problem.condition, event):
+        return narrower
+    return with_name(
+        narrower, narrower.condition, Logic("comma", (problem.show(event), problem.show(problem.condition)))
+    )
+
+
+def small_table(problem: Problem, quantities: Sequence[sp.Basic], most: int) -> JointTable:
+    """A joint table as a premise; `Unsolved` if it is costly or has more than `most` rows."""
+    return joint_table(problem, quantities, thresholds.PREMISE_EFFORT, most)

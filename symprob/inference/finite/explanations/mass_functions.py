@@ -1,0 +1,197 @@
+"""Explaining an event about one quantity, by adding up the terms of its mass function."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symprob.derivation import formula
+from symprob.derivation.formula import Formula, Name, Operator, function, product, quotient, relation, show
+from symprob.derivation.steps import Step, step
+from symprob.exact.logic import negation
+from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Table
+from symprob.families.vectors import Multinomial
+from symprob.inference.finite.binomial_tails import binomial_span, long_binomial_law
+from symprob.inference.finite.engine.circuit import Circuit
+from symprob.inference.finite.engine.joint_weights import joint_weights
+from symprob.inference.finite.engine.native_values import components, to_native, to_sympy
+from symprob.inference.finite.explanations.abridging import abridged_sum, written_point, written_terms
+from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
+from symprob.inference.finite.joint_tables import event_probability, has_shorter_complement, sorted_weights
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+from symprob.thresholds.finite import MOST_UNIFORM_VALUES_WRITTEN, MOST_VALUES_WRITTEN
+
+J, K, Z = sp.Symbol("j", integer=True), sp.Symbol("k", integer=True), Name("z")
+MassTerm = Callable[[sp.Basic], Formula]
+"""The probability of a value, as it is written."""
+
+
+class MassFunction(NamedTuple):
+    """The steps that give a quantity's mass function, and its `term` as they write it.
+
+    `arithmetic` is the term with nothing left out, or None if the steps give a method but no formula to work out.
+    """
+
+    steps: Steps
+    term: MassTerm
+    arithmetic: MassTerm | None
+
+
+def mass_from_table(problem: Problem, quantity: sp.Basic, steps: Steps) -> MassFunction:
+    """A mass function whose terms are read from the engine's table."""
+    found = sorted_weights(problem, [quantity])
+    return MassFunction(steps, lambda value: show(found.chance(found.weights[to_native(value),])), None)
+
+
+def choose(items: object, chosen: object) -> Formula:
+    return function("binomial", items, chosen)
+
+
+def probability_that(problem: Problem, quantity: object, sign: str, value: object) -> Formula:
+    """P(quantity sign value), with the evidence after its bar."""
+    return problem.head("P", relation(problem.show(quantity), sign, value))
+
+
+def mass_term(problem: Problem, law: Distribution) -> MassTerm:
+    """The law's formula, with a value in the place of its variable."""
+
+    def term(k: sp.Basic) -> Formula:
+        if isinstance(law, Binomial):
+            return product([choose(law.n, k), show(law.p) ** k, show(1 - law.p) ** (law.n - k)])
+        if isinstance(law, Hypergeometric):
+            ways = choose(law.successes, k) * choose(law.population - law.successes, law.draws - k)
+            return ways / choose(law.population, law.draws)
+        if isinstance(law, Multinomial):
+            orders = quotient(function("factorial", law.n), product(function("factorial", count) for count in k))
+            return product([orders, *(show(p) ** count for p, count in zip(law.chances, k, strict=True))])
+        return show(Circuit(problem.ranges).mass(law, k) if isinstance(law, Table) else law.density(k))
+
+    return term
+
+
+def _long_span(problem: Problem, quantity: sp.Basic, event: sp.Basic) -> range | None:
+    """The values in the event, if it only puts bounds on a binomial variable that is too long to tabulate."""
+    if not long_binomial_law(quantity) or not event.has(quantity) or problem.samples:
+        return None
+    span = binomial_span(problem.given(event).condition)
+    return span and span.values
+
+
+def _values_in(problem: Problem, quantity: sp.Basic, event: sp.Basic) -> list[sp.Basic]:
+    """The values of the quantity at which the event happens."""
+    if (span := _long_span(problem, quantity, event)) is not None:
+        return list(map(sp.Integer, span))
+    parts, within = components(quantity), problem.given(event)
+    keys = sorted_weights(within, parts).weights if joint_weights(within, parts).weights else ()
+    return [to_sympy(key if len(parts) > 1 else key[0]) for key in keys]
+
+
+def _total_of_terms(
+    problem: Problem, quantity: sp.Basic, event: sp.Basic, law: MassFunction, values: list[sp.Basic]
+) -> Formula:
+    """The sum of the terms for the event's values: the written ones by their formula, the rest by the engine."""
+    if _long_span(problem, quantity, event) is not None:
+        # The engine's own method here is to add up the formula's terms.
+        return show(event_probability(problem, event))
+    terms = {value: law.arithmetic(value) for value in written_terms(values, MOST_VALUES_WRITTEN) if law.arithmetic}
+    if left_out := [components(value) for value in values if value not in terms]:
+        joint = sorted_weights(problem.given(event), components(quantity)).joint_probability(left_out)
+        return formula.total([*terms.values(), quotient(joint, joint_weights(problem).evidence)])
+    return formula.total(terms.values())
+
+
+def _sum_over(problem: Problem, name: Formula, term: MassTerm, values: Sequence[sp.Basic]) -> list[Formula]:
+    """The sum of the values' probabilities in symbols and then, unless it would be too long, in numbers."""
+    if len(values) > 3 and all(v.is_Integer for v in values) and values[-1] - values[0] == len(values) - 1:
+        general = probability_that(problem, name, "=", K)
+        heads: Formula = Operator("sum", general, Name("k"), show(values[0]), show(values[-1]))
+    else:
+        heads = abridged_sum(
+            values, 4, lambda value: probability_that(problem, name, "=", written_point(components(value)))
+        )
+    if len(values) > MOST_VALUES_WRITTEN and any(isinstance(node, Operator) for node in term(values[0]).walk()):
+        return [heads]
+    return [heads, abridged_sum(values, MOST_VALUES_WRITTEN, term)]
+
+
+def by_adding_masses(
+    asked: KnownProbability, quantity: sp.Basic, law: MassFunction, *, complement: bool = True
+) -> Steps:
+    """The law's steps, and the sum over the event's values; or 1 less that over the others, if they are far fewer."""
+    problem, event, opposite = asked.problem, asked.event, negation(asked.event)
+    name = written_point(quantity) if isinstance(quantity, sp.Tuple) else problem.show(quantity)
+    by_complement = has_shorter_complement(event)
+    values = _values_in(problem, quantity, opposite if by_complement else event)
+    may_be_fewer = complement and len(values) > 2 and not isinstance(quantity, sp.Tuple)
+    if may_be_fewer and not by_complement and not has_shorter_complement(opposite):
+        others = _values_in(problem, quantity, opposite)
+        if 0 < 2 * len(others) <= len(values):
+            by_complement, values = True, others
+    result = _total_of_terms(problem, quantity, opposite if by_complement else event, law, values)
+    if by_complement:
+        links = [show(1) - link for link in _sum_over(problem, name, law.term, values)]
+        last = asked.final_step("finite.other_values", *links, result=show(1) - result, quantity=name)
+    elif not values:
+        last = asked.final_step("finite.no_values", result=result, quantity=name)
+    elif len(values) == 1:
+        value = written_point(components(values[0]))
+        last = asked.final_step("finite.one_value", law.term(values[0]), result=result, quantity=name, value=value)
+    else:
+        links = _sum_over(problem, name, law.term, values)
+        last = asked.final_step("finite.some_values", *links, result=result, quantity=name)
+    return [*law.steps, last]
+
+
+def general_term(problem: Problem, quantity: object, term: MassTerm) -> Formula:
+    """The line P(quantity = k) = term."""
+    return relation(probability_that(problem, quantity, "=", K), "=", term(K))
+
+
+def formula_step(problem: Problem, quantity: sp.Basic, law: Distribution, rule: str, **words: Any) -> Step:
+    """The step that names the quantity's law and gives its formula."""
+    named = relation(problem.show(quantity), "~", law.written)
+    return step(rule, named, general_term(problem, quantity, mass_term(problem, law)), **words)
+
+
+def family_step(problem: Problem, variable: Variable, law: Distribution) -> Step:
+    """The formula of a variable's own law, whose parameters the evidence may have fixed."""
+    if variable.parents:
+        return formula_step(problem, variable, law, "finite.family_given", condition=problem.evidence)
+    line = general_term(problem, variable.written, mass_term(problem, law))
+    return step("finite.family_formula", line, variable=variable)
+
+
+def by_law(asked: KnownProbability, quantity: sp.Basic, law: Distribution) -> Steps:
+    """The explanation from a law that has no random parameters."""
+    problem, term = asked.problem, mass_term(asked.problem, law)
+    if isinstance(law, EquallyLikely):
+        return _by_counting_values(asked, quantity, law.size())
+    if not isinstance(law, Table | Bernoulli):
+        steps = [] if isinstance(law, Multinomial) else [family_step(problem, quantity, law)]
+        return by_adding_masses(asked, quantity, MassFunction(steps, term, term))
+    if len(values := _values_in(problem, quantity, asked.event)) != 1:
+        return by_adding_masses(asked, quantity, MassFunction([], term, term), complement=False)
+    last = asked.final_step("finite.by_model", result=term(values[0]))
+    # The model has just been stated, so a larger explanation reads such a number from it.
+    return [] if asked.depth else [last]
+
+
+def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Expr) -> Steps:
+    """The share of a variable's equally likely values that are in the event."""
+    problem, name = asked.problem, asked.problem.show(quantity)
+    if has_shorter_complement(asked.event):
+        favourable = size - len(joint_weights(problem.given(negation(asked.event)), [quantity]).weights)
+    else:
+        favourable = len(joint_weights(problem.given(asked.event), [quantity]).weights)
+    share, words = quotient(favourable, size), {"quantity": name, "size": size, "favourable": favourable}
+    if favourable == 0:
+        last = asked.final_step("finite.no_values", result=share, quantity=name)
+    elif size > MOST_UNIFORM_VALUES_WRITTEN:
+        last = asked.final_step("finite.uniform_count", share, **words)
+    else:
+        values = formula.listed(formula.abridged(_values_in(problem, quantity, asked.event), 8), "{}")
+        last = asked.final_step("finite.uniform", share, values=values, **words)
+    return [] if asked.depth and favourable <= 1 else [last]

@@ -1,0 +1,115 @@
+"""Explaining a mean: from a table, as the probability of an event, or as a sum of indicators."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, product, show, total
+from symprob.derivation.steps import Step, chain, step
+from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
+from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues
+from symprob.inference.finite.engine.native_values import to_native, to_sympy
+from symprob.inference.finite.explanations.abridging import abridged_sum
+from symprob.inference.finite.explanations.agreement import confirm_result, unless_inapplicable
+from symprob.inference.finite.explanations.known_results import Steps, small_table
+from symprob.inference.finite.explanations.mass_functions import choose
+from symprob.inference.finite.explanations.of_probabilities import premise_working
+from symprob.inference.finite.explanations.of_tables import table_working
+from symprob.inference.finite.expression_forms import are_exchangeable, are_independent, common_urn, indicated_event
+from symprob.inference.finite.joint_tables import event_probability, sorted_weights
+from symprob.inference.question_contents import has_evidence
+from symprob.model.problem import Problem
+from symprob.model.variables import symbols_in, variables_in
+from symprob.thresholds import finite as thresholds
+
+
+@dataclass(frozen=True)
+class _KnownMean:
+    """A quantity, and the engine's value for its mean."""
+
+    problem: Problem
+    quantity: sp.Expr
+    value: sp.Expr
+
+    def final_step(self, rule: str, /, *links: object, result: object, **words: Any) -> Step:
+        head = self.problem.head("E", self.quantity)
+        confirm_result(self.problem, head, result, self.value)
+        return step(rule, chain(head, *links, self.value), **words)
+
+
+def mean_working(problem: Problem, quantity: sp.Expr, value: sp.Expr) -> Steps:
+    known = _KnownMean(problem, quantity, value)
+    if not variables_in(quantity):
+        return [known.final_step("finite.constant_mean", result=quantity)]
+    if (event := _indicated_event(quantity)) is not None:
+        last = known.final_step(
+            "finite.indicator_mean", problem.head("P", event), result=event_probability(problem, event)
+        )
+        return [*premise_working(problem, event), last]
+    if isinstance(quantity, Distinct) and (steps := _by_indicators_of_values(known, list(quantity.terms))):
+        return steps
+    tabulated = _quantities_to_tabulate(problem, quantity)
+    with unless_inapplicable():
+        return _from_table(known, tabulated, sorted_weights(problem, tabulated))
+    return [step("finite.mean_of_cases", chain(problem.head("E", quantity), value))]
+
+
+def _indicated_event(quantity: sp.Expr) -> sp.Basic | None:
+    """The event whose indicator the quantity is: a product of indicators is that of their intersection."""
+    factors = [f.base if f.is_Pow and f.exp.is_Integer and f.exp > 0 else f for f in sp.Mul.make_args(quantity)]
+    events = [indicated_event(factor) for factor in factors]
+    return None if None in events else all_of(events)
+
+
+def _quantities_to_tabulate(problem: Problem, quantity: sp.Expr) -> list[sp.Basic]:
+    """The quantities whose table the mean is best read from: a few variables, or what the outer functions apply to."""
+    variables = variables_in(quantity)
+    if len(variables) == 1 or (len(variables) == 2 and variables[0].siblings == tuple(variables)):
+        with unless_inapplicable():
+            small_table(problem, variables, thresholds.MOST_VALUES_LISTED)
+            return list(variables)
+    while not isinstance(quantity, Choice | Ranked | Distinct):
+        random = [part for part in quantity.args if variables_in(part)]
+        if len(random) != 1:
+            break
+        quantity = random[0]
+    return [quantity] if symbols_in(quantity) <= set(variables) else list(variables)
+
+
+def _from_table(known: _KnownMean, tabulated: list[sp.Basic], table: JointWeights) -> Steps:
+    """The sum, over the table, of the quantity's value times its probability."""
+    problem, quantity, keys = known.problem, known.quantity, list(table.weights)
+
+    def at(key: NativeValues, expression: sp.Expr) -> sp.Expr:
+        return substituted(expression, dict(zip(tabulated, map(to_sympy, key), strict=True)))
+
+    def term(key: NativeValues) -> Formula:
+        is_power = quantity.is_Pow and quantity.base in tabulated
+        written = show(at(key, quantity.base)) ** quantity.exp if is_power else show(at(key, quantity))
+        return product([written, table.chance(table.weights[key])])
+
+    steps, numbers = table_working(problem, tabulated), abridged_sum(keys, thresholds.MOST_CASES_WRITTEN, term)
+    if tabulated == [quantity]:
+        return [*steps, known.final_step("finite.mean", numbers, result=table.mean(value for (value,) in keys))]
+    short = len(keys) <= thresholds.MOST_TERMS_RECOUNTED
+    result = table.mean(to_native(at(key, quantity)) for key in keys) if short else sp.nan
+    return [
+        *steps,
+        known.final_step("finite.mean_of_function", numbers, result=result, quantity=problem.show(quantity)),
+    ]
+
+
+def _by_indicators_of_values(known: _KnownMean, terms: list[sp.Expr]) -> Steps | None:
+    """A number of different values is the sum, over the values, of the indicator that each appears."""
+    problem, urn, size = known.problem, common_urn(terms), len(terms)
+    if has_evidence(problem) or not are_exchangeable(terms) or not (urn or are_independent(terms)):
+        return None
+    one_term, v = sorted_weights(problem, terms[:1]), Name("v")
+    appearances = []
+    for p, values in Counter(map(one_term.chance, one_term.weights.values())).items():
+        missed = choose(urn.size * (1 - p), size) / choose(urn.size, size) if urn else show(1 - p) ** size
+        appearances.append(show(values) * (show(1) - missed))
+    links = Operator("sum", problem.head("P", Name("A", v)), v), abridged_sum(appearances, 6)
+    return [known.final_step("finite.values_seen", *links, result=total(appearances), v=v, A=Name("A", v))]

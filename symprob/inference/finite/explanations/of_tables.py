@@ -1,0 +1,131 @@
+"""Choosing the explanation of a table, of its likeliest values, and of an answer in pieces."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import relation
+from symprob.derivation.steps import Step, chain, step
+from symprob.exact.logic import is_condition
+from symprob.families.discrete import Bernoulli, EquallyLikely
+from symprob.families.distribution import Family
+from symprob.families.listed_laws import Draw, Table
+from symprob.inference.finite.engine.joint_weights import joint_weights
+from symprob.inference.finite.engine.native_values import to_sympy
+from symprob.inference.finite.explanations import aggregates, bayes_rule, recurrences, sample_spaces, total_probability
+from symprob.inference.finite.explanations.abridging import joint_table_grid, written_point
+from symprob.inference.finite.explanations.agreement import unless_inapplicable
+from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps
+from symprob.inference.finite.explanations.mass_functions import family_step, mass_term
+from symprob.inference.finite.explanations.of_probabilities import explain_probability
+from symprob.inference.finite.explanations.stated_laws import law_given_evidence
+from symprob.inference.finite.expression_forms import event_of_values
+from symprob.inference.finite.joint_tables import JointValue, event_probability, sorted_weights
+from symprob.inference.question_contents import has_evidence
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, symbols_in, variables_in
+from symprob.thresholds import finite as thresholds
+
+
+def from_declared_law(known: KnownTable) -> Steps | None:
+    """The table of variables that were declared together, or a margin of it."""
+    problem, quantities, first = known.problem, known.quantities, known.quantities[0]
+    if not isinstance(first, Variable) or isinstance(first.law, Draw) or not set(quantities) <= set(first.siblings):
+        return None
+    if (law := law_given_evidence(problem, first)) is None:
+        return None
+    if set(quantities) < set(first.siblings):
+        margin = known.marginal_entry(first.siblings, law.outcomes()) if isinstance(law, Table) else None
+        return [known.final_step("finite.margins", margin)]
+
+    def entry(values: JointValue) -> object:
+        return mass_term(problem, law)(first.point.xreplace(dict(zip(quantities, values, strict=True))))
+
+    if isinstance(law, Family) and not isinstance(law, Bernoulli | EquallyLikely):
+        return [family_step(problem, first, law), known.final_step("finite.formula_table", entry)]
+    return [known.final_step("finite.model_table", entry)]
+
+
+def table_by_recurrence(known: KnownTable) -> Steps | None:
+    """The forward algorithm on a long chain, normalised if there is evidence."""
+    problem, quantities = known.problem, known.quantities
+    if problem.samples or not total_probability.has_long_chain(problem.variables(*quantities)):
+        return None
+    steps, count = recurrences.forward_recurrence(problem.unconditioned, problem.condition, quantities)
+    if not has_evidence(problem):
+        return [*steps, known.final_step("finite.last_stage_table", count=count)]
+    evidence = chain(problem.unconditioned.head("P", problem.condition), known.table.evidence)
+    return [*steps, step("finite.last_stage", evidence, count=count), known.final_step("finite.normalise_stage")]
+
+
+def by_first_entry(known: KnownTable) -> Steps:
+    """The first entry is explained as a probability, and the others are said to be alike."""
+    problem, quantities, table = known.problem, known.quantities, known.table
+    key, weight = next(iter(table.weights.items()))
+    example = explain_probability(
+        KnownProbability(
+            problem, 0, explain_probability, event_of_values(quantities, map(to_sympy, key)), table.chance(weight)
+        )
+    )
+    rule = "finite.likewise" if len(table.weights) > 1 else "finite.formula_table"
+    return [*example, step(rule, joint_table_grid(problem, quantities, table))]
+
+
+TABLE_EXPLANATIONS = (
+    from_declared_law,
+    bayes_rule.posterior_table,
+    aggregates.table_of_count,
+    sample_spaces.table_from_outcomes,
+    aggregates.table_of_aggregate,
+    table_by_recurrence,
+)
+
+
+def table_working(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps:
+    """The steps that lead to the joint table of some quantities."""
+    known = KnownTable(problem, 0, explain_probability, quantities, sorted_weights(problem, quantities))
+    for explanation in TABLE_EXPLANATIONS:
+        with unless_inapplicable():
+            if steps := explanation(known):
+                return steps
+    return by_first_entry(known)
+
+
+def modes_working(problem: Problem, quantities: Sequence[sp.Basic], best: list[JointValue]) -> Steps:
+    """The steps that lead to the likeliest joint values."""
+    names, greatest = (
+        written_point([problem.show(q) for q in quantities]),
+        event_probability(problem, event_of_values(quantities, best[0])),
+    )
+    events = [relation(names, "=", written_point(key)) for key in best[: thresholds.MOST_MODES_WRITTEN]]
+    peaks = [chain(problem.head("P", event), greatest) for event in events]
+    with unless_inapplicable():
+        if path := recurrences.viterbi_steps(problem, quantities):
+            return [*path, step("finite.trace_back", *peaks)]
+    with unless_inapplicable():
+        # This raises if the whole table is too costly to show.
+        joint_weights(problem, quantities, effort=thresholds.PREMISE_EFFORT)
+        return [*table_working(problem, quantities), step("finite.greatest_entry", *peaks)]
+    return [step("finite.best_histories", *peaks)]
+
+
+def _parts_without_symbols(expression: sp.Basic) -> Iterator[sp.Basic]:
+    """The largest random parts of an expression that have no symbol in them."""
+    symbols = [symbol for symbol in symbols_in(expression) if not isinstance(symbol, Variable)]
+    if not symbols and (is_condition(expression) or isinstance(expression, sp.Expr)):
+        yield from [expression] if variables_in(expression) else []
+    elif expression.is_Add and variables_in(free := expression.as_independent(*symbols)[0]):
+        yield from (free, *_parts_without_symbols(expression - free))
+    else:
+        yield from (part for argument in expression.args for part in _parts_without_symbols(argument))
+
+
+def pieces_working(problem: Problem, question: str, arguments: tuple[Any, ...], value: sp.Expr) -> Iterator[Step]:
+    """The working for a value in pieces: the table of what is random, then the cases of the symbols."""
+    if quantities := list(dict.fromkeys(_parts_without_symbols(sp.Tuple(problem.condition, *arguments)))):
+        with unless_inapplicable():
+            yield from table_working(replace(problem, condition=sp.true), quantities)
+    rule = "finite.pieces_undefined" if value.has(sp.nan) else "finite.pieces"
+    yield step(rule, chain(problem.head(question, *arguments), value))

@@ -1,0 +1,108 @@
+"""The mass functions of order statistics and of the number of different values, as a book derives them."""
+
+import math
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, product, quotient, relation, show
+from symprob.derivation.steps import step
+from symprob.exact.logic import Distinct, Ranked, compare
+from symprob.inference.finite.explanations.known_results import KnownProbability, KnownResult
+from symprob.inference.finite.explanations.mass_functions import (
+    J,
+    K,
+    MassFunction,
+    Z,
+    choose,
+    general_term,
+    mass_from_table,
+    probability_that,
+)
+from symprob.inference.finite.expression_forms import are_exchangeable, are_independent, common_urn, compared_quantities
+from symprob.inference.finite.joint_tables import sorted_weights
+from symprob.model.problem import Problem
+
+
+def order_statistic_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> MassFunction | None:
+    """An order statistic of independent copies, or the least or greatest of draws from an urn."""
+    if not isinstance(quantity, Ranked) or not are_exchangeable(terms):
+        return None
+    problem, size, place, urn = known.problem, len(terms), quantity.low, common_urn(terms)
+    outermost = place == quantity.high and place in (1, size)
+    if not (are_independent(terms) or (urn and outermost)):
+        return None
+    if place != quantity.high:
+        return _total_of_kept_terms(problem, quantity, terms) if place == 1 or quantity.high == size else None
+    within, beyond = (">=", ">") if place == 1 else ("<=", "<")
+    one, bounded = (relation(problem.show(subject), within, K) for subject in (terms[0], quantity))
+    head, single = problem.head("P", bounded), problem.head("P", one)
+
+    def term(k: sp.Basic) -> Formula:
+        now, before = (known.subquestion(compare(terms[0], sign, k)).value for sign in (within, beyond))
+        if urn:
+            return (choose(urn.size * now, size) - choose(urn.size * before, size)) / choose(urn.size, size)
+        return show(now) ** size - show(before) ** size if before else show(now) ** size
+
+    if urn:
+        held = Name("m", show(K))
+        line = relation(head, "=", choose(held, size) / choose(urn.size, size))
+        return MassFunction(
+            [step("finite.extreme_draw", line, event=bounded, size=size, held=held, one=one)], term, term
+        )
+    if outermost:
+        rule = "finite.least" if place == 1 else "finite.greatest"
+        return MassFunction([step(rule, relation(head, "=", single**size), k=K)], term, term)
+    exactly = choose(size, J) * single**J * (show(1) - single) ** (size - J)
+    line = relation(head, "=", Operator("sum", exactly, show(J), show(place), show(size)))
+    return mass_from_table(problem, quantity, [step("finite.order_statistic", line, place=place, k=K)])
+
+
+def _total_of_kept_terms(problem: Problem, quantity: Ranked, terms: list[sp.Basic]) -> MassFunction:
+    """The generating function of the total of the highest or lowest terms."""
+    size, kept = len(terms), quantity.high - quantity.low + 1
+    v, m, x = (sp.Symbol(name, integer=True) for name in "vmx")
+    better, worse = ("<", ">") if quantity.low == 1 else (">", "<")
+    beating, tying = applied(Name("B", show(v)), Z), Name("w", show((v, J)))
+    at_x, at_v, past_v = (probability_that(problem, terms[0], *test) for test in (("=", x), ("=", v), (worse, v)))
+    ties = choose(size - J, m) * at_v**m * past_v ** (size - J - m)
+    given_j = choose(size, J) * beating**J * Z ** (v * (kept - J)) * tying
+    given_v = Operator("sum", given_j, show(J), show(0), show(kept - 1))
+    lines = (
+        relation(applied("G", Z), "=", Operator("sum", given_v, show(v))),
+        relation(beating, "=", Operator("sum", at_x * Z**x, relation(x, better, v))),
+        relation(tying, "=", Operator("sum", ties, show(m), show(kept - J), show(size - J))),
+    )
+    said = step("finite.kept", *lines, size=size, kept=kept, v=v, j=J, m=m, quantity=problem.show(quantity))
+    return mass_from_table(problem, quantity, [said])
+
+
+def distinct_count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> MassFunction | None:
+    """The number of different values among fair dice: the birthday and occupancy problems."""
+    if not isinstance(quantity, Distinct) or not (are_independent(terms) and are_exchangeable(terms)):
+        return None
+    problem, size = known.problem, len(terms)
+    weights = list(sorted_weights(problem, terms[:1]).weights.values())
+    if any(weight != weights[0] for weight in weights):
+        return None
+    values = len(weights)
+
+    def term(k: sp.Basic) -> Formula:
+        if k == size:
+            return product(abridged(range(values, values - size, -1))) / show(values) ** size
+        onto = Operator("sum", show(-1) ** J * choose(k, J) * (show(k) - J) ** size, show(J), show(0), show(k))
+        return quotient(choose(values, k), show(values) ** size) * onto
+
+    if size <= values and isinstance(known, KnownProbability) and _singles_out_greatest_value(known, quantity):
+        line = relation(probability_that(problem, quantity, "=", size), "=", term(sp.Integer(size)))
+        said = step("finite.all_different", line, size=size, values=values)
+    else:
+        said = step("finite.occupancy", general_term(problem, quantity, term), k=K, size=size, values=values)
+    return MassFunction([said], term, lambda k: show(math.perm(values, size)) / values**size if k == size else term(k))
+
+
+def _singles_out_greatest_value(asked: KnownProbability, quantity: sp.Basic) -> bool:
+    """Whether the event, or its opposite, is that the quantity takes its greatest value."""
+    if compared_quantities(asked.event) != [quantity]:
+        return False
+    *at_others, at_greatest = (holds for _, holds in sorted_weights(asked.problem, [quantity, asked.event]).weights)
+    return at_greatest not in at_others

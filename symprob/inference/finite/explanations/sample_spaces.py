@@ -1,0 +1,106 @@
+"""Explanations that list a small sample space."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Text, abridged, listed, phrase, product, quotient, show, total
+from symprob.derivation.steps import Grid, grid, step
+from symprob.families.listed_laws import Determined, Draw
+from symprob.inference.finite.engine.joint_weights import joint_weights
+from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.inference.finite.explanations.abridging import abridged_sum, table_cell, written_point
+from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps, small_table
+from symprob.inference.finite.expression_forms import event_of_values
+from symprob.inference.finite.joint_tables import JointTable, JointValue
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+from symprob.thresholds import finite as thresholds
+
+
+def by_sample_space(asked: KnownProbability) -> Steps | None:
+    """The favourable outcomes are counted if all are equally likely, and else their probabilities are added."""
+    problem, within = asked.problem, asked.problem.given(asked.event)
+    variables = [v for v in problem.variables(asked.event) if not isinstance(v.law, Determined)]
+    if len(variables) > thresholds.MOST_SPACE_VARIABLES:
+        return None
+    space = small_table(problem, variables, thresholds.MOST_SPACE_OUTCOMES)
+    if not joint_weights(within, variables, effort=thresholds.PREMISE_EFFORT).weights:
+        return [asked.final_step("finite.impossible_event", result=0, names=written_point(variables))]
+    favourable = small_table(within, variables, thresholds.MOST_SPACE_OUTCOMES)
+    if len(set(space.values())) == 1:
+        return _by_counting_outcomes(asked, variables, space, favourable)
+    if len(favourable) > thresholds.MOST_ROWS_WRITTEN:
+        return None
+    rows = [[*key, _product_along_path(asked, variables, key), space[key]] for key in favourable]
+    table = grid([*variables, phrase("finite.product"), phrase("finite.probability")], rows)
+    terms = [space[key] for key in favourable]
+    return [
+        step("finite.outcomes", table, event=problem.show(asked.event)),
+        asked.final_step("finite.add_outcomes", abridged_sum(terms, thresholds.MOST_WORKED_ROWS), result=total(terms)),
+    ]
+
+
+def _by_counting_outcomes(
+    asked: KnownProbability, variables: list[Variable], space: JointTable, favourable: JointTable
+) -> Steps | None:
+    names, others = written_point(variables), [key for key in space if key not in favourable]
+    words: dict[str, Any] = {"names": names, "size": len(space), "event": asked.problem.show(asked.event)}
+    if len(favourable) > thresholds.LARGEST_SPACE_WRITTEN and 0 < 2 * len(others) <= len(favourable):
+        rule, keys = "finite.unfavourable", others
+    else:
+        rule, keys = "finite.favourable", list(favourable)
+    if len(keys) > thresholds.MOST_OUTCOMES_WRITTEN and len(variables) > 2:
+        return None
+    whole = step("finite.space", listed(map(written_point, space), "{}"), names=names, detail=True)
+    outcomes = listed(abridged(map(written_point, keys), thresholds.MOST_OUTCOMES_WRITTEN), "{}")
+    counted = step(rule, outcomes, count=len(keys), **words)
+    last = asked.final_step("finite.classical", quotient(len(favourable), len(space)))
+    return [whole, counted, last] if len(space) <= thresholds.LARGEST_SPACE_WRITTEN else [counted, last]
+
+
+def _product_along_path(asked: KnownProbability, variables: Sequence[Variable], outcome: JointValue) -> Formula:
+    """The outcome's probability by the multiplication rule; the variables of a joint table make one factor."""
+    factors, before = [], sp.S.One
+    for end, variable in enumerate(variables, 1):
+        law = variable.law
+        if isinstance(law, Draw) or not set(variable.siblings) & set(variables[end:]):
+            now = asked.subquestion(event_of_values(variables[:end], outcome[:end])).value
+            share, before = lowest_terms(now / before), now
+            if isinstance(law, Draw) and law.size.is_Integer:
+                left = law.size - len(set(variable.siblings) & set(variables[: end - 1]))
+                factors.append(quotient(share * left, left))
+            else:
+                factors.append(show(share))
+    return product(factors)
+
+
+def _value_square(problem: Problem, variables: Sequence[Variable], quantity: sp.Basic, space: JointTable) -> Grid:
+    """The quantity's value at each pair of values of two variables."""
+    values = {key[:2]: table_cell(quantity, key[2]) for key in space}
+    down, across = ([value for (value,) in small_table(problem, [v], len(space))] for v in variables)
+    corner = phrase("finite.corner", down=variables[0], across=variables[1])
+    return grid([corner, *across], [[x, *(values.get((x, y), Text("–")) for y in across)] for x in down])
+
+
+def table_from_outcomes(known: KnownTable) -> Steps | None:
+    """The table of functions of a few variables, from the list of their outcomes."""
+    problem, variables = known.problem, variables_in(*known.quantities)
+    functions = [quantity for quantity in known.quantities if quantity not in variables]
+    if not functions or not 0 < len(variables) <= thresholds.MOST_VARIABLES_BY_CASES:
+        return None
+    columns = [*variables, *functions]
+    space = small_table(problem, columns, thresholds.MOST_SQUARE_OUTCOMES)
+    is_square = len(variables) == 2 and len(functions) == 1 and len(set(space.values())) == 1
+    if is_square and len(space) > thresholds.LARGEST_SPACE_WRITTEN:
+        square = _value_square(problem, variables, functions[0], space)
+        listing = [step("finite.value_square", square, quantity=problem.show(functions[0]), size=len(space))]
+    elif len(space) <= thresholds.MOST_ROWS_WRITTEN:
+        rows = [[*map(table_cell, columns, key), chance] for key, chance in space.items()]
+        table = grid([*variables, *map(problem.show, functions), Name("P")], rows)
+        first = known.subquestion(event_of_values(variables, next(iter(space))[: len(variables)]))
+        listing = [*first.steps(), step("finite.value_list", table)]
+    else:
+        return None
+    return [*listing, known.final_step("finite.collect", known.marginal_entry(columns, space.items()))]

@@ -1,0 +1,87 @@
+"""Explaining probabilities that the model states: those of one variable whose parents are fixed, or of one draw."""
+
+import sympy as sp
+
+from symprob.derivation.formula import quotient
+from symprob.exact.constants import is_positive
+from symprob.exact.logic import conjuncts, substituted
+from symprob.families.discrete import EquallyLikely
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Determined, Draw
+from symprob.inference.finite.engine.conditional_tables import fill_template, law_template
+from symprob.inference.finite.engine.joint_weights import joint_weights
+from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
+from symprob.inference.finite.explanations.mass_functions import by_law
+from symprob.inference.finite.expression_forms import compared_quantities
+from symprob.inference.rules.model_structure import parents_in, underlying_draws
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, variables_in
+from symprob.thresholds import finite as thresholds
+
+
+def law_given_evidence(problem: Problem, variable: Variable) -> Distribution | None:
+    """The variable's law, if the evidence fixes its parameters and says nothing else about it."""
+    seen = underlying_draws(
+        problem.condition, *(parent for sample in problem.samples for parent in sample.variable.parents)
+    )
+    if isinstance(variable.law, Determined) or variable.siblings[0] in seen:
+        return None
+    return _only_possible_law(problem, variable)
+
+
+def _only_possible_law(problem: Problem, variable: Variable) -> Distribution | None:
+    if not (parameters := law_template(variable.law).parameters):
+        return variable.law
+    laws = {
+        fill_template(variable.law, key)
+        for key in joint_weights(problem, parameters, effort=thresholds.PREMISE_EFFORT).weights
+    }
+    return laws.pop() if len(laws) == 1 else None
+
+
+def stated_by_model(asked: KnownProbability) -> Steps | None:
+    variable, *others = variables_in(asked.event)
+    if isinstance(variable.law, Draw):
+        return None if others or asked.problem.samples else _one_draw(asked, variable)
+    law = law_given_evidence(asked.problem, variable) if set(others) <= set(variable.siblings) else None
+    many = isinstance(law, EquallyLikely) and is_positive(law.size() - thresholds.MOST_UNIFORM_VALUES_IN_UNION)
+    if many and isinstance(asked.event, sp.Or) and len(compared_quantities(asked.event)) > 1:
+        # Such events, as that a number is a multiple of 3 or of 5, are for the addition rule.
+        return None
+    return by_law(asked, variable.point, law) if law else None
+
+
+def _draws_set_aside(problem: Problem, variable: Variable) -> dict[Variable, sp.Basic] | None:
+    """Other draws from the variable's urn, each with its part of the condition; None if that says more of the urn."""
+    draws, set_aside = set(variable.siblings), {}
+    for part in conjuncts(problem.condition):
+        if not draws.isdisjoint(variables_in(part)):
+            first, *others = variables_in(part)
+            if others or first == variable or first in set_aside:
+                return None
+            set_aside[first] = part
+    return set_aside if parents_in(ancestry(variables_in(problem.condition))) & draws <= set(set_aside) else None
+
+
+def _one_draw(asked: KnownProbability, variable: Variable) -> Steps | None:
+    """Whichever draw it is, it is equally likely to be any item that the condition has not set aside."""
+    urn, set_aside = _only_possible_law(asked.problem, variable), _draws_set_aside(asked.problem, variable)
+    if not isinstance(urn, Draw) or set_aside is None:
+        return None
+    fits = {value: substituted(asked.event, {variable: value}) for value in urn.values}
+    if not set(fits.values()) <= {sp.true, sp.false}:
+        return None
+    favourable = sp.Add(*(count for value, count in zip(urn.values, urn.weights, strict=True) if fits[value]))
+    for draw, condition in set_aside.items():
+        # It has to be known whether the item that is set aside is a favourable one.
+        possible = {fit for value, fit in fits.items() if substituted(condition, {draw: value}) is not sp.false}
+        if len(possible) > 1:
+            return None
+        favourable -= int(sp.true in possible)
+    if set_aside:
+        later = any(draw.position > variable.position for draw in set_aside)
+        rule = "finite.urn_before" if later else "finite.urn_after"
+    else:
+        rule = "finite.urn_any_draw" if variable.position else "finite.urn"
+    left = urn.size - len(set_aside)
+    return [asked.final_step(rule, quotient(favourable, left), left=left, favourable=favourable)]

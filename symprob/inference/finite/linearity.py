@@ -1,0 +1,130 @@
+"""Linearity of the mean and bilinearity of the covariance, with exchangeable terms taken together."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula
+from symprob.derivation.steps import Derived, chain, step
+from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.inference.finite.explanations.known_results import Working
+from symprob.inference.finite.expression_forms import in_model_order
+from symprob.inference.question_contents import has_evidence
+from symprob.inference.rules.linear_combinations import constant_and_random, written_combination
+from symprob.inference.rules.model_structure import exchangeability_key, underlying_draws
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+from symprob.thresholds import finite as thresholds
+
+
+class _MomentTerm(NamedTuple):
+    """`factor` times the mean, variance or covariance of the `parts`. It stands for `times` terms that are alike."""
+
+    factor: sp.Expr
+    question: str
+    parts: tuple[sp.Expr, ...]
+    times: int = 1
+
+
+def random_terms(quantity: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The coefficient and the random part of each term that has one."""
+    terms = filter(variables_in, in_model_order(sp.Add.make_args(quantity)))
+    return [constant_and_random(term) if term.is_Mul else (sp.S.One, term) for term in terms]
+
+
+def mean_by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived[sp.Expr] | None:
+    """The mean of a sum that has at most so many kinds of terms."""
+    terms = _gather_alike_terms(
+        problem, (_MomentTerm(factor, "E", (part,)) for factor, part in random_terms(quantity)), most
+    )
+    if not terms or not quantity.is_Add:
+        return None
+    means = [problem.solve(MeanOf(*term.parts)) for term in terms]
+    if len({(term.factor, mean.value) for term, mean in zip(terms, means, strict=True)}) == 1:
+        terms, means = [terms[0]._replace(times=sum(term.times for term in terms))], means[:1]
+    rule = "finite.linearity_alike" if any(term.times > 1 for term in terms) else "finite.linearity"
+    constants = [term for term in quantity.args if not variables_in(term)]
+    return _total_of_moments(problem, rule, problem.head("E", quantity), terms, means, constants)
+
+
+def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most: int) -> Derived[sp.Expr] | None:
+    """Covariance is linear in each argument, and independent terms have none."""
+    if has_evidence(problem) or not (first.is_Add or second.is_Add):
+        return None
+    if (terms := _gather_alike_terms(problem, _dependent_pairs(first, second), most)) is None:
+        return None
+    terms.sort(key=lambda term: len(term.parts))
+    moments = [problem.solve((CovarianceOf if term.parts[1:] else VarianceOf)(*term.parts)) for term in terms]
+    if first == second:
+        rule = "finite.variance_of_sum" if terms and terms[-1].question == "Cov" else "finite.variances_add"
+        return _total_of_moments(problem, rule, problem.head("Var", first), terms, moments)
+    shared = underlying_draws(first) & underlying_draws(second)
+    for _, part in (*random_terms(first), *random_terms(second)):
+        if not part.is_Symbol and not underlying_draws(part) & shared:
+            # A term that is in no pair must have a value too; this raises if it has none.
+            problem.solve(MeanOf(part))
+    return _total_of_moments(problem, "finite.bilinearity", problem.head("Cov", first, second), terms, moments)
+
+
+def _dependent_pairs(first: sp.Expr, second: sp.Expr) -> Iterator[_MomentTerm]:
+    """The pairs of terms that share a draw. In a variance, each pair comes once with a factor of 2."""
+    rights = random_terms(second)
+    sharing: dict[Variable, list[int]] = defaultdict(list)
+    for place, (_, part) in enumerate(rights):
+        for source in underlying_draws(part):
+            sharing[source].append(place)
+    for place, (factor, part) in enumerate(random_terms(first)):
+        for other in sorted({other for source in underlying_draws(part) for other in sharing[source]}):
+            if first != second or other >= place:
+                weight = factor * rights[other][0] * (2 if first == second and other > place else 1)
+                partner = rights[other][1]
+                yield (
+                    _MomentTerm(weight, "Var", (part,))
+                    if partner == part
+                    else _MomentTerm(weight, "Cov", (part, partner))
+                )
+
+
+def _kind_of_term(problem: Problem, term: _MomentTerm) -> object:
+    """The same for terms that must have the same moment. Evidence may tell apart any two."""
+    return term.parts if has_evidence(problem) else exchangeability_key(term.parts)
+
+
+def _gather_alike_terms(problem: Problem, terms: Iterator[_MomentTerm], most: float) -> list[_MomentTerm] | None:
+    """One term of each kind, or None if there are more than `most` kinds."""
+    most *= thresholds.SHARE_OF_KINDS_GIVEN_EVIDENCE if has_evidence(problem) else 1
+    kinds: dict[object, _MomentTerm] = {}
+    for count, term in enumerate(terms):
+        key = term.factor, _kind_of_term(problem, term)
+        kinds[key] = kinds[key]._replace(times=kinds[key].times + 1) if key in kinds else term
+        if len(kinds) > most or (len(term.parts) > 1 and count > thresholds.MOST_PAIRS_OF_TERMS):
+            return None
+    return list(kinds.values())
+
+
+def _total_of_moments(
+    problem: Problem,
+    rule: str,
+    head: Formula,
+    terms: Sequence[_MomentTerm],
+    moments: Sequence[Derived[sp.Expr]],
+    constants: Sequence[sp.Expr] = (),
+) -> Derived[sp.Expr]:
+    weights, values = [term.times * term.factor for term in terms], [moment.value for moment in moments]
+    total = sp.Add(*constants, *map(sp.Mul, weights, values))
+    value = (
+        sp.piecewise_fold(total) if total.has(sp.Piecewise) else lowest_terms(total) if total.free_symbols else total
+    )
+
+    def working() -> Working:
+        heads, kinds = [problem.head(t.question, *t.parts) for t in terms], [_kind_of_term(problem, t) for t in terms]
+        for place, moment in enumerate(moments[: thresholds.MOST_MOMENTS_EXPLAINED]):
+            brief = kinds[place] in kinds[:place] or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
+            yield step("finite.same_way", chain(heads[place], moment.value)) if brief else moment
+        links = (sum(constants, written_combination(weights, parts)) for parts in (heads, values))
+        yield step(rule, chain(head, *links, value))
+
+    return Derived(value, working)

@@ -1,0 +1,148 @@
+"""Means, variances and covariances: term by term where a sum allows it, else from the table."""
+
+import sympy as sp
+
+from symprob.derivation.formula import quotient, relation, show
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.logic import conjuncts, substituted
+from symprob.families.discrete import Bernoulli, EquallyLikely, Hypergeometric
+from symprob.families.distribution import Distribution, Family
+from symprob.families.vectors import Multinomial
+from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.inference.finite.explanations.known_results import Working, with_name
+from symprob.inference.finite.explanations.of_means import mean_working
+from symprob.inference.finite.explanations.stated_laws import law_given_evidence
+from symprob.inference.finite.expression_forms import are_exchangeable, common_urn, indicated_event
+from symprob.inference.finite.joint_tables import conditional_weights, event_probability
+from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity, random_terms
+from symprob.inference.finite.piecewise_answers import finite_solver
+from symprob.inference.question_contents import has_evidence
+from symprob.inference.rules.expectation_rules import independent_product
+from symprob.inference.rules.model_structure import parents_in
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, draw, variables_in
+from symprob.thresholds import finite as thresholds
+
+
+def _has_moment_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
+    """Whether a book would use the moments of a named family, which the general rules know."""
+    variables = variables_in(*quantities)
+    if len(ancestry(variables)) > thresholds.MOST_VARIABLES_BY_FORMULA or not all(
+        q.is_polynomial(*variables) for q in quantities
+    ):
+        return False
+    if has_evidence(problem) and not all(_is_fixed_child(problem, variable) for variable in variables):
+        return False
+    return any(_is_used_by_formula(variable.law) for variable in variables)
+
+
+def _is_used_by_formula(law: Distribution) -> bool:
+    if isinstance(law, EquallyLikely) and law.size().is_Integer:
+        return bool(law.size() > thresholds.MOST_VALUES_LISTED)
+    return isinstance(law, Multinomial | Family) and not isinstance(law, Bernoulli)
+
+
+def _is_fixed_child(problem: Problem, variable: Variable) -> bool:
+    """Whether the evidence gives values to the variable's parents and says nothing else."""
+    given = {part.lhs if isinstance(part, sp.Eq) else None for part in conjuncts(problem.condition)}
+    return not problem.samples and given == set(variable.parents) and law_given_evidence(problem, variable) is not None
+
+
+def _is_simple_sum(problem: Problem, quantity: sp.Expr) -> bool:
+    """Whether the terms' means are quicker to find one by one than together."""
+    variables = variables_in(quantity)
+    few = len(variables) <= thresholds.MOST_DEPENDENT_VARIABLES_IN_TURN
+    return quantity.is_Add and not has_evidence(problem) and (few or not parents_in(variables))
+
+
+@finite_solver(pieces_of="E")
+def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    if _has_moment_formulas(problem, quantity) and (
+        found := problem.solver.by_general_rules(problem, MeanOf(quantity))
+    ):
+        return found
+    if _is_simple_sum(problem, quantity) and (
+        found := mean_by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_TERM)
+    ):
+        return found
+    long_product = len(quantity.args) > thresholds.MOST_FACTORS_TABULATED and not has_evidence(problem)
+    if long_product and (found := independent_product(problem, quantity)):
+        return found
+    try:
+        table = conditional_weights(problem, [quantity])
+    except Unsolved:
+        if found := mean_by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_DEPENDENT_TERM):
+            return found
+        raise
+    value = table.mean(value for (value,) in table.weights)
+    return Derived(value, lambda: mean_working(problem, quantity, value))
+
+
+def _covariance_of_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    """A function of one draw has no covariance with the total over the whole urn, whose other draws are all alike."""
+    urn = None if has_evidence(problem) else common_urn([first, second])
+    if urn is None or len(urn.values) <= thresholds.MOST_VALUES_LISTED:
+        return None
+    same = substituted(second, {variables_in(second)[0]: variables_in(first)[0]})
+    own = problem.solve(VarianceOf(first)) if same == first else problem.solve(CovarianceOf(first, same))
+    value = lowest_terms(-own.value / (urn.size - 1))
+
+    def working() -> Working:
+        head = problem.head("Var", first) if same == first else problem.head("Cov", first, same)
+        links = (-quotient(part, show(urn.size) - 1) for part in (head, own.value))
+        yield own
+        yield step("finite.two_draws", chain(problem.head("Cov", first, second), *links, value), size=urn.size)
+
+    return Derived(value, working)
+
+
+def _hypergeometric_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The variance of a count among draws, which is hypergeometric."""
+    terms = quantity.args
+    is_count = quantity.is_Add and None not in map(indicated_event, terms)
+    urn = common_urn(terms) if is_count and not has_evidence(problem) else None
+    if urn is None or urn.free_symbols or not are_exchangeable(terms):
+        return None
+    words = {
+        "size": urn.size,
+        "successes": urn.size * event_probability(problem, indicated_event(terms[0])),
+        "draws": len(terms),
+    }
+    law, name = Hypergeometric.of(*words.values()), problem.show(quantity)
+    (count,) = draw(law, [("T", None)])
+    own = with_name(problem, count, name).solve(VarianceOf(count))
+    return Derived(own.value, lambda: [step("finite.hypergeometric", relation(name, "~", law.written), **words), own])
+
+
+def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Derived[sp.Expr]:
+    """A variance or covariance: by the families' formulas, pair by pair, or from means, whichever suits it first."""
+    quantities = question.targets
+    first, second = quantities[0], quantities[-1]
+    terms = random_terms(first)
+    rescaled = len(quantities) == len(terms) == 1 and terms[0][1] != first
+    if (rescaled or _has_moment_formulas(problem, *quantities)) and (
+        found := problem.solver.by_general_rules(problem, question)
+    ):
+        return found
+    simple = all(_is_simple_sum(problem, q) for q in quantities if q.is_Add)
+    if simple and (found := covariance_by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_PAIR)):
+        return found
+    try:
+        return question.definition(problem)
+    except Unsolved:
+        if found := covariance_by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_TERM):
+            return found
+        raise
+
+
+@finite_solver()
+def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    return _hypergeometric_variance(problem, quantity) or _second_moment(problem, VarianceOf(quantity))
+
+
+@finite_solver()
+def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
+    drawn = _covariance_of_draws(problem, first, second)
+    return drawn or _second_moment(problem, CovarianceOf(first, second))

@@ -1,0 +1,92 @@
+"""Probabilities, distribution functions and quantiles in a finite model."""
+
+from bisect import bisect_left
+from contextlib import suppress
+from itertools import accumulate
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, applied, relation, show
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.logic import compare
+from symprob.families.listed_laws import labels_of
+from symprob.inference.finite.distributions import mass
+from symprob.inference.finite.engine.native_values import Undecided, ValueComparer, to_native, to_sympy
+from symprob.inference.finite.engine.weights import Weight
+from symprob.inference.finite.explanations.known_results import Working
+from symprob.inference.finite.explanations.mass_functions import probability_that
+from symprob.inference.finite.explanations.of_probabilities import event_working
+from symprob.inference.finite.explanations.of_tables import table_working
+from symprob.inference.finite.joint_tables import event_probability, sorted_weights
+from symprob.inference.finite.piecewise_answers import finite_solver
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, symbols_in
+
+
+@finite_solver(pieces_of="P")
+def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
+    if isinstance(event, sp.Eq | sp.Le) and _is_free_argument(problem, event.rhs, event.lhs):
+        with suppress(Unsolved, Undecided):
+            if isinstance(event, sp.Le):
+                return _step_function(problem, event.lhs, event.rhs)
+            if event.rhs.is_integer and not labels_of(event.lhs):
+                return mass(problem, (event.lhs,), (event.rhs,))
+    value = event_probability(problem, event)
+    return Derived(value, lambda: event_working(problem, event, value))
+
+
+def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
+    """The whole step function; its value at one point is a probability like any other."""
+    return _step_function(problem, quantity, point) if _is_free_argument(problem, point, quantity) else None
+
+
+def _is_free_argument(problem: Problem, point: sp.Expr, quantity: sp.Expr) -> bool:
+    """Whether the point is a symbol that the law of a quantity with no symbols does not depend on."""
+    if not point.is_Symbol or isinstance(point, Variable):
+        return False
+    used = [variable.law.free_symbols for variable in problem.variables(quantity)]
+    used += [frozenset(sample.free_symbols) for sample in problem.samples]
+    loose = {symbol for symbol in symbols_in(quantity, problem.condition) if not isinstance(symbol, Variable)}
+    return bool(used) and not loose and not any(point in symbols for symbols in used)
+
+
+@finite_solver()
+def _step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]:
+    found = sorted_weights(problem, [quantity])
+    heights = map(found.chance, accumulate(found.weights.values(), initial=0))
+    ends = [*(compare(point, "<", to_sympy(value)) for (value,) in found.weights), sp.true]
+    value = sp.Piecewise(*zip(heights, ends, strict=True), evaluate=False)
+
+    def working() -> Working:
+        yield from table_working(problem, [quantity])
+        line = chain(applied("F", point), probability_that(problem, quantity, "<=", point), value)
+        yield step("finite.accumulate", line, point=point)
+
+    return Derived(value, working)
+
+
+@finite_solver(pieces_of="quantile")
+def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
+    """The least value at which the distribution function reaches the level, by bisection in the table."""
+    found, judge = sorted_weights(problem, [quantity]), ValueComparer(problem.ranges)
+    values, totals = [to_sympy(value) for (value,) in found.weights], list(accumulate(found.weights.values()))
+    if not all(value.is_number for value in values):
+        # The table leaves its values as they came where their order depends on the symbols; this raises then.
+        judge.ascending(values)
+
+    def reaches_level(total: Weight) -> bool:
+        return bool(judge.holds(to_native(found.chance(total)), ">=", to_native(level)))
+
+    first = bisect_left(totals, True, hi=len(totals) - 1, key=reaches_level)
+
+    def working() -> Working:
+        yield from table_working(problem, [quantity])
+        lines = []
+        for place in range(max(first - 1, 0), first + 1):
+            head = probability_that(problem, quantity, "<=", values[place])
+            lines.append(relation(head, "=", found.chance(totals[place]), ">=" if place == first else "<", level))
+        answer = chain(Name("x", show(level)), values[first])
+        yield step("finite.quantile", *lines, answer, level=level)
+
+    return Derived(values[first], working)

@@ -1,0 +1,267 @@
+"""Means from a family's formula, by linearity, and as products over independent factors."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from math import comb
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Value, abridged, product, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import is_nonzero, is_positive
+from symprob.exact.infinities import by_pieces, extended_product, is_finite_throughout
+from symprob.exact.logic import Choice, all_of
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import Distribution, Family
+from symprob.inference.rules.linear_combinations import (
+    constant_and_random,
+    expanded_size,
+    weighted_terms,
+    written_combination,
+)
+from symprob.inference.rules.model_structure import (
+    distributed_as,
+    exchangeability_key,
+    independent_groups,
+    is_unconditional,
+    marginal_given_parents,
+    ranges_with_supports,
+)
+from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
+
+
+def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    """The answer to a question about moments, with `nan` in place of `Undefined`."""
+    try:
+        return problem.solve(question)
+    except Undefined as error:
+        if error.key == "inference.impossible":
+            raise
+        return Derived(sp.nan, lambda: [step("rules.missing", quantity=problem.show(sp.Mul(*question.targets)))])
+
+
+def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], value: sp.Expr) -> list[Formula]:
+    """A family's formula with the numbers in the places of its parameters, if that shows more than the value."""
+    letters = tuple(sp.Dummy(parameter.name, positive=True) for parameter in law.declared)
+    formula = fact(law.with_parameters(letters))
+    if not is_finite_throughout(formula) or not is_finite_throughout(value) or formula.is_Symbol or law.free_symbols:
+        return []
+    return [Value(formula, dict(zip(letters, map(show, law.parameters), strict=True)))]
+
+
+def by_family_formula(
+    problem: Problem, quantity: sp.Expr, fact: Callable[[Distribution], Any], head: Formula, rule: str
+) -> Derived[sp.Expr] | None:
+    """A family's formula, such as its mean, for a lone variable with no random parameter. Needs no evidence."""
+    law = marginal_given_parents(quantity) if isinstance(quantity, Variable) and not quantity.parents else None
+    if not is_unconditional(problem) or not isinstance(law, Family) or (formula := fact(law)) is None:
+        return None
+    value = tidy(formula, problem.ranges) if formula.is_number else problem.ranges.refined(formula)
+
+    def working() -> Iterator[Step]:
+        if len(quantity.siblings) > 1:
+            yield step("rules.marginal", distributed_as(problem, law, quantity))
+        yield step(rule, chain(head, *_formula_with_numbers(law, fact, value), value), law=law)
+
+    return Derived(value, working)
+
+
+def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """E X² or E (X - EX)², if the family of X states a finite mean and variance and there is no evidence."""
+    base, exponent = quantity.as_base_exp()
+    if exponent != 2:
+        return None
+    centre, base = base.as_independent(*variables_in(base), as_Add=True)
+    law = marginal_given_parents(base) if isinstance(base, Variable) and not base.parents else None
+    if not is_unconditional(problem) or not isinstance(law, Family):
+        return None
+    if any(fact is None or not is_finite_throughout(fact) for fact in (law.mean(), law.variance())):
+        return None
+    mean, variance = problem.solve(MeanOf(base)), problem.solve(VarianceOf(base))
+    if centre != 0:
+        line = chain(problem.head("E", quantity), problem.head("Var", base), variance.value)
+        found = Derived(variance.value, lambda: [mean, variance, step("rules.centred_square", line)])
+        return found if centre + mean.value == 0 else None
+    value = tidy(variance.value + mean.value**2, problem.ranges)
+
+    def last() -> Step:
+        formula = problem.head("Var", base) + problem.head("E", base) ** 2
+        numbers = show(variance.value) + show(mean.value) ** 2
+        return step("rules.mean_square", chain(problem.head("E", quantity), formula, numbers, value))
+
+    return Derived(value, lambda: [mean, variance, last()])
+
+
+def family_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    return by_family_formula(
+        problem, quantity, lambda law: law.mean(), problem.head("E", quantity), "rules.family_mean"
+    )
+
+
+def family_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    return by_family_formula(
+        problem, quantity, lambda law: law.variance(), problem.head("Var", quantity), "rules.family_variance"
+    )
+
+
+def family_mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
+    return by_family_formula(
+        problem, quantity, lambda law: law.mgf(point), MgfOf(quantity, at=[point]).head(problem), "rules.family_mgf"
+    )
+
+
+def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of e^(tX), where the family of X states its moment generating function."""
+    variables = variables_in(quantity)
+    if len(variables) != 1 or not isinstance(quantity, sp.exp) or variables_in(point := quantity.exp / variables[0]):
+        return None
+    return by_family_formula(
+        problem, variables[0], lambda law: law.mgf(point), problem.head("E", quantity), "rules.family_mgf"
+    )
+
+
+def ask_once_per_copy(
+    problem: Problem,
+    ask: Callable[[sp.Expr], Question[sp.Expr]],
+    parts: Sequence[sp.Expr],
+    solve: Callable[[Problem, Question[sp.Expr]], Derived[sp.Expr]] = Problem.solve,
+) -> list[Derived[sp.Expr]]:
+    """One question about each part, asked once for parts that are copies of one another."""
+    found: dict[object, Derived[sp.Expr]] = {}
+    keys = [exchangeability_key([part]) if is_unconditional(problem) else part for part in parts]
+    for key, part in zip(keys, parts, strict=True):
+        if key not in found:
+            found[key] = solve(problem, ask(part))
+    return [found[key] for key in keys]
+
+
+def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of a weighted sum, term by term, given any evidence. `Unsolved` if infinite means might cancel."""
+    factors = sp.Mul.make_args(constant_and_random(quantity)[1])
+    terms = weighted_terms(quantity, multiply=len(independent_groups(factors)) == 1)
+    if list(terms.items()) == [(quantity, 1)] or not variables_in(*terms):
+        return None
+    random = [term for term in terms if term != 1]
+    means = ask_once_per_copy(problem, MeanOf, random, nan_if_undefined)
+
+    def added(parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
+        unbounded = [(term, part) for term, part in zip(random, parts, strict=True) if not is_finite_throughout(part)]
+        if not unbounded:
+            return tidy(sp.Add(*parts, terms.get(sp.S.One, 0)), ranges)
+        result = sp.Add(*(part for _, part in unbounded))
+        apart = is_unconditional(problem) and len(independent_groups(t for t, _ in unbounded)) == len(unbounded)
+        if result is sp.nan and len(unbounded) > 1 and not apart:
+            raise Unsolved("inference.no_method")
+        return result
+
+    scaled = [
+        extended_product(terms[term], mean.value, problem.ranges) for term, mean in zip(random, means, strict=True)
+    ]
+    value = by_pieces(added, scaled, problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from means
+        weights, constant = list(terms.values()), [None] if sp.S.One in terms else []
+        formula = written_combination(weights, [*(problem.head("E", term) for term in random), *constant])
+        numbers = (
+            [written_combination(weights, [*(mean.value for mean in means), *constant])]
+            if is_finite_throughout(value)
+            else []
+        )
+        yield step("rules.linearity", chain(problem.head("E", quantity), formula, *numbers, value))
+
+    return Derived(value, working)
+
+
+def _separable_factors(problem: Problem, quantity: sp.Expr) -> Iterator[sp.Expr]:
+    """The factors of a product, with s^(X + Y) and the indicator of `A and B` split into independent parts."""
+    for factor in sp.Mul.make_args(quantity):
+        base, exponent = factor.as_base_exp()
+        if not variables_in(base):
+            groups = independent_groups(weight * term for term, weight in weighted_terms(exponent).items())
+            parts = [sp.Add(*group) for group in groups]
+            # s^(X + Y) is s^X s^Y for a negative s only if the terms are whole, and for s = 0 if they are not negative.
+            ranges = ranges_with_supports(problem, exponent)
+            is_safe = (part.is_integer and (is_nonzero(base) or -1 not in ranges.signs(part)) for part in parts)
+            apart = is_positive(base) or all(is_safe)
+            yield from (base**part for part in parts) if apart else [factor]
+        elif isinstance(factor, Choice) and isinstance(factor.condition, sp.And) and factor.args[1:] == (1, 0):
+            yield from (Choice(all_of(group), 1, 0) for group in independent_groups(factor.condition.args))
+        else:
+            yield factor
+
+
+def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """E(XY) = E(X) E(Y), if the quantity is a product of factors that share no draw and there is no evidence."""
+    factors = [sp.Mul(*group) for group in independent_groups(_separable_factors(problem, quantity))]
+    constant, factors = sp.Mul(*(f for f in factors if not variables_in(f))), [f for f in factors if variables_in(f)]
+    if not is_unconditional(problem) or not factors or (len(factors) < 2 and constant == 1):
+        return None
+    means = ask_once_per_copy(problem, MeanOf, factors, nan_if_undefined)
+
+    def multiplied(parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
+        if all(map(is_finite_throughout, parts)):
+            return tidy(constant * sp.Mul(*parts), ranges)
+        # The mean of the modulus is infinite, so all turns on whether the product keeps one sign.
+        signs = [ranges_with_supports(replace(problem, ranges=ranges), factor).signs(factor) for factor in factors]
+        bounded = sp.Mul(constant, *filter(is_finite_throughout, parts))
+        if all(not {1, -1} <= possible for possible in signs):
+            return extended_product(
+                bounded, sp.Mul(*(part for part in parts if not is_finite_throughout(part))), ranges
+            )
+        # A mean of zero shows that a factor is zero only if that factor keeps one sign.
+        telling = (
+            ranges.sign(m) or not {1, -1} <= s for m, s in zip(parts, signs, strict=True) if is_finite_throughout(m)
+        )
+        if sp.nan in parts and all(telling):
+            return extended_product(bounded, sp.nan, ranges)
+        raise Unsolved("inference.no_method")
+
+    value = by_pieces(multiplied, [mean.value for mean in means], problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from means
+        lead = [] if constant == 1 else [constant]
+        formula = product([*lead, *abridged(problem.head("E", factor) for factor in factors)])
+        numbers = [product([*lead, *abridged(mean.value for mean in means)])] if is_finite_throughout(value) else []
+        rule = "rules.product" if len(factors) > 1 else "rules.linearity"
+        yield step(rule, chain(problem.head("E", quantity), formula, *numbers, value))
+
+    return Derived(value, working)
+
+
+def power_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """A whole power of a long independent sum, by the binomial theorem. Needs finite moments and no evidence."""
+    base, exponent = quantity.as_base_exp()
+    if not is_unconditional(problem) or not (exponent.is_Integer and 1 < exponent <= HIGHEST_POWER_OF_SUM):
+        return None
+    groups = independent_groups(weight * term for term, weight in weighted_terms(base).items())
+    if len(groups) < 2 or expanded_size(quantity) <= MOST_EXPANDED_TERMS:
+        return None
+    orders, parts = range(int(exponent) + 1), [sp.Add(*group) for group in groups]
+    constant = sp.Add(*(part for part in parts if not variables_in(part)))
+    columns = [
+        ask_once_per_copy(problem, MeanOf, [part**order for part in parts if variables_in(part)], nan_if_undefined)
+        for order in orders[1:]
+    ]
+    if not all(is_finite_throughout(moment.value) for column in columns for moment in column):
+        return None
+    moments = [constant**order for order in orders]
+    for row in zip(*columns, strict=True):
+        more = [sp.S.One, *(moment.value for moment in row)]
+        moments = [sp.expand(sum(comb(n, k) * moments[k] * more[n - k] for k in range(n + 1))) for n in orders]
+    value = tidy(moments[-1], problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (moment for column in columns for moment in column)
+        lower = (chain(problem.head("E", base**n), moments[n]) for n in orders[1:-1])
+        yield step("rules.power_of_sum", *lower, chain(problem.head("E", quantity), value))
+
+    return Derived(value, working)

@@ -1,0 +1,217 @@
+"""Closure of families: a sum of independent normal, Poisson or similar variables is one variable of that family."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain as chained
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import Formula, Name, Spelling, abridged, show, total
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.exact.constants import is_positive
+from symprob.exact.logic import substituted
+from symprob.families.bounded import Beta
+from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
+from symprob.families.distribution import Distribution, Family
+from symprob.families.vectors import Dirichlet, Multinomial
+from symprob.families.whole_line import Normal
+from symprob.inference.rules.linear_combinations import Weights, linear_form, written_combination
+from symprob.inference.rules.model_structure import (
+    Reduction,
+    distributed_as,
+    fixed_steps,
+    marginal_given_parents,
+    parents_in,
+)
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, draw, symbols_in, variables_in
+
+
+@dataclass(frozen=True)
+class _FamilySum:
+    """The sum of `weight * variable` is `shift` plus a variable with this law."""
+
+    weights: Weights
+    law: Distribution
+    shift: sp.Expr = sp.S.Zero
+
+    @property
+    def expression(self) -> sp.Expr:
+        return sp.Add(*(weight * variable for variable, weight in self.weights.items()), -self.shift)
+
+
+def _weights_by_form(expressions: tuple[sp.Basic, ...]) -> dict[Variable, dict[int, sp.Expr]]:
+    """For each variable, its weight in each of the linear forms where it occurs."""
+    uses: dict[Variable, dict[int, sp.Expr]] = {}
+    pending, seen = list(expressions), set()
+    while pending:
+        node = pending.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        if not isinstance(node, sp.Expr | Relational):
+            pending += node.args
+            continue
+        weights, others = linear_form(node.lhs - node.rhs if isinstance(node, Relational) else node)
+        for variable, weight in weights.items():
+            uses.setdefault(variable, {})[len(seen)] = weight
+        pending += [part for other in others for part in other.args]
+    return uses
+
+
+def _proportional_groups(problem: Problem, targets: tuple[sp.Basic, ...]) -> Iterator[Weights]:
+    """Sets of variables that occur only through one weighted sum."""
+    parents = parents_in(problem.variables(*targets))
+    groups: dict[object, Weights] = {}
+    for variable, uses in sorted(
+        _weights_by_form((*targets, problem.condition)).items(), key=lambda item: item[0].serial
+    ):
+        first = next(iter(uses.values()))
+        if variable not in parents and problem.ranges.sign(first):
+            proportions = frozenset((form, weight / first) for form, weight in uses.items())
+            groups.setdefault(proportions, {})[variable] = first
+    return iter(groups.values())
+
+
+def _summand(variable: Variable, weight: sp.Expr) -> _FamilySum | None:
+    """One weighted variable as a law that can be added: -Binomial is reflected, and a geometric counts failures."""
+    law = variable.law
+    if not isinstance(law, Family):
+        return None
+    if weight == -1 and isinstance(law, Binomial):
+        return _FamilySum({variable: weight}, Binomial.of(law.n, 1 - law.p), -law.n)
+    if weight != 1:
+        scaled = law.affine(weight, sp.S.Zero)
+        return _FamilySum({variable: weight}, scaled) if scaled else None
+    if isinstance(law, Geometric):
+        return _FamilySum({variable: weight}, NegativeBinomial.of(1, law.p), sp.S.One)
+    return _FamilySum({variable: weight}, law)
+
+
+def _sum_in_family(weights: Weights) -> _FamilySum | None:
+    """As many of the terms as can be added to the first within its family."""
+    (lead, unit), *rest = weights.items()
+    if (first := _summand(lead, sp.S.One)) is None:
+        return _sum_of_components(lead, {v: w / unit for v, w in weights.items() if v in lead.siblings})
+    if is_positive(unit) and not lead.law.discrete and (scaled := _summand(lead, unit)):
+        first, unit = scaled, sp.S.One
+    used, law, shift = dict(first.weights), first.law, first.shift
+    for variable, weight in rest:
+        term = _summand(variable, weight / unit)
+        if term and not variables_in(term.shift) and (larger := law.plus(term.law)):
+            used[variable], law, shift = weight / unit, larger, shift + term.shift
+    return _FamilySum(used, law, shift) if len(used) > 1 else None
+
+
+def _sum_of_components(lead: Variable, weights: Weights) -> _FamilySum | None:
+    """The total of some components of one joint draw."""
+    law, places = lead.law, [variable.position for variable in weights]
+    if len(lead.siblings) == 1 or len(places) == law.dimension or any(weight != 1 for weight in weights.values()):
+        return None
+    if isinstance(law, Multinomial):
+        return _FamilySum(weights, Binomial.of(law.n, sp.Add(*(law.chances[place] for place in places))))
+    if isinstance(law, Dirichlet):
+        share = sp.Add(*(law.weights[place] for place in places))
+        return _FamilySum(weights, Beta.of(share, sp.Add(*law.weights) - share))
+    marginal = marginal_given_parents(lead) if len(places) == 1 else None
+    return _FamilySum(weights, marginal) if marginal else None
+
+
+def unused_letter(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = "STWVZUQ") -> str:
+    """A letter that the question does not use."""
+    variables = problem.variables(*targets)
+    symbols = symbols_in(*targets, problem.condition).union(*(variable.law.free_symbols for variable in variables))
+    taken = {getattr(symbol, "stem", symbol.name) for symbol in (*symbols, *variables)}
+    taken |= {node.name for written in problem.names.values() for node in written.walk() if isinstance(node, Name)}
+    return next(stem for stem in chained(stems, (f"S{n}" for n in range(1, len(taken) + 2))) if stem not in taken)
+
+
+def _written_sum(problem: Problem, expression: sp.Expr) -> Formula:
+    if expression in problem.names or len(expression.args) <= 6:
+        return problem.show(expression)
+    terms = sorted(expression.args, key=lambda term: [v.serial for v in variables_in(term)] or [sp.oo])
+    return total(abridged(terms))
+
+
+def replace_family_sum(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A sum that stays in a family becomes one variable, if its terms occur nowhere else and there is no sample."""
+    if problem.samples:
+        return None
+    involved = set(problem.variables(*targets))
+    for weights in _proportional_groups(problem, targets):
+        tried: set[tuple[Distribution, sp.Expr]] = set()
+        terms = list(weights.items())
+        for place, (lead, weight) in enumerate(terms):
+            found = None if (lead.law, weight) in tried else _sum_in_family(dict(terms[place:]))
+            if found and involved.intersection(lead.siblings) <= set(found.weights):
+                return _replace_sum(problem, targets, found)
+            tried.add((lead.law, weight))
+    return None
+
+
+def _normal_moments(problem: Problem, quantity: sp.Expr, found: _FamilySum) -> list[Chain]:
+    """The arithmetic that gives a normal total its mean and variance."""
+    laws, weights = [variable.law for variable in found.weights], list(found.weights.values())
+    if not isinstance(found.law, Normal) or variables_in(*found.law.parameters):
+        return []
+    means = [law.mean() for law in laws]
+    mean = (
+        written_combination([*weights, -found.shift], [*means, None])
+        if found.shift
+        else written_combination(weights, means)
+    )
+    squares = (
+        show(weight) ** 2 * law.variance() if abs(weight) != 1 else law.variance()
+        for weight, law in zip(weights, laws, strict=True)
+    )
+    return [
+        chain(problem.head("E", quantity), mean, found.law.mean()),
+        chain(problem.head("Var", quantity), total(abridged(squares)), found.law.variance()),
+    ]
+
+
+def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _FamilySum) -> Reduction:
+    """The question with one new variable in place of the sum, under the user's name for that if it has one."""
+    (lead, unit), *rest = found.weights.items()
+    expression, name = found.expression, problem.names.get(found.expression)
+    named = name.name if isinstance(name, Spelling) and isinstance(name.name, Name) and not name.name.index else None
+    place = lead.stem, lead.index
+    if rest:
+        place = named.name if named else unused_letter(problem, targets), None
+    (variable,) = draw(found.law, [place])
+    values = {lead: (variable + found.shift) / unit} | {other: sp.S.Zero for other, _ in rest}
+    simpler = replace(problem, condition=substituted(problem.condition, values))
+
+    def working() -> Iterator[Step]:
+        sides = (variable, "=", _written_sum(problem, expression)) if rest and not named else (variable,)
+        line = distributed_as(problem, found.law, *sides)
+        if len(lead.siblings) > 1:
+            yield step("rules.components" if rest else "rules.marginal", line)
+        else:
+            shifted = "rules.reflected" if isinstance(found.law, Binomial) else "rules.failures"
+            moments = _normal_moments(problem.unconditioned, variable, found)
+            yield step(shifted if found.shift else "rules.closure", line, *moments)
+
+    return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
+
+
+def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution] | None:
+    """The law of aX + b, if X has a family and no random parameter, a has a known sign, and there is no evidence."""
+    quantity = quantities[0]
+    weights, others = linear_form(quantity)
+    if problem.has_evidence or len(quantities) > 1 or len(weights) != 1 or variables_in(*others):
+        return None
+    ((variable, scale),), shift = weights.items(), sp.Add(*others)
+    if variable.parents or not isinstance(variable.law, Family) or not problem.ranges.sign(scale):
+        return None
+    if quantity == variable:
+        return Derived(
+            variable.law, fixed_steps(step("rules.declared", distributed_as(problem, variable.law, variable)))
+        )
+    if (law := variable.law.affine(scale, shift)) is None:
+        return None
+    moments = _normal_moments(problem, quantity, _FamilySum(weights, law, -shift))
+    return Derived(
+        law, fixed_steps(step("rules.affine", *moments, distributed_as(problem, law, problem.show(quantity))))
+    )

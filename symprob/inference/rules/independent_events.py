@@ -1,0 +1,59 @@
+"""The probability that all, or at least one, of several independent events happen."""
+
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import abridged, listed, product, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import all_of, any_of, conjuncts
+from symprob.exact.tidy import tidy
+from symprob.inference.rules.expectation_rules import ask_once_per_copy
+from symprob.inference.rules.model_structure import independent_groups, is_unconditional
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+
+def _are_several_random_events(problem: Problem, events: list[sp.Basic]) -> bool:
+    return is_unconditional(problem) and len(events) > 1 and all(map(variables_in, events))
+
+
+def all_happen(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+    """P(A and B) = P(A) P(B), if the event is an intersection of independent ones and there is no evidence."""
+    events = [all_of(group) for group in independent_groups(conjuncts(event))]
+    if not _are_several_random_events(problem, events):
+        return None
+    chances = ask_once_per_copy(problem, ProbabilityOf, events)
+    value = tidy(sp.Mul(*(chance.value for chance in chances)), problem.ranges)
+
+    def working() -> list[Step | Derived[Any]]:
+        links = product(abridged(problem.head("P", e) for e in events)), product(abridged(c.value for c in chances))
+        return [*chances, step("rules.independent_events", chain(problem.head("P", event), *links, value))]
+
+    return Derived(value, working)
+
+
+def any_happens(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+    """P(A or B) = 1 - P(not A) P(not B), if the event is a union of independent ones and there is no evidence."""
+    events = [any_of(group) for group in independent_groups(event.args)] if isinstance(event, sp.Or) else []
+    if not _are_several_random_events(problem, events):
+        return None
+    chances = ask_once_per_copy(problem, ProbabilityOf, events)
+    failures = [tidy(1 - chance.value, problem.ranges) for chance in chances]
+    value = tidy(1 - sp.Mul(*failures), problem.ranges)
+
+    def working() -> list[Step | Derived[Any]]:
+        sides = [show(1) - problem.head("P", e) for e in events], failures
+        links = (show(1) - product(abridged(side, 4)) for side in sides)
+        return [*chances, step("rules.any_independent", chain(problem.head("P", event), *links, value))]
+
+    return Derived(value, working)
+
+
+def independent_by_construction(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
+    """Quantities that share no draw are independent, if there is no evidence."""
+    if problem.has_evidence or len(independent_groups(quantities)) < len(quantities):
+        return None
+    names = listed(abridged(map(problem.show, quantities)))
+    return Derived(sp.true, lambda: [step("rules.by_construction", quantities=names)])

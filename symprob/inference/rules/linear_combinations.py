@@ -1,0 +1,73 @@
+"""A random quantity as a linear combination: random terms with constant weights."""
+
+from collections.abc import Sequence
+from math import comb
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Negative, abridged, show, total
+from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.rules import MOST_EXPANDED_TERMS
+
+Weights = dict[Variable, sp.Expr]
+
+
+def constant_and_random(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The constant factor of a product, and the random one."""
+    random, constant = sp.sift(sp.Mul.make_args(term), lambda factor: bool(variables_in(factor)), binary=True)
+    return sp.Mul(*constant), sp.Mul(*random)
+
+
+def expanded_size(expression: sp.Expr) -> int:
+    """At most how many terms it has when multiplied out."""
+    if expression.is_Add:
+        return sum(map(expanded_size, expression.args))
+    if expression.is_Mul:
+        return int(sp.prod(map(expanded_size, expression.args)))
+    if expression.is_Pow and expression.exp.is_Integer and expression.exp > 0:
+        return comb(expanded_size(expression.base) + int(expression.exp) - 1, int(expression.exp))
+    return 1
+
+
+def _collect_terms(quantity: sp.Expr, multiply: bool) -> dict[sp.Expr, sp.Expr]:
+    terms: dict[sp.Expr, sp.Expr] = {}
+    pending = [(sp.S.One, quantity)]
+    while pending:
+        scale, node = pending.pop()
+        weight, core = constant_and_random(node)
+        if multiply and not core.is_Add and 1 < expanded_size(core) <= MOST_EXPANDED_TERMS:
+            factors = (sp.expand_multinomial(factor, deep=False) for factor in sp.Mul.make_args(core))
+            core = sp.expand_mul(sp.Mul(*factors), deep=False)
+        if core.is_Add:
+            pending += [(scale * weight, term) for term in core.args]
+        else:
+            terms[core] = terms.get(core, 0) + scale * weight
+    return terms
+
+
+def weighted_terms(quantity: sp.Expr, *, multiply: bool = False) -> dict[sp.Expr, sp.Expr]:
+    """The constant weight of each random term, in the order of their variables; a constant is the weight of 1."""
+    terms = _collect_terms(quantity, multiply)
+    order = sorted(terms, key=lambda t: (t == 1, [v.serial for v in variables_in(t)], -sp.count_ops(t), t.sort_key()))
+    return {term: terms[term] for term in order if terms[term] != 0}
+
+
+def linear_form(expression: sp.Expr) -> tuple[Weights, list[sp.Expr]]:
+    """The constant weight of each variable that is a term, and the other terms."""
+    terms = _collect_terms(expression, False)
+    others = [weight * term for term, weight in terms.items() if not isinstance(term, Variable)]
+    return {term: weight for term, weight in terms.items() if isinstance(term, Variable)}, others
+
+
+def written_combination(weights: Sequence[sp.Expr], parts: Sequence[Any]) -> Formula:
+    """The linear combination as it is written; a part that is None stands for 1."""
+    terms = []
+    for weight, part in zip(weights, parts, strict=True):
+        negative = weight.could_extract_minus_sign()
+        size = -weight if negative else weight
+        term = show(size)
+        if part is not None:
+            term = show(part) if size == 1 else term * part
+        terms.append(Negative(term) if negative else term)
+    return total(abridged(terms))

@@ -1,0 +1,147 @@
+"""What rules share: `Reduction`, and the independence and exchangeability that follow from how a model was built."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, listed, relation
+from symprob.derivation.steps import Derived, Step
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import is_number, sort_key
+from symprob.exact.logic import Choice, substituted
+from symprob.families.distribution import Distribution, Family, Outcomes
+from symprob.families.listed_laws import Draw, Switch
+from symprob.families.vectors import Vector
+from symprob.model.facts import BareEventLaw
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, variables_in
+
+# Only facts can make bare events independent, so they all count as one draw.
+_BARE_EVENTS = sp.Dummy("events")
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A simpler question with the same answer, and why. `back` turns its symbols into the original ones.
+
+    The original question has no answer unless the symbols satisfy the `proviso`.
+    """
+
+    problem: Problem
+    targets: tuple[sp.Basic, ...]
+    working: Callable[[], Iterable[Step | Derived[object]]] = tuple
+    back: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
+    proviso: sp.Basic = sp.true
+
+
+def fixed_steps(*parts: Step | Derived[object]) -> Callable[[], Iterable[Step | Derived[object]]]:
+    """The working that consists of these steps, for those that cost nothing to make."""
+    return lambda: parts
+
+
+def is_unconditional(problem: Problem) -> bool:
+    """Whether no event and no sample is given."""
+    return problem.condition is sp.true and not problem.samples
+
+
+def underlying_draws(*expressions: sp.Basic) -> set[Variable]:
+    """One variable for each draw that the expressions depend on; those with none in common are independent."""
+    variables = ancestry(variables_in(*expressions))
+    return {_BARE_EVENTS if isinstance(v.law, BareEventLaw) else v.siblings[0] for v in variables}
+
+
+def independent_groups(items: Iterable[sp.Basic]) -> list[list[sp.Basic]]:
+    """The items in as many mutually independent groups as possible, in order: groups share no draw."""
+    every = list(items)
+    leaders = list(range(len(every)))
+
+    def leader(place: int) -> int:
+        while leaders[place] != place:
+            place = leaders[place]
+        return place
+
+    first_use: dict[Variable, int] = {}
+    for place, item in enumerate(every):
+        for source in underlying_draws(item):
+            low, high = sorted((leader(first_use.setdefault(source, place)), leader(place)))
+            leaders[high] = low
+    groups: dict[int, list[sp.Basic]] = {}
+    for place, item in enumerate(every):
+        groups.setdefault(leader(place), []).append(item)
+    return list(groups.values())
+
+
+def parents_in(variables: Sequence[Variable]) -> set[Variable]:
+    """The variables on which the laws of these depend."""
+    return {parent for variable in variables for parent in variable.parents}
+
+
+def marginal_given_parents(variable: Variable) -> Distribution | None:
+    """The marginal law of the variable, given its parents."""
+    if len(variable.siblings) == 1:
+        return variable.law
+    return variable.law.marginal(variable.position) if isinstance(variable.law, Vector) else None
+
+
+def family_formula(law: Distribution | None, fact: Callable[[Distribution], sp.Expr | None]) -> sp.Expr | None:
+    """A family's fact, such as its mean; for a choice between laws, the choice between their facts."""
+    if isinstance(law, Switch):
+        then, otherwise = family_formula(law.then, fact), family_formula(law.otherwise, fact)
+        return None if then is None or otherwise is None else Choice(law.condition, then, otherwise)
+    return fact(law) if isinstance(law, Family) else None
+
+
+def ranges_with_supports(problem: Problem, *expressions: sp.Basic) -> Assumptions:
+    """The ranges of the symbols, and of the variables that the expressions depend on."""
+    variables = [v for v in ancestry(variables_in(*expressions)) if not v.labels]
+    return problem.ranges.assuming(*(variable.support for variable in variables))
+
+
+def exchangeability_key(expressions: Sequence[sp.Basic]) -> object:
+    """A key that expressions share if they differ only by exchanging independent copies, or draws from one urn."""
+    numbers: dict[object, int] = {}
+
+    def shape(part: sp.Basic) -> object:
+        if not isinstance(part, Variable) or isinstance(part.law, BareEventLaw):
+            return (part.func, *map(shape, part.args)) if part.args else part
+        if part.parents:
+            # Exchanging another variable might change this one's law.
+            numbers[None] = 0
+        draw = numbers.setdefault(("draw", part.siblings[0]), len(numbers))
+        position = numbers.setdefault(part, len(numbers)) if isinstance(part.law, Draw) else part.position
+        return part.law, draw, position
+
+    shapes = tuple(map(shape, expressions))
+    return tuple(expressions) if None in numbers and len(variables_in(*expressions)) > 1 else shapes
+
+
+def urn_sequences(urn: Draw, draws: int) -> Outcomes:
+    """Each sequence of draws without replacement, with its probability. Symbolic entries may yet prove equal."""
+    found: Outcomes = []
+    for places in product(range(len(urn.values)), repeat=draws):
+        left = ((urn.weights[p] - places[:turn].count(p)) / (urn.size - turn) for turn, p in enumerate(places))
+        found.append((sp.Tuple(*(urn.values[place] for place in places)), sp.Mul(*left)))
+    return found
+
+
+def distributed_as(problem: Problem, law: Distribution, *subject: Any) -> Formula:
+    """`X ~ law`, with whatever was put into the laws after a bar."""
+    return relation(*subject, *(("|", listed(problem.supposed)) if problem.supposed else ()), "~", law)
+
+
+def row_order(values: Iterable[sp.Basic]) -> list[Any]:
+    """A key that sorts rows of a table by their numbers, and leaves labels in the order they came."""
+    return [sort_key(value if is_number(value) else 0) for value in values]
+
+
+def substitute_if_isolated(
+    problem: Problem, targets: Sequence[sp.Basic], values: Mapping[sp.Basic, sp.Basic], *parts: sp.Basic
+) -> tuple[Problem, tuple[sp.Basic, ...]] | None:
+    """The question with the values put in, if nothing that the parts depend on is left in it."""
+    condition, *asked = (substituted(expression, values) for expression in (problem.condition, *targets))
+    if underlying_draws(condition, *asked) & underlying_draws(*parts):
+        return None
+    return replace(problem, condition=condition), tuple(asked)

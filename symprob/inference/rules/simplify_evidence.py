@@ -1,0 +1,92 @@
+"""Simplifying what is given: independent evidence is dropped, and an observed value is put into the laws."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.steps import step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import all_of, compare, conjuncts
+from symprob.inference.rules.model_structure import Reduction, fixed_steps, independent_groups, underlying_draws
+from symprob.model.law_questions import DensityOf, ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, variables_in
+
+
+def _given_equations(problem: Problem) -> Iterator[tuple[sp.Basic, sp.Expr, sp.Expr]]:
+    """Each given equation between a random quantity and a constant, with those two sides."""
+    for part in conjuncts(problem.condition):
+        for quantity, value in (part.args, part.args[::-1]) if isinstance(part, sp.Eq) else ():
+            if variables_in(quantity) and not variables_in(value):
+                yield part, quantity, value
+
+
+def is_continuous_equation(part: sp.Basic) -> bool:
+    """Whether a condition is an equation in a continuous variable, which may well have probability zero."""
+    return isinstance(part, sp.Eq) and not all(variable.law.discrete for variable in variables_in(part))
+
+
+def _can_condition_on(problem: Problem, condition: sp.Basic) -> bool:
+    """True if one can condition on the event, false if that is not known; raises if it is impossible."""
+    before = problem.unconditioned
+    equations = [part for part in conjuncts(condition) if is_continuous_equation(part)]
+    try:
+        if equations == [condition]:
+            left, right = (condition.lhs - condition.rhs, sp.S.Zero) if variables_in(condition.rhs) else condition.args
+            return bool(before.solve(DensityOf(left, at=(right,))).value != 0)
+        chance = before.solve(ProbabilityOf(condition)).value
+    except (Unsolved, Undefined):
+        return False
+    if chance == 0 and not any(map(is_continuous_equation, condition.atoms(sp.Eq))):
+        raise Undefined("inference.impossible", condition=problem.show(condition))
+    return bool(chance != 0)
+
+
+def make_given_value_integer(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A symbol becomes an integer, if an integer quantity is given to equal it."""
+    for _, quantity, value in _given_equations(problem):
+        if quantity.is_integer and value.is_Symbol and not value.is_integer:
+            whole = problem.ranges.typed(value, integer=True)
+            return Reduction(*problem.substituted({value: whole}, *targets), back={whole: value})
+    return None
+
+
+def drop_independent_evidence(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Evidence is dropped if it is possible and shares no draw with the question. Needs no sample."""
+    if problem.condition is sp.true or problem.samples:
+        return None
+    (_, *kept), *others = independent_groups([sp.Tuple(*targets), *conjuncts(problem.condition)])
+    dropped = [event for event in map(all_of, others) if variables_in(event) and _can_condition_on(problem, event)]
+    if not dropped:
+        return None
+    left = [event for event in map(all_of, others) if event not in dropped]
+    simpler = replace(problem, condition=all_of([*kept, *left]))
+    return Reduction(simpler, targets, lambda: [step("rules.irrelevant", evidence=problem.show(all_of(dropped)))])
+
+
+def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Given X = x, x stands in for X, if nothing else depends on X's own parents and there is no sample."""
+    for part, variable, value in _given_equations(problem):
+        if problem.samples or not isinstance(variable, Variable) or len(variable.siblings) > 1:
+            continue
+        if variable.is_integer and not value.is_integer:
+            continue
+        rest = replace(problem, condition=all_of(other for other in conjuncts(problem.condition) if other != part))
+        fixed, asked = rest.substituted({variable: value}, *targets)
+        left = underlying_draws(fixed.condition, *asked)
+        unused = variable not in ancestry(variables_in(rest.condition, *targets))
+        if unused or left & underlying_draws(variable) or not _can_condition_on(problem, part):
+            continue
+        settled = [other for other in conjuncts(fixed.condition) if not variables_in(other)]
+        support = [] if variable.parents or variable.labels else [variable.law.support(value)]
+        # The question is defined only at values that leave each child a law.
+        valid = [v.law.requirement() for v in fixed.variables(*asked) if not v.parents]
+        fixed = fixed.assuming(*(c for c in (*settled, *support, *valid) if c.free_symbols))
+        if sp.false in (*settled, *valid) or fixed.ranges.empty:
+            raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+        event = problem.show(compare(variable, "==", value))
+        condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)
+        fixed = replace(fixed, condition=condition, supposed=(*problem.supposed, event))
+        return Reduction(fixed, asked, fixed_steps(step("rules.observed", variable=variable, value=value)))
+    return None

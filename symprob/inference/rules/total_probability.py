@@ -1,0 +1,145 @@
+"""Conditioning on the cases of the finite part of a model: total probability and Bayes' rule."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symprob.derivation.formula import abridged, applied, product, quotient, relation, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
+from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.regions.piecewise_sums import add_piecewise_functions
+from symprob.exact.tidy import tidy
+from symprob.inference.rules.expectation_rules import nan_if_undefined
+from symprob.inference.rules.finite_part import MixtureCase, finite_part_cases
+from symprob.inference.rules.simplify_evidence import is_continuous_equation
+from symprob.model.law_questions import DensityOf, ProbabilityOf
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.variables import variables_in
+from symprob.thresholds.rules import WORKED_CASES
+
+
+class _SolvedCase(NamedTuple):
+    """A case, the probability of the evidence in it, and the answer in it."""
+
+    case: MixtureCase
+    likelihood: Derived[sp.Expr]
+    answer: Derived[sp.Expr]
+
+
+def _likelihood(case: Problem) -> Derived[sp.Expr]:
+    """The probability of the evidence in one case."""
+    return Derived(sp.S.One) if case.condition is sp.true else case.unconditioned.solve(ProbabilityOf(case.condition))
+
+
+def _with_symbol_ranges(case: Problem) -> Problem:
+    """The case with what its evidence says of the symbols alone moved to their ranges."""
+    settled, random = sp.sift(conjuncts(case.condition), lambda part: not variables_in(part), binary=True)
+    return replace(case, condition=all_of(random)).assuming(*settled)
+
+
+def _weighted_answer(weight: sp.Expr, value: sp.Expr, problem: Problem) -> sp.Expr:
+    """A case's weight times its answer, piece by piece of the weight."""
+    # Where a case cannot happen, its answer is not defined and may be any formula.
+    folded = sp.piecewise_fold(weight)
+    pieces = folded.args if isinstance(folded, sp.Piecewise) else [(weight, sp.true)]
+    return sp.Piecewise(*((extended_product(piece, value, problem.ranges), condition) for piece, condition in pieces))
+
+
+def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """A probability, mean, mass or density, as the average of its values in the cases of the finite part.
+
+    The model must be partly finite, with no sample and no given equation in a continuous variable: such evidence may
+    have probability zero, and is weighed by densities.
+    """
+    targets, density, is_mean = question.parts, isinstance(question, DensityOf), isinstance(question, MeanOf)
+    # Where two cases' supports meet, both would count; so a density is mixed only as a function.
+    if density and not all(point.is_Symbol for point in question.points):
+        return None
+    solve = nan_if_undefined if is_mean else Problem.solve
+    if problem.samples or any(map(is_continuous_equation, problem.condition.atoms(sp.Eq))):
+        return None
+    if (cases := finite_part_cases(problem, targets)) is None:
+        return None
+    likelihoods = [_likelihood(case.problem) for case in cases]
+    solved = [
+        _SolvedCase(case, likelihood, solve(_with_symbol_ranges(case.problem), question.with_parts(case.targets)))
+        for case, likelihood in zip(cases, likelihoods, strict=True)
+        if likelihood.value != 0
+    ]
+    if not solved:
+        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+    weights = [each.case.prior * each.likelihood.value for each in solved]
+    evidence = sp.S.One if problem.condition is sp.true else tidy(sp.Add(*weights), problem.ranges)
+    terms = [_weighted_answer(weight, each.answer.value, problem) for weight, each in zip(weights, solved, strict=True)]
+
+    def average(parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
+        whole = extended_sum(parts)
+        return tidy(tidy(whole, ranges) / evidence, ranges) if is_finite_throughout(whole) else whole
+
+    points = [target for target in targets if target.is_Symbol and not variables_in(target)]
+    smooth = not all(v.law.discrete for v in problem.variables(*targets)) or any(not p.is_integer for p in points)
+    if (
+        smooth
+        and sp.Tuple(*terms).has(sp.Piecewise)
+        and all(map(is_finite_throughout, terms))
+        and not evidence.has(sp.Piecewise)
+    ):
+        value = add_piecewise_functions([term / evidence for term in terms], problem.ranges, points, density=density)
+    else:
+        value = by_pieces(average, terms, problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        before, plain = problem.unconditioned.evidence, problem.condition is sp.true
+        yield from _worked_cases(problem, question, solved)
+        formulas, numbers, chances, causes = [], [], [], []
+        for case, likelihood, answer in solved:
+            seen = [] if case.problem.condition is sp.true else [likelihood.value]
+            chances.append(product([case.prior, *seen]))
+            cause = applied("P", case.event, given=before)
+            causes.append(cause * case.problem.unconditioned.head("P", problem.condition) if seen else cause)
+            if answer.value != 0:
+                certain = answer.value == 1 and not plain
+                formulas.append(causes[-1] if certain else causes[-1] * question.head(case.problem))
+                numbers.append(product([case.prior, *seen, *([] if certain else [answer.value])]))
+        if plain:
+            links = [total(abridged(numbers, 12))] if is_finite_throughout(value) else []
+            rule = "rules.mean_by_cases" if is_mean else "rules.total_probability"
+            yield step(rule, chain(question.head(problem), total(abridged(formulas, 4)), *links, value))
+        else:
+            links = (
+                [quotient(total(abridged(numbers, 12)), total(abridged(chances, 12)))]
+                if is_finite_throughout(value)
+                else []
+            )
+            general = [quotient(total(formulas), total(causes))] if len(causes) <= WORKED_CASES else []
+            yield step("rules.bayes", chain(question.head(problem), *general, *links, value))
+
+    return Derived(value, working)
+
+
+def _worked_cases(
+    problem: Problem, question: Question[sp.Expr], solved: list[_SolvedCase]
+) -> Iterator[Step | Derived[Any]]:
+    """The steps of the first few cases whose answers are not plain to see."""
+    worked = [
+        each
+        for each in solved
+        if each.answer.value.has(sp.Piecewise) or variables_in(each.case.problem.condition, *each.case.targets)
+    ]
+    for case, likelihood, answer in worked[:WORKED_CASES]:
+        changed = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*question.targets)]
+        laws = [relation(v.point, "~", v.law) for v in changed[:3]]
+        is_random = bool(variables_in(*case.targets))
+        if not is_random and answer.value.has(sp.Piecewise):
+            laws.append(relation(question.head(case.problem), "=", answer.value))
+        yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
+        yield from (likelihood, answer) if is_random else (likelihood,)
+    if len(worked) > WORKED_CASES:
+        yield step("rules.other_cases")

@@ -1,0 +1,203 @@
+"""The laws of total expectation and total variance, where a family's parameters are random."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, applied, listed, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import absolute, is_positive
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import Choice, substituted
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import Distribution
+from symprob.inference.rules.expectation_rules import linearity, nan_if_undefined
+from symprob.inference.rules.model_structure import (
+    family_formula,
+    marginal_given_parents,
+    parents_in,
+    ranges_with_supports,
+)
+from symprob.model.moment_questions import MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
+
+
+def _leaf_variables(problem: Problem, quantity: sp.Expr) -> Iterator[Variable]:
+    """The quantity's variables that have random parameters, and on which no other variable or evidence bears."""
+    variables = problem.variables(quantity)
+    informed = parents_in(variables).union(variables_in(problem.condition), (s.variable for s in problem.samples))
+    for variable in reversed(variables_in(quantity)):
+        alone = len(set(variable.siblings).intersection(variables)) == 1
+        if variable.parents and alone and variable not in informed:
+            yield variable
+
+
+def _family_moment(factor: sp.Expr, variable: Variable, law: Distribution) -> sp.Expr | None:
+    """The mean of the variable, of its square, or of a constant to its power."""
+    base, exponent = factor.as_base_exp()
+    if base == variable and exponent in (1, 2):
+        mean, variance = law.mean(), law.variance()
+        if exponent == 1:
+            return mean
+        return None if mean is None or variance is None else variance + mean**2
+    slope = exponent.diff(variable)
+    if is_positive(base) and not base.has(variable) and sp.expand(exponent - slope * variable) == 0:
+        return None if slope.has(variable) else law.mgf(slope * sp.log(base))
+    return None
+
+
+def _given_parents(
+    problem: Problem, variable: Variable, moment: Callable[[Distribution], sp.Expr | None]
+) -> sp.Expr | None:
+    """A moment that the variable's family states, in terms of its parents; None unless that is finite."""
+    formula = family_formula(marginal_given_parents(variable), moment)
+    formula = None if formula is None else ranges_with_supports(problem, variable).refined(formula)
+    return formula if formula is not None and is_finite_throughout(formula) else None
+
+
+def _is_integrable(problem: Problem, variable: Variable, factor: sp.Expr, cofactor: sp.Expr, inner: sp.Expr) -> bool:
+    """Whether the mean may be taken in two stages: the quantity keeps one sign, or its modulus has a finite mean."""
+    ranges = ranges_with_supports(problem, variable, cofactor)
+    if not {1, -1} <= ranges.signs(factor * cofactor):
+        return True
+    if -1 not in ranges.signs(factor):
+        return is_finite_throughout(nan_if_undefined(problem, MeanOf(sp.expand_mul(cofactor**2 * inner**2))).value)
+    spread = (
+        family_formula(marginal_given_parents(variable), lambda law: law.variance())
+        if cofactor == 1 and factor == variable
+        else None
+    )
+    # A variable is on average within one standard deviation of its mean.
+    if spread is not None and is_finite_throughout(spread) and not variables_in(inner):
+        return is_finite_throughout(nan_if_undefined(problem, MeanOf(sp.sqrt(spread))).value)
+    square = _given_parents(problem, variable, lambda law: _family_moment(factor**2, variable, law))
+    return square is not None and is_finite_throughout(nan_if_undefined(problem, MeanOf(cofactor**2 * square)).value)
+
+
+def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """E(Y g(X)) = E(Y E(g(X) | parents)), if nothing else bears on X and its family gives the inner mean."""
+    for variable in _leaf_variables(problem, quantity):
+        cofactor, factor = quantity.as_independent(variable, as_Add=False)
+        inner = _given_parents(problem, variable, partial(_family_moment, factor, variable))
+        # A choice between a few cases reads better case by case.
+        by_cases = (
+            inner is not None
+            and inner.has(Choice)
+            and all(has_finite_support(v.law) for v in ancestry(variable.parents))
+        )
+        if inner is not None and not by_cases and _is_integrable(problem, variable, factor, cofactor, inner):
+            break
+    else:
+        return None
+    if (outer := nan_if_undefined(problem, MeanOf(cofactor * inner))).value is sp.nan:
+        return None
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        conditional = applied("E", problem.show(factor), given=listed(variable.parents))
+        yield step(
+            "rules.conditional_mean", chain(conditional, problem.show(inner)), law=marginal_given_parents(variable)
+        )
+        yield from [outer] if variables_in(cofactor * inner) else []
+        formula = problem.head("E", conditional if cofactor == 1 else problem.show(cofactor) * conditional)
+        links = formula, problem.head("E", cofactor * inner), outer.value
+        yield step("rules.total_expectation", chain(problem.head("E", quantity), *links))
+
+    return Derived(outer.value, working)
+
+
+def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """E(aX + b) = E(a E(X | parents) + b), if nothing else bears on X, even where aX and b each have no mean.
+
+    a and b depend on other variables. All turns on E|a(X - E(X | parents))|. Given the parents, the mean deviation is
+    at most the standard deviation s, and by Hölder's inequality at least s^3 over the root of the fourth central
+    moment.
+    """
+    for variable in _leaf_variables(problem, quantity):
+        if not quantity.is_polynomial(variable) or (slope := quantity.diff(variable)).has(variable):
+            continue
+        ranges = ranges_with_supports(problem, variable)
+        mean = _given_parents(problem, variable, lambda law: law.mean())
+        variance = _given_parents(problem, variable, lambda law: law.variance())
+        if mean is None or variance is None:
+            continue
+        inner = sp.expand_mul(substituted(quantity, {variable: mean}))
+        size, outer = ranges.refined(absolute(slope)), nan_if_undefined(problem, MeanOf(inner))
+        above = nan_if_undefined(problem, MeanOf(size * sp.sqrt(variance)))
+        if is_finite_throughout(above.value):
+            break
+        fourth = _fourth_central_moment(marginal_given_parents(variable), mean, ranges)
+        if fourth is not None and is_finite_throughout(outer.value) and 0 not in ranges.signs(variance):
+            least = size * sp.sqrt(sp.factor(variance**3 / fourth))
+            if nan_if_undefined(problem, MeanOf(least)).value is sp.oo:
+                return Derived(sp.nan)
+    else:
+        return None
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        given = listed(variable.parents)
+        moments = (chain(applied(name, variable, given=given), fact) for name, fact in (("E", mean), ("Var", variance)))
+        yield step("rules.conditional_mean", *moments, law=marginal_given_parents(variable))
+        bound = chain(problem.head("E", size * sp.sqrt(variance)), above.value)
+        yield from (above, step("rules.deviation_is_integrable", bound, variable=variable))
+        yield from [outer] if variables_in(inner) else []
+        links = problem.head("E", inner), outer.value
+        yield step("rules.total_expectation", chain(problem.head("E", quantity), *links))
+
+    return Derived(outer.value, working)
+
+
+def _fourth_central_moment(law: Distribution | None, mean: sp.Expr, ranges: Assumptions) -> sp.Expr | None:
+    """From the moment generating function, if that is finite about zero."""
+    t = sp.Dummy(real=True)
+    if (generating := family_formula(law, lambda one: one.mgf(t))) is None or not is_finite_throughout(generating):
+        return None
+    return ranges.refined(sp.expand((generating * sp.exp(-t * mean)).diff(t, 4).xreplace({t: sp.S.Zero})))
+
+
+def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """Var X = E Var(X | parents) + Var E(X | parents), if nothing else bears on X and all of these are finite."""
+    if quantity not in _leaf_variables(problem, quantity):
+        return None
+    mean = _given_parents(problem, quantity, lambda law: law.mean())
+    variance = _given_parents(problem, quantity, lambda law: law.variance())
+    if mean is None or variance is None:
+        return None
+    inner_mean, inner_variance = (applied(name, quantity, given=listed(quantity.parents)) for name in ("E", "Var"))
+
+    def naming(fact: sp.Expr, name: Formula) -> Problem:
+        """A choice between values goes by its name in the steps."""
+        return replace(problem, names={**problem.names, fact: name}) if fact.has(Choice) else problem
+
+    within = nan_if_undefined(naming(variance, inner_variance), MeanOf(variance))
+    if not is_finite_throughout(within.value):
+        return None
+    between = naming(mean, inner_mean).solve(VarianceOf(mean))
+    if not is_finite_throughout(between.value):
+        return None
+    value = tidy(within.value + between.value, problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        lines = chain(inner_mean, problem.show(mean)), chain(inner_variance, problem.show(variance))
+        yield step("rules.conditional_mean", *lines, law=marginal_given_parents(quantity))
+        yield from (part for part, of in ((within, variance), (between, mean)) if variables_in(of))
+        formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
+        numbers = show(within.value) + between.value
+        yield step("rules.total_variance", chain(problem.head("Var", quantity), formula, numbers, value))
+
+    return Derived(value, working)
+
+
+def linearity_or_centring(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean term by term or, where infinite means might cancel, about a variable's mean given its parents."""
+    try:
+        return linearity(problem, quantity)
+    except Unsolved:
+        if found := about_conditional_mean(problem, quantity):
+            return found
+        raise

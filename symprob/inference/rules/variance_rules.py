@@ -1,0 +1,105 @@
+"""The variance of a sum, and the covariance of two sums by bilinearity."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
+from symprob.exact.tidy import tidy
+from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_undefined
+from symprob.inference.rules.linear_combinations import weighted_terms, written_combination
+from symprob.inference.rules.model_structure import independent_groups, is_unconditional, underlying_draws
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.thresholds.rules import MOST_COVARIANCE_PAIRS
+
+
+def _random_terms(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    return {term: weight for term, weight in weighted_terms(quantity).items() if term != 1}
+
+
+def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """Var(aX + b) = a² Var X, given any evidence. With none, the variances of independent terms add too."""
+    terms = _random_terms(quantity)
+    groups = independent_groups(terms) if is_unconditional(problem) else [list(terms)]
+    parts = [group[0] if len(group) == 1 else sp.Add(*(terms[term] * term for term in group)) for group in groups]
+    weights = [terms[group[0]] ** 2 if len(group) == 1 else sp.S.One for group in groups]
+    if not terms or (len(parts) == 1 and sp.expand_mul(parts[0] - quantity, deep=False) == 0):
+        return None
+    variances = ask_once_per_copy(problem, VarianceOf, parts, nan_if_undefined)
+    scaled = [
+        extended_product(weight, part.value, problem.ranges) for weight, part in zip(weights, variances, strict=True)
+    ]
+    value = by_pieces(lambda parts, ranges: tidy(extended_sum(parts), ranges), scaled, problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from variances
+        formula = written_combination(weights, [problem.head("Var", part) for part in parts])
+        numbers = (
+            [written_combination(weights, [part.value for part in variances])] if is_finite_throughout(value) else []
+        )
+        rule = "rules.variance_of_sum" if len(parts) > 1 else "rules.variance_of_affine"
+        yield step(rule, chain(problem.head("Var", quantity), formula, *numbers, value))
+
+    return Derived(value, working)
+
+
+def trivial_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    """Cov(X, X) = Var X; and Cov(X, Y) = 0 if they share no draw, have finite means, and there is no evidence."""
+    head = problem.head("Cov", first, second)
+    if first == second:
+        own = problem.solve(VarianceOf(first))
+        line = chain(head, problem.head("Var", first), own.value)
+        return Derived(own.value, lambda: [own, step("rules.own_covariance", line)])
+    if not is_unconditional(problem) or underlying_draws(first) & underlying_draws(second):
+        return None
+    means = [nan_if_undefined(problem, MeanOf(quantity)).value for quantity in (first, second)]
+    value = by_pieces(
+        lambda parts, _: sp.S.Zero if all(map(is_finite_throughout, parts)) else sp.nan, means, problem.ranges
+    )
+    return Derived(value, lambda: [step("rules.uncorrelated", chain(head, value))])
+
+
+def _dependent_pairs(left: Iterable[sp.Expr], right: Iterable[sp.Expr]) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The pairs of terms that share a draw, found without going through all pairs."""
+    users: dict[sp.Basic, list[sp.Expr]] = {}
+    for term in right:
+        for source in underlying_draws(term):
+            users.setdefault(source, []).append(term)
+    links = ((a, source) for a in left for source in sorted(underlying_draws(a), key=sp.default_sort_key))
+    return list(dict.fromkeys((a, b) for a, source in links for b in users.get(source, ())))
+
+
+def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    """The covariance of two sums, pair by pair, if all is finite. With no evidence, independent pairs give 0."""
+    left, right = _random_terms(first), _random_terms(second)
+    if not left or not right or (left == {first: 1} and right == {second: 1}):
+        return None
+    pairs = _dependent_pairs(left, right) if is_unconditional(problem) else list(product(left, right))
+    if sum(a != b for a, b in pairs) > MOST_COVARIANCE_PAIRS:
+        return None
+    if not all(
+        is_finite_throughout(mean.value)
+        for mean in ask_once_per_copy(problem, MeanOf, [*left, *right], nan_if_undefined)
+    ):
+        return None
+    own = [a for a, b in pairs if a == b]
+    variances = dict(zip(own, ask_once_per_copy(problem, VarianceOf, own), strict=True))
+    parts = [variances[a] if a == b else nan_if_undefined(problem, CovarianceOf(a, b)) for a, b in pairs]
+    if not all(is_finite_throughout(part.value) for part in parts):
+        return None
+    weights = [left[a] * right[b] for a, b in pairs]
+    value = tidy(sp.Add(*(weight * part.value for weight, part in zip(weights, parts, strict=True))), problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from parts
+        heads = [problem.head("Var", a) if a == b else problem.head("Cov", a, b) for a, b in pairs]
+        formula = written_combination(weights, heads)
+        numbers = written_combination(weights, [part.value for part in parts])
+        rule = "rules.bilinearity" if len(pairs) == len(left) * len(right) else "rules.bilinearity_independent"
+        yield step(rule, chain(problem.head("Cov", first, second), formula, numbers, value))
+
+    return Derived(value, working)

@@ -1,0 +1,52 @@
+"""Independence that depends on symbols: it can hold only where a joint probability equals its margins' product."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import all_of, any_of
+from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros, zero_condition
+from symprob.model.law_questions import IndependenceOf
+from symprob.model.problem import Problem
+
+Working = Callable[[], Iterable[Step | Derived[Any]]]
+
+
+def dependent_unless_zero(
+    problem: Problem, quantities: tuple[sp.Basic, ...], gap: sp.Expr, witness: Working
+) -> Derived[sp.Basic]:
+    """False, or the condition on the symbols for independence. The `witness` shows dependence unless `gap` is 0.
+
+    The question is asked again at each zero of the gap; `Unsolved` if those cannot all be found.
+    """
+    special = most_general_values(symbol_zeros(gap, problem.ranges))
+    if not special:
+        return Derived(sp.false, witness)
+    verdicts: dict[sp.Basic, Derived[sp.Basic]] = {}
+    for values in special:
+        if not values:
+            raise Unsolved("finite.depends_on_zero", gap=gap)
+        try:
+            there, changed = problem.substituted(values, *quantities)
+            verdicts[equations_of(values)] = there.solve(IndependenceOf(*changed))
+        except Undefined:
+            verdicts[equations_of(values)] = Derived(sp.false, lambda: [step("inference.no_evidence_there")])
+    value = any_of(all_of([condition, found.value]) for condition, found in verdicts.items())
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield step("inference.apart_from", condition=any_of(verdicts))
+        yield from witness()
+        for condition, found in verdicts.items():
+            rule = "inference.independent_at" if found.value is sp.true else "inference.at_special_value"
+            yield from (step(rule, condition=condition), found)
+
+    return Derived(value, working)
+
+
+def independent_where_zero(problem: Problem, gaps: Iterable[sp.Expr], reason: Working) -> Derived[sp.Basic]:
+    """The condition that the gaps are all 0, where `reason` shows that to be the same as independence."""
+    value = all_of(zero_condition(gap, problem.ranges) for gap in gaps)
+    return Derived(value, reason)

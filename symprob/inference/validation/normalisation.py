@@ -1,0 +1,35 @@
+"""The equations that a distribution must satisfy (its mass is 1, its cdf tends to 0 and 1), and a test of them."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+from flint import ctx
+
+from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.balls import ball
+from symprob.exact.logic import substituted
+
+
+@dataclass(frozen=True)
+class RequiredValue:
+    """A value that must equal `wanted`, the steps that state that equation, and the error if it does not."""
+
+    value: sp.Expr
+    stated: Derived[None]
+    wanted: sp.Expr = sp.S.One
+    complaint: str = "laws.total"
+
+
+def seems_identically_zero(expression: sp.Expr, ranges: Assumptions) -> bool:
+    """Whether the expression is zero, or no ball tells it from zero at several points of the ranges."""
+    possible = ranges.signs(expression)
+    if possible == {0} or 0 not in possible:
+        return 0 in possible
+    points = list(ranges.points(expression.free_symbols, 4))
+    with ctx.workprec(128):
+        values = [ball(substituted(expression, point)) for point in points]
+        if not points or not all(value.is_finite() for value in values):
+            raise Unsolved("laws.undecided", value=expression)
+        return all(value.contains(0) and abs(value) < 1e-25 for value in values)

@@ -1,0 +1,185 @@
+"""Solving for unknown constants, such as the c in a density c x^2, from total probability and from facts."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, listed, relation, show
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import disjoint_conjunctions, resolve_branches
+from symprob.exact.equations import Solution, real_solutions
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import Family
+from symprob.inference.query_values import answered
+from symprob.inference.validation.custom_laws import law_requirements, needs_checking, within_supports
+from symprob.inference.validation.normalisation import seems_identically_zero
+from symprob.model.facts import Unknown, is_about_bare_events
+from symprob.model.parameter_ranges import branch_laws, law_conditions
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+
+
+@dataclass(frozen=True)
+class CandidateModel:
+    """A problem and its targets, with one choice of values for the unknown constants `found` so far put in.
+
+    The laws of `variables` are to be checked, and the relations in `met` are the facts that the values satisfy.
+    """
+
+    problem: Problem
+    targets: tuple[sp.Basic, ...]
+    variables: tuple[Variable, ...]
+    found: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+    working: tuple[Derived[Any], ...] = ()
+    met: tuple[sp.Basic, ...] = ()
+
+    def substituted(self, values: Solution, laws: Any = None) -> "CandidateModel":
+        relations = [*self.met, *(fact.relation for fact in self.problem.facts)]
+        problem, parts = self.problem.substituted(values, *self.targets, *self.variables, *relations, laws=laws)
+        targets_end, variables_end = len(self.targets), len(self.targets) + len(self.variables)
+        found = tuple((unknown, value.xreplace(values)) for unknown, value in self.found)
+        met = parts[variables_end : variables_end + len(self.met)]
+        return CandidateModel(problem, parts[:targets_end], parts[targets_end:variables_end], found, self.working, met)
+
+    def assuming(self, *conditions: sp.Basic) -> "CandidateModel":
+        return replace(self, problem=self.problem.assuming(*conditions))
+
+
+def _unknowns(*expressions: sp.Basic) -> list[sp.Symbol]:
+    """The unknown constants: integers first, since no formula may stand for one, and then by name."""
+    found = {symbol for part in expressions for symbol in part.free_symbols if isinstance(symbol, Unknown)}
+    return sorted(found, key=lambda unknown: (not unknown.is_integer, unknown.name))
+
+
+def normalise_laws(candidate: CandidateModel) -> list[CandidateModel]:
+    """The candidates in which every law totals 1 and is nowhere negative."""
+    for law in filter(needs_checking, branch_laws(candidate.variables)):
+        ranges = candidate.problem.ranges
+        needed = law_requirements(law, ranges if law.free_symbols else Assumptions())
+        candidate = candidate.assuming(*(c for c in needed.conditions if not variables_in(c)))
+        ranges = within_supports(law, candidate.problem.ranges).assuming(*needed.conditions)
+        pending = [total for total in needed.totals if not seems_identically_zero(total.value - total.wanted, ranges)]
+        for total in pending:
+            if not _unknowns(total.value):
+                symbols = sorted(total.value.free_symbols - set(variables_in(total.value)), key=str)
+                if symbols:
+                    raise Invalid("constants.total_pins", total=total.value, wanted=total.wanted, symbol=symbols[0])
+                raise Invalid(total.complaint, total=total.value, wanted=total.wanted)
+        if pending:
+            equations = all_of(compare(total.value, "==", total.wanted) for total in pending)
+            return _solve_for_constants(
+                candidate, equations, Derived(None, partial(tuple, [total.stated for total in pending]))
+            )
+    return [candidate]
+
+
+def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
+    """The candidates that satisfy the facts about variables, and the equations assumed of the unknowns."""
+    problem = candidate.problem
+    facts = [fact for fact in problem.facts if not is_about_bare_events(fact.relation)]
+    assumed = [c for c in problem.ranges.conditions if isinstance(c, sp.Eq) and _unknowns(c)]
+    if not (facts or assumed):
+        return [candidate]
+    prior = replace(problem.unconditioned, facts=tuple(fact for fact in problem.facts if fact not in facts))
+    stated = _answer_facts(prior, [fact.relation for fact in facts])
+
+    def working() -> Iterator[Any]:
+        for fact, derived in zip(facts, stated, strict=True):
+            yield from (derived, step("constants.fact", show(derived.value), fact=fact.written))
+
+    remaining = replace(candidate, problem=replace(problem, facts=prior.facts), met=tuple(f.relation for f in facts))
+    return _solve_for_constants(
+        remaining, all_of([*assumed, *(derived.value for derived in stated)]), Derived(None, working)
+    )
+
+
+def _answer_facts(problem: Problem, facts: Iterable[sp.Basic]) -> list[Derived[sp.Basic]]:
+    try:
+        return [answered(problem, fact) for fact in facts]
+    except Undefined as error:
+        raise Invalid("constants.undefined_fact", cause=error) from None
+
+
+def _solve_for_constants(candidate: CandidateModel, condition: sp.Basic, reasons: Derived[Any]) -> list[CandidateModel]:
+    """The candidates that make the condition true and leave every law valid."""
+    ranges, unknowns = candidate.problem.ranges, _unknowns(condition)
+    free = Assumptions(tuple(c for c in ranges.conditions if not (isinstance(c, sp.Eq) and _unknowns(c))))
+    roots: list[tuple[Solution, sp.Basic]] = []
+    for held, smooth in resolve_branches(condition, free):
+        for relations in disjoint_conjunctions(all_of([*held, smooth]), free):
+            equations = [r.lhs - r.rhs for r in relations if isinstance(r, sp.Eq)]
+            others = all_of(r for r in relations if not isinstance(r, sp.Eq))
+            if all(map(is_finite_throughout, equations)):
+                equations = [
+                    equation
+                    for equation in equations
+                    if _unknowns(equation) or not seems_identically_zero(equation, free)
+                ]
+                roots += [(root, others) for root in real_solutions(equations, unknowns, free)]
+    kept: list[tuple[Solution, CandidateModel]] = []
+    rejected: list[Solution] = []
+    complaint = Invalid("constants.no_solution" if unknowns else "constants.false_fact", condition=condition)
+    for root, others in roots:
+        values = {unknown: tidy(value, free) for unknown, value in root.items()}
+        try:
+            kept += [(values, found) for found in _with_admissible_root(replace(candidate, working=()), values, others)]
+        except Invalid as error:
+            rejected.append(values)
+            complaint = Invalid("constants.bad_root", root=_written_root(values), cause=error) if values else complaint
+    if not kept:
+        raise complaint
+    proper = [(values, found) for values, found in kept if not _is_degenerate(found)] or kept
+    degenerate = [values for values, _ in kept if all(values is not chosen for chosen, _ in proper)]
+    solved = []
+    for values, found in proper:
+        steps = Derived(None, partial(_root_steps, reasons, condition, values, rejected, degenerate))
+        solved.append(replace(found, working=(*candidate.working, steps, *found.working)))
+    return solved
+
+
+def _with_admissible_root(candidate: CandidateModel, values: Solution, others: sp.Basic) -> list[CandidateModel]:
+    """The candidates with a root put in; `Invalid` if that breaks a range, one of the `others`, or a law."""
+    for unknown, value in values.items():
+        if unknown.is_integer and value.is_integer is False:
+            raise Invalid("constants.not_whole", symbol=unknown)
+        if unknown.is_integer and not value.is_integer:
+            raise Unsolved("constants.equation", equation=compare(unknown, "==", value))
+    bounds = [*candidate.problem.ranges.conditions, *conjuncts(others)]
+    for bound in bounds:
+        if substituted(bound, values) is sp.false:
+            raise Invalid("constants.out_of_range", condition=bound)
+    found = candidate.assuming(others).substituted(values)
+    found = replace(found, found=(*found.found, *values.items()))
+    found = found.assuming(*(c for law in branch_laws(found.variables) for c in law_conditions(law)))
+    if found.problem.ranges.empty:
+        raise Invalid("constants.out_of_range", condition=all_of(bounds))
+    # A fact's formula may hold only as a limit where a variable is constant: its condition may be impossible there.
+    if values and _is_degenerate(found):
+        _answer_facts(found.problem.unconditioned, found.met)
+    return normalise_laws(found) if values else [found]
+
+
+def _is_degenerate(candidate: CandidateModel) -> bool:
+    return any(isinstance(law, Family) and law.variance() == 0 for law in branch_laws(candidate.variables))
+
+
+def _written_root(values: Solution) -> Formula:
+    return listed(relation(unknown, "=", values[unknown]) for unknown in sorted(values, key=str))
+
+
+def _root_steps(
+    reasons: Derived[Any], condition: sp.Basic, values: Solution, rejected: list[Solution], degenerate: list[Solution]
+) -> Iterator[Step | Derived[Any]]:
+    if values:
+        yield reasons
+        yield from (step("constants.rejected", root=_written_root(root)) for root in rejected if root)
+        yield from (step("constants.degenerate", root=_written_root(root)) for root in degenerate)
+        if list(values.items()) != [condition.args]:
+            yield step("constants.solved", _written_root(values))

@@ -1,0 +1,97 @@
+"""The opening steps of a derivation, which state the model."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+import sympy as sp
+
+from symprob.derivation.formula import Dots, Formula, Listed, Spelling, abridged, relation, show
+from symprob.derivation.steps import Step, step
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logic import all_of, substituted
+from symprob.families.distribution import Distribution
+from symprob.families.half_line import Exponential
+from symprob.families.listed_laws import Determined, Draw
+from symprob.families.whole_line import Normal
+from symprob.model.facts import BareEventLaw
+from symprob.model.parameter_ranges import branch_laws
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, symbols_in
+from symprob.thresholds.model import MOST_LAWS_SEARCHED_FOR_NAMES
+
+_MOST_LINES = 4
+
+
+def user_spellings(formulas: Iterable[Formula]) -> list[Spelling]:
+    """The user's spellings in the formulas and in the definitions that they use, each after those it uses."""
+    found: dict[int, Spelling] = {}
+    pending = list(formulas)
+    while pending:
+        for node in pending.pop().walk():
+            if isinstance(node, Spelling) and node.answer is None and id(node) not in found:
+                found[id(node)] = node
+                pending += [node.definition] if node.definition else []
+    return list(found.values())[::-1]
+
+
+def opening_steps(problem: Problem, variables: list[Variable], written: Iterable[Formula]) -> tuple[Step, ...]:
+    """The declarations, conventions, definitions, ranges and data that a question depends on."""
+    modelled = [v for v in variables if not isinstance(v.law, BareEventLaw) and not v.law.implicit]
+    laws = branch_laws(modelled)
+    steps = []
+    if modelled:
+        steps.append(step(_opening_sentence(modelled), *_declaration_lines(modelled)))
+        if any(isinstance(law, Draw) for law in laws):
+            steps.append(step("model.without_replacement"))
+        steps += [step(key, detail=True) for key in dict.fromkeys(map(_convention, laws)) if key]
+    spelt = user_spellings([*written, *(variable.law.written for variable in modelled[:MOST_LAWS_SEARCHED_FOR_NAMES])])
+    definitions = [relation(node.name, "=", node.definition) for node in spelt if node.definition]
+    if definitions:
+        steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES)))
+    if conditions := _irredundant_conditions(problem.ranges):
+        steps.append(step("model.ranges", show(all_of(conditions)), detail=True))
+    if problem.facts:
+        steps.append(step("facts.given", *abridged((fact.written for fact in problem.facts), 4 * _MOST_LINES)))
+    for data in problem.samples:
+        steps.append(step("model.sample", data.written, variable=data.variable.point))
+        if data.gaps:
+            steps.append(step("model.gaps", count=len(data.gaps), rows=Listed(abridged(data.gaps, 8))))
+    return tuple(steps)
+
+
+def _opening_sentence(variables: list[Variable]) -> str:
+    if len({variable.siblings[0] for variable in variables}) == 1:
+        return "model.variable"
+    return "model.variables" if any(variable.parents for variable in variables) else "model.independent_variables"
+
+
+def _convention(law: Distribution) -> str | None:
+    """The sentence that says how a law's parameters are meant, unless a keyword says so or it makes no difference."""
+    plain = isinstance(law, Normal | Exponential) and law.spelt
+    return None if plain or (isinstance(law, Normal) and law.sigma == 1) else law.convention
+
+
+def _irredundant_conditions(ranges: Assumptions) -> list[sp.Basic]:
+    """The conditions that the others do not imply."""
+    # The symbols' own assumptions came from these very conditions.
+    bare = {s: sp.Symbol(s.name, real=True) for s in symbols_in(*ranges.conditions)}
+    needed = [substituted(condition, bare) for condition in ranges.conditions]
+    for condition in needed[::-1]:
+        if Assumptions(tuple(other for other in needed if other is not condition)).holds(condition):
+            needed.remove(condition)
+    return needed
+
+
+def _declaration_lines(variables: list[Variable]) -> Iterator[Formula]:
+    """One line `X, Y ~ law` for each run of variables with one law; long runs of one stem are abridged."""
+    by_stem: dict[str, list[Formula]] = {}
+    for _, run in groupby(variables, lambda variable: id(variable.law)):
+        members = list(run)
+        law = members[0].law
+        joint = law.dimension > 1 and not isinstance(law, Draw)
+        names = members[0].siblings if joint else members
+        left = Listed(abridged((variable.written for variable in names), 4), "()" if joint else "")
+        line = relation(left, "=" if isinstance(law, Determined) else "~", law.written)
+        by_stem.setdefault(members[0].stem, []).append(line)
+    for lines in by_stem.values():
+        yield from lines if len(lines) <= _MOST_LINES else (*lines[:2], Dots(), lines[-1])

@@ -1,0 +1,242 @@
+"""Finite sequences of random quantities, with termwise arithmetic, sums, counts, extremes and order statistics."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.domain import Domain, domain_of
+from symprob.derivation.formula import (
+    Formula,
+    Listed,
+    Logic,
+    Name,
+    Operator,
+    Spelling,
+    abridged,
+    function,
+    relation,
+    show,
+)
+from symprob.errors import Invalid
+from symprob.exact.logic import Distinct, Ranked, all_of, any_of, indicator
+from symprob.exact.numbers import check_digits
+from symprob.model.quantities import Quantity, joint_domain, quantity, spelt_quantity
+from symprob.thresholds.model import MOST_TERMS_SEARCHED_FOR_NAMES
+
+INDEX = Name("i")
+
+
+def _termwise_method(
+    operation: Callable[..., Any], write: Any = None, *, reflected: bool = False
+) -> Callable[..., "Series"]:
+    def method(self: "Series", *others: Any) -> "Series":
+        operands = (*others, self) if reflected else (self, *others)
+        return Series.termwise(operation, *operands, write=write or operation)
+
+    return method
+
+
+def _series_or_quantity(value: Any) -> "Series | Quantity":
+    if isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1:
+        return Series(value)
+    return value if isinstance(value, Series) else quantity(value)
+
+
+def _comparison(operation: Callable[..., Any], sign: str) -> Any:
+    return _termwise_method(operation, lambda left, right: relation(left, sign, right))
+
+
+class Series:
+    """Quantities numbered from `first`, which is 1 unless told. Arithmetic and comparisons are termwise.
+
+    `general` is how term i is written, if the terms share a form.
+    """
+
+    is_random = True
+    _op_priority = 300.0
+    __array_ufunc__ = None
+
+    def __init__(self, terms: Iterable[Any], first: int = 1, general: Formula | None = None) -> None:
+        self.terms = tuple(map(quantity, terms))
+        self.first, self.general = first, general
+        if not self.terms:
+            raise Invalid("model.empty_sequence")
+
+    @staticmethod
+    def termwise(operation: Callable[..., Any], *operands: Any, write: Callable[..., Formula]) -> "Series":
+        """The operation on corresponding terms; a single value goes with every term."""
+        parts = list(map(_series_or_quantity, operands))
+        lead, *others = (part for part in parts if isinstance(part, Series))
+        for other in others:
+            if len(other) != len(lead):
+                raise Invalid("model.lengths", first=len(lead), second=len(other))
+        columns = [part.terms if isinstance(part, Series) else [part] * len(lead) for part in parts]
+        forms = [part.general if isinstance(part, Series) else part.written for part in parts]
+        shared = None not in forms and all(other.first == lead.first for other in others)
+        return Series(map(operation, *columns), lead.first, write(*forms) if shared else None)
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self) - 1
+
+    @property
+    def domain(self) -> Domain:
+        return domain_of(self.terms)
+
+    @property
+    def written(self) -> Formula:
+        return Listed(abridged(self.terms, 4))
+
+    def __repr__(self) -> str:
+        return repr(Quantity(sp.true, self.written))
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __iter__(self) -> Iterator[Quantity]:
+        return iter(self.terms)
+
+    def __bool__(self) -> bool:
+        raise Invalid("model.event_in_if", event=self.written)
+
+    def __getitem__(self, index: Any) -> Quantity:
+        if not hasattr(index, "__index__") or not self.first <= operator.index(index) <= self.last:
+            raise Invalid("model.index", index=str(index), first=self.first, last=self.last)
+        return self.terms[operator.index(index) - self.first]
+
+    def part(self, first: int, last: int) -> "Series":
+        """Terms `first` to `last`, both included, which keep their numbers."""
+        return Series((self[index] for index in range(first, last + 1)), first, self.general)
+
+    def isin(self, values: Iterable[Any]) -> "Series":
+        """Whether each term is one of the values."""
+        items = list(values)
+        general = self.general and relation(self.general, "in", Listed(abridged(items, 12), "{}"))
+        return Series((term.isin(items) for term in self), self.first, general)
+
+    def _written_operator(self, kind: Any, name: str) -> Formula:
+        if self.general is None:
+            return function(name, *abridged(self.terms))
+        return Operator(kind, self.general, INDEX, show(self.first), show(self.last))
+
+    def _written_count(self, name: str) -> Formula:
+        if self.general is None:
+            return function(name, *abridged(self.terms))
+        return function(name, relation(self.general, ":", relation(self.first, "<=", INDEX, "<=", self.last)))
+
+    def _aggregate(self, value: sp.Basic, written: Formula, domain: Domain | None = None) -> Quantity:
+        """An aggregate of the terms, which needs all their values unless it has its own `domain`."""
+        nodes = (node for term in self.terms[:MOST_TERMS_SEARCHED_FOR_NAMES] for node in term.written.walk())
+        named = tuple(node for node in nodes if isinstance(node, Spelling) and node.definition)
+        return Quantity(value, Spelling(written, value, terms=named), domain or self.domain)
+
+    def sum(self) -> Quantity:
+        """The total of the terms."""
+        return self._aggregate(sp.Add(*(term.number for term in self)), self._written_operator("sum", "sum"))
+
+    def product(self) -> Quantity:
+        """The product of the terms."""
+        coefficient, factors = sp.S.One, []
+        for times, factor in (term.number.as_coeff_Mul() for term in self):
+            coefficient *= times
+            check_digits(coefficient)
+            factors.append(factor)
+        return self._aggregate(sp.Mul(coefficient, *factors), self._written_operator("product", "product"))
+
+    def mean(self) -> Quantity:
+        """The average of the terms."""
+        average = sp.Add(*(term.number / len(self) for term in self))
+        return self._aggregate(average, show(sp.Rational(1, len(self))) * self._written_operator("sum", "sum"))
+
+    def min(self) -> Quantity:
+        """The least term."""
+        return self._aggregate(self._sum_of_ranks(1, 1), self._written_operator("min", "min"))
+
+    def max(self) -> Quantity:
+        """The greatest term."""
+        return self._aggregate(self._sum_of_ranks(len(self), len(self)), self._written_operator("max", "max"))
+
+    def count(self) -> Quantity:
+        """How many of the events happen."""
+        return self._aggregate(sp.Add(*(indicator(term.event) for term in self)), self._written_count("count"))
+
+    def any(self) -> Quantity:
+        """The event that at least one of the events happens."""
+        return self._joined_events("or", any_of([term.event for term in self]))
+
+    def all(self) -> Quantity:
+        """The event that all the events happen."""
+        return self._joined_events("and", all_of([term.event for term in self]))
+
+    def _joined_events(self, connective: Any, event: sp.Basic) -> Quantity:
+        return self._aggregate(event, Logic(connective, abridged(self.terms, 3)), joint_domain(connective, self.terms))
+
+    def distinct(self) -> Quantity:
+        """How many different values the terms take."""
+        values = (term.expression if isinstance(term.expression, sp.Expr) else term.number for term in self)
+        return self._aggregate(Distinct(values), self._written_count("distinct"))
+
+    def _sum_of_ranks(self, low: int, high: int) -> sp.Expr:
+        return Ranked((term.number for term in self), low, high)
+
+    def sorted(self) -> "Series":
+        """The terms in increasing order."""
+        return _OrderStatistics(self, range(1, len(self) + 1))
+
+    def highest(self, count: int) -> "Series":
+        """The greatest `count` terms, in increasing order."""
+        return _OrderStatistics(self, range(len(self) - self._checked_count(count) + 1, len(self) + 1))
+
+    def lowest(self, count: int) -> "Series":
+        """The least `count` terms, in increasing order."""
+        return _OrderStatistics(self, range(1, self._checked_count(count) + 1))
+
+    def _checked_count(self, count: int) -> int:
+        if not hasattr(count, "__index__") or not 1 <= count <= len(self):
+            raise Invalid("model.kept", count=str(count), size=len(self))
+        return int(count)
+
+    __add__, __radd__ = _termwise_method(operator.add), _termwise_method(operator.add, reflected=True)
+    __sub__, __rsub__ = _termwise_method(operator.sub), _termwise_method(operator.sub, reflected=True)
+    __mul__, __rmul__ = _termwise_method(operator.mul), _termwise_method(operator.mul, reflected=True)
+    __truediv__, __rtruediv__ = _termwise_method(operator.truediv), _termwise_method(operator.truediv, reflected=True)
+    __pow__, __rpow__ = _termwise_method(operator.pow), _termwise_method(operator.pow, reflected=True)
+    __mod__, __rmod__ = _termwise_method(operator.mod), _termwise_method(operator.mod, reflected=True)
+    __neg__, __abs__ = _termwise_method(operator.neg), _termwise_method(abs, lambda a: function("abs", a))
+    __and__ = _termwise_method(operator.and_, lambda *events: Logic("and", events))
+    __or__ = _termwise_method(operator.or_, lambda *events: Logic("or", events))
+    __invert__ = _termwise_method(operator.invert, lambda *events: Logic("not", events))
+    __eq__, __ne__ = _comparison(operator.eq, "="), _comparison(operator.ne, "!=")
+    __lt__, __le__ = _comparison(operator.lt, "<"), _comparison(operator.le, "<=")
+    __gt__, __ge__ = _comparison(operator.gt, ">"), _comparison(operator.ge, ">=")
+    __hash__ = object.__hash__
+
+
+class _OrderStatistics(Series):
+    """Consecutive order statistics of a sequence, whose total is one `Ranked`."""
+
+    def __init__(self, source: Series, places: range, first: int = 1) -> None:
+        self.source, self.places = source, places
+        numbers, domain = sp.Tuple(*(term.number for term in source)), source.domain
+        terms = (
+            spelt_quantity(Ranked(numbers, place, place), self._written_statistic(show(place)), domain)
+            for place in places
+        )
+        super().__init__(terms, first, self._written_statistic(INDEX) if places[0] == first else None)
+
+    def _written_statistic(self, place: Formula) -> Formula:
+        general = self.source.general
+        if isinstance(general, Name) and general.index == INDEX:
+            return Name(general.name, Listed((place,), "()"))
+        return function("order_statistic", self.source.written, place)
+
+    def part(self, first: int, last: int) -> Series:
+        super().part(first, last)
+        return _OrderStatistics(self.source, self.places[first - self.first : last - self.first + 1], first)
+
+    def sum(self) -> Quantity:
+        low, high = self.places[0], self.places[-1]
+        written = Operator("sum", self._written_statistic(INDEX), INDEX, show(low), show(high))
+        return spelt_quantity(self.source._sum_of_ranks(low, high), written, self.domain)

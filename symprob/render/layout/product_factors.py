@@ -1,0 +1,88 @@
+"""The factors of a product as books write them: 1 − p and not p − 1, x̄ for a total over its size, √(2π) whole."""
+
+import sympy as sp
+
+from symprob.exact.constants import is_negative
+from symprob.render.layout.term_order import SampleMeanSymbol, factor_place, has_unevaluated, is_negated
+
+Factors = list[tuple[sp.Expr, sp.Expr]]
+
+# Books write 1 − p for these, but n − 1 and x − 1.
+_PROBABILITIES = ("p", "q", "theta", "rho")
+
+
+def book_factors(value: sp.Expr, *, subtracted: bool) -> tuple[sp.Expr, Factors]:
+    """A product's number, and its bases with their exponents in order. Unless `subtracted`, a minus sign is avoided."""
+    number, rest = value.as_coeff_mul(rational=False)
+    number, factors = _with_usual_signs(number, _with_means(list(map(_base_and_power, rest))), subtracted)
+    number, factors = _with_root_of_pi(number, factors)
+    return number, sorted(factors, key=factor_place)
+
+
+def _base_and_power(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    if isinstance(factor, sp.exp):
+        return sp.E, factor.exp
+    return (factor.base, factor.exp) if factor.is_Pow else (factor, sp.S.One)
+
+
+def _with_usual_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp.Expr, Factors]:
+    """The product with each difference turned the usual way round, and its sign taken in by one if it can be."""
+    turned, reversible = list(factors), []
+    for place, (base, power) in enumerate(factors):
+        if not (base.is_Add and power.is_Integer):
+            continue
+        if all(map(is_negated, base.args)) or _is_complement(-base) or (power.is_even and _is_deviation(-base)):
+            turned[place], number = (-base, power), number * (-1) ** power
+        elif power.is_odd and any(map(is_negated, base.args)) and not (_is_complement(base) or _is_count(base)):
+            reversible.append(place)
+    if is_negative(number) and reversible and not subtracted:
+        place = max(reversible, key=lambda place: factors[place][1])
+        turned[place], number = (-factors[place][0], factors[place][1]), -number
+    return number, turned
+
+
+def _is_count(value: sp.Expr) -> bool:
+    return not has_unevaluated(value) and bool(value.is_integer)
+
+
+def _is_deviation(value: sp.Expr) -> bool:
+    """Whether the value is an observation less a mean."""
+    subtracted = [getattr(-term, "name", "") for term in value.args if is_negated(term)]
+    return subtracted == ["mu"] and any(symbol.name[0] in "xyzXYZ" for symbol in value.free_symbols)
+
+
+def _is_complement(value: sp.Expr) -> bool:
+    """Whether the value is 1 less something that looks like a probability."""
+    one, rest = value.as_coeff_Add()
+    if one != 1 or not all(is_negated(term) and term.as_coeff_Mul()[0] == -1 for term in sp.Add.make_args(rest)):
+        return False
+    if isinstance(-rest, sp.exp):
+        return is_negated((-rest).exp)
+    bases = [factor.as_base_exp()[0] for term in sp.Add.make_args(-rest) for factor in sp.Mul.make_args(term)]
+    return all(base.is_Symbol and base.name.rstrip("_0123456789") in _PROBABILITIES for base in bases)
+
+
+def _with_means(factors: Factors) -> Factors:
+    """The factors with a sample's total over its size as its mean."""
+    for base, power in factors:
+        if isinstance(base, sp.Sum) and base.function.is_Indexed and len(base.limits) == 1 and power.is_Integer:
+            index, first, size = base.limits[0]
+            sizes = [factor for factor in factors if factor[0] == size and is_negative(factor[1] * power)]
+            if base.function.indices == (index,) and first == 1 and sizes:
+                rest = [factor for factor in factors if factor not in (sizes[0], (base, power))]
+                left = [(size, sizes[0][1] + power)] if sizes[0][1] + power != 0 else []
+                return _with_means([*rest, *left, (SampleMeanSymbol(base.function.base), power)])
+    return factors
+
+
+def _with_root_of_pi(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
+    """The factors with √(2π) whole again, which sympy splits and rationalises."""
+    surds = [factor for factor in factors if factor[0].is_Integer and factor[1] == sp.S.Half]
+    halves = [factor for factor in factors if factor[0] == sp.pi and abs(factor[1]) == sp.S.Half]
+    if not (surds and halves):
+        return number, factors
+    (whole, _), (_, power) = surds[0], halves[0]
+    letters = [base for base, exponent in factors if base.is_Symbol and exponent == power]
+    taken = [surds[0], halves[0], *((letter, power) for letter in letters)]
+    rest = [factor for factor in factors if factor not in taken]
+    return number * (whole if power < 0 else 1), [*rest, (sp.Mul(whole, sp.pi, *letters, evaluate=False), power)]

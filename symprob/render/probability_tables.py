@@ -1,0 +1,60 @@
+"""A mass function or a table of frequencies as a grid of cells, for a premise or an answer."""
+
+from collections.abc import Iterable, Sequence
+
+import sympy as sp
+
+from symprob.derivation import formula as f
+from symprob.derivation.formula import Formula
+from symprob.derivation.steps import Grid, grid
+from symprob.render.layout.term_order import sorted_for_print
+from symprob.thresholds.render import MOST_TABLE_ROWS
+
+
+def _corner(quantities: Sequence[Formula]) -> Formula:
+    return f.relation(quantities[0], "∖", quantities[1])
+
+
+def stated_grid(quantities: Formula, law: Formula, measure: Formula) -> Grid | None:
+    """What is written `{value: measure, ...}` as a table, in the order given; None for anything else."""
+    entries = law.items if isinstance(law, f.Listed) else ()
+    pairs = [entry.sides for entry in entries if isinstance(entry, f.Relation) and entry.signs == (":",)]
+    names = quantities.items if isinstance(quantities, f.Listed) and quantities.brackets else (quantities,)
+    if not pairs or len(pairs) < len(entries):
+        return None
+    table = {key.items if isinstance(key, f.Listed) else (key,): chance for key, chance in pairs}
+    if len(names) == 2 and all(len(key) == 2 for key in table):
+        firsts, seconds = (list(dict.fromkeys(side)) for side in zip(*table, strict=True))
+        rows = ([first, *(table.get((first, second), 0) for second in seconds)] for first in firsts)
+        return grid([_corner(names), *seconds], rows)
+    values = (f.listed(key, "()" if key[1:] else "") for key in table)
+    return grid([quantities, measure], zip(values, table.values(), strict=True))
+
+
+def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...]) -> Grid:
+    """A mass function as a table, with margins if it is joint."""
+    table = dict(value.items())
+    keys = sorted_for_print(table)
+    if all(isinstance(key, sp.Tuple) and len(key) == 2 for key in keys) and len(quantities) == 2:
+        firsts, seconds = (sorted_for_print(set(side)) for side in zip(*keys, strict=True))
+        if len(firsts) * len(seconds) <= 4 * MOST_TABLE_ROWS:
+            return _joint_grid(table, firsts, seconds, _corner(quantities))
+    ends = MOST_TABLE_ROWS // 4
+    kept = keys if len(keys) <= MOST_TABLE_ROWS else [*keys[:ends], None, *keys[-ends:]]
+    rows = [(f.Dots(), f.Dots()) if key is None else (key, table[key]) for key in kept]
+    return grid([f.listed(quantities, "()" if quantities[1:] else ""), f.Name("P")], rows)
+
+
+def _joint_grid(
+    table: dict[sp.Basic, sp.Expr], firsts: list[sp.Basic], seconds: list[sp.Basic], corner: Formula
+) -> Grid:
+    total = f.phrase("render.total")
+    cells = [[table.get(sp.Tuple(first, second), sp.S.Zero) for second in seconds] for first in firsts]
+    cells.append([_margin(column) for column in zip(*cells, strict=True)])
+    rows = [(label, *line, _margin(line)) for label, line in zip([*firsts, total], cells, strict=True)]
+    return grid([corner, *seconds, total], rows, margins=True)
+
+
+def _margin(chances: Iterable[sp.Expr]) -> sp.Expr:
+    total = sp.Add(*chances)
+    return total if total.is_number else min(total, sp.factor(total), key=sp.count_ops)

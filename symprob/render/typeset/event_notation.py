@@ -1,0 +1,152 @@
+"""Typesetting P(A | B) and the like, relations, events joined by "and" and "or", and values by cases."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from symprob.derivation import formula as f
+from symprob.derivation.formula import Formula
+from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Array, Atom, Box, Fenced, join_boxes, row
+from symprob.render.typeset.law_notation import FORMULA_LAWS, as_in_books
+from symprob.render.typeset.line_breaking import break_lines
+from symprob.render.typeset.precedence import Operand, Precedence
+
+if TYPE_CHECKING:
+    from symprob.render.typeset.typesetter import Typesetter
+
+_SIGNS = {
+    "!=": "≠",
+    "<=": "≤",
+    ">=": "≥",
+    "==": "=",
+    "approx": "≈",
+    "propto": "∝",
+    "in": "∈",
+    "notin": "∉",
+    "subset": "⊆",
+    "to": "→",
+    "implies": "⇒",
+}
+_LETTERS = {"entropy": "H"}
+
+
+def typeset_applied(composer: "Typesetter", node: f.Applied) -> Operand:
+    """A name with its arguments and its condition."""
+    name = composer.resolved(node.name)
+    if isinstance(name, f.Name):
+        written = as_in_books(composer, node, name.name)
+        if not isinstance(written, f.Applied):
+            return Operand(composer.box(written), Precedence.LOOSE)
+        node, name = written, composer.resolved(written.name)
+    if isinstance(name, f.Name):
+        head = composer.name(replace(name, name=_LETTERS.get(name.name, name.name)), upright=True)
+    else:
+        head = composer.term(name).within(Precedence.ATOM)
+    inner = composer.inner
+    parts = [inner.listing(node.arguments) if node.arguments[1:] else row(*(_events(inner, a) for a in node.arguments))]
+    parts += [Atom("relation", "|"), _events(inner, node.given)] if node.given else []
+    return Operand(row(head, Fenced("(", row(*parts), ")")) if node.arguments or node.given else head, Precedence.POWER)
+
+
+def _events(composer: "Typesetter", event: Formula) -> Box:
+    return composer.box(_with_commas(composer, event))
+
+
+def _with_commas(composer: "Typesetter", event: Formula) -> Formula:
+    """Events that all happen as a list, as in P(X = 1, Y = 2)."""
+    event = composer.resolved(event)
+    if isinstance(event, f.Logic) and event.connective == "and" and not _is_of_named_events(composer, event):
+        return replace(event, connective="comma")
+    return event
+
+
+def _is_of_named_events(composer: "Typesetter", event: Formula) -> bool:
+    """Whether the event is made of named events only, and so is written as a set."""
+    event = composer.resolved(event)
+    if isinstance(event, f.Logic):
+        return event.connective != "comma" and all(_is_of_named_events(composer, operand) for operand in event.operands)
+    return isinstance(event, f.Name | f.Dots)
+
+
+def typeset_relation(composer: "Typesetter", node: f.Relation) -> Operand:
+    if node.signs == ("~",):
+        node = replace(node, sides=(node.sides[0], _law_by_cases(composer, node.sides[1])))
+    between_statements = {":", "implies", "|"}.intersection(node.signs)
+    sides = [
+        composer.term(side).within(Precedence.LOGIC if between_statements else Precedence.LOOSE) for side in node.sides
+    ]
+    if node.signs == (":",) and isinstance(key := node.sides[0], f.Listed) and key.items[1:] and not key.brackets:
+        sides[0] = Fenced("(", sides[0], ")")
+    parts = [sides[0]]
+    for sign, side in zip(node.signs, sides[1:], strict=True):
+        parts += [Atom("comma" if sign == ":" else "relation", _SIGNS.get(sign, sign)), side]
+    return Operand(row(*parts), Precedence.LOOSE if {"∪", "×"}.issuperset(node.signs) else Precedence.RELATION)
+
+
+def _law_by_cases(composer: "Typesetter", law: Formula) -> Formula:
+    """A law whose parameters go by the same cases, as a law for each case."""
+    if not isinstance(law, f.Applied) or (isinstance(law.name, f.Name) and law.name.name in FORMULA_LAWS):
+        return law
+    arguments = tuple(map(composer.resolved, law.arguments))
+    split: dict[Formula, tuple[tuple[Formula, Formula | None], ...]] = {
+        part: tuple(unnested_cases(composer, part)) for part in arguments if isinstance(part, f.CaseList)
+    }
+    conditions = {tuple(when for _, when in cases) for cases in split.values()}
+    if len(conditions) != 1:
+        return law
+    return f.CaseList(
+        tuple(
+            (f.applied(law.name, *(split[part][place][0] if part in split else part for part in arguments)), when)
+            for place, when in enumerate(conditions.pop())
+        )
+    )
+
+
+def typeset_logic(composer: "Typesetter", node: f.Logic) -> Operand:
+    """Events joined by commas, by the signs of sets, or by words."""
+    if len(node.operands) == 1 and node.connective != "not":
+        return composer.term(node.operands[0])
+    if node.connective == "comma":
+        listed = (composer.term(_with_commas(composer, operand)) for operand in node.operands)
+        return Operand(
+            join_boxes(COMMA if composer.enclosed else PAUSE, (event.within(Precedence.LIST) for event in listed)),
+            Precedence.LIST,
+        )
+    operands = [composer.term(operand) for operand in node.operands]
+    if _is_of_named_events(composer, node):
+        if node.connective == "not":
+            return operands[0].raised(Atom("sign", "c"))
+        sign = Atom("operator", "∩" if node.connective == "and" else "∪")
+        return Operand(join_boxes(sign, (operand.within(Precedence.POWER) for operand in operands)), Precedence.LOOSE)
+    if node.connective == "not":
+        return Operand(row(composer.words("render.not"), operands[0].within(Precedence.POWER)), Precedence.RELATION)
+    word = composer.words("render.and" if node.connective == "and" else "render.or")
+    return Operand(join_boxes(word, (operand.within(Precedence.RELATION) for operand in operands)), Precedence.LOGIC)
+
+
+def case_words(condition: Formula | None) -> Formula:
+    return f.phrase("render.if", condition=condition) if condition else f.phrase("render.otherwise")
+
+
+def unnested_cases(composer: "Typesetter", node: f.CaseList) -> Iterator[tuple[Formula, Formula | None]]:
+    """The cases in one list: a value that has cases of its own, ending in "otherwise", is replaced by them."""
+    for value, condition in node.cases:
+        inner = composer.resolved(value)
+        if isinstance(inner, f.CaseList) and inner.cases[-1][1] is None:
+            for part, when in unnested_cases(composer, inner):
+                yield part, f.Logic("and", (condition, when)) if condition and when else condition or when
+        else:
+            yield value, condition
+
+
+def typeset_cases(composer: "Typesetter", node: f.CaseList) -> Operand:
+    """Values beside their conditions or, if that is too wide, each followed by its condition."""
+    narrow = replace(composer.inner, room=composer.room.scaled(0.85))
+    rows = [(narrow.box(value), narrow.box(case_words(when))) for value, when in unnested_cases(composer, node)]
+    if composer.inline:
+        return Operand(Fenced("{", join_boxes(Atom("comma", ";"), (join_boxes(COMMA, line) for line in rows)), "}"))
+    if not composer.room.holds(Array("cases", tuple(rows))):
+        runs = (break_lines(row(value, Atom("text", "  "), when), narrow.room.scaled(0.95)) for value, when in rows)
+        indent = Atom("text", "    ")
+        rows = [(row(indent, line) if place else line, EMPTY) for run in runs for place, line in enumerate(run)]
+    return Operand(Array("cases", tuple(rows)), Precedence.LOOSE)

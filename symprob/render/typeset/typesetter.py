@@ -1,0 +1,227 @@
+"""The typesetter: a formula as a box with the brackets that it needs, and a sentence as text and boxes."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from string import Formatter
+from typing import Literal
+
+from symprob.derivation import formula as f
+from symprob.derivation.formula import Formula
+from symprob.render.layout.from_sympy import formula_of_value
+from symprob.render.typeset import event_notation, function_notation
+from symprob.render.typeset.boxes import (
+    COMMA,
+    EMPTY,
+    PAUSE,
+    Accent,
+    Array,
+    Atom,
+    Box,
+    Fenced,
+    Scripts,
+    Stack,
+    is_tall,
+    join_boxes,
+    row,
+)
+from symprob.render.typeset.letters import name_box
+from symprob.render.typeset.line_breaking import Room
+from symprob.render.typeset.precedence import Operand, Precedence, typeset_product
+from symprob.sentences import sentence
+
+_MINUS = Atom("sign", "−")
+# A catalogue leaves a space beside each placeholder, for a formula; Chinese words in its place need none.
+_SPACE_IN_CHINESE = re.compile("(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
+
+
+@dataclass(frozen=True)
+class Typesetter:
+    """Typesets formulas in one language.
+
+    `flat` ones have slashes for fractions, `inline` ones keep to one line, and `whole` ones leave nothing out.
+    With `decimals`, a fraction that is no coefficient or exponent is a decimal if that is short.
+    Families are `translated` in a solution, but keep a worksheet's spelling in errors and in data.
+    """
+
+    lang: str = "en"
+    room: Room = field(default_factory=Room)
+    flat: bool = False
+    whole: bool = False
+    inline: bool = False
+    decimals: bool = False
+    translated: bool = False
+    simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
+    fraction_depth: int = 0
+
+    @property
+    def small(self) -> "Typesetter":
+        """The composer for scripts, and for formulas inside a sentence."""
+        return replace(self, flat=True, inline=True)
+
+    @property
+    def inner(self) -> "Typesetter":
+        """The composer for arguments, members and the parts of a fraction, where a simple fraction has a slash."""
+        return replace(self, simple_fractions="slashed", inline=self.inline or self.flat)
+
+    @property
+    def enclosed(self) -> bool:
+        """Whether the formula is an argument, a member or a part of a fraction."""
+        return self.simple_fractions != "stacked"
+
+    def box(self, formula: Formula) -> Box:
+        return self.term(formula).box
+
+    def term(self, formula: Formula) -> Operand:
+        node = self.resolved(formula)
+        term = self._node(node)
+        if self.enclosed and not self.flat and isinstance(node, f.Sum | f.Product) and is_tall(term.box):
+            # Beside a full-sized fraction, a simple one is full-sized too.
+            return replace(self, simple_fractions="stacked")._node(node)
+        return term
+
+    def resolved(self, formula: Formula, *, subtracted: bool = False) -> Formula:
+        """The node that is printed for this one: a sympy value laid out, or the user's name for an expression."""
+        while isinstance(formula, f.Value | f.Spelling):
+            if isinstance(formula, f.Spelling):
+                formula = formula.name
+            else:
+                formula = formula_of_value(formula, whole=self.whole, decimals=self.decimals, subtracted=subtracted)
+        return formula
+
+    def listing(self, items: tuple[Formula, ...]) -> Box:
+        terms = [self.term(item) for item in items]
+        spaced = any(t.binding <= Precedence.RELATION or "." in getattr(t.box, "text", "") for t in terms)
+        return join_boxes(PAUSE if spaced and not self.enclosed else COMMA, (term.box for term in terms))
+
+    def sentence(self, key: str, words: Mapping[str, Formula]) -> list[str | Box]:
+        """A catalogue sentence as its text and its formulas in turn."""
+        runs: list[str | f.Text | Box] = []
+        for run in self._runs(key, words):
+            if runs and isinstance(run, str) and isinstance(runs[-1], str):
+                runs[-1] = _SPACE_IN_CHINESE.sub("", runs[-1] + run)
+            elif run:
+                runs.append(run)
+        return [run.text if isinstance(run, f.Text) else run for run in runs]
+
+    def _runs(self, key: str, words: Mapping[str, Formula]) -> Iterator[str | f.Text | Box]:
+        for text, name, _, _ in Formatter().parse(sentence(key, self.lang)):
+            yield text
+            if name:
+                word = self.resolved(words[name])
+                if isinstance(word, f.Listed) and not word.brackets and self._are_names(word.items):
+                    word = f.phrase("render.list", others=f.Listed((f.Listed(word.items[:-1]),)), last=word.items[-1])
+                if isinstance(word, f.Phrase):
+                    yield from self._runs(word.key, dict(word.words))
+                else:
+                    yield word if isinstance(word, f.Text) else self.small.box(word)
+
+    def _are_names(self, items: tuple[Formula, ...]) -> bool:
+        return len(items) > 1 and all(isinstance(self.resolved(item), f.Name) for item in items)
+
+    def words(self, key: str) -> Atom:
+        return Atom("text", sentence(key, self.lang))
+
+    def _node(self, node: Formula) -> Operand:
+        match node:
+            case f.Numeral():
+                return self._numeral(node)
+            case f.Name():
+                return Operand(self.name(node))
+            case f.Text(text):
+                return Operand(Atom("text", text if text.strip() else f'"{text}"'))
+            case f.Sum():
+                return self._sum(node)
+            case f.Negative(operand):
+                return Operand(row(_MINUS, self.term(operand).within(Precedence.OPEN)), Precedence.SUM)
+            case f.Product():
+                return self._product(node)
+            case f.Quotient():
+                return self._quotient(node)
+            case f.Power(base, exponent):
+                return self.term(base).raised(self.small.box(exponent))
+            case f.Function():
+                return function_notation.typeset_function(self, node)
+            case f.Operator():
+                return function_notation.typeset_operator(self, node)
+            case f.Applied():
+                return event_notation.typeset_applied(self, node)
+            case f.Relation():
+                return event_notation.typeset_relation(self, node)
+            case f.Logic():
+                return event_notation.typeset_logic(self, node)
+            case f.CaseList():
+                return event_notation.typeset_cases(self, node)
+            case f.Listed(items, ""):
+                return self.term(items[0]) if len(items) == 1 else Operand(self.listing(items), Precedence.LOOSE)
+            case f.Listed(items, brackets):
+                members = (self.inner if brackets == "{}" or items[1:] else self).listing(items)
+                return Operand(Fenced(brackets[0], members, brackets[1]))
+            case f.Matrix(rows):
+                return Operand(Array("matrix", tuple(tuple(map(self.box, line)) for line in rows)))
+            case f.Phrase(key, words):
+                parts = [
+                    Atom("text", part) if isinstance(part, str) else part for part in self.sentence(key, dict(words))
+                ]
+                return Operand(row(*parts), Precedence.LOOSE if words else Precedence.ATOM)
+            case f.Dots():
+                return Operand(Atom("sign", "…"))
+        raise NotImplementedError(type(node))
+
+    def _numeral(self, node: f.Numeral) -> Operand:
+        if node.text.startswith("-"):
+            return self.term(f.Negative(f.Numeral(node.text[1:])))
+        if parts := re.fullmatch(r"([\d.]+)[eE]\+?(-?)0*(\d+)", node.text):
+            return self.term(f.Numeral(parts[1]) * f.Numeral("10") ** f.Numeral(parts[2] + parts[3]))
+        return Operand(Atom("number", node.text), Precedence.POWER if node.text.endswith("%") else Precedence.ATOM)
+
+    def name(self, node: f.Name, *, upright: bool = False) -> Box:
+        base = name_box(node.name, upright=upright) if node.name else EMPTY
+        base, indices = (base.base, [base.lower]) if isinstance(base, Scripts) and base.lower else (base, [])
+        indices += [self.small.box(node.index)] if node.index else []
+        if node.accent in ("hat", "bar"):
+            base = Accent(base, node.accent)
+        prime = {"prime": Atom("sign", "′"), "double_prime": Atom("sign", "″")}.get(node.accent)
+        return Scripts(base, join_boxes(COMMA, indices) if indices else None, prime) if indices or prime else base
+
+    def _sum(self, node: f.Sum) -> Operand:
+        parts: list[Box] = []
+        for term in (self.resolved(term, subtracted=True) for term in node.terms):
+            if parts and isinstance(term, f.Negative):
+                parts += [Atom("operator", "−"), self.term(term.operand).within(Precedence.OPEN)]
+            else:
+                added = self._operand(term)
+                binding = Precedence.OPEN if parts and added.is_signed else Precedence.SUM
+                parts += [Atom("operator", "+"), added.within(binding)] if parts else [added.within(binding)]
+        return Operand(row(*parts), Precedence.SUM)
+
+    def _product(self, node: f.Product) -> Operand:
+        lead, *rest = map(self.resolved, node.factors)
+        if self.decimals and any(isinstance(part, f.Name) or _has_symbols(part) for part in node.walk()):
+            # A coefficient, such as the 1/n of a mean, stays a fraction.
+            lead = replace(self, decimals=False).resolved(node.factors[0])
+        if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function | f.Sum):
+            return self.term(-f.Product((lead.operand, *rest)))
+        fractions = replace(self, simple_fractions="small") if self.enclosed else self
+        return typeset_product([(fractions if isinstance(x, f.Quotient) else self)._operand(x) for x in (lead, *rest)])
+
+    def _operand(self, node: Formula) -> Operand:
+        return Operand(Atom("sign", "⋯")) if isinstance(node, f.Dots) else self.term(node)
+
+    def _quotient(self, node: f.Quotient) -> Operand:
+        if isinstance(numerator := self.resolved(node.numerator), f.Negative):
+            return self.term(-(numerator.operand / node.denominator))
+        # A fraction inside two others would be too small to read.
+        parts = replace(self, fraction_depth=self.fraction_depth + 1, flat=self.flat or self.fraction_depth > 0).inner
+        top, bottom = parts.term(numerator), parts.term(node.denominator)
+        simple = self.enclosed and isinstance(top.box, Atom) and isinstance(bottom.box, Atom)
+        slashed = self.flat or (simple and self.simple_fractions == "slashed")
+        if not slashed and self.room.scaled(0.9).holds(stacked := Stack(top.box, bottom.box, small=simple)):
+            return Operand(stacked, Precedence.POWER)
+        return Operand(
+            row(top.within(Precedence.PRODUCT), Atom("sign", "/"), bottom.within(Precedence.POWER)), Precedence.SLASH
+        )
+
+
+def _has_symbols(node: Formula) -> bool:
+    return isinstance(node, f.Value) and bool(node.value.free_symbols)

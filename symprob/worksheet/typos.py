@@ -1,0 +1,57 @@
+"""Refusing likely typos, such as `sinx`, `f(x)` and `e^2x`, that would be read as products or new symbols."""
+
+import re
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from symprob.errors import Invalid
+from symprob.model.functions import FUNCTIONS
+from symprob.worksheet.parser import Node, base_and_suffixes, members_of, offset_of
+from symprob.worksheet.run_together import ways_to_split
+from symprob.worksheet.scope import DeclaredTerms, Scope, canonical_name
+from symprob.worksheet.vocabulary import CALLEES, LETTERS, WHOLE_WORDS, unknown_function
+
+if TYPE_CHECKING:
+    from symprob.worksheet.expressions import Reader
+
+_ALSO_SYMBOLS = {"gamma", "Phi", "min", "max", "floor", "ceil"}
+
+
+def check_new_symbol(word: str, local: Collection[str], scope: Scope) -> None:
+    """Refuse a function without its brackets (`sinx`, `ln2`) and a term without its own (`X1`).
+
+    A usual name that could be a product with a local variable, as `xi` in a loop over `i`, is refused too.
+    """
+    name = canonical_name(word)
+    for function in FUNCTIONS.keys() - _ALSO_SYMBOLS:
+        argument = name.removeprefix(function)
+        if argument != name and (argument in ("", *local) or argument.isdigit()):
+            raise Invalid("worksheet.call_brackets", name=function)
+    term = re.fullmatch(r"(\D+)(\d{1,6})", name)
+    if term and isinstance(terms := scope.names.get(term[1]), DeclaredTerms) and int(term[2]) in terms.by_index:
+        raise Invalid("worksheet.misspelt", name=word, meant=f"{term[1]}[{term[2]}]")
+    for parts in ways_to_split(word, {*local, *scope.names}) if name in WHOLE_WORDS else ():
+        if any(part in local for part in parts):
+            raise Invalid("worksheet.run_together", name=word, meant="*".join(parts))
+
+
+def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
+    """Refuse two factors side by side that are more likely to be a mistake than a product."""
+    lead, _ = base_and_suffixes(after)
+    if lead.data in ("number", "text", "table", "set", "list"):
+        raise Invalid("worksheet.missing_operator").at(offset_of(after))
+    if before.data == "exponentiation":
+        base, exponent = before.children
+        if exponent.data == "negative" or (base.children == ["e"] and exponent.data == "number"):
+            raise Invalid("worksheet.ambiguous_power").at(offset_of(after))
+    if before.data != "word" or not read.is_free_name(before):
+        return
+    word = str(before.children[0])
+    if word in CALLEES and word not in ("gamma", *LETTERS):
+        raise Invalid("worksheet.call_brackets", name=word).at(offset_of(before))
+    if lead.data != "group":
+        return
+    single = len(members_of(lead)) == 1
+    if read.symbols and single and (len(word) == 1 or any(lead.scan_values(lambda token: token == word))):
+        return
+    raise unknown_function(word).at(offset_of(before))
