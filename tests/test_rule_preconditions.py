@@ -5,6 +5,7 @@ import pytest
 from symprob import Beta, Binomial, Normal, Poisson, events, observe, rv
 from symprob.inference.rules import compounds, expectation_rules, family_sums, tower_property
 from symprob.inference.rules.independent_events import all_happen
+from symprob.inference.solver import RuleSolver
 from symprob.model.problem import Problem
 
 p = rv("p", Beta(2, 3))
@@ -25,10 +26,10 @@ Y, Z = rv("Y Z", Normal(p, 1))
     ],
 )
 def test_a_rule_does_not_ignore_a_sample(rule, asked, sampled):
-    assert rule(Problem(), asked) is not None
-    assert rule(Problem(samples=observe(sampled, [1, 2]).samples), asked) is None
+    assert rule(Problem(RuleSolver()), asked) is not None
+    assert rule(Problem(RuleSolver(), samples=observe(sampled, [1, 2]).samples), asked) is None
 
 
 def test_bare_events_are_not_taken_to_be_independent():
     A, B = events("A B")
-    assert all_happen(Problem(), (A & B).expression) is None
+    assert all_happen(Problem(RuleSolver()), (A & B).expression) is None

@@ -14,7 +14,7 @@ import symprob
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
 from symprob.families.by_formula import Density, UniformOn
-from symprob.inference.continuous import total_mass
+from symprob.inference.total_mass import total_mass
 
 LAWS = {
     "Uniform(-1, 2)": stats.uniform(-1, 3),

@@ -22,6 +22,7 @@ from symprob.inference.continuous import (
     ranks_and_extremes,
 )
 from symprob.inference.countable import extremes_and_occupancy, mass_sums
+from symprob.inference.solver import RuleSolver
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.variables import draw
@@ -67,8 +68,8 @@ METHODS = {
 @pytest.mark.parametrize("name", METHODS)
 def test_a_method_declines_the_other_kind_of_variable(name):
     law, method = METHODS[name]
-    assert applies(method, Problem(), *copies(law))
-    assert not applies(method, Problem(), *copies(Uniform(0, 1) if law.discrete else Die(6)))
+    assert applies(method, Problem(RuleSolver()), *copies(law))
+    assert not applies(method, Problem(RuleSolver()), *copies(Uniform(0, 1) if law.discrete else Die(6)))
 
 
 @pytest.mark.parametrize("name", [*(name for name in METHODS if name != "floor"), "integral"])
@@ -76,11 +77,11 @@ def test_a_method_does_not_ignore_a_sample(name):
     law, method = METHODS.get(name, (Uniform(0, 1), lambda p, x, *_: mean_integrals.mean_by_integral(p, x)))
     variables = copies(law)
     (seen,) = draw(Normal.of(variables[0], 1), [("W", None)])
-    sampled = Problem(samples=(Sample(seen, Name("w"), ((sp.S.One, sp.S.One),)),))
+    sampled = Problem(RuleSolver(), samples=(Sample(seen, Name("w"), ((sp.S.One, sp.S.One),)),))
     assert not applies(method, sampled, *variables)
 
 
 def test_a_discrete_quantity_has_no_differential_entropy():
     (x, *_) = copies(Uniform(0, 2))
     with pytest.raises(Unsolved):
-        law_from_density.differential_entropy(Problem(), (sp.floor(x),))
+        law_from_density.differential_entropy(Problem(RuleSolver()), (sp.floor(x),))

@@ -3,7 +3,7 @@
 import sys
 
 from symprob.errors import Unsolved
-from symprob.render import formats, pdf, render_block
+from symprob.render import formats, pdf, render_block  # noqa: F401
 from symprob.render.document import RenderOptions, Result
 
 if __name__ == "__main__":

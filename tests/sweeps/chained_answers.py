@@ -1,6 +1,6 @@
-"""Answers fed into further questions, against mpmath and identities: `python -m tests.sweeps.chained_answers COUNT SEED`.
+"""Answers fed into further questions, against mpmath and identities.
 
-Worksheet k of a run has the seed SEED + k.
+In `python -m tests.sweeps.chained_answers COUNT SEED`, worksheet k has the seed SEED + k.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""`python -m tests.sweeps.extreme_parameters COUNT SEED`: every family and question, at table-like and extreme parameters.
+"""Every family and question, at table-like and extreme values: `python -m tests.sweeps.extreme_parameters COUNT SEED`.
 
 An answer is right if scipy agrees with it. Where scipy does not, which is usually its own rounding or underflow, the
 density is summed or integrated by mpmath, and that decides.
