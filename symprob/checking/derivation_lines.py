@@ -20,10 +20,7 @@ from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
 from symprob.exact.logic import Choice, substituted
-from symprob.model.law_questions import QuantileOf
 from symprob.model.problem import Claim
-from symprob.questions.estimates import PosteriorMode
-from symprob.questions.laws import MedianOf
 from symprob.thresholds.checking import LINE_POINTS
 
 _BRANCHING = (sp.Piecewise, Choice, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod, sp.sign)
@@ -107,9 +104,7 @@ def fault_in_steps(answer: Answer) -> Verdict | None:
     last = steps[-1].lines[-1] if steps and steps[-1].lines else None
     value = answer.derived.value
     # These end by comparing probabilities, or in one of several cases.
-    if (isinstance(claim, Claim) and claim.kind in (PosteriorMode, QuantileOf, MedianOf)) or (
-        last and _is_special_case(steps[-1])
-    ):
+    if (isinstance(claim, Claim) and claim.kind.located) or (last and _is_special_case(steps[-1])):
         return None
     if any(step.rule == "estimation.equal_priors" for step in steps):
         return None

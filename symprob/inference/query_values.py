@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.steps import Derived
+from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.inference.definedness import require_defined
 from symprob.inference.prior_restriction import solve_given_valid_laws
@@ -26,9 +27,12 @@ def answered(problem: Problem, expression: sp.Basic) -> Derived[sp.Basic]:
 
 def _value(problem: Problem, query: Query) -> Derived[Any]:
     require_defined(problem, query.exclusions)
-    return solve_given_valid_laws(
+    found = solve_given_valid_laws(
         problem.given(query.condition), query.targets, lambda valid: valid.solve(query.question)
     )
+    if found.value.has(sp.Set):
+        raise Unsolved("inference.several_values", question=query.question.head(problem))
+    return found
 
 
 def _factorises(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:

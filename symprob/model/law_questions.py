@@ -90,7 +90,7 @@ class DensityOf(Question[sp.Expr]):
 class QuantileOf(Question[sp.Expr]):
     """The least x at which the distribution function reaches a level."""
 
-    name, noun, point_count = "quantile", "render.the_quantile", 1
+    name, noun, point_count, located = "quantile", "render.the_quantile", 1, True
 
     @classmethod
     def read(cls, *values: Any) -> Arguments:
@@ -121,7 +121,7 @@ class DistributionOf(Question[Distribution]):
 class LikeliestOutcomes(Question[list[Outcome]]):
     """The most probable joint values of discrete quantities."""
 
-    name, joint, numeric = "mode", True, False
+    name, joint, numeric = "modes", True, False
 
     def definition(self, problem: Problem) -> Derived[list[Outcome]] | None:
         found = problem.solve(TableOf(*self.targets))

@@ -40,6 +40,8 @@ class Question(Generic[T]):
     """Whether it takes any number of targets."""
     numeric: ClassVar[bool] = True
     """Whether its answer is a number or a formula, which can be in pieces and can stand in a fact."""
+    located: ClassVar[bool] = False
+    """Whether its answer is a place that is found by comparing probabilities, and not the end of a calculation."""
     possible: ClassVar[tuple[sp.Expr, sp.Expr]] = (-sp.oo, sp.oo)
     """The least and the greatest answer that any model can give."""
 

@@ -45,7 +45,7 @@ class MaximumLikelihoodEstimate(PointEstimate):
 
 
 class PosteriorMode(PointEstimate):
-    name, noun = "MAP", "render.the_MAP"
+    name, noun, located = "MAP", "render.the_MAP", True
 
 
 class MomentEstimate(PointEstimate):

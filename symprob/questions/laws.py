@@ -57,7 +57,7 @@ def quantile(value: Any, level: Any, *, given: Any = None) -> Answer:
 class MedianOf(Question[sp.Expr]):
     """The quantile of level 1/2."""
 
-    name, noun = "median", "render.the_median"
+    name, noun, located = "median", "render.the_median", True
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         return problem.solve(QuantileOf(*self.targets, at=[sp.S.Half]))

@@ -51,7 +51,6 @@ ABBREVIATIONS = {
     "V": "Var(X)",
     "Pr": "P(event)",
     "Prob": "P(event)",
-    "mode": "MAP(X)",
 }
 """What to write for the short names of books, which disagree on their parameters."""
 
