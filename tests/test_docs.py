@@ -6,6 +6,7 @@ import re
 import pytest
 
 import symprob
+from symprob.families import FAMILIES
 from tests.answers import ROOT, assert_answers, exercises
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -21,8 +22,12 @@ def test_python_examples(page, tmp_path, monkeypatch):
     for name in ("derivations", "docs", "tests"):
         (tmp_path / name).symlink_to(ROOT / name)
     monkeypatch.chdir(tmp_path)
+    families = dict(FAMILIES)
     examples = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "python")), {}, page.name, str(page), 0)
     outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(examples)
+    # A page may define a family, which other tests must not meet.
+    for name in FAMILIES.keys() - families.keys():
+        del FAMILIES[name]
     assert outcome.attempted
     assert not outcome.failed
 

@@ -42,7 +42,7 @@ from symprob.model.law_questions import (
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Claim
 from symprob.model.question import Question
-from symprob.questions.estimates import PosteriorMode
+from symprob.questions.estimates import ModeOf, PosteriorMode
 from symprob.questions.laws import EntropyInBase, MedianOf, PosteriorOf
 from symprob.thresholds.checking import FACTORED_OPERATIONS
 
@@ -70,7 +70,7 @@ def check_against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     require_affordable(claim, value, effort)
     if (fault := negative_density(claim, value, effort)) is not None:
         return fault
-    verdict = _by_kind(claim, value, effort)
+    verdict = _by_kind(replace(claim, kind=PosteriorMode) if claim.kind is ModeOf else claim, value, effort)
     # The outcomes at which a part has no value may be too rare to be met.
     if verdict.status == "refuted" and _cause(verdict) == "checking.has_answer" and has_exclusions(claim):
         return undecided("checking.no_cause")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -17,16 +18,24 @@ from symprob.model.facts import Query
 from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.moment_questions import CorrelationOf, CovarianceOf, DeviationOf, MeanOf, MgfOf, VarianceOf
 from symprob.model.question import Question
+from symprob.questions.moments import KurtosisOf, PgfOf, SkewnessOf
 
 
 def _covariance(first: sp.Expr, second: sp.Expr) -> sp.Expr:
     return OracleMean(first * second) - OracleMean(first) * OracleMean(second)
 
 
+def _standardised(x: sp.Expr, order: int) -> sp.Expr:
+    terms = (math.comb(order, k) * OracleMean(x**k) * (-OracleMean(x)) ** (order - k) for k in range(order + 1))
+    return sp.Add(*terms) / _covariance(x, x) ** sp.Rational(order, 2)
+
+
 # Each question as a function of means, from its targets and points.
 Statistics = dict[type[Question[Any]], Callable[..., sp.Expr]]
 STANDARDISED_MOMENTS: Statistics = {
     CorrelationOf: lambda x, y: _covariance(x, y) / sp.sqrt(_covariance(x, x) * _covariance(y, y)),
+    SkewnessOf: partial(_standardised, order=3),
+    KurtosisOf: partial(_standardised, order=4),
 }
 CENTRAL_MOMENTS: Statistics = {
     VarianceOf: lambda x: _covariance(x, x),
@@ -34,7 +43,7 @@ CENTRAL_MOMENTS: Statistics = {
     CovarianceOf: _covariance,
     **STANDARDISED_MOMENTS,
 }
-GENERATING_FUNCTIONS: Statistics = {MgfOf: lambda x, t: OracleMean(sp.exp(t * x))}
+GENERATING_FUNCTIONS: Statistics = {MgfOf: lambda x, t: OracleMean(sp.exp(t * x)), PgfOf: lambda x, s: OracleMean(s**x)}
 STATISTICS: Statistics = {
     ProbabilityOf: OracleMean,
     MeanOf: OracleMean,

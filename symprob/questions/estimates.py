@@ -7,15 +7,17 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import applied
+from symprob.derivation.steps import Derived
 from symprob.model.evidence import as_evidence
+from symprob.model.problem import Claim, Problem
 from symprob.model.quantities import quantity
-from symprob.model.question import Question, read_targets
+from symprob.model.question import Arguments, Question, read_targets
 from symprob.model.variables import ancestry
-from symprob.questions.answering import check_not_conditioned_on_variable
+from symprob.questions.answering import answer, check_not_conditioned_on_variable
 from symprob.questions.asking import ask
 from symprob.questions.registry import asks
 
-__all__ = ["MAP", "MLE", "MOM", "fisher", "likelihood", "loglikelihood"]
+__all__ = ["MAP", "MLE", "MOM", "fisher", "likelihood", "loglikelihood", "mode"]
 
 
 class ParameterQuestion(Question[sp.Basic]):
@@ -134,3 +136,24 @@ def fisher(*parameters: Any, given: Any = None) -> Answer:
         unobserved,
         lambda _: head,
     )
+
+
+class ModeOf(Question[sp.Basic]):
+    """The place where the density or the mass is greatest; the set of them if there are several."""
+
+    name, noun, located = "mode", "moments.the_mode", True
+
+    @classmethod
+    def read(cls, *values: Any) -> Arguments:
+        return read_targets(values), []
+
+    def definition(self, problem: Problem) -> Derived[sp.Basic]:
+        from symprob.estimation.posterior_mode import posterior_mode
+
+        return posterior_mode(Claim(PosteriorMode, self.targets, (), problem))
+
+
+@asks(ModeOf)
+def mode(value: Any, *, given: Any = None) -> Answer:
+    """The most likely value; the set if there are several."""
+    return answer(ModeOf, value, given=given)

@@ -9,7 +9,9 @@ import sympy as sp
 
 import symprob
 from symprob import Answer, Bernoulli, Die, Draw, E, Invalid, P, SymprobError, Undefined, pmf, rv
+from symprob.derivation.steps import Derived
 from symprob.families import FAMILIES
+from symprob.inference.solver import RuleSolver
 from symprob.model.functions import FUNCTIONS
 from symprob.worksheet.vocabulary import AGGREGATES, QUESTIONS
 from tests.answers import ROOT
@@ -169,3 +171,16 @@ def test_a_quantity_that_may_be_infinite_is_not_taken_as_finite():
     assert P(wait > 100) == Fraction(1, 6)
     with pytest.raises(symprob.Unsolved):
         P(wait < sp.oo)
+
+
+def test_any_numeric_question_can_stand_in_a_fact():
+    rate = symprob.unknown("rate")
+    count = symprob.rv("N", symprob.Poisson(rate))
+    assert symprob.evaluate(rate, given=symprob.unanswered(symprob.skewness, count) == 0.25) == 16
+
+
+@pytest.mark.parametrize(("ask", "value"), [(symprob.P, sp.Rational(11, 10)), (symprob.Var, -sp.exp(-9))])
+def test_an_impossible_value_is_withheld_without_a_check(ask, value, monkeypatch):
+    monkeypatch.setattr(RuleSolver, "solve", lambda *_: Derived(value))
+    with pytest.raises(symprob.Unsolved, match="no model can give"):
+        ask(symprob.rv("X", symprob.Die(6)) > 2)
