@@ -26,8 +26,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
 from symprob.inference.rule import method
 from symprob.inference.rule_table import BASIC_QUESTIONS
-from symprob.inference.rules.model_structure import Reduction
-from symprob.inference.rules.reductions import rewrite
+from symprob.inference.rules.reductions import Reduction, rewrite
 from symprob.model.law_questions import DistributionOf, LikeliestOutcomes, Outcome, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.quantities import Quantity

@@ -30,7 +30,6 @@ from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.unexpanded import is_too_long, substitute_unexpanded, with_powers_joined
 from symprob.families.distribution import Distribution, Family
-from symprob.inference.rules.model_structure import is_unconditional
 from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -59,7 +58,7 @@ def _numeric_law(problem: Problem, *parts: sp.Basic) -> Family | None:
 def _unconditional_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Family | None:
     """The law, if the quantities are just one variable with numeric parameters and there is no evidence."""
     alone = len(quantities) == 1 and isinstance(quantities[0], Variable)
-    return _numeric_law(problem, *quantities) if alone and is_unconditional(problem) else None
+    return _numeric_law(problem, *quantities) if alone and not problem.has_evidence else None
 
 
 def _family_of(law: Family) -> Any:

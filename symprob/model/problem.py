@@ -1,6 +1,6 @@
 """What a solver is given: the evidence, and what is known of the symbols."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -16,7 +16,7 @@ from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.model.samples import Sample
-from symprob.model.variables import Variable, ancestry, redraw_affected, variables_in
+from symprob.model.variables import Variable, ancestry, redraw_affected, symbols_in, variables_in
 
 if TYPE_CHECKING:
     from symprob.model.question import Question
@@ -76,6 +76,15 @@ class Problem:
     def variables(self, *targets: sp.Basic) -> list[Variable]:
         """Every variable that the targets and the evidence depend on, parents first."""
         return ancestry([*variables_in(self.condition, *targets), *(sample.variable for sample in self.samples)])
+
+    def symbols_used(self, targets: Sequence[sp.Basic]) -> set[sp.Symbol]:
+        """The symbols and variables of the question, and of the laws behind it."""
+        return symbols_in(self.condition, *targets).union(*(v.law.free_symbols for v in self.variables(*targets)))
+
+    def replaceable(self, targets: Sequence[sp.Basic], *kinds: type) -> list[sp.Expr]:
+        """The subexpressions of these kinds, in a fixed order; none with samples, which would lose their tie."""
+        whole = sp.Tuple(self.condition, *targets)
+        return [] if self.samples else sorted(whole.atoms(*kinds), key=sp.default_sort_key)
 
     def substituted(
         self,

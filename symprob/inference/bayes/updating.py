@@ -18,8 +18,7 @@ from symprob.inference.bayes.belief import PriorAndLikelihood
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.observed_data import ObservedData, data_in
 from symprob.inference.bayes.posterior_kernel import constant_and_kernel
-from symprob.inference.rules.model_structure import Reduction
-from symprob.inference.rules.reductions import answer_by_reduction
+from symprob.inference.rules.reductions import Reduction, answer_by_reduction
 from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood_steps import observation_law_steps, written_likelihood
 from symprob.model.problem import Problem

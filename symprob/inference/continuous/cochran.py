@@ -10,8 +10,7 @@ from symprob.exact.degrees import degree_bound
 from symprob.families.half_line import ChiSquared
 from symprob.inference.continuous.fresh_names import names_for_parts
 from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
-from symprob.inference.question_contents import by_substitution
-from symprob.inference.rules.model_structure import Reduction
+from symprob.inference.rules.reductions import Reduction, by_substitution
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
 

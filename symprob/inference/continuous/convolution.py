@@ -15,9 +15,9 @@ from symprob.inference.continuous.fresh_names import names_for_parts, unused_int
 from symprob.inference.continuous.law_from_density import law_with_density
 from symprob.inference.continuous.splines import Spline, SplineDensity, spline_of
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
-from symprob.inference.question_contents import by_substitution
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
-from symprob.inference.rules.model_structure import Reduction, fixed_steps, independent_groups, substitute_if_isolated
+from symprob.inference.rules.model_structure import independent_groups
+from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps, substitute_if_isolated
 from symprob.model.law_questions import DensityOf, DistributionOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in

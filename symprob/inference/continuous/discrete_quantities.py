@@ -16,7 +16,7 @@ from symprob.inference.continuous.fresh_names import names_for_parts, value_symb
 from symprob.inference.continuous.joint_law import joint_law_of
 from symprob.inference.continuous.rounding import possible_integers
 from symprob.inference.continuous.weighted_region import WeightedRegion
-from symprob.inference.rules.model_structure import Reduction
+from symprob.inference.rules.reductions import Reduction
 from symprob.model.law_questions import MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in

@@ -27,7 +27,6 @@ from symprob.inference.continuous.iterated_steps import case_by_case, iterated_i
 from symprob.inference.continuous.joint_law import extend_by_draw
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_general_integral
 from symprob.inference.continuous.weighted_region import WeightedRegion
-from symprob.inference.question_contents import has_evidence, symbols_used
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
@@ -90,14 +89,14 @@ def probability_by_cdf(
     If the result is to be `inverted`, it is kept in the functions whose inverses have names.
     """
     variables = problem.variables(event)
-    if len(variables) != 1 or has_evidence(problem) or event.has(sp.floor, sp.ceiling, sp.Mod):
+    if len(variables) != 1 or problem.has_evidence or event.has(sp.floor, sp.ceiling, sp.Mod):
         return None
     variable, law = variables[0], variables[0].law
     cdf = law.named_cdf if _needs_named_tail(law, event, inverted or event.has(Unknown)) else law.cdf
     if cdf == law.cdf and not _has_smooth_cdf(law, problem.ranges):
         return None
     terms = []
-    taken = {symbol.name for symbol in symbols_used(problem, [event]) if symbol != variable}
+    taken = {symbol.name for symbol in problem.symbols_used([event]) if symbol != variable}
     x = integration_variable(variable.stem, variable.index, taken)
     whole = WeightedRegion(sp.S.One, Limits(x, *law.bounds()).relations, (x,), sp.Tuple())
     for part in whole.where(substituted(event, {variable: x}), problem.ranges):

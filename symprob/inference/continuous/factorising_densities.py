@@ -23,7 +23,7 @@ from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.joint_law import joint_law_of
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.inference.continuous.weighted_region import WeightedRegion
-from symprob.inference.rules.model_structure import fixed_steps
+from symprob.inference.rules.reductions import fixed_steps
 from symprob.inference.symbolic_independence import dependent_unless_zero
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.problem import Problem

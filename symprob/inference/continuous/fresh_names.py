@@ -6,7 +6,6 @@ from itertools import count
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Spelling, relation, show
-from symprob.inference.question_contents import symbols_used
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -49,7 +48,7 @@ def value_symbols(
     problem: Problem, quantities: Sequence[sp.Basic], stem: str = "z", *, integer: bool = False
 ) -> tuple[sp.Symbol, ...]:
     """New symbols for the values of the quantities, named after them where they have names."""
-    taken = {symbol.name for symbol in symbols_used(problem, quantities) if not isinstance(symbol, Variable)}
+    taken = {symbol.name for symbol in problem.symbols_used(quantities) if not isinstance(symbol, Variable)}
     taken |= {v.name.lower() for v in problem.variables(*quantities) if v not in quantities or v.name == v.name.lower()}
     return tuple(integration_variable(*(_own_name(problem, q) or (stem, None)), taken, integer) for q in quantities)
 
@@ -57,5 +56,5 @@ def value_symbols(
 def unused_integration_variable(problem: Problem, targets: Sequence[sp.Basic], stem: str) -> sp.Symbol:
     """A variable of integration whose name the user has not given to anything in the question."""
     return integration_variable(
-        stem, None, {symbol.name for symbol in symbols_used(problem, targets) if not symbol.is_Dummy}
+        stem, None, {symbol.name for symbol in problem.symbols_used(targets) if not symbol.is_Dummy}
     )

@@ -22,7 +22,6 @@ from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint, with_tail
 from symprob.exact.tidy import tidy
 from symprob.inference.continuous.event_probabilities import probability_by_cdf
 from symprob.inference.continuous.fresh_names import value_symbols
-from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.model_structure import marginal_given_parents
 from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
@@ -42,7 +41,7 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
     """The least x with F(x) ≥ level, for any quantity whose cdf is found; with no evidence, by a family's formula."""
     (x,) = value_symbols(problem, [quantity])
     head = problem.head("quantile", quantity, level)
-    alone = isinstance(quantity, Variable) and not quantity.parents and not has_evidence(problem)
+    alone = isinstance(quantity, Variable) and not quantity.parents and not problem.has_evidence
     law = marginal_given_parents(quantity) if alone else None
     if law is not None and (formula := law.quantile(level)) is not None:
         value = law.bounds()[1] if level == 1 else tidy(formula, problem.ranges)

@@ -18,8 +18,7 @@ from symprob.inference.continuous.fresh_names import integration_variable
 from symprob.inference.continuous.periods import PeriodSplit, period_splits, sawtooths, split_into_periods
 from symprob.inference.continuous.rounding import without_rounding
 from symprob.inference.continuous.weighted_region import WeightedRegion
-from symprob.inference.question_contents import require_joint_law, symbols_used
-from symprob.inference.rules.model_structure import urn_sequences
+from symprob.inference.rules.model_structure import require_joint_law, urn_sequences
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
 from symprob.thresholds.sums_and_integrals import MOST_LISTED_OUTCOMES, MOST_WEIGHTED_REGIONS
@@ -47,7 +46,7 @@ def joint_law_of(problem: Problem, *expressions: sp.Basic, by_periods: bool = Fa
     """
     require_joint_law(problem, *expressions)
     needed = problem.unconditioned.variables(*expressions)
-    symbols = symbols_used(problem.unconditioned, expressions) | symbols_in(*problem.ranges.conditions)
+    symbols = problem.unconditioned.symbols_used(expressions) | symbols_in(*problem.ranges.conditions)
     taken = {symbol.name for symbol in symbols if not isinstance(symbol, Variable)}
     draws = [_needed_law(siblings, needed) for siblings in dict.fromkeys(variable.siblings for variable in needed)]
     letters = {v: integration_variable(v.stem, v.index, taken, bool(v.is_integer)) for _, used in draws for v in used}

@@ -21,7 +21,6 @@ from symprob.families.distribution import Family
 from symprob.inference.continuous.fresh_names import integration_variable
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
-from symprob.inference.question_contents import has_evidence
 from symprob.inference.tails import density_at, is_long_at
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -38,7 +37,7 @@ def probability_by_conditioning(
     It needs two independent variables of continuous families with numeric parameters, one large, and no evidence.
     """
     variables = problem.variables(event)
-    if len(variables) != 2 or has_evidence(problem) or not event.free_symbols <= set(variables):
+    if len(variables) != 2 or problem.has_evidence or not event.free_symbols <= set(variables):
         return None
     laws = [variable.law for variable in variables]
     numeric = [law for law in laws if isinstance(law, Family) and not law.discrete and not law.free_symbols]

@@ -18,7 +18,7 @@ from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
 from symprob.inference.continuous.fresh_names import names_for_parts
 from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
-from symprob.inference.rules.model_structure import Reduction
+from symprob.inference.rules.reductions import Reduction
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_WORKED

@@ -19,7 +19,6 @@ from symprob.inference.continuous.normal_regression import (
     moment_lines,
     normal_law_of,
 )
-from symprob.inference.question_contents import has_evidence
 from symprob.inference.symbolic_independence import independent_where_zero
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -39,7 +38,7 @@ def _block_if_linear(problem: Problem, quantities: Sequence[sp.Basic]) -> Normal
 
 def normal_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
     """An entry of the covariance matrix. It needs two components of one multivariate normal draw, and no evidence."""
-    if has_evidence(problem) or not isinstance(first, Variable) or first.parents:
+    if problem.has_evidence or not isinstance(first, Variable) or first.parents:
         return None
     if not isinstance(first.law, MultivariateNormal) or second not in first.siblings:
         return None
@@ -91,7 +90,7 @@ def normal_entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[s
 def orthant_probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     """Sheppard's formula. It needs an event that the signs of 2 or 3 centred normal forms decide, and no evidence."""
     block = normal_block_of(problem, event)
-    if block is None or has_evidence(problem) or not 2 <= len(problem.variables(event)) == len(block.variables):
+    if block is None or problem.has_evidence or not 2 <= len(problem.variables(event)) == len(block.variables):
         return None
     factors = {edge: sp.Mul.make_args(edge.lhs - edge.rhs) for edge in event.atoms(Relational)}
     random = {factor for parts in factors.values() for factor in parts if variables_in(factor)}

@@ -20,16 +20,14 @@ from symprob.families.listed_laws import Draw
 from symprob.inference.continuous.fresh_names import names_for_parts, unused_integration_variable, written_definition
 from symprob.inference.continuous.joint_law_steps import zero_elsewhere
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
-from symprob.inference.question_contents import by_substitution, replaceable
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.model_structure import (
-    Reduction,
     exchangeability_key,
-    fixed_steps,
     independent_groups,
     parents_in,
     underlying_draws,
 )
+from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
 from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
@@ -38,7 +36,7 @@ from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WO
 
 def replace_extreme_by_cdf(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A maximum or minimum becomes one variable, by the product of cdfs. Its terms must be independent of all else."""
-    for node in replaceable(problem, targets, Ranked):
+    for node in problem.replaceable(targets, Ranked):
         if node.low != node.high or node.low not in (1, len(node.terms)):
             continue
         greatest = node.low > 1
@@ -90,7 +88,7 @@ def replace_order_statistics(problem: Problem, targets: tuple[sp.Basic, ...]) ->
     It needs three or more independent copies with a density, on which no law depends. Elsewhere in the question they
     may occur only symmetrically.
     """
-    nodes = replaceable(problem, targets, Ranked)
+    nodes = problem.replaceable(targets, Ranked)
     for terms in dict.fromkeys(node.terms for node in nodes):
         variables = variables_in(terms)
         copies = all(len(variables_in(term)) == 1 for term in terms) and all(len(v.siblings) == 1 for v in variables)
@@ -174,7 +172,7 @@ def replace_by_ranks(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reducti
     law = variables[0].law
     if law.discrete or not isinstance(law, Family | Density) or law.dimension > 1:
         return None
-    relations = replaceable(problem, targets, Relational)
+    relations = problem.replaceable(targets, Relational)
     comparisons = [one for one in relations if all(map(_is_variable_or_order_statistic, one.args))]
     rest = substituted(sp.Tuple(problem.condition, *targets), {one: sp.Eq(sp.Dummy(), 0) for one in comparisons})
     given_tie = problem.condition.has(sp.Eq) and any(comparison.rel_op == "==" for comparison in comparisons)

@@ -29,7 +29,6 @@ from symprob.inference.continuous.joint_law_steps import (
     written_condition_weight,
 )
 from symprob.inference.continuous.weighted_region import WeightedRegion
-from symprob.inference.question_contents import symbols_used
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -50,7 +49,7 @@ def density_if_it_exists(
 
 def density_by_integral(problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr]) -> Derived[sp.Expr]:
     """The joint density at the points. It needs a joint law, and raises `Undefined` if the quantities have an atom."""
-    used = symbols_used(problem, quantities)
+    used = problem.symbols_used(quantities)
     if all(point.is_Symbol and point not in used for point in points) and len(set(points)) == len(points):
         return _by_change_of_variable(problem, quantities, points)
     symbols = value_symbols(problem, quantities)

@@ -13,8 +13,8 @@ from symprob.families.bounded import Uniform
 from symprob.families.by_formula import Density
 from symprob.inference.continuous.fresh_names import names_for_parts, value_symbols, written_definition
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
-from symprob.inference.question_contents import by_substitution, replaceable
-from symprob.inference.rules.model_structure import Reduction, fixed_steps, substitute_if_isolated, underlying_draws
+from symprob.inference.rules.model_structure import underlying_draws
+from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps, substitute_if_isolated
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
 
@@ -30,7 +30,7 @@ def _is_uniform_direction(angle: sp.Expr) -> bool:
 
 def drop_phase(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """sin(T + c) and cos(T + c) lose the constant. The angle must be uniform over whole turns, and occur only so."""
-    for wave in replaceable(problem, targets, sp.sin, sp.cos):
+    for wave in problem.replaceable(targets, sp.sin, sp.cos):
         (angle,) = wave.args
         shift, turning = angle.as_independent(*variables_in(angle), as_Add=True)
         if shift != 0 and variables_in(angle) and _is_uniform_direction(angle):
@@ -46,7 +46,7 @@ def polar_to_cartesian(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduc
 
     It needs R ≥ 0 with a density, and T uniform over whole turns and independent of R; they must occur only so.
     """
-    for term in replaceable(problem, targets, sp.Mul):
+    for term in problem.replaceable(targets, sp.Mul):
         random = [factor for factor in term.args if variables_in(factor)]
         wave = next((f for f in random if isinstance(f, sp.sin | sp.cos) and _is_uniform_direction(f.args[0])), None)
         if wave is not None and len(random) > 1:

@@ -7,7 +7,7 @@ import sympy as sp
 from symprob.derivation.formula import listed
 from symprob.derivation.steps import step
 from symprob.exact.logic import all_of, compare, conjuncts
-from symprob.inference.rules.model_structure import Reduction, fixed_steps
+from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 

@@ -17,10 +17,9 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
 from symprob.inference.countable.index_conditions import integer_interval
 from symprob.inference.countable.lattice_cells import index_named, taken_names
-from symprob.inference.question_contents import by_substitution, replaceable
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.model_structure import Reduction, substitute_if_isolated
+from symprob.inference.rules.reductions import Reduction, by_substitution, substitute_if_isolated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
@@ -50,7 +49,7 @@ def replace_discrete_order_statistic(problem: Problem, targets: tuple[sp.Basic, 
 
     It needs independent integer variables on one support that occur nowhere else; unless it is an extreme, of one law.
     """
-    for node in replaceable(problem, targets, Ranked):
+    for node in problem.replaceable(targets, Ranked):
         terms = list(node.terms)
         if node.low != node.high or not _terms_occur_only_in(problem, targets, node):
             continue
@@ -111,7 +110,7 @@ def _replace_order_statistic(
 
 def replace_distinct_count(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A count of distinct values becomes a variable, by Stirling numbers. It needs throws of one die, used only so."""
-    for node in replaceable(problem, targets, Distinct):
+    for node in problem.replaceable(targets, Distinct):
         laws = {term.law for term in node.terms} if _terms_occur_only_in(problem, targets, node) else set()
         if len(laws) == 1 and isinstance(law := laws.pop(), EquallyLikely):
             return _replace_distinct_count(problem, targets, node, law.size())

@@ -16,7 +16,7 @@ from symprob.inference.countable.cell_totals import nonzero_pieces
 from symprob.inference.countable.lattice_cells import lattice_cells_of
 from symprob.inference.countable.mass_functions import mass_at_new_indices
 from symprob.inference.countable.piecewise_sums import piecewise_total
-from symprob.inference.rules.model_structure import fixed_steps
+from symprob.inference.rules.reductions import fixed_steps
 from symprob.inference.symbolic_independence import dependent_unless_zero
 from symprob.model.law_questions import MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem

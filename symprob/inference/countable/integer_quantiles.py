@@ -19,9 +19,9 @@ from symprob.families.distribution import Family
 from symprob.inference.countable.index_conditions import integer_interval, nearer_to_linear, summation_limits
 from symprob.inference.countable.lattice_cells import index_named, taken_names
 from symprob.inference.countable.mass_functions import is_integer_valued
-from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.linear_combinations import weighted_terms
-from symprob.inference.rules.model_structure import fixed_steps, ranges_with_supports
+from symprob.inference.rules.model_structure import ranges_with_supports
+from symprob.inference.rules.reductions import fixed_steps
 from symprob.inference.tails import least_integer
 from symprob.model.law_questions import ProbabilityOf, QuantileOf, TableOf
 from symprob.model.problem import Problem
@@ -39,7 +39,7 @@ def discrete_quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> De
         inner = problem.solve(QuantileOf(variable, at=[level]))
         value = substituted(quantity, {variable: inner.value})
         return Derived(value, lambda: [inner, step("countable.rising", chain(head, value), variable=variable)])
-    law = quantity.law if isinstance(quantity, Variable) and not has_evidence(problem) else None
+    law = quantity.law if isinstance(quantity, Variable) and not problem.has_evidence else None
     if level == 1 and isinstance(law, Family) and not law.free_symbols and law.variance():
         return Derived(law.bounds()[1], lambda: [step("countable.greatest_value", chain(head, law.bounds()[1]))])
     scale = sp.ilcm(1, 1, *(weight.q for weight in weighted_terms(quantity).values() if weight.is_Rational))

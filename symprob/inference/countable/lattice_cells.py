@@ -14,8 +14,7 @@ from symprob.exact.logic import all_of, substituted
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
-from symprob.inference.question_contents import require_joint_law, symbols_used
-from symprob.inference.rules.model_structure import urn_sequences
+from symprob.inference.rules.model_structure import require_joint_law, urn_sequences
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, has_finite_support
 from symprob.thresholds.sums_and_integrals import MOST_FINITE_INDICES
@@ -77,7 +76,7 @@ def _index(name: str) -> sp.Dummy:
 
 def taken_names(problem: Problem, *targets: sp.Basic) -> set[str]:
     """The names that an index must not have."""
-    return {"e", "u", *(symbol.name for symbol in symbols_used(problem, targets))}
+    return {"e", "u", *(symbol.name for symbol in problem.symbols_used(targets))}
 
 
 def index_for(quantity: sp.Basic, taken: set[str]) -> sp.Dummy:

@@ -16,7 +16,7 @@ from symprob.exact.logic import all_of, compare, is_condition
 from symprob.families.listed_laws import Table
 from symprob.inference.facts.fact_system import system_for
 from symprob.inference.facts.value_or_bounds import value_from_facts
-from symprob.inference.rules.model_structure import Reduction
+from symprob.inference.rules.reductions import Reduction
 from symprob.inference.symbolic_independence import independent_where_zero
 from symprob.model.facts import BareEventLaw, make_query
 from symprob.model.law_questions import ProbabilityOf

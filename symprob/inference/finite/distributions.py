@@ -17,7 +17,6 @@ from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.family_recognition import recognise_family
 from symprob.inference.finite.joint_tables import JointTable, JointValue, joint_table, sorted_weights
 from symprob.inference.finite.piecewise_answers import finite_solver
-from symprob.inference.question_contents import has_evidence
 from symprob.model.law_questions import DistributionOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -35,7 +34,7 @@ def table(problem: Problem, quantities: Quantities) -> Derived[JointTable]:
 
 def _declared_law(problem: Problem, quantities: Quantities) -> Distribution | None:
     first = quantities[0]
-    if has_evidence(problem) or not isinstance(first, Variable) or first.parents or isinstance(first.law, Draw):
+    if problem.has_evidence or not isinstance(first, Variable) or first.parents or isinstance(first.law, Draw):
         return None
     return first.law if first.siblings == tuple(quantities) else None
 
@@ -45,7 +44,7 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
     subject = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
     if (law := _declared_law(problem, quantities)) and not isinstance(law, Table):
         return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written))])
-    terms = quantities[0].args if len(quantities) == 1 and quantities[0].is_Add and not has_evidence(problem) else ()
+    terms = quantities[0].args if len(quantities) == 1 and quantities[0].is_Add and not problem.has_evidence else ()
     binomials = terms and all(isinstance(term, Variable) and isinstance(term.law, Binomial) for term in terms)
     if binomials and (closed := problem.solver.by_general_rules(problem, DistributionOf(*quantities))):
         return closed

@@ -11,7 +11,6 @@ from symprob.inference.finite.binomial_tails import binomial_span, span_probabil
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues, joint_weights, variable_windows
 from symprob.inference.finite.engine.native_values import PLAIN, ValueComparer, to_sympy
 from symprob.inference.finite.engine.weights import Weight, lowest_terms
-from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 
 JointValue = tuple[sp.Basic, ...]
@@ -61,7 +60,7 @@ def event_probability(problem: Problem, event: sp.Basic, effort: float = 1) -> s
     """The probability of the event, given the evidence."""
     if has_shorter_complement(event):
         return lowest_terms(1 - event_probability(problem, negation(event), effort))
-    if not has_evidence(problem):
+    if not problem.has_evidence:
         return _probability_of_evidence(problem.given(event), effort)
     whole = _probability_of_evidence(problem, effort) or conditional_weights(problem, (), effort).evidence
     quotient = _probability_of_evidence(problem.given(event), effort) / whole

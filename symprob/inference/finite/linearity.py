@@ -11,7 +11,6 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.expression_forms import in_model_order
-from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.linear_combinations import constant_and_random, written_combination
 from symprob.inference.rules.model_structure import exchangeability_key, underlying_draws
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -52,7 +51,7 @@ def mean_by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived
 
 def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most: int) -> Derived[sp.Expr] | None:
     """Covariance is linear in each argument, and independent terms have none."""
-    if has_evidence(problem) or not (first.is_Add or second.is_Add):
+    if problem.has_evidence or not (first.is_Add or second.is_Add):
         return None
     if (terms := _gather_alike_terms(problem, _dependent_pairs(first, second), most)) is None:
         return None
@@ -90,12 +89,12 @@ def _dependent_pairs(first: sp.Expr, second: sp.Expr) -> Iterator[_MomentTerm]:
 
 def _kind_of_term(problem: Problem, term: _MomentTerm) -> object:
     """The same for terms that must have the same moment. Evidence may tell apart any two."""
-    return term.parts if has_evidence(problem) else exchangeability_key(term.parts)
+    return term.parts if problem.has_evidence else exchangeability_key(term.parts)
 
 
 def _gather_alike_terms(problem: Problem, terms: Iterator[_MomentTerm], most: float) -> list[_MomentTerm] | None:
     """One term of each kind, or None if there are more than `most` kinds."""
-    most *= thresholds.SHARE_OF_KINDS_GIVEN_EVIDENCE if has_evidence(problem) else 1
+    most *= thresholds.SHARE_OF_KINDS_GIVEN_EVIDENCE if problem.has_evidence else 1
     kinds: dict[object, _MomentTerm] = {}
     for count, term in enumerate(terms):
         key = term.factor, _kind_of_term(problem, term)

@@ -17,7 +17,6 @@ from symprob.inference.finite.expression_forms import are_exchangeable, common_u
 from symprob.inference.finite.joint_tables import conditional_weights, event_probability
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity, random_terms
 from symprob.inference.finite.piecewise_answers import finite_solver
-from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.expectation_rules import independent_product
 from symprob.inference.rules.model_structure import parents_in
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -33,7 +32,7 @@ def _has_moment_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
         q.is_polynomial(*variables) for q in quantities
     ):
         return False
-    if has_evidence(problem) and not all(_is_fixed_child(problem, variable) for variable in variables):
+    if problem.has_evidence and not all(_is_fixed_child(problem, variable) for variable in variables):
         return False
     return any(_is_used_by_formula(variable.law) for variable in variables)
 
@@ -54,7 +53,7 @@ def _is_simple_sum(problem: Problem, quantity: sp.Expr) -> bool:
     """Whether the terms' means are quicker to find one by one than together."""
     variables = variables_in(quantity)
     few = len(variables) <= thresholds.MOST_DEPENDENT_VARIABLES_IN_TURN
-    return quantity.is_Add and not has_evidence(problem) and (few or not parents_in(variables))
+    return quantity.is_Add and not problem.has_evidence and (few or not parents_in(variables))
 
 
 @finite_solver(pieces_of="E")
@@ -67,7 +66,7 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
         found := mean_by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_TERM)
     ):
         return found
-    long_product = len(quantity.args) > thresholds.MOST_FACTORS_TABULATED and not has_evidence(problem)
+    long_product = len(quantity.args) > thresholds.MOST_FACTORS_TABULATED and not problem.has_evidence
     if long_product and (found := independent_product(problem, quantity)):
         return found
     try:
@@ -82,7 +81,7 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
 
 def _covariance_of_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
     """A function of one draw has no covariance with the total over the whole urn, whose other draws are all alike."""
-    urn = None if has_evidence(problem) else common_urn([first, second])
+    urn = None if problem.has_evidence else common_urn([first, second])
     if urn is None or len(urn.values) <= thresholds.MOST_VALUES_LISTED:
         return None
     same = substituted(second, {variables_in(second)[0]: variables_in(first)[0]})
@@ -102,7 +101,7 @@ def _hypergeometric_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.
     """The variance of a count among draws, which is hypergeometric."""
     terms = quantity.args
     is_count = quantity.is_Add and None not in map(indicated_event, terms)
-    urn = common_urn(terms) if is_count and not has_evidence(problem) else None
+    urn = common_urn(terms) if is_count and not problem.has_evidence else None
     if urn is None or urn.free_symbols or not are_exchangeable(terms):
         return None
     words = {

@@ -23,7 +23,6 @@ from symprob.inference.finite.explanations.of_tables import table_working
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.inference.finite.piecewise_answers import finite_solver
-from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.model_structure import independent_groups
 from symprob.inference.symbolic_independence import dependent_unless_zero, independent_where_zero
 from symprob.model.problem import Problem
@@ -73,7 +72,7 @@ def _dependence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[s
 @finite_solver()
 def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
     names = listed(map(problem.show, quantities))
-    if not has_evidence(problem) and len(independent_groups(quantities)) == len(quantities):
+    if not problem.has_evidence and len(independent_groups(quantities)) == len(quantities):
         return Derived(sp.true, lambda: [step("finite.independent_parts", quantities=names)])
     if found := _dependence(problem, quantities):
         return found

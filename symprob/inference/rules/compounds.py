@@ -13,7 +13,8 @@ from symprob.families.half_line import Exponential, Gamma
 from symprob.families.listed_laws import Table
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.model_structure import Reduction, distributed_as, fixed_steps
+from symprob.inference.rules.model_structure import distributed_as
+from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 

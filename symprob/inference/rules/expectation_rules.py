@@ -26,7 +26,6 @@ from symprob.inference.rules.model_structure import (
     distributed_as,
     exchangeability_key,
     independent_groups,
-    is_unconditional,
     marginal_given_parents,
     ranges_with_supports,
 )
@@ -61,7 +60,7 @@ def by_family_formula(
 ) -> Derived[sp.Expr] | None:
     """A family's formula, such as its mean, for a lone variable with no random parameter. Needs no evidence."""
     law = marginal_given_parents(quantity) if isinstance(quantity, Variable) and not quantity.parents else None
-    if not is_unconditional(problem) or not isinstance(law, Family) or (formula := fact(law)) is None:
+    if problem.has_evidence or not isinstance(law, Family) or (formula := fact(law)) is None:
         return None
     value = tidy(formula, problem.ranges) if formula.is_number else problem.ranges.refined(formula)
 
@@ -80,7 +79,7 @@ def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
         return None
     centre, base = base.as_independent(*variables_in(base), as_Add=True)
     law = marginal_given_parents(base) if isinstance(base, Variable) and not base.parents else None
-    if not is_unconditional(problem) or not isinstance(law, Family):
+    if problem.has_evidence or not isinstance(law, Family):
         return None
     if any(fact is None or not is_finite_throughout(fact) for fact in (law.mean(), law.variance())):
         return None
@@ -135,7 +134,7 @@ def ask_once_per_copy(
 ) -> list[Derived[sp.Expr]]:
     """One question about each part, asked once for parts that are copies of one another."""
     found: dict[object, Derived[sp.Expr]] = {}
-    keys = [exchangeability_key([part]) if is_unconditional(problem) else part for part in parts]
+    keys = [exchangeability_key([part]) if not problem.has_evidence else part for part in parts]
     for key, part in zip(keys, parts, strict=True):
         if key not in found:
             found[key] = solve(problem, ask(part))
@@ -156,7 +155,7 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
         if not unbounded:
             return tidy(sp.Add(*parts, terms.get(sp.S.One, 0)), ranges)
         result = sp.Add(*(part for _, part in unbounded))
-        apart = is_unconditional(problem) and len(independent_groups(t for t, _ in unbounded)) == len(unbounded)
+        apart = not problem.has_evidence and len(independent_groups(t for t, _ in unbounded)) == len(unbounded)
         if result is sp.nan and len(unbounded) > 1 and not apart:
             raise Unsolved("inference.no_method")
         return result
@@ -202,7 +201,7 @@ def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     """E(XY) = E(X) E(Y), if the quantity is a product of factors that share no draw and there is no evidence."""
     factors = [sp.Mul(*group) for group in independent_groups(_separable_factors(problem, quantity))]
     constant, factors = sp.Mul(*(f for f in factors if not variables_in(f))), [f for f in factors if variables_in(f)]
-    if not is_unconditional(problem) or not factors or (len(factors) < 2 and constant == 1):
+    if problem.has_evidence or not factors or (len(factors) < 2 and constant == 1):
         return None
     means = ask_once_per_copy(problem, MeanOf, factors, nan_if_undefined)
 
@@ -240,7 +239,7 @@ def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
 def power_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """A whole power of a long independent sum, by the binomial theorem. Needs finite moments and no evidence."""
     base, exponent = quantity.as_base_exp()
-    if not is_unconditional(problem) or not (exponent.is_Integer and 1 < exponent <= HIGHEST_POWER_OF_SUM):
+    if problem.has_evidence or not (exponent.is_Integer and 1 < exponent <= HIGHEST_POWER_OF_SUM):
         return None
     groups = independent_groups(weight * term for term, weight in weighted_terms(base).items())
     if len(groups) < 2 or expanded_size(quantity) <= MOST_EXPANDED_TERMS:

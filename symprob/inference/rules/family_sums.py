@@ -17,13 +17,8 @@ from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.linear_combinations import Weights, linear_form, written_combination
-from symprob.inference.rules.model_structure import (
-    Reduction,
-    distributed_as,
-    fixed_steps,
-    marginal_given_parents,
-    parents_in,
-)
+from symprob.inference.rules.model_structure import distributed_as, marginal_given_parents, parents_in
+from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, symbols_in, variables_in
 

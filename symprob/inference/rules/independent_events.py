@@ -9,14 +9,14 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import all_of, any_of, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
-from symprob.inference.rules.model_structure import independent_groups, is_unconditional
+from symprob.inference.rules.model_structure import independent_groups
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
 
 def _are_several_random_events(problem: Problem, events: list[sp.Basic]) -> bool:
-    return is_unconditional(problem) and len(events) > 1 and all(map(variables_in, events))
+    return not problem.has_evidence and len(events) > 1 and all(map(variables_in, events))
 
 
 def all_happen(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:

@@ -13,7 +13,8 @@ from symprob.families.discrete import Bernoulli
 from symprob.families.listed_laws import Table
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.model_structure import Reduction, independent_groups, substitute_if_isolated
+from symprob.inference.rules.model_structure import independent_groups
+from symprob.inference.rules.reductions import Reduction, substitute_if_isolated
 from symprob.inference.rules.simplify_evidence import is_continuous_equation
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem

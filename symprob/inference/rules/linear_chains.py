@@ -9,7 +9,7 @@ from symprob.derivation.formula import Dots, applied
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
-from symprob.inference.rules.model_structure import family_formula, is_unconditional, marginal_given_parents
+from symprob.inference.rules.model_structure import family_formula, marginal_given_parents
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, ancestry, variables_in
@@ -54,7 +54,7 @@ def _is_linear(fact: sp.Expr) -> bool:
 def chain_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """`E` or `Var` of a variable that ends a long chain with linear conditional moments. Needs no evidence."""
     (quantity,), name = question.targets, question.name
-    if not is_unconditional(problem) or not isinstance(quantity, Variable) or not (links := _links(quantity)):
+    if problem.has_evidence or not isinstance(quantity, Variable) or not (links := _links(quantity)):
         return None
     value = tidy(links[-1].overall[name], problem.ranges)
     names = ["E"] if name == "E" else ["E", "Var"]

@@ -1,17 +1,16 @@
-"""What rules share: `Reduction`, and the independence and exchangeability that follow from how a model was built."""
+"""What follows from how a model was built: independence, exchangeability, marginal laws and supports."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, relation
-from symprob.derivation.steps import Derived, Step
+from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number, sort_key
-from symprob.exact.logic import Choice, substituted
+from symprob.exact.logic import Choice
 from symprob.families.distribution import Distribution, Family, Outcomes
 from symprob.families.listed_laws import Draw, Switch
 from symprob.families.vectors import Vector
@@ -21,30 +20,6 @@ from symprob.model.variables import Variable, ancestry, variables_in
 
 # Only facts can make bare events independent, so they all count as one draw.
 _BARE_EVENTS = sp.Dummy("events")
-
-
-@dataclass(frozen=True)
-class Reduction:
-    """A simpler question with the same answer, and why. `back` turns its symbols into the original ones.
-
-    The original question has no answer unless the symbols satisfy the `proviso`.
-    """
-
-    problem: Problem
-    targets: tuple[sp.Basic, ...]
-    working: Callable[[], Iterable[Step | Derived[object]]] = tuple
-    back: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
-    proviso: sp.Basic = sp.true
-
-
-def fixed_steps(*parts: Step | Derived[object]) -> Callable[[], Iterable[Step | Derived[object]]]:
-    """The working that consists of these steps, for those that cost nothing to make."""
-    return lambda: parts
-
-
-def is_unconditional(problem: Problem) -> bool:
-    """Whether no event and no sample is given."""
-    return problem.condition is sp.true and not problem.samples
 
 
 def underlying_draws(*expressions: sp.Basic) -> set[Variable]:
@@ -137,11 +112,7 @@ def row_order(values: Iterable[sp.Basic]) -> list[Any]:
     return [sort_key(value if is_number(value) else 0) for value in values]
 
 
-def substitute_if_isolated(
-    problem: Problem, targets: Sequence[sp.Basic], values: Mapping[sp.Basic, sp.Basic], *parts: sp.Basic
-) -> tuple[Problem, tuple[sp.Basic, ...]] | None:
-    """The question with the values put in, if nothing that the parts depend on is left in it."""
-    condition, *asked = (substituted(expression, values) for expression in (problem.condition, *targets))
-    if underlying_draws(condition, *asked) & underlying_draws(*parts):
-        return None
-    return replace(problem, condition=condition), tuple(asked)
+def require_joint_law(problem: Problem, *targets: sp.Basic) -> None:
+    """Raise `Unsolved` unless the declared laws give the joint law: there is no bare event, and no sample."""
+    if problem.samples or any(isinstance(variable.law, BareEventLaw) for variable in problem.variables(*targets)):
+        raise Unsolved("inference.no_method")

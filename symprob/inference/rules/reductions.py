@@ -1,7 +1,7 @@
-"""Applying a rewrite: a question is answered through a simpler one that has the same answer."""
+"""Reductions: a question is answered through a simpler one that has the same answer."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -10,14 +10,57 @@ import sympy as sp
 from symprob.derivation.formula import Formula, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.logic import substituted
 from symprob.families.distribution import Distribution
 from symprob.inference.rule import Kind, Rule
-from symprob.inference.rules.model_structure import Reduction
+from symprob.inference.rules.model_structure import underlying_draws
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A simpler question with the same answer, and why. `back` turns its symbols into the original ones.
+
+    The original question has no answer unless the symbols satisfy the `proviso`.
+    """
+
+    problem: Problem
+    targets: tuple[sp.Basic, ...]
+    working: Callable[[], Iterable[Step | Derived[object]]] = tuple
+    back: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
+    proviso: sp.Basic = sp.true
+
+
 Rewrite = Callable[[Problem, tuple[sp.Basic, ...]], Reduction | None]
+
+
+def fixed_steps(*parts: Step | Derived[object]) -> Callable[[], Iterable[Step | Derived[object]]]:
+    """The working that consists of these steps, for those that cost nothing to make."""
+    return lambda: parts
+
+
+def by_substitution(
+    problem: Problem,
+    targets: Sequence[sp.Basic],
+    values: Mapping[sp.Basic, sp.Basic],
+    working: Callable[[], Iterable[Step | Derived[object]]],
+) -> Reduction:
+    """The question with values in place of some subexpressions of its targets and its condition."""
+    simpler = replace(problem, condition=substituted(problem.condition, values))
+    return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
+
+
+def substitute_if_isolated(
+    problem: Problem, targets: Sequence[sp.Basic], values: Mapping[sp.Basic, sp.Basic], *parts: sp.Basic
+) -> tuple[Problem, tuple[sp.Basic, ...]] | None:
+    """The question with the values put in, if nothing that the parts depend on is left in it."""
+    condition, *asked = (substituted(expression, values) for expression in (problem.condition, *targets))
+    if underlying_draws(condition, *asked) & underlying_draws(*parts):
+        return None
+    return replace(problem, condition=condition), tuple(asked)
 
 
 def flatten_arguments(arguments: tuple[Any, ...]) -> tuple[sp.Basic, ...]:

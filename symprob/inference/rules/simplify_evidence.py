@@ -8,7 +8,8 @@ import sympy as sp
 from symprob.derivation.steps import step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts
-from symprob.inference.rules.model_structure import Reduction, fixed_steps, independent_groups, underlying_draws
+from symprob.inference.rules.model_structure import independent_groups, underlying_draws
+from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in

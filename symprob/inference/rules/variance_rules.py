@@ -11,7 +11,7 @@ from symprob.exact.infinities import by_pieces, extended_product, extended_sum, 
 from symprob.exact.tidy import tidy
 from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_undefined
 from symprob.inference.rules.linear_combinations import weighted_terms, written_combination
-from symprob.inference.rules.model_structure import independent_groups, is_unconditional, underlying_draws
+from symprob.inference.rules.model_structure import independent_groups, underlying_draws
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.thresholds.rules import MOST_COVARIANCE_PAIRS
@@ -24,7 +24,7 @@ def _random_terms(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
 def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """Var(aX + b) = a² Var X, given any evidence. With none, the variances of independent terms add too."""
     terms = _random_terms(quantity)
-    groups = independent_groups(terms) if is_unconditional(problem) else [list(terms)]
+    groups = independent_groups(terms) if not problem.has_evidence else [list(terms)]
     parts = [group[0] if len(group) == 1 else sp.Add(*(terms[term] * term for term in group)) for group in groups]
     weights = [terms[group[0]] ** 2 if len(group) == 1 else sp.S.One for group in groups]
     if not terms or (len(parts) == 1 and sp.expand_mul(parts[0] - quantity, deep=False) == 0):
@@ -54,7 +54,7 @@ def trivial_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Der
         own = problem.solve(VarianceOf(first))
         line = chain(head, problem.head("Var", first), own.value)
         return Derived(own.value, lambda: [own, step("rules.own_covariance", line)])
-    if not is_unconditional(problem) or underlying_draws(first) & underlying_draws(second):
+    if problem.has_evidence or underlying_draws(first) & underlying_draws(second):
         return None
     means = [nan_if_undefined(problem, MeanOf(quantity)).value for quantity in (first, second)]
     value = by_pieces(
@@ -78,7 +78,7 @@ def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
     left, right = _random_terms(first), _random_terms(second)
     if not left or not right or (left == {first: 1} and right == {second: 1}):
         return None
-    pairs = _dependent_pairs(left, right) if is_unconditional(problem) else list(product(left, right))
+    pairs = _dependent_pairs(left, right) if not problem.has_evidence else list(product(left, right))
     if sum(a != b for a, b in pairs) > MOST_COVARIANCE_PAIRS:
         return None
     if not all(

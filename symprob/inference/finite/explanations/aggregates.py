@@ -19,7 +19,6 @@ from symprob.inference.finite.explanations.known_results import (
 )
 from symprob.inference.finite.explanations.mass_functions import MassFunction, by_adding_masses
 from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
-from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -74,7 +73,7 @@ def by_law_of_count(asked: KnownProbability) -> Steps | None:
 
 def table_of_aggregate(known: KnownTable, methods: Sequence[Method] = _METHODS) -> Steps | None:
     quantity, *others = known.quantities
-    if has_evidence(known.problem) or others:
+    if known.problem.has_evidence or others:
         return None
     problem, opening = _with_letter(known.problem, quantity)
     known = replace(known, problem=problem)

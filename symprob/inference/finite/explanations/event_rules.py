@@ -18,7 +18,6 @@ from symprob.inference.finite.explanations.known_results import (
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence, stated_by_model
 from symprob.inference.finite.explanations.total_probability import has_long_chain
 from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
-from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.model_structure import exchangeability_key, independent_groups, underlying_draws
 from symprob.model.variables import variables_in
 from symprob.thresholds.finite import MOST_EVENTS_BY_CHAIN_RULE, MOST_FACTORS_WRITTEN, MOST_PREMISES_EXPLAINED
@@ -132,7 +131,7 @@ def _by_multiplication_rule(asked: KnownProbability, *, stated: bool) -> Steps |
             break
         factors.append(asked.subquestion(events[place], given_first(earlier.problem, earlier.event)))
     # Without evidence, the first factor is no conditional probability, and may have any explanation.
-    conditionals = factors if has_evidence(asked.problem) else factors[1:]
+    conditionals = factors if asked.problem.has_evidence else factors[1:]
     if stated and any(factor.value != 0 and stated_by_model(factor) is None for factor in conditionals):
         return None
     heads, numbers = [factor.head for factor in factors], [show(factor.value) for factor in factors]

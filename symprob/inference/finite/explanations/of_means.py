@@ -19,7 +19,6 @@ from symprob.inference.finite.explanations.of_probabilities import premise_worki
 from symprob.inference.finite.explanations.of_tables import table_working
 from symprob.inference.finite.expression_forms import are_exchangeable, are_independent, common_urn, indicated_event
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
-from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import symbols_in, variables_in
 from symprob.thresholds import finite as thresholds
@@ -104,7 +103,7 @@ def _from_table(known: _KnownMean, tabulated: list[sp.Basic], table: JointWeight
 def _by_indicators_of_values(known: _KnownMean, terms: list[sp.Expr]) -> Steps | None:
     """A number of different values is the sum, over the values, of the indicator that each appears."""
     problem, urn, size = known.problem, common_urn(terms), len(terms)
-    if has_evidence(problem) or not are_exchangeable(terms) or not (urn or are_independent(terms)):
+    if problem.has_evidence or not are_exchangeable(terms) or not (urn or are_independent(terms)):
         return None
     one_term, v = sorted_weights(problem, terms[:1]), Name("v")
     appearances = []

@@ -16,7 +16,6 @@ from symprob.inference.finite.explanations import (
 from symprob.inference.finite.explanations.agreement import unless_inapplicable
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.joint_tables import event_probability
-from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -58,7 +57,7 @@ def explain_probability(asked: KnownProbability) -> Steps:
     if not variables_in(event):
         certain = Circuit(problem.ranges).holds(event)
         return [] if asked.depth else [asked.final_step("finite.not_random", result=int(certain))]
-    for explanation in GIVEN_EVIDENCE if has_evidence(problem) else WITHOUT_EVIDENCE:
+    for explanation in GIVEN_EVIDENCE if problem.has_evidence else WITHOUT_EVIDENCE:
         with unless_inapplicable():
             if (steps := explanation(asked)) is not None:
                 return steps

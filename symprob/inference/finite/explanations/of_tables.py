@@ -23,7 +23,6 @@ from symprob.inference.finite.explanations.of_probabilities import explain_proba
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import JointValue, event_probability, sorted_weights
-from symprob.inference.question_contents import has_evidence
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds import finite as thresholds
@@ -54,7 +53,7 @@ def table_by_recurrence(known: KnownTable) -> Steps | None:
     if problem.samples or not total_probability.has_long_chain(problem.variables(*quantities)):
         return None
     steps, count = recurrences.forward_recurrence(problem.unconditioned, problem.condition, quantities)
-    if not has_evidence(problem):
+    if not problem.has_evidence:
         return [*steps, known.final_step("finite.last_stage_table", count=count)]
     evidence = chain(problem.unconditioned.head("P", problem.condition), known.table.evidence)
     return [*steps, step("finite.last_stage", evidence, count=count), known.final_step("finite.normalise_stage")]

@@ -27,7 +27,6 @@ from symprob.inference.finite.explanations.known_results import (
 )
 from symprob.inference.finite.expression_forms import compared_quantities, event_of_values, sole_aggregate
 from symprob.inference.finite.joint_tables import JointValue
-from symprob.inference.question_contents import has_evidence
 from symprob.inference.rules.model_structure import independent_groups, parents_in, underlying_draws
 from symprob.model.opening_steps import user_spellings
 from symprob.model.problem import Problem
@@ -152,7 +151,7 @@ def by_first_draw(asked: KnownProbability) -> Steps | None:
     """The second draw from an urn of a few kinds, as a first course finds it."""
     variable, *others = variables_in(asked.event)
     small = isinstance(variable.law, Draw) and len(variable.law.values) <= thresholds.MOST_TREE_BRANCHES
-    if others or asked.depth or has_evidence(asked.problem) or not small or variable.position != 1 or variable.parents:
+    if others or asked.depth or asked.problem.has_evidence or not small or variable.position != 1 or variable.parents:
         return None
     return by_total_probability(asked, variable.siblings[:1])
 
