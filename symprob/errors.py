@@ -37,6 +37,10 @@ class SymprobError(Exception):
     def __str__(self) -> str:
         return self.message()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Copying and pickling skip `__init__`, whose arguments differ between the subclasses.
+        return Exception.__new__, (type(self), self.key), vars(self)
+
 
 class Undefined(SymprobError):
     """No answer exists: an impossible condition, a mean that does not exist, a likelihood with no maximum."""
@@ -47,16 +51,31 @@ class Undefined(SymprobError):
 
 
 class NoDensity(Undefined):
-    """A quantity has an atom, and so no density."""
+    """A quantity has an atom, or `joint` quantities lie on a set of no volume, and so there is no density."""
 
-    def __init__(self, quantity: object) -> None:
-        super().__init__("inference.no_density", quantity=quantity)
+    def __init__(self, quantity: object, *, joint: bool = False) -> None:
+        super().__init__("continuous.singular" if joint else "inference.no_density", quantity=quantity)
+
+
+class ImpossibleEvidence(Undefined):
+    """The condition has probability zero or, if none is named, the data have."""
+
+    def __init__(self, condition: object = None) -> None:
+        words = {} if condition is None else {"condition": condition}
+        super().__init__("inference.impossible" if words else "bayes.impossible", **words)
 
 
 class Unsolved(SymprobError):
     """An answer may exist, but it was not found within the limits."""
 
     status = "unsolved"
+
+
+class NoMethod(Unsolved):
+    """No method applies, which says less than any other reason."""
+
+    def __init__(self) -> None:
+        super().__init__("inference.no_method")
 
 
 class Invalid(SymprobError):

@@ -24,8 +24,8 @@ from symprob.checking.plans.subject import Subject
 from symprob.checking.trial_points import at_points, in_own_symbols, question_symbols
 from symprob.checking.undefined import check_undefined
 from symprob.checking.unknown_constants import check_constant, check_equations_met
-from symprob.checking.verdict import Verdict, refuted, undecided
-from symprob.errors import SymprobError, Unsolved
+from symprob.checking.verdict import HasAnswer, Verdict, refuted, undecided
+from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.model.facts import BareEventLaw, Unknown
 from symprob.model.law_questions import (
@@ -71,16 +71,11 @@ def check_against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     if (fault := negative_density(claim, value, effort)) is not None:
         return fault
     verdict = _by_kind(replace(claim, kind=PosteriorMode) if claim.kind is ModeOf else claim, value, effort)
+    cause = verdict.reason.words.get("reason", verdict.reason)
     # The outcomes at which a part has no value may be too rare to be met.
-    if verdict.status == "refuted" and _cause(verdict) == "checking.has_answer" and has_exclusions(claim):
+    if verdict.status == "refuted" and isinstance(cause, HasAnswer) and has_exclusions(claim):
         return undecided("checking.no_cause")
     return verdict
-
-
-def _cause(verdict: Verdict) -> str:
-    """The key of the reason, without the point at which it was found."""
-    inner = verdict.reason.words.get("reason")
-    return inner.key if isinstance(inner, SymprobError) else verdict.reason.key
 
 
 def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:

@@ -17,7 +17,7 @@ from symprob.checking.oracles.monte_carlo import MonteCarloOracle
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate
 from symprob.checking.oracles.summation import SummationOracle
 from symprob.checking.plans.subject import Subject
-from symprob.checking.verdict import Verdict, agrees, proved, refuted, rounded_numeral, undecided
+from symprob.checking.verdict import NothingFits, Verdict, agrees, proved, refuted, rounded_numeral, undecided
 from symprob.derivation.formula import Numeral
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
@@ -110,7 +110,7 @@ def consult_oracles(
                 raise Unsolved("checking.evidence_missed")
             found = test(oracle)
         except Unsolved as reason:
-            if reason.key == "checking.impossible" and method is EnumerationOracle:
+            if isinstance(reason, NothingFits) and method is EnumerationOracle:
                 return Verdict("undecided", reason, 0.0)
             verdict = Verdict("undecided", reason)
             continue

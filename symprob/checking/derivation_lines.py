@@ -15,7 +15,7 @@ from symprob.checking.trial_points import substitute_by_name
 from symprob.checking.verdict import Verdict, refuted
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Value, total
-from symprob.derivation.steps import Chain, Grid, Line, Step
+from symprob.derivation.steps import Chain, Grid, Line, Role, Step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
@@ -106,7 +106,7 @@ def fault_in_steps(answer: Answer) -> Verdict | None:
     # These end by comparing probabilities, or in one of several cases.
     if (isinstance(claim, Claim) and claim.kind.located) or (last and _is_special_case(steps[-1])):
         return None
-    if any(step.rule == "estimation.equal_priors" for step in steps):
+    if any(step.role is Role.EQUAL_PRIORS for step in steps):
         return None
     if isinstance(last, Chain) and last.links and isinstance(value, sp.Expr) and not value.is_Matrix:
         shown = read_formula(last.links[-1])

@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 from symprob.checking.effort import Effort
 from symprob.checking.floats.inert_numbers import inert_if_large
 from symprob.checking.simulated_samples import with_simulated_samples
-from symprob.checking.verdict import Verdict, undecided, worst
+from symprob.checking.verdict import NothingFits, Verdict, undecided, worst
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number, signum
@@ -169,7 +169,7 @@ def at_points(
         except (TypeError, ZeroDivisionError):
             claimed = None
         if claimed is None:
-            return undecided("checking.impossible")
+            return Verdict("undecided", NothingFits())
         try:
             if general:
                 problem, claimed = with_simulated_samples(
@@ -177,7 +177,7 @@ def at_points(
                 )
                 concrete = replace(concrete, problem=problem)
                 if value is not sp.nan and not _has_value(claimed):
-                    return undecided("checking.impossible")
+                    return Verdict("undecided", NothingFits())
             return test(concrete, claimed, effort).at(place)
         except Unsolved as reason:
             return Verdict("undecided", reason)
@@ -202,7 +202,7 @@ def _verdict_on_formula(typical: Iterable[Verdict], corners: Iterable[Verdict], 
         if verdict.status == "refuted":
             return verdict
         found.append(verdict)
-        if not verdict and verdict.reason.key != "checking.impossible":
+        if not verdict and not isinstance(verdict.reason, NothingFits):
             doubts += 1
         # A test with a wide margin is a simulation, which takes long.
         slow = (verdict.margin or 0) > 1e-3

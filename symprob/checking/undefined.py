@@ -12,7 +12,7 @@ from symprob.checking.effort import Effort
 from symprob.checking.moments import CENTRAL_MOMENTS, STANDARDISED_MOMENTS, STATISTICS, has_pole
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate, OracleMean, means_in
 from symprob.checking.plans.stage import LOG_OBSERVATION_WIDTH
-from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
+from symprob.checking.verdict import HasAnswer, NothingFits, Verdict, agrees, proved, undecided
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import Choice, all_of, compare, conjuncts, strictly
 from symprob.model.law_questions import DensityOf, EntropyOf
@@ -37,7 +37,7 @@ def check_undefined(claim: Claim, effort: Effort) -> Verdict:
         inner = replace(problem, condition=all_of(map(strictly, conjuncts(problem.condition))))
         if consult_oracles(inner, claim.targets, test, effort).status != "refuted":
             return undecided("checking.no_cause")
-    if verdict.reason.key != "checking.impossible":
+    if not isinstance(verdict.reason, NothingFits):
         return verdict
     return proved("checking.nothing_fits") if verdict.margin == 0 else agrees("checking.nothing_found", None)
 
@@ -70,7 +70,7 @@ def _test_undefined(oracle: Oracle, kind: type[Question[Any]]) -> Verdict:
             return confirmed_by(oracle)
         (value,) = oracle.estimates([STATISTICS[kind](*oracle.names)])
         sound &= all(part.margin <= 1e-2 * (part.value or 1) for part in needed) and math.isfinite(value.margin)
-    return refuted("checking.has_answer") if sound else undecided("checking.no_cause")
+    return Verdict("refuted", HasAnswer()) if sound else undecided("checking.no_cause")
 
 
 def _required_means(oracle: Oracle, kind: type[Question[Any]]) -> list[OracleEstimate]:

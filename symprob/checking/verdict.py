@@ -10,9 +10,23 @@ from symprob.checking.floats.arrays import Uncertified
 from symprob.checking.floats.inert_numbers import InertNumber
 from symprob.derivation.formula import Formula, Numeral, listed, relation
 from symprob.derivation.steps import Step
-from symprob.errors import SymprobError
+from symprob.errors import SymprobError, Unsolved
 
 Status = Literal["refuted", "undecided", "agrees numerically", "proved"]
+
+
+class NothingFits(Unsolved):
+    """No outcome that the checker met fits the evidence."""
+
+    def __init__(self) -> None:
+        super().__init__("checking.impossible")
+
+
+class HasAnswer(SymprobError):
+    """The checker found an answer to a question that was said to have none."""
+
+    def __init__(self) -> None:
+        super().__init__("checking.has_answer")
 
 
 @dataclass(frozen=True, repr=False)

@@ -89,6 +89,18 @@ class Phrase(Formula):
     key: str
     words: tuple[tuple[str, Formula], ...] = ()
 
+    @classmethod
+    def of(cls, key: str, /, **words: Any) -> Formula:
+        return cls(key, tuple((name, show(word)) for name, word in words.items()))
+
+
+class WholeSentence(Phrase):
+    """A premise in words, which needs no sentence to lead it."""
+
+
+class WithClauses(Phrase):
+    """A `formula`, followed by the `clauses` that define its letters."""
+
 
 @dataclass(frozen=True)
 class Dots(Formula):
@@ -269,7 +281,7 @@ def listed(items: Iterable[Any], brackets: str = "") -> Formula:
 
 
 def phrase(key: str, /, **words: Any) -> Formula:
-    return Phrase(key, tuple((name, show(word)) for name, word in words.items()))
+    return Phrase.of(key, **words)
 
 
 def abridged(items: Iterable[Any], most: int = 6) -> tuple[Formula, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -32,6 +33,23 @@ class Grid:
 Line = Chain | Grid | Figure | Formula
 
 
+class Role(Enum):
+    """What a step does in its argument, for the code that selects, rewords or checks steps."""
+
+    WORKING = auto()
+    PREMISE = auto()  # only restates the model
+    INDEPENDENT_VARIABLES = auto()  # declares variables, and adds that they are independent
+    WITHOUT_REPLACEMENT = auto()  # a premise too, about draws
+    STATED_FACT = auto()  # reads the answer off a fact
+    RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
+    EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities
+    FROM_JOINT = auto()  # gets a conditional probability from a joint one
+    SUCCESSIVE_RATIO = auto()  # finds a maximum without logarithms
+    TERM_BY_TERM = auto()  # writes a short sum out
+    TABLE_TOTAL = auto()  # totals a table, which the next step needs to have in view
+    SUMMARY = auto()  # only brings earlier results together, and so is idle if there is just one
+
+
 @dataclass(frozen=True)
 class Step:
     """One reason, as a catalogue key with its words, and the lines that follow from it.
@@ -43,6 +61,7 @@ class Step:
     lines: tuple[Line, ...] = ()
     words: dict[str, Formula] = field(default_factory=dict)
     detail: bool = False
+    role: Role = Role.WORKING
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +92,14 @@ class Derived(Generic[T_co]):
                 yield from part._steps_depth_first(seen)
 
 
-def step(rule: str, /, *lines: Line, detail: bool = False, **words: Any) -> Step:
+def step(rule: str, /, *lines: Line, detail: bool = False, role: Role = Role.WORKING, **words: Any) -> Step:
     """A step whose sentence is `rule` in the catalogue, filled with `words`."""
-    return Step(rule, lines, {name: show(word) for name, word in words.items()}, detail)
+    return Step(rule, lines, {name: show(word) for name, word in words.items()}, detail, role)
+
+
+def therefore(line: Line) -> Step:
+    """The step that only states the conclusion."""
+    return step("rules.therefore", line, role=Role.SUMMARY)
 
 
 def chain(head: Any, *links: Any) -> Chain:

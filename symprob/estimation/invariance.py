@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, listed
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import (
     SolvedCase,
@@ -174,7 +174,7 @@ def estimate_by_cases(
         plain = all(target.is_Symbol for target in targets)
         conclusion, said = _conclusion(targets, value, notation), parts[-1].steps
         if not plain or len(cases) > 1 or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
-            yield step("estimation.together" if plain else rule, conclusion)
+            yield step("estimation.together" if plain else rule, conclusion, role=Role.SUMMARY)
 
     return Derived(value, working)
 

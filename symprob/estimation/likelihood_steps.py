@@ -19,7 +19,7 @@ from symprob.derivation.formula import (
     relation,
     show,
 )
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.estimation.joint_factors import FactoredJoint
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.maxima.segments import INEQUALITIES
@@ -183,7 +183,7 @@ def maximising_steps(
     likelihood: Likelihood, found: Derived[Any], notation: Notation, ranges: Assumptions, *, short: bool
 ) -> Iterator[Step | Derived[Any]]:
     """The log-likelihood, unless the maximum was found by a ratio, and then the steps that found it."""
-    if all(said.rule != "maximum.ratio" for said in found.steps):
+    if all(said.role is not Role.SUCCESSIVE_RATIO for said in found.steps):
         yield _logarithm_step(likelihood, notation, ranges, short=short)
     yield found
 

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Name, applied, function, listed, phrase
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import Values, declared_signs
 from symprob.estimation.finite_mode import finite_mode
@@ -100,7 +100,10 @@ def _likeliest_labels(problem: Problem, targets: Sequence[Variable]) -> Derived[
         {}, *targets, laws={v: Table(_labels(v)) for v in targets}
     )
     found = finite_mode(flat, renamed)
-    return Derived(found.value, lambda: [step("estimation.equal_priors", parameters=listed(targets)), found])
+    return Derived(
+        found.value,
+        lambda: [step("estimation.equal_priors", parameters=listed(targets), role=Role.EQUAL_PRIORS), found],
+    )
 
 
 def _is_unrestricted_normal(fit: EstimationProblem) -> bool:
@@ -148,6 +151,6 @@ def likelihood_function(claim: Claim, *, logarithm: bool = False) -> Derived[sp.
             line = chain(notation.head, function("log", head), whole)
             yield step("estimation.logarithm", line, name=phrase("estimation.loglikelihood"))
         elif conjuncts(support):
-            yield step("estimation.together", chain(head, notation.show(value)))
+            yield step("estimation.together", chain(head, notation.show(value)), role=Role.SUMMARY)
 
     return Derived(fit.in_plain_symbols(likelihood.stated(value)), working)

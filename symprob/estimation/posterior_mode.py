@@ -8,8 +8,8 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Name, Product, Spelling, applied, listed, product, quotient, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.errors import Invalid, NoMethod, Undefined, Unsolved
 from symprob.estimation.finite_mode import finite_mode
 from symprob.estimation.joint_factors import FactoredJoint, factor_joint
 from symprob.estimation.likelihood_steps import (
@@ -52,8 +52,8 @@ def posterior_mode(claim: Claim) -> Derived[sp.Basic]:
                 return _mode_of_product(problem, targets, claim.children)
             return solve_with_restricted_priors(claim, partial(method, targets=targets))
         except Unsolved as error:
-            failure = error if failure is None or failure.key == "inference.no_method" else failure
-    raise failure or Unsolved("inference.no_method")
+            failure = error if failure is None or isinstance(failure, NoMethod) else failure
+    raise failure or NoMethod()
 
 
 def _mode_methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., Derived[sp.Basic]]]:
@@ -105,13 +105,13 @@ def _mode_of_distribution(problem: Problem, targets: Targets) -> Derived[sp.Basi
     except Undefined:
         # Shares that total 1 have a mode, though they have no joint density.
         if targets[1:]:
-            raise Unsolved("inference.no_method") from None
+            raise NoMethod() from None
         raise
     law = found.value
     names = [_target_name(problem, target, place) for place, target in enumerate(targets)]
     symbols = tuple(sp.Symbol(name, real=True, integer=law.discrete or None) for name in names)
     if law.discrete and not all(law.is_integer(place) for place in range(len(targets))):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     sums = {node for part in law.parameters for node in part.atoms(sp.Sum, sp.Indexed) if node.has(sp.Indexed)}
     nonnegative = {node for node in sums if -1 not in problem.ranges.signs(node)}
     letters = {node: sp.Dummy("S", real=True, nonnegative=node in nonnegative or None) for node in sums}
@@ -155,7 +155,7 @@ def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> D
     own = problem.ranges.assuming(*(density_on_support(laws[v], plain[v], problem.ranges)[1] for v in single))
     chosen = {variable: symbol_for(variable, own, integer=bool(variable.is_integer)) for variable in targets}
     if any(variable.law.discrete and not variable.is_integer for variable in targets):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     symbols = tuple(chosen.values())
     own_limits = conjuncts(problem.restriction(*targets)) if children else ()
     limits = [part for part in conjuncts(problem.restriction(*children)) if part not in own_limits] if children else []
@@ -166,7 +166,7 @@ def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> D
 
     def working() -> Iterator[Step | Derived[Any]]:
         if limits:
-            yield step("inference.restricted", condition=all_of(limits))
+            yield step("inference.restricted", condition=all_of(limits), role=Role.RESTRICTED_PRIOR)
         yield from _product_steps(problem, joint, notation, ranges)
         yield from maximising_steps(both, best, notation, ranges.assuming(both.support), short=has_short_data(problem))
 

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
 from symprob.derivation.steps import Derived, Step, step
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import ImpossibleEvidence, NoMethod, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions, resolve_branches
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
@@ -25,7 +25,6 @@ from symprob.model.variables import ancestry, descendants, has_finite_support, v
 from symprob.thresholds.model import MOST_EXCLUSIONS_WEIGHED_SINGLY, NULL_EVENT_GUARDS
 
 Solver = Callable[[Claim], Derived[Any]]
-_IMPOSSIBLE = ("inference.impossible", "bayes.impossible")
 
 
 @dataclass(frozen=True)
@@ -132,9 +131,7 @@ def _risk(problem: Problem, exclusion: Exclusion, event: sp.Basic, involved: Seq
 
     try:
         return _Risk(exclusion, solve_given_valid_laws(problem, [event, *involved], unless).value)
-    except Undefined as error:
-        if error.key not in _IMPOSSIBLE:
-            raise
+    except ImpossibleEvidence:
         return _Risk(exclusion, sp.true)
     except Unsolved as error:
         raise Unsolved("domain.undecided", part=exclusion.part, where=problem.show(exclusion.where)) from error
@@ -143,7 +140,7 @@ def _risk(problem: Problem, exclusion: Exclusion, event: sp.Basic, involved: Seq
 def _where_probability_is_zero(chance: sp.Basic, ranges: Assumptions) -> sp.Basic:
     """The condition on the symbols under which a probability is zero, or has an impossible condition."""
     if not isinstance(chance, sp.Expr):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     found, always = [], True
     for relations, piece in resolve_branches(chance, ranges):
         zero = sp.true if piece in (0, sp.nan) else _where_formula_is_zero(piece, ranges.assuming(*relations))
@@ -159,7 +156,7 @@ def _where_formula_is_zero(value: sp.Expr, ranges: Assumptions) -> sp.Basic:
     if signs == {0}:
         return sp.true
     if not any(Assumptions().sign(substituted(value, point)) for point in ranges.points(value.free_symbols)):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(sp.factor(value)))
     vanishing = ((base, exponent) for base, exponent in powers if 0 in ranges.signs(base))
     zeros = (all_of([zero_condition(base, ranges), compare(exponent, ">", 0)]) for base, exponent in vanishing)

@@ -6,13 +6,13 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Operator, abridged, listed, quotient, relation, show, total
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.series import Summation, summation
 from symprob.exact.series.factorials import tidy_with_factorials
-from symprob.exact.series.general_term import SummedTerm
+from symprob.exact.series.general_term import SeriesKind, SummedTerm
 
 _J, _U, _A, _B, _M = sp.symbols("j u a b m")
 
@@ -21,29 +21,29 @@ def written_sum(body: Any, k: Any, low: Any, high: Any) -> Formula:
     return Operator("sum", show(body), show(k), show(low), show(high))
 
 
-def _standard_series(rule: str, endless: bool) -> Formula | None:
+def _standard_series(kind: SeriesKind, endless: bool) -> Formula | None:
     """The identity that a sentence names, such as the sum of a geometric series."""
     power = show(_U) ** _J
     last, top = (sp.oo, 1) if endless else (_M - 1, show(1) - _U**_M)
     geometric = power, 0, last, quotient(top, show(1) - _U)
     identities = {
-        "series.geometric": geometric,
-        "series.differentiated": geometric,
-        "series.logarithmic": (power / _J, 1, sp.oo, -sp.log(1 - _U)),
-        "series.exponential": (power / sp.factorial(_J), 0, sp.oo, sp.exp(_U)),
-        "series.binomial": (show(sp.binomial(_M, _J)) * power, 0, _M, (1 + _U) ** _M),
-        "series.negative_binomial": (show(sp.binomial(_J + _A - 1, _J)) * power, 0, sp.oo, (show(1) - _U) ** -_A),
-        "series.vandermonde": (show(sp.binomial(_A, _J)) * sp.binomial(_B, _M - _J), 0, _M, sp.binomial(_A + _B, _M)),
+        SeriesKind.GEOMETRIC: geometric,
+        SeriesKind.DIFFERENTIATED: geometric,
+        SeriesKind.LOGARITHMIC: (power / _J, 1, sp.oo, -sp.log(1 - _U)),
+        SeriesKind.EXPONENTIAL: (power / sp.factorial(_J), 0, sp.oo, sp.exp(_U)),
+        SeriesKind.BINOMIAL: (show(sp.binomial(_M, _J)) * power, 0, _M, (1 + _U) ** _M),
+        SeriesKind.NEGATIVE_BINOMIAL: (show(sp.binomial(_J + _A - 1, _J)) * power, 0, sp.oo, (show(1) - _U) ** -_A),
+        SeriesKind.VANDERMONDE: (show(sp.binomial(_A, _J)) * sp.binomial(_B, _M - _J), 0, _M, sp.binomial(_A + _B, _M)),
     }
-    if rule not in identities:
+    if kind not in identities:
         return None
-    body, low, high, value = identities[rule]
+    body, low, high, value = identities[kind]
     return relation(written_sum(body, _J, low, high), "=", value)
 
 
 def _intermediate_forms(found: Summation, parts: list[SummedTerm]) -> list[Formula]:
     """The sum in the form that the method first gives it."""
-    if len(parts) == 1 and parts[0].rule == "series.geometric" and not is_infinite(found.low) and found.high is sp.oo:
+    if len(parts) == 1 and parts[0].kind is SeriesKind.GEOMETRIC and not is_infinite(found.low) and found.high is sp.oo:
         return [quotient(found.body.xreplace({found.k: found.low}), show(1) - parts[0].argument)]
     addends = [addend for part in parts for addend in part.addends]
     return [total(abridged(addends))] if len(addends) > 1 else []
@@ -51,17 +51,20 @@ def _intermediate_forms(found: Summation, parts: list[SummedTerm]) -> list[Formu
 
 def _series_steps(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
     series = [*([] if head is None else [head]), written_sum(found.body, found.k, found.low, found.high)]
-    divergent, parts = sp.sift(found.parts, lambda part: part.rule == "series.divergent", binary=True)
+    divergent, parts = sp.sift(found.parts, lambda part: part.kind is SeriesKind.DIVERGENT, binary=True)
     if divergent and not parts:
-        rule = "series.not_absolute" if value is sp.nan else "series.divergent"
+        rule = "series.not_absolute" if value is sp.nan else SeriesKind.DIVERGENT.value
         yield step(rule, chain(*series, value), size=divergent[0].argument)
         return
-    rule = parts[0].rule if parts else "series.constant"
-    arguments = dict.fromkeys(part.argument for part in parts if part.rule == rule and part.argument is not None)
-    identity = _standard_series(rule, is_infinite(found.low) or is_infinite(found.high))
+    kind = parts[0].kind if parts else SeriesKind.CONSTANT
+    arguments = dict.fromkeys(part.argument for part in parts if part.kind is kind and part.argument is not None)
+    identity = _standard_series(kind, is_infinite(found.low) or is_infinite(found.high))
     words: dict[str, Any] = {"identity": identity, "argument": listed(arguments) if arguments else None}
     middle = _intermediate_forms(found, parts) if is_finite_throughout(value) and not value.has(sp.Piecewise) else []
-    yield step(rule, chain(*series, *middle, value), **{name: word for name, word in words.items() if word})
+    role = Role.TERM_BY_TERM if kind is SeriesKind.TERMS else Role.WORKING
+    yield step(
+        kind.value, chain(*series, *middle, value), role=role, **{name: word for name, word in words.items() if word}
+    )
     if not is_finite_throughout(value):
         yield from (step("series.elsewhere_divergent", size=part.argument) for part in divergent)
 

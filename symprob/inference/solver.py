@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from symprob.derivation.steps import Derived
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.inference.rule import first_answer
 from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, general_rules
@@ -57,7 +57,7 @@ class RuleSolver:
                 if found is not None:
                     self.trace.append((self._depth, question, section))
                     return found
-        raise failure or Unsolved("inference.no_method")
+        raise failure or NoMethod()
 
 
 def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, Callable[[], Derived[Any] | None]]]:

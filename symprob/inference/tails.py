@@ -21,8 +21,8 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined, Unsolved
+from symprob.derivation.steps import Derived, Step, chain, step, therefore
+from symprob.errors import ImpossibleEvidence, NoMethod
 from symprob.exact.balls import ball
 from symprob.exact.constants import floor, is_below, is_number
 from symprob.exact.digits import decimal
@@ -212,14 +212,14 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     written, values = zip(*(_run_probability(problem, variable, law, run) for run in runs), strict=True)
     value, head = sp.Add(*values), problem.head("P", event)
     line = chain(head, value) if total(written) == head else chain(head, total(written), value)
-    return Derived(value, lambda: [*_formula_steps(problem, variable, law, written), step("rules.therefore", line)])
+    return Derived(value, lambda: [*_formula_steps(problem, variable, law, written), therefore(line)])
 
 
 def _conditional_probability(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[sp.Expr]:
     before = problem.unconditioned
     evidence, joint = before.solve(ProbabilityOf(problem.condition)), before.solve(ProbabilityOf(both))
     if evidence.value == 0:
-        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+        raise ImpossibleEvidence(problem.show(problem.condition))
     value = with_powers_joined(joint.value / evidence.value)
 
     def last() -> Step:
@@ -292,7 +292,7 @@ def least_integer(passes: Callable[[int], bool], start: int = 0) -> int:
     while passes(low) or not passes(high):
         stride *= 2
         if stride > farthest:
-            raise Unsolved("inference.no_method")
+            raise NoMethod()
         low, high = (low - stride, low) if passes(low) else (high, high + stride)
     while high - low > 1:
         middle = (low + high) // 2

@@ -6,7 +6,7 @@ from itertools import groupby
 import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, Listed, Spelling, abridged, relation, show
-from symprob.derivation.steps import Step, step
+from symprob.derivation.steps import Role, Step, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, substituted
 from symprob.families.distribution import Distribution
@@ -40,29 +40,34 @@ def opening_steps(problem: Problem, variables: list[Variable], written: Iterable
     laws = branch_laws(modelled)
     steps = []
     if modelled:
-        steps.append(step(_opening_sentence(modelled), *_declaration_lines(modelled)))
+        steps.append(_declaration_step(modelled))
         if any(isinstance(law, Draw) for law in laws):
-            steps.append(step("model.without_replacement"))
+            steps.append(step("model.without_replacement", role=Role.WITHOUT_REPLACEMENT))
         steps += [step(key, detail=True) for key in dict.fromkeys(map(_convention, laws)) if key]
     spelt = user_spellings([*written, *(variable.law.written for variable in modelled[:MOST_LAWS_SEARCHED_FOR_NAMES])])
     definitions = [relation(node.name, "=", node.definition) for node in spelt if node.definition]
     if definitions:
-        steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES)))
+        steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES), role=Role.PREMISE))
     if conditions := _irredundant_conditions(problem.ranges):
-        steps.append(step("model.ranges", show(all_of(conditions)), detail=True))
+        steps.append(step("model.ranges", show(all_of(conditions)), detail=True, role=Role.PREMISE))
     if problem.facts:
-        steps.append(step("facts.given", *abridged((fact.written for fact in problem.facts), 4 * _MOST_LINES)))
+        steps.append(
+            step("facts.given", *abridged((fact.written for fact in problem.facts), 4 * _MOST_LINES), role=Role.PREMISE)
+        )
     for data in problem.samples:
-        steps.append(step("model.sample", data.written, variable=data.variable.point))
+        steps.append(step("model.sample", data.written, variable=data.variable.point, role=Role.PREMISE))
         if data.gaps:
             steps.append(step("model.gaps", count=len(data.gaps), rows=Listed(abridged(data.gaps, 8))))
     return tuple(steps)
 
 
-def _opening_sentence(variables: list[Variable]) -> str:
+def _declaration_step(variables: list[Variable]) -> Step:
+    lines = _declaration_lines(variables)
     if len({variable.siblings[0] for variable in variables}) == 1:
-        return "model.variable"
-    return "model.variables" if any(variable.parents for variable in variables) else "model.independent_variables"
+        return step("model.variable", *lines, role=Role.PREMISE)
+    if any(variable.parents for variable in variables):
+        return step("model.variables", *lines, role=Role.PREMISE)
+    return step("model.independent_variables", *lines, role=Role.INDEPENDENT_VARIABLES)
 
 
 def _convention(law: Distribution) -> str | None:

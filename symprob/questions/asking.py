@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
 from symprob.derivation.formula import Formula, Logic, listed, phrase, relation
-from symprob.derivation.steps import Derived, Step
+from symprob.derivation.steps import Derived, Role, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, substituted
@@ -51,7 +51,7 @@ def ask(
     after_bar = Logic("comma", tuple(conditions)) if len(conditions) > 1 else next(iter(conditions), None)
 
     def model() -> tuple[Step, ...]:
-        cut = claim.children and any(said.rule == "inference.restricted" for said in solved[0].steps)
+        cut = claim.children and any(said.role is Role.RESTRICTED_PRIOR for said in solved[0].steps)
         variables = claim.problem.variables(*claim.targets, *(claim.children if cut else ()))
         return opening_steps(claim.problem, variables, [*written, *conditions])
 

@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer, Combination, operand_value
 from symprob.derivation.domain import EVERYWHERE
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Derived, chain, step
+from symprob.derivation.steps import Derived, Role, chain, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
@@ -55,7 +55,7 @@ def evaluate(value: Any, *, given: Any = None) -> Answer:
         result = tidy(found.value, problem.ranges)
         if result.has(sp.nan, sp.zoo):
             raise Undefined("answer.no_value", expression=asked.written)
-        return Derived(result, lambda: [found, step("inference.evaluated", chain(asked, result))])
+        return Derived(result, lambda: [found, step("inference.evaluated", chain(asked, result), role=Role.SUMMARY)])
 
     # What is done with the values of queries is judged by its result.
     target = Quantity(asked.number, asked.written, EVERYWHERE if asked.number.has(Query) else asked.domain)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symprob.derivation.formula import CaseList, Formula, Name, Numeral, Phrase, Relation, phrase
+from symprob.derivation.formula import CaseList, Formula, Name, Numeral, Relation, WithClauses, phrase
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Exhibit, Picture, TypesetTable
 from symprob.render.text_math import box_text
@@ -55,7 +55,7 @@ def chain_boxes(chain: Chain, composer: Typesetter) -> list[Box]:
 
 
 def _without_where(link: Formula) -> tuple[Formula, Formula | None]:
-    if isinstance(link, Phrase) and link.key == "render.where":
+    if isinstance(link, WithClauses):
         return dict(link.words)["formula"], dict(link.words)["clauses"]
     return link, None
 

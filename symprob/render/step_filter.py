@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Listed, Name, Relation
-from symprob.derivation.steps import Chain, Line, Step, step
+from symprob.derivation.steps import Chain, Line, Role, Step, step
 from symprob.render.displays import is_rounded
 from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.elements import Paragraph
@@ -15,22 +15,10 @@ from symprob.render.wording import independence
 from symprob.thresholds.render import FEWEST_STEPS_RECALLED, QUESTIONS_REMEMBERED
 
 # Steps that only restate a worksheet's premises.
-_RESTATING = {
-    "model.without_replacement",
-    "model.variable",
-    "model.variables",
-    "model.definitions",
-    "model.ranges",
-    "model.sample",
-    "facts.given",
-}
+_RESTATING = {Role.PREMISE, Role.WITHOUT_REPLACEMENT}
 # Words that name the case in which a step's lines hold.
 _CASE_WORDS = {"case", "condition", "domain", "interval", "support"}
-# Steps that total a table, which the next step needs to have in view.
-_TOTALLING = {"finite.evidence", "bayes.weights"}
 _STATING_SIGNS = ("=", "~", "approx", "|")
-# Steps that only bring earlier results together, and so are idle if there is just one.
-_SUMMING_UP = {"inference.evaluated", "estimation.together", "rules.therefore", "rules.declared"}
 
 
 def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block] = ()) -> list[Step]:
@@ -65,22 +53,22 @@ def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
 
 def is_redundant(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> bool:
     """Whether a step reads just like an earlier one, or only shows again what the last one showed."""
-    if said.rule in _SUMMING_UP and before:
+    if said.role is Role.SUMMARY and before:
         this, last = (paragraph_text(replace(paragraph, runs=()), RenderOptions()) for paragraph in (shown, before[-1]))
         return this == last or shown in before
     return shown in before
 
 
 def _working(answer: Answer) -> list[Step]:
-    return [shown for shown in answer.derived.steps if shown.rule not in _RESTATING] or list(answer.derived.steps)
+    return [shown for shown in answer.derived.steps if shown.role not in _RESTATING] or list(answer.derived.steps)
 
 
 def _beyond_premises(setting: Sequence[Step]) -> Iterator[Step]:
     """What the model's steps say that its declarations do not."""
     for said in setting:
-        if said.rule == "model.independent_variables":
-            yield independence(said.lines, drawn=any(other.rule == "model.without_replacement" for other in setting))
-        elif said.rule not in _RESTATING:
+        if said.role is Role.INDEPENDENT_VARIABLES:
+            yield independence(said.lines, drawn=any(other.role is Role.WITHOUT_REPLACEMENT for other in setting))
+        elif said.role not in _RESTATING:
             yield said
 
 
@@ -102,7 +90,7 @@ def _with_opening_recalled(steps: list[Step], previous: dict[int, Answer]) -> li
 
 def _stands_alone(said: Step) -> bool:
     """Whether the step's lines stand without its sentence."""
-    leans = said.rule in _TOTALLING or not _CASE_WORDS.isdisjoint(said.words)
+    leans = said.role is Role.TABLE_TOTAL or not _CASE_WORDS.isdisjoint(said.words)
     return not leans and any(map(_is_equation, said.lines[-1:]))
 
 

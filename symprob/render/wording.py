@@ -60,7 +60,7 @@ def _joined(names: Sequence[Formula]) -> Formula:
 def in_words(premise: Formula, *, observed: bool) -> Step | None:
     """A premise as a sentence, unless it is best left as a formula."""
     premise = premise.items[0] if isinstance(premise, f.Listed) and len(premise.items) == 1 else premise
-    if isinstance(premise, f.Phrase) and premise.key.startswith("worksheet."):
+    if isinstance(premise, f.WholeSentence):
         return Step(premise.key, (), dict(premise.words))
     if isinstance(premise, f.Relation) and premise.signs == (":",) and observed:
         variable, data = premise.sides

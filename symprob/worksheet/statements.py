@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, Listed, Name, abridged, listed, phrase, relation, show
+from symprob.derivation.formula import Formula, Listed, Name, WholeSentence, abridged, listed, relation, show
 from symprob.errors import Invalid
 from symprob.exact.logic import is_condition
 from symprob.families.distribution import Distribution
@@ -213,15 +213,15 @@ def _assume_of_symbols(statement: Statement, read: Reader) -> StatedPremise:
     symbols = [read.scope.symbol(name) for name in dict.fromkeys(map(_bare_name, words))]
     if statement.keyword == "known":
         _add_evidence(read.scope, known(*symbols))
-        return "assume", phrase("worksheet.known", symbols=listed(symbols))
+        return "assume", WholeSentence.of("worksheet.known", symbols=listed(symbols))
     integer = statement.keyword == "assume integer"
     conditions = [quantity(replace(read, symbols=True).operand(item)) for item in ranged]
     _add_evidence(read.scope, assume(*conditions, integer=symbols if integer else ()))
     if conditions:
         key = "worksheet.integers_with" if integer else "worksheet.reals_with"
-        return "assume", phrase(key, symbols=listed(symbols), conditions=listed(conditions))
+        return "assume", WholeSentence.of(key, symbols=listed(symbols), conditions=listed(conditions))
     whole = "worksheet.integers" if symbols[1:] else "worksheet.integer"
-    return "assume", phrase(whole if integer else "worksheet.reals", symbols=listed(symbols))
+    return "assume", WholeSentence.of(whole if integer else "worksheet.reals", symbols=listed(symbols))
 
 
 def _introduce(
@@ -236,7 +236,7 @@ def _introduce(
     for name, value in zip(names, values, strict=True):
         read.scope.bind(name, value)
     read.scope.evidence &= Evidence(declared=tuple(variables_in(*(value.expression for value in values))))
-    return "declare", phrase(singular if len(values) == 1 else plural, names=listed(values))
+    return "declare", WholeSentence.of(singular if len(values) == 1 else plural, names=listed(values))
 
 
 def _observe(statement: Statement, outer: Reader) -> StatedPremise:
@@ -306,7 +306,7 @@ def _learn(statement: Statement, read: Reader) -> StatedPremise:
         read.scope.bind(column, variable)
         read.scope.learnt.add(column)
     _add_evidence(read.scope, list(variables.values()))
-    return "learn", phrase("worksheet.learnt", file=path, target=target)
+    return "learn", WholeSentence.of("worksheet.learnt", file=path, target=target)
 
 
 _BY_KEYWORD: dict[str, Callable[[Statement, Reader], StatedPremise]] = {

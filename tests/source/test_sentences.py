@@ -13,6 +13,7 @@ from symprob.sentences import FOLDER, languages, topic
 
 TOPICS = sorted({path.stem for path in FOLDER.glob("*/*.toml")})
 KEY = re.compile(rf"({'|'.join(TOPICS)})\.\w+")
+PLAIN_ERRORS = ("Invalid", "Undefined", "Unsolved", "undecided", "refuted")
 
 
 def catalogue(lang):
@@ -57,11 +58,50 @@ def test_every_sentence_is_used():
     assert set(catalogue("en")) - keys_in(source_nodes()) == set()
 
 
+def branches_on_key(node):
+    """Whether the node compares a sentence key, or takes one apart."""
+    if isinstance(node, ast.Compare):
+        sides = [node.left, *node.comparators]
+        parts = [part for side in sides for part in getattr(side, "elts", [side])]
+        return bool(keys_in(parts)) or any(getattr(side, "attr", None) in ("key", "rule") for side in sides)
+    if isinstance(node, ast.Attribute) and hasattr(str, node.attr):
+        return getattr(node.value, "attr", None) in ("key", "rule")
+    return isinstance(node, ast.MatchValue) and bool(keys_in([node.value]))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "name == 'rules.therefore'",
+        "name in ('rules.therefore', other)",
+        "said.rule in RESTATING",
+        "error.key.startswith('worksheet.')",
+        "match name:\n    case 'rules.therefore': pass",
+    ],
+)
+def test_a_branch_on_a_key_is_found(code):
+    assert any(map(branches_on_key, ast.walk(ast.parse(code))))
+
+
+def test_nothing_branches_on_a_key():
+    found = [ast.unparse(node) for node in source_nodes() if branches_on_key(node)]
+    assert not found, "use a subclass of the error, or the step's role"
+
+
+def test_an_error_with_a_class_of_its_own_is_not_raised_by_its_key():
+    classes = [node for node in source_nodes() if isinstance(node, ast.ClassDef)]
+    makers = [node for cls in classes for node in ast.walk(cls) if isinstance(node, ast.Call)]
+    owned = keys_in(n for call in makers if ast.unparse(call.func) == "super().__init__" for n in ast.walk(call))
+    plain = [node for node in source_nodes() if getattr(getattr(node, "func", None), "id", None) in PLAIN_ERRORS]
+    assert "inference.impossible" in owned
+    assert keys_in(part for call in plain for part in ast.walk(call)) & owned == set()
+
+
 def test_every_call_fills_its_sentence():
     english, unfilled = catalogue("en"), []
     for node in source_nodes():
         callee = getattr(getattr(node, "func", None), "id", getattr(getattr(node, "func", None), "attr", None))
-        if callee in ("step", "phrase", "Invalid", "Undefined", "Unsolved") and node.args:
+        if callee in ("step", "phrase", "of", "Invalid", "Undefined", "Unsolved") and node.args:
             words = {keyword.arg for keyword in node.keywords}
             keys = keys_in(ast.walk(node.args[0])) & set(english)
             unfilled += [key for key in keys if None not in words and not placeholders(english[key]) <= words]

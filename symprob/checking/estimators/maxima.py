@@ -10,7 +10,16 @@ import sympy as sp
 
 from symprob.checking.estimators.differential_evolution import highest_points
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, as_point, float_rows, float_value
-from symprob.checking.verdict import Verdict, agrees, assignments, refuted, rounded_numeral, undecided
+from symprob.checking.verdict import (
+    HasAnswer,
+    NothingFits,
+    Verdict,
+    agrees,
+    assignments,
+    refuted,
+    rounded_numeral,
+    undecided,
+)
 from symprob.errors import Unsolved
 from symprob.exact import constants
 from symprob.exact.constants import is_infinite
@@ -121,7 +130,7 @@ def check_maximum(landscape: SearchObjective, value: sp.Basic) -> Verdict:
         gain = 0.0 if found and not pinned else peaks[0] - landscape.profile(point, tops[0])
         if found and gain == np.inf:
             # The highest points tend to an end that is excluded, so these data have no estimate.
-            return undecided("checking.impossible")
+            return Verdict("undecided", NothingFits())
         if gain > 1e-3 and np.allclose(estimates[0], point, rtol=1e-7, atol=0):
             # The height jumps here, and the point counts as an end of the higher piece.
             return undecided("checking.flat")
@@ -165,5 +174,5 @@ def _test_no_maximum(landscape: SearchObjective) -> Verdict:
         # A summit is neither the edge of a jump, nor a ripple of rounding on a plateau.
         near, far = (peak - landscape.height(top * (1 + step * np.array([[-1], [1]]))) for step in (1e-4, 0.1))
         if np.all((near < 1e-3) & (far > 1e-5)):
-            return refuted("checking.has_answer")
+            return Verdict("refuted", HasAnswer())
     return undecided("checking.no_cause")

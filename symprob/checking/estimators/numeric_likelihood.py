@@ -14,6 +14,7 @@ from symprob.checking.oracles.integration import IntegrationOracle
 from symprob.checking.oracles.summation import SummationOracle
 from symprob.checking.plans.plan import Plan, plans_of, validity_event
 from symprob.checking.plans.subject import Subject
+from symprob.checking.verdict import NothingFits
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts
 from symprob.model.problem import Problem
@@ -88,7 +89,7 @@ def _log_total(problem: Problem, point: Mapping[sp.Basic, sp.Expr], effort: Effo
         try:
             return method(subject).log_total()
         except Unsolved as reason:
-            if reason.key == "checking.impossible":
+            if isinstance(reason, NothingFits):
                 return -np.inf
     raise Unsolved("checking.no_method")
 

@@ -11,6 +11,7 @@ import sympy as sp
 from symprob.checking.floats.arrays import Array, ArrayEvaluator
 from symprob.checking.oracles.oracle import LOG_TOTAL, EmpiricalLaw, Oracle, OracleEstimate, OracleMean
 from symprob.checking.plans.subject import Subject
+from symprob.checking.verdict import NothingFits
 from symprob.errors import Unsolved
 from symprob.model.variables import symbols_in
 
@@ -72,7 +73,7 @@ class FloatOracle(Oracle):
 
     def nothing_fits(self) -> Unsolved:
         """What it means that no outcome fits the evidence."""
-        return Unsolved("checking.evidence_missed" if any(plan.loose for plan in self.plans) else "checking.impossible")
+        return Unsolved("checking.evidence_missed") if any(plan.loose for plan in self.plans) else NothingFits()
 
     def _draw_cloud(self) -> EmpiricalLaw:
         batch = self.draw_batch()

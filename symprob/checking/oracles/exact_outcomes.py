@@ -10,6 +10,7 @@ from flint import fmpq
 from sympy.core.relational import Relational
 
 from symprob.checking.oracles.oracle import Point
+from symprob.checking.verdict import NothingFits
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, any_of, compare
 
@@ -66,7 +67,7 @@ class ExactOutcomes:
         for point, weight in rows:
             groups[point].append(weight)
         if not groups:
-            raise Unsolved("checking.impossible")
+            raise NothingFits()
         self.table = {point: group[0] if len(group) == 1 else _sum(group) for point, group in groups.items()}
         self.rational = all(isinstance(weight, fmpq) for weight in self.table.values())
         self.arithmetic = arithmetic

@@ -87,7 +87,7 @@ class EmpiricalLaw:
 class Oracle:
     """The joint law of some targets, for which expressions use the symbols `names`.
 
-    An oracle that meets no outcome that fits the evidence raises `Unsolved("checking.impossible")`.
+    An oracle that meets no outcome that fits the evidence raises `NothingFits`.
     """
 
     method: ClassVar[str]

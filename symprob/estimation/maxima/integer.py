@@ -6,7 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.derivation.formula import applied, listed, quotient
-from symprob.derivation.steps import Step, chain, grid, step
+from symprob.derivation.steps import Role, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import declared_signs
 from symprob.estimation.maxima.monotone_intervals import Monotone, monotone_intervals
@@ -102,7 +102,9 @@ def _maximum_by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high
     def working() -> Iterator[Step]:
         now = applied(notation.function, *notation.arguments)
         before = applied(notation.function, *(x - 1 if a == x else a for a in notation.arguments))
-        yield step("maximum.ratio", chain(quotient(now, before), notation.show(ratio)), unknown=x)
+        yield step(
+            "maximum.ratio", chain(quotient(now, before), notation.show(ratio)), unknown=x, role=Role.SUCCESSIVE_RATIO
+        )
         rules = {(1, -1): "maximum.ratio_tie" if tie else "maximum.ratio_crosses", (1,): "maximum.ratio_above"}
         result = listed(notation.estimates({x: n}) for n in best)
         words = {"function": notation.function, "unknown": x, "crossing": notation.show(crossing)}

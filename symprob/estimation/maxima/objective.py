@@ -154,13 +154,21 @@ class Maximum:
     """Where there is no maximum, the best values of those unknowns for which the others make no difference."""
 
 
+class ZeroLikelihood(Undefined):
+    """The likelihood is zero throughout the domain."""
+
+
+class UnboundedLikelihood(Undefined):
+    """The likelihood grows without bound as one unknown nears a point."""
+
+
 def no_method(notation: Notation) -> Unsolved:
     return Unsolved("maximum.no_method", function=notation.function)
 
 
 def impossible_data(notation: Notation) -> Maximum:
     """No maximum, because the data have likelihood zero throughout the domain."""
-    return no_maximum(-sp.oo, "maximum.impossible", function=notation.function)
+    return Maximum((), lambda: -sp.oo, failure=ZeroLikelihood("maximum.impossible", function=notation.function))
 
 
 def no_maximum(height: sp.Expr | Callable[[], sp.Expr], key: str, /, **words: object) -> Maximum:

@@ -10,7 +10,14 @@ from flint import ctx
 
 from symprob.derivation.steps import Step, step
 from symprob.estimation.maxima.monotone_intervals import Monotone, monotone_intervals
-from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible_data, no_maximum
+from symprob.estimation.maxima.objective import (
+    Maximum,
+    Objective,
+    Peak,
+    UnboundedLikelihood,
+    impossible_data,
+    no_maximum,
+)
 from symprob.estimation.maxima.one_variable_steps import real_maximum_steps
 from symprob.estimation.maxima.segments import covered_interval
 from symprob.exact.argmax import argmax
@@ -130,7 +137,7 @@ def why_no_maximum(best: Sequence[PeakCandidate], objective: Objective) -> Maxim
         key = "maximum.rises_forever" if is_infinite(first.point) else "maximum.excluded_end"
         return no_maximum(lambda: first.height, key, **words)
     if first.run.formula.has(sp.oo) or (first.side and first.height is sp.oo):
-        return no_maximum(sp.oo, "maximum.unbounded", **words)
+        return Maximum((), lambda: sp.oo, failure=UnboundedLikelihood("maximum.unbounded", **words))
     return None
 
 

@@ -16,7 +16,7 @@ from symprob.estimation.case_analysis import (
     split_into_cases,
     without_logarithms,
 )
-from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_method
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, UnboundedLikelihood, ZeroLikelihood, no_method
 from symprob.estimation.maxima.segments import interval_conditions
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
@@ -64,7 +64,7 @@ def profile_maximum(
     """The maximum over all the unknowns, from the maxima over the block and the `maximum` of their profile."""
     others = tuple(x for x in objective.unknowns if x not in block)
     if not any(case.result.peaks for case in cases):
-        reasons = [c.result for c in cases if c.result.failure and c.result.failure.key != "maximum.impossible"]
+        reasons = [c.result for c in cases if c.result.failure and not isinstance(c.result.failure, ZeroLikelihood)]
         reason = reasons[0] if reasons else cases[0].result
         return replace(reason, height=lambda: maximum(_profile(objective, others, cases)).height())
     outer = _profile(objective, others, cases)
@@ -82,7 +82,7 @@ def profile_maximum(
                 peaks.append(Peak({**values, **peak.values}, {**free, **peak.free}))
     if not peaks:
         unbounded = [case.result.failure for case in cases if not case.result.peaks and case.result.height() is sp.oo]
-        infinite = unbounded and failure is not None and failure.key == "maximum.unbounded"
+        infinite = unbounded and isinstance(failure, UnboundedLikelihood)
         return Maximum(
             (), best.height, failure=unbounded[0] if infinite else failure, settled=_settled_peak(cases, others)
         )

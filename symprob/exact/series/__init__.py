@@ -13,7 +13,7 @@ from symprob.exact.infinities import by_pieces, extended_product, extended_sum, 
 from symprob.exact.logic import compare, negation, substituted
 from symprob.exact.series.convergence import Growth, growth_of
 from symprob.exact.series.factorials import gamma_arguments
-from symprob.exact.series.general_term import GeneralTerm, SummedTerm, linear_slope, terms_of
+from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm, linear_slope, terms_of
 from symprob.exact.series.standard_series import stated_sum, sum_of, telescope_or_state, term_by_term
 from symprob.exact.series.vanishing_tails import DISTRIBUTION_FUNCTIONS, with_tails
 from symprob.thresholds.exact import FEW_SERIES_TERMS
@@ -51,7 +51,7 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         parts = tuple(part for half in halves for part in half.parts)
         if all(len(half.parts) == 1 for half in halves) and _is_split_in_vain(value, parts):
             value = stated_sum(body, k, low, high)
-            parts = (SummedTerm("series.stated", (value,)),)
+            parts = (SummedTerm(SeriesKind.STATED, (value,)),)
         return Summation(value, body, k, low, high, parts)
     within, count = ranges.assuming(compare(k, ">=", low), compare(k, "<=", high)), high - low + 1
     if not (count.is_Integer and count <= FEW_SERIES_TERMS) and are_terms_real(body, k, within):
@@ -75,7 +75,7 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
 def _is_split_in_vain(value: sp.Expr, parts: tuple[SummedTerm, ...]) -> bool:
     """Whether the series always converges, and was split into several of which none has a closed form."""
     converges = is_finite_throughout(value) and not value.has(sp.Piecewise)
-    return converges and len(parts) > 1 and all(part.rule == "series.stated" for part in parts)
+    return converges and len(parts) > 1 and all(part.kind is SeriesKind.STATED for part in parts)
 
 
 def are_terms_real(body: sp.Expr, k: sp.Symbol, within: Assumptions) -> bool:
@@ -108,7 +108,7 @@ def _by_terms(
             parts.append(part := sum_of(term, start, end, ranges.assuming(converges)))
             pieces.append((sp.Add(*part.addends), converges))
         if converges is not sp.true and growth and growth.lead is not None:
-            parts.append(SummedTerm("series.divergent", (), growth.typical(term.k)))
+            parts.append(SummedTerm(SeriesKind.DIVERGENT, (), growth.typical(term.k)))
             pieces.append((_divergent_value(growth.lead, growth.base, ranges.assuming(negation(converges))), sp.true))
         values.append(sp.Piecewise(*pieces))
         growths.append(growth or Growth(lead=None))

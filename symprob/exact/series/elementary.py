@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import signum
-from symprob.exact.series.general_term import GeneralTerm, SummedTerm, linear_slope
+from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm, linear_slope
 from symprob.thresholds.exact import LONGEST_INDEX_SHIFT, MOST_WRITTEN_TERMS
 
 _PartialFraction = tuple[sp.Expr, sp.Expr, int]
@@ -22,15 +22,15 @@ def geometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assump
     if sp.expand(z - 1) == 0:
         count = high - low + 1
         newton = (d * sp.rf(count - m, m + 1) / sp.factorial(m + 1) for m, d in enumerate(term.differences(low)))
-        rule = "series.polynomial" if term.numerator != 1 else "series.constant"
-        return SummedTerm(rule, (term.scale(low) * sp.factor(sp.Add(*newton)),))
+        kind = SeriesKind.POLYNOMIAL if term.numerator != 1 else SeriesKind.CONSTANT
+        return SummedTerm(kind, (term.scale(low) * sp.factor(sp.Add(*newton)),))
 
     def tail(start: sp.Expr) -> sp.Expr:
         newton = (d * z**m / (1 - z) ** (m + 1) for m, d in enumerate(term.differences(start)))
         return term.scale(start) * sp.factor(sp.Add(*newton))
 
-    rule = "series.geometric" if term.numerator == 1 else "series.differentiated"
-    return SummedTerm(rule, (tail(low), *([] if high is sp.oo else [-tail(high + 1)])), z)
+    kind = SeriesKind.GEOMETRIC if term.numerator == 1 else SeriesKind.DIFFERENTIATED
+    return SummedTerm(kind, (tail(low), *([] if high is sp.oo else [-tail(high + 1)])), z)
 
 
 def _partial_fractions(term: GeneralTerm) -> tuple[sp.Expr, list[_PartialFraction]] | None:
@@ -91,8 +91,8 @@ def rational_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumpt
         whole = geometric_sum(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
         addends += whole.addends if whole else ()
     telescopes = all(weight == 0 for weight in weights.values())
-    rule = "series.telescoping" if telescopes else "series.zeta" if high is sp.oo else "series.harmonic"
-    return SummedTerm(rule, tuple(addends), sp.apart(term.numerator / term.denominator, term.k))
+    kind = SeriesKind.TELESCOPING if telescopes else SeriesKind.ZETA if high is sp.oo else SeriesKind.HARMONIC
+    return SummedTerm(kind, tuple(addends), sp.apart(term.numerator / term.denominator, term.k))
 
 
 def _may_meet_pole(start: sp.Expr, ranges: Assumptions) -> bool:
@@ -122,7 +122,7 @@ def logarithmic_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assu
         skipped = int(start - first)
         scale = constant * term.scale(low - skipped)
         addends += [scale * complete, -scale * sp.Add(*(z**j / (j + first) ** power for j in range(skipped)))]
-    return SummedTerm("series.logarithmic", tuple(addends), z)
+    return SummedTerm(SeriesKind.LOGARITHMIC, tuple(addends), z)
 
 
 def zeta_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
@@ -137,7 +137,7 @@ def zeta_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions
         return None
     scale = term.scale(low) * slope**exponent
     offset = () if start == 1 else (start,)
-    return SummedTerm("series.zeta", tuple(scale * c * sp.zeta(-exponent - power, *offset) for c, power in parts))
+    return SummedTerm(SeriesKind.ZETA, tuple(scale * c * sp.zeta(-exponent - power, *offset) for c, power in parts))
 
 
 def cotangent_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
@@ -150,4 +150,4 @@ def cotangent_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assump
     growth = sp.exp(2 * sp.pi * a)
     whole = (1 + sp.pi * a * (growth + 1) / (growth - 1)) / (2 * a**2)
     skipped = (-term.expression.xreplace({k: sp.S(j)}) for j in range(low))
-    return SummedTerm("series.cotangent", (term.scale(low) * whole, *skipped))
+    return SummedTerm(SeriesKind.COTANGENT, (term.scale(low) * whole, *skipped))

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
 from itertools import pairwise, product
 
@@ -16,15 +17,43 @@ INCOMPLETE = (sp.uppergamma, sp.lowergamma)
 BOUNDED = (sp.sin, sp.cos, sp.erf, sp.erfc, sp.atan, sp.tanh)
 
 
+class SeriesKind(Enum):
+    """The standard series or the method that gives a sum, with the sentence that names it."""
+
+    CONSTANT = "series.constant"
+    POLYNOMIAL = "series.polynomial"
+    GEOMETRIC = "series.geometric"
+    DIFFERENTIATED = "series.differentiated"
+    LOGARITHMIC = "series.logarithmic"
+    EXPONENTIAL = "series.exponential"
+    INCOMPLETE = "series.incomplete"
+    MULTISECTION = "series.multisection"
+    BINOMIAL = "series.binomial"
+    NEGATIVE_BINOMIAL = "series.negative_binomial"
+    VANDERMONDE = "series.vandermonde"
+    GAUSS = "series.gauss"
+    BESSEL = "series.bessel"
+    HYPERGEOMETRIC = "series.hypergeometric"
+    HALF = "series.half"
+    TELESCOPING = "series.telescoping"
+    HARMONIC = "series.harmonic"
+    ZETA = "series.zeta"
+    COTANGENT = "series.cotangent"
+    GOSPER = "series.gosper"
+    TERMS = "series.terms"
+    STATED = "series.stated"
+    DIVERGENT = "series.divergent"
+
+
 @dataclass(frozen=True)
 class SummedTerm:
-    """The sum of one term as a few addends, with the sentence key and the argument of the standard series used.
+    """The sum of one term as a few addends, with the kind and the argument of the standard series used.
 
     The method fails where one of its `divisors` vanishes, even if that has cancelled from the addends.
     A `delicate` one rests on sympy or on a cancellation of poles, so it is compared with the series before use.
     """
 
-    rule: str
+    kind: SeriesKind
     addends: tuple[sp.Expr, ...]
     argument: sp.Expr | None = None
     divisors: tuple[sp.Expr, ...] = ()

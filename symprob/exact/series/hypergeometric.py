@@ -4,10 +4,10 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
-from symprob.exact.series.general_term import GeneralTerm, SummedTerm, exact_degree
+from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm, exact_degree
 from symprob.thresholds.exact import LONGEST_INDEX_SHIFT, MOST_WRITTEN_TERMS
 
-_DELICATE = ("series.hypergeometric", "series.vandermonde")
+_DELICATE = (SeriesKind.HYPERGEOMETRIC, SeriesKind.VANDERMONDE)
 Parameters = list[sp.Expr]
 
 
@@ -44,7 +44,9 @@ def exponential_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assu
 
     upto = [first * mean * sp.exp(z)] if high is sp.oo else before(high + 1)
     addends = (*upto, *(-addend for addend in before(low)))
-    return SummedTerm("series.incomplete" if sp.Add(*addends).has(sp.uppergamma) else "series.exponential", addends, z)
+    return SummedTerm(
+        SeriesKind.INCOMPLETE if sp.Add(*addends).has(sp.uppergamma) else SeriesKind.EXPONENTIAL, addends, z
+    )
 
 
 def _term_at(term: GeneralTerm, k: sp.Expr) -> sp.Expr:
@@ -67,7 +69,7 @@ def _multisection(
         addends.append(sp.expand(term.scale(start) * coefficient * moment.xreplace({x: root})))
         moment = x * moment.diff(x) / stride
     skipped = sp.Add(*(_term_at(term, sp.S(j)) for j in range(start, low)))
-    return SummedTerm("series.multisection", (sp.Add(*addends), -skipped), root)
+    return SummedTerm(SeriesKind.MULTISECTION, (sp.Add(*addends), -skipped), root)
 
 
 def _pochhammer(x: sp.Expr, count: sp.Expr, ranges: Assumptions) -> sp.Expr:
@@ -79,21 +81,21 @@ def _pochhammer(x: sp.Expr, count: sp.Expr, ranges: Assumptions) -> sp.Expr:
 
 def _factorial_moments(
     uppers: Parameters, lowers: Parameters, z: sp.Expr, length: sp.Expr, orders: range, ranges: Assumptions
-) -> tuple[str, sp.Expr, list[sp.Expr]] | None:
+) -> tuple[SeriesKind, sp.Expr, list[sp.Expr]] | None:
     """For a complete series with first term 1: its name, a common factor, and each falling-factorial moment over it."""
     if len(uppers) == 1 and not lowers and z != 1:
         (a,) = uppers
-        name = "series.binomial" if length is not sp.oo else "series.negative_binomial"
+        name = SeriesKind.BINOMIAL if length is not sp.oo else SeriesKind.NEGATIVE_BINOMIAL
         return name, (1 - z) ** -a, [sp.rf(a, m) * (z / (1 - z)) ** m for m in orders]
     if len(uppers) == 2 and len(lowers) == 1 and z == 1:
         (a, b), (c,) = sorted(uppers, key=lambda upper: upper != -length), lowers
         moments = [sp.rf(a, m) * sp.rf(b, m) / sp.rf(c - a - b - m, m) for m in orders]
         if length is sp.oo:
-            return "series.gauss", sp.gamma(c) * sp.gamma(c - a - b) / (sp.gamma(c - a) * sp.gamma(c - b)), moments
-        return "series.vandermonde", _pochhammer(c - b, length, ranges) / _pochhammer(c, length, ranges), moments
+            return SeriesKind.GAUSS, sp.gamma(c) * sp.gamma(c - a - b) / (sp.gamma(c - a) * sp.gamma(c - b)), moments
+        return SeriesKind.VANDERMONDE, _pochhammer(c - b, length, ranges) / _pochhammer(c, length, ranges), moments
     if not uppers and len(lowers) == 1 and -1 not in ranges.signs(z) and ranges.sign(c := lowers[0]) == 1:
         moments = [z ** ((1 - c + m) / 2) * sp.besseli(c - 1 + m, 2 * sp.sqrt(z)) for m in orders]
-        return "series.bessel", sp.gamma(c), moments
+        return SeriesKind.BESSEL, sp.gamma(c), moments
     # Past these sizes sympy takes seconds, and seldom finds anything.
     few = max(len(uppers), len(lowers), len(orders)) <= 2
     small = few and all((2 * x).is_Integer and abs(x) <= 3 for x in (*uppers, *lowers))
@@ -104,7 +106,7 @@ def _factorial_moments(
             for m in orders
         ]
         if not sp.Tuple(*moments).has(sp.hyper, sp.meijerg, sp.I, sp.exp_polar, sp.lerchphi, sp.Piecewise):
-            return "series.hypergeometric", sp.S.One, moments
+            return SeriesKind.HYPERGEOMETRIC, sp.S.One, moments
     return None
 
 
@@ -128,7 +130,7 @@ def hypergeometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: A
         if first == 0 or first.has(sp.zoo, sp.nan):
             continue
         if found := _factorial_moments(above, below, z, end - start, orders, ranges):
-            rule, common, moments = found
+            kind, common, moments = found
             weights = (d / sp.factorial(m) for m, d in enumerate(plain.differences(start)))
             mean = sp.factor(sp.Add(*(weight * moment for weight, moment in zip(weights, moments, strict=True))))
             whole = first * common * mean
@@ -139,10 +141,10 @@ def hypergeometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: A
                 whole = sp.Piecewise((whole, compare(start, "<=", end)), (0, True))
             # A step back before the range, and each moment of Gauss's sum, divide by a factor of their own.
             divisors = [a + j for a in above for j in range(low - start)] if plain is not term else []
-            divisors += [below[0] - sum(above) - m for m in orders[1:]] if rule == "series.vandermonde" else []
-            argument = -z if rule == "series.binomial" else z
-            addends, delicate = (whole, *(-part for part in missing)), rule in _DELICATE
-            return SummedTerm(rule, addends, argument, tuple(map(sp.expand, divisors)), delicate)
+            divisors += [below[0] - sum(above) - m for m in orders[1:]] if kind is SeriesKind.VANDERMONDE else []
+            argument = -z if kind is SeriesKind.BINOMIAL else z
+            addends, delicate = (whole, *(-part for part in missing)), kind in _DELICATE
+            return SummedTerm(kind, addends, argument, tuple(map(sp.expand, divisors)), delicate)
     return None
 
 
@@ -171,7 +173,7 @@ def gosper_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptio
     s = sp.factor(s.xreplace(dict(zip(unknowns, solution, strict=True))).xreplace(dict.fromkeys(unknowns, sp.S.Zero)))
     last = [] if high is sp.oo else [(s.xreplace({k: k + 1}) * rise).xreplace({k: high}) * plain.core(high)]
     first = -(s * fall).xreplace({k: low}) * plain.core(low)
-    return SummedTerm("series.gosper", (*last, first), divisors=(sp.denom(s),), delicate=True)
+    return SummedTerm(SeriesKind.GOSPER, (*last, first), divisors=(sp.denom(s),), delicate=True)
 
 
 def half_row_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
@@ -189,4 +191,4 @@ def half_row_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumpt
     if not (overlap := last - mirror + 1).is_Integer or abs(overlap) > LONGEST_INDEX_SHIFT:
         return None
     middle = [plain.core(mirror + j) for j in range(overlap)] + [-plain.core(last + 1 + j) for j in range(-overlap)]
-    return SummedTerm("series.half", (plain.core(start) * 2 ** (end - start) / 2, sp.Add(*middle) / 2), delicate=True)
+    return SummedTerm(SeriesKind.HALF, (plain.core(start) * 2 ** (end - start) / 2, sp.Add(*middle) / 2), delicate=True)

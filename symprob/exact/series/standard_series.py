@@ -13,12 +13,12 @@ from symprob.exact.balls import ball
 from symprob.exact.logic import substituted
 from symprob.exact.series import elementary, hypergeometric
 from symprob.exact.series.factorials import collect_factorials
-from symprob.exact.series.general_term import GeneralTerm, SummedTerm
+from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm
 from symprob.thresholds.exact import MOST_WRITTEN_TERMS, SHORT_SERIES
 
 
 def term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> SummedTerm:
-    return SummedTerm("series.terms", tuple(substituted(body, {k: low + step}) for step in range(count)))
+    return SummedTerm(SeriesKind.TERMS, tuple(substituted(body, {k: low + step}) for step in range(count)))
 
 
 def _candidates(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> Iterator[SummedTerm | None]:
@@ -43,13 +43,13 @@ def sum_of(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) 
     """The sum of a term, where it converges."""
     stated = stated_sum(term.expression, term.k, low, high)
     for part in filter(None, _candidates(term, low, high, ranges)):
-        if part.rule == "series.terms":
+        if part.kind is SeriesKind.TERMS:
             return part
         addends = tuple(collect_factorials(addend, ranges) for addend in part.addends if addend != 0)
         value = sp.Add(*addends)
         if not value.has(sp.nan, sp.zoo) and (not part.delicate or _agree_numerically(value, stated, ranges)):
             return replace(part, addends=addends)
-    return SummedTerm("series.stated", (stated,))
+    return SummedTerm(SeriesKind.STATED, (stated,))
 
 
 def telescope_or_state(body: sp.Expr, terms: list[GeneralTerm], low: sp.Expr) -> SummedTerm:
@@ -57,8 +57,8 @@ def telescope_or_state(body: sp.Expr, terms: list[GeneralTerm], low: sp.Expr) ->
     k = terms[0].k
     for first, second in permutations(term.expression for term in terms) if len(terms) == 2 else ():
         if sp.expand(first.xreplace({k: k + 1}) + second) == 0:
-            return SummedTerm("series.gosper", (sp.expand(first.xreplace({k: low})),))
-    return SummedTerm("series.stated", (stated_sum(body, k, low, sp.oo),))
+            return SummedTerm(SeriesKind.GOSPER, (sp.expand(first.xreplace({k: low})),))
+    return SummedTerm(SeriesKind.STATED, (stated_sum(body, k, low, sp.oo),))
 
 
 def stated_sum(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr) -> sp.Expr:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, abridged, applied, listed, quotient, relation, show, total
-from symprob.derivation.steps import Derived, Step, chain, grid, step
+from symprob.derivation.steps import Derived, Role, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.tidy import tidy
 from symprob.exact.zeros import equations_of
@@ -88,7 +88,9 @@ def _bayes_table_steps(
     whole: sp.Expr,
 ) -> Iterator[Step]:
     weights = [case.rest.weight for case in cases]
-    yield step("bayes.weights", chain(Name("W"), total(abridged(weights)), whole), parameter=name)
+    yield step(
+        "bayes.weights", chain(Name("W"), total(abridged(weights)), whole), parameter=name, role=Role.TABLE_TOTAL
+    )
     if len(cases) > MOST_POSTERIOR_ROWS:
         first = applied("P", cases[0].event, given=belief.given)
         yield step("bayes.table", chain(first, quotient(weights[0], whole), chances[0]))

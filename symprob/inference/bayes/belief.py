@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Name, applied, joined_by
 from symprob.derivation.steps import Derived
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import substituted
 from symprob.families.distribution import Distribution
@@ -57,7 +57,7 @@ class PriorAndLikelihood:
             if base != 0:
                 factors.append(substituted(factor, values))
             elif -1 in self.ranges.signs(exponent):
-                raise Unsolved("inference.no_method")
+                raise NoMethod()
             else:
                 factors.append(sp.S.Zero if self.ranges.sign(exponent) == 1 else sp.KroneckerDelta(exponent, 0))
         return sp.Mul(*factors)

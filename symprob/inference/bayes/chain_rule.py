@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Name, Numeral, applied, listed, product, quotient, relation, show, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod
 from symprob.exact.digits import decimal
 from symprob.exact.identities import split_fractional_powers
 from symprob.exact.logic import all_of, conjuncts
@@ -33,7 +33,7 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
     """The posterior of parameters that have densities or infinitely many values; None if the data are impossible."""
     # One branch of a choice between laws may count while the variable, and so its kernel, is continuous.
     if any(law.discrete and not block[0].is_integer for block, law in belief.priors.items()):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     densities = [density_on_support(law, as_point(block), belief.ranges) for block, law in belief.priors.items()]
     prior = sp.Mul(*(density for density, _ in densities))
     region = conjuncts(all_of([belief.support, *(support for _, support in densities)]))
@@ -50,7 +50,7 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
             kernel = kernel.at(shares[-1], determined[shares[-1]])
             continue
         if conditional is None and belief.named_only:
-            raise Unsolved("inference.no_method")
+            raise NoMethod()
         if (conditional := conditional or normalise_conditional(kernel)) is None:
             return None
         found.append(conditional)

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, joined_by, phrase, relation, with_condition
 from symprob.derivation.steps import Derived, Step, step
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import ImpossibleEvidence, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.families.distribution import Distribution
@@ -41,7 +41,7 @@ def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction |
     letter = Name(next((name for name in "ZCKM" if name not in taken), "Z0"))
     belief = PriorAndLikelihood(priors, data.kernel, data.support, data.problem.ranges, given, letter, named_only)
     if data.problem.ranges.empty or (found := find_posterior(belief)) is None:
-        raise Undefined("bayes.impossible")
+        raise ImpossibleEvidence()
     replaced: dict[sp.Basic, sp.Basic] = {}
     for variables, law in found.laws.items():
         replaced |= new_copies(variables, law.substituted(replaced))

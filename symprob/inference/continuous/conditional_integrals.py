@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import ImpossibleEvidence, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
@@ -184,7 +184,7 @@ def _weigh_condition(problem: Problem, by_periods: bool) -> tuple[dict[int, LawI
     if not denominators and any(_has_curved_equation(part, ranges) for part in law.parts):
         raise Unsolved("continuous.single_points", condition=shown)
     if not denominators:
-        raise Undefined("inference.impossible", condition=shown)
+        raise ImpossibleEvidence(shown)
     if any(each.weight.has(sp.zoo) or not is_finite_throughout(each.weight) for each in denominators):
         raise Unsolved("continuous.infinite_evidence", condition=shown)
     return evidence, denominators

@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Logic, Name, applied, function, quotient, show
 from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined
+from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
@@ -64,7 +64,7 @@ def probability_by_ratio(
         return None
     evidence = before.solve(ProbabilityOf(condition))
     if evidence.value == 0:
-        raise Undefined("inference.impossible", condition=problem.show(condition))
+        raise ImpossibleEvidence(problem.show(condition))
     both = before.solve(ProbabilityOf(all_of([event, condition])))
     split = resolve_branches(sp.Tuple(both.value, evidence.value), problem.ranges)
     terms = [CellIntegral(case, above, divisor=below) for case, (above, below) in split if below]

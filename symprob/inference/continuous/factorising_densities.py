@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, chain, step
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import floor, is_infinite, is_not_real, is_number
@@ -86,7 +86,7 @@ def _point_of_difference(
                 if possible != {0} and not are_identical(*heights):
                     doubtful = doubtful or ([place[x] for x in points], heights)
     if undecided and not doubtful:
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     return doubtful
 
 

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
@@ -61,7 +61,7 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
         [term for _, term in terms], problem.ranges, sorted(level.free_symbols, key=str), domain=domain
     ).value
     if value is sp.nan:
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield function

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.steps import Derived, step
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import absolute, is_infinite
@@ -31,7 +31,7 @@ from symprob.model.problem import Problem
 def differential_entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]:
     """The differential entropy, −∫ f ln f. It needs quantities that are not discrete, and that have a density."""
     if is_discrete_quantity(problem, quantities):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     points = value_symbols(problem, quantities)
     density = problem.solve(DensityOf(*quantities, at=points))
     terms = []
@@ -80,7 +80,7 @@ def _two_sided_law(runs: list[tuple[RegionCell, sp.Expr]], ranges: Assumptions) 
 def continuous_distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution]:
     """A named law or a density; for one quantity with atoms, its cdf. It needs a continuous variable in the model."""
     if all(variable.law.discrete for variable in problem.variables(*quantities)):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     points = value_symbols(problem, quantities)
     shown: Formula = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
     joint = len(points) > 1
@@ -93,7 +93,7 @@ def continuous_distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> 
         function = problem.solve(CdfOf(quantities[0], at=[points[0]]))
         return Derived(CDF(points[0], function.value), lambda: [function])
     if found.value.has(sp.nan):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     law = law_with_density(found.value, points, problem.ranges)
     if isinstance(law, Density):
         return Derived(law, lambda: [found])

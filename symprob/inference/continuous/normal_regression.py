@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import listed, quotient, relation, show
 from symprob.derivation.steps import Chain, Step, chain, step
-from symprob.errors import Undefined
+from symprob.errors import ImpossibleEvidence
 from symprob.exact.constants import is_nonzero
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.exact.tidy import tidy
@@ -129,7 +129,7 @@ def reduce_to_linear_forms(problem: Problem, targets: tuple[sp.Basic, ...]) -> R
             yield step(rule, *named, relation(point, "~", new[0].law), condition=all_of(equations))
 
     if (condition := block.replace_forms(rest, change)) is sp.false:
-        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+        raise ImpossibleEvidence(problem.show(problem.condition))
     simpler = replace(problem, condition=condition, supposed=(*problem.supposed, *map(problem.show, equations)))
     return Reduction(simpler, tuple(block.replace_forms(target, change) for target in targets), working)
 

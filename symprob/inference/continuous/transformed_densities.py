@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import applied, listed
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import NoDensity, Undefined, Unsolved
+from symprob.errors import NoDensity, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
@@ -40,9 +40,7 @@ def density_if_it_exists(
     """The joint density of any quantities; None unless they have one for every value of the symbols."""
     try:
         found = problem.solve(DensityOf(*quantities, at=tuple(points)))
-    except Undefined as error:
-        if error.key not in ("inference.no_density", "continuous.singular"):
-            raise
+    except NoDensity:
         return None
     return None if found.value.has(sp.nan) else found
 
@@ -103,7 +101,7 @@ def _by_change_of_variable(
 ) -> Derived[sp.Expr]:
     """Solve quantities = points, multiply by the Jacobian, and integrate out the other variables."""
     shown = listed(map(problem.show, quantities))
-    no_density = NoDensity(shown) if len(points) == 1 else Undefined("continuous.singular", quantity=shown)
+    no_density = NoDensity(shown, joint=len(points) > 1)
 
     def integrand(whole: WeightedRegion, ranges: Assumptions, choice: int) -> Iterator[WeightedRegion]:
         for part in whole.without_branches(ranges):

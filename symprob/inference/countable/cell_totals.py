@@ -7,8 +7,8 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Value, abridged, function, quotient, show, total
-from symprob.derivation.steps import Chain, Derived, Step, chain, step
-from symprob.errors import Undefined
+from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
+from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.infinities import is_finite_throughout
@@ -35,19 +35,21 @@ class CellTotal:
     def terms(self) -> Terms:
         return [term for cell in self.after for term in nonzero_pieces(cell.weight, self.ranges, cell.condition)]
 
-    def as_derived(self, head: Formula, rule: str, points: Sequence[sp.Basic] = ()) -> Derived[sp.Expr]:
-        """The total as one formula with its steps, for which `rule` is the sentence that says what was summed."""
+    def as_derived(
+        self, head: Formula, points: Sequence[sp.Basic] = (), *, rule: str | None = None
+    ) -> Derived[sp.Expr]:
+        """The total as one formula with its steps. `rule` says what was summed, if that is not a probability."""
         value = piecewise_total(
             [self.terms], lambda sums, ranges: tidy_with_factorials(sums[0], ranges), self.ranges, points
         )
         return Derived(value, lambda: self._working(head, rule, value))
 
-    def _working(self, head: Formula, rule: str, value: sp.Expr) -> Iterator[Step | Derived[Any]]:
+    def _working(self, head: Formula, rule: str | None, value: sp.Expr) -> Iterator[Step | Derived[Any]]:
         cells = self.after
         if len({cell.condition for cell in cells}) == 1 and cells[0].condition is not sp.true:
             condition = cells[0].condition
             unconditional = [replace(cell, condition=sp.true) for cell in cells]
-            found = CellTotal(self.before, unconditional, self.ranges.assuming(condition)).as_derived(head, rule)
+            found = CellTotal(self.before, unconditional, self.ranges.assuming(condition)).as_derived(head, rule=rule)
             if found.value == value:
                 yield found
             else:
@@ -56,18 +58,18 @@ class CellTotal:
                 yield step("countable.everywhere", chain(head, value))
             return
         yield from (remark for cell in cells for remark in cell.remarks)
+        single_mass, rule = rule is None and len(cells) == 1, rule or "countable.probability"
         if not cells:
             yield step("countable.nothing", chain(head, value))
         elif not any(cell.done for cell in cells):
             terms = total(abridged(_under_condition(cell, self._with_values_in_place(cell)) for cell in cells))
-            single_mass = rule == "countable.probability" and len(cells) == 1
             yield step("countable.mass" if single_mass else rule, chain(head, terms, value))
         elif len(cells) == len(cells[0].working) == 1 and cells[0].condition is sp.true:
             # One series is the whole answer, so its line is the last.
             told, *remarks = cells[0].working[0].steps
             (line,) = told.lines
             assert isinstance(line, Chain)
-            if told.rule == "series.terms":
+            if told.role is Role.TERM_BY_TERM:
                 yield step(rule, chain(head, line.head, *line.links, value))
             else:
                 yield from (step(rule, chain(head, line.head)), replace(told, lines=(chain(head, *line.links, value),)))
@@ -80,7 +82,8 @@ class CellTotal:
                 yield step("countable.other_sums")
             plain = len(cells) > 1 and is_finite_throughout(value) and all(cell.condition is sp.true for cell in cells)
             sums = [total(abridged(cell.weight for cell in cells))] if plain else []
-            yield step("countable.together" if len(cells) > 1 else "rules.therefore", chain(head, *sums, value))
+            last = chain(head, *sums, value)
+            yield step("countable.together", last) if len(cells) > 1 else therefore(last)
 
     def _with_values_in_place(self, cell: LatticeCell) -> Formula:
         """A single term, as the general one with its values in the places of the indices."""
@@ -113,7 +116,7 @@ def weigh_condition(problem: Problem) -> tuple[Derived[sp.Expr], Terms, Problem]
     chance = problem.unconditioned.solve(ProbabilityOf(problem.condition))
     terms = nonzero_pieces(chance.value, problem.ranges)
     if not terms:
-        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+        raise ImpossibleEvidence(problem.show(problem.condition))
     shared = [part for part in conjuncts(terms[0][0]) if all(part in conjuncts(condition) for condition, _ in terms)]
     return chance, terms, problem.assuming(*shared)
 

@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation import formula
 from symprob.derivation.formula import relation
 from symprob.derivation.steps import Derived, step
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, compare, indicator, is_condition
 from symprob.exact.series.factorials import tidy_with_factorials
@@ -75,7 +75,7 @@ def _by_masses(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Bas
     singles = [problem.solve(MassOf(number, at=(point,))) for number, point in zip(numbers, points, strict=True)]
     totals = [nonzero_pieces(mass.value, problem.ranges) for mass in (joint, *singles)]
     if piecewise_total(totals, _relative_gap, problem.ranges, points) != 0:
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     return Derived(sp.true, lambda: [joint, *singles, step("countable.independent")])
 
 

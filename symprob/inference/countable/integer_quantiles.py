@@ -8,7 +8,7 @@ from flint import arb, ctx
 
 from symprob.derivation.formula import Numeral, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import number_sign
@@ -96,7 +96,7 @@ def _invert_cdf(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) ->
     parts = [(relations, piece) for relations, piece in resolve_branches(cdf, problem.ranges) if piece not in (0, 1)]
     ends = integer_interval(parts[0][0], k, problem.ranges) if len(parts) == 1 else None
     if ends is None:
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     (low, high), formula = ends, parts[0][1]
     from_zero = any(substituted(formula, {k: low - step}) == 0 for step in (0, 1))
     to_one = high is sp.oo or any(sp.cancel(substituted(formula, {k: high + step})) == 1 for step in (0, 1))
@@ -107,7 +107,7 @@ def _invert_cdf(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) ->
     if from_zero and to_one and isinstance(test, sp.GreaterThan | sp.LessThan) and linear_slope(test.lhs - test.rhs, k):
         for found in summation_limits([test], k, inside)[0] if len(conjuncts(positive)) <= 1 else ():
             return sp.Piecewise((found, problem.ranges.reduced(positive)), (low, True))
-    raise Unsolved("inference.no_method")
+    raise NoMethod()
 
 
 def _from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
@@ -119,4 +119,4 @@ def _from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[
         if reached:
             line = chain(problem.head("quantile", quantity, level), value)
             return Derived(value, fixed_steps(table, step("countable.quantile", line, level=level)))
-    raise Unsolved("inference.no_method")
+    raise NoMethod()

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob import limits
 from symprob.derivation.steps import Derived, step
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact.logic import all_of, substituted
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution, as_point, components_of
@@ -89,7 +89,7 @@ def index_for(quantity: sp.Basic, taken: set[str]) -> sp.Dummy:
 def require_discrete_law(problem: Problem, *targets: sp.Basic) -> None:
     require_joint_law(problem, *targets)
     if not all(variable.law.discrete for variable in problem.variables(*targets)):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
 
 
 def lattice_cells_of(

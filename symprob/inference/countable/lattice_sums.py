@@ -10,7 +10,7 @@ import sympy as sp
 
 from symprob import limits as sizes
 from symprob.derivation.steps import Derived
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import BRANCHING, disjoint_conjunctions, resolve_branches
 from symprob.exact.constants import is_nonnegative
@@ -94,7 +94,7 @@ class LatticeSummer:
                 return found
             unevaluated = unevaluated or found
         if unevaluated is None:
-            raise failure or Unsolved("inference.no_method")
+            raise failure or NoMethod()
         return unevaluated
 
     def _solve_equation(self, cell: LatticeCell) -> LatticeCell | None:
@@ -127,7 +127,7 @@ class LatticeSummer:
                 return any(within.assuming(compare(side * k, ">=", end + 1)).empty for within in known)
 
             if not beyond(ends.stop):
-                raise Unsolved("countable.infinitely_many" if cell.key else "inference.no_method")
+                raise Unsolved("countable.infinitely_many") if cell.key else NoMethod()
             return side * (ends.start + bisect_left(ends, True, key=beyond))
 
         high = reach(1)

@@ -57,7 +57,7 @@ def table_by_sums(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[
         for key in list(table)[:MOST_EXAMPLES]:
             events = [relation(problem.show(q), "=", value) for q, value in zip(quantities, key, strict=True)]
             head = problem.unconditioned.head("P", *events, *([problem.condition] if given else []))
-            yield totals[key].as_derived(head, "countable.probability")
+            yield totals[key].as_derived(head)
         header = [*map(problem.show, quantities), problem.head("P", *quantities)]
         lines = grid(header, ((*key, chance) for key, chance in table.items()))
         yield step("countable.conditional_table" if given else "countable.table", lines)
@@ -136,7 +136,7 @@ def entropy_by_sum(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived
             )
         )
     found = CellTotal(cells, LatticeSummer(problem.ranges).sum_cells(cells), problem.ranges).as_derived(
-        head, "countable.entropy"
+        head, rule="countable.entropy"
     )
     return Derived(found.value, lambda: [mass, found])
 

@@ -28,7 +28,7 @@ from symprob.model.variables import Variable, ancestry, has_finite_support
 def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     """1 − P(not A), with the opposite event summed over a discrete joint law."""
     opposite = negation(event)
-    chance = sum_over_model(problem, opposite).as_derived(problem.head("P", opposite), "countable.probability")
+    chance = sum_over_model(problem, opposite).as_derived(problem.head("P", opposite))
     value = tidy_with_factorials(sp.piecewise_fold(1 - chance.value), problem.ranges)
 
     def last() -> Step:
@@ -79,7 +79,7 @@ def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points
     if _is_upper_tail(event):
         return _by_complement(problem, event)
     try:
-        return sum_over_model(problem, event).as_derived(head, "countable.probability", points)
+        return sum_over_model(problem, event).as_derived(head, points)
     except Unsolved:
         if points:
             raise
@@ -116,13 +116,13 @@ def mean_by_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     """The sum of the quantity times the mass. It needs a discrete joint law, and raises `Unsolved` without one."""
     head = problem.head("E", quantity)
     if problem.condition is sp.true:
-        found = _weighted_total(problem, quantity).as_derived(head, "countable.expectation")
+        found = _weighted_total(problem, quantity).as_derived(head, rule="countable.expectation")
     else:
 
         def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:
             inside = problem.show(quantity) * function("indicator", problem.show(problem.condition))
             name = problem.unconditioned.head("E", inside)
-            return name, _weighted_total(possible, quantity).as_derived(name, "countable.expectation")
+            return name, _weighted_total(possible, quantity).as_derived(name, rule="countable.expectation")
 
         found = conditional_sum(problem, head, joint, "countable.conditional_mean")
     if found.value is sp.nan:
@@ -134,4 +134,6 @@ def total_of_mass_function(law: Mass, ranges: Assumptions) -> Derived[sp.Expr]:
     """The total of a mass function that may not be normalised yet."""
     cells = [LatticeCell(law.region, law.formula, sp.Tuple(), tuple(law.variables)[::-1])]
     head = Operator("sum", applied("p", *law.variables), None, listed(law.variables))
-    return CellTotal(cells, LatticeSummer(ranges).sum_cells(cells), ranges).as_derived(head, "countable.total_mass")
+    return CellTotal(cells, LatticeSummer(ranges).sum_cells(cells), ranges).as_derived(
+        head, rule="countable.total_mass"
+    )

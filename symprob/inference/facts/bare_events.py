@@ -10,7 +10,7 @@ import sympy as sp
 
 from symprob.derivation.formula import applied, relation
 from symprob.derivation.formula import product as written_product
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived, Role, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, is_condition
 from symprob.families.listed_laws import Table
@@ -84,7 +84,7 @@ def _product_rule(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[sp.
         else:
             joint, *single = parts
             numbers = written_product(part.value for part in single)
-            yield from (part for part in (*single, joint) if part.steps[-1].rule != "facts.stated")
+            yield from (part for part in (*single, joint) if part.steps[-1].role is not Role.STATED_FACT)
             yield (step(rule, relation(both, "=", joint.value, sign, numbers, "=", apart)))
 
     return Derived(gap.value, working)

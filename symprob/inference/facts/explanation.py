@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Value, abridged, listed, phrase, relation, show, total
-from symprob.derivation.steps import Step, chain, grid, step
+from symprob.derivation.steps import Role, Step, chain, grid, step
 from symprob.exact.equations import rational_normal_form
 from symprob.exact.logic import conjuncts
 from symprob.exact.tidy import tidy
@@ -31,12 +31,12 @@ def fixed_value_steps(
     if isinstance(target, Query) and target.kind is ProbabilityOf:
         wanted = space.mask(target.targets[0]), space.mask(target.condition)
         if (argument := ArgumentSearch(system, value_of).steps(wanted)) is not None:
-            yield from argument or [step("facts.stated", chain(head, value))]
+            yield from argument or [step("facts.stated", chain(head, value), role=Role.STATED_FACT)]
             return
     yield from _equation_steps(system, cases)
     formula = system.in_coordinates(target)
     if formula.is_Symbol:
-        yield step("inference.evaluated", chain(head, value))
+        yield step("inference.evaluated", chain(head, value), role=Role.SUMMARY)
         return
     numbers = {x: show(tidy(found.solution[x])) for x in formula.free_symbols & found.solution.keys()}
     substituted = Value(formula, {**space.names, **numbers})

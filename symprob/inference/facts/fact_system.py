@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Value
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions
 from symprob.exact.constants import is_negative
@@ -86,7 +86,7 @@ class FactSystem:
                 return covariance(x, y)
             case CorrelationOf(), x, y:
                 return covariance(x, y) / sp.sqrt(covariance(x, x) * covariance(y, y))
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
 
     def in_coordinates(self, expression: sp.Basic) -> sp.Basic:
         """The expression in the probabilities of the events and of their intersections."""

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symprob import limits
 from symprob.derivation.formula import Formula, Logic, Name, applied, joined_by
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact.logic import substituted
 from symprob.model.variables import Variable, variables_in
 
@@ -68,7 +68,7 @@ class VennDiagram:
         if event not in self._masks:
             truths = self.values(event)
             if not set(truths) <= {sp.true, sp.false}:
-                raise Unsolved("inference.no_method")
+                raise NoMethod()
             self._masks[event] = sum(1 << i for i, truth in enumerate(truths) if truth)
         return self._masks[event]
 

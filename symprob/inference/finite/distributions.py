@@ -4,7 +4,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Name, Operator, abridged, applied, function, listed, relation, show, total
 from symprob.derivation.steps import Derived, chain, step
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod
 from symprob.exact.logic import all_of, compare
 from symprob.families.discrete import Binomial
 from symprob.families.distribution import Distribution
@@ -125,7 +125,7 @@ def modes(problem: Problem, quantities: Quantities) -> Derived[list[JointValue]]
     """The likeliest joint values, if the probabilities are rational; the general definition compares any others."""
     weights = sorted_weights(problem, quantities, best=len(quantities) > 3).weights
     if not all(isinstance(weight, int) for weight in weights.values()):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     top = max(weights.values())
     best = [tuple(map(to_sympy, key)) for key, weight in weights.items() if weight == top]
     return Derived(best, lambda: modes_working(problem, quantities, best))

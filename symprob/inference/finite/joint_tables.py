@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symprob.derivation.formula import listed, relation
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import ImpossibleEvidence, Unsolved
 from symprob.exact.logic import negation
 from symprob.inference.finite.binomial_tails import binomial_span, span_probability
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues, joint_weights, variable_windows
@@ -25,7 +25,7 @@ def conditional_weights(
     if not found.weights:
         data = [relation(sample.variable, "=", sample.written) for sample in problem.samples]
         stated = [] if problem.condition is sp.true else [problem.show(problem.condition)]
-        raise Undefined("inference.impossible", condition=listed([*problem.supposed, *stated, *data]))
+        raise ImpossibleEvidence(listed([*problem.supposed, *stated, *data]))
     return found
 
 

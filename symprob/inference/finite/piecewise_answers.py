@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symprob.derivation.steps import Derived
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling, floor, is_infinite
 from symprob.exact.logic import all_of, compare, negation, substituted
@@ -62,7 +62,7 @@ def finite_solver(pieces_of: str | None = None) -> Callable[[Solver], Solver]:
 def _solve_in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> sp.Expr:
     """Ask again in each region, and split it whenever a comparison is undecided there."""
     pending, pieces = [_Region((), problem, arguments)], list[_RegionValue]()
-    failure = Undefined("inference.impossible", condition=problem.evidence)
+    failure: Undefined = ImpossibleEvidence(problem.evidence)
     work = 0
     while len(pieces) < thresholds.MOST_REGIONS and work < thresholds.MOST_REGION_WORK:
         if not pending:
@@ -77,7 +77,7 @@ def _solve_in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...
         except Undecided as doubt:
             pending += reversed(list(_split_region(region, doubt)))
         except Undefined as error:
-            failure = error if error.key != failure.key else failure
+            failure = failure if isinstance(error, ImpossibleEvidence) else error
             pieces.append(_RegionValue(region.conditions, sp.nan))
     raise Unsolved("finite.many_pieces", count=len(pieces) + len(pending))
 

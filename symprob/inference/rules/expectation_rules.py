@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Value, abridged, product, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_nonzero, is_positive
 from symprob.exact.infinities import by_pieces, extended_product, is_finite_throughout
@@ -40,9 +40,9 @@ def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[s
     """The answer to a question about moments, with `nan` in place of `Undefined`."""
     try:
         return problem.solve(question)
-    except Undefined as error:
-        if error.key == "inference.impossible":
-            raise
+    except ImpossibleEvidence:
+        raise
+    except Undefined:
         return Derived(sp.nan, lambda: [step("rules.missing", quantity=problem.show(sp.Mul(*question.targets)))])
 
 
@@ -157,7 +157,7 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
         result = sp.Add(*(part for _, part in unbounded))
         apart = not problem.has_evidence and len(independent_groups(t for t, _ in unbounded)) == len(unbounded)
         if result is sp.nan and len(unbounded) > 1 and not apart:
-            raise Unsolved("inference.no_method")
+            raise NoMethod()
         return result
 
     scaled = [
@@ -221,7 +221,7 @@ def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
         )
         if sp.nan in parts and all(telling):
             return extended_product(bounded, sp.nan, ranges)
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
 
     value = by_pieces(multiplied, [mean.value for mean in means], problem.ranges)
 

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Name, Spelling, abridged, show, total
-from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import substituted
 from symprob.families.bounded import Beta
@@ -202,7 +202,8 @@ def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Deri
         return None
     if quantity == variable:
         return Derived(
-            variable.law, fixed_steps(step("rules.declared", distributed_as(problem, variable.law, variable)))
+            variable.law,
+            fixed_steps(step("rules.declared", distributed_as(problem, variable.law, variable), role=Role.SUMMARY)),
         )
     if (law := variable.law.affine(scale, shift)) is None:
         return None

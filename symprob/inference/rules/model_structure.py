@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, relation
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number, sort_key
 from symprob.exact.logic import Choice
@@ -115,4 +115,4 @@ def row_order(values: Iterable[sp.Basic]) -> list[Any]:
 def require_joint_law(problem: Problem, *targets: sp.Basic) -> None:
     """Raise `Unsolved` unless the declared laws give the joint law: there is no bare event, and no sample."""
     if problem.samples or any(isinstance(variable.law, BareEventLaw) for variable in problem.variables(*targets)):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()

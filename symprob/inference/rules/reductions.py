@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from symprob.derivation.formula import Formula, show
-from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
 from symprob.families.distribution import Distribution
@@ -115,7 +115,9 @@ def solve_restricted(problem: Problem, valid: sp.Basic, solve: Callable[[Problem
     if valid is sp.true:
         return solve(problem)
     derived = solve(problem.given(valid))
-    return Derived(derived.value, lambda: [step("inference.restricted", condition=valid), derived])
+    return Derived(
+        derived.value, lambda: [step("inference.restricted", condition=valid, role=Role.RESTRICTED_PRIOR), derived]
+    )
 
 
 def _substitute_back(value: Any, back: dict[sp.Basic, sp.Basic]) -> Any:
@@ -137,10 +139,10 @@ def _only_if(value: Any, proviso: sp.Basic) -> Any:
 
 def _steps_ending_in(head: Formula, found: Derived[Any]) -> Iterator[Step]:
     """The steps, with the last line led by the question that it answers."""
-    *earlier, last = found.steps or [step("rules.therefore", chain(head, found.value))]
+    *earlier, last = found.steps or [therefore(chain(head, found.value))]
     line = last.lines[-1] if last.lines else None
     if isinstance(line, Chain) and line.links[-1] == show(found.value):
         links = line.links if line.head == head else (line.head, *line.links)
         yield from (*earlier, replace(last, lines=(*last.lines[:-1], chain(head, *links))))
     else:
-        yield from (*earlier, last, step("rules.therefore", chain(head, found.value)))
+        yield from (*earlier, last, therefore(chain(head, found.value)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.derivation.steps import step
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.inference.rules.model_structure import independent_groups, underlying_draws
 from symprob.inference.rules.reductions import Reduction, fixed_steps
@@ -40,7 +40,7 @@ def _can_condition_on(problem: Problem, condition: sp.Basic) -> bool:
     except (Unsolved, Undefined):
         return False
     if chance == 0 and not any(map(is_continuous_equation, condition.atoms(sp.Eq))):
-        raise Undefined("inference.impossible", condition=problem.show(condition))
+        raise ImpossibleEvidence(problem.show(condition))
     return bool(chance != 0)
 
 
@@ -85,7 +85,7 @@ def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -
         valid = [v.law.requirement() for v in fixed.variables(*asked) if not v.parents]
         fixed = fixed.assuming(*(c for c in (*settled, *support, *valid) if c.free_symbols))
         if sp.false in (*settled, *valid) or fixed.ranges.empty:
-            raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+            raise ImpossibleEvidence(problem.show(problem.condition))
         event = problem.show(compare(variable, "==", value))
         condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)
         fixed = replace(fixed, condition=condition, supposed=(*problem.supposed, event))

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import abridged, applied, product, quotient, relation, total
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined
+from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
 from symprob.exact.logic import all_of, conjuncts
@@ -74,7 +74,7 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
         if likelihood.value != 0
     ]
     if not solved:
-        raise Undefined("inference.impossible", condition=problem.show(problem.condition))
+        raise ImpossibleEvidence(problem.show(problem.condition))
     weights = [each.case.prior * each.likelihood.value for each in solved]
     evidence = sp.S.One if problem.condition is sp.true else tidy(sp.Add(*weights), problem.ranges)
     terms = [_weighted_answer(weight, each.answer.value, problem) for weight, each in zip(weights, solved, strict=True)]

@@ -31,7 +31,7 @@ def describe_roots(value: sp.Basic, roots: Iterable[sp.Expr], write: ToFormula, 
         names = f.listed(letters[system], "()" if root.variables[1:] else "")
         clauses.append(f.phrase("render.is", name=names, meaning=_description(root, write, whole)))
     named = value.xreplace({old: letters[root.args[:3]][root.coordinate] for old, root in known.items()})
-    return f.phrase("render.where", formula=write(named), clauses=f.listed(clauses))
+    return f.WithClauses.of("render.where", formula=write(named), clauses=f.listed(clauses))
 
 
 def _unused_symbol(stem: str, taken: set[str]) -> sp.Symbol:

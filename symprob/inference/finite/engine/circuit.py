@@ -8,7 +8,7 @@ from itertools import compress
 
 import sympy as sp
 
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare, substituted
 from symprob.families.distribution import Distribution
@@ -152,7 +152,7 @@ class Circuit(ExpressionCompiler):
     def likelihood(self, sample: Sample) -> Node:
         """A source whose one value, true, has the sample's probability as its weight."""
         if sample.size is not None:
-            raise Unsolved("inference.no_method")
+            raise NoMethod()
         law = sample.variable.law
 
         def kernel(*values: Value) -> WeightedValues:
@@ -182,6 +182,6 @@ class Circuit(ExpressionCompiler):
         if isinstance(law, Table):
             return sp.Add(*(p for key, p in law.outcomes() if all(map(self._are_equal, components(key), parts))))
         if any(part.is_integer is None for part in parts if part.free_symbols):
-            raise Unsolved("inference.no_method")
+            raise NoMethod()
         possible = all(part.is_integer for part in parts) and self.holds(law.support(value))
         return law.density(value) if possible else sp.S.Zero

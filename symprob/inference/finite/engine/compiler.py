@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod
 from symprob.exact.logic import FLIPPED, Choice, Distinct, Ranked, is_condition
 from symprob.inference.finite.engine import value_operations as op
 from symprob.inference.finite.engine.native_values import Value, ValueComparer, operation_on_any_values, to_native
@@ -100,7 +100,7 @@ class ExpressionCompiler:
         if isinstance(expression, sp.And | sp.Or) and (repeats := self._repeated_value_event(expression)):
             return repeats
         if not (expression.is_Mul or expression.is_Pow or expression.is_Function or is_condition(expression)):
-            raise Unsolved("inference.no_method")
+            raise NoMethod()
         return self._apply_function(expression.func, [self.node(part) for part in expression.args])
 
     def _repeated_value_event(self, event: sp.Basic) -> Node | None:

@@ -9,7 +9,7 @@ import sympy as sp
 from flint import fmpz
 
 from symprob import limits
-from symprob.errors import Unsolved
+from symprob.errors import NoMethod, Unsolved
 from symprob.exact.constants import floor
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation
 from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
@@ -82,7 +82,7 @@ def rows_of_law(law: Distribution, ring: WeightRing, window: Window = EVERYTHING
     if isinstance(law, Family):
         low, high = map(to_native, law.bounds())
         if not (isinstance(low, int) and isinstance(high, int)):
-            raise Unsolved("inference.no_method")
+            raise NoMethod()
         if isinstance(law, Binomial):
             return binomial_rows(high, *ring.split(law.p), window)
         if isinstance(law, Hypergeometric) and all(part.is_Integer for part in law.parameters):
@@ -96,7 +96,7 @@ def rows_of_law(law: Distribution, ring: WeightRing, window: Window = EVERYTHING
         check_table_size(100 * math.comb(int(law.n) + law.dimension - 1, law.dimension - 1))
     outcomes = law.outcomes()
     if outcomes is None:
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
     return ring.rows((to_native(value) for value, _ in outcomes), (chance for _, chance in outcomes))
 
 

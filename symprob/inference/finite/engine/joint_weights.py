@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence, Set
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
@@ -136,7 +137,7 @@ def joint_weights(
             capacity *= 4
         except Unsolved as error:
             # A copy, without the frames that hold the tables.
-            attempts[effort] = Unsolved(error.key, **error.words)
+            attempts[effort] = copy(error)
     if isinstance(known[-1], Unsolved):
         raise known[-1]
     return known[-1]

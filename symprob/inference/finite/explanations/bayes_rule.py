@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, phrase, product, quotient, show
-from symprob.derivation.steps import chain, step
+from symprob.derivation.steps import Role, chain, step
 from symprob.exact.logic import all_of, conjuncts
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.circuit import Circuit
@@ -88,7 +88,7 @@ class _BayesTable:
             *(said for premise in total_probability.worth_explaining(premises) for said in premise.steps()),
             *([] if known.problem.samples else total_probability.probability_tree(known, self.effect, branches)),
             step("finite.bayes_table", table, causes=listed(names), evidence=self.seen),
-            step("finite.evidence", chain(head, formula, numbers, self.evidence)),
+            step("finite.evidence", chain(head, formula, numbers, self.evidence), role=Role.TABLE_TOTAL),
         ]
 
     def _likelihood_of_samples(self, case: sp.Basic, prior: sp.Expr) -> Formula:

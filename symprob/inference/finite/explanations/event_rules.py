@@ -6,6 +6,7 @@ from itertools import combinations
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, abridged, product, quotient, show, total
+from symprob.derivation.steps import Role
 from symprob.exact.logic import all_of, conjuncts, negation
 from symprob.inference.finite.explanations.abridging import with_gap, written_terms
 from symprob.inference.finite.explanations.known_results import (
@@ -52,7 +53,7 @@ def by_conditional_definition(asked: KnownProbability) -> Steps | None:
         free = with_name(free, joint, Logic("comma", (problem.show(asked.event), problem.show(problem.condition))))
     below, above = asked.subquestion(problem.condition, free), asked.subquestion(joint, free)
     links = quotient(above.head, below.head), quotient(above.value, below.value)
-    return [*below.steps(), *above.steps(), asked.final_step("finite.conditional", *links)]
+    return [*below.steps(), *above.steps(), asked.final_step("finite.conditional", *links, role=Role.FROM_JOINT)]
 
 
 def by_union_rules(asked: KnownProbability) -> Steps | None:

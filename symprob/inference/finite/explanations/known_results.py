@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Name, abridged
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.logic import negation
 from symprob.inference.finite.engine.joint_weights import JointWeights
 from symprob.inference.finite.engine.native_values import ValueComparer, to_native, to_sympy
@@ -114,7 +114,7 @@ class KnownTable(KnownResult):
 
 def uses_joint_probability(steps: Steps) -> bool:
     """Whether the steps get a conditional probability from a joint one, and so cannot be used to find a joint one."""
-    return any(said.rule == "finite.conditional" for said in steps)
+    return any(said.role is Role.FROM_JOINT for said in steps)
 
 
 def with_name(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:
