@@ -1,7 +1,7 @@
 """Splitting into cases where the symbols' ranges leave a sign open, and joining the results in one formula."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Generic, TypeVar
 
@@ -9,11 +9,11 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import Undecided, split_and_rerun
 from symprob.exact.constants import absolute
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation, substituted
 from symprob.exact.numbers import Label
-from symprob.exact.roots.deciding import Undecided
 from symprob.thresholds.estimation import LARGEST_LOG_MULTIPLE, MOST_CASE_SPLITS
 
 T = TypeVar("T")
@@ -40,36 +40,34 @@ def split_into_cases(
     """Run `argue`, and again in each case of any sign that it cannot decide, if `on` accepts that condition."""
     splits = count()
 
-    def within(conditions: tuple[sp.Basic, ...], values: Values, ranges: Assumptions) -> Iterator[SolvedCase[T]]:
-        try:
-            result = argue(ranges, values)
-        except Undecided as undecided:
-            if not on(undecided.cases[0]):
-                raise
-            if next(splits) > MOST_CASE_SPLITS or set(undecided.cases) & set(conditions):
-                raise Unsolved(undecided.key, **undecided.words) from None
-            alternatives = undecided.cases
-        else:
-            yield SolvedCase(conditions, values, ranges, result)
-            return
-        for condition in alternatives:
-            tie = isinstance(condition, sp.Eq)
-            if not (narrower := ranges.assuming(condition)).empty:
-                fixed = isolate_symbol(condition, sorted(condition.free_symbols, key=str), ranges) if tie else {}
-                # Between 0 and n, a count is 0 when n is.
-                squeezed = [s for c in narrower.conditions for s in c.free_symbols - fixed.keys()] if fixed else []
-                zeros = {s: sp.S.Zero for s in squeezed if narrower.sign(s) == 0}
-                fixed = {symbol: value.xreplace(zeros) for symbol, value in fixed.items()} | zeros
-                merged = {symbol: value.xreplace(fixed) for symbol, value in values.items()} | fixed
-                rest = Assumptions().assuming(
-                    *(substituted(c, fixed) for c in (*narrower.conditions, *declared_signs(*fixed)))
-                )
-                # The argument may bring a symbol in afresh, as it does the total distance from a median.
-                rest = rest.assuming(*(compare(symbol, "==", 0) for symbol, value in fixed.items() if value == 0))
-                if not rest.empty:
-                    yield from within((*conditions, condition), merged, rest)
+    def split(case: SolvedCase[None], undecided: Undecided) -> Iterator[SolvedCase[None]]:
+        if not on(undecided.cases[0]):
+            raise undecided
+        if next(splits) > MOST_CASE_SPLITS or set(undecided.cases) & set(case.conditions):
+            raise Unsolved("roots.undecided", expression=undecided.gap) from None
+        parts = (_narrowed(case, condition) for condition in undecided.cases)
+        return (part for part in parts if not part.ranges.empty)
 
-    return list(within((), {}, ranges))
+    whole = SolvedCase((), {}, ranges, None)
+    return list(split_and_rerun([whole], lambda case: case.giving(argue(case.ranges, case.values)), split))
+
+
+def _narrowed(case: SolvedCase[None], condition: sp.Basic) -> SolvedCase[None]:
+    """The part of a case where a condition holds. An equation is used to put a value for one of its symbols."""
+    narrower = case.ranges.assuming(condition)
+    if narrower.empty:
+        return replace(case, ranges=narrower)
+    tie = isinstance(condition, sp.Eq)
+    fixed = isolate_symbol(condition, sorted(condition.free_symbols, key=str), case.ranges) if tie else {}
+    # Between 0 and n, a count is 0 when n is.
+    squeezed = [s for c in narrower.conditions for s in c.free_symbols - fixed.keys()] if fixed else []
+    zeros = {s: sp.S.Zero for s in squeezed if narrower.sign(s) == 0}
+    fixed = {symbol: value.xreplace(zeros) for symbol, value in fixed.items()} | zeros
+    merged = {symbol: value.xreplace(fixed) for symbol, value in case.values.items()} | fixed
+    rest = narrower.assuming(*declared_signs(*fixed)).at(fixed)
+    # The argument may bring a symbol in afresh, as it does the total distance from a median.
+    rest = rest.assuming(*(compare(symbol, "==", 0) for symbol, value in fixed.items() if value == 0))
+    return SolvedCase((*case.conditions, condition), merged, rest, None)
 
 
 def declared_signs(*symbols: sp.Symbol) -> list[sp.Basic]:

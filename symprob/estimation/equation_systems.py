@@ -13,7 +13,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_positive
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, substituted
-from symprob.exact.roots.deciding import Undecided
+from symprob.exact.roots.deciding import UndecidedSign
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _solve_system(
     for gap, x in sorted(((gap, x) for gap, x in product(gaps, unknowns) if gap.has(x)), key=effort):
         try:
             return list(_solve_by_eliminating(gap, x, gaps, unknowns, domain, ranges))
-        except Undecided:
+        except UndecidedSign:
             raise
         except Unsolved as error:
             failure = error

@@ -25,7 +25,7 @@ from symprob.exact.constants import is_number
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import Choice, all_of, substituted
 from symprob.exact.roots import ImplicitRoot, sign_chart
-from symprob.exact.roots.deciding import Undecided, holds, sign_of
+from symprob.exact.roots.deciding import UndecidedSign, holds, sign_of
 from symprob.exact.roots.end_limits import is_singular, limit_at
 from symprob.exact.tidy import tidy
 
@@ -134,7 +134,7 @@ def estimate_by_cases(
         try:
             found = find(ranges, values)
         except Unsolved as failure:
-            if isinstance(failure, Undecided) or not values:
+            if isinstance(failure, UndecidedSign) or not values:
                 raise
             # At a special value the formula from the other cases may divide by zero, and so claim nothing.
             return _Outcome(Maximum((), failure=failure))

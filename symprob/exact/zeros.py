@@ -24,10 +24,6 @@ def value_at_solution(formula: sp.Expr, values: Solution) -> sp.Expr:
         return sp.nan
 
 
-def _ranges_at(ranges: Assumptions, values: Solution) -> Assumptions:
-    return Assumptions().assuming(*(substituted(condition, values) for condition in ranges.conditions))
-
-
 def zero_condition(expression: sp.Expr, ranges: Assumptions) -> sp.Basic:
     """The equation that makes the expression 0, solved for a symbol if it is linear in one."""
     root = _linear_root(expression, ranges)
@@ -49,7 +45,7 @@ def _zeros_of_factor(factor: sp.Expr, ranges: Assumptions) -> Iterator[Solution]
     edges = [c for c in ranges.about(*factor.free_symbols) if strictly(c) != c and _linear_root(c.lhs - c.rhs, ranges)]
     if 0 not in ranges.assuming(*map(strictly, edges)).signs(factor):
         for end in boundary_values(edges, ranges):
-            for more in symbol_zeros(value_at_solution(factor, end), _ranges_at(ranges, end)):
+            for more in symbol_zeros(value_at_solution(factor, end), ranges.at(end)):
                 yield {symbol: value.xreplace(more) for symbol, value in end.items()} | more
     elif root := _linear_root(factor, ranges):
         yield from [root] if _is_possible(root, ranges) else []
@@ -83,7 +79,7 @@ def boundary_values(edges: Sequence[sp.Basic], ranges: Assumptions) -> list[Solu
 def _is_possible(values: Solution, ranges: Assumptions) -> bool:
     if any(symbol.is_integer and value.is_Rational and not value.is_Integer for symbol, value in values.items()):
         return False
-    return not _ranges_at(ranges, values).empty
+    return not ranges.at(values).empty
 
 
 def most_general_values(found: Iterable[Solution]) -> list[Solution]:

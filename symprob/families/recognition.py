@@ -11,11 +11,12 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
+from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_infinite
 from symprob.exact.degrees import degree_bound
 from symprob.exact.factors import factored_fraction
 from symprob.exact.integrals.kernel import IntegrandKernel, coefficients, coefficients_by_function, kernel_of
-from symprob.exact.integrals.span import Span, Undecided
+from symprob.exact.integrals.span import Span
 from symprob.exact.integrals.standard_integrals import completed_square, match_standard_integral
 from symprob.exact.logic import compare
 from symprob.exact.series.factorials import gamma_arguments

@@ -14,11 +14,11 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions, resolve_branches
+from symprob.exact.cases import flat_piecewise
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
 from symprob.exact.zeros import zero_condition
 from symprob.inference.null_events import NullEvents, continuous_observations
 from symprob.inference.prior_restriction import solve_given_valid_laws
-from symprob.inference.special_values import flat_piecewise
 from symprob.model.law_questions import DistributionOf, ProbabilityOf
 from symprob.model.problem import Claim, Problem
 from symprob.model.variables import ancestry, descendants, has_finite_support, variables_in

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
@@ -10,6 +11,7 @@ from symprob.model.law_questions import EventQuestion
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 
+T = TypeVar("T")
 Kind = type[Question[Any]]
 Attempt = Callable[[Problem, Any], Derived[Any] | None]
 """Answers a question; gives None if its precondition fails, and raises `Unsolved` if its method does."""
@@ -28,15 +30,16 @@ class Rule:
     optional: bool = False
 
 
+def call_with_parts(function: Callable[..., T], problem: Problem, question: Question[Any]) -> T:
+    """Call a function that takes the question's arguments one by one or, for a joint question, as tuples."""
+    if not question.joint:
+        return function(problem, *question.parts)
+    return function(problem, question.targets, *([question.points] if question.points else []))
+
+
 def method(kind: Kind, function: Callable[..., Derived[Any] | None], *, optional: bool = False) -> Rule:
-    """The rule whose function takes the question's arguments one by one or, for a joint question, as tuples."""
-
-    def attempt(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
-        if not question.joint:
-            return function(problem, *question.parts)
-        return function(problem, question.targets, *([question.points] if question.points else []))
-
-    return Rule((kind,), attempt, optional=optional)
+    """The rule whose function takes the question's arguments."""
+    return Rule((kind,), partial(call_with_parts, function), optional=optional)
 
 
 def event_method(

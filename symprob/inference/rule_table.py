@@ -86,20 +86,21 @@ def named_tails() -> list[Rule]:
 @cache
 def finite_engine() -> list[Rule]:
     from symprob.inference.finite import distributions, means_and_variances, probabilities, product_of_margins
+    from symprob.inference.finite.piecewise_answers import finite_method
 
     return [
-        method(ProbabilityOf, probabilities.probability),
-        method(CdfOf, probabilities.cdf),
-        method(QuantileOf, probabilities.quantile),
-        method(MeanOf, means_and_variances.expectation),
-        method(VarianceOf, means_and_variances.variance),
-        method(CovarianceOf, means_and_variances.covariance),
-        method(TableOf, distributions.table),
-        method(MassOf, distributions.mass),
-        method(DistributionOf, distributions.distribution),
-        method(EntropyOf, distributions.entropy),
-        method(LikeliestOutcomes, distributions.modes),
-        method(IndependenceOf, product_of_margins.independence),
+        finite_method(ProbabilityOf, probabilities.probability, in_pieces=True),
+        finite_method(CdfOf, probabilities.step_function, when=probabilities.asks_whole_function),
+        finite_method(QuantileOf, probabilities.quantile, in_pieces=True),
+        finite_method(MeanOf, means_and_variances.expectation, in_pieces=True),
+        finite_method(VarianceOf, means_and_variances.variance),
+        finite_method(CovarianceOf, means_and_variances.covariance),
+        finite_method(TableOf, distributions.table),
+        finite_method(MassOf, distributions.mass),
+        finite_method(DistributionOf, distributions.distribution),
+        finite_method(EntropyOf, distributions.entropy, in_pieces=True),
+        finite_method(LikeliestOutcomes, distributions.modes),
+        finite_method(IndependenceOf, product_of_margins.independence),
     ]
 
 

@@ -10,8 +10,9 @@ from symprob.derivation.formula import show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import flat_piecewise
 from symprob.exact.equations import Solution
-from symprob.exact.logic import all_of, any_of, negation
+from symprob.exact.logic import any_of, negation
 from symprob.exact.zeros import boundary_values, equations_of, most_general_values, symbol_zeros, value_at_solution
 from symprob.model.problem import Problem
 from symprob.thresholds.model import MOST_SPECIAL_VALUES
@@ -116,12 +117,3 @@ def _with_special_cases(
             yield step("inference.except_at", condition=any_of(unsolved))
 
     return Derived(value, working)
-
-
-def flat_piecewise(pieces: list[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
-    """One `Piecewise` of values that may be in pieces themselves."""
-    rows = []
-    for value, condition in pieces:
-        inner = value.args if isinstance(value, sp.Piecewise) else [(value, sp.true)]
-        rows += [(piece, all_of([condition, test])) for piece, test in inner]
-    return sp.Piecewise(*rows)

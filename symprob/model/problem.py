@@ -106,7 +106,7 @@ class Problem:
             self.solver,
             substituted(self.condition, replaced),
             tuple(sample.substituted(replaced) for sample in self.samples),
-            Assumptions().assuming(*(substituted(condition, replaced) for condition in self.ranges.conditions)),
+            self.ranges.at(replaced),
             frozenset(replaced.get(symbol, symbol) for symbol in self.known),
             tuple(fact.substituted(replaced) for fact in self.facts),
             names,

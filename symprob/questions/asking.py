@@ -13,7 +13,7 @@ from symprob.derivation.formula import Formula, Logic, listed, phrase, relation
 from symprob.derivation.steps import Derived, Role, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import all_of, substituted
+from symprob.exact.logic import all_of
 from symprob.inference.definedness import solve_where_defined
 from symprob.inference.solver import RuleSolver
 from symprob.inference.transformed_sample import with_samples_of_variables
@@ -60,7 +60,7 @@ def ask(
         Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: solved),
         claim,
         model,
-        ranges=Assumptions().assuming(*(substituted(c, claim.symbols) for c in claim.problem.ranges.conditions)),
+        ranges=claim.problem.ranges.at(claim.symbols),
     )
 
 

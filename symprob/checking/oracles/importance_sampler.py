@@ -11,7 +11,7 @@ import sympy as sp
 
 from symprob.checking.floats.arrays import Array, ArrayEvaluator
 from symprob.checking.oracles.batches import OutcomeBatch
-from symprob.checking.plans.conditional_laws import DensityLaw, UrnLaw, WeightedValues
+from symprob.checking.plans.conditional_laws import DensityLaw, LogWeightedValues, UrnLaw
 from symprob.checking.plans.plan import Plan
 from symprob.checking.plans.stage import PlanStage
 from symprob.thresholds.checking import AXIS_BINS, LATTICE_AXES, SHUFFLED_ITEMS
@@ -79,19 +79,19 @@ class ImportanceSampler:
 
     def _draw_directly(
         self, stage: PlanStage, columns: ArrayEvaluator, size: int, decks: dict[sp.Symbol, Array]
-    ) -> WeightedValues | None:
+    ) -> LogWeightedValues | None:
         """The stage's values, unless they are to be placed along an axis."""
         source = stage.source
         if stage.pin is not None:
             return stage.pinned(columns)
         if stage.formula is not None:
-            return WeightedValues(columns(stage.formula), 0.0)
+            return LogWeightedValues(columns(stage.formula), 0.0)
         if self.on_lattice:
             return None
         family = source.family if isinstance(source, DensityLaw) else None
         if family and type(family).__name__ in _GENERATORS and np.all(columns(family.requirement())):
             values = _GENERATORS[type(family).__name__](self.rng, *map(columns, family.parameters), size)
-            return WeightedValues(values.astype(float), 0.0)
+            return LogWeightedValues(values.astype(float), 0.0)
         if isinstance(source, UrnLaw) and (urn := stage.variable.siblings[0]) in self.decks:
             # Fisher and Yates's shuffle, one swap for each draw.
             dealt, rows = len(source.earlier), np.arange(size)
@@ -101,7 +101,7 @@ class ImportanceSampler:
             picks = self.rng.integers(dealt, decks[urn].shape[1], size)
             cards = decks[urn][rows, picks]
             decks[urn][rows, picks] = decks[urn][:, dealt]
-            return WeightedValues(np.array([*map(columns, source.values)])[cards], 0.0)
+            return LogWeightedValues(np.array([*map(columns, source.values)])[cards], 0.0)
         return None
 
     def batch(self, size: int) -> tuple[OutcomeBatch, dict[sp.Symbol, tuple[Array, Array]]]:

@@ -11,7 +11,7 @@ from symprob.checking.floats.arrays import Array, ArrayEvaluator
 from symprob.checking.oracles.batches import FloatOracle, OutcomeBatch
 from symprob.checking.oracles.oracle import OracleEstimate, means_in
 from symprob.checking.oracles.summation import list_outcomes
-from symprob.checking.plans.conditional_laws import ConditionalLaw, WeightedValues
+from symprob.checking.plans.conditional_laws import ConditionalLaw, LogWeightedValues
 from symprob.checking.plans.plan import Plan
 from symprob.checking.plans.subject import Subject
 from symprob.errors import Unsolved
@@ -41,7 +41,7 @@ class _AtNode(ConditionalLaw):
 
     source: ConditionalLaw
 
-    def list_values(self, columns: ArrayEvaluator, most: int = 0) -> WeightedValues:
+    def list_values(self, columns: ArrayEvaluator, most: int = 0) -> LogWeightedValues:
         return self.source.draw_values(columns, columns(_UNIFORM), 0.1)
 
 

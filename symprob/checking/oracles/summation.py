@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.checking.floats.arrays import Array, ArrayEvaluator
 from symprob.checking.oracles.batches import FloatOracle, OutcomeBatch
 from symprob.checking.oracles.oracle import OracleEstimate, means_in
-from symprob.checking.plans.conditional_laws import WeightedValues
+from symprob.checking.plans.conditional_laws import LogWeightedValues
 from symprob.checking.plans.plan import Plan
 from symprob.checking.plans.running_totals import stages_with_live_variables
 from symprob.checking.plans.subject import Subject
@@ -36,7 +36,7 @@ def list_outcomes(
         if len(batch.log_weights) * len(getattr(stage.source, "values", ())) > most:
             raise Unsolved("checking.too_large")
         found = stage.source.list_values(batch.columns, most) if stage.pin is None else stage.pinned(batch.columns)
-        options = WeightedValues(*map(np.atleast_2d, found))
+        options = LogWeightedValues(*map(np.atleast_2d, found))
         cells = len(options.values) * len(batch.log_weights)
         work += cells * (2 + len(batch.columns.known))
         if cells > most or work > LISTING_PASSES * most:

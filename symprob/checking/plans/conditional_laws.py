@@ -18,7 +18,7 @@ from symprob.families.distribution import Distribution
 from symprob.thresholds.checking import ARRAY_CELLS, LISTED_CONDITIONAL_VALUES, LISTED_VALUES
 
 
-class WeightedValues(NamedTuple):
+class LogWeightedValues(NamedTuple):
     """Values, their weights, and which lie on the fringe beyond which nothing was looked at."""
 
     values: Array
@@ -30,7 +30,7 @@ def _stack_rows(parts: list[Array]) -> Array:
     return np.stack(np.broadcast_arrays(*map(np.atleast_1d, parts)))
 
 
-def _pick_options(options: WeightedValues, u: Array, share: float) -> WeightedValues:
+def _pick_options(options: LogWeightedValues, u: Array, share: float) -> LogWeightedValues:
     """Inverse transform sampling from a list of values."""
     chances = np.exp(options.log_weights)
     odds = chances if not share else (1 - share) * chances + share * (chances > 0) / (chances > 0).sum(0)
@@ -43,17 +43,17 @@ def _pick_options(options: WeightedValues, u: Array, share: float) -> WeightedVa
     def at(table: Array) -> Array:
         return table[index, 0] if table.shape[1] == 1 else table[index, np.arange(len(u))]
 
-    return WeightedValues(at(options.values), np.log(at(chances / odds) * running[-1]) if share else 0.0)
+    return LogWeightedValues(at(options.values), np.log(at(chances / odds) * running[-1]) if share else 0.0)
 
 
 class ConditionalLaw:
     discrete = True
 
-    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> WeightedValues:
+    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> LogWeightedValues:
         """Every value, a row for each, unless that makes more than `most` cells."""
         raise Unsolved("checking.too_large")
 
-    def draw_values(self, columns: ArrayEvaluator, u: Array, share: float) -> WeightedValues:
+    def draw_values(self, columns: ArrayEvaluator, u: Array, share: float) -> LogWeightedValues:
         """A weighted value for each uniform number. A `share` of them ignores the weights, to meet rare values."""
         return _pick_options(self.list_values(columns), u, share)
 
@@ -72,10 +72,12 @@ class ListedLaw(ConditionalLaw):
     values: tuple[sp.Expr, ...]
     weights: tuple[sp.Expr, ...]
 
-    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> WeightedValues:
+    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> LogWeightedValues:
         if any(map(is_beyond_floats, self.values)):
             raise Unsolved("checking.too_large")
-        return WeightedValues(_stack_rows([*map(columns, self.values)]), _stack_rows([*map(columns.log, self.weights)]))
+        return LogWeightedValues(
+            _stack_rows([*map(columns, self.values)]), _stack_rows([*map(columns.log, self.weights)])
+        )
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,11 @@ class UrnLaw(ConditionalLaw):
     shares: tuple[sp.Expr, ...]
     earlier: tuple[sp.Symbol, ...]
 
-    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> WeightedValues:
+    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> LogWeightedValues:
         values = _stack_rows([*map(columns, self.values)])
         taken = sum(values == columns(drawn) for drawn in self.earlier)
         left = _stack_rows([*map(columns, self.counts)]) - taken * _stack_rows([*map(columns, self.shares)])
-        return WeightedValues(values, np.log(np.maximum(left, 0) / left.sum(0)))
+        return LogWeightedValues(values, np.log(np.maximum(left, 0) / left.sum(0)))
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ class DensityLaw(ConditionalLaw):
         sizes = [abs(float_value(number)) for number in numbers if number.is_number]
         return max((size for size in sizes if np.isfinite(size)), default=0.0)
 
-    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> WeightedValues:
+    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> LogWeightedValues:
         low, high, centre, scale = self._bounds_centre_scale(columns)
         reach = 40 * scale + 30 if self.family else 300
         first, last = np.maximum(low, np.floor(centre - reach)), np.minimum(high, np.ceil(centre + reach))
@@ -135,16 +137,16 @@ class DensityLaw(ConditionalLaw):
             return super().list_values(columns)
         values = first + np.arange(count)[:, None]
         fringe = ((last < high) & (values > centre + 0.8 * reach)) | ((first > low) & (values < centre - 0.8 * reach))
-        return WeightedValues(values, np.where(values <= last, self.log_density(columns, values), -np.inf), fringe)
+        return LogWeightedValues(values, np.where(values <= last, self.log_density(columns, values), -np.inf), fringe)
 
-    def draw_values(self, columns: ArrayEvaluator, u: Array, share: float) -> WeightedValues:
+    def draw_values(self, columns: ArrayEvaluator, u: Array, share: float) -> LogWeightedValues:
         low, high, centre, scale = self._bounds_centre_scale(columns)
         listable = LISTED_CONDITIONAL_VALUES if np.size(centre) > 1 else min(40 * np.min(scale), LISTED_VALUES)
         if self.discrete and np.max(high - low) < listable:
             return super().draw_values(columns, u, share)
         frame = u, low, high, centre, scale
         x, log_slope, fringe = map_onto_integers(*frame) if self.discrete else map_onto_interval(*frame, self.crowding)
-        return WeightedValues(x, log_slope + self.log_density(columns, x), fringe)
+        return LogWeightedValues(x, log_slope + self.log_density(columns, x), fringe)
 
     def log_density(self, columns: ArrayEvaluator, x: Array) -> Array:
         if not self.discrete:
@@ -164,7 +166,7 @@ class CdfLaw(ConditionalLaw):
     def _cdf_at(self, columns: ArrayEvaluator, x: Array) -> Array:
         return ArrayEvaluator({**columns.known, self.variable: x}, tolerance=0)(self.cdf)
 
-    def draw_values(self, columns: ArrayEvaluator, u: Array, share: float) -> WeightedValues:
+    def draw_values(self, columns: ArrayEvaluator, u: Array, share: float) -> LogWeightedValues:
         # Bisection on the floats in their own order ends exactly on a jump.
         def number(rank: Array) -> Array:
             return np.sign(rank) * np.abs(rank).view(float)
@@ -179,7 +181,7 @@ class CdfLaw(ConditionalLaw):
             reached = np.where(np.isnan(found), middle > 0, found >= kept)
             low, high = np.where(reached, low, middle), np.where(reached, middle, high)
         x = np.where(np.abs(number(high)) < 1e-300, 0.0, number(high))
-        return WeightedValues(x, np.where(kept == level, log_slope, -np.inf), np.abs(level - 0.5) > 0.5 - 1e-9)
+        return LogWeightedValues(x, np.where(kept == level, log_slope, -np.inf), np.abs(level - 0.5) > 0.5 - 1e-9)
 
     def _jump(self, columns: ArrayEvaluator, x: Array) -> Array:
         before, after = (self._cdf_at(columns, side) for side in _either_side(x))
@@ -216,17 +218,17 @@ class BranchingLaw(ConditionalLaw):
     def discrete(self) -> bool:  # type: ignore[override]
         return self.then.discrete and self.otherwise.discrete
 
-    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> WeightedValues:
+    def list_values(self, columns: ArrayEvaluator, most: int = ARRAY_CELLS) -> LogWeightedValues:
         chosen = np.atleast_1d(columns(self.condition))
         rows: list[tuple[Array, ...]] = []
         for taken, source in ((chosen, self.then), (~chosen, self.otherwise)):
             values, log_weights, fringe = source.list_values(columns, most)
             rows += zip(*np.broadcast_arrays(values, np.where(taken, log_weights, -np.inf), fringe), strict=True)
-        return WeightedValues(*(_stack_rows(list(part)) for part in zip(*rows, strict=True)))
+        return LogWeightedValues(*(_stack_rows(list(part)) for part in zip(*rows, strict=True)))
 
-    def draw_values(self, columns: ArrayEvaluator, u: Array, share: float) -> WeightedValues:
+    def draw_values(self, columns: ArrayEvaluator, u: Array, share: float) -> LogWeightedValues:
         branches = zip(*(side.draw_values(columns, u, share) for side in self.sides), strict=True)
-        return WeightedValues(*(np.where(columns(self.condition), *pair) for pair in branches))
+        return LogWeightedValues(*(np.where(columns(self.condition), *pair) for pair in branches))
 
     def is_atom(self, columns: ArrayEvaluator, x: Array) -> Array:
         return np.where(columns(self.condition), *(side.is_atom(columns, x) for side in self.sides))

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.checking.floats.arrays import ArrayEvaluator
 from symprob.checking.plans.chain_rule import conditional_laws, needs_whole_draw
-from symprob.checking.plans.conditional_laws import ConditionalLaw, ListedLaw, WeightedValues
+from symprob.checking.plans.conditional_laws import ConditionalLaw, ListedLaw, LogWeightedValues
 from symprob.errors import Unsolved
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.variables import Variable
@@ -32,7 +32,7 @@ class PlanStage:
         """The variable's only value, if its law leaves it no choice."""
         return self.source.values[0] if isinstance(self.source, ListedLaw) and len(self.source.values) == 1 else None
 
-    def pinned(self, columns: ArrayEvaluator, window: float = LOG_OBSERVATION_WIDTH) -> WeightedValues:
+    def pinned(self, columns: ArrayEvaluator, window: float = LOG_OBSERVATION_WIDTH) -> LogWeightedValues:
         """The value that the evidence fixes, weighed by its mass, or by its density over the slope (the Jacobian)."""
         value = columns(self.pin)
         slope = columns.with_values({self.variable: value}).log_and_sign(self.slope)[0]
@@ -41,7 +41,7 @@ class PlanStage:
         )
         if window and np.mean(weight == np.inf) > 0.1:
             raise Unsolved("checking.unsettled")
-        return WeightedValues(value, np.where(np.isnan(weight), -np.inf, weight))
+        return LogWeightedValues(value, np.where(np.isnan(weight), -np.inf, weight))
 
 
 def stages_of(variables: Iterable[Variable]) -> Iterator[PlanStage]:

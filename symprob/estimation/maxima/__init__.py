@@ -22,13 +22,13 @@ from symprob.estimation.maxima.quadratic import quadratic_block, quadratic_maxim
 from symprob.estimation.maxima.unbounded import unbounded_path
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import Choice
-from symprob.exact.roots.deciding import Undecided
+from symprob.exact.roots.deciding import UndecidedSign
 
 Unknowns = list[sp.Symbol]
 
 
 def global_maximum(objective: Objective) -> Maximum:
-    """Every global maximiser. `Undecided` names the cases of the other symbols on which they depend."""
+    """Every global maximiser. `UndecidedSign` names the cases of the other symbols on which they depend."""
     if sp.false in objective.domain:
         return impossible_data(objective.notation)
     if len(objective.unknowns) == 1:
@@ -47,7 +47,7 @@ def global_maximum(objective: Objective) -> Maximum:
     for unknowns, cases in _inner_stages(objective, block):
         try:
             return profile_maximum(objective, unknowns, cases, global_maximum)
-        except Undecided as undecided:
+        except UndecidedSign as undecided:
             if not undecided.cases[0].has(*objective.unknowns):
                 raise
         except Unsolved as error:
@@ -76,7 +76,7 @@ def _inner_stages(objective: Objective, block: Unknowns) -> Iterator[tuple[Unkno
     for unknowns, method in attempts:
         try:
             cases = inner_cases(objective, unknowns, method)
-        except Undecided:
+        except UndecidedSign:
             raise
         except Unsolved:
             continue

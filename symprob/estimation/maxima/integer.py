@@ -20,7 +20,7 @@ from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import substituted
 from symprob.exact.roots import sign_chart
-from symprob.exact.roots.deciding import Undecided, exceeds
+from symprob.exact.roots.deciding import UndecidedSign, exceeds
 from symprob.thresholds.estimation import HIGHEST_RATIO_POWER, MOST_INTEGERS_TRIED, MOST_ROWS_SHOWN
 
 _COUNTING = (sp.binomial, sp.factorial, sp.gamma, sp.RisingFactorial)
@@ -51,7 +51,7 @@ def _maximum_at_integers(real: Objective, search: bool) -> Maximum:
     try:
         return _best_integers(real, monotone_intervals(real, search=search))
     except Unsolved as error:
-        if isinstance(error, Undecided) or not (high - low).is_Integer or high - low > MOST_INTEGERS_TRIED:
+        if isinstance(error, UndecidedSign) or not (high - low).is_Integer or high - low > MOST_INTEGERS_TRIED:
             raise
     points = [(cell, low + offset) for offset in range(high - low + 1) for cell in found]
     return _best_integers(real, [Monotone(n, n, cell.formula) for cell, n in points if _contains(cell, n, real)])

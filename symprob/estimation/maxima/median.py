@@ -13,7 +13,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling
 from symprob.exact.derivative import derivative
 from symprob.exact.logic import compare
-from symprob.exact.roots.deciding import Undecided
+from symprob.exact.roots.deciding import UndecidedSign
 
 Medians = tuple[Peak, sp.Expr]
 """The median, or the interval of them, and the total distance from it."""
@@ -82,7 +82,7 @@ def _median_of_general_sample(distances: sp.Sum, x: sp.Symbol, ranges: Assumptio
     ordered = sp.IndexedBase(f"{observation.base}_sorted", real=True)
     odd, even = (compare(sp.Mod(size, 2), "==", rest) for rest in (1, 0))
     if not (ranges.holds(odd) or ranges.holds(even)):
-        raise Undecided(sp.Mod(size, 2), [odd, even])
+        raise UndecidedSign(sp.Mod(size, 2), [odd, even])
     low, high = [(size + 1) / 2] * 2 if ranges.holds(odd) else (size / 2, size / 2 + 1)
     # Every median is at the same total distance, so one formula serves both parities.
     least = _distance_symbol(distances.xreplace({x: ordered[ceiling(size / 2)]}))

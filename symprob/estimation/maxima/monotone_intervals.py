@@ -16,7 +16,7 @@ from symprob.exact.derivative import derivative
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import compare
 from symprob.exact.roots import SignChart, sign_chart
-from symprob.exact.roots.deciding import Undecided
+from symprob.exact.roots.deciding import UndecidedSign
 from symprob.exact.roots.implicit_root import implicit_roots
 from symprob.exact.roots.isolation import constant_sign, inner_point
 from symprob.exact.roots.zeros import continuous_chart
@@ -90,7 +90,7 @@ def _derivative_chart(
         try:
             chart = sign_chart(slope, x, cell.low, cell.high, ranges, search=False)
             return _with_short_roots(chart, slope, x, cell), None
-        except Undecided:
+        except UndecidedSign:
             raise
         except Unsolved:
             pass

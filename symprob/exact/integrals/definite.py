@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import Undecided, pieces_in
 from symprob.exact.constants import is_infinite, is_negative, is_nonnegative, is_nonzero, is_positive
 from symprob.exact.degrees import degree_bound
 from symprob.exact.integrals.asymptotics import divergence
@@ -19,8 +20,8 @@ from symprob.exact.integrals.closed_forms import (
 )
 from symprob.exact.integrals.kernel import coefficients, coefficients_by_function, kernel_of
 from symprob.exact.integrals.poles import singular_point
-from symprob.exact.integrals.span import Span, Undecided
-from symprob.exact.logic import all_of, compare, negation
+from symprob.exact.integrals.span import Span
+from symprob.exact.logic import all_of, compare
 from symprob.exact.tidy import tidy
 from symprob.thresholds.exact import DEEPEST_CASES, HIGHEST_EXPANDED_DEGREE, LARGE_POWER
 
@@ -45,24 +46,21 @@ def _in_cases(body: sp.Expr, span: Span, allowed: int) -> Integration:
     """The integral, split on each condition on the parameters that it turns out to need."""
     try:
         return _in_one_case(body, span)
-    except Undecided as question:
+    except Undecided as undecided:
+        if isinstance(undecided, Unsolved):
+            raise
         if not allowed:
             raise Unsolved("integrals.cases", body=body) from None
-        condition = question.condition
-    sides = (condition, negation(condition))
+        sides = undecided.cases
     found = [(case, part) for case in sides if (part := _under_condition(case, body, span, allowed - 1))]
     if not found:
         return _unevaluated(body, span)
     if len(found) == 1 or _covers_case(found[0][1].value, found[1][1].value, found[1][0]):
         return found[0][1]
-    (first, usual), (_, other) = found[::-1] if isinstance(condition, sp.Ne) else found
-    pieces = [(value, _conjunction(first, test, span.ranges)) for value, test in _pieces(usual.value)]
-    pieces += _pieces(other.value)
+    (first, usual), (_, other) = found[::-1] if isinstance(sides[0], sp.Ne) else found
+    pieces = [(value, _conjunction(first, test, span.ranges)) for value, test in pieces_in(usual.value)]
+    pieces += pieces_in(other.value)
     return Integration(body, span, sp.Piecewise(*pieces), "cases", parts=tuple(replace(p, case=c) for c, p in found))
-
-
-def _pieces(value: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
-    return [piece.args for piece in value.args] if isinstance(value, sp.Piecewise) else [(value, sp.true)]
 
 
 def _conjunction(first: sp.Basic, second: sp.Basic, ranges: Assumptions) -> sp.Basic:

@@ -7,16 +7,10 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import Undecided
 from symprob.exact.constants import absolute, is_negative, is_nonpositive, is_nonzero, is_positive
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import FLIPPED, compare, negation
-
-
-class Undecided(Exception):
-    """The evaluation depends on a condition that the ranges leave open, so it is to be repeated in each case."""
-
-    def __init__(self, condition: sp.Basic) -> None:
-        self.condition = condition
 
 
 class SearchExhausted(Exception):
@@ -111,7 +105,7 @@ class Span:
             return known
         if not constant.free_symbols:
             raise Unsolved("integrals.sign", constant=constant)
-        raise Undecided(condition)
+        raise Undecided(constant, condition)
 
 
 def _as_book_relation(gap: sp.Expr, sign: str) -> sp.Basic:

@@ -9,9 +9,10 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
+from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_infinite
 from symprob.exact.integrals.asymptotics import limit_at_end
-from symprob.exact.integrals.span import Span, Undecided
+from symprob.exact.integrals.span import Span
 from symprob.exact.regions.decomposition import RegionCell, region_cells
 from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.piecewise_rows import formula_at_point

@@ -4,16 +4,17 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import Undecided
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import FLIPPED, RELATION_OF_SIGN, SIGNS, compare
 
 
-class Undecided(Unsolved):
-    """A sign depends on the symbols; the work is to be repeated in each of the disjoint, exhaustive `cases`."""
+class UndecidedSign(Unsolved, Undecided):
+    """An open sign that leaves the question unsolved, unless a caller splits into its cases."""
 
     def __init__(self, gap: sp.Expr, cases: list[sp.Basic]) -> None:
-        super().__init__("roots.undecided", expression=gap)
-        self.cases = cases
+        Undecided.__init__(self, gap, *cases)
+        self.key, self.words = "roots.undecided", {"expression": gap}
 
 
 def _possible_signs(expression: sp.Expr, ranges: Assumptions) -> tuple[frozenset[int], sp.Expr]:
@@ -42,26 +43,26 @@ def _without_minus(gap: sp.Expr, sign: str) -> sp.Basic:
 
 
 def sign_of(expression: sp.Expr, ranges: Assumptions) -> int:
-    """The one sign that the expression has throughout the ranges; `Undecided` if it may have several."""
+    """The one sign that the expression has throughout the ranges; `UndecidedSign` if it may have several."""
     possible, gap = _possible_signs(expression, ranges)
     if len(possible) != 1:
         relations = [relation for sign, relation in RELATION_OF_SIGN.items() if sign in possible]
-        raise Undecided(gap, [_without_minus(gap, relation) for relation in relations])
+        raise UndecidedSign(gap, [_without_minus(gap, relation) for relation in relations])
     return next(iter(possible))
 
 
 def exceeds(first: sp.Expr, second: sp.Expr, ranges: Assumptions) -> bool:
-    """Whether the first value is greater throughout the ranges; `Undecided` if it is so in only a part."""
+    """Whether the first value is greater throughout the ranges; `UndecidedSign` if it is so in only a part."""
     if first is sp.oo or second is -sp.oo or first is -sp.oo or second is sp.oo:
         return first != second and (first is sp.oo or second is -sp.oo)
     possible, gap = _possible_signs(first - second, ranges)
     if 1 in possible and len(possible) > 1:
-        raise Undecided(gap, [_without_minus(gap, ">"), _without_minus(gap, "<=" if -1 in possible else "==")])
+        raise UndecidedSign(gap, [_without_minus(gap, ">"), _without_minus(gap, "<=" if -1 in possible else "==")])
     return 1 in possible
 
 
 def holds(condition: sp.Basic, ranges: Assumptions) -> bool:
-    """Whether a condition is true throughout the ranges; `Undecided` if it is so in only a part."""
+    """Whether a condition is true throughout the ranges; `UndecidedSign` if it is so in only a part."""
     if condition in (sp.true, sp.false):
         return bool(condition)
     if isinstance(condition, sp.And | sp.Or):

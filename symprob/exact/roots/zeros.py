@@ -15,7 +15,7 @@ from symprob.exact.derivative import derivative
 from symprob.exact.factors import Factor, factored_fraction, factorisation, join_logarithms
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import Choice
-from symprob.exact.roots.deciding import Undecided, exceeds, sign_of
+from symprob.exact.roots.deciding import UndecidedSign, exceeds, sign_of
 from symprob.exact.roots.implicit_root import ImplicitRoot, implicit_roots, polynomial_root
 from symprob.exact.roots.isolation import constant_sign, inner_point, monotone_pieces, monotone_roots, sign_at
 from symprob.exact.roots.sign_charts import SignChart, product_chart, sorted_groups
@@ -72,7 +72,7 @@ class _ChartFinder:
             failure = error
         if len(others) < MOST_SIGNED_LETTERS and (sign := self._constant_sign(factor.expression)):
             return SignChart(signs=(sign,))
-        if isinstance(failure, Undecided):
+        if isinstance(failure, UndecidedSign):
             raise failure
         return self.by_search(self._as_log_difference(factor.expression))
 

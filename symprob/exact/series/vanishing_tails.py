@@ -7,8 +7,9 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import Undecided
 from symprob.exact.integrals.asymptotics import limit_at_end
-from symprob.exact.integrals.span import Span, Undecided
+from symprob.exact.integrals.span import Span
 
 DISTRIBUTION_FUNCTIONS = (sp.erf, sp.erfc, sp.lowergamma, sp.uppergamma)
 

@@ -16,7 +16,6 @@ from symprob.inference.finite.explanations.of_tables import modes_working, table
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.family_recognition import recognise_family
 from symprob.inference.finite.joint_tables import JointTable, JointValue, joint_table, sorted_weights
-from symprob.inference.finite.piecewise_answers import finite_solver
 from symprob.model.law_questions import DistributionOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -25,7 +24,6 @@ from symprob.thresholds import finite as thresholds
 Quantities = tuple[sp.Expr, ...]
 
 
-@finite_solver()
 def table(problem: Problem, quantities: Quantities) -> Derived[JointTable]:
     return Derived(
         joint_table(problem, quantities, most=thresholds.MOST_TABLE_ROWS), lambda: table_working(problem, quantities)
@@ -39,7 +37,6 @@ def _declared_law(problem: Problem, quantities: Quantities) -> Distribution | No
     return first.law if first.siblings == tuple(quantities) else None
 
 
-@finite_solver()
 def distribution(problem: Problem, quantities: Quantities) -> Derived[Distribution]:
     subject = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
     if (law := _declared_law(problem, quantities)) and not isinstance(law, Table):
@@ -67,7 +64,6 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
     return Derived(family, working)
 
 
-@finite_solver()
 def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]) -> Derived[sp.Expr]:
     law = distribution(problem, quantities)
     point = sp.Tuple(*points) if len(points) > 1 else points[0]
@@ -100,7 +96,6 @@ def _entropy_term(chance: sp.Expr) -> sp.Expr:
     return sp.Add(*(chance * times * sp.log(prime) for prime, times in powers))
 
 
-@finite_solver(pieces_of="H")
 def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
     shares = list(joint_table(problem, quantities, most=thresholds.MOST_ENTROPY_TERMS).values())
     terms = [_entropy_term(share) for share in shares]
@@ -120,7 +115,6 @@ def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
     return Derived(value, working)
 
 
-@finite_solver()
 def modes(problem: Problem, quantities: Quantities) -> Derived[list[JointValue]]:
     """The likeliest joint values, if the probabilities are rational; the general definition compares any others."""
     weights = sorted_weights(problem, quantities, best=len(quantities) > 3).weights

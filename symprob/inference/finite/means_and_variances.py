@@ -16,7 +16,6 @@ from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import are_exchangeable, common_urn, indicated_event
 from symprob.inference.finite.joint_tables import conditional_weights, event_probability
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity, random_terms
-from symprob.inference.finite.piecewise_answers import finite_solver
 from symprob.inference.rules.expectation_rules import independent_product
 from symprob.inference.rules.model_structure import parents_in
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -56,7 +55,6 @@ def _is_simple_sum(problem: Problem, quantity: sp.Expr) -> bool:
     return quantity.is_Add and not problem.has_evidence and (few or not parents_in(variables))
 
 
-@finite_solver(pieces_of="E")
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     if _has_moment_formulas(problem, quantity) and (
         found := problem.solver.by_general_rules(problem, MeanOf(quantity))
@@ -136,12 +134,10 @@ def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Der
         raise
 
 
-@finite_solver()
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     return _hypergeometric_variance(problem, quantity) or _second_moment(problem, VarianceOf(quantity))
 
 
-@finite_solver()
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:
     drawn = _covariance_of_draws(problem, first, second)
     return drawn or _second_moment(problem, CovarianceOf(first, second))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial, wraps
+from functools import partial
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -10,16 +10,19 @@ import sympy as sp
 from symprob.derivation.steps import Derived
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import Undecided, split_and_rerun
 from symprob.exact.constants import ceiling, floor, is_infinite
-from symprob.exact.logic import all_of, compare, negation, substituted
-from symprob.inference.finite.engine.native_values import Undecided, ValueComparer, zero_crossing
+from symprob.exact.logic import all_of, compare, substituted
+from symprob.inference.finite.engine.native_values import ValueComparer, zero_crossing
 from symprob.inference.finite.explanations.of_tables import pieces_working
 from symprob.inference.finite.valid_priors import validity_event
-from symprob.inference.rules.reductions import flatten_arguments, regroup_arguments, solve_restricted
+from symprob.inference.rule import Kind, Rule, call_with_parts
+from symprob.inference.rules.reductions import solve_restricted
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.thresholds import finite as thresholds
 
-Solver = Callable[..., Derived[Any]]
+Solver = Callable[[Problem, Question[Any]], Derived[Any]]
 
 
 class _RegionValue(NamedTuple):
@@ -33,70 +36,79 @@ class _Region:
 
     conditions: tuple[sp.Basic, ...]
     problem: Problem
-    arguments: tuple[Any, ...]
+    question: Question[Any]
 
 
-def finite_solver(pieces_of: str | None = None) -> Callable[[Solver], Solver]:
-    """Make a method restrict invalid priors and, if `pieces_of` names its question, answer in pieces."""
+def finite_method(
+    kind: Kind,
+    function: Callable[..., Derived[Any]],
+    *,
+    when: Callable[[Problem, Any], bool] | None = None,
+    in_pieces: bool = False,
+) -> Rule:
+    """The rule of a method, with invalid priors restricted. An open comparison gives pieces, or else `Unsolved`."""
+    solve = partial(call_with_parts, function)
 
-    def decorate(method: Solver) -> Solver:
-        def answer(arguments: tuple[Any, ...], problem: Problem) -> Derived[Any]:
-            try:
-                return method(problem, *arguments)
-            except Undecided as doubt:
-                if pieces_of is None:
-                    key = "finite.depends_on_zero" if doubt.sign in ("==", "!=") else "finite.depends_on_sign"
-                    raise Unsolved(key, gap=-doubt.gap if doubt.gap.could_extract_minus_sign() else doubt.gap) from None
-            value = _solve_in_pieces(method, problem, arguments)
-            return Derived(value, lambda: pieces_working(problem, pieces_of, flatten_arguments(arguments), value))
+    def answer(question: Question[Any], problem: Problem) -> Derived[Any]:
+        try:
+            return solve(problem, question)
+        except Undecided as doubt:
+            if not in_pieces:
+                key = (
+                    "finite.depends_on_zero" if isinstance(doubt.cases[0], sp.Eq | sp.Ne) else "finite.depends_on_sign"
+                )
+                raise Unsolved(key, gap=-doubt.gap if doubt.gap.could_extract_minus_sign() else doubt.gap) from None
+        value = _solve_in_pieces(solve, problem, question)
+        return Derived(value, lambda: pieces_working(problem, question, value))
 
-        @wraps(method)
-        def solve(problem: Problem, *arguments: Any) -> Derived[Any]:
-            return solve_restricted(problem, validity_event(problem, sp.Tuple(*arguments)), partial(answer, arguments))
+    def attempt(problem: Problem, question: Question[Any]) -> Derived[Any]:
+        return solve_restricted(problem, validity_event(problem, *question.parts), partial(answer, question))
 
-        return solve
-
-    return decorate
+    return Rule((kind,), attempt, when)
 
 
-def _solve_in_pieces(method: Solver, problem: Problem, arguments: tuple[Any, ...]) -> sp.Expr:
+def _solve_in_pieces(solve: Solver, problem: Problem, question: Question[Any]) -> sp.Expr:
     """Ask again in each region, and split it whenever a comparison is undecided there."""
-    pending, pieces = [_Region((), problem, arguments)], list[_RegionValue]()
+    pending, pieces = [_Region((), problem, question)], list[_RegionValue]()
     failure: Undefined = ImpossibleEvidence(problem.evidence)
     work = 0
-    while len(pieces) < thresholds.MOST_REGIONS and work < thresholds.MOST_REGION_WORK:
-        if not pending:
-            if all(value is sp.nan for _, value in pieces):
-                raise failure
-            return _join_pieces(pieces)
-        region = pending.pop()
+
+    def attempt(region: _Region) -> _RegionValue:
+        nonlocal work, failure
+        if len(pieces) >= thresholds.MOST_REGIONS or work >= thresholds.MOST_REGION_WORK:
+            raise Unsolved("finite.many_pieces", count=len(pieces) + len(pending) + 1)
         # Each condition that a split adds makes every later comparison slower.
         work += 1 + max(len(region.problem.ranges.conditions) - len(problem.ranges.conditions), 0) ** 2
         try:
-            pieces.append(_RegionValue(region.conditions, method(region.problem, *region.arguments).value))
-        except Undecided as doubt:
-            pending += reversed(list(_split_region(region, doubt)))
+            return _RegionValue(region.conditions, solve(region.problem, region.question).value)
         except Undefined as error:
             failure = failure if isinstance(error, ImpossibleEvidence) else error
-            pieces.append(_RegionValue(region.conditions, sp.nan))
-    raise Unsolved("finite.many_pieces", count=len(pieces) + len(pending))
+            return _RegionValue(region.conditions, sp.nan)
+
+    for piece in split_and_rerun(pending, attempt, _split_region):
+        pieces.append(piece)
+    if all(value is sp.nan for _, value in pieces):
+        raise failure
+    return _join_pieces(pieces)
 
 
 def _split_region(region: _Region, doubt: Undecided) -> Iterator[_Region]:
     """The parts of the region in which the doubt is settled; for a line in one symbol, from left to right."""
+    if isinstance(doubt, Unsolved):
+        raise doubt
     problem = region.problem
     if (line := zero_crossing(doubt.gap)) is None:
-        test = compare(doubt.gap, doubt.sign, 0)
-        yield _Region((*region.conditions, test), problem.assuming(test), region.arguments)
-        yield replace(region, problem=problem.assuming(negation(test)))
+        test, opposite = doubt.cases
+        yield _Region((*region.conditions, test), problem.assuming(test), region.question)
+        yield replace(region, problem=problem.assuming(opposite))
         return
     (symbol, root, rising), possible = line, ValueComparer(problem.ranges).signs(doubt.gap)
     for sign, side in (("<", -rising), ("==", 0), (">", rising)):
         condition = compare(symbol, sign, root)
         if side == 0 and side in possible and (not symbol.is_integer or root.is_integer is not False):
-            fixed, arguments = problem.substituted({symbol: root}, *flatten_arguments(region.arguments))
+            fixed, parts = problem.substituted({symbol: root}, *region.question.parts)
             if sp.false not in fixed.ranges.conditions:
-                yield _Region((*region.conditions, condition), fixed, regroup_arguments(arguments, region.arguments))
+                yield _Region((*region.conditions, condition), fixed, region.question.with_parts(parts))
         elif side and side in possible:
             # A bound that the new one replaces would only slow the reasoning.
             ranges = Assumptions(tuple(c for c in problem.ranges.conditions if not _is_bound(c, symbol, sign)))
@@ -104,7 +116,7 @@ def _split_region(region: _Region, doubt: Undecided) -> Iterator[_Region]:
             if sign == "<":
                 kept.append(condition)
             if _has_values(ranges := ranges.assuming(condition), symbol):
-                yield _Region(tuple(kept), replace(problem, ranges=ranges), region.arguments)
+                yield _Region(tuple(kept), replace(problem, ranges=ranges), region.question)
 
 
 def _is_bound(condition: sp.Basic, symbol: sp.Symbol, sign: str) -> bool:

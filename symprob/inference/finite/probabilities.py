@@ -9,36 +9,36 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, relation, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.cases import Undecided
 from symprob.exact.logic import compare
 from symprob.families.listed_laws import labels_of
 from symprob.inference.finite.distributions import mass
-from symprob.inference.finite.engine.native_values import Undecided, ValueComparer, to_native, to_sympy
+from symprob.inference.finite.engine.native_values import ValueComparer, to_native, to_sympy
 from symprob.inference.finite.engine.weights import Weight
 from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.explanations.mass_functions import probability_that
 from symprob.inference.finite.explanations.of_probabilities import event_working
 from symprob.inference.finite.explanations.of_tables import table_working
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
-from symprob.inference.finite.piecewise_answers import finite_solver
+from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
 
 
-@finite_solver(pieces_of="P")
 def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     if isinstance(event, sp.Eq | sp.Le) and _is_free_argument(problem, event.rhs, event.lhs):
         with suppress(Unsolved, Undecided):
             if isinstance(event, sp.Le):
-                return _step_function(problem, event.lhs, event.rhs)
+                return step_function(problem, event.lhs, event.rhs)
             if event.rhs.is_integer and not labels_of(event.lhs):
                 return mass(problem, (event.lhs,), (event.rhs,))
     value = event_probability(problem, event)
     return Derived(value, lambda: event_working(problem, event, value))
 
 
-def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
-    """The whole step function; its value at one point is a probability like any other."""
-    return _step_function(problem, quantity, point) if _is_free_argument(problem, point, quantity) else None
+def asks_whole_function(problem: Problem, question: CdfOf) -> bool:
+    """Whether the whole distribution function is asked for; its value at one point is a probability like any other."""
+    return _is_free_argument(problem, *question.points, *question.targets)
 
 
 def _is_free_argument(problem: Problem, point: sp.Expr, quantity: sp.Expr) -> bool:
@@ -51,8 +51,7 @@ def _is_free_argument(problem: Problem, point: sp.Expr, quantity: sp.Expr) -> bo
     return bool(used) and not loose and not any(point in symbols for symbols in used)
 
 
-@finite_solver()
-def _step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]:
+def step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]:
     found = sorted_weights(problem, [quantity])
     heights = map(found.chance, accumulate(found.weights.values(), initial=0))
     ends = [*(compare(point, "<", to_sympy(value)) for (value,) in found.weights), sp.true]
@@ -66,7 +65,6 @@ def _step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Deriv
     return Derived(value, working)
 
 
-@finite_solver(pieces_of="quantile")
 def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
     """The least value at which the distribution function reaches the level, by bisection in the table."""
     found, judge = sorted_weights(problem, [quantity]), ValueComparer(problem.ranges)

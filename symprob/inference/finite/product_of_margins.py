@@ -22,7 +22,6 @@ from symprob.inference.finite.explanations.of_probabilities import premise_worki
 from symprob.inference.finite.explanations.of_tables import table_working
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
-from symprob.inference.finite.piecewise_answers import finite_solver
 from symprob.inference.rules.model_structure import independent_groups
 from symprob.inference.symbolic_independence import dependent_unless_zero, independent_where_zero
 from symprob.model.problem import Problem
@@ -69,7 +68,6 @@ def _dependence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[s
     return independent_where_zero(problem, map(sp.factor, doubtful), reason)
 
 
-@finite_solver()
 def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
     names = listed(map(problem.show, quantities))
     if not problem.has_evidence and len(independent_groups(quantities)) == len(quantities):

@@ -7,13 +7,14 @@ from itertools import product
 import sympy as sp
 
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.cases import Undecided
 from symprob.exact.logic import Choice, all_of, conjuncts, negation
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined
 from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.conditional_tables import law_template, validity_conditions
 from symprob.inference.finite.engine.joint_weights import joint_weights
-from symprob.inference.finite.engine.native_values import Undecided, to_native
+from symprob.inference.finite.engine.native_values import to_native
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any, TypeVar
 
 import sympy as sp
@@ -61,17 +60,6 @@ def substitute_if_isolated(
     if underlying_draws(condition, *asked) & underlying_draws(*parts):
         return None
     return replace(problem, condition=condition), tuple(asked)
-
-
-def flatten_arguments(arguments: tuple[Any, ...]) -> tuple[sp.Basic, ...]:
-    """The expressions in a question's arguments, each of which is one or a tuple of several."""
-    return tuple(part for argument in arguments for part in (argument if isinstance(argument, tuple) else [argument]))
-
-
-def regroup_arguments(targets: Iterable[sp.Basic], like: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Expressions as arguments of the same shape as some others."""
-    parts = iter(targets)
-    return tuple(tuple(islice(parts, len(each))) if isinstance(each, tuple) else next(parts) for each in like)
 
 
 def rewrite(

@@ -25,7 +25,7 @@ from symprob.model.variables import variables_in
 from symprob.thresholds.rules import WORKED_CASES
 
 
-class _SolvedCase(NamedTuple):
+class _MixtureTerm(NamedTuple):
     """A case, the probability of the evidence in it, and the answer in it."""
 
     case: MixtureCase
@@ -69,7 +69,7 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
         return None
     likelihoods = [_likelihood(case.problem) for case in cases]
     solved = [
-        _SolvedCase(case, likelihood, solve(_with_symbol_ranges(case.problem), question.with_parts(case.targets)))
+        _MixtureTerm(case, likelihood, solve(_with_symbol_ranges(case.problem), question.with_parts(case.targets)))
         for case, likelihood in zip(cases, likelihoods, strict=True)
         if likelihood.value != 0
     ]
@@ -125,7 +125,7 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
 
 
 def _worked_cases(
-    problem: Problem, question: Question[sp.Expr], solved: list[_SolvedCase]
+    problem: Problem, question: Question[sp.Expr], solved: list[_MixtureTerm]
 ) -> Iterator[Step | Derived[Any]]:
     """The steps of the first few cases whose answers are not plain to see."""
     worked = [

@@ -9,8 +9,9 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_not_real
-from symprob.exact.logic import SIGNS
+from symprob.exact.logic import SIGNS, compare
 from symprob.exact.numbers import Label
 
 Value = Any
@@ -67,13 +68,6 @@ def operation_on_any_values(
         return by_sympy(*values) if found is None else found
 
     return operation
-
-
-class Undecided(Exception):
-    """The answer depends on whether `gap` has this relation to 0, which the symbols' ranges leave open."""
-
-    def __init__(self, gap: sp.Expr, sign: str) -> None:
-        self.gap, self.sign = gap, sign
 
 
 class ZeroCrossing(NamedTuple):
@@ -134,7 +128,7 @@ class ValueComparer:
             return possible <= SIGNS[sign]
         if not gap.free_symbols:
             raise Unsolved("finite.too_close", first=to_sympy(left), second=to_sympy(right))
-        raise Undecided(gap, sign)
+        raise Undecided(gap, compare(gap, sign, 0))
 
     def ascending(self, values: Iterable[Value]) -> list[Value]:
         """The numbers in increasing order."""

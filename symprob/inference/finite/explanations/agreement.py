@@ -8,9 +8,9 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Function, Negative, Operator, Power, Product, Quotient, Sum, Value, show
 from symprob.errors import SymprobError, Unsolved
+from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_number, number_sign
 from symprob.exact.logic import substituted
-from symprob.inference.finite.engine.native_values import Undecided
 from symprob.model.facts import Unknown
 from symprob.model.problem import Problem
 

@@ -24,6 +24,7 @@ from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import JointValue, event_probability, sorted_weights
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds import finite as thresholds
 
@@ -121,10 +122,10 @@ def _parts_without_symbols(expression: sp.Basic) -> Iterator[sp.Basic]:
         yield from (part for argument in expression.args for part in _parts_without_symbols(argument))
 
 
-def pieces_working(problem: Problem, question: str, arguments: tuple[Any, ...], value: sp.Expr) -> Iterator[Step]:
+def pieces_working(problem: Problem, question: Question[Any], value: sp.Expr) -> Iterator[Step]:
     """The working for a value in pieces: the table of what is random, then the cases of the symbols."""
-    if quantities := list(dict.fromkeys(_parts_without_symbols(sp.Tuple(problem.condition, *arguments)))):
+    if quantities := list(dict.fromkeys(_parts_without_symbols(sp.Tuple(problem.condition, *question.parts)))):
         with unless_inapplicable():
             yield from table_working(replace(problem, condition=sp.true), quantities)
     rule = "finite.pieces_undefined" if value.has(sp.nan) else "finite.pieces"
-    yield step(rule, chain(problem.head(question, *arguments), value))
+    yield step(rule, chain(question.head(problem), value))
