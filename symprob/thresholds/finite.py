@@ -101,3 +101,9 @@ MOST_STAGES_WRITTEN = 3  # stages of a recurrence
 MOST_STATE_COLUMNS = 5  # quantities in the state of a stage that is written
 MOST_STATES = 1_500  # states of such a stage
 MOST_KINDS_IN_STATE = 3  # kinds in an urn whose state is their counts, not the draws themselves
+
+# A probability with a larger denominator is written as a decimal in the terms of a sum and in a hidden chain's tables.
+LARGEST_EXACT_DENOMINATOR = 10**5
+# A hidden chain with more stages or states gets the general recurrence in place of full tables.
+MOST_HIDDEN_STAGES = 12
+MOST_HIDDEN_STATES = 4

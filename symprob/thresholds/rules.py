@@ -49,3 +49,6 @@ MOST_DOUBLINGS = 40
 
 # Subquestions within subquestions; a deeper question is refused before Python's own stack runs out.
 DEEPEST_SUBQUESTION = 120
+
+# A larger system of equations is solved without showing the substitutions.
+MOST_EQUATIONS_WORKED = 6

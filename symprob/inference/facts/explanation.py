@@ -6,9 +6,11 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Value, abridged, listed, phrase, relation, show, total
 from symprob.derivation.steps import Role, Step, chain, grid, step
+from symprob.exact.constants import is_negative
 from symprob.exact.equations import rational_normal_form
 from symprob.exact.logic import conjuncts
 from symprob.exact.tidy import tidy
+from symprob.inference.equation_steps import eliminate
 from symprob.inference.facts.argument_search import ArgumentSearch, EventGiven
 from symprob.inference.facts.bounds import Extremum, ValueRange, numerator_and_denominator
 from symprob.inference.facts.fact_system import FactSolution, FactSystem
@@ -33,8 +35,8 @@ def fixed_value_steps(
         if (argument := ArgumentSearch(system, value_of).steps(wanted)) is not None:
             yield from argument or [step("facts.stated", chain(head, value), role=Role.STATED_FACT)]
             return
-    yield from _equation_steps(system, cases)
     formula = system.in_coordinates(target)
+    yield from _equation_steps(system, cases, formula)
     if formula.is_Symbol:
         yield step("inference.evaluated", chain(head, value), role=Role.SUMMARY)
         return
@@ -43,12 +45,17 @@ def fixed_value_steps(
     yield step("facts.in_intersections", relation(head, "=", system.shown(formula), "=", substituted, "=", value))
 
 
-def _equation_steps(system: FactSystem, cases: list[FactSolution]) -> Iterator[Step]:
+def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Expr) -> Iterator[Step]:
     if not (solution := cases[0].solution):
         return
     stated = [part for fact in system.facts for part in conjuncts(system.in_coordinates(fact.relation))]
     equations = [part for part in stated if isinstance(part, sp.Eq)]
     yield step("facts.equations", *abridged(map(system.shown, equations), MOST_FACT_ROWS))
+    elimination = eliminate(equations, solution, system.shown, target.free_symbols)
+    yield from elimination.steps
+    for unknown, root in (item for found in elimination.roots for item in found.items()):
+        if unknown in system.space.unknowns and (is_negative(root) or is_negative(1 - root)):
+            yield step("facts.not_probability", root=relation(system.shown(unknown), "=", root))
     for other in system.possibilities:
         differing = [x for x in system.space.unknowns if other.solution.get(x) != solution.get(x)]
         if differing and other not in cases:
@@ -57,6 +64,8 @@ def _equation_steps(system: FactSystem, cases: list[FactSolution]) -> Iterator[S
     for case in cases:
         order = [*sp.ordered(case.solution.keys() - set(system.space.unknowns)), *system.space.unknowns]
         news = [x for x in order if x in case.solution and all(e.args != (x, case.solution[x]) for e in equations)]
+        # Once the target's own equation is solved, the other unknowns are not needed.
+        news = [target] if elimination.steps and target in news else news
         lines = (relation(system.shown(x), "=", system.shown(tidy(case.solution[x]))) for x in news)
         yield from [step("facts.solution", *abridged(lines, MOST_FACT_ROWS))] if news else []
 

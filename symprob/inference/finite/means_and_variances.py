@@ -18,6 +18,7 @@ from symprob.inference.finite.joint_tables import conditional_weights, event_pro
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity, random_terms
 from symprob.inference.rules.expectation_rules import independent_product
 from symprob.inference.rules.model_structure import parents_in
+from symprob.inference.rules.reductions import fixed_steps
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
@@ -113,8 +114,23 @@ def _hypergeometric_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.
     return Derived(own.value, lambda: [step("finite.hypergeometric", relation(name, "~", law.written), **words), own])
 
 
+def _with_constant_total(problem: Problem, question: VarianceOf | CovarianceOf) -> Derived[sp.Expr] | None:
+    """A total over all the items of an urn is constant, so it has no variance and no covariance with anything."""
+    for quantity in question.targets:
+        terms = quantity.args
+        urn = common_urn(terms) if quantity.is_Add and not problem.has_evidence else None
+        if urn is not None and urn.size == len(terms) and are_exchangeable(terms):
+            constant = lowest_terms(urn.size * problem.solve(MeanOf(terms[0])).value)
+            rule = "finite.constant_variance" if isinstance(question, VarianceOf) else "finite.constant_covariance"
+            whole = step("finite.whole_urn", relation(problem.show(quantity), "=", constant), size=urn.size)
+            return Derived(sp.S.Zero, fixed_steps(whole, step(rule, chain(question.head(problem), 0))))
+    return None
+
+
 def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Derived[sp.Expr]:
     """A variance or covariance: by the families' formulas, pair by pair, or from means, whichever suits it first."""
+    if found := _with_constant_total(problem, question):
+        return found
     quantities = question.targets
     first, second = quantities[0], quantities[-1]
     terms = random_terms(first)

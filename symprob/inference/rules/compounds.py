@@ -1,10 +1,12 @@
 """Compound distributions: Poisson thinning and splitting, beta-binomial, gamma-Poisson, and Dirichlet proportions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, product, relation, show
+from symprob.derivation.formula import applied, function, product, relation, show
 from symprob.derivation.steps import Step, chain, step
 from symprob.families.bounded import Beta, Uniform
 from symprob.families.discrete import Bernoulli, BetaBinomial, Binomial, NegativeBinomial, Poisson
@@ -15,6 +17,7 @@ from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction, fixed_steps
+from symprob.inference.series_steps import written_sum
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
@@ -63,9 +66,49 @@ def marginalise_parameter(problem: Problem, targets: tuple[sp.Basic, ...]) -> Re
         if not others and parent not in mentioned and len(parent.siblings) == 1:
             rule, law = _compound_law(child.law, parent, problem)
             if law:
-                said = step(rule, distributed_as(problem, law, child), parent=parent)
-                return Reduction(*problem.substituted({}, *targets, laws={child: law}), fixed_steps(said))
+                working = partial(compound_steps, problem, rule, child, parent, law)
+                return Reduction(*problem.substituted({}, *targets, laws={child: law}), working)
     return None
+
+
+def compound_steps(problem: Problem, rule: str, child: Variable, parent: Variable, law: Distribution) -> Iterator[Step]:
+    """Why the child has this law once its parent is averaged out."""
+    line = distributed_as(problem, law, child)
+    if rule == "rules.thinning" and isinstance(parent.law, Binomial):
+        trials, first = parent.law.parameters
+        chance = relation(show(first) * child.law.parameters[1], "=", law.parameters[1])
+        chance = chance if law.parameters[1].is_number else show(law.parameters[1])
+        yield step("rules.thinned_trials", line, trials=trials, parent=parent, child=child, chance=chance)
+    elif rule == "rules.thinning" and isinstance(parent.law, Poisson):
+        yield from _thinned_poisson_steps(problem.unconditioned, child, parent)
+        yield step("countable.recognised", line)
+    else:
+        yield step(rule, line, parent=parent)
+
+
+def _thinned_poisson_steps(problem: Problem, child: Variable, parent: Variable) -> Iterator[Step]:
+    """The mass function of the number kept, by total probability and the exponential series."""
+    rate, p = parent.law.parameters[0], child.law.parameters[1]
+    k, n, j = (
+        sp.Symbol(unused_letter(problem, (child,), letters), integer=True, nonnegative=True)
+        for letters in ("kxy", "nmr", "jil")
+    )
+    case, kept = relation(parent, "=", n), relation(child, "=", k)
+    within = replace(problem, supposed=(case, *problem.supposed))
+    head = problem.head("P", kept)
+    masses = show(rate) ** n * sp.exp(-rate) / function("factorial", n) * function("binomial", n, k)
+    links = (
+        written_sum(problem.head("P", case) * within.head("P", kept), n, k, sp.oo),
+        written_sum(masses * show(p) ** k * show(1 - p) ** (show(n) - k), n, k, sp.oo),
+    )
+    yield step("finite.total_probability", chain(head, *links), causes=parent)
+    outside, lost = show(rate * p) ** k * sp.exp(-rate) / function("factorial", k), rate * (1 - p)
+    links_after = (
+        outside * written_sum(show(lost) ** j / function("factorial", j), j, 0, sp.oo),
+        outside * sp.exp(lost),
+        show(rate * p) ** k * sp.exp(-rate * p) / function("factorial", k),
+    )
+    yield step("rules.thinned_series", chain(head, *links_after), index=relation(j, "=", show(n) - k))
 
 
 def split_poisson(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -17,6 +17,7 @@ from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Family
+from symprob.inference.equation_steps import eliminate
 from symprob.inference.query_values import answered
 from symprob.inference.validation.custom_laws import law_requirements, needs_checking, within_supports
 from symprob.inference.validation.normalisation import seems_identically_zero
@@ -139,7 +140,7 @@ def _solve_for_constants(candidate: CandidateModel, condition: sp.Basic, reasons
     degenerate = [values for values, _ in kept if all(values is not chosen for chosen, _ in proper)]
     solved = []
     for values, found in proper:
-        steps = Derived(None, partial(_root_steps, reasons, condition, values, rejected, degenerate))
+        steps = Derived(None, partial(_root_steps, reasons, condition, values, rejected, degenerate, len(proper) == 1))
         solved.append(replace(found, working=(*candidate.working, steps, *found.working)))
     return solved
 
@@ -175,10 +176,19 @@ def _written_root(values: Solution) -> Formula:
 
 
 def _root_steps(
-    reasons: Derived[Any], condition: sp.Basic, values: Solution, rejected: list[Solution], degenerate: list[Solution]
+    reasons: Derived[Any],
+    condition: sp.Basic,
+    values: Solution,
+    rejected: list[Solution],
+    degenerate: list[Solution],
+    alone: bool,
 ) -> Iterator[Step | Derived[Any]]:
     if values:
-        yield reasons
+        elimination = eliminate(conjuncts(condition), values, show)
+        yield from (reasons, *elimination.steps)
+        named = [values, *rejected, *degenerate]
+        out_of_range = [root for root in elimination.roots if not any(root.items() <= other.items() for other in named)]
+        rejected = [*rejected, *out_of_range] if alone else rejected
         yield from (step("constants.rejected", root=_written_root(root)) for root in rejected if root)
         yield from (step("constants.degenerate", root=_written_root(root)) for root in degenerate)
         if list(values.items()) != [condition.args]:

@@ -5,15 +5,21 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, phrase, show, total
+from symprob.derivation.formula import Dots, Formula, Name, Numeral, abridged, listed, phrase, show, total
 from symprob.derivation.steps import Grid, grid
+from symprob.exact.digits import decimal
 from symprob.exact.logic import is_condition
 from symprob.inference.finite.engine.joint_weights import JointWeights
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.joint_tables import JointTable, sorted_weights
 from symprob.model.problem import Problem
-from symprob.thresholds.finite import LARGEST_DENOMINATOR_ACROSS, MOST_COLUMNS_WRITTEN, MOST_ROWS_WRITTEN
+from symprob.thresholds.finite import (
+    LARGEST_DENOMINATOR_ACROSS,
+    LARGEST_EXACT_DENOMINATOR,
+    MOST_COLUMNS_WRITTEN,
+    MOST_ROWS_WRITTEN,
+)
 
 T = TypeVar("T")
 
@@ -32,6 +38,15 @@ def abridged_sum(terms: Sequence[T], most: int, write: Callable[[T], object] = s
     """The sum of the terms as `write` shows them, with dots for the middle of a long one."""
     written = [write(term) for term in written_terms(terms, most)]
     return total(written if len(terms) <= most else with_gap(written))
+
+
+def is_long_fraction(value: sp.Expr) -> bool:
+    return bool(value.is_Rational and value.q > LARGEST_EXACT_DENOMINATOR)
+
+
+def rounded_if_long(value: sp.Expr) -> Formula:
+    """A probability as it is or, if that is a long fraction, to five significant digits."""
+    return Numeral(decimal(value, 5), rounded=True) if is_long_fraction(value) else show(value)
 
 
 def written_point(values: Sequence[object]) -> Formula:

@@ -18,9 +18,9 @@ from symprob.inference.finite.explanations.known_results import (
     with_name,
 )
 from symprob.inference.finite.explanations.mass_functions import MassFunction, by_adding_masses
-from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
+from symprob.inference.finite.expression_forms import common_urn, compared_quantities, in_model_order, indicated_event
 from symprob.model.problem import Problem
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 
 Method = Callable[[KnownResult, sp.Basic, list[sp.Basic]], MassFunction | None]
 _METHODS = (
@@ -64,6 +64,19 @@ def by_law_of_aggregate(asked: KnownProbability, methods: Sequence[Method] = _ME
         asked = replace(asked, problem=with_name(problem, asked.event, asked.problem.show(asked.event)))
     law = _mass_function(asked, quantity, methods)
     return law and [*opening, *by_adding_masses(asked, quantity, law)]
+
+
+def by_last_match(asked: KnownProbability) -> Steps | None:
+    """In the matching problem, all the items but one cannot be in their places."""
+    event = asked.event
+    if not isinstance(event, sp.Eq) or not event.lhs.is_Add or event.rhs != len(event.lhs.args) - 1:
+        return None
+    terms = event.lhs.args
+    urn, matches = common_urn(terms), [indicated_event(term) for term in terms]
+    places = {match.rhs for match in matches if isinstance(match, sp.Eq) and isinstance(match.lhs, Variable)}
+    if urn is None or urn.size != len(terms) or len(places) != len(terms) or places != set(urn.values):
+        return None
+    return [asked.final_step("finite.last_match", result=0, matched=event.rhs, size=urn.size)]
 
 
 def by_law_of_count(asked: KnownProbability) -> Steps | None:

@@ -1,13 +1,14 @@
 """Explaining an event about one quantity, by adding up the terms of its mass function."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sympy as sp
 
 from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, Operator, function, product, quotient, relation, show
-from symprob.derivation.steps import Step, step
+from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import negation
 from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution
@@ -17,7 +18,14 @@ from symprob.inference.finite.binomial_tails import binomial_span, long_binomial
 from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.engine.native_values import components, to_native, to_sympy
-from symprob.inference.finite.explanations.abridging import abridged_sum, written_point, written_terms
+from symprob.inference.finite.explanations.abridging import (
+    abridged_sum,
+    is_long_fraction,
+    rounded_if_long,
+    written_point,
+    written_terms,
+)
+from symprob.inference.finite.explanations.agreement import evaluate_formula
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.joint_tables import event_probability, has_shorter_complement, sorted_weights
 from symprob.model.problem import Problem
@@ -131,18 +139,44 @@ def by_adding_masses(
         if 0 < 2 * len(others) <= len(values):
             by_complement, values = True, others
     result = _total_of_terms(problem, quantity, opposite if by_complement else event, law, values)
+    if not values and not by_complement:
+        return [asked.final_step("finite.no_values", result=result, quantity=name)]
+    if len(values) == 1 and not by_complement:
+        return [*law.steps, _one_value_step(asked, quantity, law, values[0], result)]
+    links = _sum_over(problem, name, law.term, values)
+    # A premise keeps its exact value, which cannot follow rounded terms.
+    links += [] if asked.depth else _terms_as_numbers(law, values)
     if by_complement:
-        links = [show(1) - link for link in _sum_over(problem, name, law.term, values)]
+        links = [show(1) - link for link in links]
         last = asked.final_step("finite.other_values", *links, result=show(1) - result, quantity=name)
-    elif not values:
-        last = asked.final_step("finite.no_values", result=result, quantity=name)
-    elif len(values) == 1:
-        value = written_point(components(values[0]))
-        last = asked.final_step("finite.one_value", law.term(values[0]), result=result, quantity=name, value=value)
     else:
-        links = _sum_over(problem, name, law.term, values)
-        last = asked.final_step("finite.some_values", *links, result=result, quantity=name)
+        last = asked.final_step("finite.some_values", *links, result=result, quantity=name, event=problem.show(event))
+    if not asked.depth and is_long_fraction(asked.value):
+        last = replace(last, lines=(chain(asked.head, *links, rounded_if_long(asked.value)),))
     return [*law.steps, last]
+
+
+def _terms_as_numbers(law: MassFunction, values: Sequence[sp.Basic]) -> list[Formula]:
+    """The sum with each term worked out, if there are a few and they are numbers."""
+    if law.arithmetic is None or not 1 < len(values) <= MOST_VALUES_WRITTEN:
+        return []
+    terms = [evaluate_formula(law.arithmetic(value)) for value in values]
+    if not all(term.is_Rational for term in terms):
+        return []
+    return [formula.total(map(rounded_if_long, terms) if is_long_fraction(sp.Add(*terms)) else terms)]
+
+
+def _one_value_step(
+    asked: KnownProbability, quantity: sp.Basic, law: MassFunction, value: sp.Basic, result: Formula
+) -> Step:
+    """One term of the mass function. An event that is not written as that value is first said to be it."""
+    problem, event, term = asked.problem, asked.event, law.term(value)
+    if isinstance(event, sp.Eq) and set(event.args) == {quantity, value}:
+        return asked.final_step("finite.at_value" if law.steps else "countable.mass", term, result=result)
+    name, point = written_point([problem.show(part) for part in components(quantity)]), written_point(components(value))
+    return asked.final_step(
+        "finite.one_value", term, result=result, event=problem.show(event), quantity=name, value=point
+    )
 
 
 def general_term(problem: Problem, quantity: object, term: MassTerm) -> Formula:
@@ -160,6 +194,10 @@ def family_step(problem: Problem, variable: Variable, law: Distribution) -> Step
     """The formula of a variable's own law, whose parameters the evidence may have fixed."""
     if variable.parents:
         return formula_step(problem, variable, law, "finite.family_given", condition=problem.evidence)
+    return family_formula_step(problem, variable, law)
+
+
+def family_formula_step(problem: Problem, variable: Variable, law: Distribution) -> Step:
     line = general_term(problem, variable.written, mass_term(problem, law))
     return step("finite.family_formula", line, variable=variable)
 

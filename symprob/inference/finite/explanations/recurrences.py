@@ -155,8 +155,7 @@ def forward_recurrence(problem: Problem, event: sp.Basic, quantities: Sequence[s
 def by_forward_algorithm(asked: KnownProbability) -> Steps:
     """The forward algorithm, which applies to any event."""
     steps, count = forward_recurrence(asked.problem, asked.event)
-    formula, result = Operator("sum", _forward_probability(count, S), S), asked.by_complement(asked.event)
-    return [*steps, asked.final_step("finite.last_stage", formula, result=result, count=count)]
+    return [*steps, asked.final_step("finite.last_stage", result=asked.by_complement(asked.event), count=count)]
 
 
 def viterbi_steps(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps | None:

@@ -5,14 +5,21 @@ import sympy as sp
 from symprob.derivation.formula import quotient
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import conjuncts, substituted
-from symprob.families.discrete import EquallyLikely
+from symprob.families.discrete import Binomial, EquallyLikely
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Draw
 from symprob.inference.finite.engine.conditional_tables import fill_template, law_template
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
-from symprob.inference.finite.explanations.mass_functions import by_law
+from symprob.inference.finite.explanations.mass_functions import (
+    MassFunction,
+    by_adding_masses,
+    by_law,
+    family_formula_step,
+    mass_term,
+)
 from symprob.inference.finite.expression_forms import compared_quantities
+from symprob.inference.rules.compounds import compound_steps
 from symprob.inference.rules.model_structure import parents_in, underlying_draws
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
@@ -49,6 +56,20 @@ def stated_by_model(asked: KnownProbability) -> Steps | None:
         # Such events, as that a number is a multiple of 3 or of 5, are for the addition rule.
         return None
     return by_law(asked, variable.point, law) if law else None
+
+
+def by_thinning(asked: KnownProbability) -> Steps | None:
+    """The number kept of a binomial number of items is binomial."""
+    problem, (kept, *others) = asked.problem, variables_in(asked.event)
+    if others or not isinstance(kept.law, Binomial) or variables_in(kept.law.p):
+        return None
+    count = kept.law.n
+    if not isinstance(count, Variable) or not isinstance(count.law, Binomial) or count.parents:
+        return None
+    law = Binomial.of(count.law.n, count.law.p * kept.law.p)
+    steps = [*compound_steps(problem, "rules.thinning", kept, count, law), family_formula_step(problem, kept, law)]
+    term = mass_term(problem, law)
+    return by_adding_masses(asked, kept, MassFunction(steps, term, term))
 
 
 def _draws_set_aside(problem: Problem, variable: Variable) -> dict[Variable, sp.Basic] | None:

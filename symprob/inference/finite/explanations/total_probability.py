@@ -82,7 +82,10 @@ def probability_tree(known: KnownResult, event: sp.Basic, cases: Sequence[Partit
 
 def total_probability_formula(problem: Problem, causes: Sequence[sp.Basic], event: sp.Basic | Formula) -> Formula:
     """The law of total probability, as a sum over the values of the causes."""
-    index = free_letter(problem, "cuvwabs", *causes, *([event] if isinstance(event, sp.Basic) else []))
+    own = causes[0].stem[0].lower() if len(causes) == 1 and isinstance(causes[0], Variable) else ""
+    index = free_letter(
+        problem, own.strip("eo") + "cuvwabs", *causes, *([event] if isinstance(event, sp.Basic) else [])
+    )
     case = relation(written_point([problem.show(cause) for cause in causes]), "=", index)
     within = replace(problem, supposed=(case, *problem.supposed))
     return Operator("sum", problem.head("P", case) * within.head("P", event), index)

@@ -1,0 +1,85 @@
+"""The working for equations whose solution is known: substitution down to one unknown, and then factorising."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, listed, product, relation
+from symprob.derivation.steps import Step, step
+from symprob.exact.constants import is_nonzero, is_number
+from symprob.exact.equations import Solution, rational_normal_form
+from symprob.inference.rules.linear_combinations import written_combination
+from symprob.thresholds.rules import MOST_EQUATIONS_WORKED
+
+Sides = tuple[sp.Expr, sp.Expr]
+Writer = Callable[[sp.Basic], Formula]
+
+
+class Elimination(NamedTuple):
+    """The steps to an equation in one unknown and, if that factorises, its rational roots."""
+
+    steps: list[Step]
+    roots: list[Solution]
+
+
+def _substitutions(equations: Sequence[Sides], solution: Solution) -> Iterator[tuple[Sides, sp.Symbol, sp.Expr]]:
+    """Each equation with an unknown that it is linear in, and what it makes that. No divisor is 0 at the solution."""
+    for left, right in equations:
+        for unknown in sp.ordered((left - right).free_symbols & solution.keys()):
+            slope = (left - right).diff(unknown)
+            at_solution = slope.xreplace(solution)
+            if not slope.has(unknown) and is_number(at_solution) and is_nonzero(at_solution):
+                yield (left, right), unknown, rational_normal_form(-(left - right).xreplace({unknown: 0}) / slope)
+
+
+def _written_side(side: sp.Expr, unknown: sp.Symbol, write: Writer) -> Formula:
+    """A short polynomial term by term, so that its coefficients may be decimals; anything else as it is."""
+    if not side.is_polynomial(unknown) or sp.degree(side, unknown) not in (1, 2):
+        return write(side)
+    terms = sp.Poly(side, unknown).terms()
+    powers = {0: None, 1: write(unknown), 2: write(unknown) ** 2}
+    return written_combination([weight for _, weight in terms], [powers[degree] for (degree,), _ in terms])
+
+
+def _term_count(factor: tuple[sp.Poly, int]) -> int:
+    return len(factor[0].terms())
+
+
+def _factorised(gap: sp.Expr, unknown: sp.Symbol, write: Writer) -> Elimination:
+    """The equation gap = 0 as a product, if that has several linear factors. Exponentials are divided out."""
+    numerator = sp.numer(sp.factor(gap))
+    polynomial = sp.Mul(*(factor for factor in sp.Mul.make_args(numerator) if not isinstance(factor, sp.exp)))
+    if not polynomial.is_polynomial(unknown) or not (expanded := sp.Poly(polynomial, unknown)).domain.is_Numerical:
+        return Elimination([], [])
+    factors = [(factor.monic(), power) for factor, power in expanded.factor_list()[1]]
+    roots = [Solution({unknown: -factor.TC()}) for factor, _ in factors if factor.degree() == 1]
+    if len(factors) < 2 or not roots:
+        return Elimination([], [])
+    parts = [(_written_side(f.as_expr(), unknown, write), power) for f, power in sorted(factors, key=_term_count)]
+    written = product(part**power if power > 1 else part for part, power in parts)
+    return Elimination([step("constants.factorised", relation(written, "=", 0))], roots)
+
+
+def eliminate(
+    stated: Sequence[sp.Basic], solution: Solution, write: Writer, wanted: Collection[sp.Basic] = ()
+) -> Elimination:
+    """Substitute for one unknown after another, keeping a `wanted` one to the last. No steps if that leaves several."""
+    equations: list[Sides] = [(part.lhs, part.rhs) for part in stated if isinstance(part, sp.Eq)]
+    if len(equations) > MOST_EQUATIONS_WORKED or any(part.has(sp.Piecewise) for part in stated):
+        return Elimination([], [])
+    lines = []
+    while len(equations) > 1 and (choices := list(_substitutions(equations, solution))):
+        used, unknown, value = min(choices, key=lambda c: (c[1] in wanted, c[1] not in c[0], sp.count_ops(c[2])))
+        lines.append(relation(write(unknown), "=", write(value)))
+        others = [sp.Tuple(*sides).xreplace({unknown: value}) for sides in equations if sides != used]
+        equations = [(left, right) for left, right in others if rational_normal_form(left - right) != 0]
+    gaps = [left - right for left, right in equations]
+    if len(gaps) != 1 or len(unknowns := gaps[0].free_symbols) != 1 or not unknowns <= solution.keys():
+        return Elimination([], [])
+    (unknown,) = unknowns
+    left, right = (_written_side(side, unknown, write) for side in equations[0])
+    last = relation(left, "=", right)
+    steps = [step("constants.substituted", last, substitutions=listed(lines))] if lines else []
+    factorised = _factorised(gaps[0], unknown, write)
+    return Elimination([*steps, *factorised.steps], factorised.roots)
