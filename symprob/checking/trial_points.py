@@ -9,6 +9,7 @@ from sympy.core.relational import Relational
 
 from symprob.checking.effort import Effort
 from symprob.checking.floats.inert_numbers import inert_if_large
+from symprob.checking.sequences import with_terms_written_out
 from symprob.checking.simulated_samples import with_simulated_samples
 from symprob.checking.verdict import NothingFits, Verdict, undecided, worst
 from symprob.errors import Unsolved
@@ -17,8 +18,9 @@ from symprob.exact.constants import is_number, signum
 from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.families.distribution import Family
 from symprob.model.problem import Claim, Problem
+from symprob.model.sequence_terms import SequenceTerm, sequences_in
 from symprob.model.variables import Variable, symbols_in, variables_in
-from symprob.thresholds.checking import FORMULA_POINTS, LIMIT_OPERATIONS
+from symprob.thresholds.checking import FORMULA_POINTS, LIMIT_OPERATIONS, TRIAL_LENGTH
 
 SymbolValues = dict[sp.Symbol, sp.Expr]
 _SPECIAL = (sp.S.Zero, sp.S.One, sp.S.Half)
@@ -143,18 +145,20 @@ def at_points(
 ) -> Verdict:
     """The verdict of a test of concrete claims, in which only the `free` symbols are left.
 
-    It is test_at at the `ends` of ranges too, and where each equation among the `suspects` holds.
+    It is tried at the `ends` of ranges too, and where each equation among the `suspects` holds.
     """
     value, ranges = in_own_symbols(claim, value), claim.problem.ranges
     symbols = question_symbols(claim) | (value.free_symbols & set(claim.symbols))
     general = [data for data in claim.problem.samples if data.size is not None]
     fixed = symbols - set(free)
     if not (general or fixed):
-        return test(claim, value, effort)
+        return test(with_terms_written_out(claim), value, effort)
     if not effort.exhaustive and (value.has(sp.Integral) or (value.has(sp.Sum) and not general)):
         return undecided("checking.too_large")
     # A very small sample leaves most estimates undefined.
     sizes = [compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general]
+    lengths = (SequenceTerm(x, 1).copies.length for x in sequences_in(*claim.problem.variables(*claim.targets)))
+    sizes += [compare(length, "<=", TRIAL_LENGTH) for length in lengths if length in fixed]
     ample = ranges.assuming(*_observations_in_support(claim.problem), *sizes)
     points: list[SymbolValues] = [{}] * effort.points
     if symbols:
@@ -178,7 +182,7 @@ def at_points(
                 concrete = replace(concrete, problem=problem)
                 if value is not sp.nan and not _has_value(claimed):
                     return Verdict("undecided", NothingFits())
-            return test(concrete, claimed, effort).at(place)
+            return test(with_terms_written_out(concrete), claimed, effort).at(place)
         except Unsolved as reason:
             return Verdict("undecided", reason)
 

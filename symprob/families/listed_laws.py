@@ -44,7 +44,7 @@ def labels_of(expression: sp.Basic) -> frozenset[Label]:
     """The labels among the values that an expression can take."""
     if isinstance(expression, Choice):
         return labels_of(expression.then) | labels_of(expression.otherwise)
-    if hasattr(expression, "law"):
+    if hasattr(expression, "labels"):
         return frozenset(expression.labels)
     return frozenset([expression] if isinstance(expression, Label) else [])
 

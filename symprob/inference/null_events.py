@@ -11,6 +11,7 @@ from symprob.families.by_formula import CDF
 from symprob.families.vectors import Dirichlet
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem, support_interior
+from symprob.model.sequence_terms import sequences_in
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
 from symprob.thresholds.model import NULL_EVENT_ANCESTORS, NULL_EVENT_DERIVATIVES, NULL_EVENT_VARIABLES
 
@@ -39,6 +40,9 @@ class NullEvents:
         """
         if not (variables := variables_in(event)):
             return self.symbol_ranges.holds(event) is not True
+        if sequences_in(*variables, guard):
+            # The terms of a sequence are not one variable, so only the solver can weigh them.
+            return False
         if len(variables) > 1 or guard is not sp.true or variables[0] in self.informed:
             return self._is_null(event, guard, variables)
         # Copies of one variable, as in the terms of sum(log(X)), need one proof.

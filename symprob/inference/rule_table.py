@@ -32,6 +32,7 @@ class Model(Flag):
     """The kinds of model, which decide the sections that are tried."""
 
     BARE_EVENTS = auto()
+    SEQUENCES = auto()
     FINITE = auto()
     COUNTABLE = auto()
     CONTINUOUS = auto()
@@ -68,6 +69,40 @@ def facts_about_events() -> list[Rule]:
         Rule([ProbabilityOf, *_MOMENTS], bare_events.value_or_bounds),
         rewrite(BASIC_QUESTIONS, bare_events.fix_joint_table),
     ]
+
+
+@cache
+def moments_of_sequences() -> list[Rule]:
+    from symprob.inference.rules import variance_rules
+    from symprob.inference.sequences import lengths, moments, orderings, parameters, symmetry
+
+    def of_copies(rule: Rule) -> Rule:
+        return replace(rule, when=moments.has_only_independent_copies)
+
+    return [
+        rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
+        Rule([*_CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
+        method(VarianceOf, variance_rules.variance_of_sum),
+        method(CovarianceOf, variance_rules.trivial_covariance),
+        replace(method(VarianceOf, parameters.total_variance), when=parameters.is_called_for),
+        of_copies(Rule(_MOMENTS, moments.moment_of_one_sum)),
+        method(MeanOf, symmetry.occupancy_moment),
+        method(MeanOf, symmetry.mean_of_records),
+        Rule(_MOMENTS, moments.moment_in_power_sums, when=lambda problem, asked: moments.is_polynomial(asked)),
+        method(CovarianceOf, variance_rules.bilinearity),
+        method(MeanOf, moments.mean_of_polynomial),
+        of_copies(method(MeanOf, moments.mean_of_square)),
+        of_copies(method(MeanOf, moments.mean_of_product_of_terms)),
+        of_copies(method(MeanOf, moments.mean_of_product_of_sums)),
+        method(MeanOf, orderings.mean_by_orderings),
+    ]
+
+
+@cache
+def laws_of_sequences() -> list[Rule]:
+    from symprob.inference.sequences import blocks
+
+    return [rewrite(BASIC_QUESTIONS, blocks.replace_aggregates)]
 
 
 @cache
@@ -281,6 +316,8 @@ _WITHOUT_SAMPLES = Model.FINITE | Model.COUNTABLE | Model.CONTINUOUS
 SECTIONS = (
     (degenerate_cases, ~Model(0)),
     (facts_about_events, Model.BARE_EVENTS),
+    (moments_of_sequences, Model.SEQUENCES),
+    (laws_of_sequences, Model.SEQUENCES),
     (named_tails, _WITHOUT_SAMPLES),
     (finite_engine, Model.FINITE | Model.FINITE_WITH_SAMPLES),
     (bayes_rule, Model.COUNTABLE | Model.CONTINUOUS | Model.INFINITE_WITH_SAMPLES),

@@ -7,6 +7,7 @@ from typing import Any
 from symprob.derivation.steps import Derived
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.families.copies import Copies
 from symprob.inference.rule import first_answer
 from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, general_rules
 from symprob.inference.rules.degenerate import require_value
@@ -67,6 +68,13 @@ def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, 
             yield "own_rules", partial(first_answer, rules, problem, question)
         if any(isinstance(law, BareEventLaw) for law in laws):
             model = Model.BARE_EVENTS
+        elif any(isinstance(law, Copies) for law in laws):
+            model = Model.SEQUENCES
+            if not problem.splits_lengths:
+                from symprob.inference.sequences.lengths import with_short_lengths
+
+                yield "short_lengths", partial(with_short_lengths, problem, question)
+                return
         elif all(law.discrete and has_finite_support(law) for law in laws):
             model = Model.FINITE_WITH_SAMPLES if problem.samples else Model.FINITE
         elif problem.samples:

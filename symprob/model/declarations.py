@@ -13,6 +13,7 @@ from symprob.families.listed_laws import Determined, Draw, as_distribution
 from symprob.model.facts import BareEventLaw, Unknown
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
 from symprob.model.sequences import INDEX, Series
+from symprob.model.symbolic_series import SymbolicSeries, declare_copies
 from symprob.model.variables import Place, draw, has_finite_support, variables_in
 
 _INDEXED = re.compile(r"(.+)\[(-?\d+)\]")
@@ -48,8 +49,11 @@ def check_length(size: Any) -> None:
         raise Invalid("model.sequence_size", size=size, limit=limits.SEQUENCE_TERMS)
 
 
-def rv(names: str, law: Any, size: int | None = None) -> Any:
+def rv(names: str, law: Any, size: Any = None, *, replacement: bool = True) -> Any:
     """New random variables, one for each name, or a sequence of `size` terms for each. A dict or a set is a table.
+
+    The size may be a symbol or a random variable. Without `replacement`, the terms are different values of a
+    `Die` or a `DiscreteUniform`.
 
     >>> from symprob import Die, P
     >>> X, Y = rv("X Y", Die(6))
@@ -57,8 +61,13 @@ def rv(names: str, law: Any, size: int | None = None) -> Any:
     1/6
     """
     places = _parse_names(names)
-    if size is None:
+    if size is None and replacement:
         return _one_or_tuple(declare(places, as_distribution(law)))
+    if not hasattr(size, "__index__") or size > limits.SEQUENCE_TERMS or not replacement:
+        stems = [stem for stem, _ in places]
+        return _one_or_tuple(
+            declare_copies(stems, as_distribution(law), quantity(size).number, replacement=replacement)
+        )
     check_length(size)
     terms = declare([(stem, index) for stem, _ in places for index in range(1, size + 1)], as_distribution(law))
     blocks = zip(places, range(0, len(terms), size), strict=True)
@@ -73,6 +82,10 @@ def define(name: str, value: Any) -> Any:
 def name_quantity(place: Place, value: Any) -> Any:
     """The value under a name. A term of a finite recursion becomes a variable, so that it is never written out."""
     stem, index = place
+    if isinstance(value, SymbolicSeries):
+        term = value.term
+        named = Quantity(term.expression, Spelling(Name(stem, INDEX), term.expression, term.written), term.domain)
+        return SymbolicSeries(named, value.index, value.low, value.high)
     if isinstance(value, Series):
         terms = (name_quantity((stem, number), term) for number, term in enumerate(value, value.first))
         return Series(terms, value.first, Name(stem, INDEX))

@@ -9,6 +9,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling, floor, is_infinite, signum
 from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, strictly, substituted
 from symprob.families.by_formula import Mass
+from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.model.facts import Unknown
@@ -33,6 +34,7 @@ def branch_laws(variables: Iterable[Variable]) -> list[Distribution]:
             pending += [law.otherwise, law.then]
         else:
             found[id(law)] = law
+            pending += [law.law] if isinstance(law, Copies) else []
     return list(found.values())
 
 

@@ -68,14 +68,34 @@ class Series:
     def termwise(operation: Callable[..., Any], *operands: Any, write: Callable[..., Formula]) -> "Series":
         """The operation on corresponding terms; a single value goes with every term."""
         parts = list(map(_series_or_quantity, operands))
-        lead, *others = (part for part in parts if isinstance(part, Series))
+        return next(part for part in parts if isinstance(part, Series)).apply_termwise(operation, parts, write)
+
+    def apply_termwise(
+        self, operation: Callable[..., Any], parts: list[Any], write: Callable[..., Formula]
+    ) -> "Series":
+        """The operation on sequences as long as this one, and on single quantities."""
+        others = [part for part in parts if isinstance(part, Series)]
         for other in others:
-            if len(other) != len(lead):
-                raise Invalid("model.lengths", first=len(lead), second=len(other))
-        columns = [part.terms if isinstance(part, Series) else [part] * len(lead) for part in parts]
+            if other.size != self.size:
+                raise Invalid("model.lengths", first=self.size, second=other.size)
+        columns = [part.terms if isinstance(part, Series) else [part] * len(self) for part in parts]
         forms = [part.general if isinstance(part, Series) else part.written for part in parts]
-        shared = None not in forms and all(other.first == lead.first for other in others)
-        return Series(map(operation, *columns), lead.first, write(*forms) if shared else None)
+        shared = None not in forms and all(other.first == self.first for other in others)
+        return Series(map(operation, *columns), self.first, write(*forms) if shared else None)
+
+    @property
+    def some_terms(self) -> tuple[Quantity, ...]:
+        """Terms that show what kind of values all of them take."""
+        return self.terms
+
+    @property
+    def size(self) -> sp.Expr:
+        return sp.Integer(len(self))
+
+    @property
+    def whole_stem(self) -> str | None:
+        """The X of X[1], X[2] and so on, if those are its terms."""
+        return self.general.name if isinstance(self.general, Name) and self.general.index == INDEX else None
 
     @property
     def last(self) -> int:
@@ -149,6 +169,35 @@ class Series:
         """The average of the terms."""
         average = sp.Add(*(term.number / len(self) for term in self))
         return self._aggregate(average, show(sp.Rational(1, len(self))) * self._written_operator("sum", "sum"))
+
+    def sample_variance(self) -> Quantity:
+        """The sum of squared deviations from the mean, over one less than the number of terms."""
+        if self.size == 1:
+            raise Invalid("sequences.one_term", sequence=self.written)
+        squares = ((self - self.mean()) ** 2).sum()
+        definition = show(1 / (self.size - 1)) * squares.written
+        value = squares / (self.size - 1)
+        return Quantity(
+            value.expression, Spelling(self._written_deviation() ** 2, value.expression, definition), value.domain
+        )
+
+    def sample_sd(self) -> Quantity:
+        """The square root of the sample variance."""
+        variance = self.sample_variance()
+        value = sp.sqrt(variance.expression)
+        return Quantity(value, Spelling(self._written_deviation(), value, terms=(variance.written,)), variance.domain)  # type: ignore[arg-type]
+
+    def _written_deviation(self) -> Formula:
+        stem = self.whole_stem
+        return Name("S", None if stem == "X" else Name(stem) if stem else self.general or self.written)
+
+    def median(self) -> Quantity:
+        """The middle term in order of size, or the mean of the two middle terms."""
+        ordered, odd = self.sorted(), (self.size - 1) / 2
+        if odd.is_integer or (odd.is_polynomial() and all(c.is_Integer for c in odd.as_coefficients_dict().values())):
+            return ordered[odd + 1]
+        middle: Quantity = (ordered[len(self) // 2] + ordered[len(self) // 2 + 1]) / 2
+        return middle
 
     def min(self) -> Quantity:
         """The least term."""

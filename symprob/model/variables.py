@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
+from typing import Any
 
 import sympy as sp
 
@@ -14,7 +15,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
 from symprob.families.vectors import Multinomial
 
-Place = tuple[str, int | None]
+Place = tuple[str, Any]
 """A variable's name, as a stem and perhaps an index: `("X", 3)` is X[3]."""
 _SERIALS = count()
 

@@ -20,13 +20,14 @@ from symprob.inference.transformed_sample import with_samples_of_variables
 from symprob.inference.validation import validate_problem
 from symprob.inference.validation.unknown_constants import CandidateModel
 from symprob.model.evidence import Evidence, as_evidence
-from symprob.model.facts import Unknown
+from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ValueOf
 from symprob.model.opening_steps import opening_steps, user_spellings
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, may_be_invalid, validity_conditions
 from symprob.model.problem import Claim, Domains, Problem
 from symprob.model.quantities import Quantity, joint_domain
 from symprob.model.question import Question
+from symprob.model.sequence_terms import index_symbols, length_conditions, sequences_in
 from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
 
 
@@ -119,14 +120,19 @@ def pose(
     if repeated := [letter for letter in letters if letters.count(letter) > 1]:
         raise Unsolved("inference.same_letter", letter=repeated[0])
     counts = [count for data in stated.samples for count in data.symbolic_counts]
+    mentioned = sp.Tuple(condition, *expressions, *(fact.relation for fact in stated.facts))
+    sequences = sequences_in(*declared)
+    lengths = length_conditions(sequences, mentioned, _unguarded_exclusions(domains, mentioned)) if sequences else []
     ranges = Assumptions().assuming(
         *stated.assumptions,
         *validity_conditions(declared),
+        *lengths,
         *(size >= 1 for size in sizes),
         *(count >= 0 for count in counts),
     )
     integers = {*stated.integers, *(whole for whole in (*sizes, *counts) if whole.is_Symbol)}
     integers = integers.union(*map(integer_symbols, laws))
+    integers |= index_symbols(mentioned) if sequences else set()
     symbols = symbols_in(
         condition, *expressions, *hidden, *ranges.conditions, *(fact.relation for fact in stated.facts)
     )
@@ -143,6 +149,13 @@ def pose(
         typed = domains.substituted({old: new for old, new in zip(hidden, c.targets[end:], strict=True) if old != new})
         posed.append((Claim(kind, asked, at, c.problem, originals, c.variables, c.met, others, typed), c))
     return posed
+
+
+def _unguarded_exclusions(domains: Domains, mentioned: sp.Basic) -> list[sp.Basic]:
+    """Where some part of the question or of a fact has no value, whatever else happens."""
+    exclusions = domain_of([domains.asked, domains.given]).exclusions()
+    in_facts = (exclusion for query in mentioned.atoms(Query) for exclusion in query.exclusions)
+    return [exclusion.event for exclusion in (*exclusions, *in_facts) if not variables_in(exclusion.event)]
 
 
 def _domains(problem: Problem, targets: Sequence[Quantity], stated: Evidence, children: list[Variable]) -> Domains:

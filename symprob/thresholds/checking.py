@@ -56,3 +56,6 @@ FACT_SEARCH_ROUNDS = 80
 MAXIMUM_SEARCH_ISLANDS = 4
 MAXIMUM_SEARCH_STARTS = 600
 MAXIMUM_SEARCH_GENERATIONS = 250
+
+# The longest that a sequence is written out to test a formula in its length; longer ones cost more dimensions.
+TRIAL_LENGTH = 5

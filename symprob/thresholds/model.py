@@ -40,3 +40,6 @@ NULL_EVENT_VARIABLES = 2
 MOST_EXCLUSIONS_WEIGHED_SINGLY = 2
 # A question is asked again at this many special values of its symbols; the answer is stated away from any others.
 MOST_SPECIAL_VALUES = 4
+
+# Terms of a sequence of symbolic length that are made variables once it has a number; longer ones stay aggregates.
+LONGEST_WRITTEN_OUT = 200

@@ -52,3 +52,11 @@ DEEPEST_SUBQUESTION = 120
 
 # A larger system of equations is solved without showing the substitutions.
 MOST_EQUATIONS_WORKED = 6
+# Short lengths of a sequence that are answered one by one before its general formula; with more it is unsolved.
+MOST_SHORT_LENGTHS = 6
+# Sums in a product whose mean is found from cumulants; the work grows as the number of their partitions.
+MOST_SUMS_MULTIPLIED = 6
+# Indices in a sum over pairs or over draws without replacement; the work grows as the number of their orderings.
+MOST_ORDERED_INDICES = 4
+# Values with unequal chances among which the number seen is counted; the work grows as their subsets.
+MOST_UNEQUAL_VALUES = 12

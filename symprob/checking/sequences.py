@@ -1,0 +1,34 @@
+"""A claim about sequences whose lengths are numbers, as one about ordinary variables."""
+
+from dataclasses import replace
+
+from symprob.checking.verdict import NothingFits
+from symprob.errors import Undefined, Unsolved
+from symprob.model.problem import Claim, Domains
+from symprob.model.sequence_terms import sequences_in
+from symprob.model.written_out import can_be_written_out, written_out
+
+
+def with_terms_written_out(claim: Claim) -> Claim:
+    """The claim with a variable for each term; `Unsolved` if a length is random or too great."""
+    parts = (*claim.targets, *claim.points, *claim.met)
+    if not sequences_in(*claim.problem.variables(*parts, *claim.checked, *claim.children)):
+        return claim
+    if not can_be_written_out(claim.problem, parts):
+        raise Unsolved("checking.too_large")
+    try:
+        problem, parts = written_out(claim.problem, parts)
+    except Undefined:
+        raise NothingFits from None
+    asked, stated = len(claim.targets), len(claim.targets) + len(claim.points)
+    checked, children = (tuple(v for v in some if not sequences_in(v)) for some in (claim.checked, claim.children))
+    return replace(
+        claim,
+        problem=problem,
+        targets=parts[:asked],
+        points=parts[asked:stated],
+        met=parts[stated:],
+        domains=Domains(),
+        checked=checked,
+        children=children,
+    )

@@ -1,0 +1,120 @@
+"""Aggregates become ordinary variables: the indices are cut into blocks, whose summaries get their own laws."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, Step
+from symprob.errors import Unsolved
+from symprob.exact.logic import Ranked, all_of, compare, substituted
+from symprob.inference.rules.reductions import Reduction
+from symprob.inference.sequences.lengths import eventual_order, eventually_at_least
+from symprob.inference.sequences.power_sums import by_products, in_power_sums
+from symprob.inference.sequences.summary_laws import summary_variables
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.sequence_terms import (
+    Aggregate,
+    OrderStatistic,
+    ProductOfTerms,
+    SequenceTerm,
+    SumOfTerms,
+    outermost,
+    sequences_in,
+)
+from symprob.model.variables import variables_in
+from symprob.model.written_out import as_variables, with_values_for_terms
+
+
+def replace_aggregates(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Every term and aggregate becomes a function of variables with known laws; `Unsolved` if a law is not known."""
+    if problem.samples or problem.facts:
+        return None
+    laws = [parameter for variable in problem.variables(*parts) for parameter in variable.law.parameters]
+    nodes = sorted(set(outermost(sp.Tuple(problem.condition, *parts, *laws))), key=sp.default_sort_key)
+    simple = {node: _with_single_summands(node, problem) for node in nodes}
+    in_blocks: dict[sp.Basic, sp.Basic] = {}
+    for group in _sharing_terms(set(outermost(sp.Tuple(*simple.values())))):
+        in_blocks |= _cut_into_blocks(problem, group)
+    pieces = set(outermost(sp.Tuple(*in_blocks.values())))
+    values, different = as_variables(piece for piece in pieces if isinstance(piece, SequenceTerm))
+    reasons: list[Derived[Any]] = []
+    for group in _sharing_terms({piece for piece in pieces if isinstance(piece, Aggregate)}):
+        for _, block in sorted(sp.sift(group, lambda node: sp.Tuple(node.low, node.high)).items(), key=str):
+            shared = [piece for piece in pieces - set(block) if set(sequences_in(piece)) & set(sequences_in(*block))]
+            if shared and not all(sequence.law.replacement for sequence in sequences_in(*block)):  # type: ignore[attr-defined]
+                raise Unsolved("sequences.no_method")
+            reasons.append(summary_variables(problem, (*parts, *values.values()), block))
+            values |= reasons[-1].value
+    replaced = {node: substituted(substituted(simple[node], in_blocks), values) for node in nodes}
+    # In a sample variance the mean cancels only once it is multiplied out.
+    replaced = {node: by_products(new) if simple[node] != node else new for node, new in replaced.items()}
+    simpler, asked = with_values_for_terms(problem, parts, replaced)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from reasons
+
+    return Reduction(replace(simpler, condition=all_of([simpler.condition, different])), asked, working)
+
+
+def _with_single_summands(node: sp.Expr, problem: Problem) -> sp.Expr:
+    """The node in aggregates whose bodies depend on the terms at one index, and on nothing else that is random."""
+    if isinstance(node, ProductOfTerms):
+        if problem.unconditioned.solve(ProbabilityOf(compare(node.at(node.low), "<=", 0))).value != 0:
+            raise Unsolved("sequences.no_law", quantity=problem.show(node))
+        node = sp.exp(SumOfTerms(sp.log(node.body), *node.args[1:]))
+    simple = in_power_sums(node, problem.ranges, fully=False)
+    for part in outermost(simple):
+        if isinstance(part, Aggregate):
+            terms = list(outermost(part.body))
+            aligned = all(isinstance(term, SequenceTerm) and term.index == part.index for term in terms)
+            if not aligned or variables_in(part.body) != sequences_in(part.body):
+                raise Unsolved("sequences.no_law", quantity=problem.show(node))
+    return simple
+
+
+def _sharing_terms(nodes: set[sp.Expr]) -> list[list[sp.Expr]]:
+    """The nodes in groups, such that different groups use different sequences."""
+    groups: list[tuple[set[sp.Symbol], list[sp.Expr]]] = []
+    for node in sorted(nodes, key=sp.default_sort_key):
+        draws = {sequence.siblings[0] for sequence in sequences_in(node)}
+        linked = [group for group in groups if group[0] & draws]
+        groups = [group for group in groups if group not in linked]
+        groups.append((draws.union(*(used for used, _ in linked)), [*(n for _, some in linked for n in some), node]))
+    return [members for _, members in groups]
+
+
+def _range_of(node: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The first index, and the one after the last."""
+    return (node.low, node.high + 1) if isinstance(node, Aggregate) else (node.index, node.index + 1)
+
+
+def _cut_into_blocks(problem: Problem, nodes: list[sp.Expr]) -> dict[sp.Basic, sp.Basic]:
+    """Each node as a function of terms and aggregates, any two of which have the same indices or none in common."""
+    ranges = {_range_of(node) for node in nodes}
+    cuts = eventual_order(problem, {end for ends in ranges for end in ends}) if len(ranges) > 1 else [*ranges.pop()]
+    for start, stop in pairwise(cuts) if len(cuts) > 2 else ():
+        if not eventually_at_least(problem, stop - start, 1):
+            raise Unsolved("sequences.no_method")
+    found: dict[sp.Basic, sp.Basic] = {}
+    for node in nodes:
+        start, stop = map(cuts.index, _range_of(node))
+        blocks = list(pairwise(cuts[start : stop + 1]))
+        if isinstance(node, SequenceTerm) or (len(blocks) == 1 and node.size != 1):
+            found[node] = node
+        elif isinstance(node, SumOfTerms):
+            found[node] = sp.Add(*(_in_block(node, low, high - 1) for low, high in blocks))
+        elif isinstance(node, OrderStatistic) and (node.is_least or node.is_greatest) and blocks:
+            rank = 1 if node.is_least else len(blocks)
+            extremes = (_in_block(node, low, high - 1, 1 if node.is_least else high - low) for low, high in blocks)
+            found[node] = Ranked(extremes, rank, rank)
+        else:
+            raise Unsolved("sequences.no_law", quantity=problem.show(node))
+    return found
+
+
+def _in_block(node: Aggregate, low: sp.Expr, high: sp.Expr, *more: Any) -> sp.Expr:
+    return node.at(low) if low == high else type(node)(node.body, node.index, low, high, *more)

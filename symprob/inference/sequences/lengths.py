@@ -1,0 +1,131 @@
+"""A formula is derived for long enough sequences, and each shorter length is then answered by itself."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cmp_to_key
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import flat_piecewise
+from symprob.exact.constants import ceiling, is_infinite
+from symprob.exact.logic import compare, substituted
+from symprob.exact.tidy import tidy
+from symprob.inference.rules.model_structure import ranges_with_supports
+from symprob.inference.rules.reductions import Reduction
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.variables import symbols_in, variables_in
+from symprob.model.written_out import can_be_written_out, written_out
+from symprob.thresholds.rules import MOST_SHORT_LENGTHS
+
+
+class ShortLength(Exception):
+    """A method needs an integer symbol to be at least `least`, and its range allows less."""
+
+    def __init__(self, symbol: sp.Symbol, least: int) -> None:
+        self.symbol, self.least = symbol, least
+
+
+def eventually_at_least(problem: Problem, first: Any, second: Any) -> bool:
+    """Whether first ≥ second. `ShortLength` if that is settled only once a length is large enough."""
+    gap = sp.expand(first - second)
+    ranges = ranges_with_supports(problem, gap)
+    if (known := ranges.holds(compare(gap, ">=", 0))) is not None:
+        return known
+    symbol, *others = gap.free_symbols
+    slope = gap.diff(symbol)
+    if others or variables_in(gap) or not symbol.is_integer or not slope.is_Rational:
+        raise Unsolved("sequences.order", first=first, second=second)
+    root = -gap.xreplace({symbol: 0}) / slope
+    raise ShortLength(symbol, int(ceiling(root)) + int(slope.p < 0 and root.is_Integer))
+
+
+def require_at_least(problem: Problem, first: Any, second: Any) -> None:
+    if not eventually_at_least(problem, first, second):
+        raise Unsolved("sequences.no_method")
+
+
+def eventual_order(problem: Problem, places: set[sp.Expr]) -> list[sp.Expr]:
+    """Indices from the least to the greatest."""
+
+    def comparison(first: sp.Expr, second: sp.Expr) -> int:
+        if problem.ranges.holds(compare(first, "<=", second)):
+            return -1
+        return 1 if eventually_at_least(problem, first, second) else -1
+
+    return sorted(sorted(places, key=sp.default_sort_key), key=cmp_to_key(comparison))
+
+
+def write_out_terms(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The terms become ordinary variables, if every index is a small number."""
+    return Reduction(*written_out(problem, parts)) if can_be_written_out(problem, parts) else None
+
+
+def with_short_lengths(problem: Problem, question: Question[Any]) -> Derived[Any]:
+    """The answer for long sequences, with a piece for each short length at which its formula does not hold.
+
+    This is done once, around the whole question, so that its subquestions have no pieces of their own.
+    """
+    try:
+        return replace(problem, splits_lengths=True).solve(question)
+    except ShortLength as short:
+        symbol, least = short.symbol, short.least
+    lowest = problem.ranges.interval(symbol).inf
+    if is_infinite(lowest) or least - lowest > MOST_SHORT_LENGTHS:
+        raise Unsolved("sequences.short", symbol=symbol, least=least)
+    longer = problem.assuming(compare(symbol, ">=", least))
+    general = Derived(sp.nan) if longer.ranges.empty else longer.solve(question)
+    short_answers = {}
+    for length in map(sp.Integer, range(ceiling(lowest), least)):
+        if (values := _with_consequences(problem.ranges, {symbol: length})) is None:
+            continue
+        there, parts = problem.substituted(values, *question.parts)
+        try:
+            found = there.solve(question.with_parts(parts))
+        except Undefined:
+            found = Derived(sp.nan)
+        if not _agrees(general.value, values, found.value, there.ranges):
+            short_answers[length] = found
+    if short_answers and not question.numeric:
+        raise Unsolved("sequences.short", symbol=symbol, least=least)
+    return _in_pieces(general, short_answers, symbol, least)
+
+
+def _with_consequences(ranges: Assumptions, values: dict[sp.Basic, sp.Basic]) -> dict[sp.Basic, sp.Basic] | None:
+    """The values, with those that they force, as n = 1 does k in 1 ≤ k ≤ n; None if the ranges exclude them."""
+    there = ranges.at(values)
+    if there.empty:
+        return None
+    intervals = {symbol: there.interval(symbol) for symbol in symbols_in(*there.conditions) if symbol.is_integer}
+    return values | {symbol: interval.inf for symbol, interval in intervals.items() if interval.inf == interval.sup}
+
+
+def _agrees(general: Any, at: dict[sp.Basic, sp.Basic], value: Any, ranges: Assumptions) -> bool:
+    """Whether the general answer, at a short length, is this value."""
+    if not isinstance(general, sp.Basic):
+        return bool(hasattr(general, "substituted") and general.substituted(at) == value)
+    formula = substituted(general, at)
+    if formula == value or not isinstance(formula, sp.Expr):
+        return bool(formula == value)
+    return not formula.has(sp.nan, sp.zoo) and bool(tidy(sp.expand(formula - value), ranges) == 0)
+
+
+def _in_pieces(
+    general: Derived[Any], short: dict[sp.Expr, Derived[Any]], symbol: sp.Symbol, least: int
+) -> Derived[Any]:
+    pieces = [(found.value, compare(symbol, "==", length)) for length, found in short.items()]
+    value = flat_piecewise([*pieces, (general.value, sp.true)]) if pieces else general.value
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        if general.value is not sp.nan:
+            yield from (step("sequences.long_enough", condition=compare(symbol, ">=", least)), general)
+        for length, found in short.items():
+            yield from (step("inference.at_special_value", condition=compare(symbol, "==", length)), found)
+        if not short:
+            yield step("sequences.short_too", condition=compare(symbol, "<", least))
+
+    return Derived(value, working)

@@ -1,0 +1,299 @@
+"""Moments of polynomials in the sums and terms of independent copies, from the moments of single terms.
+
+The joint cumulant of several sums is the sum of those of their summands, and it is zero unless the summands overlap.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from math import factorial
+from typing import Any
+
+import sympy as sp
+from sympy.utilities.iterables import multiset_partitions
+
+from symprob.derivation.formula import Formula, Operator, Value, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import substituted
+from symprob.exact.tidy import tidy
+from symprob.inference.rules.linear_combinations import written_combination
+from symprob.inference.sequences.lengths import eventual_order, eventually_at_least
+from symprob.inference.sequences.power_sums import in_power_sums, products_in, sum_of_constants, with_range
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.sequence_terms import Aggregate, ProductOfTerms, SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.variables import variables_in
+from symprob.model.written_out import as_variables
+from symprob.thresholds.rules import MOST_SUMS_MULTIPLIED
+
+_INDEX = sp.Dummy("i", integer=True, positive=True)
+
+
+@dataclass(frozen=True)
+class _Sum:
+    """A sum over `_INDEX` whose terms have the indices i to i + `span`. A lone term is a sum over one index."""
+
+    summand: sp.Expr
+    low: sp.Expr
+    high: sp.Expr
+    span: int
+
+
+def _as_sum(factor: sp.Expr) -> _Sum | None:
+    if isinstance(factor, SumOfTerms):
+        summand, low, high = factor.at(_INDEX), factor.low, factor.high
+    else:
+        low = high = min((term.index for term in factor.atoms(SequenceTerm)), key=sp.default_sort_key, default=None)
+        if low is None or factor.has(Aggregate):
+            return None
+        summand = substituted(factor, {t: SequenceTerm(t.sequence, _INDEX + t.index - low) for t in outermost(factor)})
+    lags = [term.index - _INDEX for term in summand.atoms(SequenceTerm)]
+    if summand.has(Aggregate) or not lags or not all(lag.is_Integer for lag in lags):
+        return None
+    first = min(lags)
+    return _Sum(substituted(summand, {_INDEX: _INDEX - first}), low + first, high + first, int(max(lags) - first))
+
+
+def _factors_as_sums(monomial: sp.Expr) -> list[_Sum] | None:
+    sums: list[_Sum] = []
+    for factor in sp.Mul.make_args(monomial):
+        base, power = factor.as_base_exp()
+        repeated = isinstance(base, SumOfTerms) and power.is_Integer and power.p > 0
+        if (found := _as_sum(base if repeated else factor)) is None:
+            return None
+        sums += [found] * (int(power) if repeated else 1)
+    return sums if len(sums) <= MOST_SUMS_MULTIPLIED else None
+
+
+def has_only_independent_copies(problem: Problem, question: Question[Any]) -> bool:
+    """Whether all that is random is independent copies with constant parameters, and nothing is given."""
+    variables = problem.variables(*question.targets)
+    plain = variables == sequences_in(*question.targets) and not any(variable.parents for variable in variables)
+    return plain and not problem.has_evidence and all(variable.law.replacement for variable in variables)  # type: ignore[attr-defined]
+
+
+def _overlaps(problem: Problem, sums: Sequence[_Sum]) -> Iterator[tuple[list[sp.Expr], sp.Expr, sp.Expr]]:
+    """For each way to shift the summands so that they share terms: the summands, and the range of the index."""
+    reach = sum(part.span for part in sums)
+    for shifts in product([0], *[range(-reach, reach + 1)] * (len(sums) - 1)):
+        windows = sorted((shift, shift + part.span) for shift, part in zip(shifts, sums, strict=True))
+        if any(start > max(end for _, end in windows[:k]) for k, (start, _) in enumerate(windows) if k):
+            continue
+        # The earliest summand starts at the index.
+        shifted = [(part, shift - windows[0][0]) for shift, part in zip(shifts, sums, strict=True)]
+        low = eventual_order(problem, {part.low - shift for part, shift in shifted})[-1]
+        high = eventual_order(problem, {part.high - shift for part, shift in shifted})[0]
+        if not problem.ranges.holds(sp.Le(high + 1, low, evaluate=False)) and eventually_at_least(
+            problem, high + 1, low
+        ):
+            yield [substituted(part.summand, {_INDEX: _INDEX + shift}) for part, shift in shifted], low, high
+
+
+class _FirstTerms:
+    """Answers questions about summands. Every term has the same law, so the first few stand for them all."""
+
+    def __init__(self, problem: Problem, sums: Sequence[_Sum]) -> None:
+        self.problem = replace(problem, names={})
+        self.places = range(sum(part.span for part in sums) + 1)
+        sequences = sequences_in(*(part.summand for part in sums))
+        variables, _ = as_variables(SequenceTerm(x, place + 1) for x in sequences for place in self.places)
+        self.variables = {SequenceTerm(t.sequence, _INDEX + t.index - 1): v for t, v in variables.items()}
+        self.answers: dict[Question[sp.Expr], Derived[sp.Expr]] = {}
+
+    def ask(
+        self, kind: type[Question[sp.Expr]], parts: Sequence[sp.Expr], low: sp.Expr, high: sp.Expr
+    ) -> Question[sp.Expr]:
+        """The question about these summands, whose answer is then among the `answers`."""
+        question = kind(*(substituted(part, self.variables) for part in parts))
+        varying = any(_INDEX in target.free_symbols for target in question.targets)
+        if varying or question not in self.answers:
+            ranges = with_range(self.problem.ranges, _INDEX, low, high)
+            self.answers[question] = (replace(self.problem, ranges=ranges) if varying else self.problem).solve(question)
+        return question
+
+
+def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """The mean or variance of a sum or a term, or the covariance of two, as a sum over the summands that overlap."""
+    read = [_as_sum(target) if isinstance(target, SumOfTerms | SequenceTerm) else None for target in question.targets]
+    sums = [part for part in read if part] * (2 if isinstance(question, VarianceOf) else 1)
+    if None in read:
+        return None
+    first_terms, rows, values = _FirstTerms(problem, sums), [], []
+    for summands, low, high in _overlaps(problem, sums):
+        different = list(dict.fromkeys(sorted(summands, key=sp.default_sort_key)))
+        kind = MeanOf if len(summands) == 1 else CovarianceOf if different[1:] else VarianceOf
+        rows.append((first_terms.ask(kind, different, low, high), low, high))
+        values.append(first_terms.answers[rows[-1][0]].value)
+    if not all(map(is_finite_throughout, values)):
+        # One infinite moment makes the sum's infinite, unless the sum may be empty or others may cancel it.
+        if (
+            len(rows) > 1
+            or _INDEX in values[0].free_symbols
+            or not eventually_at_least(problem, rows[0][2], rows[0][1])
+        ):
+            raise Unsolved("sequences.infinite_moment")
+        if not isinstance(question, MeanOf) and sums[0].span:
+            raise Unsolved("sequences.infinite_moment")
+    totals = [
+        sum_of_constants(v, _INDEX, low, high, problem.ranges) for v, (_, low, high) in zip(values, rows, strict=True)
+    ]
+    value = _tidied(sp.Add(*totals), problem)
+
+    def written(parts: Sequence[Any]) -> Formula:
+        return total(
+            _written_total(part, low, high, v) for part, v, (_, low, high) in zip(parts, values, rows, strict=True)
+        )
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from first_terms.answers.values()
+        heads = [asked.head(first_terms.problem) for asked, _, _ in rows]
+        rule = "mean_of_sum" if isinstance(question, MeanOf) else "overlapping" if rows else "no_overlap"
+        if len(rows) == 1 and isinstance(rows[0][0], VarianceOf):
+            rule = "variance_of_sum" if isinstance(question, VarianceOf) else "shared_terms"
+        if all(isinstance(target, SequenceTerm) for target in question.targets) and rows:
+            rule = "same_law"
+        yield step(f"sequences.{rule}", chain(question.head(problem), written(heads), written(values), value))
+
+    return Derived(value, working)
+
+
+def _written_total(part: Any, low: sp.Expr, high: sp.Expr, value: sp.Expr) -> Formula:
+    if _INDEX in value.free_symbols:
+        return Operator("sum", show(part), show(_INDEX), show(low), show(high))
+    return show(part) if low == high else show(high - low + 1) * part
+
+
+def _tidied(value: sp.Expr, problem: Problem) -> sp.Expr:
+    if isinstance(value, sp.Mul) and value.has(sp.Piecewise, sp.oo):
+        return problem.ranges.refined(sp.piecewise_fold(value))
+    return tidy(sp.factor(value) if value.is_rational_function() else value, problem.ranges)
+
+
+def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """E(T²) = Var(T) + E(T)² for a sum T whose mean is finite."""
+    if not (quantity.is_Pow and quantity.exp == 2 and isinstance(quantity.base, SumOfTerms) and _as_sum(quantity.base)):
+        return None
+    asked = VarianceOf(quantity.base), MeanOf(quantity.base)
+    variance, mean = map(problem.solve, asked)
+    if not is_finite_throughout(mean.value):
+        return None
+    value = _tidied(variance.value + mean.value**2, problem)
+    links = asked[0].head(problem) + asked[1].head(problem) ** 2, show(variance.value) + show(mean.value) ** 2, value
+    return Derived(
+        value, lambda: [mean, variance, step("rules.mean_square", chain(problem.head("E", quantity), *links))]
+    )
+
+
+def mean_of_product_of_terms(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of a product of like factors, one for each term, or of a whole power of it."""
+    node, power = quantity.as_base_exp()
+    if not (isinstance(node, ProductOfTerms) and power.is_Integer):
+        return None
+    factor = _as_sum(SumOfTerms(node.body**power, *node.args[1:]))
+    if factor is None or factor.span:
+        return None
+    first_terms = _FirstTerms(problem, [factor])
+    asked = first_terms.ask(MeanOf, [factor.summand], factor.low, factor.high)
+    mean = first_terms.answers[asked]
+    if _INDEX in mean.value.free_symbols or not is_finite_throughout(mean.value):
+        return None
+    value = mean.value**node.size
+    line = chain(problem.head("E", quantity), asked.head(first_terms.problem) ** node.size, value)
+    return mean.then(value, lambda: step("sequences.product", line))
+
+
+def mean_of_product_of_sums(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of a product of sums and terms, by the formula for a moment in cumulants."""
+    if (sums := _factors_as_sums(quantity)) is None:
+        return None
+    first_terms = _FirstTerms(problem, sums)
+    letters: dict[Question[sp.Expr], sp.Dummy] = {}
+
+    def mean(summands: list[sp.Expr], low: sp.Expr, high: sp.Expr) -> sp.Expr:
+        asked = first_terms.ask(MeanOf, [sp.Mul(*summands)], low, high)
+        value = first_terms.answers[asked].value
+        if not is_finite_throughout(value):
+            raise Unsolved("sequences.infinite_moment")
+        return value if _INDEX in value.free_symbols else letters.setdefault(asked, sp.Dummy())
+
+    cumulants: dict[tuple[_Sum, ...], sp.Expr] = {}
+
+    def cumulant(group: tuple[_Sum, ...]) -> sp.Expr:
+        if group not in cumulants:
+            cumulants[group] = sp.S.Zero
+            for summands, low, high in _overlaps(problem, group):
+                own = sum(
+                    (-1) ** (len(blocks) - 1)
+                    * factorial(len(blocks) - 1)
+                    * sp.Mul(*(mean(b, low, high) for b in blocks))
+                    for blocks in _partitions(summands)
+                )
+                cumulants[group] += sum_of_constants(sp.expand(own), _INDEX, low, high, problem.ranges)
+        return cumulants[group]
+
+    # The cumulants need every lower moment, whether or not it survives.
+    general = sp.Add(*(sp.Mul(*(cumulant(tuple(block)) for block in blocks)) for blocks in _partitions(sums)))
+    general = sp.collect(sp.expand(general), list(letters.values()), sp.factor, exact=False)
+    numbers = {letter: first_terms.answers[asked].value for asked, letter in letters.items()}
+    value = _tidied(sp.expand(general.xreplace(numbers)), problem)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        used = {letter: asked for asked, letter in letters.items() if general.has(letter)}
+        yield from (first_terms.answers[asked] for asked in used.values())
+        heads = {letter: asked.head(first_terms.problem) for letter, asked in used.items()}
+        yield step("sequences.coincidences", chain(problem.head("E", quantity), Value(general, heads), value))
+
+    return Derived(value, working)
+
+
+def _partitions(items: Sequence[Any]) -> Iterator[list[list[Any]]]:
+    for blocks in multiset_partitions(list(range(len(items)))):
+        yield [[items[place] for place in block] for block in blocks]
+
+
+def moment_in_power_sums(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """A moment of a quantity in which one aggregate stands inside another, once the inner one is taken out."""
+    simpler = question.with_parts([in_power_sums(target, problem.ranges, fully=False) for target in question.targets])
+    if simpler == question:
+        return None
+    found = problem.solve(simpler)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        changed = [(old, new) for old, new in zip(question.targets, simpler.targets, strict=True) if old != new]
+        yield step("sequences.power_sums", *(chain(problem.show(old), problem.show(new)) for old, new in changed))
+        yield from (found, step("rules.therefore", chain(question.head(problem), found.value)))
+
+    return Derived(found.value, working)
+
+
+def mean_of_polynomial(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean term by term, once the quantity is multiplied out. Each term must have a finite mean."""
+    terms = products_in(quantity)
+    if terms == {quantity: 1} or any(variables_in(coefficient) for coefficient in terms.values()):
+        return None
+    means = {term: problem.solve(MeanOf(term)) for term in terms if term != 1}
+    if len(means) > 1 and not all(is_finite_throughout(mean.value) for mean in means.values()):
+        raise Unsolved("sequences.infinite_moment")
+    value = _tidied(sp.Add(*(c * means[term].value if term != 1 else c for term, c in terms.items())), problem)
+
+    def last() -> Step:
+        heads = [MeanOf(term).head(problem) if term != 1 else None for term in terms]
+        numbers = [means[term].value if term != 1 else None for term in terms]
+        links = (written_combination(list(terms.values()), parts) for parts in (heads, numbers))
+        return step("rules.linearity", chain(problem.head("E", quantity), *links, value))
+
+    return Derived(value, lambda: [*means.values(), last()])
+
+
+def is_polynomial(question: Question[Any]) -> bool:
+    """Whether the targets are polynomials in their sums and terms."""
+    letters = {
+        node: sp.Dummy()
+        for node in outermost(sp.Tuple(*question.targets))
+        if isinstance(node, SumOfTerms | SequenceTerm)
+    }
+    masked = [target.xreplace(letters) for target in question.targets]
+    return all(part.is_polynomial(*letters.values()) and not sequences_in(part) for part in masked)

@@ -1,0 +1,192 @@
+"""The terms of a sequence of any length, and their sums, products and order statistics, as sympy expressions."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, function, relation, show
+from symprob.errors import Unsolved
+from symprob.exact.logic import Distinct, Ranked, compare, substituted
+from symprob.families.copies import Copies
+from symprob.model.variables import Variable, variables_in
+
+_INDEX_NAMES = "ijkl"
+_INDICES = tuple(sp.Dummy(name, integer=True, positive=True) for name in _INDEX_NAMES)
+
+
+def loop_index(name: str) -> sp.Dummy:
+    """A new index, to write a general term with."""
+    return sp.Dummy(name, integer=True)
+
+
+class SequenceTerm(sp.Expr):
+    """X[index], where the variable X has the law `Copies` and stands for the whole sequence."""
+
+    is_commutative = True
+    is_number = False
+    is_real = True
+
+    def __new__(cls, sequence: sp.Basic, index: Any) -> sp.Expr:
+        if not (isinstance(sequence, Variable) and isinstance(sequence.law, Copies)):
+            raise Unsolved("sequences.no_method")
+        return super().__new__(cls, sequence, sp.S(index))
+
+    sequence = property(lambda self: self.args[0])
+    index = property(lambda self: self.args[1])
+    copies = property(lambda self: self.args[0].law)
+    labels = property(lambda self: self.args[0].labels)
+    written = property(lambda self: Name(self.sequence.stem, show(self.index)))
+
+    def _eval_is_integer(self) -> bool | None:
+        return True if self.sequence.is_integer else None
+
+
+class Aggregate(sp.Expr):
+    """A function of the values of `body` as `index` runs from `low` to `high`.
+
+    The index is chosen by the depth of nesting, so that aggregates which differ only in its name are equal.
+    """
+
+    is_commutative = True
+    is_number = False
+    is_real = True
+    operator: ClassVar[Any]
+
+    def __new__(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any, *more: Any) -> sp.Expr:
+        body = sp.S(body)
+        if not body.has(SequenceTerm) and (constant := cls.of_constants(body, index, low, high)) is not None:
+            return constant
+        depth = max((_INDICES.index(inner.index) + 1 for inner in body.atoms(Aggregate)), default=0)
+        taken = body.free_symbols - {index}
+        own = next((candidate for candidate in _INDICES[depth:] if candidate not in taken), None)
+        if own is None:
+            raise Unsolved("sequences.nested", limit=len(_INDICES))
+        return super().__new__(cls, substituted(body, {index: own}), own, sp.S(low), sp.S(high), *map(sp.S, more))
+
+    body = property(lambda self: self.args[0])
+    index = property(lambda self: self.args[1])
+    low = property(lambda self: self.args[2])
+    high = property(lambda self: self.args[3])
+    size = property(lambda self: self.high - self.low + 1)
+    bound_symbols = property(lambda self: [self.index])
+
+    @classmethod
+    def of_constants(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any) -> sp.Expr | None:
+        """The value, if that is plain where the body holds no term of a sequence."""
+        return None
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set(self.body.free_symbols - {self.index}).union(*(part.free_symbols for part in self.args[2:]))
+
+    @property
+    def written(self) -> Formula:
+        return Operator(self.operator, Value(self.body), show(self.index), show(self.low), show(self.high))
+
+    def at(self, index: Any) -> sp.Expr:
+        """The body at one index."""
+        return substituted(self.body, {self.index: sp.S(index)})
+
+    def of_values(self, values: list[sp.Expr]) -> sp.Expr:
+        """The same function of a list of values; `nan` if it has none."""
+        raise NotImplementedError
+
+    def _eval_is_integer(self) -> bool | None:
+        return True if self.body.is_integer else None
+
+
+class SumOfTerms(Aggregate):
+    operator = "sum"
+
+    @classmethod
+    def of_constants(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any) -> sp.Expr | None:
+        return None if index in body.free_symbols else body * (high - low + 1)
+
+    def of_values(self, values: list[sp.Expr]) -> sp.Expr:
+        return sp.Add(*values)
+
+
+class ProductOfTerms(Aggregate):
+    operator = "product"
+
+    def of_values(self, values: list[sp.Expr]) -> sp.Expr:
+        return sp.Mul(*values)
+
+
+class OrderStatistic(Aggregate):
+    """The value of a given `rank`, counted from 1 upward."""
+
+    rank = property(lambda self: self.args[4])
+    is_least = property(lambda self: self.rank == 1)
+    is_greatest = property(lambda self: self.rank == self.size)
+
+    @property
+    def written(self) -> Formula:
+        body = self.body
+        if isinstance(body, SequenceTerm) and body.index == self.index and self.size == body.copies.length:
+            return Name(body.sequence.stem, Listed((show(self.rank),), "()"))
+        if self.is_least or self.is_greatest:
+            kind: Any = "min" if self.is_least else "max"
+            return Operator(kind, Value(body), show(self.index), show(self.low), show(self.high))
+        return function("order_statistic", _written_range(self), self.rank)
+
+    def of_values(self, values: list[sp.Expr]) -> sp.Expr:
+        return Ranked(values, self.rank, self.rank) if 1 <= self.rank <= len(values) else sp.nan
+
+
+class DistinctCount(Aggregate):
+    """How many different values there are."""
+
+    is_integer = True
+    written = property(lambda self: function("distinct", _written_range(self)))
+
+    def of_values(self, values: list[sp.Expr]) -> sp.Expr:
+        return Distinct(values)
+
+
+def _written_range(node: Aggregate) -> Formula:
+    return relation(Value(node.body), ":", relation(node.low, "<=", node.index, "<=", node.high))
+
+
+def sequences_in(*expressions: sp.Basic) -> list[Variable]:
+    """The sequences whose terms the expressions use."""
+    return [variable for variable in variables_in(*expressions) if isinstance(variable.law, Copies)]
+
+
+def outermost(expression: sp.Basic) -> Iterator[sp.Expr]:
+    """The terms and aggregates that are not inside an aggregate."""
+    if isinstance(expression, SequenceTerm | Aggregate):
+        yield expression
+    else:
+        for part in expression.args:
+            yield from outermost(part)
+
+
+def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded: list[sp.Basic]) -> list[sp.Basic]:
+    """What the lengths must satisfy for a question to make sense.
+
+    X[3] needs three terms, and a division by n − 1, which has n = 1 among what is `excluded`, needs two.
+    """
+    found = []
+    for length in {SequenceTerm(sequence, 1).copies.length for sequence in sequences}:
+        possible = (k for k in range(1, 5) if all(substituted(e, {length: sp.S(k)}) is not sp.true for e in excluded))
+        found.append(compare(length, ">=", next(possible, 1) if length.is_Symbol else 1))
+    for node in outermost(expressions):
+        if isinstance(node, SequenceTerm):
+            found += [compare(node.index, ">=", 1), compare(node.index, "<=", node.copies.length)]
+            continue
+        found.append(compare(node.size, ">=", 1 if isinstance(node, OrderStatistic) else 0))
+        if isinstance(node, OrderStatistic):
+            found += [compare(node.rank, ">=", 1), compare(node.rank, "<=", node.size)]
+        for term in outermost(node.body):
+            if isinstance(term, SequenceTerm):
+                first, last = (substituted(term.index, {node.index: end}) for end in (node.low, node.high))
+                found += [compare(first, ">=", 1), compare(last, "<=", term.copies.length)]
+    return sorted((condition for condition in found if not variables_in(condition)), key=sp.default_sort_key)
+
+
+def index_symbols(expressions: sp.Basic) -> set[sp.Symbol]:
+    """The symbols that are used as indices or ranks, and so are integers."""
+    places = (node.args[1:] if isinstance(node, SequenceTerm) else node.args[2:] for node in outermost(expressions))
+    return {place for some in places for place in some if place.is_Symbol and not isinstance(place, Variable)}

@@ -1,0 +1,175 @@
+"""A sequence that is known by its general term, because its length is a symbol, a variable or a very large number."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.domain import Domain
+from symprob.derivation.formula import Dots, Formula, Listed, Logic, Name, Operator, show
+from symprob.errors import Invalid, Unsolved
+from symprob.exact.logic import compare, indicator, negation, substituted
+from symprob.families.copies import Copies
+from symprob.families.discrete import EquallyLikely
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Draw
+from symprob.model.quantities import Quantity, quantity, spelt_quantity
+from symprob.model.sequence_terms import (
+    Aggregate,
+    DistinctCount,
+    OrderStatistic,
+    ProductOfTerms,
+    SequenceTerm,
+    SumOfTerms,
+    loop_index,
+    outermost,
+)
+from symprob.model.sequences import INDEX, Series
+from symprob.model.variables import draw
+
+
+class SymbolicSeries(Series):
+    """The values of `term` as `index` runs from `low` to `high`. Its aggregates are not written out."""
+
+    def __init__(self, term: Quantity, index: sp.Symbol, low: sp.Expr, high: sp.Expr) -> None:
+        self.term, self.index, self.low, self.high = term, index, low, high
+        self.general = term.written
+
+    @property
+    def terms(self) -> tuple[Quantity, ...]:  # type: ignore[override]
+        raise Unsolved("sequences.needs_number", sequence=self.written)
+
+    @property
+    def some_terms(self) -> tuple[Quantity, ...]:
+        return (self.term,)
+
+    @property
+    def size(self) -> sp.Expr:
+        return self.high - self.low + 1
+
+    @property
+    def domain(self) -> Domain:
+        """The terms are alike, so they all have values if the first has."""
+        return self.term.domain.substituted({self.index: self.low})
+
+    @property
+    def written(self) -> Formula:
+        return Listed((self[self.low].written, Dots(), self[self.high].written))
+
+    def apply_termwise(
+        self, operation: Callable[..., Any], parts: list[Any], write: Callable[..., Formula]
+    ) -> "SymbolicSeries":
+        terms = []
+        for part in parts:
+            if isinstance(part, Series) and part.size != self.size:
+                raise Invalid("model.lengths", first=self.size, second=part.size)
+            terms.append(part._general_term_like(self) if isinstance(part, SymbolicSeries) else quantity(part))
+        return SymbolicSeries(operation(*terms), self.index, self.low, self.high)
+
+    def _general_term_like(self, other: "SymbolicSeries") -> Quantity:
+        """The term that goes with the other's general term."""
+        shifted = self[other.index + self.low - other.low]
+        return Quantity(shifted.expression, self.term.written, shifted.domain) if self.low == other.low else shifted
+
+    def __getitem__(self, index: Any) -> Quantity:
+        place = {self.index: self._checked_index(index)}
+        value = substituted(self.term.expression, place)
+        return Quantity(value, show(value), self.term.domain.substituted(place))
+
+    def _checked_index(self, index: Any) -> sp.Expr:
+        place = quantity(index).number
+        outside = compare(place, "<", self.low) is sp.true or compare(place - self.high, ">", 0) is sp.true
+        if outside or place.is_integer is False:
+            raise Invalid("model.index", index=place, first=self.low, last=self.high)
+        return place
+
+    def part(self, first: Any, last: Any) -> "SymbolicSeries":
+        return SymbolicSeries(self.term, self.index, self._checked_index(first), self._checked_index(last))
+
+    def isin(self, values: Iterable[Any]) -> "SymbolicSeries":
+        return SymbolicSeries(self.term.isin(values), self.index, self.low, self.high)
+
+    def _over_terms(self, kind: type[Aggregate], body: sp.Expr, written: Formula | None, *more: Any) -> Quantity:
+        value = kind(body, self.index, self.low, self.high, *more)
+        return spelt_quantity(value, written or show(value), self.domain)
+
+    def _written_operator(self, kind: Any, name: str) -> Formula:
+        return Operator(kind, self.term.written, Name(self.index.name), show(self.low), show(self.high))
+
+    @property
+    def whole_stem(self) -> str | None:
+        term = self.term.expression
+        whole = isinstance(term, SequenceTerm) and term.index == self.index and self.size == term.copies.length
+        return term.sequence.stem if whole else None
+
+    def sum(self) -> Quantity:
+        return self._over_terms(SumOfTerms, self.term.number, self._written_operator("sum", "sum"))
+
+    def product(self) -> Quantity:
+        return self._over_terms(ProductOfTerms, self.term.number, self._written_operator("product", "product"))
+
+    def mean(self) -> Quantity:
+        total, stem = self.sum(), self.whole_stem
+        written = Name(stem, accent="bar") if stem else show(1 / self.size) * total.written
+        # A random length may be 0.
+        domain = (total / self.size).domain if quantity(self.size).is_random else total.domain
+        return spelt_quantity(total.expression / self.size, written, domain)
+
+    def min(self) -> Quantity:
+        return self.order_statistic(1)
+
+    def max(self) -> Quantity:
+        return self.order_statistic(self.size)
+
+    def order_statistic(self, rank: Any) -> Quantity:
+        return self._over_terms(OrderStatistic, self.term.number, None, rank)
+
+    def count(self) -> Quantity:
+        return self._over_terms(SumOfTerms, indicator(self.term.event), None)
+
+    def any(self) -> Quantity:
+        return self._count_event(self.term.event, ">=", 1, "or")
+
+    def all(self) -> Quantity:
+        return self._count_event(negation(self.term.event), "==", 0, "and")
+
+    def _count_event(self, counted: sp.Basic, sign: str, count: int, connective: Any) -> Quantity:
+        event = compare(SumOfTerms(indicator(counted), self.index, self.low, self.high), sign, count)
+        return spelt_quantity(
+            event, Logic(connective, (self[self.low].written, Dots(), self[self.high].written)), self.domain
+        )
+
+    def distinct(self) -> Quantity:
+        value = self.term.expression if isinstance(self.term.expression, sp.Expr) else self.term.number
+        return self._over_terms(DistinctCount, value, None)
+
+    def sorted(self) -> "SymbolicSeries":
+        rank = loop_index(INDEX.name)
+        return SymbolicSeries(self.order_statistic(rank), rank, sp.S.One, self.size)
+
+    def highest(self, count: Any) -> "SymbolicSeries":
+        return self.sorted().part(self.size - count + 1, self.size)
+
+    def lowest(self, count: Any) -> "SymbolicSeries":
+        return self.sorted().part(1, count)
+
+
+def declare_copies(
+    stems: list[str], law: Distribution, length: sp.Expr, *, replacement: bool = True
+) -> list[SymbolicSeries]:
+    """A sequence of `length` terms for each stem: the components of a joint law, or independent sequences."""
+    if length.is_integer is False or compare(length, "<", 1) is sp.true:
+        raise Invalid("sequences.length", length=length)
+    if not (replacement or isinstance(law, EquallyLikely | Draw)):
+        raise Invalid("families.bad_urn")
+    if law.dimension not in (1, len(stems)):
+        raise Invalid("model.dimension", law=law.written, wanted=law.dimension, given=len(stems))
+    copies, index = Copies(law, length, replacement=replacement), loop_index(INDEX.name)
+    if any(True for parameter in law.parameters for _ in outermost(parameter)) or (
+        stems[1:] and not copies.replacement
+    ):
+        raise Unsolved("sequences.no_method")
+    draws = [stems] if law.dimension > 1 else [[stem] for stem in stems]
+    sequences = [variable for names in draws for variable in draw(copies, [(stem, None) for stem in names])]
+    terms = (Quantity(SequenceTerm(sequence, index), Name(sequence.stem, INDEX)) for sequence in sequences)
+    return [SymbolicSeries(term, index, sp.S.One, length) for term in terms]
