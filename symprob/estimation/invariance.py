@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, listed
+from symprob.derivation.formula import Formula, listed
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import (
@@ -18,6 +18,7 @@ from symprob.estimation.case_analysis import (
     split_into_cases,
     undefined_where,
 )
+from symprob.estimation.likelihood_steps import write_bounds
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_method
 from symprob.estimation.maxima.segments import conditions_to_be_real, interval_conditions
 from symprob.exact.assumptions import Assumptions
@@ -100,10 +101,10 @@ def _image_of_peak(targets: Sequence[sp.Expr], peak: Peak, ranges: Assumptions) 
     return sp.ImageSet(sp.Lambda(tuple(free), point), *(peak.free[x] for x in free))
 
 
-def _are_equal(first: sp.Basic, second: sp.Basic) -> bool:
+def are_equal(first: sp.Basic, second: sp.Basic) -> bool:
     """Whether two values are one, as the squares of opposite roots are."""
     if isinstance(first, sp.Tuple) and isinstance(second, sp.Tuple):
-        return all(map(_are_equal, first, second))
+        return all(map(are_equal, first, second))
     numbers = is_number(first) and is_number(second)
     return bool(first == second) or (numbers and sign_of(first - second, Assumptions()) == 0)
 
@@ -112,7 +113,7 @@ def _image_of_peaks(targets: Sequence[sp.Expr], peaks: Sequence[Peak], ranges: A
     """The value of the targets at the peaks, or the set of their values."""
     parts: list[sp.Basic] = []
     for part in (_image_of_peak(targets, peak, ranges) for peak in peaks):
-        if not any(_are_equal(part, other) for other in parts):
+        if not any(are_equal(part, other) for other in parts):
             parts.append(part)
     if len(parts) == 1:
         return sp.Interval(-sp.oo, sp.oo) if parts[0] == sp.S.Reals else parts[0]
@@ -127,8 +128,12 @@ def estimate_by_cases(
     ranges: Assumptions,
     notation: Notation,
     rule: str,
+    observed: Values | None = None,
 ) -> Derived[sp.Basic]:
-    """The estimate of the targets over all cases, from the maximum that `find` gives in each; `rule` concludes."""
+    """The estimate of the targets over all cases, from the maximum that `find` gives in each; `rule` concludes.
+
+    Given the `observed` values of the statistics, only the case that holds of them is kept.
+    """
 
     def argue(ranges: Assumptions, values: Values) -> _Outcome:
         try:
@@ -145,6 +150,8 @@ def estimate_by_cases(
             return _Outcome(replace(found, peaks=(), failure=failure))
 
     cases = split_into_cases(argue, ranges)
+    if observed:
+        cases = [c for c in cases if not c.values and ranges.holds(substituted(all_of(c.conditions), observed))]
     if not cases:
         raise no_method(notation)
     solved = [case for case in cases if case.result.maximum.peaks]
@@ -163,7 +170,12 @@ def estimate_by_cases(
         for place, (case, part) in enumerate(zip(solved, parts, strict=True)):
             if conditions := essential_conditions(case.conditions, case.ranges):
                 condition = notation.show(all_of(conditions))
-                yield step("maximum.case", condition=condition)
+                if observed:
+                    yield step(
+                        "estimation.case_of_data", condition=listed(write_bounds(conditions, [*observed], notation))
+                    )
+                else:
+                    yield step("maximum.case", condition=condition)
             yield part
             # A step is printed only once, which would leave this case with no conclusion.
             if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
@@ -172,8 +184,11 @@ def estimate_by_cases(
             rivals = [case for case in cases if case not in absent]
             yield step("estimation.proviso", condition=notation.show(separating_condition(absent, rivals, ranges)))
         plain = all(target.is_Symbol for target in targets)
-        conclusion, said = _conclusion(targets, value, notation), parts[-1].steps
-        if not plain or len(cases) > 1 or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
+        # A proviso that has just been stated is not repeated as a case of the formula.
+        several = len(solved) > 1 or absent != failed
+        shown = value if several else images[0].result
+        conclusion, said = _conclusion(targets, shown, notation), parts[-1].steps
+        if not plain or several or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
             yield step("estimation.together" if plain else rule, conclusion, role=Role.SUMMARY)
 
     return Derived(value, working)
@@ -207,8 +222,7 @@ def _with_proviso(
 
 
 def _conclusion(targets: Sequence[sp.Expr], value: sp.Basic, notation: Notation) -> Formula:
-    hats = {x: Name(x.name, accent="hat") for x in notation.arguments}
-    heads = [hats.get(target) or replace(notation, names=hats).show(target) for target in targets]
+    heads = [notation.hatted(target) for target in targets]
     if isinstance(value, sp.Tuple):
         return listed(notation.valued(head, part) for head, part in zip(heads, value, strict=True))
     head = heads[0] if len(heads) == 1 else listed(heads, "()")

@@ -6,6 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import (
+    CaseList,
     Formula,
     Name,
     Operator,
@@ -24,19 +25,26 @@ from symprob.estimation.joint_factors import FactoredJoint
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.maxima.segments import INEQUALITIES
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
-from symprob.exact.logarithms import Power
-from symprob.exact.logic import compare, conjuncts
+from symprob.exact.logarithms import Power, log_terms
+from symprob.exact.logic import Choice, all_of, compare, conjuncts
 from symprob.families.by_formula import Density, Mass
 from symprob.families.distribution import Family
 from symprob.families.vectors import Vector
 from symprob.model.integer_data import IntegerData
-from symprob.model.likelihood import Likelihood
-from symprob.model.likelihood_steps import observation_law_steps, written_likelihood
+from symprob.model.likelihood import Likelihood, formula_likelihood
+from symprob.model.likelihood_steps import likelihood_name, observation_law_steps, written_likelihood
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import Statistic, statistic_definitions
 from symprob.model.samples import Sample
-from symprob.thresholds.estimation import LONGEST_CONSTANT, MOST_CONSTANT_FACTORS, MOST_TERMS_SHOWN
+from symprob.thresholds.estimation import (
+    LONGEST_CONSTANT,
+    LONGEST_EXACT_ENTRY,
+    MOST_CONSTANT_FACTORS,
+    MOST_DERIVATIVES_SHOWN,
+    MOST_TERMS_SHOWN,
+)
 
 _ROOT_TWO_PI = function("sqrt", 2 * sp.pi)
 
@@ -88,10 +96,28 @@ def _product_of_powers(factors: Sequence[Power], notation: Notation, constant: F
 
 def write_likelihood(likelihood: Likelihood, notation: Notation, *, short: bool = True) -> Formula:
     """The likelihood where it is not zero. C stands for a long constant, and for any unless the data are `short`."""
+    if pieces := _pieces(likelihood):
+        return CaseList(tuple((write_likelihood(piece, notation), show(where)) for piece, where in pieces))
     constant = _short_constant(likelihood) if short else None
     if constant is None:
         return _product_of_powers(likelihood.factors, notation, _constant_name("C", likelihood))
+    (base, exponent), *others = likelihood.constant_factors or [(constant, 1)]
+    if not others and base.is_Rational and exponent > 2 and len(str(constant)) > LONGEST_EXACT_ENTRY:
+        return _product_of_powers(likelihood.factors, notation, show(base) ** exponent)
     return _product_of_powers(likelihood.factors, notation, None if constant == 1 else _written_constant(constant))
+
+
+def _pieces(likelihood: Likelihood) -> list[tuple[Likelihood, sp.Basic]]:
+    """The function on each part of its range, if a few conditions choose between formulas for it."""
+    conditions = {choice.condition for choice in sp.Tuple(*likelihood.factors).atoms(Choice)}
+    if not 0 < len(conditions) < MOST_DERIVATIVES_SHOWN or likelihood.statistics:
+        return []
+    inside = Assumptions().assuming(likelihood.support)
+    branches = [(all_of(relations), value) for relations, value in resolve_branches(likelihood.kernel, inside)]
+    if len(branches) < 2 or any(value == 0 or value.has(sp.nan, sp.zoo, sp.oo) for _, value in branches):
+        return []
+    constant = Likelihood(constants=likelihood.constants)
+    return [(constant * formula_likelihood(value, sp.true, inside.assuming(where)), where) for where, value in branches]
 
 
 def _is_plain_bound(condition: sp.Basic) -> bool:
@@ -107,14 +133,14 @@ def write_bounds(conditions: Sequence[sp.Basic], unknowns: Sequence[sp.Symbol], 
     for x in (x for x in unknowns if any(c.has(x) for c in simple)):
         interval = ranges.interval(x)
         if not isinstance(interval, sp.Interval):
-            lines.append(relation(x, "in", interval))
+            lines.append(relation(notation.show(x), "in", interval))
             continue
         low, high = ("<" if is_open else "<=" for is_open in (interval.left_open, interval.right_open))
         if interval.end is sp.oo:
-            lines.append(relation(x, low.replace("<", ">"), interval.start))
+            lines.append(relation(notation.show(x), low.replace("<", ">"), interval.start))
         else:
             start = () if is_infinite(interval.start) else (interval.start, low)
-            lines.append(relation(*start, x, high, interval.end))
+            lines.append(relation(*start, notation.show(x), high, interval.end))
     plain = Assumptions(tuple(simple))
     others = (notation.show(c) for c in ranges.conditions if c not in simple and not plain.holds(c))
     return [*lines, *abridged(others, 4)]
@@ -145,7 +171,7 @@ def likelihood_steps(
     if len(problem.samples) == 1 and problem.condition is sp.true and not joint.hidden:
         (sample,) = problem.samples
         general = _general_product(sample, notation)
-        yield from [] if general else observation_law_steps(sample)
+        yield from observation_law_steps(sample)
         first = [general or written_likelihood(sample)]
     yield from statistics_steps(likelihood.statistics)
     if identities := [each.identity for each in likelihood.statistics if each.identity]:
@@ -154,7 +180,7 @@ def likelihood_steps(
     if needed:
         yield step("estimation.support", listed(write_bounds(needed, unknowns, notation)))
     formula = write_likelihood(likelihood, notation, short=has_short_data(problem))
-    line = chain(applied("L", *unknowns), *first, formula)
+    line = chain(applied(likelihood_name(unknowns), *unknowns), *first, formula)
     if joint.hidden:
         rule = "estimation.averaged"
     elif any(sample.censored for sample in problem.samples):
@@ -195,8 +221,14 @@ def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Assumpti
     whole = short and len(terms) == len(likelihood.log_terms) and _short_constant(likelihood) == 1
     constant = _constant_name("c", likelihood)
     logarithm = function("log", applied(notation.function, *unknowns))
-    line = chain(notation.head, logarithm, notation.sum(terms if whole else [*terms, constant]))
-    name = phrase("estimation.loglikelihood" if notation.function == Name("L") else "estimation.objective")
+    written = notation.sum(terms if whole else [*terms, constant])
+    if pieces := _pieces(likelihood):
+        sums = (notation.sum([*piece.log_terms, *log_terms(piece.constant_factors)]) for piece, _ in pieces)
+        written, whole = CaseList(tuple(zip(sums, (show(where) for _, where in pieces), strict=True))), True
+    line = chain(notation.head, logarithm, written)
+    name = phrase(
+        "estimation.loglikelihood" if notation.function == likelihood_name(unknowns) else "estimation.objective"
+    )
     bases = (base for base, _ in likelihood.factors if base.has(*unknowns) and base.is_polynomial(*unknowns))
     if len(unknowns) == 1 and (positive := [compare(base, ">", 0) for base in bases if ranges.sign(base) != 1]):
         condition = listed(write_bounds([*ranges.about(*unknowns), *positive], unknowns, notation))

@@ -12,6 +12,7 @@ from symprob.derivation.formula import Name, applied, function, listed, phrase
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import Values, declared_signs
+from symprob.estimation.estimators import NumericalData, by_general_formula, stated_estimate
 from symprob.estimation.finite_mode import finite_mode
 from symprob.estimation.invariance import estimate_by_cases
 from symprob.estimation.likelihood_steps import has_short_data, likelihood_steps, maximising_steps
@@ -24,9 +25,11 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import log_terms
 from symprob.exact.logic import all_of, as_pieces, conjuncts, substituted
 from symprob.exact.roots.deciding import holds
+from symprob.families.discrete import Bernoulli
 from symprob.families.listed_laws import Table
 from symprob.families.vectors import MultivariateNormal
 from symprob.model.likelihood import Likelihood
+from symprob.model.likelihood_steps import likelihood_name
 from symprob.model.problem import Claim, Problem
 from symprob.model.variables import Variable
 
@@ -39,13 +42,14 @@ def maximising_estimate(
     problem: Problem,
     *,
     is_density: bool = False,
+    data: NumericalData | None = None,
 ) -> Derived[sp.Basic]:
     """The targets where a likelihood, or prior times likelihood, is greatest over the notation's arguments."""
     unknowns = notation.arguments
     # A symbol in the data ranges over values that can be observed. Any other may make the data impossible.
-    data = problem.condition.free_symbols.union(likelihood.names, *(sample.free_symbols for sample in problem.samples))
+    seen = problem.condition.free_symbols.union(likelihood.names, *(sample.free_symbols for sample in problem.samples))
     provisos, support = sp.sift(
-        conjuncts(likelihood.support), lambda c: bool(c.free_symbols) and not c.has(*unknowns, *data), binary=True
+        conjuncts(likelihood.support), lambda c: bool(c.free_symbols) and not c.has(*unknowns, *seen), binary=True
     )
     known = ranges.assuming(*likelihood.facts, *support)
     domain = (*known.about(*unknowns), *(c for c in known.conditions if c is sp.false))
@@ -63,9 +67,11 @@ def maximising_estimate(
         possible = holds(substituted(all_of(provisos), values), ranges)
         return global_maximum(objective.within(ranges, values)) if possible else impossible_data(notation)
 
-    found = estimate_by_cases(find, targets, given, notation, "estimation.invariance")
+    observed = data.summaries(likelihood.statistics) if data else None
+    found = estimate_by_cases(find, targets, given, notation, "estimation.invariance", observed)
     distances = {letter: letter.stated for letter in found.value.atoms(MedianDeviation)}
-    return Derived(likelihood.stated(found.value.xreplace(distances)), lambda: [found])
+    formula = Derived(found.value.xreplace(distances), lambda: [found])
+    return stated_estimate(formula, targets, likelihood.statistics, notation, data)
 
 
 def _mixture_parts_touch(term: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:
@@ -79,7 +85,7 @@ def _mixture_parts_touch(term: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:
 
 
 def _notation(fit: EstimationProblem) -> Notation:
-    return Notation(Name("L"), Name("ell"), fit.unknowns, fit.likelihood.names)
+    return Notation(likelihood_name(fit.unknowns), Name("ell"), fit.unknowns, fit.likelihood.names)
 
 
 def _statement_steps(fit: EstimationProblem) -> Iterator[Step | Derived[Any]]:
@@ -123,13 +129,25 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
         with suppress(Unsolved):
             matched = match_moments(fit, is_mle=True)
             return Derived(matched.value, lambda: [*fit.preamble(), step("estimation.normal_moments"), matched])
+    found = _maximised(fit)
+    # Books multiply the chances of a few listed outcomes directly, and compare the values of an integer one by one.
+    listed_law = any(isinstance(s.variable.law, Table | Bernoulli) for s in fit.problem.samples)
+    return (
+        found if listed_law or any(x.is_integer for x in fit.unknowns) else by_general_formula(found, fit, _maximised)
+    )
+
+
+def _maximised(fit: EstimationProblem, data: NumericalData | None = None) -> Derived[sp.Basic]:
+    """The estimate, from the likelihood onwards. With `data`, the sample is a general one that stands for them."""
     notation = _notation(fit)
-    found = maximising_estimate(fit.likelihood, fit.targets, fit.ranges, notation, fit.problem)
+    if data and fit.likelihood.kernel.has(sp.Sum, sp.Product):
+        raise no_method(notation)
+    found = maximising_estimate(fit.likelihood, fit.targets, fit.ranges, notation, fit.problem, data=data)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _statement_steps(fit)
         inside = fit.ranges.assuming(fit.likelihood.support)
-        yield from maximising_steps(fit.likelihood, found, notation, inside, short=has_short_data(problem))
+        yield from maximising_steps(fit.likelihood, found, notation, inside, short=has_short_data(fit.problem))
 
     return Derived(found.value, working)
 
@@ -142,7 +160,7 @@ def likelihood_function(claim: Claim, *, logarithm: bool = False) -> Derived[sp.
     body, zero = (sp.Add(*terms), -sp.oo) if logarithm else (likelihood.value, sp.S.Zero)
     support = fit.ranges.assuming(*likelihood.facts).reduced(likelihood.support)
     value = as_pieces(body if support is sp.true else sp.Piecewise((body, support), (zero, True)))
-    head = applied("L", *fit.unknowns)
+    head = applied(notation.function, *fit.unknowns)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _statement_steps(fit)

@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.case_analysis import Values, declared_signs
 from symprob.estimation.equation_systems import SystemSolution, solve_in_domain
+from symprob.estimation.estimators import NumericalData, by_general_formula, stated_estimate
 from symprob.estimation.invariance import estimate_by_cases
 from symprob.estimation.joint_factors import observed_values
 from symprob.estimation.likelihood_steps import statistics_steps
@@ -28,7 +29,7 @@ from symprob.inference.solver import without_evidence
 from symprob.model.likelihood_factors import density_on_support
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
-from symprob.model.sample_statistics import GeneralSampleSums, expand_statistics, statistic_names
+from symprob.model.sample_statistics import GeneralSampleSums, statistic_names
 from symprob.model.sample_sums import KnownSampleSums, SampleSums
 from symprob.model.samples import Sample
 from symprob.model.variables import Variable
@@ -142,11 +143,13 @@ def _sample_moment(moment: _Moment, moments: Sequence[_Moment]) -> sp.Expr:
 
 def method_of_moments(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
     fit = estimation_problem(with_nonempty_samples(problem), targets)
-    found = match_moments(fit)
+    found = by_general_formula(match_moments(fit), fit, match_moments)
     return Derived(found.value, lambda: [*fit.preamble(), found])
 
 
-def match_moments(fit: EstimationProblem, *, is_mle: bool = False) -> Derived[sp.Basic]:
+def match_moments(
+    fit: EstimationProblem, data: NumericalData | None = None, *, is_mle: bool = False
+) -> Derived[sp.Basic]:
     """The targets where the moments are the sample's.
 
     If this stands for a normal vector's MLE, a case with no solution is unsolved, unless its covariance is singular.
@@ -182,7 +185,9 @@ def match_moments(fit: EstimationProblem, *, is_mle: bool = False) -> Derived[sp
         settled = Peak({m.formula: sampled[m].xreplace(values) for m in moments if m.formula in unrestricted})
         return replace(no_maximum(sp.nan, "estimation.no_root", equations=listed(lines)), settled=settled)
 
-    found = estimate_by_cases(find, fit.targets, known.without(*fit.unknowns), notation, "estimation.substituted")
+    given, observed = known.without(*fit.unknowns), data.summaries(statistics) if data else None
+    formula = estimate_by_cases(find, fit.targets, given, notation, "estimation.substituted", observed)
+    found = stated_estimate(formula, fit.targets, statistics, notation, data)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (moment.mean for moment in moments)
@@ -192,7 +197,7 @@ def match_moments(fit: EstimationProblem, *, is_mle: bool = False) -> Derived[sp
             yield step("estimation.sample_moments", *averages)
         yield from (step("estimation.equate", *lines), found)
 
-    return Derived(expand_statistics(found.value, statistics), working)
+    return Derived(found.value, working)
 
 
 def _is_degenerate(data: SampleSums, values: Values) -> bool:

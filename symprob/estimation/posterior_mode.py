@@ -7,7 +7,18 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Product, Spelling, applied, listed, product, quotient, relation, show
+from symprob.derivation.formula import (
+    CaseList,
+    Name,
+    Product,
+    Spelling,
+    applied,
+    listed,
+    product,
+    quotient,
+    relation,
+    show,
+)
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Invalid, NoMethod, Undefined, Unsolved
 from symprob.estimation.finite_mode import finite_mode
@@ -31,6 +42,7 @@ from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood import Likelihood, point_likelihood, sample_likelihood
 from symprob.model.likelihood_factors import density_on_support
+from symprob.model.likelihood_steps import likelihood_name
 from symprob.model.problem import Claim, Problem
 from symprob.model.sample_statistics import Statistic
 from symprob.model.variables import Variable, has_finite_support, variables_in
@@ -184,8 +196,10 @@ def _product_steps(
         yield from joint.working
         yield step("estimation.mode", chain(head, prior), domain=write_domain(domain, symbols))
         return
-    evidence, conditional = applied("P", data), applied("P", data, given=listed(symbols))
-    prior_head, likelihood_head = applied(_PRIOR, *symbols), applied("L", *symbols)
+    observed = [*variables_in(problem.condition), *(sample.variable for sample in problem.samples)]
+    letter = "P" if all(variable.law.discrete for variable in observed) else "f"
+    evidence, conditional = applied(letter, data), applied(letter, data, given=listed(symbols))
+    prior_head, likelihood_head = applied(_PRIOR, *symbols), applied(likelihood_name(symbols), *symbols)
     bayes = relation(applied(_PRIOR, *symbols, given=data), "=", quotient(conditional * prior_head, evidence))
     yield step("estimation.bayes", bayes, data=data)
     simple, named = relation(head, "=", likelihood_head * prior_head), relation(likelihood_head, "=", conditional)
@@ -197,5 +211,6 @@ def _product_steps(
         yield step("estimation.restricted", condition=listed(write_bounds(outside, symbols, notation)))
     sides = [write_likelihood(joint.likelihood, notation, short=has_short_data(problem)), prior]
     factors = [part for side in sides for part in (side.factors if isinstance(side, Product) else [side])]
-    line = chain(head, product(factor for factor in factors if factor != show(1)))
+    whole = write_likelihood(joint.likelihood * joint.prior, notation, short=has_short_data(problem))
+    line = chain(head, whole if isinstance(whole, CaseList) else product(f for f in factors if f != show(1)))
     yield step("estimation.posterior_product", line, domain=write_domain(domain, symbols))

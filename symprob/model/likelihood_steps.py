@@ -1,8 +1,11 @@
 """The opening lines of a likelihood's derivation: one observation's density, and the product over the sample."""
 
+from collections.abc import Iterable
+
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Dots,
     Formula,
     Name,
     Operator,
@@ -16,6 +19,7 @@ from symprob.derivation.formula import (
     with_condition,
 )
 from symprob.derivation.steps import Step, step
+from symprob.exact.constants import is_infinite
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Family
 from symprob.model.integer_data import IntegerData
@@ -29,7 +33,22 @@ def observation_law_steps(sample: Sample) -> list[Step]:
         return []
     rule = "likelihood.mass_of_each" if law.discrete else "likelihood.density_of_each"
     formula = relation(_written_factor(sample, x), "=", _written_density(law, x))
-    return [step(rule, with_condition(formula, law.support(x)))]
+    return [step(rule, with_condition(formula, _written_support(law, x)))]
+
+
+def _written_support(law: Family, x: sp.Symbol) -> Formula | sp.Basic:
+    """An interval for a density, and a list of whole numbers for a mass function."""
+    low, high = law.bounds()
+    if not law.discrete or is_infinite(low) or sp.Tuple(low, high).has(sp.Min, sp.Max):
+        return law.support(x)
+    if high - low in (0, 1, 2, 3):
+        return relation(x, "=", listed(low + offset for offset in range(high - low + 1)))
+    return relation(x, "=", listed([low, low + 1, Dots(), *([] if is_infinite(high) else [high])]))
+
+
+def likelihood_name(parameters: Iterable[sp.Symbol]) -> Name:
+    """L, unless a parameter has that name."""
+    return Name("lik" if any(parameter.name == "L" for parameter in parameters) else "L")
 
 
 def _written_density(law: Family, x: sp.Symbol) -> Formula:

@@ -165,7 +165,9 @@ class GeneralSampleSums(SampleSums):
         )
         if first == second:
             name = Name("s", Name(first.name) if first in self.xs else show(len(self.found))) ** 2
-            variance, c = self._statistic_symbol("V", plain, name, definition, nonnegative=True), sp.Symbol("c")
+            variance = self._statistic_symbol("V", plain, name, definition, nonnegative=True)
+            taken = {symbol.name for symbol in (*self.sample.variable.law.free_symbols, *self.xs)}
+            c = sp.Symbol(next((letter for letter in "atu" if letter not in taken), "a0"))
             mean, size = Value(self.total(first) / self.size, statistic_names(self.found.values())), show(self.size)
             identity = relation(self._sum_over_sample((first - c) ** 2)[1], "=", size * name + size * (mean - c) ** 2)
             self.found[plain] = replace(self.found[plain], identity=identity)

@@ -26,6 +26,7 @@ MOST_VERTICES = 5000  # with more, least absolute deviations are not found by tr
 MOST_COLLAPSING_PATHS = 4  # paths tried for each scale, in search of one on which a likelihood is unbounded
 
 # Length of the working
+MOST_VALUES_SUMMARISED = 200  # data with more distinct values are worked on directly, not through a general formula
 LONGEST_CONSTANT = 40  # characters; a longer constant factor of a likelihood is written C
 MOST_CONSTANT_FACTORS = 12  # a constant of more factors is written C without being multiplied out
 MOST_TERMS_SHOWN = 8  # the middle of a longer sum or product is left out

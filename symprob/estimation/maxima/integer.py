@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from itertools import count
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, listed, quotient
+from symprob.derivation.formula import Numeral, applied, listed, quotient, relation
 from symprob.derivation.steps import Role, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import declared_signs
@@ -16,6 +18,7 @@ from symprob.estimation.maxima.one_variable_steps import derivative_steps, short
 from symprob.estimation.maxima.segments import Segment, covered_interval, segments
 from symprob.exact.argmax import argmax
 from symprob.exact.constants import ceiling, floor, is_infinite
+from symprob.exact.digits import decimal
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import substituted
@@ -108,9 +111,29 @@ def _maximum_by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high
         rules = {(1, -1): "maximum.ratio_tie" if tie else "maximum.ratio_crosses", (1,): "maximum.ratio_above"}
         result = listed(notation.estimates({x: n}) for n in best)
         words = {"function": notation.function, "unknown": x, "crossing": notation.show(crossing)}
+        if chart.points and not tie and ratio.free_symbols == {x} and not crossing.is_Rational:
+            yield from _crossing_steps(ratio, objective, sp.Interval(low, high + 1), best[0])
+            return
         yield step(rules.get(chart.signs, "maximum.ratio_below"), result, **words)
 
     return Maximum(tuple(Peak({x: n}) for n in best), lambda: substituted(formula, {x: best[0]}), working)
+
+
+def _crossing_steps(ratio: sp.Expr, objective: Objective, interval: sp.Interval, best: sp.Expr) -> Iterator[Step]:
+    """The ratio at the integers on each side of the one point where it falls through 1."""
+    (x,), notation = objective.unknowns, objective.notation
+    lines = []
+    for n, sign in ((best, ">"), (best + 1, "<")) if best > interval.start else ((best + 1, "<"),):
+        now, before = (
+            applied(notation.function, *(k if a == x else a for a in notation.arguments)) for k in (n, n - 1)
+        )
+        # The digits must show on which side of 1 the ratio is.
+        value = ratio.xreplace({x: n})
+        digits = next(digits for digits in count(4) if Fraction(decimal(value, digits)) != 1)
+        lines.append(relation(quotient(now, before), "approx", Numeral(decimal(value, digits), rounded=True), sign, 1))
+    falling = sign_chart(ratio.diff(x), x, interval.start, interval.end, objective.ranges).signs == (-1,)
+    yield step("maximum.ratio_falls" if falling else "maximum.ratio_passes", *lines, unknown=x)
+    yield step("maximum.ratio_peak", notation.estimates({x: best}), function=notation.function, unknown=x, best=best)
 
 
 def _best_integers(objective: Objective, found: Sequence[Monotone]) -> Maximum:

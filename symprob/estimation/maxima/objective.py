@@ -71,6 +71,11 @@ class Notation:
         """Each unknown, with a hat, and its value or the set of them."""
         return listed(self.valued(Name(x.name, accent="hat"), value) for x, value in values.items())
 
+    def hatted(self, target: sp.Expr) -> Formula:
+        """A function of the unknowns, with a hat on each."""
+        hats = {x: Name(x.name, accent="hat") for x in self.arguments}
+        return hats.get(target) or Value(target, hats)
+
     def valued(self, head: Formula, value: sp.Basic) -> Formula:
         """`head = value`, or `head ∈ value` for a set. A root that has no formula is given by its digits."""
         if is_number(value) and value.has(ImplicitRoot, sp.CRootOf):

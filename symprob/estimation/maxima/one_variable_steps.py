@@ -113,6 +113,11 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[Monotone], *
         return
     found = listed(notation.valued(show(x), root) for root in roots)
     if len(roots) == 1 and core.is_polynomial(x) and (degree := sp.degree(core, x)) <= (2 if fraction else 1):
+        if degree == 2 and core.free_symbols == {x} and core.diff(x).xreplace({x: 0}) != 0:
+            both = listed(relation(x, "=", sp.factor_terms(root)) for root in sp.ordered(sp.roots(core, x)))
+            yield step("maximum.quadratic", both, equation=relation(notation.show(core), "=", 0))
+            yield step("maximum.only_inside", found, interval=interval)
+            return
         rule = "maximum.stationary_point" if degree == 1 else "maximum.stationary_point_in"
         yield step(rule, found, equation=relation(notation.slope(x), "=", 0), interval=interval)
         return
@@ -121,8 +126,25 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[Monotone], *
         yield step("maximum.cleared", relation(notation.show(core), "=", 0))
     if coordinate := stretch[0].concave_in:
         yield step("maximum.concave_root", found, function=notation.head, coordinate=coordinate, interval=interval)
+    elif len(roots) > 1:
+        yield step("maximum.roots", found, interval=interval)
+    elif curvature := _negative_curvature(formula, x, inside, notation):
+        second = applied(replace(notation.logarithm, accent="double_prime"), x)
+        yield step("maximum.curvature", relation(second, "=", curvature, "<", 0), interval=interval)
+        yield step("maximum.falling_root", found, slope=notation.slope(x))
+    elif fraction and inside.sign(derivative(core, x)) in (1, -1):
+        yield step("maximum.monotone_root", found, factor=notation.show(core), interval=interval)
     else:
-        yield step("maximum.one_root" if len(roots) == 1 else "maximum.roots", found, interval=interval)
+        yield step("maximum.sturm_root" if core.is_polynomial(x) else "maximum.one_root", found, interval=interval)
+
+
+def _negative_curvature(formula: sp.Expr, x: sp.Symbol, inside: Assumptions, notation: Notation) -> Formula | None:
+    """The second derivative term by term, if it is short and each term is negative."""
+    terms = sp.Add.make_args(formula)
+    if len(notation.arguments) > 1 or sp.count_ops(formula) > LONGEST_DERIVATIVE:
+        return None
+    seconds = [second for term in terms if (second := derivative(derivative(term, x), x)) != 0]
+    return notation.sum(seconds) if seconds and all(inside.sign(second) == -1 for second in seconds) else None
 
 
 def derivative_steps(objective: Objective, found: Sequence[Monotone]) -> Iterator[Step]:

@@ -1,0 +1,177 @@
+"""Estimators: the formula for an estimate in a sample's statistics, and its value at the data."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Numeral, Value, abridged, quotient, relation, show, total
+from symprob.derivation.steps import Derived, Line, Step, chain, step
+from symprob.errors import Undefined, Unsolved
+from symprob.estimation.case_analysis import Values
+from symprob.estimation.invariance import are_equal
+from symprob.estimation.maxima.objective import Notation
+from symprob.estimation.parameters import EstimationProblem
+from symprob.exact.constants import is_number
+from symprob.exact.digits import decimal
+from symprob.exact.roots import ImplicitRoot
+from symprob.model.sample_statistics import Statistic, expand_statistics
+from symprob.model.samples import Sample
+from symprob.thresholds.estimation import LONGEST_EXACT_ENTRY, MOST_TERMS_SHOWN, MOST_VALUES_SUMMARISED
+
+
+@dataclass(frozen=True)
+class NumericalData:
+    """The numbers that a general sample x_1 ... x_n stands for, where n is `size`."""
+
+    sample: Sample
+    size: sp.Symbol
+
+    def evaluated(self, stated: sp.Expr) -> sp.Expr:
+        """A function of the general sample, at the data."""
+        (terms,), values = self.sample.observations, [value for value, _ in self.sample.counts]
+        ordered = sp.IndexedBase(f"{terms.name}_sorted", real=True)
+
+        def added(body: sp.Expr, limits: sp.Tuple) -> sp.Expr:
+            return sp.Add(*(count * body.xreplace({terms[limits[0]]: value}) for value, count in self.sample.counts))
+
+        summed = stated.xreplace({ordered[1]: min(values), ordered[self.size]: max(values)}).replace(sp.Sum, added)
+        return summed.xreplace({self.size: self.sample.total})
+
+    def summaries(self, statistics: Sequence[Statistic]) -> Values:
+        """The size of the data, and the value of each statistic."""
+        return {self.size: self.sample.total} | {each.symbol: self.evaluated(each.stated) for each in statistics}
+
+    def summary_line(self, statistic: Statistic) -> Line:
+        """A statistic's value, after its sum or average term by term if it is one."""
+        value, links = self.evaluated(statistic.stated), []
+        scale, summed = statistic.stated.as_independent(sp.Sum, as_Add=False)
+        if isinstance(summed, sp.Sum) and len(summed.function.atoms(sp.Sum)) <= 1:
+            links = [self._written_sum(scale * summed.function, summed.variables[0])]
+        if isinstance(rounded := _rounded_if_long(value), Numeral):
+            return relation(statistic.written, *(part for link in links for part in ("=", link)), "approx", rounded)
+        return chain(statistic.written, *links, value)
+
+    def _written_sum(self, term: sp.Expr, index: sp.Symbol) -> Formula:
+        """A term at each observation, with the numbers left in their places."""
+        x, mean = sp.Dummy("a", real=True), sp.Dummy("b", real=True)
+        (terms,) = self.sample.observations
+        is_average = 1 / self.size in sp.Mul.make_args(term)
+        body = (term * self.size if is_average else term).xreplace({terms[index]: x})
+        inner = dict.fromkeys(body.atoms(sp.Sum), self.size * mean)
+        names = {mean: show(self.evaluated(each / self.size)) for each in inner}
+        written = (
+            (Value(body.xreplace(inner), {x: show(value), **names}), count) for value, count in self.sample.counts
+        )
+        added = total(
+            abridged((part if count == 1 else show(count) * part for part, count in written), MOST_TERMS_SHOWN)
+        )
+        return quotient(added, self.sample.total) if is_average else added
+
+
+def by_general_formula(
+    found: Derived[sp.Basic],
+    fit: EstimationProblem,
+    method: Callable[[EstimationProblem, NumericalData], Derived[sp.Basic]],
+) -> Derived[sp.Basic]:
+    """An estimate from data, explained by the formula that `method` finds for any sample, if that gives the same."""
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        general = None
+        if _is_one_list_of_numbers(fit) and _are_numbers(found.value) and not found.value.has(ImplicitRoot, sp.CRootOf):
+            (sample,), taken = fit.problem.samples, {s.name for s in fit.problem.samples[0].variable.law.free_symbols}
+            letter = next((letter for letter in "nmk" if letter not in taken), "n0")
+            data = NumericalData(sample, sp.Symbol(letter, integer=True, positive=True))
+            problem = replace(fit.problem, samples=(replace(sample, counts=(), size=data.size),))
+            with suppress(Unsolved, Undefined):
+                attempt = method(replace(fit, problem=problem), data)
+                general = attempt if are_equal(attempt.value, found.value) else None
+        if general is not None:
+            terms = [Name(sample.letters[0], show(place)) for place in (1, data.size)]
+            yield step("estimation.any_sample", first=terms[0], last=terms[1])
+        yield general or found
+
+    return Derived(found.value, working)
+
+
+def _are_numbers(value: sp.Basic) -> bool:
+    return all(isinstance(part, sp.Expr) and is_number(part) for part in _parts(value))
+
+
+def _parts(value: sp.Basic) -> Sequence[sp.Basic]:
+    return value.args if isinstance(value, sp.Tuple) else [value]
+
+
+def _is_one_list_of_numbers(fit: EstimationProblem) -> bool:
+    """Whether all the evidence is one sample, of several exact values of a variable that depends on no other."""
+    if len(fit.problem.samples) != 1 or fit.problem.condition is not sp.true:
+        return False
+    (sample,) = fit.problem.samples
+    if sample.censored or sample.atoms or sample.free_symbols or sample.variable.parents or sample.total == 1:
+        return False
+    return 0 < len(sample.counts) <= MOST_VALUES_SUMMARISED and all(value.is_Rational for value, _ in sample.counts)
+
+
+def stated_estimate(
+    found: Derived[sp.Basic],
+    targets: Sequence[sp.Expr],
+    statistics: Sequence[Statistic],
+    notation: Notation,
+    data: NumericalData | None,
+) -> Derived[sp.Basic]:
+    """A formula in statistics, at the data if there are any, or else written out in the observations."""
+    heads = [notation.hatted(target) for target in targets]
+    if data is None:
+        stated = expand_statistics(found.value, statistics)
+        return Derived(stated, lambda: [found, *_estimator_steps(heads, stated)])
+    summaries = data.summaries(statistics)
+    value = found.value.xreplace(summaries)
+    if not _are_numbers(value):
+        raise Unsolved("inference.no_method")
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield found
+        size = [relation(data.size, "=", data.sample.total)]
+        asked = [each for each in statistics if found.value.has(each.symbol)]
+        needed = sp.Tuple(*(each.stated for each in asked))
+        # A variance needs the mean first, which is a sum inside its own.
+        nested = any(each.function.has(sp.Sum) for each in needed.atoms(sp.Sum))
+        lines = [data.summary_line(each) for each in statistics if nested or each in asked]
+        yield step("estimation.summaries", *(size if found.value.has(data.size) else []), *lines)
+        formulas = zip(heads, _parts(found.value), strict=True)
+        yield step("estimation.at_data", *(_substitution_line(head, part, summaries) for head, part in formulas))
+
+    return Derived(value, working)
+
+
+def _rounded_if_long(value: sp.Expr) -> Formula:
+    is_long = not value.is_Rational and sp.count_ops(value) > LONGEST_EXACT_ENTRY // 2
+    return Numeral(decimal(value, 6), rounded=True) if is_long else show(value)
+
+
+def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values) -> Line:
+    """The formula with the numbers in the places of the statistics, and then its value."""
+    numbers = {symbol: _rounded_if_long(value) for symbol, value in summaries.items() if formula.has(symbol)}
+    value = formula.xreplace(summaries)
+    if any(isinstance(number, Numeral) for number in numbers.values()):
+        return relation(head, "approx", Value(formula, numbers), "approx", Numeral(decimal(value, 4), rounded=True))
+    return chain(head, Value(formula, numbers), value)
+
+
+def _estimator_steps(heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[Step]:
+    """The estimate as a random variable, where it exists: its formula with capitals for the observations."""
+    formulas = [_where_defined(part) for part in _parts(estimate)]
+    if len(formulas) != len(heads) or not all(isinstance(part, sp.Expr) and part.has(sp.Indexed) for part in formulas):
+        return
+    capitals = {base: sp.IndexedBase(base.name.capitalize(), real=True) for base in estimate.atoms(sp.IndexedBase)}
+    if not estimate.has(ImplicitRoot) and not any(part.has(sp.Piecewise) for part in formulas):
+        lines = (relation(head, "=", part.xreplace(capitals)) for head, part in zip(heads, formulas, strict=True))
+        yield step("estimation.estimator", *lines)
+
+
+def _where_defined(formula: sp.Basic) -> sp.Basic:
+    """The one piece of a formula that has no value elsewhere."""
+    pieces = [value for value, _ in formula.args if value is not sp.nan] if isinstance(formula, sp.Piecewise) else []
+    return pieces[0] if len(pieces) == 1 else formula
