@@ -61,7 +61,7 @@ class NumericalData:
         is_average = 1 / self.size in sp.Mul.make_args(term)
         body = (term * self.size if is_average else term).xreplace({terms[index]: x})
         inner = dict.fromkeys(body.atoms(sp.Sum), self.size * mean)
-        names = {mean: show(self.evaluated(each / self.size)) for each in inner}
+        names = {mean: show(self.evaluated(next(iter(inner)) / self.size))} if inner else {}
         written = (
             (Value(body.xreplace(inner), {x: show(value), **names}), count) for value, count in self.sample.counts
         )

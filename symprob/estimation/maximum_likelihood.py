@@ -132,9 +132,8 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
     found = _maximised(fit)
     # Books multiply the chances of a few listed outcomes directly, and compare the values of an integer one by one.
     listed_law = any(isinstance(s.variable.law, Table | Bernoulli) for s in fit.problem.samples)
-    return (
-        found if listed_law or any(x.is_integer for x in fit.unknowns) else by_general_formula(found, fit, _maximised)
-    )
+    is_direct = listed_law or any(x.is_integer for x in fit.unknowns)
+    return found if is_direct else by_general_formula(found, fit, _maximised)
 
 
 def _maximised(fit: EstimationProblem, data: NumericalData | None = None) -> Derived[sp.Basic]:
