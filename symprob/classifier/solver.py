@@ -28,9 +28,10 @@ from symprob.inference.rule import method
 from symprob.inference.rule_table import BASIC_QUESTIONS
 from symprob.inference.rules.reductions import Reduction, rewrite
 from symprob.model.law_questions import DistributionOf, LikeliestOutcomes, Outcome, ProbabilityOf, TableOf
+from symprob.model.observed_values import is_observation, observed_values
 from symprob.model.problem import Problem
 from symprob.model.quantities import Quantity
-from symprob.model.variables import Variable, draw, variables_in
+from symprob.model.variables import Variable, draw
 from symprob.tables.cell_values import Value, cell_value
 from symprob.thresholds.classifier import MOST_COLUMNS_AS_EVIDENCE
 
@@ -47,19 +48,17 @@ def _class_of(variable: Variable) -> Any:
 
 def _column_values(event: sp.Basic, target: Variable) -> tuple[Points, list[sp.Basic]]:
     """The columns of the target's table that the event sets to constants, and the rest of the event."""
-    points: Points = {}
-    rest = []
-    for part in conjuncts(event):
-        left, right = sorted(part.args, key=_is_learnt, reverse=True) if isinstance(part, sp.Eq) else (part, part)
-        if _is_learnt(left) and _class_of(left) == target and left not in points and _is_single_value(left.law, right):
-            points[left] = right
-        else:
-            rest.append(part)
+    points = {
+        column: value
+        for column, value in observed_values(event)[0].items()
+        if _is_learnt(column) and _class_of(column) == target and _is_single_value(column.law, value)
+    }
+    rest = [part for part in conjuncts(event) if not is_observation(part, points)]
     return dict(sorted(points.items(), key=lambda point: point[0].serial)), rest
 
 
 def _is_single_value(law: LearntLaw, value: sp.Basic) -> bool:
-    return isinstance(value, Label) or bool(value.is_Rational) or not (law.discrete or variables_in(value))
+    return isinstance(value, Label) or bool(value.is_Rational) or not law.discrete
 
 
 def _working(target: Any, points: Points) -> ScoredCase:
@@ -211,8 +210,7 @@ def _with_ordinary_laws(problem: Problem, targets: tuple[sp.Basic, ...]) -> Redu
 
 def _without_values(problem: Problem, points: Mapping[Variable, sp.Basic]) -> Problem:
     """The problem less the evidence that these variables have these values."""
-    pairs = list(map(set, points.items()))
-    kept = [part for part in conjuncts(problem.condition) if not (isinstance(part, sp.Eq) and set(part.args) in pairs)]
+    kept = [part for part in conjuncts(problem.condition) if not is_observation(part, points)]
     return replace(problem, condition=all_of(kept))
 
 

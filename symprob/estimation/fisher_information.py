@@ -20,7 +20,6 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
-from symprob.estimation.joint_factors import observed_values
 from symprob.estimation.parameters import estimation_problem
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.derivative import derivative
@@ -34,6 +33,7 @@ from symprob.inference.solver import without_evidence
 from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood_factors import density_on_support, move_zeros_to_support
 from symprob.model.moment_questions import MeanOf
+from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.thresholds.estimation import MOST_INFORMATIONS_SHOWN

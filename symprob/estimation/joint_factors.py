@@ -28,6 +28,7 @@ from symprob.model.likelihood import (
 )
 from symprob.model.likelihood_factors import density_on_support, move_zeros_to_support
 from symprob.model.moment_questions import MeanOf
+from symprob.model.observed_values import observed_values
 from symprob.model.parameter_ranges import law_conditions, validity_conditions
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
@@ -47,23 +48,6 @@ class FactoredJoint:
     validity: tuple[sp.Basic, ...]
     hidden: tuple[Variable, ...]
     working: tuple[Derived[Any], ...]
-
-
-def observed_values(condition: sp.Basic) -> tuple[dict[Variable, sp.Basic], list[sp.Basic]]:
-    """The variables that a condition gives values to, and its other parts."""
-    seen: dict[Variable, sp.Basic] = {}
-    rest = []
-    for part in conjuncts(condition):
-        sides = sorted(part.args, key=lambda side: not isinstance(side, Variable)) if isinstance(part, sp.Eq) else None
-        if sides and isinstance(sides[0], Variable) and sides[0] not in seen and not variables_in(sides[1]):
-            seen[sides[0]] = sides[1]
-        else:
-            rest.append(part)
-    for variable in list(seen):
-        missing = [sibling for sibling in variable.siblings if sibling not in seen]
-        if isinstance(variable.law, Multinomial) and len(missing) == 1 and variable.law.n.is_number:
-            seen[missing[0]] = variable.law.n - sp.Add(*(seen.get(sibling, 0) for sibling in variable.siblings))
-    return seen, rest
 
 
 def requirements_of_laws(laws: Iterable[Distribution]) -> Iterator[sp.Basic]:

@@ -14,7 +14,6 @@ from symprob.estimation.case_analysis import Values, declared_signs
 from symprob.estimation.equation_systems import SystemSolution, solve_in_domain
 from symprob.estimation.estimators import NumericalData, by_general_formula, stated_estimate
 from symprob.estimation.invariance import estimate_by_cases
-from symprob.estimation.joint_factors import observed_values
 from symprob.estimation.likelihood_steps import statistics_steps
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_maximum
 from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
@@ -28,6 +27,7 @@ from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.inference.solver import without_evidence
 from symprob.model.likelihood_factors import density_on_support
 from symprob.model.moment_questions import MeanOf
+from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import GeneralSampleSums, statistic_names
 from symprob.model.sample_sums import KnownSampleSums, SampleSums

@@ -11,12 +11,13 @@ import sympy as sp
 from symprob.derivation.formula import listed
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Unsolved
-from symprob.estimation.joint_factors import FactoredJoint, factor_joint, observed_values, requirements_of_laws
+from symprob.estimation.joint_factors import FactoredJoint, factor_joint, requirements_of_laws
 from symprob.estimation.maxima.segments import conditions_to_be_real, solve_for_bounds
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
 from symprob.families.distribution import Family
 from symprob.model.likelihood import Likelihood
+from symprob.model.observed_values import observed_values
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, nonrandom_symbols
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in

@@ -6,9 +6,10 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import BRANCHING
-from symprob.exact.logic import Distinct, Ranked, conjuncts, substituted
+from symprob.exact.logic import Distinct, Ranked, compare, conjuncts, substituted
 from symprob.families.by_formula import CDF
 from symprob.families.vectors import Dirichlet
+from symprob.model.observed_values import given_equations
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem, support_interior
 from symprob.model.sequence_terms import sequences_in
@@ -80,8 +81,11 @@ class NullEvents:
 
 def continuous_observations(condition: sp.Basic) -> list[sp.Basic]:
     """The parts of a condition that give a value to a variable which is not countable."""
-    equations = (part for part in conjuncts(condition) if isinstance(part, sp.Eq) and isinstance(part.lhs, Variable))
-    return [part for part in equations if not _is_countable(part.lhs) and not variables_in(part.rhs)]
+    return [
+        compare(quantity, "==", value)
+        for _, quantity, value in given_equations(condition)
+        if isinstance(quantity, Variable) and not _is_countable(quantity)
+    ]
 
 
 def _is_countable(variable: Variable) -> bool:

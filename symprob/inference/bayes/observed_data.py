@@ -9,10 +9,11 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
-from symprob.families.vectors import Multinomial, Vector
+from symprob.families.vectors import Vector
 from symprob.inference.bayes.named_atoms import StatisticSymbol
 from symprob.model.facts import BareEventLaw
 from symprob.model.likelihood import joint_likelihood, point_likelihood, sample_likelihood
+from symprob.model.observed_values import is_observation, observed_values
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import Statistic
 from symprob.model.samples import Sample
@@ -48,14 +49,14 @@ def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | Non
     variables = problem.variables(*targets)
     if any(isinstance(variable.law, BareEventLaw) for variable in variables):
         return None
-    values, observations = _observed_values(problem.condition, variables)
+    values, observations = _observed_draws(problem.condition, variables)
     hidden = [v for v in ancestry(values) if v not in values]
     # Of finite causes, only one is weighed here, and only by a density: other solvers add up the rest in bulk.
     weighed = len(hidden) == 1 and not all(variable.law.discrete for variable in values)
     if not (problem.samples or weighed) and all(has_finite_support(variable.law) for variable in hidden):
         return None
     copied = tuple(_sample_of_copy(sample) if sample.variable in values else sample for sample in problem.samples)
-    equations, others = sp.sift(conjuncts(problem.condition), lambda part: _is_observation(part, values), binary=True)
+    equations, others = sp.sift(conjuncts(problem.condition), lambda part: is_observation(part, values), binary=True)
     unobserved = replace(problem, condition=all_of(others), samples=copied)
     fixed, (current, *asked) = unobserved.substituted(values, sp.Tuple(*variables), *targets)
     observations = [(law.substituted(dict(zip(variables, current, strict=True))), at) for law, at in observations]
@@ -97,22 +98,16 @@ def _statistic_symbol(statistic: Statistic, ranges: Assumptions) -> sp.Symbol:
     return symbol
 
 
-def _observed_values(
+def _observed_draws(
     condition: sp.Basic, variables: list[Variable]
 ) -> tuple[dict[Variable, sp.Basic], list[Observation]]:
     """The variables whose values are given, where their draw has a likelihood."""
-    given: dict[Variable, sp.Basic] = {}
-    for part in conjuncts(condition):
-        for variable, value in (part.args, part.args[::-1]) if isinstance(part, sp.Eq) else ():
-            if isinstance(variable, Variable) and not variables_in(value):
-                given.setdefault(variable, value)
+    given, _ = observed_values(condition, symbolic_totals=True)
     values: dict[Variable, sp.Basic] = {}
     observations = []
     for siblings in sorted({variable.siblings for variable in given}, key=lambda siblings: siblings[0].serial):
         law, missing = siblings[0].law, [v for v in siblings if v not in given]
         seen = {v: given[v] for v in siblings if v in given}
-        if isinstance(law, Multinomial) and len(missing) == 1 and not variables_in(law.n):
-            seen, missing = {v: seen.get(v, law.n - sp.Add(*seen.values())) for v in siblings}, []
         if isinstance(law, Vector) and len(seen) == 1 and not any(v in variables for v in missing):
             law, missing = law.marginal(next(iter(seen)).position), []
         if not missing and _has_likelihood(law):
@@ -127,10 +122,6 @@ def _has_likelihood(law: Distribution) -> bool:
         branches = [branch for _, branch in law.branches()]
         return all(map(_has_likelihood, branches)) and len({branch.discrete for branch in branches}) == 1
     return not isinstance(law, Draw) and not (isinstance(law, ListedDistribution) and variables_in(law.values))
-
-
-def _is_observation(condition: sp.Basic, values: dict[Variable, sp.Basic]) -> bool:
-    return isinstance(condition, sp.Eq) and any(values.get(a) == b for a, b in (condition.args, condition.args[::-1]))
 
 
 def _restricts_one_parameter(condition: sp.Basic, parameters: list[Variable]) -> bool:

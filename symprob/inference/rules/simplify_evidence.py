@@ -1,6 +1,5 @@
 """Simplifying what is given: independent evidence is dropped, and an observed value is put into the laws."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
@@ -11,16 +10,9 @@ from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.inference.rules.model_structure import independent_groups, underlying_draws
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import DensityOf, ProbabilityOf
+from symprob.model.observed_values import given_equations
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
-
-
-def _given_equations(problem: Problem) -> Iterator[tuple[sp.Basic, sp.Expr, sp.Expr]]:
-    """Each given equation between a random quantity and a constant, with those two sides."""
-    for part in conjuncts(problem.condition):
-        for quantity, value in (part.args, part.args[::-1]) if isinstance(part, sp.Eq) else ():
-            if variables_in(quantity) and not variables_in(value):
-                yield part, quantity, value
 
 
 def is_continuous_equation(part: sp.Basic) -> bool:
@@ -46,7 +38,7 @@ def _can_condition_on(problem: Problem, condition: sp.Basic) -> bool:
 
 def make_given_value_integer(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A symbol becomes an integer, if an integer quantity is given to equal it."""
-    for _, quantity, value in _given_equations(problem):
+    for _, quantity, value in given_equations(problem.condition):
         if quantity.is_integer and value.is_Symbol and not value.is_integer:
             whole = problem.ranges.typed(value, integer=True)
             return Reduction(*problem.substituted({value: whole}, *targets), back={whole: value})
@@ -68,7 +60,7 @@ def drop_independent_evidence(problem: Problem, targets: tuple[sp.Basic, ...]) -
 
 def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """Given X = x, x stands in for X, if nothing else depends on X's own parents and there is no sample."""
-    for part, variable, value in _given_equations(problem):
+    for part, variable, value in given_equations(problem.condition):
         if problem.samples or not isinstance(variable, Variable) or len(variable.siblings) > 1:
             continue
         if variable.is_integer and not value.is_integer:
