@@ -126,12 +126,12 @@ def distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[D
     found = table(problem, quantities)
     if found is None:
         return None
-    return Derived(_class_law({label: share for (label,), share in found.value.items()}), lambda: [found])
+    return Derived(Table.of_rows(found.value), lambda: [found])
 
 
 def _class_law(shares: dict[Any, sp.Expr]) -> Table:
-    """The table of shares that total 1 by construction, which sympy would be slow to confirm."""
-    return Table(list(shares)).with_parameters((sp.Tuple(*map(exact, shares)), sp.Tuple(*shares.values())))
+    """The law that gives each class its share."""
+    return Table.of_rows({(exact(label),): share for label, share in shares.items()})
 
 
 def modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[Outcome]] | None:

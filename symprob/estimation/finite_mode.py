@@ -19,7 +19,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import gather_powers, log_terms
 from symprob.exact.logic import substituted
 from symprob.exact.roots.deciding import holds, sign_of
-from symprob.families.distribution import Family
+from symprob.families.distribution import Family, as_point
 from symprob.model.law_questions import LikeliestOutcomes, TableOf
 from symprob.model.likelihood import Likelihood
 from symprob.model.likelihood_factors import density_on_support
@@ -43,7 +43,7 @@ def finite_mode(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Bas
         if len(points) > min(most, MOST_POINTS_COMPARED):
             raise
         return _mode_by_cases(problem, targets, list(points))
-    modes = [sp.Tuple(*point) if len(point) > 1 else point[0] for point in found.value]
+    modes = [as_point(point) for point in found.value]
     return Derived(modes[0] if len(modes) == 1 else sp.FiniteSet(*modes), lambda: [found])
 
 

@@ -29,6 +29,7 @@ from symprob.exact.roots import ImplicitRoot, sign_chart
 from symprob.exact.roots.deciding import UndecidedSign, holds, sign_of
 from symprob.exact.roots.end_limits import is_singular, limit_at
 from symprob.exact.tidy import tidy
+from symprob.families.distribution import as_point
 
 _CONTINUOUS = (sp.exp, sp.log, sp.erf, sp.sin, sp.cos, sp.atan, sp.Abs)
 
@@ -83,7 +84,7 @@ def _image_of_peak(targets: Sequence[sp.Expr], peak: Peak, ranges: Assumptions) 
         factored_fraction(target.xreplace(peak.values)) if peak.free else _value_at_peak(target, peak, ranges)
         for target in targets
     ]
-    point = sp.Tuple(*values) if len(values) > 1 else values[0]
+    point = as_point(values)
     free = [x for x in peak.free if point.has(x)]
     if not free:
         return point

@@ -12,7 +12,7 @@ from symprob.errors import Invalid
 from symprob.exact.constants import is_negative
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, substituted
 from symprob.exact.numbers import Label
-from symprob.families.distribution import Distribution, Outcomes, components_of, expression_of, is_real_term
+from symprob.families.distribution import Distribution, Outcomes, as_point, components_of, expression_of, is_real_term
 from symprob.thresholds.families import MOST_ENTRIES_SHOWN
 
 
@@ -115,6 +115,11 @@ class Table(ListedDistribution):
         self.parameters = (sp.Tuple(*merged), sp.Tuple(*merged.values()))
         if compare(total := sp.Add(*self.weights), "==", 1) is sp.false:
             raise Invalid("families.total", total=total)
+
+    @classmethod
+    def of_rows(cls, rows: Mapping[tuple[sp.Basic, ...], sp.Expr]) -> "Table":
+        """The law of joint values whose probabilities total 1 by construction, which would be slow to confirm."""
+        return cls([0]).with_parameters((sp.Tuple(*map(as_point, rows)), sp.Tuple(*rows.values())))
 
     def write(self) -> Formula:
         return _written_entries(zip(self.values, self.weights, strict=True))

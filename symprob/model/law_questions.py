@@ -17,6 +17,7 @@ from symprob.model.sequences import Series
 
 Outcome = tuple[sp.Basic, ...]
 """One value for each of several quantities."""
+JointTable = dict[Outcome, sp.Expr]
 _UNIT_INTERVAL = (sp.S.Zero, sp.S.One)
 
 
@@ -106,7 +107,7 @@ class EntropyOf(Question[sp.Expr]):
     name, joint = "entropy", True
 
 
-class TableOf(Question[dict[Outcome, sp.Expr]]):
+class TableOf(Question[JointTable]):
     """The joint probabilities of quantities with finitely many values, in order and without zeros."""
 
     name, noun, joint, numeric = "pmf", "render.the_pmf", True, False

@@ -16,14 +16,13 @@ from symprob.exact.constants import is_positive
 from symprob.exact.logarithms import Power, factor_signs, gather_powers, log_terms, nonnegative_powers
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, negation
 from symprob.families.by_formula import CDF, ByFormula
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Switch, Table
 from symprob.model.integer_data import IntegerData
 from symprob.model.likelihood_factors import density_on_support, mass_or_density, tail_probability
 from symprob.model.sample_statistics import GeneralSampleSums, Statistic, expand_statistics, statistic_names
 from symprob.model.sample_sums import KnownSampleSums, SampleSums
 from symprob.model.samples import Sample
-from symprob.model.variables import as_point
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling, floor, maximum, minimum, order
 from symprob.exact.logic import Choice, all_of, as_choices, closure, compare, conjuncts, negation, substituted
 from symprob.families.by_formula import CDF, ByFormula
-from symprob.families.distribution import Distribution, Family
+from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Switch, Table
 from symprob.model.atoms import cdf_in_choices, jump_at
-from symprob.model.variables import as_point, coordinates
+from symprob.model.variables import coordinates
 from symprob.thresholds.model import MOST_CONSECUTIVE_TERMS
 
 SupportedFormula = tuple[sp.Expr, sp.Basic]

@@ -11,7 +11,7 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid
 from symprob.exact.logic import as_pieces, compare
 from symprob.families.by_formula import CDF, ByFormula
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
 from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, EntropyOf, QuantileOf, TableOf
 from symprob.model.problem import Problem
@@ -28,7 +28,7 @@ def pmf(*values: Any, given: Any = None) -> Answer:
 
     def solve(problem: Problem, question: Question[Any]) -> Derived[sp.Dict]:
         table = problem.solve(question)
-        rows = {key[0] if len(key) == 1 else sp.Tuple(*key): chance for key, chance in table.value.items()}
+        rows = {as_point(key): chance for key, chance in table.value.items()}
         return Derived(sp.Dict(rows), lambda: [table])
 
     return answer(TableOf, *values, given=given, solve=solve)

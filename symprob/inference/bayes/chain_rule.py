@@ -13,6 +13,7 @@ from symprob.exact.identities import split_fractional_powers
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import ByFormula
+from symprob.families.distribution import as_point
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
 from symprob.inference.bayes.belief import Posterior, PriorAndLikelihood
@@ -25,7 +26,6 @@ from symprob.inference.bayes.conditionals import (
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, without_null_boundary
 from symprob.model.likelihood_factors import density_on_support
-from symprob.model.variables import as_point
 from symprob.thresholds.rules import LONGEST_NORMALISING_CONSTANT
 
 

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
-from symprob.families.distribution import Distribution, Family
+from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
 from symprob.families.vectors import Vector
 from symprob.inference.bayes.named_atoms import StatisticSymbol
@@ -17,7 +17,7 @@ from symprob.model.observed_values import is_observation, observed_values
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import Statistic
 from symprob.model.samples import Sample
-from symprob.model.variables import Variable, ancestry, as_point, has_finite_support, new_copies, variables_in
+from symprob.model.variables import Variable, ancestry, has_finite_support, new_copies, variables_in
 
 Observation = tuple[Distribution, sp.Basic]
 """A law, and the point at which a draw from it fell."""

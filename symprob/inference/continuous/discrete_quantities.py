@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, all_of, compare, substituted
+from symprob.exact.logic import Choice, substituted
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
@@ -17,16 +17,10 @@ from symprob.inference.continuous.joint_law import joint_law_of
 from symprob.inference.continuous.rounding import possible_integers
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.rules.reductions import Reduction
-from symprob.model.law_questions import MassOf, ProbabilityOf, TableOf
+from symprob.model.law_questions import JointTable, MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_TABULATED_VALUES
-
-Rows = dict[tuple[sp.Basic, ...], sp.Expr]
-
-
-def all_equal(quantities: Sequence[sp.Expr], values: Sequence[sp.Basic]) -> sp.Basic:
-    return all_of(compare(quantity, "==", value) for quantity, value in zip(quantities, values, strict=True))
 
 
 def is_discrete_quantity(problem: Problem, quantities: Sequence[sp.Expr]) -> bool:
@@ -42,13 +36,13 @@ def _branchless_parts(problem: Problem, quantities: Sequence[sp.Expr]) -> Iterat
     )
 
 
-def table_of_rounded(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Rows]:
+def table_of_rounded(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[JointTable]:
     """The probability of each joint value. It needs a joint law and few values, and otherwise raises `Unsolved`."""
     rows = dict.fromkeys(
         row for part in _branchless_parts(problem, quantities) for row in _possible_rows(part, problem)
     )
     order = sorted(rows, key=lambda row: [(0, value) if value.is_number else (1, 0) for value in row])
-    chances = {row: problem.solve(ProbabilityOf(all_equal(quantities, row))) for row in order}
+    chances = {row: problem.solve(ProbabilityOf(MassOf(*quantities, at=row).event)) for row in order}
     possible = {row: chance for row, chance in chances.items() if chance.value != 0}
     return Derived({row: chance.value for row, chance in possible.items()}, possible.values)
 
@@ -81,7 +75,7 @@ def replace_by_discrete_law(problem: Problem, parts: tuple[sp.Expr, ...]) -> Red
         law = Mass(as_point(points), mass.value)
     else:
         found = rows = problem.solve(TableOf(*quantities))
-        law = Table({key if len(key) > 1 else key[0]: chance for key, chance in rows.value.items()})
+        law = Table.of_rows(rows.value)
     new = draw(law, names_for_parts(problem, quantities, quantities, "KNJ"))
     names = {**problem.names, **{v: problem.show(quantity) for v, quantity in zip(new, quantities, strict=True)}}
     return Reduction(replace(problem.unconditioned, names=names), (*new, *constants), lambda: [found])

@@ -28,14 +28,12 @@ from symprob.inference.countable.lattice_cells import LatticeCell, index_for, ta
 from symprob.inference.countable.lattice_sums import LatticeSummer
 from symprob.inference.countable.piecewise_sums import piecewise_total
 from symprob.inference.rules.model_structure import row_order
-from symprob.model.law_questions import MassOf, QuantileOf, TableOf
+from symprob.model.law_questions import JointTable, MassOf, QuantileOf, TableOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_EXAMPLES, WIDEST_MODE_SEARCH
 
-Rows = dict[tuple[sp.Basic, ...], sp.Expr]
 
-
-def table_by_sums(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Rows]:
+def table_by_sums(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[JointTable]:
     """The joint table. It needs a discrete joint law and finitely many values, and otherwise raises `Unsolved`."""
     given = problem.condition is not sp.true
     evidence, terms, possible = (
@@ -102,8 +100,7 @@ def discrete_distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> 
 
 def _as_table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution]:
     table = table_by_sums(problem, quantities)
-    found = Table({key if len(key) > 1 else key[0]: chance for key, chance in table.value.items()})
-    return Derived(found, lambda: [table])
+    return Derived(Table.of_rows(table.value), lambda: [table])
 
 
 def _expanded_logarithm(mass: sp.Expr) -> sp.Expr:

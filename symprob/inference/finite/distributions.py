@@ -5,18 +5,18 @@ import sympy as sp
 from symprob.derivation.formula import Name, Operator, abridged, applied, function, listed, relation, show, total
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import NoMethod
-from symprob.exact.logic import all_of, compare
+from symprob.exact.logic import compare
 from symprob.families.discrete import Binomial
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, Table
-from symprob.inference.finite.engine.native_values import components, to_sympy
+from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.explanations.mass_functions import general_term
 from symprob.inference.finite.explanations.of_tables import modes_working, table_working
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.family_recognition import recognise_family
-from symprob.inference.finite.joint_tables import JointTable, JointValue, joint_table, sorted_weights
-from symprob.model.law_questions import DistributionOf
+from symprob.inference.finite.joint_tables import joint_table, sorted_weights
+from symprob.model.law_questions import DistributionOf, JointTable, MassOf, Outcome
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds import finite as thresholds
@@ -52,9 +52,7 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
     )
     if family is None:
         rows = joint_table(problem, quantities, most=thresholds.MOST_TABLE_ROWS)
-        values = sp.Tuple(*(sp.Tuple(*key) if len(key) > 1 else key[0] for key in rows))
-        tabulated = Table([0]).with_parameters((values, sp.Tuple(*rows.values())))
-        return Derived(tabulated, lambda: table_working(problem, quantities))
+        return Derived(Table.of_rows(rows), lambda: table_working(problem, quantities))
 
     def working() -> Working:
         yield from table_working(problem, quantities)
@@ -66,13 +64,13 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
 
 def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]) -> Derived[sp.Expr]:
     law = distribution(problem, quantities)
-    point = sp.Tuple(*points) if len(points) > 1 else points[0]
+    point = as_point(points)
     if isinstance(law.value, Table):
-        pieces = [(p, event_of_values(points, components(key))) for key, p in law.value.outcomes()]
+        pieces = [(p, event_of_values(points, components_of(key))) for key, p in law.value.outcomes()]
     else:
         pieces = [(law.value.density(point), law.value.support(point))]
     value = sp.Piecewise(*pieces, (0, True))
-    event = all_of(compare(quantity, "==", x) for quantity, x in zip(quantities, points, strict=True))
+    event = MassOf(*quantities, at=points).event
     return Derived(value, lambda: [law, step("finite.as_function", chain(problem.head("P", event), value))])
 
 
@@ -115,7 +113,7 @@ def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
     return Derived(value, working)
 
 
-def modes(problem: Problem, quantities: Quantities) -> Derived[list[JointValue]]:
+def modes(problem: Problem, quantities: Quantities) -> Derived[list[Outcome]]:
     """The likeliest joint values, if the probabilities are rational; the general definition compares any others."""
     weights = sorted_weights(problem, quantities, best=len(quantities) > 3).weights
     if not all(isinstance(weight, int) for weight in weights.values()):

@@ -11,10 +11,8 @@ from symprob.inference.finite.binomial_tails import binomial_span, span_probabil
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues, joint_weights, variable_windows
 from symprob.inference.finite.engine.native_values import PLAIN, ValueComparer, to_sympy
 from symprob.inference.finite.engine.weights import Weight, lowest_terms
+from symprob.model.law_questions import JointTable
 from symprob.model.problem import Problem
-
-JointValue = tuple[sp.Basic, ...]
-JointTable = dict[JointValue, sp.Expr]
 
 
 def conditional_weights(

@@ -7,6 +7,7 @@ import sympy as sp
 from symprob.derivation.formula import listed
 from symprob.derivation.steps import Derived
 from symprob.errors import NoDensity, Undefined
+from symprob.families.distribution import as_point
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -23,6 +24,6 @@ def refuse_discrete_density(problem: Problem, quantities: tuple[sp.Expr, ...], p
 def require_value(found: Derived[Any] | None, problem: Problem, question: Question[Any]) -> Derived[Any] | None:
     """The answer, unless it is the `nan` by which arithmetic on moments says that there is none."""
     if found is not None and found.value is sp.nan and type(question) in _NO_MOMENT:
-        subject = sp.Tuple(*question.targets) if len(question.targets) > 1 else question.targets[0]
+        subject = as_point(question.targets)
         raise Undefined(_NO_MOMENT[type(question)], quantity=problem.show(subject))
     return found

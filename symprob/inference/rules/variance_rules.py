@@ -24,7 +24,7 @@ def _random_terms(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
 def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """Var(aX + b) = a² Var X, given any evidence. With none, the variances of independent terms add too."""
     terms = _random_terms(quantity)
-    groups = independent_groups(terms) if not problem.has_evidence else [list(terms)]
+    groups = [list(terms)] if problem.has_evidence else independent_groups(terms)
     parts = [group[0] if len(group) == 1 else sp.Add(*(terms[term] * term for term in group)) for group in groups]
     weights = [terms[group[0]] ** 2 if len(group) == 1 else sp.S.One for group in groups]
     if not terms or (len(parts) == 1 and sp.expand_mul(parts[0] - quantity, deep=False) == 0):

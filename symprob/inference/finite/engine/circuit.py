@@ -11,7 +11,7 @@ import sympy as sp
 from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare, substituted
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, components_of
 from symprob.families.listed_laws import Determined, Draw, ListedDistribution, Switch, Table
 from symprob.families.vectors import Multinomial
 from symprob.inference.finite.engine.compiler import ExpressionCompiler
@@ -23,14 +23,7 @@ from symprob.inference.finite.engine.conditional_tables import (
     rows_of_law,
     validity_conditions,
 )
-from symprob.inference.finite.engine.native_values import (
-    RATIONAL,
-    Value,
-    ValueComparer,
-    components,
-    to_native,
-    to_sympy,
-)
+from symprob.inference.finite.engine.native_values import RATIONAL, Value, ValueComparer, to_native, to_sympy
 from symprob.inference.finite.engine.nodes import FixedLaw, Node, ValueKind, kind_of_values, source_node, widest_kind
 from symprob.inference.finite.engine.pools import DrawPool
 from symprob.inference.finite.engine.urns import counts_with_replacement
@@ -178,9 +171,9 @@ class Circuit(ExpressionCompiler):
 
     def mass(self, law: Distribution, value: sp.Basic) -> sp.Expr:
         """The probability of one value under a law with no random parameters."""
-        parts = components(value)
+        parts = components_of(value)
         if isinstance(law, Table):
-            return sp.Add(*(p for key, p in law.outcomes() if all(map(self._are_equal, components(key), parts))))
+            return sp.Add(*(p for key, p in law.outcomes() if all(map(self._are_equal, components_of(key), parts))))
         if any(part.is_integer is None for part in parts if part.free_symbols):
             raise NoMethod()
         possible = all(part.is_integer for part in parts) and self.holds(law.support(value))

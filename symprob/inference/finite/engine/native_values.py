@@ -43,11 +43,6 @@ def to_sympy(value: Value) -> sp.Basic:
     return Label(value) if isinstance(value, str) else value
 
 
-def components(value: sp.Basic) -> tuple[sp.Basic, ...]:
-    """The parts of a joint value or variable; any other is its own one part."""
-    return tuple(value) if isinstance(value, sp.Tuple) else (value,)
-
-
 @lru_cache(maxsize=256)
 def operation_on_any_values(
     slow: Callable[..., sp.Basic], fast: Callable[..., Value] | None = None

@@ -12,7 +12,8 @@ from symprob.exact.logic import is_condition
 from symprob.inference.finite.engine.joint_weights import JointWeights
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.engine.weights import lowest_terms
-from symprob.inference.finite.joint_tables import JointTable, sorted_weights
+from symprob.inference.finite.joint_tables import sorted_weights
+from symprob.model.law_questions import JointTable
 from symprob.model.problem import Problem
 from symprob.thresholds.finite import (
     LARGEST_DENOMINATOR_ACROSS,

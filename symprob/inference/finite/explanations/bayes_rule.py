@@ -25,8 +25,9 @@ from symprob.inference.finite.explanations.known_results import (
 )
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import event_of_values, sole_aggregate
-from symprob.inference.finite.joint_tables import JointTable, JointValue, sorted_weights
+from symprob.inference.finite.joint_tables import sorted_weights
 from symprob.inference.rules.model_structure import parents_in
+from symprob.model.law_questions import JointTable, Outcome
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
 from symprob.thresholds import finite as thresholds
@@ -55,7 +56,7 @@ class _BayesTable:
         """The probability of the effect."""
         return lowest_terms(joint_weights(self.known.problem).evidence / joint_weights(self.background).evidence)
 
-    def total(self, hypotheses: Iterable[JointValue]) -> sp.Expr:
+    def total(self, hypotheses: Iterable[Outcome]) -> sp.Expr:
         """The total of the products in these rows. The engine adds those that were not written."""
         written, left_out = sp.sift(hypotheses, self.products.__contains__, binary=True)
         rest = sorted_weights(self.known.problem, self.causes).joint_probability(left_out) if left_out else 0

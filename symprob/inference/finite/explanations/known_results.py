@@ -14,14 +14,15 @@ from symprob.inference.finite.engine.native_values import ValueComparer, to_nati
 from symprob.inference.finite.explanations.abridging import joint_table_grid, written_terms
 from symprob.inference.finite.explanations.agreement import confirm_result, unless_inapplicable
 from symprob.inference.finite.expression_forms import event_of_values, in_model_order
-from symprob.inference.finite.joint_tables import JointTable, JointValue, event_probability, joint_table
+from symprob.inference.finite.joint_tables import event_probability, joint_table
 from symprob.inference.rules.family_sums import unused_letter
+from symprob.model.law_questions import JointTable, Outcome
 from symprob.model.problem import Problem
 from symprob.thresholds import finite as thresholds
 
 Steps = list[Step]
 Working = Iterator[Step | Derived[Any]]
-Entry = Callable[[JointValue], object]
+Entry = Callable[[Outcome], object]
 """How an explanation computes the probability of one joint value: as a number, or as a formula."""
 
 
@@ -100,11 +101,11 @@ class KnownTable(KnownResult):
             )
         return step(rule, joint_table_grid(self.problem, self.quantities, self.table), **words)
 
-    def marginal_entry(self, columns: Sequence[sp.Basic], rows: Collection[tuple[JointValue, sp.Expr]]) -> Entry:
+    def marginal_entry(self, columns: Sequence[sp.Basic], rows: Collection[tuple[Outcome, sp.Expr]]) -> Entry:
         """Each entry as the total of the rows that have its values, in a table that has more columns."""
         places, judge = list(map(columns.index, self.quantities)), ValueComparer(self.problem.ranges)
 
-        def fits(row: JointValue, values: JointValue) -> bool:
+        def fits(row: Outcome, values: Outcome) -> bool:
             return all(
                 judge.holds(to_native(row[at]), "==", to_native(v)) for at, v in zip(places, values, strict=True)
             )

@@ -11,13 +11,13 @@ from symprob.derivation.formula import Formula, Name, Operator, function, produc
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import negation
 from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, components_of
 from symprob.families.listed_laws import Table
 from symprob.families.vectors import Multinomial
 from symprob.inference.finite.binomial_tails import binomial_span, long_binomial_law
 from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.joint_weights import joint_weights
-from symprob.inference.finite.engine.native_values import components, to_native, to_sympy
+from symprob.inference.finite.engine.native_values import to_native, to_sympy
 from symprob.inference.finite.explanations.abridging import (
     abridged_sum,
     is_long_fraction,
@@ -92,7 +92,7 @@ def _values_in(problem: Problem, quantity: sp.Basic, event: sp.Basic) -> list[sp
     """The values of the quantity at which the event happens."""
     if (span := _long_span(problem, quantity, event)) is not None:
         return list(map(sp.Integer, span))
-    parts, within = components(quantity), problem.given(event)
+    parts, within = components_of(quantity), problem.given(event)
     keys = sorted_weights(within, parts).weights if joint_weights(within, parts).weights else ()
     return [to_sympy(key if len(parts) > 1 else key[0]) for key in keys]
 
@@ -105,8 +105,8 @@ def _total_of_terms(
         # The engine's own method here is to add up the formula's terms.
         return show(event_probability(problem, event))
     terms = {value: law.arithmetic(value) for value in written_terms(values, MOST_VALUES_WRITTEN) if law.arithmetic}
-    if left_out := [components(value) for value in values if value not in terms]:
-        joint = sorted_weights(problem.given(event), components(quantity)).joint_probability(left_out)
+    if left_out := [components_of(value) for value in values if value not in terms]:
+        joint = sorted_weights(problem.given(event), components_of(quantity)).joint_probability(left_out)
         return formula.total([*terms.values(), quotient(joint, joint_weights(problem).evidence)])
     return formula.total(terms.values())
 
@@ -118,7 +118,7 @@ def _sum_over(problem: Problem, name: Formula, term: MassTerm, values: Sequence[
         heads: Formula = Operator("sum", general, Name("k"), show(values[0]), show(values[-1]))
     else:
         heads = abridged_sum(
-            values, 4, lambda value: probability_that(problem, name, "=", written_point(components(value)))
+            values, 4, lambda value: probability_that(problem, name, "=", written_point(components_of(value)))
         )
     if len(values) > MOST_VALUES_WRITTEN and any(isinstance(node, Operator) for node in term(values[0]).walk()):
         return [heads]
@@ -173,7 +173,10 @@ def _one_value_step(
     problem, event, term = asked.problem, asked.event, law.term(value)
     if isinstance(event, sp.Eq) and set(event.args) == {quantity, value}:
         return asked.final_step("finite.at_value" if law.steps else "countable.mass", term, result=result)
-    name, point = written_point([problem.show(part) for part in components(quantity)]), written_point(components(value))
+    name, point = (
+        written_point([problem.show(part) for part in components_of(quantity)]),
+        written_point(components_of(value)),
+    )
     return asked.final_step(
         "finite.one_value", term, result=result, event=problem.show(event), quantity=name, value=point
     )

@@ -22,7 +22,8 @@ from symprob.inference.finite.explanations.mass_functions import family_step, ma
 from symprob.inference.finite.explanations.of_probabilities import explain_probability
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import event_of_values
-from symprob.inference.finite.joint_tables import JointValue, event_probability, sorted_weights
+from symprob.inference.finite.joint_tables import event_probability, sorted_weights
+from symprob.model.law_questions import Outcome
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, symbols_in, variables_in
@@ -40,7 +41,7 @@ def from_declared_law(known: KnownTable) -> Steps | None:
         margin = known.marginal_entry(first.siblings, law.outcomes()) if isinstance(law, Table) else None
         return [known.final_step("finite.margins", margin)]
 
-    def entry(values: JointValue) -> object:
+    def entry(values: Outcome) -> object:
         return mass_term(problem, law)(first.point.xreplace(dict(zip(quantities, values, strict=True))))
 
     if isinstance(law, Family) and not isinstance(law, Bernoulli | EquallyLikely):
@@ -93,7 +94,7 @@ def table_working(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps:
     return by_first_entry(known)
 
 
-def modes_working(problem: Problem, quantities: Sequence[sp.Basic], best: list[JointValue]) -> Steps:
+def modes_working(problem: Problem, quantities: Sequence[sp.Basic], best: list[Outcome]) -> Steps:
     """The steps that lead to the likeliest joint values."""
     names, greatest = (
         written_point([problem.show(q) for q in quantities]),

@@ -19,7 +19,8 @@ from symprob.inference.finite.explanations.abridging import abridged_grid, abrid
 from symprob.inference.finite.explanations.agreement import confirm_result, unless_inapplicable
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.expression_forms import without_shift_and_scale
-from symprob.inference.finite.joint_tables import JointTable, JointValue, sorted_weights
+from symprob.inference.finite.joint_tables import sorted_weights
+from symprob.model.law_questions import JointTable, Outcome
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds
@@ -122,7 +123,7 @@ def _worked_example(stages: Stages, stage: int) -> Steps:
     """The recurrence in numbers, for the state of this stage that most others lead to."""
     before, after = stages.state(stage - 1), stages.state(stage)
     earlier, moves = stages.row(stage - 1, before), stages.row(stage, [*before, *after])
-    ways: dict[JointValue, list[Formula]] = {}
+    ways: dict[Outcome, list[Formula]] = {}
     for key, joint in moves.items():
         start = earlier[key[: len(before)]]
         ways.setdefault(key[len(before) :], []).append(show(start) * lowest_terms(joint / start))

@@ -13,7 +13,7 @@ from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.abridging import abridged_sum, table_cell, written_point
 from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps, small_table
 from symprob.inference.finite.expression_forms import event_of_values
-from symprob.inference.finite.joint_tables import JointTable, JointValue
+from symprob.model.law_questions import JointTable, Outcome
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds
@@ -60,7 +60,7 @@ def _by_counting_outcomes(
     return [whole, counted, last] if len(space) <= thresholds.LARGEST_SPACE_WRITTEN else [counted, last]
 
 
-def _product_along_path(asked: KnownProbability, variables: Sequence[Variable], outcome: JointValue) -> Formula:
+def _product_along_path(asked: KnownProbability, variables: Sequence[Variable], outcome: Outcome) -> Formula:
     """The outcome's probability by the multiplication rule; the variables of a joint table make one factor."""
     factors, before = [], sp.S.One
     for end, variable in enumerate(variables, 1):

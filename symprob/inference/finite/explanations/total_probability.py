@@ -26,8 +26,8 @@ from symprob.inference.finite.explanations.known_results import (
     uses_joint_probability,
 )
 from symprob.inference.finite.expression_forms import compared_quantities, event_of_values, sole_aggregate
-from symprob.inference.finite.joint_tables import JointValue
 from symprob.inference.rules.model_structure import independent_groups, parents_in, underlying_draws
+from symprob.model.law_questions import Outcome
 from symprob.model.opening_steps import user_spellings
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -51,7 +51,7 @@ def has_long_chain(variables: Sequence[Variable]) -> bool:
     return len(chained - {None}) > thresholds.LONGEST_CHAIN_BY_CASES
 
 
-def cases_to_work_out(keys: Sequence[JointValue]) -> list[JointValue]:
+def cases_to_work_out(keys: Sequence[Outcome]) -> list[Outcome]:
     """The cases that are worked out one by one: all or, of many, the first few and the last."""
     most = thresholds.MOST_CASES_WRITTEN
     return list(keys) if len(keys) <= most + 1 else [*keys[:most], keys[-1]]
