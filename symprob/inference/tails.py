@@ -15,14 +15,12 @@ from symprob.derivation.formula import (
     Operator,
     Value,
     applied,
-    joined_by,
-    quotient,
     relation,
     show,
     total,
 )
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
-from symprob.errors import ImpossibleEvidence, NoMethod
+from symprob.errors import NoMethod
 from symprob.exact.balls import ball
 from symprob.exact.constants import floor, is_below, is_number
 from symprob.exact.digits import decimal
@@ -30,7 +28,8 @@ from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.unexpanded import is_too_long, substitute_unexpanded, with_powers_joined
 from symprob.families.distribution import Distribution, Family
-from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf
+from symprob.inference.conditioning_ratio import conditioning_ratio
+from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.rules import (
@@ -206,29 +205,13 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     if not any((is_long_at if single else _has_long_sum)(law, end) for end in ends):
         return None
     if problem.condition is not sp.true:
-        return _conditional_probability(problem, event, both)
+        return conditioning_ratio(problem, event, problem.head("P", event), lambda a, b: with_powers_joined(a / b))
     if not runs:
         return Derived(sp.S.Zero, lambda: [step("countable.nothing", chain(problem.head("P", event), 0))])
     written, values = zip(*(_run_probability(problem, variable, law, run) for run in runs), strict=True)
     value, head = sp.Add(*values), problem.head("P", event)
     line = chain(head, value) if total(written) == head else chain(head, total(written), value)
     return Derived(value, lambda: [*_formula_steps(problem, variable, law, written), therefore(line)])
-
-
-def _conditional_probability(problem: Problem, event: sp.Basic, both: sp.Basic) -> Derived[sp.Expr]:
-    before = problem.unconditioned
-    evidence, joint = before.solve(ProbabilityOf(problem.condition)), before.solve(ProbabilityOf(both))
-    if evidence.value == 0:
-        raise ImpossibleEvidence(problem.show(problem.condition))
-    value = with_powers_joined(joint.value / evidence.value)
-
-    def last() -> Step:
-        joined = joined_by("comma", map(problem.show, (event, problem.condition)))
-        formula = before.head("P", joined) / before.head("P", problem.condition)
-        links = formula, quotient(joint.value, evidence.value), value
-        return step("continuous.ratio", chain(problem.head("P", event), *links))
-
-    return Derived(value, lambda: [evidence, joint, last()])
 
 
 def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:

@@ -5,14 +5,13 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Name, applied, function, quotient, show
+from symprob.derivation.formula import Formula, Name, applied, function, show
 from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
-from symprob.exact.logic import all_of, compare, indicator, substituted
+from symprob.exact.logic import compare, indicator, substituted
 from symprob.exact.regions.decomposition import Limits, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
@@ -21,6 +20,7 @@ from symprob.exact.tails import Quantile
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, Family
 from symprob.families.whole_line import Normal
+from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.continuous.conditional_integrals import conditional_integral
 from symprob.inference.continuous.fresh_names import integration_variable
 from symprob.inference.continuous.iterated_steps import case_by_case, iterated_integral_steps
@@ -28,7 +28,6 @@ from symprob.inference.continuous.joint_law import extend_by_draw
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_general_integral
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.model.facts import Unknown
-from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -58,27 +57,17 @@ def probability_by_ratio(
     problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol
 ) -> Derived[sp.Expr] | None:
     """P(A | B) = P(A, B) / P(B). It needs a condition with no equation in a continuous variable, and no sample."""
-    condition, before = problem.condition, problem.unconditioned
-    equated = variables_in(*condition.atoms(sp.Eq))
-    if condition is sp.true or problem.samples or not all(variable.law.discrete for variable in equated):
+    equated = variables_in(*problem.condition.atoms(sp.Eq))
+    if problem.condition is sp.true or problem.samples or not all(variable.law.discrete for variable in equated):
         return None
-    evidence = before.solve(ProbabilityOf(condition))
-    if evidence.value == 0:
-        raise ImpossibleEvidence(problem.show(condition))
-    both = before.solve(ProbabilityOf(all_of([event, condition])))
-    split = resolve_branches(sp.Tuple(both.value, evidence.value), problem.ranges)
-    terms = [CellIntegral(case, above, divisor=below) for case, (above, below) in split if below]
-    value = piecewise_sum(
-        terms, problem.ranges, points, domain=[(term.conditions, term.divisor) for term in terms]
-    ).value
 
-    def last() -> Step:
-        joined = Logic("comma", (problem.show(event), problem.show(condition)))
-        formula = before.head("P", joined) / before.head("P", condition)
-        numbers = [] if len(terms) > 1 else [quotient(terms[0].value, terms[0].divisor)]
-        return step("continuous.ratio", chain(head, formula, *numbers, value))
+    def divide_in_pieces(both: sp.Expr, evidence: sp.Expr) -> sp.Expr:
+        split = resolve_branches(sp.Tuple(both, evidence), problem.ranges)
+        terms = [CellIntegral(case, above, divisor=below) for case, (above, below) in split if below]
+        domain = [(term.conditions, term.divisor) for term in terms]
+        return piecewise_sum(terms, problem.ranges, points, domain=domain).value
 
-    return Derived(value, lambda: [evidence, both, last()])
+    return conditioning_ratio(problem, event, head, divide_in_pieces)
 
 
 def probability_by_cdf(
