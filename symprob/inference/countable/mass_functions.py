@@ -6,8 +6,8 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import abridged, function, listed, relation, show, total
-from symprob.derivation.steps import Derived, Step, chain, grid, step
+from symprob.derivation.formula import listed, relation
+from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import number_sign
 from symprob.exact.logic import Ranked, conjuncts, substituted
@@ -27,6 +27,7 @@ from symprob.inference.countable.index_conditions import integer_interval
 from symprob.inference.countable.lattice_cells import LatticeCell, index_for, taken_names
 from symprob.inference.countable.lattice_sums import LatticeSummer
 from symprob.inference.countable.piecewise_sums import piecewise_total
+from symprob.inference.entropy import entropy_of_table
 from symprob.inference.rules.model_structure import row_order
 from symprob.model.law_questions import JointTable, MassOf, QuantileOf, TableOf
 from symprob.model.problem import Problem
@@ -117,11 +118,7 @@ def entropy_by_sum(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived
     """The entropy, −Σ p ln p. It needs integer quantities, or finitely many values."""
     head = problem.head("H", *quantities)
     with suppress(Unsolved):
-        table = table_by_sums(problem, quantities)
-        terms = [-chance * sp.expand_log(sp.log(chance), factor=True) for chance in table.value.values()]
-        value = sp.Add(*terms)
-        line = chain(head, total(abridged(-(show(p) * function("log", p)) for p in table.value.values())), value)
-        return Derived(value, lambda: [table, step("countable.entropy", line)])
+        return entropy_of_table(problem, quantities, table_by_sums(problem, quantities))
     points, mass = mass_at_new_indices(problem, quantities)
     cells = []
     for support, piece in nonzero_pieces(mass.value, problem.ranges):

@@ -2,13 +2,13 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Operator, abridged, applied, function, listed, relation, show, total
+from symprob.derivation.formula import listed, relation, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import NoMethod
-from symprob.exact.logic import compare
 from symprob.families.discrete import Binomial
 from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, Table
+from symprob.inference.entropy import entropy_of_table
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.explanations.mass_functions import general_term
@@ -74,43 +74,9 @@ def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]
     return Derived(value, lambda: [law, step("finite.as_function", chain(problem.head("P", event), value))])
 
 
-def _small_factors(number: int) -> dict[int, int]:
-    """The number's factors with their powers: all primes, unless it is large."""
-    if number.bit_length() >= thresholds.MOST_BITS_FACTORED:
-        return {number: 1}
-    return dict(
-        sp.factorint(
-            number, limit=None if number < thresholds.LARGEST_FULLY_FACTORED else thresholds.LARGEST_TRIAL_PRIME
-        )
-    )
-
-
-def _entropy_term(chance: sp.Expr) -> sp.Expr:
-    """-p ln p, in logarithms of primes so that terms can be collected."""
-    if not chance.is_Rational:
-        return -chance * sp.log(chance)
-    below, above = _small_factors(chance.q), _small_factors(chance.p)
-    powers = [*below.items(), *((prime, -times) for prime, times in above.items())]
-    return sp.Add(*(chance * times * sp.log(prime) for prime, times in powers))
-
-
 def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
-    shares = list(joint_table(problem, quantities, most=thresholds.MOST_ENTROPY_TERMS).values())
-    terms = [_entropy_term(share) for share in shares]
-    # With several symbols, a piece for each way that some probabilities can be 0 would be far longer.
-    if len(sp.Tuple(*shares).free_symbols) > 1:
-        tests = [problem.ranges.reduced(compare(share, ">", 0)) for share in shares]
-        terms = [sp.Piecewise((term, test), (0, True)) for term, test in zip(terms, tests, strict=True)]
-    value = sp.Add(*terms)
-
-    def working() -> Working:
-        yield from table_working(problem, quantities)
-        p = applied("p", Name("x"))
-        formula = -Operator("sum", p * function("log", p), Name("x"))
-        numbers = -total(abridged((show(share) * function("log", share) for share in shares), 8))
-        yield step("finite.entropy", chain(problem.head("H", *quantities), formula, numbers, value))
-
-    return Derived(value, working)
+    rows = joint_table(problem, quantities, most=thresholds.MOST_ENTROPY_TERMS)
+    return entropy_of_table(problem, quantities, Derived(rows, lambda: table_working(problem, quantities)))
 
 
 def modes(problem: Problem, quantities: Quantities) -> Derived[list[Outcome]]:
