@@ -1,6 +1,6 @@
 """Questions about one variable with large parameters, answered by its family's named cdf and unexpanded masses."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise, product
 from typing import Any
@@ -11,31 +11,27 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import (
     Formula,
     Name,
-    Numeral,
     Operator,
     Value,
     applied,
-    relation,
     show,
     total,
 )
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
-from symprob.errors import NoMethod
 from symprob.exact.balls import ball
 from symprob.exact.constants import floor, is_below, is_number
-from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.unexpanded import is_too_long, substitute_unexpanded, with_powers_joined
 from symprob.families.distribution import Distribution, Family
 from symprob.inference.conditioning_ratio import conditioning_ratio
+from symprob.inference.quantiles import least_integer, quantile_step
 from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.rules import (
     FEW_MASSES,
     MOST_ABSOLUTE_VALUES,
-    MOST_DOUBLINGS,
     MOST_SERIES_MASSES,
     MOST_TABULATED_VALUES,
 )
@@ -244,14 +240,9 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
     place = least_integer(lambda k: not is_below(_cdf_at(law, sp.Integer(k)), level), start)
 
     def working() -> Iterator[Step]:
-        lines = [
-            relation(
-                applied("F", k), "approx", _distinguishing_decimal(_cdf_at(law, sp.Integer(k)), level), sign, level
-            )
-            for k, sign in ((place - 1, "<"), (place, ">="))
-        ]
-        yield from _formula_steps(problem, quantity, law, lines)
-        yield step("countable.quantile", *lines, chain(problem.head("quantile", quantity, level), place), level=level)
+        heights = {k: _cdf_at(law, k) for k in map(sp.Integer, (place - 1, place))}
+        yield from _formula_steps(problem, quantity, law, [applied("F", place)])
+        yield quantile_step(problem, quantity, level, heights, rounded=True)
 
     return Derived(sp.Integer(place), working)
 
@@ -260,27 +251,6 @@ def _normal_approximation(law: Family, level: sp.Expr) -> int:
     guess = ball(law.mean() + sp.sqrt(law.variance(), evaluate=False) * standard_normal_quantile(level))
     start = int(guess.mid().floor().unique_fmpz()) if guess.is_finite() else 0
     return max(start, int(floor(law.mean())) // 2)
-
-
-def _distinguishing_decimal(height: sp.Expr, level: sp.Expr) -> Formula:
-    """A decimal with digits enough to tell the height from the level."""
-    digits = next((digits for digits in range(6, 60, 3) if decimal(height, digits) != decimal(level, digits)), 6)
-    return Numeral(decimal(height, digits), rounded=True)
-
-
-def least_integer(passes: Callable[[int], bool], start: int = 0) -> int:
-    """The least integer that passes a test which is failed far below and, once passed, is always passed."""
-    passes, farthest = cache(passes), (abs(start) + 1) << MOST_DOUBLINGS
-    low, high, stride = start - 1, start + 1, 1
-    while passes(low) or not passes(high):
-        stride *= 2
-        if stride > farthest:
-            raise NoMethod()
-        low, high = (low - stride, low) if passes(low) else (high, high + stride)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if passes(middle) else (middle, high)
-    return high
 
 
 def density(problem: Problem, quantities: tuple[sp.Expr, ...], points: tuple[sp.Expr, ...]) -> Derived[sp.Expr] | None:

@@ -6,23 +6,21 @@ from itertools import accumulate
 import sympy as sp
 from flint import arb, ctx
 
-from symprob.derivation.formula import Numeral, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import number_sign
-from symprob.exact.digits import decimal
 from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, substituted
 from symprob.exact.series.general_term import linear_slope
 from symprob.families.distribution import Family
 from symprob.inference.countable.index_conditions import integer_interval, nearer_to_linear, summation_limits
 from symprob.inference.countable.lattice_cells import index_named, taken_names
 from symprob.inference.countable.mass_functions import is_integer_valued
+from symprob.inference.quantiles import least_integer, quantile_step
 from symprob.inference.rules.linear_combinations import weighted_terms
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import fixed_steps
-from symprob.inference.tails import least_integer
 from symprob.model.law_questions import ProbabilityOf, QuantileOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -54,12 +52,8 @@ def discrete_quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> De
     value = sp.Rational(place, scale)
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
-        lines = []
-        for end, sign in ((place - 1, "<"), (place, ">=")):
-            event = compare(quantity, "<=", sp.Rational(end, scale))
-            height = Numeral(decimal(substituted(cdf.value, {k: sp.Integer(end)}), 6), rounded=True)
-            lines.append(relation(problem.head("P", event), "approx", height, sign, level))
-        yield from (cdf, step("countable.quantile", *lines, chain(head, value), level=level))
+        heights = {end / scale: substituted(cdf.value, {k: end}) for end in map(sp.Integer, (place - 1, place))}
+        yield from (cdf, quantile_step(problem, quantity, level, heights, rounded=True))
 
     return Derived(value, working)
 
@@ -113,10 +107,11 @@ def _invert_cdf(problem: Problem, cdf: sp.Expr, k: sp.Symbol, level: sp.Expr) ->
 def _from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
     """The first value whose cumulative probability reaches the level. It needs a table, and that to be decided."""
     table = problem.solve(TableOf(quantity))
+    before: dict[sp.Expr, sp.Expr] = {}
     for (value,), height in zip(table.value, accumulate(table.value.values()), strict=True):
         if (reached := problem.ranges.holds(compare(height, ">=", level))) is None:
             break
         if reached:
-            line = chain(problem.head("quantile", quantity, level), value)
-            return Derived(value, fixed_steps(table, step("countable.quantile", line, level=level)))
+            return Derived(value, fixed_steps(table, quantile_step(problem, quantity, level, before | {value: height})))
+        before = {value: height}
     raise NoMethod()

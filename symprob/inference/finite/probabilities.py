@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, relation, show
+from symprob.derivation.formula import applied
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.cases import Undecided
@@ -20,6 +20,7 @@ from symprob.inference.finite.explanations.mass_functions import probability_tha
 from symprob.inference.finite.explanations.of_probabilities import event_working
 from symprob.inference.finite.explanations.of_tables import table_working
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
+from symprob.inference.quantiles import quantile_step
 from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
@@ -80,11 +81,7 @@ def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.
 
     def working() -> Working:
         yield from table_working(problem, [quantity])
-        lines = []
-        for place in range(max(first - 1, 0), first + 1):
-            head = probability_that(problem, quantity, "<=", values[place])
-            lines.append(relation(head, "=", found.chance(totals[place]), ">=" if place == first else "<", level))
-        answer = chain(Name("x", show(level)), values[first])
-        yield step("finite.quantile", *lines, answer, level=level)
+        heights = {values[place]: found.chance(totals[place]) for place in range(max(first - 1, 0), first + 1)}
+        yield quantile_step(problem, quantity, level, heights)
 
     return Derived(values[first], working)

@@ -1,0 +1,46 @@
+"""The quantile of a discrete quantity: the least value at which its distribution function reaches a level."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Numeral, relation
+from symprob.derivation.steps import Step, chain, step
+from symprob.exact.digits import decimal
+from symprob.model.problem import Problem
+from symprob.thresholds.rules import MOST_DOUBLINGS
+
+
+def least_integer(passes: Callable[[int], bool], start: int = 0) -> int:
+    """The least integer that passes a test which is failed far below and, once passed, is always passed."""
+    passes, farthest = cache(passes), (abs(start) + 1) << MOST_DOUBLINGS
+    low, high, stride = start - 1, start + 1, 1
+    while passes(low) or not passes(high):
+        stride *= 2
+        if stride > farthest:
+            raise NoMethod()
+        low, high = (low - stride, low) if passes(low) else (high, high + stride)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if passes(middle) else (middle, high)
+    return high
+
+
+def quantile_step(
+    problem: Problem, quantity: sp.Expr, level: sp.Expr, heights: Mapping[sp.Expr, sp.Expr], *, rounded: bool = False
+) -> Step:
+    """The conclusion from the `heights` of the cdf at the value before the quantile, if any, and at the quantile."""
+    *_, quantile = heights
+    lines = []
+    for value, height in heights.items():
+        head = problem.head("P", relation(problem.show(quantity), "<=", value))
+        shown = ("approx", _distinguishing_decimal(height, level)) if rounded else ("=", height)
+        lines.append(relation(head, *shown, ">=" if value == quantile else "<", level))
+    return step("countable.quantile", *lines, chain(problem.head("quantile", quantity, level), quantile), level=level)
+
+
+def _distinguishing_decimal(height: sp.Expr, level: sp.Expr) -> Formula:
+    """A decimal with digits enough to tell the height from the level."""
+    digits = next((digits for digits in range(6, 60, 3) if decimal(height, digits) != decimal(level, digits)), 6)
+    return Numeral(decimal(height, digits), rounded=True)
