@@ -1,14 +1,17 @@
-"""Independence that depends on symbols: it can hold only where a joint probability equals its margins' product."""
+"""The verdict on independence: it can hold only where a joint probability equals its margins' product."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.formula import Formula, Logic
+from symprob.derivation.formula import product as multiplied
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, any_of
 from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros, zero_condition
+from symprob.inference.rules.reductions import fixed_steps
 from symprob.model.law_questions import IndependenceOf
 from symprob.model.problem import Problem
 
@@ -50,3 +53,23 @@ def independent_where_zero(problem: Problem, gaps: Iterable[sp.Expr], reason: Wo
     """The condition that the gaps are all 0, where `reason` shows that to be the same as independence."""
     value = all_of(zero_condition(gap, problem.ranges) for gap in gaps)
     return Derived(value, reason)
+
+
+def dependence_shown_by(
+    problem: Problem,
+    quantities: Sequence[sp.Basic],
+    events: Sequence[sp.Basic],
+    both: Derived[sp.Expr],
+    margins: list[Derived[sp.Expr]],
+) -> Derived[sp.Basic]:
+    """Dependence, from one event about each quantity with P(A, B) ≠ P(A) P(B); `Unsolved` if the two are equal."""
+    values = [margin.value for margin in margins]
+    (together, apart), expected = product_rule_sides(problem, events), sp.Mul(*values)
+    last = step("continuous.witness", chain(together, both.value), chain(apart, multiplied(values), expected))
+    return dependent_unless_zero(problem, tuple(quantities), both.value - expected, fixed_steps(*margins, both, last))
+
+
+def product_rule_sides(problem: Problem, events: Sequence[sp.Basic]) -> tuple[Formula, Formula]:
+    """P(A, B) and P(A) P(B), as written."""
+    together = problem.head("P", Logic("comma", tuple(map(problem.show, events))))
+    return together, multiplied(problem.head("P", event) for event in events)

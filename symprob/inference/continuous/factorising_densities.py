@@ -6,7 +6,7 @@ from itertools import islice, product
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, listed, relation
+from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import NoMethod, Unsolved
@@ -24,7 +24,7 @@ from symprob.inference.continuous.joint_law import joint_law_of
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.rules.reductions import fixed_steps
-from symprob.inference.symbolic_independence import dependent_unless_zero
+from symprob.inference.symbolic_independence import dependence_shown_by, dependent_unless_zero, product_rule_sides
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
@@ -142,29 +142,10 @@ def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.
             continue
         both = problem.solve(ProbabilityOf(all_of(events)))
         with suppress(Unsolved):
-            return _dependence_shown_by(problem, quantities, events, both, margins)
+            return dependence_shown_by(problem, quantities, events, both, margins)
         if (tried := tried + 1) == MOST_WITNESSES:
             break
     return None
-
-
-def _dependence_shown_by(
-    problem: Problem,
-    quantities: Sequence[sp.Basic],
-    events: Sequence[sp.Basic],
-    both: Derived[sp.Expr],
-    margins: list[Derived[sp.Expr]],
-) -> Derived[sp.Basic]:
-    values = [margin.value for margin in margins]
-    (together, apart), expected = _product_rule_sides(problem, events), sp.Mul(*values)
-    last = step("continuous.witness", chain(together, both.value), chain(apart, multiplied(values), expected))
-    return dependent_unless_zero(problem, tuple(quantities), both.value - expected, fixed_steps(*margins, both, last))
-
-
-def _product_rule_sides(problem: Problem, events: Sequence[sp.Basic]) -> tuple[Formula, Formula]:
-    """P(A, B) and P(A) P(B), as written."""
-    together = problem.head("P", Logic("comma", tuple(map(problem.show, events))))
-    return together, multiplied(problem.head("P", event) for event in events)
 
 
 def _label_values(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
@@ -196,7 +177,7 @@ def _by_distribution_functions(problem: Problem, quantities: Sequence[sp.Basic])
         split = resolve_branches(sp.Tuple(both.value, *(margin.value for margin in margins)), problem.ranges)
         if not all(are_identical(left, sp.Mul(*factors)) for _, (left, *factors) in split):
             events_only = all(map(is_condition, quantities))
-            return _dependence_shown_by(problem, quantities, events, both, margins) if events_only else None
+            return dependence_shown_by(problem, quantities, events, both, margins) if events_only else None
         worked = worked or [*margins, both]
-    together, apart = _product_rule_sides(problem, [side[0] for side in sides])
+    together, apart = product_rule_sides(problem, [side[0] for side in sides])
     return Derived(sp.true, fixed_steps(*worked, step("continuous.multiplies", relation(together, "=", apart))))

@@ -17,7 +17,7 @@ from symprob.inference.countable.lattice_cells import lattice_cells_of
 from symprob.inference.countable.mass_functions import mass_at_new_indices
 from symprob.inference.countable.piecewise_sums import piecewise_total
 from symprob.inference.rules.reductions import fixed_steps
-from symprob.inference.symbolic_independence import dependent_unless_zero
+from symprob.inference.symbolic_independence import dependence_shown_by, dependent_unless_zero, product_rule_sides
 from symprob.model.law_questions import MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WITNESS_POINTS, MOST_WITNESS_VALUES, MOST_WITNESSES
@@ -43,15 +43,13 @@ def _by_witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[s
     for events in islice(product(*(_candidate_events(problem, quantity) for quantity in quantities)), MOST_WITNESSES):
         joint, *singles = (problem.solve(ProbabilityOf(event)) for event in (all_of(events), *events))
         apart = sp.Mul(*(single.value for single in singles))
-        names = formula.product(problem.head("P", event) for event in events)
         if events == quantities and len(events) == 2 and sp.expand(joint.value - apart) == 0:
-            line = relation(problem.head("P", *events), "=", joint.value, "=", names)
+            together, separately = product_rule_sides(problem, events)
+            line = relation(together, "=", joint.value, "=", separately)
             last = step("finite.independent_events", line, quantities=formula.listed(map(problem.show, events)))
             return Derived(sp.true, fixed_steps(joint, *singles, last))
-        line = relation(problem.head("P", *events), "=", joint.value, "!=", apart, "=", names)
-        witness = fixed_steps(joint, *singles, step("countable.dependent", line))
         with suppress(Unsolved):
-            return dependent_unless_zero(problem, quantities, joint.value - apart, witness)
+            return dependence_shown_by(problem, quantities, events, joint, singles)
     return None
 
 

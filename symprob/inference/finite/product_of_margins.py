@@ -22,7 +22,7 @@ from symprob.inference.finite.explanations.of_probabilities import premise_worki
 from symprob.inference.finite.explanations.of_tables import table_working
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
-from symprob.inference.rules.model_structure import independent_groups
+from symprob.inference.rules.independent_events import independent_by_construction
 from symprob.inference.symbolic_independence import dependent_unless_zero, independent_where_zero
 from symprob.model.problem import Problem
 from symprob.thresholds import finite as thresholds
@@ -70,9 +70,7 @@ def _dependence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[s
 
 def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
     names = listed(map(problem.show, quantities))
-    if not problem.has_evidence and len(independent_groups(quantities)) == len(quantities):
-        return Derived(sp.true, lambda: [step("finite.independent_parts", quantities=names)])
-    if found := _dependence(problem, quantities):
+    if found := independent_by_construction(problem, quantities) or _dependence(problem, quantities):
         return found
 
     def working() -> Working:
