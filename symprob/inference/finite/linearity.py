@@ -1,6 +1,5 @@
 """Linearity of the mean and bilinearity of the covariance, with exchangeable terms taken together."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,11 +10,11 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.expression_forms import in_model_order
-from symprob.inference.rules.linear_combinations import constant_and_random, written_combination
-from symprob.inference.rules.model_structure import exchangeability_key, underlying_draws
+from symprob.inference.rules.linear_combinations import constant_and_random, linearity_step
+from symprob.inference.rules.model_structure import dependent_pairs, moment_key, underlying_draws
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import variables_in
 from symprob.thresholds import finite as thresholds
 
 
@@ -44,7 +43,7 @@ def mean_by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived
     means = [problem.solve(MeanOf(*term.parts)) for term in terms]
     if len({(term.factor, mean.value) for term, mean in zip(terms, means, strict=True)}) == 1:
         terms, means = [terms[0]._replace(times=sum(term.times for term in terms))], means[:1]
-    rule = "finite.linearity_alike" if any(term.times > 1 for term in terms) else "finite.linearity"
+    rule = "finite.linearity_alike" if any(term.times > 1 for term in terms) else "rules.linearity"
     constants = [term for term in quantity.args if not variables_in(term)]
     return _total_of_moments(problem, rule, problem.head("E", quantity), terms, means, constants)
 
@@ -53,7 +52,7 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
     """Covariance is linear in each argument, and independent terms have none."""
     if problem.has_evidence or not (first.is_Add or second.is_Add):
         return None
-    if (terms := _gather_alike_terms(problem, _dependent_pairs(first, second), most)) is None:
+    if (terms := _gather_alike_terms(problem, _covariance_terms(first, second), most)) is None:
         return None
     terms.sort(key=lambda term: len(term.parts))
     moments = [problem.solve((CovarianceOf if term.parts[1:] else VarianceOf)(*term.parts)) for term in terms]
@@ -65,31 +64,20 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
         if not part.is_Symbol and not underlying_draws(part) & shared:
             # A term that is in no pair must have a value too; this raises if it has none.
             problem.solve(MeanOf(part))
-    return _total_of_moments(problem, "finite.bilinearity", problem.head("Cov", first, second), terms, moments)
+    return _total_of_moments(
+        problem, "rules.bilinearity_independent", problem.head("Cov", first, second), terms, moments
+    )
 
 
-def _dependent_pairs(first: sp.Expr, second: sp.Expr) -> Iterator[_MomentTerm]:
-    """The pairs of terms that share a draw. In a variance, each pair comes once with a factor of 2."""
-    rights = random_terms(second)
-    sharing: dict[Variable, list[int]] = defaultdict(list)
-    for place, (_, part) in enumerate(rights):
-        for source in underlying_draws(part):
-            sharing[source].append(place)
-    for place, (factor, part) in enumerate(random_terms(first)):
-        for other in sorted({other for source in underlying_draws(part) for other in sharing[source]}):
-            if first != second or other >= place:
-                weight = factor * rights[other][0] * (2 if first == second and other > place else 1)
-                partner = rights[other][1]
-                yield (
-                    _MomentTerm(weight, "Var", (part,))
-                    if partner == part
-                    else _MomentTerm(weight, "Cov", (part, partner))
-                )
-
-
-def _kind_of_term(problem: Problem, term: _MomentTerm) -> object:
-    """The same for terms that must have the same moment. Evidence may tell apart any two."""
-    return term.parts if problem.has_evidence else exchangeability_key(term.parts)
+def _covariance_terms(first: sp.Expr, second: sp.Expr) -> Iterator[_MomentTerm]:
+    """A term for each pair that shares a draw. In a variance, each pair comes once with a factor of 2."""
+    left, right = random_terms(first), random_terms(second)
+    for place, other in dependent_pairs([part for _, part in left], [part for _, part in right]):
+        if first == second and other < place:
+            continue
+        (factor, part), (other_factor, partner) = left[place], right[other]
+        weight = factor * other_factor * (2 if first == second and other > place else 1)
+        yield _MomentTerm(weight, "Var", (part,)) if partner == part else _MomentTerm(weight, "Cov", (part, partner))
 
 
 def _gather_alike_terms(problem: Problem, terms: Iterator[_MomentTerm], most: float) -> list[_MomentTerm] | None:
@@ -97,7 +85,7 @@ def _gather_alike_terms(problem: Problem, terms: Iterator[_MomentTerm], most: fl
     most *= thresholds.SHARE_OF_KINDS_GIVEN_EVIDENCE if problem.has_evidence else 1
     kinds: dict[object, _MomentTerm] = {}
     for count, term in enumerate(terms):
-        key = term.factor, _kind_of_term(problem, term)
+        key = term.factor, moment_key(problem, term.parts)
         kinds[key] = kinds[key]._replace(times=kinds[key].times + 1) if key in kinds else term
         if len(kinds) > most or (len(term.parts) > 1 and count > thresholds.MOST_PAIRS_OF_TERMS):
             return None
@@ -119,11 +107,13 @@ def _total_of_moments(
     )
 
     def working() -> Working:
-        heads, kinds = [problem.head(t.question, *t.parts) for t in terms], [_kind_of_term(problem, t) for t in terms]
+        heads, kinds = (
+            [problem.head(t.question, *t.parts) for t in terms],
+            [moment_key(problem, t.parts) for t in terms],
+        )
         for place, moment in enumerate(moments[: thresholds.MOST_MOMENTS_EXPLAINED]):
             brief = kinds[place] in kinds[:place] or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
             yield step("finite.same_way", chain(heads[place], moment.value)) if brief else moment
-        links = (sum(constants, written_combination(weights, parts)) for parts in (heads, values))
-        yield step(rule, chain(head, *links, value))
+        yield linearity_step(rule, head, [*weights, *constants], list(zip(heads, values, strict=True)), value)
 
     return Derived(value, working)

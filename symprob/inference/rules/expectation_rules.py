@@ -19,14 +19,14 @@ from symprob.families.distribution import Distribution, Family
 from symprob.inference.rules.linear_combinations import (
     constant_and_random,
     expanded_size,
+    linearity_step,
     weighted_terms,
-    written_combination,
 )
 from symprob.inference.rules.model_structure import (
     distributed_as,
-    exchangeability_key,
     independent_groups,
     marginal_given_parents,
+    moment_key,
     ranges_with_supports,
 )
 from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
@@ -134,7 +134,7 @@ def ask_once_per_copy(
 ) -> list[Derived[sp.Expr]]:
     """One question about each part, asked once for parts that are copies of one another."""
     found: dict[object, Derived[sp.Expr]] = {}
-    keys = [exchangeability_key([part]) if not problem.has_evidence else part for part in parts]
+    keys = [moment_key(problem, [part]) for part in parts]
     for key, part in zip(keys, parts, strict=True):
         if key not in found:
             found[key] = solve(problem, ask(part))
@@ -167,14 +167,8 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from means
-        weights, constant = list(terms.values()), [None] if sp.S.One in terms else []
-        formula = written_combination(weights, [*(problem.head("E", term) for term in random), *constant])
-        numbers = (
-            [written_combination(weights, [*(mean.value for mean in means), *constant])]
-            if is_finite_throughout(value)
-            else []
-        )
-        yield step("rules.linearity", chain(problem.head("E", quantity), formula, *numbers, value))
+        moments = [(problem.head("E", term), mean.value) for term, mean in zip(random, means, strict=True)]
+        yield linearity_step("rules.linearity", problem.head("E", quantity), list(terms.values()), moments, value)
 
     return Derived(value, working)
 

@@ -7,6 +7,8 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Negative, abridged, show, total
+from symprob.derivation.steps import Step, chain, step
+from symprob.exact.infinities import is_finite_throughout
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import MOST_EXPANDED_TERMS
 
@@ -71,3 +73,20 @@ def written_combination(weights: Sequence[sp.Expr], parts: Sequence[Any]) -> For
             term = show(part) if size == 1 else term * part
         terms.append(Negative(term) if negative else term)
     return total(abridged(terms))
+
+
+def linearity_step(
+    rule: str,
+    head: Formula,
+    weights: Sequence[sp.Expr],
+    moments: Sequence[tuple[Formula, sp.Expr]],
+    value: sp.Expr,
+) -> Step:
+    """A moment as a weighted sum of others, first by their names and then, if all is finite, by their values.
+
+    Any weights beyond the last moment are constant terms.
+    """
+    constants = [None] * (len(weights) - len(moments))
+    formula = written_combination(weights, [*(name for name, _ in moments), *constants])
+    numbers = written_combination(weights, [*(number for _, number in moments), *constants])
+    return step(rule, chain(head, formula, *([numbers] if is_finite_throughout(value) else []), value))

@@ -1,6 +1,6 @@
 """What follows from how a model was built: independence, exchangeability, marginal laws and supports."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -49,6 +49,17 @@ def independent_groups(items: Iterable[sp.Basic]) -> list[list[sp.Basic]]:
     return list(groups.values())
 
 
+def dependent_pairs(left: Sequence[sp.Expr], right: Sequence[sp.Expr]) -> Iterator[tuple[int, int]]:
+    """The places of the pairs of terms that share a draw, found without going through all pairs."""
+    users: dict[Variable, list[int]] = {}
+    for place, term in enumerate(right):
+        for source in underlying_draws(term):
+            users.setdefault(source, []).append(place)
+    for place, term in enumerate(left):
+        for other in sorted({other for source in underlying_draws(term) for other in users.get(source, ())}):
+            yield place, other
+
+
 def parents_in(variables: Sequence[Variable]) -> set[Variable]:
     """The variables on which the laws of these depend."""
     return {parent for variable in variables for parent in variable.parents}
@@ -91,6 +102,11 @@ def exchangeability_key(expressions: Sequence[sp.Basic]) -> object:
 
     shapes = tuple(map(shape, expressions))
     return tuple(expressions) if None in numbers and len(variables_in(*expressions)) > 1 else shapes
+
+
+def moment_key(problem: Problem, expressions: Sequence[sp.Basic]) -> object:
+    """The same for expressions that must have the same moments. Evidence may tell apart any two."""
+    return tuple(expressions) if problem.has_evidence else exchangeability_key(expressions)
 
 
 def urn_sequences(urn: Draw, draws: int) -> Outcomes:

@@ -1,6 +1,6 @@
 """The variance of a sum, and the covariance of two sums by bilinearity."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
@@ -10,8 +10,8 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
 from symprob.exact.tidy import tidy
 from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_undefined
-from symprob.inference.rules.linear_combinations import weighted_terms, written_combination
-from symprob.inference.rules.model_structure import independent_groups, underlying_draws
+from symprob.inference.rules.linear_combinations import linearity_step, weighted_terms
+from symprob.inference.rules.model_structure import dependent_pairs, independent_groups, underlying_draws
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.thresholds.rules import MOST_COVARIANCE_PAIRS
@@ -37,12 +37,9 @@ def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from variances
-        formula = written_combination(weights, [problem.head("Var", part) for part in parts])
-        numbers = (
-            [written_combination(weights, [part.value for part in variances])] if is_finite_throughout(value) else []
-        )
+        moments = [(problem.head("Var", part), found.value) for part, found in zip(parts, variances, strict=True)]
         rule = "rules.variance_of_sum" if len(parts) > 1 else "rules.variance_of_affine"
-        yield step(rule, chain(problem.head("Var", quantity), formula, *numbers, value))
+        yield linearity_step(rule, problem.head("Var", quantity), weights, moments, value)
 
     return Derived(value, working)
 
@@ -63,22 +60,14 @@ def trivial_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Der
     return Derived(value, lambda: [step("rules.uncorrelated", chain(head, value))])
 
 
-def _dependent_pairs(left: Iterable[sp.Expr], right: Iterable[sp.Expr]) -> list[tuple[sp.Expr, sp.Expr]]:
-    """The pairs of terms that share a draw, found without going through all pairs."""
-    users: dict[sp.Basic, list[sp.Expr]] = {}
-    for term in right:
-        for source in underlying_draws(term):
-            users.setdefault(source, []).append(term)
-    links = ((a, source) for a in left for source in sorted(underlying_draws(a), key=sp.default_sort_key))
-    return list(dict.fromkeys((a, b) for a, source in links for b in users.get(source, ())))
-
-
 def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
     """The covariance of two sums, pair by pair, if all is finite. With no evidence, independent pairs give 0."""
     left, right = _random_terms(first), _random_terms(second)
     if not left or not right or (left == {first: 1} and right == {second: 1}):
         return None
-    pairs = _dependent_pairs(left, right) if not problem.has_evidence else list(product(left, right))
+    lefts, rights = list(left), list(right)
+    dependent = ((lefts[place], rights[other]) for place, other in dependent_pairs(lefts, rights))
+    pairs = list(product(left, right) if problem.has_evidence else dependent)
     if sum(a != b for a, b in pairs) > MOST_COVARIANCE_PAIRS:
         return None
     if not all(
@@ -97,9 +86,8 @@ def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
     def working() -> Iterator[Step | Derived[Any]]:
         yield from parts
         heads = [problem.head("Var", a) if a == b else problem.head("Cov", a, b) for a, b in pairs]
-        formula = written_combination(weights, heads)
-        numbers = written_combination(weights, [part.value for part in parts])
+        moments = [(head, part.value) for head, part in zip(heads, parts, strict=True)]
         rule = "rules.bilinearity" if len(pairs) == len(left) * len(right) else "rules.bilinearity_independent"
-        yield step(rule, chain(problem.head("Cov", first, second), formula, numbers, value))
+        yield linearity_step(rule, problem.head("Cov", first, second), weights, moments, value)
 
     return Derived(value, working)
