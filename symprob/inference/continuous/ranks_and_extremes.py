@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Name, abridged, applied, listed, product, show
+from symprob.derivation.formula import Formula, Name, abridged, applied, listed, product, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
 from symprob.exact.logic import Ranked, all_of, compare, substituted
@@ -24,6 +23,7 @@ from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.model_structure import (
     exchangeability_key,
     independent_groups,
+    order_statistic_cdf,
     parents_in,
     underlying_draws,
 )
@@ -55,9 +55,9 @@ def _replace_extreme(
         rank = len(parts) if greatest else 1
         return Ranked(parts, rank, rank)
 
-    def side(height: Any, one: Any = 1) -> Any:
+    def side(height: Formula) -> Formula:
         """A maximum multiplies the chances of being below a point, and a minimum those of being above it."""
-        return height if greatest else one - height
+        return height if greatest else show(1) - height
 
     part = extreme_of(terms)
     (name,) = names_for_parts(problem, targets, [part], "MNTW")
@@ -65,16 +65,16 @@ def _replace_extreme(
     cdfs = Counter(ask_once_per_copy(problem.unconditioned, lambda term: CdfOf(term, at=[x]), terms))
     pieces = []
     for case, heights in resolve_branches(sp.Tuple(*(cdf.value for cdf in cdfs)), problem.ranges):
-        factors = (side(height) ** count for height, count in zip(heights, cdfs.values(), strict=True))
-        pieces.append(CellIntegral(case, side(sp.Mul(*factors))))
+        below = [height for height, count in zip(heights, cdfs.values(), strict=True) for _ in range(count)]
+        pieces.append(CellIntegral(case, order_statistic_cdf(below, len(terms) if greatest else 1)))
     formula = piecewise_sum(pieces, problem.ranges, [x]).value
     (variable,) = draw(CDF(x, formula), [name])
 
     def working() -> Iterator[Step | Derived[object]]:
         yield from list(cdfs)[:MOST_WORKED]
         heads = [applied(Name("F", problem.show(term)), x) for term in terms]
-        every = product(abridged((side(head, show(1)) for head in heads), MOST_WORKED))
-        line = chain(applied(Name("F", show(variable)), x), side(every, show(1)), formula)
+        every = product(abridged((side(head) for head in heads), MOST_WORKED))
+        line = chain(applied(Name("F", show(variable)), x), side(every), formula)
         rule = "continuous.greatest" if greatest else "continuous.least"
         yield step(rule, line, quantity=written_definition(problem, variable, part), point=x)
 

@@ -19,6 +19,7 @@ from symprob.inference.countable.index_conditions import integer_interval
 from symprob.inference.countable.lattice_cells import index_named, taken_names
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.model_structure import order_statistic_cdf
 from symprob.inference.rules.reductions import Reduction, by_substitution, substitute_if_isolated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
@@ -74,24 +75,18 @@ def _is_usable_cdf(cdf: sp.Expr, law: Distribution, k: sp.Symbol, ranges: Assump
     return ends is not None and substituted(cdf, {k: ends[0] - 1}) == 0
 
 
-def _rank_cdf(below: list[sp.Expr], rank: int) -> sp.Expr:
-    """The probability that at least `rank` of some independent events happen; alike, unless it is one or all."""
-    count, chance = len(below), below[0]
-    if rank in (1, count):
-        return sp.Mul(*below) if rank == count else 1 - sp.Mul(*(1 - part for part in below))
-    return sp.Add(*(sp.binomial(count, j) * chance**j * (1 - chance) ** (count - j) for j in range(rank, count + 1)))
-
-
 def _replace_order_statistic(
     problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked, k: sp.Symbol, singles: list[Derived[sp.Expr]]
 ) -> Reduction | None:
     count, support = len(singles), node.terms[0].law.support(k)
     rule = {1: "countable.least", count: "countable.greatest"}.get(node.low, "countable.ranked")
-    cdf = _rank_cdf([single.value for single in singles], node.low)
+    cdf = order_statistic_cdf([single.value for single in singles], node.low)
     if cdf.has(sp.uppergamma) and len(set(singles)) == 1:
         # With the mass as a factor of every term, the series that use this are seen to converge.
         height, rise = sp.Dummy(), sp.Dummy()
-        gap = sp.expand(_rank_cdf([height] * count, node.low) - _rank_cdf([height - rise] * count, node.low))
+        gap = sp.expand(
+            order_statistic_cdf([height] * count, node.low) - order_statistic_cdf([height - rise] * count, node.low)
+        )
         mass = gap.xreplace({height: singles[0].value, rise: node.terms[0].law.density(k)})
     else:
         mass = tidy_with_factorials(cdf - cdf.xreplace({k: k - 1}), problem.ranges.assuming(support))

@@ -132,3 +132,11 @@ def require_joint_law(problem: Problem, *targets: sp.Basic) -> None:
     """Raise `Unsolved` unless the declared laws give the joint law: there is no bare event, and no sample."""
     if problem.samples or any(isinstance(variable.law, BareEventLaw) for variable in problem.variables(*targets)):
         raise NoMethod()
+
+
+def order_statistic_cdf(below: list[sp.Expr], rank: int) -> sp.Expr:
+    """The cdf of the `rank`-th least of independent terms, from theirs. Those must be alike unless it is an extreme."""
+    count, chance = len(below), below[0]
+    if rank in (1, count):
+        return sp.Mul(*below) if rank == count else 1 - sp.Mul(*(1 - part for part in below))
+    return sp.Add(*(sp.binomial(count, j) * chance**j * (1 - chance) ** (count - j) for j in range(rank, count + 1)))
