@@ -57,7 +57,7 @@ def _column_values(event: sp.Basic, target: Variable) -> tuple[Points, list[sp.B
     return dict(sorted(points.items(), key=lambda point: point[0].serial)), rest
 
 
-def _is_single_value(law: LearntLaw, value: sp.Basic) -> bool:
+def _is_single_value(law: Distribution, value: sp.Basic) -> bool:
     return isinstance(value, Label) or bool(value.is_Rational) or not law.discrete
 
 

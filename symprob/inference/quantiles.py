@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Numeral, relation
 from symprob.derivation.steps import Step, chain, step
+from symprob.errors import NoMethod
 from symprob.exact.digits import decimal
 from symprob.model.problem import Problem
 from symprob.thresholds.rules import MOST_DOUBLINGS
