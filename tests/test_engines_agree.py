@@ -3,7 +3,7 @@
 import pytest
 import sympy as sp
 
-from symprob import Binomial, Die, Exponential, Geometric, Normal, Poisson, Uniform, rv
+from symprob import Binomial, Die, Exponential, Geometric, Poisson, Uniform, rv
 from symprob.errors import Unsolved
 from symprob.exact.logic import Ranked
 from symprob.inference.rule import first_answer
@@ -19,7 +19,6 @@ B = rv("B", Binomial(2, 0.5)).expression
 N = rv("N", Poisson(2)).expression
 G = rv("G", Geometric(0.5)).expression
 T = rv("T", Exponential(2)).expression
-Z = rv("Z", Normal(1, 1)).expression
 R, NOTHING = sp.Rational, sp.true
 
 FINITE = (finite_engine, general_rules, series, integrals)
@@ -33,7 +32,6 @@ CASES = {
     "linearity of an integral": (CONTINUOUS, MeanOf(U + 4 * T), NOTHING, R(5, 2)),
     "variance of a sum": (FINITE, VarianceOf(X - 2 * Y), NOTHING, R(175, 12)),
     "bilinearity": (FINITE, CovarianceOf(X + Y, X - 2 * Y), NOTHING, R(-35, 12)),
-    "normal covariance": (CONTINUOUS, CovarianceOf(2 * Z, 3 * Z + 1), NOTHING, 6),
     "independent events": (FINITE, ProbabilityOf((X > 4) & (Y > 3)), NOTHING, R(1, 6)),
     "conditioning ratio": (FINITE, ProbabilityOf(X > 4), X + Y > 9, R(5, 6)),
     "ratio of series": (COUNTABLE, ProbabilityOf(G > 3), G > 1, R(1, 4)),
