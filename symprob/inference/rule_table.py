@@ -149,6 +149,7 @@ def bayes_rule() -> list[Rule]:
 @cache
 def general_rules() -> list[Rule]:
     """Those that hold for discrete and continuous variables alike."""
+    from symprob.inference.continuous import mixed_sums
     from symprob.inference.rules import (
         compounds,
         expectation_rules,
@@ -197,6 +198,7 @@ def general_rules() -> list[Rule]:
         method(CovarianceOf, variance_rules.bilinearity),
         method(MgfOf, expectation_rules.family_mgf),
         method(DistributionOf, family_sums.affine_family_law),
+        Rule([DensityOf], mixed_sums.density_with_finite_part),
         Rule([*_CHANCES, MassOf, DensityOf, MeanOf], total_probability.average_over_cases),
     ]
 
@@ -247,6 +249,7 @@ def integrals() -> list[Rule]:
         normal_regression,
         normal_shortcuts,
         ranks_and_extremes,
+        sampling_ratios,
         transformed_densities,
         uniform_direction,
         zero_sum_of_squares,
@@ -269,6 +272,7 @@ def integrals() -> list[Rule]:
         method(ProbabilityOf, normal_shortcuts.orthant_probability),
         method(CovarianceOf, normal_shortcuts.normal_covariance),
         method(DistributionOf, normal_shortcuts.normal_distribution),
+        method(DistributionOf, sampling_ratios.t_or_f_ratio),
         method(IndependenceOf, normal_shortcuts.normal_independence),
         simplify(
             [*_CHANCES, MeanOf],

@@ -1,13 +1,16 @@
-"""Cochran's theorem: sums of squares of normal variables that are chi-squared."""
+"""Sums of squares of normal variables that are chi-squared: by definition, or by Cochran's theorem."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import sympy as sp
 
-from symprob.derivation.formula import relation
+from symprob.derivation.formula import Formula, abridged, listed, relation, show, total
 from symprob.derivation.steps import Step, step
 from symprob.exact.degrees import degree_bound
+from symprob.exact.tidy import tidy
 from symprob.families.half_line import ChiSquared
+from symprob.families.whole_line import Normal
 from symprob.inference.continuous.fresh_names import names_for_parts
 from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
 from symprob.inference.rules.reductions import Reduction, by_substitution
@@ -70,19 +73,49 @@ def replace_by_chi_squared(problem: Problem, targets: tuple[sp.Basic, ...]) -> R
         scale = tidy_moment(square.trace() / trace)
         others = (part for other, parts in found.items() if other != node for part in parts)
         if _vanishes(square - scale * shape) and all(_vanishes(shape * part) for part in others):
-            return _as_chi_squared(problem, targets, node, block.mean(node), scale, tidy_moment(trace / scale))
+            return _as_chi_squared(problem, targets, block, node, scale, tidy_moment(trace / scale))
     return None
 
 
+def _independent_scores(block: NormalBlock, squares: sp.Expr, degrees: sp.Expr) -> list[Formula]:
+    """The standardised bases of the squares, if there is one for each degree of freedom and they are uncorrelated."""
+    powers = [term.as_independent(*block.variables)[1] for term in sp.Add.make_args(sp.expand_mul(squares, deep=False))]
+    forms = [power.base for power in powers if power.is_Pow and power.exp == 2 and block.is_linear(power.base)]
+    if not len(forms) == len(powers) == degrees or any(block.covariance(*pair) != 0 for pair in combinations(forms, 2)):
+        return []
+    forms.sort(key=lambda form: variables_in(form)[0].serial)
+    spreads = [tidy(sp.sqrt(block.variance(form))) for form in forms]
+    return [show(form) if spread == 1 else show(form) / spread for form, spread in zip(forms, spreads, strict=True)]
+
+
+def _is_about_sample_mean(squares: sp.Expr) -> bool:
+    """Whether this is Σ(Xᵢ − X̄)²/σ², for independent variables with one normal law."""
+    sample = variables_in(squares)
+    law = sample[0].law
+    if not isinstance(law, Normal) or any(variable.law != law or variable.parents for variable in sample):
+        return False
+    deviations = sp.Add(*(variable**2 for variable in sample)) - sp.Add(*sample) ** 2 / len(sample)
+    return bool(sp.expand(squares - deviations / law.sigma**2) == 0)
+
+
 def _as_chi_squared(
-    problem: Problem, targets: tuple[sp.Basic, ...], node: sp.Expr, least: sp.Expr, scale: sp.Expr, degrees: sp.Expr
+    problem: Problem, targets: tuple[sp.Basic, ...], block: NormalBlock, node: sp.Expr, scale: sp.Expr, degrees: sp.Expr
 ) -> Reduction:
+    least = block.mean(node)
     standard = (node - least) / scale
     (variable,) = draw(ChiSquared.of(degrees), names_for_parts(problem, targets, [standard], "VWQ"))
 
     def working() -> Iterator[Step]:
         written = problem.show(node) if least == 0 else problem.show(node) - least
-        line = relation(variable, "=", written if scale == 1 else written / scale, "~", variable.law)
-        yield step("continuous.chi_squared", line, degrees=degrees)
+        written = written if scale == 1 else written / scale
+        line = relation(variable, "=", written, "~", variable.law)
+        if scores := _independent_scores(block, node - least, degrees):
+            squares = total(abridged(score**2 for score in scores))
+            line = relation(variable, "=", squares, "~", variable.law)
+            yield step("continuous.sum_of_squares", line, scores=listed(abridged(scores)))
+        elif _is_about_sample_mean(standard):
+            yield step("continuous.sample_squares", line, size=degrees + 1)
+        else:
+            yield step("continuous.chi_squared", line, degrees=degrees)
 
     return by_substitution(problem, targets, {node: scale * variable + least}, working)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import sympy as sp
+from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, applied, function, show
-from symprob.derivation.formula import total as added
+from symprob.derivation.formula import Formula, Name, applied, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -23,6 +23,13 @@ from symprob.families.whole_line import Normal
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.continuous.conditional_integrals import conditional_integral
 from symprob.inference.continuous.fresh_names import integration_variable
+from symprob.inference.continuous.interval_steps import (
+    cdf_differences,
+    normal_table_steps,
+    standard_score,
+    standardised_links,
+    written_intervals,
+)
 from symprob.inference.continuous.iterated_steps import case_by_case, iterated_integral_steps
 from symprob.inference.continuous.joint_law import extend_by_draw
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_general_integral
@@ -105,18 +112,23 @@ def probability_by_cdf(
         if points and event == compare(variable, "<=", points[0]) and not isinstance(law, Normal):
             yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
             return
-        lines = [(piece, chain(head, *_cdf_differences(law, piece))) for piece in found.pieces if piece.terms]
         reason = partial(step, "continuous.rise", variable=variable)
         if isinstance(law, Normal):
-            reason = partial(step, "continuous.standardise", variable=variable, score=_standard_score(law, variable))
+            score = standard_score(law, variable)
+            rule = "continuous.standard" if score == show(variable) else "continuous.standardise"
+            reason = partial(step, rule, score=score)
         elif isinstance(law, Family):
             formula = problem.ranges.assuming(*whole.region).refined(cdf(x))
             yield step("continuous.family_cdf", chain(applied("F", x), formula), law=law)
-        if len(found.pieces) == 1:
-            yield reason(lines[0][1])
+        links = [(piece, _interval_links(problem, event, cdf, piece)) for piece in found.pieces if piece.terms]
+        if len(found.pieces) > 1:
+            yield reason(*([chain(head, applied("P", event))] if points else []))
+            yield from case_by_case(found, head, [(piece, chain(head, *each, piece.value)) for piece, each in links])
             return
-        yield reason(*([chain(head, problem.head("P", event))] if points else []))
-        yield from case_by_case(found, head, lines)
+        intervals = [term.limits[0] for term in found.pieces[0].terms]
+        table = list(normal_table_steps(law, intervals, head, found.value)) if isinstance(law, Normal) else []
+        yield reason(chain(head, *links[0][1], *([] if table else [found.value])))
+        yield from table
 
     return Derived(found.value, working)
 
@@ -149,26 +161,22 @@ def _cdf_at_limit(
     return cdf(x)
 
 
-def _standard_score(law: Normal, x: sp.Expr) -> Formula:
-    centred = show(x) if law.mu == 0 else show(x) - law.mu
-    return centred if law.sigma == 1 else centred / law.sigma
-
-
-def _cdf_differences(law: Distribution, piece: PieceOfSum) -> list[Formula]:
-    """F(b) − F(a) for each interval, with the numbers put in for a normal variable, and the value."""
-
-    def line(height: Callable[[sp.Expr], Formula]) -> Formula:
-        rises = []
-        for term in piece.terms:
-            _, low, high = term.limits[0]
-            top = show(1) if high == law.bounds()[1] else height(high)
-            rises.append(top if low == law.bounds()[0] else top - height(low))
-        return added(rises)
-
-    if not isinstance(law, Normal):
-        return [line(lambda x: applied("F", x)), show(piece.value)]
-    scores = (
-        line(lambda x: function("Phi", _standard_score(law, x))),
-        line(lambda x: function("Phi", (x - law.mu) / law.sigma)),
-    )
-    return [*scores, show(piece.value)]
+def _interval_links(
+    problem: Problem, event: sp.Basic, cdf: Callable[[sp.Expr], sp.Expr | None], piece: PieceOfSum
+) -> list[Formula]:
+    """The event as intervals of its variable, F(b) − F(a) for each, and those with the numbers put in."""
+    (variable,) = problem.variables(event)
+    law, intervals = variable.law, [term.limits[0] for term in piece.terms]
+    ends, inside = law.bounds(), problem.ranges.assuming(*piece.conditions)
+    if [(low, high) for _, low, high in intervals] == [ends]:
+        return []
+    is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
+    strict = all(comparison.rel_op in ("<", ">") for comparison in event.atoms(Relational))
+    links = [] if is_solved else [problem.head("P", written_intervals(variable, intervals, ends, strict=strict))]
+    if isinstance(law, Normal):
+        score = partial(standard_score, law)
+        if score(variable) != show(variable):
+            links.append(problem.head("P", written_intervals(score(variable), intervals, ends, score, strict=strict)))
+        return [*links, *standardised_links(law, intervals)]
+    general = cdf_differences(intervals, ends, partial(applied, "F"))
+    return [*links, general, cdf_differences(intervals, ends, lambda x: show(inside.refined(cdf(x))))]

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import (
     CaseList,
+    Dots,
     Formula,
     Logic,
     Name,
@@ -42,7 +43,7 @@ def conditional_integral_steps(
 ) -> Iterator[Step]:
     """The steps of a conditional integral: the law, the condition's weight, and `head = general = ...` by `rule`."""
     law = found.integral.law
-    yield from _joint_law_step(law, problem)
+    yield from joint_law_steps(law, problem)
     if zigzags := law.zigzags:
         yield step("continuous.sawtooth", *(relation(node, "=", zigzags[node]) for node in sp.ordered(zigzags)))
     for x, length, count, remainder in law.periods:
@@ -80,7 +81,8 @@ def density_sentence(law: Distribution, dimension: int) -> str:
     return "continuous.joint_density" if dimension > 1 else "continuous.density"
 
 
-def _joint_law_step(law: JointLaw, problem: Problem) -> Iterator[Step]:
+def joint_law_steps(law: JointLaw, problem: Problem) -> Iterator[Step]:
+    """The densities of the draws, unless there is one and the model has stated it."""
     lines = [line for drawn, used in law.draws for line in _density_lines(drawn, used, law.letters, problem)]
     if len(law.draws) == 1:
         given, used = law.draws[0]
@@ -90,7 +92,12 @@ def _joint_law_step(law: JointLaw, problem: Problem) -> Iterator[Step]:
     else:
         rule = "continuous.chain_rule" if any(used[0].parents for _, used in law.draws) else "continuous.independent"
     if lines:
-        yield step(rule, *lines[:MOST_LINES], variables=listed(abridged(law.letters)))
+        yield step(
+            rule,
+            *lines[:MOST_LINES],
+            *([Dots()] if lines[MOST_LINES:] else []),
+            variables=listed(abridged(law.letters)),
+        )
 
 
 def _density_lines(
@@ -142,7 +149,7 @@ def _jacobian_step(found: LawIntegral) -> Iterator[Step]:
         if jacobian != 1 or any(solution.root.args for solution in solved)
     )
     if distinct := list(dict.fromkeys(lines)):
-        yield step("continuous.solved", *distinct[:MOST_WORKED])
+        yield step("continuous.solved", *abridged(distinct, MOST_WORKED))
 
 
 def _over_whole_line(formula: Formula, variables: Iterable[sp.Symbol]) -> Formula:

@@ -7,19 +7,21 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, listed
+from symprob.derivation.formula import Formula, applied, listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import NoDensity, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
-from symprob.exact.logic import closure, compare, substituted
+from symprob.exact.logic import closure, compare, conjuncts, substituted
 from symprob.exact.regions.decomposition import undecided_relations
 from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.jumps import one_sided_limit
 from symprob.exact.tidy import tidy
-from symprob.inference.continuous.conditional_integrals import conditional_integral
+from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
+from symprob.inference.continuous.convolution_steps import convolution_steps
+from symprob.inference.continuous.distribution_function_method import distribution_function_steps
 from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.jacobians import change_of_variable
 from symprob.inference.continuous.joint_law_steps import (
@@ -31,7 +33,7 @@ from symprob.inference.continuous.joint_law_steps import (
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, variables_in
 
 
 def density_if_it_exists(
@@ -129,23 +131,50 @@ def _by_change_of_variable(
         if found.value.has(sp.nan):
             yield step("continuous.sometimes_singular", quantity=shown)
         if problem.condition is not sp.true:
-            condition = problem.show(problem.condition)
-            general = applied("f", *points, condition) / written_condition_weight(problem, max(found.evidence))
-            yield from conditional_integral_steps(
-                found, problem, head, "continuous.conditional_density", general, quantity=shown
-            )
+            rule, general = _conditional_formula(problem, quantities, points, max(found.evidence))
+            yield from conditional_integral_steps(found, problem, head, rule, general, quantity=shown)
+        elif steps := _steps_by_named_method(problem, quantities, points, found, head):
+            yield from steps
         elif own and not integrated and len(draws := found.integral.law.draws) == 1:
             yield step(density_sentence(draws[0][0], len(points)), chain(head, found.value), variables=shown)
         else:
             if own:
                 rule = "continuous.marginal" if integrated else "continuous.own_density"
             else:
-                rule = "continuous.convolution" if integrated else "continuous.transformation"
+                rule = "continuous.integrated_transformation" if integrated else "continuous.transformation"
             yield from conditional_integral_steps(
                 found, problem, head, rule, written_change_of_variable(found.integral), quantity=shown
             )
 
     return Derived(found.value, working)
+
+
+def _steps_by_named_method(
+    problem: Problem,
+    quantities: Sequence[sp.Expr],
+    points: Sequence[sp.Expr],
+    found: ConditionalIntegral,
+    head: Formula,
+) -> list[Step]:
+    """The distribution function method or a convolution, where one of them serves in place of the Jacobian."""
+    if len(quantities) > 1 or isinstance(quantities[0], Variable):
+        return []
+    by_cdf = distribution_function_steps(problem, quantities[0], points[0], found.value)
+    return by_cdf or convolution_steps(problem, quantities[0], points[0], found.integral, head)
+
+
+def _conditional_formula(
+    problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr], codimension: int
+) -> tuple[str, Formula]:
+    """The sentence and the formula for a conditional density: given values, it is the joint over the marginal."""
+    weight, parts = written_condition_weight(problem, codimension), conjuncts(problem.condition)
+    values = {part.lhs: part.rhs for part in parts if isinstance(part, sp.Eq) and not variables_in(part.rhs)}
+    if len(values) != len(parts) or len(parts) != codimension:
+        return "continuous.conditional_density", applied("f", *points, problem.show(problem.condition)) / weight
+    values.update(zip(quantities, points, strict=True))
+    order = sorted(values, key=lambda quantity: [variable.serial for variable in variables_in(quantity)])
+    joint = DensityOf(*order, at=[values[quantity] for quantity in order]).head(problem.unconditioned)
+    return "continuous.joint_over_marginal", joint / weight
 
 
 def _with_half_open_edges(part: WeightedRegion, point: sp.Expr) -> WeightedRegion:

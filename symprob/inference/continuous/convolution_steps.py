@@ -1,0 +1,79 @@
+"""The steps of the density of a sum, product or quotient of two variables: its formula by name, and its limits."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, function, joined_by, product, relation, show
+from symprob.derivation.steps import Step, step
+from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import is_infinite
+from symprob.exact.regions.decomposition import Limits, region_cells
+from symprob.exact.regions.inverses import Conjunction
+from symprob.inference.continuous.conditional_integrals import LawIntegral
+from symprob.inference.continuous.iterated_steps import iterated_integral_steps
+from symprob.inference.continuous.joint_law_steps import joint_law_steps
+from symprob.inference.integral_steps import written_iterated
+from symprob.model.law_questions import DensityOf
+from symprob.model.problem import Problem
+
+
+def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: LawIntegral, head: Formula) -> list[Step]:
+    """The steps for aX + bY + c, XY or X/Y, where the pair has a density; none for any other quantity."""
+    law = found.law
+    # A product is 0 where a factor is, but that solution counts at a single point.
+    ways = {(part.solved, part.variables) for part in found.parts if part.solved[0].root != 0 or z == 0}
+    if len(law.letters) != 2 or len(ways) != 1 or any(len(part.continuous) != 2 for part in law.parts):
+        return []
+    ((((y, root, jacobian),), (x,)),) = ways
+    (first, second), jacobian = law.letters, problem.ranges.refined(jacobian)
+    independent = len(law.draws) == 2 and not second.parents
+    if not any(quantity.diff(variable).has(first, second) for variable in law.letters) and quantity.is_polynomial():
+        rule = "continuous.convolution" if independent else "continuous.density_of_sum"
+    elif quantity in (first * second, first / second, second / first):
+        rule = "continuous.density_of_product" if quantity == first * second else "continuous.density_of_quotient"
+    else:
+        return []
+    place = {variable: root if letter == y else letter for variable, letter in law.letters.items()}
+    groups = [[variable] for variable in place] if independent else [list(place)]
+    densities = [DensityOf(*group, at=[place[variable] for variable in group]).head(problem) for group in groups]
+    general = written_iterated(product([*densities, *([] if jacobian == 1 else [jacobian])]), [(x, -sp.oo, sp.oo)])
+    formula, *cases = iterated_integral_steps(found.total, head, rule, general, quantity=problem.show(quantity))
+    limits = _limit_steps(law.parts[0].region, x, y, root, problem.ranges) if cases and len(law.parts) == 1 else ()
+    return [*joint_law_steps(law, problem), formula, *limits, *cases]
+
+
+def _limit_steps(
+    support: Conjunction, x: sp.Symbol, y: sp.Symbol, root: sp.Expr, ranges: Assumptions
+) -> Iterator[Step]:
+    """Where the integrand is not zero: the support with the root put for y, and that solved for x."""
+    try:
+        cells = list(region_cells(support, [y, x], ranges))
+        if len(cells) != 1 or cells[0].conditions or not support:
+            return
+        inner, outer = cells[0].limits
+        solved = [list(region_cells([edge.xreplace({y: root})], [x], ranges)) for edge in inner.relations]
+    except Unsolved:
+        return
+    bounded = [(middle, run) for middle, run in ((x, outer), (root, inner)) if run.relations]
+    stated = joined_by("comma", (_between([run.low], middle, [run.high]) for middle, run in bounded))
+    if not solved or any(len(each) != 1 or each[0].conditions for each in solved):
+        yield step("continuous.integrand_support", stated)
+        return
+    runs: list[Limits] = [outer, *(each[0].limits[0] for each in solved)]
+    limits = _between([run.low for run in runs], x, [run.high for run in runs])
+    yield step("continuous.integrand_limits", limits, support=stated)
+
+
+def _between(lows: list[sp.Expr], middle: sp.Expr, highs: list[sp.Expr]) -> Formula:
+    """The inequalities that put a value above all the finite `lows` and below all the finite `highs`."""
+
+    def tightest(name: str, bounds: list[sp.Expr]) -> Formula | None:
+        finite = [bound for bound in dict.fromkeys(bounds) if not is_infinite(bound)]
+        return function(name, *finite) if len(finite) > 1 else next(map(show, finite), None)
+
+    low, high = tightest("max", lows), tightest("min", highs)
+    if low is None:
+        return relation(middle, "<", high or sp.oo)
+    return relation(middle, ">", low) if high is None else relation(low, "<", middle, "<", high)

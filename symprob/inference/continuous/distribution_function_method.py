@@ -1,0 +1,127 @@
+"""The distribution function method for the density of Y = g(X): write P(g(X) ≤ y) through F_X, and differentiate."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, joined_by, product, relation, total
+from symprob.derivation.steps import Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
+from symprob.exact.derivative import derivative
+from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.regions.decomposition import Limits, RegionCell, merge_adjacent_cells, region_cells
+from symprob.exact.regions.iterated import CellIntegral
+from symprob.exact.regions.piecewise_rows import are_identical
+from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
+from symprob.exact.regions.root_splitting import split_roots
+from symprob.exact.tidy import tidy
+from symprob.inference.continuous.interval_steps import cdf_differences, written_intervals
+from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
+from symprob.inference.continuous.joint_law_steps import joint_law_steps
+from symprob.model.law_questions import CdfOf, DensityOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+from symprob.thresholds.sums_and_integrals import MOST_WORKED
+
+
+def distribution_function_steps(problem: Problem, quantity: sp.Expr, y: sp.Expr, density: sp.Expr) -> list[Step]:
+    """The steps to the `density` of a function of one continuous variable; none if the method does not reach it."""
+    variables = problem.variables(quantity)
+    if problem.has_evidence or len(variables) != 1 or not y.is_Symbol:
+        return []
+    try:
+        law = joint_law_of(problem, quantity)
+        x = law.letters[variables[0]]
+        if law.rounded or law.zigzags or any(part.variables != (x,) or x.is_integer for part in law.parts):
+            return []
+        found = piecewise_sum(list(_cell_slopes(law, x, y, problem.ranges)), problem.ranges, [y], density=True)
+        pieces = [piece for piece in found.pieces if piece.value != 0]
+        if not 0 < len(pieces) <= MOST_WORKED or not _agrees(found, density, problem.ranges):
+            return []
+        return list(_steps(problem, quantity, y, law, pieces, density))
+    except Unsolved:
+        return []
+
+
+def _cell_slopes(law: JointLaw, x: sp.Symbol, y: sp.Symbol, ranges: Assumptions) -> Iterator[CellIntegral]:
+    """For each interval of x on which g(x) ≤ y, the derivative in y of its probability."""
+    for part in (part for whole in law.parts for part in whole.without_branches(ranges)):
+        for below in part.where(compare(part.values[0], "<=", y), ranges):
+            for cell in region_cells(below.region, [x], ranges):
+                term = CellIntegral(cell.conditions, sp.S.Zero, cell.limits, (part.weight,))
+                rates = (height * speed for _, height, speed in _moving_ends(term, y))
+                yield replace(term, value=sp.Add(*rates))
+
+
+def _moving_ends(term: CellIntegral, y: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Expr]]:
+    """Each end of the interval that depends on y, the density there, and the rate at which it moves outwards."""
+    x, low, high = term.limits[0]
+    for end, outwards in ((high, 1), (low, -1)):
+        if end.has(y):
+            yield end, substituted(term.bodies[0], {x: end}), outwards * derivative(end, y)
+
+
+def _agrees(found: PiecewiseSum, density: sp.Expr, ranges: Assumptions) -> bool:
+    """Whether the derivative is the density in every case."""
+    return all(
+        are_identical(piece.value, value)
+        for piece in found.pieces
+        for _, value in resolve_branches(density, ranges.assuming(*piece.conditions))
+    )
+
+
+def _merged(cells: Sequence[RegionCell | CellIntegral]) -> list[Limits]:
+    return [cell.limits[0] for cell in merge_adjacent_cells([RegionCell(cell.limits, ()) for cell in cells])]
+
+
+def _steps(
+    problem: Problem, quantity: sp.Expr, y: sp.Symbol, law: JointLaw, pieces: list[PieceOfSum], density: sp.Expr
+) -> Iterator[Step]:
+    ((variable, x),) = law.letters.items()
+    support = _merged([cell for part in law.parts for cell in region_cells(part.region, [x], problem.ranges)])
+    ends = (support[0].low, support[0].high) if len(support) == 1 else (-sp.oo, sp.oo)
+    cdf, head = (kind(quantity, at=[y]).head(problem) for kind in (CdfOf, DensityOf))
+    event = problem.head("P", relation(quantity, "<=", y))
+    yield from joint_law_steps(law, problem)
+    yield from _range_steps(problem, quantity, y, support, pieces)
+    yield step("continuous.cdf_first", chain(cdf, event), quantity=problem.show(quantity))
+    for piece in pieces:
+        intervals = _merged(piece.terms)
+        solved = problem.head("P", written_intervals(variable, intervals, ends))
+        rise = cdf_differences(intervals, ends, lambda end: CdfOf(variable, at=[end]).head(problem))
+        slope = chain(head, *_chain_rule(problem, variable, y, piece), piece.value)
+        if piece.conditions:
+            yield step("continuous.case", chain(cdf, solved, rise), case=all_of(piece.conditions))
+        else:
+            yield step("continuous.solve_inequality", chain(cdf, solved, rise), variable=variable)
+        yield step("continuous.differentiate", slope, point=y)
+    if isinstance(density, sp.Piecewise):
+        yield step("continuous.together", chain(head, density))
+
+
+def _range_steps(
+    problem: Problem, quantity: sp.Expr, y: sp.Symbol, support: list[Limits], pieces: list[PieceOfSum]
+) -> Iterator[Step]:
+    """The values that the quantity takes, which are those at which its distribution function rises."""
+    cells = [cell for piece in pieces for cell in region_cells(piece.conditions, [y], problem.ranges)]
+    if any(cell.conditions for cell in cells):
+        yield step("continuous.constant_elsewhere")
+    elif (taken := _merged(cells))[0].relations:
+        rule = "continuous.range_from_support" if support[0].relations else "continuous.range"
+        within, values = (joined_by("or", (all_of(run.relations) for run in runs)) for runs in (support, taken))
+        yield step(rule, support=within, quantity=problem.show(quantity), values=values)
+
+
+def _chain_rule(problem: Problem, variable: Variable, y: sp.Symbol, piece: PieceOfSum) -> list[Formula]:
+    """The derivative of the differences of F_X: in terms of f_X, and then with its formula put in."""
+    inside = problem.ranges.assuming(*piece.conditions)
+    general, numbers = [], []
+    for end, *factors in (moving for term in piece.terms for moving in _moving_ends(term, y)):
+        height, speed = (tidy(split_roots(factor, inside), inside) for factor in factors)
+        speeds = [] if speed == 1 else [speed]
+        general.append(product([DensityOf(variable, at=[end]).head(problem), *speeds]))
+        numbers.append(product([height, *speeds]))
+    return [total(general), total(numbers)]

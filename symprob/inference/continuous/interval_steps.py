@@ -1,0 +1,95 @@
+"""The probability of intervals of one variable as books write it: differences of F, or of Φ with its table values."""
+
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Numeral, function, joined_by, relation, show, total
+from symprob.derivation.steps import Step, chain, step
+from symprob.exact.constants import absolute, is_below, is_number
+from symprob.exact.digits import decimal
+from symprob.exact.regions.decomposition import Limits
+from symprob.exact.special_functions import standard_normal_cdf
+from symprob.families.whole_line import Normal
+from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE, NORMAL_TABLE_DIGITS
+
+Ends = tuple[sp.Expr, sp.Expr]
+"""The least and greatest values of a variable, where F is 0 and 1."""
+
+
+def written_intervals(
+    variable: Any,
+    intervals: Sequence[Limits],
+    ends: Ends,
+    written: Callable[[sp.Expr], Formula] = show,
+    *,
+    strict: bool = False,
+) -> Formula:
+    """The event that the variable lies in one of the intervals, with no bound that its support makes idle."""
+    events = []
+    below, above = ("<", ">") if strict else ("<=", ">=")
+    for _, low, high in intervals:
+        if low == ends[0]:
+            events.append(relation(variable, below, written(high)))
+        elif high == ends[1]:
+            events.append(relation(variable, above, written(low)))
+        else:
+            events.append(relation(written(low), below, variable, below, written(high)))
+    return joined_by("or", events)
+
+
+def cdf_differences(intervals: Sequence[Limits], ends: Ends, height: Callable[[sp.Expr], Formula]) -> Formula:
+    """F(b) − F(a), added over the intervals."""
+    terms = []
+    for _, low, high in intervals:
+        terms.append(show(1) if high == ends[1] else height(high))
+        if low != ends[0]:
+            terms.append(-height(low))
+    return total(terms)
+
+
+def standard_score(law: Normal, x: sp.Expr) -> Formula:
+    """(x − μ)/σ, as written."""
+    centred = show(x) if law.mu == 0 else show(x) - law.mu
+    return centred if law.sigma == 1 else centred / law.sigma
+
+
+def standardised_links(law: Normal, intervals: Sequence[Limits]) -> list[Formula]:
+    """Differences of Φ at the standard scores of the ends: as written, and then worked out."""
+    return [
+        cdf_differences(intervals, law.bounds(), lambda x: function("Phi", standard_score(law, x))),
+        cdf_differences(intervals, law.bounds(), lambda x: function("Phi", (x - law.mu) / law.sigma)),
+    ]
+
+
+def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, value: sp.Expr) -> Iterator[Step]:
+    """From differences of Φ to the value, by symmetry and a table; nothing unless a table has all the scores."""
+    ends = law.bounds()
+    scores = {x: (x - law.mu) / law.sigma for _, *limits in intervals for x in limits if x not in ends}
+    if not scores or not all(is_number(z) and is_below(absolute(z), LAST_TABULATED_SCORE) for z in scores.values()):
+        return
+    table = {absolute(z): decimal(standard_normal_cdf(absolute(z)), NORMAL_TABLE_DIGITS) for z in scores.values()}
+    negative = {x for x, z in scores.items() if is_below(z, 0)}
+
+    def entry(z: sp.Expr) -> Formula:
+        return Numeral(table[z], rounded=True) if z != 0 else Numeral("0.5")
+
+    def by_symmetry(height: Callable[[sp.Expr], Formula]) -> Formula:
+        return cdf_differences(
+            intervals, ends, lambda x: show(1) - height(-scores[x]) if x in negative else height(scores[x])
+        )
+
+    def looked_up(x: sp.Expr) -> Decimal:
+        if x in ends:
+            return Decimal(ends.index(x))
+        height = Decimal(table[absolute(scores[x])])
+        return 1 - height if x in negative else height
+
+    if negative:
+        yield step("continuous.symmetry", chain(head, by_symmetry(lambda z: function("Phi", z)), value))
+    if set(table) != {0}:
+        result = sum(looked_up(high) - looked_up(low) for _, low, high in intervals)
+        entries = (chain(function("Phi", z), entry(z)) for z in table if z != 0)
+        yield step("continuous.normal_table", *entries, chain(head, by_symmetry(entry), Numeral(str(result), True)))

@@ -1,0 +1,52 @@
+"""The density of a quantity such as X + Y with X finite, through its distribution function and total probability."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.derivation.formula import applied, product, relation, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.constants import absolute, is_nonzero, is_number, is_positive
+from symprob.inference.continuous.fresh_names import unused_integration_variable
+from symprob.inference.rules.finite_part import finite_part_cases
+from symprob.inference.rules.total_probability import average_over_cases
+from symprob.model.law_questions import CdfOf, DensityOf
+from symprob.model.problem import Problem
+from symprob.thresholds.sums_and_integrals import MOST_WORKED
+
+
+def density_with_finite_part(problem: Problem, question: DensityOf) -> Derived[sp.Expr] | None:
+    """It needs a quantity that is aY + b in each of a few cases of the finite part, for one continuous Y.
+
+    Y must be independent of the finite part, and there must be no evidence.
+    """
+    quantity, z = question.targets[0], question.points[0]
+    continuous = [variable for variable in problem.variables(quantity) if not variable.law.discrete]
+    if len(question.targets) > 1 or problem.has_evidence or len(continuous) != 1 or continuous[0].parents:
+        return None
+    (variable,) = continuous
+    if not (cases := finite_part_cases(problem, question.parts)) or len(cases) > MOST_WORKED:
+        return None
+    slopes = [case.targets[0].diff(variable) for case in cases]
+    if not all(is_number(slope) and is_nonzero(slope) for slope in slopes):
+        return None
+    shifts = [sp.expand(case.targets[0] - slope * variable) for case, slope in zip(cases, slopes, strict=True)]
+    if problem.variables(*shifts) or (found := average_over_cases(problem, question)) is None:
+        return None
+
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        y = unused_integration_variable(problem, question.parts, variable.stem)
+        yield problem.solve(DensityOf(variable, at=[y]))
+        given, apart, cdfs, densities = [], [], [], []
+        for case, slope, shift in zip(cases, slopes, shifts, strict=True):
+            end, cause = (z - shift) / slope, applied("P", case.event)
+            height = CdfOf(variable, at=[end]).head(problem)
+            given.append(cause * applied("P", relation(problem.show(quantity), "<=", z), given=case.event))
+            apart.append(cause * applied("P", relation(case.targets[0], "<=", z)))
+            cdfs.append(product([case.prior, height if is_positive(slope) else show(1) - height]))
+            densities.append(product([case.prior / absolute(slope), DensityOf(variable, at=[end]).head(problem)]))
+        cdf = CdfOf(quantity, at=[z]).head(problem)
+        yield step("continuous.cdf_by_cases", chain(cdf, total(given), total(apart), total(cdfs)))
+        yield step("continuous.differentiate", chain(question.head(problem), total(densities), found.value), point=z)
+
+    return Derived(found.value, working)

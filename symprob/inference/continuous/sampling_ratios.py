@@ -1,0 +1,84 @@
+"""The t and F distributions by their definitions, as ratios of independent normal and chi-squared variables."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, function, quotient, relation, show
+from symprob.derivation.steps import Derived, Step, step
+from symprob.exact.regions.piecewise_rows import are_identical
+from symprob.families.distribution import Distribution
+from symprob.families.half_line import ChiSquared, FRatio
+from symprob.families.whole_line import Cauchy, Normal, StudentT
+from symprob.inference.continuous.interval_steps import standard_score
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+
+
+class _MeanSquare(NamedTuple):
+    """A chi-squared quantity as written, its degrees of freedom, and its value divided by them."""
+
+    written: Formula
+    degrees: sp.Expr
+    value: sp.Expr
+
+    @property
+    def statement(self) -> Formula:
+        return relation(self.written, "~", ChiSquared.of(self.degrees))
+
+    @property
+    def fraction(self) -> Formula:
+        return quotient(self.written, self.degrees)
+
+
+def _mean_square(variable: Variable) -> _MeanSquare | None:
+    """That of a chi-squared variable, or of a normal one with mean 0."""
+    law = variable.law
+    if isinstance(law, ChiSquared):
+        return _MeanSquare(show(variable), law.parameters[0], variable / law.parameters[0])
+    if isinstance(law, Normal) and law.mu == 0:
+        return _MeanSquare(standard_score(law, variable) ** 2, sp.S.One, variable**2 / law.sigma**2)
+    return None
+
+
+def t_or_f_ratio(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution] | None:
+    """The law of Z/√(V/k) or of (U/m)/(V/n). It needs two independent variables, and no evidence."""
+    variables = problem.variables(*quantities)
+    if len(quantities) > 1 or len(variables) != 2 or problem.has_evidence or any(v.parents for v in variables):
+        return None
+    for top, bottom in (variables, variables[::-1]):
+        if (below := _mean_square(bottom)) is None:
+            continue
+        if (above := _mean_square(top)) and _is_ratio(problem, quantities[0], above.value / below.value):
+            return _f_ratio(problem.show(quantities[0]), above, below)
+        if isinstance(law := top.law, Normal):
+            ratio = (top - law.mu) / law.sigma / sp.sqrt(below.value)
+            if _is_ratio(problem, quantities[0], ratio):
+                return _t_ratio(problem.show(quantities[0]), standard_score(law, top), below)
+    return None
+
+
+def _is_ratio(problem: Problem, quantity: sp.Expr, ratio: sp.Expr) -> bool:
+    """Whether the two are identical, given that chi-squared variables are positive."""
+    positive = {v: sp.Dummy(positive=True) for v in problem.variables(quantity) if isinstance(v.law, ChiSquared)}
+    return are_identical(*(problem.ranges.refined(side.xreplace(positive)) for side in (quantity, ratio)))
+
+
+def _f_ratio(shown: Formula, above: _MeanSquare, below: _MeanSquare) -> Derived[Distribution]:
+    law = FRatio.of(above.degrees, below.degrees)
+    line = relation(shown, "=", above.fraction / below.fraction, "~", law)
+    return Derived(law, lambda: [step("continuous.f_ratio", line, first=above.statement, second=below.statement)])
+
+
+def _t_ratio(shown: Formula, score: Formula, below: _MeanSquare) -> Derived[Distribution]:
+    law = StudentT.of(below.degrees)
+    usual = Cauchy.of(sp.S.Zero, sp.S.One) if below.degrees == 1 else law
+
+    def working() -> Iterator[Step]:
+        line = relation(shown, "=", score / function("sqrt", below.fraction), "~", law)
+        yield step("continuous.t_ratio", line, first=relation(score, "~", Normal(0, 1)), second=below.statement)
+        if usual != law:
+            yield step("continuous.t_is_cauchy", relation(shown, "~", usual))
+
+    return Derived(usual, working)
