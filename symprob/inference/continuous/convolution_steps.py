@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symprob.derivation.formula import Formula, function, joined_by, product, relation, show
-from symprob.derivation.steps import Step, step
+from symprob.derivation.steps import Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
@@ -39,9 +39,14 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
     groups = [[variable] for variable in place] if independent else [list(place)]
     densities = [DensityOf(*group, at=[place[variable] for variable in group]).head(problem) for group in groups]
     general = written_iterated(product([*densities, *([] if jacobian == 1 else [jacobian])]), [(x, -sp.oo, sp.oo)])
-    formula, *cases = iterated_integral_steps(found.total, head, rule, general, quantity=problem.show(quantity))
-    limits = _limit_steps(law.parts[0].region, x, y, root, problem.ranges) if cases and len(law.parts) == 1 else ()
-    return [*joint_law_steps(law, problem), formula, *limits, *cases]
+    limits = list(_limit_steps(law.parts[0].region, x, y, root, problem.ranges)) if len(law.parts) == 1 else []
+    formula, *rest = iterated_integral_steps(found.total, head, rule, general)
+    if limits and len(found.total.pieces) == 1:
+        formula, rest = (
+            step(rule, chain(head, general)),
+            [*iterated_integral_steps(found.total, head, "continuous.hence")],
+        )
+    return [*joint_law_steps(law, problem), formula, *limits, *rest]
 
 
 def _limit_steps(

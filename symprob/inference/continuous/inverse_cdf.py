@@ -5,11 +5,13 @@ from contextlib import suppress
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied, relation
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.formula import Formula, Numeral, applied, function, relation, show
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import is_number
+from symprob.exact.digits import decimal
 from symprob.exact.logic import compare
 from symprob.exact.regions.decomposition import region_cells, undecided_relations
 from symprob.exact.regions.inverses import Conjunction
@@ -18,16 +20,19 @@ from symprob.exact.regions.jumps import SmoothInterval, one_sided_limit, smooth_
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.exact.roots.isolation import monotone_roots
+from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint, with_tail_inverted
 from symprob.exact.tidy import tidy
+from symprob.families.whole_line import Normal
 from symprob.inference.continuous.event_probabilities import probability_by_cdf
 from symprob.inference.continuous.fresh_names import value_symbols
+from symprob.inference.continuous.interval_steps import standard_score
 from symprob.inference.rules.model_structure import marginal_given_parents
 from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
-from symprob.thresholds.sums_and_integrals import LONGEST_REPEATED_FORMULA
+from symprob.thresholds.sums_and_integrals import LONGEST_REPEATED_FORMULA, NORMAL_TABLE_DIGITS
 
 _TABULATED = {
     sp.erfinv: "tails.normal_point",
@@ -47,14 +52,23 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
         value = law.bounds()[1] if level == 1 else tidy(formula, problem.ranges)
 
         def by_formula() -> Iterator[Step]:
-            height = law.named_cdf(x) if law.cdf(x) is None else law.cdf(x)
-            equation = relation(applied("F", x), "=", problem.ranges.refined(height), "=", level)
             yield from _notation_steps(value)
-            yield step("continuous.quantile", equation, chain(head, value), level=level)
+            below = problem.head("P", relation(problem.show(quantity), "<=", x))
+            if isinstance(law, Normal) and level != 1:
+                yield from _normal_quantile_steps(law, x, below, level, chain(head, value))
+            elif law.cdf(x) is None and value.has(*_TABULATED):
+                above = problem.head("P", relation(problem.show(quantity), ">", x))
+                tail = chain(above, show(1) - level, 1 - level)
+                yield step("continuous.upper_point", tail, chain(head, value), equation=relation(below, "=", level))
+            else:
+                height = law.named_cdf(x) if law.cdf(x) is None else law.cdf(x)
+                equation = relation(applied("F", x), "=", problem.ranges.refined(height), "=", level)
+                solved = _solving_lines(height, x, level, problem.ranges)
+                yield step("continuous.quantile", equation, *solved, chain(head, value), level=level)
 
         return Derived(value, by_formula)
-    function = _named_cdf(problem, quantity, x) or problem.solve(CdfOf(quantity, at=[x]))
-    runs = list(smooth_intervals(function.value, x, problem.ranges))
+    cdf = _named_cdf(problem, quantity, x) or problem.solve(CdfOf(quantity, at=[x]))
+    runs = list(smooth_intervals(cdf.value, x, problem.ranges))
     terms = [(run, term) for run in runs for term in _quantile_on_stretch(run, x, level, problem.ranges)]
     domain = [(term.conditions, sp.S.One) for _, term in terms]
     value = piecewise_sum(
@@ -64,7 +78,7 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
         raise NoMethod()
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
-        yield function
+        yield cdf
         equations = [_level_equation(run.formula, x, level) for run, term in terms if term.value != run.low]
         yield from _notation_steps(value)
         if equations:
@@ -73,6 +87,23 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
             yield step("continuous.quantile_at_jump", chain(head, value), level=level)
 
     return Derived(value, working)
+
+
+def _normal_quantile_steps(law: Normal, x: sp.Symbol, below: Formula, level: sp.Expr, result: Chain) -> Iterator[Step]:
+    """Standardise, find the score at which Φ reaches the level, and solve for x."""
+    score, z = standard_score(law, x), tidy(standard_normal_quantile(level))
+    yield step("continuous.normal_quantile", relation(below, "=", function("Phi", score), "=", level), point=x)
+    if z.has(sp.erfinv) and is_number(z):
+        yield step("continuous.normal_table", chain(score, z, Numeral(decimal(z, NORMAL_TABLE_DIGITS), rounded=True)))
+    else:
+        yield step("continuous.inverse_of_phi", chain(score, z))
+    yield step("continuous.hence", result)
+
+
+def _solving_lines(height: sp.Expr, x: sp.Symbol, level: sp.Expr, ranges: Assumptions) -> list[Formula]:
+    """F(x) = level with the term in x alone on one side, where F is 1 less that term."""
+    constant, term = ranges.refined(height).as_independent(x, as_Add=True)
+    return [relation(-term, "=", 1 - level)] if constant == 1 else []
 
 
 def _named_cdf(problem: Problem, quantity: sp.Expr, x: sp.Symbol) -> Derived[sp.Expr] | None:
