@@ -84,7 +84,7 @@ def _given_features(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Score
     return None if rest or target in points else _working(target, points)
 
 
-def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+def learnt_probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     target = _class_of(next(filter(_is_learnt, problem.variables(event))))
     (asked, more), (given, rest) = _column_values(event, target), _column_values(problem.condition, target)
     only_values = asked and not (more or rest or problem.samples)
@@ -114,7 +114,7 @@ def _probability_of_case(working: ScoredCase, label: Value | None, *, conditiona
     return Derived(value, partial(working.likelihood_steps, label, value))
 
 
-def table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[Outcome, sp.Expr]] | None:
+def learnt_table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[Outcome, sp.Expr]] | None:
     working = _given_features(problem, quantities)
     if working is None:
         return None
@@ -122,8 +122,8 @@ def table(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[dict[Out
     return Derived(found, lambda: working.table_steps(_best_classes(problem, working.scores)))
 
 
-def distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution] | None:
-    found = table(problem, quantities)
+def learnt_distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution] | None:
+    found = learnt_table(problem, quantities)
     if found is None:
         return None
     return Derived(Table.of_rows(found.value), lambda: [found])
@@ -134,7 +134,7 @@ def _class_law(shares: dict[Any, sp.Expr]) -> Table:
     return Table.of_rows({(exact(label),): share for label, share in shares.items()})
 
 
-def modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[Outcome]] | None:
+def learnt_modes(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[list[Outcome]] | None:
     working = _given_features(problem, quantities)
     if working is None:
         return None
@@ -215,10 +215,10 @@ def _without_values(problem: Problem, points: Mapping[Variable, sp.Basic]) -> Pr
 
 
 _RULES = (
-    method(ProbabilityOf, probability),
-    method(TableOf, table),
-    method(DistributionOf, distribution),
-    method(LikeliestOutcomes, modes),
+    method(ProbabilityOf, learnt_probability),
+    method(TableOf, learnt_table),
+    method(DistributionOf, learnt_distribution),
+    method(LikeliestOutcomes, learnt_modes),
     rewrite(BASIC_QUESTIONS, _with_ordinary_laws),
 )
 

@@ -23,9 +23,9 @@ def solve_with_restricted_priors(claim: Claim, solve: Solver) -> Derived[Any]:
 def solve_given_valid_laws(problem: Problem, targets: Sequence[sp.Basic], solve: Solver) -> Derived[Any]:
     """`solve` given that the laws which the targets and the evidence depend on are valid."""
     if all(has_finite_support(variable.law) for variable in problem.variables(*targets)):
-        from symprob.inference.finite.valid_priors import validity_event
+        from symprob.inference.finite.valid_priors import valid_prior_event
 
-        valid = validity_event(problem, *targets)
+        valid = valid_prior_event(problem, *targets)
     else:
         valid = all_of(
             part for part in conjuncts(problem.restriction(*targets)) if not _has_probability_one(problem, part)

@@ -110,11 +110,11 @@ def named_tails() -> list[Rule]:
     from symprob.inference import tails
 
     return [
-        method(ProbabilityOf, tails.probability),
-        method(CdfOf, tails.cdf),
-        method(QuantileOf, tails.quantile),
-        method(DensityOf, tails.density),
-        method(EntropyOf, tails.entropy),
+        method(ProbabilityOf, tails.probability_of_large_law),
+        method(CdfOf, tails.cdf_of_large_law),
+        method(QuantileOf, tails.quantile_of_large_law),
+        method(DensityOf, tails.density_of_large_law),
+        method(EntropyOf, tails.entropy_of_large_law),
     ]
 
 
@@ -126,16 +126,16 @@ def finite_engine() -> list[Rule]:
     return [
         finite_method(ProbabilityOf, probabilities.probability, in_pieces=True),
         finite_method(CdfOf, probabilities.step_function, when=probabilities.asks_whole_function),
-        finite_method(QuantileOf, probabilities.quantile, in_pieces=True),
+        finite_method(QuantileOf, probabilities.quantile_from_table, in_pieces=True),
         finite_method(MeanOf, means_and_variances.expectation, in_pieces=True),
         finite_method(VarianceOf, means_and_variances.variance),
         finite_method(CovarianceOf, means_and_variances.covariance),
         finite_method(TableOf, distributions.table),
         finite_method(MassOf, distributions.mass),
-        finite_method(DistributionOf, distributions.distribution),
-        finite_method(EntropyOf, distributions.entropy, in_pieces=True),
+        finite_method(DistributionOf, distributions.finite_distribution),
+        finite_method(EntropyOf, distributions.finite_entropy, in_pieces=True),
         finite_method(LikeliestOutcomes, distributions.modes),
-        finite_method(IndependenceOf, product_of_margins.independence),
+        finite_method(IndependenceOf, product_of_margins.independence_by_margins),
     ]
 
 

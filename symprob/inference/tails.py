@@ -183,7 +183,7 @@ def _formula_steps(problem: Problem, variable: Variable, law: Family, lines: Seq
         yield step("tails.cdf", chain(function, summed, law.named_cdf(k) if general else terms), law=law)
 
 
-def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+def probability_of_large_law(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     """Masses and differences of the cdf, if the event is runs of values of one counting law whose sums are long."""
     law = _numeric_law(problem, event)
     if law is None or not _is_counting(law):
@@ -210,7 +210,7 @@ def probability(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     return Derived(value, lambda: [*_formula_steps(problem, variable, law, written), therefore(line)])
 
 
-def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
+def cdf_of_large_law(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     """The step function of a lone counting variable with finitely many values, too many for a table. No evidence."""
     law = _unconditional_law(problem, (quantity,))
     if law is None or not _is_counting(law):
@@ -224,7 +224,7 @@ def cdf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]
     return Derived(value, lambda: [step("tails.cdf", chain(CdfOf(quantity, at=[point]).head(problem), value), law=law)])
 
 
-def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
+def quantile_of_large_law(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
     """Bisection on the cdf, for a numeric level and a lone counting variable with many values. No evidence."""
     law = _unconditional_law(problem, (quantity,))
     if law is None or level.free_symbols or not _is_counting(law):
@@ -253,7 +253,9 @@ def _normal_approximation(law: Family, level: sp.Expr) -> int:
     return max(start, int(floor(law.mean())) // 2)
 
 
-def density(problem: Problem, quantities: tuple[sp.Expr, ...], points: tuple[sp.Expr, ...]) -> Derived[sp.Expr] | None:
+def density_of_large_law(
+    problem: Problem, quantities: tuple[sp.Expr, ...], points: tuple[sp.Expr, ...]
+) -> Derived[sp.Expr] | None:
     """The family's formula, for a lone continuous variable with large parameters and no evidence."""
     law, variable, x = _unconditional_law(problem, quantities), quantities[0], points[0]
     if law is None or law.discrete or not law.is_large():
@@ -267,7 +269,7 @@ def density(problem: Problem, quantities: tuple[sp.Expr, ...], points: tuple[sp.
     return Derived(value, lambda: [step("continuous.density", line, variables=variable)])
 
 
-def entropy(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Expr] | None:
+def entropy_of_large_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Expr] | None:
     """The family's formula, for a lone variable with large parameters and no evidence."""
     law, variable = _unconditional_law(problem, quantities), quantities[0]
     if law is None or not law.is_large() or (formula := _in_letters(_family_of(law)).entropy()) is None:

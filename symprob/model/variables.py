@@ -11,7 +11,7 @@ from symprob.derivation.formula import Formula, Name, show
 from symprob.exact.constants import is_infinite
 from symprob.exact.numbers import Label
 from symprob.families.by_formula import Mass
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
 from symprob.families.vectors import Multinomial
 
@@ -59,11 +59,6 @@ class Variable(sp.Symbol):
     def support(self) -> sp.Basic:
         """The condition that the whole draw is possible, given its parents."""
         return self.law.support(self.point)
-
-
-def as_point(components: Sequence[sp.Basic]) -> sp.Basic:
-    """The components as laws take them: a tuple, unless there is only one."""
-    return sp.Tuple(*components) if len(components) > 1 else components[0]
 
 
 def coordinates(symbols: Sequence[sp.Symbol], point: sp.Basic) -> dict[sp.Basic, sp.Basic]:

@@ -24,7 +24,7 @@ from symprob.inference.bayes.conditionals import (
     recognise_conditional,
 )
 from symprob.inference.bayes.named_atoms import NormalisingConstant
-from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, without_null_boundary
+from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, interior_of
 from symprob.model.likelihood_factors import density_on_support
 from symprob.thresholds.rules import LONGEST_NORMALISING_CONSTANT
 
@@ -37,7 +37,7 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
     densities = [density_on_support(law, as_point(block), belief.ranges) for block, law in belief.priors.items()]
     prior = sp.Mul(*(density for density, _ in densities))
     region = conjuncts(all_of([belief.support, *(support for _, support in densities)]))
-    prior = split_fractional_powers(prior, belief.ranges.assuming(*map(without_null_boundary, region)))
+    prior = split_fractional_powers(prior, belief.ranges.assuming(*map(interior_of, region)))
     start = kernel = PosteriorKernel(
         prior * belief.likelihood, region, tuple(belief.variables), belief.ranges, belief.letter
     )

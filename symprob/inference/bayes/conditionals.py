@@ -15,7 +15,7 @@ from symprob.families.recognition import recognise_family
 from symprob.families.vectors import Dirichlet, MultivariateNormal
 from symprob.inference.bayes.belief import Block
 from symprob.inference.bayes.named_atoms import NormalisingConstant
-from symprob.inference.bayes.posterior_kernel import PosteriorKernel, without_null_boundary
+from symprob.inference.bayes.posterior_kernel import PosteriorKernel, interior_of
 from symprob.model.variables import variables_in
 
 
@@ -78,7 +78,7 @@ def _dirichlet_conditional(kernel: PosteriorKernel, block: Block) -> FullConditi
         powers[share] += power
     law, ranges = Dirichlet(list(powers.values())), kernel.outside(block)
     simplex = conjuncts(law.support(sp.Tuple(*block)))
-    within = ranges.assuming(*map(without_null_boundary, simplex))
+    within = ranges.assuming(*map(interior_of, simplex))
     whole = all(part in simplex or within.holds(part) for part in kernel.relations(block))
     return FullConditional(kernel, block, law) if whole and ranges.holds(law.requirement()) else None
 

@@ -44,7 +44,7 @@ class PosteriorKernel:
 
     def outside(self, block: Block) -> Assumptions:
         """What is known of the symbols and of the other variables, whose ends have no weight."""
-        return self.ranges.assuming(*(without_null_boundary(part) for part in self.region if not part.has(*block)))
+        return self.ranges.assuming(*(interior_of(part) for part in self.region if not part.has(*block)))
 
     def ends(self, variable: Variable) -> Interval | None:
         """The ends of a variable's range given the others, if its relations are linear."""
@@ -61,7 +61,7 @@ class PosteriorKernel:
             if variable.is_integer:
                 end = side * (floor(side * end) + 1 if part.rel_op in ("<", ">") else ceiling(side * end))
             ends[side].append(end)
-            inside = inside.assuming(without_null_boundary(part))
+            inside = inside.assuming(interior_of(part))
         return ranges.refined(maximum(*ends[1])), ranges.refined(minimum(*ends[-1]))
 
     def interval(self, variable: Variable) -> tuple[Interval, tuple[sp.Basic, ...]] | None:
@@ -150,6 +150,6 @@ def _exponent_terms(exponent: sp.Expr, variables: Block) -> list[sp.Expr]:
     return [exponent / sums[0] * term for term in _exponent_terms(sums[0], variables)] if len(sums) == 1 else [exponent]
 
 
-def without_null_boundary(condition: sp.Basic) -> sp.Basic:
+def interior_of(condition: sp.Basic) -> sp.Basic:
     """The inequality made strict, unless its variables are integers, whose boundary has probability."""
     return condition if all(variable.is_integer for variable in variables_in(condition)) else strictly(condition)

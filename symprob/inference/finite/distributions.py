@@ -14,7 +14,7 @@ from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.explanations.mass_functions import general_term
 from symprob.inference.finite.explanations.of_tables import modes_working, table_working
 from symprob.inference.finite.expression_forms import event_of_values
-from symprob.inference.finite.family_recognition import recognise_family
+from symprob.inference.finite.family_recognition import family_of_table
 from symprob.inference.finite.joint_tables import joint_table, sorted_weights
 from symprob.model.law_questions import DistributionOf, JointTable, MassOf, Outcome
 from symprob.model.problem import Problem
@@ -37,7 +37,7 @@ def _declared_law(problem: Problem, quantities: Quantities) -> Distribution | No
     return first.law if first.siblings == tuple(quantities) else None
 
 
-def distribution(problem: Problem, quantities: Quantities) -> Derived[Distribution]:
+def finite_distribution(problem: Problem, quantities: Quantities) -> Derived[Distribution]:
     subject = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
     if (law := _declared_law(problem, quantities)) and not isinstance(law, Table):
         return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written))])
@@ -46,7 +46,7 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
     if binomials and (closed := problem.solver.by_general_rules(problem, DistributionOf(*quantities))):
         return closed
     family = (
-        recognise_family(sorted_weights(problem, quantities), quantities[0])
+        family_of_table(sorted_weights(problem, quantities), quantities[0])
         if len(quantities) == 1 and not law
         else None
     )
@@ -63,7 +63,7 @@ def distribution(problem: Problem, quantities: Quantities) -> Derived[Distributi
 
 
 def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]) -> Derived[sp.Expr]:
-    law = distribution(problem, quantities)
+    law = finite_distribution(problem, quantities)
     point = as_point(points)
     if isinstance(law.value, Table):
         pieces = [(p, event_of_values(points, components_of(key))) for key, p in law.value.outcomes()]
@@ -74,7 +74,7 @@ def mass(problem: Problem, quantities: Quantities, points: tuple[sp.Symbol, ...]
     return Derived(value, lambda: [law, step("finite.as_function", chain(problem.head("P", event), value))])
 
 
-def entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
+def finite_entropy(problem: Problem, quantities: Quantities) -> Derived[sp.Expr]:
     rows = joint_table(problem, quantities, most=thresholds.MOST_ENTROPY_TERMS)
     return entropy_of_table(problem, quantities, Derived(rows, lambda: table_working(problem, quantities)))
 

@@ -32,7 +32,7 @@ def _candidates(found: JointWeights, quantity: sp.Expr) -> Iterator[Family]:
             yield Hypergeometric.of(population, *((high, other) if swapped else (other, high)))
 
 
-def recognise_family(found: JointWeights, quantity: sp.Expr) -> Distribution | None:
+def family_of_table(found: JointWeights, quantity: sp.Expr) -> Distribution | None:
     """The first family that has exactly the probabilities of this sorted table."""
     values = [value for (value,) in found.weights]
     if len(values) < 2 or not all(isinstance(value, int) for value in values) or values[-1] - values[0] >= len(values):

@@ -15,7 +15,7 @@ from symprob.exact.constants import ceiling, floor, is_infinite
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.inference.finite.engine.native_values import ValueComparer, zero_crossing
 from symprob.inference.finite.explanations.of_tables import pieces_working
-from symprob.inference.finite.valid_priors import validity_event
+from symprob.inference.finite.valid_priors import valid_prior_event
 from symprob.inference.rule import Kind, Rule, call_with_parts
 from symprob.inference.rules.reductions import solve_restricted
 from symprob.model.problem import Problem
@@ -62,7 +62,7 @@ def finite_method(
         return Derived(value, lambda: pieces_working(problem, question, value))
 
     def attempt(problem: Problem, question: Question[Any]) -> Derived[Any]:
-        return solve_restricted(problem, validity_event(problem, *question.parts), partial(answer, question))
+        return solve_restricted(problem, valid_prior_event(problem, *question.parts), partial(answer, question))
 
     return Rule((kind,), attempt, when)
 

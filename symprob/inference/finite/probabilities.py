@@ -66,7 +66,7 @@ def step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derive
     return Derived(value, working)
 
 
-def quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
+def quantile_from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
     """The least value at which the distribution function reaches the level, by bisection in the table."""
     found, judge = sorted_weights(problem, [quantity]), ValueComparer(problem.ranges)
     values, totals = [to_sympy(value) for (value,) in found.weights], list(accumulate(found.weights.values()))

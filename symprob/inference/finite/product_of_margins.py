@@ -68,7 +68,7 @@ def _dependence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[s
     return independent_where_zero(problem, map(sp.factor, doubtful), reason)
 
 
-def independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
+def independence_by_margins(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
     names = listed(map(problem.show, quantities))
     if found := independent_by_construction(problem, quantities) or _dependence(problem, quantities):
         return found

@@ -12,7 +12,7 @@ from symprob.exact.logic import Choice, all_of, conjuncts, negation
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined
 from symprob.inference.finite.engine.circuit import Circuit
-from symprob.inference.finite.engine.conditional_tables import law_template, validity_conditions
+from symprob.inference.finite.engine.conditional_tables import law_template, parameter_conditions
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.engine.native_values import to_native
 from symprob.model.parameter_ranges import branch_laws
@@ -42,14 +42,14 @@ def _chooses_valid_constants(law: Distribution, circuit: Circuit, verdicts: dict
     return verdicts.get((shape, options), True)
 
 
-def validity_event(problem: Problem, *targets: sp.Basic) -> sp.Basic:
+def valid_prior_event(problem: Problem, *targets: sp.Basic) -> sp.Basic:
     """The event that every law is valid, less what the model and the evidence make certain."""
     circuit, verdicts = Circuit(problem.ranges), dict[object, bool]()
     parts: dict[sp.Basic, None] = {}
     for variable in {id(variable.law): variable for variable in problem.variables(*targets)}.values():
         laws = [] if isinstance(variable.law, Determined) else branch_laws([variable])
         if not all(_chooses_valid_constants(law, circuit, verdicts) for law in laws):
-            parts |= {part: None for whole in validity_conditions(variable.law) for part in conjuncts(whole)}
+            parts |= {part: None for whole in parameter_conditions(variable.law) for part in conjuncts(whole)}
     stated = set(conjuncts(problem.condition))
     doubtful = [part for part in parts if part not in stated and variables_in(part)]
     if not doubtful or not _may_fail(problem, all_of(doubtful)):

@@ -20,8 +20,8 @@ from symprob.inference.finite.engine.conditional_tables import (
     Window,
     fill_template,
     law_template,
+    parameter_conditions,
     rows_of_law,
-    validity_conditions,
 )
 from symprob.inference.finite.engine.native_values import RATIONAL, Value, ValueComparer, to_native, to_sympy
 from symprob.inference.finite.engine.nodes import FixedLaw, Node, ValueKind, kind_of_values, source_node, widest_kind
@@ -108,7 +108,7 @@ class Circuit(ExpressionCompiler):
     def valid_law(self, law: Distribution, *values: Value) -> Distribution | None:
         """The law at these values of its random parameters, if it is a distribution there."""
         found = fill_template(law, values)
-        return found if found is not None and all(map(self.holds, validity_conditions(found))) else None
+        return found if found is not None and all(map(self.holds, parameter_conditions(found))) else None
 
     def _rows_given(self, law: Distribution, window: Window, *values: Value) -> WeightedValues:
         found = self.valid_law(law, *values)

@@ -100,10 +100,10 @@ def rows_of_law(law: Distribution, ring: WeightRing, window: Window = EVERYTHING
     return ring.rows((to_native(value) for value, _ in outcomes), (chance for _, chance in outcomes))
 
 
-def validity_conditions(law: Distribution) -> list[sp.Basic]:
+def parameter_conditions(law: Distribution) -> list[sp.Basic]:
     """Every condition for the law to be a distribution."""
     if isinstance(law, Switch):
-        return [any_of([negation(case), all_of(validity_conditions(leaf))]) for case, leaf in law.branches()]
+        return [any_of([negation(case), all_of(parameter_conditions(leaf))]) for case, leaf in law.branches()]
     whole = [compare(floor(size), "==", size) for size in law.whole_parameters() if not size.is_integer]
     conditions = [law.requirement(), *whole]
     if isinstance(law, Table | Multinomial):

@@ -55,7 +55,7 @@ def rewrite_pool(pool: DrawPool, uses: PoolUses, ring: WeightRing) -> None:
     members = [member for member in pool.members if uses.exits[member]]
     if pool.urn is not None:
         if members and not (
-            len(members) > 1 and pool.all_different and ties_and_ranks.replace_by_ranks(members, uses.users)
+            len(members) > 1 and pool.all_different and ties_and_ranks.rank_members(members, uses.users)
         ):
             _replace_by_counts(pool, members, uses, ring)
         return

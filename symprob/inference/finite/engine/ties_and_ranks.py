@@ -47,7 +47,7 @@ def _pick_ranks(places: Sequence[int], ranks: Ranks) -> Ranks:
     return tuple(ranks[place] for place in places)
 
 
-def replace_by_ranks(members: Sequence[Node], users: dict[Node, list[Node]]) -> bool:
+def rank_members(members: Sequence[Node], users: dict[Node, list[Node]]) -> bool:
     """Whether draws of different values, and their extremes, are only compared with each other.
 
     If so the comparisons have been rewritten: each draw takes a uniform rank among those so far, and only the ranks
