@@ -80,6 +80,11 @@ def density_at(law: Family, x: sp.Expr) -> sp.Expr:
     return substitute_unexpanded(_general_density(_family_of(law)), _letter_values(law, x))
 
 
+def written_density(law: Family, x: sp.Expr) -> Formula:
+    """The family's formula, with the parameters and x standing in the places of its letters."""
+    return Value(_general_density(_family_of(law)), {old: show(new) for old, new in _letter_values(law, x).items()})
+
+
 def is_long_at(law: Family, x: sp.Expr) -> bool:
     """Whether the density or mass has too many digits to be multiplied out."""
     return is_too_long(_general_density(_family_of(law)), _letter_values(law, x))

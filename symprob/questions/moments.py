@@ -13,6 +13,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import by_pieces, is_finite_throughout
 from symprob.exact.logic import compare
 from symprob.exact.tidy import tidy
+from symprob.inference.family_moments import solve_without_quoting
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import (
@@ -37,13 +38,13 @@ __all__ = ["SD", "Corr", "Cov", "E", "Var", "kurtosis", "mgf", "pgf", "skewness"
 @asks(MeanOf)
 def E(value: Any, *, given: Any = None) -> Answer:
     """The mean."""
-    return answer(MeanOf, value, given=given)
+    return answer(MeanOf, value, given=given, solve=solve_without_quoting)
 
 
 @asks(VarianceOf)
 def Var(value: Any, *, given: Any = None) -> Answer:
     """The variance, which is undefined unless the mean is finite."""
-    return answer(VarianceOf, value, given=given)
+    return answer(VarianceOf, value, given=given, solve=solve_without_quoting)
 
 
 @asks(DeviationOf)
@@ -67,7 +68,7 @@ def Corr(first: Any, second: Any, *, given: Any = None) -> Answer:
 @asks(MgfOf)
 def mgf(value: Any, point: Any, *, given: Any = None) -> Answer:
     """The moment generating function at a point."""
-    return answer(MgfOf, value, point, given=given)
+    return answer(MgfOf, value, point, given=given, solve=solve_without_quoting)
 
 
 class PgfOf(Question[sp.Expr]):

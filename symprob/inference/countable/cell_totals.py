@@ -42,6 +42,9 @@ class CellTotal:
         value = piecewise_total(
             [self.terms], lambda sums, ranges: tidy_with_factorials(sums[0], ranges), self.ranges, points
         )
+        return self.with_working(head, value, rule)
+
+    def with_working(self, head: Formula, value: sp.Expr, rule: str | None) -> Derived[sp.Expr]:
         return Derived(value, lambda: self._working(head, rule, value))
 
     def _working(self, head: Formula, rule: str | None, value: sp.Expr) -> Iterator[Step | Derived[Any]]:

@@ -1,6 +1,8 @@
 """Probabilities and means in discrete models, each as a sum of the joint mass."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -13,22 +15,47 @@ from symprob.exact.constants import absolute
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negation
 from symprob.exact.series.factorials import tidy_with_factorials
+from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Mass
 from symprob.families.discrete import DiscreteFamily
 from symprob.inference.countable.cell_totals import CellTotal, conditional_sum, sum_over_model
 from symprob.inference.countable.lattice_cells import LatticeCell, require_discrete_law
 from symprob.inference.countable.lattice_sums import LatticeSummer
-from symprob.inference.rules.expectation_rules import by_family_formula
+from symprob.inference.countable.mass_steps import (
+    are_independent_counts,
+    few_points,
+    point_steps,
+    total_probability_step,
+)
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, has_finite_support
 
 
+def _summed_probability(
+    problem: Problem, event: sp.Basic, head: Formula, points: Sequence[sp.Symbol] = ()
+) -> Derived[sp.Expr]:
+    """The sum of the joint mass over the event, with the reason that a book gives for that sum."""
+    cells, variables = sum_over_model(problem, event), problem.variables(event)
+    found = cells.as_derived(head, points)
+
+    def working() -> Iterable[Step | Derived[Any]]:
+        if listed_points := few_points(variables, cells.after):
+            return point_steps(problem, event, head, listed_points, found.value)
+        if opening := total_probability_step(problem, event):
+            return [opening, cells.with_working(head, found.value, "countable.masses_put_in")]
+        if len(variables) > 1 and are_independent_counts(variables):
+            return [cells.with_working(head, found.value, "countable.independent_points")]
+        return [found]
+
+    return Derived(found.value, working)
+
+
 def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     """1 − P(not A), with the opposite event summed over a discrete joint law."""
     opposite = negation(event)
-    chance = sum_over_model(problem, opposite).as_derived(problem.head("P", opposite))
+    chance = _summed_probability(problem, opposite, problem.head("P", opposite))
     value = tidy_with_factorials(sp.piecewise_fold(1 - chance.value), problem.ranges)
 
     def last() -> Step:
@@ -54,9 +81,10 @@ def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.
         return None
     law, k = event.lhs.law, event.rhs
     plain = isinstance(law, DiscreteFamily) and not law.free_symbols and law.support(k) is sp.true
-    return (
-        by_family_formula(problem, event.lhs, lambda each: each.density(k), head, "countable.mass") if plain else None
-    )
+    if not plain:
+        return None
+    value = tidy(law.density(k), problem.ranges)
+    return Derived(value, lambda: point_steps(problem, event, head, [[k]], value))
 
 
 def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
@@ -79,7 +107,7 @@ def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points
     if _is_upper_tail(event):
         return _by_complement(problem, event)
     try:
-        return sum_over_model(problem, event).as_derived(head, points)
+        return _summed_probability(problem, event, head, points)
     except Unsolved:
         if points:
             raise

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain as chained
+from itertools import starmap
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, Spelling, abridged, show, total
-from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
+from symprob.derivation.formula import Formula, Name, Spelling, abridged, total
+from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import substituted
 from symprob.families.bounded import Beta
@@ -16,7 +17,8 @@ from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.whole_line import Normal
-from symprob.inference.rules.linear_combinations import Weights, linear_form, written_combination
+from symprob.inference.rules.closure_steps import closure_step, normal_moments, normal_sum_steps
+from symprob.inference.rules.linear_combinations import Weights, linear_form
 from symprob.inference.rules.model_structure import distributed_as, marginal_given_parents, parents_in
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
@@ -145,27 +147,6 @@ def replace_family_sum(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduc
     return None
 
 
-def _normal_moments(problem: Problem, quantity: sp.Expr, found: _FamilySum) -> list[Chain]:
-    """The arithmetic that gives a normal total its mean and variance."""
-    laws, weights = [variable.law for variable in found.weights], list(found.weights.values())
-    if not isinstance(found.law, Normal) or variables_in(*found.law.parameters):
-        return []
-    means = [law.mean() for law in laws]
-    mean = (
-        written_combination([*weights, -found.shift], [*means, None])
-        if found.shift
-        else written_combination(weights, means)
-    )
-    squares = (
-        show(weight) ** 2 * law.variance() if abs(weight) != 1 else law.variance()
-        for weight, law in zip(weights, laws, strict=True)
-    )
-    return [
-        chain(problem.head("E", quantity), mean, found.law.mean()),
-        chain(problem.head("Var", quantity), total(abridged(squares)), found.law.variance()),
-    ]
-
-
 def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _FamilySum) -> Reduction:
     """The question with one new variable in place of the sum, under the user's name for that if it has one."""
     (lead, unit), *rest = found.weights.items()
@@ -173,7 +154,8 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
     named = name.name if isinstance(name, Spelling) and isinstance(name.name, Name) and not name.name.index else None
     place = lead.stem, lead.index
     if rest:
-        place = named.name if named else unused_letter(problem, targets), None
+        is_mean = set(found.weights.values()) == {sp.Rational(1, len(found.weights))}
+        place = named.name if named else unused_letter(problem, targets, "MWVUT" if is_mean else "STWVZUQ"), None
     (variable,) = draw(found.law, [place])
     values = {lead: (variable + found.shift) / unit} | {other: sp.S.Zero for other, _ in rest}
     simpler = replace(problem, condition=substituted(problem.condition, values))
@@ -183,10 +165,13 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
         line = distributed_as(problem, found.law, *sides)
         if len(lead.siblings) > 1:
             yield step("rules.components" if rest else "rules.marginal", line)
+        elif found.shift:
+            yield step("rules.reflected" if isinstance(found.law, Binomial) else "rules.failures", line)
+        elif isinstance(found.law, Normal):
+            yield from normal_sum_steps(problem, variable, sides[-1], found.weights, found.law)
         else:
-            shifted = "rules.reflected" if isinstance(found.law, Binomial) else "rules.failures"
-            moments = _normal_moments(problem.unconditioned, variable, found)
-            yield step(shifted if found.shift else "rules.closure", line, *moments)
+            summands = [term.law for term in starmap(_summand, found.weights.items()) if term]
+            yield closure_step(problem, sides, summands, found.law)
 
     return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
 
@@ -207,7 +192,7 @@ def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Deri
         )
     if (law := variable.law.affine(scale, shift)) is None:
         return None
-    moments = _normal_moments(problem, quantity, _FamilySum(weights, law, -shift))
+    moments = normal_moments(problem, quantity, weights, law, shift)
     return Derived(
         law, fixed_steps(step("rules.affine", *moments, distributed_as(problem, law, problem.show(quantity))))
     )

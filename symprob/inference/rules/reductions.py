@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, show
+from symprob.derivation.formula import Formula, Relation, show
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
@@ -88,14 +88,23 @@ def answer_by_reduction(
     found = solve(reduction.problem, simpler)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from reduction.working()
+        before = Derived(None, reduction.working)
+        yield before
         if question.numeric and not reduction.back and question.head(problem) != simpler.head(reduction.problem):
             yield from _steps_ending_in(question.head(problem), found)
-        else:
+        elif not _only_restates_law(found, before):
             yield found
 
     value = _substitute_back(found.value, reduction.back) if reduction.back else found.value
     return Derived(value if reduction.proviso is sp.true else _only_if(value, reduction.proviso), working)
+
+
+def _only_restates_law(found: Derived[Any], before: Derived[Any]) -> bool:
+    """Whether the answer is a law that is read off the new model, and that the rewrite has just stated."""
+    if not isinstance(found.value, Distribution) or any(said.role is not Role.SUMMARY for said in found.steps):
+        return False
+    lines = (line for said in before.steps[-1:] for line in said.lines)
+    return any(isinstance(line, Relation) and line.sides[-1] == show(found.value) for line in lines)
 
 
 def solve_restricted(problem: Problem, valid: sp.Basic, solve: Callable[[Problem], Derived[T]]) -> Derived[T]:

@@ -21,7 +21,7 @@ from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import variables_in
+from symprob.model.variables import has_finite_support, variables_in
 from symprob.thresholds.rules import WORKED_CASES
 
 
@@ -98,9 +98,10 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
     def working() -> Iterator[Step | Derived[Any]]:
         before, plain = problem.unconditioned.evidence, problem.condition is sp.true
         yield from _worked_cases(problem, question, solved)
+        yield from _plain_cases(problem, question, solved)
         formulas, numbers, chances, causes = [], [], [], []
         for case, likelihood, answer in solved:
-            seen = [] if case.problem.condition is sp.true else [likelihood.value]
+            seen = [likelihood.value] if _has_likelihoods(problem) else []
             chances.append(product([case.prior, *seen]))
             cause = applied("P", case.event, given=before)
             causes.append(cause * case.problem.unconditioned.head("P", problem.condition) if seen else cause)
@@ -122,6 +123,23 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
             yield step("rules.bayes", chain(question.head(problem), *general, *links, value))
 
     return Derived(value, working)
+
+
+def _has_likelihoods(problem: Problem) -> bool:
+    """Whether there is evidence that does more than select some of the cases."""
+    return not all(has_finite_support(variable.law) for variable in problem.variables())
+
+
+def _plain_cases(problem: Problem, question: Question[sp.Expr], solved: list[_MixtureTerm]) -> Iterator[Step]:
+    """What the cases that need no working contribute, and that the condition rules out any others."""
+    for case, _, answer in solved if len(solved) <= WORKED_CASES else []:
+        if case.problem.condition is sp.true and _has_likelihoods(problem):
+            line = chain(case.problem.unconditioned.head("P", problem.condition), 1)
+            yield step("rules.certain_case", line, case=case.event, condition=problem.show(problem.condition))
+        elif problem.condition is sp.true and answer.value.is_number and not variables_in(*case.targets):
+            yield step("rules.settled_case", chain(question.head(case.problem), answer.value), case=case.event)
+    if (covered := sp.Add(*(each.case.prior for each in solved))).is_Rational and covered != 1:
+        yield step("rules.excluded_cases", condition=problem.show(problem.condition))
 
 
 def _worked_cases(

@@ -1,0 +1,93 @@
+"""A textbook's opening for a probability in a countable model: a few masses one by one, or total probability."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, product, relation, total
+from symprob.derivation.steps import Step, chain, step
+from symprob.exact.tidy import tidy
+from symprob.families.discrete import Bernoulli, DiscreteFamily
+from symprob.inference.countable.lattice_cells import LatticeCell, index_for, index_named, taken_names
+from symprob.inference.series_steps import written_sum
+from symprob.inference.tails import written_density
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.sums_and_integrals import MOST_MASSES_WRITTEN
+
+Point = Sequence[sp.Expr]
+"""A value for each variable, in the model's order."""
+
+
+def _has_mass_formula(variable: Variable) -> bool:
+    return isinstance(variable.law, DiscreteFamily) and not isinstance(variable.law, Bernoulli)
+
+
+def are_independent_counts(variables: Sequence[Variable]) -> bool:
+    return all(_has_mass_formula(variable) and not variable.parents for variable in variables)
+
+
+def few_points(variables: Sequence[Variable], cells: Sequence[LatticeCell]) -> list[Point] | None:
+    """The points that the summed cells covered, if they are few and the variables are independent counts."""
+    points: list[Point] = []
+    if not are_independent_counts(variables) or any(cell.condition is not sp.true for cell in cells):
+        return None
+    for cell in cells:
+        choices: list[dict[sp.Basic, int]] = [{}]
+        for index, *limits in reversed(cell.done):
+            spans = [(chosen, *sp.Tuple(*limits).xreplace(chosen)) for chosen in choices]
+            if not all((high - low).is_Integer and low.is_Integer for _, low, high in spans):
+                return None
+            if sum(int(high - low) + 1 for _, low, high in spans) > MOST_MASSES_WRITTEN:
+                return None
+            choices = [{**chosen, index: value} for chosen, low, high in spans for value in range(low, high + 1)]
+        points += [cell.point.xreplace(chosen)[::-1] for chosen in choices]
+    whole = all(len(point) == len(variables) and all(value.is_Integer for value in point) for point in points)
+    return sorted(points, key=tuple) if whole and 0 < len(points) <= MOST_MASSES_WRITTEN else None
+
+
+def _mass_head(problem: Problem, variable: Variable, value: sp.Expr) -> Formula:
+    return problem.head("P", relation(variable, "=", value))
+
+
+def point_steps(
+    problem: Problem, event: sp.Basic, head: Formula, points: Sequence[Point], value: sp.Expr
+) -> Iterator[Step]:
+    """Each variable's mass function, and then the sum over the points of the products of masses."""
+    variables = problem.variables(event)
+    k = index_named("k", taken_names(problem, event))
+    for variable in variables:
+        line = relation(_mass_head(problem, variable, k), "=", written_density(variable.law, k))
+        yield step("finite.family_formula", line, variable=variable)
+    rows = [list(zip(variables, point, strict=True)) for point in points]
+    heads = total(product(_mass_head(problem, v, x) for v, x in row) for row in rows)
+    formulas = total(product(written_density(v.law, x) for v, x in row) for row in rows)
+    numbers = total(tidy(sp.Mul(*(v.law.density(x) for v, x in row)), problem.ranges) for row in rows)
+    line = chain(head, heads, formulas, *([numbers] if len(rows) > 1 else []), value)
+    if len(variables) > 1:
+        yield step("countable.independent_points", line)
+    elif len(rows) > 1:
+        yield step("finite.some_values", line, quantity=variables[0], event=problem.show(event))
+    else:
+        yield step("finite.at_value", line)
+
+
+def total_probability_step(problem: Problem, event: sp.Basic) -> Step | None:
+    """The law of total probability for one value of a count, whose law depends on one other count."""
+    variables = problem.variables(event)
+    if len(variables) != 2 or not all(map(_has_mass_formula, variables)) or not isinstance(event, sp.Eq):
+        return None
+    parent, child = variables
+    if child.parents != [parent] or event.lhs != child or variables_in(event.rhs):
+        return None
+    n = index_for(parent, taken_names(problem, event))
+    given = replace(problem, supposed=(relation(parent, "=", n), *problem.supposed))
+    weight, conditional = _mass_head(problem, parent, n), given.head("P", event)
+    return step(
+        "finite.total_probability",
+        relation(problem.head("P", event), "=", written_sum(weight * conditional, n, *parent.law.bounds())),
+        relation(weight, "=", written_density(parent.law, n)),
+        relation(conditional, "=", written_density(child.law.substituted({parent: n}), event.rhs)),
+        causes=parent,
+    )

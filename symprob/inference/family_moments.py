@@ -1,0 +1,65 @@
+"""A family's mean, variance or generating function, derived from its density when it is the question itself."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import SymprobError
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import Family
+from symprob.model.moment_questions import MgfOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.variables import Variable
+
+
+def solve_without_quoting(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    """The answer; where that is a family's formula in symbols, to quote it would be to assume what is asked."""
+    found, (variable,) = problem.solve(question), question.targets
+    alone = isinstance(variable, Variable) and len(variable.siblings) == 1 and not variable.parents
+    if not alone or problem.has_evidence or not isinstance(variable.law, Family) or not found.value.free_symbols:
+        return found
+
+    def working() -> Iterable[Step | Derived[Any]]:
+        with suppress(SymprobError):
+            derived = _from_density(problem, question, variable, found.value)
+            if derived is not None:
+                return derived.steps
+        return [found]
+
+    return Derived(found.value, working)
+
+
+def _mean_from_density(problem: Problem, variable: Variable, quantity: sp.Expr) -> Derived[sp.Expr]:
+    # The engines are loaded only when the working is wanted.
+    from symprob.inference.continuous.mean_integrals import mean_by_integral
+    from symprob.inference.countable.mass_sums import mean_by_sum
+
+    return (mean_by_sum if variable.law.discrete else mean_by_integral)(problem, quantity)
+
+
+def _from_density(
+    problem: Problem, question: Question[sp.Expr], x: Variable, value: sp.Expr
+) -> Derived[sp.Expr] | None:
+    """The working by sums or integrals, if it plainly leads to the value."""
+    head = question.head(problem)
+
+    def is_value(result: sp.Expr) -> bool:
+        return bool(result == value or (not result.has(sp.Piecewise) and tidy(result - value, problem.ranges) == 0))
+
+    mean = _mean_from_density(problem, x, sp.exp(question.points[0] * x) if isinstance(question, MgfOf) else x)
+    if isinstance(question, MgfOf):
+        line = chain(head, problem.head("E", sp.exp(question.points[0] * x)), value)
+        return mean.then(value, lambda: step("inference.mgf", line))
+    if not isinstance(question, VarianceOf):
+        return mean if is_value(mean.value) else None
+    square = _mean_from_density(problem, x, x**2)
+    if not is_value(square.value - mean.value**2):
+        return None
+    formula = problem.head("E", x**2) - problem.head("E", x) ** 2
+    last = step("inference.variance", chain(head, formula, show(square.value) - show(mean.value) ** 2, value))
+    return Derived(value, lambda: [mean, square, last])

@@ -1,0 +1,77 @@
+"""The steps that give a sum of independent variables its law: the parameters that add, or a normal sum's moments."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import sympy as sp
+
+from symprob.derivation.formula import abridged, product, quotient, relation, show, total
+from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.families.discrete import Binomial, Poisson
+from symprob.families.distribution import Distribution
+from symprob.families.half_line import ChiSquared, Gamma
+from symprob.families.whole_line import Normal
+from symprob.inference.rules.linear_combinations import Weights, written_combination
+from symprob.inference.rules.model_structure import distributed_as
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
+
+_FIRST_PARAMETERS_ADD = {
+    Poisson: "rules.poisson_sum",
+    Binomial: "rules.binomial_sum",
+    Gamma: "rules.gamma_sum",
+    ChiSquared: "rules.chi_squared_sum",
+}
+
+
+def closure_step(problem: Problem, subject: Sequence[object], terms: list[Distribution], law: Distribution) -> Step:
+    """The law of the sum, with the addition of its terms' parameters if they are all of its family."""
+    line, rule = distributed_as(problem, law, *subject), _FIRST_PARAMETERS_ADD.get(type(law))
+    if rule is None:
+        return step("rules.closure", line)
+    if any(type(term) is not type(law) for term in terms):
+        return step("rules.trials_sum" if isinstance(law, Binomial) else "rules.exponential_sum", line)
+    counted = Counter(term.parameters[0] for term in terms)
+    addition = total(
+        abridged(show(times) * value if times > 2 else total([value] * times) for value, times in counted.items())
+    )
+    whole = law.parameters[0]
+    return step(rule, line, total=relation(addition, "=", whole) if whole.is_number else whole)
+
+
+def normal_moments(
+    problem: Problem, quantity: sp.Expr, weights: Weights, law: Distribution, shift: sp.Expr = sp.S.Zero
+) -> list[Chain]:
+    """The arithmetic that gives a weighted sum of normal variables its mean and variance. Many alike are gathered."""
+    if not isinstance(law, Normal) or variables_in(*law.parameters):
+        return []
+    scales, means, squares = [], [], []
+    for (weight, own), times in Counter((weight, variable.law) for variable, weight in weights.items()).items():
+        count, repeats = ([times], 1) if times > 2 else ([], times)
+        square = [show(weight) ** 2] if abs(weight) != 1 else []
+        scales += [weight] * repeats
+        means += [product([*count, own.mean()])] * repeats
+        squares += [product([*square, *count, own.variance()])] * repeats
+    mean = written_combination([*scales, shift], [*means, None]) if shift else written_combination(scales, means)
+    return [
+        chain(problem.head("E", quantity), mean, law.mean()),
+        chain(problem.head("Var", quantity), total(abridged(squares)), law.variance()),
+    ]
+
+
+def normal_sum_steps(
+    problem: Problem, name: Variable, written: object, weights: Weights, law: Distribution
+) -> Iterator[Step]:
+    """A linear combination of independent normal variables is normal; their mean has variance σ²/n."""
+    free, size, first = problem.unconditioned, len(weights), next(iter(weights))
+    naming = [] if written == name else [relation(name, "=", written)]
+    line = distributed_as(problem, law, name)
+    if {(weight, variable.law) for variable, weight in weights.items()} == {(sp.Rational(1, size), first.law)}:
+        links = quotient(free.head("Var", first), size), quotient(first.law.variance(), size), law.variance()
+        moments = [
+            chain(free.head("E", name), free.head("E", first), law.mean()),
+            chain(free.head("Var", name), *links),
+        ]
+        yield step("rules.normal_mean", *naming, *([] if first.parents else moments), line, size=size)
+    else:
+        yield step("rules.normal_sum", *naming, *normal_moments(free, name, weights, law), line)
