@@ -131,9 +131,12 @@ def _information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], range
 
     def working() -> Iterator[Step | Derived[Any]]:
         logarithm = function("log", applied("f", variable.point))
-        yield step("estimation.log_density", chain(logarithm, log))
+        yield step("estimation.log_density", chain(logarithm, function("log", density), log))
         slopes = {x: Operator("partial", logarithm, show(x)) for x in symbols}
         yield step("estimation.score", *(chain(slopes[x], scores[x]) for x in symbols))
+        if smooth:
+            seconds = (chain(Operator("partial", slopes[a], show(b)), -body) for (a, b), body in bodies.items())
+            yield step("estimation.second_derivative", *seconds)
         lines = []
         for (a, b), body in bodies.items():
             yield means[a, b]

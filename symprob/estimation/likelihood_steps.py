@@ -136,6 +136,8 @@ def write_bounds(conditions: Sequence[sp.Basic], unknowns: Sequence[sp.Symbol], 
             lines.append(relation(notation.show(x), "in", interval))
             continue
         low, high = ("<" if is_open else "<=" for is_open in (interval.left_open, interval.right_open))
+        if is_infinite(interval.start) and is_infinite(interval.end):
+            continue
         if interval.end is sp.oo:
             lines.append(relation(notation.show(x), low.replace("<", ">"), interval.start))
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
 from math import comb
 from typing import Any
@@ -138,8 +139,12 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
 
 def _maximised(fit: EstimationProblem, data: NumericalData | None = None) -> Derived[sp.Basic]:
     """The estimate, from the likelihood onwards. With `data`, the sample is a general one that stands for them."""
-    notation = _notation(fit)
-    if data and fit.likelihood.kernel.has(sp.Sum, sp.Product):
+    if data:
+        # One order of the unknowns, whichever is asked for, lets a later question recall the working.
+        order = [x for part in data.sample.variable.law.parameters for x in sp.ordered(part.free_symbols)]
+        fit = replace(fit, unknowns=tuple(sorted(fit.unknowns, key=order.index)))
+    notation, likelihood = _notation(fit), fit.likelihood
+    if data and (likelihood.kernel.has(sp.Sum, sp.Product) or likelihood.stated(likelihood.kernel).has(sp.Piecewise)):
         raise no_method(notation)
     found = maximising_estimate(fit.likelihood, fit.targets, fit.ranges, notation, fit.problem, data=data)
 

@@ -192,7 +192,8 @@ def match_moments(
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (moment.mean for moment in moments)
         yield from statistics_steps(statistics)
-        if unnamed := [moment for moment in moments if sampled[moment] not in notation.names]:
+        named = [*notation.names, *(symbol / pool.data.size for symbol in notation.names for pool in pools)]
+        if unnamed := [moment for moment in moments if sampled[moment] not in named]:
             averages = (chain(_written_average(moment), notation.show(sampled[moment])) for moment in unnamed)
             yield step("estimation.sample_moments", *averages)
         yield from (step("estimation.equate", *lines), found)

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import listed
+from symprob.derivation.formula import Spelling, listed
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.joint_factors import FactoredJoint, factor_joint, requirements_of_laws
@@ -60,6 +60,12 @@ class EstimationProblem:
     def preamble(self) -> Iterator[Step | Derived[Any]]:
         if self.freed:
             yield step("estimation.prior_ignored", parameters=listed(self.freed))
+
+    def target_steps(self) -> Iterator[Derived[Any]]:
+        """The working of each target that is itself a question, such as P(X = 0), in terms of the parameters."""
+        for shown in map(self.problem.show, self.targets):
+            if isinstance(shown, Spelling) and shown.answer is not None:
+                yield shown.answer.derived
 
 
 def with_nonempty_samples(problem: Problem) -> Problem:

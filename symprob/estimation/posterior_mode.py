@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     Spelling,
     applied,
     listed,
+    phrase,
     product,
     quotient,
     relation,
@@ -189,7 +190,7 @@ def _product_steps(
     problem: Problem, joint: FactoredJoint, notation: Notation, ranges: Assumptions
 ) -> Iterator[Step | Derived[Any]]:
     """Bayes' rule, why the evidence can be dropped, and then the likelihood, the prior and their product."""
-    symbols, data = notation.arguments, Name("x")
+    symbols, data = notation.arguments, phrase("model.data")
     head, prior = applied(notation.function, *symbols), write_likelihood(joint.prior, notation)
     domain = write_bounds([*ranges.about(*symbols), joint.prior.support, joint.likelihood.support], symbols, notation)
     if problem.condition is sp.true and not problem.samples:
@@ -201,7 +202,7 @@ def _product_steps(
     evidence, conditional = applied(letter, data), applied(letter, data, given=listed(symbols))
     prior_head, likelihood_head = applied(_PRIOR, *symbols), applied(likelihood_name(symbols), *symbols)
     bayes = relation(applied(_PRIOR, *symbols, given=data), "=", quotient(conditional * prior_head, evidence))
-    yield step("estimation.bayes", bayes, data=data)
+    yield step("estimation.bayes", bayes)
     simple, named = relation(head, "=", likelihood_head * prior_head), relation(likelihood_head, "=", conditional)
     yield step("estimation.evidence_drops", simple, evidence=evidence, unknowns=listed(symbols), likelihood=named)
     yield from likelihood_steps(problem, joint, notation, ranges.assuming(joint.prior.support))

@@ -141,9 +141,13 @@ def finite_engine() -> list[Rule]:
 
 @cache
 def bayes_rule() -> list[Rule]:
-    from symprob.inference.bayes import updating
+    from symprob.inference.bayes import predictive, updating
 
-    return [Rule([DistributionOf], updating.posterior_law), rewrite(BASIC_QUESTIONS, updating.update_on_data)]
+    return [
+        Rule([DistributionOf], updating.posterior_law),
+        Rule([ProbabilityOf], predictive.predictive_probability),
+        rewrite([kind for kind in BASIC_QUESTIONS if kind is not ProbabilityOf], updating.update_on_data),
+    ]
 
 
 @cache

@@ -1,6 +1,7 @@
 """The opening lines of a likelihood's derivation: one observation's density, and the product over the sample."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 
 import sympy as sp
 
@@ -14,26 +15,64 @@ from symprob.derivation.formula import (
     applied,
     listed,
     product,
+    quotient,
     relation,
     show,
     with_condition,
 )
-from symprob.derivation.steps import Step, step
+from symprob.derivation.steps import Step, chain, step
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
-from symprob.families.discrete import Bernoulli
+from symprob.families.discrete import Bernoulli, Geometric, Poisson
 from symprob.families.distribution import Family
+from symprob.families.half_line import Exponential
+from symprob.families.whole_line import Normal
 from symprob.model.integer_data import IntegerData
+from symprob.model.sample_sums import KnownSampleSums
 from symprob.model.samples import Sample
 
+Names = Mapping[sp.Basic, Formula]
+"""How some random parameters are written as the arguments of a function."""
+_NO_NAMES: Names = MappingProxyType({})
 
-def observation_law_steps(sample: Sample) -> list[Step]:
-    """The step that states one observation's density or mass, if the model only names it."""
+
+def observation_law_steps(sample: Sample, names: Names = _NO_NAMES) -> list[Step]:
+    """One observation's density or mass, if the model only names it, and the summaries of the data that it needs."""
     law, x = sample.variable.law, sp.Symbol(sample.variable.stem.lower(), real=True)
     if not isinstance(law, Family) or isinstance(law, Bernoulli) or any(s.name == x.name for s in law.free_symbols):
         return []
     rule = "likelihood.mass_of_each" if law.discrete else "likelihood.density_of_each"
-    formula = relation(_written_factor(sample, x), "=", _written_density(law, x))
-    return [step(rule, with_condition(formula, _written_support(law, x)))]
+    formula = relation(_written_factor(sample, x, names), "=", _written_density(law, x, names))
+    return [step(rule, with_condition(formula, _written_support(law, x))), *_summary_steps(sample, law, x, names)]
+
+
+def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names) -> Iterator[Step]:
+    """The sufficient statistics of numerical data: the mean and spread if normal, or the total if that is enough."""
+    symbols = law.free_symbols
+    if sample.censored or sample.free_symbols or isinstance(sample.counts, IntegerData) or sample.total == 1:
+        return
+    if not sample.counts or not symbols or not all(value.is_Rational for value, _ in sample.counts):
+        return
+    data, size, term = (
+        KnownSampleSums((x,), sample.total, Assumptions(), sample.counts),
+        sample.total,
+        Name(x.name, Name("i")),
+    )
+
+    def over_sample(body: Formula) -> Formula:
+        return Operator("sum", body, Name("i"), show(1), show(size))
+
+    if isinstance(law, Normal) and (centre := law.parameters[0]).free_symbols:
+        mean, shown = Name(x.name, accent="bar"), Value(centre, names)
+        spread = over_sample((term - mean) ** 2)
+        identity = relation(over_sample((term - shown) ** 2), "=", spread + show(size) * (mean - shown) ** 2)
+        lines = (
+            chain(mean, quotient(data.total(x), size), data.total(x) / size),
+            chain(spread, data.centred_products(x, x)),
+        )
+        yield step("likelihood.mean_and_spread", *lines, identity=identity)
+    elif isinstance(law, Poisson | Exponential | Geometric):
+        yield step("likelihood.total", chain(over_sample(term), data.total(x)), size=size)
 
 
 def _written_support(law: Family, x: sp.Symbol) -> Formula | sp.Basic:
@@ -51,30 +90,32 @@ def likelihood_name(parameters: Iterable[sp.Symbol]) -> Name:
     return Name("lik" if any(parameter.name == "L" for parameter in parameters) else "L")
 
 
-def _written_density(law: Family, x: sp.Symbol) -> Formula:
+def _written_density(law: Family, x: sp.Symbol, names: Names) -> Formula:
     """The formula, with any fraction among a discrete law's parameters kept whole, as in (1/2)^x (1 − 1/2)^(n − x)."""
     fractions = {p: sp.Dummy("p", positive=True) for p in law.parameters if law.discrete and p.is_Rational and p.q > 1}
     general = law.with_parameters(tuple(fractions.get(p, p) for p in law.parameters))
-    return Value(general.density(x), {letter: show(p) for p, letter in fractions.items()})
+    return Value(general.density(x), {**names, **{letter: show(p) for p, letter in fractions.items()}})
 
 
-def written_likelihood(sample: Sample) -> Formula:
+def written_likelihood(sample: Sample, names: Names = _NO_NAMES) -> Formula:
     """The product of the observations' densities or probabilities, by name."""
     if sample.size is not None or isinstance(sample.counts, IntegerData):
         terms = [Name(letter, Name("i")) for letter in sample.letters]
         brackets = "()" if sample.variable.law.discrete else ""
         term = listed(terms, brackets) if len(terms) > 1 else terms[0]
-        return Operator("product", _written_factor(sample, term), Name("i"), show(1), show(sample.total))
-    factors = [(_written_factor(sample, value), count) for value, count in sample.counts]
-    factors += [(applied("P", event, given=_random_parameters(sample)), count) for event, count in sample.censored]
+        return Operator("product", _written_factor(sample, term, names), Name("i"), show(1), show(sample.total))
+    factors = [(_written_factor(sample, value, names), count) for value, count in sample.counts]
+    factors += [
+        (applied("P", event, given=_random_parameters(sample, names)), count) for event, count in sample.censored
+    ]
     return product(abridged(factor if count == 1 else factor**count for factor, count in factors))
 
 
-def _written_factor(sample: Sample, value: sp.Basic | Formula) -> Formula:
+def _written_factor(sample: Sample, value: sp.Basic | Formula, names: Names) -> Formula:
     if sample.variable.law.discrete or value in sample.atoms:
-        return applied("P", relation(sample.variable.point, "=", value), given=_random_parameters(sample))
-    return applied("f", *(value if isinstance(value, sp.Tuple) else [value]), given=_random_parameters(sample))
+        return applied("P", relation(sample.variable.point, "=", value), given=_random_parameters(sample, names))
+    return applied("f", *(value if isinstance(value, sp.Tuple) else [value]), given=_random_parameters(sample, names))
 
 
-def _random_parameters(sample: Sample) -> Formula | None:
-    return listed(sample.variable.parents) if sample.variable.parents else None
+def _random_parameters(sample: Sample, names: Names) -> Formula | None:
+    return listed(names.get(parent, parent) for parent in sample.variable.parents) if sample.variable.parents else None

@@ -53,7 +53,7 @@ def ask(
 
     def model() -> tuple[Step, ...]:
         cut = claim.children and any(said.role is Role.RESTRICTED_PRIOR for said in solved[0].steps)
-        variables = claim.problem.variables(*claim.targets, *(claim.children if cut else ()))
+        variables = claim.problem.variables(*claim.targets, *claim.points, *(claim.children if cut else ()))
         return opening_steps(claim.problem, variables, [*written, *conditions])
 
     return Answer(

@@ -16,6 +16,7 @@ from symprob.families.listed_laws import Draw, Switch, Table
 from symprob.inference.bayes.belief import Block, Posterior, PriorAndLikelihood
 from symprob.inference.bayes.chain_rule import posterior_by_chain_rule
 from symprob.inference.rules.model_structure import urn_sequences
+from symprob.model.likelihood_steps import likelihood_name
 from symprob.model.variables import coordinates, variables_in
 from symprob.thresholds.rules import MOST_POSTERIOR_COMPONENTS, MOST_POSTERIOR_ROWS, MOST_PRIOR_VALUES, WORKED_CASES
 
@@ -101,7 +102,7 @@ def _bayes_table_steps(
         prior = priors[case.point]
         prior_and_likelihood = [prior, tidy(weight / prior, belief.ranges)] if plain else []
         rows.append([case.point, *prior_and_likelihood, weight, chance])
-    factors = [applied("P", name), applied("L", name)] if plain else []
+    factors = [applied("P", name), applied(likelihood_name(belief.variables), name)] if plain else []
     yield step("bayes.table", grid([name, *factors, Name("w"), applied("P", name, given=belief.given)], rows))
 
 

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Name, applied, joined_by
+from symprob.derivation.formula import Formula, Logic, Name, Value, applied, joined_by, show
 from symprob.derivation.steps import Derived
 from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import substituted
 from symprob.families.distribution import Distribution
+from symprob.model.likelihood_steps import likelihood_name
 from symprob.model.variables import Variable, coordinates
 
 Block = tuple[Variable, ...]
@@ -22,7 +23,7 @@ class PriorAndLikelihood:
     """Priors, parents first, and a likelihood that is zero outside its support.
 
     `given` writes the evidence, and `letter` is free to name a normalising constant. With `named_only`, a posterior
-    that is in no family is unsolved.
+    that is in no family is unsolved. `arguments` are the small letters that stand for capitals in a density.
     """
 
     priors: dict[Block, Distribution]
@@ -32,6 +33,7 @@ class PriorAndLikelihood:
     given: Formula
     letter: Name
     named_only: bool
+    arguments: dict[Variable, sp.Symbol]
 
     @cached_property
     def variables(self) -> list[Variable]:
@@ -64,7 +66,18 @@ class PriorAndLikelihood:
 
     def head(self, *variables: Variable, others: tuple[Variable, ...] = ()) -> Formula:
         """The posterior density's name."""
-        return applied(Name("pi"), *variables, given=self.given_also(others))
+        return applied(Name("pi"), *map(self.show, variables), given=self.given_also(others))
+
+    @cached_property
+    def names(self) -> dict[sp.Basic, Formula]:
+        return {variable: show(symbol) for variable, symbol in self.arguments.items()}
+
+    def show(self, expression: sp.Basic) -> Formula:
+        """A function of the parameters, in the letters for their values."""
+        return Value(expression, self.names) if expression.has(*self.names) else show(expression)
+
+    def likelihood_head(self, *variables: Variable) -> Formula:
+        return applied(likelihood_name(self.variables), *map(self.show, variables))
 
     def given_also(self, others: tuple[Variable, ...]) -> Formula:
         """The evidence after some variables that are held fixed."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Numeral, applied, listed, product, quotient, relation, show, with_condition
+from symprob.derivation.formula import Name, Numeral, applied, listed, product, quotient, relation, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import NoMethod
 from symprob.exact.digits import decimal
@@ -39,7 +39,7 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
     region = conjuncts(all_of([belief.support, *(support for _, support in densities)]))
     prior = split_fractional_powers(prior, belief.ranges.assuming(*map(interior_of, region)))
     start = kernel = PosteriorKernel(
-        prior * belief.likelihood, region, tuple(belief.variables), belief.ranges, belief.letter
+        prior * belief.likelihood, region, tuple(belief.variables), belief.ranges, belief.letter, belief.arguments
     )
     found: list[FullConditional] = []
     determined = {}
@@ -88,16 +88,19 @@ def _bayes_rule_step(belief: PriorAndLikelihood, prior: sp.Expr, kernel: Posteri
     before, likelihood, after = (
         constant_and_kernel(part, variables)[1] for part in (prior, belief.likelihood, kernel.body)
     )
-    sides = [belief.head(*variables), "propto", applied(Name("pi"), *variables) * applied("L", *variables)]
+    prior_head = applied(Name("pi"), *map(belief.show, variables))
+    sides = [belief.head(*variables), "propto", prior_head * belief.likelihood_head(*variables)]
     if set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
-        sides += ["propto", product(part for part in (before, likelihood) if part != 1)]
-    return step("bayes.rule", with_condition(relation(*sides, "propto", after), kernel.written_region))
+        sides += ["propto", product(belief.show(part) for part in (before, likelihood) if part != 1)]
+    return step("bayes.rule", with_condition(relation(*sides, "propto", belief.show(after)), kernel.written_region))
 
 
 def _conditional_kernel_step(belief: PriorAndLikelihood, conditional: FullConditional, integrated: bool) -> Step:
     block = conditional.block
     rule = "bayes.given" if conditional.others else "bayes.separate"
-    line = relation(belief.head(*block, others=conditional.others), "propto", conditional.kernel.part(block))
+    line = relation(
+        belief.head(*block, others=conditional.others), "propto", belief.show(conditional.kernel.part(block))
+    )
     return step("bayes.marginal" if integrated else rule, line, parameter=listed(block))
 
 
@@ -109,18 +112,24 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         yield from (step("bayes.unnamed"), conditional.total)
         constant = next(iter(law.formula.atoms(NormalisingConstant)), conditional.total.value)
         body = conditional.kernel.part(block)
-        density = quotient(body, constant) if sp.fraction(body)[1] == 1 else show(body / constant)
+        over_constant = sp.fraction(body)[1] == 1 and not constant.is_Rational
+        density = quotient(belief.show(body), constant) if over_constant else belief.show(body / constant)
         # Another solver's steps call the total by a letter of their own.
         heads = [getattr(line, "head", None) for said in conditional.total.steps for line in said.lines]
         unnamed = isinstance(constant, NormalisingConstant) and belief.letter not in heads
         naming = [relation(constant, "=", constant.value)] if unnamed else []
         if belief.letter in heads and constant.is_number and sp.count_ops(constant) > LONGEST_NORMALISING_CONSTANT:
-            density = quotient(body, belief.letter)
+            density = quotient(belief.show(body), belief.letter)
             naming = [relation(belief.letter, "approx", Numeral(decimal(constant, 6), rounded=True))]
-        yield step("bayes.normalised", with_condition(relation(head, "=", density), law.support(point)), *naming)
+        support = law.support(point).xreplace(belief.arguments)
+        yield step("bayes.normalised", with_condition(relation(head, "=", density), support), *naming)
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
     elif isinstance(law, Normal):
-        yield step("bayes.normal", relation(head, "propto", constant_and_kernel(law.density(point), block)[1]), named)
+        square = constant_and_kernel(law.density(point), block)[1]
+        exponent = sp.Poly(square.exp, point)
+        expanded = sp.exp(sp.Add(*(sp.factor(exponent.nth(k)) * point**k for k in (1, 2))), evaluate=False)
+        forms = [part for form in dict.fromkeys([expanded, square]) for part in ("propto", belief.show(form))]
+        yield step("bayes.normal", relation(head, *forms), named)
     else:
         yield step("bayes.named", named)

@@ -33,6 +33,7 @@ class PosteriorKernel:
     variables: Block
     ranges: Assumptions
     letter: Name
+    arguments: dict[Variable, sp.Symbol]
 
     def part(self, block: Block) -> sp.Expr:
         """The factors that hold any of these variables."""
@@ -99,9 +100,9 @@ class PosteriorKernel:
         found = self.interval(block[0]) if len(block) == 1 else None
         smooth = not any(node.has(*block) for node in body.atoms(*_BRANCHING))
         if found and smooth and ranges.holds(all_of(found[1])):
-            return (sum_with_steps if block[0].is_integer else integral_with_steps)(
-                self.letter, body, block[0], *found[0], ranges
-            )
+            x = self.arguments.get(block[0], block[0])
+            with_steps = sum_with_steps if block[0].is_integer else integral_with_steps
+            return with_steps(self.letter, body.xreplace({block[0]: x}), x, *found[0], ranges)
         return total_mass(self.law(block, sp.S.One), ranges)
 
     @property
@@ -111,12 +112,13 @@ class PosteriorKernel:
             return sp.true
         (variable,) = self.variables
         if (ends := self.ends(variable)) is None:
-            return all_of(self.region)
+            return all_of(self.region).xreplace(self.arguments)
+        x = self.arguments.get(variable, variable)
         sign = "<=" if variable.is_integer else "<"
         below = [] if is_infinite(ends[0]) else [ends[0], sign]
         if is_infinite(ends[1]):
-            return relation(variable, sign.replace("<", ">"), ends[0]) if below else sp.true
-        return relation(*below, variable, sign, ends[1])
+            return relation(x, sign.replace("<", ">"), ends[0]) if below else sp.true
+        return relation(*below, x, sign, ends[1])
 
 
 def constant_and_kernel(body: sp.Expr, variables: Block) -> tuple[sp.Expr, sp.Expr]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, joined_by, phrase, relation, with_condition
+from symprob.derivation.formula import Formula, Name, joined_by, phrase, relation, with_condition
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import ImpossibleEvidence, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -24,7 +24,7 @@ from symprob.model.likelihood_steps import observation_law_steps, written_likeli
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sample_statistics import statistic_definitions
-from symprob.model.variables import Variable, new_copies, variables_in
+from symprob.model.variables import Variable, has_finite_support, new_copies, variables_in
 
 
 def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
@@ -39,7 +39,10 @@ def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction |
     named_only = not problem.samples and not all(isinstance(s, Variable) for s in data.events.free_symbols)
     taken = {symbol.name for v in problem.variables(*targets) for symbol in (v, *v.law.free_symbols)}
     letter = Name(next((name for name in "ZCKM" if name not in taken), "Z0"))
-    belief = PriorAndLikelihood(priors, data.kernel, data.support, data.problem.ranges, given, letter, named_only)
+    in_data = [*(s.name for s in problem.condition.free_symbols), *(x for s in problem.samples for x in s.letters)]
+    arguments = _small_letters(data.parameters, taken.union(in_data))
+    ranges = data.problem.ranges
+    belief = PriorAndLikelihood(priors, data.kernel, data.support, ranges, given, letter, named_only, arguments)
     if data.problem.ranges.empty or (found := find_posterior(belief)) is None:
         raise ImpossibleEvidence()
     replaced: dict[sp.Basic, sp.Basic] = {}
@@ -56,9 +59,18 @@ def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction |
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from [] if proviso is sp.true else [step("bayes.possible", condition=proviso)]
-        yield from (*_likelihood_steps(problem, data), found.working)
+        yield from (*_likelihood_steps(problem, data, belief), found.working)
 
     return Reduction(after, asked, working, meanings, proviso)
+
+
+def _small_letters(parameters: Sequence[Variable], taken: set[str]) -> dict[Variable, sp.Symbol]:
+    """A symbol for the value of each parameter that has a capital, unless its values are listed in a table."""
+    return {
+        v: sp.Dummy(v.name.lower(), **v.assumptions0)
+        for v in parameters
+        if v.index is None and v.name.lower() not in taken and not has_finite_support(v.law)
+    }
 
 
 def _proviso(problem: Problem, narrowed: Assumptions, data: ObservedData) -> sp.Basic:
@@ -79,18 +91,21 @@ def _written_evidence(problem: Problem, data: ObservedData) -> Formula:
     return joined_by("comma", [*problem.supposed, *events, *samples])
 
 
-def _likelihood_steps(problem: Problem, data: ObservedData) -> Iterator[Step | Derived[Any]]:
+def _likelihood_steps(
+    problem: Problem, data: ObservedData, belief: PriorAndLikelihood
+) -> Iterator[Step | Derived[Any]]:
     if not data.parameters:
         yield step("bayes.no_parameters")
         return
     parameters = tuple(variables_in(data.kernel, data.reach) or data.parameters)
     kernel, factors = constant_and_kernel(data.kernel, parameters)[1], []
     if len(problem.samples) == 1 and not problem.condition.has(sp.Eq):
-        yield from observation_law_steps(problem.samples[0])
-        factors = ["=", written_likelihood(problem.samples[0])]
+        yield from observation_law_steps(problem.samples[0], belief.names)
+        factors = ["=", written_likelihood(problem.samples[0], belief.names)]
     if names := statistic_definitions(data.statistics.values()):
         yield step("bayes.statistics", *names)
-    line = with_condition(relation(applied("L", *parameters), *factors, "propto", kernel), data.reach)
+    line = relation(belief.likelihood_head(*parameters), *factors, "propto", belief.show(kernel))
+    line = line if data.reach is sp.true else with_condition(line, belief.show(data.reach))
     yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)
 
 
