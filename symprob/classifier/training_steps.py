@@ -6,7 +6,7 @@ from typing import Any
 from symprob.classifier.features import Discrete, Feature
 from symprob.classifier.fitted import Fitted
 from symprob.derivation.formula import Dots, Formula, Name, Numeral, abridged, listed, phrase, show
-from symprob.derivation.steps import Step, grid, step
+from symprob.derivation.steps import Role, Step, grid, step
 from symprob.tables.cell_values import cell_text, sorted_cells
 from symprob.thresholds.classifier import MOST_ESTIMATE_ROWS
 
@@ -41,7 +41,7 @@ def training_steps(fitted: Fitted, used: Collection[str]) -> Iterator[Step]:
     for source in counts.sources:
         if source.reading not in ("", "utf-8"):
             rule = "classifier.sheet" if source.file.lower().endswith(_WORKBOOKS) else "classifier.source"
-            yield step(rule, detail=True, file=source.file, reading=source.reading)
+            yield step(rule, role=Role.REMARK, file=source.file, reading=source.reading)
     if options.weight:
         yield step("classifier.weighted", detail=True, column=Name(options.weight))
     if counts.left_out:

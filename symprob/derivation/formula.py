@@ -215,6 +215,10 @@ class Spelling(Formula):
     answer: Any = field(default=None, compare=False, repr=False)
 
 
+class StandardSymbol(Spelling):
+    """A book's symbol, such as X̄ for a mean, which the user did not define and the solution has to."""
+
+
 def show(value: Any) -> Formula:
     """Any value as a formula; text is a label."""
     if isinstance(value, Formula):

@@ -38,8 +38,7 @@ class Role(Enum):
 
     WORKING = auto()
     PREMISE = auto()  # only restates the model
-    INDEPENDENT_VARIABLES = auto()  # declares variables, and adds that they are independent
-    WITHOUT_REPLACEMENT = auto()  # a premise too, about draws
+    REMARK = auto()  # adds to the statement of the model, and is no part of the argument
     STATED_FACT = auto()  # reads the answer off a fact
     RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
     EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities

@@ -17,7 +17,6 @@ _HALF = sp.S.Half
 class Normal(Family):
     """The normal distribution, by its standard deviation or with `variance=`."""
 
-    convention = "families.normal"
     keywords: ClassVar[Keywords] = {"mean": ("mu", None), "sd": ("sigma", None), "variance": ("sigma", sp.sqrt)}
     mu = Parameter()
     sigma = Parameter(POSITIVE)

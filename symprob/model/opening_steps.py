@@ -1,18 +1,16 @@
 """The opening steps of a derivation, which state the model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Listed, Spelling, abridged, relation, show
+from symprob.derivation.formula import Dots, Formula, Listed, Spelling, StandardSymbol, abridged, listed, relation, show
 from symprob.derivation.steps import Role, Step, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, substituted
-from symprob.families.distribution import Distribution
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Determined, Draw
-from symprob.families.whole_line import Normal
 from symprob.model.facts import BareEventLaw
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem
@@ -36,18 +34,21 @@ def user_spellings(formulas: Iterable[Formula]) -> list[Spelling]:
 
 def opening_steps(problem: Problem, variables: list[Variable], written: Iterable[Formula]) -> tuple[Step, ...]:
     """The declarations, conventions, definitions, ranges and data that a question depends on."""
-    modelled = [v for v in variables if not isinstance(v.law, BareEventLaw) and not v.law.implicit]
-    laws = branch_laws(modelled)
+    modelled = _modelled(variables)
     steps = []
     if modelled:
         steps.append(_declaration_step(modelled))
-        if any(isinstance(law, Draw) for law in laws):
-            steps.append(step("model.without_replacement", role=Role.WITHOUT_REPLACEMENT))
-        steps += [step(key, detail=True) for key in dict.fromkeys(map(_convention, laws)) if key]
+        if any(isinstance(law, Draw) for law in branch_laws(modelled)):
+            steps.append(step("model.without_replacement", role=Role.PREMISE))
+        steps += convention_steps(modelled)
     spelt = user_spellings([*written, *(variable.law.written for variable in modelled[:MOST_LAWS_SEARCHED_FOR_NAMES])])
-    definitions = [relation(node.name, "=", node.definition) for node in spelt if node.definition]
+    definitions = [
+        relation(node.name, "=", node.definition) for node in spelt if node.definition and type(node) is Spelling
+    ]
     if definitions:
         steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES), role=Role.PREMISE))
+    for symbol in dict.fromkeys(node for node in spelt if isinstance(node, StandardSymbol)):
+        steps.append(step("model.symbol", definition=relation(symbol.name, "=", symbol.definition), role=Role.REMARK))
     if conditions := _irredundant_conditions(problem.ranges):
         steps.append(step("model.ranges", show(all_of(conditions)), detail=True, role=Role.PREMISE))
     if problem.facts:
@@ -57,7 +58,9 @@ def opening_steps(problem: Problem, variables: list[Variable], written: Iterable
     for data in problem.samples:
         steps.append(step("model.sample", data.written, variable=data.variable.point, role=Role.PREMISE))
         if data.gaps:
-            steps.append(step("model.gaps", count=len(data.gaps), rows=Listed(abridged(data.gaps, 8))))
+            steps.append(
+                step("model.gaps", count=len(data.gaps), rows=Listed(abridged(data.gaps, 8)), role=Role.REMARK)
+            )
     return tuple(steps)
 
 
@@ -67,13 +70,44 @@ def _declaration_step(variables: list[Variable]) -> Step:
         return step("model.variable", *lines, role=Role.PREMISE)
     if any(variable.parents for variable in variables):
         return step("model.variables", *lines, role=Role.PREMISE)
-    return step("model.independent_variables", *lines, role=Role.INDEPENDENT_VARIABLES)
+    return step("model.independent_variables", *lines, role=Role.PREMISE)
 
 
-def _convention(law: Distribution) -> str | None:
-    """The sentence that says how a law's parameters are meant, unless a keyword says so or it makes no difference."""
-    plain = isinstance(law, Normal | Exponential) and law.spelt
-    return None if plain or (isinstance(law, Normal) and law.sigma == 1) else law.convention
+def _modelled(variables: Iterable[Variable]) -> list[Variable]:
+    """The variables whose laws are stated, and not known only through facts."""
+    return [v for v in variables if not isinstance(v.law, BareEventLaw) and not v.law.implicit]
+
+
+def convention_steps(variables: Iterable[Variable]) -> list[Step]:
+    """The sentences that say how the laws' parameters are meant, where books disagree and no keyword says so."""
+    laws = (law for law in branch_laws(_modelled(variables)) if not (isinstance(law, Exponential) and law.spelt))
+    return [step(key, detail=True, role=Role.PREMISE) for key in dict.fromkeys(law.convention for law in laws) if key]
+
+
+def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:
+    """The independence that separate declarations imply."""
+    draws = [v for v in _modelled(variables) if v is v.siblings[0] and not isinstance(v.law, Determined)]
+    roots, children = [v for v in draws if not v.parents], [v for v in draws if v.parents]
+    if roots[1:]:
+        yield step("model.are_independent", names=_names_of_draws(roots))
+    if not children:
+        return
+    parents = children[0].parents
+    used = {parent.siblings[0] for parent in parents}
+    if used != set(roots) or any(child.parents != parents for child in children):
+        yield step("model.depend_through_parameters")
+    elif children[1:]:
+        yield step("model.are_independent_given", names=_names_of_draws(children), given=listed(abridged(parents, 4)))
+
+
+def _names_of_draws(draws: Sequence[Variable]) -> Formula:
+    """The draws in a list, with the components of a joint one in brackets; long runs of one stem are abridged."""
+    names = [
+        name
+        for _, run in groupby(draws, lambda variable: variable.stem)
+        for name in abridged((listed(abridged(v.siblings, 4), "()") if v.siblings[1:] else v for v in run), 4)
+    ]
+    return listed(abridged(names, 4 * _MOST_LINES))
 
 
 def _irredundant_conditions(ranges: Assumptions) -> list[sp.Basic]:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from symprob.errors import SymprobError, Undefined
 from symprob.render.document import Block, Heading, Premise, Prose, RenderOptions, Result
 from symprob.render.elements import Element, Paragraph, Runs, Style, Title, Verbatim
 from symprob.render.typeset.characters import printable, text_width
 from symprob.sentences import sentence
+
+if TYPE_CHECKING:
+    from symprob.render.solution import SolutionWriter
 
 _FAULTS = {"unsolved": "render.is_unsolved", "invalid": "render.is_invalid"}
 _VERDICT_MARKS = {
@@ -32,18 +36,23 @@ def elements_of(
         case Result(question, error=Undefined() as error):
             reason = _error_message(error, options, style)
             said = _undefined_paragraphs(question, reason, _question_label(options, earlier), options)
+            yield from _solution_writer(options, style).model(None, earlier or ())
             yield from _with_verdict(said, block, options.lang)
         case Result(error=SymprobError() as error):
             yield _fault_paragraph(block, _error_message(error, options, style), options.lang)
         case _:
-            from symprob.render.solution import SolutionWriter
-
-            solution = SolutionWriter.styled(options, style)
+            solution = _solution_writer(options, style)
             if isinstance(block, Premise):
                 yield solution.premise(block)
             elif block.answer is not None:
                 said = solution.answered(block.answer, _question_label(options, earlier), earlier or ())
                 yield from _with_verdict(said, block, options.lang)
+
+
+def _solution_writer(options: RenderOptions, style: Style) -> "SolutionWriter":
+    from symprob.render.solution import SolutionWriter
+
+    return SolutionWriter.styled(options, style)
 
 
 def _with_verdict(paragraphs: Iterable[Paragraph], result: Result, lang: str) -> list[Paragraph]:
@@ -67,9 +76,7 @@ def _question_label(options: RenderOptions, earlier: Sequence[Block] | None) -> 
 def _error_message(error: SymprobError, options: RenderOptions, style: Style) -> Runs:
     if all(isinstance(word, str | SymprobError) for word in error.words.values()):
         return (error.message(options.lang),)
-    from symprob.render.solution import SolutionWriter
-
-    return SolutionWriter.styled(options, style).reason(error)
+    return _solution_writer(options, style).reason(error)
 
 
 def _undefined_paragraphs(question: str, reason: Runs, label: str, options: RenderOptions) -> Iterator[Paragraph]:

@@ -37,6 +37,13 @@ def is_rounded(formula: Formula) -> bool:
     return any(isinstance(node, Numeral) and node.rounded for node in formula.walk())
 
 
+def shortened_chain(line: Line, opening: int) -> Line:
+    """A chain with only its `opening` links and its last."""
+    if not isinstance(line, Chain) or any(map(is_rounded, line.links[:-1])):
+        return line
+    return Chain(line.head, (*line.links[:opening], *line.links[opening:][-1:]))
+
+
 def chain_boxes(chain: Chain, composer: Typesetter) -> list[Box]:
     """A chain's head as a box, then each link after its = or ≈. A link that prints like the last is dropped."""
     links, clauses = zip(*(_without_where(composer.resolved(link)) for link in (chain.head, *chain.links)), strict=True)

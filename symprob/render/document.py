@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from symprob.checking import Verdict
     from symprob.derivation.answer import Answer
     from symprob.derivation.formula import Formula
+    from symprob.model.variables import Variable
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,15 @@ class Prose:
 
 @dataclass(frozen=True)
 class Premise:
-    """A statement that asks nothing: a declaration, an assumption, a fact or an observation."""
+    """A statement that asks nothing: a declaration, an assumption, a fact or an observation.
+
+    `variables` are all that its problem has declared so far.
+    """
 
     source: str
     written: Formula | None
     kind: Literal["declare", "define", "assume", "fact", "observe", "learn"] = "declare"
+    variables: tuple[Variable, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,15 @@ from typing import Any, Self
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, show
-from symprob.derivation.steps import Chain, Grid, Line, Step
+from symprob.derivation.steps import Chain, Grid, Line, Role, Step
 from symprob.errors import SymprobError
 from symprob.render.displays import chain_boxes, exhibits
 from symprob.render.document import Block, Premise, RenderOptions
 from symprob.render.elements import Paragraph, Runs, Style
-from symprob.render.layout.numerals import is_posed_in_decimals, suits_decimals
+from symprob.render.layout.numerals import is_posed_in_decimals, suits_decimals, with_long_results_rounded
+from symprob.render.model_statement import model_statement
 from symprob.render.step_filter import is_redundant, shown_steps
-from symprob.render.typeset.boxes import Array, last, row
+from symprob.render.typeset.boxes import Array, Display, last, row
 from symprob.render.typeset.typesetter import Typesetter
 from symprob.render.wording import asked, concluded, in_words, kind_of, referred
 from symprob.sentences import sentence
@@ -62,14 +63,22 @@ class SolutionWriter:
         stated = self._labelled_line("premise", sentence(_PREMISES[premise.kind], lang), written)
         return stated if stated.exhibits else replace(stated, runs=(*stated.runs, sentence("render.stop", lang)))
 
-    def steps(self, answer: Answer, earlier: Sequence[Block] = ()) -> Iterator[tuple[Step, Paragraph]]:
+    def model(self, answer: Answer | None, earlier: Sequence[Block]) -> Iterator[Paragraph]:
+        """What is still to be said of the model before a question."""
+        if not self.options.only_answers:
+            for said in model_statement(answer, earlier, with_working=not self.options.questions_only):
+                yield self.paragraph("premise", "", said)
+
+    def steps(self, answer: Answer, earlier: Sequence[Block] | None = None) -> Iterator[tuple[Step, Paragraph]]:
         """The steps that are wanted, each with its paragraph."""
         if self.options.steps == "none":
             return
         seen: list[Paragraph] = []
-        decimal = replace(self, composer=replace(self.composer, decimals=is_posed_in_decimals(answer)))
+        posed = is_posed_in_decimals(answer)
         for said in shown_steps(answer, self.options, earlier):
-            paragraph = (decimal if suits_decimals(said) else self).paragraph("step", "", said)
+            composer = replace(self.composer, working=True, decimals=posed and suits_decimals(said))
+            rounded = with_long_results_rounded(said, self.options.digits, decimals=posed)
+            paragraph = replace(self, composer=composer).paragraph("step", "", rounded)
             if not is_redundant(said, paragraph, seen):
                 seen.append(paragraph)
                 yield said, paragraph
@@ -88,24 +97,44 @@ class SolutionWriter:
         }
         return tuple(replace(self.composer, translated=False).sentence(error.key, words))
 
+    def _conclusion(self, answer: Answer, question: Formula, steps: Sequence[tuple[Step, Paragraph]]) -> Paragraph:
+        label = "" if self.options.only_answers else sentence("render.answer", self.options.lang)
+        end = concluded(answer, question, self.options)
+        if isinstance(end, Grid) and steps and self._ends_in_table(steps[-1][0], end):
+            end = referred(kind_of(answer), question, len(steps))
+        if isinstance(end, Step):
+            return self.paragraph("answer", label, end)
+        return self._labelled_line("answer", label, end)
+
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
         options, written = self.options, self.composer.resolved(answer.head)
+        yield from self.model(answer, earlier)
         if not options.only_answers:
             yield self.paragraph("question", label, asked(answer, written))
         if options.questions_only:
             return
         steps = list(self.steps(answer, earlier))
+        ending = [] if answer.derived.value is None else [self._conclusion(answer, written, steps)]
+        if ending and steps[1:] and _only_states_result(steps[-1][0], answer):
+            steps.pop()
+        elif ending and steps and _only_shows(*steps[-1], ending[0]):
+            # The last step becomes the answer, which then is displayed once.
+            ending = [replace(steps.pop()[1], role="answer", label=ending[0].label)]
         yield from (replace(paragraph, label=f"{number}.") for number, (_, paragraph) in enumerate(steps, 1))
-        label = "" if options.only_answers else sentence("render.answer", options.lang)
-        if answer.derived.value is not None:
-            end = concluded(answer, written, options)
-            if isinstance(end, Grid) and steps and self._ends_in_table(steps[-1][0], end):
-                end = referred(kind_of(answer), written, len(steps))
-            yield (
-                self.paragraph("answer", label, end)
-                if isinstance(end, Step)
-                else self._labelled_line("answer", label, end)
-            )
+        yield from ending
         if answer.figure is not None:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))
+
+
+def _only_states_result(said: Step, answer: Answer) -> bool:
+    """Whether a step has no more to say than the answer will."""
+    return said.role is Role.SUMMARY and said.lines == (Chain(answer.head, (show(answer.derived.value),)),)
+
+
+def _only_shows(said: Step, shown: Paragraph, answer: Paragraph) -> bool:
+    """Whether a step has nothing but the cases that the answer displays."""
+    if len(said.lines) != 1 or len(shown.exhibits) != 1 or len(answer.exhibits) != 1:
+        return False
+    ends = [last(part.rows[-1][1]) for part in (*shown.exhibits, *answer.exhibits) if isinstance(part, Display)]
+    return len(ends) == 2 and isinstance(ends[0], Array) and ends[0] == ends[1]

@@ -17,9 +17,16 @@ from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.laws import PosteriorOf
+from symprob.render.displays import is_rounded
 from symprob.render.document import RenderOptions
-from symprob.render.layout.from_sympy import formula_of_value
-from symprob.render.layout.numerals import has_too_many_digits, in_decimals, with_digits_elided
+from symprob.render.layout.numerals import (
+    has_too_many_digits,
+    in_decimals,
+    is_long_fraction,
+    is_posed_in_decimals,
+    short_decimal,
+    with_digits_elided,
+)
 from symprob.render.probability_tables import answer_grid, stated_grid
 from symprob.render.typeset.law_notation import FORMULA_LAWS
 
@@ -78,6 +85,8 @@ def _declared(names: Formula, law: Formula) -> Step | None:
     if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
         return step("render.declare_uniform", names=subject, values=law)
     kind, arguments, _ = _parts(law)
+    if kind == "Die" and isinstance(faces := arguments[0], f.Numeral) and faces.text.isdigit() and int(faces.text) > 3:
+        return step("render.declare_uniform", names=subject, values=f.listed([1, 2, f.Dots(), faces], "{}"))
     if kind == "Draw" and isinstance(arguments[0], f.Listed):
         return step("render.declare_drawn", names=names, urn=arguments[0])
     if kind == "Uniform" and isinstance(names, f.Listed) and names.brackets:
@@ -89,15 +98,6 @@ def _declared(names: Formula, law: Formula) -> Step | None:
 def referred(kind: Kind, question: Formula, number: int) -> Step:
     """The answer that is the table in a step."""
     return step("render.table_above", subject=_noun(kind, question), number=number)
-
-
-def independence(declarations: Sequence[Line], *, drawn: bool) -> Step:
-    """The sentence that says what is independent. Variables that are `drawn` from an urn, or joint, are not."""
-    sides = [line.sides[0] for line in declarations if isinstance(line, f.Relation) and line.signs == ("~",)]
-    if drawn or len(sides) < len(declarations) or not all(isinstance(s, f.Listed) and not s.brackets for s in sides):
-        return step("render.independent_parts")
-    names = [name for side in sides if isinstance(side, f.Listed) for name in side.items]
-    return step("render.independent_variables", names=f.listed(names) if f.Dots() in names else _joined(names))
 
 
 def _noun(kind: Kind, question: Formula) -> Formula:
@@ -117,21 +117,40 @@ def asked(answer: Answer, question: Formula) -> Step:
         return step("render.ask_plot", subject=_noun(kind, plotted))
     if kind is IndependenceOf:
         return step("render.ask_independent", subject=_subject(kind, question))
+    if isinstance(question, f.Relation | f.Logic):
+        return step("render.ask_whether", statement=question)
     return step("render.ask", subject=_noun(kind, question))
 
 
 def _head(kind: Kind, question: Formula) -> Formula:
-    """The left side of an answer, in a book's letters: L(θ), and a hat for an estimate."""
+    """The left side of an answer, in a book's letters, such as L(θ). An estimate's data go without saying."""
     _, arguments, given = _parts(question)
     if kind.symbol:
         return f.applied(kind.symbol, *arguments)
     if not issubclass(kind, PointEstimate) or (kind is PosteriorMode and given not in (None, _DATA)):
         return question
-    names = [formula_of_value(argument) if isinstance(argument, f.Value) else argument for argument in arguments]
-    hats = [
-        f.Name(name.name, f.Text(kind.name), "hat") for name in names if isinstance(name, f.Name) and not name.index
-    ]
-    return f.listed(hats, "()" if hats[1:] else "") if len(hats) == len(names) else f.applied(kind.name, *arguments)
+    return f.applied(kind.name, *arguments)
+
+
+def _is_better_in_decimals(value: sp.Basic, answer: Answer) -> bool:
+    """Whether a book would end the answer's working with only the decimal form of this value."""
+    if short_decimal(value) or is_long_fraction(value, decimals=True):
+        return has_too_many_digits(value) or is_posed_in_decimals(answer)
+    # The steps have just stated these equations.
+    return any(sp.count_ops(root.equations) > _LONGEST_EQUATION for root in value.atoms(ImplicitRoot))
+
+
+def _estimates(answer: Answer, targets: Sequence[Formula], options: RenderOptions) -> Formula:
+    """Each estimate in an equation of its own."""
+    equations = []
+    for target, value in zip(targets, answer.derived.value, strict=True):
+        parts: list[Any] = [f.applied(kind_of(answer).name, target)]
+        if options.steps == "none" or not _is_better_in_decimals(value, answer):
+            parts += ["=", value]
+        for numeral in in_decimals(value, options.digits):
+            parts += ["approx" if is_rounded(numeral) else "=", numeral]
+        equations.append(f.relation(*parts))
+    return f.listed(equations)
 
 
 def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step:
@@ -142,6 +161,8 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         return step("render.are_independent" if value else "render.are_dependent", subject=_subject(kind, question))
     if kind is IndependenceOf:
         return step("render.independent_when", subject=_subject(kind, question), condition=value)
+    if isinstance(question, f.Relation | f.Logic) and value in (0, 1):
+        return step("render.holds" if value else "render.does_not_hold", statement=question)
     if isinstance(value, sp.Dict) and name:
         return answer_grid(value, arguments)
     if isinstance(value, AppliedUndef):
@@ -158,8 +179,8 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         return f.relation(_head(kind, question), "in", value)
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     decimals = in_decimals(value, options.digits)
-    # The steps have just stated these equations.
-    too_long = options.steps != "none" and any(
-        sp.count_ops(root.equations) > _LONGEST_EQUATION for root in value.atoms(ImplicitRoot)
-    )
+    several = issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple) and len(value) == len(arguments)
+    if several and not value.has(ImplicitRoot, sp.CRootOf, sp.Piecewise):
+        return _estimates(answer, arguments, options)
+    too_long = options.steps != "none" and _is_better_in_decimals(value, answer)
     return Chain(_head(kind, question), tuple(decimals) if decimals and too_long else (exact, *decimals))

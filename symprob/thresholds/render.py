@@ -2,6 +2,7 @@
 
 # Numbers
 LONG_INTEGER_DIGITS = 30  # A longer integer, or a fraction with one, is cut short everywhere but in JSON.
+LONG_FRACTION_DIGITS = 6  # In the working, a fraction with more digits both above and below is shown as a decimal.
 DIGITS_KEPT = 6  # What is left of a number that is cut short, and the most places of a decimal in a step.
 
 # Lists and tables
@@ -11,7 +12,6 @@ MOST_TABLE_ROWS = 200  # A longer mass function shows only its ends; a joint one
 
 # Steps that an earlier answer has shown
 QUESTIONS_REMEMBERED = 12  # Steps from longer ago are shown again, which also bounds the work of comparing them.
-FEWEST_STEPS_RECALLED = 2  # Fewer shared steps are repeated, as "As in Question 1" would save nothing.
 
 # Figures
 MOST_BARS = 2000  # A discrete law with more values is sampled like a curve, not listed.

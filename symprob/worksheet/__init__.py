@@ -97,7 +97,7 @@ def _run_statement(
             raise reason
         if not asked:
             kind, written = state_premise(statement, scope)
-            return Premise(source.one_line, written, kind), False
+            return Premise(source.one_line, written, kind, scope.evidence.declared), False
         return Result(source.one_line, file, source.line, None if answered else answer_question(statement, scope)), True
     except Exception as fault:
         return _failure(source, file, own_error(fault)), asked

@@ -19,7 +19,13 @@ from symprob.exact.tails import IncompleteBeta, LowerGamma, Quantile, UpperGamma
 from symprob.exact.unexpanded import LongPower
 from symprob.model.facts import Query
 from symprob.render.layout.conditions import book_cases, chain_inequalities, is_membership, pieces_of, sides_and_sign
-from symprob.render.layout.numerals import has_too_many_digits, leading_digits, short_decimal, surd_denominator
+from symprob.render.layout.numerals import (
+    has_too_many_digits,
+    is_long_fraction,
+    leading_digits,
+    short_decimal,
+    surd_denominator,
+)
 from symprob.render.layout.product_factors import Factors, book_factors
 from symprob.render.layout.root_wording import describe_roots
 from symprob.render.layout.special_functions import (
@@ -54,16 +60,17 @@ _WITHOUT_LETTER = {
 
 
 def formula_of_value(
-    value: f.Value, *, whole: bool = False, decimals: bool = False, subtracted: bool = False
+    value: f.Value, *, whole: bool = False, decimals: bool = False, working: bool = False, subtracted: bool = False
 ) -> Formula:
     """The value as a formula; unless `whole`, very long numbers and lists are cut short.
 
-    A minus sign in front of a product is avoided, unless the product is a term and so can be `subtracted`.
+    In the `working`, so are long fractions. A minus sign in front of a product is avoided, unless the product is a
+    term and so can be `subtracted`.
     """
     letters = (symbol.name for symbol in value.value.atoms(sp.Symbol))
     renamed = dict(_WITHOUT_LETTER[letter] for letter in letters if letter in _WITHOUT_LETTER)
     names = {**renamed, **value.names} if renamed else value.names
-    return Layout(names, whole, decimals).of(value.value, subtracted=subtracted)
+    return Layout(names, whole, decimals, working).of(value.value, subtracted=subtracted)
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ class Layout:
     names: Mapping[sp.Basic, Formula]
     whole: bool
     decimals: bool
+    working: bool
 
     def of(self, value: sp.Basic, *, subtracted: bool = False) -> Formula:
         if self.names and value in self.names:
@@ -112,7 +120,8 @@ class Layout:
         """The factors `above` and `below` a fraction bar, with exponentials and large operators `after` it."""
         if is_negated(number):
             return f.Negative(self._product(-number, factors))
-        if has_too_many_digits(number) and not self.whole:
+        is_long = has_too_many_digits(number) or (self.working and is_long_fraction(number, decimals=self.decimals))
+        if is_long and not self.whole:
             above, below = [leading_digits(number)], list[Formula]()
         else:
             above, below = ([] if part == 1 else [self.of(part)] for part in number.as_numer_denom())
@@ -141,7 +150,7 @@ class Layout:
             return self.of(base)
         if base == sp.E:
             return (f.applied if base in self.names else f.function)("exp", self.of(power, subtracted=True))
-        exponent = replace(self, decimals=False).of(power)
+        exponent = replace(self, decimals=False, working=False).of(power)
         return f.function("sqrt", self.of(base)) if power == sp.S.Half else self.of(base) ** exponent
 
     def _relation(self, parts: list[Any]) -> Formula:

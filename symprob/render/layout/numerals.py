@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 from flint import fmpz
@@ -10,17 +11,38 @@ from symprob import limits
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Chain, Grid, Step
+from symprob.derivation.steps import Chain, Grid, Line, Step
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import integer_text, read_decimal
-from symprob.thresholds.render import DIGITS_KEPT, LONG_INTEGER_DIGITS
+from symprob.thresholds.render import DIGITS_KEPT, LONG_FRACTION_DIGITS, LONG_INTEGER_DIGITS
 
 
 def has_too_many_digits(value: sp.Basic) -> bool:
     """Whether the value is a fraction, or an integer, with too many digits to read."""
     return bool(value.is_Rational and max(abs(value.p), value.q) >= 10**LONG_INTEGER_DIGITS)
+
+
+def is_long_fraction(value: sp.Basic, *, decimals: bool) -> bool:
+    """Whether a book would round the value: a fraction with long terms or, among `decimals`, one of many places."""
+    if not value.is_Rational or value.q == 1:
+        return False
+    if min(abs(value.p), value.q) >= 10**LONG_FRACTION_DIGITS or has_too_many_digits(value):
+        return True
+    return decimals and pow(10, value.q.bit_length(), value.q) == 0 and not short_decimal(value)
+
+
+def with_long_results_rounded(said: Step, digits: int, *, decimals: bool) -> Step:
+    """The step with a decimal for each long fraction that ends a chain."""
+
+    def rounded(line: Line) -> Line:
+        end = line.links[-1] if isinstance(line, Chain) and line.links else None
+        if isinstance(line, Chain) and isinstance(end, f.Value) and is_long_fraction(end.value, decimals=decimals):
+            return Chain(line.head, (*line.links[:-1], _decimal_numeral(end.value, digits)))
+        return line
+
+    return replace(said, lines=tuple(map(rounded, said.lines)))
 
 
 def surd_denominator(value: sp.Add) -> int:
@@ -83,7 +105,7 @@ def is_posed_in_decimals(answer: Answer) -> bool:
 
 
 def suits_decimals(said: Step) -> bool:
-    """Whether every fraction that the step works with has a short decimal. Its results need not."""
+    """Whether every fraction that the step works with is best shown as a decimal. Its results need not."""
     formulas: list[Formula] = []
     for line in said.lines:
         if isinstance(line, Chain):
@@ -93,7 +115,8 @@ def suits_decimals(said: Step) -> bool:
         elif isinstance(line, Formula):
             formulas.append(line)
     values = [node.value for formula in formulas for node in formula.walk() if isinstance(node, f.Value)]
-    return all(not value.is_Rational or value.q == 1 or short_decimal(value) for value in values)
+    fractions = (value for value in values if value.is_Rational and value.q > 1)
+    return all(short_decimal(value) or is_long_fraction(value, decimals=True) for value in fractions)
 
 
 def _decimal_numeral(number: sp.Expr, digits: int) -> Formula:

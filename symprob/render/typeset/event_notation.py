@@ -10,6 +10,7 @@ from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Array, Atom, Box, 
 from symprob.render.typeset.law_notation import FORMULA_LAWS, as_in_books
 from symprob.render.typeset.line_breaking import break_lines
 from symprob.render.typeset.precedence import Operand, Precedence
+from symprob.render.typeset.question_notation import question_in_books
 
 if TYPE_CHECKING:
     from symprob.render.typeset.typesetter import Typesetter
@@ -27,7 +28,6 @@ _SIGNS = {
     "to": "→",
     "implies": "⇒",
 }
-_LETTERS = {"entropy": "H"}
 
 
 def typeset_applied(composer: "Typesetter", node: f.Applied) -> Operand:
@@ -38,8 +38,10 @@ def typeset_applied(composer: "Typesetter", node: f.Applied) -> Operand:
         if not isinstance(written, f.Applied):
             return Operand(composer.box(written), Precedence.LOOSE)
         node, name = written, composer.resolved(written.name)
-    if isinstance(name, f.Name):
-        head = composer.name(replace(name, name=_LETTERS.get(name.name, name.name)), upright=True)
+    if isinstance(name, f.Name) and composer.translated:
+        head, node = question_in_books(composer, name, node)
+    elif isinstance(name, f.Name):
+        head = composer.name(name, upright=True)
     else:
         head = composer.term(name).within(Precedence.ATOM)
     inner = composer.inner

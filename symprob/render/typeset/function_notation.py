@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
+from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import (
     SPACE,
     Atom,
@@ -48,6 +49,7 @@ _SUBSCRIPTED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", 
 # Tabulated quantiles, whose subscript is the probability above them.
 _UPPER_POINTS = {"NormalPoint": "z", "StudentPoint": "t", "ChiSquaredPoint": "χ²", "FPoint": "F"}
 _LARGE = {"sum": "∑", "product": "∏", "integral": "∫", "limit": "lim", "argmax": "arg max"}
+_INDICES = "jklmrs"
 _WIDEST_EXPONENT_EMS = 7
 _SLASH = Atom("sign", "/")
 
@@ -104,6 +106,8 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
         case "count", [f.Relation((event, indices), (":",))]:
             members = composer.box(f.listed([f.relation(indices, ":", event)], "{}"))
             return Operand(row(Atom("sign", "#"), members), Precedence.POWER)
+        case "distinct", [_, *_] if composer.translated:
+            return Operand(row(Atom("sign", "#"), composer.box(f.listed(arguments, "{}"))), Precedence.POWER)
         case "count", [_, _, *_]:
             return composer.term(f.total(e if e == f.Dots() else f.function("indicator", e) for e in arguments))
         case "sum" | "product", [_, _, *_]:
@@ -127,8 +131,11 @@ def typeset_operator(composer: "Typesetter", node: f.Operator) -> Operand:
     """A sum, an integral, a limit, a derivative or an extremum."""
     if node.kind in ("derivative", "partial"):
         return _derivative(composer, node)
-    body = composer.term(node.body)
-    variable, lower, upper = (composer.small.box(p) if p else None for p in (node.variable, node.lower, node.upper))
+    inside = _with_index_bound(composer, node)
+    body, variable = inside.term(node.body), inside.small.box(node.variable) if node.variable else None
+    # A range such as i < j speaks of the index itself.
+    limits = composer if node.upper else inside
+    lower, upper = (limits.small.box(end) if end else None for end in (node.lower, node.upper))
     if node.kind == "evaluated":
         return Operand(Scripts(Fenced("[", body.box, "]"), lower, upper), Precedence.POWER)
     sign = Atom("large", _LARGE.get(node.kind, node.kind))
@@ -148,6 +155,19 @@ def typeset_operator(composer: "Typesetter", node: f.Operator) -> Operand:
     return Operand(
         row(_with_limits(sign, lower or variable, upper), SPACE, body.within(Precedence.OPEN)), Precedence.OPEN
     )
+
+
+def _with_index_bound(composer: "Typesetter", node: f.Operator) -> "Typesetter":
+    """The composer for the body of a sum or the like, whose index gets a new letter if an enclosing one has its own."""
+    index = composer.resolved(node.variable) if node.variable else None
+    if node.kind not in ("sum", "product", "max", "min") or not isinstance(index, f.Name):
+        return composer
+    taken, letter = [printed for _, printed in composer.bound], index
+    if index in taken:
+        text = box_text(composer.small.box(node.body))
+        spare = (f.Name(name) for name in _INDICES if name not in text and f.Name(name) not in taken)
+        letter = next(spare, replace(index, accent="prime"))
+    return replace(composer, bound=(*composer.bound, (index, letter)))
 
 
 def _derivative(composer: "Typesetter", node: f.Operator) -> Operand:

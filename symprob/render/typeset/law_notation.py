@@ -1,4 +1,4 @@
-"""Distributions in the notation of each language's textbooks, such as N(μ, σ²) in Chinese."""
+"""Distributions in the notation of each language's textbooks, such as N(μ, σ²) and B(n, p)."""
 
 import re
 from functools import cache
@@ -16,12 +16,11 @@ FORMULA_LAWS = {"Density": "f", "Mass": "p", "CDF": "F"}
 """For each law that is given by a formula, the letter of that function."""
 _KEYWORDS = {
     "mean": "render.mean",
-    "variance": "render.variance",
-    "sd": "render.sd",
     "rate": "render.rate",
     "scale": "render.scale",
     "shape": "render.shape",
 }
+_LAST_KEYWORDS = ("sd", "sigma", "variance", "rate")
 
 
 def as_in_books(composer: "Typesetter", law: f.Applied, family: str) -> Formula:
@@ -32,8 +31,9 @@ def as_in_books(composer: "Typesetter", law: f.Applied, family: str) -> Formula:
     if family not in FAMILIES or not composer.translated:
         return law
     name, fixed, squared = _notations(composer.lang).get(family, (family, "", ""))
-    if squared and len(arguments) == 2 and not isinstance(arguments[0], f.Relation):
-        arguments = (arguments[0], _variance(composer, arguments[1]))
+    arguments = tuple(sorted(arguments, key=lambda argument: _keyword_and_value(argument)[0] in _LAST_KEYWORDS))
+    if squared and len(arguments) == 2:
+        arguments = (_keyword_and_value(arguments[0])[1], _variance(composer, arguments[1]))
     return f.applied(name, *map(f.Numeral, fixed), *map(_with_keyword_translated, arguments), given=law.given)
 
 
@@ -56,15 +56,20 @@ def _variance(composer: "Typesetter", spread: Formula) -> Formula:
     match composer.resolved(spread):
         case f.Relation((f.Name("variance"), variance), ("=",)) | f.Function("sqrt", (variance,)):
             return variance
-        case f.Relation((f.Name("sd"), deviation), ("=",)):
+        case f.Relation((f.Name("sd" | "sigma"), deviation), ("=",)):
             return _variance(composer, deviation)
         case f.Relation() | f.Numeral("1"):
             return spread
     return spread**2
 
 
-def _with_keyword_translated(argument: Formula) -> Formula:
+def _keyword_and_value(argument: Formula) -> tuple[str, Formula]:
     match argument:
-        case f.Relation((f.Name(keyword), value), ("=",)) if keyword in _KEYWORDS:
-            return f.relation(f.phrase(_KEYWORDS[keyword]), "=", value)
-    return argument
+        case f.Relation((f.Name(keyword), value), ("=",)):
+            return keyword, value
+    return "", argument
+
+
+def _with_keyword_translated(argument: Formula) -> Formula:
+    keyword, value = _keyword_and_value(argument)
+    return f.phrase(_KEYWORDS[keyword], value=value) if keyword in _KEYWORDS else argument

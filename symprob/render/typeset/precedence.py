@@ -22,6 +22,8 @@ from symprob.render.typeset.boxes import (
 
 _CROSS, _DOT = Atom("operator", "×"), Atom("operator", "·")
 _DOTS = Atom("sign", "⋯")
+# No book writes 0λ or 1(1 − p).
+_UNITS = (Atom("number", "0"), Atom("number", "1"))
 
 
 class Precedence(IntEnum):
@@ -90,6 +92,7 @@ def _sign_between(left: Operand, right: Operand) -> Atom:
     if (
         is_atom(start, "number", "text")
         or is_atom(end, "text")
+        or left.box in _UNITS
         or is_fraction
         or (is_atom(end, "number") and last(right.box) == Atom("sign", "!"))
         or Precedence.SLASH in (left.binding, right.binding)

@@ -41,6 +41,7 @@ class Typesetter:
 
     `flat` ones have slashes for fractions, `inline` ones keep to one line, and `whole` ones leave nothing out.
     With `decimals`, a fraction that is no coefficient or exponent is a decimal if that is short.
+    In the `working` of a solution, a long fraction shows only its first digits.
     Families are `translated` in a solution, but keep a worksheet's spelling in errors and in data.
     """
 
@@ -50,7 +51,10 @@ class Typesetter:
     whole: bool = False
     inline: bool = False
     decimals: bool = False
+    working: bool = False
     translated: bool = False
+    bound: tuple[tuple[f.Name, f.Name], ...] = ()
+    """Each index of the sums that enclose the formula, with the letter that is printed for it."""
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
     fraction_depth: int = 0
 
@@ -86,7 +90,9 @@ class Typesetter:
             if isinstance(formula, f.Spelling):
                 formula = formula.name
             else:
-                formula = formula_of_value(formula, whole=self.whole, decimals=self.decimals, subtracted=subtracted)
+                formula = formula_of_value(
+                    formula, whole=self.whole, decimals=self.decimals, working=self.working, subtracted=subtracted
+                )
         return formula
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
@@ -117,7 +123,8 @@ class Typesetter:
                     yield word if isinstance(word, f.Text) else self.small.box(word)
 
     def _are_names(self, items: tuple[Formula, ...]) -> bool:
-        return len(items) > 1 and all(isinstance(self.resolved(item), f.Name) for item in items)
+        parts = [self.resolved(item) for item in items]
+        return len(parts) > 1 and all(isinstance(part, f.Name) or _is_vector(part) for part in parts)
 
     def words(self, key: str) -> Atom:
         return Atom("text", sentence(key, self.lang))
@@ -127,7 +134,7 @@ class Typesetter:
             case f.Numeral():
                 return self._numeral(node)
             case f.Name():
-                return Operand(self.name(node))
+                return Operand(self.name(dict(self.bound).get(node, node)))
             case f.Text(text):
                 return Operand(Atom("text", text if text.strip() else f'"{text}"'))
             case f.Sum():
@@ -202,6 +209,8 @@ class Typesetter:
             lead = replace(self, decimals=False).resolved(node.factors[0])
         if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function | f.Sum):
             return self.term(-f.Product((lead.operand, *rest)))
+        if lead == f.Numeral("1") and rest and isinstance(rest[0], f.Name | f.Function):
+            return self.term(f.product(rest))
         fractions = replace(self, simple_fractions="small") if self.enclosed else self
         return typeset_product([(fractions if isinstance(x, f.Quotient) else self)._operand(x) for x in (lead, *rest)])
 
@@ -221,6 +230,10 @@ class Typesetter:
         return Operand(
             row(top.within(Precedence.PRODUCT), Atom("sign", "/"), bottom.within(Precedence.POWER)), Precedence.SLASH
         )
+
+
+def _is_vector(node: Formula) -> bool:
+    return isinstance(node, f.Listed) and node.brackets == "()" and isinstance(node.items[0], f.Name)
 
 
 def _has_symbols(node: Formula) -> bool:

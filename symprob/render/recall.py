@@ -1,0 +1,112 @@
+"""Recalling what an earlier question has found, in place of the steps that found it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+
+from symprob.derivation.formula import Formula, Listed, Name, Relation, Text
+from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
+from symprob.render.displays import shortened_chain
+from symprob.render.text import inline
+
+# Words that name the case in which a step's lines hold.
+_CASE_WORDS = {"case", "condition", "domain", "interval", "support"}
+_STATING_SIGNS = ("=", "~", "approx", "|")
+
+
+@dataclass(frozen=True)
+class _OldStep:
+    """A step that question `number` has shown, and whether it `concludes` that question's working."""
+
+    said: Step
+    number: int
+    concludes: bool
+
+
+def with_results_recalled(steps: Sequence[Step], earlier: Mapping[int, Sequence[Step]]) -> list[Step]:
+    """The steps, with each run that `earlier` questions have shown cut down to the results that are needed."""
+    rules = {said.rule for said in steps}
+    old: dict[str, _OldStep] = {}
+    for number, working in earlier.items():
+        for said in (said for said in working if said.rule in rules):
+            old.setdefault(_wording(said), _OldStep(said, number, said is working[-1]))
+    old_rules = {found.said.rule for found in old.values()}
+    matched = [old.get(_wording(said), said) if said.rule in old_rules else said for said in steps]
+    shown: list[Step] = []
+    # From the end, since what is needed depends on what comes after.
+    for _, group in groupby(reversed(matched), type):
+        run = list(group)[::-1]
+        shown[:0] = [said for said in run if isinstance(said, Step)]
+        shown[:0] = _recalled([found for found in run if isinstance(found, _OldStep)], shown)
+    return shown
+
+
+def _wording(said: Step) -> str:
+    """What a step says. Equal steps may differ in their dummy variables, so they are compared as printed."""
+    return " ; ".join((said.rule, *map(inline, _formulas(said))))
+
+
+def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
+    """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
+    ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes)]
+    if not ends:
+        return [old.said for old in run]
+    *before, last = run[: ends[-1] + 1]
+    opened = [place for place, old in enumerate(before) if _opens_case(old.said)]
+    if opened and not last.concludes:
+        # The case may still be open after the run.
+        return [*_recalled(run[: opened[-1]], later), run[opened[-1]].said, *_recalled(run[opened[-1] + 1 :], later)]
+    rest = [old.said for old in run[ends[-1] + 1 :]]
+    wanted = " ; ".join(map(_wording, [*rest, *later])) if before else ""
+    lines = ((old.number, line) for old in before if _states_result(old.said) for line in old.said.lines)
+    results = [(number, line) for number, line in lines if _is_used(line, wanted)]
+    results += [(last.number, line) for line in last.said.lines if _is_equation(line) or line is last.said.lines[-1]]
+    recalls = (
+        step("render.as_before", *dict.fromkeys(_result(line) for _, line in found), number=number)
+        for number, found in groupby(results, lambda result: result[0])
+    )
+    return [*recalls, *rest]
+
+
+def _opens_case(said: Step) -> bool:
+    return not said.lines and not _CASE_WORDS.isdisjoint(said.words)
+
+
+def _states_result(said: Step, concludes: bool = False) -> bool:
+    """Whether the step's lines stand without its sentence. A table does so only if it `concludes` an answer."""
+    if not said.lines or said.role is Role.TABLE_TOTAL or not _CASE_WORDS.isdisjoint(said.words):
+        return False
+    return _is_equation(said.lines[-1]) or (concludes and isinstance(said.lines[-1], Grid))
+
+
+def _is_equation(line: Line) -> bool:
+    if isinstance(line, Listed):
+        return all(map(_is_equation, line.items))
+    return isinstance(line, Chain) or (isinstance(line, Relation) and line.signs[0] in _STATING_SIGNS)
+
+
+def _is_used(line: Line, text: str) -> bool:
+    """Whether the line is an equation whose left side occurs in the text."""
+    if isinstance(line, Listed):
+        return any(_is_used(item, text) for item in line.items)
+    if not isinstance(line, Chain | Relation) or not _is_equation(line):
+        return False
+    left = line.head if isinstance(line, Chain) else line.sides[0]
+    return bool(re.search(rf"(?<![A-Za-z]){re.escape(inline(left))}(?![A-Za-z])", text))
+
+
+def _result(line: Line) -> Line:
+    # A bare letter may have been defined by its chain's first link.
+    return shortened_chain(line, int(isinstance(line, Chain) and isinstance(line.head, Name)))
+
+
+def _formulas(said: Step) -> Iterator[Formula]:
+    yield from said.words.values()
+    for line in said.lines:
+        if isinstance(line, Chain):
+            yield from (line.head, *line.links)
+        elif isinstance(line, Grid):
+            yield from chain(line.header, *line.rows)
+        else:
+            yield line if isinstance(line, Formula) else Text(repr(line))

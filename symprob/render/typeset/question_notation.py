@@ -1,0 +1,55 @@
+"""Questions in the notation of each language's textbooks: D(X), ρ, F⁻¹ for a quantile, and a hat for an estimate."""
+
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+from symprob.derivation import formula as f
+from symprob.derivation.formula import Formula
+from symprob.render.typeset.boxes import COMMA, Box, Fenced, Scripts, join_boxes
+from symprob.render.typeset.precedence import Operand
+from symprob.sentences import sentence
+
+if TYPE_CHECKING:
+    from symprob.render.typeset.typesetter import Typesetter
+
+_ESTIMATES = ("MLE", "MAP", "MOM")
+_DATA = f.phrase("model.data")
+
+
+def question_in_books(composer: "Typesetter", name: f.Name, node: f.Applied) -> tuple[Box, f.Applied]:
+    """The symbol that books have for a name, and what is left to go in brackets after it."""
+    small = composer.small
+    match name.name, node.arguments:
+        case "quantile", (target, level):
+            inverse = Operand(small.name(f.Name("F", target))).raised(small.box(f.show(-1)))
+            return inverse.box, replace(node, arguments=(level,))
+        case method, (_, *_) if method in _ESTIMATES and name.index is None:
+            hats = [_estimate(composer, method, target) for target in node.arguments]
+            data = () if node.given in (None, _DATA) else (node.given,)
+            return Fenced("(", join_boxes(COMMA, hats), ")") if hats[1:] else hats[0], f.applied(name, *data)
+    letter = _letters(composer.lang).get(name.name, name.name)
+    # D(D) would give one letter two meanings.
+    if letter != name.name and letter in _names_in(composer, node.arguments):
+        letter = name.name
+    return composer.name(replace(name, name=letter), upright=True), node
+
+
+@cache
+def _letters(lang: str) -> dict[str, str]:
+    return dict(line.split() for line in sentence("render.letters", lang).splitlines())
+
+
+def _names_in(composer: "Typesetter", formulas: tuple[Formula, ...]) -> set[str]:
+    return {node.name for formula in formulas for node in composer.resolved(formula).walk() if isinstance(node, f.Name)}
+
+
+def _estimate(composer: "Typesetter", method: str, target: Formula) -> Box:
+    """An estimate by a method: θ̂, σ̂², or any other function of the parameters in brackets."""
+    match composer.resolved(target):
+        case f.Name(name, index, ""):
+            return composer.name(f.Name(name, f.listed([index, method]) if index else f.Text(method), "hat"))
+        # The mode of a square is not the square of the mode.
+        case f.Power(base, exponent) if method != "MAP" and isinstance(composer.resolved(base), f.Name):
+            return Operand(_estimate(composer, method, base)).raised(composer.small.box(exponent)).box
+    return Scripts(Fenced("(", composer.inner.box(target), ")"), composer.box(f.Text(method)))
