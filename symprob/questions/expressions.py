@@ -8,10 +8,10 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer, Combination, operand_value
 from symprob.derivation.domain import EVERYWHERE
-from symprob.derivation.formula import Formula
+from symprob.derivation.formula import Formula, function
 from symprob.derivation.steps import Derived, Role, chain, step
 from symprob.errors import Invalid, Undefined
-from symprob.exact.logic import all_of
+from symprob.exact.logic import all_of, is_condition
 from symprob.exact.tidy import tidy
 from symprob.inference.query_values import answered
 from symprob.model.evidence import Evidence, as_evidence
@@ -44,22 +44,24 @@ def evaluate(value: Any, *, given: Any = None) -> Answer:
     asked = quantity(value)
     if variables_in(asked.number.xreplace(dict.fromkeys(asked.number.atoms(Query), sp.Dummy()))):
         raise Invalid("inference.random_point", point=asked.written)
+    # A comparison counts as 1 or 0, and `a = b = 0` would read as a false equation.
+    written = function("indicator", asked.written) if is_condition(asked.expression) else asked.written
 
     def solve(claim: Claim) -> Derived[Any]:
         problem, (target,) = claim.problem, claim.targets
         if is_about_bare_events(target) or (problem.facts and target.has(Unknown)):
             from symprob.inference.facts.value_or_bounds import value_from_facts
 
-            return value_from_facts(problem, target, asked.written)
+            return value_from_facts(problem, target, written)
         found = answered(problem, target)
         result = tidy(found.value, problem.ranges)
         if result.has(sp.nan, sp.zoo):
             raise Undefined("answer.no_value", expression=asked.written)
-        return Derived(result, lambda: [found, step("inference.evaluated", chain(asked, result), role=Role.SUMMARY)])
+        return Derived(result, lambda: [found, step("inference.evaluated", chain(written, result), role=Role.SUMMARY)])
 
     # What is done with the values of queries is judged by its result.
     target = Quantity(asked.number, asked.written, EVERYWHERE if asked.number.has(Query) else asked.domain)
-    answer = ask(ValueOf, [target], given, solve, head=lambda after_bar: asked.written)
+    answer = ask(ValueOf, [target], given, solve, head=lambda after_bar: written)
     return with_bounds(answer, asked.number, given)
 
 

@@ -15,20 +15,23 @@ def has_premises(earlier: Sequence[Block]) -> bool:
 
 def model_statement(answer: Answer | None, earlier: Sequence[Block], *, with_working: bool) -> list[Step]:
     """The model as far as it has not been stated. Only `with_working` are the steps searched for remarks on it."""
+    answers = [block.answer for block in earlier if isinstance(block, Result)]
     if has_premises(earlier):
         said = list(_beyond_declarations(earlier))
     else:
-        said = list(answer.setting()) if answer else []
-        last = earlier[-1].answer if earlier and isinstance(earlier[-1], Result) else None
-        said = [] if last and list(last.setting()) == said else said
-    known = [*said]
-    for block in earlier:
-        known += _remarks(block.answer, with_working) if isinstance(block, Result) and block.answer else []
-    return said + [remark for remark in (_remarks(answer, with_working) if answer else []) if remark not in known]
+        said = [] if answers and _setting(answers[-1]) == _setting(answer) else _setting(answer)
+    remarks = _remarks(answer, with_working)
+    known = [*said, *(old for other in answers for old in _remarks(other, with_working))] if remarks else []
+    return said + [remark for remark in remarks if remark not in known]
 
 
-def _remarks(answer: Answer, with_working: bool) -> list[Step]:
-    return [said for said in (answer.steps if with_working else answer.setting()) if said.role is Role.REMARK]
+def _setting(answer: Answer | None) -> list[Step]:
+    return [] if answer is None else list(answer.setting())
+
+
+def _remarks(answer: Answer | None, with_working: bool) -> list[Step]:
+    steps = answer.steps if answer is not None and with_working else _setting(answer)
+    return [said for said in steps if said.role is Role.REMARK]
 
 
 def _beyond_declarations(earlier: Sequence[Block]) -> Iterator[Step]:

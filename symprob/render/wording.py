@@ -28,6 +28,7 @@ from symprob.render.layout.numerals import (
     with_digits_elided,
 )
 from symprob.render.probability_tables import answer_grid, stated_grid
+from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
 
 _FORMULA_LAWS = {"Density": "render.declare_density", "Mass": "render.declare_mass", "CDF": "render.declare_cdf"}
@@ -42,6 +43,11 @@ def _parts(question: Formula) -> tuple[str, tuple[Formula, ...], Formula | None]
     if isinstance(question, f.Applied) and isinstance(question.name, f.Name) and question.arguments:
         return question.name.name, question.arguments, question.given
     return "", (question,), None
+
+
+def _statement_tested(question: Formula) -> Formula | None:
+    """The comparison of answers that a question is, if it is one."""
+    return question.arguments[0] if isinstance(question, f.Function) and question.name == "indicator" else None
 
 
 def kind_of(answer: Answer) -> Kind:
@@ -85,8 +91,8 @@ def _declared(names: Formula, law: Formula) -> Step | None:
     if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
         return step("render.declare_uniform", names=subject, values=law)
     kind, arguments, _ = _parts(law)
-    if kind == "Die" and isinstance(faces := arguments[0], f.Numeral) and faces.text.isdigit() and int(faces.text) > 3:
-        return step("render.declare_uniform", names=subject, values=f.listed([1, 2, f.Dots(), faces], "{}"))
+    if kind == "Die" and (faces := inline(arguments[0])).isdigit() and int(faces) > 3:
+        return step("render.declare_uniform", names=subject, values=f.listed([1, 2, f.Dots(), *arguments], "{}"))
     if kind == "Draw" and isinstance(arguments[0], f.Listed):
         return step("render.declare_drawn", names=names, urn=arguments[0])
     if kind == "Uniform" and isinstance(names, f.Listed) and names.brackets:
@@ -117,19 +123,19 @@ def asked(answer: Answer, question: Formula) -> Step:
         return step("render.ask_plot", subject=_noun(kind, plotted))
     if kind is IndependenceOf:
         return step("render.ask_independent", subject=_subject(kind, question))
-    if isinstance(question, f.Relation | f.Logic):
-        return step("render.ask_whether", statement=question)
+    if statement := _statement_tested(question):
+        return step("render.ask_whether", statement=statement)
     return step("render.ask", subject=_noun(kind, question))
 
 
 def _head(kind: Kind, question: Formula) -> Formula:
     """The left side of an answer, in a book's letters, such as L(θ). An estimate's data go without saying."""
-    _, arguments, given = _parts(question)
+    _, arguments, _ = _parts(question)
     if kind.symbol:
         return f.applied(kind.symbol, *arguments)
-    if not issubclass(kind, PointEstimate) or (kind is PosteriorMode and given not in (None, _DATA)):
-        return question
-    return f.applied(kind.name, *arguments)
+    # The most probable value of a variable such as Y, unlike a parameter's, is written with its condition.
+    of_variable = kind is PosteriorMode and not all(inline(target).islower() for target in arguments)
+    return f.applied(kind.name, *arguments) if issubclass(kind, PointEstimate) and not of_variable else question
 
 
 def _is_better_in_decimals(value: sp.Basic, answer: Answer) -> bool:
@@ -161,8 +167,8 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         return step("render.are_independent" if value else "render.are_dependent", subject=_subject(kind, question))
     if kind is IndependenceOf:
         return step("render.independent_when", subject=_subject(kind, question), condition=value)
-    if isinstance(question, f.Relation | f.Logic) and value in (0, 1):
-        return step("render.holds" if value else "render.does_not_hold", statement=question)
+    if (statement := _statement_tested(question)) and value in (0, 1):
+        return step("render.holds" if value else "render.does_not_hold", statement=statement)
     if isinstance(value, sp.Dict) and name:
         return answer_grid(value, arguments)
     if isinstance(value, AppliedUndef):

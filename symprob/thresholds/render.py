@@ -2,7 +2,7 @@
 
 # Numbers
 LONG_INTEGER_DIGITS = 30  # A longer integer, or a fraction with one, is cut short everywhere but in JSON.
-LONG_FRACTION_DIGITS = 6  # In the working, a fraction with more digits both above and below is shown as a decimal.
+LONG_FRACTION_DIGITS = 9  # In the working, a fraction with more digits both above and below is shown as a decimal.
 DIGITS_KEPT = 6  # What is left of a number that is cut short, and the most places of a decimal in a step.
 
 # Lists and tables

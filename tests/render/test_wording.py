@@ -17,15 +17,21 @@ def text(worksheet, **options):
         ("assume integer n, t", "Let n and t be integers.", "设 n 与 t 为整数。"),
         ("unknown c", "Let c be a constant, to be found.", "设 c 为待定常数。"),
         ("U ~ {a, b}", "equally likely to take any value in {a, b}", "等可能地取 {a, b}"),
-        ("X ~ Normal(0, variance = 2)", "Normal(0, variance = 2)", "X ~ N(0, 2)"),
-        ("X ~ Normal(m, 2s)", "Normal(m, 2s)", "X ~ N(m, (2s)²)"),
-        ("X ~ Normal(sd = 2, mean = 1)", "Normal(sd = 2, mean = 1)", "X ~ N(标准差 = 2, 均值 = 1)"),
-        ("X ~ Exponential(mean = 2)", "Exponential(mean = 2)", "X ~ Exp(均值 = 2)"),
+        ("X ~ Normal(0, variance = 2)", "N(0, 2)", "X ~ N(0, 2)"),
+        ("X ~ Normal(m, 2s)", "N(m, (2s)²)", "X ~ N(m, (2s)²)"),
+        ("X ~ Normal(sd = 2, mean = 1)", "N(1, 2²)", "X ~ N(1, 2²)"),
+        ("X ~ Exponential(mean = 2)", "Exponential(mean 2)", "X ~ Exp(均值 2)"),
+        ("X ~ Gamma(rate = 3, shape = 2)", "Gamma(shape 2, rate 3)", "X ~ Ga(形状 2, 3)"),
+        ("X ~ Die(6)", "any value in {1, 2, …, 6}", "等可能地取 {1, 2, …, 6}"),
+        ("X, Y ~ Die(2)\nCorr(X, X + Y)", "√(Var(X) Var(X + Y))", "ρ(X, X + Y) = Cov(X, X + Y)/√(D(X)D(X + Y))"),
+        ("D ~ Die(2)\nVar(D)", "Find Var(D).", "求 Var(D)。"),
+        ("events A, B\nassume disjoint(A, B)", "mutually exclusive", "A 与 B 互不相容"),
+        ("events A\nP(A) = 1/2\n(P(A) > 0.7)", "Answer. It is false that P(A) > 0.7.", "P(A) > 0.7 不成立。"),
         ("B ~ Bernoulli(p)", "Bernoulli(p)", "B ~ B(1, p)"),
-        ("X ~ ChiSquared(3)", "ChiSquared(3)", "X ~ χ²(3)"),
+        ("X ~ ChiSquared(3)", "χ²(3)", "X ~ χ²(3)"),
         ("X, Y ~ Draw({a: 2, b: 1})", "Let X and Y be drawn at random, without", "从 {a: 2, b: 1} 中不放回地"),
         ("(X, Y) ~ Uniform((x, y), 0 < x < y < 1)", "on {(x, y): 0 < x < y < 1}", "上服从均匀分布"),
-        ("B ~ Die(2)\nX ~ Normal(if B = 1 then 3 else 0, if B = 1 then 2 else 1)", "Normal(3, 2) if", "N(3, 2²) 当"),
+        ("B ~ Die(2)\nX ~ Normal(if B = 1 then 3 else 0, if B = 1 then 2 else 1)", "N(3, 2²) if", "N(3, 2²) 当"),
         ("X ~ Bernoulli(p)\nobserve X = {1: 3, 0: 2}", "frequency 3 2", "频数 3 2"),
         (COIN + "MLE(theta)", "the log-likelihood for 0 < θ < 1", "得对数似然函数"),
         ("X, Y ~ Die(2)\npmf(X | Y = 1)", "of X given Y = 1", "求在 Y = 1 的条件下 X 的分布律"),
@@ -42,11 +48,16 @@ def test_premises_and_questions_are_sentences(worksheet, english, chinese):
         ("events A, B\nP(A) = 0.3\nP(B | A) = 20%\nP(A and B)", "= 0.3 × 0.2 = 0.06"),
         ("events A, B\nP(A) = 3/10\nP(B | A) = 1/5\nP(A and B)", "= 3/10 × 1/5 = 3/50"),
         ("Z ~ Normal(0, 1)\nP(Z < 1.96)", "Answer. P(Z < 1.96) = Φ(1.96) ≈ 0.975002"),
-        ("X, Y ~ Normal(0, 1)\ndistribution(X + Y)", "Answer. X + Y ~ Normal(0, variance = 2)"),
+        ("X, Y ~ Normal(0, 1)\ndistribution(X + Y)", "Answer. X + Y ~ N(0, 2)"),
         (COIN + "MLE(theta)", "(P(X = 1))²P(X = 0) = θ²(1 − θ)"),
-        (COIN + "MLE(theta)\nMLE(theta^2)", "1. As in Question 1, θ̂ = 2/3 2. By the invariance"),
+        (COIN + "MLE(theta)\nMLE(theta^2)", "1. From Question 1, θ̂ = 2/3 2. By the invariance"),
         ("K ~ Poisson(2)\ndistribution(2K)", "On the integers, the mass function of 2K is p(k) = ⎧"),
-        ("X ~ Uniform(0, 1)\ndistribution(X^2 + X)", "The density of X² + X is f(z) = ⎧ 1/√(4z + 1)"),
+        ("X ~ Uniform(0, 1)\ndistribution(X^2 + X)", "(z) = ⎧ 1/√(4z + 1)"),
+        ("X ~ Exponential(1)\nquantile(X, 1/2)", "Answer. F_X⁻¹(1/2) = ln 2"),
+        ("B[1..3] ~ Die(4)\nE(distinct(B))", "Find E(#{B_i: 1 ≤ i ≤ 3})."),
+        ("X[1..3] ~ Die(2)\nE(sum(X/sum(X)))", "Find E(∑_{i=1}^3 X_i/(∑_{j=1}^3 X_j))."),
+        ("X ~ Normal(m, s)\nobserve X = [1, 5]\nMLE(m, s^2)", "Answer. m̂_MLE = 3, ŝ_MLE² = 4"),
+        ("X ~ Binomial(15, 0.3)\nP(X <= 2)", "Answer. P(X ≤ 2) ≈ 0.126828"),
         ("D[1..5] ~ Die(6)\nR = D mod 4\nE(sum(R))", "E(R₁)"),
         ("X ~ Uniform(0, 1)\npdf(2X, y)", "⎧ 1/2 if 0 ≤ y ≤ 2 ⎩ 0 otherwise"),
     ],
@@ -74,3 +85,34 @@ def test_a_table_is_shown_once_with_or_without_steps():
 
 def test_a_step_does_not_just_repeat_the_one_before():
     assert text("unknown c\nX ~ Density(x, c*x, 0 < x < 1)\nc").count("c = 2") == 2
+
+
+@pytest.mark.parametrize(
+    ("declarations", "statement"),
+    [
+        ("X ~ Die(2)\nY ~ Geometric(1/2)", "The variables X and Y are independent. The geometric distribution here"),
+        ("X, Y ~ Draw(1..3)\nZ ~ Die(2)", "The variables (X, Y) and Z are independent."),
+        ("L ~ Die(2)\nX, Y ~ Poisson(L)", "Given L, the variables X and Y are independent."),
+        ("X ~ Die(2)\nY ~ Die(X)\nZ ~ Die(Y)", "Each variable depends on the earlier ones only through"),
+    ],
+)
+@pytest.mark.parametrize("questions_only", [False, True])
+def test_the_model_is_stated_once_before_the_questions(declarations, statement, questions_only):
+    model, questions = text(f"{declarations}\nE(X)\nE(X + Y)", questions_only=questions_only).split("Question 1.", 1)
+    assert statement in model
+    assert statement not in questions
+
+
+def test_a_later_question_recalls_only_the_results_that_it_needs():
+    _, _, variance, deviation = text("X ~ Density(x, 3/4*x*(2 - x), 0 < x < 2)\nE(X)\nVar(X)\nSD(X)").split("Find")
+    assert "From Question 1, E(X) = 1 2." in variance
+    assert "1. From Question 2, Var(X) = 1/5 2." in deviation
+
+
+def test_an_answer_does_not_repeat_the_cases_of_the_last_step():
+    assert text("X ~ Uniform(0, 1)\npdf(-log(X), y)").count("⎧ e^(−y)") == 1
+
+
+def test_a_long_fraction_is_left_to_the_bare_answer():
+    worksheet = "X ~ Binomial(15, 0.3)\nP(X <= 2)"
+    assert ["126827714622763" in text(worksheet, steps=steps) for steps in ("full", "none")] == [False, True]

@@ -28,7 +28,8 @@ def is_long_fraction(value: sp.Basic, *, decimals: bool) -> bool:
     """Whether a book would round the value: a fraction with long terms or, among `decimals`, one of many places."""
     if not value.is_Rational or value.q == 1:
         return False
-    if min(abs(value.p), value.q) >= 10**LONG_FRACTION_DIGITS or has_too_many_digits(value):
+    most_digits = DIGITS_KEPT if decimals else LONG_FRACTION_DIGITS
+    if min(abs(value.p), value.q) >= 10**most_digits or has_too_many_digits(value):
         return True
     return decimals and pow(10, value.q.bit_length(), value.q) == 0 and not short_decimal(value)
 

@@ -24,6 +24,8 @@ def question_in_books(composer: "Typesetter", name: f.Name, node: f.Applied) -> 
         case "quantile", (target, level):
             inverse = Operand(small.name(f.Name("F", target))).raised(small.box(f.show(-1)))
             return inverse.box, replace(node, arguments=(level,))
+        case "MAP", _ if node.given not in (None, _DATA):
+            name = f.Name("mode")
         case method, (_, *_) if method in _ESTIMATES and name.index is None:
             hats = [_estimate(composer, method, target) for target in node.arguments]
             data = () if node.given in (None, _DATA) else (node.given,)
