@@ -167,7 +167,7 @@ def _estimator_steps(heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[S
     if len(formulas) != len(heads) or not all(isinstance(part, sp.Expr) and part.has(sp.Indexed) for part in formulas):
         return
     capitals = {base: sp.IndexedBase(base.name.capitalize(), real=True) for base in estimate.atoms(sp.IndexedBase)}
-    if not estimate.has(ImplicitRoot) and not any(part.has(sp.Piecewise) for part in formulas):
+    if not any(part.has(ImplicitRoot, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta) for part in formulas):
         lines = (relation(head, "=", part.xreplace(capitals)) for head, part in zip(heads, formulas, strict=True))
         yield step("estimation.estimator", *lines)
 

@@ -204,6 +204,8 @@ def _general_product(sample: Sample, notation: Notation) -> Formula | None:
         return None
     point = [terms[sp.Symbol("i", integer=True)] for terms in sample.observations]
     term = law.density(sp.Tuple(*point) if point[1:] else point[0])
+    if term.has(Choice, sp.Piecewise):
+        return None
     return Operator("product", notation.show(term), Name("i"), show(1), show(sample.size))
 
 

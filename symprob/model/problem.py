@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Formula, Logic, Value, applied, phrase, show
+from symprob.derivation.formula import Formula, Logic, Value, applied, show
 from symprob.derivation.steps import Derived
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions
@@ -15,7 +15,7 @@ from symprob.exact.logic import all_of, compare, conjuncts, strictly, substitute
 from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import ListedDistribution, Switch
-from symprob.model.samples import Sample
+from symprob.model.samples import Sample, written_data
 from symprob.model.variables import Variable, ancestry, redraw_affected, symbols_in, variables_in
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ class Problem:
     def evidence(self) -> Formula | None:
         """What stands after the bar."""
         from_events = [] if self.condition is sp.true else [self.show(self.condition)]
-        parts = (*self.supposed, *from_events, *([phrase("model.data")] if self.samples else []))
+        parts = (*self.supposed, *from_events, *written_data(self.samples))
         return Logic("comma", parts) if len(parts) > 1 else parts[0] if parts else None
 
 

@@ -7,7 +7,18 @@ from itertools import pairwise
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, function, quotient, relation, show
+from symprob.derivation.formula import (
+    Formula,
+    Listed,
+    Name,
+    Operator,
+    Value,
+    function,
+    phrase,
+    quotient,
+    relation,
+    show,
+)
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import remainder
@@ -146,7 +157,9 @@ class GeneralSampleSums(SampleSums):
             return self.totals[function]
         if function == 1:
             count = sum(each.symbol.name == "N" for each in self.found.values())
-            symbol = self._statistic_symbol("N", plain, Name("N", show(count + 1)), written, rational=True)
+            terms = {x: Name(x.name, Name("i")) for x in self.xs}
+            counted = phrase("likelihood.number_of", condition=Value(self.selection, terms))
+            symbol = self._statistic_symbol("N", plain, Name("N", show(count + 1)), counted, rational=True)
         else:
             symbol = self._statistic_symbol("S", plain, written, rational=function.is_integer or None)
         if whole:

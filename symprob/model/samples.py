@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Name, Relation, abridged, listed, relation, show
+from symprob.derivation.formula import Dots, Formula, Name, Relation, abridged, listed, phrase, relation, show
 from symprob.errors import Invalid
 from symprob.exact.logic import compare, substituted
 from symprob.exact.numbers import exact
@@ -122,6 +122,11 @@ class Sample:
             function=None if self.function is None else substituted(self.function, values),
             size=None if self.size is None else substituted(self.size, values),
         )
+
+
+def written_data(samples: Iterable[Sample]) -> list[Formula]:
+    """The samples as a condition after a bar; none if they bear on no random parameter."""
+    return [phrase("model.data")] if any(sample.variable.parents for sample in samples) else []
 
 
 def _observation_letters(variable: Variable) -> list[str]:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Formula, Logic, listed, phrase, relation
+from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.steps import Derived, Role, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.assumptions import Assumptions
@@ -27,6 +27,7 @@ from symprob.model.parameter_ranges import branch_laws, integer_symbols, may_be_
 from symprob.model.problem import Claim, Domains, Problem
 from symprob.model.quantities import Quantity, joint_domain
 from symprob.model.question import Question
+from symprob.model.samples import written_data
 from symprob.model.sequence_terms import index_symbols, length_conditions, sequences_in
 from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
 
@@ -48,7 +49,7 @@ def ask(
     if len(values) > 1 and kind is not ValueOf:
         roots = (listed((relation(u, "=", v) for u, v in candidate.found), "()") for _, candidate in posed)
         raise Unsolved("constants.several", roots=listed(roots))
-    conditions = [*(event.written for event in stated.events), *([phrase("model.data")] if stated.samples else [])]
+    conditions = [*(event.written for event in stated.events), *written_data(stated.samples)]
     after_bar = Logic("comma", tuple(conditions)) if len(conditions) > 1 else next(iter(conditions), None)
 
     def model() -> tuple[Step, ...]:

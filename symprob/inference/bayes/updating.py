@@ -49,7 +49,8 @@ def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction |
     for variables, law in found.laws.items():
         replaced |= new_copies(variables, law.substituted(replaced))
     replaced |= {variable: substituted(value, replaced) for variable, value in found.determined.items()}
-    after = replace(data.problem.assuming(*found.provisos), supposed=(given,))
+    supposed = (given,) if data.parameters or data.events is not sp.true else problem.supposed
+    after = replace(data.problem.assuming(*found.provisos), supposed=supposed)
     after, asked = after.substituted(replaced, *data.targets)
     meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
     meanings |= {
