@@ -6,7 +6,8 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Operator, abridged, listed, quotient, relation, show, total
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.links import Link
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
 from symprob.exact.infinities import is_finite_throughout
@@ -49,23 +50,28 @@ def _intermediate_forms(found: Summation, parts: list[SummedTerm]) -> list[Formu
     return [total(abridged(addends))] if len(addends) > 1 else []
 
 
+def series_links(found: Summation) -> list[Link]:
+    """The forms that lead from the series to its value, of which the first names the standard series."""
+    divergent, parts = sp.sift(found.parts, lambda part: part.rule == "series.divergent", binary=True)
+    if divergent and not parts:
+        rule = "series.not_absolute" if found.value is sp.nan else "series.divergent"
+        return [Link(show(found.value), rule, {"size": show(divergent[0].argument)})]
+    rule = parts[0].rule if parts else "series.constant"
+    arguments = dict.fromkeys(part.argument for part in parts if part.rule == rule and part.argument is not None)
+    identity = _standard_series(rule, is_infinite(found.low) or is_infinite(found.high))
+    words = {"identity": identity, "argument": listed(arguments) if arguments else None}
+    is_plain = is_finite_throughout(found.value) and not found.value.has(sp.Piecewise)
+    first, *rest = (_intermediate_forms(found, parts) if is_plain else []) or [show(found.value)]
+    return [Link(first, rule, {name: word for name, word in words.items() if word}), *map(Link, rest)]
+
+
 def _series_steps(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
     series = [*([] if head is None else [head]), written_sum(found.body, found.k, found.low, found.high)]
-    divergent, parts = sp.sift(found.parts, lambda part: part.kind is SeriesKind.DIVERGENT, binary=True)
-    if divergent and not parts:
-        rule = "series.not_absolute" if value is sp.nan else SeriesKind.DIVERGENT.value
-        yield step(rule, chain(*series, value), size=divergent[0].argument)
-        return
-    kind = parts[0].kind if parts else SeriesKind.CONSTANT
-    arguments = dict.fromkeys(part.argument for part in parts if part.kind is kind and part.argument is not None)
-    identity = _standard_series(kind, is_infinite(found.low) or is_infinite(found.high))
-    words: dict[str, Any] = {"identity": identity, "argument": listed(arguments) if arguments else None}
-    middle = _intermediate_forms(found, parts) if is_finite_throughout(value) and not value.has(sp.Piecewise) else []
-    role = Role.TERM_BY_TERM if kind is SeriesKind.TERMS else Role.WORKING
-    yield step(
-        kind.value, chain(*series, *middle, value), role=role, **{name: word for name, word in words.items() if word}
-    )
-    if not is_finite_throughout(value):
+    links = series_links(found)
+    middle = [link.form for link in links if link.form != show(found.value)]
+    yield step(str(links[0].rule), chain(*series, *middle, value), **links[0].words)
+    divergent = [part for part in found.parts if part.rule == "series.divergent"]
+    if len(divergent) < len(found.parts) and not is_finite_throughout(value):
         yield from (step("series.elsewhere_divergent", size=part.argument) for part in divergent)
 
 

@@ -19,7 +19,7 @@ x, a = sp.Symbol("x", real=True), sp.Symbol("a", positive=True)
         (x**2 * (a - x) ** 3, 0, a, ["substitution", "beta"]),
         (x**-a, 1, oo, ["case", "antiderivative", "case", "diverges", "cases_together"]),
         (x / (1 + x**2), -oo, oo, ["diverges_there", "diverges_there", "both_infinities"]),
-        (x**2 * exp(-(x**2) / 2) * erf(x), 0, oo, ["even_power"]),
+        (x**2 * exp(-(x**2) / 2) * erf(x), 0, oo, ["differentiated"]),
         (x * exp(-(x**2) / 2) * erf(x) ** 2, 0, oo, ["parts"]),
         (exp(-(x**2)) / (1 + x), 0, 1, ["stated"]),
     ],

@@ -27,7 +27,20 @@ from symprob.exact.integrals.substitutions import (
 from symprob.exact.special_functions import with_small_tails
 from symprob.thresholds.exact import DEEPEST_TRANSFORMATIONS, LARGE_POWER, TRANSFORMATION_BUDGET
 
-Method = Literal["antiderivative", "kernel", "odd", "substitution", "parts", "sum", "cases", "diverges", "stated"]
+Method = Literal[
+    "antiderivative",
+    "kernel",
+    "odd",
+    "substitution",
+    "parts",
+    "repeated_parts",
+    "partial_fractions",
+    "product_to_sum",
+    "sum",
+    "cases",
+    "diverges",
+    "stated",
+]
 
 
 @dataclass(frozen=True)
@@ -35,8 +48,8 @@ class Integration:
     """An integral, its value, and how that was found.
 
     `form` is the antiderivative, the new variable of a substitution, the integrated term of an integration by parts,
-    or what a divergent body behaves like at `point`. `parts` are the integrals that this one was reduced to;
-    where they are alternatives, each has the condition of its `case`.
+    the body rewritten, or what a divergent body behaves like at `point`. `parts` are the integrals that this one was
+    reduced to; where they are alternatives, each has the condition of its `case`.
     """
 
     body: sp.Expr
@@ -66,18 +79,25 @@ def sum_of_integrals(body: sp.Expr, span: Span, parts: Iterable[Integration | No
 
 def _by_antiderivative(body: sp.Expr, span: Span, depth: int) -> Integration | None:
     function = antiderivative(body, span, depth)
-    if function is None or (value := _between_ends(function, body, span)) is None:
+    if function is None or (value := between_ends(function, body, span)) is None:
         return None
     return Integration(body, span, value, "antiderivative", function)
 
 
-def _between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | None:
-    """The fundamental theorem of calculus, with limits at the ends; None if they are not finite."""
+def may_divide_by_zero(function: sp.Expr, body: sp.Expr, span: Span) -> bool:
+    """Whether an antiderivative has a denominator of its own that vanishes, as 1 - a does in that of x^(-a)."""
     given = {power.base for power in body.atoms(sp.Pow) if is_negative(power.exp)}
     for power in sorted(function.atoms(sp.Pow), key=sp.default_sort_key):
         denominator = power.exp.could_extract_minus_sign() and power.base not in given and not power.base.has(span.x)
         if denominator and span.vanishes(power.base):
-            return None
+            return True
+    return False
+
+
+def between_ends(function: sp.Expr, body: sp.Expr, span: Span) -> sp.Expr | None:
+    """The fundamental theorem of calculus, with limits at the ends; None if they are not finite."""
+    if may_divide_by_zero(function, body, span):
+        return None
     try:
         start, finish = (limit_at_end(function, span, upper) for upper in (False, True))
     except Unsolved:
@@ -230,7 +250,7 @@ def _by_parts(body: sp.Expr, span: Span, depth: int) -> Integration | None:
     if (v := antiderivative(kernel.constant * dv, span, depth)) is None:
         return None
     term, remainder = v * u, -v * u.diff(span.x)
-    if (value := _between_ends(term, body, span)) is None or not _converges(remainder, span):
+    if (value := between_ends(term, body, span)) is None or not _converges(remainder, span):
         return None
     span.effort.spend()
     rest = _first_success(remainder, span, depth - 1)

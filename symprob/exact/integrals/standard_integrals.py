@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from operator import mul
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -21,49 +21,81 @@ _HALF = sp.S.Half
 a, b, c, d, k, m, n, r = sp.symbols("a b c d k m n r", real=True, cls=sp.Dummy)
 _GAMMA, _INCOMPLETE = sp.gamma, (sp.lowergamma, sp.uppergamma)
 
-STANDARD_VALUES = {
-    # x^(a - 1) e^(-r x)
-    "gamma": _GAMMA(a) / r**a,
-    # x^(a - 1) e^(-r x^k), where k may be negative and c is its modulus
-    "power_gamma": _GAMMA(a / k) / (c * r ** (a / k)),
-    # x^(a - 1) e^(-r x - c/x)
-    "bessel": 2 * (c / r) ** (a / 2) * sp.besselk(a, 2 * sp.sqrt(r * c)),
-    # x^(a - 1) e^(-r x) γ(b, c x)
-    "gamma_race": _GAMMA(a) * _GAMMA(b) * sp.betainc_regularized(b, a, 0, c / (c + r)) / r**a,
-    # x^(a - 1) e^(-r x) Γ(b, c x)
-    "gamma_tail": _GAMMA(a) * _GAMMA(b) * sp.betainc_regularized(a, b, 0, r / (c + r)) / r**a,
-    # x^(a - 1) (1 - x)^(b - 1)
-    "beta": _GAMMA(a) * _GAMMA(b) / _GAMMA(a + b),
-    # x^(a - 1) (1 - x)^(b - 1) I_x(c, n + 1 - c), for whole c and n
-    "beta_race": sp.Sum(sp.binomial(n, k) * _GAMMA(a + k) * _GAMMA(b + n - k) / _GAMMA(a + b + n), (k, c, n)),
-    # x^(a - 1) (c + d x)^(-n)
-    "beta_prime": _GAMMA(a) * _GAMMA(n - a) / (_GAMMA(n) * d**a * c ** (n - a)),
-    # e^(-r (x - m)²)
-    "normal": sp.sqrt(sp.pi / r),
-    # x^n e^(-r x²), for even n
-    "normal_moment": _GAMMA((n + 1) / 2) / r ** ((n + 1) / 2),
-    # e^(-r (x - m)²) cos(a x + b)
-    "normal_wave": sp.sqrt(sp.pi / r) * sp.exp(-(a**2) / (4 * r)) * sp.cos(a * m + b),
-    # e^(-r (x - m)²) erf(a x + b)
-    "normal_erf": sp.sqrt(sp.pi / r) * sp.erf((a * m + b) * sp.sqrt(r) / sp.sqrt(r + a**2)),
-    # e^(-r x²) / (c + d x²)
-    "normal_pole": sp.pi * sp.exp(r * c / d) * (1 - sp.erf(sp.sqrt(r * c / d))) / sp.sqrt(c * d),
-    # e^(-r x²) erf(a x) on the half-line
-    "orthant": sp.atan(a / sp.sqrt(r)) / sp.sqrt(sp.pi * r),
-    # e^(-r x²) erf(a x) erf(b x)
-    "normal_erfs": 2 * sp.asin(a * b / sp.sqrt((r + a**2) * (r + b**2))) / sp.sqrt(sp.pi * r),
-    # cos(a x + b) / (c + d (x - m)²)
-    "cauchy_wave": sp.pi / sp.sqrt(c * d) * sp.exp(-abs(a) * sp.sqrt(c / d)) * sp.cos(a * m + b),
-    # (c + d (x - m)²)^(-n)
-    "student": sp.sqrt(sp.pi) * _GAMMA(n - _HALF) / (_GAMMA(n) * sp.sqrt(d) * c ** (n - _HALF)),
-    # x^(2a - 1) (c + d x²)^(-n), for an even power of x
-    "student_moment": _GAMMA(a) * _GAMMA(n - a) / (_GAMMA(n) * d**a * c ** (n - a)),
+_X = sp.Dummy("x", real=True)
+_GAMMA_KERNEL, _BETA_KERNEL = _X ** (a - 1) * sp.exp(-r * _X), _X ** (a - 1) * (1 - _X) ** (b - 1)
+_BELL, _CENTRED_BELL = sp.exp(-r * (_X - m) ** 2), sp.exp(-r * _X**2)
+
+
+class StandardForm(NamedTuple):
+    """An integrand, and its integral over its support."""
+
+    integrand: sp.Expr
+    value: sp.Expr
+
+    def in_variable(self, x: sp.Symbol) -> "StandardForm":
+        return StandardForm(self.integrand.xreplace({_X: x}), self.value)
+
+
+STANDARD_FORMS = {
+    "gamma": StandardForm(_GAMMA_KERNEL, _GAMMA(a) / r**a),
+    # k may be negative, and c is its modulus.
+    "power_gamma": StandardForm(_X ** (a - 1) * sp.exp(-r * _X**k), _GAMMA(a / k) / (c * r ** (a / k))),
+    "bessel": StandardForm(
+        _X ** (a - 1) * sp.exp(-r * _X - c / _X), 2 * (c / r) ** (a / 2) * sp.besselk(a, 2 * sp.sqrt(r * c))
+    ),
+    "gamma_race": StandardForm(
+        _GAMMA_KERNEL * sp.lowergamma(b, c * _X),
+        _GAMMA(a) * _GAMMA(b) * sp.betainc_regularized(b, a, 0, c / (c + r)) / r**a,
+    ),
+    "gamma_tail": StandardForm(
+        _GAMMA_KERNEL * sp.uppergamma(b, c * _X),
+        _GAMMA(a) * _GAMMA(b) * sp.betainc_regularized(a, b, 0, r / (c + r)) / r**a,
+    ),
+    "beta": StandardForm(_BETA_KERNEL, _GAMMA(a) * _GAMMA(b) / _GAMMA(a + b)),
+    # For whole c and n.
+    "beta_race": StandardForm(
+        _BETA_KERNEL * sp.betainc_regularized(c, n + 1 - c, 0, _X),
+        sp.Sum(sp.binomial(n, k) * _GAMMA(a + k) * _GAMMA(b + n - k) / _GAMMA(a + b + n), (k, c, n)),
+    ),
+    "beta_prime": StandardForm(
+        _X ** (a - 1) / (c + d * _X) ** n, _GAMMA(a) * _GAMMA(n - a) / (_GAMMA(n) * d**a * c ** (n - a))
+    ),
+    "normal": StandardForm(_BELL, sp.sqrt(sp.pi / r)),
+    # For even n.
+    "normal_moment": StandardForm(_X**n * _CENTRED_BELL, _GAMMA((n + 1) / 2) / r ** ((n + 1) / 2)),
+    "normal_wave": StandardForm(
+        _BELL * sp.cos(a * _X + b), sp.sqrt(sp.pi / r) * sp.exp(-(a**2) / (4 * r)) * sp.cos(a * m + b)
+    ),
+    "normal_erf": StandardForm(
+        _BELL * sp.erf(a * _X + b), sp.sqrt(sp.pi / r) * sp.erf((a * m + b) * sp.sqrt(r) / sp.sqrt(r + a**2))
+    ),
+    "normal_pole": StandardForm(
+        _CENTRED_BELL / (c + d * _X**2),
+        sp.pi * sp.exp(r * c / d) * (1 - sp.erf(sp.sqrt(r * c / d))) / sp.sqrt(c * d),
+    ),
+    # On the half-line.
+    "orthant": StandardForm(_CENTRED_BELL * sp.erf(a * _X), sp.atan(a / sp.sqrt(r)) / sp.sqrt(sp.pi * r)),
+    "normal_erfs": StandardForm(
+        _CENTRED_BELL * sp.erf(a * _X) * sp.erf(b * _X),
+        2 * sp.asin(a * b / sp.sqrt((r + a**2) * (r + b**2))) / sp.sqrt(sp.pi * r),
+    ),
+    "cauchy_wave": StandardForm(
+        sp.cos(a * _X + b) / (c + d * (_X - m) ** 2),
+        sp.pi / sp.sqrt(c * d) * sp.exp(-abs(a) * sp.sqrt(c / d)) * sp.cos(a * m + b),
+    ),
+    "student": StandardForm(
+        (c + d * (_X - m) ** 2) ** -n, sp.sqrt(sp.pi) * _GAMMA(n - _HALF) / (_GAMMA(n) * sp.sqrt(d) * c ** (n - _HALF))
+    ),
+    # For an even power of x.
+    "student_moment": StandardForm(
+        _X ** (2 * a - 1) / (c + d * _X**2) ** n, _GAMMA(a) * _GAMMA(n - a) / (_GAMMA(n) * d**a * c ** (n - a))
+    ),
 }
 
 
 @dataclass(frozen=True)
 class StandardIntegral:
-    """A constant times a standard kernel, whose integral is `TOTALS[name]` if the `needs` are positive.
+    """A constant times a standard kernel, whose integral is in `STANDARD_FORMS` if the `needs` are positive.
 
     A power of a base's logarithm comes of differentiating by the parameter in its exponent, and an even power of x
     beside e^(-r x²) of differentiating by r; `slopes` lists those.
@@ -82,7 +114,8 @@ class StandardIntegral:
     def formula(self) -> sp.Expr:
         """The integral without the constant, in the parameters' placeholders."""
         slopes = [(symbol, times) for symbol, times in self.slopes.items() if times]
-        return STANDARD_VALUES[self.name].diff(*slopes) if slopes else STANDARD_VALUES[self.name]
+        value = STANDARD_FORMS[self.name].value
+        return value.diff(*slopes) if slopes else value
 
     @property
     def value(self) -> sp.Expr:

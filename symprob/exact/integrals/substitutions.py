@@ -56,7 +56,7 @@ def _fresh_name(body: sp.Expr, span: Span) -> str:
     return next((name for name in "uvwzst" if name not in taken and (name > span.x.name or span.x.name > "w")), "y")
 
 
-def _change_with_inverse(body: sp.Expr, span: Span, inner: sp.Expr, inverse: sp.Expr) -> Iterator[ChangeOfVariable]:
+def change_with_inverse(body: sp.Expr, span: Span, inner: sp.Expr, inverse: sp.Expr) -> Iterator[ChangeOfVariable]:
     """The change to u = inner(x), whose inverse is written in x too."""
     image, direction = _image(inner, body, span)
     if direction:
@@ -143,31 +143,31 @@ def _by_inverse(kernel: IntegrandKernel, span: Span) -> Iterator[ChangeOfVariabl
     )
     if rate is not None and (side := span.side(rate)):
         rate, centre = rate * (-side if is_infinite(span.high) else side), factored_fraction(-lines[0][0] / lines[0][1])
-        yield from _change_with_inverse(body, span, sp.exp(rate * (x - centre)), centre + sp.log(x) / rate)
+        yield from change_with_inverse(body, span, sp.exp(rate * (x - centre)), centre + sp.log(x) / rate)
     for node in sp.ordered(body.atoms(sp.log)):
         nested = not is_natural(kernel.powers.get(node, sp.S.Zero)) or any(inside.has(node) for inside in insides)
         if node.has(x) and nested and (line := coefficients(node.args[0], x, 1)):
-            yield from _change_with_inverse(body, span, node, (sp.exp(x) - line[0]) / line[1])
+            yield from change_with_inverse(body, span, node, (sp.exp(x) - line[0]) / line[1])
     if inner and all(function.as_base_exp()[0] == x for function in inner):
         index = _common_divisor([function.as_base_exp()[1] for function in inner])
         if index not in (None, 1) and (side := span.side(x)):
-            yield from _change_with_inverse(body, span, (side * x) ** index, side * x ** (1 / index))
+            yield from change_with_inverse(body, span, (side * x) ** index, side * x ** (1 / index))
     for root in (
         sorted(body.atoms(sp.Pow), key=sp.default_sort_key) if (degree_bound(kernel.exponent, x) or 0) < 2 else ()
     ):
         if root.exp.is_Rational and root.exp.q > 1 and root.has(x) and (line := coefficients(root.base, x, 1)):
             q = root.exp.q
-            yield from _change_with_inverse(body, span, sp.root(root.base, q), (x**q - line[0]) / line[1])
+            yield from change_with_inverse(body, span, sp.root(root.base, q), (x**q - line[0]) / line[1])
             break
     poles = [base for base, n in kernel.other_powers.items() if degree_bound(base, x) == 1 and n.is_Integer]
     fractional = any(not n.is_Integer for n in kernel.other_powers.values())
     if len(poles) == 1 and fractional and (side := span.side(poles[0])):
         start, slope = poles[0].xreplace({x: 0}), poles[0].diff(x)
-        yield from _change_with_inverse(body, span, side / poles[0], (side / x - start) / slope)
+        yield from change_with_inverse(body, span, side / poles[0], (side / x - start) / slope)
     for node in sp.ordered(body.atoms(sp.asin, sp.atan)):
         if node.has(x) and (line := coefficients(node.args[0], x, 1)) and kernel.powers.get(node) != 1:
             inverse = sp.sin(x) if isinstance(node, sp.asin) else sp.tan(x)
-            yield from _change_with_inverse(body, span, node, (inverse - line[0]) / line[1])
+            yield from change_with_inverse(body, span, node, (inverse - line[0]) / line[1])
 
 
 def _common_divisor(multiples: list[sp.Expr]) -> sp.Expr | None:

@@ -22,22 +22,30 @@ from symprob.exact.regions.decomposition import (
 from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.polar import Coordinates, PolarIntegral, in_polar
 from symprob.exact.regions.root_splitting import split_roots
-from symprob.exact.series import summation
+from symprob.exact.series import Summation, summation
 from symprob.thresholds.exact import MOST_INTEGRATION_ORDERS, MOST_REGION_CELLS, POSTPONED_POWER
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One integral or sum of an iterated one: `body` is `outer`, which is free of its variable, times its own body."""
+
+    body: sp.Expr
+    outer: sp.Expr
+    found: Integration | Summation
 
 
 @dataclass(frozen=True)
 class CellIntegral:
     """The integral over one cell, which counts where `conditions` hold.
 
-    `bodies` are what is left to integrate before each stage, and `last` is the last stage if it is an integral.
+    Its `stages` take one variable each, innermost first, and stop at one that diverges.
     """
 
     conditions: Conjunction
     value: sp.Expr
     limits: tuple[Limits, ...] = ()
-    bodies: tuple[sp.Expr, ...] = ()
-    last: Integration | None = None
+    stages: tuple[Stage, ...] = ()
     changes: tuple[Coordinates, ...] = ()
     divisor: sp.Expr = sp.S.One
 
@@ -142,8 +150,7 @@ def _integrate_cell(body: sp.Expr, cell: RegionCell, ranges: Assumptions) -> Ite
         runs = (Limits(x, low.xreplace(at), high.xreplace(at)) for x, low, high in others)
         yield from _integrate_cell(body.xreplace(at), replace(cell, limits=tuple(runs)), ranges)
         return
-    bodies: list[sp.Expr] = []
-    last = None
+    stages: list[Stage] = []
     for stage, (x, low, high) in enumerate(cell.limits):
         limits = cell.limits[stage:]
         inside = ranges.assuming(*cell.conditions, *limit_inequalities(limits))
@@ -156,16 +163,15 @@ def _integrate_cell(body: sp.Expr, cell: RegionCell, ranges: Assumptions) -> Ite
             break
         if not is_finite_throughout(body) or any(part.has(x) for part in body.atoms(sp.Integral, sp.Sum)):
             raise Unsolved("continuous.no_integral", body=body)
-        bodies.append(body)
         outside = ranges.assuming(*cell.conditions, *limit_inequalities(limits[1:]))
         over = summation if x.is_integer else integral
         # Factors of the outer variables stay outside, where the next stage can still see them.
         outer, inner = body.as_independent(x, as_Add=False) if limits[1:] else (sp.S.One, body)
         found = over(inner, x, low, high, outside)
-        last = found if isinstance(found, Integration) else None
+        stages.append(Stage(body, outer, found))
         body = outer * found.value if is_finite_throughout(found.value) else over(body, x, low, high, outside).value
     for more, value in resolve_branches(body, ranges.assuming(*cell.conditions)) if not body.is_Atom else [((), body)]:
-        yield CellIntegral((*cell.conditions, *more), value, cell.limits, tuple(bodies), last)
+        yield CellIntegral((*cell.conditions, *more), value, cell.limits, tuple(stages))
 
 
 def _integrate_pieces(

@@ -4,13 +4,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from symprob.derivation.formula import Formula, Logic, Name, abridged, function, quotient, relation, show, total
+import sympy as sp
+
+from symprob.derivation.formula import (
+    Formula,
+    Logic,
+    Name,
+    abridged,
+    function,
+    product,
+    quotient,
+    relation,
+    show,
+    total,
+)
+from symprob.derivation.links import Link, linked_steps, links_of_sum
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.exact.constants import is_infinite, is_number, sort_key
+from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of
-from symprob.exact.regions.iterated import CellIntegral
+from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
-from symprob.inference.integral_steps import integral_links, written_iterated
+from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
+from symprob.inference.series_steps import series_links
 from symprob.thresholds.sums_and_integrals import MOST_LINES, MOST_WORKED
 
 JACOBIAN = function("abs", Name("J"))
@@ -31,22 +47,29 @@ def iterated_integral_steps(
             regions = dict.fromkeys(_written_region(term) for term in piece.terms)
             if len(regions) > 1:
                 yield step("continuous.split", *list(regions)[:MOST_LINES], count=len(regions), detail=True)
-        last = piece.terms[0].last if len(piece.terms) == 1 else None
-        if last and last.method == "substitution":
-            yield step("continuous.substitute", relation(last.parts[0].x, "=", last.form))
-        yield step(rule, chain(head, *general, *_successive_integrals(piece)), **words)
+        first, *rest = [*map(Link, general), *_successive_integrals(piece)]
+        yield from linked_steps(head, [Link(first.form, rule, {k: show(word) for k, word in words.items()}), *rest])
         return
     yield step(rule, *([chain(head, *general)] if general else []), **words)
-    lines = [(piece, chain(head, *_successive_integrals(piece))) for piece in worked[:MOST_LINES]]
-    yield from case_by_case(found, head, lines)
+    for piece in worked[:MOST_LINES]:
+        first, *rest = _successive_integrals(piece)
+        case = {"case": show(all_of(piece.conditions))}
+        # Every line holds in this case only, which the checker learns from the words.
+        links = [replace(link, words=link.words | case) for link in (replace(first, rule="continuous.case"), *rest)]
+        yield from linked_steps(head, links)
+    yield _cases_together(found, head, len(worked[:MOST_LINES]))
 
 
 def case_by_case(found: PiecewiseSum, head: Formula, lines: Sequence[tuple[PieceOfSum, Line]]) -> Iterator[Step]:
     """A step for each case that is worked, and one that puts the cases together."""
     yield from (step("continuous.case", line, case=all_of(piece.conditions)) for piece, line in lines)
-    rule = "continuous.zero_elsewhere" if len(lines) < len(found.pieces) else "continuous.together"
-    unshown = len(lines) < sum(bool(piece.terms) for piece in found.pieces)
-    yield step("continuous.likewise" if unshown else rule, chain(head, found.value))
+    yield _cases_together(found, head, len(lines))
+
+
+def _cases_together(found: PiecewiseSum, head: Formula, worked: int) -> Step:
+    rule = "continuous.zero_elsewhere" if worked < len(found.pieces) else "continuous.together"
+    unshown = worked < sum(bool(piece.terms) for piece in found.pieces)
+    return step("continuous.likewise" if unshown else rule, chain(head, found.value))
 
 
 def _left_to_right(term: CellIntegral) -> tuple[Any, ...]:
@@ -62,23 +85,46 @@ def _written_region(term: CellIntegral) -> Formula:
     return Logic("comma", tuple(bounds))
 
 
-def _successive_integrals(piece: PieceOfSum) -> list[Formula]:
-    """The piece's integrals, with one variable fewer on each line."""
-    terms = piece.terms
-    depth = max((len(term.bodies) for term in terms), default=0)
-    rows = [[_partly_integrated(term, left) for term in terms] for left in range(depth, 0, -1)]
-    if len(terms) == 1 and terms[0].last and len(terms[0].bodies) == len(terms[0].limits):
-        rows += [[link] for link in integral_links(terms[0].last)[1:]]
+def _successive_integrals(piece: PieceOfSum) -> list[Link]:
+    """The forms of the piece's integrals, as one variable after another is integrated out, and last its value."""
+    terms, links = piece.terms, []
+    for left in range(max((len(term.stages) for term in terms), default=0), 0, -1):
+        # The last form of one stage is the first of the next.
+        links += links_of_sum([_stage_links(term, left) for term in terms])[:-1]
     divisor = terms[0].divisor if terms else 1
     if len(terms) > 1 or (terms and divisor != 1 and not is_infinite(terms[0].value)):
-        rows.append([show(term.value) for term in terms])
-    sums = [total(abridged(row, MOST_WORKED)) for row in rows]
-    return [*(part if divisor == 1 else quotient(part, divisor) for part in sums), show(piece.value)]
+        links.append(Link(total(abridged((term.value for term in terms), MOST_WORKED))))
+    if divisor != 1:
+        links = [link.within(lambda form: quotient(form, divisor)) for link in links]
+    return [*links, Link(show(piece.value))]
+
+
+def _stage_links(term: CellIntegral, left: int) -> list[Link]:
+    """The term from where `left` stages remain to where one fewer does. It waits if it has fewer than that."""
+    before, after = (Link(_partly_integrated(term, count)) for count in (left, left - 1))
+    place = len(term.stages) - left
+    if place < 0:
+        return [before, after]
+    stage = term.stages[place]
+
+    def in_place(form: Formula) -> Formula:
+        return written_iterated(form if stage.outer == 1 else product([stage.outer, form]), term.limits[place + 1 :])
+
+    return [before, *(link.within(in_place) for link in _own_links(stage, term)), after]
+
+
+def _own_links(stage: Stage, term: CellIntegral) -> list[Link]:
+    """The links of the stage's own sum or integral, in the case of the symbols in which the term counts."""
+    if not isinstance(stage.found, Integration):
+        return series_links(stage.found)
+    ranges = stage.found.span.ranges.assuming(*term.conditions)
+    parts = (part for case, part in innermost_cases(stage.found) if case is sp.true or ranges.holds(case))
+    return next(map(integral_links, parts), [])
 
 
 def _partly_integrated(term: CellIntegral, left: int) -> Formula:
     """The term with at most `left` variables still to be integrated."""
-    if not term.bodies:
+    if not (term.stages and left):
         return show(term.value)
-    stage = max(len(term.bodies) - left, 0)
-    return written_iterated(term.bodies[stage], term.limits[stage:])
+    place = max(len(term.stages) - left, 0)
+    return written_iterated(term.stages[place].body, term.limits[place:])

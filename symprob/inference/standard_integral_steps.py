@@ -1,0 +1,98 @@
+"""A standard integral as a book quotes it: the identity in letters, and then with the numbers in their places."""
+
+from collections.abc import Callable
+from functools import partial
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Operator, function, product, quotient, relation, show
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.integrals import Integration
+from symprob.exact.integrals.standard_integrals import STANDARD_FORMS, StandardIntegral
+from symprob.exact.tidy import tidy
+from symprob.thresholds.sums_and_integrals import LARGEST_WRITTEN_HALF_GAMMA
+
+_NAMED = {
+    "gamma": "integrals.gamma",
+    "power_gamma": "integrals.power_gamma",
+    "beta": "integrals.beta",
+    "beta_prime": "integrals.beta_prime",
+    "normal": "integrals.normal",
+    "normal_moment": "integrals.normal_moment",
+    "normal_wave": "integrals.normal_wave",
+    "cauchy_wave": "integrals.cauchy_wave",
+    "student": "integrals.student",
+    "student_moment": "integrals.student",
+}
+
+
+def quoted_identity(found: Integration, shape: StandardIntegral) -> tuple[str, dict[str, Formula]]:
+    """The sentence that names the standard integral, and its words."""
+    letters = _letters(found, shape)
+    integrand, value = (part.xreplace(letters) for part in STANDARD_FORMS[shape.name].in_variable(found.x))
+    words = {"identity": relation(_integral_of(integrand, found), "=", value)}
+    if varied := [letters[parameter] for parameter, times in shape.slopes.items() if times]:
+        words["parameters"] = show(varied)
+        if not found.value.has(sp.polygamma, sp.EulerGamma):
+            return "integrals.differentiated", words
+        return "integrals.digamma" if found.value.has(sp.polygamma) else "integrals.euler", words
+    return _NAMED.get(shape.name, "integrals.standard"), words
+
+
+def _letters(found: Integration, shape: StandardIntegral) -> dict[sp.Symbol, sp.Expr]:
+    """A letter for each parameter of the identity, which the integrand does not use. A centre of 0 needs none."""
+    taken = {"d", found.x.name, *(symbol.name for symbol in found.body.free_symbols)}
+    own = {parameter.name for parameter in shape.parameters}
+    spare = (name for name in "spqhlwvgjABCDGH" if name not in taken | own)
+    letters: dict[sp.Symbol, sp.Expr] = {}
+    for parameter, value in shape.parameters.items():
+        name = next(spare, parameter.name) if parameter.name in taken else parameter.name
+        is_absent = value == 0 and parameter.name in "mb"
+        letters[parameter] = value if is_absent else sp.Symbol(name, real=True)
+    if shape.name == "power_gamma":
+        index, modulus = (next(p for p in letters if p.name == name) for name in "kc")
+        letters[modulus] = letters[index] * shape["c"] / shape["k"]
+    return letters
+
+
+def _integral_of(integrand: sp.Expr, found: Integration) -> Formula:
+    return Operator("integral", show(integrand), show(found.x), show(found.low), show(found.high))
+
+
+def standard_forms(found: Integration, shape: StandardIntegral) -> list[Formula]:
+    """The forms between the integral and its value: the formula, and its gamma functions worked out."""
+    ranges = found.span.ranges
+    constant = tidy(shape.constant, ranges)
+    if shape.name not in _NAMED or any(shape.slopes.values()) or shape.name.endswith("wave"):
+        return []
+    forms = [_formula(shape, ranges, gamma) for gamma in (partial(function, "gamma"), _gamma_worked_out)]
+    if shape.name == "normal" and shape["m"] != 0:
+        square = sp.exp(-tidy(shape["r"], ranges) * (found.x - shape["m"]) ** 2)
+        forms.insert(0, _integral_of(square, found))
+    return [form if constant == 1 else product([constant, form]) for form in dict.fromkeys(forms)]
+
+
+def _gamma_worked_out(argument: sp.Expr) -> Formula:
+    if argument.is_Integer:
+        return function("factorial", argument - 1)
+    is_small_half = (2 * argument).is_Integer and argument <= LARGEST_WRITTEN_HALF_GAMMA
+    return show(sp.gamma(argument)) if is_small_half else function("gamma", argument)
+
+
+def _formula(shape: StandardIntegral, ranges: Assumptions, gamma: Callable[[sp.Expr], Formula]) -> Formula:
+    """The standard integral's formula with this one's parameters in their places."""
+    sides: dict[int, list[Formula]] = {1: [], -1: []}  # The factors above and below the bar.
+    for factor in sorted(sp.Mul.make_args(shape.formula), key=lambda f: (not f.has(sp.gamma), f.sort_key())):
+        base, power = (sp.expand_mul(part.xreplace(shape.parameters)) for part in factor.as_base_exp())
+        side = -1 if factor.as_base_exp()[1].could_extract_minus_sign() else 1
+        power *= side
+        if factor.has(sp.gamma):
+            (argument,) = factor.as_base_exp()[0].args
+            sides[side].append(gamma(sp.expand_mul(argument.xreplace(shape.parameters))))
+        elif base != 1:
+            base = tidy(base, ranges)
+            # A rate that is the reciprocal of a scale is shown as that scale.
+            base, side = (1 / base, -side) if sp.numer(base) == 1 else (base, side)
+            raised = show(base) if power == 1 else show(base) ** power
+            sides[side].append(function("sqrt", base) if power == sp.S.Half else raised)
+    return quotient(product(sides[1]), product(sides[-1])) if sides[-1] else product(sides[1])
