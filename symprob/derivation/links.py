@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from symprob.derivation.formula import Formula, abridged, total
-from symprob.derivation.steps import Line, Step, chain, step
+from symprob.derivation.steps import Line, Step, chain
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
 
@@ -21,6 +21,11 @@ class Link:
         """The same link as a part of a larger expression."""
         return replace(self, form=surround(self.form))
 
+    def as_step(self, line: Line) -> Step:
+        """The step that gives this link's reason for a line."""
+        assert self.rule is not None
+        return Step(self.rule, (line,), self.words)
+
     @property
     def reason(self) -> tuple[str | None, str]:
         """What links share if one sentence serves them both. Variables of integration count by their names."""
@@ -32,13 +37,13 @@ def linked_steps(head: Any, links: Sequence[Link], line: Callable[..., Line] = c
     starts = [place for place, link in enumerate(links) if link.rule]
     for start, end in zip(starts, [*starts[1:], len(links)], strict=True):
         forms = (link.form for link in links[start:end])
-        yield step(str(links[start].rule), line(head, *forms), **links[start].words)
+        yield links[start].as_step(line(head, *forms))
 
 
 def links_of_sum(terms: Sequence[Sequence[Link]]) -> list[Link]:
     """The links of a sum, from those of its terms, which run from a first form to a last that all reach together.
 
-    Terms that go on for the same reason do so in the same line.
+    Terms that go on for the same reason, or need none, do so in the same line.
     """
     forms = [links[0].form for links in terms]
     shown = range(len(terms)) if len(terms) <= MOST_WORKED else [*range(MOST_WORKED // 2), len(terms) - 1]
@@ -49,7 +54,7 @@ def links_of_sum(terms: Sequence[Sequence[Link]]) -> list[Link]:
         for place, links in waiting.items():
             if not links:
                 forms[place] = terms[place][-1].form
-            elif links[0].reason == leader.reason:
+            elif links[0].rule is None or links[0].reason == leader.reason:
                 forms[place] = links.pop(0).form
         found.append(replace(leader, form=total(abridged(forms, MOST_WORKED))))
     return [*found, Link(total(abridged((links[-1].form for links in terms), MOST_WORKED)))]

@@ -47,7 +47,22 @@ def _tidy(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
         for form in _equal_forms(start, ranges)
     ]
     shortest = min(map(merge_powers, dict.fromkeys(forms)), key=printed_size)
+    shortest = sp.Add(*map(_with_decay_multiplied_in, sp.Add.make_args(shortest)))
     return value if shortest != value and _differ_at_a_point(value, shortest, ranges) else shortest
+
+
+def _with_decay_multiplied_in(term: sp.Expr) -> sp.Expr:
+    """A falling exponential times a sum of exponentials, as one sum: e^(-2z) - e^(-5z) for (e^(3z) - 1)e^(-5z)."""
+    factors = [factor for factor in sp.Mul.make_args(term) if factor.free_symbols and factor.has(sp.exp)]
+    decays, sums = sp.sift(factors, lambda factor: isinstance(factor, sp.exp), binary=True)
+    if len(sums) != 1 or not sums[0].is_Add or not any(decay.exp.could_extract_minus_sign() for decay in decays):
+        return term
+    decay, exponentials = sp.Mul(*decays), sums[0].atoms(sp.exp)
+    if not all(inner.free_symbols <= decay.free_symbols for inner in exponentials):
+        return term
+    rest = sp.Mul(*(factor for factor in term.args if factor not in factors))
+    terms = (merge_powers(decay * part) for part in sums[0].args)
+    return rest * sp.Add(*(part.replace(sp.exp, lambda power: sp.exp(sp.expand_mul(power))) for part in terms))
 
 
 def _differ_at_a_point(value: sp.Expr, form: sp.Expr, ranges: Assumptions) -> bool:

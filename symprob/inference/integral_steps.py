@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
 from symprob.exact.integrals import Integration, integral
+from symprob.exact.integrals.kernel import coefficients_by_function
 from symprob.exact.integrals.textbook import by_textbook_method
 from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
@@ -56,7 +57,7 @@ def _links(found: Integration) -> list[Link]:
     if found.body == 0 or found.low == found.high or found.value is sp.nan or found.method in ("cases", "stated"):
         return []
     if found.shape:
-        forms = standard_forms(found, found.shape) or [_written_value(found)]
+        forms = standard_forms(found, found.shape)
         return [Link(forms[0], *quoted_identity(found, found.shape)), *map(Link, forms[1:])]
     if found.method in _REWRITTEN:
         rewritten = _written_integral(replace(found, body=found.form))
@@ -160,4 +161,8 @@ def _between_limits(found: Integration) -> Formula:
     is_termwise = found.method == "antiderivative" and not found.form.has(*_SPECIAL_FUNCTIONS, sp.log)
     is_kept = found.form.is_polynomial(found.x) or (is_termwise and found.body.is_Add)
     form = found.form if is_kept else tidy(found.form, found.span.inside)
+    if found.method == "antiderivative" and form.has(sp.erf):
+        # The constant of integration is the one that makes a multiple of erf a multiple of Φ.
+        functions = coefficients_by_function(form, found.x)
+        form += sp.Add(*(weight for function, weight in functions.items() if isinstance(function, sp.erf)))
     return Operator("evaluated", show(form), show(found.x), show(found.low), show(found.high))

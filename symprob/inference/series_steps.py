@@ -1,76 +1,213 @@
 """A sum as a textbook shows it: the series, the standard series that it is a case of, and the result."""
 
 from collections.abc import Iterator
-from typing import Any
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, abridged, listed, quotient, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Operator,
+    abridged,
+    function,
+    listed,
+    product,
+    quotient,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.links import Link
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
 from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import compare
 from symprob.exact.series import Summation, summation
 from symprob.exact.series.factorials import tidy_with_factorials
-from symprob.exact.series.general_term import SeriesKind, SummedTerm
+from symprob.exact.series.general_term import FactorialMoments, SeriesKind, SummedTerm
+from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
-_J, _U, _A, _B, _M = sp.symbols("j u a b m")
+_POWER_SERIES = (SeriesKind.DIFFERENTIATED, SeriesKind.EXPONENTIAL, SeriesKind.BINOMIAL, SeriesKind.NEGATIVE_BINOMIAL)
+
+
+class _Letters(NamedTuple):
+    """The letters of an identity: its index, its argument, a number of terms and two parameters."""
+
+    j: sp.Symbol
+    u: sp.Symbol
+    m: sp.Symbol
+    a: sp.Symbol
+    b: sp.Symbol
+
+
+class _Identity(NamedTuple):
+    """The sum of `body` from `low` to `high` is `value`."""
+
+    body: Formula
+    low: Any
+    high: Any
+    value: Any
 
 
 def written_sum(body: Any, k: Any, low: Any, high: Any) -> Formula:
     return Operator("sum", show(body), show(k), show(low), show(high))
 
 
-def _standard_series(kind: SeriesKind, endless: bool) -> Formula | None:
-    """The identity that a sentence names, such as the sum of a geometric series."""
-    power = show(_U) ** _J
-    last, top = (sp.oo, 1) if endless else (_M - 1, show(1) - _U**_M)
-    geometric = power, 0, last, quotient(top, show(1) - _U)
-    identities = {
-        SeriesKind.GEOMETRIC: geometric,
-        SeriesKind.DIFFERENTIATED: geometric,
-        SeriesKind.LOGARITHMIC: (power / _J, 1, sp.oo, -sp.log(1 - _U)),
-        SeriesKind.EXPONENTIAL: (power / sp.factorial(_J), 0, sp.oo, sp.exp(_U)),
-        SeriesKind.BINOMIAL: (show(sp.binomial(_M, _J)) * power, 0, _M, (1 + _U) ** _M),
-        SeriesKind.NEGATIVE_BINOMIAL: (show(sp.binomial(_J + _A - 1, _J)) * power, 0, sp.oo, (show(1) - _U) ** -_A),
-        SeriesKind.VANDERMONDE: (show(sp.binomial(_A, _J)) * sp.binomial(_B, _M - _J), 0, _M, sp.binomial(_A + _B, _M)),
-    }
-    if kind not in identities:
-        return None
-    body, low, high, value = identities[kind]
-    return relation(written_sum(body, _J, low, high), "=", value)
+def _unused_letters(found: Summation) -> _Letters:
+    """Letters that mean nothing else in the sum, where an outer sum's index may appear."""
+    taken = {symbol.name for symbol in sp.Tuple(found.body, found.k, found.low, found.high).free_symbols}
+    choices = ("jilh", "uvwz", "mNML", "arAR", "bsBS")
+    names = (next((name for name in names if name not in taken), f"{names[0]}0") for names in choices)
+    return _Letters(*map(sp.Symbol, names))
 
 
-def _intermediate_forms(found: Summation, parts: list[SummedTerm]) -> list[Formula]:
-    """The sum in the form that the method first gives it."""
-    if len(parts) == 1 and parts[0].kind is SeriesKind.GEOMETRIC and not is_infinite(found.low) and found.high is sp.oo:
-        return [quotient(found.body.xreplace({found.k: found.low}), show(1) - parts[0].argument)]
+def _falling(j: sp.Expr, order: int) -> list[sp.Expr]:
+    return [j - place for place in range(order)]
+
+
+def _power_series(kind: SeriesKind, j: sp.Symbol, u: sp.Expr, size: sp.Expr, order: int) -> _Identity:
+    """The geometric series differentiated `order` times, or another power series with its index shifted by that."""
+    power, gap = show(u) ** (j - order), show(1) - u
+    if kind is SeriesKind.EXPONENTIAL:
+        return _Identity(power / function("factorial", j - order), order, sp.oo, sp.exp(u, evaluate=False))
+    if kind is SeriesKind.BINOMIAL:
+        ways = function("binomial", size - order, j - order)
+        return _Identity(ways * power, order, size, (show(1) + u) ** (size - order))
+    if kind is SeriesKind.NEGATIVE_BINOMIAL:
+        return _Identity(function("binomial", j + size - 1, j - order) * power, order, sp.oo, gap ** (-size - order))
+    value = quotient(sp.factorial(order), gap ** (order + 1) if order else gap)
+    return _Identity(product([*_falling(j, order), power]), order, sp.oo, value)
+
+
+def _powers_in(found: Summation) -> dict[int, sp.Expr]:
+    """The coefficient of each power of the index, if the terms are a polynomial in it."""
+    terms = sp.Poly(found.body, found.k).terms() if found.body.is_polynomial(found.k) else []
+    return {power: weight for (power,), weight in terms}
+
+
+def _sum_of_powers(power: int, last: sp.Expr) -> sp.Expr:
+    """The sum of this power of the integers from 1 to `last`, by Faulhaber's formula."""
+    return sp.factor((sp.bernoulli(power + 1, last + 1) - sp.bernoulli(power + 1, 1)) / (power + 1))
+
+
+def _identities(kind: SeriesKind, found: Summation, parts: list[SummedTerm], letters: _Letters) -> list[_Identity]:
+    """The identities that a sentence names, such as the sum of a geometric series."""
+    j, u, m, a, b = letters
+    if kind in (SeriesKind.GEOMETRIC, SeriesKind.DIFFERENTIATED):
+        if not (is_infinite(found.low) or is_infinite(found.high)):
+            return [_Identity(show(u) ** j, 0, m - 1, quotient(show(1) - u**m, show(1) - u))]
+        weights = (
+            pair for part in parts if part.moments and part.kind is kind for pair in enumerate(part.moments.weights)
+        )
+        orders = sorted({0, *(order for order, weight in weights if weight != 0)})
+        return [_power_series(kind, j, u, m, order) for order in orders[:MOST_WORKED]]
+    if kind in _POWER_SERIES:
+        return [_power_series(kind, j, u, m if kind is SeriesKind.BINOMIAL else a, 0)]
+    if kind is SeriesKind.POLYNOMIAL:
+        return [_Identity(show(j**n), 1, m, _sum_of_powers(n, m)) for n in _powers_in(found) or [1] if n][:MOST_WORKED]
+    if kind is SeriesKind.LOGARITHMIC:
+        return [_Identity(show(u) ** j / j, 1, sp.oo, -sp.log(1 - u))]
+    if kind is SeriesKind.VANDERMONDE:
+        return [_Identity(show(sp.binomial(a, j)) * sp.binomial(b, m - j), 0, m, sp.binomial(a + b, m))]
+    return []
+
+
+def _as_power_series(
+    part: SummedTerm, moments: FactorialMoments, j: sp.Symbol, ranges: Assumptions
+) -> tuple[list[Formula], list[Formula]]:
+    """The sum as multiples of standard power series, and as the same multiples of their values."""
+    u, series, values = tidy_with_factorials(part.argument, ranges), [], []
+    for order, weight in enumerate(moments.weights):
+        # What j(j - 1)... leaves behind when it cancels against the factorials of a binomial coefficient.
+        left = {SeriesKind.BINOMIAL: sp.ff, SeriesKind.NEGATIVE_BINOMIAL: sp.rf}.get(part.kind)
+        factor = tidy_with_factorials(weight * u**order * (left(moments.size, order) if left else 1), ranges)
+        if factor != 0:
+            identity, front = _power_series(part.kind, j, u, moments.size, order), [] if factor == 1 else [factor]
+            series.append(product([*front, written_sum(identity.body, j, identity.low, identity.high)]))
+            values.append(product([*front, identity.value]))
+    corrections = [show(tidy_with_factorials(term, ranges)) for term in moments.corrections if term != 0]
+    return [*series, *corrections], [*values, *corrections]
+
+
+def _in_falling_factorials(part: SummedTerm, moments: FactorialMoments, j: sp.Symbol, ranges: Assumptions) -> Formula:
+    """The sum with its polynomial factor written in falling factorials, as j² is j(j - 1) + j."""
+    scale, terms = moments.weights[-1], []
+    for order, weight in reversed(list(enumerate(moments.weights))):
+        if (share := tidy_with_factorials(weight / scale, ranges)) != 0:
+            terms.append(product([*([] if share == 1 else [share]), *_falling(j, order)]))
+    plain = _power_series(part.kind, j, tidy_with_factorials(part.argument, ranges), moments.size, 0)
+    series = written_sum(total(terms) * plain.body, j, plain.low, plain.high)
+    scale = tidy_with_factorials(scale, ranges)
+    corrections = (tidy_with_factorials(term, ranges) for term in moments.corrections if term != 0)
+    return total([series if scale == 1 else product([scale, series]), *corrections])
+
+
+def _limit_of_partial_sums(found: Summation, m: sp.Symbol) -> list[Formula]:
+    """A telescoping series as the limit of what is left of its first terms."""
+    last = sp.Dummy(m.name, integer=True, positive=True)
+    with suppress(Unsolved):
+        partial = summation(found.body, found.k, found.low, last, found.ranges.assuming(compare(last, ">", found.low)))
+        left = total(addend for part in partial.parts for addend in part.addends)
+        if all(part.kind in (SeriesKind.TELESCOPING, SeriesKind.GOSPER) for part in partial.parts):
+            return [Operator("limit", left, show(last), show(sp.oo))]
+    return []
+
+
+def _intermediate_forms(found: Summation, parts: list[SummedTerm], letters: _Letters) -> list[Formula]:
+    """The forms between the sum and its value."""
+    kinds = {part.kind for part in parts}
+    if len(parts) == 1 and kinds == {SeriesKind.GEOMETRIC} and not is_infinite(found.low):
+        first, ratio = show(found.body.xreplace({found.k: found.low})), show(parts[0].argument)
+        top = first if found.high is sp.oo else first * (show(1) - ratio ** (found.high - found.low + 1))
+        return [quotient(top, show(1) - ratio)]
+    if kinds == {SeriesKind.TELESCOPING} and found.high is sp.oo and not is_infinite(found.low):
+        return _limit_of_partial_sums(found, letters.m)
+    if parts and all(part.moments and part.kind in (SeriesKind.GEOMETRIC, *_POWER_SERIES) for part in parts):
+        rows = [_as_power_series(part, part.moments, letters.j, found.ranges) for part in parts if part.moments]
+        forms = [total(abridged(term for terms in row for term in terms)) for row in zip(*rows, strict=True)]
+        moments = parts[0].moments
+        if len(parts) == 1 and moments and 1 < sum(weight != 0 for weight in moments.weights) <= MOST_WORKED:
+            forms.insert(0, _in_falling_factorials(parts[0], moments, letters.j, found.ranges))
+        return forms
+    if SeriesKind.POLYNOMIAL in kinds and found.low == 1 and (powers := _powers_in(found)):
+        sums = ((weight, _sum_of_powers(power, found.high)) for power, weight in powers.items())
+        return [total(abridged(value if weight == 1 else product([weight, value]) for weight, value in sums))]
     addends = [addend for part in parts for addend in part.addends]
     return [total(abridged(addends))] if len(addends) > 1 else []
 
 
 def series_links(found: Summation) -> list[Link]:
     """The forms that lead from the series to its value, of which the first names the standard series."""
-    divergent, parts = sp.sift(found.parts, lambda part: part.rule == "series.divergent", binary=True)
+    divergent, parts = sp.sift(found.parts, lambda part: part.kind is SeriesKind.DIVERGENT, binary=True)
     if divergent and not parts:
-        rule = "series.not_absolute" if found.value is sp.nan else "series.divergent"
-        return [Link(show(found.value), rule, {"size": show(divergent[0].argument)})]
-    rule = parts[0].rule if parts else "series.constant"
-    arguments = dict.fromkeys(part.argument for part in parts if part.rule == rule and part.argument is not None)
-    identity = _standard_series(rule, is_infinite(found.low) or is_infinite(found.high))
-    words = {"identity": identity, "argument": listed(arguments) if arguments else None}
+        sentence = "series.not_absolute" if found.value is sp.nan else SeriesKind.DIVERGENT.value
+        return [Link(show(found.value), sentence, {"size": show(divergent[0].argument)})]
+    kinds, letters = [part.kind for part in parts], _unused_letters(found)
+    kind = SeriesKind.DIFFERENTIATED if SeriesKind.DIFFERENTIATED in kinds else next(iter(kinds), SeriesKind.CONSTANT)
+    words = {}
+    if arguments := dict.fromkeys(part.argument for part in parts if part.kind is kind and part.argument is not None):
+        words["argument"] = listed(arguments)
+        words["substitution"] = listed(relation(letters.u, "=", argument) for argument in arguments)
+    if identities := _identities(kind, found, parts, letters):
+        sums = (relation(written_sum(body, letters.j, low, high), "=", value) for body, low, high, value in identities)
+        words["identity"] = listed(sums)
     is_plain = is_finite_throughout(found.value) and not found.value.has(sp.Piecewise)
-    first, *rest = (_intermediate_forms(found, parts) if is_plain else []) or [show(found.value)]
-    return [Link(first, rule, {name: word for name, word in words.items() if word}), *map(Link, rest)]
+    first, *rest = (_intermediate_forms(found, parts, letters) if is_plain else []) or [show(found.value)]
+    return [Link(first, kind.value, words), *map(Link, rest)]
 
 
 def _series_steps(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
     series = [*([] if head is None else [head]), written_sum(found.body, found.k, found.low, found.high)]
     links = series_links(found)
     middle = [link.form for link in links if link.form != show(found.value)]
-    yield step(str(links[0].rule), chain(*series, *middle, value), **links[0].words)
-    divergent = [part for part in found.parts if part.rule == "series.divergent"]
+    is_termwise = bool(found.parts) and found.parts[0].kind is SeriesKind.TERMS
+    role = Role.TERM_BY_TERM if is_termwise else Role.WORKING
+    yield replace(links[0].as_step(chain(*series, *middle, value)), role=role)
+    divergent = [part for part in found.parts if part.kind is SeriesKind.DIVERGENT]
     if len(divergent) < len(found.parts) and not is_finite_throughout(value):
         yield from (step("series.elsewhere_divergent", size=part.argument) for part in divergent)
 

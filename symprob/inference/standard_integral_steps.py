@@ -5,13 +5,14 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, function, product, quotient, relation, show
+from symprob.derivation.formula import Formula, Operator, Value, function, product, quotient, relation, show
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.integrals import Integration
 from symprob.exact.integrals.standard_integrals import STANDARD_FORMS, StandardIntegral
 from symprob.exact.tidy import tidy
 from symprob.thresholds.sums_and_integrals import LARGEST_WRITTEN_HALF_GAMMA
 
+_SCALES = ("r", "c", "d")  # The parameters that are positive.
 _NAMED = {
     "gamma": "integrals.gamma",
     "power_gamma": "integrals.power_gamma",
@@ -33,9 +34,9 @@ def quoted_identity(found: Integration, shape: StandardIntegral) -> tuple[str, d
     words = {"identity": relation(_integral_of(integrand, found), "=", value)}
     if varied := [letters[parameter] for parameter, times in shape.slopes.items() if times]:
         words["parameters"] = show(varied)
-        if not found.value.has(sp.polygamma, sp.EulerGamma):
-            return "integrals.differentiated", words
-        return "integrals.digamma" if found.value.has(sp.polygamma) else "integrals.euler", words
+        if found.value.has(sp.EulerGamma):
+            return "integrals.euler", words
+        return "integrals.digamma" if shape.formula.has(sp.polygamma) else "integrals.differentiated", words
     return _NAMED.get(shape.name, "integrals.standard"), words
 
 
@@ -48,7 +49,9 @@ def _letters(found: Integration, shape: StandardIntegral) -> dict[sp.Symbol, sp.
     for parameter, value in shape.parameters.items():
         name = next(spare, parameter.name) if parameter.name in taken else parameter.name
         is_absent = value == 0 and parameter.name in "mb"
-        letters[parameter] = value if is_absent else sp.Symbol(name, real=True)
+        letters[parameter] = (
+            value if is_absent else sp.Symbol(name, real=True, positive=parameter.name in _SCALES or None)
+        )
     if shape.name == "power_gamma":
         index, modulus = (next(p for p in letters if p.name == name) for name in "kc")
         letters[modulus] = letters[index] * shape["c"] / shape["k"]
@@ -64,12 +67,24 @@ def standard_forms(found: Integration, shape: StandardIntegral) -> list[Formula]
     ranges = found.span.ranges
     constant = tidy(shape.constant, ranges)
     if shape.name not in _NAMED or any(shape.slopes.values()) or shape.name.endswith("wave"):
-        return []
-    forms = [_formula(shape, ranges, gamma) for gamma in (partial(function, "gamma"), _gamma_worked_out)]
+        forms = [_with_numbers_in_place(shape)]
+    else:
+        forms = [_formula(shape, ranges, gamma) for gamma in (partial(function, "gamma"), _gamma_worked_out)]
     if shape.name == "normal" and shape["m"] != 0:
         square = sp.exp(-tidy(shape["r"], ranges) * (found.x - shape["m"]) ** 2)
         forms.insert(0, _integral_of(square, found))
     return [form if constant == 1 else product([constant, form]) for form in dict.fromkeys(forms)]
+
+
+def _with_numbers_in_place(shape: StandardIntegral) -> Formula:
+    """The formula with the parameters' values in their places, except that a 0 or a factor of 1 is left out."""
+    places: dict[sp.Symbol, sp.Expr] = {}
+    for parameter, value in shape.parameters.items():
+        is_scale = parameter.name in _SCALES
+        is_idle = value == 0 or (is_scale and value == 1)
+        places[parameter] = value if is_idle else sp.Dummy(parameter.name, real=True, positive=is_scale or None)
+    names = {place: show(shape.parameters[parameter]) for parameter, place in places.items() if place.is_Dummy}
+    return Value(shape.formula.xreplace(places), names)
 
 
 def _gamma_worked_out(argument: sp.Expr) -> Formula:

@@ -53,7 +53,7 @@ def _elementary_methods(found: Integration) -> Iterator[Integration | None]:
         if _is_immediate(kernel_of(inner.body, inner.span), inner.span) and (part := _with_antiderivative(inner)):
             yield Integration(found.body, span, found.value, "substitution", change.inner, (part,))
     # Over its whole support, a density's kernel is quicker by its standard integral.
-    if _is_standard(found) or (plain := _with_antiderivative(found)) is None:
+    if (_is_standard(found) and not found.body.has(sp.log)) or (plain := _with_antiderivative(found)) is None:
         return
     if kernel.exponent == 0 and found.body.is_rational_function(span.x):
         if len(fractions := partial_fractions(kernel)) > 1:
@@ -113,7 +113,16 @@ def _changes(kernel: IntegrandKernel, span: Span) -> Iterator[ChangeOfVariable]:
         inverse = (x - bases[0].xreplace({x: 0})) / bases[0].diff(x)
         for change in change_with_inverse(kernel.function, span, bases[0], inverse):
             yield replace(change, body=sp.Add(*kernel_of(change.body, change.span).terms()))
-    yield from (change for change in substitutions(kernel, span) if change.direction)
+    for change in (change for change in substitutions(kernel, span) if change.direction):
+        is_decay = change.inner == kernel.exponent and change.inner.could_extract_minus_sign()
+        yield _negated(change) if is_decay and span.side(change.inner) != 1 else change
+
+
+def _negated(change: ChangeOfVariable) -> ChangeOfVariable:
+    """The substitution u = x² in place of u = -x²."""
+    u, (low, high) = change.span.x, change.span.ends
+    body = -change.body.xreplace({u: -u})
+    return ChangeOfVariable(-change.inner, body, change.span.between(-high, -low), -change.direction)
 
 
 def _after_change(found: Integration, kernel: IntegrandKernel, change: ChangeOfVariable) -> Integration:

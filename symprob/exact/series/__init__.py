@@ -31,6 +31,7 @@ class Summation:
     k: sp.Symbol
     low: sp.Expr
     high: sp.Expr
+    ranges: Assumptions
     parts: tuple[SummedTerm, ...] = ()
 
 
@@ -52,7 +53,7 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         if all(len(half.parts) == 1 for half in halves) and _is_split_in_vain(value, parts):
             value = stated_sum(body, k, low, high)
             parts = (SummedTerm(SeriesKind.STATED, (value,)),)
-        return Summation(value, body, k, low, high, parts)
+        return Summation(value, body, k, low, high, ranges, parts)
     within, count = ranges.assuming(compare(k, ">=", low), compare(k, "<=", high)), high - low + 1
     if not (count.is_Integer and count <= FEW_SERIES_TERMS) and are_terms_real(body, k, within):
         vanishing = with_tails(body, k, within) if high is sp.oo else body
@@ -61,7 +62,7 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         if high is sp.oo and body.has(*DISTRIBUTION_FUNCTIONS) and _is_split_in_vain(value, parts):
             parts = (telescope_or_state(body, terms, low),)
             value = sp.Add(*parts[0].addends)
-        found = Summation(value, body, k, low, high, parts)
+        found = Summation(value, body, k, low, high, ranges, parts)
         return replace(found, value=_with_special_values(found, ranges))
     # Of a long sum that may not be defined, only a first term with no value tells anything.
     part = term_by_term(body, k, low, count if count.is_Integer else sp.S.One)
@@ -69,7 +70,7 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         value = sp.nan
     elif not count.is_Integer:
         raise Unsolved("series.poles", body=body)
-    return Summation(value, body, k, low, high, (part,))
+    return Summation(value, body, k, low, high, ranges, (part,))
 
 
 def _is_split_in_vain(value: sp.Expr, parts: tuple[SummedTerm, ...]) -> bool:

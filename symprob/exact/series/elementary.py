@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import signum
-from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm, linear_slope
+from symprob.exact.series.general_term import FactorialMoments, GeneralTerm, SeriesKind, SummedTerm, linear_slope
 from symprob.thresholds.exact import LONGEST_INDEX_SHIFT, MOST_WRITTEN_TERMS
 
 _PartialFraction = tuple[sp.Expr, sp.Expr, int]
@@ -30,7 +30,14 @@ def geometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assump
         return term.scale(start) * sp.factor(sp.Add(*newton))
 
     kind = SeriesKind.GEOMETRIC if term.numerator == 1 else SeriesKind.DIFFERENTIATED
-    return SummedTerm(kind, (tail(low), *([] if high is sp.oo else [-tail(high + 1)])), z)
+    if high is not sp.oo:
+        return SummedTerm(kind, (tail(low), -tail(high + 1)), z)
+    # Terms that are zero are put in front, so that k z^k is counted from 0.
+    start = low
+    while term.numerator.has(term.k) and term.numerator.xreplace({term.k: start - 1}) == 0:
+        start -= 1
+    weights = tuple(term.scale(start) * d / sp.factorial(m) for m, d in enumerate(term.differences(start)))
+    return SummedTerm(kind, (tail(low),), z, moments=FactorialMoments(weights))
 
 
 def _partial_fractions(term: GeneralTerm) -> tuple[sp.Expr, list[_PartialFraction]] | None:

@@ -46,6 +46,18 @@ class SeriesKind(Enum):
 
 
 @dataclass(frozen=True)
+class FactorialMoments:
+    """A sum as `weights[m]` times a standard series with j(j - 1)...(j - m + 1) in its jth term, plus `corrections`.
+
+    `size` is the exponent of a binomial series.
+    """
+
+    weights: tuple[sp.Expr, ...]
+    corrections: tuple[sp.Expr, ...] = ()
+    size: sp.Expr = sp.S.Zero
+
+
+@dataclass(frozen=True)
 class SummedTerm:
     """The sum of one term as a few addends, with the kind and the argument of the standard series used.
 
@@ -58,6 +70,7 @@ class SummedTerm:
     argument: sp.Expr | None = None
     divisors: tuple[sp.Expr, ...] = ()
     delicate: bool = False
+    moments: FactorialMoments | None = None
 
 
 @dataclass(frozen=True)

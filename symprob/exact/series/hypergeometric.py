@@ -4,7 +4,7 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
-from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm, exact_degree
+from symprob.exact.series.general_term import FactorialMoments, GeneralTerm, SeriesKind, SummedTerm, exact_degree
 from symprob.thresholds.exact import LONGEST_INDEX_SHIFT, MOST_WRITTEN_TERMS
 
 _DELICATE = (SeriesKind.HYPERGEOMETRIC, SeriesKind.VANDERMONDE)
@@ -44,9 +44,10 @@ def exponential_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assu
 
     upto = [first * mean * sp.exp(z)] if high is sp.oo else before(high + 1)
     addends = (*upto, *(-addend for addend in before(low)))
-    return SummedTerm(
-        SeriesKind.INCOMPLETE if sp.Add(*addends).has(sp.uppergamma) else SeriesKind.EXPONENTIAL, addends, z
-    )
+    if sp.Add(*addends).has(sp.uppergamma):
+        return SummedTerm(SeriesKind.INCOMPLETE, addends, z)
+    moments = FactorialMoments(tuple(first * weight for weight in weights), addends[1:]) if high is sp.oo else None
+    return SummedTerm(SeriesKind.EXPONENTIAL, addends, z, moments=moments)
 
 
 def _term_at(term: GeneralTerm, k: sp.Expr) -> sp.Expr:
@@ -131,7 +132,7 @@ def hypergeometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: A
             continue
         if found := _factorial_moments(above, below, z, end - start, orders, ranges):
             kind, common, moments = found
-            weights = (d / sp.factorial(m) for m, d in enumerate(plain.differences(start)))
+            weights = [d / sp.factorial(m) for m, d in enumerate(plain.differences(start))]
             mean = sp.factor(sp.Add(*(weight * moment for weight, moment in zip(weights, moments, strict=True))))
             whole = first * common * mean
             skipped = [start + j for j in range(low - start)]
@@ -144,7 +145,9 @@ def hypergeometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: A
             divisors += [below[0] - sum(above) - m for m in orders[1:]] if kind is SeriesKind.VANDERMONDE else []
             argument = -z if kind is SeriesKind.BINOMIAL else z
             addends, delicate = (whole, *(-part for part in missing)), kind in _DELICATE
-            return SummedTerm(kind, addends, argument, tuple(map(sp.expand, divisors)), delicate)
+            size = -above[0] if kind is SeriesKind.BINOMIAL else sp.Add(*above)
+            split = FactorialMoments(tuple(first * weight for weight in weights), addends[1:], size)
+            return SummedTerm(kind, addends, argument, tuple(map(sp.expand, divisors)), delicate, split)
     return None
 
 
