@@ -53,7 +53,7 @@ def _tidy(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
 
 def _with_decay_multiplied_in(term: sp.Expr) -> sp.Expr:
     """A falling exponential times a sum of exponentials, as one sum: e^(-2z) - e^(-5z) for (e^(3z) - 1)e^(-5z)."""
-    factors = [factor for factor in sp.Mul.make_args(term) if factor.free_symbols and factor.has(sp.exp)]
+    factors = [factor for factor in sp.Mul.make_args(term) if factor.has(sp.exp)]
     decays, sums = sp.sift(factors, lambda factor: isinstance(factor, sp.exp), binary=True)
     if len(sums) != 1 or not sums[0].is_Add or not any(decay.exp.could_extract_minus_sign() for decay in decays):
         return term

@@ -65,6 +65,13 @@ def _unused_letters(found: Summation) -> _Letters:
     return _Letters(*map(sp.Symbol, names))
 
 
+def _multiple(factor: sp.Expr, *forms: Any) -> Formula:
+    """A coefficient in front of some factors, with its minus sign outside."""
+    if factor.could_extract_minus_sign():
+        return -_multiple(-factor, *forms)
+    return product(forms if factor == 1 else [factor, *forms])
+
+
 def _falling(j: sp.Expr, order: int) -> list[sp.Expr]:
     return [j - place for place in range(order)]
 
@@ -85,7 +92,8 @@ def _power_series(kind: SeriesKind, j: sp.Symbol, u: sp.Expr, size: sp.Expr, ord
 
 def _powers_in(found: Summation) -> dict[int, sp.Expr]:
     """The coefficient of each power of the index, if the terms are a polynomial in it."""
-    terms = sp.Poly(found.body, found.k).terms() if found.body.is_polynomial(found.k) else []
+    body = sp.powsimp(found.body)
+    terms = sp.Poly(body, found.k).terms() if body.is_polynomial(found.k) else []
     return {power: weight for (power,), weight in terms}
 
 
@@ -108,7 +116,9 @@ def _identities(kind: SeriesKind, found: Summation, parts: list[SummedTerm], let
     if kind in _POWER_SERIES:
         return [_power_series(kind, j, u, m if kind is SeriesKind.BINOMIAL else a, 0)]
     if kind is SeriesKind.POLYNOMIAL:
-        return [_Identity(show(j**n), 1, m, _sum_of_powers(n, m)) for n in _powers_in(found) or [1] if n][:MOST_WORKED]
+        return [_Identity(show(j**n), 1, m, _sum_of_powers(n, m)) for n in _powers_in(found) or [1, 2] if n][
+            :MOST_WORKED
+        ]
     if kind is SeriesKind.LOGARITHMIC:
         return [_Identity(show(u) ** j / j, 1, sp.oo, -sp.log(1 - u))]
     if kind is SeriesKind.VANDERMONDE:
@@ -126,9 +136,9 @@ def _as_power_series(
         left = {SeriesKind.BINOMIAL: sp.ff, SeriesKind.NEGATIVE_BINOMIAL: sp.rf}.get(part.kind)
         factor = tidy_with_factorials(weight * u**order * (left(moments.size, order) if left else 1), ranges)
         if factor != 0:
-            identity, front = _power_series(part.kind, j, u, moments.size, order), [] if factor == 1 else [factor]
-            series.append(product([*front, written_sum(identity.body, j, identity.low, identity.high)]))
-            values.append(product([*front, identity.value]))
+            identity = _power_series(part.kind, j, u, moments.size, order)
+            series.append(_multiple(factor, written_sum(identity.body, j, identity.low, identity.high)))
+            values.append(_multiple(factor, identity.value))
     corrections = [show(tidy_with_factorials(term, ranges)) for term in moments.corrections if term != 0]
     return [*series, *corrections], [*values, *corrections]
 
@@ -138,12 +148,12 @@ def _in_falling_factorials(part: SummedTerm, moments: FactorialMoments, j: sp.Sy
     scale, terms = moments.weights[-1], []
     for order, weight in reversed(list(enumerate(moments.weights))):
         if (share := tidy_with_factorials(weight / scale, ranges)) != 0:
-            terms.append(product([*([] if share == 1 else [share]), *_falling(j, order)]))
+            terms.append(_multiple(share, *_falling(j, order)))
     plain = _power_series(part.kind, j, tidy_with_factorials(part.argument, ranges), moments.size, 0)
     series = written_sum(total(terms) * plain.body, j, plain.low, plain.high)
     scale = tidy_with_factorials(scale, ranges)
     corrections = (tidy_with_factorials(term, ranges) for term in moments.corrections if term != 0)
-    return total([series if scale == 1 else product([scale, series]), *corrections])
+    return total([_multiple(scale, series), *corrections])
 
 
 def _limit_of_partial_sums(found: Summation, m: sp.Symbol) -> list[Formula]:
@@ -164,6 +174,12 @@ def _intermediate_forms(found: Summation, parts: list[SummedTerm], letters: _Let
         first, ratio = show(found.body.xreplace({found.k: found.low})), show(parts[0].argument)
         top = first if found.high is sp.oo else first * (show(1) - ratio ** (found.high - found.low + 1))
         return [quotient(top, show(1) - ratio)]
+    if len(parts) == 1 and kinds == {SeriesKind.LOGARITHMIC} and found.low == 1:
+        u, j = parts[0].argument, letters.j
+        factor = tidy_with_factorials(sp.powsimp(found.body * found.k / u**found.k), found.ranges)
+        if not factor.has(found.k):
+            logarithm = function("log", show(1) - u)
+            return [_multiple(factor, written_sum(show(u) ** j / j, j, 1, sp.oo)), _multiple(-factor, logarithm)]
     if kinds == {SeriesKind.TELESCOPING} and found.high is sp.oo and not is_infinite(found.low):
         return _limit_of_partial_sums(found, letters.m)
     if parts and all(part.moments and part.kind in (SeriesKind.GEOMETRIC, *_POWER_SERIES) for part in parts):
@@ -175,7 +191,7 @@ def _intermediate_forms(found: Summation, parts: list[SummedTerm], letters: _Let
         return forms
     if SeriesKind.POLYNOMIAL in kinds and found.low == 1 and (powers := _powers_in(found)):
         sums = ((weight, _sum_of_powers(power, found.high)) for power, weight in powers.items())
-        return [total(abridged(value if weight == 1 else product([weight, value]) for weight, value in sums))]
+        return [total(abridged(_multiple(weight, value) for weight, value in sums))]
     addends = [addend for part in parts for addend in part.addends]
     return [total(abridged(addends))] if len(addends) > 1 else []
 

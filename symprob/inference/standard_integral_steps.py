@@ -1,6 +1,7 @@
 """A standard integral as a book quotes it: the identity in letters, and then with the numbers in their places."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import sympy as sp
@@ -31,6 +32,8 @@ def quoted_identity(found: Integration, shape: StandardIntegral) -> tuple[str, d
     """The sentence that names the standard integral, and its words."""
     letters = _letters(found, shape)
     integrand, value = (part.xreplace(letters) for part in STANDARD_FORMS[shape.name].in_variable(found.x))
+    if _is_product_formula(shape):
+        value = _formula(replace(shape, parameters=letters), Assumptions(), partial(function, "gamma"))
     words = {"identity": relation(_integral_of(integrand, found), "=", value)}
     if varied := [letters[parameter] for parameter, times in shape.slopes.items() if times]:
         words["parameters"] = show(varied)
@@ -38,6 +41,11 @@ def quoted_identity(found: Integration, shape: StandardIntegral) -> tuple[str, d
             return "integrals.euler", words
         return "integrals.digamma" if shape.formula.has(sp.polygamma) else "integrals.differentiated", words
     return _NAMED.get(shape.name, "integrals.standard"), words
+
+
+def _is_product_formula(shape: StandardIntegral) -> bool:
+    """Whether the value is a product of powers and gamma functions."""
+    return shape.name in _NAMED and not any(shape.slopes.values()) and not shape.formula.has(sp.cos)
 
 
 def _letters(found: Integration, shape: StandardIntegral) -> dict[sp.Symbol, sp.Expr]:
@@ -66,7 +74,7 @@ def standard_forms(found: Integration, shape: StandardIntegral) -> list[Formula]
     """The forms between the integral and its value: the formula, and its gamma functions worked out."""
     ranges = found.span.ranges
     constant = tidy(shape.constant, ranges)
-    if shape.name not in _NAMED or any(shape.slopes.values()) or shape.name.endswith("wave"):
+    if not _is_product_formula(shape):
         forms = [_with_numbers_in_place(shape)]
     else:
         forms = [_formula(shape, ranges, gamma) for gamma in (partial(function, "gamma"), _gamma_worked_out)]

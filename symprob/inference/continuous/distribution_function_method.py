@@ -61,7 +61,7 @@ def _moving_ends(term: CellIntegral, y: sp.Symbol) -> Iterator[tuple[sp.Expr, sp
     x, low, high = term.limits[0]
     for end, outwards in ((high, 1), (low, -1)):
         if end.has(y):
-            yield end, substituted(term.bodies[0], {x: end}), outwards * derivative(end, y)
+            yield end, substituted(term.stages[0].body, {x: end}), outwards * derivative(end, y)
 
 
 def _agrees(found: PiecewiseSum, density: sp.Expr, ranges: Assumptions) -> bool:
