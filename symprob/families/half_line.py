@@ -247,6 +247,66 @@ class Pareto(Family):
         return sp.Piecewise((spread, compare(self.shape, ">", 2)), (sp.oo, compare(self.shape, ">", 1)), (sp.nan, True))
 
 
+class Lomax(OnPositiveReals):
+    """The Pareto distribution of type II, which starts at 0."""
+
+    convention = "families.lomax"
+    shape = Parameter(POSITIVE)
+    scale = Parameter(POSITIVE)
+
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        return self._shifted().factors(x + self.scale)
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return self._shifted().cdf(x + self.scale)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return self._shifted().quantile(level) - self.scale
+
+    def mean(self) -> sp.Expr:
+        return finite_if(compare(self.shape, ">", 1), self.scale / (self.shape - 1))
+
+    def variance(self) -> sp.Expr:
+        return self._shifted().variance()
+
+    def _shifted(self) -> Pareto:
+        """The law of the variable plus its scale."""
+        return Pareto.of(self.scale, self.shape)
+
+
+class LogLogistic(OnPositiveReals):
+    """The exponential of a logistic variable. Its median is its scale."""
+
+    convention = "families.log_logistic"
+    shape = Parameter(POSITIVE)
+    scale = Parameter(POSITIVE)
+
+    def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
+        scale_power = self.scale**self.shape
+        return self.shape, scale_power, x ** (self.shape - 1), (scale_power + x**self.shape) ** -2
+
+    def cdf(self, x: sp.Expr) -> sp.Expr:
+        return 1 - 1 / (1 + (x / self.scale) ** self.shape)
+
+    def quantile(self, level: sp.Expr) -> sp.Expr:
+        return self.scale * (level / (1 - level)) ** (1 / self.shape)
+
+    def entropy(self) -> sp.Expr:
+        return sp.log(self.scale / self.shape) + 2
+
+    def mean(self) -> sp.Expr:
+        return finite_if(compare(self.shape, ">", 1), self._moment(1))
+
+    def variance(self) -> sp.Expr:
+        spread = self._moment(2) - self._moment(1) ** 2
+        return sp.Piecewise((spread, compare(self.shape, ">", 2)), (sp.oo, compare(self.shape, ">", 1)), (sp.nan, True))
+
+    def _moment(self, order: int) -> sp.Expr:
+        """The mean of a power, which must be below the shape."""
+        angle = order * sp.pi / self.shape
+        return self.scale**order * angle / sp.sin(angle)
+
+
 class Rayleigh(OnPositiveReals):
     """The length of a pair of independent centred normal variables."""
 

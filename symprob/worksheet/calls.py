@@ -1,17 +1,13 @@
 """Calls: functions, aggregates, distributions and questions."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
-
-import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, Unsolved
 from symprob.families import FAMILIES
-from symprob.families.by_formula import ByFormula
-from symprob.families.distribution import Family
 from symprob.model.facts import query_quantity
 from symprob.model.functions import FUNCTIONS
 from symprob.model.quantities import Quantity, join_events, quantity
@@ -20,8 +16,9 @@ from symprob.model.samples import sample
 from symprob.model.sequences import Series
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
 from symprob.tables.observed_column import column
+from symprob.worksheet.arguments import applied, check_usage, keywords, local_symbols
+from symprob.worksheet.laws import read_law
 from symprob.worksheet.parser import Node, members_of, offset_of
-from symprob.worksheet.scope import canonical_name
 from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, QUESTIONS
 
 if TYPE_CHECKING:
@@ -47,42 +44,12 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
             *(map(read.with_unknowns_solved, values) if any(isinstance(v, Answer) for v in values) else values)
         )
     if name in FAMILIES:
-        return _distribution(replace(read, symbols=True), name, items)
+        return read_law(read, name, *items)
     if name == "sample":
         return applied(name, sample, [replace(read, symbols=True).operand(item) for item in items], {})
     if name == "column":
         return from_file(read, name, items, column)
     raise Invalid("worksheet.misplaced", name=name)
-
-
-def keywords(items: list[Node], allowed: Collection[str] | None = None) -> tuple[list[Node], dict[str, Node]]:
-    """The arguments without a name, and those written `name = value`, for the names allowed if there is a list."""
-    plain, named = [], {}
-    for item in items:
-        if item.data == "comparison" and len(item.children) == 3 and item.children[1] == "=":
-            left, _, right = item.children
-            if left.data == "word" and (allowed is None or left.children[0] in allowed):
-                if (name := canonical_name(left.children[0])) in named:
-                    raise Invalid("worksheet.repeated_option", name=name).at(offset_of(item))
-                named[name] = right
-                continue
-        plain.append(item)
-    return plain, named
-
-
-def applied(name: str, function: Callable[..., Any], values: list[Any], named: dict[str, Any]) -> Any:
-    _check_usage(name, function, values, named)
-    return function(*values, **named)
-
-
-def _check_usage(name: str, function: Callable[..., Any], values: list[Any], named: dict[str, Any]) -> None:
-    signature = inspect.signature(function)
-    try:
-        signature.bind(*values, **named)
-    except TypeError:
-        wanted = [p for p in signature.parameters.values() if p.name != "given"]
-        forms = (p.name if p.default is p.empty else f"{p.name} = ..." for p in wanted)
-        raise Invalid("families.usage", forms=f"{name}({', '.join(forms)})") from None
 
 
 def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node]) -> Any:
@@ -92,14 +59,14 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     parameters = inspect.signature(function).parameters.values()
     items, named = keywords(items, {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - {"given"})
     if kind.letter and len(items) == 2 and not read.facts:
-        inner = inner.with_locals(_locals([word for word in members_of(items[1]) if inner.is_meaningless(word)]))
+        inner = inner.with_locals(local_symbols([word for word in members_of(items[1]) if inner.is_meaningless(word)]))
     takes_tuples = bool(kind.letter) and kind.joint
     values = [inner(item) if takes_tuples and item.data == "group" else inner.operand(item) for item in items]
     conditions = [_event(inner, node) for node in after_bar]
     if read.facts:
         if named or kind is Question:
             raise Unsolved("worksheet.fact_kind", name=name)
-        _check_usage(name, function, values, {})
+        check_usage(name, function, values, {})
         return query_quantity(kind, values, conditions or None)
     options = {option: inner.operand(node) for option, node in named.items()}
     answer = applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
@@ -113,10 +80,6 @@ def _event(read: "Reader", node: Node) -> Quantity:
         return join_events("comma", [value])
     except Invalid as error:
         raise error.at(offset_of(node)) from None
-
-
-def _locals(words: list[Node]) -> dict[str, Quantity]:
-    return {(name := canonical_name(word.children[0])): quantity(sp.Symbol(name)) for word in words}
 
 
 def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) -> Any:
@@ -140,23 +103,6 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
     if name == "sum" and all(isinstance(value, Answer) for value in values):
         return sum(values[1:], values[0])
     return AGGREGATES[name](Series(values))
-
-
-def _distribution(read: "Reader", name: str, items: list[Node]) -> Any:
-    family: Any = FAMILIES[name]
-    on_region = name == "Uniform" and len(items) > 1 and items[1].data in ("comparison", "and", "or", "not")
-    if ByFormula in family.__mro__ or (on_region and not keywords(items)[1]):
-        if len(items) < 2 or any(word.data != "word" for word in members_of(items[0])):
-            raise Invalid("families.formula_usage", family=name)
-        inner = read.with_locals(_locals(members_of(items[0])))
-        return family(inner(items[0]), *(quantity(inner.operand(item)) for item in items[1:]))
-    items, named = keywords(items)
-    values = [read(item) for item in items]
-    if issubclass(family, Family):
-        return family(*values, **{keyword: read(node) for keyword, node in named.items()})
-    if name in ("Draw", "Table") and not all(isinstance(value, dict | list | range) for value in values):
-        raise Invalid("families.bad_urn")
-    return applied(name, family, values, {keyword: read(node) for keyword, node in named.items()})
 
 
 def option(read: "Reader", node: Node) -> Any:

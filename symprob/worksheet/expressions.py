@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import sympy as sp
 from lark import Token
@@ -28,7 +28,7 @@ from symprob.model.sequences import Series
 from symprob.model.variables import variables_in
 from symprob.questions.expressions import evaluate
 from symprob.thresholds.worksheet import LOOP_TURNS_PER_TERM
-from symprob.worksheet import calls, collections
+from symprob.worksheet import calls, collections, laws
 from symprob.worksheet.parser import Node, offset_of, parse_statement
 from symprob.worksheet.run_together import names_in_word, split_word
 from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, Scope, canonical_name
@@ -321,6 +321,10 @@ class Reader:
         return value.isin(values)
 
 
+def _refuse(key: str, **words: str) -> NoReturn:
+    raise Invalid(key, **words)
+
+
 @lru_cache(maxsize=1024)
 def _numeral(text: str) -> Quantity:
     value = exact(read_decimal(text))
@@ -339,6 +343,8 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "set": lambda read, *items: collections.Members(collections.read_keys(read, items)),
     "index": Reader._index,
     "call": calls.call,
+    "law": laws.read_law,
+    "rows": lambda read, *rows: _refuse("worksheet.unexpected", found=";"),
     "addition": Reader._addition,
     "multiplication": Reader._multiplication,
     "juxtaposition": Reader._juxtaposition,

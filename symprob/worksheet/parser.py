@@ -82,6 +82,13 @@ def base_and_suffixes(node: Node) -> tuple[Node, list[Node]]:
     return node, suffixes
 
 
+def is_square(node: Node) -> bool:
+    """Whether the node is typed as `x^2` or `x²`."""
+    if node.data == "exponentiation":
+        return bool(node.children[1].children == ["2"])
+    return bool(node.data == "superscript" and node.children[1] == "²")
+
+
 def offset_of(node: Node) -> int | None:
     """Where the node's first token is."""
     while isinstance(node, Tree) and node.children:

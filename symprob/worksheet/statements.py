@@ -22,7 +22,9 @@ from symprob.questions.expressions import evaluate
 from symprob.tables.observed_column import ColumnValues, require_no_gaps
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import calls, collections
+from symprob.worksheet.arguments import applied, keywords
 from symprob.worksheet.expressions import Reader
+from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.parser import Node, Statement, offset_of
 from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import Scope, canonical_name
@@ -103,10 +105,11 @@ def _declare(statement: Statement, outer: Reader) -> StatedPremise:
     assert statement.right is not None
     lines: list[Formula] = []
     made: list[Variable] = []
+    right = with_book_laws(statement.right)
     for read in outer.loop_turns(statement.loops):
         places = [place for item in statement.items for place in _places(item, read)]
         declarations.check_length(len(made) + len(places))
-        law = collections.law_or_value(replace(read, symbols=True), statement.right)
+        law = collections.law_or_value(replace(read, symbols=True), right)
         if not isinstance(law, Distribution):
             raise Invalid("families.not_a_law", value=law.written).at(offset_of(statement.right))
         if isinstance(law, Draw) and statement.loops:
@@ -157,8 +160,8 @@ def _value_as_written(value: Any) -> Formula:
         entries = (relation(key, ":", item) for key, item in value.items())
         return listed(abridged(entries, thresholds.MOST_TABLE_ENTRIES_SHOWN), "{}")
     if isinstance(value, list | range):
-        most = thresholds.MOST_LIST_ITEMS_SHOWN
-        return listed(abridged(value, most) if isinstance(value, range) else map(_value_as_written, value[:most]), "()")
+        items = value if isinstance(value, range) else map(_value_as_written, value)
+        return listed(abridged(items, thresholds.MOST_LIST_ITEMS_SHOWN), "()")
     if isinstance(value, GeneralSample):
         raise Invalid("worksheet.misplaced", name="sample")
     return show(value)
@@ -290,7 +293,7 @@ def _learn(statement: Statement, read: Reader) -> StatedPremise:
 
     item = statement.items[0]
     is_call = len(statement.items) == 1 and item.data == "call" and item.children[0] == "NaiveBayes"
-    items, named = calls.keywords(item.children[1].children[0].children if is_call else [])
+    items, named = keywords(item.children[1].children[0].children if is_call else [])
     if len(items) != 1 or items[0].data != "text" or "target" not in named:
         raise Invalid("families.usage", forms='learn NaiveBayes("train.csv", target = Y)')
     numbers = replace(read, symbols=True)
@@ -299,7 +302,7 @@ def _learn(statement: Statement, read: Reader) -> StatedPremise:
         for name, node in named.items()
     }
     path, target = items[0].children[0][1:-1], str(options.pop("target"))
-    model = calls.applied("NaiveBayes", NaiveBayes, [], options).fit(read.scope.folders.file(path), target=target)
+    model = applied("NaiveBayes", NaiveBayes, [], options).fit(read.scope.folders.file(path), target=target)
     variables = model.variables()
     for name, variable in variables.items():
         column = canonical_name(name) if name.isidentifier() else name

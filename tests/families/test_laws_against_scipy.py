@@ -34,6 +34,8 @@ REFERENCES = {
     "LogNormal": (lambda mu, sigma: stats.lognorm(sigma, scale=math.exp(mu)), ["-1/2 3/4"]),
     "FRatio": (stats.f, ["3 7", "5 3", "4 2"]),
     "Pareto": (lambda minimum, shape: stats.pareto(shape, scale=minimum), ["2 7/2", "3 2", "1/2 1"]),
+    "Lomax": (lambda shape, scale: stats.lomax(shape, scale=scale), ["7/2 2", "2 3", "1 1/2"]),
+    "LogLogistic": (lambda shape, scale: stats.fisk(shape, scale=scale), ["5 2", "7/2 1/2"]),
     "Rayleigh": (lambda sigma: stats.rayleigh(scale=sigma), ["3/2"]),
     "Weibull": (lambda shape, scale: stats.weibull_min(shape, scale=scale), ["5/2 3", "1/2 2"]),
     "Normal": (stats.norm, ["-1 3/2"]),

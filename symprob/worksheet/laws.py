@@ -1,0 +1,162 @@
+"""Reading a distribution, by its full name or as books abbreviate it after `~`: N(μ, σ²), B(n, p), χ²(k)."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+from lark import Tree
+
+from symprob.errors import Invalid
+from symprob.families import FAMILIES
+from symprob.families.by_formula import ByFormula
+from symprob.families.distribution import Distribution, Family, expression_of
+from symprob.model.evidence import assume
+from symprob.model.facts import Unknown
+from symprob.model.functions import sqrt
+from symprob.model.quantities import Quantity, quantity
+from symprob.worksheet.arguments import applied, keywords, local_symbols
+from symprob.worksheet.parser import Node, is_square, members_of, offset_of
+from symprob.worksheet.scope import Scope, canonical_name
+
+if TYPE_CHECKING:
+    from symprob.worksheet.expressions import Reader
+
+_BOOK_NAMES = {
+    "Bernoulli": "Bern Ber 伯努利分布 两点分布",
+    "Binomial": "B b Bin Binom 二项分布",
+    "DiscreteUniform": "离散均匀分布",
+    "Geometric": "Geom Geo Ge 几何分布",
+    "NegativeBinomial": "负二项分布",
+    "Poisson": "P pi Poi Po Pois 泊松分布",
+    "Hypergeometric": "超几何分布",
+    "BetaBinomial": "贝塔二项分布",
+    "Multinomial": "多项分布",
+    "Draw": "不放回抽取",
+    "Uniform": "U Unif 均匀分布",
+    "Triangular": "三角分布",
+    "Beta": "Be 贝塔分布",
+    "LogNormal": "对数正态分布",
+    "Exponential": "Exp E Expo 指数分布",
+    "Gamma": "Ga Gamma 伽马分布",
+    "InverseGamma": "逆伽马分布",
+    "ChiSquared": "chi2 卡方分布",
+    "StudentT": "t",
+    "FRatio": "F",
+    "Cauchy": "柯西分布",
+    "Laplace": "拉普拉斯分布",
+    "Logistic": "逻辑斯谛分布",
+    "Pareto": "帕累托分布",
+    "Lomax": "洛马克斯分布",
+    "LogLogistic": "对数逻辑斯谛分布",
+    "Rayleigh": "瑞利分布",
+    "Weibull": "韦布尔分布",
+    "Dirichlet": "狄利克雷分布",
+}
+_FAMILY_OF = {name: family for family, names in _BOOK_NAMES.items() for name in names.split()} | {"N": "N"}
+"""N is not `Normal`, since it takes variances."""
+_KEYWORD_OF = {"均值": "mean", "方差": "variance", "标准差": "sd", "速率": "rate", "尺度": "scale", "形状": "shape"}
+
+
+def with_book_laws(node: Node) -> Node:
+    """What stands after `~`, with a `law` node for each abbreviation. There a letter names nothing but its family."""
+    match node.data, node.children:
+        case "if_else", [test, *branches]:
+            return Tree("if_else", [test, *map(with_book_laws, branches)])
+        case "group", [items] if len(items.children) == 1:
+            return with_book_laws(items.children[0])
+        case "juxtaposition", [name, brackets] if brackets.data in ("group", "rows"):
+            items = [item for row in brackets.children for item in row.children]
+        case "call" | "index", [name, arguments] if len(arguments.children) == 2 and not arguments.children[1].children:
+            name, items = name if node.data == "index" else Tree("word", [name]), arguments.children[0].children
+        case _:
+            return node
+    family = _FAMILY_OF.get(_spelling(name))
+    if family is None or (node.data == "index" and (family != "Uniform" or len(items) != 2)):
+        return node
+    token = next(name.scan_values(bool))
+    return Tree("law", [token.update(value=family), *items])
+
+
+def _spelling(name: Node) -> str:
+    if is_square(name):
+        return _spelling(name.children[0]) + "2"
+    return canonical_name(name.children[0]) if name.data == "word" else ""
+
+
+def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
+    """The distribution of this name. A new name among its arguments is a symbol."""
+    read = replace(read, symbols=True)
+    items, named = keywords(list(arguments))
+    named = {_KEYWORD_OF.get(keyword, keyword): node for keyword, node in named.items()}
+    if name == "N":
+        return _normal_by_variances(read, items, named)
+    if name == "Normal" and len(items) == 2 and is_square(items[1]):
+        mean, square = (read.operand(item).written for item in items)
+        raise Invalid("worksheet.normal_square", mean=mean, square=square).at(offset_of(items[1]))
+    family: Any = FAMILIES[name]
+    on_region = name == "Uniform" and len(items) > 1 and items[1].data in ("comparison", "and", "or", "not")
+    if ByFormula in family.__mro__ or (on_region and not named):
+        if len(arguments) < 2 or any(word.data != "word" for word in members_of(arguments[0])):
+            raise Invalid("families.formula_usage", family=str(name))
+        inner = read.with_locals(local_symbols(members_of(arguments[0])))
+        return family(inner(arguments[0]), *(quantity(inner.operand(item)) for item in arguments[1:]))
+    values, options = [read(item) for item in items], {keyword: read(node) for keyword, node in named.items()}
+    if issubclass(family, Family):
+        return family(*values, **options)
+    if name in ("Draw", "Table") and not all(isinstance(value, dict | list | range) for value in values):
+        raise Invalid("families.bad_urn")
+    return applied(name, family, values, options)
+
+
+def _normal_by_variances(read: "Reader", items: list[Node], named: dict[str, Node]) -> Distribution:
+    """N(μ, σ²), N(μ₁, μ₂; σ₁², σ₂²; ρ) or N(means, covariance)."""
+    normal: Any = FAMILIES["Normal"]
+    joint: Any = FAMILIES["MultivariateNormal"]
+    earlier = _symbols_in_use(read.scope)
+    values = [read(item) for item in items]
+    if named:
+        law: Distribution = normal(*values, **{keyword: read(node) for keyword, node in named.items()})
+        if len(values) < 2:
+            return law
+    elif len(values) == 2 and isinstance(values[0], list | tuple):
+        law = joint(*values)
+        return law
+    elif len(values) == 2:
+        mean, variance = values
+        law = normal(mean, variance) if expression_of(variance) == 1 else normal(mean, variance=variance)
+        _assume_deviations_positive(read.scope, [variance], [mean], earlier)
+        return law
+    # Some books list each variable's mean and variance together, which a square in second place gives away.
+    elif len(values) == 5 and not is_square(items[1]):
+        *means, first, second, correlation = map(quantity, values)
+        deviations = _assume_deviations_positive(read.scope, [first, second], [*means, correlation], earlier)
+        covariance = correlation * sqrt(first) * sqrt(second)
+        positive = {symbol: sp.Dummy(positive=True) for symbol in deviations}
+        reduced = covariance.number.xreplace(positive).xreplace({dummy: s for s, dummy in positive.items()})
+        law = joint(means, [[first, reduced], [reduced, second]])
+        return law
+    raise Invalid("families.usage", forms="N(mean, variance); N(mean1, mean2; variance1, variance2; correlation)")
+
+
+def _symbols_in_use(scope: Scope) -> set[sp.Basic]:
+    """The symbols that are not new. One that was only called `known` or `unknown` still is."""
+    evidence = scope.evidence
+    named = {value.expression for name, value in scope.names.items() if scope.is_symbol(name)} - set(evidence.known)
+    parts = [*evidence.assumptions, *(variable.law for variable in evidence.declared)]
+    return named.union(*(part.free_symbols for part in parts))
+
+
+def _assume_deviations_positive(
+    scope: Scope, variances: list[Quantity], others: list[Quantity], earlier: set[sp.Basic]
+) -> list[sp.Symbol]:
+    """Take as positive each new symbol that occurs only as a squared factor of the variances, and return those."""
+    spreads = list(map(expression_of, variances))
+    candidates = sp.Tuple(*spreads).free_symbols - expression_of(others).free_symbols - earlier
+    deviations = [
+        symbol
+        for symbol in sorted(candidates, key=str)
+        if type(symbol) in (sp.Symbol, Unknown)
+        and not any(spread.has(symbol) and (spread / symbol**2).has(symbol) for spread in spreads)
+    ]
+    scope.evidence &= assume(*(quantity(symbol) > 0 for symbol in deviations))
+    return deviations
