@@ -10,6 +10,8 @@ from symprob.errors import Invalid
 from symprob.families import FAMILIES
 from symprob.families.by_formula import ByFormula
 from symprob.families.distribution import Distribution, Family, expression_of
+from symprob.families.vectors import MultivariateNormal
+from symprob.families.whole_line import Normal
 from symprob.model.evidence import assume
 from symprob.model.facts import Unknown
 from symprob.model.functions import sqrt
@@ -110,32 +112,26 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
 
 def _normal_by_variances(read: "Reader", items: list[Node], named: dict[str, Node]) -> Distribution:
     """N(μ, σ²), N(μ₁, μ₂; σ₁², σ₂²; ρ) or N(means, covariance)."""
-    normal: Any = FAMILIES["Normal"]
-    joint: Any = FAMILIES["MultivariateNormal"]
     earlier = _symbols_in_use(read.scope)
     values = [read(item) for item in items]
-    if named:
-        law: Distribution = normal(*values, **{keyword: read(node) for keyword, node in named.items()})
-        if len(values) < 2:
-            return law
-    elif len(values) == 2 and isinstance(values[0], list | tuple):
-        law = joint(*values)
-        return law
-    elif len(values) == 2:
-        mean, variance = values
-        law = normal(mean, variance) if expression_of(variance) == 1 else normal(mean, variance=variance)
+    if named and len(values) < 2:
+        return Normal(*values, **{keyword: read(node) for keyword, node in named.items()})
+    # Some books list each variable's mean and variance together, which a square in second place gives away.
+    if named or len(values) not in (2, 5) or (len(values) == 5 and is_square(items[1])):
+        raise Invalid("families.usage", forms="N(mean, variance); N(mean1, mean2; variance1, variance2; correlation)")
+    if isinstance(values[0], list | tuple) and len(values) == 2:
+        return MultivariateNormal(*values)
+    if len(values) == 2:
+        mean, variance = map(quantity, values)
+        law = Normal(mean, variance) if variance.expression == 1 else Normal(mean, variance=variance)
         _assume_deviations_positive(read.scope, [variance], [mean], earlier)
         return law
-    # Some books list each variable's mean and variance together, which a square in second place gives away.
-    elif len(values) == 5 and not is_square(items[1]):
-        *means, first, second, correlation = map(quantity, values)
-        deviations = _assume_deviations_positive(read.scope, [first, second], [*means, correlation], earlier)
-        covariance = correlation * sqrt(first) * sqrt(second)
-        positive = {symbol: sp.Dummy(positive=True) for symbol in deviations}
-        reduced = covariance.number.xreplace(positive).xreplace({dummy: s for s, dummy in positive.items()})
-        law = joint(means, [[first, reduced], [reduced, second]])
-        return law
-    raise Invalid("families.usage", forms="N(mean, variance); N(mean1, mean2; variance1, variance2; correlation)")
+    *means, first, second, correlation = map(quantity, values)
+    deviations = _assume_deviations_positive(read.scope, [first, second], [*means, correlation], earlier)
+    positive = {symbol: sp.Dummy(positive=True) for symbol in deviations}
+    covariance = (correlation * sqrt(first) * sqrt(second)).number.xreplace(positive)
+    covariance = covariance.xreplace({dummy: symbol for symbol, dummy in positive.items()})
+    return MultivariateNormal(means, [[first, covariance], [covariance, second]])
 
 
 def _symbols_in_use(scope: Scope) -> set[sp.Basic]:
