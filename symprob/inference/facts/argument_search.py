@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Negative, product, show, total
+from symprob.derivation.formula import Formula, Negative, product, relation, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.inference.facts.fact_system import FactSystem
 from symprob.thresholds.facts import (
@@ -32,6 +32,7 @@ class Inference:
     result: EventGiven
     premises: tuple[EventGiven, ...]
     formula: Callable[..., Formula]
+    is_bound: bool = False
 
 
 def _sum_of_products(*factors: Formula) -> Formula:
@@ -104,12 +105,20 @@ class ArgumentSearch:
                 yield from self._argument_steps(premise, said)
             names = inference.formula(*(self.space.probability(*premise) for premise in inference.premises))
             numbers = inference.formula(*(show(self.value(premise)) for premise in inference.premises))
-            yield step(inference.rule, chain(self.space.probability(*chance), names, numbers, self.value(chance)))
+            head = self.space.probability(*chance)
+            if inference.is_bound:
+                yield step(inference.rule, relation(0, "<=", head, "<=", names, "=", numbers), chain(head, numbers))
+            else:
+                yield step(inference.rule, chain(head, names, numbers, self.value(chance)))
 
     def _consequences(self, chance: EventGiven) -> Iterator[Inference]:
         (event, given), whole = chance, self.whole
         yield from self._toward_goal()
-        yield Inference("facts.complement", (whole ^ event, given), (chance,), lambda p: show(1) - p)
+        axes = self.space.axes(event)
+        plain = [part for axis in axes for part in self.space.slices[axis]]
+        is_union = len(axes) > 1 and reduce(or_, (p for p in plain if p & ~event == 0), 0) == event
+        rule = "facts.de_morgan" if is_union else "facts.complement"
+        yield Inference(rule, (whole ^ event, given), (chance,), lambda p: show(1) - p)
         for other in list(self.found):
             yield from self._multiplication_rule(chance, other)
             yield from self._multiplication_rule(other, chance)
@@ -120,7 +129,9 @@ class ArgumentSearch:
             yield from self._total_probability(effect)
         if given == whole and self.value(chance) == 0:
             inside = (mask for mask in self.space.intersections.values() if mask & ~event == 0)
-            yield from (Inference("facts.inside_null", (mask, whole), (chance,), lambda p: p) for mask in inside)
+            yield from (
+                Inference("facts.inside_null", (mask, whole), (chance,), lambda p: p, is_bound=True) for mask in inside
+            )
 
     def _toward_goal(self) -> Iterator[Inference]:
         """Bayes' rule, the definition of conditional probability, and inclusion-exclusion, for the wanted chance."""

@@ -2,16 +2,16 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import listed, relation, show
+from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import NoMethod
-from symprob.families.discrete import Binomial
+from symprob.families.discrete import Bernoulli, Binomial
 from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, Table
 from symprob.inference.entropy import entropy_of_table
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.known_results import Working
-from symprob.inference.finite.explanations.mass_functions import general_term
+from symprob.inference.finite.explanations.mass_functions import general_term, mass_term
 from symprob.inference.finite.explanations.of_tables import modes_working, table_working
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.family_recognition import family_of_table
@@ -55,9 +55,13 @@ def finite_distribution(problem: Problem, quantities: Quantities) -> Derived[Dis
         return Derived(Table.of_rows(rows), lambda: table_working(problem, quantities))
 
     def working() -> Working:
-        yield from table_working(problem, quantities)
-        formula = general_term(problem, subject, lambda k: show(family.density(k)))
-        yield step("finite.named", formula, relation(subject, "~", family.written))
+        steps, named = table_working(problem, quantities), relation(subject, "~", family.written)
+        yield from steps
+        if not any(named in said.lines for said in steps):
+            formula = (
+                [] if isinstance(family, Bernoulli) else [general_term(problem, subject, mass_term(problem, family))]
+            )
+            yield step("finite.named", *formula, named)
 
     return Derived(family, working)
 

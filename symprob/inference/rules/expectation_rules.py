@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, abridged, product, show
+from symprob.derivation.formula import Formula, Value, abridged, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
@@ -35,6 +35,8 @@ from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
 
+_USUAL_LETTERS = {"rate": "lambda", "shape": "alpha", **{name: name for name in ("n", "p", "r", "a", "b", "k")}}
+
 
 def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
     """The answer to a question about moments, with `nan` in place of `Undefined`."""
@@ -55,6 +57,15 @@ def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], valu
     return [Value(formula, dict(zip(letters, map(show, law.parameters), strict=True)))]
 
 
+def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Family | None:
+    """The family of a law with numbers for parameters, in a book's letters, if those mean nothing else here."""
+    names = [_USUAL_LETTERS.get(parameter.name) for parameter in law.declared]
+    taken = {symbol.name for symbol in problem.symbols_used([variable])}
+    if law.free_symbols or law.spelt or None in names or taken.intersection(names):
+        return None
+    return law.with_parameters(tuple(sp.Symbol(name, positive=True) for name in names))
+
+
 def by_family_formula(
     problem: Problem, quantity: sp.Expr, fact: Callable[[Distribution], Any], head: Formula, rule: str
 ) -> Derived[sp.Expr] | None:
@@ -67,7 +78,17 @@ def by_family_formula(
     def working() -> Iterator[Step]:
         if len(quantity.siblings) > 1:
             yield step("rules.marginal", distributed_as(problem, law, quantity))
-        yield step(rule, chain(head, *_formula_with_numbers(law, fact, value), value), law=law)
+        line = chain(head, *_formula_with_numbers(law, fact, value), value)
+        general = _in_usual_letters(problem, quantity, law)
+        if (
+            general is not None
+            and is_finite_throughout(in_letters := fact(general))
+            and not in_letters.has(sp.Piecewise)
+        ):
+            words = {"model": relation(quantity, "~", general), "formula": relation(head, "=", in_letters)}
+            yield step("rules.family_formula", line, **words)
+        else:
+            yield step(rule, line, law=law)
 
     return Derived(value, working)
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Relation, show
+from symprob.derivation.formula import Formula, Numeral, Relation, show
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
@@ -135,10 +135,10 @@ def _only_if(value: Any, proviso: sp.Basic) -> Any:
 
 
 def _steps_ending_in(head: Formula, found: Derived[Any]) -> Iterator[Step]:
-    """The steps, with the last line led by the question that it answers."""
+    """The steps, with the last line, which gives the value or its decimal, led by the question that it answers."""
     *earlier, last = found.steps or [therefore(chain(head, found.value))]
     line = last.lines[-1] if last.lines else None
-    if isinstance(line, Chain) and line.links[-1] == show(found.value):
+    if isinstance(line, Chain) and (line.links[-1] == show(found.value) or isinstance(line.links[-1], Numeral)):
         links = line.links if line.head == head else (line.head, *line.links)
         yield from (*earlier, replace(last, lines=(*last.lines[:-1], chain(head, *links))))
     else:

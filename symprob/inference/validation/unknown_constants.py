@@ -140,8 +140,13 @@ def _solve_for_constants(candidate: CandidateModel, condition: sp.Basic, reasons
     degenerate = [values for values, _ in kept if all(values is not chosen for chosen, _ in proper)]
     solved = []
     for values, found in proper:
+        # Constants that were found in terms of these now have values too.
+        earlier = {unknown for unknown, value in candidate.found if value.has(*values)}
+        completed = {unknown: tidy(value, free) for unknown, value in found.found if unknown in earlier}
         steps = Derived(None, partial(_root_steps, reasons, condition, values, rejected, degenerate, len(proper) == 1))
-        solved.append(replace(found, working=(*candidate.working, steps, *found.working)))
+        solved.append(
+            replace(found, working=(*candidate.working, steps, _back_substitution(completed), *found.working))
+        )
     return solved
 
 
@@ -175,6 +180,10 @@ def _written_root(values: Solution) -> Formula:
     return listed(relation(unknown, "=", values[unknown]) for unknown in sorted(values, key=str))
 
 
+def _back_substitution(values: Solution) -> Derived[None]:
+    return Derived(None, lambda: [step("constants.substituted_back", _written_root(values))] if values else [])
+
+
 def _root_steps(
     reasons: Derived[Any],
     condition: sp.Basic,
@@ -188,7 +197,7 @@ def _root_steps(
         yield from (reasons, *elimination.steps)
         named = [values, *rejected, *degenerate]
         out_of_range = [root for root in elimination.roots if not any(root.items() <= other.items() for other in named)]
-        rejected = [*rejected, *out_of_range] if alone else rejected
+        yield from (step("constants.outside", root=_written_root(root)) for root in out_of_range if alone)
         yield from (step("constants.rejected", root=_written_root(root)) for root in rejected if root)
         yield from (step("constants.degenerate", root=_written_root(root)) for root in degenerate)
         if list(values.items()) != [condition.args]:

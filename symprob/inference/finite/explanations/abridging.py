@@ -76,7 +76,9 @@ def joint_table_grid(problem: Problem, quantities: Sequence[sp.Basic], found: Jo
     table = {tuple(map(to_sympy, key)): found.chance(found.weights[key]) for key in wanted}
     if two_way:
         return _two_way_grid(problem, quantities, table)
-    names, letter = abridged(map(problem.show, quantities), MOST_COLUMNS_WRITTEN), Name("P")
+    names = abridged(map(problem.show, quantities), MOST_COLUMNS_WRITTEN)
+    conditional = problem.has_evidence and len(names) == 1 and not isinstance(problem.condition, sp.And)
+    letter = problem.head("P", *names) if conditional else Name("P")
     short = all(p.is_Rational and p.q < LARGEST_DENOMINATOR_ACROSS for p in table.values())
     if len(quantities) == 1 and len(keys) <= (MOST_COLUMNS_WRITTEN if short else 3):
         return grid([*names, *(table_cell(quantities[0], value) for (value,) in table)], [[letter, *table.values()]])

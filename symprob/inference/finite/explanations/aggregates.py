@@ -18,9 +18,9 @@ from symprob.inference.finite.explanations.known_results import (
     with_name,
 )
 from symprob.inference.finite.explanations.mass_functions import MassFunction, by_adding_masses
-from symprob.inference.finite.expression_forms import common_urn, compared_quantities, in_model_order, indicated_event
+from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import variables_in
 
 Method = Callable[[KnownResult, sp.Basic, list[sp.Basic]], MassFunction | None]
 _METHODS = (
@@ -71,17 +71,20 @@ def by_last_match(asked: KnownProbability) -> Steps | None:
     event = asked.event
     if not isinstance(event, sp.Eq) or not event.lhs.is_Add or event.rhs != len(event.lhs.args) - 1:
         return None
-    terms = event.lhs.args
-    urn, matches = common_urn(terms), [indicated_event(term) for term in terms]
-    places = {match.rhs for match in matches if isinstance(match, sp.Eq) and isinstance(match.lhs, Variable)}
-    if urn is None or urn.size != len(terms) or len(places) != len(terms) or places != set(urn.values):
+    if not counts_and_totals.are_matches(event.lhs.args):
         return None
-    return [asked.final_step("finite.last_match", result=0, matched=event.rhs, size=urn.size)]
+    return [asked.final_step("finite.last_match", result=0, matched=event.rhs, size=event.rhs + 1)]
 
 
 def by_law_of_count(asked: KnownProbability) -> Steps | None:
     """A count has a formula, which a book uses however few the trials are."""
     return by_law_of_aggregate(asked, [counts_and_totals.count_mass])
+
+
+def by_law_of_extreme(asked: KnownProbability) -> Steps | None:
+    """A book finds the law of the greatest or least of three or more terms from its distribution function."""
+    many = len(variables_in(asked.event)) > 2
+    return by_law_of_aggregate(asked, [order_statistics.order_statistic_mass]) if many else None
 
 
 def table_of_aggregate(known: KnownTable, methods: Sequence[Method] = _METHODS) -> Steps | None:

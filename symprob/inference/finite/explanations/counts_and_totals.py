@@ -2,10 +2,23 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Name, Operator, applied, product, quotient, relation, show, total
+from symprob.derivation.formula import (
+    Dots,
+    Formula,
+    Name,
+    Operator,
+    applied,
+    function,
+    product,
+    quotient,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import chain, step
 from symprob.exact.constants import floor
 from symprob.exact.logic import all_of
@@ -25,6 +38,7 @@ from symprob.inference.finite.explanations.mass_functions import (
     general_term,
     mass_from_table,
     mass_term,
+    probability_that,
 )
 from symprob.inference.finite.expression_forms import are_exchangeable, are_independent, common_urn, indicated_event
 from symprob.inference.finite.joint_tables import sorted_weights
@@ -40,6 +54,8 @@ def count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) ->
     if not quantity.is_Add or None in events:
         return None
     problem, first, urn, trials = known.problem, known.subquestion(events[0]), common_urn(terms), len(terms)
+    if trials > thresholds.MOST_EVENTS_BY_CASES and are_matches(terms):
+        return _exactly_k_matches(problem, quantity, trials)
     if not are_exchangeable(terms):
         return _exactly_k_events(known, quantity, events) if urn and trials > thresholds.MOST_EVENTS_BY_CASES else None
     if are_independent(terms):
@@ -53,6 +69,30 @@ def count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) ->
     else:
         return None
     return MassFunction(steps, mass_term(problem, law), mass_term(problem, law))
+
+
+def are_matches(terms: Sequence[sp.Basic]) -> bool:
+    """Whether all the items of an urn are drawn, and each term says that its draw is a different one of them."""
+    urn, events = common_urn(terms), [indicated_event(term) for term in terms]
+    places = {event.rhs for event in events if isinstance(event, sp.Eq) and isinstance(event.lhs, Variable)}
+    return urn is not None and urn.size == len(terms) == len(places) and places == set(urn.values)
+
+
+def _exactly_k_matches(problem: Problem, quantity: sp.Basic, size: int) -> MassFunction:
+    """The matching problem, in which the binomial moment S_j is 1/j!."""
+    moment, reciprocal = Name("S", show(J)), quotient(1, function("factorial", J))
+    orders = function("factorial", show(size) - J) / function("factorial", size)
+
+    def term(k: sp.Basic) -> Formula:
+        series = Operator("sum", show(-1) ** J / function("factorial", J), show(J), show(0), show(size - k))
+        return series if k == 0 else quotient(1, function("factorial", k)) * series
+
+    general = Operator("sum", show(-1) ** (show(J) - K) * choose(J, K) * moment, show(J), show(K), show(size))
+    steps = [
+        step("finite.matches", chain(moment, choose(size, J) * orders, reciprocal), size=size, j=J, chance=orders),
+        step("finite.exactly_k", chain(probability_that(problem, quantity, "=", K), general, term(K)), k=K),
+    ]
+    return MassFunction(steps, term, term)
 
 
 def _exactly_k_events(known: KnownResult, quantity: sp.Basic, events: list[sp.Basic]) -> MassFunction:

@@ -7,7 +7,18 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symprob.derivation import formula
-from symprob.derivation.formula import Formula, Name, Operator, function, product, quotient, relation, show
+from symprob.derivation.formula import (
+    Dots,
+    Formula,
+    Listed,
+    Name,
+    Operator,
+    function,
+    product,
+    quotient,
+    relation,
+    show,
+)
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import negation
 from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
@@ -41,11 +52,13 @@ class MassFunction(NamedTuple):
     """The steps that give a quantity's mass function, and its `term` as they write it.
 
     `arithmetic` is the term with nothing left out, or None if the steps give a method but no formula to work out.
+    `in_symbols` is the term as a difference of the probabilities that the steps give, if they give no mass.
     """
 
     steps: Steps
     term: MassTerm
     arithmetic: MassTerm | None
+    in_symbols: MassTerm | None = None
 
 
 def mass_from_table(problem: Problem, quantity: sp.Basic, steps: Steps) -> MassFunction:
@@ -59,7 +72,10 @@ def choose(items: object, chosen: object) -> Formula:
 
 
 def probability_that(problem: Problem, quantity: object, sign: str, value: object) -> Formula:
-    """P(quantity sign value), with the evidence after its bar."""
+    """P(quantity sign value), with the evidence after its bar. A point is given coordinate by coordinate."""
+    if sign == "=" and isinstance(quantity, Listed) and isinstance(value, Listed) and Dots() not in value.items:
+        equations = (relation(name, "=", own) for name, own in zip(quantity.items, value.items, strict=True))
+        return problem.head("P", formula.joined_by("comma", equations))
     return problem.head("P", relation(problem.show(quantity), sign, value))
 
 
@@ -144,14 +160,13 @@ def by_adding_masses(
     if len(values) == 1 and not by_complement:
         return [*law.steps, _one_value_step(asked, quantity, law, values[0], result)]
     links = _sum_over(problem, name, law.term, values)
-    # A premise keeps its exact value, which cannot follow rounded terms.
-    links += [] if asked.depth else _terms_as_numbers(law, values)
+    links += _terms_as_numbers(law, values)
     if by_complement:
         links = [show(1) - link for link in links]
         last = asked.final_step("finite.other_values", *links, result=show(1) - result, quantity=name)
     else:
         last = asked.final_step("finite.some_values", *links, result=result, quantity=name, event=problem.show(event))
-    if not asked.depth and is_long_fraction(asked.value):
+    if is_long_fraction(asked.value):
         last = replace(last, lines=(chain(asked.head, *links, rounded_if_long(asked.value)),))
     return [*law.steps, last]
 
@@ -172,6 +187,8 @@ def _one_value_step(
     """One term of the mass function. An event that is not written as that value is first said to be it."""
     problem, event, term = asked.problem, asked.event, law.term(value)
     if isinstance(event, sp.Eq) and set(event.args) == {quantity, value}:
+        if law.in_symbols:
+            return asked.final_step("finite.as_difference", law.in_symbols(value), term, result=result)
         return asked.final_step("finite.at_value" if law.steps else "countable.mass", term, result=result)
     name, point = (
         written_point([problem.show(part) for part in components_of(quantity)]),

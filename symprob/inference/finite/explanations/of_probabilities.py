@@ -44,6 +44,7 @@ WITHOUT_EVIDENCE = (
     total_probability.by_parents,
     counting.by_patterns_of_draws,
     sample_spaces.by_sample_space,
+    aggregates.by_law_of_extreme,
     counting.by_patterns_of_three,
     aggregates.by_law_of_aggregate,
     counting.by_rankings,

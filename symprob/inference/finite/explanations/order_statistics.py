@@ -43,15 +43,18 @@ def order_statistic_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.
             return (choose(urn.size * now, size) - choose(urn.size * before, size)) / choose(urn.size, size)
         return show(now) ** size - show(before) ** size if before else show(now) ** size
 
+    def in_symbols(k: sp.Basic) -> Formula:
+        return probability_that(problem, quantity, within, k) - probability_that(problem, quantity, beyond, k)
+
     if urn:
         held = Name("m", show(K))
         line = relation(head, "=", choose(held, size) / choose(urn.size, size))
         return MassFunction(
-            [step("finite.extreme_draw", line, event=bounded, size=size, held=held, one=one)], term, term
+            [step("finite.extreme_draw", line, event=bounded, size=size, held=held, one=one)], term, term, in_symbols
         )
     if outermost:
         rule = "finite.least" if place == 1 else "finite.greatest"
-        return MassFunction([step(rule, relation(head, "=", single**size), k=K)], term, term)
+        return MassFunction([step(rule, relation(head, "=", single**size), k=K)], term, term, in_symbols)
     exactly = choose(size, J) * single**J * (show(1) - single) ** (size - J)
     line = relation(head, "=", Operator("sum", exactly, show(J), show(place), show(size)))
     return mass_from_table(problem, quantity, [step("finite.order_statistic", line, place=place, k=K)])
