@@ -203,6 +203,7 @@ def general_rules() -> list[Rule]:
         method(MgfOf, expectation_rules.family_mgf),
         method(DistributionOf, family_sums.affine_family_law),
         Rule([DensityOf], mixed_sums.density_with_finite_part),
+        method(ProbabilityOf, mass_sums.total_at_few_points, optional=True),
         Rule([*_CHANCES, MassOf, DensityOf, MeanOf], total_probability.average_over_cases),
     ]
 

@@ -31,6 +31,7 @@ from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, has_finite_support
+from symprob.thresholds.sums_and_integrals import MOST_MASSES_WRITTEN
 
 
 def _summed_probability(
@@ -50,6 +51,20 @@ def _summed_probability(
         return [found]
 
     return Derived(found.value, working)
+
+
+def total_at_few_points(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+    """That two independent counts have a small total, by convolution of their masses. Needs no evidence."""
+    if problem.has_evidence or not isinstance(event, sp.Eq | sp.Le | sp.Lt) or not event.rhs.is_Integer:
+        return None
+    variables = problem.variables(event)
+    if len(variables) != 2 or event.lhs != sp.Add(*variables) or not 0 <= event.rhs < MOST_MASSES_WRITTEN:
+        return None
+    if not are_independent_counts(variables) or any(variable.law.free_symbols for variable in variables):
+        return None
+    if any(variable.law.is_large() for variable in variables):
+        return None
+    return _summed_probability(problem, event, problem.head("P", event))
 
 
 def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:

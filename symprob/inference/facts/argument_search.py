@@ -33,6 +33,7 @@ class Inference:
     premises: tuple[EventGiven, ...]
     formula: Callable[..., Formula]
     is_bound: bool = False
+    is_awkward: bool = False
 
 
 def _sum_of_products(*factors: Formula) -> Formula:
@@ -87,6 +88,7 @@ class ArgumentSearch:
         if self._may_help(event):
             natural = self.space.is_simple(event) or event == self.wanted[0] & self.wanted[1]
             cost = 1 + (0 if natural else AWKWARD_EVENT_COST) + sum(self.cost[premise] for premise in premises)
+            cost += int(inference.is_awkward)
             # Among arguments of one cost, the one that ends the search comes first.
             heappush(self.queue, (cost, result != self.wanted, next(self.order), result, inference))
 
@@ -183,7 +185,9 @@ class ArgumentSearch:
         a, b = (first, given), (second, given)
         both, either = (first & second, given), (first | second, given)
         if not first & second:
-            yield Inference("facts.additivity", either, (b, a), lambda *p: total(p))
+            # That A, and B without A, make up their union is less plain than the addition rule.
+            uneven = self.space.axes(first) != self.space.axes(second)
+            yield Inference("facts.additivity", either, (b, a), lambda *p: total(p), is_awkward=uneven)
         elif both in (a, b):
             larger, smaller = (b, a) if both == a else (a, b)
             yield Inference("facts.difference", (first ^ second, given), (larger, smaller), lambda p, q: p - q)

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symprob.derivation.formula import listed, relation
-from symprob.derivation.steps import Derived, chain, step
+from symprob.derivation.steps import Derived, Role, chain, step
 from symprob.errors import NoMethod
 from symprob.families.discrete import Bernoulli, Binomial
 from symprob.families.distribution import Distribution, as_point, components_of
@@ -40,7 +40,7 @@ def _declared_law(problem: Problem, quantities: Quantities) -> Distribution | No
 def finite_distribution(problem: Problem, quantities: Quantities) -> Derived[Distribution]:
     subject = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
     if (law := _declared_law(problem, quantities)) and not isinstance(law, Table):
-        return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written))])
+        return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written), role=Role.SUMMARY)])
     terms = quantities[0].args if len(quantities) == 1 and quantities[0].is_Add and not problem.has_evidence else ()
     binomials = terms and all(isinstance(term, Variable) and isinstance(term.law, Binomial) for term in terms)
     if binomials and (closed := problem.solver.by_general_rules(problem, DistributionOf(*quantities))):

@@ -6,8 +6,9 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.derivation.formula import Name, Spelling, relation
-from symprob.derivation.steps import step
+from symprob.derivation.steps import chain, step
 from symprob.exact.logic import Distinct, Ranked
+from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations import counts_and_totals, order_statistics
 from symprob.inference.finite.explanations.known_results import (
     KnownProbability,
@@ -17,7 +18,7 @@ from symprob.inference.finite.explanations.known_results import (
     free_letter,
     with_name,
 )
-from symprob.inference.finite.explanations.mass_functions import MassFunction, by_adding_masses
+from symprob.inference.finite.explanations.mass_functions import MassFunction, by_adding_masses, probability_that
 from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
@@ -97,7 +98,13 @@ def table_of_aggregate(known: KnownTable, methods: Sequence[Method] = _METHODS) 
         return None
     formula = law.arithmetic
     entry = (lambda values: formula(*values)) if formula else None
-    return [*opening, *law.steps, known.final_step("finite.formula_table", entry)]
+    steps = [*opening, *law.steps]
+    if law.in_symbols:
+        key = list(known.table.weights)[-1 if len(known.table.weights) < 3 else 1]
+        value, chance = to_sympy(key[0]), known.table.chance(known.table.weights[key])
+        line = chain(probability_that(problem, quantity, "=", value), law.in_symbols(value), law.term(value), chance)
+        steps.append(step("finite.as_difference", line))
+    return [*steps, known.final_step("finite.likewise" if law.in_symbols else "finite.formula_table", entry)]
 
 
 def table_of_count(known: KnownTable) -> Steps | None:

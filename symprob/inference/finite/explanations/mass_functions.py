@@ -40,7 +40,7 @@ from symprob.inference.finite.explanations.agreement import evaluate_formula
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.joint_tables import event_probability, has_shorter_complement, sorted_weights
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.finite import MOST_UNIFORM_VALUES_WRITTEN, MOST_VALUES_WRITTEN
 
 J, K, Z = sp.Symbol("j", integer=True), sp.Symbol("k", integer=True), Name("z")
@@ -252,4 +252,5 @@ def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Ex
     else:
         values = formula.listed(formula.abridged(_values_in(problem, quantity, asked.event), 8), "{}")
         last = asked.final_step("finite.uniform", share, values=values, **words)
-    return [] if asked.depth and favourable <= 1 else [last]
+    is_obvious = favourable <= 1 and not any(variable.parents for variable in variables_in(quantity))
+    return [] if asked.depth and is_obvious else [last]
