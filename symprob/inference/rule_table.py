@@ -154,6 +154,7 @@ def bayes_rule() -> list[Rule]:
 def general_rules() -> list[Rule]:
     """Those that hold for discrete and continuous variables alike."""
     from symprob.inference.continuous import mixed_sums
+    from symprob.inference.countable import mass_sums
     from symprob.inference.rules import (
         compounds,
         expectation_rules,
