@@ -10,6 +10,7 @@ from symprob.families.discrete import Bernoulli, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Multinomial
 from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.inference.finite.explanations.counts_and_totals import are_matches
 from symprob.inference.finite.explanations.known_results import Working, with_name
 from symprob.inference.finite.explanations.of_means import mean_working
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
@@ -140,7 +141,9 @@ def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Der
     ):
         return found
     simple = all(_is_simple_sum(problem, q) for q in quantities if q.is_Add)
-    if simple and (found := covariance_by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_PAIR)):
+    # The pairs of matches are all alike, which only the mean square makes use of.
+    matches = first == second and first.is_Add and are_matches(first.args)
+    if simple and not matches and (found := covariance_by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_PAIR)):
         return found
     try:
         return question.definition(problem)
