@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.cases import Undecided, split_and_rerun
+from symprob.exact.cases import Undecided, declared_signs, split_and_rerun
 from symprob.exact.constants import absolute
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation, substituted
@@ -68,13 +68,6 @@ def _narrowed(case: SolvedCase[None], condition: sp.Basic) -> SolvedCase[None]:
     # The argument may bring a symbol in afresh, as it does the total distance from a median.
     rest = rest.assuming(*(compare(symbol, "==", 0) for symbol, value in fixed.items() if value == 0))
     return SolvedCase((*case.conditions, condition), merged, rest, None)
-
-
-def declared_signs(*symbols: sp.Symbol) -> list[sp.Basic]:
-    """The conditions that the symbols carry as sympy assumptions."""
-    kinds = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<="}
-    signs = {symbol: [sign for kind, sign in kinds.items() if symbol.assumptions0.get(kind)] for symbol in symbols}
-    return [compare(symbol, found[0], 0) for symbol, found in signs.items() if found]
 
 
 def isolate_symbol(

@@ -7,9 +7,10 @@ from itertools import product
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.estimation.case_analysis import Values, declared_signs, split_into_cases
+from symprob.estimation.case_analysis import Values, split_into_cases
 from symprob.estimation.maxima.segments import segments
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import declared_signs
 from symprob.exact.constants import is_positive
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, substituted

@@ -12,7 +12,7 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, function, listed, phrase
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.estimation.case_analysis import Values, declared_signs
+from symprob.estimation.case_analysis import Values
 from symprob.estimation.estimators import NumericalData, by_general_formula, stated_estimate
 from symprob.estimation.finite_mode import finite_mode
 from symprob.estimation.invariance import estimate_by_cases
@@ -23,6 +23,7 @@ from symprob.estimation.maxima.objective import Maximum, Notation, Objective, im
 from symprob.estimation.method_of_moments import match_moments
 from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import declared_signs
 from symprob.exact.logarithms import log_terms
 from symprob.exact.logic import all_of, as_pieces, conjuncts, substituted
 from symprob.exact.roots.deciding import holds

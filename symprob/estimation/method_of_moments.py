@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Operator, applied, listed, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
-from symprob.estimation.case_analysis import Values, declared_signs
+from symprob.estimation.case_analysis import Values
 from symprob.estimation.equation_systems import SystemSolution, solve_in_domain
 from symprob.estimation.estimators import NumericalData, by_general_formula, stated_estimate
 from symprob.estimation.invariance import estimate_by_cases
@@ -19,6 +19,7 @@ from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_maxi
 from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
+from symprob.exact.cases import declared_signs
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import all_of, any_of, conjuncts, substituted
 from symprob.exact.roots.deciding import holds

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symprob.exact.logic import all_of, negation
+from symprob.exact.logic import all_of, compare, negation
 
 Case = TypeVar("Case")
 T = TypeVar("T")
@@ -32,6 +32,13 @@ def split_and_rerun(
             yield attempt(case)
         except Undecided as undecided:
             pending += reversed(list(split(case, undecided)))
+
+
+def declared_signs(*symbols: sp.Symbol) -> list[sp.Basic]:
+    """The conditions that the symbols carry as sympy assumptions."""
+    kinds = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<="}
+    signs = {symbol: [sign for kind, sign in kinds.items() if symbol.assumptions0.get(kind)] for symbol in symbols}
+    return [compare(symbol, found[0], 0) for symbol, found in signs.items() if found]
 
 
 def pieces_in(value: sp.Expr) -> list[Piece]:

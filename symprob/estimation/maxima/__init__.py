@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.estimation.case_analysis import SolvedCase, declared_signs, isolate_symbol
+from symprob.estimation.case_analysis import SolvedCase, isolate_symbol
 from symprob.estimation.maxima.absolute_deviations import vertex_maximum
 from symprob.estimation.maxima.concave import concave_maximum
 from symprob.estimation.maxima.integer import integer_maximum
@@ -20,6 +20,7 @@ from symprob.estimation.maxima.one_variable import real_maximum
 from symprob.estimation.maxima.profile import Maximiser, inner_cases, profile_maximum
 from symprob.estimation.maxima.quadratic import quadratic_block, quadratic_maximum
 from symprob.estimation.maxima.unbounded import unbounded_path
+from symprob.exact.cases import declared_signs
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import Choice
 from symprob.exact.roots.deciding import UndecidedSign

@@ -10,13 +10,13 @@ import sympy as sp
 from symprob.derivation.formula import Numeral, applied, listed, quotient, relation
 from symprob.derivation.steps import Role, Step, chain, grid, step
 from symprob.errors import Unsolved
-from symprob.estimation.case_analysis import declared_signs
 from symprob.estimation.maxima.monotone_intervals import Monotone, monotone_intervals
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible_data, no_maximum, no_method
 from symprob.estimation.maxima.one_variable import PeakCandidate, log_value_at, why_no_maximum
 from symprob.estimation.maxima.one_variable_steps import derivative_steps, short_value, sign_table
 from symprob.estimation.maxima.segments import Segment, covered_interval, segments
 from symprob.exact.argmax import argmax
+from symprob.exact.cases import declared_signs
 from symprob.exact.constants import ceiling, floor, is_infinite
 from symprob.exact.digits import decimal
 from symprob.exact.factors import factored_fraction

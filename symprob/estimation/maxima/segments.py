@@ -8,8 +8,8 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
-from symprob.estimation.case_analysis import declared_signs
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import declared_signs
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import SIGNS, Choice, all_of, as_choices, compare, conjuncts, substituted

@@ -7,8 +7,8 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.cases import Undecided, pieces_in
-from symprob.exact.constants import is_infinite, is_negative, is_nonnegative, is_nonzero, is_positive
+from symprob.exact.cases import Undecided, declared_signs, pieces_in
+from symprob.exact.constants import is_infinite, is_nonzero
 from symprob.exact.degrees import degree_bound
 from symprob.exact.integrals.asymptotics import divergence
 from symprob.exact.integrals.closed_forms import (
@@ -21,7 +21,7 @@ from symprob.exact.integrals.closed_forms import (
 from symprob.exact.integrals.kernel import coefficients, coefficients_by_function, kernel_of
 from symprob.exact.integrals.poles import singular_point
 from symprob.exact.integrals.span import Span
-from symprob.exact.logic import all_of, compare
+from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
 from symprob.thresholds.exact import DEEPEST_CASES, HIGHEST_EXPANDED_DEGREE, LARGE_POWER
 
@@ -94,20 +94,13 @@ def _under_condition(condition: sp.Basic, body: sp.Expr, span: Span, allowed: in
             return _unevaluated(body, Span(span.x, *span.ends, ranges))
         if any(side.xreplace(point).has(sp.zoo, sp.nan) for known in span.ranges.conditions for side in known.args):
             return None
-        ranges = span.ranges.at(point).assuming(*_inherited_signs(point))
+        ranges = span.ranges.assuming(*declared_signs(*point)).at(point)
         body, span = body.xreplace(point), span.between(*(end.xreplace(point) for end in span.ends))
         if body.has(sp.nan, sp.zoo):
             return None
         body = body.replace(sp.exp, lambda power: sp.exp(sp.expand_mul(power)))
         ranges = ranges.assuming(condition) if not ranges.empty else ranges
     return None if ranges.empty else _in_cases(body, Span(span.x, *span.ends, ranges), allowed)
-
-
-def _inherited_signs(point: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
-    """What the symbol's own assumptions say of the value that takes its place."""
-    ((symbol, value),) = point.items()
-    kinds = {">": is_positive(symbol), ">=": is_nonnegative(symbol), "<": is_negative(symbol)}
-    return [compare(value, sign, 0) for sign, holds in kinds.items() if holds]
 
 
 def _in_one_case(body: sp.Expr, span: Span) -> Integration:
