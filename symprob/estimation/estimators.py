@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Numeral, Value, abridged, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Line, Step, chain, step
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import NoMethod, Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.estimation.invariance import are_equal
 from symprob.estimation.maxima.objective import Notation
@@ -130,7 +130,7 @@ def stated_estimate(
     summaries = data.summaries(statistics)
     value = found.value.xreplace(summaries)
     if not _are_numbers(value):
-        raise Unsolved("inference.no_method")
+        raise NoMethod()
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield found

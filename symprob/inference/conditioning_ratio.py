@@ -6,7 +6,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, joined_by, quotient
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined
+from symprob.errors import ImpossibleEvidence
 from symprob.exact.logic import all_of
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
@@ -19,7 +19,7 @@ def conditioning_ratio(
     condition, before = problem.condition, problem.unconditioned
     evidence = before.solve(ProbabilityOf(condition))
     if evidence.value == 0:
-        raise Undefined("inference.impossible", condition=problem.show(condition))
+        raise ImpossibleEvidence(problem.show(condition))
     both = before.solve(ProbabilityOf(all_of([event, condition])))
     value = divide(both.value, evidence.value)
 
