@@ -74,12 +74,12 @@ def marginalise_parameter(problem: Problem, targets: tuple[sp.Basic, ...]) -> Re
 def compound_steps(problem: Problem, rule: str, child: Variable, parent: Variable, law: Distribution) -> Iterator[Step]:
     """Why the child has this law once its parent is averaged out."""
     line = distributed_as(problem, law, child)
-    if rule == "rules.thinning" and isinstance(parent.law, Binomial):
+    if isinstance(parent.law, Binomial):
         trials, first = parent.law.parameters
         chance = relation(show(first) * child.law.parameters[1], "=", law.parameters[1])
         chance = chance if law.parameters[1].is_number else show(law.parameters[1])
         yield step("rules.thinned_trials", line, trials=trials, parent=parent, child=child, chance=chance)
-    elif rule == "rules.thinning" and isinstance(parent.law, Poisson):
+    elif isinstance(parent.law, Poisson):
         yield from _thinned_poisson_steps(problem.unconditioned, child, parent)
         yield step("countable.recognised", line)
     else:
