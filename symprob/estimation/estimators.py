@@ -79,7 +79,7 @@ def by_general_formula(
     """An estimate from data, explained by the formula that `method` finds for any sample, if that gives the same."""
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from fit.target_steps()
+        yield from fit.preamble()
         general = None
         if _is_one_list_of_numbers(fit) and _are_numbers(found.value) and not found.value.has(ImplicitRoot, sp.CRootOf):
             (sample,), taken = fit.problem.samples, {s.name for s in fit.problem.samples[0].variable.law.free_symbols}

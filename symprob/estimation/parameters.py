@@ -16,10 +16,11 @@ from symprob.estimation.maxima.segments import conditions_to_be_real, solve_for_
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
 from symprob.families.distribution import Family
+from symprob.inference.rule_table import BASIC_QUESTIONS
 from symprob.model.likelihood import Likelihood
 from symprob.model.observed_values import observed_values
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, nonrandom_symbols
-from symprob.model.problem import Problem
+from symprob.model.problem import Claim, Problem
 from symprob.model.variables import Variable, ancestry, variables_in
 
 
@@ -60,12 +61,15 @@ class EstimationProblem:
     def preamble(self) -> Iterator[Step | Derived[Any]]:
         if self.freed:
             yield step("estimation.prior_ignored", parameters=listed(self.freed))
-
-    def target_steps(self) -> Iterator[Derived[Any]]:
-        """The working of each target that is itself a question, such as P(X = 0), in terms of the parameters."""
+        # A target such as P(X = 0) is first found in terms of the parameters, on which the sample has no bearing.
         for shown in map(self.problem.show, self.targets):
             if isinstance(shown, Spelling) and shown.answer is not None:
-                yield shown.answer.derived
+                claim = shown.answer.claim
+                is_plain = isinstance(claim, Claim) and claim.kind in BASIC_QUESTIONS and not self.freed
+                if is_plain and not any(sample.variable.parents for sample in claim.problem.samples):
+                    yield replace(claim.problem, samples=()).solve(claim.question)
+                else:
+                    yield shown.answer.derived
 
 
 def with_nonempty_samples(problem: Problem) -> Problem:

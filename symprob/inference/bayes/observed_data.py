@@ -28,7 +28,7 @@ class ObservedData:
     """A likelihood in some parameters, less its constant factors, and the question that is left without it.
 
     The data allow the parameters only within `reach`, and `support` adds their ranges and what else is given of them.
-    `events` are those of the given events that are accounted for; `single` says that there is one observation.
+    `events` are those of the given events that are accounted for; `single` is the observation, if it is the only one.
     """
 
     kernel: sp.Expr
@@ -39,7 +39,7 @@ class ObservedData:
     events: sp.Basic
     problem: Problem
     targets: tuple[sp.Basic, ...]
-    single: bool
+    single: Observation | None
 
 
 def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | None:
@@ -83,7 +83,7 @@ def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | Non
         events=all_of([*equations, *limits]),
         problem=left.assuming(*(substituted(fact, symbols) for fact in likelihood.facts), *provisos),
         targets=tuple(asked),
-        single=len(observations) == 1 and not samples,
+        single=observations[0] if len(observations) == 1 and not samples else None,
     )
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, joined_by, phrase, relation, with_condition
+from symprob.derivation.formula import Formula, Name, applied, joined_by, listed, phrase, relation, with_condition
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import ImpossibleEvidence, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, Switch
 from symprob.inference.bayes.bayes_table import find_posterior
 from symprob.inference.bayes.belief import PriorAndLikelihood
@@ -103,9 +103,15 @@ def _likelihood_steps(
     if len(problem.samples) == 1 and not problem.condition.has(sp.Eq):
         yield from observation_law_steps(problem.samples[0], belief.names)
         factors = ["=", written_likelihood(problem.samples[0], belief.names)]
+    elif data.single and isinstance(law := data.single[0], Family) and isinstance(data.events, sp.Eq):
+        given, point = listed(map(belief.show, parameters)), data.single[1]
+        head = applied("P", data.events, given=given) if law.discrete else applied("f", point, given=given)
+        factors = ["=", head, "=", belief.show(law.density(point))]
     if names := statistic_definitions(data.statistics.values()):
         yield step("bayes.statistics", *names)
-    line = relation(belief.likelihood_head(*parameters), *factors, "propto", belief.show(kernel))
+    if factors[-1:] != [belief.show(kernel)]:
+        factors += ["propto", belief.show(kernel)]
+    line = relation(belief.likelihood_head(*parameters), *factors)
     line = line if data.reach is sp.true else with_condition(line, belief.show(data.reach))
     yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)
 
