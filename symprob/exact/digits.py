@@ -28,7 +28,7 @@ def decimal(value: sp.Basic, digits: int = 15) -> str:
     for attempt in range(DIGIT_DOUBLINGS):
         with ctx.workprec(precision << attempt):
             enclosure = ball(value)
-            if enclosure.is_finite() and not enclosure.contains(0):
+            if enclosure.is_finite() and enclosure.rel_accuracy_bits() > 1:
                 low = _leading_digits_of_end(enclosure, enclosure.lower(), digits)
                 high = _leading_digits_of_end(enclosure, enclosure.upper(), digits)
                 # A value exactly halfway between two decimals never settles, and either of them is right.

@@ -73,3 +73,9 @@ def test_a_ratio_of_large_beta_tails_can_be_shown():
 def test_a_quantile_of_a_quantile_is_a_plain_set():
     found = answer("X ~ ChiSquared(4); Y ~ StudentT(30); quantile(X, cdf(Y, quantile(X, 0.3)))")
     assert isinstance(eval(plain_repr(found.value), dict(vars(sp))), sp.ImageSet)
+
+
+def test_digits_of_a_tail_whose_exponent_has_sixty_digits():
+    (result,) = solve("X ~ Weibull(20, 0.001)\nP(X > 0.9)")
+    with mp.workdps(120):
+        assert result.answer.decimal(12) == mp.nstr(mp.exp(-(mp.mpf(900) ** 20)), 12, strip_zeros=False)

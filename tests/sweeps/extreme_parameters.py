@@ -22,7 +22,7 @@ from symprob import solve
 from tests.families.test_laws_against_scipy import REFERENCES
 
 SECONDS = 10
-DIGITS = 60
+DIGITS = 90
 TOLERANCE = 1e-9
 LEVELS = ("0.5", "0.9", "0.95", "0.975", "0.99", "0.995", "0.1", "0.05", "0.025", "0.001", "1e-6", "1e-12")
 SCORES = (-40, -12, -6, -3, -2, -1, -0.3, 0.4, 1, 2, 3, 6, 12, 40, 1000)
@@ -140,6 +140,11 @@ class Law:
         if self.family == "Geometric":
             beyond = (1 - mp.mpf(self.parameters[0])) ** max(start - (direction > 0), 0)
             return beyond if direction > 0 else 1 - beyond
+        if self.family == "NegativeBinomial" and (r := Fraction(self.parameters[0])).denominator == 1 and r < 10**4:
+            # Its tail can have millions of terms, and that of the successes in a fixed number of trials has few.
+            failures = start - (direction > 0)
+            successes = Law("Binomial", (str(failures + r), self.parameters[1]))
+            return successes._sum(int(r) - (direction > 0), -direction)
         k, total = start, mp.mpf(0)
         while (term := self.density(k)) > total * 1e-25:
             k, total = k + direction, total + term
@@ -160,8 +165,10 @@ class Law:
             return self.density(end - side * reach * mp.exp(-u)) * reach * mp.exp(-u) / (height * unit)
 
         unit = max(abs(x), 1) if mp.isinf(end) else reach
+        # A tail like exp(-10^35) falls away within a part in 10^35 of x.
+        steepness = int(mp.log(1 + abs(mp.log(height)), 2))
         total, start = mp.mpf(0), mp.mpf(0)
-        for stop in (mp.mpf(2) ** power for power in range(-60, 40)):
+        for stop in (mp.mpf(2) ** power for power in range(-60 - steepness, 40)):
             total += (piece := mp.quad(integrand, [start, stop], method="gauss-legendre", maxdegree=3))
             start = stop
             if piece < total * 1e-20:
