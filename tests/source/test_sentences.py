@@ -59,11 +59,12 @@ def test_every_sentence_is_used():
 
 
 def branches_on_key(node):
-    """Whether the node compares a sentence key, or takes one apart."""
+    """Whether the node compares with a fixed sentence key or a constant set of them, or takes one apart."""
     if isinstance(node, ast.Compare):
         sides = [node.left, *node.comparators]
         parts = [part for side in sides for part in getattr(side, "elts", [side])]
-        return bool(keys_in(parts)) or any(getattr(side, "attr", None) in ("key", "rule") for side in sides)
+        of_key = any(getattr(side, "attr", None) in ("key", "rule") for side in sides)
+        return bool(keys_in(parts)) or (of_key and any(getattr(part, "id", "").isupper() for part in parts))
     if isinstance(node, ast.Attribute) and hasattr(str, node.attr):
         return getattr(node.value, "attr", None) in ("key", "rule")
     return isinstance(node, ast.MatchValue) and bool(keys_in([node.value]))
