@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.exact.constants import is_infinite
+from symprob.families.distribution import Family
 from symprob.inference.rule import Rule, event_method, method
 from symprob.inference.rules import degenerate
 from symprob.inference.rules.reductions import rewrite
@@ -150,6 +151,12 @@ def bayes_rule() -> list[Rule]:
     ]
 
 
+def _may_quote_mean(_: Problem, mean: MeanOf) -> bool:
+    """That a family has no mean is not quoted, but shown by its divergent integrals."""
+    law = getattr(mean.targets[0], "law", None)
+    return not isinstance(law, Family) or law.mean() is not sp.nan
+
+
 @cache
 def general_rules() -> list[Rule]:
     """Those that hold for discrete and continuous variables alike."""
@@ -186,7 +193,7 @@ def general_rules() -> list[Rule]:
         rewrite([MeanOf], *on_laws, when=lambda problem, _: problem.condition is not sp.true),
         method(ProbabilityOf, independent_events.all_happen),
         method(ProbabilityOf, independent_events.any_happens),
-        method(MeanOf, expectation_rules.family_mean),
+        replace(method(MeanOf, expectation_rules.family_mean), when=_may_quote_mean),
         method(MeanOf, expectation_rules.second_moment),
         method(MeanOf, expectation_rules.mean_of_exponential),
         rewrite([MeanOf], family_sums.replace_family_sum, when=lambda _, mean: not mean.targets[0].is_Add),
@@ -279,6 +286,7 @@ def integrals() -> list[Rule]:
         method(CovarianceOf, normal_shortcuts.normal_covariance),
         method(DistributionOf, normal_shortcuts.normal_distribution),
         method(DistributionOf, sampling_ratios.t_or_f_ratio),
+        method(DistributionOf, sampling_ratios.square_of_t),
         method(IndependenceOf, normal_shortcuts.normal_independence),
         simplify(
             [*_CHANCES, MeanOf],

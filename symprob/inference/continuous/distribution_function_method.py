@@ -1,6 +1,6 @@
 """The distribution function method for the density of Y = g(X): write P(g(X) ≤ y) through F_X, and differentiate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
@@ -12,13 +12,13 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
 from symprob.exact.logic import all_of, compare, substituted
-from symprob.exact.regions.decomposition import Limits, RegionCell, merge_adjacent_cells, region_cells
+from symprob.exact.regions.decomposition import Limits, region_cells
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.exact.regions.root_splitting import split_roots
 from symprob.exact.tidy import tidy
-from symprob.inference.continuous.interval_steps import cdf_differences, written_intervals
+from symprob.inference.continuous.interval_steps import cdf_differences, merged_intervals, written_intervals
 from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
 from symprob.model.law_questions import CdfOf, DensityOf
@@ -73,15 +73,11 @@ def _agrees(found: PiecewiseSum, density: sp.Expr, ranges: Assumptions) -> bool:
     )
 
 
-def _merged(cells: Sequence[RegionCell | CellIntegral]) -> list[Limits]:
-    return [cell.limits[0] for cell in merge_adjacent_cells([RegionCell(cell.limits, ()) for cell in cells])]
-
-
 def _steps(
     problem: Problem, quantity: sp.Expr, y: sp.Symbol, law: JointLaw, pieces: list[PieceOfSum], density: sp.Expr
 ) -> Iterator[Step]:
     ((variable, x),) = law.letters.items()
-    support = _merged([cell for part in law.parts for cell in region_cells(part.region, [x], problem.ranges)])
+    support = merged_intervals([cell for part in law.parts for cell in region_cells(part.region, [x], problem.ranges)])
     ends = (support[0].low, support[0].high) if len(support) == 1 else (-sp.oo, sp.oo)
     cdf, head = (kind(quantity, at=[y]).head(problem) for kind in (CdfOf, DensityOf))
     event = problem.head("P", relation(quantity, "<=", y))
@@ -89,7 +85,7 @@ def _steps(
     yield from _range_steps(problem, quantity, y, support, pieces)
     yield step("continuous.cdf_first", chain(cdf, event), quantity=problem.show(quantity))
     for piece in pieces:
-        intervals = _merged(piece.terms)
+        intervals = merged_intervals(piece.terms)
         solved = problem.head("P", written_intervals(variable, intervals, ends))
         rise = cdf_differences(intervals, ends, lambda end: CdfOf(variable, at=[end]).head(problem))
         slope = chain(head, *_chain_rule(problem, variable, y, piece), piece.value)
@@ -109,7 +105,7 @@ def _range_steps(
     cells = [cell for piece in pieces for cell in region_cells(piece.conditions, [y], problem.ranges)]
     if any(cell.conditions for cell in cells):
         yield step("continuous.constant_elsewhere")
-    elif (taken := _merged(cells))[0].relations:
+    elif (taken := merged_intervals(cells))[0].relations:
         rule = "continuous.range_from_support" if support[0].relations else "continuous.range"
         within, values = (joined_by("or", (all_of(run.relations) for run in runs)) for runs in (support, taken))
         yield step(rule, support=within, quantity=problem.show(quantity), values=values)

@@ -1,6 +1,6 @@
 """Probabilities in continuous models: by a distribution function, by the conditioning ratio, or by integration."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import sympy as sp
@@ -23,8 +23,10 @@ from symprob.families.whole_line import Normal
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.continuous.conditional_integrals import conditional_integral
 from symprob.inference.continuous.fresh_names import integration_variable
+from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
 from symprob.inference.continuous.interval_steps import (
     cdf_differences,
+    merged_intervals,
     normal_table_steps,
     standard_score,
     standardised_links,
@@ -34,7 +36,9 @@ from symprob.inference.continuous.iterated_steps import case_by_case, iterated_i
 from symprob.inference.continuous.joint_law import extend_by_draw
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_general_integral
 from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
+from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -53,8 +57,15 @@ def probability_by_integral(problem: Problem, event: sp.Basic, head: Formula, *p
     if not any(piece.terms for piece in found.integral.total.pieces):
         rule = "continuous.null"
 
-    def working() -> Iterator[Step]:
+    def working() -> Iterable[Step | Derived[sp.Expr]]:
+        if steps := steps_by_conditional_density(problem, event, head, found.value):
+            return steps
         general = [problem.head("P", event)] if points else written_general_integral(found, problem, indicator(event))
+        letters = found.integral.law.letters
+        if points and len(letters) == 1 and not problem.has_evidence and event == compare(*letters, "<=", points[0]):
+            ((variable, t),) = letters.items()
+            general.append(written_iterated(DensityOf(variable, at=[t]).head(problem), [(t, -sp.oo, points[0])]))
+            return conditional_integral_steps(found, problem, head, "continuous.cdf_by_integral", *general)
         return conditional_integral_steps(found, problem, head, rule, *general, event=problem.show(event))
 
     return Derived(found.value, working)
@@ -125,7 +136,7 @@ def probability_by_cdf(
             yield reason(*([chain(head, applied("P", event))] if points else []))
             yield from case_by_case(found, head, [(piece, chain(head, *each, piece.value)) for piece, each in links])
             return
-        intervals = [term.limits[0] for term in found.pieces[0].terms]
+        intervals = merged_intervals(found.pieces[0].terms)
         table = list(normal_table_steps(law, intervals, head, found.value)) if isinstance(law, Normal) else []
         yield reason(chain(head, *links[0][1], *([] if table else [found.value])))
         yield from table
@@ -166,7 +177,7 @@ def _interval_links(
 ) -> list[Formula]:
     """The event as intervals of its variable, F(b) − F(a) for each, and those with the numbers put in."""
     (variable,) = problem.variables(event)
-    law, intervals = variable.law, [term.limits[0] for term in piece.terms]
+    law, intervals = variable.law, merged_intervals(piece.terms)
     ends, inside = law.bounds(), problem.ranges.assuming(*piece.conditions)
     if [(low, high) for _, low, high in intervals] == [ends]:
         return []

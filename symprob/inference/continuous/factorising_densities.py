@@ -19,6 +19,7 @@ from symprob.exact.regions.decomposition import RegionCell, region_cells
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.root_splitting import split_roots
 from symprob.exact.signs import fraction_between
+from symprob.families.by_formula import Density
 from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.joint_law import joint_law_of
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
@@ -27,7 +28,7 @@ from symprob.inference.rules.reductions import fixed_steps
 from symprob.inference.symbolic_independence import dependence_shown_by, dependent_unless_zero, product_rule_sides
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_WITNESSES
 
 _FRACTIONS = (sp.S.Half, sp.Rational(1, 4), sp.Rational(3, 4), sp.Rational(1, 7))
@@ -56,12 +57,21 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
         each = (DensityOf(q, at=[point]).head(problem) for q, point in zip(quantities, at, strict=True))
         return DensityOf(*quantities, at=at).head(problem), multiplied(each)
 
+    # The model has already stated a density that was given by its formula.
+    is_stated = all(
+        isinstance(q, Variable) and isinstance(q.law, Density) and q.siblings == tuple(quantities) for q in quantities
+    )
+    densities = margins if is_stated and not problem.has_evidence else [both, *margins]
     if place is None:
         line = relation(heads(points)[0], "=", heads(points)[1])
-        return Derived(sp.true, lambda: [both, *margins, step("continuous.factorises", line)])
+        return Derived(sp.true, lambda: [*densities, step("continuous.factorises", line)])
     at, heights = place
-    last = step("continuous.differs", *map(chain, heads(at), heights), point=listed(at, "()"))
-    return dependent_unless_zero(problem, tuple(quantities), heights[0] - heights[1], fixed_steps(both, *margins, last))
+    factors = multiplied(substituted(m.value, {x: there}) for m, x, there in zip(margins, points, at, strict=True))
+    together, apart = heads(at)
+    last = step(
+        "continuous.differs", chain(together, heights[0]), chain(apart, factors, heights[1]), point=listed(at, "()")
+    )
+    return dependent_unless_zero(problem, tuple(quantities), heights[0] - heights[1], fixed_steps(*densities, last))
 
 
 def _point_of_difference(

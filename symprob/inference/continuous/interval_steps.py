@@ -10,13 +10,19 @@ from symprob.derivation.formula import Formula, Numeral, function, joined_by, re
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.constants import absolute, is_below, is_number
 from symprob.exact.digits import decimal
-from symprob.exact.regions.decomposition import Limits
+from symprob.exact.regions.decomposition import Limits, RegionCell, merge_adjacent_cells
+from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.special_functions import standard_normal_cdf
 from symprob.families.whole_line import Normal
 from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE, NORMAL_TABLE_DIGITS
 
 Ends = tuple[sp.Expr, sp.Expr]
 """The least and greatest values of a variable, where F is 0 and 1."""
+
+
+def merged_intervals(cells: Sequence[RegionCell | CellIntegral]) -> list[Limits]:
+    """The intervals of cells in one variable, with neighbours joined."""
+    return [cell.limits[0] for cell in merge_adjacent_cells([RegionCell(cell.limits, ()) for cell in cells])]
 
 
 def written_intervals(
@@ -58,10 +64,15 @@ def standard_score(law: Normal, x: sp.Expr) -> Formula:
 
 def standardised_links(law: Normal, intervals: Sequence[Limits]) -> list[Formula]:
     """Differences of Φ at the standard scores of the ends: as written, and then worked out."""
-    return [
-        cdf_differences(intervals, law.bounds(), lambda x: function("Phi", standard_score(law, x))),
-        cdf_differences(intervals, law.bounds(), lambda x: function("Phi", (x - law.mu) / law.sigma)),
-    ]
+    written = cdf_differences(intervals, law.bounds(), lambda x: function("Phi", standard_score(law, x)))
+    if any(
+        ((end - law.mu) / law.sigma).free_symbols
+        for _, *limits in intervals
+        for end in limits
+        if end not in law.bounds()
+    ):
+        return [written]
+    return [written, cdf_differences(intervals, law.bounds(), lambda x: function("Phi", (x - law.mu) / law.sigma))]
 
 
 def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, value: sp.Expr) -> Iterator[Step]:

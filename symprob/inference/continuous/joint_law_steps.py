@@ -21,6 +21,7 @@ from symprob.derivation.formula import (
     total,
 )
 from symprob.derivation.steps import Line, Step, chain, step
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.jumps import smooth_intervals
@@ -74,10 +75,12 @@ def written_condition_weight(problem: Problem, codimension: int) -> Formula:
     return applied("f", problem.show(problem.condition))
 
 
-def density_sentence(law: Distribution, dimension: int) -> str:
+def density_sentence(law: Distribution, dimension: int, ranges: Assumptions) -> str:
     """The sentence that introduces the density of a single draw."""
     if isinstance(law, CDF):
-        return "continuous.derivative"
+        x = sp.Dummy(real=True)
+        jumps = any(run.jump != 0 for run in smooth_intervals(law.cdf(x), x, ranges))
+        return "continuous.derivative" if jumps else "continuous.smooth_derivative"
     return "continuous.joint_density" if dimension > 1 else "continuous.density"
 
 
@@ -88,7 +91,7 @@ def joint_law_steps(law: JointLaw, problem: Problem) -> Iterator[Step]:
         given, used = law.draws[0]
         if isinstance(given, Density):
             return
-        rule = density_sentence(given, len(used))
+        rule = density_sentence(given, len(used), problem.ranges)
     else:
         rule = "continuous.chain_rule" if any(used[0].parents for _, used in law.draws) else "continuous.independent"
     if lines:

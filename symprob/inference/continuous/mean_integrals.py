@@ -1,18 +1,24 @@
 """Means by integration. Unless it plainly converges absolutely, the positive and negative parts are taken apart."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.formula import Formula, Name, Relation
+from symprob.derivation.steps import Chain, Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite, is_positive
 from symprob.exact.logic import compare
 from symprob.exact.regions.decomposition import region_cells
+from symprob.exact.regions.piecewise_sums import PiecewiseSum, piecewise_sum
 from symprob.families.distribution import Distribution, Family, components_of
 from symprob.inference.continuous.conditional_integrals import conditional_integral
+from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
+from symprob.inference.continuous.iterated_steps import iterated_integral_steps
+from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_general_integral
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.model.problem import Problem
@@ -33,9 +39,12 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
 
     found, shown = conditional_integral(problem, [quantity], integrand), problem.show(quantity)
     if found.value is sp.nan:
-        raise Undefined("continuous.no_mean", quantity=shown)
+        raise _no_mean(problem, quantity, found.integral.law)
 
-    def working() -> Iterator[Step]:
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        if steps := steps_by_conditional_density(problem, quantity, problem.head("E", quantity), found.value):
+            yield from steps
+            return
         rule = "continuous.mean" if problem.condition is sp.true else "continuous.conditional_mean"
         general = written_general_integral(found, problem, quantity)
         yield from conditional_integral_steps(
@@ -45,6 +54,36 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
             yield step("continuous.diverges", quantity=shown)
 
     return Derived(found.value, working)
+
+
+def _no_mean(problem: Problem, quantity: sp.Expr, law: JointLaw) -> Undefined:
+    """Why there is no mean; for one variable, with the integrals over which the quantity is positive and negative."""
+    shown, ranges = problem.show(quantity), problem.ranges
+    if len(law.letters) == 1 and not problem.has_evidence:
+        with suppress(Unsolved):
+            parts = [part for whole in joint_law_of(problem, quantity).parts for part in whole.without_branches(ranges)]
+            above, below = (_signed_integral(parts, sign, ranges) for sign in "><")
+            if (above.value, below.value) == (sp.oo, -sp.oo):
+                return Undefined(
+                    "continuous.divergent_mean", quantity=shown, above=_as_equation(above), below=_as_equation(below)
+                )
+    return Undefined("continuous.no_mean", quantity=shown)
+
+
+def _signed_integral(parts: list[WeightedRegion], sign: str, ranges: Assumptions) -> PiecewiseSum:
+    """The integral of the value against the density, where the value has one sign."""
+    signed = (inner for part in parts for inner in part.where(compare(part.values[0], sign, 0), ranges))
+    terms = [term for part in signed for term in replace(part, weight=part.values[0] * part.weight).integral(ranges)]
+    return piecewise_sum(terms, ranges)
+
+
+def _as_equation(found: PiecewiseSum) -> Formula:
+    """An integral, its antiderivative and its value, on one line."""
+    steps = iterated_integral_steps(found, Name("I"), "continuous.hence")
+    forms = tuple(
+        dict.fromkeys(form for said in steps for line in said.lines if isinstance(line, Chain) for form in line.links)
+    )
+    return Relation(forms, ("=",) * (len(forms) - 1))
 
 
 def _is_polynomial_bounded(value: sp.Basic) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, abridged, applied, listed, product, show
+from symprob.derivation.formula import Formula, Name, abridged, applied, joined_by, listed, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
 from symprob.exact.logic import Ranked, all_of, compare, substituted
@@ -61,7 +61,7 @@ def _replace_extreme(
 
     part = extreme_of(terms)
     (name,) = names_for_parts(problem, targets, [part], "MNTW")
-    x = unused_integration_variable(problem, targets, name[0])
+    x = unused_integration_variable(problem, [target for target in targets if variables_in(target)], name[0])
     cdfs = Counter(ask_once_per_copy(problem.unconditioned, lambda term: CdfOf(term, at=[x]), terms))
     pieces = []
     for case, heights in resolve_branches(sp.Tuple(*(cdf.value for cdf in cdfs)), problem.ranges):
@@ -74,7 +74,11 @@ def _replace_extreme(
         yield from list(cdfs)[:MOST_WORKED]
         heads = [applied(Name("F", problem.show(term)), x) for term in terms]
         every = product(abridged((side(head) for head in heads), MOST_WORKED))
-        line = chain(applied(Name("F", show(variable)), x), side(every), formula)
+        events = (relation(problem.show(term), "<=" if greatest else ">", x) for term in terms)
+        together = applied("P", joined_by("comma", abridged(events, MOST_WORKED)))
+        # Terms with one law share the distribution function that was shown for the first.
+        factors = side(heads[0]) ** len(terms) if len(cdfs) == 1 else every
+        line = chain(applied(Name("F", show(variable)), x), side(together), side(every), side(factors), formula)
         rule = "continuous.greatest" if greatest else "continuous.least"
         yield step(rule, line, quantity=written_definition(problem, variable, part), point=x)
 

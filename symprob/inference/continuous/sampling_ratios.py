@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, function, quotient, relation, show
+from symprob.derivation.formula import Formula, Name, function, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.families.distribution import Distribution
@@ -17,11 +17,10 @@ from symprob.model.variables import Variable
 
 
 class _MeanSquare(NamedTuple):
-    """A chi-squared quantity as written, its degrees of freedom, and its value divided by them."""
+    """A chi-squared quantity as written, and its degrees of freedom."""
 
     written: Formula
     degrees: sp.Expr
-    value: sp.Expr
 
     @property
     def statement(self) -> Formula:
@@ -36,10 +35,16 @@ def _mean_square(variable: Variable) -> _MeanSquare | None:
     """That of a chi-squared variable, or of a normal one with mean 0."""
     law = variable.law
     if isinstance(law, ChiSquared):
-        return _MeanSquare(show(variable), law.parameters[0], variable / law.parameters[0])
+        return _MeanSquare(show(variable), law.parameters[0])
     if isinstance(law, Normal) and law.mu == 0:
-        return _MeanSquare(standard_score(law, variable) ** 2, sp.S.One, variable**2 / law.sigma**2)
+        return _MeanSquare(standard_score(law, variable) ** 2, sp.S.One)
     return None
+
+
+def _scaled(variable: Variable) -> sp.Expr:
+    """The value of the variable's mean square."""
+    law = variable.law
+    return variable**2 / law.sigma**2 if isinstance(law, Normal) else variable / law.parameters[0]
 
 
 def t_or_f_ratio(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution] | None:
@@ -50,13 +55,30 @@ def t_or_f_ratio(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Dis
     for top, bottom in (variables, variables[::-1]):
         if (below := _mean_square(bottom)) is None:
             continue
-        if (above := _mean_square(top)) and _is_ratio(problem, quantities[0], above.value / below.value):
+        if (above := _mean_square(top)) and _is_ratio(problem, quantities[0], _scaled(top) / _scaled(bottom)):
             return _f_ratio(problem.show(quantities[0]), above, below)
         if isinstance(law := top.law, Normal):
-            ratio = (top - law.mu) / law.sigma / sp.sqrt(below.value)
+            ratio = (top - law.mu) / law.sigma / sp.sqrt(_scaled(bottom))
             if _is_ratio(problem, quantities[0], ratio):
                 return _t_ratio(problem.show(quantities[0]), standard_score(law, top), below)
     return None
+
+
+def square_of_t(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution] | None:
+    """The F law of T² or 1/T², for a t variable T with no random parameter. It needs no evidence."""
+    base, power = quantities[0].as_base_exp()
+    if len(quantities) > 1 or problem.has_evidence or not isinstance(base, Variable) or base.parents:
+        return None
+    if not isinstance(base.law, StudentT) or power not in (2, -2):
+        return None
+    z, v = (Name(letter) for letter in [letter for letter in "ZVW" if letter != base.name][:2])
+    squares = [_MeanSquare(z**2, sp.S.One), _MeanSquare(v, base.law.k)]
+    ratio = _f_ratio(problem.show(quantities[0]), *(squares if power == 2 else squares[::-1]))
+    definition = relation(base, "=", z / function("sqrt", squares[1].fraction))
+    first = step(
+        "continuous.t_definition", definition, first=relation(z, "~", Normal(0, 1)), second=squares[1].statement
+    )
+    return Derived(ratio.value, lambda: [first, ratio])
 
 
 def _is_ratio(problem: Problem, quantity: sp.Expr, ratio: sp.Expr) -> bool:

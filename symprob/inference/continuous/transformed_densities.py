@@ -27,6 +27,7 @@ from symprob.inference.continuous.jacobians import change_of_variable
 from symprob.inference.continuous.joint_law_steps import (
     conditional_integral_steps,
     density_sentence,
+    joint_law_steps,
     written_change_of_variable,
     written_condition_weight,
 )
@@ -136,7 +137,12 @@ def _by_change_of_variable(
         elif steps := _steps_by_named_method(problem, quantities, points, found, head):
             yield from steps
         elif own and not integrated and len(draws := found.integral.law.draws) == 1:
-            yield step(density_sentence(draws[0][0], len(points)), chain(head, found.value), variables=shown)
+            yield step(
+                density_sentence(draws[0][0], len(points), problem.ranges), chain(head, found.value), variables=shown
+            )
+        elif own and not integrated and len(found.integral.law.letters) == len(points):
+            yield from joint_law_steps(found.integral.law, problem)
+            yield step("continuous.own_density", chain(head, found.value), quantity=shown)
         else:
             if own:
                 rule = "continuous.marginal" if integrated else "continuous.own_density"
