@@ -1,7 +1,7 @@
 """The distribution function method for the density of Y = g(X): write P(g(X) ≤ y) through F_X, and differentiate."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -25,6 +25,13 @@ from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
+
+
+@dataclass(frozen=True)
+class _Interval(CellIntegral):
+    """An interval on which g(x) ≤ y, with the `density` of X there. Its value is its probability's derivative in y."""
+
+    density: sp.Expr = sp.S.Zero
 
 
 def distribution_function_steps(problem: Problem, quantity: sp.Expr, y: sp.Expr, density: sp.Expr) -> list[Step]:
@@ -51,17 +58,17 @@ def _cell_slopes(law: JointLaw, x: sp.Symbol, y: sp.Symbol, ranges: Assumptions)
     for part in (part for whole in law.parts for part in whole.without_branches(ranges)):
         for below in part.where(compare(part.values[0], "<=", y), ranges):
             for cell in region_cells(below.region, [x], ranges):
-                term = CellIntegral(cell.conditions, sp.S.Zero, cell.limits, (part.weight,))
+                term = _Interval(cell.conditions, sp.S.Zero, cell.limits, density=part.weight)
                 rates = (height * speed for _, height, speed in _moving_ends(term, y))
                 yield replace(term, value=sp.Add(*rates))
 
 
-def _moving_ends(term: CellIntegral, y: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Expr]]:
+def _moving_ends(term: _Interval, y: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Expr]]:
     """Each end of the interval that depends on y, the density there, and the rate at which it moves outwards."""
     x, low, high = term.limits[0]
     for end, outwards in ((high, 1), (low, -1)):
         if end.has(y):
-            yield end, substituted(term.stages[0].body, {x: end}), outwards * derivative(end, y)
+            yield end, substituted(term.density, {x: end}), outwards * derivative(end, y)
 
 
 def _agrees(found: PiecewiseSum, density: sp.Expr, ranges: Assumptions) -> bool:
@@ -115,7 +122,8 @@ def _chain_rule(problem: Problem, variable: Variable, y: sp.Symbol, piece: Piece
     """The derivative of the differences of F_X: in terms of f_X, and then with its formula put in."""
     inside = problem.ranges.assuming(*piece.conditions)
     general, numbers = [], []
-    for end, *factors in (moving for term in piece.terms for moving in _moving_ends(term, y)):
+    intervals = (term for term in piece.terms if isinstance(term, _Interval))
+    for end, *factors in (moving for term in intervals for moving in _moving_ends(term, y)):
         height, speed = (tidy(split_roots(factor, inside), inside) for factor in factors)
         speeds = [] if speed == 1 else [speed]
         general.append(product([DensityOf(variable, at=[end]).head(problem), *speeds]))
