@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     Name,
     Operator,
     Spelling,
+    StandardSymbol,
     abridged,
     function,
     relation,
@@ -55,6 +56,7 @@ class Series:
     """
 
     is_random = True
+    is_part = False
     _op_priority = 300.0
     __array_ufunc__ = None
 
@@ -128,7 +130,9 @@ class Series:
 
     def part(self, first: int, last: int) -> "Series":
         """Terms `first` to `last`, both included, which keep their numbers."""
-        return Series((self[index] for index in range(first, last + 1)), first, self.general)
+        part = Series((self[index] for index in range(first, last + 1)), first, self.general)
+        part.is_part = self.is_part or len(part) < len(self)
+        return part
 
     def isin(self, values: Iterable[Any]) -> "Series":
         """Whether each term is one of the values."""
@@ -168,7 +172,16 @@ class Series:
     def mean(self) -> Quantity:
         """The average of the terms."""
         average = sp.Add(*(term.number / len(self) for term in self))
-        return self._aggregate(average, show(sp.Rational(1, len(self))) * self._written_operator("sum", "sum"))
+        mean = self._aggregate(average, show(sp.Rational(1, len(self))) * self._written_operator("sum", "sum"))
+        return self._with_bar(mean)
+
+    def _with_bar(self, mean: Quantity) -> Quantity:
+        """The mean as X̄, if it is that of a whole sequence X."""
+        if not (stem := self.whole_stem) or self.is_part:
+            return mean
+        return Quantity(
+            mean.expression, StandardSymbol(Name(stem, accent="bar"), mean.expression, mean.written), mean.domain
+        )
 
     def sample_variance(self) -> Quantity:
         """The sum of squared deviations from the mean, over one less than the number of terms."""
@@ -178,7 +191,7 @@ class Series:
         definition = show(1 / (self.size - 1)) * squares.written
         value = squares / (self.size - 1)
         return Quantity(
-            value.expression, Spelling(self._written_deviation() ** 2, value.expression, definition), value.domain
+            value.expression, StandardSymbol(self._written_deviation() ** 2, value.expression, definition), value.domain
         )
 
     def sample_sd(self) -> Quantity:

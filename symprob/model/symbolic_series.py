@@ -84,7 +84,9 @@ class SymbolicSeries(Series):
         return place
 
     def part(self, first: Any, last: Any) -> "SymbolicSeries":
-        return SymbolicSeries(self.term, self.index, self._checked_index(first), self._checked_index(last))
+        part = SymbolicSeries(self.term, self.index, self._checked_index(first), self._checked_index(last))
+        part.is_part = self.is_part or part.size != self.size
+        return part
 
     def isin(self, values: Iterable[Any]) -> "SymbolicSeries":
         return SymbolicSeries(self.term.isin(values), self.index, self.low, self.high)
@@ -109,11 +111,10 @@ class SymbolicSeries(Series):
         return self._over_terms(ProductOfTerms, self.term.number, self._written_operator("product", "product"))
 
     def mean(self) -> Quantity:
-        total, stem = self.sum(), self.whole_stem
-        written = Name(stem, accent="bar") if stem else show(1 / self.size) * total.written
+        total = self.sum()
         # A random length may be 0.
         domain = (total / self.size).domain if quantity(self.size).is_random else total.domain
-        return spelt_quantity(total.expression / self.size, written, domain)
+        return self._with_bar(spelt_quantity(total.expression / self.size, show(1 / self.size) * total.written, domain))
 
     def min(self) -> Quantity:
         return self.order_statistic(1)

@@ -7,11 +7,12 @@ from pathlib import Path
 from symprob.render import mathml, text
 from symprob.render.document import RenderOptions
 from symprob.render.elements import Element, Exhibit, Picture, Runs, Style, Title, TypesetTable
-from symprob.render.typeset.boxes import Display
+from symprob.render.typeset.boxes import EMPTY, Box, Display
 from symprob.render.typeset.characters import printable
 from symprob.render.typeset.line_breaking import Room, break_lines
 
 _ROOM = Room(40)
+_PHONE = Room(20)
 
 
 def style(options: RenderOptions) -> Style:
@@ -22,18 +23,19 @@ def _escaped(words: str) -> str:
     return escape(printable(words))
 
 
+def _formula(box: Box, *, large: bool) -> str:
+    """A formula in parts that each fit on a phone, as a browser breaks no line inside MathML."""
+    return "<wbr>".join(mathml.inline_mathml(part, large=large) for part in break_lines(box, _PHONE))
+
+
 def _sentence(runs: Runs, *, large: bool) -> str:
-    return "".join(
-        _escaped(run)
-        if isinstance(run, str)
-        else "<wbr>".join(mathml.inline_mathml(part, large=large) for part in break_lines(run, _ROOM.scaled(0.45)))
-        for run in runs
-    )
+    return "".join(_escaped(run) if isinstance(run, str) else _formula(run, large=large) for run in runs)
 
 
 def _exhibit(exhibit: Exhibit, options: RenderOptions) -> str:
     if isinstance(exhibit, Display):
-        return mathml.display_mathml(exhibit)
+        sides = ("" if side == EMPTY else _formula(side, large=True) for line in exhibit.rows for side in line)
+        return f'<div class="aligned">{"".join(f"<span>{side}</span>" for side in sides)}</div>'
     if isinstance(exhibit, TypesetTable):
         header, *body = ([mathml.inline_mathml(cell) for cell in line] for line in exhibit.rows)
         rows = ["<th>" + "<th>".join(header), *("<td>" + "<td>".join(line) for line in body)]

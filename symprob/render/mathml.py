@@ -3,7 +3,7 @@
 from html import escape
 
 from symprob.render.typeset import boxes
-from symprob.render.typeset.boxes import Accent, Array, Atom, Box, BoxRow, Display, Fenced, Radical, Scripts, Stack
+from symprob.render.typeset.boxes import Accent, Array, Atom, Box, BoxRow, Fenced, Radical, Scripts, Stack
 from symprob.render.typeset.characters import printable
 
 _TIGHT = ' lspace="0" rspace="0"'
@@ -80,8 +80,3 @@ def _atom(atom: Atom) -> str:
 
 def inline_mathml(box: Box, *, large: bool = False) -> str:
     return f"<math{' displaystyle=true' if large else ''}>{box_mathml(box)}</math>"
-
-
-def display_mathml(display: Display) -> str:
-    """A displayed formula, whose lines are aligned."""
-    return f"<math>{_table(display.rows, 'aligned')}</math>"

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, Self
 
 from symprob.derivation.answer import Answer
@@ -42,16 +42,25 @@ class SolutionWriter:
         return cls(options, Typesetter(options.lang, style.room, style.flat, translated=True))
 
     def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:
-        return Paragraph(role, label, tuple(self.composer.sentence(said.rule, said.words)), self._exhibits(said.lines))
+        runs = self.composer.sentence(said.rule, said.words)
+        if not said.lines and runs and isinstance(end := runs[-1], str) and end.endswith((":", "：")):
+            # What the sentence introduces is in the steps after it.
+            runs[-1] = end[:-1] + sentence("render.stop", self.options.lang)
+        return Paragraph(role, label, tuple(runs), self._exhibits(said.lines))
 
     def _exhibits(self, lines: Iterable[Line]) -> tuple[Any, ...]:
-        return tuple(shown for line in lines for shown in exhibits(line, self.composer))
+        every = (shown for line in lines for shown in exhibits(line, self.composer))
+        # Two lines can come to print alike, as the two halves of a symmetric problem do.
+        return tuple(shown for shown, _ in groupby(every))
 
     def _labelled_line(self, role: Any, label: str, line: Line) -> Paragraph:
         """A label with a formula, which stays on its line if it is short."""
         if isinstance(line, Chain | Formula):
             box = row(*chain_boxes(line, self.composer)) if isinstance(line, Chain) else self.composer.box(line)
-            if self.composer.room.scaled(0.85).holds(box) and not isinstance(last(box), Array):
+            # In print the label needs more room, or the line would break inside an equation.
+            if self.composer.room.scaled(0.85 if self.composer.flat else 0.7).holds(box) and not isinstance(
+                last(box), Array
+            ):
                 return Paragraph(role, label, (box,))
         return Paragraph(role, label, (), self._exhibits([line]))
 

@@ -50,7 +50,9 @@ class DeclaredTerms:
 
     def series(self, indices: range | None = None) -> Series:
         span = range(min(self.by_index), max(self.by_index) + 1) if indices is None else indices
-        return Series(map(self.term, span), span.start, Name(self.stem, INDEX))
+        series = Series(map(self.term, span), span.start, Name(self.stem, INDEX))
+        series.is_part = len(span) < len(self.by_index)
+        return series
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import os
 import re
 import zipfile
+from html import escape
 from pathlib import Path
 
 import pytest
@@ -100,11 +101,25 @@ def test_a_browser_shows_the_page_without_a_network(sheet, tmp_path):
     assert "CONSOLE" not in run.stderr
 
 
+@needs("chromium")
+def test_formulas_fit_the_width_of_a_phone(tmp_path):
+    worksheet = "X ~ Normal(170, 8)\nP(160 < X < 182)\nK ~ Binomial(15, 0.3)\nP(K <= 3)\nVar(K + X)"
+    # A headless window cannot be as narrow as a phone, but a frame can.
+    frame = f'<iframe width="390" srcdoc="{escape(rendered(worksheet, "html"))}"></iframe>'
+    probe = """<script>onload = () => {
+    const shown = [...frames[0].document.querySelectorAll(".exhibit, p")];
+    const wide = shown.filter(e => e.scrollWidth > e.clientWidth + 2);
+    document.body.textContent = `found ${shown.length > 10}, wide ${wide.length}`;
+    }</script>"""
+    (tmp_path / "phone.html").write_text(f'<meta charset="utf-8">{frame}{probe}', "utf-8")
+    assert "found true, wide 0" in in_chromium(tmp_path / "phone.html", "--dump-dom").stdout
+
+
 @needs("pandoc")
 def test_formulas_survive_being_read_as_markdown_first():
     """GitHub looks for formulas only in what its Markdown parser leaves."""
     worksheet = f"{AWKWARD}---\nB ~ Bernoulli(20%)\nX ~ Normal(m, 1)\nobserve X = sample(n)\nMLE(m)"
-    markdown = rendered(worksheet, "markdown")
+    markdown = rendered(f"{worksheet}\n---\n(X, Y) ~ MultivariateNormal([0, 0], [[1, 0], [0, 2]])", "markdown")
     left = output("pandoc", "-f", "commonmark", "-t", "plain", "--wrap=none", given=markdown.encode())
     formulas = re.findall(r"(?<!\\)\$(?=\S)([^$\n]+)\$", re.sub(r"(?m)^    .*", "", markdown))
     assert len(formulas) > 30

@@ -56,9 +56,34 @@ def is_membership(condition: sp.Or) -> bool:
 def pieces_of(value: sp.Piecewise | Choice) -> list[ValueAndCondition]:
     """Each value with its condition, in the order in which they are tried."""
     if isinstance(value, sp.Piecewise):
-        return [piece.args for piece in value.args]
+        return _unnested([piece.args for piece in value.args])
     rest = pieces_of(value.otherwise) if isinstance(value.otherwise, Choice) else [(value.otherwise, sp.true)]
     return [(value.then, value.condition), *rest]
+
+
+def _unnested(pieces: Sequence[ValueAndCondition]) -> list[ValueAndCondition]:
+    """The pieces in one list, without idle bounds, and without any whose condition an earlier one has taken."""
+    values: dict[sp.Basic, sp.Expr] = {}
+    for value, condition in pieces:
+        is_total = isinstance(value, sp.Piecewise) and value.args[-1].cond is sp.true
+        for part, when in pieces_of(value) if is_total else [(value, sp.true)]:
+            values.setdefault(_with_tightest_bounds(all_of([condition, when]) if is_total else condition), part)
+    return [(value, condition) for condition, value in values.items() if condition is not sp.false]
+
+
+def _with_tightest_bounds(condition: sp.Basic) -> sp.Basic:
+    """The condition without a bound that another implies, as k < 0 implies k < 1."""
+    if not isinstance(condition, sp.And):
+        return condition
+    bounds = [part for part in condition.args if _is_inequality(part)]
+    idle = {loose for loose in bounds for tight in bounds if _is_tighter(tight, loose)}
+    return all_of(part for part in condition.args if part not in idle) if idle else condition
+
+
+def _is_tighter(first: Relational, second: Relational) -> bool:
+    gain = (second.gts - second.lts) - (first.gts - first.lts)
+    is_stricter = (_less_than_sign(first), _less_than_sign(second)) == ("<", "<=")
+    return bool(gain.is_Rational and (gain > 0 or (gain == 0 and is_stricter)))
 
 
 def book_cases(pieces: Sequence[ValueAndCondition]) -> list[ValueAndCondition]:

@@ -23,6 +23,7 @@ from symprob.render.layout.numerals import (
     has_too_many_digits,
     is_long_fraction,
     leading_digits,
+    shared_fraction,
     short_decimal,
     surd_denominator,
 )
@@ -171,6 +172,9 @@ class Layout:
                 return f.Name(value.args[0].name.removesuffix("_sorted"), accent="bar")
             case sp.Add() if (below := surd_denominator(value)) > 1:
                 return self.of(below * value) / below
+            case sp.Add() if (shared := shared_fraction(value)) and self.names.keys().isdisjoint(value.args):
+                terms = self.of(sp.Add(*(term / shared for term in value.args)))
+                return terms / shared.q if shared.p == 1 else self.of(shared) * terms
             case sp.Add():
                 return f.Sum(self._abridged(ordered_terms(value), subtracted=True))
             case LowerGamma() | UpperGamma():

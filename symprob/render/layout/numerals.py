@@ -54,6 +54,16 @@ def surd_denominator(value: sp.Add) -> int:
     return math.lcm(whole.q, coefficient.q) if is_surd and min(whole.q, coefficient.q) > 1 else 1
 
 
+def shared_fraction(value: sp.Add) -> sp.Rational | None:
+    """The fraction that books take out of every term, as in (a + b)/2 and (10/3)(e^(−2z) − e^(−5z))."""
+    size, *others = {abs(term.as_coeff_Mul()[0]) for term in value.args}
+    if others or not size.is_Rational or size.q == 1 or len(value.args) != 2:
+        return None
+    if any(term.as_numer_denom()[1].free_symbols for term in value.args if not term.has(sp.exp)):
+        return None
+    return size if size.p == 1 or all(term.has(sp.exp) for term in value.args) else None
+
+
 def with_digits_elided(number: sp.Rational) -> Formula:
     """A fraction with each long integer in it as its first digits, its last digits and its length."""
     if number < 0:

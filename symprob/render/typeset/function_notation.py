@@ -137,6 +137,8 @@ def typeset_operator(composer: "Typesetter", node: f.Operator) -> Operand:
     limits = composer if node.upper else inside
     lower, upper = (limits.small.box(end) if end else None for end in (node.lower, node.upper))
     if node.kind == "evaluated":
+        if variable and lower and _has_other_variables(node):
+            lower = row(variable, Atom("relation", "="), lower)
         return Operand(Scripts(Fenced("[", body.box, "]"), lower, upper), Precedence.POWER)
     sign = Atom("large", _LARGE.get(node.kind, node.kind))
     if node.kind == "integral":
@@ -155,6 +157,12 @@ def typeset_operator(composer: "Typesetter", node: f.Operator) -> Operand:
     return Operand(
         row(_with_limits(sign, lower or variable, upper), SPACE, body.within(Precedence.OPEN)), Precedence.OPEN
     )
+
+
+def _has_other_variables(node: f.Operator) -> bool:
+    """Whether an antiderivative holds a variable of integration besides its own."""
+    values = (part.value for part in node.body.walk() if isinstance(part, f.Value))
+    return len({symbol for value in values for symbol in value.free_symbols if symbol.is_Dummy}) > 1
 
 
 def _with_index_bound(composer: "Typesetter", node: f.Operator) -> "Typesetter":
