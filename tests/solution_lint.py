@@ -6,6 +6,9 @@ from fractions import Fraction
 from itertools import pairwise
 from math import inf
 
+KNOWN_FAULTS = {}
+"""The kinds of fault that are still in the solutions of these problems."""
+
 _CLUMSY = {
     "a factor 0 or 1 run into the next": r"(?<![\w.^/_⁻…])[01](?:[a-zα-ω√](?![a-z])|\()",
     "terms that cancel": r"− ([1-9]\d*) \+ \1(?=$|\)| [=≈+−])",

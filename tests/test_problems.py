@@ -1,8 +1,8 @@
-"""Every problem in tests/problems gets its stated answer, by the steps that tests/solutions keeps."""
+"""Every problem in tests/problems gets its stated answer, by the steps that tests/solutions keeps, free of lint."""
 
 import pytest
 
-from tests import snapshots
+from tests import snapshots, solution_lint
 from tests.answers import all_exercises, assert_answers
 
 
@@ -10,5 +10,7 @@ from tests.answers import all_exercises, assert_answers
 def test_problem(exercise):
     blocks = exercise.blocks()
     assert_answers(exercise, blocks)
-    kept = snapshots.stored(exercise.stem).get(exercise.title)
-    assert snapshots.solution(exercise, blocks) == kept, f"if meant, run `python -m tests.snapshots {exercise.stem}`"
+    solution, kept = snapshots.solution(exercise, blocks), snapshots.stored(exercise.stem).get(exercise.title)
+    known = solution_lint.KNOWN_FAULTS.get(exercise.name, ())
+    assert [(kind, text) for kind, text in solution_lint.faults(solution) if kind not in known] == []
+    assert solution == kept, f"if meant, run `python -m tests.snapshots {exercise.stem}`"

@@ -46,8 +46,7 @@ def _safe_for_github(formula: str) -> str:
 def _inline(box: Box) -> str:
     # A space before the closing dollar would make it text.
     formulas = (re.sub(" $", " {}", _safe_for_github(box_latex(part))) for part in break_lines(box, _ROOM))
-    # Inside a line, Markdown would make one backslash of the two that end a matrix's row.
-    return " ".join(f"${formula}$".replace("\\\\", r"\cr") for formula in formulas if formula)
+    return " ".join(f"${formula}$" for formula in formulas if formula)
 
 
 def _sentence(runs: Runs) -> str:

@@ -132,6 +132,13 @@ def is_tall(box: Box) -> bool:
     return isinstance(box, Array) or (is_atom(box, "large") and len(box.text) == 1)
 
 
+def has_array(box: Box) -> bool:
+    """Whether the box holds a matrix or cases, which do not belong inside a line of text."""
+    if isinstance(box, BoxRow):
+        return any(map(has_array, box.items))
+    return has_array(box.body) if isinstance(box, Fenced) else isinstance(box, Array)
+
+
 def ems(box: Box | None) -> float:
     """About how wide the box is in print, erring on the wide side."""
     match box:

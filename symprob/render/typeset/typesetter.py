@@ -164,6 +164,8 @@ class Typesetter:
             case f.Listed(items, brackets):
                 members = (self.inner if brackets == "{}" or items[1:] else self).listing(items)
                 return Operand(Fenced(brackets[0], members, brackets[1]))
+            case f.Matrix(rows) if self.inline and self.translated:
+                return self.term(f.listed((f.listed(line, "[]") for line in rows), "[]"))
             case f.Matrix(rows):
                 return Operand(Array("matrix", tuple(tuple(map(self.box, line)) for line in rows)))
             case f.Phrase(key, words):
