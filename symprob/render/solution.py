@@ -16,7 +16,7 @@ from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.layout.numerals import is_posed_in_decimals, suits_decimals, with_long_results_rounded
 from symprob.render.model_statement import model_statement
 from symprob.render.step_filter import is_redundant, shown_steps
-from symprob.render.typeset.boxes import Array, Display, last, row
+from symprob.render.typeset.boxes import Array, Display, has_array, last, row
 from symprob.render.typeset.typesetter import Typesetter
 from symprob.render.wording import asked, concluded, in_words, kind_of, referred
 from symprob.sentences import sentence
