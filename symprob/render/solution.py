@@ -58,9 +58,8 @@ class SolutionWriter:
         if isinstance(line, Chain | Formula):
             box = row(*chain_boxes(line, self.composer)) if isinstance(line, Chain) else self.composer.box(line)
             # In print the label needs more room, or the line would break inside an equation.
-            if self.composer.room.scaled(0.85 if self.composer.flat else 0.7).holds(box) and not isinstance(
-                last(box), Array
-            ):
+            room = self.composer.room.scaled(0.85 if self.composer.flat else 0.7)
+            if room.holds(box) and not has_array(box):
                 return Paragraph(role, label, (box,))
         return Paragraph(role, label, (), self._exhibits([line]))
 

@@ -27,6 +27,11 @@ def text(worksheet, **options):
         ("D ~ Die(2)\nVar(D)", "Find Var(D).", "求 Var(D)。"),
         ("events A, B\nassume disjoint(A, B)", "mutually exclusive", "A 与 B 互不相容"),
         ("events A\nP(A) = 1/2\n(P(A) > 0.7)", "Answer. It is false that P(A) > 0.7.", "P(A) > 0.7 不成立。"),
+        (
+            "X ~ Density(x, if x < 1 then x else 2 - x, 0 < x < 2)",
+            "x if 0 < x < 1 ⎨ 2 − x if 1 ≤ x < 2",
+            "当 1 ≤ x < 2 时",
+        ),
         ("B ~ Bernoulli(p)", "Bernoulli(p)", "B ~ B(1, p)"),
         ("X ~ ChiSquared(3)", "χ²(3)", "X ~ χ²(3)"),
         ("X, Y ~ Draw({a: 2, b: 1})", "Let X and Y be drawn at random, without", "从 {a: 2, b: 1} 中不放回地"),

@@ -1,7 +1,9 @@
 """Distributions in the notation of each language's textbooks, such as N(μ, σ²) and B(n, p)."""
 
 import re
+from fractions import Fraction
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
@@ -20,6 +22,7 @@ _KEYWORDS = {
     "scale": "render.scale",
     "shape": "render.shape",
 }
+_AFTER_CUT = {"<": "<=", "<=": "<"}
 _LAST_KEYWORDS = ("sd", "sigma", "variance", "rate")
 
 
@@ -27,7 +30,7 @@ def as_in_books(composer: "Typesetter", law: f.Applied, family: str) -> Formula:
     """A law as the language's books write it; any other name with its arguments stays as it is."""
     arguments = law.arguments
     if family in FORMULA_LAWS and arguments[1:]:
-        return _defining_equation(FORMULA_LAWS[family], composer.resolved(arguments[0]), *arguments[1:])
+        return _defining_equation(FORMULA_LAWS[family], *map(composer.resolved, arguments))
     if family not in FAMILIES or not composer.translated:
         return law
     name, fixed, squared = _notations(composer.lang).get(family, (family, "", ""))
@@ -46,9 +49,48 @@ def _notations(lang: str) -> dict[str, tuple[str, ...]]:
 
 def _defining_equation(letter: str, point: Formula, body: Formula, *support: Formula) -> Formula:
     head = f.applied(letter, *(point.items if isinstance(point, f.Listed) else [point]))
-    return f.relation(
-        head, "=", f.CaseList(((body, f.Logic("comma", support)), (f.show(0), None))) if support else body
-    )
+    if not support:
+        return f.relation(head, "=", body)
+    cases = _on_intervals(point, body, support) or [(body, f.Logic("comma", support))]
+    return f.relation(head, "=", f.CaseList((*cases, (f.show(0), None))))
+
+
+def _on_intervals(point: Formula, body: Formula, support: tuple[Formula, ...]) -> list[tuple[Formula, Formula]]:
+    """Cases that cut a support a < x < b at increasing numbers, each with its own interval; else none."""
+    match body, support:
+        case f.CaseList((*cuts, (last, None))), (f.Relation((low, x, high), (opening, closing)),) if x == point:
+            if not {opening, closing} <= _AFTER_CUT.keys():
+                return []
+        case _:
+            return []
+    cases = []
+    for value, condition in cuts:
+        match condition:
+            case f.Relation((x, cut), (sign,)) if x == point and sign in _AFTER_CUT and _increase(low, cut, high):
+                cases.append((value, f.relation(low, opening, x, sign, cut)))
+                low, opening = cut, _AFTER_CUT[sign]
+            case _:
+                return []
+    return [*cases, (last, f.relation(low, opening, point, closing, high))]
+
+
+def _increase(*ends: Formula) -> bool:
+    """Whether the formulas are plain numbers, in increasing order."""
+    numbers = [_plain_number(end) for end in ends]
+    return all(a is not None and b is not None and a < b for a, b in pairwise(numbers))
+
+
+def _plain_number(formula: Formula) -> Fraction | None:
+    match formula:
+        case f.Value(value) if value.is_Rational:
+            return Fraction(value.p, value.q)
+        case f.Numeral(text) if re.fullmatch(r"[\d.]{1,20}", text):
+            return Fraction(text)
+        case f.Negative(operand) if (size := _plain_number(operand)) is not None:
+            return -size
+        case f.Quotient(top, bottom) if (above := _plain_number(top)) and (below := _plain_number(bottom)):
+            return above / below
+    return None
 
 
 def _variance(composer: "Typesetter", spread: Formula) -> Formula:
