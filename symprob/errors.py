@@ -103,9 +103,10 @@ def own_error(fault: Exception) -> SymprobError:
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that was most likely meant, whatever its letter case."""
+    """The known word that was most likely meant, whatever its letter case, if a slip of the hand explains the word."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.5)
+    transposed = [candidate for candidate in by_folded if sorted(candidate) == sorted(word.casefold())]
+    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7) or transposed
     return by_folded[matches[0]] if matches else None
 
 

@@ -18,7 +18,7 @@ from symprob.model.law_questions import ProbabilityOf, QuantileOf
 from symprob.model.moment_questions import CorrelationOf, CovarianceOf, DeviationOf, MeanOf, VarianceOf
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
-from symprob.model.variables import variables_in
+from symprob.model.variables import ancestry, redraw_affected, variables_in
 
 
 class Unknown(sp.Symbol):
@@ -102,7 +102,16 @@ def query_quantity(kind: type[Question[Any]], values: Sequence[Any], given: Any 
     question = kind(*(target.expression for target in targets), at=[point.expression for point in points])
     domain = domain_of([condition, domain_of([*targets, *points]).only_if(condition.event)])
     node = make_query(question, condition.expression, [(e.where, e.guard) for e in domain.exclusions()])
-    return Quantity(node, kind.written(targets, points, condition))
+    return Quantity(_at_stated_values(node), kind.written(targets, points, condition))
+
+
+def _at_stated_values(query: sp.Expr) -> sp.Expr:
+    """The query about new copies of its variables, in whose laws a symbol has the value that the condition gives it."""
+    equations = [part for part in conjuncts(query.condition) if isinstance(part, sp.Eq) and not variables_in(part)]
+    values = {equation.lhs: equation.rhs for equation in equations if type(equation.lhs) is sp.Symbol}
+    if not values:
+        return query
+    return substituted(query, redraw_affected(ancestry(variables_in(query)), values, None))
 
 
 def is_about_bare_events(expression: sp.Basic) -> bool:

@@ -13,7 +13,7 @@ from symprob.exact.logic import as_pieces, compare
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
-from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, EntropyOf, QuantileOf, TableOf
+from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, EntropyOf, ProbabilityOf, QuantileOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.question import Arguments, Question, read_point, read_targets
 from symprob.questions.answering import answer
@@ -42,7 +42,10 @@ def pdf(value: Any, point: Any, *, given: Any = None) -> Answer:
 
 @asks(CdfOf)
 def cdf(value: Any, point: Any, *, given: Any = None) -> Answer:
-    """The distribution function at a number, or as a function of a symbol."""
+    """The distribution function at a number, or as a function of a symbol. Tuples ask for a joint one."""
+    if isinstance(value, tuple) or isinstance(point, tuple):
+        at_most = [target <= end for target, end in zip(*DensityOf.read(value, point), strict=True)]
+        return answer(ProbabilityOf, *at_most, given=given)
     return answer(CdfOf, value, point, given=given)
 
 

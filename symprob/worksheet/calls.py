@@ -3,23 +3,30 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, Unsolved
 from symprob.families import FAMILIES
+from symprob.families.listed_laws import labels_of
 from symprob.model.facts import query_quantity
 from symprob.model.functions import FUNCTIONS
+from symprob.model.law_questions import IndependenceOf, ProbabilityOf
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.samples import sample
 from symprob.model.sequences import Series
+from symprob.model.variables import variables_in
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
 from symprob.tables.observed_column import column
 from symprob.worksheet.arguments import applied, check_usage, keywords, local_symbols
+from symprob.worksheet.defined_functions import answer_at_variables, function_value, random_arguments_in
+from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.laws import read_law
 from symprob.worksheet.parser import Node, members_of, offset_of
-from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, QUESTIONS
+from symprob.worksheet.scope import DefinedFunction, canonical_name
+from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, QUESTIONS, SHORT_NAMES
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -28,10 +35,14 @@ _OF_NOTHING = {"sum": 0, "count": 0, "product": 1, "any": False, "all": True}
 
 
 def call(read: "Reader", callee: str, arguments: Node) -> Any:
-    name = LETTERS.get(callee, str(callee))
+    name = LETTERS.get(callee) or canonical_name(callee)
     items, loops, *after_bar = (part.children for part in arguments.children)
+    if isinstance(read.stored(name), DefinedFunction) and not loops and not after_bar:
+        return function_value(read, name, items)
+    name = SHORT_NAMES.get(name, name)
     if name in QUESTIONS and not loops:
-        return _question(read, name, items, after_bar[0] if after_bar else [])
+        ask = partial(_question, name=name, items=items, after_bar=after_bar[0] if after_bar else [])
+        return answer_at_variables(read, arguments, ask) if random_arguments_in(read, arguments) else ask(read)
     if after_bar:
         raise Invalid("worksheet.bar").at(offset_of(after_bar[0][0]))
     if name in AGGREGATES:
@@ -39,10 +50,7 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     if loops:
         raise Invalid("worksheet.unexpected", found="for").at(offset_of(loops[0]))
     if name in FUNCTIONS:
-        values = [read.operand(item) for item in items]
-        return FUNCTIONS[name](
-            *(map(read.with_unknowns_solved, values) if any(isinstance(v, Answer) for v in values) else values)
-        )
+        return elementary(read, name, items)
     if name in FAMILIES:
         return read_law(read, name, *items)
     if name == "sample":
@@ -50,6 +58,14 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     if name == "column":
         return from_file(read, name, items, column)
     raise Invalid("worksheet.misplaced", name=name)
+
+
+def elementary(read: "Reader", name: str, items: list[Node]) -> Any:
+    """A function such as `exp` or `abs` of its arguments."""
+    values = [read.operand(item) for item in items]
+    if any(isinstance(value, Answer) for value in values):
+        values = list(map(read.with_unknowns_solved, values))
+    return FUNCTIONS[name](*values)
 
 
 def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node]) -> Any:
@@ -60,8 +76,9 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     items, named = keywords(items, {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - {"given"})
     if kind.letter and len(items) == 2 and not read.facts:
         inner = inner.with_locals(local_symbols([word for word in members_of(items[1]) if inner.is_meaningless(word)]))
-    takes_tuples = bool(kind.letter) and kind.joint
-    values = [inner(item) if takes_tuples and item.data == "group" else inner.operand(item) for item in items]
+    if not read.facts:
+        inner = inner.with_locals(local_symbols([c.children[2] for c in after_bar if _names_a_value(inner, c)]))
+    values = [_argument(inner, kind, item) for item in items]
     conditions = [_event(inner, node) for node in after_bar]
     if read.facts:
         if named or kind is Question:
@@ -74,8 +91,29 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     return answer
 
 
+def _names_a_value(read: "Reader", condition: Node) -> bool:
+    """Whether the condition is `X = x` with a new x. A capital is more likely a variable that was never declared."""
+    if condition.data != "comparison" or len(condition.children) != 3 or condition.children[1] != "=":
+        return False
+    left, _, right = condition.children
+    if not read.is_meaningless(right) or not right.children[0].islower() or right.children[0] in read.scope.labels:
+        return False
+    subject = read.operand(left)
+    if not isinstance(subject, Quantity) or not subject.is_random or labels_of(subject.expression):
+        return False
+    return not any(variable.law.implicit for variable in variables_in(subject.expression))
+
+
+def _argument(read: "Reader", kind: type[Question[Any]], node: Node) -> Any:
+    if kind is ProbabilityOf:
+        return read_event(read, node)
+    if kind is IndependenceOf:
+        return event_or_quantity(read, node)
+    return read(node) if kind.letter and node.data == "group" else read.operand(node)
+
+
 def _event(read: "Reader", node: Node) -> Quantity:
-    value = read.operand(node)
+    value = read_event(read, node)
     try:
         return join_events("comma", [value])
     except Invalid as error:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, Literal, NoReturn
+from typing import Any, NoReturn
 
 import sympy as sp
-from lark import Token
+from lark import Token, Tree
 
 from symprob import limits
 from symprob.derivation.answer import Answer
 from symprob.derivation.domain import EVERYWHERE
-from symprob.derivation.formula import Logic, Numeral, Relation, show
+from symprob.derivation.formula import Numeral, Relation, show
 from symprob.errors import Invalid, SymprobError, Unsolved
 from symprob.exact.numbers import exact, read_decimal
 from symprob.families.distribution import Distribution
@@ -28,11 +28,12 @@ from symprob.model.sequences import Series
 from symprob.model.variables import variables_in
 from symprob.questions.expressions import evaluate
 from symprob.thresholds.worksheet import LOOP_TURNS_PER_TERM
-from symprob.worksheet import calls, collections, laws
-from symprob.worksheet.parser import Node, offset_of, parse_statement
-from symprob.worksheet.run_together import names_in_word, split_word
-from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, Scope, canonical_name
-from symprob.worksheet.typos import check_juxtaposed, check_new_symbol
+from symprob.worksheet import calls, collections, events, laws
+from symprob.worksheet.book_forms import as_meant
+from symprob.worksheet.parser import Node, call_node, offset_of, parse_statement
+from symprob.worksheet.run_together import split_word
+from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, DefinedFunction, Scope, canonical_name, is_event
+from symprob.worksheet.typos import check_juxtaposed, check_new_symbol, check_power_base
 from symprob.worksheet.vocabulary import QUESTIONS
 
 _SIGNS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="}
@@ -44,23 +45,29 @@ class Reader:
     """Called on a syntax node, gives its value in a scope and among `local` names, such as a loop's variable.
 
     With `symbols`, a new name is a symbol. With `facts`, a question such as P(A) stays unanswered, as part of a fact.
+    `random_arguments` are the local names for which a defined function was given random variables.
     """
 
     scope: Scope
     local: Mapping[str, Any] = field(default_factory=dict)
     symbols: bool = False
     facts: bool = False
+    random_arguments: frozenset[str] = frozenset()
     _loop_invariants: dict[int, Any] = field(default_factory=dict)
 
     def __call__(self, node: Node) -> Any:
         try:
-            node = split_word(self, node)
+            node = as_meant(self, node)
             return _EVALUATORS[node.data](self, *node.children)
         except SymprobError as error:
             raise error.at(offset_of(node)) from error.__cause__
 
     def with_locals(self, names: Mapping[str, Any]) -> "Reader":
         return replace(self, local={**self.local, **names})
+
+    def stored(self, name: str) -> Any:
+        """What a local or a declared name stands for, or None."""
+        return self.local.get(name, self.scope.names.get(name))
 
     def is_undeclared(self, node: Node) -> bool:
         """Whether the node is a bare word that the problem has not declared."""
@@ -145,6 +152,8 @@ class Reader:
         declared = name if name in scope.names else scope.column(name)
         if declared is not None:
             value = scope.names[declared]
+            if isinstance(value, DefinedFunction):
+                raise Invalid("worksheet.call_brackets", name=name)
             return value.series() if isinstance(value, DeclaredTerms) else value
         if name in CONSTANTS:
             return quantity(CONSTANTS[name])
@@ -172,10 +181,7 @@ class Reader:
         return self.value_per_turn(entries[0], list(entries[1:])) if looped else list(map(self, entries))
 
     def _index(self, base: Node, arguments: Node) -> Any:
-        name = canonical_name(base.children[0]) if base.data == "word" else ""
-        stored = self.local.get(name, self.scope.names.get(name))
-        if name in QUESTIONS and not isinstance(stored, DeclaredTerms | Series | list):
-            return calls.call(self, base.children[0], arguments)
+        stored = self.stored(canonical_name(base.children[0])) if base.data == "word" else None
         return collections.read_indexed(self, stored if isinstance(stored, DeclaredTerms) else self(base), arguments)
 
     def _arithmetic(self, operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
@@ -209,25 +215,35 @@ class Reader:
         """Whether the node is factors side by side, perhaps after a sign."""
         while node.data in ("negative", "positive"):
             node = node.children[1]
-        return bool(split_word(self, node).data == "juxtaposition")
+        return bool(as_meant(self, node).data == "juxtaposition")
 
-    def _juxtaposition(self, *typed: Node) -> Any:
-        factors: list[Node] = []
-        for node in (split_word(self, node) for node in typed):
-            factors += node.children if node.data == "juxtaposition" else [node]
+    def _juxtaposition(self, *factors: Node) -> Any:
         for before, after in pairwise(factors):
             check_juxtaposed(self, before, after)
-        value = self.operand(factors[0])
-        for factor in factors[1:]:
-            value = self._arithmetic(operator.mul, value, self.operand(factor))
+        value, *others = values = list(map(self.operand, factors))
+        if all(map(is_event, values)):
+            return join_events("and", values)
+        for other in others:
+            value = self._arithmetic(operator.mul, value, other)
         return value
 
+    def _root(self, sign: Token, radicand: Node) -> Any:
+        if as_meant(self, radicand).data in ("juxtaposition", "exponentiation", "superscript"):
+            raise Invalid("worksheet.root_extent")
+        return calls.elementary(self, "sqrt", [radicand])
+
     def _exponentiation(self, base: Node, exponent: Node) -> Any:
+        if (event := events.complement_by_power(self, Tree("exponentiation", [base, exponent]))) is not None:
+            return event
         if self._is_juxtaposition(exponent):
             raise Invalid("worksheet.ambiguous_power").at(offset_of(exponent))
+        check_power_base(self, base)
         return self._arithmetic(operator.pow, self.operand(base), self.operand(exponent))
 
     def _superscript(self, base: Node, raised: Token) -> Any:
+        if (event := events.complement_by_power(self, Tree("superscript", [base, raised]))) is not None:
+            return event
+        check_power_base(self, base)
         plain = unicodedata.normalize("NFKC", raised).replace("−", "-")
         factors = "".join(f" {sign} " if sign.isalpha() else sign for sign in plain)
         try:
@@ -243,7 +259,7 @@ class Reader:
         return factorial(self.operand(operand))
 
     def _if_else(self, test: Node, then: Node, otherwise: Node) -> Any:
-        condition = self.operand(test)
+        condition = events.read_event(self, test)
         if isinstance(condition, Quantity) and condition.event in (sp.true, sp.false):
             if condition.domain is EVERYWHERE:
                 return self(then if condition else otherwise)
@@ -255,25 +271,13 @@ class Reader:
         if (value := self._loop_invariants.get(id(node))) is None:
             value = collections.law_or_value(self, node)
         if self.local and id(node) not in self._loop_invariants:
-            words = node.scan_values(bool)
-            names = (canonical_name(name) for word in words for name in names_in_word(self, word) or (word,))
+            parts = [node, *(split_word(self, word) for word in node.find_data("word"))]
+            names = (canonical_name(token) for part in parts for token in part.scan_values(bool))
             varies = any(
                 n in self.local or n in QUESTIONS or isinstance(self.scope.names.get(n), DeclaredTerms) for n in names
             )
             self._loop_invariants[id(node)] = None if varies else value
         return value
-
-    def _connected_events(self, connective: Literal["and", "or"], nodes: tuple[Node, ...]) -> Any:
-        parts = [self.operand(node) for node in nodes]
-        if any(isinstance(part, Series) for part in parts):
-            return Series.termwise(
-                lambda *terms: join_events(connective, terms), *parts, write=lambda *events: Logic(connective, events)
-            )
-        return join_events(connective, parts)
-
-    def _complement(self, node: Node) -> Any:
-        value = self.operand(node)
-        return ~(value if isinstance(value, Series) else quantity(value))
 
     def compared_with(self, other: Any, node: Node) -> Any:
         """The value of a node that is compared with `other`: a new word is a label if `other` takes labels."""
@@ -343,6 +347,10 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "set": lambda read, *items: collections.Members(collections.read_keys(read, items)),
     "index": Reader._index,
     "call": calls.call,
+    "moment": lambda read, letter, operand: read(call_node(letter, [operand])),
+    "modulus": lambda read, operand: calls.elementary(read, "abs", [operand]),
+    "root": Reader._root,
+    "conditioned": lambda read, items, given: _refuse("worksheet.bar"),
     "law": laws.read_law,
     "rows": lambda read, *rows: _refuse("worksheet.unexpected", found=";"),
     "addition": Reader._addition,
@@ -354,11 +362,13 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "superscript": Reader._superscript,
     "factorial": Reader._factorial,
     "if_else": Reader._if_else,
-    "or": lambda read, *events: read._connected_events("or", events),
-    "and": lambda read, *events: read._connected_events("and", events),
-    "not": Reader._complement,
+    "or": lambda read, *parts: events.connected(read, "or", parts),
+    "and": lambda read, *parts: events.connected(read, "and", parts),
+    "not": events.complement,
+    "prime": events.complement,
+    "overbar": events.overbarred,
     "comparison": Reader._comparison,
     "in": Reader._membership,
     "not_in": lambda read, element, among: ~read._membership(element, among),
 }
-"""For each kind of node in grammar.lark, its value from a reader and the node's children."""
+"""For each kind of node in grammar.lark or rewritten from one, its value from a reader and the node's children."""

@@ -11,8 +11,9 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from symprob import limits
 from symprob.errors import Invalid, nearest
+from symprob.worksheet.bars import CLOSING, OPENING, with_moduli_marked
 from symprob.worksheet.source import unquoted
-from symprob.worksheet.vocabulary import CALLEES, unknown_function
+from symprob.worksheet.vocabulary import CALLEES
 
 Node = Any
 """A Lark tree, whose children are trees or tokens as the grammar says."""
@@ -20,21 +21,21 @@ KEYWORDS = ("assume", "known", "unknown", "events", "partition", "observe", "lea
 _KEYWORD = re.compile(rf"\s*(assume\s+(?:integer|real)(?=\s+[\w`])|{'|'.join(KEYWORDS)})(?:\s+(?![\s~=,\[])|$)")
 _DEFINITION = re.compile(r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[[^\]]*\]\s*)?=(?!=)")
 _TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
-_OPEN_CALL = re.compile(r"\b([^\W\d]\w*)\((?:[^()]|\([^()]*\))*[\w)]\s*$")
-_WITH_SUFFIX = ("exponentiation", "superscript", "factorial", "index")
+_WITH_SUFFIX = ("exponentiation", "superscript", "factorial", "index", "prime")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_HINTS = {"&": "worksheet.ampersand", "%": "worksheet.percent", '"': "worksheet.quote", "'": "worksheet.prime"}
+_HINTS = {"&": "worksheet.ampersand", "%": "worksheet.percent", '"': "worksheet.quote", "'": "worksheet.quote"}
 
 
 @dataclass(frozen=True)
 class Statement:
-    """`keyword items`, `items ~ right` or `item = right`, with any `for` loops."""
+    """`keyword items`, `items | given ~ right` or `item = right`, with any `for` loops."""
 
     keyword: str
     items: list[Node]
     right: Node | None
     defines: bool
     loops: list[Node]
+    given: list[Node]
 
 
 @cache
@@ -58,13 +59,18 @@ def parse_statement(code: str) -> Statement:
     elif (match := _TWO_WORDS.match(code)) and (meant := nearest(match[1], KEYWORDS)):
         raise Invalid("worksheet.misspelt", name=match[1], meant=meant).at(match.start(1))
     try:
-        items, *middle, loops = _parser().parse(code).children
+        items, *middle, loops = _parser().parse(with_moduli_marked(code)).children
     except UnexpectedInput as fault:
         raise _syntax_error(code, fault) from None
+    given = middle.pop(0).children[0] if middle and getattr(middle[0], "data", "") == "given" else None
+    if len(middle) == 1 and not given and [item.data for item in items.children] == ["conditioned"]:
+        items, given = items.children[0].children
+    if given and len(middle) != 1:
+        raise Invalid("worksheet.bar").at(offset_of(given))
     right = middle[-1] if middle else None
     if keyword and right is not None:
         raise Invalid("worksheet.unexpected", found="~").at(code.find("~"))
-    return Statement(keyword, items.children, right, defines=len(middle) == 2, loops=loops.children)
+    return Statement(keyword, items.children, right, len(middle) == 2, loops.children, given.children if given else [])
 
 
 def members_of(node: Node) -> list[Node]:
@@ -80,6 +86,19 @@ def base_and_suffixes(node: Node) -> tuple[Node, list[Node]]:
         suffixes.append(node)
         node = node.children[0]
     return node, suffixes
+
+
+def with_suffixes(base: Node, suffixes: list[Node]) -> Node:
+    """The suffixes that `base_and_suffixes` gave, around another base."""
+    for suffix in reversed(suffixes):
+        base = Tree(suffix.data, [base, *suffix.children[1:]])
+    return base
+
+
+def call_node(callee: Token, items: list[Node], *given: list[Node]) -> Node:
+    """The node of `callee(items | given)`."""
+    parts = [Tree("items", items), Tree("loops", []), *(Tree("items", conditions) for conditions in given)]
+    return Tree("call", [callee, Tree("arguments", parts)])
 
 
 def is_square(node: Node) -> bool:
@@ -117,10 +136,9 @@ def _syntax_error(code: str, fault: UnexpectedInput) -> Invalid:
     ended = token is not None and token.type == "$END"
     offset = len(code) if ended else fault.pos_in_stream or 0
     found, bare = code[offset : offset + 1] if token is None else str(token), unquoted(code)
+    found = "|" if found in (OPENING, CLOSING) else found
     if "||" in bare:
         return Invalid("worksheet.ampersand").at(bare.index("||"))
-    if found == "|" and (call := _OPEN_CALL.search(bare, max(offset - 200, 0), offset)) and call[1] not in CALLEES:
-        return unknown_function(call[1]).at(call.start())
     if "|" in found or (bare.count("|") > 1 and "|" in bare[max(offset - 2, 0) : offset]):
         return Invalid("worksheet.bars" if bare.count("|") > 1 else "worksheet.bar").at(offset)
     if found in _HINTS:

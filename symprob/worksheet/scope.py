@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Name
 from symprob.errors import Invalid, nearest
+from symprob.exact.logic import is_condition
 from symprob.model.evidence import Evidence
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequences import INDEX, Series
@@ -53,6 +54,27 @@ class DeclaredTerms:
         series = Series(map(self.term, span), span.start, Name(self.stem, INDEX))
         series.is_part = len(span) < len(self.by_index)
         return series
+
+
+@dataclass(frozen=True)
+class DefinedFunction:
+    """`f(parameters) = body`, with the names and the evidence that the problem had at that line."""
+
+    parameters: tuple[str, ...]
+    body: Any
+    names: dict[str, Any]
+    evidence: Evidence
+
+
+def is_event(value: Any) -> bool:
+    return isinstance(value, Quantity) and is_condition(value.expression)
+
+
+def is_random(value: Any) -> bool:
+    """Whether the value of a name is random, or is a sequence with a random term."""
+    if isinstance(value, DeclaredTerms | Series):
+        return any(map(is_random, value.by_index.values() if isinstance(value, DeclaredTerms) else value.terms))
+    return isinstance(value, Quantity) and value.is_random
 
 
 @dataclass

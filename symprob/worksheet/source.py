@@ -8,10 +8,12 @@ from typing import Literal
 
 # One character for one, so that a place in the code is the same place in what was typed.
 _PLAIN_SIGNS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−–—×·⋅∙∗÷∼〜、【】⩽⩾≦≧∣∧∨\ufeff\u200b", "---*****/~~,[]≤≥≤≥|∩∪  "
+    "−–—×·⋅∙∗÷∼〜、【】⩽⩾≦≧∣∧∨⋂⋃∖。\ufeff\u200b", "---*****/~~,[]≤≥≤≥|∩∪∩∪-   "
 )
 _QUOTE_COMMENT_OR_CODE = re.compile(
-    r"""(?P<text>"[^"]*"|[“”＂][^“”＂"]*[“”＂"]|"[^"”]*”|'[^']*'|[‘’][^‘’]*[‘’])|`[^`]*`|[#＃].*|[^"“”＂'‘’`#＃]+|."""
+    r"""(?P<prime>(?<=[\w)）\]])(?<!\bthen)(?<!\belse)['’＇])"""
+    r"""|(?P<text>"[^"]*"|[“”＂][^“”＂"]*[“”＂"]|"[^"”]*”|'[^']*'|[‘’][^‘’]*[‘’])"""
+    r"""|`[^`]*`|[#＃].*|[^"“”＂'‘’＇`#＃]+|."""
 )
 _QUOTED = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`\n]*`""")
 _TITLE = re.compile(r"\s*(?:-{3,}|－{3,}|—+-*)(.*)")
@@ -48,7 +50,9 @@ def _code_of(line: str) -> str:
         piece = match[0]
         if piece[0] in "#＃":
             break
-        if match["text"]:
+        if match["prime"]:
+            pieces.append("′")
+        elif match["text"]:
             quote = "'" if piece[0] in "'‘’" else '"'
             pieces.append(quote + piece[1:-1] + quote)
         else:

@@ -13,7 +13,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
 from symprob.model import declarations
 from symprob.model.evidence import Evidence, as_evidence, assume, known, observe
-from symprob.model.facts import Unknown, assume_disjoint, assume_independent
+from symprob.model.facts import Query, Unknown, assume_disjoint, assume_independent
 from symprob.model.quantities import Quantity, comparison_event, join_events, quantity
 from symprob.model.samples import GeneralSample
 from symprob.model.sequences import Series
@@ -23,11 +23,14 @@ from symprob.tables.observed_column import ColumnValues, require_no_gaps
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import calls, collections
 from symprob.worksheet.arguments import applied, keywords
+from symprob.worksheet.defined_functions import define_function, is_function_definition
+from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.parser import Node, Statement, offset_of
 from symprob.worksheet.run_together import split_word
-from symprob.worksheet.scope import Scope, canonical_name
+from symprob.worksheet.scope import Scope, canonical_name, is_event, is_random
+from symprob.worksheet.vocabulary import MOMENT_LETTERS
 
 StatedPremise = tuple[Literal["declare", "define", "assume", "fact", "observe", "learn"], Formula | None]
 """The kind of a premise, and how it is written."""
@@ -56,6 +59,8 @@ def state_premise(statement: Statement, scope: Scope) -> StatedPremise:
         raise Invalid("worksheet.unexpected", found="for").at(offset_of(statement.loops[0]))
     if statement.keyword:
         return _BY_KEYWORD[statement.keyword](statement, read)
+    if statement.right is None and len(statement.items) == 1 and is_function_definition(read, statement.items[0]):
+        return "define", define_function(read, statement.items[0])
     if statement.right is None:
         facts = replace(read, facts=True)
         return _state_fact(join_events("comma", map(facts.operand, statement.items)), scope)
@@ -109,7 +114,7 @@ def _declare(statement: Statement, outer: Reader) -> StatedPremise:
     for read in outer.loop_turns(statement.loops):
         places = [place for item in statement.items for place in _places(item, read)]
         declarations.check_length(len(made) + len(places))
-        law = collections.law_or_value(replace(read, symbols=True), right)
+        law = collections.law_or_value(_given_values(replace(read, symbols=True), statement.given), right)
         if not isinstance(law, Distribution):
             raise Invalid("families.not_a_law", value=law.written).at(offset_of(statement.right))
         if isinstance(law, Draw) and statement.loops:
@@ -127,13 +132,33 @@ def _declare(statement: Statement, outer: Reader) -> StatedPremise:
     return "declare", _loop_as_written(lines)
 
 
+def _given_values(read: Reader, given: list[Node]) -> Reader:
+    """The reader for the law in `Y | X ~ law` or `Y | X = x ~ law`, to which x is X."""
+    values = {}
+    for item in given:
+        subject, *equated = item.children if item.data == "comparison" else [item]
+        variable = replace(read, symbols=not equated).operand(subject)
+        if not equated and not is_event(variable):
+            continue
+        if len(equated) != 2 or equated[0] != "=" or equated[1].data != "word" or not is_random(variable):
+            raise Invalid("worksheet.conditional_law").at(offset_of(item))
+        name = _bare_name(equated[1])
+        stands_for_any = read.is_free_name(equated[1]) or read.scope.is_symbol(name)
+        if name in read.scope.labels or name in read.local or not stands_for_any:
+            raise Invalid("worksheet.conditional_law").at(offset_of(equated[1]))
+        values[name] = variable
+    return read.with_locals(values) if values else read
+
+
 def _define(statement: Statement, outer: Reader) -> StatedPremise:
-    """`name = expression`, which is a fact if the name is an unknown constant."""
+    """`name = expression`, which is a fact if the name is an unknown constant or a moment such as EX."""
     assert statement.right is not None
     (target,) = statement.items
     lines: list[Formula] = []
     existing = outer.scope.names.get(_bare_name(target)) if target.data == "word" else None
-    if isinstance(getattr(existing, "expression", None), Unknown):
+    if _states_a_moment(outer, target, statement.right):
+        existing = replace(outer, facts=True).operand(target)
+    if isinstance(getattr(existing, "expression", None), Unknown | Query):
         return _state_fact(
             comparison_event([existing, replace(outer, facts=True).operand(statement.right)], ["=="]), outer.scope
         )
@@ -153,6 +178,18 @@ def _define(statement: Statement, outer: Reader) -> StatedPremise:
                 relation(Name(place[0], None if place[1] is None else show(place[1])), "=", _value_as_written(term))
             )
     return "define", _loop_as_written(lines)
+
+
+def _states_a_moment(read: Reader, target: Node, right: Node) -> bool:
+    """Whether the line is a fact such as `EX = 2.4`. `EX = E(X)` and `DX = X - Y` only define a name."""
+    if target.data != "word" or target.children[0][0] not in MOMENT_LETTERS:
+        return False
+    if split_word(read, target).data != "moment":
+        return False
+    if any(isinstance(getattr(value, "expression", None), Unknown) for value in read.scope.names.values()):
+        value = replace(read, facts=True)(right)
+        return isinstance(value, Quantity) and (value.expression.has(Query) or not value.is_random)
+    return not any(right.find_data("word"))
 
 
 def _value_as_written(value: Any) -> Formula:
@@ -180,10 +217,11 @@ def _assume(statement: Statement, outer: Reader) -> StatedPremise:
     for item in statement.items:
         if item.data == "call" and item.children[0] in ("independent", "disjoint"):
             items, _, *after_bar = (part.children for part in item.children[1].children)
-            events = [quantity(outer.operand(node)) for node in items]
+            reading = read_event if item.children[0] == "disjoint" else event_or_quantity
+            events = [quantity(reading(outer, node)) for node in items]
             if item.children[0] == "disjoint" and after_bar:
                 raise Invalid("worksheet.bar").at(offset_of(after_bar[0][0]))
-            given = {"given": join_events("comma", map(outer.operand, after_bar[0]))} if after_bar else {}
+            given = {"given": join_events("comma", map(partial(read_event, outer), after_bar[0]))} if after_bar else {}
             stated: Any = (assume_disjoint if item.children[0] == "disjoint" else assume_independent)(*events, **given)
         else:
             _make_constant_a_symbol(item, read)
@@ -247,7 +285,7 @@ def _observe(statement: Statement, outer: Reader) -> StatedPremise:
     for read in outer.loop_turns(statement.loops):
         for item in statement.items:
             data = _observed_data(item, read)
-            seen = observe(read.operand(item)) if data is None else observe(read.operand(item.children[0]), data)
+            seen = observe(read_event(read, item)) if data is None else observe(read.operand(item.children[0]), data)
             _add_evidence(read.scope, seen)
             written += [event.written for event in seen.events]
             written += [relation(sample.subject, ":", sample.written) for sample in seen.samples]

@@ -8,8 +8,8 @@ from symprob.errors import Invalid
 from symprob.model.functions import FUNCTIONS
 from symprob.worksheet.parser import Node, base_and_suffixes, members_of, offset_of
 from symprob.worksheet.run_together import ways_to_split
-from symprob.worksheet.scope import DeclaredTerms, Scope, canonical_name
-from symprob.worksheet.vocabulary import CALLEES, LETTERS, WHOLE_WORDS, unknown_function
+from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, Scope, canonical_name
+from symprob.worksheet.vocabulary import CALLEES, LETTERS, MOMENT_LETTERS, WHOLE_WORDS, unknown_function
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -30,9 +30,18 @@ def check_new_symbol(word: str, local: Collection[str], scope: Scope) -> None:
     term = re.fullmatch(r"(\D+)(\d{1,6})", name)
     if term and isinstance(terms := scope.names.get(term[1]), DeclaredTerms) and int(term[2]) in terms.by_index:
         raise Invalid("worksheet.misspelt", name=word, meant=f"{term[1]}[{term[2]}]")
-    for parts in ways_to_split(word, {*local, *scope.names}) if name in WHOLE_WORDS else ():
+    for parts in ways_to_split(word, {*local, *scope.names}.__contains__) if name in WHOLE_WORDS else ():
         if any(part in local for part in parts):
             raise Invalid("worksheet.run_together", name=word, meant="*".join(parts))
+
+
+def check_power_base(read: "Reader", base: Node) -> None:
+    """Refuse E(X - 1)^2, which is the mean of a square in some books and the square of a mean in others."""
+    if base.data != "call" or canonical_name(base.children[0]) not in MOMENT_LETTERS:
+        return
+    name, items = canonical_name(base.children[0]), base.children[1].children[0].children
+    if items[0].data == "addition" and not isinstance(read.stored(name), DefinedFunction):
+        raise Invalid("worksheet.power_of_mean", name=name, sum=read.operand(items[0]).written)
 
 
 def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
@@ -40,6 +49,10 @@ def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
     lead, _ = base_and_suffixes(after)
     if lead.data in ("number", "text", "table", "set", "list"):
         raise Invalid("worksheet.missing_operator").at(offset_of(after))
+    if before.data == "moment" and lead.data not in ("moment", "call"):
+        raise Invalid("worksheet.moment_extent", name=str(before.children[0])).at(offset_of(after))
+    if before.data == "root" and lead.data != "root" and before.children[1].data not in ("group", "call"):
+        raise Invalid("worksheet.root_extent").at(offset_of(after))
     if before.data == "exponentiation":
         base, exponent = before.children
         if exponent.data == "negative" or (base.children == ["e"] and exponent.data == "number"):
@@ -49,6 +62,8 @@ def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
     word = str(before.children[0])
     if word in CALLEES and word not in ("gamma", *LETTERS):
         raise Invalid("worksheet.call_brackets", name=word).at(offset_of(before))
+    if lead.data == "conditioned":
+        raise unknown_function(word).at(offset_of(before))
     if lead.data != "group":
         return
     single = len(members_of(lead)) == 1

@@ -38,25 +38,26 @@ _PARAMETERS = "rate mean sd var variance std scale shape loc location size prob 
 WHOLE_WORDS = frozenset({*_GREEK.split(), *_GREEK.title().split(), *_PARAMETERS.split()})
 """The usual names of symbols, which are never read as products of their letters."""
 
-ABBREVIATIONS = {
-    "N": "Normal(mean, variance = v)",
-    "U": "Uniform(a, b)",
-    "B": "Binomial(n, p)",
-    "b": "Binomial(n, p)",
-    "Bin": "Binomial(n, p)",
-    "Exp": "Exponential(rate)",
-    "Geo": "Geometric(p)",
-    "Po": "Poisson(rate)",
-    "D": "Var(X)",
-    "V": "Var(X)",
-    "Pr": "P(event)",
-    "Prob": "P(event)",
+SHORT_NAMES = {
+    **dict.fromkeys(("D", "V", "var"), "Var"),
+    **dict.fromkeys(("corr", "rho"), "Corr"),
+    **dict.fromkeys(("P", "Pr", "Prob"), "P"),
+    "E": "E",
+    "cov": "Cov",
+    "sd": "SD",
+    "C": "binomial",
+    "arcsin": "asin",
+    "arccos": "acos",
+    "arctan": "atan",
 }
-"""What to write for the short names of books, which disagree on their parameters."""
+"""Books' names for functions, each of which gives way to a name that the problem has defined."""
+MOMENT_LETTERS = ("E", "D")
+"""The questions that need no brackets, as in EX and D|X|."""
+_OTHER_NAMES = {"variance": "Var", "covariance": "Cov", "correlation": "Corr", "expectation": "E", "std": "SD"}
 
 
 def unknown_function(word: str) -> Invalid:
     """The error for a word that is called, and is no function."""
-    if meant := ABBREVIATIONS.get(word) or nearest(word, CALLEES):
+    if meant := _OTHER_NAMES.get(word.casefold()) or nearest(word, sorted(CALLEES)):
         return Invalid("worksheet.misspelt", name=word, meant=meant)
     return Invalid("worksheet.unknown_function", name=word)

@@ -57,7 +57,7 @@ def test_any_statement_gets_an_answer_or_a_message(statement):
 @pytest.mark.parametrize(
     ("statement", "place", "fix"),
     [
-        ("P(abs(X) > |Y|)", "|Y|)", "abs(X)"),
+        ("E(|X|Y|X|)", "|X|Y|X|)", "abs(X)"),
         ("E(1/2X)", "/2X)", "brackets"),
         ("P(X = 1 & Y = 2)", "& Y = 2)", "and"),
         ("Z ~ normal(0, 1)", "normal(0, 1)", "Normal"),
