@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from symprob.worksheet.calls import keywords
+from symprob.worksheet.arguments import keywords
 from symprob.worksheet.folders import Folders
 from symprob.worksheet.parser import parse_statement
 from symprob.worksheet.source import split_worksheet

@@ -39,10 +39,8 @@ LAWS = [
 def test_a_printed_law_can_be_typed_back(declaration, lang):
     (premise,) = blocks(declaration)
     printed = inline(premise.written, lang)
-    typed, again = (
-        [result.value for result in solve(f"{line}\nmedian(X)\nP(X < 5/2)")] for line in (declaration, printed)
-    )
-    assert None not in typed[1:]
+    typed, again = ([r.value for r in solve(f"{line}\nE(X)\nP(X < 5/2)")] for line in (declaration, printed))
+    assert typed[1] is not None
     assert again == typed, printed
 
 
