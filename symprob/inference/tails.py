@@ -56,7 +56,7 @@ def _unconditional_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Fam
     return _numeric_law(problem, *quantities) if alone and not problem.has_evidence else None
 
 
-def _family_of(law: Family) -> Any:
+def _family_of(law: Distribution) -> Any:
     return type(law)
 
 
@@ -71,7 +71,7 @@ def _general_density(family: Any) -> sp.Expr:
     return _in_letters(family).density(_POINT)
 
 
-def _letter_values(law: Family, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
+def _letter_values(law: Distribution, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
     return {**dict(zip(_in_letters(_family_of(law)).parameters, law.parameters, strict=True)), _POINT: x}
 
 
@@ -80,7 +80,7 @@ def density_at(law: Family, x: sp.Expr) -> sp.Expr:
     return substitute_unexpanded(_general_density(_family_of(law)), _letter_values(law, x))
 
 
-def written_density(law: Family, x: sp.Expr) -> Formula:
+def written_density(law: Distribution, x: sp.Expr) -> Formula:
     """The family's formula, with the parameters and x standing in the places of its letters."""
     return Value(_general_density(_family_of(law)), {old: show(new) for old, new in _letter_values(law, x).items()})
 

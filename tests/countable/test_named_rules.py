@@ -12,12 +12,12 @@ def rules(worksheet):
 @pytest.mark.parametrize(
     ("worksheet", "rule"),
     [
-        ("X, Y ~ Poisson(2); P(X + Y = 3)", "rules.closure"),
+        ("X, Y ~ Poisson(2); P(X + Y = 3)", "rules.poisson_sum"),
         ("X, Y ~ Exponential(2); E(3X - Y)", "rules.linearity"),
         ("X, Y ~ Geometric(p); E(X * Y)", "rules.product"),
         ("X, Y ~ Poisson(2); Var(X - Y)", "rules.variance_of_sum"),
         ("X, Y ~ Poisson(2); E(X | Y > 1)", "rules.irrelevant"),
-        ("N ~ Poisson(2); X ~ Binomial(N, p); P(X = 1)", "rules.thinning"),
+        ("N ~ Poisson(2); X ~ Binomial(N, p); P(X = 1)", "rules.thinned_series"),
         ("N ~ Poisson(2); X ~ Binomial(N, p); independent(X, N - X)", "rules.splitting"),
         ("N ~ Poisson(2); X ~ Binomial(N, p); E(X | N = 4)", "rules.observed"),
         ("U ~ Uniform(0, 1); X ~ Poisson(U); Var(X)", "rules.total_variance"),

@@ -34,14 +34,16 @@ def few_points(variables: Sequence[Variable], cells: Sequence[LatticeCell]) -> l
     if not are_independent_counts(variables) or any(cell.condition is not sp.true for cell in cells):
         return None
     for cell in cells:
-        choices: list[dict[sp.Basic, int]] = [{}]
-        for index, *limits in reversed(cell.done):
-            spans = [(chosen, *sp.Tuple(*limits).xreplace(chosen)) for chosen in choices]
+        choices: list[dict[sp.Basic, sp.Expr]] = [{}]
+        for index, first, last in reversed(cell.done):
+            spans = [(chosen, first.xreplace(chosen), last.xreplace(chosen)) for chosen in choices]
             if not all((high - low).is_Integer and low.is_Integer for _, low, high in spans):
                 return None
             if sum(int(high - low) + 1 for _, low, high in spans) > MOST_MASSES_WRITTEN:
                 return None
-            choices = [{**chosen, index: value} for chosen, low, high in spans for value in range(low, high + 1)]
+            choices = [
+                {**chosen, index: sp.Integer(value)} for chosen, low, high in spans for value in range(low, high + 1)
+            ]
         points += [cell.point.xreplace(chosen)[::-1] for chosen in choices]
     whole = all(len(point) == len(variables) and all(value.is_Integer for value in point) for point in points)
     return sorted(points, key=tuple) if whole and 0 < len(points) <= MOST_MASSES_WRITTEN else None
@@ -58,8 +60,8 @@ def point_steps(
     variables = problem.variables(event)
     k = index_named("k", taken_names(problem, event))
     for variable in variables:
-        line = relation(_mass_head(problem, variable, k), "=", written_density(variable.law, k))
-        yield step("finite.family_formula", line, variable=variable)
+        general = relation(_mass_head(problem, variable, k), "=", written_density(variable.law, k))
+        yield step("finite.family_formula", general, variable=variable)
     rows = [list(zip(variables, point, strict=True)) for point in points]
     heads = total(product(_mass_head(problem, v, x) for v, x in row) for row in rows)
     formulas = total(product(written_density(v.law, x) for v, x in row) for row in rows)

@@ -16,7 +16,7 @@ from symprob.inference.rules.model_structure import distributed_as
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
-_FIRST_PARAMETERS_ADD = {
+_FIRST_PARAMETERS_ADD: dict[type[Distribution], str] = {
     Poisson: "rules.poisson_sum",
     Binomial: "rules.binomial_sum",
     Gamma: "rules.gamma_sum",

@@ -66,24 +66,30 @@ def marginalise_parameter(problem: Problem, targets: tuple[sp.Basic, ...]) -> Re
         if not others and parent not in mentioned and len(parent.siblings) == 1:
             rule, law = _compound_law(child.law, parent, problem)
             if law:
-                working = partial(compound_steps, problem, rule, child, parent, law)
+                working = partial(_compound_steps, problem, rule, child, parent, law)
                 return Reduction(*problem.substituted({}, *targets, laws={child: law}), working)
     return None
 
 
-def compound_steps(problem: Problem, rule: str, child: Variable, parent: Variable, law: Distribution) -> Iterator[Step]:
-    """Why the child has this law once its parent is averaged out."""
-    line = distributed_as(problem, law, child)
-    if isinstance(parent.law, Binomial):
-        trials, first = parent.law.parameters
-        chance = relation(show(first) * child.law.parameters[1], "=", law.parameters[1])
-        chance = chance if law.parameters[1].is_number else show(law.parameters[1])
-        yield step("rules.thinned_trials", line, trials=trials, parent=parent, child=child, chance=chance)
-    elif isinstance(parent.law, Poisson):
+def _compound_steps(
+    problem: Problem, rule: str, child: Variable, parent: Variable, law: Distribution
+) -> Iterator[Step]:
+    """Why the child has this law once its parent is averaged out. Only thinning keeps a binomial or Poisson law."""
+    if isinstance(law, Binomial):
+        yield thinned_trials_step(problem, child, parent, law)
+    elif isinstance(law, Poisson):
         yield from _thinned_poisson_steps(problem.unconditioned, child, parent)
-        yield step("countable.recognised", line)
+        yield step("countable.recognised", distributed_as(problem, law, child))
     else:
-        yield step(rule, line, parent=parent)
+        yield step(rule, distributed_as(problem, law, child), parent=parent)
+
+
+def thinned_trials_step(problem: Problem, child: Variable, parent: Variable, law: Binomial) -> Step:
+    """A trial counts if it succeeds and is then kept."""
+    both = show(parent.law.parameters[1]) * child.law.parameters[1]
+    chance = relation(both, "=", law.p) if law.p.is_number else show(law.p)
+    line = distributed_as(problem, law, child)
+    return step("rules.thinned_trials", line, trials=law.n, parent=parent, child=child, chance=chance)
 
 
 def _thinned_poisson_steps(problem: Problem, child: Variable, parent: Variable) -> Iterator[Step]:

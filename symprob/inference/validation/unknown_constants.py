@@ -194,7 +194,8 @@ def _root_steps(
 ) -> Iterator[Step | Derived[Any]]:
     if values:
         elimination = eliminate(conjuncts(condition), values, show)
-        yield from (reasons, *elimination.steps)
+        yield reasons
+        yield from elimination.steps
         named = [values, *rejected, *degenerate]
         out_of_range = [root for root in elimination.roots if not any(root.items() <= other.items() for other in named)]
         yield from (step("constants.outside", root=_written_root(root)) for root in out_of_range if alone)

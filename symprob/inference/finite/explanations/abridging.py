@@ -46,8 +46,8 @@ def is_long_fraction(value: sp.Expr) -> bool:
 
 
 def rounded_if_long(value: sp.Expr) -> Formula:
-    """A probability as it is or, if that is a long fraction, to five significant digits."""
-    return Numeral(decimal(value, 5), rounded=True) if is_long_fraction(value) else show(value)
+    """A probability as it is or, if that is a long fraction, to six significant digits."""
+    return Numeral(decimal(value, 6), rounded=True) if is_long_fraction(value) else show(value)
 
 
 def written_point(values: Sequence[object]) -> Formula:

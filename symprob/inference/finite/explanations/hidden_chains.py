@@ -156,5 +156,5 @@ def by_forward_backward(asked: KnownProbability) -> Steps | None:
     formula = total(map(in_symbols, favourable)) / Operator("sum", in_symbols(s), s)
     numbers = total(map(in_numbers, favourable)) / total(map(in_numbers, model.states))
     is_rounded = any(is_long_fraction(number) for row in factors.values() for number in row.values())
-    value = Numeral(decimal(asked.value, 5), rounded=True) if is_rounded else asked.value
+    value = Numeral(decimal(asked.value, 6), rounded=True) if is_rounded else asked.value
     return [*steps, step("finite.bayes", chain(asked.head, formula, numbers, value))]

@@ -19,7 +19,7 @@ from symprob.inference.finite.explanations.mass_functions import (
     mass_term,
 )
 from symprob.inference.finite.expression_forms import compared_quantities
-from symprob.inference.rules.compounds import compound_steps
+from symprob.inference.rules.compounds import thinned_trials_step
 from symprob.inference.rules.model_structure import parents_in, underlying_draws
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
@@ -67,7 +67,7 @@ def by_thinning(asked: KnownProbability) -> Steps | None:
     if not isinstance(count, Variable) or not isinstance(count.law, Binomial) or count.parents:
         return None
     law = Binomial.of(count.law.n, count.law.p * kept.law.p)
-    steps = [*compound_steps(problem, "rules.thinning", kept, count, law), family_formula_step(problem, kept, law)]
+    steps = [thinned_trials_step(problem, kept, count, law), family_formula_step(problem, kept, law)]
     term = mass_term(problem, law)
     return by_adding_masses(asked, kept, MassFunction(steps, term, term))
 
