@@ -85,7 +85,7 @@ def moments_of_sequences() -> list[Rule]:
         Rule([*_CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
         method(VarianceOf, variance_rules.variance_of_sum),
         method(CovarianceOf, variance_rules.trivial_covariance),
-        replace(method(VarianceOf, parameters.total_variance), when=parameters.is_called_for),
+        replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
         of_copies(Rule(_MOMENTS, moments.moment_of_one_sum)),
         method(MeanOf, symmetry.occupancy_moment),
         method(MeanOf, symmetry.mean_of_records),

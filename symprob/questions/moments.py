@@ -97,6 +97,7 @@ class StandardisedMoment(Question[sp.Expr]):
     """E((X − μ)^k)/σ^k, which needs a variance that is positive and finite."""
 
     order: ClassVar[int]
+    sentence: ClassVar[str]
     expansion: ClassVar[Callable[..., Any]]
     """E((X − μ)^k) from E(X), E(X²), ..., as values or as formulas; its first argument makes a number one of those."""
 
@@ -120,7 +121,7 @@ class StandardisedMoment(Question[sp.Expr]):
             half = sp.Rational(order, 2)
             formula = self._central_head(problem) / VarianceOf(x).head(problem) ** half
             numbers = [quotient(central.value, show(variance.value) ** half)] if is_finite_throughout(value) else []
-            return step(f"moments.{self.name}", chain(self.head(problem), formula, *numbers, value))
+            return step(self.sentence, chain(self.head(problem), formula, *numbers, value))
 
         return Derived(value, lambda: [variance, central, last()])
 
@@ -156,6 +157,7 @@ class StandardisedMoment(Question[sp.Expr]):
 
 class SkewnessOf(StandardisedMoment):
     name, noun, order = "skewness", "moments.the_skewness", 3
+    sentence = "moments.skewness"
 
     @staticmethod
     def expansion(number: Any, m1: Any, m2: Any, m3: Any) -> Any:
@@ -164,6 +166,7 @@ class SkewnessOf(StandardisedMoment):
 
 class KurtosisOf(StandardisedMoment):
     name, noun, order, possible = "kurtosis", "moments.the_kurtosis", 4, (sp.S.One, sp.oo)
+    sentence = "moments.kurtosis"
 
     @staticmethod
     def expansion(number: Any, m1: Any, m2: Any, m3: Any, m4: Any) -> Any:

@@ -150,14 +150,22 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
     def working() -> Iterator[Step | Derived[Any]]:
         yield from first_terms.answers.values()
         heads = [asked.head(first_terms.problem) for asked, _, _ in rows]
-        rule = "mean_of_sum" if isinstance(question, MeanOf) else "overlapping" if rows else "no_overlap"
-        if len(rows) == 1 and isinstance(rows[0][0], VarianceOf):
-            rule = "variance_of_sum" if isinstance(question, VarianceOf) else "shared_terms"
-        if all(isinstance(target, SequenceTerm) for target in question.targets) and rows:
-            rule = "same_law"
-        yield step(f"sequences.{rule}", chain(question.head(problem), written(heads), written(values), value))
+        rule = _reason(question, [asked for asked, _, _ in rows])
+        yield step(rule, chain(question.head(problem), written(heads), written(values), value))
 
     return Derived(value, working)
+
+
+def _reason(question: Question[sp.Expr], about_summands: list[Question[sp.Expr]]) -> str:
+    if not about_summands:
+        return "sequences.no_overlap"
+    if all(isinstance(target, SequenceTerm) for target in question.targets):
+        return "sequences.same_law"
+    if isinstance(question, MeanOf):
+        return "sequences.mean_of_sum"
+    if about_summands[1:] or isinstance(about_summands[0], CovarianceOf):
+        return "sequences.overlapping"
+    return "sequences.variance_of_sum" if isinstance(question, VarianceOf) else "sequences.shared_terms"
 
 
 def _written_total(part: Any, low: sp.Expr, high: sp.Expr, value: sp.Expr) -> Formula:

@@ -84,7 +84,7 @@ def _has_absolute_mean(problem: Problem, question: MeanOf, others: list[Variable
     return not square.value.has(sp.nan, sp.oo) and not problem.solve(MeanOf(square.value)).value.has(sp.oo, sp.nan)
 
 
-def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+def variance_over_parameters(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """Var(T) = E(Var(T | N)) + Var(E(T | N)), where N stands for the other variables."""
     if (others := _other_variables(problem, VarianceOf(quantity))) is None:
         return None
