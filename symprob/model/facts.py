@@ -18,7 +18,7 @@ from symprob.model.law_questions import ProbabilityOf, QuantileOf
 from symprob.model.moment_questions import CorrelationOf, CovarianceOf, DeviationOf, MeanOf, VarianceOf
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
-from symprob.model.variables import ancestry, redraw_affected, variables_in
+from symprob.model.variables import redraw_affected, variables_in
 
 
 class Unknown(sp.Symbol):
@@ -111,7 +111,11 @@ def _at_stated_values(query: sp.Expr) -> sp.Expr:
     values = {equation.lhs: equation.rhs for equation in equations if type(equation.lhs) is sp.Symbol}
     if not values:
         return query
-    return substituted(query, redraw_affected(ancestry(variables_in(query)), values, None))
+    replaced = redraw_affected(variables_in(query), values)
+    for old, new in replaced.items():
+        if old not in values and new.law.requirement() is sp.false:
+            raise Invalid("families.broken", law=new.law.written, condition=old.law.requirement())
+    return substituted(query, replaced)
 
 
 def is_about_bare_events(expression: sp.Basic) -> bool:

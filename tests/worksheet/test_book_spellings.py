@@ -89,6 +89,7 @@ def test_a_spelling_has_its_value(worksheet, value):
         (EVENTS + "independent(A + B, C)", "A or B"),
         ("(X, Y) ~ N(1, 3²; 2, 4²; 1/2)", "mean1, mean2"),
         (DICE + "Z | X = 1 ~ U(0, 1)", "every value"),
+        ("unknown c\nX ~ Normal(0, s)\nP(X > c | s = -1) = 1/4", "s > 0"),
         (DICE + "odds(X > 1)", "not a known function"),
         (DICE + "F(3, 4)", "not a known function"),
         ("D[1..2] ~ Die(6)\nE(sum(D[i] for i in 1..2 if D[i] > 3))", "Put the test in the term"),
