@@ -37,6 +37,7 @@ MOST_WORKED = 4  # Further integrals, sums or terms of one kind are not written 
 MOST_EXAMPLES = 3  # Further rows of a table, or densities of a long sum, are not worked.
 LAST_TABULATED_SCORE = 4  # A printed table of Φ ends here.
 NORMAL_TABLE_DIGITS = 5  # The decimal places of a value of Φ, as if read from a table.
+MOST_PARTS_WORKED = 16  # A region in more parts than this is shown by its first few and its last.
 MOST_LINES = 8  # Further cases, regions or densities in one step are left out.
 MOST_COVARIANCES_SHOWN = 6  # Further covariances that are zero are not listed.
 LONGEST_REPEATED_FORMULA = 12  # A distribution function with more operations is written F(x) the second time.

@@ -22,12 +22,12 @@ from symprob.derivation.links import Link, linked_steps, links_of_sum
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.exact.constants import is_infinite, is_number, sort_key
 from symprob.exact.integrals import Integration
-from symprob.exact.logic import all_of
+from symprob.exact.logic import all_of, negation
 from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
 from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
 from symprob.inference.series_steps import series_links
-from symprob.thresholds.sums_and_integrals import MOST_LINES, MOST_WORKED
+from symprob.thresholds.sums_and_integrals import MOST_LINES, MOST_PARTS_WORKED, MOST_WORKED
 
 JACOBIAN = function("abs", Name("J"))
 
@@ -43,17 +43,21 @@ def iterated_integral_steps(
     worked = [replace(p, terms=tuple(sorted(p.terms, key=_left_to_right))) for p in found.pieces if p.terms]
     if len(found.pieces) == 1 or not worked:
         piece = worked[0] if worked else PieceOfSum((), (), found.value)
-        if len(piece.terms) > 1 and len(piece.terms[0].limits) > 1:
-            regions = dict.fromkeys(_written_region(term) for term in piece.terms)
-            if len(regions) > 1:
-                yield step("continuous.split", *list(regions)[:MOST_LINES], count=len(regions), detail=True)
+        plain = all(term.limits and term.divisor == 1 and not is_infinite(term.value) for term in piece.terms)
+        if MOST_WORKED < len(piece.terms) <= MOST_PARTS_WORKED and plain:
+            if general:
+                yield step(rule, chain(head, *general), **words)
+            yield from _part_by_part(piece, head)
+            return
+        yield from _region_steps(piece.terms)
         first, *rest = [*map(Link, general), *_successive_integrals(piece)]
         yield from linked_steps(head, [Link(first.form, rule, {k: show(word) for k, word in words.items()}), *rest])
         return
     yield step(rule, *([chain(head, *general)] if general else []), **words)
+    yield from _first_case_of_zero(found, head)
     for piece in worked[:MOST_LINES]:
         first, *rest = _successive_integrals(piece)
-        case = {"case": show(all_of(piece.conditions))}
+        case = {"case": show(_stated_case(found, piece))}
         # Every line holds in this case only, which the checker learns from the words.
         links = [replace(link, words=link.words | case) for link in (replace(first, rule="continuous.case"), *rest)]
         yield from linked_steps(head, links)
@@ -62,12 +66,65 @@ def iterated_integral_steps(
 
 def case_by_case(found: PiecewiseSum, head: Formula, lines: Sequence[tuple[PieceOfSum, Line]]) -> Iterator[Step]:
     """A step for each case that is worked, and one that puts the cases together."""
-    yield from (step("continuous.case", line, case=all_of(piece.conditions)) for piece, line in lines)
+    yield from _first_case_of_zero(found, head)
+    yield from (step("continuous.case", line, case=_stated_case(found, piece)) for piece, line in lines)
     yield _cases_together(found, head, len(lines))
 
 
+def _successive_ranges(found: PiecewiseSum) -> list[sp.Basic]:
+    """The range of each piece with its end points, if the value is in pieces that run along one symbol; else none."""
+    rows = found.value.args if isinstance(found.value, sp.Piecewise) else ()
+    bounds = [bound for _, bound in rows[:-1]]
+    if len(rows) != len(found.pieces) or not all(
+        bound.is_Relational and bound.rel_op in ("<", "<=") for bound in bounds
+    ):
+        return []
+    if len({bound.lhs for bound in bounds}) != 1 or any(
+        row[0] != p.value for row, p in zip(rows, found.pieces, strict=True)
+    ):
+        return []
+    return [all_of(ends) for ends in zip([sp.true, *map(negation, bounds)], [*bounds, sp.true], strict=True)]
+
+
+def _stated_case(found: PiecewiseSum, piece: PieceOfSum) -> sp.Basic:
+    """The piece's condition, with the end points that the answer gives it."""
+    ranges = dict(zip((each.conditions for each in found.pieces), _successive_ranges(found), strict=False))
+    return ranges.get(piece.conditions, all_of(piece.conditions))
+
+
+def _first_case_of_zero(found: PiecewiseSum, head: Formula) -> list[Step]:
+    """The opening case of a function such as a cdf, which is 0 there and in no other case."""
+    first, *rest = found.pieces
+    if first.terms or not all(piece.terms for piece in rest) or not _successive_ranges(found):
+        return []
+    return [step("continuous.case", chain(head, 0), case=_stated_case(found, first))]
+
+
+def _region_steps(terms: Sequence[CellIntegral]) -> Iterator[Step]:
+    """The inequalities that give a multiple integral its limits, unless it is over a single box."""
+    if not terms or len(terms[0].limits) < 2:
+        return
+    regions = dict.fromkeys(map(_written_region, terms))
+    variables = [run.variable for run in terms[0].limits]
+    if len(regions) > 1:
+        yield step("continuous.split", *abridged(regions, MOST_PARTS_WORKED), count=len(regions), detail=True)
+    elif any(end.has(*variables) for _, *ends in terms[0].limits for end in ends):
+        yield step("continuous.region", *regions, detail=True)
+
+
+def _part_by_part(piece: PieceOfSum, head: Formula) -> Iterator[Step]:
+    """Each of many integrals by itself, and then their total."""
+    yield step("continuous.split_and_add", count=len(piece.terms))
+    for number, term in enumerate(piece.terms, 1):
+        first, *rest = _successive_integrals(PieceOfSum((), (term,), term.value))
+        named = Link(first.form, "continuous.part", {"region": _written_region(term)})
+        yield from linked_steps(Name("I", show(number)), [named, *rest])
+    yield step("continuous.parts_added", chain(head, total(term.value for term in piece.terms), piece.value))
+
+
 def _cases_together(found: PiecewiseSum, head: Formula, worked: int) -> Step:
-    rule = "continuous.zero_elsewhere" if worked < len(found.pieces) else "continuous.together"
+    stated = worked + len(_first_case_of_zero(found, head))
+    rule = "continuous.zero_elsewhere" if stated < len(found.pieces) else "continuous.together"
     unshown = worked < sum(bool(piece.terms) for piece in found.pieces)
     return step("continuous.likewise" if unshown else rule, chain(head, found.value))
 

@@ -6,21 +6,23 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Relation
-from symprob.derivation.steps import Chain, Derived, Step, step
+from symprob.derivation.formula import Formula, Operator, relation, show, total
+from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite, is_positive
+from symprob.exact.integrals import Integration
+from symprob.exact.integrals.antiderivatives import antiderivative
 from symprob.exact.logic import compare
 from symprob.exact.regions.decomposition import region_cells
 from symprob.exact.regions.piecewise_sums import PiecewiseSum, piecewise_sum
 from symprob.families.distribution import Distribution, Family, components_of
 from symprob.inference.continuous.conditional_integrals import conditional_integral
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
-from symprob.inference.continuous.iterated_steps import iterated_integral_steps
 from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_general_integral
 from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.integral_steps import written_iterated
 from symprob.model.problem import Problem
 
 _BOUNDED = (sp.sin, sp.cos, sp.atan, sp.erf, sp.asin, sp.acos)
@@ -59,11 +61,12 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
 def _no_mean(problem: Problem, quantity: sp.Expr, law: JointLaw) -> Undefined:
     """Why there is no mean; for one variable, with the integrals over which the quantity is positive and negative."""
     shown, ranges = problem.show(quantity), problem.ranges
-    if len(law.letters) == 1 and not problem.has_evidence:
+    if len(law.letters) == 1 and not (problem.has_evidence or law.rounded or law.periods):
         with suppress(Unsolved):
             parts = [part for whole in joint_law_of(problem, quantity).parts for part in whole.without_branches(ranges)]
             above, below = (_signed_integral(parts, sign, ranges) for sign in "><")
-            if (above.value, below.value) == (sp.oo, -sp.oo):
+            terms = [term for side in (above, below) for piece in side.pieces for term in piece.terms]
+            if (above.value, below.value) == (sp.oo, -sp.oo) and all(term.stages for term in terms):
                 return Undefined(
                     "continuous.divergent_mean", quantity=shown, above=_as_equation(above), below=_as_equation(below)
                 )
@@ -79,11 +82,15 @@ def _signed_integral(parts: list[WeightedRegion], sign: str, ranges: Assumptions
 
 def _as_equation(found: PiecewiseSum) -> Formula:
     """An integral, its antiderivative and its value, on one line."""
-    steps = iterated_integral_steps(found, Name("I"), "continuous.hence")
-    forms = tuple(
-        dict.fromkeys(form for said in steps for line in said.lines if isinstance(line, Chain) for form in line.links)
-    )
-    return Relation(forms, ("=",) * (len(forms) - 1))
+    terms = [term for piece in found.pieces for term in piece.terms]
+    stated = total(written_iterated(term.stages[0].body, term.limits) for term in terms)
+    stage = terms[0].stages[0]
+    if len(terms) == 1 and isinstance(stage.found, Integration):
+        primitive = antiderivative(stage.body, stage.found.span, 0)
+        if primitive is not None:
+            evaluated = Operator("evaluated", show(primitive), *map(show, terms[0].limits[0]))
+            return relation(stated, "=", evaluated, "=", found.value)
+    return relation(stated, "=", found.value)
 
 
 def _is_polynomial_bounded(value: sp.Basic) -> bool:
