@@ -16,6 +16,7 @@ from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.parameters import EstimationProblem
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
+from symprob.exact.logic import formula_and_proviso
 from symprob.exact.roots import ImplicitRoot
 from symprob.model.sample_statistics import Statistic, expand_statistics
 from symprob.model.samples import Sample
@@ -163,16 +164,10 @@ def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values) -> Li
 
 def _estimator_steps(heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[Step]:
     """The estimate as a random variable, where it exists: its formula with capitals for the observations."""
-    formulas = [_where_defined(part) for part in _parts(estimate)]
+    formulas = [formula_and_proviso(part)[0] for part in _parts(estimate)]
     if len(formulas) != len(heads) or not all(isinstance(part, sp.Expr) and part.has(sp.Indexed) for part in formulas):
         return
     capitals = {base: sp.IndexedBase(base.name.capitalize(), real=True) for base in estimate.atoms(sp.IndexedBase)}
     if not any(part.has(ImplicitRoot, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta) for part in formulas):
         lines = (relation(head, "=", part.xreplace(capitals)) for head, part in zip(heads, formulas, strict=True))
         yield step("estimation.estimator", *lines)
-
-
-def _where_defined(formula: sp.Basic) -> sp.Basic:
-    """The one piece of a formula that has no value elsewhere."""
-    pieces = [value for value, _ in formula.args if value is not sp.nan] if isinstance(formula, sp.Piecewise) else []
-    return pieces[0] if len(pieces) == 1 else formula

@@ -215,3 +215,10 @@ def as_choices(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:
 def as_pieces(expression: sp.Basic) -> sp.Basic:
     """The expression with its choices as plain sympy's `Piecewise`."""
     return expression.replace(Choice, lambda test, then, otherwise: sp.Piecewise((then, test), (otherwise, True)))
+
+
+def formula_and_proviso(value: sp.Basic) -> tuple[sp.Basic, sp.Basic]:
+    """The formula of a value that is undefined unless a condition holds, and that condition; true for any other."""
+    if isinstance(value, sp.Piecewise) and len(value.args) == 2 and value.args[1].expr is sp.nan:
+        return value.args[0].expr, value.args[0].cond
+    return value, sp.true

@@ -10,6 +10,7 @@ from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Line, Step, chain, step
+from symprob.exact.logic import all_of, formula_and_proviso
 from symprob.exact.roots import ImplicitRoot
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
@@ -148,14 +149,18 @@ def _is_better_in_decimals(value: sp.Basic, answer: Answer) -> bool:
 
 def _estimates(answer: Answer, targets: Sequence[Formula], options: RenderOptions) -> Formula:
     """Each estimate in an equation of its own."""
-    equations = []
-    for target, value in zip(targets, answer.derived.value, strict=True):
+    equations, provisos = [], []
+    for target, piecewise in zip(targets, answer.derived.value, strict=True):
+        value, proviso = formula_and_proviso(piecewise)
+        provisos.append(proviso)
         parts: list[Any] = [f.applied(kind_of(answer).name, target)]
         if options.steps == "none" or not _is_better_in_decimals(value, answer):
             parts += ["=", value]
         for numeral in in_decimals(value, options.digits):
             parts += ["approx" if is_rounded(numeral) else "=", numeral]
         equations.append(f.relation(*parts))
+    if (condition := all_of(provisos)) is not sp.true:
+        equations.append(f.phrase("render.provided", condition=condition))
     return f.listed(equations)
 
 
@@ -179,14 +184,20 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         form = "CDF" if isinstance(answer.law, CDF) else "Mass" if answer.law.discrete else "Density"
         subject = _subject(DistributionOf, question)
         letter = "pi" if kind is PosteriorOf and form != "CDF" else FORMULA_LAWS[form]
-        head = f.applied(letter, *answer.law.variables, given=given)
-        return step(_FOUND_LAWS[form], chain(head, value), subject=subject)
+        # A capital is the random variable, and the small letter its value.
+        taken = {symbol.name for symbol in value.free_symbols}
+        capitals = (x for x in answer.law.variables if x.name.lower() not in taken)
+        small = {x.name: f.Name(x.name.lower()) for x in capitals}
+        names = {x: small[x.name] for x in value.free_symbols if x.name in small}
+        head = f.applied(letter, *(small.get(x.name, x) for x in answer.law.variables), given=given)
+        return step(_FOUND_LAWS[form], chain(head, f.Value(value, names)), subject=subject)
     if isinstance(value, sp.Set):
         return f.relation(_head(kind, question), "in", value)
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     decimals = in_decimals(value, options.digits)
     several = issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple) and len(value) == len(arguments)
-    if several and not value.has(ImplicitRoot, sp.CRootOf, sp.Piecewise):
+    formulas = [formula_and_proviso(part)[0] for part in value] if several else []
+    if several and not sp.Tuple(*formulas).has(ImplicitRoot, sp.CRootOf, sp.Piecewise):
         return _estimates(answer, arguments, options)
     too_long = options.steps != "none" and _is_better_in_decimals(value, answer)
     return Chain(_head(kind, question), tuple(decimals) if decimals and too_long else (exact, *decimals))
