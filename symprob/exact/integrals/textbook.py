@@ -1,19 +1,20 @@
 """The method that a first course would use for an integral whose value is known. It serves the working only."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.cases import Undecided
 from symprob.exact.degrees import degree_bound
 from symprob.exact.integrals.algebraic import partial_fractions
 from symprob.exact.integrals.antiderivatives import antiderivative
 from symprob.exact.integrals.closed_forms import Integration, between_ends, may_divide_by_zero
 from symprob.exact.integrals.exponential import product_to_sum
 from symprob.exact.integrals.kernel import IntegrandKernel, kernel_of
-from symprob.exact.integrals.span import SearchBudget, SearchExhausted, Span, Undecided
+from symprob.exact.integrals.span import SearchBudget, SearchExhausted, Span
 from symprob.exact.integrals.substitutions import (
     ChangeOfVariable,
     change_with_inverse,
@@ -32,13 +33,23 @@ def by_textbook_method(found: Integration) -> Integration:
         return found
     if found.method == "antiderivative" and found.body.is_polynomial(found.x):
         return found
-    span = replace(found.span, effort=SearchBudget(TRANSFORMATION_BUDGET))
-    with suppress(Unsolved, Undecided, SearchExhausted):
-        if elementary := next(filter(None, _elementary_methods(replace(found, span=span))), None):
-            return elementary
+    if elementary := _searched(found, lambda fresh: next(filter(None, _elementary_methods(fresh)), None)):
+        return elementary
     if found.method == "sum" and all(part.shape and part.shape.name == "gamma" for part in found.parts):
         return found
     return replace(found, parts=tuple(map(by_textbook_method, found.parts)))
+
+
+def by_antiderivative(found: Integration) -> Integration | None:
+    """The same integral by an antiderivative in its own variable, if a short one is found."""
+    return _searched(found, _with_antiderivative)
+
+
+def _searched(found: Integration, search: Callable[[Integration], Integration | None]) -> Integration | None:
+    """The result of a search with a budget of its own; None if it gives up, or would need cases."""
+    with suppress(Unsolved, Undecided, SearchExhausted):
+        return search(replace(found, span=replace(found.span, effort=SearchBudget(TRANSFORMATION_BUDGET))))
+    return None
 
 
 def _elementary_methods(found: Integration) -> Iterator[Integration | None]:
