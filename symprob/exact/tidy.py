@@ -58,7 +58,7 @@ def _with_decay_multiplied_in(term: sp.Expr) -> sp.Expr:
     if len(sums) != 1 or not sums[0].is_Add or not any(decay.exp.could_extract_minus_sign() for decay in decays):
         return term
     decay, exponentials = sp.Mul(*decays), sums[0].atoms(sp.exp)
-    if not all(inner.free_symbols <= decay.free_symbols for inner in exponentials):
+    if not all(inner.free_symbols == decay.free_symbols for inner in exponentials):
         return term
     rest = sp.Mul(*(factor for factor in term.args if factor not in factors))
     terms = (merge_powers(decay * part) for part in sums[0].args)

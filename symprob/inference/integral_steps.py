@@ -63,7 +63,7 @@ def _links(found: Integration) -> list[Link]:
     first = found.parts[0] if found.parts else found
     if found.body == 0 or found.low == found.high or found.value is sp.nan or found.method in ("cases", "stated"):
         return []
-    if found.shape:
+    if found.method == "kernel" and found.shape:
         forms = standard_forms(found, found.shape)
         return [Link(forms[0], *quoted_identity(found, found.shape)), *map(Link, forms[1:])]
     if found.method in _REWRITTEN:
