@@ -88,7 +88,7 @@ def _links(found: Integration) -> list[Link]:
 
 
 def _antiderivative_link(found: Integration) -> Link:
-    if sp.count_ops(found.form) > LONGEST_ANTIDERIVATIVE and not found.form.is_polynomial(found.x):
+    if sp.count_ops(found.form) > LONGEST_ANTIDERIVATIVE:
         return Link(_written_value(found), "integrals.long_antiderivative")
     if found.method == "repeated_parts":
         return Link(_between_limits(found), "integrals.parts")
