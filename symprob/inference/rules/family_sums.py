@@ -22,7 +22,7 @@ from symprob.inference.rules.linear_combinations import Weights, linear_form
 from symprob.inference.rules.model_structure import distributed_as, marginal_given_parents, parents_in
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, draw, symbols_in, variables_in
+from symprob.model.variables import BAR, Variable, draw, symbols_in, variables_in
 
 
 @dataclass(frozen=True)
@@ -147,15 +147,22 @@ def replace_family_sum(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduc
     return None
 
 
+def _stem_named(written: Formula | None) -> str | None:
+    """The stem of a variable that prints as this does, if it is a plain name or a mean such as X̄."""
+    name = written.name if isinstance(written, Spelling) else written
+    if not isinstance(name, Name) or name.index or name.accent not in ("", "bar"):
+        return None
+    return name.name + BAR if name.accent else name.name
+
+
 def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _FamilySum) -> Reduction:
     """The question with one new variable in place of the sum, under the user's name for that if it has one."""
     (lead, unit), *rest = found.weights.items()
-    expression, name = found.expression, problem.names.get(found.expression)
-    named = name.name if isinstance(name, Spelling) and isinstance(name.name, Name) and not name.name.index else None
+    expression, named = found.expression, _stem_named(problem.names.get(found.expression))
     place = lead.stem, lead.index
     if rest:
         is_mean = set(found.weights.values()) == {sp.Rational(1, len(found.weights))}
-        place = named.name if named else unused_letter(problem, targets, "MWVUT" if is_mean else "STWVZUQ"), None
+        place = named or unused_letter(problem, targets, "MWVUT" if is_mean else "STWVZUQ"), None
     (variable,) = draw(found.law, [place])
     values = {lead: (variable + found.shift) / unit} | {other: sp.S.Zero for other, _ in rest}
     simpler = replace(problem, condition=substituted(problem.condition, values))
