@@ -92,7 +92,7 @@ def _declared(names: Formula, law: Formula) -> Step | None:
     if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
         return step("render.declare_uniform", names=subject, values=law)
     kind, arguments, _ = _parts(law)
-    if kind == "Die" and (faces := inline(arguments[0])).isdigit() and int(faces) > 3:
+    if kind == "Die" and (faces := inline(arguments[0])).isdecimal() and int(faces) > 3:
         return step("render.declare_uniform", names=subject, values=f.listed([1, 2, f.Dots(), *arguments], "{}"))
     if kind == "Draw" and isinstance(arguments[0], f.Listed):
         return step("render.declare_drawn", names=names, urn=arguments[0])

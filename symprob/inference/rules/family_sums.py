@@ -22,7 +22,7 @@ from symprob.inference.rules.linear_combinations import Weights, linear_form
 from symprob.inference.rules.model_structure import distributed_as, marginal_given_parents, parents_in
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
-from symprob.model.variables import BAR, Variable, draw, symbols_in, variables_in
+from symprob.model.variables import Variable, draw, symbols_in, variables_in
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def _stem_named(written: Formula | None) -> str | None:
     name = written.name if isinstance(written, Spelling) else written
     if not isinstance(name, Name) or name.index or name.accent not in ("", "bar"):
         return None
-    return name.name + BAR if name.accent else name.name
+    return name.name + "\N{COMBINING MACRON}" if name.accent else name.name
 
 
 def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _FamilySum) -> Reduction:

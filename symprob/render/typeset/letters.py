@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from symprob.render.typeset.boxes import Atom, Box, Scripts
+from symprob.render.typeset.boxes import Accent, Atom, Box, Scripts
 
 _SMALL = "αβγδεζηθικλμνξπρστυφχψω"
 # No Γ: `Gamma` is a distribution.
@@ -18,6 +18,8 @@ def name_box(name: str, *, upright: bool = False) -> Box:
     parts = re.fullmatch(r"([^\W\d_]+)(?:(\d+)|_([^\W_]+))", name)
     if parts and len(GREEK.get(parts[1], parts[1])) == 1:
         return Scripts(name_box(parts[1]), name_box(parts[2] or parts[3], upright=True))
+    if name.endswith("\N{COMBINING MACRON}") and len(name) > 1:
+        return Accent(name_box(name[:-1]), "bar")
     if name[1:] == "²":
         return Scripts(name_box(name[0]), None, name_box("2"))
     name = GREEK.get(name, name)
