@@ -62,7 +62,12 @@ def probability_by_integral(problem: Problem, event: sp.Basic, head: Formula, *p
             return steps
         general = [problem.head("P", event)] if points else written_general_integral(found, problem, indicator(event))
         letters = found.integral.law.letters
-        if points and len(letters) == 1 and not problem.has_evidence and event == compare(*letters, "<=", points[0]):
+        if (
+            points
+            and len(letters) == 1
+            and not problem.has_evidence
+            and event == compare(next(iter(letters)), "<=", points[0])
+        ):
             ((variable, t),) = letters.items()
             general.append(written_iterated(DensityOf(variable, at=[t]).head(problem), [(t, -sp.oo, points[0])]))
             return conditional_integral_steps(found, problem, head, "continuous.cdf_by_integral", *general)

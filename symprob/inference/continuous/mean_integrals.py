@@ -24,6 +24,7 @@ from symprob.inference.continuous.joint_law_steps import conditional_integral_st
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.problem import Problem
+from symprob.thresholds.exact import DEEPEST_TRANSFORMATIONS
 
 _BOUNDED = (sp.sin, sp.cos, sp.atan, sp.erf, sp.asin, sp.acos)
 
@@ -86,7 +87,7 @@ def _as_equation(found: PiecewiseSum) -> Formula:
     stated = total(written_iterated(term.stages[0].body, term.limits) for term in terms)
     stage = terms[0].stages[0]
     if len(terms) == 1 and isinstance(stage.found, Integration):
-        primitive = antiderivative(stage.body, stage.found.span, 0)
+        primitive = antiderivative(stage.body, stage.found.span, DEEPEST_TRANSFORMATIONS)
         if primitive is not None:
             evaluated = Operator("evaluated", show(primitive), *map(show, terms[0].limits[0]))
             return relation(stated, "=", evaluated, "=", found.value)
