@@ -22,6 +22,8 @@ from symprob.model.problem import Problem
 def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: LawIntegral, head: Formula) -> list[Step]:
     """The steps for aX + bY + c, XY or X/Y, where the pair has a density; none for any other quantity."""
     law = found.law
+    if any(len(part.solved) != 1 or len(part.variables) != 1 for part in found.parts):
+        return []
     # A product is 0 where a factor is, but that solution counts at a single point.
     ways = {(part.solved, part.variables) for part in found.parts if part.solved[0].root != 0 or z == 0}
     if len(law.letters) != 2 or len(ways) != 1 or any(len(part.continuous) != 2 for part in law.parts):
