@@ -5,6 +5,7 @@ from functools import cached_property
 
 import sympy as sp
 
+from symprob.derivation.formula import Dots, applied, listed
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.numbers import Label
 from symprob.families.distribution import Distribution
@@ -20,6 +21,9 @@ class Copies(Distribution, public=False):
     def __init__(self, law: Distribution, length: sp.Expr, *, replacement: bool = True) -> None:
         self.law, self.length, self.replacement = law, length, replacement and not isinstance(law, Draw)
         self.parameters, self.written, self.domain = (length, *law.parameters), law.written, law.domain
+        if not (self.replacement or isinstance(law, Draw)):
+            low, high = law.bounds()
+            self.written = applied("Draw", listed([low, Dots(), high], "{}"))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Copies) and self._identity == other._identity

@@ -5,10 +5,22 @@ from itertools import groupby
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Listed, Spelling, StandardSymbol, abridged, listed, relation, show
+from symprob.derivation.formula import (
+    Dots,
+    Formula,
+    Listed,
+    Name,
+    Spelling,
+    StandardSymbol,
+    abridged,
+    listed,
+    relation,
+    show,
+)
 from symprob.derivation.steps import Role, Step, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, substituted
+from symprob.families.copies import Copies
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Determined, Draw
 from symprob.model.facts import BareEventLaw
@@ -66,11 +78,16 @@ def opening_steps(problem: Problem, variables: list[Variable], written: Iterable
 
 def _declaration_step(variables: list[Variable]) -> Step:
     lines = _declaration_lines(variables)
-    if len({variable.siblings[0] for variable in variables}) == 1:
+    if len({variable.siblings[0] for variable in variables}) == 1 and not _are_copies(variables):
         return step("model.variable", *lines, role=Role.PREMISE)
     if any(variable.parents for variable in variables):
         return step("model.variables", *lines, role=Role.PREMISE)
     return step("model.independent_variables", *lines, role=Role.PREMISE)
+
+
+def _are_copies(variables: list[Variable]) -> bool:
+    """Whether one of them stands for a sequence of independent terms."""
+    return any(isinstance(variable.law, Copies) and variable.law.replacement for variable in variables)
 
 
 def _modelled(variables: Iterable[Variable]) -> list[Variable]:
@@ -88,7 +105,7 @@ def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:
     """The independence that separate declarations imply."""
     draws = [v for v in _modelled(variables) if v is v.siblings[0] and not isinstance(v.law, Determined)]
     roots, children = [v for v in draws if not v.parents], [v for v in draws if v.parents]
-    if roots[1:]:
+    if roots[1:] or _are_copies(roots):
         yield step("model.are_independent", names=_names_of_draws(roots))
     if not children:
         return
@@ -96,7 +113,7 @@ def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:
     used = {parent.siblings[0] for parent in parents}
     if used != set(roots) or any(child.parents != parents for child in children):
         yield step("model.depend_through_parameters")
-    elif children[1:]:
+    elif children[1:] or _are_copies(children):
         yield step("model.are_independent_given", names=_names_of_draws(children), given=listed(abridged(parents, 4)))
 
 
@@ -105,9 +122,20 @@ def _names_of_draws(draws: Sequence[Variable]) -> Formula:
     names = [
         name
         for _, run in groupby(draws, lambda variable: variable.stem)
-        for name in abridged((listed(abridged(v.siblings, 4), "()") if v.siblings[1:] else v for v in run), 4)
+        for name in abridged(map(_name_of_draw, run), 4)
     ]
     return listed(abridged(names, 4 * _MOST_LINES))
+
+
+def _name_of_draw(variable: Variable) -> Formula:
+    if not variable.siblings[1:]:
+        return variable.written
+    if not isinstance(variable.law, Copies):
+        return listed(abridged(variable.siblings, 4), "()")
+    first, last = (
+        listed((Name(v.stem, show(end)) for v in variable.siblings), "()") for end in (1, variable.law.length)
+    )
+    return Listed((first, Dots(), last))
 
 
 def _irredundant_conditions(ranges: Assumptions) -> list[sp.Basic]:
@@ -128,8 +156,7 @@ def _declaration_lines(variables: list[Variable]) -> Iterator[Formula]:
         members = list(run)
         law = members[0].law
         joint = law.dimension > 1 and not isinstance(law, Draw)
-        names = members[0].siblings if joint else members
-        left = Listed(abridged((variable.written for variable in names), 4), "()" if joint else "")
+        left = _name_of_draw(members[0]) if joint else Listed(abridged((variable.written for variable in members), 4))
         line = relation(left, "=" if isinstance(law, Determined) else "~", law.written)
         by_stem.setdefault(members[0].stem, []).append(line)
     for lines in by_stem.values():

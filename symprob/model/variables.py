@@ -7,10 +7,11 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, show
+from symprob.derivation.formula import Dots, Formula, Listed, Name, show
 from symprob.exact.constants import is_infinite
 from symprob.exact.numbers import Label
 from symprob.families.by_formula import Mass
+from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
 from symprob.families.vectors import Multinomial
@@ -43,6 +44,8 @@ class Variable(sp.Symbol):
 
     @property
     def written(self) -> Formula:
+        if isinstance(self.law, Copies):
+            return Listed((Name(self.stem, show(1)), Dots(), Name(self.stem, show(self.law.length))))
         return Name(self.stem, None if self.index is None else show(self.index))
 
     @property

@@ -20,12 +20,13 @@ from symprob.model.sequences import Series
 from symprob.model.variables import variables_in
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
 from symprob.tables.observed_column import column
+from symprob.worksheet.any_length import aggregate_over_open_loops
 from symprob.worksheet.arguments import applied, check_usage, keywords, local_symbols
 from symprob.worksheet.defined_functions import answer_at_variables, function_value, random_arguments_in
 from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.laws import read_law
 from symprob.worksheet.parser import Node, members_of, offset_of
-from symprob.worksheet.scope import DefinedFunction, canonical_name
+from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name
 from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, QUESTIONS, SHORT_NAMES
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     if isinstance(read.stored(name), DefinedFunction) and not loops and not after_bar:
         return function_value(read, name, items)
     name = SHORT_NAMES.get(name, name)
+    if name == "median" and len(items) == 1 and not (loops or after_bar or read.facts) and _is_sequence(read, items[0]):
+        return read.operand(items[0]).median()
     if name in QUESTIONS and not loops:
         ask = partial(_question, name=name, items=items, after_bar=after_bar[0] if after_bar else [])
         return answer_at_variables(read, arguments, ask) if random_arguments_in(read, arguments) else ask(read)
@@ -120,6 +123,12 @@ def _event(read: "Reader", node: Node) -> Quantity:
         raise error.at(offset_of(node)) from None
 
 
+def _is_sequence(read: "Reader", node: Node) -> bool:
+    """Whether the node is a list, or the name of one or of a sequence."""
+    named = read.stored(canonical_name(node.children[0])) if node.data == "word" else None
+    return node.data == "list" or isinstance(named, list | Series | DeclaredTerms)
+
+
 def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) -> Any:
     if name in ("highest", "lowest"):
         if len(items) != 2 or loops or not isinstance(sequence := read.operand(items[0]), Series):
@@ -127,6 +136,8 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
         return AGGREGATES[name](sequence, read.integer(items[1]))
     if loops and len(items) > 1:
         raise Invalid("families.usage", forms=f"{name}(term for i in 1..n)")
+    if loops and (found := aggregate_over_open_loops(read, name, items[0], loops)) is not None:
+        return found
     values = read.value_per_turn(items[0], loops) if loops else [read(item) for item in items]
     if not loops and len(values) == 1:
         if isinstance(values[0], Series):

@@ -9,6 +9,7 @@ from symprob.families.distribution import Distribution, expression_of
 from symprob.families.listed_laws import Table
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequences import Series
+from symprob.model.symbolic_series import SymbolicSeries
 from symprob.tables.cell_values import Value
 from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.scope import CONSTANTS, DeclaredTerms
@@ -97,8 +98,13 @@ def read_indexed(read: "Reader", sequence: Any, arguments: Node) -> Any:
     ):
         raise Invalid("worksheet.not_a_sequence")
     (index,) = items.children
+    if isinstance(sequence, SymbolicSeries):
+        places = [quantity(read.operand(end)) for end in (index.children if index.data == "range" else [index])]
+        return sequence.part(*places) if places[1:] else sequence[places[0]]
     if index.data == "range":
         span = read(index)
+        if not isinstance(span, range):
+            raise Invalid("worksheet.not_an_integer", value=span.written)
         if not span:
             return []
         if isinstance(sequence, DeclaredTerms):

@@ -28,7 +28,7 @@ from symprob.model.sequences import Series
 from symprob.model.variables import variables_in
 from symprob.questions.expressions import evaluate
 from symprob.thresholds.worksheet import LOOP_TURNS_PER_TERM
-from symprob.worksheet import calls, collections, events, laws
+from symprob.worksheet import any_length, calls, collections, events, laws
 from symprob.worksheet.book_forms import as_meant
 from symprob.worksheet.parser import Node, call_node, offset_of, parse_statement
 from symprob.worksheet.run_together import split_word
@@ -124,6 +124,8 @@ class Reader:
             return
         word, span, *tests = loops[0].children
         values = self(span)
+        if isinstance(values, any_length.OpenRange):
+            raise Unsolved("sequences.needs_number", sequence=values.written).at(offset_of(span))
         if not isinstance(values, range | list | Series):
             raise Invalid("worksheet.loop").at(offset_of(span))
         # Inner loops vary in length and tests pass over turns, so only a far larger number is sure to be too many.
@@ -165,11 +167,6 @@ class Reader:
     def _group(self, items: Node) -> Any:
         values = tuple(map(self, items.children))
         return values if len(values) > 1 else values[0]
-
-    def _range(self, low: Node, high: Node) -> range:
-        first, last = self.integer(low), self.integer(high)
-        check_length(max(last - first + 1, 1))
-        return range(first, last + 1)
 
     def _censored(self, sign: Token, bound: Node) -> Censored:
         if (plain := _SIGNS.get(sign, str(sign))) in ("==", "!="):
@@ -281,7 +278,7 @@ class Reader:
 
     def compared_with(self, other: Any, node: Node) -> Any:
         """The value of a node that is compared with `other`: a new word is a label if `other` takes labels."""
-        expression = getattr(other.terms[0] if isinstance(other, Series) else other, "expression", sp.S.Zero)
+        expression = getattr(other.some_terms[0] if isinstance(other, Series) else other, "expression", sp.S.Zero)
         if node.data == "word" and hasattr(expression, "law") and expression.law.implicit:
             # A cell may be spelt like the name of a column.
             cell = any(label.name.casefold() == node.children[0].casefold() for label in labels_of(expression))
@@ -311,7 +308,7 @@ class Reader:
     def _membership(self, element: Node, among: Node) -> Any:
         value = self.operand(element)
         value = value if isinstance(value, Series) else quantity(value)
-        terms = value.terms if isinstance(value, Series) else (value,)
+        terms = value.some_terms if isinstance(value, Series) else (value,)
         if among.data == "set":
             return value.isin([self.compared_with(value, item) for item in among.children])
         if among.data == "range" and all(not labels_of(t.expression) and t.number.is_integer for t in terms):
@@ -340,7 +337,7 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "text": lambda read, token: quantity(token[1:-1]),
     "word": Reader._word,
     "group": Reader._group,
-    "range": Reader._range,
+    "range": any_length.read_range,
     "censored": Reader._censored,
     "list": Reader._list,
     "table": collections.read_table,

@@ -16,6 +16,7 @@ from symprob.model.evidence import assume
 from symprob.model.facts import Unknown
 from symprob.model.functions import sqrt
 from symprob.model.quantities import Quantity, quantity
+from symprob.worksheet.any_length import OpenRange, UrnOfIntegers
 from symprob.worksheet.arguments import applied, keywords, local_symbols
 from symprob.worksheet.parser import Node, is_square, members_of, offset_of
 from symprob.worksheet.scope import Scope, canonical_name
@@ -105,6 +106,8 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     values, options = [read(item) for item in items], {keyword: read(node) for keyword, node in named.items()}
     if issubclass(family, Family):
         return family(*values, **options)
+    if name == "Draw" and len(values) == 1 and isinstance(values[0], OpenRange):
+        return UrnOfIntegers(values[0])
     if name in ("Draw", "Table") and not all(isinstance(value, dict | list | range) for value in values):
         raise Invalid("families.bad_urn")
     return applied(name, family, values, options)

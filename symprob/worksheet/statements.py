@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Listed, Name, WholeSentence, abridged, listed, relation, show
-from symprob.errors import Invalid
+from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import is_condition
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
@@ -22,12 +22,13 @@ from symprob.questions.expressions import evaluate
 from symprob.tables.observed_column import ColumnValues, require_no_gaps
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import calls, collections
+from symprob.worksheet.any_length import OpenRange, UrnOfIntegers, declare_sequences, declared_range
 from symprob.worksheet.arguments import applied, keywords
 from symprob.worksheet.defined_functions import define_function, is_function_definition
 from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.laws import with_book_laws
-from symprob.worksheet.parser import Node, Statement, offset_of
+from symprob.worksheet.parser import Node, Statement, members_of, offset_of
 from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import Scope, canonical_name, is_event, is_random
 from symprob.worksheet.vocabulary import MOMENT_LETTERS
@@ -88,9 +89,11 @@ def _places(node: Node, read: Reader) -> list[Place]:
     base, arguments = node.children
     index, *more = arguments.children[0].children
     indices = read(index) if index.data == "range" else [read.integer(index)]
+    if isinstance(indices, OpenRange):
+        raise Unsolved("sequences.needs_number", sequence=indices.written).at(offset_of(index))
     if more or not indices:
         raise Invalid("worksheet.not_a_sequence" if more else "model.empty_sequence").at(offset_of(index))
-    return [(_bare_name(base), number) for number in indices]
+    return [(_bare_name(word), number) for number in indices for word in members_of(base)]
 
 
 def _bind(scope: Scope, place: Place, value: Any) -> None:
@@ -105,6 +108,16 @@ def _loop_as_written(turns: list[Formula]) -> Formula:
     return turns[0] if len(turns) == 1 else Listed(abridged(turns, 2))
 
 
+def _declare_rows(places: list[Place], law: Distribution, first: Node) -> list[Quantity]:
+    """The variables; `(X, Y)[1..5]` is five separate draws of a pair."""
+    if first.data != "index" or first.children[0].data != "group" or isinstance(law, Draw):
+        return declarations.declare(places, law)
+    width = len(members_of(first.children[0]))
+    return [
+        x for start in range(0, len(places), width) for x in declarations.declare(places[start : start + width], law)
+    ]
+
+
 def _declare(statement: Statement, outer: Reader) -> StatedPremise:
     """`X ~ law`."""
     assert statement.right is not None
@@ -112,19 +125,28 @@ def _declare(statement: Statement, outer: Reader) -> StatedPremise:
     made: list[Variable] = []
     right = with_book_laws(statement.right)
     for read in outer.loop_turns(statement.loops):
+        spans = [declared_range(read, item) for item in statement.items]
+        law = collections.law_or_value(_given_values(replace(read, symbols=True), statement.given), right)
+        if not isinstance(law, Distribution | UrnOfIntegers):
+            raise Invalid("families.not_a_law", value=law.written).at(offset_of(statement.right))
+        if isinstance(law, UrnOfIntegers) or any(isinstance(span, OpenRange) for span in spans):
+            sequences, line = declare_sequences(read, statement.items, law)
+            made, lines = made + sequences, [*lines, line]
+            continue
         places = [place for item in statement.items for place in _places(item, read)]
         declarations.check_length(len(made) + len(places))
-        law = collections.law_or_value(_given_values(replace(read, symbols=True), statement.given), right)
-        if not isinstance(law, Distribution):
-            raise Invalid("families.not_a_law", value=law.written).at(offset_of(statement.right))
         if isinstance(law, Draw) and statement.loops:
             raise Invalid("worksheet.draw_in_loop").at(offset_of(statement.right))
-        variables = declarations.declare(places, law)
+        variables = _declare_rows(places, law, statement.items[0])
         for place, variable in zip(places, variables, strict=True):
             _bind(read.scope, place, variable)
         made += [variable.expression for variable in variables]
         names = abridged(variables, thresholds.MOST_DECLARED_NAMES_SHOWN)
-        lines.append(relation(Listed(names, "()" if law.dimension > 1 else ""), "~", law))
+        if len(variables) > law.dimension > 1:
+            rows = (listed(variables[k : k + law.dimension], "()") for k in range(0, len(variables), law.dimension))
+            lines.append(relation(Listed(abridged(rows, 3)), "~", law))
+        else:
+            lines.append(relation(Listed(names, "()" if law.dimension > 1 else ""), "~", law))
     try:
         _add_evidence(outer.scope, Evidence(declared=tuple(made)))
     except Invalid as error:

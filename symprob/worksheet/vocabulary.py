@@ -7,25 +7,25 @@ from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, nearest
 from symprob.families import FAMILIES
 from symprob.model.functions import FUNCTIONS
-from symprob.model.sequences import Series
 from symprob.questions import FUNCTIONS_BY_NAME
 from symprob.render.figures.plot_question import plot
 
 QUESTIONS: dict[str, Callable[..., Answer]] = {**FUNCTIONS_BY_NAME, "plot": plot}
 AGGREGATES: dict[str, Callable[..., Any]] = {
-    # Sorted terms have a sum of their own.
     "sum": lambda terms: terms.sum(),
-    "product": Series.product,
-    "mean": Series.mean,
-    "min": Series.min,
-    "max": Series.max,
-    "count": Series.count,
-    "any": Series.any,
-    "all": Series.all,
-    "distinct": Series.distinct,
-    "sorted": Series.sorted,
-    "highest": Series.highest,
-    "lowest": Series.lowest,
+    "product": lambda terms: terms.product(),
+    "mean": lambda terms: terms.mean(),
+    "sample_variance": lambda terms: terms.sample_variance(),
+    "sample_sd": lambda terms: terms.sample_sd(),
+    "min": lambda terms: terms.min(),
+    "max": lambda terms: terms.max(),
+    "count": lambda terms: terms.count(),
+    "any": lambda terms: terms.any(),
+    "all": lambda terms: terms.all(),
+    "distinct": lambda terms: terms.distinct(),
+    "sorted": lambda terms: terms.sorted(),
+    "highest": lambda terms, count: terms.highest(count),
+    "lowest": lambda terms, count: terms.lowest(count),
 }
 LETTERS = {"Γ": "gamma", "Φ": "Phi"}
 """The functions that books write as one letter."""
