@@ -110,6 +110,6 @@ def _made_disjoint(conditions: Sequence[sp.Basic]) -> Iterator[sp.Basic]:
         sides = [(previous.lts, condition.lts), (previous.gts, condition.gts)] if both else []
         shared = [side for side, same_side in sides if side == same_side]
         if shared and not shared[0].is_number:
-            yield all_of([previous.negated, condition])
+            yield _with_tightest_bounds(all_of([previous.negated, condition]))
         else:
             yield condition

@@ -30,7 +30,7 @@ def as_in_books(composer: "Typesetter", law: f.Applied, family: str) -> Formula:
     """A law as the language's books write it; any other name with its arguments stays as it is."""
     arguments = law.arguments
     if family in FORMULA_LAWS and arguments[1:]:
-        return _defining_equation(FORMULA_LAWS[family], *map(composer.resolved, arguments))
+        return _defining_equation(composer, FORMULA_LAWS[family], *map(composer.resolved, arguments))
     if family not in FAMILIES or not composer.translated:
         return law
     name, fixed, squared = _notations(composer.lang).get(family, (family, "", ""))
@@ -47,31 +47,40 @@ def _notations(lang: str) -> dict[str, tuple[str, ...]]:
     return {family: tuple(notation) for family, *notation in entries}
 
 
-def _defining_equation(letter: str, point: Formula, body: Formula, *support: Formula) -> Formula:
+def _defining_equation(
+    composer: "Typesetter", letter: str, point: Formula, body: Formula, *support: Formula
+) -> Formula:
     head = f.applied(letter, *(point.items if isinstance(point, f.Listed) else [point]))
     if not support:
         return f.relation(head, "=", body)
-    cases = _on_intervals(point, body, support) or [(body, f.Logic("comma", support))]
+    cases = _on_intervals(composer, point, body, support) or [(body, f.Logic("comma", support))]
     return f.relation(head, "=", f.CaseList((*cases, (f.show(0), None))))
 
 
-def _on_intervals(point: Formula, body: Formula, support: tuple[Formula, ...]) -> list[tuple[Formula, Formula]]:
+def _on_intervals(
+    composer: "Typesetter", point: Formula, body: Formula, support: tuple[Formula, ...]
+) -> list[tuple[Formula, Formula | None]]:
     """Cases that cut a support a < x < b at increasing numbers, each with its own interval; else none."""
-    match body, support:
-        case f.CaseList((*cuts, (last, None))), (f.Relation((low, x, high), (opening, closing)),) if x == point:
-            if not {opening, closing} <= _AFTER_CUT.keys():
-                return []
-        case _:
+    ends, signs = _rising_sides(composer, support[0])
+    if not isinstance(body, f.CaseList) or support[1:] or len(ends) != 3 or ends[1] != point or body.cases[-1][1]:
+        return []
+    (low, _, high), (opening, closing) = ends, signs
+    cases: list[tuple[Formula, Formula | None]] = []
+    for value, condition in body.cases[:-1]:
+        sides, signs = _rising_sides(composer, condition)
+        if len(sides) != 2 or sides[0] != point or not _increase(low, sides[1], high):
             return []
-    cases = []
-    for value, condition in cuts:
-        match condition:
-            case f.Relation((x, cut), (sign,)) if x == point and sign in _AFTER_CUT and _increase(low, cut, high):
-                cases.append((value, f.relation(low, opening, x, sign, cut)))
-                low, opening = cut, _AFTER_CUT[sign]
-            case _:
-                return []
-    return [*cases, (last, f.relation(low, opening, point, closing, high))]
+        cases.append((value, f.relation(low, opening, point, signs[0], sides[1])))
+        low, opening = sides[1], _AFTER_CUT[signs[0]]
+    return [*cases, (body.cases[-1][0], f.relation(low, opening, point, closing, high))]
+
+
+def _rising_sides(composer: "Typesetter", condition: Formula | None) -> tuple[list[Formula], tuple[str, ...]]:
+    """The sides and signs of a chain of < and ≤; none for any other condition."""
+    chain = condition and composer.resolved(condition)
+    if isinstance(chain, f.Relation) and _AFTER_CUT.keys() >= set(chain.signs):
+        return [composer.resolved(side) for side in chain.sides], chain.signs
+    return [], ()
 
 
 def _increase(*ends: Formula) -> bool:
