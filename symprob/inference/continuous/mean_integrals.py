@@ -12,7 +12,7 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite, is_positive
 from symprob.exact.integrals import Integration
-from symprob.exact.integrals.antiderivatives import antiderivative
+from symprob.exact.integrals.textbook import by_antiderivative
 from symprob.exact.logic import compare
 from symprob.exact.regions.decomposition import region_cells
 from symprob.exact.regions.piecewise_sums import PiecewiseSum, piecewise_sum
@@ -24,7 +24,6 @@ from symprob.inference.continuous.joint_law_steps import conditional_integral_st
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.problem import Problem
-from symprob.thresholds.exact import DEEPEST_TRANSFORMATIONS
 
 _BOUNDED = (sp.sin, sp.cos, sp.atan, sp.erf, sp.asin, sp.acos)
 
@@ -87,9 +86,9 @@ def _as_equation(found: PiecewiseSum) -> Formula:
     stated = total(written_iterated(term.stages[0].body, term.limits) for term in terms)
     stage = terms[0].stages[0]
     if len(terms) == 1 and isinstance(stage.found, Integration):
-        primitive = antiderivative(stage.body, stage.found.span, DEEPEST_TRANSFORMATIONS)
-        if primitive is not None:
-            evaluated = Operator("evaluated", show(primitive), *map(show, terms[0].limits[0]))
+        worked = by_antiderivative(stage.found)
+        if worked is not None and worked.form is not None:
+            evaluated = Operator("evaluated", show(stage.outer * worked.form), *map(show, terms[0].limits[0]))
             return relation(stated, "=", evaluated, "=", found.value)
     return relation(stated, "=", found.value)
 
