@@ -13,7 +13,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
 from symprob.exact.integrals import Integration, integral
 from symprob.exact.integrals.kernel import coefficients_by_function
-from symprob.exact.integrals.textbook import by_antiderivative, by_textbook_method
+from symprob.exact.integrals.textbook import by_textbook_method
 from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
 from symprob.inference.standard_integral_steps import quoted_identity, standard_forms
@@ -50,13 +50,6 @@ def written_iterated(body: Any, limits: Iterable[Iterable[sp.Expr]]) -> Formula:
 def integral_links(found: Integration) -> list[Link]:
     """The forms that lead from the integral to its value, without either."""
     return _links(by_textbook_method(found))
-
-
-def written_divergence(found: Integration) -> Formula:
-    """A divergent integral in one line, through its antiderivative where that is elementary."""
-    worked = by_antiderivative(found)
-    middle = (_between_limits(worked), "=") if worked and not worked.form.has(*_SPECIAL_FUNCTIONS) else ()
-    return relation(_written_integral(found), "=", *middle, found.value)
 
 
 def _links(found: Integration) -> list[Link]:

@@ -8,7 +8,6 @@ from symprob.derivation.formula import listed
 from symprob.derivation.steps import Derived
 from symprob.errors import NoDensity, Undefined
 from symprob.families.distribution import as_point
-from symprob.inference.divergent_means import require_no_divergent_halves
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -26,7 +25,5 @@ def require_value(found: Derived[Any] | None, problem: Problem, question: Questi
     """The answer, unless it is the `nan` by which arithmetic on moments says that there is none."""
     if found is not None and found.value is sp.nan and type(question) in _NO_MOMENT:
         subject = as_point(question.targets)
-        if type(question) is MeanOf:
-            require_no_divergent_halves(problem, subject)
         raise Undefined(_NO_MOMENT[type(question)], quantity=problem.show(subject))
     return found
